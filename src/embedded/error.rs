@@ -1,0 +1,72 @@
+//! Failures, with the statuses and types that Apache's server gives them.
+
+use std::fmt::Display;
+
+use http::StatusCode;
+
+use super::store::{Kind, Name};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("The bearer token is missing or wrong")]
+    Unauthorized,
+    #[error("{0}")]
+    NotFound(String),
+    #[error("Invalid warehouse name: {0:?}")]
+    NoSuchWarehouse(String),
+    #[error("Namespace does not exist: {0}")]
+    NoSuchNamespace(String),
+    #[error("{0:?} does not exist: {1}")]
+    NoSuch(Kind, Name),
+    #[error("{0}")]
+    AlreadyExists(String),
+    #[error("{0}")]
+    CommitFailed(String),
+    #[error("The catalog is stopping")]
+    Closed,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl Error {
+    pub fn invalid(reason: impl Display) -> Self {
+        Self::Invalid(reason.to_string())
+    }
+
+    pub fn requirement(reason: impl Display) -> Self {
+        Self::CommitFailed(format!("Requirement failed: {reason}"))
+    }
+
+    pub fn status_and_type(&self) -> (StatusCode, &'static str) {
+        use StatusCode as S;
+        match self {
+            Self::Invalid(_) => (S::BAD_REQUEST, "BadRequestException"),
+            Self::Unauthorized => (S::UNAUTHORIZED, "NotAuthorizedException"),
+            Self::NotFound(_) => (S::NOT_FOUND, "NotFoundException"),
+            Self::NoSuchWarehouse(_) => (S::NOT_FOUND, "NoSuchWarehouseException"),
+            Self::NoSuchNamespace(_) => (S::NOT_FOUND, "NoSuchNamespaceException"),
+            Self::NoSuch(Kind::Table, _) => (S::NOT_FOUND, "NoSuchTableException"),
+            Self::NoSuch(Kind::View, _) => (S::NOT_FOUND, "NoSuchViewException"),
+            Self::AlreadyExists(_) => (S::CONFLICT, "AlreadyExistsException"),
+            Self::CommitFailed(_) => (S::CONFLICT, "CommitFailedException"),
+            Self::Closed => (S::SERVICE_UNAVAILABLE, "ServiceUnavailableException"),
+            Self::Io(_) => (S::INTERNAL_SERVER_ERROR, "RuntimeIOException"),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::invalid(error)
+    }
+}
+
+impl From<iceberg::Error> for Error {
+    fn from(error: iceberg::Error) -> Self {
+        Self::invalid(error.message())
+    }
+}
