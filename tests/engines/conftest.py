@@ -1,0 +1,138 @@
+"""Fixtures. Every test runs once over each upstream, against a gateway that it shares with the other tests."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from uuid import uuid4
+
+import pyarrow as pa
+import pytest
+from pyspark.sql import SparkSession
+
+from support.admin import Admin, Principal
+from support.apache import run_apache
+from support.engines.base import Engine, Table
+from support.engines.duckdb import DuckDB
+from support.engines.pyiceberg import PyIceberg
+from support.engines.spark import Spark, run_spark
+from support.flights import load_flights
+from support.gateway import Gateway, run_gateway
+from support.selection import external_upstream, selected_upstreams
+from support.upstream import Upstream
+
+ENGINES = ["pyiceberg", "duckdb", "spark"]
+
+
+def pytest_configure() -> None:
+    try:
+        selected_upstreams()
+    except ValueError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+def pytest_report_header() -> str:
+    return f"upstreams: {', '.join(selected_upstreams())}"
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "gateway" in metafunc.fixturenames:
+        metafunc.parametrize("gateway", selected_upstreams(), indirect=True, scope="session")
+
+
+@pytest.fixture(scope="session")
+def gateway(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
+    with ExitStack() as servers:
+        upstream: Upstream | None = None
+        if request.param == "apache":
+            upstream = servers.enter_context(run_apache(tmp_path_factory.mktemp("apache")))
+        elif request.param == "external":
+            upstream = external_upstream()
+        yield servers.enter_context(run_gateway(tmp_path_factory.mktemp(f"gateway-{request.param}"), upstream))
+
+
+@pytest.fixture
+def admin(gateway: Gateway) -> Admin:
+    return Admin(gateway.uri, gateway.admin)
+
+
+@pytest.fixture
+def guest(admin: Admin) -> Principal:
+    """A new principal with no grants."""
+    return admin.create_principal(f"guest_{uuid4().hex[:8]}")
+
+
+@pytest.fixture(scope="session")
+def spark_root(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSession]:
+    with run_spark(tmp_path_factory.mktemp("spark")) as root:
+        yield root
+
+
+@pytest.fixture
+def connect(gateway: Gateway, request: pytest.FixtureRequest) -> Callable[..., Engine]:
+    """`connect(engine_name, principal=None)` opens a new connection, by default as the admin."""
+
+    def connect(name: str, principal: Principal | None = None) -> Engine:
+        settings = gateway.settings(principal)
+        engine: Engine
+        if name == "spark":
+            engine = Spark(settings, request.getfixturevalue("spark_root"), request.getfixturevalue("tmp_path"))
+        else:
+            engine = DuckDB(settings) if name == "duckdb" else PyIceberg(settings)
+        request.addfinalizer(engine.close)
+        return engine
+
+    return connect
+
+
+@pytest.fixture(params=ENGINES)
+def engine_name(request: pytest.FixtureRequest) -> str:
+    return str(request.param)
+
+
+@pytest.fixture
+def engine(connect: Callable[..., Engine], engine_name: str) -> Engine:
+    """Each engine in turn."""
+    return connect(engine_name)
+
+
+@pytest.fixture
+def engines(connect: Callable[..., Engine]) -> list[Engine]:
+    """All the engines at once."""
+    return [connect(name) for name in ENGINES]
+
+
+@pytest.fixture
+def pyiceberg(connect: Callable[..., Engine]) -> Engine:
+    return connect("pyiceberg")
+
+
+@pytest.fixture
+def duckdb(connect: Callable[..., Engine]) -> Engine:
+    return connect("duckdb")
+
+
+@pytest.fixture
+def spark(connect: Callable[..., Engine]) -> Engine:
+    return connect("spark")
+
+
+@pytest.fixture
+def unused_name() -> str:
+    return f"s_{uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def table(pyiceberg: Engine, unused_name: str) -> Table:
+    """The name of a table that does not exist yet, in a new schema."""
+    pyiceberg.create_schema(unused_name)
+    return Table(unused_name, "flights")
+
+
+@pytest.fixture(scope="session")
+def flights() -> pa.Table:
+    return load_flights()
+
+
+@pytest.fixture(scope="session")
+def sample(flights: pa.Table) -> pa.Table:
+    """The first 1,000 flights in five columns, for tests in which size plays no part."""
+    return flights.select(["id", "carrier", "origin", "dep_delay", "time_hour"])[:1000]

@@ -1,0 +1,1 @@
+"""What the tests stand on: servers, clients, engines and data."""

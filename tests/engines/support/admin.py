@@ -1,0 +1,33 @@
+"""The gateway's admin API, for workspace `demo`."""
+
+from dataclasses import dataclass, field
+
+from support.rest import Rest
+
+
+@dataclass(frozen=True)
+class Principal:
+    name: str
+    client_id: str
+    client_secret: str = field(repr=False)
+
+
+class Admin:
+    def __init__(self, uri: str, caller: Principal) -> None:
+        form = {
+            "grant_type": "client_credentials",
+            "client_id": caller.client_id,
+            "client_secret": caller.client_secret,
+        }
+        token = Rest(uri).call("POST", "/v1/oauth/tokens", data=form)["access_token"]
+        self._api = Rest(f"{uri.rstrip('/')}/api/v1/workspaces/demo", token)
+
+    def create_principal(self, name: str) -> Principal:
+        created = self._api.call("POST", "/principals", json={"name": name})
+        return Principal(name, created["client_id"], created["client_secret"])
+
+    def grant(self, principal: Principal, privilege: str, on: list[str]) -> None:
+        self._api.call("POST", "/grants", json={"principal": principal.name, "privilege": privilege, "on": on})
+
+    def revoke(self, principal: Principal, privilege: str, on: list[str]) -> None:
+        self._api.call("DELETE", "/grants", json={"principal": principal.name, "privilege": privilege, "on": on})

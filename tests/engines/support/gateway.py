@@ -1,0 +1,56 @@
+"""Runs `icefront dev`."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from support import installed
+from support.admin import Principal
+from support.process import serve
+from support.settings import Settings
+from support.upstream import Upstream
+
+
+@dataclass(frozen=True)
+class Gateway:
+    uri: str
+    admin: Principal
+    upstream: Upstream
+    stdout: str = field(repr=False)
+
+    def settings(self, principal: Principal | None = None) -> Settings:
+        """The settings as printed, or with another principal's credentials in place of the admin's."""
+        caller = principal or self.admin
+        printed = self.stdout.replace(self.admin.client_secret, caller.client_secret)
+        return Settings(printed.replace(self.admin.client_id, caller.client_id))
+
+
+@contextmanager
+def run_gateway(directory: Path, upstream: Upstream | None) -> Iterator[Gateway]:
+    """With no `upstream`, the gateway runs its embedded one."""
+    data = directory / "data"
+    command = [str(installed.gateway_binary()), "dev", "--data-dir", str(data), "--listen", "127.0.0.1:0"]
+    env = dict(os.environ)
+    if upstream:
+        command += ["--upstream", upstream.uri, "--upstream-warehouse", upstream.warehouse]
+        if upstream.token:
+            env["ICEFRONT__UPSTREAM__TOKEN"] = upstream.token
+
+    with serve(command, directory, ready=lambda _: _holds_json(data / "connection.json"), env=env) as stdout:
+        connection = json.loads((data / "connection.json").read_text())
+        if not upstream:
+            embedded = json.loads((data / "upstream.json").read_text())
+            upstream = Upstream(embedded["uri"], embedded["warehouse"], embedded["token"])
+        admin = Principal("admin", connection["client_id"], connection["client_secret"])
+        yield Gateway(connection["uri"], admin, upstream, stdout)
+
+
+def _holds_json(file: Path) -> bool:
+    try:
+        json.loads(file.read_text())
+    except (FileNotFoundError, json.JSONDecodeError):
+        return False
+    return True

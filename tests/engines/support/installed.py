@@ -1,0 +1,30 @@
+"""Finds what `run` built and installed."""
+
+import os
+from importlib.metadata import distribution
+from pathlib import Path
+
+
+def gateway_binary() -> Path:
+    return _named_by("ICEFRONT_BIN")
+
+
+def apache_class_path() -> str:
+    java = _named_by("ICEFRONT_TEST_JAVA")
+    return os.pathsep.join([str(java / "classes"), str(java / "apache" / "*")])
+
+
+def spark_jars() -> list[Path]:
+    return sorted((_named_by("ICEFRONT_TEST_JAVA") / "spark").glob("*.jar"))
+
+
+def package_file(package: str, name: str) -> Path:
+    """A file that a Python package ships, found without importing the package."""
+    (file,) = (file for file in distribution(package).files or [] if file.name == name)
+    return Path(file.locate())
+
+
+def _named_by(variable: str) -> Path:
+    if variable not in os.environ:
+        raise RuntimeError(f"{variable} is not set. Start the tests with tests/engines/run.")
+    return Path(os.environ[variable])

@@ -1,0 +1,43 @@
+"""Runs a server as a child process, with its output in files."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+START_SECONDS = 90
+STOP_SECONDS = 30
+
+
+@contextmanager
+def serve(
+    command: Sequence[str], directory: Path, ready: Callable[[str], bool], env: Mapping[str, str] | None = None
+) -> Iterator[str]:
+    """Starts `command`, waits until `ready(stdout)`, and yields that stdout. Ends the process with SIGTERM."""
+    stdout, stderr = directory / "stdout.log", directory / "stderr.log"
+
+    def failure(what: str) -> RuntimeError:
+        return RuntimeError(f"{command[0]} {what}. The end of {stderr}:\n{stderr.read_text(errors='replace')[-4000:]}")
+
+    with stdout.open("wb") as out, stderr.open("wb") as err:
+        child = subprocess.Popen(command, cwd=directory, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while not ready(stdout.read_text()):
+            if child.poll() is not None:
+                raise failure(f"exited with status {child.returncode} before it was ready")
+            if time.monotonic() > deadline:
+                raise failure(f"was not ready after {START_SECONDS} s")
+            time.sleep(0.05)
+        yield stdout.read_text()
+        if child.poll() is not None:
+            raise failure(f"exited with status {child.returncode} during the tests")
+    finally:
+        child.terminate()
+        try:
+            child.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()
+            raise failure(f"was still running {STOP_SECONDS} s after SIGTERM") from None

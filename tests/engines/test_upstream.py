@@ -1,0 +1,76 @@
+"""What the upstream holds, asked directly.
+
+This file sorts last, so that in a full run its first test also inspects all that the other tests left.
+"""
+
+import re
+
+from support.engines.base import Table
+
+
+def stored(gateway, uuid):
+    """The upstream's tables that have this UUID: their metadata, by name."""
+    return {name: held for name, held in gateway.upstream.tables("dev").items() if held["table-uuid"] == str(uuid)}
+
+
+def uuid_of(pyiceberg, table):
+    return pyiceberg.catalog.load_table(table).metadata.table_uuid
+
+
+def test_the_upstream_holds_only_physical_names_and_stamped_snapshots(gateway, pyiceberg, table, sample):
+    pyiceberg.create_table_as(table, sample)
+
+    assert gateway.upstream.namespaces() == [["dev"]]
+    tables = gateway.upstream.tables("dev")
+    assert [name for name in tables if not re.fullmatch("ds_[0-9a-f]{32}", name)] == []
+    summaries = [snapshot["summary"] for held in tables.values() for snapshot in held.get("snapshots", [])]
+    assert summaries
+    assert [s for s in summaries if not (s.get("carbon.operation-id") and s.get("carbon.principal"))] == []
+
+
+def test_each_write_is_stamped_with_its_writer_and_its_own_operation(
+    gateway, connect, engine_name, admin, guest, pyiceberg, table, sample
+):
+    admin.grant(guest, "editor", ["main", table.schema])
+    connect(engine_name, guest).create_table_as(table, sample[:400])
+    connect(engine_name).append(table, sample[400:])
+    connect(engine_name, guest).delete(table, "origin = 'LGA'")
+
+    (held,) = stored(gateway, uuid_of(pyiceberg, table)).values()
+    summaries = [snapshot["summary"] for snapshot in sorted(held["snapshots"], key=lambda s: s["sequence-number"])]
+    assert [summary["carbon.principal"] for summary in summaries] == [guest.name, "admin", guest.name]
+    assert len({summary["carbon.operation-id"] for summary in summaries}) == 3
+
+
+def test_a_client_may_label_its_operation_but_not_choose_its_principal(gateway, spark, pyiceberg, table, sample):
+    spark.session.conf.set("spark.sql.iceberg.snapshot-property.carbon.operation-id", "nightly-7")
+    spark.session.conf.set("spark.sql.iceberg.snapshot-property.carbon.principal", "someone-else")
+
+    spark.create_table_as(table, sample)
+
+    (held,) = stored(gateway, uuid_of(pyiceberg, table)).values()
+    (snapshot,) = held["snapshots"]
+    assert snapshot["summary"]["carbon.operation-id"] == "nightly-7"
+    assert snapshot["summary"]["carbon.principal"] == "admin"
+
+
+def test_a_rename_and_a_drop_change_nothing_upstream(gateway, pyiceberg, table, sample):
+    pyiceberg.create_table_as(table, sample)
+    uuid = uuid_of(pyiceberg, table)
+    before = stored(gateway, uuid)
+    assert len(before) == 1
+
+    pyiceberg.rename_table(table, "departures")
+    pyiceberg.drop_table(Table(table.schema, "departures"))
+
+    assert stored(gateway, uuid) == before
+
+
+def test_a_purge_removes_the_table_upstream(gateway, pyiceberg, table, sample):
+    pyiceberg.create_table_as(table, sample)
+    uuid = uuid_of(pyiceberg, table)
+    assert len(stored(gateway, uuid)) == 1
+
+    pyiceberg.catalog.purge_table(table)
+
+    assert stored(gateway, uuid) == {}
