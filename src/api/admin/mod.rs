@@ -1,0 +1,110 @@
+//! The admin routes.
+
+mod views;
+
+use std::time::Duration;
+
+use http::StatusCode;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::response::{self, Response, no_content, ok};
+use super::route::Admin;
+use super::{Api, Asked};
+use crate::model::{Error, Ident, Result};
+use crate::service::OperationReport;
+use crate::service::admin::{Credentials, RecordQuery};
+use crate::wire::path::Query;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rotation {
+    overlap_seconds: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Renewal {
+    lease_seconds: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Undrop {
+    to: Option<Vec<String>>,
+}
+
+impl Api {
+    pub(super) async fn admin(&self, route: Admin, asked: &Asked<'_>) -> Result<Response> {
+        let (gateway, Asked { call, params, query, body }) = (&self.gateway, asked);
+        let operation_id = || params.text("{id}")?.parse();
+        let snapshot = || gateway.index.snapshot();
+        let report =
+            |status, report: OperationReport| response::json(status, &views::operation(&snapshot(), &report));
+        Ok(match route {
+            Admin::ListPrincipals => {
+                list("principals", &gateway.principals(call).await?, |one| views::principal(one))
+            }
+            Admin::CreatePrincipal => secret(&gateway.create_principal(call, &body.decode()?).await?),
+            Admin::UpdatePrincipal => ok(&views::principal(
+                &gateway.update_principal(call, &params.text("{name}")?, &body.decode()?).await?,
+            )),
+            Admin::RotateSecret => {
+                let overlap =
+                    Duration::from_secs(body.decode::<Rotation>()?.overlap_seconds.unwrap_or(3600).into());
+                secret(&gateway.rotate_secret(call, &params.text("{name}")?, overlap).await?)
+            }
+            Admin::ListGrants => ok(&json!({"grants": gateway.grants(call, &query.all("on")?).await?})),
+            Admin::Grant | Admin::Revoke => gateway
+                .set_grant(call, &body.decode()?, route == Admin::Grant)
+                .await
+                .map(|()| no_content())?,
+            Admin::OpenOperation => {
+                report(StatusCode::CREATED, gateway.open_operation(call, &body.decode()?).await?)
+            }
+            Admin::ShowOperation => {
+                report(StatusCode::OK, gateway.report_operation(call, &operation_id()?).await?)
+            }
+            Admin::RenewOperation => {
+                let seconds = body.decode::<Renewal>()?.lease_seconds;
+                report(StatusCode::OK, gateway.renew_operation(call, &operation_id()?, seconds).await?)
+            }
+            Admin::CloseOperation => {
+                report(StatusCode::OK, gateway.close_operation(call, &operation_id()?).await?)
+            }
+            Admin::ListDropped => {
+                list("dropped", &gateway.dropped(call).await?, |one| views::dropped(&snapshot(), one))
+            }
+            Admin::Undrop => {
+                let to = body.decode::<Undrop>()?.to.as_deref().map(Ident::from_path).transpose()?;
+                ok(&json!({"dataset": gateway.undrop(call, params.dataset_id()?, to.as_ref()).await?}))
+            }
+            Admin::Purge => gateway.purge(call, params.dataset_id()?).await.map(|()| no_content())?,
+            Admin::Ledger => {
+                let entries = gateway.ledger(call, &records(*query)?, query.flag("unsettled")?).await?;
+                list("commits", &entries, |one| views::commit(&snapshot(), one))
+            }
+            Admin::AccessEvents => {
+                let events = gateway.access_events(call, &records(*query)?, query.get("principal")?).await?;
+                list("events", &events, |one| views::event(&snapshot(), one))
+            }
+        })
+    }
+}
+
+fn list<T>(key: &str, items: &[T], view: impl Fn(&T) -> serde_json::Value) -> Response {
+    ok(&json!({key: items.iter().map(view).collect::<Vec<_>>()}))
+}
+
+fn secret(credentials: &Credentials) -> Response {
+    let body = json!({"client_id": credentials.client_id.to_string(), "client_secret": credentials.client_secret.expose()});
+    response::never_stored(response::json(StatusCode::CREATED, &body))
+}
+
+fn records(query: Query<'_>) -> Result<RecordQuery> {
+    let limit = query.parse("limit")?.unwrap_or(100);
+    if !(1..=1000).contains(&limit) {
+        return Err(Error::bad_request("`limit` is from 1 to 1000"));
+    }
+    Ok(RecordQuery { on: query.all("on")?, before: query.get("before")?, limit })
+}

@@ -1,0 +1,61 @@
+//! `/v1/config` is built here and never relayed: the upstream's own would send clients around the gateway.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use crate::api::response::{Response, ok};
+use crate::api::route::Iceberg;
+use crate::model::Result;
+use crate::policy::Scope;
+use crate::service::REPLAY_WINDOW;
+use crate::upstream::{Feature, Warehouse};
+use crate::wire::path::Query;
+
+/// The mount that a client asks for: `workspace`, or `workspace/catalog`.
+pub fn warehouse(query: Query<'_>) -> Result<Scope> {
+    let Some(warehouse) = query.get("warehouse")?.filter(|name| !name.is_empty()) else {
+        return Ok(Scope::Own);
+    };
+    Ok(match warehouse.split_once('/') {
+        Some((workspace, catalog)) => {
+            Scope::Named { workspace: workspace.into(), catalog: Some(catalog.into()) }
+        }
+        None => Scope::Named { workspace: warehouse, catalog: None },
+    })
+}
+
+/// What the upstream must serve for the gateway to serve a route.
+pub fn needs(route: Iceberg) -> Option<Feature> {
+    use Iceberg as R;
+    match route {
+        R::CommitTransaction => Some(Feature::Transactions),
+        R::RegisterTable => Some(Feature::Register),
+        R::RegisterView => Some(Feature::RegisterView),
+        R::PlanScan | R::FetchPlan | R::CancelPlan | R::FetchTasks => Some(Feature::Planning),
+        R::ListViews
+        | R::CreateView
+        | R::LoadView
+        | R::ViewExists
+        | R::ReplaceView
+        | R::DropView
+        | R::RenameView => Some(Feature::Views),
+        _ => None,
+    }
+}
+
+pub fn answer((prefix, upstream): &(String, Arc<Warehouse>)) -> Response {
+    // Clients learn of signing and refresh from each table's own config.
+    let by_table = [Iceberg::Sign, Iceberg::SignForTable, Iceberg::RefreshCredentials];
+    let served = Iceberg::ALL
+        .iter()
+        .filter(|route| !by_table.contains(route) && needs(**route).is_none_or(|f| upstream.has(f)));
+    let endpoints: Vec<_> =
+        served.map(|route| format!("{} {}", route.spec().verb, route.spec().template)).collect();
+    ok(&json!({
+        "defaults": {},
+        "overrides": {"prefix": prefix},
+        "endpoints": endpoints,
+        "idempotency-key-lifetime": format!("PT{}M", REPLAY_WINDOW.as_secs() / 60),
+    }))
+}

@@ -1,0 +1,200 @@
+//! HTTP in and out, with no rules: a request becomes a [`Call`], and a result becomes a response.
+
+mod admin;
+mod admission;
+mod iceberg;
+mod oauth;
+pub mod response;
+pub mod route;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytes::Bytes;
+use http::header::{AUTHORIZATION, CONTENT_ENCODING};
+use http::{HeaderMap, HeaderName, StatusCode, request};
+use hyper::body::Incoming;
+
+pub use admission::Peer;
+pub use response::Response;
+
+use self::admission::Admission;
+use self::route::{Iceberg, Open, Params, Route};
+use crate::config;
+use crate::model::{Error, ErrorKind, Identity, Kind, Millis, OperationId, Result};
+use crate::policy::Scope;
+use crate::service::{Call, Gateway};
+use crate::telemetry::Trace;
+use crate::wire::json::Body;
+use crate::wire::path::Query;
+
+pub type Request = http::Request<Incoming>;
+
+pub struct Api {
+    pub gateway: Arc<Gateway>,
+    /// Goes off first in a shutdown, so that a load balancer can turn away before connections close.
+    pub accepting: AtomicBool,
+    admission: Admission,
+    operation_header: HeaderName,
+}
+
+/// What a handler is given.
+struct Asked<'a> {
+    call: &'a Call,
+    params: Params<'a>,
+    query: Query<'a>,
+    body: &'a Body,
+}
+
+impl Api {
+    pub fn new(gateway: Arc<Gateway>) -> anyhow::Result<Self> {
+        Ok(Self {
+            accepting: AtomicBool::new(true),
+            admission: Admission::new(&gateway.config.limits),
+            operation_header: format!("x-{}-operation-id", gateway.config.commits.prefix).try_into()?,
+            gateway,
+        })
+    }
+
+    pub async fn answer(
+        self: &Arc<Self>,
+        route: Route,
+        request: Request,
+        peer: &Arc<Peer>,
+        trace: Arc<Trace>,
+    ) -> Response {
+        let text = |status, text: &'static str| response::with_body(status, "text/plain", text);
+        match route {
+            Route::Open(Open::Health) => text(StatusCode::OK, "ok\n"),
+            Route::Open(Open::Ready) if !self.accepting.load(Ordering::Relaxed) => {
+                text(StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
+            }
+            Route::Open(Open::Ready) if self.gateway.index.trusted().is_err() => {
+                text(StatusCode::SERVICE_UNAVAILABLE, "the Index is out of reach\n")
+            }
+            Route::Open(Open::Ready) => text(StatusCode::OK, "ready\n"),
+            Route::Open(Open::Metrics) => {
+                response::with_body(StatusCode::OK, prometheus::TEXT_FORMAT, self.gateway.render_metrics())
+            }
+            Route::Open(Open::Tokens) => Box::pin(self.token(request, peer)).await,
+            Route::Iceberg(_) | Route::Admin(_) => {
+                self.serve(route, request, peer, trace).await.unwrap_or_else(|error| response::error(&error))
+            }
+        }
+    }
+
+    async fn serve(
+        self: &Arc<Self>,
+        route: Route,
+        request: Request,
+        peer: &Arc<Peer>,
+        trace: Arc<Trace>,
+    ) -> Result<Response> {
+        let (head, body) = request.into_parts();
+        let identity = self.authenticate(route, &head.headers).await?;
+        let limits = &self.gateway.config.limits;
+        let bytes = if !route.takes_body() {
+            Bytes::new()
+        } else if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+            return Err(Error::bad_request("icefront does not read compressed request bodies"));
+        } else {
+            Box::pin(self.admission.read(body, config::bytes(limits.request_body), "limits.request_body"))
+                .await?
+        };
+        let body = Body::new(bytes, limits.nesting)?;
+        let place = self.admission.place(peer)?;
+        let call = self.call(route, head, identity, trace, &body)?;
+        if !call.writes {
+            return self.dispatch(route, &call, &body).await;
+        }
+        // A task of its own, which goes on if the client hangs up.
+        let (api, trace) = (self.clone(), call.trace.clone());
+        let work = self.gateway.writes.spawn(trace.over(async move {
+            let _place = place;
+            api.dispatch(route, &call, &body).await
+        }));
+        work.await.unwrap_or_else(|_| {
+            Err(ErrorKind::StateUnknown.with("icefront failed in the middle of this change"))
+        })
+    }
+
+    async fn authenticate(&self, route: Route, headers: &HeaderMap) -> Result<Identity> {
+        let token = credentials(headers, "Bearer").ok_or_else(|| {
+            ErrorKind::Unauthenticated
+                .with("Send a bearer token. A service principal gets one from /v1/oauth/tokens")
+        })?;
+        self.gateway.authenticate(token).await.map_err(|error| match (route, &error.kind) {
+            // It may be the resend of a commit that landed.
+            (Route::Iceberg(Iceberg::UpdateTable | Iceberg::CommitTransaction), ErrorKind::Unavailable) => {
+                ErrorKind::StateUnknown
+                    .with("icefront cannot check this token now, nor whether this commit was made before")
+            }
+            _ => error,
+        })
+    }
+
+    fn call(
+        &self,
+        route: Route,
+        head: request::Parts,
+        identity: Identity,
+        trace: Arc<Trace>,
+        body: &Body,
+    ) -> Result<Call> {
+        let params = Params { route, path: head.uri.path() };
+        let scope = match route {
+            Route::Admin(_) => Scope::Named { workspace: params.text("{workspace}")?, catalog: None },
+            Route::Iceberg(Iceberg::Config) => {
+                iceberg::warehouse(Query(head.uri.query().unwrap_or_default()))?
+            }
+            _ => Scope::from_prefix(params.raw(&["{prefix}"])),
+        };
+        let mut call = Call {
+            identity,
+            scope,
+            action: route.spec().name,
+            writes: route.writes(),
+            label: self.label(&head.headers),
+            uri: head.uri,
+            headers: head.headers,
+            trace,
+            arrived: Millis::now(),
+            receipt: None,
+            judged: AtomicBool::new(false),
+        };
+        if call.writes {
+            call.receipt =
+                call.headers.get("idempotency-key").map(|key| call.fingerprint(body.bytes(), Some(key)));
+        }
+        Ok(call)
+    }
+
+    fn label(&self, headers: &HeaderMap) -> Option<OperationId> {
+        let id = String::from_utf8_lossy(headers.get(&self.operation_header)?.as_bytes()).parse();
+        id.inspect_err(|error| tracing::warn!("passing over a malformed {}: {error}", self.operation_header))
+            .ok()
+    }
+
+    async fn dispatch(&self, route: Route, call: &Call, body: &Body) -> Result<Response> {
+        let params = Params { route, path: call.uri.path() };
+        let asked = Asked { call, params, query: Query(call.uri.query().unwrap_or_default()), body };
+        let response = match route {
+            // The handlers' state is large. It is boxed, and the commonest request goes round it.
+            Route::Iceberg(Iceberg::LoadTable) => self.load(&asked, Kind::Table).await?,
+            Route::Iceberg(route) => Box::pin(self.iceberg(route, &asked)).await?,
+            Route::Admin(route) => Box::pin(self.admin(route, &asked)).await?,
+            Route::Open(_) => return Err(ErrorKind::NotFound.with("This route takes no token")),
+        };
+        if !call.was_judged() {
+            tracing::error!(route = call.action, "a route succeeded without asking the predicate");
+            return Err(ErrorKind::Internal.with("icefront has no rule for this route"));
+        }
+        Ok(response)
+    }
+}
+
+/// What follows this scheme in the `Authorization` header.
+fn credentials<'h>(headers: &'h HeaderMap, scheme: &str) -> Option<&'h str> {
+    let (given, rest) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    given.eq_ignore_ascii_case(scheme).then(|| rest.trim())
+}

@@ -1,0 +1,96 @@
+//! Answers, and the one place where an error becomes one.
+
+use bytes::buf::Chain;
+use bytes::{Buf, Bytes};
+use http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use http::{HeaderValue, StatusCode};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::model::{Error, ErrorKind};
+use crate::wire::json::to_json;
+
+/// A body is two runs of bytes, so that cached metadata and the caller's own part go out in one write, uncopied.
+pub type Response = http::Response<Chain<Bytes, Bytes>>;
+
+const JSON: &str = "application/json";
+
+pub fn empty(status: StatusCode) -> Response {
+    let mut response = Response::new(Bytes::new().chain(Bytes::new()));
+    *response.status_mut() = status;
+    response
+}
+
+pub fn no_content() -> Response {
+    empty(StatusCode::NO_CONTENT)
+}
+
+pub fn with_body(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {
+    let mut response = empty(status);
+    *response.body_mut().first_mut() = body.into();
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+pub fn raw_json(body: impl Into<Bytes>) -> Response {
+    with_body(StatusCode::OK, JSON, body)
+}
+
+pub fn json(status: StatusCode, value: &impl Serialize) -> Response {
+    with_body(status, JSON, to_json(value))
+}
+
+pub fn ok(value: &impl Serialize) -> Response {
+    json(StatusCode::OK, value)
+}
+
+/// For an answer that holds a secret.
+pub fn never_stored(mut response: Response) -> Response {
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
+
+/// Java picks its exception by the status and the type, and by the exception decides whether to delete files.
+pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
+    let (status, type_name) = match kind {
+        ErrorKind::BadRequest => (400, "BadRequestException"),
+        ErrorKind::Unauthenticated => (401, "NotAuthorizedException"),
+        ErrorKind::Forbidden => (403, "ForbiddenException"),
+        ErrorKind::NoSuchWarehouse => (404, "NoSuchWarehouseException"),
+        ErrorKind::NoSuchNamespace => (404, "NoSuchNamespaceException"),
+        ErrorKind::NoSuchTable => (404, "NoSuchTableException"),
+        ErrorKind::NoSuchView => (404, "NoSuchViewException"),
+        ErrorKind::NotFound => (404, "NotFoundException"),
+        ErrorKind::MethodNotAllowed => (405, "MethodNotAllowedException"),
+        ErrorKind::Unsupported => (406, "UnsupportedOperationException"),
+        ErrorKind::RequestTimeout => (408, "RequestTimeoutException"),
+        ErrorKind::AlreadyExists => (409, "AlreadyExistsException"),
+        ErrorKind::NotEmpty => (409, "NamespaceNotEmptyException"),
+        ErrorKind::Conflict => (409, "ConflictException"),
+        ErrorKind::TooLarge => (413, "RequestTooLargeException"),
+        ErrorKind::Unprocessable => (422, "UnprocessableEntityException"),
+        ErrorKind::Overloaded => (429, "TooManyRequestsException"),
+        ErrorKind::StateUnknown => (500, "CommitStateUnknownException"),
+        ErrorKind::Internal => (500, "InternalServerError"),
+        ErrorKind::Unavailable => (503, "ServiceUnavailableException"),
+        ErrorKind::Relayed { status, type_name } => (*status, &**type_name),
+    };
+    (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY), type_name)
+}
+
+pub fn error(error: &Error) -> Response {
+    let (status, type_name) = classify(&error.kind);
+    let body = json!({"error": {"message": error.message, "type": type_name, "code": status.as_u16()}});
+    with_advice(json(status, &body))
+}
+
+/// A 503 gets no `Retry-After`, which would invite Java to send a commit again.
+pub fn with_advice(mut response: Response) -> Response {
+    let advice = match response.status() {
+        StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Bearer")),
+        StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, "1")),
+        _ => None,
+    };
+    response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}

@@ -1,0 +1,234 @@
+//! Every route, once. The router, `/v1/config`, the metrics' labels and the audit's actions all come from here.
+
+use http::Method;
+
+use crate::model::{ErrorKind, Ident, Result};
+use crate::wire::path;
+
+macro_rules! routes {
+    ($(#[$doc:meta])* $group:ident, $base:literal { $($route:ident = $method:ident $path:literal $name:literal),+ $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $group {
+            $($route),+
+        }
+
+        impl $group {
+            pub const ALL: &[Self] = &[$(Self::$route),+];
+
+            pub const fn spec(self) -> &'static Spec {
+                match self {
+                    $(Self::$route => {
+                        const SPEC: &Spec = &Spec::new(Verb::$method, concat!($base, $path), $name);
+                        SPEC
+                    })+
+                }
+            }
+        }
+    };
+}
+
+routes! {
+    /// The routes that need no token.
+    Open, "" {
+        Tokens = Post "/v1/oauth/tokens" "get_token",
+        Health = Get "/healthz" "health",
+        Ready = Get "/readyz" "ready",
+        Metrics = Get "/metrics" "metrics",
+    }
+}
+
+routes! {
+    Iceberg, "/v1" {
+        LoadTable = Get "/{prefix}/namespaces/{namespace}/tables/{table}" "load_table",
+        Config = Get "/config" "get_config",
+        ListNamespaces = Get "/{prefix}/namespaces" "list_namespaces",
+        CreateNamespace = Post "/{prefix}/namespaces" "create_namespace",
+        LoadNamespace = Get "/{prefix}/namespaces/{namespace}" "load_namespace",
+        NamespaceExists = Head "/{prefix}/namespaces/{namespace}" "namespace_exists",
+        DropNamespace = Delete "/{prefix}/namespaces/{namespace}" "drop_namespace",
+        UpdateNamespace = Post "/{prefix}/namespaces/{namespace}/properties" "update_namespace",
+        ListTables = Get "/{prefix}/namespaces/{namespace}/tables" "list_tables",
+        CreateTable = Post "/{prefix}/namespaces/{namespace}/tables" "create_table",
+        RegisterTable = Post "/{prefix}/namespaces/{namespace}/register" "register_table",
+        TableExists = Head "/{prefix}/namespaces/{namespace}/tables/{table}" "table_exists",
+        UpdateTable = Post "/{prefix}/namespaces/{namespace}/tables/{table}" "update_table",
+        DropTable = Delete "/{prefix}/namespaces/{namespace}/tables/{table}" "drop_table",
+        UnregisterTable = Post "/{prefix}/namespaces/{namespace}/tables/{table}/unregister" "unregister_table",
+        LoadCredentials = Get "/{prefix}/namespaces/{namespace}/tables/{table}/credentials" "load_credentials",
+        SignForTable = Post "/{prefix}/namespaces/{namespace}/tables/{table}/sign" "sign_for_table",
+        ReportMetrics = Post "/{prefix}/namespaces/{namespace}/tables/{table}/metrics" "report_metrics",
+        PlanScan = Post "/{prefix}/namespaces/{namespace}/tables/{table}/plan" "plan_scan",
+        FetchPlan = Get "/{prefix}/namespaces/{namespace}/tables/{table}/plan/{plan-id}" "fetch_plan",
+        CancelPlan = Delete "/{prefix}/namespaces/{namespace}/tables/{table}/plan/{plan-id}" "cancel_plan",
+        FetchTasks = Post "/{prefix}/namespaces/{namespace}/tables/{table}/tasks" "fetch_tasks",
+        RenameTable = Post "/{prefix}/tables/rename" "rename_table",
+        CommitTransaction = Post "/{prefix}/transactions/commit" "commit_transaction",
+        ListViews = Get "/{prefix}/namespaces/{namespace}/views" "list_views",
+        CreateView = Post "/{prefix}/namespaces/{namespace}/views" "create_view",
+        RegisterView = Post "/{prefix}/namespaces/{namespace}/register-view" "register_view",
+        LoadView = Get "/{prefix}/namespaces/{namespace}/views/{view}" "load_view",
+        ViewExists = Head "/{prefix}/namespaces/{namespace}/views/{view}" "view_exists",
+        ReplaceView = Post "/{prefix}/namespaces/{namespace}/views/{view}" "replace_view",
+        DropView = Delete "/{prefix}/namespaces/{namespace}/views/{view}" "drop_view",
+        RenameView = Post "/{prefix}/views/rename" "rename_view",
+        Sign = Post "/{prefix}/aws/s3/sign" "sign",
+        RefreshCredentials = Get "/{prefix}/datasets/{id}/credentials" "refresh_credentials",
+    }
+}
+
+routes! {
+    Admin, "/api/v1/workspaces/{workspace}" {
+        ListPrincipals = Get "/principals" "list_principals",
+        CreatePrincipal = Post "/principals" "create_principal",
+        UpdatePrincipal = Patch "/principals/{name}" "update_principal",
+        RotateSecret = Post "/principals/{name}/secrets" "rotate_secret",
+        ListGrants = Get "/grants" "list_grants",
+        Grant = Post "/grants" "grant",
+        Revoke = Delete "/grants" "revoke",
+        OpenOperation = Post "/operations" "open_operation",
+        ShowOperation = Get "/operations/{id}" "show_operation",
+        RenewOperation = Post "/operations/{id}/renew" "renew_operation",
+        CloseOperation = Post "/operations/{id}/close" "close_operation",
+        ListDropped = Get "/dropped" "list_dropped",
+        Undrop = Post "/dropped/{id}/undrop" "undrop",
+        Purge = Delete "/dropped/{id}" "purge",
+        Ledger = Get "/ledger" "read_ledger",
+        AccessEvents = Get "/access-events" "read_access_events",
+    }
+}
+
+crate::model::text_enum! {
+    Verb { Get = "GET", Head = "HEAD", Post = "POST", Patch = "PATCH", Delete = "DELETE" }
+}
+
+pub struct Spec {
+    pub verb: Verb,
+    pub template: &'static str,
+    pub name: &'static str,
+    slashes: usize,
+}
+
+impl Spec {
+    const fn new(verb: Verb, template: &'static str, name: &'static str) -> Self {
+        let (mut at, mut slashes) = (0, 0);
+        while at < template.len() {
+            slashes += (template.as_bytes()[at] == b'/') as usize;
+            at += 1;
+        }
+        Self { verb, template, name, slashes }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Open(Open),
+    Iceberg(Iceberg),
+    Admin(Admin),
+}
+
+impl Route {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let (iceberg, admin) = (Iceberg::ALL.iter().copied(), Admin::ALL.iter().copied());
+        iceberg
+            .map(Self::Iceberg)
+            .chain(admin.map(Self::Admin))
+            .chain(Open::ALL.iter().copied().map(Self::Open))
+    }
+
+    /// Its position in [`Self::all`].
+    pub fn position(self) -> usize {
+        match self {
+            Self::Iceberg(route) => route as usize,
+            Self::Admin(route) => Iceberg::ALL.len() + route as usize,
+            Self::Open(route) => Iceberg::ALL.len() + Admin::ALL.len() + route as usize,
+        }
+    }
+
+    pub fn spec(self) -> &'static Spec {
+        match self {
+            Self::Open(route) => route.spec(),
+            Self::Iceberg(route) => route.spec(),
+            Self::Admin(route) => route.spec(),
+        }
+    }
+
+    pub fn find(method: &Method, path: &str) -> Result<Self> {
+        let slashes = path.bytes().filter(|byte| *byte == b'/').count();
+        let fits = |route: &Self| {
+            let Spec { template, slashes: wanted, .. } = route.spec();
+            let mut pairs = segments(template).zip(segments(path));
+            *wanted == slashes && pairs.all(|(wanted, given)| wanted.starts_with('{') || wanted == given)
+        };
+        let mut fitting = Self::all().filter(fits).peekable();
+        let kind = if fitting.peek().is_some() { ErrorKind::MethodNotAllowed } else { ErrorKind::NotFound };
+        let unknown = || kind.with(format!("icefront does not serve {method} {path}"));
+        fitting.find(|route| route.spec().verb.as_str() == method.as_str()).ok_or_else(unknown)
+    }
+
+    /// Whether it may change something. A few routes take a body only to read.
+    pub fn writes(self) -> bool {
+        use Iceberg::{CancelPlan, FetchTasks, PlanScan, ReportMetrics, Sign, SignForTable};
+        self.takes_body()
+            && !matches!(
+                self,
+                Self::Iceberg(Sign | SignForTable | ReportMetrics | PlanScan | CancelPlan | FetchTasks)
+            )
+    }
+
+    pub fn takes_body(self) -> bool {
+        !matches!(self.spec().verb, Verb::Get | Verb::Head)
+    }
+}
+
+/// On texts this short, a set of one `char` splits faster than a `char`, which sets up a `memchr`.
+fn segments(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['/'])
+}
+
+/// The parts of a path that its route's template names.
+#[derive(Clone, Copy)]
+pub struct Params<'a> {
+    pub route: Route,
+    pub path: &'a str,
+}
+
+impl<'a> Params<'a> {
+    /// Empty if the template has none of these.
+    pub fn raw(self, names: &[&str]) -> &'a str {
+        let mut pairs = segments(self.route.spec().template).zip(segments(self.path));
+        pairs.find(|(wanted, _)| names.contains(wanted)).map_or("", |(_, given)| given)
+    }
+
+    /// For the admin API, whose clients do not write a space as `+`, and whose ids may hold one.
+    pub fn text(self, name: &str) -> Result<String> {
+        path::unescape(self.raw(&[name]))
+    }
+
+    pub fn namespace(self) -> Result<Vec<String>> {
+        Ok(path::levels(&path::decode(self.raw(&["{namespace}"]))?))
+    }
+
+    pub fn ident(self) -> Result<Ident> {
+        Ok(Ident { namespace: self.namespace()?, name: path::decode(self.raw(&["{table}", "{view}"]))? })
+    }
+
+    pub fn dataset_id(self) -> Result<crate::model::ObjectId> {
+        self.raw(&["{id}"]).parse().map_err(|_| crate::model::Error::bad_request("A dataset's id is a UUID"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_route_is_found_by_its_own_template_and_has_its_own_name() {
+        for (position, route) in Route::all().enumerate() {
+            let spec = route.spec();
+            assert_eq!(Route::find(&spec.verb.as_str().parse().unwrap(), spec.template).unwrap(), route);
+            assert_eq!(route.position(), position);
+            assert_eq!(Route::all().filter(|other| other.spec().name == spec.name).count(), 1);
+        }
+    }
+}

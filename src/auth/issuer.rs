@@ -1,0 +1,188 @@
+//! An outside issuer of users' tokens, with its keys.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwapOption;
+use http::{HeaderMap, Method};
+use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
+use jsonwebtoken::{Algorithm, DecodingKey, Validation};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{explain, refused};
+use crate::config;
+use crate::model::{ErrorKind, Name, Result, User, fold};
+use crate::upstream::http::Http;
+
+/// Keys are fetched again after this long, so that a withdrawn one stops working.
+const KEYS_LAST: Duration = Duration::from_mins(5);
+/// A token with an unknown key id has the keys fetched again, but no more often than this.
+const FETCH_PAUSE: Duration = Duration::from_secs(2);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub struct Issuer {
+    pub settings: config::Issuer,
+    algorithms: Vec<Algorithm>,
+    secret: Option<DecodingKey>,
+    published: ArcSwapOption<Published>,
+    last_fetch: tokio::sync::Mutex<Option<Instant>>,
+    http: Http,
+}
+
+struct Published {
+    keys: Vec<(Option<String>, DecodingKey)>,
+    fetched_at: Instant,
+}
+
+#[derive(Deserialize)]
+struct Discovery {
+    issuer: String,
+    jwks_uri: String,
+}
+
+#[derive(Deserialize)]
+struct KeySet {
+    keys: Vec<Value>,
+}
+
+impl Issuer {
+    pub fn new(settings: &config::Issuer, http: &Http) -> anyhow::Result<Self> {
+        let secret =
+            settings.secret.as_ref().map(|secret| DecodingKey::from_secret(secret.expose().as_bytes()));
+        Ok(Self {
+            algorithms: settings
+                .algorithms
+                .iter()
+                .map(|one| one.as_str().parse())
+                .collect::<Result<_, _>>()?,
+            secret: secret.transpose()?,
+            published: ArcSwapOption::empty(),
+            last_fetch: tokio::sync::Mutex::default(),
+            http: http.clone(),
+            settings: settings.clone(),
+        })
+    }
+
+    /// The token's user, and when the token expires, in seconds.
+    pub async fn verify(&self, token: &str) -> Result<(User, i64)> {
+        let header = jsonwebtoken::decode_header(token).map_err(|error| explain(&error))?;
+        if !self.algorithms.contains(&header.alg) {
+            return Err(refused("its algorithm is not allowed"));
+        }
+        let mut validation = Validation::new(header.alg);
+        validation.set_issuer(&[&self.settings.issuer]);
+        validation.set_audience(&[&self.settings.audience]);
+        validation.set_required_spec_claims(&["iss", "aud", "exp"]);
+        validation.validate_nbf = true;
+        let key = match &self.secret {
+            Some(secret) => secret.clone(),
+            None => self.published_key(header.kid.as_deref()).await?,
+        };
+        let claims =
+            jsonwebtoken::decode::<Value>(token, &key, &validation).map_err(|error| explain(&error))?.claims;
+        let expires = claims["exp"].as_i64().ok_or_else(|| refused("its `exp` is not a whole number"))?;
+        Ok((self.user(&claims)?, expires))
+    }
+
+    fn user(&self, claims: &Value) -> Result<User> {
+        let config::Issuer { name: issuer, subject_claim, groups_claim, workspace_claim, .. } =
+            &self.settings;
+        let subject = claim(claims, subject_claim).as_str().filter(|subject| !subject.is_empty());
+        let name = format!(
+            "user:{issuer}:{}",
+            subject.ok_or_else(|| refused(format_args!("it has no `{subject_claim}`")))?
+        );
+        Name::new(&name).map_err(refused)?;
+        let groups =
+            texts(claim(claims, groups_claim)).map(|group| format!("group:{issuer}:{group}")).collect();
+
+        let listed: Vec<String> =
+            self.settings.workspaces.iter().map(|name| fold(name).into_owned()).collect();
+        let all = listed.iter().any(|name| name == "*");
+        let workspaces = match workspace_claim {
+            None => (!all).then_some(listed),
+            Some(key) => {
+                let claimed = texts(claim(claims, key)).map(|name| fold(name).into_owned());
+                Some(claimed.filter(|name| all || listed.contains(name)).collect())
+            }
+        };
+        if workspaces.as_ref().is_some_and(Vec::is_empty) {
+            return Err(refused("it names no workspace that its issuer may speak for"));
+        }
+        Ok(User { name: name.into(), groups, workspaces })
+    }
+
+    async fn published_key(&self, id: Option<&str>) -> Result<DecodingKey> {
+        let find = |max_age: Duration| {
+            let published =
+                self.published.load_full().filter(|published| published.fetched_at.elapsed() < max_age)?;
+            let is_it = |known: &Option<String>| {
+                known.as_deref() == id || (id.is_none() && published.keys.len() == 1)
+            };
+            published.keys.iter().find(|(known, _)| is_it(known)).map(|(_, key)| key.clone())
+        };
+        if let Some(key) = find(KEYS_LAST) {
+            return Ok(key);
+        }
+        let mut last_fetch = self.last_fetch.lock().await;
+        if last_fetch.is_none_or(|at| at.elapsed() >= FETCH_PAUSE) {
+            match tokio::time::timeout(FETCH_TIMEOUT, self.fetch())
+                .await
+                .unwrap_or_else(|late| Err(late.into()))
+            {
+                Ok(published) => self.published.store(Some(Arc::new(published))),
+                Err(error) => {
+                    tracing::warn!(issuer = self.settings.name, "cannot fetch the issuer's keys: {error:#}")
+                }
+            }
+            *last_fetch = Some(Instant::now());
+        }
+        // While the issuer cannot be reached, the keys that it last published stand.
+        find(Duration::MAX).ok_or_else(|| match *self.published.load() {
+            Some(_) => refused("its key is not one that its issuer publishes"),
+            None => ErrorKind::Unavailable
+                .with("icefront cannot fetch the keys of the token's issuer; try again later"),
+        })
+    }
+
+    async fn fetch(&self) -> anyhow::Result<Published> {
+        let issuer = &self.settings.issuer;
+        let uri = if let Some(uri) = &self.settings.jwks_uri {
+            uri.clone()
+        } else {
+            let found: Discovery = self
+                .get(&format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/')))
+                .await?;
+            anyhow::ensure!(found.issuer == *issuer, "its discovery document is that of {}", found.issuer);
+            found.jwks_uri
+        };
+        // One key of a kind that this build cannot read must not cost the others.
+        let signing_key = |key: Value| {
+            let jwk: Jwk = serde_json::from_value(key).ok()?;
+            let signs =
+                jwk.common.public_key_use.as_ref().is_none_or(|usage| *usage == PublicKeyUse::Signature);
+            Some((jwk.common.key_id.clone(), DecodingKey::from_jwk(&jwk).ok().filter(|_| signs)?))
+        };
+        let keys = self.get::<KeySet>(&uri).await?.keys.into_iter().filter_map(signing_key).collect();
+        Ok(Published { keys, fetched_at: Instant::now() })
+    }
+
+    async fn get<T: DeserializeOwned>(&self, url: &str) -> anyhow::Result<T> {
+        let reply = self.http.send(Method::GET, url, HeaderMap::new(), bytes::Bytes::new()).await;
+        let reply = reply.map_err(|_| anyhow::anyhow!("{url} gave no answer"))?;
+        anyhow::ensure!(reply.status.is_success(), "{url} answered {}", reply.status);
+        Ok(serde_json::from_slice(&reply.body)?)
+    }
+}
+
+/// A claim by its name, or else by a dotted path such as `realm_access.roles`.
+fn claim<'c>(claims: &'c Value, name: &str) -> &'c Value {
+    claims.get(name).unwrap_or_else(|| name.split('.').fold(claims, |outer, key| &outer[key]))
+}
+
+/// A claim that is one string or a list of them.
+fn texts(claim: &Value) -> impl Iterator<Item = &str> {
+    claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice).iter().filter_map(Value::as_str)
+}

@@ -1,0 +1,147 @@
+//! Who is asking: the gateway's own tokens, other issuers' tokens, and client secrets.
+
+mod issuer;
+pub mod secrets;
+mod throttle;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_lc_rs::hmac;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use serde::{Deserialize, Serialize};
+
+pub use throttle::Throttle;
+
+use self::issuer::Issuer;
+use crate::config;
+use crate::model::{Digest, Error, ErrorKind, Identity, Millis, PrincipalId, Result, SecretId};
+use crate::upstream::http::Http;
+
+const OWN_ISSUER: &str = "icefront";
+const CACHE_BYTES: u64 = 16 << 20;
+/// How long a token goes unverified again, and so how long it can outlive the key that an issuer withdrew.
+const REVERIFY_AFTER: Duration = Duration::from_mins(1);
+
+pub struct Tokens {
+    encoding: EncodingKey,
+    decoding: DecodingKey,
+    validation: Validation,
+    sealing: hmac::Key,
+    pub lifetime: Duration,
+    issuers: Vec<Issuer>,
+    /// Only signatures are cached. Whether the principal and its secret still hold is asked on every request.
+    verified: moka::sync::Cache<Box<str>, Verified>,
+}
+
+#[derive(Clone)]
+struct Verified {
+    identity: Identity,
+    until: Millis,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Claims {
+    iss: String,
+    sub: PrincipalId,
+    sid: SecretId,
+    iat: i64,
+    exp: i64,
+}
+
+#[derive(Deserialize)]
+struct Unverified {
+    iss: String,
+}
+
+fn refused(why: impl std::fmt::Display) -> Error {
+    ErrorKind::Unauthenticated.with(format!("The token is not valid: {why}"))
+}
+
+fn explain(error: &jsonwebtoken::errors::Error) -> Error {
+    use jsonwebtoken::errors::ErrorKind as Fault;
+    match error.kind() {
+        Fault::ExpiredSignature => refused("it has expired"),
+        Fault::ImmatureSignature => refused("its time has not come"),
+        Fault::InvalidAudience => refused("it is for another audience"),
+        Fault::InvalidAlgorithm => refused("its algorithm is not allowed"),
+        Fault::InvalidSignature => refused("its signature is wrong"),
+        Fault::MissingRequiredClaim(claim) => refused(format_args!("it has no `{claim}`")),
+        _ => refused("it is malformed"),
+    }
+}
+
+impl Tokens {
+    pub fn new(settings: &config::Auth, signing_key: &str, http: &Http) -> anyhow::Result<Self> {
+        let key_for = |purpose: &str| Digest::of(&[purpose.as_bytes(), signing_key.as_bytes()]).0;
+        let mut validation = Validation::new(Algorithm::HS256);
+        validation.leeway = 0;
+        let weigh = |token: &Box<str>, _: &Verified| u32::try_from(2 * token.len() + 200).unwrap_or(u32::MAX);
+        Ok(Self {
+            encoding: EncodingKey::from_secret(&key_for("tokens"))?,
+            decoding: DecodingKey::from_secret(&key_for("tokens"))?,
+            validation,
+            sealing: hmac::Key::new(hmac::HMAC_SHA256, &key_for("seals")),
+            lifetime: settings.token_lifetime,
+            issuers: settings
+                .issuers
+                .iter()
+                .map(|one| Issuer::new(one, http))
+                .collect::<anyhow::Result<_>>()?,
+            verified: moka::sync::Cache::builder().weigher(weigh).max_capacity(CACHE_BYTES).build(),
+        })
+    }
+
+    pub fn issue(&self, principal: PrincipalId, secret: SecretId) -> Result<String> {
+        let now = Millis::now();
+        // Rounded up, so that a token lasts at least as long as `expires_in` says.
+        let (iat, exp) = (now.0 / 1000, (now + self.lifetime).0 / 1000 + 1);
+        let claims = Claims { iss: OWN_ISSUER.to_owned(), sub: principal, sid: secret, iat, exp };
+        jsonwebtoken::encode(&Header::default(), &claims, &self.encoding)
+            .map_err(|error| ErrorKind::Internal.with(format!("Cannot sign a token: {error}")))
+    }
+
+    pub async fn verify(&self, token: &str) -> Result<Identity> {
+        if let Some(known) = self.verified.get(token).filter(|known| !known.until.has_passed()) {
+            return Ok(known.identity);
+        }
+        let (identity, expires) = Box::pin(self.verify_afresh(token)).await?;
+        let until = Millis(expires.saturating_mul(1000)).min(Millis::now() + REVERIFY_AFTER);
+        if until.has_passed() {
+            return Err(refused("it has expired"));
+        }
+        self.verified.insert(token.into(), Verified { identity: identity.clone(), until });
+        Ok(identity)
+    }
+
+    /// The unverified `iss` only picks among the configured issuers. No address is ever taken from a token.
+    async fn verify_afresh(&self, token: &str) -> Result<(Identity, i64)> {
+        let claimed: Unverified =
+            jsonwebtoken::dangerous::insecure_decode_claims(token).map_err(|e| explain(&e))?;
+        if claimed.iss == OWN_ISSUER {
+            let own = jsonwebtoken::decode::<Claims>(token, &self.decoding, &self.validation);
+            let claims = own.map_err(|error| explain(&error))?.claims;
+            return Ok((Identity::Service { principal: claims.sub, secret: claims.sid }, claims.exp));
+        }
+        let issuer = self.issuers.iter().find(|issuer| issuer.settings.issuer == claimed.iss);
+        let (user, expires) = issuer.ok_or_else(|| refused("its issuer is unknown"))?.verify(token).await?;
+        Ok((Identity::User(Arc::new(user)), expires))
+    }
+
+    pub fn has_issuer(&self, name: &str) -> bool {
+        self.issuers.iter().any(|issuer| issuer.settings.name == name)
+    }
+
+    /// Binds one of the upstream's opaque ids to a context, so that a client cannot use it in another.
+    pub fn seal(&self, context: &[u8], text: &str) -> String {
+        let tag = hmac::sign(&self.sealing, &Digest::of(&[context, text.as_bytes()]).0);
+        format!("{}-{}", hex::encode(text), hex::encode(tag))
+    }
+
+    pub fn unseal(&self, context: &[u8], sealed: &str) -> Option<String> {
+        let (text, tag) = sealed.split_once('-')?;
+        let text = hex::decode(text).ok()?;
+        hmac::verify(&self.sealing, &Digest::of(&[context, &text]).0, &hex::decode(tag).ok()?).ok()?;
+        String::from_utf8(text).ok()
+    }
+}

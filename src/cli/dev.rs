@@ -1,0 +1,175 @@
+use std::fs::{self, DirBuilder, OpenOptions};
+use std::io::Write;
+use std::net::SocketAddr;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::engines;
+use crate::auth::secrets;
+use crate::config::{Config, Readers};
+use crate::server::{Server, stop_signal};
+use crate::service::Gateway;
+use crate::telemetry;
+use crate::wire::path::encode;
+
+const WORKSPACE: &str = "demo";
+const ADMIN: &str = "admin";
+
+#[derive(Args)]
+pub struct Dev {
+    /// Where the Index, the tables and connection.json are kept
+    #[arg(long, value_name = "DIR", default_value = ".icefront")]
+    data_dir: PathBuf,
+    /// A loopback address [default: 127.0.0.1:8181]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
+    /// A PostgreSQL or SQLite URL [default: a SQLite file in DIR]
+    #[arg(long, value_name = "URL")]
+    index: Option<String>,
+    /// An Iceberg REST catalog to use in place of the embedded one
+    #[arg(long, value_name = "URI", requires = "upstream_warehouse")]
+    upstream: Option<String>,
+    /// The warehouse to use in that catalog
+    #[arg(long, value_name = "NAME")]
+    upstream_warehouse: Option<String>,
+}
+
+/// The Index has only the secret's hash, so the secret is kept beside it to be printed again.
+#[derive(Serialize, Deserialize)]
+struct Admin {
+    client_id: String,
+    client_secret: String,
+}
+
+impl Dev {
+    pub async fn run(self) -> Result<()> {
+        let dir = &self.data_dir;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(dir)
+            .with_context(|| format!("cannot create {}", dir.display()))?;
+        let mut config = self.config()?;
+        telemetry::start_logging(&config.log)?;
+        let server = Server::bind(&config.server).await?;
+        let embedded =
+            if config.upstream.uri.is_empty() { Some(embed(dir, &mut config).await?) } else { None };
+        // The file's being there means that the gateway is ready, at the address that it names.
+        let connection = dir.join("connection.json");
+        let _ = fs::remove_file(&connection);
+
+        let gateway = Gateway::open(config).await?;
+        let warehouse = self.ensure_workspace(&gateway).await?;
+        let Admin { client_id, client_secret } = self.ensure_admin(&gateway).await?;
+        let upstream = &gateway.config.upstream;
+        if let (Some(_), Some(token)) = (&embedded, &upstream.token) {
+            write_private(
+                &dir.join("upstream.json"),
+                &json!({"uri": upstream.uri, "warehouse": warehouse, "token": token.expose()}),
+            )?;
+        }
+
+        let (stop, uri) = (stop_signal()?, gateway.config.server.base_url(&server.address()?.to_string()));
+        println!("icefront is ready at {uri}, with its data in {}. Paste one of these:\n", dir.display());
+        println!("{}", engines::settings(&uri, WORKSPACE, &client_id, &client_secret));
+        let mount = format!("{WORKSPACE}/main");
+        write_private(
+            &connection,
+            &json!({"uri": uri, "warehouse": mount, "client_id": client_id, "client_secret": client_secret}),
+        )?;
+        server.run(gateway, stop).await
+    }
+
+    /// Flags come before variables, and variables before the defaults of `dev`.
+    fn config(&self) -> Result<Config> {
+        let mut config = Config::load(None)?;
+        config.server.listen = self.listen.unwrap_or(config.server.listen);
+        ensure!(
+            config.server.listen.ip().is_loopback(),
+            "`dev` listens only on loopback. To serve other machines, use `serve`"
+        );
+        let file = std::path::absolute(self.data_dir.join("index.sqlite"))?;
+        let segments: Vec<_> =
+            file.to_string_lossy().split('/').map(|segment| encode(segment).into_owned()).collect();
+        let url = self.index.clone().map(Into::into).or(config.index.url.take());
+        config.index.url = url.or_else(|| Some(format!("sqlite://{}", segments.join("/")).into()));
+        config.upstream.uri = self.upstream.clone().unwrap_or(config.upstream.uri);
+        config.storage.readers.get_or_insert(Readers::SignOnly);
+        if config.env.is_empty() {
+            "dev".clone_into(&mut config.env);
+        }
+        Ok(config)
+    }
+
+    /// Returns its warehouse.
+    async fn ensure_workspace(&self, gateway: &Gateway) -> Result<String> {
+        let (wanted, found) = (self.upstream_warehouse.as_deref(), || {
+            gateway.index.snapshot().workspace(WORKSPACE).map(|w| w.warehouse.clone())
+        });
+        // Another `dev` on the same Index may be making it at this moment.
+        if found().is_none()
+            && let Err(error) = gateway.create_workspace(WORKSPACE, wanted).await
+            && found().is_none()
+        {
+            return Err(error);
+        }
+        let warehouse = found().unwrap_or_default();
+        ensure!(
+            wanted.is_none_or(|wanted| wanted == warehouse),
+            "this Index keeps its tables in the warehouse {warehouse}. Use another --data-dir for another warehouse"
+        );
+        Ok(warehouse)
+    }
+
+    async fn ensure_admin(&self, gateway: &Gateway) -> Result<Admin> {
+        let path = self.data_dir.join("admin.json");
+        let still_works = |admin: &Admin| {
+            let snapshot = gateway.index.snapshot();
+            let principal = admin.client_id.parse().ok().and_then(|id| snapshot.principal(id));
+            principal.is_some_and(|principal| secrets::matching(principal, &admin.client_secret).is_some())
+        };
+        if let Some(kept) =
+            fs::read(&path).ok().and_then(|text| serde_json::from_slice(&text).ok()).filter(still_works)
+        {
+            return Ok(kept);
+        }
+        let new = gateway.appoint_admin(WORKSPACE, ADMIN).await?;
+        let admin = Admin {
+            client_id: new.client_id.to_string(),
+            client_secret: new.client_secret.expose().to_owned(),
+        };
+        write_private(&path, &admin).map(|()| admin)
+    }
+}
+
+/// Starts the embedded upstream and points the config at it. It runs until the result is dropped.
+#[cfg(feature = "embedded")]
+async fn embed(dir: &Path, config: &mut Config) -> Result<crate::embedded::Embedded> {
+    let starting = crate::embedded::start(&dir.join("warehouse"), ([127, 0, 0, 1], 0).into()).await;
+    let embedded = starting.context("cannot start the embedded upstream")?;
+    config.upstream.uri = format!("http://{}", embedded.address);
+    config.upstream.token = Some(embedded.token.clone().into());
+    Ok(embedded)
+}
+
+#[cfg(not(feature = "embedded"))]
+#[expect(clippy::unused_async, reason = "its twin is async")]
+async fn embed(_: &Path, _: &mut Config) -> Result<()> {
+    anyhow::bail!("this build has no embedded upstream. Give --upstream and --upstream-warehouse")
+}
+
+/// Whole or not at all, and for its owner's eyes alone.
+fn write_private(path: &Path, value: &impl Serialize) -> Result<()> {
+    let draft = path.with_extension("tmp");
+    let write = || {
+        let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        writeln!(file, "{}", serde_json::to_string_pretty(value)?)?;
+        file.sync_all().and_then(|()| fs::rename(&draft, path))
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,176 @@
+//! The rules that span settings, or that a type cannot state.
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Config, Issuer, Login, Readers};
+
+const MIN_SECRET_BYTES: usize = 32;
+
+/// Whether a namespace is one plain token, such as `prod`.
+pub fn is_env_token(text: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_-".contains(&byte);
+    (1..=32).contains(&text.len()) && text.bytes().all(allowed)
+}
+
+impl Config {
+    pub fn check(&self) -> Result<()> {
+        ensure!(
+            !self.env.is_empty(),
+            "`env` is not set. It names the upstream namespace in which datasets are born, such as \"prod\""
+        );
+        ensure!(is_env_token(&self.env), "`env` must be up to 32 of a-z, 0-9, _ and -, not {:?}", self.env);
+        ensure!(self.index.url.is_some(), "`index.url` is not set. Give a postgres:// or sqlite:// URL");
+        ensure!(
+            !self.upstream.uri.is_empty(),
+            "`upstream.uri` is not set. Give the address of the catalog behind icefront"
+        );
+        for (name, url) in [
+            ("upstream.uri", Some(&self.upstream.uri)),
+            ("upstream.token_uri", self.upstream.token_uri.as_ref()),
+            ("upstream.signer_uri", self.upstream.signer_uri.as_ref()),
+            ("upstream.management_uri", self.upstream.management_uri.as_ref()),
+            ("server.public_url", self.server.public_url.as_ref()),
+            ("storage.sts.endpoint", self.storage.sts.endpoint.as_ref()),
+        ] {
+            url.map_or(Ok(()), |url| check_url(name, url))?;
+        }
+        check_login("upstream", &self.upstream.login())?;
+        check_login("upstream.reader", &self.upstream.reader)?;
+        ensure!(
+            self.server.tls_certificate.is_some() == self.server.tls_key.is_some(),
+            "`server.tls_certificate` and `server.tls_key` go together"
+        );
+        ensure!(
+            self.auth.signing_key.as_ref().is_none_or(|key| key.expose().len() >= MIN_SECRET_BYTES),
+            "`auth.signing_key` must have at least {MIN_SECRET_BYTES} characters"
+        );
+        let in_header =
+            |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_.".contains(&byte);
+        ensure!(
+            !self.commits.prefix.is_empty() && self.commits.prefix.bytes().all(in_header),
+            "`commits.prefix` must be made of a-z, 0-9, -, _ and ."
+        );
+        self.check_amounts()?;
+        self.check_storage()?;
+        for (at, issuer) in self.auth.issuers.iter().enumerate() {
+            issuer.check()?;
+            let twin = self.auth.issuers[..at]
+                .iter()
+                .any(|other| other.name == issuer.name || other.issuer == issuer.issuer);
+            ensure!(!twin, "issuer {:?} has the `name` or `issuer` of an earlier one", issuer.name);
+        }
+        Ok(())
+    }
+
+    fn check_amounts(&self) -> Result<()> {
+        for (name, is_zero) in [
+            ("index.connections", self.index.connections == 0),
+            ("index.poll_interval", self.index.poll_interval.is_zero()),
+            ("index.timeout", self.index.timeout.is_zero()),
+            ("upstream.timeout", self.upstream.timeout.is_zero()),
+            ("upstream.connect_timeout", self.upstream.connect_timeout.is_zero()),
+            ("auth.token_lifetime", self.auth.token_lifetime.as_secs() == 0),
+            ("commits.wait", self.commits.wait.is_zero()),
+            ("reconciler.interval", self.reconciler.interval.is_zero()),
+            ("limits.connections", self.limits.connections == 0),
+            ("limits.requests_in_flight", self.limits.requests_in_flight == 0),
+        ] {
+            ensure!(!is_zero, "`{name}` must be more than zero");
+        }
+        ensure!(
+            self.index.max_staleness > self.index.poll_interval,
+            "`index.max_staleness` must be longer than `index.poll_interval`"
+        );
+        ensure!(self.limits.headers.as_u64() >= 8192, "`limits.headers` must be at least 8 KiB");
+        ensure!(
+            self.limits.bytes_in_flight >= self.limits.request_body,
+            "`limits.bytes_in_flight` must be at least `limits.request_body`"
+        );
+        Ok(())
+    }
+
+    fn check_storage(&self) -> Result<()> {
+        let (sts, reader) = (&self.storage.sts, &self.upstream.reader);
+        match self.storage.readers {
+            None => bail!(
+                "`storage.readers` is not set. It says what storage access read-only callers get: \
+                 sts, reader-identity, sign-only or share-write-credentials (see docs/security.md)"
+            ),
+            Some(Readers::Sts) => {
+                ensure!(!sts.role_arn.is_empty(), "`storage.readers = \"sts\"` needs `storage.sts.role_arn`");
+                ensure!(
+                    (sts.access_key_id.is_some() && sts.secret_access_key.is_some())
+                        != sts.web_identity_token_file.is_some(),
+                    "`storage.sts` needs either `access_key_id` with `secret_access_key`, or `web_identity_token_file`"
+                );
+            }
+            Some(Readers::ReaderIdentity) => ensure!(
+                reader.token.is_some() || reader.client_id.is_some(),
+                "`storage.readers = \"reader-identity\"` needs a `token` or a `client_id` in `upstream.reader`"
+            ),
+            Some(Readers::SignOnly | Readers::ShareWriteCredentials) => {}
+        }
+        Ok(())
+    }
+}
+
+impl Issuer {
+    fn check(&self) -> Result<()> {
+        let name = &self.name;
+        ensure!(
+            is_env_token(name),
+            "each of `auth.issuers` needs a `name` of up to 32 of a-z, 0-9, _ and -, not {name:?}"
+        );
+        for (key, is_empty) in [
+            ("issuer", self.issuer.is_empty()),
+            ("audience", self.audience.is_empty()),
+            ("algorithms", self.algorithms.is_empty()),
+            ("workspaces", self.workspaces.is_empty()),
+        ] {
+            ensure!(!is_empty, "issuer {name:?} needs `{key}`");
+        }
+        ensure!(
+            self.algorithms
+                .iter()
+                .all(|algorithm| algorithm.as_str().starts_with("HS") == self.secret.is_some()),
+            "issuer {name:?}: HS algorithms go with a `secret`, and all others with published keys"
+        );
+        match (&self.secret, &self.jwks_uri) {
+            (Some(_), Some(_)) => bail!("issuer {name:?} has both a `secret` and a `jwks_uri`"),
+            (Some(secret), None) if secret.expose().len() < MIN_SECRET_BYTES => {
+                bail!("issuer {name:?}: `secret` must have at least {MIN_SECRET_BYTES} characters")
+            }
+            (Some(_), None) => Ok(()),
+            (None, Some(uri)) => check_url("auth.issuers.jwks_uri", uri),
+            (None, None) => check_url("auth.issuers.issuer", &self.issuer),
+        }
+    }
+}
+
+fn check_url(name: &str, url: &str) -> Result<()> {
+    let uri: Option<http::Uri> = url.parse().ok();
+    let is_web = |uri: &http::Uri| matches!(uri.scheme_str(), Some("http" | "https"));
+    let authority = uri.as_ref().filter(|uri| is_web(uri)).and_then(http::Uri::authority);
+    ensure!(
+        authority.is_some_and(|authority| !authority.as_str().contains('@')),
+        "`{name}` must be an http:// or https:// address, with no user or password in it"
+    );
+    Ok(())
+}
+
+fn check_login(section: &str, login: &Login) -> Result<()> {
+    ensure!(
+        login.client_id.is_some() == login.client_secret.is_some(),
+        "`{section}.client_id` and `{section}.client_secret` go together"
+    );
+    ensure!(
+        login.token.is_none() || login.client_id.is_none(),
+        "`{section}` takes a `token` or a `client_id`, not both"
+    );
+    let is_header = |token: &str| token.bytes().all(|byte| byte.is_ascii_graphic());
+    ensure!(
+        login.token.as_ref().is_none_or(|token| is_header(token.expose())),
+        "`{section}.token` holds a space or a character that no header can"
+    );
+    Ok(())
+}

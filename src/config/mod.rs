@@ -1,0 +1,252 @@
+//! The settings, with their defaults. `docs/configuration.md` says what each is for.
+
+mod check;
+mod load;
+mod secret;
+pub mod text_file;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use serde::Deserialize;
+
+pub use check::is_env_token;
+pub use secret::Secret;
+
+use crate::model::text_enum;
+
+/// A table of the config file, in which every key has a default and an unknown key is a mistake.
+macro_rules! section {
+    ($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty $(= $default:expr)?),+ $(,)? }) => {
+        #[derive(Clone, Debug, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $($(#[$attribute])* pub $field: $type),+
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: section!(@default $($default)?)),+ }
+            }
+        }
+    };
+    (@default) => { Default::default() };
+    (@default $default:expr) => { $default };
+}
+
+const fn days(count: u64) -> Duration {
+    Duration::from_hours(24 * count)
+}
+
+section!(Config {
+    env: String,
+    server: Server,
+    index: Index,
+    upstream: Upstream,
+    auth: Auth,
+    storage: Storage,
+    commits: Commits,
+    operations: Operations,
+    retention: Retention,
+    reconciler: Reconciler,
+    cache: Cache,
+    limits: Limits,
+    log: Log,
+});
+
+section!(Server {
+    listen: SocketAddr = ([127, 0, 0, 1], 8181).into(),
+    operator_listen: Option<SocketAddr>,
+    public_url: Option<String>,
+    tls_certificate: Option<PathBuf>,
+    tls_key: Option<PathBuf>,
+    #[serde(with = "humantime_serde")]
+    shutdown_delay: Duration,
+});
+
+impl Server {
+    /// The gateway's address for a client that reached it by `host`.
+    pub fn base_url(&self, host: &str) -> String {
+        match (&self.public_url, &self.tls_certificate) {
+            (Some(url), _) => url.trim_end_matches('/').to_owned(),
+            (None, Some(_)) => format!("https://{host}"),
+            (None, None) => format!("http://{host}"),
+        }
+    }
+}
+
+section!(Index {
+    url: Option<Secret>,
+    connections: u32 = 10,
+    #[serde(with = "humantime_serde")]
+    poll_interval: Duration = Duration::from_millis(250),
+    #[serde(with = "humantime_serde")]
+    max_staleness: Duration = Duration::from_mins(1),
+    #[serde(with = "humantime_serde")]
+    timeout: Duration = Duration::from_secs(5),
+});
+
+section!(Upstream {
+    uri: String,
+    token: Option<Secret>,
+    client_id: Option<String>,
+    client_secret: Option<Secret>,
+    token_uri: Option<String>,
+    scope: String = "catalog".into(),
+    reader: Login,
+    ca_file: Option<PathBuf>,
+    signer_uri: Option<String>,
+    management_uri: Option<String>,
+    warehouse_template: Option<toml::Table>,
+    #[serde(with = "humantime_serde")]
+    connect_timeout: Duration = Duration::from_secs(3),
+    #[serde(with = "humantime_serde")]
+    timeout: Duration = Duration::from_secs(35),
+});
+
+section!(Login {
+    token: Option<Secret>,
+    client_id: Option<String>,
+    client_secret: Option<Secret>,
+});
+
+impl Upstream {
+    /// The gateway's own identity, beside the read-only one in `reader`.
+    pub fn login(&self) -> Login {
+        let (token, client_secret) = (self.token.clone(), self.client_secret.clone());
+        Login { token, client_id: self.client_id.clone(), client_secret }
+    }
+}
+
+section!(Auth {
+    #[serde(with = "humantime_serde")]
+    token_lifetime: Duration = Duration::from_hours(1),
+    signing_key: Option<Secret>,
+    issuers: Vec<Issuer>,
+});
+
+section!(Issuer {
+    name: String,
+    issuer: String,
+    audience: String,
+    algorithms: Vec<Algorithm>,
+    workspaces: Vec<String>,
+    jwks_uri: Option<String>,
+    secret: Option<Secret>,
+    subject_claim: String = "sub".into(),
+    groups_claim: String = "groups".into(),
+    workspace_claim: Option<String>,
+});
+
+text_enum! {
+    Algorithm {
+        Hs256 = "HS256", Hs384 = "HS384", Hs512 = "HS512", Rs256 = "RS256", Rs384 = "RS384", Rs512 = "RS512",
+        Ps256 = "PS256", Ps384 = "PS384", Ps512 = "PS512", Es256 = "ES256", Es384 = "ES384", EdDsa = "EdDSA",
+    }
+}
+
+section!(Storage {
+    readers: Option<Readers>,
+    sts: Sts,
+});
+
+text_enum! {
+    /// What a caller without `TABLE_WRITE_DATA` gets in place of the gateway's own storage access.
+    Readers {
+        Sts = "sts",
+        ReaderIdentity = "reader-identity",
+        SignOnly = "sign-only",
+        ShareWriteCredentials = "share-write-credentials",
+    }
+}
+
+section!(Sts {
+    role_arn: String,
+    region: String = "us-east-1".into(),
+    endpoint: Option<String>,
+    access_key_id: Option<String>,
+    secret_access_key: Option<Secret>,
+    web_identity_token_file: Option<PathBuf>,
+    #[serde(with = "humantime_serde")]
+    lifetime: Duration = Duration::from_hours(1),
+});
+
+section!(Commits {
+    prefix: String = "carbon".into(),
+    #[serde(with = "humantime_serde")]
+    wait: Duration = Duration::from_secs(25),
+    orphan_sort_orders: Strictness = Strictness::Refuse,
+});
+
+text_enum! {
+    Strictness { Refuse = "refuse", Warn = "warn" }
+}
+
+section!(Operations {
+    #[serde(with = "humantime_serde")]
+    default_lease: Duration = Duration::from_mins(15),
+    #[serde(with = "humantime_serde")]
+    max_lease: Duration = days(1),
+    #[serde(with = "humantime_serde")]
+    quarantine: Duration = Duration::from_hours(1),
+});
+
+section!(Retention {
+    #[serde(with = "humantime_serde")]
+    undrop: Duration = days(7),
+    purge_dropped: bool,
+    #[serde(with = "humantime_serde")]
+    stages: Duration = days(1),
+    #[serde(with = "humantime_serde")]
+    ledger: Duration = days(400),
+    #[serde(with = "humantime_serde")]
+    access_events: Duration = days(90),
+});
+
+section!(Reconciler {
+    #[serde(with = "humantime_serde")]
+    interval: Duration = Duration::from_secs(5),
+});
+
+section!(Cache { size: ByteSize = ByteSize::mib(256) });
+
+impl Cache {
+    pub fn for_compressed_copies(&self) -> u64 {
+        self.size.as_u64() / 8
+    }
+
+    pub fn for_metadata(&self) -> u64 {
+        self.size.as_u64() - self.for_compressed_copies()
+    }
+}
+
+section!(Limits {
+    request_body: ByteSize = ByteSize::mib(32),
+    upstream_body: ByteSize = ByteSize::mib(256),
+    headers: ByteSize = ByteSize::kib(64),
+    nesting: usize = 128,
+    transaction_tables: usize = 1000,
+    connections: usize = 4096,
+    requests_in_flight: usize = 1024,
+    bytes_in_flight: ByteSize = ByteSize::mib(256),
+    failed_logins_per_minute: u32 = 30,
+    #[serde(with = "humantime_serde")]
+    header_timeout: Duration = Duration::from_secs(10),
+    #[serde(with = "humantime_serde")]
+    body_timeout: Duration = Duration::from_secs(30),
+    #[serde(with = "humantime_serde")]
+    idle_timeout: Duration = Duration::from_mins(2),
+});
+
+/// A size as a count of bytes in memory.
+pub fn bytes(size: ByteSize) -> usize {
+    size.as_u64().try_into().unwrap_or(usize::MAX)
+}
+
+section!(Log { level: String = "info".into(), format: LogFormat = LogFormat::Text });
+
+text_enum! {
+    LogFormat { Text = "text", Json = "json" }
+}

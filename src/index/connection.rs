@@ -1,0 +1,114 @@
+//! Connecting and migrating, and all that differs between SQLite and PostgreSQL.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
+use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::{Any, AnyPool, ConnectOptions, Connection, SqlSafeStr, Transaction};
+
+use crate::config;
+
+/// A released migration is never edited: its checksum is in users' databases.
+const MIGRATIONS: &[(&str, &str)] = &[("index", include_str!("migrations/0001_index.sql"))];
+
+const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+pub struct Database {
+    dialect: Dialect,
+    pub reader: AnyPool,
+    /// On SQLite, one connection: a queue is fairer and quicker than the busy handler's sleeps.
+    pub writer: AnyPool,
+}
+
+impl Database {
+    pub async fn open(settings: &config::Index) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        let url = settings.url.as_ref().map_or("", config::Secret::expose);
+        let (dialect, url) = match url.split_once(':') {
+            Some(("sqlite", _)) if url.contains(":memory:") => {
+                bail!("`index.url` must name a file, not memory")
+            }
+            Some(("sqlite", _)) if !url.contains('?') => (Dialect::Sqlite, format!("{url}?mode=rwc")),
+            Some(("sqlite", _)) => (Dialect::Sqlite, url.to_owned()),
+            Some(("postgres" | "postgresql", _)) => (Dialect::Postgres, url.to_owned()),
+            _ => bail!("`index.url` must start with sqlite:// or postgres://"),
+        };
+        let options =
+            url.parse::<AnyConnectOptions>().context("invalid `index.url`")?.disable_statement_logging();
+
+        // A pool would retry in silence until its time-out; one plain connection says what is wrong.
+        let connecting = tokio::time::timeout(settings.timeout, options.connect());
+        let connection = connecting.await.context("the Index did not answer in time")?;
+        let mut connection = connection.map_err(|error| anyhow::anyhow!("cannot open the Index: {error}"))?;
+        if dialect == Dialect::Sqlite {
+            sqlx::raw_sql(SQLITE_SETUP).execute(&mut connection).await?;
+        }
+        migrator()
+            .run(&mut connection)
+            .await
+            .context("cannot migrate the Index; is it from a newer icefront?")?;
+        connection.close().await?;
+
+        let pool = |size| pool_options(dialect, size, settings.timeout).connect_lazy_with(options.clone());
+        let (reader, writer) = match dialect {
+            Dialect::Sqlite => (pool(settings.connections.min(4)), pool(1)),
+            Dialect::Postgres => {
+                let shared = pool(settings.connections);
+                (shared.clone(), shared)
+            }
+        };
+        Ok(Self { dialect, reader, writer })
+    }
+
+    /// A transaction in which every query sees the same version.
+    pub async fn begin_read(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        let begin = match self.dialect {
+            Dialect::Sqlite => "BEGIN",
+            Dialect::Postgres => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+        };
+        self.reader.begin_with(begin).await
+    }
+
+    pub async fn begin_write(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        let begin = match self.dialect {
+            Dialect::Sqlite => "BEGIN IMMEDIATE",
+            // A replica that freezes must not keep the version's lock from the others.
+            Dialect::Postgres => "BEGIN; SET LOCAL idle_in_transaction_session_timeout = 15000",
+        };
+        self.writer.begin_with(begin).await
+    }
+
+    pub async fn close(&self) {
+        self.reader.close().await;
+        self.writer.close().await;
+    }
+}
+
+fn migrator() -> Migrator {
+    let migration = |(version, (name, sql)): (i64, &(&'static str, &'static str))| {
+        Migration::new(version, (*name).into(), MigrationType::Simple, sql.into_sql_str(), false)
+    };
+    Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
+}
+
+fn pool_options(dialect: Dialect, size: u32, timeout: Duration) -> AnyPoolOptions {
+    // A connection that was used a moment ago is not worth a round trip to check.
+    const RECENT: Duration = Duration::from_millis(200);
+    let options =
+        AnyPoolOptions::new().max_connections(size).acquire_timeout(timeout).test_before_acquire(false);
+    match dialect {
+        Dialect::Sqlite => options.after_connect(|connection, _| {
+            Box::pin(async move { sqlx::raw_sql(SQLITE_SETUP).execute(connection).await.map(drop) })
+        }),
+        Dialect::Postgres => options.before_acquire(|connection, usage| {
+            Box::pin(async move { Ok(usage.idle_for < RECENT || connection.ping().await.is_ok()) })
+        }),
+    }
+}

@@ -1,0 +1,190 @@
+//! Keeps the snapshot current, at the cost of what changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwap;
+use futures_util::TryStreamExt;
+use sqlx::AnyConnection;
+
+use super::sql::{Row, int, query, text};
+use super::tables::SYNCED;
+use super::{Index, failed};
+use crate::model::{Millis, Result, Snapshot};
+use crate::telemetry::{METRICS, Wait};
+
+/// Loading everything takes as long as the Index is large, and is not held to the time-out of a query.
+const LOAD_TIMEOUT: Duration = Duration::from_mins(10);
+
+pub struct Replica {
+    snapshot: ArcSwap<Snapshot>,
+    publishing: Mutex<()>,
+    epoch: Instant,
+    /// When the snapshot was last known to be current, in milliseconds after `epoch`.
+    confirmed: AtomicU64,
+    reachable: AtomicBool,
+    /// When the last check began, and what it came to.
+    last_check: tokio::sync::Mutex<(Instant, Result<()>)>,
+}
+
+impl Replica {
+    pub fn new() -> Self {
+        let epoch = Instant::now();
+        Self {
+            snapshot: ArcSwap::default(),
+            publishing: Mutex::default(),
+            epoch,
+            confirmed: AtomicU64::new(0),
+            reachable: AtomicBool::new(true),
+            last_check: tokio::sync::Mutex::new((epoch, Ok(()))),
+        }
+    }
+
+    pub fn current(&self) -> Arc<Snapshot> {
+        self.snapshot.load_full()
+    }
+
+    /// Publishes `next`, which was built from `base` and was current at `as_of`. It may have a lower version
+    /// than `base` only if the Index was restored from a backup.
+    pub fn publish(&self, base: &Arc<Snapshot>, next: Arc<Snapshot>, as_of: Instant) {
+        let _one_at_a_time = self.publishing.lock().unwrap_or_else(PoisonError::into_inner);
+        let current = self.current();
+        if Arc::ptr_eq(&current, base) || next.version > current.version {
+            METRICS.datasets.set(next.datasets().len().try_into().unwrap_or(i64::MAX));
+            self.snapshot.store(next);
+        }
+        let millis = as_of.duration_since(self.epoch).as_millis().try_into().unwrap_or(u64::MAX);
+        self.confirmed.fetch_max(millis, Ordering::Relaxed);
+    }
+}
+
+impl Index {
+    pub fn staleness(&self) -> Duration {
+        let confirmed = Duration::from_millis(self.replica.confirmed.load(Ordering::Relaxed));
+        self.replica.epoch.elapsed().saturating_sub(confirmed)
+    }
+
+    /// Whether the last check got an answer.
+    pub fn is_reachable(&self) -> bool {
+        self.replica.reachable.load(Ordering::Relaxed)
+    }
+
+    /// Makes the snapshot at least as new as the Index was when this was called. Callers that come at the same
+    /// time share a check, but only one that began after they came.
+    pub async fn refresh(&self) -> Result<()> {
+        let arrived = Instant::now();
+        let waiting = Wait::Index.begin();
+        let mut last = self.replica.last_check.lock().await;
+        drop(waiting);
+        if last.0 <= arrived {
+            let began = Instant::now();
+            let outcome = Box::pin(self.check(began)).await;
+            self.replica.reachable.store(outcome.is_ok(), Ordering::Relaxed);
+            *last = (began, outcome);
+        }
+        last.1.clone()
+    }
+
+    async fn check(&self, began: Instant) -> Result<()> {
+        let base = self.snapshot();
+        if self.version().await? == base.version {
+            self.replica.publish(&base, base.clone(), began);
+            return Ok(());
+        }
+        let next = self.run(async {
+            let mut reading = self.database.begin_read().await?;
+            let state = Row(query("SELECT version, changes_after FROM index_state", [])
+                .fetch_one(&mut *reading)
+                .await?);
+            let next =
+                catch_up(&mut reading, &base, state.int("version")?, state.int("changes_after")?).await?;
+            reading.commit().await.map(|()| next)
+        });
+        match next.await? {
+            Some(next) => self.replica.publish(&base, next, began),
+            None => match tokio::time::timeout(LOAD_TIMEOUT, self.load()).await {
+                Ok(loaded) => loaded.map_err(|error| failed(&error.to_string()))?,
+                Err(_) => return Err(failed("loading it took too long")),
+            },
+        }
+        Ok(())
+    }
+
+    pub(super) async fn version(&self) -> Result<i64> {
+        let versions =
+            self.select(query("SELECT version FROM index_state", []), |row| row.int("version")).await?;
+        versions.first().copied().ok_or_else(|| failed("its index_state row is gone"))
+    }
+
+    /// Reads every record: at the start, and when the log of changes no longer reaches back to the snapshot.
+    pub(super) async fn load(&self) -> sqlx::Result<()> {
+        let (base, began) = (self.snapshot(), Instant::now());
+        let mut reading = self.database.begin_read().await?;
+        let version = Row(query("SELECT version FROM index_state", []).fetch_one(&mut *reading).await?)
+            .int("version")?;
+        let mut snapshot = Snapshot::default();
+        snapshot.version = version;
+        for table in SYNCED {
+            let mut rows = query(&table.select(table.in_snapshot), []).fetch(&mut *reading);
+            while let Some(row) = rows.try_next().await? {
+                snapshot.apply((table.read)(&Row(row))?);
+            }
+        }
+        reading.commit().await?;
+        self.replica.publish(&base, Arc::new(snapshot), began);
+        Ok(())
+    }
+
+    /// Forgets changes that are older than `before`. A replica that is further behind loads everything again.
+    pub async fn prune_changes(&self, before: Millis) -> Result<()> {
+        let newest =
+            query("SELECT COALESCE(MAX(version), 0) AS version FROM changes WHERE at < $1", [int(before.0)]);
+        if let [version @ (1..)] = self.select(newest, |row| row.int("version")).await?[..] {
+            self.execute(query(
+                "UPDATE index_state SET changes_after = $1 WHERE changes_after < $1",
+                [int(version)],
+            ))
+            .await?;
+            self.execute(query("DELETE FROM changes WHERE version <= $1", [int(version)])).await?;
+        }
+        Ok(())
+    }
+}
+
+/// `base` brought to `version`, or `None` if the log of changes cannot do that. Nothing that the connection
+/// sees may change meanwhile.
+pub(super) async fn catch_up(
+    connection: &mut AnyConnection,
+    base: &Arc<Snapshot>,
+    version: i64,
+    changes_after: i64,
+) -> sqlx::Result<Option<Arc<Snapshot>>> {
+    if base.version == version {
+        return Ok(Some(base.clone()));
+    }
+    if !(changes_after..version).contains(&base.version) {
+        return Ok(None);
+    }
+    let mut touched = BTreeMap::<String, BTreeSet<String>>::new();
+    let changes = query("SELECT table_name, id FROM changes WHERE version > $1", [int(base.version)]);
+    for row in changes.fetch_all(&mut *connection).await?.into_iter().map(Row) {
+        touched.entry(row.text("table_name")?).or_default().insert(row.text("id")?);
+    }
+    let mut next = Snapshot::clone(base);
+    next.version = version;
+    for table in SYNCED {
+        let Some(mut ids) = touched.remove(table.name) else { continue };
+        let select = table.select("id IN (SELECT id FROM changes WHERE version > $1 AND table_name = $2)");
+        let rows = query(&select, [int(base.version), text(table.name)]).fetch_all(&mut *connection).await?;
+        for row in rows.into_iter().map(Row) {
+            ids.remove(&row.text("id")?);
+            next.apply((table.read)(&row)?);
+        }
+        for removal in ids.iter().filter_map(|id| (table.removal)(id)) {
+            next.apply(removal);
+        }
+    }
+    Ok(Some(Arc::new(next)))
+}

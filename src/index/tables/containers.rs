@@ -1,0 +1,85 @@
+use super::{ALL_ROWS, Synced};
+use crate::index::sql::{Row, Value, json, text, time};
+use crate::model::{Change, Container, Level, ObjectId};
+
+pub const WORKSPACES: Synced = Synced {
+    name: "workspaces",
+    columns: &["id", "name", "name_key", "owner_id", "properties", "created_at", "warehouse"],
+    in_snapshot: ALL_ROWS,
+    read: |row| read(row, Level::Workspace),
+    removal: |id| removal(id, Level::Workspace),
+};
+
+pub const CATALOGS: Synced = Synced {
+    name: "catalogs",
+    columns: &["id", "name", "name_key", "owner_id", "properties", "created_at", "workspace_id"],
+    in_snapshot: ALL_ROWS,
+    read: |row| read(row, Level::Catalog),
+    removal: |id| removal(id, Level::Catalog),
+};
+
+pub const SCHEMAS: Synced = Synced {
+    name: "schemas",
+    columns: &[
+        "id",
+        "name",
+        "name_key",
+        "owner_id",
+        "properties",
+        "created_at",
+        "workspace_id",
+        "catalog_id",
+    ],
+    in_snapshot: ALL_ROWS,
+    read: |row| read(row, Level::Schema),
+    removal: |id| removal(id, Level::Schema),
+};
+
+pub fn table(level: Level) -> &'static Synced {
+    match level {
+        Level::Workspace => &WORKSPACES,
+        Level::Catalog => &CATALOGS,
+        Level::Schema => &SCHEMAS,
+    }
+}
+
+pub fn values(container: &Container) -> Vec<Value> {
+    let mut values = vec![
+        text(container.id),
+        text(&container.name),
+        text(container.name.key().as_str()),
+        text(container.owner),
+        json(&container.properties),
+        time(container.created_at),
+    ];
+    match container.level {
+        Level::Workspace => values.push(text(&container.warehouse)),
+        Level::Catalog => values.push(text(container.workspace)),
+        Level::Schema => values.extend([text(container.workspace), text(container.parent)]),
+    }
+    values
+}
+
+fn read(row: &Row, level: Level) -> sqlx::Result<Change> {
+    let id = row.parse("id")?;
+    let (workspace, parent, warehouse) = match level {
+        Level::Workspace => (id, ObjectId::NONE, row.text("warehouse")?),
+        Level::Catalog => (row.parse("workspace_id")?, row.parse("workspace_id")?, String::new()),
+        Level::Schema => (row.parse("workspace_id")?, row.parse("catalog_id")?, String::new()),
+    };
+    Ok(Change::from(Container {
+        id,
+        level,
+        workspace,
+        parent,
+        name: row.parse("name")?,
+        owner: row.parse("owner_id")?,
+        properties: row.json("properties")?,
+        warehouse,
+        created_at: row.time("created_at")?,
+    }))
+}
+
+fn removal(id: &str, level: Level) -> Option<Change> {
+    Some(Change::RemoveContainer(level, id.parse().ok()?))
+}

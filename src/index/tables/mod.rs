@@ -1,0 +1,92 @@
+//! One file for each table, or for tables of one shape.
+
+pub mod access_events;
+mod containers;
+mod datasets;
+mod grants;
+pub mod ledger;
+mod operations;
+mod principals;
+pub mod receipts;
+mod state;
+
+use super::sql::{Query, Row, Value, placeholders, query, text};
+use crate::model::Change;
+
+/// A table whose records snapshots hold. Its first column is `id`.
+pub struct Synced {
+    pub name: &'static str,
+    columns: &'static [&'static str],
+    /// The condition on the rows that a new snapshot starts with.
+    pub in_snapshot: &'static str,
+    pub read: fn(&Row) -> sqlx::Result<Change>,
+    /// The change that an id with no row stands for.
+    pub removal: fn(&str) -> Option<Change>,
+}
+
+const ALL_ROWS: &str = "1 = 1";
+
+/// Deletions go a bounded number of rows at a time, so that they hold no lock for long.
+const PRUNE_BATCH: u64 = 5000;
+
+pub const SYNCED: &[&Synced] = &[
+    &containers::WORKSPACES,
+    &containers::CATALOGS,
+    &containers::SCHEMAS,
+    &datasets::TABLE,
+    &principals::TABLE,
+    &grants::TABLE,
+    &operations::TABLE,
+];
+
+impl Synced {
+    pub fn select(&self, condition: &str) -> String {
+        format!("SELECT {} FROM {} WHERE {condition}", self.columns.join(", "), self.name)
+    }
+
+    fn upsert(&self, values: Vec<Value>) -> Query {
+        let updates: Vec<_> =
+            self.columns[1..].iter().map(|column| format!("{column} = excluded.{column}")).collect();
+        let statement = format!(
+            "INSERT INTO {} ({}) VALUES ({}) ON CONFLICT (id) DO UPDATE SET {}",
+            self.name,
+            self.columns.join(", "),
+            placeholders(1, self.columns.len()),
+            updates.join(", "),
+        );
+        query(&statement, values)
+    }
+}
+
+/// The table and id that a change touches, and the statement that stores it.
+pub fn store(change: &Change) -> (&'static str, String, Query) {
+    let (table, id, values) = match change {
+        Change::Container(one) => {
+            (containers::table(one.level), one.id.to_string(), Some(containers::values(one)))
+        }
+        Change::Dataset(one) => (&datasets::TABLE, one.id.to_string(), Some(datasets::values(one))),
+        Change::Principal(one) => (&principals::TABLE, one.id.to_string(), Some(principals::values(one))),
+        Change::Grant(one) => (&grants::TABLE, grants::id(one), Some(grants::values(one))),
+        Change::Operation(one) => (&operations::TABLE, one.key.to_string(), Some(operations::values(one))),
+        Change::RemoveContainer(level, id) => (containers::table(*level), id.to_string(), None),
+        Change::RemoveDataset(id) => (&datasets::TABLE, id.to_string(), None),
+        Change::RemovePrincipal(id) => (&principals::TABLE, id.to_string(), None),
+        Change::RemoveGrant(one) => (&grants::TABLE, grants::id(one), None),
+        Change::RemoveOperation(key) => (&operations::TABLE, key.to_string(), None),
+    };
+    let statement = match values {
+        Some(values) => table.upsert(values),
+        None => query(&format!("DELETE FROM {} WHERE id = $1", table.name), [text(&id)]),
+    };
+    (table.name, id, statement)
+}
+
+impl super::Index {
+    /// Deletes the rows that meet `condition`, in which `$1` is `value`.
+    async fn prune(&self, table: &str, key: &str, condition: &str, value: Value) -> crate::model::Result<()> {
+        let doomed = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT {PRUNE_BATCH}");
+        let statement = format!("DELETE FROM {table} WHERE {key} IN ({doomed})");
+        while self.execute(query(&statement, [value.clone()])).await? >= PRUNE_BATCH {}
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+use super::Synced;
+use crate::index::Index;
+use crate::index::sql::{Row, Value, int, json, query, text, time};
+use crate::model::{Change, Millis, ObjectId, Operation, OperationId, Result};
+
+pub const TABLE: Synced = Synced {
+    name: "operations",
+    columns: &[
+        "id",
+        "workspace_id",
+        "operation_id",
+        "opener",
+        "executor_id",
+        "targets",
+        "once",
+        "status",
+        "opened_at",
+        "lease_until",
+        "ended_at",
+    ],
+    in_snapshot: "ended_at IS NULL",
+    read: |row| read(row).map(Change::from),
+    removal: |id| id.parse().ok().map(Change::RemoveOperation),
+};
+
+pub fn values(operation: &Operation) -> Vec<Value> {
+    vec![
+        text(operation.key),
+        text(operation.workspace),
+        text(&operation.id),
+        json(&operation.opener),
+        text(operation.executor),
+        json(&operation.targets),
+        int(operation.once),
+        text(operation.status),
+        time(operation.opened_at),
+        time(operation.lease_until),
+        time(operation.ended_at),
+    ]
+}
+
+fn read(row: &Row) -> sqlx::Result<Operation> {
+    Ok(Operation {
+        key: row.parse("id")?,
+        id: row.parse("operation_id")?,
+        workspace: row.parse("workspace_id")?,
+        opener: row.json("opener")?,
+        executor: row.parse("executor_id")?,
+        targets: row.json("targets")?,
+        once: row.flag("once")?,
+        status: row.parse("status")?,
+        opened_at: row.time("opened_at")?,
+        lease_until: row.time("lease_until")?,
+        ended_at: row.maybe_time("ended_at")?,
+    })
+}
+
+impl Index {
+    /// The operation that was opened under this id, whether it has ended or not.
+    pub async fn operation(&self, workspace: ObjectId, id: &OperationId) -> Result<Option<Operation>> {
+        let select =
+            query(&TABLE.select("workspace_id = $1 AND operation_id = $2"), [text(workspace), text(id)]);
+        Ok(self.select(select, read).await?.pop())
+    }
+
+    /// No snapshot holds an operation that has ended, so this needs no version.
+    pub async fn prune_operations(&self, ended_before: Millis) -> Result<()> {
+        self.prune(TABLE.name, "id", "ended_at < $1", time(ended_before)).await
+    }
+}

@@ -1,0 +1,48 @@
+use super::{ALL_ROWS, Synced};
+use crate::index::sql::{Row, Value, int, json, text, time};
+use crate::model::{Change, Principal};
+
+pub const TABLE: Synced = Synced {
+    name: "principals",
+    columns: &[
+        "id",
+        "workspace_id",
+        "kind",
+        "name",
+        "name_key",
+        "require_operation",
+        "disabled",
+        "secrets",
+        "created_at",
+    ],
+    in_snapshot: ALL_ROWS,
+    read,
+    removal: |id| id.parse().ok().map(Change::RemovePrincipal),
+};
+
+pub fn values(principal: &Principal) -> Vec<Value> {
+    vec![
+        text(principal.id),
+        text(principal.workspace),
+        text(principal.kind),
+        text(&principal.name),
+        text(Principal::key(&principal.name)),
+        int(principal.require_operation),
+        int(principal.disabled),
+        json(&principal.secrets),
+        time(principal.created_at),
+    ]
+}
+
+fn read(row: &Row) -> sqlx::Result<Change> {
+    Ok(Change::from(Principal {
+        id: row.parse("id")?,
+        workspace: row.parse("workspace_id")?,
+        kind: row.parse("kind")?,
+        name: row.text("name")?.into(),
+        require_operation: row.flag("require_operation")?,
+        disabled: row.flag("disabled")?,
+        secrets: row.json("secrets")?,
+        created_at: row.time("created_at")?,
+    }))
+}

@@ -1,0 +1,27 @@
+use crate::index::Index;
+use crate::index::sql::{Query, query, text, time};
+use crate::model::{Digest, Millis, Result};
+
+pub fn insert(fingerprint: Digest, outcome: String) -> Query {
+    query(
+        "INSERT INTO receipts (fingerprint, outcome, created_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+        [text(fingerprint), text(outcome), time(Millis::now())],
+    )
+}
+
+impl Index {
+    pub async fn receipt(&self, fingerprint: Digest) -> Result<Option<String>> {
+        let select = query("SELECT outcome FROM receipts WHERE fingerprint = $1", [text(fingerprint)]);
+        Ok(self.select(select, |row| row.text("outcome")).await?.pop())
+    }
+
+    pub async fn forget_receipt(&self, fingerprint: Digest) -> Result<()> {
+        self.execute(query("DELETE FROM receipts WHERE fingerprint = $1", [text(fingerprint)]))
+            .await
+            .map(drop)
+    }
+
+    pub async fn prune_receipts(&self, before: Millis) -> Result<()> {
+        self.prune("receipts", "fingerprint", "created_at < $1", time(before)).await
+    }
+}

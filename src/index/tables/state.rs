@@ -1,0 +1,18 @@
+use crate::index::Index;
+use crate::index::sql::{query, text};
+use crate::model::Result;
+
+impl Index {
+    /// The key that every replica signs tokens with. The first to ask has its `candidate` kept.
+    pub async fn signing_key(&self, candidate: &str) -> Result<String> {
+        self.execute(query(
+            "UPDATE index_state SET signing_key = $1 WHERE signing_key IS NULL",
+            [text(candidate)],
+        ))
+        .await?;
+        let keys = self
+            .select(query("SELECT signing_key FROM index_state", []), |row| row.text("signing_key"))
+            .await?;
+        Ok(keys.concat())
+    }
+}

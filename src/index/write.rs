@@ -1,0 +1,75 @@
+//! Versioned writes. One at a time holds the version, so each is planned on a snapshot that is exactly current.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use sqlx::{Any, Transaction};
+
+use super::sql::{Row, int, query, text, time};
+use super::{Index, sync, tables, unavailable};
+use crate::model::{Change, Digest, ErrorKind, Millis, Result, Snapshot};
+
+/// The version's lock. Dropping it changes nothing.
+pub struct Write<'a> {
+    index: &'a Index,
+    transaction: Transaction<'static, Any>,
+    /// Nothing in the Index is newer than this while the lock is held.
+    pub snapshot: Arc<Snapshot>,
+    began: Instant,
+    _queue: tokio::sync::MutexGuard<'a, ()>,
+}
+
+impl Index {
+    pub async fn write(&self) -> Result<Write<'_>> {
+        if let Some(write) = self.run(self.lock_version()).await? {
+            return Ok(write);
+        }
+        self.refresh().await?;
+        self.run(self.lock_version()).await?.ok_or_else(unavailable)
+    }
+
+    /// `None` if the snapshot is too far behind to catch up under the lock.
+    async fn lock_version(&self) -> sqlx::Result<Option<Write<'_>>> {
+        let queue = self.writing.lock().await;
+        let (base, began) = (self.snapshot(), Instant::now());
+        let mut transaction = self.database.begin_write().await?;
+        // A sequence would not do: its numbers commit out of order, and a replica could skip one for good.
+        let take = query("UPDATE index_state SET version = version + 1 RETURNING version, changes_after", []);
+        let state = Row(take.fetch_one(&mut *transaction).await?);
+        let current =
+            sync::catch_up(&mut transaction, &base, state.int("version")? - 1, state.int("changes_after")?);
+        let Some(snapshot) = current.await? else { return Ok(None) };
+        self.replica.publish(&base, snapshot.clone(), began);
+        Ok(Some(Write { index: self, transaction, snapshot, began, _queue: queue }))
+    }
+}
+
+impl Write<'_> {
+    /// Stores what a request with an `Idempotency-Key` came to. False if a twin of it got here first.
+    pub async fn keep_receipt(&mut self, fingerprint: Digest, outcome: String) -> Result<bool> {
+        let insert = tables::receipts::insert(fingerprint, outcome);
+        Ok(self.index.run(insert.execute(&mut *self.transaction)).await?.rows_affected() == 1)
+    }
+
+    /// Stores the changes in their order, and shows them to this replica at once.
+    pub async fn commit(self, changes: Vec<Change>) -> Result<Arc<Snapshot>> {
+        const LOG: &str = "INSERT INTO changes (version, table_name, id, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+        let Self { index, mut transaction, snapshot: base, began, _queue } = self;
+        let mut next = Snapshot::clone(&base);
+        next.version += 1;
+        for change in changes {
+            let (table, id, store) = tables::store(&change);
+            let log = query(LOG, [int(next.version), text(table), text(id), time(Millis::now())]);
+            index.run(store.execute(&mut *transaction)).await?;
+            index.run(log.execute(&mut *transaction)).await?;
+            next.apply(change);
+        }
+        index.run(transaction.commit()).await.map_err(|_| {
+            ErrorKind::StateUnknown
+                .with("icefront lost its Index while storing this change. It may or may not have been made")
+        })?;
+        let next = Arc::new(next);
+        index.replica.publish(&base, next.clone(), began);
+        Ok(next)
+    }
+}

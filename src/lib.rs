@@ -1,0 +1,22 @@
+//! icefront is an Iceberg REST catalog gateway: it owns names, grants and provenance, and leaves table
+//! metadata to the catalog behind it.
+//!
+//! The product is the `icefront` binary. This library exists for that binary, its tests, benchmarks and fuzz
+//! targets, and is not a stable interface. Imports point only down the list of modules in
+//! `docs/architecture.md`.
+#![doc(hidden)]
+
+pub mod api;
+pub mod auth;
+pub mod cli;
+pub mod config;
+#[cfg(feature = "embedded")]
+pub mod embedded;
+pub mod index;
+pub mod model;
+pub mod policy;
+pub mod server;
+pub mod service;
+pub mod telemetry;
+pub mod upstream;
+pub mod wire;

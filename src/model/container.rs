@@ -1,0 +1,91 @@
+use std::collections::BTreeMap;
+
+use super::{Error, Location, Millis, Name, ObjectId, PrincipalId, Result, fold, text_enum};
+
+pub type Properties = BTreeMap<String, String>;
+
+text_enum! {
+    Level { Workspace = "workspace", Catalog = "catalog", Schema = "schema" }
+}
+
+impl Level {
+    /// What a container at this level holds, unless it holds datasets.
+    pub fn below(self) -> Option<Self> {
+        match self {
+            Self::Workspace => Some(Self::Catalog),
+            Self::Catalog => Some(Self::Schema),
+            Self::Schema => None,
+        }
+    }
+
+    /// Checks a name for a container at this level.
+    pub fn name(self, text: &str) -> Result<Name> {
+        let name = Name::new(text)?;
+        match self {
+            Self::Workspace | Self::Catalog if text.contains(['/', '.']) => {
+                Err(Error::bad_request(format!("Invalid name {text:?}: a {self} name has no `/` or `.`")))
+            }
+            Self::Schema if fold(text) == "information_schema" => {
+                Err(Error::bad_request("The schema name information_schema is reserved"))
+            }
+            _ => Ok(name),
+        }
+    }
+}
+
+/// A workspace, catalog or schema.
+#[derive(Clone, Debug)]
+pub struct Container {
+    pub id: ObjectId,
+    pub level: Level,
+    pub workspace: ObjectId,
+    /// [`ObjectId::NONE`] for a workspace.
+    pub parent: ObjectId,
+    pub name: Name,
+    pub owner: PrincipalId,
+    pub properties: Properties,
+    /// A workspace's warehouse in the upstream; empty at other levels.
+    pub warehouse: String,
+    pub created_at: Millis,
+}
+
+impl Container {
+    pub const LOCATION: &str = "location";
+
+    pub fn workspace(id: ObjectId, name: &str, warehouse: Option<&str>) -> Result<Self> {
+        Ok(Self {
+            id,
+            level: Level::Workspace,
+            workspace: id,
+            parent: ObjectId::NONE,
+            name: Level::Workspace.name(name)?,
+            owner: PrincipalId::NONE,
+            properties: Properties::new(),
+            warehouse: warehouse.map_or_else(|| format!("w_{id}"), str::to_owned),
+            created_at: Millis::now(),
+        })
+    }
+
+    /// A new catalog or schema in this container.
+    pub fn child(&self, name: &str, owner: PrincipalId, properties: Properties) -> Result<Self> {
+        let level = self.level.below().ok_or_else(|| {
+            Error::bad_request(format!("Schema {} holds tables and views, not further namespaces", self.name))
+        })?;
+        Ok(Self {
+            id: ObjectId::generate(),
+            level,
+            workspace: self.workspace,
+            parent: self.id,
+            name: level.name(name)?,
+            owner,
+            properties,
+            warehouse: String::new(),
+            created_at: Millis::now(),
+        })
+    }
+
+    /// Where this schema's datasets live, if it says so.
+    pub fn location(&self) -> Option<Location> {
+        Location::parse(self.properties.get(Self::LOCATION)?).ok()
+    }
+}

@@ -1,0 +1,56 @@
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A refusal or a failure, with a text that is safe to show to the caller.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    BadRequest,
+    Unauthenticated,
+    Forbidden,
+    NoSuchWarehouse,
+    NoSuchNamespace,
+    NoSuchTable,
+    NoSuchView,
+    NotFound,
+    MethodNotAllowed,
+    Unsupported,
+    RequestTimeout,
+    AlreadyExists,
+    NotEmpty,
+    Conflict,
+    TooLarge,
+    Unprocessable,
+    Overloaded,
+    /// Nothing was done, and trying again later may work.
+    Unavailable,
+    /// The change may or may not have been made. The one failure on which no engine deletes its files.
+    StateUnknown,
+    Internal,
+    /// The upstream's own refusal.
+    Relayed {
+        status: u16,
+        type_name: Box<str>,
+    },
+}
+
+impl ErrorKind {
+    pub fn with(self, message: impl Into<String>) -> Error {
+        Error { kind: self, message: message.into() }
+    }
+}
+
+impl Error {
+    pub fn bad_request(message: impl Into<String>) -> Self {
+        ErrorKind::BadRequest.with(message)
+    }
+
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        ErrorKind::Forbidden.with(message)
+    }
+}

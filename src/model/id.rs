@@ -1,0 +1,87 @@
+use std::fmt;
+use std::str::FromStr;
+
+use aws_lc_rs::digest;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub Uuid);
+
+        impl $name {
+            pub const NONE: Self = Self(Uuid::nil());
+            pub const MAX: Self = Self(Uuid::max());
+
+            pub fn generate() -> Self {
+                Self(Uuid::now_v7())
+            }
+        }
+
+        /// 32 hex digits.
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.simple().fmt(f)
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = uuid::Error;
+
+            fn from_str(text: &str) -> Result<Self, uuid::Error> {
+                Uuid::try_parse(text).map(Self)
+            }
+        }
+    };
+}
+
+id! {
+    /// A workspace, catalog, schema or dataset. It outlives every rename.
+    ObjectId
+}
+id! {
+    /// A service principal, user or group, within one workspace.
+    PrincipalId
+}
+id! {
+    /// One of a service principal's secrets.
+    SecretId
+}
+id! {
+    /// An opened operation. Its opener chooses the [`OperationId`](super::OperationId); this is the Index's own key.
+    OperationKey
+}
+id! {
+    /// One attempt at a commit in the ledger, and its `Idempotency-Key` upstream.
+    CommitId
+}
+
+/// SHA-256 over a list of byte strings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Digest(pub [u8; 32]);
+
+impl Digest {
+    /// Each part is hashed with its length, so that no two lists give the same input.
+    pub fn of(parts: &[&[u8]]) -> Self {
+        let mut context = digest::Context::new(&digest::SHA256);
+        for part in parts {
+            context.update(&(part.len() as u64).to_be_bytes());
+            context.update(part);
+        }
+        let mut bytes = [0; 32];
+        bytes.copy_from_slice(context.finish().as_ref());
+        Self(bytes)
+    }
+
+    pub fn as_uuid(&self) -> Uuid {
+        Uuid::from_bytes(std::array::from_fn(|i| self.0[i]))
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex::encode(self.0))
+    }
+}

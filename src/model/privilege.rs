@@ -1,0 +1,77 @@
+use std::ops::{BitOr, BitOrAssign};
+
+use super::{ObjectId, PrincipalId, text_enum};
+
+text_enum! {
+    Privilege {
+        Browse = "BROWSE",
+        ReadData = "TABLE_READ_DATA",
+        WriteData = "TABLE_WRITE_DATA",
+        WriteProperties = "TABLE_WRITE_PROPERTIES",
+        Create = "TABLE_CREATE",
+        Drop = "TABLE_DROP",
+        Register = "TABLE_REGISTER",
+        CreateNamespace = "NAMESPACE_CREATE",
+        Manage = "MANAGE",
+    }
+}
+
+impl Privilege {
+    /// This privilege and all that it implies.
+    pub fn with_implied(self) -> Privileges {
+        let own = Privileges::from(self);
+        match self {
+            Self::ReadData | Self::Drop | Self::Manage => own | Self::Browse.into(),
+            Self::WriteData | Self::WriteProperties => own | Self::ReadData.with_implied(),
+            Self::Browse | Self::Create | Self::Register | Self::CreateNamespace => own,
+        }
+    }
+}
+
+/// A set of privileges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Privileges(u16);
+
+impl Privileges {
+    pub const NONE: Self = Self(0);
+    /// What an owner holds.
+    pub const ALL_BUT_REGISTER: Self =
+        Self(((1 << Privilege::ALL.len()) - 1) & !(1 << Privilege::Register as u16));
+
+    pub fn has(self, privilege: Privilege) -> bool {
+        self.0 & Self::from(privilege).0 != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Privilege> {
+        Privilege::ALL.iter().copied().filter(move |privilege| self.has(*privilege))
+    }
+}
+
+impl From<Privilege> for Privileges {
+    fn from(privilege: Privilege) -> Self {
+        Self(1 << privilege as u16)
+    }
+}
+
+impl BitOr for Privileges {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Privileges {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+/// A privilege or role, given to a principal on an object and on everything below it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Grant {
+    pub object: ObjectId,
+    pub principal: PrincipalId,
+    /// The name of a privilege or of a role.
+    pub privilege: Box<str>,
+}

@@ -1,0 +1,190 @@
+use std::sync::Arc;
+
+use super::Snapshot;
+use crate::model::{
+    Container, Dataset, Grant, Level, Object, ObjectId, Operation, OperationKey, OperationStatus, Principal,
+    PrincipalId, State, target_key,
+};
+
+/// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Container(Arc<Container>),
+    Dataset(Arc<Dataset>),
+    Principal(Arc<Principal>),
+    Grant(Grant),
+    Operation(Arc<Operation>),
+    RemoveContainer(Level, ObjectId),
+    RemoveDataset(ObjectId),
+    RemovePrincipal(PrincipalId),
+    RemoveGrant(Grant),
+    RemoveOperation(OperationKey),
+}
+
+macro_rules! change_from {
+    ($($record:ident),+) => {$(
+        impl From<$record> for Change {
+            fn from(record: $record) -> Self {
+                Self::$record(record.into())
+            }
+        }
+    )+};
+}
+change_from!(Container, Dataset, Principal, Grant, Operation);
+
+impl Snapshot {
+    pub fn apply(&mut self, change: Change) {
+        match change {
+            Change::Container(container) => {
+                self.remove_container(container.id);
+                self.enter(Object::Container(&container));
+                self.containers.insert(container.id, container);
+            }
+            Change::Dataset(dataset) => {
+                self.remove_dataset(dataset.id);
+                self.add_dataset(dataset);
+            }
+            Change::Principal(principal) => {
+                self.remove_principal(principal.id);
+                self.principal_names
+                    .insert((principal.workspace, Principal::key(&principal.name)), principal.id);
+                self.principals.insert(principal.id, principal);
+            }
+            Change::Operation(operation) => {
+                self.remove_operation(operation.key);
+                self.add_operation(operation);
+            }
+            Change::Grant(grant) => self.set_grant(grant, true),
+            Change::RemoveGrant(grant) => self.set_grant(grant, false),
+            Change::RemoveContainer(_, id) => self.remove_container(id),
+            Change::RemoveDataset(id) => self.remove_dataset(id),
+            Change::RemovePrincipal(id) => self.remove_principal(id),
+            Change::RemoveOperation(key) => self.remove_operation(key),
+        }
+    }
+
+    /// The changes that remove the grants on an object, for when it goes.
+    pub fn without_grants_on(&self, object: ObjectId) -> impl Iterator<Item = Change> {
+        self.grants_on(object).map(Change::RemoveGrant)
+    }
+
+    fn remove_container(&mut self, id: ObjectId) {
+        if let Some(old) = self.containers.remove(&id) {
+            self.leave(Object::Container(&old));
+        }
+    }
+
+    fn add_dataset(&mut self, dataset: Arc<Dataset>) {
+        self.enter(Object::Dataset(&dataset));
+        for location in &dataset.locations {
+            self.locations.insert((location.clone(), dataset.id));
+        }
+        if let Some(pending) = &dataset.pending {
+            self.due.insert((pending.due, dataset.id));
+            self.stages.extend(pending.stage.map(|uuid| (uuid, dataset.id)));
+        }
+        self.datasets.insert(dataset.id, dataset);
+    }
+
+    fn remove_dataset(&mut self, id: ObjectId) {
+        let Some(old) = self.datasets.get(&id).cloned() else { return };
+        self.datasets.remove(&id);
+        self.leave(Object::Dataset(&old));
+        for location in &old.locations {
+            self.locations.remove(&(location.clone(), id));
+        }
+        if let Some(pending) = &old.pending {
+            self.due.remove(&(pending.due, id));
+            if let Some(uuid) = pending.stage {
+                self.stages.remove(&uuid);
+            }
+        }
+    }
+
+    fn enter(&mut self, object: Object<'_>) {
+        if holds_name(object) {
+            self.children.entry(object.parent()).or_default().insert(object.name().key(), object.id());
+        }
+        if is_listed(object) {
+            for holder in self.holders(object) {
+                self.footholds.insert((holder, object.trail()));
+            }
+        }
+    }
+
+    fn leave(&mut self, object: Object<'_>) {
+        let key = object.name().key();
+        // The name may have gone to another object already, in the same set of changes.
+        if let Some(names) = self.children.get_mut(&object.parent())
+            && names.get(&key) == Some(&object.id())
+        {
+            names.remove(&key);
+            if names.is_empty() {
+                self.children.remove(&object.parent());
+            }
+        }
+        for holder in self.holders(object) {
+            self.footholds.remove(&(holder, object.trail()));
+        }
+    }
+
+    fn holders(&self, object: Object<'_>) -> Vec<PrincipalId> {
+        let owner = Some(object.owner()).filter(|owner| *owner != PrincipalId::NONE);
+        self.grants_on(object.id()).map(|grant| grant.principal).chain(owner).collect()
+    }
+
+    fn set_grant(&mut self, grant: Grant, present: bool) {
+        let Grant { object, principal, privilege } = grant;
+        let others = self.granted(object, principal).iter().filter(|name| **name != privilege);
+        let mut names: Vec<_> = others.cloned().collect();
+        names.extend(present.then_some(privilege));
+        let any_left = !names.is_empty();
+        if any_left {
+            self.grants.insert((object, principal), names.into());
+        } else {
+            self.grants.remove(&(object, principal));
+        }
+        let Some(object) = self.object(object).filter(|object| is_listed(*object)) else { return };
+        let foothold = (principal, object.trail());
+        if any_left || object.owner() == principal {
+            self.footholds.insert(foothold);
+        } else {
+            self.footholds.remove(&foothold);
+        }
+    }
+
+    fn remove_principal(&mut self, id: PrincipalId) {
+        let Some(old) = self.principals.remove(&id) else { return };
+        let key = (old.workspace, Principal::key(&old.name));
+        if self.principal_names.get(&key) == Some(&id) {
+            self.principal_names.remove(&key);
+        }
+    }
+
+    fn add_operation(&mut self, operation: Arc<Operation>) {
+        if operation.status == OperationStatus::Open {
+            for target in &operation.targets {
+                self.targets.insert((operation.executor, target_key(target)), operation.key);
+            }
+            self.operations.insert(operation.key, operation);
+        }
+    }
+
+    fn remove_operation(&mut self, key: OperationKey) {
+        let Some(old) = self.operations.remove(&key) else { return };
+        for target in &old.targets {
+            let held = (old.executor, target_key(target));
+            if self.targets.get(&held) == Some(&key) {
+                self.targets.remove(&held);
+            }
+        }
+    }
+}
+
+fn holds_name(object: Object<'_>) -> bool {
+    !matches!(object, Object::Dataset(dataset) if !dataset.state.holds_name())
+}
+
+fn is_listed(object: Object<'_>) -> bool {
+    !matches!(object, Object::Dataset(dataset) if dataset.state != State::Active)
+}

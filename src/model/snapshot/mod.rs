@@ -1,0 +1,190 @@
+//! The Index as requests see it: immutable, in memory, and cheap to copy and change.
+
+mod apply;
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use imbl::{OrdMap, OrdSet};
+use uuid::Uuid;
+
+pub use apply::Change;
+
+use super::{
+    Container, Dataset, Grant, Level, Location, Millis, NameKey, Object, ObjectId, Operation, OperationKey,
+    Principal, PrincipalId, Trail, fold,
+};
+
+/// Persistent maps share all that a change leaves alone, so a new version costs what the change costs.
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub version: i64,
+    containers: OrdMap<ObjectId, Arc<Container>>,
+    datasets: OrdMap<ObjectId, Arc<Dataset>>,
+    /// Claimed names by parent. Workspaces are under [`ObjectId::NONE`].
+    children: OrdMap<ObjectId, OrdMap<NameKey, ObjectId>>,
+    locations: OrdSet<(Location, ObjectId)>,
+    stages: OrdMap<Uuid, ObjectId>,
+    due: OrdSet<(Millis, ObjectId)>,
+    principals: OrdMap<PrincipalId, Arc<Principal>>,
+    principal_names: OrdMap<(ObjectId, String), PrincipalId>,
+    grants: OrdMap<(ObjectId, PrincipalId), Arc<[Box<str>]>>,
+    /// The listed objects that each principal owns or has a grant on.
+    footholds: OrdSet<(PrincipalId, Trail)>,
+    /// Open operations only.
+    operations: OrdMap<OperationKey, Arc<Operation>>,
+    targets: OrdMap<(PrincipalId, String), OperationKey>,
+}
+
+/// Containers and datasets.
+impl Snapshot {
+    pub fn container(&self, id: ObjectId) -> Option<&Arc<Container>> {
+        self.containers.get(&id)
+    }
+
+    pub fn dataset(&self, id: ObjectId) -> Option<&Arc<Dataset>> {
+        self.datasets.get(&id)
+    }
+
+    pub fn object(&self, id: ObjectId) -> Option<Object<'_>> {
+        self.container(id).map(Object::from).or_else(|| self.dataset(id).map(Object::from))
+    }
+
+    pub fn datasets(&self) -> impl ExactSizeIterator<Item = &Arc<Dataset>> {
+        self.datasets.values()
+    }
+
+    pub fn workspace(&self, name: &str) -> Option<&Arc<Container>> {
+        self.container(self.child_id(ObjectId::NONE, name)?)
+    }
+
+    pub fn workspaces(&self) -> impl Iterator<Item = &Arc<Container>> {
+        self.child_ids(ObjectId::NONE, None).filter_map(|id| self.container(id))
+    }
+
+    /// Whatever has claimed this name in `parent`.
+    pub fn child(&self, parent: &Container, name: &str) -> Option<Object<'_>> {
+        self.child_of(parent.level, self.child_id(parent.id, name)?)
+    }
+
+    /// In the order of their keys, starting past the key `after`.
+    pub fn children<'a>(
+        &'a self,
+        parent: &Container,
+        after: Option<&'a str>,
+    ) -> impl Iterator<Item = Object<'a>> + use<'a> {
+        let level = parent.level;
+        self.child_ids(parent.id, after).filter_map(move |id| self.child_of(level, id))
+    }
+
+    fn child_id(&self, parent: ObjectId, name: &str) -> Option<ObjectId> {
+        self.children.get(&parent)?.get(&*fold(name)).copied()
+    }
+
+    fn child_ids<'a>(&'a self, parent: ObjectId, after: Option<&'a str>) -> impl Iterator<Item = ObjectId> {
+        let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
+        self.children
+            .get(&parent)
+            .into_iter()
+            .flat_map(move |names| names.range::<_, str>(range))
+            .map(|(_, id)| *id)
+    }
+
+    fn child_of(&self, parent: Level, id: ObjectId) -> Option<Object<'_>> {
+        match parent {
+            Level::Schema => self.dataset(id).map(Object::from),
+            Level::Workspace | Level::Catalog => self.container(id).map(Object::from),
+        }
+    }
+
+    /// Its names below the workspace. A dropped dataset may have outlived its schema, which then shows as `?`.
+    pub fn path(&self, object: Object<'_>) -> Vec<String> {
+        let name = |id| match self.container(id) {
+            _ if id == object.id() => object.name().to_string(),
+            Some(container) => container.name.to_string(),
+            None => "?".to_owned(),
+        };
+        object.lineage().skip(1).map(name).collect()
+    }
+
+    pub fn stage(&self, table_uuid: Uuid) -> Option<&Arc<Dataset>> {
+        self.dataset(*self.stages.get(&table_uuid)?)
+    }
+
+    /// Every dataset that is not active, the soonest due first.
+    pub fn unsettled(&self) -> impl Iterator<Item = (Millis, &Arc<Dataset>)> {
+        self.due.iter().filter_map(|(due, id)| Some((*due, self.dataset(*id)?)))
+    }
+
+    /// The datasets in whose locations this one lies, innermost first.
+    pub fn holders_of(&self, location: &Location) -> impl Iterator<Item = &Arc<Dataset>> {
+        let at =
+            |place: Location| self.locations.range((place.clone(), ObjectId::NONE)..=(place, ObjectId::MAX));
+        location.ancestry().flat_map(at).filter_map(|(_, id)| self.dataset(*id))
+    }
+
+    /// The datasets, in any workspace, that have a location around or inside this one.
+    pub fn overlapping<'a>(&'a self, location: &'a Location) -> impl Iterator<Item = &'a Arc<Dataset>> {
+        let after = self.locations.range((location.start_of_contents(), ObjectId::NONE)..);
+        let inside = after.take_while(|(place, _)| location.contains(place));
+        self.holders_of(location).chain(inside.filter_map(|(_, id)| self.dataset(*id)))
+    }
+}
+
+/// Principals, grants and operations.
+impl Snapshot {
+    pub fn principal(&self, id: PrincipalId) -> Option<&Arc<Principal>> {
+        self.principals.get(&id)
+    }
+
+    pub fn principal_named(&self, workspace: ObjectId, name: &str) -> Option<&Arc<Principal>> {
+        self.principal(*self.principal_names.get(&(workspace, Principal::key(name)))?)
+    }
+
+    pub fn principals(&self, workspace: ObjectId) -> impl Iterator<Item = &Arc<Principal>> {
+        let names = self.principal_names.range((workspace, String::new())..);
+        names.take_while(move |((of, _), _)| *of == workspace).filter_map(|(_, id)| self.principal(*id))
+    }
+
+    /// The privileges and roles granted to one principal on exactly this object.
+    pub fn granted(&self, object: ObjectId, principal: PrincipalId) -> &[Box<str>] {
+        self.grants.get(&(object, principal)).map_or(&[], |names| names)
+    }
+
+    pub fn grants_on(&self, object: ObjectId) -> impl Iterator<Item = Grant> {
+        let holders = self.grants.range((object, PrincipalId::NONE)..=(object, PrincipalId::MAX));
+        holders.flat_map(|(&(object, principal), names)| {
+            names.iter().map(move |privilege| Grant { object, principal, privilege: privilege.clone() })
+        })
+    }
+
+    /// The trails, at or under `object`, of what the principal owns or has a grant on.
+    pub fn footholds(
+        &self,
+        principal: PrincipalId,
+        object: Object<'_>,
+    ) -> impl Iterator<Item = Trail> + use<'_> {
+        let first = object.trail();
+        let last = first.map(|id| if id == ObjectId::NONE { ObjectId::MAX } else { id });
+        self.footholds.range((principal, first)..=(principal, last)).map(|(_, trail)| *trail)
+    }
+
+    pub fn operation(&self, key: OperationKey) -> Option<&Arc<Operation>> {
+        self.operations.get(&key)
+    }
+
+    pub fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
+        self.operations.values()
+    }
+
+    /// The open operation that holds a [`target_key`](super::target_key) for this executor.
+    pub fn operation_on(&self, executor: PrincipalId, target: &str) -> Option<&Arc<Operation>> {
+        self.operation(*self.targets.get(&(executor, target.to_owned()))?)
+    }
+
+    /// The target keys of all that this executor has open.
+    pub fn targets_of(&self, executor: PrincipalId) -> impl Iterator<Item = &str> {
+        let held = self.targets.range((executor, String::new())..);
+        held.take_while(move |((of, _), _)| *of == executor).map(|((_, target), _)| target.as_str())
+    }
+}

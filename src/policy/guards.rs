@@ -1,0 +1,103 @@
+//! Checks on what a change says, beyond who asks for it.
+
+use std::sync::Arc;
+
+use super::Acting;
+use crate::model::{Dataset, Error, Location, Object, ObjectId, Privilege, Result, Snapshot};
+
+/// Clients merge table properties into their own settings, so with one of these a writer could send another
+/// reader's requests, token included, to a host of its choice, or have it load other code.
+const STEERING_PREFIXES: &[&str] = &[
+    "s3.",
+    "signer.",
+    "adls.",
+    "gcs.",
+    "oss.",
+    "hdfs.",
+    "hf.",
+    "header.",
+    "auth.",
+    "rest.",
+    "http-client.",
+    "client.access-key",
+    "client.secret-access-key",
+    "client.session-token",
+    "client.region",
+    "client.role-",
+    "client.profile-name",
+    "client.factory",
+    "client.credentials-provider",
+    "client.refresh-credentials",
+    "client.assume-role",
+    "urn:ietf:params:oauth:",
+];
+const STEERING_KEYS: &[&str] = &[
+    "py-io-impl",
+    "io-impl",
+    "metrics-reporter-impl",
+    "encryption.kms-impl",
+    "write.location-provider.impl",
+    "write.py-location-provider.impl",
+    "uri",
+    "token",
+    "credential",
+    "oauth2-server-uri",
+];
+
+pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()> {
+    for key in keys {
+        let lower = key.to_ascii_lowercase();
+        if STEERING_KEYS.contains(&lower.as_str()) || STEERING_PREFIXES.iter().any(|p| lower.starts_with(p)) {
+            return Err(Error::bad_request(format!(
+                "The property {key:?} would steer the client of everyone who reads this table. \
+                 Set it in your engine's catalog settings instead"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses a location that overlaps that of any dataset but `own`, without saying whose it is.
+pub fn refuse_overlap(snapshot: &Snapshot, own: ObjectId, location: &Location) -> Result<()> {
+    if snapshot.overlapping(location).all(|other| other.id == own) {
+        return Ok(());
+    }
+    Err(Error::bad_request(format!(
+        "The location {location} overlaps that of another dataset, which may be staged or dropped. \
+         Choose another, or leave the choice to the catalog"
+    )))
+}
+
+/// Of the locations that a change names, those that the dataset has yet to claim, if it may have them.
+pub fn new_locations(
+    acting: &Acting<'_, '_>,
+    dataset: &Arc<Dataset>,
+    named: &[String],
+) -> Result<Vec<Location>> {
+    let snapshot = acting.access.snapshot;
+    let schema = snapshot.container(dataset.schema);
+    let mut new = Vec::new();
+    for text in named {
+        if dataset.owns(&Location::parse(text)?) {
+            continue;
+        }
+        let location = Location::chosen(text)?;
+        let in_schema = schema
+            .and_then(|schema| schema.location())
+            .is_some_and(|area| area != location && area.contains(&location));
+        if !in_schema {
+            let born = dataset.pending.is_none();
+            let object = schema.filter(|_| !born).map_or(Object::Dataset(dataset), Object::from);
+            acting.require(object, Privilege::Register).map_err(|mut error| {
+                error.message += &format!(
+                    ", which it takes to choose the location {location}. Leave the choice to the catalog, \
+                     or choose one under the schema's `location` property"
+                );
+                error
+            })?;
+        }
+        refuse_overlap(snapshot, dataset.id, &location)?;
+        new.push(location);
+    }
+    Ok(new)
+}

@@ -1,0 +1,79 @@
+//! Listings and look-ups that are not by name.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Access, Permit, predicate};
+use crate::model::{
+    Container, Dataset, Level, Location, Millis, Object, ObjectId, Outcome, Privilege, Privileges, Result,
+    State, Subject,
+};
+
+/// Spark deletes a table's files itself, after it has dropped the name.
+const DROPPER_GRACE: std::time::Duration = std::time::Duration::from_mins(5);
+
+impl<'a> Access<'a> {
+    /// What the caller may see in a container, in the order of the names' keys, starting past `after`.
+    pub fn children<'s>(
+        &'s self,
+        parent: &'a Arc<Container>,
+        after: Option<&'a str>,
+    ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
+        let inherited = self.held(parent);
+        if inherited.has(Privilege::Browse) || parent.level != Level::Schema {
+            // What is held on the parent reaches its children, so with BROWSE they need no look-up of their own.
+            let shows = move |child: &Object<'a>| {
+                predicate::shows(self.snapshot, &self.caller, *child, inherited) || self.sees(*child)
+            };
+            return Box::new(self.snapshot.children(parent, after).filter(shows));
+        }
+        // A schema may be huge, so begin with what the caller has a hold on.
+        let held = predicate::principals(&self.caller)
+            .flat_map(|principal| self.snapshot.footholds(principal, parent.into()))
+            .filter_map(|[_, _, dataset]| self.snapshot.dataset(dataset).map(Object::from));
+        let on_loan = self
+            .snapshot
+            .targets_of(self.caller.id)
+            .filter_map(|target| self.snapshot.child(parent, target.rsplit('\u{1f}').next()?));
+        let sorted: BTreeMap<_, _> = held.chain(on_loan).map(|child| (child.name().key(), child)).collect();
+        let rest = sorted.into_iter().filter(move |(key, _)| after.is_none_or(|after| key.as_str() > after));
+        Box::new(rest.map(|(_, child)| child).filter(|child| self.sees(*child)))
+    }
+
+    /// The dropped datasets that the caller manages.
+    pub fn dropped(&self) -> impl Iterator<Item = &'a Arc<Dataset>> {
+        let unsettled = self.snapshot.unsettled().map(|(_, dataset)| dataset);
+        unsettled
+            .filter(|dataset| dataset.state == State::Dropped && self.held(*dataset).has(Privilege::Manage))
+    }
+
+    /// Notes a request for storage that belongs to no dataset of this workspace.
+    pub fn refused_location(&self, location: &Location) {
+        self.note(Subject::Names(vec![location.to_string()]), None, Outcome::Missing, None);
+    }
+
+    /// A permit for a dataset's storage, found by id or location. `None` means that it is hidden.
+    ///
+    /// Storage is needed a little before a table has its name, and a little after it has lost it.
+    pub fn storage_permit(&self, id: ObjectId, privilege: Privilege) -> Result<Option<Permit>> {
+        let Some(dataset) = self.snapshot.dataset(id) else { return Ok(None) };
+        let own_step = dataset.pending.as_deref().filter(|pending| pending.actor == self.caller.id);
+        let allowed = match (dataset.state, own_step) {
+            (State::Active, _) => self.sees(dataset.into()),
+            (State::Dropped, Some(drop)) => Millis::now() < drop.since + DROPPER_GRACE,
+            (State::Staged | State::Creating, Some(step)) if step.stage.is_some() => {
+                let Some(schema) = self.snapshot.container(dataset.schema) else { return Ok(None) };
+                self.require(schema, Privilege::Create)?;
+                return Ok(Some(self.permit_with(dataset, Privileges::ALL_BUT_REGISTER)));
+            }
+            _ => false,
+        };
+        if !allowed {
+            if dataset.workspace == self.workspace.id {
+                self.note(Subject::Object(id), Some(privilege), Outcome::Hidden, None);
+            }
+            return Ok(None);
+        }
+        self.permit(dataset, privilege).map(Some)
+    }
+}

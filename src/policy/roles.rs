@@ -1,0 +1,47 @@
+//! What the name in a grant stands for.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use crate::model::{Error, Privilege, Privileges, Result};
+
+pub const ADMIN: &str = "admin";
+
+/// Every privilege and role, with all that it gives.
+static GRANTABLE: LazyLock<Vec<(String, Privileges)>> = LazyLock::new(|| {
+    let roles: BTreeMap<String, Vec<Privilege>> =
+        toml::from_str(include_str!("../../policy/roles.toml")).expect("the built-in roles are valid");
+    let privileges = Privilege::ALL.iter().map(|privilege| (privilege.to_string(), vec![*privilege]));
+    let union =
+        |members: Vec<Privilege>| members.iter().fold(Privileges::NONE, |all, one| all | one.with_implied());
+    roles.into_iter().chain(privileges).map(|(name, members)| (name, union(members))).collect()
+});
+
+/// What a stored grant gives. A name that this version does not know gives nothing.
+pub fn expand(name: &str) -> Privileges {
+    GRANTABLE.iter().find(|(known, _)| known == name).map_or(Privileges::NONE, |(_, privileges)| *privileges)
+}
+
+/// The stored spelling of a privilege or role that was written in any letter case.
+pub fn canonical(name: &str) -> Result<&'static str> {
+    let names = || GRANTABLE.iter().map(|(known, _)| known.as_str());
+    names().find(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        let known = names().collect::<Vec<_>>().join(", ");
+        Error::bad_request(format!("{name:?} is not a role or privilege. These are: {known}"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn roles_are_what_their_names_promise() {
+        let of = |role| expand(role).iter().collect::<Vec<_>>();
+        assert_eq!(of("viewer"), [Privilege::Browse, Privilege::ReadData]);
+        assert!(expand("editor").has(Privilege::Drop) && !expand("editor").has(Privilege::Manage));
+        assert!(!expand("editor").has(Privilege::Register));
+        assert_eq!(of(ADMIN), Privilege::ALL);
+        assert_eq!(of("owner"), []);
+    }
+}

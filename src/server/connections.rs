@@ -1,0 +1,202 @@
+//! Accepting connections, and closing those that only take up room.
+
+use std::collections::HashMap;
+use std::pin::pin;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
+use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::AbortHandle;
+use tokio::time::Instant;
+use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tower::ServiceBuilder;
+
+use super::layers::Stack;
+use crate::api::{Peer, Request};
+use crate::config::{self, Limits};
+use crate::telemetry::METRICS;
+
+/// One sweep watches every connection, so that no request pays for a timer of its own.
+const SWEEP: Duration = Duration::from_millis(250);
+
+pub struct Connections {
+    limits: Limits,
+    http: Arc<auto::Builder<TokioExecutor>>,
+    open: Arc<Mutex<HashMap<u64, Open>>>,
+    tasks: TaskTracker,
+    closing: CancellationToken,
+}
+
+struct Open {
+    activity: Arc<Activity>,
+    task: AbortHandle,
+    /// How many requests the last sweep saw, and when that last changed.
+    seen: (u64, Instant),
+}
+
+struct Activity {
+    peer: Arc<Peer>,
+    requests: AtomicU64,
+}
+
+impl Open {
+    /// How long it has been since a request began or was worked on.
+    fn quiet_for(&mut self, now: Instant) -> Option<Duration> {
+        let (requests, working) = (
+            self.activity.requests.load(Ordering::Relaxed),
+            self.activity.peer.working.load(Ordering::Relaxed) > 0,
+        );
+        if working || requests != self.seen.0 {
+            self.seen = (requests, now);
+        }
+        (!working).then(|| now - self.seen.1)
+    }
+}
+
+/// Takes a connection off the books however its task ends.
+struct Entry(u64, Arc<Mutex<HashMap<u64, Open>>>);
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        self.1.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.0);
+        METRICS.connections.dec();
+    }
+}
+
+impl Connections {
+    pub fn new(limits: &Limits) -> Self {
+        let headers = config::bytes(limits.headers);
+        let mut http = auto::Builder::new(TokioExecutor::new());
+        http.http1().max_buf_size(headers).header_read_timeout(None).title_case_headers(true);
+        http.http2().max_header_list_size(headers.try_into().unwrap_or(u32::MAX)).max_concurrent_streams(128);
+        let (tasks, closing) = (TaskTracker::new(), CancellationToken::new());
+        Self { limits: limits.clone(), http: Arc::new(http), open: Arc::default(), tasks, closing }
+    }
+
+    fn open(&self) -> MutexGuard<'_, HashMap<u64, Open>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Never returns.
+    pub async fn accept(&self, listener: &TcpListener, stack: Arc<Stack>, tls: Option<TlsAcceptor>) {
+        let mut sweeps = tokio::time::interval(SWEEP);
+        for id in 0.. {
+            let accepted = tokio::select! {
+                accepted = listener.accept() => accepted,
+                _ = sweeps.tick() => {
+                    self.close_silent();
+                    continue;
+                }
+            };
+            match accepted {
+                Ok((stream, from)) if self.open().len() < self.limits.connections || self.make_room() => {
+                    let peer = Arc::new(Peer { address: from.ip(), working: AtomicUsize::new(0) });
+                    self.spawn(id, stream, peer, stack.clone(), tls.clone());
+                }
+                Ok(_) => tracing::warn!("refused a connection: all of limits.connections are at work"),
+                // Most likely the process is out of file descriptors.
+                Err(error) => {
+                    tracing::warn!(%error, "cannot accept a connection");
+                    self.make_room();
+                    tokio::time::sleep(Duration::from_millis(5)).await;
+                }
+            }
+        }
+    }
+
+    fn spawn(
+        &self,
+        id: u64,
+        stream: TcpStream,
+        peer: Arc<Peer>,
+        stack: Arc<Stack>,
+        tls: Option<TlsAcceptor>,
+    ) {
+        let _ = stream.set_nodelay(true);
+        let activity = Arc::new(Activity { peer, requests: AtomicU64::new(0) });
+        let served = Served {
+            http: self.http.clone(),
+            stack,
+            activity: activity.clone(),
+            closing: self.closing.child_token(),
+        };
+        METRICS.connections.inc();
+        let entry = Entry(id, self.open.clone());
+        // Locked first, so that a task which ends at once finds its entry to remove.
+        let mut open = self.open();
+        let task = self.tasks.spawn(async move {
+            let _entry = entry;
+            match tls {
+                None => served.over(stream).await,
+                Some(tls) => {
+                    if let Some(Ok(stream)) = served.closing.run_until_cancelled(tls.accept(stream)).await {
+                        Box::pin(served.over(stream)).await;
+                    }
+                }
+            }
+        });
+        open.insert(id, Open { activity, task: task.abort_handle(), seen: (0, Instant::now()) });
+    }
+
+    fn close_silent(&self) {
+        let now = Instant::now();
+        let is_silent = |open: &mut Open| {
+            let quiet = open.quiet_for(now);
+            let allowed =
+                if open.seen.0 == 0 { self.limits.header_timeout } else { self.limits.idle_timeout };
+            quiet.is_some_and(|quiet| quiet > allowed)
+        };
+        let silent: Vec<_> = self.open().extract_if(|_, open| is_silent(open)).collect();
+        silent.iter().for_each(|(_, open)| open.task.abort());
+    }
+
+    /// Closes the connection that has been quiet for longest, so that slow and idle clients cannot shut others out.
+    fn make_room(&self) -> bool {
+        let (now, mut open) = (Instant::now(), self.open());
+        let quietest = open.iter_mut().filter_map(|(id, one)| Some((one.quiet_for(now)?, *id))).max();
+        let evicted = quietest.and_then(|(_, id)| open.remove(&id));
+        drop(open);
+        evicted.inspect(|one| one.task.abort()).is_some()
+    }
+
+    /// Lets each connection finish the request that it is on.
+    pub async fn close(&self, patience: Duration) {
+        self.closing.cancel();
+        self.tasks.close();
+        let _ = tokio::time::timeout(patience, self.tasks.wait()).await;
+    }
+}
+
+struct Served {
+    http: Arc<auto::Builder<TokioExecutor>>,
+    stack: Arc<Stack>,
+    activity: Arc<Activity>,
+    closing: CancellationToken,
+}
+
+impl Served {
+    async fn over(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
+        let Self { http, stack, activity, closing } = self;
+        let count = move |request: Request| {
+            activity.requests.fetch_add(1, Ordering::Relaxed);
+            (request, activity.peer.clone())
+        };
+        let service = ServiceBuilder::new()
+            .map_request(count)
+            .service_fn(move |(request, peer)| stack.clone().handle(request, peer));
+        let mut connection =
+            pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service)));
+        // A client that goes away in mid-request is its own affair, so errors are not logged.
+        if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+            connection.as_mut().graceful_shutdown();
+            let _ = connection.await;
+        }
+    }
+}

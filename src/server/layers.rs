@@ -1,0 +1,115 @@
+//! What every request passes through on its way to the API and back: routing, tracing, compression, metrics.
+
+use std::convert::Infallible;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use bytes::Bytes;
+use bytes::buf::Chain;
+use http::{HeaderMap, HeaderValue, Method};
+use http_body_util::Full;
+use uuid::Uuid;
+
+use super::compress::{self, Compressor};
+use crate::api::route::{Open, Route};
+use crate::api::{Api, Peer, Request, response};
+use crate::model::{ErrorKind, Result};
+use crate::telemetry::{REQUEST_ID, RouteMetrics, TRACEPARENT, Trace};
+
+/// Which routes a listener serves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Routes {
+    All,
+    Clients,
+    Operators,
+}
+
+pub struct Stack {
+    api: Arc<Api>,
+    routes: Routes,
+    compressor: Compressor,
+    /// By [`Route::position`], with one more for requests that have no route.
+    metrics: Vec<OnceLock<RouteMetrics>>,
+}
+
+impl Stack {
+    pub fn new(api: Arc<Api>, routes: Routes) -> Self {
+        let metrics = (0..=Route::all().count()).map(|_| OnceLock::new()).collect();
+        Self { compressor: Compressor::new(&api.gateway.config.cache), api, routes, metrics }
+    }
+
+    pub async fn handle(
+        self: Arc<Self>,
+        request: Request,
+        peer: Arc<Peer>,
+    ) -> Result<http::Response<Full<Chain<Bytes, Bytes>>>, Infallible> {
+        let started = Instant::now();
+        let trace = trace(request.headers());
+        let (is_head, takes_gzip) =
+            (request.method() == Method::HEAD, compress::is_accepted(request.headers()));
+        let route = self.route(&request);
+
+        let mut response = match &route {
+            Ok(route) => trace.clone().over(self.api.answer(*route, request, &peer, trace.clone())).await,
+            Err(error) => response::error(error),
+        };
+        if is_head {
+            *response.body_mut() = response::no_content().into_body();
+        } else if takes_gzip {
+            self.compressor.apply(&mut response).await;
+        }
+        response.headers_mut().insert(REQUEST_ID, trace.request_id.clone());
+
+        let (position, name) =
+            route.map_or((self.metrics.len() - 1, "unknown"), |route| (route.position(), route.spec().name));
+        let (status, elapsed) = (response.status(), started.elapsed());
+        self.metrics[position].get_or_init(|| RouteMetrics::new(name)).observe(status, elapsed, &trace);
+        if status.is_server_error() {
+            tracing::warn!(
+                request_id = trace.id(),
+                route = name,
+                status = status.as_u16(),
+                ?elapsed,
+                "answered"
+            );
+        } else {
+            tracing::debug!(
+                request_id = trace.id(),
+                route = name,
+                status = status.as_u16(),
+                ?elapsed,
+                "answered"
+            );
+        }
+        Ok(response.map(Full::new))
+    }
+
+    fn route(&self, request: &Request) -> Result<Route> {
+        let route = Route::find(request.method(), request.uri().path())?;
+        let for_operators = matches!(route, Route::Open(Open::Health | Open::Ready | Open::Metrics));
+        if self.routes == Routes::All || for_operators == (self.routes == Routes::Operators) {
+            return Ok(route);
+        }
+        Err(ErrorKind::NotFound
+            .with(format!("icefront serves {} on its other listener", route.spec().template)))
+    }
+}
+
+/// A client's own ids are kept if they are plain enough to stand in a log.
+fn trace(headers: &HeaderMap) -> Arc<Trace> {
+    let plain = |name| {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(byte);
+        headers
+            .get(name)
+            .filter(|value: &&HeaderValue| {
+                (1..=128).contains(&value.len()) && value.as_bytes().iter().all(is_plain)
+            })
+            .cloned()
+    };
+    let generate = || {
+        let mut buffer = Uuid::encode_buffer();
+        HeaderValue::from_str(Uuid::new_v4().hyphenated().encode_lower(&mut buffer))
+            .expect("a UUID is a valid header")
+    };
+    Trace::new(plain(REQUEST_ID).unwrap_or_else(generate), plain(TRACEPARENT))
+}

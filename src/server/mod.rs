@@ -1,0 +1,94 @@
+//! Listeners, connections, and an orderly end.
+
+mod compress;
+mod connections;
+mod layers;
+mod tls;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::net::TcpListener;
+
+use self::connections::Connections;
+use self::layers::{Routes, Stack};
+use self::tls::Tls;
+use crate::api::Api;
+use crate::config;
+use crate::service::Gateway;
+
+pub struct Server {
+    public: TcpListener,
+    operator: Option<TcpListener>,
+    tls: Option<Tls>,
+}
+
+impl Server {
+    pub async fn bind(settings: &config::Server) -> Result<Self> {
+        let bind = async |address: SocketAddr| {
+            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+        };
+        let operator = match settings.operator_listen {
+            Some(address) => Some(bind(address).await?),
+            None => None,
+        };
+        Ok(Self { public: bind(settings.listen).await?, operator, tls: Tls::load(settings)? })
+    }
+
+    pub fn address(&self) -> Result<SocketAddr> {
+        Ok(self.public.local_addr()?)
+    }
+
+    /// Serves until `stop`. Then readiness goes off, requests in flight finish, and events are stored.
+    pub async fn run(self, gateway: Arc<Gateway>, stop: impl Future<Output = ()>) -> Result<()> {
+        let config = &gateway.config;
+        let api = Arc::new(Api::new(gateway.clone())?);
+        let stack = |routes| Arc::new(Stack::new(api.clone(), routes));
+        let operator_address =
+            self.operator.as_ref().map(TcpListener::local_addr).transpose()?.map(|at| at.to_string());
+        tracing::info!(address = %self.address()?, operator_address, tls = self.tls.is_some(), "listening");
+        gateway.start();
+
+        // The operators' listener has connections of its own, so that clients cannot crowd out a probe.
+        let (clients, operators) = (Connections::new(&config.limits), Connections::new(&config.limits));
+        let routes = if self.operator.is_some() { Routes::Clients } else { Routes::All };
+        let for_operators = async {
+            match &self.operator {
+                Some(listener) => operators.accept(listener, stack(Routes::Operators), None).await,
+                None => std::future::pending().await,
+            }
+        };
+        let until_drained = async {
+            stop.await;
+            tracing::info!("stopping");
+            api.accepting.store(false, Ordering::Relaxed);
+            tokio::time::sleep(config.server.shutdown_delay).await;
+        };
+        tokio::select! {
+            () = clients.accept(&self.public, stack(routes), self.tls.as_ref().map(Tls::acceptor)) => {}
+            () = for_operators => {}
+            () = Tls::keep_fresh(self.tls.as_ref()) => {}
+            () = until_drained => {}
+        }
+        drop(self);
+        let patience = config.commits.wait + config.index.timeout + Duration::from_secs(1);
+        tokio::join!(clients.close(patience), operators.close(Duration::from_secs(1)));
+        gateway.stop().await;
+        Ok(())
+    }
+}
+
+/// Resolves on Ctrl-C or SIGTERM. The handlers are in place when this returns.
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}

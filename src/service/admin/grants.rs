@@ -1,0 +1,58 @@
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Change, Grant, Privilege, Result};
+use crate::policy::{Access, roles};
+use crate::service::{Call, Gateway};
+
+/// A grant as people write it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GrantRequest {
+    pub principal: String,
+    pub privilege: String,
+    pub on: Vec<String>,
+}
+
+impl Gateway {
+    /// Gives a grant or takes it away. Doing either twice is no mistake.
+    pub async fn set_grant(&self, call: &Call, request: &GrantRequest, present: bool) -> Result<()> {
+        self.change(call, |access| Ok((self.plan_grant(access, request, present)?, ()))).await
+    }
+
+    pub(super) fn plan_grant(
+        &self,
+        access: &Access<'_>,
+        request: &GrantRequest,
+        present: bool,
+    ) -> Result<Vec<Change>> {
+        let privilege = roles::canonical(&request.privilege)?;
+        let object = access.object(&request.on)?;
+        access.require(object, Privilege::Manage)?;
+        // It lets its holder point a table at any place in storage, which no owner of one schema may allow.
+        if present && roles::expand(privilege).has(Privilege::Register) {
+            access.require(access.workspace, Privilege::Manage)?;
+        }
+        let (principal, mut changes) = self.principal(access, &request.principal)?;
+        let grant = Grant { object: object.id(), principal: principal.id, privilege: privilege.into() };
+        changes.push(if present { Change::Grant(grant) } else { Change::RemoveGrant(grant) });
+        Ok(changes)
+    }
+
+    /// The grants that reach an object: those above it, and its own.
+    pub async fn grants(&self, call: &Call, on: &[String]) -> Result<Vec<GrantRequest>> {
+        self.decide(call, |access| {
+            let (snapshot, object) = (access.snapshot, access.object(on)?);
+            access.require(object, Privilege::Manage)?;
+            let written = |grant: Grant| {
+                let (principal, on) = (snapshot.principal(grant.principal)?, snapshot.object(grant.object)?);
+                Some(GrantRequest {
+                    principal: principal.name.to_string(),
+                    privilege: grant.privilege.into(),
+                    on: snapshot.path(on),
+                })
+            };
+            Ok(object.lineage().flat_map(|id| snapshot.grants_on(id)).filter_map(written).collect())
+        })
+        .await
+    }
+}

@@ -1,0 +1,207 @@
+//! Creates: claim the name, create `ds_<hex>` upstream, publish. A staged create claims no name.
+
+use std::sync::Arc;
+
+use super::{SOON, locations, placement};
+use crate::model::{
+    Container, Dataset, ErrorKind, Kind, Millis, Name, ObjectId, Pending, Pin, Privilege, Result, State,
+};
+use crate::policy::{Access, Acting, Permit, guards};
+use crate::service::decide::{Once, Plan, enrolment};
+use crate::service::doubt::{Errand, Fate, state_unknown};
+use crate::service::{Answer, Call, Gateway};
+use crate::upstream::http::Reply;
+use crate::upstream::{Failure, Presence};
+use crate::wire::create::{Create, path_properties};
+use crate::wire::json::Body;
+use crate::wire::loaded::StorageSettings;
+
+/// A create that the Index has recorded.
+struct Claim {
+    permit: Permit,
+    /// Where the gateway puts it, if its schema has a location and the client chose none.
+    location: Option<String>,
+}
+
+impl Gateway {
+    pub async fn create(&self, call: &Call, kind: Kind, namespace: &[String], body: &Body) -> Result<Answer> {
+        let request = Create::read(body, kind)?;
+        let plan = |access: &Access<'_>| self.plan_create(access, kind, namespace, &request);
+        if request.staged {
+            return self.stage(call, &request, self.change(call, plan).await?).await;
+        }
+        let claim = loop {
+            match self.change_once(call, plan, |claim| claim.permit.dataset().id.to_string()).await? {
+                Once::Done(claim) => break claim,
+                Once::Replayed(id) => {
+                    if let Some(answer) = self.replay_birth(call, &id).await? {
+                        return Ok(answer);
+                    }
+                }
+            }
+        };
+        let (permit, delegation) = (&claim.permit, call.delegation());
+        let body = request.renamed(&permit.dataset().physical_name(), claim.location.as_deref());
+        let (permit, reply) =
+            self.give_birth(call, permit, || self.upstream.create(permit, body.clone(), delegation)).await?;
+        // The table exists now, so no failure from here on may read as a refusal.
+        let answer = match reply {
+            Some(reply) => self.answer_creator(call, &permit, &reply).await.map(|(answer, _)| answer),
+            None => self.load_permitted(call, &permit, false).await,
+        };
+        answer.map_err(|_| state_unknown())
+    }
+
+    fn plan_create(
+        &self,
+        access: &Access<'_>,
+        kind: Kind,
+        namespace: &[String],
+        request: &Create<'_>,
+    ) -> Result<Plan<Claim>> {
+        let (schema, name) = (access.schema(namespace)?, &request.name);
+        access.refuse_visible(schema, name.as_str(), kind)?;
+        let acting = access.acting_in(schema, name.as_str())?;
+        let mut newborn = self.newborn(&acting, schema, name, kind);
+        if request.staged {
+            newborn = newborn.entering(
+                State::Staged,
+                Pending::until(Millis::now() + self.config.retention.stages, access.caller.id),
+            );
+        }
+        let newborn = Arc::new(newborn);
+        let permit = acting.permit_to_create(schema, &newborn, Privilege::Create)?;
+        access.refuse_taken(schema, name.as_str(), kind)?;
+
+        guards::refuse_steering(request.properties.keys().map(String::as_str))?;
+        let area = schema.properties.get(Container::LOCATION).filter(|_| request.location.is_none());
+        let location = area.map(|area| format!("{}/{}", area.trim_end_matches('/'), newborn.id.0));
+        let named =
+            request.location.iter().chain(&location).cloned().chain(path_properties(&request.properties));
+        let claimed = guards::new_locations(&acting, &newborn, &named.collect::<Vec<_>>())?;
+
+        let dataset = Arc::new(Dataset::clone(&newborn).claiming(&claimed));
+        let mut changes = enrolment(access.snapshot, acting.opener())?;
+        changes.push(crate::model::Change::Dataset(dataset.clone()));
+        Ok((changes, Claim { permit: permit.following(dataset), location }))
+    }
+
+    pub(super) fn newborn(
+        &self,
+        acting: &Acting<'_, '_>,
+        schema: &Container,
+        name: &Name,
+        kind: Kind,
+    ) -> Dataset {
+        Dataset {
+            id: ObjectId::generate(),
+            workspace: schema.workspace,
+            catalog: schema.parent,
+            schema: schema.id,
+            name: name.clone(),
+            kind,
+            owner: acting.opener().id,
+            born_in: acting.operation.map(|operation| operation.key),
+            pin: Pin::in_env(&self.config.env),
+            locations: Box::default(),
+            state: State::Creating,
+            pending: Some(Box::new(Pending::until(Millis::now() + SOON, acting.access.caller.id))),
+            created_at: Millis::now(),
+        }
+    }
+
+    /// Sends a create or register, and publishes it. Returns the upstream's own reply, unless that was lost.
+    pub(super) async fn give_birth<Sent: Future<Output = Result<Reply, Failure>>>(
+        &self,
+        call: &Call,
+        permit: &Permit,
+        send: impl Fn() -> Sent,
+    ) -> Result<(Permit, Option<Reply>)> {
+        let errand = Errand {
+            deadline: self.deadline(call),
+            send: || async { Ok((send().await?, true)) },
+            // No one else has this physical name.
+            repeatable: true,
+            look: |_| async {
+                let Presence::Present(reply) = self.upstream.find(permit).await else { return None };
+                Some((reply, false))
+            },
+            leaves_proof: true,
+        };
+        match errand.see_through(()).await {
+            Fate::Landed((reply, is_own)) => {
+                Ok((self.roll_forward(permit, &reply).await?, is_own.then_some(reply)))
+            }
+            Fate::Refused(refusal) => {
+                // If this fails too, the reconciler frees the name.
+                let _ = self.forget(permit.dataset().id, State::Creating).await;
+                Err(refusal)
+            }
+            Fate::LandedUnseen | Fate::Unknown => Err(state_unknown()),
+        }
+    }
+
+    /// The answer to a create whose `Idempotency-Key` was seen before; `None` if that attempt came to nothing.
+    pub(super) async fn replay_birth(&self, call: &Call, id: &str) -> Result<Option<Answer>> {
+        self.index.refresh().await?;
+        let snapshot = self.index.snapshot();
+        let Some(dataset) =
+            id.parse().ok().and_then(|id| snapshot.dataset(id)).filter(|d| d.state != State::Abandoned)
+        else {
+            if let Some(receipt) = call.receipt {
+                self.index.forget_receipt(receipt).await?;
+            }
+            return Ok(None);
+        };
+        if matches!(dataset.state, State::Creating | State::Replacing) {
+            return Err(state_unknown());
+        }
+        let gone = || dataset.kind.missing(&dataset.name);
+        let permit = self
+            .decide(call, |access| access.storage_permit(dataset.id, Privilege::ReadData)?.ok_or_else(gone));
+        self.load_permitted(call, &permit.await?, false).await.map(Some)
+    }
+
+    /// A stage that fails leaves nothing that could be committed, so any failure is a sure one.
+    async fn stage(
+        &self,
+        call: &Call,
+        request: &Create<'_>,
+        Claim { permit, location }: Claim,
+    ) -> Result<Answer> {
+        let id = permit.dataset().id;
+        let staged = async {
+            let body = request.renamed(&permit.dataset().physical_name(), location.as_deref());
+            let reply = self.upstream.create(&permit, body, call.delegation()).await?;
+            let placement = placement(&reply)?.metadata;
+            let claimed = locations(permit.dataset(), &placement)?;
+            let (answer, storage) = self.answer_creator(call, &permit, &reply).await?;
+            let record = self.transition(id, &[State::Staged], |snapshot, dataset| {
+                claimed.iter().try_for_each(|location| guards::refuse_overlap(snapshot, id, location))?;
+                let pending = Pending { stage: placement.table_uuid, storage, ..dataset.pending() };
+                Ok(Some(dataset.entering(State::Staged, pending).claiming(&claimed)))
+            });
+            record.await.map(|_| answer)
+        };
+        let outcome = tokio::time::timeout_at(self.deadline(call), staged)
+            .await
+            .unwrap_or_else(|_| Err(Failure::MaybeSent.into()));
+        if outcome.as_ref().is_err_and(|error: &crate::model::Error| error.kind != ErrorKind::StateUnknown) {
+            let _ = self.forget(id, State::Staged).await;
+        }
+        outcome
+    }
+
+    /// The upstream's reply to a create, with a writer's storage access. Also the part of that with no secrets.
+    async fn answer_creator(
+        &self,
+        call: &Call,
+        permit: &Permit,
+        reply: &Reply,
+    ) -> Result<(Answer, crate::model::Properties)> {
+        let (metadata, given) =
+            self.read_reply(permit, false, reply, |loaded| StorageSettings::read(&loaded.object))?;
+        let storage = self.storage_from(permit, self.storage_mode(permit, call.delegation()), given).await?;
+        Ok((self.answer(call, &metadata, &storage), storage.hints.clone()))
+    }
+}

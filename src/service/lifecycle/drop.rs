@@ -1,0 +1,112 @@
+//! Drops. Once the Index has one, it is true for every caller, and the reconciler sees to the rest.
+
+use std::sync::Arc;
+
+use super::rename::dropped;
+use super::{SOON, deleting};
+use crate::index::LedgerFilter;
+use crate::model::{
+    Change, Dataset, ErrorKind, Ident, Kind, Millis, ObjectId, Pending, PrincipalId, Privilege, Result, State,
+};
+use crate::policy::{Access, Permit};
+use crate::service::decide::{Once, Plan};
+use crate::service::doubt::pauses;
+use crate::service::{Answer, Call, Gateway};
+use crate::upstream::Load;
+
+fn becoming(permit: &Permit, next: Dataset) -> Plan<Permit> {
+    let next = Arc::new(next);
+    (vec![Change::Dataset(next.clone())], permit.following(next))
+}
+
+impl Gateway {
+    pub async fn drop_dataset(&self, call: &Call, kind: Kind, ident: &Ident, purge: bool) -> Result<()> {
+        let retention = &self.config.retention;
+        let plan = |access: &Access<'_>| {
+            let dataset = access.dataset(ident, kind)?;
+            let acting = access.acting_on(dataset)?;
+            let permit = acting.permit(dataset, Privilege::Drop)?;
+            if purge {
+                acting.require(dataset, Privilege::WriteData)?;
+            }
+            let next = if purge || retention.undrop.is_zero() {
+                deleting(dataset, purge || retention.purge_dropped)
+            } else {
+                self.kept_for_undrop(dataset, access.caller.id)
+            };
+            Ok(becoming(&permit, next))
+        };
+        if let Once::Done(permit) = self.change_once(call, plan, |_| String::new()).await?
+            && permit.dataset().state == State::Deleting
+        {
+            self.delete(&permit).await;
+        }
+        Ok(())
+    }
+
+    pub(super) fn kept_for_undrop(&self, dataset: &Dataset, by: PrincipalId) -> Dataset {
+        dataset.entering(State::Dropped, Pending::until(Millis::now() + self.config.retention.undrop, by))
+    }
+
+    /// Ends a dropped dataset's wait for undrop, and deletes its files.
+    pub async fn purge(&self, call: &Call, id: ObjectId) -> Result<()> {
+        let plan = |access: &Access<'_>| {
+            let dataset = dropped(access, id)?;
+            let acting = access.acting_on(dataset)?;
+            acting.require(dataset, Privilege::WriteData)?;
+            Ok(becoming(&acting.permit(dataset, Privilege::Drop)?, deleting(dataset, true)))
+        };
+        self.delete(&self.change(call, plan).await?).await;
+        Ok(())
+    }
+
+    /// Takes a table out of both catalogs, leaves its files, and answers with its last metadata.
+    pub async fn unregister(&self, call: &Call, ident: &Ident) -> Result<Answer> {
+        let plan = |access: &Access<'_>| {
+            let dataset = access.dataset(ident, Kind::Table)?;
+            let permit = access.acting_on(dataset)?.permit(dataset, Privilege::Register)?;
+            // Dropped first, so that no further commit begins, and so that a crash leaves it undroppable.
+            let due = Millis::now() + self.config.retention.undrop.max(self.horizon() + SOON);
+            Ok(becoming(&permit, dataset.entering(State::Dropped, Pending::until(due, access.caller.id))))
+        };
+        let permit = self.change(call, plan).await?;
+        let busy =
+            || ErrorKind::Unavailable.with(format!("A commit to {ident} is unsettled; try again later"));
+        match tokio::time::timeout_at(self.deadline(call), self.last_metadata(&permit))
+            .await
+            .unwrap_or_else(|_| Err(busy()))
+        {
+            Ok(answer) => self.doom(&permit, State::Dropped, false).await.map(|()| answer),
+            Err(error) => {
+                let restored =
+                    self.transition(permit.dataset().id, &[State::Dropped], |snapshot, dataset| {
+                        let schema = snapshot.container(dataset.schema);
+                        let is_free = schema
+                            .is_some_and(|schema| snapshot.child(schema, dataset.name.as_str()).is_none());
+                        Ok(Some(if is_free { dataset.activated() } else { dataset.clone() }))
+                    });
+                match restored.await {
+                    Ok(Some(dataset)) if dataset.state == State::Active => Err(error),
+                    _ => Err(ErrorKind::StateUnknown
+                        .with(format!("{ident} was dropped but not unregistered. It can be undropped"))),
+                }
+            }
+        }
+    }
+
+    async fn last_metadata(&self, permit: &Permit) -> Result<Answer> {
+        let dataset = permit.dataset();
+        for pause in pauses() {
+            let open = LedgerFilter {
+                dataset: Some(dataset.id),
+                open_only: true,
+                ..LedgerFilter::of(dataset.workspace, 1)
+            };
+            if self.index.entries(open).await?.is_empty() {
+                break;
+            }
+            tokio::time::sleep(pause).await;
+        }
+        Ok(self.answer_without_storage(permit, &self.upstream.load(permit, Load::default()).await?)?)
+    }
+}

@@ -1,0 +1,103 @@
+//! The only place that talks to the catalog behind the gateway, and to the services around it.
+
+mod calls;
+mod failure;
+pub mod http;
+mod login;
+mod management;
+pub mod sts;
+mod warehouse;
+
+use std::collections::HashMap;
+use std::sync::{Arc, RwLock};
+
+use ::http::header::{AUTHORIZATION, CONTENT_TYPE};
+use ::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use bytes::Bytes;
+
+pub use calls::{Delegation, Load, Planning, identifier};
+pub use failure::{Failure, Presence};
+pub use warehouse::{Feature, Warehouse};
+
+use self::http::{Http, Reply};
+use self::login::Login;
+use crate::config::{self, Config};
+use crate::telemetry::Trace;
+
+/// Which of the gateway's identities a request goes under.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum As {
+    #[default]
+    Gateway,
+    Reader,
+}
+
+pub struct Upstream {
+    pub http: Http,
+    settings: config::Upstream,
+    gateway: Login,
+    reader: Login,
+    warehouses: RwLock<HashMap<String, Arc<Warehouse>>>,
+}
+
+/// A request to the upstream. Nothing of the client's own request is in it unless a call put it there.
+struct Call {
+    method: Method,
+    url: String,
+    headers: HeaderMap,
+    body: Bytes,
+    identity: As,
+}
+
+impl Call {
+    fn new(method: Method, url: String) -> Self {
+        Self { method, url, headers: HeaderMap::new(), body: Bytes::new(), identity: As::Gateway }
+    }
+
+    fn post(url: String, body: impl Into<Bytes>) -> Self {
+        let mut call = Self { body: body.into(), ..Self::new(Method::POST, url) };
+        call.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        call
+    }
+}
+
+impl Upstream {
+    pub fn new(config: &Config) -> anyhow::Result<Self> {
+        let mut settings = config.upstream.clone();
+        settings.uri.truncate(settings.uri.trim_end_matches('/').len());
+        Ok(Self {
+            http: Http::new(&settings, config::bytes(config.limits.upstream_body))?,
+            gateway: Login::new(&settings.login(), &settings)?,
+            reader: Login::new(&settings.reader, &settings)?,
+            warehouses: RwLock::default(),
+            settings,
+        })
+    }
+
+    /// Sends a call under one of the gateway's identities, with a new token if the one it has is refused.
+    async fn send(&self, call: &Call) -> Result<Reply, Failure> {
+        let login = match call.identity {
+            As::Gateway => &self.gateway,
+            As::Reader => &self.reader,
+        };
+        let mut refused_token = None;
+        loop {
+            let token = login.header(&self.http, refused_token.as_ref()).await?;
+            let mut headers = call.headers.clone();
+            headers.extend(token.clone().map(|token| (AUTHORIZATION, token)));
+            Trace::with_current(|trace| {
+                headers.insert(crate::telemetry::REQUEST_ID, trace.request_id.clone());
+                headers
+                    .extend(trace.traceparent.clone().map(|parent| (crate::telemetry::TRACEPARENT, parent)));
+            });
+            let reply = self.http.send(call.method.clone(), &call.url, headers, call.body.clone()).await?;
+            if reply.status != StatusCode::UNAUTHORIZED && reply.status.as_u16() != 419 {
+                return Ok(reply);
+            }
+            if !login.renews() || refused_token.is_some() {
+                return Err(Failure::never_sent("the upstream refuses icefront's credentials"));
+            }
+            refused_token = token;
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Short-lived S3 keys from `AssumeRole`, cut down by a policy to some locations.
+
+use std::time::SystemTime;
+
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
+use http::HeaderMap;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Failure;
+use super::http::{FORM, Http, form};
+use crate::config::{Sts, text_file};
+use crate::model::{Location, Millis, Properties};
+
+#[derive(Deserialize)]
+struct Response {
+    #[serde(rename = "AssumeRoleResult", alias = "AssumeRoleWithWebIdentityResult")]
+    result: Assumed,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Assumed {
+    credentials: Keys,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Keys {
+    access_key_id: String,
+    secret_access_key: String,
+    session_token: String,
+    expiration: String,
+}
+
+/// Keys that read the S3 locations among these and do nothing else, as Iceberg's `s3.` settings.
+pub async fn read_only_keys(
+    http: &Http,
+    settings: &Sts,
+    locations: &[Location],
+) -> Result<Properties, Failure> {
+    let failed = |cause: &dyn std::fmt::Display| Failure::never_sent(&format!("STS: {cause:#}"));
+    let url = settings
+        .endpoint
+        .clone()
+        .unwrap_or_else(|| format!("https://sts.{}.amazonaws.com/", settings.region));
+    let (policy, seconds) =
+        (read_policy(&settings.role_arn, locations), settings.lifetime.as_secs().to_string());
+    let fields = [
+        ("Version", "2011-06-15"),
+        ("RoleArn", &settings.role_arn),
+        ("RoleSessionName", "icefront-reader"),
+        ("DurationSeconds", &seconds),
+        ("Policy", &policy),
+    ];
+    let (headers, body) = if let Some(path) = &settings.web_identity_token_file {
+        let token = text_file::read(path).map_err(|error| failed(&error))?;
+        let own = [("Action", "AssumeRoleWithWebIdentity"), ("WebIdentityToken", token.trim())];
+        (HeaderMap::new(), form(own.into_iter().chain(fields)))
+    } else {
+        let body = form([("Action", "AssumeRole")].into_iter().chain(fields));
+        (signed_headers(settings, &url, &body).map_err(|error| failed(&error))?, body)
+    };
+    let reply = http.post_form(&url, headers, body).await?;
+    let text = String::from_utf8_lossy(&reply.body);
+    if !reply.status.is_success() {
+        let code =
+            text.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<')).map_or("", |(code, _)| code);
+        return Err(failed(&format_args!("{} {code}", reply.status)));
+    }
+    let keys = quick_xml::de::from_str::<Response>(&text)
+        .map_err(|_| failed(&"its answer holds no keys"))?
+        .result
+        .credentials;
+    let expires = humantime::parse_rfc3339(&keys.expiration)
+        .ok()
+        .and_then(|at| at.duration_since(SystemTime::UNIX_EPOCH).ok());
+    let expires = expires.map_or(Millis::now() + settings.lifetime, |since_1970| Millis(0) + since_1970);
+    Ok(Properties::from([
+        ("s3.access-key-id".to_owned(), keys.access_key_id),
+        ("s3.secret-access-key".to_owned(), keys.secret_access_key),
+        ("s3.session-token".to_owned(), keys.session_token),
+        ("s3.session-token-expires-at-ms".to_owned(), expires.0.to_string()),
+    ]))
+}
+
+fn signed_headers(settings: &Sts, url: &str, body: &str) -> anyhow::Result<HeaderMap> {
+    let id = settings.access_key_id.as_deref().unwrap_or_default();
+    let secret = settings.secret_access_key.as_ref().map_or("", |secret| secret.expose());
+    let identity = aws_credential_types::Credentials::new(id, secret, None, None, "icefront").into();
+    let parameters = SigningParams::builder()
+        .identity(&identity)
+        .region(&settings.region)
+        .name("sts")
+        .time(SystemTime::now())
+        .settings(SigningSettings::default())
+        .build()?;
+    let request = SignableRequest::new(
+        "POST",
+        url,
+        [("content-type", FORM)].into_iter(),
+        SignableBody::Bytes(body.as_bytes()),
+    )?;
+    let (instructions, _) = sign(request, &parameters.into())?.into_parts();
+    instructions
+        .headers()
+        .map(|(name, value)| Ok((http::HeaderName::try_from(name)?, value.try_into()?)))
+        .collect()
+}
+
+fn read_policy(role_arn: &str, locations: &[Location]) -> String {
+    let partition = role_arn.split(':').nth(1).unwrap_or("aws");
+    let statements = locations.iter().filter_map(Location::in_s3).flat_map(|(bucket, prefix)| {
+        let bucket = format!("arn:{partition}:s3:::{}", literal(bucket));
+        let keys = if prefix.is_empty() { "*".to_owned() } else { format!("{}/*", literal(prefix)) };
+        [
+            json!({"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": [format!("{bucket}/{keys}")]}),
+            json!({
+                "Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": [bucket],
+                "Condition": {"StringLike": {"s3:prefix": [keys]}},
+            }),
+        ]
+    });
+    json!({"Version": "2012-10-17", "Statement": statements.collect::<Vec<_>>()}).to_string()
+}
+
+/// In a policy, `*` and `?` are wildcards and `$` begins a variable.
+fn literal(text: &str) -> String {
+    text.chars()
+        .map(|c| if matches!(c, '*' | '?' | '$') { format!("${{{c}}}") } else { c.to_string() })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_location_stays_text_in_a_policy() {
+        let location = Location::parse(r#"s3://lake/a*/"${aws:x}"#).unwrap();
+        let policy: serde_json::Value =
+            serde_json::from_str(&read_policy("arn:aws-cn:iam::1:role/r", &[location])).unwrap();
+        assert_eq!(
+            policy["Statement"][0]["Resource"],
+            json!([r#"arn:aws-cn:s3:::lake/a${*}/"${$}{aws:x}/*"#])
+        );
+    }
+}

@@ -1,0 +1,111 @@
+//! What the upstream's `/v1/config` says of a warehouse: where it is, and what it serves.
+
+use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant};
+
+use http::Method;
+use serde::Deserialize;
+
+use super::{Call, Failure, Upstream, failure};
+use crate::model::Properties;
+use crate::wire::path::encode;
+
+const RECHECK_AFTER: Duration = Duration::from_mins(5);
+
+/// A part of the protocol that not every upstream has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    Transactions,
+    Register,
+    Views,
+    RegisterView,
+    Credentials,
+    Planning,
+}
+
+const ENDPOINTS: &[(Feature, &str)] = &[
+    (Feature::Transactions, "POST /v1/{prefix}/transactions/commit"),
+    (Feature::Register, "POST /v1/{prefix}/namespaces/{namespace}/register"),
+    (Feature::Views, "POST /v1/{prefix}/namespaces/{namespace}/views"),
+    (Feature::RegisterView, "POST /v1/{prefix}/namespaces/{namespace}/register-view"),
+    (Feature::Credentials, "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials"),
+    (Feature::Planning, "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan"),
+];
+
+#[derive(Clone)]
+pub struct Warehouse {
+    /// Up to and including the prefix.
+    pub(super) url: String,
+    pub(super) prefix: String,
+    features: Vec<Feature>,
+    /// Whether a commit that is sent twice under one `Idempotency-Key` lands once.
+    pub idempotent: bool,
+    checked_at: Instant,
+}
+
+impl Warehouse {
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Answer {
+    defaults: Properties,
+    overrides: Properties,
+    endpoints: Option<Vec<String>>,
+    idempotency_key_lifetime: Option<String>,
+}
+
+impl Upstream {
+    /// Asked once in a while. If the upstream does not answer then, the last answer stands.
+    pub async fn warehouse(&self, name: &str) -> Result<Arc<Warehouse>, Failure> {
+        let known = self.warehouses.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
+        let keep = |warehouse: Warehouse| {
+            let warehouse = Arc::new(warehouse);
+            self.warehouses
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(name.to_owned(), warehouse.clone());
+            warehouse
+        };
+        let last = match known {
+            Some(known) if known.checked_at.elapsed() < RECHECK_AFTER => return Ok(known),
+            // Kept as if new, so that this request alone asks.
+            Some(known) => Some(keep(Warehouse { checked_at: Instant::now(), ..Warehouse::clone(&known) })),
+            None => None,
+        };
+        Box::pin(self.discover(name)).await.map(keep).or_else(|failure| last.ok_or(failure.before_sending()))
+    }
+
+    /// Unlike [`Self::warehouse`], this keeps the upstream's reason for a refusal, which only operators may see.
+    pub async fn discover(&self, name: &str) -> Result<Warehouse, Failure> {
+        let uri = &self.settings.uri;
+        let reply =
+            self.send(&Call::new(Method::GET, format!("{uri}/v1/config?warehouse={}", encode(name)))).await?;
+        let answer: Answer =
+            serde_json::from_slice(&failure::sort(reply, str::to_owned)?.body).map_err(|error| {
+                Failure::never_sent(&format!("{uri}/v1/config is not an Iceberg catalog's: {error}"))
+            })?;
+        let setting = |key| answer.overrides.get(key).or_else(|| answer.defaults.get(key));
+        let prefix = setting("prefix").cloned().unwrap_or_default();
+        let features = match answer.endpoints.as_deref() {
+            // What the protocol assumes of a server that does not say.
+            None | Some([]) => vec![Feature::Transactions, Feature::Register],
+            Some(listed) => {
+                let served =
+                    ENDPOINTS.iter().filter(|(_, endpoint)| listed.iter().any(|one| one == endpoint));
+                served.map(|(feature, _)| *feature).collect()
+            }
+        };
+        Ok(Warehouse {
+            url: format!("{uri}/v1/{prefix}").trim_end_matches('/').to_owned(),
+            prefix,
+            features,
+            idempotent: answer.idempotency_key_lifetime.is_some()
+                || setting("idempotency-key-lifetime").is_some(),
+            checked_at: Instant::now(),
+        })
+    }
+}

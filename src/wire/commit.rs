@@ -1,0 +1,222 @@
+//! Commit bodies: what each change asks for, and where its stamp goes.
+
+use uuid::Uuid;
+
+use super::json::{Body, Object};
+use super::splice::Splice;
+use super::{create, rest, view};
+use crate::model::{AddedSnapshot, Error, Ident, Kind, Privilege, Privileges, Result};
+
+const NAME_MAPPING: &str = "schema.name-mapping.default";
+
+const DATA_UPDATES: &[&str] = &[
+    "add-snapshot",
+    "set-snapshot-ref",
+    "remove-snapshots",
+    "remove-snapshot-ref",
+    "set-statistics",
+    "remove-statistics",
+    "set-partition-statistics",
+    "remove-partition-statistics",
+];
+const TABLE_UPDATES: &[&str] = &[
+    "set-current-schema",
+    "add-spec",
+    "set-default-spec",
+    "add-sort-order",
+    "set-default-sort-order",
+    "remove-partition-specs",
+    "remove-schemas",
+    "add-encryption-key",
+    "remove-encryption-key",
+];
+const VIEW_UPDATES: &[&str] = &["add-view-version", "set-current-view-version"];
+const SHARED_UPDATES: &[&str] = &[
+    "assign-uuid",
+    "upgrade-format-version",
+    "add-schema",
+    "set-location",
+    "set-properties",
+    "remove-properties",
+];
+const TABLE_REQUIREMENTS: &[&str] = &[
+    "assert-create",
+    "assert-table-uuid",
+    "assert-ref-snapshot-id",
+    "assert-last-assigned-field-id",
+    "assert-current-schema-id",
+    "assert-last-assigned-partition-id",
+    "assert-default-spec-id",
+    "assert-default-sort-order-id",
+];
+
+/// What a commit's route says about its body.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    One(Kind, Ident),
+    Transaction,
+}
+
+pub struct NewSnapshot<'a> {
+    pub added: AddedSnapshot,
+    pub summary: Object<'a>,
+    /// `append`, `overwrite` and so on.
+    pub operation: String,
+}
+
+/// The part of a commit that concerns one dataset.
+pub struct Change<'a> {
+    object: Object<'a>,
+    pub kind: Kind,
+    pub ident: Ident,
+    pub needs: Privileges,
+    /// Whether it ends a staged create.
+    pub creates: bool,
+    pub assigned_uuid: Option<Uuid>,
+    pub locations: Vec<String>,
+    pub properties_set: Vec<String>,
+    pub snapshots: Vec<NewSnapshot<'a>>,
+    pub schemas_added: Vec<&'a str>,
+    pub sort_orders_added: Vec<&'a str>,
+    /// The id of the schema that it makes current; -1 for the last one added.
+    pub current_schema: Option<i64>,
+    view_versions: Vec<view::Version<'a>>,
+}
+
+pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<Change<'a>>> {
+    let object = body.object()?;
+    let Shape::One(kind, named) = shape else { return read_transaction(&object, max_tables) };
+    if let Some(identifier) = object.object("identifier")? {
+        let in_body = rest::ident(&identifier)?;
+        if !in_body.means_the_same_as(named) {
+            return Err(Error::bad_request(format!("The body names {in_body}, but the path names {named}")));
+        }
+    }
+    Ok(vec![Change::read(object, *kind, named.clone())?])
+}
+
+fn read_transaction<'a>(object: &Object<'a>, max_tables: usize) -> Result<Vec<Change<'a>>> {
+    let changes = object.elements("table-changes")?;
+    if !(1..=max_tables).contains(&changes.len()) {
+        return Err(Error::bad_request(format!(
+            "A transaction has 1 to {max_tables} `table-changes` (icefront's limits.transaction_tables), not {}",
+            changes.len()
+        )));
+    }
+    let read_one = |raw| {
+        let change = Object::parse(raw, "table-changes")?;
+        let ident = rest::ident(&change.require_object("identifier")?)?;
+        Change::read(change, Kind::Table, ident)
+    };
+    changes.into_iter().map(read_one).collect()
+}
+
+impl<'a> Change<'a> {
+    fn read(object: Object<'a>, kind: Kind, ident: Ident) -> Result<Self> {
+        object.raw("updates").ok_or_else(|| object.missing("updates"))?;
+        let (requirements, updates) = (object.elements("requirements")?, object.elements("updates")?);
+        let mut change = Self {
+            object,
+            kind,
+            ident,
+            needs: Privileges::NONE,
+            creates: false,
+            assigned_uuid: None,
+            locations: Vec::new(),
+            properties_set: Vec::new(),
+            snapshots: Vec::new(),
+            schemas_added: Vec::new(),
+            sort_orders_added: Vec::new(),
+            current_schema: None,
+            view_versions: Vec::new(),
+        };
+        for raw in requirements {
+            change.read_requirement(&Object::parse(raw, "a requirement")?)?;
+        }
+        for raw in updates {
+            change.read_update(&Object::parse(raw, "an update")?)?;
+        }
+        Ok(change)
+    }
+
+    fn read_requirement(&mut self, requirement: &Object<'_>) -> Result<()> {
+        let name: String = requirement.require("type")?;
+        let known = match self.kind {
+            Kind::Table => TABLE_REQUIREMENTS,
+            Kind::View => &["assert-view-uuid"],
+        };
+        if !known.contains(&name.as_str()) {
+            return Err(Error::bad_request(format!("Unknown {} requirement {name:?}", self.kind)));
+        }
+        self.creates |= name == "assert-create";
+        Ok(())
+    }
+
+    fn read_update(&mut self, update: &Object<'a>) -> Result<()> {
+        let action: String = update.require("action")?;
+        let is = |list: &[&str]| list.contains(&action.as_str());
+        let privilege = match self.kind {
+            Kind::Table if is(DATA_UPDATES) => Privilege::WriteData,
+            Kind::Table if is(TABLE_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
+            Kind::View if is(VIEW_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
+            kind => return Err(Error::bad_request(format!("Unknown {kind} update {action:?}"))),
+        };
+        match action.as_str() {
+            "set-properties" | "remove-properties" => return self.read_properties(update, &action),
+            "assign-uuid" => self.assigned_uuid = Some(update.require("uuid")?),
+            "set-location" => self.locations.push(update.require("location")?),
+            "add-snapshot" => self.snapshots.push(NewSnapshot::read(&update.require_object("snapshot")?)?),
+            "add-schema" => self.schemas_added.push(update.require_object("schema")?.text),
+            "add-sort-order" => self.sort_orders_added.push(update.require_object("sort-order")?.text),
+            "set-current-schema" => self.current_schema = Some(update.require("schema-id")?),
+            "add-view-version" => {
+                self.view_versions.push(view::Version::read(update.require_object("view-version")?)?);
+            }
+            _ => {}
+        }
+        self.needs |= privilege.into();
+        Ok(())
+    }
+
+    /// Java also reads these under their former keys, `updated` and `removed`.
+    fn read_properties(&mut self, update: &Object<'_>, action: &str) -> Result<()> {
+        let mut keys = Vec::new();
+        if action == "set-properties" {
+            for properties in [update.properties("updates")?, update.properties("updated")?] {
+                self.locations.extend(create::path_properties(&properties));
+                keys.extend(properties.into_keys());
+            }
+            self.properties_set.extend(keys.iter().cloned());
+        } else {
+            keys = [update.strings("removals")?, update.strings("removed")?].concat();
+        }
+        for key in keys {
+            let is_data = self.kind == Kind::Table && key == NAME_MAPPING;
+            self.needs |= if is_data { Privilege::WriteData } else { Privilege::WriteProperties }.into();
+        }
+        Ok(())
+    }
+
+    /// Puts in the upstream's identifier, where the client gave its own.
+    pub fn address(&self, splice: &mut Splice<'a>, identifier: String) {
+        if self.object.raw("identifier").is_some() {
+            splice.set(&self.object, "identifier", identifier);
+        }
+        for version in &self.view_versions {
+            version.carry_namespace(splice);
+        }
+    }
+}
+
+impl<'a> NewSnapshot<'a> {
+    fn read(snapshot: &Object<'a>) -> Result<Self> {
+        let summary = snapshot.require_object("summary")?;
+        let added = AddedSnapshot {
+            id: snapshot.require("snapshot-id")?,
+            parent: snapshot.get("parent-snapshot-id")?,
+            sequence_number: snapshot.get("sequence-number")?.unwrap_or(0),
+            manifest_list: snapshot.require("manifest-list")?,
+        };
+        Ok(Self { added, operation: summary.require("operation")?, summary })
+    }
+}

@@ -1,0 +1,75 @@
+//! The bodies that make a dataset: create and register.
+
+use bytes::Bytes;
+
+use super::json::{Body, Object};
+use super::splice::Splice;
+use super::view;
+use crate::model::{Kind, Name, Properties, Result};
+
+/// The values of the properties that say where files go.
+pub fn path_properties(properties: &Properties) -> impl Iterator<Item = String> {
+    let is_path = |key: &str| key.starts_with("write.") && key.rsplit('.').next() == Some("path");
+    properties.iter().filter(move |(key, _)| is_path(key)).map(|(_, path)| path.clone())
+}
+
+pub struct Create<'a> {
+    body: &'a Body,
+    object: Object<'a>,
+    view_version: Option<view::Version<'a>>,
+    pub name: Name,
+    pub location: Option<String>,
+    pub properties: Properties,
+    pub staged: bool,
+}
+
+impl<'a> Create<'a> {
+    pub fn read(body: &'a Body, kind: Kind) -> Result<Self> {
+        let object = body.object()?;
+        object.require_object("schema")?;
+        object.object("partition-spec")?;
+        object.object("write-order")?;
+        let view_version = match kind {
+            Kind::Table => None,
+            Kind::View => Some(view::Version::read(object.require_object("view-version")?)?),
+        };
+        Ok(Self {
+            body,
+            view_version,
+            name: Name::new(&object.require::<String>("name")?)?,
+            location: object.get("location")?,
+            properties: object.properties("properties")?,
+            staged: kind == Kind::Table && object.get("stage-create")?.unwrap_or(false),
+            object,
+        })
+    }
+
+    /// The body as the upstream gets it.
+    pub fn renamed(&self, physical_name: &str, location: Option<&str>) -> Bytes {
+        let mut splice = Splice::new(self.body.bytes());
+        splice.set_text(&self.object, "name", physical_name);
+        if let Some(location) = location {
+            splice.set_text(&self.object, "location", location);
+        }
+        if let Some(version) = &self.view_version {
+            version.carry_namespace(&mut splice);
+        }
+        splice.finish()
+    }
+}
+
+pub struct Register {
+    pub name: Name,
+    pub metadata_location: String,
+    pub overwrite: bool,
+}
+
+impl Register {
+    pub fn read(body: &Object<'_>) -> Result<Self> {
+        Ok(Self {
+            name: Name::new(&body.require::<String>("name")?)?,
+            metadata_location: body.require("metadata-location")?,
+            overwrite: body.get("overwrite")?.unwrap_or(false),
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! The upstream's answer to a load, create or commit, split into what anyone may have and what opens storage.
+
+use bytes::Bytes;
+
+use super::json::Object;
+use crate::model::{Properties, Result};
+
+/// The fields through which an upstream hands out its own access. They never pass as they are.
+const STORAGE_FIELDS: [&str; 3] = ["config", "storage-credentials", "remote-signing-config"];
+
+/// `config` and `storage-credentials`.
+#[derive(Clone, Debug, Default)]
+pub struct StorageSettings {
+    pub config: Properties,
+    pub credentials: Vec<Credential>,
+}
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Credential {
+    pub prefix: String,
+    pub config: Properties,
+}
+
+impl StorageSettings {
+    pub fn read(answer: &Object<'_>) -> Result<Self> {
+        let credential = |one: &Object<'_>| {
+            Ok(Credential { prefix: one.require("prefix")?, config: one.properties("config")? })
+        };
+        let credentials =
+            answer.objects("storage-credentials")?.iter().map(credential).collect::<Result<_>>()?;
+        Ok(Self { config: answer.properties("config")?, credentials })
+    }
+
+    pub fn maps(&self) -> impl Iterator<Item = &Properties> {
+        std::iter::once(&self.config).chain(self.credentials.iter().map(|credential| &credential.config))
+    }
+}
+
+pub struct Loaded<'a> {
+    pub object: Object<'a>,
+    /// Absent while a table is staged.
+    pub metadata_location: Option<String>,
+}
+
+impl<'a> Loaded<'a> {
+    pub fn read(body: &'a [u8]) -> Result<Self> {
+        let object = Object::from_bytes(body, "the upstream's answer")?;
+        object
+            .raw("metadata")
+            .filter(|raw| raw.starts_with('{'))
+            .ok_or_else(|| object.missing("metadata"))?;
+        Ok(Self { metadata_location: object.get("metadata-location")?, object })
+    }
+
+    /// The answer without its storage fields and its closing brace, so that the caller's own can follow.
+    pub fn head(&self) -> Bytes {
+        let kept = || self.object.fields.iter().filter(|field| !STORAGE_FIELDS.contains(&&*field.key));
+        let mut head = String::with_capacity(kept().map(|f| f.raw_key.len() + f.value.len() + 2).sum());
+        for field in kept() {
+            head.extend([if head.is_empty() { "{" } else { "," }, field.raw_key, ":", field.value]);
+        }
+        head.into()
+    }
+}

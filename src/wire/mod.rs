@@ -1,0 +1,12 @@
+//! The protocol's bytes: paths and bodies, read without loss and edited in place. No I/O.
+
+pub mod commit;
+pub mod create;
+pub mod json;
+pub mod loaded;
+pub mod metadata;
+pub mod path;
+pub mod rest;
+pub mod sign;
+pub mod splice;
+pub mod view;
