@@ -70,6 +70,7 @@ pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
         ErrorKind::TooLarge => (413, "RequestTooLargeException"),
         ErrorKind::Unprocessable => (422, "UnprocessableEntityException"),
         ErrorKind::Overloaded => (429, "TooManyRequestsException"),
+        ErrorKind::HeadersTooLarge => (431, "RequestTooLargeException"),
         ErrorKind::StateUnknown => (500, "CommitStateUnknownException"),
         ErrorKind::Internal => (500, "InternalServerError"),
         ErrorKind::Unavailable => (503, "ServiceUnavailableException"),

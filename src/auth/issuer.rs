@@ -134,7 +134,7 @@ impl Issuer {
             {
                 Ok(published) => self.published.store(Some(Arc::new(published))),
                 Err(error) => {
-                    tracing::warn!(issuer = self.settings.name, "cannot fetch the issuer's keys: {error:#}")
+                    tracing::warn!(issuer = self.settings.name, "cannot fetch the issuer's keys: {error:#}");
                 }
             }
             *last_fetch = Some(Instant::now());

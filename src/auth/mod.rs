@@ -76,7 +76,8 @@ impl Tokens {
         let key_for = |purpose: &str| Digest::of(&[purpose.as_bytes(), signing_key.as_bytes()]).0;
         let mut validation = Validation::new(Algorithm::HS256);
         validation.leeway = 0;
-        let weigh = |token: &Box<str>, _: &Verified| u32::try_from(2 * token.len() + 200).unwrap_or(u32::MAX);
+        let verified = moka::sync::Cache::<Box<str>, Verified>::builder()
+            .weigher(|token, _| u32::try_from(2 * token.len() + 200).unwrap_or(u32::MAX));
         Ok(Self {
             encoding: EncodingKey::from_secret(&key_for("tokens"))?,
             decoding: DecodingKey::from_secret(&key_for("tokens"))?,
@@ -88,7 +89,7 @@ impl Tokens {
                 .iter()
                 .map(|one| Issuer::new(one, http))
                 .collect::<anyhow::Result<_>>()?,
-            verified: moka::sync::Cache::builder().weigher(weigh).max_capacity(CACHE_BYTES).build(),
+            verified: verified.max_capacity(CACHE_BYTES).build(),
         })
     }
 

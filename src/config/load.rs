@@ -51,7 +51,7 @@ impl Config {
             match place.and_then(|place| overrides.get_mut(place)) {
                 None => return Err(text_file::locate(path, text, &error)),
                 Some(one) if !one.as_toml && error.message().starts_with("invalid type") => {
-                    one.as_toml = true
+                    one.as_toml = true;
                 }
                 Some(one) => bail!("{}: {}", one.variable, error.message()),
             }

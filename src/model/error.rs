@@ -25,6 +25,7 @@ pub enum ErrorKind {
     NotEmpty,
     Conflict,
     TooLarge,
+    HeadersTooLarge,
     Unprocessable,
     Overloaded,
     /// Nothing was done, and trying again later may work.

@@ -88,13 +88,11 @@ pub fn new_locations(
         if !in_schema {
             let born = dataset.pending.is_none();
             let object = schema.filter(|_| !born).map_or(Object::Dataset(dataset), Object::from);
-            acting.require(object, Privilege::Register).map_err(|mut error| {
-                error.message += &format!(
-                    ", which it takes to choose the location {location}. Leave the choice to the catalog, \
+            acting.require(object, Privilege::Register).map_err(|lack| {
+Error::forbidden(format!(
+"{lack}, which it takes to choose the location {location}. Leave the choice to the catalog, \
                      or choose one under the schema's `location` property"
-                );
-                error
-            })?;
+))})?;
         }
         refuse_overlap(snapshot, dataset.id, &location)?;
         new.push(location);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{Access, Permit, predicate};
 use crate::model::{
-    Container, Dataset, Level, Location, Millis, Object, ObjectId, Outcome, Privilege, Privileges, Result,
-    State, Subject,
+    Container, Dataset, Ident, Level, Location, Millis, Object, ObjectId, Outcome, Privilege, Privileges,
+    Result, State, Subject,
 };
 
 /// Spark deletes a table's files itself, after it has dropped the name.
@@ -45,6 +45,16 @@ impl<'a> Access<'a> {
         let unsettled = self.snapshot.unsettled().map(|(_, dataset)| dataset);
         unsettled
             .filter(|dataset| dataset.state == State::Dropped && self.held(*dataset).has(Privilege::Manage))
+    }
+
+    /// Whether the caller has a create under way with this name.
+    pub fn has_staged(&self, ident: &Ident) -> bool {
+        let schema = self.resolve(ident.namespace.iter().map(String::as_str)).map(Object::id);
+        self.snapshot.unsettled().any(|(_, dataset)| {
+            matches!(dataset.state, State::Staged | State::Creating)
+                && (Some(dataset.schema), dataset.name.as_str()) == (schema, &ident.name)
+                && dataset.pending().actor == self.caller.id
+        })
     }
 
     /// Notes a request for storage that belongs to no dataset of this workspace.

@@ -72,8 +72,9 @@ impl Drop for Entry {
 
 impl Connections {
     pub fn new(limits: &Limits) -> Self {
-        let headers = config::bytes(limits.headers);
+        let headers = config::bytes(limits.headers).saturating_mul(2);
         let mut http = auto::Builder::new(TokioExecutor::new());
+        // These only bound memory. The limit itself is checked where the refusal can name it.
         http.http1().max_buf_size(headers).header_read_timeout(None).title_case_headers(true);
         http.http2().max_header_list_size(headers.try_into().unwrap_or(u32::MAX)).max_concurrent_streams(128);
         let (tasks, closing) = (TaskTracker::new(), CancellationToken::new());
@@ -154,7 +155,9 @@ impl Connections {
             quiet.is_some_and(|quiet| quiet > allowed)
         };
         let silent: Vec<_> = self.open().extract_if(|_, open| is_silent(open)).collect();
-        silent.iter().for_each(|(_, open)| open.task.abort());
+        for (_, open) in silent {
+            open.task.abort();
+        }
     }
 
     /// Closes the connection that has been quiet for longest, so that slow and idle clients cannot shut others out.

@@ -13,6 +13,7 @@ use uuid::Uuid;
 use super::compress::{self, Compressor};
 use crate::api::route::{Open, Route};
 use crate::api::{Api, Peer, Request, response};
+use crate::config;
 use crate::model::{ErrorKind, Result};
 use crate::telemetry::{REQUEST_ID, RouteMetrics, TRACEPARENT, Trace};
 
@@ -85,6 +86,14 @@ impl Stack {
     }
 
     fn route(&self, request: &Request) -> Result<Route> {
+        let limit = self.api.gateway.config.limits.headers;
+        let target = request.uri().path_and_query().map_or(0, |target| target.as_str().len());
+        let size: usize =
+            request.headers().iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
+        if target + size > config::bytes(limit) {
+            return Err(ErrorKind::HeadersTooLarge
+                .with(format!("The request's headers are over {limit}, icefront's limits.headers")));
+        }
         let route = Route::find(request.method(), request.uri().path())?;
         let for_operators = matches!(route, Route::Open(Open::Health | Open::Ready | Open::Metrics));
         if self.routes == Routes::All || for_operators == (self.routes == Routes::Operators) {

@@ -130,8 +130,11 @@ impl Gateway {
 
     /// A report holds logical names, and so stays here. Accepting it keeps engines from logging warnings.
     pub async fn accept_report(&self, call: &Call, ident: &Ident) -> Result<()> {
-        self.decide(call, |access| {
-            access.require(access.dataset(ident, Kind::Table)?, Privilege::ReadData).map(drop)
+        self.decide(call, |access| match access.dataset(ident, Kind::Table) {
+            Ok(dataset) => access.require(dataset, Privilege::ReadData).map(drop),
+            // Spark reports on the commit of a CREATE TABLE AS before it has sent it.
+            Err(_) if access.has_staged(ident) => Ok(()),
+            Err(missing) => Err(missing),
         })
         .await
     }

@@ -97,12 +97,12 @@ impl Gateway {
                 (State::Creating, Presence::Absent) if can_still_arrive => {}
                 (State::Creating, Presence::Absent) => self.bury(dataset, Millis::now()).await?,
                 (State::Replacing, Presence::Present(reply)) => {
-                    drop(self.settle_replacement(permit, &reply).await?)
+                    drop(self.settle_replacement(permit, &reply).await?);
                 }
                 (State::Replacing, Presence::Absent) => self.undo_replacement(dataset.id).await?,
                 (_, Presence::Present(_)) => self.doom(permit, State::Abandoned, false).await?,
                 (_, Presence::Absent) if (pending.since + TOMBSTONE).has_passed() => {
-                    self.forget(dataset.id, state).await?
+                    self.forget(dataset.id, state).await?;
                 }
                 (_, Presence::Absent) => self.bury(dataset, pending.since).await?,
             },

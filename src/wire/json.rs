@@ -3,18 +3,14 @@
 //! The gateway and the upstream must not read one body two ways. So an object that is looked into may not
 //! repeat a key, and must be an object: derived serde code, which some upstreams use, also takes an array.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 
-use serde::de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor};
-use serde::{Deserializer as _, Serialize};
-use serde_json::value::RawValue;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+use super::split::{self, Field};
 use crate::model::{Error, Properties, Result};
-
-/// A slice costs ten times the few bytes of a tiny member, so their number needs a bound of its own.
-const MAX_MEMBERS: usize = 100_000;
 
 /// A request body that is UTF-8 and nests no deeper than the limit.
 #[derive(Clone, Debug)]
@@ -71,14 +67,6 @@ fn malformed(what: &str, why: &dyn fmt::Display) -> Error {
     Error::bad_request(format!("Cannot read {what}: {why}"))
 }
 
-#[derive(Debug)]
-pub struct Field<'a> {
-    pub key: Cow<'a, str>,
-    /// The key as it was written, with its quotes.
-    pub raw_key: &'a str,
-    pub value: &'a str,
-}
-
 /// A JSON object, split one level deep.
 #[derive(Debug)]
 pub struct Object<'a> {
@@ -95,9 +83,7 @@ impl<'a> Object<'a> {
 
     /// `what` names the object in errors.
     pub fn parse(text: &'a str, what: &'static str) -> Result<Self> {
-        let mut reader = serde_json::Deserializer::from_str(text);
-        let fields = reader.deserialize_map(Fields).and_then(|fields| reader.end().map(|()| fields));
-        let fields = fields.map_err(|error| malformed(what, &error))?;
+        let fields = split::fields(text).map_err(|why| malformed(what, &why))?;
         if let Some(key) = first_repeat(&fields) {
             return Err(malformed(what, &format_args!("the key {key:?} appears twice")));
         }
@@ -134,9 +120,7 @@ impl<'a> Object<'a> {
     /// The elements of an array, as they were written. An absent array has none.
     pub fn elements(&self, key: &str) -> Result<Vec<&'a str>> {
         let Some(raw) = self.raw(key) else { return Ok(Vec::new()) };
-        serde_json::Deserializer::from_str(raw)
-            .deserialize_seq(Elements)
-            .map_err(|error| self.bad_field(key, &error))
+        split::elements(raw).map_err(|error| self.bad_field(key, &error))
     }
 
     pub fn objects(&self, key: &'static str) -> Result<Vec<Self>> {
@@ -177,58 +161,6 @@ fn first_repeat<'f>(fields: &'f [Field<'_>]) -> Option<&'f str> {
     }
     let mut seen = HashSet::with_capacity(fields.len());
     keys.find(|key| !seen.insert(*key))
-}
-
-fn check_room<E: de::Error>(members: usize) -> Result<(), E> {
-    if members < MAX_MEMBERS {
-        Ok(())
-    } else {
-        Err(E::custom(format_args!("more than {MAX_MEMBERS} members")))
-    }
-}
-
-struct Fields;
-
-impl<'a> Visitor<'a> for Fields {
-    type Value = Vec<Field<'a>>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut fields = Vec::new();
-        while let Some((raw_key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            check_room(fields.len())?;
-            let raw_key = raw_key.get();
-            let key = if raw_key.contains('\\') {
-                Cow::Owned(serde_json::from_str(raw_key).map_err(de::Error::custom)?)
-            } else {
-                Cow::Borrowed(&raw_key[1..raw_key.len() - 1])
-            };
-            fields.push(Field { key, raw_key, value: value.get() });
-        }
-        Ok(fields)
-    }
-}
-
-struct Elements;
-
-impl<'a> Visitor<'a> for Elements {
-    type Value = Vec<&'a str>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON array")
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut seq: A) -> Result<Self::Value, A::Error> {
-        let mut elements = Vec::new();
-        while let Some(element) = seq.next_element::<&RawValue>()? {
-            check_room(elements.len())?;
-            elements.push(element.get());
-        }
-        Ok(elements)
-    }
 }
 
 #[cfg(test)]

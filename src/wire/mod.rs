@@ -9,4 +9,5 @@ pub mod path;
 pub mod rest;
 pub mod sign;
 pub mod splice;
+mod split;
 pub mod view;

@@ -27,7 +27,7 @@ impl<'a> Splice<'a> {
             return;
         }
         let end = self.span(object.text).end - 1;
-        let first = object.fields.is_empty() && !self.edits.last().is_some_and(|(at, _)| at.start == end);
+        let first = object.fields.is_empty() && self.edits.last().is_none_or(|(at, _)| at.start != end);
         self.edits.push((end..end, format!("{}{}:{json}", if first { "" } else { "," }, to_json(key))));
     }
 

@@ -50,7 +50,7 @@ impl Gateway {
     }
 
     /// The answer for a commit, if it is `known` to have landed or the upstream shows that it has.
-    #[expect(clippy::option_option, reason = "a transaction's answer has no table")]
+
     pub(super) async fn answer_if_landed(
         &self,
         entries: &[Entry],

@@ -73,7 +73,7 @@ impl Gateway {
             Ok(true) => METRICS.commits.with_label_values(&[status.as_str()]).inc(),
             Ok(false) => {}
             Err(_) => {
-                self.commits.unrecorded.lock().unwrap_or_else(PoisonError::into_inner).push((commit, status))
+                self.commits.unrecorded.lock().unwrap_or_else(PoisonError::into_inner).push((commit, status));
             }
         }
         recorded.is_ok()

@@ -134,10 +134,10 @@ impl Gateway {
         match deletion.await {
             Ok(Ok(())) => return self.forget(dataset.id, State::Deleting).await.is_ok(),
             Ok(Err(failure)) => {
-                tracing::warn!(dataset = %dataset.id, "a drop will be tried again: {}", Error::from(failure))
+                tracing::warn!(dataset = %dataset.id, "a drop will be tried again: {}", Error::from(failure));
             }
             Err(_) => {
-                tracing::warn!(dataset = %dataset.id, "a drop will be tried again: the upstream did not answer")
+                tracing::warn!(dataset = %dataset.id, "a drop will be tried again: the upstream did not answer");
             }
         }
         false

@@ -65,14 +65,12 @@ impl Gateway {
     pub async fn undrop(&self, call: &Call, id: ObjectId, to: Option<&Ident>) -> Result<Vec<String>> {
         self.change(call, |access| {
             let dataset = dropped(access, id)?;
-            let (schema, name) = match to {
-                Some(to) => (access.schema(&to.namespace)?, Name::new(&to.name)?),
-                None => {
-                    let gone = || {
-                        ErrorKind::Conflict.with("Its schema has been dropped. Undrop it under another name")
-                    };
-                    (access.snapshot.container(dataset.schema).ok_or_else(gone)?, dataset.name.clone())
-                }
+            let (schema, name) = if let Some(to) = to {
+                (access.schema(&to.namespace)?, Name::new(&to.name)?)
+            } else {
+                let gone =
+                    || ErrorKind::Conflict.with("Its schema has been dropped. Undrop it under another name");
+                (access.snapshot.container(dataset.schema).ok_or_else(gone)?, dataset.name.clone())
             };
             let acting = access.acting_in(schema, name.as_str())?;
             acting.require(dataset, Privilege::Manage)?;

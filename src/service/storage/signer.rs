@@ -57,12 +57,9 @@ fn authorize(access: &Access<'_>, readings: &[Reading]) -> Result<(usize, Vec<Pe
             access.refused_location(&touch.location);
             return Err(outside());
         };
-        if !permits.contains_key(&(!touch.writes, dataset.id)) {
+        if let std::collections::btree_map::Entry::Vacant(e) = permits.entry((!touch.writes, dataset.id)) {
             let privilege = if touch.writes { Privilege::WriteData } else { Privilege::ReadData };
-            permits.insert(
-                (!touch.writes, dataset.id),
-                access.storage_permit(dataset.id, privilege)?.ok_or_else(outside)?,
-            );
+            e.insert(access.storage_permit(dataset.id, privilege)?.ok_or_else(outside)?);
         }
     }
     Ok((at, permits.into_values().collect()))
