@@ -1,0 +1,130 @@
+//! A seeded run of mixed operations through two replicas, with faults on both sides, kills, and an outage of the
+//! Index. The seed fixes what each client does and the order of faults; the scheduler does the rest.
+
+mod checker;
+mod worker;
+
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use futures_util::future::join_all;
+
+use self::worker::{Claim, Worker};
+use crate::support::*;
+
+const WORKERS: u64 = 8;
+const TABLES: usize = 24;
+
+struct Run {
+    operations: i64,
+    /// One request in this many meets a fault, on each side.
+    fault_odds: u32,
+    /// Each resend differs from its first attempt by a space, so that the gateway cannot know it again.
+    blind_resends: bool,
+    /// A shell command that restarts the Index's server, in place of an outage that the test makes.
+    restart: Option<String>,
+}
+
+fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    proxy.rule(move |seen| {
+        let status = [408, 500, 502, 503, 504][random.usize(..5)];
+        let faults = [
+            Fault::LoseBefore,
+            Fault::LoseAfter,
+            Fault::StatusBefore(status),
+            Fault::StatusAfter(status),
+            Fault::StallBefore(random.u64(..1200)),
+            Fault::StallAfter(random.u64(..1200)),
+            Fault::CutBody,
+        ];
+        random.choice(faults).filter(|_| seen.path.starts_with("/v1/") && random.u32(..odds) == 0)
+    });
+}
+
+/// Returns what the checker found wrong.
+async fn run(run: Run) -> Vec<String> {
+    let mut world =
+        World::with(&[("commits.wait", "1s"), ("upstream.timeout", "5s"), ("index.timeout", "2s")]).await;
+    for n in 0..TABLES {
+        while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
+    }
+    let spark =
+        world.admin.post("@/principals", &json!({"name": "spark", "require_operation": true})).await.is(201);
+    world.admin.grant("spark", "editor", SALES).await.is(204);
+    let spark = world.admin.logged_in(spark).await;
+    let mut second = world.another_replica().await;
+    let fronts = [Proxy::to(&world.gateway.base).await, Proxy::to(&second.base).await];
+    let proxies = [fronts[0].clone(), fronts[1].clone(), world.behind.clone()];
+    let (begun, mut workers) = (AtomicI64::new(0), Vec::new());
+    for seed in 0..WORKERS {
+        let user = world.principal(&format!("user{seed}"), &[("admin", SALES)]).await;
+        workers.push(Worker::new(
+            seed,
+            user,
+            spark.clone(),
+            fronts.each_ref().map(|front| front.base.clone()),
+            run.blind_resends,
+        ));
+    }
+    (100..).zip(&proxies).for_each(|(seed, proxy)| break_at_random(proxy, seed, run.fault_odds));
+
+    let work = join_all(workers.into_iter().map(|worker| worker.work(&begun, run.operations)));
+    let mishaps = async {
+        for tenth in 1..10 {
+            while begun.load(Ordering::Relaxed) < run.operations * tenth / 10 {
+                pause(20).await;
+                proxies.iter().for_each(|proxy| drop(proxy.take()));
+            }
+            match (tenth, &run.restart) {
+                (5, Some(command)) => {
+                    let mut restart = std::process::Command::new("sh");
+                    restart.args(["-c", command]);
+                    assert!(process::finish(restart).await.0, "{command} failed");
+                }
+                (5, None) => {
+                    world.index.set_down(true).await;
+                    pause(500).await;
+                    world.index.set_down(false).await;
+                }
+                (1 | 3 | 7, _) => {
+                    world.restart(&[]).await;
+                    fronts[0].point_at(&world.gateway.base);
+                }
+                _ => {
+                    second.kill();
+                    second = world.another_replica().await;
+                    fronts[1].point_at(&second.base);
+                }
+            }
+        }
+    };
+    let claims: Vec<Claim> = tokio::join!(work, mishaps).0.into_iter().flatten().collect();
+    proxies.iter().for_each(Proxy::heal);
+    world.settled().await;
+    checker::check(&world, &claims).await
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn no_answer_lies_in_a_short_run() {
+    assert_eq!(
+        run(Run { operations: 400, fault_odds: 10, blind_resends: false, restart: None }).await,
+        [""; 0]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn the_checker_fails_when_resends_are_not_recognised() {
+    let wrong = run(Run { operations: 400, fault_odds: 5, blind_resends: true, restart: None }).await;
+    assert!(wrong.iter().any(|finding| finding.starts_with("refused, but upstream")), "{wrong:?}");
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "takes minutes, and restarts the PostgreSQL of ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
+async fn no_answer_lies_in_ten_thousand_operations() {
+    let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART")
+        .expect("a command that restarts the test's PostgreSQL");
+    assert_eq!(
+        run(Run { operations: 10_000, fault_odds: 20, blind_resends: false, restart: Some(restart) }).await,
+        [""; 0]
+    );
+}

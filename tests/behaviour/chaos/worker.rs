@@ -1,0 +1,182 @@
+//! One client of the run. It resends as DuckDB does, and notes what it was last told.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use super::TABLES;
+use crate::support::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Told {
+    Success,
+    Refusal,
+    Unknown,
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    /// With the operation id and the principal that it must be signed with.
+    Snapshot(i64, String, String),
+    /// A table property with this key is set.
+    Property(String),
+    /// The table with this property is gone.
+    Purge(String),
+}
+
+#[derive(Debug)]
+pub struct Claim {
+    pub told: Told,
+    pub effect: Effect,
+}
+
+pub struct Worker {
+    random: fastrand::Rng,
+    name: String,
+    user: Client,
+    spark: Client,
+    replicas: [String; 2],
+    blind_resends: bool,
+    claims: Vec<Claim>,
+}
+
+impl Worker {
+    pub fn new(seed: u64, user: Client, spark: Client, replicas: [String; 2], blind_resends: bool) -> Self {
+        Self {
+            random: fastrand::Rng::with_seed(seed),
+            name: format!("user{seed}"),
+            user,
+            spark,
+            replicas,
+            blind_resends,
+            claims: Vec::new(),
+        }
+    }
+
+    pub async fn work(mut self, begun: &AtomicI64, operations: i64) -> Vec<Claim> {
+        loop {
+            let n = begun.fetch_add(1, Ordering::Relaxed);
+            if n >= operations {
+                return self.claims;
+            }
+            let (name, label) = (format!("t{}", self.random.usize(..TABLES)), format!("job-{n}"));
+            let client = self.user.with("x-carbon-operation-id", &label);
+            match self.random.u32(..100) {
+                0..35 => drop(self.append(&client, &[name], n, &label).await),
+                35..50 => {
+                    let other = format!("t{}", self.random.usize(..TABLES));
+                    self.append(&client, &[name, other], n, &label).await;
+                }
+                50..62 => self.append_by_spark(name, n).await,
+                62..70 => {
+                    let told = self
+                        .ask(
+                            &client.with("idempotency-key", &label),
+                            "POST",
+                            &format!("$/{name}"),
+                            &setting(&label, ""),
+                        )
+                        .await
+                        .0;
+                    self.claims.push(Claim { told, effect: Effect::Property(label) });
+                }
+                70..80 => self.create_and_maybe_purge(&client.with("idempotency-key", &label), label).await,
+                80..88 => self.create_staged(&client, n, label).await,
+                88..94 => {
+                    let renaming =
+                        |from: &str, to: &str| json!({"source": ident(from), "destination": ident(to)});
+                    self.ask(&client, "POST", "~/tables/rename", &renaming(&name, &label)).await;
+                    self.insist("~/tables/rename", &renaming(&label, &name)).await;
+                }
+                _ => self.drop_and_undrop(&name).await,
+            }
+        }
+    }
+
+    fn any_replica(&mut self, client: &Client) -> Client {
+        client.at(&self.replicas[self.random.usize(..2)])
+    }
+
+    async fn ask(&mut self, client: &Client, method: &str, path: &str, body: &Value) -> (Told, Value) {
+        let mut body = body.to_string();
+        for resends_left in (0..4).rev() {
+            let reply = self
+                .any_replica(client)
+                .send(method, path, if method == "POST" { body.clone() } else { String::new() })
+                .await;
+            match reply.status {
+                200..300 => return (Told::Success, reply.json),
+                0 | 408 | 429 | 500.. if resends_left > 0 => pause(30).await,
+                // Only a commit that leaves evidence is promised a true 503 after an earlier attempt.
+                503 if !body.contains("add-snapshot") => break,
+                400..500 | 503 if reply.header("x-fault").is_empty() => return (Told::Refusal, reply.json),
+                _ => break,
+            }
+            body += if self.blind_resends { " " } else { "" };
+        }
+        (Told::Unknown, Value::Null)
+    }
+
+    /// For steps that put things back, so that the run keeps its tables.
+    async fn insist(&mut self, path: &str, body: &Value) {
+        while self.ask(&self.user.clone(), "POST", path, body).await.0 == Told::Unknown {}
+    }
+
+    async fn append(&mut self, client: &Client, names: &[String], n: i64, operation: &str) -> Option<()> {
+        let mut changes = Vec::new();
+        for (id, name) in (2 * n..).zip(names) {
+            let (told, loaded) =
+                self.ask(client, "GET", &format!("$/{name}?snapshots=refs"), &Value::Null).await;
+            changes.push((name.as_str(), (told == Told::Success).then(|| append(&loaded, id))?));
+        }
+        let (told, _) = match &changes[..] {
+            [(name, commit)] => self.ask(client, "POST", &format!("$/{name}"), commit).await,
+            _ => self.ask(client, "POST", "~/transactions/commit", &transaction(&changes)).await,
+        };
+        let claims = (2 * n..)
+            .take(names.len())
+            .map(|id| Claim { told, effect: Effect::Snapshot(id, operation.into(), self.name.clone()) });
+        self.claims.extend(claims.collect::<Vec<_>>());
+        Some(())
+    }
+
+    async fn append_by_spark(&mut self, name: String, n: i64) {
+        let id = format!("operation-{n}");
+        let opening =
+            json!({"id": id, "targets": [["main", "sales", name]], "executor": "spark", "once": true});
+        if self.ask(&self.user.clone(), "POST", "@/operations", &opening).await.0 == Told::Success {
+            self.append(&self.spark.clone(), &[name], n, &id).await;
+        }
+        self.insist(&format!("@/operations/{id}/close"), &json!({})).await;
+    }
+
+    async fn create_and_maybe_purge(&mut self, client: &Client, label: String) {
+        let (told, _) =
+            self.ask(client, "POST", "$", &with(table(&label), &json!({"properties": {&label: ""}}))).await;
+        if told == Told::Success && self.random.u32(..4) > 0 {
+            let (told, _) =
+                self.ask(client, "DELETE", &format!("$/{label}?purgeRequested=true"), &Value::Null).await;
+            self.claims.push(Claim { told, effect: Effect::Purge(label) });
+        } else {
+            self.claims.push(Claim { told, effect: Effect::Property(label) });
+        }
+    }
+
+    /// Neighbours in the run share a name, so some lose it.
+    async fn create_staged(&mut self, client: &Client, n: i64, label: String) {
+        let name = format!("staged{}", n / 50);
+        if let (Told::Success, staged) =
+            self.ask(client, "POST", "$", &with(table(&name), &json!({"stage-create": true}))).await
+        {
+            let (told, _) = self.ask(client, "POST", &format!("$/{name}"), &end_stage(&staged, 2 * n)).await;
+            self.claims.push(Claim { told, effect: Effect::Snapshot(2 * n, label, self.name.clone()) });
+        }
+    }
+
+    async fn drop_and_undrop(&mut self, name: &str) {
+        let user = self.user.clone();
+        self.ask(&user, "DELETE", &format!("$/{name}"), &Value::Null).await;
+        let listed = self.ask(&user, "GET", "@/dropped", &Value::Null).await.1;
+        for dropped in listed["dropped"].as_array().into_iter().flatten() {
+            self.insist(&format!("@/dropped/{}/undrop", dropped["id"].as_str().unwrap()), &json!({})).await;
+        }
+    }
+}

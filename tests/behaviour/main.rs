@@ -1,0 +1,28 @@
+//! Drives the real binary over HTTP, and asks the upstream what is true.
+//!
+//! The Index is SQLite, or PostgreSQL when `ICEFRONT_TEST_POSTGRES` holds the URL of a server to make databases in.
+#![cfg(feature = "embedded")]
+#![allow(clippy::unwrap_used, clippy::too_many_lines)]
+
+mod support;
+
+mod bodies;
+mod cache;
+mod chaos;
+mod commands;
+mod crashes;
+mod faults;
+mod grants;
+mod guards;
+mod issuers;
+mod lifecycle;
+mod limits;
+mod names;
+mod operations;
+mod replicas;
+mod routes;
+mod stamps;
+mod storage;
+mod tokens;
+mod transport;
+mod views;

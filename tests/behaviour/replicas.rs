@@ -1,0 +1,131 @@
+//! Replicas share nothing but the Index, and outlast its outages.
+
+use futures_util::future::join_all;
+
+use crate::support::world::IMPATIENT;
+use crate::support::*;
+
+/// A replica that polls so seldom that whatever it knows, it has asked for.
+const DEAF: &[(&str, &str)] =
+    &[("index.poll_interval", "10min"), ("index.max_staleness", "20min"), ("reconciler.interval", "10min")];
+
+#[tokio::test]
+async fn what_one_replica_makes_is_on_all_at_once() {
+    let world = World::with(DEAF).await;
+    let other = world.another_replica().await;
+    let user = world.principal("user", &[]).await.at(&other.base);
+    for name in ["a", "b", "c"] {
+        world.admin.create(name).await;
+        world.admin.grant("user", "editor", &["main", "sales", name]).await.is(204);
+        user.load(name).await;
+    }
+    let staged = world.admin.stage("d").await;
+    world.admin.at(&other.base).post("$/d", &end_stage(&staged, 1)).await.is(200);
+
+    // A write is authorized on the Index as it is, however old the snapshot.
+    let commit = append(&user.load("a").await, 2);
+    world.admin.revoke("user", "editor", &["main", "sales", "a"]).await.is(204);
+    user.post("$/a", &commit).await.is(404);
+    world.admin.revoke("user", "editor", &["main", "sales", "b"]).await.is(204);
+    user.delete("$/b").await.is(404);
+}
+
+#[tokio::test]
+async fn a_revocation_holds_on_another_replica_within_a_second() {
+    let (world, _) = World::with_orders(&[]).await;
+    let other = world.another_replica().await;
+    let (reader, job) = (
+        world.principal("reader", &[("viewer", ORDERS)]).await,
+        world.principal("job", &[("viewer", ORDERS)]).await,
+    );
+    let (reader, job) = (reader.at(&other.base), job.at(&other.base));
+    reader.load("orders").await;
+    job.load("orders").await;
+    world.admin.revoke("reader", "viewer", ORDERS).await.is(204);
+    world.admin.send("PATCH", "@/principals/job", r#"{"disabled":true}"#).await.is(200);
+    pause(1000).await;
+    reader.get("$/orders").await.is(404);
+    job.get("$/orders").await.is(401);
+}
+
+#[tokio::test]
+async fn of_twenty_racing_creates_one_wins_and_nothing_is_left_over() {
+    let world = World::new().await;
+    let other = world.another_replica().await;
+    let clients = [world.admin.clone(), world.admin.at(&other.base)];
+    let (body, mut stages) = (table("plain"), Vec::new());
+    for n in 0..20 {
+        stages.push(end_stage(&world.admin.stage("staged").await, n));
+    }
+    let plain = join_all(clients.iter().cycle().take(20).map(|client| client.post("$", &body))).await;
+    let staged =
+        join_all(clients.iter().cycle().zip(&stages).map(|(client, commit)| client.post("$/staged", commit)))
+            .await;
+    for replies in [plain, staged] {
+        let count = |status| replies.iter().filter(|reply| reply.status == status).count();
+        assert_eq!((count(200), count(409)), (1, 19));
+    }
+    world.settled().await;
+    assert_eq!(world.stored().await.len(), 2);
+}
+
+#[tokio::test]
+async fn a_replica_that_the_log_of_changes_has_left_behind_loads_everything_again() {
+    let (world, _) = World::with_orders(DEAF).await;
+    let other = world.another_replica().await;
+    world.admin.at(&other.base).load("orders").await;
+    world.admin.rename("orders", "renamed").await.is(204);
+    world.index.execute("UPDATE index_state SET changes_after = version; DELETE FROM changes").await;
+    world.admin.at(&other.base).create("next").await;
+    assert_eq!(world.admin.at(&other.base).tables().await, ["next", "renamed"]);
+}
+
+#[tokio::test]
+async fn with_the_index_down_reads_go_on_for_a_while_and_no_write_goes_upstream() {
+    let settings = [IMPATIENT, &[("index.max_staleness", "12s"), ("index.timeout", "1s")]].concat();
+    let (world, created) = World::with_orders(&settings).await;
+    let (admin, landed) = (&world.admin, append(&created, 1));
+    let next = append(&admin.post("$/orders", &landed).await.is(200), 2);
+    world.index.set_down(true).await;
+    world.behind.take();
+
+    admin.with("x-request-id", "in-the-dark").load("orders").await;
+    admin.get("$/missing").await.is(404);
+    let (body, property) = (table("t"), setting("a", "b"));
+    let replies = tokio::join!(
+        admin.post("$", &body),
+        admin.post("$/orders", &property),
+        admin.delete("$/orders?purgeRequested=true"),
+        admin.post("$/orders", &next),
+        admin.post("$/orders", &landed),
+    );
+    // With no ledger, a snapshot's commit may be a resend, and is never refused.
+    assert_eq!(
+        [replies.0.status, replies.1.status, replies.2.status, replies.3.status, replies.4.status],
+        [503, 503, 503, 500, 200]
+    );
+
+    eventually("reads fail closed", async || admin.get("$/orders").await.status == 503).await;
+    admin.get("$/missing").await.refused(503, "Index");
+    admin.get("/readyz").await.is(503);
+    admin.get("/healthz").await.is(200);
+    admin.post("$/orders", &next).await.is(500);
+    assert!(world.behind.take().iter().all(|seen| seen.method == "GET"));
+
+    world.index.set_down(false).await;
+    eventually("it is ready again", async || admin.get("/readyz").await.status == 200).await;
+    admin.post("$/orders", &next).await.is(200);
+    let kept = "SELECT id FROM access_events WHERE request_id = 'in-the-dark'";
+    eventually("the outage's events are stored", async || !world.index.column(kept).await.is_empty()).await;
+}
+
+#[tokio::test]
+async fn a_commit_that_landed_is_a_success_even_if_the_index_then_fails() {
+    let (world, _) = World::with_orders(&[]).await;
+    world.index.freeze("dataset_transactions").await;
+    world.admin.post("$/orders", &setting("leaves", "no evidence")).await.is(200);
+    assert_eq!(world.admin.ledger().await, ["pending"]);
+    world.index.thaw("dataset_transactions").await;
+    world.settled().await;
+    assert_eq!(world.admin.ledger().await, ["committed"]);
+}

@@ -1,0 +1,304 @@
+//! Every route against every privilege. The matches have no catch-all arm, so a route with no rule does not compile.
+
+use icefront::api::route::{Admin, Iceberg, Route};
+use icefront::model::Privilege;
+
+use crate::support::vending::STORE;
+use crate::support::*;
+
+const ANYONE: &[&str] = &["*"];
+const SEES: &[&str] =
+    &["BROWSE", "TABLE_READ_DATA", "TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_DROP", "MANAGE"];
+const SEES_SCHEMA: &[&str] = &[
+    "BROWSE",
+    "TABLE_READ_DATA",
+    "TABLE_WRITE_DATA",
+    "TABLE_WRITE_PROPERTIES",
+    "TABLE_DROP",
+    "MANAGE",
+    "TABLE_CREATE",
+];
+const READS: &[&str] = &["TABLE_READ_DATA", "TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES"];
+const MANAGES: &[&str] = &["MANAGE"];
+
+/// What one privilege's turn has to work on. Each name is fresh, so one request cannot spoil the next.
+struct Stock<'w> {
+    world: &'w World,
+    name: String,
+}
+
+struct Case {
+    path: String,
+    body: Value,
+    /// The privileges that are enough, when granted on the workspace beside `also`.
+    enough: &'static [&'static str],
+    also: &'static [&'static str],
+}
+
+fn case(path: impl Into<String>, body: Value, enough: &'static [&'static str]) -> Case {
+    Case { path: path.into(), body, enough, also: &[] }
+}
+
+impl Stock<'_> {
+    async fn table(&self) -> (String, Value) {
+        (format!("$/{}", self.name), self.world.admin.create(&self.name).await)
+    }
+
+    async fn view(&self) -> String {
+        self.world.admin.post("~/namespaces/sales/views", &view(&self.name)).await.is(200);
+        format!("~/namespaces/sales/views/{}", self.name)
+    }
+
+    async fn dropped(&self) -> String {
+        self.world.admin.delete(&self.table().await.0).await.is(204);
+        let all = self.world.admin.get("@/dropped").await.is(200);
+        let own =
+            all["dropped"].as_array().unwrap().iter().find(|one| one["dataset"][2] == self.name).unwrap();
+        format!("@/dropped/{}", own["id"].as_str().unwrap())
+    }
+
+    async fn operation(&self) -> String {
+        self.world
+            .admin
+            .post("@/operations", &json!({"id": self.name, "targets": [["main", "sales", self.name]]}))
+            .await
+            .is(201);
+        format!("@/operations/{}", self.name)
+    }
+
+    /// The metadata file of a table or view that no catalog has.
+    async fn loose_file(&self, collection: &str, body: &Value) -> Value {
+        let upstream = &self.world.upstream;
+        upstream.post("~/namespaces", &json!({"namespace": ["loose"]})).await;
+        let made = upstream.post(&format!("~/namespaces/loose/{collection}"), body).await.is(200);
+        upstream.delete(&format!("~/namespaces/loose/{collection}/{}", self.name)).await.is(204);
+        json!({"name": self.name, "metadata-location": made["metadata-location"]})
+    }
+
+    async fn iceberg(&self, route: Iceberg) -> Case {
+        let (name, none, admin) = (&self.name, Value::Null, &self.world.admin);
+        let renaming = json!({"source": ident(name), "destination": ident(&format!("{name}_2"))});
+        let plan = async || admin.post("$/orders/plan", &json!({})).await.is(200);
+        let orders = admin.load("orders").await;
+        match route {
+            Iceberg::Config => case("/v1/config?warehouse=acme", none, ANYONE),
+            Iceberg::ListNamespaces => case("~/namespaces?parent=sales", none, SEES_SCHEMA),
+            Iceberg::LoadNamespace | Iceberg::NamespaceExists => {
+                case("~/namespaces/sales", none, SEES_SCHEMA)
+            }
+            Iceberg::ListTables => case("$", none, SEES_SCHEMA),
+            Iceberg::ListViews => case("~/namespaces/sales/views", none, SEES_SCHEMA),
+            Iceberg::CreateNamespace => {
+                case("~/namespaces", json!({"namespace": [name]}), &["NAMESPACE_CREATE"])
+            }
+            Iceberg::UpdateNamespace => {
+                case("~/namespaces/sales/properties", json!({"updates": {"a": name}}), MANAGES)
+            }
+            Iceberg::DropNamespace => {
+                admin.post("~/namespaces", &json!({"namespace": [name]})).await.is(200);
+                case(format!("~/namespaces/{name}"), none, MANAGES)
+            }
+            Iceberg::CreateTable => case("$", table(name), &["TABLE_CREATE"]),
+            Iceberg::CreateView => case("~/namespaces/sales/views", view(name), &["TABLE_CREATE"]),
+            Iceberg::RegisterTable => Case {
+                also: &["BROWSE"],
+                ..case(
+                    "~/namespaces/sales/register",
+                    self.loose_file("tables", &table(name)).await,
+                    &["TABLE_REGISTER"],
+                )
+            },
+            Iceberg::RegisterView => Case {
+                also: &["BROWSE"],
+                ..case(
+                    "~/namespaces/sales/register-view",
+                    self.loose_file("views", &view(name)).await,
+                    &["TABLE_REGISTER"],
+                )
+            },
+            Iceberg::UnregisterTable => Case {
+                also: &["BROWSE"],
+                ..case(self.table().await.0 + "/unregister", none, &["TABLE_REGISTER"])
+            },
+            Iceberg::TableExists => case("$/orders", none, SEES),
+            Iceberg::ViewExists => case(self.view().await, none, SEES),
+            Iceberg::LoadTable => case("$/orders", none, READS),
+            Iceberg::LoadView => case(self.view().await, none, READS),
+            Iceberg::LoadCredentials => case("$/orders/credentials", none, READS),
+            Iceberg::RefreshCredentials => case(
+                orders["storage-credentials"][0]["config"]["client.refresh-credentials-endpoint"]
+                    .as_str()
+                    .unwrap()
+                    .replace(&admin.base, ""),
+                none,
+                READS,
+            ),
+            Iceberg::ReportMetrics => case("$/orders/metrics", json!({}), READS),
+            Iceberg::Sign | Iceberg::SignForTable => {
+                let uri = format!("{STORE}/lake/{}/a", orders["metadata"]["table-uuid"].as_str().unwrap());
+                let (path, method, enough) = if route == Iceberg::Sign {
+                    ("~/aws/s3/sign", "GET", READS)
+                } else {
+                    ("$/orders/sign", "PUT", &["TABLE_WRITE_DATA"][..])
+                };
+                case(path, json!({"region": "here", "method": method, "uri": uri}), enough)
+            }
+            Iceberg::PlanScan => case("$/orders/plan", json!({}), READS),
+            Iceberg::FetchPlan | Iceberg::CancelPlan => {
+                case(format!("$/orders/plan/{}", plan().await["plan-id"].as_str().unwrap()), none, READS)
+            }
+            Iceberg::FetchTasks => {
+                case("$/orders/tasks", json!({"plan-task": plan().await["plan-tasks"][0]}), READS)
+            }
+            Iceberg::UpdateTable => case("$/orders", setting("a", name), &["TABLE_WRITE_PROPERTIES"]),
+            Iceberg::ReplaceView => case(self.view().await, setting("a", name), &["TABLE_WRITE_PROPERTIES"]),
+            Iceberg::CommitTransaction => case(
+                "~/transactions/commit",
+                transaction(&[(name, append(&self.table().await.1, 1))]),
+                &["TABLE_WRITE_DATA"],
+            ),
+            Iceberg::DropTable => case(self.table().await.0, none, &["TABLE_DROP"]),
+            Iceberg::DropView => case(self.view().await, none, &["TABLE_DROP"]),
+            Iceberg::RenameTable => {
+                self.table().await;
+                Case { also: &["TABLE_CREATE"], ..case("~/tables/rename", renaming, &["TABLE_DROP"]) }
+            }
+            Iceberg::RenameView => {
+                self.view().await;
+                Case { also: &["TABLE_DROP"], ..case("~/views/rename", renaming, &["TABLE_CREATE"]) }
+            }
+        }
+    }
+
+    async fn admin(&self, route: Admin) -> Case {
+        let (name, none) = (&self.name, Value::Null);
+        let grant = json!({"principal": "bystander", "privilege": "BROWSE", "on": ORDERS});
+        match route {
+            Admin::ListPrincipals => case("@/principals", none, MANAGES),
+            Admin::CreatePrincipal => case("@/principals", json!({"name": name}), MANAGES),
+            Admin::UpdatePrincipal => case("@/principals/bystander", json!({"disabled": false}), MANAGES),
+            Admin::RotateSecret => case("@/principals/bystander/secrets", none, MANAGES),
+            Admin::ListGrants => case("@/grants?on=main&on=sales", none, MANAGES),
+            Admin::Grant | Admin::Revoke => case("@/grants", grant, MANAGES),
+            Admin::OpenOperation => {
+                self.table().await;
+                case(
+                    "@/operations",
+                    json!({"targets": [["main", "sales", name]]}),
+                    &["TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_DROP", "TABLE_CREATE"],
+                )
+            }
+            Admin::ShowOperation => case(self.operation().await, none, MANAGES),
+            Admin::RenewOperation => case(self.operation().await + "/renew", none, MANAGES),
+            Admin::CloseOperation => case(self.operation().await + "/close", none, MANAGES),
+            Admin::ListDropped => case("@/dropped", none, ANYONE),
+            Admin::Undrop => case(self.dropped().await + "/undrop", none, MANAGES),
+            Admin::Purge => Case {
+                also: &["TABLE_DROP", "TABLE_WRITE_DATA"],
+                ..case(self.dropped().await, none, MANAGES)
+            },
+            Admin::Ledger => case("@/ledger", none, MANAGES),
+            Admin::AccessEvents => case("@/access-events", none, MANAGES),
+        }
+    }
+}
+
+async fn stocked_world() -> World {
+    let mut world = World::new().await;
+    world.vend(3_600_000, &[]).await;
+    let plan = Fault::json(200, &json!({"status": "completed", "plan-id": "p", "plan-tasks": ["t"]}));
+    world.behind.always(|seen| seen.path.contains("/plan") || seen.path.ends_with("/tasks"), plan);
+    world.admin.create("orders").await;
+    world.principal("bystander", &[]).await;
+    world
+}
+
+async fn case_for(world: &World, route: Route, name: String) -> Option<Case> {
+    let stock = Stock { world, name };
+    match route {
+        Route::Iceberg(route) => Some(stock.iceberg(route).await),
+        Route::Admin(route) => Some(stock.admin(route).await),
+        Route::Open(_) => None,
+    }
+}
+
+async fn ask(client: &Client, route: Route, case: &Case) -> Reply {
+    let body = if case.body.is_null() { String::new() } else { case.body.to_string() };
+    client.send(route.spec().verb.as_str(), &case.path, body).await
+}
+
+#[tokio::test]
+async fn each_route_takes_its_own_privileges_and_no_others() {
+    let world = stocked_world().await;
+    let mut callers = std::collections::HashMap::new();
+    for route in Route::all() {
+        let mut stock = None;
+        for privilege in
+            ["nothing"].into_iter().chain(Privilege::ALL.iter().map(|privilege| privilege.as_str()))
+        {
+            // A refused request leaves its stock for the next.
+            if stock.is_none() {
+                stock = case_for(&world, route, format!("{}_{privilege}", route.spec().name)).await;
+            }
+            let Some(case) = &stock else { break };
+            let held: Vec<_> = [privilege]
+                .iter()
+                .chain(case.also)
+                .filter(|held| **held != "nothing")
+                .map(|held| (*held, &[][..]))
+                .collect();
+            let name = format!("{privilege}+{}", case.also.join("+"));
+            if !callers.contains_key(&name) {
+                callers.insert(name.clone(), world.principal(&name, &held).await);
+            }
+            world.behind.take();
+            let reply = ask(&callers[&name], route, case).await;
+            if case.enough == ANYONE || case.enough.contains(&privilege) {
+                assert!((200..300).contains(&reply.status), "{route:?} with {name}: {}", reply.text);
+                stock = None;
+            } else {
+                assert!(
+                    [403, 404].contains(&reply.status),
+                    "{route:?} with {name}: {} {}",
+                    reply.status,
+                    reply.text
+                );
+                assert!(world.behind.take().is_empty(), "{route:?} with {name} went upstream");
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn another_workspace_sees_and_changes_nothing_even_with_the_prefix() {
+    let world = stocked_world().await;
+    let rival = world.other_workspace("rival").await;
+    let mut intruder = rival.clone();
+    (intruder.prefix, intruder.workspace) = (world.admin.prefix.clone(), "acme".into());
+    let version = async || world.index.column("SELECT CAST(version AS TEXT) FROM index_state").await;
+    for route in Route::all() {
+        let Some(case) = case_for(&world, route, route.spec().name.into()).await else { continue };
+        let before = version().await;
+        world.behind.take();
+        assert_eq!(
+            ask(&Client { headers: Vec::new(), ..intruder.clone() }, route, &case).await.status,
+            401,
+            "{route:?}"
+        );
+        let reply = ask(&intruder, route, &case).await;
+        assert!(
+            reply.status == 404 && (reply.text.is_empty() || reply.text.contains("NoSuchWarehouse")),
+            "{route:?}: {}",
+            reply.text
+        );
+        // Nor can it reach the first workspace's objects, by id or location, from its own.
+        if case.path.contains("/dropped/") || case.path.ends_with("/sign") {
+            assert!([403, 404].contains(&ask(&rival, route, &case).await.status), "{route:?}");
+        }
+        assert!(world.behind.take().is_empty() && version().await == before, "{route:?} did something");
+    }
+    let unknown = intruder.get(&format!("/v1/{}/namespaces", "0".repeat(32))).await;
+    assert_eq!(intruder.get("~/namespaces").await.text, unknown.text);
+    let mixed = format!("/v1/{}_{}/namespaces", &rival.prefix[..32], &world.admin.prefix[33..]);
+    assert_eq!(rival.get(&mixed).await.text, unknown.text);
+}

@@ -1,0 +1,169 @@
+use bytes::Bytes;
+use http::HeaderMap;
+use http_body_util::{BodyExt, Full};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::TokioExecutor;
+use serde_json::{Value, json};
+
+pub type Http = hyper_util::client::legacy::Client<HttpConnector, Full<Bytes>>;
+
+pub fn http() -> Http {
+    let mut connector = HttpConnector::new();
+    connector.set_nodelay(true);
+    hyper_util::client::legacy::Client::builder(TokioExecutor::new())
+        .pool_max_idle_per_host(0)
+        .build(connector)
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    /// 0 if the connection was lost.
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub bytes: Bytes,
+    pub text: String,
+    pub json: Value,
+}
+
+impl Reply {
+    #[track_caller]
+    pub fn is(self, status: u16) -> Value {
+        assert_eq!(self.status, status, "{}", self.text);
+        self.json
+    }
+
+    /// Checks a refusal, and that it has the protocol's shape.
+    #[track_caller]
+    pub fn refused(self, status: u16, saying: &str) -> String {
+        assert_eq!(
+            (self.status, self.json["error"]["code"].as_u64()),
+            (status, Some(status.into())),
+            "{}",
+            self.text
+        );
+        assert!(self.json["error"]["message"].as_str().unwrap().contains(saying), "{}", self.text);
+        self.json["error"]["type"].as_str().unwrap().to_owned()
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+}
+
+/// In a path, `~` stands for `/v1/{prefix}`, `$` for the tables of the schema `sales`, and `@` for the admin API.
+#[derive(Clone)]
+pub struct Client {
+    pub http: Http,
+    pub base: String,
+    pub prefix: String,
+    pub workspace: String,
+    pub headers: Vec<(String, String)>,
+    /// The `client_id` and `client_secret` that it logged in with.
+    pub credentials: Value,
+}
+
+impl Client {
+    pub fn anonymous(base: &str) -> Self {
+        Self {
+            http: http(),
+            base: base.into(),
+            prefix: String::new(),
+            workspace: String::new(),
+            headers: Vec::new(),
+            credentials: Value::Null,
+        }
+    }
+
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        let mut client = self.clone();
+        client.headers.retain(|(old, _)| old != name);
+        client.headers.push((name.into(), value.into()));
+        client
+    }
+
+    pub fn bearing(&self, token: &str) -> Self {
+        self.with("authorization", &format!("Bearer {token}"))
+    }
+
+    pub fn at(&self, base: &str) -> Self {
+        Self { base: base.into(), ..self.clone() }
+    }
+
+    pub async fn ask_for_token(&self, credentials: &Value) -> Reply {
+        let [id, secret] = ["client_id", "client_secret"].map(|key| credentials[key].as_str().unwrap());
+        self.send(
+            "POST",
+            "/v1/oauth/tokens",
+            format!("grant_type=client_credentials&client_id={id}&client_secret={secret}"),
+        )
+        .await
+    }
+
+    pub async fn logged_in(&self, credentials: Value) -> Self {
+        let token = self.ask_for_token(&credentials).await.is(200);
+        Self { credentials, ..self.bearing(token["access_token"].as_str().unwrap()) }
+    }
+
+    pub async fn mounting(&self, warehouse: &str) -> Self {
+        let config = self.get(&format!("/v1/config?warehouse={warehouse}")).await.is(200);
+        let workspace = warehouse.split('/').next().unwrap().to_owned();
+        Self { prefix: config["overrides"]["prefix"].as_str().unwrap().into(), workspace, ..self.clone() }
+    }
+
+    pub async fn send(&self, method: &str, path: &str, body: impl Into<Bytes>) -> Reply {
+        let path = match path.split_at(1) {
+            ("~", rest) => format!("/v1/{}{rest}", self.prefix),
+            ("$", rest) => format!("/v1/{}/namespaces/sales/tables{rest}", self.prefix),
+            ("@", rest) => format!("/api/v1/workspaces/{}{rest}", self.workspace),
+            _ => path.to_owned(),
+        };
+        let mut request = http::Request::builder().method(method).uri(format!("{}{path}", self.base));
+        for (name, value) in &self.headers {
+            request = request.header(name, value);
+        }
+        let exchange = async {
+            let (head, body) =
+                self.http.request(request.body(Full::new(body.into())).unwrap()).await.ok()?.into_parts();
+            Some((head.status.as_u16(), head.headers, body.collect().await.ok()?.to_bytes()))
+        };
+        let (status, headers, bytes) = exchange.await.unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        Reply { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text, bytes }
+    }
+
+    pub async fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, "").await
+    }
+
+    pub async fn delete(&self, path: &str) -> Reply {
+        self.send("DELETE", path, "").await
+    }
+
+    pub async fn post(&self, path: &str, body: &Value) -> Reply {
+        self.send("POST", path, body.to_string()).await
+    }
+
+    pub async fn grant(&self, principal: &str, privilege: &str, on: &[&str]) -> Reply {
+        self.post("@/grants", &json!({"principal": principal, "privilege": privilege, "on": on})).await
+    }
+
+    pub async fn revoke(&self, principal: &str, privilege: &str, on: &[&str]) -> Reply {
+        self.send(
+            "DELETE",
+            "@/grants",
+            json!({"principal": principal, "privilege": privilege, "on": on}).to_string(),
+        )
+        .await
+    }
+
+    /// The sum of a metric's series.
+    pub async fn metric(&self, name: &str) -> u64 {
+        let scrape = self.get("/metrics").await.text;
+        let series = scrape
+            .lines()
+            .filter(|line| line.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', '{'])));
+        let values: Vec<u64> = series.map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect();
+        assert!(!values.is_empty(), "there is no metric {name}");
+        values.iter().sum()
+    }
+}

@@ -1,0 +1,158 @@
+//! Bodies as engines send them, and the steps that many tests begin with.
+
+use serde_json::{Value, json};
+
+use super::{Client, Reply};
+
+pub const MAIN: &[&str] = &["main"];
+pub const SALES: &[&str] = &["main", "sales"];
+pub const ORDERS: &[&str] = &["main", "sales", "orders"];
+
+pub fn schema() -> Value {
+    json!({"type": "struct", "schema-id": 0, "fields": [
+        {"id": 1, "name": "id", "type": "long", "required": false},
+        {"id": 2, "name": "note", "type": "string", "required": false},
+    ]})
+}
+
+pub fn table(name: &str) -> Value {
+    json!({"name": name, "schema": schema()})
+}
+
+pub fn view_version(sql: &str) -> Value {
+    json!({
+        "version-id": 1, "schema-id": 0, "timestamp-ms": now_ms(), "summary": {"engine-name": "test"},
+        "default-namespace": ["sales"], "representations": [{"type": "sql", "sql": sql, "dialect": "spark"}],
+    })
+}
+
+pub fn view(name: &str) -> Value {
+    json!({"name": name, "schema": schema(), "view-version": view_version("select * from orders"), "properties": {}})
+}
+
+/// `base` with the fields of `more` laid over it.
+pub fn with(mut base: Value, more: &Value) -> Value {
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base
+}
+
+pub fn now_ms() -> i64 {
+    icefront::model::Millis::now().0
+}
+
+pub fn updating(updates: &Value) -> Value {
+    json!({"requirements": [], "updates": updates})
+}
+
+pub fn setting(key: &str, value: &str) -> Value {
+    updating(&json!([{"action": "set-properties", "updates": {key: value}}]))
+}
+
+/// The commit that adds snapshot `id` to a table as it was loaded.
+pub fn append(loaded: &Value, id: i64) -> Value {
+    let metadata = &loaded["metadata"];
+    let parent = metadata["refs"]["main"]["snapshot-id"].clone();
+    let mut snapshot = json!({
+        "snapshot-id": id,
+        "sequence-number": metadata["last-sequence-number"].as_i64().unwrap() + 1,
+        "timestamp-ms": now_ms(),
+        "manifest-list": format!("{}/metadata/snap-{id}.avro", metadata["location"].as_str().unwrap()),
+        "summary": {"operation": "append"},
+    });
+    if !parent.is_null() {
+        snapshot["parent-snapshot-id"] = parent.clone();
+    }
+    json!({
+        "requirements": [
+            {"type": "assert-table-uuid", "uuid": metadata["table-uuid"]},
+            {"type": "assert-ref-snapshot-id", "ref": "main", "snapshot-id": parent},
+        ],
+        "updates": [
+            {"action": "add-snapshot", "snapshot": snapshot},
+            {"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": id},
+        ],
+    })
+}
+
+/// The commit that ends a staged create with snapshot `id`.
+pub fn end_stage(staged: &Value, id: i64) -> Value {
+    let metadata = &staged["metadata"];
+    let mut updates = vec![
+        json!({"action": "assign-uuid", "uuid": metadata["table-uuid"]}),
+        json!({"action": "upgrade-format-version", "format-version": 2}),
+        json!({"action": "add-schema", "schema": schema()}),
+        json!({"action": "set-current-schema", "schema-id": -1}),
+        json!({"action": "add-spec", "spec": {"spec-id": 0, "fields": []}}),
+        json!({"action": "set-default-spec", "spec-id": -1}),
+        json!({"action": "add-sort-order", "sort-order": {"order-id": 0, "fields": []}}),
+        json!({"action": "set-default-sort-order", "sort-order-id": -1}),
+        json!({"action": "set-location", "location": metadata["location"]}),
+    ];
+    updates.extend(append(staged, id)["updates"].as_array().unwrap().clone());
+    json!({"requirements": [{"type": "assert-create"}], "updates": updates})
+}
+
+pub fn ident(name: &str) -> Value {
+    json!({"namespace": ["sales"], "name": name})
+}
+
+pub fn transaction(changes: &[(&str, Value)]) -> Value {
+    let changes: Vec<_> = changes
+        .iter()
+        .map(|(name, change)| with(change.clone(), &json!({"identifier": ident(name)})))
+        .collect();
+    json!({"table-changes": changes})
+}
+
+pub fn snapshots(metadata: &Value) -> Vec<Value> {
+    metadata["snapshots"].as_array().cloned().unwrap_or_default()
+}
+
+pub fn snapshot_ids(metadata: &Value) -> Vec<i64> {
+    snapshots(metadata).iter().map(|snapshot| snapshot["snapshot-id"].as_i64().unwrap()).collect()
+}
+
+impl Client {
+    pub async fn create(&self, name: &str) -> Value {
+        self.post("$", &table(name)).await.is(200)
+    }
+
+    pub async fn stage(&self, name: &str) -> Value {
+        self.post("$", &with(table(name), &json!({"stage-create": true}))).await.is(200)
+    }
+
+    pub async fn load(&self, name: &str) -> Value {
+        self.get(&format!("$/{name}")).await.is(200)
+    }
+
+    pub async fn append(&self, name: &str, id: i64) -> Reply {
+        self.post(&format!("$/{name}"), &append(&self.load(name).await, id)).await
+    }
+
+    pub async fn rename(&self, from: &str, to: &str) -> Reply {
+        self.post("~/tables/rename", &json!({"source": ident(from), "destination": ident(to)})).await
+    }
+
+    pub async fn tables(&self) -> Vec<String> {
+        super::each(&self.get("$").await.is(200)["identifiers"], "name")
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// The statuses in the ledger, oldest first.
+    pub async fn ledger(&self) -> Vec<String> {
+        super::each(&self.get("@/ledger").await.is(200)["commits"], "status")
+            .into_iter()
+            .rev()
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// The id of the one dropped dataset.
+    pub async fn dropped_id(&self) -> String {
+        let dropped = self.get("@/dropped").await.is(200);
+        let [id] = super::each(&dropped["dropped"], "id")[..] else { panic!("{dropped}") };
+        id.to_owned()
+    }
+}

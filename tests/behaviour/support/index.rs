@@ -1,0 +1,80 @@
+//! A fresh Index for a test, and ways to break it.
+
+use std::path::Path;
+
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Row};
+
+pub struct TestIndex {
+    pub url: String,
+    /// The server's URL and the database's name, on PostgreSQL.
+    postgres: Option<(String, String)>,
+}
+
+async fn run(url: &str, statements: &str) {
+    let mut connection = AnyConnection::connect(url).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(statements)).execute(&mut connection).await.unwrap();
+    connection.close().await.unwrap();
+}
+
+impl TestIndex {
+    pub async fn new(dir: &Path) -> Self {
+        sqlx::any::install_default_drivers();
+        let Ok(server) = std::env::var("ICEFRONT_TEST_POSTGRES") else {
+            return Self { url: format!("sqlite://{}/index.sqlite", dir.display()), postgres: None };
+        };
+        let name = format!("icefront_test_{}", uuid::Uuid::new_v4().simple());
+        run(&server, &format!("CREATE DATABASE {name}")).await;
+        Self { url: format!("{}/{name}", server.rsplit_once('/').unwrap().0), postgres: Some((server, name)) }
+    }
+
+    pub async fn execute(&self, statements: &str) {
+        run(&self.url, statements).await;
+    }
+
+    /// The one text column of a query.
+    pub async fn column(&self, query: &str) -> Vec<String> {
+        let mut connection = AnyConnection::connect(&self.url).await.unwrap();
+        let rows = sqlx::query(AssertSqlSafe(query)).fetch_all(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+        rows.iter().map(|row| row.get(0)).collect()
+    }
+
+    /// PostgreSQL cuts and refuses connections. SQLite has none, so there the tables go missing.
+    pub async fn set_down(&self, down: bool) {
+        if let Some((server, name)) = &self.postgres {
+            run(server, &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS {}", !down)).await;
+            run(server, &format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}' AND {down}")).await;
+            return;
+        }
+        let (from, to) = if down { ("", "_away") } else { ("_away", "") };
+        let renames = ["index_state", "dataset_transactions", "access_events"]
+            .map(|table| format!("ALTER TABLE {table}{from} RENAME TO {table}{to};"));
+        self.execute(&format!("BEGIN IMMEDIATE; {} COMMIT", renames.concat())).await;
+    }
+
+    /// Makes each update and delete in a table fail, which stops the gateway just before that step.
+    pub async fn freeze(&self, table: &str) {
+        let statements = if self.postgres.is_some() {
+            format!(
+                "CREATE OR REPLACE FUNCTION frozen() RETURNS trigger AS 'BEGIN RAISE EXCEPTION ''frozen''; END' LANGUAGE plpgsql;
+                 CREATE TRIGGER frozen BEFORE UPDATE OR DELETE ON {table} FOR EACH ROW EXECUTE FUNCTION frozen()"
+            )
+        } else {
+            let trigger = |on| {
+                format!(
+                    "CREATE TRIGGER frozen_{table}_{on} BEFORE {on} ON {table} BEGIN SELECT RAISE(FAIL, 'frozen'); END;"
+                )
+            };
+            ["UPDATE", "DELETE"].map(trigger).concat()
+        };
+        self.execute(&statements).await;
+    }
+
+    pub async fn thaw(&self, table: &str) {
+        let statements = match self.postgres {
+            Some(_) => format!("DROP TRIGGER frozen ON {table}"),
+            None => format!("DROP TRIGGER frozen_{table}_UPDATE; DROP TRIGGER frozen_{table}_DELETE"),
+        };
+        self.execute(&statements).await;
+    }
+}

@@ -1,0 +1,33 @@
+pub mod client;
+pub mod iceberg;
+pub mod index;
+pub mod process;
+pub mod proxy;
+pub mod vending;
+pub mod world;
+
+use std::time::{Duration, Instant};
+
+pub use client::{Client, Reply};
+pub use iceberg::*;
+pub use proxy::{Fault, Proxy, Seen};
+pub use serde_json::{Value, json};
+pub use world::World;
+
+/// Waits for something that happens in the background. The bound only ends a test that has failed.
+pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let started = Instant::now();
+    while !holds().await {
+        assert!(started.elapsed() < Duration::from_mins(1), "it never came to pass that {what}");
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+pub async fn pause(millis: u64) {
+    tokio::time::sleep(Duration::from_millis(millis)).await;
+}
+
+/// One field of each object in a list.
+pub fn each<'v>(list: &'v Value, field: &str) -> Vec<&'v str> {
+    list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
+}

@@ -1,0 +1,96 @@
+//! The `icefront` binary, as a child process.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+/// `settings` are keys such as `commits.wait`, with their values.
+pub fn command(settings: &[(String, String)]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_icefront"));
+    let variable = |key: &str| format!("ICEFRONT__{}", key.replace('.', "__").to_uppercase());
+    command.env_clear().env("ICEFRONT__LOG__FORMAT", "json");
+    command.envs(settings.iter().map(|(key, value)| (variable(key), value)));
+    command
+}
+
+/// Runs a command to its end, off the thread that serves the test's upstream. Returns whether it succeeded, and
+/// its output and its errors.
+pub async fn finish(mut command: Command) -> (bool, String, String) {
+    let output = tokio::task::spawn_blocking(move || command.output()).await.unwrap().unwrap();
+    (
+        output.status.success(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+pub struct Replica {
+    child: Child,
+    log: Arc<Mutex<String>>,
+    pub base: String,
+    /// Its "listening" line.
+    pub listening: Value,
+}
+
+impl Replica {
+    pub async fn start(mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let (log, lines) =
+            (Arc::<Mutex<String>>::default(), BufReader::new(child.stderr.take().unwrap()).lines());
+        let writing = log.clone();
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).for_each(|line| writing.lock().unwrap().push_str(&(line + "\n")))
+        });
+        let mut replica = Self { child, log, base: String::new(), listening: Value::Null };
+        super::eventually("icefront listens", async || {
+            assert!(replica.child.try_wait().unwrap().is_none(), "icefront ended: {}", replica.log());
+            replica.log().contains("\"listening\"")
+        })
+        .await;
+        replica.listening =
+            serde_json::from_str(replica.log().lines().find(|line| line.contains("\"listening\"")).unwrap())
+                .unwrap();
+        replica.base = format!("http://{}", replica.listening["address"].as_str().unwrap());
+        replica
+    }
+
+    pub fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn peak_memory(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() << 10
+    }
+
+    pub fn kill(&mut self) {
+        let _ = self.child.kill();
+        self.child.wait().unwrap();
+    }
+
+    pub fn terminate(&self) {
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]).status().unwrap().success()
+        );
+    }
+
+    pub async fn exit(&mut self) -> ExitStatus {
+        super::eventually("icefront exits", async || self.child.try_wait().unwrap().is_some()).await;
+        self.child.wait().unwrap()
+    }
+}
+
+impl Drop for Replica {
+    fn drop(&mut self) {
+        self.kill();
+        if std::thread::panicking() {
+            let log = self.log();
+            let last: Vec<_> = log.lines().rev().take(15).collect();
+            eprintln!("the end of icefront's log, newest first:\n{}", last.join("\n"));
+        }
+    }
+}

@@ -1,0 +1,165 @@
+use std::collections::BTreeMap;
+
+use icefront::embedded::{self, Embedded};
+use serde_json::{Value, json};
+
+use super::index::TestIndex;
+use super::process::{self, Replica};
+use super::{Client, Proxy, each, eventually};
+
+pub const WAREHOUSE: &str = "w_physical";
+pub const ENV: &str = "envspace";
+
+/// Short waits, for tests that let a commit's time run out.
+pub const IMPATIENT: &[(&str, &str)] =
+    &[("commits.wait", "2s"), ("upstream.timeout", "3s"), ("index.timeout", "2s")];
+
+/// A gateway with the workspace `acme` and the schema `main.sales`, over the embedded upstream.
+pub struct World {
+    pub gateway: Replica,
+    /// On the mount `acme/main`.
+    pub admin: Client,
+    /// Between the gateway and the upstream.
+    pub behind: Proxy,
+    /// Asks the upstream directly.
+    pub upstream: Client,
+    pub index: TestIndex,
+    pub settings: Vec<(String, String)>,
+    _embedded: Embedded,
+    pub dir: tempfile::TempDir,
+}
+
+impl World {
+    pub async fn new() -> Self {
+        Self::with(&[]).await
+    }
+
+    pub async fn with(more: &[(&str, &str)]) -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let embedded =
+            embedded::start(&dir.path().join("upstream"), ([127, 0, 0, 1], 0).into()).await.unwrap();
+        let direct = format!("http://{}", embedded.address);
+        let (behind, index) = (Proxy::to(&direct).await, TestIndex::new(dir.path()).await);
+        let settings = [
+            ("env", ENV),
+            ("server.listen", "127.0.0.1:0"),
+            ("index.url", &index.url),
+            ("upstream.uri", &behind.base),
+            ("upstream.token", &embedded.token),
+            ("storage.readers", "sign-only"),
+            ("reconciler.interval", "200ms"),
+        ];
+        let settings: Vec<_> = settings
+            .iter()
+            .chain(more)
+            .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()))
+            .collect();
+        let credentials = create_workspace(&settings, "acme").await;
+        let gateway = serve(&settings).await;
+        let admin = Client::anonymous(&gateway.base).logged_in(credentials).await.mounting("acme/main").await;
+        admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
+        let upstream = Client::anonymous(&direct).bearing(&embedded.token).mounting(WAREHOUSE).await;
+        behind.take();
+        Self { gateway, admin, behind, upstream, index, settings, _embedded: embedded, dir }
+    }
+
+    /// A world with the table `main.sales.orders`, and that table as it was created.
+    pub async fn with_orders(more: &[(&str, &str)]) -> (Self, Value) {
+        let world = Self::with(more).await;
+        let created = world.admin.create("orders").await;
+        world.behind.take();
+        (world, created)
+    }
+
+    pub async fn another_replica(&self) -> Replica {
+        serve(&self.settings).await
+    }
+
+    /// Kills the gateway and starts another, with these settings changed. An empty value unsets one.
+    pub async fn restart(&mut self, changed: &[(&str, &str)]) {
+        self.gateway.kill();
+        self.settings.retain(|(key, _)| changed.iter().all(|(other, _)| other != key));
+        self.settings.extend(
+            changed
+                .iter()
+                .filter(|(_, value)| !value.is_empty())
+                .map(|(key, value)| ((*key).to_owned(), (*value).to_owned())),
+        );
+        self.gateway = self.another_replica().await;
+        self.admin = self.admin.at(&self.gateway.base);
+    }
+
+    /// The admin of a second workspace, on its own `main`.
+    pub async fn other_workspace(&self, name: &str) -> Client {
+        self.admin
+            .logged_in(create_workspace(&self.settings, name).await)
+            .await
+            .mounting(&format!("{name}/main"))
+            .await
+    }
+
+    /// A new principal with these grants, on the admin's mount.
+    pub async fn principal(&self, name: &str, grants: &[(&str, &[&str])]) -> Client {
+        let credentials = self.admin.post("@/principals", &json!({"name": name})).await.is(201);
+        for (privilege, on) in grants {
+            self.admin.grant(name, privilege, on).await.is(204);
+        }
+        self.admin.logged_in(credentials).await
+    }
+
+    /// Every table that the upstream has, with its metadata.
+    pub async fn stored(&self) -> BTreeMap<String, Value> {
+        let (mut tables, path) = (BTreeMap::new(), format!("~/namespaces/{ENV}/tables"));
+        let listed = self.upstream.get(&path).await;
+        if listed.status == 404 {
+            return tables;
+        }
+        for name in each(&listed.is(200)["identifiers"], "name") {
+            let loaded = self.upstream.get(&format!("{path}/{name}")).await;
+            if loaded.status != 404 {
+                tables.insert(name.to_owned(), loaded.is(200)["metadata"].take());
+            }
+        }
+        tables
+    }
+
+    /// The metadata of the one table that the upstream has.
+    pub async fn the_table(&self) -> Value {
+        let mut stored = self.stored().await;
+        assert_eq!(stored.len(), 1, "{:?}", stored.keys());
+        stored.pop_first().unwrap().1
+    }
+
+    /// Waits until nothing is half done, and checks that datasets and tables then match one to one.
+    pub async fn settled(&self) {
+        let unsettled = "SELECT state FROM datasets WHERE state IN ('creating', 'replacing', 'deleting') \
+                         UNION ALL SELECT status FROM dataset_transactions WHERE settled_at IS NULL";
+        eventually("all is settled", async || self.index.column(unsettled).await.is_empty()).await;
+        let mut datasets = self
+            .index
+            .column(
+                "SELECT upstream_name FROM datasets WHERE kind = 'table' AND state IN ('active', 'dropped')",
+            )
+            .await;
+        datasets.sort();
+        assert_eq!(
+            datasets,
+            self.stored().await.into_keys().collect::<Vec<_>>(),
+            "the datasets, and the upstream's tables"
+        );
+    }
+}
+
+async fn serve(settings: &[(String, String)]) -> Replica {
+    let mut command = process::command(settings);
+    command.arg("serve");
+    Replica::start(command).await
+}
+
+async fn create_workspace(settings: &[(String, String)], name: &str) -> Value {
+    let mut command = process::command(settings);
+    command.args(["workspace", "create", name, "--warehouse", WAREHOUSE, "--json"]);
+    let (succeeded, output, errors) = process::finish(command).await;
+    assert!(succeeded, "{errors}");
+    serde_json::from_str(&output).unwrap()
+}

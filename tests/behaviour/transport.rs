@@ -1,0 +1,146 @@
+//! TLS on both sides, HTTP/2, compression, and the operators' listener.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use rustls::pki_types::CertificateDer;
+use tokio::net::TcpStream;
+
+use crate::support::process::{self, Replica};
+use crate::support::*;
+
+/// Writes a new self-signed pair to `tls.crt` and `tls.key`.
+fn certify(dir: &Path) -> CertificateDer<'static> {
+    let pair = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    std::fs::write(dir.join("tls.key"), pair.signing_key.serialize_pem()).unwrap();
+    std::fs::write(dir.join("tls.crt"), format!("\u{feff}{}", pair.cert.pem().replace('\n', "\r\n")))
+        .unwrap();
+    pair.cert.der().clone()
+}
+
+async fn restart_with_tls(world: &mut World) -> CertificateDer<'static> {
+    let dir = world.dir.path().to_owned();
+    let certificate = certify(&dir);
+    let [crt, key] = ["tls.crt", "tls.key"].map(|name| dir.join(name).display().to_string());
+    world.restart(&[("server.tls_certificate", &crt), ("server.tls_key", &key)]).await;
+    certificate
+}
+
+/// The status of a load over HTTP/2, or `None` if the gateway's certificate is not the trusted one.
+async fn load_over_h2(client: &Client, trusted: &CertificateDer<'static>) -> Option<u16> {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(trusted.clone()).unwrap();
+    let mut config =
+        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+    config.alpn_protocols = vec![b"h2".to_vec()];
+    let tcp = TcpStream::connect(&client.base[7..]).await.unwrap();
+    let tls = tokio_rustls::TlsConnector::from(Arc::new(config))
+        .connect("127.0.0.1".try_into().unwrap(), tcp)
+        .await
+        .ok()?;
+    assert_eq!(tls.get_ref().1.alpn_protocol(), Some(&b"h2"[..]));
+    let (mut sender, connection) =
+        hyper::client::conn::http2::handshake(TokioExecutor::new(), TokioIo::new(tls)).await.unwrap();
+    tokio::spawn(connection);
+    let request = http::Request::get(format!(
+        "https://{}/v1/{}/namespaces/sales/tables/orders",
+        &client.base[7..],
+        client.prefix
+    ));
+    let request =
+        request.header("authorization", &client.headers[0].1).body(Full::<Bytes>::default()).unwrap();
+    Some(sender.send_request(request).await.unwrap().status().as_u16())
+}
+
+#[tokio::test]
+async fn the_listener_speaks_http2_over_tls_and_picks_up_a_new_certificate() {
+    let (mut world, _) = World::with_orders(&[]).await;
+    let old = restart_with_tls(&mut world).await;
+    assert_eq!(load_over_h2(&world.admin, &old).await, Some(200));
+
+    std::fs::write(world.dir.path().join("tls.key"), "half written").unwrap();
+    eventually("it keeps the old pair", async || {
+        world.gateway.log().contains("keeping the old TLS certificate")
+    })
+    .await;
+    assert_eq!(load_over_h2(&world.admin, &old).await, Some(200));
+    let new = certify(world.dir.path());
+    eventually("it serves the new pair", async || load_over_h2(&world.admin, &new).await == Some(200)).await;
+    assert_eq!(load_over_h2(&world.admin, &old).await, None);
+}
+
+/// A gateway with TLS and a token endpoint is itself a fine upstream for another.
+#[tokio::test]
+async fn an_upstream_under_a_private_authority_is_trusted_only_by_its_ca_file() {
+    let mut world = World::new().await;
+    restart_with_tls(&mut world).await;
+    let (dir, upstream) = (world.dir.path().join("outer"), world.gateway.base.replace("http:", "https:"));
+    let dev = |ca_file: Option<&Path>| {
+        let login = ["client_id", "client_secret"].map(|key| {
+            (format!("upstream.{key}"), world.admin.credentials[key].as_str().unwrap().to_owned())
+        });
+        let mut command = process::command(&login);
+        command
+            .args([
+                "dev",
+                "--listen",
+                "127.0.0.1:0",
+                "--upstream",
+                &upstream,
+                "--upstream-warehouse",
+                "acme/main",
+                "--data-dir",
+            ])
+            .arg(&dir);
+        command.envs(ca_file.map(|path| ("ICEFRONT__UPSTREAM__CA_FILE", path)));
+        command
+    };
+    let (started, _, errors) = process::finish(dev(None)).await;
+    assert!(!started && errors.contains("UnknownIssuer"), "{errors}");
+
+    let outer = Replica::start(dev(Some(&world.dir.path().join("tls.crt")))).await;
+    let credentials = serde_json::from_slice(&std::fs::read(dir.join("connection.json")).unwrap()).unwrap();
+    let client = Client::anonymous(&outer.base).logged_in(credentials).await.mounting("demo/main").await;
+    client.post("~/namespaces/default/tables", &table("t")).await.is(200);
+    assert_eq!(world.stored().await.len(), 1);
+}
+
+#[tokio::test]
+async fn answers_are_compressed_for_clients_that_ask_and_each_gets_its_own() {
+    let mut world = World::new().await;
+    world.vend(3_600_000, &[]).await;
+    world
+        .admin
+        .post("$", &with(table("orders"), &json!({"properties": {"filler": "x".repeat(100_000)}})))
+        .await
+        .is(200);
+    let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
+    for client in [&world.admin, &reader, &world.admin, &reader] {
+        let plain = client.with("accept-encoding", "gzip;q=0, br").get("$/orders").await;
+        let packed = client.with("accept-encoding", "deflate, GZIP;q=0.5").get("$/orders").await;
+        assert_eq!((plain.header("content-encoding"), packed.header("content-encoding")), ("", "gzip"));
+        let mut unpacked = String::new();
+        flate2::read::GzDecoder::new(&packed.bytes[..]).read_to_string(&mut unpacked).unwrap();
+        assert!(unpacked == plain.text && packed.bytes.len() < 5000);
+    }
+}
+
+#[tokio::test]
+async fn operators_routes_move_to_their_own_listener() {
+    let world = World::with(&[("server.operator_listen", "127.0.0.1:0")]).await;
+    let operator =
+        world.admin.at(&format!("http://{}", world.gateway.listening["operator_address"].as_str().unwrap()));
+    for path in ["/healthz", "/readyz", "/metrics"] {
+        operator.get(path).await.is(200);
+        world.admin.get(path).await.refused(404, "other listener");
+    }
+    operator.get("$").await.refused(404, "other listener");
+}
