@@ -1,0 +1,107 @@
+//! The pure steps of a request, on a small Index and a large one: `cargo bench`.
+#![allow(clippy::unwrap_used)]
+
+use std::hint::black_box;
+use std::sync::Arc;
+
+use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+use icefront::model::{
+    Caller, Change, Container, Dataset, Grant, Ident, Kind, Location, Millis, Name, ObjectId, Pin,
+    PrincipalId, Properties, Snapshot, State,
+};
+use icefront::policy::predicate;
+use icefront::wire::commit::{self, Shape};
+use icefront::wire::json::Body;
+use icefront::wire::splice::Splice;
+use serde_json::json;
+
+fn splice(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("stamp_a_commit");
+    let shape = Shape::One(Kind::Table, Ident { namespace: vec!["sales".into()], name: "orders".into() });
+    for snapshots in [1, 100, 1000] {
+        let update = |id: i64| {
+            let summary =
+                json!({"operation": "append", "added-records": "1000", "total-files-size": "123456"});
+            json!({"action": "add-snapshot", "snapshot": {"snapshot-id": id, "manifest-list": "s3://lake/t/m.avro", "summary": summary}})
+        };
+        let text = bytes::Bytes::from(
+            json!({"updates": (0..snapshots).map(update).collect::<Vec<_>>()}).to_string(),
+        );
+        group.throughput(Throughput::Bytes(text.len() as u64)).bench_function(
+            BenchmarkId::from_parameter(snapshots),
+            |bencher| {
+                bencher.iter(|| {
+                    let body = Body::new(text.clone(), 128).unwrap();
+                    let mut splice = Splice::new(body.bytes());
+                    for snapshot in &commit::read(&body, &shape, 1).unwrap()[0].snapshots {
+                        splice.set_text(&snapshot.summary, "carbon.operation-id", "job");
+                        splice.set_text(&snapshot.summary, "carbon.principal", "ann");
+                    }
+                    splice.finish()
+                });
+            },
+        );
+    }
+}
+
+/// One schema of `count` datasets, with a grant on every tenth. Returns one in the middle, and its grantee.
+fn index_of(count: usize) -> (Snapshot, Arc<Dataset>, Caller) {
+    let workspace = Container::workspace(ObjectId::generate(), "acme", None).unwrap();
+    let catalog = workspace.child("main", PrincipalId::NONE, Properties::new()).unwrap();
+    let schema = catalog.child("sales", PrincipalId::NONE, Properties::new()).unwrap();
+    let caller = Caller {
+        id: PrincipalId::generate(),
+        workspace: workspace.id,
+        name: "ann".into(),
+        groups: Vec::new(),
+    };
+    let (mut snapshot, owner, mut middle) = (Snapshot::default(), PrincipalId::generate(), None);
+    for n in 0..count {
+        let id = ObjectId::generate();
+        let dataset = Arc::new(Dataset {
+            id,
+            workspace: workspace.id,
+            catalog: catalog.id,
+            schema: schema.id,
+            name: Name::new(&format!("table_{n}")).unwrap(),
+            kind: Kind::Table,
+            owner,
+            born_in: None,
+            pin: Pin::in_env("prod"),
+            locations: [Location::parse(&format!("s3://lake/{}", id.0)).unwrap()].into(),
+            state: State::Active,
+            pending: None,
+            created_at: Millis::now(),
+        });
+        middle = middle.or(Some(dataset.clone()).filter(|_| n == count / 2));
+        snapshot.apply(Change::Dataset(dataset));
+        if n % 10 == 0 {
+            snapshot.apply(Grant { object: id, principal: caller.id, privilege: "viewer".into() }.into());
+        }
+    }
+    for container in [workspace, catalog, schema] {
+        snapshot.apply(container.into());
+    }
+    (snapshot, middle.unwrap(), caller)
+}
+
+fn snapshots(criterion: &mut Criterion) {
+    for count in [1000, 1_000_000] {
+        let (snapshot, dataset, caller) = index_of(count);
+        criterion.bench_function(&format!("predicate/{count}"), |bencher| {
+            bencher.iter(|| predicate::held(&snapshot, black_box(&caller), (&dataset).into()));
+        });
+        let renamed =
+            Change::from(Dataset { name: Name::new("renamed").unwrap(), ..Dataset::clone(&dataset) });
+        criterion.bench_function(&format!("apply_a_rename/{count}"), |bencher| {
+            bencher.iter(|| {
+                let mut next = snapshot.clone();
+                next.apply(renamed.clone());
+                next
+            });
+        });
+    }
+}
+
+criterion_group!(benches, splice, snapshots);
+criterion_main!(benches);
