@@ -1,0 +1,117 @@
+"""One Spark, logged in once, runs plain SQL for several users. Each snapshot says whose it is."""
+
+import pyarrow.compute as pc
+import pytest
+
+from support.engines.base import Table
+from support.flights import assert_same_rows
+from support.operations import Operations
+
+
+@pytest.fixture
+def executor(gateway, admin, table):
+    principal = Operations(gateway.uri, gateway.admin).create_executor(f"spark_{table.schema}")
+    admin.grant(principal, "editor", ["main", table.schema])
+    return principal
+
+
+@pytest.fixture
+def shared_spark(connect, executor):
+    return connect("spark", executor)
+
+
+@pytest.fixture
+def user(gateway, admin, table):
+    """`user(name)` makes an editor of the test's schema. It returns the full name and that user's operations."""
+
+    def user(name):
+        principal = admin.create_principal(f"{name}_{table.schema}")
+        admin.grant(principal, "editor", ["main", table.schema])
+        return principal.name, Operations(gateway.uri, principal)
+
+    return user
+
+
+@pytest.fixture
+def snapshots(gateway, pyiceberg):
+    """`snapshots(table)` asks the upstream for each snapshot's id, operation and principal, oldest first."""
+
+    def snapshots(table):
+        uuid = str(pyiceberg.catalog.load_table(table).metadata.table_uuid)
+        (metadata,) = (
+            metadata
+            for (namespace,) in gateway.upstream.namespaces()
+            for metadata in gateway.upstream.tables(namespace).values()
+            if metadata["table-uuid"] == uuid
+        )
+        return [
+            (str(each["snapshot-id"]), each["summary"]["carbon.operation-id"], each["summary"]["carbon.principal"])
+            for each in sorted(metadata["snapshots"], key=lambda each: each["sequence-number"])
+        ]
+
+    return snapshots
+
+
+def landed(report):
+    return [id_ for commit in report["commits"] if commit["status"] == "committed" for id_ in commit["snapshot_ids"]]
+
+
+def test_each_snapshot_has_the_operation_and_the_name_of_its_user(
+    shared_spark, executor, user, snapshots, pyiceberg, table, sample
+):
+    ann, bob = user("ann"), user("bob")
+    statements = [
+        (ann, lambda: shared_spark.create_table_as(table, sample[:400])),
+        (bob, lambda: shared_spark.append(table, sample[400:])),
+        (ann, lambda: shared_spark.delete(table, "id < 100")),
+    ]
+
+    expected = []
+    for number, ((name, operations), statement) in enumerate(statements):
+        operation = f"{table.schema}:{number}"
+        operations.open(operation, table, executor)
+        statement()
+        report = operations.close(operation)
+        assert (report["opener"], report["executor"]) == (name, executor.name)
+        (snapshot,) = landed(report)
+        expected.append((snapshot, operation, name))
+
+    assert snapshots(table) == expected
+    assert_same_rows(pyiceberg.read(table), sample.filter(pc.field("id") >= 100))
+
+
+def test_under_once_a_rerun_fails_and_adds_nothing(shared_spark, executor, user, snapshots, pyiceberg, table, sample):
+    pyiceberg.create_table(table, sample.schema)
+    name, operations = user("ann")
+    operation = f"{table.schema}:once"
+    operations.open(operation, table, executor, once=True)
+
+    shared_spark.append(table, sample)
+    with pytest.raises(Exception, match="`once`"):
+        shared_spark.append(table, sample)
+
+    (snapshot,) = landed(operations.close(operation))
+    assert snapshots(table) == [(snapshot, operation, name)]
+    assert_same_rows(pyiceberg.read(table), sample)
+
+
+def test_a_write_outside_an_operation_is_refused(shared_spark, executor, user, snapshots, pyiceberg, table, sample):
+    pyiceberg.create_table_as(table, sample[:400])
+    before = snapshots(table)
+    other = Table(table.schema, "other")
+    _, operations = user("ann")
+
+    def assert_refused(statement, *arguments):
+        with pytest.raises(Exception, match="only the targets of an open operation"):
+            statement(*arguments)
+
+    assert_refused(shared_spark.append, table, sample[400:])
+    operations.open(f"{table.schema}:idle", table, executor)
+    assert_refused(shared_spark.create_table_as, other, sample)
+    operations.close(f"{table.schema}:idle")
+    assert_refused(shared_spark.append, table, sample[400:])
+    assert_refused(shared_spark.drop_table, table)
+
+    assert snapshots(table) == before
+    assert pyiceberg.tables(table.schema) == [table.name]
+    assert_same_rows(shared_spark.read(table), sample[:400])
