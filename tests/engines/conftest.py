@@ -1,5 +1,7 @@
-"""Fixtures. Every test runs once over each upstream, against a gateway that it shares with the other tests."""
+"""Fixtures. A test that takes `gateway` runs once over each upstream, and shares that gateway with the others."""
 
+import os
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from uuid import uuid4
@@ -22,6 +24,14 @@ from support.upstream import Upstream
 ENGINES = ["pyiceberg", "duckdb", "spark"]
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption(
+        "--without-duckdb",
+        action="store_true",
+        help="deselect the tests that need DuckDB, for an upstream that only signs: DuckDB cannot use a signer",
+    )
+
+
 def pytest_configure() -> None:
     try:
         selected_upstreams()
@@ -29,13 +39,37 @@ def pytest_configure() -> None:
         raise pytest.UsageError(str(error)) from None
 
 
-def pytest_report_header() -> str:
-    return f"upstreams: {', '.join(selected_upstreams())}"
+def engine_names(config: pytest.Config) -> list[str]:
+    return [name for name in ENGINES if name != "duckdb" or not config.getoption("--without-duckdb")]
+
+
+def pytest_report_header(config: pytest.Config) -> str:
+    return f"upstreams: {', '.join(selected_upstreams())}; engines: {', '.join(engine_names(config))}"
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    def needs_duckdb(item: pytest.Item) -> bool:
+        return "duckdb" in getattr(item, "fixturenames", []) or "duckdb" in item.name
+
+    if "duckdb" not in engine_names(config):
+        config.hook.pytest_deselected(items=[item for item in items if needs_duckdb(item)])
+        items[:] = [item for item in items if not needs_duckdb(item)]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "gateway" in metafunc.fixturenames:
         metafunc.parametrize("gateway", selected_upstreams(), indirect=True, scope="session")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_default_store() -> Iterator[None]:
+    """A client that is told of no S3 endpoint would go to AWS. This sends it to a port that refuses connections."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        for name, value in {"AWS_ENDPOINT_URL": f"http://{address}", "DUCKDB_S3_ENDPOINT": address}.items():
+            patch.setenv(name, os.environ.get(name, value))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -95,9 +129,9 @@ def engine(connect: Callable[..., Engine], engine_name: str) -> Engine:
 
 
 @pytest.fixture
-def engines(connect: Callable[..., Engine]) -> list[Engine]:
+def engines(connect: Callable[..., Engine], pytestconfig: pytest.Config) -> list[Engine]:
     """All the engines at once."""
-    return [connect(name) for name in ENGINES]
+    return [connect(name) for name in engine_names(pytestconfig)]
 
 
 @pytest.fixture

@@ -16,14 +16,16 @@ def test_a_reader_reads_and_changes_nothing(connect, engine_name, admin, guest, 
 
     assert_same_rows(reader.read(table), sample)
 
+    # On S3 an append is stopped at its first file, by the store or the signer, and never gets to a commit.
+    no_write = "TABLE_WRITE_DATA" if before.startswith(("file:", "/")) else r"TABLE_WRITE_DATA|\b403\b|Access Denied"
     attempts = {
-        "TABLE_WRITE_DATA": lambda: reader.append(table, sample),
+        no_write: lambda: reader.append(table, sample),
         "TABLE_WRITE_PROPERTIES": lambda: reader.add_string_column(table, "remark"),
         "TABLE_CREATE": lambda: reader.create_table(Table(table.schema, "mine"), sample.schema),
         "TABLE_DROP": lambda: reader.drop_table(table),
     }
-    for privilege, attempt in attempts.items():
-        with pytest.raises(Exception, match=privilege):
+    for refusal, attempt in attempts.items():
+        with pytest.raises(Exception, match=refusal):
             attempt()
     assert pyiceberg.tables(table.schema) == [table.name]
     assert pyiceberg.catalog.load_table(table).metadata_location == before

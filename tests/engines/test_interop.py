@@ -1,5 +1,7 @@
 """Engines share tables, with the whole data set."""
 
+from itertools import cycle
+
 import pyarrow.compute as pc
 
 from support.engines.base import Table
@@ -19,7 +21,7 @@ def test_engines_append_to_one_table_and_agree_on_its_history(engines, pyiceberg
     pyiceberg.create_table(table, flights.schema)
     parts = [flights.filter(pc.field("origin") == airport) for airport in ["EWR", "JFK", "LGA"]]
 
-    for writer, part in zip(engines, parts, strict=True):
+    for writer, part in zip(cycle(engines), parts):
         writer.append(table, part)
 
     history = pyiceberg.snapshot_ids(table)

@@ -12,15 +12,15 @@ class Principal:
     client_secret: str = field(repr=False)
 
 
+def log_in(uri: str, caller: Principal) -> str:
+    """Returns a bearer token."""
+    form = {"grant_type": "client_credentials", "client_id": caller.client_id, "client_secret": caller.client_secret}
+    return str(Rest(uri).call("POST", "/v1/oauth/tokens", data=form)["access_token"])
+
+
 class Admin:
     def __init__(self, uri: str, caller: Principal) -> None:
-        form = {
-            "grant_type": "client_credentials",
-            "client_id": caller.client_id,
-            "client_secret": caller.client_secret,
-        }
-        token = Rest(uri).call("POST", "/v1/oauth/tokens", data=form)["access_token"]
-        self._api = Rest(f"{uri.rstrip('/')}/api/v1/workspaces/demo", token)
+        self._api = Rest(f"{uri.rstrip('/')}/api/v1/workspaces/demo", log_in(uri, caller))
 
     def create_principal(self, name: str) -> Principal:
         created = self._api.call("POST", "/principals", json={"name": name})

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,11 +29,13 @@ class Gateway:
 
 
 @contextmanager
-def run_gateway(directory: Path, upstream: Upstream | None) -> Iterator[Gateway]:
-    """With no `upstream`, the gateway runs its embedded one."""
+def run_gateway(
+    directory: Path, upstream: Upstream | None, variables: Mapping[str, str] | None = None
+) -> Iterator[Gateway]:
+    """With no `upstream`, the gateway runs its embedded one. `variables` are added to its environment."""
     data = directory / "data"
     command = [str(installed.gateway_binary()), "dev", "--data-dir", str(data), "--listen", "127.0.0.1:0"]
-    env = dict(os.environ)
+    env = {**os.environ, **(variables or {})}
     if upstream:
         command += ["--upstream", upstream.uri, "--upstream-warehouse", upstream.warehouse]
         if upstream.token:

@@ -9,6 +9,10 @@ def gateway_binary() -> Path:
     return _named_by("ICEFRONT_BIN")
 
 
+def weed_binary() -> Path:
+    return _named_by("ICEFRONT_TEST_WEED")
+
+
 def apache_class_path() -> str:
     java = _named_by("ICEFRONT_TEST_JAVA")
     return os.pathsep.join([str(java / "classes"), str(java / "apache" / "*")])

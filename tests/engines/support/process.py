@@ -1,5 +1,6 @@
 """Runs a server as a child process, with its output in files."""
 
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,9 +13,16 @@ STOP_SECONDS = 30
 
 @contextmanager
 def serve(
-    command: Sequence[str], directory: Path, ready: Callable[[str], bool], env: Mapping[str, str] | None = None
+    command: Sequence[str],
+    directory: Path,
+    ready: Callable[[str], bool],
+    env: Mapping[str, str] | None = None,
+    graceful: bool = True,
 ) -> Iterator[str]:
-    """Starts `command`, waits until `ready(stdout)`, and yields that stdout. Ends the process with SIGTERM."""
+    """Starts `command`, waits until `ready(stdout)`, and yields that stdout.
+
+    Ends the process with SIGTERM, or with SIGKILL if it need not be `graceful`.
+    """
     stdout, stderr = directory / "stdout.log", directory / "stderr.log"
 
     def failure(what: str) -> RuntimeError:
@@ -34,7 +42,7 @@ def serve(
         if child.poll() is not None:
             raise failure(f"exited with status {child.returncode} during the tests")
     finally:
-        child.terminate()
+        child.send_signal(signal.SIGTERM if graceful else signal.SIGKILL)
         try:
             child.wait(STOP_SECONDS)
         except subprocess.TimeoutExpired:

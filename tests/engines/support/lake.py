@@ -1,0 +1,95 @@
+"""A gateway over tables on S3, and its users as they look to the store."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+import pyarrow as pa
+import requests
+
+from support.admin import Admin, Principal, log_in
+from support.engines.base import Table
+from support.engines.duckdb import DuckDB
+from support.engines.pyiceberg import PyIceberg
+from support.gateway import Gateway
+from support.s3 import Store
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A table, and where it lies."""
+
+    table: Table
+    location: str
+    data_file: str
+
+
+class User:
+    def __init__(self, gateway: Gateway, principal: Principal, connections: ExitStack) -> None:
+        self.principal = principal
+        self._gateway, self._connections = gateway, connections
+        self._authorization = {"Authorization": f"Bearer {log_in(gateway.uri, principal)}"}
+
+    def pyiceberg(self) -> PyIceberg:
+        return self._connections.enter_context(closing(PyIceberg(self._gateway.settings(self.principal))))
+
+    def duckdb(self) -> DuckDB:
+        return self._connections.enter_context(closing(DuckDB(self._gateway.settings(self.principal))))
+
+    def get(self, url: str, delegation: str = "vended-credentials", **query: str) -> requests.Response:
+        headers = self._authorization | {"X-Iceberg-Access-Delegation": delegation}
+        return requests.get(self._at_gateway(url), query, headers=headers, timeout=30)
+
+    def table_url(self, table: Table) -> str:
+        config = self.get(f"{self._gateway.uri}/v1/config", warehouse="demo/main").json()
+        prefix = (config["defaults"] | config["overrides"])["prefix"]
+        return f"{self._gateway.uri}/v1/{prefix}/namespaces/{table.schema}/tables/{table.name}"
+
+    def config(self, table: Table) -> dict[str, str]:
+        """The storage settings that come with a load."""
+        answer = self.get(self.table_url(table))
+        answer.raise_for_status()
+        return dict(answer.json()["config"])
+
+    def sign(
+        self, table: Table, method: str, url: str, headers: Mapping[str, str] | None = None, body: str | None = None
+    ) -> requests.Response:
+        """Asks the signer that a load of `table` names."""
+        config = self.config(table)
+        request: dict[str, Any] = {
+            "region": config["s3.region"],
+            "method": method,
+            "uri": url,
+            "headers": {name: [value] for name, value in (headers or {}).items()},
+            "body": body,
+        }
+        signer = self._at_gateway(config["s3.signer.uri"] + config["s3.signer.endpoint"])
+        return requests.post(signer, json=request, headers=self._authorization, timeout=30)
+
+    def _at_gateway(self, url: str) -> str:
+        if not url.startswith(f"{self._gateway.uri}/"):
+            raise ValueError(f"{url} is not an address of the gateway")
+        return url
+
+
+class Lake:
+    def __init__(self, gateway: Gateway, store: Store, connections: ExitStack) -> None:
+        self.store = store
+        self.admin = Admin(gateway.uri, gateway.admin)
+        self.owner = User(gateway, gateway.admin, connections)
+        self._gateway, self._connections = gateway, connections
+
+    def create_table(self, rows: pa.Table) -> Stored:
+        table, pyiceberg = Table("default", f"t_{uuid4().hex[:8]}"), self.owner.pyiceberg()
+        pyiceberg.create_table_as(table, rows)
+        loaded = pyiceberg.catalog.load_table(table)
+        (task,) = loaded.scan().plan_files()
+        return Stored(table, loaded.location(), task.file.file_path)
+
+    def create_user(self, stored: Stored, *privileges: str) -> User:
+        principal = self.admin.create_principal(f"user_{uuid4().hex[:8]}")
+        for privilege in privileges:
+            self.admin.grant(principal, privilege, ["main", *stored.table])
+        return User(self._gateway, principal, self._connections)

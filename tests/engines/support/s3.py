@@ -1,0 +1,62 @@
+"""A bare S3 client. It sends a request as it is given, and only to the store that it was made for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import requests
+from botocore.auth import S3SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import Credentials
+
+
+@dataclass(frozen=True)
+class Store:
+    endpoint: str
+    region: str
+    bucket: str
+    keys: dict[str, str] = field(repr=False)
+    """As Iceberg's `s3.` settings."""
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """What tells an Iceberg client where the store is."""
+        return {
+            "s3.endpoint": self.endpoint,
+            "s3.path-style-access": "true",
+            "s3.region": self.region,
+            "client.region": self.region,
+        }
+
+    def url(self, location: str) -> str:
+        return f"{self.endpoint}/{location.removeprefix('s3://')}"
+
+    def sign(self, method: str, url: str, headers: Mapping[str, str]) -> dict[str, str]:
+        """Returns `headers` with a signature. It does not cover the body, which a remote signer never sees."""
+        request = AWSRequest(method, url, dict(headers))
+        credentials = Credentials(
+            self.keys["s3.access-key-id"], self.keys["s3.secret-access-key"], self.keys.get("s3.session-token")
+        )
+        _UnsignedPayload(credentials, "s3", self.region).add_auth(request)
+        return dict(request.headers.items())
+
+    def call(self, method: str, location: str, body: bytes = b"") -> requests.Response:
+        url = self.url(location)
+        return self.send(method, url, self.sign(method, url, {}), body)
+
+    def send(self, method: str, url: str, headers: Mapping[str, str], body: bytes = b"") -> requests.Response:
+        if not url.startswith(f"{self.endpoint}/"):
+            raise ValueError(f"{url} is not in the store at {self.endpoint}")
+        return requests.request(method, url, headers=headers, data=body, timeout=30, allow_redirects=False)
+
+    def content(self, location: str) -> bytes | None:
+        """None if there is no such object."""
+        answer = self.call("GET", location)
+        if answer.status_code == 404:
+            return None
+        answer.raise_for_status()
+        return answer.content
+
+
+class _UnsignedPayload(S3SigV4Auth):  # type: ignore[misc]
+    def payload(self, request: AWSRequest) -> str:
+        return "UNSIGNED-PAYLOAD"

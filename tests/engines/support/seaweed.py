@@ -1,0 +1,80 @@
+"""Runs SeaweedFS on loopback, as an S3 with STS that checks signatures and enforces session policies."""
+
+import json
+import secrets
+import socket
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import requests
+
+from support import installed
+from support.process import serve
+from support.s3 import Store
+
+# It may do anything, so only the session policy that the gateway sends can hold a reader back.
+ROLE_ARN = "arn:aws:iam::000000000000:role/Unlimited"
+
+
+@contextmanager
+def run_seaweed(directory: Path) -> Iterator[Store]:
+    """Yields an empty bucket and the keys of the store's admin. STS answers at the same endpoint."""
+    parts = ["master", "volume", "filer", "s3"]
+    ports = _free_ports([f"{part}.port{kind}" for part in parts for kind in ["", ".grpc"]])
+    keys = {"s3.access-key-id": "admin", "s3.secret-access-key": secrets.token_hex(16)}
+    store = Store(f"http://127.0.0.1:{ports['s3.port']}", "local-01", "lake", keys)
+    iam = directory / "iam.json"
+    iam.write_text(json.dumps(_iam(store)))
+    command = [
+        *(str(installed.weed_binary()), f"-logdir={directory}", "server", f"-dir={directory}"),
+        *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
+        *(f"-{name}={port}" for name, port in ports.items()),
+        *("-master.volumeSizeLimitMB=64", "-volume.max=64", "-volume.preStopSeconds=0"),
+        *("-filer", "-s3", "-s3.port.iceberg=0", f"-s3.config={iam}", f"-s3.iam.config={iam}"),
+        # Relative, because a socket's path may have only about 100 bytes.
+        *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
+    ]
+    with serve(command, directory, ready=lambda _: _takes_writes(store), graceful=False):
+        yield store
+
+
+def _iam(store: Store) -> dict[str, Any]:
+    def allow(**statement: str) -> dict[str, Any]:
+        return {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", **statement}]}
+
+    keys = {"accessKey": store.keys["s3.access-key-id"], "secretKey": store.keys["s3.secret-access-key"]}
+    return {
+        "identities": [{"name": "admin", "credentials": [keys], "actions": ["Admin", "Read", "List", "Write"]}],
+        "sts": {
+            "tokenDuration": "1h",
+            "maxSessionLength": "12h",
+            "issuer": "seaweedfs-sts",
+            "signingKey": b64encode(secrets.token_bytes(32)).decode(),
+        },
+        "roles": [
+            {
+                "roleName": ROLE_ARN.rpartition("/")[2],
+                "roleArn": ROLE_ARN,
+                "trustPolicy": allow(Principal="*", Action="sts:AssumeRole"),
+                "attachedPolicies": ["Everything"],
+            }
+        ],
+        "policies": [{"name": "Everything", "document": allow(Action="*", Resource="*")}],
+    }
+
+
+def _free_ports(names: list[str]) -> dict[str, int]:
+    with ExitStack() as held:
+        return {name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names}
+
+
+def _takes_writes(store: Store) -> bool:
+    probe = f"s3://{store.bucket}/ready"
+    try:
+        store.call("PUT", f"s3://{store.bucket}")
+        return store.call("PUT", probe, b"ready").ok and store.call("DELETE", probe).ok
+    except (requests.ConnectionError, requests.Timeout):
+        return False

@@ -1,0 +1,278 @@
+"""A grant holds at the store too: a reader gets nothing that writes, or that reads another table.
+
+engine -> gateway -> signer (support/signer.py) -> Apache's server, with the tables on SeaweedFS
+"""
+
+import time
+from base64 import b64encode
+from contextlib import ExitStack
+from dataclasses import replace
+from hashlib import md5
+
+import pytest
+from pyiceberg.exceptions import SignError
+
+from support.apache import run_apache
+from support.flights import assert_same_rows
+from support.gateway import run_gateway
+from support.lake import Lake
+from support.seaweed import ROLE_ARN, run_seaweed
+from support.signer import run_signer
+
+READ, WRITE = "TABLE_READ_DATA", "TABLE_WRITE_DATA"
+OUTSIDE = "outside the tables that you may use"
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    with run_seaweed(tmp_path_factory.mktemp("seaweed")) as store:
+        yield store
+
+
+@pytest.fixture(scope="module")
+def apache(store, tmp_path_factory):
+    with run_apache(tmp_path_factory.mktemp("apache-s3"), store) as upstream:
+        yield upstream
+
+
+@pytest.fixture
+def own(lake, sample):
+    return lake.create_table(sample[:400])
+
+
+@pytest.fixture(scope="class")
+def other(lake, sample):
+    return lake.create_table(sample[400:])
+
+
+@pytest.fixture
+def reader(lake, own):
+    return lake.create_user(own, READ)
+
+
+def assert_only_reads(store, keys, own, other):
+    theirs = replace(store, keys=keys)
+    before, new = store.content(own.data_file), f"{own.location}/data/new"
+    assert before.startswith(b"PAR1")
+    assert theirs.content(own.data_file) == before
+
+    attempts = {
+        "create": ("PUT", new, b"new"),
+        "overwrite": ("PUT", own.data_file, b"new"),
+        "begin an upload": ("POST", f"{new}?uploads="),
+        "delete": ("DELETE", own.data_file),
+        "read another table": ("GET", other.data_file),
+        "read a folder whose name begins alike": ("GET", f"{own.location}-2/file"),
+        "list the warehouse": ("GET", f"s3://{store.bucket}?list-type=2&prefix=warehouse%2F"),
+    }
+    assert store.call("PUT", f"{own.location}-2/file", b"secret").ok
+    answers = {what: theirs.call(*request) for what, request in attempts.items()}
+
+    denied = {what: (answer.status_code, "AccessDenied" in answer.text) for what, answer in answers.items()}
+    assert denied == dict.fromkeys(attempts, (403, True))
+    assert store.content(own.data_file) == before
+    assert store.content(new) is None
+
+
+class TestSts:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def lake(cls, apache, store, tmp_path_factory):
+        variables = {
+            "ICEFRONT__STORAGE__READERS": "sts",
+            "ICEFRONT__STORAGE__STS__ENDPOINT": store.endpoint,
+            "ICEFRONT__STORAGE__STS__REGION": store.region,
+            "ICEFRONT__STORAGE__STS__ROLE_ARN": ROLE_ARN,
+            "ICEFRONT__STORAGE__STS__ACCESS_KEY_ID": store.keys["s3.access-key-id"],
+            "ICEFRONT__STORAGE__STS__SECRET_ACCESS_KEY": store.keys["s3.secret-access-key"],
+        }
+        with (
+            run_signer(apache, store, advertised=False) as proxy,
+            run_gateway(tmp_path_factory.mktemp("gateway-sts"), proxy.upstream, variables) as gateway,
+            ExitStack() as connections,
+        ):
+            yield Lake(gateway, store, connections)
+
+    def test_duckdb_reads_with_keys_that_do_nothing_else(self, store, reader, own, other, sample):
+        duckdb = reader.duckdb()
+        duckdb.sql("BEGIN")  # DuckDB keeps a table's keys as a secret until the transaction ends.
+
+        assert_same_rows(duckdb.read(own.table), sample[:400])
+
+        keys = reader.config(own.table)
+        (secret,) = duckdb.sql("FROM duckdb_secrets() WHERE type = 's3'")["secret_string"].to_pylist()
+        assert f"key_id={keys['s3.access-key-id']};" in secret
+        assert_only_reads(store, keys, own, other)
+
+    def test_duckdb_cannot_insert_until_it_is_granted(self, lake, reader, own, sample):
+        with pytest.raises(Exception, match=r"403|Forbidden"):
+            reader.duckdb().append(own.table, sample[400:])
+
+        lake.admin.grant(reader.principal, WRITE, ["main", *own.table])
+        reader.duckdb().append(own.table, sample[400:])
+
+        assert_same_rows(reader.duckdb().read(own.table), sample)
+
+    @pytest.mark.parametrize("route", ["", "/credentials"], ids=["load", "credentials"])
+    def test_a_reader_never_gets_the_keys_that_a_writer_just_got(self, lake, store, reader, own, route):
+        url, secret = reader.table_url(own.table) + route, store.keys["s3.secret-access-key"]
+        assert secret in lake.owner.get(url).text
+
+        for delegation in ["vended-credentials", "remote-signing", "client-managed", "unknown"]:
+            answer = reader.get(url, delegation)
+            assert answer.status_code == 200
+            assert secret not in answer.text
+
+    def test_the_refresh_address_outlives_a_rename_but_not_the_grant(self, lake, store, reader, own, other):
+        address = reader.config(own.table)["client.refresh-credentials-endpoint"]
+
+        def assert_refreshes():
+            (credential,) = reader.get(address).json()["storage-credentials"]
+            assert credential["prefix"] == own.location
+            assert 1500 < int(credential["config"]["s3.session-token-expires-at-ms"]) / 1000 - time.time() <= 3600
+            assert_only_reads(store, credential["config"], own, other)
+
+        assert_refreshes()
+        lake.owner.pyiceberg().rename_table(own.table, f"{own.table.name}_renamed")
+        assert_refreshes()
+
+        lake.admin.revoke(reader.principal, READ, ["main", own.table.schema, f"{own.table.name}_renamed"])
+        assert reader.get(address).status_code == 404
+
+
+@pytest.fixture(scope="module")
+def signer(apache, store):
+    with run_signer(apache, store) as signer:
+        yield signer
+
+
+def bulk_delete(store, *locations):
+    """The method, URL, headers and body of a DeleteObjects request."""
+    keys = [location.removeprefix(f"s3://{store.bucket}/") for location in locations]
+    body = f"<Delete>{''.join(f'<Object><Key>{key}</Key></Object>' for key in keys)}</Delete>"
+    digest = b64encode(md5(body.encode()).digest()).decode()
+    return "POST", f"{store.endpoint}/{store.bucket}?delete", {"Content-MD5": digest}, body
+
+
+def copy(store, source, target):
+    return "PUT", store.url(target), {"x-amz-copy-source": source.removeprefix("s3:/")}
+
+
+class TestSignOnly:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def lake(cls, signer, store, tmp_path_factory):
+        variables = {"ICEFRONT__STORAGE__READERS": "sign-only"}
+        with (
+            run_gateway(tmp_path_factory.mktemp("gateway-sign-only"), signer.upstream, variables) as gateway,
+            ExitStack() as connections,
+        ):
+            yield Lake(gateway, store, connections)
+
+    @pytest.fixture
+    def writer(self, lake, own):
+        return lake.create_user(own, READ, WRITE)
+
+    @pytest.fixture
+    def assert_refused(self, signer, own):
+        def assert_refused(user, reason, *request):
+            before = len(signer.signed)
+            answer = user.sign(own.table, *request)
+            assert answer.status_code == 403, answer.text
+            assert reason in answer.json()["error"]["message"]
+            assert signer.signed[before:] == []
+
+        return assert_refused
+
+    @pytest.fixture
+    def perform(self, store, own):
+        """Has a request signed and sends it to the store, which must accept it. Returns the store's answer."""
+
+        def perform(user, method, url, headers=None, body=None):
+            answer = user.sign(own.table, method, url, headers, body)
+            assert answer.status_code == 200, answer.text
+            signed = {name: value for name, (value,) in answer.json()["headers"].items()}
+            done = store.send(method, answer.json()["uri"], (headers or {}) | signed, (body or "").encode())
+            assert done.ok, done.text
+            return done.content
+
+        return perform
+
+    def test_pyiceberg_reads_through_the_signer(self, signer, store, reader, own, sample):
+        assert store.send("GET", store.url(own.data_file), {}).status_code == 403
+        before = len(signer.signed)
+
+        assert_same_rows(reader.pyiceberg().read(own.table), sample[:400])
+
+        assert ("GET", store.url(own.data_file)) in signer.signed[before:]
+
+    def test_a_reader_gets_no_keys(self, lake, store, reader, own):
+        url, secret = reader.table_url(own.table), store.keys["s3.secret-access-key"]
+        assert secret in lake.owner.get(url).text
+
+        for delegation in ["vended-credentials", "remote-signing", "client-managed", "unknown"]:
+            load = reader.get(url, delegation)
+            assert load.status_code == 200
+            assert [text for text in [secret, "access-key", "session-token"] if text in load.text] == []
+            assert reader.get(f"{url}/credentials", delegation).json() == {"storage-credentials": []}
+
+    def test_pyiceberg_cannot_write_or_read_another_table(self, signer, store, reader, own, other, sample):
+        table = reader.pyiceberg().catalog.load_table(own.table)
+        before = len(signer.signed)
+
+        with pytest.raises(SignError, match=r"403.*'PUT'"):
+            table.append(sample[400:])
+        with pytest.raises(SignError, match="403"):
+            table.io.new_input(other.data_file).open().read()
+
+        assert [(m, url) for m, url in signer.signed[before:] if m not in ["GET", "HEAD"]] == []
+        assert [url for _, url in signer.signed[before:] if url.startswith(store.url(other.location))] == []
+
+    @pytest.mark.parametrize(("method", "query"), [("PUT", ""), ("DELETE", ""), ("POST", "?uploads")])
+    def test_a_write_is_signed_only_for_a_writer(
+        self, assert_refused, perform, store, reader, writer, own, method, query
+    ):
+        url = store.url(own.data_file) + query
+
+        assert_refused(reader, WRITE, method, url)
+        perform(writer, method, url)
+
+    def test_another_tables_key_needs_that_tables_grant(self, assert_refused, perform, lake, store, reader, other):
+        url = store.url(other.data_file)
+        assert_refused(reader, OUTSIDE, "GET", url)
+
+        lake.admin.grant(reader.principal, READ, ["main", *other.table])
+
+        assert perform(reader, "GET", url) == store.content(other.data_file)
+
+    def test_a_path_cannot_climb_out_of_its_table(self, assert_refused, store, reader, own, other):
+        beside = other.data_file.removeprefix(own.location.rpartition("/")[0] + "/")
+        assert beside != other.data_file
+
+        for up in ["../", "%2E%2E/", "..%2F", ".%2e%2f", "data/../../"]:
+            assert_refused(reader, "cannot be signed", "GET", store.url(f"{own.location}/{up}{beside}"))
+
+    def test_a_copy_needs_a_grant_on_its_source(self, assert_refused, perform, store, reader, writer, own, other):
+        target = f"{own.location}/data/copy"
+
+        assert_refused(reader, WRITE, *copy(store, other.data_file, target))
+        assert_refused(reader, OUTSIDE, "GET", store.url(own.data_file), copy(store, other.data_file, target)[2])
+        assert_refused(writer, OUTSIDE, *copy(store, other.data_file, target))
+
+        perform(writer, *copy(store, own.data_file, target))
+        assert store.content(target) == store.content(own.data_file)
+
+    def test_a_bulk_delete_needs_a_grant_for_every_key(
+        self, assert_refused, perform, lake, store, reader, writer, own, other
+    ):
+        mixed = bulk_delete(store, own.data_file, other.data_file)
+
+        assert_refused(reader, WRITE, *mixed)
+        assert_refused(writer, OUTSIDE, *mixed)
+        assert_refused(writer, OUTSIDE, *bulk_delete(store, other.data_file, own.data_file))
+        lake.admin.grant(writer.principal, READ, ["main", *other.table])
+        assert_refused(writer, WRITE, *mixed)
+
+        perform(writer, *bulk_delete(store, own.data_file))
+        assert store.content(own.data_file) is None
+        assert store.content(other.data_file).startswith(b"PAR1")
