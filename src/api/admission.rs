@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
@@ -20,16 +21,35 @@ pub struct Peer {
     pub working: AtomicUsize,
 }
 
+/// A body up to this size that arrives whole is bounded by the number of requests, and needs no share of a budget.
+const SMALL_BODY: usize = 64 << 10;
+/// Anyone may send a token request, so those get little room, and none of the others'.
+const MAX_FORM: usize = 16 << 10;
+const FORMS_IN_FLIGHT: usize = 4 << 20;
+const SPARE_PLACES: usize = 64;
+
 pub struct Admission {
     limits: Limits,
     requests: Arc<Semaphore>,
     bytes: Arc<Semaphore>,
+    form_bytes: Arc<Semaphore>,
+    /// Room for commits that would be shed, while they are checked for being resends.
+    spare_requests: Arc<Semaphore>,
+    spare_bytes: Arc<Semaphore>,
 }
 
 /// A request's place among those in flight.
 pub struct Place {
     peer: Arc<Peer>,
     _permit: OwnedSemaphorePermit,
+}
+
+impl Place {
+    fn new(peer: &Arc<Peer>, permit: OwnedSemaphorePermit) -> Self {
+        peer.working.fetch_add(1, Ordering::Relaxed);
+        METRICS.requests_in_flight.inc();
+        Self { peer: peer.clone(), _permit: permit }
+    }
 }
 
 impl Drop for Place {
@@ -39,10 +59,26 @@ impl Drop for Place {
     }
 }
 
-/// A body that gives its share of the budget back when the last copy of it goes.
+/// A body that gives its shares of the budgets back when the last copy of it goes.
+#[derive(Default)]
 struct Counted {
     bytes: Vec<u8>,
-    share: Option<OwnedSemaphorePermit>,
+    shares: [Option<OwnedSemaphorePermit>; 2],
+}
+
+impl Counted {
+    /// Takes `size` bytes from the first budget that has them.
+    fn take(&mut self, size: usize, budgets: &[&Arc<Semaphore>]) -> Option<()> {
+        let size = u32::try_from(size).ok()?;
+        let take = |(budget, held): (&&Arc<Semaphore>, _)| {
+            Some((Arc::clone(budget).try_acquire_many_owned(size).ok()?, held))
+        };
+        match budgets.iter().zip(&mut self.shares).find_map(take)? {
+            (share, Some(held)) => held.merge(share),
+            (share, held) => *held = Some(share),
+        }
+        Some(())
+    }
 }
 
 impl AsRef<[u8]> for Counted {
@@ -58,20 +94,51 @@ fn busy(setting: &str) -> Error {
 impl Admission {
     pub fn new(limits: &Limits) -> Self {
         let semaphore = |permits: usize| Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS)));
-        let bytes = semaphore(config::bytes(limits.bytes_in_flight));
-        Self { requests: semaphore(limits.requests_in_flight), bytes, limits: limits.clone() }
+        Self {
+            requests: semaphore(limits.requests_in_flight),
+            bytes: semaphore(config::bytes(limits.bytes_in_flight)),
+            form_bytes: semaphore(FORMS_IN_FLIGHT),
+            spare_requests: semaphore(SPARE_PLACES),
+            spare_bytes: semaphore(config::bytes(limits.request_body)),
+            limits: limits.clone(),
+        }
     }
 
     /// Taken only once the body is in, so that a slow client holds none.
     pub fn place(&self, peer: &Arc<Peer>) -> Result<Place> {
         let permit = self.requests.clone().try_acquire_owned().map_err(|_| busy("requests_in_flight"))?;
-        peer.working.fetch_add(1, Ordering::Relaxed);
-        METRICS.requests_in_flight.inc();
-        Ok(Place { peer: peer.clone(), _permit: permit })
+        Ok(Place::new(peer, permit))
     }
 
-    /// Reads a body of up to `max` bytes. `limit` names that bound for the refusal.
-    pub async fn read(&self, mut body: Incoming, max: usize, limit: &str) -> Result<Bytes> {
+    pub async fn spare_place(&self, peer: &Arc<Peer>) -> Option<Place> {
+        let permit =
+            tokio::time::timeout(Duration::from_secs(2), self.spare_requests.clone().acquire_owned());
+        Some(Place::new(peer, permit.await.ok()?.ok()?))
+    }
+
+    pub async fn read_form(&self, body: Incoming) -> Result<Bytes> {
+        let counted = self.read(body, MAX_FORM, "limit for a token request", &[&self.form_bytes]).await?;
+        Ok(Bytes::from_owner(counted))
+    }
+
+    /// A commit is read even when the budget is spent. It then comes with the refusal that is due unless it is
+    /// a resend.
+    pub async fn read_body(&self, body: Incoming, is_commit: bool) -> Result<(Bytes, Option<Error>)> {
+        let budgets = &[&self.bytes, &self.spare_bytes][..=usize::from(is_commit)];
+        let counted =
+            self.read(body, config::bytes(self.limits.request_body), "limits.request_body", budgets).await?;
+        let shed = counted.shares[1].is_some().then(|| busy("bytes_in_flight"));
+        Ok((Bytes::from_owner(counted), shed))
+    }
+
+    /// `limit` names `max` in the refusal.
+    async fn read(
+        &self,
+        mut body: Incoming,
+        max: usize,
+        limit: &str,
+        budgets: &[&Arc<Semaphore>],
+    ) -> Result<Counted> {
         let too_large =
             || ErrorKind::TooLarge.with(format!("The request body is over {max} bytes, icefront's {limit}"));
         if body.size_hint().lower() > max as u64 {
@@ -79,30 +146,26 @@ impl Admission {
         }
         let _waiting = Wait::Client.begin();
         // Bytes count as they arrive: a length that is only announced reserves nothing.
-        let mut counted = Counted { bytes: Vec::new(), share: None };
         let reading = async {
+            let mut counted = Counted::default();
             while let Some(frame) = body.frame().await {
                 let frame = frame.map_err(|_| Error::bad_request("The request body was cut off"))?;
                 let Ok(chunk) = frame.into_data() else { continue };
-                if counted.bytes.len() + chunk.len() > max {
+                let total = counted.bytes.len() + chunk.len();
+                if total > max {
                     return Err(too_large());
                 }
-                let size = u32::try_from(chunk.len()).map_err(|_| too_large())?;
-                let share =
-                    self.bytes.clone().try_acquire_many_owned(size).map_err(|_| busy("bytes_in_flight"))?;
-                match &mut counted.share {
-                    Some(held) => held.merge(share),
-                    None => counted.share = Some(share),
+                if total > SMALL_BODY || !body.is_end_stream() {
+                    counted.take(chunk.len(), budgets).ok_or_else(|| busy("bytes_in_flight"))?;
                 }
                 counted.bytes.extend_from_slice(&chunk);
             }
-            Ok(())
+            Ok(counted)
         };
         let late = |_| {
             ErrorKind::RequestTimeout
                 .with("The request body did not arrive within icefront's limits.body_timeout")
         };
-        tokio::time::timeout(self.limits.body_timeout, reading).await.map_err(late)??;
-        Ok(Bytes::from_owner(counted))
+        tokio::time::timeout(self.limits.body_timeout, reading).await.map_err(late)?
     }
 }

@@ -18,9 +18,9 @@ use hyper::body::Incoming;
 pub use admission::Peer;
 pub use response::Response;
 
-use self::admission::Admission;
+use self::admission::{Admission, Place};
 use self::route::{Iceberg, Open, Params, Route};
-use crate::config;
+
 use crate::model::{Error, ErrorKind, Identity, Kind, Millis, OperationId, Result};
 use crate::policy::Scope;
 use crate::service::{Call, Gateway};
@@ -91,19 +91,27 @@ impl Api {
         trace: Arc<Trace>,
     ) -> Result<Response> {
         let (head, body) = request.into_parts();
-        let identity = self.authenticate(route, &head.headers).await?;
-        let limits = &self.gateway.config.limits;
-        let bytes = if !route.takes_body() {
-            Bytes::new()
+        let is_commit = matches!(route, Route::Iceberg(Iceberg::UpdateTable | Iceberg::CommitTransaction));
+        let unchecked = |error: Error| match error.kind {
+            ErrorKind::Unavailable | ErrorKind::Overloaded if is_commit => maybe_a_resend(),
+            _ => error,
+        };
+        let identity = self.authenticate(&head.headers).await.map_err(unchecked)?;
+        let (bytes, shed) = if !route.takes_body() {
+            (Bytes::new(), None)
         } else if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
             return Err(Error::bad_request("icefront does not read compressed request bodies"));
         } else {
-            Box::pin(self.admission.read(body, config::bytes(limits.request_body), "limits.request_body"))
-                .await?
+            Box::pin(self.admission.read_body(body, is_commit)).await.map_err(unchecked)?
         };
-        let body = Body::new(bytes, limits.nesting)?;
-        let place = self.admission.place(peer)?;
+        let body = Body::new(bytes, self.gateway.config.limits.nesting)?;
         let call = self.call(route, head, identity, trace, &body)?;
+        let place = match shed.map_or_else(|| self.admission.place(peer), Err) {
+            Err(refusal) if is_commit => {
+                Box::pin(self.place_for_a_resend(&call, &body, peer)).await?.ok_or(refusal)?
+            }
+            place => place?,
+        };
         if !call.writes {
             return self.dispatch(route, &call, &body).await;
         }
@@ -118,19 +126,18 @@ impl Api {
         })
     }
 
-    async fn authenticate(&self, route: Route, headers: &HeaderMap) -> Result<Identity> {
+    /// DuckDB deletes a commit's files after a 429 too, so a resend is never shed.
+    async fn place_for_a_resend(&self, call: &Call, body: &Body, peer: &Arc<Peer>) -> Result<Option<Place>> {
+        let place = self.admission.spare_place(peer).await.ok_or_else(maybe_a_resend)?;
+        Ok(self.gateway.is_resend(call, body).await.map_err(|_| maybe_a_resend())?.then_some(place))
+    }
+
+    async fn authenticate(&self, headers: &HeaderMap) -> Result<Identity> {
         let token = credentials(headers, "Bearer").ok_or_else(|| {
             ErrorKind::Unauthenticated
                 .with("Send a bearer token. A service principal gets one from /v1/oauth/tokens")
         })?;
-        self.gateway.authenticate(token).await.map_err(|error| match (route, &error.kind) {
-            // It may be the resend of a commit that landed.
-            (Route::Iceberg(Iceberg::UpdateTable | Iceberg::CommitTransaction), ErrorKind::Unavailable) => {
-                ErrorKind::StateUnknown
-                    .with("icefront cannot check this token now, nor whether this commit was made before")
-            }
-            _ => error,
-        })
+        self.gateway.authenticate(token).await
     }
 
     fn call(
@@ -191,6 +198,11 @@ impl Api {
         }
         Ok(response)
     }
+}
+
+fn maybe_a_resend() -> Error {
+    ErrorKind::StateUnknown
+        .with("icefront cannot take this commit now, nor check whether it was made before. Send it again")
 }
 
 /// What follows this scheme in the `Authorization` header.

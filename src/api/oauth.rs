@@ -14,14 +14,12 @@ use crate::wire::path::Query;
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
 const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";
-/// Anyone may send this body, so it gets little room.
-const MAX_FORM: usize = 16 << 10;
 
 impl Api {
     pub(super) async fn token(&self, request: Request, peer: &Arc<Peer>) -> Response {
         let (head, body) = request.into_parts();
         let issue = async {
-            let form = self.admission.read(body, MAX_FORM, "limit for a token request").await?;
+            let form = self.admission.read_form(body).await?;
             let _place = self.admission.place(peer)?;
             let proof = proof(&head.headers, Query(&String::from_utf8_lossy(&form)))?;
             self.gateway.issue_token(&proof, peer.address).await

@@ -81,8 +81,18 @@ pub struct Pending {
     /// The metadata file to go back to if a replacement is refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_metadata: Option<String>,
-    /// Whether a refused replacement leaves it dropped.
-    pub was_dropped: bool,
+    /// Set if a refused replacement leaves it dropped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub was_dropped: Option<Box<Former>>,
+}
+
+/// Where a dropped dataset was, and how it was dropped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Former {
+    pub catalog: ObjectId,
+    pub schema: ObjectId,
+    pub name: Name,
+    pub drop: Pending,
 }
 
 impl Pending {

@@ -54,12 +54,16 @@ impl Location {
     /// a comparison here would prove nothing about it.
     pub fn chosen(text: &str) -> Result<Self> {
         let location = Self::parse(text)?;
-        if text.contains(['%', '?', '#']) {
+        if !Self::is_plain(text) {
             return Err(Error::bad_request(format!(
                 "Invalid location {text:?}: choose one without %, ? and #"
             )));
         }
         Ok(location)
+    }
+
+    pub fn is_plain(text: &str) -> bool {
+        !text.contains(['%', '?', '#'])
     }
 
     pub fn as_str(&self) -> &str {

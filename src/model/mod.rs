@@ -17,7 +17,7 @@ mod text_enum;
 mod time;
 
 pub use container::{Container, Level, Properties};
-pub use dataset::{Dataset, Kind, Pending, Pin, State};
+pub use dataset::{Dataset, Former, Kind, Pending, Pin, State};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{AccessEvent, Decision, Outcome, Subject};
 pub use id::{CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};

@@ -83,7 +83,11 @@ impl Acting<'_, '_> {
         let (object, operation) = (object.into(), self.operation.map(Arc::as_ref));
         let held = self.access.require_of(&self.access.caller, object, privilege, operation)?;
         if let Some(operation) = operation {
-            self.access.require_of(&operation.opener, object, privilege, Some(operation))?;
+            let mut opener = operation.opener.clone();
+            opener
+                .groups
+                .retain(|id| self.access.snapshot.principal(*id).is_some_and(|group| !group.disabled));
+            self.access.require_of(&opener, object, privilege, Some(operation))?;
         }
         Ok(held)
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Acting;
-use crate::model::{Dataset, Error, Location, Object, ObjectId, Privilege, Result, Snapshot};
+use crate::model::{Dataset, Error, Location, Object, ObjectId, Privilege, Result, Snapshot, State};
 
 /// Clients merge table properties into their own settings, so with one of these a writer could send another
 /// reader's requests, token included, to a host of its choice, or have it load other code.
@@ -44,6 +44,8 @@ const STEERING_KEYS: &[&str] = &[
     "oauth2-server-uri",
 ];
 
+pub const MAX_LOCATIONS: usize = 32;
+
 pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()> {
     for key in keys {
         let lower = key.to_ascii_lowercase();
@@ -68,6 +70,19 @@ pub fn refuse_overlap(snapshot: &Snapshot, own: ObjectId, location: &Location) -
     )))
 }
 
+/// Some upstreams follow these paths when they purge a table or plan a scan of it.
+pub fn refuse_foreign_files(snapshot: &Snapshot, dataset: &Dataset, files: &[String]) -> Result<()> {
+    let is_foreign = |file: &&String| match Location::parse(file) {
+        Ok(location) => !dataset.owns(&location) && snapshot.holders_of(&location).next().is_some(),
+        Err(_) => file.split('/').any(|segment| matches!(segment, "." | "..")),
+    };
+    files.iter().find(is_foreign).map_or(Ok(()), |file| {
+        Err(Error::bad_request(format!(
+            "The file {file} may be another dataset's. Write it in this table's location"
+        )))
+    })
+}
+
 /// Of the locations that a change names, those that the dataset has yet to claim, if it may have them.
 pub fn new_locations(
     acting: &Acting<'_, '_>,
@@ -78,15 +93,21 @@ pub fn new_locations(
     let schema = snapshot.container(dataset.schema);
     let mut new = Vec::new();
     for text in named {
-        if dataset.owns(&Location::parse(text)?) {
+        // Its own location may hold a `%` that the upstream put there. What a client adds to it may not.
+        let location = Location::parse(text)?;
+        let own = dataset.locations.iter().find(|own| own.contains(&location));
+        if own.is_some_and(|own| Location::is_plain(&location.as_str()[own.as_str().len()..])) {
             continue;
+        }
+        if dataset.locations.len() + new.len() >= MAX_LOCATIONS {
+            return Err(Error::bad_request(format!("A dataset has at most {MAX_LOCATIONS} locations")));
         }
         let location = Location::chosen(text)?;
         let in_schema = schema
             .and_then(|schema| schema.location())
             .is_some_and(|area| area != location && area.contains(&location));
         if !in_schema {
-            let born = dataset.pending.is_none();
+            let born = dataset.state == State::Active;
             let object = schema.filter(|_| !born).map_or(Object::Dataset(dataset), Object::from);
             acting.require(object, Privilege::Register).map_err(|lack| {
 Error::forbidden(format!(

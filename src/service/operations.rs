@@ -10,7 +10,7 @@ use super::decide::enrolment;
 use super::{Call, Gateway};
 use crate::index::LedgerFilter;
 use crate::model::{
-    Entry, Error, ErrorKind, Ident, Millis, Name, Object, Operation, OperationId, OperationKey,
+    Caller, Entry, Error, ErrorKind, Ident, Kind, Millis, Name, Object, Operation, OperationId, OperationKey,
     OperationStatus, PrincipalId, Privilege, Result, target_key,
 };
 use crate::policy::Access;
@@ -33,7 +33,8 @@ pub struct OperationReport {
     pub id: OperationId,
     /// `None` for a label, which no one opened.
     pub operation: Option<Operation>,
-    pub commits: Vec<Entry>,
+    /// Each with whether the caller may know what its dataset is called now.
+    pub commits: Vec<(Entry, bool)>,
 }
 
 fn missing(id: &OperationId) -> Error {
@@ -115,19 +116,30 @@ impl Gateway {
         seconds: Option<u32>,
     ) -> Result<OperationReport> {
         let lease = self.lease(seconds)?;
-        self.steer_operation(call, id, |open| match open.filter(|open| !open.lease_until.has_passed()) {
-            Some(open) => {
-                Ok(Some(Operation { lease_until: Millis::now() + lease, ..Operation::clone(open) }))
+        self.steer_operation(call, id, |caller, open| {
+            match open.filter(|open| !open.lease_until.has_passed()) {
+                Some(open) => {
+                    {
+                        // An opener who has left a group does not keep it by renewing.
+                        let opener = if caller.id == open.opener.id { caller } else { &open.opener }.clone();
+                        Ok(Some(Operation {
+                            opener,
+                            lease_until: Millis::now() + lease,
+                            ..Operation::clone(open)
+                        }))
+                    }
+                }
+                None => Err(ErrorKind::Conflict
+                    .with(format!("Operation {id} has ended, or its lease has run out. Open another"))),
             }
-            None => Err(ErrorKind::Conflict
-                .with(format!("Operation {id} has ended, or its lease has run out. Open another"))),
         })
         .await
     }
 
     /// Closing twice is no mistake.
     pub async fn close_operation(&self, call: &Call, id: &OperationId) -> Result<OperationReport> {
-        self.steer_operation(call, id, |open| Ok(open.map(|open| ended(open, OperationStatus::Closed)))).await
+        self.steer_operation(call, id, |_, open| Ok(open.map(|open| ended(open, OperationStatus::Closed))))
+            .await
     }
 
     /// Changes an operation for its opener or a manager of the workspace. `next` gets it if it is still open.
@@ -135,7 +147,7 @@ impl Gateway {
         &self,
         call: &Call,
         id: &OperationId,
-        next: impl Fn(Option<&Arc<Operation>>) -> Result<Option<Operation>>,
+        next: impl Fn(&Caller, Option<&Arc<Operation>>) -> Result<Option<Operation>>,
     ) -> Result<OperationReport> {
         let workspace = self.decide(call, |access| Ok(access.workspace.id)).await?;
         let stored = self.index.operation(workspace, id).await?;
@@ -148,7 +160,13 @@ impl Gateway {
             } else {
                 access.require(access.workspace, Privilege::Manage)?;
             }
-            Ok((next(access.snapshot.operation(stored.key))?.map(Into::into).into_iter().collect(), ()))
+            Ok((
+                next(&access.caller, access.snapshot.operation(stored.key))?
+                    .map(Into::into)
+                    .into_iter()
+                    .collect(),
+                (),
+            ))
         };
         self.change(call, plan).await?;
         self.report_operation(call, id).await
@@ -170,7 +188,11 @@ impl Gateway {
             let is_shown = |entry: &&Entry| {
                 sees_all || [entry.opener, entry.executor].contains(&access.caller.id) || manages(entry)
             };
-            let commits: Vec<Entry> = entries.iter().rev().filter(is_shown).cloned().collect();
+            let is_named = |entry: &Entry| {
+                manages(entry) || access.snapshot.object(entry.dataset).is_some_and(|one| access.sees(one))
+            };
+            let commits: Vec<_> =
+                entries.iter().rev().filter(is_shown).map(|entry| (entry.clone(), is_named(entry))).collect();
             let party = operation.as_ref().is_some_and(|operation| is_party(access, operation));
             if !party && commits.is_empty() {
                 return Err(missing(id));
@@ -214,7 +236,8 @@ fn check_target(access: &Access<'_>, target: &[String]) -> Result<()> {
     let existing =
         access.snapshot.child(schema, Name::new(&ident.name)?.as_str()).filter(|found| access.sees(*found));
     let Some(dataset @ Object::Dataset(_)) = existing else {
-        return access.require(schema, Privilege::Create).map(drop);
+        access.require(schema, Privilege::Create)?;
+        return access.refuse_taken(schema, &ident.name, Kind::Table);
     };
     let held = access.held(dataset);
     let useful =

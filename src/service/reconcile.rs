@@ -89,7 +89,10 @@ impl Gateway {
         match dataset.state {
             State::Active => {}
             State::Staged => self.forget(dataset.id, State::Staged).await?,
-            State::Dropped => self.doom(permit, State::Dropped, self.config.retention.purge_dropped).await?,
+            State::Dropped => {
+                self.doom(permit, State::Dropped, pending.purge && self.config.retention.purge_dropped)
+                    .await?;
+            }
             State::Deleting => return Ok(self.delete(permit).await),
             state => match (state, self.upstream.find(permit).await) {
                 (_, Presence::Unknown(_)) => return Ok(false),

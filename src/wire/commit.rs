@@ -74,6 +74,8 @@ pub struct Change<'a> {
     pub creates: bool,
     pub assigned_uuid: Option<Uuid>,
     pub locations: Vec<String>,
+    /// The manifest lists and statistics files that it adds.
+    pub files: Vec<String>,
     pub properties_set: Vec<String>,
     pub snapshots: Vec<NewSnapshot<'a>>,
     pub schemas_added: Vec<&'a str>,
@@ -123,6 +125,7 @@ impl<'a> Change<'a> {
             creates: false,
             assigned_uuid: None,
             locations: Vec::new(),
+            files: Vec::new(),
             properties_set: Vec::new(),
             snapshots: Vec::new(),
             schemas_added: Vec::new(),
@@ -165,7 +168,15 @@ impl<'a> Change<'a> {
             "set-properties" | "remove-properties" => return self.read_properties(update, &action),
             "assign-uuid" => self.assigned_uuid = Some(update.require("uuid")?),
             "set-location" => self.locations.push(update.require("location")?),
-            "add-snapshot" => self.snapshots.push(NewSnapshot::read(&update.require_object("snapshot")?)?),
+            "add-snapshot" => {
+                let snapshot = NewSnapshot::read(&update.require_object("snapshot")?)?;
+                self.files.push(snapshot.added.manifest_list.clone());
+                self.snapshots.push(snapshot);
+            }
+            "set-statistics" | "set-partition-statistics" => {
+                let key = if action == "set-statistics" { "statistics" } else { "partition-statistics" };
+                self.files.push(update.require_object(key)?.require("statistics-path")?);
+            }
             "add-schema" => self.schemas_added.push(update.require_object("schema")?.text),
             "add-sort-order" => self.sort_orders_added.push(update.require_object("sort-order")?.text),
             "set-current-schema" => self.current_schema = Some(update.require("schema-id")?),

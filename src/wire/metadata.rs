@@ -93,8 +93,7 @@ impl Schema {
         for column in &self.fields {
             columns.insert(column.id, column.name.clone());
             if let Ok(inner) = serde_json::from_str::<Self>(column.type_json.get()) {
-                let nested = inner.sortable_columns().into_iter();
-                columns.extend(nested.map(|(id, name)| (id, format!("{}.{name}", column.name))));
+                columns.extend(inner.sortable_columns());
             }
         }
         columns

@@ -9,6 +9,7 @@ use super::json::Object;
 use super::path::unescape;
 use crate::model::{Error, Location, Result};
 
+const CONTENT_HASH: &str = "x-amz-content-sha256";
 const READ_QUERY: &[&str] = &["partNumber", "x-id"];
 const WRITE_QUERY: &[&str] =
     &["uploads", "uploadId", "partNumber", "part-number-marker", "max-parts", "x-id"];
@@ -79,13 +80,28 @@ impl SignRequest {
                 headers.insert(field.key.to_string(), given.strings(&field.key)?);
             }
         }
+        let payload: Option<String> = body.get("body")?;
+        // The signer is to hash a body itself, and not echo what the client says of it.
+        headers.retain(|name: &String, _| payload.is_none() || !name.eq_ignore_ascii_case(CONTENT_HASH));
         Ok(Self {
             region: body.require("region")?,
             uri: body.require("uri")?,
             method: body.require("method")?,
             headers,
-            body: body.get("body")?,
+            body: payload,
         })
+    }
+
+    /// Refuses a signature that does not cover the body that was checked: it would be good for deleting any keys.
+    pub fn check_signed(&self, answer: &[u8]) -> Result<()> {
+        let Some(body) = self.body.as_ref().filter(|body| !body.is_empty()) else { return Ok(()) };
+        let hash = hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, body.as_bytes()));
+        let headers = Object::from_bytes(answer, "the signer's answer")?.require_object("headers")?;
+        let signed = headers.fields.iter().find(|field| field.key.eq_ignore_ascii_case(CONTENT_HASH));
+        if signed.is_some_and(|field| headers.strings(&field.key).is_ok_and(|values| values == [hash])) {
+            return Ok(());
+        }
+        Err(refuse("the upstream's signature would not cover its body"))
     }
 
     /// Each reading that is a request which may be signed at all; never none.

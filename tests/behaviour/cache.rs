@@ -59,8 +59,8 @@ async fn keys_are_never_served_past_half_their_life() {
     let mut world = World::new().await;
     world.vend(2000, &[]).await;
     world.admin.create("orders").await;
-    let mut expiries = Vec::new();
-    while expiries.len() < 3 {
+    let mut seen = Vec::new();
+    while seen.len() < 3 {
         let asked_at = now_ms();
         let loaded = world.admin.load("orders").await;
         let expires: i64 = loaded["storage-credentials"][0]["config"]["s3.session-token-expires-at-ms"]
@@ -70,8 +70,8 @@ async fn keys_are_never_served_past_half_their_life() {
             .unwrap();
         // The life counts from when the gateway got the keys, which on a busy machine is a little late.
         assert!(expires - asked_at > 700);
-        expiries.push(expires);
-        expiries.dedup();
+        seen.push(expires);
+        seen.dedup();
         pause(50).await;
     }
 }

@@ -117,7 +117,7 @@ async fn what_cannot_be_known_is_called_unknown_and_settled_later() {
         assert_eq!(
             admin.post("$/orders", body).await.refused(500, "cannot tell"),
             "CommitStateUnknownException"
-        )
+        );
     };
 
     // It landed, and the upstream then went dark. A resend is not refused meanwhile.

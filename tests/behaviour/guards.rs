@@ -32,6 +32,10 @@ async fn choosing_a_location_takes_a_privilege_unless_the_schema_has_set_one_asi
         .await
         .refused(400, "`..`");
     editor
+        .post("$/orders", &setting("write.data.path", &format!("{own}/%2e%2e/other")))
+        .await
+        .refused(400, "without %");
+    editor
         .post("~/namespaces/sales/properties", &json!({"updates": {"location": area}}))
         .await
         .refused(403, "TABLE_REGISTER");
@@ -73,6 +77,13 @@ async fn no_location_overlaps_another_in_any_state_or_workspace() {
         }
     }
     admin.post("$/orders", &moving_to(&format!("{root}/live/t/x"))).await.refused(400, "overlaps");
+    let mut foreign = append(&admin.load("orders").await, 1);
+    foreign["updates"][0]["snapshot"]["manifest-list"] = format!("{root}/live/t/metadata/m.avro").into();
+    admin.post("$/orders", &foreign).await.refused(400, "another dataset's");
+
+    // A commit that the upstream refuses keeps no claim.
+    world.behind.once(Seen::is_commit, Fault::refusal(409, "CommitFailedException", "no"));
+    admin.post("$/orders", &moving_to(&format!("{root}/live/t2"))).await.is(409);
     rival.post("~/namespaces/default/tables", &at("t", &format!("{root}/live/t2"))).await.is(200);
 }
 
@@ -107,6 +118,33 @@ async fn a_registered_file_cannot_point_at_another_tables_storage() {
             .all(|seen| seen.path.ends_with("purgeRequested=false"))
     );
     world.settled().await;
+}
+
+#[tokio::test]
+async fn a_refused_overwrite_does_not_roll_back_a_commit_that_was_in_flight() {
+    let (world, orders) = World::with_orders(&[]).await;
+    let (gate, forged) =
+        (crate::support::proxy::Gate::default(), world.dir.path().join("forged.metadata.json"));
+    std::fs::write(
+        &forged,
+        with(orders["metadata"].clone(), &json!({"properties": {"s3.endpoint": "x"}})).to_string(),
+    )
+    .unwrap();
+    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    let overwrite = async {
+        gate.reached().await;
+        let request = json!({"name": "orders", "metadata-location": format!("file://{}", forged.display()), "overwrite": true});
+        let release = async {
+            pause(800).await;
+            assert!(world.behind.take().iter().all(|seen| !seen.path.ends_with("/register")));
+            gate.open();
+        };
+        tokio::join!(world.admin.post("~/namespaces/sales/register", &request), release)
+            .0
+            .refused(400, "steer");
+    };
+    tokio::join!(world.admin.append("orders", 1), overwrite).0.is(200);
+    assert_eq!(snapshot_ids(&world.admin.load("orders").await["metadata"]), [1]);
 }
 
 #[tokio::test]

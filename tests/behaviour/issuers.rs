@@ -10,22 +10,23 @@ const SECRET: &str = "a shared secret of thirty-two bytes";
 
 struct Key {
     id: String,
-    key: EncodingKey,
+    private: EncodingKey,
     algorithm: Algorithm,
 }
 
 impl Key {
     fn generate(id: &str) -> Self {
         let der = EcdsaKeyPair::generate(&ECDSA_P256_SHA256_FIXED_SIGNING).unwrap().to_pkcs8v1().unwrap();
-        Self { id: id.into(), key: EncodingKey::from_ec_der(der.as_ref()), algorithm: Algorithm::ES256 }
+        Self { id: id.into(), private: EncodingKey::from_ec_der(der.as_ref()), algorithm: Algorithm::ES256 }
     }
 
     fn shared(secret: &str, algorithm: Algorithm) -> Self {
-        Self { id: "first".into(), key: EncodingKey::from_secret(secret.as_bytes()).unwrap(), algorithm }
+        Self { id: "first".into(), private: EncodingKey::from_secret(secret.as_bytes()).unwrap(), algorithm }
     }
 
     fn publish_at(&self, issuer: &Proxy) {
-        let jwk = serde_json::to_value(Jwk::from_encoding_key(&self.key, self.algorithm).unwrap()).unwrap();
+        let jwk =
+            serde_json::to_value(Jwk::from_encoding_key(&self.private, self.algorithm).unwrap()).unwrap();
         let keys = json!({"keys": [{"kty": "novel"}, with(jwk, &json!({"kid": self.id}))]});
         issuer.always(|seen| seen.path == "/keys", Fault::json(200, &keys));
     }
@@ -33,7 +34,7 @@ impl Key {
     fn token(&self, issuer: &str, claims: &Value) -> String {
         let usual = json!({"iss": issuer, "aud": "icefront", "sub": "ann", "exp": now_ms() / 1000 + 600, "groups": ["analysts"]});
         let header = Header { kid: Some(self.id.clone()), ..Header::new(self.algorithm) };
-        jsonwebtoken::encode(&header, &with(usual, claims), &self.key).unwrap()
+        jsonwebtoken::encode(&header, &with(usual, claims), &self.private).unwrap()
     }
 }
 

@@ -181,7 +181,11 @@ async fn a_table_is_unregistered_and_registered_without_touching_its_files() {
     let missing =
         json!({"metadata-location": format!("{}.gone", last["metadata-location"].as_str().unwrap())});
     assert!(register("back", &missing, false).await.status >= 400);
-    admin.dropped_id().await;
+    let still_dropped = admin.get("@/dropped").await.is(200)["dropped"][0].take();
+    assert_eq!(
+        (&still_dropped["dataset"][2], &still_dropped["dropped_by"]),
+        (&json!("again"), &json!("admin"))
+    );
     assert_eq!(snapshot_ids(&register("back", &last, false).await.is(200)["metadata"]), [1]);
     assert_eq!(admin.tables().await, ["back"]);
     world.settled().await;

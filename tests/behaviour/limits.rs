@@ -64,7 +64,20 @@ async fn input_past_each_default_limit_is_refused_under_a_cap_on_memory() {
     admin.with("x-filler", &"x".repeat(60_000)).get("$").await.is(200);
     admin.with("x-filler", &"x".repeat(66_000)).get("$").await.refused(431, "limits.headers");
     admin.send("POST", "/v1/oauth/tokens", "x".repeat(20_000)).await.is(413);
+    let paths: serde_json::Map<_, _> =
+        (0..50_000).map(|n| (format!("write.{n}.path"), json!(format!("s3://b/{n}")))).collect();
+    admin
+        .post("$/orders", &updating(&json!([{"action": "set-properties", "updates": paths}])))
+        .await
+        .refused(400, "at most 32 locations");
     assert!(world.behind.take().is_empty());
+
+    // A small body that must not grow as it is read.
+    let inner: Vec<_> = (9..3000).map(|id| json!({"id": id, "name": "n", "type": "int"})).collect();
+    let wide = json!({"fields": [{"id": 1, "name": "x".repeat(100_000), "type": {"fields": inner}}]});
+    let updates =
+        json!([{"action": "add-schema", "schema": wide}, {"action": "set-current-schema", "schema-id": -1}]);
+    admin.post("$/orders", &updating(&updates)).await.is(400);
     #[cfg(target_os = "linux")]
     assert!(world.gateway.peak_memory() < 160 << 20, "{} bytes", world.gateway.peak_memory());
 }
@@ -83,31 +96,49 @@ async fn a_limit_of_the_upstreams_or_on_it_says_whose_it_is() {
 }
 
 #[tokio::test]
-async fn a_commit_is_shed_with_429_and_only_before_its_intent() {
+async fn a_commit_is_shed_with_429_only_before_its_intent_and_never_if_it_is_a_resend() {
     let limits = [
         ("limits.requests_in_flight", "1"),
-        ("limits.request_body", "10 KB"),
-        ("limits.bytes_in_flight", "10 KB"),
+        ("limits.request_body", "200 KB"),
+        ("limits.bytes_in_flight", "200 KB"),
     ];
     let (world, created) = World::with_orders(&limits).await;
-    let (gate, commit) = (Gate::default(), with(append(&created, 1), &json!({"filler": "x".repeat(6000)})));
+    let large = |commit: Value| with(commit, &json!({"filler": "x".repeat(120_000)}));
+    let landed = large(append(&created, 1));
+    let table = world.admin.post("$/orders", &landed).await.is(200);
+    let (gate, commit) = (Gate::default(), large(append(&table, 2)));
     world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
     let meanwhile = async {
         gate.reached().await;
-        let shed = world.admin.post("$/orders", &append(&created, 2)).await;
+        let shed = world.admin.post("$/orders", &append(&table, 3)).await;
         assert_eq!(shed.header("retry-after"), "1");
         shed.refused(429, "limits.requests_in_flight");
-        world
-            .admin
-            .post("$/orders", &setting("a", &"x".repeat(6000)))
-            .await
-            .refused(429, "limits.bytes_in_flight");
+        world.admin.post("$/orders", &large(append(&table, 3))).await.refused(429, "limits.bytes_in_flight");
+        world.admin.post("$/orders", &landed).await.is(200);
         world.admin.get("/readyz").await.is(200);
         gate.open();
     };
     tokio::join!(world.admin.post("$/orders", &commit), meanwhile).0.is(200);
-    assert_eq!(world.admin.ledger().await, ["committed"]);
-    world.admin.post("$/orders", &setting("a", &"x".repeat(6000))).await.is(200);
+    assert_eq!(world.admin.ledger().await, ["committed"; 2]);
+    world.admin.post("$/orders", &large(setting("a", "b"))).await.is(200);
+}
+
+#[tokio::test]
+async fn unfinished_token_requests_use_up_no_one_elses_room() {
+    let (world, _) =
+        World::with_orders(&[("limits.request_body", "100 KB"), ("limits.bytes_in_flight", "100 KB")]).await;
+    let mut hogs = Vec::new();
+    for _ in 0..300 {
+        let mut hog = connect(&world).await;
+        let request = format!(
+            "POST /v1/oauth/tokens HTTP/1.1\r\nhost: h\r\ncontent-length: 16001\r\n\r\n{}",
+            "x".repeat(16_000)
+        );
+        let _ = hog.write_all(request.as_bytes()).await;
+        hogs.push(hog);
+    }
+    world.admin.ask_for_token(&world.admin.credentials).await.is(200);
+    world.admin.post("$", &with(table("t"), &json!({"filler": "x".repeat(90_000)}))).await.is(200);
 }
 
 #[tokio::test]

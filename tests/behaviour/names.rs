@@ -195,7 +195,7 @@ async fn what_the_upstream_does_not_serve_is_neither_advertised_nor_served() {
     world.admin.post("$/t/plan", &json!({})).await.refused(406, "does not serve plan_scan");
 
     let only_tables = Fault::edit(|_, config, _| {
-        config["endpoints"] = json!(["GET /v1/{prefix}/namespaces/{namespace}/tables/{table}"])
+        config["endpoints"] = json!(["GET /v1/{prefix}/namespaces/{namespace}/tables/{table}"]);
     });
     world.behind.always(|seen| seen.path.starts_with("/v1/config"), only_tables);
     world.restart(&[]).await;

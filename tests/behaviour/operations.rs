@@ -85,6 +85,12 @@ async fn an_operation_that_could_mislead_cannot_be_opened() {
     open(&bob, "a", json!({"targets": [["main", "sales", "new"]]})).await.refused(403, "TABLE_CREATE");
     bob.with("x-carbon-operation-id", "label").append("orders", 1).await.is(200);
     open(&ann, "label", json!({})).await.refused(409, "used before");
+    // With no grant left, bob neither learns the table's name nor holds it against others.
+    world.admin.revoke("bob", "TABLE_WRITE_DATA", ORDERS).await.is(204);
+    world.admin.grant("bob", "TABLE_CREATE", SALES).await.is(204);
+    assert_eq!(bob.get("@/operations/label").await.is(200)["commits"][0]["dataset"], Value::Null);
+    open(&bob, "a", json!({})).await.refused(409, "already exists");
+    world.admin.grant("bob", "TABLE_WRITE_DATA", ORDERS).await.is(204);
     open(&ann, "a", json!({})).await.is(201);
     close(&world.admin, "a").await;
     open(&bob, "a", json!({})).await.refused(409, "used before");

@@ -53,14 +53,15 @@ async fn of_twenty_racing_creates_one_wins_and_nothing_is_left_over() {
     let world = World::new().await;
     let other = world.another_replica().await;
     let clients = [world.admin.clone(), world.admin.at(&other.base)];
-    let (body, mut stages) = (table("plain"), Vec::new());
+    let (body, mut endings) = (table("plain"), Vec::new());
     for n in 0..20 {
-        stages.push(end_stage(&world.admin.stage("staged").await, n));
+        endings.push(end_stage(&world.admin.stage("staged").await, n));
     }
     let plain = join_all(clients.iter().cycle().take(20).map(|client| client.post("$", &body))).await;
-    let staged =
-        join_all(clients.iter().cycle().zip(&stages).map(|(client, commit)| client.post("$/staged", commit)))
-            .await;
+    let staged = join_all(
+        clients.iter().cycle().zip(&endings).map(|(client, commit)| client.post("$/staged", commit)),
+    )
+    .await;
     for replies in [plain, staged] {
         let count = |status| replies.iter().filter(|reply| reply.status == status).count();
         assert_eq!((count(200), count(409)), (1, 19));

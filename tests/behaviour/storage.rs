@@ -181,6 +181,12 @@ async fn the_signer_goes_by_the_location_and_not_by_the_route() {
             .refused(403, "cannot be signed");
     }
     assert!(world.behind.take().is_empty());
+
+    // The mock signer does not hash the body, so its signature would do for any other keys as well.
+    let body = format!("<Delete><Object><Key>{own}</Key></Object></Delete>");
+    let delete =
+        json!({"region": "here", "method": "POST", "uri": format!("{STORE}/lake?delete"), "body": body});
+    user.post("~/aws/s3/sign", &delete).await.refused(403, "would not cover its body");
 }
 
 #[tokio::test]

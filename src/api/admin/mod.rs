@@ -82,7 +82,7 @@ impl Api {
             Admin::Purge => gateway.purge(call, params.dataset_id()?).await.map(|()| no_content())?,
             Admin::Ledger => {
                 let entries = gateway.ledger(call, &records(*query)?, query.flag("unsettled")?).await?;
-                list("commits", &entries, |one| views::commit(&snapshot(), one))
+                list("commits", &entries, |one| views::commit(&snapshot(), one, true))
             }
             Admin::AccessEvents => {
                 let events = gateway.access_events(call, &records(*query)?, query.get("principal")?).await?;

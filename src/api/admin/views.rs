@@ -34,7 +34,8 @@ pub fn principal(principal: &Principal) -> Value {
 }
 
 pub fn operation(snapshot: &Snapshot, report: &OperationReport) -> Value {
-    let commits: Vec<_> = report.commits.iter().map(|entry| commit(snapshot, entry)).collect();
+    let commits: Vec<_> =
+        report.commits.iter().map(|(entry, named)| commit(snapshot, entry, *named)).collect();
     let Some(operation) = &report.operation else {
         return json!({"id": report.id, "status": "label", "commits": commits});
     };
@@ -53,10 +54,10 @@ pub fn operation(snapshot: &Snapshot, report: &OperationReport) -> Value {
     })
 }
 
-pub fn commit(snapshot: &Snapshot, entry: &Entry) -> Value {
+pub fn commit(snapshot: &Snapshot, entry: &Entry, named: bool) -> Value {
     json!({
         "id": entry.commit,
-        "dataset": names(snapshot, entry.dataset),
+        "dataset": names(snapshot, entry.dataset).filter(|_| named),
         "dataset_id": entry.dataset,
         "status": entry.status,
         "snapshot_ids": entry.evidence.snapshots.iter().map(|added| added.id.to_string()).collect::<Vec<_>>(),

@@ -19,6 +19,13 @@ pub struct Part {
     pub target: String,
 }
 
+impl Part {
+    /// Whether it takes a name or a location.
+    pub fn claims(&self) -> bool {
+        self.creates || !self.new_locations.is_empty()
+    }
+}
+
 pub fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
     let mut seen = BTreeSet::new();
     let mut parts = Vec::with_capacity(changes.len());
@@ -29,6 +36,7 @@ pub fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
             return Err(Error::bad_request(format!("The transaction changes {} twice", change.ident)));
         }
         guards::refuse_steering(change.properties_set.iter().map(String::as_str))?;
+        guards::refuse_foreign_files(access.snapshot, permit.dataset(), &change.files)?;
         parts.push(Part {
             new_locations: guards::new_locations(&acting, permit.dataset(), &change.locations)?,
             permit,

@@ -50,7 +50,6 @@ impl Gateway {
     }
 
     /// The answer for a commit, if it is `known` to have landed or the upstream shows that it has.
-
     pub(super) async fn answer_if_landed(
         &self,
         entries: &[Entry],

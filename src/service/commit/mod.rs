@@ -28,6 +28,9 @@ use crate::upstream::Failure;
 use crate::wire::commit::{self, Change, Shape};
 use crate::wire::json::Body;
 
+/// How often a commit is judged again, or tried again after a twin was rejected, before it is given up.
+const ROUNDS: usize = 4;
+
 /// What a replica holds between commits.
 #[derive(Default)]
 pub struct Desk {
@@ -91,7 +94,7 @@ impl Gateway {
             deadline: self.deadline(call),
         };
         // A further round follows an earlier attempt that was waited for, and was rejected.
-        for _ in 0..3 {
+        for _ in 0..ROUNDS {
             match self.begin(&request).await {
                 Ok(begun) => return self.finish(&request, begun).await,
                 Err(not_begun) => {
@@ -112,22 +115,30 @@ impl Gateway {
 
     async fn begin(&self, request: &Request<'_>) -> Result<Begun, NotBegun> {
         let rule = |access: &Access<'_>| authorize::parts(access, &request.changes);
-        // The ledger refuses an intent that was authorized on an old version. After one catch-up the decision is
-        // newer than the request, which is all that is needed: asking again could starve it on a busy Index.
-        for caught_up in [false, true] {
+        let mut guarded = None;
+        for _ in 0..ROUNDS {
             let verdict = self.judge_write(request.call, &rule).await?;
-            let version = Some(verdict.version).filter(|_| !caught_up);
+            let judged_on = verdict.version;
             let parts = self.accept(request.call, verdict)?;
             let Stamped { entries, body, claimed } = stamp::stamp(&self.config.commits, request, &parts)?;
-            match self.guard(request, &parts, &claimed).await {
-                Err(_)
-                    if !caught_up
-                        && self.index.refresh().await.is_ok()
-                        && Some(self.index.snapshot().version) != version =>
-                {
-                    continue;
+            // The ledger refuses an intent that was judged on an old version. But if nothing slow has come between
+            // a catch-up and the intent, asking that again adds little, and could starve it on a busy Index.
+            let to_guard =
+                Some((entries.iter().map(|entry| entry.dataset).collect::<Vec<_>>(), claimed.clone()));
+            let version = (to_guard != guarded).then_some(judged_on);
+            if version.is_some() {
+                match self.guard(request, &parts, &claimed).await {
+                    Ok(()) => guarded = to_guard,
+                    Err(_)
+                        if self.index.refresh().await.is_ok()
+                            && self.index.snapshot().version != judged_on
+                            && guarded.is_none() =>
+                    {
+                        guarded = Some(Default::default());
+                        continue;
+                    }
+                    Err(refusal) => return Err(refusal.into()),
                 }
-                guarded => guarded?,
             }
             let intent = Intent {
                 entries: &entries,

@@ -16,7 +16,7 @@ use crate::telemetry::METRICS;
 impl Gateway {
     /// Takes the names of the tables that a commit creates, and the locations that it adds.
     pub(super) async fn claim(&self, begun: &Begun) -> Result<()> {
-        let claiming = || begun.parts.iter().filter(|part| part.creates || !part.new_locations.is_empty());
+        let claiming = || begun.parts.iter().filter(|part| part.claims());
         if claiming().next().is_none() {
             return Ok(());
         }
@@ -49,8 +49,8 @@ impl Gateway {
                 let _ = tokio::time::timeout(SOON, self.record_status(commit, Status::Unknown)).await;
             }
             Fate::Refused(_) => {
-                for part in begun.parts.iter().filter(|part| part.creates) {
-                    let _ = self.return_to_stage(part.permit.dataset(), commit).await;
+                for part in begun.parts.iter().filter(|part| part.claims()) {
+                    let _ = self.release(part, commit).await;
                 }
                 self.record_status(commit, Status::Rejected).await;
             }
@@ -61,7 +61,7 @@ impl Gateway {
         let Some(first) = entries.first() else { return };
         if first.status == Status::Committed || self.record_status(first.commit, Status::Committed).await {
             for entry in entries.iter().filter(|entry| entry.evidence.creates) {
-                let _ = self.publish(entry.dataset, &[]).await;
+                let _ = self.publish(entry.dataset, State::Creating, &[]).await;
             }
         }
     }
@@ -86,16 +86,22 @@ impl Gateway {
         {}
     }
 
-    /// Frees the name that a refused commit claimed. Its creator may mend the commit and send it again.
-    async fn return_to_stage(&self, stage: &Dataset, commit: CommitId) -> Result<()> {
+    /// Frees the name and the locations that a refused commit claimed. A stage lives on, to be committed again.
+    async fn release(&self, part: &Part, commit: CommitId) -> Result<()> {
+        let before = part.permit.dataset();
         self.upkeep(|snapshot| {
-            let claimed = snapshot
-                .dataset(stage.id)
-                .filter(|now| now.state == State::Creating && now.pending().commit == Some(commit));
-            Ok((
-                claimed.map(|now| now.entering(State::Staged, stage.pending()).into()).into_iter().collect(),
-                (),
-            ))
+            let released = snapshot.dataset(before.id).and_then(|now| {
+                let locations =
+                    now.locations.iter().filter(|one| !part.new_locations.contains(one)).cloned().collect();
+                let now = Dataset { locations, ..Dataset::clone(now) };
+                let is_its_claim = now.state == State::Creating && now.pending().commit == Some(commit);
+                if part.creates {
+                    is_its_claim.then(|| now.entering(before.state, before.pending()))
+                } else {
+                    Some(now)
+                }
+            });
+            Ok((released.map(Change::from).into_iter().collect(), ()))
         })
         .await
     }

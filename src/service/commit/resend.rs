@@ -6,9 +6,10 @@ use tokio::time::{sleep, timeout_at};
 
 use super::{Committed, NotBegun, Request};
 use crate::model::{Digest, Entry, Result, Status};
-use crate::service::Gateway;
 use crate::service::doubt::{pauses, state_unknown};
+use crate::service::{Call, Gateway};
 use crate::telemetry::METRICS;
+use crate::wire::json::Body;
 
 enum Earlier {
     None,
@@ -17,6 +18,16 @@ enum Earlier {
 }
 
 impl Gateway {
+    /// Whether the ledger has an attempt at this very commit that was not rejected.
+    pub async fn is_resend(&self, call: &Call, body: &Body) -> Result<bool> {
+        for fingerprint in [Some(call.fingerprint(body.bytes(), None)), call.receipt].into_iter().flatten() {
+            if !self.index.attempt(fingerprint).await?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The answer to a commit that did not begin: its refusal, or the success of an earlier attempt. `None` means
     /// that an earlier attempt was rejected, and that this one may try again.
     pub(super) async fn recognise_resend(

@@ -13,6 +13,7 @@ use crate::wire::splice::Splice;
 const MAX_TEXT: usize = 200;
 /// Each id that a client names costs a query.
 const MAX_CLAIMED: usize = 1000;
+const MAX_IDS_A_TABLE: usize = 16;
 
 pub struct Stamped {
     /// As the upstream gets it.
@@ -45,10 +46,18 @@ pub fn stamp(settings: &config::Commits, request: &Request<'_>, parts: &[Part]) 
                 [(Rule::Operation, open), (Rule::Summary, in_summary.as_ref()), (Rule::Header, header)];
             let chosen = candidates.into_iter().find_map(|(rule, id)| Some((rule, id?)));
             let (rule, id) = chosen.unwrap_or((Rule::Generated, &generated));
-            if entries[first..].last().is_none_or(|last| last.operation != *id) {
+            let at = entries[first..]
+                .iter()
+                .position(|entry| entry.operation == *id)
+                .map_or(entries.len(), |at| first + at);
+            if at == first + MAX_IDS_A_TABLE {
+                return Err(Error::bad_request(format!(
+                    "One table's snapshots in a commit have at most {MAX_IDS_A_TABLE} operation ids"
+                )));
+            } else if at == entries.len() {
                 entries.push(Entry { rule, ..entry(settings, request, change, part, commit, id) });
             }
-            if let (Some(snapshot), Some(entry)) = (snapshot, entries.last_mut()) {
+            if let (Some(snapshot), Some(entry)) = (snapshot, entries.get_mut(at)) {
                 splice.set_text(&snapshot.summary, &id_key, id.as_str());
                 splice.set_text(&snapshot.summary, &principal_key, &part.opener.name);
                 entry.evidence.snapshots.push(snapshot.added.clone());

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::rename::dropped;
 use super::{SOON, deleting};
-use crate::index::LedgerFilter;
+
 use crate::model::{
-    Change, Dataset, ErrorKind, Ident, Kind, Millis, ObjectId, Pending, PrincipalId, Privilege, Result, State,
+    Change, Dataset, ErrorKind, Ident, Kind, Millis, ObjectId, Pending, Privilege, Result, State,
 };
 use crate::policy::{Access, Permit};
 use crate::service::decide::{Once, Plan};
-use crate::service::doubt::pauses;
+
 use crate::service::{Answer, Call, Gateway};
 use crate::upstream::Load;
 
@@ -32,7 +32,8 @@ impl Gateway {
             let next = if purge || retention.undrop.is_zero() {
                 deleting(dataset, purge || retention.purge_dropped)
             } else {
-                self.kept_for_undrop(dataset, access.caller.id)
+                let kept = Pending::until(Millis::now() + retention.undrop, access.caller.id);
+                dataset.entering(State::Dropped, Pending { purge: retention.purge_dropped, ..kept })
             };
             Ok(becoming(&permit, next))
         };
@@ -42,10 +43,6 @@ impl Gateway {
             self.delete(&permit).await;
         }
         Ok(())
-    }
-
-    pub(super) fn kept_for_undrop(&self, dataset: &Dataset, by: PrincipalId) -> Dataset {
-        dataset.entering(State::Dropped, Pending::until(Millis::now() + self.config.retention.undrop, by))
     }
 
     /// Ends a dropped dataset's wait for undrop, and deletes its files.
@@ -70,13 +67,19 @@ impl Gateway {
             Ok(becoming(&permit, dataset.entering(State::Dropped, Pending::until(due, access.caller.id))))
         };
         let permit = self.change(call, plan).await?;
+        let half_done = || {
+            ErrorKind::StateUnknown
+                .with(format!("{ident} was dropped but not unregistered. It can be undropped"))
+        };
         let busy =
             || ErrorKind::Unavailable.with(format!("A commit to {ident} is unsettled; try again later"));
         match tokio::time::timeout_at(self.deadline(call), self.last_metadata(&permit))
             .await
             .unwrap_or_else(|_| Err(busy()))
         {
-            Ok(answer) => self.doom(&permit, State::Dropped, false).await.map(|()| answer),
+            Ok(answer) => {
+                self.doom(&permit, State::Dropped, false).await.map(|()| answer).map_err(|_| half_done())
+            }
             Err(error) => {
                 let restored =
                     self.transition(permit.dataset().id, &[State::Dropped], |snapshot, dataset| {
@@ -87,26 +90,14 @@ impl Gateway {
                     });
                 match restored.await {
                     Ok(Some(dataset)) if dataset.state == State::Active => Err(error),
-                    _ => Err(ErrorKind::StateUnknown
-                        .with(format!("{ident} was dropped but not unregistered. It can be undropped"))),
+                    _ => Err(half_done()),
                 }
             }
         }
     }
 
     async fn last_metadata(&self, permit: &Permit) -> Result<Answer> {
-        let dataset = permit.dataset();
-        for pause in pauses() {
-            let open = LedgerFilter {
-                dataset: Some(dataset.id),
-                open_only: true,
-                ..LedgerFilter::of(dataset.workspace, 1)
-            };
-            if self.index.entries(open).await?.is_empty() {
-                break;
-            }
-            tokio::time::sleep(pause).await;
-        }
+        self.drain_commits(permit.dataset()).await?;
         Ok(self.answer_without_storage(permit, &self.upstream.load(permit, Load::default()).await?)?)
     }
 }

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use super::Gateway;
 use super::load::garbled;
+use crate::index::LedgerFilter;
 use crate::model::{Change, Dataset, Error, Location, Millis, ObjectId, Pending, Result, Snapshot, State};
 use crate::policy::{Permit, guards};
 use crate::upstream::http::Reply;
@@ -37,6 +38,9 @@ fn locations(dataset: &Dataset, placement: &Placement) -> Result<Vec<Location>> 
     let registered = dataset.pending().registered;
     if registered {
         guards::refuse_steering(placement.properties.keys().map(String::as_str))?;
+    }
+    if path_properties(&placement.properties).count() >= guards::MAX_LOCATIONS {
+        return Err(Error::bad_request(format!("A dataset has at most {} locations", guards::MAX_LOCATIONS)));
     }
     let read = if registered { Location::chosen } else { Location::parse };
     std::iter::once(placement.location.clone())
@@ -66,6 +70,24 @@ impl Gateway {
         .await
     }
 
+    /// Waits for the commits that began before a dataset was closed to them.
+    pub(super) async fn drain_commits(&self, dataset: &Dataset) -> Result<()> {
+        // One that was judged a moment ago may not be in the ledger yet.
+        tokio::time::sleep(self.config.index.poll_interval.min(SOON)).await;
+        for pause in super::doubt::pauses() {
+            let open = LedgerFilter {
+                dataset: Some(dataset.id),
+                open_only: true,
+                ..LedgerFilter::of(dataset.workspace, 1)
+            };
+            if self.index.entries(open).await?.is_empty() {
+                break;
+            }
+            tokio::time::sleep(pause).await;
+        }
+        Ok(())
+    }
+
     /// Removes the record of a dataset that the upstream does not have, and never will.
     pub(super) async fn forget(&self, id: ObjectId, from: State) -> Result<()> {
         self.metadata.forget(id);
@@ -76,9 +98,11 @@ impl Gateway {
     pub(super) async fn publish(
         &self,
         id: ObjectId,
+        from: State,
         locations: &[Location],
     ) -> Result<Arc<Dataset>, Unpublished> {
-        let published = self.transition(id, &[State::Creating, State::Replacing], |snapshot, dataset| {
+        let from = [from];
+        let published = self.transition(id, &from, |snapshot, dataset| {
             locations.iter().try_for_each(|location| guards::refuse_overlap(snapshot, id, location))?;
             Ok(Some(dataset.activated().claiming(locations)))
         });
@@ -95,7 +119,7 @@ impl Gateway {
     async fn admit(&self, permit: &Permit, reply: &Reply) -> Result<Permit, Unpublished> {
         let placement = placement(reply).map_err(|_| Unpublished::NotYet)?.metadata;
         let locations = locations(permit.dataset(), &placement).map_err(Unpublished::Refused)?;
-        Ok(permit.following(self.publish(permit.dataset().id, &locations).await?))
+        Ok(permit.following(self.publish(permit.dataset().id, permit.dataset().state, &locations).await?))
     }
 
     /// Finishes a create that reached the upstream. One that fails a guard is taken out again, without its files.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::rename::moved;
 use super::{Unpublished, placement};
 use crate::model::{
-    Change, Dataset, Kind, Location, Millis, Object, ObjectId, Pending, Privilege, Result, State,
+    Change, Dataset, Former, Kind, Location, Millis, Object, ObjectId, Pending, Privilege, Result, State,
 };
 use crate::policy::{Access, Permit, guards};
 use crate::service::decide::{Once, Plan, enrolment};
@@ -53,7 +53,16 @@ impl Gateway {
         let (schema, name) = (access.schema(namespace)?, &request.name);
         let file = Location::chosen(&request.metadata_location)?;
         let replacing = |dataset: &Dataset| {
-            let (due, was_dropped) = (Millis::now() + self.horizon(), dataset.state == State::Dropped);
+            let former = || Former {
+                catalog: dataset.catalog,
+                schema: dataset.schema,
+                name: dataset.name.clone(),
+                drop: dataset.pending(),
+            };
+            let (due, was_dropped) = (
+                Millis::now() + self.horizon(),
+                (dataset.state == State::Dropped).then(|| Box::new(former())),
+            );
             let pending = Pending { registered: true, was_dropped, ..Pending::until(due, access.caller.id) };
             moved(dataset, schema, name).entering(State::Replacing, pending)
         };
@@ -95,6 +104,7 @@ impl Gateway {
     async fn replace(&self, call: &Call, permit: &Permit, file: &str) -> Result<Permit> {
         let id = permit.dataset().id;
         let note_the_way_back = async {
+            self.drain_commits(permit.dataset()).await?;
             let current = self.upstream.load(permit, Load::default()).await?;
             let previous_metadata = placement(&current)?.metadata_location;
             if previous_metadata.as_deref() == Some(file) {
@@ -113,7 +123,7 @@ impl Gateway {
             Ok(Some(noted)) => permit.following(noted),
             Ok(None) => {
                 return self
-                    .publish(id, &[])
+                    .publish(id, State::Replacing, &[])
                     .await
                     .map(|dataset| permit.following(dataset))
                     .map_err(|_| state_unknown());
@@ -152,13 +162,9 @@ impl Gateway {
 
     pub(in crate::service) async fn undo_replacement(&self, id: ObjectId) -> Result<()> {
         let undo = self.transition(id, &[State::Replacing], |_, now| {
-            let pending = now.pending();
-            // With no actor, it gives no one the storage access that follows a drop.
-            Ok(Some(if pending.was_dropped {
-                self.kept_for_undrop(now, crate::model::PrincipalId::NONE)
-            } else {
-                now.activated()
-            }))
+            let Some(former) = now.pending().was_dropped else { return Ok(Some(now.activated())) };
+            let Former { catalog, schema, name, drop } = *former;
+            Ok(Some(Dataset { catalog, schema, name, ..now.entering(State::Dropped, drop) }))
         });
         undo.await.map(drop).map_err(|_| state_unknown())
     }

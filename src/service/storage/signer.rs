@@ -1,6 +1,7 @@
 //! Remote signing. Lakekeeper signs for whichever table owns an address, so the gateway is the only guard.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use super::{Mode, Storage};
 use crate::model::{Error, ErrorKind, Privilege, Result};
@@ -32,7 +33,8 @@ impl Gateway {
         let (permit, endpoint) = endpoint.ok_or_else(|| {
             ErrorKind::Unsupported.with("The upstream catalog does not sign for this table")
         })?;
-        Ok(self.upstream.sign(permit, endpoint, to_json(request)).await?)
+        let reply = self.upstream.sign(permit, endpoint, to_json(request)).await?;
+        request.check_signed(&reply.body).map(|()| reply)
     }
 }
 
@@ -57,7 +59,7 @@ fn authorize(access: &Access<'_>, readings: &[Reading]) -> Result<(usize, Vec<Pe
             access.refused_location(&touch.location);
             return Err(outside());
         };
-        if let std::collections::btree_map::Entry::Vacant(e) = permits.entry((!touch.writes, dataset.id)) {
+        if let Entry::Vacant(e) = permits.entry((!touch.writes, dataset.id)) {
             let privilege = if touch.writes { Privilege::WriteData } else { Privilege::ReadData };
             e.insert(access.storage_permit(dataset.id, privilege)?.ok_or_else(outside)?);
         }

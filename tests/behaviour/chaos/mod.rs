@@ -73,7 +73,9 @@ async fn run(run: Run) -> Vec<String> {
         for tenth in 1..10 {
             while begun.load(Ordering::Relaxed) < run.operations * tenth / 10 {
                 pause(20).await;
-                proxies.iter().for_each(|proxy| drop(proxy.take()));
+                for proxy in &proxies {
+                    proxy.take();
+                }
             }
             match (tenth, &run.restart) {
                 (5, Some(command)) => {

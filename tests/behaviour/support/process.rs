@@ -41,7 +41,9 @@ impl Replica {
             (Arc::<Mutex<String>>::default(), BufReader::new(child.stderr.take().unwrap()).lines());
         let writing = log.clone();
         std::thread::spawn(move || {
-            lines.map_while(Result::ok).for_each(|line| writing.lock().unwrap().push_str(&(line + "\n")))
+            for line in lines.map_while(Result::ok) {
+                writing.lock().unwrap().push_str(&(line + "\n"));
+            }
         });
         let mut replica = Self { child, log, base: String::new(), listening: Value::Null };
         super::eventually("icefront listens", async || {
