@@ -1,0 +1,40 @@
+image:
+  # Required, because no image is published. Build deploy/Dockerfile and push it.
+  repository: ""
+  # The chart's appVersion if empty.
+  tag: ""
+  pullSecrets: []
+
+# Required: the text of icefront.toml, with a PostgreSQL Index. ci/example-values.yaml has one.
+# It goes into a ConfigMap, so write each secret as { file = "/run/secrets/icefront/KEY" }.
+# The chart sets server.listen, server.operator_listen, server.shutdown_delay and log.format over it.
+config: ""
+
+# Required: a Secret in the release's namespace. Each key becomes a file in /run/secrets/icefront.
+existingSecret: ""
+
+replicas: 2
+# How many replicas a drain may take at once.
+maxUnavailable: 1
+# How long a stopping replica goes on serving while load balancers forget it. The grace period is this plus 35 s.
+shutdownDelaySeconds: 5
+logFormat: json
+
+# The defaults of cache.size and limits.bytes_in_flight come to 512 MiB when both are full.
+resources:
+  requests:
+    cpu: 250m
+    memory: 512Mi
+  limits:
+    memory: 1Gi
+
+service:
+  type: ClusterIP
+  port: 8181
+  annotations: {}
+
+# An existing account, such as one bound to a cloud role.
+serviceAccountName: ""
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
