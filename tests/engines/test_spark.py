@@ -2,6 +2,7 @@
 
 import pyarrow.compute as pc
 import pytest
+from pyiceberg.io.fsspec import FsspecFileIO
 
 from support.engines.base import Table
 from support.flights import assert_same_rows
@@ -89,3 +90,19 @@ def test_a_partition_is_overwritten_alone(spark, duckdb, table, sample):
     spark.session.table("given").writeTo(name).overwritePartitions()
 
     assert_same_rows(duckdb.read(table), sample.filter((pc.field("origin") != "JFK") | (pc.field("id") < 100)))
+
+
+def test_a_purge_deletes_the_files_after_the_table_is_gone(spark, pyiceberg, table, sample):
+    """Spark drops the table first and deletes its files itself, so on S3 it needs access that outlasts the drop."""
+    spark.create_table_as(table, sample)
+    loaded = pyiceberg.catalog.load_table(table)
+    (file,) = [task.file.file_path for task in loaded.scan().plan_files()]
+    # A plain read, because `exists` goes on to a listing, which Lakekeeper does not sign.
+    files = FsspecFileIO(loaded.io.properties).get_fs("s3" if file.startswith("s3:") else "file")
+    assert files.cat_file(file, 0, 4) == b"PAR1"
+
+    spark.sql(f"DROP TABLE {spark.name(table)} PURGE")
+
+    assert spark.tables(table.schema) == []
+    with pytest.raises(FileNotFoundError):
+        files.cat_file(file, 0, 4)

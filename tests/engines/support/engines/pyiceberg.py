@@ -5,9 +5,14 @@ from typing import Any
 import pyarrow as pa
 from pyiceberg.catalog import Catalog
 from pyiceberg.types import StringType
+from s3fs import S3FileSystem
 
 from support.engines.base import Engine, Table
 from support.settings import Settings
+
+# s3fs would share one client among all tables, threads and principals. PyIceberg 0.11 takes that client's signer off and
+# puts its own on for each of them, and a request that another thread makes meanwhile goes out unsigned.
+S3FileSystem.cachable = False
 
 
 class PyIceberg(Engine):
