@@ -99,10 +99,10 @@ def test_a_purge_deletes_the_files_after_the_table_is_gone(spark, pyiceberg, tab
     (file,) = [task.file.file_path for task in loaded.scan().plan_files()]
     # A plain read, because `exists` goes on to a listing, which Lakekeeper does not sign.
     files = FsspecFileIO(loaded.io.properties).get_fs("s3" if file.startswith("s3:") else "file")
-    assert files.cat_file(file, 0, 4) == b"PAR1"
+    assert files.cat_file(file, start=0, end=4) == b"PAR1"
 
     spark.sql(f"DROP TABLE {spark.name(table)} PURGE")
 
     assert spark.tables(table.schema) == []
     with pytest.raises(FileNotFoundError):
-        files.cat_file(file, 0, 4)
+        files.cat_file(file, start=0, end=4)

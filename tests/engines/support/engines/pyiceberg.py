@@ -10,8 +10,8 @@ from s3fs import S3FileSystem
 from support.engines.base import Engine, Table
 from support.settings import Settings
 
-# s3fs would share one client among all tables, threads and principals. PyIceberg 0.11 takes that client's signer off and
-# puts its own on for each of them, and a request that another thread makes meanwhile goes out unsigned.
+# s3fs would share one client among all tables, threads and principals. PyIceberg 0.11 takes that client's signer off
+# and puts its own on for each of them, and a request that another thread makes meanwhile goes out unsigned.
 S3FileSystem.cachable = False
 
 
