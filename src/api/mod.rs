@@ -76,6 +76,7 @@ impl Api {
             Route::Open(Open::Metrics) => {
                 response::with_body(StatusCode::OK, prometheus::TEXT_FORMAT, self.gateway.render_metrics())
             }
+            Route::Open(Open::OpenApi) => response::raw_json(include_str!("admin/openapi.json")),
             Route::Open(Open::Tokens) => Box::pin(self.token(request, peer)).await,
             Route::Iceberg(_) | Route::Admin(_) => {
                 self.serve(route, request, peer, trace).await.unwrap_or_else(|error| response::error(&error))

@@ -32,6 +32,7 @@ routes! {
     /// The routes that need no token.
     Open, "" {
         Tokens = Post "/v1/oauth/tokens" "get_token",
+        OpenApi = Get "/api/v1/openapi.json" "openapi",
         Health = Get "/healthz" "health",
         Ready = Get "/readyz" "ready",
         Metrics = Get "/metrics" "metrics",
@@ -79,6 +80,18 @@ routes! {
 
 routes! {
     Admin, "/api/v1/workspaces/{workspace}" {
+        Tree = Get "/tree" "read_tree",
+        ShowObject = Get "/objects" "show_object",
+        CreateObject = Post "/objects" "create_object",
+        UpdateObject = Patch "/objects" "update_object",
+        DropObject = Delete "/objects" "drop_object",
+        Explain = Get "/explain" "explain",
+        History = Get "/history" "read_history",
+        Relation = Get "/information_schema/{relation}" "read_information_schema",
+        ExportPolicy = Get "/policy" "export_policy",
+        PlanPolicy = Post "/policy/plan" "plan_policy",
+        ApplyPolicy = Post "/policy/apply" "apply_policy",
+        ListGroups = Get "/groups" "list_groups",
         ListPrincipals = Get "/principals" "list_principals",
         CreatePrincipal = Post "/principals" "create_principal",
         UpdatePrincipal = Patch "/principals/{name}" "update_principal",

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::engines;
 use crate::auth::secrets;
-use crate::config::{Config, Readers};
+use crate::config::{Config, Readers, Secret, text_file};
 use crate::server::{Server, stop_signal};
 use crate::service::Gateway;
 use crate::telemetry;
@@ -67,12 +67,11 @@ impl Dev {
         let warehouse = self.ensure_workspace(&gateway).await?;
         let Admin { client_id, client_secret } = self.ensure_admin(&gateway).await?;
         let upstream = &gateway.config.upstream;
-        if let (Some(_), Some(token)) = (&embedded, &upstream.token) {
-            write_private(
-                &dir.join("upstream.json"),
-                &json!({"uri": upstream.uri, "warehouse": warehouse, "token": token.expose()}),
-            )?;
-        }
+        let token = upstream.token.as_ref().filter(|_| embedded.is_some()).map(Secret::expose);
+        write_private(
+            &dir.join("upstream.json"),
+            &json!({"uri": upstream.uri, "warehouse": warehouse, "token": token}),
+        )?;
 
         let (stop, uri) = (stop_signal()?, gateway.config.server.base_url(&server.address()?.to_string()));
         println!("icefront is ready at {uri}, with its data in {}. Paste one of these:\n", dir.display());
@@ -93,17 +92,9 @@ impl Dev {
             config.server.listen.ip().is_loopback(),
             "`dev` listens only on loopback. To serve other machines, use `serve`"
         );
-        let file = std::path::absolute(self.data_dir.join("index.sqlite"))?;
-        let segments: Vec<_> =
-            file.to_string_lossy().split('/').map(|segment| encode(segment).into_owned()).collect();
-        let url = self.index.clone().map(Into::into).or(config.index.url.take());
-        config.index.url = url.or_else(|| Some(format!("sqlite://{}", segments.join("/")).into()));
+        config.index.url = self.index.clone().map(Into::into).or(config.index.url);
         config.upstream.uri = self.upstream.clone().unwrap_or(config.upstream.uri);
-        config.storage.readers.get_or_insert(Readers::SignOnly);
-        if config.env.is_empty() {
-            "dev".clone_into(&mut config.env);
-        }
-        Ok(config)
+        with_defaults(config, &self.data_dir)
     }
 
     /// Returns its warehouse.
@@ -145,6 +136,33 @@ impl Dev {
         };
         write_private(&path, &admin).map(|()| admin)
     }
+}
+
+fn with_defaults(mut config: Config, dir: &Path) -> Result<Config> {
+    let file = std::path::absolute(dir.join("index.sqlite"))?;
+    let segments: Vec<_> =
+        file.to_string_lossy().split('/').map(|segment| encode(segment).into_owned()).collect();
+    config.index.url.get_or_insert_with(|| format!("sqlite://{}", segments.join("/")).into());
+    config.storage.readers.get_or_insert(Readers::SignOnly);
+    if config.env.is_empty() {
+        "dev".clone_into(&mut config.env);
+    }
+    Ok(config)
+}
+
+/// The config by which another command can share the Index and upstream of a running `dev`.
+pub fn config_of_running(dir: &Path) -> Result<Config> {
+    let saved = text_file::read(&dir.join("upstream.json"))
+        .context("is `icefront dev` running with this --data-dir?")?;
+    let (saved, mut config): (Value, _) = (serde_json::from_str(&saved)?, Config::load(None)?);
+    ensure!(
+        config.index.url.is_some() || dir.join("index.sqlite").exists(),
+        "this `dev` has another Index; give its URL in ICEFRONT__INDEX__URL"
+    );
+    saved["uri"].as_str().unwrap_or_default().clone_into(&mut config.upstream.uri);
+    config.upstream.token =
+        saved["token"].as_str().map(|token| token.to_owned().into()).or(config.upstream.token);
+    with_defaults(config, dir)
 }
 
 /// Starts the embedded upstream and points the config at it. It runs until the result is dropped.

@@ -1,9 +1,13 @@
-//! Arguments, wiring and output. One file for each command.
+//! Arguments, wiring and output. `admin/` is a client of the admin API; `fleet/` opens the Index itself.
 
+mod admin;
 mod dev;
 mod engines;
+mod fleet;
+mod object_path;
+mod output;
+mod remote;
 mod serve;
-mod workspace;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,15 +15,22 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 
+use self::output::{Exit, Output};
 use crate::config::Config;
 use crate::telemetry;
 
+const EXIT_CODES: &str =
+    "Exit codes: 0 all is well, 1 something is wrong or was refused, 2 bad arguments, 3 could not tell.";
+
 /// An Iceberg REST catalog gateway: logical names, grants and provenance in front of another catalog.
 #[derive(Parser)]
-#[command(name = "icefront", version)]
+#[command(name = "icefront", version, after_help = EXIT_CODES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Print JSON for scripts, in place of a table
+    #[arg(long, global = true)]
+    json: bool,
 }
 
 #[derive(Subcommand)]
@@ -28,9 +39,10 @@ enum Command {
     Dev(dev::Dev),
     /// Run in production
     Serve(ConfigFile),
-    /// Make workspaces and their admins, straight in the Index
-    #[command(subcommand)]
-    Workspace(workspace::Workspace),
+    #[command(flatten)]
+    Admin(admin::Admin),
+    #[command(flatten)]
+    Fleet(fleet::Fleet),
 }
 
 #[derive(Args)]
@@ -42,11 +54,17 @@ struct ConfigFile {
         help = "The TOML config file; ICEFRONT__SECTION__KEY variables override it"
     )]
     config: Option<PathBuf>,
+    /// Use the Index and upstream of the `dev` that runs in this folder, in place of a config file
+    #[arg(long, value_name = "DIR", conflicts_with = "config")]
+    data_dir: Option<PathBuf>,
 }
 
 impl ConfigFile {
     fn load(&self) -> Result<Config> {
-        let config = Config::load(self.config.as_deref())?;
+        let config = match &self.data_dir {
+            Some(dir) => dev::config_of_running(dir)?,
+            None => Config::load(self.config.as_deref())?,
+        };
         config.check()?;
         telemetry::start_logging(&config.log)?;
         Ok(config)
@@ -54,19 +72,39 @@ impl ConfigFile {
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let Cli { command, json } = Cli::parse();
+    let output = Output { json };
     let run = async {
         match command {
-            Command::Dev(dev) => dev.run().await,
-            Command::Serve(file) => serve::run(file.load()?).await,
-            Command::Workspace(workspace) => workspace.run().await,
+            Command::Dev(dev) => dev.run().await.map(|()| Exit::Fine),
+            Command::Serve(file) => serve::run(file.load()?).await.map(|()| Exit::Fine),
+            Command::Admin(admin) => admin.run(output).await,
+            Command::Fleet(fleet) => fleet.run(output).await,
         }
     };
-    match tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(run)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("icefront: {error:#}");
-            ExitCode::FAILURE
+    let outcome =
+        tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(run));
+    let exit = outcome.unwrap_or_else(|error| {
+        eprintln!("icefront: {}", output::printable(&format!("{error:#}")));
+        Exit::of_error(&error)
+    });
+    ExitCode::from(exit as u8)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        fn check(command: &clap::Command) {
+            assert!(command.get_about().is_some(), "{}", command.get_name());
+            for argument in command.get_arguments() {
+                assert!(argument.get_help().is_some(), "{} {}", command.get_name(), argument.get_id());
+            }
+            command.get_subcommands().for_each(check);
         }
+        super::Cli::command().debug_assert();
+        check(&super::Cli::command());
     }
 }

@@ -8,9 +8,13 @@ use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{Any, AnyPool, ConnectOptions, Connection, SqlSafeStr, Transaction};
 
 use crate::config;
+use crate::model::ErrorKind;
 
 /// A released migration is never edited: its checksum is in users' databases.
-const MIGRATIONS: &[(&str, &str)] = &[("index", include_str!("migrations/0001_index.sql"))];
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("index", include_str!("migrations/0001_index.sql")),
+    ("details", include_str!("migrations/0002_details.sql")),
+];
 
 const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 
@@ -45,8 +49,11 @@ impl Database {
 
         // A pool would retry in silence until its time-out; one plain connection says what is wrong.
         let connecting = tokio::time::timeout(settings.timeout, options.connect());
-        let connection = connecting.await.context("the Index did not answer in time")?;
-        let mut connection = connection.map_err(|error| anyhow::anyhow!("cannot open the Index: {error}"))?;
+        let connection = connecting.await.map_or(Err("it did not answer in time".to_owned()), |made| {
+            made.map_err(|error| error.to_string())
+        });
+        let mut connection =
+            connection.map_err(|why| ErrorKind::Unavailable.with(format!("cannot open the Index: {why}")))?;
         if dialect == Dialect::Sqlite {
             sqlx::raw_sql(SQLITE_SETUP).execute(&mut connection).await?;
         }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use tables::access_events::EventFilter;
+pub use tables::details::StoredDetails;
 pub use tables::ledger::{Intent, LedgerFilter, Recorded};
 pub use write::Write;
 

@@ -99,8 +99,12 @@ impl Row {
         self.int(column).map(Millis)
     }
 
+    pub fn maybe_int(&self, column: &str) -> sqlx::Result<Option<i64>> {
+        self.0.try_get(column)
+    }
+
     pub fn maybe_time(&self, column: &str) -> sqlx::Result<Option<Millis>> {
-        Ok(self.0.try_get::<Option<i64>, _>(column)?.map(Millis))
+        Ok(self.maybe_int(column)?.map(Millis))
     }
 
     pub fn maybe<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<Option<T>> {

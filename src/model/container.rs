@@ -50,6 +50,7 @@ pub struct Container {
 }
 
 impl Container {
+    pub const COMMENT: &str = "comment";
     pub const LOCATION: &str = "location";
 
     pub fn workspace(id: ObjectId, name: &str, warehouse: Option<&str>) -> Result<Self> {

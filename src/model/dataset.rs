@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{
-    CommitId, Error, ErrorKind, Location, Millis, Name, ObjectId, OperationKey, PrincipalId, Properties,
-    text_enum,
+    CommitId, Container, Error, ErrorKind, Location, Millis, Name, ObjectId, OperationKey, PrincipalId,
+    Properties, text_enum,
 };
 
 text_enum! {
@@ -32,8 +32,10 @@ impl Kind {
 }
 
 text_enum! {
-    /// Where a dataset is between birth and death. Every state but `Active` has a [`Pending`].
+    /// Where a dataset is between birth and death. A step that is under way has a [`Pending`].
     State {
+        /// Registered by name, with no table yet. A create of that name fills it.
+        Declared = "declared",
         /// Invisible, with no claim on its name, until its creator commits.
         Staged = "staged",
         /// The name is claimed, and the upstream may or may not have the table.
@@ -52,7 +54,16 @@ text_enum! {
 
 impl State {
     pub fn holds_name(self) -> bool {
-        matches!(self, Self::Creating | Self::Active | Self::Replacing)
+        matches!(self, Self::Declared | Self::Creating | Self::Active | Self::Replacing)
+    }
+
+    pub fn is_listed(self) -> bool {
+        matches!(self, Self::Declared | Self::Active)
+    }
+
+    /// Whether the upstream is known to have the table.
+    pub fn has_table(self) -> bool {
+        matches!(self, Self::Active | Self::Dropped)
     }
 }
 
@@ -76,6 +87,8 @@ pub struct Pending {
     pub storage: Properties,
     /// Whether its metadata comes from a file that the caller chose, and so is yet to pass the guards.
     pub registered: bool,
+    /// Whether a create that comes to nothing leaves it declared.
+    pub declared: bool,
     /// Whether deleting it removes its files too.
     pub purge: bool,
     /// The metadata file to go back to if a replacement is refused.
@@ -115,6 +128,11 @@ impl Pin {
         Self { namespace: env.into(), name: None }
     }
 
+    /// Whether this is `ds_<id>` in that namespace.
+    pub fn is_in_env(&self, env: &str) -> bool {
+        *self.namespace == *env && self.name.is_none()
+    }
+
     pub fn stored(id: ObjectId, namespace: &str, name: &str) -> Self {
         Self { namespace: namespace.into(), name: (name != born_name(id)).then(|| name.into()) }
     }
@@ -151,12 +169,43 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// For the upstream client and the Index alone.
+    /// An active dataset with a new id and no owner.
+    pub fn new(schema: &Container, name: Name, kind: Kind, pin: Pin) -> Self {
+        Self {
+            id: ObjectId::generate(),
+            workspace: schema.workspace,
+            catalog: schema.parent,
+            schema: schema.id,
+            name,
+            kind,
+            owner: PrincipalId::NONE,
+            born_in: None,
+            pin,
+            locations: Box::default(),
+            state: State::Active,
+            pending: None,
+            created_at: Millis::now(),
+        }
+    }
+
+    /// What is left when a create comes to nothing: the declaration that it was to fill, if there was one.
+    pub fn unborn(&self) -> Option<Self> {
+        let declared = Self {
+            state: State::Declared,
+            pending: None,
+            locations: Box::default(),
+            born_in: None,
+            ..self.clone()
+        };
+        self.pending().declared.then_some(declared)
+    }
+
+    /// For the upstream client, the Index and operators' tools alone.
     pub fn physical_namespace(&self) -> &str {
         &self.pin.namespace
     }
 
-    /// For the upstream client and the Index alone.
+    /// For the upstream client, the Index and operators' tools alone.
     pub fn physical_name(&self) -> Cow<'_, str> {
         self.pin.name.as_deref().map_or_else(|| born_name(self.id).into(), Cow::Borrowed)
     }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Millis, ObjectId, OperationId, PrincipalId, text_enum};
+use super::{CommitId, Millis, ObjectId, OperationId, PrincipalId, Totals, text_enum};
 
 text_enum! {
     Status {
@@ -39,6 +39,11 @@ pub struct AddedSnapshot {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
     pub creates: bool,
+    /// Whether it changes what `information_schema` shows, beyond the totals.
+    #[serde(default)]
+    pub reshapes: bool,
+    #[serde(default)]
+    pub totals: Option<Totals>,
     pub snapshots: Vec<AddedSnapshot>,
 }
 

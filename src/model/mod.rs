@@ -2,6 +2,7 @@
 
 mod container;
 mod dataset;
+mod details;
 mod error;
 mod event;
 mod id;
@@ -18,6 +19,7 @@ mod time;
 
 pub use container::{Container, Level, Properties};
 pub use dataset::{Dataset, Former, Kind, Pending, Pin, State};
+pub use details::{Details, Totals};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{AccessEvent, Decision, Outcome, Subject};
 pub use id::{CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};

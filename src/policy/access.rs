@@ -4,7 +4,7 @@ use std::sync::Arc;
 use super::{Permit, predicate};
 use crate::model::{
     Caller, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity, Kind, Level, Object, ObjectId,
-    Operation, Outcome, Principal, Privilege, Privileges, Result, Snapshot, Subject,
+    Operation, Outcome, Principal, Privilege, Privileges, Result, Snapshot, State, Subject,
 };
 
 /// The workspace or catalog that a request's names are relative to. It is never proof of access.
@@ -188,6 +188,16 @@ impl<'a> Access<'a> {
     /// A missing namespace is reported as a missing dataset: engines probe for names such as `t.snapshots`,
     /// and any other answer ends their query.
     pub fn dataset(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
+        let dataset = self.listed(ident, kind)?;
+        if dataset.state == State::Declared {
+            self.shown(dataset);
+            return Err(kind.missing(format_args!("{ident} is registered but has no {kind} yet")));
+        }
+        Ok(dataset)
+    }
+
+    /// Like [`Self::dataset`], but it may be only declared.
+    pub fn listed(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
         let found =
             self.resolve(ident.path()).filter(|found| matches!(found, Object::Dataset(d) if d.kind == kind));
         match self.if_visible(found, || ident.path().map(str::to_owned).collect()) {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::{Access, Permit};
 use crate::model::{
     Caller, Container, Dataset, Error, ErrorKind, Kind, Object, Operation, Outcome, Privilege, Privileges,
-    Result, Subject, target_key,
+    Result, State, Subject, target_key,
 };
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.
@@ -46,6 +46,12 @@ impl<'a> Access<'a> {
         };
         self.note(Subject::Object(object.id()), None, Outcome::Denied, operation.map(Arc::as_ref));
         Err(Error::forbidden(refusal))
+    }
+
+    /// The declared dataset that a create of this name would fill.
+    pub fn declared(&self, schema: &Container, name: &str, kind: Kind) -> Option<&'a Arc<Dataset>> {
+        let Object::Dataset(holder) = self.snapshot.child(schema, name)? else { return None };
+        (holder.state == State::Declared && holder.kind == kind && self.sees(holder.into())).then_some(holder)
     }
 
     /// Refuses with 409 if the name is taken by something that the caller may see. This comes before any 403,

@@ -51,7 +51,7 @@ impl<'a> Access<'a> {
     pub fn has_staged(&self, ident: &Ident) -> bool {
         let schema = self.resolve(ident.namespace.iter().map(String::as_str)).map(Object::id);
         self.snapshot.unsettled().any(|(_, dataset)| {
-            matches!(dataset.state, State::Staged | State::Creating)
+            matches!(dataset.state, State::Staged | State::Declared | State::Creating)
                 && (Some(dataset.schema), dataset.name.as_str()) == (schema, &ident.name)
                 && dataset.pending().actor == self.caller.id
         })
@@ -71,7 +71,7 @@ impl<'a> Access<'a> {
         let allowed = match (dataset.state, own_step) {
             (State::Active, _) => self.sees(dataset.into()),
             (State::Dropped, Some(drop)) => Millis::now() < drop.since + DROPPER_GRACE,
-            (State::Staged | State::Creating, Some(step)) if step.stage.is_some() => {
+            (State::Staged | State::Declared | State::Creating, Some(step)) if step.stage.is_some() => {
                 let Some(schema) = self.snapshot.container(dataset.schema) else { return Ok(None) };
                 self.require(schema, Privilege::Create)?;
                 return Ok(Some(self.permit_with(dataset, Privileges::ALL_BUT_REGISTER)));

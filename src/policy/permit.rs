@@ -50,8 +50,13 @@ impl Permit {
         self.snapshot.container(self.dataset.workspace).map_or("", |workspace| workspace.name.as_str())
     }
 
+    /// The dataset's names below its workspace.
+    pub fn path(&self) -> Vec<String> {
+        self.snapshot.path(Object::Dataset(&self.dataset))
+    }
+
     /// The dataset's logical name, as the caller would write it.
     pub fn label(&self) -> String {
-        self.snapshot.path(Object::Dataset(&self.dataset))[self.mount_depth..].join(".")
+        self.path()[self.mount_depth..].join(".")
     }
 }

@@ -1,23 +1,64 @@
 //! The one predicate.
 
 use super::roles;
-use crate::model::{Caller, Level, Object, PrincipalId, Privilege, Privileges, Snapshot, State};
+use crate::model::{
+    Caller, Level, Object, ObjectId, Operation, PrincipalId, Privilege, Privileges, Snapshot,
+};
 
-/// All that `caller` may do to `object`: by ownership or grant, on it or above it.
+/// Why a caller holds some privileges on an object.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Grant {
+        on: ObjectId,
+        to: PrincipalId,
+        name: &'a str,
+    },
+    Ownership {
+        of: ObjectId,
+        by: PrincipalId,
+    },
+    /// It created the dataset under this operation, which is still open.
+    Operation(&'a Operation),
+}
+
+impl Source<'_> {
+    pub fn gives(self) -> Privileges {
+        match self {
+            Self::Grant { name, .. } => roles::expand(name),
+            Self::Ownership { .. } => Privileges::ALL_BUT_REGISTER,
+            Self::Operation(_) => {
+                Privilege::WriteData.with_implied() | Privilege::WriteProperties.with_implied()
+            }
+        }
+    }
+}
+
+/// All that `caller` may do to `object`.
 pub fn held(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     let mut held = Privileges::NONE;
+    sources(snapshot, caller, object, |source| held |= source.gives());
+    held
+}
+
+/// Reports each ownership and grant of the caller's, on the object or above it.
+pub fn sources<'a>(
+    snapshot: &'a Snapshot,
+    caller: &Caller,
+    object: Object<'_>,
+    mut found: impl FnMut(Source<'a>),
+) {
     if object.workspace() != caller.workspace {
-        return held;
+        return;
     }
     for id in object.lineage() {
         let owner =
             if id == object.id() { Some(object.owner()) } else { snapshot.container(id).map(|c| c.owner) };
         for principal in principals(caller) {
             if owner == Some(principal) {
-                held |= Privileges::ALL_BUT_REGISTER;
+                found(Source::Ownership { of: id, by: principal });
             }
             for name in snapshot.granted(id, principal) {
-                held |= roles::expand(name);
+                found(Source::Grant { on: id, to: principal, name });
             }
         }
     }
@@ -25,9 +66,8 @@ pub fn held(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> Privile
         && let Some(operation) = dataset.born_in.and_then(|key| snapshot.operation(key))
         && operation.executor == caller.id
     {
-        held |= Privilege::WriteData.with_implied() | Privilege::WriteProperties.with_implied();
+        found(Source::Operation(operation));
     }
-    held
 }
 
 /// Whether `caller`, who holds `held` on `object`, may know that it exists.
@@ -36,7 +76,7 @@ pub fn held(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> Privile
 /// because engines check for a schema before they create a table.
 pub(super) fn shows(snapshot: &Snapshot, caller: &Caller, object: Object<'_>, held: Privileges) -> bool {
     let by_privilege = match object {
-        Object::Dataset(dataset) if dataset.state != State::Active => return false,
+        Object::Dataset(dataset) if !dataset.state.is_listed() => return false,
         Object::Dataset(_) => false,
         Object::Container(container) => match container.level {
             Level::Workspace => true,

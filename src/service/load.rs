@@ -44,6 +44,11 @@ pub fn garbled(error: &Error) -> Failure {
 
 impl Gateway {
     pub async fn load(&self, call: &Call, kind: Kind, ident: &Ident, refs_only: bool) -> Result<Answer> {
+        if kind == Kind::View
+            && let Some(relation) = super::information::Relation::named_by(ident)
+        {
+            return Box::pin(self.generated_view(call, ident, relation)).await;
+        }
         let permit = self
             .decide(call, |access| access.permit(access.dataset(ident, kind)?, Privilege::ReadData))
             .await?;

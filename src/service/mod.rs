@@ -7,6 +7,8 @@ mod call;
 mod commit;
 mod decide;
 mod doubt;
+pub mod fleet;
+pub mod information;
 mod lifecycle;
 mod load;
 mod login;
@@ -55,6 +57,7 @@ pub struct Gateway {
     metadata: MetadataCache,
     storage: storage::Cache,
     commits: commit::Desk,
+    totals: information::UnstoredTotals,
     background: TaskTracker,
     stopping: CancellationToken,
 }
@@ -76,6 +79,7 @@ impl Gateway {
             metadata: MetadataCache::new(&config.cache),
             storage: storage::Cache::new(),
             commits: commit::Desk::default(),
+            totals: information::UnstoredTotals::default(),
             background: TaskTracker::new(),
             stopping: CancellationToken::new(),
             index,
@@ -95,10 +99,10 @@ impl Gateway {
             // A failure is logged where it happens, and shows as staleness.
             let _ = gateway.index.refresh().await;
         });
-        self.every(
-            Duration::from_secs(1),
-            |gateway| async move { gateway.audit.flush(&gateway.index).await },
-        );
+        self.every(Duration::from_secs(1), |gateway| async move {
+            gateway.audit.flush(&gateway.index).await;
+            gateway.store_totals().await;
+        });
         self.every(self.config.reconciler.interval, |gateway| async move { gateway.reconcile().await });
         self.every(self.config.reconciler.interval * 12, |gateway| async move { gateway.prune().await });
     }
@@ -127,6 +131,7 @@ impl Gateway {
         self.background.close();
         self.background.wait().await;
         self.record_late_outcomes().await;
+        self.store_totals().await;
         self.audit.close(&self.index).await;
         self.index.close().await;
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::decide::{Once, enrolment};
+use super::information::{self, Relation};
 use super::{Call, Gateway};
 use crate::model::{
     Change, Container, Error, ErrorKind, Ident, Kind, Location, Object, Privilege, Properties, Result,
@@ -65,6 +66,12 @@ impl Gateway {
         paging: &Paging,
     ) -> Result<Page> {
         self.decide(call, |access| {
+            if let Some(namespace) = information::schema(access, parent) {
+                let relations =
+                    Relation::ALL.iter().filter(|_| kind == Some(Kind::View) && paging.after.is_none());
+                let names = relations.filter_map(|relation| relation.as_str().parse().ok()).collect();
+                return Ok(Page { namespace, names, more: false });
+            }
             let parent =
                 if kind.is_some() { namespace(access, parent)? } else { access.container(parent)? };
             access.shown(parent);
@@ -82,6 +89,9 @@ impl Gateway {
     /// A namespace's names and properties. To a caller who is only passing through it, it has none.
     pub async fn load_namespace(&self, call: &Call, names: &[String]) -> Result<(Vec<String>, Properties)> {
         self.decide(call, |access| {
+            if let Some(names) = information::schema(access, names) {
+                return Ok((names, Properties::new()));
+            }
             let container = namespace(access, names)?;
             access.shown(container);
             let held = access.held(container);
@@ -95,7 +105,11 @@ impl Gateway {
     }
 
     pub async fn check_exists(&self, call: &Call, kind: Kind, ident: &Ident) -> Result<()> {
-        self.decide(call, |access| access.dataset(ident, kind).map(|dataset| access.shown(dataset))).await
+        self.decide(call, |access| match Relation::named_by(ident).filter(|_| kind == Kind::View) {
+            Some(_) if information::schema(access, &ident.namespace).is_some() => Ok(()),
+            _ => access.dataset(ident, kind).map(|dataset| access.shown(dataset)),
+        })
+        .await
     }
 
     pub async fn create_namespace(&self, call: &Call, request: &CreateNamespace) -> Result<()> {
@@ -168,7 +182,7 @@ impl Gateway {
 }
 
 /// A schema's `location` lets its creators put tables there, so setting it takes what choosing one takes.
-fn check_properties(
+pub(super) fn check_properties(
     access: &Access<'_>,
     on: &Arc<Container>,
     old_location: Option<&String>,

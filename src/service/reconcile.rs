@@ -32,6 +32,7 @@ impl Gateway {
             return;
         }
         self.record_late_outcomes().await;
+
         let _ = self.clone().reconcile_ledger().await;
         self.clone().reconcile_datasets().await;
         let _ = self.expire_operations().await;
@@ -87,8 +88,8 @@ impl Gateway {
         let (dataset, pending) = (permit.dataset(), permit.dataset().pending());
         let can_still_arrive = !(pending.since + self.horizon()).has_passed();
         match dataset.state {
-            State::Active => {}
-            State::Staged => self.forget(dataset.id, State::Staged).await?,
+            State::Active => self.end_hold(dataset).await?,
+            State::Staged | State::Declared => self.forget(dataset.id, dataset.state).await?,
             State::Dropped => {
                 self.doom(permit, State::Dropped, pending.purge && self.config.retention.purge_dropped)
                     .await?;
@@ -98,6 +99,9 @@ impl Gateway {
                 (_, Presence::Unknown(_)) => return Ok(false),
                 (State::Creating, Presence::Present(reply)) => drop(self.roll_forward(permit, &reply).await?),
                 (State::Creating, Presence::Absent) if can_still_arrive => {}
+                (State::Creating, Presence::Absent) if pending.declared => {
+                    self.forget(dataset.id, state).await?
+                }
                 (State::Creating, Presence::Absent) => self.bury(dataset, Millis::now()).await?,
                 (State::Replacing, Presence::Present(reply)) => {
                     drop(self.settle_replacement(permit, &reply).await?);

@@ -85,7 +85,7 @@ impl Warehouse {
     }
 }
 
-fn collection(kind: Kind) -> &'static str {
+pub(super) fn collection(kind: Kind) -> &'static str {
     match kind {
         Kind::Table => "tables",
         Kind::View => "views",
@@ -100,7 +100,7 @@ impl Call {
 }
 
 impl Upstream {
-    async fn call(
+    pub(super) async fn call(
         &self,
         permits: &[&Permit],
         build: impl FnOnce(&Warehouse) -> Call,

@@ -34,7 +34,7 @@ impl Upstream {
     }
 }
 
-fn explain(failure: Failure) -> anyhow::Error {
+pub(super) fn explain(failure: Failure) -> anyhow::Error {
     match failure {
         Failure::Refused(refusal) => anyhow!("{refusal}"),
         _ => anyhow!("it gave no answer; the log above has the cause"),

@@ -2,9 +2,11 @@
 
 mod calls;
 mod failure;
+mod fleet;
 pub mod http;
 mod login;
 mod management;
+pub mod s3;
 pub mod sts;
 mod warehouse;
 

@@ -2,14 +2,14 @@
 
 use std::time::SystemTime;
 
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
-use aws_sigv4::sign::v4::SigningParams;
+use aws_credential_types::Credentials;
 use http::HeaderMap;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Failure;
 use super::http::{FORM, Http, form};
+use super::s3::Signer;
 use crate::config::{Sts, text_file};
 use crate::model::{Location, Millis, Properties};
 
@@ -60,7 +60,14 @@ pub async fn read_only_keys(
         (HeaderMap::new(), form(own.into_iter().chain(fields)))
     } else {
         let body = form([("Action", "AssumeRole")].into_iter().chain(fields));
-        (signed_headers(settings, &url, &body).map_err(|error| failed(&error))?, body)
+        let id = settings.access_key_id.as_deref().unwrap_or_default();
+        let secret = settings.secret_access_key.as_ref().map_or("", |secret| secret.expose());
+        let signer = Signer {
+            keys: Credentials::new(id, secret, None, None, "icefront"),
+            region: &settings.region,
+            service: "sts",
+        };
+        (signer.headers("POST", &url, FORM, body.as_bytes()).map_err(|error| failed(&error))?, body)
     };
     let reply = http.post_form(&url, headers, body).await?;
     let text = String::from_utf8_lossy(&reply.body);
@@ -83,30 +90,6 @@ pub async fn read_only_keys(
         ("s3.session-token".to_owned(), keys.session_token),
         ("s3.session-token-expires-at-ms".to_owned(), expires.0.to_string()),
     ]))
-}
-
-fn signed_headers(settings: &Sts, url: &str, body: &str) -> anyhow::Result<HeaderMap> {
-    let id = settings.access_key_id.as_deref().unwrap_or_default();
-    let secret = settings.secret_access_key.as_ref().map_or("", |secret| secret.expose());
-    let identity = aws_credential_types::Credentials::new(id, secret, None, None, "icefront").into();
-    let parameters = SigningParams::builder()
-        .identity(&identity)
-        .region(&settings.region)
-        .name("sts")
-        .time(SystemTime::now())
-        .settings(SigningSettings::default())
-        .build()?;
-    let request = SignableRequest::new(
-        "POST",
-        url,
-        [("content-type", FORM)].into_iter(),
-        SignableBody::Bytes(body.as_bytes()),
-    )?;
-    let (instructions, _) = sign(request, &parameters.into())?.into_parts();
-    instructions
-        .headers()
-        .map(|(name, value)| Ok((http::HeaderName::try_from(name)?, value.try_into()?)))
-        .collect()
 }
 
 fn read_policy(role_arn: &str, locations: &[Location]) -> String {

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use super::json::{Body, Object};
 use super::splice::Splice;
 use super::{create, rest, view};
-use crate::model::{AddedSnapshot, Error, Ident, Kind, Privilege, Privileges, Result};
+use crate::model::{AddedSnapshot, Error, Ident, Kind, Privilege, Privileges, Result, Totals};
 
 const NAME_MAPPING: &str = "schema.name-mapping.default";
 
@@ -72,6 +72,10 @@ pub struct Change<'a> {
     pub needs: Privileges,
     /// Whether it ends a staged create.
     pub creates: bool,
+    /// Whether it changes columns, the comment or a view's text, or moves `main` to an older snapshot.
+    pub reshapes: bool,
+    /// Those of the snapshot that it adds to `main`.
+    pub totals: Option<Totals>,
     pub assigned_uuid: Option<Uuid>,
     pub locations: Vec<String>,
     /// The manifest lists and statistics files that it adds.
@@ -123,6 +127,8 @@ impl<'a> Change<'a> {
             ident,
             needs: Privileges::NONE,
             creates: false,
+            reshapes: false,
+            totals: None,
             assigned_uuid: None,
             locations: Vec::new(),
             files: Vec::new(),
@@ -164,7 +170,15 @@ impl<'a> Change<'a> {
             Kind::View if is(VIEW_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
             kind => return Err(Error::bad_request(format!("Unknown {kind} update {action:?}"))),
         };
+        self.reshapes |= matches!(action.as_str(), "set-current-schema" | "set-current-view-version");
         match action.as_str() {
+            "set-snapshot-ref" | "remove-snapshot-ref" if update.require::<String>("ref-name")? == "main" => {
+                let id: Option<i64> = update.get("snapshot-id")?;
+                let added = self.snapshots.last().filter(|snapshot| Some(snapshot.added.id) == id);
+                self.totals =
+                    added.map(|snapshot| Totals::from_summary(|key| snapshot.summary.get(key).ok()?));
+                self.reshapes |= added.is_none();
+            }
             "set-properties" | "remove-properties" => return self.read_properties(update, &action),
             "assign-uuid" => self.assigned_uuid = Some(update.require("uuid")?),
             "set-location" => self.locations.push(update.require("location")?),
@@ -202,6 +216,7 @@ impl<'a> Change<'a> {
             keys = [update.strings("removals")?, update.strings("removed")?].concat();
         }
         for key in keys {
+            self.reshapes |= key == "comment";
             let is_data = self.kind == Kind::Table && key == NAME_MAPPING;
             self.needs |= if is_data { Privilege::WriteData } else { Privilege::WriteProperties }.into();
         }

@@ -1,12 +1,11 @@
 //! The few facts that the gateway reads out of table and view metadata.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
-use serde_json::value::RawValue;
+
 use uuid::Uuid;
 
-use crate::model::{Error, Properties, Result};
+use super::columns::Schema;
+use crate::model::{Details, Error, Properties, Result, Totals};
 
 /// Reads what an upstream answered, or a part of a commit that is then checked against it.
 pub fn read<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
@@ -34,6 +33,7 @@ pub struct Placement {
 pub struct History {
     #[serde(default)]
     pub last_sequence_number: i64,
+    pub current_snapshot_id: Option<i64>,
     #[serde(default)]
     pub snapshots: Vec<Snapshot>,
 }
@@ -46,6 +46,10 @@ pub struct Snapshot {
     #[serde(default)]
     pub sequence_number: i64,
     pub manifest_list: Option<String>,
+    #[serde(default)]
+    pub timestamp_ms: i64,
+    #[serde(default)]
+    pub summary: Properties,
 }
 
 #[derive(Deserialize)]
@@ -55,22 +59,6 @@ pub struct Layout {
     pub schemas: Vec<Schema>,
     #[serde(default)]
     pub sort_orders: Vec<SortOrder>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub struct Schema {
-    #[serde(default)]
-    pub schema_id: i64,
-    pub fields: Vec<Column>,
-}
-
-#[derive(Deserialize)]
-pub struct Column {
-    pub id: i64,
-    pub name: String,
-    #[serde(rename = "type")]
-    pub type_json: Box<RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -86,16 +74,68 @@ pub struct SortField {
     pub source_id: Option<i64>,
 }
 
-impl Schema {
-    /// The columns that a sort order can use, by id: those at the top, and those inside structs.
-    pub fn sortable_columns(&self) -> BTreeMap<i64, String> {
-        let mut columns = BTreeMap::new();
-        for column in &self.fields {
-            columns.insert(column.id, column.name.clone());
-            if let Ok(inner) = serde_json::from_str::<Self>(column.type_json.get()) {
-                columns.extend(inner.sortable_columns());
-            }
-        }
-        columns
+impl Layout {
+    /// The sort orders that use a column which the current schema lacks.
+    pub fn orphan_sort_orders(&self) -> Vec<i64> {
+        let current = self.schemas.iter().find(|schema| schema.schema_id == self.current_schema_id);
+        let columns = current.map(Schema::sortable_columns).unwrap_or_default();
+        let is_orphan = |order: &&SortOrder| {
+            order.fields.iter().filter_map(|field| field.source_id).any(|id| !columns.contains_key(&id))
+        };
+        self.sort_orders.iter().filter(is_orphan).map(|order| order.order_id).collect()
     }
+}
+
+/// What a table's or a view's metadata says for `information_schema`.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Described {
+    #[serde(flatten)]
+    history: History,
+    current_schema_id: Option<i64>,
+    current_version_id: Option<i64>,
+    schemas: Vec<Schema>,
+    #[serde(default)]
+    versions: Vec<ViewVersion>,
+    #[serde(default)]
+    properties: Properties,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct ViewVersion {
+    version_id: i64,
+    schema_id: i64,
+    representations: Vec<Representation>,
+}
+
+#[derive(Deserialize)]
+struct Representation {
+    sql: Option<String>,
+}
+
+/// The details in the answer to a load.
+pub fn details(loaded: &[u8]) -> Result<Details> {
+    let Described { history, current_schema_id, current_version_id, schemas, versions, mut properties } =
+        read::<Answer<Described>>(loaded)?.metadata;
+    let version = versions.into_iter().find(|version| Some(version.version_id) == current_version_id);
+    let schema_id = version.as_ref().map(|version| version.schema_id).or(current_schema_id);
+    let columns =
+        schemas.into_iter().find(|schema| Some(schema.schema_id) == schema_id).map(|schema| schema.fields);
+    let totals = match history
+        .snapshots
+        .iter()
+        .find(|snapshot| Some(snapshot.snapshot_id) == history.current_snapshot_id)
+    {
+        Some(current) => Totals::from_summary(|key| current.summary.get(key).cloned()),
+        None if version.is_some() => Totals::default(),
+        None => Totals { rows: Some(0), bytes: Some(0) },
+    };
+    Ok(Details {
+        columns: super::json::to_json(&columns.unwrap_or_default()),
+        comment: properties.remove("comment"),
+        view_definition: version
+            .and_then(|version| version.representations.into_iter().find_map(|one| one.sql)),
+        totals,
+    })
 }

@@ -11,9 +11,9 @@ use serde_json::json;
 use super::response::{self, Response, no_content, ok};
 use super::route::Admin;
 use super::{Api, Asked};
-use crate::model::{Error, Ident, Result};
+use crate::model::{Error, ErrorKind, Ident, PrincipalKind, Result};
 use crate::service::OperationReport;
-use crate::service::admin::{Credentials, RecordQuery};
+use crate::service::admin::{Credentials, Question, RecordQuery};
 use crate::wire::path::Query;
 
 #[derive(Deserialize)]
@@ -34,6 +34,12 @@ struct Undrop {
     to: Option<Vec<String>>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Target {
+    on: Vec<String>,
+}
+
 impl Api {
     pub(super) async fn admin(&self, route: Admin, asked: &Asked<'_>) -> Result<Response> {
         let (gateway, Asked { call, params, query, body }) = (&self.gateway, asked);
@@ -42,6 +48,40 @@ impl Api {
         let report =
             |status, report: OperationReport| response::json(status, &views::operation(&snapshot(), &report));
         Ok(match route {
+            Admin::Tree => ok(&gateway.tree(call).await?),
+            Admin::ShowObject => ok(&gateway.describe(call, &query.all("on")?).await?),
+            Admin::CreateObject => response::json(
+                StatusCode::CREATED,
+                &json!({"id": gateway.create_object(call, &body.decode()?).await?}),
+            ),
+            Admin::UpdateObject => {
+                gateway.update_object(call, &body.decode()?).await.map(|()| no_content())?
+            }
+            Admin::DropObject => {
+                gateway.drop_object(call, &body.decode::<Target>()?.on).await.map(|()| no_content())?
+            }
+            Admin::Explain => ok(&gateway.explain(call, &question(*query)?).await?),
+            Admin::History => ok(
+                &json!({"snapshots": gateway.history(call, &query.all("on")?, query.parse("snapshot")?).await?}),
+            ),
+            Admin::Relation => {
+                let relation = params
+                    .text("{relation}")?
+                    .parse()
+                    .map_err(|why| ErrorKind::NotFound.with(format!("No such relation: {why}")))?;
+                response::raw_json(
+                    gateway.relation(call, relation, query.get("catalog")?.as_slice()).await?.to_json(),
+                )
+            }
+            Admin::ExportPolicy => ok(&json!({"grants": gateway.export_policy(call).await?})),
+            Admin::PlanPolicy | Admin::ApplyPolicy => {
+                ok(&gateway.enact_policy(call, &body.decode()?, route == Admin::ApplyPolicy).await?)
+            }
+            Admin::ListGroups => {
+                let mut principals = gateway.principals(call).await?;
+                principals.retain(|one| one.kind == PrincipalKind::Group);
+                list("groups", &principals, |one| views::principal(one))
+            }
             Admin::ListPrincipals => {
                 list("principals", &gateway.principals(call).await?, |one| views::principal(one))
             }
@@ -99,6 +139,17 @@ fn list<T>(key: &str, items: &[T], view: impl Fn(&T) -> serde_json::Value) -> Re
 fn secret(credentials: &Credentials) -> Response {
     let body = json!({"client_id": credentials.client_id.to_string(), "client_secret": credentials.client_secret.expose()});
     response::never_stored(response::json(StatusCode::CREATED, &body))
+}
+
+fn question(query: Query<'_>) -> Result<Question> {
+    Ok(Question {
+        principal: query.get("principal")?,
+        groups: query.all("group")?,
+        privilege: query
+            .parse("privilege")?
+            .ok_or_else(|| Error::bad_request("The query parameter `privilege` is missing"))?,
+        on: query.all("on")?,
+    })
 }
 
 fn records(query: Query<'_>) -> Result<RecordQuery> {

@@ -198,6 +198,13 @@ impl Index {
         self.select(query(&statement, conditions.values), read).await
     }
 
+    /// Every entry that added snapshots to a dataset, or may have.
+    pub async fn history(&self, dataset: ObjectId) -> Result<Vec<Entry>> {
+        let adding =
+            select("dataset_id = $1 AND change_kind <> 'metadata' AND released = '' ORDER BY commit_id");
+        self.select(query(&adding, [text(dataset)]), read).await
+    }
+
     /// A resend is answered with the table as it is now, whatever the caller's grants, so it is not known for ever.
     pub async fn forget_fingerprints(&self, settled_before: Millis) -> Result<()> {
         // `+ 0` keeps the planner on the small index of fingerprints, off the large one of settlements.

@@ -3,6 +3,7 @@
 pub mod access_events;
 mod containers;
 mod datasets;
+pub mod details;
 mod grants;
 pub mod ledger;
 mod operations;

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::Snapshot;
 use crate::model::{
     Container, Dataset, Grant, Level, Object, ObjectId, Operation, OperationKey, OperationStatus, Principal,
-    PrincipalId, State, target_key,
+    PrincipalId, target_key,
 };
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
@@ -186,5 +186,5 @@ fn holds_name(object: Object<'_>) -> bool {
 }
 
 fn is_listed(object: Object<'_>) -> bool {
-    !matches!(object, Object::Dataset(dataset) if dataset.state != State::Active)
+    !matches!(object, Object::Dataset(dataset) if !dataset.state.is_listed())
 }

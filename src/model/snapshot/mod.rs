@@ -151,6 +151,14 @@ impl Snapshot {
         self.grants.get(&(object, principal)).map_or(&[], |names| names)
     }
 
+    /// A workspace and all that is named in it, each container before what it holds.
+    pub fn walk<'a>(&'a self, root: Object<'a>) -> Box<dyn Iterator<Item = Object<'a>> + 'a> {
+        let Object::Container(container) = root else { return Box::new(std::iter::once(root)) };
+        Box::new(
+            std::iter::once(root).chain(self.children(container, None).flat_map(|child| self.walk(child))),
+        )
+    }
+
     pub fn grants_on(&self, object: ObjectId) -> impl Iterator<Item = Grant> {
         let holders = self.grants.range((object, PrincipalId::NONE)..=(object, PrincipalId::MAX));
         holders.flat_map(|(&(object, principal), names)| {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Change, Grant, Privilege, Result};
+use crate::model::{Change, Grant, Privilege, Result, Snapshot};
 use crate::policy::{Access, roles};
 use crate::service::{Call, Gateway};
 
@@ -11,6 +11,17 @@ pub struct GrantRequest {
     pub principal: String,
     pub privilege: String,
     pub on: Vec<String>,
+}
+
+impl GrantRequest {
+    pub fn of(snapshot: &Snapshot, grant: &Grant) -> Option<Self> {
+        let (principal, on) = (snapshot.principal(grant.principal)?, snapshot.object(grant.object)?);
+        Some(Self {
+            principal: principal.name.to_string(),
+            privilege: grant.privilege.to_string(),
+            on: snapshot.path(on),
+        })
+    }
 }
 
 impl Gateway {
@@ -43,15 +54,12 @@ impl Gateway {
         self.decide(call, |access| {
             let (snapshot, object) = (access.snapshot, access.object(on)?);
             access.require(object, Privilege::Manage)?;
-            let written = |grant: Grant| {
-                let (principal, on) = (snapshot.principal(grant.principal)?, snapshot.object(grant.object)?);
-                Some(GrantRequest {
-                    principal: principal.name.to_string(),
-                    privilege: grant.privilege.into(),
-                    on: snapshot.path(on),
-                })
-            };
-            Ok(object.lineage().flat_map(|id| snapshot.grants_on(id)).filter_map(written).collect())
+
+            Ok(object
+                .lineage()
+                .flat_map(|id| snapshot.grants_on(id))
+                .filter_map(|grant| GrantRequest::of(snapshot, &grant))
+                .collect())
         })
         .await
     }

@@ -1,10 +1,18 @@
 //! Governance: workspaces, principals, grants, and the records of who did what.
 
+mod explain;
 mod grants;
+mod history;
+mod objects;
+mod policy;
 mod principals;
 mod records;
 mod workspaces;
 
+pub use explain::Question;
 pub use grants::GrantRequest;
+pub use objects::{NewObject, ObjectUpdate};
+pub use policy::{Policy, PolicyGrant};
 pub use principals::{Credentials, NewPrincipal, PrincipalUpdate};
 pub use records::RecordQuery;
+pub use workspaces::named as workspace_named;

@@ -1,12 +1,24 @@
 //! Set-up. No token is good for more than a workspace, so these are for whoever can open the Index.
 
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 
 use super::Credentials;
 use super::principals::with_new_secret;
-use crate::model::{Change, Container, ErrorKind, Grant, ObjectId, Principal, PrincipalId, Properties};
+use crate::model::{
+    Change, Container, ErrorKind, Grant, Level, Object, ObjectId, Principal, PrincipalId, Properties,
+    Snapshot,
+};
 use crate::policy::roles;
 use crate::service::Gateway;
+use crate::service::fleet::{Finding, Verdict};
+
+pub fn named<'s>(snapshot: &'s Snapshot, name: &str) -> crate::model::Result<&'s Arc<Container>> {
+    snapshot
+        .workspace(name)
+        .ok_or_else(|| ErrorKind::NoSuchWarehouse.with(format!("Workspace does not exist: {name}")))
+}
 
 impl Gateway {
     /// Makes a workspace with `main.default` in it. `warehouse` names one that the upstream has already.
@@ -25,12 +37,55 @@ impl Gateway {
             .await?)
     }
 
+    pub async fn rename_workspace(&self, old: &str, new: &str) -> Result<()> {
+        let name = Level::Workspace.name(new)?;
+        let renamed = self.upkeep(|snapshot| {
+            let workspace = named(snapshot, old)?;
+            if snapshot.workspace(new).is_some_and(|holder| holder.id != workspace.id) {
+                return Err(ErrorKind::AlreadyExists.with(format!("Workspace already exists: {new}")));
+            }
+            Ok((vec![Container { name, ..Container::clone(workspace) }.into()], ()))
+        });
+        Ok(renamed.await?)
+    }
+
+    /// Removes a workspace that has no datasets left, with its containers, principals and grants. Its warehouse,
+    /// ledger and access events stay.
+    pub async fn drop_workspace(&self, name: &str, apply: bool) -> Result<Finding> {
+        let dropped = self.upkeep(|snapshot| {
+            let workspace = named(snapshot, name)?;
+            if let count @ 1.. =
+                snapshot.datasets().filter(|dataset| dataset.workspace == workspace.id).count()
+            {
+                return Err(ErrorKind::NotEmpty.with(format!(
+                    "Workspace {name} still has {count} datasets, counting staged and dropped ones"
+                )));
+            }
+            let mut changes: Vec<_> =
+                snapshot.principals(workspace.id).map(|one| Change::RemovePrincipal(one.id)).collect();
+            for object in snapshot.walk(workspace.into()).collect::<Vec<_>>().into_iter().rev() {
+                let Object::Container(container) = object else { continue };
+                changes.extend(
+                    snapshot
+                        .without_grants_on(container.id)
+                        .chain([Change::RemoveContainer(container.level, container.id)]),
+                );
+            }
+            let detail = format!(
+                "workspace {name}, with {} catalogs and {} principals",
+                snapshot.children(workspace, None).count(),
+                snapshot.principals(workspace.id).count()
+            );
+            changes.retain(|_| apply);
+            Ok((changes, Finding::new(if apply { Verdict::Done } else { Verdict::Planned }, "drop", detail)))
+        });
+        Ok(dropped.await?)
+    }
+
     /// Makes a service principal an admin of a workspace, creating or enabling it, and gives it one more secret.
     pub async fn appoint_admin(&self, workspace: &str, name: &str) -> Result<Credentials> {
         let appointed = self.upkeep(|snapshot| {
-            let missing =
-                || ErrorKind::NoSuchWarehouse.with(format!("Workspace does not exist: {workspace}"));
-            let workspace = snapshot.workspace(workspace).ok_or_else(missing)?;
+            let workspace = named(snapshot, workspace)?;
             let principal = match snapshot.principal_named(workspace.id, name) {
                 Some(known) => Principal { disabled: false, ..Principal::clone(known) },
                 None => Principal::new(workspace.id, name)?,

@@ -53,6 +53,12 @@ pub fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
 fn update<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(Acting<'s, 'a>, Permit)> {
     let dataset = access.dataset(&change.ident, change.kind)?;
     let acting = access.acting_on(dataset)?;
+    if dataset.pending.is_some() {
+        return Err(ErrorKind::Unavailable.with(format!(
+            "Commits to {} are held while it is repaired. Try again in a minute",
+            change.ident
+        )));
+    }
     // Even a commit with no updates may have the upstream write a file.
     let any_write = || {
         let writes_data = change.kind == Kind::Table && access.held(dataset).has(Privilege::WriteData);
@@ -66,13 +72,20 @@ fn update<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(Acting
 
 fn end_of_stage<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(Acting<'s, 'a>, Permit)> {
     let (schema, name) = (access.schema(&change.ident.namespace)?, Name::new(&change.ident.name)?);
-    access.refuse_visible(schema, name.as_str(), Kind::Table).map_err(|taken| {
-        if taken.message.starts_with(Kind::View.title()) { taken } else { lost_the_name(&change.ident) }
-    })?;
+    let declared = access.declared(schema, name.as_str(), Kind::Table);
+    if let (None, Err(taken)) = (declared, access.refuse_visible(schema, name.as_str(), Kind::Table)) {
+        return Err(if taken.message.starts_with(Kind::View.title()) {
+            taken
+        } else {
+            lost_the_name(&change.ident)
+        });
+    }
     let acting = access.acting_in(schema, name.as_str())?;
     acting.require(schema, Privilege::Create)?;
     let stage = change.assigned_uuid.and_then(|uuid| access.snapshot.stage(uuid)).filter(|stage| {
-        stage.state == State::Staged && stage.schema == schema.id && stage.pending().actor == access.caller.id
+        declared.map_or(stage.state == State::Staged, |declared| declared.id == stage.id)
+            && stage.schema == schema.id
+            && stage.pending().actor == access.caller.id
     });
     let Some(stage) = stage else {
         return Err(ErrorKind::NoSuchTable.with(format!(
@@ -87,7 +100,12 @@ fn end_of_stage<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(
             change.ident
         )));
     }
-    let named = Arc::new(Dataset { name, owner: acting.opener().id, born_in, ..Dataset::clone(stage) });
+    if declared.is_some() {
+        acting.require(stage, Privilege::WriteData)?;
+    }
+    let (name, owner) =
+        declared.map_or((name, acting.opener().id), |declared| (declared.name.clone(), declared.owner));
+    let named = Arc::new(Dataset { name, owner, born_in, ..Dataset::clone(stage) });
     let permit = acting.permit_to_create(schema, &named, Privilege::Create)?;
     Ok((acting, permit))
 }

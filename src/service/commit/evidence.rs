@@ -44,7 +44,7 @@ impl Gateway {
         (together(&findings), last)
     }
 
-    fn permit_for(&self, entry: &Entry) -> Option<Permit> {
+    pub(in crate::service) fn permit_for(&self, entry: &Entry) -> Option<Permit> {
         let snapshot = self.index.snapshot();
         snapshot.dataset(entry.dataset).map(|dataset| Permit::for_upkeep(&snapshot, dataset))
     }

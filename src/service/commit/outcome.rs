@@ -63,6 +63,7 @@ impl Gateway {
             for entry in entries.iter().filter(|entry| entry.evidence.creates) {
                 let _ = self.publish(entry.dataset, State::Creating, &[]).await;
             }
+            self.record_details_after(entries).await;
         }
     }
 
@@ -109,13 +110,14 @@ impl Gateway {
 
 fn claimed(snapshot: &Snapshot, part: &Part, commit: CommitId) -> Result<Dataset> {
     let wanted = part.permit.dataset();
-    let state = if part.creates { State::Staged } else { State::Active };
-    let now = snapshot.dataset(wanted.id).filter(|now| now.state == state);
+    let now = snapshot
+        .dataset(wanted.id)
+        .filter(|now| now.state == wanted.state && now.pending().stage == wanted.pending().stage);
     let mut next = Dataset::clone(now.ok_or_else(|| Kind::Table.missing(part.permit.label()))?);
     if part.creates {
         let schema =
             snapshot.container(wanted.schema).ok_or_else(|| Kind::Table.missing(part.permit.label()))?;
-        if snapshot.child(schema, wanted.name.as_str()).is_some() {
+        if snapshot.child(schema, wanted.name.as_str()).is_some_and(|holder| holder.id() != wanted.id) {
             return Err(lost_the_name(&part.permit.label()));
         }
         let pending = Pending {

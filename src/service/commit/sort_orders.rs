@@ -7,8 +7,9 @@ use crate::policy::Permit;
 use crate::service::Gateway;
 use crate::service::load::garbled;
 use crate::upstream::Load;
+use crate::wire::columns::Schema;
 use crate::wire::commit::Change;
-use crate::wire::metadata::{self, Answer, Layout, Schema, SortOrder};
+use crate::wire::metadata::{self, Answer, Layout, SortOrder};
 
 impl Gateway {
     pub(super) async fn guard_sort_orders(&self, change: &Change<'_>, permit: &Permit) -> Result<()> {

@@ -106,7 +106,12 @@ fn entry(
         executor_name: part.caller.name.to_string(),
         engine: plain(&engine(request, change)),
         change: plain(kind),
-        evidence: Evidence { creates: change.creates, snapshots: Vec::new() },
+        evidence: Evidence {
+            creates: change.creates,
+            reshapes: change.reshapes,
+            totals: change.totals,
+            snapshots: Vec::new(),
+        },
         once_key: once.map(|operation| format!("{}/{}", operation.key, part.target)),
         status: Status::Pending,
         request_id: request.call.trace.id().to_owned(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{SOON, locations, placement};
 use crate::model::{
-    Container, Dataset, ErrorKind, Kind, Millis, Name, ObjectId, Pending, Pin, Privilege, Result, State,
+    Container, Dataset, ErrorKind, Kind, Millis, Name, Pending, Pin, Privilege, Result, State,
 };
 use crate::policy::{Access, Acting, Permit, guards};
 use crate::service::decide::{Once, Plan, enrolment};
@@ -60,18 +60,29 @@ impl Gateway {
         request: &Create<'_>,
     ) -> Result<Plan<Claim>> {
         let (schema, name) = (access.schema(namespace)?, &request.name);
-        access.refuse_visible(schema, name.as_str(), kind)?;
+        let declared = access.declared(schema, name.as_str(), kind);
+        if declared.is_none() {
+            access.refuse_visible(schema, name.as_str(), kind)?;
+        }
         let acting = access.acting_in(schema, name.as_str())?;
         let mut newborn = self.newborn(&acting, schema, name, kind);
+        let mut step = Pending { declared: declared.is_some(), ..newborn.pending() };
         if request.staged {
-            newborn = newborn.entering(
-                State::Staged,
-                Pending::until(Millis::now() + self.config.retention.stages, access.caller.id),
-            );
+            step.due = Millis::now() + self.config.retention.stages;
+            newborn.state = declared.map_or(State::Staged, |declared| declared.state);
         }
-        let newborn = Arc::new(newborn);
+        // Filling a declaration keeps its id, owner and grants. A later stage of it takes the place of an earlier.
+        let base = declared.map_or(newborn.clone(), |one| Dataset {
+            born_in: newborn.born_in,
+            locations: Box::default(),
+            ..Dataset::clone(one)
+        });
+        let newborn = Arc::new(base.entering(newborn.state, step));
         let permit = acting.permit_to_create(schema, &newborn, Privilege::Create)?;
-        access.refuse_taken(schema, name.as_str(), kind)?;
+        match declared {
+            Some(declared) => drop(acting.require(declared, Privilege::WriteData)?),
+            None => access.refuse_taken(schema, name.as_str(), kind)?,
+        }
 
         guards::refuse_steering(request.properties.keys().map(String::as_str))?;
         let area = schema.properties.get(Container::LOCATION).filter(|_| request.location.is_none());
@@ -94,19 +105,11 @@ impl Gateway {
         kind: Kind,
     ) -> Dataset {
         Dataset {
-            id: ObjectId::generate(),
-            workspace: schema.workspace,
-            catalog: schema.parent,
-            schema: schema.id,
-            name: name.clone(),
-            kind,
             owner: acting.opener().id,
             born_in: acting.operation.map(|operation| operation.key),
-            pin: Pin::in_env(&self.config.env),
-            locations: Box::default(),
             state: State::Creating,
             pending: Some(Box::new(Pending::until(Millis::now() + SOON, acting.access.caller.id))),
-            created_at: Millis::now(),
+            ..Dataset::new(schema, name.clone(), kind, Pin::in_env(&self.config.env))
         }
     }
 
@@ -145,8 +148,11 @@ impl Gateway {
     pub(super) async fn replay_birth(&self, call: &Call, id: &str) -> Result<Option<Answer>> {
         self.index.refresh().await?;
         let snapshot = self.index.snapshot();
-        let Some(dataset) =
-            id.parse().ok().and_then(|id| snapshot.dataset(id)).filter(|d| d.state != State::Abandoned)
+        let Some(dataset) = id
+            .parse()
+            .ok()
+            .and_then(|id| snapshot.dataset(id))
+            .filter(|d| !matches!(d.state, State::Abandoned | State::Declared))
         else {
             if let Some(receipt) = call.receipt {
                 self.index.forget_receipt(receipt).await?;
@@ -169,17 +175,17 @@ impl Gateway {
         request: &Create<'_>,
         Claim { permit, location }: Claim,
     ) -> Result<Answer> {
-        let id = permit.dataset().id;
+        let (id, state) = (permit.dataset().id, [permit.dataset().state]);
         let staged = async {
             let body = request.renamed(&permit.dataset().physical_name(), location.as_deref());
             let reply = self.upstream.create(&permit, body, call.delegation()).await?;
             let placement = placement(&reply)?.metadata;
             let claimed = locations(permit.dataset(), &placement)?;
             let (answer, storage) = self.answer_creator(call, &permit, &reply).await?;
-            let record = self.transition(id, &[State::Staged], |snapshot, dataset| {
+            let record = self.transition(id, &state, |snapshot, dataset| {
                 claimed.iter().try_for_each(|location| guards::refuse_overlap(snapshot, id, location))?;
-                let pending = Pending { stage: placement.table_uuid, storage, ..dataset.pending() };
-                Ok(Some(dataset.entering(State::Staged, pending).claiming(&claimed)))
+                let pending = Pending { stage: placement.table_uuid, storage, ..permit.dataset().pending() };
+                Ok(Some(dataset.entering(dataset.state, pending).claiming(&claimed)))
             });
             record.await.map(|_| answer)
         };
@@ -187,7 +193,7 @@ impl Gateway {
             .await
             .unwrap_or_else(|_| Err(Failure::MaybeSent.into()));
         if outcome.as_ref().is_err_and(|error: &crate::model::Error| error.kind != ErrorKind::StateUnknown) {
-            let _ = self.forget(id, State::Staged).await;
+            let _ = self.forget(id, state[0]).await;
         }
         outcome
     }

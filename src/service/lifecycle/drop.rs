@@ -23,11 +23,16 @@ impl Gateway {
     pub async fn drop_dataset(&self, call: &Call, kind: Kind, ident: &Ident, purge: bool) -> Result<()> {
         let retention = &self.config.retention;
         let plan = |access: &Access<'_>| {
-            let dataset = access.dataset(ident, kind)?;
+            let dataset = access.listed(ident, kind)?;
             let acting = access.acting_on(dataset)?;
             let permit = acting.permit(dataset, Privilege::Drop)?;
             if purge {
                 acting.require(dataset, Privilege::WriteData)?;
+            }
+            if dataset.state == State::Declared {
+                let changes =
+                    access.snapshot.without_grants_on(dataset.id).chain([Change::RemoveDataset(dataset.id)]);
+                return Ok((changes.collect(), permit));
             }
             let next = if purge || retention.undrop.is_zero() {
                 deleting(dataset, purge || retention.purge_dropped)

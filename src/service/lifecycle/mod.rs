@@ -29,12 +29,12 @@ pub enum Unpublished {
     NotYet,
 }
 
-fn placement(reply: &Reply) -> Result<Answer<Placement>> {
+pub(super) fn placement(reply: &Reply) -> Result<Answer<Placement>> {
     metadata::read(&reply.body).map_err(|error| garbled(&error).into())
 }
 
 /// The places that a table's metadata puts files in.
-fn locations(dataset: &Dataset, placement: &Placement) -> Result<Vec<Location>> {
+pub(super) fn locations(dataset: &Dataset, placement: &Placement) -> Result<Vec<Location>> {
     let registered = dataset.pending().registered;
     if registered {
         guards::refuse_steering(placement.properties.keys().map(String::as_str))?;
@@ -88,10 +88,12 @@ impl Gateway {
         Ok(())
     }
 
-    /// Removes the record of a dataset that the upstream does not have, and never will.
+    /// Removes the record of a dataset that the upstream does not have, and never will. A declaration stays.
     pub(super) async fn forget(&self, id: ObjectId, from: State) -> Result<()> {
         self.metadata.forget(id);
-        self.transition(id, &[from], |_, _| Ok(None)).await.map(drop)
+        let unborn =
+            |_: &_, now: &Dataset| Ok(if now.pending.is_none() { Some(now.clone()) } else { now.unborn() });
+        self.transition(id, &[from], unborn).await.map(drop)
     }
 
     /// Makes a dataset visible, with its locations.
@@ -119,7 +121,10 @@ impl Gateway {
     async fn admit(&self, permit: &Permit, reply: &Reply) -> Result<Permit, Unpublished> {
         let placement = placement(reply).map_err(|_| Unpublished::NotYet)?.metadata;
         let locations = locations(permit.dataset(), &placement).map_err(Unpublished::Refused)?;
-        Ok(permit.following(self.publish(permit.dataset().id, permit.dataset().state, &locations).await?))
+        let published =
+            permit.following(self.publish(permit.dataset().id, permit.dataset().state, &locations).await?);
+        self.record_details(&published, reply).await;
+        Ok(published)
     }
 
     /// Finishes a create that reached the upstream. One that fails a guard is taken out again, without its files.

@@ -35,7 +35,7 @@ impl Gateway {
                 .with(format!("Cannot rename {source} to {destination}. {} already exists", by.title()))
         };
         let plan = |access: &Access<'_>| {
-            let dataset = access.dataset(source, kind)?;
+            let dataset = access.listed(source, kind)?;
             let schema = access.schema(&destination.namespace)?;
             // A dataset does not stand in the way of its own name in another letter case.
             let holder =

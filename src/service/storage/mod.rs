@@ -109,12 +109,12 @@ impl Gateway {
         Ok(Arc::new(storage))
     }
 
-    async fn storage_for(&self, permit: &Permit, mode: Mode) -> Result<Arc<Storage>> {
+    pub(super) async fn storage_for(&self, permit: &Permit, mode: Mode) -> Result<Arc<Storage>> {
         let dataset = permit.dataset();
         if let Some(storage) = self.storage.get(permit, mode) {
             return Ok(storage);
         }
-        if !matches!(dataset.state, State::Staged | State::Creating) {
+        if !matches!(dataset.state, State::Staged | State::Declared | State::Creating) {
             return Ok(self.load_with_storage(permit, true, mode).await?.1);
         }
         // A staged table cannot be loaded, so its settings come from its record and its keys from their own route.

@@ -124,6 +124,15 @@ impl Storage {
         Some(Credential { prefix: self.dataset.locations.first()?.to_string(), config: config.clone() })
     }
 
+    /// All of its settings as one map, for the gateway's own use.
+    pub fn flattened(&self) -> Properties {
+        self.settings.maps().flat_map(Properties::clone).collect()
+    }
+
+    pub fn has_keys(&self) -> bool {
+        self.settings.maps().flatten().any(|(name, _)| is_key(name))
+    }
+
     pub fn holds_for(&self, dataset: &Arc<Dataset>) -> bool {
         Arc::ptr_eq(&self.dataset, dataset) && !self.good_until.has_passed()
     }

@@ -1,0 +1,139 @@
+//! Policy files: TOML, with one `[[grant]]` table for each object.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use clap::{Args, Subcommand};
+use http::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toml::Spanned;
+
+use crate::cli::object_path::ObjectPath;
+use crate::cli::output::{Exit, Output, print, rows, table};
+use crate::cli::remote::Remote;
+use crate::config::text_file;
+use crate::service::admin::{GrantRequest, Policy, PolicyGrant};
+
+#[derive(Subcommand)]
+pub enum PolicyCommand {
+    /// Show what applying policy files would change
+    Plan(Files),
+    /// Apply policy files, whole or not at all. Applying them again changes nothing
+    Apply(Files),
+    /// Print the workspace's grants as a policy file
+    Export,
+}
+
+#[derive(Args)]
+pub struct Files {
+    /// The policy files, which count as one
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// Also remove every grant in the workspace that they do not list
+    #[arg(long)]
+    prune: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    grant: Vec<Spanned<Entry>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    principal: OneOrMore,
+    privilege: OneOrMore,
+    on: Spanned<OneOrMore>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string in quotes, or a list of them")]
+enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+impl OneOrMore {
+    fn all(&self) -> &[String] {
+        match self {
+            Self::One(one) => std::slice::from_ref(one),
+            Self::More(more) => more,
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<PolicyGrant>> {
+    let text = text_file::read(path)?;
+    let tables = toml::de::Deserializer::from(text_file::parse_toml(path, &text)?);
+    let source = |offset| format!("{}, line {}", path.display(), text_file::line_at(text.as_bytes(), offset));
+    let mut grants = Vec::new();
+    for entry in File::deserialize(tables).map_err(|error| text_file::locate(path, &text, &error))?.grant {
+        let (source_of_entry, Entry { principal, privilege, on }) =
+            (source(entry.span().start), entry.get_ref());
+        let names = match on.get_ref() {
+            OneOrMore::One(dotted) => {
+                dotted.parse::<ObjectPath>().map_err(|why| anyhow!("{}: {why}", source(on.span().start)))?.0
+            }
+            OneOrMore::More(names) => names.clone(),
+        };
+        if principal.all().is_empty() || privilege.all().is_empty() {
+            bail!("{source_of_entry}: this grant has an empty list, and so gives nothing");
+        }
+        for principal in principal.all() {
+            grants.extend(privilege.all().iter().map(|privilege| PolicyGrant {
+                principal: principal.clone(),
+                privilege: privilege.clone(),
+                on: names.clone(),
+                source: Some(source_of_entry.clone()),
+            }));
+        }
+    }
+    Ok(grants)
+}
+
+fn write(grants: &Value) -> String {
+    let mut grouped = BTreeMap::<_, Vec<String>>::new();
+    for grant in rows(grants).iter().filter_map(|grant| GrantRequest::deserialize(grant).ok()) {
+        grouped.entry((grant.on, grant.privilege)).or_default().push(grant.principal);
+    }
+    let entry = |((on, privilege), principals): ((Vec<String>, String), Vec<String>)| {
+        let [principal, privilege, on] =
+            [principals.into(), privilege.into(), ObjectPath(on).to_string().into()]
+                .map(|value: toml::Value| value.to_string());
+        format!("[[grant]]\non = {on}\nprivilege = {privilege}\nprincipal = {principal}")
+    };
+    grouped.into_iter().map(entry).collect::<Vec<_>>().join("\n\n")
+}
+
+impl PolicyCommand {
+    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        let (Self::Plan(Files { files, prune }) | Self::Apply(Files { files, prune })) = &self else {
+            return Ok(output.show(&remote.get("/policy", &[]).await?, |all| print(&write(&all["grants"]))));
+        };
+        let grants =
+            files.iter().map(|file| read(file)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let (path, tense) = if matches!(self, Self::Apply(_)) {
+            ("/policy/apply", "Applied")
+        } else {
+            ("/policy/plan", "Planned")
+        };
+        let difference = remote.admin(Method::POST, path, json!(Policy { grants, prune: *prune })).await?;
+        Ok(output.show(&difference, |difference| {
+            let marked = |(key, change)| rows(&difference[key]).iter().map(move |grant| json!({"change": change, "principal": grant["principal"], "privilege": grant["privilege"], "on": grant["on"]}));
+            let changes: Vec<_> = [("added", "add"), ("removed", "remove")].into_iter().flat_map(marked).collect();
+            if !changes.is_empty() {
+                table(&changes, &["change", "principal", "privilege", "on"]);
+            }
+            let [added, removed, unlisted] = ["added", "removed", "unlisted"].map(|key| rows(&difference[key]).len());
+            print(&format!("{tense}: {added} added, {removed} removed."));
+            if unlisted > 0 {
+                eprintln!("The workspace has {unlisted} more grants, which stay. --prune would remove them.");
+            }
+        }))
+    }
+}

@@ -1,0 +1,161 @@
+//! The commands that open the Index and ask the upstream themselves. They take the gateway's own config.
+
+mod doctor;
+mod mapping;
+mod workspace;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::ConfigFile;
+use super::object_path::ObjectPath;
+use super::output::{Exit, Output, print, progress};
+use crate::service::Gateway;
+
+#[derive(Subcommand)]
+pub enum Fleet {
+    /// Make, list, rename and drop workspaces, and appoint their admins
+    #[command(subcommand)]
+    Workspace(workspace::Workspace),
+    /// Register the upstream's existing tables and views where they are, moving nothing
+    Adopt {
+        #[command(flatten)]
+        one: OneWorkspace,
+        /// A CSV file of the tables to adopt and their names, as `export` writes it. Without it, all are adopted
+        #[arg(long, value_name = "FILE")]
+        mapping: Option<PathBuf>,
+        /// The catalog for tables whose namespace has one level
+        #[arg(long, default_value = "main", conflicts_with = "mapping")]
+        catalog: String,
+        /// Do it. Without this, only the plan is shown
+        #[arg(long)]
+        apply: bool,
+    },
+    /// Print, as CSV, which upstream table has which name
+    Export(OneWorkspace),
+    /// Ask the upstream about every dataset, and find where it and the Index disagree
+    Census {
+        #[command(flatten)]
+        scope: Scope,
+        /// Record anew the columns that have drifted
+        #[arg(long)]
+        apply: bool,
+    },
+    /// Fail if a dataset's upstream namespace has several levels, holds the tenant, or is not an env token
+    Check {
+        #[command(flatten)]
+        scope: Scope,
+        /// An env token to accept, beside the config's and prod, staging, test and dev. It can be repeated
+        #[arg(long = "env", value_name = "ENV")]
+        envs: Vec<String>,
+    },
+    #[command(about = "Rename tables upstream to ENV.ds_<id>. After a stop or a kill, run it again")]
+    Consolidate {
+        #[command(flatten)]
+        scope: Scope,
+        /// The namespace to bring them to. It is never taken from the config
+        #[arg(long, value_name = "ENV")]
+        to: String,
+        /// Do it. Without this, only the plan is shown
+        #[arg(long)]
+        apply: bool,
+    },
+    /// Mend a table's metadata
+    #[command(subcommand)]
+    Repair(Repair),
+    /// Check the config, the Index, the upstream and the storage mode, and make a table through the running gateway
+    Doctor(doctor::Doctor),
+}
+
+#[derive(Subcommand)]
+pub enum Repair {
+    /// Remove the sort orders that use a dropped column, holding the table's commits meanwhile
+    SortOrders {
+        /// Such as main.sales.orders
+        table: ObjectPath,
+        #[command(flatten)]
+        one: OneWorkspace,
+        /// Undo a repair, by registering the metadata file that it printed
+        #[arg(long, value_name = "FILE")]
+        back_to: Option<String>,
+        /// Do it. Without this, only the plan is shown
+        #[arg(long)]
+        apply: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct OneWorkspace {
+    /// The workspace
+    #[arg(long, env = "ICEFRONT_WORKSPACE", value_name = "NAME")]
+    workspace: String,
+    #[command(flatten)]
+    file: ConfigFile,
+}
+
+#[derive(Args)]
+pub struct Scope {
+    /// Only this workspace [default: all]
+    #[arg(long, env = "ICEFRONT_WORKSPACE", value_name = "NAME")]
+    workspace: Option<String>,
+    #[command(flatten)]
+    file: ConfigFile,
+}
+
+impl ConfigFile {
+    async fn open(&self) -> Result<std::sync::Arc<Gateway>> {
+        Gateway::open(self.load()?).await
+    }
+}
+
+impl Fleet {
+    pub async fn run(self, output: Output) -> Result<Exit> {
+        let findings = match self {
+            Self::Workspace(workspace) => return workspace.run(output).await,
+            Self::Doctor(doctor) => return Ok(output.findings(&doctor.run().await, true)),
+            Self::Export(one) => {
+                let rows = one.file.open().await?.export_mapping(&one.workspace)?;
+                let csv = mapping::write(&rows)?;
+                return Ok(output.show(&json!({"mapping": rows}), |_| print(csv.trim_end())));
+            }
+            Self::Adopt { one, mapping, catalog, apply } => {
+                let mapping = mapping.as_deref().map(mapping::read).transpose()?;
+                one.file
+                    .open()
+                    .await?
+                    .adopt(&one.workspace, mapping.as_deref(), &catalog, apply, &progress("adopting"))
+                    .await?
+            }
+            Self::Census { scope, apply } => {
+                scope
+                    .file
+                    .open()
+                    .await?
+                    .census(scope.workspace.as_deref(), apply, &progress("asking"))
+                    .await?
+            }
+            Self::Check { scope, envs } => {
+                scope.file.open().await?.check_pins(scope.workspace.as_deref(), &envs)?
+            }
+            Self::Consolidate { scope, to, apply } => {
+                scope
+                    .file
+                    .open()
+                    .await?
+                    .consolidate(scope.workspace.as_deref(), &to, apply, &progress("consolidating"))
+                    .await?
+            }
+            Self::Repair(Repair::SortOrders { table, one, back_to, apply }) => {
+                one.file
+                    .open()
+                    .await?
+                    .repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply)
+                    .await?
+            }
+        };
+        Ok(output.findings(&findings, false))
+    }
+}

@@ -1,0 +1,90 @@
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use crate::cli::ConfigFile;
+use crate::cli::admin::principals::show_credentials;
+use crate::cli::output::{Exit, Output, print, rows, table};
+use crate::model::{ObjectId, Principal};
+
+#[derive(Subcommand)]
+pub enum Workspace {
+    /// Make a workspace with the schema main.default and an admin, and print the admin's credentials
+    Create {
+        #[command(flatten)]
+        appointment: Appointment,
+        /// A warehouse that the upstream already has. Without it, one is made from the config's template
+        #[arg(long, value_name = "NAME")]
+        warehouse: Option<String>,
+    },
+    /// Make a service principal an admin and print a new secret for it, as when the last one is lost
+    Admin(Appointment),
+    /// List the workspaces and their warehouses
+    List(ConfigFile),
+    /// Rename a workspace. Running engines go on; their settings and issuers' lists need the new name
+    Rename {
+        /// The workspace's name
+        workspace: String,
+        /// Its new name
+        name: String,
+        #[command(flatten)]
+        file: ConfigFile,
+    },
+    /// Drop a workspace that has no datasets, with its principals and grants. Its warehouse stays
+    Drop {
+        /// The workspace's name
+        workspace: String,
+        /// Do it. Without this, only the plan is shown
+        #[arg(long)]
+        apply: bool,
+        #[command(flatten)]
+        file: ConfigFile,
+    },
+}
+
+#[derive(Args)]
+pub struct Appointment {
+    /// The workspace's name
+    workspace: String,
+    /// The admin's name
+    #[arg(long, value_name = "NAME", default_value = "admin")]
+    admin: String,
+    #[command(flatten)]
+    file: ConfigFile,
+}
+
+impl Workspace {
+    pub async fn run(self, output: Output) -> Result<Exit> {
+        Ok(match &self {
+            Self::Create { appointment, .. } | Self::Admin(appointment) => {
+                let Appointment { workspace, admin, file } = appointment;
+                // A bad name for the admin must not leave a workspace without one.
+                Principal::new(ObjectId::NONE, admin)?;
+                let gateway = file.open().await?;
+                if let Self::Create { warehouse, .. } = &self {
+                    gateway.create_workspace(workspace, warehouse.as_deref()).await?;
+                }
+                let new = gateway.appoint_admin(workspace, admin).await?;
+                let answer = json!({"workspace": workspace, "client_id": new.client_id.to_string(), "client_secret": new.client_secret.expose()});
+                output.show(&answer, show_credentials)
+            }
+            Self::List(file) => {
+                let snapshot = file.open().await?.index.snapshot();
+                let all: Vec<_> = snapshot
+                    .workspaces()
+                    .map(|one| json!({"name": one.name, "id": one.id, "warehouse": one.warehouse}))
+                    .collect();
+                output.show(&json!({"workspaces": all}), |all| {
+                    table(rows(&all["workspaces"]), &["name", "id", "warehouse"])
+                })
+            }
+            Self::Rename { workspace, name, file } => {
+                file.open().await?.rename_workspace(workspace, name).await?;
+                output.show(&json!({}), |_| print(&format!("Renamed {workspace} to {name}.")))
+            }
+            Self::Drop { workspace, apply, file } => {
+                output.findings(&[file.open().await?.drop_workspace(workspace, *apply).await?], false)
+            }
+        })
+    }
+}

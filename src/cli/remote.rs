@@ -1,0 +1,145 @@
+//! A running gateway, as its command-line client reaches it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use http::{HeaderMap, Method};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::config::{self, text_file};
+use crate::model::{Error, ErrorKind};
+use crate::upstream::http::{Http, Reply, form};
+use crate::wire::path::encode;
+
+const DEV_CONNECTION: &str = ".icefront/connection.json";
+const HOW: &str = "Credentials come from the connection file, or from ICEFRONT_CLIENT_ID and ICEFRONT_CLIENT_SECRET, or \
+    ICEFRONT_TOKEN. They are not arguments, which other users of a machine can see.";
+
+#[derive(Args)]
+#[command(next_help_heading = "Connection", after_help = HOW)]
+pub struct Connection {
+    /// The gateway's address
+    #[arg(long, global = true, env = "ICEFRONT_URI")]
+    uri: Option<String>,
+    /// The workspace to work in
+    #[arg(long, global = true, env = "ICEFRONT_WORKSPACE", value_name = "NAME")]
+    workspace: Option<String>,
+    /// A JSON file like the one that `dev` writes [default, with no address: .icefront/connection.json]
+    #[arg(long, global = true, env = "ICEFRONT_CONNECTION", value_name = "FILE")]
+    connection: Option<PathBuf>,
+    /// PEM authorities to trust beside the system's
+    #[arg(long, global = true, env = "ICEFRONT_CA_FILE", value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+struct Saved {
+    uri: Option<String>,
+    warehouse: Option<String>,
+    client_id: Option<String>,
+    client_secret: Option<String>,
+}
+
+pub struct Remote {
+    http: Http,
+    uri: String,
+    pub workspace: String,
+    headers: HeaderMap,
+}
+
+impl Connection {
+    /// `dev_dir` is where to look for a connection file if nothing else is given.
+    pub async fn open(&self, dev_dir: Option<&Path>) -> Result<Remote> {
+        // The credentials that `dev` saved must not be sent to some other address.
+        let default = dev_dir.map_or(DEV_CONNECTION.into(), |dir| dir.join("connection.json"));
+        let saved: Saved = match self
+            .connection
+            .clone()
+            .or(Some(default).filter(|file| self.uri.is_none() && file.exists()))
+        {
+            Some(file) => serde_json::from_str(&text_file::read(&file)?)
+                .with_context(|| format!("cannot read {}", file.display()))?,
+            None => Saved::default(),
+        };
+        let uri = self
+            .uri
+            .clone()
+            .or(saved.uri)
+            .context("no gateway is named. Give --uri, or run this beside `icefront dev`")?;
+        let saved_workspace = saved.warehouse.and_then(|mount| mount.split('/').next().map(str::to_owned));
+        let settings = config::Upstream { ca_file: self.ca_file.clone(), ..config::Upstream::default() };
+        let mut remote = Remote {
+            http: Http::new(&settings, usize::MAX)?,
+            uri: uri.trim_end_matches('/').to_owned(),
+            workspace: self
+                .workspace
+                .clone()
+                .or(saved_workspace)
+                .context("no workspace is named. Give --workspace")?,
+            headers: HeaderMap::new(),
+        };
+        let variable = |name| std::env::var(name).ok().map(|value| value.trim().to_owned());
+        let secret = variable("ICEFRONT_CLIENT_ID")
+            .zip(variable("ICEFRONT_CLIENT_SECRET"))
+            .or(saved.client_id.zip(saved.client_secret));
+        let token = match (variable("ICEFRONT_TOKEN"), secret) {
+            (Some(token), _) => token,
+            (None, Some((id, secret))) => remote.log_in(&id, &secret).await?,
+            (None, None) => bail!("no credentials are given. {HOW}"),
+        };
+        remote.headers.insert(
+            http::header::AUTHORIZATION,
+            format!("Bearer {token}").try_into().context("the token is malformed")?,
+        );
+        remote.headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("application/json"));
+        Ok(remote)
+    }
+}
+
+impl Remote {
+    async fn log_in(&self, id: &str, secret: &str) -> Result<String> {
+        let fields =
+            form([("grant_type", "client_credentials"), ("client_id", id), ("client_secret", secret)]);
+        let reply =
+            self.http.post_form(&format!("{}/v1/oauth/tokens", self.uri), HeaderMap::new(), fields).await;
+        Ok(self.read(reply.ok())?["access_token"].as_str().context("the gateway gave no token")?.to_owned())
+    }
+
+    /// A request to the admin API. A null body is none.
+    pub async fn admin(&self, method: Method, path: &str, body: Value) -> Result<Value, Error> {
+        self.send(method, &format!("/api/v1/workspaces/{}{path}", encode(&self.workspace)), body).await
+    }
+
+    pub async fn get(&self, path: &str, query: &[(&str, &str)]) -> Result<Value, Error> {
+        self.admin(Method::GET, &format!("{path}?{}", form(query.iter().copied())), Value::Null).await
+    }
+
+    pub async fn send(&self, method: Method, path: &str, body: Value) -> Result<Value, Error> {
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        self.read(
+            self.http
+                .send(method, &format!("{}{path}", self.uri), self.headers.clone(), body.into())
+                .await
+                .ok(),
+        )
+    }
+
+    fn read(&self, reply: Option<Reply>) -> Result<Value, Error> {
+        let reply =
+            reply.ok_or_else(|| ErrorKind::Unavailable.with(format!("no answer from {}", self.uri)))?;
+        let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        if reply.status.is_success() {
+            return Ok(body);
+        }
+        let message = body["error"]["message"].as_str().or(body["error_description"].as_str());
+        let kind = if reply.status.is_server_error() || reply.status == 429 {
+            ErrorKind::Unavailable
+        } else {
+            ErrorKind::BadRequest
+        };
+        Err(kind
+            .with(message.map_or_else(|| format!("{} answered {}", self.uri, reply.status), str::to_owned)))
+    }
+}

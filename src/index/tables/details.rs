@@ -1,0 +1,72 @@
+use std::collections::HashMap;
+
+use crate::index::Index;
+use crate::index::sql::{Conditions, Row, Value, json, query, text, time};
+use crate::model::{Dataset, Details, Millis, ObjectId, Result, Totals};
+
+/// By dataset. A manager's comment has taken the place of the table's own.
+pub type StoredDetails = HashMap<ObjectId, Details>;
+
+fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
+    let details = Details {
+        columns: row.text("columns")?,
+        comment: row.json::<Option<String>>("comment")?.or(row.json("table_comment")?),
+        view_definition: row.json("view_definition")?,
+        totals: Totals { rows: row.maybe_int("row_count")?, bytes: row.maybe_int("size_bytes")? },
+    };
+    Ok((row.parse("dataset_id")?, details))
+}
+
+impl Index {
+    pub async fn store_details(&self, dataset: &Dataset, details: &Details, as_of: Millis) -> Result<()> {
+        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, columns, table_comment, view_definition, \
+            row_count, size_bytes, described_at, counted_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) \
+            ON CONFLICT (dataset_id) DO UPDATE SET columns = $3, table_comment = $4, view_definition = $5, \
+            row_count = $6, size_bytes = $7, described_at = $8, counted_at = $8 WHERE dataset_details.described_at <= $8";
+        let Details { columns, comment, view_definition, totals } = details;
+        let about =
+            [text(dataset.id), text(dataset.workspace), text(columns), json(comment), json(view_definition)];
+        let values =
+            about.into_iter().chain([Value::Int(totals.rows), Value::Int(totals.bytes), time(as_of)]);
+        self.execute(query(upsert, values)).await.map(drop)
+    }
+
+    /// In one transaction, however many there are.
+    pub async fn store_totals(&self, all: &HashMap<ObjectId, (Totals, Millis)>) -> Result<()> {
+        let update = "UPDATE dataset_details SET row_count = $1, size_bytes = $2, counted_at = $3 WHERE dataset_id = $4 AND counted_at <= $3";
+        // In one order, so that two replicas cannot wait for each other's rows.
+        let mut all: Vec<_> = all.iter().collect();
+        all.sort_by_key(|(dataset, _)| **dataset);
+        self.run(async {
+            let mut transaction = self.database.begin_write().await?;
+            for (dataset, (totals, as_of)) in all {
+                let values = [Value::Int(totals.rows), Value::Int(totals.bytes), time(*as_of), text(dataset)];
+                query(update, values).execute(&mut *transaction).await?;
+            }
+            transaction.commit().await
+        })
+        .await
+    }
+
+    pub async fn store_comment(&self, dataset: &Dataset, comment: Option<&str>) -> Result<()> {
+        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, comment) VALUES ($1, $2, $3) \
+            ON CONFLICT (dataset_id) DO UPDATE SET comment = $3";
+        self.execute(query(upsert, [text(dataset.id), text(dataset.workspace), json(&comment)]))
+            .await
+            .map(drop)
+    }
+
+    /// Those of one dataset, or of all in the workspace.
+    pub async fn details(&self, workspace: ObjectId, dataset: Option<ObjectId>) -> Result<StoredDetails> {
+        let conditions =
+            Conditions::new("workspace_id =", text(workspace)).and("dataset_id =", dataset.map(text));
+        let columns = "dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes";
+        let select = format!("SELECT {columns} FROM dataset_details WHERE {}", conditions.clause());
+        Ok(self.select(query(&select, conditions.values), read).await?.into_iter().collect())
+    }
+}
+
+/// The statement that goes with the removal of a dataset's record.
+pub fn removal(dataset: ObjectId) -> crate::index::sql::Query {
+    query("DELETE FROM dataset_details WHERE dataset_id = $1", [text(dataset)])
+}

@@ -1,0 +1,144 @@
+//! Iceberg's schemas, and the names that Databricks and Spark give their types.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Schema {
+    #[serde(default)]
+    pub schema_id: i64,
+    pub fields: Vec<Column>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Column {
+    pub id: i64,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub iceberg_type: Value,
+    #[serde(default)]
+    pub required: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doc: Option<String>,
+}
+
+impl Schema {
+    /// The columns that a sort order can use, by id: those at the top, and those inside structs.
+    pub fn sortable_columns(&self) -> BTreeMap<i64, String> {
+        fn add_nested(iceberg_type: &Value, columns: &mut BTreeMap<i64, String>) {
+            for field in iceberg_type["fields"].as_array().into_iter().flatten() {
+                columns.extend(field["id"].as_i64().zip(field["name"].as_str().map(str::to_owned)));
+                add_nested(&field["type"], columns);
+            }
+        }
+        let mut columns = BTreeMap::new();
+        for column in &self.fields {
+            columns.insert(column.id, column.name.clone());
+            add_nested(&column.iceberg_type, &mut columns);
+        }
+        columns
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct SqlType {
+    pub name: String,
+    /// Digits for a decimal, and bits for other numbers, as `radix` says.
+    pub precision: Option<i64>,
+    pub radix: Option<i64>,
+    /// A float has none.
+    pub scale: Option<i64>,
+    pub datetime_precision: Option<i64>,
+}
+
+pub fn sql_type(iceberg: &Value) -> SqlType {
+    let plain = |name: &str| SqlType { name: name.to_owned(), ..SqlType::default() };
+    let binary = |name, bits, scale| SqlType { precision: Some(bits), radix: Some(2), scale, ..plain(name) };
+    let moment = |name, digits| SqlType { datetime_precision: Some(digits), ..plain(name) };
+    let Some(primitive) = iceberg.as_str().map(str::to_ascii_lowercase) else {
+        return plain(&nested_name(iceberg));
+    };
+    let (kind, arguments) = primitive.split_once(['(', '[']).unwrap_or((&primitive, ""));
+    match kind {
+        "int" => binary("INT", 32, Some(0)),
+        "long" => binary("BIGINT", 64, Some(0)),
+        "float" => binary("FLOAT", 24, None),
+        "double" => binary("DOUBLE", 53, None),
+        "decimal" => {
+            let mut numbers =
+                arguments.trim_end_matches(')').split(',').map(|number| number.trim().parse().unwrap_or(0));
+            let (precision, scale) = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+            SqlType {
+                precision: Some(precision),
+                radix: Some(10),
+                scale: Some(scale),
+                ..plain(&format!("DECIMAL({precision},{scale})"))
+            }
+        }
+        "date" => moment("DATE", 0),
+        "time" => moment("TIME", 6),
+        "timestamp" => moment("TIMESTAMP_NTZ", 6),
+        "timestamptz" => moment("TIMESTAMP", 6),
+        "timestamp_ns" => moment("TIMESTAMP_NTZ", 9),
+        "timestamptz_ns" => moment("TIMESTAMP", 9),
+        "uuid" => plain("STRING"),
+        "fixed" => plain("BINARY"),
+        "unknown" => plain("VOID"),
+        // Such as `string`, `boolean` and `variant`, which have the same names.
+        _ => plain(&primitive.to_ascii_uppercase()),
+    }
+}
+
+fn nested_name(iceberg: &Value) -> String {
+    let name = |key: &str| sql_type(&iceberg[key]).name;
+    match iceberg["type"].as_str() {
+        Some("list") => format!("ARRAY<{}>", name("element")),
+        Some("map") => format!("MAP<{},{}>", name("key"), name("value")),
+        Some("struct") => {
+            let field = |field: &Value| {
+                format!(
+                    "{}:{}",
+                    quoted(field["name"].as_str().unwrap_or_default()),
+                    sql_type(&field["type"]).name
+                )
+            };
+            format!(
+                "STRUCT<{}>",
+                iceberg["fields"].as_array().into_iter().flatten().map(field).collect::<Vec<_>>().join(",")
+            )
+        }
+        _ => "UNKNOWN".to_owned(),
+    }
+}
+
+fn quoted(name: &str) -> String {
+    let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_plain { name.to_owned() } else { format!("`{}`", name.replace('`', "``")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn types_get_their_databricks_names_with_precision_and_scale() {
+        let facts = |iceberg: Value| {
+            let sql = sql_type(&iceberg);
+            (sql.name, sql.precision, sql.scale)
+        };
+        assert_eq!(facts(json!("decimal(38, 9)")), ("DECIMAL(38,9)".into(), Some(38), Some(9)));
+        assert_eq!(facts(json!("long")), ("BIGINT".into(), Some(64), Some(0)));
+        assert_eq!(facts(json!("double")), ("DOUBLE".into(), Some(53), None));
+        assert_eq!(facts(json!("timestamptz")), ("TIMESTAMP".into(), None, None));
+        assert_eq!(facts(json!("fixed[16]")).0, "BINARY");
+        let inner = json!({"type": "struct", "fields": [{"name": "Id", "type": "int"}, {"name": "a`b c", "type": "string"}]});
+        let nested = json!({"type": "map", "key": "uuid", "value": {"type": "list", "element": inner}});
+        assert_eq!(facts(nested).0, "MAP<STRING,ARRAY<STRUCT<Id:INT,`a``b c`:STRING>>>");
+    }
+}
