@@ -51,9 +51,14 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     def needs_duckdb(item: pytest.Item) -> bool:
         return "duckdb" in getattr(item, "fixturenames", []) or "duckdb" in item.name
 
-    if "duckdb" not in engine_names(config):
-        config.hook.pytest_deselected(items=[item for item in items if needs_duckdb(item)])
-        items[:] = [item for item in items if not needs_duckdb(item)]
+    def is_left_out(item: pytest.Item) -> bool:
+        upstream = item.callspec.params.get("gateway") if hasattr(item, "callspec") else None
+        if any(upstream in mark.args for mark in item.iter_markers("without_upstream")):
+            return True
+        return needs_duckdb(item) and "duckdb" not in engine_names(config)
+
+    config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
+    items[:] = [item for item in items if not is_left_out(item)]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

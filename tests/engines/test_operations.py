@@ -3,14 +3,14 @@
 import pyarrow.compute as pc
 import pytest
 
+from support.admin import Admin
 from support.engines.base import Table
 from support.flights import assert_same_rows
-from support.operations import Operations
 
 
 @pytest.fixture
-def executor(gateway, admin, table):
-    principal = Operations(gateway.uri, gateway.admin).create_executor(f"spark_{table.schema}")
+def executor(admin, table):
+    principal = admin.create_principal(f"spark_{table.schema}", require_operation=True)
     admin.grant(principal, "editor", ["main", table.schema])
     return principal
 
@@ -22,12 +22,12 @@ def shared_spark(connect, executor):
 
 @pytest.fixture
 def user(gateway, admin, table):
-    """`user(name)` makes an editor of the test's schema. It returns the full name and that user's operations."""
+    """`user(name)` makes an editor of the test's schema. It returns the full name and the admin API as that user."""
 
     def user(name):
         principal = admin.create_principal(f"{name}_{table.schema}")
         admin.grant(principal, "editor", ["main", table.schema])
-        return principal.name, Operations(gateway.uri, principal)
+        return principal.name, Admin(gateway.uri, principal)
 
     return user
 
@@ -67,11 +67,11 @@ def test_each_snapshot_has_the_operation_and_the_name_of_its_user(
     ]
 
     expected = []
-    for number, ((name, operations), statement) in enumerate(statements):
+    for number, ((name, api), statement) in enumerate(statements):
         operation = f"{table.schema}:{number}"
-        operations.open(operation, table, executor)
+        api.open_operation(operation, table, executor)
         statement()
-        report = operations.close(operation)
+        report = api.close_operation(operation)
         assert (report["opener"], report["executor"]) == (name, executor.name)
         (snapshot,) = landed(report)
         expected.append((snapshot, operation, name))
@@ -82,15 +82,15 @@ def test_each_snapshot_has_the_operation_and_the_name_of_its_user(
 
 def test_under_once_a_rerun_fails_and_adds_nothing(shared_spark, executor, user, snapshots, pyiceberg, table, sample):
     pyiceberg.create_table(table, sample.schema)
-    name, operations = user("ann")
+    name, api = user("ann")
     operation = f"{table.schema}:once"
-    operations.open(operation, table, executor, once=True)
+    api.open_operation(operation, table, executor, once=True)
 
     shared_spark.append(table, sample)
     with pytest.raises(Exception, match="`once`"):
         shared_spark.append(table, sample)
 
-    (snapshot,) = landed(operations.close(operation))
+    (snapshot,) = landed(api.close_operation(operation))
     assert snapshots(table) == [(snapshot, operation, name)]
     assert_same_rows(pyiceberg.read(table), sample)
 
@@ -99,16 +99,16 @@ def test_a_write_outside_an_operation_is_refused(shared_spark, executor, user, s
     pyiceberg.create_table_as(table, sample[:400])
     before = snapshots(table)
     other = Table(table.schema, "other")
-    _, operations = user("ann")
+    _, api = user("ann")
 
     def assert_refused(statement, *arguments):
         with pytest.raises(Exception, match="only the targets of an open operation"):
             statement(*arguments)
 
     assert_refused(shared_spark.append, table, sample[400:])
-    operations.open(f"{table.schema}:idle", table, executor)
+    api.open_operation(f"{table.schema}:idle", table, executor)
     assert_refused(shared_spark.create_table_as, other, sample)
-    operations.close(f"{table.schema}:idle")
+    api.close_operation(f"{table.schema}:idle")
     assert_refused(shared_spark.append, table, sample[400:])
     assert_refused(shared_spark.drop_table, table)
 

@@ -1,7 +1,9 @@
 """The gateway's admin API, for workspace `demo`."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
+from support.engines.base import Table
 from support.rest import Rest
 
 
@@ -19,11 +21,13 @@ def log_in(uri: str, caller: Principal) -> str:
 
 
 class Admin:
+    """Calls the API as `caller`, who need not be an admin."""
+
     def __init__(self, uri: str, caller: Principal) -> None:
         self._api = Rest(f"{uri.rstrip('/')}/api/v1/workspaces/demo", log_in(uri, caller))
 
-    def create_principal(self, name: str) -> Principal:
-        created = self._api.call("POST", "/principals", json={"name": name})
+    def create_principal(self, name: str, require_operation: bool = False) -> Principal:
+        created = self._api.call("POST", "/principals", json={"name": name, "require_operation": require_operation})
         return Principal(name, created["client_id"], created["client_secret"])
 
     def grant(self, principal: Principal, privilege: str, on: list[str]) -> None:
@@ -31,3 +35,11 @@ class Admin:
 
     def revoke(self, principal: Principal, privilege: str, on: list[str]) -> None:
         self._api.call("DELETE", "/grants", json={"principal": principal.name, "privilege": privilege, "on": on})
+
+    def open_operation(self, operation: str, target: Table, executor: Principal, once: bool = False) -> None:
+        body = {"id": operation, "targets": [["main", *target]], "executor": executor.name, "once": once}
+        self._api.call("POST", "/operations", json=body)
+
+    def close_operation(self, operation: str) -> Any:
+        """Returns the operation's report."""
+        return self._api.call("POST", f"/operations/{operation}/close", json={})

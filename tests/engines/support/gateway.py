@@ -2,10 +2,12 @@
 
 import json
 import os
+import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from support import installed
 from support.admin import Principal
@@ -19,13 +21,23 @@ class Gateway:
     uri: str
     admin: Principal
     upstream: Upstream
+    data: Path
     stdout: str = field(repr=False)
+    env: Mapping[str, str] = field(repr=False)
 
     def settings(self, principal: Principal | None = None) -> Settings:
         """The settings as printed, or with another principal's credentials in place of the admin's."""
         caller = principal or self.admin
         printed = self.stdout.replace(self.admin.client_secret, caller.client_secret)
         return Settings(printed.replace(self.admin.client_id, caller.client_id))
+
+    def fleet(self, *arguments: str) -> tuple[int, list[dict[str, Any]]]:
+        """Runs a fleet command, such as `census`, beside this gateway. Returns its exit code and its findings."""
+        command = [str(installed.gateway_binary()), *arguments, "--data-dir", str(self.data), "--json"]
+        child = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=120, check=False)
+        if not child.stdout:
+            raise RuntimeError(f"`icefront {arguments[0]}` exited with status {child.returncode}:\n{child.stderr}")
+        return child.returncode, json.loads(child.stdout)["findings"]
 
 
 @contextmanager
@@ -47,7 +59,7 @@ def run_gateway(
             embedded = json.loads((data / "upstream.json").read_text())
             upstream = Upstream(embedded["uri"], embedded["warehouse"], embedded["token"])
         admin = Principal("admin", connection["client_id"], connection["client_secret"])
-        yield Gateway(connection["uri"], admin, upstream, stdout)
+        yield Gateway(connection["uri"], admin, upstream, data, stdout, env)
 
 
 def _holds_json(file: Path) -> bool:
