@@ -30,7 +30,6 @@ const SPARE_PLACES: usize = 64;
 
 pub struct Admission {
     limits: Limits,
-    requests: Arc<Semaphore>,
     bytes: Arc<Semaphore>,
     form_bytes: Arc<Semaphore>,
     /// Room for commits that would be shed, while they are checked for being resends.
@@ -41,14 +40,14 @@ pub struct Admission {
 /// A request's place among those in flight.
 pub struct Place {
     peer: Arc<Peer>,
-    _permit: OwnedSemaphorePermit,
+    _spare: Option<OwnedSemaphorePermit>,
 }
 
 impl Place {
-    fn new(peer: &Arc<Peer>, permit: OwnedSemaphorePermit) -> Self {
+    fn new(peer: &Arc<Peer>, spare: Option<OwnedSemaphorePermit>) -> Self {
         peer.working.fetch_add(1, Ordering::Relaxed);
         METRICS.requests_in_flight.inc();
-        Self { peer: peer.clone(), _permit: permit }
+        Self { peer: peer.clone(), _spare: spare }
     }
 }
 
@@ -95,7 +94,6 @@ impl Admission {
     pub fn new(limits: &Limits) -> Self {
         let semaphore = |permits: usize| Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS)));
         Self {
-            requests: semaphore(limits.requests_in_flight),
             bytes: semaphore(config::bytes(limits.bytes_in_flight)),
             form_bytes: semaphore(FORMS_IN_FLIGHT),
             spare_requests: semaphore(SPARE_PLACES),
@@ -106,14 +104,17 @@ impl Admission {
 
     /// Taken only once the body is in, so that a slow client holds none.
     pub fn place(&self, peer: &Arc<Peer>) -> Result<Place> {
-        let permit = self.requests.clone().try_acquire_owned().map_err(|_| busy("requests_in_flight"))?;
-        Ok(Place::new(peer, permit))
+        let place = Place::new(peer, None);
+        // The gauge is the count, so that a request touches one shared counter and not two.
+        let fits = usize::try_from(METRICS.requests_in_flight.get())
+            .is_ok_and(|count| count <= self.limits.requests_in_flight);
+        if fits { Ok(place) } else { Err(busy("requests_in_flight")) }
     }
 
     pub async fn spare_place(&self, peer: &Arc<Peer>) -> Option<Place> {
         let permit =
             tokio::time::timeout(Duration::from_secs(2), self.spare_requests.clone().acquire_owned());
-        Some(Place::new(peer, permit.await.ok()?.ok()?))
+        Some(Place::new(peer, Some(permit.await.ok()?.ok()?)))
     }
 
     pub async fn read_form(&self, body: Incoming) -> Result<Bytes> {

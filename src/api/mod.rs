@@ -36,6 +36,8 @@ pub struct Api {
     pub accepting: AtomicBool,
     admission: Admission,
     operation_header: HeaderName,
+    /// The runtime that writes run on.
+    writers: tokio::runtime::Handle,
 }
 
 /// What a handler is given.
@@ -50,6 +52,7 @@ impl Api {
     pub fn new(gateway: Arc<Gateway>) -> anyhow::Result<Self> {
         Ok(Self {
             accepting: AtomicBool::new(true),
+            writers: tokio::runtime::Handle::current(),
             admission: Admission::new(&gateway.config.limits),
             operation_header: format!("x-{}-operation-id", gateway.config.commits.prefix).try_into()?,
             gateway,
@@ -118,10 +121,11 @@ impl Api {
         }
         // A task of its own, which goes on if the client hangs up.
         let (api, trace) = (self.clone(), call.trace.clone());
-        let work = self.gateway.writes.spawn(trace.over(async move {
+        let work = trace.over(async move {
             let _place = place;
             api.dispatch(route, &call, &body).await
-        }));
+        });
+        let work = self.gateway.writes.spawn_on(work, &self.writers);
         work.await.unwrap_or_else(|_| {
             Err(ErrorKind::StateUnknown.with("icefront failed in the middle of this change"))
         })

@@ -1,5 +1,7 @@
 //! Every route, once. The router, `/v1/config`, the metrics' labels and the audit's actions all come from here.
 
+use std::sync::LazyLock;
+
 use http::Method;
 
 use crate::model::{ErrorKind, Ident, Result};
@@ -19,8 +21,7 @@ macro_rules! routes {
             pub const fn spec(self) -> &'static Spec {
                 match self {
                     $(Self::$route => {
-                        const SPEC: &Spec = &Spec::new(Verb::$method, concat!($base, $path), $name);
-                        SPEC
+                        &Spec { verb: Verb::$method, template: concat!($base, $path), name: $name }
                     })+
                 }
             }
@@ -119,19 +120,14 @@ pub struct Spec {
     pub verb: Verb,
     pub template: &'static str,
     pub name: &'static str,
-    slashes: usize,
 }
 
-impl Spec {
-    const fn new(verb: Verb, template: &'static str, name: &'static str) -> Self {
-        let (mut at, mut slashes) = (0, 0);
-        while at < template.len() {
-            slashes += (template.as_bytes()[at] == b'/') as usize;
-            at += 1;
-        }
-        Self { verb, template, name, slashes }
-    }
-}
+/// Each route with its template's segments, by [`Route::position`].
+static TABLE: LazyLock<Vec<(Route, Vec<&str>)>> =
+    LazyLock::new(|| Route::all().map(|route| (route, route.spec().template.split('/').collect())).collect());
+
+/// More than any template has.
+const MAX_SEGMENTS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
@@ -167,13 +163,17 @@ impl Route {
     }
 
     pub fn find(method: &Method, path: &str) -> Result<Self> {
-        let slashes = path.bytes().filter(|byte| *byte == b'/').count();
-        let fits = |route: &Self| {
-            let Spec { template, slashes: wanted, .. } = route.spec();
-            let mut pairs = segments(template).zip(segments(path));
-            *wanted == slashes && pairs.all(|(wanted, given)| wanted.starts_with('{') || wanted == given)
+        let mut segments = [""; MAX_SEGMENTS];
+        let count = segments.iter_mut().zip(path.split('/')).map(|(slot, segment)| *slot = segment).count();
+        let fits = |template: &[&str]| {
+            template.len() == count
+                && template
+                    .iter()
+                    .zip(&segments)
+                    .all(|(wanted, given)| wanted.starts_with('{') || wanted == given)
         };
-        let mut fitting = Self::all().filter(fits).peekable();
+        let mut fitting =
+            TABLE.iter().filter(|(_, template)| fits(template)).map(|(route, _)| *route).peekable();
         let kind = if fitting.peek().is_some() { ErrorKind::MethodNotAllowed } else { ErrorKind::NotFound };
         let unknown = || kind.with(format!("icefront does not serve {method} {path}"));
         fitting.find(|route| route.spec().verb.as_str() == method.as_str()).ok_or_else(unknown)
@@ -194,11 +194,6 @@ impl Route {
     }
 }
 
-/// On texts this short, a set of one `char` splits faster than a `char`, which sets up a `memchr`.
-fn segments(path: &str) -> impl Iterator<Item = &str> {
-    path.split(['/'])
-}
-
 /// The parts of a path that its route's template names.
 #[derive(Clone, Copy)]
 pub struct Params<'a> {
@@ -209,8 +204,8 @@ pub struct Params<'a> {
 impl<'a> Params<'a> {
     /// Empty if the template has none of these.
     pub fn raw(self, names: &[&str]) -> &'a str {
-        let mut pairs = segments(self.route.spec().template).zip(segments(self.path));
-        pairs.find(|(wanted, _)| names.contains(wanted)).map_or("", |(_, given)| given)
+        let position = TABLE[self.route.position()].1.iter().position(|segment| names.contains(segment));
+        position.and_then(|position| self.path.split('/').nth(position)).unwrap_or_default()
     }
 
     /// For the admin API, whose clients do not write a space as `+`, and whose ids may hold one.

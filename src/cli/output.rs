@@ -87,9 +87,9 @@ impl Output {
     /// Prints `answer` as JSON, or has it shown for people.
     pub fn show(self, answer: &Value, for_people: impl FnOnce(&Value)) -> Exit {
         if self.json {
-            print(&format!("{answer:#}"))
+            print(&format!("{answer:#}"));
         } else {
-            for_people(answer)
+            for_people(answer);
         }
         Exit::Fine
     }

@@ -27,8 +27,8 @@ pub struct Connection {
     #[arg(long, global = true, env = "ICEFRONT_WORKSPACE", value_name = "NAME")]
     workspace: Option<String>,
     /// A JSON file like the one that `dev` writes [default, with no address: .icefront/connection.json]
-    #[arg(long, global = true, env = "ICEFRONT_CONNECTION", value_name = "FILE")]
-    connection: Option<PathBuf>,
+    #[arg(long = "connection", global = true, env = "ICEFRONT_CONNECTION", value_name = "FILE")]
+    file: Option<PathBuf>,
     /// PEM authorities to trust beside the system's
     #[arg(long, global = true, env = "ICEFRONT_CA_FILE", value_name = "FILE")]
     ca_file: Option<PathBuf>,
@@ -54,15 +54,12 @@ impl Connection {
     pub async fn open(&self, dev_dir: Option<&Path>) -> Result<Remote> {
         // The credentials that `dev` saved must not be sent to some other address.
         let default = dev_dir.map_or(DEV_CONNECTION.into(), |dir| dir.join("connection.json"));
-        let saved: Saved = match self
-            .connection
-            .clone()
-            .or(Some(default).filter(|file| self.uri.is_none() && file.exists()))
-        {
-            Some(file) => serde_json::from_str(&text_file::read(&file)?)
-                .with_context(|| format!("cannot read {}", file.display()))?,
-            None => Saved::default(),
-        };
+        let saved: Saved =
+            match self.file.clone().or(Some(default).filter(|file| self.uri.is_none() && file.exists())) {
+                Some(file) => serde_json::from_str(&text_file::read(&file)?)
+                    .with_context(|| format!("cannot read {}", file.display()))?,
+                None => Saved::default(),
+            };
         let uri = self
             .uri
             .clone()

@@ -139,7 +139,7 @@ impl Pin {
 }
 
 fn born_name(id: ObjectId) -> String {
-    format!("ds_{id}")
+    ["ds_", id.0.simple().encode_lower(&mut Uuid::encode_buffer())].concat()
 }
 
 impl fmt::Debug for Pin {

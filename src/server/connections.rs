@@ -11,6 +11,7 @@ use hyper_util::server::conn::auto;
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Handle;
 use tokio::task::AbortHandle;
 use tokio::time::Instant;
 use tokio_rustls::TlsAcceptor;
@@ -28,8 +29,9 @@ const SWEEP: Duration = Duration::from_millis(250);
 
 pub struct Connections {
     limits: Limits,
+    workers: Vec<Handle>,
     http: Arc<auto::Builder<TokioExecutor>>,
-    open: Arc<Mutex<HashMap<u64, Open>>>,
+    open: Arc<Mutex<HashMap<usize, Open>>>,
     tasks: TaskTracker,
     closing: CancellationToken,
 }
@@ -61,7 +63,7 @@ impl Open {
 }
 
 /// Takes a connection off the books however its task ends.
-struct Entry(u64, Arc<Mutex<HashMap<u64, Open>>>);
+struct Entry(usize, Arc<Mutex<HashMap<usize, Open>>>);
 
 impl Drop for Entry {
     fn drop(&mut self) {
@@ -71,24 +73,25 @@ impl Drop for Entry {
 }
 
 impl Connections {
-    pub fn new(limits: &Limits) -> Self {
+    pub fn new(limits: &Limits, workers: Vec<Handle>) -> Self {
         let headers = config::bytes(limits.headers).saturating_mul(2);
         let mut http = auto::Builder::new(TokioExecutor::new());
         // These only bound memory. The limit itself is checked where the refusal can name it.
-        http.http1().max_buf_size(headers).header_read_timeout(None).title_case_headers(true);
+        http.http1().max_buf_size(headers).header_read_timeout(None);
         http.http2().max_header_list_size(headers.try_into().unwrap_or(u32::MAX)).max_concurrent_streams(128);
         let (tasks, closing) = (TaskTracker::new(), CancellationToken::new());
-        Self { limits: limits.clone(), http: Arc::new(http), open: Arc::default(), tasks, closing }
+        Self { limits: limits.clone(), workers, http: Arc::new(http), open: Arc::default(), tasks, closing }
     }
 
-    fn open(&self) -> MutexGuard<'_, HashMap<u64, Open>> {
+    fn open(&self) -> MutexGuard<'_, HashMap<usize, Open>> {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Never returns.
     pub async fn accept(&self, listener: &TcpListener, stack: Arc<Stack>, tls: Option<TlsAcceptor>) {
         let mut sweeps = tokio::time::interval(SWEEP);
-        for id in 0.. {
+        let mut id = 0_usize;
+        loop {
             let accepted = tokio::select! {
                 accepted = listener.accept() => accepted,
                 _ = sweeps.tick() => {
@@ -99,6 +102,7 @@ impl Connections {
             match accepted {
                 Ok((stream, from)) if self.open().len() < self.limits.connections || self.make_room() => {
                     let peer = Arc::new(Peer { address: from.ip(), working: AtomicUsize::new(0) });
+                    id = id.wrapping_add(1);
                     self.spawn(id, stream, peer, stack.clone(), tls.clone());
                 }
                 Ok(_) => tracing::warn!("refused a connection: all of limits.connections are at work"),
@@ -114,13 +118,14 @@ impl Connections {
 
     fn spawn(
         &self,
-        id: u64,
+        id: usize,
         stream: TcpStream,
         peer: Arc<Peer>,
         stack: Arc<Stack>,
         tls: Option<TlsAcceptor>,
     ) {
         let _ = stream.set_nodelay(true);
+        let Ok(stream) = stream.into_std() else { return };
         let activity = Arc::new(Activity { peer, requests: AtomicU64::new(0) });
         let served = Served {
             http: self.http.clone(),
@@ -132,8 +137,9 @@ impl Connections {
         let entry = Entry(id, self.open.clone());
         // Locked first, so that a task which ends at once finds its entry to remove.
         let mut open = self.open();
-        let task = self.tasks.spawn(async move {
+        let serving = async move {
             let _entry = entry;
+            let Ok(stream) = TcpStream::from_std(stream) else { return };
             match tls {
                 None => served.over(stream).await,
                 Some(tls) => {
@@ -142,7 +148,8 @@ impl Connections {
                     }
                 }
             }
-        });
+        };
+        let task = self.tasks.spawn_on(serving, &self.workers[id % self.workers.len()]);
         open.insert(id, Open { activity, task: task.abort_handle(), seen: (0, Instant::now()) });
     }
 
@@ -187,13 +194,16 @@ struct Served {
 impl Served {
     async fn over(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
         let Self { http, stack, activity, closing } = self;
+        // A count of references of its own, so that requests on different cores do not fight over one.
+        let stack = Arc::new(stack);
         let count = move |request: Request| {
             activity.requests.fetch_add(1, Ordering::Relaxed);
             (request, activity.peer.clone())
         };
-        let service = ServiceBuilder::new()
-            .map_request(count)
-            .service_fn(move |(request, peer)| stack.clone().handle(request, peer));
+        let service = ServiceBuilder::new().map_request(count).service_fn(move |(request, peer)| {
+            let stack = Arc::clone(&stack);
+            async move { stack.handle(request, peer).await }
+        });
         let mut connection =
             pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service)));
         // A client that goes away in mid-request is its own affair, so errors are not logged.

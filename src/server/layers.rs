@@ -6,11 +6,12 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use bytes::buf::Chain;
-use http::{HeaderMap, HeaderValue, Method};
+use http::{Extensions, HeaderMap, HeaderValue, Method};
 use http_body_util::Full;
 use uuid::Uuid;
 
 use super::compress::{self, Compressor};
+use super::spelling;
 use crate::api::route::{Open, Route};
 use crate::api::{Api, Peer, Request, response};
 use crate::config;
@@ -29,18 +30,19 @@ pub struct Stack {
     api: Arc<Api>,
     routes: Routes,
     compressor: Compressor,
+    etag_spelling: Extensions,
     /// By [`Route::position`], with one more for requests that have no route.
     metrics: Vec<OnceLock<RouteMetrics>>,
 }
 
 impl Stack {
-    pub fn new(api: Arc<Api>, routes: Routes) -> Self {
+    pub fn new(api: Arc<Api>, routes: Routes, etag_spelling: Extensions) -> Self {
         let metrics = (0..=Route::all().count()).map(|_| OnceLock::new()).collect();
-        Self { compressor: Compressor::new(&api.gateway.config.cache), api, routes, metrics }
+        Self { compressor: Compressor::new(&api.gateway.config.cache), api, routes, etag_spelling, metrics }
     }
 
     pub async fn handle(
-        self: Arc<Self>,
+        &self,
         request: Request,
         peer: Arc<Peer>,
     ) -> Result<http::Response<Full<Chain<Bytes, Bytes>>>, Infallible> {
@@ -48,7 +50,7 @@ impl Stack {
         let trace = trace(request.headers());
         let (is_head, takes_gzip) =
             (request.method() == Method::HEAD, compress::is_accepted(request.headers()));
-        let route = self.route(&request);
+        let (route, is_java) = (self.route(&request), spelling::is_java(request.headers()));
 
         let mut response = match &route {
             Ok(route) => trace.clone().over(self.api.answer(*route, request, &peer, trace.clone())).await,
@@ -57,7 +59,10 @@ impl Stack {
         if is_head {
             *response.body_mut() = response::no_content().into_body();
         } else if takes_gzip {
-            self.compressor.apply(&mut response).await;
+            Box::pin(self.compressor.apply(&mut response)).await;
+        }
+        if is_java {
+            response.extensions_mut().clone_from(&self.etag_spelling);
         }
         response.headers_mut().insert(REQUEST_ID, trace.request_id.clone());
 

@@ -3,7 +3,9 @@
 mod compress;
 mod connections;
 mod layers;
+mod spelling;
 mod tls;
+mod workers;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -46,14 +48,16 @@ impl Server {
     pub async fn run(self, gateway: Arc<Gateway>, stop: impl Future<Output = ()>) -> Result<()> {
         let config = &gateway.config;
         let api = Arc::new(Api::new(gateway.clone())?);
-        let stack = |routes| Arc::new(Stack::new(api.clone(), routes));
+        let etag_spelling = spelling::of_etag().await?;
+        let stack = |routes| Arc::new(Stack::new(api.clone(), routes, etag_spelling.clone()));
         let operator_address =
             self.operator.as_ref().map(TcpListener::local_addr).transpose()?.map(|at| at.to_string());
         tracing::info!(address = %self.address()?, operator_address, tls = self.tls.is_some(), "listening");
         gateway.start();
 
         // The operators' listener has connections of its own, so that clients cannot crowd out a probe.
-        let (clients, operators) = (Connections::new(&config.limits), Connections::new(&config.limits));
+        let clients = Connections::new(&config.limits, workers::start()?);
+        let operators = Connections::new(&config.limits, vec![tokio::runtime::Handle::current()]);
         let routes = if self.operator.is_some() { Routes::Clients } else { Routes::All };
         let for_operators = async {
             match &self.operator {

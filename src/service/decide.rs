@@ -56,7 +56,10 @@ impl Gateway {
     /// Decides a read. Before it refuses, it makes sure that the snapshot is current, if the Index is up.
     pub(super) async fn decide<T>(&self, call: &Call, rule: impl Fn(&Access<'_>) -> Result<T>) -> Result<T> {
         let mut verdict = judge(call, &self.index.trusted()?, &rule);
-        if verdict.result.is_err() && self.index.is_reachable() && self.index.refresh().await.is_ok() {
+        if verdict.result.is_err()
+            && self.index.is_reachable()
+            && Box::pin(self.index.refresh()).await.is_ok()
+        {
             verdict = judge(call, &self.index.snapshot(), &rule);
         }
         self.accept(call, verdict)

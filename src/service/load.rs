@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::header::ETAG;
-use http::{HeaderValue, StatusCode};
+use http::HeaderValue;
 
 use super::cache::Metadata;
 use super::storage::{Mode, Storage};
@@ -73,7 +72,7 @@ impl Gateway {
         let known = self.metadata.get((permit.dataset().id, refs_only));
         let if_none_match = known.as_ref().and_then(|known| known.upstream_tag.clone());
         let reply = self.upstream.load(permit, Load { refs_only, if_none_match, ..Load::default() }).await?;
-        if let Some(known) = known.filter(|_| reply.status == StatusCode::NOT_MODIFIED) {
+        if let Some(known) = known.filter(|known| known.is_confirmed_by(&reply)) {
             METRICS.cache_hits.inc();
             return Ok(known);
         }
@@ -114,10 +113,7 @@ impl Gateway {
                 Kind::View => view::restore_namespaces(&reply.body)?,
             };
             let loaded = Loaded::read(&body)?;
-            Ok((
-                self.metadata.keep((permit.dataset().id, refs_only), &loaded, reply.headers.get(ETAG)),
-                also(&loaded)?,
-            ))
+            Ok((self.metadata.keep((permit.dataset().id, refs_only), &loaded, reply), also(&loaded)?))
         };
         read().map_err(|error| garbled(&error))
     }

@@ -68,7 +68,7 @@ impl Gateway {
             return found;
         }
         if self.index.is_reachable() {
-            let _ = self.index.refresh().await;
+            let _ = Box::pin(self.index.refresh()).await;
         }
         check(&*self.index.trusted()?)
     }

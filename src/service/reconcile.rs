@@ -100,7 +100,7 @@ impl Gateway {
                 (State::Creating, Presence::Present(reply)) => drop(self.roll_forward(permit, &reply).await?),
                 (State::Creating, Presence::Absent) if can_still_arrive => {}
                 (State::Creating, Presence::Absent) if pending.declared => {
-                    self.forget(dataset.id, state).await?
+                    self.forget(dataset.id, state).await?;
                 }
                 (State::Creating, Presence::Absent) => self.bury(dataset, Millis::now()).await?,
                 (State::Replacing, Presence::Present(reply)) => {

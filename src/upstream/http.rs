@@ -5,21 +5,20 @@ use std::time::Duration;
 
 use anyhow::Context;
 use bytes::Bytes;
-use http::{HeaderMap, Method, Request, StatusCode};
-use http_body_util::{BodyExt, Full, Limited};
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy::Client;
+use http::header::{CONTENT_TYPE, HOST};
+use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use hyper_rustls::HttpsConnectorBuilder;
 use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use tokio::time::{Instant, timeout_at};
+use tower::BoxError;
 
 use super::Failure;
+use super::pool::Pool;
 use crate::config;
 use crate::telemetry::{Wait, causes};
-
-/// Shorter than most servers keep an idle connection, so that a commit is seldom sent into a closing one.
-const IDLE: Duration = Duration::from_secs(15);
 
 #[derive(Debug)]
 pub struct Reply {
@@ -30,7 +29,7 @@ pub struct Reply {
 
 #[derive(Clone)]
 pub struct Http {
-    client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
+    pool: Arc<Pool>,
     timeout: Duration,
     max_body: usize,
 }
@@ -43,11 +42,8 @@ impl Http {
         tcp.set_connect_timeout(Some(settings.connect_timeout));
         let connector =
             HttpsConnectorBuilder::new().with_tls_config(tls(settings)?).https_or_http().enable_http1();
-        let client = Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE)
-            .build(connector.wrap_connector(tcp));
-        Ok(Self { client, timeout: settings.timeout, max_body })
+        let pool = Arc::new(Pool::new(connector.wrap_connector(tcp)));
+        Ok(Self { pool, timeout: settings.timeout, max_body })
     }
 
     /// Any status is a reply. A failure says whether the other side can have acted.
@@ -59,28 +55,67 @@ impl Http {
         body: Bytes,
     ) -> Result<Reply, Failure> {
         let _waiting = Wait::Upstream.begin();
+        let after_scheme = url.len().min("https://".len());
+        let slash = url.bytes().skip(after_scheme).position(|byte| byte == b'/');
+        let (origin, target) = slash.map_or((url, "/"), |at| url.split_at(after_scheme + at));
         let mut request = Request::new(Full::new(body));
         *request.uri_mut() =
-            url.parse().map_err(|_| Failure::never_sent("the address is not a valid URL"))?;
+            target.parse().map_err(|_| Failure::never_sent("the address is not a valid URL"))?;
         *request.method_mut() = method;
         *request.headers_mut() = headers;
-        let deadline = tokio::time::Instant::now() + self.timeout;
-        let response = match tokio::time::timeout_at(deadline, self.client.request(request)).await {
-            Ok(Ok(response)) => response,
-            Ok(Err(error)) if error.is_connect() => return Err(Failure::never_sent(&causes(&error))),
-            Ok(Err(error)) => return Err(Failure::maybe_sent(&causes(&error))),
-            Err(_) => return Err(Failure::maybe_sent("no answer within upstream.timeout")),
+
+        let (now, mut stage) = (Instant::now(), Stage::Connecting);
+        let exchange = timeout_at(now + self.timeout, self.exchange(origin, request, now, &mut stage)).await;
+        let cause = match exchange {
+            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Err(error)) => error,
+            Err(_) => "no whole answer within upstream.timeout".into(),
         };
-        let (head, body) = response.into_parts();
-        match tokio::time::timeout_at(deadline, Limited::new(body, self.max_body).collect()).await {
-            Ok(Ok(body)) => Ok(Reply { status: head.status, headers: head.headers, body: body.to_bytes() }),
-            Ok(Err(error)) if error.is::<http_body_util::LengthLimitError>() => {
-                Err(Failure::TooLarge(head.status))
-            }
-            Ok(Err(error)) => Err(Failure::cut(head.status, &causes(&*error))),
-            Err(_) => Err(Failure::cut(head.status, "the answer did not end within upstream.timeout")),
-        }
+        Err(match stage {
+            Stage::Connecting => Failure::never_sent(&causes(&*cause)),
+            Stage::Sent => Failure::maybe_sent(&causes(&*cause)),
+            Stage::Answered(status) if cause.is::<LengthLimitError>() => Failure::TooLarge(status),
+            Stage::Answered(status) => Failure::cut(status, &causes(&*cause)),
+        })
     }
+
+    /// Posts a form, for the services that take one.
+    pub async fn post_form(&self, url: &str, mut headers: HeaderMap, form: String) -> Result<Reply, Failure> {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(FORM));
+        self.send(Method::POST, url, headers, form.into()).await
+    }
+
+    async fn exchange(
+        &self,
+        origin: &str,
+        mut request: Request<Full<Bytes>>,
+        now: Instant,
+        stage: &mut Stage,
+    ) -> Result<Reply, BoxError> {
+        let mut connection = match self.pool.take(origin, now) {
+            Some(idle) => idle,
+            None => Box::pin(self.pool.connect(origin)).await?,
+        };
+        request.headers_mut().insert(HOST, connection.host.clone());
+        *stage = Stage::Sent;
+        let response = connection.sender.send_request(request);
+        let answer = async {
+            let (head, body) = response.await?.into_parts();
+            *stage = Stage::Answered(head.status);
+            let body = Limited::new(body, self.max_body).collect().await?.to_bytes();
+            Ok::<_, BoxError>(Reply { status: head.status, headers: head.headers, body })
+        };
+        let reply = connection.drive(answer).await?;
+        self.pool.give_back(origin, connection, now);
+        Ok(reply)
+    }
+}
+
+/// How far an exchange got.
+enum Stage {
+    Connecting,
+    Sent,
+    Answered(StatusCode),
 }
 
 /// Trusts the system's authorities, and those of `upstream.ca_file`.
@@ -100,14 +135,6 @@ fn tls(settings: &config::Upstream) -> anyhow::Result<rustls::ClientConfig> {
         .context("TLS")?
         .with_root_certificates(roots)
         .with_no_client_auth())
-}
-
-impl Http {
-    /// Posts a form, for the services that take one.
-    pub async fn post_form(&self, url: &str, mut headers: HeaderMap, form: String) -> Result<Reply, Failure> {
-        headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static(FORM));
-        self.send(Method::POST, url, headers, form.into()).await
-    }
 }
 
 pub const FORM: &str = "application/x-www-form-urlencoded";

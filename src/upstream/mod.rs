@@ -6,16 +6,18 @@ mod fleet;
 pub mod http;
 mod login;
 mod management;
+mod pool;
 pub mod s3;
 pub mod sts;
 mod warehouse;
 
-use std::collections::HashMap;
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
 
 use ::http::header::{AUTHORIZATION, CONTENT_TYPE};
-use ::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use ::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use arc_swap::ArcSwap;
 use bytes::Bytes;
+use imbl::OrdMap;
 
 pub use calls::{Delegation, Load, Planning, identifier};
 pub use failure::{Failure, Presence};
@@ -39,26 +41,26 @@ pub struct Upstream {
     settings: config::Upstream,
     gateway: Login,
     reader: Login,
-    warehouses: RwLock<HashMap<String, Arc<Warehouse>>>,
+    warehouses: ArcSwap<OrdMap<String, Arc<Warehouse>>>,
 }
 
 /// A request to the upstream. Nothing of the client's own request is in it unless a call put it there.
 struct Call {
     method: Method,
     url: String,
-    headers: HeaderMap,
+    headers: Vec<(HeaderName, HeaderValue)>,
     body: Bytes,
     identity: As,
 }
 
 impl Call {
     fn new(method: Method, url: String) -> Self {
-        Self { method, url, headers: HeaderMap::new(), body: Bytes::new(), identity: As::Gateway }
+        Self { method, url, headers: Vec::new(), body: Bytes::new(), identity: As::Gateway }
     }
 
     fn post(url: String, body: impl Into<Bytes>) -> Self {
         let mut call = Self { body: body.into(), ..Self::new(Method::POST, url) };
-        call.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        call.headers.push((CONTENT_TYPE, HeaderValue::from_static("application/json")));
         call
     }
 }
@@ -71,7 +73,7 @@ impl Upstream {
             http: Http::new(&settings, config::bytes(config.limits.upstream_body))?,
             gateway: Login::new(&settings.login(), &settings)?,
             reader: Login::new(&settings.reader, &settings)?,
-            warehouses: RwLock::default(),
+            warehouses: ArcSwap::default(),
             settings,
         })
     }
@@ -85,12 +87,18 @@ impl Upstream {
         let mut refused_token = None;
         loop {
             let token = login.header(&self.http, refused_token.as_ref()).await?;
-            let mut headers = call.headers.clone();
-            headers.extend(token.clone().map(|token| (AUTHORIZATION, token)));
+            let mut headers = HeaderMap::with_capacity(call.headers.len() + 4);
+            for (name, value) in &call.headers {
+                headers.insert(name, value.clone());
+            }
+            if let Some(token) = &token {
+                headers.insert(AUTHORIZATION, token.clone());
+            }
             Trace::with_current(|trace| {
                 headers.insert(crate::telemetry::REQUEST_ID, trace.request_id.clone());
-                headers
-                    .extend(trace.traceparent.clone().map(|parent| (crate::telemetry::TRACEPARENT, parent)));
+                if let Some(parent) = &trace.traceparent {
+                    headers.insert(crate::telemetry::TRACEPARENT, parent.clone());
+                }
             });
             let reply = self.http.send(call.method.clone(), &call.url, headers, call.body.clone()).await?;
             if reply.status != StatusCode::UNAUTHORIZED && reply.status.as_u16() != 419 {

@@ -1,6 +1,6 @@
 //! What the upstream's `/v1/config` says of a warehouse: where it is, and what it serves.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http::Method;
@@ -61,13 +61,10 @@ struct Answer {
 impl Upstream {
     /// Asked once in a while. If the upstream does not answer then, the last answer stands.
     pub async fn warehouse(&self, name: &str) -> Result<Arc<Warehouse>, Failure> {
-        let known = self.warehouses.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
+        let known = self.warehouses.load().get(name).cloned();
         let keep = |warehouse: Warehouse| {
             let warehouse = Arc::new(warehouse);
-            self.warehouses
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .insert(name.to_owned(), warehouse.clone());
+            self.warehouses.rcu(|known| known.update(name.to_owned(), warehouse.clone()));
             warehouse
         };
         let last = match known {

@@ -174,6 +174,23 @@ impl Stock<'_> {
         let (name, none) = (&self.name, Value::Null);
         let grant = json!({"principal": "bystander", "privilege": "BROWSE", "on": ORDERS});
         match route {
+            Admin::Tree => case("@/tree", none, ANYONE),
+            Admin::Relation => case("@/information_schema/columns", none, ANYONE),
+            Admin::ShowObject => case("@/objects?on=main&on=sales&on=orders", none, SEES),
+            Admin::CreateObject => {
+                case("@/objects", json!({"on": ["main", "sales", name]}), &["TABLE_CREATE"])
+            }
+            Admin::UpdateObject => case("@/objects", json!({"on": ORDERS, "comment": name}), MANAGES),
+            Admin::DropObject => {
+                self.table().await;
+                case("@/objects", json!({"on": ["main", "sales", name]}), &["TABLE_DROP"])
+            }
+            Admin::Explain => case("@/explain?principal=bystander&privilege=BROWSE&on=main", none, MANAGES),
+            Admin::History => case("@/history?on=main&on=sales&on=orders", none, READS),
+            Admin::ExportPolicy => case("@/policy", none, MANAGES),
+            Admin::PlanPolicy => case("@/policy/plan", json!({"grants": [grant]}), MANAGES),
+            Admin::ApplyPolicy => case("@/policy/apply", json!({"grants": []}), MANAGES),
+            Admin::ListGroups => case("@/groups", none, MANAGES),
             Admin::ListPrincipals => case("@/principals", none, MANAGES),
             Admin::CreatePrincipal => case("@/principals", json!({"name": name}), MANAGES),
             Admin::UpdatePrincipal => case("@/principals/bystander", json!({"disabled": false}), MANAGES),
@@ -185,7 +202,7 @@ impl Stock<'_> {
                 case(
                     "@/operations",
                     json!({"targets": [["main", "sales", name]]}),
-                    &["TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_DROP", "TABLE_CREATE"],
+                    &["TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_DROP"],
                 )
             }
             Admin::ShowOperation => case(self.operation().await, none, MANAGES),

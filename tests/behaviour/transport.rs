@@ -8,6 +8,7 @@ use bytes::Bytes;
 use http_body_util::Full;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use rustls::pki_types::CertificateDer;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use crate::support::process::{self, Replica};
@@ -143,4 +144,19 @@ async fn operators_routes_move_to_their_own_listener() {
         world.admin.get(path).await.refused(404, "other listener");
     }
     operator.get("$").await.refused(404, "other listener");
+}
+
+/// Java looks the header up by this very spelling.
+#[tokio::test]
+async fn java_gets_its_etag_spelt_as_it_expects() {
+    let (world, _) = World::with_orders(&[]).await;
+    let (mut stream, admin) = (TcpStream::connect(&world.gateway.base[7..]).await.unwrap(), &world.admin);
+    let (prefix, token) = (&admin.prefix, &admin.headers[0].1);
+    let request = format!(
+        "GET /v1/{prefix}/namespaces/sales/tables/orders HTTP/1.1\r\nconnection: close\r\nauthorization: {token}\r\nX-Client-Git-Commit-Short: a\r\n\r\n"
+    );
+    stream.write_all(request.as_bytes()).await.unwrap();
+    let mut answer = String::new();
+    stream.read_to_string(&mut answer).await.unwrap();
+    assert!(answer.contains("\r\nETag: \""));
 }

@@ -42,7 +42,7 @@ pub struct List {
 impl List {
     pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(output.show(&remote.get("/grants", &query(&self.object, &[])).await?, |all| {
-            table(rows(&all["grants"]), COLUMNS)
+            table(rows(&all["grants"]), COLUMNS);
         }))
     }
 }

@@ -63,7 +63,7 @@ impl Objects {
             Self::Create { object, comment, view } => {
                 let body = json!({"on": object.0, "comment": comment, "kind": view.then_some("view")});
                 return Ok(output.show(&remote.admin(Method::POST, "/objects", body).await?, |_| {
-                    print(&format!("Created {object}."))
+                    print(&format!("Created {object}."));
                 }));
             }
             Self::Rename { object, name } => {

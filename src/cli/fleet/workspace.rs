@@ -75,7 +75,7 @@ impl Workspace {
                     .map(|one| json!({"name": one.name, "id": one.id, "warehouse": one.warehouse}))
                     .collect();
                 output.show(&json!({"workspaces": all}), |all| {
-                    table(rows(&all["workspaces"]), &["name", "id", "warehouse"])
+                    table(rows(&all["workspaces"]), &["name", "id", "warehouse"]);
                 })
             }
             Self::Rename { workspace, name, file } => {

@@ -135,7 +135,8 @@ impl Gateway {
         for (warehouse, namespace) in &places {
             match retried(|| self.upstream.contents(warehouse, namespace)).await {
                 Ok(contents) => {
-                    listed.extend(contents.into_iter().map(|(kind, name)| (warehouse, namespace, kind, name)))
+                    listed
+                        .extend(contents.into_iter().map(|(kind, name)| (warehouse, namespace, kind, name)));
                 }
                 Err(failure) => findings.push(
                     Finding::new(Verdict::CouldNotTell, "could not ask", why(failure)).at(namespace, "*"),

@@ -189,7 +189,7 @@ impl Gateway {
         let rename = || async {
             match self.upstream.rename(from, to).await {
                 Err(failure) if failure.refused_with() == Some(404) => {
-                    self.upstream.create_namespace(to).await?
+                    self.upstream.create_namespace(to).await?;
                 }
                 other => return other,
             }

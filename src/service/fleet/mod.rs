@@ -86,7 +86,7 @@ async fn retried<T, Asked: Future<Output = Result<T, Failure>>>(
     for pause in pauses().skip(1).take(TRIES - 1) {
         match ask().await {
             Err(failure) if failure.refused_with().is_none_or(|status| status == 429) => {
-                tokio::time::sleep(pause).await
+                tokio::time::sleep(pause).await;
             }
             answer => return answer,
         }

@@ -55,7 +55,7 @@ fn literal(cell: &Value) -> String {
     for unit in text.encode_utf16() {
         match u8::try_from(unit) {
             Ok(byte) if byte.is_ascii_alphanumeric() || b" _.,:()<>-".contains(&byte) => {
-                literal.push(byte.into())
+                literal.push(byte.into());
             }
             _ => drop(write!(literal, "\\u{unit:04X}")),
         }

@@ -1,3 +1,4 @@
+pub mod cli;
 pub mod client;
 pub mod iceberg;
 pub mod index;

@@ -1,0 +1,28 @@
+//! Iceberg's Java client finds a header only if it is spelt exactly `ETag`, and hyper writes names in lower case.
+//!
+//! hyper keeps the spelling of a message that it has parsed, in an extension of a private type. So one response
+//! is parsed at the start, and its extensions are lent to answers for Java.
+
+use bytes::Bytes;
+use http::{Extensions, HeaderMap};
+use http_body_util::Empty;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+pub fn is_java(headers: &HeaderMap) -> bool {
+    headers.contains_key("x-client-git-commit-short")
+}
+
+pub async fn of_etag() -> anyhow::Result<Extensions> {
+    let (near, mut far) = tokio::io::duplex(1024);
+    let mut builder = hyper::client::conn::http1::Builder::new();
+    let (mut sender, connection) = builder.preserve_header_case(true).handshake(TokioIo::new(near)).await?;
+    let answer = async {
+        far.read_u8().await?;
+        far.write_all(b"HTTP/1.1 204 No Content\r\nETag: x\r\nconnection: close\r\n\r\n").await
+    };
+    let (response, _, answered) =
+        tokio::join!(sender.send_request(http::Request::new(Empty::<Bytes>::new())), connection, answer);
+    answered?;
+    Ok(response?.into_parts().0.extensions)
+}
