@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 SCHEMA = {
     "type": "struct",
-    "fields": [{"id": n, "name": f"column_{n}", "type": "long", "required": False} for n in range(1, 9)],
+    "fields": [{"id": n, "name": f"column_{n}", "type": "long", "required": False} for n in range(1, 11)],
 }
 
 

@@ -41,6 +41,12 @@ def run(bench: Bench) -> None:
         theirs, ours = compare(targets, script)
         report(f"{what}: median", "us", ("direct", theirs), ("icefront", ours))
 
+    columns = f"{servers.ADMIN_API}/information_schema/columns"
+    if len(user.call("GET", columns)) != 1000:
+        raise RuntimeError("information_schema.columns does not have the 1,000 columns that were made")
+    ours, theirs = compare([(user, columns), pair(7)[0]])
+    report("1,000 columns, and 2 direct loads: median", "us", ("icefront", ours), ("direct", 2 * theirs))
+
     # Two tables that grow alike, one commit to each in turn.
     sides = [(pair(2)[0], created[2]["metadata"]), (pair(3)[1], created[3]["metadata"])]
     times: list[list[float]] = [[], []]

@@ -43,7 +43,7 @@ def run(bench: Bench) -> None:
 
     large, small = bench.in_turn(partial(large_load, 10_000), partial(large_load, 1000))
     medians = [median_of(results, lambda result: result.p50_us) for results in (large, small)]
-    report("load of 10,000 and 1,000 snapshots", "us", ("6.6 MB", medians[0]), ("0.66 MB", medians[1]))
+    report("load of 10,000 and 1,000 snapshots", "us", ("10,000", medians[0]), ("1,000", medians[1]))
 
     writer = gateway.user("writer", "editor")
     metadata = writer.call("GET", path)["metadata"]
@@ -57,6 +57,6 @@ def run(bench: Bench) -> None:
     report(
         "commit of 10,000 and 1,000 snapshots",
         "ms",
-        ("7.6 MB", statistics.median(slow)),
-        ("0.76 MB", statistics.median(quick)),
+        ("10,000", statistics.median(slow)),
+        ("1,000", statistics.median(quick)),
     )

@@ -81,7 +81,7 @@ def load_result(snapshots: int) -> dict[str, object]:
     added = [update["snapshot"] for update in append(metadata, snapshots)["updates"][::2]]
     return {
         "metadata-location": f"{location}/metadata/00001.metadata.json",
-        "metadata": {**metadata, "schemas": [SCHEMA], "snapshots": added},
+        "metadata": {**metadata, "schemas": [{"fields": SCHEMA["fields"][:3]}], "snapshots": added},
         "config": {"s3.region": "us-east-1"},
     }
 

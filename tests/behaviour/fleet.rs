@@ -148,7 +148,10 @@ async fn an_exported_mapping_brings_the_names_and_ids_back_to_a_lost_index() {
         world.run("adopt --mapping twins.csv --json").await.exits(1).tally(),
         ["planned adopt 1", "wrong cannot adopt 1"]
     );
-    world.write("names.csv", format!("\u{feff}{}", exported.replace('\n', "\r\n")));
+    world.write(
+        "names.csv",
+        format!("\u{feff}{}", exported.replace('\n', "\r\n").replace(ENV, &ENV.to_uppercase())),
+    );
     world.run("adopt --mapping names.csv --apply").await.exits(0);
     assert_eq!(world.index.column("SELECT id FROM datasets ORDER BY id").await, ids);
     assert_eq!(world.run("export").await.output, exported);

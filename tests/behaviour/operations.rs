@@ -79,6 +79,8 @@ async fn each_snapshot_gets_the_operation_and_the_name_of_its_opener() {
 async fn an_operation_that_could_mislead_cannot_be_opened() {
     let Cast { ann, bob, world, .. } = cast(&[]).await;
     open(&ann, "a", json!({"executor": "bob"})).await.refused(400, "marked `require_operation`");
+    let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
+    open(&reader, "a", json!({})).await.refused(403, "TABLE_WRITE_DATA");
     open(&ann, "not an id", json!({})).await.refused(400, "1 to 128 characters");
     open(&ann, "a", json!({"targets": [SALES]})).await.refused(400, "three names");
     open(&ann, "a", json!({"lease_seconds": 0})).await.refused(400, "lease_seconds");

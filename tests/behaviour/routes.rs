@@ -198,12 +198,7 @@ impl Stock<'_> {
             Admin::ListGrants => case("@/grants?on=main&on=sales", none, MANAGES),
             Admin::Grant | Admin::Revoke => case("@/grants", grant, MANAGES),
             Admin::OpenOperation => {
-                self.table().await;
-                case(
-                    "@/operations",
-                    json!({"targets": [["main", "sales", name]]}),
-                    &["TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_DROP"],
-                )
+                case("@/operations", json!({"targets": [["main", "sales", name]]}), &["TABLE_CREATE"])
             }
             Admin::ShowOperation => case(self.operation().await, none, MANAGES),
             Admin::RenewOperation => case(self.operation().await + "/renew", none, MANAGES),

@@ -7,7 +7,7 @@ use super::census::pins;
 use super::{Finding, Progress, Verdict, retried, why};
 use crate::model::{
     Change, Container, Dataset, Error, ErrorKind, Kind, Location, Name, Object, ObjectId, Pin, PrincipalId,
-    Properties, Result, Snapshot, State,
+    Properties, Result, Snapshot, State, fold,
 };
 use crate::policy::{Permit, guards};
 use crate::service::Gateway;
@@ -114,9 +114,20 @@ impl Gateway {
             kind: *kind,
             path,
         };
+        // A row that matches no table exactly may match one in another letter case or Unicode form.
+        let folded =
+            |(namespace, name): &(String, String)| (fold(namespace).into_owned(), fold(name).into_owned());
+        let mut alike = BTreeMap::<_, Vec<_>>::new();
+        for key in existing.keys() {
+            alike.entry(folded(key)).or_default().push(key);
+        }
         let (mut candidates, mut seen) = (Vec::new(), BTreeSet::new());
         for row in mapping.unwrap_or_default() {
-            let key = (row.upstream_namespace.clone(), row.upstream_name.clone());
+            let written = (row.upstream_namespace.clone(), row.upstream_name.clone());
+            let key = match alike.get(&folded(&written)).map(Vec::as_slice) {
+                Some(&[only]) => only.clone(),
+                _ => written,
+            };
             let mistake =
                 |what: &str| Error::bad_request(format!("{}: {}.{} {what}", row.source, key.0, key.1));
             match existing.get(&key).map(Vec::as_slice) {
