@@ -8,7 +8,7 @@ from . import servers, wrk
 from .bench import Bench, median_of, report
 from .client import SCHEMA, Client, append
 
-APPENDS = 100
+APPENDS = 150
 HEAD = 'wrk.method = "HEAD"'
 
 

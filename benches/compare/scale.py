@@ -81,3 +81,11 @@ def run(bench: Bench) -> None:
 
     slow, quick = map(statistics.median, bench.in_turn(partial(rename_a_few, large), partial(rename_a_few, small)))
     report("one change, stored and applied: median", "us", ("1,000,000", slow), ("1,000", quick))
+    report("of which the gateway's own time: mean", "us", ("1,000,000", own_us(large)), ("1,000", own_us(small)))
+
+
+def own_us(gateway: servers.Gateway) -> float:
+    """A rename's time less its waits for the Index. Applying it to the snapshot is part of that."""
+    scrape = dict(line.rsplit(" ", 1) for line in gateway.admin.send("GET", "/metrics").decode().splitlines())
+    total, count = (float(scrape[f'icefront_own_seconds_{part}{{route="rename_table"}}']) for part in ("sum", "count"))
+    return total / count * 1e6

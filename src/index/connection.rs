@@ -7,6 +7,7 @@ use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{Any, AnyPool, ConnectOptions, Connection, SqlSafeStr, Transaction};
 
+use super::sql::{Value, query};
 use crate::config;
 use crate::model::ErrorKind;
 
@@ -29,6 +30,8 @@ pub struct Database {
     pub reader: AnyPool,
     /// On SQLite, one connection: a queue is fairer and quicker than the busy handler's sleeps.
     pub writer: AnyPool,
+    /// On SQLite, a connection whose commits do not wait for the disk.
+    unsynced: Option<AnyPool>,
 }
 
 impl Database {
@@ -71,7 +74,33 @@ impl Database {
                 (shared.clone(), shared)
             }
         };
-        Ok(Self { dialect, reader, writer })
+        let relaxed = || {
+            let options_of_pool =
+                pool_options(dialect, 1, settings.timeout).after_connect(|connection, _| {
+                    Box::pin(async move {
+                        sqlx::raw_sql("PRAGMA synchronous = NORMAL").execute(connection).await.map(drop)
+                    })
+                });
+            options_of_pool.connect_lazy_with(options.clone())
+        };
+        Ok(Self { dialect, reader, writer, unsynced: (dialect == Dialect::Sqlite).then(relaxed) })
+    }
+
+    /// Runs an `UPDATE … WHERE …` without waiting for the disk, so that a crash of the database's machine may undo it.
+    pub async fn update_unsynced(
+        &self,
+        update: &str,
+        values: impl IntoIterator<Item = Value>,
+    ) -> sqlx::Result<u64> {
+        let done = if let Some(unsynced) = &self.unsynced {
+            // Held only to keep this write's place in the queue.
+            let _turn = self.writer.acquire().await?;
+            query(update, values).execute(unsynced).await?
+        } else {
+            let update = format!("{update} AND set_config('synchronous_commit', 'off', true) = 'off'");
+            query(&update, values).execute(&self.writer).await?
+        };
+        Ok(done.rows_affected())
     }
 
     /// A transaction in which every query sees the same version.
@@ -93,6 +122,9 @@ impl Database {
     }
 
     pub async fn close(&self) {
+        if let Some(unsynced) = &self.unsynced {
+            unsynced.close().await;
+        }
         self.reader.close().await;
         self.writer.close().await;
     }

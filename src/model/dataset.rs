@@ -116,25 +116,24 @@ impl Pending {
 
 /// Where the upstream keeps a dataset. It has no `Display`: callers never see a physical name.
 #[derive(Clone)]
-pub struct Pin {
-    /// Levels joined by U+001F.
-    namespace: Box<str>,
-    /// `None` stands for `ds_<id>`, which nearly every dataset has.
-    name: Option<Box<str>>,
-}
+pub struct Pin(
+    /// The namespace's levels joined by U+001F, and then a NUL and the name, unless that is `ds_<id>`, as nearly
+    /// every dataset's is. One string, because there may be millions.
+    Box<str>,
+);
 
 impl Pin {
     pub fn in_env(env: &str) -> Self {
-        Self { namespace: env.into(), name: None }
+        Self(env.into())
     }
 
     /// Whether this is `ds_<id>` in that namespace.
     pub fn is_in_env(&self, env: &str) -> bool {
-        *self.namespace == *env && self.name.is_none()
+        *self.0 == *env
     }
 
     pub fn stored(id: ObjectId, namespace: &str, name: &str) -> Self {
-        Self { namespace: namespace.into(), name: (name != born_name(id)).then(|| name.into()) }
+        Self(if name == born_name(id) { namespace.into() } else { format!("{namespace}\0{name}").into() })
     }
 }
 
@@ -202,12 +201,12 @@ impl Dataset {
 
     /// For the upstream client, the Index and operators' tools alone.
     pub fn physical_namespace(&self) -> &str {
-        &self.pin.namespace
+        self.pin.0.split_once('\0').map_or(&self.pin.0, |(namespace, _)| namespace)
     }
 
     /// For the upstream client, the Index and operators' tools alone.
     pub fn physical_name(&self) -> Cow<'_, str> {
-        self.pin.name.as_deref().map_or_else(|| born_name(self.id).into(), Cow::Borrowed)
+        self.pin.0.split_once('\0').map_or_else(|| born_name(self.id).into(), |(_, name)| name.into())
     }
 
     pub fn owns(&self, location: &Location) -> bool {

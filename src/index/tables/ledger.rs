@@ -163,7 +163,13 @@ impl Index {
         );
         let settled_at = (!status.is_open()).then(Millis::now);
         let released = if status == Status::Rejected { text(commit) } else { text("") };
-        Ok(self.execute(query(&update, [text(status), time(settled_at), released, text(commit)])).await? > 0)
+        let values = [text(status), time(settled_at), released, text(commit)];
+        // If a success is lost, the entry is open again and the reconciler finds it anew. So only the intent waits for the disk.
+        let changed = match status {
+            Status::Committed => self.run(self.database.update_unsynced(&update, values)).await?,
+            _ => self.execute(query(&update, values)).await?,
+        };
+        Ok(changed > 0)
     }
 
     /// The entries of the attempt with this fingerprint that was not rejected; none if there is no such attempt.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::Snapshot;
 use crate::model::{
     Container, Dataset, Grant, Level, Object, ObjectId, Operation, OperationKey, OperationStatus, Principal,
-    PrincipalId, target_key,
+    PrincipalId, Trail, target_key,
 };
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
@@ -107,7 +107,7 @@ impl Snapshot {
         }
         if is_listed(object) {
             for holder in self.holders(object) {
-                self.footholds.insert((holder, object.trail()));
+                self.set_foothold(holder, object.trail(), true);
             }
         }
     }
@@ -124,7 +124,7 @@ impl Snapshot {
             }
         }
         for holder in self.holders(object) {
-            self.footholds.remove(&(holder, object.trail()));
+            self.set_foothold(holder, object.trail(), false);
         }
     }
 
@@ -145,11 +145,19 @@ impl Snapshot {
             self.grants.remove(&(object, principal));
         }
         let Some(object) = self.object(object).filter(|object| is_listed(*object)) else { return };
-        let foothold = (principal, object.trail());
-        if any_left || object.owner() == principal {
-            self.footholds.insert(foothold);
-        } else {
-            self.footholds.remove(&foothold);
+        let (trail, holds) = (object.trail(), any_left || object.owner() == principal);
+        self.set_foothold(principal, trail, holds);
+    }
+
+    fn set_foothold(&mut self, principal: PrincipalId, [catalog, schema, id]: Trail, present: bool) {
+        let key = (principal, [catalog, schema]);
+        if present {
+            self.footholds.entry(key).or_default().insert(id);
+        } else if let Some(ids) = self.footholds.get_mut(&key) {
+            ids.remove(&id);
+            if ids.is_empty() {
+                self.footholds.remove(&key);
+            }
         }
     }
 

@@ -29,8 +29,8 @@ pub struct Snapshot {
     principals: OrdMap<PrincipalId, Arc<Principal>>,
     principal_names: OrdMap<(ObjectId, String), PrincipalId>,
     grants: OrdMap<(ObjectId, PrincipalId), Arc<[Box<str>]>>,
-    /// The listed objects that each principal owns or has a grant on.
-    footholds: OrdSet<(PrincipalId, Trail)>,
+    /// The trails of the listed objects that each principal owns or has a grant on, by their first two ids.
+    footholds: OrdMap<(PrincipalId, [ObjectId; 2]), OrdSet<ObjectId>>,
     /// Open operations only.
     operations: OrdMap<OperationKey, Arc<Operation>>,
     targets: OrdMap<(PrincipalId, String), OperationKey>,
@@ -174,7 +174,11 @@ impl Snapshot {
     ) -> impl Iterator<Item = Trail> + use<'_> {
         let first = object.trail();
         let last = first.map(|id| if id == ObjectId::NONE { ObjectId::MAX } else { id });
-        self.footholds.range((principal, first)..=(principal, last)).map(|(_, trail)| *trail)
+        let schemas =
+            self.footholds.range((principal, [first[0], first[1]])..=(principal, [last[0], last[1]]));
+        schemas.flat_map(move |(&(_, [catalog, schema]), ids)| {
+            ids.range(first[2]..=last[2]).map(move |id| [catalog, schema, *id])
+        })
     }
 
     pub fn operation(&self, key: OperationKey) -> Option<&Arc<Operation>> {
