@@ -2,6 +2,7 @@
 
 mod admin;
 mod admission;
+pub mod explorer;
 mod iceberg;
 mod oauth;
 pub mod response;
@@ -80,6 +81,10 @@ impl Api {
                 response::with_body(StatusCode::OK, prometheus::TEXT_FORMAT, self.gateway.render_metrics())
             }
             Route::Open(Open::OpenApi) => response::raw_json(include_str!("admin/openapi.json")),
+            Route::Open(Open::Explorer) => explorer::page(),
+            Route::Open(Open::ExplorerFile) => {
+                explorer::file(Params { route, path: request.uri().path() }.raw(&["{file}"]))
+            }
             Route::Open(Open::Tokens) => Box::pin(self.token(request, peer)).await,
             Route::Iceberg(_) | Route::Admin(_) => {
                 self.serve(route, request, peer, trace).await.unwrap_or_else(|error| response::error(&error))

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use http::Method;
 
-use crate::model::{ErrorKind, Ident, Result};
+use crate::model::{Error, ErrorKind, Ident, ObjectId, Result};
 use crate::wire::path;
 
 macro_rules! routes {
@@ -34,6 +34,8 @@ routes! {
     Open, "" {
         Tokens = Post "/v1/oauth/tokens" "get_token",
         OpenApi = Get "/api/v1/openapi.json" "openapi",
+        Explorer = Get "/ui" "explorer",
+        ExplorerFile = Get "/ui/{file}" "explorer_file",
         Health = Get "/healthz" "health",
         Ready = Get "/readyz" "ready",
         Metrics = Get "/metrics" "metrics",
@@ -81,13 +83,17 @@ routes! {
 
 routes! {
     Admin, "/api/v1/workspaces/{workspace}" {
+        Me = Get "/me" "show_caller",
         Tree = Get "/tree" "read_tree",
+        Children = Get "/children" "list_children",
+        Search = Get "/search" "search",
         ShowObject = Get "/objects" "show_object",
         CreateObject = Post "/objects" "create_object",
         UpdateObject = Patch "/objects" "update_object",
         DropObject = Delete "/objects" "drop_object",
         Explain = Get "/explain" "explain",
         History = Get "/history" "read_history",
+        Lineage = Get "/lineage" "read_lineage",
         Relation = Get "/information_schema/{relation}" "read_information_schema",
         ExportPolicy = Get "/policy" "export_policy",
         PlanPolicy = Post "/policy/plan" "plan_policy",
@@ -109,6 +115,19 @@ routes! {
         Purge = Delete "/dropped/{id}" "purge",
         Ledger = Get "/ledger" "read_ledger",
         AccessEvents = Get "/access-events" "read_access_events",
+        CreateVolume = Post "/volumes" "create_volume",
+        VolumeKeys = Get "/volumes/keys" "get_volume_keys",
+        ListCredentials = Get "/credentials" "list_credentials",
+        CreateCredential = Post "/credentials" "create_credential",
+        UpdateCredential = Patch "/credentials" "update_credential",
+        ListLocations = Get "/locations" "list_locations",
+        CreateLocation = Post "/locations" "create_location",
+        ListConnections = Get "/connections" "list_connections",
+        CreateConnection = Post "/connections" "create_connection",
+        ListShares = Get "/shares" "list_shares",
+        OfferShare = Post "/shares" "offer_share",
+        AcceptShare = Post "/shares/{id}/accept" "accept_share",
+        EndShare = Delete "/shares/{id}" "end_share",
     }
 }
 
@@ -221,8 +240,9 @@ impl<'a> Params<'a> {
         Ok(Ident { namespace: self.namespace()?, name: path::decode(self.raw(&["{table}", "{view}"]))? })
     }
 
-    pub fn dataset_id(self) -> Result<crate::model::ObjectId> {
-        self.raw(&["{id}"]).parse().map_err(|_| crate::model::Error::bad_request("A dataset's id is a UUID"))
+    /// That of a dataset or a share.
+    pub fn id(self) -> Result<ObjectId> {
+        self.raw(&["{id}"]).parse().map_err(|_| Error::bad_request("The id in the path must be a UUID"))
     }
 }
 

@@ -9,15 +9,16 @@ use clap::Args;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::engines;
+use crate::api::explorer::ENGINE_SETTINGS;
 use crate::auth::secrets;
 use crate::config::{Config, Readers, Secret, text_file};
 use crate::server::{Server, stop_signal};
 use crate::service::Gateway;
+use crate::service::admin::Credentials;
 use crate::telemetry;
 use crate::wire::path::encode;
 
-const WORKSPACE: &str = "demo";
+pub const WORKSPACE: &str = "demo";
 const ADMIN: &str = "admin";
 
 #[derive(Args)]
@@ -37,13 +38,32 @@ pub struct Dev {
     /// The warehouse to use in that catalog
     #[arg(long, value_name = "NAME")]
     upstream_warehouse: Option<String>,
+    /// Fill the workspace with a few small tables, users and operations
+    #[cfg(feature = "embedded")]
+    #[arg(long, conflicts_with = "upstream")]
+    demo: bool,
 }
 
-/// The Index has only the secret's hash, so the secret is kept beside it to be printed again.
 #[derive(Serialize, Deserialize)]
-struct Admin {
-    client_id: String,
-    client_secret: String,
+pub struct Login {
+    pub client_id: String,
+    pub client_secret: String,
+}
+
+impl From<Credentials> for Login {
+    fn from(new: Credentials) -> Self {
+        Self { client_id: new.client_id.to_string(), client_secret: new.client_secret.expose().to_owned() }
+    }
+}
+
+impl Login {
+    /// A browser sends no fragment, and the page takes it out of the address at once.
+    pub fn link(&self, uri: &str) -> String {
+        format!(
+            "{uri}/ui#workspace={WORKSPACE}&client_id={}&client_secret={}",
+            self.client_id, self.client_secret
+        )
+    }
 }
 
 impl Dev {
@@ -65,7 +85,7 @@ impl Dev {
 
         let gateway = Gateway::open(config).await?;
         let warehouse = self.ensure_workspace(&gateway).await?;
-        let Admin { client_id, client_secret } = self.ensure_admin(&gateway).await?;
+        let admin = self.ensure_admin(&gateway).await?;
         let upstream = &gateway.config.upstream;
         let token = upstream.token.as_ref().filter(|_| embedded.is_some()).map(Secret::expose);
         write_private(
@@ -74,14 +94,37 @@ impl Dev {
         )?;
 
         let (stop, uri) = (stop_signal()?, gateway.config.server.base_url(&server.address()?.to_string()));
-        println!("icefront is ready at {uri}, with its data in {}. Paste one of these:\n", dir.display());
-        println!("{}", engines::settings(&uri, WORKSPACE, &client_id, &client_secret));
-        let mount = format!("{WORKSPACE}/main");
+        let ready = async {
+            #[cfg(feature = "embedded")]
+            if self.demo {
+                ensure!(
+                    embedded.is_some(),
+                    "--demo needs the embedded upstream. Unset ICEFRONT__UPSTREAM__URI"
+                );
+                super::demo::fill(&gateway, &uri, &admin).await.context("cannot fill the demo")?;
+            }
+            self.announce(&uri, &admin, &connection)
+        };
+        tokio::try_join!(server.run(gateway.clone(), stop), ready).map(drop)
+    }
+
+    fn announce(&self, uri: &str, admin: &Login, connection: &Path) -> Result<()> {
+        let (Login { client_id, client_secret }, mount) = (admin, format!("{WORKSPACE}/main"));
+        let settings = ENGINE_SETTINGS
+            .replace("$URI", uri)
+            .replace("$MOUNT", &mount)
+            .replace("$WORKSPACE", WORKSPACE)
+            .replace("$CLIENT_ID", client_id)
+            .replace("$CLIENT_SECRET", client_secret);
+        println!(
+            "icefront is ready at {uri}, with its data in {}. Paste one of these:\n",
+            self.data_dir.display()
+        );
+        println!("{settings}\nOr open the explorer:\n{}", admin.link(uri));
         write_private(
-            &connection,
+            connection,
             &json!({"uri": uri, "warehouse": mount, "client_id": client_id, "client_secret": client_secret}),
-        )?;
-        server.run(gateway, stop).await
+        )
     }
 
     /// Flags come before variables, and variables before the defaults of `dev`.
@@ -117,9 +160,10 @@ impl Dev {
         Ok(warehouse)
     }
 
-    async fn ensure_admin(&self, gateway: &Gateway) -> Result<Admin> {
+    /// The Index has only the secret's hash, so the secret is kept beside it to be printed again.
+    async fn ensure_admin(&self, gateway: &Gateway) -> Result<Login> {
         let path = self.data_dir.join("admin.json");
-        let still_works = |admin: &Admin| {
+        let still_works = |admin: &Login| {
             let snapshot = gateway.index.snapshot();
             let principal = admin.client_id.parse().ok().and_then(|id| snapshot.principal(id));
             principal.is_some_and(|principal| secrets::matching(principal, &admin.client_secret).is_some())
@@ -129,11 +173,7 @@ impl Dev {
         {
             return Ok(kept);
         }
-        let new = gateway.appoint_admin(WORKSPACE, ADMIN).await?;
-        let admin = Admin {
-            client_id: new.client_id.to_string(),
-            client_secret: new.client_secret.expose().to_owned(),
-        };
+        let admin = Login::from(gateway.appoint_admin(WORKSPACE, ADMIN).await?);
         write_private(&path, &admin).map(|()| admin)
     }
 }

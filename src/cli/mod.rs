@@ -1,8 +1,9 @@
 //! Arguments, wiring and output. `admin/` is a client of the admin API; `fleet/` opens the Index itself.
 
 mod admin;
+#[cfg(feature = "embedded")]
+mod demo;
 mod dev;
-mod engines;
 mod fleet;
 mod object_path;
 mod output;

@@ -50,7 +50,9 @@ fn cell(column: &str, value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => printable(text),
-        Value::Array(items) if ["on", "dataset", "object", "upstream", ""].contains(&column) => {
+        Value::Array(items)
+            if ["on", "dataset", "object", "upstream", "source", "product", ""].contains(&column) =>
+        {
             ObjectPath(texts(items)).to_string()
         }
         Value::Array(items) => texts(items).join(", "),

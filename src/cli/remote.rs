@@ -66,42 +66,50 @@ impl Connection {
             .or(saved.uri)
             .context("no gateway is named. Give --uri, or run this beside `icefront dev`")?;
         let saved_workspace = saved.warehouse.and_then(|mount| mount.split('/').next().map(str::to_owned));
-        let settings = config::Upstream { ca_file: self.ca_file.clone(), ..config::Upstream::default() };
-        let mut remote = Remote {
-            http: Http::new(&settings, usize::MAX)?,
-            uri: uri.trim_end_matches('/').to_owned(),
-            workspace: self
-                .workspace
-                .clone()
-                .or(saved_workspace)
-                .context("no workspace is named. Give --workspace")?,
-            headers: HeaderMap::new(),
-        };
+        let workspace =
+            self.workspace.clone().or(saved_workspace).context("no workspace is named. Give --workspace")?;
+        let remote = Remote::new(&uri, workspace, self.ca_file.clone())?;
         let variable = |name| std::env::var(name).ok().map(|value| value.trim().to_owned());
         let secret = variable("ICEFRONT_CLIENT_ID")
             .zip(variable("ICEFRONT_CLIENT_SECRET"))
             .or(saved.client_id.zip(saved.client_secret));
-        let token = match (variable("ICEFRONT_TOKEN"), secret) {
-            (Some(token), _) => token,
-            (None, Some((id, secret))) => remote.log_in(&id, &secret).await?,
+        match (variable("ICEFRONT_TOKEN"), secret) {
+            (Some(token), _) => remote.bearing(&token),
+            (None, Some((id, secret))) => remote.logged_in(&id, &secret).await,
             (None, None) => bail!("no credentials are given. {HOW}"),
-        };
-        remote.headers.insert(
-            http::header::AUTHORIZATION,
-            format!("Bearer {token}").try_into().context("the token is malformed")?,
-        );
-        remote.headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("application/json"));
-        Ok(remote)
+        }
     }
 }
 
 impl Remote {
-    async fn log_in(&self, id: &str, secret: &str) -> Result<String> {
+    pub fn new(uri: &str, workspace: String, ca_file: Option<PathBuf>) -> Result<Self> {
+        let http = Http::new(&config::Upstream { ca_file, ..config::Upstream::default() }, usize::MAX)?;
+        Ok(Self { http, uri: uri.trim_end_matches('/').to_owned(), workspace, headers: HeaderMap::new() })
+    }
+
+    fn bearing(mut self, token: &str) -> Result<Self> {
+        let authorization = format!("Bearer {token}").try_into().context("the token is malformed")?;
+        self.headers.insert(http::header::AUTHORIZATION, authorization);
+        self.headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("application/json"));
+        Ok(self)
+    }
+
+    pub async fn logged_in(self, id: &str, secret: &str) -> Result<Self> {
         let fields =
             form([("grant_type", "client_credentials"), ("client_id", id), ("client_secret", secret)]);
         let reply =
             self.http.post_form(&format!("{}/v1/oauth/tokens", self.uri), HeaderMap::new(), fields).await;
-        Ok(self.read(reply.ok())?["access_token"].as_str().context("the gateway gave no token")?.to_owned())
+        let answer = self.read(reply.ok())?;
+        self.bearing(answer["access_token"].as_str().context("the gateway gave no token")?)
+    }
+
+    /// Where the Iceberg routes for a schema's tables are.
+    pub async fn tables_path(&self, schema: &[impl AsRef<str>]) -> Result<String> {
+        let config = format!("/v1/config?warehouse={}", encode(&self.workspace));
+        let config = self.send(Method::GET, &config, Value::Null).await?;
+        let prefix = config["overrides"]["prefix"].as_str().context("the gateway gave no prefix")?;
+        let namespace = schema.iter().map(AsRef::as_ref).collect::<Vec<_>>().join("\u{1f}");
+        Ok(format!("/v1/{prefix}/namespaces/{}/tables", encode(&namespace)))
     }
 
     /// A request to the admin API. A null body is none.

@@ -1,8 +1,8 @@
 //! The rules that span settings, or that a type cannot state.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::{Config, Issuer, Login, Readers};
+use super::{Config, Issuer, Login, Readers, StorageSecret, Sts};
 
 const MIN_SECRET_BYTES: usize = 32;
 
@@ -96,19 +96,20 @@ impl Config {
                 "`storage.readers` is not set. It says what storage access read-only callers get: \
                  sts, reader-identity, sign-only or share-write-credentials (see docs/security.md)"
             ),
-            Some(Readers::Sts) => {
-                ensure!(!sts.role_arn.is_empty(), "`storage.readers = \"sts\"` needs `storage.sts.role_arn`");
-                ensure!(
-                    (sts.access_key_id.is_some() && sts.secret_access_key.is_some())
-                        != sts.web_identity_token_file.is_some(),
-                    "`storage.sts` needs either `access_key_id` with `secret_access_key`, or `web_identity_token_file`"
-                );
-            }
+            Some(Readers::Sts) => check_sts("storage.sts", sts)?,
             Some(Readers::ReaderIdentity) => ensure!(
                 reader.token.is_some() || reader.client_id.is_some(),
                 "`storage.readers = \"reader-identity\"` needs a `token` or a `client_id` in `upstream.reader`"
             ),
             Some(Readers::SignOnly | Readers::ShareWriteCredentials) => {}
+        }
+        for (at, StorageSecret { name, workspaces, sts }) in self.storage.secrets.iter().enumerate() {
+            ensure!(
+                is_env_token(name) && self.storage.secrets[..at].iter().all(|other| other.name != *name),
+                "each of `storage.secrets` needs a `name` of its own, of up to 32 of a-z, 0-9, _ and -, not {name:?}"
+            );
+            ensure!(!workspaces.is_empty(), "storage secret {name:?} needs `workspaces`");
+            check_sts("storage.secrets.sts", sts).with_context(|| format!("storage secret {name:?}"))?;
         }
         Ok(())
     }
@@ -156,6 +157,15 @@ fn check_url(name: &str, url: &str) -> Result<()> {
         "`{name}` must be an http:// or https:// address, with no user or password in it"
     );
     Ok(())
+}
+
+fn check_sts(section: &str, sts: &Sts) -> Result<()> {
+    ensure!(!sts.role_arn.is_empty(), "keys from STS need `{section}.role_arn`");
+    ensure!(
+        sts.has_identity(),
+        "`{section}` needs either `access_key_id` with `secret_access_key`, or `web_identity_token_file`"
+    );
+    sts.endpoint.as_ref().map_or(Ok(()), |url| check_url(&format!("{section}.endpoint"), url))
 }
 
 fn check_login(section: &str, login: &Login) -> Result<()> {

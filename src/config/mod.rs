@@ -150,6 +150,13 @@ text_enum! {
 section!(Storage {
     readers: Option<Readers>,
     sts: Sts,
+    secrets: Vec<StorageSecret>,
+});
+
+section!(StorageSecret {
+    name: String,
+    workspaces: Vec<String>,
+    sts: Sts,
 });
 
 text_enum! {
@@ -172,6 +179,14 @@ section!(Sts {
     #[serde(with = "humantime_serde")]
     lifetime: Duration = Duration::from_hours(1),
 });
+
+impl Sts {
+    /// Whether it says, in exactly one way, as whom to assume a role.
+    pub fn has_identity(&self) -> bool {
+        (self.access_key_id.is_some() && self.secret_access_key.is_some())
+            != self.web_identity_token_file.is_some()
+    }
+}
 
 section!(Commits {
     prefix: String = "carbon".into(),

@@ -4,6 +4,7 @@ mod catalog;
 mod error;
 mod files;
 mod routes;
+pub mod sample;
 mod store;
 mod table;
 #[cfg(test)]

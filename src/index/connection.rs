@@ -15,6 +15,7 @@ use crate::model::ErrorKind;
 const MIGRATIONS: &[(&str, &str)] = &[
     ("index", include_str!("migrations/0001_index.sql")),
     ("details", include_str!("migrations/0002_details.sql")),
+    ("places", include_str!("migrations/0003_places.sql")),
 ];
 
 const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";

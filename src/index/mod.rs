@@ -11,6 +11,7 @@ use std::time::Duration;
 
 pub use tables::access_events::EventFilter;
 pub use tables::details::StoredDetails;
+pub use tables::inputs::Direction;
 pub use tables::ledger::{Intent, LedgerFilter, Recorded};
 pub use write::Write;
 

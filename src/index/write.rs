@@ -62,8 +62,8 @@ impl Write<'_> {
             let log = query(LOG, [int(next.version), text(table), text(id), time(Millis::now())]);
             index.run(store.execute(&mut *transaction)).await?;
             index.run(log.execute(&mut *transaction)).await?;
-            if let Change::RemoveDataset(id) = change {
-                index.run(tables::details::removal(id).execute(&mut *transaction)).await?;
+            for statement in tables::side_effects(&change, &next) {
+                index.run(statement.execute(&mut *transaction)).await?;
             }
             next.apply(change);
         }

@@ -38,7 +38,7 @@ macro_rules! id {
 }
 
 id! {
-    /// A workspace, catalog, schema or dataset. It outlives every rename.
+    /// A workspace, catalog, schema, dataset, resource or share. It outlives every rename.
     ObjectId
 }
 id! {

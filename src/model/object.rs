@@ -1,12 +1,13 @@
 use std::sync::Arc;
 
-use super::{Container, Dataset, Level, Name, ObjectId, PrincipalId};
+use super::{Container, Dataset, Level, Name, ObjectId, PrincipalId, Resource, ResourceKind};
 
 /// Anything that can be granted on.
 #[derive(Clone, Copy, Debug)]
 pub enum Object<'a> {
     Container(&'a Arc<Container>),
     Dataset(&'a Arc<Dataset>),
+    Resource(&'a Arc<Resource>),
 }
 
 /// The ids of catalog, schema and dataset that lead to an object, with [`ObjectId::NONE`] below its own
@@ -18,6 +19,7 @@ impl<'a> Object<'a> {
         match self {
             Self::Container(container) => container.id,
             Self::Dataset(dataset) => dataset.id,
+            Self::Resource(resource) => resource.id,
         }
     }
 
@@ -25,6 +27,7 @@ impl<'a> Object<'a> {
         match self {
             Self::Container(container) => &container.name,
             Self::Dataset(dataset) => &dataset.name,
+            Self::Resource(resource) => &resource.name,
         }
     }
 
@@ -32,6 +35,7 @@ impl<'a> Object<'a> {
         match self {
             Self::Container(container) => container.workspace,
             Self::Dataset(dataset) => dataset.workspace,
+            Self::Resource(resource) => resource.workspace,
         }
     }
 
@@ -39,6 +43,8 @@ impl<'a> Object<'a> {
         match self {
             Self::Container(container) => container.parent,
             Self::Dataset(dataset) => dataset.schema,
+            Self::Resource(volume) if volume.kind() == ResourceKind::Volume => volume.schema,
+            Self::Resource(resource) => resource.workspace,
         }
     }
 
@@ -46,6 +52,7 @@ impl<'a> Object<'a> {
         match self {
             Self::Container(container) => container.owner,
             Self::Dataset(dataset) => dataset.owner,
+            Self::Resource(resource) => resource.owner,
         }
     }
 
@@ -53,6 +60,7 @@ impl<'a> Object<'a> {
         match self {
             Self::Container(container) => container.level.as_str(),
             Self::Dataset(dataset) => dataset.kind.as_str(),
+            Self::Resource(resource) => resource.kind().as_str(),
         }
     }
 
@@ -64,11 +72,26 @@ impl<'a> Object<'a> {
                 Level::Schema => [container.parent, container.id, ObjectId::NONE],
             },
             Self::Dataset(dataset) => [dataset.catalog, dataset.schema, dataset.id],
+            Self::Resource(volume) if volume.kind() == ResourceKind::Volume => {
+                [volume.catalog, volume.schema, volume.id]
+            }
+            Self::Resource(resource) => [resource.id, ObjectId::NONE, ObjectId::NONE],
+        }
+    }
+
+    /// Whether it is something that can be read or written, and so a part of lineage.
+    pub fn holds_data(self) -> bool {
+        match self {
+            Self::Container(_) => false,
+            Self::Dataset(_) => true,
+            Self::Resource(resource) => {
+                matches!(resource.kind(), ResourceKind::Volume | ResourceKind::Connection)
+            }
         }
     }
 
     /// The ids from its workspace down to itself.
-    pub fn lineage(self) -> impl Iterator<Item = ObjectId> {
+    pub fn ancestry(self) -> impl Iterator<Item = ObjectId> {
         std::iter::once(self.workspace()).chain(self.trail().into_iter().filter(|id| *id != ObjectId::NONE))
     }
 }
@@ -82,5 +105,11 @@ impl<'a> From<&'a Arc<Container>> for Object<'a> {
 impl<'a> From<&'a Arc<Dataset>> for Object<'a> {
     fn from(dataset: &'a Arc<Dataset>) -> Self {
         Self::Dataset(dataset)
+    }
+}
+
+impl<'a> From<&'a Arc<Resource>> for Object<'a> {
+    fn from(resource: &'a Arc<Resource>) -> Self {
+        Self::Resource(resource)
     }
 }

@@ -61,6 +61,8 @@ pub struct Operation {
     pub executor: PrincipalId,
     /// Each is catalog, schema and dataset name.
     pub targets: Vec<Vec<String>>,
+    /// What its opener said that it reads.
+    pub inputs: Vec<ObjectId>,
     pub once: bool,
     pub status: OperationStatus,
     pub opened_at: Millis,

@@ -1,4 +1,4 @@
-use std::ops::{BitOr, BitOrAssign};
+use std::ops::{BitAnd, BitOr, BitOrAssign};
 
 use super::{ObjectId, PrincipalId, text_enum};
 
@@ -34,9 +34,9 @@ pub struct Privileges(u16);
 
 impl Privileges {
     pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self((1 << Privilege::ALL.len()) - 1);
     /// What an owner holds.
-    pub const ALL_BUT_REGISTER: Self =
-        Self(((1 << Privilege::ALL.len()) - 1) & !(1 << Privilege::Register as u16));
+    pub const ALL_BUT_REGISTER: Self = Self(Self::ALL.0 & !(1 << Privilege::Register as u16));
 
     pub fn has(self, privilege: Privilege) -> bool {
         self.0 & Self::from(privilege).0 != 0
@@ -58,6 +58,14 @@ impl BitOr for Privileges {
 
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+}
+
+impl BitAnd for Privileges {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 }
 

@@ -1,82 +1,12 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::{Permit, predicate};
+use super::scope::{own_workspace, stranger};
+use super::{Permit, Scope, member_of, predicate};
 use crate::model::{
-    Caller, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity, Kind, Level, Object, ObjectId,
-    Operation, Outcome, Principal, Privilege, Privileges, Result, Snapshot, State, Subject,
+    Caller, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity, Kind, Level, Object, Operation,
+    Outcome, Privilege, Privileges, Result, Snapshot, State, Subject,
 };
-
-/// The workspace or catalog that a request's names are relative to. It is never proof of access.
-#[derive(Clone, Debug)]
-pub enum Scope {
-    /// From a route's prefix.
-    Mounted { workspace: ObjectId, catalog: Option<ObjectId> },
-    /// From the `warehouse` of a config request, or an admin route.
-    Named { workspace: String, catalog: Option<String> },
-    /// The one workspace that the caller belongs to.
-    Own,
-}
-
-impl Scope {
-    pub fn from_prefix(prefix: &str) -> Self {
-        // A prefix that does not parse becomes an id that nothing has, and so looks like any unknown one.
-        let id = |text: &str| text.parse().unwrap_or(ObjectId::MAX);
-        match prefix.split_once('_') {
-            Some((workspace, catalog)) => {
-                Self::Mounted { workspace: id(workspace), catalog: Some(id(catalog)) }
-            }
-            None => Self::Mounted { workspace: id(prefix), catalog: None },
-        }
-    }
-
-    /// Made of ids, so that it survives renames.
-    pub fn prefix(root: &Container) -> String {
-        match root.level {
-            Level::Workspace => root.id.to_string(),
-            Level::Catalog | Level::Schema => format!("{}_{}", root.workspace, root.id),
-        }
-    }
-
-    fn missing(&self) -> Error {
-        ErrorKind::NoSuchWarehouse.with(match self {
-            Self::Named { workspace, catalog: None } => format!("Workspace does not exist: {workspace}"),
-            Self::Named { workspace, catalog: Some(catalog) } => {
-                format!("Warehouse does not exist: {workspace}/{catalog}")
-            }
-            Self::Mounted { .. } => "Warehouse does not exist: take the prefix from /v1/config".to_owned(),
-            Self::Own => "This token belongs to no workspace".to_owned(),
-        })
-    }
-}
-
-/// The service principal behind a token, while both it and the token's secret last. A user has none.
-pub fn identify<'a>(snapshot: &'a Snapshot, identity: &Identity) -> Result<Option<&'a Arc<Principal>>> {
-    let Identity::Service { principal, secret } = identity else { return Ok(None) };
-    let found =
-        snapshot.principal(*principal).filter(|found| found.live_secrets().any(|live| live.id == *secret));
-    found.map(Some).ok_or_else(|| {
-        ErrorKind::Unauthenticated.with("The token has ended with its principal or its secret")
-    })
-}
-
-/// Who an identity is in a workspace, if it belongs there.
-pub fn member_of(snapshot: &Snapshot, identity: &Identity, workspace: &Container) -> Result<Option<Caller>> {
-    let Identity::User(user) = identity else {
-        let principal = identify(snapshot, identity)?.filter(|principal| principal.workspace == workspace.id);
-        return Ok(principal.map(|principal| Caller::from(&**principal)));
-    };
-    if !user.belongs_to(workspace) {
-        return Ok(None);
-    }
-    let id = Principal::derived_id(workspace.id, &user.name);
-    if snapshot.principal(id).is_some_and(|principal| principal.disabled) {
-        return Err(ErrorKind::Unauthenticated.with(format!("{} is disabled", user.name)));
-    }
-    let groups = user.groups.iter().filter_map(|name| snapshot.principal_named(workspace.id, name));
-    let groups = groups.filter(|group| !group.disabled).map(|group| group.id).collect();
-    Ok(Some(Caller { id, workspace: workspace.id, name: user.name.clone(), groups }))
-}
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and notes each decision.
 pub struct Access<'a> {
@@ -123,7 +53,7 @@ impl<'a> Access<'a> {
         Ok(access)
     }
 
-    pub fn held(&self, object: impl Into<Object<'a>>) -> Privileges {
+    pub fn held<'o>(&self, object: impl Into<Object<'o>>) -> Privileges {
         predicate::held(self.snapshot, &self.caller, object.into())
     }
 
@@ -134,8 +64,16 @@ impl<'a> Access<'a> {
     /// Whatever has these names under the root, seen or not.
     pub(super) fn resolve<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Option<Object<'a>> {
         names.into_iter().try_fold(Object::Container(self.root), |parent, name| match parent {
-            Object::Container(parent) => self.snapshot.child(parent, name),
-            Object::Dataset(_) => None,
+            Object::Container(parent) => self.child(parent, name),
+            Object::Dataset(_) | Object::Resource(_) => None,
+        })
+    }
+
+    pub(super) fn child(&self, parent: &Arc<Container>, name: &str) -> Option<Object<'a>> {
+        self.snapshot.child(parent, name).or_else(|| {
+            // The same table may be seen through another share, which says nothing for this one.
+            let share = self.snapshot.share_at(parent.id).filter(|_| self.sees(parent.into()))?;
+            self.snapshot.shared_table(share, name)
         })
     }
 
@@ -147,7 +85,7 @@ impl<'a> Access<'a> {
     ) -> Option<Object<'a>> {
         match found {
             Some(object) if self.sees(object) => return found,
-            Some(object) => self.note(Subject::Object(object.id()), None, Outcome::Hidden, None),
+            Some(object) => self.note(self.subject(object), None, Outcome::Hidden, None),
             None => {
                 let mut path = self.snapshot.path(self.root.into());
                 // No name is this long or this deep, and the audit need not keep more of one that is.
@@ -182,7 +120,7 @@ impl<'a> Access<'a> {
             return Ok(container);
         }
         let what = self.describe(container.into());
-        Err(Error::bad_request(format!("Tables and views go in a schema, not straight in {what}")))
+        Err(Error::bad_request(format!("Tables, views and volumes go in a schema, not straight in {what}")))
     }
 
     /// A missing namespace is reported as a missing dataset: engines probe for names such as `t.snapshots`,
@@ -208,7 +146,7 @@ impl<'a> Access<'a> {
 
     /// Notes that the caller was shown an object, where seeing it is all that the request takes.
     pub fn shown(&self, object: impl Into<Object<'a>>) {
-        self.note(Subject::Object(object.into().id()), None, Outcome::Allowed, None);
+        self.note(self.subject(object.into()), None, Outcome::Allowed, None);
     }
 
     /// Refuses unless the caller holds `privilege` on an object that it may see.
@@ -225,12 +163,16 @@ impl<'a> Access<'a> {
     ) -> Result<Privileges> {
         let held = predicate::held(self.snapshot, party, object);
         let outcome = if held.has(privilege) { Outcome::Allowed } else { Outcome::Denied };
-        self.note(Subject::Object(object.id()), Some(privilege), outcome, operation);
+        self.note(self.subject(object), Some(privilege), outcome, operation);
         if held.has(privilege) {
-            Ok(held)
-        } else {
-            Err(Error::forbidden(format!("{} lacks {privilege} on {}", party.name, self.describe(object))))
+            return Ok(held);
         }
+        let lack = format!("{} lacks {privilege} on {}", party.name, self.describe(object));
+        if predicate::ceiling(self.snapshot, party, object).has(privilege) {
+            return Err(Error::forbidden(lack));
+        }
+        let why = "a share is read-only, and is granted on as a whole schema";
+        Err(Error::forbidden(format!("{lack}, and cannot be given it: {why}")))
     }
 
     pub fn permit(&self, dataset: &Arc<Dataset>, privilege: Privilege) -> Result<Permit> {
@@ -238,7 +180,43 @@ impl<'a> Access<'a> {
     }
 
     pub(super) fn permit_with(&self, dataset: &Arc<Dataset>, held: Privileges) -> Permit {
-        Permit::new(self.snapshot, dataset, held, self.mount_depth())
+        Permit::new(self.snapshot, dataset, held, self.mount_depth(), self.received_in(dataset.into()))
+    }
+
+    /// For another workspace's table, the schema of this one in which the caller finds it.
+    pub fn received_in(&self, object: Object<'_>) -> Option<&'a Arc<Container>> {
+        match object {
+            Object::Dataset(dataset) if dataset.workspace != self.workspace.id => self
+                .snapshot
+                .receiving(self.workspace.id, dataset)
+                .min_by_key(|schema| !self.sees((*schema).into())),
+            _ => None,
+        }
+    }
+
+    /// An object's names below the caller's workspace. Those in another workspace are never shown.
+    pub fn path(&self, object: Object<'_>) -> Vec<String> {
+        match self.received_in(object) {
+            Some(schema) => self.snapshot.path_in(schema, object.name()),
+            None if object.workspace() == self.workspace.id => self.snapshot.path(object),
+            None => Vec::new(),
+        }
+    }
+
+    /// The audit has a shared table by its names here, since its id would lead to its provider's.
+    pub(super) fn subject(&self, object: Object<'_>) -> Subject {
+        if object.workspace() == self.workspace.id {
+            Subject::Object(object.id())
+        } else {
+            Subject::Names(self.path(object))
+        }
+    }
+
+    /// The name of its owner, unless that is someone in another workspace.
+    pub fn owner(&self, object: Object<'_>) -> Option<&'a str> {
+        let owner =
+            self.snapshot.principal(object.owner()).filter(|owner| owner.workspace == self.workspace.id);
+        owner.map(|owner| &*owner.name)
     }
 
     fn mount_depth(&self) -> usize {
@@ -247,12 +225,12 @@ impl<'a> Access<'a> {
 
     /// An object's names as this mount writes them.
     pub fn names(&self, object: Object<'_>) -> Vec<String> {
-        self.snapshot.path(object).into_iter().skip(self.mount_depth()).collect()
+        self.path(object).into_iter().skip(self.mount_depth()).collect()
     }
 
     /// Such as `table main.sales.orders`.
     pub fn describe(&self, object: Object<'_>) -> String {
-        match self.snapshot.path(object) {
+        match self.path(object) {
             path if path.is_empty() => format!("{} {}", object.noun(), object.name()),
             path => format!("{} {}", object.noun(), path.join(".")),
         }
@@ -279,38 +257,4 @@ impl<'a> Access<'a> {
             decisions.push(decision);
         }
     }
-}
-
-fn own_workspace<'a>(snapshot: &'a Snapshot, identity: &Identity) -> Result<Option<&'a Arc<Container>>> {
-    let Identity::User(user) = identity else {
-        return Ok(
-            identify(snapshot, identity)?.and_then(|principal| snapshot.container(principal.workspace))
-        );
-    };
-    let mut own = snapshot.workspaces().filter(|workspace| user.belongs_to(workspace));
-    match (own.next(), own.next()) {
-        (first, None) => Ok(first),
-        _ => Err(Error::bad_request(
-            "This token belongs to several workspaces: set `warehouse` to one of them",
-        )),
-    }
-}
-
-/// An attempt on a foreign or unknown workspace goes in the audit of the caller's own, so that neither
-/// workspace learns the other's names. A user has no one workspace, and is filed under none.
-fn stranger(snapshot: &Snapshot, identity: &Identity) -> Result<Decision> {
-    let (workspace, principal) = match (identity, identify(snapshot, identity)?) {
-        (_, Some(principal)) => (principal.workspace, principal.name.clone()),
-        (Identity::User(user), None) => (ObjectId::NONE, user.name.clone()),
-        (Identity::Service { principal, .. }, None) => (ObjectId::NONE, principal.to_string().into()),
-    };
-    Ok(Decision {
-        workspace,
-        principal,
-        on_behalf_of: None,
-        subject: Subject::Names(Vec::new()),
-        privilege: None,
-        outcome: Outcome::Missing,
-        operation: None,
-    })
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::{Access, Permit};
 use crate::model::{
     Caller, Container, Dataset, Error, ErrorKind, Kind, Object, Operation, Outcome, Privilege, Privileges,
-    Result, State, Subject, target_key,
+    Result, State, target_key,
 };
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.
@@ -15,15 +15,14 @@ pub struct Acting<'s, 'a> {
 }
 
 impl<'a> Access<'a> {
-    pub fn acting_on(&self, dataset: &Arc<Dataset>) -> Result<Acting<'_, 'a>> {
-        self.acting(dataset.into(), &self.snapshot.path(dataset.into()))
+    pub fn acting_on<'o>(&self, object: impl Into<Object<'o>>) -> Result<Acting<'_, 'a>> {
+        let object = object.into();
+        self.acting(object, &self.path(object))
     }
 
     /// For a name that is about to be taken.
     pub fn acting_in(&self, schema: &Arc<Container>, name: &str) -> Result<Acting<'_, 'a>> {
-        let mut path = self.snapshot.path(schema.into());
-        path.push(name.to_owned());
-        self.acting(schema.into(), &path)
+        self.acting(schema.into(), &self.snapshot.path_in(schema, name))
     }
 
     fn acting(&self, object: Object<'_>, path: &[String]) -> Result<Acting<'_, 'a>> {
@@ -44,7 +43,7 @@ impl<'a> Access<'a> {
             }
             _ => return Ok(Acting { access: self, operation, target }),
         };
-        self.note(Subject::Object(object.id()), None, Outcome::Denied, operation.map(Arc::as_ref));
+        self.note(self.subject(object), None, Outcome::Denied, operation.map(Arc::as_ref));
         Err(Error::forbidden(refusal))
     }
 
@@ -57,25 +56,26 @@ impl<'a> Access<'a> {
     /// Refuses with 409 if the name is taken by something that the caller may see. This comes before any 403,
     /// so that create-if-missing works for a caller who may not create.
     pub fn refuse_visible(&self, schema: &Arc<Container>, name: &str, kind: Kind) -> Result<()> {
-        match self.snapshot.child(schema, name) {
-            Some(Object::Dataset(holder)) if self.sees(holder.into()) => {
-                self.shown(holder);
-                Err(self.taken(schema, name, kind, holder.kind))
-            }
-            _ => Ok(()),
-        }
+        let Some(holder) = self.child(schema, name).filter(|holder| self.sees(*holder)) else {
+            return Ok(());
+        };
+        self.shown(holder);
+        let holder = match holder {
+            Object::Dataset(holder) if holder.kind == kind => kind.title().to_owned(),
+            Object::Dataset(holder) => format!("{} with same name", holder.kind.title()),
+            _ => "Volume with same name".to_owned(),
+        };
+        Err(self.taken(schema, name, &holder))
     }
 
     /// Refuses with 409 if anything has the name, without saying what.
     pub fn refuse_taken(&self, schema: &Arc<Container>, name: &str, kind: Kind) -> Result<()> {
-        self.snapshot.child(schema, name).map_or(Ok(()), |_| Err(self.taken(schema, name, kind, kind)))
+        self.snapshot.child(schema, name).map_or(Ok(()), |_| Err(self.taken(schema, name, kind.title())))
     }
 
-    fn taken(&self, schema: &Arc<Container>, name: &str, wanted: Kind, holder: Kind) -> Error {
-        let same_name = if holder == wanted { "" } else { " with same name" };
+    fn taken(&self, schema: &Arc<Container>, name: &str, holder: &str) -> Error {
         let namespace = self.names(schema.into()).join(".");
-        ErrorKind::AlreadyExists
-            .with(format!("{}{same_name} already exists: {namespace}.{name}", holder.title()))
+        ErrorKind::AlreadyExists.with(format!("{holder} already exists: {namespace}.{name}"))
     }
 }
 

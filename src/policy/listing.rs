@@ -20,6 +20,9 @@ impl<'a> Access<'a> {
         after: Option<&'a str>,
     ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
         let inherited = self.held(parent);
+        if let Some(share) = self.snapshot.share_at(parent.id).filter(|_| inherited.has(Privilege::Browse)) {
+            return self.snapshot.shared_tables(share, after);
+        }
         if inherited.has(Privilege::Browse) || parent.level != Level::Schema {
             // What is held on the parent reaches its children, so with BROWSE they need no look-up of their own.
             let shows = move |child: &Object<'a>| {
@@ -30,7 +33,7 @@ impl<'a> Access<'a> {
         // A schema may be huge, so begin with what the caller has a hold on.
         let held = predicate::principals(&self.caller)
             .flat_map(|principal| self.snapshot.footholds(principal, parent.into()))
-            .filter_map(|[_, _, dataset]| self.snapshot.dataset(dataset).map(Object::from));
+            .filter_map(|[_, _, id]| self.snapshot.object(id));
         let on_loan = self
             .snapshot
             .targets_of(self.caller.id)

@@ -6,8 +6,11 @@ pub mod guards;
 mod listing;
 mod permit;
 pub mod predicate;
+pub mod references;
 pub mod roles;
+mod scope;
 
-pub use access::{Access, Scope, identify, member_of};
+pub use access::Access;
 pub use acting::Acting;
 pub use permit::Permit;
+pub use scope::{Scope, identify, member_of};

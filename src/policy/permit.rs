@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::model::{Dataset, Object, Privilege, Privileges, Snapshot};
+use crate::model::{Container, Dataset, ObjectId, Privilege, Privileges, Snapshot};
 
 /// Proof that the predicate allowed work on a dataset. The upstream can be addressed with nothing else.
 #[derive(Clone)]
@@ -10,6 +10,8 @@ pub struct Permit {
     held: Privileges,
     /// How many leading names the caller's mount leaves out.
     mount_depth: usize,
+    /// The caller's schema in which it shows, if it is another workspace's.
+    received_in: Option<Arc<Container>>,
 }
 
 impl Permit {
@@ -18,13 +20,20 @@ impl Permit {
         dataset: &Arc<Dataset>,
         held: Privileges,
         mount_depth: usize,
+        received_in: Option<&Arc<Container>>,
     ) -> Self {
-        Self { snapshot: snapshot.clone(), dataset: dataset.clone(), held, mount_depth }
+        Self {
+            snapshot: snapshot.clone(),
+            dataset: dataset.clone(),
+            held,
+            mount_depth,
+            received_in: received_in.cloned(),
+        }
     }
 
     /// For the gateway's own work of finishing what a caller was allowed to begin. It gives no storage access.
     pub fn for_upkeep(snapshot: &Arc<Snapshot>, dataset: &Arc<Dataset>) -> Self {
-        Self::new(snapshot, dataset, Privileges::NONE, 0)
+        Self::new(snapshot, dataset, Privileges::NONE, 0, None)
     }
 
     /// The same permit, after a step that changed the dataset's record.
@@ -46,13 +55,25 @@ impl Permit {
         self.snapshot.container(self.dataset.workspace).map_or("", |workspace| &workspace.warehouse)
     }
 
-    pub fn workspace_name(&self) -> &str {
-        self.snapshot.container(self.dataset.workspace).map_or("", |workspace| workspace.name.as_str())
+    pub fn is_shared(&self) -> bool {
+        self.received_in.is_some()
     }
 
-    /// The dataset's names below its workspace.
+    /// The caller's workspace, which for a shared table is not the table's.
+    pub fn workspace(&self) -> ObjectId {
+        self.received_in.as_ref().map_or(self.dataset.workspace, |schema| schema.workspace)
+    }
+
+    pub fn workspace_name(&self) -> &str {
+        self.snapshot.container(self.workspace()).map_or("", |workspace| workspace.name.as_str())
+    }
+
+    /// The dataset's names below the caller's workspace.
     pub fn path(&self) -> Vec<String> {
-        self.snapshot.path(Object::Dataset(&self.dataset))
+        match &self.received_in {
+            Some(schema) => self.snapshot.path_in(schema, &self.dataset.name),
+            None => self.snapshot.path((&self.dataset).into()),
+        }
     }
 
     /// The dataset's logical name, as the caller would write it.

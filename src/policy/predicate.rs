@@ -37,20 +37,45 @@ impl Source<'_> {
 pub fn held(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     let mut held = Privileges::NONE;
     sources(snapshot, caller, object, |source| held |= source.gives());
-    held
+    held & ceiling(snapshot, caller, object)
 }
 
-/// Reports each ownership and grant of the caller's, on the object or above it.
+/// The most that any grant can give. What comes through a share can only be read, and its schema granted on.
+pub fn ceiling(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+    let reading = Privilege::ReadData.with_implied();
+    match object {
+        _ if object.workspace() != caller.workspace => reading,
+        Object::Container(schema) if snapshot.share_at(schema.id).is_some() => {
+            reading | Privilege::Manage.into()
+        }
+        _ => Privileges::ALL,
+    }
+}
+
+/// Reports each ownership and grant of the caller's, on the object or above it. For another workspace's table,
+/// those are the ones on the schemas in which it was received.
 pub fn sources<'a>(
     snapshot: &'a Snapshot,
     caller: &Caller,
     object: Object<'_>,
     mut found: impl FnMut(Source<'a>),
 ) {
-    if object.workspace() != caller.workspace {
-        return;
+    if object.workspace() == caller.workspace {
+        own_sources(snapshot, caller, object, &mut found);
+    } else if let Object::Dataset(dataset) = object {
+        for schema in snapshot.receiving(caller.workspace, dataset) {
+            own_sources(snapshot, caller, schema.into(), &mut found);
+        }
     }
-    for id in object.lineage() {
+}
+
+fn own_sources<'a>(
+    snapshot: &'a Snapshot,
+    caller: &Caller,
+    object: Object<'_>,
+    found: &mut impl FnMut(Source<'a>),
+) {
+    for id in object.ancestry() {
         let owner =
             if id == object.id() { Some(object.owner()) } else { snapshot.container(id).map(|c| c.owner) };
         for principal in principals(caller) {
@@ -77,17 +102,17 @@ pub fn sources<'a>(
 pub(super) fn shows(snapshot: &Snapshot, caller: &Caller, object: Object<'_>, held: Privileges) -> bool {
     let by_privilege = match object {
         Object::Dataset(dataset) if !dataset.state.is_listed() => return false,
-        Object::Dataset(_) => false,
+        _ if object.workspace() != caller.workspace => return held.has(Privilege::Browse),
+        Object::Dataset(_) | Object::Resource(_) => false,
         Object::Container(container) => match container.level {
             Level::Workspace => true,
             Level::Catalog => held.has(Privilege::Create) || held.has(Privilege::CreateNamespace),
             Level::Schema => held.has(Privilege::Create),
         },
     };
-    object.workspace() == caller.workspace
-        && (by_privilege
-            || held.has(Privilege::Browse)
-            || principals(caller).any(|principal| snapshot.footholds(principal, object).next().is_some()))
+    by_privilege
+        || held.has(Privilege::Browse)
+        || principals(caller).any(|principal| snapshot.footholds(principal, object).next().is_some())
 }
 
 pub fn visible(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> bool {

@@ -9,7 +9,7 @@ use super::cache::Metadata;
 use super::storage::{Mode, Storage};
 use super::{Call, Gateway};
 use crate::model::{Digest, Error, Ident, Kind, Privilege, Result};
-use crate::policy::Permit;
+use crate::policy::{Access, Permit};
 use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
@@ -48,9 +48,13 @@ impl Gateway {
         {
             return Box::pin(self.generated_view(call, ident, relation)).await;
         }
-        let permit = self
-            .decide(call, |access| access.permit(access.dataset(ident, kind)?, Privilege::ReadData))
-            .await?;
+        let rule = |access: &Access<'_>| {
+            let dataset = access.dataset(ident, kind)?;
+            access
+                .permit(dataset, Privilege::ReadData)
+                .inspect(|_| self.note_input(call, access, dataset.into()))
+        };
+        let permit = self.decide(call, rule).await?;
         self.load_permitted(call, &permit, refs_only).await
     }
 

@@ -10,6 +10,7 @@ mod doubt;
 pub mod fleet;
 pub mod information;
 mod lifecycle;
+mod lineage;
 mod load;
 mod login;
 mod namespaces;
@@ -58,6 +59,7 @@ pub struct Gateway {
     storage: storage::Cache,
     commits: commit::Desk,
     totals: information::UnstoredTotals,
+    inputs: lineage::UnstoredInputs,
     background: TaskTracker,
     stopping: CancellationToken,
 }
@@ -80,6 +82,7 @@ impl Gateway {
             storage: storage::Cache::new(),
             commits: commit::Desk::default(),
             totals: information::UnstoredTotals::default(),
+            inputs: lineage::UnstoredInputs::default(),
             background: TaskTracker::new(),
             stopping: CancellationToken::new(),
             index,
@@ -102,6 +105,7 @@ impl Gateway {
         self.every(Duration::from_secs(1), |gateway| async move {
             gateway.audit.flush(&gateway.index).await;
             gateway.store_totals().await;
+            gateway.store_inputs().await;
         });
         self.every(self.config.reconciler.interval, |gateway| async move { gateway.reconcile().await });
         self.every(self.config.reconciler.interval * 12, |gateway| async move { gateway.prune().await });
@@ -132,6 +136,7 @@ impl Gateway {
         self.background.wait().await;
         self.record_late_outcomes().await;
         self.store_totals().await;
+        self.store_inputs().await;
         self.audit.close(&self.index).await;
         self.index.close().await;
     }

@@ -8,9 +8,9 @@ use super::decide::{Once, enrolment};
 use super::information::{self, Relation};
 use super::{Call, Gateway};
 use crate::model::{
-    Change, Container, Error, ErrorKind, Ident, Kind, Location, Object, Privilege, Properties, Result,
+    Container, Error, ErrorKind, Ident, Kind, Location, Object, Privilege, Properties, Result, Share,
 };
-use crate::policy::{Access, Scope};
+use crate::policy::{Access, Scope, guards};
 use crate::upstream::Warehouse;
 use crate::wire::json::to_json;
 use crate::wire::rest::{CreateNamespace, UpdateProperties};
@@ -78,6 +78,7 @@ impl Gateway {
             let wanted = |child: &Object<'_>| match child {
                 Object::Container(_) => kind.is_none(),
                 Object::Dataset(dataset) => kind == Some(dataset.kind),
+                Object::Resource(_) => false,
             };
             let mut children = access.children(parent, paging.after.as_deref()).filter(wanted);
             let names = children.by_ref().take(paging.size).map(|child| child.name().clone()).collect();
@@ -174,8 +175,11 @@ impl Gateway {
             if access.snapshot.children(container, None).next().is_some() {
                 return Err(ErrorKind::NotEmpty.with(format!("Namespace {} is not empty", names.join("."))));
             }
-            let removal = Change::RemoveContainer(container.level, container.id);
-            Ok((access.snapshot.without_grants_on(container.id).chain([removal]).collect(), ()))
+            let mut changes = access.snapshot.removal(container.into());
+            // A share whose schema is dropped can be accepted again.
+            let share = access.snapshot.share_at(container.id);
+            changes.extend(share.map(|share| Share { schema: None, ..Share::clone(share) }.into()));
+            Ok((changes, ()))
         };
         self.change_once(call, plan, |()| String::new()).await.map(drop)
     }
@@ -195,7 +199,7 @@ pub(super) fn check_properties(
     }
     if let Some(location) = new.get(Container::LOCATION).filter(|location| Some(*location) != old_location) {
         access.require(on, Privilege::Register)?;
-        Location::chosen(location)?;
+        guards::external_location(access.snapshot, access.workspace.id, &Location::chosen(location)?)?;
     }
     Ok(())
 }

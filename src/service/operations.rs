@@ -10,8 +10,8 @@ use super::decide::enrolment;
 use super::{Call, Gateway};
 use crate::index::LedgerFilter;
 use crate::model::{
-    Caller, Entry, Error, ErrorKind, Ident, Kind, Millis, Name, Object, Operation, OperationId, OperationKey,
-    OperationStatus, PrincipalId, Privilege, Result, target_key,
+    Caller, Entry, Error, ErrorKind, Ident, Kind, Millis, Name, ObjectId, Operation, OperationId,
+    OperationKey, OperationStatus, PrincipalId, Privilege, Result, target_key,
 };
 use crate::policy::Access;
 
@@ -22,6 +22,8 @@ const MAX_COMMITS: u32 = 1000;
 #[serde(deny_unknown_fields)]
 pub struct OpenOperation {
     pub targets: Vec<Vec<String>>,
+    #[serde(default)]
+    pub inputs: Vec<Vec<String>>,
     pub id: Option<String>,
     pub executor: Option<String>,
     #[serde(default)]
@@ -33,6 +35,8 @@ pub struct OperationReport {
     pub id: OperationId,
     /// `None` for a label, which no one opened.
     pub operation: Option<Operation>,
+    /// The names of those of its declared inputs that the caller may see.
+    pub inputs: Vec<Vec<String>>,
     /// Each with whether the caller may know what its dataset is called now.
     pub commits: Vec<(Entry, bool)>,
 }
@@ -47,6 +51,9 @@ impl Gateway {
         let (lease, limit) = (self.lease(request.lease_seconds)?, self.config.limits.transaction_tables);
         if !(1..=limit).contains(&request.targets.len()) {
             return Err(Error::bad_request(format!("An operation has 1 to {limit} `targets`")));
+        }
+        if request.inputs.len() > limit {
+            return Err(Error::bad_request(format!("An operation has at most {limit} `inputs`")));
         }
         let workspace = self.decide(call, |access| Ok(access.workspace.id)).await?;
         let used = || ErrorKind::Conflict.with(format!("The operation id {id} has been used before"));
@@ -83,6 +90,7 @@ impl Gateway {
                 opener: access.caller.clone(),
                 executor,
                 targets: request.targets.clone(),
+                inputs: request.inputs.iter().map(|names| input(access, names)).collect::<Result<_>>()?,
                 once: request.once,
                 status: OperationStatus::Open,
                 opened_at: Millis::now(),
@@ -91,10 +99,13 @@ impl Gateway {
             };
             let mut changes = enrolment(access.snapshot, &access.caller)?;
             changes.push(operation.clone().into());
-            Ok((changes, operation))
+            let inputs = input_names(access, &operation);
+            Ok((
+                changes,
+                OperationReport { id: id.clone(), operation: Some(operation), inputs, commits: Vec::new() },
+            ))
         };
-        let operation = self.change(call, plan).await?;
-        Ok(OperationReport { id, operation: Some(operation), commits: Vec::new() })
+        self.change(call, plan).await
     }
 
     fn lease(&self, seconds: Option<u32>) -> Result<Duration> {
@@ -119,15 +130,13 @@ impl Gateway {
         self.steer_operation(call, id, |caller, open| {
             match open.filter(|open| !open.lease_until.has_passed()) {
                 Some(open) => {
-                    {
-                        // An opener who has left a group does not keep it by renewing.
-                        let opener = if caller.id == open.opener.id { caller } else { &open.opener }.clone();
-                        Ok(Some(Operation {
-                            opener,
-                            lease_until: Millis::now() + lease,
-                            ..Operation::clone(open)
-                        }))
-                    }
+                    // An opener who has left a group does not keep it by renewing.
+                    let opener = if caller.id == open.opener.id { caller } else { &open.opener }.clone();
+                    Ok(Some(Operation {
+                        opener,
+                        lease_until: Millis::now() + lease,
+                        ..Operation::clone(open)
+                    }))
                 }
                 None => Err(ErrorKind::Conflict
                     .with(format!("Operation {id} has ended, or its lease has run out. Open another"))),
@@ -201,7 +210,14 @@ impl Gateway {
             let hide_targets = |operation: Operation| {
                 if party { operation } else { Operation { targets: Vec::new(), ..operation } }
             };
-            Ok(OperationReport { id: id.clone(), operation: operation.clone().map(hide_targets), commits })
+            let inputs =
+                operation.iter().filter(|_| party).flat_map(|one| input_names(access, one)).collect();
+            Ok(OperationReport {
+                id: id.clone(),
+                operation: operation.clone().map(hide_targets),
+                inputs,
+                commits,
+            })
         })
         .await
     }
@@ -235,7 +251,7 @@ fn check_target(access: &Access<'_>, target: &[String]) -> Result<()> {
     let schema = access.schema(&ident.namespace)?;
     let existing =
         access.snapshot.child(schema, Name::new(&ident.name)?.as_str()).filter(|found| access.sees(*found));
-    let Some(dataset @ Object::Dataset(_)) = existing else {
+    let Some(dataset) = existing else {
         access.require(schema, Privilege::Create)?;
         return access.refuse_taken(schema, &ident.name, Kind::Table);
     };
@@ -243,4 +259,21 @@ fn check_target(access: &Access<'_>, target: &[String]) -> Result<()> {
     let useful =
         [Privilege::WriteProperties, Privilege::Drop].into_iter().find(|privilege| held.has(*privilege));
     access.require(dataset, useful.unwrap_or(Privilege::WriteData)).map(drop)
+}
+
+/// Naming an input says that the opener may read it, which for a connection is all that there is to use.
+fn input(access: &Access<'_>, names: &[String]) -> Result<ObjectId> {
+    let object = access.object(names)?;
+    if !object.holds_data() {
+        let what = access.describe(object);
+        return Err(Error::bad_request(format!(
+            "An input is a table, view, volume or connection, not {what}"
+        )));
+    }
+    access.require(object, Privilege::ReadData).map(|_| object.id())
+}
+
+fn input_names(access: &Access<'_>, operation: &Operation) -> Vec<Vec<String>> {
+    let objects = operation.inputs.iter().filter_map(|id| access.snapshot.object(*id));
+    objects.filter(|object| access.sees(*object)).map(|object| access.path(object)).collect()
 }

@@ -159,6 +159,7 @@ impl Gateway {
             let oldest_open =
                 index.snapshot().operations().filter(|open| open.once).map(|open| open.opened_at).min();
             index.prune_ledger((now - retention.ledger).min(oldest_open.unwrap_or(now))).await?;
+            index.prune_inputs(now - retention.ledger).await?;
             index.prune_operations(now - retention.ledger).await
         };
         // A failure is logged by the Index, and the rows are as old the next time.

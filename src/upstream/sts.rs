@@ -11,7 +11,7 @@ use super::Failure;
 use super::http::{FORM, Http, form};
 use super::s3::Signer;
 use crate::config::{Sts, text_file};
-use crate::model::{Location, Millis, Properties};
+use crate::model::{Location, Millis, ObjectId, Properties};
 
 #[derive(Deserialize)]
 struct Response {
@@ -34,23 +34,28 @@ struct Keys {
     expiration: String,
 }
 
-/// Keys that read the S3 locations among these and do nothing else, as Iceberg's `s3.` settings.
-pub async fn read_only_keys(
-    http: &Http,
-    settings: &Sts,
-    locations: &[Location],
-) -> Result<Properties, Failure> {
+/// What keys are for.
+#[derive(Clone, Copy)]
+pub struct Purpose<'a> {
+    /// It names the session, by which a role's trust policy can tell workspaces apart.
+    pub workspace: ObjectId,
+    pub locations: &'a [Location],
+    pub writes: bool,
+}
+
+/// Keys for the S3 locations among those of `purpose` and for nothing else, as Iceberg's `s3.` settings.
+pub async fn keys(http: &Http, settings: &Sts, purpose: Purpose<'_>) -> Result<Properties, Failure> {
     let failed = |cause: &dyn std::fmt::Display| Failure::never_sent(&format!("STS: {cause:#}"));
     let url = settings
         .endpoint
         .clone()
         .unwrap_or_else(|| format!("https://sts.{}.amazonaws.com/", settings.region));
-    let (policy, seconds) =
-        (read_policy(&settings.role_arn, locations), settings.lifetime.as_secs().to_string());
+    let (policy, seconds) = (policy(&settings.role_arn, purpose), settings.lifetime.as_secs().to_string());
+    let session = format!("icefront-{}", purpose.workspace);
     let fields = [
         ("Version", "2011-06-15"),
         ("RoleArn", &settings.role_arn),
-        ("RoleSessionName", "icefront-reader"),
+        ("RoleSessionName", &session),
         ("DurationSeconds", &seconds),
         ("Policy", &policy),
     ];
@@ -92,13 +97,24 @@ pub async fn read_only_keys(
     ]))
 }
 
-fn read_policy(role_arn: &str, locations: &[Location]) -> String {
+fn policy(role_arn: &str, Purpose { locations, writes, .. }: Purpose<'_>) -> String {
+    let actions: &[&str] = if writes {
+        &[
+            "s3:GetObject",
+            "s3:PutObject",
+            "s3:DeleteObject",
+            "s3:AbortMultipartUpload",
+            "s3:ListMultipartUploadParts",
+        ]
+    } else {
+        &["s3:GetObject"]
+    };
     let partition = role_arn.split(':').nth(1).unwrap_or("aws");
     let statements = locations.iter().filter_map(Location::in_s3).flat_map(|(bucket, prefix)| {
         let bucket = format!("arn:{partition}:s3:::{}", literal(bucket));
         let keys = if prefix.is_empty() { "*".to_owned() } else { format!("{}/*", literal(prefix)) };
         [
-            json!({"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": [format!("{bucket}/{keys}")]}),
+            json!({"Effect": "Allow", "Action": actions, "Resource": [format!("{bucket}/{keys}")]}),
             json!({
                 "Effect": "Allow", "Action": ["s3:ListBucket"], "Resource": [bucket],
                 "Condition": {"StringLike": {"s3:prefix": [keys]}},
@@ -122,8 +138,9 @@ mod tests {
     #[test]
     fn a_location_stays_text_in_a_policy() {
         let location = Location::parse(r#"s3://lake/a*/"${aws:x}"#).unwrap();
+        let purpose = Purpose { workspace: ObjectId::NONE, locations: &[location], writes: false };
         let policy: serde_json::Value =
-            serde_json::from_str(&read_policy("arn:aws-cn:iam::1:role/r", &[location])).unwrap();
+            serde_json::from_str(&policy("arn:aws-cn:iam::1:role/r", purpose)).unwrap();
         assert_eq!(
             policy["Statement"][0]["Resource"],
             json!([r#"arn:aws-cn:s3:::lake/a${*}/"${$}{aws:x}/*"#])

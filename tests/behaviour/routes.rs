@@ -3,7 +3,7 @@
 use icefront::api::route::{Admin, Iceberg, Route};
 use icefront::model::Privilege;
 
-use crate::support::vending::STORE;
+use crate::support::vending::{ROLE, STORE};
 use crate::support::*;
 
 const ANYONE: &[&str] = &["*"];
@@ -64,6 +64,14 @@ impl Stock<'_> {
             .await
             .is(201);
         format!("@/operations/{}", self.name)
+    }
+
+    /// An offer from another workspace.
+    async fn received(&self) -> String {
+        let provider = self.world.other_workspace(&self.name).await;
+        let share =
+            provider.post("@/shares", &json!({"on": ["main", "default"], "to": "acme"})).await.is(201);
+        format!("@/shares/{}", share["id"].as_str().unwrap())
     }
 
     /// The metadata file of a table or view that no catalog has.
@@ -174,7 +182,39 @@ impl Stock<'_> {
         let (name, none) = (&self.name, Value::Null);
         let grant = json!({"principal": "bystander", "privilege": "BROWSE", "on": ORDERS});
         match route {
+            Admin::Me => case("@/me", none, ANYONE),
             Admin::Tree => case("@/tree", none, ANYONE),
+            Admin::Children => case("@/children?on=main&on=sales", none, SEES_SCHEMA),
+            Admin::Search => case("@/search?q=o", none, ANYONE),
+            Admin::Lineage => case("@/lineage?on=main&on=sales&on=orders", none, SEES),
+            Admin::CreateVolume => Case {
+                also: &["TABLE_CREATE"],
+                ..case(
+                    "@/volumes",
+                    json!({"on": ["main", "sales", name], "location": format!("s3://files/{name}")}),
+                    &["TABLE_REGISTER"],
+                )
+            },
+            Admin::VolumeKeys => case("@/volumes/keys?on=main&on=sales&on=media", none, READS),
+            Admin::ListCredentials => case("@/credentials", none, ANYONE),
+            Admin::ListLocations => case("@/locations", none, ANYONE),
+            Admin::ListConnections => case("@/connections", none, ANYONE),
+            Admin::CreateCredential => case("@/credentials", json!({"name": name, "role": ROLE}), MANAGES),
+            Admin::UpdateCredential => case("@/credentials", json!({"name": "lake", "role": ROLE}), MANAGES),
+            Admin::CreateLocation => case(
+                "@/locations",
+                json!({"name": name, "location": format!("s3://areas/{name}"), "credential": "lake"}),
+                MANAGES,
+            ),
+            Admin::CreateConnection => {
+                case("@/connections", json!({"name": name, "system": "kafka", "address": "a:9092"}), MANAGES)
+            }
+            Admin::ListShares => case("@/shares", none, ANYONE),
+            Admin::OfferShare => case("@/shares", json!({"on": ORDERS, "to": name}), MANAGES),
+            Admin::AcceptShare => {
+                case(self.received().await + "/accept", json!({"as": ["main", name]}), MANAGES)
+            }
+            Admin::EndShare => case(self.received().await, none, MANAGES),
             Admin::Relation => case("@/information_schema/columns", none, ANYONE),
             Admin::ShowObject => case("@/objects?on=main&on=sales&on=orders", none, SEES),
             Admin::CreateObject => {
@@ -218,6 +258,9 @@ impl Stock<'_> {
 async fn stocked_world() -> World {
     let mut world = World::new().await;
     world.vend(3_600_000, &[]).await;
+    world.assume_roles(&[]).await;
+    world.admin.post("@/credentials", &json!({"name": "lake", "role": ROLE})).await.is(201);
+    world.admin.volume("media", "s3://files/media").await.is(201);
     let plan = Fault::json(200, &json!({"status": "completed", "plan-id": "p", "plan-tasks": ["t"]}));
     world.behind.always(|seen| seen.path.contains("/plan") || seen.path.ends_with("/tasks"), plan);
     world.admin.create("orders").await;
@@ -304,7 +347,7 @@ async fn another_workspace_sees_and_changes_nothing_even_with_the_prefix() {
             reply.text
         );
         // Nor can it reach the first workspace's objects, by id or location, from its own.
-        if case.path.contains("/dropped/") || case.path.ends_with("/sign") {
+        if case.path.contains("/dropped/") || case.path.contains("/shares/") || case.path.ends_with("/sign") {
             assert!([403, 404].contains(&ask(&rival, route, &case).await.status), "{route:?}");
         }
         assert!(world.behind.take().is_empty() && version().await == before, "{route:?} did something");

@@ -83,28 +83,14 @@ async fn sign_only_gives_a_reader_the_gateways_signer_and_no_keys() {
 
 #[tokio::test]
 async fn sts_gives_a_reader_keys_that_only_read_its_table() {
-    let sts = Proxy::to("").await;
-    let keys = "<AccessKeyId>a</AccessKeyId><SecretAccessKey>STS-KEY</SecretAccessKey><SessionToken>t</SessionToken><Expiration>2099-01-01T00:00:00Z</Expiration>";
-    let answer = format!(
-        "<AssumeRoleResponse><AssumeRoleResult><Credentials>{keys}</Credentials></AssumeRoleResult></AssumeRoleResponse>"
-    );
-    sts.always(|_| true, Fault::Answer(200, answer));
-    let (world, reader, orders) = vending(&[
-        ("storage.readers", "sts"),
-        ("storage.sts.endpoint", &sts.base),
-        ("storage.sts.role_arn", "arn:aws:iam::1:role/r"),
-        ("storage.sts.access_key_id", "own"),
-        ("storage.sts.secret_access_key", "own-secret"),
-    ])
-    .await;
+    let (mut world, reader, _) = vending(&[]).await;
+    let sts = world.assume_roles(&[("storage.readers", "sts")]).await;
+    let (reader, orders) = (reader.at(&world.gateway.base), world.admin.load("orders").await);
     let all = everything(&world, &reader, &orders).await;
     assert!(all.contains("STS-KEY") && !all.contains("SECRET"));
     let [asked] = &sts.take()[..] else { panic!("the keys are cached") };
     assert!(asked.header("authorization").starts_with("AWS4-HMAC-SHA256 Credential=own/"));
-    let policy: Value = serde_json::from_str(
-        &form_urlencoded::parse(asked.body.as_bytes()).find(|(name, _)| name == "Policy").unwrap().1,
-    )
-    .unwrap();
+    let policy: Value = serde_json::from_str(&asked.field("Policy")).unwrap();
     let only = format!("arn:aws:s3:::lake/{}/*", orders["metadata"]["table-uuid"].as_str().unwrap());
     assert_eq!(
         policy["Statement"][0],

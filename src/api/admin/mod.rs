@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use http::StatusCode;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::response::{self, Response, no_content, ok};
 use super::route::Admin;
 use super::{Api, Asked};
-use crate::model::{Error, ErrorKind, Ident, PrincipalKind, Result};
+use crate::model::{Error, ErrorKind, Ident, PrincipalKind, ResourceKind, Result};
 use crate::service::OperationReport;
 use crate::service::admin::{Credentials, Question, RecordQuery};
 use crate::wire::path::Query;
@@ -41,19 +41,31 @@ struct Target {
 }
 
 impl Api {
+    #[expect(clippy::too_many_lines, reason = "one arm for each route")]
     pub(super) async fn admin(&self, route: Admin, asked: &Asked<'_>) -> Result<Response> {
         let (gateway, Asked { call, params, query, body }) = (&self.gateway, asked);
         let operation_id = || params.text("{id}")?.parse();
         let snapshot = || gateway.index.snapshot();
         let report =
             |status, report: OperationReport| response::json(status, &views::operation(&snapshot(), &report));
+        let (on, created) = (|| query.all("on"), |made: Value| response::json(StatusCode::CREATED, &made));
+        let resources =
+            async |key, kind| gateway.resources(call, kind).await.map(|all| list(key, &all, Value::clone));
         Ok(match route {
+            Admin::Me => ok(&gateway.introduce(call).await?),
             Admin::Tree => ok(&gateway.tree(call).await?),
-            Admin::ShowObject => ok(&gateway.describe(call, &query.all("on")?).await?),
-            Admin::CreateObject => response::json(
-                StatusCode::CREATED,
-                &json!({"id": gateway.create_object(call, &body.decode()?).await?}),
-            ),
+            Admin::Children => {
+                let after = query.get("after")?;
+                ok(&gateway.children(call, &on()?, after.as_deref(), limit(*query)? as usize).await?)
+            }
+            Admin::Search => ok(&gateway
+                .search(call, &query.get("q")?.unwrap_or_default(), limit(*query)? as usize)
+                .await?),
+            Admin::Lineage => ok(&gateway.lineage(call, &on()?, depth(*query)?).await?),
+            Admin::ShowObject => ok(&gateway.describe(call, &on()?).await?),
+            Admin::CreateObject => {
+                created(json!({"id": gateway.create_object(call, &body.decode()?).await?}))
+            }
             Admin::UpdateObject => {
                 gateway.update_object(call, &body.decode()?).await.map(|()| no_content())?
             }
@@ -61,9 +73,9 @@ impl Api {
                 gateway.drop_object(call, &body.decode::<Target>()?.on).await.map(|()| no_content())?
             }
             Admin::Explain => ok(&gateway.explain(call, &question(*query)?).await?),
-            Admin::History => ok(
-                &json!({"snapshots": gateway.history(call, &query.all("on")?, query.parse("snapshot")?).await?}),
-            ),
+            Admin::History => {
+                ok(&json!({"snapshots": gateway.history(call, &on()?, query.parse("snapshot")?).await?}))
+            }
             Admin::Relation => {
                 let relation = params
                     .text("{relation}")?
@@ -94,7 +106,7 @@ impl Api {
                     Duration::from_secs(body.decode::<Rotation>()?.overlap_seconds.unwrap_or(3600).into());
                 secret(&gateway.rotate_secret(call, &params.text("{name}")?, overlap).await?)
             }
-            Admin::ListGrants => ok(&json!({"grants": gateway.grants(call, &query.all("on")?).await?})),
+            Admin::ListGrants => ok(&json!({"grants": gateway.grants(call, &on()?).await?})),
             Admin::Grant | Admin::Revoke => gateway
                 .set_grant(call, &body.decode()?, route == Admin::Grant)
                 .await
@@ -117,9 +129,9 @@ impl Api {
             }
             Admin::Undrop => {
                 let to = body.decode::<Undrop>()?.to.as_deref().map(Ident::from_path).transpose()?;
-                ok(&json!({"dataset": gateway.undrop(call, params.dataset_id()?, to.as_ref()).await?}))
+                ok(&json!({"dataset": gateway.undrop(call, params.id()?, to.as_ref()).await?}))
             }
-            Admin::Purge => gateway.purge(call, params.dataset_id()?).await.map(|()| no_content())?,
+            Admin::Purge => gateway.purge(call, params.id()?).await.map(|()| no_content())?,
             Admin::Ledger => {
                 let entries = gateway.ledger(call, &records(*query)?, query.flag("unsettled")?).await?;
                 list("commits", &entries, |one| views::commit(&snapshot(), one, true))
@@ -128,11 +140,30 @@ impl Api {
                 let events = gateway.access_events(call, &records(*query)?, query.get("principal")?).await?;
                 list("events", &events, |one| views::event(&snapshot(), one))
             }
+            Admin::CreateVolume => created(gateway.create_volume(call, &body.decode()?).await?),
+            Admin::VolumeKeys => {
+                response::never_stored(ok(&gateway.volume_keys(call, &on()?, query.flag("write")?).await?))
+            }
+            Admin::ListCredentials => resources("credentials", ResourceKind::Credential).await?,
+            Admin::CreateCredential => created(gateway.create_credential(call, &body.decode()?).await?),
+            Admin::UpdateCredential => {
+                gateway.update_credential(call, &body.decode()?).await.map(|()| no_content())?
+            }
+            Admin::ListLocations => resources("locations", ResourceKind::Location).await?,
+            Admin::CreateLocation => created(gateway.create_location(call, &body.decode()?).await?),
+            Admin::ListConnections => resources("connections", ResourceKind::Connection).await?,
+            Admin::CreateConnection => created(gateway.create_connection(call, &body.decode()?).await?),
+            Admin::ListShares => ok(&gateway.shares(call).await?),
+            Admin::OfferShare => created(gateway.offer_share(call, &body.decode()?).await?),
+            Admin::AcceptShare => {
+                gateway.accept_share(call, params.id()?, &body.decode()?).await.map(|()| no_content())?
+            }
+            Admin::EndShare => gateway.end_share(call, params.id()?).await.map(|()| no_content())?,
         })
     }
 }
 
-fn list<T>(key: &str, items: &[T], view: impl Fn(&T) -> serde_json::Value) -> Response {
+fn list<T>(key: &str, items: &[T], view: impl Fn(&T) -> Value) -> Response {
     ok(&json!({key: items.iter().map(view).collect::<Vec<_>>()}))
 }
 
@@ -152,10 +183,16 @@ fn question(query: Query<'_>) -> Result<Question> {
     })
 }
 
+fn limit(query: Query<'_>) -> Result<u32> {
+    let limit = Some(query.parse("limit")?.unwrap_or(100)).filter(|limit| (1..=1000).contains(limit));
+    limit.ok_or_else(|| Error::bad_request("`limit` is from 1 to 1000"))
+}
+
+fn depth(query: Query<'_>) -> Result<i32> {
+    let depth = Some(query.parse("depth")?.unwrap_or(3)).filter(|depth| (1..=10).contains(depth));
+    depth.ok_or_else(|| Error::bad_request("`depth` is from 1 to 10"))
+}
+
 fn records(query: Query<'_>) -> Result<RecordQuery> {
-    let limit = query.parse("limit")?.unwrap_or(100);
-    if !(1..=1000).contains(&limit) {
-        return Err(Error::bad_request("`limit` is from 1 to 1000"));
-    }
-    Ok(RecordQuery { on: query.all("on")?, before: query.get("before")?, limit })
+    Ok(RecordQuery { on: query.all("on")?, before: query.get("before")?, limit: limit(query)? })
 }

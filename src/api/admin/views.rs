@@ -46,6 +46,7 @@ pub fn operation(snapshot: &Snapshot, report: &OperationReport) -> Value {
         "opener": operation.opener.name,
         "executor": name(snapshot, operation.executor),
         "targets": operation.targets,
+        "inputs": report.inputs,
         "once": operation.once,
         "opened_at": time(operation.opened_at),
         "lease_until": time(operation.lease_until),

@@ -81,7 +81,7 @@ impl Api {
                 gateway.accept_report(call, &params.ident()?).await.map(|()| no_content())?
             }
             Iceberg::LoadCredentials => self.credentials(asked, Which::Named(params.ident()?)).await?,
-            Iceberg::RefreshCredentials => self.credentials(asked, Which::Id(params.dataset_id()?)).await?,
+            Iceberg::RefreshCredentials => self.credentials(asked, Which::Id(params.id()?)).await?,
             Iceberg::Sign | Iceberg::SignForTable => {
                 let reply = gateway.sign(call, &SignRequest::read(&body.object()?)?).await?;
                 let mut response = response::raw_json(reply.body);

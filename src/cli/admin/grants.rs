@@ -3,7 +3,7 @@ use clap::Args;
 use http::Method;
 use serde_json::json;
 
-use super::{done, query};
+use super::{Command, done, query};
 use crate::cli::object_path::ObjectPath;
 use crate::cli::output::{Exit, Output, print, rows, table};
 use crate::cli::remote::Remote;
@@ -39,8 +39,8 @@ pub struct List {
     object: ObjectPath,
 }
 
-impl List {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for List {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(output.show(&remote.get("/grants", &query(&self.object, &[])).await?, |all| {
             table(rows(&all["grants"]), COLUMNS);
         }))
@@ -60,8 +60,8 @@ pub struct Explain {
     groups: Vec<String>,
 }
 
-impl Explain {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for Explain {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let Self { principal, privilege, object, groups } = &self;
         let mut query = query(object, &[("principal", Some(principal)), ("privilege", Some(privilege))]);
         query.extend(groups.iter().map(|group| ("group", group.as_str())));
@@ -70,6 +70,9 @@ impl Explain {
             if !answer["missing"].is_null() {
                 print("No. This grant is missing, here or above:");
                 return table(std::slice::from_ref(&answer["missing"]), COLUMNS);
+            }
+            if rows(&answer["because"]).is_empty() {
+                return print("No, and no grant would allow it: a share is read-only.");
             }
             print(match (answer["disabled"] == true, answer["needs_operation"] == true) {
                 (true, _) => "No, because it is disabled. Otherwise it would, by:",

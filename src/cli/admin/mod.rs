@@ -1,11 +1,14 @@
 //! The commands that are clients of the admin API.
 
 mod grants;
+mod lineage;
 mod objects;
 mod operations;
 mod policy;
 pub(super) mod principals;
 mod records;
+mod resources;
+mod shares;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -32,10 +35,22 @@ pub struct Among<T: Subcommand> {
 
 #[derive(Subcommand)]
 pub enum Admin {
-    /// List the catalogs, schemas and datasets that you can see
+    /// List the catalogs, schemas, datasets and volumes that you can see
     Tree(Connection),
-    /// Show, create, rename, comment on, hand over or drop a catalog, schema or dataset
+    /// Find objects by a part of their name
+    Search(With<objects::Search>),
+    /// Create a catalog, schema or dataset; show, rename, comment on, hand over or drop any object
     Object(Among<objects::Objects>),
+    /// Make volumes, and get keys for their files
+    Volume(Among<resources::Volumes>),
+    /// Make, change and list storage credentials
+    Credential(Among<resources::Credentials>),
+    /// Make and list external locations
+    Location(Among<resources::Locations>),
+    /// Make and list connections to outside sources
+    Connection(Among<resources::Connections>),
+    /// Offer, accept, list and end shares between workspaces
+    Share(Among<shares::Shares>),
     /// Make, list, disable and re-key principals
     Principal(Among<principals::Principals>),
     /// List the groups that have been granted to. Their issuers say who is in them
@@ -54,6 +69,8 @@ pub enum Admin {
     Operation(Among<operations::Operations>),
     /// List a table's snapshots, each with its operation and person
     WhoWrote(With<records::WhoWrote>),
+    /// List what a dataset was made from, and what was made from it
+    Lineage(With<lineage::Lineage>),
     /// List commits, newest first
     Ledger(With<records::Ledger>),
     /// List access events, newest first
@@ -62,48 +79,38 @@ pub enum Admin {
     Dropped(Among<records::Dropped>),
 }
 
+trait Command: Sized {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit>;
+
+    async fn over(self, connection: &Connection, output: Output) -> Result<Exit> {
+        self.run(&connection.open(None).await?, output).await
+    }
+}
+
 impl Admin {
     pub async fn run(self, output: Output) -> Result<Exit> {
-        let open = async |connection: &Connection| -> Result<Remote> { connection.open(None).await };
         match self {
-            Self::Tree(connection) => objects::tree(&open(&connection).await?, output).await,
-            Self::Groups(connection) => principals::groups(&open(&connection).await?, output).await,
-            Self::Object(Among { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::Principal(Among { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::Policy(Among { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::Operation(Among { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::Dropped(Among { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::Grant(With { command, connection }) => {
-                command.set(&open(&connection).await?, output, true).await
-            }
-            Self::Revoke(With { command, connection }) => {
-                command.set(&open(&connection).await?, output, false).await
-            }
-            Self::Grants(With { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::Explain(With { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::WhoWrote(With { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::Ledger(With { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
-            Self::Events(With { command, connection }) => {
-                command.run(&open(&connection).await?, output).await
-            }
+            Self::Tree(connection) => objects::tree(&connection.open(None).await?, output).await,
+            Self::Groups(connection) => principals::groups(&connection.open(None).await?, output).await,
+            Self::Grant(it) => it.command.set(&it.connection.open(None).await?, output, true).await,
+            Self::Revoke(it) => it.command.set(&it.connection.open(None).await?, output, false).await,
+            Self::Object(it) => it.command.over(&it.connection, output).await,
+            Self::Volume(it) => it.command.over(&it.connection, output).await,
+            Self::Credential(it) => it.command.over(&it.connection, output).await,
+            Self::Location(it) => it.command.over(&it.connection, output).await,
+            Self::Connection(it) => it.command.over(&it.connection, output).await,
+            Self::Share(it) => it.command.over(&it.connection, output).await,
+            Self::Principal(it) => it.command.over(&it.connection, output).await,
+            Self::Policy(it) => it.command.over(&it.connection, output).await,
+            Self::Operation(it) => it.command.over(&it.connection, output).await,
+            Self::Dropped(it) => it.command.over(&it.connection, output).await,
+            Self::Search(it) => it.command.over(&it.connection, output).await,
+            Self::Grants(it) => it.command.over(&it.connection, output).await,
+            Self::Explain(it) => it.command.over(&it.connection, output).await,
+            Self::WhoWrote(it) => it.command.over(&it.connection, output).await,
+            Self::Lineage(it) => it.command.over(&it.connection, output).await,
+            Self::Ledger(it) => it.command.over(&it.connection, output).await,
+            Self::Events(it) => it.command.over(&it.connection, output).await,
         }
     }
 }

@@ -1,9 +1,9 @@
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{done, query};
+use super::{Command, done, query};
 use crate::cli::object_path::ObjectPath;
 use crate::cli::output::{Exit, Output, fields, print, rows, table};
 use crate::cli::remote::Remote;
@@ -12,7 +12,7 @@ use crate::cli::remote::Remote;
 pub enum Objects {
     /// Show an object, with a dataset's columns
     Show {
-        /// Such as main.sales.orders, or . for the workspace
+        /// Such as main.sales.orders, connection/crm, or . for the workspace
         object: ObjectPath,
     },
     /// Make a catalog or schema, or register a dataset that has no table yet
@@ -47,15 +47,15 @@ pub enum Objects {
         /// A service principal, user or group
         principal: String,
     },
-    /// Drop a dataset, which can be undropped, or an empty catalog or schema
+    /// Drop an object. A catalog or schema must be empty, a dataset can be undropped, and a volume's files stay
     Drop {
         /// The object
         object: ObjectPath,
     },
 }
 
-impl Objects {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for Objects {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let (method, body, said) = match self {
             Self::Show { object } => {
                 return Ok(output.show(&remote.get("/objects", &query(&object, &[])).await?, show));
@@ -95,6 +95,13 @@ fn show(object: &Value) {
             "id",
             "owner",
             "comment",
+            "shared_by",
+            "location",
+            "role",
+            "secret",
+            "system",
+            "address",
+            "credential",
             "has_table",
             "row_count",
             "size_bytes",
@@ -107,9 +114,30 @@ fn show(object: &Value) {
     }
 }
 
+#[derive(Args)]
+pub struct Search {
+    /// Part of a name, or of a path such as sales.ord, in any letter case
+    text: String,
+    /// How many to show, up to 1000
+    #[arg(long, default_value = "50")]
+    limit: String,
+}
+
+impl Command for Search {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        let found = remote.get("/search", &[("q", &self.text), ("limit", &self.limit)]).await?;
+        Ok(output.show(&found, |found| {
+            table(rows(&found["objects"]), &["on", "kind", "owner"]);
+            if found["more"] == true {
+                eprintln!("There are more. Narrow the search, or raise --limit.");
+            }
+        }))
+    }
+}
+
 pub async fn tree(remote: &Remote, output: Output) -> Result<Exit> {
     fn flatten(node: &Value, above: &[Value], flat: &mut Vec<Value>) {
-        for child in ["catalogs", "schemas", "datasets"].iter().flat_map(|key| rows(&node[key])) {
+        for child in ["catalogs", "schemas", "datasets", "volumes"].iter().flat_map(|key| rows(&node[key])) {
             let path = [above, std::slice::from_ref(&child["name"])].concat();
             let kind = if child["has_table"] == false { json!("declared") } else { child["kind"].clone() };
             flat.push(

@@ -5,6 +5,7 @@ use clap::Subcommand;
 use http::Method;
 use serde_json::{Value, json};
 
+use super::Command;
 use crate::cli::object_path::ObjectPath;
 use crate::cli::output::{Exit, Output, fields, rows, table};
 use crate::cli::remote::Remote;
@@ -17,6 +18,9 @@ pub enum Operations {
         /// The datasets, which need not exist yet
         #[arg(required = true)]
         targets: Vec<ObjectPath>,
+        /// A table, view, volume or connection/NAME that it reads, for lineage. It can be repeated
+        #[arg(long = "input", value_name = "OBJECT")]
+        inputs: Vec<ObjectPath>,
         /// An id of your own
         #[arg(long)]
         id: Option<String>,
@@ -50,14 +54,17 @@ pub enum Operations {
     },
 }
 
-impl Operations {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for Operations {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let at = |id: &str, action: &str| format!("/operations/{}{action}", encode(id));
         let seconds = |lease: Option<Duration>| lease.map(|lease| lease.as_secs());
         let (method, path, body) = match self {
-            Self::Open { targets, id, executor, once, lease } => {
-                let targets: Vec<_> = targets.into_iter().map(|target| target.0).collect();
-                let body = json!({"targets": targets, "id": id, "executor": executor, "once": once, "lease_seconds": seconds(lease)});
+            Self::Open { targets, inputs, id, executor, once, lease } => {
+                let names = |paths: Vec<ObjectPath>| paths.into_iter().map(|path| path.0).collect::<Vec<_>>();
+                let body = json!({
+                    "targets": names(targets), "inputs": names(inputs), "id": id, "executor": executor, "once": once,
+                    "lease_seconds": seconds(lease),
+                });
                 (Method::POST, "/operations".to_owned(), body)
             }
             Self::Show { id } => (Method::GET, at(&id, ""), Value::Null),
@@ -69,7 +76,17 @@ impl Operations {
         Ok(output.show(&remote.admin(method, &path, body).await?, |operation| {
             fields(
                 operation,
-                &["id", "status", "opener", "executor", "targets", "once", "lease_until", "ended_at"],
+                &[
+                    "id",
+                    "status",
+                    "opener",
+                    "executor",
+                    "targets",
+                    "inputs",
+                    "once",
+                    "lease_until",
+                    "ended_at",
+                ],
             );
             if !rows(&operation["commits"]).is_empty() {
                 table(

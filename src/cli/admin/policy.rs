@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use toml::Spanned;
 
+use super::Command;
 use crate::cli::object_path::ObjectPath;
 use crate::cli::output::{Exit, Output, print, rows, table};
 use crate::cli::remote::Remote;
@@ -110,8 +111,8 @@ fn write(grants: &Value) -> String {
     grouped.into_iter().map(entry).collect::<Vec<_>>().join("\n\n")
 }
 
-impl PolicyCommand {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for PolicyCommand {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let (Self::Plan(Files { files, prune }) | Self::Apply(Files { files, prune })) = &self else {
             return Ok(output.show(&remote.get("/policy", &[]).await?, |all| print(&write(&all["grants"]))));
         };

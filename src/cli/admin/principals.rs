@@ -5,6 +5,7 @@ use clap::Subcommand;
 use http::Method;
 use serde_json::{Value, json};
 
+use super::Command;
 use crate::cli::output::{Exit, Output, fields, rows, table};
 use crate::cli::remote::Remote;
 use crate::wire::path::encode;
@@ -48,8 +49,8 @@ pub fn show_credentials(credentials: &Value) {
     eprintln!("The secret is shown only now.");
 }
 
-impl Principals {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for Principals {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let at = |name: &str| format!("/principals/{}", encode(name));
         Ok(match &self {
             Self::List => output

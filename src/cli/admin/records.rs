@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{done, query};
+use super::{Command, done, query};
 use crate::cli::object_path::ObjectPath;
 use crate::cli::output::{Exit, Output, fields, rows, table};
 use crate::cli::remote::Remote;
@@ -18,8 +18,8 @@ pub struct WhoWrote {
     snapshot: Option<String>,
 }
 
-impl WhoWrote {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for WhoWrote {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let columns = [
             "snapshot_id",
             "at",
@@ -76,8 +76,8 @@ pub struct Ledger {
     page: Page,
 }
 
-impl Ledger {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for Ledger {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let columns =
             ["created_at", "dataset", "change", "status", "operation_id", "opener", "executor", "id"];
         let answer = self
@@ -100,8 +100,8 @@ pub struct Events {
     page: Page,
 }
 
-impl Events {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for Events {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let columns = ["at", "principal", "on_behalf_of", "action", "object", "outcome", "count", "id"];
         let answer = self
             .page
@@ -130,8 +130,8 @@ pub enum Dropped {
     },
 }
 
-impl Dropped {
-    pub async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+impl Command for Dropped {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let columns = ["id", "dataset", "kind", "dropped_by", "dropped_at", "kept_until"];
         Ok(match self {
             Self::List => {

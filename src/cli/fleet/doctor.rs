@@ -8,7 +8,6 @@ use crate::cli::output::Exit;
 use crate::cli::remote::Connection;
 use crate::service::Gateway;
 use crate::service::fleet::{Finding, Verdict};
-use crate::wire::path::encode;
 
 #[derive(Args)]
 pub struct Doctor {
@@ -62,11 +61,7 @@ impl Doctor {
                 return Ok(());
             }
         };
-        let config = remote
-            .send(Method::GET, &format!("/v1/config?warehouse={}", encode(&remote.workspace)), Value::Null)
-            .await?;
-        let prefix = config["overrides"]["prefix"].as_str().context("the gateway gave no prefix")?;
-        let tables = format!("/v1/{prefix}/namespaces/{}/tables", encode(&self.schema.0.join("\u{1f}")));
+        let tables = remote.tables_path(&self.schema.0).await?;
         let name = format!("icefront_doctor_{}", uuid::Uuid::new_v4().simple());
         let schema =
             json!({"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]});

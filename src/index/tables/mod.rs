@@ -5,14 +5,17 @@ mod containers;
 mod datasets;
 pub mod details;
 mod grants;
+pub mod inputs;
 pub mod ledger;
 mod operations;
 mod principals;
 pub mod receipts;
+mod resources;
+mod shares;
 mod state;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
-use crate::model::Change;
+use crate::model::{Change, Snapshot};
 
 /// A table whose records snapshots hold. Its first column is `id`.
 pub struct Synced {
@@ -35,6 +38,9 @@ pub const SYNCED: &[&Synced] = &[
     &containers::CATALOGS,
     &containers::SCHEMAS,
     &datasets::TABLE,
+    &resources::VOLUMES,
+    &resources::OTHERS,
+    &shares::TABLE,
     &principals::TABLE,
     &grants::TABLE,
     &operations::TABLE,
@@ -69,6 +75,12 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
         Change::Principal(one) => (&principals::TABLE, one.id.to_string(), Some(principals::values(one))),
         Change::Grant(one) => (&grants::TABLE, grants::id(one), Some(grants::values(one))),
         Change::Operation(one) => (&operations::TABLE, one.key.to_string(), Some(operations::values(one))),
+        Change::Resource(one) => {
+            (resources::table(one.kind()), one.id.to_string(), Some(resources::values(one)))
+        }
+        Change::Share(one) => (&shares::TABLE, one.id.to_string(), Some(shares::values(one))),
+        Change::RemoveResource(kind, id) => (resources::table(*kind), id.to_string(), None),
+        Change::RemoveShare(id) => (&shares::TABLE, id.to_string(), None),
         Change::RemoveContainer(level, id) => (containers::table(*level), id.to_string(), None),
         Change::RemoveDataset(id) => (&datasets::TABLE, id.to_string(), None),
         Change::RemovePrincipal(id) => (&principals::TABLE, id.to_string(), None),
@@ -80,6 +92,15 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
         None => query(&format!("DELETE FROM {} WHERE id = $1", table.name), [text(&id)]),
     };
     (table.name, id, statement)
+}
+
+/// What a change does to the tables that no snapshot holds.
+pub fn side_effects(change: &Change, before: &Snapshot) -> Vec<Query> {
+    match change {
+        Change::RemoveDataset(id) => vec![details::removal(*id)],
+        Change::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
+        _ => Vec::new(),
+    }
 }
 
 impl super::Index {

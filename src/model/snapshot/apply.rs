@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::Snapshot;
 use crate::model::{
     Container, Dataset, Grant, Level, Object, ObjectId, Operation, OperationKey, OperationStatus, Principal,
-    PrincipalId, Trail, target_key,
+    PrincipalId, Resource, ResourceKind, Share, Trail, target_key,
 };
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
@@ -14,11 +14,15 @@ pub enum Change {
     Principal(Arc<Principal>),
     Grant(Grant),
     Operation(Arc<Operation>),
+    Resource(Arc<Resource>),
+    Share(Arc<Share>),
     RemoveContainer(Level, ObjectId),
     RemoveDataset(ObjectId),
     RemovePrincipal(PrincipalId),
     RemoveGrant(Grant),
     RemoveOperation(OperationKey),
+    RemoveResource(ResourceKind, ObjectId),
+    RemoveShare(ObjectId),
 }
 
 macro_rules! change_from {
@@ -30,7 +34,7 @@ macro_rules! change_from {
         }
     )+};
 }
-change_from!(Container, Dataset, Principal, Grant, Operation);
+change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Share);
 
 impl Snapshot {
     pub fn apply(&mut self, change: Change) {
@@ -54,18 +58,60 @@ impl Snapshot {
                 self.remove_operation(operation.key);
                 self.add_operation(operation);
             }
+            Change::Resource(resource) => {
+                self.remove_resource(resource.id);
+                self.enter(Object::Resource(&resource));
+                self.locations.extend(resource.location().map(|location| (location.clone(), resource.id)));
+                self.resources.insert(resource.id, resource);
+            }
+            Change::Share(share) => {
+                self.remove_share(share.id);
+                self.add_share(share);
+            }
             Change::Grant(grant) => self.set_grant(grant, true),
             Change::RemoveGrant(grant) => self.set_grant(grant, false),
             Change::RemoveContainer(_, id) => self.remove_container(id),
             Change::RemoveDataset(id) => self.remove_dataset(id),
             Change::RemovePrincipal(id) => self.remove_principal(id),
             Change::RemoveOperation(key) => self.remove_operation(key),
+            Change::RemoveResource(_, id) => self.remove_resource(id),
+            Change::RemoveShare(id) => self.remove_share(id),
         }
     }
 
-    /// The changes that remove the grants on an object, for when it goes.
-    pub fn without_grants_on(&self, object: ObjectId) -> impl Iterator<Item = Change> {
-        self.grants_on(object).map(Change::RemoveGrant)
+    /// The changes that remove an object, with its grants.
+    pub fn removal(&self, object: Object<'_>) -> Vec<Change> {
+        let itself = match object {
+            Object::Container(container) => Change::RemoveContainer(container.level, container.id),
+            Object::Dataset(dataset) => Change::RemoveDataset(dataset.id),
+            Object::Resource(resource) => Change::RemoveResource(resource.kind(), resource.id),
+        };
+        self.grants_on(object.id()).map(Change::RemoveGrant).chain([itself]).collect()
+    }
+
+    fn remove_resource(&mut self, id: ObjectId) {
+        let Some(old) = self.resources.remove(&id) else { return };
+        self.leave(Object::Resource(&old));
+        if let Some(location) = old.location() {
+            self.locations.remove(&(location.clone(), id));
+        }
+    }
+
+    fn add_share(&mut self, share: Arc<Share>) {
+        if let Some(schema) = share.schema {
+            self.shares_by_schema.insert(schema, share.clone());
+            self.receivers.insert([share.object, share.recipient, schema]);
+        }
+        self.shares.insert(share.id, share);
+    }
+
+    fn remove_share(&mut self, id: ObjectId) {
+        if let Some(old) = self.shares.remove(&id)
+            && let Some(schema) = old.schema
+        {
+            self.shares_by_schema.remove(&schema);
+            self.receivers.remove(&[old.object, old.recipient, schema]);
+        }
     }
 
     fn remove_container(&mut self, id: ObjectId) {

@@ -1,7 +1,10 @@
 //! The Index as requests see it: immutable, in memory, and cheap to copy and change.
 
 mod apply;
+mod places;
+mod shares;
 
+use std::fmt::Display;
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -12,7 +15,7 @@ pub use apply::Change;
 
 use super::{
     Container, Dataset, Grant, Level, Location, Millis, NameKey, Object, ObjectId, Operation, OperationKey,
-    Principal, PrincipalId, Trail, fold,
+    Principal, PrincipalId, Resource, Share, Trail, fold,
 };
 
 /// Persistent maps share all that a change leaves alone, so a new version costs what the change costs.
@@ -21,8 +24,10 @@ pub struct Snapshot {
     pub version: i64,
     containers: OrdMap<ObjectId, Arc<Container>>,
     datasets: OrdMap<ObjectId, Arc<Dataset>>,
+    resources: OrdMap<ObjectId, Arc<Resource>>,
     /// Claimed names by parent. Workspaces are under [`ObjectId::NONE`].
     children: OrdMap<ObjectId, OrdMap<NameKey, ObjectId>>,
+    /// Those of datasets, volumes and external locations.
     locations: OrdSet<(Location, ObjectId)>,
     stages: OrdMap<Uuid, ObjectId>,
     due: OrdSet<(Millis, ObjectId)>,
@@ -34,9 +39,14 @@ pub struct Snapshot {
     /// Open operations only.
     operations: OrdMap<OperationKey, Arc<Operation>>,
     targets: OrdMap<(PrincipalId, String), OperationKey>,
+    shares: OrdMap<ObjectId, Arc<Share>>,
+    /// Accepted shares, by the recipient's schema.
+    shares_by_schema: OrdMap<ObjectId, Arc<Share>>,
+    /// For each accepted share: what is shared, the recipient, and its schema.
+    receivers: OrdSet<[ObjectId; 3]>,
 }
 
-/// Containers and datasets.
+/// Objects and their names.
 impl Snapshot {
     pub fn container(&self, id: ObjectId) -> Option<&Arc<Container>> {
         self.containers.get(&id)
@@ -46,8 +56,12 @@ impl Snapshot {
         self.datasets.get(&id)
     }
 
+    pub fn resource(&self, id: ObjectId) -> Option<&Arc<Resource>> {
+        self.resources.get(&id)
+    }
+
     pub fn object(&self, id: ObjectId) -> Option<Object<'_>> {
-        self.container(id).map(Object::from).or_else(|| self.dataset(id).map(Object::from))
+        self.container(id).map(Object::from).or_else(|| self.child_of(Level::Schema, id))
     }
 
     pub fn datasets(&self) -> impl ExactSizeIterator<Item = &Arc<Dataset>> {
@@ -91,10 +105,11 @@ impl Snapshot {
     }
 
     fn child_of(&self, parent: Level, id: ObjectId) -> Option<Object<'_>> {
-        match parent {
+        let usual = match parent {
             Level::Schema => self.dataset(id).map(Object::from),
             Level::Workspace | Level::Catalog => self.container(id).map(Object::from),
-        }
+        };
+        usual.or_else(|| self.resource(id).map(Object::from))
     }
 
     /// Its names below the workspace. A dropped dataset may have outlived its schema, which then shows as `?`.
@@ -104,7 +119,14 @@ impl Snapshot {
             Some(container) => container.name.to_string(),
             None => "?".to_owned(),
         };
-        object.lineage().skip(1).map(name).collect()
+        object.ancestry().skip(1).map(name).collect()
+    }
+
+    /// The names that lead to `name` in a container, whether or not anything has it.
+    pub fn path_in(&self, parent: &Arc<Container>, name: impl Display) -> Vec<String> {
+        let mut path = self.path(parent.into());
+        path.push(name.to_string());
+        path
     }
 
     pub fn stage(&self, table_uuid: Uuid) -> Option<&Arc<Dataset>> {
@@ -114,20 +136,6 @@ impl Snapshot {
     /// Every dataset that is not active, the soonest due first.
     pub fn unsettled(&self) -> impl Iterator<Item = (Millis, &Arc<Dataset>)> {
         self.due.iter().filter_map(|(due, id)| Some((*due, self.dataset(*id)?)))
-    }
-
-    /// The datasets in whose locations this one lies, innermost first.
-    pub fn holders_of(&self, location: &Location) -> impl Iterator<Item = &Arc<Dataset>> {
-        let at =
-            |place: Location| self.locations.range((place.clone(), ObjectId::NONE)..=(place, ObjectId::MAX));
-        location.ancestry().flat_map(at).filter_map(|(_, id)| self.dataset(*id))
-    }
-
-    /// The datasets, in any workspace, that have a location around or inside this one.
-    pub fn overlapping<'a>(&'a self, location: &'a Location) -> impl Iterator<Item = &'a Arc<Dataset>> {
-        let after = self.locations.range((location.start_of_contents(), ObjectId::NONE)..);
-        let inside = after.take_while(|(place, _)| location.contains(place));
-        self.holders_of(location).chain(inside.filter_map(|(_, id)| self.dataset(*id)))
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::GrantRequest;
-use crate::model::{Caller, ObjectId, PrincipalId, Privilege, Result};
+use crate::model::{Caller, Object, ObjectId, PrincipalId, Privilege, Result};
 use crate::policy::predicate::{self, Source};
 use crate::service::{Call, Gateway};
 
@@ -23,7 +23,7 @@ pub struct Explanation {
     /// Whether it can change the object only under an open operation.
     needs_operation: bool,
     because: Vec<Reason>,
-    /// The narrowest grant that would allow it.
+    /// The narrowest grant that would allow it, if any would.
     missing: Option<GrantRequest>,
 }
 
@@ -64,9 +64,9 @@ impl Gateway {
                 what,
                 on: snapshot.object(on).map(|on| snapshot.path(on)).unwrap_or_default(),
             };
-            let mut because = Vec::new();
+            let (mut because, most) = (Vec::new(), predicate::ceiling(snapshot, &caller, object));
             predicate::sources(snapshot, &caller, object, |source| {
-                because.extend(source.gives().has(question.privilege).then(|| match source {
+                because.extend((source.gives() & most).has(question.privilege).then(|| match source {
                     Source::Grant { on, to, name } => reason("grant", to, Some(name.to_owned()), on),
                     Source::Ownership { of, by } => reason("ownership", by, None, of),
                     Source::Operation(operation) => {
@@ -76,14 +76,14 @@ impl Gateway {
             });
             let record = snapshot.principal(caller.id);
             let disabled = record.is_some_and(|one| one.disabled);
-            let missing = because.is_empty().then(|| GrantRequest {
+            let missing = (because.is_empty() && most.has(question.privilege)).then(|| GrantRequest {
                 principal: caller.name.to_string(),
                 privilege: question.privilege.to_string(),
-                on: snapshot.path(object),
+                on: snapshot.path(access.received_in(object).map_or(object, Object::from)),
             });
             let needs_operation = record.is_some_and(|one| one.require_operation);
             Ok(Explanation {
-                allowed: !disabled && missing.is_none(),
+                allowed: !disabled && !because.is_empty(),
                 disabled,
                 needs_operation,
                 because,

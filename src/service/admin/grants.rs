@@ -56,7 +56,7 @@ impl Gateway {
             access.require(object, Privilege::Manage)?;
 
             Ok(object
-                .lineage()
+                .ancestry()
                 .flat_map(|id| snapshot.grants_on(id))
                 .filter_map(|grant| GrantRequest::of(snapshot, &grant))
                 .collect())

@@ -51,7 +51,9 @@ impl Gateway {
     pub(in crate::service) async fn written(&self, permit: &Permit, loaded: &Reply) -> Result<Vec<Written>> {
         let mut table =
             metadata::read::<Answer<History>>(&loaded.body).map_err(|error| garbled(&error))?.metadata;
-        let entries = self.index.history(permit.dataset().id).await?;
+        // Who wrote a shared table is its provider's business.
+        let is_own = !permit.is_shared();
+        let entries = if is_own { self.index.history(permit.dataset().id).await? } else { Vec::new() };
         let by_file: HashMap<(i64, &str), &Entry> = entries
             .iter()
             .flat_map(|entry| {
@@ -68,8 +70,13 @@ impl Gateway {
         let written = table.snapshots.iter().map(|snapshot| {
             let entry =
                 by_file.get(&(snapshot.snapshot_id, snapshot.manifest_list.as_deref().unwrap_or_default()));
-            let stamped =
-                |key: &str| snapshot.summary.get(&format!("{}.{key}", self.config.commits.prefix)).cloned();
+            let stamped = |key: &str| {
+                snapshot
+                    .summary
+                    .get(&format!("{}.{key}", self.config.commits.prefix))
+                    .filter(|_| is_own)
+                    .cloned()
+            };
             Written {
                 snapshot_id: snapshot.snapshot_id.to_string(),
                 time: Millis(snapshot.timestamp_ms),

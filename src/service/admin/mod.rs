@@ -1,4 +1,4 @@
-//! Governance: workspaces, principals, grants, and the records of who did what.
+//! Governance: objects, principals, grants, shares, and the records of who did what.
 
 mod explain;
 mod grants;
@@ -7,6 +7,9 @@ mod objects;
 mod policy;
 mod principals;
 mod records;
+mod resources;
+mod shares;
+mod tree;
 mod workspaces;
 
 pub use explain::Question;
@@ -15,4 +18,6 @@ pub use objects::{NewObject, ObjectUpdate};
 pub use policy::{Policy, PolicyGrant};
 pub use principals::{Credentials, NewPrincipal, PrincipalUpdate};
 pub use records::RecordQuery;
+pub use resources::{NewConnection, NewCredential, NewLocation, NewVolume};
+pub use shares::{Acceptance, Offer};
 pub use workspaces::named as workspace_named;

@@ -1,19 +1,18 @@
-//! The tree of catalogs, schemas and datasets, by their full names.
+//! Making, altering and dropping objects by their full names.
 
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
+use super::resources::refuse_in_use;
 use crate::model::{
     Change, Container, Dataset, Error, ErrorKind, Ident, Kind, Level, Name, Object, ObjectId, Pin, Privilege,
-    Properties, Result, State,
+    Properties, Resource, ResourceKind, Result, State,
 };
 use crate::policy::Access;
 use crate::service::decide::enrolment;
 use crate::service::namespaces::check_properties;
 use crate::service::{Call, Gateway};
-use crate::wire::columns::{Column, sql_type};
 use crate::wire::rest::Rename;
 
 const MAX_COMMENT: usize = 16 << 10;
@@ -38,30 +37,7 @@ pub struct ObjectUpdate {
     pub owner: Option<String>,
 }
 
-fn node(access: &Access<'_>, object: Object<'_>) -> Value {
-    let mut node = json!({"id": object.id(), "name": object.name(), "kind": object.noun()});
-    if let Object::Dataset(dataset) = object {
-        node["has_table"] = (dataset.state == State::Active).into();
-    }
-    if crate::policy::predicate::held(access.snapshot, &access.caller, object).has(Privilege::Browse) {
-        node["owner"] = json!(access.snapshot.principal(object.owner()).map(|owner| &owner.name));
-        if let Object::Container(container) = object {
-            node["comment"] = json!(container.properties.get(Container::COMMENT));
-        }
-    }
-    node
-}
-
-fn subtree<'a>(access: &Access<'a>, object: Object<'a>) -> Value {
-    let mut tree = node(access, object);
-    if let Object::Container(container) = object {
-        let key = container.level.below().map_or("datasets".to_owned(), |level| format!("{level}s"));
-        tree[key] = access.children(container, None).map(|child| subtree(access, child)).collect();
-    }
-    tree
-}
-
-fn check_comment(comment: Option<&String>) -> Result<()> {
+pub(super) fn check_comment(comment: Option<&String>) -> Result<()> {
     match comment {
         Some(text) if text.len() > MAX_COMMENT => {
             Err(Error::bad_request(format!("A comment has at most {MAX_COMMENT} bytes")))
@@ -70,54 +46,31 @@ fn check_comment(comment: Option<&String>) -> Result<()> {
     }
 }
 
-fn refuse_sibling(access: &Access<'_>, parent: &Container, name: &str, own: ObjectId) -> Result<()> {
-    match access.snapshot.child(parent, name) {
+/// Refuses with 409 if anything but `own` has this name, without saying what.
+pub(super) fn refuse_sibling(
+    access: &Access<'_>,
+    parent: ObjectId,
+    name: &Name,
+    own: ObjectId,
+) -> Result<()> {
+    let holder =
+        access.snapshot.container(parent).and_then(|parent| access.snapshot.child(parent, name.as_str()));
+    match holder {
         Some(holder) if holder.id() != own => {
-            Err(ErrorKind::AlreadyExists.with(format!("Namespace already exists: {name}")))
+            Err(ErrorKind::AlreadyExists.with(format!("An object of this name already exists: {name}")))
         }
         _ => Ok(()),
     }
 }
 
+/// Which rules an object's rename and drop follow.
+enum Found {
+    Container,
+    Dataset(Kind, Ident),
+    Resource,
+}
+
 impl Gateway {
-    /// All that the caller may see, empty containers too.
-    pub async fn tree(&self, call: &Call) -> Result<Value> {
-        self.decide(call, |access| {
-            access.shown(access.workspace);
-            Ok(subtree(access, access.workspace.into()))
-        })
-        .await
-    }
-
-    pub async fn describe(&self, call: &Call, on: &[String]) -> Result<Value> {
-        let look = |access: &Access<'_>| {
-            let object = access.object(on)?;
-            access.shown(object);
-            let (held, mut described) = (access.held(object), node(access, object));
-            described["on"] = access.snapshot.path(object).into();
-            described["privileges"] = json!(held.iter().collect::<Vec<_>>());
-            let detailed = matches!(object, Object::Dataset(_)) && held.has(Privilege::Browse);
-            Ok((described, held, detailed.then(|| (object.workspace(), object.id()))))
-        };
-        let (mut described, held, dataset) = self.decide(call, look).await?;
-        if let Some((workspace, id)) = dataset {
-            let details = self.index.details(workspace, Some(id)).await?.remove(&id).unwrap_or_default();
-            let column = |one: Column| json!({"name": one.name, "type": sql_type(&one.iceberg_type).name, "nullable": !one.required, "comment": one.doc});
-            described["columns"] = serde_json::from_str::<Vec<Column>>(&details.columns)
-                .unwrap_or_default()
-                .into_iter()
-                .map(column)
-                .collect();
-            described["comment"] = details.comment.into();
-            if held.has(Privilege::ReadData) {
-                (described["row_count"], described["size_bytes"]) =
-                    (details.totals.rows.into(), details.totals.bytes.into());
-                described["view_definition"] = details.view_definition.into();
-            }
-        }
-        Ok(described)
-    }
-
     pub async fn create_object(&self, call: &Call, request: &NewObject) -> Result<ObjectId> {
         check_comment(request.comment.as_ref())?;
         if request.on.len() < 3 && request.kind.is_none() {
@@ -159,7 +112,9 @@ impl Gateway {
             return Err(Error::bad_request("Give exactly one of `name`, `comment` and `owner`"));
         }
         check_comment(update.comment.as_ref())?;
-        if let (Some(name), Some((kind, source))) = (&update.name, self.dataset_at(call, &update.on).await?) {
+        if let (Some(name), Found::Dataset(kind, source)) =
+            (&update.name, self.look_up(call, &update.on).await?)
+        {
             let destination = Ident { name: name.clone(), ..source.clone() };
             return self.rename(call, kind, &Rename { source, destination }).await;
         }
@@ -177,6 +132,9 @@ impl Gateway {
                     return Ok((Vec::new(), Some(dataset.clone())));
                 }
                 Object::Dataset(dataset) => Dataset { owner, ..Dataset::clone(dataset) }.into(),
+                Object::Resource(resource) => {
+                    Resource { owner, ..altered_resource(access, resource, update)? }.into()
+                }
                 Object::Container(container) => {
                     Container { owner, ..altered(access, container, update)? }.into()
                 }
@@ -193,35 +151,65 @@ impl Gateway {
         }
     }
 
-    /// Drops an empty catalog or schema, or a dataset as an engine would, without a purge.
+    /// A dataset is dropped as an engine would, without a purge. A volume's files stay where they are.
     pub async fn drop_object(&self, call: &Call, on: &[String]) -> Result<()> {
-        match self.dataset_at(call, on).await? {
-            Some((kind, ident)) => self.drop_dataset(call, kind, &ident, false).await,
-            None if on.is_empty() => {
+        let drop_resource = |access: &Access<'_>| {
+            let object @ Object::Resource(resource) = access.object(on)? else {
+                return Err(ErrorKind::Conflict.with("Another object has taken this name meanwhile"));
+            };
+            if resource.kind() == ResourceKind::Volume {
+                access.acting_on(object)?.require(object, Privilege::Drop)?;
+            } else {
+                access.require(object, Privilege::Manage)?;
+            }
+            refuse_in_use(access, resource).map(|()| (access.snapshot.removal(object), ()))
+        };
+        match self.look_up(call, on).await? {
+            Found::Dataset(kind, ident) => self.drop_dataset(call, kind, &ident, false).await,
+            Found::Resource => self.change(call, drop_resource).await,
+            Found::Container if on.is_empty() => {
                 Err(Error::bad_request("A workspace is dropped with `icefront workspace drop`"))
             }
-            None => self.drop_namespace(call, on).await,
+            Found::Container => self.drop_namespace(call, on).await,
         }
     }
 
-    async fn dataset_at(&self, call: &Call, on: &[String]) -> Result<Option<(Kind, Ident)>> {
-        self.decide(call, |access| match access.object(on)? {
-            Object::Dataset(dataset) => Ok(Some((dataset.kind, Ident::from_path(on)?))),
-            Object::Container(_) => Ok(None),
+    async fn look_up(&self, call: &Call, on: &[String]) -> Result<Found> {
+        self.decide(call, |access| {
+            Ok(match access.object(on)? {
+                Object::Container(_) => Found::Container,
+                Object::Dataset(dataset) => Found::Dataset(dataset.kind, Ident::from_path(on)?),
+                Object::Resource(_) => Found::Resource,
+            })
         })
         .await
     }
 }
 
+fn altered_resource(
+    access: &Access<'_>,
+    resource: &Arc<Resource>,
+    update: &ObjectUpdate,
+) -> Result<Resource> {
+    let mut next = Resource::clone(resource);
+    if let Some(name) = &update.name {
+        next.name = resource.kind().name(name)?;
+        refuse_sibling(access, Object::from(resource).parent(), &next.name, resource.id)?;
+    }
+    if let Some(text) = &update.comment {
+        next.comment = Some(text.clone()).filter(|text| !text.is_empty());
+    }
+    Ok(next)
+}
+
 fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdate) -> Result<Container> {
     let mut next = Container::clone(container);
     if let Some(name) = &update.name {
-        let parent =
-            access.snapshot.container(container.parent).filter(|_| container.level != Level::Workspace);
-        let parent = parent
-            .ok_or_else(|| Error::bad_request("A workspace is renamed with `icefront workspace rename`"))?;
+        if container.level == Level::Workspace {
+            return Err(Error::bad_request("A workspace is renamed with `icefront workspace rename`"));
+        }
         next.name = container.level.name(name)?;
-        refuse_sibling(access, parent, name, container.id)?;
+        refuse_sibling(access, container.parent, &next.name, container.id)?;
     }
     match update.comment.as_deref() {
         Some("") => drop(next.properties.remove(Container::COMMENT)),

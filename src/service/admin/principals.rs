@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::auth::secrets;
 use crate::config::Secret;
@@ -88,6 +89,16 @@ impl Gateway {
                 None,
             )?;
             Ok((vec![principal.into()], credentials))
+        })
+        .await
+    }
+
+    /// Who the caller is in this workspace, and what it holds on the whole of it.
+    pub async fn introduce(&self, call: &Call) -> Result<Value> {
+        self.decide(call, |access| {
+            access.shown(access.workspace);
+            let privileges: Vec<_> = access.held(access.workspace).iter().collect();
+            Ok(json!({"name": access.caller.name, "workspace": access.workspace.name, "privileges": privileges}))
         })
         .await
     }

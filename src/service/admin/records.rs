@@ -25,7 +25,7 @@ impl Gateway {
         self.decide(call, |access| {
             let object = access.object(on)?;
             access.require(object, Privilege::Manage)?;
-            if datasets_only && !on.is_empty() && matches!(object, Object::Container(_)) {
+            if datasets_only && !on.is_empty() && !matches!(object, Object::Dataset(_)) {
                 return Err(Error::bad_request(
                     "The ledger is kept by dataset. Name one, or none for the whole workspace",
                 ));

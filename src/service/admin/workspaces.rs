@@ -6,9 +6,9 @@ use anyhow::{Result, bail};
 
 use super::Credentials;
 use super::principals::with_new_secret;
+use super::shares::ending;
 use crate::model::{
-    Change, Container, ErrorKind, Grant, Level, Object, ObjectId, Principal, PrincipalId, Properties,
-    Snapshot,
+    Change, Container, ErrorKind, Grant, Level, ObjectId, Principal, PrincipalId, Properties, Snapshot,
 };
 use crate::policy::roles;
 use crate::service::Gateway;
@@ -49,7 +49,7 @@ impl Gateway {
         Ok(renamed.await?)
     }
 
-    /// Removes a workspace that has no datasets left, with its containers, principals and grants. Its warehouse,
+    /// Removes a workspace that has no datasets left, with its other objects, shares and principals. Its warehouse,
     /// ledger and access events stay.
     pub async fn drop_workspace(&self, name: &str, apply: bool) -> Result<Finding> {
         let dropped = self.upkeep(|snapshot| {
@@ -63,14 +63,16 @@ impl Gateway {
             }
             let mut changes: Vec<_> =
                 snapshot.principals(workspace.id).map(|one| Change::RemovePrincipal(one.id)).collect();
-            for object in snapshot.walk(workspace.into()).collect::<Vec<_>>().into_iter().rev() {
-                let Object::Container(container) = object else { continue };
-                changes.extend(
-                    snapshot
-                        .without_grants_on(container.id)
-                        .chain([Change::RemoveContainer(container.level, container.id)]),
-                );
+            for share in snapshot.shares(workspace.id) {
+                let is_offered = share.provider == workspace.id;
+                changes.extend(if is_offered {
+                    ending(snapshot, share)
+                } else {
+                    vec![Change::RemoveShare(share.id)]
+                });
             }
+            let objects: Vec<_> = snapshot.walk(workspace.into()).collect();
+            changes.extend(objects.into_iter().rev().flat_map(|object| snapshot.removal(object)));
             let detail = format!(
                 "workspace {name}, with {} catalogs and {} principals",
                 snapshot.children(workspace, None).count(),

@@ -74,11 +74,8 @@ fn end_of_stage<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(
     let (schema, name) = (access.schema(&change.ident.namespace)?, Name::new(&change.ident.name)?);
     let declared = access.declared(schema, name.as_str(), Kind::Table);
     if let (None, Err(taken)) = (declared, access.refuse_visible(schema, name.as_str(), Kind::Table)) {
-        return Err(if taken.message.starts_with(Kind::View.title()) {
-            taken
-        } else {
-            lost_the_name(&change.ident)
-        });
+        let by_a_table = taken.message.starts_with(Kind::Table.title());
+        return Err(if by_a_table { lost_the_name(&change.ident) } else { taken });
     }
     let acting = access.acting_in(schema, name.as_str())?;
     acting.require(schema, Privilege::Create)?;

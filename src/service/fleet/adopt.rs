@@ -249,6 +249,11 @@ fn place(
             made
         };
     }
+    if snapshot.share_at(parent.id).is_some() {
+        return Err(Error::bad_request(
+            "its schema is a share, which is read-only; a mapping can give it another",
+        ));
+    }
     if snapshot.child(&parent, dataset.name.as_str()).is_some() {
         return Err(Error::bad_request(
             "another dataset has this name, in some letter case; a mapping can give it another",

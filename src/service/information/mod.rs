@@ -4,6 +4,8 @@ mod record;
 mod relations;
 mod spark;
 
+use std::collections::BTreeSet;
+
 pub use record::UnstoredTotals;
 pub use relations::{Relation, Rows};
 
@@ -32,13 +34,17 @@ pub fn schema(access: &Access<'_>, names: &[String]) -> Option<Vec<String>> {
 impl Gateway {
     /// A relation's rows in the catalog with these names, or for none, in all of the caller's mount.
     pub async fn relation(&self, call: &Call, relation: Relation, within: &[String]) -> Result<Rows> {
-        let workspace =
-            self.decide(call, |access| access.container(within).map(|_| access.workspace.id)).await?;
-        let details = if relation.needs_details() {
-            self.index.details(workspace, None).await?
-        } else {
-            StoredDetails::new()
+        let find = |access: &Access<'_>| {
+            access.container(within)?;
+            let own = access.workspace.id;
+            let received =
+                access.snapshot.shares(own).filter(|share| share.recipient == own && share.schema.is_some());
+            Ok(received.map(|share| share.provider).chain([own]).collect::<BTreeSet<_>>())
         };
+        let mut details = StoredDetails::new();
+        for workspace in self.decide(call, find).await?.into_iter().filter(|_| relation.needs_details()) {
+            details.extend(self.index.details(workspace, None).await?);
+        }
         self.decide(call, |access| {
             let root = access.container(within)?;
             access.shown(root);

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::index::StoredDetails;
-use crate::model::{Container, Dataset, Details, Kind, Level, Object, PrincipalId, Privilege, text_enum};
-use crate::policy::{Access, roles};
+use crate::model::{Container, Dataset, Details, Kind, Level, Object, Privilege, text_enum};
+use crate::policy::{Access, predicate, roles};
 use crate::wire::columns::{Column, sql_type};
 use crate::wire::json::to_json;
 
@@ -98,7 +98,7 @@ impl Relation {
             if self == Self::Schemata {
                 let shown = access.held(schema).has(Privilege::Browse);
                 let own = [
-                    name_of(access, schema.owner).filter(|_| shown),
+                    access.owner(schema.into()).filter(|_| shown),
                     schema.properties.get(Container::COMMENT).map(String::as_str).filter(|_| shown),
                 ];
                 rows.push(path.into_iter().chain(own.map(Value::from)).collect());
@@ -118,12 +118,12 @@ impl Relation {
 
     /// A dataset's rows, after its three names. What `BROWSE` does not cover is NULL without `TABLE_READ_DATA`.
     fn about(self, access: &Access<'_>, dataset: &Arc<Dataset>, details: &Details) -> Vec<Vec<Value>> {
-        let held = crate::policy::predicate::held(access.snapshot, &access.caller, dataset.into());
+        let held = access.held(dataset);
         let given = |privilege, cell: Value| if held.has(privilege) { cell } else { Value::Null };
         match (self, dataset.kind) {
             (Self::Tables, kind) => vec![vec![
                 if kind == Kind::View { "VIEW" } else { "BASE TABLE" }.into(),
-                given(Privilege::Browse, name_of(access, dataset.owner).into()),
+                given(Privilege::Browse, access.owner(dataset.into()).into()),
                 given(Privilege::Browse, json!(details.comment)),
                 dataset.created_at.to_string().into(),
                 given(Privilege::ReadData, details.totals.rows.into()),
@@ -136,7 +136,7 @@ impl Relation {
                 let columns: Vec<Column> = serde_json::from_str(&details.columns).unwrap_or_default();
                 (1_i64..).zip(columns).map(|(position, column)| column_row(position, column)).collect()
             }
-            (Self::TablePrivileges, _) => privilege_rows(access, dataset.into(), held.has(Privilege::Manage)),
+            (Self::TablePrivileges, _) => privilege_rows(access, dataset.into()),
             _ => Vec::new(),
         }
     }
@@ -151,10 +151,6 @@ fn schemas<'a>(access: &Access<'a>, root: &'a Arc<Container>) -> Vec<&'a Arc<Con
     access.children(root, None).flat_map(below).collect()
 }
 
-fn name_of<'a>(access: &Access<'a>, id: PrincipalId) -> Option<&'a str> {
-    access.snapshot.principal(id).map(|principal| &*principal.name)
-}
-
 fn column_row(position: i64, column: Column) -> Vec<Value> {
     let sql = sql_type(&column.iceberg_type);
     // No Iceberg type has a length in characters.
@@ -165,14 +161,19 @@ fn column_row(position: i64, column: Column) -> Vec<Value> {
 
 /// Each privilege that a grant gives on a dataset, once, from the nearest grant. A caller who does not manage
 /// the dataset sees only its own and its groups'.
-fn privilege_rows(access: &Access<'_>, dataset: Object<'_>, manages: bool) -> Vec<Vec<Value>> {
+fn privilege_rows(access: &Access<'_>, dataset: Object<'_>) -> Vec<Vec<Value>> {
     let (snapshot, caller) = (access.snapshot, &access.caller);
+    let granted_on = access.received_in(dataset).map_or(dataset, Object::from);
+    let (manages, most) =
+        (access.held(granted_on).has(Privilege::Manage), predicate::ceiling(snapshot, caller, dataset));
     let mut nearest = BTreeMap::new();
-    for grant in dataset.lineage().flat_map(|id| snapshot.grants_on(id)) {
+    for grant in granted_on.ancestry().flat_map(|id| snapshot.grants_on(id)) {
         if manages || grant.principal == caller.id || caller.groups.contains(&grant.principal) {
-            let grantee = name_of(access, grant.principal).unwrap_or_default();
+            let grantee = snapshot.principal(grant.principal).map_or("", |principal| &principal.name);
             nearest.extend(
-                roles::expand(&grant.privilege).iter().map(|privilege| ((grantee, privilege), grant.object)),
+                (roles::expand(&grant.privilege) & most)
+                    .iter()
+                    .map(|privilege| ((grantee, privilege), grant.object)),
             );
         }
     }

@@ -30,9 +30,7 @@ impl Gateway {
                 acting.require(dataset, Privilege::WriteData)?;
             }
             if dataset.state == State::Declared {
-                let changes =
-                    access.snapshot.without_grants_on(dataset.id).chain([Change::RemoveDataset(dataset.id)]);
-                return Ok((changes.collect(), permit));
+                return Ok((access.snapshot.removal(dataset.into()), permit));
             }
             let next = if purge || retention.undrop.is_zero() {
                 deleting(dataset, purge || retention.purge_dropped)

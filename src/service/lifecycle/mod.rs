@@ -64,7 +64,7 @@ impl Gateway {
             };
             Ok(match next(snapshot, dataset)?.map(Arc::new) {
                 Some(next) => (vec![Change::Dataset(next.clone())], Some(next)),
-                None => (snapshot.without_grants_on(id).chain([Change::RemoveDataset(id)]).collect(), None),
+                None => (snapshot.removal(dataset.into()), None),
             })
         })
         .await
@@ -105,7 +105,12 @@ impl Gateway {
     ) -> Result<Arc<Dataset>, Unpublished> {
         let from = [from];
         let published = self.transition(id, &from, |snapshot, dataset| {
-            locations.iter().try_for_each(|location| guards::refuse_overlap(snapshot, id, location))?;
+            for location in locations {
+                guards::refuse_overlap(snapshot, id, location)?;
+                if dataset.pending().registered && !dataset.owns(location) {
+                    guards::external_location(snapshot, dataset.workspace, location)?;
+                }
+            }
             Ok(Some(dataset.activated().claiming(locations)))
         });
         match published.await {

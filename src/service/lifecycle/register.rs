@@ -94,6 +94,9 @@ impl Gateway {
         };
         let own = if next.state == State::Replacing { next.id } else { ObjectId::NONE };
         guards::refuse_overlap(access.snapshot, own, &file)?;
+        if !next.owns(&file) {
+            guards::external_location(access.snapshot, next.workspace, &file)?;
+        }
         let next = Arc::new(next);
         let mut changes = enrolment(access.snapshot, acting.opener())?;
         changes.push(Change::Dataset(next.clone()));

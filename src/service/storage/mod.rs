@@ -2,6 +2,7 @@
 
 mod settings;
 mod signer;
+mod volumes;
 
 use std::sync::Arc;
 
@@ -11,10 +12,11 @@ pub use settings::Storage;
 
 use super::load::garbled;
 use super::{Call, Gateway};
-use crate::config::Readers;
-use crate::model::{Ident, Kind, ObjectId, Privilege, Result, State};
+use crate::config::{Readers, Sts};
+use crate::model::{ErrorKind, Ident, Kind, ObjectId, Privilege, Properties, Result, State};
 use crate::policy::{Access, Permit};
-use crate::upstream::{As, Delegation, Feature, sts};
+use crate::upstream::sts::{self, Purpose};
+use crate::upstream::{As, Delegation, Feature};
 use crate::wire::json::Object;
 use crate::wire::loaded::StorageSettings;
 
@@ -42,8 +44,8 @@ impl Mode {
     }
 }
 
-/// The mode is part of the key, so a reader can never be handed a writer's entry.
-pub struct Cache(moka::sync::Cache<(ObjectId, Mode), Arc<Storage>>);
+/// By dataset, caller's workspace and mode, so a reader can never be handed a writer's entry.
+pub struct Cache(moka::sync::Cache<(ObjectId, ObjectId, Mode), Arc<Storage>>);
 
 impl Cache {
     pub fn new() -> Self {
@@ -52,11 +54,13 @@ impl Cache {
 
     /// An entry ends with its keys' half-life, and with any change to its dataset's record.
     pub fn get(&self, permit: &Permit, mode: Mode) -> Option<Arc<Storage>> {
-        self.0.get(&(permit.dataset().id, mode)).filter(|storage| storage.holds_for(permit.dataset()))
+        self.0
+            .get(&(permit.dataset().id, permit.workspace(), mode))
+            .filter(|storage| storage.holds_for(permit.dataset()))
     }
 
     pub fn keep(&self, mode: Mode, storage: &Arc<Storage>) {
-        self.0.insert((storage.dataset.id, mode), storage.clone());
+        self.0.insert((storage.dataset.id, storage.workspace, mode), storage.clone());
     }
 }
 
@@ -72,6 +76,8 @@ impl Gateway {
         match self.config.storage.readers {
             _ if needs_none || !permit.allows(Privilege::ReadData) => Mode::Unaided,
             _ if permit.allows(Privilege::WriteData) => Mode::Full(asked),
+            // That setting trusts a workspace's own readers, and not another's.
+            Some(Readers::ShareWriteCredentials) if permit.is_shared() => Mode::SignOnly,
             Some(Readers::ShareWriteCredentials) => Mode::Full(asked),
             Some(Readers::Sts) => Mode::Sts,
             Some(Readers::ReaderIdentity) => Mode::ReaderIdentity(asked),
@@ -96,17 +102,18 @@ impl Gateway {
         given: StorageSettings,
     ) -> Result<Arc<Storage>> {
         let dataset = permit.dataset();
-        let mut storage = Storage::sift(dataset, mode, given);
+        let mut storage = Storage::sift(permit, mode, given);
         if mode == Mode::Sts && dataset.locations.iter().any(|location| location.in_s3().is_some()) {
-            let keys =
-                sts::read_only_keys(&self.upstream.http, &self.config.storage.sts, &dataset.locations).await;
-            let no_keys = |_| {
-                crate::model::ErrorKind::Unavailable
-                    .with("icefront got no read-only keys from STS; its log has the cause")
-            };
-            storage.add_keys(keys.map_err(no_keys)?);
+            let purpose =
+                Purpose { workspace: dataset.workspace, locations: &dataset.locations, writes: false };
+            storage.add_keys(self.keys_from_sts(&self.config.storage.sts, purpose).await?);
         }
         Ok(Arc::new(storage))
+    }
+
+    async fn keys_from_sts(&self, settings: &Sts, purpose: Purpose<'_>) -> Result<Properties> {
+        let keys = sts::keys(&self.upstream.http, settings, purpose).await;
+        keys.map_err(|_| ErrorKind::Unavailable.with("icefront got no keys from STS; its log has the cause"))
     }
 
     pub(super) async fn storage_for(&self, permit: &Permit, mode: Mode) -> Result<Arc<Storage>> {

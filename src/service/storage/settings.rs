@@ -8,7 +8,8 @@ use bytes::Bytes;
 
 use super::Mode;
 use crate::config;
-use crate::model::{Dataset, Digest, Millis, Properties};
+use crate::model::{Dataset, Digest, Millis, ObjectId, Properties};
+use crate::policy::Permit;
 use crate::wire::json::to_json;
 use crate::wire::loaded::{Credential, StorageSettings};
 
@@ -59,6 +60,8 @@ const MAX_AGE: Duration = Duration::from_mins(5);
 /// One dataset's storage settings, in one mode.
 pub struct Storage {
     pub dataset: Arc<Dataset>,
+    /// The caller's, at whose address it signs and refreshes.
+    pub workspace: ObjectId,
     /// The public settings, and the upstream's signer if it has one. No secrets.
     pub hints: Properties,
     settings: StorageSettings,
@@ -83,7 +86,7 @@ fn signs(config: &Properties) -> bool {
 }
 
 impl Storage {
-    pub fn sift(dataset: &Arc<Dataset>, mode: Mode, mut given: StorageSettings) -> Self {
+    pub fn sift(permit: &Permit, mode: Mode, mut given: StorageSettings) -> Self {
         let mut hints = given.config.clone();
         hints.retain(|name, _| {
             [PUBLIC, SIGNING, &UPSTREAM_SIGNER].iter().any(|list| list.contains(&name.as_str()))
@@ -104,7 +107,8 @@ impl Storage {
         given.credentials.retain(|credential| credential.config.keys().any(|name| is_key(name)));
         let good_until = good_until(&given);
         Self {
-            dataset: dataset.clone(),
+            dataset: permit.dataset().clone(),
+            workspace: permit.workspace(),
             hints,
             settings: given,
             signs,
@@ -171,7 +175,7 @@ impl Storage {
 
     /// With the gateway's signer and refresh addresses. They hold ids alone, so running jobs survive renames.
     fn addressed(&self, settings: &Properties, base: &str) -> Properties {
-        let (workspace, mut settings) = (self.dataset.workspace, settings.clone());
+        let (workspace, mut settings) = (self.workspace, settings.clone());
         for (expiry, endpoint) in REFRESH {
             if settings.keys().any(|name| name.starts_with(expiry)) {
                 let address = format!("{base}/v1/{workspace}/datasets/{}/credentials", self.dataset.id.0);

@@ -47,7 +47,7 @@ fn authorize(access: &Access<'_>, readings: &[Reading]) -> Result<(usize, Vec<Pe
         let mut holders = access.snapshot.holders_of(&touch.location);
         // A table's own location is a folder. As a key it would be a file beside the table.
         holders.find(|dataset| {
-            dataset.workspace == access.workspace.id
+            (dataset.workspace == access.workspace.id || access.received_in((*dataset).into()).is_some())
                 && (touch.lists || !dataset.locations.contains(&touch.location))
         })
     };

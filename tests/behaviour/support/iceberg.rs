@@ -140,6 +140,14 @@ impl Client {
             .collect()
     }
 
+    pub async fn volume(&self, name: &str, location: &str) -> Reply {
+        self.post("@/volumes", &json!({"on": ["main", "sales", name], "location": location})).await
+    }
+
+    pub async fn drop_object(&self, on: &[&str]) -> Reply {
+        self.send("DELETE", "@/objects", json!({"on": on}).to_string()).await
+    }
+
     /// The statuses in the ledger, oldest first.
     pub async fn ledger(&self) -> Vec<String> {
         super::each(&self.get("@/ledger").await.is(200)["commits"], "status")

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Fault, Seen, World, now_ms, with};
+use super::{Fault, Proxy, Seen, World, now_ms, with};
 
 pub const STORE: &str = "http://store.test:9000";
+pub const ROLE: &str = "arn:aws:iam::1:role/r";
 
 fn dress(seen: &Seen, answer: &mut Value, key_life_ms: i64) {
     if let Some(endpoints) = answer["endpoints"].as_array_mut() {
@@ -42,7 +43,40 @@ fn credentials(seen: &Seen, location: &str, life_ms: i64) -> Value {
     }}])
 }
 
+impl Seen {
+    /// A field of a form.
+    pub fn field(&self, name: &str) -> String {
+        form_urlencoded::parse(self.body.as_bytes()).find(|(key, _)| key == name).unwrap().1.into_owned()
+    }
+}
+
 impl World {
+    /// Restarts the gateway with a stand-in for STS, which gives everyone the secret `STS-KEY`.
+    pub async fn assume_roles(&mut self, more: &[(&str, &str)]) -> Proxy {
+        let sts = Proxy::to("").await;
+        let keys = "<AccessKeyId>a</AccessKeyId><SecretAccessKey>STS-KEY</SecretAccessKey>\
+                    <SessionToken>t</SessionToken><Expiration>2099-01-01T00:00:00Z</Expiration>";
+        let result = format!("<AssumeRoleResult><Credentials>{keys}</Credentials></AssumeRoleResult>");
+        sts.always(
+            |_| true,
+            Fault::Answer(200, format!("<AssumeRoleResponse>{result}</AssumeRoleResponse>")),
+        );
+        let secret = format!(
+            "[{{name = 'partner', workspaces = ['ACME'], sts = {{endpoint = '{}', role_arn = 'arn:aws:iam::2:role/theirs', \
+             access_key_id = 'theirs', secret_access_key = 'their-secret'}}}}]",
+            sts.base
+        );
+        let settings = [
+            ("storage.sts.endpoint", &*sts.base),
+            ("storage.sts.role_arn", ROLE),
+            ("storage.sts.access_key_id", "own"),
+            ("storage.sts.secret_access_key", "own-secret"),
+            ("storage.secrets", &secret),
+        ];
+        self.restart(&[&settings, more].concat()).await;
+        sts
+    }
+
     /// Restarts the gateway, so that it sees the upstream's new endpoints.
     pub async fn vend(&mut self, key_life_ms: i64, settings: &[(&str, &str)]) {
         self.behind.rule(move |seen| {

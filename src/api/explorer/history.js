@@ -1,0 +1,87 @@
+// A table's snapshots, each with who wrote it, and a plot of its rows.
+
+import { get } from "./api.js";
+import { h, svg } from "./dom.js";
+import { badge, clock, count, empty, mono, muted, pagedTable, time } from "./widgets.js";
+
+const PAGE = 100;
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [900, 150, 70, 890, 12, 124];
+/** Past this many snapshots, their dots would only thicken the line. */
+const MAX_DOTS = 100;
+
+function plot(snapshots) {
+  const points = snapshots.filter((one) => one.rows != null).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  if (points.length < 2) {
+    return null;
+  }
+  const [first, last] = [points[0], points.at(-1)];
+  const most = points.reduce((most, one) => Math.max(most, one.rows), 1);
+  const span = Date.parse(last.at) - Date.parse(first.at) || 1;
+  const x = (one) => LEFT + ((Date.parse(one.at) - Date.parse(first.at)) / span) * (RIGHT - LEFT);
+  const y = (rows) => BOTTOM - (rows / most) * (BOTTOM - TOP);
+  const steps = `M${LEFT} ${y(first.rows)}${points.map((one) => `H${x(one)}V${y(one.rows)}`).join("")}`;
+  const label = (text, atX, atY, anchor) => svg("text", { x: atX, y: atY, "text-anchor": anchor }, text);
+  const level = (rows) => [
+    svg("path", { class: "grid", d: `M${LEFT} ${y(rows)}H${RIGHT}` }),
+    label(
+      rows.toLocaleString(undefined, { notation: rows < 1e6 ? "standard" : "compact" }),
+      LEFT - 10,
+      y(rows) + 4,
+      "end",
+    ),
+  ];
+  const dot = (one) =>
+    svg(
+      "circle",
+      { cx: x(one), cy: y(one.rows), r: 3.5 },
+      svg("title", {}, `${count(one.rows)} rows, ${clock(one.at)}`),
+    );
+  const picture = svg(
+    "svg",
+    {
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      role: "img",
+      "aria-label": `From ${count(first.rows)} to ${count(last.rows)} rows`,
+    },
+    [0, most].map(level),
+    svg("path", { class: "area", d: `${steps}V${BOTTOM}H${LEFT}Z` }),
+    svg("path", { class: "line", d: steps }),
+    points.length <= MAX_DOTS && points.map(dot),
+    label(clock(first.at), LEFT, HEIGHT - 6, "start"),
+    label(clock(last.at), RIGHT, HEIGHT - 6, "end"),
+  );
+  return h("figure", { class: "plot" }, h("figcaption", {}, "Rows over time"), picture);
+}
+
+export async function historyTab(table) {
+  if (!table.may("TABLE_READ_DATA")) {
+    return empty("The history is for those who can read the table", h("p", {}, "It takes TABLE_READ_DATA."));
+  }
+  const { snapshots } = table.has_table ? await get("/history", { on: table.on }) : { snapshots: [] };
+  const next = (last) => {
+    const from = snapshots.indexOf(last) + 1;
+    return { rows: snapshots.slice(from, from + PAGE), more: from + PAGE < snapshots.length };
+  };
+  const writer = {
+    Person: (one) => one.principal,
+    Operation: (one) => mono(one.operation_id),
+    Engine: (one) => [
+      one.engine,
+      one.executor && one.executor !== one.principal && h("div", {}, muted(`run by ${one.executor}`)),
+    ],
+    Ledger: (one) => badge(one.status ?? "no record"),
+  };
+  const columns = {
+    Snapshot: (one) => [
+      h("code", { class: "whole" }, one.snapshot_id),
+      " ",
+      one.current && badge("current"),
+      h("div", { class: "muted" }, time(one.at)),
+    ],
+    Change: (one) => one.change,
+    "Rows#": (one) => count(one.rows),
+    ...(table.shared_by ? {} : writer),
+  };
+  const none = empty("No snapshots", h("p", {}, "Nothing has been written to this table yet."));
+  return [plot([...snapshots].reverse()), await pagedTable(next, columns, none)];
+}

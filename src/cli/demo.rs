@@ -1,0 +1,230 @@
+//! `dev --demo`: a small made-up shop, built through the gateway's own routes as its users would.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use http::Method;
+use serde_json::{Value, json};
+
+use super::dev::{Login, WORKSPACE};
+use super::remote::Remote;
+use crate::embedded::sample;
+use crate::service::Gateway;
+
+/// Catalog, schema and name.
+type Table = [&'static str; 3];
+
+const CUSTOMERS: Table = ["main", "shop", "customers"];
+const ORDERS: Table = ["main", "shop", "orders"];
+const OLD_ORDERS: Table = ["main", "shop", "orders_backup"];
+const DAILY: Table = ["main", "reports", "daily_revenue"];
+const BY_COUNTRY: Table = ["main", "reports", "revenue_by_country"];
+const RATES: Table = ["main", "default", "tax_rates"];
+
+const PARTNER: &str = "partner";
+const COUNTRIES: [(&str, f64); 4] = [("DE", 0.19), ("FR", 0.2), ("JP", 0.1), ("NZ", 0.15)];
+const ORDERS_BY_DAY: [i32; 7] = [120, 95, 180, 60, 240, 150, 205];
+
+/// Each table's comment, and its columns' names, types and comments.
+const TABLES: [(Table, &str, &[[&str; 3]]); 6] = [
+    (
+        CUSTOMERS,
+        "Everyone who has an account",
+        &[["id", "long", "The CRM's key"], ["country", "string", "ISO 3166"]],
+    ),
+    (
+        ORDERS,
+        "One row for each paid order, loaded every night",
+        &[
+            ["id", "long", "The order's number"],
+            ["customer_id", "long", "See customers.id"],
+            ["day", "long", "Days since the shop opened"],
+            ["total", "double", "In euros, before tax"],
+        ],
+    ),
+    (OLD_ORDERS, "A copy that was not needed", &[["id", "long", "The order's number"]]),
+    (
+        DAILY,
+        "Orders summed by day",
+        &[["day", "long", "Days since the shop opened"], ["revenue", "double", "In euros"]],
+    ),
+    (
+        BY_COUNTRY,
+        "Orders summed by country",
+        &[["country", "string", "ISO 3166"], ["gross", "double", "In euros, with tax"]],
+    ),
+    (
+        RATES,
+        "Sales tax by country",
+        &[["country", "string", "ISO 3166"], ["rate", "double", "A fraction of the price"]],
+    ),
+];
+
+/// A caller who is logged in.
+struct User {
+    remote: Remote,
+    link: String,
+    uri: String,
+}
+
+impl User {
+    async fn new(uri: &str, workspace: &str, login: &Login) -> Result<Self> {
+        let remote = Remote::new(uri, workspace.to_owned(), None)?;
+        let remote = remote.logged_in(&login.client_id, &login.client_secret).await?;
+        Ok(Self { remote, link: login.link(uri), uri: uri.to_owned() })
+    }
+
+    async fn post(&self, path: &str, body: Value) -> Result<Value> {
+        Ok(self.remote.admin(Method::POST, path, body).await?)
+    }
+
+    async fn hire(&self, principal: Value, grants: &[(&str, &[&str])]) -> Result<Self> {
+        let login = serde_json::from_value(self.post("/principals", principal.clone()).await?)?;
+        for (privilege, on) in grants {
+            self.post("/grants", json!({"principal": principal["name"], "privilege": privilege, "on": on}))
+                .await?;
+        }
+        Self::new(&self.uri, WORKSPACE, &login).await
+    }
+
+    async fn create(&self, table: Table) -> Result<()> {
+        for (_, comment, columns) in TABLES.iter().filter(|(known, ..)| *known == table) {
+            let field = |(id, [name, kind, doc]): (i32, &[&str; 3])| json!({"id": id, "name": name, "type": kind, "required": id == 1, "doc": doc});
+            let schema =
+                json!({"type": "struct", "fields": (1..).zip(*columns).map(field).collect::<Value>()});
+            let body = json!({"name": table[2], "schema": schema, "properties": {"comment": comment}});
+            self.remote.send(Method::POST, &self.remote.tables_path(&table[..2]).await?, body).await?;
+        }
+        Ok(())
+    }
+
+    async fn load(&self, table: Table) -> Result<(String, Value)> {
+        let path = format!("{}/{}", self.remote.tables_path(&table[..2]).await?, table[2]);
+        let loaded = self.remote.send(Method::GET, &path, Value::Null).await?;
+        Ok((path, loaded))
+    }
+
+    async fn append(&self, table: Table, rows: &[Value]) -> Result<()> {
+        let (path, loaded) = self.load(table).await?;
+        self.remote.send(Method::POST, &path, sample::append(&loaded["metadata"], rows).await?).await?;
+        Ok(())
+    }
+
+    /// Has the shared engine append rows for this user, under an operation.
+    async fn run(
+        &self,
+        engine: &Self,
+        id: &str,
+        inputs: &[&[&str]],
+        target: Table,
+        rows: &[Value],
+    ) -> Result<()> {
+        let operation =
+            json!({"id": id, "targets": [target], "inputs": inputs, "executor": "scheduler", "once": true});
+        self.post("/operations", operation).await?;
+        engine.append(target, rows).await?;
+        self.post(&format!("/operations/{id}/close"), Value::Null).await.map(drop)
+    }
+}
+
+/// Does nothing to a workspace that has the shop already.
+pub async fn fill(gateway: &Gateway, uri: &str, admin: &Login) -> Result<()> {
+    let admin = User::new(uri, WORKSPACE, admin).await?;
+    if admin.remote.get("/objects", &[("on", "main"), ("on", "shop")]).await.is_ok() {
+        println!(
+            "main.shop exists, so the demo is not filled again. For a new one, use another --data-dir.\n"
+        );
+        return Ok(());
+    }
+
+    for (on, comment) in [
+        (&ORDERS[..2], "What the shop's systems record"),
+        (&DAILY[..2], "Made from main.shop, for people to read"),
+        (&["sandbox"], "An empty catalog to try things in"),
+    ] {
+        admin.post("/objects", json!({"on": on, "comment": comment})).await?;
+    }
+    admin.post("/credentials", json!({"name": "crm", "secret": "vault:kv/crm"})).await?;
+    let crm = json!({"name": "crm", "system": "postgresql", "address": "crm.example.com:5432/crm", "credential": "crm"});
+    admin.post("/connections", crm).await?;
+    let receipts = json!({"on": ["main", "shop", "receipts"], "location": "s3://example/receipts", "comment": "One PDF for each order"});
+    admin.post("/volumes", receipts).await?;
+
+    let (main, crm): (&[&str], &[&str]) = (&["main"], &["connection/crm"]);
+    let engineer = admin.hire(json!({"name": "engineer"}), &[("editor", main), ("viewer", crm)]).await?;
+    let analyst =
+        admin.hire(json!({"name": "analyst"}), &[("viewer", main), ("editor", &DAILY[..2])]).await?;
+    let visitor = admin.hire(json!({"name": "visitor"}), &[("BROWSE", &ORDERS[..2])]).await?;
+    let engine =
+        admin.hire(json!({"name": "scheduler", "require_operation": true}), &[("editor", main)]).await?;
+
+    receive_tax_rates(gateway, &admin).await?;
+    load_the_shop(&engineer, &analyst, &engine).await?;
+    // For the audit: one read that is allowed, and one that is not.
+    analyst.load(ORDERS).await?;
+    ensure!(visitor.load(ORDERS).await.is_err(), "BROWSE let a visitor load a table");
+
+    println!("The demo is filled. These links, shown only now, sign in as its other users:");
+    for (name, user) in [("engineer", engineer), ("analyst", analyst), ("visitor", visitor)] {
+        println!("{name:>8}  {}", user.link);
+    }
+    println!();
+    Ok(())
+}
+
+async fn receive_tax_rates(gateway: &Gateway, admin: &User) -> Result<()> {
+    let warehouse = gateway.index.snapshot().workspace(WORKSPACE).map(|own| own.warehouse.clone());
+    gateway.create_workspace(PARTNER, warehouse.as_deref()).await?;
+    let partner =
+        User::new(&admin.uri, PARTNER, &gateway.appoint_admin(PARTNER, "admin").await?.into()).await?;
+    partner.create(RATES).await?;
+    partner.append(RATES, &COUNTRIES.map(|rate| json!(rate))).await?;
+    let share = partner.post("/shares", json!({"on": RATES, "to": WORKSPACE})).await?;
+    let accept = format!("/shares/{}/accept", share["id"].as_str().unwrap_or_default());
+    admin.post(&accept, json!({"as": ["main", PARTNER]})).await.map(drop)
+}
+
+async fn load_the_shop(engineer: &User, analyst: &User, engine: &User) -> Result<()> {
+    for (owner, table) in [
+        (engineer, CUSTOMERS),
+        (engineer, ORDERS),
+        (engineer, OLD_ORDERS),
+        (analyst, DAILY),
+        (analyst, BY_COUNTRY),
+    ] {
+        owner.create(table).await?;
+    }
+    engineer.remote.admin(Method::DELETE, "/objects", json!({"on": OLD_ORDERS})).await?;
+
+    let country = |customer: i32| COUNTRIES[customer.unsigned_abs() as usize % COUNTRIES.len()];
+    let customers: Vec<_> = (0..40).map(|id| json!([id, country(id).0])).collect();
+    engineer.run(engine, "import-customers", &[&["connection/crm"]], CUSTOMERS, &customers).await?;
+
+    let (mut first, mut gross) = (0, BTreeMap::<_, f64>::new());
+    for (day, count) in (1..).zip(ORDERS_BY_DAY) {
+        let orders: Vec<_> = (first..first + count)
+            .map(|id| (id, id * 7 % 40, day, f64::from(20 + id * 37 % 380) / 4.0))
+            .collect();
+        for (_, customer, _, total) in &orders {
+            *gross.entry(country(*customer).0).or_default() += total * (1.0 + country(*customer).1);
+        }
+        let rows: Vec<_> = orders.iter().map(|order| json!(order)).collect();
+        let inputs: [&[&str]; 2] = [&["connection/crm"], &["main", "shop", "receipts"]];
+        engineer.run(engine, &format!("load-orders:day-{day}"), &inputs, ORDERS, &rows).await?;
+        let revenue: f64 = orders.iter().map(|order| order.3).sum();
+        analyst
+            .run(engine, &format!("sum-revenue:day-{day}"), &[&ORDERS], DAILY, &[json!([day, revenue])])
+            .await?;
+        first += count;
+    }
+    let rows: Vec<_> = gross.iter().map(|row| json!(row)).collect();
+    analyst
+        .run(
+            engine,
+            "sum-by-country",
+            &[&ORDERS, &CUSTOMERS, &["main", PARTNER, RATES[2]]],
+            BY_COUNTRY,
+            &rows,
+        )
+        .await
+}

@@ -1,0 +1,111 @@
+//! What operations read, and the edges that this makes with the ledger.
+
+use crate::index::Index;
+use crate::index::sql::{Query, Row, maybe_text, placeholders, query, text, time};
+use crate::model::{Digest, Edge, Input, Millis, ObjectId, Operation, PrincipalId, Result};
+
+#[derive(Clone, Copy)]
+pub enum Direction {
+    /// Toward what a dataset was made from.
+    Sources,
+    /// Toward what was made from it.
+    Products,
+}
+
+/// The first time that is stored stays.
+fn insert(input: &Input, at: Millis) -> Query {
+    let Input { workspace, operation, object, reader } = input;
+    let id = Digest::of(&[
+        workspace.0.as_bytes(),
+        operation.as_str().as_bytes(),
+        object.0.as_bytes(),
+        reader.0.as_bytes(),
+    ]);
+    let reader = Some(reader).filter(|reader| **reader != PrincipalId::NONE);
+    query(
+        "INSERT INTO operation_inputs (id, workspace_id, operation_id, object_id, reader_id, at) \
+         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+        [
+            text(id.as_uuid().simple()),
+            text(workspace),
+            text(operation),
+            text(object),
+            maybe_text(reader),
+            time(at),
+        ],
+    )
+}
+
+/// The statements that go with the opening of an operation.
+pub fn declared(operation: &Operation) -> impl Iterator<Item = Query> {
+    operation.inputs.iter().map(|object| {
+        let (workspace, id) = (operation.workspace, operation.id.clone());
+        insert(
+            &Input { workspace, operation: id, object: *object, reader: PrincipalId::NONE },
+            operation.opened_at,
+        )
+    })
+}
+
+fn read(row: &Row) -> sqlx::Result<Edge> {
+    let last = row.text("last")?;
+    let operation = last.get(32..).unwrap_or_default().parse();
+    Ok(Edge {
+        from: row.parse("object_id")?,
+        to: row.parse("dataset_id")?,
+        operations: row.int("operations")?,
+        last_operation: operation.map_err(|why| sqlx::Error::Decode(Box::new(why)))?,
+        last_at: row.time("last_at")?,
+    })
+}
+
+impl Index {
+    /// In one transaction. They must be sorted, so that two replicas cannot wait for each other's rows.
+    pub async fn store_inputs(&self, inputs: &[(Input, Millis)]) -> Result<()> {
+        self.run(async {
+            let mut transaction = self.database.begin_write().await?;
+            for (input, at) in inputs {
+                insert(input, *at).execute(&mut *transaction).await?;
+            }
+            transaction.commit().await
+        })
+        .await
+    }
+
+    /// The edges that lead from these objects in one direction, newest first.
+    ///
+    /// Anyone can send any id in a header, so a load counts only toward the later commits of whoever made it.
+    pub async fn edges(
+        &self,
+        workspace: ObjectId,
+        of: &[ObjectId],
+        direction: Direction,
+    ) -> Result<Vec<Edge>> {
+        let end = match direction {
+            Direction::Sources => "t.dataset_id",
+            Direction::Products => "i.object_id",
+        };
+        // A commit's id begins with its time, so the greatest brings the newest operation's id along.
+        // `|| ''` keeps the planner from walking the whole workspace by its index.
+        let select = format!(
+            "SELECT i.object_id, t.dataset_id, COUNT(DISTINCT t.operation_id) AS operations, \
+             MAX(t.commit_id || t.operation_id) AS last, MAX(t.created_at) AS last_at \
+             FROM operation_inputs i JOIN dataset_transactions t \
+             ON t.workspace_id = i.workspace_id AND t.operation_id = i.operation_id \
+             WHERE i.workspace_id || '' = $1 AND {end} IN ({}) AND i.object_id <> t.dataset_id \
+             AND t.status = 'committed' AND t.change_kind <> 'metadata' \
+             AND (i.reader_id IS NULL OR (i.reader_id = t.executor_id AND i.at <= t.created_at)) \
+             GROUP BY i.object_id, t.dataset_id ORDER BY last_at DESC",
+            placeholders(2, of.len())
+        );
+        self.select(
+            query(&select, [text(workspace)].into_iter().chain(of.iter().map(text))).persistent(false),
+            read,
+        )
+        .await
+    }
+
+    pub async fn prune_inputs(&self, before: Millis) -> Result<()> {
+        self.prune("operation_inputs", "id", "at < $1", time(before)).await
+    }
+}

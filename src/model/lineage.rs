@@ -1,0 +1,21 @@
+use super::{Millis, ObjectId, OperationId, PrincipalId};
+
+/// Something that was read under an operation id.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Input {
+    pub workspace: ObjectId,
+    pub operation: OperationId,
+    pub object: ObjectId,
+    /// Who loaded it, or [`PrincipalId::NONE`] if the opener declared it.
+    pub reader: PrincipalId,
+}
+
+/// Operations read `from`, and then committed to `to`.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub from: ObjectId,
+    pub to: ObjectId,
+    pub operations: i64,
+    pub last_operation: OperationId,
+    pub last_at: Millis,
+}

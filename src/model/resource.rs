@@ -1,0 +1,105 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Container, Error, Level, Location, Millis, Name, ObjectId, PrincipalId, Result, text_enum};
+
+text_enum! {
+    ResourceKind { Volume = "volume", Credential = "credential", Location = "location", Connection = "connection" }
+}
+
+impl ResourceKind {
+    /// A volume is named in its schema. The others are named in their workspace, as `connection/crm`, which is a
+    /// name that no catalog can have.
+    pub fn name(self, text: &str) -> Result<Name> {
+        let name = Name::new(text)?;
+        match self {
+            Self::Volume => Ok(name),
+            _ if text.contains(['/', '.']) => {
+                Err(Error::bad_request(format!("Invalid name {text:?}: a {self} name has no `/` or `.`")))
+            }
+            _ => Name::new(&format!("{self}/{text}")),
+        }
+    }
+}
+
+/// How to come by access to something outside. It is never the secret itself.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Authority {
+    /// A role that the gateway may assume.
+    Role(String),
+    /// Where a secret is kept, such as `config:partner` or `vault:kv/crm`.
+    Secret(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Definition {
+    Volume { location: Location },
+    Credential(Authority),
+    Location { location: Location, credential: ObjectId },
+    Connection { system: String, address: String, credential: Option<ObjectId> },
+}
+
+/// A governed object that the upstream knows nothing of.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub id: ObjectId,
+    pub workspace: ObjectId,
+    /// These two are [`ObjectId::NONE`] for all but a volume.
+    pub catalog: ObjectId,
+    pub schema: ObjectId,
+    pub name: Name,
+    pub owner: PrincipalId,
+    pub comment: Option<String>,
+    pub definition: Definition,
+    pub created_at: Millis,
+}
+
+impl Definition {
+    pub fn kind(&self) -> ResourceKind {
+        match self {
+            Self::Volume { .. } => ResourceKind::Volume,
+            Self::Credential(_) => ResourceKind::Credential,
+            Self::Location { .. } => ResourceKind::Location,
+            Self::Connection { .. } => ResourceKind::Connection,
+        }
+    }
+}
+
+impl Resource {
+    /// With a new id, no owner and no comment.
+    pub fn new(parent: &Container, name: &str, definition: Definition) -> Result<Self> {
+        let [catalog, schema] =
+            if parent.level == Level::Schema { [parent.parent, parent.id] } else { [ObjectId::NONE; 2] };
+        Ok(Self {
+            id: ObjectId::generate(),
+            workspace: parent.workspace,
+            catalog,
+            schema,
+            name: definition.kind().name(name)?,
+            owner: PrincipalId::NONE,
+            comment: None,
+            definition,
+            created_at: Millis::now(),
+        })
+    }
+
+    pub fn kind(&self) -> ResourceKind {
+        self.definition.kind()
+    }
+
+    pub fn location(&self) -> Option<&Location> {
+        match &self.definition {
+            Definition::Volume { location } | Definition::Location { location, .. } => Some(location),
+            Definition::Credential(_) | Definition::Connection { .. } => None,
+        }
+    }
+
+    pub fn credential(&self) -> Option<ObjectId> {
+        match self.definition {
+            Definition::Location { credential, .. } => Some(credential),
+            Definition::Connection { credential, .. } => credential,
+            Definition::Volume { .. } | Definition::Credential(_) => None,
+        }
+    }
+}

@@ -1,0 +1,18 @@
+use super::{Millis, Name, ObjectId};
+
+/// A table, or a schema's tables, offered read-only to another workspace.
+#[derive(Clone, Debug)]
+pub struct Share {
+    pub id: ObjectId,
+    pub name: Name,
+    pub provider: ObjectId,
+    pub object: ObjectId,
+    /// [`ObjectId::NONE`] if no workspace had the name, which the provider is not told.
+    pub recipient: ObjectId,
+    /// The workspaces' names when it was offered, so that neither follows the other's renames.
+    pub provider_name: Name,
+    pub recipient_name: Name,
+    /// Once it is accepted, the recipient's schema in which its tables show.
+    pub schema: Option<ObjectId>,
+    pub created_at: Millis,
+}

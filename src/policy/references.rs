@@ -1,0 +1,58 @@
+//! Keeps secrets out of credentials and connections. No refusal here repeats what it was given, which may be one.
+
+use crate::model::{Authority, Error, Result};
+
+const MAX_BYTES: usize = 2048;
+/// icefront reads only the first. The others are for whoever uses a connection.
+const STORES: &[&str] = &["config", "vault", "arn", "gcp", "azure", "k8s", "env", "file"];
+
+fn is_one_line(text: &str) -> bool {
+    (1..=MAX_BYTES).contains(&text.len()) && !text.chars().any(char::is_control)
+}
+
+pub fn authority(role: Option<&str>, secret: Option<&str>) -> Result<Authority> {
+    let is_word = |text: &str| is_one_line(text) && !text.contains(' ');
+    let is_reference = |text: &str| {
+        text.split_once(':').is_some_and(|(store, name)| STORES.contains(&store) && !name.is_empty())
+    };
+    match (role, secret) {
+        (Some(role), None) if is_word(role) && role.starts_with("arn:") => {
+            Ok(Authority::Role(role.to_owned()))
+        }
+        (Some(_), None) => {
+            Err(Error::bad_request("`role` is an ARN, such as arn:aws:iam::123456789012:role/lake"))
+        }
+        (None, Some(secret)) if is_word(secret) && is_reference(secret) => {
+            Ok(Authority::Secret(secret.to_owned()))
+        }
+        (None, Some(_)) => Err(Error::bad_request(format!(
+            "`secret` says where a secret is kept, and is never the secret. Write STORE:NAME, with one of these stores: {}",
+            STORES.join(", ")
+        ))),
+        _ => Err(Error::bad_request("Give exactly one of `role` and `secret`")),
+    }
+}
+
+/// Checks what a connection says of its source.
+pub fn check_source(system: &str, address: &str) -> Result<()> {
+    if !is_one_line(system) || !is_one_line(address) {
+        return Err(Error::bad_request(format!(
+            "`system` and `address` are each one line of 1 to {MAX_BYTES} bytes"
+        )));
+    }
+    refuse_password(address)
+}
+
+/// Catches the usual ways to put a password in an address. It cannot catch every one.
+pub fn refuse_password(address: &str) -> Result<()> {
+    let lower = address.to_ascii_lowercase().replace(' ', "");
+    let user = lower.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
+    let is_named =
+        ["password=", "pwd=", "secret=", "token=", "key=", "sig="].iter().any(|name| lower.contains(name));
+    if is_named || user.is_some_and(|(user, _)| user.contains(':')) {
+        return Err(Error::bad_request(
+            "The address seems to hold a secret. Take it out, and name a `credential`",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! Which workspace a request is for, and who its caller is there.
+
+use std::sync::Arc;
+
+use crate::model::{
+    Caller, Container, Decision, Error, ErrorKind, Identity, Level, ObjectId, Outcome, Principal, Result,
+    Snapshot, Subject,
+};
+
+/// The workspace or catalog that a request's names are relative to. It is never proof of access.
+#[derive(Clone, Debug)]
+pub enum Scope {
+    /// From a route's prefix.
+    Mounted { workspace: ObjectId, catalog: Option<ObjectId> },
+    /// From the `warehouse` of a config request, or an admin route.
+    Named { workspace: String, catalog: Option<String> },
+    /// The one workspace that the caller belongs to.
+    Own,
+}
+
+impl Scope {
+    pub fn from_prefix(prefix: &str) -> Self {
+        // A prefix that does not parse becomes an id that nothing has, and so looks like any unknown one.
+        let id = |text: &str| text.parse().unwrap_or(ObjectId::MAX);
+        match prefix.split_once('_') {
+            Some((workspace, catalog)) => {
+                Self::Mounted { workspace: id(workspace), catalog: Some(id(catalog)) }
+            }
+            None => Self::Mounted { workspace: id(prefix), catalog: None },
+        }
+    }
+
+    /// Made of ids, so that it survives renames.
+    pub fn prefix(root: &Container) -> String {
+        match root.level {
+            Level::Workspace => root.id.to_string(),
+            Level::Catalog | Level::Schema => format!("{}_{}", root.workspace, root.id),
+        }
+    }
+
+    pub(super) fn missing(&self) -> Error {
+        ErrorKind::NoSuchWarehouse.with(match self {
+            Self::Named { workspace, catalog: None } => format!("Workspace does not exist: {workspace}"),
+            Self::Named { workspace, catalog: Some(catalog) } => {
+                format!("Warehouse does not exist: {workspace}/{catalog}")
+            }
+            Self::Mounted { .. } => "Warehouse does not exist: take the prefix from /v1/config".to_owned(),
+            Self::Own => "This token belongs to no workspace".to_owned(),
+        })
+    }
+}
+
+/// The service principal behind a token, while both it and the token's secret last. A user has none.
+pub fn identify<'a>(snapshot: &'a Snapshot, identity: &Identity) -> Result<Option<&'a Arc<Principal>>> {
+    let Identity::Service { principal, secret } = identity else { return Ok(None) };
+    let found =
+        snapshot.principal(*principal).filter(|found| found.live_secrets().any(|live| live.id == *secret));
+    found.map(Some).ok_or_else(|| {
+        ErrorKind::Unauthenticated.with("The token has ended with its principal or its secret")
+    })
+}
+
+/// Who an identity is in a workspace, if it belongs there.
+pub fn member_of(snapshot: &Snapshot, identity: &Identity, workspace: &Container) -> Result<Option<Caller>> {
+    let Identity::User(user) = identity else {
+        let principal = identify(snapshot, identity)?.filter(|principal| principal.workspace == workspace.id);
+        return Ok(principal.map(|principal| Caller::from(&**principal)));
+    };
+    if !user.belongs_to(workspace) {
+        return Ok(None);
+    }
+    let id = Principal::derived_id(workspace.id, &user.name);
+    if snapshot.principal(id).is_some_and(|principal| principal.disabled) {
+        return Err(ErrorKind::Unauthenticated.with(format!("{} is disabled", user.name)));
+    }
+    let groups = user.groups.iter().filter_map(|name| snapshot.principal_named(workspace.id, name));
+    let groups = groups.filter(|group| !group.disabled).map(|group| group.id).collect();
+    Ok(Some(Caller { id, workspace: workspace.id, name: user.name.clone(), groups }))
+}
+
+pub(super) fn own_workspace<'a>(
+    snapshot: &'a Snapshot,
+    identity: &Identity,
+) -> Result<Option<&'a Arc<Container>>> {
+    let Identity::User(user) = identity else {
+        return Ok(
+            identify(snapshot, identity)?.and_then(|principal| snapshot.container(principal.workspace))
+        );
+    };
+    let mut own = snapshot.workspaces().filter(|workspace| user.belongs_to(workspace));
+    match (own.next(), own.next()) {
+        (first, None) => Ok(first),
+        _ => Err(Error::bad_request(
+            "This token belongs to several workspaces: set `warehouse` to one of them",
+        )),
+    }
+}
+
+/// An attempt on a foreign or unknown workspace goes in the audit of the caller's own, so that neither
+/// workspace learns the other's names. A user has no one workspace, and is filed under none.
+pub(super) fn stranger(snapshot: &Snapshot, identity: &Identity) -> Result<Decision> {
+    let (workspace, principal) = match (identity, identify(snapshot, identity)?) {
+        (_, Some(principal)) => (principal.workspace, principal.name.clone()),
+        (Identity::User(user), None) => (ObjectId::NONE, user.name.clone()),
+        (Identity::Service { principal, .. }, None) => (ObjectId::NONE, principal.to_string().into()),
+    };
+    Ok(Decision {
+        workspace,
+        principal,
+        on_behalf_of: None,
+        subject: Subject::Names(Vec::new()),
+        privilege: None,
+        outcome: Outcome::Missing,
+        operation: None,
+    })
+}
