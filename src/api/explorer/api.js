@@ -1,6 +1,7 @@
 // The admin API, and the token that it takes. The token lasts as long as the tab, and a secret is never kept.
 
 const STORED = "icefront.session";
+const LAST_WORKSPACE = "icefront.workspace";
 const EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange";
 
 /** The gateway's address, with whatever prefix a load balancer gave it. */
@@ -63,6 +64,11 @@ export async function signIn({ workspace, token, client_id, client_secret }) {
   const proof = token ? { token } : await fetchToken({ grant_type: "client_credentials", client_id, client_secret });
   await call({ workspace, ...proof }, "GET", "/me");
   keep({ workspace, clientId: client_id, ...proof });
+  localStorage.setItem(LAST_WORKSPACE, workspace);
+}
+
+export function lastWorkspace() {
+  return localStorage.getItem(LAST_WORKSPACE);
 }
 
 export function signOut(reason) {

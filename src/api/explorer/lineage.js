@@ -70,8 +70,7 @@ export async function lineageTab({ on }) {
       Source: ({ source }) => link(source.on, source.kind),
       Product: ({ product }) => link(product.on, product.kind),
       "Operations#": (edge) => count(edge.operations),
-      "The last": (edge) => mono(edge.last_operation_id),
-      At: (edge) => time(edge.last_at),
+      "The last of them": (edge) => [mono(edge.last_operation_id), h("div", { class: "muted" }, time(edge.last_at))],
     }),
   ];
 }

@@ -89,7 +89,7 @@ export async function unsettledPage(reload) {
     h(
       "p",
       { class: "muted" },
-      "These may or may not have landed. icefront is finding out, so do not run their statements again yet.",
+      "A commit shows here until icefront knows whether it landed. Do not run its statement again before then.",
     ),
     await pagedTable(pages("/ledger", "commits", { unsettled: true }), columns, empty("Every commit is settled")),
     button("Refresh", reload),

@@ -1,16 +1,14 @@
-import { signIn } from "./api.js";
+import { lastWorkspace, signIn } from "./api.js";
 import { fill, h } from "./dom.js";
 import { button, field, form, notice } from "./widgets.js";
 
-const LAST_WORKSPACE = "icefront.workspace";
-
 export function signInPage(reason, done) {
   const card = h("div", { class: "card" });
-  const workspace = field("Workspace", "workspace", { value: localStorage.getItem(LAST_WORKSPACE), autofocus: true });
+  const workspace = field("Workspace", "workspace", { value: lastWorkspace(), autofocus: true });
 
   async function submit(values) {
     await signIn(Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.trim()])));
-    localStorage.setItem(LAST_WORKSPACE, values.workspace);
+
     done();
   }
 
