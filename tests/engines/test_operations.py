@@ -115,3 +115,27 @@ def test_a_write_outside_an_operation_is_refused(shared_spark, executor, user, s
     assert snapshots(table) == before
     assert pyiceberg.tables(table.schema) == [table.name]
     assert_same_rows(shared_spark.read(table), sample[:400])
+
+
+def edges(api, table):
+    graph = api.get("/lineage", on=["main", *table])
+    names = {node["id"]: node["on"][-1] for node in graph["nodes"]}
+    return [(names[edge["from"]], names[edge["to"]], edge["last_operation_id"]) for edge in graph["edges"]]
+
+
+@pytest.mark.parametrize("told_by", ["declaration", "header"])
+def test_an_insert_select_shows_as_an_edge(shared_spark, executor, user, pyiceberg, table, sample, told_by):
+    late, operation = Table(table.schema, "late"), f"{table.schema}:late"
+    pyiceberg.create_table_as(table, sample)
+    pyiceberg.create_table(late, sample.schema)
+    _, api = user("ann")
+    if told_by == "header":
+        shared_spark.session.conf.set("spark.sql.catalog.lake.header.x-carbon-operation-id", operation)
+    api.open_operation(operation, late, executor, inputs=[["main", *table]] if told_by == "declaration" else [])
+    assert edges(api, late) == []
+
+    shared_spark.sql(f"INSERT INTO {shared_spark.name(late)} SELECT * FROM {shared_spark.name(table)} WHERE id < 10")
+    api.close_operation(operation)
+
+    assert_same_rows(pyiceberg.read(late), sample.filter(pc.field("id") < 10))
+    assert edges(api, late) == edges(api, table) == [("flights", "late", operation)]

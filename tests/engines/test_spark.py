@@ -92,7 +92,7 @@ def test_a_partition_is_overwritten_alone(spark, duckdb, table, sample):
     assert_same_rows(duckdb.read(table), sample.filter((pc.field("origin") != "JFK") | (pc.field("id") < 100)))
 
 
-def test_a_purge_deletes_the_files_after_the_table_is_gone(spark, pyiceberg, table, sample):
+def test_a_purge_deletes_the_files_after_the_table_is_gone(spark, pyiceberg, admin, table, sample):
     """Spark drops the table first and deletes its files itself, so on S3 it needs access that outlasts the drop."""
     spark.create_table_as(table, sample)
     loaded = pyiceberg.catalog.load_table(table)
@@ -106,3 +106,6 @@ def test_a_purge_deletes_the_files_after_the_table_is_gone(spark, pyiceberg, tab
     assert spark.tables(table.schema) == []
     with pytest.raises(FileNotFoundError):
         files.cat_file(file, start=0, end=4)
+    # What is left upstream has no metadata file. Apache's server cannot load it, but it can still be dropped.
+    (dropped,) = (one for one in admin.get("/dropped")["dropped"] if one["dataset"] == ["main", *table])
+    admin.send("DELETE", f"/dropped/{dropped['id']}")

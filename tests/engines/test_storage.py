@@ -3,16 +3,20 @@
 engine -> gateway -> signer (support/signer.py) -> Apache's server, with the tables on SeaweedFS
 """
 
+import re
 import time
 from base64 import b64encode
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from hashlib import md5
 
 import pytest
 from pyiceberg.exceptions import SignError
 
+from support.admin import Admin
 from support.apache import run_apache
+from support.engines.base import Table
+from support.engines.duckdb import DuckDB
 from support.flights import assert_same_rows
 from support.gateway import run_gateway
 from support.lake import Lake
@@ -138,6 +142,63 @@ class TestSts:
 
         lake.admin.revoke(reader.principal, READ, ["main", own.table.schema, f"{own.table.name}_renamed"])
         assert reader.get(address).status_code == 404
+
+    def test_duckdb_reads_a_share_cannot_write_it_and_loses_it(self, lake, store, own, other, sample):
+        recipient, shared = lake.gateway.create_workspace("globex"), Table("inbox", own.table.name)
+        share = lake.admin.send("POST", "/shares", {"on": ["main", *own.table], "to": "globex"})["id"]
+        Admin(lake.gateway.uri, recipient, "globex").send("POST", f"/shares/{share}/accept", {"as": ["main", "inbox"]})
+
+        with closing(DuckDB(lake.gateway.settings(recipient, "globex"))) as duckdb:
+            assert duckdb.tables("inbox") == [shared.name]
+            assert_same_rows(duckdb.read(shared), sample[:400])
+            with pytest.raises(Exception, match=r"403|Forbidden"):
+                duckdb.append(shared, sample[400:])
+            with pytest.raises(Exception, match="a share is read-only"):
+                duckdb.drop_table(shared)
+            lake.owner.pyiceberg().append(own.table, sample[400:])
+            assert_same_rows(duckdb.read(shared), sample)
+
+            lake.admin.send("DELETE", f"/shares/{share}")
+
+            with pytest.raises(Exception, match="does not exist"):
+                duckdb.read(shared)
+
+    def test_a_volumes_keys_reach_its_files_and_nothing_next_door(self, lake, store, other):
+        area, volume = f"s3://{store.bucket}/files", ["main", "default", "media"]
+        lake.admin.send("POST", "/credentials", {"name": "files", "role": ROLE_ARN})
+        lake.admin.send("POST", "/locations", {"name": "files", "location": area, "credential": "files"})
+        lake.admin.send("POST", "/volumes", {"on": volume, "location": f"{area}/media"})
+        assert store.call("PUT", f"{area}/media-2/secret", b"secret").ok
+
+        def access(name, privilege, **query):
+            principal = lake.admin.create_principal(name)
+            lake.admin.grant(principal, privilege, volume)
+            keys = Admin(lake.gateway.uri, principal).get("/volumes/keys", on=volume, **query)
+            return replace(store, keys=keys["config"])
+
+        def listing(prefix):
+            return "GET", f"s3://{store.bucket}?list-type=2&prefix={prefix.replace('/', '%2F')}"
+
+        writer, reader = access("volume_writer", WRITE, write=True), access("volume_reader", READ)
+        for name in ["a.png", "b/c.png", "gone"]:
+            assert writer.call("PUT", f"{area}/media/{name}", name.encode()).ok
+        assert writer.call("DELETE", f"{area}/media/gone").ok
+
+        listed = re.findall("<Key>(.*?)</Key>", reader.call(*listing("files/media/")).text)
+        assert listed == ["files/media/a.png", "files/media/b/c.png"]
+        assert reader.content(f"{area}/media/b/c.png") == b"b/c.png"
+        inside = [
+            ("PUT", f"{area}/media/new", b"new"),
+            ("PUT", f"{area}/media/a.png", b"new"),
+            ("DELETE", f"{area}/media/a.png"),
+        ]
+        next_door = [
+            *(("GET", f"{area}/media-2/secret"), ("PUT", f"{area}/media-2/new", b"new"), ("GET", other.data_file)),
+            *(listing("files/"), listing("files/media"), listing("files/media-2/")),
+        ]
+        assert [reader.call(*request).status_code for request in inside + next_door] == [403] * 9
+        assert [writer.call(*request).status_code for request in next_door] == [403] * 6
+        assert store.content(f"{area}/media/a.png") == b"a.png"
 
 
 @pytest.fixture(scope="module")

@@ -78,3 +78,15 @@ impl TestIndex {
         self.execute(&statements).await;
     }
 }
+
+/// Left in place, the databases of one run would take a gigabyte.
+impl Drop for TestIndex {
+    fn drop(&mut self) {
+        let Some((server, name)) = self.postgres.take() else { return };
+        let dropping = std::thread::spawn(move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+            runtime.block_on(run(&server, &format!("DROP DATABASE {name} WITH (FORCE)")));
+        });
+        assert!(dropping.join().is_ok() || std::thread::panicking(), "the test's database was not dropped");
+    }
+}

@@ -1,4 +1,4 @@
-"""The gateway's admin API, for workspace `demo`."""
+"""The gateway's admin API."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,8 +23,14 @@ def log_in(uri: str, caller: Principal) -> str:
 class Admin:
     """Calls the API as `caller`, who need not be an admin."""
 
-    def __init__(self, uri: str, caller: Principal) -> None:
-        self._api = Rest(f"{uri.rstrip('/')}/api/v1/workspaces/demo", log_in(uri, caller))
+    def __init__(self, uri: str, caller: Principal, workspace: str = "demo") -> None:
+        self._api = Rest(f"{uri.rstrip('/')}/api/v1/workspaces/{workspace}", log_in(uri, caller))
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self._api.call("GET", path, params=query)
+
+    def send(self, method: str, path: str, body: Any = None) -> Any:
+        return self._api.call(method, path, json=body)
 
     def create_principal(self, name: str, require_operation: bool = False) -> Principal:
         created = self._api.call("POST", "/principals", json={"name": name, "require_operation": require_operation})
@@ -36,8 +42,8 @@ class Admin:
     def revoke(self, principal: Principal, privilege: str, on: list[str]) -> None:
         self._api.call("DELETE", "/grants", json={"principal": principal.name, "privilege": privilege, "on": on})
 
-    def open_operation(self, operation: str, target: Table, executor: Principal, once: bool = False) -> None:
-        body = {"id": operation, "targets": [["main", *target]], "executor": executor.name, "once": once}
+    def open_operation(self, operation: str, target: Table, executor: Principal, **more: Any) -> None:
+        body = {"id": operation, "targets": [["main", *target]], "executor": executor.name, **more}
         self._api.call("POST", "/operations", json=body)
 
     def close_operation(self, operation: str) -> Any:

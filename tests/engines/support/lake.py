@@ -76,10 +76,10 @@ class User:
 
 class Lake:
     def __init__(self, gateway: Gateway, store: Store, connections: ExitStack) -> None:
-        self.store = store
+        self.gateway, self.store = gateway, store
         self.admin = Admin(gateway.uri, gateway.admin)
         self.owner = User(gateway, gateway.admin, connections)
-        self._gateway, self._connections = gateway, connections
+        self._connections = connections
 
     def create_table(self, rows: pa.Table) -> Stored:
         table, pyiceberg = Table("default", f"t_{uuid4().hex[:8]}"), self.owner.pyiceberg()
@@ -92,4 +92,4 @@ class Lake:
         principal = self.admin.create_principal(f"user_{uuid4().hex[:8]}")
         for privilege in privileges:
             self.admin.grant(principal, privilege, ["main", *stored.table])
-        return User(self._gateway, principal, self._connections)
+        return User(self.gateway, principal, self._connections)

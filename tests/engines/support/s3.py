@@ -30,13 +30,13 @@ class Store:
     def url(self, location: str) -> str:
         return f"{self.endpoint}/{location.removeprefix('s3://')}"
 
-    def sign(self, method: str, url: str, headers: Mapping[str, str]) -> dict[str, str]:
-        """Returns `headers` with a signature. It does not cover the body, which a remote signer never sees."""
-        request = AWSRequest(method, url, dict(headers))
+    def sign(self, method: str, url: str, headers: Mapping[str, str], body: str | None = None) -> dict[str, str]:
+        """Returns `headers` with a signature. It covers the body only if given one, as for a bulk delete."""
+        request = AWSRequest(method, url, dict(headers), body and body.encode())
         credentials = Credentials(
             self.keys["s3.access-key-id"], self.keys["s3.secret-access-key"], self.keys.get("s3.session-token")
         )
-        _UnsignedPayload(credentials, "s3", self.region).add_auth(request)
+        (S3SigV4Auth if body else _UnsignedPayload)(credentials, "s3", self.region).add_auth(request)
         return dict(request.headers.items())
 
     def call(self, method: str, location: str, body: bytes = b"") -> requests.Response:

@@ -18,6 +18,10 @@ class Settings:
         return self._block("# PyIceberg")
 
     @property
+    def explorer_link(self) -> str:
+        return self._block("Or open the explorer").splitlines()[1]
+
+    @property
     def spark_conf(self) -> dict[str, str]:
         return dict(pair.split("=", 1) for pair in self._spark_option("--conf"))
 

@@ -43,7 +43,8 @@ class Signer(ThreadingHTTPServer):
         given = {name.lower(): ",".join(values) for name, values in request["headers"].items()}
         covered = {name: value for name, value in given.items() if name.startswith("x-amz-")}
         # PyIceberg adds these to the headers that it has, so none of those may come back.
-        added = {name: [value] for name, value in self.store.sign(method, url, covered).items() if name not in given}
+        signed = self.store.sign(method, url, covered, request.get("body"))
+        added = {name: [value] for name, value in signed.items() if name not in given}
         return {"uri": url, "headers": added}
 
 

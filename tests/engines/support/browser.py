@@ -1,0 +1,68 @@
+"""Headless Chromium, on the explorer."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from playwright.sync_api import Browser, ConsoleMessage, Locator, Page, Route, expect, sync_playwright
+
+from support.admin import Principal
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+
+
+@contextmanager
+def run_chromium() -> Iterator[Browser]:
+    binary = os.environ.get("ICEFRONT_TEST_CHROMIUM") or shutil.which("chromium")
+    if not binary:
+        raise RuntimeError("Put chromium on PATH, or name a browser in ICEFRONT_TEST_CHROMIUM.")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=binary, args=QUIET) as browser:
+        yield browser
+
+
+class Explorer:
+    """One user's tab. It collects what no page should do: throw, break its policy, or ask another origin."""
+
+    def __init__(self, browser: Browser, uri: str) -> None:
+        self.page: Page = browser.new_page(viewport={"width": 1280, "height": 760}, locale="en-US")
+        self.main, self.tree = self.page.get_by_role("main"), self.page.get_by_role("tree")
+        self.dialog = self.page.get_by_role("dialog")
+        self.faults: list[str] = []
+        self._uri = uri
+        self.page.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.page.on("console", self._on_console)
+        self.page.route(lambda url: not url.startswith(f"{uri}/"), self._on_foreign_request)
+
+    def sign_in(self, principal: Principal, workspace: str = "demo") -> None:
+        self.page.goto(f"{self._uri}/ui")
+        self.page.get_by_label("Workspace").fill(workspace)
+        self.page.get_by_label("Client id").fill(principal.client_id)
+        self.page.get_by_label("Client secret").fill(principal.client_secret)
+        self.page.keyboard.press("Enter")
+
+    def item(self, name: str) -> Locator:
+        return self.tree.get_by_role("treeitem", name=name, exact=True)
+
+    def open(self, *names: str, tab: str | None = None) -> None:
+        """Clicks its way down the tree."""
+        item = self.tree
+        for name in names:
+            item = item.get_by_role("treeitem", name=name, exact=True)
+            item.locator(".name").first.click()
+            expect(self.main.get_by_role("heading", level=1)).to_have_text(name)
+        if tab:
+            self.main.get_by_role("tab", name=tab).click()
+
+    def press(self, button: str, within: Locator | None = None) -> None:
+        (within or self.main).get_by_role("button", name=button, exact=True).click()
+
+    def _on_console(self, message: ConsoleMessage) -> None:
+        # The browser logs each refusal of the API, which the page shows and the tests look at.
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            self.faults.append(message.text)
+
+    def _on_foreign_request(self, route: Route) -> None:
+        self.faults.append(f"it asked for {route.request.url}")
+        route.abort()
