@@ -49,12 +49,19 @@ def run(bench: Bench) -> None:
     report("start-up", "s", ("1,000,000", large.start_seconds), ("100,000", middle.start_seconds))
     growth = large.process.resident_bytes() - small.process.resident_bytes()
     print(f"  memory: {growth / 999_000:.0f} bytes a dataset, with one grant for every ten")
-    middle.process.stop()
 
-    def compare(what: str, targets: list[tuple[Client, str]]) -> None:
+    def compare(what: str, targets: list[tuple[Client, str]], larger: str = "1,000,000") -> None:
         results = bench.in_turn(*(partial(wrk.load, bench, client, path) for client, path in targets))
         first, second = (median_of(side, lambda result: result.p50_us) for side in results)
-        report(what, "us", ("1,000,000", first), ("1,000", second))
+        report(what, "us", (larger, first), ("1,000", second))
+
+    browsers = [one.user("browser", "BROWSE") for one in (middle, small)]
+    for what, path in [
+        ("explorer, a page of 200", "children?on=main&on=default&limit=200"),
+        ("explorer, a search that finds nothing", "search?q=nothing"),
+    ]:
+        compare(f"{what}: median", [(one, f"{servers.ADMIN_API}/{path}") for one in browsers], "100,000")
+    middle.process.stop()
 
     compare("load: median", [(one.user("reader", "viewer"), f"{one.tables}/orders") for one in (large, small)])
 

@@ -79,15 +79,13 @@ impl<'a> Object<'a> {
         }
     }
 
+    pub fn is(self, kind: ResourceKind) -> bool {
+        matches!(self, Self::Resource(resource) if resource.kind() == kind)
+    }
+
     /// Whether it is something that can be read or written, and so a part of lineage.
     pub fn holds_data(self) -> bool {
-        match self {
-            Self::Container(_) => false,
-            Self::Dataset(_) => true,
-            Self::Resource(resource) => {
-                matches!(resource.kind(), ResourceKind::Volume | ResourceKind::Connection)
-            }
-        }
+        matches!(self, Self::Dataset(_)) || self.is(ResourceKind::Volume) || self.is(ResourceKind::Connection)
     }
 
     /// The ids from its workspace down to itself.

@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Acting;
-use crate::model::{
-    Container, Dataset, Error, Location, Object, ObjectId, Privilege, Resource, ResourceKind, Result,
-    Snapshot, State,
-};
+use super::{Acting, areas};
+use crate::model::{Dataset, Error, Location, Object, ObjectId, ResourceKind, Result, Snapshot, State};
 
 /// Clients merge table properties into their own settings, so with one of these a writer could send another
 /// reader's requests, token included, to a host of its choice, or have it load other code.
@@ -62,73 +59,15 @@ pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()
     Ok(())
 }
 
-fn is_external_location(object: Object<'_>) -> bool {
-    matches!(object, Object::Resource(resource) if resource.kind() == ResourceKind::Location)
-}
-
 /// Refuses a location that overlaps that of any dataset or volume but `own`, without saying whose it is.
 pub fn refuse_overlap(snapshot: &Snapshot, own: ObjectId, location: &Location) -> Result<()> {
-    if snapshot.overlapping(location).all(|other| other.id() == own || is_external_location(other)) {
+    if !snapshot.overlapping(location).any(|other| other.holds_data() && other.id() != own) {
         return Ok(());
     }
     Err(Error::bad_request(format!(
-        "The location {location} overlaps that of another dataset, which may be staged or dropped, or of a volume. \
-         Choose another, or leave the choice to the catalog"
+        "The location {location} overlaps that of a volume, or of another dataset, which may be staged or dropped. \
+         Choose another, or have what is there moved"
     )))
-}
-
-/// The external location that a chosen location lies in. Once a workspace has any, there must be one.
-pub fn external_location<'s>(
-    snapshot: &'s Snapshot,
-    workspace: ObjectId,
-    location: &Location,
-) -> Result<Option<&'s Arc<Resource>>> {
-    let around = snapshot.resource_around(ResourceKind::Location, location);
-    if let Some(own) = around.filter(|around| around.workspace == workspace) {
-        return Ok(Some(own));
-    }
-    let mut own = snapshot.container(workspace).into_iter().flat_map(|root| snapshot.children(root, None));
-    if own.any(is_external_location) || snapshot.overlapping(location).any(is_external_location) {
-        return Err(Error::bad_request(format!(
-            "The location {location} is in none of this workspace's external locations. Choose one that is"
-        )));
-    }
-    Ok(None)
-}
-
-/// A new external location overlaps no other, and nothing of another workspace's.
-pub fn refuse_claimed_area(snapshot: &Snapshot, workspace: ObjectId, area: &Location) -> Result<()> {
-    if snapshot.overlapping(area).any(|other| other.workspace() != workspace || is_external_location(other)) {
-        return Err(Error::bad_request(format!(
-            "The location {area} overlaps another external location, or what another workspace keeps there"
-        )));
-    }
-    Ok(())
-}
-
-/// Checks a location that a caller chose for a dataset or a volume in `schema`. Outside the schema's own location
-/// that takes `TABLE_REGISTER`, on `on` or on the external location that it lies in.
-pub fn check_chosen(
-    acting: &Acting<'_, '_>,
-    schema: Option<&Arc<Container>>,
-    on: Object<'_>,
-    location: &Location,
-) -> Result<()> {
-    let access = acting.access;
-    let area = external_location(access.snapshot, access.workspace.id, location);
-    if !schema
-        .and_then(|schema| schema.location())
-        .is_some_and(|own| own != *location && own.contains(location))
-    {
-        let granted =
-            area.as_ref().ok().copied().flatten().filter(|area| access.held(*area).has(Privilege::Register));
-        acting.require(granted.map_or(on, Object::from), Privilege::Register).map_err(|lack| {
-            let advice =
-                "Leave the choice to the catalog, or choose one under the schema's `location` property";
-            Error::forbidden(format!("{lack}, which it takes to choose the location {location}. {advice}"))
-        })?;
-    }
-    area.map(drop)
 }
 
 /// Some upstreams follow these paths when they purge a table or plan a scan of it.
@@ -169,7 +108,7 @@ pub fn new_locations(
         }
         let location = Location::chosen(text)?;
         let born = dataset.state == State::Active;
-        check_chosen(
+        areas::check_chosen(
             acting,
             schema,
             schema.filter(|_| !born).map_or(dataset.into(), Object::from),

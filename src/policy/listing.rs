@@ -26,7 +26,8 @@ impl<'a> Access<'a> {
         if inherited.has(Privilege::Browse) || parent.level != Level::Schema {
             // What is held on the parent reaches its children, so with BROWSE they need no look-up of their own.
             let shows = move |child: &Object<'a>| {
-                predicate::shows(self.snapshot, &self.caller, *child, inherited) || self.sees(*child)
+                let reaching = inherited & predicate::ceiling(self.snapshot, &self.caller, *child);
+                predicate::shows(self.snapshot, &self.caller, *child, reaching) || self.sees(*child)
             };
             return Box::new(self.snapshot.children(parent, after).filter(shows));
         }

@@ -2,6 +2,7 @@
 
 mod access;
 mod acting;
+pub mod areas;
 pub mod guards;
 mod listing;
 mod permit;

@@ -33,26 +33,29 @@ pub fn authority(role: Option<&str>, secret: Option<&str>) -> Result<Authority> 
     }
 }
 
-/// Checks what a connection says of its source.
+/// Checks what a connection says of its source. It catches the usual ways to write a password, and not every one.
 pub fn check_source(system: &str, address: &str) -> Result<()> {
     if !is_one_line(system) || !is_one_line(address) {
         return Err(Error::bad_request(format!(
             "`system` and `address` are each one line of 1 to {MAX_BYTES} bytes"
         )));
     }
+    let lower = address.to_ascii_lowercase().replace(' ', "");
+    if ["password=", "pwd=", "secret=", "token=", "key=", "sig="].iter().any(|name| lower.contains(name)) {
+        return Err(holds_a_secret());
+    }
     refuse_password(address)
 }
 
-/// Catches the usual ways to put a password in an address. It cannot catch every one.
+/// Catches `user:password@host`, and Oracle's `thin:user/password@host`.
 pub fn refuse_password(address: &str) -> Result<()> {
-    let lower = address.to_ascii_lowercase().replace(' ', "");
-    let user = lower.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
-    let is_named =
-        ["password=", "pwd=", "secret=", "token=", "key=", "sig="].iter().any(|name| lower.contains(name));
-    if is_named || user.is_some_and(|(user, _)| user.contains(':')) {
-        return Err(Error::bad_request(
-            "The address seems to hold a secret. Take it out, and name a `credential`",
-        ));
+    let authority = address.split_once("://").map_or(Some(address), |(_, rest)| rest.split('/').next());
+    match authority.and_then(|authority| authority.rsplit_once('@')) {
+        Some((user, _)) if user.contains(':') && !user.ends_with(':') => Err(holds_a_secret()),
+        _ => Ok(()),
     }
-    Ok(())
+}
+
+fn holds_a_secret() -> Error {
+    Error::bad_request("The address seems to hold a secret. Take it out, and name a `credential`")
 }

@@ -8,9 +8,10 @@ use super::decide::{Once, enrolment};
 use super::information::{self, Relation};
 use super::{Call, Gateway};
 use crate::model::{
-    Container, Error, ErrorKind, Ident, Kind, Location, Object, Privilege, Properties, Result, Share,
+    Container, Error, ErrorKind, Ident, Kind, Location, Object, Privilege, Properties, ResourceKind, Result,
+    Share,
 };
-use crate::policy::{Access, Scope, guards};
+use crate::policy::{Access, Scope, areas};
 use crate::upstream::Warehouse;
 use crate::wire::json::to_json;
 use crate::wire::rest::{CreateNamespace, UpdateProperties};
@@ -173,7 +174,12 @@ impl Gateway {
             let container = namespace(access, names)?;
             access.require(container, Privilege::Manage)?;
             if access.snapshot.children(container, None).next().is_some() {
-                return Err(ErrorKind::NotEmpty.with(format!("Namespace {} is not empty", names.join("."))));
+                let has_volumes =
+                    access.children(container, None).any(|child| child.is(ResourceKind::Volume));
+                let hint = if has_volumes { ": it has volumes, which engines do not list" } else { "" };
+                return Err(
+                    ErrorKind::NotEmpty.with(format!("Namespace {} is not empty{hint}", names.join(".")))
+                );
             }
             let mut changes = access.snapshot.removal(container.into());
             // A share whose schema is dropped can be accepted again.
@@ -198,8 +204,9 @@ pub(super) fn check_properties(
         )));
     }
     if let Some(location) = new.get(Container::LOCATION).filter(|location| Some(*location) != old_location) {
-        access.require(on, Privilege::Register)?;
-        guards::external_location(access.snapshot, access.workspace.id, &Location::chosen(location)?)?;
+        let location = Location::chosen(location)?;
+        access.require(areas::chosen_on(access, &location, on.into()), Privilege::Register)?;
+        areas::external_location(access.snapshot, access.workspace.id, &location)?;
     }
     Ok(())
 }

@@ -98,17 +98,16 @@ pub async fn keys(http: &Http, settings: &Sts, purpose: Purpose<'_>) -> Result<P
 }
 
 fn policy(role_arn: &str, Purpose { locations, writes, .. }: Purpose<'_>) -> String {
-    let actions: &[&str] = if writes {
-        &[
-            "s3:GetObject",
+    // AWS judges a listing by its bucket and the condition below. SeaweedFS takes its prefix for the resource.
+    let mut actions = vec!["s3:GetObject", "s3:ListBucket"];
+    if writes {
+        actions.extend([
             "s3:PutObject",
             "s3:DeleteObject",
             "s3:AbortMultipartUpload",
             "s3:ListMultipartUploadParts",
-        ]
-    } else {
-        &["s3:GetObject"]
-    };
+        ]);
+    }
     let partition = role_arn.split(':').nth(1).unwrap_or("aws");
     let statements = locations.iter().filter_map(Location::in_s3).flat_map(|(bucket, prefix)| {
         let bucket = format!("arn:{partition}:s3:::{}", literal(bucket));

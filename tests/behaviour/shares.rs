@@ -136,6 +136,36 @@ async fn a_shared_schema_shows_the_tables_that_it_has_now() {
 }
 
 #[tokio::test]
+async fn each_share_of_a_table_has_its_own_grants_and_ends_with_the_table() {
+    let (world, _) = World::with_orders(&[]).await;
+    let Shared { manager, reader, .. } = share(&world, SALES).await;
+    let alone = world.admin.post("@/shares", &json!({"on": ORDERS, "to": "rival"})).await.is(201);
+    manager
+        .post(
+            &format!("@/shares/{}/accept", alone["id"].as_str().unwrap()),
+            &json!({"as": ["main", "alone"]}),
+        )
+        .await
+        .is(204);
+    manager.grant("their_reader", "TABLE_CREATE", MAIN).await.is(204);
+
+    assert_eq!(reader.get("~/namespaces").await.is(200)["namespaces"], json!([["default"], ["inbox"]]));
+    reader.get("~/namespaces/alone/tables/orders").await.is(404);
+    assert_eq!(manager.get("@/objects?on=main&on=alone&on=orders").await.is(200)["on"][1], "alone");
+    let mut privileges = manager.get("@/information_schema/table_privileges").await.is(200);
+    privileges.as_array_mut().unwrap().retain(|row| row["grantee"] == "their_reader");
+    assert_eq!(each(&privileges, "table_schema"), ["inbox", "inbox"]);
+    let explained =
+        manager.get(&format!("@/explain?principal=their_reader&privilege=BROWSE&{ON}")).await.is(200);
+    assert_eq!(explained["because"][0]["on"], json!(INBOX));
+
+    world.admin.delete("$/orders?purgeRequested=true").await.is(204);
+    assert_eq!(each(&manager.get("@/shares").await.is(200)["received"], "name"), ["offer"]);
+    world.admin.delete("~/namespaces/sales").await.is(204);
+    assert_eq!(manager.get("~/namespaces").await.is(200)["namespaces"], json!([["default"]]));
+}
+
+#[tokio::test]
 async fn neither_side_learns_anything_else_of_the_other() {
     let world = World::new().await;
     let writer = world.principal("our_writer", &[("editor", SALES)]).await;

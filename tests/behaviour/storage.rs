@@ -94,7 +94,7 @@ async fn sts_gives_a_reader_keys_that_only_read_its_table() {
     let only = format!("arn:aws:s3:::lake/{}/*", orders["metadata"]["table-uuid"].as_str().unwrap());
     assert_eq!(
         policy["Statement"][0],
-        json!({"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": [only]})
+        json!({"Effect": "Allow", "Action": ["s3:GetObject", "s3:ListBucket"], "Resource": [only]})
     );
 
     sts.always(|_| true, Fault::StatusBefore(403));

@@ -27,11 +27,12 @@ async fn a_volume_is_in_the_tree_and_in_no_table_listing() {
     assert_eq!(each(&admin.get("@/information_schema/tables").await.is(200), "table_name"), ["orders"]);
     admin.get("$/media").await.refused(404, "Table does not exist");
     admin.post("$", &table("media")).await.refused(409, "Volume with same name");
-    admin.rename("orders", "MEDIA").await.is(409);
+    admin.rename("orders", "MEDIA").await.refused(409, "Volume already exists");
+    user.volume("media", "s3://files/other").await.is(409);
     admin.volume("Orders", "s3://files/other").await.is(409);
 
     admin.delete("$/orders").await.is(204);
-    admin.delete("~/namespaces/sales").await.refused(409, "not empty");
+    admin.delete("~/namespaces/sales").await.refused(409, "it has volumes");
     world.run("object rename main.sales.media pictures").await.exits(0);
     assert_eq!(user.get("@/objects?on=main&on=sales&on=pictures").await.is(200)["kind"], "volume");
     user.drop_object(&["main", "sales", "pictures"]).await.refused(403, "TABLE_DROP");
@@ -61,13 +62,18 @@ async fn keys_cover_the_volume_alone_and_write_only_for_a_writer() {
     assert_eq!(reply.is(200)["config"]["s3.secret-access-key"], "STS-KEY");
     assert_eq!(
         allowed(),
-        json!({"Effect": "Allow", "Action": ["s3:GetObject"], "Resource": ["arn:aws:s3:::files/it's${*}/*"]})
+        json!({"Effect": "Allow", "Action": ["s3:GetObject", "s3:ListBucket"], "Resource": ["arn:aws:s3:::files/it's${*}/*"]})
     );
     reader.get(&writing).await.refused(403, "TABLE_WRITE_DATA on volume main.sales.media");
     spark.get(&writing).await.refused(403, "open operation");
+    world.admin.grant("spark", "MANAGE", MEDIA).await.is(204);
+    spark
+        .send("PATCH", "@/objects", json!({"on": MEDIA, "name": "b"}).to_string())
+        .await
+        .refused(403, "open operation");
     world.admin.post("@/operations", &json!({"targets": [MEDIA], "executor": "spark"})).await.is(201);
     spark.get(&writing).await.is(200);
-    assert_eq!(allowed()["Action"][1], "s3:PutObject");
+    assert_eq!(allowed()["Action"][2], "s3:PutObject");
 
     let lines = world.run("volume keys main.sales.media").await.exits(0).output;
     let script = format!("{lines}printf '%s %s' \"$ICEFRONT_VOLUME\" \"$AWS_SECRET_ACCESS_KEY\"");
@@ -145,8 +151,13 @@ async fn once_there_is_an_external_location_every_chosen_one_lies_in_one() {
     admin.create("placed_by_the_catalog").await;
     admin.post("$/orders", &append(&orders, 1)).await.is(200);
 
-    let user = world.principal("user", &[("editor", SALES)]).await;
-    user.post("$", &at("a", "area/a")).await.refused(403, "TABLE_REGISTER");
+    let user = world.principal("user", &[("admin", SALES)]).await;
+    let lack = "TABLE_REGISTER on workspace acme";
+    user.post("$", &at("a", "area/a")).await.refused(403, lack);
+    user.volume("v", &format!("{root}/area")).await.refused(403, lack);
+    user.post("~/namespaces/sales/properties", &json!({"updates": {"location": format!("{root}/area")}}))
+        .await
+        .refused(403, lack);
     admin.grant("user", "TABLE_REGISTER", &["location/area"]).await.is(204);
     user.post("$", &at("a", "area/a")).await.is(200);
     user.volume("v", &format!("{root}/area/v")).await.is(201);
@@ -162,6 +173,29 @@ async fn once_there_is_an_external_location_every_chosen_one_lies_in_one() {
 }
 
 #[tokio::test]
+async fn a_schemas_location_cannot_be_taken_from_it() {
+    let world = World::new().await;
+    let (admin, rival, role) = (&world.admin, world.other_workspace("rival").await, json!({"role": ROLE}));
+    rival.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
+    admin
+        .post("~/namespaces/sales/properties", &json!({"updates": {"location": "s3://lake/day_key=7/sales"}}))
+        .await
+        .is(200);
+
+    for client in [admin, &rival] {
+        client.volume("v", "s3://lake/day_key=7").await.refused(400, "that of a schema");
+    }
+    external_location(&rival, "area", "s3://lake", &role).await.refused(400, "overlaps");
+    let made = admin.post("@/volumes", &json!({"on": MEDIA})).await.is(201);
+    let location = made["location"].as_str().unwrap();
+    assert_eq!(location, format!("s3://lake/day_key=7/sales/{}", made["id"].as_str().unwrap()));
+    external_location(admin, "part", &format!("{location}/part"), &role)
+        .await
+        .refused(400, "inside a volume");
+    external_location(admin, "area", "s3://lake/day_key=7", &role).await.is(201);
+}
+
+#[tokio::test]
 async fn a_secret_is_neither_stored_nor_repeated() {
     let world = World::new().await;
     let connection =
@@ -173,6 +207,8 @@ async fn a_secret_is_neither_stored_nor_repeated() {
         ("@/credentials", json!({"name": "c", "role": ROLE, "secret_access_key": "hunter2"})),
         ("@/locations", json!({"name": "c", "location": "s3://id:hunter2@files", "credential": "c"})),
         connection("postgresql://me:hunter2@db/crm"),
+        connection("me:hunter2@db:5432/crm"),
+        connection("jdbc:oracle:thin:me/hunter2@db:1521/crm"),
         connection("Server=db; Password = hunter2"),
     ] {
         let reply = world.admin.post(path, &body).await;

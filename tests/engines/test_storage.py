@@ -9,6 +9,7 @@ from base64 import b64encode
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from hashlib import md5
+from urllib.parse import quote
 
 import pytest
 from pyiceberg.exceptions import SignError
@@ -60,6 +61,7 @@ def assert_only_reads(store, keys, own, other):
     assert before.startswith(b"PAR1")
     assert theirs.content(own.data_file) == before
 
+    own_key = own.location.removeprefix(f"s3://{store.bucket}/")
     attempts = {
         "create": ("PUT", new, b"new"),
         "overwrite": ("PUT", own.data_file, b"new"),
@@ -67,6 +69,7 @@ def assert_only_reads(store, keys, own, other):
         "delete": ("DELETE", own.data_file),
         "read another table": ("GET", other.data_file),
         "read a folder whose name begins alike": ("GET", f"{own.location}-2/file"),
+        "list that folder": ("GET", f"s3://{store.bucket}?list-type=2&prefix={quote(own_key, safe='')}-2%2F"),
         "list the warehouse": ("GET", f"s3://{store.bucket}?list-type=2&prefix=warehouse%2F"),
     }
     assert store.call("PUT", f"{own.location}-2/file", b"secret").ok
@@ -198,6 +201,7 @@ class TestSts:
         ]
         assert [reader.call(*request).status_code for request in inside + next_door] == [403] * 9
         assert [writer.call(*request).status_code for request in next_door] == [403] * 6
+        assert "secret" not in reader.call(*listing("files/media/../media-2/")).text
         assert store.content(f"{area}/media/a.png") == b"a.png"
 
 

@@ -50,8 +50,9 @@ CREATE TABLE operation_inputs (
     object_id TEXT NOT NULL,
     -- Who loaded it; NULL if the opener declared it.
     reader_id TEXT,
-    at BIGINT NOT NULL
+    first_at BIGINT NOT NULL,
+    last_at BIGINT NOT NULL
 );
 CREATE INDEX inputs_by_operation ON operation_inputs (workspace_id, operation_id);
 CREATE INDEX inputs_by_object ON operation_inputs (object_id);
-CREATE INDEX inputs_by_time ON operation_inputs (at);
+CREATE INDEX inputs_by_time ON operation_inputs (last_at);

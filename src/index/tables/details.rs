@@ -1,11 +1,13 @@
 use std::collections::HashMap;
 
 use crate::index::Index;
-use crate::index::sql::{Conditions, Row, Value, json, query, text, time};
+use crate::index::sql::{Row, Value, json, placeholders, query, text, time};
 use crate::model::{Dataset, Details, Millis, ObjectId, Result, Totals};
 
 /// By dataset. A manager's comment has taken the place of the table's own.
 pub type StoredDetails = HashMap<ObjectId, Details>;
+
+const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes FROM dataset_details";
 
 fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
     let details = Details {
@@ -56,13 +58,20 @@ impl Index {
             .map(drop)
     }
 
-    /// Those of one dataset, or of all in the workspace.
-    pub async fn details(&self, workspace: ObjectId, dataset: Option<ObjectId>) -> Result<StoredDetails> {
-        let conditions =
-            Conditions::new("workspace_id =", text(workspace)).and("dataset_id =", dataset.map(text));
-        let columns = "dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes";
-        let select = format!("SELECT {columns} FROM dataset_details WHERE {}", conditions.clause());
-        Ok(self.select(query(&select, conditions.values), read).await?.into_iter().collect())
+    pub async fn details(&self, workspace: ObjectId) -> Result<StoredDetails> {
+        let select = query(&format!("{SELECT} WHERE workspace_id = $1"), [text(workspace)]);
+        Ok(self.select(select, read).await?.into_iter().collect())
+    }
+
+    pub async fn details_of(&self, datasets: &[ObjectId]) -> Result<StoredDetails> {
+        let mut all = StoredDetails::new();
+        for some in datasets.chunks(500) {
+            let select = format!("{SELECT} WHERE dataset_id IN ({})", placeholders(1, some.len()));
+            all.extend(
+                self.select(query(&select, some.iter().map(text)).persistent(some.len() == 1), read).await?,
+            );
+        }
+        Ok(all)
     }
 }
 

@@ -12,7 +12,6 @@ pub enum Direction {
     Products,
 }
 
-/// The first time that is stored stays.
 fn insert(input: &Input, at: Millis) -> Query {
     let Input { workspace, operation, object, reader } = input;
     let id = Digest::of(&[
@@ -23,8 +22,8 @@ fn insert(input: &Input, at: Millis) -> Query {
     ]);
     let reader = Some(reader).filter(|reader| **reader != PrincipalId::NONE);
     query(
-        "INSERT INTO operation_inputs (id, workspace_id, operation_id, object_id, reader_id, at) \
-         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+        "INSERT INTO operation_inputs (id, workspace_id, operation_id, object_id, reader_id, first_at, last_at) \
+         VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT (id) DO UPDATE SET last_at = $6",
         [
             text(id.as_uuid().simple()),
             text(workspace),
@@ -81,22 +80,32 @@ impl Index {
         of: &[ObjectId],
         direction: Direction,
     ) -> Result<Vec<Edge>> {
-        let end = match direction {
-            Direction::Sources => "t.dataset_id",
-            Direction::Products => "i.object_id",
+        let these = placeholders(2, of.len());
+        let (commits, inputs) = match direction {
+            // `|| ''` keeps the planner from walking the whole workspace by its index.
+            Direction::Sources => {
+                (format!("workspace_id || '' = $1 AND dataset_id IN ({these})"), String::new())
+            }
+            Direction::Products => (
+                format!(
+                    "workspace_id = $1 AND operation_id IN \
+                     (SELECT operation_id FROM operation_inputs WHERE object_id IN ({these}))"
+                ),
+                format!("AND i.object_id IN ({these})"),
+            ),
         };
-        // A commit's id begins with its time, so the greatest brings the newest operation's id along.
-        // `|| ''` keeps the planner from walking the whole workspace by its index.
+        // Commits are summed up before the join, since one label may have very many. A commit's id begins with its
+        // time, so the greatest brings the newest operation's id along.
         let select = format!(
             "SELECT i.object_id, t.dataset_id, COUNT(DISTINCT t.operation_id) AS operations, \
-             MAX(t.commit_id || t.operation_id) AS last, MAX(t.created_at) AS last_at \
-             FROM operation_inputs i JOIN dataset_transactions t \
-             ON t.workspace_id = i.workspace_id AND t.operation_id = i.operation_id \
-             WHERE i.workspace_id || '' = $1 AND {end} IN ({}) AND i.object_id <> t.dataset_id \
-             AND t.status = 'committed' AND t.change_kind <> 'metadata' \
-             AND (i.reader_id IS NULL OR (i.reader_id = t.executor_id AND i.at <= t.created_at)) \
-             GROUP BY i.object_id, t.dataset_id ORDER BY last_at DESC",
-            placeholders(2, of.len())
+             MAX(t.commit_id || t.operation_id) AS last, MAX(t.at) AS last_at \
+             FROM (SELECT dataset_id, operation_id, executor_id, MAX(commit_id) AS commit_id, MAX(created_at) AS at \
+                   FROM dataset_transactions WHERE {commits} AND status = 'committed' AND change_kind <> 'metadata' \
+                   GROUP BY dataset_id, operation_id, executor_id) t \
+             CROSS JOIN operation_inputs i \
+             WHERE i.workspace_id = $1 AND i.operation_id = t.operation_id AND i.object_id <> t.dataset_id {inputs} \
+             AND (i.reader_id IS NULL OR (i.reader_id = t.executor_id AND i.first_at <= t.at)) \
+             GROUP BY i.object_id, t.dataset_id ORDER BY MAX(t.at) DESC"
         );
         self.select(
             query(&select, [text(workspace)].into_iter().chain(of.iter().map(text))).persistent(false),
@@ -106,6 +115,6 @@ impl Index {
     }
 
     pub async fn prune_inputs(&self, before: Millis) -> Result<()> {
-        self.prune("operation_inputs", "id", "at < $1", time(before)).await
+        self.prune("operation_inputs", "id", "last_at < $1", time(before)).await
     }
 }

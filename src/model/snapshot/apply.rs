@@ -42,6 +42,7 @@ impl Snapshot {
             Change::Container(container) => {
                 self.remove_container(container.id);
                 self.enter(Object::Container(&container));
+                self.locations.extend(container.location().map(|location| (location, container.id)));
                 self.containers.insert(container.id, container);
             }
             Change::Dataset(dataset) => {
@@ -79,14 +80,26 @@ impl Snapshot {
         }
     }
 
-    /// The changes that remove an object, with its grants.
+    /// The changes that remove an object, with its grants and the shares of it.
     pub fn removal(&self, object: Object<'_>) -> Vec<Change> {
         let itself = match object {
             Object::Container(container) => Change::RemoveContainer(container.level, container.id),
             Object::Dataset(dataset) => Change::RemoveDataset(dataset.id),
             Object::Resource(resource) => Change::RemoveResource(resource.kind(), resource.id),
         };
-        self.grants_on(object.id()).map(Change::RemoveGrant).chain([itself]).collect()
+        let shares = self.shares.values().filter(|share| share.object == object.id());
+        let grants = self.grants_on(object.id()).map(Change::RemoveGrant);
+        shares.flat_map(|share| self.ending(share)).chain(grants).chain([itself]).collect()
+    }
+
+    /// The changes that end a share, and take away the recipient's schema.
+    pub fn ending(&self, share: &Share) -> Vec<Change> {
+        let schema = share.schema.and_then(|id| self.object(id));
+        schema
+            .into_iter()
+            .flat_map(|schema| self.removal(schema))
+            .chain([Change::RemoveShare(share.id)])
+            .collect()
     }
 
     fn remove_resource(&mut self, id: ObjectId) {
@@ -117,6 +130,9 @@ impl Snapshot {
     fn remove_container(&mut self, id: ObjectId) {
         if let Some(old) = self.containers.remove(&id) {
             self.leave(Object::Container(&old));
+            if let Some(location) = old.location() {
+                self.locations.remove(&(location, id));
+            }
         }
     }
 

@@ -27,7 +27,7 @@ pub struct Snapshot {
     resources: OrdMap<ObjectId, Arc<Resource>>,
     /// Claimed names by parent. Workspaces are under [`ObjectId::NONE`].
     children: OrdMap<ObjectId, OrdMap<NameKey, ObjectId>>,
-    /// Those of datasets, volumes and external locations.
+    /// Those of schemas, datasets, volumes and external locations.
     locations: OrdSet<(Location, ObjectId)>,
     stages: OrdMap<Uuid, ObjectId>,
     due: OrdSet<(Millis, ObjectId)>,

@@ -23,7 +23,7 @@ impl Snapshot {
         self.around(location).filter_map(|id| self.resource(id)).find(|resource| resource.kind() == kind)
     }
 
-    /// The datasets, volumes and external locations that lie around or inside this location.
+    /// Whatever has a location around or inside this one, schemas and external locations too.
     pub fn overlapping<'a>(&'a self, location: &'a Location) -> impl Iterator<Item = Object<'a>> {
         let after = self.locations.range((location.start_of_contents(), ObjectId::NONE)..);
         let inside = after.take_while(|(place, _)| location.contains(place)).map(|(_, id)| *id);

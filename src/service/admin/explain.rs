@@ -41,11 +41,12 @@ impl Gateway {
     pub async fn explain(&self, call: &Call, question: &Question) -> Result<Explanation> {
         self.decide(call, |access| {
             let (snapshot, object) = (access.snapshot, access.object(&question.on)?);
+            let granted_on = access.received_in(object).map_or(object, Object::from);
             let named = question.principal.as_deref().filter(|name| **name != *access.caller.name);
             if named.is_none() && question.groups.is_empty() {
                 access.shown(object);
             } else {
-                access.require(object, Privilege::Manage)?;
+                access.require(granted_on, Privilege::Manage)?;
             }
             let mut caller = match named {
                 Some(name) => Caller::from(&*self.principal(access, name)?.0),
@@ -79,7 +80,7 @@ impl Gateway {
             let missing = (because.is_empty() && most.has(question.privilege)).then(|| GrantRequest {
                 principal: caller.name.to_string(),
                 privilege: question.privilege.to_string(),
-                on: snapshot.path(access.received_in(object).map_or(object, Object::from)),
+                on: snapshot.path(granted_on),
             });
             let needs_operation = record.is_some_and(|one| one.require_operation);
             Ok(Explanation {

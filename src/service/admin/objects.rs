@@ -193,6 +193,10 @@ fn altered_resource(
 ) -> Result<Resource> {
     let mut next = Resource::clone(resource);
     if let Some(name) = &update.name {
+        if let Some(schema) = access.snapshot.container(resource.schema) {
+            access.acting_on(resource)?.require(resource, Privilege::Manage)?;
+            access.acting_in(schema, name)?;
+        }
         next.name = resource.kind().name(name)?;
         refuse_sibling(access, Object::from(resource).parent(), &next.name, resource.id)?;
     }

@@ -11,7 +11,7 @@ use crate::model::{
     Authority, Caller, Change, Container, Definition, Error, ErrorKind, Ident, Location, Object, ObjectId,
     Privilege, Resource, ResourceKind, Result,
 };
-use crate::policy::{Access, guards, references};
+use crate::policy::{Access, areas, references};
 use crate::service::decide::{Plan, enrolment};
 use crate::service::{Call, Gateway};
 
@@ -90,8 +90,7 @@ fn users<'a>(access: &Access<'a>, credential: ObjectId) -> impl Iterator<Item = 
 
 /// A credential stays while anything names it, and an external location while a volume takes its keys from it.
 pub(super) fn refuse_in_use(access: &Access<'_>, resource: &Arc<Resource>) -> Result<()> {
-    let is_volume =
-        |object: Object<'_>| matches!(object, Object::Resource(one) if one.kind() == ResourceKind::Volume);
+    let is_volume = |object: Object<'_>| object.is(ResourceKind::Volume);
     let user = match &resource.definition {
         Definition::Credential(_) if users(access, resource.id).next().is_some() => {
             "an external location or a connection"
@@ -109,10 +108,13 @@ impl Gateway {
         let ident = Ident::from_path(&request.on)?;
         self.change(call, |access| {
             let schema = access.schema(&ident.namespace)?;
+            let (id, name) = (ObjectId::generate(), ident.name.parse()?);
+            if access.snapshot.child(schema, &ident.name).is_some_and(|holder| access.sees(holder)) {
+                refuse_sibling(access, schema.id, &name, id)?;
+            }
             let acting = access.acting_in(schema, &ident.name)?;
             acting.require(schema, Privilege::Create)?;
-            let id = ObjectId::generate();
-            refuse_sibling(access, schema.id, &ident.name.parse()?, id)?;
+            refuse_sibling(access, schema.id, &name, id)?;
             let area = schema.properties.get(Container::LOCATION);
             let default = area.map(|area| format!("{}/{}", area.trim_end_matches('/'), id.0));
             let location = request.location.as_ref().or(default.as_ref());
@@ -121,8 +123,8 @@ impl Gateway {
                     "Give the volume a `location`, since its schema has no `location` property",
                 )
             })?)?;
-            guards::check_chosen(&acting, Some(schema), schema.into(), &location)?;
-            guards::refuse_overlap(access.snapshot, id, &location)?;
+            areas::check_chosen(&acting, Some(schema), schema.into(), &location)?;
+            areas::check_volume(access.snapshot, &location)?;
             let volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
             adding(access, Resource { id, ..volume }, acting.opener(), request.comment.as_ref())
         })
@@ -172,7 +174,7 @@ impl Gateway {
             let location = Location::chosen(&request.location)?;
             let (credential, authority) = credential(access, &request.credential)?;
             self.check_for_storage(access, authority)?;
-            guards::refuse_claimed_area(access.snapshot, access.workspace.id, &location)?;
+            areas::check_external(access.snapshot, access.workspace.id, &location)?;
             Ok(Definition::Location { location, credential: credential.id })
         };
         self.create_in_workspace(call, &request.name, request.comment.as_ref(), define).await
@@ -209,7 +211,7 @@ impl Gateway {
     pub async fn resources(&self, call: &Call, kind: ResourceKind) -> Result<Vec<Value>> {
         self.decide(call, |access| {
             access.shown(access.workspace);
-            let is_wanted = |child: &Object<'_>| matches!(child, Object::Resource(one) if one.kind() == kind);
+            let is_wanted = |child: &Object<'_>| child.is(kind);
             Ok(access
                 .children(access.workspace, None)
                 .filter(is_wanted)

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::objects::refuse_sibling;
 use crate::model::{
-    Change, Error, ErrorKind, Kind, Level, Millis, Name, Object, ObjectId, Privilege, Properties, Result,
-    Share, Snapshot,
+    Error, ErrorKind, Kind, Level, Millis, Name, Object, ObjectId, Privilege, Properties, Result, Share,
 };
 use crate::policy::Access;
 use crate::service::decide::enrolment;
@@ -29,16 +28,6 @@ pub struct Acceptance {
     /// A catalog, and the name of a new schema in it.
     #[serde(rename = "as")]
     pub schema: [String; 2],
-}
-
-/// The changes that end a share, and take away the recipient's schema with its grants.
-pub(super) fn ending(snapshot: &Snapshot, share: &Share) -> Vec<Change> {
-    let schema = share.schema.and_then(|id| snapshot.object(id));
-    schema
-        .into_iter()
-        .flat_map(|schema| snapshot.removal(schema))
-        .chain([Change::RemoveShare(share.id)])
-        .collect()
 }
 
 /// Each side sees its own names, and of the other only the workspace's.
@@ -138,7 +127,7 @@ impl Gateway {
 
     /// The provider withdraws it, or the recipient declines it.
     pub async fn end_share(&self, call: &Call, id: ObjectId) -> Result<()> {
-        self.change(call, |access| Ok((ending(access.snapshot, managed(access, id)?), ()))).await
+        self.change(call, |access| Ok((access.snapshot.ending(managed(access, id)?), ()))).await
     }
 
     /// A manager sees all. Anyone else sees those received whose schemas it may browse.

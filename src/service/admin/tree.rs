@@ -163,14 +163,18 @@ impl Gateway {
             let object = access.object(on)?;
             access.shown(object);
             let (held, mut described) = (access.held(object), with_privileges(access, object));
-            described["on"] = access.path(object).into();
+            described["on"] = match access.received_in(object) {
+                // Two shares may have it, and this is the one that was asked for.
+                Some(_) => access.snapshot.path_in(access.container(&on[..2])?, object.name()).into(),
+                None => access.path(object).into(),
+            };
 
             let detailed = matches!(object, Object::Dataset(_)) && held.has(Privilege::Browse);
-            Ok((described, held, detailed.then(|| (object.workspace(), object.id()))))
+            Ok((described, held, detailed.then(|| object.id())))
         };
         let (mut described, held, dataset) = self.decide(call, look).await?;
-        if let Some((workspace, id)) = dataset {
-            let details = self.index.details(workspace, Some(id)).await?.remove(&id).unwrap_or_default();
+        if let Some(id) = dataset {
+            let details = self.index.details_of(&[id]).await?.remove(&id).unwrap_or_default();
             let column = |one: Column| {
                 let name = sql_type(&one.iceberg_type).name;
                 json!({"name": one.name, "type": name, "nullable": !one.required, "comment": one.doc})

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::Credentials;
 use super::principals::with_new_secret;
-use super::shares::ending;
+
 use crate::model::{
     Change, Container, ErrorKind, Grant, Level, ObjectId, Principal, PrincipalId, Properties, Snapshot,
 };
@@ -63,19 +63,16 @@ impl Gateway {
             }
             let mut changes: Vec<_> =
                 snapshot.principals(workspace.id).map(|one| Change::RemovePrincipal(one.id)).collect();
-            for share in snapshot.shares(workspace.id) {
-                let is_offered = share.provider == workspace.id;
-                changes.extend(if is_offered {
-                    ending(snapshot, share)
-                } else {
-                    vec![Change::RemoveShare(share.id)]
-                });
-            }
+            let received = snapshot.shares(workspace.id).filter(|share| share.recipient == workspace.id);
+            changes.extend(received.map(|share| Change::RemoveShare(share.id)));
             let objects: Vec<_> = snapshot.walk(workspace.into()).collect();
-            changes.extend(objects.into_iter().rev().flat_map(|object| snapshot.removal(object)));
+            changes.extend(objects.iter().rev().flat_map(|object| snapshot.removal(*object)));
+            let count = |noun| objects.iter().filter(|object| object.noun() == noun).count();
             let detail = format!(
-                "workspace {name}, with {} catalogs and {} principals",
-                snapshot.children(workspace, None).count(),
+                "workspace {name}, with {} catalogs, {} volumes, {} shares and {} principals",
+                count("catalog"),
+                count("volume"),
+                snapshot.shares(workspace.id).count(),
                 snapshot.principals(workspace.id).count()
             );
             changes.retain(|_| apply);

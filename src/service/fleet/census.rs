@@ -67,12 +67,7 @@ impl Gateway {
     async fn inspect(&self, permit: &Permit, reply: &Reply, mend: bool) -> Result<Vec<Finding>> {
         let dataset = permit.dataset();
         let mut findings = vec![Finding::new(Verdict::Ok, "present", "")];
-        let recorded = self
-            .index
-            .details(dataset.workspace, Some(dataset.id))
-            .await?
-            .remove(&dataset.id)
-            .unwrap_or_default();
+        let recorded = self.index.details_of(&[dataset.id]).await?.remove(&dataset.id).unwrap_or_default();
         let actual = metadata::details(&reply.body)?;
         if (&recorded.columns, &recorded.view_definition) != (&actual.columns, &actual.view_definition) {
             findings.push(if mend && self.record_details(permit, reply).await {

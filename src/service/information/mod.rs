@@ -4,14 +4,12 @@ mod record;
 mod relations;
 mod spark;
 
-use std::collections::BTreeSet;
-
 pub use record::UnstoredTotals;
 pub use relations::{Relation, Rows};
 
 use super::{Answer, Call, Gateway};
 use crate::index::StoredDetails;
-use crate::model::{Ident, Kind, Level, Result, fold};
+use crate::model::{Ident, Kind, Level, Object, Result, fold};
 use crate::policy::Access;
 
 const SCHEMA: &str = "information_schema";
@@ -36,14 +34,21 @@ impl Gateway {
     pub async fn relation(&self, call: &Call, relation: Relation, within: &[String]) -> Result<Rows> {
         let find = |access: &Access<'_>| {
             access.container(within)?;
-            let own = access.workspace.id;
+            let (snapshot, own) = (access.snapshot, access.workspace.id);
             let received =
-                access.snapshot.shares(own).filter(|share| share.recipient == own && share.schema.is_some());
-            Ok(received.map(|share| share.provider).chain([own]).collect::<BTreeSet<_>>())
+                snapshot.shares(own).filter(|share| share.recipient == own && share.schema.is_some());
+            Ok((
+                own,
+                received
+                    .flat_map(|share| snapshot.shared_tables(share, None))
+                    .map(Object::id)
+                    .collect::<Vec<_>>(),
+            ))
         };
-        let mut details = StoredDetails::new();
-        for workspace in self.decide(call, find).await?.into_iter().filter(|_| relation.needs_details()) {
-            details.extend(self.index.details(workspace, None).await?);
+        let ((workspace, shared), mut details) = (self.decide(call, find).await?, StoredDetails::new());
+        if relation.needs_details() {
+            details = self.index.details(workspace).await?;
+            details.extend(self.index.details_of(&shared).await?);
         }
         self.decide(call, |access| {
             let root = access.container(within)?;

@@ -106,7 +106,7 @@ impl Relation {
             }
             for child in access.children(schema, None) {
                 let Object::Dataset(dataset) = child else { continue };
-                for own in self.about(access, dataset, details.get(&dataset.id).unwrap_or(&none)) {
+                for own in self.about(access, schema, dataset, details.get(&dataset.id).unwrap_or(&none)) {
                     rows.push(
                         path.iter().cloned().chain([dataset.name.as_str().into()]).chain(own).collect(),
                     );
@@ -117,7 +117,13 @@ impl Relation {
     }
 
     /// A dataset's rows, after its three names. What `BROWSE` does not cover is NULL without `TABLE_READ_DATA`.
-    fn about(self, access: &Access<'_>, dataset: &Arc<Dataset>, details: &Details) -> Vec<Vec<Value>> {
+    fn about(
+        self,
+        access: &Access<'_>,
+        schema: &Arc<Container>,
+        dataset: &Arc<Dataset>,
+        details: &Details,
+    ) -> Vec<Vec<Value>> {
         let held = access.held(dataset);
         let given = |privilege, cell: Value| if held.has(privilege) { cell } else { Value::Null };
         match (self, dataset.kind) {
@@ -136,7 +142,7 @@ impl Relation {
                 let columns: Vec<Column> = serde_json::from_str(&details.columns).unwrap_or_default();
                 (1_i64..).zip(columns).map(|(position, column)| column_row(position, column)).collect()
             }
-            (Self::TablePrivileges, _) => privilege_rows(access, dataset.into()),
+            (Self::TablePrivileges, _) => privilege_rows(access, schema, dataset.into()),
             _ => Vec::new(),
         }
     }
@@ -161,9 +167,9 @@ fn column_row(position: i64, column: Column) -> Vec<Value> {
 
 /// Each privilege that a grant gives on a dataset, once, from the nearest grant. A caller who does not manage
 /// the dataset sees only its own and its groups'.
-fn privilege_rows(access: &Access<'_>, dataset: Object<'_>) -> Vec<Vec<Value>> {
+fn privilege_rows(access: &Access<'_>, schema: &Arc<Container>, dataset: Object<'_>) -> Vec<Vec<Value>> {
     let (snapshot, caller) = (access.snapshot, &access.caller);
-    let granted_on = access.received_in(dataset).map_or(dataset, Object::from);
+    let granted_on = if dataset.workspace() == schema.workspace { dataset } else { schema.into() };
     let (manages, most) =
         (access.held(granted_on).has(Privilege::Manage), predicate::ceiling(snapshot, caller, dataset));
     let mut nearest = BTreeMap::new();

@@ -13,7 +13,7 @@ use super::Gateway;
 use super::load::garbled;
 use crate::index::LedgerFilter;
 use crate::model::{Change, Dataset, Error, Location, Millis, ObjectId, Pending, Result, Snapshot, State};
-use crate::policy::{Permit, guards};
+use crate::policy::{Permit, areas, guards};
 use crate::upstream::http::Reply;
 use crate::wire::create::path_properties;
 use crate::wire::metadata::{self, Answer, Placement};
@@ -108,7 +108,7 @@ impl Gateway {
             for location in locations {
                 guards::refuse_overlap(snapshot, id, location)?;
                 if dataset.pending().registered && !dataset.owns(location) {
-                    guards::external_location(snapshot, dataset.workspace, location)?;
+                    areas::external_location(snapshot, dataset.workspace, location)?;
                 }
             }
             Ok(Some(dataset.activated().claiming(locations)))

@@ -8,7 +8,7 @@ use super::{Unpublished, placement};
 use crate::model::{
     Change, Dataset, Former, Kind, Location, Millis, Object, ObjectId, Pending, Privilege, Result, State,
 };
-use crate::policy::{Access, Permit, guards};
+use crate::policy::{Access, Permit, areas, guards};
 use crate::service::decide::{Once, Plan, enrolment};
 use crate::service::doubt::state_unknown;
 use crate::service::{Answer, Call, Gateway};
@@ -95,7 +95,7 @@ impl Gateway {
         let own = if next.state == State::Replacing { next.id } else { ObjectId::NONE };
         guards::refuse_overlap(access.snapshot, own, &file)?;
         if !next.owns(&file) {
-            guards::external_location(access.snapshot, next.workspace, &file)?;
+            areas::external_location(access.snapshot, next.workspace, &file)?;
         }
         let next = Arc::new(next);
         let mut changes = enrolment(access.snapshot, acting.opener())?;

@@ -30,9 +30,9 @@ impl Gateway {
         Rename { source, destination }: &Rename,
     ) -> Result<()> {
         let name = Name::new(&destination.name)?;
-        let taken = |by: Kind| {
+        let taken = |by: &str| {
             ErrorKind::AlreadyExists
-                .with(format!("Cannot rename {source} to {destination}. {} already exists", by.title()))
+                .with(format!("Cannot rename {source} to {destination}. {by} already exists"))
         };
         let plan = |access: &Access<'_>| {
             let dataset = access.listed(source, kind)?;
@@ -40,9 +40,13 @@ impl Gateway {
             // A dataset does not stand in the way of its own name in another letter case.
             let holder =
                 access.snapshot.child(schema, name.as_str()).filter(|holder| holder.id() != dataset.id);
-            if let Some(Object::Dataset(holder)) = holder.filter(|holder| access.sees(*holder)) {
+            if let Some(holder) = holder.filter(|holder| access.sees(*holder)) {
                 access.shown(holder);
-                return Err(taken(holder.kind));
+                return Err(taken(if let Object::Dataset(holder) = holder {
+                    holder.kind.title()
+                } else {
+                    "Volume"
+                }));
             }
             let (from, to) = (access.acting_on(dataset)?, access.acting_in(schema, name.as_str())?);
             if from.operation.zip(to.operation).is_some_and(|(one, other)| one.key != other.key) {
@@ -56,7 +60,10 @@ impl Gateway {
             if schema.id != dataset.schema {
                 from.require(dataset, Privilege::Manage)?;
             }
-            holder.map_or_else(|| Ok((vec![moved(dataset, schema, &name).into()], ())), |_| Err(taken(kind)))
+            holder.map_or_else(
+                || Ok((vec![moved(dataset, schema, &name).into()], ())),
+                |_| Err(taken(kind.title())),
+            )
         };
         self.change_once(call, plan, |()| String::new()).await.map(drop)
     }

@@ -1,0 +1,89 @@
+//! Where a caller may put things: under a schema's `location`, and in external locations.
+
+use std::sync::Arc;
+
+use super::{Access, Acting};
+use crate::model::{
+    Container, Error, Location, Object, ObjectId, Privilege, Resource, ResourceKind, Result, Snapshot,
+};
+
+fn is_external(object: Object<'_>) -> bool {
+    object.is(ResourceKind::Location)
+}
+
+/// The external location that a chosen location lies in. Once a workspace has any, there must be one.
+pub fn external_location<'s>(
+    snapshot: &'s Snapshot,
+    workspace: ObjectId,
+    location: &Location,
+) -> Result<Option<&'s Arc<Resource>>> {
+    let around = snapshot.resource_around(ResourceKind::Location, location);
+    if let Some(own) = around.filter(|around| around.workspace == workspace) {
+        return Ok(Some(own));
+    }
+    let mut own = snapshot.container(workspace).into_iter().flat_map(|root| snapshot.children(root, None));
+    if own.any(is_external) || snapshot.overlapping(location).any(is_external) {
+        return Err(Error::bad_request(format!(
+            "The location {location} is in none of this workspace's external locations. \
+             Choose one that is, or if it comes from the schema's `location` property, change that"
+        )));
+    }
+    Ok(None)
+}
+
+/// What it takes `TABLE_REGISTER` on to choose a location: the external location that it lies in, whose credential
+/// it would use, or else `otherwise`. The workspace stands in for one that the caller may not see.
+pub fn chosen_on<'o>(access: &Access<'o>, location: &Location, otherwise: Object<'o>) -> Object<'o> {
+    match external_location(access.snapshot, access.workspace.id, location) {
+        Ok(Some(area)) if access.sees(area.into()) => area.into(),
+        Ok(Some(_)) => access.workspace.into(),
+        Ok(None) | Err(_) => otherwise,
+    }
+}
+
+/// Checks a location that a caller chose for a dataset or a volume in `schema`. Anyone may choose under the schema's own.
+pub fn check_chosen(
+    acting: &Acting<'_, '_>,
+    schema: Option<&Arc<Container>>,
+    on: Object<'_>,
+    location: &Location,
+) -> Result<()> {
+    let (access, own) = (acting.access, schema.and_then(|schema| schema.location()));
+    if !own.is_some_and(|own| own != *location && own.contains(location)) {
+        acting.require(chosen_on(access, location, on), Privilege::Register).map_err(|lack| {
+            let advice =
+                "Leave the choice to the catalog, or choose one under the schema's `location` property";
+            Error::forbidden(format!("{lack}, which it takes to choose the location {location}. {advice}"))
+        })?;
+    }
+    external_location(access.snapshot, access.workspace.id, location).map(drop)
+}
+
+fn has_schema_inside(object: Object<'_>, location: &Location) -> bool {
+    matches!(object, Object::Container(schema) if schema.location().is_some_and(|own| location.contains(&own)))
+}
+
+/// A volume around a schema's location would leave that schema no room for its tables.
+pub fn check_volume(snapshot: &Snapshot, location: &Location) -> Result<()> {
+    if snapshot.overlapping(location).any(|other| has_schema_inside(other, location)) {
+        return Err(Error::bad_request(format!(
+            "The location {location} holds that of a schema. Choose another"
+        )));
+    }
+    super::guards::refuse_overlap(snapshot, ObjectId::NONE, location)
+}
+
+/// A new external location overlaps no other and nothing of another workspace's, and is not a part of a volume.
+pub fn check_external(snapshot: &Snapshot, workspace: ObjectId, area: &Location) -> Result<()> {
+    let is_in_the_way = |other: Object<'_>| match other {
+        Object::Container(_) => other.workspace() != workspace && has_schema_inside(other, area),
+        Object::Resource(one) if one.location().is_some_and(|own| !area.contains(own)) => true,
+        _ => other.workspace() != workspace || is_external(other),
+    };
+    if snapshot.overlapping(area).any(is_in_the_way) {
+        return Err(Error::bad_request(format!(
+            "The location {area} overlaps another external location or what another workspace keeps, or is inside a volume"
+        )));
+    }
+    Ok(())
+}
