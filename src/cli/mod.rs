@@ -13,7 +13,7 @@ mod serve;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, Parser, Subcommand};
 
 use self::output::{Exit, Output};
@@ -66,6 +66,9 @@ impl ConfigFile {
             Some(dir) => dev::config_of_running(dir)?,
             None => Config::load(self.config.as_deref())?,
         };
+        if self.config.is_none() && self.data_dir.is_none() && config.env.is_empty() {
+            bail!("there is no config. Give --config FILE, or beside `icefront dev`, --data-dir .icefront");
+        }
         config.check()?;
         telemetry::start_logging(&config.log)?;
         Ok(config)

@@ -64,7 +64,7 @@ impl Connection {
             .uri
             .clone()
             .or(saved.uri)
-            .context("no gateway is named. Give --uri, or run this beside `icefront dev`")?;
+            .context("no gateway is named. Give --uri, or run this in the folder of `icefront dev`")?;
         let saved_workspace = saved.warehouse.and_then(|mount| mount.split('/').next().map(str::to_owned));
         let workspace =
             self.workspace.clone().or(saved_workspace).context("no workspace is named. Give --workspace")?;

@@ -1,11 +1,13 @@
 //! What it means when the upstream does not say yes, in words that show no physical name.
 
+use std::sync::atomic::{AtomicI64, Ordering};
+
 use http::StatusCode;
 use serde::Deserialize;
 
 use super::Warehouse;
 use super::http::Reply;
-use crate::model::{Error, ErrorKind};
+use crate::model::{Error, ErrorKind, Millis};
 use crate::policy::Permit;
 use crate::telemetry::{METRICS, Trace};
 use crate::wire::path::SEPARATOR;
@@ -106,8 +108,13 @@ impl From<Failure> for Error {
 }
 
 fn log(kind: &str, cause: &str) {
+    static LAST_PERIOD: AtomicI64 = AtomicI64::new(0);
     METRICS.upstream_failures.with_label_values(&[kind]).inc();
-    tracing::warn!(request_id = Trace::current_id(), kind, cause, "a request to the upstream failed");
+    let (request_id, period) = (Trace::current_id(), Millis::now().0 / 5000);
+    // The reconciler and the fleet tools ask about every table, and one line in five seconds tells of an outage.
+    if !request_id.is_empty() || LAST_PERIOD.swap(period, Ordering::Relaxed) != period {
+        tracing::warn!(request_id, kind, cause, "a request to the upstream failed");
+    }
 }
 
 #[derive(Deserialize)]

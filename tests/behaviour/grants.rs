@@ -143,3 +143,12 @@ async fn every_decision_becomes_an_access_event() {
         ["drop_table", "TABLE_DROP", "req-1", "job-1"]
     );
 }
+
+#[tokio::test]
+async fn a_manager_cannot_lock_itself_out() {
+    let world = World::new().await;
+    world.admin.revoke("admin", "admin", &[]).await.refused(400, "ask another manager");
+    let other = world.principal("other", &[("MANAGE", &[])]).await;
+    other.revoke("admin", "admin", &[]).await.is(204);
+    world.admin.get("@/principals").await.is(403);
+}

@@ -57,6 +57,7 @@ function layOut() {
   frame = { tree, main, links, received };
   fill(received, sharesReceived());
   show();
+  main.focus();
 }
 
 function show() {
@@ -71,7 +72,7 @@ function show() {
   fill(main, render ? [h("h1", {}, title), loading(render)] : objectPage(on, tab));
   tree.reveal(render ? null : on);
   if (hadFocus) {
-    main.focus();
+    main.focus({ preventScroll: true });
   }
 }
 

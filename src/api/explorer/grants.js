@@ -4,10 +4,10 @@ import { get, me, send } from "./api.js";
 import { fill, h } from "./dom.js";
 import { command, dotted, href } from "./paths.js";
 import {
-  ask,
   button,
   choice,
   code,
+  confirm,
   empty,
   field,
   form,
@@ -104,9 +104,9 @@ export async function grantsTab(object, reload) {
   const known = me.privileges.includes("MANAGE") ? get("/principals") : { principals: [] };
   const [{ grants }, { principals }] = await Promise.all([get("/grants", { on }), known]);
   const revoke = (grant) =>
-    ask(
+    confirm(
       `Revoke ${grant.privilege} from ${grant.principal}?`,
-      h("p", {}, `On ${dotted(on)}, and all that is in it.`),
+      `On the ${object.kind} ${object.name}.`,
       "Revoke",
       async () => {
         await send("DELETE", "/grants", grant);
@@ -137,7 +137,9 @@ export async function grantsTab(object, reload) {
       { id: "principals" },
       principals.map(({ name }) => h("option", { value: name })),
     ),
-    grants.length ? list : empty("No grants", h("p", {}, "Only its owners can use it.")),
+    grants.length ? list : empty("No grants"),
+    object.owner &&
+      h("p", { class: "muted" }, `${object.owner} owns it, and so has every privilege on it but TABLE_REGISTER.`),
     answer,
     section(
       "Grant",

@@ -11,7 +11,7 @@ import { dotted, go, href } from "./paths.js";
 import { accessTab } from "./records.js";
 import { offerShare } from "./shares.js";
 import { mayCreateIn, mayRename, rename, treeChanged } from "./tree.js";
-import { ask, badge, button, count, field, link, loading, mono, toast } from "./widgets.js";
+import { ask, badge, button, confirm, count, field, link, loading, mono, toast } from "./widgets.js";
 
 const TABS = {
   contents: ["Contents", contentsTab],
@@ -124,7 +124,7 @@ function actions(object) {
 function askToDrop({ on, kind, has_table }) {
   const kept = has_table ? "It is kept under Dropped tables, unless undrop is switched off." : "Its grants go with it.";
   const warning = kind === "volume" ? "Its grants go with it. Its files stay where they are." : kept;
-  ask(`Drop ${dotted(on)}?`, h("p", {}, warning), "Drop", async () => {
+  confirm(`Drop ${dotted(on)}?`, warning, "Drop", async () => {
     await send("DELETE", "/objects", { on });
     toast(`Dropped ${dotted(on)}.`);
     go(href(on.slice(0, -1)));

@@ -42,7 +42,7 @@ function undrop({ id, dataset }) {
   const fields = ["Catalog", "Schema", "Name"].map((label, at) => field(label, at, { value: dataset[at] }));
   ask(`Undrop ${dotted(dataset)}`, [h("p", {}, "It comes back with its grants."), fields], "Undrop", async (names) => {
     const to = Object.values(names);
-    const isSame = to.every((name, at) => name === dataset[at]);
+    const isSame = to.every((name, at) => name === dataset[at].trim());
     const restored = await send("POST", `/dropped/${id}/undrop`, isSame ? {} : { to });
     toast(`${dotted(restored.dataset)} is back.`);
     go(href(restored.dataset));

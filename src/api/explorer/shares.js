@@ -4,7 +4,7 @@ import { get, me, send } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { dotted, go, href } from "./paths.js";
 import { treeChanged } from "./tree.js";
-import { ask, badge, button, empty, field, link, muted, section, table, time, toast } from "./widgets.js";
+import { ask, badge, button, confirm, empty, field, link, muted, section, table, time, toast } from "./widgets.js";
 
 export function offerShare({ on, name }) {
   const fields = [
@@ -35,8 +35,9 @@ function accept({ id, name }) {
   });
 }
 
-function end(verb, { id, name }, reload) {
-  ask(`${verb} ${name}?`, h("p", {}, "The recipient's schema goes, with its grants."), verb, async () => {
+function end(verb, { id, name, to, on }, reload) {
+  const here = on ? `The schema ${dotted(on)} goes, with its grants.` : "Only a new offer brings it back.";
+  confirm(`${verb} ${name}?`, to ? `${to} can no longer read it.` : here, verb, async () => {
     await send("DELETE", `/shares/${id}`);
     toast("The share has ended.");
     reload();

@@ -7,7 +7,7 @@ export function signInPage(reason, done) {
   const workspace = field("Workspace", "workspace", { value: lastWorkspace(), autofocus: true });
 
   async function submit(values) {
-    await signIn(Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.trim()])));
+    await signIn(values);
 
     done();
   }

@@ -43,7 +43,7 @@ function nameEditor(label, value, submit, close) {
       close();
     } else if (event.key === "Enter" && !event.isComposing && !input.readOnly) {
       input.readOnly = true;
-      await submit(input.value).then(close, (error) => fill(problem, error.message));
+      await submit(input.value.trim()).then(close, (error) => fill(problem, error.message));
       input.readOnly = false;
     }
   });

@@ -72,7 +72,7 @@ export function choice(label, name, options, chosen) {
   return h("label", {}, label, h("select", { name }, options.map(option)));
 }
 
-/** `submit` gets the fields' values by name. If it fails, they stay as they were typed. */
+/** `submit` gets the fields' values by name, trimmed. If it fails, they stay as they were typed. */
 export function form(fields, label, submit, ...more) {
   const problem = h("p", { class: "problem", role: "alert" });
   const buttons = h("div", { class: "buttons" }, h("button", { class: "primary" }, label), more);
@@ -85,7 +85,7 @@ export function form(fields, label, submit, ...more) {
     element.ariaBusy = "true";
     fill(problem);
     try {
-      await submit(Object.fromEntries(new FormData(element)));
+      await submit(Object.fromEntries([...new FormData(element)].map(([name, text]) => [name, text.trim()])));
     } catch (error) {
       fill(problem, error.message);
     }
@@ -100,6 +100,8 @@ export function ask(title, fields, label, submit) {
   const finish = async (values) => {
     await submit(values);
     dialog.close();
+    // The button that opened it may have gone with the change.
+    document.querySelector("main").focus({ preventScroll: true });
   };
   fill(
     dialog,
@@ -113,6 +115,14 @@ export function ask(title, fields, label, submit) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  return dialog;
+}
+
+/** Asks before something is taken away. Enter alone does not do it. */
+export function confirm(title, warning, label, act) {
+  const dialog = ask(title, h("p", {}, warning), label, act);
+  dialog.querySelector(".primary").classList.add("danger");
+  dialog.querySelector(".buttons > :last-child").focus();
 }
 
 /** `columns` maps each heading to the function that makes its cell. A heading that ends in `#` is over numbers. */

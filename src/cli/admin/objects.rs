@@ -67,7 +67,7 @@ impl Command for Objects {
                 }));
             }
             Self::Rename { object, name } => {
-                (Method::PATCH, json!({"on": object.0, "name": name}), format!("Renamed {object}."))
+                (Method::PATCH, json!({"on": object.0, "name": name}), format!("Renamed {object} to {name}."))
             }
             Self::Comment { object, text } => (
                 Method::PATCH,

@@ -133,7 +133,7 @@ impl Command for PolicyCommand {
             let [added, removed, unlisted] = ["added", "removed", "unlisted"].map(|key| rows(&difference[key]).len());
             print(&format!("{tense}: {added} added, {removed} removed."));
             if unlisted > 0 {
-                eprintln!("The workspace has {unlisted} more grants, which stay. --prune would remove them.");
+                eprintln!("Grants that the files do not list stay, unless --prune is given. There are {unlisted}.");
             }
         }))
     }

@@ -14,6 +14,7 @@ use super::ConfigFile;
 use super::object_path::ObjectPath;
 use super::output::{Exit, Output, print, progress};
 use crate::service::Gateway;
+use crate::service::fleet::Verdict;
 
 #[derive(Subcommand)]
 pub enum Fleet {
@@ -126,7 +127,13 @@ impl Fleet {
                 one.file
                     .open()
                     .await?
-                    .adopt(&one.workspace, mapping.as_deref(), &catalog, apply, &progress("adopting"))
+                    .adopt(
+                        &one.workspace,
+                        mapping.as_deref(),
+                        &catalog,
+                        apply,
+                        &progress(if apply { "adopting" } else { "planning" }),
+                    )
                     .await?
             }
             Self::Census { scope, apply } => {
@@ -141,12 +148,17 @@ impl Fleet {
                 scope.file.open().await?.check_pins(scope.workspace.as_deref(), &envs)?
             }
             Self::Consolidate { scope, to, apply } => {
-                scope
-                    .file
-                    .open()
-                    .await?
-                    .consolidate(scope.workspace.as_deref(), &to, apply, &progress("consolidating"))
-                    .await?
+                let (gateway, progress) =
+                    (scope.file.open().await?, progress(if apply { "consolidating" } else { "planning" }));
+                let findings = gateway.consolidate(scope.workspace.as_deref(), &to, apply, &progress).await?;
+                if findings.iter().any(|one| one.verdict == Verdict::CouldNotTell) {
+                    eprintln!(
+                        "This did not finish. Run the same command again once the upstream and the Index answer."
+                    );
+                } else if findings.iter().any(|one| one.verdict == Verdict::Done) {
+                    eprintln!("Upstream names have changed. Run `export` again.");
+                }
+                findings
             }
             Self::Repair(Repair::SortOrders { table, one, back_to, apply }) => {
                 one.file

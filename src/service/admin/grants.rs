@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Change, Grant, Privilege, Result, Snapshot};
-use crate::policy::{Access, roles};
+use crate::model::{Change, Error, Grant, Privilege, Result, Snapshot};
+use crate::policy::{Access, predicate, roles};
 use crate::service::{Call, Gateway};
 
 /// A grant as people write it.
@@ -24,10 +24,31 @@ impl GrantRequest {
     }
 }
 
+/// A workspace whose last manager steps down can be recovered only by someone who can open the Index.
+pub(super) fn refuse_lockout(access: &Access<'_>, changes: &[Change]) -> Result<()> {
+    let mut after = Snapshot::clone(access.snapshot);
+    for change in changes {
+        after.apply(change.clone());
+    }
+    let manages =
+        |snapshot| predicate::held(snapshot, &access.caller, access.workspace.into()).has(Privilege::Manage);
+    if manages(access.snapshot) && !manages(&after) {
+        return Err(Error::bad_request(format!(
+            "This would take MANAGE on the workspace from {}, who is asking. Keep that grant, or ask another manager",
+            access.caller.name
+        )));
+    }
+    Ok(())
+}
+
 impl Gateway {
     /// Gives a grant or takes it away. Doing either twice is no mistake.
     pub async fn set_grant(&self, call: &Call, request: &GrantRequest, present: bool) -> Result<()> {
-        self.change(call, |access| Ok((self.plan_grant(access, request, present)?, ()))).await
+        self.change(call, |access| {
+            let changes = self.plan_grant(access, request, present)?;
+            refuse_lockout(access, &changes).map(|()| (changes, ()))
+        })
+        .await
     }
 
     pub(super) fn plan_grant(

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::GrantRequest;
+use super::grants::refuse_lockout;
 use crate::model::{Change, Error, Grant, Privilege, Result, Snapshot};
-use crate::policy::{Access, predicate};
+use crate::policy::Access;
 use crate::service::decide::Plan;
 use crate::service::{Call, Gateway};
 
@@ -99,16 +100,8 @@ impl Gateway {
         if !policy.prune {
             return Ok((changes, Difference { added, removed: Vec::new(), unlisted }));
         }
-        for removal in current.difference(&wanted).cloned().map(Change::RemoveGrant) {
-            after.apply(removal.clone());
-            changes.push(removal);
-        }
-        if !predicate::held(&after, &access.caller, access.workspace.into()).has(Privilege::Manage) {
-            let name = &access.caller.name;
-            return Err(Error::bad_request(format!(
-                "Pruning would take MANAGE on the workspace from {name}, who is applying it. List that grant"
-            )));
-        }
+        changes.extend(current.difference(&wanted).cloned().map(Change::RemoveGrant));
+        refuse_lockout(access, &changes)?;
         Ok((changes, Difference { added, removed: unlisted, unlisted: Vec::new() }))
     }
 }

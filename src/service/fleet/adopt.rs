@@ -38,7 +38,7 @@ struct Candidate {
 }
 
 /// The id in a name of the form `ds_<hex>`.
-fn id_in(name: &str) -> Option<ObjectId> {
+pub(super) fn id_in(name: &str) -> Option<ObjectId> {
     name.strip_prefix("ds_")?
         .parse()
         .ok()
@@ -63,6 +63,13 @@ impl Gateway {
     ) -> Result<Vec<Finding>> {
         let workspace = workspace_named(&self.index.snapshot(), workspace)?.clone();
         let (candidates, mut findings) = self.candidates(&workspace, mapping, catalog).await?;
+        if candidates.is_empty() && findings.is_empty() && mapping.is_none() {
+            findings.push(Finding::new(
+                Verdict::Note,
+                "empty",
+                format!("the warehouse {} has no tables", workspace.warehouse),
+            ));
+        }
         // A plan is tried out on a copy, so that it finds the collisions that applying it would.
         let mut draft = Snapshot::clone(&self.index.snapshot());
         for (done, candidate) in (1..).zip(&candidates) {

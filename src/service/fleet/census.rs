@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, stream};
 
+use super::adopt::id_in;
 use super::{AT_ONCE, Finding, Progress, Verdict, retried, why, workspaces};
 use crate::config::is_env_token;
-use crate::model::{Kind, Millis, Result, State, fold};
+use crate::model::{Dataset, Kind, Millis, Pin, Result, State, fold};
 use crate::policy::Permit;
 use crate::service::Gateway;
 use crate::upstream::Presence;
@@ -52,7 +53,7 @@ impl Gateway {
                         if now.state.has_table()
                             && super::physical(now) == super::physical(permit.dataset()) =>
                     {
-                        vec![Finding::new(Verdict::Wrong, "absent", "the upstream does not have it")]
+                        vec![self.account_for(permit).await]
                     }
                     _ => vec![Finding::new(
                         Verdict::Note,
@@ -62,6 +63,24 @@ impl Gateway {
                 }
             }
         }
+    }
+
+    /// A `consolidate` that was cut off may have renamed a table without pinning it.
+    async fn account_for(&self, absent: &Permit) -> Finding {
+        for env in USUAL_ENVS.into_iter().chain([self.config.env.as_str()]) {
+            let moved = Dataset { pin: Pin::in_env(env), ..Dataset::clone(absent.dataset()) };
+            if let Presence::Present(_) = self.upstream.find(&absent.following(moved.into())).await {
+                let detail = format!(
+                    "it is in {env} and not yet pinned there; run `consolidate --to {env} --apply` again"
+                );
+                return Finding::new(Verdict::Wrong, "half moved", detail);
+            }
+        }
+        Finding::new(
+            Verdict::Wrong,
+            "absent",
+            "the upstream does not have it; if a `consolidate` was cut off, run it again",
+        )
     }
 
     async fn inspect(&self, permit: &Permit, reply: &Reply, mend: bool) -> Result<Vec<Finding>> {
@@ -101,7 +120,7 @@ impl Gateway {
             let (verdict, when) = if recent {
                 (Verdict::Wrong, "went around icefront")
             } else {
-                (Verdict::Note, "are older than its ledger")
+                (Verdict::Note, "came before its adoption or the ledger's retention")
             };
             Finding::new(
                 verdict,
@@ -144,14 +163,11 @@ impl Gateway {
             [&snapshot, &self.index.snapshot()].into_iter().flat_map(|one| pins(one)).collect();
         for (warehouse, namespace, kind, name) in listed {
             if !pinned.contains(&(warehouse.clone(), namespace.clone(), name.clone())) {
-                findings.push(
-                    Finding::new(
-                        Verdict::Wrong,
-                        "no dataset",
-                        format!("no dataset has this {kind}; `adopt` can register it"),
-                    )
-                    .at(namespace, &name),
-                );
+                let detail = match id_in(&name).and_then(|id| snapshot.dataset(id)) {
+                    Some(_) => "the dataset with this id is pinned elsewhere; see its own finding".to_owned(),
+                    None => format!("no dataset has this {kind}; `adopt` can register it"),
+                };
+                findings.push(Finding::new(Verdict::Wrong, "no dataset", detail).at(namespace, &name));
             }
         }
         Ok(findings)
