@@ -46,7 +46,16 @@ def gateway_with(bench: Bench, upstream: str, datasets: int) -> servers.Gateway:
 def run(bench: Bench) -> None:
     upstream = servers.static_upstream(bench)
     small, middle, large = (gateway_with(bench, upstream, count) for count in (1000, 100_000, 1_000_000))
-    report("start-up", "s", ("1,000,000", large.start_seconds), ("100,000", middle.start_seconds))
+
+    def start_another(datasets: int) -> float:
+        replica = servers.icefront(bench, str(datasets), upstream)
+        replica.process.stop()
+        return replica.start_seconds
+
+    slow, quick = map(
+        statistics.median, bench.in_turn(partial(start_another, 1_000_000), partial(start_another, 100_000))
+    )
+    report("start-up: median", "s", ("1,000,000", slow), ("100,000", quick))
     growth = large.process.resident_bytes() - small.process.resident_bytes()
     print(f"  memory: {growth / 999_000:.0f} bytes a dataset, with one grant for every ten")
 

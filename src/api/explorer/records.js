@@ -77,8 +77,10 @@ export async function unsettledPage(reload) {
     return forManagers("The ledger is for managers", "workspace");
   }
   const columns = {
-    Since: (commit) => time(commit.created_at),
-    Table: (commit) => (commit.dataset ? link(commit.dataset) : muted("gone")),
+    Table: (commit) => [
+      commit.dataset ? link(commit.dataset) : muted("gone"),
+      h("div", { class: "muted" }, time(commit.created_at)),
+    ],
     Change: (commit) => commit.change,
     Person: (commit) => commit.opener,
     Operation: (commit) => mono(commit.operation_id),
