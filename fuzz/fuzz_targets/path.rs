@@ -8,7 +8,7 @@ use icefront::wire::path::{Query, decode, encode};
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(route) = Route::find(&http::Method::GET, text) {
         let params = Params { route, path: text };
-        let _ = (params.ident(), params.dataset_id(), params.text("{workspace}"));
+        let _ = (params.ident(), params.id(), params.text("{workspace}"));
     }
     let _ = (Query(text).get("parent"), Query(text).flag("purgeRequested"));
 

@@ -245,20 +245,31 @@ fn read_query(query: &str) -> Result<BTreeMap<String, String>> {
     Ok(parameters)
 }
 
+fn is_utf8(encoding: impl AsRef<[u8]>) -> bool {
+    encoding.as_ref().eq_ignore_ascii_case(b"utf-8")
+}
+
 /// The keys of a `DeleteObjects` body. Comments, CDATA and unknown elements could hide one, and are refused.
 fn keys_to_delete(xml: &str) -> Result<Vec<String>> {
     const MAX_KEYS: usize = 1000;
     let odd = || refuse("its body is not a plain list of up to 1,000 keys to delete");
     let mut reader = quick_xml::Reader::from_str(xml);
     let (mut open, mut keys) = (Vec::<String>::new(), Vec::new());
+    let at = |offset: u64| usize::try_from(offset).unwrap_or(usize::MAX);
     loop {
-        match reader.read_event().map_err(|_| odd())? {
+        let start = at(reader.buffer_position());
+        let event = reader.read_event().map_err(|_| odd())?;
+        let raw = xml.get(start..at(reader.buffer_position())).ok_or_else(odd)?;
+        // A store may end a quoted attribute or a declaration elsewhere, and find elements in it.
+        if raw.matches(['<', '>']).count() > 2 {
+            return Err(odd());
+        }
+        match event {
             Event::Start(tag) => {
                 let name = String::from_utf8_lossy(tag.name().as_ref().as_ref()).into_owned();
                 match (open.last().map(String::as_str), name.as_str()) {
                     (Some("Object"), "Key") if keys.len() < MAX_KEYS => {
                         let span = reader.read_to_end(tag.name()).map_err(|_| odd())?;
-                        let at = |offset: u64| usize::try_from(offset).unwrap_or(usize::MAX);
                         let text = xml.get(at(span.start)..at(span.end)).filter(|text| !text.contains('<'));
                         keys.push(
                             quick_xml::escape::unescape(text.ok_or_else(odd)?)
@@ -271,7 +282,9 @@ fn keys_to_delete(xml: &str) -> Result<Vec<String>> {
                 }
             }
             Event::End(_) => drop(open.pop()),
-            Event::Decl(_) | Event::Text(_) => {}
+            Event::Decl(declared)
+                if declared.encoding().is_none_or(|name| name.is_ok_and(|name| is_utf8(name.as_ref()))) => {}
+            Event::Text(_) => {}
             Event::Eof if open.is_empty() && !keys.is_empty() && xml.starts_with('<') => return Ok(keys),
             _ => return Err(odd()),
         }

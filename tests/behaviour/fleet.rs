@@ -65,8 +65,9 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
         .unwrap();
     gate.reached().await;
     killed.kill().unwrap();
-    killed.wait().unwrap(); world.behind.heal();
-assert!(world.run("census").await.exits(1).output.contains("1 half moved"));
+    killed.wait().unwrap();
+    world.behind.heal();
+    assert!(world.run("census").await.exits(1).output.contains("1 half moved"));
 
     // The upstream goes dark, just after it has acted.
     let mut renames = 0;

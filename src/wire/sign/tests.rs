@@ -67,6 +67,13 @@ fn what_could_reach_further_than_it_seems_is_refused() {
         ("POST", "/lake?delete", &deleting("<Object><Key>t/a<![CDATA[/../../u]]></Key></Object>")),
         ("POST", "/lake?delete", &deleting("<Object><Key>t/a</Key><x:Key>u/c</x:Key></Object>")),
         ("POST", "/lake?delete", &deleting("<Object><Key>t/&#46;&#46;/u</Key></Object>")),
+        (
+            "POST",
+            "/lake?delete",
+            &deleting("<Object a='><Key>u/c</Key></Object><Object b='><Key>t/a</Key></Object>"),
+        ),
+        ("POST", "/lake?delete", &declaring("version='1.0' encoding='UTF-7'")),
+        ("POST", "/lake?delete", &declaring("version='><Delete><Object><Key>u/c</Key></Object></Delete><'")),
         ("PUT", "/lake/t/x", &json!({"headers": {"x-amz-acl": ["public-read"]}})),
         ("PUT", "/lake/t/x", &json!({"headers": {"x-amz-copy-source": ["lake/t/a", "lake/u/b"]}})),
         ("PUT", "/lake/t/x", &json!({"headers": {"x-amz-meta-a": ["1\nx-amz-acl:public-read"]}})),
@@ -74,4 +81,9 @@ fn what_could_reach_further_than_it_seems_is_refused() {
     ] {
         assert!(local(method, path, more).is_err(), "{method} {path} {more}");
     }
+    assert!(local("POST", "/lake?delete", &declaring(r#"version="1.0" encoding="UTF-8""#)).is_ok());
+}
+
+fn declaring(attributes: &str) -> serde_json::Value {
+    json!({"body": format!("<?xml {attributes}?><Delete><Object><Key>t/a</Key></Object></Delete>")})
 }
