@@ -12,7 +12,7 @@ use sqlx::AnyConnection;
 use super::sql::{Row, int, query, text};
 use super::tables::SYNCED;
 use super::{Index, failed};
-use crate::model::{Millis, Result, Snapshot};
+use crate::model::{Change, Millis, Result, Snapshot};
 use crate::telemetry::{METRICS, Wait};
 
 /// Loading everything takes as long as the Index is large, and is not held to the time-out of a query.
@@ -127,9 +127,18 @@ impl Index {
         let mut snapshot = Snapshot::default();
         snapshot.version = version;
         for table in SYNCED {
-            let mut rows = query(&table.select(table.in_snapshot), []).fetch(&mut *reading);
+            let (mut rows, mut datasets) =
+                (query(&table.select(table.in_snapshot), []).fetch(&mut *reading), Vec::new());
             while let Some(row) = rows.try_next().await? {
-                snapshot.apply((table.read)(&Row(row))?);
+                match (table.read)(&Row(row))? {
+                    Change::Dataset(dataset) => datasets.push((dataset.id, dataset)),
+                    other => snapshot.apply(other),
+                }
+            }
+            // In the order of their ids, each goes beside the one before, in a part of the maps that is still in the cache.
+            datasets.sort_unstable_by_key(|(id, _)| *id);
+            for (_, dataset) in datasets {
+                snapshot.apply(Change::Dataset(dataset));
             }
         }
         reading.commit().await?;

@@ -44,6 +44,18 @@ impl<'a> Access<'a> {
         Box::new(rest.map(|(_, child)| child).filter(|child| self.sees(*child)))
     }
 
+    /// What the caller may see in a container, of those whose names' keys pass a test.
+    pub fn children_where<'s>(
+        &'s self,
+        parent: &'a Arc<Container>,
+        test: impl Fn(&str) -> bool + 's,
+    ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
+        if self.held(parent).has(Privilege::Browse) && self.snapshot.share_at(parent.id).is_none() {
+            return Box::new(self.snapshot.children_where(parent, test).filter(|child| self.sees(*child)));
+        }
+        Box::new(self.children(parent, None).filter(move |child| test(child.name().key().as_str())))
+    }
+
     /// The dropped datasets that the caller manages.
     pub fn dropped(&self) -> impl Iterator<Item = &'a Arc<Dataset>> {
         let unsettled = self.snapshot.unsettled().map(|(_, dataset)| dataset);

@@ -91,6 +91,18 @@ impl Snapshot {
         self.child_ids(parent.id, after).filter_map(move |id| self.child_of(level, id))
     }
 
+    /// Those whose keys pass a test. The others are never looked up, which is what would take the time.
+    pub fn children_where<'a>(
+        &'a self,
+        parent: &'a Container,
+        test: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = Object<'a>> {
+        let names = self.children.get(&parent.id).into_iter().flatten();
+        names
+            .filter(move |(key, _)| test(key.as_str()))
+            .filter_map(|(_, id)| self.child_of(parent.level, *id))
+    }
+
     fn child_id(&self, parent: ObjectId, name: &str) -> Option<ObjectId> {
         self.children.get(&parent)?.get(&*fold(name)).copied()
     }

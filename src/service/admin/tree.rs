@@ -94,14 +94,14 @@ struct Search<'t> {
 impl Search<'_> {
     /// Stops at one past the limit.
     fn descend<'a>(&mut self, access: &Access<'a>, parent: &'a Arc<Container>, above: &str) {
-        for child in access.children(parent, None) {
+        let (text, has_dot) = (self.text, self.text.contains('.'));
+        let matches = |key: &str| key.contains(text) || (has_dot && [above, key].concat().contains(text));
+        for child in access.children_where(parent, |key| parent.level != Level::Schema || matches(key)) {
             if self.found.len() > self.limit {
                 return;
             }
             let name = fold(child.name().as_str());
-            if name.contains(self.text)
-                || (self.text.contains('.') && [above, &name].concat().contains(self.text))
-            {
+            if matches(&name) {
                 let mut found = node(access, child);
                 found["on"] = access.snapshot.path_in(parent, child.name()).into();
                 self.found.push(found);
