@@ -89,7 +89,10 @@ impl User {
 
     async fn create(&self, table: Table) -> Result<()> {
         for (_, comment, columns) in TABLES.iter().filter(|(known, ..)| *known == table) {
-            let field = |(id, [name, kind, doc]): (i32, &[&str; 3])| json!({"id": id, "name": name, "type": kind, "required": id == 1, "doc": doc});
+            let field = |(id, [name, kind, doc]): (i32, &[&str; 3])| {
+                let required = id == 1;
+                json!({"id": id, "name": name, "type": kind, "required": required, "doc": doc})
+            };
             let schema =
                 json!({"type": "struct", "fields": (1..).zip(*columns).map(field).collect::<Value>()});
             let body = json!({"name": table[2], "schema": schema, "properties": {"comment": comment}});
@@ -147,7 +150,9 @@ pub async fn fill(gateway: &Gateway, uri: &str, admin: &Login) -> Result<()> {
     admin.post("/credentials", json!({"name": "crm", "secret": "vault:kv/crm"})).await?;
     let crm = json!({"name": "crm", "system": "postgresql", "address": "crm.example.com:5432/crm", "credential": "crm"});
     admin.post("/connections", crm).await?;
-    let receipts = json!({"on": ["main", "shop", "receipts"], "location": "s3://example/receipts", "comment": "One PDF for each order"});
+    let receipts = json!({
+        "on": ["main", "shop", "receipts"], "location": "s3://example/receipts", "comment": "One PDF for each order",
+    });
     admin.post("/volumes", receipts).await?;
 
     let (main, crm): (&[&str], &[&str]) = (&["main"], &["connection/crm"]);

@@ -49,6 +49,10 @@ pub fn check_chosen(
     location: &Location,
 ) -> Result<()> {
     let (access, own) = (acting.access, schema.and_then(|schema| schema.location()));
+    let area = external_location(access.snapshot, access.workspace.id, location);
+    // A schema's location that is around an external location gives no right to that one's credential.
+    let bounds = area.as_ref().ok().copied().flatten().and_then(|area| area.location());
+    let own = own.filter(|own| bounds.is_none_or(|bounds| bounds.contains(own)));
     if !own.is_some_and(|own| own != *location && own.contains(location)) {
         acting.require(chosen_on(access, location, on), Privilege::Register).map_err(|lack| {
             let advice =
@@ -56,7 +60,7 @@ pub fn check_chosen(
             Error::forbidden(format!("{lack}, which it takes to choose the location {location}. {advice}"))
         })?;
     }
-    external_location(access.snapshot, access.workspace.id, location).map(drop)
+    area.map(drop)
 }
 
 fn has_schema_inside(object: Object<'_>, location: &Location) -> bool {

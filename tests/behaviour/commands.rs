@@ -85,7 +85,7 @@ async fn a_new_workspace_gets_its_warehouse_from_the_template() {
     );
 
     // A workspace whose admin has lost its grant is not lost.
-    world.admin.revoke("admin", "admin", &[]).await.is(204);
+    world.principal("other", &[("MANAGE", &[])]).await.revoke("admin", "admin", &[]).await.is(204);
     let credentials = serde_json::from_str(&run("", &["admin", "acme", "--json"]).await.1).unwrap();
     world.admin.logged_in(credentials).await.get("@/principals").await.is(200);
 }

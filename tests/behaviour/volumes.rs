@@ -192,7 +192,9 @@ async fn a_schemas_location_cannot_be_taken_from_it() {
     external_location(admin, "part", &format!("{location}/part"), &role)
         .await
         .refused(400, "inside a volume");
-    external_location(admin, "area", "s3://lake/day_key=7", &role).await.is(201);
+    external_location(admin, "area", "s3://lake/day_key=7/sales/vault", &role).await.is(201);
+    let user = world.principal("user", &[("editor", SALES)]).await;
+    user.volume("v", "s3://lake/day_key=7/sales/vault/v").await.refused(403, "TABLE_REGISTER");
 }
 
 #[tokio::test]

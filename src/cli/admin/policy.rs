@@ -125,15 +125,23 @@ impl Command for PolicyCommand {
         };
         let difference = remote.admin(Method::POST, path, json!(Policy { grants, prune: *prune })).await?;
         Ok(output.show(&difference, |difference| {
-            let marked = |(key, change)| rows(&difference[key]).iter().map(move |grant| json!({"change": change, "principal": grant["principal"], "privilege": grant["privilege"], "on": grant["on"]}));
-            let changes: Vec<_> = [("added", "add"), ("removed", "remove")].into_iter().flat_map(marked).collect();
+            let mut changes = Vec::new();
+            for (key, change) in [("added", "add"), ("removed", "remove")] {
+                for mut grant in rows(&difference[key]).to_vec() {
+                    grant["change"] = change.into();
+                    changes.push(grant);
+                }
+            }
             if !changes.is_empty() {
                 table(&changes, &["change", "principal", "privilege", "on"]);
             }
-            let [added, removed, unlisted] = ["added", "removed", "unlisted"].map(|key| rows(&difference[key]).len());
+            let [added, removed, unlisted] =
+                ["added", "removed", "unlisted"].map(|key| rows(&difference[key]).len());
             print(&format!("{tense}: {added} added, {removed} removed."));
             if unlisted > 0 {
-                eprintln!("Grants that the files do not list stay, unless --prune is given. There are {unlisted}.");
+                eprintln!(
+                    "Grants that the files do not list stay, unless --prune is given. There are {unlisted}."
+                );
             }
         }))
     }

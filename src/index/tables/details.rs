@@ -7,7 +7,8 @@ use crate::model::{Dataset, Details, Millis, ObjectId, Result, Totals};
 /// By dataset. A manager's comment has taken the place of the table's own.
 pub type StoredDetails = HashMap<ObjectId, Details>;
 
-const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes FROM dataset_details";
+const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes \
+    FROM dataset_details";
 
 fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
     let details = Details {
@@ -35,7 +36,8 @@ impl Index {
 
     /// In one transaction, however many there are.
     pub async fn store_totals(&self, all: &HashMap<ObjectId, (Totals, Millis)>) -> Result<()> {
-        let update = "UPDATE dataset_details SET row_count = $1, size_bytes = $2, counted_at = $3 WHERE dataset_id = $4 AND counted_at <= $3";
+        let update = "UPDATE dataset_details SET row_count = $1, size_bytes = $2, counted_at = $3 \
+            WHERE dataset_id = $4 AND counted_at <= $3";
         // In one order, so that two replicas cannot wait for each other's rows.
         let mut all: Vec<_> = all.iter().collect();
         all.sort_by_key(|(dataset, _)| **dataset);

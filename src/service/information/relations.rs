@@ -12,7 +12,13 @@ use crate::wire::columns::{Column, sql_type};
 use crate::wire::json::to_json;
 
 text_enum! {
-    Relation { Columns = "columns", Schemata = "schemata", TablePrivileges = "table_privileges", Tables = "tables", Views = "views" }
+    Relation {
+        Columns = "columns",
+        Schemata = "schemata",
+        TablePrivileges = "table_privileges",
+        Tables = "tables",
+        Views = "views",
+    }
 }
 
 const NUMBERS: &[&str] = &[

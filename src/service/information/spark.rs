@@ -20,7 +20,10 @@ pub fn view(ident: &Ident, rows: &Rows) -> Result<String> {
             ident.name.to_lowercase()
         )));
     }
-    let field = |(id, name): (i32, &&str)| json!({"id": id, "name": name, "required": false, "type": if Rows::is_number(name) { "long" } else { "string" }});
+    let field = |(id, name): (i32, &&str)| {
+        let kind = if Rows::is_number(name) { "long" } else { "string" };
+        json!({"id": id, "name": name, "required": false, "type": kind})
+    };
     let (location, now) = ("icefront://information_schema", Millis::now().0);
     let version = json!({
         "version-id": 1, "schema-id": 0, "timestamp-ms": now, "summary": {"engine-name": "icefront"},
