@@ -12,7 +12,11 @@ use self::worker::{Claim, Worker};
 use crate::support::*;
 
 const WORKERS: u64 = 8;
-const TABLES: usize = 24;
+
+/// A commit costs as much as its table has snapshots, so a longer run spreads over more tables.
+fn tables(operations: i64) -> i64 {
+    24.max(operations / 100)
+}
 
 struct Run {
     operations: i64,
@@ -45,7 +49,7 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
 async fn run(run: Run) -> Vec<String> {
     let mut world =
         World::with(&[("commits.wait", "1s"), ("upstream.timeout", "5s"), ("index.timeout", "2s")]).await;
-    for n in 0..TABLES {
+    for n in 0..tables(run.operations) {
         while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
     }
     let spark =

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use super::TABLES;
+use super::tables;
 use crate::support::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,12 +57,12 @@ impl Worker {
             if n >= operations {
                 return self.claims;
             }
-            let (name, label) = (format!("t{}", self.random.usize(..TABLES)), format!("job-{n}"));
+            let (name, label) = (format!("t{}", self.random.i64(0..tables(operations))), format!("job-{n}"));
             let client = self.user.with("x-carbon-operation-id", &label);
             match self.random.u32(..100) {
                 0..35 => drop(self.append(&client, &[name], n, &label).await),
                 35..50 => {
-                    let other = format!("t{}", self.random.usize(..TABLES));
+                    let other = format!("t{}", self.random.i64(0..tables(operations)));
                     self.append(&client, &[name, other], n, &label).await;
                 }
                 50..62 => self.append_by_spark(name, n).await,
