@@ -85,6 +85,12 @@ impl Container {
         })
     }
 
+    /// Where a new dataset or volume goes if its creator chooses no place, in the spelling of this schema's location.
+    pub fn folder_for(&self, id: ObjectId) -> Option<String> {
+        let area = self.properties.get(Self::LOCATION)?;
+        Some(format!("{}/{}", area.trim_end_matches('/'), id.0))
+    }
+
     /// Where this schema's datasets live, if it says so.
     pub fn location(&self) -> Option<Location> {
         Location::parse(self.properties.get(Self::LOCATION)?).ok()

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::objects::{check_comment, refuse_sibling};
 use super::tree::node;
 use crate::model::{
-    Authority, Caller, Change, Container, Definition, Error, ErrorKind, Ident, Location, Object, ObjectId,
-    Privilege, Resource, ResourceKind, Result,
+    Authority, Caller, Change, Definition, Error, ErrorKind, Ident, Location, Object, ObjectId, Privilege,
+    Resource, ResourceKind, Result,
 };
 use crate::policy::{Access, areas, references};
 use crate::service::decide::{Plan, enrolment};
@@ -115,8 +115,7 @@ impl Gateway {
             let acting = access.acting_in(schema, &ident.name)?;
             acting.require(schema, Privilege::Create)?;
             refuse_sibling(access, schema.id, &name, id)?;
-            let area = schema.properties.get(Container::LOCATION);
-            let default = area.map(|area| format!("{}/{}", area.trim_end_matches('/'), id.0));
+            let default = schema.folder_for(id);
             let location = request.location.as_ref().or(default.as_ref());
             let location = Location::chosen(location.ok_or_else(|| {
                 Error::bad_request(

@@ -85,8 +85,7 @@ impl Gateway {
         }
 
         guards::refuse_steering(request.properties.keys().map(String::as_str))?;
-        let area = schema.properties.get(Container::LOCATION).filter(|_| request.location.is_none());
-        let location = area.map(|area| format!("{}/{}", area.trim_end_matches('/'), newborn.id.0));
+        let location = schema.folder_for(newborn.id).filter(|_| request.location.is_none());
         let named =
             request.location.iter().chain(&location).cloned().chain(path_properties(&request.properties));
         let claimed = guards::new_locations(&acting, &newborn, &named.collect::<Vec<_>>())?;
