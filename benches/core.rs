@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use icefront::model::{
-    Caller, Change, Container, Dataset, Grant, Ident, Kind, Location, Millis, Name, ObjectId, Pin,
-    PrincipalId, Properties, Snapshot, State,
+    Caller, Change, Container, Dataset, Grant, Ident, Kind, Location, Millis, Name, ObjectId, UpstreamName,
+    PrincipalId, Properties, IndexSnapshot, Lifecycle,
 };
 use icefront::policy::predicate;
 use icefront::wire::commit::{self, Shape};
@@ -45,7 +45,7 @@ fn splice(criterion: &mut Criterion) {
 }
 
 /// One schema of `count` datasets, with a grant on every tenth. Returns one in the middle, and its grantee.
-fn index_of(count: usize) -> (Snapshot, Arc<Dataset>, Caller) {
+fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
     let workspace = Container::workspace(ObjectId::generate(), "acme", None).unwrap();
     let catalog = workspace.child("main", PrincipalId::NONE, Properties::new()).unwrap();
     let schema = catalog.child("sales", PrincipalId::NONE, Properties::new()).unwrap();
@@ -55,7 +55,7 @@ fn index_of(count: usize) -> (Snapshot, Arc<Dataset>, Caller) {
         name: "ann".into(),
         groups: Vec::new(),
     };
-    let (mut snapshot, owner, mut middle) = (Snapshot::default(), PrincipalId::generate(), None);
+    let (mut snapshot, owner, mut middle) = (IndexSnapshot::default(), PrincipalId::generate(), None);
     for n in 0..count {
         let id = ObjectId::generate();
         let dataset = Arc::new(Dataset {
@@ -66,11 +66,10 @@ fn index_of(count: usize) -> (Snapshot, Arc<Dataset>, Caller) {
             name: Name::new(&format!("table_{n}")).unwrap(),
             kind: Kind::Table,
             owner,
-            born_in: None,
-            pin: Pin::in_env("prod"),
+            created_under: None,
+            upstream: UpstreamName::in_env("prod"),
             locations: [Location::parse(&format!("s3://lake/{}", id.0)).unwrap()].into(),
-            state: State::Active,
-            pending: None,
+            lifecycle: Lifecycle::Active,
             created_at: Millis::now(),
         });
         middle = middle.or(Some(dataset.clone()).filter(|_| n == count / 2));

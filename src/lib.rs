@@ -7,16 +7,23 @@
 #![doc(hidden)]
 
 pub mod api;
+pub mod app;
 pub mod auth;
+pub mod authorize;
 pub mod cli;
+pub mod commit;
 pub mod config;
+pub mod datasets;
 #[cfg(feature = "embedded")]
 pub mod embedded;
+pub mod fleet;
+pub mod governance;
 pub mod index;
+pub mod load;
 pub mod model;
 pub mod policy;
 pub mod server;
-pub mod service;
+pub mod storage;
 pub mod telemetry;
 pub mod upstream;
 pub mod wire;

@@ -1,16 +1,17 @@
-//! What a request may cost before it is worked on: its body, and its place among the requests in flight.
+//! What a request may cost before it is worked on: its body, and its slot among the requests in flight.
 
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::config::{self, Limits};
+use crate::config::{
+    Limits, {self},
+};
 use crate::model::{Error, ErrorKind, Result};
 use crate::telemetry::{METRICS, Wait};
 
@@ -26,32 +27,29 @@ const SMALL_BODY: usize = 64 << 10;
 /// Anyone may send a token request, so those get little room, and none of the others'.
 const MAX_FORM: usize = 16 << 10;
 const FORMS_IN_FLIGHT: usize = 4 << 20;
-const SPARE_PLACES: usize = 64;
 
 pub struct Admission {
     limits: Limits,
     bytes: Arc<Semaphore>,
     form_bytes: Arc<Semaphore>,
-    /// Room for commits that would be shed, while they are checked for being resends.
-    spare_requests: Arc<Semaphore>,
-    spare_bytes: Arc<Semaphore>,
 }
 
-/// A request's place among those in flight.
-pub struct Place {
+/// A request's slot among those in flight.
+pub struct Slot {
     peer: Arc<Peer>,
     _spare: Option<OwnedSemaphorePermit>,
 }
 
-impl Place {
-    fn new(peer: &Arc<Peer>, spare: Option<OwnedSemaphorePermit>) -> Self {
+impl Slot {
+    /// With `spare`, it is beyond the limit, in room that was taken from a reserve.
+    pub fn new(peer: &Arc<Peer>, spare: Option<OwnedSemaphorePermit>) -> Self {
         peer.working.fetch_add(1, Ordering::Relaxed);
         METRICS.requests_in_flight.inc();
         Self { peer: peer.clone(), _spare: spare }
     }
 }
 
-impl Drop for Place {
+impl Drop for Slot {
     fn drop(&mut self) {
         self.peer.working.fetch_sub(1, Ordering::Relaxed);
         METRICS.requests_in_flight.dec();
@@ -96,25 +94,18 @@ impl Admission {
         Self {
             bytes: semaphore(config::bytes(limits.bytes_in_flight)),
             form_bytes: semaphore(FORMS_IN_FLIGHT),
-            spare_requests: semaphore(SPARE_PLACES),
-            spare_bytes: semaphore(config::bytes(limits.request_body)),
+
             limits: limits.clone(),
         }
     }
 
     /// Taken only once the body is in, so that a slow client holds none.
-    pub fn place(&self, peer: &Arc<Peer>) -> Result<Place> {
-        let place = Place::new(peer, None);
+    pub fn slot(&self, peer: &Arc<Peer>) -> Result<Slot> {
+        let slot = Slot::new(peer, None);
         // The gauge is the count, so that a request touches one shared counter and not two.
         let fits = usize::try_from(METRICS.requests_in_flight.get())
             .is_ok_and(|count| count <= self.limits.requests_in_flight);
-        if fits { Ok(place) } else { Err(busy("requests_in_flight")) }
-    }
-
-    pub async fn spare_place(&self, peer: &Arc<Peer>) -> Option<Place> {
-        let permit =
-            tokio::time::timeout(Duration::from_secs(2), self.spare_requests.clone().acquire_owned());
-        Some(Place::new(peer, Some(permit.await.ok()?.ok()?)))
+        if fits { Ok(slot) } else { Err(busy("requests_in_flight")) }
     }
 
     pub async fn read_form(&self, body: Incoming) -> Result<Bytes> {
@@ -122,10 +113,13 @@ impl Admission {
         Ok(Bytes::from_owner(counted))
     }
 
-    /// A commit is read even when the budget is spent. It then comes with the refusal that is due unless it is
-    /// a resend.
-    pub async fn read_body(&self, body: Incoming, is_commit: bool) -> Result<(Bytes, Option<Error>)> {
-        let budgets = &[&self.bytes, &self.spare_bytes][..=usize::from(is_commit)];
+    /// With a `reserve`, a body is read even when the budget is spent. It then comes with the refusal that is due.
+    pub async fn read_body(
+        &self,
+        body: Incoming,
+        reserve: Option<&Arc<Semaphore>>,
+    ) -> Result<(Bytes, Option<Error>)> {
+        let budgets = &std::iter::once(&self.bytes).chain(reserve).collect::<Vec<_>>();
         let counted =
             self.read(body, config::bytes(self.limits.request_body), "limits.request_body", budgets).await?;
         let shed = counted.shares[1].is_some().then(|| busy("bytes_in_flight"));

@@ -1,6 +1,6 @@
 //! HTTP in and out, with no rules: a request becomes a [`Call`], and a result becomes a response.
 
-mod admin;
+pub mod admin;
 mod admission;
 pub mod explorer;
 mod iceberg;
@@ -11,20 +11,20 @@ pub mod route;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use admission::Peer;
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, CONTENT_ENCODING};
 use http::{HeaderMap, HeaderName, StatusCode, request};
 use hyper::body::Incoming;
-
-pub use admission::Peer;
 pub use response::Response;
 
-use self::admission::{Admission, Place};
+use self::admission::{Admission, Slot};
 use self::route::{Iceberg, Open, Params, Route};
-
-use crate::model::{Error, ErrorKind, Identity, Kind, Millis, OperationId, Result};
+use crate::app::Components;
+use crate::authorize::Call;
+use crate::commit::Commits;
+use crate::model::{Error, ErrorKind, Identity, Kind, OperationId, Result};
 use crate::policy::Scope;
-use crate::service::{Call, Gateway};
 use crate::telemetry::Trace;
 use crate::wire::json::Body;
 use crate::wire::path::Query;
@@ -32,7 +32,7 @@ use crate::wire::path::Query;
 pub type Request = http::Request<Incoming>;
 
 pub struct Api {
-    pub gateway: Arc<Gateway>,
+    pub components: Arc<Components>,
     /// Goes off first in a shutdown, so that a load balancer can turn away before connections close.
     pub accepting: AtomicBool,
     admission: Admission,
@@ -42,7 +42,7 @@ pub struct Api {
 }
 
 /// What a handler is given.
-struct Asked<'a> {
+struct RouteInput<'a> {
     call: &'a Call,
     params: Params<'a>,
     query: Query<'a>,
@@ -50,13 +50,13 @@ struct Asked<'a> {
 }
 
 impl Api {
-    pub fn new(gateway: Arc<Gateway>) -> anyhow::Result<Self> {
+    pub fn new(components: Arc<Components>) -> anyhow::Result<Self> {
         Ok(Self {
             accepting: AtomicBool::new(true),
             writers: tokio::runtime::Handle::current(),
-            admission: Admission::new(&gateway.config.limits),
-            operation_header: format!("x-{}-operation-id", gateway.config.commits.prefix).try_into()?,
-            gateway,
+            admission: Admission::new(&components.config.limits),
+            operation_header: format!("x-{}-operation-id", components.config.commits.prefix).try_into()?,
+            components,
         })
     }
 
@@ -73,14 +73,14 @@ impl Api {
             Route::Open(Open::Ready) if !self.accepting.load(Ordering::Relaxed) => {
                 text(StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
             }
-            Route::Open(Open::Ready) if self.gateway.index.trusted().is_err() => {
+            Route::Open(Open::Ready) if !self.components.is_ready() => {
                 text(StatusCode::SERVICE_UNAVAILABLE, "the Index is out of reach\n")
             }
             Route::Open(Open::Ready) => text(StatusCode::OK, "ready\n"),
             Route::Open(Open::Metrics) => {
-                response::with_body(StatusCode::OK, prometheus::TEXT_FORMAT, self.gateway.render_metrics())
+                response::with_body(StatusCode::OK, prometheus::TEXT_FORMAT, self.components.render_metrics())
             }
-            Route::Open(Open::OpenApi) => response::raw_json(include_str!("admin/openapi.json")),
+            Route::Open(Open::OpenApi) => response::raw_json(admin::openapi::DOCUMENT.as_str()),
             Route::Open(Open::Explorer) => explorer::page(),
             Route::Open(Open::ExplorerFile) => {
                 explorer::file(Params { route, path: request.uri().path() }.raw(&["{file}"]))
@@ -100,46 +100,40 @@ impl Api {
         trace: Arc<Trace>,
     ) -> Result<Response> {
         let (head, body) = request.into_parts();
-        let is_commit = matches!(route, Route::Iceberg(Iceberg::UpdateTable | Iceberg::CommitTransaction));
-        let unchecked = |error: Error| match error.kind {
-            ErrorKind::Unavailable | ErrorKind::Overloaded if is_commit => maybe_a_resend(),
-            _ => error,
-        };
+        let (commits, is_commit) = (&self.components.commits, route.is_table_commit());
+        let unchecked = |error| if is_commit { Commits::unchecked(error) } else { error };
         let identity = self.authenticate(&head.headers).await.map_err(unchecked)?;
         let (bytes, shed) = if !route.takes_body() {
             (Bytes::new(), None)
         } else if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
             return Err(Error::bad_request("icefront does not read compressed request bodies"));
         } else {
-            Box::pin(self.admission.read_body(body, is_commit)).await.map_err(unchecked)?
+            let reserve = is_commit.then(|| &commits.reserve().bytes);
+            Box::pin(self.admission.read_body(body, reserve)).await.map_err(unchecked)?
         };
-        let body = Body::new(bytes, self.gateway.config.limits.nesting)?;
+        let body = Body::new(bytes, self.components.config.limits.nesting)?;
         let call = self.call(route, head, identity, trace, &body)?;
-        let place = match shed.map_or_else(|| self.admission.place(peer), Err) {
+        let slot = match shed.map_or_else(|| self.admission.slot(peer), Err) {
             Err(refusal) if is_commit => {
-                Box::pin(self.place_for_a_resend(&call, &body, peer)).await?.ok_or(refusal)?
+                let slot = Slot::new(peer, Some(Box::pin(commits.reserve().room()).await?));
+                Box::pin(commits.admit_if_resend(&call, &body, refusal)).await?;
+                slot
             }
-            place => place?,
+            slot => slot?,
         };
-        if !call.writes {
+        if !route.writes() {
             return self.dispatch(route, &call, &body).await;
         }
         // A task of its own, which goes on if the client hangs up.
         let (api, trace) = (self.clone(), call.trace.clone());
         let work = trace.over(async move {
-            let _place = place;
+            let _slot = slot;
             api.dispatch(route, &call, &body).await
         });
-        let work = self.gateway.writes.spawn_on(work, &self.writers);
+        let work = self.components.writes.spawn_on(work, &self.writers);
         work.await.unwrap_or_else(|_| {
             Err(ErrorKind::StateUnknown.with("icefront failed in the middle of this change"))
         })
-    }
-
-    /// DuckDB deletes a commit's files after a 429 too, so a resend is never shed.
-    async fn place_for_a_resend(&self, call: &Call, body: &Body, peer: &Arc<Peer>) -> Result<Option<Place>> {
-        let place = self.admission.spare_place(peer).await.ok_or_else(maybe_a_resend)?;
-        Ok(self.gateway.is_resend(call, body).await.map_err(|_| maybe_a_resend())?.then_some(place))
     }
 
     async fn authenticate(&self, headers: &HeaderMap) -> Result<Identity> {
@@ -147,7 +141,7 @@ impl Api {
             ErrorKind::Unauthenticated
                 .with("Send a bearer token. A service principal gets one from /v1/oauth/tokens")
         })?;
-        self.gateway.authenticate(token).await
+        self.components.authenticator.authenticate(token).await
     }
 
     fn call(
@@ -166,24 +160,9 @@ impl Api {
             }
             _ => Scope::from_prefix(params.raw(&["{prefix}"])),
         };
-        let mut call = Call {
-            identity,
-            scope,
-            action: route.spec().name,
-            writes: route.writes(),
-            label: self.label(&head.headers),
-            uri: head.uri,
-            headers: head.headers,
-            trace,
-            arrived: Millis::now(),
-            receipt: None,
-            judged: AtomicBool::new(false),
-        };
-        if call.writes {
-            call.receipt =
-                call.headers.get("idempotency-key").map(|key| call.fingerprint(body.bytes(), Some(key)));
-        }
-        Ok(call)
+        let label = self.label(&head.headers);
+        let call = Call::new(identity, scope, route.spec().name, head, label, trace);
+        Ok(if route.writes() { call.writing(body.bytes()) } else { call })
     }
 
     fn label(&self, headers: &HeaderMap) -> Option<OperationId> {
@@ -194,12 +173,12 @@ impl Api {
 
     async fn dispatch(&self, route: Route, call: &Call, body: &Body) -> Result<Response> {
         let params = Params { route, path: call.uri.path() };
-        let asked = Asked { call, params, query: Query(call.uri.query().unwrap_or_default()), body };
+        let input = RouteInput { call, params, query: Query(call.uri.query().unwrap_or_default()), body };
         let response = match route {
             // The handlers' state is large. It is boxed, and the commonest request goes round it.
-            Route::Iceberg(Iceberg::LoadTable) => self.load(&asked, Kind::Table).await?,
-            Route::Iceberg(route) => Box::pin(self.iceberg(route, &asked)).await?,
-            Route::Admin(route) => Box::pin(self.admin(route, &asked)).await?,
+            Route::Iceberg(Iceberg::LoadTable) => self.load(&input, Kind::Table).await?,
+            Route::Iceberg(route) => Box::pin(self.iceberg(route, &input)).await?,
+            Route::Admin(route) => Box::pin(self.admin(route, &input)).await?,
             Route::Open(_) => return Err(ErrorKind::NotFound.with("This route takes no token")),
         };
         if !call.was_judged() {
@@ -208,11 +187,6 @@ impl Api {
         }
         Ok(response)
     }
-}
-
-fn maybe_a_resend() -> Error {
-    ErrorKind::StateUnknown
-        .with("icefront cannot take this commit now, nor check whether it was made before. Send it again")
 }
 
 /// What follows this scheme in the `Authorization` header.

@@ -8,8 +8,8 @@ use http::HeaderMap;
 use serde_json::json;
 
 use super::{Api, Peer, Request, Response, credentials, response};
+use crate::auth::Proof;
 use crate::model::{Error, ErrorKind, Result};
-use crate::service::Proof;
 use crate::wire::path::Query;
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
@@ -20,16 +20,16 @@ impl Api {
         let (head, body) = request.into_parts();
         let issue = async {
             let form = self.admission.read_form(body).await?;
-            let _place = self.admission.place(peer)?;
+            let _slot = self.admission.slot(peer)?;
             let proof = proof(&head.headers, Query(&String::from_utf8_lossy(&form)))?;
-            self.gateway.issue_token(&proof, peer.address).await
+            self.components.authenticator.issue_token(&proof, peer.address).await
         };
         response::never_stored(match issue.await {
             // Without `expires_in` and `issued_token_type`, Java stops refreshing.
             Ok(token) => response::ok(&json!({
                 "access_token": token,
                 "token_type": "bearer",
-                "expires_in": self.gateway.tokens.lifetime.as_secs(),
+                "expires_in": self.components.config.auth.token_lifetime.as_secs(),
                 "issued_token_type": ACCESS_TOKEN,
             })),
             Err(error) => refusal(&error),

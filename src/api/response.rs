@@ -4,8 +4,8 @@ use bytes::buf::Chain;
 use bytes::{Buf, Bytes};
 use http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
-use serde::Serialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::model::{Error, ErrorKind};
 use crate::wire::json::to_json;
@@ -13,7 +13,22 @@ use crate::wire::json::to_json;
 /// A body is two runs of bytes, so that cached metadata and the caller's own part go out in one write, uncopied.
 pub type Response = http::Response<Chain<Bytes, Bytes>>;
 
-const JSON: &str = "application/json";
+pub const JSON: &str = "application/json";
+
+/// A refusal or a failure, in the shape of the Iceberg protocol's.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ErrorResponse {
+    pub error: ErrorDetails,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ErrorDetails {
+    /// The HTTP status.
+    pub code: u16,
+    pub message: String,
+    /// Such as `ForbiddenException`.
+    pub r#type: String,
+}
 
 pub fn empty(status: StatusCode) -> Response {
     let mut response = Response::new(Bytes::new().chain(Bytes::new()));
@@ -81,8 +96,9 @@ pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
 
 pub fn error(error: &Error) -> Response {
     let (status, type_name) = classify(&error.kind);
-    let body = json!({"error": {"message": error.message, "type": type_name, "code": status.as_u16()}});
-    with_advice(json(status, &body))
+    let error =
+        ErrorDetails { code: status.as_u16(), message: error.message.clone(), r#type: type_name.to_owned() };
+    with_advice(json(status, &ErrorResponse { error }))
 }
 
 /// A 503 gets no `Retry-After`, which would invite Java to send a commit again.

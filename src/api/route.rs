@@ -1,10 +1,12 @@
-//! Every route, once. The router, `/v1/config`, the metrics' labels and the audit's actions all come from here.
+//! Every route, once, with the admin ones in `admin/endpoint.rs`. The router, `/v1/config`, the metrics' labels
+//! and the audit's actions all come from here.
 
 use std::sync::LazyLock;
 
 use http::Method;
 
-use crate::model::{Error, ErrorKind, Ident, ObjectId, Result};
+pub use super::admin::endpoint::Admin;
+use crate::model::{Error, ErrorKind, Ident, Kind, ObjectId, Result};
 use crate::wire::path;
 
 macro_rules! routes {
@@ -28,6 +30,8 @@ macro_rules! routes {
         }
     };
 }
+
+pub(super) use routes;
 
 routes! {
     /// The routes that need no token.
@@ -81,53 +85,20 @@ routes! {
     }
 }
 
-routes! {
-    Admin, "/api/v1/workspaces/{workspace}" {
-        Me = Get "/me" "show_caller",
-        Tree = Get "/tree" "read_tree",
-        Children = Get "/children" "list_children",
-        Search = Get "/search" "search",
-        ShowObject = Get "/objects" "show_object",
-        CreateObject = Post "/objects" "create_object",
-        UpdateObject = Patch "/objects" "update_object",
-        DropObject = Delete "/objects" "drop_object",
-        Explain = Get "/explain" "explain",
-        History = Get "/history" "read_history",
-        Lineage = Get "/lineage" "read_lineage",
-        Relation = Get "/information_schema/{relation}" "read_information_schema",
-        ExportPolicy = Get "/policy" "export_policy",
-        PlanPolicy = Post "/policy/plan" "plan_policy",
-        ApplyPolicy = Post "/policy/apply" "apply_policy",
-        ListGroups = Get "/groups" "list_groups",
-        ListPrincipals = Get "/principals" "list_principals",
-        CreatePrincipal = Post "/principals" "create_principal",
-        UpdatePrincipal = Patch "/principals/{name}" "update_principal",
-        RotateSecret = Post "/principals/{name}/secrets" "rotate_secret",
-        ListGrants = Get "/grants" "list_grants",
-        Grant = Post "/grants" "grant",
-        Revoke = Delete "/grants" "revoke",
-        OpenOperation = Post "/operations" "open_operation",
-        ShowOperation = Get "/operations/{id}" "show_operation",
-        RenewOperation = Post "/operations/{id}/renew" "renew_operation",
-        CloseOperation = Post "/operations/{id}/close" "close_operation",
-        ListDropped = Get "/dropped" "list_dropped",
-        Undrop = Post "/dropped/{id}/undrop" "undrop",
-        Purge = Delete "/dropped/{id}" "purge",
-        Ledger = Get "/ledger" "read_ledger",
-        AccessEvents = Get "/access-events" "read_access_events",
-        CreateVolume = Post "/volumes" "create_volume",
-        VolumeKeys = Get "/volumes/keys" "get_volume_keys",
-        ListCredentials = Get "/credentials" "list_credentials",
-        CreateCredential = Post "/credentials" "create_credential",
-        UpdateCredential = Patch "/credentials" "update_credential",
-        ListLocations = Get "/locations" "list_locations",
-        CreateLocation = Post "/locations" "create_location",
-        ListConnections = Get "/connections" "list_connections",
-        CreateConnection = Post "/connections" "create_connection",
-        ListShares = Get "/shares" "list_shares",
-        OfferShare = Post "/shares" "offer_share",
-        AcceptShare = Post "/shares/{id}/accept" "accept_share",
-        EndShare = Delete "/shares/{id}" "end_share",
+impl Iceberg {
+    /// The kind of dataset that it is about, if it is about any.
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::ListViews
+            | Self::CreateView
+            | Self::RegisterView
+            | Self::LoadView
+            | Self::ViewExists
+            | Self::ReplaceView
+            | Self::DropView
+            | Self::RenameView => Kind::View,
+            _ => Kind::Table,
+        }
     }
 }
 
@@ -139,6 +110,13 @@ pub struct Spec {
     pub verb: Verb,
     pub template: &'static str,
     pub name: &'static str,
+}
+
+impl Spec {
+    /// The names of the template's parts in braces.
+    pub fn placeholders(&self) -> impl Iterator<Item = &'static str> {
+        self.template.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
+    }
 }
 
 /// Each route with its template's segments, by [`Route::position`].
@@ -206,6 +184,10 @@ impl Route {
                 self,
                 Self::Iceberg(Sign | SignForTable | ReportMetrics | PlanScan | CancelPlan | FetchTasks)
             )
+    }
+
+    pub fn is_table_commit(self) -> bool {
+        matches!(self, Self::Iceberg(Iceberg::UpdateTable | Iceberg::CommitTransaction))
     }
 
     pub fn takes_body(self) -> bool {

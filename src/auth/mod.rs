@@ -1,6 +1,7 @@
 //! Who is asking: the gateway's own tokens, other issuers' tokens, and client secrets.
 
 mod issuer;
+mod login;
 pub mod secrets;
 mod throttle;
 
@@ -9,9 +10,8 @@ use std::time::Duration;
 
 use aws_lc_rs::hmac;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+pub use login::{Authenticator, Proof};
 use serde::{Deserialize, Serialize};
-
-pub use throttle::Throttle;
 
 use self::issuer::Issuer;
 use crate::config;
@@ -28,7 +28,7 @@ pub struct Tokens {
     decoding: DecodingKey,
     validation: Validation,
     sealing: hmac::Key,
-    pub lifetime: Duration,
+    lifetime: Duration,
     issuers: Vec<Issuer>,
     /// Only signatures are cached. Whether the principal and its secret still hold is asked on every request.
     verified: moka::sync::Cache<Box<str>, Verified>,
@@ -127,10 +127,6 @@ impl Tokens {
         let issuer = self.issuers.iter().find(|issuer| issuer.settings.issuer == claimed.iss);
         let (user, expires) = issuer.ok_or_else(|| refused("its issuer is unknown"))?.verify(token).await?;
         Ok((Identity::User(Arc::new(user)), expires))
-    }
-
-    pub fn has_issuer(&self, name: &str) -> bool {
-        self.issuers.iter().any(|issuer| issuer.settings.name == name)
     }
 
     /// Binds one of the upstream's opaque ids to a context, so that a client cannot use it in another.

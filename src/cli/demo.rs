@@ -6,10 +6,15 @@ use anyhow::{Result, ensure};
 use http::Method;
 use serde_json::{Value, json};
 
-use super::dev::{Login, WORKSPACE};
+use super::dev::{WORKSPACE, explorer_link};
 use super::remote::Remote;
+use crate::api::admin::endpoint;
 use crate::embedded::sample;
-use crate::service::Gateway;
+use crate::fleet::Fleet;
+use crate::wire::admin::{
+    Acceptance, Credentials, NamedGrant, NewConnection, NewCredential, NewObject, NewOperation, NewPrincipal,
+    NewVolume, Nothing, ObjectDrop, ObjectPath, ObjectQuery, Offer,
+};
 
 /// Catalog, schema and name.
 type Table = [&'static str; 3];
@@ -60,6 +65,10 @@ const TABLES: [(Table, &str, &[[&str; 3]]); 6] = [
     ),
 ];
 
+fn path(names: &[&str]) -> ObjectPath {
+    ObjectPath(names.iter().map(|name| (*name).to_owned()).collect())
+}
+
 /// A caller who is logged in.
 struct User {
     remote: Remote,
@@ -68,21 +77,23 @@ struct User {
 }
 
 impl User {
-    async fn new(uri: &str, workspace: &str, login: &Login) -> Result<Self> {
+    async fn new(uri: &str, workspace: &str, login: &Credentials) -> Result<Self> {
         let remote = Remote::new(uri, workspace.to_owned(), None)?;
         let remote = remote.logged_in(&login.client_id, &login.client_secret).await?;
-        Ok(Self { remote, link: login.link(uri), uri: uri.to_owned() })
+        Ok(Self { remote, link: explorer_link(uri, login), uri: uri.to_owned() })
     }
 
-    async fn post(&self, path: &str, body: Value) -> Result<Value> {
-        Ok(self.remote.admin(Method::POST, path, body).await?)
-    }
-
-    async fn hire(&self, principal: Value, grants: &[(&str, &[&str])]) -> Result<Self> {
-        let login = serde_json::from_value(self.post("/principals", principal.clone()).await?)?;
+    async fn add_principal(
+        &self,
+        name: &str,
+        require_operation: bool,
+        grants: &[(&str, &[&str])],
+    ) -> Result<Self> {
+        let new = NewPrincipal { name: name.into(), require_operation };
+        let login = self.remote.call(endpoint::CreatePrincipal, new).await?.value;
         for (privilege, on) in grants {
-            self.post("/grants", json!({"principal": principal["name"], "privilege": privilege, "on": on}))
-                .await?;
+            let grant = NamedGrant { principal: name.into(), privilege: (*privilege).into(), on: path(on) };
+            self.remote.call(endpoint::Grant, grant).await?;
         }
         Self::new(&self.uri, WORKSPACE, &login).await
     }
@@ -122,18 +133,24 @@ impl User {
         target: Table,
         rows: &[Value],
     ) -> Result<()> {
-        let operation =
-            json!({"id": id, "targets": [target], "inputs": inputs, "executor": "scheduler", "once": true});
-        self.post("/operations", operation).await?;
+        let operation = NewOperation {
+            id: Some(id.into()),
+            targets: vec![path(&target)],
+            inputs: inputs.iter().map(|input| path(input)).collect(),
+            executor: Some("scheduler".into()),
+            once: true,
+            lease_seconds: None,
+        };
+        self.remote.call(endpoint::OpenOperation, operation).await?;
         engine.append(target, rows).await?;
-        self.post(&format!("/operations/{id}/close"), Value::Null).await.map(drop)
+        self.remote.call_on(endpoint::CloseOperation, id, Nothing).await.map(drop)
     }
 }
 
 /// Does nothing to a workspace that has the shop already.
-pub async fn fill(gateway: &Gateway, uri: &str, admin: &Login) -> Result<()> {
+pub async fn fill(fleet: &Fleet, uri: &str, admin: &Credentials) -> Result<()> {
     let admin = User::new(uri, WORKSPACE, admin).await?;
-    if admin.remote.get("/objects", &[("on", "main"), ("on", "shop")]).await.is_ok() {
+    if admin.remote.call(endpoint::ShowObject, ObjectQuery { on: path(&ORDERS[..2]) }).await.is_ok() {
         println!(
             "main.shop exists, so the demo is not filled again. For a new one, use another --data-dir.\n"
         );
@@ -145,25 +162,22 @@ pub async fn fill(gateway: &Gateway, uri: &str, admin: &Login) -> Result<()> {
         (&DAILY[..2], "Made from main.shop, for people to read"),
         (&["sandbox"], "An empty catalog to try things in"),
     ] {
-        admin.post("/objects", json!({"on": on, "comment": comment})).await?;
+        admin
+            .remote
+            .call(
+                endpoint::CreateObject,
+                NewObject { on: path(on), comment: Some(comment.into()), kind: None },
+            )
+            .await?;
     }
-    admin.post("/credentials", json!({"name": "crm", "secret": "vault:kv/crm"})).await?;
-    let crm = json!({"name": "crm", "system": "postgresql", "address": "crm.example.com:5432/crm", "credential": "crm"});
-    admin.post("/connections", crm).await?;
-    let receipts = json!({
-        "on": ["main", "shop", "receipts"], "location": "s3://example/receipts", "comment": "One PDF for each order",
-    });
-    admin.post("/volumes", receipts).await?;
+    add_sources(&admin.remote).await?;
 
     let (main, crm): (&[&str], &[&str]) = (&["main"], &["connection/crm"]);
-    let engineer = admin.hire(json!({"name": "engineer"}), &[("editor", main), ("viewer", crm)]).await?;
-    let analyst =
-        admin.hire(json!({"name": "analyst"}), &[("viewer", main), ("editor", &DAILY[..2])]).await?;
-    let visitor = admin.hire(json!({"name": "visitor"}), &[("BROWSE", &ORDERS[..2])]).await?;
-    let engine =
-        admin.hire(json!({"name": "scheduler", "require_operation": true}), &[("editor", main)]).await?;
-
-    receive_tax_rates(gateway, &admin).await?;
+    let engineer = admin.add_principal("engineer", false, &[("editor", main), ("viewer", crm)]).await?;
+    let analyst = admin.add_principal("analyst", false, &[("viewer", main), ("editor", &DAILY[..2])]).await?;
+    let visitor = admin.add_principal("visitor", false, &[("BROWSE", &ORDERS[..2])]).await?;
+    let engine = admin.add_principal("scheduler", true, &[("editor", main)]).await?;
+    receive_tax_rates(fleet, &admin).await?;
     load_the_shop(&engineer, &analyst, &engine).await?;
     // For the audit: one read that is allowed, and one that is not.
     analyst.load(ORDERS).await?;
@@ -177,16 +191,36 @@ pub async fn fill(gateway: &Gateway, uri: &str, admin: &Login) -> Result<()> {
     Ok(())
 }
 
-async fn receive_tax_rates(gateway: &Gateway, admin: &User) -> Result<()> {
-    let warehouse = gateway.index.snapshot().workspace(WORKSPACE).map(|own| own.warehouse.clone());
-    gateway.create_workspace(PARTNER, warehouse.as_deref()).await?;
-    let partner =
-        User::new(&admin.uri, PARTNER, &gateway.appoint_admin(PARTNER, "admin").await?.into()).await?;
+/// The connection and the volume that the shop's tables are made from.
+async fn add_sources(admin: &Remote) -> Result<()> {
+    let credential =
+        NewCredential { name: "crm".into(), role: None, secret: Some("vault:kv/crm".into()), comment: None };
+    admin.call(endpoint::CreateCredential, credential).await?;
+    let connection = NewConnection {
+        name: "crm".into(),
+        system: "postgresql".into(),
+        address: "crm.example.com:5432/crm".into(),
+        credential: Some("crm".into()),
+        comment: None,
+    };
+    admin.call(endpoint::CreateConnection, connection).await?;
+    let receipts = NewVolume {
+        on: path(&["main", "shop", "receipts"]),
+        location: Some("s3://example/receipts".into()),
+        comment: Some("One PDF for each order".into()),
+    };
+    admin.call(endpoint::CreateVolume, receipts).await.map(drop)
+}
+
+async fn receive_tax_rates(fleet: &Fleet, admin: &User) -> Result<()> {
+    fleet.create_workspace(PARTNER, fleet.warehouse_of(WORKSPACE).as_deref()).await?;
+    let partner = User::new(&admin.uri, PARTNER, &fleet.appoint_admin(PARTNER, "admin").await?).await?;
     partner.create(RATES).await?;
     partner.append(RATES, &COUNTRIES.map(|rate| json!(rate))).await?;
-    let share = partner.post("/shares", json!({"on": RATES, "to": WORKSPACE})).await?;
-    let accept = format!("/shares/{}/accept", share["id"].as_str().unwrap_or_default());
-    admin.post(&accept, json!({"as": ["main", PARTNER]})).await.map(drop)
+    let offer = Offer { on: path(&RATES), to: WORKSPACE.into(), name: None };
+    let share = partner.remote.call(endpoint::OfferShare, offer).await?.value;
+    let acceptance = Acceptance { schema: ["main".into(), PARTNER.into()] };
+    admin.remote.call_on(endpoint::AcceptShare, share.id, acceptance).await.map(drop)
 }
 
 async fn load_the_shop(engineer: &User, analyst: &User, engine: &User) -> Result<()> {
@@ -199,7 +233,7 @@ async fn load_the_shop(engineer: &User, analyst: &User, engine: &User) -> Result
     ] {
         owner.create(table).await?;
     }
-    engineer.remote.admin(Method::DELETE, "/objects", json!({"on": OLD_ORDERS})).await?;
+    engineer.remote.call(endpoint::DropObject, ObjectDrop { on: path(&OLD_ORDERS) }).await?;
 
     let country = |customer: i32| COUNTRIES[customer.unsigned_abs() as usize % COUNTRIES.len()];
     let customers: Vec<_> = (0..40).map(|id| json!([id, country(id).0])).collect();

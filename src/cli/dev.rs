@@ -1,4 +1,6 @@
-use std::fs::{self, DirBuilder, OpenOptions};
+use std::fs::{
+    DirBuilder, OpenOptions, {self},
+};
 use std::io::Write;
 use std::net::SocketAddr;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -6,16 +8,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::api::explorer::ENGINE_SETTINGS;
-use crate::auth::secrets;
+use crate::app::App;
 use crate::config::{Config, Readers, Secret, text_file};
+use crate::fleet::Fleet;
 use crate::server::{Server, stop_signal};
-use crate::service::Gateway;
-use crate::service::admin::Credentials;
 use crate::telemetry;
+use crate::wire::admin::Credentials;
 use crate::wire::path::encode;
 
 pub const WORKSPACE: &str = "demo";
@@ -44,26 +46,9 @@ pub struct Dev {
     demo: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Login {
-    pub client_id: String,
-    pub client_secret: String,
-}
-
-impl From<Credentials> for Login {
-    fn from(new: Credentials) -> Self {
-        Self { client_id: new.client_id.to_string(), client_secret: new.client_secret.expose().to_owned() }
-    }
-}
-
-impl Login {
-    /// A browser sends no fragment, and the page takes it out of the address at once.
-    pub fn link(&self, uri: &str) -> String {
-        format!(
-            "{uri}/ui#workspace={WORKSPACE}&client_id={}&client_secret={}",
-            self.client_id, self.client_secret
-        )
-    }
+/// Signs in to the explorer. A browser sends no fragment, and the page takes it out of the address at once.
+pub fn explorer_link(uri: &str, Credentials { client_id, client_secret }: &Credentials) -> String {
+    format!("{uri}/ui#workspace={WORKSPACE}&client_id={client_id}&client_secret={client_secret}")
 }
 
 impl Dev {
@@ -83,17 +68,17 @@ impl Dev {
         let connection = dir.join("connection.json");
         let _ = fs::remove_file(&connection);
 
-        let gateway = Gateway::open(config).await?;
-        let warehouse = self.ensure_workspace(&gateway).await?;
-        let admin = self.ensure_admin(&gateway).await?;
-        let upstream = &gateway.config.upstream;
+        let app = App::open(config).await?;
+        let warehouse = self.ensure_workspace(&app.fleet).await?;
+        let admin = self.ensure_admin(&app.fleet).await?;
+        let upstream = &app.config().upstream;
         let token = upstream.token.as_ref().filter(|_| embedded.is_some()).map(Secret::expose);
         write_private(
             &dir.join("upstream.json"),
             &json!({"uri": upstream.uri, "warehouse": warehouse, "token": token}),
         )?;
 
-        let (stop, uri) = (stop_signal()?, gateway.config.server.base_url(&server.address()?.to_string()));
+        let (stop, uri) = (stop_signal()?, app.config().server.base_url(&server.address()?.to_string()));
         let ready = async {
             #[cfg(feature = "embedded")]
             if self.demo {
@@ -101,15 +86,15 @@ impl Dev {
                     embedded.is_some(),
                     "--demo needs the embedded upstream. Unset ICEFRONT__UPSTREAM__URI"
                 );
-                super::demo::fill(&gateway, &uri, &admin).await.context("cannot fill the demo")?;
+                super::demo::fill(&app.fleet, &uri, &admin).await.context("cannot fill the demo")?;
             }
             self.announce(&uri, &admin, &connection)
         };
-        tokio::try_join!(server.run(gateway.clone(), stop), ready).map(drop)
+        tokio::try_join!(server.run(app.clone(), stop), ready).map(drop)
     }
 
-    fn announce(&self, uri: &str, admin: &Login, connection: &Path) -> Result<()> {
-        let (Login { client_id, client_secret }, mount) = (admin, format!("{WORKSPACE}/main"));
+    fn announce(&self, uri: &str, admin: &Credentials, connection: &Path) -> Result<()> {
+        let (Credentials { client_id, client_secret }, mount) = (admin, format!("{WORKSPACE}/main"));
         let settings = ENGINE_SETTINGS
             .replace("$URI", uri)
             .replace("$MOUNT", &mount)
@@ -120,7 +105,7 @@ impl Dev {
             "icefront is ready at {uri}, with its data in {}. Paste one of these:\n",
             self.data_dir.display()
         );
-        println!("{settings}\nOr open the explorer:\n{}", admin.link(uri));
+        println!("{settings}\nOr open the explorer:\n{}", explorer_link(uri, admin));
         write_private(
             connection,
             &json!({"uri": uri, "warehouse": mount, "client_id": client_id, "client_secret": client_secret}),
@@ -141,13 +126,11 @@ impl Dev {
     }
 
     /// Returns its warehouse.
-    async fn ensure_workspace(&self, gateway: &Gateway) -> Result<String> {
-        let (wanted, found) = (self.upstream_warehouse.as_deref(), || {
-            gateway.index.snapshot().workspace(WORKSPACE).map(|w| w.warehouse.clone())
-        });
+    async fn ensure_workspace(&self, fleet: &Fleet) -> Result<String> {
+        let (wanted, found) = (self.upstream_warehouse.as_deref(), || fleet.warehouse_of(WORKSPACE));
         // Another `dev` on the same Index may be making it at this moment.
         if found().is_none()
-            && let Err(error) = gateway.create_workspace(WORKSPACE, wanted).await
+            && let Err(error) = fleet.create_workspace(WORKSPACE, wanted).await
             && found().is_none()
         {
             return Err(error);
@@ -161,19 +144,15 @@ impl Dev {
     }
 
     /// The Index has only the secret's hash, so the secret is kept beside it to be printed again.
-    async fn ensure_admin(&self, gateway: &Gateway) -> Result<Login> {
+    async fn ensure_admin(&self, fleet: &Fleet) -> Result<Credentials> {
         let path = self.data_dir.join("admin.json");
-        let still_works = |admin: &Login| {
-            let snapshot = gateway.index.snapshot();
-            let principal = admin.client_id.parse().ok().and_then(|id| snapshot.principal(id));
-            principal.is_some_and(|principal| secrets::matching(principal, &admin.client_secret).is_some())
-        };
+        let still_works = |admin: &Credentials| fleet.accepts(admin);
         if let Some(kept) =
             fs::read(&path).ok().and_then(|text| serde_json::from_slice(&text).ok()).filter(still_works)
         {
             return Ok(kept);
         }
-        let admin = Login::from(gateway.appoint_admin(WORKSPACE, ADMIN).await?);
+        let admin = fleet.appoint_admin(WORKSPACE, ADMIN).await?;
         write_private(&path, &admin).map(|()| admin)
     }
 }

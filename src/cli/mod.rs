@@ -5,7 +5,6 @@ mod admin;
 mod demo;
 mod dev;
 mod fleet;
-mod object_path;
 mod output;
 mod remote;
 mod serve;
@@ -43,7 +42,7 @@ enum Command {
     #[command(flatten)]
     Admin(admin::Admin),
     #[command(flatten)]
-    Fleet(fleet::Fleet),
+    Fleet(fleet::FleetCommand),
 }
 
 #[derive(Args)]

@@ -7,9 +7,13 @@ use comfy_table::{Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-use super::object_path::ObjectPath;
-use crate::model::{Error, ErrorKind};
-use crate::service::fleet::{Finding, Verdict};
+use super::remote::Answered;
+use crate::fleet::{Finding, Verdict};
+use crate::model::{
+    AccessOutcome, CommitId, CommitStatus, Error, ErrorKind, Kind, Name, ObjectId, ObjectKind, OperationId,
+    PrincipalKind, Privilege,
+};
+use crate::wire::admin::{ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
 
 /// Clap exits with 2 for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,74 +49,119 @@ pub fn print(text: &str) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
-fn cell(column: &str, value: &Value) -> String {
-    let texts = |items: &[Value]| items.iter().map(|item| cell("", item)).collect::<Vec<_>>();
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => printable(text),
-        Value::Array(items)
-            if ["on", "dataset", "object", "upstream", "source", "product", ""].contains(&column) =>
-        {
-            ObjectPath(texts(items)).to_string()
+/// A value as people are shown it. `None` is no value.
+pub trait Cell {
+    fn text(&self) -> Option<String>;
+}
+
+macro_rules! plain_cells {
+    ($($type:ty),+) => {$(
+        impl Cell for $type {
+            fn text(&self) -> Option<String> {
+                Some(match json!(self) {
+                    Value::String(text) => printable(&text),
+                    other => other.to_string(),
+                })
+            }
         }
-        Value::Array(items) => texts(items).join(", "),
-        other => other.to_string(),
+    )+};
+}
+
+plain_cells!(&str, String, bool, i64, Time, Name, ObjectId, CommitId, OperationId);
+plain_cells!(AccessOutcome, CommitStatus, Kind, ObjectKind, PrincipalKind, Privilege);
+plain_cells!(ReasonKind, ReportedStatus, ShareStatus, Verdict);
+
+impl Cell for ObjectPath {
+    fn text(&self) -> Option<String> {
+        Some(printable(&self.to_string()))
     }
 }
 
-pub fn table(rows: &[Value], columns: &[&str]) {
-    if rows.is_empty() {
-        return eprintln!("(none)");
+impl<T: Cell> Cell for Option<T> {
+    fn text(&self) -> Option<String> {
+        self.as_ref()?.text()
     }
-    let mut table = Table::new();
-    table
-        .load_style(presets::NOTHING)
-        .set_header(columns.iter().map(|column| column.replace('_', " ").to_uppercase()));
-    table.add_rows(
-        rows.iter().map(|row| columns.iter().map(|column| cell(column, &row[*column])).collect::<Vec<_>>()),
-    );
-    print(&table.trim_fmt());
 }
 
-pub fn rows(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+impl<T: Cell> Cell for Vec<T> {
+    fn text(&self) -> Option<String> {
+        Some(self.iter().filter_map(T::text).collect::<Vec<_>>().join(", "))
+    }
 }
 
-/// One `key: value` line for each of these that has a value.
-pub fn fields(object: &Value, keys: &[&str]) {
-    for key in keys.iter().filter(|key| !object[**key].is_null()) {
-        print(&format!("{key}: {}", cell(key, &object[*key])));
+/// Each column's name, with a cell for each row.
+pub struct Columns(pub Vec<(&'static str, Vec<Option<String>>)>);
+
+/// Picks fields of some rows to show, as in `columns!(rows; on, node.kind)`. A column is named for its field.
+macro_rules! columns {
+    ($rows:expr; $($($field:ident).+),+) => {{
+        let rows: Vec<_> = $rows.into_iter().collect();
+        crate::cli::output::Columns(vec![$((
+            [$(stringify!($field)),+].last().map_or("", |field| field.trim_start_matches("r#")),
+            rows.iter().map(|row| crate::cli::output::Cell::text(&row.$($field).+)).collect(),
+        )),+])
+    }};
+}
+
+pub(super) use columns;
+
+impl Columns {
+    pub fn as_table(&self) {
+        let count = self.0.first().map_or(0, |(_, cells)| cells.len());
+        if count == 0 {
+            return eprintln!("(none)");
+        }
+        let mut table = Table::new();
+        table
+            .load_style(presets::NOTHING)
+            .set_header(self.0.iter().map(|(name, _)| name.replace('_', " ").to_uppercase()));
+        let row = |at: usize| {
+            self.0.iter().map(|(_, cells)| cells[at].clone().unwrap_or_default()).collect::<Vec<_>>()
+        };
+        print(&table.add_rows((0..count).map(row)).trim_fmt());
+    }
+
+    /// For one row: a line `name: value` for each field that has a value.
+    pub fn as_lines(&self) {
+        for (name, cells) in &self.0 {
+            for text in cells.iter().flatten() {
+                print(&format!("{name}: {text}"));
+            }
+        }
+    }
+
+    fn without_empty(mut self) -> Self {
+        self.0.retain(|(_, cells)| cells.iter().any(Option::is_some));
+        self
     }
 }
 
 impl Output {
-    /// Prints `answer` as JSON, or has it shown for people.
-    pub fn show(self, answer: &Value, for_people: impl FnOnce(&Value)) -> Exit {
+    /// Prints an answer as the JSON that it came as, or has it shown for people.
+    pub fn show<T>(self, answer: &Answered<T>, for_people: impl FnOnce(&T)) -> Exit {
+        self.either(&answer.json, || for_people(&answer.value))
+    }
+
+    /// For a change whose answer has no body.
+    pub fn done(self, what: &str) -> Exit {
+        self.either(&json!({}), || print(what))
+    }
+
+    pub fn either(self, for_scripts: &Value, for_people: impl FnOnce()) -> Exit {
         if self.json {
-            print(&format!("{answer:#}"));
+            print(&format!("{for_scripts:#}"));
         } else {
-            for_people(answer);
+            for_people();
         }
         Exit::Fine
     }
 
     /// People get the findings that say something, and a count of each kind. `all` shows the good ones too.
     pub fn findings(self, findings: &[Finding], all: bool) -> Exit {
-        self.show(&json!({"findings": findings}), |_| {
-            let notable: Vec<_> = findings
-                .iter()
-                .filter(|one| all || one.verdict != Verdict::Ok)
-                .map(|one| json!(one))
-                .collect();
-            let used = |column: &&str| notable.iter().any(|row| !row[*column].is_null());
+        self.either(&json!({"findings": findings}), || {
+            let notable: Vec<_> = findings.iter().filter(|one| all || one.verdict != Verdict::Ok).collect();
             if !notable.is_empty() {
-                table(
-                    &notable,
-                    &["verdict", "topic", "dataset", "upstream", "detail"]
-                        .into_iter()
-                        .filter(used)
-                        .collect::<Vec<_>>(),
-                );
+                columns!(notable; verdict, topic, dataset, upstream, detail).without_empty().as_table();
             }
             let mut counts = BTreeMap::new();
             for one in findings.iter().filter(|_| !all) {

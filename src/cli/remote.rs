@@ -6,11 +6,17 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use http::{HeaderMap, Method};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::config::{self, text_file};
+use crate::api::admin::endpoint::Endpoint;
+use crate::api::response::ErrorResponse;
+use crate::config::{
+    text_file, {self},
+};
 use crate::model::{Error, ErrorKind};
 use crate::upstream::http::{Http, Reply, form};
+use crate::wire::admin::AdminInput;
 use crate::wire::path::encode;
 
 const DEV_CONNECTION: &str = ".icefront/connection.json";
@@ -42,10 +48,16 @@ struct Saved {
     client_secret: Option<String>,
 }
 
+/// An admin route's answer. The JSON is kept as it came, since a newer gateway may have more fields than the type.
+pub struct Answered<T> {
+    pub value: T,
+    pub json: Value,
+}
+
 pub struct Remote {
     http: Http,
     uri: String,
-    pub workspace: String,
+    workspace: String,
     headers: HeaderMap,
 }
 
@@ -112,17 +124,44 @@ impl Remote {
         Ok(format!("/v1/{prefix}/namespaces/{}/tables", encode(&namespace)))
     }
 
-    /// A request to the admin API. A null body is none.
-    pub async fn admin(&self, method: Method, path: &str, body: Value) -> Result<Value, Error> {
-        self.send(method, &format!("/api/v1/workspaces/{}{path}", encode(&self.workspace)), body).await
+    /// Calls an admin route.
+    pub async fn call<E: Endpoint<Output: DeserializeOwned>>(
+        &self,
+        endpoint: E,
+        input: E::Input,
+    ) -> Result<Answered<E::Output>> {
+        self.call_on(endpoint, "", input).await
     }
 
-    pub async fn get(&self, path: &str, query: &[(&str, &str)]) -> Result<Value, Error> {
-        self.admin(Method::GET, &format!("{path}?{}", form(query.iter().copied())), Value::Null).await
+    /// Calls an admin route whose path has a name or an id in it.
+    pub async fn call_on<E: Endpoint<Output: DeserializeOwned>>(
+        &self,
+        _: E,
+        subject: impl ToString,
+        input: E::Input,
+    ) -> Result<Answered<E::Output>> {
+        let (spec, query) = (E::ROUTE.spec(), input.query());
+        let mut path = spec.template.to_owned();
+        for (name, value) in spec.placeholders().zip([&self.workspace, &subject.to_string()]) {
+            path = path.replace(&format!("{{{name}}}"), &encode(value));
+        }
+        if !query.is_empty() {
+            path = format!("{path}?{}", form(query.iter().map(|(name, value)| (*name, value.as_str()))));
+        }
+        let json = self.send_text(spec.verb.as_str().parse()?, &path, input.body()).await?;
+        let value = serde_json::from_value(json.clone());
+        Ok(Answered {
+            value: value.with_context(|| format!("cannot read the answer of {}", self.uri))?,
+            json,
+        })
     }
 
+    /// Calls an Iceberg route. A null body is none.
     pub async fn send(&self, method: Method, path: &str, body: Value) -> Result<Value, Error> {
-        let body = if body.is_null() { String::new() } else { body.to_string() };
+        self.send_text(method, path, if body.is_null() { String::new() } else { body.to_string() }).await
+    }
+
+    async fn send_text(&self, method: Method, path: &str, body: String) -> Result<Value, Error> {
         self.read(
             self.http
                 .send(method, &format!("{}{path}", self.uri), self.headers.clone(), body.into())
@@ -138,13 +177,14 @@ impl Remote {
         if reply.status.is_success() {
             return Ok(body);
         }
-        let message = body["error"]["message"].as_str().or(body["error_description"].as_str());
+        let in_oauth_shape = body["error_description"].as_str().map(str::to_owned);
+        let message =
+            ErrorResponse::deserialize(&body).map(|body| body.error.message).ok().or(in_oauth_shape);
         let kind = if reply.status.is_server_error() || reply.status == 429 {
             ErrorKind::Unavailable
         } else {
             ErrorKind::BadRequest
         };
-        Err(kind
-            .with(message.map_or_else(|| format!("{} answered {}", self.uri, reply.status), str::to_owned)))
+        Err(kind.with(message.unwrap_or_else(|| format!("{} answered {}", self.uri, reply.status))))
     }
 }

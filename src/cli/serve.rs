@@ -1,14 +1,14 @@
 use anyhow::Result;
 
+use crate::app::App;
 use crate::config::Config;
 use crate::server::{Server, stop_signal};
-use crate::service::Gateway;
 
 pub async fn run(config: Config) -> Result<()> {
-    let gateway = Gateway::open(config).await?;
-    if gateway.index.snapshot().workspaces().next().is_none() {
+    let app = App::open(config).await?;
+    if app.fleet.workspaces().is_empty() {
         tracing::warn!("there is no workspace yet; make one with `icefront workspace create`");
     }
     let stop = stop_signal()?;
-    Server::bind(&gateway.config.server).await?.run(gateway, stop).await
+    Server::bind(&app.config().server).await?.run(app, stop).await
 }

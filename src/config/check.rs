@@ -16,7 +16,7 @@ impl Config {
     pub fn check(&self) -> Result<()> {
         ensure!(
             !self.env.is_empty(),
-            "`env` is not set. It names the upstream namespace in which datasets are born, such as \"prod\""
+            "`env` is not set. It names the upstream namespace in which datasets are created, such as \"prod\""
         );
         ensure!(is_env_token(&self.env), "`env` must be up to 32 of a-z, 0-9, _ and -, not {:?}", self.env);
         ensure!(self.index.url.is_some(), "`index.url` is not set. Give a postgres:// or sqlite:// URL");
@@ -131,9 +131,7 @@ impl Issuer {
             ensure!(!is_empty, "issuer {name:?} needs `{key}`");
         }
         ensure!(
-            self.algorithms
-                .iter()
-                .all(|algorithm| algorithm.as_str().starts_with("HS") == self.secret.is_some()),
+            self.algorithms.iter().all(|algorithm| algorithm.uses_shared_secret() == self.secret.is_some()),
             "issuer {name:?}: HS algorithms go with a `secret`, and all others with published keys"
         );
         match (&self.secret, &self.jwks_uri) {

@@ -2,21 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
+use figment::providers::Serialized;
+use figment::value::{Dict, Map, Value};
+use figment::{Figment, Metadata, Profile, Provider};
 use serde::Deserialize;
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
 
 use super::{Config, text_file};
 
 const PREFIX: &str = "ICEFRONT__";
-
-struct Override {
-    variable: String,
-    value: String,
-    /// A value is text, unless its setting turns out to want a number, a flag or a list.
-    as_toml: bool,
-}
 
 impl Config {
     pub fn load(file: Option<&Path>) -> Result<Self> {
@@ -31,70 +25,51 @@ impl Config {
         text: &str,
         variables: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Self> {
-        let mut overrides: Vec<Override> = variables
-            .into_iter()
-            .filter(|(variable, _)| variable.starts_with(PREFIX))
-            .map(|(variable, value)| Override { variable, value, as_toml: false })
-            .collect();
-        // Each override gets a place of its own past the end of the file, by which an error names it.
-        let first_place = text.len() + 1;
-        loop {
-            let mut table = text_file::parse_toml(path, text)?;
-            for (place, one) in (first_place..).zip(&overrides) {
-                one.lay_over(table.get_mut(), place);
-            }
-            let error = match Self::deserialize(toml::de::Deserializer::from(table)) {
-                Ok(config) => return Ok(config),
-                Err(error) => error,
-            };
-            let place = error.span().and_then(|span| span.start.checked_sub(first_place));
-            match place.and_then(|place| overrides.get_mut(place)) {
-                None => return Err(text_file::locate(path, text, &error)),
-                Some(one) if !one.as_toml && error.message().starts_with("invalid type") => {
-                    one.as_toml = true;
-                }
-                Some(one) => bail!("{}: {}", one.variable, error.message()),
-            }
+        let file = || text_file::parse_toml(path, text).map(toml::de::Deserializer::from);
+        let in_file = |error| text_file::locate(path, text, &error);
+        let mut layers =
+            Figment::from(Serialized::defaults(toml::Table::deserialize(file()?).map_err(in_file)?));
+        for (name, text) in variables.into_iter().filter(|(name, _)| name.starts_with(PREFIX)) {
+            layers = layers.merge(Variable { name, text });
+        }
+        let error = match layers.extract() {
+            Ok(config) => return Ok(config),
+            Err(error) => error,
+        };
+        match error.metadata.as_ref().map(|layer| &layer.name).filter(|name| name.starts_with(PREFIX)) {
+            Some(variable) => Err(anyhow!("{variable}: {}", error.kind)),
+            // The layers know a mistake's key, and only the file's own reader knows its line.
+            None => Err(Self::deserialize(file()?)
+                .map_or_else(in_file, |_| anyhow!("{}: {}", path.display(), error.kind))),
         }
     }
 }
 
-impl Override {
-    fn lay_over<'t>(&'t self, mut table: &mut DeTable<'t>, place: usize) {
-        let lower = self.variable[PREFIX.len()..].to_lowercase();
-        let mut keys: Vec<_> =
-            lower.split("__").map(|key| Spanned::new(place..place + 1, key.to_owned().into())).collect();
-        let Some(last) = keys.pop() else { return };
-        for key in keys {
-            let empty = || Spanned::new(place..place + 1, DeValue::Table(DeTable::new()));
-            let entry = table.entry(key).or_insert_with(empty);
-            if !entry.get_ref().is_table() {
-                *entry = empty();
-            }
-            let DeValue::Table(inner) = entry.get_mut() else { return };
-            table = inner;
-        }
-        let parsed = Some(&self.value).filter(|_| self.as_toml).and_then(|value| DeValue::parse(value).ok());
-        let mut value =
-            parsed.unwrap_or_else(|| Spanned::new(0..0, DeValue::String(self.value.as_str().into())));
-        move_to(&mut value, place);
-        table.insert(last, value);
-    }
+/// One variable, as a layer of its own that errors can name.
+struct Variable {
+    name: String,
+    text: String,
 }
 
-fn move_to(value: &mut Spanned<DeValue<'_>>, place: usize) {
-    let mut inner = std::mem::replace(value.get_mut(), DeValue::Boolean(false));
-    match &mut inner {
-        DeValue::Array(items) => items.iter_mut().for_each(|item| move_to(item, place)),
-        DeValue::Table(table) => {
-            for (key, mut item) in std::mem::take(table) {
-                move_to(&mut item, place);
-                table.insert(Spanned::new(place..place + 1, key.into_inner()), item);
-            }
-        }
-        _ => {}
+impl Provider for Variable {
+    fn metadata(&self) -> Metadata {
+        Metadata::named(self.name.clone())
     }
-    *value = Spanned::new(place..place + 1, inner);
+
+    /// Numbers, flags, lists and tables are written as in TOML. All else is text, even a token that looks like a number.
+    fn data(&self) -> figment::Result<Map<Profile, Dict>> {
+        let key = self.name[PREFIX.len()..].to_lowercase().replace("__", ".");
+        let value = match Value::serialize(Config::default())?.find(&key) {
+            Some(Value::Num(..) | Value::Bool(..) | Value::Array(..) | Value::Dict(..)) => {
+                // The usual message would quote the text, which may hold a secret.
+                self.text
+                    .parse()
+                    .map_err(|_| "invalid type: write its number, flag, list or table as in TOML")?
+            }
+            _ => toml::Value::from(self.text.as_str()),
+        };
+        Serialized::default(&key, value).data()
+    }
 }
 
 #[cfg(test)]
@@ -131,6 +106,57 @@ mod tests {
         assert!(error.starts_with("ICEFRONT__LIMITS__NESTING: invalid type"), "{error}");
         let error = load("[upstream]\ntoken = \"hunter2", &[]).unwrap_err();
         assert!(error.starts_with("f.toml, line 2:") && !error.contains("hunter2"), "{error}");
+    }
+
+    #[test]
+    fn a_variable_reaches_lists_tables_and_secrets_that_the_file_keeps_elsewhere() {
+        let file = "index.url = { file = '/nowhere' }\nupstream.warehouse_template.a = 1";
+        let variables = [
+            ("ICEFRONT__INDEX__URL", "sqlite://a"),
+            ("ICEFRONT__UPSTREAM__CLIENT_SECRET", "[1]"),
+            ("ICEFRONT__UPSTREAM__WAREHOUSE_TEMPLATE__B", "2"),
+            ("ICEFRONT__SERVER__LISTEN", "[::1]:1"),
+            ("ICEFRONT__LIMITS__CONNECTIONS", "10_000"),
+            ("ICEFRONT__CACHE__SIZE", "1024"),
+            ("ICEFRONT__RETENTION__PURGE_DROPPED", "true"),
+            ("ICEFRONT__AUTH__ISSUERS", "[{name = 'corp', workspaces = ['*']}]"),
+        ];
+        let config = load(file, &variables).unwrap();
+        assert_eq!(config.index.url.unwrap().expose(), "sqlite://a");
+        assert_eq!(config.upstream.client_secret.unwrap().expose(), "[1]");
+        assert_eq!(config.upstream.warehouse_template, toml::toml! { a = 1 b = "2" });
+        assert_eq!((config.server.listen.port(), config.limits.connections), (1, 10_000));
+        assert_eq!((config.cache.size.as_u64(), config.retention.purge_dropped), (1024, true));
+        assert_eq!(config.auth.issuers[0].name, "corp");
+    }
+
+    #[test]
+    fn a_mistake_is_laid_at_the_door_of_its_own_layer() {
+        let good = ("ICEFRONT__LIMITS__CONNECTIONS", "1");
+        for (variable, value) in [
+            ("ICEFRONT__LIMITS__NESTIN", "1"),
+            ("ICEFRONT__LIMIT__NESTING", "1"),
+            ("ICEFRONT__COMMITS__WAIT", "soon"),
+            ("ICEFRONT__INDEX__URL__FILE", "/nowhere"),
+            ("ICEFRONT__AUTH__ISSUERS", "[{secret = 'hunter2'"),
+            ("ICEFRONT__AUTH__ISSUERS", "[{nam = 'a'}]"),
+        ] {
+            for variables in [[good, (variable, value)], [(variable, value), good]] {
+                let error = load("limits.nesting = 1\nindex.url = 'a'", &variables).unwrap_err();
+                assert!(error.starts_with(&format!("{variable}: ")) && !error.contains("hunter2"), "{error}");
+            }
+        }
+        for mistake in ["nestin = 1", "nesting = 'deep'"] {
+            let error = load(&format!("[limits]\n{mistake}"), &[good]).unwrap_err();
+            assert!(error.starts_with("f.toml, line 2: "), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_file_in_another_encoding_is_refused_with_its_line() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, b"env = 'a'\n# caf\xe9\n").unwrap();
+        assert!(text_file::read(file.path()).unwrap_err().to_string().contains("line 2: this is not UTF-8"));
     }
 
     #[test]

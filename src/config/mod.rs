@@ -10,17 +10,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use serde::Deserialize;
-
 pub use check::is_env_token;
 pub use secret::Secret;
+use serde::{Deserialize, Serialize};
 
 use crate::model::text_enum;
 
 /// A table of the config file, in which every key has a default and an unknown key is a mistake.
 macro_rules! section {
     ($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty $(= $default:expr)?),+ $(,)? }) => {
-        #[derive(Clone, Debug, Deserialize)]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
             $($(#[$attribute])* pub $field: $type),+
@@ -55,6 +54,13 @@ section!(Config {
     limits: Limits,
     log: Log,
 });
+
+impl Config {
+    /// How long after a request's arrival the upstream may still act on it. Only then does absence count.
+    pub fn settle_time(&self) -> Duration {
+        self.commits.wait + self.upstream.timeout
+    }
+}
 
 section!(Server {
     listen: SocketAddr = ([127, 0, 0, 1], 8181).into(),
@@ -99,7 +105,7 @@ section!(Upstream {
     ca_file: Option<PathBuf>,
     signer_uri: Option<String>,
     management_uri: Option<String>,
-    warehouse_template: Option<toml::Table>,
+    warehouse_template: toml::Table,
     #[serde(with = "humantime_serde")]
     connect_timeout: Duration = Duration::from_secs(3),
     #[serde(with = "humantime_serde")]
@@ -127,6 +133,12 @@ section!(Auth {
     issuers: Vec<Issuer>,
 });
 
+impl Auth {
+    pub fn has_issuer(&self, name: &str) -> bool {
+        self.issuers.iter().any(|issuer| issuer.name == name)
+    }
+}
+
 section!(Issuer {
     name: String,
     issuer: String,
@@ -144,6 +156,12 @@ text_enum! {
     Algorithm {
         Hs256 = "HS256", Hs384 = "HS384", Hs512 = "HS512", Rs256 = "RS256", Rs384 = "RS384", Rs512 = "RS512",
         Ps256 = "PS256", Ps384 = "PS384", Ps512 = "PS512", Es256 = "ES256", Es384 = "ES384", EdDsa = "EdDSA",
+    }
+}
+
+impl Algorithm {
+    pub fn uses_shared_secret(self) -> bool {
+        matches!(self, Self::Hs256 | Self::Hs384 | Self::Hs512)
     }
 }
 

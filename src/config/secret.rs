@@ -2,8 +2,10 @@ use std::fmt;
 use std::path::Path;
 
 use secrecy::{ExposeSecret, SecretString};
-use serde::de::{self, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::de::{
+    MapAccess, Visitor, {self},
+};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::text_file;
 
@@ -20,6 +22,13 @@ impl Secret {
 impl From<String> for Secret {
     fn from(text: String) -> Self {
         Self(text.into())
+    }
+}
+
+/// As nothing, whatever it is.
+impl Serialize for Secret {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_none()
     }
 }
 

@@ -2,41 +2,30 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 /// UTF-8 with or without a byte order mark, or UTF-16 with one.
 pub fn read(path: &Path) -> Result<String> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).with_context(|| format!("{} is broken UTF-16", path.display()))
-    };
-    match &bytes[..] {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => {
-            std::str::from_utf8(rest).map(str::to_owned).map_err(|error| {
-                anyhow!(
-                    "{}, line {}: this is not UTF-8; save the file as UTF-8",
-                    path.display(),
-                    line_at(rest, error.valid_up_to())
-                )
-            })
-        }
+    let (text, encoding, is_broken) = encoding_rs::UTF_8.decode(&bytes);
+    if is_broken {
+        let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+        bail!("{}, line {line}: this is not {}; save the file as UTF-8", path.display(), encoding.name());
     }
+    Ok(text.into_owned())
 }
 
-pub fn line_at(text: &[u8], offset: usize) -> usize {
-    text[..offset.min(text.len())].split(|byte| *byte == b'\n').count()
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
 }
 
 /// Says where a TOML mistake is without quoting its line, which may hold a secret.
 pub fn locate(path: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error {
     match error.span() {
         Some(span) => {
-            anyhow!("{}, line {}: {}", path.display(), line_at(text.as_bytes(), span.start), error.message())
+            anyhow!("{}, line {}: {}", path.display(), line_at(text, span.start), error.message())
         }
         None => anyhow!("{}: {}", path.display(), error.message()),
     }
@@ -46,7 +35,7 @@ pub fn locate(path: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error
 pub fn parse_toml<'t>(path: &Path, text: &'t str) -> Result<Spanned<DeTable<'t>>> {
     let mut table = DeTable::parse(text).map_err(|error| locate(path, text, &error))?;
     lower_keys(table.get_mut()).map_err(|key| {
-        let line = line_at(text.as_bytes(), key.span().start);
+        let line = line_at(text, key.span().start);
         anyhow!(
             "{}, line {line}: `{}` is given twice, in different letter case",
             path.display(),

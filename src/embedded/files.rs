@@ -1,7 +1,11 @@
 //! Local paths and durable writes.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::fs::{
+    File, OpenOptions, {self},
+};
+use std::io::{
+    Write, {self},
+};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 

@@ -2,8 +2,12 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::fs::{
+    File, TryLockError, {self},
+};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 

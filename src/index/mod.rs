@@ -12,13 +12,39 @@ use std::time::Duration;
 pub use tables::access_events::EventFilter;
 pub use tables::details::StoredDetails;
 pub use tables::inputs::Direction;
-pub use tables::ledger::{Intent, LedgerFilter, Recorded};
+pub use tables::ledger::{Intent, IntentResult, LedgerFilter};
 pub use write::Write;
+
+/// The whole snapshot, and the right to change it. [`Index::open`] gives out the only one, and `app.rs` shares it
+/// with `auth` and `authorize` alone, so holding the [`Index`] shows no one's names or grants.
+#[derive(Clone)]
+pub struct Snapshots(Arc<Index>);
+
+impl Snapshots {
+    /// The snapshot, however old. Decisions use [`Self::trusted`].
+    pub fn latest(&self) -> Arc<IndexSnapshot> {
+        self.0.snapshot()
+    }
+
+    /// The snapshot, unless the Index has been silent for too long to go by it.
+    pub fn trusted(&self) -> Result<Arc<IndexSnapshot>> {
+        self.0.check_fresh().map(|()| self.latest())
+    }
+
+    /// Takes the lock under which the snapshot is exactly current.
+    pub async fn write(&self) -> Result<Write<'_>> {
+        self.0.write().await
+    }
+
+    pub fn index(&self) -> &Arc<Index> {
+        &self.0
+    }
+}
 
 use self::connection::Database;
 use self::sync::Replica;
 use crate::config;
-use crate::model::{Error, ErrorKind, Result, Snapshot};
+use crate::model::{Error, ErrorKind, IndexSnapshot, Result};
 use crate::telemetry::{METRICS, Trace, Wait};
 
 pub struct Index {
@@ -32,7 +58,7 @@ pub struct Index {
 
 impl Index {
     /// Connects, migrates, and loads the snapshot.
-    pub async fn open(settings: &config::Index) -> anyhow::Result<Self> {
+    pub async fn open(settings: &config::Index) -> anyhow::Result<Snapshots> {
         let index = Self {
             database: Database::open(settings).await?,
             replica: Replica::new(),
@@ -41,17 +67,21 @@ impl Index {
             max_staleness: settings.max_staleness,
         };
         index.load().await?;
-        Ok(index)
+        Ok(Snapshots(Arc::new(index)))
     }
 
-    /// The snapshot, however old. Decisions use [`Self::trusted`].
-    pub fn snapshot(&self) -> Arc<Snapshot> {
+    fn snapshot(&self) -> Arc<IndexSnapshot> {
         self.replica.current()
     }
 
-    /// The snapshot, unless the Index has been silent for too long to go by it.
-    pub fn trusted(&self) -> Result<Arc<Snapshot>> {
-        if self.staleness() > self.max_staleness { Err(unavailable()) } else { Ok(self.snapshot()) }
+    /// The version of the snapshot that this replica has.
+    pub fn known_version(&self) -> i64 {
+        self.snapshot().version
+    }
+
+    /// Fails if the Index has been silent for too long to go by the snapshot.
+    pub fn check_fresh(&self) -> Result<()> {
+        if self.staleness() > self.max_staleness { Err(unavailable()) } else { Ok(()) }
     }
 
     pub async fn close(&self) {

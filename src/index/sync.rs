@@ -12,14 +12,14 @@ use sqlx::AnyConnection;
 use super::sql::{Row, int, query, text};
 use super::tables::SYNCED;
 use super::{Index, failed};
-use crate::model::{Change, Millis, Result, Snapshot};
+use crate::model::{Change, IndexSnapshot, Millis, Result};
 use crate::telemetry::{METRICS, Wait};
 
 /// Loading everything takes as long as the Index is large, and is not held to the time-out of a query.
 const LOAD_TIMEOUT: Duration = Duration::from_mins(10);
 
 pub struct Replica {
-    snapshot: ArcSwap<Snapshot>,
+    snapshot: ArcSwap<IndexSnapshot>,
     publishing: Mutex<()>,
     epoch: Instant,
     /// When the snapshot was last known to be current, in milliseconds after `epoch`.
@@ -42,13 +42,13 @@ impl Replica {
         }
     }
 
-    pub fn current(&self) -> Arc<Snapshot> {
+    pub fn current(&self) -> Arc<IndexSnapshot> {
         self.snapshot.load_full()
     }
 
     /// Publishes `next`, which was built from `base` and was current at `as_of`. It may have a lower version
     /// than `base` only if the Index was restored from a backup.
-    pub fn publish(&self, base: &Arc<Snapshot>, next: Arc<Snapshot>, as_of: Instant) {
+    pub fn publish(&self, base: &Arc<IndexSnapshot>, next: Arc<IndexSnapshot>, as_of: Instant) {
         let _one_at_a_time = self.publishing.lock().unwrap_or_else(PoisonError::into_inner);
         let current = self.current();
         if Arc::ptr_eq(&current, base) || next.version > current.version {
@@ -124,7 +124,7 @@ impl Index {
         let mut reading = self.database.begin_read().await?;
         let version = Row(query("SELECT version FROM index_state", []).fetch_one(&mut *reading).await?)
             .int("version")?;
-        let mut snapshot = Snapshot::default();
+        let mut snapshot = IndexSnapshot::default();
         snapshot.version = version;
         for table in SYNCED {
             let (mut rows, mut datasets) =
@@ -166,10 +166,10 @@ impl Index {
 /// sees may change meanwhile.
 pub(super) async fn catch_up(
     connection: &mut AnyConnection,
-    base: &Arc<Snapshot>,
+    base: &Arc<IndexSnapshot>,
     version: i64,
     changes_after: i64,
-) -> sqlx::Result<Option<Arc<Snapshot>>> {
+) -> sqlx::Result<Option<Arc<IndexSnapshot>>> {
     if base.version == version {
         return Ok(Some(base.clone()));
     }
@@ -181,7 +181,7 @@ pub(super) async fn catch_up(
     for row in changes.fetch_all(&mut *connection).await?.into_iter().map(Row) {
         touched.entry(row.text("table_name")?).or_default().insert(row.text("id")?);
     }
-    let mut next = Snapshot::clone(base);
+    let mut next = IndexSnapshot::clone(base);
     next.version = version;
     for table in SYNCED {
         let Some(mut ids) = touched.remove(table.name) else { continue };

@@ -7,20 +7,20 @@ use sqlx::{Any, Transaction};
 
 use super::sql::{Row, int, query, text, time};
 use super::{Index, sync, tables, unavailable};
-use crate::model::{Change, Digest, ErrorKind, Millis, Result, Snapshot};
+use crate::model::{Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
 
 /// The version's lock. Dropping it changes nothing.
 pub struct Write<'a> {
     index: &'a Index,
     transaction: Transaction<'static, Any>,
     /// Nothing in the Index is newer than this while the lock is held.
-    pub snapshot: Arc<Snapshot>,
+    pub snapshot: Arc<IndexSnapshot>,
     began: Instant,
     _queue: tokio::sync::MutexGuard<'a, ()>,
 }
 
 impl Index {
-    pub async fn write(&self) -> Result<Write<'_>> {
+    pub(super) async fn write(&self) -> Result<Write<'_>> {
         if let Some(write) = self.run(self.lock_version()).await? {
             return Ok(write);
         }
@@ -45,17 +45,17 @@ impl Index {
 }
 
 impl Write<'_> {
-    /// Stores what a request with an `Idempotency-Key` came to. False if a twin of it got here first.
+    /// Stores what a request with an `Idempotency-Key` came to. False if a copy of it got here first.
     pub async fn keep_receipt(&mut self, fingerprint: Digest, outcome: String) -> Result<bool> {
         let insert = tables::receipts::insert(fingerprint, outcome);
         Ok(self.index.run(insert.execute(&mut *self.transaction)).await?.rows_affected() == 1)
     }
 
     /// Stores the changes in their order, and shows them to this replica at once.
-    pub async fn commit(self, changes: Vec<Change>) -> Result<Arc<Snapshot>> {
+    pub async fn commit(self, changes: Vec<Change>) -> Result<Arc<IndexSnapshot>> {
         const LOG: &str = "INSERT INTO changes (version, table_name, id, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
         let Self { index, mut transaction, snapshot: base, began, _queue } = self;
-        let mut next = Snapshot::clone(&base);
+        let mut next = IndexSnapshot::clone(&base);
         next.version += 1;
         for change in changes {
             let (table, id, store) = tables::store(&change);

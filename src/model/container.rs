@@ -25,7 +25,7 @@ impl Level {
             Self::Workspace | Self::Catalog if text.contains(['/', '.']) => {
                 Err(Error::bad_request(format!("Invalid name {text:?}: a {self} name has no `/` or `.`")))
             }
-            Self::Schema if fold(text) == "information_schema" => {
+            Self::Schema if fold(text) == Container::INFORMATION_SCHEMA => {
                 Err(Error::bad_request("The schema name information_schema is reserved"))
             }
             _ => Ok(name),
@@ -52,6 +52,8 @@ pub struct Container {
 impl Container {
     pub const COMMENT: &str = "comment";
     pub const LOCATION: &str = "location";
+    /// The name of the schema that every catalog seems to have.
+    pub const INFORMATION_SCHEMA: &str = "information_schema";
 
     pub fn workspace(id: ObjectId, name: &str, warehouse: Option<&str>) -> Result<Self> {
         Ok(Self {

@@ -51,6 +51,14 @@ impl Error {
         ErrorKind::BadRequest.with(message)
     }
 
+    /// The answer for a change that was sent upstream, when nothing shows what became of it.
+    pub fn state_unknown() -> Self {
+        ErrorKind::StateUnknown.with(
+            "icefront cannot tell whether this change was made. Keep its files: the outcome will be in the ledger, \
+             and a reload shows it once it is known",
+        )
+    }
+
     pub fn forbidden(message: impl Into<String>) -> Self {
         ErrorKind::Forbidden.with(message)
     }

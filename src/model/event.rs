@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::{Millis, ObjectId, OperationId, Privilege, text_enum};
 
 text_enum! {
-    Outcome {
+    AccessOutcome {
         Allowed = "allowed",
         Denied = "denied",
         /// The object exists, and the caller was told that it does not.
@@ -29,7 +29,7 @@ pub struct Decision {
     pub subject: Subject,
     /// `None` where seeing the object was all that it took.
     pub privilege: Option<Privilege>,
-    pub outcome: Outcome,
+    pub outcome: AccessOutcome,
     pub operation: Option<OperationId>,
 }
 
@@ -45,7 +45,7 @@ pub struct AccessEvent {
     pub object: Option<ObjectId>,
     pub names: Vec<String>,
     pub privilege: Option<Privilege>,
-    pub outcome: Outcome,
+    pub outcome: AccessOutcome,
     pub operation: Option<OperationId>,
     pub request_id: String,
     pub count: i64,

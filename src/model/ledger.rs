@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use super::{CommitId, Millis, ObjectId, OperationId, PrincipalId, Totals, text_enum};
 
 text_enum! {
-    Status {
+    CommitStatus {
         /// The intent is recorded, and a replica is or was at work on it.
         Pending = "pending",
         /// The client was told that the outcome is unknown; the reconciler will find out.
@@ -15,7 +15,7 @@ text_enum! {
     }
 }
 
-impl Status {
+impl CommitStatus {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Pending | Self::Unknown)
     }
@@ -23,7 +23,7 @@ impl Status {
 
 text_enum! {
     /// Where a commit's operation id came from, in order of precedence.
-    Rule { Operation = "operation", Summary = "summary", Header = "header", Generated = "generated" }
+    IdSource { Operation = "operation", Summary = "summary", Header = "header", Generated = "generated" }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,12 +55,12 @@ impl Evidence {
 
 /// A row of the ledger: what one commit does to one dataset under one operation id.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct LedgerEntry {
     pub commit: CommitId,
     pub workspace: ObjectId,
     pub dataset: ObjectId,
     pub operation: OperationId,
-    pub rule: Rule,
+    pub rule: IdSource,
     pub opener: PrincipalId,
     pub opener_name: String,
     pub executor: PrincipalId,
@@ -71,7 +71,7 @@ pub struct Entry {
     pub evidence: Evidence,
     /// Unique among the entries that are not rejected, which is how `once` holds.
     pub once_key: Option<String>,
-    pub status: Status,
+    pub status: CommitStatus,
     pub request_id: String,
     pub created_at: Millis,
     /// After this moment the commit is never sent.

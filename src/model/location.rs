@@ -75,6 +75,11 @@ impl Location {
         self.0.split_once("://").map_or("", |(_, rest)| rest)
     }
 
+    /// Its path, if it is on the gateway's own machine.
+    pub fn local_path(&self) -> Option<&str> {
+        self.0.strip_prefix("file://")
+    }
+
     /// Bucket and key prefix, if this is in S3.
     pub fn in_s3(&self) -> Option<(&str, &str)> {
         let rest = self.0.strip_prefix("s3://")?;

@@ -7,6 +7,7 @@ mod error;
 mod event;
 mod id;
 mod ledger;
+mod lifecycle;
 mod lineage;
 mod location;
 mod name;
@@ -21,21 +22,25 @@ mod text_enum;
 mod time;
 
 pub use container::{Container, Level, Properties};
-pub use dataset::{Dataset, Former, Kind, Pending, Pin, State};
+pub use dataset::{Dataset, Kind, UpstreamName};
 pub use details::{Details, Totals};
 pub use error::{Error, ErrorKind, Result};
-pub use event::{AccessEvent, Decision, Outcome, Subject};
+pub use event::{AccessEvent, AccessOutcome, Decision, Subject};
 pub use id::{CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
-pub use ledger::{AddedSnapshot, Entry, Evidence, Rule, Status};
+pub use ledger::{AddedSnapshot, CommitStatus, Evidence, IdSource, LedgerEntry};
+pub use lifecycle::{
+    Abandoned, Creating, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Origin, Replacing, Stage, Start,
+    Transition,
+};
 pub use lineage::{Edge, Input};
 pub use location::Location;
 pub use name::{Ident, Name, NameKey, fold};
-pub use object::{Object, Trail};
+pub use object::{IdPath, Object, ObjectKind};
 pub use operation::{Operation, OperationId, OperationStatus, target_key};
 pub use principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
 pub use privilege::{Grant, Privilege, Privileges};
 pub use resource::{Authority, Definition, Resource, ResourceKind};
 pub use share::Share;
-pub use snapshot::{Change, Snapshot};
+pub use snapshot::{Change, IndexSnapshot};
 pub(crate) use text_enum::text_enum;
 pub use time::Millis;

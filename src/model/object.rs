@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use super::{Container, Dataset, Level, Name, ObjectId, PrincipalId, Resource, ResourceKind};
+use super::{
+    Container, Dataset, Kind, Level, Name, ObjectId, PrincipalId, Resource, ResourceKind, text_enum,
+};
 
 /// Anything that can be granted on.
 #[derive(Clone, Copy, Debug)]
@@ -10,9 +12,16 @@ pub enum Object<'a> {
     Resource(&'a Arc<Resource>),
 }
 
+text_enum! {
+    ObjectKind {
+        Workspace = "workspace", Catalog = "catalog", Schema = "schema", Table = "table", View = "view",
+        Volume = "volume", Credential = "credential", Location = "location", Connection = "connection",
+    }
+}
+
 /// The ids of catalog, schema and dataset that lead to an object, with [`ObjectId::NONE`] below its own
 /// level. In this order, everything under an object sorts right after it.
-pub type Trail = [ObjectId; 3];
+pub type IdPath = [ObjectId; 3];
 
 impl<'a> Object<'a> {
     pub fn id(self) -> ObjectId {
@@ -56,15 +65,27 @@ impl<'a> Object<'a> {
         }
     }
 
-    pub fn noun(self) -> &'static str {
+    pub fn kind(self) -> ObjectKind {
         match self {
-            Self::Container(container) => container.level.as_str(),
-            Self::Dataset(dataset) => dataset.kind.as_str(),
-            Self::Resource(resource) => resource.kind().as_str(),
+            Self::Container(container) => match container.level {
+                Level::Workspace => ObjectKind::Workspace,
+                Level::Catalog => ObjectKind::Catalog,
+                Level::Schema => ObjectKind::Schema,
+            },
+            Self::Dataset(dataset) => match dataset.kind {
+                Kind::Table => ObjectKind::Table,
+                Kind::View => ObjectKind::View,
+            },
+            Self::Resource(resource) => match resource.kind() {
+                ResourceKind::Volume => ObjectKind::Volume,
+                ResourceKind::Credential => ObjectKind::Credential,
+                ResourceKind::Location => ObjectKind::Location,
+                ResourceKind::Connection => ObjectKind::Connection,
+            },
         }
     }
 
-    pub fn trail(self) -> Trail {
+    pub fn id_path(self) -> IdPath {
         match self {
             Self::Container(container) => match container.level {
                 Level::Workspace => [ObjectId::NONE; 3],
@@ -90,7 +111,7 @@ impl<'a> Object<'a> {
 
     /// The ids from its workspace down to itself.
     pub fn ancestry(self) -> impl Iterator<Item = ObjectId> {
-        std::iter::once(self.workspace()).chain(self.trail().into_iter().filter(|id| *id != ObjectId::NONE))
+        std::iter::once(self.workspace()).chain(self.id_path().into_iter().filter(|id| *id != ObjectId::NONE))
     }
 }
 

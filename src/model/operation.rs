@@ -2,13 +2,15 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::{Caller, Error, Millis, ObjectId, OperationKey, PrincipalId, fold, text_enum};
 
-/// What a snapshot is signed with: the id of an opened operation, or else a label.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+/// What a snapshot is stamped with: the id of an opened operation, or else a label.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+#[schema(value_type = String, pattern = "^[A-Za-z0-9._:+-]{1,128}$")]
 pub struct OperationId(Arc<str>);
 
 impl OperationId {

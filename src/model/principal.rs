@@ -66,6 +66,11 @@ impl Principal {
         })
     }
 
+    /// The issuer that vouches for a user or a group.
+    pub fn issuer(&self) -> Option<&str> {
+        self.name.split(':').nth(1)
+    }
+
     /// The id of a user or group, which is the same with and without a record.
     pub fn derived_id(workspace: ObjectId, name: &str) -> PrincipalId {
         PrincipalId(Digest::of(&[workspace.0.as_bytes(), name.as_bytes()]).as_uuid())

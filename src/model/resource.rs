@@ -31,6 +31,16 @@ pub enum Authority {
     Secret(String),
 }
 
+impl Authority {
+    /// The entry of `storage.secrets` that it refers to, if its secret is kept in icefront's own config.
+    pub fn config_secret(&self) -> Option<&str> {
+        match self {
+            Self::Secret(reference) => reference.strip_prefix("config:"),
+            Self::Role(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Definition {

@@ -2,15 +2,15 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::scope::{own_workspace, stranger};
-use super::{Permit, Scope, member_of, predicate};
+use super::{Guards, Permit, Scope, member_of, predicate};
 use crate::model::{
-    Caller, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity, Kind, Level, Object, Operation,
-    Outcome, Privilege, Privileges, Result, Snapshot, State, Subject,
+    AccessOutcome, Caller, Change, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity,
+    IndexSnapshot, Kind, Level, Name, Object, ObjectId, Operation, Privilege, Privileges, Result, Subject,
 };
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and notes each decision.
 pub struct Access<'a> {
-    pub snapshot: &'a Arc<Snapshot>,
+    pub(super) snapshot: &'a Arc<IndexSnapshot>,
     pub caller: Caller,
     pub workspace: &'a Arc<Container>,
     /// The workspace, or one of its catalogs.
@@ -20,7 +20,7 @@ pub struct Access<'a> {
 
 impl<'a> Access<'a> {
     pub fn enter(
-        snapshot: &'a Arc<Snapshot>,
+        snapshot: &'a Arc<IndexSnapshot>,
         identity: &Identity,
         scope: &Scope,
         decisions: &'a RefCell<Vec<Decision>>,
@@ -85,12 +85,12 @@ impl<'a> Access<'a> {
     ) -> Option<Object<'a>> {
         match found {
             Some(object) if self.sees(object) => return found,
-            Some(object) => self.note(self.subject(object), None, Outcome::Hidden, None),
+            Some(object) => self.note(self.subject(object), None, AccessOutcome::Hidden, None),
             None => {
                 let mut path = self.snapshot.path(self.root.into());
                 // No name is this long or this deep, and the audit need not keep more of one that is.
                 path.extend(names().iter().take(4).map(|name| name.chars().take(256).collect()));
-                self.note(Subject::Names(path), None, Outcome::Missing, None);
+                self.note(Subject::Names(path), None, AccessOutcome::Missing, None);
             }
         }
         None
@@ -99,6 +99,30 @@ impl<'a> Access<'a> {
     pub fn object(&self, names: &[String]) -> Result<Object<'a>> {
         self.if_visible(self.resolve(names.iter().map(String::as_str)), || names.to_vec())
             .ok_or_else(|| ErrorKind::NotFound.with(format!("Object does not exist: {}", names.join("."))))
+    }
+
+    /// An object by its id, if the caller may see it.
+    pub fn visible(&self, id: ObjectId) -> Option<Object<'a>> {
+        self.snapshot.object(id).filter(|object| self.sees(*object))
+    }
+
+    /// Whether the caller holds `MANAGE` on the object with this id, which may be a dropped one.
+    pub fn manages(&self, id: ObjectId) -> bool {
+        self.snapshot.object(id).is_some_and(|object| self.held(object).has(Privilege::Manage))
+    }
+
+    /// The container that an object is in. A dropped dataset may have outlived its schema.
+    pub fn parent(&self, object: impl Into<Object<'a>>) -> Option<&'a Arc<Container>> {
+        self.snapshot.container(object.into().parent()).filter(|parent| parent.workspace == self.workspace.id)
+    }
+
+    pub fn guards(&self) -> Guards<'a> {
+        Guards::on(self.snapshot)
+    }
+
+    /// The changes that remove an object, with its grants and the shares of it.
+    pub fn removal<'o>(&self, object: impl Into<Object<'o>>) -> Vec<Change> {
+        self.snapshot.removal(object.into())
     }
 
     /// A catalog or schema; the root itself for no names.
@@ -127,7 +151,7 @@ impl<'a> Access<'a> {
     /// and any other answer ends their query.
     pub fn dataset(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
         let dataset = self.listed(ident, kind)?;
-        if dataset.state == State::Declared {
+        if dataset.lifecycle.is_declared() {
             self.shown(dataset);
             return Err(kind.missing(format_args!("{ident} is registered but has no {kind} yet")));
         }
@@ -146,7 +170,7 @@ impl<'a> Access<'a> {
 
     /// Notes that the caller was shown an object, where seeing it is all that the request takes.
     pub fn shown(&self, object: impl Into<Object<'a>>) {
-        self.note(self.subject(object.into()), None, Outcome::Allowed, None);
+        self.note(self.subject(object.into()), None, AccessOutcome::Allowed, None);
     }
 
     /// Refuses unless the caller holds `privilege` on an object that it may see.
@@ -162,7 +186,7 @@ impl<'a> Access<'a> {
         operation: Option<&Operation>,
     ) -> Result<Privileges> {
         let held = predicate::held(self.snapshot, party, object);
-        let outcome = if held.has(privilege) { Outcome::Allowed } else { Outcome::Denied };
+        let outcome = if held.has(privilege) { AccessOutcome::Allowed } else { AccessOutcome::Denied };
         self.note(self.subject(object), Some(privilege), outcome, operation);
         if held.has(privilege) {
             return Ok(held);
@@ -203,6 +227,17 @@ impl<'a> Access<'a> {
         }
     }
 
+    /// The names that lead to `name` in a container, whether or not anything has it.
+    pub fn path_in(&self, parent: &Arc<Container>, name: &Name) -> Vec<String> {
+        self.snapshot.path_in(parent, name)
+    }
+
+    /// What an object in a record is called now, if the caller manages it or may see it.
+    pub fn path_of(&self, id: ObjectId) -> Option<Vec<String>> {
+        let known = self.snapshot.object(id).filter(|object| self.manages(id) || self.sees(*object));
+        known.map(|object| self.path(object))
+    }
+
     /// The audit has a shared table by its names here, since its id would lead to its provider's.
     pub(super) fn subject(&self, object: Object<'_>) -> Subject {
         if object.workspace() == self.workspace.id {
@@ -214,9 +249,7 @@ impl<'a> Access<'a> {
 
     /// The name of its owner, unless that is someone in another workspace.
     pub fn owner(&self, object: Object<'_>) -> Option<&'a str> {
-        let owner =
-            self.snapshot.principal(object.owner()).filter(|owner| owner.workspace == self.workspace.id);
-        owner.map(|owner| &*owner.name)
+        self.principal_name(object.owner())
     }
 
     fn mount_depth(&self) -> usize {
@@ -231,8 +264,8 @@ impl<'a> Access<'a> {
     /// Such as `table main.sales.orders`.
     pub fn describe(&self, object: Object<'_>) -> String {
         match self.path(object) {
-            path if path.is_empty() => format!("{} {}", object.noun(), object.name()),
-            path => format!("{} {}", object.noun(), path.join(".")),
+            path if path.is_empty() => format!("{} {}", object.kind(), object.name()),
+            path => format!("{} {}", object.kind(), path.join(".")),
         }
     }
 
@@ -240,7 +273,7 @@ impl<'a> Access<'a> {
         &self,
         subject: Subject,
         privilege: Option<Privilege>,
-        outcome: Outcome,
+        outcome: AccessOutcome,
         operation: Option<&Operation>,
     ) {
         let decision = Decision {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Access, Acting};
+use super::{Access, Guards, WriteAccess};
 use crate::model::{
-    Container, Error, Location, Object, ObjectId, Privilege, Resource, ResourceKind, Result, Snapshot,
+    Container, Error, IndexSnapshot, Location, Object, ObjectId, Privilege, Resource, ResourceKind, Result,
 };
 
 fn is_external(object: Object<'_>) -> bool {
@@ -12,8 +12,8 @@ fn is_external(object: Object<'_>) -> bool {
 }
 
 /// The external location that a chosen location lies in. Once a workspace has any, there must be one.
-pub fn external_location<'s>(
-    snapshot: &'s Snapshot,
+fn external_location<'s>(
+    snapshot: &'s IndexSnapshot,
     workspace: ObjectId,
     location: &Location,
 ) -> Result<Option<&'s Arc<Resource>>> {
@@ -43,18 +43,18 @@ pub fn chosen_on<'o>(access: &Access<'o>, location: &Location, otherwise: Object
 
 /// Checks a location that a caller chose for a dataset or a volume in `schema`. Anyone may choose under the schema's own.
 pub fn check_chosen(
-    acting: &Acting<'_, '_>,
+    writing: &WriteAccess<'_, '_>,
     schema: Option<&Arc<Container>>,
     on: Object<'_>,
     location: &Location,
 ) -> Result<()> {
-    let (access, own) = (acting.access, schema.and_then(|schema| schema.location()));
+    let (access, own) = (writing.access, schema.and_then(|schema| schema.location()));
     let area = external_location(access.snapshot, access.workspace.id, location);
     // A schema's location that is around an external location gives no right to that one's credential.
     let bounds = area.as_ref().ok().copied().flatten().and_then(|area| area.location());
     let own = own.filter(|own| bounds.is_none_or(|bounds| bounds.contains(own)));
     if !own.is_some_and(|own| own != *location && own.contains(location)) {
-        acting.require(chosen_on(access, location, on), Privilege::Register).map_err(|lack| {
+        writing.require(chosen_on(access, location, on), Privilege::Register).map_err(|lack| {
             let advice =
                 "Leave the choice to the catalog, or choose one under the schema's `location` property";
             Error::forbidden(format!("{lack}, which it takes to choose the location {location}. {advice}"))
@@ -67,27 +67,34 @@ fn has_schema_inside(object: Object<'_>, location: &Location) -> bool {
     matches!(object, Object::Container(schema) if schema.location().is_some_and(|own| location.contains(&own)))
 }
 
-/// A volume around a schema's location would leave that schema no room for its tables.
-pub fn check_volume(snapshot: &Snapshot, location: &Location) -> Result<()> {
-    if snapshot.overlapping(location).any(|other| has_schema_inside(other, location)) {
-        return Err(Error::bad_request(format!(
-            "The location {location} holds that of a schema. Choose another"
-        )));
+impl Guards<'_> {
+    /// Refuses a chosen location that is outside the workspace's external locations, once it has any.
+    pub fn refuse_outside_external(self, workspace: ObjectId, location: &Location) -> Result<()> {
+        external_location(self.snapshot, workspace, location).map(drop)
     }
-    super::guards::refuse_overlap(snapshot, ObjectId::NONE, location)
-}
 
-/// A new external location overlaps no other and nothing of another workspace's, and is not a part of a volume.
-pub fn check_external(snapshot: &Snapshot, workspace: ObjectId, area: &Location) -> Result<()> {
-    let is_in_the_way = |other: Object<'_>| match other {
-        Object::Container(_) => other.workspace() != workspace && has_schema_inside(other, area),
-        Object::Resource(one) if one.location().is_some_and(|own| !area.contains(own)) => true,
-        _ => other.workspace() != workspace || is_external(other),
-    };
-    if snapshot.overlapping(area).any(is_in_the_way) {
-        return Err(Error::bad_request(format!(
-            "The location {area} overlaps another external location or what another workspace keeps, or is inside a volume"
-        )));
+    /// A volume around a schema's location would leave that schema no room for its tables.
+    pub fn check_volume(self, location: &Location) -> Result<()> {
+        if self.snapshot.overlapping(location).any(|other| has_schema_inside(other, location)) {
+            return Err(Error::bad_request(format!(
+                "The location {location} holds that of a schema. Choose another"
+            )));
+        }
+        self.refuse_overlap(ObjectId::NONE, location)
     }
-    Ok(())
+
+    /// A new external location overlaps no other and nothing of another workspace's, and is not a part of a volume.
+    pub fn check_external(self, workspace: ObjectId, area: &Location) -> Result<()> {
+        let is_in_the_way = |other: Object<'_>| match other {
+            Object::Container(_) => other.workspace() != workspace && has_schema_inside(other, area),
+            Object::Resource(one) if one.location().is_some_and(|own| !area.contains(own)) => true,
+            _ => other.workspace() != workspace || is_external(other),
+        };
+        if self.snapshot.overlapping(area).any(is_in_the_way) {
+            return Err(Error::bad_request(format!(
+                "The location {area} overlaps another external location or what another workspace keeps, or is inside a volume"
+            )));
+        }
+        Ok(())
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Acting, areas};
-use crate::model::{Dataset, Error, Location, Object, ObjectId, ResourceKind, Result, Snapshot, State};
+use super::{WriteAccess, areas};
+use crate::model::{Dataset, Error, IndexSnapshot, Location, Object, ObjectId, ResourceKind, Result};
 
 /// Clients merge table properties into their own settings, so with one of these a writer could send another
 /// reader's requests, token included, to a host of its choice, or have it load other code.
@@ -59,42 +59,60 @@ pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()
     Ok(())
 }
 
-/// Refuses a location that overlaps that of any dataset or volume but `own`, without saying whose it is.
-pub fn refuse_overlap(snapshot: &Snapshot, own: ObjectId, location: &Location) -> Result<()> {
-    if !snapshot.overlapping(location).any(|other| other.holds_data() && other.id() != own) {
-        return Ok(());
-    }
-    Err(Error::bad_request(format!(
-        "The location {location} overlaps that of a volume, or of another dataset, which may be staged or dropped. \
-         Choose another, or have what is there moved"
-    )))
+/// The questions that need all workspaces' names and locations. Each is answered with a refusal or with nothing, and
+/// never with what is in the way.
+#[derive(Clone, Copy)]
+pub struct Guards<'a> {
+    pub(super) snapshot: &'a IndexSnapshot,
 }
 
-/// Some upstreams follow these paths when they purge a table or plan a scan of it.
-pub fn refuse_foreign_files(snapshot: &Snapshot, dataset: &Dataset, files: &[String]) -> Result<()> {
-    let is_foreign = |file: &&String| match Location::parse(file) {
-        Ok(location) => {
-            !dataset.owns(&location)
-                && (snapshot.holders_of(&location).next().is_some()
-                    || snapshot.resource_around(ResourceKind::Volume, &location).is_some())
+impl<'a> Guards<'a> {
+    pub fn on(snapshot: &'a IndexSnapshot) -> Self {
+        Self { snapshot }
+    }
+
+    /// Whether something else has the name that a dataset wants; `None` if its schema is gone.
+    pub fn is_name_taken(self, dataset: &Dataset) -> Option<bool> {
+        let holder = self.snapshot.child(self.snapshot.container(dataset.schema)?, dataset.name.as_str());
+        Some(holder.is_some_and(|holder| holder.id() != dataset.id))
+    }
+
+    /// Refuses a location that overlaps that of any dataset or volume but `own`.
+    pub fn refuse_overlap(self, own: ObjectId, location: &Location) -> Result<()> {
+        if !self.snapshot.overlapping(location).any(|other| other.holds_data() && other.id() != own) {
+            return Ok(());
         }
-        Err(_) => file.split('/').any(|segment| matches!(segment, "." | "..")),
-    };
-    files.iter().find(is_foreign).map_or(Ok(()), |file| {
         Err(Error::bad_request(format!(
-            "The file {file} may be another dataset's. Write it in this table's location"
+            "The location {location} overlaps that of a volume, or of another dataset, which may be staged or dropped. \
+             Choose another, or have what is there moved"
         )))
-    })
+    }
+
+    /// Some upstreams follow these paths when they purge a table or plan a scan of it.
+    pub fn refuse_foreign_files(self, dataset: &Dataset, files: &[String]) -> Result<()> {
+        let is_foreign = |file: &&String| match Location::parse(file) {
+            Ok(location) => {
+                !dataset.owns(&location)
+                    && (self.snapshot.holders_of(&location).next().is_some()
+                        || self.snapshot.resource_around(ResourceKind::Volume, &location).is_some())
+            }
+            Err(_) => file.split('/').any(|segment| matches!(segment, "." | "..")),
+        };
+        files.iter().find(is_foreign).map_or(Ok(()), |file| {
+            Err(Error::bad_request(format!(
+                "The file {file} may be another dataset's. Write it in this table's location"
+            )))
+        })
+    }
 }
 
 /// Of the locations that a change names, those that the dataset has yet to claim, if it may have them.
 pub fn new_locations(
-    acting: &Acting<'_, '_>,
+    writing: &WriteAccess<'_, '_>,
     dataset: &Arc<Dataset>,
     named: &[String],
 ) -> Result<Vec<Location>> {
-    let snapshot = acting.access.snapshot;
-    let schema = snapshot.container(dataset.schema);
+    let schema = writing.access.parent(dataset);
     let mut new = Vec::new();
     for text in named {
         // Its own location may hold a `%` that the upstream put there. What a client adds to it may not.
@@ -107,14 +125,10 @@ pub fn new_locations(
             return Err(Error::bad_request(format!("A dataset has at most {MAX_LOCATIONS} locations")));
         }
         let location = Location::chosen(text)?;
-        let born = dataset.state == State::Active;
-        areas::check_chosen(
-            acting,
-            schema,
-            schema.filter(|_| !born).map_or(dataset.into(), Object::from),
-            &location,
-        )?;
-        refuse_overlap(snapshot, dataset.id, &location)?;
+        // A dataset that is being created has no grants of its own yet.
+        let chosen_on = schema.filter(|_| !dataset.lifecycle.is_live()).map_or(dataset.into(), Object::from);
+        areas::check_chosen(writing, schema, chosen_on, &location)?;
+        writing.access.guards().refuse_overlap(dataset.id, &location)?;
         new.push(location);
     }
     Ok(new)

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Access, Permit, predicate};
-use crate::model::{
-    Container, Dataset, Ident, Level, Location, Millis, Object, ObjectId, Outcome, Privilege, Privileges,
-    Result, State, Subject,
-};
+use uuid::Uuid;
 
-/// Spark deletes a table's files itself, after it has dropped the name.
-const DROPPER_GRACE: std::time::Duration = std::time::Duration::from_mins(5);
+use super::{Access, predicate};
+use crate::model::{
+    Container, Dataset, Dropped, ErrorKind, Ident, Kind, Level, Lifecycle, Location, Object, ObjectId,
+    Privilege, Result,
+};
 
 impl<'a> Access<'a> {
     /// What the caller may see in a container, in the order of the names' keys, starting past `after`.
@@ -31,15 +30,16 @@ impl<'a> Access<'a> {
             };
             return Box::new(self.snapshot.children(parent, after).filter(shows));
         }
-        // A schema may be huge, so begin with what the caller has a hold on.
+        // A schema may be huge, so begin with what the caller owns or has a grant on.
         let held = predicate::principals(&self.caller)
-            .flat_map(|principal| self.snapshot.footholds(principal, parent.into()))
+            .flat_map(|principal| self.snapshot.holdings(principal, parent.into()))
             .filter_map(|[_, _, id]| self.snapshot.object(id));
-        let on_loan = self
+        let being_written = self
             .snapshot
             .targets_of(self.caller.id)
             .filter_map(|target| self.snapshot.child(parent, target.rsplit('\u{1f}').next()?));
-        let sorted: BTreeMap<_, _> = held.chain(on_loan).map(|child| (child.name().key(), child)).collect();
+        let sorted: BTreeMap<_, _> =
+            held.chain(being_written).map(|child| (child.name().key(), child)).collect();
         let rest = sorted.into_iter().filter(move |(key, _)| after.is_none_or(|after| key.as_str() > after));
         Box::new(rest.map(|(_, child)| child).filter(|child| self.sees(*child)))
     }
@@ -57,49 +57,39 @@ impl<'a> Access<'a> {
     }
 
     /// The dropped datasets that the caller manages.
-    pub fn dropped(&self) -> impl Iterator<Item = &'a Arc<Dataset>> {
+    pub fn dropped(&self) -> impl Iterator<Item = (&'a Arc<Dataset>, &'a Dropped)> {
         let unsettled = self.snapshot.unsettled().map(|(_, dataset)| dataset);
-        unsettled
-            .filter(|dataset| dataset.state == State::Dropped && self.held(*dataset).has(Privilege::Manage))
+        let dropped = unsettled.filter_map(|dataset| Some((dataset, dataset.lifecycle.as_dropped()?)));
+        dropped.filter(|(dataset, _)| self.held(*dataset).has(Privilege::Manage))
+    }
+
+    /// A dropped dataset, which exists only for those who manage it.
+    pub fn dropped_by_id(&self, id: ObjectId) -> Result<&'a Arc<Dataset>> {
+        let found = self.snapshot.dataset(id).filter(|dataset| dataset.lifecycle.as_dropped().is_some());
+        let managed = found.filter(|dataset| {
+            dataset.workspace == self.workspace.id && self.require(*dataset, Privilege::Manage).is_ok()
+        });
+        managed.ok_or_else(|| ErrorKind::NotFound.with(format!("No dropped dataset has the id {}", id.0)))
+    }
+
+    /// The dropped dataset in whose locations a file lies, if the caller manages it.
+    pub fn dropped_around(&self, file: &Location, kind: Kind) -> Option<&'a Arc<Dataset>> {
+        let mut holders = self.snapshot.holders_of(file);
+        holders.find(|old| old.lifecycle.as_dropped().is_some() && old.kind == kind && self.manages(old.id))
+    }
+
+    /// The create that the caller has staged under this table UUID.
+    pub fn own_stage(&self, table: Uuid) -> Option<&'a Arc<Dataset>> {
+        let is_own = |dataset: &&Arc<Dataset>| matches!(&dataset.lifecycle, Lifecycle::Staged(stage) if stage.by == self.caller.id);
+        self.snapshot.stage(table).filter(is_own)
     }
 
     /// Whether the caller has a create under way with this name.
     pub fn has_staged(&self, ident: &Ident) -> bool {
         let schema = self.resolve(ident.namespace.iter().map(String::as_str)).map(Object::id);
         self.snapshot.unsettled().any(|(_, dataset)| {
-            matches!(dataset.state, State::Staged | State::Declared | State::Creating)
+            dataset.lifecycle.creator() == Some(self.caller.id)
                 && (Some(dataset.schema), dataset.name.as_str()) == (schema, &ident.name)
-                && dataset.pending().actor == self.caller.id
         })
-    }
-
-    /// Notes a request for storage that belongs to no dataset of this workspace.
-    pub fn refused_location(&self, location: &Location) {
-        self.note(Subject::Names(vec![location.to_string()]), None, Outcome::Missing, None);
-    }
-
-    /// A permit for a dataset's storage, found by id or location. `None` means that it is hidden.
-    ///
-    /// Storage is needed a little before a table has its name, and a little after it has lost it.
-    pub fn storage_permit(&self, id: ObjectId, privilege: Privilege) -> Result<Option<Permit>> {
-        let Some(dataset) = self.snapshot.dataset(id) else { return Ok(None) };
-        let own_step = dataset.pending.as_deref().filter(|pending| pending.actor == self.caller.id);
-        let allowed = match (dataset.state, own_step) {
-            (State::Active, _) => self.sees(dataset.into()),
-            (State::Dropped, Some(drop)) => Millis::now() < drop.since + DROPPER_GRACE,
-            (State::Staged | State::Declared | State::Creating, Some(step)) if step.stage.is_some() => {
-                let Some(schema) = self.snapshot.container(dataset.schema) else { return Ok(None) };
-                self.require(schema, Privilege::Create)?;
-                return Ok(Some(self.permit_with(dataset, Privileges::ALL_BUT_REGISTER)));
-            }
-            _ => false,
-        };
-        if !allowed {
-            if dataset.workspace == self.workspace.id {
-                self.note(Subject::Object(id), Some(privilege), Outcome::Hidden, None);
-            }
-            return Ok(None);
-        }
-        self.permit(dataset, privilege).map(Some)
     }
 }

@@ -1,17 +1,29 @@
 //! Who may do what. Every route and listing comes to [`predicate::held`], by way of an [`Access`]. No I/O.
+//!
+//! An `Access` keeps its snapshot to itself. What request code can learn from the Index is exactly what the methods
+//! in these files give out.
 
 mod access;
-mod acting;
 pub mod areas;
+mod explain;
+mod grants;
 pub mod guards;
 mod listing;
+mod names;
+mod operations;
 mod permit;
 pub mod predicate;
 pub mod references;
+mod resources;
 pub mod roles;
 mod scope;
+mod shares;
+mod storage;
+mod writing;
 
 pub use access::Access;
-pub use acting::Acting;
+pub use guards::Guards;
+pub use names::{Holder, NameTaken};
 pub use permit::Permit;
 pub use scope::{Scope, identify, member_of};
+pub use writing::WriteAccess;

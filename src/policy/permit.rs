@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
-use crate::model::{Container, Dataset, ObjectId, Privilege, Privileges, Snapshot};
+use crate::model::{Change, Container, Dataset, IndexSnapshot, ObjectId, Privilege, Privileges};
 
-/// Proof that the predicate allowed work on a dataset. The upstream can be addressed with nothing else.
+/// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.
+///
+/// Request code gets one from an [`Access`](super::Access), which asks the predicate first. The other ways to one all
+/// take a whole snapshot, which request code never has.
 #[derive(Clone)]
 pub struct Permit {
-    snapshot: Arc<Snapshot>,
+    snapshot: Arc<IndexSnapshot>,
     dataset: Arc<Dataset>,
     held: Privileges,
     /// How many leading names the caller's mount leaves out.
@@ -16,7 +19,7 @@ pub struct Permit {
 
 impl Permit {
     pub(super) fn new(
-        snapshot: &Arc<Snapshot>,
+        snapshot: &Arc<IndexSnapshot>,
         dataset: &Arc<Dataset>,
         held: Privileges,
         mount_depth: usize,
@@ -31,16 +34,27 @@ impl Permit {
         }
     }
 
-    /// For the gateway's own work of finishing what a caller was allowed to begin. It gives no storage access.
-    pub fn for_upkeep(snapshot: &Arc<Snapshot>, dataset: &Arc<Dataset>) -> Self {
+    /// For work that no caller is asking for now. It gives no storage access. `clippy.toml` keeps it to `authorize`.
+    pub fn without_caller(snapshot: &Arc<IndexSnapshot>, dataset: &Arc<Dataset>) -> Self {
         Self::new(snapshot, dataset, Privileges::NONE, 0, None)
     }
 
-    /// The same permit, after a step that changed the dataset's record.
+    /// The same permit with its dataset as another snapshot has it; `None` if it is gone.
+    pub fn as_of(&self, snapshot: &Arc<IndexSnapshot>) -> Option<Self> {
+        let dataset = snapshot.dataset(self.dataset.id)?;
+        Some(Self::new(snapshot, dataset, self.held, self.mount_depth, self.received_in.as_ref()))
+    }
+
+    /// The same permit with its dataset as a rule is about to store it. It cannot be turned to another table.
     #[must_use]
-    pub fn following(&self, dataset: Arc<Dataset>) -> Self {
-        debug_assert_eq!(dataset.id, self.dataset.id);
-        Self { dataset, ..self.clone() }
+    pub fn planned(&self, dataset: Dataset) -> Self {
+        let Dataset { id, workspace, upstream, .. } = Dataset::clone(&self.dataset);
+        Self { dataset: Arc::new(Dataset { id, workspace, upstream, ..dataset }), ..self.clone() }
+    }
+
+    /// The change that stores its dataset.
+    pub fn change(&self) -> Change {
+        Change::Dataset(self.dataset.clone())
     }
 
     pub fn dataset(&self) -> &Arc<Dataset> {

@@ -2,7 +2,7 @@
 
 use super::roles;
 use crate::model::{
-    Caller, Level, Object, ObjectId, Operation, PrincipalId, Privilege, Privileges, Snapshot,
+    Caller, IndexSnapshot, Level, Object, ObjectId, Operation, PrincipalId, Privilege, Privileges,
 };
 
 /// Why a caller holds some privileges on an object.
@@ -34,14 +34,14 @@ impl Source<'_> {
 }
 
 /// All that `caller` may do to `object`.
-pub fn held(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+pub fn held(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     let mut held = Privileges::NONE;
     sources(snapshot, caller, object, |source| held |= source.gives());
     held & ceiling(snapshot, caller, object)
 }
 
 /// The most that any grant can give. What comes through a share can only be read, and its schema granted on.
-pub fn ceiling(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+pub fn ceiling(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     let reading = Privilege::ReadData.with_implied();
     match object {
         _ if object.workspace() != caller.workspace => reading,
@@ -55,7 +55,7 @@ pub fn ceiling(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> Priv
 /// Reports each ownership and grant of the caller's, on the object or above it. For another workspace's table,
 /// those are the ones on the schemas in which it was received.
 pub fn sources<'a>(
-    snapshot: &'a Snapshot,
+    snapshot: &'a IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
     mut found: impl FnMut(Source<'a>),
@@ -70,7 +70,7 @@ pub fn sources<'a>(
 }
 
 fn own_sources<'a>(
-    snapshot: &'a Snapshot,
+    snapshot: &'a IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
     found: &mut impl FnMut(Source<'a>),
@@ -88,7 +88,7 @@ fn own_sources<'a>(
         }
     }
     if let Object::Dataset(dataset) = object
-        && let Some(operation) = dataset.born_in.and_then(|key| snapshot.operation(key))
+        && let Some(operation) = dataset.created_under.and_then(|key| snapshot.operation(key))
         && operation.executor == caller.id
     {
         found(Source::Operation(operation));
@@ -99,9 +99,9 @@ fn own_sources<'a>(
 ///
 /// A grant shows its object and the path down to it. A container also shows to whoever may create in it,
 /// because engines check for a schema before they create a table.
-pub(super) fn shows(snapshot: &Snapshot, caller: &Caller, object: Object<'_>, held: Privileges) -> bool {
+pub(super) fn shows(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>, held: Privileges) -> bool {
     let by_privilege = match object {
-        Object::Dataset(dataset) if !dataset.state.is_listed() => return false,
+        Object::Dataset(dataset) if !dataset.lifecycle.is_listed() => return false,
         _ if object.workspace() != caller.workspace => return held.has(Privilege::Browse),
         Object::Dataset(_) | Object::Resource(_) => false,
         Object::Container(container) => match container.level {
@@ -112,10 +112,10 @@ pub(super) fn shows(snapshot: &Snapshot, caller: &Caller, object: Object<'_>, he
     };
     by_privilege
         || held.has(Privilege::Browse)
-        || principals(caller).any(|principal| snapshot.footholds(principal, object).next().is_some())
+        || principals(caller).any(|principal| snapshot.holdings(principal, object).next().is_some())
 }
 
-pub fn visible(snapshot: &Snapshot, caller: &Caller, object: Object<'_>) -> bool {
+pub fn visible(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
     shows(snapshot, caller, object, held(snapshot, caller, object))
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Caller, Container, Decision, Error, ErrorKind, Identity, Level, ObjectId, Outcome, Principal, Result,
-    Snapshot, Subject,
+    AccessOutcome, Caller, Container, Decision, Error, ErrorKind, Identity, IndexSnapshot, Level, ObjectId,
+    Principal, Result, Subject,
 };
 
 /// The workspace or catalog that a request's names are relative to. It is never proof of access.
@@ -51,7 +51,7 @@ impl Scope {
 }
 
 /// The service principal behind a token, while both it and the token's secret last. A user has none.
-pub fn identify<'a>(snapshot: &'a Snapshot, identity: &Identity) -> Result<Option<&'a Arc<Principal>>> {
+pub fn identify<'a>(snapshot: &'a IndexSnapshot, identity: &Identity) -> Result<Option<&'a Arc<Principal>>> {
     let Identity::Service { principal, secret } = identity else { return Ok(None) };
     let found =
         snapshot.principal(*principal).filter(|found| found.live_secrets().any(|live| live.id == *secret));
@@ -61,7 +61,11 @@ pub fn identify<'a>(snapshot: &'a Snapshot, identity: &Identity) -> Result<Optio
 }
 
 /// Who an identity is in a workspace, if it belongs there.
-pub fn member_of(snapshot: &Snapshot, identity: &Identity, workspace: &Container) -> Result<Option<Caller>> {
+pub fn member_of(
+    snapshot: &IndexSnapshot,
+    identity: &Identity,
+    workspace: &Container,
+) -> Result<Option<Caller>> {
     let Identity::User(user) = identity else {
         let principal = identify(snapshot, identity)?.filter(|principal| principal.workspace == workspace.id);
         return Ok(principal.map(|principal| Caller::from(&**principal)));
@@ -79,7 +83,7 @@ pub fn member_of(snapshot: &Snapshot, identity: &Identity, workspace: &Container
 }
 
 pub(super) fn own_workspace<'a>(
-    snapshot: &'a Snapshot,
+    snapshot: &'a IndexSnapshot,
     identity: &Identity,
 ) -> Result<Option<&'a Arc<Container>>> {
     let Identity::User(user) = identity else {
@@ -98,7 +102,7 @@ pub(super) fn own_workspace<'a>(
 
 /// An attempt on a foreign or unknown workspace goes in the audit of the caller's own, so that neither
 /// workspace learns the other's names. A user has no one workspace, and is filed under none.
-pub(super) fn stranger(snapshot: &Snapshot, identity: &Identity) -> Result<Decision> {
+pub(super) fn stranger(snapshot: &IndexSnapshot, identity: &Identity) -> Result<Decision> {
     let (workspace, principal) = match (identity, identify(snapshot, identity)?) {
         (_, Some(principal)) => (principal.workspace, principal.name.clone()),
         (Identity::User(user), None) => (ObjectId::NONE, user.name.clone()),
@@ -110,7 +114,7 @@ pub(super) fn stranger(snapshot: &Snapshot, identity: &Identity) -> Result<Decis
         on_behalf_of: None,
         subject: Subject::Names(Vec::new()),
         privilege: None,
-        outcome: Outcome::Missing,
+        outcome: AccessOutcome::Missing,
         operation: None,
     })
 }

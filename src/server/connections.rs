@@ -21,7 +21,9 @@ use tower::ServiceBuilder;
 
 use super::layers::Stack;
 use crate::api::{Peer, Request};
-use crate::config::{self, Limits};
+use crate::config::{
+    Limits, {self},
+};
 use crate::telemetry::METRICS;
 
 /// One sweep watches every connection, so that no request pays for a timer of its own.

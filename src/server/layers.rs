@@ -10,7 +10,9 @@ use http::{Extensions, HeaderMap, HeaderValue, Method};
 use http_body_util::Full;
 use uuid::Uuid;
 
-use super::compress::{self, Compressor};
+use super::compress::{
+    Compressor, {self},
+};
 use super::spelling;
 use crate::api::route::{Open, Route};
 use crate::api::{Api, Peer, Request, response};
@@ -38,7 +40,13 @@ pub struct Stack {
 impl Stack {
     pub fn new(api: Arc<Api>, routes: Routes, etag_spelling: Extensions) -> Self {
         let metrics = (0..=Route::all().count()).map(|_| OnceLock::new()).collect();
-        Self { compressor: Compressor::new(&api.gateway.config.cache), api, routes, etag_spelling, metrics }
+        Self {
+            compressor: Compressor::new(&api.components.config.cache),
+            api,
+            routes,
+            etag_spelling,
+            metrics,
+        }
     }
 
     pub async fn handle(
@@ -91,7 +99,7 @@ impl Stack {
     }
 
     fn route(&self, request: &Request) -> Result<Route> {
-        let limit = self.api.gateway.config.limits.headers;
+        let limit = self.api.components.config.limits.headers;
         let target = request.uri().path_and_query().map_or(0, |target| target.as_str().len());
         let size: usize =
             request.headers().iter().map(|(name, value)| name.as_str().len() + value.len()).sum();

@@ -19,8 +19,8 @@ use self::connections::Connections;
 use self::layers::{Routes, Stack};
 use self::tls::Tls;
 use crate::api::Api;
+use crate::app::App;
 use crate::config;
-use crate::service::Gateway;
 
 pub struct Server {
     public: TcpListener,
@@ -45,15 +45,15 @@ impl Server {
     }
 
     /// Serves until `stop`. Then readiness goes off, requests in flight finish, and events are stored.
-    pub async fn run(self, gateway: Arc<Gateway>, stop: impl Future<Output = ()>) -> Result<()> {
-        let config = &gateway.config;
-        let api = Arc::new(Api::new(gateway.clone())?);
+    pub async fn run(self, app: Arc<App>, stop: impl Future<Output = ()>) -> Result<()> {
+        let config = app.config();
+        let api = Arc::new(Api::new(app.components.clone())?);
         let etag_spelling = spelling::of_etag().await?;
         let stack = |routes| Arc::new(Stack::new(api.clone(), routes, etag_spelling.clone()));
         let operator_address =
             self.operator.as_ref().map(TcpListener::local_addr).transpose()?.map(|at| at.to_string());
         tracing::info!(address = %self.address()?, operator_address, tls = self.tls.is_some(), "listening");
-        gateway.start();
+        app.start();
 
         // The operators' listener has connections of its own, so that clients cannot crowd out a probe.
         let clients = Connections::new(&config.limits, workers::start()?);
@@ -80,7 +80,7 @@ impl Server {
         drop(self);
         let patience = config.commits.wait + config.index.timeout + Duration::from_secs(1);
         tokio::join!(clients.close(patience), operators.close(Duration::from_secs(1)));
-        gateway.stop().await;
+        app.stop().await;
         Ok(())
     }
 }

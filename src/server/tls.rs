@@ -13,7 +13,9 @@ use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
 
-use crate::config::{self, text_file};
+use crate::config::{
+    text_file, {self},
+};
 
 const RELOAD_EVERY: Duration = Duration::from_secs(2);
 

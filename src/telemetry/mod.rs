@@ -6,10 +6,9 @@ mod trace;
 use std::io::IsTerminal;
 
 use anyhow::Context;
-use tracing_subscriber::EnvFilter;
-
 pub use metrics::{METRICS, RouteMetrics};
 pub use trace::{Trace, Wait};
+use tracing_subscriber::EnvFilter;
 
 use crate::config::{Log, LogFormat};
 

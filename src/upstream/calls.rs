@@ -6,7 +6,7 @@ use http::{HeaderName, HeaderValue, Method};
 use serde_json::json;
 
 use super::http::Reply;
-use super::{As, Call, Failure, Presence, Upstream, Warehouse, failure};
+use super::{As, Failure, Presence, Upstream, UpstreamRequest, Warehouse, failure};
 use crate::model::{CommitId, Dataset, Kind};
 use crate::policy::Permit;
 use crate::wire::path::{SEPARATOR, encode};
@@ -66,20 +66,20 @@ pub enum Planning {
 
 /// A dataset's identifier as the upstream knows it, in JSON.
 pub fn identifier(permit: &Permit) -> String {
-    json!({"namespace": levels(permit.dataset()), "name": permit.dataset().physical_name()}).to_string()
+    json!({"namespace": levels(permit.dataset()), "name": permit.dataset().upstream_name()}).to_string()
 }
 
 fn levels(dataset: &Dataset) -> Vec<&str> {
-    dataset.physical_namespace().split(SEPARATOR).collect()
+    dataset.upstream_namespace().split(SEPARATOR).collect()
 }
 
 impl Warehouse {
     fn in_namespace(&self, dataset: &Dataset, rest: &str) -> String {
-        [&self.url, "/namespaces/", &encode(dataset.physical_namespace()), "/", rest].concat()
+        [&self.url, "/namespaces/", &encode(dataset.upstream_namespace()), "/", rest].concat()
     }
 
     fn address(&self, dataset: &Dataset, rest: &str) -> String {
-        let (namespace, name) = (encode(dataset.physical_namespace()), dataset.physical_name());
+        let (namespace, name) = (encode(dataset.upstream_namespace()), dataset.upstream_name());
         [&self.url, "/namespaces/", &namespace, "/", collection(dataset.kind), "/", &encode(&name), rest]
             .concat()
     }
@@ -92,7 +92,7 @@ pub(super) fn collection(kind: Kind) -> &'static str {
     }
 }
 
-impl Call {
+impl UpstreamRequest {
     fn asking_for(mut self, delegation: Delegation, identity: As) -> Self {
         self.headers.extend(delegation.word().map(|word| (DELEGATION, HeaderValue::from_static(word))));
         Self { identity, ..self }
@@ -103,7 +103,7 @@ impl Upstream {
     pub(super) async fn call(
         &self,
         permits: &[&Permit],
-        build: impl FnOnce(&Warehouse) -> Call,
+        build: impl FnOnce(&Warehouse) -> UpstreamRequest,
     ) -> Result<Reply, Failure> {
         let warehouse = self.warehouse(permits.first().map_or("", |permit| permit.warehouse())).await?;
         let call = build(&warehouse);
@@ -122,7 +122,7 @@ impl Upstream {
         let build = |warehouse: &Warehouse| {
             let url =
                 warehouse.address(permit.dataset(), if load.refs_only { "?snapshots=refs" } else { "" });
-            let mut call = Call::new(Method::GET, url).asking_for(load.delegation, load.identity);
+            let mut call = UpstreamRequest::new(Method::GET, url).asking_for(load.delegation, load.identity);
             call.headers.extend(load.if_none_match.map(|tag| (IF_NONE_MATCH, tag)));
             call
         };
@@ -150,7 +150,7 @@ impl Upstream {
         overwrite: bool,
     ) -> Result<Reply, Failure> {
         let mut body =
-            json!({"name": permit.dataset().physical_name(), "metadata-location": metadata_location});
+            json!({"name": permit.dataset().upstream_name(), "metadata-location": metadata_location});
         if overwrite {
             body["overwrite"] = true.into();
         }
@@ -167,7 +167,7 @@ impl Upstream {
         delegation: Delegation,
     ) -> Result<Reply, Failure> {
         let post = |warehouse: &Warehouse| {
-            Call::post(warehouse.in_namespace(permit.dataset(), route), body.clone())
+            UpstreamRequest::post(warehouse.in_namespace(permit.dataset(), route), body.clone())
                 .asking_for(delegation, As::Gateway)
         };
         match self.call(&[permit], post).await {
@@ -180,7 +180,7 @@ impl Upstream {
     pub async fn create_namespace(&self, permit: &Permit) -> Result<(), Failure> {
         let body = json!({"namespace": levels(permit.dataset())}).to_string();
         match self
-            .call(&[permit], |warehouse| Call::post(format!("{}/namespaces", warehouse.url), body))
+            .call(&[permit], |warehouse| UpstreamRequest::post(format!("{}/namespaces", warehouse.url), body))
             .await
         {
             Err(failure) if failure.refused_with() != Some(409) => Err(failure.before_sending()),
@@ -201,7 +201,7 @@ impl Upstream {
                 [permit] if !transaction => warehouse.address(permit.dataset(), ""),
                 _ => format!("{}/transactions/commit", warehouse.url),
             };
-            let mut call = Call::post(url, body);
+            let mut call = UpstreamRequest::post(url, body);
             let key = HeaderValue::try_from(id.0.to_string()).ok().filter(|_| warehouse.idempotent);
             call.headers.extend(key.map(|key| (IDEMPOTENCY_KEY, key)));
             call
@@ -212,8 +212,9 @@ impl Upstream {
     /// Succeeds once the upstream does not have the dataset. Lakekeeper purges unless it is told not to.
     pub async fn delete(&self, permit: &Permit, purge: bool) -> Result<(), Failure> {
         let query = format!("?purgeRequested={purge}");
-        let build =
-            |warehouse: &Warehouse| Call::new(Method::DELETE, warehouse.address(permit.dataset(), &query));
+        let build = |warehouse: &Warehouse| {
+            UpstreamRequest::new(Method::DELETE, warehouse.address(permit.dataset(), &query))
+        };
         match self.call(&[permit], build).await {
             Err(failure) if !failure.is_absence() => Err(failure),
             _ => Ok(()),
@@ -223,7 +224,7 @@ impl Upstream {
     pub async fn credentials(&self, permit: &Permit, identity: As) -> Result<Reply, Failure> {
         let url = |warehouse: &Warehouse| warehouse.address(permit.dataset(), "/credentials");
         self.call(&[permit], |warehouse| {
-            Call::new(Method::GET, url(warehouse)).asking_for(Delegation::Keys, identity)
+            UpstreamRequest::new(Method::GET, url(warehouse)).asking_for(Delegation::Keys, identity)
         })
         .await
     }
@@ -234,9 +235,9 @@ impl Upstream {
             "requirements": [{"type": "assert-table-uuid", "uuid": uuid::Uuid::nil()}],
             "updates": [{"action": "remove-snapshots", "snapshot-ids": []}],
         });
-        let build = |warehouse: &Warehouse| Call {
+        let build = |warehouse: &Warehouse| UpstreamRequest {
             identity: As::Reader,
-            ..Call::post(warehouse.address(permit.dataset(), ""), probe.to_string())
+            ..UpstreamRequest::post(warehouse.address(permit.dataset(), ""), probe.to_string())
         };
         match self.call(&[permit], build).await {
             Err(failure) if failure.refused_with().is_none() => Err(failure),
@@ -250,17 +251,21 @@ impl Upstream {
         let base = self.settings.signer_uri.as_ref().unwrap_or(&self.settings.uri).trim_end_matches('/');
         let url =
             format!("{base}/{}", endpoint.strip_prefix(base).unwrap_or(endpoint).trim_start_matches('/'));
-        self.call(&[permit], |_| Call::post(url, request)).await
+        self.call(&[permit], |_| UpstreamRequest::post(url, request)).await
     }
 
     pub async fn plan(&self, permit: &Permit, step: Planning) -> Result<Reply, Failure> {
         let build = |warehouse: &Warehouse| {
             let at = |rest: &str| warehouse.address(permit.dataset(), rest);
             let call = match step {
-                Planning::Submit(body) => Call::post(at("/plan"), body),
-                Planning::Tasks(body) => Call::post(at("/tasks"), body),
-                Planning::Fetch(id) => Call::new(Method::GET, at(&format!("/plan/{}", encode(&id)))),
-                Planning::Cancel(id) => Call::new(Method::DELETE, at(&format!("/plan/{}", encode(&id)))),
+                Planning::Submit(body) => UpstreamRequest::post(at("/plan"), body),
+                Planning::Tasks(body) => UpstreamRequest::post(at("/tasks"), body),
+                Planning::Fetch(id) => {
+                    UpstreamRequest::new(Method::GET, at(&format!("/plan/{}", encode(&id))))
+                }
+                Planning::Cancel(id) => {
+                    UpstreamRequest::new(Method::DELETE, at(&format!("/plan/{}", encode(&id))))
+                }
             };
             call.asking_for(Delegation::ClientManaged, As::Gateway)
         };

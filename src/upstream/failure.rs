@@ -52,6 +52,11 @@ impl Failure {
         Self::MaybeSent
     }
 
+    /// The gateway could not read the upstream's answer. That is not the caller's bad request.
+    pub fn unreadable(error: &Error) -> Self {
+        Self::maybe_sent(&error.message)
+    }
+
     pub(super) fn cut(status: StatusCode, cause: &str) -> Self {
         log("maybe_sent", cause);
         if status.is_success() { Self::AnswerLost } else { Self::MaybeSent }
@@ -129,7 +134,7 @@ struct Described {
     type_name: String,
 }
 
-/// Sorts a reply into success, refusal and doubt. `logical` turns the upstream's words into the caller's.
+/// Sorts a reply into success, refusal, and what may have taken effect. `logical` turns the upstream's words into the caller's.
 pub(super) fn sort(reply: Reply, logical: impl Fn(&str) -> String) -> Result<Reply, Failure> {
     const MAX_CHARACTERS: usize = 2000;
     let status = reply.status;
@@ -167,8 +172,8 @@ pub(super) fn in_logical_names(text: &str, warehouse: &Warehouse, permits: &[&Pe
     let mut names: Vec<(String, String)> = Vec::new();
     for permit in permits {
         let (dataset, label) = (permit.dataset(), permit.label());
-        let namespace = dataset.physical_namespace().replace(SEPARATOR, ".");
-        let name = dataset.physical_name();
+        let namespace = dataset.upstream_namespace().replace(SEPARATOR, ".");
+        let name = dataset.upstream_name();
         let schema = label.strip_suffix(dataset.name.as_str()).unwrap_or_default().trim_end_matches('.');
         names.push((format!("{namespace}.{name}"), label.clone()));
         names.push((name.replace('_', "%5F"), dataset.name.to_string()));

@@ -4,7 +4,7 @@ use http::Method;
 use serde::Deserialize;
 
 use super::calls::{collection, identifier};
-use super::{Call, Failure, Feature, Upstream, Warehouse, failure};
+use super::{Failure, Feature, Upstream, UpstreamRequest, Warehouse, failure};
 use crate::model::Kind;
 use crate::policy::Permit;
 use crate::wire::path::{SEPARATOR, encode};
@@ -72,7 +72,10 @@ impl Upstream {
     async fn pages(&self, warehouse: &Warehouse, path: &str) -> Result<Vec<Page>, Failure> {
         let (mut pages, mut token) = (Vec::<Page>::new(), Some(String::new()));
         while let Some(next) = token {
-            let call = Call::new(Method::GET, format!("{}/{path}pageToken={}", warehouse.url, encode(&next)));
+            let call = UpstreamRequest::new(
+                Method::GET,
+                format!("{}/{path}pageToken={}", warehouse.url, encode(&next)),
+            );
             let reply = failure::sort(self.send(&call).await?, str::to_owned)?;
             let page: Page = serde_json::from_slice(&reply.body)
                 .map_err(|error| Failure::maybe_sent(&error.to_string()))?;
@@ -82,11 +85,11 @@ impl Upstream {
         Ok(pages)
     }
 
-    /// The two permits are for one dataset, with its old pin and its new one.
+    /// The two permits are for one dataset, with its old upstream name and its new one.
     pub async fn rename(&self, from: &Permit, to: &Permit) -> Result<(), Failure> {
         let body = format!(r#"{{"source":{},"destination":{}}}"#, identifier(from), identifier(to));
         let url =
             |warehouse: &Warehouse| format!("{}/{}/rename", warehouse.url, collection(from.dataset().kind));
-        self.call(&[from, to], |warehouse| Call::post(url(warehouse), body)).await.map(drop)
+        self.call(&[from, to], |warehouse| UpstreamRequest::post(url(warehouse), body)).await.map(drop)
     }
 }

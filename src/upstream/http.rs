@@ -12,6 +12,7 @@ use hyper_rustls::HttpsConnectorBuilder;
 use hyper_util::client::legacy::connect::HttpConnector;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tower::BoxError;
 
@@ -19,12 +20,21 @@ use super::Failure;
 use super::pool::Pool;
 use crate::config;
 use crate::telemetry::{Wait, causes};
+use crate::wire::metadata;
+use crate::wire::metadata::LoadResult;
 
 #[derive(Debug)]
 pub struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Bytes,
+}
+
+impl Reply {
+    /// The wanted part of the table or view metadata in it.
+    pub fn metadata<M: DeserializeOwned>(&self) -> Result<LoadResult<M>, Failure> {
+        metadata::read(&self.body).map_err(|error| Failure::unreadable(&error))
+    }
 }
 
 #[derive(Clone)]

@@ -9,7 +9,9 @@ use serde::Deserialize;
 
 use super::Failure;
 use super::http::{Http, form};
-use crate::config::{self, Secret};
+use crate::config::{
+    Secret, {self},
+};
 
 pub enum Login {
     Fixed(Option<HeaderValue>),

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 
-use super::{Call, Failure, Upstream, failure};
+use super::{Failure, Upstream, UpstreamRequest, failure};
 use crate::config::text_file;
 
 /// In a template's strings, this stands for the warehouse's name.
@@ -12,7 +12,10 @@ const PLACEHOLDER: &str = "{warehouse}";
 impl Upstream {
     /// Makes sure that the upstream has this warehouse, creating it from the template if there is one.
     pub async fn ensure_warehouse(&self, name: &str) -> Result<()> {
-        let template = match (self.discover(name).await, &self.settings.warehouse_template) {
+        let template = match (
+            self.discover(name).await,
+            Some(&self.settings.warehouse_template).filter(|template| !template.is_empty()),
+        ) {
             (Ok(_), _) => return Ok(()),
             (Err(failure), Some(template)) if failure.refused_with() == Some(404) => template,
             (Err(failure), None) if failure.refused_with() == Some(404) => {
@@ -28,7 +31,8 @@ impl Upstream {
         body["warehouse-name"] = name.into();
         let beside_catalog = || format!("{}/management", self.settings.uri.trim_end_matches("/catalog"));
         let base = self.settings.management_uri.clone().unwrap_or_else(beside_catalog);
-        let call = Call::post(format!("{}/v1/warehouse", base.trim_end_matches('/')), body.to_string());
+        let call =
+            UpstreamRequest::post(format!("{}/v1/warehouse", base.trim_end_matches('/')), body.to_string());
         let reply = self.send(&call).await.and_then(|reply| failure::sort(reply, str::to_owned));
         reply.map(drop).map_err(explain).with_context(|| format!("cannot create the warehouse {name}"))
     }

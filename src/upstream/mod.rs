@@ -1,5 +1,6 @@
 //! The only place that talks to the catalog behind the gateway, and to the services around it.
 
+mod attempt;
 mod calls;
 mod failure;
 mod fleet;
@@ -16,16 +17,18 @@ use std::sync::Arc;
 use ::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use ::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use arc_swap::ArcSwap;
+pub use attempt::{Attempt, Outcome, pauses};
 use bytes::Bytes;
-use imbl::OrdMap;
-
 pub use calls::{Delegation, Load, Planning, identifier};
 pub use failure::{Failure, Presence};
+use imbl::OrdMap;
 pub use warehouse::{Feature, Warehouse};
 
 use self::http::{Http, Reply};
 use self::login::Login;
-use crate::config::{self, Config};
+use crate::config::{
+    Config, {self},
+};
 use crate::telemetry::Trace;
 
 /// Which of the gateway's identities a request goes under.
@@ -45,7 +48,7 @@ pub struct Upstream {
 }
 
 /// A request to the upstream. Nothing of the client's own request is in it unless a call put it there.
-struct Call {
+struct UpstreamRequest {
     method: Method,
     url: String,
     headers: Vec<(HeaderName, HeaderValue)>,
@@ -53,7 +56,7 @@ struct Call {
     identity: As,
 }
 
-impl Call {
+impl UpstreamRequest {
     fn new(method: Method, url: String) -> Self {
         Self { method, url, headers: Vec::new(), body: Bytes::new(), identity: As::Gateway }
     }
@@ -79,7 +82,7 @@ impl Upstream {
     }
 
     /// Sends a call under one of the gateway's identities, with a new token if the one it has is refused.
-    async fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    async fn send(&self, call: &UpstreamRequest) -> Result<Reply, Failure> {
         let login = match call.identity {
             As::Gateway => &self.gateway,
             As::Reader => &self.reader,

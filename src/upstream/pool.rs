@@ -14,7 +14,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::Uri;
 use http_body_util::Full;
-use hyper::client::conn::http1::{self, SendRequest};
+use hyper::client::conn::http1::{
+    SendRequest, {self},
+};
 use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioIo;
@@ -66,30 +68,30 @@ type Idle = (Box<str>, VecDeque<Box<Connection>>);
 
 pub struct Pool {
     connector: HttpsConnector<HttpConnector>,
-    shelves: Box<[Shelf]>,
+    by_thread: Box<[ThreadConnections]>,
 }
 
 /// One thread's idle connections, which its own runtime watches. Aligned so that no two share a cache line.
 #[derive(Default)]
 #[repr(align(128))]
-struct Shelf(Mutex<Vec<Idle>>);
+struct ThreadConnections(Mutex<Vec<Idle>>);
 
-const SHELVES: usize = 256;
+const THREAD_SLOTS: usize = 256;
 
 thread_local! {
-    static SHELF: usize = {
+    static SLOT: usize = {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
-        THREADS.fetch_add(1, Ordering::Relaxed) % SHELVES
+        THREADS.fetch_add(1, Ordering::Relaxed) % THREAD_SLOTS
     };
 }
 
 impl Pool {
     pub fn new(connector: HttpsConnector<HttpConnector>) -> Self {
-        Self { connector, shelves: (0..SHELVES).map(|_| Shelf::default()).collect() }
+        Self { connector, by_thread: (0..THREAD_SLOTS).map(|_| ThreadConnections::default()).collect() }
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Idle>> {
-        self.shelves[SHELF.with(|shelf| *shelf)].0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.by_thread[SLOT.with(|slot| *slot)].0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `origin` is `scheme://host[:port]`.

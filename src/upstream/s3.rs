@@ -70,7 +70,7 @@ impl Upstream {
         settings: &Properties,
         signer: Option<&str>,
     ) -> Result<()> {
-        if let Some(path) = file.as_str().strip_prefix("file://") {
+        if let Some(path) = file.local_path() {
             return tokio::fs::write(path, body).await.with_context(|| format!("cannot write {path}"));
         }
         let (bucket, key) = file

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use http::Method;
 use serde::Deserialize;
 
-use super::{Call, Failure, Upstream, failure};
+use super::{Failure, Upstream, UpstreamRequest, failure};
 use crate::model::Properties;
 use crate::wire::path::encode;
 
@@ -51,7 +51,7 @@ impl Warehouse {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Answer {
+struct CatalogConfig {
     defaults: Properties,
     overrides: Properties,
     endpoints: Option<Vec<String>>,
@@ -79,10 +79,11 @@ impl Upstream {
     /// Unlike [`Self::warehouse`], this keeps the upstream's reason for a refusal, which only operators may see.
     pub async fn discover(&self, name: &str) -> Result<Warehouse, Failure> {
         let uri = &self.settings.uri;
-        let reply =
-            self.send(&Call::new(Method::GET, format!("{uri}/v1/config?warehouse={}", encode(name)))).await?;
-        let answer: Answer =
-            serde_json::from_slice(&failure::sort(reply, str::to_owned)?.body).map_err(|error| {
+        let reply = self
+            .send(&UpstreamRequest::new(Method::GET, format!("{uri}/v1/config?warehouse={}", encode(name))))
+            .await?;
+        let answer: CatalogConfig = serde_json::from_slice(&failure::sort(reply, str::to_owned)?.body)
+            .map_err(|error| {
                 Failure::never_sent(&format!("{uri}/v1/config is not an Iceberg catalog's: {error}"))
             })?;
         let setting = |key| answer.overrides.get(key).or_else(|| answer.defaults.get(key));

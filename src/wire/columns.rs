@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::model::Details;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Schema {
@@ -23,6 +25,13 @@ pub struct Column {
     pub required: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doc: Option<String>,
+}
+
+impl Column {
+    /// Those that the Index has recorded for a dataset.
+    pub fn all_in(details: &Details) -> Vec<Self> {
+        serde_json::from_str(&details.columns).unwrap_or_default()
+    }
 }
 
 impl Schema {

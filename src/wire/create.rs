@@ -45,9 +45,9 @@ impl<'a> Create<'a> {
     }
 
     /// The body as the upstream gets it.
-    pub fn renamed(&self, physical_name: &str, location: Option<&str>) -> Bytes {
+    pub fn renamed(&self, upstream_name: &str, location: Option<&str>) -> Bytes {
         let mut splice = Splice::new(self.body.bytes());
-        splice.set_text(&self.object, "name", physical_name);
+        splice.set_text(&self.object, "name", upstream_name);
         if let Some(location) = location {
             splice.set_text(&self.object, "location", location);
         }

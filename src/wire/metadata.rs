@@ -1,7 +1,6 @@
 //! The few facts that the gateway reads out of table and view metadata.
 
 use serde::Deserialize;
-
 use uuid::Uuid;
 
 use super::columns::Schema;
@@ -14,7 +13,7 @@ pub fn read<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Answer<M> {
+pub struct LoadResult<M> {
     pub metadata_location: Option<String>,
     pub metadata: M,
 }
@@ -117,7 +116,7 @@ struct Representation {
 /// The details in the answer to a load.
 pub fn details(loaded: &[u8]) -> Result<Details> {
     let Described { history, current_schema_id, current_version_id, schemas, versions, mut properties } =
-        read::<Answer<Described>>(loaded)?.metadata;
+        read::<LoadResult<Described>>(loaded)?.metadata;
     let version = versions.into_iter().find(|version| Some(version.version_id) == current_version_id);
     let schema_id = version.as_ref().map(|version| version.schema_id).or(current_schema_id);
     let columns =

@@ -1,5 +1,6 @@
 //! The protocol's bytes: paths and bodies, read without loss and edited in place. No I/O.
 
+pub mod admin;
 pub mod columns;
 pub mod commit;
 pub mod create;

@@ -1,198 +1,155 @@
 //! The admin routes.
 
-mod views;
-
-use std::time::Duration;
+pub mod endpoint;
+pub mod openapi;
 
 use http::StatusCode;
-use serde::Deserialize;
-use serde_json::{Value, json};
 
-use super::response::{self, Response, no_content, ok};
-use super::route::Admin;
-use super::{Api, Asked};
-use crate::model::{Error, ErrorKind, Ident, PrincipalKind, ResourceKind, Result};
-use crate::service::OperationReport;
-use crate::service::admin::{Credentials, Question, RecordQuery};
-use crate::wire::path::Query;
+use self::endpoint::{
+    Admin, Endpoint, {self as e},
+};
+use super::response::{
+    Response, never_stored, {self},
+};
+use super::route::Params;
+use super::{Api, RouteInput};
+use crate::app::Components;
+use crate::model::{ErrorKind, Result};
+use crate::wire::admin::{AdminInput, Relation};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Rotation {
-    overlap_seconds: Option<u32>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Renewal {
-    lease_seconds: Option<u32>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Undrop {
-    to: Option<Vec<String>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Target {
-    on: Vec<String>,
-}
-
-impl Api {
-    #[expect(clippy::too_many_lines, reason = "one arm for each route")]
-    pub(super) async fn admin(&self, route: Admin, asked: &Asked<'_>) -> Result<Response> {
-        let (gateway, Asked { call, params, query, body }) = (&self.gateway, asked);
-        let operation_id = || params.text("{id}")?.parse();
-        let snapshot = || gateway.index.snapshot();
-        let report =
-            |status, report: OperationReport| response::json(status, &views::operation(&snapshot(), &report));
-        let (on, created) = (|| query.all("on"), |made: Value| response::json(StatusCode::CREATED, &made));
-        let resources =
-            async |key, kind| gateway.resources(call, kind).await.map(|all| list(key, &all, Value::clone));
-        Ok(match route {
-            Admin::Me => ok(&gateway.introduce(call).await?),
-            Admin::Tree => ok(&gateway.tree(call).await?),
-            Admin::Children => {
-                let after = query.get("after")?;
-                ok(&gateway.children(call, &on()?, after.as_deref(), limit(*query)? as usize).await?)
-            }
-            Admin::Search => ok(&gateway
-                .search(call, &query.get("q")?.unwrap_or_default(), limit(*query)? as usize)
-                .await?),
-            Admin::Lineage => ok(&gateway.lineage(call, &on()?, depth(*query)?).await?),
-            Admin::ShowObject => ok(&gateway.describe(call, &on()?).await?),
-            Admin::CreateObject => {
-                created(json!({"id": gateway.create_object(call, &body.decode()?).await?}))
-            }
-            Admin::UpdateObject => {
-                gateway.update_object(call, &body.decode()?).await.map(|()| no_content())?
-            }
-            Admin::DropObject => {
-                gateway.drop_object(call, &body.decode::<Target>()?.on).await.map(|()| no_content())?
-            }
-            Admin::Explain => ok(&gateway.explain(call, &question(*query)?).await?),
-            Admin::History => {
-                ok(&json!({"snapshots": gateway.history(call, &on()?, query.parse("snapshot")?).await?}))
-            }
-            Admin::Relation => {
-                let relation = params
-                    .text("{relation}")?
-                    .parse()
-                    .map_err(|why| ErrorKind::NotFound.with(format!("No such relation: {why}")))?;
-                response::raw_json(
-                    gateway.relation(call, relation, query.get("catalog")?.as_slice()).await?.to_json(),
-                )
-            }
-            Admin::ExportPolicy => ok(&json!({"grants": gateway.export_policy(call).await?})),
-            Admin::PlanPolicy | Admin::ApplyPolicy => {
-                ok(&gateway.enact_policy(call, &body.decode()?, route == Admin::ApplyPolicy).await?)
-            }
-            Admin::ListGroups => {
-                let mut principals = gateway.principals(call).await?;
-                principals.retain(|one| one.kind == PrincipalKind::Group);
-                list("groups", &principals, |one| views::principal(one))
-            }
-            Admin::ListPrincipals => {
-                list("principals", &gateway.principals(call).await?, |one| views::principal(one))
-            }
-            Admin::CreatePrincipal => secret(&gateway.create_principal(call, &body.decode()?).await?),
-            Admin::UpdatePrincipal => ok(&views::principal(
-                &gateway.update_principal(call, &params.text("{name}")?, &body.decode()?).await?,
-            )),
-            Admin::RotateSecret => {
-                let overlap =
-                    Duration::from_secs(body.decode::<Rotation>()?.overlap_seconds.unwrap_or(3600).into());
-                secret(&gateway.rotate_secret(call, &params.text("{name}")?, overlap).await?)
-            }
-            Admin::ListGrants => ok(&json!({"grants": gateway.grants(call, &on()?).await?})),
-            Admin::Grant | Admin::Revoke => gateway
-                .set_grant(call, &body.decode()?, route == Admin::Grant)
-                .await
-                .map(|()| no_content())?,
-            Admin::OpenOperation => {
-                report(StatusCode::CREATED, gateway.open_operation(call, &body.decode()?).await?)
-            }
-            Admin::ShowOperation => {
-                report(StatusCode::OK, gateway.report_operation(call, &operation_id()?).await?)
-            }
-            Admin::RenewOperation => {
-                let seconds = body.decode::<Renewal>()?.lease_seconds;
-                report(StatusCode::OK, gateway.renew_operation(call, &operation_id()?, seconds).await?)
-            }
-            Admin::CloseOperation => {
-                report(StatusCode::OK, gateway.close_operation(call, &operation_id()?).await?)
-            }
-            Admin::ListDropped => {
-                list("dropped", &gateway.dropped(call).await?, |one| views::dropped(&snapshot(), one))
-            }
-            Admin::Undrop => {
-                let to = body.decode::<Undrop>()?.to.as_deref().map(Ident::from_path).transpose()?;
-                ok(&json!({"dataset": gateway.undrop(call, params.id()?, to.as_ref()).await?}))
-            }
-            Admin::Purge => gateway.purge(call, params.id()?).await.map(|()| no_content())?,
-            Admin::Ledger => {
-                let entries = gateway.ledger(call, &records(*query)?, query.flag("unsettled")?).await?;
-                list("commits", &entries, |one| views::commit(&snapshot(), one, true))
-            }
-            Admin::AccessEvents => {
-                let events = gateway.access_events(call, &records(*query)?, query.get("principal")?).await?;
-                list("events", &events, |one| views::event(&snapshot(), one))
-            }
-            Admin::CreateVolume => created(gateway.create_volume(call, &body.decode()?).await?),
-            Admin::VolumeKeys => {
-                response::never_stored(ok(&gateway.volume_keys(call, &on()?, query.flag("write")?).await?))
-            }
-            Admin::ListCredentials => resources("credentials", ResourceKind::Credential).await?,
-            Admin::CreateCredential => created(gateway.create_credential(call, &body.decode()?).await?),
-            Admin::UpdateCredential => {
-                gateway.update_credential(call, &body.decode()?).await.map(|()| no_content())?
-            }
-            Admin::ListLocations => resources("locations", ResourceKind::Location).await?,
-            Admin::CreateLocation => created(gateway.create_location(call, &body.decode()?).await?),
-            Admin::ListConnections => resources("connections", ResourceKind::Connection).await?,
-            Admin::CreateConnection => created(gateway.create_connection(call, &body.decode()?).await?),
-            Admin::ListShares => ok(&gateway.shares(call).await?),
-            Admin::OfferShare => created(gateway.offer_share(call, &body.decode()?).await?),
-            Admin::AcceptShare => {
-                gateway.accept_share(call, params.id()?, &body.decode()?).await.map(|()| no_content())?
-            }
-            Admin::EndShare => gateway.end_share(call, params.id()?).await.map(|()| no_content())?,
+impl RouteInput<'_> {
+    /// Reads an endpoint's input, and answers with what the handler makes of it.
+    async fn serve<E: Endpoint, Handled>(
+        &self,
+        _: E,
+        handler: impl FnOnce(E::Input) -> Handled,
+    ) -> Result<Response>
+    where
+        Handled: Future<Output = Result<E::Output>>,
+    {
+        let handled = handler(E::Input::read(self.query, self.body)?);
+        let output = handled.await?;
+        Ok(if E::STATUS == StatusCode::NO_CONTENT {
+            response::no_content()
+        } else {
+            response::json(E::STATUS, &output)
         })
     }
 }
 
-fn list<T>(key: &str, items: &[T], view: impl Fn(&T) -> Value) -> Response {
-    ok(&json!({key: items.iter().map(view).collect::<Vec<_>>()}))
+impl Api {
+    pub(super) async fn admin(&self, route: Admin, input: &RouteInput<'_>) -> Result<Response> {
+        let Components { governance, operations, datasets, storage, .. } = &*self.components;
+        let RouteInput { call, params, .. } = input;
+        match route {
+            Admin::Me => input.serve(e::Me, |_| governance.caller(call)).await,
+            Admin::Tree => input.serve(e::Tree, |_| governance.tree(call)).await,
+            Admin::Children => input.serve(e::Children, |query| governance.children(call, query)).await,
+            Admin::Search => input.serve(e::Search, |query| governance.search(call, query)).await,
+            Admin::ShowObject => input.serve(e::ShowObject, |query| governance.describe(call, query)).await,
+            Admin::CreateObject => {
+                input.serve(e::CreateObject, |body| governance.create_object(call, body)).await
+            }
+            Admin::UpdateObject => {
+                input.serve(e::UpdateObject, |body| governance.update_object(call, body)).await
+            }
+            Admin::DropObject => input.serve(e::DropObject, |body| governance.drop_object(call, body)).await,
+            Admin::Explain => input.serve(e::Explain, |query| governance.explain(call, query)).await,
+            Admin::History => input.serve(e::History, |query| governance.history(call, query)).await,
+            Admin::Lineage => input.serve(e::Lineage, |query| governance.lineage(call, query)).await,
+            Admin::Relation => {
+                let relation = relation(*params)?;
+                input.serve(e::Relation, |query| governance.relation(call, relation, query)).await
+            }
+            Admin::ExportPolicy => input.serve(e::ExportPolicy, |_| governance.export_policy(call)).await,
+            Admin::PlanPolicy => input.serve(e::PlanPolicy, |body| governance.plan_policy(call, body)).await,
+            Admin::ApplyPolicy => {
+                input.serve(e::ApplyPolicy, |body| governance.apply_policy(call, body)).await
+            }
+            Admin::ListGroups => input.serve(e::ListGroups, |_| governance.groups(call)).await,
+            Admin::ListPrincipals => input.serve(e::ListPrincipals, |_| governance.principals(call)).await,
+            Admin::CreatePrincipal => input
+                .serve(e::CreatePrincipal, |body| governance.create_principal(call, body))
+                .await
+                .map(never_stored),
+            Admin::UpdatePrincipal => {
+                let name = params.text("{name}")?;
+                input.serve(e::UpdatePrincipal, |body| governance.update_principal(call, &name, body)).await
+            }
+            Admin::RotateSecret => {
+                let name = params.text("{name}")?;
+                input
+                    .serve(e::RotateSecret, |body| governance.rotate_secret(call, &name, body))
+                    .await
+                    .map(never_stored)
+            }
+            Admin::ListGrants => input.serve(e::ListGrants, |query| governance.grants(call, query)).await,
+            Admin::Grant => input.serve(e::Grant, |body| governance.grant(call, body)).await,
+            Admin::Revoke => input.serve(e::Revoke, |body| governance.revoke(call, body)).await,
+            Admin::OpenOperation => input.serve(e::OpenOperation, |body| operations.open(call, body)).await,
+            Admin::ShowOperation => {
+                let id = params.text("{id}")?.parse()?;
+                input.serve(e::ShowOperation, |_| operations.report(call, &id)).await
+            }
+            Admin::RenewOperation => {
+                let id = params.text("{id}")?.parse()?;
+                input.serve(e::RenewOperation, |body| operations.renew(call, &id, body)).await
+            }
+            Admin::CloseOperation => {
+                let id = params.text("{id}")?.parse()?;
+                input.serve(e::CloseOperation, |_| operations.close(call, &id)).await
+            }
+            Admin::ListDropped => input.serve(e::ListDropped, |_| datasets.dropped(call)).await,
+            Admin::Undrop => {
+                let id = params.id()?;
+                input.serve(e::Undrop, |body| datasets.undrop(call, id, body)).await
+            }
+            Admin::Purge => {
+                let id = params.id()?;
+                input.serve(e::Purge, |_| datasets.purge(call, id)).await
+            }
+            Admin::Ledger => input.serve(e::Ledger, |query| governance.ledger(call, query)).await,
+            Admin::AccessEvents => {
+                input.serve(e::AccessEvents, |query| governance.access_events(call, query)).await
+            }
+            Admin::CreateVolume => {
+                input.serve(e::CreateVolume, |body| governance.create_volume(call, body)).await
+            }
+            Admin::VolumeKeys => {
+                input.serve(e::VolumeKeys, |query| storage.volume_keys(call, query)).await.map(never_stored)
+            }
+            Admin::ListCredentials => input.serve(e::ListCredentials, |_| governance.credentials(call)).await,
+            Admin::CreateCredential => {
+                input.serve(e::CreateCredential, |body| governance.create_credential(call, body)).await
+            }
+            Admin::UpdateCredential => {
+                input.serve(e::UpdateCredential, |body| governance.update_credential(call, body)).await
+            }
+            Admin::ListLocations => input.serve(e::ListLocations, |_| governance.locations(call)).await,
+            Admin::CreateLocation => {
+                input.serve(e::CreateLocation, |body| governance.create_location(call, body)).await
+            }
+            Admin::ListConnections => input.serve(e::ListConnections, |_| governance.connections(call)).await,
+            Admin::CreateConnection => {
+                input.serve(e::CreateConnection, |body| governance.create_connection(call, body)).await
+            }
+            Admin::ListShares => input.serve(e::ListShares, |_| governance.shares(call)).await,
+            Admin::OfferShare => input.serve(e::OfferShare, |body| governance.offer_share(call, body)).await,
+            Admin::AcceptShare => {
+                let id = params.id()?;
+                input.serve(e::AcceptShare, |body| governance.accept_share(call, id, body)).await
+            }
+            Admin::EndShare => {
+                let id = params.id()?;
+                input.serve(e::EndShare, |_| governance.end_share(call, id)).await
+            }
+        }
+    }
 }
 
-fn secret(credentials: &Credentials) -> Response {
-    let body = json!({"client_id": credentials.client_id.to_string(), "client_secret": credentials.client_secret.expose()});
-    response::never_stored(response::json(StatusCode::CREATED, &body))
-}
-
-fn question(query: Query<'_>) -> Result<Question> {
-    Ok(Question {
-        principal: query.get("principal")?,
-        groups: query.all("group")?,
-        privilege: query
-            .parse("privilege")?
-            .ok_or_else(|| Error::bad_request("The query parameter `privilege` is missing"))?,
-        on: query.all("on")?,
-    })
-}
-
-fn limit(query: Query<'_>) -> Result<u32> {
-    let limit = Some(query.parse("limit")?.unwrap_or(100)).filter(|limit| (1..=1000).contains(limit));
-    limit.ok_or_else(|| Error::bad_request("`limit` is from 1 to 1000"))
-}
-
-fn depth(query: Query<'_>) -> Result<i32> {
-    let depth = Some(query.parse("depth")?.unwrap_or(3)).filter(|depth| (1..=10).contains(depth));
-    depth.ok_or_else(|| Error::bad_request("`depth` is from 1 to 10"))
-}
-
-fn records(query: Query<'_>) -> Result<RecordQuery> {
-    Ok(RecordQuery { on: query.all("on")?, before: query.get("before")?, limit: limit(query)? })
+fn relation(params: Params<'_>) -> Result<Relation> {
+    params
+        .text("{relation}")?
+        .parse()
+        .map_err(|why| ErrorKind::NotFound.with(format!("No such relation: {why}")))
 }

@@ -5,7 +5,9 @@ use http::header::{
 };
 use http::{HeaderValue, StatusCode};
 
-use super::response::{self, Response};
+use super::response::{
+    Response, {self},
+};
 use crate::model::ErrorKind;
 
 /// Settings to paste into each engine, which `dev` prints too. DuckDB would delete a commit's files on any failure,

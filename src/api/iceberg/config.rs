@@ -6,9 +6,9 @@ use serde_json::json;
 
 use crate::api::response::{Response, ok};
 use crate::api::route::Iceberg;
-use crate::model::Result;
+use crate::authorize::REPLAY_WINDOW;
+use crate::model::{Kind, Result};
 use crate::policy::Scope;
-use crate::service::REPLAY_WINDOW;
 use crate::upstream::{Feature, Warehouse};
 use crate::wire::path::Query;
 
@@ -33,14 +33,7 @@ pub fn needs(route: Iceberg) -> Option<Feature> {
         R::RegisterTable => Some(Feature::Register),
         R::RegisterView => Some(Feature::RegisterView),
         R::PlanScan | R::FetchPlan | R::CancelPlan | R::FetchTasks => Some(Feature::Planning),
-        R::ListViews
-        | R::CreateView
-        | R::LoadView
-        | R::ViewExists
-        | R::ReplaceView
-        | R::DropView
-        | R::RenameView => Some(Feature::Views),
-        _ => None,
+        _ => (route.kind() == Kind::View).then_some(Feature::Views),
     }
 }
 

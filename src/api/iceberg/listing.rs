@@ -2,12 +2,16 @@
 
 use std::num::NonZeroUsize;
 
-use crate::api::response::{self, Response};
-use crate::api::{Api, Asked};
+use crate::api::response::{
+    Response, {self},
+};
+use crate::api::{Api, RouteInput};
+use crate::datasets::{Page, Paging};
 use crate::model::{Error, Kind, Result};
-use crate::service::{Page, Paging};
 use crate::wire::json::to_json;
-use crate::wire::path::{self, Query};
+use crate::wire::path::{
+    Query, {self},
+};
 
 const DEFAULT_PAGE: usize = 1000;
 
@@ -32,20 +36,24 @@ fn render(page: &Page, key: &str, before: &str, after: &str) -> Response {
 }
 
 impl Api {
-    pub(super) async fn list_namespaces(&self, Asked { call, query, .. }: &Asked<'_>) -> Result<Response> {
+    pub(super) async fn list_namespaces(
+        &self,
+        RouteInput { call, query, .. }: &RouteInput<'_>,
+    ) -> Result<Response> {
         // Java 1.7.0 encodes the separator twice.
         let parent = path::levels(&query.get("parent")?.unwrap_or_default().replace("%1F", "\u{1f}"));
-        let page = self.gateway.list(call, &parent, None, &paging(*query)?).await?;
+        let page = self.components.namespaces.list(call, &parent, None, &paging(*query)?).await?;
         let levels: Vec<_> = page.namespace.iter().map(|level| to_json(level) + ",").collect();
         Ok(render(&page, "namespaces", &format!("[{}", levels.concat()), "]"))
     }
 
     pub(super) async fn list_datasets(
         &self,
-        Asked { call, params, query, .. }: &Asked<'_>,
+        RouteInput { call, params, query, .. }: &RouteInput<'_>,
         kind: Kind,
     ) -> Result<Response> {
-        let page = self.gateway.list(call, &params.namespace()?, Some(kind), &paging(*query)?).await?;
+        let page =
+            self.components.namespaces.list(call, &params.namespace()?, Some(kind), &paging(*query)?).await?;
         Ok(render(
             &page,
             "identifiers",

@@ -3,103 +3,103 @@
 mod config;
 mod listing;
 
+pub use config::warehouse;
 use http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH};
 use http::{HeaderValue, StatusCode};
 use serde_json::json;
 
-pub use config::warehouse;
-
-use super::response::{self, Response, no_content, ok};
+use super::response::{
+    Response, no_content, ok, {self},
+};
 use super::route::Iceberg;
-use super::{Api, Asked};
-use crate::model::{Error, ErrorKind, Kind, Result};
-use crate::service::{Answer, PlanStep, Which};
+use super::{Api, RouteInput};
+use crate::app::Components;
+use crate::load::{LoadResponse, PlanStep};
+use crate::model::{Error, Kind, Result};
+use crate::storage::TableRef;
+use crate::wire::admin::Relation;
 use crate::wire::commit::Shape;
 use crate::wire::create::Register;
 use crate::wire::rest::{CreateNamespace, Rename, UpdateProperties};
 use crate::wire::sign::SignRequest;
 
 impl Api {
-    pub(super) async fn iceberg(&self, route: Iceberg, asked: &Asked<'_>) -> Result<Response> {
-        // Any other failure is left to the route, which may have to answer it differently.
-        if let Some(feature) = config::needs(route)
-            && let Err(error) = self.gateway.require_feature(asked.call, feature).await
-            && error.kind == ErrorKind::Unsupported
-        {
-            return Err(error);
+    pub(super) async fn iceberg(&self, route: Iceberg, input: &RouteInput<'_>) -> Result<Response> {
+        let Components { namespaces, datasets, loader, storage, .. } = &*self.components;
+        let (kind, RouteInput { call, params, query, body }) = (route.kind(), input);
+        if let Some(feature) = config::needs(route) {
+            namespaces.refuse_unserved(call, feature).await?;
         }
-        let kind = if route.spec().name.contains("view") { Kind::View } else { Kind::Table };
-        let (gateway, Asked { call, params, query, body }) = (&self.gateway, asked);
         Ok(match route {
-            Iceberg::LoadTable | Iceberg::LoadView => self.load(asked, kind).await?,
+            Iceberg::LoadTable | Iceberg::LoadView => self.load(input, kind).await?,
             Iceberg::TableExists | Iceberg::ViewExists => {
-                gateway.check_exists(call, kind, &params.ident()?).await.map(|()| no_content())?
+                namespaces.check_exists(call, kind, &params.ident()?).await.map(|()| no_content())?
             }
-            Iceberg::Config => config::answer(&gateway.mount(call).await?),
-            Iceberg::ListNamespaces => self.list_namespaces(asked).await?,
-            Iceberg::ListTables | Iceberg::ListViews => self.list_datasets(asked, kind).await?,
+            Iceberg::Config => config::answer(&namespaces.mount(call).await?),
+            Iceberg::ListNamespaces => self.list_namespaces(input).await?,
+            Iceberg::ListTables | Iceberg::ListViews => self.list_datasets(input, kind).await?,
             Iceberg::LoadNamespace => {
-                let (namespace, properties) = gateway.load_namespace(call, &params.namespace()?).await?;
+                let (namespace, properties) = namespaces.load(call, &params.namespace()?).await?;
                 ok(&json!({"namespace": namespace, "properties": properties}))
             }
             Iceberg::NamespaceExists => {
-                gateway.load_namespace(call, &params.namespace()?).await.map(|_| no_content())?
+                namespaces.load(call, &params.namespace()?).await.map(|_| no_content())?
             }
             Iceberg::CreateNamespace => {
                 let request = CreateNamespace::read(&body.object()?)?;
-                gateway.create_namespace(call, &request).await?;
+                namespaces.create(call, &request).await?;
                 ok(&json!({"namespace": request.namespace, "properties": request.properties}))
             }
             Iceberg::UpdateNamespace => {
                 let request = UpdateProperties::read(&body.object()?)?;
-                ok(&gateway.update_namespace(call, &params.namespace()?, &request).await?)
+                ok(&namespaces.update(call, &params.namespace()?, &request).await?)
             }
             Iceberg::DropNamespace => {
-                gateway.drop_namespace(call, &params.namespace()?).await.map(|()| no_content())?
+                namespaces.drop_namespace(call, &params.namespace()?).await.map(|()| no_content())?
             }
             Iceberg::CreateTable | Iceberg::CreateView => {
-                with_metadata(gateway.create(call, kind, &params.namespace()?, body).await?)
+                with_metadata(datasets.create(call, kind, &params.namespace()?, body).await?)
             }
             Iceberg::RegisterTable | Iceberg::RegisterView => {
                 let request = Register::read(&body.object()?)?;
-                with_metadata(gateway.register(call, kind, &params.namespace()?, &request).await?)
+                with_metadata(datasets.register(call, kind, &params.namespace()?, &request).await?)
             }
             Iceberg::UpdateTable | Iceberg::ReplaceView => {
-                self.commit(asked, Shape::One(kind, params.ident()?)).await?
+                self.commit(input, Shape::One(kind, params.ident()?)).await?
             }
-            Iceberg::CommitTransaction => self.commit(asked, Shape::Transaction).await?,
+            Iceberg::CommitTransaction => self.commit(input, Shape::Transaction).await?,
             Iceberg::RenameTable | Iceberg::RenameView => {
-                gateway.rename(call, kind, &Rename::read(&body.object()?)?).await.map(|()| no_content())?
+                datasets.rename(call, kind, &Rename::read(&body.object()?)?).await.map(|()| no_content())?
             }
             Iceberg::DropTable | Iceberg::DropView => {
                 let purge = kind == Kind::Table && query.flag("purgeRequested")?;
-                gateway.drop_dataset(call, kind, &params.ident()?, purge).await.map(|()| no_content())?
+                datasets.drop_dataset(call, kind, &params.ident()?, purge).await.map(|()| no_content())?
             }
-            Iceberg::UnregisterTable => with_metadata(gateway.unregister(call, &params.ident()?).await?),
+            Iceberg::UnregisterTable => with_metadata(datasets.unregister(call, &params.ident()?).await?),
             Iceberg::ReportMetrics => {
                 body.object()?;
-                gateway.accept_report(call, &params.ident()?).await.map(|()| no_content())?
+                loader.accept_report(call, &params.ident()?).await.map(|()| no_content())?
             }
-            Iceberg::LoadCredentials => self.credentials(asked, Which::Named(params.ident()?)).await?,
-            Iceberg::RefreshCredentials => self.credentials(asked, Which::Id(params.id()?)).await?,
+            Iceberg::LoadCredentials => self.credentials(input, TableRef::Named(params.ident()?)).await?,
+            Iceberg::RefreshCredentials => self.credentials(input, TableRef::Id(params.id()?)).await?,
             Iceberg::Sign | Iceberg::SignForTable => {
-                let reply = gateway.sign(call, &SignRequest::read(&body.object()?)?).await?;
+                let reply = storage.sign(call, &SignRequest::read(&body.object()?)?).await?;
                 let mut response = response::raw_json(reply.body);
                 response
                     .headers_mut()
                     .extend(reply.headers.get(CACHE_CONTROL).map(|advice| (CACHE_CONTROL, advice.clone())));
                 response
             }
-            Iceberg::PlanScan => self.plan(asked, PlanStep::Submit(body)).await?,
-            Iceberg::FetchPlan => self.plan(asked, PlanStep::Fetch(params.raw(&["{plan-id}"]))).await?,
-            Iceberg::CancelPlan => self.plan(asked, PlanStep::Cancel(params.raw(&["{plan-id}"]))).await?,
-            Iceberg::FetchTasks => self.plan(asked, PlanStep::Tasks(body)).await?,
+            Iceberg::PlanScan => self.plan(input, PlanStep::Submit(body)).await?,
+            Iceberg::FetchPlan => self.plan(input, PlanStep::Fetch(params.raw(&["{plan-id}"]))).await?,
+            Iceberg::CancelPlan => self.plan(input, PlanStep::Cancel(params.raw(&["{plan-id}"]))).await?,
+            Iceberg::FetchTasks => self.plan(input, PlanStep::Tasks(body)).await?,
         })
     }
 
     pub(super) async fn load(
         &self,
-        Asked { call, params, query, .. }: &Asked<'_>,
+        RouteInput { call, params, query, .. }: &RouteInput<'_>,
         kind: Kind,
     ) -> Result<Response> {
         let refs_only = match query.get("snapshots")?.map(|mode| mode.to_ascii_lowercase()).as_deref() {
@@ -109,7 +109,11 @@ impl Api {
                 return Err(Error::bad_request(format!("`snapshots` must be all or refs, not {other:?}")));
             }
         };
-        let answer = self.gateway.load(call, kind, &params.ident()?, refs_only).await?;
+        let (Components { loader, governance, .. }, ident) = (&*self.components, params.ident()?);
+        let answer = match (kind == Kind::View).then(|| Relation::named_by(&ident)).flatten() {
+            Some(relation) => Box::pin(governance.relation_as_view(call, relation, &ident)).await?,
+            None => loader.load(call, kind, &ident, refs_only).await?,
+        };
         let mut known = call
             .headers
             .get_all(IF_NONE_MATCH)
@@ -130,25 +134,27 @@ impl Api {
         }
     }
 
-    async fn commit(&self, asked: &Asked<'_>, shape: Shape) -> Result<Response> {
-        let committed = self.gateway.commit(asked.call, &shape, asked.body).await?;
+    async fn commit(&self, input: &RouteInput<'_>, shape: Shape) -> Result<Response> {
+        let committed = self.components.commits.commit(input.call, &shape, input.body).await?;
         let mut response = committed.table.map_or_else(no_content, with_metadata);
         let id = HeaderValue::try_from(committed.operation.as_str()).ok();
         response.headers_mut().extend(id.map(|id| (self.operation_header.clone(), id)));
         Ok(response)
     }
 
-    async fn credentials(&self, asked: &Asked<'_>, which: Which) -> Result<Response> {
-        Ok(response::never_stored(response::raw_json(self.gateway.credentials(asked.call, &which).await?)))
+    async fn credentials(&self, input: &RouteInput<'_>, table: TableRef) -> Result<Response> {
+        Ok(response::never_stored(response::raw_json(
+            self.components.storage.credentials(input.call, &table).await?,
+        )))
     }
 
-    async fn plan(&self, asked: &Asked<'_>, step: PlanStep<'_>) -> Result<Response> {
-        let answer = self.gateway.plan(asked.call, &asked.params.ident()?, step).await?;
+    async fn plan(&self, input: &RouteInput<'_>, step: PlanStep<'_>) -> Result<Response> {
+        let answer = self.components.planner.plan(input.call, &input.params.ident()?, step).await?;
         Ok(if answer.is_empty() { no_content() } else { response::raw_json(answer) })
     }
 }
 
-fn with_metadata(Answer { head, tail, etag }: Answer) -> Response {
+fn with_metadata(LoadResponse { head, tail, etag }: LoadResponse) -> Response {
     let mut response = response::raw_json(head);
     *response.body_mut().last_mut() = tail;
     response.headers_mut().extend(etag.map(|etag| (ETAG, etag)));

@@ -1,14 +1,12 @@
 use anyhow::Result;
 use clap::Args;
-use http::Method;
-use serde_json::json;
 
-use super::{Command, done, query};
-use crate::cli::object_path::ObjectPath;
-use crate::cli::output::{Exit, Output, print, rows, table};
+use super::Command;
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-
-const COLUMNS: &[&str] = &["principal", "privilege", "on"];
+use crate::model::Privilege;
+use crate::wire::admin::{ExplainQuery, NamedGrant, ObjectPath, ObjectQuery};
 
 #[derive(Args)]
 pub struct Grant {
@@ -23,12 +21,15 @@ pub struct Grant {
 impl Grant {
     pub async fn set(self, remote: &Remote, output: Output, present: bool) -> Result<Exit> {
         let Self { principal, privilege, object } = self;
-        let body = json!({"principal": principal, "privilege": privilege, "on": object.0});
-        remote.admin(if present { Method::POST } else { Method::DELETE }, "/grants", body).await?;
-        Ok(done(
-            output,
-            &format!("{principal} has {} grant of {privilege} on {object}", if present { "a" } else { "no" }),
-        ))
+        let said =
+            format!("{principal} has {} grant of {privilege} on {object}", if present { "a" } else { "no" });
+        let grant = NamedGrant { principal, privilege, on: object };
+        if present {
+            remote.call(endpoint::Grant, grant).await?
+        } else {
+            remote.call(endpoint::Revoke, grant).await?
+        };
+        Ok(output.done(&said))
     }
 }
 
@@ -41,9 +42,8 @@ pub struct List {
 
 impl Command for List {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        Ok(output.show(&remote.get("/grants", &query(&self.object, &[])).await?, |all| {
-            table(rows(&all["grants"]), COLUMNS);
-        }))
+        let all = remote.call(endpoint::ListGrants, ObjectQuery { on: self.object }).await?;
+        Ok(output.show(&all, |all| columns!(&all.grants; principal, privilege, on).as_table()))
     }
 }
 
@@ -52,7 +52,7 @@ pub struct Explain {
     /// Whom to ask about
     principal: String,
     /// A privilege
-    privilege: String,
+    privilege: Privilege,
     /// The object
     object: ObjectPath,
     /// A group to assume that a user is in, since only its token says. It can be repeated
@@ -62,25 +62,24 @@ pub struct Explain {
 
 impl Command for Explain {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self { principal, privilege, object, groups } = &self;
-        let mut query = query(object, &[("principal", Some(principal)), ("privilege", Some(privilege))]);
-        query.extend(groups.iter().map(|group| ("group", group.as_str())));
-        let answer = remote.get("/explain", &query).await?;
+        let Self { principal, privilege, object, groups } = self;
+        let query = ExplainQuery { principal: Some(principal), group: groups, privilege, on: object };
+        let answer = remote.call(endpoint::Explain, query).await?;
         output.show(&answer, |answer| {
-            if !answer["missing"].is_null() {
+            if answer.missing.is_some() {
                 print("No. This grant is missing, here or above:");
-                return table(std::slice::from_ref(&answer["missing"]), COLUMNS);
+                return columns!(&answer.missing; principal, privilege, on).as_table();
             }
-            if rows(&answer["because"]).is_empty() {
+            if answer.because.is_empty() {
                 return print("No, and no grant would allow it: a share is read-only.");
             }
-            print(match (answer["disabled"] == true, answer["needs_operation"] == true) {
+            print(match (answer.disabled, answer.needs_operation) {
                 (true, _) => "No, because it is disabled. Otherwise it would, by:",
                 (false, true) => "Yes, but it changes things only under an open operation. By:",
                 (false, false) => "Yes, by:",
             });
-            table(rows(&answer["because"]), &["by", "principal", "what", "on"]);
+            columns!(&answer.because; by, principal, what, on).as_table();
         });
-        Ok(if answer["allowed"] == true { Exit::Fine } else { Exit::Wrong })
+        Ok(if answer.value.allowed { Exit::Fine } else { Exit::Wrong })
     }
 }

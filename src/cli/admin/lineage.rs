@@ -1,11 +1,11 @@
 use anyhow::Result;
 use clap::Args;
-use serde_json::{Value, json};
 
-use super::{Command, query};
-use crate::cli::object_path::ObjectPath;
-use crate::cli::output::{Exit, Output, rows, table};
+use super::Command;
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
+use crate::wire::admin::{Count, LineageEdge, LineageQuery, ObjectPath};
 
 #[derive(Args)]
 pub struct Lineage {
@@ -13,24 +13,30 @@ pub struct Lineage {
     object: ObjectPath,
     /// How many steps to follow each way, up to 10
     #[arg(long, default_value = "3")]
-    depth: String,
+    depth: u32,
+}
+
+struct Step<'g> {
+    source: Option<ObjectPath>,
+    product: Option<ObjectPath>,
+    edge: &'g LineageEdge,
 }
 
 impl Command for Lineage {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let graph = remote.get("/lineage", &query(&self.object, &[("depth", Some(&self.depth))])).await?;
+        let graph = remote
+            .call(endpoint::Lineage, LineageQuery { on: self.object, depth: Count(self.depth) })
+            .await?;
         Ok(output.show(&graph, |graph| {
-            let names = |id: &Value| {
-                rows(&graph["nodes"]).iter().find(|node| node["id"] == *id).map(|node| &node["on"])
-            };
-            let as_row = |edge: &Value| {
-                let mut row = edge.clone();
-                (row["source"], row["product"]) = (json!(names(&edge["from"])), json!(names(&edge["to"])));
-                row
-            };
-            let edges: Vec<_> = rows(&graph["edges"]).iter().map(as_row).collect();
-            table(&edges, &["source", "product", "operations", "last_operation_id", "last_at"]);
-            if graph["truncated"] == true {
+            let names = |id| graph.nodes.iter().find(|node| node.id == id).map(|node| node.on.clone());
+            let steps = graph.edges.iter().map(|edge| Step {
+                source: names(edge.from),
+                product: names(edge.to),
+                edge,
+            });
+            columns!(steps; source, product, edge.operations, edge.last_operation_id, edge.last_at)
+                .as_table();
+            if graph.truncated {
                 eprintln!("The graph is larger than this. Lower --depth, or start from another object.");
             }
         }))

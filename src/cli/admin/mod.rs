@@ -10,23 +10,28 @@ mod records;
 mod resources;
 mod shares;
 
+use std::time::Duration;
+
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use super::object_path::ObjectPath;
 use super::output::{Exit, Output};
 use super::remote::{Connection, Remote};
 
+/// A command's arguments, and the gateway to send it to.
 #[derive(Args)]
-pub struct With<T: Args> {
+#[command(about = None, long_about = None)]
+pub struct RemoteArgs<T: Args> {
     #[command(flatten)]
     command: T,
     #[command(flatten)]
     connection: Connection,
 }
 
+/// One of a group of commands, and the gateway to send it to.
 #[derive(Args)]
-pub struct Among<T: Subcommand> {
+#[command(about = None, long_about = None)]
+pub struct RemoteSubcommand<T: Subcommand> {
     #[command(subcommand)]
     command: T,
     #[command(flatten)]
@@ -38,45 +43,45 @@ pub enum Admin {
     /// List the catalogs, schemas, datasets and volumes that you can see
     Tree(Connection),
     /// Find objects by a part of their name
-    Search(With<objects::Search>),
+    Search(RemoteArgs<objects::Search>),
     /// Create a catalog, schema or dataset; show, rename, comment on, hand over or drop any object
-    Object(Among<objects::Objects>),
+    Object(RemoteSubcommand<objects::Objects>),
     /// Make volumes, and get keys for their files
-    Volume(Among<resources::Volumes>),
+    Volume(RemoteSubcommand<resources::Volumes>),
     /// Make, change and list storage credentials
-    Credential(Among<resources::Credentials>),
+    Credential(RemoteSubcommand<resources::Credentials>),
     /// Make and list external locations
-    Location(Among<resources::Locations>),
+    Location(RemoteSubcommand<resources::Locations>),
     /// Make and list connections to outside sources
-    Connection(Among<resources::Connections>),
+    Connection(RemoteSubcommand<resources::Connections>),
     /// Offer, accept, list and end shares between workspaces
-    Share(Among<shares::Shares>),
+    Share(RemoteSubcommand<shares::Shares>),
     /// Make, list, disable and re-key principals
-    Principal(Among<principals::Principals>),
+    Principal(RemoteSubcommand<principals::Principals>),
     /// List the groups that have been granted to. Their issuers say who is in them
     Groups(Connection),
     /// Give a principal a privilege or a role on an object
-    Grant(With<grants::Grant>),
+    Grant(RemoteArgs<grants::Grant>),
     /// Take a grant away
-    Revoke(With<grants::Grant>),
+    Revoke(RemoteArgs<grants::Grant>),
     /// List the grants that reach an object
-    Grants(With<grants::List>),
+    Grants(RemoteArgs<grants::List>),
     /// Say whether a principal may do something, and why. Exits with 1 if it may not
-    Explain(With<grants::Explain>),
+    Explain(RemoteArgs<grants::Explain>),
     /// Keep a workspace's grants in TOML files
-    Policy(Among<policy::PolicyCommand>),
+    Policy(RemoteSubcommand<policy::PolicyCommand>),
     /// Open, look up, renew and close operations
-    Operation(Among<operations::Operations>),
+    Operation(RemoteSubcommand<operations::Operations>),
     /// List a table's snapshots, each with its operation and person
-    WhoWrote(With<records::WhoWrote>),
+    WhoWrote(RemoteArgs<records::WhoWrote>),
     /// List what a dataset was made from, and what was made from it
-    Lineage(With<lineage::Lineage>),
+    Lineage(RemoteArgs<lineage::Lineage>),
     /// List commits, newest first
-    Ledger(With<records::Ledger>),
+    Ledger(RemoteArgs<records::Ledger>),
     /// List access events, newest first
-    Events(With<records::Events>),
+    Events(RemoteArgs<records::Events>),
     /// List, undrop and purge dropped datasets
-    Dropped(Among<records::Dropped>),
+    Dropped(RemoteSubcommand<records::Dropped>),
 }
 
 trait Command: Sized {
@@ -115,13 +120,7 @@ impl Admin {
     }
 }
 
-/// The query that names an object, followed by those of `more` that have a value.
-fn query<'q>(object: &'q ObjectPath, more: &[(&'q str, Option<&'q str>)]) -> Vec<(&'q str, &'q str)> {
-    let names = object.0.iter().map(|name| ("on", name.as_str()));
-    names.chain(more.iter().filter_map(|(key, value)| Some((*key, (*value)?)))).collect()
-}
-
-/// For a change whose answer has no body.
-fn done(output: Output, what: &str) -> Exit {
-    output.show(&serde_json::json!({}), |_| super::output::print(what))
+/// A duration as the API takes one. It has no use for more than the 136 years that fit.
+fn whole_seconds(duration: Duration) -> u32 {
+    duration.as_secs().try_into().unwrap_or(u32::MAX)
 }

@@ -1,12 +1,15 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use http::Method;
-use serde_json::{Value, json};
 
-use super::{Command, done, query};
-use crate::cli::object_path::ObjectPath;
-use crate::cli::output::{Exit, Output, fields, print, rows, table};
+use super::Command;
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
+use crate::model::Kind;
+use crate::wire::admin::{
+    Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectPath, ObjectQuery, ObjectUpdate,
+    SearchQuery, Tree,
+};
 
 #[derive(Subcommand)]
 pub enum Objects {
@@ -56,61 +59,46 @@ pub enum Objects {
 
 impl Command for Objects {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let (method, body, said) = match self {
+        let (said, update) = match self {
             Self::Show { object } => {
-                return Ok(output.show(&remote.get("/objects", &query(&object, &[])).await?, show));
+                return Ok(
+                    output.show(&remote.call(endpoint::ShowObject, ObjectQuery { on: object }).await?, show)
+                );
             }
             Self::Create { object, comment, view } => {
-                let body = json!({"on": object.0, "comment": comment, "kind": view.then_some("view")});
-                return Ok(output.show(&remote.admin(Method::POST, "/objects", body).await?, |_| {
-                    print(&format!("Created {object}."));
+                let new = NewObject { on: object.clone(), comment, kind: view.then_some(Kind::View) };
+                return Ok(output.show(&remote.call(endpoint::CreateObject, new).await?, |_| {
+                    print(&format!("Created {object}."))
                 }));
             }
-            Self::Rename { object, name } => {
-                (Method::PATCH, json!({"on": object.0, "name": name}), format!("Renamed {object} to {name}."))
+            Self::Drop { object } => {
+                remote.call(endpoint::DropObject, ObjectDrop { on: object.clone() }).await?;
+                return Ok(output.done(&format!("Dropped {object}.")));
             }
-            Self::Comment { object, text } => (
-                Method::PATCH,
-                json!({"on": object.0, "comment": text}),
-                format!("Set the comment of {object}."),
+            Self::Rename { object: on, name } => (
+                format!("Renamed {on} to {name}."),
+                ObjectUpdate { on, name: Some(name), ..ObjectUpdate::default() },
             ),
-            Self::Owner { object, principal } => (
-                Method::PATCH,
-                json!({"on": object.0, "owner": principal}),
-                format!("{principal} owns {object}."),
+            Self::Comment { object: on, text } => (
+                format!("Set the comment of {on}."),
+                ObjectUpdate { on, comment: Some(text), ..ObjectUpdate::default() },
             ),
-            Self::Drop { object } => (Method::DELETE, json!({"on": object.0}), format!("Dropped {object}.")),
+            Self::Owner { object: on, principal } => (
+                format!("{principal} owns {on}."),
+                ObjectUpdate { on, owner: Some(principal), ..ObjectUpdate::default() },
+            ),
         };
-        remote.admin(method, "/objects", body).await?;
-        Ok(done(output, &said))
+        remote.call(endpoint::UpdateObject, update).await?;
+        Ok(output.done(&said))
     }
 }
 
-fn show(object: &Value) {
-    fields(
-        object,
-        &[
-            "on",
-            "kind",
-            "id",
-            "owner",
-            "comment",
-            "shared_by",
-            "location",
-            "role",
-            "secret",
-            "system",
-            "address",
-            "credential",
-            "has_table",
-            "row_count",
-            "size_bytes",
-            "view_definition",
-            "privileges",
-        ],
-    );
-    if !rows(&object["columns"]).is_empty() {
-        table(rows(&object["columns"]), &["name", "type", "nullable", "comment"]);
+fn show(object: &ObjectDetails) {
+    columns!([object]; on, node.kind, node.id, node.owner, node.comment, node.shared_by).as_lines();
+    columns!([&object.node]; location, role, secret, system, address, credential, has_table).as_lines();
+    columns!([object]; row_count, size_bytes, view_definition, privileges).as_lines();
+    if let Some(columns) = object.columns.as_ref().filter(|columns| !columns.is_empty()) {
+        columns!(columns; name, r#type, nullable, comment).as_table();
     }
 }
 
@@ -120,35 +108,43 @@ pub struct Search {
     text: String,
     /// How many to show, up to 1000
     #[arg(long, default_value = "50")]
-    limit: String,
+    limit: u32,
 }
 
 impl Command for Search {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let found = remote.get("/search", &[("q", &self.text), ("limit", &self.limit)]).await?;
+        let found =
+            remote.call(endpoint::Search, SearchQuery { q: self.text, limit: Count(self.limit) }).await?;
         Ok(output.show(&found, |found| {
-            table(rows(&found["objects"]), &["on", "kind", "owner"]);
-            if found["more"] == true {
+            columns!(&found.objects; on, node.kind, node.owner).as_table();
+            if found.more {
                 eprintln!("There are more. Narrow the search, or raise --limit.");
             }
         }))
     }
 }
 
-pub async fn tree(remote: &Remote, output: Output) -> Result<Exit> {
-    fn flatten(node: &Value, above: &[Value], flat: &mut Vec<Value>) {
-        for child in ["catalogs", "schemas", "datasets", "volumes"].iter().flat_map(|key| rows(&node[key])) {
-            let path = [above, std::slice::from_ref(&child["name"])].concat();
-            let kind = if child["has_table"] == false { json!("declared") } else { child["kind"].clone() };
-            flat.push(
-                json!({"object": path, "kind": kind, "owner": child["owner"], "comment": child["comment"]}),
-            );
-            flatten(child, &path, flat);
-        }
+struct TreeRow<'t> {
+    object: ObjectPath,
+    kind: &'static str,
+    node: &'t Node,
+}
+
+fn flatten<'t>(tree: &'t Tree, above: &[String], rows: &mut Vec<TreeRow<'t>>) {
+    for child in
+        [&tree.catalogs, &tree.schemas, &tree.datasets, &tree.volumes].into_iter().flatten().flatten()
+    {
+        let (node, path) = (&child.node, [above, std::slice::from_ref(&child.node.name)].concat());
+        let kind = if node.has_table == Some(false) { "declared" } else { node.kind.as_str() };
+        rows.push(TreeRow { object: path.clone().into(), kind, node });
+        flatten(child, &path, rows);
     }
-    Ok(output.show(&remote.get("/tree", &[]).await?, |tree| {
-        let mut flat = Vec::new();
-        flatten(tree, &[], &mut flat);
-        table(&flat, &["object", "kind", "owner", "comment"]);
+}
+
+pub async fn tree(remote: &Remote, output: Output) -> Result<Exit> {
+    Ok(output.show(&remote.call(endpoint::Tree, Nothing).await?, |tree| {
+        let mut rows = Vec::new();
+        flatten(tree, &[], &mut rows);
+        columns!(rows; object, kind, node.owner, node.comment).as_table();
     }))
 }

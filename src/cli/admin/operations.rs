@@ -2,14 +2,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Subcommand;
-use http::Method;
-use serde_json::{Value, json};
 
 use super::Command;
-use crate::cli::object_path::ObjectPath;
-use crate::cli::output::{Exit, Output, fields, rows, table};
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::path::encode;
+use crate::wire::admin::{NewOperation, Nothing, ObjectPath, Renewal};
 
 #[derive(Subcommand)]
 pub enum Operations {
@@ -56,43 +54,25 @@ pub enum Operations {
 
 impl Command for Operations {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let at = |id: &str, action: &str| format!("/operations/{}{action}", encode(id));
-        let seconds = |lease: Option<Duration>| lease.map(|lease| lease.as_secs());
-        let (method, path, body) = match self {
+        let seconds = |lease: Option<Duration>| lease.map(super::whole_seconds);
+        let report = match self {
             Self::Open { targets, inputs, id, executor, once, lease } => {
-                let names = |paths: Vec<ObjectPath>| paths.into_iter().map(|path| path.0).collect::<Vec<_>>();
-                let body = json!({
-                    "targets": names(targets), "inputs": names(inputs), "id": id, "executor": executor, "once": once,
-                    "lease_seconds": seconds(lease),
-                });
-                (Method::POST, "/operations".to_owned(), body)
+                let new = NewOperation { targets, inputs, id, executor, once, lease_seconds: seconds(lease) };
+                remote.call(endpoint::OpenOperation, new).await?
             }
-            Self::Show { id } => (Method::GET, at(&id, ""), Value::Null),
+            Self::Show { id } => remote.call_on(endpoint::ShowOperation, id, Nothing).await?,
             Self::Renew { id, lease } => {
-                (Method::POST, at(&id, "/renew"), json!({"lease_seconds": seconds(lease)}))
+                remote
+                    .call_on(endpoint::RenewOperation, id, Renewal { lease_seconds: seconds(lease) })
+                    .await?
             }
-            Self::Close { id } => (Method::POST, at(&id, "/close"), Value::Null),
+            Self::Close { id } => remote.call_on(endpoint::CloseOperation, id, Nothing).await?,
         };
-        Ok(output.show(&remote.admin(method, &path, body).await?, |operation| {
-            fields(
-                operation,
-                &[
-                    "id",
-                    "status",
-                    "opener",
-                    "executor",
-                    "targets",
-                    "inputs",
-                    "once",
-                    "lease_until",
-                    "ended_at",
-                ],
-            );
-            if !rows(&operation["commits"]).is_empty() {
-                table(
-                    rows(&operation["commits"]),
-                    &["created_at", "dataset", "change", "status", "snapshot_ids"],
-                );
+        Ok(output.show(&report, |report| {
+            columns!([report]; id, status, opener, executor, targets, inputs, once, lease_until, ended_at)
+                .as_lines();
+            if !report.commits.is_empty() {
+                columns!(&report.commits; created_at, dataset, change, status, snapshot_ids).as_table();
             }
         }))
     }

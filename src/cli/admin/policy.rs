@@ -5,17 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use clap::{Args, Subcommand};
-use http::Method;
 use serde::Deserialize;
-use serde_json::{Value, json};
 use toml::Spanned;
 
 use super::Command;
-use crate::cli::object_path::ObjectPath;
-use crate::cli::output::{Exit, Output, print, rows, table};
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
 use crate::config::text_file;
-use crate::service::admin::{GrantRequest, Policy, PolicyGrant};
+use crate::wire::admin::{Difference, NamedGrant, Nothing, ObjectPath, Policy, PolicyGrant};
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {
@@ -71,7 +69,7 @@ impl OneOrMore {
 fn read(path: &Path) -> Result<Vec<PolicyGrant>> {
     let text = text_file::read(path)?;
     let tables = toml::de::Deserializer::from(text_file::parse_toml(path, &text)?);
-    let source = |offset| format!("{}, line {}", path.display(), text_file::line_at(text.as_bytes(), offset));
+    let source = |offset| format!("{}, line {}", path.display(), text_file::line_at(&text, offset));
     let mut grants = Vec::new();
     for entry in File::deserialize(tables).map_err(|error| text_file::locate(path, &text, &error))?.grant {
         let (source_of_entry, Entry { principal, privilege, on }) =
@@ -89,7 +87,7 @@ fn read(path: &Path) -> Result<Vec<PolicyGrant>> {
             grants.extend(privilege.all().iter().map(|privilege| PolicyGrant {
                 principal: principal.clone(),
                 privilege: privilege.clone(),
-                on: names.clone(),
+                on: names.clone().into(),
                 source: Some(source_of_entry.clone()),
             }));
         }
@@ -97,48 +95,47 @@ fn read(path: &Path) -> Result<Vec<PolicyGrant>> {
     Ok(grants)
 }
 
-fn write(grants: &Value) -> String {
+fn write(grants: &[NamedGrant]) -> String {
     let mut grouped = BTreeMap::<_, Vec<String>>::new();
-    for grant in rows(grants).iter().filter_map(|grant| GrantRequest::deserialize(grant).ok()) {
+    for grant in grants.iter().cloned() {
         grouped.entry((grant.on, grant.privilege)).or_default().push(grant.principal);
     }
-    let entry = |((on, privilege), principals): ((Vec<String>, String), Vec<String>)| {
-        let [principal, privilege, on] =
-            [principals.into(), privilege.into(), ObjectPath(on).to_string().into()]
-                .map(|value: toml::Value| value.to_string());
+    let entry = |((on, privilege), principals): ((ObjectPath, String), Vec<String>)| {
+        let [principal, privilege, on] = [principals.into(), privilege.into(), on.to_string().into()]
+            .map(|value: toml::Value| value.to_string());
         format!("[[grant]]\non = {on}\nprivilege = {privilege}\nprincipal = {principal}")
     };
     grouped.into_iter().map(entry).collect::<Vec<_>>().join("\n\n")
 }
 
+struct ChangeRow<'d> {
+    change: &'static str,
+    grant: &'d NamedGrant,
+}
+
 impl Command for PolicyCommand {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let (Self::Plan(Files { files, prune }) | Self::Apply(Files { files, prune })) = &self else {
-            return Ok(output.show(&remote.get("/policy", &[]).await?, |all| print(&write(&all["grants"]))));
+            return Ok(output.show(&remote.call(endpoint::ExportPolicy, Nothing).await?, |all| {
+                print(&write(&all.grants))
+            }));
         };
         let grants =
             files.iter().map(|file| read(file)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        let (path, tense) = if matches!(self, Self::Apply(_)) {
-            ("/policy/apply", "Applied")
-        } else {
-            ("/policy/plan", "Planned")
+        let policy = Policy { grants, prune: *prune };
+        let (difference, tense) = match self {
+            Self::Apply(_) => (remote.call(endpoint::ApplyPolicy, policy).await?, "Applied"),
+            _ => (remote.call(endpoint::PlanPolicy, policy).await?, "Planned"),
         };
-        let difference = remote.admin(Method::POST, path, json!(Policy { grants, prune: *prune })).await?;
-        Ok(output.show(&difference, |difference| {
-            let mut changes = Vec::new();
-            for (key, change) in [("added", "add"), ("removed", "remove")] {
-                for mut grant in rows(&difference[key]).to_vec() {
-                    grant["change"] = change.into();
-                    changes.push(grant);
-                }
-            }
+        Ok(output.show(&difference, |Difference { added, removed, unlisted }| {
+            let adds = added.iter().map(|grant| ChangeRow { change: "add", grant });
+            let changes: Vec<_> =
+                adds.chain(removed.iter().map(|grant| ChangeRow { change: "remove", grant })).collect();
             if !changes.is_empty() {
-                table(&changes, &["change", "principal", "privilege", "on"]);
+                columns!(changes; change, grant.principal, grant.privilege, grant.on).as_table();
             }
-            let [added, removed, unlisted] =
-                ["added", "removed", "unlisted"].map(|key| rows(&difference[key]).len());
-            print(&format!("{tense}: {added} added, {removed} removed."));
-            if unlisted > 0 {
+            print(&format!("{tense}: {} added, {} removed.", added.len(), removed.len()));
+            if let unlisted @ 1.. = unlisted.len() {
                 eprintln!(
                     "Grants that the files do not list stay, unless --prune is given. There are {unlisted}."
                 );

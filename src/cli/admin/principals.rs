@@ -2,15 +2,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Subcommand;
-use http::Method;
-use serde_json::{Value, json};
 
 use super::Command;
-use crate::cli::output::{Exit, Output, fields, rows, table};
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::path::encode;
-
-const COLUMNS: &[&str] = &["name", "kind", "client_id", "require_operation", "disabled"];
+use crate::wire::admin::{Credentials, NewPrincipal, Nothing, PrincipalDetails, PrincipalUpdate, Rotation};
 
 #[derive(Subcommand)]
 pub enum Principals {
@@ -44,37 +41,40 @@ pub enum Principals {
     },
 }
 
-pub fn show_credentials(credentials: &Value) {
-    fields(credentials, &["client_id", "client_secret"]);
+pub fn show_credentials(credentials: &Credentials) {
+    columns!([credentials]; client_id, client_secret).as_lines();
     eprintln!("The secret is shown only now.");
+}
+
+fn columns_of(principals: &[PrincipalDetails]) -> crate::cli::output::Columns {
+    columns!(principals; name, kind, client_id, require_operation, disabled)
 }
 
 impl Command for Principals {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let at = |name: &str| format!("/principals/{}", encode(name));
-        Ok(match &self {
-            Self::List => output
-                .show(&remote.get("/principals", &[]).await?, |all| table(rows(&all["principals"]), COLUMNS)),
+        let disabled = Some(matches!(self, Self::Disable { .. }));
+        Ok(match self {
+            Self::List => output.show(&remote.call(endpoint::ListPrincipals, Nothing).await?, |all| {
+                columns_of(&all.principals).as_table()
+            }),
             Self::Create { name, require_operation } => {
-                let body = json!({"name": name, "require_operation": require_operation});
-                output.show(&remote.admin(Method::POST, "/principals", body).await?, show_credentials)
+                let new = NewPrincipal { name, require_operation };
+                output.show(&remote.call(endpoint::CreatePrincipal, new).await?, show_credentials)
             }
             Self::Disable { name } | Self::Enable { name } => {
-                let body = json!({"disabled": matches!(self, Self::Disable { .. })});
-                output.show(&remote.admin(Method::PATCH, &at(name), body).await?, |one| fields(one, COLUMNS))
+                let update = PrincipalUpdate { disabled, require_operation: None };
+                let principal = remote.call_on(endpoint::UpdatePrincipal, name, update).await?;
+                output.show(&principal, |one| columns_of(std::slice::from_ref(one)).as_lines())
             }
             Self::Rotate { name, overlap } => {
-                let body = json!({"overlap_seconds": overlap.as_secs()});
-                output.show(
-                    &remote.admin(Method::POST, &(at(name) + "/secrets"), body).await?,
-                    show_credentials,
-                )
+                let rotation = Rotation { overlap_seconds: Some(super::whole_seconds(overlap)) };
+                output.show(&remote.call_on(endpoint::RotateSecret, name, rotation).await?, show_credentials)
             }
         })
     }
 }
 
 pub async fn groups(remote: &Remote, output: Output) -> Result<Exit> {
-    Ok(output
-        .show(&remote.get("/groups", &[]).await?, |all| table(rows(&all["groups"]), &["name", "disabled"])))
+    let all = remote.call(endpoint::ListGroups, Nothing).await?;
+    Ok(output.show(&all, |all| columns!(&all.groups; name, disabled).as_table()))
 }

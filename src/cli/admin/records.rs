@@ -1,13 +1,12 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use http::Method;
-use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Command, done, query};
-use crate::cli::object_path::ObjectPath;
-use crate::cli::output::{Exit, Output, fields, rows, table};
+use super::Command;
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
+use crate::wire::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Nothing, ObjectPath, Undrop};
 
 #[derive(Args)]
 pub struct WhoWrote {
@@ -15,25 +14,16 @@ pub struct WhoWrote {
     table: ObjectPath,
     /// Only this snapshot
     #[arg(allow_negative_numbers = true)]
-    snapshot: Option<String>,
+    snapshot: Option<i64>,
 }
 
 impl Command for WhoWrote {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let columns = [
-            "snapshot_id",
-            "at",
-            "change",
-            "rows",
-            "principal",
-            "operation_id",
-            "executor",
-            "engine",
-            "status",
-        ];
-        let answer =
-            remote.get("/history", &query(&self.table, &[("snapshot", self.snapshot.as_deref())])).await?;
-        Ok(output.show(&answer, |all| table(rows(&all["snapshots"]), &columns)))
+        let history =
+            remote.call(endpoint::History, HistoryQuery { on: self.table, snapshot: self.snapshot }).await?;
+        Ok(output.show(&history, |all| {
+            columns!(&all.snapshots; snapshot_id, at, change, rows, principal, operation_id, executor, engine, status).as_table();
+        }))
     }
 }
 
@@ -41,27 +31,10 @@ impl Command for WhoWrote {
 struct Page {
     /// How many to show, up to 1000
     #[arg(long, default_value = "50")]
-    limit: String,
+    limit: u32,
     /// Go on from the id in the last row of the page before
     #[arg(long, value_name = "ID")]
     before: Option<String>,
-}
-
-impl Page {
-    async fn get(
-        &self,
-        remote: &Remote,
-        path: &str,
-        object: &ObjectPath,
-        filter: (&str, Option<&str>),
-    ) -> Result<Value> {
-        Ok(remote
-            .get(
-                path,
-                &query(object, &[("limit", Some(&self.limit)), ("before", self.before.as_deref()), filter]),
-            )
-            .await?)
-    }
 }
 
 #[derive(Args)]
@@ -78,13 +51,12 @@ pub struct Ledger {
 
 impl Command for Ledger {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let columns =
-            ["created_at", "dataset", "change", "status", "operation_id", "opener", "executor", "id"];
-        let answer = self
-            .page
-            .get(remote, "/ledger", &self.dataset, ("unsettled", self.unsettled.then_some("true")))
-            .await?;
-        Ok(output.show(&answer, |all| table(rows(&all["commits"]), &columns)))
+        let Self { dataset: on, unsettled, page: Page { limit, before } } = self;
+        let ledger =
+            remote.call(endpoint::Ledger, LedgerQuery { on, unsettled, before, limit: Count(limit) }).await?;
+        Ok(output.show(&ledger, |all| {
+            columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id).as_table();
+        }))
     }
 }
 
@@ -102,12 +74,13 @@ pub struct Events {
 
 impl Command for Events {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let columns = ["at", "principal", "on_behalf_of", "action", "object", "outcome", "count", "id"];
-        let answer = self
-            .page
-            .get(remote, "/access-events", &self.object, ("principal", self.principal.as_deref()))
+        let Self { object: on, principal, page: Page { limit, before } } = self;
+        let events = remote
+            .call(endpoint::AccessEvents, EventsQuery { on, principal, before, limit: Count(limit) })
             .await?;
-        Ok(output.show(&answer, |all| table(rows(&all["events"]), &columns)))
+        Ok(output.show(&events, |all| {
+            columns!(&all.events; at, principal, on_behalf_of, action, object, outcome, count, id).as_table();
+        }))
     }
 }
 
@@ -132,21 +105,18 @@ pub enum Dropped {
 
 impl Command for Dropped {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let columns = ["id", "dataset", "kind", "dropped_by", "dropped_at", "kept_until"];
         Ok(match self {
-            Self::List => {
-                output.show(&remote.get("/dropped", &[]).await?, |all| table(rows(&all["dropped"]), &columns))
-            }
+            Self::List => output.show(&remote.call(endpoint::ListDropped, Nothing).await?, |all| {
+                columns!(&all.dropped; id, dataset, kind, dropped_by, dropped_at, kept_until).as_table();
+            }),
             Self::Undrop { id, to } => {
-                let answer = remote
-                    .admin(Method::POST, &format!("/dropped/{id}/undrop"), json!({"to": to.map(|to| to.0)}))
-                    .await?;
-                output.show(&answer, |restored| fields(restored, &["dataset"]))
+                let restored = remote.call_on(endpoint::Undrop, id, Undrop { to }).await?;
+                output.show(&restored, |restored| columns!([restored]; dataset).as_lines())
             }
-            Self::Purge { id } => remote
-                .admin(Method::DELETE, &format!("/dropped/{id}"), Value::Null)
-                .await
-                .map(|_| done(output, "Purged."))?,
+            Self::Purge { id } => {
+                remote.call_on(endpoint::Purge, id, Nothing).await?;
+                output.done("Purged.")
+            }
         })
     }
 }

@@ -2,14 +2,15 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use http::Method;
-use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::{Command, done, query};
-use crate::cli::object_path::ObjectPath;
-use crate::cli::output::{Exit, Output, fields, print, rows, table};
+use super::Command;
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
+use crate::wire::admin::{
+    NewConnection, NewCredential, NewLocation, NewVolume, Nothing, ObjectPath, Placed, VolumeKeys,
+    VolumeKeysQuery,
+};
 
 #[derive(Subcommand)]
 pub enum Volumes {
@@ -43,7 +44,7 @@ pub enum Credentials {
     Update(Credential),
 }
 
-#[derive(Args, Serialize)]
+#[derive(Args)]
 pub struct Credential {
     /// Its name
     name: String,
@@ -63,21 +64,18 @@ pub enum Locations {
     /// List the external locations that you can see
     List,
     /// Make the object location/NAME. From then on, every chosen location must lie in an external one
-    Create(NewLocation),
-}
-
-#[derive(Args, Serialize)]
-pub struct NewLocation {
-    /// Its name
-    name: String,
-    #[arg(help = "Such as s3://lake/files")]
-    location: String,
-    /// The credential from which its volumes take their keys
-    #[arg(long, value_name = "NAME")]
-    credential: String,
-    /// Its comment
-    #[arg(long)]
-    comment: Option<String>,
+    Create {
+        /// Its name
+        name: String,
+        #[arg(help = "Such as s3://lake/files")]
+        location: String,
+        /// The credential from which its volumes take their keys
+        #[arg(long, value_name = "NAME")]
+        credential: String,
+        /// Its comment
+        #[arg(long)]
+        comment: Option<String>,
+    },
 }
 
 #[derive(Subcommand)]
@@ -85,96 +83,101 @@ pub enum Connections {
     /// List the connections that you can see
     List,
     /// Make the object connection/NAME, which an operation can name as its input
-    Create(NewConnection),
+    Create {
+        /// Its name
+        name: String,
+        /// The kind of source, such as postgresql
+        system: String,
+        /// Where it is, without a password
+        address: String,
+        /// The credential that goes with it
+        #[arg(long, value_name = "NAME")]
+        credential: Option<String>,
+        /// Its comment
+        #[arg(long)]
+        comment: Option<String>,
+    },
 }
 
-#[derive(Args, Serialize)]
-pub struct NewConnection {
-    /// Its name
-    name: String,
-    /// The kind of source, such as postgresql
-    system: String,
-    /// Where it is, without a password
-    address: String,
-    /// The credential that goes with it
-    #[arg(long, value_name = "NAME")]
-    credential: Option<String>,
-    /// Its comment
-    #[arg(long)]
-    comment: Option<String>,
+impl From<Credential> for NewCredential {
+    fn from(Credential { name, role, secret, comment }: Credential) -> Self {
+        Self { name, role, secret, comment }
+    }
 }
 
-async fn create(remote: &Remote, output: Output, path: &str, body: Value) -> Result<Exit> {
-    Ok(output.show(&remote.admin(Method::POST, path, body).await?, |made| {
-        fields(made, &["on", "kind", "location"]);
-    }))
+fn show_made(made: &Placed) {
+    columns!([made]; on, node.kind, node.location).as_lines();
 }
 
-async fn list(remote: &Remote, output: Output, key: &str, own: &[&str]) -> Result<Exit> {
-    let columns = [&["name"], own, &["owner", "comment"]].concat();
-    Ok(output.show(&remote.get(&format!("/{key}"), &[]).await?, |all| table(rows(&all[key]), &columns)))
-}
-
-fn exports(keys: &Value) {
-    let config = &keys["config"];
+fn show_as_exports(keys: &VolumeKeys) {
+    let setting = |name| keys.config.get(name).map_or("", String::as_str);
     for (variable, value) in [
-        ("ICEFRONT_VOLUME", &keys["location"]),
-        ("AWS_ACCESS_KEY_ID", &config["s3.access-key-id"]),
-        ("AWS_SECRET_ACCESS_KEY", &config["s3.secret-access-key"]),
-        ("AWS_SESSION_TOKEN", &config["s3.session-token"]),
-        ("AWS_REGION", &config["s3.region"]),
+        ("ICEFRONT_VOLUME", keys.location.as_str()),
+        ("AWS_ACCESS_KEY_ID", setting("s3.access-key-id")),
+        ("AWS_SECRET_ACCESS_KEY", setting("s3.secret-access-key")),
+        ("AWS_SESSION_TOKEN", setting("s3.session-token")),
+        ("AWS_REGION", setting("s3.region")),
     ] {
-        print(&format!("export {variable}='{}'", value.as_str().unwrap_or_default().replace('\'', r"'\''")));
+        print(&format!("export {variable}='{}'", value.replace('\'', r"'\''")));
     }
 }
 
 impl Command for Volumes {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        match self {
-            Self::Create { volume, location, comment } => {
-                create(
-                    remote,
-                    output,
-                    "/volumes",
-                    json!({"on": volume.0, "location": location, "comment": comment}),
-                )
-                .await
-            }
-            Self::Keys { volume, write } => {
-                let query = query(&volume, &[("write", write.then_some("true"))]);
-                Ok(output.show(&remote.get("/volumes/keys", &query).await?, exports))
-            }
-        }
+        Ok(match self {
+            Self::Create { volume: on, location, comment } => output.show(
+                &remote.call(endpoint::CreateVolume, NewVolume { on, location, comment }).await?,
+                show_made,
+            ),
+            Self::Keys { volume: on, write } => output.show(
+                &remote.call(endpoint::VolumeKeys, VolumeKeysQuery { on, write }).await?,
+                show_as_exports,
+            ),
+        })
     }
 }
 
 impl Command for Credentials {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        match self {
-            Self::List => list(remote, output, "credentials", &["role", "secret"]).await,
-            Self::Create(new) => create(remote, output, "/credentials", json!(new)).await,
-            Self::Update(new) => {
-                remote.admin(Method::PATCH, "/credentials", json!(new)).await?;
-                Ok(done(output, "Updated."))
+        Ok(match self {
+            Self::List => output.show(&remote.call(endpoint::ListCredentials, Nothing).await?, |all| {
+                columns!(&all.credentials; name, role, secret, owner, comment).as_table();
+            }),
+            Self::Create(new) => {
+                output.show(&remote.call(endpoint::CreateCredential, new.into()).await?, show_made)
             }
-        }
+            Self::Update(new) => {
+                remote.call(endpoint::UpdateCredential, new.into()).await?;
+                output.done("Updated.")
+            }
+        })
     }
 }
 
 impl Command for Locations {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        match self {
-            Self::List => list(remote, output, "locations", &["location", "credential"]).await,
-            Self::Create(new) => create(remote, output, "/locations", json!(new)).await,
-        }
+        Ok(match self {
+            Self::List => output.show(&remote.call(endpoint::ListLocations, Nothing).await?, |all| {
+                columns!(&all.locations; name, location, credential, owner, comment).as_table();
+            }),
+            Self::Create { name, location, credential, comment } => {
+                let new = NewLocation { name, location, credential, comment };
+                output.show(&remote.call(endpoint::CreateLocation, new).await?, show_made)
+            }
+        })
     }
 }
 
 impl Command for Connections {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        match self {
-            Self::List => list(remote, output, "connections", &["system", "address", "credential"]).await,
-            Self::Create(new) => create(remote, output, "/connections", json!(new)).await,
-        }
+        Ok(match self {
+            Self::List => output.show(&remote.call(endpoint::ListConnections, Nothing).await?, |all| {
+                columns!(&all.connections; name, system, address, credential, owner, comment).as_table();
+            }),
+            Self::Create { name, system, address, credential, comment } => {
+                let new = NewConnection { name, system, address, credential, comment };
+                output.show(&remote.call(endpoint::CreateConnection, new).await?, show_made)
+            }
+        })
     }
 }

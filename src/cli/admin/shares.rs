@@ -1,13 +1,12 @@
 use anyhow::Result;
 use clap::Subcommand;
-use http::Method;
-use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Command, done};
-use crate::cli::object_path::ObjectPath;
-use crate::cli::output::{Exit, Output, fields, print, rows, table};
+use super::Command;
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
+use crate::wire::admin::{Acceptance, Nothing, ObjectPath, Offer};
 
 #[derive(Subcommand)]
 pub enum Shares {
@@ -30,7 +29,7 @@ pub enum Shares {
         id: Uuid,
         /// Such as main.partner
         #[arg(long = "as", value_name = "SCHEMA", value_parser = schema)]
-        schema: ObjectPath,
+        schema: [String; 2],
     },
     /// Withdraw a share that this workspace offered, or decline one that it received
     #[command(visible_alias = "decline")]
@@ -40,35 +39,31 @@ pub enum Shares {
     },
 }
 
-fn schema(text: &str) -> Result<ObjectPath, String> {
-    let path = text.parse::<ObjectPath>()?;
-    if path.0.len() == 2 { Ok(path) } else { Err("write catalog.schema".to_owned()) }
+fn schema(text: &str) -> Result<[String; 2], String> {
+    text.parse::<ObjectPath>()?.0.try_into().map_err(|_| "write catalog.schema".to_owned())
 }
 
 impl Command for Shares {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::List => output.show(&remote.get("/shares", &[]).await?, |all| {
-                for (title, key, side) in
-                    [("Shares offered", "offered", "to"), ("Shares received", "received", "from")]
-                {
-                    print(title);
-                    table(rows(&all[key]), &["id", "name", side, "status", "on"]);
-                }
+            Self::List => output.show(&remote.call(endpoint::ListShares, Nothing).await?, |all| {
+                print("Shares offered");
+                columns!(&all.offered; id, name, to, status, on).as_table();
+                print("Shares received");
+                columns!(&all.received; id, name, from, status, on).as_table();
             }),
             Self::Offer { object, to, name } => {
-                let offer = json!({"on": object.0, "to": to, "name": name});
-                output.show(&remote.admin(Method::POST, "/shares", offer).await?, |share| {
-                    fields(share, &["id", "name", "on", "to", "status"]);
-                })
+                let share = remote.call(endpoint::OfferShare, Offer { on: object, to, name }).await?;
+                output.show(&share, |share| columns!([share]; id, name, on, to, status).as_lines())
             }
             Self::Accept { id, schema } => {
-                remote.admin(Method::POST, &format!("/shares/{id}/accept"), json!({"as": schema.0})).await?;
-                done(output, &format!("Accepted as {schema}."))
+                let said = format!("Accepted as {}.", ObjectPath(schema.to_vec()));
+                remote.call_on(endpoint::AcceptShare, id, Acceptance { schema }).await?;
+                output.done(&said)
             }
             Self::Withdraw { id } => {
-                remote.admin(Method::DELETE, &format!("/shares/{id}"), Value::Null).await?;
-                done(output, "The share has ended.")
+                remote.call_on(endpoint::EndShare, id, Nothing).await?;
+                output.done("The share has ended.")
             }
         })
     }

@@ -3,11 +3,13 @@ use clap::Args;
 use http::Method;
 use serde_json::{Value, json};
 
+use crate::api::admin::endpoint;
+use crate::app::App;
 use crate::cli::ConfigFile;
 use crate::cli::output::Exit;
 use crate::cli::remote::Connection;
-use crate::service::Gateway;
-use crate::service::fleet::{Finding, Verdict};
+use crate::fleet::{Finding, Fleet, Verdict};
+use crate::wire::admin::{ObjectPath, ObjectQuery};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -15,7 +17,7 @@ pub struct Doctor {
     file: ConfigFile,
     /// A schema in which you may make a table. The table is purged again
     #[arg(long, default_value = "main.default")]
-    schema: crate::cli::object_path::ObjectPath,
+    schema: ObjectPath,
     #[command(flatten)]
     connection: Connection,
 }
@@ -33,27 +35,24 @@ impl Doctor {
             Ok(config) => config,
             Err(error) => return vec![failed("config", &error)],
         };
-        let mut findings =
-            vec![Finding::new(Verdict::Ok, "config", format!("datasets are to be born in {}", config.env))];
-        let gateway = match Gateway::open(config).await {
-            Ok(gateway) => gateway,
+        let mut findings = vec![Finding::new(
+            Verdict::Ok,
+            "config",
+            format!("datasets are to be created in {}", config.env),
+        )];
+        let app = match App::open(config).await {
+            Ok(app) => app,
             Err(error) => return [findings, vec![failed("index", &error)]].concat(),
         };
-        let snapshot = gateway.index.snapshot();
-        let size = format!(
-            "{} workspaces and {} datasets",
-            snapshot.workspaces().count(),
-            snapshot.datasets().len()
-        );
-        findings.push(Finding::new(Verdict::Ok, "index", size));
-        findings.extend(gateway.check_warehouses().await);
-        if let Err(error) = self.make_a_table(&gateway, &mut findings).await {
+        findings.push(app.fleet.check_index());
+        findings.extend(app.fleet.check_warehouses().await);
+        if let Err(error) = self.make_a_table(&app.fleet, &mut findings).await {
             findings.push(failed("birth", &error));
         }
         findings
     }
 
-    async fn make_a_table(&self, gateway: &Gateway, findings: &mut Vec<Finding>) -> Result<()> {
+    async fn make_a_table(&self, fleet: &Fleet, findings: &mut Vec<Finding>) -> Result<()> {
         let remote = match self.connection.open(self.file.data_dir.as_deref()).await {
             Ok(remote) => remote,
             Err(error) => {
@@ -67,14 +66,14 @@ impl Doctor {
             json!({"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]});
         remote.send(Method::POST, &tables, json!({"name": name, "schema": schema})).await?;
 
-        let on: Vec<_> = self.schema.0.iter().chain([&name]).map(|name| ("on", name.as_str())).collect();
-        let described = remote.get("/objects", &on).await;
-        if let Some(id) = described.as_ref().ok().and_then(|table| table["id"].as_str()?.parse().ok()) {
-            findings.extend(gateway.check_newborn(id).await);
+        let on = [&self.schema[..], std::slice::from_ref(&name)].concat().into();
+        let described = remote.call(endpoint::ShowObject, ObjectQuery { on }).await;
+        if let Ok(table) = &described {
+            findings.extend(fleet.check_new_table(table.value.node.id).await);
         }
         let purged =
             remote.send(Method::DELETE, &format!("{tables}/{name}?purgeRequested=true"), Value::Null).await;
         purged.with_context(|| format!("the table {name} is left over"))?;
-        Ok(described.map(drop)?)
+        described.map(drop)
     }
 }

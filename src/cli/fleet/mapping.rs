@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use csv::StringRecord;
 
 use crate::config::text_file;
-use crate::service::fleet::Mapping;
+use crate::fleet::Mapping;
 
 const COLUMNS: [&str; 5] = ["upstream_namespace", "upstream_name", "catalog", "schema", "name"];
 
+const DELIMITERS: &[u8] = b",;\t|";
 /// A spreadsheet would run a cell that starts with one of these.
 const FORMULA: [char; 4] = ['=', '+', '-', '@'];
 
@@ -19,7 +21,7 @@ fn guard(text: &str) -> String {
 }
 
 fn unguard(cell: &str) -> &str {
-    cell.trim().strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(cell.trim())
+    cell.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(cell)
 }
 
 pub fn write(rows: &[Mapping]) -> Result<String> {
@@ -37,66 +39,47 @@ pub fn read(path: &Path) -> Result<Vec<Mapping>> {
     parse(&text_file::read(path)?, &path.display().to_string())
 }
 
-/// The header may come after a title, in any order and letter case, and decides the delimiter.
+/// The header may come after a title, in any order and letter case. Its delimiter is the file's.
 fn parse(text: &str, file: &str) -> Result<Vec<Mapping>> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    for delimiter in *b",;\t|" {
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(text.as_bytes());
-        let mut records = reader.records();
-        let Some((header, places)) = records
-            .by_ref()
-            .map_while(Result::ok)
-            .find_map(|record| columns_in(&record).map(|places| (record, places)))
-        else {
-            continue;
-        };
-        let mut rows = Vec::new();
-        for record in records {
-            let record = record.with_context(|| format!("cannot read {file}"))?;
-            // A record's position is that of the blank lines before it.
-            let start = record.position().map_or(0, |at| usize::try_from(at.byte()).unwrap_or(0));
-            let source = format!(
-                "{file}, line {}",
-                text_file::line_at(
-                    text.as_bytes(),
-                    text.len() - text[start..].trim_start_matches('\n').len()
-                )
-            );
-            if record.iter().all(|cell| cell.trim().is_empty()) || columns_in(&record).is_some() {
-                continue;
-            }
-            ensure!(
-                record.iter().skip(header.len()).all(|cell| cell.trim().is_empty()),
-                "{source}: it has more cells than the header. Put quotes around a name that holds the delimiter"
-            );
-            let cells = places.map(|at| unguard(record.get(at).unwrap_or_default()).to_owned());
-            if let Some(empty) = cells.iter().position(String::is_empty) {
-                bail!("{source}: `{}` is empty", COLUMNS[empty]);
-            }
-            let [upstream_namespace, upstream_name, catalog, schema, name] = cells;
-            rows.push(Mapping { upstream_namespace, upstream_name, catalog, schema, name, source });
+    let table = DELIMITERS.iter().find_map(|delimiter| {
+        let mut reader = csv::ReaderBuilder::new();
+        reader.delimiter(*delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
+        let mut records = reader.from_reader(text.as_bytes()).into_records().flatten();
+        Some((records.find_map(|record| as_header(&record))?, records))
+    });
+    let (header, records) = table.with_context(|| {
+        format!("{file} has no header row with the columns {}, each once", COLUMNS.join(", "))
+    })?;
+    let read_row = |record: StringRecord| {
+        // A record's position is that of the blank lines before it.
+        let start = record.position().map_or(0, |at| usize::try_from(at.byte()).unwrap_or(0));
+        let start = text.len() - text[start..].trim_start_matches('\n').len();
+        let source = format!("{file}, line {}", text_file::line_at(&text, start));
+        ensure!(
+            record.iter().skip(header.len()).all(str::is_empty),
+            "{source}: it has more cells than the header. Put quotes around a name that holds the delimiter"
+        );
+        let cells: StringRecord =
+            (0..header.len()).map(|at| unguard(record.get(at).unwrap_or_default())).collect();
+        if let Some((column, _)) =
+            header.iter().zip(&cells).find(|(title, cell)| cell.is_empty() && COLUMNS.contains(title))
+        {
+            bail!("{source}: `{column}` is empty");
         }
-        return Ok(rows);
-    }
-    bail!("{file} has no header row with the columns {}, each once", COLUMNS.join(", "))
+        Ok(Mapping { source, ..cells.deserialize(Some(&header))? })
+    };
+    records
+        .filter(|record| !record.iter().all(str::is_empty) && as_header(record).is_none())
+        .map(read_row)
+        .collect()
 }
 
-fn columns_in(record: &csv::StringRecord) -> Option<[usize; 5]> {
-    let titles: Vec<_> = record
-        .iter()
-        .map(|title| title.trim().trim_matches('"').to_lowercase().replace([' ', '-'], "_"))
-        .collect();
-    let only = |column: &str| {
-        titles
-            .iter()
-            .position(|title| title == column)
-            .filter(|at| !titles[at + 1..].iter().any(|title| title == column))
-    };
-    COLUMNS.iter().map(|column| only(column)).collect::<Option<Vec<_>>>()?.try_into().ok()
+/// A record's cells as plain titles, if each column is among them once.
+fn as_header(record: &StringRecord) -> Option<StringRecord> {
+    let titles: StringRecord =
+        record.iter().map(|title| title.trim_matches('"').to_lowercase().replace([' ', '-'], "_")).collect();
+    COLUMNS.iter().all(|column| titles.iter().filter(|title| title == column).count() == 1).then_some(titles)
 }
 
 #[cfg(test)]

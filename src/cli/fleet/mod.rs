@@ -5,19 +5,20 @@ mod mapping;
 mod workspace;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::ConfigFile;
-use super::object_path::ObjectPath;
 use super::output::{Exit, Output, print, progress};
-use crate::service::Gateway;
-use crate::service::fleet::Verdict;
+use crate::app::App;
+use crate::fleet::Verdict;
+use crate::wire::admin::ObjectPath;
 
 #[derive(Subcommand)]
-pub enum Fleet {
+pub enum FleetCommand {
     /// Make, list, rename and drop workspaces, and appoint their admins
     #[command(subcommand)]
     Workspace(workspace::Workspace),
@@ -107,26 +108,27 @@ pub struct Scope {
 }
 
 impl ConfigFile {
-    async fn open(&self) -> Result<std::sync::Arc<Gateway>> {
-        Gateway::open(self.load()?).await
+    async fn open(&self) -> Result<Arc<App>> {
+        App::open(self.load()?).await
     }
 }
 
-impl Fleet {
+impl FleetCommand {
     pub async fn run(self, output: Output) -> Result<Exit> {
         let findings = match self {
             Self::Workspace(workspace) => return workspace.run(output).await,
             Self::Doctor(doctor) => return Ok(output.findings(&doctor.run().await, true)),
             Self::Export(one) => {
-                let rows = one.file.open().await?.export_mapping(&one.workspace)?;
+                let rows = one.file.open().await?.fleet.export_mapping(&one.workspace)?;
                 let csv = mapping::write(&rows)?;
-                return Ok(output.show(&json!({"mapping": rows}), |_| print(csv.trim_end())));
+                return Ok(output.either(&json!({"mapping": rows}), || print(csv.trim_end())));
             }
             Self::Adopt { one, mapping, catalog, apply } => {
                 let mapping = mapping.as_deref().map(mapping::read).transpose()?;
                 one.file
                     .open()
                     .await?
+                    .fleet
                     .adopt(
                         &one.workspace,
                         mapping.as_deref(),
@@ -141,16 +143,18 @@ impl Fleet {
                     .file
                     .open()
                     .await?
+                    .fleet
                     .census(scope.workspace.as_deref(), apply, &progress("asking"))
                     .await?
             }
             Self::Check { scope, envs } => {
-                scope.file.open().await?.check_pins(scope.workspace.as_deref(), &envs)?
+                scope.file.open().await?.fleet.check_upstream_names(scope.workspace.as_deref(), &envs)?
             }
             Self::Consolidate { scope, to, apply } => {
-                let (gateway, progress) =
+                let (app, progress) =
                     (scope.file.open().await?, progress(if apply { "consolidating" } else { "planning" }));
-                let findings = gateway.consolidate(scope.workspace.as_deref(), &to, apply, &progress).await?;
+                let findings =
+                    app.fleet.consolidate(scope.workspace.as_deref(), &to, apply, &progress).await?;
                 if findings.iter().any(|one| one.verdict == Verdict::CouldNotTell) {
                     eprintln!(
                         "This did not finish. Run the same command again once the upstream and the Index answer."
@@ -164,6 +168,7 @@ impl Fleet {
                 one.file
                     .open()
                     .await?
+                    .fleet
                     .repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply)
                     .await?
             }

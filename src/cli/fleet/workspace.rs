@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::cli::ConfigFile;
 use crate::cli::admin::principals::show_credentials;
-use crate::cli::output::{Exit, Output, print, rows, table};
+use crate::cli::output::{Exit, Output, columns};
 use crate::model::{ObjectId, Principal};
 
 #[derive(Subcommand)]
@@ -60,30 +60,27 @@ impl Workspace {
                 let Appointment { workspace, admin, file } = appointment;
                 // A bad name for the admin must not leave a workspace without one.
                 Principal::new(ObjectId::NONE, admin)?;
-                let gateway = file.open().await?;
+                let fleet = &file.open().await?.fleet;
                 if let Self::Create { warehouse, .. } = &self {
-                    gateway.create_workspace(workspace, warehouse.as_deref()).await?;
+                    fleet.create_workspace(workspace, warehouse.as_deref()).await?;
                 }
-                let new = gateway.appoint_admin(workspace, admin).await?;
-                let answer = json!({"workspace": workspace, "client_id": new.client_id.to_string(), "client_secret": new.client_secret.expose()});
-                output.show(&answer, show_credentials)
+                let new = fleet.appoint_admin(workspace, admin).await?;
+                let answer = json!({"workspace": workspace, "client_id": new.client_id, "client_secret": new.client_secret});
+                output.either(&answer, || show_credentials(&new))
             }
             Self::List(file) => {
-                let snapshot = file.open().await?.index.snapshot();
-                let all: Vec<_> = snapshot
-                    .workspaces()
-                    .map(|one| json!({"name": one.name, "id": one.id, "warehouse": one.warehouse}))
-                    .collect();
-                output.show(&json!({"workspaces": all}), |all| {
-                    table(rows(&all["workspaces"]), &["name", "id", "warehouse"]);
-                })
+                let all = file.open().await?.fleet.workspaces();
+                let listed =
+                    all.iter().map(|one| json!({"name": one.name, "id": one.id, "warehouse": one.warehouse}));
+                let answer = json!({"workspaces": listed.collect::<Vec<_>>()});
+                output.either(&answer, || columns!(&all; name, id, warehouse).as_table())
             }
             Self::Rename { workspace, name, file } => {
-                file.open().await?.rename_workspace(workspace, name).await?;
-                output.show(&json!({}), |_| print(&format!("Renamed {workspace} to {name}.")))
+                file.open().await?.fleet.rename_workspace(workspace, name).await?;
+                output.done(&format!("Renamed {workspace} to {name}."))
             }
             Self::Drop { workspace, apply, file } => {
-                output.findings(&[file.open().await?.drop_workspace(workspace, *apply).await?], false)
+                output.findings(&[file.open().await?.fleet.drop_workspace(workspace, *apply).await?], false)
             }
         })
     }

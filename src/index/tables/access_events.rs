@@ -67,7 +67,7 @@ impl Index {
     /// As many events as one statement takes.
     pub const EVENT_BATCH: usize = 500;
 
-    /// Storing an event again changes nothing, so a batch whose fate is unknown can be retried.
+    /// Storing an event again changes nothing, so a batch whose outcome is unknown can be retried.
     pub async fn store_events(&self, events: &[AccessEvent]) -> Result<()> {
         let width = COLUMNS.len();
         let rows: Vec<_> =

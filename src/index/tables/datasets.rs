@@ -1,6 +1,6 @@
-use super::{ALL_ROWS, Synced};
+use super::{ALL_ROWS, Synced, lifecycle};
 use crate::index::sql::{Row, Value, json, maybe_text, text, time};
-use crate::model::{Change, Dataset, Pin};
+use crate::model::{Change, Dataset, UpstreamName};
 
 pub const TABLE: Synced = Synced {
     name: "datasets",
@@ -27,21 +27,22 @@ pub const TABLE: Synced = Synced {
 };
 
 pub fn values(dataset: &Dataset) -> Vec<Value> {
+    let (state, data) = lifecycle::encode(&dataset.lifecycle);
     vec![
         text(dataset.id),
         text(dataset.workspace),
         text(dataset.catalog),
         text(dataset.schema),
         text(&dataset.name),
-        maybe_text(dataset.state.holds_name().then_some(dataset.name.key().as_str())),
+        maybe_text(dataset.lifecycle.holds_name().then_some(dataset.name.key().as_str())),
         text(dataset.kind),
         text(dataset.owner),
-        maybe_text(dataset.born_in),
-        text(dataset.physical_namespace()),
-        text(dataset.physical_name()),
+        maybe_text(dataset.created_under),
+        text(dataset.upstream_namespace()),
+        text(dataset.upstream_name()),
         json(&dataset.locations),
-        text(dataset.state),
-        dataset.pending.as_ref().map_or(Value::Text(None), json),
+        text(state),
+        data.as_ref().map_or(Value::Text(None), json),
         time(dataset.created_at),
     ]
 }
@@ -56,11 +57,10 @@ fn read(row: &Row) -> sqlx::Result<Change> {
         name: row.parse("name")?,
         kind: row.parse("kind")?,
         owner: row.parse("owner_id")?,
-        born_in: row.maybe("born_in")?,
-        pin: Pin::stored(id, &row.text("upstream_namespace")?, &row.text("upstream_name")?),
+        created_under: row.maybe("born_in")?,
+        upstream: UpstreamName::stored(id, &row.text("upstream_namespace")?, &row.text("upstream_name")?),
         locations: row.json("locations")?,
-        state: row.parse("state")?,
-        pending: row.json("pending")?,
+        lifecycle: lifecycle::decode(row.parse("state")?, row.json("pending")?),
         created_at: row.time("created_at")?,
     }))
 }

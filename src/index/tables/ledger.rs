@@ -2,7 +2,7 @@ use std::sync::LazyLock;
 
 use crate::index::Index;
 use crate::index::sql::{Conditions, Query, Row, int, json, maybe_text, placeholders, query, text, time};
-use crate::model::{CommitId, Digest, Entry, Millis, ObjectId, OperationId, Result, Status};
+use crate::model::{CommitId, CommitStatus, Digest, LedgerEntry, Millis, ObjectId, OperationId, Result};
 
 const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \
     executor_id, executor_name, engine, change_kind, evidence, status, request_id, created_at, deadline, \
@@ -21,7 +21,7 @@ static INSERT: LazyLock<String> = LazyLock::new(|| {
 
 /// A commit that is about to be forwarded.
 pub struct Intent<'a> {
-    pub entries: &'a [Entry],
+    pub entries: &'a [LedgerEntry],
     pub fingerprint: Option<Digest>,
     /// The version that it was authorized on, if the Index is to refuse it for being behind.
     pub version: Option<i64>,
@@ -29,13 +29,13 @@ pub struct Intent<'a> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Recorded {
-    Yes,
+pub enum IntentResult {
+    Recorded,
     Behind,
     /// The entry at this position would be the second snapshot commit to a target under `once`.
     OnceUsed(usize),
     /// The same commit is in the ledger, or was refused after this one arrived, and so this one must not land.
-    Twin,
+    Duplicate,
 }
 
 pub struct LedgerFilter {
@@ -84,8 +84,8 @@ impl Intent<'_> {
     }
 }
 
-fn read(row: &Row) -> sqlx::Result<Entry> {
-    Ok(Entry {
+fn read(row: &Row) -> sqlx::Result<LedgerEntry> {
+    Ok(LedgerEntry {
         commit: row.parse("commit_id")?,
         workspace: row.parse("workspace_id")?,
         dataset: row.parse("dataset_id")?,
@@ -113,30 +113,30 @@ fn select(condition: &str) -> String {
 
 impl Index {
     /// Makes an intent durable, whole or not at all.
-    pub async fn record_intent(&self, intent: &Intent<'_>) -> Result<Recorded> {
+    pub async fn record_intent(&self, intent: &Intent<'_>) -> Result<IntentResult> {
         let refused_part = if intent.entries.len() == 1 {
             (self.execute(intent.insert(0)).await? == 0).then_some(0)
         } else {
             self.run(self.insert_parts(intent)).await?
         };
-        let Some(part) = refused_part else { return Ok(Recorded::Yes) };
+        let Some(part) = refused_part else { return Ok(IntentResult::Recorded) };
         if part > 0 {
-            return Ok(Recorded::OnceUsed(part));
+            return Ok(IntentResult::OnceUsed(part));
         }
         if let Some(fingerprint) = intent.fingerprint {
-            let twins = "fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)";
+            let copies = "fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)";
             if !self
-                .select(query(&select(twins), [text(fingerprint), time(intent.arrived)]), read)
+                .select(query(&select(copies), [text(fingerprint), time(intent.arrived)]), read)
                 .await?
                 .is_empty()
             {
-                return Ok(Recorded::Twin);
+                return Ok(IntentResult::Duplicate);
             }
         }
         Ok(match (intent.version, &intent.entries[0].once_key) {
-            (Some(_), _) => Recorded::Behind,
-            (None, Some(_)) => Recorded::OnceUsed(0),
-            (None, None) => Recorded::Twin,
+            (Some(_), _) => IntentResult::Behind,
+            (None, Some(_)) => IntentResult::OnceUsed(0),
+            (None, None) => IntentResult::Duplicate,
         })
     }
 
@@ -151,29 +151,29 @@ impl Index {
     }
 
     /// Records what became of a commit. What is known for sure is never overwritten. True if this changed it.
-    pub async fn settle(&self, commit: CommitId, status: Status) -> Result<bool> {
+    pub async fn settle(&self, commit: CommitId, status: CommitStatus) -> Result<bool> {
         let from = match status {
-            Status::Pending | Status::Unknown => "'pending'",
-            Status::Unverifiable => "'pending', 'unknown'",
-            Status::Committed | Status::Rejected => "'pending', 'unknown', 'unverifiable'",
+            CommitStatus::Pending | CommitStatus::Unknown => "'pending'",
+            CommitStatus::Unverifiable => "'pending', 'unknown'",
+            CommitStatus::Committed | CommitStatus::Rejected => "'pending', 'unknown', 'unverifiable'",
         };
         let update = format!(
             "UPDATE dataset_transactions SET status = $1, settled_at = $2, released = $3 \
              WHERE commit_id = $4 AND status IN ({from})"
         );
         let settled_at = (!status.is_open()).then(Millis::now);
-        let released = if status == Status::Rejected { text(commit) } else { text("") };
+        let released = if status == CommitStatus::Rejected { text(commit) } else { text("") };
         let values = [text(status), time(settled_at), released, text(commit)];
         // If a success is lost, the entry is open again and the reconciler finds it anew. So only the intent waits for the disk.
         let changed = match status {
-            Status::Committed => self.run(self.database.update_unsynced(&update, values)).await?,
+            CommitStatus::Committed => self.run(self.database.update_unsynced(&update, values)).await?,
             _ => self.execute(query(&update, values)).await?,
         };
         Ok(changed > 0)
     }
 
     /// The entries of the attempt with this fingerprint that was not rejected; none if there is no such attempt.
-    pub async fn attempt(&self, fingerprint: Digest) -> Result<Vec<Entry>> {
+    pub async fn attempt(&self, fingerprint: Digest) -> Result<Vec<LedgerEntry>> {
         let commit = "SELECT commit_id FROM dataset_transactions WHERE fingerprint = $1 AND released = ''";
         self.select(
             query(&select(&format!("commit_id IN ({commit}) ORDER BY part")), [text(fingerprint)]),
@@ -183,14 +183,14 @@ impl Index {
     }
 
     /// The entries of the commits that no client is waiting for any more, each commit's together.
-    pub async fn open_entries(&self) -> Result<Vec<Entry>> {
+    pub async fn open_entries(&self) -> Result<Vec<LedgerEntry>> {
         let open =
             select("settled_at IS NULL AND (status = 'unknown' OR deadline < $1) ORDER BY commit_id, part");
         self.select(query(&open, [time(Millis::now())]), read).await
     }
 
     /// Newest first. The limit counts commits, so that a page never ends inside one.
-    pub async fn entries(&self, filter: LedgerFilter) -> Result<Vec<Entry>> {
+    pub async fn entries(&self, filter: LedgerFilter) -> Result<Vec<LedgerEntry>> {
         let conditions = Conditions::new("workspace_id =", text(filter.workspace))
             .and("dataset_id =", filter.dataset.map(text))
             .and("operation_id =", filter.operation.map(text))
@@ -205,7 +205,7 @@ impl Index {
     }
 
     /// Every entry that added snapshots to a dataset, or may have.
-    pub async fn history(&self, dataset: ObjectId) -> Result<Vec<Entry>> {
+    pub async fn history(&self, dataset: ObjectId) -> Result<Vec<LedgerEntry>> {
         let adding =
             select("dataset_id = $1 AND change_kind <> 'metadata' AND released = '' ORDER BY commit_id");
         self.select(query(&adding, [text(dataset)]), read).await

@@ -7,6 +7,7 @@ pub mod details;
 mod grants;
 pub mod inputs;
 pub mod ledger;
+mod lifecycle;
 mod operations;
 mod principals;
 pub mod receipts;
@@ -15,7 +16,7 @@ mod shares;
 mod state;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
-use crate::model::{Change, Snapshot};
+use crate::model::{Change, IndexSnapshot};
 
 /// A table whose records snapshots hold. Its first column is `id`.
 pub struct Synced {
@@ -95,7 +96,7 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
 }
 
 /// What a change does to the tables that no snapshot holds.
-pub fn side_effects(change: &Change, before: &Snapshot) -> Vec<Query> {
+pub fn side_effects(change: &Change, before: &IndexSnapshot) -> Vec<Query> {
     match change {
         Change::RemoveDataset(id) => vec![details::removal(*id)],
         Change::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
@@ -106,8 +107,8 @@ pub fn side_effects(change: &Change, before: &Snapshot) -> Vec<Query> {
 impl super::Index {
     /// Deletes the rows that meet `condition`, in which `$1` is `value`.
     async fn prune(&self, table: &str, key: &str, condition: &str, value: Value) -> crate::model::Result<()> {
-        let doomed = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT {PRUNE_BATCH}");
-        let statement = format!("DELETE FROM {table} WHERE {key} IN ({doomed})");
+        let batch = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT {PRUNE_BATCH}");
+        let statement = format!("DELETE FROM {table} WHERE {key} IN ({batch})");
         while self.execute(query(&statement, [value.clone()])).await? >= PRUNE_BATCH {}
         Ok(())
     }

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use super::Snapshot;
+use super::IndexSnapshot;
 use crate::model::{
-    Container, Dataset, Grant, Level, Object, ObjectId, Operation, OperationKey, OperationStatus, Principal,
-    PrincipalId, Resource, ResourceKind, Share, Trail, target_key,
+    Container, Dataset, Grant, IdPath, Level, Object, ObjectId, Operation, OperationKey, OperationStatus,
+    Principal, PrincipalId, Resource, ResourceKind, Share, target_key,
 };
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
@@ -36,7 +36,7 @@ macro_rules! change_from {
 }
 change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Share);
 
-impl Snapshot {
+impl IndexSnapshot {
     pub fn apply(&mut self, change: Change) {
         match change {
             Change::Container(container) => {
@@ -141,10 +141,8 @@ impl Snapshot {
         for location in &dataset.locations {
             self.locations.insert((location.clone(), dataset.id));
         }
-        if let Some(pending) = &dataset.pending {
-            self.due.insert((pending.due, dataset.id));
-            self.stages.extend(pending.stage.map(|uuid| (uuid, dataset.id)));
-        }
+        self.due.extend(dataset.lifecycle.schedule().map(|(_, due)| (due, dataset.id)));
+        self.stages.extend(dataset.lifecycle.staged_table().map(|(uuid, _)| (uuid, dataset.id)));
         self.datasets.insert(dataset.id, dataset);
     }
 
@@ -155,11 +153,11 @@ impl Snapshot {
         for location in &old.locations {
             self.locations.remove(&(location.clone(), id));
         }
-        if let Some(pending) = &old.pending {
-            self.due.remove(&(pending.due, id));
-            if let Some(uuid) = pending.stage {
-                self.stages.remove(&uuid);
-            }
+        if let Some((_, due)) = old.lifecycle.schedule() {
+            self.due.remove(&(due, id));
+        }
+        if let Some((uuid, _)) = old.lifecycle.staged_table() {
+            self.stages.remove(&uuid);
         }
     }
 
@@ -169,7 +167,7 @@ impl Snapshot {
         }
         if is_listed(object) {
             for holder in self.holders(object) {
-                self.set_foothold(holder, object.trail(), true);
+                self.set_holding(holder, object.id_path(), true);
             }
         }
     }
@@ -186,7 +184,7 @@ impl Snapshot {
             }
         }
         for holder in self.holders(object) {
-            self.set_foothold(holder, object.trail(), false);
+            self.set_holding(holder, object.id_path(), false);
         }
     }
 
@@ -207,18 +205,18 @@ impl Snapshot {
             self.grants.remove(&(object, principal));
         }
         let Some(object) = self.object(object).filter(|object| is_listed(*object)) else { return };
-        let (trail, holds) = (object.trail(), any_left || object.owner() == principal);
-        self.set_foothold(principal, trail, holds);
+        let (id_path, holds) = (object.id_path(), any_left || object.owner() == principal);
+        self.set_holding(principal, id_path, holds);
     }
 
-    fn set_foothold(&mut self, principal: PrincipalId, [catalog, schema, id]: Trail, present: bool) {
+    fn set_holding(&mut self, principal: PrincipalId, [catalog, schema, id]: IdPath, present: bool) {
         let key = (principal, [catalog, schema]);
         if present {
-            self.footholds.entry(key).or_default().insert(id);
-        } else if let Some(ids) = self.footholds.get_mut(&key) {
+            self.holdings.entry(key).or_default().insert(id);
+        } else if let Some(ids) = self.holdings.get_mut(&key) {
             ids.remove(&id);
             if ids.is_empty() {
-                self.footholds.remove(&key);
+                self.holdings.remove(&key);
             }
         }
     }
@@ -252,9 +250,9 @@ impl Snapshot {
 }
 
 fn holds_name(object: Object<'_>) -> bool {
-    !matches!(object, Object::Dataset(dataset) if !dataset.state.holds_name())
+    !matches!(object, Object::Dataset(dataset) if !dataset.lifecycle.holds_name())
 }
 
 fn is_listed(object: Object<'_>) -> bool {
-    !matches!(object, Object::Dataset(dataset) if !dataset.state.is_listed())
+    !matches!(object, Object::Dataset(dataset) if !dataset.lifecycle.is_listed())
 }

@@ -8,19 +8,18 @@ use std::fmt::Display;
 use std::ops::Bound;
 use std::sync::Arc;
 
+pub use apply::Change;
 use imbl::{OrdMap, OrdSet};
 use uuid::Uuid;
 
-pub use apply::Change;
-
 use super::{
-    Container, Dataset, Grant, Level, Location, Millis, NameKey, Object, ObjectId, Operation, OperationKey,
-    Principal, PrincipalId, Resource, Share, Trail, fold,
+    Container, Dataset, Grant, IdPath, Level, Location, Millis, NameKey, Object, ObjectId, Operation,
+    OperationKey, Principal, PrincipalId, Resource, Share, fold,
 };
 
 /// Persistent maps share all that a change leaves alone, so a new version costs what the change costs.
 #[derive(Clone, Default)]
-pub struct Snapshot {
+pub struct IndexSnapshot {
     pub version: i64,
     containers: OrdMap<ObjectId, Arc<Container>>,
     datasets: OrdMap<ObjectId, Arc<Dataset>>,
@@ -34,8 +33,8 @@ pub struct Snapshot {
     principals: OrdMap<PrincipalId, Arc<Principal>>,
     principal_names: OrdMap<(ObjectId, String), PrincipalId>,
     grants: OrdMap<(ObjectId, PrincipalId), Arc<[Box<str>]>>,
-    /// The trails of the listed objects that each principal owns or has a grant on, by their first two ids.
-    footholds: OrdMap<(PrincipalId, [ObjectId; 2]), OrdSet<ObjectId>>,
+    /// The id paths of the listed objects that each principal owns or has a grant on, by their first two ids.
+    holdings: OrdMap<(PrincipalId, [ObjectId; 2]), OrdSet<ObjectId>>,
     /// Open operations only.
     operations: OrdMap<OperationKey, Arc<Operation>>,
     targets: OrdMap<(PrincipalId, String), OperationKey>,
@@ -47,7 +46,7 @@ pub struct Snapshot {
 }
 
 /// Objects and their names.
-impl Snapshot {
+impl IndexSnapshot {
     pub fn container(&self, id: ObjectId) -> Option<&Arc<Container>> {
         self.containers.get(&id)
     }
@@ -145,14 +144,14 @@ impl Snapshot {
         self.dataset(*self.stages.get(&table_uuid)?)
     }
 
-    /// Every dataset that is not active, the soonest due first.
+    /// Every dataset whose state cannot last, with when it is due, the soonest first.
     pub fn unsettled(&self) -> impl Iterator<Item = (Millis, &Arc<Dataset>)> {
         self.due.iter().filter_map(|(due, id)| Some((*due, self.dataset(*id)?)))
     }
 }
 
 /// Principals, grants and operations.
-impl Snapshot {
+impl IndexSnapshot {
     pub fn principal(&self, id: PrincipalId) -> Option<&Arc<Principal>> {
         self.principals.get(&id)
     }
@@ -186,16 +185,16 @@ impl Snapshot {
         })
     }
 
-    /// The trails, at or under `object`, of what the principal owns or has a grant on.
-    pub fn footholds(
+    /// The id paths, at or under `object`, of what the principal owns or has a grant on.
+    pub fn holdings(
         &self,
         principal: PrincipalId,
         object: Object<'_>,
-    ) -> impl Iterator<Item = Trail> + use<'_> {
-        let first = object.trail();
+    ) -> impl Iterator<Item = IdPath> + use<'_> {
+        let first = object.id_path();
         let last = first.map(|id| if id == ObjectId::NONE { ObjectId::MAX } else { id });
         let schemas =
-            self.footholds.range((principal, [first[0], first[1]])..=(principal, [last[0], last[1]]));
+            self.holdings.range((principal, [first[0], first[1]])..=(principal, [last[0], last[1]]));
         schemas.flat_map(move |(&(_, [catalog, schema]), ids)| {
             ids.range(first[2]..=last[2]).map(move |id| [catalog, schema, *id])
         })

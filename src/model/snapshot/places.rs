@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Snapshot;
+use super::IndexSnapshot;
 use crate::model::{Dataset, Location, Object, ObjectId, Resource, ResourceKind};
 
-impl Snapshot {
+impl IndexSnapshot {
     /// The ids of whatever has this location or one above it, innermost first.
     fn around(&self, location: &Location) -> impl Iterator<Item = ObjectId> {
         let at =

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use super::Snapshot;
-use crate::model::{Container, Dataset, Kind, Object, ObjectId, Share, State, fold};
+use super::IndexSnapshot;
+use crate::model::{Container, Dataset, Kind, Object, ObjectId, Share, fold};
 
 /// A view would name its tables as the provider does, which means something else to the recipient.
 fn is_shareable(dataset: &Dataset) -> bool {
-    dataset.kind == Kind::Table && dataset.state == State::Active
+    dataset.kind == Kind::Table && dataset.lifecycle.is_live()
 }
 
 fn shareable(object: &Object<'_>) -> bool {
     matches!(object, Object::Dataset(dataset) if is_shareable(dataset))
 }
 
-impl Snapshot {
+impl IndexSnapshot {
     pub fn share(&self, id: ObjectId) -> Option<&Arc<Share>> {
         self.shares.get(&id)
     }

@@ -1,0 +1,144 @@
+//! Every admin route, with the type that it takes and the type that it answers with. The handlers, the command line and
+//! the OpenAPI document all go by this list, and the comments in it are that document's summaries.
+
+use http::StatusCode;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::openapi::Document;
+use crate::api::route::{Spec, Verb, routes};
+use crate::wire::admin as shape;
+
+/// An admin route, as a type.
+pub trait Endpoint {
+    type Input: shape::AdminInput;
+    type Output: Serialize + ToSchema;
+
+    const ROUTE: Admin;
+    const STATUS: StatusCode;
+}
+
+macro_rules! endpoints {
+    ($($(#[doc = $doc:literal])+ $route:ident = $verb:ident $path:literal $name:literal: $input:ident => $status:ident $($output:ident)?,)+) => {
+        routes! { Admin, "/api/v1/workspaces/{workspace}" { $($route = $verb $path $name),+ } }
+
+        $(
+            $(#[doc = $doc])+
+            pub struct $route;
+
+            impl Endpoint for $route {
+                type Input = shape::$input;
+                type Output = endpoints!(@output $($output)?);
+
+                const ROUTE: Admin = Admin::$route;
+                const STATUS: StatusCode = StatusCode::$status;
+            }
+        )+
+
+        pub(super) fn describe_all(document: &mut Document) {
+            $(document.add::<$route>(concat!($($doc),+));)+
+        }
+    };
+    (@output) => { () };
+    (@output $output:ident) => { shape::$output };
+}
+
+endpoints! {
+    /// Say who the caller is, and what it holds on the workspace. Needs no privilege.
+    Me = Get "/me" "show_caller": Nothing => OK CallerDetails,
+    /// Read the tree of all that the caller may see. Needs no privilege.
+    Tree = Get "/tree" "read_tree": Nothing => OK Tree,
+    /// List one level of the tree, a page at a time. Needs a container that the caller may see.
+    Children = Get "/children" "list_children": ChildrenQuery => OK Children,
+    /// Find the objects that the caller may see by a part of their name. Needs no privilege.
+    Search = Get "/search" "search": SearchQuery => OK SearchResults,
+    /// Describe an object that the caller may see. Its details need `BROWSE` or `TABLE_READ_DATA`.
+    ShowObject = Get "/objects" "show_object": ObjectQuery => OK ObjectDetails,
+    /// Create a catalog or schema, or declare a dataset. Needs `NAMESPACE_CREATE` or `TABLE_CREATE` on the parent.
+    CreateObject = Post "/objects" "create_object": NewObject => CREATED CreatedObject,
+    /// Change an object's name, comment or owner. Needs `MANAGE`, but to rename a dataset, `TABLE_DROP` on it and
+    /// `TABLE_CREATE` on its schema.
+    UpdateObject = Patch "/objects" "update_object": ObjectUpdate => NO_CONTENT,
+    /// Drop a dataset or volume, which needs `TABLE_DROP`, or any other object that is empty and unused, which needs
+    /// `MANAGE`.
+    DropObject = Delete "/objects" "drop_object": ObjectDrop => NO_CONTENT,
+    /// Say whether a principal holds a privilege, and why. To ask about another, or with groups, needs `MANAGE` on
+    /// the object.
+    Explain = Get "/explain" "explain": ExplainQuery => OK Explanation,
+    /// List a table's snapshots, newest first, with who wrote each. Needs `TABLE_READ_DATA`.
+    History = Get "/history" "read_history": HistoryQuery => OK TableHistory,
+    /// Read an object's sources and products, as far as the caller may see them. Needs `BROWSE`.
+    Lineage = Get "/lineage" "read_lineage": LineageQuery => OK LineageGraph,
+    /// Read a relation's rows for what the caller may see. Columns, owners and comments need `BROWSE`; counts, sizes
+    /// and view texts need `TABLE_READ_DATA`.
+    Relation = Get "/information_schema/{relation}" "read_information_schema": RelationQuery => OK Rows,
+    /// List all the workspace's grants. Needs `MANAGE` on the workspace.
+    ExportPolicy = Get "/policy" "export_policy": Nothing => OK GrantList,
+    /// Show what a policy would change. Needs `MANAGE` on the workspace.
+    PlanPolicy = Post "/policy/plan" "plan_policy": Policy => OK Difference,
+    /// Apply a policy in one transaction. Needs `MANAGE` on the workspace.
+    ApplyPolicy = Post "/policy/apply" "apply_policy": Policy => OK Difference,
+    /// List the groups that have a record. Needs `MANAGE` on the workspace.
+    ListGroups = Get "/groups" "list_groups": Nothing => OK GroupList,
+    /// List service principals, and the users and groups that have a record. Needs `MANAGE` on the workspace.
+    ListPrincipals = Get "/principals" "list_principals": Nothing => OK PrincipalList,
+    /// Create a service principal. Needs `MANAGE` on the workspace.
+    CreatePrincipal = Post "/principals" "create_principal": NewPrincipal => CREATED Credentials,
+    /// Set whether a principal is disabled, or needs an operation to write. Needs `MANAGE` on the workspace.
+    UpdatePrincipal = Patch "/principals/{name}" "update_principal": PrincipalUpdate => OK PrincipalDetails,
+    /// Give a service principal a new secret. Needs `MANAGE` on the workspace.
+    RotateSecret = Post "/principals/{name}/secrets" "rotate_secret": Rotation => CREATED Credentials,
+    /// List the grants on an object and above it. Needs `MANAGE` on the object.
+    ListGrants = Get "/grants" "list_grants": ObjectQuery => OK GrantList,
+    /// Give a grant. Needs `MANAGE` on the object, and on the workspace if it gives `TABLE_REGISTER`.
+    Grant = Post "/grants" "grant": NamedGrant => NO_CONTENT,
+    /// Take a grant away. Needs `MANAGE` on the object.
+    Revoke = Delete "/grants" "revoke": NamedGrant => NO_CONTENT,
+    /// Open an operation. Needs `TABLE_WRITE_DATA`, `TABLE_WRITE_PROPERTIES` or `TABLE_DROP` on each target, or
+    /// `TABLE_CREATE` for a new one.
+    OpenOperation = Post "/operations" "open_operation": NewOperation => CREATED OperationReport,
+    /// Report on an operation or a label. For its opener and executor; others see the commits on datasets where they
+    /// hold `MANAGE`.
+    ShowOperation = Get "/operations/{id}" "show_operation": Nothing => OK OperationReport,
+    /// Renew an open operation's lease. For its opener, or with `MANAGE` on the workspace.
+    RenewOperation = Post "/operations/{id}/renew" "renew_operation": Renewal => OK OperationReport,
+    /// Close an operation. For its opener, or with `MANAGE` on the workspace.
+    CloseOperation = Post "/operations/{id}/close" "close_operation": Nothing => OK OperationReport,
+    /// List the datasets that can be undropped, of those where the caller holds `MANAGE`.
+    ListDropped = Get "/dropped" "list_dropped": Nothing => OK DroppedList,
+    /// Bring a dropped dataset back with its grants. Needs `MANAGE` on it, and `TABLE_CREATE` to put it in another
+    /// schema.
+    Undrop = Post "/dropped/{id}/undrop" "undrop": Undrop => OK Undropped,
+    /// Delete a dropped dataset and its files now. Needs `MANAGE`, `TABLE_DROP` and `TABLE_WRITE_DATA` on it.
+    Purge = Delete "/dropped/{id}" "purge": Nothing => NO_CONTENT,
+    /// List the commits of a dataset or of the workspace, newest first. Needs `MANAGE` on it.
+    Ledger = Get "/ledger" "read_ledger": LedgerQuery => OK CommitList,
+    /// List the access decisions about an object or in the whole workspace, newest first. Needs `MANAGE` on it.
+    AccessEvents = Get "/access-events" "read_access_events": EventsQuery => OK EventList,
+    /// Create a volume. Needs `TABLE_CREATE` on its schema, and `TABLE_REGISTER` for a location outside the schema's.
+    CreateVolume = Post "/volumes" "create_volume": NewVolume => CREATED Placed,
+    /// Get short-lived keys for a volume alone. Needs `TABLE_READ_DATA`, or to write, `TABLE_WRITE_DATA`.
+    VolumeKeys = Get "/volumes/keys" "get_volume_keys": VolumeKeysQuery => OK VolumeKeys,
+    /// List the storage credentials that the caller may see. Needs no privilege.
+    ListCredentials = Get "/credentials" "list_credentials": Nothing => OK CredentialList,
+    /// Create the object `credential/NAME`. Needs `MANAGE` on the workspace.
+    CreateCredential = Post "/credentials" "create_credential": NewCredential => CREATED Placed,
+    /// Point a credential at another role or secret. Needs `MANAGE` on the workspace.
+    UpdateCredential = Patch "/credentials" "update_credential": NewCredential => NO_CONTENT,
+    /// List the external locations that the caller may see. Needs no privilege.
+    ListLocations = Get "/locations" "list_locations": Nothing => OK LocationList,
+    /// Create the object `location/NAME`. Needs `MANAGE` on the workspace.
+    CreateLocation = Post "/locations" "create_location": NewLocation => CREATED Placed,
+    /// List the connections that the caller may see. Needs no privilege.
+    ListConnections = Get "/connections" "list_connections": Nothing => OK ConnectionList,
+    /// Create the object `connection/NAME`. Needs `MANAGE` on the workspace.
+    CreateConnection = Post "/connections" "create_connection": NewConnection => CREATED Placed,
+    /// List shares: all for a manager of the workspace, and for others, those received that they may browse.
+    ListShares = Get "/shares" "list_shares": Nothing => OK ShareList,
+    /// Offer a table or schema, read-only, to another workspace. Needs `MANAGE` on the workspace.
+    OfferShare = Post "/shares" "offer_share": Offer => CREATED ShareDetails,
+    /// Accept an offer as a new schema. Needs `MANAGE` on the workspace.
+    AcceptShare = Post "/shares/{id}/accept" "accept_share": Acceptance => NO_CONTENT,
+    /// Withdraw or decline a share, which removes the recipient's schema. Needs `MANAGE` on the workspace.
+    EndShare = Delete "/shares/{id}" "end_share": Nothing => NO_CONTENT,
+}

@@ -1,0 +1,216 @@
+//! Builds the components, each from the ones below it, and runs their background work. It has no rule of its own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+
+use crate::auth::{Authenticator, Tokens, secrets};
+use crate::authorize::{Authorizer, System};
+use crate::commit::{Commits, Operations};
+use crate::config::{Config, Readers};
+use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
+use crate::fleet::Fleet;
+use crate::governance::Governance;
+use crate::index::Index;
+use crate::load::{Loader, Planner};
+use crate::model::{Millis, Result};
+use crate::storage::Storage;
+use crate::telemetry::METRICS;
+use crate::upstream::Upstream;
+
+/// How long the Index keeps its log of changes for replicas that are behind.
+const CHANGE_LOG: Duration = Duration::from_hours(1);
+
+/// What serves requests. Nothing in here shows or changes anything without asking the predicate.
+pub struct Components {
+    pub config: Arc<Config>,
+    pub authenticator: Authenticator,
+    pub storage: Arc<Storage>,
+    pub loader: Arc<Loader>,
+    pub planner: Planner,
+    pub namespaces: Arc<Namespaces>,
+    pub datasets: Arc<Datasets>,
+    pub commits: Commits,
+    pub operations: Operations,
+    pub governance: Governance,
+    /// Requests that change something. They run to their end whether or not the client stays.
+    pub writes: TaskTracker,
+    index: Arc<Index>,
+}
+
+impl Components {
+    /// Whether the Index has answered recently enough to go by the snapshot.
+    pub fn is_ready(&self) -> bool {
+        self.index.check_fresh().is_ok()
+    }
+
+    pub fn render_metrics(&self) -> String {
+        METRICS.index_staleness.set(self.index.staleness().as_secs_f64());
+        METRICS.render()
+    }
+}
+
+pub struct App {
+    pub components: Arc<Components>,
+    /// For operators' commands. No route is given it.
+    pub fleet: Fleet,
+    system: System,
+    authorizer: Arc<Authorizer>,
+    details: Arc<DetailsRecorder>,
+    background: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl App {
+    pub async fn open(config: Config) -> anyhow::Result<Arc<Self>> {
+        config.check()?;
+        let (upstream, config) = (Arc::new(Upstream::new(&config)?), Arc::new(config));
+        let snapshots = Index::open(&config.index).await?;
+        let index = snapshots.index().clone();
+        let signing_key = match &config.auth.signing_key {
+            Some(key) => key.expose().to_owned(),
+            None => index.signing_key(secrets::random().expose()).await?,
+        };
+        let tokens = Arc::new(Tokens::new(&config.auth, &signing_key, &upstream.http)?);
+
+        // These three are all that ever hold the snapshot.
+        let authenticator = Authenticator::new(tokens.clone(), snapshots.clone(), &config.limits);
+        let authorizer = Arc::new(Authorizer::new(snapshots.clone()));
+        let system = System::new(snapshots);
+
+        let storage = Arc::new(Storage::new(config.clone(), authorizer.clone(), upstream.clone()));
+        let loader =
+            Arc::new(Loader::new(config.clone(), authorizer.clone(), upstream.clone(), storage.clone()));
+        let planner = Planner::new(authorizer.clone(), upstream.clone(), tokens);
+        let namespaces = Arc::new(Namespaces::new(authorizer.clone(), upstream.clone()));
+        let details = Arc::new(DetailsRecorder::new(index.clone(), upstream.clone()));
+        let datasets = Arc::new(Datasets::new(
+            config.clone(),
+            index.clone(),
+            authorizer.clone(),
+            upstream.clone(),
+            loader.clone(),
+            details.clone(),
+        ));
+        let commits = Commits::new(
+            config.clone(),
+            index.clone(),
+            authorizer.clone(),
+            upstream.clone(),
+            loader.clone(),
+            datasets.clone(),
+            details.clone(),
+        );
+        let operations = Operations::new(config.clone(), index.clone(), authorizer.clone());
+        let governance = Governance::new(
+            config.clone(),
+            index.clone(),
+            authorizer.clone(),
+            upstream.clone(),
+            storage.clone(),
+            namespaces.clone(),
+            datasets.clone(),
+        );
+        let fleet = Fleet::new(
+            config.clone(),
+            index.clone(),
+            system.clone(),
+            upstream,
+            storage.clone(),
+            datasets.clone(),
+            details.clone(),
+        );
+        let components = Arc::new(Components {
+            config,
+            authenticator,
+            storage,
+            loader,
+            planner,
+            namespaces,
+            datasets,
+            commits,
+            operations,
+            governance,
+            writes: TaskTracker::new(),
+            index,
+        });
+        let (background, stopping) = (TaskTracker::new(), CancellationToken::new());
+        Ok(Arc::new(Self { components, fleet, system, authorizer, details, background, stopping }))
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.components.config
+    }
+
+    /// Starts what a serving replica does between requests.
+    pub fn start(self: &Arc<Self>) {
+        let config = self.config();
+        if config.storage.readers == Some(Readers::ShareWriteCredentials) {
+            tracing::warn!(
+                "storage.readers is share-write-credentials: every reader gets keys that can write and delete"
+            );
+        }
+        // A failure of the Index is logged where it happens, and the work is as due in the next round.
+        self.every(
+            config.index.poll_interval,
+            |app| async move { drop(app.components.index.refresh().await) },
+        );
+        self.every(Duration::from_secs(1), |app| async move { app.flush().await });
+        self.every(config.reconciler.interval, |app| async move { drop(app.reconcile().await) });
+        self.every(config.reconciler.interval * 12, |app| async move { drop(app.prune().await) });
+    }
+
+    /// Lets writes in flight finish, and stores what is still only in memory.
+    pub async fn stop(&self) {
+        let Components { writes, commits, index, .. } = &*self.components;
+        writes.close();
+        writes.wait().await;
+        self.stopping.cancel();
+        self.background.close();
+        self.background.wait().await;
+        commits.flush().await;
+        self.details.flush().await;
+        self.authorizer.close().await;
+        index.close().await;
+    }
+
+    async fn flush(&self) {
+        self.authorizer.flush().await;
+        self.details.flush().await;
+    }
+
+    /// Has each component finish its own interrupted work.
+    async fn reconcile(&self) -> Result<()> {
+        let Components { index, commits, datasets, operations, .. } = &*self.components;
+        index.refresh().await?;
+        commits.reconcile(&self.system).await;
+        datasets.reconcile(&self.system).await;
+        operations.reconcile(&self.system).await;
+        Ok(())
+    }
+
+    async fn prune(&self) -> Result<()> {
+        let Components { config, index, commits, .. } = &*self.components;
+        index.prune_changes(Millis::now() - CHANGE_LOG).await?;
+        self.authorizer.prune(&config.retention).await?;
+        commits.prune(&self.system).await
+    }
+
+    fn every<F: Future<Output = ()> + Send + 'static>(
+        self: &Arc<Self>,
+        pause: Duration,
+        step: fn(Arc<Self>) -> F,
+    ) {
+        let app = self.clone();
+        self.background.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
+            loop {
+                // A task of its own, so that a panic ends one round and not the loop.
+                let _ = AbortOnDropHandle::new(tokio::spawn(step(app.clone()))).await;
+                sleep(pause).await;
+            }
+        }));
+    }
+}

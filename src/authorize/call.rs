@@ -1,0 +1,119 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use http::{HeaderMap, Uri};
+use tokio::time::Instant;
+
+use crate::config;
+use crate::model::{Digest, Identity, Millis, OperationId};
+use crate::policy::Scope;
+use crate::telemetry::Trace;
+use crate::upstream::Delegation;
+
+/// The same for the same caller, route and body. Only a [`Call`] makes one, so it finds only that caller's own records.
+#[derive(Clone, Copy)]
+pub struct Fingerprint(pub(super) Digest);
+
+impl Fingerprint {
+    pub fn digest(self) -> Digest {
+        self.0
+    }
+}
+
+/// An authenticated request, apart from what its route and body say.
+pub struct Call {
+    pub(super) identity: Identity,
+    pub(super) scope: Scope,
+    /// The route's name, as access events and metrics have it.
+    pub action: &'static str,
+    pub uri: Uri,
+    pub headers: HeaderMap,
+    pub trace: Arc<Trace>,
+    pub arrived: Millis,
+    /// The operation id in the request's header.
+    pub label: Option<OperationId>,
+    pub(super) writes: bool,
+    receipt: Option<Fingerprint>,
+    judged: AtomicBool,
+}
+
+impl Call {
+    pub fn new(
+        identity: Identity,
+        scope: Scope,
+        action: &'static str,
+        head: http::request::Parts,
+        label: Option<OperationId>,
+        trace: Arc<Trace>,
+    ) -> Self {
+        Self {
+            identity,
+            scope,
+            action,
+            uri: head.uri,
+            headers: head.headers,
+            trace,
+            arrived: Millis::now(),
+            label,
+            writes: false,
+            receipt: None,
+            judged: AtomicBool::new(false),
+        }
+    }
+
+    /// The same call, as one that may change something.
+    #[must_use]
+    pub fn writing(self, body: &[u8]) -> Self {
+        let receipt = self.headers.get("idempotency-key").map(|key| self.digest(body, key.as_bytes()));
+        Self { writes: true, receipt, ..self }
+    }
+
+    /// When the caller must have its answer, and after which nothing is sent for it.
+    pub fn deadline(&self, settings: &config::Commits) -> Instant {
+        Instant::now() + (self.arrived + settings.wait).since(Millis::now())
+    }
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn delegation(&self) -> Delegation {
+        Delegation::asked_in(&self.headers)
+    }
+
+    /// The host by which the client reached the gateway.
+    pub fn host(&self) -> &str {
+        self.uri
+            .authority()
+            .map(http::uri::Authority::as_str)
+            .or_else(|| self.header("host"))
+            .unwrap_or("localhost")
+    }
+
+    /// By which a resend of this body is known.
+    pub fn fingerprint(&self, body: &[u8]) -> Fingerprint {
+        self.digest(body, b"")
+    }
+
+    /// By which a write that came with an `Idempotency-Key` is known.
+    pub fn receipt(&self) -> Option<Fingerprint> {
+        self.receipt
+    }
+
+    fn digest(&self, body: &[u8], key: &[u8]) -> Fingerprint {
+        let caller: &[u8] = match &self.identity {
+            Identity::Service { principal, .. } => principal.0.as_bytes(),
+            Identity::User(user) => user.name.as_bytes(),
+        };
+        let target = self.uri.path_and_query().map_or("", http::uri::PathAndQuery::as_str);
+        Fingerprint(Digest::of(&[caller, self.action.as_bytes(), target.as_bytes(), body, key]))
+    }
+
+    pub(super) fn mark_judged(&self) {
+        self.judged.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the predicate has been asked. A route that succeeds without it is a bug, and is not answered.
+    pub fn was_judged(&self) -> bool {
+        self.judged.load(Ordering::Relaxed)
+    }
+}

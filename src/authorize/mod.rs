@@ -1,0 +1,205 @@
+//! The door between requests and the snapshot. It runs a request's rule on a current snapshot, stores what the rule
+//! planned, and writes the audit.
+//!
+//! A *rule* is a pure function of an [`Access`]. It is run again on a newer snapshot when the first may have been behind.
+
+mod audit;
+mod call;
+mod inputs;
+mod steps;
+mod system;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use call::{Call, Fingerprint};
+pub use steps::RecordedCommit;
+pub use system::System;
+
+use self::audit::Audit;
+use self::inputs::Inputs;
+use super::config;
+use crate::index::{Index, Snapshots};
+use crate::model::{Change, Decision, ErrorKind, IndexSnapshot, Millis, Object, Result};
+use crate::policy::Access;
+
+/// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.
+pub const REPLAY_WINDOW: Duration = Duration::from_mins(30);
+
+/// What to store, and what the request goes on with.
+pub type Plan<T> = (Vec<Change>, T);
+
+pub enum Once<T> {
+    Done(T),
+    /// An earlier request with this `Idempotency-Key` did it, and left this.
+    Replayed(String),
+}
+
+pub struct Authorizer {
+    index: Arc<Index>,
+    snapshots: Snapshots,
+    audit: Audit,
+    inputs: Inputs,
+}
+
+/// A rule's result on one snapshot. Only the verdict that is acted on reaches the audit.
+struct Verdict<T> {
+    result: Result<T>,
+    version: i64,
+    decisions: Vec<Decision>,
+}
+
+fn judge<T>(
+    call: &Call,
+    snapshot: &Arc<IndexSnapshot>,
+    rule: &impl Fn(&Access<'_>) -> Result<T>,
+) -> Verdict<T> {
+    let decisions = RefCell::default();
+    let result =
+        Access::enter(snapshot, &call.identity, &call.scope, &decisions).and_then(|access| rule(&access));
+    Verdict { result, version: snapshot.version, decisions: decisions.into_inner() }
+}
+
+impl Authorizer {
+    pub fn new(snapshots: Snapshots) -> Self {
+        Self {
+            index: snapshots.index().clone(),
+            snapshots,
+            audit: Audit::default(),
+            inputs: Inputs::default(),
+        }
+    }
+
+    /// Decides a read. Before it refuses, it makes sure that the snapshot is current, if the Index is up.
+    pub async fn read<T>(&self, call: &Call, rule: impl Fn(&Access<'_>) -> Result<T>) -> Result<T> {
+        let mut verdict = judge(call, &self.snapshots.trusted()?, &rule);
+        if verdict.result.is_err()
+            && self.index.is_reachable()
+            && Box::pin(self.index.refresh()).await.is_ok()
+        {
+            verdict = judge(call, &self.snapshots.latest(), &rule);
+        }
+        self.accept(call, verdict)
+    }
+
+    /// Decides a write that the snapshot does not hold, such as a commit. Also returns the version that allowed it.
+    pub async fn write<T>(&self, call: &Call, rule: impl Fn(&Access<'_>) -> Result<T>) -> Result<(T, i64)> {
+        let verdict = self.judge_write(call, &rule).await?;
+        let version = verdict.version;
+        Ok((self.accept(call, verdict)?, version))
+    }
+
+    /// Decides a change and stores it, with no other change between the two.
+    pub async fn change<T>(&self, call: &Call, plan: impl Fn(&Access<'_>) -> Result<Plan<T>>) -> Result<T> {
+        self.store(call, plan, |_| None).await
+    }
+
+    /// Like [`Self::change`], but once for each `Idempotency-Key`. `remember` says what a replay is to find.
+    pub async fn change_once<T>(
+        &self,
+        call: &Call,
+        plan: impl Fn(&Access<'_>) -> Result<Plan<T>>,
+        remember: impl Fn(&T) -> String,
+    ) -> Result<Once<T>> {
+        let Some(Fingerprint(fingerprint)) = call.receipt() else {
+            return self.change(call, plan).await.map(Once::Done);
+        };
+        let replayed = |outcome| {
+            call.mark_judged();
+            Once::Replayed(outcome)
+        };
+        if let Some(outcome) = self.index.receipt(fingerprint).await? {
+            return Ok(replayed(outcome));
+        }
+        match self.store(call, plan, |value| Some(remember(value))).await {
+            Ok(value) => Ok(Once::Done(value)),
+            // It may have failed only because a copy of it got there first.
+            Err(error) => self.index.receipt(fingerprint).await.ok().flatten().map(replayed).ok_or(error),
+        }
+    }
+
+    /// Lets a request with this `Idempotency-Key` be done again, because the first came to nothing.
+    pub async fn forget_receipt(&self, call: &Call) -> Result<()> {
+        match call.receipt() {
+            Some(Fingerprint(fingerprint)) => self.index.forget_receipt(fingerprint).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Notes for lineage that the caller read an object, if it did so under an operation id.
+    pub fn note_input(&self, call: &Call, access: &Access<'_>, object: Object<'_>) {
+        self.inputs.note(call, access, object);
+    }
+
+    /// Stores the inputs that are still only in memory, so that lineage has them.
+    pub async fn flush_inputs(&self) {
+        self.inputs.flush(&self.index).await;
+    }
+
+    /// Stores all that is still only in memory. What the Index does not take now is kept for the next time.
+    pub async fn flush(&self) {
+        self.audit.flush(&self.index).await;
+        self.flush_inputs().await;
+    }
+
+    /// The last flush. Access events that the Index does not take go to the log.
+    pub async fn close(&self) {
+        self.flush_inputs().await;
+        self.audit.close(&self.index).await;
+    }
+
+    pub async fn prune(&self, retention: &config::Retention) -> Result<()> {
+        let now = Millis::now();
+        self.index.prune_receipts(now - 2 * REPLAY_WINDOW).await?;
+        self.index.prune_events(now - retention.access_events).await?;
+        self.index.prune_inputs(now - retention.ledger).await
+    }
+
+    fn accept<T>(&self, call: &Call, verdict: Verdict<T>) -> Result<T> {
+        if !verdict.decisions.is_empty() {
+            call.mark_judged();
+            self.audit.record(call, verdict.decisions);
+        }
+        verdict.result
+    }
+
+    /// A write is never refused on a snapshot that may be behind.
+    async fn judge_write<T>(
+        &self,
+        call: &Call,
+        rule: &impl Fn(&Access<'_>) -> Result<T>,
+    ) -> Result<Verdict<T>> {
+        let verdict = judge(call, &self.snapshots.latest(), rule);
+        if verdict.result.is_ok() {
+            return Ok(verdict);
+        }
+        self.index.refresh().await?;
+        Ok(judge(call, &self.snapshots.latest(), rule))
+    }
+
+    async fn store<T>(
+        &self,
+        call: &Call,
+        plan: impl Fn(&Access<'_>) -> Result<Plan<T>>,
+        receipt: impl Fn(&T) -> Option<String>,
+    ) -> Result<T> {
+        // Judged before the lock too, so that a caller who will be refused holds up no one.
+        let mut verdict = self.judge_write(call, &plan).await?;
+        if verdict.result.is_err() {
+            return self.accept(call, verdict).map(|(_, value)| value);
+        }
+        let mut write = self.snapshots.write().await?;
+        if write.snapshot.version != verdict.version {
+            verdict = judge(call, &write.snapshot, &plan);
+        }
+        let (changes, value) = self.accept(call, verdict)?;
+        if let (Some(Fingerprint(fingerprint)), Some(outcome)) = (call.receipt(), receipt(&value))
+            && !write.keep_receipt(fingerprint, outcome).await?
+        {
+            return Err(ErrorKind::Unavailable.with("A request with this Idempotency-Key is under way"));
+        }
+        write.commit(changes).await?;
+        Ok(value)
+    }
+}

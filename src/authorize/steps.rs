@@ -1,0 +1,89 @@
+//! Going on with what was allowed earlier. A permit, or the caller's own entry in the ledger, is the proof of that, and
+//! reaches its own dataset and nothing else.
+
+use std::sync::Arc;
+
+use super::system::permit_without_caller;
+use super::{Authorizer, Call, Fingerprint};
+use crate::model::{Dataset, IndexSnapshot, LedgerEntry, Result, Transition};
+use crate::policy::{Guards, Permit};
+
+/// A commit in the ledger, with permits for those of its datasets that still exist.
+pub struct RecordedCommit {
+    /// Never empty.
+    pub entries: Vec<LedgerEntry>,
+    pub permits: Vec<Permit>,
+}
+
+impl RecordedCommit {
+    pub(super) fn new(snapshot: &Arc<IndexSnapshot>, entries: Vec<LedgerEntry>) -> Self {
+        let datasets = entries.iter().filter_map(|entry| snapshot.dataset(entry.dataset));
+        Self { permits: datasets.map(|dataset| permit_without_caller(snapshot, dataset)).collect(), entries }
+    }
+}
+
+impl Authorizer {
+    /// The same permit, with its dataset as this replica has it now; `None` if it is gone.
+    pub fn current(&self, permit: &Permit) -> Option<Permit> {
+        permit.as_of(&self.snapshots.latest())
+    }
+
+    /// Takes a dataset one step on. The step sees it exactly as it is, so checking its state there is a
+    /// compare-and-set. Returns the permit with the dataset as it then is; `None` if it is gone.
+    pub async fn advance(
+        &self,
+        permit: &Permit,
+        step: impl Fn(&Dataset, Guards<'_>) -> Result<Transition>,
+    ) -> Result<Option<Permit>> {
+        let step = |_, now: Option<&Dataset>, guards: Guards<'_>| {
+            now.map_or(Ok(Transition::Stay), |now| step(now, guards))
+        };
+        Ok(self.advance_all(&[permit], step).await?.pop().flatten())
+    }
+
+    /// Takes several datasets a step on, all or none. The step is told which permit it is for, and sees the steps before.
+    pub async fn advance_all(
+        &self,
+        permits: &[&Permit],
+        step: impl Fn(usize, Option<&Dataset>, Guards<'_>) -> Result<Transition>,
+    ) -> Result<Vec<Option<Permit>>> {
+        let write = self.snapshots.write().await?;
+        let (mut draft, mut changes) = (IndexSnapshot::clone(&write.snapshot), Vec::new());
+        for (at, permit) in permits.iter().enumerate() {
+            let now = draft.dataset(permit.dataset().id);
+            let made = match (step(at, now.map(Arc::as_ref), Guards::on(&draft))?, now) {
+                (Transition::To(next), Some(now)) => vec![Dataset { id: now.id, ..next }.into()],
+                (Transition::Remove, Some(now)) => draft.removal(now.into()),
+                (Transition::Stay, _) | (_, None) => Vec::new(),
+            };
+            for change in made {
+                draft.apply(change.clone());
+                changes.push(change);
+            }
+        }
+        let after = if changes.is_empty() { write.snapshot.clone() } else { write.commit(changes).await? };
+        Ok(permits.iter().map(|permit| permit.as_of(&after)).collect())
+    }
+
+    /// Whether the ledger has an attempt with this fingerprint that was not rejected.
+    pub async fn has_attempt(&self, Fingerprint(fingerprint): Fingerprint) -> Result<bool> {
+        Ok(!self.index.attempt(fingerprint).await?.is_empty())
+    }
+
+    /// The caller's earlier attempt at this very commit, unless it was rejected. The predicate was asked for that
+    /// attempt, and its answer stands.
+    pub async fn earlier_attempt(
+        &self,
+        call: &Call,
+        Fingerprint(fingerprint): Fingerprint,
+    ) -> Result<Option<RecordedCommit>> {
+        let entries = self.index.attempt(fingerprint).await?;
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        call.mark_judged();
+        // Its dataset may be newer than this replica's snapshot.
+        let _ = self.index.refresh().await;
+        Ok(Some(RecordedCommit::new(&self.snapshots.latest(), entries)))
+    }
+}

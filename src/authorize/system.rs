@@ -1,0 +1,61 @@
+//! The gateway's own authority, for work that no caller is asking for: the reconciler, and operators' commands.
+//!
+//! Only `app.rs` and `fleet` keep one. The other components are lent it for a round of background work, so their
+//! request code cannot reach it.
+
+use std::sync::Arc;
+
+use super::{Plan, RecordedCommit};
+use crate::index::Snapshots;
+use crate::model::{Dataset, IndexSnapshot, Result};
+use crate::policy::Permit;
+
+#[derive(Clone)]
+pub struct System {
+    snapshots: Snapshots,
+}
+
+#[expect(clippy::disallowed_methods, reason = "the one place")]
+pub(super) fn permit_without_caller(snapshot: &Arc<IndexSnapshot>, dataset: &Arc<Dataset>) -> Permit {
+    Permit::without_caller(snapshot, dataset)
+}
+
+impl System {
+    pub fn new(snapshots: Snapshots) -> Self {
+        Self { snapshots }
+    }
+
+    /// Everything, in every workspace, as this replica has it.
+    pub fn snapshot(&self) -> Arc<IndexSnapshot> {
+        self.snapshots.latest()
+    }
+
+    /// Everything, at least as new as the Index was when this was called.
+    pub async fn fresh_snapshot(&self) -> Result<Arc<IndexSnapshot>> {
+        self.snapshots.index().refresh().await.map(|()| self.snapshot())
+    }
+
+    /// A permit for any dataset. It gives no storage access.
+    pub fn permit(&self, dataset: &Arc<Dataset>) -> Permit {
+        permit_without_caller(&self.snapshot(), dataset)
+    }
+
+    /// Stores what `plan` makes of the Index exactly as it is.
+    pub async fn change<T>(&self, plan: impl FnOnce(&IndexSnapshot) -> Result<Plan<T>>) -> Result<T> {
+        let write = self.snapshots.write().await?;
+        let (changes, value) = plan(&write.snapshot)?;
+        if !changes.is_empty() {
+            write.commit(changes).await?;
+        }
+        Ok(value)
+    }
+
+    /// The unsettled commits that no client is waiting for any more.
+    pub async fn open_commits(&self) -> Result<Vec<RecordedCommit>> {
+        let entries = self.snapshots.index().open_entries().await?;
+        // An entry can name a dataset that is newer than the snapshot, which must not look like one that is gone.
+        let snapshot = self.fresh_snapshot().await?;
+        let commits = entries.chunk_by(|a, b| a.commit == b.commit);
+        Ok(commits.map(|entries| RecordedCommit::new(&snapshot, entries.to_vec())).collect())
+    }
+}

@@ -1,0 +1,148 @@
+//! Asks the predicate, and the guards that need only the snapshot.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Commits;
+use super::request::Request;
+use crate::datasets::{Claim, lost_the_name};
+use crate::model::{
+    Caller, Dataset, Error, ErrorKind, Kind, Lifecycle, Location, Name, ObjectKind, Operation, Privilege,
+    Privileges, Result,
+};
+use crate::policy::{Access, Permit, WriteAccess, guards};
+use crate::wire::commit::Change;
+
+/// A change to one dataset that the caller may make.
+pub struct Part {
+    /// For the end of a stage, this has the dataset as it is about to be named and owned.
+    pub permit: Permit,
+    creates: bool,
+    new_locations: Vec<Location>,
+    pub caller: Caller,
+    pub opener: Caller,
+    pub operation: Option<Arc<Operation>>,
+    pub target: String,
+}
+
+pub struct Authorized {
+    parts: Vec<Part>,
+    version: i64,
+}
+
+impl Authorized {
+    /// One for each of the request's changes, in their order.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// That of the snapshot which allowed it.
+    pub fn version(&self) -> i64 {
+        self.version
+    }
+
+    /// The names and locations that it takes.
+    pub fn claims(&self) -> Vec<Claim<'_>> {
+        let claiming = self.parts.iter().filter(|part| part.creates || !part.new_locations.is_empty());
+        claiming
+            .map(|part| Claim {
+                permit: &part.permit,
+                ends_stage: part.creates,
+                locations: &part.new_locations,
+            })
+            .collect()
+    }
+}
+
+impl Commits {
+    pub(super) async fn authorize(&self, request: &Request<'_>) -> Result<Authorized> {
+        let (parts, version) =
+            self.authorizer.write(request.call, |access| parts(access, &request.changes)).await?;
+        Ok(Authorized { parts, version })
+    }
+}
+
+fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
+    let mut seen = BTreeSet::new();
+    let mut parts = Vec::with_capacity(changes.len());
+    for change in changes {
+        let (writing, permit) =
+            if change.creates { end_of_stage(access, change)? } else { update(access, change)? };
+        if !seen.insert(permit.dataset().id) {
+            return Err(Error::bad_request(format!("The transaction changes {} twice", change.ident)));
+        }
+        guards::refuse_steering(change.properties_set.iter().map(String::as_str))?;
+        access.guards().refuse_foreign_files(permit.dataset(), &change.files)?;
+        parts.push(Part {
+            new_locations: guards::new_locations(&writing, permit.dataset(), &change.locations)?,
+            permit,
+            creates: change.creates,
+            caller: access.caller.clone(),
+            opener: writing.opener().clone(),
+            operation: writing.operation.cloned(),
+            target: writing.target,
+        });
+    }
+    Ok(parts)
+}
+
+fn update<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(WriteAccess<'s, 'a>, Permit)> {
+    let dataset = access.dataset(&change.ident, change.kind)?;
+    let writing = access.writing_to(dataset)?;
+    if matches!(dataset.lifecycle, Lifecycle::Held(_)) {
+        return Err(ErrorKind::Unavailable.with(format!(
+            "Commits to {} are held while it is repaired. Try again in a minute",
+            change.ident
+        )));
+    }
+    // Even a commit with no updates may have the upstream write a file.
+    let any_write = || {
+        let writes_data = change.kind == Kind::Table && access.held(dataset).has(Privilege::WriteData);
+        if writes_data { Privilege::WriteData } else { Privilege::WriteProperties }
+    };
+    let needs = if change.needs == Privileges::NONE { any_write().into() } else { change.needs };
+    let permits =
+        needs.iter().map(|privilege| writing.permit(dataset, privilege)).collect::<Result<Vec<_>>>()?;
+    Ok((
+        writing,
+        permits.into_iter().next().ok_or_else(|| Error::forbidden("The commit needs no privilege"))?,
+    ))
+}
+
+fn end_of_stage<'s, 'a>(
+    access: &'s Access<'a>,
+    change: &Change<'_>,
+) -> Result<(WriteAccess<'s, 'a>, Permit)> {
+    let (schema, name) = (access.schema(&change.ident.namespace)?, Name::new(&change.ident.name)?);
+    let declared = access.declared(schema, name.as_str(), Kind::Table);
+    if let (None, Err(taken)) = (declared, access.refuse_visible(schema, name.as_str(), Kind::Table)) {
+        return Err(if taken.by == ObjectKind::Table { lost_the_name(&change.ident) } else { taken.refusal });
+    }
+    let writing = access.writing_in(schema, name.as_str())?;
+    writing.require(schema, Privilege::Create)?;
+    let stage = change.assigned_uuid.and_then(|uuid| access.own_stage(uuid)).filter(|stage| {
+        stage.schema == schema.id
+            && declared.map_or(!stage.lifecycle.is_declared(), |declared| declared.id == stage.id)
+    });
+    let Some(stage) = stage else {
+        return Err(ErrorKind::NoSuchTable.with(format!(
+            "Table does not exist: {}. No create of yours is staged under this commit's `assign-uuid`; it may have expired",
+            change.ident
+        )));
+    };
+    let created_under = writing.operation.map(|operation| operation.key);
+    if stage.created_under.is_some() && stage.created_under != created_under {
+        return Err(Error::forbidden(format!(
+            "{} was staged under an operation that has since ended",
+            change.ident
+        )));
+    }
+    if declared.is_some() {
+        writing.require(stage, Privilege::WriteData)?;
+    }
+    let (name, owner) =
+        declared.map_or((name, writing.opener().id), |declared| (declared.name.clone(), declared.owner));
+    let named = Arc::new(Dataset { name, owner, created_under, ..Dataset::clone(stage) });
+    let permit = writing.permit_to_create(schema, &named, Privilege::Create)?;
+    Ok((writing, permit))
+}

@@ -1,0 +1,138 @@
+//! The one path of every commit. Each stage has a file, and gives the next a type that only it can make:
+//!
+//! | Stage | Gives | Which proves that |
+//! |---|---|---|
+//! | `request` | [`Request`] | the body can be read in one way only |
+//! | `authorize` | `Authorized` | the caller may make each change |
+//! | `stamp` | `Stamped` | each snapshot carries an operation id, and has a ledger entry to match |
+//! | `check` | `Checked` | the guards that have to ask the Index or the upstream agree |
+//! | `record` | [`Recorded`] | the intent is durable |
+//! | `forward` | an `Outcome` | |
+//! | `settle` | [`Committed`] | the ledger has been told |
+//!
+//! A commit that stops short of `Recorded` goes to `resend`, so that no refusal is answered before the ledger has been
+//! asked whether this is a resend of a commit that landed.
+
+mod admission;
+mod authorize;
+mod check;
+mod evidence;
+mod forward;
+mod operations;
+mod queue;
+mod reconcile;
+mod record;
+mod request;
+mod resend;
+mod settle;
+mod sort_orders;
+mod stamp;
+
+use std::sync::{Arc, Mutex};
+
+pub use admission::Reserve;
+pub use operations::Operations;
+
+use self::check::Round;
+use self::queue::CommitQueues;
+use self::record::Recorded;
+use self::request::Request;
+use self::stamp::Stamped;
+use crate::authorize::{Authorizer, Call};
+use crate::config::Config;
+use crate::datasets::{Datasets, DetailsRecorder};
+use crate::index::Index;
+use crate::load::{LoadResponse, Loader};
+use crate::model::{CommitId, CommitStatus, Error, ErrorKind, OperationId, Result};
+use crate::upstream::Upstream;
+use crate::wire::commit::Shape;
+use crate::wire::json::Body;
+
+/// How often a commit is judged again, on a newer snapshot or after a copy of it was rejected, before it is given up.
+const MAX_ROUNDS: usize = 8;
+
+pub struct Commits {
+    config: Arc<Config>,
+    index: Arc<Index>,
+    authorizer: Arc<Authorizer>,
+    upstream: Arc<Upstream>,
+    loader: Arc<Loader>,
+    datasets: Arc<Datasets>,
+    details: Arc<DetailsRecorder>,
+    queues: CommitQueues,
+    reserve: Reserve,
+    /// Outcomes that the Index could not take when they became known.
+    unrecorded: Mutex<Vec<(CommitId, CommitStatus)>>,
+}
+
+pub struct Committed {
+    /// A transaction answers with no metadata.
+    pub table: Option<LoadResponse>,
+    pub operation: OperationId,
+}
+
+/// Why a round ended before the commit was recorded.
+enum Interrupted {
+    /// It was judged on a snapshot that has turned out to be behind.
+    Behind(Round),
+    Stopped(Stop),
+}
+
+enum Stop {
+    Refused(Error),
+    /// The ledger has a copy of it.
+    Duplicate,
+    /// It was allowed, and the ledger could not be written.
+    NoLedger(Box<Stamped>, Error),
+}
+
+impl From<Error> for Interrupted {
+    fn from(refusal: Error) -> Self {
+        Self::Stopped(Stop::Refused(refusal))
+    }
+}
+
+impl Commits {
+    pub fn new(
+        config: Arc<Config>,
+        index: Arc<Index>,
+        authorizer: Arc<Authorizer>,
+        upstream: Arc<Upstream>,
+        loader: Arc<Loader>,
+        datasets: Arc<Datasets>,
+        details: Arc<DetailsRecorder>,
+    ) -> Self {
+        let (queues, reserve, unrecorded) =
+            (CommitQueues::default(), Reserve::new(&config.limits), Mutex::default());
+        Self { config, index, authorizer, upstream, loader, datasets, details, queues, reserve, unrecorded }
+    }
+
+    pub async fn commit(&self, call: &Call, shape: &Shape, body: &Body) -> Result<Committed> {
+        let request = Request::read(&self.config, call, shape, body)?;
+        let mut round = Round::First;
+        for _ in 0..MAX_ROUNDS {
+            round = match self.prepare(&request, &round).await {
+                Ok(recorded) => {
+                    let outcome = self.forward(&request, &recorded).await;
+                    return self.settle(&recorded, outcome).await;
+                }
+                Err(Interrupted::Behind(next)) => next,
+                Err(Interrupted::Stopped(stop)) => match self.answer_resend(&request, stop).await? {
+                    Some(earlier) => return Ok(earlier),
+                    None => Round::First,
+                },
+            };
+        }
+        let given_up = ErrorKind::Unavailable
+            .with("Another copy of this commit was refused meanwhile. Nothing was changed");
+        self.answer_resend(&request, Stop::Refused(given_up.clone())).await?.ok_or(given_up)
+    }
+
+    /// The stages that have no effect upstream, and so can be gone through again.
+    async fn prepare(&self, request: &Request<'_>, round: &Round) -> Result<Recorded, Interrupted> {
+        let authorized = self.authorize(request).await?;
+        let stamped = authorized.stamp(&self.config.commits, request)?;
+        let checked = self.check(request, stamped, round).await?;
+        self.record(request, checked).await
+    }
+}

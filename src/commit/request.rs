@@ -1,0 +1,37 @@
+//! A request to commit, read but not yet judged.
+
+use tokio::time::Instant;
+
+use crate::authorize::{Call, Fingerprint};
+use crate::config::Config;
+use crate::model::Result;
+use crate::wire::commit::{
+    Change, Shape, {self},
+};
+use crate::wire::json::Body;
+
+pub struct Request<'a> {
+    pub call: &'a Call,
+    pub body: &'a Body,
+    pub changes: Vec<Change<'a>>,
+    pub transaction: bool,
+    /// By which a resend is known, if one can be.
+    pub fingerprint: Option<Fingerprint>,
+    pub deadline: Instant,
+}
+
+impl<'a> Request<'a> {
+    pub fn read(config: &Config, call: &'a Call, shape: &Shape, body: &'a Body) -> Result<Self> {
+        let changes = commit::read(body, shape, config.limits.transaction_tables)?;
+        // The same bytes with no snapshot in them may be meant again, so only a key can say that they are a resend.
+        let leaves_evidence = changes.iter().any(|change| change.creates || !change.snapshots.is_empty());
+        Ok(Self {
+            call,
+            body,
+            changes,
+            transaction: matches!(shape, Shape::Transaction),
+            fingerprint: if leaves_evidence { Some(call.fingerprint(body.bytes())) } else { call.receipt() },
+            deadline: call.deadline(&config.commits),
+        })
+    }
+}

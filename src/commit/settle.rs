@@ -1,0 +1,89 @@
+//! Tells the Index what became of a commit. The client's answer does not depend on that: what the Index cannot take
+//! now, the reconciler brings later.
+
+use std::sync::{MutexGuard, PoisonError};
+
+use super::evidence::InLedger;
+use super::record::Recorded;
+use super::{Commits, Committed};
+use crate::load::LoadResponse;
+use crate::model::{CommitId, CommitStatus, Error, Lifecycle, Result};
+use crate::telemetry::METRICS;
+use crate::upstream::Outcome;
+
+impl Commits {
+    pub(super) async fn settle(
+        &self,
+        recorded: &Recorded,
+        outcome: Outcome<Option<LoadResponse>>,
+    ) -> Result<Committed> {
+        let commit = recorded.in_ledger();
+        match outcome {
+            Outcome::Landed(table) => {
+                self.record_landing(&commit).await;
+                Ok(commit.answered_with(table))
+            }
+            Outcome::LandedUnseen => {
+                self.record_landing(&commit).await;
+                Err(Error::state_unknown())
+            }
+            Outcome::Unknown => {
+                // The caller's time is up. If this is cut short, the entry stays pending, which is as open.
+                let recording = self.record_status(commit.id(), CommitStatus::Unknown);
+                let _ = tokio::time::timeout(Lifecycle::HEAD_START, recording).await;
+                Err(Error::state_unknown())
+            }
+            Outcome::Refused(refusal) => {
+                self.datasets.release(commit.id(), &recorded.authorized.claims()).await;
+                self.record_status(commit.id(), CommitStatus::Rejected).await;
+                Err(refusal)
+            }
+        }
+    }
+
+    pub(super) async fn record_landing(&self, commit: &InLedger<'_>) {
+        if commit.status() != CommitStatus::Committed
+            && !self.record_status(commit.id(), CommitStatus::Committed).await
+        {
+            return;
+        }
+        for entry in commit.entries.iter().filter(|entry| entry.evidence.creates) {
+            if let Some(permit) = commit.permit_for(entry) {
+                self.datasets.publish_committed(permit).await;
+            }
+        }
+        let details = async {
+            for entry in commit.entries {
+                if let Some(permit) = self.current_permit(commit, entry) {
+                    self.details.record_commit(&permit, entry).await;
+                }
+            }
+        };
+        if tokio::time::timeout(Lifecycle::HEAD_START, details).await.is_err() {
+            tracing::warn!("a commit's columns were not recorded in time");
+        }
+    }
+
+    /// False if the Index could not be told.
+    pub(super) async fn record_status(&self, commit: CommitId, status: CommitStatus) -> bool {
+        let recorded = self.index.settle(commit, status).await;
+        match recorded {
+            Ok(true) => METRICS.commits.with_label_values(&[status.as_str()]).inc(),
+            Ok(false) => {}
+            Err(_) => self.unrecorded().push((commit, status)),
+        }
+        recorded.is_ok()
+    }
+
+    /// Stores the outcomes that the Index could not take when they became known.
+    pub async fn flush(&self) {
+        let next = || self.unrecorded().pop();
+        while let Some((commit, status)) = next()
+            && self.record_status(commit, status).await
+        {}
+    }
+
+    fn unrecorded(&self) -> MutexGuard<'_, Vec<(CommitId, CommitStatus)>> {
+        self.unrecorded.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,55 @@
+//! No update removes a sort order, and Iceberg 1.11.0's Spark cannot write to a table in which one, however
+//! old, uses a column that is gone.
+
+use super::Commits;
+use crate::config::Strictness;
+use crate::model::{Error, Result};
+use crate::policy::Permit;
+use crate::upstream::Load;
+use crate::wire::columns::Schema;
+use crate::wire::commit::Change;
+use crate::wire::metadata::{
+    Layout, SortOrder, {self},
+};
+
+impl Commits {
+    pub(super) async fn guard_sort_orders(&self, change: &Change<'_>, permit: &Permit) -> Result<()> {
+        let Some(schema_id) = change.current_schema.filter(|_| !change.creates) else { return Ok(()) };
+        let reply = self.upstream.load(permit, Load { refs_only: true, ..Load::default() }).await?;
+        let table = reply.metadata::<Layout>()?;
+        let Some((column, order)) = orphaned(table.metadata, change, schema_id)? else { return Ok(()) };
+        let message = format!(
+            "Column {column} of {} cannot be dropped, because sort order {order} uses it. An old sort order cannot be \
+             removed, and Spark's writes would fail. Keep the column, or copy the table without it",
+            permit.label()
+        );
+        match self.config.commits.orphan_sort_orders {
+            Strictness::Refuse => return Err(Error::bad_request(message)),
+            Strictness::Warn => tracing::warn!(refusal = message, "allowing an orphan sort order"),
+        }
+        Ok(())
+    }
+}
+
+/// A column that the change takes away, and the id of a sort order that uses it.
+fn orphaned(mut table: Layout, change: &Change<'_>, schema_id: i64) -> Result<Option<(String, i64)>> {
+    let added = change
+        .schemas_added
+        .iter()
+        .map(|raw| metadata::read(raw.as_bytes()))
+        .collect::<Result<Vec<Schema>>>()?;
+    for raw in &change.sort_orders_added {
+        table.sort_orders.push(metadata::read::<SortOrder>(raw.as_bytes())?);
+    }
+    let known = |id| table.schemas.iter().find(|schema| schema.schema_id == id);
+    // The upstream numbers added schemas itself, so an id that it does not have yet means one of them.
+    let (Some(old), Some(new)) = (known(table.current_schema_id), known(schema_id).or(added.last())) else {
+        return Ok(None);
+    };
+    let (old, new) = (old.sortable_columns(), new.sortable_columns());
+    Ok(table.sort_orders.iter().find_map(|order| {
+        let mut gone =
+            order.fields.iter().filter_map(|field| field.source_id).filter(|id| !new.contains_key(id));
+        gone.find_map(|id| old.get(&id)).map(|name| (name.clone(), order.order_id))
+    }))
+}

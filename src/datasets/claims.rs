@@ -1,0 +1,67 @@
+//! What a commit takes in the Index before it is sent: the name of a staged table, and new locations.
+
+use super::Datasets;
+use crate::model::{CommitId, Dataset, Error, ErrorKind, Kind, Location, Result, Transition};
+use crate::policy::{Guards, Permit};
+
+/// What one commit takes for one dataset.
+pub struct Claim<'a> {
+    /// For the end of a stage, this has the dataset as it is about to be named and owned.
+    pub permit: &'a Permit,
+    pub ends_stage: bool,
+    pub locations: &'a [Location],
+}
+
+pub fn lost_the_name(name: &dyn std::fmt::Display) -> Error {
+    ErrorKind::AlreadyExists.with(format!("Requirement failed: table already exists: {name}"))
+}
+
+impl Claim<'_> {
+    fn take(&self, now: Option<&Dataset>, guards: Guards<'_>, commit: CommitId) -> Result<Transition> {
+        let (wanted, missing) = (self.permit.dataset(), || Kind::Table.missing(self.permit.label()));
+        let next = match now {
+            Some(now) if self.ends_stage => now.commit_stage(wanted, commit),
+            Some(now) if now.lifecycle.is_live() => Transition::To(now.clone()),
+            _ => Transition::Stay,
+        };
+        let Transition::To(next) = next else { return Err(missing()) };
+        if self.ends_stage && guards.is_name_taken(wanted).ok_or_else(missing)? {
+            return Err(lost_the_name(&self.permit.label()));
+        }
+        self.locations.iter().try_for_each(|location| guards.refuse_overlap(next.id, location))?;
+        Ok(Transition::To(next.claiming(self.locations)))
+    }
+
+    fn give_back(&self, now: &Dataset, commit: CommitId) -> Transition {
+        let locations = now.locations.iter().filter(|one| !self.locations.contains(one)).cloned().collect();
+        let without = Dataset { locations, ..now.clone() };
+        if self.ends_stage {
+            without.return_to_stage(&self.permit.dataset().lifecycle, commit)
+        } else {
+            Transition::To(without)
+        }
+    }
+}
+
+impl Datasets {
+    /// All or none. Each claim sees the ones before it, since two in one transaction may collide.
+    pub async fn claim(&self, commit: CommitId, claims: &[Claim<'_>]) -> Result<()> {
+        let permits: Vec<_> = claims.iter().map(|claim| claim.permit).collect();
+        self.authorizer
+            .advance_all(&permits, |at, now, guards| claims[at].take(now, guards, commit))
+            .await
+            .map(drop)
+    }
+
+    /// Frees what a refused commit claimed. If this fails, the reconciler frees a name, and locations stay claimed.
+    pub async fn release(&self, commit: CommitId, claims: &[Claim<'_>]) {
+        for claim in claims {
+            let _ = self.advance(claim.permit, |now, _| claim.give_back(now, commit)).await;
+        }
+    }
+
+    /// Publishes a staged table whose commit has landed. If this fails, the reconciler does.
+    pub async fn publish_committed(&self, permit: &Permit) {
+        let _ = self.publish(permit, Dataset::finish_create, &[]).await;
+    }
+}

@@ -1,0 +1,45 @@
+//! Keeping commits away from a table whose metadata is about to be replaced or handed over.
+
+use tokio::time::sleep;
+
+use super::Datasets;
+use crate::index::LedgerFilter;
+use crate::model::{Dataset, ErrorKind, Lifecycle, Millis, Result};
+use crate::policy::{Guards, Permit};
+use crate::upstream::pauses;
+
+impl Datasets {
+    /// Refuses commits to a table until the hold is ended, or `until`.
+    pub async fn hold(&self, permit: &Permit, until: Millis) -> Result<Permit> {
+        let hold = |now: &Dataset, _: Guards<'_>| match now.lifecycle {
+            Lifecycle::Held(_) => Err(ErrorKind::Conflict.with("Another repair holds this table")),
+            _ => Ok(now.hold(until)),
+        };
+        let held =
+            self.authorizer.advance(permit, hold).await?.filter(|held| held.dataset().lifecycle.is_live());
+        held.ok_or_else(|| ErrorKind::Conflict.with("The table has just been dropped"))
+    }
+
+    pub async fn end_hold(&self, held: &Permit) -> Result<()> {
+        self.advance(held, Dataset::end_hold).await.map(drop)
+    }
+
+    /// Waits for the commits that began before a dataset was closed to them.
+    pub async fn wait_for_commits(&self, permit: &Permit) -> Result<()> {
+        // One that was judged a moment ago may not be in the ledger yet.
+        sleep(self.config.index.poll_interval.min(Lifecycle::HEAD_START)).await;
+        let dataset = permit.dataset();
+        for pause in pauses() {
+            let open = LedgerFilter {
+                dataset: Some(dataset.id),
+                open_only: true,
+                ..LedgerFilter::of(dataset.workspace, 1)
+            };
+            if self.index.entries(open).await?.is_empty() {
+                break;
+            }
+            sleep(pause).await;
+        }
+        Ok(())
+    }
+}

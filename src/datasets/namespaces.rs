@@ -1,0 +1,235 @@
+//! What the Index answers alone: config, namespaces, listings and existence.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::authorize::{Authorizer, Call, Once};
+use crate::model::{
+    Container, Error, ErrorKind, Ident, Kind, Location, Object, Privilege, Properties, ResourceKind, Result,
+    Share,
+};
+use crate::policy::{Access, Holder, Scope, areas};
+use crate::upstream::{Feature, Upstream, Warehouse};
+use crate::wire::admin::Relation;
+use crate::wire::json::to_json;
+use crate::wire::rest::{CreateNamespace, UpdateProperties};
+
+/// Every replica keeps every container's properties in memory.
+const MAX_PROPERTY_BYTES: usize = 64 << 10;
+
+pub struct Paging {
+    /// The key of the last name of the page before.
+    pub after: Option<String>,
+    pub size: usize,
+}
+
+pub struct Page {
+    /// The listed namespace, as its creator spelt it.
+    pub namespace: Vec<String>,
+    pub names: Vec<crate::model::Name>,
+    pub more: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PropertiesUpdated {
+    updated: Vec<String>,
+    removed: Vec<String>,
+    missing: Vec<String>,
+}
+
+/// A catalog or schema. No route takes the mount itself for a namespace.
+fn namespace<'a>(access: &Access<'a>, names: &[String]) -> Result<&'a Arc<Container>> {
+    if names.is_empty() {
+        return Err(ErrorKind::NoSuchNamespace.with("Namespace does not exist: "));
+    }
+    access.container(names)
+}
+
+pub struct Namespaces {
+    authorizer: Arc<Authorizer>,
+    upstream: Arc<Upstream>,
+}
+
+impl Namespaces {
+    pub fn new(authorizer: Arc<Authorizer>, upstream: Arc<Upstream>) -> Self {
+        Self { authorizer, upstream }
+    }
+
+    /// Refuses a request for a part of the protocol that the caller's warehouse is known not to serve. Any other
+    /// failure is left to the route, which may have to answer it differently.
+    pub async fn refuse_unserved(&self, call: &Call, feature: Feature) -> Result<()> {
+        if let Ok(name) = self.authorizer.read(call, |access| Ok(access.workspace.warehouse.clone())).await
+            && self.upstream.warehouse(&name).await.is_ok_and(|warehouse| !warehouse.has(feature))
+        {
+            return Err(
+                ErrorKind::Unsupported.with(format!("The upstream catalog does not serve {}", call.action))
+            );
+        }
+        Ok(())
+    }
+    /// The prefix for the caller's mount, and what the upstream serves behind it.
+    pub async fn mount(&self, call: &Call) -> Result<(String, Arc<Warehouse>)> {
+        let find = |access: &Access<'_>| {
+            access.shown(access.root);
+            Ok((Scope::prefix(access.root), access.workspace.warehouse.clone()))
+        };
+        let (prefix, warehouse) = self.authorizer.read(call, find).await?;
+        Ok((prefix, self.upstream.warehouse(&warehouse).await?))
+    }
+
+    /// The namespaces in `parent`, or with a `kind`, the tables or views.
+    pub async fn list(
+        &self,
+        call: &Call,
+        parent: &[String],
+        kind: Option<Kind>,
+        paging: &Paging,
+    ) -> Result<Page> {
+        self.authorizer
+            .read(call, |access| {
+                if let Some(namespace) = access.information_schema(parent) {
+                    let relations =
+                        Relation::ALL.iter().filter(|_| kind == Some(Kind::View) && paging.after.is_none());
+                    let names = relations.filter_map(|relation| relation.as_str().parse().ok()).collect();
+                    return Ok(Page { namespace, names, more: false });
+                }
+                let parent =
+                    if kind.is_some() { namespace(access, parent)? } else { access.container(parent)? };
+                access.shown(parent);
+                let wanted = |child: &Object<'_>| match child {
+                    Object::Container(_) => kind.is_none(),
+                    Object::Dataset(dataset) => kind == Some(dataset.kind),
+                    Object::Resource(_) => false,
+                };
+                let mut children = access.children(parent, paging.after.as_deref()).filter(wanted);
+                let names = children.by_ref().take(paging.size).map(|child| child.name().clone()).collect();
+                Ok(Page { namespace: access.names(parent.into()), names, more: children.next().is_some() })
+            })
+            .await
+    }
+
+    /// A namespace's names and properties. To a caller who is only passing through it, it has none.
+    pub async fn load(&self, call: &Call, names: &[String]) -> Result<(Vec<String>, Properties)> {
+        self.authorizer
+            .read(call, |access| {
+                if let Some(names) = access.information_schema(names) {
+                    return Ok((names, Properties::new()));
+                }
+                let container = namespace(access, names)?;
+                access.shown(container);
+                let held = access.held(container);
+                let shown = held.has(Privilege::Browse) || held.has(Privilege::Create);
+                Ok((
+                    access.names(container.into()),
+                    if shown { container.properties.clone() } else { Properties::new() },
+                ))
+            })
+            .await
+    }
+
+    pub async fn check_exists(&self, call: &Call, kind: Kind, ident: &Ident) -> Result<()> {
+        self.authorizer
+            .read(call, |access| match Relation::named_by(ident).filter(|_| kind == Kind::View) {
+                Some(_) if access.information_schema(&ident.namespace).is_some() => Ok(()),
+                _ => access.dataset(ident, kind).map(|dataset| access.shown(dataset)),
+            })
+            .await
+    }
+
+    pub async fn create(&self, call: &Call, request: &CreateNamespace) -> Result<()> {
+        let (name, parent) =
+            request.namespace.split_last().ok_or_else(|| Error::bad_request("A namespace needs a name"))?;
+        let plan = |access: &Access<'_>| {
+            let parent = access.container(parent)?;
+            let created = parent.child(name, access.caller.id, request.properties.clone())?;
+            let holder = access.holder(parent, name, None);
+            match holder {
+                Some(Holder::Visible(holder)) => access.shown(holder),
+                _ => drop(access.require(parent, Privilege::CreateNamespace)?),
+            }
+            if holder.is_some() {
+                let names = request.namespace.join(".");
+                return Err(ErrorKind::AlreadyExists.with(format!("Namespace already exists: {names}")));
+            }
+            check_properties(access, parent, None, &created.properties)?;
+            let mut changes = access.record_of(&access.caller)?;
+            changes.push(created.into());
+            Ok((changes, ()))
+        };
+        self.authorizer.change_once(call, plan, |()| String::new()).await.map(drop)
+    }
+
+    pub async fn update(
+        &self,
+        call: &Call,
+        names: &[String],
+        request: &UpdateProperties,
+    ) -> Result<PropertiesUpdated> {
+        if let Some(key) = request.removals.iter().find(|key| request.updates.contains_key(*key)) {
+            return Err(
+                ErrorKind::Unprocessable.with(format!("The property {key:?} is both updated and removed"))
+            );
+        }
+        let plan = |access: &Access<'_>| {
+            let container = namespace(access, names)?;
+            access.require(container, Privilege::Manage)?;
+            let mut properties = container.properties.clone();
+            let (removed, missing) =
+                request.removals.iter().cloned().partition(|key| container.properties.contains_key(key));
+            properties.retain(|key, _| !request.removals.contains(key));
+            properties.extend(request.updates.clone());
+            check_properties(access, container, container.properties.get(Container::LOCATION), &properties)?;
+            let outcome =
+                PropertiesUpdated { updated: request.updates.keys().cloned().collect(), removed, missing };
+            Ok((vec![Container { properties, ..Container::clone(container) }.into()], outcome))
+        };
+        match self.authorizer.change_once(call, plan, to_json).await? {
+            Once::Done(outcome) => Ok(outcome),
+            Once::Replayed(json) => {
+                serde_json::from_str(&json).map_err(|error| ErrorKind::Internal.with(error.to_string()))
+            }
+        }
+    }
+
+    pub async fn drop_namespace(&self, call: &Call, names: &[String]) -> Result<()> {
+        let plan = |access: &Access<'_>| {
+            let container = namespace(access, names)?;
+            access.require(container, Privilege::Manage)?;
+            if !access.is_empty(container) {
+                let has_volumes =
+                    access.children(container, None).any(|child| child.is(ResourceKind::Volume));
+                let hint = if has_volumes { ": it has volumes, which engines do not list" } else { "" };
+                return Err(
+                    ErrorKind::NotEmpty.with(format!("Namespace {} is not empty{hint}", names.join(".")))
+                );
+            }
+            let mut changes = access.removal(container);
+            // A share whose schema is dropped can be accepted again.
+            let share = access.share_at(container);
+            changes.extend(share.map(|share| Share { schema: None, ..Share::clone(share) }.into()));
+            Ok((changes, ()))
+        };
+        self.authorizer.change_once(call, plan, |()| String::new()).await.map(drop)
+    }
+}
+
+/// A schema's `location` lets its creators put tables there, so setting it takes what choosing one takes.
+pub fn check_properties(
+    access: &Access<'_>,
+    on: &Arc<Container>,
+    old_location: Option<&String>,
+    new: &Properties,
+) -> Result<()> {
+    if new.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MAX_PROPERTY_BYTES {
+        return Err(Error::bad_request(format!(
+            "A namespace's properties have at most {MAX_PROPERTY_BYTES} bytes in all"
+        )));
+    }
+    if let Some(location) = new.get(Container::LOCATION).filter(|location| Some(*location) != old_location) {
+        let location = Location::chosen(location)?;
+        access.require(areas::chosen_on(access, &location, on.into()), Privilege::Register)?;
+        access.guards().refuse_outside_external(access.workspace.id, &location)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! Finishes or undoes the steps that a crash or an outage left, and those that wait for time to pass. Every replica
+//! does this: each step is a compare-and-set in the Index or harmless twice upstream, so none needs to lead.
+
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+
+use super::Datasets;
+use crate::authorize::System;
+use crate::model::{Dataset, Lifecycle, Result};
+use crate::policy::Permit;
+use crate::telemetry::METRICS;
+use crate::upstream::Presence;
+
+/// How long an abandoned create is watched for a late arrival.
+const WATCH_ABANDONED: Duration = Duration::from_hours(24);
+const AT_ONCE: usize = 4;
+
+impl Datasets {
+    /// A step that fails has logged why, and is simply due again in the next round.
+    pub async fn reconcile(&self, system: &System) {
+        let snapshot = system.snapshot();
+        let due = snapshot.unsettled().take_while(|(due, _)| due.has_passed());
+        let permits: Vec<Permit> = due.map(|(_, dataset)| system.permit(dataset)).collect();
+        let steps = stream::iter(permits)
+            .map(|permit| async move { self.take_due_step(&permit).await.unwrap_or(false) });
+        let overdue =
+            steps.buffer_unordered(AT_ONCE).fold(0, |count, done| async move { count + i64::from(!done) });
+        METRICS.datasets_overdue.set(overdue.await);
+    }
+
+    /// False if the step could not be taken.
+    async fn take_due_step(&self, permit: &Permit) -> Result<bool> {
+        match &permit.dataset().lifecycle {
+            Lifecycle::Declared | Lifecycle::Active => {}
+            Lifecycle::Staged(_) => self.remove(permit).await?,
+            Lifecycle::Held(_) => self.end_hold(permit).await?,
+            Lifecycle::Dropped(dropped) => {
+                self.delete(permit, dropped.purge && self.config.retention.purge_dropped).await?
+            }
+            Lifecycle::Deleting(_) => return Ok(self.finish_deleting(permit).await),
+            Lifecycle::Creating(creating) => {
+                // Read before asking: what was absent before this moment could still have arrived since.
+                let can_still_arrive = !(creating.since + self.config.settle_time()).has_passed();
+                match self.upstream.find(permit).await {
+                    Presence::Unknown(_) => return Ok(false),
+                    Presence::Present(reply) => drop(self.finish_create(permit, &reply).await?),
+                    Presence::Absent if can_still_arrive => {}
+                    Presence::Absent if creating.declared => self.remove(permit).await?,
+                    Presence::Absent => drop(self.advance(permit, Dataset::abandon).await?),
+                }
+            }
+            Lifecycle::Replacing(_) => match self.upstream.find(permit).await {
+                Presence::Unknown(_) => return Ok(false),
+                Presence::Present(reply) => drop(self.settle_replacement(permit, &reply).await?),
+                Presence::Absent => self.undo_replacement(permit).await?,
+            },
+            Lifecycle::Abandoned(abandoned) => match self.upstream.find(permit).await {
+                Presence::Unknown(_) => return Ok(false),
+                Presence::Present(_) => self.delete(permit, false).await?,
+                Presence::Absent if (abandoned.since + WATCH_ABANDONED).has_passed() => {
+                    self.remove(permit).await?
+                }
+                Presence::Absent => drop(self.advance(permit, Dataset::abandon).await?),
+            },
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,219 @@
+//! `census` asks the upstream about every dataset. `check` looks at their upstream names alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::{StreamExt, stream};
+
+use super::adopt::id_in;
+use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
+use crate::config::is_env_token;
+use crate::governance::who_wrote;
+use crate::model::{Kind, Millis, Result, fold};
+use crate::policy::Permit;
+use crate::upstream::Presence;
+use crate::upstream::http::Reply;
+use crate::wire::metadata::{
+    Layout, LoadResult, {self},
+};
+use crate::wire::path::SEPARATOR;
+
+const USUAL_ENVS: [&str; 4] = ["prod", "staging", "test", "dev"];
+
+impl Fleet {
+    /// With `mend`, columns that have drifted are recorded anew.
+    pub async fn census(
+        &self,
+        only: Option<&str>,
+        mend: bool,
+        progress: Progress<'_>,
+    ) -> Result<Vec<Finding>> {
+        let fleet = self.tables(only)?;
+        let (mut findings, mut visits) = (
+            Vec::new(),
+            stream::iter(&fleet).map(|permit| self.visit(permit, mend)).buffered(AT_ONCE).enumerate(),
+        );
+        while let Some((done, found)) = visits.next().await {
+            findings.extend(found.into_iter().map(|finding| finding.about(&fleet[done])));
+            progress(done + 1, fleet.len());
+        }
+        findings.extend(self.strays(only).await?);
+        Ok(findings)
+    }
+
+    async fn visit(&self, permit: &Permit, mend: bool) -> Vec<Finding> {
+        let unknown = |why: String| vec![Finding::new(Verdict::CouldNotTell, "could not ask", why)];
+        match self.find_patiently(permit).await {
+            Presence::Present(reply) => {
+                self.inspect(permit, &reply, mend).await.unwrap_or_else(|error| unknown(error.message))
+            }
+            Presence::Unknown(failure) => unknown(why(failure)),
+            // It may have been purged or moved since the census began.
+            Presence::Absent => {
+                match (self.index.refresh().await, self.system.snapshot().dataset(permit.dataset().id)) {
+                    (Err(error), _) => unknown(error.message),
+                    (_, Some(now))
+                        if now.lifecycle.has_table()
+                            && super::upstream_path(now) == super::upstream_path(permit.dataset()) =>
+                    {
+                        vec![self.account_for(permit).await]
+                    }
+                    _ => vec![Finding::new(
+                        Verdict::Note,
+                        "changed",
+                        "it was dropped or moved during the census",
+                    )],
+                }
+            }
+        }
+    }
+
+    /// A `consolidate` that was cut off may have renamed a table without recording that.
+    async fn account_for(&self, absent: &Permit) -> Finding {
+        for env in USUAL_ENVS.into_iter().chain([self.config.env.as_str()]) {
+            if let Presence::Present(_) = self.upstream.find(&self.as_if_in(env, absent)).await {
+                let detail = format!(
+                    "it is in {env} and the Index does not know yet; run `consolidate --to {env} --apply` again"
+                );
+                return Finding::new(Verdict::Wrong, "half moved", detail);
+            }
+        }
+        Finding::new(
+            Verdict::Wrong,
+            "absent",
+            "the upstream does not have it; if a `consolidate` was cut off, run it again",
+        )
+    }
+
+    async fn inspect(&self, permit: &Permit, reply: &Reply, mend: bool) -> Result<Vec<Finding>> {
+        let dataset = permit.dataset();
+        let mut findings = vec![Finding::new(Verdict::Ok, "present", "")];
+        let recorded = self.index.details_of(&[dataset.id]).await?.remove(&dataset.id).unwrap_or_default();
+        let actual = metadata::details(&reply.body)?;
+        if (&recorded.columns, &recorded.view_definition) != (&actual.columns, &actual.view_definition) {
+            findings.push(if mend && self.details.record(permit, reply).await {
+                Finding::new(Verdict::Done, "column drift", "its columns were recorded anew")
+            } else {
+                Finding::new(
+                    Verdict::Wrong,
+                    "column drift",
+                    "the Index has other columns; `census --apply` records them anew",
+                )
+            });
+        }
+        if dataset.kind == Kind::View {
+            return Ok(findings);
+        }
+        let orphans = metadata::read::<LoadResult<Layout>>(&reply.body)?.metadata.orphan_sort_orders();
+        if !orphans.is_empty() {
+            let detail = format!("sort orders {orphans:?} use a dropped column; see `repair sort-orders`");
+            findings.push(Finding::new(Verdict::Wrong, "orphan sort order", detail));
+        }
+        // Snapshots from before the dataset was adopted, or before the ledger's retention, are no one's fault.
+        let since = dataset.created_at.max(Millis::now() - self.config.retention.ledger);
+        let mut suspects = BTreeMap::<_, Vec<String>>::new();
+        for written in who_wrote(&self.index, &self.config.commits, permit, reply)
+            .await?
+            .into_iter()
+            .filter(|written| written.status.is_none())
+        {
+            let topic = if written.operation_id.is_none() { "no stamp" } else { "no ledger row" };
+            suspects.entry((topic, written.at.0 >= since)).or_default().push(written.snapshot_id);
+        }
+        findings.extend(suspects.into_iter().map(|((topic, recent), ids)| {
+            let (verdict, when) = if recent {
+                (Verdict::Wrong, "went around icefront")
+            } else {
+                (Verdict::Note, "came before its adoption or the ledger's retention")
+            };
+            Finding::new(
+                verdict,
+                topic,
+                format!("{} of its snapshots {when}, the newest being {}", ids.len(), ids[0]),
+            )
+        }));
+        Ok(findings)
+    }
+
+    /// Tables with no dataset, in the namespaces that this Index uses. Others may belong to another environment.
+    async fn strays(&self, only: Option<&str>) -> Result<Vec<Finding>> {
+        let snapshot = self.system.snapshot();
+        let mut places = BTreeSet::new();
+        for workspace in workspaces(&snapshot, only)? {
+            let used = snapshot
+                .datasets()
+                .filter(|dataset| dataset.workspace == workspace.id)
+                .map(|dataset| dataset.upstream_namespace());
+            places.extend(
+                used.chain([self.config.env.as_str()])
+                    .map(|namespace| (workspace.warehouse.clone(), namespace.to_owned())),
+            );
+        }
+        let (mut findings, mut listed) = (Vec::new(), Vec::new());
+        for (warehouse, namespace) in &places {
+            match retried(|| self.upstream.contents(warehouse, namespace)).await {
+                Ok(contents) => {
+                    listed
+                        .extend(contents.into_iter().map(|(kind, name)| (warehouse, namespace, kind, name)));
+                }
+                Err(failure) => findings.push(
+                    Finding::new(Verdict::CouldNotTell, "could not ask", why(failure)).at(namespace, "*"),
+                ),
+            }
+        }
+        // A dataset is recorded before its table is made, and removed after it is gone.
+        self.index.refresh().await?;
+        let recorded: BTreeSet<_> =
+            [&snapshot, &self.system.snapshot()].into_iter().flat_map(|one| upstream_names(one)).collect();
+        for (warehouse, namespace, kind, name) in listed {
+            if !recorded.contains(&(warehouse.clone(), namespace.clone(), name.clone())) {
+                let detail = match id_in(&name).and_then(|id| snapshot.dataset(id)) {
+                    Some(_) => {
+                        "the dataset with this id has another upstream name; see its own finding".to_owned()
+                    }
+                    None => format!("no dataset has this {kind}; `adopt` can register it"),
+                };
+                findings.push(Finding::new(Verdict::Wrong, "no dataset", detail).at(namespace, &name));
+            }
+        }
+        Ok(findings)
+    }
+
+    /// Finds datasets whose upstream namespace is not one env token. A dataset with no table passes.
+    pub fn check_upstream_names(&self, only: Option<&str>, more_envs: &[String]) -> Result<Vec<Finding>> {
+        let is_env = |namespace: &str| {
+            is_env_token(namespace)
+                && (USUAL_ENVS.contains(&namespace)
+                    || namespace == self.config.env
+                    || more_envs.iter().any(|env| env == namespace))
+        };
+        let judge = |permit: &Permit| {
+            let namespace = permit.dataset().upstream_namespace();
+            let folded = fold(namespace);
+            let names_tenant =
+                folded.split(['_', '-', SEPARATOR]).any(|word| word == fold(permit.workspace_name()))
+                    || folded.contains(&permit.dataset().workspace.to_string());
+            let (topic, detail) = match () {
+                () if namespace.contains(SEPARATOR) => {
+                    ("several levels", "its namespace has more than one level")
+                }
+                () if names_tenant && folded != self.config.env => {
+                    ("holds the tenant", "its namespace names its workspace")
+                }
+                () if !is_env(namespace) => ("not an env", "its namespace is not an env token"),
+                () => return Finding::new(Verdict::Ok, "in an env", "").about(permit),
+            };
+            Finding::new(Verdict::Wrong, topic, format!("{detail}; see `consolidate`")).about(permit)
+        };
+        Ok(self.tables(only)?.iter().map(judge).collect())
+    }
+}
+
+/// Warehouse, namespace and name of every dataset that may have a table.
+pub(super) fn upstream_names(snapshot: &crate::model::IndexSnapshot) -> Vec<(String, String, String)> {
+    let recorded = snapshot.datasets().filter(|dataset| !dataset.lifecycle.is_declared());
+    let upstream = |dataset: &std::sync::Arc<crate::model::Dataset>| {
+        let warehouse = snapshot.container(dataset.workspace)?.warehouse.clone();
+        Some((warehouse, dataset.upstream_namespace().to_owned(), dataset.upstream_name().into_owned()))
+    };
+    recorded.filter_map(upstream).collect()
+}

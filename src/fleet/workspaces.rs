@@ -1,0 +1,109 @@
+//! Set-up. No token is good for more than a workspace, so these are for whoever can open the Index.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::{Finding, Fleet, Verdict, workspace_named};
+use crate::auth::secrets;
+use crate::governance::with_new_secret;
+use crate::model::{
+    Change, Container, ErrorKind, Grant, Level, ObjectId, ObjectKind, Principal, PrincipalId, Properties,
+};
+use crate::policy::roles;
+use crate::wire::admin::Credentials;
+
+impl Fleet {
+    pub fn workspaces(&self) -> Vec<Arc<Container>> {
+        self.system.snapshot().workspaces().cloned().collect()
+    }
+
+    /// The warehouse of the workspace with this name, if there is one.
+    pub fn warehouse_of(&self, workspace: &str) -> Option<String> {
+        self.system.snapshot().workspace(workspace).map(|workspace| workspace.warehouse.clone())
+    }
+
+    /// Whether these credentials would get a token.
+    pub fn accepts(&self, credentials: &Credentials) -> bool {
+        let snapshot = self.system.snapshot();
+        let principal = credentials.client_id.parse().ok().and_then(|id| snapshot.principal(id));
+        principal.is_some_and(|principal| secrets::matching(principal, &credentials.client_secret).is_some())
+    }
+    /// Makes a workspace with `main.default` in it. `warehouse` names one that the upstream has already.
+    pub async fn create_workspace(&self, name: &str, warehouse: Option<&str>) -> Result<()> {
+        let workspace = Container::workspace(ObjectId::generate(), name, warehouse)?;
+        let taken = || ErrorKind::AlreadyExists.with(format!("Workspace already exists: {name}"));
+        if self.system.snapshot().workspace(name).is_some() {
+            bail!(taken());
+        }
+        self.upstream.ensure_warehouse(&workspace.warehouse).await?;
+        let catalog = workspace.child("main", PrincipalId::NONE, Properties::new())?;
+        let schema = catalog.child("default", PrincipalId::NONE, Properties::new())?;
+        let changes = vec![workspace.into(), catalog.into(), schema.into()];
+        Ok(self
+            .system
+            .change(|snapshot| snapshot.workspace(name).map_or(Ok((changes, ())), |_| Err(taken())))
+            .await?)
+    }
+
+    pub async fn rename_workspace(&self, old: &str, new: &str) -> Result<()> {
+        let name = Level::Workspace.name(new)?;
+        let renamed = self.system.change(|snapshot| {
+            let workspace = workspace_named(snapshot, old)?;
+            if snapshot.workspace(new).is_some_and(|holder| holder.id != workspace.id) {
+                return Err(ErrorKind::AlreadyExists.with(format!("Workspace already exists: {new}")));
+            }
+            Ok((vec![Container { name, ..Container::clone(workspace) }.into()], ()))
+        });
+        Ok(renamed.await?)
+    }
+
+    /// Removes a workspace that has no datasets left, with its other objects, shares and principals. Its warehouse,
+    /// ledger and access events stay.
+    pub async fn drop_workspace(&self, name: &str, apply: bool) -> Result<Finding> {
+        let dropped = self.system.change(|snapshot| {
+            let workspace = workspace_named(snapshot, name)?;
+            if let count @ 1.. =
+                snapshot.datasets().filter(|dataset| dataset.workspace == workspace.id).count()
+            {
+                return Err(ErrorKind::NotEmpty.with(format!(
+                    "Workspace {name} still has {count} datasets, counting staged and dropped ones"
+                )));
+            }
+            let mut changes: Vec<_> =
+                snapshot.principals(workspace.id).map(|one| Change::RemovePrincipal(one.id)).collect();
+            let received = snapshot.shares(workspace.id).filter(|share| share.recipient == workspace.id);
+            changes.extend(received.map(|share| Change::RemoveShare(share.id)));
+            let objects: Vec<_> = snapshot.walk(workspace.into()).collect();
+            changes.extend(objects.iter().rev().flat_map(|object| snapshot.removal(*object)));
+            let count = |kind| objects.iter().filter(|object| object.kind() == kind).count();
+            let detail = format!(
+                "workspace {name}, with {} catalogs, {} volumes, {} shares and {} principals",
+                count(ObjectKind::Catalog),
+                count(ObjectKind::Volume),
+                snapshot.shares(workspace.id).count(),
+                snapshot.principals(workspace.id).count()
+            );
+            changes.retain(|_| apply);
+            Ok((changes, Finding::new(if apply { Verdict::Done } else { Verdict::Planned }, "drop", detail)))
+        });
+        Ok(dropped.await?)
+    }
+
+    /// Makes a service principal an admin of a workspace, creating or enabling it, and gives it one more secret.
+    pub async fn appoint_admin(&self, workspace: &str, name: &str) -> Result<Credentials> {
+        let appointed = self.system.change(|snapshot| {
+            let workspace = workspace_named(snapshot, workspace)?;
+            let principal = match snapshot.principal_named(workspace.id, name) {
+                Some(known) => Principal { disabled: false, ..Principal::clone(known) },
+                None => Principal::new(workspace.id, name)?,
+            };
+            let grant =
+                Grant { object: workspace.id, principal: principal.id, privilege: roles::ADMIN.into() };
+            let (mut changes, credentials) = with_new_secret(principal, None)?;
+            changes.push(grant.into());
+            Ok((changes, credentials))
+        });
+        Ok(appointed.await?)
+    }
+}

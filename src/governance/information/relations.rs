@@ -1,0 +1,151 @@
+//! Each relation's rows. What `BROWSE` does not cover is NULL without `TABLE_READ_DATA`.
+
+use std::sync::Arc;
+
+use crate::index::StoredDetails;
+use crate::model::{Container, Dataset, Details, Kind, Level, Object, Privilege};
+use crate::policy::Access;
+use crate::wire::admin::{ColumnsRow, Relation, Rows, SchemataRow, TablePrivilegesRow, TablesRow, ViewsRow};
+use crate::wire::columns::{Column, sql_type};
+
+/// A dataset that the caller may see, in one of the schemas that it shows in.
+struct Listed<'s, 'a> {
+    access: &'s Access<'a>,
+    schema: &'a Arc<Container>,
+    dataset: &'a Arc<Dataset>,
+    details: &'s Details,
+}
+
+pub fn rows<'a>(
+    relation: Relation,
+    access: &Access<'a>,
+    root: &'a Arc<Container>,
+    details: &StoredDetails,
+) -> Rows {
+    let (schemas, none) = (schemas(access, root), &Details::default());
+    let listed = schemas.iter().flat_map(|&schema| {
+        access.children(schema, None).filter_map(move |child| {
+            let Object::Dataset(dataset) = child else { return None };
+            Some(Listed { access, schema, dataset, details: details.get(&dataset.id).unwrap_or(none) })
+        })
+    });
+    match relation {
+        Relation::Schemata => {
+            Rows::Schemata(schemas.iter().map(|schema| schema_row(access, schema)).collect())
+        }
+        Relation::Tables => Rows::Tables(listed.map(|one| one.table_row()).collect()),
+        Relation::Views => Rows::Views(listed.filter_map(|one| one.view_row()).collect()),
+        Relation::Columns => Rows::Columns(listed.flat_map(|one| one.column_rows()).collect()),
+        Relation::TablePrivileges => {
+            Rows::TablePrivileges(listed.flat_map(|one| one.privilege_rows()).collect())
+        }
+    }
+}
+
+fn schemas<'a>(access: &Access<'a>, root: &'a Arc<Container>) -> Vec<&'a Arc<Container>> {
+    if root.level == Level::Schema {
+        return vec![root];
+    }
+    let below =
+        |child| if let Object::Container(child) = child { schemas(access, child) } else { Vec::new() };
+    access.children(root, None).flat_map(below).collect()
+}
+
+fn catalog_name<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> String {
+    access.parent(schema).map(|catalog| catalog.name.to_string()).unwrap_or_default()
+}
+
+fn yes_no(truth: bool) -> String {
+    if truth { "YES" } else { "NO" }.to_owned()
+}
+
+fn schema_row<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> SchemataRow {
+    let browses = access.held(schema).has(Privilege::Browse);
+    SchemataRow {
+        catalog_name: catalog_name(access, schema),
+        schema_name: schema.name.to_string(),
+        schema_owner: access.owner(schema.into()).filter(|_| browses).map(str::to_owned),
+        comment: schema.properties.get(Container::COMMENT).filter(|_| browses).cloned(),
+    }
+}
+
+impl Listed<'_, '_> {
+    fn names(&self) -> [String; 3] {
+        [catalog_name(self.access, self.schema), self.schema.name.to_string(), self.dataset.name.to_string()]
+    }
+
+    fn allows(&self, privilege: Privilege) -> bool {
+        self.access.held(self.dataset).has(privilege)
+    }
+
+    fn table_row(&self) -> TablesRow {
+        let [table_catalog, table_schema, table_name] = self.names();
+        let (browses, reads) = (self.allows(Privilege::Browse), self.allows(Privilege::ReadData));
+        TablesRow {
+            table_catalog,
+            table_schema,
+            table_name,
+            table_type: if self.dataset.kind == Kind::View { "VIEW" } else { "BASE TABLE" }.to_owned(),
+            table_owner: self.access.owner(self.dataset.into()).filter(|_| browses).map(str::to_owned),
+            comment: self.details.comment.clone().filter(|_| browses),
+            created: self.dataset.created_at.to_string(),
+            row_count: self.details.totals.rows.filter(|_| reads),
+            size_bytes: self.details.totals.bytes.filter(|_| reads),
+        }
+    }
+
+    fn view_row(&self) -> Option<ViewsRow> {
+        let [table_catalog, table_schema, table_name] =
+            (self.dataset.kind == Kind::View).then(|| self.names())?;
+        let view_definition =
+            self.details.view_definition.clone().filter(|_| self.allows(Privilege::ReadData));
+        Some(ViewsRow { table_catalog, table_schema, table_name, view_definition })
+    }
+
+    fn column_rows(&self) -> Vec<ColumnsRow> {
+        let row = |(ordinal_position, column): (i64, Column)| {
+            let ([table_catalog, table_schema, table_name], sql) =
+                (self.names(), sql_type(&column.iceberg_type));
+            ColumnsRow {
+                table_catalog,
+                table_schema,
+                table_name,
+                column_name: column.name,
+                ordinal_position,
+                is_nullable: yes_no(!column.required),
+                data_type: sql.name,
+                character_maximum_length: None,
+                numeric_precision: sql.precision,
+                numeric_precision_radix: sql.radix,
+                numeric_scale: sql.scale,
+                datetime_precision: sql.datetime_precision,
+                comment: column.doc,
+            }
+        };
+        if self.allows(Privilege::Browse) {
+            (1..).zip(Column::all_in(self.details)).map(row).collect()
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// Each privilege that a grant gives on it, once, from the nearest grant.
+    fn privilege_rows(&self) -> Vec<TablePrivilegesRow> {
+        let nearest = self.access.privileges_on(self.schema, self.dataset);
+        let row = |(&(grantee, privilege), level): (&(&str, Privilege), &Option<Level>)| {
+            let [table_catalog, table_schema, table_name] = self.names();
+            TablePrivilegesRow {
+                table_catalog,
+                table_schema,
+                table_name,
+                grantee: grantee.to_owned(),
+                privilege_type: privilege.to_string(),
+                is_grantable: yes_no(
+                    privilege != Privilege::Register && nearest.contains_key(&(grantee, Privilege::Manage)),
+                ),
+                inherited_from: level.map_or("NONE", Level::as_str).to_uppercase(),
+            }
+        };
+        nearest.iter().map(row).collect()
+    }
+}

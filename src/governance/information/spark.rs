@@ -1,0 +1,87 @@
+//! A relation as an Iceberg view of inline `VALUES`, which Spark can read and join with no plug-in.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use crate::model::{Error, Ident, Millis, Result};
+use crate::wire::admin::{CellType, Rows};
+
+/// Spark parses the whole text for each query.
+const MAX_ROWS: usize = 20_000;
+
+/// The JSON of a `LoadViewResult`.
+pub fn view(ident: &Ident, rows: &Rows) -> Result<String> {
+    if rows.cells().len() > MAX_ROWS {
+        return Err(Error::bad_request(format!(
+            "{ident} has {} rows for you, and as a view it can have {MAX_ROWS}. \
+             Read it from the admin API, at /information_schema/{}",
+            rows.cells().len(),
+            ident.name.to_lowercase()
+        )));
+    }
+    let field = |(id, (name, cell)): (i32, &(&str, CellType))| {
+        let kind = match cell {
+            CellType::Number => "long",
+            CellType::Text => "string",
+        };
+        json!({"id": id, "name": name, "required": false, "type": kind})
+    };
+    let (location, now) = ("icefront://information_schema", Millis::now().0);
+    let version = json!({
+        "version-id": 1, "schema-id": 0, "timestamp-ms": now, "summary": {"engine-name": "icefront"},
+        "default-namespace": ident.namespace,
+        "representations": [{"type": "sql", "dialect": "spark", "sql": sql(rows)}],
+    });
+    let metadata = json!({
+        "view-uuid": uuid::Uuid::new_v4(), "format-version": 1, "location": location, "current-version-id": 1,
+        "versions": [version], "version-log": [{"version-id": 1, "timestamp-ms": now}], "properties": {},
+        "schemas": [{"type": "struct", "schema-id": 0, "fields": (1..).zip(rows.columns()).map(field).collect::<Vec<_>>()}],
+    });
+    Ok(json!({"metadata-location": format!("{location}/generated.metadata.json"), "metadata": metadata})
+        .to_string())
+}
+
+fn sql(rows: &Rows) -> String {
+    let cast = |(n, (name, cell)): (i32, &(&str, CellType))| {
+        let kind = match cell {
+            CellType::Number => "BIGINT",
+            CellType::Text => "STRING",
+        };
+        format!("CAST(col{n} AS {kind}) AS `{name}`")
+    };
+    let tuple = |row: Vec<Value>| format!("({})", row.iter().map(literal).collect::<Vec<_>>().join(","));
+    let values = match rows.cells().len() {
+        0 => tuple(vec![Value::Null; rows.columns().len()]) + " WHERE false",
+        _ => rows.cells().map(tuple).collect::<Vec<_>>().join(",\n"),
+    };
+    format!(
+        "SELECT {} FROM VALUES\n{values}",
+        (1..).zip(rows.columns()).map(cast).collect::<Vec<_>>().join(", ")
+    )
+}
+
+/// All but the plainest characters are escaped. Besides quotes, Spark would expand `${env:HOME}` in a literal.
+fn literal(cell: &Value) -> String {
+    let Value::String(text) = cell else { return cell.to_string() };
+    let mut literal = String::from("'");
+    for unit in text.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii_alphanumeric() || b" _.,:()<>-".contains(&byte) => {
+                literal.push(byte.into());
+            }
+            _ => drop(write!(literal, "\\u{unit:04X}")),
+        }
+    }
+    literal + "'"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_leave_its_literal() {
+        assert_eq!(literal(&json!("a'\\${x}😀")), r"'a\u0027\u005C\u0024\u007Bx\u007D\uD83D\uDE00'");
+    }
+}

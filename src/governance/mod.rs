@@ -1,0 +1,50 @@
+//! What the admin API does: objects, principals, grants, shares, resources, search, `information_schema`, lineage, and
+//! the records of who did what. It keeps nothing in memory, and each of its changes is one transaction.
+
+mod grants;
+mod history;
+mod information;
+mod lineage;
+mod objects;
+mod policy;
+mod principals;
+mod records;
+mod resources;
+mod shares;
+mod tree;
+
+use std::sync::Arc;
+
+pub use history::who_wrote;
+pub use principals::with_new_secret;
+
+use crate::authorize::Authorizer;
+use crate::config::Config;
+use crate::datasets::{Datasets, Namespaces};
+use crate::index::Index;
+use crate::storage::Storage;
+use crate::upstream::Upstream;
+
+pub struct Governance {
+    config: Arc<Config>,
+    index: Arc<Index>,
+    authorizer: Arc<Authorizer>,
+    upstream: Arc<Upstream>,
+    storage: Arc<Storage>,
+    namespaces: Arc<Namespaces>,
+    datasets: Arc<Datasets>,
+}
+
+impl Governance {
+    pub fn new(
+        config: Arc<Config>,
+        index: Arc<Index>,
+        authorizer: Arc<Authorizer>,
+        upstream: Arc<Upstream>,
+        storage: Arc<Storage>,
+        namespaces: Arc<Namespaces>,
+        datasets: Arc<Datasets>,
+    ) -> Self {
+        Self { config, index, authorizer, upstream, storage, namespaces, datasets }
+    }
+}

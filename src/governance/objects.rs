@@ -1,0 +1,180 @@
+//! Making, altering and dropping objects by their full names.
+
+use std::sync::Arc;
+
+use super::Governance;
+use crate::authorize::Call;
+use crate::datasets::check_properties;
+use crate::model::{
+    Container, Dataset, Error, ErrorKind, Ident, Kind, Level, Object, Privilege, Properties, Resource,
+    ResourceKind, Result,
+};
+use crate::policy::Access;
+use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
+use crate::wire::rest::Rename;
+
+const MAX_COMMENT: usize = 16 << 10;
+
+pub(super) fn check_comment(comment: Option<&String>) -> Result<()> {
+    match comment {
+        Some(text) if text.len() > MAX_COMMENT => {
+            Err(Error::bad_request(format!("A comment has at most {MAX_COMMENT} bytes")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Which rules an object's rename and drop follow.
+enum Found {
+    Container,
+    Dataset(Kind, Ident),
+    Resource,
+}
+
+impl Governance {
+    pub async fn create_object(&self, call: &Call, request: NewObject) -> Result<CreatedObject> {
+        check_comment(request.comment.as_ref())?;
+        if request.on.len() < 3 && request.kind.is_none() {
+            let properties: Properties =
+                request.comment.iter().map(|text| (Container::COMMENT.to_owned(), text.clone())).collect();
+            self.namespaces
+                .create(
+                    call,
+                    &crate::wire::rest::CreateNamespace { namespace: request.on.to_vec(), properties },
+                )
+                .await?;
+            return self
+                .authorizer
+                .read(call, |access| Ok(CreatedObject { id: access.object(&request.on)?.id() }))
+                .await;
+        }
+        let (ident, kind) = (Ident::from_path(&request.on)?, request.kind.unwrap_or(Kind::Table));
+        let dataset = self.datasets.declare(call, &ident, kind).await?;
+        if request.comment.is_some() {
+            let half_done = |_| {
+                ErrorKind::StateUnknown
+                    .with(format!("{ident} was declared, but its comment may not have been stored"))
+            };
+            self.index.store_comment(&dataset, request.comment.as_deref()).await.map_err(half_done)?;
+        }
+        Ok(CreatedObject { id: dataset.id })
+    }
+
+    pub async fn update_object(&self, call: &Call, update: ObjectUpdate) -> Result<()> {
+        if [&update.name, &update.comment, &update.owner].into_iter().flatten().count() != 1 {
+            return Err(Error::bad_request("Give exactly one of `name`, `comment` and `owner`"));
+        }
+        check_comment(update.comment.as_ref())?;
+        if let (Some(name), Found::Dataset(kind, source)) =
+            (&update.name, self.look_up(call, &update.on).await?)
+        {
+            let destination = Ident { name: name.clone(), ..source.clone() };
+            return self.datasets.rename(call, kind, &Rename { source, destination }).await;
+        }
+        let plan = |access: &Access<'_>| {
+            let object = access.object(&update.on)?;
+            access.require(object, Privilege::Manage)?;
+            let (owner, mut changes) = match &update.owner {
+                Some(name) => {
+                    self.principal(access, name).map(|(principal, changes)| (principal.id, changes))?
+                }
+                None => (object.owner(), Vec::new()),
+            };
+            changes.push(match object {
+                Object::Dataset(dataset) if update.comment.is_some() => {
+                    return Ok((Vec::new(), Some(dataset.clone())));
+                }
+                Object::Dataset(dataset) => Dataset { owner, ..Dataset::clone(dataset) }.into(),
+                Object::Resource(resource) => {
+                    Resource { owner, ..altered_resource(access, resource, &update)? }.into()
+                }
+                Object::Container(container) => {
+                    Container { owner, ..altered(access, container, &update)? }.into()
+                }
+            });
+            Ok((changes, None))
+        };
+        match self.authorizer.change(call, plan).await? {
+            Some(dataset) => {
+                self.index
+                    .store_comment(&dataset, update.comment.as_deref().filter(|text| !text.is_empty()))
+                    .await
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A dataset is dropped as an engine would, without a purge. A volume's files stay where they are.
+    pub async fn drop_object(&self, call: &Call, request: ObjectDrop) -> Result<()> {
+        let on = &request.on;
+        let drop_resource = |access: &Access<'_>| {
+            let object @ Object::Resource(resource) = access.object(on)? else {
+                return Err(ErrorKind::Conflict.with("Another object has taken this name meanwhile"));
+            };
+            if resource.kind() == ResourceKind::Volume {
+                access.writing_to(object)?.require(object, Privilege::Drop)?;
+            } else {
+                access.require(object, Privilege::Manage)?;
+            }
+            access.refuse_in_use(resource).map(|()| (access.removal(object), ()))
+        };
+        match self.look_up(call, on).await? {
+            Found::Dataset(kind, ident) => self.datasets.drop_dataset(call, kind, &ident, false).await,
+            Found::Resource => self.authorizer.change(call, drop_resource).await,
+            Found::Container if on.is_empty() => {
+                Err(Error::bad_request("A workspace is dropped with `icefront workspace drop`"))
+            }
+            Found::Container => self.namespaces.drop_namespace(call, on).await,
+        }
+    }
+
+    async fn look_up(&self, call: &Call, on: &[String]) -> Result<Found> {
+        self.authorizer
+            .read(call, |access| {
+                Ok(match access.object(on)? {
+                    Object::Container(_) => Found::Container,
+                    Object::Dataset(dataset) => Found::Dataset(dataset.kind, Ident::from_path(on)?),
+                    Object::Resource(_) => Found::Resource,
+                })
+            })
+            .await
+    }
+}
+
+fn altered_resource(
+    access: &Access<'_>,
+    resource: &Arc<Resource>,
+    update: &ObjectUpdate,
+) -> Result<Resource> {
+    let mut next = Resource::clone(resource);
+    if let Some(name) = &update.name {
+        if let Some(schema) = access.parent(resource).filter(|parent| parent.level == Level::Schema) {
+            access.writing_to(resource)?.require(resource, Privilege::Manage)?;
+            access.writing_in(schema, name)?;
+        }
+        next.name = resource.kind().name(name)?;
+        access.refuse_sibling(Object::from(resource).parent(), &next.name, resource.id)?;
+    }
+    if let Some(text) = &update.comment {
+        next.comment = Some(text.clone()).filter(|text| !text.is_empty());
+    }
+    Ok(next)
+}
+
+fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdate) -> Result<Container> {
+    let mut next = Container::clone(container);
+    if let Some(name) = &update.name {
+        if container.level == Level::Workspace {
+            return Err(Error::bad_request("A workspace is renamed with `icefront workspace rename`"));
+        }
+        next.name = container.level.name(name)?;
+        access.refuse_sibling(container.parent, &next.name, container.id)?;
+    }
+    match update.comment.as_deref() {
+        Some("") => drop(next.properties.remove(Container::COMMENT)),
+        Some(text) => drop(next.properties.insert(Container::COMMENT.to_owned(), text.to_owned())),
+        None => {}
+    }
+    check_properties(access, container, container.properties.get(Container::LOCATION), &next.properties)?;
+    Ok(next)
+}

@@ -1,0 +1,126 @@
+//! Service principals and their secrets, and the records of users and groups.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Governance;
+use crate::auth::secrets;
+use crate::authorize::{Call, Plan};
+use crate::model::{Change, Error, ErrorKind, Millis, Principal, PrincipalKind, Privilege, Result};
+use crate::policy::Access;
+use crate::wire::admin::{
+    CallerDetails, Credentials, GroupList, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate,
+    Rotation,
+};
+
+const DEFAULT_OVERLAP_SECONDS: u32 = 3600;
+
+/// Adds a secret. With an `overlap`, the older ones end after it.
+pub fn with_new_secret(mut principal: Principal, overlap: Option<Duration>) -> Result<Plan<Credentials>> {
+    if principal.kind != PrincipalKind::Service {
+        return Err(Error::bad_request(format!(
+            "{} signs in through its issuer, and has no secret here",
+            principal.name
+        )));
+    }
+    let end = overlap.map(|overlap| Millis::now() + overlap);
+    for old in &mut principal.secrets {
+        old.expires_at = old.expires_at.into_iter().chain(end).min();
+    }
+    principal.secrets.retain(|old| !old.expires_at.is_some_and(Millis::has_passed));
+    let (secret, record) = secrets::generate();
+    principal.secrets.push(record);
+    let credentials =
+        Credentials { client_id: principal.id.to_string(), client_secret: secret.expose().to_owned() };
+    Ok((vec![principal.into()], credentials))
+}
+
+impl Governance {
+    /// A principal by name. A user or group of a known issuer exists without a record; this then makes one.
+    pub(super) fn principal(&self, access: &Access<'_>, name: &str) -> Result<(Arc<Principal>, Vec<Change>)> {
+        if let Some(known) = access.principal_named(name) {
+            return Ok((known.clone(), Vec::new()));
+        }
+        let fresh = Arc::new(Principal::new(access.workspace.id, name)?);
+        match fresh.issuer() {
+            Some(issuer) if self.config.auth.has_issuer(issuer) => {
+                Ok((fresh.clone(), vec![Change::Principal(fresh)]))
+            }
+            Some(issuer) => Err(ErrorKind::NotFound.with(format!("No issuer is named {issuer:?}"))),
+            None => Err(ErrorKind::NotFound.with(format!("Principal does not exist: {name}"))),
+        }
+    }
+
+    pub async fn create_principal(&self, call: &Call, request: NewPrincipal) -> Result<Credentials> {
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            if access.principal_named(&request.name).is_some() {
+                return Err(
+                    ErrorKind::AlreadyExists.with(format!("Principal already exists: {}", request.name))
+                );
+            }
+            let principal = Principal::new(access.workspace.id, &request.name)?;
+            with_new_secret(Principal { require_operation: request.require_operation, ..principal }, None)
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    /// Who the caller is in this workspace, and what it holds on the whole of it.
+    pub async fn caller(&self, call: &Call) -> Result<CallerDetails> {
+        let describe = |access: &Access<'_>| {
+            access.shown(access.workspace);
+            Ok(CallerDetails {
+                name: access.caller.name.to_string(),
+                workspace: access.workspace.name.to_string(),
+                privileges: access.held(access.workspace).iter().collect(),
+            })
+        };
+        self.authorizer.read(call, describe).await
+    }
+
+    pub async fn principals(&self, call: &Call) -> Result<PrincipalList> {
+        let list = |access: &Access<'_>| {
+            Ok(PrincipalList { principals: access.principals()?.map(|one| (&**one).into()).collect() })
+        };
+        self.authorizer.read(call, list).await
+    }
+
+    pub async fn groups(&self, call: &Call) -> Result<GroupList> {
+        let mut groups = self.principals(call).await?.principals;
+        groups.retain(|one| one.kind == PrincipalKind::Group);
+        Ok(GroupList { groups })
+    }
+
+    pub async fn update_principal(
+        &self,
+        call: &Call,
+        name: &str,
+        update: PrincipalUpdate,
+    ) -> Result<PrincipalDetails> {
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let (old, _) = self.principal(access, name)?;
+            if update.disabled == Some(true) && old.id == access.caller.id {
+                return Err(Error::bad_request("A principal cannot disable itself. Ask another manager"));
+            }
+            let new = Principal {
+                disabled: update.disabled.unwrap_or(old.disabled),
+                require_operation: update.require_operation.unwrap_or(old.require_operation),
+                ..Principal::clone(&old)
+            };
+            let details = PrincipalDetails::from(&new);
+            Ok((vec![new.into()], details))
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    /// Gives a principal a new secret. Its older ones, and their tokens, end after the overlap.
+    pub async fn rotate_secret(&self, call: &Call, name: &str, rotation: Rotation) -> Result<Credentials> {
+        let overlap = Duration::from_secs(rotation.overlap_seconds.unwrap_or(DEFAULT_OVERLAP_SECONDS).into());
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            with_new_secret(Principal::clone(&self.principal(access, name)?.0), Some(overlap))
+        };
+        self.authorizer.change(call, plan).await
+    }
+}

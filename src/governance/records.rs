@@ -1,0 +1,81 @@
+//! The ledger and the access events, for those who manage what they are about.
+
+use super::Governance;
+use crate::authorize::Call;
+use crate::index::{EventFilter, LedgerFilter};
+use crate::model::{AccessEvent, Error, Object, ObjectId, Privilege, Result};
+use crate::policy::Access;
+use crate::wire::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery, ObjectPath};
+
+/// The workspace, and the object that is asked about unless that is the workspace itself.
+fn managed<'a>(access: &Access<'a>, on: &[String]) -> Result<(ObjectId, Option<Object<'a>>)> {
+    let object = access.object(on)?;
+    access.require(object, Privilege::Manage)?;
+    Ok((access.workspace.id, Some(object).filter(|_| !on.is_empty())))
+}
+
+impl Governance {
+    pub async fn ledger(&self, call: &Call, query: LedgerQuery) -> Result<CommitList> {
+        let before = query.before.as_deref().map(str::parse).transpose();
+        let before = before.map_err(|_| Error::bad_request("`before` is not a commit's id"))?;
+        let rule = |access: &Access<'_>| match managed(access, &query.on)? {
+            (workspace, object @ (None | Some(Object::Dataset(_)))) => {
+                Ok((workspace, object.map(Object::id)))
+            }
+            _ => Err(Error::bad_request(
+                "The ledger is kept by dataset. Name one, or none for the whole workspace",
+            )),
+        };
+        let (workspace, dataset) = self.authorizer.read(call, rule).await?;
+        let filter = LedgerFilter {
+            dataset,
+            open_only: query.unsettled,
+            before,
+            ..LedgerFilter::of(workspace, query.limit.0)
+        };
+        let entries = self.index.entries(filter).await?;
+        let named = |access: &Access<'_>| {
+            Ok(CommitList {
+                commits: entries
+                    .iter()
+                    .map(|entry| Commit::new(entry, access.path_of(entry.dataset)))
+                    .collect(),
+            })
+        };
+        self.authorizer.read(call, named).await
+    }
+
+    pub async fn access_events(&self, call: &Call, query: EventsQuery) -> Result<EventList> {
+        let EventsQuery { on, principal, before, limit } = query;
+        if [&before, &principal].into_iter().flatten().any(|text| text.contains('\0')) {
+            return Err(Error::bad_request("No id or name holds a NUL"));
+        }
+        let rule = |access: &Access<'_>| {
+            managed(access, &on).map(|(workspace, object)| (workspace, object.map(Object::id)))
+        };
+        let (workspace, object) = self.authorizer.read(call, rule).await?;
+        let events =
+            self.index.events(EventFilter { workspace, object, principal, before, limit: limit.0 }).await?;
+        let named = |access: &Access<'_>| {
+            Ok(EventList { events: events.iter().map(|one| event(access, one.clone())).collect() })
+        };
+        self.authorizer.read(call, named).await
+    }
+}
+
+fn event(access: &Access<'_>, stored: AccessEvent) -> Event {
+    Event {
+        id: stored.id,
+        at: stored.at.into(),
+        principal: stored.principal,
+        on_behalf_of: stored.on_behalf_of,
+        action: stored.action,
+        object: stored.object.map_or(Some(stored.names), |id| access.path_of(id)).map(ObjectPath),
+        object_id: stored.object,
+        privilege: stored.privilege,
+        outcome: stored.outcome,
+        operation_id: stored.operation,
+        request_id: stored.request_id,
+        count: stored.count,
+    }
+}

@@ -1,0 +1,103 @@
+//! Shares: one workspace's manager offers, and another's accepts the offer as a read-only schema.
+
+use super::Governance;
+use crate::authorize::Call;
+use crate::model::{
+    Error, ErrorKind, Kind, Level, Name, Object, ObjectId, Privilege, Properties, Result, Share,
+};
+use crate::policy::Access;
+use crate::wire::admin::{Acceptance, ObjectPath, Offer, ShareDetails, ShareList, ShareStatus};
+
+fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
+    let is_provider = share.provider == access.workspace.id;
+    let own_end = if is_provider { Some(share.object) } else { share.schema };
+    ShareDetails {
+        id: share.id,
+        name: share.name.to_string(),
+        status: if share.schema.is_some() { ShareStatus::Accepted } else { ShareStatus::Offered },
+        created_at: share.created_at.into(),
+        to: is_provider.then(|| share.recipient_name.to_string()),
+        from: (!is_provider).then(|| share.provider_name.to_string()),
+        on: own_end.and_then(|id| access.path_of(id)).map(ObjectPath),
+    }
+}
+
+fn check_shareable(access: &Access<'_>, object: Object<'_>) -> Result<()> {
+    let why = match object {
+        Object::Container(schema) if access.share_at(schema).is_some() => {
+            "what was received cannot be shared on"
+        }
+        Object::Dataset(_) if access.received_in(object).is_some() => "what was received cannot be shared on",
+        Object::Dataset(view) if view.kind == Kind::View => {
+            "its text names tables as this workspace does. Share those tables"
+        }
+        Object::Dataset(_) => return Ok(()),
+        Object::Container(schema) if schema.level == Level::Schema => return Ok(()),
+        _ => "only a table or a schema can be",
+    };
+    Err(Error::bad_request(format!("The {} cannot be shared: {why}", access.describe(object))))
+}
+
+impl Governance {
+    /// The answer is the same whether or not a workspace has the name, so that none can be found by trying.
+    pub async fn offer_share(&self, call: &Call, offer: Offer) -> Result<ShareDetails> {
+        let recipient = Level::Workspace.name(&offer.to)?;
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let object = access.object(&offer.on)?;
+            access.require(object, Privilege::Browse)?;
+            check_shareable(access, object)?;
+            if recipient.key() == access.workspace.name.key() {
+                return Err(Error::bad_request("A share is for another workspace. Within this one, grant"));
+            }
+            if access
+                .shares()
+                .any(|old| old.object == object.id() && old.recipient_name.key() == recipient.key())
+            {
+                let what = access.describe(object);
+                return Err(
+                    ErrorKind::AlreadyExists.with(format!("The {what} is already offered to {recipient}"))
+                );
+            }
+            let name = offer.name.as_deref().map_or_else(|| Ok(object.name().clone()), Name::new)?;
+            let share = access.offer(object, name, &recipient);
+            let answer = details(access, &share);
+            Ok((vec![share.into()], answer))
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    pub async fn accept_share(&self, call: &Call, id: ObjectId, acceptance: Acceptance) -> Result<()> {
+        let [catalog, name] = &acceptance.schema;
+        let plan = |access: &Access<'_>| {
+            let share = access.managed_share(id)?;
+            if share.provider == access.workspace.id || share.schema.is_some() {
+                return Err(ErrorKind::Conflict
+                    .with("A share is accepted once, by the workspace that it is offered to"));
+            }
+            let catalog = access.container(std::slice::from_ref(catalog))?;
+            let schema = catalog.child(name, access.caller.id, Properties::new())?;
+            access.refuse_sibling(catalog.id, &schema.name, schema.id)?;
+            let accepted = Share { schema: Some(schema.id), ..Share::clone(share) };
+            let mut changes = access.record_of(&access.caller)?;
+            changes.extend([schema.into(), accepted.into()]);
+            Ok((changes, ()))
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    /// The provider withdraws it, or the recipient declines it.
+    pub async fn end_share(&self, call: &Call, id: ObjectId) -> Result<()> {
+        self.authorizer.change(call, |access| Ok((access.ending(access.managed_share(id)?), ()))).await
+    }
+
+    pub async fn shares(&self, call: &Call) -> Result<ShareList> {
+        let list = |access: &Access<'_>| {
+            access.shown(access.workspace);
+            let (offered, received) =
+                access.shares().map(|share| details(access, share)).partition(|share| share.to.is_some());
+            Ok(ShareList { offered, received })
+        };
+        self.authorizer.read(call, list).await
+    }
+}

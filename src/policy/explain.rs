@@ -1,0 +1,50 @@
+//! Why the predicate answers as it does.
+
+use super::Access;
+use super::predicate::{
+    Source, {self},
+};
+use crate::model::{Caller, Object, Privilege};
+use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind};
+
+impl<'a> Access<'a> {
+    /// The object whose grants count for this one. For a shared table, that is the schema which it was received in.
+    pub fn granted_on(&self, object: Object<'a>) -> Object<'a> {
+        self.received_in(object).map_or(object, Object::from)
+    }
+
+    /// Whether `subject` holds a privilege on an object, and by what.
+    pub fn explain(&self, subject: &Caller, object: Object<'a>, privilege: Privilege) -> Explanation {
+        let snapshot = self.snapshot;
+        let reason = |by, principal, what, on| Reason {
+            by,
+            principal: self.principal_name(principal).unwrap_or_default().to_owned(),
+            what,
+            on: snapshot.object(on).map(|on| snapshot.path(on)).unwrap_or_default().into(),
+        };
+        let (mut because, most) = (Vec::new(), predicate::ceiling(snapshot, subject, object));
+        predicate::sources(snapshot, subject, object, |source| {
+            because.extend((source.gives() & most).has(privilege).then(|| match source {
+                Source::Grant { on, to, name } => reason(ReasonKind::Grant, to, Some(name.to_owned()), on),
+                Source::Ownership { of, by } => reason(ReasonKind::Ownership, by, None, of),
+                Source::Operation(operation) => {
+                    reason(ReasonKind::Operation, subject.id, Some(operation.id.to_string()), object.id())
+                }
+            }));
+        });
+        let record = snapshot.principal(subject.id);
+        let disabled = record.is_some_and(|one| one.disabled);
+        let missing = (because.is_empty() && most.has(privilege)).then(|| NamedGrant {
+            principal: subject.name.to_string(),
+            privilege: privilege.to_string(),
+            on: snapshot.path(self.granted_on(object)).into(),
+        });
+        Explanation {
+            allowed: !disabled && !because.is_empty(),
+            disabled,
+            needs_operation: record.is_some_and(|one| one.require_operation),
+            because,
+            missing,
+        }
+    }
+}

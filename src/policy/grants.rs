@@ -1,0 +1,99 @@
+//! A workspace's principals and grants. A method that lists them refuses a caller who does not manage them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Access, predicate, roles};
+use crate::model::{
+    Caller, Change, Container, Dataset, Error, Grant, IndexSnapshot, Level, Object, Principal, PrincipalId,
+    Privilege, Result,
+};
+use crate::wire::admin::NamedGrant;
+
+impl<'a> Access<'a> {
+    pub fn principal_named(&self, name: &str) -> Option<&'a Arc<Principal>> {
+        self.snapshot.principal_named(self.workspace.id, name)
+    }
+
+    /// Its name, unless it is someone in another workspace.
+    pub fn principal_name(&self, id: PrincipalId) -> Option<&'a str> {
+        let own = self.snapshot.principal(id).filter(|principal| principal.workspace == self.workspace.id);
+        own.map(|principal| &*principal.name)
+    }
+
+    pub fn principals(&self) -> Result<impl Iterator<Item = &'a Arc<Principal>>> {
+        self.require(self.workspace, Privilege::Manage)?;
+        Ok(self.snapshot.principals(self.workspace.id))
+    }
+
+    /// The record that a user needs before it owns anything, if it has none yet.
+    pub fn record_of(&self, caller: &Caller) -> Result<Vec<Change>> {
+        match self.snapshot.principal(caller.id) {
+            Some(_) => Ok(Vec::new()),
+            None => Ok(vec![Principal::new(caller.workspace, &caller.name)?.into()]),
+        }
+    }
+
+    /// The grants that reach an object: those above it, and its own.
+    pub fn grants_reaching(&self, object: Object<'_>) -> Result<Vec<NamedGrant>> {
+        self.require(object, Privilege::Manage)?;
+        let grants = object.ancestry().flat_map(|id| self.snapshot.grants_on(id));
+        Ok(grants.filter_map(|grant| self.named(&grant)).collect())
+    }
+
+    /// All of the workspace's, less those on dropped datasets. Those come back with an undrop, and are never pruned.
+    pub fn all_grants(&self) -> Result<BTreeMap<Grant, NamedGrant>> {
+        self.require(self.workspace, Privilege::Manage)?;
+        let grants =
+            self.snapshot.walk(self.workspace.into()).flat_map(|object| self.snapshot.grants_on(object.id()));
+        Ok(grants.filter_map(|grant| self.named(&grant).map(|named| (grant, named))).collect())
+    }
+
+    fn named(&self, grant: &Grant) -> Option<NamedGrant> {
+        Some(NamedGrant {
+            principal: self.principal_name(grant.principal)?.to_owned(),
+            privilege: grant.privilege.to_string(),
+            on: self.snapshot.path(self.snapshot.object(grant.object)?).into(),
+        })
+    }
+
+    /// Each grantee's privileges on a dataset that shows in `schema`, with the level of the nearest container whose
+    /// grant gives it, or none for a grant on the dataset. A caller who does not manage it sees its own and its groups'.
+    pub fn privileges_on(
+        &self,
+        schema: &Arc<Container>,
+        dataset: &Arc<Dataset>,
+    ) -> BTreeMap<(&'a str, Privilege), Option<Level>> {
+        let granted_on: Object<'_> =
+            if dataset.workspace == schema.workspace { dataset.into() } else { schema.into() };
+        let manages = self.held(granted_on).has(Privilege::Manage);
+        let most = predicate::ceiling(self.snapshot, &self.caller, dataset.into());
+        let mut nearest = BTreeMap::new();
+        for grant in granted_on.ancestry().flat_map(|id| self.snapshot.grants_on(id)) {
+            if manages || predicate::principals(&self.caller).any(|own| own == grant.principal) {
+                let grantee = self.principal_name(grant.principal).unwrap_or_default();
+                let level = self.snapshot.container(grant.object).map(|container| container.level);
+                let given = roles::expand(&grant.privilege) & most;
+                nearest.extend(given.iter().map(|privilege| ((grantee, privilege), level)));
+            }
+        }
+        nearest
+    }
+
+    /// A workspace whose last manager steps down can be recovered only by someone who can open the Index.
+    pub fn refuse_lockout(&self, changes: &[Change]) -> Result<()> {
+        let mut after = IndexSnapshot::clone(self.snapshot);
+        for change in changes {
+            after.apply(change.clone());
+        }
+        let manages =
+            |snapshot| predicate::held(snapshot, &self.caller, self.workspace.into()).has(Privilege::Manage);
+        if manages(self.snapshot) && !manages(&after) {
+            return Err(Error::bad_request(format!(
+                "This would take MANAGE on the workspace from {}, who is asking. Keep that grant, or ask another manager",
+                self.caller.name
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! Whether a name is free, said without showing what the caller may not see.
+
+use std::sync::Arc;
+
+use super::Access;
+use crate::model::{
+    Container, Dataset, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, ObjectKind, Result, fold,
+};
+
+/// What has a name.
+#[derive(Clone, Copy)]
+pub enum Holder<'a> {
+    Visible(Object<'a>),
+    Hidden,
+}
+
+/// A create found its name taken by something that the caller may see.
+pub struct NameTaken {
+    pub by: ObjectKind,
+    pub refusal: Error,
+}
+
+impl From<NameTaken> for Error {
+    fn from(taken: NameTaken) -> Self {
+        taken.refusal
+    }
+}
+
+impl<'a> Access<'a> {
+    /// What has this name in `parent`, other than the object `own`.
+    pub fn holder(&self, parent: &Container, name: &str, own: Option<ObjectId>) -> Option<Holder<'a>> {
+        let holder = self.snapshot.child(parent, name).filter(|holder| Some(holder.id()) != own)?;
+        Some(if self.sees(holder) { Holder::Visible(holder) } else { Holder::Hidden })
+    }
+
+    /// Whether a container holds nothing at all, seen or not.
+    pub fn is_empty(&self, container: &Container) -> bool {
+        self.snapshot.children(container, None).next().is_none()
+    }
+
+    /// The dataset of this kind and name, if the caller may see it.
+    pub fn existing(&self, schema: &Container, name: &str, kind: Kind) -> Option<&'a Arc<Dataset>> {
+        match self.holder(schema, name, None)? {
+            Holder::Visible(Object::Dataset(dataset)) if dataset.kind == kind => Some(dataset),
+            _ => None,
+        }
+    }
+
+    /// The declared dataset that a create of this name would fill.
+    pub fn declared(&self, schema: &Container, name: &str, kind: Kind) -> Option<&'a Arc<Dataset>> {
+        self.existing(schema, name, kind).filter(|dataset| dataset.lifecycle.is_declared())
+    }
+
+    /// Refuses with 409 if the name is taken by something that the caller may see. This comes before any 403,
+    /// so that create-if-missing works for a caller who may not create.
+    pub fn refuse_visible(&self, schema: &Arc<Container>, name: &str, kind: Kind) -> Result<(), NameTaken> {
+        let Some(holder) = self.child(schema, name).filter(|holder| self.sees(*holder)) else {
+            return Ok(());
+        };
+        self.shown(holder);
+        let what = match holder {
+            Object::Dataset(holder) if holder.kind == kind => kind.title().to_owned(),
+            Object::Dataset(holder) => format!("{} with same name", holder.kind.title()),
+            _ => "Volume with same name".to_owned(),
+        };
+        Err(NameTaken { by: holder.kind(), refusal: self.taken(schema, name, &what) })
+    }
+
+    /// Refuses a new dataset with 409 if anything has the name, without saying what.
+    pub fn refuse_taken(&self, schema: &Arc<Container>, name: &str, kind: Kind) -> Result<()> {
+        self.snapshot.child(schema, name).map_or(Ok(()), |_| Err(self.taken(schema, name, kind.title())))
+    }
+
+    /// Refuses any other new or renamed object with 409 if a sibling has its name, without saying what.
+    pub fn refuse_sibling(&self, parent: ObjectId, name: &Name, own: ObjectId) -> Result<()> {
+        match self.snapshot.container(parent).and_then(|parent| self.holder(parent, name.as_str(), Some(own)))
+        {
+            Some(_) => {
+                Err(ErrorKind::AlreadyExists.with(format!("An object of this name already exists: {name}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn taken(&self, schema: &Arc<Container>, name: &str, holder: &str) -> Error {
+        let namespace = self.names(schema.into()).join(".");
+        ErrorKind::AlreadyExists.with(format!("{holder} already exists: {namespace}.{name}"))
+    }
+
+    /// If these names are those of a visible catalog's `information_schema`, its names as the mount spells them.
+    /// It is in no listing of namespaces, since DuckDB has a schema of that name of its own.
+    pub fn information_schema(&self, names: &[String]) -> Option<Vec<String>> {
+        let (_, parent) =
+            names.split_last().filter(|(last, _)| fold(last) == Container::INFORMATION_SCHEMA)?;
+        let catalog = self.container(parent).ok().filter(|container| container.level == Level::Catalog)?;
+        self.shown(catalog);
+        Some(
+            self.names(catalog.into())
+                .into_iter()
+                .chain([Container::INFORMATION_SCHEMA.to_owned()])
+                .collect(),
+        )
+    }
+}

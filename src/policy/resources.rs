@@ -1,0 +1,38 @@
+//! What depends on a credential or an external location.
+
+use super::Access;
+use crate::model::{Authority, Definition, ErrorKind, Location, Object, Resource, ResourceKind, Result};
+
+impl<'a> Access<'a> {
+    /// The credential of the external location that a volume of this workspace lies in.
+    pub fn authority_at(&self, volume: &Location) -> Option<&'a Authority> {
+        let area = self.snapshot.resource_around(ResourceKind::Location, volume)?;
+        match &self.snapshot.resource(area.credential()?)?.definition {
+            Definition::Credential(authority) => Some(authority),
+            _ => None,
+        }
+    }
+
+    /// The kind of each external location and connection that names a credential.
+    pub fn users_of(&self, credential: &Resource) -> impl Iterator<Item = ResourceKind> {
+        self.snapshot.children(self.workspace, None).filter_map(|child| match child {
+            Object::Resource(user) if user.credential() == Some(credential.id) => Some(user.kind()),
+            _ => None,
+        })
+    }
+
+    /// A credential stays while anything names it, and an external location while a volume takes its keys from it.
+    pub fn refuse_in_use(&self, resource: &Resource) -> Result<()> {
+        let is_volume = |object: Object<'_>| object.is(ResourceKind::Volume);
+        let user = match &resource.definition {
+            Definition::Credential(_) if self.users_of(resource).next().is_some() => {
+                "an external location or a connection"
+            }
+            Definition::Location { location, .. } if self.snapshot.overlapping(location).any(is_volume) => {
+                "a volume"
+            }
+            _ => return Ok(()),
+        };
+        Err(ErrorKind::Conflict.with(format!("{} is in use by {user}. Drop that first", resource.name)))
+    }
+}

@@ -1,0 +1,60 @@
+//! Shares, as the caller's workspace knows them.
+
+use std::sync::Arc;
+
+use super::Access;
+use crate::model::{Change, Container, ErrorKind, Millis, Name, Object, ObjectId, Privilege, Result, Share};
+
+impl<'a> Access<'a> {
+    /// A manager sees all that were offered and received. Anyone else sees those whose schemas it may browse.
+    pub fn shares(&self) -> impl Iterator<Item = &'a Arc<Share>> {
+        let manages = self.manages(self.workspace.id);
+        let browses =
+            |id| self.snapshot.object(id).is_some_and(|schema| self.held(schema).has(Privilege::Browse));
+        self.snapshot
+            .shares(self.workspace.id)
+            .filter(move |share| manages || share.schema.is_some_and(browses))
+    }
+
+    /// A share that the caller's workspace is a side of, for a manager of that workspace.
+    pub fn managed_share(&self, id: ObjectId) -> Result<&'a Arc<Share>> {
+        self.require(self.workspace, Privilege::Manage)?;
+        let share = self
+            .snapshot
+            .share(id)
+            .filter(|share| [share.provider, share.recipient].contains(&self.workspace.id));
+        share.ok_or_else(|| ErrorKind::NotFound.with(format!("No share has the id {}", id.0)))
+    }
+
+    /// The share that was accepted as this schema.
+    pub fn share_at(&self, schema: &Container) -> Option<&'a Arc<Share>> {
+        self.snapshot.share_at(schema.id)
+    }
+
+    /// The ids of the tables that the caller may see through shares.
+    pub fn received_tables(&self) -> Vec<ObjectId> {
+        let received =
+            self.shares().filter(|share| share.recipient == self.workspace.id && share.schema.is_some());
+        received.flat_map(|share| self.snapshot.shared_tables(share, None)).map(Object::id).collect()
+    }
+
+    /// An offer to whichever workspace has the name `to`. The provider is never told whether one has.
+    pub fn offer(&self, object: Object<'_>, name: Name, to: &Name) -> Share {
+        Share {
+            id: ObjectId::generate(),
+            name,
+            provider: self.workspace.id,
+            object: object.id(),
+            recipient: self.snapshot.workspace(to.as_str()).map_or(ObjectId::NONE, |recipient| recipient.id),
+            provider_name: self.workspace.name.clone(),
+            recipient_name: to.clone(),
+            schema: None,
+            created_at: Millis::now(),
+        }
+    }
+
+    /// The changes that end a share, and take away the recipient's schema.
+    pub fn ending(&self, share: &Share) -> Vec<Change> {
+        self.snapshot.ending(share)
+    }
+}

@@ -1,0 +1,89 @@
+use std::sync::Arc;
+
+use super::{Access, Permit};
+use crate::model::{
+    AccessOutcome, Caller, Change, Container, Dataset, Error, Object, Operation, Privilege, Privileges,
+    Result, target_key,
+};
+
+/// A caller about to change one dataset name, under the open operation that holds the name if there is one.
+/// Each privilege is then needed by the operation's opener as well.
+pub struct WriteAccess<'s, 'a> {
+    pub access: &'s Access<'a>,
+    pub operation: Option<&'a Arc<Operation>>,
+    pub target: String,
+}
+
+impl<'a> Access<'a> {
+    pub fn writing_to<'o>(&self, object: impl Into<Object<'o>>) -> Result<WriteAccess<'_, 'a>> {
+        let object = object.into();
+        self.writing(object, &self.path(object))
+    }
+
+    /// For a name that is about to be taken.
+    pub fn writing_in(&self, schema: &Arc<Container>, name: &str) -> Result<WriteAccess<'_, 'a>> {
+        self.writing(schema.into(), &self.snapshot.path_in(schema, name))
+    }
+
+    fn writing(&self, object: Object<'_>, path: &[String]) -> Result<WriteAccess<'_, 'a>> {
+        let target = target_key(path);
+        let operation = self.snapshot.operation_on(self.caller.id, &target);
+        let principal = |id| self.snapshot.principal(id);
+        let refusal = match operation {
+            None if principal(self.caller.id).is_some_and(|caller| caller.require_operation) => format!(
+                "{} changes only the targets of an open operation, and {} is not one. Open an operation first",
+                self.caller.name,
+                path.join("."),
+            ),
+            Some(operation) if operation.lease_until.has_passed() => {
+                format!("The lease of operation {} has run out. Close it and open another", operation.id)
+            }
+            Some(operation) if principal(operation.opener.id).is_none_or(|opener| opener.disabled) => {
+                format!("Operation {} was opened by {}, who is disabled", operation.id, operation.opener.name)
+            }
+            _ => return Ok(WriteAccess { access: self, operation, target }),
+        };
+        self.note(self.subject(object), None, AccessOutcome::Denied, operation.map(Arc::as_ref));
+        Err(Error::forbidden(refusal))
+    }
+}
+
+impl WriteAccess<'_, '_> {
+    /// On whose behalf the change is made.
+    pub fn opener(&self) -> &Caller {
+        self.operation.map_or(&self.access.caller, |operation| &operation.opener)
+    }
+
+    /// The record that the opener needs before it owns anything, if it has none yet.
+    pub fn opener_record(&self) -> Result<Vec<Change>> {
+        self.access.record_of(self.opener())
+    }
+
+    pub fn require<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Result<Privileges> {
+        let (object, operation) = (object.into(), self.operation.map(Arc::as_ref));
+        let held = self.access.require_of(&self.access.caller, object, privilege, operation)?;
+        if let Some(operation) = operation {
+            let mut opener = operation.opener.clone();
+            opener
+                .groups
+                .retain(|id| self.access.snapshot.principal(*id).is_some_and(|group| !group.disabled));
+            self.access.require_of(&opener, object, privilege, Some(operation))?;
+        }
+        Ok(held)
+    }
+
+    pub fn permit(&self, dataset: &Arc<Dataset>, privilege: Privilege) -> Result<Permit> {
+        Ok(self.access.permit_with(dataset, self.require(dataset, privilege)?))
+    }
+
+    /// A permit for a dataset that is being made in `schema`, with all that its maker may do to it.
+    pub fn permit_to_create(
+        &self,
+        schema: &Arc<Container>,
+        created: &Arc<Dataset>,
+        by: Privilege,
+    ) -> Result<Permit> {
+        self.require(schema, by)?;
+        Ok(self.access.permit_with(created, Privileges::ALL_BUT_REGISTER))
+    }
+}

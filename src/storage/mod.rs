@@ -1,0 +1,183 @@
+//! Storage access. The upstream sees only the gateway, and would give every caller the gateway's own keys.
+
+mod settings;
+mod signer;
+mod volumes;
+
+use std::sync::Arc;
+
+use serde_json::json;
+pub use settings::StorageAccess;
+
+use crate::authorize::{Authorizer, Call};
+use crate::config::{Config, Readers, Sts};
+use crate::model::{ErrorKind, Ident, Kind, ObjectId, Privilege, Properties, Result};
+use crate::policy::{Access, Permit};
+use crate::upstream::http::Reply;
+use crate::upstream::sts::{
+    Purpose, {self},
+};
+use crate::upstream::{As, Delegation, Failure, Feature, Load, Upstream};
+use crate::wire::json::Object;
+use crate::wire::loaded::StorageSettings;
+
+/// What storage access a caller gets, and how the gateway comes by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// Only where the store is.
+    Unaided,
+    /// Whatever the upstream gives the gateway.
+    Full(Delegation),
+    SignOnly,
+    Sts,
+    ReaderIdentity(Delegation),
+}
+
+impl Mode {
+    /// What to ask the upstream for, and as whom.
+    fn asks(self) -> (Delegation, As) {
+        match self {
+            Self::Unaided | Self::Sts => (Delegation::ClientManaged, As::Gateway),
+            Self::Full(delegation) => (delegation, As::Gateway),
+            Self::SignOnly => (Delegation::Signing, As::Gateway),
+            Self::ReaderIdentity(delegation) => (delegation, As::Reader),
+        }
+    }
+}
+
+/// The upstream gives storage settings only with a table's metadata, so they are asked for by way of a load.
+#[derive(Clone, Copy)]
+pub struct StorageRequest {
+    wanted: Mode,
+    /// What is safe to give in its place.
+    given: Mode,
+}
+
+impl StorageRequest {
+    pub fn load(self, refs_only: bool) -> Load {
+        let (delegation, identity) = self.given.asks();
+        Load { refs_only, delegation, identity, if_none_match: None }
+    }
+}
+
+/// A table by name, or by the id in its refresh address, which outlives the name.
+pub enum TableRef {
+    Named(Ident),
+    Id(ObjectId),
+}
+
+pub struct Storage {
+    config: Arc<Config>,
+    authorizer: Arc<Authorizer>,
+    upstream: Arc<Upstream>,
+    /// By dataset, caller's workspace and mode, so a reader can never be handed a writer's entry.
+    cache: moka::sync::Cache<(ObjectId, ObjectId, Mode), Arc<StorageAccess>>,
+}
+
+impl Storage {
+    pub fn new(config: Arc<Config>, authorizer: Arc<Authorizer>, upstream: Arc<Upstream>) -> Self {
+        Self { config, authorizer, upstream, cache: moka::sync::Cache::new(10_000) }
+    }
+
+    pub fn mode(&self, permit: &Permit, asked: Delegation) -> Mode {
+        let needs_none = permit.dataset().kind == Kind::View || asked == Delegation::ClientManaged;
+        match self.config.storage.readers {
+            _ if needs_none || !permit.allows(Privilege::ReadData) => Mode::Unaided,
+            _ if permit.allows(Privilege::WriteData) => Mode::Full(asked),
+            // That setting trusts a workspace's own readers, and not another's.
+            Some(Readers::ShareWriteCredentials) if permit.is_shared() => Mode::SignOnly,
+            Some(Readers::ShareWriteCredentials) => Mode::Full(asked),
+            Some(Readers::Sts) => Mode::Sts,
+            Some(Readers::ReaderIdentity) => Mode::ReaderIdentity(asked),
+            Some(Readers::SignOnly) | None => Mode::SignOnly,
+        }
+    }
+
+    /// An entry ends with its keys' half-life, and with any change to its dataset's record.
+    pub fn cached(&self, permit: &Permit, mode: Mode) -> Option<Arc<StorageAccess>> {
+        let known = self.cache.get(&(permit.dataset().id, permit.workspace(), mode));
+        known.filter(|access| access.holds_for(permit.dataset()))
+    }
+
+    /// The reader identity's keys are read-only only if the upstream thinks that identity a reader.
+    pub async fn request(&self, permit: &Permit, wanted: Mode) -> Result<StorageRequest> {
+        if matches!(wanted, Mode::ReaderIdentity(_)) && !self.upstream.refuses_reader_a_write(permit).await? {
+            tracing::error!(dataset = %permit.dataset().id, "the upstream does not forbid upstream.reader to write; readers get no keys");
+            return Ok(StorageRequest { wanted, given: Mode::SignOnly });
+        }
+        Ok(StorageRequest { wanted, given: wanted })
+    }
+
+    /// Takes the upstream's answer to a request, and caches what the caller may have of it.
+    pub async fn keep(
+        &self,
+        permit: &Permit,
+        request: StorageRequest,
+        given: StorageSettings,
+    ) -> Result<Arc<StorageAccess>> {
+        let access = self.narrow(permit, request.given, given).await?;
+        self.cache.insert((permit.dataset().id, permit.workspace(), request.wanted), access.clone());
+        Ok(access)
+    }
+
+    /// What the caller may have of the settings that the upstream gave.
+    pub async fn narrow(
+        &self,
+        permit: &Permit,
+        mode: Mode,
+        given: StorageSettings,
+    ) -> Result<Arc<StorageAccess>> {
+        let dataset = permit.dataset();
+        let mut storage = StorageAccess::new(permit, mode, given);
+        if mode == Mode::Sts && dataset.locations.iter().any(|location| location.in_s3().is_some()) {
+            let purpose =
+                Purpose { workspace: dataset.workspace, locations: &dataset.locations, writes: false };
+            storage.add_keys(self.keys_from_sts(&self.config.storage.sts, purpose).await?);
+        }
+        Ok(Arc::new(storage))
+    }
+
+    async fn keys_from_sts(&self, settings: &Sts, purpose: Purpose<'_>) -> Result<Properties> {
+        let keys = sts::keys(&self.upstream.http, settings, purpose).await;
+        keys.map_err(|_| ErrorKind::Unavailable.with("icefront got no keys from STS; its log has the cause"))
+    }
+
+    /// Storage access alone, for those who need no metadata with it.
+    pub async fn access(&self, permit: &Permit, mode: Mode) -> Result<Arc<StorageAccess>> {
+        if let Some(access) = self.cached(permit, mode) {
+            return Ok(access);
+        }
+        let Some((_, recorded)) = permit.dataset().lifecycle.staged_table() else {
+            let request = self.request(permit, mode).await?;
+            let reply = self.upstream.load(permit, request.load(true)).await?;
+            return self.keep(permit, request, settings_in(&reply)?).await;
+        };
+        // A staged table cannot be loaded, so its settings come from its record and its keys from their own route.
+        let mut given = StorageSettings { config: recorded.clone(), credentials: Vec::new() };
+        if mode != Mode::SignOnly
+            && self.upstream.warehouse(permit.warehouse()).await?.has(Feature::Credentials)
+        {
+            given.credentials =
+                settings_in(&self.upstream.credentials(permit, As::Gateway).await?)?.credentials;
+        }
+        self.narrow(permit, mode, given).await
+    }
+
+    /// Fresh keys, as the JSON of a `LoadCredentialsResponse`.
+    pub async fn credentials(&self, call: &Call, table: &TableRef) -> Result<String> {
+        let find = |access: &Access<'_>| match table {
+            TableRef::Named(ident) => access.permit(access.dataset(ident, Kind::Table)?, Privilege::ReadData),
+            TableRef::Id(id) => {
+                access.storage_permit(*id, Privilege::ReadData)?.ok_or_else(|| Kind::Table.missing(id.0))
+            }
+        };
+        let permit = self.authorizer.read(call, find).await?;
+        let storage = self.access(&permit, self.mode(&permit, Delegation::Keys)).await?;
+        Ok(json!({"storage-credentials": storage.credentials(&self.config.server, call.host())}).to_string())
+    }
+}
+
+fn settings_in(reply: &Reply) -> Result<StorageSettings, Failure> {
+    let answer = Object::from_bytes(&reply.body, "the upstream's answer");
+    answer.and_then(|answer| StorageSettings::read(&answer)).map_err(|error| Failure::unreadable(&error))
+}

@@ -1,0 +1,78 @@
+//! Keys for a volume: from the credential of the external location that it lies in, or else from `storage.sts`.
+
+use super::Storage;
+use crate::authorize::Call;
+use crate::config::Sts;
+use crate::model::{
+    Authority, Container, Error, ErrorKind, Location, Object, Privilege, ResourceKind, Result, fold,
+};
+use crate::policy::Access;
+use crate::upstream::sts::Purpose;
+use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};
+
+impl Storage {
+    pub async fn volume_keys(&self, call: &Call, query: VolumeKeysQuery) -> Result<VolumeKeys> {
+        let (on, writes) = (&query.on, query.write);
+        let rule = |access: &Access<'_>| {
+            let object = access.object(on)?;
+            let location = match object {
+                Object::Resource(volume) if volume.kind() == ResourceKind::Volume => volume.location(),
+                _ => None,
+            };
+            let location = location.ok_or_else(|| {
+                Error::bad_request(format!("The {} is not a volume", access.describe(object)))
+            })?;
+            if writes {
+                access.writing_to(object)?.require(object, Privilege::WriteData)?;
+            } else {
+                access.require(object, Privilege::ReadData)?;
+                self.authorizer.note_input(call, access, object);
+            }
+            Ok((access.workspace.id, location.clone(), self.sts_at(access, location)?))
+        };
+        let (workspace, location, sts) = self.authorizer.read(call, rule).await?;
+        let purpose = Purpose { workspace, locations: std::slice::from_ref(&location), writes };
+        let mut config = self.keys_from_sts(&sts, purpose).await?;
+        config.insert("s3.region".to_owned(), sts.region);
+        Ok(VolumeKeys { location: location.to_string(), writes, config })
+    }
+
+    fn sts_at(&self, access: &Access<'_>, location: &Location) -> Result<Sts> {
+        if location.in_s3().is_none() {
+            return Err(
+                ErrorKind::Unsupported.with(format!("icefront has keys only for S3, and not for {location}"))
+            );
+        }
+        let default = Authority::Role(self.config.storage.sts.role_arn.clone());
+        self.sts_for(access.workspace, access.authority_at(location).unwrap_or(&default))
+    }
+
+    /// How a workspace assumes the role that a credential stands for.
+    pub fn sts_for(&self, workspace: &Container, authority: &Authority) -> Result<Sts> {
+        let storage = &self.config.storage;
+        match authority {
+            Authority::Role(role) if storage.sts.has_identity() && !role.is_empty() => {
+                Ok(Sts { role_arn: role.clone(), ..storage.sts.clone() })
+            }
+            Authority::Role(_) => {
+                Err(ErrorKind::Unsupported
+                    .with("icefront cannot assume a role: its `storage.sts` is not set"))
+            }
+            Authority::Secret(reference) => {
+                let name = authority.config_secret();
+                let is_listed =
+                    |listed: &String| listed == "*" || fold(listed) == fold(workspace.name.as_str());
+                let secret = storage
+                    .secrets
+                    .iter()
+                    .find(|one| Some(&*one.name) == name && one.workspaces.iter().any(is_listed));
+                secret.map(|secret| secret.sts.clone()).ok_or_else(|| {
+                    Error::bad_request(format!(
+                        "Keys cannot come from {reference}. A secret for storage is config:NAME, \
+                         with a NAME that icefront's `storage.secrets` lists for this workspace"
+                    ))
+                })
+            }
+        }
+    }
+}

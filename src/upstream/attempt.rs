@@ -1,0 +1,109 @@
+//! Sending a change upstream, and finding out what became of it when the answer does not say.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::Failure;
+use crate::model::Error;
+
+const MAX_RESENDS: usize = 3;
+
+pub enum Outcome<T> {
+    Landed(T),
+    /// It landed, but there is nothing to answer with.
+    LandedUnseen,
+    /// It did not land, and never will.
+    Refused(Error),
+    Unknown,
+}
+
+/// Pauses that grow from short to a second.
+pub fn pauses() -> impl Iterator<Item = Duration> {
+    std::iter::successors(Some(Duration::from_millis(20)), |last| {
+        Some((*last * 2).min(Duration::from_secs(1)))
+    })
+}
+
+/// One change on its way to the upstream.
+pub struct Attempt<S, L> {
+    /// Nothing is sent, and nothing waited for, after this.
+    pub deadline: Instant,
+    pub send: S,
+    /// Whether sending it twice cannot make it land twice.
+    pub repeatable: bool,
+    /// Finds proof that it landed. Its argument says that the upstream is known to have accepted.
+    pub look: L,
+    /// Whether there is proof to find, without that.
+    pub leaves_proof: bool,
+}
+
+impl<T, S, Sent, L, Looked> Attempt<S, L>
+where
+    S: Fn() -> Sent,
+    Sent: Future<Output = Result<T, Failure>>,
+    L: Fn(bool) -> Looked,
+    Looked: Future<Output = Option<T>>,
+{
+    /// `turn` is held for as long as something may still be sent.
+    pub async fn until_settled<Turn>(self, turn: Turn) -> Outcome<T> {
+        if Instant::now() >= self.deadline {
+            return Outcome::Refused(Failure::never_sent("its deadline passed first").into());
+        }
+        let mut accepted = false;
+        let outcome = timeout_at(self.deadline, self.send_then_look(turn, &mut accepted)).await;
+        outcome.unwrap_or(if accepted { Outcome::LandedUnseen } else { Outcome::Unknown })
+    }
+
+    async fn send_then_look<Turn>(&self, turn: Turn, accepted: &mut bool) -> Outcome<T> {
+        let mut pauses = pauses();
+        for attempt in 0..=if self.repeatable { MAX_RESENDS } else { 0 } {
+            let failure = match self.send_and_watch().await {
+                Ok(proof) => return Outcome::Landed(proof),
+                // Once an attempt may have landed, the refusal of a later one proves nothing: the first may be its cause.
+                Err(failure) if attempt == 0 && failure.is_sure() => return Outcome::Refused(failure.into()),
+                Err(failure) => failure,
+            };
+            *accepted = failure.is_acceptance();
+            if *accepted || failure.refused_with().is_some() {
+                break;
+            }
+            if let Some(proof) = self.look_for_proof().await {
+                return Outcome::Landed(proof);
+            }
+            sleep(pauses.next().unwrap_or_default()).await;
+        }
+        drop(turn);
+        if !*accepted && !self.leaves_proof {
+            return Outcome::Unknown;
+        }
+        loop {
+            if let Some(proof) = (self.look)(*accepted).await {
+                return Outcome::Landed(proof);
+            }
+            sleep(pauses.next().unwrap_or_default()).await;
+        }
+    }
+
+    /// An answer that is slow to come may be stuck on its way back.
+    async fn send_and_watch(&self) -> Result<T, Failure> {
+        let patience = (self.deadline - Instant::now()).div_f64(10.0).max(Duration::from_millis(50));
+        let watch = async {
+            loop {
+                sleep(patience).await;
+                if let Some(proof) = self.look_for_proof().await {
+                    return proof;
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            sent = (self.send)() => sent,
+            proof = watch => Ok(proof),
+        }
+    }
+
+    async fn look_for_proof(&self) -> Option<T> {
+        if self.leaves_proof { (self.look)(false).await } else { None }
+    }
+}

@@ -1,0 +1,84 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::ObjectPath;
+use super::input::query;
+use crate::model::{Privilege, text_enum};
+
+/// A grant as people write it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NamedGrant {
+    /// `user:ISSUER:SUBJECT`, `group:ISSUER:NAME`, or a service principal's name, which has no colon.
+    pub principal: String,
+    /// A privilege, or the role `viewer`, `editor` or `admin`, in any letter case.
+    pub privilege: String,
+    pub on: ObjectPath,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct GrantList {
+    pub grants: Vec<NamedGrant>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Policy {
+    pub grants: Vec<PolicyGrant>,
+    /// Whether to remove the grants that it does not list.
+    #[serde(default)]
+    pub prune: bool,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PolicyGrant {
+    pub principal: String,
+    pub privilege: String,
+    pub on: ObjectPath,
+    /// Where it was written, such as `grants.toml, line 7`, for errors.
+    pub source: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Difference {
+    pub added: Vec<NamedGrant>,
+    pub removed: Vec<NamedGrant>,
+    /// Not in the policy, and kept because `prune` was off.
+    pub unlisted: Vec<NamedGrant>,
+}
+
+query!(ExplainQuery {
+    /// The default is the caller.
+    principal: Option<String>,
+    /// Groups to assume that it is in. Only a user's token says which it is in.
+    group: Vec<String>,
+    privilege: Privilege,
+    on: ObjectPath,
+});
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Explanation {
+    pub allowed: bool,
+    pub disabled: bool,
+    /// Whether it can change the object only under an open operation.
+    pub needs_operation: bool,
+    pub because: Vec<Reason>,
+    /// The narrowest grant that would allow it, if any would.
+    #[schema(required)]
+    pub missing: Option<NamedGrant>,
+}
+
+text_enum! {
+    ReasonKind { Grant = "grant", Ownership = "ownership", Operation = "operation" }
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Reason {
+    pub by: ReasonKind,
+    pub principal: String,
+    /// The privilege or role of a grant, or the id of an operation.
+    #[schema(required)]
+    pub what: Option<String>,
+    pub on: ObjectPath,
+}

@@ -1,0 +1,78 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Time;
+use crate::model::{Principal, PrincipalKind, Privilege};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct CallerDetails {
+    pub name: String,
+    pub workspace: String,
+    /// Those that it holds on the whole workspace.
+    pub privileges: Vec<Privilege>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewPrincipal {
+    /// With no colon.
+    pub name: String,
+    /// Whether it may write only under an open operation.
+    #[serde(default)]
+    pub require_operation: bool,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PrincipalUpdate {
+    pub disabled: Option<bool>,
+    pub require_operation: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rotation {
+    /// How long the older secrets, and their tokens, still work. The default is 3600.
+    pub overlap_seconds: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Credentials {
+    pub client_id: String,
+    /// Shown only this once. The Index keeps its hash.
+    pub client_secret: String,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct PrincipalDetails {
+    pub name: String,
+    pub kind: PrincipalKind,
+    #[schema(required)]
+    pub client_id: Option<String>,
+    pub require_operation: bool,
+    pub disabled: bool,
+    pub created_at: Time,
+}
+
+impl From<&Principal> for PrincipalDetails {
+    fn from(principal: &Principal) -> Self {
+        Self {
+            name: principal.name.to_string(),
+            kind: principal.kind,
+            client_id: (!principal.secrets.is_empty()).then(|| principal.id.to_string()),
+            require_operation: principal.require_operation,
+            disabled: principal.disabled,
+            created_at: principal.created_at.into(),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct PrincipalList {
+    pub principals: Vec<PrincipalDetails>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct GroupList {
+    pub groups: Vec<PrincipalDetails>,
+}

@@ -1,0 +1,53 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{ObjectPath, Time};
+use crate::model::{ObjectId, text_enum};
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Offer {
+    /// A table or a schema.
+    pub on: ObjectPath,
+    /// A workspace. The answer does not say whether it exists.
+    pub to: String,
+    /// What the recipient sees before it accepts. The default is the object's own name.
+    pub name: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Acceptance {
+    /// A catalog, and the name of a new schema in it.
+    #[serde(rename = "as")]
+    #[schema(value_type = Vec<String>, min_items = 2, max_items = 2)]
+    pub schema: [String; 2],
+}
+
+text_enum! {
+    ShareStatus { Offered = "offered", Accepted = "accepted" }
+}
+
+/// Each side sees its own names, and of the other only the workspace's.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ShareDetails {
+    pub id: ObjectId,
+    pub name: String,
+    pub status: ShareStatus,
+    pub created_at: Time,
+    /// For the provider.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    /// For the recipient.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// For the provider, what is shared. For the recipient, the schema that it was accepted as.
+    #[schema(required)]
+    pub on: Option<ObjectPath>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ShareList {
+    pub offered: Vec<ShareDetails>,
+    pub received: Vec<ShareDetails>,
+}
