@@ -23,6 +23,7 @@ mod lifecycle;
 mod limits;
 mod lineage;
 mod names;
+mod openapi;
 mod operations;
 mod replicas;
 mod routes;

@@ -38,11 +38,12 @@ impl Ran {
 impl World {
     /// `line` is split at spaces. It runs in the world's folder, as the admin, with the gateway's settings.
     pub fn command(&self, line: &str) -> Command {
+        self.inspector.proxy.point_at(&self.gateway.base);
         let mut command = process::command(&self.settings);
         command
             .args(line.split(' '))
             .current_dir(self.dir.path())
-            .env("ICEFRONT_URI", &self.gateway.base)
+            .env("ICEFRONT_URI", &self.inspector.proxy.base)
             .env("ICEFRONT_WORKSPACE", "acme");
         command.envs(["client_id", "client_secret"].map(|key| {
             (format!("ICEFRONT_{}", key.to_uppercase()), self.admin.credentials[key].as_str().unwrap())

@@ -5,6 +5,8 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 use serde_json::{Value, json};
 
+use super::openapi;
+
 pub type Http = hyper_util::client::legacy::Client<HttpConnector, Full<Bytes>>;
 
 pub fn http() -> Http {
@@ -26,6 +28,11 @@ pub struct Reply {
 }
 
 impl Reply {
+    pub fn new(status: u16, headers: HeaderMap, bytes: Bytes) -> Self {
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        Self { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text, bytes }
+    }
+
     #[track_caller]
     pub fn is(self, status: u16) -> Value {
         assert_eq!(self.status, status, "{}", self.text);
@@ -43,6 +50,11 @@ impl Reply {
         );
         assert!(self.json["error"]["message"].as_str().unwrap().contains(saying), "{}", self.text);
         self.json["error"]["type"].as_str().unwrap().to_owned()
+    }
+
+    /// Not if it was lost, or if a proxy made it up.
+    fn is_the_gateways(&self) -> bool {
+        self.status != 0 && !self.headers.contains_key("x-fault")
     }
 
     pub fn header(&self, name: &str) -> &str {
@@ -110,6 +122,7 @@ impl Client {
         Self { prefix: config["overrides"]["prefix"].as_str().unwrap().into(), workspace, ..self.clone() }
     }
 
+    /// An answer of the admin API must be as its OpenAPI document says.
     pub async fn send(&self, method: &str, path: &str, body: impl Into<Bytes>) -> Reply {
         let path = match path.split_at(1) {
             ("~", rest) => format!("/v1/{}{rest}", self.prefix),
@@ -117,18 +130,28 @@ impl Client {
             ("@", rest) => format!("/api/v1/workspaces/{}{rest}", self.workspace),
             _ => path.to_owned(),
         };
+        let reply = self.exchange(method, &path, body.into()).await;
+        if path.starts_with(openapi::ADMIN) && reply.is_the_gateways() {
+            openapi::contract()
+                .await
+                .check(method, &path, &reply)
+                .unwrap_or_else(|mistake| panic!("{mistake}"));
+        }
+        reply
+    }
+
+    pub(super) async fn exchange(&self, method: &str, path: &str, body: Bytes) -> Reply {
         let mut request = http::Request::builder().method(method).uri(format!("{}{path}", self.base));
         for (name, value) in &self.headers {
             request = request.header(name, value);
         }
         let exchange = async {
             let (head, body) =
-                self.http.request(request.body(Full::new(body.into())).unwrap()).await.ok()?.into_parts();
+                self.http.request(request.body(Full::new(body)).unwrap()).await.ok()?.into_parts();
             Some((head.status.as_u16(), head.headers, body.collect().await.ok()?.to_bytes()))
         };
         let (status, headers, bytes) = exchange.await.unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes).into_owned();
-        Reply { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text, bytes }
+        Reply::new(status, headers, bytes)
     }
 
     pub async fn get(&self, path: &str) -> Reply {

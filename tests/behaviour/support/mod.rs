@@ -2,6 +2,7 @@ pub mod cli;
 pub mod client;
 pub mod iceberg;
 pub mod index;
+pub mod openapi;
 pub mod process;
 pub mod proxy;
 pub mod vending;

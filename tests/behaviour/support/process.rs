@@ -1,6 +1,7 @@
 //! The `icefront` binary, as a child process.
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 
@@ -13,6 +14,13 @@ pub fn command(settings: &[(String, String)]) -> Command {
     command.env_clear().env("ICEFRONT__LOG__FORMAT", "json");
     command.envs(settings.iter().map(|(key, value)| (variable(key), value)));
     command
+}
+
+/// `dev` on a free port, with its data in `dir`.
+pub async fn dev(dir: &Path, settings: &[(String, String)]) -> Replica {
+    let mut command = command(settings);
+    command.args(["dev", "--listen", "127.0.0.1:0", "--data-dir"]).arg(dir);
+    Replica::start(command).await
 }
 
 /// Runs a command to its end, off the thread that serves the test's upstream. Returns whether it succeeded, and

@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
+use super::Reply;
+
 #[derive(Clone, Debug)]
 pub struct Seen {
     pub method: String,
@@ -67,6 +69,7 @@ impl Gate {
 }
 
 type Edit = Arc<dyn Fn(&Seen, &mut Value, &mut HeaderMap) + Send + Sync>;
+type Watch = Arc<dyn Fn(&Seen, &Reply) + Send + Sync>;
 
 /// "Before" and "after" are before and after the other side acts.
 #[derive(Clone)]
@@ -84,6 +87,8 @@ pub enum Fault {
     Answer(u16, String),
     /// Changes a successful answer.
     Edit(Edit),
+    /// Looks at any answer, and passes it on.
+    Watch(Watch),
 }
 
 impl Fault {
@@ -209,6 +214,9 @@ impl Proxy {
                 });
                 let half = stream::iter([Ok(Frame::data(body.slice(..body.len() / 2)))]);
                 return Some(Response::from_parts(head, BodyExt::boxed(StreamBody::new(half.chain(end)))));
+            }
+            Some(Fault::Watch(watch)) => {
+                watch(&seen, &Reply::new(head.status.as_u16(), head.headers.clone(), body.clone()));
             }
             Some(Fault::Edit(edit)) if head.status == 200 => {
                 let mut json = serde_json::from_slice(&body).unwrap();

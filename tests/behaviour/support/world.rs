@@ -4,6 +4,7 @@ use icefront::embedded::{self, Embedded};
 use serde_json::{Value, json};
 
 use super::index::TestIndex;
+use super::openapi::Inspector;
 use super::process::{self, Replica};
 use super::{Client, Proxy, each, eventually};
 
@@ -23,6 +24,8 @@ pub struct World {
     pub behind: Proxy,
     /// Asks the upstream directly.
     pub upstream: Client,
+    /// Between the command line and the gateway.
+    pub inspector: Inspector,
     pub index: TestIndex,
     pub settings: Vec<(String, String)>,
     _embedded: Embedded,
@@ -35,7 +38,7 @@ impl World {
     }
 
     pub async fn with(more: &[(&str, &str)]) -> Self {
-        let dir = tempfile::tempdir().unwrap();
+        let (dir, inspector) = (tempfile::tempdir().unwrap(), Inspector::new().await);
         let embedded =
             embedded::start(&dir.path().join("upstream"), ([127, 0, 0, 1], 0).into()).await.unwrap();
         let direct = format!("http://{}", embedded.address);
@@ -60,7 +63,7 @@ impl World {
         admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
         let upstream = Client::anonymous(&direct).bearing(&embedded.token).mounting(WAREHOUSE).await;
         behind.take();
-        Self { gateway, admin, behind, upstream, index, settings, _embedded: embedded, dir }
+        Self { gateway, admin, behind, upstream, inspector, index, settings, _embedded: embedded, dir }
     }
 
     /// A world with the table `main.sales.orders`, and that table as it was created.

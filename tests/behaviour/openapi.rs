@@ -1,0 +1,68 @@
+//! The check that every test makes of the admin API's answers does reject wrong ones.
+
+use http::HeaderMap;
+
+use crate::support::openapi::{JSON, contract};
+use crate::support::*;
+
+fn reply(status: u16, body: &Value) -> Reply {
+    let headers = HeaderMap::from_iter([(http::header::CONTENT_TYPE, JSON.try_into().unwrap())]);
+    Reply::new(status, headers, if body.is_null() { "".into() } else { body.to_string().into() })
+}
+
+#[tokio::test]
+async fn an_answer_that_strays_from_the_document_is_rejected() {
+    let (world, _) = World::with_orders(&[]).await;
+    let (tree, refusal) =
+        (world.admin.get("@/tree").await.is(200), world.admin.get("@/nothing").await.is(404));
+    let edited = |pointer: &str, edit: fn(&mut Value)| {
+        let mut tree = tree.clone();
+        edit(tree.pointer_mut(pointer).unwrap());
+        tree
+    };
+    let contract = contract().await;
+    let check = |verb, path, status, body: &Value| {
+        contract.check(verb, &format!("/api/v1/workspaces/acme{path}"), &reply(status, body))
+    };
+    check("GET", "/tree", 200, &tree).unwrap();
+    check("GET", "/tree", 404, &refusal).unwrap();
+    check("POST", "/grants", 204, &Value::Null).unwrap();
+
+    let deep = "/catalogs/0/schemas/1/datasets/0";
+    for (verb, path, status, body, complaint) in [
+        ("GET", "/tree", 200, edited("", |node| node["novel"] = 1.into()), "/novel'"),
+        ("GET", "/tree", 200, edited(deep, |node| node["novel"] = 1.into()), "/novel'"),
+        ("GET", "/tree", 200, edited(deep, |node| node["name"] = 1.into()), "want string, but got number"),
+        ("GET", "/tree", 200, edited(deep, |node| *node = json!({})), "missing properties"),
+        ("GET", "/tree", 200, refusal.clone(), "missing properties"),
+        ("GET", "/tree", 404, tree.clone(), "missing properties 'error'"),
+        ("GET", "/tree", 201, tree.clone(), "no such status"),
+        ("GET", "/nothing", 200, tree.clone(), "no such route"),
+        ("POST", "/grants", 204, json!({}), "no body there"),
+    ] {
+        let mistake = check(verb, path, status, &body).unwrap_err();
+        assert!(mistake.contains(complaint), "{complaint}: {mistake}");
+    }
+}
+
+/// The address of a gateway that adds a field to its answers.
+async fn straying(world: &World) -> String {
+    let front = Proxy::to(&world.gateway.base).await;
+    front.always(|seen| seen.path.contains("/tree"), Fault::edit(|_, answer, _| answer["novel"] = 1.into()));
+    front.base
+}
+
+#[tokio::test]
+#[should_panic(expected = "strays from the OpenAPI document")]
+async fn a_wrong_answer_to_a_client_fails_its_test() {
+    let world = World::new().await;
+    world.admin.at(&straying(&world).await).get("@/tree").await.is(200);
+}
+
+#[tokio::test]
+#[should_panic(expected = "strays from the OpenAPI document")]
+async fn a_wrong_answer_to_the_command_line_fails_its_test() {
+    let mut world = World::new().await;
+    world.gateway.base = straying(&world).await;
+    world.run("tree").await.exits(0);
+}
