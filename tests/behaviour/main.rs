@@ -34,3 +34,8 @@ mod tokens;
 mod transport;
 mod views;
 mod volumes;
+
+/// What `support` runs. The recorder of releases shares `support`, and names a release's binary instead.
+fn binary() -> &'static str {
+    env!("CARGO_BIN_EXE_icefront")
+}

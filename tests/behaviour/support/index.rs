@@ -20,11 +20,26 @@ impl TestIndex {
     pub async fn new(dir: &Path) -> Self {
         sqlx::any::install_default_drivers();
         let Ok(server) = std::env::var("ICEFRONT_TEST_POSTGRES") else {
-            return Self { url: format!("sqlite://{}/index.sqlite", dir.display()), postgres: None };
+            return Self::sqlite(dir);
         };
         let name = format!("icefront_test_{}", uuid::Uuid::new_v4().simple());
         run(&server, &format!("CREATE DATABASE {name}")).await;
         Self { url: format!("{}/{name}", server.rsplit_once('/').unwrap().0), postgres: Some((server, name)) }
+    }
+
+    /// The file that `dev` would use in this folder, whatever the other tests run on.
+    pub fn sqlite(dir: &Path) -> Self {
+        sqlx::any::install_default_drivers();
+        Self { url: format!("sqlite://{}/index.sqlite", dir.display()), postgres: None }
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        self.postgres.is_some()
+    }
+
+    /// Fills an Index that no gateway has opened yet.
+    pub async fn restore(&self, dump: &str) {
+        run(&format!("{}{}", self.url, if self.is_postgres() { "" } else { "?mode=rwc" }), dump).await;
     }
 
     pub async fn execute(&self, statements: &str) {

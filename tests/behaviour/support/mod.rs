@@ -5,6 +5,8 @@ pub mod index;
 pub mod openapi;
 pub mod process;
 pub mod proxy;
+pub mod release;
+pub mod surface;
 pub mod vending;
 pub mod world;
 

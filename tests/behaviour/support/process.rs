@@ -9,7 +9,7 @@ use serde_json::Value;
 
 /// `settings` are keys such as `commits.wait`, with their values.
 pub fn command(settings: &[(String, String)]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_icefront"));
+    let mut command = Command::new(crate::binary());
     let variable = |key: &str| format!("ICEFRONT__{}", key.replace('.', "__").to_uppercase());
     command.env_clear().env("ICEFRONT__LOG__FORMAT", "json");
     command.envs(settings.iter().map(|(key, value)| (variable(key), value)));
@@ -20,7 +20,9 @@ pub fn command(settings: &[(String, String)]) -> Command {
 pub async fn dev(dir: &Path, settings: &[(String, String)]) -> Replica {
     let mut command = command(settings);
     command.args(["dev", "--listen", "127.0.0.1:0", "--data-dir"]).arg(dir);
-    Replica::start(command).await
+    let dev = Replica::start(command).await;
+    super::eventually("dev is ready", async || dir.join("connection.json").exists()).await;
+    dev
 }
 
 /// Runs a command to its end, off the thread that serves the test's upstream. Returns whether it succeeded, and

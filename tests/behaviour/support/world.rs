@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
-use icefront::embedded::{self, Embedded};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::index::TestIndex;
 use super::openapi::Inspector;
@@ -28,42 +28,38 @@ pub struct World {
     pub inspector: Inspector,
     pub index: TestIndex,
     pub settings: Vec<(String, String)>,
-    _embedded: Embedded,
-    pub dir: tempfile::TempDir,
+    _running: Box<dyn Send + Sync>,
+    pub dir: TempDir,
 }
 
+/// A running catalog for a gateway to stand before.
+pub struct Upstream {
+    pub uri: String,
+    pub token: String,
+    /// Dropping it stops the catalog.
+    pub running: Box<dyn Send + Sync>,
+}
+
+#[cfg(feature = "embedded")]
+impl Upstream {
+    pub async fn embedded(dir: &std::path::Path) -> Self {
+        let embedded = icefront::embedded::start(dir, ([127, 0, 0, 1], 0).into()).await.unwrap();
+        let (uri, token) = (format!("http://{}", embedded.address), embedded.token.clone());
+        Self { uri, token, running: Box::new(embedded) }
+    }
+}
+
+#[cfg(feature = "embedded")]
 impl World {
     pub async fn new() -> Self {
         Self::with(&[]).await
     }
 
     pub async fn with(more: &[(&str, &str)]) -> Self {
-        let (dir, inspector) = (tempfile::tempdir().unwrap(), Inspector::new().await);
-        let embedded =
-            embedded::start(&dir.path().join("upstream"), ([127, 0, 0, 1], 0).into()).await.unwrap();
-        let direct = format!("http://{}", embedded.address);
-        let (behind, index) = (Proxy::to(&direct).await, TestIndex::new(dir.path()).await);
-        let settings = [
-            ("env", ENV),
-            ("server.listen", "127.0.0.1:0"),
-            ("index.url", &index.url),
-            ("upstream.uri", &behind.base),
-            ("upstream.token", &embedded.token),
-            ("storage.readers", "sign-only"),
-            ("reconciler.interval", "200ms"),
-        ];
-        let settings: Vec<_> = settings
-            .iter()
-            .chain(more)
-            .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()))
-            .collect();
-        let credentials = create_workspace(&settings, "acme").await;
-        let gateway = serve(&settings).await;
-        let admin = Client::anonymous(&gateway.base).logged_in(credentials).await.mounting("acme/main").await;
-        admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
-        let upstream = Client::anonymous(&direct).bearing(&embedded.token).mounting(WAREHOUSE).await;
-        behind.take();
-        Self { gateway, admin, behind, upstream, inspector, index, settings, _embedded: embedded, dir }
+        let dir = tempfile::tempdir().unwrap();
+        let upstream = Upstream::embedded(&dir.path().join("upstream")).await;
+        let index = TestIndex::new(dir.path()).await;
+        Self::over(dir, index, upstream, None, more).await
     }
 
     /// A world with the table `main.sales.orders`, and that table as it was created.
@@ -72,6 +68,46 @@ impl World {
         let created = world.admin.create("orders").await;
         world.behind.take();
         (world, created)
+    }
+}
+
+impl World {
+    /// `login` is the admin's, if the Index has the workspace and the schema already.
+    pub async fn over(
+        dir: TempDir,
+        index: TestIndex,
+        Upstream { uri, token, running }: Upstream,
+        login: Option<Value>,
+        more: &[(&str, &str)],
+    ) -> Self {
+        let (behind, inspector) = (Proxy::to(&uri).await, Inspector::new().await);
+        let settings = [
+            ("env", ENV),
+            ("server.listen", "127.0.0.1:0"),
+            ("index.url", &index.url),
+            ("upstream.uri", &behind.base),
+            ("upstream.token", &token),
+            ("storage.readers", "sign-only"),
+            ("reconciler.interval", "200ms"),
+        ];
+        let settings: Vec<_> = settings
+            .iter()
+            .chain(more)
+            .map(|(key, value)| ((*key).to_owned(), (*value).to_owned()))
+            .collect();
+        let is_new = login.is_none();
+        let credentials = match login {
+            Some(login) => login,
+            None => create_workspace(&settings, "acme").await,
+        };
+        let gateway = serve(&settings).await;
+        let admin = Client::anonymous(&gateway.base).logged_in(credentials).await.mounting("acme/main").await;
+        if is_new {
+            admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
+        }
+        let upstream = Client::anonymous(&uri).bearing(&token).mounting(WAREHOUSE).await;
+        behind.take();
+        Self { gateway, admin, behind, upstream, inspector, index, settings, _running: running, dir }
     }
 
     pub async fn another_replica(&self) -> Replica {
