@@ -10,6 +10,7 @@ mod bodies;
 mod cache;
 mod chaos;
 mod commands;
+mod compatibility;
 mod crashes;
 mod explorer;
 mod faults;
