@@ -33,6 +33,7 @@ mod stamps;
 mod storage;
 mod tokens;
 mod transport;
+mod upgrade;
 mod views;
 mod volumes;
 
