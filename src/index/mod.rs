@@ -4,6 +4,8 @@ mod connection;
 mod sql;
 mod sync;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::sync::Arc;

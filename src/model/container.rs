@@ -34,7 +34,7 @@ impl Level {
 }
 
 /// A workspace, catalog or schema.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Container {
     pub id: ObjectId,
     pub level: Level,

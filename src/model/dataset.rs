@@ -31,7 +31,7 @@ impl Kind {
 }
 
 /// Where the upstream keeps a dataset. It has no `Display`, because callers never see it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct UpstreamName(
     /// The namespace's levels joined by U+001F, and then a NUL and the name, unless that is `ds_<id>`, as nearly
     /// every dataset's is. One string, because there may be millions.
@@ -64,7 +64,7 @@ impl fmt::Debug for UpstreamName {
 }
 
 /// A table or a view.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dataset {
     pub id: ObjectId,
     pub workspace: ObjectId,

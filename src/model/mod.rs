@@ -15,6 +15,8 @@ mod object;
 mod operation;
 mod principal;
 mod privilege;
+#[cfg(test)]
+pub mod random;
 mod resource;
 mod share;
 mod snapshot;

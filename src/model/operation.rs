@@ -53,7 +53,7 @@ text_enum! {
 }
 
 /// An opener's notice that an executor will change some datasets on its behalf.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operation {
     pub key: OperationKey,
     pub id: OperationId,

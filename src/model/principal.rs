@@ -26,7 +26,7 @@ impl PrincipalKind {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClientSecret {
     pub id: SecretId,
     pub hash: String,
@@ -35,7 +35,7 @@ pub struct ClientSecret {
 }
 
 /// Someone who can be granted to. Users and groups get a record when they are first named or first own something.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Principal {
     pub id: PrincipalId,
     pub workspace: ObjectId,
@@ -111,7 +111,7 @@ impl User {
 }
 
 /// An identity as one workspace knows it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Caller {
     pub id: PrincipalId,
     pub workspace: ObjectId,

@@ -22,7 +22,7 @@ impl ResourceKind {
 }
 
 /// How to come by access to something outside. It is never the secret itself.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Authority {
     /// A role that the gateway may assume.
@@ -41,7 +41,7 @@ impl Authority {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Definition {
     Volume { location: Location },
@@ -51,7 +51,7 @@ pub enum Definition {
 }
 
 /// A governed object that the upstream knows nothing of.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Resource {
     pub id: ObjectId,
     pub workspace: ObjectId,

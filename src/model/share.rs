@@ -1,7 +1,7 @@
 use super::{Millis, Name, ObjectId};
 
 /// A table, or a schema's tables, offered read-only to another workspace.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Share {
     pub id: ObjectId,
     pub name: Name,

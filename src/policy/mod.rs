@@ -19,6 +19,8 @@ pub mod roles;
 mod scope;
 mod shares;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod writing;
 
 pub use access::Access;

@@ -63,8 +63,8 @@ pub fn encode(lifecycle: &Lifecycle) -> (State, Option<StateData>) {
     let (state, data) = match lifecycle.clone() {
         Lifecycle::Declared => return (State::Declared, None),
         Lifecycle::Active => return (State::Active, None),
-        Lifecycle::Staged(stage) => {
-            let Stage { by, declared, table, storage, .. } = *stage;
+        Lifecycle::Staged(staged) => {
+            let Stage { by, declared, table, storage, .. } = *staged;
             let state = if declared { State::Declared } else { State::Staged };
             (state, StateData { actor: by, declared, stage: table, storage, ..timed })
         }

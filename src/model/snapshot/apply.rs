@@ -198,6 +198,8 @@ impl IndexSnapshot {
         let others = self.granted(object, principal).iter().filter(|name| **name != privilege);
         let mut names: Vec<_> = others.cloned().collect();
         names.extend(present.then_some(privilege));
+        // So that every replica lists them alike, in whatever order it learnt of them.
+        names.sort();
         let any_left = !names.is_empty();
         if any_left {
             self.grants.insert((object, principal), names.into());

@@ -19,6 +19,7 @@ use super::{
 
 /// Persistent maps share all that a change leaves alone, so a new version costs what the change costs.
 #[derive(Clone, Default)]
+#[cfg_attr(test, derive(PartialEq))]
 pub struct IndexSnapshot {
     pub version: i64,
     containers: OrdMap<ObjectId, Arc<Container>>,

@@ -1,0 +1,272 @@
+//! For property tests: an Index as plain lists, and seeded changes to it of every kind that the gateway makes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use uuid::Uuid;
+
+use super::{
+    Caller, Change, CommitId, Container, Dataset, Definition, Grant, IndexSnapshot, Kind, Level, Lifecycle,
+    Location, Millis, Name, Object, ObjectId, Operation, OperationId, OperationKey, OperationStatus,
+    Principal, PrincipalId, Privilege, Properties, Resource, Share, Start, Transition, UpstreamName,
+};
+
+/// Few, so that names are taken, freed and taken again.
+const NAMES: [&str; 5] = ["a", "B", "b", "c", "d"];
+
+#[derive(Default)]
+pub struct Records {
+    pub containers: BTreeMap<ObjectId, Arc<Container>>,
+    pub datasets: BTreeMap<ObjectId, Arc<Dataset>>,
+    pub resources: BTreeMap<ObjectId, Arc<Resource>>,
+    pub principals: BTreeMap<PrincipalId, Arc<Principal>>,
+    pub grants: BTreeSet<Grant>,
+    pub operations: BTreeMap<OperationKey, Arc<Operation>>,
+    pub shares: BTreeMap<ObjectId, Arc<Share>>,
+}
+
+fn pick<T>(rng: &mut Rng, among: impl IntoIterator<Item = T>) -> Option<T> {
+    rng.choice(among.into_iter().collect::<Vec<_>>())
+}
+
+fn somewhere(rng: &mut Rng) -> Location {
+    Location::parse(&format!("s3://lake/{}/{}", rng.u8(..3), rng.u8(..3))).unwrap()
+}
+
+impl Records {
+    pub fn apply(&mut self, change: Change) {
+        match change {
+            Change::Container(one) => drop(self.containers.insert(one.id, one)),
+            Change::Dataset(one) => drop(self.datasets.insert(one.id, one)),
+            Change::Resource(one) => drop(self.resources.insert(one.id, one)),
+            Change::Principal(one) => drop(self.principals.insert(one.id, one)),
+            Change::Grant(one) => drop(self.grants.insert(one)),
+            Change::Operation(one) => drop(self.operations.insert(one.key, one)),
+            Change::Share(one) => drop(self.shares.insert(one.id, one)),
+            Change::RemoveContainer(_, id) => drop(self.containers.remove(&id)),
+            Change::RemoveDataset(id) => drop(self.datasets.remove(&id)),
+            Change::RemoveResource(_, id) => drop(self.resources.remove(&id)),
+            Change::RemovePrincipal(id) => drop(self.principals.remove(&id)),
+            Change::RemoveGrant(one) => drop(self.grants.remove(&one)),
+            Change::RemoveOperation(key) => drop(self.operations.remove(&key)),
+            Change::RemoveShare(id) => drop(self.shares.remove(&id)),
+        }
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = Object<'_>> {
+        let containers = self.containers.values().map(Object::from);
+        containers
+            .chain(self.datasets.values().map(Object::from))
+            .chain(self.resources.values().map(Object::from))
+    }
+
+    /// Two workspaces, each with a schema, two service principals and a group.
+    pub fn first_changes() -> Vec<Change> {
+        let workspace = |name| {
+            let workspace = Container::workspace(ObjectId::generate(), name, None).unwrap();
+            let catalog = workspace.child("a", PrincipalId::NONE, Properties::new()).unwrap();
+            let schema = catalog.child("a", PrincipalId::NONE, Properties::new()).unwrap();
+            let principals = ["ann", "bob", "group:corp:staff"]
+                .map(|name| Principal::new(workspace.id, name).unwrap().into());
+            [workspace, catalog, schema].map(Change::from).into_iter().chain(principals)
+        };
+        ["one", "two"].into_iter().flat_map(workspace).collect()
+    }
+
+    /// One transaction's worth. `snapshot` holds the same records.
+    pub fn next_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Vec<Change> {
+        std::iter::repeat_with(|| self.try_changes(rng, snapshot)).flatten().next().unwrap()
+    }
+
+    fn try_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Option<Vec<Change>> {
+        let object = pick(rng, self.objects())?;
+        let who = pick(rng, self.principals.values().filter(|one| one.workspace == object.workspace()))?;
+        let name = Name::new(rng.choice(NAMES)?).unwrap();
+        let is_free = |parent: ObjectId| {
+            snapshot.share_at(parent).is_none()
+                && snapshot
+                    .container(parent)
+                    .is_some_and(|parent| snapshot.child(parent, name.as_str()).is_none())
+        };
+        let change = match (rng.u8(..12), object) {
+            (0..4, Object::Container(parent)) if is_free(parent.id) => {
+                self.new_child(rng, parent, &name, who.id)
+            }
+            (0..4, Object::Dataset(dataset)) => return next_state(rng, snapshot, dataset, who.id),
+            (4, Object::Container(one)) if is_free(one.parent) => {
+                Container { name, owner: who.id, ..Container::clone(one) }.into()
+            }
+            (4, Object::Resource(one)) => Resource { owner: who.id, ..Resource::clone(one) }.into(),
+            (4, Object::Dataset(one)) => {
+                let schemas = self
+                    .containers
+                    .values()
+                    .filter(|to| to.level == Level::Schema && to.workspace == one.workspace);
+                let to = pick(rng, schemas.filter(|to| is_free(to.id)))?;
+                Dataset { owner: who.id, ..one.moved_to(to, &name) }.into()
+            }
+            (5 | 6, _) => {
+                let privileges =
+                    Privilege::ALL.iter().map(|one| one.as_str()).chain(["viewer", "editor", "admin"]);
+                Grant { object: object.id(), principal: who.id, privilege: pick(rng, privileges)?.into() }
+                    .into()
+            }
+            (7, _) => Change::RemoveGrant(pick(rng, &self.grants)?.clone()),
+            (8, Object::Container(one))
+                if one.level == Level::Workspace || snapshot.children(one, None).next().is_some() =>
+            {
+                return None;
+            }
+            (8, _) if snapshot.share_at(object.id()).is_none() && rng.bool() => {
+                return Some(snapshot.removal(object));
+            }
+            (9, _) => return self.share(rng, snapshot, object, &name),
+            (10, _) => self.open_or_close(rng, who).into(),
+            _ => return None,
+        };
+        Some(vec![change])
+    }
+
+    fn new_child(&self, rng: &mut Rng, parent: &Container, name: &Name, owner: PrincipalId) -> Change {
+        let owner = if rng.bool() { owner } else { PrincipalId::NONE };
+        if parent.level != Level::Schema {
+            let location = (Container::LOCATION.to_owned(), somewhere(rng).to_string());
+            return parent
+                .child(name.as_str(), owner, rng.bool().then_some(location).into_iter().collect())
+                .unwrap()
+                .into();
+        }
+        if rng.u8(..5) == 0 {
+            let volume =
+                Resource::new(parent, name.as_str(), Definition::Volume { location: somewhere(rng) });
+            return Resource { owner, ..volume.unwrap() }.into();
+        }
+        let kind = if rng.u8(..5) == 0 { Kind::View } else { Kind::Table };
+        let created_under =
+            pick(rng, self.operations.values().filter(|one| one.workspace == parent.workspace))
+                .map(|one| one.key);
+        let new = Dataset {
+            owner,
+            created_under,
+            ..Dataset::new(parent, name.clone(), kind, UpstreamName::in_env("prod"))
+        };
+        match rng.u8(..6) {
+            0 => new,
+            1 => new.started(Start::Stage { expires: Millis::now() }, owner, false),
+            2 => new.started(Start::Register, owner, false),
+            _ => new.adopted().claiming(&[somewhere(rng)]),
+        }
+        .into()
+    }
+
+    /// Offers an object to the other workspace, which may accept at once; or ends a share.
+    fn share(
+        &self,
+        rng: &mut Rng,
+        snapshot: &IndexSnapshot,
+        object: Object<'_>,
+        name: &Name,
+    ) -> Option<Vec<Change>> {
+        if rng.u8(..4) == 0 {
+            return Some(snapshot.ending(pick(rng, self.shares.values())?));
+        }
+        let is_schema = matches!(object, Object::Container(one) if one.level == Level::Schema && snapshot.share_at(one.id).is_none());
+        let catalogs = self
+            .containers
+            .values()
+            .filter(|one| one.level == Level::Catalog && one.workspace != object.workspace());
+        let catalog = pick(rng, catalogs.filter(|one| snapshot.child(one, name.as_str()).is_none()))
+            .filter(|_| is_schema || matches!(object, Object::Dataset(_)))?;
+        let schema = (rng.u8(..4) > 0)
+            .then(|| catalog.child(name.as_str(), PrincipalId::NONE, Properties::new()).unwrap());
+        let share = Share {
+            id: ObjectId::generate(),
+            name: name.clone(),
+            provider: object.workspace(),
+            object: object.id(),
+            recipient: catalog.workspace,
+            provider_name: name.clone(),
+            recipient_name: name.clone(),
+            schema: schema.as_ref().map(|schema| schema.id),
+            created_at: Millis::now(),
+        };
+        Some(schema.map(Change::from).into_iter().chain([share.into()]).collect())
+    }
+
+    fn open_or_close(&self, rng: &mut Rng, who: &Principal) -> Operation {
+        if let Some(open) =
+            self.operations.values().find(|one| one.executor == who.id && one.status == OperationStatus::Open)
+        {
+            return Operation {
+                status: OperationStatus::Closed,
+                ended_at: Some(Millis::now()),
+                ..Operation::clone(open)
+            };
+        }
+        Operation {
+            key: OperationKey::generate(),
+            id: OperationId::generate(),
+            workspace: who.workspace,
+            opener: Caller::from(who),
+            executor: who.id,
+            targets: vec![["a", "a", NAMES[rng.usize(..NAMES.len())]].map(str::to_owned).into()],
+            inputs: Vec::new(),
+            once: rng.bool(),
+            status: OperationStatus::Open,
+            opened_at: Millis::now(),
+            lease_until: Millis::now(),
+            ended_at: None,
+        }
+    }
+}
+
+/// One of the transitions that lead out of a dataset's state.
+fn next_state(
+    rng: &mut Rng,
+    snapshot: &IndexSnapshot,
+    dataset: &Arc<Dataset>,
+    by: PrincipalId,
+) -> Option<Vec<Change>> {
+    let (state, later, to) =
+        (&dataset.lifecycle, Millis::now() + Duration::from_secs(rng.u64(..3)), Transition::To);
+    let schema = snapshot.container(dataset.schema)?;
+    let transition = match (state, rng.u8(..4)) {
+        (Lifecycle::Declared, 0) => to(dataset.started(Start::Create, by, true)),
+        (Lifecycle::Declared, _) => to(dataset.started(Start::Stage { expires: later }, by, true)),
+        (Lifecycle::Staged(begun), 1..) if begun.table.is_none() => dataset.record_stage(
+            state,
+            Some(Uuid::from_u128(rng.u128(..))),
+            [("s3.region".into(), "here".into())].into(),
+        ),
+        (Lifecycle::Staged(_), 1..) => dataset.commit_stage(dataset, CommitId::generate()),
+        (Lifecycle::Creating(_), 1) => dataset.abandon(state),
+        (Lifecycle::Creating(_), 2..) => dataset.finish_create().claiming(&[somewhere(rng)]),
+        (Lifecycle::Active, 0) => dataset.hold(later),
+        (Lifecycle::Active | Lifecycle::Dropped(_), 1) => {
+            to(dataset.replacing(schema, &dataset.name, by, later))
+        }
+        (Lifecycle::Active, 2) => to(dataset.dropped(by, later, rng.bool())),
+        (Lifecycle::Active, _) => return None,
+        (Lifecycle::Held(_), _) => dataset.end_hold(state),
+        (Lifecycle::Replacing(_), 0) => dataset.record_previous_metadata(Some("s3://lake/m.json".into())),
+        (Lifecycle::Replacing(_), 1) => dataset.undo_replacement(),
+        (Lifecycle::Replacing(_), _) => dataset.finish_replacement(),
+        (Lifecycle::Dropped(_), 0) => dataset.mark_deleting(state, rng.bool()),
+        (Lifecycle::Dropped(_), _) => to(dataset.undropped()),
+        (
+            Lifecycle::Staged(_) | Lifecycle::Creating(_) | Lifecycle::Deleting(_) | Lifecycle::Abandoned(_),
+            _,
+        ) => dataset.remove(state),
+    };
+    match transition {
+        Transition::To(next) => {
+            let is_taken =
+                snapshot.child(schema, next.name.as_str()).is_some_and(|holder| holder.id() != next.id);
+            (!is_taken || !next.lifecycle.holds_name()).then(|| vec![next.into()])
+        }
+        Transition::Remove => Some(snapshot.removal(dataset.into())),
+        Transition::Stay => panic!("a transition did not apply to the state that it is for: {state:?}"),
+    }
+}
