@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use icefront::model::{
-    Caller, Change, Container, Dataset, Grant, Ident, Kind, Location, Millis, Name, ObjectId, UpstreamName,
-    PrincipalId, Properties, IndexSnapshot, Lifecycle,
+    Caller, Change, Container, Dataset, Grant, Ident, IndexSnapshot, Kind, Lifecycle, Location, Millis, Name,
+    ObjectId, PrincipalId, Properties, UpstreamName,
 };
 use icefront::policy::predicate;
 use icefront::wire::commit::{self, Shape};

@@ -6,10 +6,16 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import lakekeeper, proxy, scale, soak
+from . import baseline, lakekeeper, proxy, scale, soak
 from .bench import Bench
 
-COMPARISONS = {"proxy": proxy.run, "lakekeeper": lakekeeper.run, "scale": scale.run, "soak": soak.run}
+COMPARISONS = {
+    "proxy": proxy.run,
+    "lakekeeper": lakekeeper.run,
+    "baseline": baseline.run,
+    "scale": scale.run,
+    "soak": soak.run,
+}
 
 
 def main() -> None:
@@ -19,16 +25,19 @@ def main() -> None:
     )
     parser.add_argument("--lakekeeper", metavar="URI", help="a Lakekeeper on this machine, with no authentication")
     parser.add_argument("--warehouse", metavar="NAME", help="a scratch warehouse in it")
+    parser.add_argument("--baseline", metavar="FILE", help="another build of icefront, by its absolute path")
     parser.add_argument("--rounds", type=int, default=5, help="rounds of each measurement (default: 5)")
     parser.add_argument("--seconds", type=int, default=3, help="length of a round (default: 3)")
     parser.add_argument("--soak-minutes", type=int, default=10, help="length of the soak (default: 10)")
     options = parser.parse_args()
 
-    names = options.names or list(COMPARISONS)
+    names = options.names or [name for name in COMPARISONS if name != "baseline" or options.baseline]
     if unknown := set(names) - set(COMPARISONS):
         parser.error(f"no comparison is named {', '.join(sorted(unknown))}")
     if "lakekeeper" in names and not (options.lakekeeper and options.warehouse):
         parser.error("the lakekeeper comparison needs --lakekeeper and --warehouse; or name the others")
+    if "baseline" in names and not options.baseline:
+        parser.error("the baseline comparison needs --baseline")
     if missing := [tool for tool in ("wrk", "nginx") if not shutil.which(tool)]:
         sys.exit(f"install {' and '.join(missing)} first")
 

@@ -38,12 +38,14 @@ def log_in(uri: str, credentials: dict[str, str]) -> Client:
     return Client(uri, json.loads(Client(uri).send("POST", "/v1/oauth/tokens", form.encode()))["access_token"])
 
 
-def icefront(bench: Bench, name: str, upstream: str, warehouse: str = "static", env: str = "dev") -> Gateway:
+def icefront(
+    bench: Bench, name: str, upstream: str, warehouse: str = "static", env: str = "dev", binary: str | None = None
+) -> Gateway:
     """With default settings: authentication, grants, access events and metrics are on."""
     data = bench.directory / name
     connection = data / "connection.json"
     connection.unlink(missing_ok=True)
-    command = [os.environ["ICEFRONT_BIN"], "dev", f"--data-dir={data}", "--listen=127.0.0.1:0"]
+    command = [binary or os.environ["ICEFRONT_BIN"], "dev", f"--data-dir={data}", "--listen=127.0.0.1:0"]
     command += [f"--upstream={upstream}", f"--upstream-warehouse={warehouse}"]
     started = time.monotonic()
     process = bench.start(command, connection.exists, {**os.environ, "ICEFRONT__ENV": env})
@@ -99,7 +101,7 @@ def static_upstream(bench: Bench) -> str:
     return nginx(bench, "upstream", "1", "", server)[1]
 
 
-def with_one_table(bench: Bench, name: str, upstream: str) -> Gateway:
-    gateway = icefront(bench, name, upstream)
+def with_one_table(bench: Bench, name: str, upstream: str, binary: str | None = None) -> Gateway:
+    gateway = icefront(bench, name, upstream, binary=binary)
     gateway.admin.call("POST", gateway.tables, {"name": "orders", "schema": SCHEMA})
     return gateway
