@@ -11,12 +11,12 @@ use crate::upstream::pauses;
 impl Datasets {
     /// Refuses commits to a table until the hold is ended, or `until`.
     pub async fn hold(&self, permit: &Permit, until: Millis) -> Result<Permit> {
-        let hold = |now: &Dataset, _: Guards<'_>| match now.lifecycle {
+        let step = |now: &Dataset, _: Guards<'_>| match now.lifecycle {
             Lifecycle::Held(_) => Err(ErrorKind::Conflict.with("Another repair holds this table")),
             _ => Ok(now.hold(until)),
         };
         let held =
-            self.authorizer.advance(permit, hold).await?.filter(|held| held.dataset().lifecycle.is_live());
+            self.authorizer.advance(permit, step).await?.filter(|held| held.dataset().lifecycle.is_live());
         held.ok_or_else(|| ErrorKind::Conflict.with("The table has just been dropped"))
     }
 

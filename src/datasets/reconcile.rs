@@ -36,7 +36,7 @@ impl Datasets {
             Lifecycle::Staged(_) => self.remove(permit).await?,
             Lifecycle::Held(_) => self.end_hold(permit).await?,
             Lifecycle::Dropped(dropped) => {
-                self.delete(permit, dropped.purge && self.config.retention.purge_dropped).await?
+                self.delete(permit, dropped.purge && self.config.retention.purge_dropped).await?;
             }
             Lifecycle::Deleting(_) => return Ok(self.finish_deleting(permit).await),
             Lifecycle::Creating(creating) => {
@@ -59,7 +59,7 @@ impl Datasets {
                 Presence::Unknown(_) => return Ok(false),
                 Presence::Present(_) => self.delete(permit, false).await?,
                 Presence::Absent if (abandoned.since + WATCH_ABANDONED).has_passed() => {
-                    self.remove(permit).await?
+                    self.remove(permit).await?;
                 }
                 Presence::Absent => drop(self.advance(permit, Dataset::abandon).await?),
             },

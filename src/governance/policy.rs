@@ -8,11 +8,11 @@ use crate::model::{Change, Error, Grant, Result};
 use crate::policy::Access;
 use crate::wire::admin::{Difference, GrantList, NamedGrant, Policy, PolicyGrant};
 
-/// Those of `these` that are not among `those`, in the order of their names.
-fn only_in(these: &BTreeMap<Grant, NamedGrant>, those: &BTreeMap<Grant, NamedGrant>) -> Vec<NamedGrant> {
+/// Those of `these` that are not among `others`, in the order of their names.
+fn only_in(these: &BTreeMap<Grant, NamedGrant>, others: &BTreeMap<Grant, NamedGrant>) -> Vec<NamedGrant> {
     let mut named: Vec<_> = these
         .iter()
-        .filter(|(grant, _)| !those.contains_key(grant))
+        .filter(|(grant, _)| !others.contains_key(grant))
         .map(|(_, named)| named.clone())
         .collect();
     named.sort();

@@ -48,7 +48,7 @@ fn define(access: &Access<'_>, resource: &Resource, node: &mut Node) {
         Definition::Credential(Authority::Role(role)) => node.role = Some(role),
         Definition::Credential(Authority::Secret(reference)) => node.secret = Some(reference),
         Definition::Connection { system, address, .. } => {
-            (node.system, node.address) = (Some(system), Some(address))
+            (node.system, node.address) = (Some(system), Some(address));
         }
         Definition::Volume { .. } | Definition::Location { .. } => {}
     }

@@ -20,6 +20,7 @@ mod grants;
 mod guards;
 mod information;
 mod issuers;
+mod layout;
 mod lifecycle;
 mod limits;
 mod lineage;

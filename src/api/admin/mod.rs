@@ -27,8 +27,8 @@ impl RouteInput<'_> {
     where
         Handled: Future<Output = Result<E::Output>>,
     {
-        let handled = handler(E::Input::read(self.query, self.body)?);
-        let output = handled.await?;
+        let work = handler(E::Input::read(self.query, self.body)?);
+        let output = work.await?;
         Ok(if E::STATUS == StatusCode::NO_CONTENT {
             response::no_content()
         } else {
@@ -38,6 +38,7 @@ impl RouteInput<'_> {
 }
 
 impl Api {
+    #[expect(clippy::too_many_lines, reason = "one arm for each route")]
     pub(super) async fn admin(&self, route: Admin, input: &RouteInput<'_>) -> Result<Response> {
         let Components { governance, operations, datasets, storage, .. } = &*self.components;
         let RouteInput { call, params, .. } = input;

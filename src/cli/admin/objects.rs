@@ -68,7 +68,7 @@ impl Command for Objects {
             Self::Create { object, comment, view } => {
                 let new = NewObject { on: object.clone(), comment, kind: view.then_some(Kind::View) };
                 return Ok(output.show(&remote.call(endpoint::CreateObject, new).await?, |_| {
-                    print(&format!("Created {object}."))
+                    print(&format!("Created {object}."));
                 }));
             }
             Self::Drop { object } => {

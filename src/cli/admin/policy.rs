@@ -117,7 +117,7 @@ impl Command for PolicyCommand {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let (Self::Plan(Files { files, prune }) | Self::Apply(Files { files, prune })) = &self else {
             return Ok(output.show(&remote.call(endpoint::ExportPolicy, Nothing).await?, |all| {
-                print(&write(&all.grants))
+                print(&write(&all.grants));
             }));
         };
         let grants =

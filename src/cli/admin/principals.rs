@@ -55,7 +55,7 @@ impl Command for Principals {
         let disabled = Some(matches!(self, Self::Disable { .. }));
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListPrincipals, Nothing).await?, |all| {
-                columns_of(&all.principals).as_table()
+                columns_of(&all.principals).as_table();
             }),
             Self::Create { name, require_operation } => {
                 let new = NewPrincipal { name, require_operation };

@@ -1,6 +1,5 @@
 //! The admin API's requests and answers. Each is one type, which the route reads or writes, the command line sends or
 //! shows, and the OpenAPI document describes. Their doc comments are that document's descriptions.
-#![expect(clippy::option_option, reason = "a field can be left out, null, or have a value")]
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
