@@ -30,7 +30,12 @@ impl Config {
         let mut layers =
             Figment::from(Serialized::defaults(toml::Table::deserialize(file()?).map_err(in_file)?));
         for (name, text) in variables.into_iter().filter(|(name, _)| name.starts_with(PREFIX)) {
-            layers = layers.merge(Variable { name, text });
+            let variable = Variable::read(name, &text)?;
+            if variable.value.is_table() {
+                // Layers would join it to the file's table, and it is to take that one's place.
+                layers = layers.merge(Serialized::default(&variable.key, ()));
+            }
+            layers = layers.merge(variable);
         }
         let error = match layers.extract() {
             Ok(config) => return Ok(config),
@@ -48,7 +53,26 @@ impl Config {
 /// One variable, as a layer of its own that errors can name.
 struct Variable {
     name: String,
-    text: String,
+    key: String,
+    value: toml::Value,
+}
+
+impl Variable {
+    /// Numbers, flags, lists and tables are written as in TOML. All else is text, even a token that looks like a number.
+    fn read(name: String, text: &str) -> Result<Self> {
+        let key = name[PREFIX.len()..].to_lowercase().replace("__", ".");
+        // The usual message would quote the text, which may hold a secret.
+        let as_toml =
+            |text: &str, wanted| text.parse().map_err(|_| anyhow!("{name}: invalid type: expected {wanted}"));
+        let value = match Value::serialize(Config::default())?.find(&key) {
+            Some(Value::Num(..)) => as_toml(text, "a whole number")?,
+            Some(Value::Bool(..)) => as_toml(&text.to_lowercase(), "true or false")?,
+            Some(Value::Array(..)) => as_toml(text, "a TOML list, such as [{ name = 'a' }]")?,
+            Some(Value::Dict(..)) => as_toml(text, "a TOML table, such as { key = 'a' }")?,
+            _ => text.into(),
+        };
+        Ok(Self { name, key, value })
+    }
 }
 
 impl Provider for Variable {
@@ -56,19 +80,8 @@ impl Provider for Variable {
         Metadata::named(self.name.clone())
     }
 
-    /// Numbers, flags, lists and tables are written as in TOML. All else is text, even a token that looks like a number.
     fn data(&self) -> figment::Result<Map<Profile, Dict>> {
-        let key = self.name[PREFIX.len()..].to_lowercase().replace("__", ".");
-        let value = match Value::serialize(Config::default())?.find(&key) {
-            Some(Value::Num(..) | Value::Bool(..) | Value::Array(..) | Value::Dict(..)) => {
-                // The usual message would quote the text, which may hold a secret.
-                self.text
-                    .parse()
-                    .map_err(|_| "invalid type: write its number, flag, list or table as in TOML")?
-            }
-            _ => toml::Value::from(self.text.as_str()),
-        };
-        Serialized::default(&key, value).data()
+        Serialized::default(&self.key, &self.value).data()
     }
 }
 
@@ -118,7 +131,7 @@ mod tests {
             ("ICEFRONT__SERVER__LISTEN", "[::1]:1"),
             ("ICEFRONT__LIMITS__CONNECTIONS", "10_000"),
             ("ICEFRONT__CACHE__SIZE", "1024"),
-            ("ICEFRONT__RETENTION__PURGE_DROPPED", "true"),
+            ("ICEFRONT__RETENTION__PURGE_DROPPED", "TRUE"),
             ("ICEFRONT__AUTH__ISSUERS", "[{name = 'corp', workspaces = ['*']}]"),
         ];
         let config = load(file, &variables).unwrap();
@@ -131,7 +144,15 @@ mod tests {
     }
 
     #[test]
-    fn a_mistake_is_laid_at_the_door_of_its_own_layer() {
+    fn a_table_in_a_variable_takes_the_place_of_the_files() {
+        let config =
+            load("[[auth.issuers]]\nname = 'corp'", &[("ICEFRONT__AUTH", "{token_lifetime = '5s'}")])
+                .unwrap();
+        assert_eq!((config.auth.issuers.len(), config.auth.token_lifetime.as_secs()), (0, 5));
+    }
+
+    #[test]
+    fn a_mistake_names_the_layer_that_made_it() {
         let good = ("ICEFRONT__LIMITS__CONNECTIONS", "1");
         for (variable, value) in [
             ("ICEFRONT__LIMITS__NESTIN", "1"),

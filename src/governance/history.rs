@@ -6,7 +6,7 @@ use super::Governance;
 use crate::authorize::Call;
 use crate::config;
 use crate::index::Index;
-use crate::model::{ErrorKind, Ident, Kind, Millis, Privilege, Result, Totals};
+use crate::model::{ErrorKind, Kind, Millis, Privilege, Result, Totals};
 use crate::policy::{Access, Permit};
 use crate::upstream::Load;
 use crate::upstream::http::Reply;
@@ -16,7 +16,7 @@ use crate::wire::metadata::History;
 impl Governance {
     /// Whoever can load the table can read its stamps, so this takes no more.
     pub async fn history(&self, call: &Call, query: HistoryQuery) -> Result<TableHistory> {
-        let ident = Ident::from_path(&query.on)?;
+        let ident = query.on;
         let rule =
             |access: &Access<'_>| access.permit(access.dataset(&ident, Kind::Table)?, Privilege::ReadData);
         let permit = self.authorizer.read(call, rule).await?;

@@ -6,6 +6,7 @@ use super::Command;
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
+use crate::model::Ident;
 use crate::wire::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Nothing, ObjectPath, Undrop};
 
 #[derive(Args)]
@@ -19,8 +20,12 @@ pub struct WhoWrote {
 
 impl Command for WhoWrote {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let history =
-            remote.call(endpoint::History, HistoryQuery { on: self.table, snapshot: self.snapshot }).await?;
+        let history = remote
+            .call(
+                endpoint::History,
+                HistoryQuery { on: Ident::from_path(&self.table)?, snapshot: self.snapshot },
+            )
+            .await?;
         Ok(output.show(&history, |all| {
             columns!(&all.snapshots; snapshot_id, at, change, rows, principal, operation_id, executor, engine, status).as_table();
         }))

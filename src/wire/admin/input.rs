@@ -11,7 +11,7 @@ use utoipa::openapi::{Content, ObjectBuilder, Ref, RefOr, Required, Schema, Type
 use utoipa::{PartialSchema, ToSchema};
 
 use super::ObjectPath;
-use crate::model::{Error, Privilege, Result};
+use crate::model::{Error, Ident, Privilege, Result};
 use crate::wire::json::{Body, to_json};
 use crate::wire::path::Query;
 
@@ -173,6 +173,23 @@ macro_rules! repeated_params {
 
 repeated_params!(Vec<String>, ObjectPath);
 
+/// The names of a dataset, which cannot be left out.
+impl Param for Ident {
+    const REQUIRED: bool = true;
+
+    fn read(query: Query<'_>, name: &str) -> Result<Self> {
+        Self::from_path(&query.all(name)?)
+    }
+
+    fn values(&self) -> Vec<String> {
+        self.path().map(str::to_owned).collect()
+    }
+
+    fn schema() -> RefOr<Schema> {
+        <ObjectPath as PartialSchema>::schema()
+    }
+}
+
 impl Param for bool {
     fn read(query: Query<'_>, name: &str) -> Result<Self> {
         query.flag(name)
@@ -196,7 +213,9 @@ pub type Limit = Count<100, 1000>;
 
 impl<const DEFAULT: u32, const MAX: u32> Param for Count<DEFAULT, MAX> {
     fn read(query: Query<'_>, name: &str) -> Result<Self> {
-        let count = Some(query.parse(name)?.unwrap_or(DEFAULT)).filter(|count| (1..=MAX).contains(count));
+        let count = u32::try_from(query.parse(name)?.unwrap_or(i64::from(DEFAULT)))
+            .ok()
+            .filter(|count| (1..=MAX).contains(count));
         count.map(Self).ok_or_else(|| Error::bad_request(format!("`{name}` is from 1 to {MAX}")))
     }
 

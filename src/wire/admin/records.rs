@@ -4,7 +4,7 @@ use utoipa::ToSchema;
 use super::input::query;
 use super::{Count, Limit, ObjectPath, Time};
 use crate::model::{
-    AccessOutcome, CommitId, CommitStatus, IdSource, LedgerEntry, ObjectId, ObjectKind, OperationId,
+    AccessOutcome, CommitId, CommitStatus, IdSource, Ident, LedgerEntry, ObjectId, ObjectKind, OperationId,
     Privilege,
 };
 
@@ -110,7 +110,7 @@ pub struct EventList {
 }
 
 query!(HistoryQuery {
-    on: ObjectPath,
+    on: Ident,
     /// Only this snapshot.
     snapshot: Option<i64>,
 });
