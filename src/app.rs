@@ -42,9 +42,12 @@ pub struct Components {
 }
 
 impl Components {
-    /// Whether the Index has answered recently enough to go by the snapshot.
-    pub fn is_ready(&self) -> bool {
-        self.index.check_fresh().is_ok()
+    /// Why a load balancer should send requests elsewhere, if it should.
+    pub fn unready(&self) -> Option<&'static str> {
+        if self.index.check_fresh().is_err() {
+            return Some("the Index is out of reach\n");
+        }
+        self.index.is_out_of_space().then_some("the Index has no room on its disk\n")
     }
 
     pub fn render_metrics(&self) -> String {
@@ -78,7 +81,7 @@ impl App {
 
         // These three are all that ever hold the snapshot.
         let authenticator = Authenticator::new(tokens.clone(), snapshots.clone(), &config.limits);
-        let authorizer = Arc::new(Authorizer::new(snapshots.clone()));
+        let authorizer = Arc::new(Authorizer::new(snapshots.clone(), &config));
         let system = System::new(snapshots);
 
         let storage = Arc::new(Storage::new(config.clone(), authorizer.clone(), upstream.clone()));
@@ -154,11 +157,14 @@ impl App {
             );
         }
         // A failure of the Index is logged where it happens, and the work is as due in the next round.
-        self.every(
-            config.index.poll_interval,
-            |app| async move { drop(app.components.index.refresh().await) },
-        );
+        self.every(config.index.poll_interval, |app| async move { drop(app.components.index.poll().await) });
         self.every(Duration::from_secs(1), |app| async move { app.flush().await });
+        if config.server.read_only {
+            tracing::warn!(
+                "serving read-only: every change is refused, and unfinished work is left as it is"
+            );
+            return;
+        }
         self.every(config.reconciler.interval, |app| async move { drop(app.reconcile().await) });
         self.every(config.reconciler.interval * 12, |app| async move { drop(app.prune().await) });
     }

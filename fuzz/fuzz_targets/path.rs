@@ -7,7 +7,7 @@ use icefront::wire::path::{Query, decode, encode};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(route) = Route::find(&http::Method::GET, text) {
-        let params = Params { route, path: text };
+        let params = Params::new(route, text);
         let _ = (params.ident(), params.id(), params.text("{workspace}"));
     }
     let _ = (Query(text).get("parent"), Query(text).flag("purgeRequested"));
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let path = format!("/v1/p/namespaces/{0}/tables/{0}", encode(text));
     let route = Route::find(&http::Method::GET, &path).unwrap();
     assert_eq!(route.spec().name, "load_table");
-    assert_eq!(Params { route, path: &path }.ident().unwrap().name, text);
+    assert_eq!(Params::new(route, &path).ident().unwrap().name, text);
     assert_eq!(decode(&encode(text).replace("%20", "+")).unwrap(), text);
     if let Ok(name) = Name::new(text) {
         assert_eq!(name.key().as_str(), fold(text));

@@ -73,17 +73,17 @@ impl Api {
             Route::Open(Open::Ready) if !self.accepting.load(Ordering::Relaxed) => {
                 text(StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
             }
-            Route::Open(Open::Ready) if !self.components.is_ready() => {
-                text(StatusCode::SERVICE_UNAVAILABLE, "the Index is out of reach\n")
-            }
-            Route::Open(Open::Ready) => text(StatusCode::OK, "ready\n"),
+            Route::Open(Open::Ready) => match self.components.unready() {
+                Some(why) => text(StatusCode::SERVICE_UNAVAILABLE, why),
+                None => text(StatusCode::OK, "ready\n"),
+            },
             Route::Open(Open::Metrics) => {
                 response::with_body(StatusCode::OK, prometheus::TEXT_FORMAT, self.components.render_metrics())
             }
             Route::Open(Open::OpenApi) => response::raw_json(admin::openapi::DOCUMENT.as_str()),
             Route::Open(Open::Explorer) => explorer::page(),
             Route::Open(Open::ExplorerFile) => {
-                explorer::file(Params { route, path: request.uri().path() }.raw(&["{file}"]))
+                explorer::file(Params::new(route, request.uri().path()).raw(&["{file}"]))
             }
             Route::Open(Open::Tokens) => Box::pin(self.token(request, peer)).await,
             Route::Iceberg(_) | Route::Admin(_) => {
@@ -152,7 +152,7 @@ impl Api {
         trace: Arc<Trace>,
         body: &Body,
     ) -> Result<Call> {
-        let params = Params { route, path: head.uri.path() };
+        let params = Params::new(route, head.uri.path());
         let scope = match route {
             Route::Admin(_) => Scope::Named { workspace: params.text("{workspace}")?, catalog: None },
             Route::Iceberg(Iceberg::Config) => {
@@ -171,8 +171,23 @@ impl Api {
             .ok()
     }
 
+    /// Java writes a space in a name as `+`, and Go and Rust clients write a plus so. A change goes by what its client
+    /// means. A read by another client than Java that finds nothing is tried the other way too, which changes nothing.
     async fn dispatch(&self, route: Route, call: &Call, body: &Body) -> Result<Response> {
-        let params = Params { route, path: call.uri.path() };
+        let params = Params::new(route, call.uri.path());
+        if !params.path.contains('+') || is_java(&call.headers) {
+            return self.handle(params, call, body).await;
+        }
+        match Box::pin(self.handle(Params { plus_is_space: false, ..params }, call, body)).await {
+            Err(error) if error.is_missing_name() && !route.takes_body() => {
+                Box::pin(self.handle(params, call, body)).await
+            }
+            answer => answer,
+        }
+    }
+
+    async fn handle(&self, params: Params<'_>, call: &Call, body: &Body) -> Result<Response> {
+        let route = params.route;
         let input = RouteInput { call, params, query: Query(call.uri.query().unwrap_or_default()), body };
         let response = match route {
             // The handlers' state is large. It is boxed, and the commonest request goes round it.
@@ -187,6 +202,11 @@ impl Api {
         }
         Ok(response)
     }
+}
+
+/// Whether a request comes from Iceberg's Java client, which Spark, Flink and Trino all use.
+pub fn is_java(headers: &HeaderMap) -> bool {
+    headers.contains_key("x-client-git-commit-short")
 }
 
 /// What follows this scheme in the `Authorization` header.

@@ -88,7 +88,7 @@ pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
         ErrorKind::HeadersTooLarge => (431, "RequestTooLargeException"),
         ErrorKind::StateUnknown => (500, "CommitStateUnknownException"),
         ErrorKind::Internal => (500, "InternalServerError"),
-        ErrorKind::Unavailable => (503, "ServiceUnavailableException"),
+        ErrorKind::Unavailable | ErrorKind::OutOfSpace => (503, "ServiceUnavailableException"),
         ErrorKind::Relayed { status, type_name } => (*status, &**type_name),
     };
     (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY), type_name)

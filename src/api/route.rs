@@ -200,9 +200,22 @@ impl Route {
 pub struct Params<'a> {
     pub route: Route,
     pub path: &'a str,
+    /// How to read a `+` in the name of a namespace, table or view.
+    pub plus_is_space: bool,
 }
 
 impl<'a> Params<'a> {
+    pub fn new(route: Route, path: &'a str) -> Self {
+        Self { route, path, plus_is_space: true }
+    }
+
+    fn name(self, placeholders: &[&str]) -> Result<String> {
+        if self.plus_is_space {
+            path::decode(self.raw(placeholders))
+        } else {
+            path::unescape(self.raw(placeholders))
+        }
+    }
     /// Empty if the template has none of these.
     pub fn raw(self, names: &[&str]) -> &'a str {
         let position = TABLE[self.route.position()].1.iter().position(|segment| names.contains(segment));
@@ -215,11 +228,11 @@ impl<'a> Params<'a> {
     }
 
     pub fn namespace(self) -> Result<Vec<String>> {
-        Ok(path::levels(&path::decode(self.raw(&["{namespace}"]))?))
+        Ok(path::levels(&self.name(&["{namespace}"])?))
     }
 
     pub fn ident(self) -> Result<Ident> {
-        Ok(Ident { namespace: self.namespace()?, name: path::decode(self.raw(&["{table}", "{view}"]))? })
+        Ok(Ident { namespace: self.namespace()?, name: self.name(&["{table}", "{view}"])? })
     }
 
     /// That of a dataset or a share.

@@ -20,8 +20,9 @@ pub use system::System;
 use self::audit::Audit;
 use self::inputs::Inputs;
 use super::config;
+use crate::config::Config;
 use crate::index::{Index, Snapshots};
-use crate::model::{Change, Decision, ErrorKind, IndexSnapshot, Millis, Object, Result};
+use crate::model::{Change, Decision, Error, ErrorKind, IndexSnapshot, Millis, Object, Result, Version};
 use crate::policy::Access;
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.
@@ -41,12 +42,13 @@ pub struct Authorizer {
     snapshots: Snapshots,
     audit: Audit,
     inputs: Inputs,
+    read_only: bool,
 }
 
 /// A rule's result on one snapshot. Only the verdict that is acted on reaches the audit.
 struct Verdict<T> {
     result: Result<T>,
-    version: i64,
+    version: Version,
     decisions: Vec<Decision>,
 }
 
@@ -62,12 +64,13 @@ fn judge<T>(
 }
 
 impl Authorizer {
-    pub fn new(snapshots: Snapshots) -> Self {
+    pub fn new(snapshots: Snapshots, config: &Config) -> Self {
         Self {
             index: snapshots.index().clone(),
             snapshots,
             audit: Audit::default(),
             inputs: Inputs::default(),
+            read_only: config.server.read_only,
         }
     }
 
@@ -84,7 +87,11 @@ impl Authorizer {
     }
 
     /// Decides a write that the snapshot does not hold, such as a commit. Also returns the version that allowed it.
-    pub async fn write<T>(&self, call: &Call, rule: impl Fn(&Access<'_>) -> Result<T>) -> Result<(T, i64)> {
+    pub async fn write<T>(
+        &self,
+        call: &Call,
+        rule: impl Fn(&Access<'_>) -> Result<T>,
+    ) -> Result<(T, Version)> {
         let verdict = self.judge_write(call, &rule).await?;
         let version = verdict.version;
         Ok((self.accept(call, verdict)?, version))
@@ -170,6 +177,9 @@ impl Authorizer {
         call: &Call,
         rule: &impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<Verdict<T>> {
+        if self.read_only {
+            return Err(Error::read_only());
+        }
         let verdict = judge(call, &self.snapshots.latest(), rule);
         if verdict.result.is_ok() {
             return Ok(verdict);

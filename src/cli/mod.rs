@@ -38,7 +38,7 @@ enum Command {
     /// Run on this machine with no set-up, and print settings to paste into each engine
     Dev(dev::Dev),
     /// Run in production
-    Serve(ConfigFile),
+    Serve(serve::Serve),
     #[command(flatten)]
     Admin(admin::Admin),
     #[command(flatten)]
@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
     let run = async {
         match command {
             Command::Dev(dev) => dev.run().await.map(|()| Exit::Fine),
-            Command::Serve(file) => serve::run(file.load()?).await.map(|()| Exit::Fine),
+            Command::Serve(serve) => serve.run().await.map(|()| Exit::Fine),
             Command::Admin(admin) => admin.run(output).await,
             Command::Fleet(fleet) => fleet.run(output).await,
         }

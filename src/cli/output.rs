@@ -26,7 +26,9 @@ pub enum Exit {
 impl Exit {
     pub fn of_error(error: &anyhow::Error) -> Self {
         match error.downcast_ref::<Error>().map(|error| &error.kind) {
-            Some(ErrorKind::Unavailable | ErrorKind::StateUnknown) => Self::CouldNotTell,
+            Some(ErrorKind::Unavailable | ErrorKind::OutOfSpace | ErrorKind::StateUnknown) => {
+                Self::CouldNotTell
+            }
             _ => Self::Wrong,
         }
     }

@@ -1,14 +1,27 @@
 use anyhow::Result;
+use clap::Args;
 
 use crate::app::App;
-use crate::config::Config;
 use crate::server::{Server, stop_signal};
 
-pub async fn run(config: Config) -> Result<()> {
-    let app = App::open(config).await?;
-    if app.fleet.workspaces().is_empty() {
-        tracing::warn!("there is no workspace yet; make one with `icefront workspace create`");
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    file: super::ConfigFile,
+    /// Refuse every change and finish no interrupted work, so that a copy of the Index can be tried safely
+    #[arg(long)]
+    read_only: bool,
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        let mut config = self.file.load()?;
+        config.server.read_only |= self.read_only;
+        let app = App::open(config).await?;
+        if app.fleet.workspaces().is_empty() {
+            tracing::warn!("there is no workspace yet; make one with `icefront workspace create`");
+        }
+        let stop = stop_signal()?;
+        Server::bind(&app.config().server).await?.run(app, stop).await
     }
-    let stop = stop_signal()?;
-    Server::bind(&app.config().server).await?.run(app, stop).await
 }

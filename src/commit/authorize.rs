@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::Commits;
 use super::request::Request;
 use crate::datasets::{Claim, lost_the_name};
+use crate::index::Sending;
 use crate::model::{
-    Caller, Dataset, Error, ErrorKind, Kind, Lifecycle, Location, Name, ObjectKind, Operation, Privilege,
-    Privileges, Result,
+    Caller, Dataset, Error, ErrorKind, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind, Operation,
+    Privilege, Privileges, Result, Version,
 };
 use crate::policy::{Access, Permit, WriteAccess, guards};
 use crate::wire::commit::Change;
@@ -27,7 +28,7 @@ pub struct Part {
 
 pub struct Authorized {
     parts: Vec<Part>,
-    version: i64,
+    version: Version,
 }
 
 impl Authorized {
@@ -37,21 +38,49 @@ impl Authorized {
     }
 
     /// That of the snapshot which allowed it.
-    pub fn version(&self) -> i64 {
+    pub fn version(&self) -> Version {
         self.version
     }
 
-    /// The names and locations that it takes.
-    pub fn claims(&self) -> Vec<Claim<'_>> {
-        let claiming = self.parts.iter().filter(|part| part.creates || !part.new_locations.is_empty());
-        claiming
-            .map(|part| Claim {
-                permit: &part.permit,
-                ends_stage: part.creates,
-                locations: &part.new_locations,
-            })
-            .collect()
+    pub fn datasets(&self) -> impl Iterator<Item = ObjectId> {
+        self.parts.iter().map(|part| part.permit.dataset().id)
     }
+
+    /// One that takes a location goes alone too, so that no other can come to rely on what its refusal would free.
+    pub fn sending(&self, request: &Request<'_>) -> Sending {
+        let takes_locations = self.parts.iter().any(|part| !part.new_locations.is_empty());
+        if request.transaction || takes_locations { Sending::Alone } else { Sending::Shared }
+    }
+}
+
+impl Part {
+    /// What it takes in the Index, if anything, now that its turn has come and its dataset is as `now` has it.
+    pub fn claim(&self, change: &Change<'_>, now: Option<&Permit>) -> Result<Option<Claim<'_>>> {
+        let now = now.map(Permit::dataset).filter(|now| self.creates || now.lifecycle.is_live());
+        let now = now.ok_or_else(|| change.kind.missing(&change.ident))?;
+        refuse_held(now, change)?;
+        let is_had = |location: &Location| now.owns(location) || self.new_locations.contains(location);
+        if !change.locations.iter().all(|text| Location::parse(text).is_ok_and(|location| is_had(&location)))
+        {
+            return Err(ErrorKind::Conflict
+                .with(format!("The locations of {} have just changed. Try again", change.ident)));
+        }
+        let locations: Vec<_> =
+            self.new_locations.iter().filter(|location| !now.owns(location)).cloned().collect();
+        Ok((self.creates || !locations.is_empty()).then_some(Claim {
+            permit: &self.permit,
+            ends_stage: self.creates,
+            locations,
+        }))
+    }
+}
+
+fn refuse_held(dataset: &Dataset, change: &Change<'_>) -> Result<()> {
+    if !matches!(dataset.lifecycle, Lifecycle::Held(_)) {
+        return Ok(());
+    }
+    Err(ErrorKind::Unavailable
+        .with(format!("Commits to {} are held while it is repaired. Try again in a minute", change.ident)))
 }
 
 impl Commits {
@@ -72,6 +101,9 @@ fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
             return Err(Error::bad_request(format!("The transaction changes {} twice", change.ident)));
         }
         guards::refuse_steering(change.properties_set.iter().map(String::as_str))?;
+        if !change.creates {
+            guards::refuse_undrop_mark(change.properties_set.iter().chain(&change.properties_removed))?;
+        }
         access.guards().refuse_foreign_files(permit.dataset(), &change.files)?;
         parts.push(Part {
             new_locations: guards::new_locations(&writing, permit.dataset(), &change.locations)?,
@@ -89,12 +121,7 @@ fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
 fn update<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(WriteAccess<'s, 'a>, Permit)> {
     let dataset = access.dataset(&change.ident, change.kind)?;
     let writing = access.writing_to(dataset)?;
-    if matches!(dataset.lifecycle, Lifecycle::Held(_)) {
-        return Err(ErrorKind::Unavailable.with(format!(
-            "Commits to {} are held while it is repaired. Try again in a minute",
-            change.ident
-        )));
-    }
+    refuse_held(dataset, change)?;
     // Even a commit with no updates may have the upstream write a file.
     let any_write = || {
         let writes_data = change.kind == Kind::Table && access.held(dataset).has(Privilege::WriteData);

@@ -5,7 +5,7 @@ use tokio::time::timeout_at;
 use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted};
-use crate::model::{Error, ObjectId, OperationId, Result};
+use crate::model::{Error, ObjectId, OperationId, Result, Version};
 use crate::upstream::Failure;
 
 /// What the rounds before this one have settled.
@@ -35,12 +35,12 @@ impl Subject {
 
 pub struct Checked {
     stamped: Stamped,
-    version: Option<i64>,
+    version: Option<Version>,
 }
 
 impl Checked {
     /// The commit, and the version that the Index must still have for it to be recorded, if that is to be asked.
-    pub fn into_parts(self) -> (Stamped, Option<i64>) {
+    pub fn into_parts(self) -> (Stamped, Option<Version>) {
         (self.stamped, self.version)
     }
 }

@@ -123,6 +123,11 @@ impl Commits {
     }
 }
 
+/// Whether a table's history proves that it never had this snapshot. In format version 1 nothing does.
+pub fn is_missing_from(history: &History, added: &AddedSnapshot) -> bool {
+    added.sequence_number > 0 && find(added, history) == Landing::Absent
+}
+
 /// A commit lands whole, so one clear finding speaks for the parts whose traces are gone.
 fn together(findings: &[Landing]) -> Landing {
     let any = |wanted| findings.contains(&wanted);

@@ -1,35 +1,98 @@
 //! Sends a recorded commit upstream, and finds out what became of it.
 
+use std::sync::Arc;
+
 use tokio::time::timeout_at;
 
 use super::Commits;
+use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
+use crate::datasets::Claim;
 use crate::load::LoadResponse;
 use crate::model::{ErrorKind, Result};
-use crate::upstream::{Attempt, Failure, Outcome};
+use crate::upstream::{Attempt, Outcome, Warehouse};
+
+pub struct Forwarded<'r> {
+    /// A transaction lands with no response.
+    pub outcome: Outcome<Option<LoadResponse>>,
+    /// What it has taken in the Index, or tried to.
+    pub claims: Vec<Claim<'r>>,
+    /// Kept until the ledger has the outcome, so that the next in the queue finds no rival.
+    pub turn: Option<LocalTurn>,
+}
 
 impl Commits {
-    /// A transaction lands with no response.
-    pub(super) async fn forward(
+    pub(super) async fn forward<'r>(
+        &self,
+        request: &Request<'_>,
+        recorded: &'r Recorded,
+        turn: Option<LocalTurn>,
+    ) -> Forwarded<'r> {
+        let late = || {
+            Err(ErrorKind::Unavailable.with(
+                "Earlier commits to the same table took too long. Nothing was changed; try again later",
+            ))
+        };
+        let ready = timeout_at(request.deadline, self.get_ready(request, recorded, turn)).await;
+        let (turn, claims, warehouse) = match ready.unwrap_or_else(|_| late()) {
+            Ok(ready) => ready,
+            Err(refusal) => {
+                return Forwarded { outcome: Outcome::Refused(refusal), claims: Vec::new(), turn: None };
+            }
+        };
+        let mut turn = Some(turn);
+        let outcome = match self.claim(recorded, &claims).await {
+            Ok(()) => self.send(request, recorded, &warehouse, &mut turn).await,
+            Err(refusal) => Outcome::Refused(refusal),
+        };
+        Forwarded { outcome, claims, turn }
+    }
+
+    /// Waits for its turn, and then looks at its datasets again. Whoever closes one to commits stores that and then
+    /// looks in the ledger, where this commit now is, so at least one of the two sees the other.
+    async fn get_ready<'r>(
+        &self,
+        request: &Request<'_>,
+        recorded: &'r Recorded,
+        turn: Option<LocalTurn>,
+    ) -> Result<(LocalTurn, Vec<Claim<'r>>, Arc<Warehouse>)> {
+        let parts = recorded.authorized.parts();
+        let warehouse = self.upstream.warehouse(parts[0].permit.warehouse()).await?;
+        let (turn, version) = self.wait_for_turn(request, recorded, turn).await?;
+        if version != self.index.known_version() {
+            self.index.refresh().await?;
+        }
+        let mut claims = Vec::new();
+        for (part, change) in parts.iter().zip(&request.changes) {
+            claims.extend(part.claim(change, self.authorizer.current(&part.permit).as_ref())?);
+        }
+        Ok((turn, claims, warehouse))
+    }
+
+    /// Takes the names of the tables that a commit creates, and the locations that it adds.
+    async fn claim(&self, recorded: &Recorded, claims: &[Claim<'_>]) -> Result<()> {
+        if claims.is_empty() {
+            return Ok(());
+        }
+        // Whatever became of the claim, the commit was not sent.
+        self.datasets.claim(recorded.entries[0].commit, claims).await.map_err(|error| match error.kind {
+            ErrorKind::StateUnknown => {
+                ErrorKind::Unavailable.with("icefront lost its Index. The commit was not sent")
+            }
+            _ => error,
+        })
+    }
+
+    async fn send(
         &self,
         request: &Request<'_>,
         recorded: &Recorded,
+        warehouse: &Warehouse,
+        turn: &mut Option<LocalTurn>,
     ) -> Outcome<Option<LoadResponse>> {
-        if let Err(refusal) = self.claim(recorded).await {
-            return Outcome::Refused(refusal);
-        }
         let commit = recorded.in_ledger();
         let permits = &commit.permits;
-        let ready = async {
-            let warehouse = self.upstream.warehouse(permits[0].warehouse()).await?;
-            Ok((warehouse, self.queues.turn(permits.iter().map(|permit| permit.dataset().id)).await))
-        };
-        let late = || Err(Failure::never_sent("a commit's deadline passed while it waited for its turn"));
-        let (warehouse, turn) = match timeout_at(request.deadline, ready).await.unwrap_or_else(|_| late()) {
-            Ok(ready) => ready,
-            Err(failure) => return Outcome::Refused(failure.into()),
-        };
         let send = || async {
             match self.upstream.commit(permits, request.transaction, recorded.body.clone(), commit.id()).await
             {
@@ -50,20 +113,5 @@ impl Commits {
             leaves_proof,
         };
         attempt.until_settled(turn).await
-    }
-
-    /// Takes the names of the tables that a commit creates, and the locations that it adds.
-    async fn claim(&self, recorded: &Recorded) -> Result<()> {
-        let claims = recorded.authorized.claims();
-        if claims.is_empty() {
-            return Ok(());
-        }
-        // Whatever became of the claim, the commit was not sent.
-        self.datasets.claim(recorded.entries[0].commit, &claims).await.map_err(|error| match error.kind {
-            ErrorKind::StateUnknown => {
-                ErrorKind::Unavailable.with("icefront lost its Index. The commit was not sent")
-            }
-            _ => error,
-        })
     }
 }

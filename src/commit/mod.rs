@@ -7,7 +7,7 @@
 //! | `stamp` | `Stamped` | each snapshot carries an operation id, and has a ledger entry to match |
 //! | `check` | `Checked` | the guards that have to ask the Index or the upstream agree |
 //! | `record` | [`Recorded`] | the intent is durable |
-//! | `forward` | an `Outcome` | |
+//! | `forward` | `Forwarded` | it had its `turn`, and was sent unless it was refused first |
 //! | `settle` | [`Committed`] | the ledger has been told |
 //!
 //! A commit that stops short of `Recorded` goes to `resend`, so that no refusal is answered before the ledger has been
@@ -27,10 +27,12 @@ mod resend;
 mod settle;
 mod sort_orders;
 mod stamp;
+mod turn;
 
 use std::sync::{Arc, Mutex};
 
 pub use admission::Reserve;
+pub use evidence::is_missing_from;
 pub use operations::Operations;
 
 use self::check::Round;
@@ -112,9 +114,9 @@ impl Commits {
         let mut round = Round::First;
         for _ in 0..MAX_ROUNDS {
             round = match self.prepare(&request, &round).await {
-                Ok(recorded) => {
-                    let outcome = self.forward(&request, &recorded).await;
-                    return self.settle(&recorded, outcome).await;
+                Ok((recorded, turn)) => {
+                    let forwarded = self.forward(&request, &recorded, turn).await;
+                    return self.settle(&recorded, forwarded).await;
                 }
                 Err(Interrupted::Behind(next)) => next,
                 Err(Interrupted::Stopped(stop)) => match self.answer_resend(&request, stop).await? {
@@ -129,7 +131,11 @@ impl Commits {
     }
 
     /// The stages that have no effect upstream, and so can be gone through again.
-    async fn prepare(&self, request: &Request<'_>, round: &Round) -> Result<Recorded, Interrupted> {
+    async fn prepare(
+        &self,
+        request: &Request<'_>,
+        round: &Round,
+    ) -> Result<(Recorded, Option<queue::LocalTurn>), Interrupted> {
         let authorized = self.authorize(request).await?;
         let stamped = authorized.stamp(&self.config.commits, request)?;
         let checked = self.check(request, stamped, round).await?;

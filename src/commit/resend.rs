@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::evidence::InLedger;
 use super::request::Request;
 use super::{Commits, Committed, Stop};
 use crate::authorize::Fingerprint;
-use crate::model::{CommitStatus, Error, Result};
+use crate::load::LoadResponse;
+use crate::model::{CommitStatus, Error, Privilege, Result};
 use crate::telemetry::METRICS;
 use crate::upstream::pauses;
 
@@ -70,8 +72,18 @@ impl Commits {
 
     async fn share_success(&self, request: &Request<'_>, commit: &InLedger<'_>) -> Option<Committed> {
         let known = commit.status() == CommitStatus::Committed;
-        self.response_if_landed(commit, request.transaction, known)
-            .await
-            .map(|table| commit.answered_with(table))
+        let Some(table) = self.response_if_landed(commit, request.transaction, known).await? else {
+            return Some(commit.answered_with(None));
+        };
+        let dataset = commit.entries[0].dataset;
+        let may_read =
+            self.authorizer.read(request.call, |access| Ok(access.holds(dataset, Privilege::ReadData))).await;
+        if may_read.unwrap_or(false) {
+            return Some(commit.answered_with(Some(table)));
+        }
+        let location = commit.permits.first()?.dataset().locations.first()?;
+        let own = crate::wire::own_commit::only(&[table.head, table.tail].concat(), commit.entries, location)
+            .ok()?;
+        Some(commit.answered_with(Some(LoadResponse { head: own.into(), tail: Bytes::new(), etag: None })))
     }
 }

@@ -4,19 +4,16 @@
 use std::sync::{MutexGuard, PoisonError};
 
 use super::evidence::InLedger;
+use super::forward::Forwarded;
 use super::record::Recorded;
 use super::{Commits, Committed};
-use crate::load::LoadResponse;
 use crate::model::{CommitId, CommitStatus, Error, Lifecycle, Result};
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 
 impl Commits {
-    pub(super) async fn settle(
-        &self,
-        recorded: &Recorded,
-        outcome: Outcome<Option<LoadResponse>>,
-    ) -> Result<Committed> {
+    pub(super) async fn settle(&self, recorded: &Recorded, forwarded: Forwarded<'_>) -> Result<Committed> {
+        let Forwarded { outcome, claims, turn: _held_until_the_end } = forwarded;
         let commit = recorded.in_ledger();
         match outcome {
             Outcome::Landed(table) => {
@@ -34,7 +31,7 @@ impl Commits {
                 Err(Error::state_unknown())
             }
             Outcome::Refused(refusal) => {
-                self.datasets.release(commit.id(), &recorded.authorized.claims()).await;
+                self.datasets.release(commit.id(), &claims).await;
                 self.record_status(commit.id(), CommitStatus::Rejected).await;
                 Err(refusal)
             }

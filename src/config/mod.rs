@@ -70,6 +70,7 @@ section!(Server {
     tls_key: Option<PathBuf>,
     #[serde(with = "humantime_serde")]
     shutdown_delay: Duration,
+    read_only: bool,
 });
 
 impl Server {

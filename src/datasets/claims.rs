@@ -9,7 +9,8 @@ pub struct Claim<'a> {
     /// For the end of a stage, this has the dataset as it is about to be named and owned.
     pub permit: &'a Permit,
     pub ends_stage: bool,
-    pub locations: &'a [Location],
+    /// Those that the dataset does not have yet, and that a refusal therefore frees again.
+    pub locations: Vec<Location>,
 }
 
 pub fn lost_the_name(name: &dyn std::fmt::Display) -> Error {
@@ -29,7 +30,7 @@ impl Claim<'_> {
             return Err(lost_the_name(&self.permit.label()));
         }
         self.locations.iter().try_for_each(|location| guards.refuse_overlap(next.id, location))?;
-        Ok(Transition::To(next.claiming(self.locations)))
+        Ok(Transition::To(next.claiming(&self.locations)))
     }
 
     fn give_back(&self, now: &Dataset, commit: CommitId) -> Transition {

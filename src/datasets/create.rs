@@ -48,8 +48,8 @@ impl Datasets {
             let writing = access.writing_in(schema, &ident.name)?;
             writing.require(schema, Privilege::Create)?;
             access.refuse_taken(schema, &ident.name, kind)?;
-            let dataset =
-                Arc::new(Dataset { created_under: None, ..self.new_dataset(&writing, schema, &name, kind) });
+            let dataset = Dataset { created_under: None, ..self.new_dataset(&writing, schema, &name, kind) };
+            let dataset = Arc::new(writing.naming(dataset, schema));
             let mut changes = writing.opener_record()?;
             changes.push(Change::Dataset(dataset.clone()));
             Ok((changes, dataset))
@@ -101,11 +101,10 @@ impl Datasets {
             access.refuse_visible(schema, name.as_str(), kind)?;
         }
         let writing = access.writing_in(schema, name.as_str())?;
-        let mut dataset = self.new_dataset(&writing, schema, name, kind);
-        if let Some(declared) = declared {
-            // Filling a declaration keeps its id, owner and grants.
-            dataset = Dataset { created_under: dataset.created_under, ..Dataset::clone(declared) };
-        }
+        let (dataset, lost_grants) = match declared {
+            Some(declared) => writing.filling(declared),
+            None => (self.new_dataset(&writing, schema, name, kind), Vec::new()),
+        };
         let expires = Millis::now() + self.config.retention.stages;
         let start = if request.staged { Start::Stage { expires } } else { Start::Create };
         let dataset = Arc::new(dataset.started(start, access.caller.id, declared.is_some()));
@@ -120,7 +119,7 @@ impl Datasets {
             request.location.iter().chain(&location).cloned().chain(path_properties(&request.properties));
         let claimed = guards::new_locations(&writing, &dataset, &named.collect::<Vec<_>>())?;
         let (changes, permit) = becoming(&permit, Dataset::clone(&dataset).claiming(&claimed));
-        Ok(([writing.opener_record()?, changes].concat(), Planned { permit, location }))
+        Ok(([writing.opener_record()?, lost_grants, changes].concat(), Planned { permit, location }))
     }
 
     pub(super) fn new_dataset(
@@ -178,7 +177,7 @@ impl Datasets {
             },
             leaves_proof: true,
         };
-        match attempt.until_settled(()).await {
+        match attempt.until_settled(&mut None::<()>).await {
             Outcome::Landed((reply, is_own)) => {
                 Ok((self.finish_create(permit, &reply).await?, is_own.then_some(reply)))
             }

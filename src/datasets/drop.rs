@@ -2,6 +2,7 @@
 
 use tokio::time::timeout_at;
 
+use super::delete::Deletion;
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Once};
 use crate::load::LoadResponse;
@@ -26,14 +27,17 @@ impl Datasets {
                 return Ok((access.removal(dataset), permit));
             }
             let next = if purge || retention.undrop.is_zero() {
-                dataset.deleting(purge || retention.purge_dropped)
+                dataset.deleting(access.caller.id, purge || retention.purge_dropped)
             } else {
                 dataset.dropped(access.caller.id, Millis::now() + retention.undrop, retention.purge_dropped)
             };
             Ok(becoming(&permit, next))
         };
-        if let Once::Done(permit) = self.authorizer.change_once(call, plan, |_| String::new()).await? {
-            self.finish_deleting(&permit).await;
+        if let Once::Done(permit) = self.authorizer.change_once(call, plan, |_| String::new()).await?
+            && let Deletion::Refused(dropped, refusal) = self.finish_deleting(&permit).await
+        {
+            self.authorizer.forget_receipt(call).await.map_err(|_| half_done(ident, &refusal))?;
+            return Err(self.undo_refused_drop(&dropped, ident, refusal).await);
         }
         Ok(())
     }
@@ -61,10 +65,12 @@ impl Datasets {
             let dataset = access.dropped_by_id(id)?;
             let writing = access.writing_to(dataset)?;
             writing.require(dataset, Privilege::WriteData)?;
-            Ok(becoming(&writing.permit(dataset, Privilege::Drop)?, dataset.deleting(true)))
+            Ok(becoming(&writing.permit(dataset, Privilege::Drop)?, dataset.deleting(access.caller.id, true)))
         };
-        self.finish_deleting(&self.authorizer.change(call, plan).await?).await;
-        Ok(())
+        match self.finish_deleting(&self.authorizer.change(call, plan).await?).await {
+            Deletion::Refused(_, refusal) => Err(refusal),
+            Deletion::Done | Deletion::NotYet => Ok(()),
+        }
     }
 
     /// Takes a table out of both catalogs, leaves its files, and answers with its last metadata.
@@ -77,17 +83,18 @@ impl Datasets {
             Ok(becoming(&permit, dataset.dropped(access.caller.id, Millis::now() + kept, false)))
         };
         let permit = self.authorizer.change(call, plan).await?;
-        let half_done = || {
-            ErrorKind::StateUnknown
-                .with(format!("{ident} was dropped but not unregistered. It can be undropped"))
-        };
         let busy =
             || ErrorKind::Unavailable.with(format!("A commit to {ident} is unsettled; try again later"));
         let last = timeout_at(call.deadline(&self.config.commits), self.last_metadata(&permit)).await;
-        match last.unwrap_or_else(|_| Err(busy())) {
-            Ok(response) => self.delete(&permit, false).await.map(|()| response).map_err(|_| half_done()),
-            Err(error) if self.undo_drop(&permit).await => Err(error),
-            Err(_) => Err(half_done()),
+        let response = match last.unwrap_or_else(|_| Err(busy())) {
+            Ok(response) => response,
+            Err(error) => return Err(self.undo_drop(&permit, ident, error).await),
+        };
+        match self.delete(&permit, false).await.map_err(|error| half_done(ident, &error))? {
+            Deletion::Refused(dropped, refusal) => {
+                Err(self.undo_refused_drop(&dropped, ident, refusal).await)
+            }
+            Deletion::Done | Deletion::NotYet => Ok(response),
         }
     }
 
@@ -98,38 +105,34 @@ impl Datasets {
             .respond_without_storage(permit, &self.upstream.load(permit, Load::default()).await?)?)
     }
 
-    /// True if the table has its name again.
-    async fn undo_drop(&self, permit: &Permit) -> bool {
+    /// Undoes a drop that the upstream has refused to carry out. Without its mark, a copy of the Index from a moment
+    /// ago would go on with the drop.
+    async fn undo_refused_drop(&self, permit: &Permit, ident: &Ident, refusal: Error) -> Error {
+        let mark = async {
+            self.wait_for_commits(permit).await.ok()?;
+            self.mark_undropped(permit, permit.dataset().lifecycle.as_dropped()?).await.ok()
+        };
+        if !matches!(tokio::time::timeout(Lifecycle::HEAD_START, mark).await, Ok(Some(()))) {
+            tracing::warn!(dataset = %permit.dataset().id, "a table gets its name back without the mark of an undrop");
+        }
+        self.undo_drop(permit, ident, refusal).await
+    }
+
+    /// Gives a table its name back, when what was to follow its drop has failed. Returns the error to answer with.
+    async fn undo_drop(&self, permit: &Permit, ident: &Ident, cause: Error) -> Error {
         let undo = |now: &Dataset, guards: Guards<'_>| match guards.is_name_taken(now) {
-            Some(false) => Ok(now.undo_drop(&permit.dataset().lifecycle)),
+            Some(false) => Ok(now.undrop(&permit.dataset().lifecycle)),
             _ => Ok(Transition::Stay),
         };
-        matches!(self.authorizer.advance(permit, undo).await, Ok(Some(now)) if now.dataset().lifecycle.is_live())
-    }
-
-    /// Leaves the permit's state for good, and only then drops the table upstream.
-    pub(super) async fn delete(&self, permit: &Permit, purge: bool) -> Result<()> {
-        if let Some(marked) = self.advance(permit, |now, seen| now.mark_deleting(seen, purge)).await? {
-            self.finish_deleting(&marked).await;
+        match self.authorizer.advance(permit, undo).await {
+            Ok(Some(now)) if now.dataset().lifecycle.is_live() => cause,
+            _ => half_done(ident, &cause),
         }
-        Ok(())
     }
+}
 
-    /// Drops a table upstream if it is marked for that. After a failure its record stays for the reconciler. True if
-    /// it is gone.
-    pub(super) async fn finish_deleting(&self, permit: &Permit) -> bool {
-        let Lifecycle::Deleting(deleting) = &permit.dataset().lifecycle else { return false };
-        let cause = match tokio::time::timeout(
-            self.config.commits.wait,
-            self.upstream.delete(permit, deleting.purge),
-        )
-        .await
-        {
-            Ok(Ok(())) => return self.remove(permit).await.is_ok(),
-            Ok(Err(failure)) => Error::from(failure).message,
-            Err(_) => "the upstream did not answer".to_owned(),
-        };
-        tracing::warn!(dataset = %permit.dataset().id, "a drop will be tried again: {cause}");
-        false
-    }
+fn half_done(ident: &Ident, cause: &Error) -> Error {
+    ErrorKind::StateUnknown.with(format!(
+        "{ident} was dropped, but is still in the upstream catalog, and can be undropped. {cause}"
+    ))
 }

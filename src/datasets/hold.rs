@@ -24,10 +24,9 @@ impl Datasets {
         self.advance(held, Dataset::end_hold).await.map(drop)
     }
 
-    /// Waits for the commits that began before a dataset was closed to them.
+    /// Waits for the commits that began before a dataset was closed to them. One that is not in the ledger yet looks
+    /// at its dataset again once it is, and stops there.
     pub async fn wait_for_commits(&self, permit: &Permit) -> Result<()> {
-        // One that was judged a moment ago may not be in the ledger yet.
-        sleep(self.config.index.poll_interval.min(Lifecycle::HEAD_START)).await;
         let dataset = permit.dataset();
         for pause in pauses() {
             let open = LedgerFilter {

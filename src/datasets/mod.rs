@@ -5,6 +5,7 @@
 
 mod claims;
 mod create;
+mod delete;
 mod details;
 mod drop;
 mod hold;
@@ -13,6 +14,7 @@ mod publish;
 mod reconcile;
 mod register;
 mod rename;
+mod undrop;
 
 use std::sync::Arc;
 
@@ -20,6 +22,7 @@ pub use claims::{Claim, lost_the_name};
 pub use details::DetailsRecorder;
 pub use namespaces::{Namespaces, Page, Paging, PropertiesUpdated, check_properties};
 pub use publish::locations_in;
+pub use undrop::was_undropped;
 
 use crate::authorize::{Authorizer, Plan};
 use crate::config::Config;

@@ -177,7 +177,9 @@ impl Namespaces {
             let mut properties = container.properties.clone();
             let (removed, missing) =
                 request.removals.iter().cloned().partition(|key| container.properties.contains_key(key));
-            properties.retain(|key, _| !request.removals.contains(key));
+            for key in &request.removals {
+                properties.remove(key);
+            }
             properties.extend(request.updates.clone());
             check_properties(access, container, container.properties.get(Container::LOCATION), &properties)?;
             let outcome =

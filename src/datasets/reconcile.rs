@@ -32,13 +32,21 @@ impl Datasets {
     /// False if the step could not be taken.
     async fn take_due_step(&self, permit: &Permit) -> Result<bool> {
         match &permit.dataset().lifecycle {
-            Lifecycle::Declared | Lifecycle::Active => {}
+            Lifecycle::Declared(_) | Lifecycle::Active => {}
             Lifecycle::Staged(_) => self.remove(permit).await?,
             Lifecycle::Held(_) => self.end_hold(permit).await?,
             Lifecycle::Dropped(dropped) => {
-                self.delete(permit, dropped.purge && self.config.retention.purge_dropped).await?;
+                return self
+                    .delete_when_due(
+                        permit,
+                        dropped.since,
+                        dropped.purge && self.config.retention.purge_dropped,
+                    )
+                    .await;
             }
-            Lifecycle::Deleting(_) => return Ok(self.finish_deleting(permit).await),
+            Lifecycle::Deleting(deleting) => {
+                return self.delete_when_due(permit, deleting.since, deleting.purge).await;
+            }
             Lifecycle::Creating(creating) => {
                 // Read before asking: what was absent before this moment could still have arrived since.
                 let can_still_arrive = !(creating.since + self.config.settle_time()).has_passed();
@@ -46,7 +54,7 @@ impl Datasets {
                     Presence::Unknown(_) => return Ok(false),
                     Presence::Present(reply) => drop(self.finish_create(permit, &reply).await?),
                     Presence::Absent if can_still_arrive => {}
-                    Presence::Absent if creating.declared => self.remove(permit).await?,
+                    Presence::Absent if creating.declared.is_some() => self.remove(permit).await?,
                     Presence::Absent => drop(self.advance(permit, Dataset::abandon).await?),
                 }
             }
@@ -57,7 +65,7 @@ impl Datasets {
             },
             Lifecycle::Abandoned(abandoned) => match self.upstream.find(permit).await {
                 Presence::Unknown(_) => return Ok(false),
-                Presence::Present(_) => self.delete(permit, false).await?,
+                Presence::Present(_) => return self.delete_when_due(permit, abandoned.since, false).await,
                 Presence::Absent if (abandoned.since + WATCH_ABANDONED).has_passed() => {
                     self.remove(permit).await?;
                 }

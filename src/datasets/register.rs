@@ -57,9 +57,17 @@ impl Datasets {
             access.refuse_visible(schema, name.as_str(), kind)?;
         }
         let writing = access.writing_in(schema, name.as_str())?;
+        let mut lost_grants = Vec::new();
         let (permit, next) = if let Some(old) = overwritten {
             writing.require(old, Privilege::Register)?;
-            (writing.permit(old, Privilege::Drop)?, replacing(old))
+            let permit = writing.permit(old, Privilege::Drop)?;
+            if old.lifecycle.is_declared() {
+                let declared;
+                (declared, lost_grants) = writing.filling(old);
+                (permit, declared.started(Start::Register, access.caller.id, true))
+            } else {
+                (permit, replacing(old))
+            }
         } else {
             let new = self.new_dataset(&writing, schema, name, kind).started(
                 Start::Register,
@@ -79,7 +87,7 @@ impl Datasets {
             access.guards().refuse_outside_external(next.workspace, &file)?;
         }
         let (changes, permit) = becoming(&permit, next);
-        Ok(([writing.opener_record()?, changes].concat(), permit))
+        Ok(([writing.opener_record()?, lost_grants, changes].concat(), permit))
     }
 
     /// Points a table that the upstream already has at `file`.
@@ -89,6 +97,7 @@ impl Datasets {
         let permit = match noted.unwrap_or_else(|_| Err(Failure::NeverSent.into())) {
             Ok(Some(noted)) => noted,
             Ok(None) => {
+                self.mark_if_brought_back(permit).await?;
                 return self
                     .publish(permit, Dataset::finish_replacement, &[])
                     .await
@@ -113,6 +122,7 @@ impl Datasets {
         if previous.as_deref() == Some(file) {
             return Ok(None);
         }
+        self.index.store_replacement(permit.dataset()).await?;
         self.advance(permit, |now, _| now.record_previous_metadata(previous.clone())).await
     }
 
@@ -126,6 +136,7 @@ impl Datasets {
         let Some(previous) = previous.filter(|previous| Some(*previous) != now.as_ref()) else {
             return self.undo_replacement(permit).await.map(|()| permit.clone());
         };
+        self.mark_if_brought_back(permit).await?;
         match self.publish_as_loaded(permit, Dataset::finish_replacement, reply).await {
             Ok(permit) => Ok(permit),
             Err(Unpublished::NotYet) => Err(Error::state_unknown()),
@@ -134,6 +145,13 @@ impl Datasets {
                 self.undo_replacement(permit).await.and(Err(refusal))
             }
         }
+    }
+
+    /// A register that brings a dropped table back is an undrop too.
+    async fn mark_if_brought_back(&self, permit: &Permit) -> Result<()> {
+        let Lifecycle::Replacing(replacing) = &permit.dataset().lifecycle else { return Ok(()) };
+        let Some(former) = &replacing.was_dropped else { return Ok(()) };
+        self.mark_undropped(permit, &former.drop).await.map_err(|_| Error::state_unknown())
     }
 
     pub(super) async fn undo_replacement(&self, permit: &Permit) -> Result<()> {

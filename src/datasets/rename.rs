@@ -1,10 +1,9 @@
-//! A name is one row of the Index, so the upstream hears nothing of a rename or an undrop.
+//! A name is one row of the Index, so the upstream hears nothing of a rename.
 
 use super::Datasets;
 use crate::authorize::Call;
-use crate::model::{Error, ErrorKind, Ident, Kind, Name, Object, ObjectId, Privilege, Result};
+use crate::model::{Error, ErrorKind, Kind, Name, Object, Privilege, Result};
 use crate::policy::{Access, Holder};
-use crate::wire::admin::{Undrop, Undropped};
 use crate::wire::rest::Rename;
 
 impl Datasets {
@@ -44,37 +43,10 @@ impl Datasets {
             if schema.id != dataset.schema {
                 from.require(dataset, Privilege::Manage)?;
             }
-            holder.map_or_else(
-                || Ok((vec![dataset.moved_to(schema, &name).into()], ())),
-                |_| Err(taken(kind.title())),
-            )
+            let moved = dataset.moved_to(schema, &name);
+            let moved = if moved.lifecycle.is_declared() { to.naming(moved, schema) } else { moved };
+            holder.map_or_else(|| Ok((vec![moved.into()], ())), |_| Err(taken(kind.title())))
         };
         self.authorizer.change_once(call, plan, |()| String::new()).await.map(drop)
-    }
-
-    /// Brings a dropped dataset back with its grants, under its old name or another. Returns that name.
-    pub async fn undrop(&self, call: &Call, id: ObjectId, request: Undrop) -> Result<Undropped> {
-        let to = request.to.as_deref().map(Ident::from_path).transpose()?;
-        self.authorizer
-            .change(call, |access| {
-                let dataset = access.dropped_by_id(id)?;
-                let (schema, name) = if let Some(to) = &to {
-                    (access.schema(&to.namespace)?, Name::new(&to.name)?)
-                } else {
-                    let gone = || {
-                        ErrorKind::Conflict.with("Its schema has been dropped. Undrop it under another name")
-                    };
-                    (access.parent(dataset).ok_or_else(gone)?, dataset.name.clone())
-                };
-                let writing = access.writing_in(schema, name.as_str())?;
-                writing.require(dataset, Privilege::Manage)?;
-                if schema.id != dataset.schema {
-                    writing.require(schema, Privilege::Create)?;
-                }
-                access.refuse_taken(schema, name.as_str(), dataset.kind)?;
-                let restored = dataset.moved_to(schema, &name).undropped();
-                Ok((vec![restored.into()], Undropped { dataset: access.path_in(schema, &name).into() }))
-            })
-            .await
     }
 }

@@ -6,14 +6,16 @@ use futures_util::{StreamExt, stream};
 
 use super::adopt::id_in;
 use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
+use crate::commit::is_missing_from;
 use crate::config::is_env_token;
+use crate::datasets::was_undropped;
 use crate::governance::who_wrote;
-use crate::model::{Kind, Millis, Result, fold};
+use crate::model::{CommitStatus, Dataset, Kind, Millis, Result, fold};
 use crate::policy::Permit;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
 use crate::wire::metadata::{
-    Layout, LoadResult, {self},
+    History, Layout, LoadResult, {self},
 };
 use crate::wire::path::SEPARATOR;
 
@@ -42,10 +44,12 @@ impl Fleet {
 
     async fn visit(&self, permit: &Permit, mend: bool) -> Vec<Finding> {
         let unknown = |why: String| vec![Finding::new(Verdict::CouldNotTell, "could not ask", why)];
+        let asked_at = Millis::now();
         match self.find_patiently(permit).await {
-            Presence::Present(reply) => {
-                self.inspect(permit, &reply, mend).await.unwrap_or_else(|error| unknown(error.message))
-            }
+            Presence::Present(reply) => self
+                .inspect(permit, &reply, asked_at, mend)
+                .await
+                .unwrap_or_else(|error| unknown(error.message)),
             Presence::Unknown(failure) => unknown(why(failure)),
             // It may have been purged or moved since the census began.
             Presence::Absent => {
@@ -84,7 +88,13 @@ impl Fleet {
         )
     }
 
-    async fn inspect(&self, permit: &Permit, reply: &Reply, mend: bool) -> Result<Vec<Finding>> {
+    async fn inspect(
+        &self,
+        permit: &Permit,
+        reply: &Reply,
+        asked_at: Millis,
+        mend: bool,
+    ) -> Result<Vec<Finding>> {
         let dataset = permit.dataset();
         let mut findings = vec![Finding::new(Verdict::Ok, "present", "")];
         let recorded = self.index.details_of(&[dataset.id]).await?.remove(&dataset.id).unwrap_or_default();
@@ -100,9 +110,19 @@ impl Fleet {
                 )
             });
         }
+        if let Some(dropped) = dataset.lifecycle.as_dropped()
+            && was_undropped(reply, dropped.since)?
+        {
+            let detail = format!(
+                "it was undropped in a newer copy of the Index, and is kept; run `dropped undrop {}`",
+                dataset.id.0
+            );
+            findings.push(Finding::new(Verdict::Wrong, "undropped", detail));
+        }
         if dataset.kind == Kind::View {
             return Ok(findings);
         }
+        findings.extend(self.lost_commits(dataset, reply, asked_at).await?);
         let orphans = metadata::read::<LoadResult<Layout>>(&reply.body)?.metadata.orphan_sort_orders();
         if !orphans.is_empty() {
             let detail = format!("sort orders {orphans:?} use a dropped column; see `repair sort-orders`");
@@ -132,6 +152,35 @@ impl Fleet {
             )
         }));
         Ok(findings)
+    }
+
+    /// Snapshots that the ledger says were committed before `asked_at`, and that the table never had.
+    async fn lost_commits(
+        &self,
+        dataset: &Dataset,
+        reply: &Reply,
+        asked_at: Millis,
+    ) -> Result<Option<Finding>> {
+        let (table, replaced_at) =
+            (reply.metadata::<History>()?.metadata, self.index.replaced_at(dataset.id).await?);
+        let present: BTreeSet<_> = table.snapshots.iter().map(|snapshot| snapshot.snapshot_id).collect();
+        let mut entries = self.index.history(dataset.id).await?;
+        entries.retain(|entry| {
+            entry.status == CommitStatus::Committed
+                && entry.created_at > replaced_at
+                && entry.settled_at < Some(asked_at)
+        });
+        let added = entries.iter().flat_map(|entry| &entry.evidence.snapshots);
+        let lost: Vec<_> =
+            added.filter(|added| !present.contains(&added.id) && is_missing_from(&table, added)).collect();
+        Ok(lost.last().map(|newest| {
+            let detail = format!(
+                "{} of the ledger's committed snapshots are not in the table, the newest being {}",
+                lost.len(),
+                newest.id
+            );
+            Finding::new(Verdict::Wrong, "lost commit", detail)
+        }))
     }
 
     /// Tables with no dataset, in the namespaces that this Index uses. Others may belong to another environment.

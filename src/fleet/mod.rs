@@ -99,7 +99,7 @@ fn workspaces(snapshot: &IndexSnapshot, only: Option<&str>) -> Result<Vec<Arc<Co
 async fn retried<T, Sent: Future<Output = Result<T, Failure>>>(ask: impl Fn() -> Sent) -> Result<T, Failure> {
     for pause in pauses().skip(1).take(TRIES - 1) {
         match ask().await {
-            Err(failure) if failure.refused_with().is_none_or(|status| status == 429) => {
+            Err(failure) if !failure.is_lasting() => {
                 tokio::time::sleep(pause).await;
             }
             answer => return answer,

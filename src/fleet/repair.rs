@@ -108,6 +108,9 @@ impl Fleet {
         let unsettled = || {
             ErrorKind::StateUnknown.with(format!("{next} may or may not be registered; the table had {previous}. Its commits stay held for a few minutes"))
         };
+        if file.is_some() {
+            self.index.store_replacement(permit.dataset()).await?;
+        }
         match self.upstream.register(permit, &next, true).await {
             Ok(_) => {}
             Err(failure) if failure.is_sure() => {

@@ -59,12 +59,9 @@ impl Governance {
         })
     }
 
-    /// The grants that reach an object: those above it, and its own.
+    /// The grants and owners that reach an object: those above it, and its own.
     pub async fn grants(&self, call: &Call, query: ObjectQuery) -> Result<GrantList> {
-        let list = |access: &Access<'_>| {
-            Ok(GrantList { grants: access.grants_reaching(access.object(&query.on)?)? })
-        };
-        self.authorizer.read(call, list).await
+        self.authorizer.read(call, |access| access.grants_reaching(access.object(&query.on)?)).await
     }
 
     /// Anyone may ask about itself. To ask about another takes `MANAGE` on the object.

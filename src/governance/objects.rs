@@ -6,8 +6,8 @@ use super::Governance;
 use crate::authorize::Call;
 use crate::datasets::check_properties;
 use crate::model::{
-    Container, Dataset, Error, ErrorKind, Ident, Kind, Level, Object, Privilege, Properties, Resource,
-    ResourceKind, Result,
+    Container, Dataset, Error, ErrorKind, Ident, Kind, Level, Object, ObjectKind, Privilege, Properties,
+    Resource, ResourceKind, Result,
 };
 use crate::policy::Access;
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
@@ -75,6 +75,11 @@ impl Governance {
             let object = access.object(&update.on)?;
             access.require(object, Privilege::Manage)?;
             let (owner, mut changes) = match &update.owner {
+                Some(_) if object.kind() == ObjectKind::Workspace => {
+                    return Err(Error::bad_request(
+                        "A workspace has no owner. Grant `admin` or MANAGE on it instead",
+                    ));
+                }
                 Some(name) => {
                     self.principal(access, name).map(|(principal, changes)| (principal.id, changes))?
                 }

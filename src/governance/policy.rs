@@ -6,7 +6,7 @@ use super::Governance;
 use crate::authorize::{Call, Plan};
 use crate::model::{Change, Error, Grant, Result};
 use crate::policy::Access;
-use crate::wire::admin::{Difference, GrantList, NamedGrant, Policy, PolicyGrant};
+use crate::wire::admin::{Difference, NamedGrant, Policy, PolicyExport, PolicyGrant};
 
 /// Those of `these` that are not among `others`, in the order of their names.
 fn only_in(these: &BTreeMap<Grant, NamedGrant>, others: &BTreeMap<Grant, NamedGrant>) -> Vec<NamedGrant> {
@@ -20,10 +20,14 @@ fn only_in(these: &BTreeMap<Grant, NamedGrant>, others: &BTreeMap<Grant, NamedGr
 }
 
 impl Governance {
-    pub async fn export_policy(&self, call: &Call) -> Result<GrantList> {
-        self.authorizer
-            .read(call, |access| Ok(GrantList { grants: only_in(&access.all_grants()?, &BTreeMap::new()) }))
-            .await
+    pub async fn export_policy(&self, call: &Call) -> Result<PolicyExport> {
+        let export = |access: &Access<'_>| {
+            Ok(PolicyExport {
+                grants: only_in(&access.all_grants()?, &BTreeMap::new()),
+                owners: access.ownerships(),
+            })
+        };
+        self.authorizer.read(call, export).await
     }
 
     /// What applying a policy would change.
@@ -55,12 +59,13 @@ impl Governance {
         changes
             .extend(wanted.keys().filter(|grant| !current.contains_key(grant)).cloned().map(Change::Grant));
         let (added, unlisted) = (only_in(&wanted, &current), only_in(&current, &wanted));
+        let owners = access.ownerships();
         if !policy.prune {
-            return Ok((changes, Difference { added, removed: Vec::new(), unlisted }));
+            return Ok((changes, Difference { owners, added, removed: Vec::new(), unlisted }));
         }
         changes
             .extend(current.into_keys().filter(|grant| !wanted.contains_key(grant)).map(Change::RemoveGrant));
         access.refuse_lockout(&changes)?;
-        Ok((changes, Difference { added, removed: unlisted, unlisted: Vec::new() }))
+        Ok((changes, Difference { owners, added, removed: unlisted, unlisted: Vec::new() }))
     }
 }

@@ -16,6 +16,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("index", include_str!("migrations/0001_index.sql")),
     ("details", include_str!("migrations/0002_details.sql")),
     ("places", include_str!("migrations/0003_places.sql")),
+    ("replicas", include_str!("migrations/0004_replicas.sql")),
 ];
 
 const SQLITE_SETUP: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
@@ -117,7 +118,7 @@ impl Database {
         let begin = match self.dialect {
             Dialect::Sqlite => "BEGIN IMMEDIATE",
             // A replica that freezes must not keep the version's lock from the others.
-            Dialect::Postgres => "BEGIN; SET LOCAL idle_in_transaction_session_timeout = 15000",
+            Dialect::Postgres => "BEGIN; SET LOCAL idle_in_transaction_session_timeout = 3000",
         };
         self.writer.begin_with(begin).await
     }
@@ -129,6 +130,15 @@ impl Database {
         self.reader.close().await;
         self.writer.close().await;
     }
+}
+
+/// Whether the database refused a write because it has no room, or cannot write to its disk. Nothing was stored then.
+pub fn is_out_of_space(error: &sqlx::Error) -> bool {
+    const SQLITE_FULL: &str = "13";
+    const SQLITE_IOERR_WRITE: &str = "778";
+    const POSTGRES_DISK_FULL: &str = "53100";
+    let code = error.as_database_error().and_then(sqlx::error::DatabaseError::code);
+    code.is_some_and(|code| [SQLITE_FULL, SQLITE_IOERR_WRITE, POSTGRES_DISK_FULL].contains(&&*code))
 }
 
 fn migrator() -> Migrator {

@@ -6,16 +6,21 @@ mod sync;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod versions;
 mod write;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use tables::access_events::EventFilter;
 pub use tables::details::StoredDetails;
 pub use tables::inputs::Direction;
 pub use tables::ledger::{Intent, IntentResult, LedgerFilter};
+pub use tables::turns::{Sending, Turn};
 pub use write::Write;
+
+use crate::model::Version;
 
 /// The whole snapshot, and the right to change it. [`Index::open`] gives out the only one, and `app.rs` shares it
 /// with `auth` and `authorize` alone, so holding the [`Index`] shows no one's names or grants.
@@ -56,6 +61,7 @@ pub struct Index {
     writing: tokio::sync::Mutex<()>,
     timeout: Duration,
     max_staleness: Duration,
+    out_of_space: AtomicBool,
 }
 
 impl Index {
@@ -67,6 +73,7 @@ impl Index {
             writing: tokio::sync::Mutex::default(),
             timeout: settings.timeout,
             max_staleness: settings.max_staleness,
+            out_of_space: AtomicBool::new(false),
         };
         index.load().await?;
         Ok(Snapshots(Arc::new(index)))
@@ -77,13 +84,28 @@ impl Index {
     }
 
     /// The version of the snapshot that this replica has.
-    pub fn known_version(&self) -> i64 {
+    pub fn known_version(&self) -> Version {
         self.snapshot().version
     }
 
     /// Fails if the Index has been silent for too long to go by the snapshot.
     pub fn check_fresh(&self) -> Result<()> {
         if self.staleness() > self.max_staleness { Err(unavailable()) } else { Ok(()) }
+    }
+
+    /// Whether a write has found no room, and none has succeeded since.
+    pub fn is_out_of_space(&self) -> bool {
+        self.out_of_space.load(Ordering::Relaxed)
+    }
+
+    /// What a serving replica does every `index.poll_interval`. One that is not ready gets no writes, so it tries its own.
+    pub async fn poll(&self) -> Result<()> {
+        self.refresh().await?;
+        if self.is_out_of_space() {
+            self.try_writing().await?;
+            self.out_of_space.store(false, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     pub async fn close(&self) {
@@ -96,6 +118,12 @@ impl Index {
         // Boxed, so that the requests which never come here do not carry room for a query.
         let cause = match Box::pin(tokio::time::timeout(self.timeout, queries)).await {
             Ok(Ok(value)) => return Ok(value),
+            Ok(Err(error)) if connection::is_out_of_space(&error) => {
+                self.out_of_space.store(true, Ordering::Relaxed);
+                failed(&error.to_string());
+                return Err(ErrorKind::OutOfSpace
+                    .with("icefront's Index has no room on its disk. Nothing was changed"));
+            }
             Ok(Err(error)) => error.to_string(),
             Err(_) => "it did not answer in time".to_owned(),
         };

@@ -11,6 +11,9 @@ use sqlx::AnyConnection;
 
 use super::sql::{Row, int, query, text};
 use super::tables::SYNCED;
+use super::versions::{
+    Standing, {self},
+};
 use super::{Index, failed};
 use crate::model::{Change, IndexSnapshot, Millis, Result};
 use crate::telemetry::{METRICS, Wait};
@@ -51,7 +54,7 @@ impl Replica {
     pub fn publish(&self, base: &Arc<IndexSnapshot>, next: Arc<IndexSnapshot>, as_of: Instant) {
         let _one_at_a_time = self.publishing.lock().unwrap_or_else(PoisonError::into_inner);
         let current = self.current();
-        if Arc::ptr_eq(&current, base) || next.version > current.version {
+        if Arc::ptr_eq(&current, base) || next.version.number > current.version.number {
             METRICS.datasets.set(next.datasets().len().try_into().unwrap_or(i64::MAX));
             self.snapshot.store(next);
         }
@@ -89,20 +92,32 @@ impl Index {
 
     async fn check(&self, began: Instant) -> Result<()> {
         let base = self.snapshot();
-        if self.version().await? == base.version {
-            self.replica.publish(&base, base.clone(), began);
-            return Ok(());
-        }
-        let next = self.run(async {
-            let mut reading = self.database.begin_read().await?;
-            let state = Row(query("SELECT version, changes_after FROM index_state", [])
-                .fetch_one(&mut *reading)
-                .await?);
-            let next =
-                catch_up(&mut reading, &base, state.int("version")?, state.int("changes_after")?).await?;
-            reading.commit().await.map(|()| next)
-        });
-        match next.await? {
+        let (version, standing) =
+            self.run(versions::standing(&self.database.reader, base.version, 0)).await?;
+        let next = match standing {
+            Standing::Same => Some(base.clone()),
+            Standing::Ahead(_) => {
+                let read = async {
+                    let mut reading = self.database.begin_read().await?;
+                    let next = catch_up(&mut reading, &base, 0).await?;
+                    reading.commit().await.map(|()| next)
+                };
+                self.run(read).await?
+            }
+            Standing::FarAhead => None,
+
+            Standing::WentBack => {
+                METRICS.index_rewinds.inc();
+                let (had, has) = (base.version.number, version.number);
+                tracing::warn!(
+                    had,
+                    has,
+                    "the Index has gone back in time, as after a restore; loading it again"
+                );
+                None
+            }
+        };
+        match next {
             Some(next) => self.replica.publish(&base, next, began),
             None => match tokio::time::timeout(LOAD_TIMEOUT, self.load()).await {
                 Ok(loaded) => loaded.map_err(|error| failed(&error.to_string()))?,
@@ -112,18 +127,11 @@ impl Index {
         Ok(())
     }
 
-    pub(super) async fn version(&self) -> Result<i64> {
-        let versions =
-            self.select(query("SELECT version FROM index_state", []), |row| row.int("version")).await?;
-        versions.first().copied().ok_or_else(|| failed("its index_state row is gone"))
-    }
-
     /// Reads every record: at the start, and when the log of changes no longer reaches back to the snapshot.
     pub(super) async fn load(&self) -> sqlx::Result<()> {
         let (base, began) = (self.snapshot(), Instant::now());
         let mut reading = self.database.begin_read().await?;
-        let version = Row(query("SELECT version FROM index_state", []).fetch_one(&mut *reading).await?)
-            .int("version")?;
+        let (version, _) = versions::standing(&mut *reading, base.version, 0).await?;
         let mut snapshot = IndexSnapshot::default();
         snapshot.version = version;
         for table in SYNCED {
@@ -157,27 +165,26 @@ impl Index {
             ))
             .await?;
             self.execute(query("DELETE FROM changes WHERE version <= $1", [int(version)])).await?;
+            self.execute(query("DELETE FROM index_versions WHERE version < $1", [int(version)])).await?;
         }
         Ok(())
     }
 }
 
-/// `base` brought to `version`, or `None` if the log of changes cannot do that. Nothing that the connection
-/// sees may change meanwhile.
+/// `base` brought up to date, or `None` if the log of changes cannot do that. Nothing that the connection sees may
+/// change meanwhile. `taken` is as for [`versions::standing`].
 pub(super) async fn catch_up(
     connection: &mut AnyConnection,
     base: &Arc<IndexSnapshot>,
-    version: i64,
-    changes_after: i64,
+    taken: i64,
 ) -> sqlx::Result<Option<Arc<IndexSnapshot>>> {
-    if base.version == version {
-        return Ok(Some(base.clone()));
-    }
-    if !(changes_after..version).contains(&base.version) {
-        return Ok(None);
-    }
+    let version = match versions::standing(&mut *connection, base.version, taken).await?.1 {
+        Standing::Same => return Ok(Some(base.clone())),
+        Standing::Ahead(version) => version,
+        Standing::FarAhead | Standing::WentBack => return Ok(None),
+    };
     let mut touched = BTreeMap::<String, BTreeSet<String>>::new();
-    let changes = query("SELECT table_name, id FROM changes WHERE version > $1", [int(base.version)]);
+    let changes = query("SELECT table_name, id FROM changes WHERE version > $1", [int(base.version.number)]);
     for row in changes.fetch_all(&mut *connection).await?.into_iter().map(Row) {
         touched.entry(row.text("table_name")?).or_default().insert(row.text("id")?);
     }
@@ -186,7 +193,8 @@ pub(super) async fn catch_up(
     for table in SYNCED {
         let Some(mut ids) = touched.remove(table.name) else { continue };
         let select = table.select("id IN (SELECT id FROM changes WHERE version > $1 AND table_name = $2)");
-        let rows = query(&select, [int(base.version), text(table.name)]).fetch_all(&mut *connection).await?;
+        let rows =
+            query(&select, [int(base.version.number), text(table.name)]).fetch_all(&mut *connection).await?;
         for row in rows.into_iter().map(Row) {
             ids.remove(&row.text("id")?);
             next.apply((table.read)(&row)?);

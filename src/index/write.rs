@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use sqlx::{Any, Transaction};
 
-use super::sql::{Row, int, query, text, time};
+use super::sql::{int, query, text, time};
 use super::{Index, sync, tables, unavailable};
 use crate::model::{Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
 
@@ -34,11 +34,8 @@ impl Index {
         let (base, began) = (self.snapshot(), Instant::now());
         let mut transaction = self.database.begin_write().await?;
         // A sequence would not do: its numbers commit out of order, and a replica could skip one for good.
-        let take = query("UPDATE index_state SET version = version + 1 RETURNING version, changes_after", []);
-        let state = Row(take.fetch_one(&mut *transaction).await?);
-        let current =
-            sync::catch_up(&mut transaction, &base, state.int("version")? - 1, state.int("changes_after")?);
-        let Some(snapshot) = current.await? else { return Ok(None) };
+        query("UPDATE index_state SET version = version + 1", []).execute(&mut *transaction).await?;
+        let Some(snapshot) = sync::catch_up(&mut transaction, &base, 1).await? else { return Ok(None) };
         self.replica.publish(&base, snapshot.clone(), began);
         Ok(Some(Write { index: self, transaction, snapshot, began, _queue: queue }))
     }
@@ -56,10 +53,12 @@ impl Write<'_> {
         const LOG: &str = "INSERT INTO changes (version, table_name, id, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
         let Self { index, mut transaction, snapshot: base, began, _queue } = self;
         let mut next = IndexSnapshot::clone(&base);
-        next.version += 1;
+        let store_token;
+        (next.version, store_token) = super::versions::next(base.version);
+        index.run(store_token.execute(&mut *transaction)).await?;
         for change in changes {
             let (table, id, store) = tables::store(&change);
-            let log = query(LOG, [int(next.version), text(table), text(id), time(Millis::now())]);
+            let log = query(LOG, [int(next.version.number), text(table), text(id), time(Millis::now())]);
             index.run(store.execute(&mut *transaction)).await?;
             index.run(log.execute(&mut *transaction)).await?;
             for statement in tables::side_effects(&change, &next) {
@@ -67,7 +66,10 @@ impl Write<'_> {
             }
             next.apply(change);
         }
-        index.run(transaction.commit()).await.map_err(|_| {
+        index.run(transaction.commit()).await.map_err(|error| {
+            if error.kind == ErrorKind::OutOfSpace {
+                return error;
+            }
             ErrorKind::StateUnknown
                 .with("icefront lost its Index while storing this change. It may or may not have been made")
         })?;

@@ -83,6 +83,9 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    /// The table property in which an undrop notes, in milliseconds, when the drop that it undid was made.
+    pub const UNDROP_MARK: &str = "icefront.undropped";
+
     /// A declared dataset with a new id and no owner.
     pub fn new(schema: &Container, name: Name, kind: Kind, upstream: UpstreamName) -> Self {
         Self {
@@ -96,7 +99,7 @@ impl Dataset {
             created_under: None,
             upstream,
             locations: Box::default(),
-            lifecycle: Lifecycle::Declared,
+            lifecycle: Lifecycle::Declared(Box::default()),
             created_at: Millis::now(),
         }
     }

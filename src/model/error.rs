@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Overloaded,
     /// Nothing was done, and trying again later may work.
     Unavailable,
+    /// Nothing was done, because the Index has no room for it.
+    OutOfSpace,
     /// The change may or may not have been made. The one failure on which no engine deletes its files.
     StateUnknown,
     Internal,
@@ -57,6 +59,15 @@ impl Error {
             "icefront cannot tell whether this change was made. Keep its files: the outcome will be in the ledger, \
              and a reload shows it once it is known",
         )
+    }
+
+    /// Whether it says that no namespace, table or view has the name that was asked for.
+    pub fn is_missing_name(&self) -> bool {
+        matches!(self.kind, ErrorKind::NoSuchNamespace | ErrorKind::NoSuchTable | ErrorKind::NoSuchView)
+    }
+
+    pub fn read_only() -> Self {
+        Self::forbidden("This icefront was started read-only, and changes nothing")
     }
 
     pub fn forbidden(message: impl Into<String>) -> Self {

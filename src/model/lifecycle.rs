@@ -14,7 +14,7 @@ use super::{CommitId, Container, Dataset, Location, Millis, Name, ObjectId, Prin
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Lifecycle {
     /// It has a name and no table yet. A create of that name fills it.
-    Declared,
+    Declared(Box<Declaration>),
     /// Its creator may write files, and has yet to commit. Unless it was declared, it is hidden and holds no name.
     Staged(Box<Stage>),
     /// The name is claimed, and the upstream may or may not have the table.
@@ -32,13 +32,20 @@ pub enum Lifecycle {
     Abandoned(Box<Abandoned>),
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Declaration {
+    /// Who chose its name, unless that was a manager of its schema. Its owner and grants then hold only for a table
+    /// that the same principal makes, or anyone could declare a name to own what another puts there.
+    pub only_for: Option<PrincipalId>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stage {
     pub by: PrincipalId,
     pub since: Millis,
     pub expires: Millis,
-    /// Whether it fills a declaration, which is what is left if it comes to nothing.
-    pub declared: bool,
+    /// The declaration that it fills, which is what is left if it comes to nothing.
+    pub declared: Option<Declaration>,
     /// The UUID by which its commit is recognised, once the upstream has given one.
     pub table: Option<Uuid>,
     /// Its storage settings without secrets, since the upstream cannot load a staged table.
@@ -49,8 +56,8 @@ pub struct Stage {
 pub struct Creating {
     pub by: PrincipalId,
     pub since: Millis,
-    /// Whether it fills a declaration, which is what is left if it comes to nothing.
-    pub declared: bool,
+    /// The declaration that it fills, which is what is left if it comes to nothing.
+    pub declared: Option<Declaration>,
     pub origin: Origin,
 }
 
@@ -109,6 +116,8 @@ pub struct Deleting {
     pub since: Millis,
     /// Whether its files go too.
     pub purge: bool,
+    /// Who dropped it. `None` for a table that never had its name, and so has no drop to go back to.
+    pub by: Option<PrincipalId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,7 +132,17 @@ impl Lifecycle {
 
     /// Whether it has a name and no table, be it with a create staged.
     pub fn is_declared(&self) -> bool {
-        matches!(self, Self::Declared) || matches!(self, Self::Staged(stage) if stage.declared)
+        !matches!(self, Self::Creating(_)) && self.declaration().is_some()
+    }
+
+    /// The declaration that it is, or that a create is filling.
+    pub fn declaration(&self) -> Option<Declaration> {
+        match self {
+            Self::Declared(declaration) => Some(**declaration),
+            Self::Staged(stage) => stage.declared,
+            Self::Creating(creating) => creating.declared,
+            _ => None,
+        }
     }
 
     /// Whether it has a table that callers can load.
@@ -178,7 +197,7 @@ impl Lifecycle {
     /// When this state began, and when the reconciler next looks at it. `None` for a state that can last.
     pub fn schedule(&self) -> Option<(Millis, Millis)> {
         Some(match self {
-            Self::Declared | Self::Active => return None,
+            Self::Declared(_) | Self::Active => return None,
             Self::Staged(stage) => (stage.since, stage.expires),
             Self::Creating(creating) => (creating.since, creating.since + Self::HEAD_START),
             Self::Held(hold) => (hold.since, hold.until),
@@ -219,10 +238,22 @@ impl Dataset {
         Self { lifecycle, ..self.clone() }
     }
 
+    /// Declared → Declared, when someone who does not manage its schema has chosen its name.
+    #[must_use]
+    pub fn declared_only_for(&self, principal: PrincipalId) -> Self {
+        let declaration = Declaration { only_for: Some(principal) };
+        self.entering(match &self.lifecycle {
+            Lifecycle::Staged(stage) => {
+                Lifecycle::Staged(Stage { declared: Some(declaration), ..Stage::clone(stage) }.into())
+            }
+            _ => Lifecycle::Declared(declaration.into()),
+        })
+    }
+
     /// Declared → Staged or Creating. `declared` says that the declaration is stored, and not made for this create.
     #[must_use]
     pub fn started(&self, start: Start, by: PrincipalId, declared: bool) -> Self {
-        let since = Millis::now();
+        let (since, declared) = (Millis::now(), self.lifecycle.declaration().filter(|_| declared));
         let creating = |origin| Lifecycle::Creating(Creating { by, since, declared, origin }.into());
         let lifecycle = match start {
             Start::Stage { expires } => Lifecycle::Staged(
@@ -260,16 +291,10 @@ impl Dataset {
         self.entering(Lifecycle::Dropped(Dropped { by, since: Millis::now(), until, purge }.into()))
     }
 
-    /// Dropped → Active.
-    #[must_use]
-    pub fn undropped(&self) -> Self {
-        self.entering(Lifecycle::Active)
-    }
-
     /// Active or Dropped → Deleting.
     #[must_use]
-    pub fn deleting(&self, purge: bool) -> Self {
-        self.entering(Lifecycle::Deleting(Deleting { since: Millis::now(), purge }.into()))
+    pub fn deleting(&self, by: PrincipalId, purge: bool) -> Self {
+        self.entering(Lifecycle::Deleting(Deleting { since: Millis::now(), purge, by: Some(by) }.into()))
     }
 }
 
@@ -355,35 +380,54 @@ impl Dataset {
         }
     }
 
-    /// Replacing → Active or Dropped, as it was before.
+    /// Replacing → Active, Dropped or Declared, as it was before.
     pub fn undo_replacement(&self) -> Transition {
         let Lifecycle::Replacing(replacing) = &self.lifecycle else { return Transition::Stay };
         Transition::To(match replacing.was_dropped.clone() {
             Some(FormerDrop { catalog, schema, name, drop }) => {
                 Self { catalog, schema, name, ..self.entering(Lifecycle::Dropped(drop.into())) }
             }
+            // Every table has a location. An earlier release let a register replace a declaration.
+            None if self.locations.is_empty() => self.entering(Lifecycle::Declared(Box::default())),
             None => self.entering(Lifecycle::Active),
         })
     }
 
-    /// Dropped → Active, when an unregister could not be finished.
-    pub fn undo_drop(&self, seen: &Lifecycle) -> Transition {
-        self.if_still(seen, || Transition::To(self.undropped()))
+    /// Dropped → Active.
+    pub fn undrop(&self, seen: &Lifecycle) -> Transition {
+        self.if_still(seen, || Transition::To(self.entering(Lifecycle::Active)))
     }
 
     /// Creating, Dropped or Abandoned → Deleting.
     pub fn mark_deleting(&self, seen: &Lifecycle, purge: bool) -> Transition {
-        self.if_still(seen, || Transition::To(self.deleting(purge)))
+        let deleting =
+            Deleting { since: Millis::now(), purge, by: seen.as_dropped().map(|dropped| dropped.by) };
+        self.if_still(seen, || Transition::To(self.entering(Lifecycle::Deleting(deleting.into()))))
+    }
+
+    /// Dropped or Deleting → Dropped, when the table cannot or must not be dropped upstream now.
+    pub fn keep_dropped(&self, seen: &Lifecycle, until: Millis) -> Transition {
+        let dropped = match *seen {
+            Lifecycle::Dropped(ref dropped) => Dropped { until, ..Dropped::clone(dropped) },
+            Lifecycle::Deleting(ref deleting) => match **deleting {
+                Deleting { since, purge, by: Some(by) } => Dropped { by, since, until, purge },
+                Deleting { by: None, .. } => return Transition::Stay,
+            },
+            _ => return Transition::Stay,
+        };
+        self.if_still(seen, || Transition::To(self.entering(Lifecycle::Dropped(dropped.into()))))
     }
 
     /// Staged, Creating, Deleting or Abandoned → gone, once the upstream does not have the table and never will. A
     /// declaration that was to be filled stays.
     pub fn remove(&self, seen: &Lifecycle) -> Transition {
-        let declared = self.lifecycle.is_declared()
-            || matches!(&self.lifecycle, Lifecycle::Creating(new) if new.declared);
-        let declaration =
-            || Self { locations: Box::default(), created_under: None, ..self.entering(Lifecycle::Declared) };
-        self.if_still(seen, || if declared { Transition::To(declaration()) } else { Transition::Remove })
+        self.if_still(seen, || match self.lifecycle.declaration() {
+            Some(declaration) => {
+                let declared = self.entering(Lifecycle::Declared(declaration.into()));
+                Transition::To(Self { locations: Box::default(), created_under: None, ..declared })
+            }
+            None => Transition::Remove,
+        })
     }
 }
 

@@ -62,6 +62,31 @@ impl Location {
         Ok(location)
     }
 
+    /// Each place that some store may take a file's address to mean: file systems join repeated slashes, and some
+    /// stores decode escapes, or cut at `?` and `#`. A relative address means none. `None` if it could mean anywhere.
+    pub fn readings_of(file: &str) -> Option<Vec<Self>> {
+        let decoded = percent_encoding::percent_decode_str(file).decode_utf8_lossy();
+        let mut readings = Vec::new();
+        for text in [file, &decoded]
+            .into_iter()
+            .flat_map(|text| [text, text.split(['?', '#']).next().unwrap_or(text)])
+        {
+            let segments: Vec<_> = text.split(['/', '\\']).filter(|segment| !segment.is_empty()).collect();
+            let plain = match segments.split_first() {
+                _ if segments.iter().any(|segment| matches!(*segment, "." | "..")) => return None,
+                _ if text.starts_with(['/', '\\']) => format!("/{}", segments.join("/")),
+                Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file:") => {
+                    format!("/{}", rest.strip_prefix(&["localhost"]).unwrap_or(rest).join("/"))
+                }
+                Some((scheme, rest)) if scheme.ends_with(':') => format!("{scheme}//{}", rest.join("/")),
+                _ => continue,
+            };
+            readings.push(Self::parse(&plain).ok()?);
+        }
+        readings.dedup();
+        Some(readings)
+    }
+
     pub fn is_plain(text: &str) -> bool {
         !text.contains(['%', '?', '#'])
     }

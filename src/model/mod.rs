@@ -31,8 +31,8 @@ pub use event::{AccessEvent, AccessOutcome, Decision, Subject};
 pub use id::{CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
 pub use ledger::{AddedSnapshot, CommitStatus, Evidence, IdSource, LedgerEntry};
 pub use lifecycle::{
-    Abandoned, Creating, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Origin, Replacing, Stage, Start,
-    Transition,
+    Abandoned, Creating, Declaration, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Origin, Replacing,
+    Stage, Start, Transition,
 };
 pub use lineage::{Edge, Input};
 pub use location::Location;
@@ -43,6 +43,6 @@ pub use principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, Us
 pub use privilege::{Grant, Privilege, Privileges};
 pub use resource::{Authority, Definition, Resource, ResourceKind};
 pub use share::Share;
-pub use snapshot::{Change, IndexSnapshot};
+pub use snapshot::{Change, IndexSnapshot, Version};
 pub(crate) use text_enum::text_enum;
 pub use time::Millis;

@@ -233,8 +233,9 @@ fn next_state(
         (&dataset.lifecycle, Millis::now() + Duration::from_secs(rng.u64(..3)), Transition::To);
     let schema = snapshot.container(dataset.schema)?;
     let transition = match (state, rng.u8(..4)) {
-        (Lifecycle::Declared, 0) => to(dataset.started(Start::Create, by, true)),
-        (Lifecycle::Declared, _) => to(dataset.started(Start::Stage { expires: later }, by, true)),
+        (Lifecycle::Declared(_), 1) => to(dataset.declared_only_for(by)),
+        (Lifecycle::Declared(_), 0) => to(dataset.started(Start::Create, by, true)),
+        (Lifecycle::Declared(_), _) => to(dataset.started(Start::Stage { expires: later }, by, true)),
         (Lifecycle::Staged(begun), 1..) if begun.table.is_none() => dataset.record_stage(
             state,
             Some(Uuid::from_u128(rng.u128(..))),
@@ -254,7 +255,8 @@ fn next_state(
         (Lifecycle::Replacing(_), 1) => dataset.undo_replacement(),
         (Lifecycle::Replacing(_), _) => dataset.finish_replacement(),
         (Lifecycle::Dropped(_), 0) => dataset.mark_deleting(state, rng.bool()),
-        (Lifecycle::Dropped(_), _) => to(dataset.undropped()),
+        (Lifecycle::Dropped(_), _) => dataset.undrop(state),
+        (Lifecycle::Deleting(_), 0) => dataset.keep_dropped(state, later),
         (
             Lifecycle::Staged(_) | Lifecycle::Creating(_) | Lifecycle::Deleting(_) | Lifecycle::Abandoned(_),
             _,

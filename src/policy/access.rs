@@ -106,9 +106,13 @@ impl<'a> Access<'a> {
         self.snapshot.object(id).filter(|object| self.sees(*object))
     }
 
-    /// Whether the caller holds `MANAGE` on the object with this id, which may be a dropped one.
+    /// Whether the caller holds a privilege on the object with this id, which may be a dropped one.
+    pub fn holds(&self, id: ObjectId, privilege: Privilege) -> bool {
+        self.snapshot.object(id).is_some_and(|object| self.held(object).has(privilege))
+    }
+
     pub fn manages(&self, id: ObjectId) -> bool {
-        self.snapshot.object(id).is_some_and(|object| self.held(object).has(Privilege::Manage))
+        self.holds(id, Privilege::Manage)
     }
 
     /// The container that an object is in. A dropped dataset may have outlived its schema.

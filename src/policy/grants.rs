@@ -8,7 +8,7 @@ use crate::model::{
     Caller, Change, Container, Dataset, Error, Grant, IndexSnapshot, Level, Object, Principal, PrincipalId,
     Privilege, Result,
 };
-use crate::wire::admin::NamedGrant;
+use crate::wire::admin::{GrantList, NamedGrant, Owner, Ownerships};
 
 impl<'a> Access<'a> {
     pub fn principal_named(&self, name: &str) -> Option<&'a Arc<Principal>> {
@@ -34,11 +34,35 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// The grants that reach an object: those above it, and its own.
-    pub fn grants_reaching(&self, object: Object<'_>) -> Result<Vec<NamedGrant>> {
+    /// The grants and owners that reach an object: those above it, and its own.
+    pub fn grants_reaching(&self, object: Object<'_>) -> Result<GrantList> {
         self.require(object, Privilege::Manage)?;
         let grants = object.ancestry().flat_map(|id| self.snapshot.grants_on(id));
-        Ok(grants.filter_map(|grant| self.named(&grant)).collect())
+        let owner = |above: Object<'_>| {
+            Some(Owner { principal: self.owner(above)?.to_owned(), on: self.path(above).into() })
+        };
+        Ok(GrantList {
+            grants: grants.filter_map(|grant| self.named(&grant)).collect(),
+            owners: object.ancestry().filter_map(|id| self.snapshot.object(id)).filter_map(owner).collect(),
+        })
+    }
+
+    /// What each principal owns, for a manager of the workspace.
+    pub fn ownerships(&self) -> Vec<Ownerships> {
+        let mut owned = BTreeMap::<&str, (i64, Object<'_>)>::new();
+        let is_manager = self.manages(self.workspace.id);
+        for object in self.snapshot.walk(self.workspace.into()).take_while(|_| is_manager) {
+            let Some(owner) = self.owner(object) else { continue };
+            let (count, first) = owned.entry(owner).or_insert((0, object));
+            *count += 1;
+            *first = std::cmp::min_by_key(*first, object, |one| one.ancestry().count());
+        }
+        let summary = |(owner, (count, first)): (&str, _)| Ownerships {
+            principal: owner.to_owned(),
+            count,
+            first: self.path(first).into(),
+        };
+        owned.into_iter().map(summary).collect()
     }
 
     /// All of the workspace's, less those on dropped datasets. Those come back with an undrop, and are never pruned.

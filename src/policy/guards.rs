@@ -59,6 +59,17 @@ pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()
     Ok(())
 }
 
+/// Refuses a change to the property by which a restored Index knows to leave a table alone.
+pub fn refuse_undrop_mark<'k>(mut keys: impl Iterator<Item = &'k String>) -> Result<()> {
+    if keys.any(|key| key == Dataset::UNDROP_MARK) {
+        return Err(Error::bad_request(format!(
+            "The property {:?} is icefront's own, and cannot be changed",
+            Dataset::UNDROP_MARK
+        )));
+    }
+    Ok(())
+}
+
 /// The questions that need all workspaces' names and locations. Each is answered with a refusal or with nothing, and
 /// never with what is in the way.
 #[derive(Clone, Copy)]
@@ -90,13 +101,13 @@ impl<'a> Guards<'a> {
 
     /// Some upstreams follow these paths when they purge a table or plan a scan of it.
     pub fn refuse_foreign_files(self, dataset: &Dataset, files: &[String]) -> Result<()> {
-        let is_foreign = |file: &&String| match Location::parse(file) {
-            Ok(location) => {
-                !dataset.owns(&location)
-                    && (self.snapshot.holders_of(&location).next().is_some()
-                        || self.snapshot.resource_around(ResourceKind::Volume, &location).is_some())
-            }
-            Err(_) => file.split('/').any(|segment| matches!(segment, "." | "..")),
+        let is_anothers = |location: Location| {
+            !dataset.owns(&location)
+                && (self.snapshot.holders_of(&location).next().is_some()
+                    || self.snapshot.resource_around(ResourceKind::Volume, &location).is_some())
+        };
+        let is_foreign = |file: &&String| {
+            Location::readings_of(file).is_none_or(|readings| readings.into_iter().any(is_anothers))
         };
         files.iter().find(is_foreign).map_or(Ok(()), |file| {
             Err(Error::bad_request(format!(

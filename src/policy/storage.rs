@@ -32,7 +32,7 @@ impl Access<'_> {
     pub fn permit_to_replay(&self, id: ObjectId) -> Result<Option<Permit>> {
         let Some(dataset) = self.snapshot.dataset(id) else { return Ok(None) };
         match &dataset.lifecycle {
-            Lifecycle::Declared | Lifecycle::Staged(_) | Lifecycle::Abandoned(_) => Ok(None),
+            Lifecycle::Declared(_) | Lifecycle::Staged(_) | Lifecycle::Abandoned(_) => Ok(None),
             Lifecycle::Creating(_) | Lifecycle::Replacing(_) => Err(Error::state_unknown()),
             _ => self
                 .storage_permit(id, Privilege::ReadData)?

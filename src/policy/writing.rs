@@ -59,6 +59,33 @@ impl WriteAccess<'_, '_> {
         self.access.record_of(self.opener())
     }
 
+    /// A declaration whose name this change chooses, bound to the opener unless that manages its schema.
+    pub fn naming(&self, declared: Dataset, schema: &Arc<Container>) -> Dataset {
+        let manages =
+            super::predicate::held(self.access.snapshot, self.opener(), schema.into()).has(Privilege::Manage);
+        let is_bound =
+            declared.lifecycle.declaration().is_some_and(|declaration| declaration.only_for.is_some());
+        if manages || is_bound { declared } else { declared.declared_only_for(self.opener().id) }
+    }
+
+    /// A declaration as this change may fill it. One that is bound to someone else loses its owner and, by the changes
+    /// that come with it, its grants.
+    pub fn filling(&self, declared: &Dataset) -> (Dataset, Vec<Change>) {
+        let opener = self.opener().id;
+        let declared =
+            Dataset { created_under: self.operation.map(|operation| operation.key), ..declared.clone() };
+        if declared
+            .lifecycle
+            .declaration()
+            .and_then(|declaration| declaration.only_for)
+            .is_none_or(|only| only == opener)
+        {
+            return (declared, Vec::new());
+        }
+        let grants = self.access.snapshot.grants_on(declared.id).map(Change::RemoveGrant).collect();
+        (Dataset { owner: opener, ..declared.declared_only_for(opener) }, grants)
+    }
+
     pub fn require<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Result<Privileges> {
         let (object, operation) = (object.into(), self.operation.map(Arc::as_ref));
         let held = self.access.require_of(&self.access.caller, object, privilege, operation)?;

@@ -13,7 +13,6 @@ use uuid::Uuid;
 use super::compress::{
     Compressor, {self},
 };
-use super::spelling;
 use crate::api::route::{Open, Route};
 use crate::api::{Api, Peer, Request, response};
 use crate::config;
@@ -58,7 +57,7 @@ impl Stack {
         let trace = trace(request.headers());
         let (is_head, takes_gzip) =
             (request.method() == Method::HEAD, compress::is_accepted(request.headers()));
-        let (route, is_java) = (self.route(&request), spelling::is_java(request.headers()));
+        let (route, is_java) = (self.route(&request), crate::api::is_java(request.headers()));
 
         let mut response = match &route {
             Ok(route) => trace.clone().over(self.api.answer(*route, request, &peer, trace.clone())).await,

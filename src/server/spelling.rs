@@ -4,14 +4,10 @@
 //! is parsed at the start, and its extensions are lent to answers for Java.
 
 use bytes::Bytes;
-use http::{Extensions, HeaderMap};
+use http::Extensions;
 use http_body_util::Empty;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-
-pub fn is_java(headers: &HeaderMap) -> bool {
-    headers.contains_key("x-client-git-commit-short")
-}
 
 pub async fn of_etag() -> anyhow::Result<Extensions> {
     let (near, mut far) = tokio::io::duplex(1024);

@@ -81,11 +81,12 @@ impl Storage {
 
     pub fn mode(&self, permit: &Permit, asked: Delegation) -> Mode {
         let needs_none = permit.dataset().kind == Kind::View || asked == Delegation::ClientManaged;
+        let may_write = !self.config.server.read_only;
         match self.config.storage.readers {
             _ if needs_none || !permit.allows(Privilege::ReadData) => Mode::Unaided,
-            _ if permit.allows(Privilege::WriteData) => Mode::Full(asked),
+            _ if may_write && permit.allows(Privilege::WriteData) => Mode::Full(asked),
             // That setting trusts a workspace's own readers, and not another's.
-            Some(Readers::ShareWriteCredentials) if permit.is_shared() => Mode::SignOnly,
+            Some(Readers::ShareWriteCredentials) if permit.is_shared() || !may_write => Mode::SignOnly,
             Some(Readers::ShareWriteCredentials) => Mode::Full(asked),
             Some(Readers::Sts) => Mode::Sts,
             Some(Readers::ReaderIdentity) => Mode::ReaderIdentity(asked),

@@ -17,6 +17,9 @@ impl Storage {
     pub async fn sign(&self, call: &Call, request: &SignRequest) -> Result<Reply> {
         let readings = request.readings()?;
         let (reading, permits) = self.authorizer.read(call, |access| authorize(access, &readings)).await?;
+        if self.config.server.read_only && readings[reading].touches.iter().any(|touch| touch.writes) {
+            return Err(Error::read_only());
+        }
         let mut signer = None;
         for permit in &permits {
             let storage = self.access(permit, Mode::SignOnly).await?;

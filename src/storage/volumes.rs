@@ -13,6 +13,9 @@ use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};
 impl Storage {
     pub async fn volume_keys(&self, call: &Call, query: VolumeKeysQuery) -> Result<VolumeKeys> {
         let (on, writes) = (&query.on, query.write);
+        if writes && self.config.server.read_only {
+            return Err(Error::read_only());
+        }
         let rule = |access: &Access<'_>| {
             let object = access.object(on)?;
             let location = match object {

@@ -34,6 +34,7 @@ pub struct Metrics {
     pub datasets_overdue: IntGauge,
     pub index_staleness: Gauge,
     pub index_errors: IntCounter,
+    pub index_rewinds: IntCounter,
     pub events_written: IntCounter,
     pub events_lost: IntCounter,
     pub cache_hits: IntCounter,
@@ -102,6 +103,10 @@ impl Metrics {
                 ),
             )?,
             index_errors: counter("icefront_index_errors_total", "Index queries that failed or timed out.")?,
+            index_rewinds: counter(
+                "icefront_index_rewinds_total",
+                "Times that the Index was found to have gone back in time.",
+            )?,
             events_written: counter(
                 "icefront_access_events_written_total",
                 "Decisions stored in the Index.",

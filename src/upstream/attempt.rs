@@ -45,8 +45,8 @@ where
     L: Fn(bool) -> Looked,
     Looked: Future<Output = Option<T>>,
 {
-    /// `turn` is held for as long as something may still be sent.
-    pub async fn until_settled<Turn>(self, turn: Turn) -> Outcome<T> {
+    /// `turn` is given up early if there is nothing more to send, and only proof to wait for.
+    pub async fn until_settled<Turn>(self, turn: &mut Option<Turn>) -> Outcome<T> {
         if Instant::now() >= self.deadline {
             return Outcome::Refused(Failure::never_sent("its deadline passed first").into());
         }
@@ -55,7 +55,7 @@ where
         outcome.unwrap_or(if accepted { Outcome::LandedUnseen } else { Outcome::Unknown })
     }
 
-    async fn send_then_look<Turn>(&self, turn: Turn, accepted: &mut bool) -> Outcome<T> {
+    async fn send_then_look<Turn>(&self, turn: &mut Option<Turn>, accepted: &mut bool) -> Outcome<T> {
         let mut pauses = pauses();
         for attempt in 0..=if self.repeatable { MAX_RESENDS } else { 0 } {
             let failure = match self.send_and_watch().await {
@@ -73,7 +73,7 @@ where
             }
             sleep(pauses.next().unwrap_or_default()).await;
         }
-        drop(turn);
+        *turn = None;
         if !*accepted && !self.leaves_proof {
             return Outcome::Unknown;
         }

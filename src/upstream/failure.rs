@@ -87,6 +87,16 @@ impl Failure {
         }
     }
 
+    /// Whether the upstream refused for another reason than being busy, so that asking again soon will not help.
+    pub fn is_lasting(&self) -> bool {
+        self.refused_with().is_some_and(|status| status != 429)
+    }
+
+    /// Whether the upstream has the table, and its metadata file is gone, as after Spark's `DROP TABLE ... PURGE`.
+    pub fn is_missing_file(&self) -> bool {
+        matches!(self, Self::Refused(Error { kind: ErrorKind::Relayed { status: 404, type_name }, .. }) if &**type_name == "NotFoundException")
+    }
+
     /// A bare 404 may come from a proxy, and one for a missing file or warehouse says nothing of the table.
     pub fn is_absence(&self) -> bool {
         let Self::Refused(Error { kind: ErrorKind::Relayed { status: 404, type_name }, .. }) = self else {

@@ -81,6 +81,7 @@ pub struct Change<'a> {
     /// The manifest lists and statistics files that it adds.
     pub files: Vec<String>,
     pub properties_set: Vec<String>,
+    pub properties_removed: Vec<String>,
     pub snapshots: Vec<NewSnapshot<'a>>,
     pub schemas_added: Vec<&'a str>,
     pub sort_orders_added: Vec<&'a str>,
@@ -133,6 +134,7 @@ impl<'a> Change<'a> {
             locations: Vec::new(),
             files: Vec::new(),
             properties_set: Vec::new(),
+            properties_removed: Vec::new(),
             snapshots: Vec::new(),
             schemas_added: Vec::new(),
             sort_orders_added: Vec::new(),
@@ -214,6 +216,7 @@ impl<'a> Change<'a> {
             self.properties_set.extend(keys.iter().cloned());
         } else {
             keys = [update.strings("removals")?, update.strings("removed")?].concat();
+            self.properties_removed.extend(keys.iter().cloned());
         }
         for key in keys {
             self.reshapes |= key == "comment";

@@ -7,6 +7,7 @@ pub mod create;
 pub mod json;
 pub mod loaded;
 pub mod metadata;
+pub mod own_commit;
 pub mod path;
 pub mod rest;
 pub mod sign;

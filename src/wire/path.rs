@@ -25,7 +25,7 @@ pub fn unescape(raw: &str) -> Result<String> {
     }
 }
 
-/// Decodes a name. Java writes a space as `+`, and every client writes a plus as `%2B`.
+/// Decodes text in which a space may be written as `+`: a query's values, and the names in Java's paths.
 pub fn decode(raw: &str) -> Result<String> {
     if raw.contains(['%', '+']) { unescape(&raw.replace('+', " ")) } else { Ok(raw.to_owned()) }
 }

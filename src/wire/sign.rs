@@ -10,6 +10,8 @@ use super::path::unescape;
 use crate::model::{Error, Location, Result};
 
 const CONTENT_HASH: &str = "x-amz-content-sha256";
+/// S3 itself takes no more than 8 kB of them.
+const MAX_HEADERS: usize = 200;
 const READ_QUERY: &[&str] = &["partNumber", "x-id"];
 const WRITE_QUERY: &[&str] =
     &["uploads", "uploadId", "partNumber", "part-number-marker", "max-parts", "x-id"];
@@ -76,6 +78,11 @@ impl SignRequest {
     pub fn read(body: &Object<'_>) -> Result<Self> {
         let mut headers = BTreeMap::new();
         if let Some(given) = body.object("headers")? {
+            if given.fields.len() > MAX_HEADERS {
+                return Err(Error::bad_request(format!(
+                    "A request to sign has at most {MAX_HEADERS} headers"
+                )));
+            }
             for field in &given.fields {
                 headers.insert(field.key.to_string(), given.strings(&field.key)?);
             }

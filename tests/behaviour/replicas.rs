@@ -6,7 +6,7 @@ use crate::support::world::IMPATIENT;
 use crate::support::*;
 
 /// A replica that polls so seldom that whatever it knows, it has asked for.
-const DEAF: &[(&str, &str)] =
+pub const DEAF: &[(&str, &str)] =
     &[("index.poll_interval", "10min"), ("index.max_staleness", "20min"), ("reconciler.interval", "10min")];
 
 #[tokio::test]
@@ -129,4 +129,30 @@ async fn a_commit_that_landed_is_a_success_even_if_the_index_then_fails() {
     world.index.thaw("dataset_transactions").await;
     world.settled().await;
     assert_eq!(world.admin.ledger().await, ["committed"]);
+}
+
+/// The gateway may write no file past its first byte, and then may again. PostgreSQL is told to say the same.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn on_a_full_disk_a_write_surely_fails_and_the_replica_is_not_ready() {
+    let (mut world, created) = World::with_orders(&[]).await;
+    let landed = append(&created, 1);
+    let next = append(&world.admin.post("$/orders", &landed).await.is(200), 2);
+    world.gateway.kill();
+    let mut serve = std::process::Command::new("sh");
+    let plain = process::command(&world.settings);
+    serve.env_clear().envs(plain.get_envs().map(|(name, value)| (name, value.unwrap())));
+    serve.args(["-c", "trap '' XFSZ; exec \"$0\" serve"]).arg(plain.get_program());
+    let gateway = process::Replica::start(serve).await;
+    let admin = world.admin.at(&gateway.base);
+
+    world.index.set_full(true, gateway.id()).await;
+    admin.post("$/orders", &next).await.refused(503, "no room");
+    admin.post("~/namespaces", &json!({"namespace": ["new"]})).await.refused(503, "no room");
+    admin.post("$/orders", &landed).await.is(200);
+    admin.get("/readyz").await.is(503);
+
+    world.index.set_full(false, gateway.id()).await;
+    eventually("it is ready again", async || admin.get("/readyz").await.status == 200).await;
+    admin.post("$/orders", &next).await.is(200);
 }

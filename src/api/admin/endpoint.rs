@@ -73,7 +73,7 @@ endpoints! {
     /// and view texts need `TABLE_READ_DATA`.
     Relation = Get "/information_schema/{relation}" "read_information_schema": RelationQuery => OK Rows,
     /// List all the workspace's grants. Needs `MANAGE` on the workspace.
-    ExportPolicy = Get "/policy" "export_policy": Nothing => OK GrantList,
+    ExportPolicy = Get "/policy" "export_policy": Nothing => OK PolicyExport,
     /// Show what a policy would change. Needs `MANAGE` on the workspace.
     PlanPolicy = Post "/policy/plan" "plan_policy": Policy => OK Difference,
     /// Apply a policy in one transaction. Needs `MANAGE` on the workspace.

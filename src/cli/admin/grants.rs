@@ -43,7 +43,13 @@ pub struct List {
 impl Command for List {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let all = remote.call(endpoint::ListGrants, ObjectQuery { on: self.object }).await?;
-        Ok(output.show(&all, |all| columns!(&all.grants; principal, privilege, on).as_table()))
+        Ok(output.show(&all, |all| {
+            columns!(&all.grants; principal, privilege, on).as_table();
+            if !all.owners.is_empty() {
+                print("Owners, who hold every privilege but TABLE_REGISTER:");
+                columns!(&all.owners; principal, on).as_table();
+            }
+        }))
     }
 }
 

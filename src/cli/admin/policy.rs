@@ -13,7 +13,9 @@ use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
 use crate::config::text_file;
-use crate::wire::admin::{Difference, NamedGrant, Nothing, ObjectPath, Policy, PolicyGrant};
+use crate::wire::admin::{
+    Difference, NamedGrant, Nothing, ObjectPath, Ownerships, Policy, PolicyExport, PolicyGrant,
+};
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {
@@ -95,7 +97,12 @@ fn read(path: &Path) -> Result<Vec<PolicyGrant>> {
     Ok(grants)
 }
 
-fn write(grants: &[NamedGrant]) -> String {
+fn owns(Ownerships { principal, count, first }: &Ownerships) -> String {
+    let others = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+    format!("{principal} owns {first}{others}")
+}
+
+fn write(PolicyExport { grants, owners }: &PolicyExport) -> String {
     let mut grouped = BTreeMap::<_, Vec<String>>::new();
     for grant in grants.iter().cloned() {
         grouped.entry((grant.on, grant.privilege)).or_default().push(grant.principal);
@@ -105,7 +112,13 @@ fn write(grants: &[NamedGrant]) -> String {
             .map(|value: toml::Value| value.to_string());
         format!("[[grant]]\non = {on}\nprivilege = {privilege}\nprincipal = {principal}")
     };
-    grouped.into_iter().map(entry).collect::<Vec<_>>().join("\n\n")
+    let notes: Vec<_> = owners.iter().map(|owner| format!("# {}", owns(owner))).collect();
+    grouped
+        .into_iter()
+        .map(entry)
+        .chain(Some(notes.join("\n")).filter(|notes| !notes.is_empty()))
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 struct ChangeRow<'d> {
@@ -117,7 +130,7 @@ impl Command for PolicyCommand {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let (Self::Plan(Files { files, prune }) | Self::Apply(Files { files, prune })) = &self else {
             return Ok(output.show(&remote.call(endpoint::ExportPolicy, Nothing).await?, |all| {
-                print(&write(&all.grants));
+                print(&write(all));
             }));
         };
         let grants =
@@ -127,7 +140,7 @@ impl Command for PolicyCommand {
             Self::Apply(_) => (remote.call(endpoint::ApplyPolicy, policy).await?, "Applied"),
             _ => (remote.call(endpoint::PlanPolicy, policy).await?, "Planned"),
         };
-        Ok(output.show(&difference, |Difference { added, removed, unlisted }| {
+        Ok(output.show(&difference, |Difference { added, removed, unlisted, owners }| {
             let adds = added.iter().map(|grant| ChangeRow { change: "add", grant });
             let changes: Vec<_> =
                 adds.chain(removed.iter().map(|grant| ChangeRow { change: "remove", grant })).collect();
@@ -135,6 +148,9 @@ impl Command for PolicyCommand {
                 columns!(changes; change, grant.principal, grant.privilege, grant.on).as_table();
             }
             print(&format!("{tense}: {} added, {} removed.", added.len(), removed.len()));
+            for owner in owners.iter().filter(|_| *prune) {
+                eprintln!("{}, which no policy changes.", owns(owner));
+            }
             if let unlisted @ 1.. = unlisted.len() {
                 eprintln!(
                     "Grants that the files do not list stay, unless --prune is given. There are {unlisted}."

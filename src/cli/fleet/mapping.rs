@@ -25,13 +25,17 @@ fn unguard(cell: &str) -> &str {
 }
 
 pub fn write(rows: &[Mapping]) -> Result<String> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
+    let cells = |Mapping { upstream_namespace, upstream_name, catalog, schema, name, .. }: &Mapping| {
+        [upstream_namespace, upstream_name, catalog, schema, name].map(|text| guard(text))
+    };
+    let rows: Vec<_> = rows.iter().map(cells).collect();
+    // A spreadsheet that splits at another delimiter would find a cell, and perhaps a formula, inside a name.
+        let is_other_delimiter = |byte| byte != b',' && DELIMITERS.contains(&byte);
+    let splits = rows.iter().flatten().any(|cell| cell.bytes().any(is_other_delimiter));
+    let style = if splits { csv::QuoteStyle::Always } else { csv::QuoteStyle::Necessary };
+    let mut writer = csv::WriterBuilder::new().quote_style(style).from_writer(Vec::new());
     writer.write_record(COLUMNS)?;
-    for Mapping { upstream_namespace, upstream_name, catalog, schema, name, .. } in rows {
-        writer.write_record(
-            [upstream_namespace, upstream_name, catalog, schema, name].map(|text| guard(text)),
-        )?;
-    }
+    rows.iter().try_for_each(|row| writer.write_record(row))?;
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
@@ -94,7 +98,7 @@ mod tests {
 
     #[test]
     fn any_name_survives_the_trip_and_none_is_a_formula() {
-        for name in ["=cmd()", "-1", "'", "''a'", "'=", " padded ", "a,b;\"c\"", "plain"] {
+        for name in ["=cmd()", "-1", "'", "''a'", "'=", " padded ", "a,b;\"c\"", "x;=1+1", "x|@a", "plain"] {
             let row = Mapping {
                 upstream_namespace: "a.b".into(),
                 upstream_name: "t".into(),
@@ -105,6 +109,7 @@ mod tests {
             };
             let csv = write(&[row]).unwrap();
             assert!(!csv.contains(",=") && !csv.contains(",-"), "{csv}");
+            assert_eq!(csv.contains(r#""a.b","t""#), name.contains([';', '|']), "{csv}");
             assert_eq!(names(&csv).unwrap(), [name]);
         }
     }

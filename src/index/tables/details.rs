@@ -60,6 +60,21 @@ impl Index {
             .map(drop)
     }
 
+    /// Notes that other metadata is about to be registered over a dataset.
+    pub async fn store_replacement(&self, dataset: &Dataset) -> Result<()> {
+        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, replaced_at) VALUES ($1, $2, $3) \
+            ON CONFLICT (dataset_id) DO UPDATE SET replaced_at = $3";
+        self.execute(query(upsert, [text(dataset.id), text(dataset.workspace), time(Millis::now())]))
+            .await
+            .map(drop)
+    }
+
+    /// When that last happened; the start of time if it never has.
+    pub async fn replaced_at(&self, dataset: ObjectId) -> Result<Millis> {
+        let select = query("SELECT replaced_at FROM dataset_details WHERE dataset_id = $1", [text(dataset)]);
+        Ok(self.select(select, |row| row.time("replaced_at")).await?.pop().unwrap_or_default())
+    }
+
     pub async fn details(&self, workspace: ObjectId) -> Result<StoredDetails> {
         let select = query(&format!("{SELECT} WHERE workspace_id = $1"), [text(workspace)]);
         Ok(self.select(select, read).await?.into_iter().collect())

@@ -2,7 +2,9 @@ use std::sync::LazyLock;
 
 use crate::index::Index;
 use crate::index::sql::{Conditions, Query, Row, int, json, maybe_text, placeholders, query, text, time};
-use crate::model::{CommitId, CommitStatus, Digest, LedgerEntry, Millis, ObjectId, OperationId, Result};
+use crate::model::{
+    CommitId, CommitStatus, Digest, LedgerEntry, Millis, ObjectId, OperationId, Result, Version,
+};
 
 const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \
     executor_id, executor_name, engine, change_kind, evidence, status, request_id, created_at, deadline, \
@@ -11,11 +13,12 @@ const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, 
 /// One statement, so that a commit to one table costs one round trip.
 static INSERT: LazyLock<String> = LazyLock::new(|| {
     format!(
-        "INSERT INTO dataset_transactions ({COLUMNS}, part, fingerprint) SELECT {} \
-         WHERE (SELECT version FROM index_state) <= $21 \
-         AND NOT EXISTS (SELECT 1 FROM dataset_transactions WHERE fingerprint = $20 AND created_at > $22) \
+        "INSERT INTO dataset_transactions ({COLUMNS}, part, fingerprint, sending) SELECT {} \
+         WHERE ($22 < 0 OR ((SELECT version FROM index_state) = $22 AND {} = $23)) \
+         AND NOT EXISTS (SELECT 1 FROM dataset_transactions WHERE fingerprint = $20 AND created_at > $24) \
          ON CONFLICT DO NOTHING",
-        placeholders(1, 20)
+        placeholders(1, 21),
+        crate::index::versions::token_of("$22")
     )
 });
 
@@ -24,7 +27,8 @@ pub struct Intent<'a> {
     pub entries: &'a [LedgerEntry],
     pub fingerprint: Option<Digest>,
     /// The version that it was authorized on, if the Index is to refuse it for being behind.
-    pub version: Option<i64>,
+    pub version: Option<Version>,
+    pub sending: super::turns::Sending,
     pub arrived: Millis,
 }
 
@@ -56,6 +60,7 @@ impl LedgerFilter {
 impl Intent<'_> {
     fn insert(&self, part: usize) -> Query {
         let entry = &self.entries[part];
+        let version = self.version.filter(|_| part == 0).unwrap_or(Version { number: -1, token: 0 });
         let values = [
             text(entry.commit),
             text(entry.workspace),
@@ -77,7 +82,9 @@ impl Intent<'_> {
             maybe_text(entry.once_key.as_ref()),
             int(i64::try_from(part).unwrap_or(i64::MAX)),
             maybe_text(self.fingerprint.filter(|_| part == 0)),
-            int(self.version.filter(|_| part == 0).unwrap_or(i64::MAX)),
+            int(self.sending as i64),
+            int(version.number),
+            int(version.token),
             time(self.arrived),
         ];
         query(&INSERT, values)
@@ -211,7 +218,7 @@ impl Index {
         self.select(query(&adding, [text(dataset)]), read).await
     }
 
-    /// A resend is answered with the table as it is now, whatever the caller's grants, so it is not known for ever.
+    /// A resend comes within minutes or not at all, and each fingerprint takes room in a unique index.
     pub async fn forget_fingerprints(&self, settled_before: Millis) -> Result<()> {
         // `+ 0` keeps the planner on the small index of fingerprints, off the large one of settlements.
         let forget = "UPDATE dataset_transactions SET fingerprint = NULL WHERE fingerprint IS NOT NULL AND settled_at + 0 < $1";

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::model::{
-    Abandoned, CommitId, Creating, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Millis, Name, ObjectId,
-    Origin, PrincipalId, Properties, Replacing, Stage, text_enum,
+    Abandoned, CommitId, Creating, Declaration, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Millis, Name,
+    ObjectId, Origin, PrincipalId, Properties, Replacing, Stage, text_enum,
 };
 
 text_enum! {
@@ -30,7 +30,11 @@ pub struct StateData {
     storage: Properties,
     registered: bool,
     declared: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    only_for: Option<PrincipalId>,
     purge: bool,
+    /// Whether a table that is being deleted had its name once.
+    published: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     previous_metadata: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,17 +63,27 @@ impl From<StateData> for Dropped {
 
 pub fn encode(lifecycle: &Lifecycle) -> (State, Option<StateData>) {
     let (since, due) = lifecycle.schedule().unwrap_or_default();
-    let timed = StateData { since, due, registered: lifecycle.is_being_registered(), ..StateData::default() };
+    let declaration = lifecycle.declaration();
+    let (declared, only_for) =
+        (declaration.is_some(), declaration.and_then(|declaration| declaration.only_for));
+    let timed = StateData {
+        since,
+        due,
+        declared,
+        only_for,
+        registered: lifecycle.is_being_registered(),
+        ..StateData::default()
+    };
     let (state, data) = match lifecycle.clone() {
-        Lifecycle::Declared => return (State::Declared, None),
+        Lifecycle::Declared(_) => return (State::Declared, only_for.map(|_| timed)),
         Lifecycle::Active => return (State::Active, None),
         Lifecycle::Staged(staged) => {
-            let Stage { by, declared, table, storage, .. } = *staged;
+            let Stage { by, table, storage, .. } = *staged;
             let state = if declared { State::Declared } else { State::Staged };
-            (state, StateData { actor: by, declared, stage: table, storage, ..timed })
+            (state, StateData { actor: by, stage: table, storage, ..timed })
         }
         Lifecycle::Creating(creating) => {
-            let data = StateData { actor: creating.by, declared: creating.declared, ..timed };
+            let data = StateData { actor: creating.by, ..timed };
             let data = match creating.origin {
                 Origin::Commit { commit, table, storage } => {
                     StateData { commit: Some(commit), stage: Some(table), storage, ..data }
@@ -87,7 +101,15 @@ pub fn encode(lifecycle: &Lifecycle) -> (State, Option<StateData>) {
             (State::Replacing, StateData { actor: by, previous_metadata, was_dropped, ..timed })
         }
         Lifecycle::Dropped(dropped) => (State::Dropped, (*dropped).into()),
-        Lifecycle::Deleting(deleting) => (State::Deleting, StateData { purge: deleting.purge, ..timed }),
+        Lifecycle::Deleting(deleting) => (
+            State::Deleting,
+            StateData {
+                purge: deleting.purge,
+                actor: deleting.by.unwrap_or_default(),
+                published: deleting.by.is_some(),
+                ..timed
+            },
+        ),
         Lifecycle::Abandoned(_) => (State::Abandoned, timed),
     };
     (state, Some(data))
@@ -95,12 +117,14 @@ pub fn encode(lifecycle: &Lifecycle) -> (State, Option<StateData>) {
 
 pub fn decode(state: State, data: Option<StateData>) -> Lifecycle {
     let data = match (state, data) {
-        (State::Declared, None) => return Lifecycle::Declared,
+        (State::Declared, None) => return Lifecycle::Declared(Box::default()),
         (State::Active, None) => return Lifecycle::Active,
         (_, data) => data.unwrap_or_default(),
     };
-    let StateData { actor: by, since, due, declared, purge, .. } = data;
+    let StateData { actor: by, since, due, only_for, purge, .. } = data;
+    let declared = data.declared.then_some(Declaration { only_for });
     match state {
+        State::Declared if since == Millis(0) => Lifecycle::Declared(Declaration { only_for }.into()),
         State::Declared | State::Staged => Lifecycle::Staged(
             Stage { by, since, expires: due, declared, table: data.stage, storage: data.storage }.into(),
         ),
@@ -122,7 +146,10 @@ pub fn decode(state: State, data: Option<StateData>) -> Lifecycle {
             Lifecycle::Replacing(Replacing { by, since, until: due, previous_metadata, was_dropped }.into())
         }
         State::Dropped => Lifecycle::Dropped(Box::new(data.into())),
-        State::Deleting => Lifecycle::Deleting(Deleting { since, purge }.into()),
+        // Earlier releases did not say whether it was published, and only purged what was.
+        State::Deleting => {
+            Lifecycle::Deleting(Deleting { since, purge, by: (data.published || purge).then_some(by) }.into())
+        }
         State::Abandoned => Lifecycle::Abandoned(Abandoned { since, next_check: due }.into()),
     }
 }

@@ -14,6 +14,7 @@ pub mod receipts;
 mod resources;
 mod shares;
 mod state;
+pub mod turns;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
 use crate::model::{Change, IndexSnapshot};

@@ -21,6 +21,13 @@ impl Index {
             .map(drop)
     }
 
+    /// Stores a receipt that no request has, as large as a few changes, and removes it again.
+    pub(in crate::index) async fn try_writing(&self) -> Result<()> {
+        let fingerprint = Digest::of(&[b"probe"]);
+        self.execute(insert(fingerprint, "-".repeat(64 << 10))).await?;
+        self.forget_receipt(fingerprint).await
+    }
+
     pub async fn prune_receipts(&self, before: Millis) -> Result<()> {
         self.prune("receipts", "fingerprint", "created_at < $1", time(before)).await
     }

@@ -17,11 +17,19 @@ use super::{
     OperationKey, Principal, PrincipalId, Resource, Share, fold,
 };
 
+/// One state of the Index.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Version {
+    pub number: i64,
+    /// Random, since a restored Index uses the same numbers again. It is 0 for a version that an older release wrote.
+    pub token: i64,
+}
+
 /// Persistent maps share all that a change leaves alone, so a new version costs what the change costs.
 #[derive(Clone, Default)]
 #[cfg_attr(test, derive(PartialEq))]
 pub struct IndexSnapshot {
-    pub version: i64,
+    pub version: Version,
     containers: OrdMap<ObjectId, Arc<Container>>,
     datasets: OrdMap<ObjectId, Arc<Dataset>>,
     resources: OrdMap<ObjectId, Arc<Resource>>,

@@ -19,6 +19,31 @@ pub struct NamedGrant {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct GrantList {
     pub grants: Vec<NamedGrant>,
+    /// The owners of the object and of those above it, who hold every privilege on it but `TABLE_REGISTER`.
+    #[serde(default)]
+    pub owners: Vec<Owner>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Owner {
+    pub principal: String,
+    pub on: ObjectPath,
+}
+
+/// What one principal owns in the workspace. No policy gives or takes that.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Ownerships {
+    pub principal: String,
+    pub count: i64,
+    /// The highest of them in the tree.
+    pub first: ObjectPath,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct PolicyExport {
+    pub grants: Vec<NamedGrant>,
+    #[serde(default)]
+    pub owners: Vec<Ownerships>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -46,6 +71,8 @@ pub struct Difference {
     pub removed: Vec<NamedGrant>,
     /// Not in the policy, and kept because `prune` was off.
     pub unlisted: Vec<NamedGrant>,
+    #[serde(default)]
+    pub owners: Vec<Ownerships>,
 }
 
 query!(ExplainQuery {

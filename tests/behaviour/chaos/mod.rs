@@ -49,6 +49,7 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
 async fn run(run: Run) -> Vec<String> {
     let mut world =
         World::with(&[("commits.wait", "1s"), ("upstream.timeout", "5s"), ("index.timeout", "2s")]).await;
+    world.race_transactions().await;
     for n in 0..tables(run.operations) {
         while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
     }

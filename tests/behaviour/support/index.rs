@@ -10,6 +10,20 @@ pub struct TestIndex {
     postgres: Option<(String, String)>,
 }
 
+/// Each before those that refer to it.
+const BACKED_UP: [&str; 10] = [
+    "index_state",
+    "index_versions",
+    "changes",
+    "workspaces",
+    "catalogs",
+    "schemas",
+    "datasets",
+    "principals",
+    "principal_grants",
+    "dataset_transactions",
+];
+
 async fn run(url: &str, statements: &str) {
     let mut connection = AnyConnection::connect(url).await.unwrap();
     sqlx::raw_sql(AssertSqlSafe(statements)).execute(&mut connection).await.unwrap();
@@ -54,6 +68,21 @@ impl TestIndex {
         rows.iter().map(|row| row.get(0)).collect()
     }
 
+    /// Copies every table that a test's changes reach, as a backup does.
+    pub async fn back_up(&self) {
+        let copies = BACKED_UP.map(|table| format!("CREATE TABLE backup_{table} AS SELECT * FROM {table};"));
+        self.execute(&copies.concat()).await;
+    }
+
+    /// Puts the backup back in one transaction, under whatever replicas are running.
+    pub async fn put_back(&self) {
+        let deletes = BACKED_UP.iter().rev().map(|table| format!("DELETE FROM {table};"));
+        let inserts =
+            BACKED_UP.iter().map(|table| format!("INSERT INTO {table} SELECT * FROM backup_{table};"));
+        let begin = if self.postgres.is_some() { "BEGIN" } else { "BEGIN IMMEDIATE" };
+        self.execute(&format!("{begin}; {} COMMIT", deletes.chain(inserts).collect::<String>())).await;
+    }
+
     /// PostgreSQL cuts and refuses connections. SQLite has none, so there the tables go missing.
     pub async fn set_down(&self, down: bool) {
         if let Some((server, name)) = &self.postgres {
@@ -65,6 +94,28 @@ impl TestIndex {
         let renames = ["index_state", "dataset_transactions", "access_events"]
             .map(|table| format!("ALTER TABLE {table}{from} RENAME TO {table}{to};"));
         self.execute(&format!("BEGIN IMMEDIATE; {} COMMIT", renames.concat())).await;
+    }
+
+    /// Leaves the gateway with this process id no room for its writes.
+    #[cfg(target_os = "linux")]
+    pub async fn set_full(&self, full: bool, gateway: u32) {
+        if self.postgres.is_none() {
+            let limit = if full { "--fsize=1:" } else { "--fsize=unlimited:" };
+            let set =
+                std::process::Command::new("prlimit").args([limit, "--pid", &gateway.to_string()]).status();
+            return assert!(set.unwrap().success());
+        }
+        let raise =
+            "CREATE FUNCTION no_room() RETURNS trigger AS 'BEGIN RAISE disk_full; END' LANGUAGE plpgsql;";
+        let triggers = ["changes", "dataset_transactions", "receipts"].map(|table| {
+            format!("CREATE TRIGGER no_room BEFORE INSERT ON {table} EXECUTE FUNCTION no_room();")
+        });
+        self.execute(&if full {
+            raise.to_owned() + &triggers.concat()
+        } else {
+            "DROP FUNCTION no_room CASCADE".into()
+        })
+        .await;
     }
 
     /// Makes each update and delete in a table fail, which stops the gateway just before that step.

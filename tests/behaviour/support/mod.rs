@@ -5,6 +5,7 @@ pub mod index;
 pub mod openapi;
 pub mod process;
 pub mod proxy;
+pub mod racy;
 pub mod release;
 pub mod surface;
 pub mod vending;

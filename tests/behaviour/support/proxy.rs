@@ -71,6 +71,8 @@ impl Gate {
 type Edit = Arc<dyn Fn(&Seen, &mut Value, &mut HeaderMap) + Send + Sync>;
 type Watch = Arc<dyn Fn(&Seen, &Reply) + Send + Sync>;
 
+type Serve = Arc<dyn Fn(Seen) -> futures_util::future::BoxFuture<'static, (u16, String)> + Send + Sync>;
+
 /// "Before" and "after" are before and after the other side acts.
 #[derive(Clone)]
 pub enum Fault {
@@ -85,6 +87,8 @@ pub enum Fault {
     HoldAfter(Gate),
     /// Answers by itself.
     Answer(u16, String),
+    /// Answers by itself, once it has done some work.
+    Serve(Serve),
     /// Changes a successful answer.
     Edit(Edit),
     /// Looks at any answer, and passes it on.
@@ -192,6 +196,10 @@ impl Proxy {
             Some(Fault::LoseBefore) => return None,
             Some(Fault::StatusBefore(status)) => return own(*status, "fault"),
             Some(Fault::Answer(status, body)) => return own(*status, body),
+            Some(Fault::Serve(serve)) => {
+                let (status, body) = serve(seen).await;
+                return own(status, &body);
+            }
             Some(Fault::StallBefore(millis)) => super::pause(*millis).await,
             Some(Fault::HoldBefore(gate)) => gate.pass().await,
             _ => {}

@@ -1,0 +1,57 @@
+//! Keeps commits to one table apart across replicas.
+//!
+//! Apache's server accepts several transactions on one parent, and silently keeps only the first. So a transaction is
+//! sent only while no other commit to its tables can land. Commits to single tables are safe from each other upstream.
+//!
+//! A commit announces itself in its ledger entry, and then looks for others that have, so of two rivals at least one
+//! sees the other. The younger takes its announcement back until the older is settled, and the older waits for the
+//! younger to do that or to finish. The announcement of a commit whose outcome is unknown stands for as long as it may land.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::Commits;
+use super::queue::LocalTurn;
+use super::record::Recorded;
+use super::request::Request;
+use crate::index::{Sending, Turn};
+use crate::model::{Millis, Result, Version};
+use crate::telemetry::Wait;
+
+impl Commits {
+    /// Returns the Index's version too, as it was once the commit had its turn. `held` is the turn that it was recorded
+    /// with, and so announced in, if its queues were empty.
+    pub(super) async fn wait_for_turn(
+        &self,
+        request: &Request<'_>,
+        recorded: &Recorded,
+        held: Option<LocalTurn>,
+    ) -> Result<(LocalTurn, Version)> {
+        let (commit, sending) = (recorded.entries[0].commit, recorded.authorized.sending(request));
+        let mut announced = held.is_some();
+        let local = match held {
+            Some(held) => held,
+            None => self.queues.turn(recorded.authorized.datasets()).await,
+        };
+        let (mut wants_to_send, mut pause) = (true, Duration::from_millis(1));
+        loop {
+            if announced != wants_to_send {
+                self.index.announce(commit, if wants_to_send { sending } else { Sending::NotYet }).await?;
+                announced = wants_to_send;
+            }
+            let Turn { rival, version } =
+                self.index.turn(commit, sending, Millis::now() - self.config.upstream.timeout).await?;
+            wants_to_send = rival.is_none_or(|rival| rival > commit);
+            match rival {
+                None if announced => return Ok((local, version)),
+                None => {}
+                Some(_) => {
+                    let _waiting = Wait::Upstream.begin();
+                    sleep(pause).await;
+                    pause = (pause * 3 / 2).min(Duration::from_millis(100));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What is answered when the upstream will not drop a table, or no longer has one.
+
+use crate::support::*;
+
+#[tokio::test]
+async fn a_purge_that_the_upstream_refuses_is_refused_and_the_table_stays() {
+    let (world, _) = World::with_orders(&[]).await;
+    let admin = world.admin.with("idempotency-key", "k");
+    for status in [403, 409] {
+        world.behind.always(Seen::is_delete, Fault::refusal(status, "Protected", "it is protected"));
+        admin.delete("$/orders?purgeRequested=true").await.refused(status, "it is protected");
+        admin.post("$/orders/unregister", &json!({"n": status})).await.refused(status, "it is protected");
+        world.admin.append("orders", status.into()).await.is(200);
+    }
+    world.admin.delete("$/orders").await.is(204);
+    let dropped = format!("@/dropped/{}", admin.dropped_id().await);
+    admin.delete(&dropped).await.refused(409, "it is protected");
+    admin.post(&format!("{dropped}/undrop"), &json!({})).await.is(200);
+    assert_eq!(snapshot_ids(&admin.load("orders").await["metadata"]), [403, 409]);
+}
+
+#[tokio::test]
+async fn a_purge_that_is_refused_only_after_its_answer_can_be_undropped() {
+    let (world, _) = World::with_orders(&[]).await;
+    world.behind.always(Seen::is_delete, Fault::refusal(403, "Protected", "no"));
+    world.behind.once(Seen::is_delete, Fault::LoseBefore);
+    world.admin.delete("$/orders?purgeRequested=true").await.is(204);
+    world.settled().await;
+    world
+        .admin
+        .post(&format!("@/dropped/{}/undrop", world.admin.dropped_id().await), &json!({}))
+        .await
+        .is(200);
+    world.admin.load("orders").await;
+}
+
+#[tokio::test]
+async fn a_table_that_no_longer_loads_is_not_undropped_and_still_goes_in_its_time() {
+    let (mut world, _) =
+        World::with_orders(&[("retention.undrop", "1ms"), ("reconciler.interval", "10min")]).await;
+    world.admin.delete("$/orders").await.is(204);
+    let undrop = format!("@/dropped/{}/undrop", world.admin.dropped_id().await);
+    world.behind.always(Seen::is_load, Fault::StatusBefore(503));
+    world.admin.post(&undrop, &json!({})).await.is(503);
+    world
+        .behind
+        .always(Seen::is_load, Fault::refusal(404, "NotFoundException", "Failed to open input stream"));
+    world.admin.post(&undrop, &json!({})).await.refused(409, "no longer loads");
+    assert_eq!(world.admin.tables().await, [""; 0]);
+    world.restart(&[("reconciler.interval", "200ms")]).await;
+    eventually("it is dropped upstream", async || world.stored().await.is_empty()).await;
+}

@@ -1,0 +1,134 @@
+//! Commits to one table are kept apart across replicas, over an upstream that would lose one of two racing transactions.
+
+use futures_util::future::join_all;
+
+use crate::replicas::DEAF;
+use crate::support::proxy::Gate;
+use crate::support::world::IMPATIENT;
+use crate::support::*;
+
+/// Appends `id` to each of these tables: in a transaction, or for an odd `id` and one table, in a plain commit.
+async fn write(client: &Client, names: &[&str], id: i64) -> Reply {
+    let mut changes = Vec::new();
+    for name in names {
+        changes.push((*name, append(&client.load(name).await, id)));
+    }
+    match &changes[..] {
+        [(name, commit)] if id % 2 == 1 => client.post(&format!("$/{name}"), commit).await,
+        _ => client.post("~/transactions/commit", &transaction(&changes)).await,
+    }
+}
+
+#[tokio::test]
+async fn every_acknowledged_commit_is_in_all_of_its_tables_and_no_other_is() {
+    let world = World::new().await;
+    world.race_transactions().await;
+    let other = world.another_replica().await;
+    for name in ["a", "b"] {
+        world.admin.create(name).await;
+    }
+    let writer = async |at: i64, base: &str, names: &'static [&'static str]| {
+        let mut acknowledged = Vec::new();
+        for id in at * 100..at * 100 + 12 {
+            let reply = write(&world.admin.at(base), names, id).await;
+            assert!([200, 204, 409].contains(&reply.status), "{}", reply.text);
+            acknowledged.extend(names.iter().filter(|_| reply.status != 409).map(|name| (*name, id)));
+        }
+        acknowledged
+    };
+    let (one, two) = (&world.gateway.base, &other.base);
+    let writers = [
+        writer(1, one, &["a"]),
+        writer(2, two, &["a"]),
+        writer(3, one, &["a", "b"]),
+        writer(4, two, &["b", "a"]),
+    ];
+    let mut acknowledged = join_all(writers).await.concat();
+    let mut stored = Vec::new();
+    for name in ["a", "b"] {
+        stored
+            .extend(snapshot_ids(&world.admin.load(name).await["metadata"]).into_iter().map(|id| (name, id)));
+    }
+    acknowledged.sort_unstable();
+    stored.sort_unstable();
+    assert!(stored.len() >= 12, "{stored:?}");
+    assert_eq!(acknowledged, stored);
+}
+
+#[tokio::test]
+async fn a_transaction_waits_for_as_long_as_an_earlier_commit_may_land_and_a_plain_commit_does_not() {
+    let (world, created) = World::with_orders(&[("commits.wait", "1s"), ("upstream.timeout", "6s")]).await;
+    world.behind.always(|seen| seen.body.contains("snap-1.avro"), Fault::LoseBefore);
+    world.admin.post("$/orders", &append(&created, 1)).await.is(500);
+    world.behind.take();
+    write(&world.admin, &["orders"], 2).await.refused(503, "Earlier commits to the same table");
+    assert!(!world.behind.take().iter().any(Seen::is_commit));
+    write(&world.admin, &["orders"], 3).await.is(200);
+    world.settled().await;
+    write(&world.admin, &["orders"], 4).await.is(204);
+}
+
+#[tokio::test]
+async fn a_commit_that_waited_while_its_table_was_closed_is_not_sent() {
+    let (world, _) = World::with_orders(DEAF).await;
+    let (other, gate) = (world.another_replica().await, Gate::default());
+    world.behind.once(Seen::is_commit, Fault::HoldAfter(gate.clone()));
+    let (first, second) = (setting("first", ""), setting("second", ""));
+    let queued = async {
+        gate.reached().await;
+        let close = async {
+            eventually("it is in the ledger", async || world.admin.ledger().await.len() == 2).await;
+            world.admin.at(&other.base).delete("$/orders").await.is(204);
+            gate.open();
+        };
+        tokio::join!(world.admin.post("$/orders", &second), close).0
+    };
+    let (first, second) = tokio::join!(world.admin.post("$/orders", &first), queued);
+    assert_eq!((first.status, second.status), (200, 404));
+    assert!(world.the_table().await["properties"]["second"].is_null());
+}
+
+#[tokio::test]
+async fn a_refused_commit_frees_no_location_that_another_uses() {
+    let (world, _) = World::with_orders(&[]).await;
+    let place = format!("file://{}/upstream/elsewhere", world.dir.path().display());
+    let (gate, used) = (Gate::default(), setting("write.data.path", &place));
+    let refused = with(
+        used.clone(),
+        &json!({"requirements": [{"type": "assert-current-schema-id", "current-schema-id": 9}]}),
+    );
+    world.behind.once(Seen::is_commit, Fault::HoldAfter(gate.clone()));
+    let meanwhile = async {
+        gate.reached().await;
+        let release = async {
+            eventually("it is in the ledger", async || world.admin.ledger().await.len() == 2).await;
+            gate.open();
+        };
+        tokio::join!(world.admin.post("$/orders", &used), release).0
+    };
+    let (first, second) = tokio::join!(world.admin.post("$/orders", &refused), meanwhile);
+    first.is(409);
+    second.refused(409, "have just changed");
+    assert!(world.the_table().await["properties"]["write.data.path"].is_null());
+
+    world.admin.post("$/orders", &used).await.is(200);
+    world.admin.post("$/orders", &refused).await.is(409);
+    world.admin.post("$", &with(table("rival"), &json!({"location": place}))).await.refused(400, "overlaps");
+}
+
+#[tokio::test]
+async fn census_finds_a_commit_that_the_upstream_acknowledged_and_lost() {
+    let (world, created) = World::with_orders(IMPATIENT).await;
+    world.behind.once(Seen::is_commit, Fault::Answer(204, String::new()));
+    write(&world.admin, &["orders"], 2).await.is(204);
+    write(&world.admin, &["orders"], 4).await.is(204);
+    let census = world.run("census --json").await.exits(1);
+    assert_eq!(census.tally(), ["ok present 1", "wrong lost commit 1"]);
+    assert!(census.output.contains("the newest being 2"));
+
+    // Going back on purpose is no loss.
+    let back =
+        json!({"name": "orders", "metadata-location": created["metadata-location"], "overwrite": true});
+    world.admin.post("~/namespaces/sales/register", &back).await.is(200);
+    assert_eq!(world.run("census --json").await.exits(0).tally(), ["ok present 1"]);
+}
