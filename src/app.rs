@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use crate::auth::{Authenticator, Tokens, secrets};
-use crate::authorize::{Authorizer, System};
+use crate::authorize::{Audit, Authorizer, System};
 use crate::commit::{Commits, Operations};
 use crate::config::{Config, Readers};
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
@@ -28,6 +28,7 @@ const CHANGE_LOG: Duration = Duration::from_hours(1);
 pub struct Components {
     pub config: Arc<Config>,
     pub authenticator: Authenticator,
+    pub audit: Arc<Audit>,
     pub storage: Arc<Storage>,
     pub loader: Arc<Loader>,
     pub planner: Planner,
@@ -79,9 +80,10 @@ impl App {
         };
         let tokens = Arc::new(Tokens::new(&config.auth, &signing_key, &upstream.http)?);
 
+        let audit = Arc::<Audit>::default();
         // These three are all that ever hold the snapshot.
         let authenticator = Authenticator::new(tokens.clone(), snapshots.clone(), &config.limits);
-        let authorizer = Arc::new(Authorizer::new(snapshots.clone(), &config));
+        let authorizer = Arc::new(Authorizer::new(snapshots.clone(), audit.clone(), &config));
         let system = System::new(snapshots);
 
         let storage = Arc::new(Storage::new(config.clone(), authorizer.clone(), upstream.clone()));
@@ -129,6 +131,7 @@ impl App {
         let components = Arc::new(Components {
             config,
             authenticator,
+            audit,
             storage,
             loader,
             planner,
@@ -154,6 +157,12 @@ impl App {
         if config.storage.readers == Some(Readers::ShareWriteCredentials) {
             tracing::warn!(
                 "storage.readers is share-write-credentials: every reader gets keys that can write and delete"
+            );
+        }
+        let is_unbounded = config.storage.sts.has_identity() && config.storage.areas.is_empty();
+        if is_unbounded && self.system.snapshot().workspaces().nth(1).is_some() {
+            tracing::warn!(
+                "storage.areas is not set: a manager of any workspace can get keys for any unclaimed prefix, with any role"
             );
         }
         // A failure of the Index is logged where it happens, and the work is as due in the next round.

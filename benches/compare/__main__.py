@@ -6,13 +6,14 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import baseline, lakekeeper, proxy, scale, soak
+from . import baseline, floods, lakekeeper, proxy, scale, soak
 from .bench import Bench
 
 COMPARISONS = {
     "proxy": proxy.run,
     "lakekeeper": lakekeeper.run,
     "baseline": baseline.run,
+    "floods": floods.run,
     "scale": scale.run,
     "soak": soak.run,
 }

@@ -9,10 +9,11 @@ use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::fairness::{Share, Shares};
 use crate::config::{
     Limits, {self},
 };
-use crate::model::{Error, ErrorKind, Result};
+use crate::model::{Error, ErrorKind, Identity, Result};
 use crate::telemetry::{METRICS, Wait};
 
 /// The other end of a connection.
@@ -32,12 +33,14 @@ pub struct Admission {
     limits: Limits,
     bytes: Arc<Semaphore>,
     form_bytes: Arc<Semaphore>,
+    shares: Shares,
 }
 
 /// A request's slot among those in flight.
 pub struct Slot {
     peer: Arc<Peer>,
     _spare: Option<OwnedSemaphorePermit>,
+    share: Option<Share>,
 }
 
 impl Slot {
@@ -45,7 +48,7 @@ impl Slot {
     pub fn new(peer: &Arc<Peer>, spare: Option<OwnedSemaphorePermit>) -> Self {
         peer.working.fetch_add(1, Ordering::Relaxed);
         METRICS.requests_in_flight.inc();
-        Self { peer: peer.clone(), _spare: spare }
+        Self { peer: peer.clone(), _spare: spare, share: None }
     }
 }
 
@@ -94,18 +97,21 @@ impl Admission {
         Self {
             bytes: semaphore(config::bytes(limits.bytes_in_flight)),
             form_bytes: semaphore(FORMS_IN_FLIGHT),
-
+            shares: Shares::default(),
             limits: limits.clone(),
         }
     }
 
     /// Taken only once the body is in, so that a slow client holds none.
-    pub fn slot(&self, peer: &Arc<Peer>) -> Result<Slot> {
-        let slot = Slot::new(peer, None);
+    pub fn slot(&self, peer: &Arc<Peer>, caller: Option<&Identity>) -> Result<Slot> {
+        let (mut slot, limit) = (Slot::new(peer, None), self.limits.requests_in_flight);
         // The gauge is the count, so that a request touches one shared counter and not two.
-        let fits = usize::try_from(METRICS.requests_in_flight.get())
-            .is_ok_and(|count| count <= self.limits.requests_in_flight);
-        if fits { Ok(slot) } else { Err(busy("requests_in_flight")) }
+        let count = usize::try_from(METRICS.requests_in_flight.get()).unwrap_or(0);
+        let free = limit.checked_sub(count).ok_or_else(|| busy("requests_in_flight"))?;
+        if let Some(caller) = caller.filter(|_| count > limit / 4) {
+            slot.share = Some(self.shares.take(caller, free).ok_or_else(|| busy("requests_in_flight"))?);
+        }
+        Ok(slot)
     }
 
     pub async fn read_form(&self, body: Incoming) -> Result<Bytes> {

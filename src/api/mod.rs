@@ -3,6 +3,7 @@
 pub mod admin;
 mod admission;
 pub mod explorer;
+mod fairness;
 mod iceberg;
 mod oauth;
 pub mod response;
@@ -19,6 +20,7 @@ use hyper::body::Incoming;
 pub use response::Response;
 
 use self::admission::{Admission, Slot};
+use self::fairness::Pace;
 use self::route::{Iceberg, Open, Params, Route};
 use crate::app::Components;
 use crate::authorize::Call;
@@ -36,6 +38,7 @@ pub struct Api {
     /// Goes off first in a shutdown, so that a load balancer can turn away before connections close.
     pub accepting: AtomicBool,
     admission: Admission,
+    pace: Pace,
     operation_header: HeaderName,
     /// The runtime that writes run on.
     writers: tokio::runtime::Handle,
@@ -55,6 +58,7 @@ impl Api {
             accepting: AtomicBool::new(true),
             writers: tokio::runtime::Handle::current(),
             admission: Admission::new(&components.config.limits),
+            pace: Pace::new(components.config.limits.refusals_per_second),
             operation_header: format!("x-{}-operation-id", components.config.commits.prefix).try_into()?,
             components,
         })
@@ -99,10 +103,27 @@ impl Api {
         peer: &Arc<Peer>,
         trace: Arc<Trace>,
     ) -> Result<Response> {
+        let unchecked = |error| if route.is_table_commit() { Commits::unchecked(error) } else { error };
+        let identity = self.authenticate(request.headers()).await.map_err(unchecked)?;
+        let paid = self.pace.turn(&identity).await.map_err(unchecked)?;
+        let mut read = 0;
+        let answer = self.serve_to(&identity, route, request, peer, trace, &mut read).await;
+        self.pace.settle(&identity, paid, answer.as_ref().err(), read);
+        answer
+    }
+
+    async fn serve_to(
+        self: &Arc<Self>,
+        identity: &Identity,
+        route: Route,
+        request: Request,
+        peer: &Arc<Peer>,
+        trace: Arc<Trace>,
+        bytes_read: &mut usize,
+    ) -> Result<Response> {
         let (head, body) = request.into_parts();
         let (commits, is_commit) = (&self.components.commits, route.is_table_commit());
         let unchecked = |error| if is_commit { Commits::unchecked(error) } else { error };
-        let identity = self.authenticate(&head.headers).await.map_err(unchecked)?;
         let (bytes, shed) = if !route.takes_body() {
             (Bytes::new(), None)
         } else if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
@@ -111,9 +132,10 @@ impl Api {
             let reserve = is_commit.then(|| &commits.reserve().bytes);
             Box::pin(self.admission.read_body(body, reserve)).await.map_err(unchecked)?
         };
+        *bytes_read = bytes.len();
         let body = Body::new(bytes, self.components.config.limits.nesting)?;
-        let call = self.call(route, head, identity, trace, &body)?;
-        let slot = match shed.map_or_else(|| self.admission.slot(peer), Err) {
+        let call = self.call(route, head, identity.clone(), trace, &body)?;
+        let slot = match shed.map_or_else(|| self.admission.slot(peer, Some(identity)), Err) {
             Err(refusal) if is_commit => {
                 let slot = Slot::new(peer, Some(Box::pin(commits.reserve().room()).await?));
                 Box::pin(commits.admit_if_resend(&call, &body, refusal)).await?;
@@ -128,7 +150,9 @@ impl Api {
         let (api, trace) = (self.clone(), call.trace.clone());
         let work = trace.over(async move {
             let _slot = slot;
-            api.dispatch(route, &call, &body).await
+            let answer = api.dispatch(route, &call, &body).await;
+            api.components.audit.finish(&call, answer.as_ref().err());
+            answer
         });
         let work = self.components.writes.spawn_on(work, &self.writers);
         work.await.unwrap_or_else(|_| {

@@ -20,7 +20,7 @@ impl Api {
         let (head, body) = request.into_parts();
         let issue = async {
             let form = self.admission.read_form(body).await?;
-            let _slot = self.admission.slot(peer)?;
+            let _slot = self.admission.slot(peer, None)?;
             let proof = proof(&head.headers, Query(&String::from_utf8_lossy(&form)))?;
             self.components.authenticator.issue_token(&proof, peer.address).await
         };

@@ -1,27 +1,18 @@
 //! Access events, gathered in memory and stored in batches, off the request path.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
-
-use http::HeaderValue;
-use uuid::Uuid;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Call;
+use super::trail::Occasion;
 use crate::index::Index;
-use crate::model::{AccessEvent, Decision, Millis, Subject};
+use crate::model::{AccessEvent, Decision, Error, Millis};
 use crate::telemetry::METRICS;
 
 /// How many events wait for the Index before further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    decision: Decision,
-    action: &'static str,
-    /// Set for a write, which never shares an event.
-    request: Option<HeaderValue>,
-}
-
+/// Equal reads, since the last flush.
 struct Tally {
     at: Millis,
     request_id: Box<str>,
@@ -29,43 +20,64 @@ struct Tally {
 }
 
 #[derive(Default)]
+struct Fresh {
+    /// By decision and route.
+    reads: HashMap<(Decision, &'static str), Tally>,
+    writes: Vec<AccessEvent>,
+}
+
+#[derive(Default)]
 pub struct Audit {
-    fresh: Mutex<HashMap<Key, Tally>>,
+    fresh: Mutex<Fresh>,
     unstored: tokio::sync::Mutex<Vec<AccessEvent>>,
 }
 
 impl Audit {
-    pub fn record(&self, call: &Call, decisions: Vec<Decision>) {
-        let first = || Tally { at: call.arrived, request_id: call.trace.id().into(), count: 0 };
-        let mut fresh = self.fresh.lock().unwrap_or_else(PoisonError::into_inner);
-        for mut decision in decisions {
+    fn fresh(&self) -> MutexGuard<'_, Fresh> {
+        self.fresh.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn record(&self, call: &Call, decisions: Vec<Decision>) {
+        let labelled = decisions.into_iter().map(|mut decision| {
             decision.operation = decision.operation.or_else(|| call.label.clone());
-            let key = Key {
-                decision,
-                action: call.action,
-                request: call.writes.then(|| call.trace.request_id.clone()),
-            };
-            if fresh.len() < MAX_WAITING || fresh.contains_key(&key) {
-                fresh.entry(key).or_insert_with(first).count += 1;
+            decision
+        });
+        if let Some(mut trail) = call.trail() {
+            return trail.decisions.extend(labelled);
+        }
+        let first = || Tally { at: call.arrived, request_id: call.trace.id().into(), count: 0 };
+        let reads = &mut self.fresh().reads;
+        for key in labelled.map(|decision| (decision, call.action)) {
+            if reads.len() < MAX_WAITING || reads.contains_key(&key) {
+                reads.entry(key).or_insert_with(first).count += 1;
             } else {
-                lose(&event(key, Tally { count: 1, ..first() }));
+                lose(&read_event((key, Tally { count: 1, ..first() })));
             }
         }
     }
 
+    /// Takes the events of a request that could change something, now that its answer is known.
+    pub fn finish(&self, call: &Call, failure: Option<&Error>) {
+        let trail = call.trail().map(|mut trail| std::mem::take(&mut *trail)).unwrap_or_default();
+        let occasion = Occasion { at: call.arrived, action: call.action, request_id: call.trace.id() };
+        let events = trail.events(&occasion, failure);
+        let writes = &mut self.fresh().writes;
+        if writes.len() < MAX_WAITING { writes.extend(events) } else { events.iter().for_each(lose) }
+    }
+
     /// What the Index does not take now is kept for the next time.
-    pub async fn flush(&self, index: &Index) {
+    pub(super) async fn flush(&self, index: &Index) {
         let mut unstored = self.unstored.lock().await;
-        let fresh = std::mem::take(&mut *self.fresh.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut fresh: Vec<_> = fresh.into_iter().collect();
-        fresh.sort_by_key(|(_, tally)| tally.at);
-        unstored.extend(fresh.into_iter().map(|(key, tally)| event(key, tally)));
-        let excess = unstored.len().saturating_sub(MAX_WAITING);
-        unstored.drain(..excess).for_each(|event| lose(&event));
+        let Fresh { reads, writes } = std::mem::take(&mut *self.fresh());
+        let mut fresh: Vec<_> = reads.into_iter().map(read_event).chain(writes).collect();
+        // Events are listed in the order of their ids.
+        fresh.sort_by_key(|event| event.at);
+        unstored.extend(fresh.into_iter().map(|event| AccessEvent { id: AccessEvent::new_id(), ..event }));
         while !unstored.is_empty() {
             let batch = unstored.len().min(Index::EVENT_BATCH);
             if index.store_events(&unstored[..batch]).await.is_err() {
-                return;
+                let excess = unstored.len().saturating_sub(MAX_WAITING);
+                return unstored.drain(..excess).for_each(|event| lose(&event));
             }
             METRICS
                 .events_written
@@ -73,32 +85,15 @@ impl Audit {
         }
     }
 
-    pub async fn close(&self, index: &Index) {
+    pub(super) async fn close(&self, index: &Index) {
         self.flush(index).await;
         self.unstored.lock().await.drain(..).for_each(|event| lose(&event));
     }
 }
 
-fn event(Key { decision, action, .. }: Key, tally: Tally) -> AccessEvent {
-    let (object, names) = match decision.subject {
-        Subject::Object(id) => (Some(id), Vec::new()),
-        Subject::Names(names) => (None, names),
-    };
-    AccessEvent {
-        id: Uuid::now_v7().simple().to_string(),
-        at: tally.at,
-        workspace: decision.workspace,
-        principal: decision.principal.to_string(),
-        on_behalf_of: decision.on_behalf_of.map(|name| name.to_string()),
-        action: action.to_owned(),
-        object,
-        names,
-        privilege: decision.privilege,
-        outcome: decision.outcome,
-        operation: decision.operation,
-        request_id: tally.request_id.into(),
-        count: tally.count,
-    }
+fn read_event(((decision, action), tally): ((Decision, &'static str), Tally)) -> AccessEvent {
+    let occasion = Occasion { at: tally.at, action, request_id: &tally.request_id };
+    AccessEvent { count: tally.count, ..occasion.event(decision) }
 }
 
 fn lose(event: &AccessEvent) {

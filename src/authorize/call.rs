@@ -1,11 +1,12 @@
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::{HeaderMap, Uri};
 use tokio::time::Instant;
 
+use super::trail::Trail;
 use crate::config;
-use crate::model::{Digest, Identity, Millis, OperationId};
+use crate::model::{Alteration, Altered, Digest, Identity, Millis, Object, OperationId};
 use crate::policy::Scope;
 use crate::telemetry::Trace;
 use crate::upstream::Delegation;
@@ -32,7 +33,8 @@ pub struct Call {
     pub arrived: Millis,
     /// The operation id in the request's header.
     pub label: Option<OperationId>,
-    pub(super) writes: bool,
+    /// Only a call that may change something has one.
+    trail: Option<Box<Mutex<Trail>>>,
     receipt: Option<Fingerprint>,
     judged: AtomicBool,
 }
@@ -55,7 +57,7 @@ impl Call {
             trace,
             arrived: Millis::now(),
             label,
-            writes: false,
+            trail: None,
             receipt: None,
             judged: AtomicBool::new(false),
         }
@@ -65,13 +67,32 @@ impl Call {
     #[must_use]
     pub fn writing(self, body: &[u8]) -> Self {
         let receipt = self.headers.get("idempotency-key").map(|key| self.digest(body, key.as_bytes()));
-        Self { writes: true, receipt, ..self }
+        Self { trail: Some(Box::default()), receipt, ..self }
+    }
+
+    pub(super) fn trail(&self) -> Option<MutexGuard<'_, Trail>> {
+        Some(self.trail.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Says what the request asks for, so that the audit has it even if it is refused.
+    pub fn intends(&self, alterations: impl IntoIterator<Item = Alteration>) {
+        if let Some(mut trail) = self.trail() {
+            trail.intent = alterations.into_iter().collect();
+        }
+    }
+
+    /// Tells the audit of a change that is not stored through a plan.
+    pub fn alters(&self, object: Object<'_>, alteration: Alteration) {
+        if let Some(mut trail) = self.trail() {
+            trail.planned.push(Altered { workspace: object.workspace(), subject: object.into(), alteration });
+        }
     }
 
     /// When the caller must have its answer, and after which nothing is sent for it.
     pub fn deadline(&self, settings: &config::Commits) -> Instant {
         Instant::now() + (self.arrived + settings.wait).since(Millis::now())
     }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
@@ -100,10 +121,7 @@ impl Call {
     }
 
     fn digest(&self, body: &[u8], key: &[u8]) -> Fingerprint {
-        let caller: &[u8] = match &self.identity {
-            Identity::Service { principal, .. } => principal.0.as_bytes(),
-            Identity::User(user) => user.name.as_bytes(),
-        };
+        let caller = self.identity.key();
         let target = self.uri.path_and_query().map_or("", http::uri::PathAndQuery::as_str);
         Fingerprint(Digest::of(&[caller, self.action.as_bytes(), target.as_bytes(), body, key]))
     }

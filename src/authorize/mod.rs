@@ -8,22 +8,23 @@ mod call;
 mod inputs;
 mod steps;
 mod system;
+mod trail;
 
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use audit::Audit;
 pub use call::{Call, Fingerprint};
 pub use steps::RecordedCommit;
 pub use system::System;
 
-use self::audit::Audit;
 use self::inputs::Inputs;
 use super::config;
 use crate::config::Config;
 use crate::index::{Index, Snapshots};
 use crate::model::{Change, Decision, Error, ErrorKind, IndexSnapshot, Millis, Object, Result, Version};
-use crate::policy::Access;
+use crate::policy::{Access, quotas};
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.
 pub const REPLAY_WINDOW: Duration = Duration::from_mins(30);
@@ -40,8 +41,9 @@ pub enum Once<T> {
 pub struct Authorizer {
     index: Arc<Index>,
     snapshots: Snapshots,
-    audit: Audit,
+    audit: Arc<Audit>,
     inputs: Inputs,
+    quotas: config::Quotas,
     read_only: bool,
 }
 
@@ -64,11 +66,12 @@ fn judge<T>(
 }
 
 impl Authorizer {
-    pub fn new(snapshots: Snapshots, config: &Config) -> Self {
+    pub fn new(snapshots: Snapshots, audit: Arc<Audit>, config: &Config) -> Self {
         Self {
             index: snapshots.index().clone(),
             snapshots,
-            audit: Audit::default(),
+            audit,
+            quotas: config.quotas.clone(),
             inputs: Inputs::default(),
             read_only: config.server.read_only,
         }
@@ -177,6 +180,9 @@ impl Authorizer {
         call: &Call,
         rule: &impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<Verdict<T>> {
+        if let Some(mut trail) = call.trail() {
+            trail.tried_to_write = true;
+        }
         if self.read_only {
             return Err(Error::read_only());
         }
@@ -203,7 +209,13 @@ impl Authorizer {
         if write.snapshot.version != verdict.version {
             verdict = judge(call, &write.snapshot, &plan);
         }
+        let author = verdict.decisions.first().map(|decision| decision.principal.clone());
         let (changes, value) = self.accept(call, verdict)?;
+        if let Some(mut trail) = call.trail() {
+            trail.planned.extend(write.snapshot.alterations(&changes));
+        }
+        quotas::check(&self.quotas, &write.snapshot, &changes)?;
+        write.author = author;
         if let (Some(Fingerprint(fingerprint)), Some(outcome)) = (call.receipt(), receipt(&value))
             && !write.keep_receipt(fingerprint, outcome).await?
         {

@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
-use super::{Plan, RecordedCommit};
+use super::{Plan, RecordedCommit, trail};
 use crate::index::Snapshots;
-use crate::model::{Dataset, IndexSnapshot, Result};
+use crate::model::{Alteration, Altered, Dataset, IndexSnapshot, Object, Result};
 use crate::policy::Permit;
 
 #[derive(Clone)]
@@ -40,14 +40,27 @@ impl System {
         permit_without_caller(&self.snapshot(), dataset)
     }
 
-    /// Stores what `plan` makes of the Index exactly as it is.
-    pub async fn change<T>(&self, plan: impl FnOnce(&IndexSnapshot) -> Result<Plan<T>>) -> Result<T> {
-        let write = self.snapshots.write().await?;
+    /// Stores what `plan` makes of the Index exactly as it is, and with it the events of the operator's `action`.
+    pub async fn change<T>(
+        &self,
+        action: &str,
+        plan: impl FnOnce(&IndexSnapshot) -> Result<Plan<T>>,
+    ) -> Result<T> {
+        let mut write = self.snapshots.write().await?;
         let (changes, value) = plan(&write.snapshot)?;
         if !changes.is_empty() {
+            write.keep_events(&trail::operator_events(action, write.snapshot.alterations(&changes))).await?;
+            write.author = Some(trail::OPERATOR.into());
             write.commit(changes).await?;
         }
         Ok(value)
+    }
+
+    /// Records what an operator's `action` did to a dataset in the upstream.
+    pub async fn record(&self, action: &str, dataset: &Arc<Dataset>, alteration: Alteration) -> Result<()> {
+        let altered =
+            Altered { workspace: dataset.workspace, subject: Object::from(dataset).into(), alteration };
+        self.snapshots.index().store_events(&trail::operator_events(action, vec![altered])).await
     }
 
     /// The unsettled commits that no client is waiting for any more.

@@ -92,7 +92,7 @@ impl User {
         let new = NewPrincipal { name: name.into(), require_operation };
         let login = self.remote.call(endpoint::CreatePrincipal, new).await?.value;
         for (privilege, on) in grants {
-            let grant = NamedGrant { principal: name.into(), privilege: (*privilege).into(), on: path(on) };
+            let grant = NamedGrant::new(name, *privilege, path(on));
             self.remote.call(endpoint::Grant, grant).await?;
         }
         Self::new(&self.uri, WORKSPACE, &login).await

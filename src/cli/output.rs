@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::remote::Answered;
 use crate::fleet::{Finding, Verdict};
 use crate::model::{
-    AccessOutcome, CommitId, CommitStatus, Error, ErrorKind, Kind, Name, ObjectId, ObjectKind, OperationId,
-    PrincipalKind, Privilege,
+    AccessOutcome, Alteration, CommitId, CommitStatus, Effect, Error, ErrorKind, Kind, Name, ObjectId,
+    ObjectKind, OperationId, PrincipalKind, Privilege,
 };
 use crate::wire::admin::{ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
 
@@ -71,7 +71,13 @@ macro_rules! plain_cells {
 
 plain_cells!(&str, String, bool, i64, Time, Name, ObjectId, CommitId, OperationId);
 plain_cells!(AccessOutcome, CommitStatus, Kind, ObjectKind, PrincipalKind, Privilege);
-plain_cells!(ReasonKind, ReportedStatus, ShareStatus, Verdict);
+plain_cells!(Effect, ReasonKind, ReportedStatus, ShareStatus, Verdict);
+
+impl Cell for Alteration {
+    fn text(&self) -> Option<String> {
+        Some(printable(&self.to_string()))
+    }
+}
 
 impl Cell for ObjectPath {
     fn text(&self) -> Option<String> {
@@ -130,6 +136,15 @@ impl Columns {
                 print(&format!("{name}: {text}"));
             }
         }
+    }
+
+    /// Marks the numbers in a column that are only upper bounds.
+    pub fn bounding(mut self, column: &str, exact: impl IntoIterator<Item = bool>) -> Self {
+        let cells = self.0.iter_mut().filter(|(name, _)| *name == column).flat_map(|(_, cells)| cells);
+        for (cell, _) in cells.zip(exact).filter(|(_, is_exact)| !is_exact) {
+            *cell = cell.take().map(|count| format!("at most {count}"));
+        }
+        self
     }
 
     fn without_empty(mut self) -> Self {

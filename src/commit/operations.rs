@@ -188,7 +188,7 @@ impl Operations {
         };
         if !expired(&system.snapshot()).is_empty() {
             // After a failure they are as overdue in the next round.
-            let _ = system.change(|snapshot| Ok((expired(snapshot), ()))).await;
+            let _ = system.change("expire", |snapshot| Ok((expired(snapshot), ()))).await;
         }
     }
 }

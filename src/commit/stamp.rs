@@ -124,6 +124,7 @@ fn entry(
             reshapes: change.reshapes,
             totals: change.totals,
             snapshots: Vec::new(),
+            updates: change.described.iter().map(|words| plain(words)).collect(),
         },
         once_key: once.map(|operation| format!("{}/{}", operation.key, part.target)),
         status: CommitStatus::Pending,

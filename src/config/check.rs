@@ -72,6 +72,7 @@ impl Config {
             ("auth.token_lifetime", self.auth.token_lifetime.as_secs() == 0),
             ("commits.wait", self.commits.wait.is_zero()),
             ("reconciler.interval", self.reconciler.interval.is_zero()),
+            ("limits.refusals_per_second", self.limits.refusals_per_second == 0),
             ("limits.connections", self.limits.connections == 0),
             ("limits.requests_in_flight", self.limits.requests_in_flight == 0),
         ] {
@@ -102,6 +103,12 @@ impl Config {
                 "`storage.readers = \"reader-identity\"` needs a `token` or a `client_id` in `upstream.reader`"
             ),
             Some(Readers::SignOnly | Readers::ShareWriteCredentials) => {}
+        }
+        for area in &self.storage.areas {
+            ensure!(!area.workspaces.is_empty(), "each of `storage.areas` needs `workspaces`");
+            for prefix in &area.prefixes {
+                crate::model::Location::parse(prefix).context("a prefix in `storage.areas`")?;
+            }
         }
         for (at, StorageSecret { name, workspaces, sts }) in self.storage.secrets.iter().enumerate() {
             ensure!(

@@ -52,6 +52,7 @@ section!(Config {
     reconciler: Reconciler,
     cache: Cache,
     limits: Limits,
+    quotas: Quotas,
     log: Log,
 });
 
@@ -169,7 +170,14 @@ impl Algorithm {
 section!(Storage {
     readers: Option<Readers>,
     sts: Sts,
-    secrets: Vec<StorageSecret>,
+        secrets: Vec<StorageSecret>,
+    areas: Vec<StorageArea>,
+});
+
+section!(StorageArea {
+    workspaces: Vec<String>,
+    prefixes: Vec<String>,
+    roles: Vec<String>,
 });
 
 section!(StorageSecret {
@@ -266,12 +274,21 @@ section!(Limits {
     requests_in_flight: usize = 1024,
     bytes_in_flight: ByteSize = ByteSize::mib(256),
     failed_logins_per_minute: u32 = 30,
+    refusals_per_second: u32 = 500,
     #[serde(with = "humantime_serde")]
     header_timeout: Duration = Duration::from_secs(10),
     #[serde(with = "humantime_serde")]
     body_timeout: Duration = Duration::from_secs(30),
     #[serde(with = "humantime_serde")]
     idle_timeout: Duration = Duration::from_mins(2),
+});
+
+section!(Quotas {
+    namespaces: usize = 100_000,
+    stages: usize = 10_000,
+    grants: usize = 100_000,
+    principals: usize = 100_000,
+    shares: usize = 10_000,
 });
 
 /// A size as a count of bytes in memory.

@@ -62,7 +62,7 @@ impl Datasets {
             }
             Err(failure) if !failure.is_absence() && !failure.is_missing_file() => return Ok(false),
             _ => {
-                tracing::info!(%dataset, name, purge, "dropping a table upstream, because its time has come")
+                tracing::info!(%dataset, name, purge, "dropping a table upstream, because its time has come");
             }
         }
         let deletion = match permit.dataset().lifecycle {

@@ -2,7 +2,7 @@
 
 use super::Datasets;
 use crate::authorize::Call;
-use crate::model::{Error, ErrorKind, Kind, Name, Object, Privilege, Result};
+use crate::model::{Error, ErrorKind, Kind, Name, Object, Privilege, Result, Verb};
 use crate::policy::{Access, Holder};
 use crate::wire::rest::Rename;
 
@@ -14,6 +14,7 @@ impl Datasets {
         Rename { source, destination }: &Rename,
     ) -> Result<()> {
         let name = Name::new(&destination.name)?;
+        call.intends([Verb::Rename.alone().was(source).to(destination)]);
         let taken = |by: &str| {
             ErrorKind::AlreadyExists
                 .with(format!("Cannot rename {source} to {destination}. {by} already exists"))

@@ -7,7 +7,7 @@ use super::Datasets;
 use crate::authorize::Call;
 use crate::model::{
     CommitId, Dataset, Dropped, Error, ErrorKind, Ident, Millis, Name, ObjectId, Privilege, Result,
-    Transition,
+    Transition, Verb,
 };
 use crate::policy::{Access, Guards, Permit};
 use crate::upstream::http::Reply;
@@ -19,6 +19,7 @@ impl Datasets {
     /// With its grants, under its old name or another.
     pub async fn undrop(&self, call: &Call, id: ObjectId, request: Undrop) -> Result<Undropped> {
         let to = request.to.as_deref().map(Ident::from_path).transpose()?;
+        call.intends([Verb::Undrop.alone().was(id)]);
         let rule = |access: &Access<'_>| {
             let dataset = access.dropped_by_id(id)?;
             let (schema, name) = match &to {
@@ -50,6 +51,7 @@ impl Datasets {
             }
         };
         let restored = self.authorizer.advance(&permit, step).await?.ok_or_else(|| not_dropped(id))?;
+        call.alters(restored.dataset().into(), Verb::Undrop.alone().to(restored.path().join(".")));
         Ok(Undropped { dataset: restored.path().into() })
     }
 

@@ -211,7 +211,7 @@ impl Fleet {
                 draft.apply(change);
             }
         } else {
-            self.system.change(|snapshot| Ok((plan(snapshot)?, ()))).await?;
+            self.system.change("adopt", |snapshot| Ok((plan(snapshot)?, ()))).await?;
             self.details.record(&permit, &reply).await;
         }
         Ok(())

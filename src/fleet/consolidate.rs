@@ -138,7 +138,7 @@ impl Fleet {
             })?;
         }
         let (id, upstream) = (one.from.dataset().id, &one.to.dataset().upstream);
-        let recorded = self.system.change(|snapshot| {
+        let recorded = self.system.change("consolidate", |snapshot| {
             let moved =
                 snapshot.dataset(id).map(|now| Dataset { upstream: upstream.clone(), ..Dataset::clone(now) });
             Ok(moved.map_or((Vec::new(), false), |moved| (vec![moved.into()], true)))

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Finding, Fleet, Verdict, why, workspace_named};
-use crate::model::{ErrorKind, Kind, Location, Millis, Object};
+use crate::model::{ErrorKind, Kind, Location, Millis, Object, Verb};
 use crate::policy::Permit;
 use crate::storage::Mode;
 use crate::upstream::http::Reply;
@@ -127,6 +127,9 @@ impl Fleet {
             && (file.is_some() || snapshots(&after)? == snapshots(&before)?);
         ensure!(is_whole, "the table's UUID or snapshots changed. Go back with --back-to '{previous}'");
         self.details.record(permit, &after).await;
+        let unrecorded = || format!("{next} took the place of {previous}, but the audit could not be told");
+        let alteration = Verb::Update.alone().was(&previous).to(&next);
+        self.system.record("repair", permit.dataset(), alteration).await.with_context(unrecorded)?;
         Ok(previous)
     }
 

@@ -42,13 +42,15 @@ impl Fleet {
         let changes = vec![workspace.into(), catalog.into(), schema.into()];
         Ok(self
             .system
-            .change(|snapshot| snapshot.workspace(name).map_or(Ok((changes, ())), |_| Err(taken())))
+            .change("create_workspace", |snapshot| {
+                snapshot.workspace(name).map_or(Ok((changes, ())), |_| Err(taken()))
+            })
             .await?)
     }
 
     pub async fn rename_workspace(&self, old: &str, new: &str) -> Result<()> {
         let name = Level::Workspace.name(new)?;
-        let renamed = self.system.change(|snapshot| {
+        let renamed = self.system.change("rename_workspace", |snapshot| {
             let workspace = workspace_named(snapshot, old)?;
             if snapshot.workspace(new).is_some_and(|holder| holder.id != workspace.id) {
                 return Err(ErrorKind::AlreadyExists.with(format!("Workspace already exists: {new}")));
@@ -61,7 +63,7 @@ impl Fleet {
     /// Removes a workspace that has no datasets left, with its other objects, shares and principals. Its warehouse,
     /// ledger and access events stay.
     pub async fn drop_workspace(&self, name: &str, apply: bool) -> Result<Finding> {
-        let dropped = self.system.change(|snapshot| {
+        let dropped = self.system.change("drop_workspace", |snapshot| {
             let workspace = workspace_named(snapshot, name)?;
             if let count @ 1.. =
                 snapshot.datasets().filter(|dataset| dataset.workspace == workspace.id).count()
@@ -92,7 +94,7 @@ impl Fleet {
 
     /// Makes a service principal an admin of a workspace, creating or enabling it, and gives it one more secret.
     pub async fn appoint_admin(&self, workspace: &str, name: &str) -> Result<Credentials> {
-        let appointed = self.system.change(|snapshot| {
+        let appointed = self.system.change("appoint_admin", |snapshot| {
             let workspace = workspace_named(snapshot, workspace)?;
             let principal = match snapshot.principal_named(workspace.id, name) {
                 Some(known) => Principal { disabled: false, ..Principal::clone(known) },

@@ -2,7 +2,7 @@
 
 use super::Governance;
 use crate::authorize::Call;
-use crate::model::{Caller, Change, Grant, Privilege, Result};
+use crate::model::{Caller, Change, Grant, Millis, Privilege, Result, Verb};
 use crate::policy::{Access, roles};
 use crate::wire::admin::{ExplainQuery, Explanation, GrantList, NamedGrant, ObjectQuery};
 
@@ -18,6 +18,7 @@ pub(super) struct CheckedGrant {
 impl Governance {
     /// Giving a grant twice is no mistake.
     pub async fn grant(&self, call: &Call, request: NamedGrant) -> Result<()> {
+        call.intends([Verb::Grant.of(&request.principal).privilege(&request.privilege)]);
         let plan = |access: &Access<'_>| {
             let checked = self.check_giving(access, &request)?;
             Ok(([checked.principal, vec![Change::Grant(checked.grant)]].concat(), ()))
@@ -27,6 +28,7 @@ impl Governance {
 
     /// Taking away a grant that is not there is no mistake.
     pub async fn revoke(&self, call: &Call, request: NamedGrant) -> Result<()> {
+        call.intends([Verb::Revoke.of(&request.principal).privilege(&request.privilege)]);
         let plan = |access: &Access<'_>| {
             let checked = self.check_grant(access, &request, false)?;
             let changes = [checked.principal, vec![Change::RemoveGrant(checked.grant)]].concat();
@@ -50,18 +52,24 @@ impl Governance {
         let (principal, record) = self.principal(access, &request.principal)?;
         Ok(CheckedGrant {
             grant: Grant { object: object.id(), principal: principal.id, privilege: privilege.into() },
-            named: NamedGrant {
-                principal: principal.name.to_string(),
-                privilege: privilege.to_owned(),
-                on: access.path(object).into(),
-            },
+            named: NamedGrant::new(&*principal.name, privilege, access.path(object).into()),
             principal: record,
         })
     }
 
     /// The grants and owners that reach an object: those above it, and its own.
     pub async fn grants(&self, call: &Call, query: ObjectQuery) -> Result<GrantList> {
-        self.authorizer.read(call, |access| access.grants_reaching(access.object(&query.on)?)).await
+        let list = |access: &Access<'_>| {
+            let object = access.object(&query.on)?;
+            Ok((access.grants_reaching(object)?, access.owners_reaching(object)?))
+        };
+        let (grants, owners) = self.authorizer.read(call, list).await?;
+        let givers = self.index.givers(&grants.iter().map(|(grant, _)| grant).collect::<Vec<_>>()).await?;
+        let given = |((_, named), giver): ((Grant, NamedGrant), Option<(String, Millis)>)| {
+            let (granted_by, granted_at) = giver.map(|(by, at)| (by, at.into())).unzip();
+            NamedGrant { granted_by, granted_at, ..named }
+        };
+        Ok(GrantList { grants: grants.into_iter().zip(givers).map(given).collect(), owners })
     }
 
     /// Anyone may ask about itself. To ask about another takes `MANAGE` on the object.

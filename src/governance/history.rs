@@ -60,12 +60,14 @@ pub async fn who_wrote(
         let stamped = |key: &str| {
             snapshot.summary.get(&format!("{}.{key}", settings.prefix)).filter(|_| is_own).cloned()
         };
+        let totals = Totals::from_summary(|key| snapshot.summary.get(key).cloned());
         WrittenSnapshot {
             snapshot_id: snapshot.snapshot_id.to_string(),
             at: Millis(snapshot.timestamp_ms).into(),
             current: table.current_snapshot_id == Some(snapshot.snapshot_id),
             change: snapshot.summary.get("operation").cloned(),
-            rows: Totals::from_summary(|key| snapshot.summary.get(key).cloned()).rows,
+            rows: totals.rows,
+            rows_exact: totals.exact,
             operation_id: stamped("operation-id"),
             principal: stamped("principal"),
             status: entry.map(|entry| entry.status),

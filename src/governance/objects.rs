@@ -7,7 +7,7 @@ use crate::authorize::Call;
 use crate::datasets::check_properties;
 use crate::model::{
     Container, Dataset, Error, ErrorKind, Ident, Kind, Level, Object, ObjectKind, Privilege, Properties,
-    Resource, ResourceKind, Result,
+    Resource, ResourceKind, Result, Verb,
 };
 use crate::policy::Access;
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
@@ -65,6 +65,11 @@ impl Governance {
             return Err(Error::bad_request("Give exactly one of `name`, `comment` and `owner`"));
         }
         check_comment(update.comment.as_ref())?;
+        call.intends([match (&update.name, &update.owner) {
+            (Some(name), _) => Verb::Rename.alone().to(name),
+            (_, Some(owner)) => Verb::SetOwner.alone().to(owner),
+            _ => Verb::Update.alone(),
+        }]);
         if let (Some(name), Found::Dataset(kind, source)) =
             (&update.name, self.look_up(call, &update.on).await?)
         {
@@ -101,6 +106,7 @@ impl Governance {
         };
         match self.authorizer.change(call, plan).await? {
             Some(dataset) => {
+                call.alters((&dataset).into(), Verb::Update.alone());
                 self.index
                     .store_comment(&dataset, update.comment.as_deref().filter(|text| !text.is_empty()))
                     .await

@@ -44,9 +44,8 @@ impl Governance {
     fn changes_for(&self, access: &Access<'_>, policy: &Policy) -> Result<Plan<Difference>> {
         let (current, mut wanted) = (access.all_grants()?, BTreeMap::new());
         let (mut principals, mut changes) = (BTreeSet::new(), Vec::new());
-        for (at, PolicyGrant { principal, privilege, on, source }) in (1..).zip(&policy.grants) {
-            let request =
-                NamedGrant { principal: principal.clone(), privilege: privilege.clone(), on: on.clone() };
+        for (at, PolicyGrant { principal, privilege, on, source, .. }) in (1..).zip(&policy.grants) {
+            let request = NamedGrant::new(principal, privilege, on.clone());
             let source = || source.clone().unwrap_or_else(|| format!("grant {at}"));
             let checked = self
                 .check_giving(access, &request)

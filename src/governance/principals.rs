@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Governance;
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
-use crate::model::{Change, Error, ErrorKind, Millis, Principal, PrincipalKind, Privilege, Result};
+use crate::model::{Change, Error, ErrorKind, Millis, Principal, PrincipalKind, Privilege, Result, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{
     CallerDetails, Credentials, GroupList, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate,
@@ -52,6 +52,7 @@ impl Governance {
     }
 
     pub async fn create_principal(&self, call: &Call, request: NewPrincipal) -> Result<Credentials> {
+        call.intends([Verb::Create.of(&request.name)]);
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             if access.principal_named(&request.name).is_some() {
@@ -97,6 +98,9 @@ impl Governance {
         name: &str,
         update: PrincipalUpdate,
     ) -> Result<PrincipalDetails> {
+        let switch = update.disabled.map(|off| if off { Verb::Disable } else { Verb::Enable }.of(name));
+        let required = update.require_operation.map(|on| Verb::RequireOperation.of(name).to(on));
+        call.intends(switch.into_iter().chain(required));
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             let (old, _) = self.principal(access, name)?;
@@ -116,6 +120,7 @@ impl Governance {
 
     /// Gives a principal a new secret. Its older ones, and their tokens, end after the overlap.
     pub async fn rotate_secret(&self, call: &Call, name: &str, rotation: Rotation) -> Result<Credentials> {
+        call.intends([Verb::NewSecret.of(name)]);
         let overlap = Duration::from_secs(rotation.overlap_seconds.unwrap_or(DEFAULT_OVERLAP_SECONDS).into());
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;

@@ -46,7 +46,7 @@ impl Governance {
     }
 
     pub async fn access_events(&self, call: &Call, query: EventsQuery) -> Result<EventList> {
-        let EventsQuery { on, principal, before, limit } = query;
+        let EventsQuery { on, below, principal, outcome, effect, since, until, before, limit } = query;
         if [&before, &principal].into_iter().flatten().any(|text| text.contains('\0')) {
             return Err(Error::bad_request("No id or name holds a NUL"));
         }
@@ -54,8 +54,19 @@ impl Governance {
             managed(access, &on).map(|(workspace, object)| (workspace, object.map(Object::id)))
         };
         let (workspace, object) = self.authorizer.read(call, rule).await?;
-        let events =
-            self.index.events(EventFilter { workspace, object, principal, before, limit: limit.0 }).await?;
+        let filter = EventFilter {
+            workspace,
+            object: object.filter(|_| !below),
+            below: object.filter(|_| below),
+            principal,
+            outcome,
+            effect,
+            since: since.map(|time| time.0),
+            until: until.map(|time| time.0),
+            before,
+            limit: limit.0,
+        };
+        let events = self.index.events(filter).await?;
         let named = |access: &Access<'_>| {
             Ok(EventList { events: events.iter().map(|one| event(access, one.clone())).collect() })
         };
@@ -70,12 +81,18 @@ fn event(access: &Access<'_>, stored: AccessEvent) -> Event {
         principal: stored.principal,
         on_behalf_of: stored.on_behalf_of,
         action: stored.action,
-        object: stored.object.map_or(Some(stored.names), |id| access.path_of(id)).map(ObjectPath),
-        object_id: stored.object,
+        object: stored
+            .subject
+            .object
+            .map_or(Some(stored.subject.names), |id| access.path_of(id))
+            .map(ObjectPath),
+        object_id: stored.subject.object,
         privilege: stored.privilege,
         outcome: stored.outcome,
         operation_id: stored.operation,
         request_id: stored.request_id,
         count: stored.count,
+        effect: stored.effect,
+        changes: stored.changes,
     }
 }

@@ -67,6 +67,7 @@ impl Governance {
                     )
                 })?)?;
                 areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
+                self.storage.check_area(access.workspace, &location)?;
                 access.guards().check_volume(&location)?;
                 let volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
                 adding(access, Resource { id, ..volume }, writing.opener(), request.comment.as_ref())
@@ -108,7 +109,7 @@ impl Governance {
     /// A role can be named before the gateway is set up to assume it. A secret must be one that it has.
     fn check_for_storage(&self, access: &Access<'_>, authority: &Authority) -> Result<()> {
         match authority {
-            Authority::Role(_) => Ok(()),
+            Authority::Role(role) => self.storage.check_role(access.workspace, role),
             Authority::Secret(_) => self.storage.sts_for(access.workspace, authority).map(drop),
         }
     }
@@ -119,6 +120,7 @@ impl Governance {
             let location = Location::chosen(&request.location)?;
             let (credential, authority) = credential(access, &request.credential)?;
             self.check_for_storage(access, authority)?;
+            self.storage.check_area(access.workspace, &location)?;
             access.guards().check_external(access.workspace.id, &location)?;
             Ok(Definition::Location { location, credential: credential.id })
         };

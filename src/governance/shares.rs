@@ -3,7 +3,7 @@
 use super::Governance;
 use crate::authorize::Call;
 use crate::model::{
-    Error, ErrorKind, Kind, Level, Name, Object, ObjectId, Privilege, Properties, Result, Share,
+    Error, ErrorKind, Kind, Level, Name, Object, ObjectId, Privilege, Properties, Result, Share, Verb,
 };
 use crate::policy::Access;
 use crate::wire::admin::{Acceptance, ObjectPath, Offer, ShareDetails, ShareList, ShareStatus};
@@ -42,6 +42,7 @@ impl Governance {
     /// The answer is the same whether or not a workspace has the name, so that none can be found by trying.
     pub async fn offer_share(&self, call: &Call, offer: Offer) -> Result<ShareDetails> {
         let recipient = Level::Workspace.name(&offer.to)?;
+        call.intends([Verb::Offer.alone().to(&recipient)]);
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             let object = access.object(&offer.on)?;

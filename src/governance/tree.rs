@@ -161,6 +161,7 @@ impl Governance {
             privileges: held.iter().collect(),
             columns: None,
             row_count: None,
+            row_count_exact: None,
             size_bytes: None,
             view_definition: None,
         };
@@ -176,6 +177,7 @@ impl Governance {
             (described.columns, described.node.comment) = (Some(columns.collect()), Some(details.comment));
             if held.has(Privilege::ReadData) {
                 described.row_count = Some(details.totals.rows);
+                described.row_count_exact = details.totals.rows.map(|_| details.totals.exact);
                 described.size_bytes = Some(details.totals.bytes);
                 described.view_definition = Some(details.view_definition);
             }

@@ -71,6 +71,15 @@ impl Conditions {
         self
     }
 
+    /// `test` has a `?` wherever its value goes.
+    pub fn and_around(mut self, test: &'static str, value: Option<Value>) -> Self {
+        if let Some(value) = value {
+            self.values.push(value);
+            self.clauses.push(test.replace('?', &format!("${}", self.values.len())));
+        }
+        self
+    }
+
     pub fn clause(&self) -> String {
         self.clauses.join(" AND ")
     }

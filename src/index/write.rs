@@ -7,7 +7,7 @@ use sqlx::{Any, Transaction};
 
 use super::sql::{int, query, text, time};
 use super::{Index, sync, tables, unavailable};
-use crate::model::{Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
+use crate::model::{AccessEvent, Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
 
 /// The version's lock. Dropping it changes nothing.
 pub struct Write<'a> {
@@ -15,6 +15,8 @@ pub struct Write<'a> {
     transaction: Transaction<'static, Any>,
     /// Nothing in the Index is newer than this while the lock is held.
     pub snapshot: Arc<IndexSnapshot>,
+    /// Who is recorded as the giver of its grants.
+    pub author: Option<Arc<str>>,
     began: Instant,
     _queue: tokio::sync::MutexGuard<'a, ()>,
 }
@@ -37,7 +39,7 @@ impl Index {
         query("UPDATE index_state SET version = version + 1", []).execute(&mut *transaction).await?;
         let Some(snapshot) = sync::catch_up(&mut transaction, &base, 1).await? else { return Ok(None) };
         self.replica.publish(&base, snapshot.clone(), began);
-        Ok(Some(Write { index: self, transaction, snapshot, began, _queue: queue }))
+        Ok(Some(Write { index: self, transaction, snapshot, author: None, began, _queue: queue }))
     }
 }
 
@@ -48,10 +50,18 @@ impl Write<'_> {
         Ok(self.index.run(insert.execute(&mut *self.transaction)).await?.rows_affected() == 1)
     }
 
+    /// Stores access events with the changes, or not at all.
+    pub async fn keep_events(&mut self, events: &[AccessEvent]) -> Result<()> {
+        for batch in events.chunks(Index::EVENT_BATCH) {
+            self.index.run(tables::access_events::insert(batch).execute(&mut *self.transaction)).await?;
+        }
+        Ok(())
+    }
+
     /// Stores the changes in their order, and shows them to this replica at once.
     pub async fn commit(self, changes: Vec<Change>) -> Result<Arc<IndexSnapshot>> {
         const LOG: &str = "INSERT INTO changes (version, table_name, id, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        let Self { index, mut transaction, snapshot: base, began, _queue } = self;
+        let Self { index, mut transaction, snapshot: base, author, began, _queue } = self;
         let mut next = IndexSnapshot::clone(&base);
         let store_token;
         (next.version, store_token) = super::versions::next(base.version);
@@ -61,7 +71,7 @@ impl Write<'_> {
             let log = query(LOG, [int(next.version.number), text(table), text(id), time(Millis::now())]);
             index.run(store.execute(&mut *transaction)).await?;
             index.run(log.execute(&mut *transaction)).await?;
-            for statement in tables::side_effects(&change, &next) {
+            for statement in tables::side_effects(&change, &next, author.as_deref()) {
                 index.run(statement.execute(&mut *transaction)).await?;
             }
             next.apply(change);

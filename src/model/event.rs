@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{Millis, ObjectId, OperationId, Privilege, text_enum};
+use super::{Alteration, Error, ErrorKind, Millis, Object, ObjectId, OperationId, Privilege, text_enum};
 
 text_enum! {
     AccessOutcome {
@@ -12,11 +12,42 @@ text_enum! {
     }
 }
 
+text_enum! {
+    /// What came of a request to change something.
+    Effect {
+        Done = "done",
+        /// It succeeded, and things were as it wanted already.
+        Unchanged = "unchanged",
+        Refused = "refused",
+        /// The caller was told that it may or may not have been done.
+        Unknown = "unknown",
+    }
+}
+
+impl Effect {
+    pub fn of_failure(error: &Error) -> Self {
+        if error.kind == ErrorKind::StateUnknown { Self::Unknown } else { Self::Refused }
+    }
+}
+
+/// What a decision is about: an object, or names that led nowhere.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Subject {
-    Object(ObjectId),
-    /// Names that led nowhere.
-    Names(Vec<String>),
+pub struct Subject {
+    pub object: Option<ObjectId>,
+    pub names: Vec<String>,
+    /// The catalog and the schema that it is in, each [`ObjectId::NONE`] if there is none.
+    pub within: [ObjectId; 2],
+}
+
+impl Subject {
+    pub const NOTHING: Self = Self { object: None, names: Vec::new(), within: [ObjectId::NONE; 2] };
+}
+
+impl From<Object<'_>> for Subject {
+    fn from(object: Object<'_>) -> Self {
+        let [catalog, schema, _] = object.id_path();
+        Self { object: Some(object.id()), names: Vec::new(), within: [catalog, schema] }
+    }
 }
 
 /// One answer of the predicate.
@@ -42,11 +73,20 @@ pub struct AccessEvent {
     pub principal: String,
     pub on_behalf_of: Option<String>,
     pub action: String,
-    pub object: Option<ObjectId>,
-    pub names: Vec<String>,
+    pub subject: Subject,
     pub privilege: Option<Privilege>,
     pub outcome: AccessOutcome,
     pub operation: Option<OperationId>,
     pub request_id: String,
     pub count: i64,
+    /// `None` for a read.
+    pub effect: Option<Effect>,
+    pub changes: Vec<Alteration>,
+}
+
+impl AccessEvent {
+    /// Ids begin with their time, and grow.
+    pub fn new_id() -> String {
+        uuid::Uuid::now_v7().simple().to_string()
+    }
 }

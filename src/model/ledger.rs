@@ -45,6 +45,9 @@ pub struct Evidence {
     #[serde(default)]
     pub totals: Option<Totals>,
     pub snapshots: Vec<AddedSnapshot>,
+    /// What else it does, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub updates: Vec<String>,
 }
 
 impl Evidence {

@@ -1,5 +1,6 @@
 //! What icefront knows: ids, names, records, and the snapshot that holds them. No I/O.
 
+mod alteration;
 mod container;
 mod dataset;
 mod details;
@@ -23,11 +24,12 @@ mod snapshot;
 mod text_enum;
 mod time;
 
+pub use alteration::{Alteration, Altered, Verb};
 pub use container::{Container, Level, Properties};
 pub use dataset::{Dataset, Kind, UpstreamName};
 pub use details::{Details, Totals};
 pub use error::{Error, ErrorKind, Result};
-pub use event::{AccessEvent, AccessOutcome, Decision, Subject};
+pub use event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
 pub use id::{CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
 pub use ledger::{AddedSnapshot, CommitStatus, Evidence, IdSource, LedgerEntry};
 pub use lifecycle::{

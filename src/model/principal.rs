@@ -95,6 +95,16 @@ pub enum Identity {
     User(Arc<User>),
 }
 
+impl Identity {
+    /// The same for every token of one caller.
+    pub fn key(&self) -> &[u8] {
+        match self {
+            Self::Service { principal, .. } => principal.0.as_bytes(),
+            Self::User(user) => user.name.as_bytes(),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct User {
     pub name: Arc<str>,

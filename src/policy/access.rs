@@ -90,7 +90,7 @@ impl<'a> Access<'a> {
                 let mut path = self.snapshot.path(self.root.into());
                 // No name is this long or this deep, and the audit need not keep more of one that is.
                 path.extend(names().iter().take(4).map(|name| name.chars().take(256).collect()));
-                self.note(Subject::Names(path), None, AccessOutcome::Missing, None);
+                self.note(self.by_names(path), None, AccessOutcome::Missing, None);
             }
         }
         None
@@ -244,11 +244,11 @@ impl<'a> Access<'a> {
 
     /// The audit has a shared table by its names here, since its id would lead to its provider's.
     pub(super) fn subject(&self, object: Object<'_>) -> Subject {
-        if object.workspace() == self.workspace.id {
-            Subject::Object(object.id())
-        } else {
-            Subject::Names(self.path(object))
-        }
+        if object.workspace() == self.workspace.id { object.into() } else { self.by_names(self.path(object)) }
+    }
+
+    fn by_names(&self, names: Vec<String>) -> Subject {
+        Subject { object: None, within: self.snapshot.within(self.workspace.id, &names), names }
     }
 
     /// The name of its owner, unless that is someone in another workspace.

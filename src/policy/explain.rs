@@ -34,10 +34,8 @@ impl<'a> Access<'a> {
         });
         let record = snapshot.principal(subject.id);
         let disabled = record.is_some_and(|one| one.disabled);
-        let missing = (because.is_empty() && most.has(privilege)).then(|| NamedGrant {
-            principal: subject.name.to_string(),
-            privilege: privilege.to_string(),
-            on: snapshot.path(self.granted_on(object)).into(),
+        let missing = (because.is_empty() && most.has(privilege)).then(|| {
+            NamedGrant::new(&*subject.name, privilege.as_str(), snapshot.path(self.granted_on(object)).into())
         });
         Explanation {
             allowed: !disabled && !because.is_empty(),

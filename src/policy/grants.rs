@@ -8,7 +8,7 @@ use crate::model::{
     Caller, Change, Container, Dataset, Error, Grant, IndexSnapshot, Level, Object, Principal, PrincipalId,
     Privilege, Result,
 };
-use crate::wire::admin::{GrantList, NamedGrant, Owner, Ownerships};
+use crate::wire::admin::{NamedGrant, Owner, Ownerships};
 
 impl<'a> Access<'a> {
     pub fn principal_named(&self, name: &str) -> Option<&'a Arc<Principal>> {
@@ -34,26 +34,29 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// The grants and owners that reach an object: those above it, and its own.
-    pub fn grants_reaching(&self, object: Object<'_>) -> Result<GrantList> {
+    /// The grants that reach an object: those above it, and its own.
+    pub fn grants_reaching(&self, object: Object<'_>) -> Result<Vec<(Grant, NamedGrant)>> {
         self.require(object, Privilege::Manage)?;
         let grants = object.ancestry().flat_map(|id| self.snapshot.grants_on(id));
+        Ok(grants.filter_map(|grant| self.named(&grant).map(|named| (grant, named))).collect())
+    }
+
+    /// The owners of an object and of those above it, for a manager of it.
+    pub fn owners_reaching(&self, object: Object<'_>) -> Result<Vec<Owner>> {
+        self.require(object, Privilege::Manage)?;
         let owner = |above: Object<'_>| {
             Some(Owner { principal: self.owner(above)?.to_owned(), on: self.path(above).into() })
         };
-        Ok(GrantList {
-            grants: grants.filter_map(|grant| self.named(&grant)).collect(),
-            owners: object.ancestry().filter_map(|id| self.snapshot.object(id)).filter_map(owner).collect(),
-        })
+        Ok(object.ancestry().filter_map(|id| self.snapshot.object(id)).filter_map(owner).collect())
     }
 
     /// What each principal owns, for a manager of the workspace.
     pub fn ownerships(&self) -> Vec<Ownerships> {
-        let mut owned = BTreeMap::<&str, (i64, Object<'_>)>::new();
+        let mut tally = BTreeMap::<&str, (i64, Object<'_>)>::new();
         let is_manager = self.manages(self.workspace.id);
         for object in self.snapshot.walk(self.workspace.into()).take_while(|_| is_manager) {
             let Some(owner) = self.owner(object) else { continue };
-            let (count, first) = owned.entry(owner).or_insert((0, object));
+            let (count, first) = tally.entry(owner).or_insert((0, object));
             *count += 1;
             *first = std::cmp::min_by_key(*first, object, |one| one.ancestry().count());
         }
@@ -62,7 +65,7 @@ impl<'a> Access<'a> {
             count,
             first: self.path(first).into(),
         };
-        owned.into_iter().map(summary).collect()
+        tally.into_iter().map(summary).collect()
     }
 
     /// All of the workspace's, less those on dropped datasets. Those come back with an undrop, and are never pruned.
@@ -74,11 +77,8 @@ impl<'a> Access<'a> {
     }
 
     fn named(&self, grant: &Grant) -> Option<NamedGrant> {
-        Some(NamedGrant {
-            principal: self.principal_name(grant.principal)?.to_owned(),
-            privilege: grant.privilege.to_string(),
-            on: self.snapshot.path(self.snapshot.object(grant.object)?).into(),
-        })
+        let on = self.snapshot.path(self.snapshot.object(grant.object)?);
+        Some(NamedGrant::new(self.principal_name(grant.principal)?, &*grant.privilege, on.into()))
     }
 
     /// Each grantee's privileges on a dataset that shows in `schema`, with the level of the nearest container whose

@@ -13,6 +13,7 @@ mod names;
 mod operations;
 mod permit;
 pub mod predicate;
+pub mod quotas;
 pub mod references;
 mod resources;
 pub mod roles;

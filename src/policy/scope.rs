@@ -112,7 +112,7 @@ pub(super) fn stranger(snapshot: &IndexSnapshot, identity: &Identity) -> Result<
         workspace,
         principal,
         on_behalf_of: None,
-        subject: Subject::Names(Vec::new()),
+        subject: Subject::NOTHING,
         privilege: None,
         outcome: AccessOutcome::Missing,
         operation: None,

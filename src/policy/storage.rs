@@ -25,7 +25,12 @@ impl Access<'_> {
 
     /// Notes a request for storage that belongs to no dataset of this workspace.
     pub fn refused_location(&self, location: &Location) {
-        self.note(Subject::Names(vec![location.to_string()]), None, AccessOutcome::Missing, None);
+        self.note(
+            Subject { names: vec![location.to_string()], ..Subject::NOTHING },
+            None,
+            AccessOutcome::Missing,
+            None,
+        );
     }
 
     /// A permit to answer again a create that made the dataset with this id. `None` if that create came to nothing.
@@ -60,7 +65,7 @@ impl Access<'_> {
         };
         if !allowed {
             if dataset.workspace == self.workspace.id {
-                self.note(Subject::Object(id), Some(privilege), AccessOutcome::Hidden, None);
+                self.note(self.subject(dataset.into()), Some(privilege), AccessOutcome::Hidden, None);
             }
             return Ok(None);
         }

@@ -2,13 +2,17 @@
 
 use super::Storage;
 use crate::authorize::Call;
-use crate::config::Sts;
+use crate::config::{StorageArea, Sts};
 use crate::model::{
     Authority, Container, Error, ErrorKind, Location, Object, Privilege, ResourceKind, Result, fold,
 };
 use crate::policy::Access;
 use crate::upstream::sts::Purpose;
 use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};
+
+fn lists(workspaces: &[String], workspace: &Container) -> bool {
+    workspaces.iter().any(|listed| listed == "*" || fold(listed) == fold(workspace.name.as_str()))
+}
 
 impl Storage {
     pub async fn volume_keys(&self, call: &Call, query: VolumeKeysQuery) -> Result<VolumeKeys> {
@@ -46,8 +50,39 @@ impl Storage {
                 ErrorKind::Unsupported.with(format!("icefront has keys only for S3, and not for {location}"))
             );
         }
+        self.check_area(access.workspace, location)?;
         let default = Authority::Role(self.config.storage.sts.role_arn.clone());
-        self.sts_for(access.workspace, access.authority_at(location).unwrap_or(&default))
+        let authority = access.authority_at(location);
+        if let Some(Authority::Role(role)) = authority {
+            self.check_role(access.workspace, role)?;
+        }
+        self.sts_for(access.workspace, authority.unwrap_or(&default))
+    }
+
+    /// Whether one of a workspace's `storage.areas` passes a test. Where there are none at all, it has no bounds.
+    fn any_area(&self, workspace: &Container, test: impl Fn(&StorageArea) -> bool) -> bool {
+        let areas = &self.config.storage.areas;
+        areas.is_empty() || areas.iter().any(|area| lists(&area.workspaces, workspace) && test(area))
+    }
+
+    /// Refuses a place for a volume or an external location that the operator has not given to the workspace.
+    pub fn check_area(&self, workspace: &Container, location: &Location) -> Result<()> {
+        let holds = |prefix: &String| Location::parse(prefix).is_ok_and(|prefix| prefix.contains(location));
+        self.any_area(workspace, |area| area.prefixes.iter().any(holds)).then_some(()).ok_or_else(|| {
+            Error::forbidden(format!(
+                "{location} is in no prefix that icefront's `storage.areas` lists for this workspace"
+            ))
+        })
+    }
+
+    pub fn check_role(&self, workspace: &Container, role: &str) -> Result<()> {
+        self.any_area(workspace, |area| area.roles.iter().any(|listed| listed == role))
+            .then_some(())
+            .ok_or_else(|| {
+                Error::forbidden(format!(
+                    "{role} is no role that icefront's `storage.areas` lists for this workspace"
+                ))
+            })
     }
 
     /// How a workspace assumes the role that a credential stands for.
@@ -63,12 +98,11 @@ impl Storage {
             }
             Authority::Secret(reference) => {
                 let name = authority.config_secret();
-                let is_listed =
-                    |listed: &String| listed == "*" || fold(listed) == fold(workspace.name.as_str());
+
                 let secret = storage
                     .secrets
                     .iter()
-                    .find(|one| Some(&*one.name) == name && one.workspaces.iter().any(is_listed));
+                    .find(|one| Some(&*one.name) == name && lists(&one.workspaces, workspace));
                 secret.map(|secret| secret.sts.clone()).ok_or_else(|| {
                     Error::bad_request(format!(
                         "Keys cannot come from {reference}. A secret for storage is config:NAME, \

@@ -76,6 +76,8 @@ pub struct Change<'a> {
     pub reshapes: bool,
     /// Those of the snapshot that it adds to `main`.
     pub totals: Option<Totals>,
+    /// Its first updates, in words for the ledger.
+    pub described: Vec<String>,
     pub assigned_uuid: Option<Uuid>,
     pub locations: Vec<String>,
     /// The manifest lists and statistics files that it adds.
@@ -100,6 +102,29 @@ pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<
         }
     }
     Ok(vec![Change::read(object, *kind, named.clone())?])
+}
+
+const MAX_DESCRIBED: usize = 20;
+
+/// An update in a few words. There are none for adding a snapshot to `main`, which is what most commits do.
+fn describe(update: &Object<'_>, action: &str, added: &[NewSnapshot<'_>]) -> Option<String> {
+    let text = |key| update.get::<String>(key).ok().flatten().unwrap_or_default();
+    Some(match action {
+        "add-snapshot" => return None,
+        "set-snapshot-ref" => {
+            let (name, id) = (text("ref-name"), update.get::<i64>("snapshot-id").ok()??);
+            if name == "main" && added.iter().any(|snapshot| snapshot.added.id == id) {
+                return None;
+            }
+            format!("set {} {name} to {id}", text("type"))
+        }
+        "remove-snapshot-ref" => format!("remove ref {}", text("ref-name")),
+        "remove-snapshots" => match update.elements("snapshot-ids").unwrap_or_default().len() {
+            1 => "expire 1 snapshot".to_owned(),
+            count => format!("expire {count} snapshots"),
+        },
+        _ => action.replace('-', " "),
+    })
 }
 
 fn read_transaction<'a>(object: &Object<'a>, max_tables: usize) -> Result<Vec<Change<'a>>> {
@@ -130,6 +155,7 @@ impl<'a> Change<'a> {
             creates: false,
             reshapes: false,
             totals: None,
+            described: Vec::new(),
             assigned_uuid: None,
             locations: Vec::new(),
             files: Vec::new(),
@@ -172,6 +198,9 @@ impl<'a> Change<'a> {
             Kind::View if is(VIEW_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
             kind => return Err(Error::bad_request(format!("Unknown {kind} update {action:?}"))),
         };
+        if !self.creates && self.described.len() < MAX_DESCRIBED {
+            self.described.extend(describe(update, &action, &self.snapshots));
+        }
         self.reshapes |= matches!(action.as_str(), "set-current-schema" | "set-current-view-version");
         match action.as_str() {
             "set-snapshot-ref" | "remove-snapshot-ref" if update.require::<String>("ref-name")? == "main" => {

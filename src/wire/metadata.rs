@@ -128,7 +128,7 @@ pub fn details(loaded: &[u8]) -> Result<Details> {
     {
         Some(current) => Totals::from_summary(|key| current.summary.get(key).cloned()),
         None if version.is_some() => Totals::default(),
-        None => Totals { rows: Some(0), bytes: Some(0) },
+        None => Totals { rows: Some(0), exact: true, bytes: Some(0) },
     };
     Ok(Details {
         columns: super::json::to_json(&columns.unwrap_or_default()),

@@ -6,6 +6,7 @@
 
 mod support;
 
+mod audit;
 mod bodies;
 mod cache;
 mod chaos;
@@ -15,6 +16,7 @@ mod crashes;
 mod explorer;
 mod faults;
 mod fleet;
+mod floods;
 mod governance;
 mod grants;
 mod guards;

@@ -380,3 +380,26 @@ async fn dev_keeps_the_credentials_and_the_table_of_its_folder() {
         assert_eq!(snapshots_of(&admin, "orders").await, [1, 2]);
     }
 }
+
+#[tokio::test]
+async fn whoever_owned_a_workspace_keeps_its_rights_as_grants_that_can_be_revoked() {
+    let left = Left::by("543ffb5", A_WHILE).await;
+    let other =
+        "SELECT MIN(p.id) FROM principals p WHERE p.workspace_id = workspaces.id AND p.name <> 'admin'";
+    left.index.execute(&format!("UPDATE workspaces SET owner_id = ({other}) WHERE name = 'acme'")).await;
+    let owner = left
+        .index
+        .column(
+            "SELECT p.name FROM principals p JOIN workspaces w ON w.owner_id = p.id WHERE w.name = 'acme'",
+        )
+        .await
+        .remove(0);
+    let (world, _) = left.open().await;
+
+    let listed = world.admin.get("@/grants").await.is(200);
+    assert_eq!(listed["owners"], json!([]));
+    for privilege in ["editor", "MANAGE"] {
+        let grant = json!({"principal": owner, "privilege": privilege, "on": []});
+        assert!(listed["grants"].as_array().unwrap().contains(&grant), "{listed}");
+    }
+}

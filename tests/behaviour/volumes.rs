@@ -252,3 +252,31 @@ async fn a_connection_is_governed_like_any_object() {
     world.run("workspace drop acme --apply").await.exits(0);
     assert_eq!(world.index.column("SELECT name FROM resources").await, [""; 0]);
 }
+
+#[tokio::test]
+async fn the_operator_says_which_prefixes_and_roles_a_workspace_may_use() {
+    let mut world = World::new().await;
+    let sts = world.assume_roles(&[]).await;
+    world.admin.volume("media", "s3://theirs/media").await.is(201);
+    let areas = r#"[{workspaces = ["ACME"], prefixes = ["s3://ours/a"], roles = ["arn:aws:iam::1:role/ours"]},
+        {workspaces = ["other"], prefixes = ["s3://theirs"], roles = ["arn:aws:iam::1:role/theirs"]}]"#;
+    world.restart(&[("storage.areas", areas)]).await;
+    let (admin, role) = (&world.admin, |name| json!({"role": format!("arn:aws:iam::1:role/{name}")}));
+
+    admin.get(KEYS).await.refused(403, "storage.areas");
+    assert!(sts.take().is_empty());
+    admin.volume("beside", "s3://ours/ab").await.refused(403, "no prefix");
+    external_location(admin, "place", "s3://theirs/x", &role("ours")).await.refused(403, "no prefix");
+    external_location(admin, "role", "s3://ours/a/x", &role("theirs")).await.refused(403, "no role");
+    external_location(admin, "fine", "s3://ours/a/x", &role("ours")).await.is(201);
+    assert!(
+        world
+            .run("credential update fine --role arn:aws:iam::1:role/theirs")
+            .await
+            .exits(1)
+            .errors
+            .contains("no role")
+    );
+    admin.volume("inside", "s3://ours/a/x/y").await.is(201);
+    admin.get("@/volumes/keys?on=main&on=sales&on=inside").await.is(200);
+}

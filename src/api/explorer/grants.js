@@ -18,6 +18,7 @@ import {
   notice,
   section,
   table,
+  time,
   toast,
 } from "./widgets.js";
 
@@ -123,6 +124,7 @@ export async function grantsTab(object, reload) {
     Principal: (grant) => h("strong", {}, grant.principal),
     "Role or privilege": (grant) => mono(grant.privilege),
     "Granted on": (grant) => (grant.on.length === on.length ? muted(`this ${object.kind}`) : link(grant.on)),
+    "Given by": (grant) => grant.granted_by && [grant.granted_by, h("div", { class: "muted" }, time(grant.granted_at))],
     "#": (grant) => [
       grant.on.length === on.length && button("Revoke", () => revoke(grant)),
       button("Why can they?", () =>

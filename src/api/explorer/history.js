@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h, svg } from "./dom.js";
-import { badge, clock, count, empty, mono, muted, pagedTable, time } from "./widgets.js";
+import { badge, clock, empty, mono, muted, pagedTable, rowCount, time } from "./widgets.js";
 
 const PAGE = 100;
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [900, 150, 70, 890, 12, 124];
@@ -34,14 +34,14 @@ function plot(snapshots) {
     svg(
       "circle",
       { cx: x(one), cy: y(one.rows), r: 3.5 },
-      svg("title", {}, `${count(one.rows)} rows, ${clock(one.at)}`),
+      svg("title", {}, `${rowCount(one.rows, one.rows_exact)} rows, ${clock(one.at)}`),
     );
   const picture = svg(
     "svg",
     {
       viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
       role: "img",
-      "aria-label": `From ${count(first.rows)} to ${count(last.rows)} rows`,
+      "aria-label": `From ${rowCount(first.rows, first.rows_exact)} to ${rowCount(last.rows, last.rows_exact)} rows`,
     },
     [0, most].map(level),
     svg("path", { class: "area", d: `${steps}V${BOTTOM}H${LEFT}Z` }),
@@ -50,7 +50,8 @@ function plot(snapshots) {
     label(clock(first.at), LEFT, HEIGHT - 6, "start"),
     label(clock(last.at), RIGHT, HEIGHT - 6, "end"),
   );
-  return h("figure", { class: "plot" }, h("figcaption", {}, "Rows over time"), picture);
+  const caption = points.every((one) => one.rows_exact) ? "Rows over time" : "Rows over time, at most";
+  return h("figure", { class: "plot" }, h("figcaption", {}, caption), picture);
 }
 
 export async function historyTab(table) {
@@ -79,7 +80,7 @@ export async function historyTab(table) {
       h("div", { class: "muted" }, time(one.at)),
     ],
     Change: (one) => one.change,
-    "Rows#": (one) => count(one.rows),
+    "Rows#": (one) => rowCount(one.rows, one.rows_exact),
     ...(table.shared_by ? {} : writer),
   };
   const none = empty("No snapshots", h("p", {}, "Nothing has been written to this table yet."));

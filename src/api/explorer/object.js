@@ -11,7 +11,7 @@ import { dotted, go, href } from "./paths.js";
 import { accessTab } from "./records.js";
 import { offerShare } from "./shares.js";
 import { mayCreateIn, mayRename, rename, treeChanged } from "./tree.js";
-import { ask, badge, button, confirm, count, field, link, loading, mono, toast } from "./widgets.js";
+import { ask, badge, button, confirm, field, link, loading, mono, rowCount, toast } from "./widgets.js";
 
 const TABS = {
   contents: ["Contents", contentsTab],
@@ -68,7 +68,7 @@ function facts(object) {
   const all = {
     Owner: object.owner,
     "Shared by": object.shared_by && `${object.shared_by}, read-only`,
-    Rows: count(object.row_count),
+    Rows: rowCount(object.row_count, object.row_count_exact),
     Size: object.size_bytes != null && size(object.size_bytes),
     Location: mono(object.location),
     Role: mono(object.role),

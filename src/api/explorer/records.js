@@ -19,6 +19,11 @@ function forManagers(title, of) {
   return empty(title, h("p", {}, `It takes MANAGE on the ${of}.`));
 }
 
+function changeLine({ what, privilege, principal, old, new: next }) {
+  const words = [what.replaceAll("_", " "), privilege, principal, old, old && next && "→", next];
+  return h("div", { class: "muted" }, words.filter(Boolean).join(" "));
+}
+
 export function accessTab({ on, kind, may, shared_by }) {
   if (!may("MANAGE")) {
     return shared_by && kind === "table"
@@ -28,10 +33,10 @@ export function accessTab({ on, kind, may, shared_by }) {
   const columns = {
     When: (event) => time(event.at),
     Who: (event) => [event.principal, event.on_behalf_of && muted(` for ${event.on_behalf_of}`)],
-    Action: (event) => event.action.replaceAll("_", " "),
+    Action: (event) => [event.action.replaceAll("_", " "), event.changes.map(changeLine)],
     ...(on.length ? {} : { Object: (event) => event.object && dotted(event.object) }),
     Privilege: (event) => mono(event.privilege),
-    Outcome: (event) => badge(event.outcome),
+    Outcome: (event) => [badge(event.outcome), event.effect && [" ", badge(event.effect)]],
     "Times#": (event) => count(event.count),
   };
   const none = empty("No access yet", h("p", {}, "An event shows about a second after it happens."));

@@ -177,10 +177,15 @@ export function muted(text) {
 }
 
 const TONES = {
-  good: ["committed", "allowed", "accepted"],
-  bad: ["rejected", "denied", "unverifiable"],
+  good: ["committed", "allowed", "accepted", "done"],
+  bad: ["rejected", "denied", "unverifiable", "refused"],
   warn: ["pending", "unknown", "hidden", "missing", "offered", "no record"],
 };
+
+/** A number of rows, which delete files can make an upper bound. */
+export function rowCount(rows, isExact) {
+  return rows == null || isExact ? count(rows) : `at most ${count(rows)}`;
+}
 
 export function badge(word) {
   return h("span", { class: `badge ${Object.keys(TONES).find((tone) => TONES[tone].includes(word)) ?? ""}` }, word);

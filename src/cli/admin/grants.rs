@@ -23,7 +23,7 @@ impl Grant {
         let Self { principal, privilege, object } = self;
         let said =
             format!("{principal} has {} grant of {privilege} on {object}", if present { "a" } else { "no" });
-        let grant = NamedGrant { principal, privilege, on: object };
+        let grant = NamedGrant::new(principal, privilege, object);
         if present {
             remote.call(endpoint::Grant, grant).await?
         } else {
@@ -44,7 +44,7 @@ impl Command for List {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let all = remote.call(endpoint::ListGrants, ObjectQuery { on: self.object }).await?;
         Ok(output.show(&all, |all| {
-            columns!(&all.grants; principal, privilege, on).as_table();
+            columns!(&all.grants; principal, privilege, on, granted_by, granted_at).as_table();
             if !all.owners.is_empty() {
                 print("Owners, who hold every privilege but TABLE_REGISTER:");
                 columns!(&all.owners; principal, on).as_table();

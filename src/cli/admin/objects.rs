@@ -96,7 +96,9 @@ impl Command for Objects {
 fn show(object: &ObjectDetails) {
     columns!([object]; on, node.kind, node.id, node.owner, node.comment, node.shared_by).as_lines();
     columns!([&object.node]; location, role, secret, system, address, credential, has_table).as_lines();
-    columns!([object]; row_count, size_bytes, view_definition, privileges).as_lines();
+    columns!([object]; row_count, size_bytes, view_definition, privileges)
+        .bounding("row_count", object.row_count_exact)
+        .as_lines();
     if let Some(columns) = object.columns.as_ref().filter(|columns| !columns.is_empty()) {
         columns!(columns; name, r#type, nullable, comment).as_table();
     }

@@ -87,6 +87,8 @@ fn read(path: &Path) -> Result<Vec<PolicyGrant>> {
         }
         for principal in principal.all() {
             grants.extend(privilege.all().iter().map(|privilege| PolicyGrant {
+                granted_by: None,
+                granted_at: None,
                 principal: principal.clone(),
                 privilege: privilege.clone(),
                 on: names.clone().into(),

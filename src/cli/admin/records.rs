@@ -1,13 +1,16 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use serde_json::json;
 use uuid::Uuid;
 
 use super::Command;
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::model::Ident;
-use crate::wire::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Nothing, ObjectPath, Undrop};
+use crate::model::{AccessOutcome, Effect, Ident, Millis};
+use crate::wire::admin::{
+    Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, ObjectPath, Time, Undrop,
+};
 
 #[derive(Args)]
 pub struct WhoWrote {
@@ -27,7 +30,9 @@ impl Command for WhoWrote {
             )
             .await?;
         Ok(output.show(&history, |all| {
-            columns!(&all.snapshots; snapshot_id, at, change, rows, principal, operation_id, executor, engine, status).as_table();
+            columns!(&all.snapshots; snapshot_id, at, change, rows, principal, operation_id, executor, engine, status, current)
+                .bounding("rows", all.snapshots.iter().map(|one| one.rows_exact))
+                .as_table();
         }))
     }
 }
@@ -60,31 +65,67 @@ impl Command for Ledger {
         let ledger =
             remote.call(endpoint::Ledger, LedgerQuery { on, unsettled, before, limit: Count(limit) }).await?;
         Ok(output.show(&ledger, |all| {
-            columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id).as_table();
+            columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id, updates).as_table();
         }))
     }
 }
 
 #[derive(Args)]
 pub struct Events {
-    /// Only those on this very object
+    /// Only those on this object
     #[arg(default_value = ".")]
     object: ObjectPath,
+    /// Also those on everything in it
+    #[arg(long)]
+    below: bool,
     /// Only this principal's
     #[arg(long)]
     principal: Option<String>,
+    /// Only those that were allowed, denied, hidden or missing
+    #[arg(long)]
+    outcome: Option<AccessOutcome>,
+    /// Only changes that were done, unchanged, refused or unknown
+    #[arg(long)]
+    effect: Option<Effect>,
+    /// From this time on: 2026-01-31T08:00:00Z, 2026-01-31, or 2h for two hours ago
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    since: Option<Time>,
+    /// Before this time
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    until: Option<Time>,
+    /// Every page, to export with --json
+    #[arg(long, conflicts_with = "limit")]
+    all: bool,
     #[command(flatten)]
     page: Page,
 }
 
+fn moment(text: &str) -> Result<Time, String> {
+    match humantime::parse_duration(text) {
+        Ok(ago) => Ok(Time(Millis::now() - ago)),
+        Err(_) => format!("{text}T00:00:00Z").parse().or_else(|_| text.parse()),
+    }
+}
+
 impl Command for Events {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self { object: on, principal, page: Page { limit, before } } = self;
-        let events = remote
-            .call(endpoint::AccessEvents, EventsQuery { on, principal, before, limit: Count(limit) })
-            .await?;
-        Ok(output.show(&events, |all| {
-            columns!(&all.events; at, principal, on_behalf_of, action, object, outcome, count, id).as_table();
+        let Self { object, below, principal, outcome, effect, since, until, all, page } = self;
+        let limit = Count(if all { Limit::MAX } else { page.limit });
+        let fetch = |before| {
+            let (on, principal) = (object.clone(), principal.clone());
+            let query = EventsQuery { on, below, principal, outcome, effect, since, until, before, limit };
+            remote.call(endpoint::AccessEvents, query)
+        };
+        let mut events = fetch(page.before).await?.value.events;
+        while let Some(last) = events.last().filter(|_| all) {
+            let more = fetch(Some(last.id.clone())).await?.value.events;
+            if more.is_empty() {
+                break;
+            }
+            events.extend(more);
+        }
+        Ok(output.either(&json!({"events": events}), || {
+            columns!(&events; at, principal, on_behalf_of, action, object, outcome, count, id, effect, changes).as_table();
         }))
     }
 }

@@ -30,7 +30,7 @@ pub fn write(rows: &[Mapping]) -> Result<String> {
     };
     let rows: Vec<_> = rows.iter().map(cells).collect();
     // A spreadsheet that splits at another delimiter would find a cell, and perhaps a formula, inside a name.
-        let is_other_delimiter = |byte| byte != b',' && DELIMITERS.contains(&byte);
+    let is_other_delimiter = |byte| byte != b',' && DELIMITERS.contains(&byte);
     let splits = rows.iter().flatten().any(|cell| cell.bytes().any(is_other_delimiter));
     let style = if splits { csv::QuoteStyle::Always } else { csv::QuoteStyle::Necessary };
     let mut writer = csv::WriterBuilder::new().quote_style(style).from_writer(Vec::new());

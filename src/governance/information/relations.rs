@@ -91,6 +91,12 @@ impl Listed<'_, '_> {
             created: self.dataset.created_at.to_string(),
             row_count: self.details.totals.rows.filter(|_| reads),
             size_bytes: self.details.totals.bytes.filter(|_| reads),
+            row_count_exact: self
+                .details
+                .totals
+                .rows
+                .filter(|_| reads)
+                .map(|_| if self.details.totals.exact { "YES" } else { "NO" }.to_owned()),
         }
     }
 

@@ -17,3 +17,15 @@ FROM workspaces w CROSS JOIN (SELECT 'editor' AS name UNION ALL SELECT 'MANAGE')
 WHERE w.owner_id <> '00000000000000000000000000000000'
 ON CONFLICT DO NOTHING;
 UPDATE workspaces SET owner_id = '00000000000000000000000000000000';
+
+-- What a request asked to change, as JSON, and what came of it. The ids are where its object then was.
+ALTER TABLE access_events ADD COLUMN changes TEXT;
+ALTER TABLE access_events ADD COLUMN effect TEXT;
+ALTER TABLE access_events ADD COLUMN catalog_id TEXT;
+ALTER TABLE access_events ADD COLUMN schema_id TEXT;
+
+ALTER TABLE principal_grants ADD COLUMN granted_by TEXT;
+ALTER TABLE principal_grants ADD COLUMN granted_at BIGINT;
+
+-- 1 if no delete file can make the rows fewer than row_count.
+ALTER TABLE dataset_details ADD COLUMN row_count_exact BIGINT NOT NULL DEFAULT 0;

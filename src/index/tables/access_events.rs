@@ -1,6 +1,8 @@
 use crate::index::Index;
-use crate::index::sql::{Conditions, Row, Value, int, json, maybe_text, placeholders, query, text, time};
-use crate::model::{AccessEvent, Millis, ObjectId, Result};
+use crate::index::sql::{
+    Conditions, Query, Row, Value, int, json, maybe_text, placeholders, query, text, time,
+};
+use crate::model::{AccessEvent, AccessOutcome, Effect, Millis, ObjectId, Result, Subject};
 
 const COLUMNS: &[&str] = &[
     "id",
@@ -16,12 +18,27 @@ const COLUMNS: &[&str] = &[
     "operation_id",
     "request_id",
     "count",
+    "effect",
+    "changes",
+    "catalog_id",
+    "schema_id",
 ];
+
+/// The events on an object, on what was in it then, and on what is in it now.
+const BELOW: &str = "(? IN (object_id, catalog_id, schema_id) OR object_id IN (\
+    SELECT id FROM datasets WHERE ? IN (catalog_id, schema_id) \
+    UNION ALL SELECT id FROM volumes WHERE ? IN (catalog_id, schema_id) \
+    UNION ALL SELECT id FROM schemas WHERE catalog_id = ?))";
 
 pub struct EventFilter {
     pub workspace: ObjectId,
     pub object: Option<ObjectId>,
+    pub below: Option<ObjectId>,
     pub principal: Option<String>,
+    pub outcome: Option<AccessOutcome>,
+    pub effect: Option<Effect>,
+    pub since: Option<Millis>,
+    pub until: Option<Millis>,
     /// The id of the last event of the page before.
     pub before: Option<String>,
     pub limit: u32,
@@ -35,13 +52,17 @@ fn values(event: &AccessEvent) -> [Value; COLUMNS.len()] {
         text(&event.principal),
         maybe_text(event.on_behalf_of.as_ref()),
         text(&event.action),
-        maybe_text(event.object),
-        json(&event.names),
+        maybe_text(event.subject.object),
+        json(&event.subject.names),
         maybe_text(event.privilege),
         text(event.outcome),
         maybe_text(event.operation.as_ref()),
         text(&event.request_id),
         int(event.count),
+        maybe_text(event.effect),
+        if event.changes.is_empty() { Value::Text(None) } else { json(&event.changes) },
+        text(event.subject.within[0]),
+        text(event.subject.within[1]),
     ]
 }
 
@@ -53,29 +74,44 @@ fn read(row: &Row) -> sqlx::Result<AccessEvent> {
         principal: row.text("principal")?,
         on_behalf_of: row.maybe("on_behalf_of")?,
         action: row.text("action")?,
-        object: row.maybe("object_id")?,
-        names: row.json("names")?,
+        subject: Subject {
+            object: row.maybe("object_id")?,
+            names: row.json("names")?,
+            within: [row.maybe("catalog_id")?, row.maybe("schema_id")?]
+                .map(|id| id.unwrap_or(ObjectId::NONE)),
+        },
         privilege: row.maybe("privilege")?,
         outcome: row.parse("outcome")?,
         operation: row.maybe("operation_id")?,
         request_id: row.text("request_id")?,
         count: row.int("count")?,
+        effect: row.maybe("effect")?,
+        changes: row.json::<Option<_>>("changes")?.unwrap_or_default(),
     })
 }
 
-impl Index {
-    /// As many events as one statement takes.
-    pub const EVENT_BATCH: usize = 500;
+/// Storing an event again changes nothing, so a batch whose outcome is unknown can be retried.
+pub fn insert(events: &[AccessEvent]) -> Query {
+    let width = COLUMNS.len();
+    let rows: Vec<_> =
+        (0..events.len()).map(|row| format!("({})", placeholders(1 + row * width, width))).collect();
+    let (columns, rows) = (COLUMNS.join(", "), rows.join(", "));
+    let insert = format!("INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT DO NOTHING");
+    // Each batch size is a statement of its own, and would push the others out of the statement cache.
+    query(&insert, events.iter().flat_map(values)).persistent(false)
+}
 
-    /// Storing an event again changes nothing, so a batch whose outcome is unknown can be retried.
+/// An event's id is a UUIDv7, which begins with the time at which it was stored. This is less than any id from `at` on.
+fn first_id(at: Millis) -> Value {
+    text(format!("{:012x}", at.0.max(0)))
+}
+
+impl Index {
+    /// As many events as one statement takes. On SQLite a commit waits for one, and binding grows faster than its size.
+    pub const EVENT_BATCH: usize = 50;
+
     pub async fn store_events(&self, events: &[AccessEvent]) -> Result<()> {
-        let width = COLUMNS.len();
-        let rows: Vec<_> =
-            (0..events.len()).map(|row| format!("({})", placeholders(1 + row * width, width))).collect();
-        let (columns, rows) = (COLUMNS.join(", "), rows.join(", "));
-        let insert = format!("INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT DO NOTHING");
-        // Each batch size is a statement of its own, and would push the others out of the statement cache.
-        self.execute(query(&insert, events.iter().flat_map(values)).persistent(false)).await.map(drop)
+        self.execute(insert(events)).await.map(drop)
     }
 
     /// Newest first.
@@ -83,6 +119,12 @@ impl Index {
         let conditions = Conditions::new("workspace_id =", text(filter.workspace))
             .and("object_id =", filter.object.map(text))
             .and("principal =", filter.principal.map(text))
+            .and_around(BELOW, filter.below.map(text))
+            .and("outcome =", filter.outcome.map(text))
+            .and("effect =", filter.effect.map(text))
+            .and("id >=", filter.since.map(first_id))
+            .and("at >=", filter.since.map(time))
+            .and("at <", filter.until.map(time))
             .and("id <", filter.before.map(text));
         let (columns, clause, limit) = (COLUMNS.join(", "), conditions.clause(), filter.limit);
         let select =
@@ -90,8 +132,7 @@ impl Index {
         self.select(query(&select, conditions.values), read).await
     }
 
-    /// An event's id is a UUIDv7, which begins with its time, so the primary key finds the old ones.
     pub async fn prune_events(&self, before: Millis) -> Result<()> {
-        self.prune("access_events", "id", "id < $1", text(format!("{:012x}", before.0.max(0)))).await
+        self.prune("access_events", "id", "id < $1", first_id(before)).await
     }
 }

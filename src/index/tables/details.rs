@@ -1,21 +1,25 @@
 use std::collections::HashMap;
 
 use crate::index::Index;
-use crate::index::sql::{Row, Value, json, placeholders, query, text, time};
+use crate::index::sql::{Row, Value, int, json, placeholders, query, text, time};
 use crate::model::{Dataset, Details, Millis, ObjectId, Result, Totals};
 
 /// By dataset. A manager's comment has taken the place of the table's own.
 pub type StoredDetails = HashMap<ObjectId, Details>;
 
-const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes \
-    FROM dataset_details";
+const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes, \
+    row_count_exact FROM dataset_details";
 
 fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
     let details = Details {
         columns: row.text("columns")?,
         comment: row.json::<Option<String>>("comment")?.or(row.json("table_comment")?),
         view_definition: row.json("view_definition")?,
-        totals: Totals { rows: row.maybe_int("row_count")?, bytes: row.maybe_int("size_bytes")? },
+        totals: Totals {
+            rows: row.maybe_int("row_count")?,
+            exact: row.flag("row_count_exact")?,
+            bytes: row.maybe_int("size_bytes")?,
+        },
     };
     Ok((row.parse("dataset_id")?, details))
 }
@@ -23,20 +27,25 @@ fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
 impl Index {
     pub async fn store_details(&self, dataset: &Dataset, details: &Details, as_of: Millis) -> Result<()> {
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, columns, table_comment, view_definition, \
-            row_count, size_bytes, described_at, counted_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) \
+            row_count, size_bytes, described_at, counted_at, row_count_exact) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9) \
             ON CONFLICT (dataset_id) DO UPDATE SET columns = $3, table_comment = $4, view_definition = $5, \
-            row_count = $6, size_bytes = $7, described_at = $8, counted_at = $8 WHERE dataset_details.described_at <= $8";
+            row_count = $6, size_bytes = $7, described_at = $8, counted_at = $8, row_count_exact = $9 \
+            WHERE dataset_details.described_at <= $8";
         let Details { columns, comment, view_definition, totals } = details;
         let about =
             [text(dataset.id), text(dataset.workspace), text(columns), json(comment), json(view_definition)];
-        let values =
-            about.into_iter().chain([Value::Int(totals.rows), Value::Int(totals.bytes), time(as_of)]);
+        let values = about.into_iter().chain([
+            Value::Int(totals.rows),
+            Value::Int(totals.bytes),
+            time(as_of),
+            int(totals.exact),
+        ]);
         self.execute(query(upsert, values)).await.map(drop)
     }
 
     /// In one transaction, however many there are.
     pub async fn store_totals(&self, all: &HashMap<ObjectId, (Totals, Millis)>) -> Result<()> {
-        let update = "UPDATE dataset_details SET row_count = $1, size_bytes = $2, counted_at = $3 \
+        let update = "UPDATE dataset_details SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5 \
             WHERE dataset_id = $4 AND counted_at <= $3";
         // In one order, so that two replicas cannot wait for each other's rows.
         let mut all: Vec<_> = all.iter().collect();
@@ -44,7 +53,13 @@ impl Index {
         self.run(async {
             let mut transaction = self.database.begin_write().await?;
             for (dataset, (totals, as_of)) in all {
-                let values = [Value::Int(totals.rows), Value::Int(totals.bytes), time(*as_of), text(dataset)];
+                let values = [
+                    Value::Int(totals.rows),
+                    Value::Int(totals.bytes),
+                    time(*as_of),
+                    text(dataset),
+                    int(totals.exact),
+                ];
                 query(update, values).execute(&mut *transaction).await?;
             }
             transaction.commit().await

@@ -1,6 +1,9 @@
+use std::collections::HashMap;
+
 use super::{ALL_ROWS, Synced};
-use crate::index::sql::{Row, Value, text};
-use crate::model::{Change, Grant};
+use crate::index::Index;
+use crate::index::sql::{Query, Row, Value, maybe_text, placeholders, query, text, time};
+use crate::model::{Change, Grant, Millis, Result};
 
 pub const TABLE: Synced = Synced {
     name: "principal_grants",
@@ -27,4 +30,27 @@ fn removal(id: &str) -> Option<Change> {
     let mut parts = id.splitn(3, '/');
     let (object, principal) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
     Some(Change::RemoveGrant(Grant { object, principal, privilege: parts.next()?.into() }))
+}
+
+/// The statement that goes with a new grant.
+pub fn giving(grant: &Grant, by: Option<&str>) -> Query {
+    let update = "UPDATE principal_grants SET granted_by = $1, granted_at = $2 WHERE id = $3";
+    query(update, [maybe_text(by), time(Millis::now()), text(id(grant))])
+}
+
+impl Index {
+    /// Who gave each grant and when, where that is recorded.
+    pub async fn givers(&self, grants: &[&Grant]) -> Result<Vec<Option<(String, Millis)>>> {
+        let mut known = HashMap::new();
+        for some in grants.chunks(500) {
+            let select = format!(
+                "SELECT id, granted_by, granted_at FROM principal_grants WHERE granted_by IS NOT NULL AND id IN ({})",
+                placeholders(1, some.len())
+            );
+            let select = query(&select, some.iter().map(|grant| text(id(grant)))).persistent(false);
+            let read = |row: &Row| Ok((row.text("id")?, (row.text("granted_by")?, row.time("granted_at")?)));
+            known.extend(self.select(select, read).await?);
+        }
+        Ok(grants.iter().map(|grant| known.remove(&id(grant))).collect())
+    }
 }

@@ -18,6 +18,7 @@ text_enum! {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "a stored format")]
 pub struct StateData {
     since: Millis,
     due: Millis,

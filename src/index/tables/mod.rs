@@ -97,8 +97,9 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
 }
 
 /// What a change does to the tables that no snapshot holds.
-pub fn side_effects(change: &Change, before: &IndexSnapshot) -> Vec<Query> {
+pub fn side_effects(change: &Change, before: &IndexSnapshot, author: Option<&str>) -> Vec<Query> {
     match change {
+        Change::Grant(one) if !before.has_grant(one) => vec![grants::giving(one, author)],
         Change::RemoveDataset(id) => vec![details::removal(*id)],
         Change::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
         _ => Vec::new(),

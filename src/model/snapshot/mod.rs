@@ -111,6 +111,21 @@ impl IndexSnapshot {
             .filter_map(|(_, id)| self.child_of(parent.level, *id))
     }
 
+    pub fn child_count(&self, parent: ObjectId) -> usize {
+        self.children.get(&parent).map_or(0, OrdMap::len)
+    }
+
+    /// The catalog and the schema that these names begin with, as far as there are any.
+    pub fn within(&self, workspace: ObjectId, names: &[String]) -> [ObjectId; 2] {
+        let child = |parent, name: Option<&String>| self.child_id(parent?, name?);
+        let catalog = child(Some(workspace), names.first());
+        [catalog, child(catalog, names.get(1))].map(|id| id.unwrap_or(ObjectId::NONE))
+    }
+
+    pub fn stages(&self) -> impl Iterator<Item = &Arc<Dataset>> {
+        self.stages.values().filter_map(|id| self.dataset(*id))
+    }
+
     fn child_id(&self, parent: ObjectId, name: &str) -> Option<ObjectId> {
         self.children.get(&parent)?.get(&*fold(name)).copied()
     }
@@ -185,6 +200,10 @@ impl IndexSnapshot {
         Box::new(
             std::iter::once(root).chain(self.children(container, None).flat_map(|child| self.walk(child))),
         )
+    }
+
+    pub fn has_grant(&self, grant: &Grant) -> bool {
+        self.granted(grant.object, grant.principal).contains(&grant.privilege)
     }
 
     pub fn grants_on(&self, object: ObjectId) -> impl Iterator<Item = Grant> {

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::ObjectPath;
 use super::input::query;
+use super::{ObjectPath, Time};
 use crate::model::{Privilege, text_enum};
 
 /// A grant as people write it.
@@ -14,6 +14,24 @@ pub struct NamedGrant {
     /// A privilege, or the role `viewer`, `editor` or `admin`, in any letter case.
     pub privilege: String,
     pub on: ObjectPath,
+    /// Who gave it, in an object's list of grants, if that is recorded. A request may have it, and it is ignored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub granted_by: Option<String>,
+    /// When, likewise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub granted_at: Option<Time>,
+}
+
+impl NamedGrant {
+    pub fn new(principal: impl Into<String>, privilege: impl Into<String>, on: ObjectPath) -> Self {
+        Self {
+            principal: principal.into(),
+            privilege: privilege.into(),
+            on,
+            granted_by: None,
+            granted_at: None,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -63,6 +81,12 @@ pub struct PolicyGrant {
     pub on: ObjectPath,
     /// Where it was written, such as `grants.toml, line 7`, for errors.
     pub source: Option<String>,
+    /// Ignored, so that a listed grant can be sent back as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub granted_by: Option<String>,
+    /// Ignored likewise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub granted_at: Option<Time>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

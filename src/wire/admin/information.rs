@@ -113,7 +113,9 @@ relations! {
         /// In RFC 3339.
         created: String,
         row_count: Option<i64>,
-        size_bytes: Option<i64>,
+                size_bytes: Option<i64>,
+        /// `NO` if delete files may hide some rows, so that `row_count` is an upper bound.
+        row_count_exact: Option<String>,
     }
     Views: ViewsRow {
         table_catalog: String,

@@ -208,6 +208,10 @@ impl Param for bool {
 #[derive(Clone, Copy)]
 pub struct Count<const DEFAULT: u32, const MAX: u32>(pub u32);
 
+impl<const DEFAULT: u32, const MAX: u32> Count<DEFAULT, MAX> {
+    pub const MAX: u32 = MAX;
+}
+
 /// How many rows a page has.
 pub type Limit = Count<100, 1000>;
 

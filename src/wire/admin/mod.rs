@@ -28,7 +28,7 @@ pub use resources::*;
 pub use shares::*;
 
 /// A moment, in RFC 3339 and UTC.
-#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(into = "String", try_from = "String")]
 #[schema(value_type = String, format = DateTime)]
 pub struct Time(pub Millis);
@@ -45,11 +45,26 @@ impl From<Time> for String {
     }
 }
 
-impl TryFrom<String> for Time {
-    type Error = humantime::TimestampError;
+impl std::fmt::Display for Time {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let since_1970 = humantime::parse_rfc3339(&text)?.duration_since(std::time::UNIX_EPOCH);
-        Ok(Self(Millis(0) + since_1970.unwrap_or_default()))
+impl TryFrom<String> for Time {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl std::str::FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let at = humantime::parse_rfc3339_weak(text)
+            .map_err(|_| format!("`{text}` is not a time in UTC, such as 2026-01-31T08:00:00Z"))?;
+        Ok(Self(Millis(0) + at.duration_since(std::time::UNIX_EPOCH).unwrap_or_default()))
     }
 }

@@ -173,6 +173,9 @@ pub struct ObjectDetails {
     /// On datasets, with `TABLE_READ_DATA`. The last known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row_count: Option<Option<i64>>,
+    /// With a `row_count`. If false, delete files may hide some rows, and it is an upper bound.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row_count_exact: Option<bool>,
     /// On datasets, with `TABLE_READ_DATA`. The last known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size_bytes: Option<Option<i64>>,

@@ -4,8 +4,8 @@ use utoipa::ToSchema;
 use super::input::query;
 use super::{Count, Limit, ObjectPath, Time};
 use crate::model::{
-    AccessOutcome, CommitId, CommitStatus, IdSource, Ident, LedgerEntry, ObjectId, ObjectKind, OperationId,
-    Privilege,
+    AccessOutcome, Alteration, CommitId, CommitStatus, Effect, IdSource, Ident, LedgerEntry, ObjectId,
+    ObjectKind, OperationId, Privilege,
 };
 
 query!(LedgerQuery {
@@ -35,6 +35,9 @@ pub struct Commit {
     pub engine: String,
     /// `create`, a snapshot's operation such as `append`, or `metadata`.
     pub change: String,
+    /// What it did besides adding snapshots to `main`, such as `set branch main to 123` or `expire 2 snapshots`.
+    #[serde(default)]
+    pub updates: Vec<String>,
     pub request_id: String,
     pub created_at: Time,
     #[schema(required)]
@@ -55,6 +58,7 @@ impl Commit {
             executor: entry.executor_name.clone(),
             engine: entry.engine.clone(),
             change: entry.change.clone(),
+            updates: entry.evidence.updates.clone(),
             request_id: entry.request_id.clone(),
             created_at: entry.created_at.into(),
             settled_at: entry.settled_at.map(Time),
@@ -69,8 +73,16 @@ pub struct CommitList {
 
 query!(EventsQuery {
     on: ObjectPath,
+        /// Also those on everything in the object, and on names in it that led nowhere.
+    below: bool,
     /// Only this principal's.
     principal: Option<String>,
+    outcome: Option<AccessOutcome>,
+    effect: Option<Effect>,
+    /// From this moment on.
+    since: Option<Time>,
+    /// Before this moment.
+    until: Option<Time>,
     /// The last id of the page before.
     before: Option<String>,
     limit: Limit,
@@ -102,6 +114,12 @@ pub struct Event {
     pub request_id: String,
     /// Equal reads within a second share one event.
     pub count: i64,
+    /// What came of a request to change something. Null for a read.
+    #[schema(required)]
+    pub effect: Option<Effect>,
+    /// What the request changed, or asked to.
+    #[serde(default)]
+    pub changes: Vec<Alteration>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -124,9 +142,12 @@ pub struct WrittenSnapshot {
     pub current: bool,
     #[schema(required)]
     pub change: Option<String>,
-    /// In the whole table.
+    /// In the whole table's data files.
     #[schema(required)]
     pub rows: Option<i64>,
+    /// If not, delete files may hide some of them, and `rows` is an upper bound.
+    #[serde(default)]
+    pub rows_exact: bool,
     #[schema(required)]
     pub operation_id: Option<String>,
     #[schema(required)]

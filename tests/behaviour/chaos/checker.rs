@@ -50,6 +50,12 @@ pub async fn check(world: &World, claims: &[Claim]) -> Vec<String> {
                 true
             }),
             Effect::Property(key) => properties.contains(key),
+            Effect::AfterRevoke(key) => {
+                if claim.told == Told::Success || properties.contains(key) {
+                    wrong.push(format!("let in after a revoke: {claim:?}"));
+                }
+                false
+            }
             Effect::Purge(key) => !properties.contains(key),
         };
         match (claim.told, happened) {
@@ -59,8 +65,14 @@ pub async fn check(world: &World, claims: &[Claim]) -> Vec<String> {
         }
         *tally.entry(claim.told).or_insert(0) += 1;
     }
+    let revoked = claims.iter().filter(|claim| matches!(claim.effect, Effect::AfterRevoke(_))).count();
+    assert!(revoked > 0, "no one tried anything after a revoke");
     wrong.extend(summaries.keys().map(|id| format!("no one sent snapshot {id}")));
-    println!("{tally:?}; {} tables and {} snapshots upstream", stored.len(), upstream.len());
+    println!(
+        "{tally:?}; {revoked} tries after a revoke; {} tables and {} snapshots upstream",
+        stored.len(),
+        upstream.len()
+    );
     assert!(
         tally[&Told::Success] > claims.len() / 10 && tally[&Told::Refusal] > 0,
         "the run proved little: {tally:?}"

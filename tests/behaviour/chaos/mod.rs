@@ -1,17 +1,21 @@
-//! A seeded run of mixed operations through two replicas, with faults on both sides, kills, and an outage of the
-//! Index. The seed fixes what each client does and the order of faults; the scheduler does the rest.
+//! A seeded run of mixed operations through two replicas, with faults on both sides, kills, and an outage and a
+//! restore of the Index. The seed fixes what each client does and the order of faults; the scheduler does the rest.
 
 mod checker;
 mod worker;
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
+use std::time::Duration;
+
 use futures_util::future::join_all;
+use tokio::sync::RwLock;
 
 use self::worker::{Claim, Worker};
 use crate::support::*;
 
 const WORKERS: u64 = 8;
+const MAX_STALENESS: Duration = Duration::from_secs(3);
 
 /// A commit costs as much as its table has snapshots, so a longer run spreads over more tables.
 fn tables(operations: i64) -> i64 {
@@ -47,8 +51,14 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
 
 /// Returns what the checker found wrong.
 async fn run(run: Run) -> Vec<String> {
-    let mut world =
-        World::with(&[("commits.wait", "1s"), ("upstream.timeout", "5s"), ("index.timeout", "2s")]).await;
+    let mut world = World::with(&[
+        ("commits.wait", "1s"),
+        ("upstream.timeout", "5s"),
+        ("index.timeout", "2s"),
+        ("index.max_staleness", "3s"),
+    ])
+    .await;
+    world.admin.post("~/namespaces", &json!({"namespace": ["aside"]})).await.is(200);
     world.race_transactions().await;
     for n in 0..tables(run.operations) {
         while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
@@ -62,18 +72,19 @@ async fn run(run: Run) -> Vec<String> {
     let proxies = [fronts[0].clone(), fronts[1].clone(), world.behind.clone()];
     let (begun, mut workers) = (AtomicI64::new(0), Vec::new());
     for seed in 0..WORKERS {
-        let user = world.principal(&format!("user{seed}"), &[("admin", SALES)]).await;
+        let user = world.principal(&format!("user{seed}"), &[("admin", &["main"])]).await;
+        let guest = world.principal(&format!("user{seed}-guest"), &[]).await;
         workers.push(Worker::new(
             seed,
-            user,
-            spark.clone(),
+            [user, guest, spark.clone()],
             fronts.each_ref().map(|front| front.base.clone()),
             run.blind_resends,
         ));
     }
     (100..).zip(&proxies).for_each(|(seed, proxy)| break_at_random(proxy, seed, run.fault_odds));
 
-    let work = join_all(workers.into_iter().map(|worker| worker.work(&begun, run.operations)));
+    let gate = RwLock::new(());
+    let work = join_all(workers.into_iter().map(|worker| worker.work(&begun, run.operations, &gate)));
     let mishaps = async {
         for tenth in 1..10 {
             while begun.load(Ordering::Relaxed) < run.operations * tenth / 10 {
@@ -92,6 +103,18 @@ async fn run(run: Run) -> Vec<String> {
                     world.index.set_down(true).await;
                     pause(500).await;
                     world.index.set_down(false).await;
+                }
+                // What is done after a backup is lost by design, so only grants are, which must not outlive it.
+                (8, _) => {
+                    let _paused = gate.write().await;
+                    world.settled().await;
+                    world.index.back_up().await;
+                    for seed in 0..WORKERS {
+                        world.admin.grant(&format!("user{seed}-guest"), "editor", SALES).await.is(204);
+                    }
+                    pause(500).await;
+                    world.index.put_back().await;
+                    tokio::time::sleep(MAX_STALENESS).await;
                 }
                 (1 | 3 | 7, _) => {
                     world.restart(&[]).await;
@@ -127,11 +150,12 @@ async fn the_checker_fails_when_resends_are_not_recognised() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "takes minutes, and restarts the PostgreSQL of ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
-async fn no_answer_lies_in_ten_thousand_operations() {
+async fn no_answer_lies_in_a_long_run() {
+    let operations = std::env::var("ICEFRONT_TEST_OPERATIONS").map_or(10_000, |count| count.parse().unwrap());
     let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART")
         .expect("a command that restarts the test's PostgreSQL");
     assert_eq!(
-        run(Run { operations: 10_000, fault_odds: 20, blind_resends: false, restart: Some(restart) }).await,
+        run(Run { operations, fault_odds: 20, blind_resends: false, restart: Some(restart) }).await,
         [""; 0]
     );
 }

@@ -2,7 +2,11 @@
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use super::tables;
+use std::time::Instant;
+
+use tokio::sync::RwLock;
+
+use super::{MAX_STALENESS, tables};
 use crate::support::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +24,8 @@ pub enum Effect {
     Property(String),
     /// The table with this property is gone.
     Purge(String),
+    /// A read, or a commit of the property with this key, by a principal whose grant is gone.
+    AfterRevoke(String),
 }
 
 #[derive(Debug)]
@@ -32,6 +38,10 @@ pub struct Worker {
     random: fastrand::Rng,
     name: String,
     user: Client,
+    /// The principal `<name>-guest`, whom this worker lets in and out.
+    guest: Client,
+    /// Since when the guest has surely had no grant.
+    revoked: Option<Instant>,
     spark: Client,
     replicas: [String; 2],
     blind_resends: bool,
@@ -39,11 +49,18 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(seed: u64, user: Client, spark: Client, replicas: [String; 2], blind_resends: bool) -> Self {
+    pub fn new(
+        seed: u64,
+        [user, guest, spark]: [Client; 3],
+        replicas: [String; 2],
+        blind_resends: bool,
+    ) -> Self {
         Self {
             random: fastrand::Rng::with_seed(seed),
             name: format!("user{seed}"),
             user,
+            guest,
+            revoked: None,
             spark,
             replicas,
             blind_resends,
@@ -51,8 +68,9 @@ impl Worker {
         }
     }
 
-    pub async fn work(mut self, begun: &AtomicI64, operations: i64) -> Vec<Claim> {
+    pub async fn work(mut self, begun: &AtomicI64, operations: i64, gate: &RwLock<()>) -> Vec<Claim> {
         loop {
+            let _at_work = gate.read().await;
             let n = begun.fetch_add(1, Ordering::Relaxed);
             if n >= operations {
                 return self.claims;
@@ -60,7 +78,9 @@ impl Worker {
             let (name, label) = (format!("t{}", self.random.i64(0..tables(operations))), format!("job-{n}"));
             let client = self.user.with("x-carbon-operation-id", &label);
             match self.random.u32(..100) {
-                0..35 => drop(self.append(&client, &[name], n, &label).await),
+                0..5 => self.revoke_and_try(&name, label).await,
+                5..8 => self.unregister_and_register(&client.with("idempotency-key", &label), label).await,
+                8..35 => drop(self.append(&client, &[name], n, &label).await),
                 35..50 => {
                     let other = format!("t{}", self.random.i64(0..tables(operations)));
                     self.append(&client, &[name, other], n, &label).await;
@@ -81,10 +101,17 @@ impl Worker {
                 70..80 => self.create_and_maybe_purge(&client.with("idempotency-key", &label), label).await,
                 80..88 => self.create_staged(&client, n, label).await,
                 88..94 => {
-                    let renaming =
-                        |from: &str, to: &str| json!({"source": ident(from), "destination": ident(to)});
-                    self.ask(&client, "POST", "~/tables/rename", &renaming(&name, &label)).await;
-                    self.insist("~/tables/rename", &renaming(&label, &name)).await;
+                    let schema = ["sales", "aside"][self.random.usize(..2)];
+                    let away = json!({"namespace": [schema], "name": label});
+                    self.ask(
+                        &client,
+                        "POST",
+                        "~/tables/rename",
+                        &json!({"source": ident(&name), "destination": away}),
+                    )
+                    .await;
+                    self.insist("~/tables/rename", &json!({"source": away, "destination": ident(&name)}))
+                        .await;
                 }
                 _ => self.drop_and_undrop(&name).await,
             }
@@ -100,7 +127,7 @@ impl Worker {
         for resends_left in (0..4).rev() {
             let reply = self
                 .any_replica(client)
-                .send(method, path, if method == "POST" { body.clone() } else { String::new() })
+                .send(method, path, if body.trim() == "null" { String::new() } else { body.clone() })
                 .await;
             match reply.status {
                 200..300 => return (Told::Success, reply.json),
@@ -156,6 +183,41 @@ impl Worker {
                 self.ask(client, "DELETE", &format!("$/{label}?purgeRequested=true"), &Value::Null).await;
             self.claims.push(Claim { told, effect: Effect::Purge(label) });
         } else {
+            self.claims.push(Claim { told, effect: Effect::Property(label) });
+        }
+    }
+
+    /// A write is refused on every replica at once, and a read once no replica may still trust an older snapshot.
+    async fn revoke_and_try(&mut self, table: &str, label: String) {
+        let (user, guest, path) = (self.user.clone(), self.guest.clone(), format!("$/{table}"));
+        if let Some(since) = self.revoked {
+            if since.elapsed() < MAX_STALENESS {
+                return self.try_to_write(&path, label).await;
+            }
+            let told = self.ask(&guest, "GET", &path, &Value::Null).await.0;
+            self.claims.push(Claim { told, effect: Effect::AfterRevoke(format!("{label} read")) });
+        }
+        let grant = json!({"principal": format!("{}-guest", self.name), "privilege": "editor", "on": SALES});
+        self.ask(&user, "POST", "@/grants", &grant).await;
+        self.ask(&guest, "GET", &path, &Value::Null).await;
+        while self.ask(&user, "DELETE", "@/grants", &grant).await.0 != Told::Success {}
+        self.revoked = Some(Instant::now());
+        self.try_to_write(&path, label).await;
+    }
+
+    async fn try_to_write(&mut self, path: &str, label: String) {
+        let told = self.ask(&self.guest.clone(), "POST", path, &setting(&label, "")).await.0;
+        self.claims.push(Claim { told, effect: Effect::AfterRevoke(label) });
+    }
+
+    async fn unregister_and_register(&mut self, client: &Client, label: String) {
+        self.ask(client, "POST", "$", &with(table(&label), &json!({"properties": {&label: ""}}))).await;
+        let (told, last) =
+            self.ask(&self.user.clone(), "POST", &format!("$/{label}/unregister"), &json!({})).await;
+        if told == Told::Success {
+            let request =
+                json!({"name": format!("{label}-again"), "metadata-location": last["metadata-location"]});
+            let told = self.ask(client, "POST", "~/namespaces/sales/register", &request).await.0;
             self.claims.push(Claim { told, effect: Effect::Property(label) });
         }
     }

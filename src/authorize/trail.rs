@@ -1,0 +1,124 @@
+//! The events of one request that may change something. They wait until it is known what came of it.
+
+use std::collections::{HashMap, HashSet};
+
+use uuid::Uuid;
+
+use crate::model::{
+    AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Error, Millis, ObjectId, Subject,
+};
+
+#[derive(Default)]
+pub(super) struct Trail {
+    pub decisions: Vec<Decision>,
+    /// What it asks for, in its own words.
+    pub intent: Vec<Alteration>,
+    /// What was planned for it, once it was allowed.
+    pub planned: Vec<Altered>,
+    pub tried_to_write: bool,
+}
+
+/// The request or the command that events belong to.
+pub(super) struct Occasion<'a> {
+    pub at: Millis,
+    pub action: &'a str,
+    pub request_id: &'a str,
+}
+
+impl Occasion<'_> {
+    pub fn event(&self, decision: Decision) -> AccessEvent {
+        AccessEvent {
+            id: AccessEvent::new_id(),
+            at: self.at,
+            workspace: decision.workspace,
+            principal: decision.principal.to_string(),
+            on_behalf_of: decision.on_behalf_of.map(|name| name.to_string()),
+            action: self.action.to_owned(),
+            subject: decision.subject,
+            privilege: decision.privilege,
+            outcome: decision.outcome,
+            operation: decision.operation,
+            request_id: self.request_id.to_owned(),
+            count: 1,
+            effect: None,
+            changes: Vec::new(),
+        }
+    }
+}
+
+impl Trail {
+    /// An event for each decision, and for each altered object on which none was needed.
+    pub fn events(self, occasion: &Occasion<'_>, failure: Option<&Error>) -> Vec<AccessEvent> {
+        let Self { decisions, intent, planned, tried_to_write } = self;
+        let effect = match failure {
+            _ if !tried_to_write && intent.is_empty() => None,
+            Some(error) => Some(Effect::of_failure(error)),
+            None if planned.is_empty() && !intent.is_empty() => Some(Effect::Unchanged),
+            None => Some(Effect::Done),
+        };
+        let Some(last) = decisions.last().cloned() else { return Vec::new() };
+        let mut seen = HashSet::new();
+        let distinct = decisions.into_iter().filter(|decision| seen.insert(decision.clone()));
+        let mut events: Vec<_> = distinct.map(|decision| occasion.event(decision)).collect();
+        if let Some(event) = events.last_mut().filter(|_| planned.is_empty()) {
+            event.changes = intent;
+        }
+        // The other side of a share does not learn who ended it.
+        let actor = |workspace| {
+            if workspace == last.workspace {
+                last.clone()
+            } else {
+                Decision { principal: ANOTHER_WORKSPACE.into(), ..by_operator(workspace) }
+            }
+        };
+        attach(&mut events, planned, occasion, actor);
+        events.into_iter().map(|event| AccessEvent { effect, ..event }).collect()
+    }
+}
+
+/// Stand-ins for a principal's name. None can be taken, since a name with a colon begins with `user` or `group`.
+const ANOTHER_WORKSPACE: &str = "icefront:another-workspace";
+pub(super) const OPERATOR: &str = "icefront:operator";
+
+fn by_operator(workspace: ObjectId) -> Decision {
+    Decision {
+        workspace,
+        principal: OPERATOR.into(),
+        on_behalf_of: None,
+        subject: Subject::NOTHING,
+        privilege: None,
+        outcome: AccessOutcome::Allowed,
+        operation: None,
+    }
+}
+
+/// The events of an operator's command, which needs no one's leave.
+pub(super) fn operator_events(action: &str, altered: Vec<Altered>) -> Vec<AccessEvent> {
+    let (mut events, request_id) = (Vec::new(), Uuid::now_v7().simple().to_string());
+    attach(
+        &mut events,
+        altered,
+        &Occasion { at: Millis::now(), action, request_id: &request_id },
+        by_operator,
+    );
+    events.into_iter().map(|event| AccessEvent { effect: Some(Effect::Done), ..event }).collect()
+}
+
+/// Puts each alteration in the last event on its object, or in a new one by `actor`.
+fn attach(
+    events: &mut Vec<AccessEvent>,
+    altered: Vec<Altered>,
+    occasion: &Occasion<'_>,
+    actor: impl Fn(ObjectId) -> Decision,
+) {
+    let mut places: HashMap<_, _> =
+        events.iter().enumerate().map(|(at, event)| (event.subject.object, at)).collect();
+    for Altered { workspace, subject, alteration } in altered {
+        let at = *places.entry(subject.object).or_insert_with(|| {
+            let outcome = AccessOutcome::Allowed;
+            events.push(occasion.event(Decision { subject, privilege: None, outcome, ..actor(workspace) }));
+            events.len() - 1
+        });
+        events[at].changes.push(alteration);
+    }
+}

@@ -1,0 +1,229 @@
+//! What a change means to people: the audit's account of it.
+
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    Change, ClientSecret, Dataset, Grant, IndexSnapshot, Lifecycle, Object, ObjectId, Principal, PrincipalId,
+    Share, Subject, text_enum,
+};
+
+text_enum! {
+    Verb {
+        Grant = "grant", Revoke = "revoke", Create = "create", Rename = "rename", SetOwner = "set_owner",
+        Update = "update", Move = "move", Drop = "drop", Undrop = "undrop", Delete = "delete",
+        Disable = "disable", Enable = "enable", RequireOperation = "require_operation", NewSecret = "new_secret",
+        Offer = "offer", Accept = "accept", EndShare = "end_share",
+    }
+}
+
+/// One thing that a request changed, or asked to. Names are as they then were.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+pub struct Alteration {
+    pub what: Verb,
+    /// The grantee, or the principal that is changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub principal: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub privilege: Option<String>,
+    /// The name, owner or value before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old: Option<String>,
+    /// The name, owner or value after. For an offer, the workspace that it is made to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new: Option<String>,
+}
+
+/// No three names are longer, and the audit need not keep more of a text that is.
+fn clipped(text: impl Display) -> String {
+    text.to_string().chars().take(800).collect()
+}
+
+impl Verb {
+    pub fn alone(self) -> Alteration {
+        Alteration { what: self, principal: None, privilege: None, old: None, new: None }
+    }
+
+    pub fn of(self, principal: impl Display) -> Alteration {
+        Alteration { principal: Some(clipped(principal)), ..self.alone() }
+    }
+}
+
+impl Alteration {
+    #[must_use]
+    pub fn privilege(self, privilege: impl Display) -> Self {
+        Self { privilege: Some(clipped(privilege)), ..self }
+    }
+
+    #[must_use]
+    pub fn was(self, old: impl Display) -> Self {
+        Self { old: Some(clipped(old)), ..self }
+    }
+
+    #[must_use]
+    pub fn to(self, new: impl Display) -> Self {
+        Self { new: Some(clipped(new)), ..self }
+    }
+}
+
+/// Such as `grant viewer reports` or `rename main.a.t -> main.a.u`.
+impl Display for Alteration {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let arrow = (self.old.is_some() && self.new.is_some()).then(|| "->".to_owned());
+        let words = [&self.privilege, &self.principal, &self.old, &arrow, &self.new];
+        write!(f, "{}", self.what)?;
+        words.into_iter().flatten().try_for_each(|word| write!(f, " {word}"))
+    }
+}
+
+/// An alteration, with the workspace in whose audit it belongs and the object that it is about.
+pub struct Altered {
+    pub workspace: ObjectId,
+    pub subject: Subject,
+    pub alteration: Alteration,
+}
+
+/// Two versions of the Index.
+struct Versions<'a> {
+    before: &'a IndexSnapshot,
+    after: &'a IndexSnapshot,
+}
+
+impl IndexSnapshot {
+    /// What these changes would do. One that leaves things as they are is left out.
+    pub fn alterations(&self, changes: &[Change]) -> Vec<Altered> {
+        let mut after = self.clone();
+        for change in changes {
+            after.apply(change.clone());
+        }
+        let versions = Versions { before: self, after: &after };
+        changes.iter().filter_map(|change| versions.of(change)).flatten().collect()
+    }
+}
+
+fn about(object: Object<'_>, alterations: impl IntoIterator<Item = Alteration>) -> Vec<Altered> {
+    let altered = |alteration| Altered { workspace: object.workspace(), subject: object.into(), alteration };
+    alterations.into_iter().map(altered).collect()
+}
+
+fn full_name(snapshot: &IndexSnapshot, object: Object<'_>) -> String {
+    match snapshot.path(object) {
+        path if path.is_empty() => object.name().to_string(),
+        path => path.join("."),
+    }
+}
+
+impl Versions<'_> {
+    fn of(&self, change: &Change) -> Option<Vec<Altered>> {
+        Some(match change {
+            Change::Container(new) => self.of_object(new.into()),
+            Change::Dataset(new) => self.of_object(new.into()),
+            Change::Resource(new) => self.of_object(new.into()),
+            Change::RemoveContainer(_, id) | Change::RemoveDataset(id) | Change::RemoveResource(_, id) => {
+                let old = self.before.object(*id)?;
+                about(old, [Verb::Drop.alone().was(full_name(self.before, old))])
+            }
+            Change::Grant(grant) => self.of_grant(Verb::Grant, grant)?,
+            Change::RemoveGrant(grant) => self.of_grant(Verb::Revoke, grant)?,
+            Change::Principal(new) => about(self.after.object(new.workspace)?, self.of_principal(new)),
+            Change::Share(share) if share.schema.is_some() => {
+                about(self.after.object(share.schema?)?, [Verb::Accept.alone().was(&share.provider_name)])
+            }
+            Change::Share(share) => {
+                about(self.after.object(share.object)?, [Verb::Offer.alone().to(&share.recipient_name)])
+            }
+            Change::RemoveShare(id) => self.of_ended(self.before.share(*id)?),
+            // A principal goes only with its workspace, and operations have records of their own.
+            Change::RemovePrincipal(_) | Change::Operation(_) | Change::RemoveOperation(_) => return None,
+        })
+    }
+
+    fn principal(&self, id: PrincipalId) -> &str {
+        self.after.principal(id).or_else(|| self.before.principal(id)).map_or("", |one| &one.name)
+    }
+
+    fn of_grant(&self, verb: Verb, grant: &Grant) -> Option<Vec<Altered>> {
+        let has = |snapshot: &IndexSnapshot| snapshot.has_grant(grant);
+        let object = self.before.object(grant.object).or_else(|| self.after.object(grant.object))?;
+        let alteration = verb.of(self.principal(grant.principal)).privilege(&grant.privilege);
+        (has(self.before) != has(self.after)).then(|| about(object, [alteration]))
+    }
+
+    fn of_object(&self, new: Object<'_>) -> Vec<Altered> {
+        let name = full_name(self.after, new);
+        let Some(old) = self.before.object(new.id()) else {
+            return about(new, [Verb::Create.alone().to(name)]);
+        };
+        let (old_name, mut all) = (full_name(self.before, old), Vec::new());
+        match (old, new) {
+            (Object::Dataset(old), Object::Dataset(new)) => {
+                all.extend((old.upstream != new.upstream).then(|| Verb::Move.alone()));
+                all.extend(step(old, new).map(|verb| match verb {
+                    Verb::Drop | Verb::Delete => verb.alone().was(&name),
+                    _ => verb.alone().to(&name),
+                }));
+            }
+            (Object::Container(old), Object::Container(new)) if old.properties != new.properties => {
+                all.push(Verb::Update.alone());
+            }
+            (Object::Resource(old), Object::Resource(new)) if old.definition != new.definition => {
+                let text = |definition| serde_json::json!(definition);
+                all.push(Verb::Update.alone().was(text(&old.definition)).to(text(&new.definition)));
+            }
+            (Object::Resource(old), Object::Resource(new)) if old.comment != new.comment => {
+                all.push(Verb::Update.alone());
+            }
+            _ => {}
+        }
+        if old_name != name {
+            all.push(Verb::Rename.alone().was(old_name).to(name));
+        }
+        if old.owner() != new.owner() {
+            all.push(Verb::SetOwner.alone().was(self.principal(old.owner())).to(self.principal(new.owner())));
+        }
+        about(new, all)
+    }
+
+    fn of_principal(&self, new: &Principal) -> Vec<Alteration> {
+        let Some(old) = self.before.principal(new.id) else {
+            // A user or a group gets a record as a side effect, and was there before.
+            let verb = if new.disabled { Verb::Disable } else { Verb::Create };
+            return Vec::from_iter((new.disabled || new.issuer().is_none()).then(|| verb.of(&new.name)));
+        };
+        let is_new = |secret: &ClientSecret| old.secrets.iter().all(|known| known.id != secret.id);
+        let switch = if new.disabled { Verb::Disable } else { Verb::Enable };
+        let all = [
+            (old.disabled != new.disabled).then(|| switch.of(&new.name)),
+            (old.require_operation != new.require_operation)
+                .then(|| Verb::RequireOperation.of(&new.name).to(new.require_operation)),
+            new.secrets.iter().any(is_new).then(|| Verb::NewSecret.of(&new.name)),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
+    /// Each side's audit has the other side's name.
+    fn of_ended(&self, share: &Share) -> Vec<Altered> {
+        let sides = [
+            (share.object, &share.recipient_name),
+            (share.schema.unwrap_or(share.recipient), &share.provider_name),
+        ];
+        let told = |(id, other)| Some(about(self.before.object(id)?, [Verb::EndShare.alone().was(other)]));
+        sides.into_iter().filter_map(told).flatten().collect()
+    }
+}
+
+/// What a request that takes a dataset from one state to another is doing to it.
+fn step(old: &Dataset, new: &Dataset) -> Option<Verb> {
+    use Lifecycle::{Creating, Deleting, Dropped, Replacing, Staged};
+    let is_same = std::mem::discriminant(&old.lifecycle) == std::mem::discriminant(&new.lifecycle);
+    match new.lifecycle {
+        _ if is_same => None,
+        Dropped(_) => Some(Verb::Drop),
+        Deleting(_) => Some(Verb::Delete),
+        Creating(_) | Staged(_) => Some(Verb::Create),
+        Replacing(_) => Some(Verb::Update),
+        _ => None,
+    }
+}

@@ -1,0 +1,75 @@
+//! How much a caller can add to what every replica keeps in memory. What is over a quota already stays.
+
+use std::collections::BTreeMap;
+
+use crate::config::Quotas;
+use crate::model::{Change, Error, IndexSnapshot, Lifecycle, Object, ObjectId, PrincipalId, Result};
+
+/// Something that is counted, with what it is counted for.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Counted {
+    Namespaces(ObjectId),
+    Stages(PrincipalId),
+    Grants(ObjectId),
+    Principals(ObjectId),
+    Shares(ObjectId),
+}
+
+/// What a change adds one of.
+fn added(snapshot: &IndexSnapshot, change: &Change) -> Option<Counted> {
+    Some(match change {
+        Change::Container(one) if snapshot.container(one.id).is_none() => Counted::Namespaces(one.workspace),
+        Change::Dataset(one) => match (&one.lifecycle, snapshot.dataset(one.id).map(|old| &old.lifecycle)) {
+            (Lifecycle::Staged(stage), None | Some(Lifecycle::Declared(_))) => Counted::Stages(stage.by),
+            _ => return None,
+        },
+        Change::Grant(one) if !snapshot.has_grant(one) => Counted::Grants(one.object),
+        Change::Principal(one) if snapshot.principal(one.id).is_none() => Counted::Principals(one.workspace),
+        Change::Share(one) if snapshot.share(one.id).is_none() => Counted::Shares(one.provider),
+        _ => return None,
+    })
+}
+
+fn count(snapshot: &IndexSnapshot, counted: &Counted) -> usize {
+    match *counted {
+        Counted::Namespaces(workspace) => {
+            let catalogs =
+                snapshot.container(workspace).into_iter().flat_map(|root| snapshot.children(root, None));
+            let catalogs = catalogs.filter(|child| matches!(child, Object::Container(_)));
+            catalogs.map(|catalog| 1 + snapshot.child_count(catalog.id())).sum()
+        }
+        Counted::Stages(by) => snapshot.stages().filter(|one| one.lifecycle.creator() == Some(by)).count(),
+        Counted::Grants(object) => snapshot.grants_on(object).count(),
+        Counted::Principals(workspace) => snapshot.principals(workspace).count(),
+        Counted::Shares(provider) => snapshot.shares(provider).filter(|one| one.provider == provider).count(),
+    }
+}
+
+pub fn check(quotas: &Quotas, snapshot: &IndexSnapshot, changes: &[Change]) -> Result<()> {
+    let mut growth = BTreeMap::<Counted, isize>::new();
+    for change in changes {
+        match change {
+            Change::RemoveGrant(one) if snapshot.has_grant(one) => {
+                *growth.entry(Counted::Grants(one.object)).or_default() -= 1;
+            }
+            _ => added(snapshot, change).into_iter().for_each(|one| *growth.entry(one).or_default() += 1),
+        }
+    }
+    for (counted, more) in growth.into_iter().filter(|(_, more)| *more > 0) {
+        let (most, what, setting) = match counted {
+            Counted::Namespaces(_) => {
+                (quotas.namespaces, "catalogs and schemas in a workspace", "namespaces")
+            }
+            Counted::Stages(_) => (quotas.stages, "staged creates by one principal", "stages"),
+            Counted::Grants(_) => (quotas.grants, "grants on one object", "grants"),
+            Counted::Principals(_) => (quotas.principals, "principals in a workspace", "principals"),
+            Counted::Shares(_) => (quotas.shares, "shares offered by a workspace", "shares"),
+        };
+        if count(snapshot, &counted) + more.unsigned_abs() > most {
+            return Err(Error::forbidden(format!(
+                "There can be at most {most} {what} (icefront's quotas.{setting})"
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! The records say what happened, and no more.
+
+use crate::support::*;
+
+/// The events of changes, oldest first, once there are so many: `action object outcome effect: changes`.
+async fn changes(client: &Client, query: &str, count: usize) -> Vec<String> {
+    let mut lines = Vec::new();
+    eventually("the events are stored", async || {
+        let answer = client.get(&format!("@/access-events?limit=1000&{query}")).await.is(200);
+        let events = answer["events"].as_array().unwrap().iter().rev();
+        lines = events.filter(|event| event["changes"] != json!([])).map(line).collect();
+        lines.len() >= count
+    })
+    .await;
+    lines
+}
+
+fn line(event: &Value) -> String {
+    let words = |value: &Value, keys: &[&str]| {
+        keys.iter().filter_map(|key| value[key].as_str()).collect::<Vec<_>>().join(" ")
+    };
+    let changes = event["changes"].as_array().unwrap().iter();
+    let changes: Vec<_> =
+        changes.map(|one| words(one, &["what", "privilege", "principal", "old", "new"])).collect();
+    format!("{}: {}", words(event, &["action", "outcome", "effect"]), changes.join(", "))
+}
+
+#[tokio::test]
+async fn an_event_says_what_was_asked_and_whether_it_took_effect() {
+    let (world, _) = World::with_orders(&[]).await;
+    let boss = world.principal("boss", &[("admin", SALES)]).await;
+    let viewer = world.principal("viewer", &[("viewer", SALES)]).await;
+    boss.grant("viewer", "editor", SALES).await.is(204);
+    boss.grant("viewer", "editor", SALES).await.is(204);
+    boss.grant("nobody", "editor", SALES).await.is(404);
+    boss.revoke("viewer", "editor", SALES).await.is(204);
+    boss.rename("orders", "sold").await.is(204);
+    let owner = json!({"on": ["main", "sales", "sold"], "owner": "boss"});
+    boss.send("PATCH", "@/objects", owner.to_string()).await.is(204);
+    boss.delete("$/sold").await.is(204);
+    boss.post(&format!("@/dropped/{}/undrop", boss.dropped_id().await), &json!({})).await.is(200);
+    world.behind.rule(|seen| (seen.method == "POST").then_some(Fault::StatusBefore(400)));
+    boss.post("$", &table("refused")).await.is(400);
+    viewer.grant("viewer", "admin", SALES).await.is(403);
+
+    assert_eq!(
+        changes(&world.admin, "principal=boss", 9).await,
+        [
+            "grant allowed done: grant editor viewer",
+            "grant allowed unchanged: grant editor viewer",
+            "grant allowed refused: grant editor nobody",
+            "revoke allowed done: revoke editor viewer",
+            "rename_table allowed done: rename main.sales.orders main.sales.sold",
+            "update_object allowed done: set_owner admin boss",
+            "drop_table allowed done: drop main.sales.sold",
+            "undrop allowed done: undrop main.sales.sold",
+            "create_table allowed refused: create main.sales.refused",
+        ]
+    );
+    assert_eq!(
+        changes(&world.admin, "outcome=denied", 1).await,
+        ["grant denied refused: grant admin viewer"]
+    );
+    assert_eq!(changes(&world.admin, "effect=unchanged", 1).await.len(), 1);
+}
+
+#[tokio::test]
+async fn an_operators_commands_are_in_the_audit_and_no_secret_is() {
+    let world = World::new().await;
+    let secret = world.run("workspace admin acme --json").await.exits(0).json()["client_secret"].take();
+    let all = changes(&world.admin, "principal=icefront:operator", 5).await;
+    assert_eq!(
+        all,
+        [
+            "create_workspace allowed done: create acme",
+            "create_workspace allowed done: create main",
+            "create_workspace allowed done: create main.default",
+            "appoint_admin allowed done: create admin, grant admin admin",
+            "appoint_admin allowed done: new_secret admin",
+        ]
+    );
+    assert!(!world.run("events --all --json").await.exits(0).output.contains(secret.as_str().unwrap()));
+}
+
+#[tokio::test]
+async fn events_are_found_by_time_and_below_an_object_and_all_are_exported() {
+    let (world, _) = World::with_orders(&[("limits.refusals_per_second", "100000")]).await;
+    let user = world.principal("user", &[("editor", SALES)]).await;
+    user.create("gone").await;
+    user.delete("$/gone?purgeRequested=true").await.is(204);
+    user.get("~/namespaces/default/tables/elsewhere").await.is(404);
+    pause(5).await;
+    let between = humantime::format_rfc3339_millis(std::time::SystemTime::now());
+    for n in 0..1100 {
+        user.get(&format!("$/missing{n}")).await.is(404);
+    }
+    let listed = async |arguments: &str| {
+        let ran = world.run(&format!("events {arguments} --principal user --all --json")).await;
+        ran.exits(0).json()["events"].as_array().unwrap().clone()
+    };
+    eventually("all are stored", async || listed(&format!("--since {between}")).await.len() == 1100).await;
+    assert_eq!(listed("main.sales --below --outcome missing --since 1h").await.len(), 1100);
+    assert_eq!(listed("main --below --outcome missing --since 2020-01-01").await.len(), 1101);
+    assert_eq!(listed("main.sales --outcome missing").await.len(), 0);
+    let earlier = listed(&format!("main.sales --below --until {between}")).await;
+    assert!(
+        earlier.iter().map(line).any(|line| line.ends_with("done: delete main.sales.gone")),
+        "{earlier:?}"
+    );
+    assert!(earlier.iter().all(|event| event["outcome"] == "allowed"));
+    assert!(world.run("events --since yesterday").await.exits(2).errors.contains("not a time"));
+    world.admin.get("@/access-events?until=soon").await.refused(400, "not a time");
+}
+
+#[tokio::test]
+async fn a_grant_knows_who_first_gave_it_and_can_be_sent_back_as_listed() {
+    let world = World::new().await;
+    let boss = world.principal("boss", &[("admin", SALES)]).await;
+    world.principal("user", &[]).await;
+    boss.grant("user", "viewer", SALES).await.is(204);
+    world.admin.grant("user", "viewer", SALES).await.is(204);
+
+    let grants = world.admin.get("@/grants?on=main&on=sales").await.is(200)["grants"].take();
+    assert_eq!(each(&grants, "granted_by"), ["icefront:operator", "admin", "boss"]);
+    assert!(each(&grants, "granted_at").is_sorted());
+    let plan = world.admin.post("@/policy/plan", &json!({"grants": grants})).await.is(200);
+    assert_eq!((&plan["added"], &plan["unlisted"]), (&json!([]), &json!([])));
+    world.admin.send("DELETE", "@/grants", grants[2].to_string()).await.is(204);
+}
+
+#[tokio::test]
+async fn the_ledger_tells_a_rollback_from_an_expiry_and_deletes_make_a_count_a_bound() {
+    let (world, mut table) = World::with_orders(&[]).await;
+    let admin = &world.admin;
+    for (id, deletes) in [(1, "0"), (2, "30")] {
+        let mut commit = append(&table, id);
+        let summary = &mut commit["updates"][0]["snapshot"]["summary"];
+        *summary = with(summary.take(), &json!({"total-records": "100", "total-position-deletes": deletes}));
+        table = admin.post("$/orders", &commit).await.is(200);
+    }
+    let counted = async |exact: &str| {
+        let row = admin.get("@/information_schema/tables").await.is(200)[0].take();
+        row["row_count"] == 100 && row["row_count_exact"] == exact
+    };
+    eventually("the count is a bound", async || counted("NO").await).await;
+    assert!(world.run("object show main.sales.orders").await.output.contains("row_count: at most 100"));
+
+    let set =
+        |kind, name| json!({"action": "set-snapshot-ref", "type": kind, "ref-name": name, "snapshot-id": 1});
+    for update in
+        [set("branch", "main"), set("tag", "v1"), json!({"action": "remove-snapshot-ref", "ref-name": "v1"})]
+    {
+        admin.post("$/orders", &updating(&json!([update]))).await.is(200);
+    }
+    eventually("the count is exact again", async || counted("YES").await).await;
+    let shown = world.run("who-wrote main.sales.orders").await.exits(0).output;
+    let rows: Vec<_> =
+        shown.lines().skip(1).map(|row| (row.ends_with(" true"), row.contains("at most 100"))).collect();
+    assert_eq!(rows, [(false, true), (true, false)], "{shown}");
+
+    admin
+        .post("$/orders", &updating(&json!([{"action": "remove-snapshots", "snapshot-ids": [2]}])))
+        .await
+        .is(200);
+    let commits = admin.get("@/ledger").await.is(200)["commits"].take();
+    assert_eq!(each(&commits, "change")[..5], ["metadata", "metadata", "metadata", "metadata", "append"]);
+    let updates: Vec<_> =
+        commits.as_array().unwrap().iter().take(5).map(|one| one["updates"].clone()).collect();
+    assert_eq!(
+        json!(updates),
+        json!([["expire 1 snapshot"], ["remove ref v1"], ["set tag v1 to 1"], ["set branch main to 1"], []])
+    );
+}
