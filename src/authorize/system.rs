@@ -56,7 +56,7 @@ impl System {
         Ok(value)
     }
 
-    /// Records what an operator's `action` did to a dataset in the upstream.
+    /// Records what an operator's command or setting did to a dataset in the upstream.
     pub async fn record(&self, action: &str, dataset: &Arc<Dataset>, alteration: Alteration) -> Result<()> {
         let altered =
             Altered { workspace: dataset.workspace, subject: Object::from(dataset).into(), alteration };

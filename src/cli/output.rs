@@ -75,7 +75,7 @@ plain_cells!(Effect, ReasonKind, ReportedStatus, ShareStatus, Verdict);
 
 impl Cell for Alteration {
     fn text(&self) -> Option<String> {
-        Some(printable(&self.to_string()))
+        Some(printable(&self.to_string()).replace('\n', "\\n"))
     }
 }
 

@@ -10,7 +10,7 @@ use super::request::Request;
 use super::{Commits, Committed, Stop};
 use crate::authorize::Fingerprint;
 use crate::load::LoadResponse;
-use crate::model::{CommitStatus, Error, Privilege, Result};
+use crate::model::{CommitStatus, Error, Privilege, Result, Verb};
 use crate::telemetry::METRICS;
 use crate::upstream::pauses;
 
@@ -39,7 +39,10 @@ impl Commits {
         // A refusal that came at the deadline still needs a moment to be checked against the ledger.
         let deadline = request.deadline.max(Instant::now() + Duration::from_secs(1));
         match timeout_at(deadline, self.wait_for_earlier(request, fingerprint)).await {
-            Ok(Ok(Earlier::Landed(shared))) => Ok(Some(shared)),
+            Ok(Ok(Earlier::Landed(shared))) => {
+                request.call.intends([Verb::Resend.alone()]);
+                Ok(Some(shared))
+            }
             Ok(Ok(Earlier::None)) => refusal.map_or(Ok(None), Err),
             Ok(Ok(Earlier::Rejected)) => Ok(None),
             Ok(Err(_)) | Err(_) => Err(Error::state_unknown()),

@@ -14,6 +14,8 @@ pub(super) enum Deletion {
     Done,
     /// Its record stays, and the reconciler goes on with it.
     NotYet,
+    /// Someone brought the table back first.
+    Undropped,
     /// The upstream refused. The dataset is among the dropped again, as this permit has it.
     Refused(Box<Permit>, Error),
 }
@@ -29,7 +31,7 @@ impl Datasets {
 
     /// Drops a table upstream, if it is marked for that.
     pub(super) async fn finish_deleting(&self, permit: &Permit) -> Deletion {
-        let Lifecycle::Deleting(deleting) = &permit.dataset().lifecycle else { return Deletion::NotYet };
+        let Lifecycle::Deleting(deleting) = &permit.dataset().lifecycle else { return Deletion::Undropped };
         let sent =
             tokio::time::timeout(self.config.commits.wait, self.upstream.delete(permit, deleting.purge))
                 .await;

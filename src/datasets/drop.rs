@@ -7,7 +7,7 @@ use super::{Datasets, becoming};
 use crate::authorize::{Call, Once};
 use crate::load::LoadResponse;
 use crate::model::{
-    Dataset, Error, ErrorKind, Ident, Kind, Lifecycle, Millis, ObjectId, Privilege, Result, Transition,
+    Dataset, Error, ErrorKind, Ident, Kind, Lifecycle, Millis, ObjectId, Privilege, Result, Transition, Verb,
 };
 use crate::policy::{Access, Guards, Permit};
 use crate::upstream::Load;
@@ -16,6 +16,7 @@ use crate::wire::admin::{DroppedDataset, DroppedList};
 impl Datasets {
     pub async fn drop_dataset(&self, call: &Call, kind: Kind, ident: &Ident, purge: bool) -> Result<()> {
         let retention = &self.config.retention;
+        call.intends([if purge { Verb::Delete } else { Verb::Drop }.alone()]);
         let plan = |access: &Access<'_>| {
             let dataset = access.listed(ident, kind)?;
             let writing = access.writing_to(dataset)?;
@@ -69,6 +70,7 @@ impl Datasets {
         };
         match self.finish_deleting(&self.authorizer.change(call, plan).await?).await {
             Deletion::Refused(_, refusal) => Err(refusal),
+            Deletion::Undropped => Err(ErrorKind::Conflict.with("It was undropped meanwhile")),
             Deletion::Done | Deletion::NotYet => Ok(()),
         }
     }
@@ -93,6 +95,10 @@ impl Datasets {
         match self.delete(&permit, false).await.map_err(|error| half_done(ident, &error))? {
             Deletion::Refused(dropped, refusal) => {
                 Err(self.undo_refused_drop(&dropped, ident, refusal).await)
+            }
+            Deletion::Undropped => {
+                Err(ErrorKind::Conflict
+                    .with(format!("{ident} was undropped meanwhile, and is still registered")))
             }
             Deletion::Done | Deletion::NotYet => Ok(response),
         }

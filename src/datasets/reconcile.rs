@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 
 use super::Datasets;
 use crate::authorize::System;
-use crate::model::{Dataset, Lifecycle, Result};
+use crate::model::{Dataset, Lifecycle, Result, Verb};
 use crate::policy::Permit;
 use crate::telemetry::METRICS;
 use crate::upstream::Presence;
@@ -23,26 +23,25 @@ impl Datasets {
         let due = snapshot.unsettled().take_while(|(due, _)| due.has_passed());
         let permits: Vec<Permit> = due.map(|(_, dataset)| system.permit(dataset)).collect();
         let steps = stream::iter(permits)
-            .map(|permit| async move { self.take_due_step(&permit).await.unwrap_or(false) });
+            .map(|permit| async move { self.take_due_step(system, &permit).await.unwrap_or(false) });
         let overdue =
             steps.buffer_unordered(AT_ONCE).fold(0, |count, done| async move { count + i64::from(!done) });
         METRICS.datasets_overdue.set(overdue.await);
     }
 
     /// False if the step could not be taken.
-    async fn take_due_step(&self, permit: &Permit) -> Result<bool> {
+    async fn take_due_step(&self, system: &System, permit: &Permit) -> Result<bool> {
         match &permit.dataset().lifecycle {
             Lifecycle::Declared(_) | Lifecycle::Active => {}
             Lifecycle::Staged(_) => self.remove(permit).await?,
             Lifecycle::Held(_) => self.end_hold(permit).await?,
             Lifecycle::Dropped(dropped) => {
-                return self
-                    .delete_when_due(
-                        permit,
-                        dropped.since,
-                        dropped.purge && self.config.retention.purge_dropped,
-                    )
-                    .await;
+                let purge = dropped.purge && self.config.retention.purge_dropped;
+                if !self.delete_when_due(permit, dropped.since, purge).await? {
+                    return Ok(false);
+                }
+                let deleted = Verb::Delete.alone().was(permit.path().join("."));
+                system.record("retention", permit.dataset(), deleted).await?;
             }
             Lifecycle::Deleting(deleting) => {
                 return self.delete_when_due(permit, deleting.since, deleting.purge).await;

@@ -69,6 +69,7 @@ pub async fn append(metadata: &Value, rows: &[Value]) -> Result<Value> {
         "engine-name": "icefront demo",
         "total-records": total("total-records", rows.len() as u64),
         "total-files-size": total("total-files-size", bytes),
+        "total-delete-files": "0",
     });
     let now = i64::try_from(std::time::UNIX_EPOCH.elapsed()?.as_millis())?;
     Ok(json!({

@@ -106,7 +106,7 @@ impl Governance {
         };
         match self.authorizer.change(call, plan).await? {
             Some(dataset) => {
-                call.alters((&dataset).into(), Verb::Update.alone());
+                call.alters((&dataset).into(), Verb::Update.alone().to("comment"));
                 self.index
                     .store_comment(&dataset, update.comment.as_deref().filter(|text| !text.is_empty()))
                     .await
@@ -118,6 +118,7 @@ impl Governance {
     /// A dataset is dropped as an engine would, without a purge. A volume's files stay where they are.
     pub async fn drop_object(&self, call: &Call, request: ObjectDrop) -> Result<()> {
         let on = &request.on;
+        call.intends([Verb::Drop.alone()]);
         let drop_resource = |access: &Access<'_>| {
             let object @ Object::Resource(resource) = access.object(on)? else {
                 return Err(ErrorKind::Conflict.with("Another object has taken this name meanwhile"));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
 use crate::authorize::{Call, Plan};
-use crate::model::{Change, Error, Grant, Result};
+use crate::model::{Change, Error, Grant, Result, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{Difference, NamedGrant, Policy, PolicyExport, PolicyGrant};
 
@@ -38,6 +38,7 @@ impl Governance {
 
     /// All in one transaction.
     pub async fn apply_policy(&self, call: &Call, policy: Policy) -> Result<Difference> {
+        call.intends([Verb::Update.alone().to("policy")]);
         self.authorizer.change(call, |access| self.changes_for(access, &policy)).await
     }
 

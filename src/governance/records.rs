@@ -68,24 +68,30 @@ impl Governance {
         };
         let events = self.index.events(filter).await?;
         let named = |access: &Access<'_>| {
-            Ok(EventList { events: events.iter().map(|one| event(access, one.clone())).collect() })
+            Ok(EventList { events: events.iter().map(|one| event(access, &on, one.clone())).collect() })
         };
         self.authorizer.read(call, named).await
     }
 }
 
-fn event(access: &Access<'_>, stored: AccessEvent) -> Event {
+/// `on` is what the caller asked about, and so manages.
+fn event(access: &Access<'_>, on: &[String], stored: AccessEvent) -> Event {
+    let object = stored.subject.object.map_or(Some(stored.subject.names), |id| access.path_of(id));
+    // An object may have come from, or gone to, a schema that the caller cannot see.
+    let parent = object.as_deref().and_then(<[_]>::split_last).map(|(_, parent)| parent);
+    let known: Vec<_> = parent.into_iter().chain([on]).map(|path| path.join(".") + ".").collect();
+    let may_show = |name: &String| {
+        access.manages(access.workspace.id)
+            || !name.contains('.')
+            || known.iter().any(|at| name.starts_with(at))
+    };
     Event {
         id: stored.id,
         at: stored.at.into(),
         principal: stored.principal,
         on_behalf_of: stored.on_behalf_of,
         action: stored.action,
-        object: stored
-            .subject
-            .object
-            .map_or(Some(stored.subject.names), |id| access.path_of(id))
-            .map(ObjectPath),
+        object: object.map(ObjectPath),
         object_id: stored.subject.object,
         privilege: stored.privilege,
         outcome: stored.outcome,
@@ -93,6 +99,6 @@ fn event(access: &Access<'_>, stored: AccessEvent) -> Event {
         request_id: stored.request_id,
         count: stored.count,
         effect: stored.effect,
-        changes: stored.changes,
+        changes: stored.changes.into_iter().map(|change| change.with_names_that(may_show)).collect(),
     }
 }

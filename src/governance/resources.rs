@@ -8,7 +8,7 @@ use super::tree::node;
 use crate::authorize::{Call, Plan};
 use crate::model::{
     Authority, Caller, Change, Definition, Error, ErrorKind, Ident, Location, Object, ObjectId, Privilege,
-    Resource, ResourceKind, Result,
+    Resource, ResourceKind, Result, Verb,
 };
 use crate::policy::{Access, Holder, areas, references};
 use crate::wire::admin::{
@@ -47,6 +47,7 @@ fn credential<'a>(access: &Access<'a>, name: &str) -> Result<(&'a Arc<Resource>,
 impl Governance {
     pub async fn create_volume(&self, call: &Call, request: NewVolume) -> Result<Placed> {
         let ident = Ident::from_path(&request.on)?;
+        call.intends([Verb::Create.alone().to(&ident)]);
         self.authorizer
             .change(call, |access| {
                 let schema = access.schema(&ident.namespace)?;
@@ -83,6 +84,7 @@ impl Governance {
     /// Points a credential at another role or secret, for all that use it.
     pub async fn update_credential(&self, call: &Call, request: NewCredential) -> Result<()> {
         check_comment(request.comment.as_ref())?;
+        call.intends([Verb::Update.alone().to(&request.name)]);
         self.authorizer
             .change(call, |access| {
                 access.require(access.workspace, Privilege::Manage)?;
@@ -147,6 +149,7 @@ impl Governance {
         comment: Option<&String>,
         define: impl Fn(&Access<'_>) -> Result<Definition>,
     ) -> Result<Placed> {
+        call.intends([Verb::Create.alone().to(name)]);
         self.authorizer
             .change(call, |access| {
                 access.require(access.workspace, Privilege::Manage)?;

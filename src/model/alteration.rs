@@ -1,5 +1,6 @@
 //! What a change means to people: the audit's account of it.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,7 @@ text_enum! {
         Grant = "grant", Revoke = "revoke", Create = "create", Rename = "rename", SetOwner = "set_owner",
         Update = "update", Move = "move", Drop = "drop", Undrop = "undrop", Delete = "delete",
         Disable = "disable", Enable = "enable", RequireOperation = "require_operation", NewSecret = "new_secret",
-        Offer = "offer", Accept = "accept", EndShare = "end_share",
+        Resend = "resend", Offer = "offer", Accept = "accept", EndShare = "end_share",
     }
 }
 
@@ -52,6 +53,17 @@ impl Verb {
 }
 
 impl Alteration {
+    /// Without the names of objects that fail a test.
+    #[must_use]
+    pub fn with_names_that(self, may_show: impl Fn(&String) -> bool) -> Self {
+        match self.what {
+            Verb::Create | Verb::Rename | Verb::Drop | Verb::Undrop | Verb::Delete => {
+                Self { old: self.old.filter(&may_show), new: self.new.filter(&may_show), ..self }
+            }
+            _ => self,
+        }
+    }
+
     #[must_use]
     pub fn privilege(self, privilege: impl Display) -> Self {
         Self { privilege: Some(clipped(privilege)), ..self }
@@ -166,14 +178,19 @@ impl Versions<'_> {
                 }));
             }
             (Object::Container(old), Object::Container(new)) if old.properties != new.properties => {
-                all.push(Verb::Update.alone());
+                // Only the keys, since people put secrets in properties.
+                let keys: BTreeSet<_> = old.properties.keys().chain(new.properties.keys()).cloned().collect();
+                let differs = |key: &String| old.properties.get(key) != new.properties.get(key);
+                all.push(
+                    Verb::Update.alone().to(keys.into_iter().filter(differs).collect::<Vec<_>>().join(", ")),
+                );
             }
             (Object::Resource(old), Object::Resource(new)) if old.definition != new.definition => {
                 let text = |definition| serde_json::json!(definition);
                 all.push(Verb::Update.alone().was(text(&old.definition)).to(text(&new.definition)));
             }
             (Object::Resource(old), Object::Resource(new)) if old.comment != new.comment => {
-                all.push(Verb::Update.alone());
+                all.push(Verb::Update.alone().to("comment"));
             }
             _ => {}
         }

@@ -171,3 +171,48 @@ async fn the_ledger_tells_a_rollback_from_an_expiry_and_deletes_make_a_count_a_b
         json!([["expire 1 snapshot"], ["remove ref v1"], ["set tag v1 to 1"], ["set branch main to 1"], []])
     );
 }
+
+#[tokio::test]
+async fn a_schemas_manager_is_not_told_the_names_in_another() {
+    let (world, _) = World::with_orders(&[]).await;
+    let boss = world.principal("boss", &[("admin", SALES)]).await;
+    let (admin, secret) = (&world.admin, json!({"namespace": ["default"], "name": "secret"}));
+    admin.post("~/tables/rename", &json!({"source": ident("orders"), "destination": secret})).await.is(204);
+    admin.post("~/tables/rename", &json!({"source": secret, "destination": ident("back")})).await.is(204);
+
+    let all = changes(&boss, "on=main&on=sales&below=true", 5).await;
+    assert_eq!(
+        all[3..],
+        [
+            "rename_table allowed done: rename main.sales.orders",
+            "rename_table allowed done: rename main.sales.back"
+        ]
+    );
+    assert!(changes(admin, "on=main&on=sales&below=true", 5).await[4].contains("main.default.secret"));
+}
+
+#[tokio::test]
+async fn a_resend_a_hidden_drop_an_idle_policy_and_the_end_of_retention_are_told_apart() {
+    let (world, created) = World::with_orders(&[("retention.undrop", "1ms")]).await;
+    let commit = append(&created, 1);
+    let user = world.principal("user", &[("editor", SALES)]).await;
+    user.post("$/orders", &commit).await.is(200);
+    world.admin.revoke("user", "editor", SALES).await.is(204);
+    user.post("$/orders", &commit).await.is(200);
+    user.drop_object(&["main", "sales", "orders"]).await.is(404);
+    world.admin.post("@/policy/apply", &json!({"grants": []})).await.is(200);
+    world.admin.delete("$/orders").await.is(204);
+
+    assert_eq!(
+        changes(&world.admin, "principal=user", 2).await,
+        ["update_table hidden unchanged: resend", "drop_object hidden refused: drop"]
+    );
+    assert_eq!(
+        changes(&world.admin, "principal=admin&effect=unchanged", 1).await,
+        ["apply_policy allowed unchanged: update policy"]
+    );
+    assert_eq!(
+        changes(&world.admin, "principal=icefront:operator&on=main&on=sales&below=true", 1).await,
+        ["retention allowed done: delete main.sales.orders"]
+    );
+}

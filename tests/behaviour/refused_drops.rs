@@ -50,3 +50,27 @@ async fn a_table_that_no_longer_loads_is_not_undropped_and_still_goes_in_its_tim
     world.restart(&[("reconciler.interval", "200ms")]).await;
     eventually("it is dropped upstream", async || world.stored().await.is_empty()).await;
 }
+
+#[tokio::test]
+async fn an_unregister_that_an_undrop_overtakes_does_not_succeed() {
+    let (world, _) = World::with_orders(&[]).await;
+    let mut stall = Some(Fault::StallAfter(1500));
+    world.behind.rule(move |_| stall.take());
+    let undrop = async {
+        eventually("it is dropped", async || {
+            world.admin.get("@/dropped").await.is(200)["dropped"] != json!([])
+        })
+        .await;
+        pause(200).await;
+        world
+            .admin
+            .post(&format!("@/dropped/{}/undrop", world.admin.dropped_id().await), &json!({}))
+            .await
+            .is(200);
+    };
+    let nothing = json!({});
+    let unregistered = tokio::join!(world.admin.post("$/orders/unregister", &nothing), undrop).0;
+
+    unregistered.refused(409, "still registered");
+    world.admin.get("$/orders").await.is(200);
+}
