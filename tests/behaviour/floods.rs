@@ -98,7 +98,7 @@ async fn a_replica_that_freezes_with_the_lock_does_not_hold_up_a_revoke() {
 
     // Its change stops at this table, with the version locked.
     let obstacle =
-        world.index.execute("BEGIN; LOCK TABLE index_versions IN SHARE MODE; SELECT pg_sleep(1.5); COMMIT");
+        world.index.execute("BEGIN; LOCK TABLE changes IN SHARE MODE; SELECT pg_sleep(1.5); COMMIT");
     let freeze = async {
         pause(300).await;
         let client = world.admin.at(&frozen.base);
