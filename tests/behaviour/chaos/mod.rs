@@ -23,6 +23,7 @@ fn tables(operations: i64) -> i64 {
 }
 
 struct Run {
+    seed: u64,
     operations: i64,
     /// One request in this many meets a fault, on each side.
     fault_odds: u32,
@@ -71,17 +72,21 @@ async fn run(run: Run) -> Vec<String> {
     let fronts = [Proxy::to(&world.gateway.base).await, Proxy::to(&second.base).await];
     let proxies = [fronts[0].clone(), fronts[1].clone(), world.behind.clone()];
     let (begun, mut workers) = (AtomicI64::new(0), Vec::new());
-    for seed in 0..WORKERS {
-        let user = world.principal(&format!("user{seed}"), &[("admin", &["main"])]).await;
-        let guest = world.principal(&format!("user{seed}-guest"), &[]).await;
+    let mut seeds = fastrand::Rng::with_seed(run.seed);
+    for n in 0..WORKERS {
+        let user = world.principal(&format!("user{n}"), &[("admin", &["main"])]).await;
+        let guest = world.principal(&format!("user{n}-guest"), &[]).await;
         workers.push(Worker::new(
-            seed,
+            format!("user{n}"),
+            seeds.u64(..),
             [user, guest, spark.clone()],
             fronts.each_ref().map(|front| front.base.clone()),
             run.blind_resends,
         ));
     }
-    (100..).zip(&proxies).for_each(|(seed, proxy)| break_at_random(proxy, seed, run.fault_odds));
+    for proxy in &proxies {
+        break_at_random(proxy, seeds.u64(..), run.fault_odds);
+    }
 
     let gate = RwLock::new(());
     let work = join_all(workers.into_iter().map(|worker| worker.work(&begun, run.operations, &gate)));
@@ -109,8 +114,8 @@ async fn run(run: Run) -> Vec<String> {
                     let _paused = gate.write().await;
                     world.settled().await;
                     world.index.back_up().await;
-                    for seed in 0..WORKERS {
-                        world.admin.grant(&format!("user{seed}-guest"), "editor", SALES).await.is(204);
+                    for n in 0..WORKERS {
+                        world.admin.grant(&format!("user{n}-guest"), "editor", SALES).await.is(204);
                     }
                     pause(500).await;
                     world.index.put_back().await;
@@ -137,14 +142,15 @@ async fn run(run: Run) -> Vec<String> {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn no_answer_lies_in_a_short_run() {
     assert_eq!(
-        run(Run { operations: 400, fault_odds: 10, blind_resends: false, restart: None }).await,
+        run(Run { seed: 0, operations: 400, fault_odds: 10, blind_resends: false, restart: None }).await,
         [""; 0]
     );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn the_checker_fails_when_resends_are_not_recognised() {
-    let wrong = run(Run { operations: 400, fault_odds: 5, blind_resends: true, restart: None }).await;
+    let wrong =
+        run(Run { seed: 0, operations: 400, fault_odds: 5, blind_resends: true, restart: None }).await;
     assert!(wrong.iter().any(|finding| finding.starts_with("refused, but upstream")), "{wrong:?}");
 }
 
@@ -152,10 +158,11 @@ async fn the_checker_fails_when_resends_are_not_recognised() {
 #[ignore = "takes minutes, and restarts the PostgreSQL of ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
 async fn no_answer_lies_in_a_long_run() {
     let operations = std::env::var("ICEFRONT_TEST_OPERATIONS").map_or(10_000, |count| count.parse().unwrap());
+    let seed = std::env::var("ICEFRONT_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
     let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART")
         .expect("a command that restarts the test's PostgreSQL");
     assert_eq!(
-        run(Run { operations, fault_odds: 20, blind_resends: false, restart: Some(restart) }).await,
+        run(Run { seed, operations, fault_odds: 20, blind_resends: false, restart: Some(restart) }).await,
         [""; 0]
     );
 }

@@ -50,6 +50,7 @@ pub struct Worker {
 
 impl Worker {
     pub fn new(
+        name: String,
         seed: u64,
         [user, guest, spark]: [Client; 3],
         replicas: [String; 2],
@@ -57,7 +58,7 @@ impl Worker {
     ) -> Self {
         Self {
             random: fastrand::Rng::with_seed(seed),
-            name: format!("user{seed}"),
+            name,
             user,
             guest,
             revoked: None,
