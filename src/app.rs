@@ -61,6 +61,7 @@ pub struct App {
     pub components: Arc<Components>,
     /// For operators' commands. No route is given it.
     pub fleet: Fleet,
+    pub tokens: Arc<Tokens>,
     system: System,
     authorizer: Arc<Authorizer>,
     details: Arc<DetailsRecorder>,
@@ -89,7 +90,7 @@ impl App {
         let storage = Arc::new(Storage::new(config.clone(), authorizer.clone(), upstream.clone()));
         let loader =
             Arc::new(Loader::new(config.clone(), authorizer.clone(), upstream.clone(), storage.clone()));
-        let planner = Planner::new(authorizer.clone(), upstream.clone(), tokens);
+        let planner = Planner::new(authorizer.clone(), upstream.clone(), tokens.clone());
         let namespaces = Arc::new(Namespaces::new(authorizer.clone(), upstream.clone()));
         let details = Arc::new(DetailsRecorder::new(index.clone(), upstream.clone()));
         let datasets = Arc::new(Datasets::new(
@@ -144,7 +145,7 @@ impl App {
             index,
         });
         let (background, stopping) = (TaskTracker::new(), CancellationToken::new());
-        Ok(Arc::new(Self { components, fleet, system, authorizer, details, background, stopping }))
+        Ok(Arc::new(Self { components, fleet, tokens, system, authorizer, details, background, stopping }))
     }
 
     pub fn config(&self) -> &Config {
@@ -159,7 +160,8 @@ impl App {
                 "storage.readers is share-write-credentials: every reader gets keys that can write and delete"
             );
         }
-        let is_unbounded = config.storage.sts.has_identity() && config.storage.areas.is_empty();
+        let is_unbounded =
+            (config.storage.sts.is_set() || config.storage.r2.is_set()) && config.storage.areas.is_empty();
         if is_unbounded && self.system.snapshot().workspaces().nth(1).is_some() {
             tracing::warn!(
                 "storage.areas is not set: a manager of any workspace can get keys for any unclaimed prefix, with any role"

@@ -9,7 +9,7 @@ use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::fairness::{Share, Shares};
+use super::fairness::{Occupancy, Seat};
 use crate::config::{
     Limits, {self},
 };
@@ -33,14 +33,14 @@ pub struct Admission {
     limits: Limits,
     bytes: Arc<Semaphore>,
     form_bytes: Arc<Semaphore>,
-    shares: Shares,
+    occupancy: Occupancy,
 }
 
 /// A request's slot among those in flight.
 pub struct Slot {
     peer: Arc<Peer>,
     _spare: Option<OwnedSemaphorePermit>,
-    share: Option<Share>,
+    seat: Option<Seat>,
 }
 
 impl Slot {
@@ -48,7 +48,7 @@ impl Slot {
     pub fn new(peer: &Arc<Peer>, spare: Option<OwnedSemaphorePermit>) -> Self {
         peer.working.fetch_add(1, Ordering::Relaxed);
         METRICS.requests_in_flight.inc();
-        Self { peer: peer.clone(), _spare: spare, share: None }
+        Self { peer: peer.clone(), _spare: spare, seat: None }
     }
 }
 
@@ -97,7 +97,7 @@ impl Admission {
         Self {
             bytes: semaphore(config::bytes(limits.bytes_in_flight)),
             form_bytes: semaphore(FORMS_IN_FLIGHT),
-            shares: Shares::default(),
+            occupancy: Occupancy::default(),
             limits: limits.clone(),
         }
     }
@@ -109,7 +109,7 @@ impl Admission {
         let count = usize::try_from(METRICS.requests_in_flight.get()).unwrap_or(0);
         let free = limit.checked_sub(count).ok_or_else(|| busy("requests_in_flight"))?;
         if let Some(caller) = caller.filter(|_| count > limit / 4) {
-            slot.share = Some(self.shares.take(caller, free).ok_or_else(|| busy("requests_in_flight"))?);
+            slot.seat = Some(self.occupancy.take(caller, free).ok_or_else(|| busy("requests_in_flight"))?);
         }
         Ok(slot)
     }

@@ -102,26 +102,26 @@ fn is_callers_doing(error: &Error) -> bool {
 
 /// Counts each caller's requests in flight, while there are many.
 #[derive(Default)]
-pub struct Shares(Arc<Callers<usize>>);
+pub struct Occupancy(Arc<Callers<usize>>);
 
-pub struct Share {
+pub struct Seat {
     callers: Arc<Callers<usize>>,
     caller: Box<[u8]>,
 }
 
-impl Shares {
+impl Occupancy {
     /// `None` if the caller has more than are left for all the others.
-    pub fn take(&self, caller: &Identity, free: usize) -> Option<Share> {
+    pub fn take(&self, caller: &Identity, free: usize) -> Option<Seat> {
         let mut callers = lock(&self.0);
         let held = callers.entry(caller.key().into()).or_default();
         (*held <= free).then(|| {
             *held += 1;
-            Share { callers: self.0.clone(), caller: caller.key().into() }
+            Seat { callers: self.0.clone(), caller: caller.key().into() }
         })
     }
 }
 
-impl Drop for Share {
+impl Drop for Seat {
     fn drop(&mut self) {
         let mut callers = lock(&self.callers);
         match callers.get_mut(&self.caller) {

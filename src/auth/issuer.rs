@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::{explain, refused};
 use crate::config;
 use crate::model::{ErrorKind, Name, Result, User, fold};
-use crate::upstream::http::Http;
+use crate::upstream::http::{Http, authorization};
 
 /// Keys are fetched again after this long, so that a withdrawn one stops working.
 const KEYS_LAST: Duration = Duration::from_mins(5);
@@ -73,8 +73,13 @@ impl Issuer {
         }
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.settings.issuer]);
-        validation.set_audience(&[&self.settings.audience]);
-        validation.set_required_spec_claims(&["iss", "aud", "exp"]);
+        validation.set_audience(&self.settings.audience);
+        validation.validate_aud = !self.settings.audience.is_empty();
+        validation.set_required_spec_claims(if validation.validate_aud {
+            &["iss", "aud", "exp"]
+        } else {
+            &["iss", "exp"]
+        });
         validation.validate_nbf = true;
         let key = match &self.secret {
             Some(secret) => secret.clone(),
@@ -83,7 +88,24 @@ impl Issuer {
         let claims =
             jsonwebtoken::decode::<Value>(token, &key, &validation).map_err(|error| explain(&error))?.claims;
         let expires = claims["exp"].as_i64().ok_or_else(|| refused("its `exp` is not a whole number"))?;
+        self.check_party(&claims)?;
         Ok((self.user(&claims)?, expires))
+    }
+
+    /// The application that a token was made for is its `azp`, or at Cognito its `client_id`.
+    fn check_party(&self, claims: &Value) -> Result<()> {
+        let allowed = &self.settings.authorized_parties;
+        match claims.get("azp").or(claims.get("client_id")).and_then(Value::as_str) {
+            _ if allowed.is_empty() => Ok(()),
+            Some(party) if allowed.iter().any(|one| one == party) => Ok(()),
+            Some(_) => Err(refused("it was made for a party that is not in `authorized_parties`")),
+            None => Err(refused("it has no `azp` or `client_id`")),
+        }
+    }
+
+    /// How many keys it publishes now, for `doctor`. One with a shared secret has that one.
+    pub async fn count_keys(&self) -> anyhow::Result<usize> {
+        if self.secret.is_some() { Ok(1) } else { Ok(self.fetch().await?.keys.len()) }
     }
 
     fn user(&self, claims: &Value) -> Result<User> {
@@ -170,7 +192,11 @@ impl Issuer {
     }
 
     async fn get<T: DeserializeOwned>(&self, url: &str) -> anyhow::Result<T> {
-        let reply = self.http.send(Method::GET, url, HeaderMap::new(), bytes::Bytes::new()).await;
+        let mut headers = HeaderMap::new();
+        if let Some(token) = &self.settings.jwks_token {
+            headers.insert(http::header::AUTHORIZATION, authorization("Bearer", token.current()?.expose())?);
+        }
+        let reply = self.http.send(Method::GET, url, headers, bytes::Bytes::new()).await;
         let reply = reply.map_err(|_| anyhow::anyhow!("{url} gave no answer"))?;
         anyhow::ensure!(reply.status.is_success(), "{url} answered {}", reply.status);
         Ok(serde_json::from_slice(&reply.body)?)

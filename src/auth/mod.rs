@@ -72,6 +72,13 @@ fn explain(error: &jsonwebtoken::errors::Error) -> Error {
 }
 
 impl Tokens {
+    /// Each issuer's name, and how many keys it publishes now.
+    pub async fn count_issuers_keys(&self) -> Vec<(&str, anyhow::Result<usize>)> {
+        let counts =
+            self.issuers.iter().map(async |issuer| (&*issuer.settings.name, issuer.count_keys().await));
+        futures_util::future::join_all(counts).await
+    }
+
     pub fn new(settings: &config::Auth, signing_key: &str, http: &Http) -> anyhow::Result<Self> {
         let key_for = |purpose: &str| Digest::of(&[purpose.as_bytes(), signing_key.as_bytes()]).0;
         let mut validation = Validation::new(Algorithm::HS256);

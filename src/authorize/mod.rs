@@ -100,6 +100,12 @@ impl Authorizer {
         Ok((self.accept(call, verdict)?, version))
     }
 
+    /// Asks a question of a current snapshot, to choose which change to go on with. It decides nothing, and so is not audited.
+    pub async fn would(&self, call: &Call, question: impl Fn(&Access<'_>) -> bool) -> Result<bool> {
+        self.index.refresh().await?;
+        Ok(judge(call, &self.snapshots.latest(), &|access| Ok(question(access))).result.unwrap_or(false))
+    }
+
     /// Decides a change and stores it, with no other change between the two.
     pub async fn change<T>(&self, call: &Call, plan: impl Fn(&Access<'_>) -> Result<Plan<T>>) -> Result<T> {
         self.store(call, plan, |_| None).await
@@ -163,6 +169,7 @@ impl Authorizer {
         let now = Millis::now();
         self.index.prune_receipts(now - 2 * REPLAY_WINDOW).await?;
         self.index.prune_events(now - retention.access_events).await?;
+        self.index.prune_predecessors(now - retention.ledger).await?;
         self.index.prune_inputs(now - retention.ledger).await
     }
 

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use super::system::permit_without_caller;
-use super::{Authorizer, Call, Fingerprint};
-use crate::model::{Dataset, IndexSnapshot, LedgerEntry, Result, Transition};
-use crate::policy::{Guards, Permit};
+use super::{Authorizer, Call, Fingerprint, trail};
+use crate::model::{AccessEvent, Change, Dataset, Grant, IndexSnapshot, LedgerEntry, Result, Transition};
+use crate::policy::{Guards, Permit, roles};
 
 /// A commit in the ledger, with permits for those of its datasets that still exist.
 pub struct RecordedCommit {
@@ -20,6 +20,14 @@ impl RecordedCommit {
         let datasets = entries.iter().filter_map(|entry| snapshot.dataset(entry.dataset));
         Self { permits: datasets.map(|dataset| permit_without_caller(snapshot, dataset)).collect(), entries }
     }
+}
+
+/// A create may be finished by the reconciler, long after its own request's events.
+fn events_of_succession(before: &IndexSnapshot, created: &Dataset, changes: &[Change]) -> Vec<AccessEvent> {
+    let succeeds = changes.iter().any(|change| matches!(change, Change::Succession(_)));
+    let Some(creator) = before.principal(created.owner).filter(|_| succeeds) else { return Vec::new() };
+    let events = trail::operator_events("rebuild", before.alterations(changes));
+    events.into_iter().map(|event| AccessEvent { principal: creator.name.to_string(), ..event }).collect()
 }
 
 impl Authorizer {
@@ -47,11 +55,21 @@ impl Authorizer {
         permits: &[&Permit],
         step: impl Fn(usize, Option<&Dataset>, Guards<'_>) -> Result<Transition>,
     ) -> Result<Vec<Option<Permit>>> {
-        let write = self.snapshots.write().await?;
+        let mut write = self.snapshots.write().await?;
         let (mut draft, mut changes) = (IndexSnapshot::clone(&write.snapshot), Vec::new());
         for (at, permit) in permits.iter().enumerate() {
             let now = draft.dataset(permit.dataset().id);
             let made = match (step(at, now.map(Arc::as_ref), Guards::on(&draft))?, now) {
+                (Transition::To(next), Some(now))
+                    if next.lifecycle.is_listed() && !now.lifecycle.is_listed() =>
+                {
+                    let is_new = now.lifecycle.creator().is_some() && now.lifecycle.declaration().is_none();
+                    let stays = |grant: &Grant| grant.principal == now.owner && roles::lets_drop(grant);
+                    let made =
+                        draft.taking_name(Dataset { id: now.id, ..next }, is_new.then_some(now.owner), stays);
+                    write.keep_events(&events_of_succession(&draft, now, &made)).await?;
+                    made
+                }
                 (Transition::To(next), Some(now)) => vec![Dataset { id: now.id, ..next }.into()],
                 (Transition::Remove, Some(now)) => draft.removal(now.into()),
                 (Transition::Stay, _) | (_, None) => Vec::new(),

@@ -8,8 +8,8 @@ use super::request::Request;
 use crate::datasets::{Claim, lost_the_name};
 use crate::index::Sending;
 use crate::model::{
-    Caller, Dataset, Error, ErrorKind, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind, Operation,
-    Privilege, Privileges, Result, Version,
+    Caller, Container, Dataset, Error, ErrorKind, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind,
+    Operation, Privilege, Privileges, Result, Version,
 };
 use crate::policy::{Access, Permit, WriteAccess, guards};
 use crate::wire::commit::Change;
@@ -106,7 +106,7 @@ fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
         }
         access.guards().refuse_foreign_files(permit.dataset(), &change.files)?;
         parts.push(Part {
-            new_locations: guards::new_locations(&writing, permit.dataset(), &change.locations)?,
+            new_locations: guards::new_locations(&writing, permit.dataset(), &change.locations, &[])?,
             permit,
             creates: change.creates,
             caller: access.caller.clone(),
@@ -136,6 +136,19 @@ fn update<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(WriteA
     ))
 }
 
+/// `pg_lake` sends no `assign-uuid`. Of several stages of one name, a commit belongs to the one that has its files.
+fn stage_by_name<'a>(
+    access: &Access<'a>,
+    schema: &Container,
+    name: &Name,
+    change: &Change<'_>,
+) -> Option<&'a Arc<Dataset>> {
+    let places: Vec<_> =
+        change.locations.iter().chain(&change.files).filter_map(|text| Location::parse(text).ok()).collect();
+    let stages = access.own_stages(schema, name);
+    stages.iter().find(|stage| places.iter().any(|place| stage.owns(place))).or(stages.first()).copied()
+}
+
 fn end_of_stage<'s, 'a>(
     access: &'s Access<'a>,
     change: &Change<'_>,
@@ -147,13 +160,17 @@ fn end_of_stage<'s, 'a>(
     }
     let writing = access.writing_in(schema, name.as_str())?;
     writing.require(schema, Privilege::Create)?;
-    let stage = change.assigned_uuid.and_then(|uuid| access.own_stage(uuid)).filter(|stage| {
+    let stage = match change.assigned_uuid {
+        Some(uuid) => access.own_stage(uuid),
+        None => stage_by_name(access, schema, &name, change),
+    };
+    let stage = stage.filter(|stage| {
         stage.schema == schema.id
             && declared.map_or(!stage.lifecycle.is_declared(), |declared| declared.id == stage.id)
     });
     let Some(stage) = stage else {
         return Err(ErrorKind::NoSuchTable.with(format!(
-            "Table does not exist: {}. No create of yours is staged under this commit's `assign-uuid`; it may have expired",
+            "Table does not exist: {}. No create of yours is staged under this name, or under the commit's `assign-uuid`; it may have expired",
             change.ident
         )));
     };

@@ -41,9 +41,8 @@ fn orphaned(mut table: Layout, change: &Change<'_>, schema_id: i64) -> Result<Op
     for raw in &change.sort_orders_added {
         table.sort_orders.push(metadata::read::<SortOrder>(raw.as_bytes())?);
     }
-    let known = |id| table.schemas.iter().find(|schema| schema.schema_id == id);
     // The upstream numbers added schemas itself, so an id that it does not have yet means one of them.
-    let (Some(old), Some(new)) = (known(table.current_schema_id), known(schema_id).or(added.last())) else {
+    let (Some(old), Some(new)) = (table.current_schema(), table.schema(schema_id).or(added.last())) else {
         return Ok(None);
     };
     let (old, new) = (old.sortable_columns(), new.sortable_columns());

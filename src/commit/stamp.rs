@@ -37,6 +37,9 @@ impl Authorized {
 
         for (change, part) in request.changes.iter().zip(self.parts()) {
             change.address(&mut splice, upstream::identifier(&part.permit));
+            if let Some((table, _)) = part.permit.dataset().lifecycle.staged_table() {
+                change.assign_uuid_if_none(&mut splice, table);
+            }
             let open = part.operation.as_ref().map(|operation| &operation.id);
             let first = entries.len();
             // A commit with no snapshot still gets an entry.

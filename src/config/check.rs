@@ -2,9 +2,20 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Config, Issuer, Login, Readers, StorageSecret, Sts};
+use super::{Config, Issuer, Login, R2, Readers, StorageSecret, Sts, Upstream, days};
 
 const MIN_SECRET_BYTES: usize = 32;
+const OWN_HEADERS: &[&str] = &[
+    "host",
+    "connection",
+    "content-length",
+    "content-type",
+    "transfer-encoding",
+    "accept-encoding",
+    "if-none-match",
+    "idempotency-key",
+    "x-iceberg-access-delegation",
+];
 
 /// Whether a namespace is one plain token, such as `prod`.
 pub fn is_env_token(text: &str) -> bool {
@@ -34,8 +45,7 @@ impl Config {
         ] {
             url.map_or(Ok(()), |url| check_url(name, url))?;
         }
-        check_login("upstream", &self.upstream.login())?;
-        check_login("upstream.reader", &self.upstream.reader)?;
+        self.upstream.check()?;
         ensure!(
             self.server.tls_certificate.is_some() == self.server.tls_key.is_some(),
             "`server.tls_certificate` and `server.tls_key` go together"
@@ -91,18 +101,21 @@ impl Config {
     }
 
     fn check_storage(&self) -> Result<()> {
-        let (sts, reader) = (&self.storage.sts, &self.upstream.reader);
+        let (sts, r2, reader) = (&self.storage.sts, &self.storage.r2, &self.upstream.reader);
+        if r2.is_set() || self.storage.readers == Some(Readers::R2) {
+            check_r2("storage.r2", r2)?;
+        }
         match self.storage.readers {
             None => bail!(
                 "`storage.readers` is not set. It says what storage access read-only callers get: \
-                 sts, reader-identity, sign-only or share-write-credentials (see docs/security.md)"
+                 sts, r2, reader-identity, sign-only or share-write-credentials (see docs/security.md)"
             ),
             Some(Readers::Sts) => check_sts("storage.sts", sts)?,
             Some(Readers::ReaderIdentity) => ensure!(
                 reader.token.is_some() || reader.client_id.is_some(),
                 "`storage.readers = \"reader-identity\"` needs a `token` or a `client_id` in `upstream.reader`"
             ),
-            Some(Readers::SignOnly | Readers::ShareWriteCredentials) => {}
+            Some(Readers::R2 | Readers::SignOnly | Readers::ShareWriteCredentials) => {}
         }
         for area in &self.storage.areas {
             ensure!(!area.workspaces.is_empty(), "each of `storage.areas` needs `workspaces`");
@@ -110,13 +123,58 @@ impl Config {
                 crate::model::Location::parse(prefix).context("a prefix in `storage.areas`")?;
             }
         }
-        for (at, StorageSecret { name, workspaces, sts }) in self.storage.secrets.iter().enumerate() {
+        for (at, StorageSecret { name, workspaces, sts, r2 }) in self.storage.secrets.iter().enumerate() {
             ensure!(
                 is_env_token(name) && self.storage.secrets[..at].iter().all(|other| other.name != *name),
                 "each of `storage.secrets` needs a `name` of its own, of up to 32 of a-z, 0-9, _ and -, not {name:?}"
             );
             ensure!(!workspaces.is_empty(), "storage secret {name:?} needs `workspaces`");
-            check_sts("storage.secrets.sts", sts).with_context(|| format!("storage secret {name:?}"))?;
+            ensure!(!(sts.is_set() && r2.is_set()), "storage secret {name:?} takes `sts` or `r2`, not both");
+            let checked = if r2.is_set() {
+                check_r2("storage.secrets.r2", r2)
+            } else {
+                check_sts("storage.secrets.sts", sts)
+            };
+            checked.with_context(|| format!("storage secret {name:?}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Upstream {
+    fn check(&self) -> Result<()> {
+        check_login("upstream", &self.login())?;
+        check_login("upstream.reader", &self.reader)?;
+        let is_signed = !self.sigv4.service.is_empty();
+        ensure!(
+            is_signed != self.sigv4.region.is_empty(),
+            "`upstream.sigv4.service` and `upstream.sigv4.region` go together"
+        );
+        let has_token = [&self.login(), &self.reader]
+            .iter()
+            .any(|login| login.token.is_some() || login.client_id.is_some());
+        ensure!(
+            !(is_signed && has_token),
+            "`upstream` takes `sigv4`, or else a `token` or a `client_id`, not both"
+        );
+        for (name, value) in &self.headers {
+            let is_header = http::HeaderName::try_from(name).is_ok()
+                && http::HeaderValue::try_from(value.expose()).is_ok();
+            ensure!(
+                is_header,
+                "{name:?} in `upstream.headers` has a character, in its name or value, that no header can"
+            );
+            let is_own = OWN_HEADERS.contains(&&*name.to_ascii_lowercase())
+                || (name.eq_ignore_ascii_case("authorization") && (is_signed || has_token));
+            ensure!(!is_own, "`upstream.headers` cannot have {name:?}, which icefront sets itself");
+        }
+        if let Some(proxy) = &self.proxy {
+            let uri = proxy.expose().parse::<http::Uri>();
+            let is_web = uri.is_ok_and(|uri| uri.scheme_str() == Some("http"));
+            ensure!(
+                is_web,
+                "`upstream.proxy` must be like http://host:3128 or http://user:password@host:3128"
+            );
         }
         Ok(())
     }
@@ -131,12 +189,16 @@ impl Issuer {
         );
         for (key, is_empty) in [
             ("issuer", self.issuer.is_empty()),
-            ("audience", self.audience.is_empty()),
             ("algorithms", self.algorithms.is_empty()),
             ("workspaces", self.workspaces.is_empty()),
         ] {
             ensure!(!is_empty, "issuer {name:?} needs `{key}`");
         }
+        let mut bounds = self.audience.iter().chain(&self.authorized_parties).peekable();
+        ensure!(
+            bounds.peek().is_some() && bounds.all(|one| !one.is_empty()),
+            "issuer {name:?} needs `audience`, or `authorized_parties` if its tokens have no `aud`"
+        );
         ensure!(
             self.algorithms.iter().all(|algorithm| algorithm.uses_shared_secret() == self.secret.is_some()),
             "issuer {name:?}: HS algorithms go with a `secret`, and all others with published keys"
@@ -167,10 +229,27 @@ fn check_url(name: &str, url: &str) -> Result<()> {
 fn check_sts(section: &str, sts: &Sts) -> Result<()> {
     ensure!(!sts.role_arn.is_empty(), "keys from STS need `{section}.role_arn`");
     ensure!(
-        sts.has_identity(),
-        "`{section}` needs either `access_key_id` with `secret_access_key`, or `web_identity_token_file`"
+        sts.has_one_identity(),
+        "`{section}` takes `access_key_id` with `secret_access_key`, or `web_identity_token_file`, or neither for AWS's default credentials"
     );
     sts.endpoint.as_ref().map_or(Ok(()), |url| check_url(&format!("{section}.endpoint"), url))
+}
+
+fn check_r2(section: &str, r2: &R2) -> Result<()> {
+    for (key, is_empty) in [
+        ("account_id", r2.account_id.is_empty()),
+        ("access_key_id", r2.access_key_id.is_empty()),
+        ("secret_access_key", r2.secret_access_key.as_ref().is_none_or(|key| key.expose().is_empty())),
+    ] {
+        ensure!(!is_empty, "keys for R2 need `{section}.{key}`");
+    }
+    let is_id = r2.account_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    ensure!(is_id, "`{section}.account_id` must be the account's id alone, and not an address");
+    ensure!(
+        r2.lifetime.as_secs() > 0 && r2.lifetime <= days(7),
+        "`{section}.lifetime` must be from a second to 7 days"
+    );
+    r2.endpoint.as_ref().map_or(Ok(()), |url| check_url(&format!("{section}.endpoint"), url))
 }
 
 fn check_login(section: &str, login: &Login) -> Result<()> {

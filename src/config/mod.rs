@@ -5,6 +5,7 @@ mod load;
 mod secret;
 pub mod text_file;
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -98,11 +99,18 @@ section!(Index {
 
 section!(Upstream {
     uri: String,
+    flavor: Option<Flavor>,
     token: Option<Secret>,
     client_id: Option<String>,
     client_secret: Option<Secret>,
     token_uri: Option<String>,
     scope: String = "catalog".into(),
+    audience: String,
+    client_authentication: ClientAuthentication = ClientAuthentication::Form,
+    sigv4: SigV4,
+    headers: BTreeMap<String, Secret>,
+    proxy: Option<Secret>,
+    no_proxy: String,
     reader: Login,
     ca_file: Option<PathBuf>,
     signer_uri: Option<String>,
@@ -113,6 +121,18 @@ section!(Upstream {
     #[serde(with = "humantime_serde")]
     timeout: Duration = Duration::from_secs(35),
 });
+
+text_enum! {
+    /// A catalog that icefront treats in a way of its own. `upstream/flavor/` says how.
+    Flavor { Standard = "standard", Lakekeeper = "lakekeeper", Nessie = "nessie" }
+}
+
+text_enum! {
+    /// Where a token request has the client's id and secret.
+    ClientAuthentication { Form = "form", Basic = "basic" }
+}
+
+section!(SigV4 { service: String, region: String });
 
 section!(Login {
     token: Option<Secret>,
@@ -144,15 +164,32 @@ impl Auth {
 section!(Issuer {
     name: String,
     issuer: String,
-    audience: String,
+    #[serde(deserialize_with = "one_or_more")]
+    audience: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    authorized_parties: Vec<String>,
     algorithms: Vec<Algorithm>,
     workspaces: Vec<String>,
     jwks_uri: Option<String>,
+    jwks_token: Option<Secret>,
     secret: Option<Secret>,
     subject_claim: String = "sub".into(),
     groups_claim: String = "groups".into(),
     workspace_claim: Option<String>,
 });
+
+fn one_or_more<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string, or a list of strings")]
+    enum Given {
+        One(String),
+        More(Vec<String>),
+    }
+    Given::deserialize(from).map(|given| match given {
+        Given::One(one) => vec![one],
+        Given::More(more) => more,
+    })
+}
 
 text_enum! {
     Algorithm {
@@ -170,6 +207,7 @@ impl Algorithm {
 section!(Storage {
     readers: Option<Readers>,
     sts: Sts,
+    r2: R2,
         secrets: Vec<StorageSecret>,
     areas: Vec<StorageArea>,
 });
@@ -184,12 +222,14 @@ section!(StorageSecret {
     name: String,
     workspaces: Vec<String>,
     sts: Sts,
+    r2: R2,
 });
 
 text_enum! {
     /// What a caller without `TABLE_WRITE_DATA` gets in place of the gateway's own storage access.
     Readers {
         Sts = "sts",
+        R2 = "r2",
         ReaderIdentity = "reader-identity",
         SignOnly = "sign-only",
         ShareWriteCredentials = "share-write-credentials",
@@ -198,7 +238,9 @@ text_enum! {
 
 section!(Sts {
     role_arn: String,
-    region: String = "us-east-1".into(),
+    external_id: Option<Secret>,
+    kms_key: Option<String>,
+    region: Option<String>,
     endpoint: Option<String>,
     access_key_id: Option<String>,
     secret_access_key: Option<Secret>,
@@ -208,10 +250,30 @@ section!(Sts {
 });
 
 impl Sts {
-    /// Whether it says, in exactly one way, as whom to assume a role.
-    pub fn has_identity(&self) -> bool {
-        (self.access_key_id.is_some() && self.secret_access_key.is_some())
-            != self.web_identity_token_file.is_some()
+    /// With a role and no identity, the identity comes from the SDK's default chain.
+    pub fn is_set(&self) -> bool {
+        let is_named = self.access_key_id.is_some() || self.web_identity_token_file.is_some();
+        (is_named || !self.role_arn.is_empty()) && self.has_one_identity()
+    }
+
+    fn has_one_identity(&self) -> bool {
+        let has_keys = self.access_key_id.is_some();
+        has_keys == self.secret_access_key.is_some() && !(has_keys && self.web_identity_token_file.is_some())
+    }
+}
+
+section!(R2 {
+    account_id: String,
+    access_key_id: String,
+    secret_access_key: Option<Secret>,
+    endpoint: Option<String>,
+    #[serde(with = "humantime_serde")]
+    lifetime: Duration = Duration::from_hours(1),
+});
+
+impl R2 {
+    pub fn is_set(&self) -> bool {
+        !self.account_id.is_empty() || !self.access_key_id.is_empty() || self.secret_access_key.is_some()
     }
 }
 

@@ -1,5 +1,5 @@
 use std::fmt;
-use std::path::Path;
+use std::path::PathBuf;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::{
@@ -11,17 +11,33 @@ use super::text_file;
 
 /// A setting that is never printed. It is written as a string, or as `{ file = "path" }`.
 #[derive(Clone, Debug)]
-pub struct Secret(SecretString);
+pub struct Secret {
+    text: SecretString,
+    file: Option<PathBuf>,
+}
 
 impl Secret {
     pub fn expose(&self) -> &str {
-        self.0.expose_secret()
+        self.text.expose_secret()
+    }
+
+    pub fn is_in_file(&self) -> bool {
+        self.file.is_some()
+    }
+
+    /// As its file has it now, for a secret that is rotated while icefront runs.
+    pub fn current(&self) -> anyhow::Result<Self> {
+        self.file.clone().map_or_else(|| Ok(self.clone()), Self::read)
+    }
+
+    fn read(file: PathBuf) -> anyhow::Result<Self> {
+        Ok(Self { text: text_file::read(&file)?.trim().into(), file: Some(file) })
     }
 }
 
 impl From<String> for Secret {
     fn from(text: String) -> Self {
-        Self(text.into())
+        Self { text: text.into(), file: None }
     }
 }
 
@@ -60,10 +76,9 @@ impl<'de> Visitor<'de> for TextOrFile {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Secret, A::Error> {
         match map.next_entry::<String, String>()? {
-            Some((key, path)) if key == "file" => match text_file::read(Path::new(&path)) {
-                Ok(text) => Ok(text.trim().to_owned().into()),
-                Err(error) => Err(de::Error::custom(format_args!("{error:#}"))),
-            },
+            Some((key, path)) if key == "file" => {
+                Secret::read(path.into()).map_err(|error| de::Error::custom(format_args!("{error:#}")))
+            }
             _ => Err(de::Error::custom(format_args!("expected {EXPECTED}"))),
         }
     }

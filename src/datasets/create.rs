@@ -5,11 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tokio::time::timeout_at;
 
+use super::displace::InTheWay;
 use super::{Datasets, becoming, locations_in};
 use crate::authorize::{Call, Once, Plan};
 use crate::load::LoadResponse;
 use crate::model::{
-    Change, Container, Dataset, Error, ErrorKind, Ident, Kind, Millis, Name, ObjectId, Privilege, Result,
+    Container, Dataset, Error, ErrorKind, Ident, Kind, Location, Millis, Name, ObjectId, Privilege, Result,
     Start, UpstreamName,
 };
 use crate::policy::{Access, Guards, Permit, WriteAccess, guards};
@@ -32,6 +33,21 @@ impl Planned {
     }
 }
 
+/// No engine says that it has given a stage up. A create that is run again at the same location takes the stage's record
+/// and upstream name, since Lakekeeper frees a staged location only for that name.
+fn in_place_of_stage(access: &Access<'_>, schema: &Container, request: &Create<'_>, new: Dataset) -> Dataset {
+    let Some(location) = request.location.as_ref().and_then(|text| Location::parse(text).ok()) else {
+        return new;
+    };
+    let is_it = |stage: &&Arc<Dataset>| {
+        stage.kind == new.kind && !stage.lifecycle.is_declared() && stage.locations.contains(&location)
+    };
+    match access.own_stages(schema, &request.name).into_iter().find(is_it) {
+        Some(stage) => Dataset { id: stage.id, upstream: stage.upstream.clone(), ..new },
+        None => new,
+    }
+}
+
 /// What the first step of a create or a register came to.
 pub(super) enum Started<T> {
     Now(T),
@@ -49,10 +65,8 @@ impl Datasets {
             writing.require(schema, Privilege::Create)?;
             access.refuse_taken(schema, &ident.name, kind)?;
             let dataset = Dataset { created_under: None, ..self.new_dataset(&writing, schema, &name, kind) };
-            let dataset = Arc::new(writing.naming(dataset, schema));
-            let mut changes = writing.opener_record()?;
-            changes.push(Change::Dataset(dataset.clone()));
-            Ok((changes, dataset))
+            let dataset = writing.naming(dataset, schema);
+            Ok(([writing.opener_record()?, writing.taking_name(dataset.clone())].concat(), Arc::new(dataset)))
         };
         self.authorizer.change(call, plan).await
     }
@@ -64,8 +78,20 @@ impl Datasets {
         namespace: &[String],
         body: &Body,
     ) -> Result<LoadResponse> {
-        let request = Create::read(body, kind)?;
-        let plan = |access: &Access<'_>| self.plan_create(access, kind, namespace, &request);
+        let mut request = Create::read(body, kind)?;
+        request.leave_out_catalog_options(guards::steers);
+        let plan_beside =
+            |access: &Access<'_>, displaces| self.plan_create(access, kind, namespace, &request, displaces);
+        let in_the_way = |access: &Access<'_>| plan_beside(access, true).map(|(_, in_the_way)| in_the_way);
+        if request.location.is_some()
+            && self
+                .authorizer
+                .would(call, |access| in_the_way(access).is_ok_and(|found| !found.ids().is_empty()))
+                .await?
+        {
+            self.make_room(call, in_the_way).await?;
+        }
+        let plan = |access: &Access<'_>| plan_beside(access, false).map(|(plan, _)| plan);
         if request.staged {
             return self.stage(call, &request, &self.authorizer.change(call, plan).await?).await;
         }
@@ -88,13 +114,15 @@ impl Datasets {
         response.map_err(|_| Error::state_unknown())
     }
 
+    /// If it `displaces`, the plan is as if the dropped datasets that come with it were gone.
     fn plan_create(
         &self,
         access: &Access<'_>,
         kind: Kind,
         namespace: &[String],
         request: &Create<'_>,
-    ) -> Result<Plan<Planned>> {
+        displaces: bool,
+    ) -> Result<(Plan<Planned>, InTheWay)> {
         let (schema, name) = (access.schema(namespace)?, &request.name);
         let declared = access.declared(schema, name.as_str(), kind);
         if declared.is_none() {
@@ -103,7 +131,10 @@ impl Datasets {
         let writing = access.writing_in(schema, name.as_str())?;
         let (dataset, lost_grants) = match declared {
             Some(declared) => writing.filling(declared),
-            None => (self.new_dataset(&writing, schema, name, kind), Vec::new()),
+            None => (
+                in_place_of_stage(access, schema, request, self.new_dataset(&writing, schema, name, kind)),
+                Vec::new(),
+            ),
         };
         let expires = Millis::now() + self.config.retention.stages;
         let start = if request.staged { Start::Stage { expires } } else { Start::Create };
@@ -114,12 +145,21 @@ impl Datasets {
             None => access.refuse_taken(schema, name.as_str(), kind)?,
         }
         guards::refuse_steering(request.properties.keys().map(String::as_str))?;
-        let location = schema.folder_for(dataset.id).filter(|_| request.location.is_none());
-        let named =
-            request.location.iter().chain(&location).cloned().chain(path_properties(&request.properties));
-        let claimed = guards::new_locations(&writing, &dataset, &named.collect::<Vec<_>>())?;
+        let location = access.guards().folder_in(schema, dataset.id).filter(|_| request.location.is_none());
+        let named: Vec<_> = request
+            .location
+            .iter()
+            .chain(&location)
+            .cloned()
+            .chain(path_properties(&request.properties))
+            .collect();
+        let in_the_way = InTheWay::of(&writing, if displaces { &named } else { &[] });
+        let claimed = guards::new_locations(&writing, &dataset, &named, &in_the_way.ids())?;
         let (changes, permit) = becoming(&permit, Dataset::clone(&dataset).claiming(&claimed));
-        Ok(([writing.opener_record()?, lost_grants, changes].concat(), Planned { permit, location }))
+        Ok((
+            ([writing.opener_record()?, lost_grants, changes].concat(), Planned { permit, location }),
+            in_the_way,
+        ))
     }
 
     pub(super) fn new_dataset(

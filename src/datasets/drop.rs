@@ -32,7 +32,9 @@ impl Datasets {
             } else {
                 dataset.dropped(access.caller.id, Millis::now() + retention.undrop, retention.purge_dropped)
             };
-            Ok(becoming(&permit, next))
+            let (mut changes, permit) = becoming(&permit, next);
+            changes.extend(writing.leaving_name(dataset));
+            Ok((changes, permit))
         };
         if let Once::Done(permit) = self.authorizer.change_once(call, plan, |_| String::new()).await?
             && let Deletion::Refused(dropped, refusal) = self.finish_deleting(&permit).await

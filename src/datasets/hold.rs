@@ -30,7 +30,7 @@ impl Datasets {
         let dataset = permit.dataset();
         for pause in pauses() {
             let open = LedgerFilter {
-                dataset: Some(dataset.id),
+                datasets: vec![dataset.id],
                 open_only: true,
                 ..LedgerFilter::of(dataset.workspace, 1)
             };

@@ -7,6 +7,7 @@ mod claims;
 mod create;
 mod delete;
 mod details;
+mod displace;
 mod drop;
 mod hold;
 mod namespaces;
@@ -28,8 +29,8 @@ use crate::authorize::{Authorizer, Plan};
 use crate::config::Config;
 use crate::index::Index;
 use crate::load::Loader;
-use crate::model::{Dataset, Lifecycle, Result, Transition};
-use crate::policy::Permit;
+use crate::model::{Dataset, Lifecycle, Millis, Result, Transition, Vacancy};
+use crate::policy::{Guards, Permit};
 use crate::upstream::Upstream;
 
 pub struct Datasets {
@@ -65,7 +66,17 @@ impl Datasets {
     /// Removes the record of a dataset that the upstream does not have, and never will. A declaration stays.
     async fn remove(&self, permit: &Permit) -> Result<()> {
         self.loader.forget(permit.dataset().id);
-        self.advance(permit, Dataset::remove).await.map(drop)
+        let seen = &permit.dataset().lifecycle;
+        let had_name = matches!(seen, Lifecycle::Deleting(deleting) if deleting.by.is_some());
+        let step = |now: &Dataset, guards: Guards<'_>| {
+            let may_be_succeeded = had_name && guards.keeps_rebuilds(now.schema);
+            Ok(if may_be_succeeded {
+                now.await_successor(seen, Millis::now() + Vacancy::LIFE)
+            } else {
+                now.remove(seen)
+            })
+        };
+        self.authorizer.advance(permit, step).await.map(drop)
     }
 }
 

@@ -152,7 +152,7 @@ impl Namespaces {
                 let names = request.namespace.join(".");
                 return Err(ErrorKind::AlreadyExists.with(format!("Namespace already exists: {names}")));
             }
-            check_properties(access, parent, None, &created.properties)?;
+            check_properties(access, parent, None, &created)?;
             let mut changes = access.record_of(&access.caller)?;
             changes.push(created.into());
             Ok((changes, ()))
@@ -181,10 +181,11 @@ impl Namespaces {
                 properties.remove(key);
             }
             properties.extend(request.updates.clone());
-            check_properties(access, container, container.properties.get(Container::LOCATION), &properties)?;
+            let next = Container { properties, ..Container::clone(container) };
+            check_properties(access, container, Some(container), &next)?;
             let outcome =
                 PropertiesUpdated { updated: request.updates.keys().cloned().collect(), removed, missing };
-            Ok((vec![Container { properties, ..Container::clone(container) }.into()], outcome))
+            Ok((vec![next.into()], outcome))
         };
         match self.authorizer.change_once(call, plan, to_json).await? {
             Once::Done(outcome) => Ok(outcome),
@@ -220,15 +221,24 @@ impl Namespaces {
 pub fn check_properties(
     access: &Access<'_>,
     on: &Arc<Container>,
-    old_location: Option<&String>,
-    new: &Properties,
+    old: Option<&Container>,
+    next: &Container,
 ) -> Result<()> {
+    let new = &next.properties;
+    let changed =
+        |key| new.get(key).filter(|value| old.is_none_or(|old| old.properties.get(key) != Some(value)));
+    if changed(Container::REBUILDS).is_some() && !next.keeps_rebuilds() {
+        return Err(Error::bad_request(format!(
+            "The property {} is for a schema, and its only value is keep",
+            Container::REBUILDS
+        )));
+    }
     if new.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MAX_PROPERTY_BYTES {
         return Err(Error::bad_request(format!(
             "A namespace's properties have at most {MAX_PROPERTY_BYTES} bytes in all"
         )));
     }
-    if let Some(location) = new.get(Container::LOCATION).filter(|location| Some(*location) != old_location) {
+    if let Some(location) = changed(Container::LOCATION) {
         let location = Location::chosen(location)?;
         access.require(areas::chosen_on(access, &location, on.into()), Privilege::Register)?;
         access.guards().refuse_outside_external(access.workspace.id, &location)?;

@@ -25,10 +25,13 @@ pub fn locations_in(dataset: &Dataset, placement: &Placement) -> Result<Vec<Loca
         return Err(Error::bad_request(format!("A dataset has at most {} locations", guards::MAX_LOCATIONS)));
     }
     let read = if registered { Location::chosen } else { Location::parse };
-    std::iter::once(placement.location.clone())
-        .chain(path_properties(&placement.properties))
-        .map(|text| read(&text))
-        .collect()
+    let own = read(&placement.location)?;
+    let mut paths =
+        path_properties(&placement.properties).map(|text| read(&text)).collect::<Result<Vec<_>>>()?;
+    // A path around a new table that its creator did not choose is the whole warehouse's.
+    let is_created = dataset.lifecycle.creator().is_some() && !registered;
+    paths.retain(|path| !(is_created && path.contains(&own)));
+    Ok([vec![own], paths].concat())
 }
 
 impl Datasets {

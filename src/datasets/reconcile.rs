@@ -7,7 +7,7 @@ use futures_util::{StreamExt, stream};
 
 use super::Datasets;
 use crate::authorize::System;
-use crate::model::{Dataset, Lifecycle, Result, Verb};
+use crate::model::{Change, Dataset, IndexSnapshot, Lifecycle, Result, Verb};
 use crate::policy::Permit;
 use crate::telemetry::METRICS;
 use crate::upstream::Presence;
@@ -27,13 +27,24 @@ impl Datasets {
         let overdue =
             steps.buffer_unordered(AT_ONCE).fold(0, |count, done| async move { count + i64::from(!done) });
         METRICS.datasets_overdue.set(overdue.await);
+        if snapshot.vacancies().any(|vacancy| vacancy.has_lapsed()) {
+            let forget = |now: &IndexSnapshot| {
+                let lapsed = now.vacancies().filter(|vacancy| vacancy.has_lapsed());
+                Ok((lapsed.map(|vacancy| Change::RemoveVacancy(vacancy.slot.clone())).collect(), ()))
+            };
+            let _ = system.change("retention", forget).await;
+        }
     }
 
     /// False if the step could not be taken.
     async fn take_due_step(&self, system: &System, permit: &Permit) -> Result<bool> {
         match &permit.dataset().lifecycle {
             Lifecycle::Declared(_) | Lifecycle::Active => {}
-            Lifecycle::Staged(_) => self.remove(permit).await?,
+            Lifecycle::Staged(_) => {
+                self.upstream.abandon_stage(permit).await?;
+                self.remove(permit).await?;
+            }
+            Lifecycle::Deleted(_) => self.remove(permit).await?,
             Lifecycle::Held(_) => self.end_hold(permit).await?,
             Lifecycle::Dropped(dropped) => {
                 let purge = dropped.purge && self.config.retention.purge_dropped;

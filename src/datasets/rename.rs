@@ -46,7 +46,13 @@ impl Datasets {
             }
             let moved = dataset.moved_to(schema, &name);
             let moved = if moved.lifecycle.is_declared() { to.naming(moved, schema) } else { moved };
-            holder.map_or_else(|| Ok((vec![moved.into()], ())), |_| Err(taken(kind.title())))
+            if holder.is_some() {
+                return Err(taken(kind.title()));
+            }
+            let has_left = (moved.schema, moved.name.key()) != (dataset.schema, dataset.name.key());
+            let mut changes = to.taking_name(moved);
+            changes.extend(from.leaving_name(dataset).filter(|_| has_left));
+            Ok((changes, ()))
         };
         self.authorizer.change_once(call, plan, |()| String::new()).await.map(drop)
     }

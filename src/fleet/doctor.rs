@@ -1,21 +1,83 @@
-//! The part of `doctor` that needs the Index and the upstream.
+//! The part of `doctor` that needs the Index, the upstream, the issuers and the store.
+
+use http::{Method, StatusCode};
 
 use super::{Finding, Fleet, Verdict, retried, upstream_path, why};
+use crate::auth::Tokens;
 use crate::config::Readers;
-use crate::model::ObjectId;
+use crate::model::{Container, Location, ObjectId};
 use crate::policy::Permit;
-use crate::storage::Mode;
-use crate::upstream::{Delegation, Presence};
+use crate::storage::{Mode, StorageAccess};
+use crate::upstream::http::Reply;
+use crate::upstream::{Delegation, Feature, Presence, Warehouse};
+use crate::wire::metadata::Placement;
+
+/// Such as `flavor nessie, without views`.
+fn described(warehouse: &Warehouse) -> String {
+    let wanted =
+        [(Feature::Transactions, "transactions"), (Feature::Views, "views"), (Feature::Register, "register")];
+    let lacking: Vec<_> =
+        wanted.iter().filter(|(feature, _)| !warehouse.has(*feature)).map(|(_, name)| *name).collect();
+    let without =
+        if lacking.is_empty() { String::new() } else { format!(", without {}", lacking.join(" or ")) };
+    format!("flavor {}{without}", warehouse.flavor)
+}
+
+/// What dbt and dlt need of the schema that they write in.
+fn check_schema(schema: &Container) -> Finding {
+    let rebuilds = if schema.keeps_rebuilds() {
+        "keeps its grants"
+    } else {
+        "loses its grants: dbt and dlt need icefront.rebuilds=keep"
+    };
+    let places = if schema.location().is_some() {
+        "anyone who may create can choose one under the schema's"
+    } else {
+        "choosing one, as dlt does, takes TABLE_REGISTER, since the schema has no `location`"
+    };
+    let verdict =
+        if schema.keeps_rebuilds() && schema.location().is_some() { Verdict::Ok } else { Verdict::Note };
+    Finding::new(
+        verdict,
+        "schema",
+        format!("in {}, a rebuilt table {rebuilds}. As for locations, {places}", schema.name),
+    )
+}
 
 impl Fleet {
-    pub fn check_index(&self) -> Finding {
+    pub async fn check_index(&self) -> Vec<Finding> {
         let snapshot = self.system.snapshot();
+        let place = self.index.schema().map(|schema| format!(", in the schema {schema}")).unwrap_or_default();
         let size = format!(
-            "{} workspaces and {} datasets",
+            "{} workspaces and {} datasets{place}",
             snapshot.workspaces().count(),
             snapshot.datasets().len()
         );
-        Finding::new(Verdict::Ok, "index", size)
+        let exposure = match self.index.other_readers().await {
+            Ok(roles) if roles.is_empty() => None,
+            Ok(roles) => Some(Finding::new(
+                Verdict::Note,
+                "exposed",
+                format!(
+                    "warning: other database roles can read the Index: {}. Unless `auth.signing_key` is set, they can \
+                     sign any token. Revoke their rights, or move the Index to a schema of its own",
+                    roles.join(", ")
+                ),
+            )),
+            Err(error) => Some(Finding::new(Verdict::CouldNotTell, "exposed", error.message)),
+        };
+        [Finding::new(Verdict::Ok, "index", size)].into_iter().chain(exposure).collect()
+    }
+
+    pub async fn check_issuers(tokens: &Tokens) -> Vec<Finding> {
+        let finding = |(name, keys): (&str, anyhow::Result<usize>)| match keys {
+            Ok(0) => Finding::new(Verdict::Wrong, "issuer", format!("{name} publishes no key that signs")),
+            Ok(count) => Finding::new(Verdict::Ok, "issuer", format!("{name} has {count} keys")),
+            Err(error) => {
+                Finding::new(Verdict::CouldNotTell, "issuer", format!("the keys of {name}: {error:#}"))
+            }
+        };
+        tokens.count_issuers_keys().await.into_iter().map(finding).collect()
     }
 
     pub async fn check_warehouses(&self) -> Vec<Finding> {
@@ -23,7 +85,9 @@ impl Fleet {
         for workspace in self.system.snapshot().workspaces() {
             let about = format!("warehouse {} of {}", workspace.warehouse, workspace.name);
             findings.push(match retried(|| self.upstream.discover(&workspace.warehouse)).await {
-                Ok(_) => Finding::new(Verdict::Ok, "upstream", format!("{about} answers")),
+                Ok(found) => {
+                    Finding::new(Verdict::Ok, "upstream", format!("{about} answers: {}", described(&found)))
+                }
                 Err(failure) if failure.refused_with().is_some() => {
                     Finding::new(Verdict::Wrong, "upstream", format!("{about}: {}", why(failure)))
                 }
@@ -57,16 +121,17 @@ impl Fleet {
                 Verdict::Wrong,
                 format!("a new table was born as {created_as}, and this config's env is {env}"),
             ),
-            Presence::Present(_) => [
+            Presence::Present(loaded) => [
                 one(Verdict::Ok, format!("a new table was born as {created_as}")),
-                vec![self.check_storage(&permit).await],
+                vec![self.check_storage(&permit, &loaded).await],
+                snapshot.container(dataset.schema).map(|schema| check_schema(schema)).into_iter().collect(),
             ]
             .concat(),
         }
     }
 
     /// Does for this table what a reader's load would.
-    async fn check_storage(&self, permit: &Permit) -> Finding {
+    async fn check_storage(&self, permit: &Permit, loaded: &Reply) -> Finding {
         let readers = self.config.storage.readers.unwrap_or(Readers::SignOnly);
         let mode = match readers {
             Readers::ShareWriteCredentials => {
@@ -76,13 +141,13 @@ impl Fleet {
                     "share-write-credentials: every reader can write and delete files",
                 );
             }
-            Readers::Sts => Mode::Sts,
+            Readers::Sts | Readers::R2 => Mode::OwnKeys,
             Readers::ReaderIdentity => Mode::ReaderIdentity(Delegation::Any),
             Readers::SignOnly => Mode::SignOnly,
         };
         let (verdict, detail) = match self.storage.access(permit, mode).await {
             Err(error) => (Verdict::CouldNotTell, error.message),
-            Ok(storage) if storage.has_keys() => (Verdict::Ok, "readers get keys".to_owned()),
+            Ok(storage) if storage.has_keys() => self.try_keys(permit, loaded, &storage).await,
             Ok(_) if permit.dataset().locations.iter().all(|at| at.local_path().is_some()) => {
                 (Verdict::Note, "tables are local files, which grants cannot protect".to_owned())
             }
@@ -92,5 +157,37 @@ impl Fleet {
             Ok(_) => (Verdict::Wrong, "readers get no keys, so they can read only by signing or with access of their own".to_owned()),
         };
         Finding::new(verdict, "storage", format!("{readers}: {detail}"))
+    }
+
+    /// Reads the table's metadata file with a reader's keys, and tries to write a file beside it.
+    async fn try_keys(&self, permit: &Permit, loaded: &Reply, storage: &StorageAccess) -> (Verdict, String) {
+        let file =
+            loaded.metadata::<Placement>().ok().and_then(|table| table.metadata_location).unwrap_or_default();
+        let in_s3 = |text: &str| Location::parse(text).ok().filter(|file| file.in_s3().is_some());
+        let Some((file, beside)) = in_s3(&file).zip(in_s3(&format!("{file}.doctor"))) else {
+            return (
+                Verdict::Ok,
+                "readers get keys, which were not tried, since the store is not S3".to_owned(),
+            );
+        };
+        let settings = storage.flattened();
+        let ask =
+            |method, file| self.upstream.ask_s3(permit, method, file, bytes::Bytes::new(), &settings, None);
+        match (ask(Method::GET, &file).await, ask(Method::PUT, &beside).await) {
+            (_, Ok(write)) if write.is_success() => {
+                (Verdict::Wrong, "readers get keys that can write".to_owned())
+            }
+            (Ok(StatusCode::OK), Ok(write)) if write.is_client_error() => {
+                (Verdict::Ok, "readers get keys that read a table and cannot write it".to_owned())
+            }
+            (Ok(read), _) if read.is_client_error() => (
+                Verdict::Wrong,
+                format!("readers get keys, and the store answers {read} to a read with them"),
+            ),
+            _ => (
+                Verdict::CouldNotTell,
+                "readers get keys, and the store gave no answer to a trial of them".to_owned(),
+            ),
+        }
     }
 }

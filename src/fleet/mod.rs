@@ -76,7 +76,7 @@ fn upstream_path(dataset: &Dataset) -> String {
 
 fn why(failure: Failure) -> String {
     match failure {
-        Failure::Refused(refusal) => refusal.message,
+        Failure::Refused(refusal) | Failure::NotDone(refusal) => refusal.message,
         _ => "the upstream gave no answer".to_owned(),
     }
 }

@@ -29,6 +29,17 @@ impl Fleet {
         let principal = credentials.client_id.parse().ok().and_then(|id| snapshot.principal(id));
         principal.is_some_and(|principal| secrets::matching(principal, &credentials.client_secret).is_some())
     }
+    /// What to tell whoever has just made this workspace, if its warehouse is only a name.
+    pub async fn warehouse_warning(&self, workspace: &str) -> Option<String> {
+        let warehouse = self.warehouse_of(workspace)?;
+        self.upstream.takes_any_warehouse().await.then(|| {
+            format!(
+                "Warning: the upstream answers for any warehouse's name, and nothing shows that anyone made {warehouse}. \
+                 If it has one warehouse, this workspace's tables go there, beside any other's."
+            )
+        })
+    }
+
     /// Makes a workspace with `main.default` in it. `warehouse` names one that the upstream has already.
     pub async fn create_workspace(&self, name: &str, warehouse: Option<&str>) -> Result<()> {
         let workspace = Container::workspace(ObjectId::generate(), name, warehouse)?;

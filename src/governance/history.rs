@@ -10,7 +10,7 @@ use crate::model::{ErrorKind, Kind, Millis, Privilege, Result, Totals};
 use crate::policy::{Access, Permit};
 use crate::upstream::Load;
 use crate::upstream::http::Reply;
-use crate::wire::admin::{HistoryQuery, TableHistory, WrittenSnapshot};
+use crate::wire::admin::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
 use crate::wire::metadata::History;
 
 impl Governance {
@@ -30,7 +30,15 @@ impl Governance {
                 )));
             }
         }
-        Ok(TableHistory { snapshots })
+        // Nor does a recipient learn how a shared table is built.
+        let earlier = if permit.is_shared() {
+            Vec::new()
+        } else {
+            self.index.predecessors(permit.dataset().id).await?
+        };
+        let predecessors =
+            earlier.into_iter().map(|(id, at)| Predecessor { id, succeeded_at: at.into() }).collect();
+        Ok(TableHistory { snapshots, predecessors })
     }
 }
 

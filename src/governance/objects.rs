@@ -61,8 +61,11 @@ impl Governance {
     }
 
     pub async fn update_object(&self, call: &Call, update: ObjectUpdate) -> Result<()> {
-        if [&update.name, &update.comment, &update.owner].into_iter().flatten().count() != 1 {
-            return Err(Error::bad_request("Give exactly one of `name`, `comment` and `owner`"));
+        let texts = [&update.name, &update.comment, &update.owner].into_iter().flatten().count();
+        if texts + usize::from(update.properties.is_some()) != 1 {
+            return Err(Error::bad_request(
+                "Give exactly one of `name`, `comment`, `owner` and `properties`",
+            ));
         }
         check_comment(update.comment.as_ref())?;
         call.intends([match (&update.name, &update.owner) {
@@ -79,6 +82,13 @@ impl Governance {
         let plan = |access: &Access<'_>| {
             let object = access.object(&update.on)?;
             access.require(object, Privilege::Manage)?;
+            if update.properties.is_some()
+                && !matches!(object.kind(), ObjectKind::Catalog | ObjectKind::Schema)
+            {
+                return Err(Error::bad_request(
+                    "Only a catalog or a schema has `properties` here. Set a table's with an engine",
+                ));
+            }
             let (owner, mut changes) = match &update.owner {
                 Some(_) if object.kind() == ObjectKind::Workspace => {
                     return Err(Error::bad_request(
@@ -187,6 +197,12 @@ fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdat
         Some(text) => drop(next.properties.insert(Container::COMMENT.to_owned(), text.to_owned())),
         None => {}
     }
-    check_properties(access, container, container.properties.get(Container::LOCATION), &next.properties)?;
+    for (key, value) in update.properties.clone().unwrap_or_default() {
+        match value {
+            Some(value) => drop(next.properties.insert(key, value)),
+            None => drop(next.properties.remove(&key)),
+        }
+    }
+    check_properties(access, container, Some(container), &next)?;
     Ok(next)
 }

@@ -27,8 +27,12 @@ impl Governance {
             )),
         };
         let (workspace, dataset) = self.authorizer.read(call, rule).await?;
+        let mut datasets = Vec::from_iter(dataset);
+        if let Some(heir) = dataset {
+            datasets.extend(self.index.predecessors(heir).await?.into_iter().map(|(id, _)| id));
+        }
         let filter = LedgerFilter {
-            dataset,
+            datasets,
             open_only: query.unsettled,
             before,
             ..LedgerFilter::of(workspace, query.limit.0)

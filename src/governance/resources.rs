@@ -91,7 +91,7 @@ impl Governance {
                 let (old, authority) =
                     (credential(access, &request.name)?.0, self.authority(access, &request)?);
                 if access.users_of(old).any(|user| user == ResourceKind::Location) {
-                    self.check_for_storage(access, &authority)?;
+                    self.storage.check_authority(access.workspace, &authority)?;
                 }
                 let (definition, comment) =
                     (Definition::Credential(authority), request.comment.clone().or(old.comment.clone()));
@@ -103,17 +103,9 @@ impl Governance {
     fn authority(&self, access: &Access<'_>, request: &NewCredential) -> Result<Authority> {
         let authority = references::authority(request.role.as_deref(), request.secret.as_deref())?;
         if authority.config_secret().is_some() {
-            self.check_for_storage(access, &authority)?;
+            self.storage.check_authority(access.workspace, &authority)?;
         }
         Ok(authority)
-    }
-
-    /// A role can be named before the gateway is set up to assume it. A secret must be one that it has.
-    fn check_for_storage(&self, access: &Access<'_>, authority: &Authority) -> Result<()> {
-        match authority {
-            Authority::Role(role) => self.storage.check_role(access.workspace, role),
-            Authority::Secret(_) => self.storage.sts_for(access.workspace, authority).map(drop),
-        }
     }
 
     pub async fn create_location(&self, call: &Call, request: NewLocation) -> Result<Placed> {
@@ -121,7 +113,7 @@ impl Governance {
             references::refuse_password(&request.location)?;
             let location = Location::chosen(&request.location)?;
             let (credential, authority) = credential(access, &request.credential)?;
-            self.check_for_storage(access, authority)?;
+            self.storage.check_authority(access.workspace, authority)?;
             self.storage.check_area(access.workspace, &location)?;
             access.guards().check_external(access.workspace.id, &location)?;
             Ok(Definition::Location { location, credential: credential.id })

@@ -152,13 +152,21 @@ impl Governance {
                 Some(_) => access.path_in(access.container(&on[..2])?, object.name()),
                 None => access.path(object),
             };
-            Ok((node(access, object), path, access.held(object), matches!(object, Object::Dataset(_))))
+            let properties = match object {
+                Object::Container(container) if container.level != Level::Workspace => {
+                    Some(container.properties.clone())
+                }
+                _ => None,
+            };
+            Ok((node(access, object), path, access.held(object), properties))
         };
-        let (node, path, held, is_dataset) = self.authorizer.read(call, look).await?;
+        let (node, path, held, properties) = self.authorizer.read(call, look).await?;
+        let is_dataset = node.has_table.is_some();
         let mut described = ObjectDetails {
             node,
             on: path.into(),
             privileges: held.iter().collect(),
+            properties: properties.filter(|_| held.has(Privilege::Browse)),
             columns: None,
             row_count: None,
             row_count_exact: None,

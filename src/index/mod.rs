@@ -1,6 +1,6 @@
 //! The Index: the gateway's own database, and the snapshot of it that requests read. All SQL is here.
 
-mod connection;
+mod database;
 mod sql;
 mod sync;
 mod tables;
@@ -48,7 +48,7 @@ impl Snapshots {
     }
 }
 
-use self::connection::Database;
+use self::database::Database;
 use self::sync::Replica;
 use crate::config;
 use crate::model::{Error, ErrorKind, IndexSnapshot, Result};
@@ -108,6 +108,16 @@ impl Index {
         Ok(())
     }
 
+    /// The schema that it is in, on PostgreSQL.
+    pub fn schema(&self) -> Option<&str> {
+        self.database.schema()
+    }
+
+    /// The database roles that can read it, but for superusers and the gateway's own.
+    pub async fn other_readers(&self) -> Result<Vec<String>> {
+        self.run(self.database.other_readers()).await
+    }
+
     pub async fn close(&self) {
         let _ = tokio::time::timeout(self.timeout, self.database.close()).await;
     }
@@ -118,7 +128,7 @@ impl Index {
         // Boxed, so that the requests which never come here do not carry room for a query.
         let cause = match Box::pin(tokio::time::timeout(self.timeout, queries)).await {
             Ok(Ok(value)) => return Ok(value),
-            Ok(Err(error)) if connection::is_out_of_space(&error) => {
+            Ok(Err(error)) if database::is_out_of_space(&error) => {
                 self.out_of_space.store(true, Ordering::Relaxed);
                 failed(&error.to_string());
                 return Err(ErrorKind::OutOfSpace

@@ -5,12 +5,25 @@ use std::str::FromStr;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, AssertSqlSafe, Row as _};
+use sqlx::postgres::PgRow;
+use sqlx::sqlite::SqliteRow;
+use sqlx::{Decode, Postgres, Row as _, Sqlite, Type};
 
 use crate::model::Millis;
 
-pub type Query = sqlx::query::Query<'static, Any, AnyArguments>;
+/// One statement for both databases, with `$1`, `$2` and so on where its values go.
+pub struct Query {
+    pub statement: String,
+    pub values: Vec<Value>,
+    /// Whether it is worth a place in SQLite's cache of prepared statements.
+    pub recurs: bool,
+}
+
+impl Query {
+    pub fn recurring(self, recurs: bool) -> Self {
+        Self { recurs, ..self }
+    }
+}
 
 #[derive(Clone)]
 pub enum Value {
@@ -40,10 +53,7 @@ pub fn time(value: impl Into<Option<Millis>>) -> Value {
 
 /// Statements are put together from this module's constants alone. Users' text only ever travels in `values`.
 pub fn query(statement: &str, values: impl IntoIterator<Item = Value>) -> Query {
-    values.into_iter().fold(sqlx::query(AssertSqlSafe(statement)), |query, value| match value {
-        Value::Text(text) => query.bind(text),
-        Value::Int(int) => query.bind(int),
-    })
+    Query { statement: statement.to_owned(), values: values.into_iter().collect(), recurs: true }
 }
 
 /// `$first, $first+1, …`
@@ -62,20 +72,20 @@ impl Conditions {
         Self { clauses: Vec::new(), values: Vec::new() }.and(test, Some(value))
     }
 
-    /// `test` ends where its value goes, as in `at >`.
+    /// `test` has a `?` wherever its value goes.
     pub fn and(mut self, test: &'static str, value: Option<Value>) -> Self {
         if let Some(value) = value {
             self.values.push(value);
-            self.clauses.push(format!("{test} ${}", self.values.len()));
+            self.clauses.push(test.replace('?', &format!("${}", self.values.len())));
         }
         self
     }
 
-    /// `test` has a `?` wherever its value goes.
-    pub fn and_around(mut self, test: &'static str, value: Option<Value>) -> Self {
-        if let Some(value) = value {
-            self.values.push(value);
-            self.clauses.push(test.replace('?', &format!("${}", self.values.len())));
+    /// With no values, it is no condition.
+    pub fn and_one_of(mut self, column: &'static str, values: impl ExactSizeIterator<Item = Value>) -> Self {
+        if values.len() > 0 {
+            self.clauses.push(format!("{column} IN ({})", placeholders(self.values.len() + 1, values.len())));
+            self.values.extend(values);
         }
         self
     }
@@ -85,19 +95,36 @@ impl Conditions {
     }
 }
 
-pub struct Row(pub AnyRow);
+pub enum Row {
+    Sqlite(SqliteRow),
+    Postgres(PgRow),
+}
+
+pub fn only(rows: &[Row]) -> sqlx::Result<&Row> {
+    rows.first().ok_or(sqlx::Error::RowNotFound)
+}
 
 fn corrupt(column: &str, why: impl Display) -> sqlx::Error {
     sqlx::Error::Decode(format!("column {column}: {why}").into())
 }
 
 impl Row {
+    fn get<T>(&self, column: &str) -> sqlx::Result<T>
+    where
+        T: for<'r> Decode<'r, Sqlite> + for<'r> Decode<'r, Postgres> + Type<Sqlite> + Type<Postgres>,
+    {
+        match self {
+            Self::Sqlite(row) => row.try_get(column),
+            Self::Postgres(row) => row.try_get(column),
+        }
+    }
+
     pub fn text(&self, column: &str) -> sqlx::Result<String> {
-        self.0.try_get(column)
+        self.get(column)
     }
 
     pub fn int(&self, column: &str) -> sqlx::Result<i64> {
-        self.0.try_get(column)
+        self.get(column)
     }
 
     pub fn flag(&self, column: &str) -> sqlx::Result<bool> {
@@ -109,7 +136,7 @@ impl Row {
     }
 
     pub fn maybe_int(&self, column: &str) -> sqlx::Result<Option<i64>> {
-        self.0.try_get(column)
+        self.get(column)
     }
 
     pub fn maybe_time(&self, column: &str) -> sqlx::Result<Option<Millis>> {
@@ -117,7 +144,7 @@ impl Row {
     }
 
     pub fn maybe<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<Option<T>> {
-        let text: Option<String> = self.0.try_get(column)?;
+        let text: Option<String> = self.get(column)?;
         text.map(|text| text.parse().map_err(|why| corrupt(column, why))).transpose()
     }
 
@@ -127,7 +154,7 @@ impl Row {
 
     /// `NULL` reads as JSON's `null`.
     pub fn json<T: DeserializeOwned>(&self, column: &str) -> sqlx::Result<T> {
-        let text: Option<String> = self.0.try_get(column)?;
+        let text: Option<String> = self.get(column)?;
         serde_json::from_str(text.as_deref().unwrap_or("null")).map_err(|why| corrupt(column, why))
     }
 }
@@ -138,14 +165,20 @@ impl super::Index {
         query: Query,
         read: impl Fn(&Row) -> sqlx::Result<T>,
     ) -> crate::model::Result<Vec<T>> {
-        self.run(async {
-            query.fetch_all(&self.database.reader).await?.into_iter().map(|row| read(&Row(row))).collect()
-        })
-        .await
+        self.run(async { self.database.fetch(query).await?.iter().map(read).collect() }).await
+    }
+
+    /// For a query that has exactly one row.
+    pub(super) async fn select_one<T>(
+        &self,
+        query: Query,
+        read: impl Fn(&Row) -> sqlx::Result<T>,
+    ) -> crate::model::Result<T> {
+        self.run(async { read(only(&self.database.fetch(query).await?)?) }).await
     }
 
     /// Returns how many rows it changed.
     pub(super) async fn execute(&self, query: Query) -> crate::model::Result<u64> {
-        Ok(self.run(query.execute(&self.database.writer)).await?.rows_affected())
+        self.run(self.database.execute(query)).await
     }
 }

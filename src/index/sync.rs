@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use futures_util::TryStreamExt;
-use sqlx::AnyConnection;
 
-use super::sql::{Row, int, query, text};
+use super::database::Transaction;
+use super::sql::{int, only, query, text};
 use super::tables::SYNCED;
 use super::versions::{
     Standing, {self},
 };
 use super::{Index, failed};
-use crate::model::{Change, IndexSnapshot, Millis, Result};
+use crate::model::{Change, IndexSnapshot, Millis, Result, Version};
 use crate::telemetry::{METRICS, Wait};
 
 /// Loading everything takes as long as the Index is large, and is not held to the time-out of a query.
@@ -92,8 +92,9 @@ impl Index {
 
     async fn check(&self, began: Instant) -> Result<()> {
         let base = self.snapshot();
-        let (version, standing) =
-            self.run(versions::standing(&self.database.reader, base.version, 0)).await?;
+        let (version, standing) = self
+            .select_one(versions::select(base.version, 0), |row| versions::standing(row, base.version))
+            .await?;
         let next = match standing {
             Standing::Same => Some(base.clone()),
             Standing::Ahead(_) => {
@@ -131,14 +132,14 @@ impl Index {
     pub(super) async fn load(&self) -> sqlx::Result<()> {
         let (base, began) = (self.snapshot(), Instant::now());
         let mut reading = self.database.begin_read().await?;
-        let (version, _) = versions::standing(&mut *reading, base.version, 0).await?;
+        let (version, _) = standing(&mut reading, base.version, 0).await?;
         let mut snapshot = IndexSnapshot::default();
         snapshot.version = version;
         for table in SYNCED {
             let (mut rows, mut datasets) =
-                (query(&table.select(table.in_snapshot), []).fetch(&mut *reading), Vec::new());
+                (reading.stream(query(&table.select(table.in_snapshot), [])), Vec::new());
             while let Some(row) = rows.try_next().await? {
-                match (table.read)(&Row(row))? {
+                match (table.read)(&row)? {
                     Change::Dataset(dataset) => datasets.push((dataset.id, dataset)),
                     other => snapshot.apply(other),
                 }
@@ -171,21 +172,29 @@ impl Index {
     }
 }
 
-/// `base` brought up to date, or `None` if the log of changes cannot do that. Nothing that the connection sees may
-/// change meanwhile. `taken` is as for [`versions::standing`].
+async fn standing(
+    transaction: &mut Transaction,
+    known: Version,
+    taken: i64,
+) -> sqlx::Result<(Version, Standing)> {
+    versions::standing(only(&transaction.fetch(versions::select(known, taken)).await?)?, known)
+}
+
+/// `base` brought up to date, or `None` if the log of changes cannot do that. Nothing that the transaction sees may
+/// change meanwhile. `taken` is as for [`versions::select`].
 pub(super) async fn catch_up(
-    connection: &mut AnyConnection,
+    transaction: &mut Transaction,
     base: &Arc<IndexSnapshot>,
     taken: i64,
 ) -> sqlx::Result<Option<Arc<IndexSnapshot>>> {
-    let version = match versions::standing(&mut *connection, base.version, taken).await?.1 {
+    let version = match standing(transaction, base.version, taken).await?.1 {
         Standing::Same => return Ok(Some(base.clone())),
         Standing::Ahead(version) => version,
         Standing::FarAhead | Standing::WentBack => return Ok(None),
     };
     let mut touched = BTreeMap::<String, BTreeSet<String>>::new();
     let changes = query("SELECT table_name, id FROM changes WHERE version > $1", [int(base.version.number)]);
-    for row in changes.fetch_all(&mut *connection).await?.into_iter().map(Row) {
+    for row in transaction.fetch(changes).await? {
         touched.entry(row.text("table_name")?).or_default().insert(row.text("id")?);
     }
     let mut next = IndexSnapshot::clone(base);
@@ -193,9 +202,7 @@ pub(super) async fn catch_up(
     for table in SYNCED {
         let Some(mut ids) = touched.remove(table.name) else { continue };
         let select = table.select("id IN (SELECT id FROM changes WHERE version > $1 AND table_name = $2)");
-        let rows =
-            query(&select, [int(base.version.number), text(table.name)]).fetch_all(&mut *connection).await?;
-        for row in rows.into_iter().map(Row) {
+        for row in transaction.fetch(query(&select, [int(base.version.number), text(table.name)])).await? {
             ids.remove(&row.text("id")?);
             next.apply((table.read)(&row)?);
         }

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use sqlx::{Any, Executor};
 use uuid::Uuid;
 
 use super::sql::{Query, Row, int, query};
@@ -32,19 +31,20 @@ pub enum Standing {
     WentBack,
 }
 
-/// Returns the Index's version too. `taken` is 1 for a writer that has already taken the next number, and else 0.
-pub async fn standing<'c>(
-    connection: impl Executor<'c, Database = Any>,
-    known: Version,
-    taken: i64,
-) -> sqlx::Result<(Version, Standing)> {
+/// The question that [`standing`] reads the answer to. `taken` is 1 for a writer that has already taken the next
+/// number, and else 0.
+pub fn select(known: Version, taken: i64) -> Query {
     static SELECT: LazyLock<String> = LazyLock::new(|| {
         let (token, known_token) = (token_of("s.version - $2"), token_of("$1"));
         format!(
             "SELECT s.version - $2 AS number, changes_after, {token} AS token, {known_token} AS known_token FROM index_state s"
         )
     });
-    let row = Row(query(&SELECT, [int(known.number), int(taken)]).fetch_one(connection).await?);
+    query(&SELECT, [int(known.number), int(taken)])
+}
+
+/// Returns the Index's version too.
+pub fn standing(row: &Row, known: Version) -> sqlx::Result<(Version, Standing)> {
     let now = Version { number: row.int("number")?, token: row.int("token")? };
     let standing = if now == known {
         Standing::Same

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use sqlx::{Any, Transaction};
-
+use super::database::Transaction;
 use super::sql::{int, query, text, time};
 use super::{Index, sync, tables, unavailable};
 use crate::model::{AccessEvent, Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
@@ -12,7 +11,7 @@ use crate::model::{AccessEvent, Change, Digest, ErrorKind, IndexSnapshot, Millis
 /// The version's lock. Dropping it changes nothing.
 pub struct Write<'a> {
     index: &'a Index,
-    transaction: Transaction<'static, Any>,
+    transaction: Transaction,
     /// Nothing in the Index is newer than this while the lock is held.
     pub snapshot: Arc<IndexSnapshot>,
     /// Who is recorded as the giver of its grants.
@@ -36,7 +35,7 @@ impl Index {
         let (base, began) = (self.snapshot(), Instant::now());
         let mut transaction = self.database.begin_write().await?;
         // A sequence would not do: its numbers commit out of order, and a replica could skip one for good.
-        query("UPDATE index_state SET version = version + 1", []).execute(&mut *transaction).await?;
+        transaction.execute(query("UPDATE index_state SET version = version + 1", [])).await?;
         let Some(snapshot) = sync::catch_up(&mut transaction, &base, 1).await? else { return Ok(None) };
         self.replica.publish(&base, snapshot.clone(), began);
         Ok(Some(Write { index: self, transaction, snapshot, author: None, began, _queue: queue }))
@@ -47,13 +46,13 @@ impl Write<'_> {
     /// Stores what a request with an `Idempotency-Key` came to. False if a copy of it got here first.
     pub async fn keep_receipt(&mut self, fingerprint: Digest, outcome: String) -> Result<bool> {
         let insert = tables::receipts::insert(fingerprint, outcome);
-        Ok(self.index.run(insert.execute(&mut *self.transaction)).await?.rows_affected() == 1)
+        Ok(self.index.run(self.transaction.execute(insert)).await? == 1)
     }
 
     /// Stores access events with the changes, or not at all.
     pub async fn keep_events(&mut self, events: &[AccessEvent]) -> Result<()> {
         for batch in events.chunks(Index::EVENT_BATCH) {
-            self.index.run(tables::access_events::insert(batch).execute(&mut *self.transaction)).await?;
+            self.index.run(self.transaction.execute(tables::access_events::insert(batch))).await?;
         }
         Ok(())
     }
@@ -65,14 +64,14 @@ impl Write<'_> {
         let mut next = IndexSnapshot::clone(&base);
         let store_token;
         (next.version, store_token) = super::versions::next(base.version);
-        index.run(store_token.execute(&mut *transaction)).await?;
+        index.run(transaction.execute(store_token)).await?;
         for change in changes {
             let (table, id, store) = tables::store(&change);
             let log = query(LOG, [int(next.version.number), text(table), text(id), time(Millis::now())]);
-            index.run(store.execute(&mut *transaction)).await?;
-            index.run(log.execute(&mut *transaction)).await?;
+            index.run(transaction.execute(store)).await?;
+            index.run(transaction.execute(log)).await?;
             for statement in tables::side_effects(&change, &next, author.as_deref()) {
-                index.run(statement.execute(&mut *transaction)).await?;
+                index.run(transaction.execute(statement)).await?;
             }
             next.apply(change);
         }

@@ -16,7 +16,7 @@ text_enum! {
         Grant = "grant", Revoke = "revoke", Create = "create", Rename = "rename", SetOwner = "set_owner",
         Update = "update", Move = "move", Drop = "drop", Undrop = "undrop", Delete = "delete",
         Disable = "disable", Enable = "enable", RequireOperation = "require_operation", NewSecret = "new_secret",
-        Resend = "resend", Offer = "offer", Accept = "accept", EndShare = "end_share",
+        Resend = "resend", Offer = "offer", Accept = "accept", EndShare = "end_share", Succeed = "succeed",
     }
 }
 
@@ -140,6 +140,15 @@ impl Versions<'_> {
             Change::Grant(grant) => self.of_grant(Verb::Grant, grant)?,
             Change::RemoveGrant(grant) => self.of_grant(Verb::Revoke, grant)?,
             Change::Principal(new) => about(self.after.object(new.workspace)?, self.of_principal(new)),
+            Change::Succession(one) => {
+                about(self.after.object(one.successor)?, [Verb::Succeed.alone().was(one.predecessor.0)])
+            }
+            // A share that passes to a successor is neither offered nor accepted anew.
+            Change::Share(share)
+                if self.before.share(share.id).is_some_and(|old| old.object != share.object) =>
+            {
+                return None;
+            }
             Change::Share(share) if share.schema.is_some() => {
                 about(self.after.object(share.schema?)?, [Verb::Accept.alone().was(&share.provider_name)])
             }
@@ -148,7 +157,11 @@ impl Versions<'_> {
             }
             Change::RemoveShare(id) => self.of_ended(self.before.share(*id)?),
             // A principal goes only with its workspace, and operations have records of their own.
-            Change::RemovePrincipal(_) | Change::Operation(_) | Change::RemoveOperation(_) => return None,
+            Change::RemovePrincipal(_)
+            | Change::Operation(_)
+            | Change::RemoveOperation(_)
+            | Change::Vacancy(_)
+            | Change::RemoveVacancy(_) => return None,
         })
     }
 

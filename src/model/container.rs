@@ -52,6 +52,7 @@ pub struct Container {
 impl Container {
     pub const COMMENT: &str = "comment";
     pub const LOCATION: &str = "location";
+    pub const REBUILDS: &str = "icefront.rebuilds";
     /// The name of the schema that every catalog seems to have.
     pub const INFORMATION_SCHEMA: &str = "information_schema";
 
@@ -91,6 +92,12 @@ impl Container {
     pub fn folder_for(&self, id: ObjectId) -> Option<String> {
         let area = self.properties.get(Self::LOCATION)?;
         Some(format!("{}/{}", area.trim_end_matches('/'), id.0))
+    }
+
+    /// Whether a rebuilt table in this schema succeeds the one that had its name.
+    pub fn keeps_rebuilds(&self) -> bool {
+        self.level == Level::Schema
+            && self.properties.get(Self::REBUILDS).is_some_and(|value| value.eq_ignore_ascii_case("keep"))
     }
 
     /// Where this schema's datasets live, if it says so.

@@ -28,6 +28,8 @@ pub enum Lifecycle {
     Dropped(Box<Dropped>),
     /// Past undrop: the table is being dropped upstream.
     Deleting(Box<Deleting>),
+    /// The upstream no longer has the table. Its grants are kept a while, for a table that may succeed it.
+    Deleted(Box<Deleted>),
     /// A create that never reached the upstream. The record is kept in case it still does.
     Abandoned(Box<Abandoned>),
 }
@@ -121,6 +123,12 @@ pub struct Deleting {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Deleted {
+    pub since: Millis,
+    pub until: Millis,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Abandoned {
     pub since: Millis,
     pub next_check: Millis,
@@ -204,6 +212,7 @@ impl Lifecycle {
             Self::Replacing(replacing) => (replacing.since, replacing.until),
             Self::Dropped(dropped) => (dropped.since, dropped.until),
             Self::Deleting(deleting) => (deleting.since, deleting.since + Self::HEAD_START),
+            Self::Deleted(deleted) => (deleted.since, deleted.until),
             Self::Abandoned(abandoned) => (abandoned.since, abandoned.next_check),
         })
     }
@@ -418,7 +427,13 @@ impl Dataset {
         self.if_still(seen, || Transition::To(self.entering(Lifecycle::Dropped(dropped.into()))))
     }
 
-    /// Staged, Creating, Deleting or Abandoned → gone, once the upstream does not have the table and never will. A
+    /// Deleting → Deleted, which frees its locations.
+    pub fn await_successor(&self, seen: &Lifecycle, until: Millis) -> Transition {
+        let deleted = Lifecycle::Deleted(Deleted { since: Millis::now(), until }.into());
+        self.if_still(seen, || Transition::To(Self { locations: Box::default(), ..self.entering(deleted) }))
+    }
+
+    /// Staged, Creating, Deleting, Deleted or Abandoned → gone, once the upstream does not have the table and never will. A
     /// declaration that was to be filled stays.
     pub fn remove(&self, seen: &Lifecycle) -> Transition {
         self.if_still(seen, || match self.lifecycle.declaration() {

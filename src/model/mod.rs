@@ -18,6 +18,7 @@ mod principal;
 mod privilege;
 #[cfg(test)]
 pub mod random;
+mod rebuild;
 mod resource;
 mod share;
 mod snapshot;
@@ -33,8 +34,8 @@ pub use event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
 pub use id::{CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
 pub use ledger::{AddedSnapshot, CommitStatus, Evidence, IdSource, LedgerEntry};
 pub use lifecycle::{
-    Abandoned, Creating, Declaration, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Origin, Replacing,
-    Stage, Start, Transition,
+    Abandoned, Creating, Declaration, Deleted, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Origin,
+    Replacing, Stage, Start, Transition,
 };
 pub use lineage::{Edge, Input};
 pub use location::Location;
@@ -43,6 +44,7 @@ pub use object::{IdPath, Object, ObjectKind};
 pub use operation::{Operation, OperationId, OperationStatus, target_key};
 pub use principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
 pub use privilege::{Grant, Privilege, Privileges};
+pub use rebuild::{Slot, Succession, Vacancy};
 pub use resource::{Authority, Definition, Resource, ResourceKind};
 pub use share::Share;
 pub use snapshot::{Change, IndexSnapshot, Version};

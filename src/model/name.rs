@@ -72,6 +72,11 @@ pub fn fold(text: &str) -> Cow<'_, str> {
 pub struct NameKey(Arc<str>);
 
 impl NameKey {
+    /// From the text of a key. Folding can make a name longer than any name may be, so this is not checked as one.
+    pub(super) fn stored(key: &str) -> Self {
+        Self(key.into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -52,6 +52,8 @@ impl Records {
             Change::RemoveGrant(one) => drop(self.grants.remove(&one)),
             Change::RemoveOperation(key) => drop(self.operations.remove(&key)),
             Change::RemoveShare(id) => drop(self.shares.remove(&id)),
+            // No one's rights depend on these.
+            Change::Vacancy(_) | Change::RemoveVacancy(_) | Change::Succession(_) => {}
         }
     }
 
@@ -67,7 +69,9 @@ impl Records {
         let workspace = |name| {
             let workspace = Container::workspace(ObjectId::generate(), name, None).unwrap();
             let catalog = workspace.child("a", PrincipalId::NONE, Properties::new()).unwrap();
-            let schema = catalog.child("a", PrincipalId::NONE, Properties::new()).unwrap();
+            let schema = catalog
+                .child("a", PrincipalId::NONE, [(Container::REBUILDS.into(), "keep".into())].into())
+                .unwrap();
             let principals = ["ann", "bob", "group:corp:staff"]
                 .map(|name| Principal::new(workspace.id, name).unwrap().into());
             [workspace, catalog, schema].map(Change::from).into_iter().chain(principals)
@@ -105,7 +109,11 @@ impl Records {
                     .values()
                     .filter(|to| to.level == Level::Schema && to.workspace == one.workspace);
                 let to = pick(rng, schemas.filter(|to| is_free(to.id)))?;
-                Dataset { owner: who.id, ..one.moved_to(to, &name) }.into()
+                let moved =
+                    Dataset { owner: if rng.bool() { who.id } else { one.owner }, ..one.moved_to(to, &name) };
+                let mut changes = snapshot.taking_name(moved, Some(who.id), |_| false);
+                changes.extend(snapshot.leaving_name(one, who.id));
+                return Some(changes);
             }
             (5 | 6, _) => {
                 let privileges =
@@ -256,9 +264,14 @@ fn next_state(
         (Lifecycle::Replacing(_), _) => dataset.finish_replacement(),
         (Lifecycle::Dropped(_), 0) => dataset.mark_deleting(state, rng.bool()),
         (Lifecycle::Dropped(_), _) => dataset.undrop(state),
+        (Lifecycle::Deleting(_), 1 | 2) => dataset.await_successor(state, later),
         (Lifecycle::Deleting(_), 0) => dataset.keep_dropped(state, later),
         (
-            Lifecycle::Staged(_) | Lifecycle::Creating(_) | Lifecycle::Deleting(_) | Lifecycle::Abandoned(_),
+            Lifecycle::Staged(_)
+            | Lifecycle::Creating(_)
+            | Lifecycle::Deleting(_)
+            | Lifecycle::Deleted(_)
+            | Lifecycle::Abandoned(_),
             _,
         ) => dataset.remove(state),
     };

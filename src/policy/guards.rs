@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{WriteAccess, areas};
-use crate::model::{Dataset, Error, IndexSnapshot, Location, Object, ObjectId, ResourceKind, Result};
+use crate::model::{
+    Container, Dataset, Error, IndexSnapshot, Location, Object, ObjectId, ResourceKind, Result,
+};
 
 /// Clients merge table properties into their own settings, so with one of these a writer could send another
 /// reader's requests, token included, to a host of its choice, or have it load other code.
@@ -46,10 +48,14 @@ const STEERING_KEYS: &[&str] = &[
 
 pub const MAX_LOCATIONS: usize = 32;
 
+pub fn steers(key: &str) -> bool {
+    let lower = key.to_ascii_lowercase();
+    STEERING_KEYS.contains(&lower.as_str()) || STEERING_PREFIXES.iter().any(|p| lower.starts_with(p))
+}
+
 pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()> {
     for key in keys {
-        let lower = key.to_ascii_lowercase();
-        if STEERING_KEYS.contains(&lower.as_str()) || STEERING_PREFIXES.iter().any(|p| lower.starts_with(p)) {
+        if steers(key) {
             return Err(Error::bad_request(format!(
                 "The property {key:?} would steer the client of everyone who reads this table. \
                  Set it in your engine's catalog settings instead"
@@ -88,9 +94,27 @@ impl<'a> Guards<'a> {
         Some(holder.is_some_and(|holder| holder.id() != dataset.id))
     }
 
+    pub fn keeps_rebuilds(self, schema: ObjectId) -> bool {
+        self.snapshot.keeps_rebuilds(schema)
+    }
+
+    /// Where a new dataset goes if its creator chooses no place. ClickHouse gives a schema the location of its first
+    /// table, and then the choice is the upstream's.
+    pub fn folder_in(self, schema: &Container, id: ObjectId) -> Option<String> {
+        self.snapshot.holders_of(&schema.location()?).next().map_or_else(|| schema.folder_for(id), |_| None)
+    }
+
     /// Refuses a location that overlaps that of any dataset or volume but `own`.
     pub fn refuse_overlap(self, own: ObjectId, location: &Location) -> Result<()> {
-        if !self.snapshot.overlapping(location).any(|other| other.holds_data() && other.id() != own) {
+        self.refuse_overlap_beside(&[own], location)
+    }
+
+    fn refuse_overlap_beside(self, passed: &[ObjectId], location: &Location) -> Result<()> {
+        if !self
+            .snapshot
+            .overlapping(location)
+            .any(|other| other.holds_data() && !passed.contains(&other.id()))
+        {
             return Ok(());
         }
         Err(Error::bad_request(format!(
@@ -117,11 +141,13 @@ impl<'a> Guards<'a> {
     }
 }
 
-/// Of the locations that a change names, those that the dataset has yet to claim, if it may have them.
+/// Of the locations that a change names, those that the dataset has yet to claim, if it may have them once the datasets
+/// in `displaced` are gone.
 pub fn new_locations(
     writing: &WriteAccess<'_, '_>,
     dataset: &Arc<Dataset>,
     named: &[String],
+    displaced: &[ObjectId],
 ) -> Result<Vec<Location>> {
     let schema = writing.access.parent(dataset);
     let mut new = Vec::new();
@@ -139,7 +165,7 @@ pub fn new_locations(
         // A dataset that is being created has no grants of its own yet.
         let chosen_on = schema.filter(|_| !dataset.lifecycle.is_live()).map_or(dataset.into(), Object::from);
         areas::check_chosen(writing, schema, chosen_on, &location)?;
-        writing.access.guards().refuse_overlap(dataset.id, &location)?;
+        writing.access.guards().refuse_overlap_beside(&[displaced, &[dataset.id]].concat(), &location)?;
         new.push(location);
     }
     Ok(new)

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{Access, predicate};
 use crate::model::{
-    Container, Dataset, Dropped, ErrorKind, Ident, Kind, Level, Lifecycle, Location, Object, ObjectId,
+    Container, Dataset, Dropped, ErrorKind, Ident, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,
     Privilege, Result,
 };
 
@@ -82,6 +82,20 @@ impl<'a> Access<'a> {
     pub fn own_stage(&self, table: Uuid) -> Option<&'a Arc<Dataset>> {
         let is_own = |dataset: &&Arc<Dataset>| matches!(&dataset.lifecycle, Lifecycle::Staged(stage) if stage.by == self.caller.id);
         self.snapshot.stage(table).filter(is_own)
+    }
+
+    /// The creates that the caller has staged under this name, the latest first.
+    pub fn own_stages(&self, schema: &Container, name: &Name) -> Vec<&'a Arc<Dataset>> {
+        let began = |dataset: &Dataset| match &dataset.lifecycle {
+            Lifecycle::Staged(stage) if stage.by == self.caller.id => Some(stage.since),
+            _ => None,
+        };
+        let is_it = |one: &&Arc<Dataset>| {
+            one.schema == schema.id && began(one).is_some() && one.name.key() == name.key()
+        };
+        let mut stages: Vec<_> = self.snapshot.stages().filter(is_it).collect();
+        stages.sort_by_key(|one| std::cmp::Reverse(began(one)));
+        stages
     }
 
     /// Whether the caller has a create under way with this name.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use crate::model::{Error, Privilege, Privileges, Result};
+use crate::model::{Error, Grant, Privilege, Privileges, Result};
 
 pub const ADMIN: &str = "admin";
 
@@ -20,6 +20,10 @@ static GRANTABLE: LazyLock<Vec<(String, Privileges)>> = LazyLock::new(|| {
 /// What a stored grant gives. A name that this version does not know gives nothing.
 pub fn expand(name: &str) -> Privileges {
     GRANTABLE.iter().find(|(known, _)| known == name).map_or(Privileges::NONE, |(_, privileges)| *privileges)
+}
+
+pub fn lets_drop(grant: &Grant) -> bool {
+    expand(&grant.privilege).has(Privilege::Drop)
 }
 
 /// The stored spelling of a privilege or role that was written in any letter case.

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use super::{Access, Permit};
 use crate::model::{
-    AccessOutcome, Caller, Change, Container, Dataset, Error, Object, Operation, Privilege, Privileges,
-    Result, target_key,
+    AccessOutcome, Caller, Change, Container, Dataset, Error, Grant, Location, Object, Operation, Privilege,
+    Privileges, Result, target_key,
 };
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.
@@ -84,6 +84,48 @@ impl WriteAccess<'_, '_> {
         }
         let grants = self.access.snapshot.grants_on(declared.id).map(Change::RemoveGrant).collect();
         (Dataset { owner: opener, ..declared.declared_only_for(opener) }, grants)
+    }
+
+    /// What goes with its dropping a dataset, or renaming it away, in case another is to succeed it.
+    pub fn leaving_name(&self, dataset: &Dataset) -> Option<Change> {
+        self.access.snapshot.leaving_name(dataset, self.opener().id)
+    }
+
+    /// The changes that store a dataset under the name that this change gives it. A predecessor that lives on under
+    /// another name keeps the grants by which the same caller can go on to drop it.
+    pub fn taking_name(&self, named: Dataset) -> Vec<Change> {
+        let is_own = |id| {
+            [&self.access.caller, self.opener()]
+                .into_iter()
+                .flat_map(super::predicate::principals)
+                .any(|own| own == id)
+        };
+        let stays = |grant: &Grant| is_own(grant.principal) && super::roles::lets_drop(grant);
+        self.access.snapshot.taking_name(named, Some(self.opener().id), stays)
+    }
+
+    /// The dropped datasets in this location that the change may end to make room: those that its caller dropped, and
+    /// those that it may purge.
+    pub fn displaceable(&self, location: &Location) -> Vec<Permit> {
+        let (access, snapshot) = (self.access, self.access.snapshot);
+        let may_purge = |party: &Caller, old: &Arc<Dataset>| {
+            let held = super::predicate::held(snapshot, party, old.into());
+            [Privilege::Manage, Privilege::WriteData, Privilege::Drop]
+                .into_iter()
+                .all(|privilege| held.has(privilege))
+        };
+        let may_end = |old: &Arc<Dataset>| {
+            let Some(drop) = old.lifecycle.as_dropped().filter(|_| old.workspace == access.workspace.id)
+            else {
+                return false;
+            };
+            // An executor drops for many, so its own name on the drop says nothing of the opener.
+            let is_openers = self.operation.is_none()
+                || super::predicate::held(snapshot, self.opener(), old.into()).has(Privilege::Drop);
+            (drop.by == access.caller.id || may_purge(&access.caller, old)) && is_openers
+        };
+        let found = snapshot.overlapping(location).filter_map(|object| snapshot.dataset(object.id()));
+        found.filter(|old| may_end(old)).map(|old| access.permit_with(old, Privileges::NONE)).collect()
     }
 
     pub fn require<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Result<Privileges> {

@@ -1,22 +1,25 @@
 //! Storage access. The upstream sees only the gateway, and would give every caller the gateway's own keys.
 
+mod allowed;
+mod providers;
 mod settings;
 mod signer;
 mod volumes;
 
 use std::sync::Arc;
 
+pub use allowed::for_every_client;
 use serde_json::json;
 pub use settings::StorageAccess;
 
+use self::providers::{Providers, Purpose};
+
 use crate::authorize::{Authorizer, Call};
-use crate::config::{Config, Readers, Sts};
-use crate::model::{ErrorKind, Ident, Kind, ObjectId, Privilege, Properties, Result};
+use crate::config::{Config, Readers};
+use crate::model::{Ident, Kind, ObjectId, Privilege, Result};
 use crate::policy::{Access, Permit};
 use crate::upstream::http::Reply;
-use crate::upstream::sts::{
-    Purpose, {self},
-};
+
 use crate::upstream::{As, Delegation, Failure, Feature, Load, Upstream};
 use crate::wire::json::Object;
 use crate::wire::loaded::StorageSettings;
@@ -29,7 +32,8 @@ pub enum Mode {
     /// Whatever the upstream gives the gateway.
     Full(Delegation),
     SignOnly,
-    Sts,
+    /// Read-only keys that the gateway gets itself.
+    OwnKeys,
     ReaderIdentity(Delegation),
 }
 
@@ -37,7 +41,7 @@ impl Mode {
     /// What to ask the upstream for, and as whom.
     fn asks(self) -> (Delegation, As) {
         match self {
-            Self::Unaided | Self::Sts => (Delegation::ClientManaged, As::Gateway),
+            Self::Unaided | Self::OwnKeys => (Delegation::ClientManaged, As::Gateway),
             Self::Full(delegation) => (delegation, As::Gateway),
             Self::SignOnly => (Delegation::Signing, As::Gateway),
             Self::ReaderIdentity(delegation) => (delegation, As::Reader),
@@ -70,13 +74,15 @@ pub struct Storage {
     config: Arc<Config>,
     authorizer: Arc<Authorizer>,
     upstream: Arc<Upstream>,
+    providers: Providers,
     /// By dataset, caller's workspace and mode, so a reader can never be handed a writer's entry.
     cache: moka::sync::Cache<(ObjectId, ObjectId, Mode), Arc<StorageAccess>>,
 }
 
 impl Storage {
     pub fn new(config: Arc<Config>, authorizer: Arc<Authorizer>, upstream: Arc<Upstream>) -> Self {
-        Self { config, authorizer, upstream, cache: moka::sync::Cache::new(10_000) }
+        let providers = Providers::new(&upstream.http, &config.storage);
+        Self { config, authorizer, upstream, providers, cache: moka::sync::Cache::new(10_000) }
     }
 
     pub fn mode(&self, permit: &Permit, asked: Delegation) -> Mode {
@@ -88,7 +94,7 @@ impl Storage {
             // That setting trusts a workspace's own readers, and not another's.
             Some(Readers::ShareWriteCredentials) if permit.is_shared() || !may_write => Mode::SignOnly,
             Some(Readers::ShareWriteCredentials) => Mode::Full(asked),
-            Some(Readers::Sts) => Mode::Sts,
+            Some(Readers::Sts | Readers::R2) => Mode::OwnKeys,
             Some(Readers::ReaderIdentity) => Mode::ReaderIdentity(asked),
             Some(Readers::SignOnly) | None => Mode::SignOnly,
         }
@@ -129,18 +135,15 @@ impl Storage {
         given: StorageSettings,
     ) -> Result<Arc<StorageAccess>> {
         let dataset = permit.dataset();
-        let mut storage = StorageAccess::new(permit, mode, given);
-        if mode == Mode::Sts && dataset.locations.iter().any(|location| location.in_s3().is_some()) {
-            let purpose =
-                Purpose { workspace: dataset.workspace, locations: &dataset.locations, writes: false };
-            storage.add_keys(self.keys_from_sts(&self.config.storage.sts, purpose).await?);
+        let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
+        let mut storage = StorageAccess::new(permit, mode, given, &warehouse);
+        if let Some(provider) = self.providers.default.as_ref().filter(|_| mode == Mode::OwnKeys) {
+            let (workspace, locations) = (dataset.workspace, &dataset.locations);
+            storage.add_keys(
+                provider.keys(Purpose { workspace, locations, writes: false, store: &storage.hints }).await?,
+            );
         }
         Ok(Arc::new(storage))
-    }
-
-    async fn keys_from_sts(&self, settings: &Sts, purpose: Purpose<'_>) -> Result<Properties> {
-        let keys = sts::keys(&self.upstream.http, settings, purpose).await;
-        keys.map_err(|_| ErrorKind::Unavailable.with("icefront got no keys from STS; its log has the cause"))
     }
 
     /// Storage access alone, for those who need no metadata with it.
@@ -164,8 +167,8 @@ impl Storage {
         self.narrow(permit, mode, given).await
     }
 
-    /// Fresh keys, as the JSON of a `LoadCredentialsResponse`.
-    pub async fn credentials(&self, call: &Call, table: &TableRef) -> Result<String> {
+    /// Fresh keys, as the JSON of a `LoadCredentialsResponse`. With a `prefix`, only the entry that has it.
+    pub async fn credentials(&self, call: &Call, table: &TableRef, prefix: Option<&str>) -> Result<String> {
         let find = |access: &Access<'_>| match table {
             TableRef::Named(ident) => access.permit(access.dataset(ident, Kind::Table)?, Privilege::ReadData),
             TableRef::Id(id) => {
@@ -174,7 +177,9 @@ impl Storage {
         };
         let permit = self.authorizer.read(call, find).await?;
         let storage = self.access(&permit, self.mode(&permit, Delegation::Keys)).await?;
-        Ok(json!({"storage-credentials": storage.credentials(&self.config.server, call.host())}).to_string())
+        let mut entries = storage.credentials(&self.config.server, call.host());
+        entries.retain(|entry| prefix.is_none_or(|prefix| prefix == entry.prefix));
+        Ok(json!({"storage-credentials": entries}).to_string())
     }
 }
 

@@ -7,47 +7,15 @@ use arc_swap::ArcSwapOption;
 use bytes::Bytes;
 
 use super::Mode;
+use super::allowed::{is_for_encryption, is_key, is_public, is_temporary};
 use crate::config;
 use crate::model::{Dataset, Digest, Millis, ObjectId, Properties};
 use crate::policy::Permit;
+use crate::upstream::Warehouse;
 use crate::wire::json::to_json;
 use crate::wire::loaded::{Credential, StorageSettings};
+use crate::wire::path::encode;
 
-/// Settings that say where and what the store is. Anything that is in no list here is dropped.
-const PUBLIC: &[&str] = &[
-    "region",
-    "client.region",
-    "s3.region",
-    "s3.endpoint",
-    "s3.path-style-access",
-    "s3.force-virtual-addressing",
-    "s3.delete-enabled",
-    "s3.sse.type",
-    "s3.cross-region-access-enabled",
-    "s3.chunked-encoding-enabled",
-    "gcs.project-id",
-    "gcs.service.host",
-    "gcs.bucket",
-    "adls.account-host",
-    "adls.account-name",
-    "io-impl",
-    "py-io-impl",
-    "scan-planning-mode",
-];
-/// Keys and their expiry, by the start of their names.
-const KEYS: &[&str] = &[
-    "s3.access-key-id",
-    "s3.secret-access-key",
-    "s3.session-token",
-    "gcs.oauth2.token",
-    "adls.sas-token",
-    "adls.token",
-    "expiration-time",
-];
-/// Those of the keys that end by themselves.
-const TEMPORARY: &[&str] = &["s3.session-token", "gcs.oauth2.token", "adls.sas-token", "adls.token"];
-/// The key of SSE-KMS is only a name. That of SSE-C is a secret that readers need all the same, and gives no access.
-const ENCRYPTION: &[&str] = &["s3.sse.key", "s3.sse.md5"];
 const SIGNING: &[&str] = &["s3.signer", "s3.remote-signing-enabled"];
 const UPSTREAM_SIGNER: [&str; 2] = ["s3.signer.endpoint", "signer.endpoint"];
 /// The setting that holds each store's expiry, and the one that says where its client refreshes.
@@ -79,25 +47,33 @@ pub struct Rendered {
     pub tag: Digest,
 }
 
-fn is_key(name: &str) -> bool {
-    KEYS.iter().any(|start| name.starts_with(start))
-}
-
 fn signs(config: &Properties) -> bool {
     config.contains_key("s3.signer") || config.get("s3.remote-signing-enabled").is_some_and(|on| on == "true")
 }
 
 impl StorageAccess {
-    pub(super) fn new(permit: &Permit, mode: Mode, mut given: StorageSettings) -> Self {
+    pub(super) fn new(
+        permit: &Permit,
+        mode: Mode,
+        mut given: StorageSettings,
+        warehouse: &Warehouse,
+    ) -> Self {
+        let keeps_keys = matches!(mode, Mode::Full(_) | Mode::ReaderIdentity(_));
+        let mut inherited: Properties =
+            warehouse.defaults.clone().into_iter().chain(warehouse.overrides.clone()).collect();
+        // Keys in the upstream's config were given to the gateway's identity, and yield to any that came with the table.
+        let inherits_keys =
+            matches!(mode, Mode::Full(_)) && !given.maps().flatten().any(|(name, _)| is_key(name));
+        inherited.retain(|name, _| !given.config.contains_key(name) && (inherits_keys || !is_key(name)));
+        given.config.extend(inherited.clone());
         let mut hints = given.config.clone();
         hints.retain(|name, _| {
-            [PUBLIC, SIGNING, &UPSTREAM_SIGNER].iter().any(|list| list.contains(&name.as_str()))
+            is_public(name) || SIGNING.contains(&&**name) || UPSTREAM_SIGNER.contains(&&**name)
         });
-        let keeps_keys = matches!(mode, Mode::Full(_) | Mode::ReaderIdentity(_));
         let signs = signs(&given.config) && (keeps_keys || mode == Mode::SignOnly);
         let passes = |name: &str| {
-            PUBLIC.contains(&name)
-                || (mode != Mode::Unaided && ENCRYPTION.contains(&name))
+            is_public(name)
+                || (mode != Mode::Unaided && is_for_encryption(name))
                 || (keeps_keys && is_key(name))
                 || (signs && SIGNING.contains(&name))
         };
@@ -107,6 +83,10 @@ impl StorageAccess {
         }
         // DuckDB takes an entry with no keys for anonymous access, in place of the user's own secret.
         given.credentials.retain(|credential| credential.config.keys().any(|name| is_key(name)));
+        // A client that uses access of its own gets these from `/v1/config`, where its own settings can outrank them.
+        if !signs && mode != Mode::OwnKeys && !given.maps().flatten().any(|(name, _)| is_key(name)) {
+            given.config.retain(|name, _| !(is_public(name) && inherited.contains_key(name)));
+        }
         let good_until = good_until(&given);
         Self {
             dataset: permit.dataset().clone(),
@@ -119,9 +99,14 @@ impl StorageAccess {
         }
     }
 
-    pub fn add_keys(&mut self, keys: Properties) {
-        self.settings.config.extend(keys);
-        self.settings.credentials = self.config_as_credential().into_iter().collect();
+    /// `config` gets those of the first entry, for clients that read nothing else.
+    pub fn add_keys(&mut self, mut entries: Vec<Credential>) {
+        for entry in &mut entries {
+            entry.config =
+                std::mem::take(&mut entry.config).into_iter().chain(self.settings.config.clone()).collect();
+        }
+        self.settings.config.extend(entries.first().map(|first| first.config.clone()).unwrap_or_default());
+        self.settings.credentials = entries;
         self.good_until = good_until(&self.settings);
     }
 
@@ -130,9 +115,15 @@ impl StorageAccess {
         Some(Credential { prefix: self.dataset.locations.first()?.to_string(), config: config.clone() })
     }
 
-    /// All of its settings as one map, for the gateway's own use.
+    /// The settings for the table's own location as one map, for the gateway's own use.
     pub fn flattened(&self) -> Properties {
-        self.settings.maps().flat_map(Properties::clone).collect()
+        let first = self.settings.credentials.first().map(|entry| entry.config.clone());
+        self.hints
+            .clone()
+            .into_iter()
+            .chain(self.settings.config.clone())
+            .chain(first.unwrap_or_default())
+            .collect()
     }
 
     pub fn has_keys(&self) -> bool {
@@ -154,7 +145,8 @@ impl StorageAccess {
             return known;
         }
         let base = server.base_url(host);
-        let config = to_json(&self.addressed(&self.settings.config, &base));
+        let config =
+            to_json(&self.addressed(&self.settings.config, &base, self.settings.credentials.first()));
         let tail = match &self.settings.credentials[..] {
             [] => format!(r#","config":{config}}}"#),
             _ => format!(
@@ -172,15 +164,19 @@ impl StorageAccess {
     pub fn credentials(&self, server: &config::Server, host: &str) -> Vec<Credential> {
         let (base, given) = (server.base_url(host), &self.settings.credentials);
         let all = given.iter().cloned().chain(self.config_as_credential().filter(|_| given.is_empty()));
-        all.map(|one| Credential { config: self.addressed(&one.config, &base), ..one }).collect()
+        all.map(|one| Credential { config: self.addressed(&one.config, &base, Some(&one)), ..one }).collect()
     }
 
     /// With the gateway's signer and refresh addresses. They hold ids alone, so running jobs survive renames.
-    fn addressed(&self, settings: &Properties, base: &str) -> Properties {
+    fn addressed(&self, settings: &Properties, base: &str, entry: Option<&Credential>) -> Properties {
+        // Java refreshes each entry by itself, and takes an answer only if it has exactly one.
+        let entry = entry.filter(|_| self.settings.credentials.len() > 1);
+        let query = entry.map(|entry| format!("?prefix={}", encode(&entry.prefix))).unwrap_or_default();
         let (workspace, mut settings) = (self.workspace, settings.clone());
         for (expiry, endpoint) in REFRESH {
             if settings.keys().any(|name| name.starts_with(expiry)) {
-                let address = format!("{base}/v1/{workspace}/datasets/{}/credentials", self.dataset.id.0);
+                let address =
+                    format!("{base}/v1/{workspace}/datasets/{}/credentials{query}", self.dataset.id.0);
                 settings.insert((*endpoint).to_owned(), address);
             }
         }
@@ -200,7 +196,7 @@ fn good_until(settings: &StorageSettings) -> Millis {
         |name: &str| name == "expiration-time" || REFRESH.iter().any(|(expiry, _)| name.starts_with(expiry));
     match all().filter(|(name, _)| is_expiry(name)).map(|(_, at)| Millis(at.parse().unwrap_or(0))).min() {
         Some(expires) => now + expires.since(now) / 2,
-        None if all().any(|(name, _)| TEMPORARY.iter().any(|start| name.starts_with(start))) => now,
+        None if all().any(|(name, _)| is_temporary(name)) => now,
         None => now + MAX_AGE,
     }
 }

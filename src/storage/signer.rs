@@ -78,7 +78,7 @@ fn is_its_store(storage: &StorageAccess, service: &str) -> bool {
         .map_or("", String::as_str);
     let host = service.strip_prefix("https://").map(|host| host.strip_suffix(".cn").unwrap_or(host));
     let name = host.and_then(|host| host.strip_suffix(".amazonaws.com")).unwrap_or_default();
-    name == "s3"
+    ["s3", "s3-accelerate", "s3-accelerate.dualstack"].contains(&name)
         || ["s3.", "s3-", "s3.dualstack.", "s3-fips."]
             .iter()
             .any(|start| name.strip_prefix(start) == Some(region))

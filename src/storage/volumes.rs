@@ -1,13 +1,14 @@
-//! Keys for a volume: from the credential of the external location that it lies in, or else from `storage.sts`.
+//! Keys for a volume: from the credential of the external location that it lies in, or else from the default provider.
 
 use super::Storage;
+use super::providers::{Provider, Purpose};
 use crate::authorize::Call;
-use crate::config::{StorageArea, Sts};
+use crate::config::StorageArea;
 use crate::model::{
-    Authority, Container, Error, ErrorKind, Location, Object, Privilege, ResourceKind, Result, fold,
+    Authority, Container, Error, ErrorKind, Location, Object, Privilege, Properties, ResourceKind, Result,
+    fold,
 };
 use crate::policy::Access;
-use crate::upstream::sts::Purpose;
 use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};
 
 fn lists(workspaces: &[String], workspace: &Container) -> bool {
@@ -35,28 +36,34 @@ impl Storage {
                 access.require(object, Privilege::ReadData)?;
                 self.authorizer.note_input(call, access, object);
             }
-            Ok((access.workspace.id, location.clone(), self.sts_at(access, location)?))
+            Ok((access.workspace.id, location.clone(), self.provider_at(access, location)?))
         };
-        let (workspace, location, sts) = self.authorizer.read(call, rule).await?;
-        let purpose = Purpose { workspace, locations: std::slice::from_ref(&location), writes };
-        let mut config = self.keys_from_sts(&sts, purpose).await?;
-        config.insert("s3.region".to_owned(), sts.region);
+        let (workspace, location, provider) = self.authorizer.read(call, rule).await?;
+        let purpose = Purpose {
+            workspace,
+            locations: std::slice::from_ref(&location),
+            writes,
+            store: &Properties::new(),
+        };
+        let mut config = provider.keys(purpose).await?.pop().map(|keys| keys.config).unwrap_or_default();
+        config.insert("s3.region".to_owned(), provider.region().to_owned());
         Ok(VolumeKeys { location: location.to_string(), writes, config })
     }
 
-    fn sts_at(&self, access: &Access<'_>, location: &Location) -> Result<Sts> {
+    fn provider_at(&self, access: &Access<'_>, location: &Location) -> Result<Provider> {
         if location.in_s3().is_none() {
             return Err(
                 ErrorKind::Unsupported.with(format!("icefront has keys only for S3, and not for {location}"))
             );
         }
         self.check_area(access.workspace, location)?;
-        let default = Authority::Role(self.config.storage.sts.role_arn.clone());
-        let authority = access.authority_at(location);
-        if let Some(Authority::Role(role)) = authority {
-            self.check_role(access.workspace, role)?;
+        match access.authority_at(location) {
+            Some(authority) => self.provider_for(access.workspace, authority),
+            None => self.providers.default.clone().ok_or_else(|| {
+                ErrorKind::Unsupported
+                    .with("icefront cannot make keys: its `storage.sts` is not set, and nor is `storage.r2`")
+            }),
         }
-        self.sts_for(access.workspace, authority.unwrap_or(&default))
     }
 
     /// Whether one of a workspace's `storage.areas` passes a test. Where there are none at all, it has no bounds.
@@ -75,7 +82,7 @@ impl Storage {
         })
     }
 
-    pub fn check_role(&self, workspace: &Container, role: &str) -> Result<()> {
+    fn check_role(&self, workspace: &Container, role: &str) -> Result<()> {
         self.any_area(workspace, |area| area.roles.iter().any(|listed| listed == role))
             .then_some(())
             .ok_or_else(|| {
@@ -85,16 +92,24 @@ impl Storage {
             })
     }
 
-    /// How a workspace assumes the role that a credential stands for.
-    pub fn sts_for(&self, workspace: &Container, authority: &Authority) -> Result<Sts> {
+    /// Refuses a secret that the operator has not given to the workspace, or a role.
+    pub fn check_authority(&self, workspace: &Container, authority: &Authority) -> Result<()> {
+        match authority {
+            // A role can be named before the gateway is set up to assume it.
+            Authority::Role(role) => self.check_role(workspace, role),
+            Authority::Secret(_) => self.provider_for(workspace, authority).map(drop),
+        }
+    }
+
+    /// Where a workspace gets the keys that a credential stands for.
+    fn provider_for(&self, workspace: &Container, authority: &Authority) -> Result<Provider> {
         let storage = &self.config.storage;
         match authority {
-            Authority::Role(role) if storage.sts.has_identity() && !role.is_empty() => {
-                Ok(Sts { role_arn: role.clone(), ..storage.sts.clone() })
-            }
-            Authority::Role(_) => {
-                Err(ErrorKind::Unsupported
-                    .with("icefront cannot assume a role: its `storage.sts` is not set"))
+            Authority::Role(role) => {
+                self.check_role(workspace, role)?;
+                self.providers.role(role).ok_or_else(|| {
+                    ErrorKind::Unsupported.with("icefront cannot assume a role: its `storage.sts` is not set")
+                })
             }
             Authority::Secret(reference) => {
                 let name = authority.config_secret();
@@ -103,7 +118,7 @@ impl Storage {
                     .secrets
                     .iter()
                     .find(|one| Some(&*one.name) == name && lists(&one.workspaces, workspace));
-                secret.map(|secret| secret.sts.clone()).ok_or_else(|| {
+                secret.and_then(|secret| self.providers.secrets.get(&secret.name).cloned()).ok_or_else(|| {
                     Error::bad_request(format!(
                         "Keys cannot come from {reference}. A secret for storage is config:NAME, \
                          with a NAME that icefront's `storage.secrets` lists for this workspace"

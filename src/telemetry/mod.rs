@@ -18,7 +18,7 @@ pub const TRACEPARENT: http::HeaderName = http::HeaderName::from_static("tracepa
 /// Logs go to standard error, so that standard output stays a command's result.
 pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
     // Below warnings, the database driver and the HTTP stack would print statements and headers.
-    let quiet = "sqlx=error,hyper=warn,hyper_util=warn,h2=warn,rustls=warn,aws_sigv4=warn";
+    let quiet = "sqlx=error,hyper=warn,hyper_util=warn,h2=warn,rustls=warn,aws_=error";
     let filter = EnvFilter::try_new(format!("{},{quiet}", settings.level)).context("invalid `log.level`")?;
     let logs =
         tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);

@@ -6,46 +6,12 @@ use http::{HeaderName, HeaderValue, Method};
 use serde_json::json;
 
 use super::http::Reply;
-use super::{As, Failure, Presence, Upstream, UpstreamRequest, Warehouse, failure};
+use super::{As, Delegation, Failure, Presence, Upstream, UpstreamRequest, Warehouse, failure};
 use crate::model::{CommitId, Dataset, Kind};
 use crate::policy::Permit;
 use crate::wire::path::{SEPARATOR, encode};
 
-const DELEGATION: HeaderName = HeaderName::from_static("x-iceberg-access-delegation");
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
-
-/// How a client would like to reach storage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Delegation {
-    /// Whichever the upstream prefers.
-    Any,
-    Keys,
-    Signing,
-    /// It has access of its own. Lakekeeper answers such a load far sooner.
-    #[default]
-    ClientManaged,
-}
-
-impl Delegation {
-    /// Keys win over signing, as they do in Lakekeeper.
-    pub fn asked_in(headers: &http::HeaderMap) -> Self {
-        let asked = |word: &str| {
-            let values = headers.get_all(DELEGATION).iter().filter_map(|value| value.to_str().ok());
-            values.flat_map(|value| value.split(',')).any(|one| one.trim().eq_ignore_ascii_case(word))
-        };
-        let kinds = [Self::Keys, Self::Signing, Self::ClientManaged];
-        kinds.into_iter().find(|kind| kind.word().is_some_and(asked)).unwrap_or(Self::Any)
-    }
-
-    fn word(self) -> Option<&'static str> {
-        match self {
-            Self::Any => None,
-            Self::Keys => Some("vended-credentials"),
-            Self::Signing => Some("remote-signing"),
-            Self::ClientManaged => Some("client-managed"),
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Load {
@@ -93,9 +59,8 @@ pub(super) fn collection(kind: Kind) -> &'static str {
 }
 
 impl UpstreamRequest {
-    fn asking_for(mut self, delegation: Delegation, identity: As) -> Self {
-        self.headers.extend(delegation.word().map(|word| (DELEGATION, HeaderValue::from_static(word))));
-        Self { identity, ..self }
+    fn asking_for(self, delegation: Delegation, identity: As) -> Self {
+        Self { identity, delegation, ..self }
     }
 }
 
@@ -106,16 +71,19 @@ impl Upstream {
         build: impl FnOnce(&Warehouse) -> UpstreamRequest,
     ) -> Result<Reply, Failure> {
         let warehouse = self.warehouse(permits.first().map_or("", |permit| permit.warehouse())).await?;
-        let call = build(&warehouse);
+        let mut call = build(&warehouse);
         let started = std::time::Instant::now();
-        let reply = match self.send(&call).await {
+        let reply = match self.send_delegating(&warehouse, &mut call).await {
             // A pooled connection may have been closed under it, and a read can do no harm twice.
             Err(Failure::MaybeSent) if call.method == Method::GET && started.elapsed().as_secs() < 1 => {
-                Box::pin(self.send(&call)).await
+                Box::pin(self.send_delegating(&warehouse, &mut call)).await
             }
             other => other,
         };
-        failure::sort(reply?, |text| failure::in_logical_names(text, &warehouse, permits))
+        let reply = failure::sort(reply?, |text| failure::in_logical_names(text, &warehouse, permits));
+        reply
+            .map(|reply| warehouse.mend(reply, permits))
+            .map_err(|failure| failure.hinting(warehouse.absence_hint()))
     }
 
     pub async fn load(&self, permit: &Permit, load: Load) -> Result<Reply, Failure> {
@@ -211,7 +179,8 @@ impl Upstream {
 
     /// Succeeds once the upstream does not have the dataset. Lakekeeper purges unless it is told not to.
     pub async fn delete(&self, permit: &Permit, purge: bool) -> Result<(), Failure> {
-        let query = format!("?purgeRequested={purge}");
+        let more = if purge { "" } else { self.query_to_free_location(permit).await? };
+        let query = format!("?purgeRequested={purge}{more}");
         let build = |warehouse: &Warehouse| {
             UpstreamRequest::new(Method::DELETE, warehouse.address(permit.dataset(), &query))
         };

@@ -16,6 +16,8 @@ use crate::wire::path::SEPARATOR;
 #[derive(Debug)]
 pub enum Failure {
     NeverSent,
+    /// Nothing was done, for a reason that the caller may know, and that is not about its request.
+    NotDone(Error),
     MaybeSent,
     /// The upstream said yes, and the rest of its answer was lost.
     AnswerLost,
@@ -47,6 +49,23 @@ impl Failure {
         Self::NeverSent
     }
 
+    pub(super) fn no_login(cause: &str) -> Self {
+        Self::not_done(&format!("icefront cannot log in to the upstream catalog: {cause}"))
+    }
+
+    fn not_done(why: &str) -> Self {
+        log("never_sent", why);
+        Self::NotDone(ErrorKind::Unavailable.with(format!("{why}. Nothing was changed")))
+    }
+
+    /// Adds to the message of an absence.
+    pub(super) fn hinting(mut self, hint: Option<&str>) -> Self {
+        if let (true, Self::Refused(error), Some(hint)) = (self.is_absence(), &mut self, hint) {
+            error.message = format!("{}. {hint}", error.message.trim_end_matches('.'));
+        }
+        self
+    }
+
     pub fn maybe_sent(cause: &str) -> Self {
         log("maybe_sent", cause);
         Self::MaybeSent
@@ -66,13 +85,14 @@ impl Failure {
     pub(super) fn before_sending(self) -> Self {
         match self {
             Self::Refused(error) => Self::never_sent(&error.message),
+            Self::NotDone(_) => self,
             _ => Self::NeverSent,
         }
     }
 
     /// Whether the upstream surely did nothing.
     pub fn is_sure(&self) -> bool {
-        matches!(self, Self::NeverSent | Self::Refused(_))
+        matches!(self, Self::NeverSent | Self::NotDone(_) | Self::Refused(_))
     }
 
     /// Whether the upstream surely did it.
@@ -102,7 +122,10 @@ impl Failure {
         let Self::Refused(Error { kind: ErrorKind::Relayed { status: 404, type_name }, .. }) = self else {
             return false;
         };
-        ["NoSuchTableException", "NoSuchViewException", "NoSuchNamespaceException"].contains(&&**type_name)
+        // Catalogs spell these as Java's classes, as Python's, or in snake case.
+        let spelling = type_name.replace('_', "").to_ascii_lowercase();
+        ["nosuchtable", "nosuchview", "nosuchnamespace"]
+            .contains(&spelling.trim_end_matches("exception").trim_end_matches("error"))
     }
 }
 
@@ -110,7 +133,7 @@ impl Failure {
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Refused(refusal) => refusal,
+            Failure::Refused(refusal) | Failure::NotDone(refusal) => refusal,
             Failure::TooLarge(_) => {
                 ErrorKind::Relayed { status: 502, type_name: "ServiceFailureException".into() }
                     .with("The upstream catalog's answer is larger than icefront's limits.upstream_body")
@@ -159,6 +182,9 @@ pub(super) fn sort(reply: Reply, logical: impl Fn(&str) -> String) -> Result<Rep
         |body: ErrorBody| body.error,
     );
     let shortened = |text: &str| text.chars().take(MAX_CHARACTERS).collect::<String>();
+    if super::flavor::is_early_refusal(&type_name) {
+        return Err(Failure::not_done("The upstream catalog is in maintenance, and takes no changes"));
+    }
     let in_progress = type_name.to_ascii_lowercase().replace('_', "").contains("inprogress");
     if !status.is_client_error() || status == StatusCode::REQUEST_TIMEOUT || in_progress {
         return Err(Failure::maybe_sent(&format!("{status} {type_name}: {}", shortened(&message))));

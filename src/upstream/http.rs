@@ -3,25 +3,24 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, HOST};
+use http::header::{CONTENT_TYPE, HOST, InvalidHeaderValue, PROXY_AUTHORIZATION, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-use hyper_rustls::HttpsConnectorBuilder;
-use hyper_util::client::legacy::connect::HttpConnector;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
+
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tower::BoxError;
 
 use super::Failure;
+use super::connect::Connector;
 use super::pool::Pool;
 use crate::config;
 use crate::telemetry::{Wait, causes};
 use crate::wire::metadata;
 use crate::wire::metadata::LoadResult;
+
+const AGENT: HeaderValue = HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
 
 #[derive(Debug)]
 pub struct Reply {
@@ -46,13 +45,7 @@ pub struct Http {
 
 impl Http {
     pub fn new(settings: &config::Upstream, max_body: usize) -> anyhow::Result<Self> {
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        tcp.set_connect_timeout(Some(settings.connect_timeout));
-        let connector =
-            HttpsConnectorBuilder::new().with_tls_config(tls(settings)?).https_or_http().enable_http1();
-        let pool = Arc::new(Pool::new(connector.wrap_connector(tcp)));
+        let pool = Arc::new(Pool::new(Connector::new(settings)?));
         Ok(Self { pool, timeout: settings.timeout, max_body })
     }
 
@@ -73,6 +66,7 @@ impl Http {
             target.parse().map_err(|_| Failure::never_sent("the address is not a valid URL"))?;
         *request.method_mut() = method;
         *request.headers_mut() = headers;
+        request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
 
         let (now, mut stage) = (Instant::now(), Stage::Connecting);
         let exchange = timeout_at(now + self.timeout, self.exchange(origin, request, now, &mut stage)).await;
@@ -107,6 +101,12 @@ impl Http {
             None => Box::pin(self.pool.connect(origin)).await?,
         };
         request.headers_mut().insert(HOST, connection.host.clone());
+        if let Some(proxy) = &connection.forwarding {
+            *request.uri_mut() = format!("{origin}{}", request.uri()).parse()?;
+            request
+                .headers_mut()
+                .extend(proxy.authorization.clone().map(|value| (PROXY_AUTHORIZATION, value)));
+        }
         *stage = Stage::Sent;
         let response = connection.sender.send_request(request);
         let answer = async {
@@ -128,26 +128,14 @@ enum Stage {
     Answered(StatusCode),
 }
 
-/// Trusts the system's authorities, and those of `upstream.ca_file`.
-fn tls(settings: &config::Upstream) -> anyhow::Result<rustls::ClientConfig> {
-    let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    if let Some(path) = &settings.ca_file {
-        let pem = config::text_file::read(path)?;
-        let (added, _) =
-            roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
-        anyhow::ensure!(added > 0, "`upstream.ca_file` {} holds no PEM certificate", path.display());
-    }
-    let builder =
-        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-    Ok(builder
-        .with_safe_default_protocol_versions()
-        .context("TLS")?
-        .with_root_certificates(roots)
-        .with_no_client_auth())
+/// The value of an `Authorization` header.
+pub fn authorization(scheme: &str, secret: &str) -> Result<HeaderValue, InvalidHeaderValue> {
+    let mut header = HeaderValue::try_from(format!("{scheme} {secret}"))?;
+    header.set_sensitive(true);
+    Ok(header)
 }
 
-pub const FORM: &str = "application/x-www-form-urlencoded";
+const FORM: &str = "application/x-www-form-urlencoded";
 
 pub fn form<'p>(pairs: impl IntoIterator<Item = (&'p str, &'p str)>) -> String {
     form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()

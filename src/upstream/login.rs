@@ -4,25 +4,46 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue};
-use serde::Deserialize;
+use serde_json::Value;
 
 use super::Failure;
-use super::http::{Http, form};
-use crate::config::{
-    Secret, {self},
-};
+use super::http::{Http, Reply, authorization, form};
+use crate::config::{self, ClientAuthentication, Secret};
+
+/// How often a token's file is read again. If it cannot be read then, the token that it had stands.
+const REREAD: Duration = Duration::from_secs(10);
+const FOREVER: Duration = Duration::from_hours(24 * 365);
+const MAX_REASON: usize = 300;
 
 pub enum Login {
     Fixed(Option<HeaderValue>),
-    ClientCredentials(Box<ClientCredentials>),
+    Renewed(Box<Renewed>),
 }
 
-pub struct ClientCredentials {
-    token_uri: String,
-    form: Secret,
+pub struct Renewed {
+    source: Source,
     token: ArcSwapOption<Token>,
     renewing: tokio::sync::Mutex<()>,
+}
+
+enum Source {
+    File(Secret),
+    Endpoint(Box<TokenEndpoint>),
+}
+
+/// Where client credentials get a token.
+struct TokenEndpoint {
+    uri: String,
+    headers: HeaderMap,
+    client_id: String,
+    client_secret: Secret,
+    authentication: ClientAuthentication,
+    scope: String,
+    audience: String,
 }
 
 struct Token {
@@ -31,42 +52,44 @@ struct Token {
     expires_at: Instant,
 }
 
-#[derive(Deserialize)]
-struct Issued {
-    access_token: String,
-    expires_in: Option<u32>,
-}
-
-fn bearer(token: &str) -> Result<HeaderValue, http::header::InvalidHeaderValue> {
-    let mut header = HeaderValue::try_from(format!("Bearer {token}"))?;
-    header.set_sensitive(true);
-    Ok(header)
-}
-
 impl Login {
-    pub fn new(login: &config::Login, upstream: &config::Upstream) -> anyhow::Result<Self> {
-        let (Some(id), Some(secret)) = (&login.client_id, &login.client_secret) else {
-            return Ok(Self::Fixed(login.token.as_ref().map(|token| bearer(token.expose())).transpose()?));
+    /// `headers` are the catalog's, and go to a token endpoint only if that is the catalog's too.
+    pub fn new(
+        login: &config::Login,
+        upstream: &config::Upstream,
+        headers: &HeaderMap,
+    ) -> anyhow::Result<Self> {
+        let source = match login.clone() {
+            config::Login { client_id: Some(client_id), client_secret: Some(client_secret), .. } => {
+                let uri =
+                    upstream.token_uri.clone().unwrap_or_else(|| format!("{}/v1/oauth/tokens", upstream.uri));
+                let is_the_catalogs = uri.split('/').take(3).eq(upstream.uri.split('/').take(3));
+                Source::Endpoint(Box::new(TokenEndpoint {
+                    uri,
+                    headers: if is_the_catalogs { headers.clone() } else { HeaderMap::new() },
+                    client_id,
+                    client_secret,
+                    authentication: upstream.client_authentication,
+                    scope: upstream.scope.clone(),
+                    audience: upstream.audience.clone(),
+                }))
+            }
+            config::Login { token: Some(token), .. } if token.is_in_file() => Source::File(token),
+            config::Login { token, .. } => {
+                return Ok(Self::Fixed(
+                    token.map(|token| authorization("Bearer", token.expose())).transpose()?,
+                ));
+            }
         };
-        let fields = [
-            ("grant_type", "client_credentials"),
-            ("client_id", id),
-            ("client_secret", secret.expose()),
-            ("scope", &upstream.scope),
-        ];
-        Ok(Self::ClientCredentials(Box::new(ClientCredentials {
-            token_uri: upstream
-                .token_uri
-                .clone()
-                .unwrap_or_else(|| format!("{}/v1/oauth/tokens", upstream.uri)),
-            form: form(fields.into_iter().filter(|(_, value)| !value.is_empty())).into(),
+        Ok(Self::Renewed(Box::new(Renewed {
+            source,
             token: ArcSwapOption::empty(),
             renewing: tokio::sync::Mutex::default(),
         })))
     }
 
     pub fn renews(&self) -> bool {
-        matches!(self, Self::ClientCredentials(_))
+        matches!(self, Self::Renewed(_))
     }
 
     /// The `Authorization` header to send, other than one that was just `refused`.
@@ -77,15 +100,15 @@ impl Login {
     ) -> Result<Option<HeaderValue>, Failure> {
         match self {
             Self::Fixed(header) => Ok(header.clone()),
-            Self::ClientCredentials(credentials) => match credentials.held(refused, |token| token.renew_at) {
+            Self::Renewed(renewed) => match renewed.held(refused, |token| token.renew_at) {
                 Some(header) => Ok(Some(header)),
-                None => Box::pin(credentials.renew(http, refused)).await.map(Some),
+                None => Box::pin(renewed.renew(http, refused)).await.map(Some),
             },
         }
     }
 }
 
-impl ClientCredentials {
+impl Renewed {
     fn held(&self, refused: Option<&HeaderValue>, until: fn(&Token) -> Instant) -> Option<HeaderValue> {
         let token = self.token.load();
         let good =
@@ -104,20 +127,75 @@ impl ClientCredentials {
         if let Some(header) = self.held(refused, |token| token.renew_at) {
             return Ok(header);
         }
-        self.fetch(http).await.or_else(|failure| still_valid().ok_or(failure.before_sending()))
+        let fetched = match &self.source {
+            Source::File(secret) => read(secret),
+            Source::Endpoint(endpoint) => endpoint.fetch(http).await,
+        };
+        match fetched {
+            Ok(token) => {
+                let header = token.header.clone();
+                self.token.store(Some(Arc::new(token)));
+                Ok(header)
+            }
+            Err(error) => {
+                let failure = Failure::no_login(&format!("{error:#}"));
+                still_valid().ok_or(failure)
+            }
+        }
     }
+}
 
-    async fn fetch(&self, http: &Http) -> Result<HeaderValue, Failure> {
-        let asked_at = Instant::now();
-        let reply = http.post_form(&self.token_uri, HeaderMap::new(), self.form.expose().to_owned()).await?;
-        let no_token =
-            || Failure::never_sent(&format!("the upstream's token endpoint gave no token: {}", reply.status));
-        let issued: Issued = serde_json::from_slice(&reply.body).map_err(|_| no_token())?;
-        let header = bearer(&issued.access_token).map_err(|_| no_token())?;
-        let life = Duration::from_secs(issued.expires_in.unwrap_or(3600).into());
-        let token =
-            Token { header: header.clone(), renew_at: asked_at + life * 3 / 4, expires_at: asked_at + life };
-        self.token.store(Some(Arc::new(token)));
-        Ok(header)
+fn read(secret: &Secret) -> anyhow::Result<Token> {
+    let (token, now) = (secret.current()?, Instant::now());
+    anyhow::ensure!(!token.expose().is_empty(), "its token file is empty");
+    Ok(Token {
+        header: authorization("Bearer", token.expose())?,
+        renew_at: now + REREAD,
+        expires_at: now + FOREVER,
+    })
+}
+
+impl TokenEndpoint {
+    async fn fetch(&self, http: &Http) -> anyhow::Result<Token> {
+        let (asked_at, secret, mut headers) =
+            (Instant::now(), self.client_secret.current()?, self.headers.clone());
+        let mut fields = vec![("grant_type", "client_credentials")];
+        let encoded = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+        let pair = STANDARD.encode(format!("{}:{}", encoded(&self.client_id), encoded(secret.expose())));
+        match self.authentication {
+            ClientAuthentication::Form => {
+                fields.extend([("client_id", &*self.client_id), ("client_secret", secret.expose())])
+            }
+            ClientAuthentication::Basic => {
+                drop(headers.insert(AUTHORIZATION, authorization("Basic", &pair)?))
+            }
+        }
+        fields.extend([("scope", &*self.scope), ("audience", &*self.audience)]);
+        fields.retain(|(_, value)| !value.is_empty());
+
+        let reply = http.post_form(&self.uri, headers, form(fields)).await;
+        let reply = reply.map_err(|_| anyhow::anyhow!("the token endpoint gave no answer"))?;
+        let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let Some(token) = answer["access_token"].as_str() else {
+            anyhow::bail!(refusal(&reply, &answer, &[secret.expose(), &encoded(secret.expose()), &pair]));
+        };
+        // Some send it as text.
+        let seconds = &answer["expires_in"];
+        let seconds = seconds.as_u64().or_else(|| seconds.as_str()?.parse().ok());
+        let life = Duration::from_secs(seconds.unwrap_or(3600)).min(FOREVER);
+        Ok(Token {
+            header: authorization("Bearer", token)?,
+            renew_at: asked_at + life * 3 / 4,
+            expires_at: asked_at + life,
+        })
     }
+}
+
+/// The endpoint's own words, in OAuth's shape or Iceberg's, without any secret that it may have echoed.
+fn refusal(reply: &Reply, answer: &Value, secrets: &[&str]) -> String {
+    let parts = [&answer["error"], &answer["error_description"], &answer["error"]["message"]];
+    let said = parts.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join(": ");
+    let said = secrets.iter().fold(said, |said, secret| said.replace(secret, "(secret)"));
+    let said: String = said.chars().filter(|c| !c.is_control()).take(MAX_REASON).collect();
+    format!("the token endpoint gave no token: {} {said}", reply.status).trim_end().to_owned()
 }

@@ -10,6 +10,18 @@ use crate::config::text_file;
 const PLACEHOLDER: &str = "{warehouse}";
 
 impl Upstream {
+    /// Whether the upstream answers for a warehouse that no one has made, as one that has only one does.
+    pub async fn takes_any_warehouse(&self) -> bool {
+        self.discover(&format!("w_{}", uuid::Uuid::new_v4().simple())).await.is_ok()
+    }
+
+    /// `path` follows `/management/v1/`.
+    pub(super) fn management_url(&self, path: &str) -> String {
+        let beside_catalog = || format!("{}/management", self.settings.uri.trim_end_matches("/catalog"));
+        let base = self.settings.management_uri.clone().unwrap_or_else(beside_catalog);
+        format!("{}/v1/{path}", base.trim_end_matches('/'))
+    }
+
     /// Makes sure that the upstream has this warehouse, creating it from the template if there is one.
     pub async fn ensure_warehouse(&self, name: &str) -> Result<()> {
         let template = match (
@@ -29,10 +41,7 @@ impl Upstream {
         };
         let mut body = fill(serde_json::to_value(template)?, name)?;
         body["warehouse-name"] = name.into();
-        let beside_catalog = || format!("{}/management", self.settings.uri.trim_end_matches("/catalog"));
-        let base = self.settings.management_uri.clone().unwrap_or_else(beside_catalog);
-        let call =
-            UpstreamRequest::post(format!("{}/v1/warehouse", base.trim_end_matches('/')), body.to_string());
+        let call = UpstreamRequest::post(self.management_url("warehouse"), body.to_string());
         let reply = self.send(&call).await.and_then(|reply| failure::sort(reply, str::to_owned));
         reply.map(drop).map_err(explain).with_context(|| format!("cannot create the warehouse {name}"))
     }
@@ -40,7 +49,7 @@ impl Upstream {
 
 pub(super) fn explain(failure: Failure) -> anyhow::Error {
     match failure {
-        Failure::Refused(refusal) => anyhow!("{refusal}"),
+        Failure::Refused(refusal) | Failure::NotDone(refusal) => anyhow!("{refusal}"),
         _ => anyhow!("it gave no answer; the log above has the cause"),
     }
 }

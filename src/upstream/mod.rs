@@ -1,15 +1,18 @@
 //! The only place that talks to the catalog behind the gateway, and to the services around it.
 
 mod attempt;
+pub mod aws;
 mod calls;
+mod connect;
+mod delegation;
 mod failure;
+mod flavor;
 mod fleet;
 pub mod http;
 mod login;
 mod management;
 mod pool;
-pub mod s3;
-pub mod sts;
+mod s3;
 mod warehouse;
 
 use std::sync::Arc;
@@ -19,11 +22,13 @@ use ::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use arc_swap::ArcSwap;
 pub use attempt::{Attempt, Outcome, pauses};
 use bytes::Bytes;
-pub use calls::{Delegation, Load, Planning, identifier};
+pub use calls::{Load, Planning, identifier};
+pub use delegation::Delegation;
 pub use failure::{Failure, Presence};
 use imbl::OrdMap;
 pub use warehouse::{Feature, Warehouse};
 
+use self::aws::{Aws, Signer};
 use self::http::{Http, Reply};
 use self::login::Login;
 use crate::config::{
@@ -42,6 +47,10 @@ pub enum As {
 pub struct Upstream {
     pub http: Http,
     settings: config::Upstream,
+    /// `upstream.headers`.
+    headers: HeaderMap,
+    /// Signs each request, in place of a token.
+    aws: Option<Aws>,
     gateway: Login,
     reader: Login,
     warehouses: ArcSwap<OrdMap<String, Arc<Warehouse>>>,
@@ -54,11 +63,19 @@ struct UpstreamRequest {
     headers: Vec<(HeaderName, HeaderValue)>,
     body: Bytes,
     identity: As,
+    delegation: Delegation,
 }
 
 impl UpstreamRequest {
     fn new(method: Method, url: String) -> Self {
-        Self { method, url, headers: Vec::new(), body: Bytes::new(), identity: As::Gateway }
+        Self {
+            method,
+            url,
+            headers: Vec::new(),
+            body: Bytes::new(),
+            identity: As::Gateway,
+            delegation: Delegation::Any,
+        }
     }
 
     fn post(url: String, body: impl Into<Bytes>) -> Self {
@@ -72,10 +89,17 @@ impl Upstream {
     pub fn new(config: &Config) -> anyhow::Result<Self> {
         let mut settings = config.upstream.clone();
         settings.uri.truncate(settings.uri.trim_end_matches('/').len());
+        let http = Http::new(&settings, config::bytes(config.limits.upstream_body))?;
+        let header = |(name, value): (&String, &config::Secret)| {
+            Ok((HeaderName::try_from(name)?, value.expose().try_into()?))
+        };
+        let headers = settings.headers.iter().map(header).collect::<anyhow::Result<_>>()?;
         Ok(Self {
-            http: Http::new(&settings, config::bytes(config.limits.upstream_body))?,
-            gateway: Login::new(&settings.login(), &settings)?,
-            reader: Login::new(&settings.reader, &settings)?,
+            aws: (!settings.sigv4.service.is_empty()).then(|| Aws::new(&http, &settings.sigv4.region, None)),
+            gateway: Login::new(&settings.login(), &settings, &headers)?,
+            reader: Login::new(&settings.reader, &settings, &headers)?,
+            http,
+            headers,
             warehouses: ArcSwap::default(),
             settings,
         })
@@ -90,7 +114,9 @@ impl Upstream {
         let mut refused_token = None;
         loop {
             let token = login.header(&self.http, refused_token.as_ref()).await?;
-            let mut headers = HeaderMap::with_capacity(call.headers.len() + 4);
+            let mut headers = HeaderMap::with_capacity(self.headers.len() + call.headers.len() + 6);
+            headers.extend(self.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+            headers.extend(call.delegation.header());
             for (name, value) in &call.headers {
                 headers.insert(name, value.clone());
             }
@@ -103,14 +129,33 @@ impl Upstream {
                     headers.insert(crate::telemetry::TRACEPARENT, parent.clone());
                 }
             });
+            if let Some(aws) = &self.aws {
+                Box::pin(self.add_signature(aws, call, &mut headers))
+                    .await
+                    .map_err(|error| Failure::no_login(&format!("{error:#}")))?;
+            }
             let reply = self.http.send(call.method.clone(), &call.url, headers, call.body.clone()).await?;
             if reply.status != StatusCode::UNAUTHORIZED && reply.status.as_u16() != 419 {
                 return Ok(reply);
             }
             if !login.renews() || refused_token.is_some() {
-                return Err(Failure::never_sent("the upstream refuses icefront's credentials"));
+                return Err(Failure::no_login("it refuses icefront's credentials"));
             }
             refused_token = token;
         }
+    }
+
+    async fn add_signature(
+        &self,
+        aws: &Aws,
+        call: &UpstreamRequest,
+        headers: &mut HeaderMap,
+    ) -> anyhow::Result<()> {
+        let signer = Signer {
+            keys: aws.credentials().await?,
+            region: &aws.region,
+            service: &self.settings.sigv4.service,
+        };
+        signer.sign(&call.method, &call.url, headers, &call.body)
     }
 }

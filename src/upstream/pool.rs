@@ -17,23 +17,23 @@ use http_body_util::Full;
 use hyper::client::conn::http1::{
     SendRequest, {self},
 };
-use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
-use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
+
 use tokio::time::Instant;
-use tower::{BoxError, ServiceExt};
+use tower::BoxError;
+
+use super::connect::{Connector, Forwarding, Stream};
 
 /// Shorter than most servers keep an idle connection, so that a commit is seldom sent into a closing one.
 const MAX_IDLE: Duration = Duration::from_secs(15);
 
-type Driver = http1::Connection<MaybeHttpsStream<TokioIo<TcpStream>>, Full<Bytes>>;
+type Driver = http1::Connection<Stream, Full<Bytes>>;
 
 pub struct Connection {
     pub sender: SendRequest<Full<Bytes>>,
     /// `None` once it has closed.
     driver: Option<Driver>,
     pub host: http::HeaderValue,
+    pub forwarding: Option<Forwarding>,
     used_at: Instant,
 }
 
@@ -67,7 +67,7 @@ impl Connection {
 type Idle = (Box<str>, VecDeque<Box<Connection>>);
 
 pub struct Pool {
-    connector: HttpsConnector<HttpConnector>,
+    connector: Connector,
     by_thread: Box<[ThreadConnections]>,
 }
 
@@ -86,7 +86,7 @@ thread_local! {
 }
 
 impl Pool {
-    pub fn new(connector: HttpsConnector<HttpConnector>) -> Self {
+    pub fn new(connector: Connector) -> Self {
         Self { connector, by_thread: (0..THREAD_SLOTS).map(|_| ThreadConnections::default()).collect() }
     }
 
@@ -109,8 +109,9 @@ impl Pool {
     pub async fn connect(&self, origin: &str) -> Result<Box<Connection>, BoxError> {
         let uri: Uri = origin.parse()?;
         let host = uri.authority().ok_or("the address has no host")?.as_str().try_into()?;
-        let (sender, driver) = http1::handshake(self.connector.clone().oneshot(uri).await?).await?;
-        Ok(Box::new(Connection { sender, driver: Some(driver), host, used_at: Instant::now() }))
+        let (stream, forwarding) = self.connector.connect(uri).await?;
+        let (sender, driver) = http1::handshake(stream).await?;
+        Ok(Box::new(Connection { sender, driver: Some(driver), host, forwarding, used_at: Instant::now() }))
     }
 
     pub fn give_back(&self, origin: &str, mut connection: Box<Connection>, used_at: Instant) {

@@ -6,8 +6,11 @@ use std::time::{Duration, Instant};
 use http::Method;
 use serde::Deserialize;
 
-use super::{Failure, Upstream, UpstreamRequest, failure};
+use super::delegation::Refused;
+use super::{Failure, Upstream, UpstreamRequest, failure, flavor};
+use crate::config::Flavor;
 use crate::model::Properties;
+use crate::wire::loaded::Settings;
 use crate::wire::path::encode;
 
 const RECHECK_AFTER: Duration = Duration::from_mins(5);
@@ -40,6 +43,11 @@ pub struct Warehouse {
     features: Vec<Feature>,
     /// Whether a commit that is sent twice under one `Idempotency-Key` lands once.
     pub idempotent: bool,
+    pub flavor: Flavor,
+    /// What it tells every client, beneath and above the client's own settings. These may hold secrets.
+    pub defaults: Properties,
+    pub overrides: Properties,
+    pub(super) refused: Arc<Refused>,
     checked_at: Instant,
 }
 
@@ -52,8 +60,8 @@ impl Warehouse {
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct CatalogConfig {
-    defaults: Properties,
-    overrides: Properties,
+    defaults: Option<Settings>,
+    overrides: Option<Settings>,
     endpoints: Option<Vec<String>>,
     idempotency_key_lifetime: Option<String>,
 }
@@ -86,8 +94,10 @@ impl Upstream {
             .map_err(|error| {
                 Failure::never_sent(&format!("{uri}/v1/config is not an Iceberg catalog's: {error}"))
             })?;
-        let setting = |key| answer.overrides.get(key).or_else(|| answer.defaults.get(key));
-        let prefix = setting("prefix").cloned().unwrap_or_default();
+        let [defaults, overrides] =
+            [answer.defaults, answer.overrides].map(|given| given.unwrap_or_default().0);
+        let settings: Properties = defaults.clone().into_iter().chain(overrides.clone()).collect();
+        let prefix = settings.get("prefix").cloned().unwrap_or_default();
         let features = match answer.endpoints.as_deref() {
             // What the protocol assumes of a server that does not say.
             None | Some([]) => vec![Feature::Transactions, Feature::Register],
@@ -102,7 +112,11 @@ impl Upstream {
             prefix,
             features,
             idempotent: answer.idempotency_key_lifetime.is_some()
-                || setting("idempotency-key-lifetime").is_some(),
+                || settings.contains_key("idempotency-key-lifetime"),
+            flavor: self.settings.flavor.unwrap_or_else(|| flavor::recognise(&settings)),
+            defaults,
+            overrides,
+            refused: Arc::default(),
             checked_at: Instant::now(),
         })
     }

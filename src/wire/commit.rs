@@ -255,6 +255,13 @@ impl<'a> Change<'a> {
         Ok(())
     }
 
+    /// An upstream that keeps no stages would otherwise make a table with another UUID and location, or with none.
+    pub fn assign_uuid_if_none(&self, splice: &mut Splice<'a>, table: Uuid) {
+        if let (None, Some(updates)) = (self.assigned_uuid, self.object.raw("updates")) {
+            splice.prepend(updates, &format!(r#"{{"action":"assign-uuid","uuid":"{table}"}}"#));
+        }
+    }
+
     /// Puts in the upstream's identifier, where the client gave its own.
     pub fn address(&self, splice: &mut Splice<'a>, identifier: String) {
         if self.object.raw("identifier").is_some() {

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::json::{Body, Object};
+use super::json::{Body, Object, to_json};
 use super::splice::Splice;
 use super::view;
 use crate::model::{Kind, Name, Properties, Result};
@@ -21,6 +21,8 @@ pub struct Create<'a> {
     pub location: Option<String>,
     pub properties: Properties,
     pub staged: bool,
+    /// Whether some of the properties that were sent are to be left out.
+    is_pruned: bool,
 }
 
 impl<'a> Create<'a> {
@@ -37,11 +39,19 @@ impl<'a> Create<'a> {
             body,
             view_version,
             name: Name::new(&object.require::<String>("name")?)?,
+            is_pruned: false,
             location: object.get("location")?,
             properties: object.properties("properties")?,
             staged: kind == Kind::Table && object.get("stage-create")?.unwrap_or(false),
             object,
         })
+    }
+
+    /// Flink sends its catalog's options as a new table's properties, its credentials among them. Where there is a
+    /// `uri`, this leaves out those that pass the test.
+    pub fn leave_out_catalog_options(&mut self, is_option: fn(&str) -> bool) {
+        self.is_pruned = self.properties.contains_key("uri");
+        self.properties.retain(|key, _| !(self.is_pruned && is_option(key)));
     }
 
     /// The body as the upstream gets it.
@@ -50,6 +60,9 @@ impl<'a> Create<'a> {
         splice.set_text(&self.object, "name", upstream_name);
         if let Some(location) = location {
             splice.set_text(&self.object, "location", location);
+        }
+        if self.is_pruned {
+            splice.set(&self.object, "properties", to_json(&self.properties));
         }
         if let Some(version) = &self.view_version {
             version.carry_namespace(&mut splice);

@@ -1,12 +1,32 @@
 //! The upstream's answer to a load, create or commit, split into what anyone may have and what opens storage.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::json::Object;
 use crate::model::{Properties, Result};
 
 /// The fields through which an upstream hands out its own access. They never pass as they are.
 const STORAGE_FIELDS: [&str; 3] = ["config", "storage-credentials", "remote-signing-config"];
+
+/// Settings for clients. The protocol has only strings, and some catalogs send a number, a flag or null among them.
+#[derive(Default, Deserialize)]
+#[serde(from = "BTreeMap<String, Value>")]
+pub struct Settings(pub Properties);
+
+impl From<BTreeMap<String, Value>> for Settings {
+    fn from(given: BTreeMap<String, Value>) -> Self {
+        let as_text = |(key, value)| match value {
+            Value::String(text) => Some((key, text)),
+            Value::Bool(_) | Value::Number(_) => Some((key, value.to_string())),
+            _ => None,
+        };
+        Self(given.into_iter().filter_map(as_text).collect())
+    }
+}
 
 /// `config` and `storage-credentials`.
 #[derive(Clone, Debug, Default)]
@@ -23,12 +43,12 @@ pub struct Credential {
 
 impl StorageSettings {
     pub fn read(answer: &Object<'_>) -> Result<Self> {
-        let credential = |one: &Object<'_>| {
-            Ok(Credential { prefix: one.require("prefix")?, config: one.properties("config")? })
-        };
+        let config = |of: &Object<'_>| of.get::<Settings>("config").map(|given| given.unwrap_or_default().0);
+        let credential =
+            |one: &Object<'_>| Ok(Credential { prefix: one.require("prefix")?, config: config(one)? });
         let credentials =
             answer.objects("storage-credentials")?.iter().map(credential).collect::<Result<_>>()?;
-        Ok(Self { config: answer.properties("config")?, credentials })
+        Ok(Self { config: config(answer)?, credentials })
     }
 
     pub fn maps(&self) -> impl Iterator<Item = &Properties> {

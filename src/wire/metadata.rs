@@ -1,6 +1,6 @@
 //! The few facts that the gateway reads out of table and view metadata.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use uuid::Uuid;
 
 use super::columns::Schema;
@@ -9,6 +9,11 @@ use crate::model::{Details, Error, Properties, Result, Totals};
 /// Reads what an upstream answered, or a part of a commit that is then checked against it.
 pub fn read<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
     serde_json::from_slice(json).map_err(|error| Error::bad_request(format!("Cannot read metadata: {error}")))
+}
+
+/// Go writes an empty list or map as null.
+fn null_as_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(from: D) -> Result<T, D::Error> {
+    Option::deserialize(from).map(Option::unwrap_or_default)
 }
 
 #[derive(Deserialize)]
@@ -23,17 +28,17 @@ pub struct LoadResult<M> {
 pub struct Placement {
     pub table_uuid: Option<Uuid>,
     pub location: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub properties: Properties,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct History {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub last_sequence_number: i64,
     pub current_snapshot_id: Option<i64>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub snapshots: Vec<Snapshot>,
 }
 
@@ -42,21 +47,24 @@ pub struct History {
 pub struct Snapshot {
     pub snapshot_id: i64,
     pub parent_snapshot_id: Option<i64>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub sequence_number: i64,
     pub manifest_list: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub timestamp_ms: i64,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub summary: Properties,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Layout {
-    pub current_schema_id: i64,
-    pub schemas: Vec<Schema>,
-    #[serde(default)]
+    current_schema_id: Option<i64>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    schemas: Vec<Schema>,
+    /// Format 1 may have only this.
+    schema: Option<Schema>,
+    #[serde(default, deserialize_with = "null_as_default")]
     pub sort_orders: Vec<SortOrder>,
 }
 
@@ -74,10 +82,17 @@ pub struct SortField {
 }
 
 impl Layout {
+    pub fn schema(&self, id: i64) -> Option<&Schema> {
+        self.schemas.iter().chain(&self.schema).find(|schema| schema.schema_id == id)
+    }
+
+    pub fn current_schema(&self) -> Option<&Schema> {
+        self.current_schema_id.and_then(|id| self.schema(id)).or(self.schema.as_ref())
+    }
+
     /// The sort orders that use a column which the current schema lacks.
     pub fn orphan_sort_orders(&self) -> Vec<i64> {
-        let current = self.schemas.iter().find(|schema| schema.schema_id == self.current_schema_id);
-        let columns = current.map(Schema::sortable_columns).unwrap_or_default();
+        let columns = self.current_schema().map(Schema::sortable_columns).unwrap_or_default();
         let is_orphan = |order: &&SortOrder| {
             order.fields.iter().filter_map(|field| field.source_id).any(|id| !columns.contains_key(&id))
         };
@@ -93,10 +108,12 @@ struct Described {
     history: History,
     current_schema_id: Option<i64>,
     current_version_id: Option<i64>,
+    #[serde(default, deserialize_with = "null_as_default")]
     schemas: Vec<Schema>,
-    #[serde(default)]
+    schema: Option<Schema>,
+    #[serde(default, deserialize_with = "null_as_default")]
     versions: Vec<ViewVersion>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     properties: Properties,
 }
 
@@ -115,12 +132,22 @@ struct Representation {
 
 /// The details in the answer to a load.
 pub fn details(loaded: &[u8]) -> Result<Details> {
-    let Described { history, current_schema_id, current_version_id, schemas, versions, mut properties } =
-        read::<LoadResult<Described>>(loaded)?.metadata;
+    let Described {
+        history,
+        current_schema_id,
+        current_version_id,
+        schemas,
+        schema,
+        versions,
+        mut properties,
+    } = read::<LoadResult<Described>>(loaded)?.metadata;
     let version = versions.into_iter().find(|version| Some(version.version_id) == current_version_id);
     let schema_id = version.as_ref().map(|version| version.schema_id).or(current_schema_id);
-    let columns =
-        schemas.into_iter().find(|schema| Some(schema.schema_id) == schema_id).map(|schema| schema.fields);
+    let columns = schemas
+        .into_iter()
+        .find(|schema| Some(schema.schema_id) == schema_id)
+        .or(schema)
+        .map(|schema| schema.fields);
     let totals = match history
         .snapshots
         .iter()

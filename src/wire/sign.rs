@@ -23,6 +23,7 @@ const LIST_QUERY: &[&str] = &[
     "continuation-token",
     "start-after",
     "encoding-type",
+    "fetch-owner",
     "x-id",
 ];
 /// Other `x-amz-` headers set access lists, locks and redirects.
@@ -38,9 +39,12 @@ const AMZ_HEADERS: &[&str] = &[
     "storage-class",
     "metadata-directive",
     "request-payer",
+    "expected-bucket-owner",
     "mp-object-size",
     "tagging",
 ];
+/// The values of `s3.acl` that open an object to no one new.
+const OWNERS_ONLY: &[&str] = &["private", "bucket-owner-read", "bucket-owner-full-control"];
 const AMZ_HEADER_FAMILIES: &[&str] = &["checksum-", "meta-", "server-side-encryption", "copy-source"];
 
 /// The fields that were checked, which are all that the upstream's signer gets.
@@ -160,6 +164,7 @@ impl SignRequest {
                     let (bucket, key) = source.split_once('/').unwrap_or((&source, ""));
                     copy_source = Some(object_at(bucket, key)?);
                 }
+                (_, Some("acl"), [acl]) if OWNERS_ONLY.contains(&acl.as_str()) => {}
                 (_, Some("copy-source"), _) => return Err(refuse("its copy source is not one plain object")),
                 (_, Some(amz), _)
                     if !AMZ_HEADERS.contains(&amz)

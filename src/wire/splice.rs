@@ -38,6 +38,13 @@ impl<'a> Splice<'a> {
         }
     }
 
+    /// Puts an element at the start of an array.
+    pub fn prepend(&mut self, array: &'a str, json: &str) {
+        let at = self.span(array).start + 1;
+        let comma = if array[1..].trim_ascii_start().starts_with(']') { "" } else { "," };
+        self.edits.push((at..at, format!("{json}{comma}")));
+    }
+
     /// Removes a field with its comma. It must be the only edit to the object's own fields.
     pub fn remove(&mut self, object: &Object<'a>, key: &str) {
         let Some(at) = object.fields.iter().position(|field| field.key == key) else { return };

@@ -219,7 +219,7 @@ async fn only_listed_headers_and_parameters_pass_either_way() {
     let seen = world.behind.take().remove(0);
     let mut names: Vec<_> = seen.headers.keys().map(http::HeaderName::as_str).collect();
     names.sort_unstable();
-    assert_eq!(names, ["authorization", "host", "traceparent", "x-request-id"]);
+    assert_eq!(names, ["authorization", "host", "traceparent", "user-agent", "x-request-id"]);
     assert_eq!(
         (seen.header("traceparent"), seen.path.split_once('?').unwrap().1),
         (parent, "snapshots=refs")

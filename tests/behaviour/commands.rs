@@ -78,7 +78,8 @@ async fn a_new_workspace_gets_its_warehouse_from_the_template() {
     world.behind.always(|seen| seen.path == "/management/v1/warehouse", Fault::json(201, &json!({})));
     assert!(run(&template, &["create", "beta"]).await.1.contains("client_secret: "));
     let name = world.index.column("SELECT 'w_' || id FROM workspaces WHERE name = 'beta'").await.remove(0);
-    let sent: Value = serde_json::from_str(&world.behind.take().pop().unwrap().body).unwrap();
+    let made = world.behind.take().into_iter().rfind(|seen| seen.path == "/management/v1/warehouse").unwrap();
+    let sent: Value = serde_json::from_str(&made.body).unwrap();
     assert_eq!(
         sent,
         json!({"warehouse-name": name, "profile": {"key-prefix": format!("a/{name}"), "sts": true}, "key": "s3cret"})

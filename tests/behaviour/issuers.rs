@@ -123,3 +123,42 @@ async fn an_issuers_new_key_is_fetched_and_its_old_one_is_dropped() {
     }
     assert!(issuer.take().len() < 19, "unknown keys make the gateway hammer the issuer");
 }
+
+#[tokio::test]
+async fn a_token_with_no_audience_is_taken_from_an_authorized_party_and_keys_may_need_a_token() {
+    let (mut world, issuer, key) = world_with_issuers().await;
+    issuer.always(|seen| seen.header("authorization") != "Bearer rotated", Fault::StatusBefore(401));
+    world.write("token", "first");
+    let issuers = format!(
+        r#"[{{name = "clerk", issuer = "{}", authorized_parties = ["https://app.test", "cli"], algorithms = ["ES256"], workspaces = ["*"],
+              jwks_token.file = "{}/token", workspace_claim = "o.slg", groups_claim = "o.rol"}},
+            {{name = "entra", issuer = "entra", audience = ["api://id", "id"], algorithms = ["HS256"], workspaces = ["*"], secret = "{SECRET}"}}]"#,
+        issuer.base,
+        world.dir.path().display()
+    );
+    world.restart(&[("auth.issuers", &issuers)]).await;
+    assert!(world.run("doctor").await.exits(3).output.contains("answered 401"));
+    world.write("token", "rotated");
+    world.admin.grant("group:clerk:admin", "viewer", SALES).await.is(204);
+
+    let clerks = |claims: Value| {
+        let claims = with(
+            json!({"iss": issuer.base, "sub": "u", "exp": now_ms() / 1000 + 60, "o": {"slg": "acme", "rol": "admin"}}),
+            &claims,
+        );
+        let header = Header { kid: Some(key.id.clone()), ..Header::new(key.algorithm) };
+        world.admin.bearing(&jsonwebtoken::encode(&header, &claims, &key.private).unwrap())
+    };
+    clerks(json!({"azp": "https://app.test"})).load("orders").await;
+    clerks(json!({"client_id": "cli"})).load("orders").await;
+    clerks(json!({"azp": "https://evil.test", "client_id": "cli"}))
+        .get("$/orders")
+        .await
+        .refused(401, "authorized_parties");
+    clerks(json!({"aud": "cli"})).get("$/orders").await.refused(401, "no `azp`");
+
+    for (audience, status) in [("api://id", 200), ("id", 200), ("another", 401)] {
+        let token = Key::shared(SECRET, Algorithm::HS256).token("entra", &json!({"aud": audience}));
+        world.admin.bearing(&token).get("/v1/config?warehouse=acme").await.is(status);
+    }
+}

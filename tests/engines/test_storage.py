@@ -5,10 +5,10 @@ engine -> gateway -> signer (support/signer.py) -> Apache's server, with the tab
 
 import re
 import time
-from base64 import b64encode
+from base64 import b64decode, b64encode, urlsafe_b64decode, urlsafe_b64encode
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from hashlib import md5
+from hashlib import md5, sha256
 from urllib.parse import quote
 
 import pytest
@@ -21,6 +21,7 @@ from support.engines.duckdb import DuckDB
 from support.flights import assert_same_rows
 from support.gateway import run_gateway
 from support.lake import Lake
+from support.r2 import ACCOUNT_ID, run_gate
 from support.seaweed import ROLE_ARN, run_seaweed
 from support.signer import run_signer
 
@@ -203,6 +204,64 @@ class TestSts:
         assert [writer.call(*request).status_code for request in next_door] == [403] * 6
         assert "secret" not in reader.call(*listing("files/media/../media-2/")).text
         assert store.content(f"{area}/media/a.png") == b"a.png"
+
+
+class TestR2:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def gate(cls, store):
+        with run_gate(store) as gate:
+            yield gate
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def lake(cls, apache, gate, tmp_path_factory):
+        variables = {
+            "ICEFRONT__STORAGE__READERS": "r2",
+            "ICEFRONT__STORAGE__R2__ACCOUNT_ID": ACCOUNT_ID,
+            "ICEFRONT__STORAGE__R2__ENDPOINT": gate.store.endpoint,
+            "ICEFRONT__STORAGE__R2__ACCESS_KEY_ID": gate.store.keys["s3.access-key-id"],
+            "ICEFRONT__STORAGE__R2__SECRET_ACCESS_KEY": gate.store.keys["s3.secret-access-key"],
+        }
+        with (
+            run_signer(apache, gate.store, advertised=False) as proxy,
+            run_gateway(tmp_path_factory.mktemp("gateway-r2"), proxy.upstream, variables) as gateway,
+            ExitStack() as connections,
+        ):
+            proxy.config["py-io-impl"] = "pyiceberg.io.fsspec.FsspecFileIO"  # The gate takes no chunked uploads.
+            yield Lake(gateway, gate.store, connections)
+
+    def test_duckdb_reads_its_table_and_can_neither_write_it_nor_read_its_neighbour(
+        self, gate, reader, own, other, sample
+    ):
+        duckdb = reader.duckdb()
+        assert_same_rows(duckdb.read(own.table), sample[:400])
+        assert ("GET", own.data_file.removeprefix("s3:/")) in gate.passed
+
+        with pytest.raises(Exception, match=r"403|Forbidden"):
+            duckdb.append(own.table, sample[400:])
+        assert {method for method, _ in gate.passed} <= {"GET", "HEAD"}
+        assert_only_reads(gate.store, reader.config(own.table), own, other)
+
+    def test_the_gate_refuses_keys_that_were_altered(self, gate, reader, own):
+        keys = reader.config(own.table)
+        header, claims, signature = b64decode(keys["s3.session-token"]).removeprefix(b"jwt/").split(b".")
+        widened = urlsafe_b64decode(claims + b"==").replace(b"read-only", b"read-write")
+        token = b".".join([header, urlsafe_b64encode(widened).rstrip(b"="), signature])
+        forged = {
+            "s3.session-token": b64encode(b"jwt/" + token).decode(),
+            "s3.secret-access-key": sha256(token).hexdigest(),
+        }
+
+        for change, why in [(forged, "bad_signature"), ({"s3.secret-access-key": "0" * 64}, "does not match")]:
+            assert why in replace(gate.store, keys=keys | change).call("GET", own.data_file).text
+
+    def test_a_volumes_writer_writes_only_there(self, lake, gate):
+        area, volume = f"s3://{gate.store.bucket}/r2", ["main", "default", "media"]
+        lake.admin.send("POST", "/volumes", {"on": volume, "location": f"{area}/media"})
+        writer = replace(gate.store, keys=lake.admin.get("/volumes/keys", on=volume, write=True)["config"])
+
+        assert [writer.call("PUT", f"{area}/{key}", b"x").status_code for key in ["media/a", "media-2/a"]] == [200, 403]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 //! `/v1/config` is built here and never relayed: the upstream's own would send clients around the gateway.
+//! Only what that says of storage passes.
 
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use crate::api::route::Iceberg;
 use crate::authorize::REPLAY_WINDOW;
 use crate::model::{Kind, Result};
 use crate::policy::Scope;
+use crate::storage::for_every_client;
 use crate::upstream::{Feature, Warehouse};
 use crate::wire::path::Query;
 
@@ -45,9 +47,11 @@ pub fn answer((prefix, upstream): &(String, Arc<Warehouse>)) -> Response {
         .filter(|route| !by_table.contains(route) && needs(**route).is_none_or(|f| upstream.has(f)));
     let endpoints: Vec<_> =
         served.map(|route| format!("{} {}", route.spec().verb, route.spec().template)).collect();
+    let mut overrides = for_every_client(&upstream.overrides);
+    overrides.insert("prefix".to_owned(), prefix.clone());
     ok(&json!({
-        "defaults": {},
-        "overrides": {"prefix": prefix},
+        "defaults": for_every_client(&upstream.defaults),
+        "overrides": overrides,
         "endpoints": endpoints,
         "idempotency-key-lifetime": format!("PT{}M", REPLAY_WINDOW.as_secs() / 60),
     }))

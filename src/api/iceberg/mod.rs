@@ -144,7 +144,10 @@ impl Api {
 
     async fn credentials(&self, input: &RouteInput<'_>, table: TableRef) -> Result<Response> {
         Ok(response::never_stored(response::raw_json(
-            self.components.storage.credentials(input.call, &table).await?,
+            self.components
+                .storage
+                .credentials(input.call, &table, input.query.get("prefix")?.as_deref())
+                .await?,
         )))
     }
 

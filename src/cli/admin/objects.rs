@@ -5,7 +5,7 @@ use super::Command;
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::model::Kind;
+use crate::model::{Container, Kind};
 use crate::wire::admin::{
     Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectPath, ObjectQuery, ObjectUpdate,
     SearchQuery, Tree,
@@ -13,7 +13,7 @@ use crate::wire::admin::{
 
 #[derive(Subcommand)]
 pub enum Objects {
-    /// Show an object, with a dataset's columns
+    /// Show an object, with a dataset's columns or a schema's properties
     Show {
         /// Such as main.sales.orders, connection/crm, or . for the workspace
         object: ObjectPath,
@@ -43,6 +43,22 @@ pub enum Objects {
         /// The comment; '' removes it
         text: String,
     },
+    /// Set properties of a catalog or schema. `show` shows them
+    Set {
+        /// The catalog or schema
+        object: ObjectPath,
+        /// Such as icefront.rebuilds=keep
+        #[arg(required = true, value_name = "KEY=VALUE", value_parser = property)]
+        properties: Vec<(String, String)>,
+    },
+    /// Remove properties of a catalog or schema
+    Unset {
+        /// The catalog or schema
+        object: ObjectPath,
+        /// Their keys
+        #[arg(required = true)]
+        keys: Vec<String>,
+    },
     /// Hand an object over to another owner
     Owner {
         /// The object
@@ -55,6 +71,11 @@ pub enum Objects {
         /// The object
         object: ObjectPath,
     },
+}
+
+fn property(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write KEY=VALUE")
 }
 
 impl Command for Objects {
@@ -83,6 +104,20 @@ impl Command for Objects {
                 format!("Set the comment of {on}."),
                 ObjectUpdate { on, comment: Some(text), ..ObjectUpdate::default() },
             ),
+            Self::Set { object: on, properties } => {
+                let properties = properties.into_iter().map(|(key, value)| (key, Some(value))).collect();
+                (
+                    format!("Set the properties of {on}."),
+                    ObjectUpdate { on, properties: Some(properties), ..ObjectUpdate::default() },
+                )
+            }
+            Self::Unset { object: on, keys } => {
+                let properties = keys.into_iter().map(|key| (key, None)).collect();
+                (
+                    format!("Removed the properties from {on}."),
+                    ObjectUpdate { on, properties: Some(properties), ..ObjectUpdate::default() },
+                )
+            }
             Self::Owner { object: on, principal } => (
                 format!("{principal} owns {on}."),
                 ObjectUpdate { on, owner: Some(principal), ..ObjectUpdate::default() },
@@ -93,12 +128,22 @@ impl Command for Objects {
     }
 }
 
+struct PropertyRow<'p> {
+    property: &'p str,
+    value: &'p str,
+}
+
 fn show(object: &ObjectDetails) {
     columns!([object]; on, node.kind, node.id, node.owner, node.comment, node.shared_by).as_lines();
     columns!([&object.node]; location, role, secret, system, address, credential, has_table).as_lines();
     columns!([object]; row_count, size_bytes, view_definition, privileges)
         .bounding("row_count", object.row_count_exact)
         .as_lines();
+    let properties = object.properties.iter().flatten().filter(|(key, _)| *key != Container::COMMENT);
+    let properties: Vec<_> = properties.map(|(property, value)| PropertyRow { property, value }).collect();
+    if !properties.is_empty() {
+        columns!(properties; property, value).as_table();
+    }
     if let Some(columns) = object.columns.as_ref().filter(|columns| !columns.is_empty()) {
         columns!(columns; name, r#type, nullable, comment).as_table();
     }

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::Command;
 use crate::api::admin::endpoint;
-use crate::cli::output::{Exit, Output, columns};
+use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
 use crate::model::{AccessOutcome, Effect, Ident, Millis};
 use crate::wire::admin::{
@@ -31,8 +31,10 @@ impl Command for WhoWrote {
             .await?;
         Ok(output.show(&history, |all| {
             columns!(&all.snapshots; snapshot_id, at, change, rows, principal, operation_id, executor, engine, status, current)
-                .bounding("rows", all.snapshots.iter().map(|one| one.rows_exact))
-                .as_table();
+                .bounding("rows", all.snapshots.iter().map(|one| one.rows_exact)) .as_table();
+            if let Some(last) = all.predecessors.first() {
+                print(&format!("It succeeded the table {} in a rebuild. `icefront ledger {}` has the earlier commits too.", last.id.0, self.table));
+            }
         }))
     }
 }

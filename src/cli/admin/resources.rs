@@ -111,13 +111,17 @@ fn show_made(made: &Placed) {
 
 fn show_as_exports(keys: &VolumeKeys) {
     let setting = |name| keys.config.get(name).map_or("", String::as_str);
+    let endpoint = keys.config.get("s3.endpoint").map(|endpoint| ("AWS_ENDPOINT_URL", endpoint.as_str()));
     for (variable, value) in [
         ("ICEFRONT_VOLUME", keys.location.as_str()),
         ("AWS_ACCESS_KEY_ID", setting("s3.access-key-id")),
         ("AWS_SECRET_ACCESS_KEY", setting("s3.secret-access-key")),
         ("AWS_SESSION_TOKEN", setting("s3.session-token")),
         ("AWS_REGION", setting("s3.region")),
-    ] {
+    ]
+    .into_iter()
+    .chain(endpoint)
+    {
         print(&format!("export {variable}='{}'", value.replace('\'', r"'\''")));
     }
 }

@@ -44,7 +44,8 @@ impl Doctor {
             Ok(app) => app,
             Err(error) => return [findings, vec![failed("index", &error)]].concat(),
         };
-        findings.push(app.fleet.check_index());
+        findings.extend(app.fleet.check_index().await);
+        findings.extend(Fleet::check_issuers(&app.tokens).await);
         findings.extend(app.fleet.check_warehouses().await);
         if let Err(error) = self.make_a_table(&app.fleet, &mut findings).await {
             findings.push(failed("birth", &error));
@@ -73,7 +74,14 @@ impl Doctor {
         }
         let purged =
             remote.send(Method::DELETE, &format!("{tables}/{name}?purgeRequested=true"), Value::Null).await;
-        purged.with_context(|| format!("the table {name} is left over"))?;
+        if let Err(refusal) = purged {
+            let dropped = remote.send(Method::DELETE, &format!("{tables}/{name}"), Value::Null).await;
+            dropped.with_context(|| format!("the table {name} is left over"))?;
+            let detail = format!(
+                "tables cannot be purged, which Trino's DROP TABLE needs, so {name} was only dropped: {refusal:#}"
+            );
+            findings.push(Finding::new(Verdict::Note, "purge", detail));
+        }
         described.map(drop)
     }
 }

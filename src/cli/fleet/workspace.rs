@@ -63,6 +63,9 @@ impl Workspace {
                 let fleet = &file.open().await?.fleet;
                 if let Self::Create { warehouse, .. } = &self {
                     fleet.create_workspace(workspace, warehouse.as_deref()).await?;
+                    if let Some(warning) = fleet.warehouse_warning(workspace).await {
+                        eprintln!("{warning}");
+                    }
                 }
                 let new = fleet.appoint_admin(workspace, admin).await?;
                 let answer = json!({"workspace": workspace, "client_id": new.client_id, "client_secret": new.client_secret});

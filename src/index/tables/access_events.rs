@@ -98,7 +98,7 @@ pub fn insert(events: &[AccessEvent]) -> Query {
     let (columns, rows) = (COLUMNS.join(", "), rows.join(", "));
     let insert = format!("INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT DO NOTHING");
     // Each batch size is a statement of its own, and would push the others out of the statement cache.
-    query(&insert, events.iter().flat_map(values)).persistent(false)
+    query(&insert, events.iter().flat_map(values)).recurring(false)
 }
 
 /// An event's id is a UUIDv7, which begins with the time at which it was stored. This is less than any id from `at` on.
@@ -116,16 +116,16 @@ impl Index {
 
     /// Newest first.
     pub async fn events(&self, filter: EventFilter) -> Result<Vec<AccessEvent>> {
-        let conditions = Conditions::new("workspace_id =", text(filter.workspace))
-            .and("object_id =", filter.object.map(text))
-            .and("principal =", filter.principal.map(text))
-            .and_around(BELOW, filter.below.map(text))
-            .and("outcome =", filter.outcome.map(text))
-            .and("effect =", filter.effect.map(text))
-            .and("id >=", filter.since.map(first_id))
-            .and("at >=", filter.since.map(time))
-            .and("at <", filter.until.map(time))
-            .and("id <", filter.before.map(text));
+        let conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
+            .and("object_id = ?", filter.object.map(text))
+            .and("principal = ?", filter.principal.map(text))
+            .and(BELOW, filter.below.map(text))
+            .and("outcome = ?", filter.outcome.map(text))
+            .and("effect = ?", filter.effect.map(text))
+            .and("id >= ?", filter.since.map(first_id))
+            .and("at >= ?", filter.since.map(time))
+            .and("at < ?", filter.until.map(time))
+            .and("id < ?", filter.before.map(text));
         let (columns, clause, limit) = (COLUMNS.join(", "), conditions.clause(), filter.limit);
         let select =
             format!("SELECT {columns} FROM access_events WHERE {clause} ORDER BY id DESC LIMIT {limit}");

@@ -60,7 +60,7 @@ impl Index {
                     text(dataset),
                     int(totals.exact),
                 ];
-                query(update, values).execute(&mut *transaction).await?;
+                transaction.execute(query(update, values)).await?;
             }
             transaction.commit().await
         })
@@ -100,7 +100,7 @@ impl Index {
         for some in datasets.chunks(500) {
             let select = format!("{SELECT} WHERE dataset_id IN ({})", placeholders(1, some.len()));
             all.extend(
-                self.select(query(&select, some.iter().map(text)).persistent(some.len() == 1), read).await?,
+                self.select(query(&select, some.iter().map(text)).recurring(some.len() == 1), read).await?,
             );
         }
         Ok(all)

@@ -47,7 +47,7 @@ impl Index {
                 "SELECT id, granted_by, granted_at FROM principal_grants WHERE granted_by IS NOT NULL AND id IN ({})",
                 placeholders(1, some.len())
             );
-            let select = query(&select, some.iter().map(|grant| text(id(grant)))).persistent(false);
+            let select = query(&select, some.iter().map(|grant| text(id(grant)))).recurring(false);
             let read = |row: &Row| Ok((row.text("id")?, (row.text("granted_by")?, row.time("granted_at")?)));
             known.extend(self.select(select, read).await?);
         }

@@ -1,5 +1,6 @@
 //! What operations read, and the edges that this makes with the ledger.
 
+use super::rebuilds::heir_of;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, maybe_text, placeholders, query, text, time};
 use crate::model::{Digest, Edge, Input, Millis, ObjectId, Operation, PrincipalId, Result};
@@ -50,8 +51,8 @@ fn read(row: &Row) -> sqlx::Result<Edge> {
     let last = row.text("last")?;
     let operation = last.get(32..).unwrap_or_default().parse();
     Ok(Edge {
-        from: row.parse("object_id")?,
-        to: row.parse("dataset_id")?,
+        from: row.parse("source")?,
+        to: row.parse("product")?,
         operations: row.int("operations")?,
         last_operation: operation.map_err(|why| sqlx::Error::Decode(Box::new(why)))?,
         last_at: row.time("last_at")?,
@@ -64,7 +65,7 @@ impl Index {
         self.run(async {
             let mut transaction = self.database.begin_write().await?;
             for (input, at) in inputs {
-                insert(input, *at).execute(&mut *transaction).await?;
+                transaction.execute(insert(input, *at)).await?;
             }
             transaction.commit().await
         })
@@ -73,6 +74,8 @@ impl Index {
 
     /// The edges that lead from these objects in one direction, newest first.
     ///
+    /// A rebuilt table stands for those that it has succeeded.
+    ///
     /// Anyone can send any id in a header, so a load counts only toward the later commits of whoever made it.
     pub async fn edges(
         &self,
@@ -80,7 +83,16 @@ impl Index {
         of: &[ObjectId],
         direction: Direction,
     ) -> Result<Vec<Edge>> {
-        let these = placeholders(2, of.len());
+        let listed = placeholders(2, of.len());
+        let each = (2..of.len() + 2).map(|n| format!("(${n})")).collect::<Vec<_>>().join(", ");
+        let these = format!(
+            "SELECT dataset_id FROM predecessors WHERE heir_id IN ({listed}) UNION ALL VALUES {each}"
+        );
+        let (source, product) = (heir_of("i.object_id"), heir_of("t.dataset_id"));
+        let near = match direction {
+            Direction::Sources => "product",
+            Direction::Products => "source",
+        };
         let (commits, inputs) = match direction {
             // `|| ''` keeps the planner from walking the whole workspace by its index.
             Direction::Sources => {
@@ -97,18 +109,19 @@ impl Index {
         // Commits are summed up before the join, since one label may have very many. A commit's id begins with its
         // time, so the greatest brings the newest operation's id along.
         let select = format!(
-            "SELECT i.object_id, t.dataset_id, COUNT(DISTINCT t.operation_id) AS operations, \
-             MAX(t.commit_id || t.operation_id) AS last, MAX(t.at) AS last_at \
-             FROM (SELECT dataset_id, operation_id, executor_id, MAX(commit_id) AS commit_id, MAX(created_at) AS at \
-                   FROM dataset_transactions WHERE {commits} AND status = 'committed' AND change_kind <> 'metadata' \
-                   GROUP BY dataset_id, operation_id, executor_id) t \
-             CROSS JOIN operation_inputs i \
-             WHERE i.workspace_id = $1 AND i.operation_id = t.operation_id AND i.object_id <> t.dataset_id {inputs} \
-             AND (i.reader_id IS NULL OR (i.reader_id = t.executor_id AND i.first_at <= t.at)) \
-             GROUP BY i.object_id, t.dataset_id ORDER BY MAX(t.at) DESC"
+            "SELECT source, product, COUNT(DISTINCT operation_id) AS operations, \
+             MAX(commit_id || operation_id) AS last, MAX(at) AS last_at \
+             FROM (SELECT {source} AS source, {product} AS product, t.operation_id, t.commit_id, t.at \
+                   FROM (SELECT dataset_id, operation_id, executor_id, MAX(commit_id) AS commit_id, MAX(created_at) AS at \
+                         FROM dataset_transactions WHERE {commits} AND status = 'committed' AND change_kind <> 'metadata' \
+                         GROUP BY dataset_id, operation_id, executor_id) t \
+                   CROSS JOIN operation_inputs i \
+                   WHERE i.workspace_id = $1 AND i.operation_id = t.operation_id {inputs} \
+                   AND (i.reader_id IS NULL OR (i.reader_id = t.executor_id AND i.first_at <= t.at))) edges \
+             WHERE source <> product AND {near} IN ({listed}) GROUP BY source, product ORDER BY MAX(at) DESC"
         );
         self.select(
-            query(&select, [text(workspace)].into_iter().chain(of.iter().map(text))).persistent(false),
+            query(&select, [text(workspace)].into_iter().chain(of.iter().map(text))).recurring(false),
             read,
         )
         .await

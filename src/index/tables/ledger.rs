@@ -44,7 +44,8 @@ pub enum IntentResult {
 
 pub struct LedgerFilter {
     pub workspace: ObjectId,
-    pub dataset: Option<ObjectId>,
+    /// With none, all of the workspace's.
+    pub datasets: Vec<ObjectId>,
     pub operation: Option<OperationId>,
     pub open_only: bool,
     pub before: Option<CommitId>,
@@ -53,7 +54,7 @@ pub struct LedgerFilter {
 
 impl LedgerFilter {
     pub fn of(workspace: ObjectId, limit: u32) -> Self {
-        Self { workspace, dataset: None, operation: None, open_only: false, before: None, limit }
+        Self { workspace, datasets: Vec::new(), operation: None, open_only: false, before: None, limit }
     }
 }
 
@@ -150,7 +151,7 @@ impl Index {
     async fn insert_parts(&self, intent: &Intent<'_>) -> sqlx::Result<Option<usize>> {
         let mut transaction = self.database.begin_write().await?;
         for part in 0..intent.entries.len() {
-            if intent.insert(part).execute(&mut *transaction).await?.rows_affected() == 0 {
+            if transaction.execute(intent.insert(part)).await? == 0 {
                 return transaction.rollback().await.map(|()| Some(part));
             }
         }
@@ -173,7 +174,9 @@ impl Index {
         let values = [text(status), time(settled_at), released, text(commit)];
         // If a success is lost, the entry is open again and the reconciler finds it anew. So only the intent waits for the disk.
         let changed = match status {
-            CommitStatus::Committed => self.run(self.database.update_unsynced(&update, values)).await?,
+            CommitStatus::Committed => {
+                self.run(self.database.execute_unsynced(query(&update, values))).await?
+            }
             _ => self.execute(query(&update, values)).await?,
         };
         Ok(changed > 0)
@@ -198,10 +201,10 @@ impl Index {
 
     /// Newest first. The limit counts commits, so that a page never ends inside one.
     pub async fn entries(&self, filter: LedgerFilter) -> Result<Vec<LedgerEntry>> {
-        let conditions = Conditions::new("workspace_id =", text(filter.workspace))
-            .and("dataset_id =", filter.dataset.map(text))
-            .and("operation_id =", filter.operation.map(text))
-            .and("commit_id <", filter.before.map(text));
+        let conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
+            .and_one_of("dataset_id", filter.datasets.iter().map(text))
+            .and("operation_id = ?", filter.operation.map(text))
+            .and("commit_id < ?", filter.before.map(text));
         let clause = conditions.clause() + if filter.open_only { " AND settled_at IS NULL" } else { "" };
         let page = format!(
             "SELECT DISTINCT commit_id FROM dataset_transactions WHERE {clause} ORDER BY commit_id DESC LIMIT {}",

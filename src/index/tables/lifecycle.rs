@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::model::{
-    Abandoned, CommitId, Creating, Declaration, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Millis, Name,
-    ObjectId, Origin, PrincipalId, Properties, Replacing, Stage, text_enum,
+    Abandoned, CommitId, Creating, Declaration, Deleted, Deleting, Dropped, FormerDrop, Hold, Lifecycle,
+    Millis, Name, ObjectId, Origin, PrincipalId, Properties, Replacing, Stage, text_enum,
 };
 
 text_enum! {
@@ -34,7 +34,7 @@ pub struct StateData {
     #[serde(skip_serializing_if = "Option::is_none")]
     only_for: Option<PrincipalId>,
     purge: bool,
-    /// Whether a table that is being deleted had its name once.
+    /// Whether a table that is being deleted, or that the upstream does not have, had its name once.
     published: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     previous_metadata: Option<String>,
@@ -111,6 +111,7 @@ pub fn encode(lifecycle: &Lifecycle) -> (State, Option<StateData>) {
                 ..timed
             },
         ),
+        Lifecycle::Deleted(_) => (State::Abandoned, StateData { published: true, ..timed }),
         Lifecycle::Abandoned(_) => (State::Abandoned, timed),
     };
     (state, Some(data))
@@ -151,6 +152,7 @@ pub fn decode(state: State, data: Option<StateData>) -> Lifecycle {
         State::Deleting => {
             Lifecycle::Deleting(Deleting { since, purge, by: (data.published || purge).then_some(by) }.into())
         }
+        State::Abandoned if data.published => Lifecycle::Deleted(Deleted { since, until: due }.into()),
         State::Abandoned => Lifecycle::Abandoned(Abandoned { since, next_check: due }.into()),
     }
 }

@@ -10,6 +10,7 @@ pub mod ledger;
 mod lifecycle;
 mod operations;
 mod principals;
+mod rebuilds;
 pub mod receipts;
 mod resources;
 mod shares;
@@ -46,6 +47,7 @@ pub const SYNCED: &[&Synced] = &[
     &principals::TABLE,
     &grants::TABLE,
     &operations::TABLE,
+    &rebuilds::VACANCIES,
 ];
 
 impl Synced {
@@ -81,6 +83,11 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
             (resources::table(one.kind()), one.id.to_string(), Some(resources::values(one)))
         }
         Change::Share(one) => (&shares::TABLE, one.id.to_string(), Some(shares::values(one))),
+        Change::Vacancy(one) => (&rebuilds::VACANCIES, one.slot.to_string(), Some(rebuilds::values(one))),
+        Change::RemoveVacancy(slot) => (&rebuilds::VACANCIES, slot.to_string(), None),
+        Change::Succession(one) => {
+            return (rebuilds::PREDECESSORS, one.predecessor.to_string(), rebuilds::link(*one));
+        }
         Change::RemoveResource(kind, id) => (resources::table(*kind), id.to_string(), None),
         Change::RemoveShare(id) => (&shares::TABLE, id.to_string(), None),
         Change::RemoveContainer(level, id) => (containers::table(*level), id.to_string(), None),
@@ -100,6 +107,7 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
 pub fn side_effects(change: &Change, before: &IndexSnapshot, author: Option<&str>) -> Vec<Query> {
     match change {
         Change::Grant(one) if !before.has_grant(one) => vec![grants::giving(one, author)],
+        Change::Succession(one) => rebuilds::handing_over(*one),
         Change::RemoveDataset(id) => vec![details::removal(*id)],
         Change::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
         _ => Vec::new(),

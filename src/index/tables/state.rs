@@ -10,9 +10,6 @@ impl Index {
             [text(candidate)],
         ))
         .await?;
-        let keys = self
-            .select(query("SELECT signing_key FROM index_state", []), |row| row.text("signing_key"))
-            .await?;
-        Ok(keys.concat())
+        self.select_one(query("SELECT signing_key FROM index_state", []), |row| row.text("signing_key")).await
     }
 }

@@ -37,15 +37,16 @@ impl Index {
     /// An announcement need not outlast a crash of the database, which takes longer than a commit.
     pub async fn announce(&self, commit: CommitId, sending: Sending) -> Result<()> {
         let update = "UPDATE dataset_transactions SET sending = $1 WHERE commit_id = $2";
-        self.run(self.database.update_unsynced(update, [int(sending as i64), text(commit)])).await.map(drop)
+        self.run(self.database.execute_unsynced(query(update, [int(sending as i64), text(commit)])))
+            .await
+            .map(drop)
     }
 
     /// Looks for unsettled commits to the same datasets, which cannot be sent beside this one, and whose deadline is
     /// after `since`.
     pub async fn turn(&self, commit: CommitId, sending: Sending, since: Millis) -> Result<Turn> {
         let select = query(&SELECT, [text(commit), int(sending as i64), time(since)]);
-        self.run(async {
-            let row = crate::index::sql::Row(select.fetch_one(&self.database.reader).await?);
+        self.select_one(select, |row| {
             Ok(Turn {
                 rival: row.maybe("rival")?,
                 version: Version { number: row.int("version")?, token: row.int("token")? },

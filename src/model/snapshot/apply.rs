@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::IndexSnapshot;
 use crate::model::{
     Container, Dataset, Grant, IdPath, Level, Object, ObjectId, Operation, OperationKey, OperationStatus,
-    Principal, PrincipalId, Resource, ResourceKind, Share, target_key,
+    Principal, PrincipalId, Resource, ResourceKind, Share, Slot, Succession, Vacancy, target_key,
 };
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
@@ -16,6 +16,9 @@ pub enum Change {
     Operation(Arc<Operation>),
     Resource(Arc<Resource>),
     Share(Arc<Share>),
+    Vacancy(Arc<Vacancy>),
+    /// Changes only what no snapshot holds.
+    Succession(Succession),
     RemoveContainer(Level, ObjectId),
     RemoveDataset(ObjectId),
     RemovePrincipal(PrincipalId),
@@ -23,6 +26,7 @@ pub enum Change {
     RemoveOperation(OperationKey),
     RemoveResource(ResourceKind, ObjectId),
     RemoveShare(ObjectId),
+    RemoveVacancy(Slot),
 }
 
 macro_rules! change_from {
@@ -34,7 +38,7 @@ macro_rules! change_from {
         }
     )+};
 }
-change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Share);
+change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Share, Vacancy);
 
 impl IndexSnapshot {
     pub fn apply(&mut self, change: Change) {
@@ -69,6 +73,9 @@ impl IndexSnapshot {
                 self.remove_share(share.id);
                 self.add_share(share);
             }
+            Change::Vacancy(vacancy) => drop(self.vacancies.insert(vacancy.slot.clone(), vacancy)),
+            Change::RemoveVacancy(slot) => drop(self.vacancies.remove(&slot)),
+            Change::Succession(_) => {}
             Change::Grant(grant) => self.set_grant(grant, true),
             Change::RemoveGrant(grant) => self.set_grant(grant, false),
             Change::RemoveContainer(_, id) => self.remove_container(id),
@@ -87,7 +94,7 @@ impl IndexSnapshot {
             Object::Dataset(dataset) => Change::RemoveDataset(dataset.id),
             Object::Resource(resource) => Change::RemoveResource(resource.kind(), resource.id),
         };
-        let shares = self.shares.values().filter(|share| share.object == object.id());
+        let shares = self.shares_of(object.id());
         let grants = self.grants_on(object.id()).map(Change::RemoveGrant);
         shares.flat_map(|share| self.ending(share)).chain(grants).chain([itself]).collect()
     }

@@ -2,6 +2,7 @@
 
 mod apply;
 mod places;
+mod rebuilds;
 mod shares;
 
 use std::fmt::Display;
@@ -14,7 +15,7 @@ use uuid::Uuid;
 
 use super::{
     Container, Dataset, Grant, IdPath, Level, Location, Millis, NameKey, Object, ObjectId, Operation,
-    OperationKey, Principal, PrincipalId, Resource, Share, fold,
+    OperationKey, Principal, PrincipalId, Resource, Share, Slot, Vacancy, fold,
 };
 
 /// One state of the Index.
@@ -52,6 +53,7 @@ pub struct IndexSnapshot {
     shares_by_schema: OrdMap<ObjectId, Arc<Share>>,
     /// For each accepted share: what is shared, the recipient, and its schema.
     receivers: OrdSet<[ObjectId; 3]>,
+    vacancies: OrdMap<Slot, Arc<Vacancy>>,
 }
 
 /// Objects and their names.

@@ -24,6 +24,10 @@ impl IndexSnapshot {
         self.shares.values().filter(move |share| [share.provider, share.recipient].contains(&workspace))
     }
 
+    pub(super) fn shares_of(&self, object: ObjectId) -> impl Iterator<Item = &Arc<Share>> {
+        self.shares.values().filter(move |share| share.object == object)
+    }
+
     /// The share that was accepted as this schema.
     pub fn share_at(&self, schema: ObjectId) -> Option<&Arc<Share>> {
         self.shares_by_schema.get(&schema)

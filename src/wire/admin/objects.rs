@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -36,7 +38,7 @@ pub struct CreatedObject {
     pub id: ObjectId,
 }
 
-/// It has exactly one of `name`, `comment` and `owner`, so that it is done whole or not at all.
+/// It has exactly one of `name`, `comment`, `owner` and `properties`, so that it is done whole or not at all.
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ObjectUpdate {
@@ -46,6 +48,9 @@ pub struct ObjectUpdate {
     pub comment: Option<String>,
     /// A principal's name.
     pub owner: Option<String>,
+    /// Of a catalog or schema. Null removes one, and those that are not named stay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub properties: Option<BTreeMap<String, Option<String>>>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -167,6 +172,9 @@ pub struct ObjectDetails {
     pub on: ObjectPath,
     /// Those that the caller holds.
     pub privileges: Vec<Privilege>,
+    /// On catalogs and schemas, with `BROWSE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub properties: Option<BTreeMap<String, String>>,
     /// On datasets, with `BROWSE`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub columns: Option<Vec<ObjectColumn>>,

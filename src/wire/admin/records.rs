@@ -163,6 +163,15 @@ pub struct WrittenSnapshot {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct TableHistory {
     pub snapshots: Vec<WrittenSnapshot>,
+    /// The tables that it has succeeded in rebuilds: the latest first, and at most 100. Its ledger has their commits.
+    #[serde(default)]
+    pub predecessors: Vec<Predecessor>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Predecessor {
+    pub id: ObjectId,
+    pub succeeded_at: Time,
 }
 
 query!(LineageQuery {

@@ -5,7 +5,10 @@ use std::path::Path;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Row};
 
 pub struct TestIndex {
+    /// For the gateway. It leads through the pooler at `ICEFRONT_TEST_POOLER`, if there is one.
     pub url: String,
+    /// For the test, straight to wherever the Index is.
+    direct: String,
     /// The server's URL and the database's name, on PostgreSQL.
     postgres: Option<(String, String)>,
 }
@@ -38,13 +41,17 @@ impl TestIndex {
         };
         let name = format!("icefront_test_{}", uuid::Uuid::new_v4().simple());
         run(&server, &format!("CREATE DATABASE {name}")).await;
-        Self { url: format!("{}/{name}", server.rsplit_once('/').unwrap().0), postgres: Some((server, name)) }
+        let base = server.rsplit_once('/').unwrap().0;
+        let url = format!("{}/{name}", std::env::var("ICEFRONT_TEST_POOLER").as_deref().unwrap_or(base));
+        let direct = format!("{base}/{name}?options=-c%20search_path%3Dicefront,public");
+        Self { url, direct, postgres: Some((server, name)) }
     }
 
     /// The file that `dev` would use in this folder, whatever the other tests run on.
     pub fn sqlite(dir: &Path) -> Self {
         sqlx::any::install_default_drivers();
-        Self { url: format!("sqlite://{}/index.sqlite", dir.display()), postgres: None }
+        let url = format!("sqlite://{}/index.sqlite", dir.display());
+        Self { direct: url.clone(), url, postgres: None }
     }
 
     pub fn is_postgres(&self) -> bool {
@@ -53,16 +60,16 @@ impl TestIndex {
 
     /// Fills an Index that no gateway has opened yet.
     pub async fn restore(&self, dump: &str) {
-        run(&format!("{}{}", self.url, if self.is_postgres() { "" } else { "?mode=rwc" }), dump).await;
+        run(&format!("{}{}", self.direct, if self.is_postgres() { "" } else { "?mode=rwc" }), dump).await;
     }
 
     pub async fn execute(&self, statements: &str) {
-        run(&self.url, statements).await;
+        run(&self.direct, statements).await;
     }
 
     /// The one text column of a query.
     pub async fn column(&self, query: &str) -> Vec<String> {
-        let mut connection = AnyConnection::connect(&self.url).await.unwrap();
+        let mut connection = AnyConnection::connect(&self.direct).await.unwrap();
         let rows = sqlx::query(AssertSqlSafe(query)).fetch_all(&mut connection).await.unwrap();
         connection.close().await.unwrap();
         rows.iter().map(|row| row.get(0)).collect()

@@ -1,3 +1,5 @@
+pub mod aws;
+pub mod catalogs;
 pub mod cli;
 pub mod client;
 pub mod iceberg;

@@ -7,11 +7,17 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-/// `settings` are keys such as `commits.wait`, with their values.
+/// `settings` are keys such as `commits.wait`, or variables of AWS's, with their values.
 pub fn command(settings: &[(String, String)]) -> Command {
     let mut command = Command::new(crate::binary());
-    let variable = |key: &str| format!("ICEFRONT__{}", key.replace('.', "__").to_uppercase());
-    command.env_clear().env("ICEFRONT__LOG__FORMAT", "json");
+    let variable = |key: &str| {
+        if key.starts_with("AWS_") {
+            key.to_owned()
+        } else {
+            format!("ICEFRONT__{}", key.replace('.', "__").to_uppercase())
+        }
+    };
+    command.env_clear().env("ICEFRONT__LOG__FORMAT", "json").env("AWS_EC2_METADATA_DISABLED", "true");
     command.envs(settings.iter().map(|(key, value)| (variable(key), value)));
     command
 }

@@ -44,23 +44,17 @@ fn credentials(seen: &Seen, location: &str, life_ms: i64) -> Value {
 }
 
 impl Seen {
-    /// A field of a form.
+    /// A field of a form; empty if it has none.
     pub fn field(&self, name: &str) -> String {
-        form_urlencoded::parse(self.body.as_bytes()).find(|(key, _)| key == name).unwrap().1.into_owned()
+        let found = form_urlencoded::parse(self.body.as_bytes()).find(|(key, _)| key == name);
+        found.map(|(_, value)| value.into_owned()).unwrap_or_default()
     }
 }
 
 impl World {
     /// Restarts the gateway with a stand-in for STS, which gives everyone the secret `STS-KEY`.
     pub async fn assume_roles(&mut self, more: &[(&str, &str)]) -> Proxy {
-        let sts = Proxy::to("").await;
-        let keys = "<AccessKeyId>a</AccessKeyId><SecretAccessKey>STS-KEY</SecretAccessKey>\
-                    <SessionToken>t</SessionToken><Expiration>2099-01-01T00:00:00Z</Expiration>";
-        let result = format!("<AssumeRoleResult><Credentials>{keys}</Credentials></AssumeRoleResult>");
-        sts.always(
-            |_| true,
-            Fault::Answer(200, format!("<AssumeRoleResponse>{result}</AssumeRoleResponse>")),
-        );
+        let sts = super::aws::sts().await;
         let secret = format!(
             "[{{name = 'partner', workspaces = ['ACME'], sts = {{endpoint = '{}', role_arn = 'arn:aws:iam::2:role/theirs', \
              access_key_id = 'theirs', secret_access_key = 'their-secret'}}}}]",

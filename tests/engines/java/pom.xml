@@ -8,7 +8,9 @@
   <packaging>pom</packaging>
 
   <properties>
-    <iceberg.version>1.11.0</iceberg.version>
+    <iceberg.version>1.12.0</iceberg.version>
+    <!-- The thin harness around the server and the kit, which has no 1.12.0. Their code is in iceberg-core. -->
+    <open-api.version>1.11.0</open-api.version>
     <hadoop.version>3.4.3</hadoop.version>
   </properties>
 
@@ -17,7 +19,7 @@
     <dependency>
       <groupId>org.apache.iceberg</groupId>
       <artifactId>iceberg-open-api</artifactId>
-      <version>${iceberg.version}</version>
+      <version>${open-api.version}</version>
       <classifier>test-fixtures</classifier>
     </dependency>
     <dependency>
@@ -61,7 +63,7 @@
     <dependency>
       <groupId>org.apache.iceberg</groupId>
       <artifactId>iceberg-open-api</artifactId>
-      <version>${iceberg.version}</version>
+      <version>${open-api.version}</version>
       <classifier>tests</classifier>
     </dependency>
     <dependency>

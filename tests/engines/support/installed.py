@@ -28,6 +28,10 @@ def package_file(package: str, name: str) -> Path:
     return Path(file.locate())
 
 
+def duckdb_extension(name: str) -> Path:
+    return package_file(f"duckdb-extension-{name}", f"{name}.duckdb_extension")
+
+
 def _named_by(variable: str) -> Path:
     if variable not in os.environ:
         raise RuntimeError(f"{variable} is not set. Start the tests with tests/engines/run.")

@@ -1,11 +1,16 @@
-"""Runs a server as a child process, with its output in files."""
+"""Runs a server: as a child process with its output in files, or in a thread."""
 
 import signal
+import socket
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from socketserver import BaseServer
+
+import requests
 
 START_SECONDS = 90
 STOP_SECONDS = 30
@@ -49,3 +54,26 @@ def serve(
             child.kill()
             child.wait()
             raise failure(f"was still running {STOP_SECONDS} s after SIGTERM") from None
+
+
+@contextmanager
+def in_thread(server: BaseServer) -> Iterator[None]:
+    thread = threading.Thread(target=server.serve_forever, args=[0.05])
+    thread.start()
+    try:
+        yield
+    finally:
+        server.shutdown()
+        thread.join()
+
+
+def free_ports(names: list[str]) -> dict[str, int]:
+    with ExitStack() as held:
+        return {name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names}
+
+
+def answers(url: str) -> bool:
+    try:
+        return requests.get(url, timeout=5).ok
+    except (requests.ConnectionError, requests.Timeout):
+        return False

@@ -2,17 +2,16 @@
 
 import json
 import secrets
-import socket
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import requests
 
 from support import installed
-from support.process import serve
+from support.process import free_ports, serve
 from support.s3 import Store
 
 # It may do anything, so only the session policy that the gateway sends can hold a reader back.
@@ -23,7 +22,7 @@ ROLE_ARN = "arn:aws:iam::000000000000:role/Unlimited"
 def run_seaweed(directory: Path) -> Iterator[Store]:
     """Yields an empty bucket and the keys of the store's admin. STS answers at the same endpoint."""
     parts = ["master", "volume", "filer", "s3"]
-    ports = _free_ports([f"{part}.port{kind}" for part in parts for kind in ["", ".grpc"]])
+    ports = free_ports([f"{part}.port{kind}" for part in parts for kind in ["", ".grpc"]])
     keys = {"s3.access-key-id": "admin", "s3.secret-access-key": secrets.token_hex(16)}
     store = Store(f"http://127.0.0.1:{ports['s3.port']}", "local-01", "lake", keys)
     iam = directory / "iam.json"
@@ -64,11 +63,6 @@ def _iam(store: Store) -> dict[str, Any]:
         ],
         "policies": [{"name": "Everything", "document": allow(Action="*", Resource="*")}],
     }
-
-
-def _free_ports(names: list[str]) -> dict[str, int]:
-    with ExitStack() as held:
-        return {name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names}
 
 
 def _takes_writes(store: Store) -> bool:

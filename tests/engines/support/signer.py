@@ -5,7 +5,6 @@ So whatever a test sees withheld or refused, the gateway withheld or refused.
 """
 
 import json
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,6 +13,7 @@ from typing import Any
 
 import requests
 
+from support.process import in_thread
 from support.s3 import Store
 from support.upstream import Upstream
 
@@ -51,14 +51,8 @@ class Signer(ThreadingHTTPServer):
 @contextmanager
 def run_signer(catalog: Upstream, store: Store, advertised: bool = True) -> Iterator[Signer]:
     """The signer's `upstream` stands in for `catalog`. Unless the signer is `advertised`, loads offer only keys."""
-    with Signer(catalog, store, advertised) as signer:
-        thread = threading.Thread(target=signer.serve_forever, args=[0.05])
-        thread.start()
-        try:
-            yield signer
-        finally:
-            signer.shutdown()
-            thread.join()
+    with Signer(catalog, store, advertised) as signer, in_thread(signer):
+        yield signer
 
 
 class _Handler(BaseHTTPRequestHandler):

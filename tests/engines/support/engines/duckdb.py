@@ -19,8 +19,7 @@ class DuckDB(SqlEngine):
             config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
         )
         for extension in ["avro", "httpfs", "iceberg"]:
-            file = installed.package_file(f"duckdb-extension-{extension}", f"{extension}.duckdb_extension")
-            self._connection.load_extension(str(file))
+            self._connection.load_extension(str(installed.duckdb_extension(extension)))
         self._connection.execute(settings.duckdb_sql)
 
     def sql(self, statement: str) -> pa.Table:

@@ -1,0 +1,181 @@
+//! The Index on PostgreSQL.
+//!
+//! A pooler in transaction mode may give each transaction another server connection, and cannot be told from the
+//! server itself. So nothing is ever left in a session: no setting, no lock and no prepared statement. Each statement
+//! goes in one message, with its settings before it and its values as literals, and takes one round trip.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use postgres_protocol::escape::{escape_identifier, escape_literal};
+use sqlx::postgres::PgConnectOptions;
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, RawSql};
+
+use super::{CANNOT_MIGRATE, Transaction, connect, migrator, pool_of};
+use crate::config;
+use crate::index::sql::{Query, Row, Value, query, text};
+
+/// A connection that was used a moment ago is not worth a round trip to check.
+const RECENT: Duration = Duration::from_millis(200);
+
+/// Replicas that start together migrate one after the other. The number is "icefront" in ASCII.
+const LOCK: &str = "SELECT pg_advisory_xact_lock(x'69636566726f6e74'::bigint)";
+
+/// Where the Index is, or else where a new one goes, and whether that schema exists. A new one goes where the search
+/// path leads only if the URL chose that path (`$1`), or if the role may not make a schema.
+const FIND_SCHEMA: &str = "SELECT name, to_regnamespace(quote_ident(name)) IS NOT NULL FROM (SELECT COALESCE(\
+    (SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass('index_state')), \
+    CASE WHEN $1 OR (to_regnamespace('icefront') IS NULL AND NOT has_database_privilege(current_database(), 'CREATE')) \
+    THEN current_schema() END, 'icefront')::text AS name) chosen";
+
+/// `index_state` holds the signing key. Row security with no policy shows nothing to a role that it binds.
+const OTHER_READERS: &str = "SELECT DISTINCT rolname::text AS name FROM pg_roles r, pg_class c \
+    WHERE c.relnamespace = to_regnamespace(quote_ident($1)) AND c.relkind = 'r' \
+    AND c.relname IN ('index_state', 'principals', 'principal_grants', 'datasets', 'dataset_transactions', 'access_events') \
+    AND NOT rolsuper AND rolname <> current_user AND r.oid <> c.relowner AND NOT starts_with(rolname, 'pg_') \
+    AND has_schema_privilege(r.oid, c.relnamespace, 'USAGE') AND has_any_column_privilege(r.oid, c.oid, 'SELECT') \
+    AND (NOT c.relrowsecurity OR rolbypassrls OR pg_has_role(r.oid, c.relowner, 'USAGE') \
+    OR EXISTS (SELECT 1 FROM pg_policy WHERE polrelid = c.oid)) ORDER BY name";
+
+pub struct Postgres {
+    pool: PgPool,
+    pub schema: String,
+    /// The setting that every transaction begins with.
+    in_schema: String,
+}
+
+impl Postgres {
+    pub async fn open(url: &str, settings: &config::Index) -> Result<Self> {
+        let options = url.parse::<PgConnectOptions>().context("invalid `index.url`")?;
+        // A pooler refuses a start-up parameter that it does not know, and the Index stores no floats.
+        let options =
+            options.disable_statement_logging().extra_float_digits(None).statement_cache_capacity(0);
+
+        let mut connection = connect(&options, settings.timeout).await?;
+        let chose_path = options.get_options().is_some_and(|options| options.contains("search_path"));
+        let schema = migrate(&mut connection, chose_path).await?;
+        connection.close().await?;
+
+        let pool =
+            pool_of::<sqlx::Postgres>(settings.connections, settings).before_acquire(|connection, usage| {
+                Box::pin(async move { Ok(usage.idle_for < RECENT || connection.ping().await.is_ok()) })
+            });
+        Ok(Self { pool: pool.connect_lazy_with(options), in_schema: in_schema(&schema), schema })
+    }
+
+    pub async fn fetch(&self, query: &Query) -> sqlx::Result<Vec<Row>> {
+        let rows = with_literals(&self.in_schema, query)?.fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(Row::Postgres).collect())
+    }
+
+    pub async fn execute(&self, query: &Query) -> sqlx::Result<u64> {
+        Ok(with_literals(&self.in_schema, query)?.execute(&self.pool).await?.rows_affected())
+    }
+
+    pub async fn execute_unsynced(&self, query: &Query) -> sqlx::Result<u64> {
+        let settings = format!("{}SET LOCAL synchronous_commit = off; ", self.in_schema);
+        Ok(with_literals(&settings, query)?.execute(&self.pool).await?.rows_affected())
+    }
+
+    pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
+        self.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+    }
+
+    /// A replica that freezes must not keep the version's lock from the others.
+    pub async fn begin_write(&self) -> sqlx::Result<Transaction> {
+        self.begin("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 3000").await
+    }
+
+    async fn begin(&self, begin: &str) -> sqlx::Result<Transaction> {
+        self.pool
+            .begin_with(AssertSqlSafe(format!("{begin}; {}", self.in_schema)))
+            .await
+            .map(Transaction::Postgres)
+    }
+
+    pub async fn other_readers(&self) -> sqlx::Result<Vec<String>> {
+        self.fetch(&query(OTHER_READERS, [text(&self.schema)]))
+            .await?
+            .iter()
+            .map(|row| row.text("name"))
+            .collect()
+    }
+
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+}
+
+fn in_schema(schema: &str) -> String {
+    format!("SET LOCAL search_path = {}; ", escape_identifier(schema))
+}
+
+/// In one transaction, and so on one server connection. Returns the Index's schema.
+async fn migrate(connection: &mut PgConnection, chose_path: bool) -> Result<String> {
+    let mut transaction = connection.begin().await?;
+    sqlx::raw_sql(LOCK).execute(&mut *transaction).await?;
+    let (schema, exists): (String, bool) =
+        sqlx::query_as(FIND_SCHEMA).bind(chose_path).fetch_one(&mut *transaction).await?;
+    if !exists {
+        let create = sqlx::raw_sql(AssertSqlSafe(format!("CREATE SCHEMA {}", escape_identifier(&schema))));
+        create
+            .execute(&mut *transaction)
+            .await
+            .with_context(|| format!("cannot create the schema {schema} for the Index"))?;
+    }
+    sqlx::raw_sql(AssertSqlSafe(in_schema(&schema))).execute(&mut *transaction).await?;
+    let mut migrator = migrator();
+    migrator.set_locking(false);
+    migrator
+        .run(&mut *transaction)
+        .await
+        .with_context(|| format!("in the schema {schema}"))
+        .context(CANNOT_MIGRATE)?;
+    transaction.commit().await?;
+    Ok(schema)
+}
+
+/// `settings`, and then the statement with a literal in place of each `$n`. Only the statement is searched for those.
+pub fn with_literals(settings: &str, query: &Query) -> sqlx::Result<RawSql> {
+    let mut parts = query.statement.split('$');
+    let mut sql = [settings, parts.next().unwrap_or_default()].concat();
+    for part in parts {
+        let (number, rest) = part.split_at(part.bytes().take_while(u8::is_ascii_digit).count());
+        let value = number.parse::<usize>().ok().and_then(|number| query.values.get(number.checked_sub(1)?));
+        let literal =
+            match value.ok_or_else(|| sqlx::Error::Encode(format!("no value for ${number}").into()))? {
+                Value::Text(Some(text)) if text.contains('\0') => {
+                    return Err(sqlx::Error::Encode("PostgreSQL's text holds no NUL".into()));
+                }
+                Value::Text(Some(text)) => escape_literal(text) + "::text",
+                Value::Text(None) => "NULL::text".to_owned(),
+                Value::Int(Some(int)) => format!("'{int}'::bigint"),
+                Value::Int(None) => "NULL::bigint".to_owned(),
+            };
+        sql.extend([&literal, rest]);
+    }
+    Ok(sqlx::raw_sql(AssertSqlSafe(sql)))
+}
+
+#[cfg(test)]
+mod tests {
+    use sqlx::Execute;
+
+    use super::*;
+    use crate::index::sql::int;
+
+    fn sent(statement: &str, values: impl IntoIterator<Item = Value>) -> Option<String> {
+        let sql = with_literals("", &query(statement, values)).ok()?;
+        Some(Execute::<sqlx::Postgres>::sql(sql).as_str().to_owned())
+    }
+
+    #[test]
+    fn a_value_stays_a_value() {
+        assert_eq!(
+            sent("SELECT $1, 1 -$2, $1", [text(r"$2'; --\"), int(-1)]).unwrap(),
+            r"SELECT  E'$2''; --\\'::text, 1 -'-1'::bigint,  E'$2''; --\\'::text"
+        );
+        assert_eq!(sent("SELECT $1", [text("a\0'")]), None);
+        assert_eq!(sent("SELECT $10", [text("a")]), None);
+    }
+}

@@ -1,0 +1,64 @@
+//! Rebuilds. Grants follow a dataset and not its name, so a tool that replaces a table with a new one would shed them.
+//! In a schema that asks for it, the new table succeeds the old.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use super::{Error, Millis, Name, NameKey, ObjectId, PrincipalId};
+
+/// A name in a schema.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    pub schema: ObjectId,
+    pub name: NameKey,
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.schema, self.name.as_str())
+    }
+}
+
+impl FromStr for Slot {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let parts = text.split_once('/').and_then(|(schema, key)| Some((schema.parse().ok()?, key)));
+        let (schema, key) = parts.ok_or_else(|| Error::bad_request("it is not a schema's id and a name"))?;
+        Ok(Self { schema, name: NameKey::stored(key) })
+    }
+}
+
+impl Slot {
+    pub fn new(schema: ObjectId, name: &Name) -> Self {
+        Self { schema, name: name.key() }
+    }
+}
+
+/// A name that a dataset has left, by a drop or a rename, and that nothing has taken since.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Vacancy {
+    pub slot: Slot,
+    pub dataset: ObjectId,
+    /// Who dropped or renamed it. Only a dataset that this principal owns can succeed it.
+    pub by: PrincipalId,
+    /// It had no grant, no share and no other owner then, so those that it has now came under another name.
+    pub was_bare: bool,
+    pub since: Millis,
+}
+
+impl Vacancy {
+    pub const LIFE: Duration = Duration::from_hours(1);
+
+    pub fn has_lapsed(&self) -> bool {
+        (self.since + Self::LIFE).has_passed()
+    }
+}
+
+/// One dataset takes another's place. What no snapshot holds goes along with this: comment, lineage and history.
+#[derive(Clone, Copy, Debug)]
+pub struct Succession {
+    pub predecessor: ObjectId,
+    pub successor: ObjectId,
+}

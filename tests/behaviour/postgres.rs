@@ -1,0 +1,72 @@
+//! Where an Index goes on PostgreSQL, and who can read it there.
+
+use crate::support::index::TestIndex;
+use crate::support::world::Upstream;
+use crate::support::*;
+
+const SCHEMAS: &str =
+    "SELECT table_schema::text FROM information_schema.tables WHERE table_name = 'index_state' ORDER BY 1";
+
+async fn world_after(statements: &str) -> World {
+    let dir = tempfile::tempdir().unwrap();
+    let (upstream, index) =
+        (Upstream::embedded(&dir.path().join("upstream")).await, TestIndex::new(dir.path()).await);
+    assert!(index.is_postgres(), "this test needs ICEFRONT_TEST_POSTGRES");
+    index.execute(statements).await;
+    World::over(dir, index, upstream, None, &[]).await
+}
+
+#[tokio::test]
+#[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
+async fn a_new_index_has_a_schema_of_its_own_beside_another_programs_migrations() {
+    let theirs = "CREATE TABLE public._sqlx_migrations AS SELECT 20240101::bigint AS version; CREATE TABLE public.datasets (id TEXT)";
+    let world = world_after(theirs).await;
+    let name = r"$1'; DROP TABLE datasets; --\";
+    world.admin.create(name).await;
+    assert_eq!(world.index.column(SCHEMAS).await, ["icefront"]);
+    assert_eq!(world.index.column("SELECT name FROM icefront.datasets").await, [name]);
+    assert_eq!(world.index.column("SELECT version::text FROM public._sqlx_migrations").await, ["20240101"]);
+}
+
+#[tokio::test]
+#[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
+async fn an_index_in_public_opens_there_and_doctor_names_the_roles_that_can_read_it() {
+    let role = format!("anon_{}", uuid::Uuid::new_v4().simple());
+    // As on Supabase.
+    let mut world = world_after(&format!(
+        "CREATE ROLE {role}; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO {role}"
+    ))
+    .await;
+    world.admin.create("orders").await;
+    assert!(!world.run("doctor").await.exits(0).output.contains(&role));
+
+    let moved = format!(
+        "DROP SCHEMA public; ALTER SCHEMA icefront RENAME TO public; GRANT USAGE ON SCHEMA public TO {role}"
+    );
+    world.index.execute(&moved).await;
+    world.restart(&[]).await;
+    world.admin.append("orders", 1).await.is(200);
+    assert_eq!(world.index.column(SCHEMAS).await, ["public"]);
+    assert!(
+        world
+            .run("doctor")
+            .await
+            .exits(0)
+            .output
+            .contains(&format!("other database roles can read the Index: {role}"))
+    );
+    world.index.execute(&format!("DROP OWNED BY {role}; DROP ROLE {role}")).await;
+}
+
+#[tokio::test]
+#[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
+async fn a_search_path_in_the_url_chooses_a_new_indexs_schema() {
+    let mut world = world_after(r#"CREATE SCHEMA "Blue""#).await;
+    let database = world.index.url.rsplit('/').next().unwrap();
+    let server = std::env::var("ICEFRONT_TEST_POSTGRES").unwrap();
+    let url =
+        format!("{}/{database}?options=-c%20search_path%3D%22Blue%22", server.rsplit_once('/').unwrap().0);
+    world.settings.push(("index.url".into(), url));
+    assert_eq!(world.run("workspace list --json").await.exits(0).json()["workspaces"], json!([]));
+    assert_eq!(world.index.column(SCHEMAS).await, ["Blue", "icefront"]);
+}

@@ -1,0 +1,222 @@
+//! A table that is rebuilt keeps what was attached to its name, and may lie where a dropped one did.
+
+use crate::support::*;
+
+const ON: &str = "on=main&on=sales&on=orders";
+
+struct Team {
+    world: World,
+    /// Made `orders` from `raw`, and then lost it to `owner`.
+    builder: Client,
+    reader: Client,
+    /// In another workspace, which has `orders` by a share.
+    recipient: Client,
+}
+
+async fn team(keeps: bool) -> Team {
+    let world = World::new().await;
+    if keeps {
+        world.run("object set main.sales icefront.rebuilds=keep").await.exits(0);
+    }
+    let builder = world.principal("builder", &[("editor", SALES)]).await;
+    world.admin.create("raw").await;
+    let job = builder.with("x-carbon-operation-id", "first");
+    job.load("raw").await;
+    job.create("orders__tmp").await;
+    job.append("orders__tmp", 1).await.is(200);
+    builder.rename("orders__tmp", "orders").await.is(204);
+
+    let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
+    world.principal("owner", &[]).await;
+    world.run("object owner main.sales.orders owner").await.exits(0);
+    world.run("object comment main.sales.orders Daily").await.exits(0);
+    let recipient = world.other_workspace("rival").await;
+    let offer =
+        world.admin.post("@/shares", &json!({"on": ORDERS, "to": "rival", "name": "offer"})).await.is(201);
+    recipient
+        .post(
+            &format!("@/shares/{}/accept", offer["id"].as_str().unwrap()),
+            &json!({"as": ["main", "inbox"]}),
+        )
+        .await
+        .is(204);
+    Team { world, builder, reader, recipient }
+}
+
+impl Team {
+    /// Whether the table that is now `orders`, with this snapshot, has all that the first had. It must have all or none.
+    async fn has_succeeded(&self, snapshot: i64) -> bool {
+        let admin = &self.world.admin;
+        assert_eq!(snapshot_ids(&admin.load("orders").await["metadata"]), [snapshot]);
+        let shown = admin.get(&format!("@/objects?{ON}")).await.is(200);
+        let grants = admin.get(&format!("@/grants?{ON}")).await.is(200);
+        let is_readers = |grant: &Value| grant["principal"] == "reader" && grant["granted_by"] == "admin";
+        let all = [
+            self.reader.get("$/orders").await.status == 200,
+            self.recipient.get("~/namespaces/inbox/tables/orders").await.json["metadata"]["current-snapshot-id"]
+                == snapshot,
+            grants["grants"].as_array().unwrap().iter().any(is_readers),
+            shown["owner"] == "owner",
+            shown["comment"] == "Daily",
+            admin.get(&format!("@/lineage?{ON}")).await.is(200)["edges"].as_array().unwrap().len() == 1,
+            admin.get("@/lineage?on=main&on=sales&on=raw").await.is(200)["edges"][0]["to"] == shown["id"],
+            admin.get(&format!("@/history?{ON}")).await.is(200)["predecessors"][0].is_object(),
+            each(&admin.get(&format!("@/ledger?{ON}")).await.is(200)["commits"], "operation_id")
+                .contains(&"first"),
+            admin.get(&format!("@/access-events?{ON}")).await.text.contains("succeed")
+                || self.is_audited_soon().await,
+        ];
+        assert!(all.iter().all(|one| *one == all[0]), "{all:?}");
+        all[0]
+    }
+
+    async fn is_audited_soon(&self) -> bool {
+        pause(1500).await;
+        self.world.admin.get(&format!("@/access-events?{ON}")).await.is(200).to_string().contains("succeed")
+    }
+
+    /// As dbt does it.
+    async fn rebuild_by_renames(&self, snapshot: i64) {
+        self.builder.create("orders__tmp").await;
+        self.builder.append("orders__tmp", snapshot).await.is(200);
+        self.builder.rename("orders", "orders__backup").await.is(204);
+        self.builder.rename("orders__tmp", "orders").await.is(204);
+        self.builder.delete("$/orders__backup").await.is(204);
+    }
+}
+
+#[tokio::test]
+async fn a_table_that_is_rebuilt_by_renames_keeps_everything_run_after_run() {
+    let team = team(true).await;
+    // A run that fails half-way takes nothing from the table that once had its working name.
+    team.builder.create("orders__tmp").await;
+    team.reader.load("orders").await;
+    team.reader.get("$/orders__tmp").await.is(404);
+    team.builder.delete("$/orders__tmp").await.is(204);
+
+    for snapshot in 2..5 {
+        team.rebuild_by_renames(snapshot).await;
+        assert!(team.has_succeeded(snapshot).await);
+    }
+    assert_eq!(
+        team.world.admin.get(&format!("@/history?{ON}")).await.is(200)["predecessors"]
+            .as_array()
+            .unwrap()
+            .len(),
+        4
+    );
+    let second = team.world.another_replica().await;
+    team.reader.at(&second.base).load("orders").await;
+
+    team.world.admin.revoke("reader", "viewer", ORDERS).await.is(204);
+    team.rebuild_by_renames(5).await;
+    team.reader.get("$/orders").await.is(404);
+}
+
+#[tokio::test]
+async fn a_table_that_is_dropped_or_purged_and_made_again_keeps_everything() {
+    let team = team(true).await;
+    team.builder.delete("$/orders").await.is(204);
+    team.world.behind.once(Seen::is_create, Fault::refusal(409, "AlreadyExistsException", "no"));
+    team.builder.post("$", &table("orders")).await.is(409);
+    team.builder.create("orders").await;
+    team.builder.append("orders", 2).await.is(200);
+    assert!(team.has_succeeded(2).await);
+
+    team.builder.delete("$/orders?purgeRequested=true").await.is(204);
+    let staged = team.builder.stage("ORDERS").await;
+    team.builder.post("$/ORDERS", &end_stage(&staged, 3)).await.is(200);
+    assert!(team.has_succeeded(3).await);
+    team.world.settled().await;
+    team.world.run("census").await.exits(0);
+}
+
+#[tokio::test]
+async fn without_the_property_a_rebuilt_table_starts_bare() {
+    let team = team(false).await;
+    team.rebuild_by_renames(2).await;
+    assert!(!team.has_succeeded(2).await);
+}
+
+#[tokio::test]
+async fn no_one_elses_table_inherits_anything() {
+    let team = team(true).await;
+    let other = team.world.principal("other", &[("editor", SALES)]).await;
+    other.create("theirs").await;
+    other.append("theirs", 2).await.is(200);
+    // Not even when the one who dropped the first gives it the name, and not the next after it.
+    team.builder.delete("$/orders").await.is(204);
+    team.builder.rename("theirs", "orders").await.is(204);
+    assert!(!team.has_succeeded(2).await);
+    other.delete("$/orders").await.is(204);
+    team.builder.create("orders").await;
+    team.builder.append("orders", 3).await.is(200);
+    assert!(!team.has_succeeded(3).await);
+}
+
+#[tokio::test]
+async fn after_an_hour_a_name_is_only_a_name_and_a_purged_tables_record_goes() {
+    let mut team = team(true).await;
+    team.builder.delete("$/orders?purgeRequested=true").await.is(204);
+    team.world.gateway.kill();
+    let age = r#"UPDATE vacancies SET since = since - 3600001; UPDATE datasets SET pending = '{"since":1,"due":1,"published":true}' WHERE state = 'abandoned'"#;
+    team.world.index.execute(age).await;
+    team.world.restart(&[]).await;
+    let left = "SELECT id FROM vacancies UNION ALL SELECT id FROM datasets WHERE state = 'abandoned' UNION ALL SELECT id FROM shares";
+    eventually("all is forgotten", async || team.world.index.column(left).await.is_empty()).await;
+    team.builder.at(&team.world.gateway.base).create("orders").await;
+    team.reader.at(&team.world.gateway.base).get("$/orders").await.is(404);
+}
+
+#[tokio::test]
+async fn a_table_may_lie_where_its_creator_dropped_one_which_ends_the_undrop_and_keeps_the_files() {
+    let world = World::new().await;
+    let area = world.dir.path().join("area");
+    world.run(&format!("object set main.sales location=file://{}", area.display())).await.exits(0);
+    let [loader, other] = [
+        world.principal("loader", &[("editor", SALES)]).await,
+        world.principal("other", &[("editor", SALES)]).await,
+    ];
+    let request = with(table("t"), &json!({"location": format!("file://{}/t", area.display())}));
+    let first = loader.post("$", &request).await.is(200);
+    loader.delete("$/t").await.is(204);
+
+    other.post("$", &request).await.refused(400, "overlaps");
+    loader
+        .post("$", &with(request.clone(), &json!({"properties": {"io-impl": "x"}})))
+        .await
+        .refused(400, "steer");
+    world.admin.dropped_id().await;
+    loader.post("$", &request).await.is(200);
+    assert_eq!(world.admin.get("@/dropped").await.is(200)["dropped"], json!([]));
+    assert!(std::path::Path::new(&first["metadata-location"].as_str().unwrap()[7..]).exists());
+
+    loader.delete("$/t").await.is(204);
+    world.admin.post("$", &request).await.is(200);
+    world.settled().await;
+}
+
+#[tokio::test]
+async fn the_command_line_sets_shows_and_removes_a_schemas_properties() {
+    let (world, _) = World::with_orders(&[]).await;
+    world.run("object set main.sales icefront.rebuilds=KEEP team=a=b").await.exits(0);
+    assert!(world.run("object show main.sales").await.exits(0).output.contains("a=b"));
+    world.run("object unset main.sales team").await.exits(0);
+    assert_eq!(
+        world.admin.get("~/namespaces/sales").await.is(200)["properties"],
+        json!({"icefront.rebuilds": "KEEP"})
+    );
+    for (line, saying) in [
+        ("main.sales icefront.rebuilds=true", "its only value is keep"),
+        ("main icefront.rebuilds=keep", "is for a schema"),
+        ("main.sales.orders a=b", "Set a table's with an engine"),
+        ("main.sales location=relative", "must be absolute"),
+    ] {
+        assert!(world.run(&format!("object set {line}")).await.exits(1).errors.contains(saying), "{line}");
+    }
+    let editor = world.principal("editor", &[("editor", SALES)]).await;
+    editor
+        .send("PATCH", "@/objects", json!({"on": SALES, "properties": {"a": "b"}}).to_string())
+        .await
+        .refused(403, "MANAGE");
+}

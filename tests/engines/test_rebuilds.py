@@ -1,0 +1,94 @@
+"""dbt and dlt replace a table on each run. Their settings here are those of docs/recipes.md."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import installed
+from support.engines.base import Table
+from support.flights import assert_same_rows
+
+RECIPES = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text()
+NO_TELEMETRY = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "RUNTIME__DLTHUB_TELEMETRY": "false"}
+
+
+def recipe(file_name, gateway, schema):
+    """The block that begins with a comment naming this file."""
+    (block,) = re.findall(rf"```\w+\n(# {re.escape(file_name)}\n.*?)```", RECIPES, re.DOTALL)
+    return block.replace("https://catalog.example.com", gateway.uri).replace("acme", "demo").replace("sales", schema)
+
+
+def run(folder, builder, *arguments, **variables):
+    login = {"ICEFRONT_CLIENT_ID": builder.client_id, "ICEFRONT_CLIENT_SECRET": builder.client_secret}
+    env = os.environ | NO_TELEMETRY | login | variables | {"HOME": str(folder)}
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=env, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture
+def builder(admin, table):
+    builder = admin.create_principal(f"builder_{table.schema}")
+    admin.grant(builder, "editor", ["main", table.schema])
+    admin.send("PATCH", "/objects", {"on": ["main", table.schema], "properties": {"icefront.rebuilds": "keep"}})
+    return builder
+
+
+def test_dbts_second_run_keeps_the_grant_comment_history_and_lineage(
+    gateway, admin, builder, guest, connect, pyiceberg, table, sample, tmp_path
+):
+    late = Table(table.schema, "late")
+    on = ["main", *late]
+    extensions = [str(installed.duckdb_extension(name)) for name in ["avro", "httpfs", "iceberg"]]
+    profile = recipe("profiles.yml", gateway, table.schema).replace("[iceberg]", str(extensions))
+    (tmp_path / "profiles.yml").write_text(profile)
+    (tmp_path / "dbt_project.yml").write_text("{name: lake, profile: lake, models: {+materialized: table}}")
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / "late.sql").write_text(f"SELECT * FROM lake.{table.schema}.flights WHERE dep_delay > 0")
+
+    pyiceberg.create_table_as(table, sample[:400])
+    run(tmp_path, builder, "-m", "dbt.cli.main", "run", RUN_ID="first")
+    admin.grant(guest, "viewer", on)
+    admin.send("PATCH", "/objects", {"on": on, "comment": "Flights that left late"})
+    first = admin.get("/objects", on=on)
+
+    pyiceberg.append(table, sample[400:])
+    run(tmp_path, builder, "-m", "dbt.cli.main", "run", RUN_ID="second")
+
+    second = admin.get("/objects", on=on)
+    assert second["id"] != first["id"]
+    assert second["comment"] == "Flights that left late"
+    delays = sample["dep_delay"].to_pylist()
+    assert_same_rows(connect("duckdb", guest).read(late), sample.filter([(delay or 0) > 0 for delay in delays]))
+    assert [one["id"] for one in admin.get("/history", on=on)["predecessors"]] == [first["id"]]
+    (edge,) = admin.get("/lineage", on=on)["edges"]
+    assert (edge["from"], edge["to"]) == (admin.get("/objects", on=["main", *table])["id"], second["id"])
+    assert (edge["operations"], edge["last_operation_id"]) == (2, "second")
+
+
+# dlt chooses each table's location. Only these two upstreams let a test put a table in a folder of its own.
+@pytest.mark.without_upstream("external")
+def test_dlts_refresh_makes_its_table_again_in_the_same_place_with_its_grant(
+    gateway, admin, builder, guest, connect, table, tmp_path
+):
+    folder = f"file://{tmp_path}/lake"
+    admin.send(
+        "PATCH", "/objects", {"on": ["main", table.schema], "properties": {"location": f"{folder}/{table.schema}"}}
+    )
+    (tmp_path / "load.py").write_text(recipe("load.py", gateway, table.schema).replace("s3://lake/demo", folder))
+    orders = Table(table.schema, "orders")
+
+    run(tmp_path, builder, "load.py")
+    admin.grant(guest, "viewer", ["main", *orders])
+    first = connect("pyiceberg", guest).catalog.load_table(orders)
+    run(tmp_path, builder, "load.py")
+
+    second = connect("pyiceberg", guest).catalog.load_table(orders)
+    assert second.metadata.table_uuid != first.metadata.table_uuid
+    assert second.location() == first.location()
+    assert second.scan().to_arrow()["id"].to_pylist() == [1, 2]
