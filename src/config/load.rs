@@ -109,6 +109,29 @@ mod tests {
     }
 
     #[test]
+    fn every_recipe_in_the_manual_is_valid() {
+        let secret = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&secret, "s3cret").unwrap();
+        let rest = [
+            ("ICEFRONT__ENV", "prod"),
+            ("ICEFRONT__INDEX__URL", "sqlite://index"),
+            ("ICEFRONT__UPSTREAM__URI", "https://catalog.example.com"),
+            ("ICEFRONT__STORAGE__READERS", "sign-only"),
+        ];
+        let pages = [include_str!("../../docs/operating.md"), include_str!("../../docs/recipes.md")].concat();
+        let blocks: Vec<_> =
+            pages.split("```toml\n").skip(1).filter_map(|text| text.split("```").next()).collect();
+        assert!(blocks.len() >= 5);
+        for block in blocks {
+            let text = ["index-url", "upstream", "r2"].iter().fold(block.to_owned(), |text, name| {
+                text.replace(&format!("/run/secrets/{name}"), secret.path().to_str().unwrap())
+            });
+            let lacking = if text.contains("readers") { &rest[..3] } else { &rest[..] };
+            load(&text, lacking).unwrap().check().unwrap();
+        }
+    }
+
+    #[test]
     fn a_mistake_names_its_line_or_variable_and_no_secret() {
         assert!(
             load("\n[limits]\nnestin = 1", &[])

@@ -164,10 +164,10 @@ impl TokenEndpoint {
         let pair = STANDARD.encode(format!("{}:{}", encoded(&self.client_id), encoded(secret.expose())));
         match self.authentication {
             ClientAuthentication::Form => {
-                fields.extend([("client_id", &*self.client_id), ("client_secret", secret.expose())])
+                fields.extend([("client_id", &*self.client_id), ("client_secret", secret.expose())]);
             }
             ClientAuthentication::Basic => {
-                drop(headers.insert(AUTHORIZATION, authorization("Basic", &pair)?))
+                headers.insert(AUTHORIZATION, authorization("Basic", &pair)?);
             }
         }
         fields.extend([("scope", &*self.scope), ("audience", &*self.audience)]);

@@ -1,4 +1,4 @@
-//! Ordinary requests of Flink, `pg_lake`, `ClickHouse` and others, in the shapes that their source gives them.
+//! Ordinary requests of Flink, `pg_lake`, ClickHouse and others, in the shapes that their source gives them.
 
 use crate::support::*;
 

@@ -174,10 +174,12 @@ impl Sts {
 }
 
 /// Callers are shown STS's code. Its message names the gateway's identity, and so is only for the log.
-fn refusal(error: impl ProvideErrorMetadata + std::error::Error) -> anyhow::Error {
-    let cause = error.message().map_or_else(|| error.to_string(), str::to_owned);
-    anyhow!(cause)
-        .context(format!("{}; icefront's log has more", error.code().unwrap_or("it gave no usable answer")))
+fn refusal(error: impl ProvideErrorMetadata + std::error::Error + Send + Sync + 'static) -> anyhow::Error {
+    let shown = format!("{}; icefront's log has more", error.code().unwrap_or("it gave no usable answer"));
+    match error.message() {
+        Some(message) => anyhow!(message.to_owned()).context(shown),
+        None => anyhow::Error::new(error).context(shown),
+    }
 }
 
 /// In a policy, `*` and `?` are wildcards and `$` begins a variable.
