@@ -155,14 +155,10 @@ async fn the_checker_fails_when_resends_are_not_recognised() {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "takes minutes, and restarts the PostgreSQL of ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
+#[ignore = "takes minutes; .ci/run runs it"]
 async fn no_answer_lies_in_a_long_run() {
     let operations = std::env::var("ICEFRONT_TEST_OPERATIONS").map_or(10_000, |count| count.parse().unwrap());
     let seed = std::env::var("ICEFRONT_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
-    let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART")
-        .expect("a command that restarts the test's PostgreSQL");
-    assert_eq!(
-        run(Run { seed, operations, fault_odds: 20, blind_resends: false, restart: Some(restart) }).await,
-        [""; 0]
-    );
+    let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART").ok();
+    assert_eq!(run(Run { seed, operations, fault_odds: 20, blind_resends: false, restart }).await, [""; 0]);
 }
