@@ -1,4 +1,4 @@
-//! No update removes a sort order, and Iceberg 1.11.0's Spark cannot write to a table in which one, however
+//! No update removes a sort order, and Spark with Iceberg 1.11 cannot write to a table in which one, however
 //! old, uses a column that is gone.
 
 use super::Commits;
@@ -20,7 +20,7 @@ impl Commits {
         let Some((column, order)) = orphaned(table.metadata, change, schema_id)? else { return Ok(()) };
         let message = format!(
             "Column {column} of {} cannot be dropped, because sort order {order} uses it. An old sort order cannot be \
-             removed, and Spark's writes would fail. Keep the column, or copy the table without it",
+             removed, and writes by Iceberg 1.11 would fail. Keep the column, or copy the table without it",
             permit.label()
         );
         match self.config.commits.orphan_sort_orders {

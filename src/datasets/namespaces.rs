@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::authorize::{Authorizer, Call, Once};
 use crate::model::{
-    Container, Error, ErrorKind, Ident, Kind, Location, Object, Privilege, Properties, ResourceKind, Result,
-    Share,
+    Container, Error, ErrorKind, Ident, Kind, Level, Location, Object, Privilege, Properties, ResourceKind,
+    Result, Share,
 };
 use crate::policy::{Access, Holder, Scope, areas};
 use crate::upstream::{Feature, Upstream, Warehouse};
@@ -110,7 +110,12 @@ impl Namespaces {
     }
 
     /// A namespace's names and properties. To a caller who is only passing through it, it has none.
-    pub async fn load(&self, call: &Call, names: &[String]) -> Result<(Vec<String>, Properties)> {
+    pub async fn load(
+        &self,
+        call: &Call,
+        names: &[String],
+        is_java: bool,
+    ) -> Result<(Vec<String>, Properties)> {
         self.authorizer
             .read(call, |access| {
                 if let Some(names) = access.information_schema(names) {
@@ -120,10 +125,13 @@ impl Namespaces {
                 access.shown(container);
                 let held = access.held(container);
                 let shown = held.has(Privilege::Browse) || held.has(Privilege::Create);
-                Ok((
-                    access.names(container.into()),
-                    if shown { container.properties.clone() } else { Properties::new() },
-                ))
+                let mut properties = if shown { container.properties.clone() } else { Properties::new() };
+                if is_java && container.level == Level::Schema && self.upstream.stages_creates() {
+                    properties
+                        .entry(Container::LOCATION.into())
+                        .or_insert_with(|| Container::DEFAULT_LOCATION.into());
+                }
+                Ok((access.names(container.into()), properties))
             })
             .await
     }
@@ -239,6 +247,11 @@ pub fn check_properties(
         )));
     }
     if let Some(location) = changed(Container::LOCATION) {
+        if Container::is_default_location(location) {
+            return Err(Error::bad_request(format!(
+                "{location} only stands for the catalog's own choice. For that, give the schema no location"
+            )));
+        }
         let location = Location::chosen(location)?;
         access.require(areas::chosen_on(access, &location, on.into()), Privilege::Register)?;
         access.guards().refuse_outside_external(access.workspace.id, &location)?;

@@ -109,7 +109,7 @@ pub fn rename(store: &Store, kind: Kind, from: &Name, to: &Name) -> Result<()> {
             return Err(Error::AlreadyExists(message));
         }
         state.check_free(kind, to)?;
-        state.entries.insert(to.clone(), entry);
+        state.entries.insert(to.clone(), Arc::new(Entry::new(kind, entry.metadata_location.clone())));
         Ok(())
     })
 }

@@ -17,6 +17,7 @@ use iceberg::spec::TableMetadata;
 use imbl::OrdMap;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use uuid::Uuid;
 
 use super::error::{Error, Result};
@@ -61,7 +62,7 @@ impl fmt::Display for Name {
     }
 }
 
-/// One version of a table or view. The file is read on first use, so that a file that has gone
+/// One version of a table or view, under one name. The file is read on first use, so that a file that has gone
 /// missing breaks its own table and not the start.
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
@@ -73,6 +74,9 @@ pub struct Entry {
     pub refs_json: OnceLock<Bytes>,
     #[serde(skip)]
     pub table: OnceLock<TableMetadata>,
+    /// Its name and itself as the state file has them, so that a change serialises only what it touched.
+    #[serde(skip)]
+    row: OnceLock<Box<RawValue>>,
 }
 
 impl Entry {
@@ -83,6 +87,7 @@ impl Entry {
             json: OnceLock::new(),
             refs_json: OnceLock::new(),
             table: OnceLock::new(),
+            row: OnceLock::new(),
         }
     }
 
@@ -232,10 +237,12 @@ impl Store {
         for entry in &draft.unwritten {
             files::create(files::local_path(&entry.metadata_location)?, entry.json()?)?;
         }
+        let rows = (draft.state.entries.iter())
+            .map(|(name, entry)| cached(&entry.row, || Ok(to_raw_value(&(name, entry))?)));
         let saved = serde_json::to_vec(&Saved {
             version: STATE_VERSION,
             namespaces: Vec::from_iter(&draft.state.namespaces),
-            entries: Vec::from_iter(&draft.state.entries),
+            entries: rows.collect::<Result<Vec<_>>>()?,
         })?;
         files::replace(&self.dir.join(STATE_FILE), &saved)?;
         // Memory follows the rename even if the sync fails, as a restart would.

@@ -181,6 +181,20 @@ async fn a_restart_keeps_the_token_branches_and_extreme_ids() {
 }
 
 #[tokio::test]
+async fn a_restart_keeps_a_rename() {
+    let (dir, catalog) = fresh().await;
+    let created = catalog.create("old", "2").await;
+    let ident = |name| json!({"namespace": ["a", "b"], "name": name});
+    let names = json!({"source": ident("old"), "destination": ident("t")});
+    catalog.expect(204, "POST", "/v1/w/tables/rename", names).await;
+    drop(catalog);
+
+    let catalog = open(&dir).await.unwrap();
+    assert_eq!(catalog.load(T).await, created["metadata"]);
+    catalog.expect(404, "GET", &format!("{TABLES}/old"), Value::Null).await;
+}
+
+#[tokio::test]
 async fn a_staged_create_keeps_the_ids_that_the_client_sent() {
     for version in 1..=3 {
         let (_dir, catalog) = fresh().await;

@@ -52,6 +52,9 @@ pub struct Container {
 impl Container {
     pub const COMMENT: &str = "comment";
     pub const LOCATION: &str = "location";
+    /// What Java clients are shown as the location of a schema that has none. Without one, Trino makes a table at once,
+    /// and then fails because its folder is not empty. A location under this one leaves the choice to the catalog.
+    pub const DEFAULT_LOCATION: &str = "icefront://default";
     pub const REBUILDS: &str = "icefront.rebuilds";
     /// The name of the schema that every catalog seems to have.
     pub const INFORMATION_SCHEMA: &str = "information_schema";
@@ -86,6 +89,10 @@ impl Container {
             warehouse: String::new(),
             created_at: Millis::now(),
         })
+    }
+
+    pub fn is_default_location(text: &str) -> bool {
+        text.strip_prefix(Self::DEFAULT_LOCATION).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// Where a new dataset or volume goes if its creator chooses no place, in the spelling of this schema's location.

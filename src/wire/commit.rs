@@ -5,7 +5,7 @@ use uuid::Uuid;
 use super::json::{Body, Object};
 use super::splice::Splice;
 use super::{create, rest, view};
-use crate::model::{AddedSnapshot, Error, Ident, Kind, Privilege, Privileges, Result, Totals};
+use crate::model::{AddedSnapshot, Container, Error, Ident, Kind, Privilege, Privileges, Result, Totals};
 
 const NAME_MAPPING: &str = "schema.name-mapping.default";
 
@@ -90,6 +90,8 @@ pub struct Change<'a> {
     /// The id of the schema that it makes current; -1 for the last one added.
     pub current_schema: Option<i64>,
     view_versions: Vec<view::Version<'a>>,
+    /// Updates that set the location to the catalog's own choice, as when Trino replaces a view. It stays where it is.
+    moves_to_default: Vec<&'a str>,
 }
 
 pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<Change<'a>>> {
@@ -166,6 +168,7 @@ impl<'a> Change<'a> {
             sort_orders_added: Vec::new(),
             current_schema: None,
             view_versions: Vec::new(),
+            moves_to_default: Vec::new(),
         };
         for raw in requirements {
             change.read_requirement(&Object::parse(raw, "a requirement")?)?;
@@ -212,7 +215,12 @@ impl<'a> Change<'a> {
             }
             "set-properties" | "remove-properties" => return self.read_properties(update, &action),
             "assign-uuid" => self.assigned_uuid = Some(update.require("uuid")?),
-            "set-location" => self.locations.push(update.require("location")?),
+            "set-location" => match update.require::<String>("location")? {
+                location if Container::is_default_location(&location) => {
+                    self.moves_to_default.push(update.text);
+                }
+                location => self.locations.push(location),
+            },
             "add-snapshot" => {
                 let snapshot = NewSnapshot::read(&update.require_object("snapshot")?)?;
                 self.files.push(snapshot.added.manifest_list.clone());
@@ -269,6 +277,9 @@ impl<'a> Change<'a> {
         }
         for version in &self.view_versions {
             version.carry_namespace(splice);
+        }
+        for update in &self.moves_to_default {
+            splice.replace(update, r#"{"action":"set-properties","updates":{}}"#);
         }
     }
 }

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::json::{Body, Object, to_json};
 use super::splice::Splice;
 use super::view;
-use crate::model::{Kind, Name, Properties, Result};
+use crate::model::{Container, Kind, Name, Properties, Result};
 
 /// The values of the properties that say where files go.
 pub fn path_properties(properties: &Properties) -> impl Iterator<Item = String> {
@@ -23,6 +23,8 @@ pub struct Create<'a> {
     pub staged: bool,
     /// Whether some of the properties that were sent are to be left out.
     is_pruned: bool,
+    /// Whether the location that was sent only stands for the catalog's own choice.
+    asks_for_default: bool,
 }
 
 impl<'a> Create<'a> {
@@ -35,12 +37,14 @@ impl<'a> Create<'a> {
             Kind::Table => None,
             Kind::View => Some(view::Version::read(object.require_object("view-version")?)?),
         };
+        let mut location: Option<String> = object.get("location")?;
         Ok(Self {
             body,
             view_version,
             name: Name::new(&object.require::<String>("name")?)?,
             is_pruned: false,
-            location: object.get("location")?,
+            asks_for_default: location.take_if(|text| Container::is_default_location(text)).is_some(),
+            location,
             properties: object.properties("properties")?,
             staged: kind == Kind::Table && object.get("stage-create")?.unwrap_or(false),
             object,
@@ -60,6 +64,8 @@ impl<'a> Create<'a> {
         splice.set_text(&self.object, "name", upstream_name);
         if let Some(location) = location {
             splice.set_text(&self.object, "location", location);
+        } else if self.asks_for_default {
+            splice.set(&self.object, "location", "null".into());
         }
         if self.is_pruned {
             splice.set(&self.object, "properties", to_json(&self.properties));

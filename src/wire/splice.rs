@@ -38,6 +38,11 @@ impl<'a> Splice<'a> {
         }
     }
 
+    /// Puts other JSON in the place of a whole value.
+    pub fn replace(&mut self, value: &'a str, json: &str) {
+        self.edits.push((self.span(value), json.to_owned()));
+    }
+
     /// Puts an element at the start of an array.
     pub fn prepend(&mut self, array: &'a str, json: &str) {
         let at = self.span(array).start + 1;

@@ -123,3 +123,28 @@ async fn an_access_list_is_signed_only_if_it_opens_the_object_to_no_one() {
         world.admin.post("~/aws/s3/sign", &request).await.is(status);
     }
 }
+
+#[tokio::test]
+async fn trino_is_shown_a_location_that_leaves_the_choice_to_the_catalog() {
+    let world = World::new().await;
+    let trino = world.principal("trino", &[("editor", SALES)]).await.with("x-client-git-commit-short", "abc");
+    assert_eq!(world.admin.get("~/namespaces/sales").await.is(200)["properties"], json!({}));
+    let shown = trino.get("~/namespaces/sales").await.is(200);
+    assert_eq!(shown["properties"], json!({"location": "icefront://default"}));
+    let is_local = |answer: &Value| answer["metadata"]["location"].as_str().unwrap().starts_with("file://");
+
+    let staged = trino.post("$", &staged_at("t", "icefront://default/t-1f")).await.is(200);
+    assert!(is_local(&staged));
+    trino.post("$/t", &end_stage(&staged, 1)).await.is(200);
+    assert_eq!(world.the_table().await["location"], staged["metadata"]["location"]);
+
+    let placed = with(view("v"), &json!({"location": "icefront://default/v-2e"}));
+    let created = trino.post("~/namespaces/sales/views", &placed).await.is(200);
+    assert!(is_local(&created));
+    let moving = updating(&json!([{"action": "set-location", "location": "icefront://default/v-3d"}]));
+    let replaced = trino.post("~/namespaces/sales/views/v", &moving).await.is(200);
+    assert_eq!(replaced["metadata"]["location"], created["metadata"]["location"]);
+
+    let copied = json!({"namespace": ["copy"], "properties": shown["properties"]});
+    world.admin.post("~/namespaces", &copied).await.refused(400, "give the schema no location");
+}

@@ -12,6 +12,7 @@ from support.flights import assert_same_rows
 def test_a_commit_from_a_stale_table_is_a_conflict_and_works_after_a_refresh(pyiceberg, duckdb, table, sample):
     pyiceberg.create_table_as(table, sample[:100])
     stale = pyiceberg.catalog.load_table(table)
+    stale.transaction().set_properties({"commit.retry.num-retries": "0"}).commit_transaction()
     duckdb.append(table, sample[100:400])
 
     with pytest.raises(CommitFailedException) as raised:

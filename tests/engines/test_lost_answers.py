@@ -92,6 +92,7 @@ def new_tables(upstream, before):
         ("duckdb", "front", HANG_UP),  # DuckDB sends the commit again.
         ("duckdb", "front", 504),
         ("spark", "back", HANG_UP),
+        ("spark", "front", HANG_UP),
         ("spark", "front", 504),  # Spark reloads the table and finds its snapshot.
     ],
     indirect=["writer"],
@@ -110,23 +111,9 @@ def test_an_insert_lands_once(request, writer, side, substitute, upstream, reade
     assert_same_rows(writer.read(table), sample)
 
 
-@pytest.mark.parametrize("writer", ["spark"], indirect=True)
-def test_spark_reports_a_hang_up_and_keeps_the_files_that_landed(writer, front, upstream, reader, table, sample):
-    """Iceberg 1.11 looks for its snapshot only after a 5xx. With no answer at all, it asks the gateway nothing."""
-    before = rows_per_snapshot(upstream)
-    reader.create_table_as(table, sample[:100])
-
-    with front.losing_an_answer(HANG_UP), pytest.raises(Exception, match="NoHttpResponseException"):
-        writer.append(table, sample[100:])
-
-    assert new_tables(upstream, before) == [[100, 1000]]
-    assert_same_rows(reader.read(table), sample)
-
-
 @pytest.mark.parametrize(
     ("writer", "side"),
-    # Spark neither resends a create nor looks for it, so only the back proxy's loss can be hidden from it.
-    [("duckdb", "front"), ("duckdb", "back"), ("spark", "back")],
+    [("duckdb", "front"), ("duckdb", "back"), ("spark", "front"), ("spark", "back")],
     indirect=["writer"],
 )
 def test_a_create_table_as_lands_once(request, writer, side, upstream, reader, table, sample):

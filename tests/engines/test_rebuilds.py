@@ -1,25 +1,17 @@
 """dbt and dlt replace a table on each run. Their settings here are those of docs/recipes.md."""
 
 import os
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from support import installed
 from support.engines.base import Table
 from support.flights import assert_same_rows
+from support.recipes import recipe
 
-RECIPES = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text()
 NO_TELEMETRY = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "RUNTIME__DLTHUB_TELEMETRY": "false"}
-
-
-def recipe(file_name, gateway, schema):
-    """The block that begins with a comment naming this file."""
-    (block,) = re.findall(rf"```\w+\n(# {re.escape(file_name)}\n.*?)```", RECIPES, re.DOTALL)
-    return block.replace("https://catalog.example.com", gateway.uri).replace("acme", "demo").replace("sales", schema)
 
 
 def run(folder, builder, *arguments, **variables):

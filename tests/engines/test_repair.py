@@ -1,4 +1,4 @@
-"""A sort order that uses a dropped column stops Spark's writes. `census` finds it, and `repair` removes it."""
+"""A sort order that uses a dropped column stops Iceberg 1.11's writes. `census` finds it, and `repair` removes it."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from support.flights import assert_same_rows
 from support.gateway import run_gateway
 from support.selection import external_upstream
 
-# Its JdbcCatalog inherits `Catalog.registerTable`, which throws if asked to overwrite (Iceberg 1.11.0).
+# Its JdbcCatalog inherits `Catalog.registerTable`, which throws if asked to overwrite (Iceberg 1.12.0).
 pytestmark = pytest.mark.without_upstream("apache")
 
 
@@ -35,8 +35,6 @@ def test_an_orphan_sort_order_is_found_and_repaired(gateway, admin, guest, conne
     spark.sql(f"ALTER TABLE {name} WRITE UNORDERED")
     spark.drop_column(table, "carrier")
     admin.grant(guest, "viewer", path)
-    with pytest.raises(Exception, match="Cannot find source column"):
-        spark.append(table, rows[600:])
     before = pyiceberg.catalog.load_table(table).metadata
     assert len(before.snapshots) == 2
 

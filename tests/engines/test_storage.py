@@ -20,7 +20,7 @@ from support.engines.base import Table
 from support.engines.duckdb import DuckDB
 from support.flights import assert_same_rows
 from support.gateway import run_gateway
-from support.lake import Lake
+from support.lake import Lake, run_sts_lake
 from support.r2 import ACCOUNT_ID, run_gate
 from support.seaweed import ROLE_ARN, run_seaweed
 from support.signer import run_signer
@@ -86,20 +86,8 @@ class TestSts:
     @pytest.fixture(scope="class")
     @classmethod
     def lake(cls, apache, store, tmp_path_factory):
-        variables = {
-            "ICEFRONT__STORAGE__READERS": "sts",
-            "ICEFRONT__STORAGE__STS__ENDPOINT": store.endpoint,
-            "ICEFRONT__STORAGE__STS__REGION": store.region,
-            "ICEFRONT__STORAGE__STS__ROLE_ARN": ROLE_ARN,
-            "ICEFRONT__STORAGE__STS__ACCESS_KEY_ID": store.keys["s3.access-key-id"],
-            "ICEFRONT__STORAGE__STS__SECRET_ACCESS_KEY": store.keys["s3.secret-access-key"],
-        }
-        with (
-            run_signer(apache, store, advertised=False) as proxy,
-            run_gateway(tmp_path_factory.mktemp("gateway-sts"), proxy.upstream, variables) as gateway,
-            ExitStack() as connections,
-        ):
-            yield Lake(gateway, store, connections)
+        with run_sts_lake(tmp_path_factory.mktemp("gateway-sts"), apache, store, vended=store) as lake:
+            yield lake
 
     def test_duckdb_reads_with_keys_that_do_nothing_else(self, store, reader, own, other, sample):
         duckdb = reader.duckdb()

@@ -39,11 +39,12 @@ impl Api {
             Iceberg::ListNamespaces => self.list_namespaces(input).await?,
             Iceberg::ListTables | Iceberg::ListViews => self.list_datasets(input, kind).await?,
             Iceberg::LoadNamespace => {
-                let (namespace, properties) = namespaces.load(call, &params.namespace()?).await?;
+                let (namespace, properties) =
+                    namespaces.load(call, &params.namespace()?, super::is_java(&call.headers)).await?;
                 ok(&json!({"namespace": namespace, "properties": properties}))
             }
             Iceberg::NamespaceExists => {
-                namespaces.load(call, &params.namespace()?).await.map(|_| no_content())?
+                namespaces.load(call, &params.namespace()?, false).await.map(|_| no_content())?
             }
             Iceberg::CreateNamespace => {
                 let request = CreateNamespace::read(&body.object()?)?;

@@ -42,6 +42,11 @@ impl Warehouse {
 }
 
 impl Upstream {
+    /// Glue and S3 Tables take no staged create.
+    pub fn stages_creates(&self) -> bool {
+        !["glue", "s3tables"].contains(&self.settings.sigv4.service.as_str())
+    }
+
     /// What a drop that keeps the files adds to its query, so that the catalog lets go of the location.
     pub(super) async fn query_to_free_location(&self, permit: &Permit) -> Result<&'static str, Failure> {
         let warehouse = self.warehouse(permit.warehouse()).await?;

@@ -22,6 +22,11 @@ def spark_jars() -> list[Path]:
     return sorted((_named_by("ICEFRONT_TEST_JAVA") / "spark").glob("*.jar"))
 
 
+def heavy(name: str) -> Path:
+    """One of `daft`, `jdk`, `java/flink` and `java/trino`, which only `run heavy` installs."""
+    return _named_by("ICEFRONT_TEST_HEAVY") / name
+
+
 def package_file(package: str, name: str) -> Path:
     """A file that a Python package ships, found without importing the package."""
     (file,) = (file for file in distribution(package).files or [] if file.name == name)

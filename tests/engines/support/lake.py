@@ -1,8 +1,9 @@
 """A gateway over tables on S3, and its users as they look to the store."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -13,8 +14,11 @@ from support.admin import Admin, Principal, log_in
 from support.engines.base import Table
 from support.engines.duckdb import DuckDB
 from support.engines.pyiceberg import PyIceberg
-from support.gateway import Gateway
+from support.gateway import Gateway, run_gateway
 from support.s3 import Store
+from support.seaweed import ROLE_ARN
+from support.signer import run_signer
+from support.upstream import Upstream
 
 
 @dataclass(frozen=True)
@@ -93,3 +97,22 @@ class Lake:
         for privilege in privileges:
             self.admin.grant(principal, privilege, ["main", *stored.table])
         return User(self.gateway, principal, self._connections)
+
+
+@contextmanager
+def run_sts_lake(directory: Path, catalog: Upstream, store: Store, vended: Store) -> Iterator[Lake]:
+    """Writers get the keys of `vended`, and readers get keys from the store's STS."""
+    variables = {
+        "ICEFRONT__STORAGE__READERS": "sts",
+        "ICEFRONT__STORAGE__STS__ENDPOINT": store.endpoint,
+        "ICEFRONT__STORAGE__STS__REGION": store.region,
+        "ICEFRONT__STORAGE__STS__ROLE_ARN": ROLE_ARN,
+        "ICEFRONT__STORAGE__STS__ACCESS_KEY_ID": store.keys["s3.access-key-id"],
+        "ICEFRONT__STORAGE__STS__SECRET_ACCESS_KEY": store.keys["s3.secret-access-key"],
+    }
+    with (
+        run_signer(catalog, vended, advertised=False) as proxy,
+        run_gateway(directory, proxy.upstream, variables) as gateway,
+        ExitStack() as connections,
+    ):
+        yield Lake(gateway, store, connections)

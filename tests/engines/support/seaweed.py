@@ -5,10 +5,12 @@ import secrets
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import requests
+from botocore.session import get_session
 
 from support import installed
 from support.process import free_ports, serve
@@ -38,6 +40,24 @@ def run_seaweed(directory: Path) -> Iterator[Store]:
     ]
     with serve(command, directory, ready=lambda _: _takes_writes(store), graceful=False):
         yield store
+
+
+def with_session_keys(store: Store) -> Store:
+    """The same rights in keys that have a session token, as a catalog vends them. Trino ignores any others."""
+    sts = get_session().create_client(
+        "sts",
+        region_name=store.region,
+        endpoint_url=store.endpoint,
+        aws_access_key_id=store.keys["s3.access-key-id"],
+        aws_secret_access_key=store.keys["s3.secret-access-key"],
+    )
+    keys = sts.assume_role(RoleArn=ROLE_ARN, RoleSessionName="upstream")["Credentials"]
+    names = {
+        "s3.access-key-id": "AccessKeyId",
+        "s3.secret-access-key": "SecretAccessKey",
+        "s3.session-token": "SessionToken",
+    }
+    return replace(store, keys={setting: keys[name] for setting, name in names.items()})
 
 
 def _iam(store: Store) -> dict[str, Any]:
