@@ -22,7 +22,9 @@ data:
     token_uri = "https://login.example.com/oauth/token"
 
     [storage]
-    readers = "sign-only"
+    readers = "sts"
+    sts.role_arn = "arn:aws:iam::123456789012:role/lake-readers"
+    sts.region = "eu-west-1"
 
     [cache]
     size = "32 MiB"

@@ -61,7 +61,7 @@ def run_gateway(
         command.append("--demo")
     if upstream:
         command += ["--upstream", upstream.uri, "--upstream-warehouse", upstream.warehouse]
-        if upstream.token:
+        if upstream.token and "ICEFRONT__UPSTREAM__CLIENT_ID" not in env:
             env["ICEFRONT__UPSTREAM__TOKEN"] = upstream.token
 
     with serve(command, directory, ready=lambda _: _holds_json(data / "connection.json"), env=env) as stdout:

@@ -19,4 +19,6 @@ config: |
   token_uri = "https://login.example.com/oauth/token"
 
   [storage]
-  readers = "sign-only"
+  readers = "sts"
+  sts.role_arn = "arn:aws:iam::123456789012:role/lake-readers"
+  sts.region = "eu-west-1"
