@@ -118,7 +118,9 @@ mod tests {
             ("ICEFRONT__UPSTREAM__URI", "https://catalog.example.com"),
             ("ICEFRONT__STORAGE__READERS", "sign-only"),
         ];
-        let pages = [include_str!("../../docs/operating.md"), include_str!("../../docs/recipes.md")].concat();
+        let pages = ["docs/operating.md", "docs/recipes.md"]
+            .map(|page| std::fs::read_to_string(page).unwrap())
+            .concat();
         let blocks: Vec<_> =
             pages.split("```toml\n").skip(1).filter_map(|text| text.split("```").next()).collect();
         assert!(blocks.len() >= 5);
