@@ -87,14 +87,22 @@ impl Upstream {
     }
 
     pub async fn load(&self, permit: &Permit, load: Load) -> Result<Reply, Failure> {
-        let build = |warehouse: &Warehouse| {
-            let url =
-                warehouse.address(permit.dataset(), if load.refs_only { "?snapshots=refs" } else { "" });
-            let mut call = UpstreamRequest::new(Method::GET, url).asking_for(load.delegation, load.identity);
-            call.headers.extend(load.if_none_match.map(|tag| (IF_NONE_MATCH, tag)));
-            call
+        let (permits, load) = ([permit], &load);
+        let ask = |query: &'static str| {
+            self.call(&permits, move |warehouse| {
+                let url = warehouse.address(permit.dataset(), query);
+                let mut call =
+                    UpstreamRequest::new(Method::GET, url).asking_for(load.delegation, load.identity);
+                call.headers.extend(load.if_none_match.clone().map(|tag| (IF_NONE_MATCH, tag)));
+                call
+            })
         };
-        self.call(&[permit], build).await
+        match ask(if load.refs_only { "?snapshots=refs" } else { "" }).await {
+            // Catalogs built on Iceberg's Java library cannot leave out a snapshot that has statistics, as
+            // Trino's do (apache/iceberg#17538). An answer with every snapshot serves as well.
+            Err(failure) if load.refs_only && failure.refused_with() == Some(400) => Box::pin(ask("")).await,
+            answer => answer,
+        }
     }
 
     /// Asks whether the upstream has a dataset, and for its metadata.

@@ -52,6 +52,29 @@ async fn gravitino_is_not_asked_again_for_what_it_refuses_and_its_store_reaches_
 }
 
 #[tokio::test]
+async fn an_upstream_that_cannot_leave_out_old_snapshots_is_asked_for_all() {
+    let world = World::new().await;
+    world.admin.create("orders").await;
+    world.admin.append("orders", 1).await.is(200);
+    world.admin.append("orders", 2).await.is(200);
+    world.behind.rule(|seen| {
+        let message = "Cannot set metadata location with changes to table metadata: 1 changes";
+        seen.path
+            .ends_with("snapshots=refs")
+            .then(|| Fault::refusal(400, "IllegalArgumentException", message))
+    });
+    assert_eq!(snapshots(&world.admin.get("$/orders?snapshots=refs").await.is(200)["metadata"]).len(), 2);
+    let reshape = updating(&json!([{"action": "set-current-schema", "schema-id": 0}]));
+    world.admin.post("$/orders", &reshape).await.is(200);
+    world.admin.delete("$/orders").await.is(204);
+    world
+        .admin
+        .post(&format!("@/dropped/{}/undrop", world.admin.dropped_id().await), &json!({}))
+        .await
+        .is(200);
+}
+
+#[tokio::test]
 async fn a_namespace_that_the_upstream_flattens_is_adopted_under_the_name_that_it_lists() {
     let mut world = World::new().await;
     world.upstream.post("~/namespaces", &json!({"namespace": ["old.nested"]})).await.is(200);

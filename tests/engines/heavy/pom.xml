@@ -60,7 +60,8 @@
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
-        <version>3.8.1</version>
+        <!-- Later ones also fetch every BOM that Trino's own build imports, which its archives do not need. -->
+        <version>2.10</version>
         <executions>
           <execution>
             <id>flink</id>
