@@ -28,7 +28,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--without-duckdb",
         action="store_true",
-        help="deselect the tests that need DuckDB, for an upstream that only signs: DuckDB cannot use a signer",
+        help="deselect the tests that need DuckDB or Polars, for an upstream that only signs: they cannot use a signer",
     )
 
 
@@ -48,14 +48,16 @@ def pytest_report_header(config: pytest.Config) -> str:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    def needs_duckdb(item: pytest.Item) -> bool:
-        return "duckdb" in getattr(item, "fixturenames", []) or "duckdb" in item.name
+    def needs_keys(item: pytest.Item) -> bool:
+        return "duckdb" in getattr(item, "fixturenames", []) or any(
+            client in item.name for client in ["duckdb", "dbt", "polars"]
+        )
 
     def is_left_out(item: pytest.Item) -> bool:
         upstream = item.callspec.params.get("gateway") if hasattr(item, "callspec") else None
         if any(upstream in mark.args for mark in item.iter_markers("without_upstream")):
             return True
-        return needs_duckdb(item) and "duckdb" not in engine_names(config)
+        return needs_keys(item) and "duckdb" not in engine_names(config)
 
     config.hook.pytest_deselected(items=[item for item in items if is_left_out(item)])
     items[:] = [item for item in items if not is_left_out(item)]
@@ -74,6 +76,8 @@ def _no_default_store() -> Iterator[None]:
         address = f"127.0.0.1:{closed.getsockname()[1]}"
         for name, value in {"AWS_ENDPOINT_URL": f"http://{address}", "DUCKDB_S3_ENDPOINT": address}.items():
             patch.setenv(name, os.environ.get(name, value))
+        # Polars, given no keys, asks the cloud's metadata service whatever AWS_EC2_METADATA_DISABLED says.
+        patch.setenv("AWS_METADATA_ENDPOINT", f"http://{address}")
         yield
 
 

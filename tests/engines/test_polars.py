@@ -16,5 +16,6 @@ def test_polars_writes_and_reads_under_grants(pyiceberg, connect, admin, guest, 
 
     assert_same_rows(pl.scan_iceberg(theirs).collect().to_arrow(), sample)
     assert [snapshot.summary["carbon.principal"] for snapshot in theirs.snapshots()] == ["admin", "admin"]
-    with pytest.raises(ForbiddenError):
+    # On S3 the store stops it at its first file.
+    with pytest.raises(PermissionError if theirs.location().startswith("s3:") else ForbiddenError):
         pl.from_arrow(sample).write_iceberg(theirs, mode="append")
