@@ -217,7 +217,8 @@ impl Authorizer {
             verdict = judge(call, &write.snapshot, &plan);
         }
         let author = verdict.decisions.first().map(|decision| decision.principal.clone());
-        let (changes, value) = self.accept(call, verdict)?;
+        let (mut changes, value) = self.accept(call, verdict)?;
+        changes.extend(write.snapshot.ending_vacancies(&changes));
         if let Some(mut trail) = call.trail() {
             trail.planned.extend(write.snapshot.alterations(&changes));
         }

@@ -74,7 +74,8 @@ impl Authorizer {
                 (Transition::Remove, Some(now)) => draft.removal(now.into()),
                 (Transition::Stay, _) | (_, None) => Vec::new(),
             };
-            for change in made {
+            let ended = draft.ending_vacancies(&made);
+            for change in made.into_iter().chain(ended) {
                 draft.apply(change.clone());
                 changes.push(change);
             }

@@ -194,10 +194,14 @@ impl Issuer {
         ] {
             ensure!(!is_empty, "issuer {name:?} needs `{key}`");
         }
-        let mut bounds = self.audience.iter().chain(&self.authorized_parties).peekable();
+        let bounds: Vec<_> = self.audience.iter().chain(&self.authorized_parties).collect();
         ensure!(
-            bounds.peek().is_some() && bounds.all(|one| !one.is_empty()),
+            bounds.iter().any(|one| !one.is_empty()),
             "issuer {name:?} needs `audience`, or `authorized_parties` if its tokens have no `aud`"
+        );
+        ensure!(
+            bounds.iter().all(|one| !one.is_empty()),
+            "issuer {name:?} has an empty text in `audience` or `authorized_parties`"
         );
         ensure!(
             self.algorithms.iter().all(|algorithm| algorithm.uses_shared_secret() == self.secret.is_some()),

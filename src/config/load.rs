@@ -41,11 +41,14 @@ impl Config {
             Ok(config) => return Ok(config),
             Err(error) => error,
         };
+        let message = text_file::without_text(&error.kind.to_string());
         match error.metadata.as_ref().map(|layer| &layer.name).filter(|name| name.starts_with(PREFIX)) {
-            Some(variable) => Err(anyhow!("{variable}: {}", error.kind)),
+            Some(variable) => Err(anyhow!("{variable}: {message}")),
             // The layers know a mistake's key, and only the file's own reader knows its line.
-            None => Err(Self::deserialize(file()?)
-                .map_or_else(in_file, |_| anyhow!("{}: {}", path.display(), error.kind))),
+            None => {
+                Err(Self::deserialize(file()?)
+                    .map_or_else(in_file, |_| anyhow!("{}: {message}", path.display())))
+            }
         }
     }
 }
@@ -142,8 +145,12 @@ mod tests {
         );
         let error = load("", &[("ICEFRONT__LIMITS__NESTING", "deep")]).unwrap_err();
         assert!(error.starts_with("ICEFRONT__LIMITS__NESTING: invalid type"), "{error}");
-        let error = load("[upstream]\ntoken = \"hunter2", &[]).unwrap_err();
-        assert!(error.starts_with("f.toml, line 2:") && !error.contains("hunter2"), "{error}");
+        for line in ["token = \"hunter2", "headers = 'X-Key: hunter2'", "reader = 'hunter2'"] {
+            let error = load(&format!("[upstream]\n{line}"), &[]).unwrap_err();
+            assert!(error.starts_with("f.toml, line 2:") && !error.contains("hunter2"), "{error}");
+        }
+        let error = load("", &[("ICEFRONT__AUTH__ISSUERS", "['hunter2']")]).unwrap_err();
+        assert!(error.contains("invalid type: text, expected") && !error.contains("hunter2"), "{error}");
     }
 
     #[test]

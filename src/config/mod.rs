@@ -88,6 +88,7 @@ impl Server {
 
 section!(Index {
     url: Option<Secret>,
+    schema: String,
     connections: u32 = 10,
     #[serde(with = "humantime_serde")]
     poll_interval: Duration = Duration::from_millis(250),

@@ -23,11 +23,18 @@ pub fn line_at(text: &str, offset: usize) -> usize {
 
 /// Says where a TOML mistake is without quoting its line, which may hold a secret.
 pub fn locate(path: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error {
+    let message = without_text(error.message());
     match error.span() {
-        Some(span) => {
-            anyhow!("{}, line {}: {}", path.display(), line_at(text, span.start), error.message())
-        }
-        None => anyhow!("{}: {}", path.display(), error.message()),
+        Some(span) => anyhow!("{}, line {}: {message}", path.display(), line_at(text, span.start)),
+        None => anyhow!("{}: {message}", path.display()),
+    }
+}
+
+/// serde quotes a text that stands where none belongs, and that may be a secret in the wrong place.
+pub fn without_text(message: &str) -> String {
+    match message.rsplit_once("\", expected").filter(|_| message.starts_with("invalid type: ")) {
+        Some((_, expected)) => format!("invalid type: text, expected{expected}"),
+        None => message.to_owned(),
     }
 }
 

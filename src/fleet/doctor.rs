@@ -53,14 +53,14 @@ impl Fleet {
             snapshot.workspaces().count(),
             snapshot.datasets().len()
         );
-        let exposure = match self.index.other_readers().await {
+        let exposure = match self.index.other_roles().await {
             Ok(roles) if roles.is_empty() => None,
             Ok(roles) => Some(Finding::new(
                 Verdict::Note,
                 "exposed",
                 format!(
-                    "warning: other database roles can read the Index: {}. Unless `auth.signing_key` is set, they can \
-                     sign any token. Revoke their rights, or move the Index to a schema of its own",
+                    "warning: other database roles can read or change the Index: {}. One that can change it is an \
+                     admin of everything, and so is a reader unless `auth.signing_key` is set. Revoke their rights",
                     roles.join(", ")
                 ),
             )),

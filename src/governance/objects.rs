@@ -199,6 +199,12 @@ fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdat
     }
     for (key, value) in update.properties.clone().unwrap_or_default() {
         match value {
+            Some(_) if key.starts_with("icefront.") && key != Container::REBUILDS => {
+                return Err(Error::bad_request(format!(
+                    "icefront knows no property {key:?}. It knows {}",
+                    Container::REBUILDS
+                )));
+            }
             Some(value) => drop(next.properties.insert(key, value)),
             None => drop(next.properties.remove(&key)),
         }

@@ -113,9 +113,9 @@ impl Index {
         self.database.schema()
     }
 
-    /// The database roles that can read it, but for superusers and the gateway's own.
-    pub async fn other_readers(&self) -> Result<Vec<String>> {
-        self.run(self.database.other_readers()).await
+    /// The database roles that can read or change it, but for superusers and the gateway's own.
+    pub async fn other_roles(&self) -> Result<Vec<String>> {
+        self.run(self.database.other_roles()).await
     }
 
     pub async fn close(&self) {

@@ -101,28 +101,31 @@ impl WriteAccess<'_, '_> {
                 .any(|own| own == id)
         };
         let stays = |grant: &Grant| is_own(grant.principal) && super::roles::lets_drop(grant);
-        self.access.snapshot.taking_name(named, Some(self.opener().id), stays)
+        // Otherwise a rebuilder could grant itself anything on its own table, and carry that into another's place.
+        let snapshot = self.access.snapshot;
+        let may_succeed = !snapshot.is_given_out(named.id)
+            || snapshot.last_with_name(&named).is_some_and(|old| {
+                super::predicate::held(snapshot, self.opener(), old.into()).has(Privilege::Manage)
+            });
+        snapshot.taking_name(named, may_succeed.then_some(self.opener().id), stays)
     }
 
-    /// The dropped datasets in this location that the change may end to make room: those that its caller dropped, and
-    /// those that it may purge.
+    /// The dropped datasets in this location that the change may end to make room: those that its caller dropped or
+    /// manages. The new table's keys reach the old one's files, so it takes what a purge of them takes.
     pub fn displaceable(&self, location: &Location) -> Vec<Permit> {
         let (access, snapshot) = (self.access, self.access.snapshot);
-        let may_purge = |party: &Caller, old: &Arc<Dataset>| {
-            let held = super::predicate::held(snapshot, party, old.into());
-            [Privilege::Manage, Privilege::WriteData, Privilege::Drop]
-                .into_iter()
-                .all(|privilege| held.has(privilege))
-        };
+        let held = |party: &Caller, old: &Arc<Dataset>| super::predicate::held(snapshot, party, old.into());
         let may_end = |old: &Arc<Dataset>| {
             let Some(drop) = old.lifecycle.as_dropped().filter(|_| old.workspace == access.workspace.id)
             else {
                 return false;
             };
             // An executor drops for many, so its own name on the drop says nothing of the opener.
-            let is_openers = self.operation.is_none()
-                || super::predicate::held(snapshot, self.opener(), old.into()).has(Privilege::Drop);
-            (drop.by == access.caller.id || may_purge(&access.caller, old)) && is_openers
+            let (callers, openers) = (held(&access.caller, old), held(self.opener(), old));
+            (drop.by == access.caller.id || callers.has(Privilege::Manage))
+                && [callers, openers]
+                    .iter()
+                    .all(|held| held.has(Privilege::Drop) && held.has(Privilege::WriteData))
         };
         let found = snapshot.overlapping(location).filter_map(|object| snapshot.dataset(object.id()));
         found.filter(|old| may_end(old)).map(|old| access.permit_with(old, Privileges::NONE)).collect()

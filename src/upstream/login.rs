@@ -177,7 +177,10 @@ impl TokenEndpoint {
         let reply = reply.map_err(|_| anyhow::anyhow!("the token endpoint gave no answer"))?;
         let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
         let Some(token) = answer["access_token"].as_str() else {
-            anyhow::bail!(refusal(&reply, &answer, &[secret.expose(), &encoded(secret.expose()), &pair]));
+            let in_form = encoded(secret.expose());
+            let in_headers = self.headers.values().filter_map(|value| value.to_str().ok());
+            let secrets = [secret.expose(), &in_form, &pair].into_iter().chain(in_headers);
+            anyhow::bail!(refusal(&reply, &answer, secrets.filter(|secret| !secret.is_empty())));
         };
         // Some send it as text.
         let seconds = &answer["expires_in"];
@@ -192,10 +195,10 @@ impl TokenEndpoint {
 }
 
 /// The endpoint's own words, in OAuth's shape or Iceberg's, without any secret that it may have echoed.
-fn refusal(reply: &Reply, answer: &Value, secrets: &[&str]) -> String {
+fn refusal<'s>(reply: &Reply, answer: &Value, secrets: impl Iterator<Item = &'s str>) -> String {
     let parts = [&answer["error"], &answer["error_description"], &answer["error"]["message"]];
     let said = parts.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join(": ");
-    let said = secrets.iter().fold(said, |said, secret| said.replace(secret, "(secret)"));
+    let said = secrets.fold(said, |said, secret| said.replace(secret, "(secret)"));
     let said: String = said.chars().filter(|c| !c.is_control()).take(MAX_REASON).collect();
     format!("the token endpoint gave no token: {} {said}", reply.status).trim_end().to_owned()
 }

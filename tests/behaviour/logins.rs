@@ -156,3 +156,16 @@ async fn settings_that_cannot_work_are_refused_by_name_and_show_no_secret() {
         world.settings.pop();
     }
 }
+
+#[tokio::test]
+async fn a_header_that_the_catalogs_token_endpoint_echoes_stays_secret() {
+    let (mut world, _) = World::with_orders(&[]).await;
+    world
+        .behind
+        .rule(|seen| Some(Fault::json(401, &json!({"error": format!("bad key {}", seen.header("x-key"))}))));
+    let login =
+        [("upstream.token", ""), ("upstream.client_id", "gate"), ("upstream.client_secret", "s3cret")];
+    world.restart(&[&login[..], &[("upstream.headers", "{X-Key = 'hunter2'}")]].concat()).await;
+    world.admin.get("$/orders").await.refused(503, "bad key (secret)");
+    assert!(!world.gateway.log().contains("hunter2"));
+}

@@ -53,8 +53,12 @@ async fn an_index_in_public_opens_there_and_doctor_names_the_roles_that_can_read
             .await
             .exits(0)
             .output
-            .contains(&format!("other database roles can read the Index: {role}"))
+            .contains(&format!("other database roles can read or change the Index: {role}"))
     );
+    world.index.execute(&format!("REVOKE SELECT ON ALL TABLES IN SCHEMA public FROM {role}")).await;
+    assert!(!world.run("doctor").await.exits(0).output.contains(&role));
+    world.index.execute(&format!("GRANT INSERT ON public.principal_grants TO {role}")).await;
+    assert!(world.run("doctor").await.exits(0).output.contains(&role));
     world.index.execute(&format!("DROP OWNED BY {role}; DROP ROLE {role}")).await;
 }
 
@@ -66,7 +70,22 @@ async fn a_search_path_in_the_url_chooses_a_new_indexs_schema() {
     let server = std::env::var("ICEFRONT_TEST_POSTGRES").unwrap();
     let url =
         format!("{}/{database}?options=-c%20search_path%3D%22Blue%22", server.rsplit_once('/').unwrap().0);
+    world.settings.push(("index.url".into(), url.replace("Blue", "Bleu")));
+    assert!(world.run("workspace list").await.errors.contains("names no schema that exists"));
     world.settings.push(("index.url".into(), url));
     assert_eq!(world.run("workspace list --json").await.exits(0).json()["workspaces"], json!([]));
     assert_eq!(world.index.column(SCHEMAS).await, ["Blue", "icefront"]);
+}
+
+#[tokio::test]
+#[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
+async fn a_setting_chooses_the_schema_and_makes_it() {
+    let mut world = world_after("SELECT 1").await;
+    world.settings.push(("index.schema".into(), "Green \"lake\"".into()));
+    world.run("workspace create other").await.exits(0);
+    assert_eq!(
+        each(&world.run("workspace list --json").await.exits(0).json()["workspaces"], "name"),
+        ["other"]
+    );
+    assert_eq!(world.index.column(SCHEMAS).await, ["Green \"lake\"", "icefront"]);
 }

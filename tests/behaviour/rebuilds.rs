@@ -155,6 +155,52 @@ async fn no_one_elses_table_inherits_anything() {
 }
 
 #[tokio::test]
+async fn a_rebuilder_carries_no_grant_of_its_own_making_into_anothers_place() {
+    let team = team(true).await;
+    team.builder.create("mine").await;
+    team.builder.append("mine", 2).await.is(200);
+    team.builder.grant("builder", "MANAGE", &["main", "sales", "mine"]).await.is(204);
+    team.builder.rename("orders", "aside").await.is(204);
+    team.builder.rename("mine", "orders").await.is(204);
+    assert!(!team.has_succeeded(2).await);
+    team.reader.load("aside").await;
+}
+
+#[tokio::test]
+async fn a_table_that_was_taken_up_after_it_left_its_name_is_not_stripped() {
+    for how in ["grant", "owner", "rename", "undrop"] {
+        let team = team(true).await;
+        let (admin, aside) = (&team.world.admin, ["main", "sales", "aside"]);
+        team.builder.rename("orders", if how == "rename" { "between" } else { "aside" }).await.is(204);
+        match how {
+            "grant" => drop(admin.grant("owner", "viewer", &aside).await.is(204)),
+            "owner" => drop(team.world.run("object owner main.sales.aside admin").await.exits(0)),
+            "rename" => drop(admin.rename("between", "aside").await.is(204)),
+            _ => {
+                team.builder.delete("$/aside").await.is(204);
+                admin
+                    .post(&format!("@/dropped/{}/undrop", admin.dropped_id().await), &json!({}))
+                    .await
+                    .is(200);
+            }
+        }
+        team.builder.create("orders").await;
+        team.reader.get("$/orders").await.is(404);
+        team.reader.load("aside").await;
+    }
+}
+
+#[tokio::test]
+async fn a_new_owner_is_kept_by_the_next_rebuild() {
+    let team = team(true).await;
+    team.rebuild_by_renames(2).await;
+    team.world.run("object owner main.sales.orders builder").await.exits(0);
+    team.rebuild_by_renames(3).await;
+    assert_eq!(team.world.admin.get(&format!("@/objects?{ON}")).await.is(200)["owner"], "builder");
+    team.reader.load("orders").await;
+}
+
+#[tokio::test]
 async fn after_an_hour_a_name_is_only_a_name_and_a_purged_tables_record_goes() {
     let mut team = team(true).await;
     team.builder.delete("$/orders?purgeRequested=true").await.is(204);
@@ -191,7 +237,10 @@ async fn a_table_may_lie_where_its_creator_dropped_one_which_ends_the_undrop_and
     assert_eq!(world.admin.get("@/dropped").await.is(200)["dropped"], json!([]));
     assert!(std::path::Path::new(&first["metadata-location"].as_str().unwrap()[7..]).exists());
 
-    loader.delete("$/t").await.is(204);
+    // One who may drop a table and not write it would get keys to its files.
+    let blind = world.principal("blind", &[("TABLE_DROP", SALES), ("TABLE_CREATE", SALES)]).await;
+    blind.delete("$/t").await.is(204);
+    blind.post("$", &request).await.refused(400, "overlaps");
     world.admin.post("$", &request).await.is(200);
     world.settled().await;
 }
@@ -208,6 +257,7 @@ async fn the_command_line_sets_shows_and_removes_a_schemas_properties() {
     );
     for (line, saying) in [
         ("main.sales icefront.rebuilds=true", "its only value is keep"),
+        ("main.sales icefront.rebuild=keep", "It knows icefront.rebuilds"),
         ("main icefront.rebuilds=keep", "is for a schema"),
         ("main.sales.orders a=b", "Set a table's with an engine"),
         ("main.sales location=relative", "must be absolute"),

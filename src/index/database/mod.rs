@@ -5,10 +5,10 @@ mod sqlite;
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use sqlx::migrate::{Migration, MigrationType, Migrator};
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::pool::PoolOptions;
 use sqlx::{ConnectOptions, SqlSafeStr};
 
@@ -26,8 +26,6 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("replicas", include_str!("../migrations/0004_replicas.sql")),
     ("rebuilds", include_str!("../migrations/0005_rebuilds.sql")),
 ];
-
-const CANNOT_MIGRATE: &str = "cannot migrate the Index; is it from a newer icefront?";
 
 pub enum Database {
     Sqlite(Sqlite),
@@ -82,11 +80,11 @@ impl Database {
         }
     }
 
-    /// The database roles that can read the Index, but for superusers and the gateway's own.
-    pub async fn other_readers(&self) -> sqlx::Result<Vec<String>> {
+    /// The database roles that can read or change the Index, but for superusers and the gateway's own.
+    pub async fn other_roles(&self) -> sqlx::Result<Vec<String>> {
         match self {
             Self::Sqlite(_) => Ok(Vec::new()),
-            Self::Postgres(postgres) => postgres.other_readers().await,
+            Self::Postgres(postgres) => postgres.other_roles().await,
         }
     }
 
@@ -176,6 +174,15 @@ fn migrator() -> Migrator {
         Migration::new(version, (*name).into(), MigrationType::Simple, sql.into_sql_str(), false)
     };
     Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
+}
+
+fn cannot_migrate(error: &MigrateError) -> anyhow::Error {
+    match error {
+        MigrateError::VersionMissing(_) => {
+            anyhow!("cannot migrate the Index; is it from a newer icefront? {error}")
+        }
+        _ => anyhow!("cannot migrate the Index: {error}"),
+    }
 }
 
 fn pool_of<D: sqlx::Database>(size: u32, settings: &config::Index) -> PoolOptions<D> {

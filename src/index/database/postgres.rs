@@ -11,7 +11,7 @@ use postgres_protocol::escape::{escape_identifier, escape_literal};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, RawSql};
 
-use super::{CANNOT_MIGRATE, Transaction, connect, migrator, pool_of};
+use super::{Transaction, cannot_migrate, connect, migrator, pool_of};
 use crate::config;
 use crate::index::sql::{Query, Row, Value, query, text};
 
@@ -21,19 +21,22 @@ const RECENT: Duration = Duration::from_millis(200);
 /// Replicas that start together migrate one after the other. The number is "icefront" in ASCII.
 const LOCK: &str = "SELECT pg_advisory_xact_lock(x'69636566726f6e74'::bigint)";
 
-/// Where the Index is, or else where a new one goes, and whether that schema exists. A new one goes where the search
-/// path leads only if the URL chose that path (`$1`), or if the role may not make a schema.
-const FIND_SCHEMA: &str = "SELECT name, to_regnamespace(quote_ident(name)) IS NOT NULL FROM (SELECT COALESCE(\
+/// The Index's schema, and whether it exists. That is `index.schema` (`$1`), or where an Index is, or else where a new one
+/// goes. If the URL chose a search path (`$2`), that is where it leads; there is no row if it leads nowhere, or if a pooler
+/// has dropped it. A role that may not make a schema gets its current one.
+const FIND_SCHEMA: &str = "SELECT name, to_regnamespace(quote_ident(name)) IS NOT NULL FROM (SELECT COALESCE(NULLIF($1, ''), \
     (SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass('index_state')), \
-    CASE WHEN $1 OR (to_regnamespace('icefront') IS NULL AND NOT has_database_privilege(current_database(), 'CREATE')) \
-    THEN current_schema() END, 'icefront')::text AS name) chosen";
+    CASE WHEN $2 THEN (SELECT current_schema() FROM pg_settings WHERE name = 'search_path' AND source IN ('client', 'session')) \
+    WHEN to_regnamespace('icefront') IS NULL AND NOT has_database_privilege(current_database(), 'CREATE') \
+    THEN COALESCE(current_schema(), 'icefront') ELSE 'icefront' END)::text AS name) chosen WHERE name IS NOT NULL";
 
 /// `index_state` holds the signing key. Row security with no policy shows nothing to a role that it binds.
-const OTHER_READERS: &str = "SELECT DISTINCT rolname::text AS name FROM pg_roles r, pg_class c \
+const OTHER_ROLES: &str = "SELECT DISTINCT rolname::text AS name FROM pg_roles r, pg_class c \
     WHERE c.relnamespace = to_regnamespace(quote_ident($1)) AND c.relkind = 'r' \
     AND c.relname IN ('index_state', 'principals', 'principal_grants', 'datasets', 'dataset_transactions', 'access_events') \
     AND NOT rolsuper AND rolname <> current_user AND r.oid <> c.relowner AND NOT starts_with(rolname, 'pg_') \
-    AND has_schema_privilege(r.oid, c.relnamespace, 'USAGE') AND has_any_column_privilege(r.oid, c.oid, 'SELECT') \
+    AND has_schema_privilege(r.oid, c.relnamespace, 'USAGE') \
+    AND (has_any_column_privilege(r.oid, c.oid, 'SELECT, INSERT, UPDATE') OR has_table_privilege(r.oid, c.oid, 'DELETE, TRUNCATE')) \
     AND (NOT c.relrowsecurity OR rolbypassrls OR pg_has_role(r.oid, c.relowner, 'USAGE') \
     OR EXISTS (SELECT 1 FROM pg_policy WHERE polrelid = c.oid)) ORDER BY name";
 
@@ -53,7 +56,7 @@ impl Postgres {
 
         let mut connection = connect(&options, settings.timeout).await?;
         let chose_path = options.get_options().is_some_and(|options| options.contains("search_path"));
-        let schema = migrate(&mut connection, chose_path).await?;
+        let schema = migrate(&mut connection, &settings.schema, chose_path).await?;
         connection.close().await?;
 
         let pool =
@@ -93,8 +96,8 @@ impl Postgres {
             .map(Transaction::Postgres)
     }
 
-    pub async fn other_readers(&self) -> sqlx::Result<Vec<String>> {
-        self.fetch(&query(OTHER_READERS, [text(&self.schema)]))
+    pub async fn other_roles(&self) -> sqlx::Result<Vec<String>> {
+        self.fetch(&query(OTHER_ROLES, [text(&self.schema)]))
             .await?
             .iter()
             .map(|row| row.text("name"))
@@ -111,11 +114,14 @@ fn in_schema(schema: &str) -> String {
 }
 
 /// In one transaction, and so on one server connection. Returns the Index's schema.
-async fn migrate(connection: &mut PgConnection, chose_path: bool) -> Result<String> {
+async fn migrate(connection: &mut PgConnection, setting: &str, chose_path: bool) -> Result<String> {
     let mut transaction = connection.begin().await?;
     sqlx::raw_sql(LOCK).execute(&mut *transaction).await?;
-    let (schema, exists): (String, bool) =
-        sqlx::query_as(FIND_SCHEMA).bind(chose_path).fetch_one(&mut *transaction).await?;
+    let found =
+        sqlx::query_as(FIND_SCHEMA).bind(setting).bind(chose_path).fetch_optional(&mut *transaction).await?;
+    let (schema, exists): (String, bool) = found.context(
+        "the search path in `index.url` names no schema that exists, or a pooler has dropped it. Use `index.schema` instead",
+    )?;
     if !exists {
         let create = sqlx::raw_sql(AssertSqlSafe(format!("CREATE SCHEMA {}", escape_identifier(&schema))));
         create
@@ -129,8 +135,7 @@ async fn migrate(connection: &mut PgConnection, chose_path: bool) -> Result<Stri
     migrator
         .run(&mut *transaction)
         .await
-        .with_context(|| format!("in the schema {schema}"))
-        .context(CANNOT_MIGRATE)?;
+        .map_err(|error| cannot_migrate(&error).context(format!("in the schema {schema}")))?;
     transaction.commit().await?;
     Ok(schema)
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, SqlitePool};
 
-use super::{CANNOT_MIGRATE, Transaction, connect, migrator, pool_of};
+use super::{Transaction, cannot_migrate, connect, migrator, pool_of};
 use crate::config;
 use crate::index::sql::{Query, Row, Value};
 
@@ -27,7 +27,7 @@ impl Sqlite {
             .synchronous(SqliteSynchronous::Full);
 
         let mut connection = connect(&options, settings.timeout).await?;
-        migrator().run(&mut connection).await.context(CANNOT_MIGRATE)?;
+        migrator().run(&mut connection).await.map_err(|error| cannot_migrate(&error))?;
         connection.close().await?;
 
         Ok(Self {

@@ -1,5 +1,6 @@
 //! What leaving a name and taking one come to, in a schema that keeps what rebuilds would shed.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Change, IndexSnapshot};
@@ -14,14 +15,52 @@ impl IndexSnapshot {
         self.container(schema).is_some_and(|schema| schema.keeps_rebuilds())
     }
 
+    /// Whether it has grants or shares of its own.
+    pub fn is_given_out(&self, dataset: ObjectId) -> bool {
+        self.grants_on(dataset).next().is_some() || self.shares_of(dataset).next().is_some()
+    }
+
+    /// The dataset that has left the name which `named` is taking.
+    pub fn last_with_name(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
+        self.dataset(self.vacancies.get(&Slot::new(named.schema, &named.name))?.dataset)
+    }
+
+    /// What goes with any changes. A dataset that is moved, undropped, granted on or given away after it has left a
+    /// name is a dataset in its own right, and whatever takes that name must not strip it.
+    pub fn ending_vacancies(&self, changes: &[Change]) -> Vec<Change> {
+        if self.vacancies.is_empty() {
+            return Vec::new();
+        }
+        let is_live = |id: &ObjectId| self.dataset(*id).is_some_and(|now| now.lifecycle.is_live());
+        let standing = |one: &Dataset| (one.lifecycle.is_live(), one.schema, one.name.key(), one.owner);
+        let (mut in_use, mut settled) = (HashSet::new(), Vec::new());
+        for change in changes {
+            match change {
+                Change::Grant(grant) | Change::RemoveGrant(grant) => {
+                    in_use.extend(Some(grant.object).filter(is_live))
+                }
+                Change::Share(share) => in_use.extend(Some(share.object).filter(is_live)),
+                Change::Dataset(next) if next.lifecycle.is_live() => {
+                    in_use.extend(
+                        self.dataset(next.id).filter(|now| standing(now) != standing(next)).map(|now| now.id),
+                    );
+                }
+                Change::Vacancy(vacancy) => settled.push(&vacancy.slot),
+                Change::RemoveVacancy(slot) => settled.push(slot),
+                _ => {}
+            }
+        }
+        let ended =
+            self.vacancies().filter(|one| in_use.contains(&one.dataset) && !settled.contains(&&one.slot));
+        ended.map(|vacancy| Change::RemoveVacancy(vacancy.slot.clone())).collect()
+    }
+
     /// The change that goes with a drop, or a rename away, by this principal.
     pub fn leaving_name(&self, dataset: &Dataset, by: PrincipalId) -> Option<Change> {
         if !dataset.lifecycle.is_live() || !self.keeps_rebuilds(dataset.schema) {
             return None;
         }
-        let was_bare = dataset.owner == by
-            && self.grants_on(dataset.id).next().is_none()
-            && self.shares_of(dataset.id).next().is_none();
+        let was_bare = [by, PrincipalId::NONE].contains(&dataset.owner) && !self.is_given_out(dataset.id);
         let slot = Slot::new(dataset.schema, &dataset.name);
         Some(Vacancy { slot, dataset: dataset.id, by, was_bare, since: Millis::now() }.into())
     }

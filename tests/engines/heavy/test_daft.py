@@ -15,7 +15,7 @@ from support.recipes import recipe
 @pytest.fixture
 def daft(lake, schema, tmp_path):
     def run(principal, *more):
-        script = "\n".join([recipe("copy.py", lake.gateway, schema), *more])
+        script = "\n".join([recipe("copy_orders.py", lake.gateway, schema), *more])
         login = {"ICEFRONT_CLIENT_ID": principal.client_id, "ICEFRONT_CLIENT_SECRET": principal.client_secret}
         env = os.environ | login | {"DO_NOT_TRACK": "1", "HOME": str(tmp_path)}
         command = [installed.heavy("daft") / "bin" / "python", "-c", script]
