@@ -23,6 +23,13 @@ fn is_rename(seen: &Seen) -> bool {
     seen.path.ends_with("/rename")
 }
 
+/// What the audit says that a command changed, oldest first.
+async fn audited(world: &World, command: &str) -> Vec<Value> {
+    let answer = world.admin.get("@/access-events?principal=icefront:operator").await.is(200);
+    let events = answer["events"].as_array().unwrap().iter().rev().filter(|event| event["action"] == command);
+    events.flat_map(|event| event["changes"].as_array().unwrap().clone()).collect()
+}
+
 #[tokio::test]
 async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() {
     let world = World::new().await;
@@ -124,6 +131,8 @@ async fn a_rename_whose_pin_fails_is_undone_or_else_named_exactly() {
     );
     world.index.thaw("datasets").await;
     assert_eq!(world.run("consolidate --to prod --apply --json").await.exits(0).tally(), ["done move 1"]);
+    assert_eq!(audited(&world, "adopt").await.last().unwrap()["new"], "main.sales.t00");
+    assert_eq!(each(&audited(&world, "consolidate").await.into(), "what"), ["move"]);
 }
 
 #[tokio::test]
@@ -244,6 +253,8 @@ async fn a_repair_holds_commits_keeps_everything_and_can_be_undone() {
 
     world.run(&format!("repair sort-orders main.sales.orders --apply --back-to {way_back}")).await.exits(0);
     assert_eq!(reader.load("orders").await["metadata-location"], way_back);
+    let repairs = audited(&world, "repair").await;
+    assert_eq!([&repairs[0]["old"], &repairs[1]["new"]], [way_back; 2]);
 }
 
 #[tokio::test]

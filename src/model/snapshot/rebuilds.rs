@@ -37,7 +37,7 @@ impl IndexSnapshot {
         for change in changes {
             match change {
                 Change::Grant(grant) | Change::RemoveGrant(grant) => {
-                    in_use.extend(Some(grant.object).filter(is_live))
+                    in_use.extend(Some(grant.object).filter(is_live));
                 }
                 Change::Share(share) => in_use.extend(Some(share.object).filter(is_live)),
                 Change::Dataset(next) if next.lifecycle.is_live() => {
