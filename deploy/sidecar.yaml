@@ -28,6 +28,7 @@ data:
 
     [cache]
     size = "32 MiB"
+    freshness = "index"
 
     [log]
     format = "json"

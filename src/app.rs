@@ -10,6 +10,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use crate::auth::{Authenticator, Tokens, secrets};
 use crate::authorize::{Audit, Authorizer, System};
 use crate::commit::{Commits, Operations};
+use crate::concurrency::Budget;
 use crate::config::{Config, Readers};
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
 use crate::fleet::Fleet;
@@ -39,6 +40,8 @@ pub struct Components {
     pub governance: Governance,
     /// Requests that change something. They run to their end whether or not the client stays.
     pub writes: TaskTracker,
+    /// For the upstream's answers and the gateway's own.
+    pub answer_memory: Arc<Budget>,
     index: Arc<Index>,
 }
 
@@ -53,6 +56,7 @@ impl Components {
 
     pub fn render_metrics(&self) -> String {
         METRICS.index_staleness.set(self.index.staleness().as_secs_f64());
+        METRICS.answer_bytes.set(self.answer_memory.used().try_into().unwrap_or(i64::MAX));
         METRICS.render()
     }
 }
@@ -73,6 +77,7 @@ impl App {
     pub async fn open(config: Config) -> anyhow::Result<Arc<Self>> {
         config.check()?;
         let (upstream, config) = (Arc::new(Upstream::new(&config)?), Arc::new(config));
+        let answer_memory = upstream.http.budget().clone();
         let snapshots = Index::open(&config.index).await?;
         let index = snapshots.index().clone();
         let signing_key = match &config.auth.signing_key {
@@ -88,8 +93,13 @@ impl App {
         let system = System::new(snapshots);
 
         let storage = Arc::new(Storage::new(config.clone(), authorizer.clone(), upstream.clone()));
-        let loader =
-            Arc::new(Loader::new(config.clone(), authorizer.clone(), upstream.clone(), storage.clone()));
+        let loader = Arc::new(Loader::new(
+            config.clone(),
+            index.clone(),
+            authorizer.clone(),
+            upstream.clone(),
+            storage.clone(),
+        ));
         let planner = Planner::new(authorizer.clone(), upstream.clone(), tokens.clone());
         let namespaces = Arc::new(Namespaces::new(authorizer.clone(), upstream.clone()));
         let details = Arc::new(DetailsRecorder::new(index.clone(), upstream.clone()));
@@ -142,6 +152,7 @@ impl App {
             operations,
             governance,
             writes: TaskTracker::new(),
+            answer_memory,
             index,
         });
         let (background, stopping) = (TaskTracker::new(), CancellationToken::new());

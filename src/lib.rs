@@ -12,6 +12,7 @@ pub mod auth;
 pub mod authorize;
 pub mod cli;
 pub mod commit;
+pub mod concurrency;
 pub mod config;
 pub mod datasets;
 #[cfg(feature = "embedded")]

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import baseline, floods, lakekeeper, proxy, scale, soak
+from . import baseline, floods, lakekeeper, memory, proxy, queries, scale, soak, startup
 from .bench import Bench
 
 COMPARISONS = {
@@ -14,7 +14,10 @@ COMPARISONS = {
     "lakekeeper": lakekeeper.run,
     "baseline": baseline.run,
     "floods": floods.run,
+    "memory": memory.run,
+    "queries": queries.run,
     "scale": scale.run,
+    "startup": startup.run,
     "soak": soak.run,
 }
 
@@ -27,6 +30,9 @@ def main() -> None:
     parser.add_argument("--lakekeeper", metavar="URI", help="a Lakekeeper on this machine, with no authentication")
     parser.add_argument("--warehouse", metavar="NAME", help="a scratch warehouse in it")
     parser.add_argument("--baseline", metavar="FILE", help="another build of icefront, by its absolute path")
+    parser.add_argument("--postgres", metavar="URL", help="a scratch database, to measure that Index beside SQLite")
+    parser.add_argument("--datasets", type=int, default=1_000_000, help="for startup (default: 1000000)")
+    parser.add_argument("--plot", metavar="FILE", help="where proxy draws its throughputs as SVG, by its absolute path")
     parser.add_argument("--rounds", type=int, default=5, help="rounds of each measurement (default: 5)")
     parser.add_argument("--seconds", type=int, default=3, help="length of a round (default: 3)")
     parser.add_argument("--soak-minutes", type=int, default=10, help="length of the soak (default: 10)")

@@ -2,6 +2,7 @@
 
 import statistics
 from functools import partial
+from typing import Any
 
 from . import servers, wrk
 from .bench import Bench, median_of, report
@@ -34,13 +35,13 @@ def run(bench: Bench) -> None:
         ours, theirs = (median_of(side, lambda result: result.cpu_us) for side in results)
         report(f"{what}: CPU a request", "us", ("this", ours), ("baseline", theirs))
 
-    metadata = sides[0][1].call("GET", sides[0][2])["metadata"]
+    appending = [(user, f"{gateway.tables}/appended", gateway.create("appended")) for gateway, user, _ in sides]
 
-    def commit_a_snapshot(user: Client, path: str) -> float:
+    def commit_a_snapshot(user: Client, path: str, metadata: dict[str, Any]) -> float:
         metadata["last-sequence-number"] += 1
         user.call("POST", path, append(metadata))
         return user.seconds * 1e6
 
-    times = [[commit_a_snapshot(user, path) for _, user, path in sides] for _ in range(APPENDS * bench.options.rounds)]
+    times = [[commit_a_snapshot(*side) for side in appending] for _ in range(APPENDS * bench.options.rounds)]
     ours, theirs = (statistics.median(side) for side in zip(*times, strict=True))
     report("snapshot commit: median", "us", ("this", ours), ("baseline", theirs))

@@ -28,6 +28,12 @@ class Process:
     def resident_bytes(self) -> int:
         return int(Path(f"/proc/{self.child.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
+    def peak_bytes(self) -> int:
+        """The most that was resident since this was last called."""
+        status = Path(f"/proc/{self.child.pid}/status").read_text()
+        Path(f"/proc/{self.child.pid}/clear_refs").write_text("5")
+        return int(status.partition("VmHWM:")[2].split()[0]) << 10
+
     def stop(self) -> None:
         self.child.terminate()
         self.child.wait()
@@ -44,7 +50,7 @@ class Bench:
         with log.open("ab") as output:
             process = Process(subprocess.Popen(command, stdout=output, stderr=output, env=env))
         self.stack.callback(process.stop)
-        deadline = time.monotonic() + 300
+        deadline = time.monotonic() + 900
         while not ready():
             if process.child.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()[-2000:]}")
@@ -64,4 +70,4 @@ def median_of(results: Sequence[T], figure: Callable[[T], float]) -> float:
 def report(what: str, unit: str, first: tuple[str, float], second: tuple[str, float]) -> None:
     """Prints two figures, and the first over the second."""
     figures = "".join(f"{name:>11} {value:>9,.1f} {unit:<6}" for name, value in (first, second))
-    print(f"  {what:<42}{figures} ratio {first[1] / second[1]:.2f}", flush=True)
+    print(f"  {what:<56}{figures} ratio {first[1] / second[1]:.2f}", flush=True)

@@ -44,6 +44,12 @@ class Client:
     def call(self, method: str, path: str, body: object = None) -> Any:
         return json.loads(self.send(method, path, None if body is None else json.dumps(body).encode()) or b"null")
 
+    def another(self) -> "Client":
+        """The same caller, on a connection of its own."""
+        client = Client(self.base)
+        client.headers = dict(self.headers)
+        return client
+
     def prefix(self, warehouse: str) -> str:
         config = self.call("GET", f"/v1/config?warehouse={warehouse}")
         return "/v1/" + str({**config["defaults"], **config["overrides"]}["prefix"])

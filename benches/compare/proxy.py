@@ -1,44 +1,82 @@
 """icefront beside nginx as a plain keep-alive proxy, over one static upstream; and the cost of large bodies."""
 
-import json
 import statistics
 from functools import partial
+from pathlib import Path
+from typing import Any
 
-from . import servers, wrk
-from .bench import Bench, median_of, report
+from . import plot, servers, wrk
+from .bench import Bench, Process, median_of, report
 from .client import Client, append
 
+TABLES = 1000
+KEYS_WITH_NO_EXPIRY = {"s3.access-key-id": "id", "s3.secret-access-key": "secret", "s3.session-token": "token"}
+FIGURES = [
+    ("throughput", "req/s", "per_second"),
+    ("median", "us", "p50_us"),
+    ("p99", "us", "p99_us"),
+    ("CPU a request", "us", "cpu_us"),
+]
 
-def run(bench: Bench) -> None:
-    upstream = servers.static_upstream(bench)
-    gateway = servers.with_one_table(bench, "gateway", upstream)
-    reader, path = gateway.user("reader", "viewer"), f"{gateway.tables}/orders"
+# A client, the path of its tables, and the server whose CPU time counts.
+Side = tuple[Client, str, Process]
+
+
+def sides(bench: Bench, label: str, upstream: str, tables: int) -> dict[str, Side]:
+    """nginx comes first, and gets the same requests as the gateways."""
+    found = {}
+    for name, settings in servers.modes(bench, "index", "upstream").items():
+        gateway = servers.icefront(bench, f"{label} {name}", upstream, settings=settings)
+        for n in range(tables):
+            gateway.create(f"t{n}")
+        found[name] = gateway.user("reader", "viewer"), gateway.tables, gateway.process
     pool = (
         f"upstream behind {{ server {upstream.removeprefix('http://')}; keepalive 64; keepalive_requests 100000000; }}"
     )
     passing = 'location / { proxy_pass http://behind; proxy_http_version 1.1; proxy_set_header Connection ""; }'
-    nginx, address = servers.nginx(bench, "proxy", "auto", pool, passing)
-    plain = Client(address)
+    nginx, address = servers.nginx(bench, f"{label}-proxy", "auto", pool, passing)
+    plain, (reader, path, _) = Client(address), found["index"]
     plain.headers = reader.headers
+    return {"nginx": (plain, path, nginx), **found}
 
-    for connections in (1, 32):
-        ours, theirs = bench.in_turn(
-            partial(wrk.load, bench, reader, path, connections=connections, watch=gateway.process),
-            partial(wrk.load, bench, plain, path, connections=connections, watch=nginx),
-        )
-        for what, unit, field in [
-            ("throughput", "req/s", "per_second"),
-            ("median", "us", "p50_us"),
-            ("p99", "us", "p99_us"),
-            ("CPU a request", "us", "cpu_us"),
-        ]:
-            figures = [statistics.median(getattr(one, field) for one in results) for results in (ours, theirs)]
-            report(f"3 kB load at {connections}: {what}", unit, ("icefront", figures[0]), ("nginx", figures[1]))
+
+def compare(bench: Bench, case: str, every: dict[str, Side], tables: int, connections: int) -> dict[str, float]:
+    """Returns each side's throughput over nginx's."""
+
+    def load(client: Client, path: str, process: Process) -> wrk.Result:
+        script = wrk.in_turn([f"{path}/t{n}" for n in range(tables)]) if tables > 1 else ""
+        return wrk.load(bench, client, f"{path}/t0", connections=connections, script=script, watch=process)
+
+    results = dict(zip(every, bench.in_turn(*(partial(load, *side) for side in every.values())), strict=True))
+
+    def figure(name: str, field: str) -> float:
+        return float(statistics.median(getattr(one, field) for one in results[name]))
+
+    for what, unit, field in FIGURES:
+        for name in list(every)[1:]:
+            report(f"{case}: {what}", unit, (name, figure(name, field)), ("nginx", figure("nginx", field)))
+    return {name: figure(name, "per_second") / figure("nginx", "per_second") for name in every}
+
+
+def run(bench: Bench) -> None:
+    upstream = servers.static_upstream(bench)
+    every = sides(bench, "plain", upstream, TABLES)
+    cases = {"1 connection": (1, 1), "32 connections, one table": (1, 32), "32 connections, 1,000 tables": (TABLES, 32)}
+    ratios = {case: compare(bench, case, every, *shape) for case, shape in cases.items()}
+    if bench.options.plot:
+        Path(bench.options.plot).write_text(plot.bars("Loads a second, as a multiple of nginx's", ratios))
+    vending = servers.static_upstream(bench, "vending", KEYS_WITH_NO_EXPIRY)
+    compare(bench, "32 connections, keys with no expiry", sides(bench, "keys", vending, 1), 1, 32)
+    large_bodies(bench, upstream)
+
+
+def large_bodies(bench: Bench, upstream: str) -> None:
+    gateway = servers.icefront(bench, "large", upstream)
+    metadata: dict[str, Any] = gateway.create("orders")
+    reader, path = gateway.user("reader", "viewer"), f"{gateway.tables}/orders"
 
     def large_load(snapshots: int) -> wrk.Result:
-        draft = bench.directory / "draft.json"
-        draft.write_text(json.dumps(servers.load_result(snapshots)))
-        draft.replace(bench.directory / "big.json")
+        servers.set_big_table(bench, servers.load_result(snapshots))
         return wrk.load(bench, reader, f"{path}?snapshots=refs", seconds=1)
 
     large, small = bench.in_turn(partial(large_load, 10_000), partial(large_load, 1000))
@@ -46,7 +84,6 @@ def run(bench: Bench) -> None:
     report("load of 10,000 and 1,000 snapshots", "us", ("10,000", medians[0]), ("1,000", medians[1]))
 
     writer = gateway.user("writer", "editor")
-    metadata = writer.call("GET", path)["metadata"]
 
     def large_commit(snapshots: int) -> float:
         metadata["last-sequence-number"] += snapshots

@@ -1,45 +1,15 @@
 """icefront with a large Index beside itself with a small one."""
 
-import sqlite3
 import statistics
-from contextlib import closing
 from functools import partial
 
-from . import servers, wrk
+from . import large_index, servers, wrk
 from .bench import Bench, median_of, report
 from .client import Client
 
-PER_SCHEMA = 100_000
-
-# Datasets with random ids, as adopted ones have. The first schema is main.default, and the others are made here.
-FILL = """
-    WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {schemas})
-    INSERT INTO schemas (id, name, name_key, owner_id, properties, created_at, workspace_id, catalog_id)
-    SELECT printf('%032x', n), 's' || n, 's' || n, owner_id, '{{}}', 0, workspace_id, catalog_id FROM numbers, schemas;
-
-    CREATE TEMP TABLE fresh AS
-    WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {datasets})
-    SELECT n, lower(hex(randomblob(16))) AS id, 'customer_orders_' || n AS name FROM numbers;
-
-    INSERT INTO datasets (id, workspace_id, catalog_id, schema_id, name, name_key, kind, owner_id,
-                          upstream_namespace, upstream_name, locations, state, created_at)
-    SELECT fresh.id, workspace_id, catalog_id, iif(n < {per_schema}, schema_id, printf('%032x', n / {per_schema})),
-           fresh.name, fresh.name, kind, owner_id, 'dev', 'ds_' || fresh.id,
-           '["s3://lakehouse/w_' || workspace_id || '/' || fresh.id || '"]', state, created_at
-    FROM fresh, datasets;
-
-    INSERT INTO principal_grants
-    SELECT id || '/' || printf('%032x', n % 10000) || '/viewer', id, printf('%032x', n % 10000), 'viewer'
-    FROM fresh WHERE n % 10 = 1;
-"""
-
 
 def gateway_with(bench: Bench, upstream: str, datasets: int) -> servers.Gateway:
-    first = servers.with_one_table(bench, str(datasets), upstream)
-    first.process.stop()
-    with closing(sqlite3.connect(first.data / "index.sqlite")) as index:
-        index.execute("PRAGMA cache_size = -1000000")
-        index.executescript(FILL.format(datasets=datasets, per_schema=PER_SCHEMA, schemas=datasets // PER_SCHEMA))
+    large_index.make(bench, str(datasets), upstream, datasets)
     return servers.icefront(bench, str(datasets), upstream)
 
 
@@ -47,15 +17,6 @@ def run(bench: Bench) -> None:
     upstream = servers.static_upstream(bench)
     small, middle, large = (gateway_with(bench, upstream, count) for count in (1000, 100_000, 1_000_000))
 
-    def start_another(datasets: int) -> float:
-        replica = servers.icefront(bench, str(datasets), upstream)
-        replica.process.stop()
-        return replica.start_seconds
-
-    slow, quick = map(
-        statistics.median, bench.in_turn(partial(start_another, 1_000_000), partial(start_another, 100_000))
-    )
-    report("start-up: median", "s", ("1,000,000", slow), ("100,000", quick))
     growth = large.process.resident_bytes() - small.process.resident_bytes()
     print(f"  memory: {growth / 999_000:.0f} bytes a dataset, with one grant for every ten")
 

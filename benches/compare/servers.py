@@ -1,16 +1,21 @@
 """The servers under test: icefront, and nginx as a static upstream and as a plain proxy."""
 
+import itertools
 import json
 import os
 import socket
 import time
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from .bench import Bench, Process
 from .client import SCHEMA, Client, append
 
 ADMIN_API = "/api/v1/workspaces/demo"
+LOCATION = "s3://lake/static/0193d1c6-7f4b-7a31-9d5e-3c1f0b8a2e47"
+FILE_TIMES = itertools.count(1)
 
 
 @dataclass
@@ -29,6 +34,10 @@ class Gateway:
             self.grant(name, role, ["main", "default"])
         return log_in(self.admin.base, credentials)
 
+    def create(self, name: str) -> Any:
+        """Returns the new table's metadata."""
+        return self.admin.call("POST", self.tables, {"name": name, "schema": SCHEMA})["metadata"]
+
     def grant(self, name: str, role: str, on: list[str]) -> None:
         self.admin.call("POST", f"{ADMIN_API}/grants", {"principal": name, "privilege": role, "on": on})
 
@@ -38,20 +47,35 @@ def log_in(uri: str, credentials: dict[str, str]) -> Client:
     return Client(uri, json.loads(Client(uri).send("POST", "/v1/oauth/tokens", form.encode()))["access_token"])
 
 
+def modes(bench: Bench, *freshness: str) -> dict[str, dict[str, str]]:
+    """The settings of each gateway to be measured, by its name. On PostgreSQL each gets a new schema."""
+    found = {mode: {"cache.freshness": mode} for mode in freshness}
+    for mode in freshness if bench.options.postgres else ():
+        index = {"index.url": bench.options.postgres, "index.schema": f"bench_{uuid.uuid4().hex}"}
+        found[f"{mode}, PG"] = found[mode] | index
+    return found
+
+
 def icefront(
-    bench: Bench, name: str, upstream: str, warehouse: str = "static", env: str = "dev", binary: str | None = None
+    bench: Bench,
+    name: str,
+    upstream: str,
+    warehouse: str = "static",
+    settings: dict[str, str] | None = None,
+    binary: str | None = None,
 ) -> Gateway:
-    """With default settings: authentication, grants, access events and metrics are on."""
+    """With default settings but for these: authentication, grants, access events and metrics are on."""
+    variables = {f"ICEFRONT__{key.replace('.', '__').upper()}": value for key, value in (settings or {}).items()}
     data = bench.directory / name
     connection = data / "connection.json"
     connection.unlink(missing_ok=True)
     command = [binary or os.environ["ICEFRONT_BIN"], "dev", f"--data-dir={data}", "--listen=127.0.0.1:0"]
     command += [f"--upstream={upstream}", f"--upstream-warehouse={warehouse}"]
     started = time.monotonic()
-    process = bench.start(command, connection.exists, {**os.environ, "ICEFRONT__ENV": env})
+    process = bench.start(command, connection.exists, {**os.environ, **variables})
     start_seconds = time.monotonic() - started
-    settings = json.loads(connection.read_text())
-    admin = log_in(settings["uri"], settings)
+    credentials = json.loads(connection.read_text())
+    admin = log_in(credentials["uri"], credentials)
     return Gateway(process, data, admin, admin.prefix("demo/main") + "/namespaces/default/tables", start_seconds)
 
 
@@ -66,7 +90,8 @@ def nginx(bench: Bench, name: str, workers: str, http: str, server: str) -> tupl
     )
     config = home / f"{name}.conf"
     config.write_text(f"""
-        daemon off; worker_processes {workers}; pid {home}/{name}.pid; error_log stderr; events {{}}
+        daemon off; worker_processes {workers}; pid {home}/{name}.pid; error_log stderr;
+        events {{ worker_connections 2000; }}
         http {{
             access_log off; keepalive_requests 100000000; client_max_body_size 0; {temp_paths} {http}
             server {{ listen 127.0.0.1:{port} reuseport; {server} }}
@@ -77,31 +102,50 @@ def nginx(bench: Bench, name: str, workers: str, http: str, server: str) -> tupl
     ), f"http://127.0.0.1:{port}"
 
 
-def load_result(snapshots: int) -> dict[str, object]:
-    location = "s3://lake/static/0193d1c6-7f4b-7a31-9d5e-3c1f0b8a2e47"
-    metadata = {"format-version": 2, "table-uuid": location[-36:], "location": location, "last-sequence-number": 0}
+def load_result(snapshots: int, config: dict[str, str] | None = None, version: int = 1) -> str:
+    metadata = {"format-version": 2, "table-uuid": LOCATION[-36:], "location": LOCATION, "last-sequence-number": 0}
     added = [update["snapshot"] for update in append(metadata, snapshots)["updates"][::2]]
-    return {
-        "metadata-location": f"{location}/metadata/00001.metadata.json",
+    result = {
+        "metadata-location": f"{LOCATION}/metadata/{version:05}.metadata.json",
         "metadata": {**metadata, "schemas": [{"fields": SCHEMA["fields"][:3]}], "snapshots": added},
-        "config": {"s3.region": "us-east-1"},
+        "config": {"s3.region": "us-east-1", **(config or {})},
     }
+    return json.dumps(result, separators=(",", ":"))
 
 
-def static_upstream(bench: Bench) -> str:
-    """Answers every table request with the same 3 kB and no ETag. `?snapshots=refs` gets the file `big.json`."""
-    small = json.dumps(load_result(4), separators=(",", ":"))
+def set_big_table(bench: Bench, text: str) -> None:
+    draft = bench.directory / "draft.json"
+    draft.write_text(text)
+    # nginx makes its ETag from the file's time, in seconds.
+    os.utime(draft, (0, next(FILE_TIMES)))
+    draft.replace(bench.directory / "big.json")
+
+
+def static_upstream(
+    bench: Bench, name: str = "upstream", config: dict[str, str] | None = None, big: str = "", is_big: str = ""
+) -> str:
+    """Answers a table request with the same 3 kB and no ETag, and gives each new table a location of its own.
+
+    A request that meets `is_big`, by default `?snapshots=refs`, gets what `set_big_table` was last given, served with
+    the directives `big`."""
+    small = load_result(4, config)
     assert 3000 <= len(small) < 3500, len(small)
+    endpoints = [f"POST /v1/{{prefix}}/namespaces/{{namespace}}/{kind}" for kind in ("tables", "views")]
+    catalog = json.dumps({"defaults": {}, "overrides": {"prefix": "p"}, "endpoints": endpoints})
+    created = load_result(0).replace(LOCATION, "s3://lake/created/$request_id")
     server = f"""
         default_type application/json; etag off;
-        location = /v1/config {{ return 200 '{{"defaults":{{}},"overrides":{{"prefix":"p"}}}}'; }}
-        location = /big.json {{ root {bench.directory}; }}
-        location / {{ if ($arg_snapshots) {{ rewrite ^ /big.json last; }} return 200 '{small}'; }}
+        location = /v1/config {{ return 200 '{catalog}'; }}
+        location = /big.json {{ root {bench.directory}; sendfile on; {big} }}
+        location = /v1/p/namespaces/dev/tables {{ return 200 '{created}'; }}
+        location / {{ if ({is_big or "$arg_snapshots"}) {{ rewrite ^ /big.json last; }} return 200 '{small}'; }}
     """
-    return nginx(bench, "upstream", "1", "", server)[1]
+    return nginx(bench, name, "1", "", server)[1]
 
 
-def with_one_table(bench: Bench, name: str, upstream: str, binary: str | None = None) -> Gateway:
-    gateway = icefront(bench, name, upstream, binary=binary)
-    gateway.admin.call("POST", gateway.tables, {"name": "orders", "schema": SCHEMA})
+def with_one_table(
+    bench: Bench, name: str, upstream: str, binary: str | None = None, settings: dict[str, str] | None = None
+) -> Gateway:
+    gateway = icefront(bench, name, upstream, settings=settings, binary=binary)
+    gateway.create("orders")
     return gateway

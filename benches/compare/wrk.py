@@ -25,6 +25,16 @@ end
 """
 
 
+def in_turn(paths: list[str]) -> str:
+    """A script that goes round these paths."""
+    listed = ",".join(f'"{path}"' for path in paths)
+    return f"""
+        local requests, n = {{}}, 0
+        function init() for at, path in ipairs({{{listed}}}) do requests[at] = wrk.format(nil, path) end end
+        function request() n = n % #requests + 1; return requests[n] end
+    """
+
+
 @dataclass
 class Result:
     requests: int

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
@@ -21,6 +21,15 @@ pub struct Peer {
     pub address: IpAddr,
     /// Its requests that are being worked on. One that is still arriving does not count.
     pub working: AtomicUsize,
+    /// Its large answers that are not yet sent, and how many bytes of such answers it has taken.
+    pub unsent: AtomicUsize,
+    pub taken: AtomicU64,
+}
+
+impl Peer {
+    pub fn at(address: IpAddr) -> Self {
+        Self { address, working: 0.into(), unsent: 0.into(), taken: 0.into() }
+    }
 }
 
 /// A body up to this size that arrives whole is bounded by the number of requests, and needs no share of a budget.

@@ -6,6 +6,7 @@ pub mod explorer;
 mod fairness;
 mod iceberg;
 mod oauth;
+mod queries;
 pub mod response;
 pub mod route;
 
@@ -21,6 +22,7 @@ pub use response::Response;
 
 use self::admission::{Admission, Slot};
 use self::fairness::Pace;
+use self::queries::QueryThreads;
 use self::route::{Iceberg, Open, Params, Route};
 use crate::app::Components;
 use crate::authorize::Call;
@@ -42,6 +44,7 @@ pub struct Api {
     operation_header: HeaderName,
     /// The runtime that writes run on.
     writers: tokio::runtime::Handle,
+    queries: QueryThreads,
 }
 
 /// What a handler is given.
@@ -57,6 +60,7 @@ impl Api {
         Ok(Self {
             accepting: AtomicBool::new(true),
             writers: tokio::runtime::Handle::current(),
+            queries: QueryThreads::start(components.answer_memory.clone())?,
             admission: Admission::new(&components.config.limits),
             pace: Pace::new(components.config.limits.refusals_per_second),
             operation_header: format!("x-{}-operation-id", components.config.commits.prefix).try_into()?,
@@ -143,10 +147,20 @@ impl Api {
             }
             slot => slot?,
         };
-        if !route.writes() {
+        if !route.writes() && !route.is_query() {
             return self.dispatch(route, &call, &body).await;
         }
-        // A task of its own, which goes on if the client hangs up.
+        Box::pin(self.serve_elsewhere(route, call, body, slot)).await
+    }
+
+    /// Off the thread that serves the connection. A write goes on if the client hangs up.
+    async fn serve_elsewhere(
+        self: &Arc<Self>,
+        route: Route,
+        call: Call,
+        body: Body,
+        slot: Slot,
+    ) -> Result<Response> {
         let (api, trace) = (self.clone(), call.trace.clone());
         let work = trace.over(async move {
             let _slot = slot;
@@ -154,6 +168,9 @@ impl Api {
             api.components.audit.finish(&call, answer.as_ref().err());
             answer
         });
+        if !route.writes() {
+            return self.queries.run(work).await;
+        }
         let work = self.components.writes.spawn_on(work, &self.writers);
         work.await.unwrap_or_else(|_| {
             Err(ErrorKind::StateUnknown.with("icefront failed in the middle of this change"))

@@ -1,17 +1,27 @@
 //! Answers, and the one place where an error becomes one.
 
-use bytes::buf::Chain;
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::{Error, ErrorKind};
+use crate::model::{Error, ErrorKind, Result};
 use crate::wire::json::to_json;
 
-/// A body is two runs of bytes, so that cached metadata and the caller's own part go out in one write, uncopied.
-pub type Response = http::Response<Chain<Bytes, Bytes>>;
+pub type Response = http::Response<Body>;
+
+/// Two runs of bytes, so that cached metadata and the caller's own part go out in one write, uncopied.
+#[derive(Default)]
+pub struct Body {
+    pub head: Bytes,
+    pub tail: Bytes,
+    /// What follows them, made as the client reads.
+    pub pages: Option<Pages>,
+}
+
+pub type Pages = BoxStream<'static, Result<Bytes>>;
 
 pub const JSON: &str = "application/json";
 
@@ -31,7 +41,7 @@ pub struct ErrorDetails {
 }
 
 pub fn empty(status: StatusCode) -> Response {
-    let mut response = Response::new(Bytes::new().chain(Bytes::new()));
+    let mut response = Response::default();
     *response.status_mut() = status;
     response
 }
@@ -42,7 +52,7 @@ pub fn no_content() -> Response {
 
 pub fn with_body(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {
     let mut response = empty(status);
-    *response.body_mut().first_mut() = body.into();
+    response.body_mut().head = body.into();
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }

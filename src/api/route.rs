@@ -123,6 +123,16 @@ impl Spec {
 static TABLE: LazyLock<Vec<(Route, Vec<&str>)>> =
     LazyLock::new(|| Route::all().map(|route| (route, route.spec().template.split('/').collect())).collect());
 
+/// As `path.split('/')`, which is slow to find a match that is near.
+fn split(path: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    path.as_bytes().split(|byte| *byte == b'/').map(move |segment| {
+        let text = &path[start..start + segment.len()];
+        start += segment.len() + 1;
+        text
+    })
+}
+
 /// More than any template has.
 const MAX_SEGMENTS: usize = 10;
 
@@ -143,7 +153,7 @@ impl Route {
     }
 
     /// Its position in [`Self::all`].
-    pub fn position(self) -> usize {
+    fn position(self) -> usize {
         match self {
             Self::Iceberg(route) => route as usize,
             Self::Admin(route) => Iceberg::ALL.len() + route as usize,
@@ -161,7 +171,7 @@ impl Route {
 
     pub fn find(method: &Method, path: &str) -> Result<Self> {
         let mut segments = [""; MAX_SEGMENTS];
-        let count = segments.iter_mut().zip(path.split('/')).map(|(slot, segment)| *slot = segment).count();
+        let count = segments.iter_mut().zip(split(path)).map(|(slot, segment)| *slot = segment).count();
         let fits = |template: &[&str]| {
             template.len() == count
                 && template
@@ -183,6 +193,16 @@ impl Route {
             && !matches!(
                 self,
                 Self::Iceberg(Sign | SignForTable | ReportMetrics | PlanScan | CancelPlan | FetchTasks)
+            )
+    }
+
+    /// Whether it is a read whose answer may grow with the workspace. Among views are those of `information_schema`.
+    pub fn is_query(self) -> bool {
+        use Iceberg::{ListNamespaces, ListTables, ListViews, LoadView};
+        !self.writes()
+            && matches!(
+                self,
+                Self::Admin(_) | Self::Iceberg(ListNamespaces | ListTables | ListViews | LoadView)
             )
     }
 
@@ -219,7 +239,7 @@ impl<'a> Params<'a> {
     /// Empty if the template has none of these.
     pub fn raw(self, names: &[&str]) -> &'a str {
         let position = TABLE[self.route.position()].1.iter().position(|segment| names.contains(segment));
-        position.and_then(|position| self.path.split('/').nth(position)).unwrap_or_default()
+        position.and_then(|position| split(self.path).nth(position)).unwrap_or_default()
     }
 
     /// For the admin API, whose clients do not write a space as `+`, and whose ids may hold one.

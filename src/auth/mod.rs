@@ -14,6 +14,7 @@ pub use login::{Authenticator, Proof};
 use serde::{Deserialize, Serialize};
 
 use self::issuer::Issuer;
+use crate::concurrency::{Cache, cache};
 use crate::config;
 use crate::model::{Digest, Error, ErrorKind, Identity, Millis, PrincipalId, Result, SecretId};
 use crate::upstream::http::Http;
@@ -31,7 +32,7 @@ pub struct Tokens {
     lifetime: Duration,
     issuers: Vec<Issuer>,
     /// Only signatures are cached. Whether the principal and its secret still hold is asked on every request.
-    verified: moka::sync::Cache<Box<str>, Verified>,
+    verified: Cache<Box<str>, Verified>,
 }
 
 #[derive(Clone)]
@@ -83,8 +84,6 @@ impl Tokens {
         let key_for = |purpose: &str| Digest::of(&[purpose.as_bytes(), signing_key.as_bytes()]).0;
         let mut validation = Validation::new(Algorithm::HS256);
         validation.leeway = 0;
-        let verified = moka::sync::Cache::<Box<str>, Verified>::builder()
-            .weigher(|token, _| u32::try_from(2 * token.len() + 200).unwrap_or(u32::MAX));
         Ok(Self {
             encoding: EncodingKey::from_secret(&key_for("tokens"))?,
             decoding: DecodingKey::from_secret(&key_for("tokens"))?,
@@ -96,7 +95,7 @@ impl Tokens {
                 .iter()
                 .map(|one| Issuer::new(one, http))
                 .collect::<anyhow::Result<_>>()?,
-            verified: verified.max_capacity(CACHE_BYTES).build(),
+            verified: cache(CACHE_BYTES, |token, _| 2 * token.len() + 200),
         })
     }
 

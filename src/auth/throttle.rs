@@ -1,26 +1,39 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use crate::concurrency::{Cache, cache};
+
+const ADDRESSES: u64 = 100_000;
 
 /// Counts failed logins by address, a minute at a time.
 pub struct Throttle {
     limit: u32,
-    failures: moka::sync::Cache<IpAddr, Arc<AtomicU32>>,
+    /// With the time of the first.
+    failures: Cache<IpAddr, (Instant, Arc<AtomicU32>)>,
 }
 
 impl Throttle {
     pub fn new(limit: u32) -> Self {
-        let failures =
-            moka::sync::Cache::builder().max_capacity(100_000).time_to_live(Duration::from_mins(1));
-        Self { limit, failures: failures.build() }
+        Self { limit, failures: cache(ADDRESSES, |_, _| 1) }
     }
 
     pub fn is_spent(&self, address: IpAddr) -> bool {
-        self.failures.get(&address).is_some_and(|count| count.load(Ordering::Relaxed) >= self.limit)
+        self.count(address).is_some_and(|count| count.load(Ordering::Relaxed) >= self.limit)
     }
 
     pub fn count_failure(&self, address: IpAddr) {
-        self.failures.get_with(address, Arc::default).fetch_add(1, Ordering::Relaxed);
+        match self.count(address) {
+            Some(count) => drop(count.fetch_add(1, Ordering::Relaxed)),
+            None => self.failures.insert(address, (Instant::now(), Arc::new(1.into()))),
+        }
+    }
+
+    fn count(&self, address: IpAddr) -> Option<Arc<AtomicU32>> {
+        self.failures
+            .get(&address)
+            .filter(|(since, _)| since.elapsed() < Duration::from_mins(1))
+            .map(|(_, count)| count)
     }
 }

@@ -1,10 +1,12 @@
 //! Access events, gathered in memory and stored in batches, off the request path.
 
-use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
 
 use super::Call;
 use super::trail::Occasion;
+use crate::concurrency::PerThread;
 use crate::index::Index;
 use crate::model::{AccessEvent, Decision, Error, Millis};
 use crate::telemetry::METRICS;
@@ -19,22 +21,34 @@ struct Tally {
     count: i64,
 }
 
-#[derive(Default)]
-struct Fresh {
-    /// By decision and route.
-    reads: HashMap<(Decision, &'static str), Tally>,
-    writes: Vec<AccessEvent>,
-}
+/// By decision and route.
+type Reads = HashMap<(Decision, &'static str), Tally>;
 
 #[derive(Default)]
 pub struct Audit {
-    fresh: Mutex<Fresh>,
+    reads: PerThread<Reads>,
+    writes: Mutex<Vec<AccessEvent>>,
     unstored: tokio::sync::Mutex<Vec<AccessEvent>>,
 }
 
 impl Audit {
-    fn fresh(&self) -> MutexGuard<'_, Fresh> {
-        self.fresh.lock().unwrap_or_else(PoisonError::into_inner)
+    fn writes(&self) -> MutexGuard<'_, Vec<AccessEvent>> {
+        self.writes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn take_reads(&self) -> Reads {
+        let mut all = Reads::default();
+        for (key, tally) in self.reads.all().flat_map(|mut reads| std::mem::take(&mut *reads)) {
+            let merged = match all.remove(&key) {
+                Some(other) => Tally {
+                    count: tally.count + other.count,
+                    ..std::cmp::min_by_key(tally, other, |one| one.at)
+                },
+                None => tally,
+            };
+            all.insert(key, merged);
+        }
+        all
     }
 
     pub(super) fn record(&self, call: &Call, decisions: Vec<Decision>) {
@@ -46,7 +60,7 @@ impl Audit {
             return trail.decisions.extend(labelled);
         }
         let first = || Tally { at: call.arrived, request_id: call.trace.id().into(), count: 0 };
-        let reads = &mut self.fresh().reads;
+        let mut reads = self.reads.own();
         for key in labelled.map(|decision| (decision, call.action)) {
             if reads.len() < MAX_WAITING || reads.contains_key(&key) {
                 reads.entry(key).or_insert_with(first).count += 1;
@@ -61,14 +75,14 @@ impl Audit {
         let trail = call.trail().map(|mut trail| std::mem::take(&mut *trail)).unwrap_or_default();
         let occasion = Occasion { at: call.arrived, action: call.action, request_id: call.trace.id() };
         let events = trail.events(&occasion, failure);
-        let writes = &mut self.fresh().writes;
+        let mut writes = self.writes();
         if writes.len() < MAX_WAITING { writes.extend(events) } else { events.iter().for_each(lose) }
     }
 
     /// What the Index does not take now is kept for the next time.
     pub(super) async fn flush(&self, index: &Index) {
         let mut unstored = self.unstored.lock().await;
-        let Fresh { reads, writes } = std::mem::take(&mut *self.fresh());
+        let (reads, writes) = (self.take_reads(), std::mem::take(&mut *self.writes()));
         let mut fresh: Vec<_> = reads.into_iter().map(read_event).chain(writes).collect();
         // Events are listed in the order of their ids.
         fresh.sort_by_key(|event| event.at);

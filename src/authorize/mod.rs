@@ -6,6 +6,7 @@
 mod audit;
 mod call;
 mod inputs;
+mod pinned;
 mod steps;
 mod system;
 mod trail;
@@ -16,6 +17,7 @@ use std::time::Duration;
 
 pub use audit::Audit;
 pub use call::{Call, Fingerprint};
+pub use pinned::Pinned;
 pub use steps::RecordedCommit;
 pub use system::System;
 
@@ -79,14 +81,34 @@ impl Authorizer {
 
     /// Decides a read. Before it refuses, it makes sure that the snapshot is current, if the Index is up.
     pub async fn read<T>(&self, call: &Call, rule: impl Fn(&Access<'_>) -> Result<T>) -> Result<T> {
-        let mut verdict = judge(call, &self.snapshots.trusted()?, &rule);
+        Ok(self.read_on_snapshot(call, rule).await?.0)
+    }
+
+    /// Like [`Self::read`], for an answer that is too long to be made in one go.
+    pub async fn read_and_pin<T>(
+        &self,
+        call: &Call,
+        rule: impl Fn(&Access<'_>) -> Result<T>,
+    ) -> Result<(T, Pinned)> {
+        let (value, snapshot) = self.read_on_snapshot(call, rule).await?;
+        Ok((value, Pinned { snapshot, identity: call.identity.clone(), scope: call.scope.clone() }))
+    }
+
+    async fn read_on_snapshot<T>(
+        &self,
+        call: &Call,
+        rule: impl Fn(&Access<'_>) -> Result<T>,
+    ) -> Result<(T, Arc<IndexSnapshot>)> {
+        let mut snapshot = self.snapshots.trusted()?;
+        let mut verdict = judge(call, &snapshot, &rule);
         if verdict.result.is_err()
             && self.index.is_reachable()
             && Box::pin(self.index.refresh()).await.is_ok()
         {
-            verdict = judge(call, &self.snapshots.latest(), &rule);
+            snapshot = self.snapshots.latest();
+            verdict = judge(call, &snapshot, &rule);
         }
-        self.accept(call, verdict)
+        Ok((self.accept(call, verdict)?, snapshot))
     }
 
     /// Decides a write that the snapshot does not hold, such as a commit. Also returns the version that allowed it.

@@ -191,6 +191,7 @@ async fn embed(dir: &Path, config: &mut Config) -> Result<crate::embedded::Embed
     let embedded = starting.context("cannot start the embedded upstream")?;
     config.upstream.uri = format!("http://{}", embedded.address);
     config.upstream.token = Some(embedded.token.clone().into());
+    config.cache.freshness.get_or_insert(crate::config::Freshness::Index);
     Ok(embedded)
 }
 

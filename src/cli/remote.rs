@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::api::admin::endpoint::Endpoint;
 use crate::api::response::ErrorResponse;
+use crate::concurrency::Budget;
 use crate::config::{
     text_file, {self},
 };
@@ -95,7 +96,11 @@ impl Connection {
 
 impl Remote {
     pub fn new(uri: &str, workspace: String, ca_file: Option<PathBuf>) -> Result<Self> {
-        let http = Http::new(&config::Upstream { ca_file, ..config::Upstream::default() }, usize::MAX)?;
+        let http = Http::new(
+            &config::Upstream { ca_file, ..config::Upstream::default() },
+            usize::MAX,
+            Budget::new(usize::MAX),
+        )?;
         Ok(Self { http, uri: uri.trim_end_matches('/').to_owned(), workspace, headers: HeaderMap::new() })
     }
 

@@ -119,7 +119,7 @@ impl Commits {
             let Presence::Present(reply) = self.upstream.find(&permit).await else { return None };
             (permit, reply)
         };
-        self.loader.respond_without_storage(&permit, &reply).ok().map(Some)
+        self.loader.respond_without_storage(&permit, &reply, None).await.ok().map(Some)
     }
 }
 

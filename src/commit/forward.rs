@@ -9,7 +9,8 @@ use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
 use crate::datasets::Claim;
-use crate::load::LoadResponse;
+use crate::index::Turn;
+use crate::load::{Confirmation, LoadResponse};
 use crate::model::{ErrorKind, Result};
 use crate::upstream::{Attempt, Outcome, Warehouse};
 
@@ -20,6 +21,15 @@ pub struct Forwarded<'r> {
     pub claims: Vec<Claim<'r>>,
     /// Kept until the ledger has the outcome, so that the next in the queue finds no rival.
     pub turn: Option<LocalTurn>,
+}
+
+/// A commit that may be sent.
+struct Ready<'r> {
+    turn: LocalTurn,
+    claims: Vec<Claim<'r>>,
+    warehouse: Arc<Warehouse>,
+    /// With this, its answer needs no load to confirm it.
+    confirmation: Option<Confirmation>,
 }
 
 impl Commits {
@@ -35,7 +45,7 @@ impl Commits {
             ))
         };
         let ready = timeout_at(request.deadline, self.get_ready(request, recorded, turn)).await;
-        let (turn, claims, warehouse) = match ready.unwrap_or_else(|_| late()) {
+        let Ready { turn, claims, warehouse, confirmation } = match ready.unwrap_or_else(|_| late()) {
             Ok(ready) => ready,
             Err(refusal) => {
                 return Forwarded { outcome: Outcome::Refused(refusal), claims: Vec::new(), turn: None };
@@ -43,7 +53,7 @@ impl Commits {
         };
         let mut turn = Some(turn);
         let outcome = match self.claim(recorded, &claims).await {
-            Ok(()) => self.send(request, recorded, &warehouse, &mut turn).await,
+            Ok(()) => self.send(request, recorded, &warehouse, confirmation, &mut turn).await,
             Err(refusal) => Outcome::Refused(refusal),
         };
         Forwarded { outcome, claims, turn }
@@ -56,10 +66,10 @@ impl Commits {
         request: &Request<'_>,
         recorded: &'r Recorded,
         turn: Option<LocalTurn>,
-    ) -> Result<(LocalTurn, Vec<Claim<'r>>, Arc<Warehouse>)> {
+    ) -> Result<Ready<'r>> {
         let parts = recorded.authorized.parts();
         let warehouse = self.upstream.warehouse(parts[0].permit.warehouse()).await?;
-        let (turn, version) = self.wait_for_turn(request, recorded, turn).await?;
+        let (turn, Turn { version, calm, .. }) = self.wait_for_turn(request, recorded, turn).await?;
         if version != self.index.known_version() {
             self.index.refresh().await?;
         }
@@ -67,7 +77,7 @@ impl Commits {
         for (part, change) in parts.iter().zip(&request.changes) {
             claims.extend(part.claim(change, self.authorizer.current(&part.permit).as_ref())?);
         }
-        Ok((turn, claims, warehouse))
+        Ok(Ready { turn, claims, warehouse, confirmation: calm.map(Confirmation::now) })
     }
 
     /// Takes the names of the tables that a commit creates, and the locations that it adds.
@@ -89,6 +99,7 @@ impl Commits {
         request: &Request<'_>,
         recorded: &Recorded,
         warehouse: &Warehouse,
+        confirmation: Option<Confirmation>,
         turn: &mut Option<LocalTurn>,
     ) -> Outcome<Option<LoadResponse>> {
         let commit = recorded.in_ledger();
@@ -97,7 +108,7 @@ impl Commits {
             match self.upstream.commit(permits, request.transaction, recorded.body.clone(), commit.id()).await
             {
                 Ok(reply) if !request.transaction => {
-                    self.loader.respond_without_storage(permits[0], &reply).map(Some)
+                    self.loader.respond_without_storage(permits[0], &reply, confirmation).await.map(Some)
                 }
                 Err(failure) if !(request.transaction && failure.is_acceptance()) => Err(failure),
                 _ => Ok(None),

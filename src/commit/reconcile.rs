@@ -34,7 +34,7 @@ impl Commits {
         let can_still_land = !(first.deadline + self.config.upstream.timeout).has_passed();
         let status = match self.examine(commit).await.0 {
             Landing::Landed => {
-                self.record_landing(commit).await;
+                self.record_landing(commit, None).await;
                 return true;
             }
             Landing::Absent if !can_still_land => CommitStatus::Rejected,

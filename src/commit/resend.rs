@@ -57,7 +57,7 @@ impl Commits {
         for pause in pauses() {
             let commit = InLedger::from(&earlier);
             if let Some(shared) = self.share_success(request, &commit).await {
-                self.record_landing(&commit).await;
+                self.record_landing(&commit, None).await;
                 return Ok(Earlier::Landed(shared));
             }
             if commit.status() == CommitStatus::Unverifiable {

@@ -7,6 +7,7 @@ use super::evidence::InLedger;
 use super::forward::Forwarded;
 use super::record::Recorded;
 use super::{Commits, Committed};
+use crate::load::LoadResponse;
 use crate::model::{CommitId, CommitStatus, Error, Lifecycle, Result};
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
@@ -17,11 +18,11 @@ impl Commits {
         let commit = recorded.in_ledger();
         match outcome {
             Outcome::Landed(table) => {
-                self.record_landing(&commit).await;
+                self.record_landing(&commit, table.as_ref()).await;
                 Ok(commit.answered_with(table))
             }
             Outcome::LandedUnseen => {
-                self.record_landing(&commit).await;
+                self.record_landing(&commit, None).await;
                 Err(Error::state_unknown())
             }
             Outcome::Unknown => {
@@ -38,7 +39,8 @@ impl Commits {
         }
     }
 
-    pub(super) async fn record_landing(&self, commit: &InLedger<'_>) {
+    /// `table` is the upstream's answer, if that is at hand and has the table.
+    pub(super) async fn record_landing(&self, commit: &InLedger<'_>, table: Option<&LoadResponse>) {
         if commit.status() != CommitStatus::Committed
             && !self.record_status(commit.id(), CommitStatus::Committed).await
         {
@@ -52,7 +54,7 @@ impl Commits {
         let details = async {
             for entry in commit.entries {
                 if let Some(permit) = self.current_permit(commit, entry) {
-                    self.details.record_commit(&permit, entry).await;
+                    self.details.record_commit(&permit, entry, table).await;
                 }
             }
         };

@@ -16,35 +16,42 @@ use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
 use crate::index::{Sending, Turn};
-use crate::model::{Millis, Result, Version};
+use crate::model::{Millis, Result};
 use crate::telemetry::Wait;
 
 impl Commits {
-    /// Returns the Index's version too, as it was once the commit had its turn. `held` is the turn that it was recorded
+    /// Returns what the Index said once the commit had its turn, too. `held` is the turn that it was recorded
     /// with, and so announced in, if its queues were empty.
     pub(super) async fn wait_for_turn(
         &self,
         request: &Request<'_>,
         recorded: &Recorded,
         held: Option<LocalTurn>,
-    ) -> Result<(LocalTurn, Version)> {
+    ) -> Result<(LocalTurn, Turn)> {
         let (commit, sending) = (recorded.entries[0].commit, recorded.authorized.sending(request));
         let mut announced = held.is_some();
         let local = match held {
             Some(held) => held,
             None => self.queues.turn(recorded.authorized.datasets()).await,
         };
+        let calm_of = recorded
+            .authorized
+            .datasets()
+            .next()
+            .filter(|_| self.loader.goes_by_index() && !request.transaction);
         let (mut wants_to_send, mut pause) = (true, Duration::from_millis(1));
         loop {
             if announced != wants_to_send {
                 self.index.announce(commit, if wants_to_send { sending } else { Sending::NotYet }).await?;
                 announced = wants_to_send;
             }
-            let Turn { rival, version } =
-                self.index.turn(commit, sending, Millis::now() - self.config.upstream.timeout).await?;
-            wants_to_send = rival.is_none_or(|rival| rival > commit);
-            match rival {
-                None if announced => return Ok((local, version)),
+            let turn = self
+                .index
+                .turn(commit, sending, Millis::now() - self.config.upstream.timeout, calm_of)
+                .await?;
+            wants_to_send = turn.rival.is_none_or(|rival| rival > commit);
+            match turn.rival {
+                None if announced => return Ok((local, turn)),
                 None => {}
                 Some(_) => {
                     let _waiting = Wait::Upstream.begin();

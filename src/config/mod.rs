@@ -209,7 +209,7 @@ section!(Storage {
     readers: Option<Readers>,
     sts: Sts,
     r2: R2,
-        secrets: Vec<StorageSecret>,
+    secrets: Vec<StorageSecret>,
     areas: Vec<StorageArea>,
 });
 
@@ -315,7 +315,17 @@ section!(Reconciler {
     interval: Duration = Duration::from_secs(5),
 });
 
-section!(Cache { size: ByteSize = ByteSize::mib(256) });
+section!(Cache {
+    size: ByteSize = ByteSize::mib(256),
+    freshness: Option<Freshness>,
+    #[serde(with = "humantime_serde")]
+    recheck: Duration = Duration::from_secs(10),
+});
+
+text_enum! {
+    /// Who confirms a cached table. Unset, it is the upstream, but for `dev` over its embedded one.
+    Freshness { Upstream = "upstream", Index = "index" }
+}
 
 impl Cache {
     pub fn for_compressed_copies(&self) -> u64 {

@@ -4,11 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::index::Index;
+use crate::load::LoadResponse;
 use crate::model::{LedgerEntry, Millis, ObjectId, Totals};
 use crate::policy::Permit;
 use crate::upstream::http::Reply;
 use crate::upstream::{Load, Upstream};
 use crate::wire::metadata;
+
+const MAX_LOADS: usize = 3;
 
 pub struct DetailsRecorder {
     index: Arc<Index>,
@@ -21,33 +24,47 @@ impl DetailsRecorder {
     pub fn new(index: Arc<Index>, upstream: Arc<Upstream>) -> Self {
         Self { index, upstream, totals: Mutex::default() }
     }
+
     /// True if the details in this reply were stored.
     pub async fn record(&self, permit: &Permit, reply: &Reply) -> bool {
-        self.record_as_of(permit, reply, Millis::now()).await
+        self.store(permit, &reply.body, Millis::now()).await.is_some()
     }
 
-    async fn record_as_of(&self, permit: &Permit, reply: &Reply, as_of: Millis) -> bool {
-        let stored = match metadata::details(&reply.body) {
-            Ok(details) => self.index.store_details(permit.dataset(), &details, as_of).await,
+    /// `loaded` was asked for after `asked_at`. `Some(false)` if other details were stored since then.
+    async fn store(&self, permit: &Permit, loaded: &[u8], asked_at: Millis) -> Option<bool> {
+        let stored = match metadata::details(loaded) {
+            Ok(details) => self.index.store_details(permit.dataset(), &details, asked_at).await,
             Err(error) => Err(error),
         };
         stored
             .inspect_err(
                 |error| tracing::warn!(dataset = %permit.dataset().id, "columns were not recorded: {error}"),
             )
-            .is_ok()
+            .ok()
     }
 
-    /// A transaction answers with no metadata, and a resend may have none at hand, so a reshaped table is loaded.
-    pub async fn record_commit(&self, permit: &Permit, landed: &LedgerEntry) {
-        let (as_of, evidence) = (Millis::now(), &landed.evidence);
+    /// A reshaped table is loaded only if the commit's `answer` will not do: a transaction has none, and of two commits
+    /// that land at the same time, neither can tell whose is the newer.
+    pub async fn record_commit(&self, permit: &Permit, landed: &LedgerEntry, answer: Option<&LoadResponse>) {
+        let evidence = &landed.evidence;
         if !evidence.reshapes && !evidence.creates {
             let totals = evidence.totals.map(|totals| (landed.dataset, (totals, landed.created_at)));
-            self.totals.lock().unwrap_or_else(PoisonError::into_inner).extend(totals);
-        } else if let Ok(reply) =
-            self.upstream.load(permit, Load { refs_only: true, ..Load::default() }).await
+            return self.totals.lock().unwrap_or_else(PoisonError::into_inner).extend(totals);
+        }
+        if let Some(LoadResponse { head, tail, .. }) = answer
+            && self.store(permit, &[&**head, tail].concat(), landed.created_at).await != Some(false)
         {
-            self.record_as_of(permit, &reply, as_of).await;
+            return;
+        }
+        for _ in 0..MAX_LOADS {
+            let asked_at = Millis::now();
+            let Ok(reply) = self.upstream.load(permit, Load { refs_only: true, ..Load::default() }).await
+            else {
+                return;
+            };
+            if self.store(permit, &reply.body, asked_at).await != Some(false) {
+                return;
+            }
         }
     }
 

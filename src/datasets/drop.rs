@@ -108,9 +108,8 @@ impl Datasets {
 
     async fn last_metadata(&self, permit: &Permit) -> Result<LoadResponse> {
         self.wait_for_commits(permit).await?;
-        Ok(self
-            .loader
-            .respond_without_storage(permit, &self.upstream.load(permit, Load::default()).await?)?)
+        let reply = self.upstream.load(permit, Load::default()).await?;
+        Ok(self.loader.respond_without_storage(permit, &reply, None).await?)
     }
 
     /// Undoes a drop that the upstream has refused to carry out. Without its mark, a copy of the Index from a moment

@@ -1,6 +1,7 @@
 //! `census` asks the upstream about every dataset. `check` looks at their upstream names alone.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
 
 use futures_util::{StreamExt, stream};
 
@@ -10,7 +11,8 @@ use crate::commit::is_missing_from;
 use crate::config::is_env_token;
 use crate::datasets::was_undropped;
 use crate::governance::who_wrote;
-use crate::model::{CommitStatus, Dataset, Kind, Millis, Result, fold};
+use crate::index::Among;
+use crate::model::{CommitId, CommitStatus, Dataset, Kind, LedgerEntry, Millis, Result, fold};
 use crate::policy::Permit;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
@@ -131,7 +133,7 @@ impl Fleet {
         // Snapshots from before the dataset was adopted, or before the ledger's retention, are no one's fault.
         let since = dataset.created_at.max(Millis::now() - self.config.retention.ledger);
         let mut suspects = BTreeMap::<_, Vec<String>>::new();
-        for written in who_wrote(&self.index, &self.config.commits, permit, reply)
+        for written in who_wrote(&self.index, &self.config.commits, permit, reply, None)
             .await?
             .into_iter()
             .filter(|written| written.status.is_none())
@@ -164,20 +166,28 @@ impl Fleet {
         let (table, replaced_at) =
             (reply.metadata::<History>()?.metadata, self.index.replaced_at(dataset.id).await?);
         let present: BTreeSet<_> = table.snapshots.iter().map(|snapshot| snapshot.snapshot_id).collect();
-        let mut entries = self.index.history(dataset.id).await?;
-        entries.retain(|entry| {
-            entry.status == CommitStatus::Committed
-                && entry.created_at > replaced_at
-                && entry.settled_at < Some(asked_at)
-        });
-        let added = entries.iter().flat_map(|entry| &entry.evidence.snapshots);
-        let lost: Vec<_> =
-            added.filter(|added| !present.contains(&added.id) && is_missing_from(&table, added)).collect();
-        Ok(lost.last().map(|newest| {
+        let (mut lost, mut next) = (Vec::new(), Some(CommitId::MAX));
+        while let Some(before) = next.take() {
+            let check = |entry: LedgerEntry| {
+                next = Some(entry.commit);
+                if entry.status == CommitStatus::Committed
+                    && entry.created_at > replaced_at
+                    && entry.settled_at < Some(asked_at)
+                {
+                    let added = entry.evidence.snapshots.iter().rev();
+                    let missing =
+                        added.filter(|added| !present.contains(&added.id) && is_missing_from(&table, added));
+                    lost.extend(missing.map(|added| added.id));
+                }
+                ControlFlow::Continue(())
+            };
+            self.index.visit_history(dataset.id, Among::Newest { before, limit: 10_000 }, check).await?;
+        }
+        Ok(lost.first().map(|newest| {
             let detail = format!(
                 "{} of the ledger's committed snapshots are not in the table, the newest being {}",
                 lost.len(),
-                newest.id
+                newest
             );
             Finding::new(Verdict::Wrong, "lost commit", detail)
         }))

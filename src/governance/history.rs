@@ -1,17 +1,24 @@
 //! Who wrote a table: its snapshots, joined to the ledger.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::ControlFlow;
+use std::time::Duration;
 
 use super::Governance;
 use crate::authorize::Call;
 use crate::config;
-use crate::index::Index;
-use crate::model::{ErrorKind, Kind, Millis, Privilege, Result, Totals};
+use crate::index::{Among, Index};
+use crate::model::{CommitId, ErrorKind, Kind, LedgerEntry, Millis, OperationId, Privilege, Result, Totals};
 use crate::policy::{Access, Permit};
 use crate::upstream::Load;
 use crate::upstream::http::Reply;
 use crate::wire::admin::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
-use crate::wire::metadata::History;
+use crate::wire::metadata::{History, Snapshot};
+
+/// A snapshot is made before its commit, by a clock that may be behind.
+const COMMIT_DELAY: Duration = Duration::from_mins(1);
+/// How many commits that added no wanted snapshot are read in the first look.
+const OTHER_COMMITS: usize = 5000;
 
 impl Governance {
     /// Whoever can load the table can read its stamps, so this takes no more.
@@ -21,14 +28,12 @@ impl Governance {
             |access: &Access<'_>| access.permit(access.dataset(&ident, Kind::Table)?, Privilege::ReadData);
         let permit = self.authorizer.read(call, rule).await?;
         let loaded = self.upstream.load(&permit, Load::default()).await?;
-        let mut snapshots = who_wrote(&self.index, &self.config.commits, &permit, &loaded).await?;
-        if let Some(wanted) = query.snapshot.map(|id| id.to_string()) {
-            snapshots.retain(|one| one.snapshot_id == wanted);
-            if snapshots.is_empty() {
-                return Err(ErrorKind::NotFound.with(format!(
-                    "{ident} has no snapshot {wanted}. If it has expired, the ledger may still have it"
-                )));
-            }
+        let snapshots =
+            who_wrote(&self.index, &self.config.commits, &permit, &loaded, query.snapshot).await?;
+        if let Some(wanted) = query.snapshot.filter(|_| snapshots.is_empty()) {
+            return Err(ErrorKind::NotFound.with(format!(
+                "{ident} has no snapshot {wanted}. If it has expired, the ledger may still have it"
+            )));
         }
         // Nor does a recipient learn how a shared table is built.
         let earlier = if permit.is_shared() {
@@ -42,46 +47,105 @@ impl Governance {
     }
 }
 
-/// The snapshots of a loaded table, newest first.
+/// The snapshots of a loaded table, newest first, or `only` this one.
 pub async fn who_wrote(
     index: &Index,
     settings: &config::Commits,
     permit: &Permit,
     loaded: &Reply,
+    only: Option<i64>,
 ) -> Result<Vec<WrittenSnapshot>> {
-    let mut table = loaded.metadata::<History>()?.metadata;
+    let History { mut snapshots, current_snapshot_id, .. } = loaded.metadata()?.metadata;
+    snapshots.retain(|snapshot| only.is_none_or(|only| only == snapshot.snapshot_id));
+    snapshots.sort_by_key(|snapshot| std::cmp::Reverse((snapshot.sequence_number, snapshot.timestamp_ms)));
     // Who wrote a shared table is its provider's business.
     let is_own = !permit.is_shared();
-    let entries = if is_own { index.history(permit.dataset().id).await? } else { Vec::new() };
-    let mut by_file = HashMap::new();
-    for entry in &entries {
-        by_file.extend(
-            entry.evidence.snapshots.iter().map(|added| ((added.id, added.manifest_list.as_str()), entry)),
-        );
-    }
-    table
-        .snapshots
-        .sort_by_key(|snapshot| std::cmp::Reverse((snapshot.sequence_number, snapshot.timestamp_ms)));
-    let written = table.snapshots.iter().map(|snapshot| {
-        let entry =
-            by_file.get(&(snapshot.snapshot_id, snapshot.manifest_list.as_deref().unwrap_or_default()));
+    let mut join = Join::default();
+    for snapshot in snapshots {
         let stamped = |key: &str| {
             snapshot.summary.get(&format!("{}.{key}", settings.prefix)).filter(|_| is_own).cloned()
         };
         let totals = Totals::from_summary(|key| snapshot.summary.get(key).cloned());
-        WrittenSnapshot {
+        join.written.push(WrittenSnapshot {
             snapshot_id: snapshot.snapshot_id.to_string(),
             at: Millis(snapshot.timestamp_ms).into(),
-            current: table.current_snapshot_id == Some(snapshot.snapshot_id),
+            current: current_snapshot_id == Some(snapshot.snapshot_id),
             change: snapshot.summary.get("operation").cloned(),
             rows: totals.rows,
             rows_exact: totals.exact,
             operation_id: stamped("operation-id"),
             principal: stamped("principal"),
-            status: entry.map(|entry| entry.status),
-            executor: entry.map(|entry| entry.executor_name.clone()),
-            engine: entry.map(|entry| entry.engine.clone()),
+            status: None,
+            executor: None,
+            engine: None,
+        });
+        if is_own {
+            join.want_last(snapshot);
         }
-    });
-    Ok(written.collect())
+    }
+    join.complete(index, permit, only).await
+}
+
+/// Snapshots on their way to being joined to the ledger, which may have far more entries than the table has snapshots.
+#[derive(Default)]
+struct Join {
+    written: Vec<WrittenSnapshot>,
+    /// By snapshot id.
+    wanted: HashMap<i64, Wanted>,
+}
+
+struct Wanted {
+    place: usize,
+    manifest_list: String,
+    /// Under any prefix, since that setting may have changed.
+    stamps: Vec<OperationId>,
+}
+
+impl Join {
+    /// The ledger has no snapshot without a stamp.
+    fn want_last(&mut self, Snapshot { snapshot_id, manifest_list, summary, .. }: Snapshot) {
+        let stamps = summary.iter().filter(|(key, _)| key.ends_with(".operation-id"));
+        let stamps: Vec<_> = stamps.filter_map(|(_, id)| id.parse().ok()).collect();
+        if !stamps.is_empty() {
+            let (place, manifest_list) = (self.written.len() - 1, manifest_list.unwrap_or_default());
+            self.wanted.insert(snapshot_id, Wanted { place, manifest_list, stamps });
+        }
+    }
+
+    fn take(&mut self, entry: &LedgerEntry) -> ControlFlow<()> {
+        for added in &entry.evidence.snapshots {
+            if let Some(wanted) =
+                self.wanted.get(&added.id).filter(|one| one.manifest_list == added.manifest_list)
+            {
+                let written = &mut self.written[wanted.place];
+                written.status = Some(entry.status);
+                (written.executor, written.engine) =
+                    (Some(entry.executor_name.clone()), Some(entry.engine.clone()));
+                self.wanted.remove(&added.id);
+            }
+        }
+        if self.wanted.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// Looks first among the commits of about their time, and then for the rest by their stamps. One label may have
+    /// very many commits.
+    async fn complete(
+        mut self,
+        index: &Index,
+        permit: &Permit,
+        only: Option<i64>,
+    ) -> Result<Vec<WrittenSnapshot>> {
+        let (dataset, workspace) = (permit.dataset().id, permit.dataset().workspace);
+        if let Some(newest) = self.wanted.values().map(|wanted| self.written[wanted.place].at.0).max() {
+            let (before, limit) =
+                (CommitId::first_at(newest + COMMIT_DELAY), self.wanted.len() + OTHER_COMMITS);
+            index.visit_history(dataset, Among::Newest { before, limit }, |entry| self.take(&entry)).await?;
+        }
+        let stamps: BTreeSet<_> = self.wanted.values().flat_map(|wanted| &wanted.stamps).cloned().collect();
+        for ids in Vec::from_iter(stamps).chunks(500) {
+            let among = Among::Operations { workspace, ids, snapshot: only };
+            index.visit_history(dataset, among, |entry| self.take(&entry)).await?;
+        }
+        Ok(self.written)
+    }
 }

@@ -16,6 +16,7 @@ mod tree;
 use std::sync::Arc;
 
 pub use history::who_wrote;
+pub use information::RelationPages;
 pub use principals::with_new_secret;
 
 use crate::authorize::Authorizer;

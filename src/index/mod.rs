@@ -15,12 +15,21 @@ use std::time::Duration;
 
 pub use tables::access_events::EventFilter;
 pub use tables::details::StoredDetails;
+pub use tables::freshness::Calm;
 pub use tables::inputs::Direction;
-pub use tables::ledger::{Intent, IntentResult, LedgerFilter};
+pub use tables::intents::{Intent, IntentResult};
+pub use tables::ledger::{Among, LedgerFilter};
 pub use tables::turns::{Sending, Turn};
 pub use write::Write;
 
-use crate::model::Version;
+use self::database::Database;
+use self::sync::Replica;
+use self::tables::freshness::Calms;
+use self::tables::intents::LedgerWrites;
+use crate::concurrency::Batches;
+use crate::config;
+use crate::model::{Error, ErrorKind, IndexSnapshot, Result, Version};
+use crate::telemetry::{METRICS, Trace, Wait};
 
 /// The whole snapshot, and the right to change it. [`Index::open`] gives out the only one, and `app.rs` shares it
 /// with `auth` and `authorize` alone, so holding the [`Index`] shows no one's names or grants.
@@ -30,7 +39,7 @@ pub struct Snapshots(Arc<Index>);
 impl Snapshots {
     /// The snapshot, however old. Decisions use [`Self::trusted`].
     pub fn latest(&self) -> Arc<IndexSnapshot> {
-        self.0.snapshot()
+        self.0.replica.own_copy()
     }
 
     /// The snapshot, unless the Index has been silent for too long to go by it.
@@ -48,15 +57,11 @@ impl Snapshots {
     }
 }
 
-use self::database::Database;
-use self::sync::Replica;
-use crate::config;
-use crate::model::{Error, ErrorKind, IndexSnapshot, Result};
-use crate::telemetry::{METRICS, Trace, Wait};
-
 pub struct Index {
     database: Database,
     replica: Replica,
+    ledger: LedgerWrites,
+    calms: Calms,
     /// Writers of one replica queue here, so that they do not hold connections while they wait for the row lock.
     writing: tokio::sync::Mutex<()>,
     timeout: Duration,
@@ -67,8 +72,11 @@ pub struct Index {
 impl Index {
     /// Connects, migrates, and loads the snapshot.
     pub async fn open(settings: &config::Index) -> anyhow::Result<Snapshots> {
+        let database = Database::open(settings).await?;
         let index = Self {
-            database: Database::open(settings).await?,
+            ledger: LedgerWrites::new(&database, settings.timeout),
+            calms: Calms::new(&database, settings.timeout),
+            database,
             replica: Replica::new(),
             writing: tokio::sync::Mutex::default(),
             timeout: settings.timeout,
@@ -85,7 +93,7 @@ impl Index {
 
     /// The version of the snapshot that this replica has.
     pub fn known_version(&self) -> Version {
-        self.snapshot().version
+        self.replica.own_copy().version
     }
 
     /// Fails if the Index has been silent for too long to go by the snapshot.
@@ -122,22 +130,37 @@ impl Index {
         let _ = tokio::time::timeout(self.timeout, self.database.close()).await;
     }
 
-    /// Runs queries under the time-out. The cause of a failure goes to the log, and not to the caller.
     async fn run<T>(&self, queries: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
         let _waiting = Wait::Index.begin();
         // Boxed, so that the requests which never come here do not carry room for a query.
-        let cause = match Box::pin(tokio::time::timeout(self.timeout, queries)).await {
-            Ok(Ok(value)) => return Ok(value),
-            Ok(Err(error)) if database::is_out_of_space(&error) => {
-                self.out_of_space.store(true, Ordering::Relaxed);
-                failed(&error.to_string());
-                return Err(ErrorKind::OutOfSpace
-                    .with("icefront's Index has no room on its disk. Nothing was changed"));
-            }
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => "it did not answer in time".to_owned(),
-        };
-        Err(failed(&cause))
+        Box::pin(within(self.timeout, queries)).await.inspect_err(|error| self.note_failure(error))
+    }
+
+    /// The time-out covers the wait for the batch before, too.
+    async fn in_batch<In: Send + 'static, Out: Send + 'static>(
+        &self,
+        batches: &Batches<In, Result<Out>>,
+        item: In,
+    ) -> Result<Out> {
+        let result = self.run(async { batches.submit(item).await.ok_or(sqlx::Error::WorkerCrashed) }).await?;
+        result.inspect_err(|error| self.note_failure(error))
+    }
+
+    fn note_failure(&self, error: &Error) {
+        self.out_of_space.fetch_or(error.kind == ErrorKind::OutOfSpace, Ordering::Relaxed);
+    }
+}
+
+/// Runs queries under a time-out. The cause of a failure goes to the log, and not to the caller.
+async fn within<T>(timeout: Duration, queries: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    match tokio::time::timeout(timeout, queries).await {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(error)) if database::is_out_of_space(&error) => {
+            failed(&error.to_string());
+            Err(ErrorKind::OutOfSpace.with("icefront's Index has no room on its disk. Nothing was changed"))
+        }
+        Ok(Err(error)) => Err(failed(&error.to_string())),
+        Err(_) => Err(failed("it did not answer in time")),
     }
 }
 

@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sqlx::Row as _;
 use sqlx::postgres::PgRow;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{Decode, Postgres, Row as _, Sqlite, Type};
 
+use super::database::{Durability, SqliteRow};
 use crate::model::Millis;
 
 /// One statement for both databases, with `$1`, `$2` and so on where its values go.
@@ -45,6 +45,10 @@ pub fn json(value: &(impl Serialize + ?Sized)) -> Value {
 
 pub fn int(value: impl Into<i64>) -> Value {
     Value::Int(Some(value.into()))
+}
+
+pub fn random() -> Value {
+    int(uuid::Uuid::new_v4().as_u64_pair().1.cast_signed())
 }
 
 pub fn time(value: impl Into<Option<Millis>>) -> Value {
@@ -109,22 +113,30 @@ fn corrupt(column: &str, why: impl Display) -> sqlx::Error {
 }
 
 impl Row {
-    fn get<T>(&self, column: &str) -> sqlx::Result<T>
-    where
-        T: for<'r> Decode<'r, Sqlite> + for<'r> Decode<'r, Postgres> + Type<Sqlite> + Type<Postgres>,
-    {
+    fn maybe_str(&self, column: &str) -> sqlx::Result<Option<&str>> {
         match self {
-            Self::Sqlite(row) => row.try_get(column),
+            Self::Sqlite(row) => row.text(column),
             Self::Postgres(row) => row.try_get(column),
         }
     }
 
+    pub fn maybe_int(&self, column: &str) -> sqlx::Result<Option<i64>> {
+        match self {
+            Self::Sqlite(row) => row.int(column),
+            Self::Postgres(row) => row.try_get(column),
+        }
+    }
+
+    pub fn str(&self, column: &str) -> sqlx::Result<&str> {
+        self.maybe_str(column)?.ok_or_else(|| corrupt(column, "it is NULL"))
+    }
+
     pub fn text(&self, column: &str) -> sqlx::Result<String> {
-        self.get(column)
+        self.str(column).map(str::to_owned)
     }
 
     pub fn int(&self, column: &str) -> sqlx::Result<i64> {
-        self.get(column)
+        self.maybe_int(column)?.ok_or_else(|| corrupt(column, "it is NULL"))
     }
 
     pub fn flag(&self, column: &str) -> sqlx::Result<bool> {
@@ -135,17 +147,12 @@ impl Row {
         self.int(column).map(Millis)
     }
 
-    pub fn maybe_int(&self, column: &str) -> sqlx::Result<Option<i64>> {
-        self.get(column)
-    }
-
     pub fn maybe_time(&self, column: &str) -> sqlx::Result<Option<Millis>> {
         Ok(self.maybe_int(column)?.map(Millis))
     }
 
     pub fn maybe<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<Option<T>> {
-        let text: Option<String> = self.get(column)?;
-        text.map(|text| text.parse().map_err(|why| corrupt(column, why))).transpose()
+        self.maybe_str(column)?.map(|text| text.parse().map_err(|why| corrupt(column, why))).transpose()
     }
 
     pub fn parse<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<T> {
@@ -154,8 +161,7 @@ impl Row {
 
     /// `NULL` reads as JSON's `null`.
     pub fn json<T: DeserializeOwned>(&self, column: &str) -> sqlx::Result<T> {
-        let text: Option<String> = self.get(column)?;
-        serde_json::from_str(text.as_deref().unwrap_or("null")).map_err(|why| corrupt(column, why))
+        serde_json::from_str(self.maybe_str(column)?.unwrap_or("null")).map_err(|why| corrupt(column, why))
     }
 }
 
@@ -179,6 +185,6 @@ impl super::Index {
 
     /// Returns how many rows it changed.
     pub(super) async fn execute(&self, query: Query) -> crate::model::Result<u64> {
-        self.run(self.database.execute(query)).await
+        Ok(self.run(self.database.execute_all(vec![query], Durability::Synced)).await?.iter().sum())
     }
 }

@@ -1,20 +1,21 @@
 //! Keeps the snapshot current, at the cost of what changed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
-use futures_util::TryStreamExt;
 
 use super::database::Transaction;
-use super::sql::{int, only, query, text};
+use super::sql::{Row, int, only, query, text};
 use super::tables::SYNCED;
 use super::versions::{
     Standing, {self},
 };
 use super::{Index, failed};
+use crate::concurrency::{PerThread, blocking};
 use crate::model::{Change, IndexSnapshot, Millis, Result, Version};
 use crate::telemetry::{METRICS, Wait};
 
@@ -23,6 +24,8 @@ const LOAD_TIMEOUT: Duration = Duration::from_mins(10);
 
 pub struct Replica {
     snapshot: ArcSwap<IndexSnapshot>,
+    /// Shallow copies of it, each with a count of references of its own.
+    copies: PerThread<Option<Arc<IndexSnapshot>>>,
     publishing: Mutex<()>,
     epoch: Instant,
     /// When the snapshot was last known to be current, in milliseconds after `epoch`.
@@ -37,6 +40,7 @@ impl Replica {
         let epoch = Instant::now();
         Self {
             snapshot: ArcSwap::default(),
+            copies: PerThread::default(),
             publishing: Mutex::default(),
             epoch,
             confirmed: AtomicU64::new(0),
@@ -49,14 +53,20 @@ impl Replica {
         self.snapshot.load_full()
     }
 
+    pub fn own_copy(&self) -> Arc<IndexSnapshot> {
+        self.copies.own().get_or_insert_with(|| Arc::new(IndexSnapshot::clone(&self.snapshot.load()))).clone()
+    }
+
     /// Publishes `next`, which was built from `base` and was current at `as_of`. It may have a lower version
     /// than `base` only if the Index was restored from a backup.
     pub fn publish(&self, base: &Arc<IndexSnapshot>, next: Arc<IndexSnapshot>, as_of: Instant) {
         let _one_at_a_time = self.publishing.lock().unwrap_or_else(PoisonError::into_inner);
         let current = self.current();
-        if Arc::ptr_eq(&current, base) || next.version.number > current.version.number {
+        let is_next = Arc::ptr_eq(&current, base) || next.version.number > current.version.number;
+        if is_next && !Arc::ptr_eq(&current, &next) {
             METRICS.datasets.set(next.datasets().len().try_into().unwrap_or(i64::MAX));
             self.snapshot.store(next);
+            self.copies.all().for_each(|mut copy| *copy = None);
         }
         let millis = as_of.duration_since(self.epoch).as_millis().try_into().unwrap_or(u64::MAX);
         self.confirmed.fetch_max(millis, Ordering::Relaxed);
@@ -133,24 +143,19 @@ impl Index {
         let (base, began) = (self.snapshot(), Instant::now());
         let mut reading = self.database.begin_read().await?;
         let (version, _) = standing(&mut reading, base.version, 0).await?;
-        let mut snapshot = IndexSnapshot::default();
-        snapshot.version = version;
+        let (mut datasets, mut others) = (Vec::new(), Vec::new());
         for table in SYNCED {
-            let (mut rows, mut datasets) =
-                (reading.stream(query(&table.select(table.in_snapshot), [])), Vec::new());
-            while let Some(row) = rows.try_next().await? {
-                match (table.read)(&row)? {
-                    Change::Dataset(dataset) => datasets.push((dataset.id, dataset)),
-                    other => snapshot.apply(other),
+            let take = |row: &Row| {
+                match (table.read)(row)? {
+                    Change::Dataset(dataset) => datasets.push(dataset),
+                    other => others.push(other),
                 }
-            }
-            // In the order of their ids, each goes beside the one before, in a part of the maps that is still in the cache.
-            datasets.sort_unstable_by_key(|(id, _)| *id);
-            for (_, dataset) in datasets {
-                snapshot.apply(Change::Dataset(dataset));
-            }
+                Ok(ControlFlow::Continue(()))
+            };
+            reading.visit(query(&table.select(table.in_snapshot), []), take).await?;
         }
         reading.commit().await?;
+        let snapshot = blocking(move || IndexSnapshot::build(version, &datasets, others)).await;
         self.replica.publish(&base, Arc::new(snapshot), began);
         Ok(())
     }

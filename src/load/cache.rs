@@ -1,24 +1,39 @@
-//! Table metadata, kept as bytes. An entry is served only after the upstream has confirmed it: by its ETag, or by
-//! sending the very same bytes again, which spares splitting them.
+//! Table metadata, kept as bytes. An entry is served only once it is confirmed: by the upstream, with its ETag or by
+//! sending the very same bytes again, or by the Index, if the table is still in the calm in which the upstream last did.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use bytes::Bytes;
 use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
-use moka::policy::EvictionPolicy;
 
+use crate::concurrency::{Cache, cache};
 use crate::config;
+use crate::index::Calm;
 use crate::model::{Digest, ObjectId};
 use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;
-use crate::wire::loaded::Loaded;
 
 /// A dataset, and whether only the snapshots that have refs were asked for.
 pub type Key = (ObjectId, bool);
 
 /// What an entry costs beyond its text.
 const OVERHEAD: usize = 400;
+
+/// Says that what the upstream answers to a request sent from `at` on stays true for as long as `calm` lasts.
+#[derive(Clone, Copy)]
+pub struct Confirmation {
+    pub calm: Calm,
+    pub at: Instant,
+}
+
+impl Confirmation {
+    /// For a request that is about to be sent.
+    pub fn now(calm: Calm) -> Self {
+        Self { calm, at: Instant::now() }
+    }
+}
 
 pub struct Metadata {
     /// The answer without its storage fields and its closing brace.
@@ -27,57 +42,80 @@ pub struct Metadata {
     pub tag: Option<Digest>,
     pub upstream_tag: Option<HeaderValue>,
     /// The upstream's whole answer, if it came with no ETag.
-    source: Box<[u8]>,
+    source: Bytes,
+    size: usize,
+    confirmation: Mutex<Option<Confirmation>>,
 }
 
 impl Metadata {
+    /// `head` may be a slice of the reply's body.
+    pub fn new(key: Key, head: Bytes, file: Option<&str>, reply: &Reply) -> Self {
+        // Copied, since the header is a slice of the connection's whole buffer.
+        let upstream_tag =
+            reply.headers.get(ETAG).and_then(|tag| HeaderValue::from_bytes(tag.as_bytes()).ok());
+        let source = if upstream_tag.is_none() { reply.body.clone() } else { Bytes::new() };
+        Self {
+            size: if head.as_ptr() == reply.body.as_ptr() {
+                reply.body.len()
+            } else {
+                head.len() + source.len()
+            },
+            tag: file.map(|file| Digest::of(&[key.0.0.as_bytes(), &[key.1.into()], file.as_bytes()])),
+            confirmation: Mutex::default(),
+            head,
+            upstream_tag,
+            source,
+        }
+    }
+
     pub fn is_confirmed_by(&self, reply: &Reply) -> bool {
         match self.upstream_tag {
             Some(_) => reply.status == StatusCode::NOT_MODIFIED,
-            None => *self.source == *reply.body,
+            None => self.source == reply.body,
         }
+    }
+
+    /// When the upstream last confirmed it, if that was in this calm.
+    pub fn confirmed_in(&self, calm: Calm) -> Option<Instant> {
+        self.confirmation().filter(|last| last.calm == calm).map(|last| last.at)
+    }
+
+    pub fn confirm(&self, confirmation: Option<Confirmation>) {
+        if confirmation.is_some() {
+            *self.confirmation() = confirmation;
+        }
+    }
+
+    fn confirmation(&self) -> MutexGuard<'_, Option<Confirmation>> {
+        self.confirmation.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub struct MetadataCache(moka::sync::Cache<Key, Arc<Metadata>>);
+pub struct MetadataCache(Cache<Key, Arc<Metadata>>);
 
 impl MetadataCache {
     pub fn new(settings: &config::Cache) -> Self {
-        let weigh = |_: &Key, entry: &Arc<Metadata>| {
-            u32::try_from(entry.head.len() + entry.source.len() + OVERHEAD).unwrap_or(u32::MAX)
-        };
-        let cache = moka::sync::Cache::builder().weigher(weigh).eviction_policy(EvictionPolicy::lru());
-        Self(cache.max_capacity(settings.for_metadata()).build())
+        Self(cache(settings.for_metadata(), |_, entry| entry.size + OVERHEAD))
     }
 
     pub fn get(&self, key: Key) -> Option<Arc<Metadata>> {
         self.0.get(&key)
     }
 
-    pub fn keep(&self, key: Key, loaded: &Loaded<'_>, reply: &Reply) -> Arc<Metadata> {
-        let upstream_tag = reply.headers.get(ETAG);
-        let tag = |file: &String| Digest::of(&[key.0.0.as_bytes(), &[key.1.into()], file.as_bytes()]);
-        let entry = Arc::new(Metadata {
-            head: loaded.head(),
-            source: if upstream_tag.is_none() { reply.body[..].into() } else { Box::default() },
-            tag: loaded.metadata_location.as_ref().map(tag),
-            // Copied, since the header is a slice of the connection's whole buffer.
-            upstream_tag: upstream_tag.and_then(|tag| HeaderValue::from_bytes(tag.as_bytes()).ok()),
-        });
+    pub fn keep(&self, key: Key, entry: Metadata) -> Arc<Metadata> {
+        let entry = Arc::new(entry);
         self.0.insert(key, entry.clone());
-        self.settle();
+        self.report();
         entry
     }
 
     pub fn forget(&self, dataset: ObjectId) {
-        self.0.invalidate(&(dataset, false));
-        self.0.invalidate(&(dataset, true));
-        self.settle();
+        self.0.remove(&(dataset, false));
+        self.0.remove(&(dataset, true));
+        self.report();
     }
 
-    /// Evicts now rather than at some later call, so that the budget holds.
-    fn settle(&self) {
-        self.0.run_pending_tasks();
-        METRICS.cache_bytes.set(self.0.weighted_size().try_into().unwrap_or(i64::MAX));
+    fn report(&self) {
+        METRICS.cache_bytes.set(self.0.weight().try_into().unwrap_or(i64::MAX));
     }
 }

@@ -1,25 +1,26 @@
-//! Loads: authorize, confirm the cached metadata upstream, and add the caller's own storage access.
+//! Loads: authorize, confirm the cached metadata, and add the caller's own storage access.
 
 mod cache;
+mod freshness;
 mod planning;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
+pub use cache::Confirmation;
 use http::HeaderValue;
 pub use planning::{PlanStep, Planner};
 
 use self::cache::{Metadata, MetadataCache};
+use self::freshness::{Asked, Current, storage_settings};
 use crate::authorize::{Authorizer, Call};
 use crate::config::Config;
+use crate::index::Index;
 use crate::model::{Digest, Ident, Kind, ObjectId, Privilege, Properties, Result};
 use crate::policy::{Access, Permit};
 use crate::storage::{Mode, Storage, StorageAccess};
-use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;
-use crate::upstream::{Failure, Load, Upstream};
-use crate::wire::loaded::{Loaded, StorageSettings};
-use crate::wire::view;
+use crate::upstream::{Failure, SharedQuestions, Upstream};
 
 /// A table or view as JSON, in two parts, so that cached metadata goes out without being copied.
 pub struct LoadResponse {
@@ -43,20 +44,25 @@ impl LoadResponse {
 
 pub struct Loader {
     config: Arc<Config>,
+    index: Arc<Index>,
     authorizer: Arc<Authorizer>,
     upstream: Arc<Upstream>,
     storage: Arc<Storage>,
     cache: MetadataCache,
+    /// By whether only refs are asked for, and for which workspace and mode storage access is.
+    questions: SharedQuestions<(bool, Option<(ObjectId, Mode)>), Asked>,
 }
 
 impl Loader {
     pub fn new(
         config: Arc<Config>,
+        index: Arc<Index>,
         authorizer: Arc<Authorizer>,
         upstream: Arc<Upstream>,
         storage: Arc<Storage>,
     ) -> Self {
-        Self { cache: MetadataCache::new(&config.cache), config, authorizer, upstream, storage }
+        let (cache, questions) = (MetadataCache::new(&config.cache), SharedQuestions::default());
+        Self { config, index, authorizer, upstream, storage, cache, questions }
     }
 
     pub async fn load(
@@ -83,10 +89,7 @@ impl Loader {
         refs_only: bool,
     ) -> Result<LoadResponse> {
         let mode = self.storage.mode(permit, call.delegation());
-        let (metadata, access) = match self.storage.cached(permit, mode) {
-            Some(access) => (self.current_metadata(permit, refs_only).await?, access),
-            None => Box::pin(self.load_with_storage(permit, refs_only, mode)).await?,
-        };
+        let Current { metadata, access } = self.current(permit, refs_only, mode).await?;
         Ok(self.respond(call, &metadata, &access))
     }
 
@@ -97,15 +100,20 @@ impl Loader {
         permit: &Permit,
         reply: &Reply,
     ) -> Result<(LoadResponse, Properties)> {
-        let (metadata, given) =
-            self.keep(permit, false, reply, |loaded| StorageSettings::read(&loaded.object))?;
+        let (metadata, given) = self.keep(permit, false, reply, storage_settings).await?;
         let access = self.storage.narrow(permit, self.storage.mode(permit, call.delegation()), given).await?;
         Ok((self.respond(call, &metadata, &access), access.hints.clone()))
     }
 
     /// The metadata in a reply and nothing else, as a commit answers.
-    pub fn respond_without_storage(&self, permit: &Permit, reply: &Reply) -> Result<LoadResponse, Failure> {
-        let (metadata, ()) = self.keep(permit, false, reply, |_| Ok(()))?;
+    pub async fn respond_without_storage(
+        &self,
+        permit: &Permit,
+        reply: &Reply,
+        confirmation: Option<Confirmation>,
+    ) -> Result<LoadResponse, Failure> {
+        let (metadata, ()) = self.keep(permit, false, reply, |_| Ok(())).await?;
+        metadata.confirm(confirmation);
         Ok(LoadResponse::new(&metadata, Bytes::from_static(b"}"), &Digest([0; 32])))
     }
 
@@ -123,52 +131,6 @@ impl Loader {
             Err(missing) => Err(missing),
         };
         self.authorizer.read(call, rule).await
-    }
-
-    async fn current_metadata(&self, permit: &Permit, refs_only: bool) -> Result<Arc<Metadata>, Failure> {
-        let known = self.cache.get((permit.dataset().id, refs_only));
-        let if_none_match = known.as_ref().and_then(|known| known.upstream_tag.clone());
-        let reply = self.upstream.load(permit, Load { refs_only, if_none_match, ..Load::default() }).await?;
-        if let Some(known) = known.filter(|known| known.is_confirmed_by(&reply)) {
-            METRICS.cache_hits.inc();
-            return Ok(known);
-        }
-        METRICS.cache_misses.inc();
-        self.keep(permit, refs_only, &reply, |_| Ok(())).map(|(metadata, ())| metadata)
-    }
-
-    /// One request for both, since the upstream gives storage settings only with the metadata.
-    async fn load_with_storage(
-        &self,
-        permit: &Permit,
-        refs_only: bool,
-        mode: Mode,
-    ) -> Result<(Arc<Metadata>, Arc<StorageAccess>)> {
-        let request = self.storage.request(permit, mode).await?;
-        let reply = self.upstream.load(permit, request.load(refs_only)).await?;
-        METRICS.cache_misses.inc();
-        let (metadata, given) =
-            self.keep(permit, refs_only, &reply, |loaded| StorageSettings::read(&loaded.object))?;
-        Ok((metadata, self.storage.keep(permit, request, given).await?))
-    }
-
-    /// Splits a reply that holds metadata, and caches it. `also` reads more from it while it is split.
-    fn keep<T>(
-        &self,
-        permit: &Permit,
-        refs_only: bool,
-        reply: &Reply,
-        also: impl FnOnce(&Loaded<'_>) -> Result<T>,
-    ) -> Result<(Arc<Metadata>, T), Failure> {
-        let read = || {
-            let body = match permit.dataset().kind {
-                Kind::Table => reply.body.clone(),
-                Kind::View => view::restore_namespaces(&reply.body)?,
-            };
-            let loaded = Loaded::read(&body)?;
-            Ok((self.cache.keep((permit.dataset().id, refs_only), &loaded, reply), also(&loaded)?))
-        };
-        read().map_err(|error| Failure::unreadable(&error))
     }
 
     fn respond(&self, call: &Call, metadata: &Metadata, access: &StorageAccess) -> LoadResponse {

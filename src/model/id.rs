@@ -1,3 +1,4 @@
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
@@ -9,7 +10,7 @@ use uuid::Uuid;
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
         pub struct $name(pub Uuid);
 
         impl $name {
@@ -18,6 +19,21 @@ macro_rules! id {
 
             pub fn generate() -> Self {
                 Self(Uuid::now_v7())
+            }
+        }
+
+        /// As its bytes compare, but in two steps where those would take a call.
+        impl Ord for $name {
+            #[inline]
+            fn cmp(&self, other: &Self) -> Ordering {
+                self.0.as_u128().cmp(&other.0.as_u128())
+            }
+        }
+
+        impl PartialOrd for $name {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
             }
         }
 
@@ -57,6 +73,13 @@ id! {
 id! {
     /// One attempt at a commit in the ledger, and its `Idempotency-Key` upstream.
     CommitId
+}
+
+impl CommitId {
+    /// An id begins with its time. This one is below all that are made from `at` on.
+    pub fn first_at(at: super::Millis) -> Self {
+        Self(Uuid::from_u128(u128::from(at.0.clamp(0, (1 << 48) - 1).cast_unsigned()) << 80))
+    }
 }
 
 /// SHA-256 over a list of byte strings.

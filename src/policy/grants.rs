@@ -93,12 +93,20 @@ impl<'a> Access<'a> {
         let manages = self.held(granted_on).has(Privilege::Manage);
         let most = predicate::ceiling(self.snapshot, &self.caller, dataset.into());
         let mut nearest = BTreeMap::new();
-        for grant in granted_on.ancestry().flat_map(|id| self.snapshot.grants_on(id)) {
-            if manages || predicate::principals(&self.caller).any(|own| own == grant.principal) {
-                let grantee = self.principal_name(grant.principal).unwrap_or_default();
-                let level = self.snapshot.container(grant.object).map(|container| container.level);
-                let given = roles::expand(&grant.privilege) & most;
-                nearest.extend(given.iter().map(|privilege| ((grantee, privilege), level)));
+        for id in granted_on.ancestry() {
+            let level = self.snapshot.container(id).map(|container| container.level);
+            let mut add = |principal, name: &str| {
+                let grantee = self.principal_name(principal).unwrap_or_default();
+                nearest.extend(
+                    (roles::expand(name) & most).iter().map(|privilege| ((grantee, privilege), level)),
+                );
+            };
+            if manages {
+                self.snapshot.grants_on(id).for_each(|grant| add(grant.principal, &grant.privilege));
+            } else {
+                for own in predicate::principals(&self.caller) {
+                    self.snapshot.granted(id, own).iter().for_each(|name| add(own, name));
+                }
             }
         }
         nearest

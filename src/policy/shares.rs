@@ -31,13 +31,6 @@ impl<'a> Access<'a> {
         self.snapshot.share_at(schema.id)
     }
 
-    /// The ids of the tables that the caller may see through shares.
-    pub fn received_tables(&self) -> Vec<ObjectId> {
-        let received =
-            self.shares().filter(|share| share.recipient == self.workspace.id && share.schema.is_some());
-        received.flat_map(|share| self.snapshot.shared_tables(share, None)).map(Object::id).collect()
-    }
-
     /// An offer to whichever workspace has the name `to`. The provider is never told whether one has.
     pub fn offer(&self, object: Object<'_>, name: Name, to: &Name) -> Share {
         Share {

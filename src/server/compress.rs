@@ -2,19 +2,22 @@
 
 use std::io::Write;
 
-use bytes::{Buf, Bytes};
+use bytes::Bytes;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, ETAG, VARY};
 use http::{HeaderMap, HeaderValue};
+use tokio::sync::Semaphore;
 
-use crate::api::Response;
+use crate::api::response::{Body, Pages, Response};
+use crate::concurrency::{Cache, cache, sized};
 use crate::config;
 
 /// Below this an answer fits in a packet as it is.
 const WORTH_IT: usize = 1400;
-/// From this size on, the work would hold up a worker's other requests.
-const OFF_THE_WORKER: usize = 64 << 10;
+/// From this size on, only as many are compressed at a time as there are cores.
+const LARGE: usize = 1 << 20;
 
 pub fn is_accepted(headers: &HeaderMap) -> bool {
     let mut offers = headers
@@ -31,48 +34,75 @@ pub fn is_accepted(headers: &HeaderMap) -> bool {
 }
 
 /// An ETag covers the caller's storage settings too, so equal ETags mean equal answers.
-pub struct Compressor(moka::sync::Cache<HeaderValue, Bytes>);
+pub struct Compressor {
+    copies: Cache<HeaderValue, Bytes>,
+    cores: Semaphore,
+}
 
 impl Compressor {
     pub fn new(settings: &config::Cache) -> Self {
-        let weigh = |_: &HeaderValue, copy: &Bytes| u32::try_from(copy.len() + 300).unwrap_or(u32::MAX);
-        Self(
-            moka::sync::Cache::builder()
-                .weigher(weigh)
-                .max_capacity(settings.for_compressed_copies())
-                .build(),
-        )
+        let copies = cache(settings.for_compressed_copies(), |_, copy: &Bytes| copy.len() + 300);
+        Self { copies, cores: Semaphore::new(super::workers::count()) }
     }
 
     pub async fn apply(&self, response: &mut Response) {
-        let size = response.body().remaining();
-        if size < WORTH_IT {
+        if response.body().head.len() + response.body().tail.len() < WORTH_IT {
             return;
         }
-        let etag = response.headers().get(ETAG).cloned();
-        let compressed = if let Some(known) = etag.as_ref().and_then(|etag| self.0.get(etag)) {
-            known
-        } else {
-            let parts = [response.body().first_ref().clone(), response.body().last_ref().clone()];
-            let made = if size < OFF_THE_WORKER {
-                gzip(&parts)
-            } else {
-                tokio::task::spawn_blocking(move || gzip(&parts)).await.ok().flatten()
-            };
-            let Some(made) = made else { return };
-            if let Some(etag) = etag {
-                self.0.insert(etag, made.clone());
+        let Body { head, tail, pages } = std::mem::take(response.body_mut());
+        *response.body_mut() = match pages {
+            Some(pages) => {
+                let all = stream::iter([Ok(head), Ok(tail)]).chain(pages).boxed();
+                Body { pages: Some(gzip_pages(all)), ..Body::default() }
             }
-            made
+            None => Body {
+                head: self.copy(response.headers().get(ETAG).cloned(), head, tail).await,
+                ..Body::default()
+            },
         };
-        *response.body_mut() = compressed.chain(Bytes::new());
         response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
         response.headers_mut().insert(VARY, HeaderValue::from_static("accept-encoding"));
     }
+
+    async fn copy(&self, etag: Option<HeaderValue>, head: Bytes, tail: Bytes) -> Bytes {
+        let known = || self.copies.get(etag.as_ref()?);
+        if let Some(known) = known() {
+            return known;
+        }
+        let _core = if head.len() < LARGE { None } else { self.cores.acquire().await.ok() };
+        // Whoever had the core may have made it.
+        if let Some(known) = known() {
+            return known;
+        }
+        let made = sized(head.len(), move || finish(write(write(encoder(), &head), &tail))).await;
+        if let Some(etag) = etag {
+            self.copies.insert(etag, made.clone());
+        }
+        made
+    }
 }
 
-fn gzip(parts: &[Bytes]) -> Option<Bytes> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    parts.iter().try_for_each(|part| encoder.write_all(part)).ok()?;
-    encoder.finish().ok().map(|bytes| bytes.into_boxed_slice().into())
+fn gzip_pages(pages: Pages) -> Pages {
+    let next = async |state: Option<(Encoder, Pages)>| {
+        let Some((encoder, mut pages)) = state else { return Ok(None) };
+        let Some(page) = pages.try_next().await? else { return Ok(Some((finish(encoder), None))) };
+        let mut encoder = sized(page.len(), move || write(encoder, &page)).await;
+        Ok(Some((std::mem::take(encoder.get_mut()).into(), Some((encoder, pages)))))
+    };
+    stream::try_unfold(Some((encoder(), pages)), next).boxed()
+}
+
+type Encoder = GzEncoder<Vec<u8>>;
+
+fn encoder() -> Encoder {
+    GzEncoder::new(Vec::new(), Compression::fast())
+}
+
+fn write(mut encoder: Encoder, bytes: &[u8]) -> Encoder {
+    encoder.write_all(bytes).expect("a vector takes any bytes");
+    encoder
+}
+
+fn finish(encoder: Encoder) -> Bytes {
+    encoder.finish().expect("a vector takes any bytes").into_boxed_slice().into()
 }

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::pin::pin;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
-use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
@@ -17,10 +17,10 @@ use tokio::time::Instant;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use tower::ServiceBuilder;
 
 use super::layers::Stack;
 use crate::api::{Peer, Request};
+use crate::concurrency::Budget;
 use crate::config::{
     Limits, {self},
 };
@@ -28,9 +28,13 @@ use crate::telemetry::METRICS;
 
 /// One sweep watches every connection, so that no request pays for a timer of its own.
 const SWEEP: Duration = Duration::from_millis(250);
+/// While memory for answers is short, a client has this long to take each [`STRIDE`] of a large one.
+const PATIENCE: Duration = Duration::from_secs(2);
+const STRIDE: u64 = 4 << 20;
 
 pub struct Connections {
     limits: Limits,
+    answer_memory: Arc<Budget>,
     workers: Vec<Handle>,
     http: Arc<auto::Builder<TokioExecutor>>,
     open: Arc<Mutex<HashMap<usize, Open>>>,
@@ -41,8 +45,12 @@ pub struct Connections {
 struct Open {
     activity: Arc<Activity>,
     task: AbortHandle,
-    /// How many requests the last sweep saw, and when that last changed.
+    /// How many requests the last sweep saw, and when it last saw a sign of life.
     seen: (u64, Instant),
+    /// How many bytes of large answers it had taken at the last sweep.
+    taken: u64,
+    /// When it last had none waiting, or had taken another [`STRIDE`].
+    kept_up: Instant,
 }
 
 struct Activity {
@@ -51,13 +59,18 @@ struct Activity {
 }
 
 impl Open {
-    /// How long it has been since a request began or was worked on.
+    /// How long it has been since a request began or was worked on, or a part of an answer was taken.
     fn quiet_for(&mut self, now: Instant) -> Option<Duration> {
         let (requests, working) = (
             self.activity.requests.load(Ordering::Relaxed),
             self.activity.peer.working.load(Ordering::Relaxed) > 0,
         );
-        if working || requests != self.seen.0 {
+        let Peer { taken, unsent, .. } = &*self.activity.peer;
+        let before = std::mem::replace(&mut self.taken, taken.load(Ordering::Relaxed));
+        if unsent.load(Ordering::Relaxed) == 0 || self.taken / STRIDE > before / STRIDE {
+            self.kept_up = now;
+        }
+        if working || requests != self.seen.0 || self.taken != before {
             self.seen = (requests, now);
         }
         (!working).then(|| now - self.seen.1)
@@ -75,14 +88,22 @@ impl Drop for Entry {
 }
 
 impl Connections {
-    pub fn new(limits: &Limits, workers: Vec<Handle>) -> Self {
+    pub fn new(limits: &Limits, answer_memory: &Arc<Budget>, workers: Vec<Handle>) -> Self {
         let headers = config::bytes(limits.headers).saturating_mul(2);
         let mut http = auto::Builder::new(TokioExecutor::new());
         // These only bound memory. The limit itself is checked where the refusal can name it.
         http.http1().max_buf_size(headers).header_read_timeout(None);
         http.http2().max_header_list_size(headers.try_into().unwrap_or(u32::MAX)).max_concurrent_streams(128);
         let (tasks, closing) = (TaskTracker::new(), CancellationToken::new());
-        Self { limits: limits.clone(), workers, http: Arc::new(http), open: Arc::default(), tasks, closing }
+        Self {
+            limits: limits.clone(),
+            answer_memory: answer_memory.clone(),
+            workers,
+            http: Arc::new(http),
+            open: Arc::default(),
+            tasks,
+            closing,
+        }
     }
 
     fn open(&self) -> MutexGuard<'_, HashMap<usize, Open>> {
@@ -90,7 +111,7 @@ impl Connections {
     }
 
     /// Never returns.
-    pub async fn accept(&self, listener: &TcpListener, stack: Arc<Stack>, tls: Option<TlsAcceptor>) {
+    pub async fn accept(&self, listener: &TcpListener, stack: &'static Stack, tls: Option<TlsAcceptor>) {
         let mut sweeps = tokio::time::interval(SWEEP);
         let mut id = 0_usize;
         loop {
@@ -103,9 +124,9 @@ impl Connections {
             };
             match accepted {
                 Ok((stream, from)) if self.open().len() < self.limits.connections || self.make_room() => {
-                    let peer = Arc::new(Peer { address: from.ip(), working: AtomicUsize::new(0) });
+                    let peer = Arc::new(Peer::at(from.ip()));
                     id = id.wrapping_add(1);
-                    self.spawn(id, stream, peer, stack.clone(), tls.clone());
+                    self.spawn(id, stream, peer, stack, tls.clone());
                 }
                 Ok(_) => tracing::warn!("refused a connection: all of limits.connections are at work"),
                 // Most likely the process is out of file descriptors.
@@ -123,7 +144,7 @@ impl Connections {
         id: usize,
         stream: TcpStream,
         peer: Arc<Peer>,
-        stack: Arc<Stack>,
+        stack: &'static Stack,
         tls: Option<TlsAcceptor>,
     ) {
         let _ = stream.set_nodelay(true);
@@ -152,13 +173,18 @@ impl Connections {
             }
         };
         let task = self.tasks.spawn_on(serving, &self.workers[id % self.workers.len()]);
-        open.insert(id, Open { activity, task: task.abort_handle(), seen: (0, Instant::now()) });
+        let now = Instant::now();
+        open.insert(id, Open { activity, task: task.abort_handle(), seen: (0, now), taken: 0, kept_up: now });
     }
 
     fn close_silent(&self) {
-        let now = Instant::now();
+        let (now, is_short) = (Instant::now(), self.answer_memory.is_short());
         let is_silent = |open: &mut Open| {
             let quiet = open.quiet_for(now);
+            if is_short && now - open.kept_up > PATIENCE {
+                METRICS.slow_clients_closed.inc();
+                return true;
+            }
             let allowed =
                 if open.seen.0 == 0 { self.limits.header_timeout } else { self.limits.idle_timeout };
             quiet.is_some_and(|quiet| quiet > allowed)
@@ -188,7 +214,7 @@ impl Connections {
 
 struct Served {
     http: Arc<auto::Builder<TokioExecutor>>,
-    stack: Arc<Stack>,
+    stack: &'static Stack,
     activity: Arc<Activity>,
     closing: CancellationToken,
 }
@@ -196,18 +222,11 @@ struct Served {
 impl Served {
     async fn over(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
         let Self { http, stack, activity, closing } = self;
-        // A count of references of its own, so that requests on different cores do not fight over one.
-        let stack = Arc::new(stack);
-        let count = move |request: Request| {
+        let service = service_fn(move |request: Request| {
             activity.requests.fetch_add(1, Ordering::Relaxed);
-            (request, activity.peer.clone())
-        };
-        let service = ServiceBuilder::new().map_request(count).service_fn(move |(request, peer)| {
-            let stack = Arc::clone(&stack);
-            async move { stack.handle(request, peer).await }
+            stack.handle(request, activity.peer.clone())
         });
-        let mut connection =
-            pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service)));
+        let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
         // A client that goes away in mid-request is its own affair, so errors are not logged.
         if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
             connection.as_mut().graceful_shutdown();

@@ -1,23 +1,21 @@
 //! What every request passes through on its way to the API and back: routing, tracing, compression, metrics.
 
 use std::convert::Infallible;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Instant;
 
-use bytes::Bytes;
-use bytes::buf::Chain;
 use http::{Extensions, HeaderMap, HeaderValue, Method};
-use http_body_util::Full;
 use uuid::Uuid;
 
 use super::compress::{
     Compressor, {self},
 };
+use super::outgoing::{Outbox, Outgoing};
 use crate::api::route::{Open, Route};
 use crate::api::{Api, Peer, Request, response};
 use crate::config;
 use crate::model::{ErrorKind, Result};
-use crate::telemetry::{REQUEST_ID, RouteMetrics, TRACEPARENT, Trace};
+use crate::telemetry::{METRICS, REQUEST_ID, TRACEPARENT, Trace};
 
 /// Which routes a listener serves.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,28 +29,26 @@ pub struct Stack {
     api: Arc<Api>,
     routes: Routes,
     compressor: Compressor,
+    outbox: Outbox,
     etag_spelling: Extensions,
-    /// By [`Route::position`], with one more for requests that have no route.
-    metrics: Vec<OnceLock<RouteMetrics>>,
 }
 
 impl Stack {
     pub fn new(api: Arc<Api>, routes: Routes, etag_spelling: Extensions) -> Self {
-        let metrics = (0..=Route::all().count()).map(|_| OnceLock::new()).collect();
         Self {
             compressor: Compressor::new(&api.components.config.cache),
+            outbox: Outbox::new(api.components.answer_memory.clone()),
             api,
             routes,
             etag_spelling,
-            metrics,
         }
     }
 
     pub async fn handle(
-        &self,
+        &'static self,
         request: Request,
         peer: Arc<Peer>,
-    ) -> Result<http::Response<Full<Chain<Bytes, Bytes>>>, Infallible> {
+    ) -> Result<http::Response<Outgoing>, Infallible> {
         let started = Instant::now();
         let trace = trace(request.headers());
         let (is_head, takes_gzip) =
@@ -64,8 +60,10 @@ impl Stack {
             Err(error) => response::error(error),
         };
         if is_head {
-            *response.body_mut() = response::no_content().into_body();
+            *response.body_mut() = response::Body::default();
         } else if takes_gzip {
+            let plain = response.body().head.clone();
+            let _counted = self.outbox.count(&plain);
             Box::pin(self.compressor.apply(&mut response)).await;
         }
         if is_java {
@@ -73,10 +71,9 @@ impl Stack {
         }
         response.headers_mut().insert(REQUEST_ID, trace.request_id.clone());
 
-        let (position, name) =
-            route.map_or((self.metrics.len() - 1, "unknown"), |route| (route.position(), route.spec().name));
+        let name = route.map_or("unknown", |route| route.spec().name);
         let (status, elapsed) = (response.status(), started.elapsed());
-        self.metrics[position].get_or_init(|| RouteMetrics::new(name)).observe(status, elapsed, &trace);
+        METRICS.observe(name, status, elapsed, &trace);
         if status.is_server_error() {
             tracing::warn!(
                 request_id = trace.id(),
@@ -94,7 +91,7 @@ impl Stack {
                 "answered"
             );
         }
-        Ok(response.map(Full::new))
+        Ok(response.map(|body| self.outbox.send(body, &peer)))
     }
 
     fn route(&self, request: &Request) -> Result<Route> {

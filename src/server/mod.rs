@@ -3,6 +3,7 @@
 mod compress;
 mod connections;
 mod layers;
+mod outgoing;
 mod spelling;
 mod tls;
 mod workers;
@@ -49,15 +50,17 @@ impl Server {
         let config = app.config();
         let api = Arc::new(Api::new(app.components.clone())?);
         let etag_spelling = spelling::of_etag().await?;
-        let stack = |routes| Arc::new(Stack::new(api.clone(), routes, etag_spelling.clone()));
+        // It lasts as long as the threads that use it, and so requests need not count references to it.
+        let stack = |routes| &*Box::leak(Box::new(Stack::new(api.clone(), routes, etag_spelling.clone())));
         let operator_address =
             self.operator.as_ref().map(TcpListener::local_addr).transpose()?.map(|at| at.to_string());
         tracing::info!(address = %self.address()?, operator_address, tls = self.tls.is_some(), "listening");
         app.start();
 
+        let memory = &app.components.answer_memory;
         // The operators' listener has connections of its own, so that clients cannot crowd out a probe.
-        let clients = Connections::new(&config.limits, workers::start()?);
-        let operators = Connections::new(&config.limits, vec![tokio::runtime::Handle::current()]);
+        let clients = Connections::new(&config.limits, memory, workers::start()?);
+        let operators = Connections::new(&config.limits, memory, vec![tokio::runtime::Handle::current()]);
         let routes = if self.operator.is_some() { Routes::Clients } else { Routes::All };
         let for_operators = async {
             match &self.operator {

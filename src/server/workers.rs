@@ -16,5 +16,9 @@ pub fn start() -> std::io::Result<Vec<Handle>> {
         let thread = std::thread::Builder::new().name(format!("connections-{number}"));
         thread.spawn(move || runtime.block_on(std::future::pending::<()>())).map(|_| handle)
     };
-    (0..std::thread::available_parallelism().map_or(1, NonZeroUsize::get)).map(start_one).collect()
+    (0..count()).map(start_one).collect()
+}
+
+pub fn count() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }

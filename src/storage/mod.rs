@@ -9,20 +9,24 @@ mod volumes;
 use std::sync::Arc;
 
 pub use allowed::for_every_client;
+use futures_util::FutureExt;
 use serde_json::json;
 pub use settings::StorageAccess;
 
 use self::providers::{Providers, Purpose};
 
 use crate::authorize::{Authorizer, Call};
+use crate::concurrency::{Cache, cache};
 use crate::config::{Config, Readers};
 use crate::model::{Ident, Kind, ObjectId, Privilege, Result};
 use crate::policy::{Access, Permit};
 use crate::upstream::http::Reply;
 
-use crate::upstream::{As, Delegation, Failure, Feature, Load, Upstream};
+use crate::upstream::{As, Delegation, Failure, Feature, Load, SharedQuestions, Upstream};
 use crate::wire::json::Object;
 use crate::wire::loaded::StorageSettings;
+
+const CACHED_ACCESSES: u64 = 10_000;
 
 /// What storage access a caller gets, and how the gateway comes by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,13 +80,21 @@ pub struct Storage {
     upstream: Arc<Upstream>,
     providers: Providers,
     /// By dataset, caller's workspace and mode, so a reader can never be handed a writer's entry.
-    cache: moka::sync::Cache<(ObjectId, ObjectId, Mode), Arc<StorageAccess>>,
+    cache: Cache<(ObjectId, ObjectId, Mode), Arc<StorageAccess>>,
+    refreshes: SharedQuestions<(ObjectId, Mode), Arc<StorageAccess>>,
 }
 
 impl Storage {
     pub fn new(config: Arc<Config>, authorizer: Arc<Authorizer>, upstream: Arc<Upstream>) -> Self {
         let providers = Providers::new(&upstream.http, &config.storage);
-        Self { config, authorizer, upstream, providers, cache: moka::sync::Cache::new(10_000) }
+        Self {
+            config,
+            authorizer,
+            upstream,
+            providers,
+            cache: cache(CACHED_ACCESSES, |_, _| 1),
+            refreshes: SharedQuestions::default(),
+        }
     }
 
     pub fn mode(&self, permit: &Permit, asked: Delegation) -> Mode {
@@ -152,9 +164,10 @@ impl Storage {
             return Ok(access);
         }
         let Some((_, recorded)) = permit.dataset().lifecycle.staged_table() else {
-            let request = self.request(permit, mode).await?;
-            let reply = self.upstream.load(permit, request.load(true)).await?;
-            return self.keep(permit, request, settings_in(&reply)?).await;
+            return self
+                .refreshes
+                .ask(permit, (permit.workspace(), mode), || self.refresh(permit, mode).boxed())
+                .await;
         };
         // A staged table cannot be loaded, so its settings come from its record and its keys from their own route.
         let mut given = StorageSettings { config: recorded.clone(), credentials: Vec::new() };
@@ -165,6 +178,16 @@ impl Storage {
                 settings_in(&self.upstream.credentials(permit, As::Gateway).await?)?.credentials;
         }
         self.narrow(permit, mode, given).await
+    }
+
+    async fn refresh(&self, permit: &Permit, mode: Mode) -> Result<Arc<StorageAccess>> {
+        // The question before this one may have brought it.
+        if let Some(access) = self.cached(permit, mode) {
+            return Ok(access);
+        }
+        let request = self.request(permit, mode).await?;
+        let reply = self.upstream.load(permit, request.load(true)).await?;
+        self.keep(permit, request, settings_in(&reply)?).await
     }
 
     /// Fresh keys, as the JSON of a `LoadCredentialsResponse`. With a `prefix`, only the entry that has it.

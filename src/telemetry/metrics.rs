@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use prometheus::core::Collector;
+use prometheus::local::{LocalHistogram, LocalIntCounter};
 use prometheus::{
-    Gauge, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
-    TextEncoder,
+    Gauge, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry, TextEncoder,
 };
 
 use super::{Trace, Wait};
+use crate::concurrency::PerThread;
 
 pub static METRICS: LazyLock<Metrics> =
     LazyLock::new(|| Metrics::new().expect("metric names are valid and distinct"));
@@ -19,6 +20,8 @@ const SECONDS: &[f64] =
 
 pub struct Metrics {
     registry: Registry,
+    /// Added to the registry's series at each scrape.
+    routes: PerThread<foldhash::HashMap<&'static str, RouteMetrics>>,
     requests: IntCounterVec,
     request_seconds: HistogramVec,
     own_seconds: HistogramVec,
@@ -37,9 +40,13 @@ pub struct Metrics {
     pub index_rewinds: IntCounter,
     pub events_written: IntCounter,
     pub events_lost: IntCounter,
-    pub cache_hits: IntCounter,
+    cache_hits: IntCounter,
+    unreported_hits: PerThread<u64>,
     pub cache_misses: IntCounter,
     pub cache_bytes: IntGauge,
+    pub cache_unrecorded_changes: IntCounter,
+    pub answer_bytes: IntGauge,
+    pub slow_clients_closed: IntCounter,
 }
 
 impl Metrics {
@@ -115,16 +122,24 @@ impl Metrics {
                 "icefront_access_events_lost_total",
                 "Decisions that reached only the log.",
             )?,
-            cache_hits: counter(
-                "icefront_cache_hits_total",
-                "Loads whose cached metadata the upstream confirmed.",
-            )?,
+            cache_hits: counter("icefront_cache_hits_total", "Loads whose cached metadata was confirmed.")?,
             cache_misses: counter(
                 "icefront_cache_misses_total",
                 "Loads for which the upstream sent metadata.",
             )?,
             cache_bytes: gauge("icefront_cache_bytes", "Bytes of table metadata in the cache.")?,
+            cache_unrecorded_changes: counter(
+                "icefront_cache_unrecorded_changes_total",
+                "Changes to cached tables that the ledger lacks.",
+            )?,
+            answer_bytes: gauge("icefront_answer_bytes", "Bytes of large answers on their way in or out.")?,
+            slow_clients_closed: counter(
+                "icefront_slow_clients_closed_total",
+                "Connections closed to free the answers that they did not take.",
+            )?,
             registry: registry.clone(),
+            routes: PerThread::default(),
+            unreported_hits: PerThread::default(),
         };
         // A series that appears only with its first event makes that event invisible to `increase()`.
         for status in ["committed", "rejected", "unknown", "unverifiable"] {
@@ -136,34 +151,53 @@ impl Metrics {
         Ok(metrics)
     }
 
+    pub fn observe(&self, route: &'static str, status: http::StatusCode, elapsed: Duration, trace: &Trace) {
+        self.routes
+            .own()
+            .entry(route)
+            .or_insert_with(|| RouteMetrics::new(route))
+            .observe(status, elapsed, trace);
+    }
+
+    pub fn count_cache_hit(&self) {
+        *self.unreported_hits.own() += 1;
+    }
+
     pub fn render(&self) -> String {
+        self.unreported_hits.all().for_each(|mut hits| self.cache_hits.inc_by(std::mem::take(&mut hits)));
+        self.routes.all().for_each(|routes| routes.values().for_each(RouteMetrics::flush));
         TextEncoder::new().encode_to_string(&self.registry.gather()).unwrap_or_default()
     }
 }
 
 /// One route's series, looked up once.
-pub struct RouteMetrics {
+struct RouteMetrics {
     route: &'static str,
-    ok: IntCounter,
-    total: Histogram,
-    own: Histogram,
-    upstream: Histogram,
-    index: Histogram,
+    ok: LocalIntCounter,
+    total: LocalHistogram,
+    own: LocalHistogram,
+    upstream: LocalHistogram,
+    index: LocalHistogram,
 }
 
 impl RouteMetrics {
-    pub fn new(route: &'static str) -> Self {
+    fn new(route: &'static str) -> Self {
         Self {
             route,
-            ok: METRICS.requests.with_label_values(&[route, "200"]),
-            total: METRICS.request_seconds.with_label_values(&[route]),
-            own: METRICS.own_seconds.with_label_values(&[route]),
-            upstream: METRICS.upstream_seconds.with_label_values(&[route]),
-            index: METRICS.index_seconds.with_label_values(&[route]),
+            ok: METRICS.requests.with_label_values(&[route, "200"]).local(),
+            total: METRICS.request_seconds.with_label_values(&[route]).local(),
+            own: METRICS.own_seconds.with_label_values(&[route]).local(),
+            upstream: METRICS.upstream_seconds.with_label_values(&[route]).local(),
+            index: METRICS.index_seconds.with_label_values(&[route]).local(),
         }
     }
 
-    pub fn observe(&self, status: http::StatusCode, elapsed: Duration, trace: &Trace) {
+    fn flush(&self) {
+        self.ok.flush();
+        [&self.total, &self.own, &self.upstream, &self.index].into_iter().for_each(LocalHistogram::flush);
+    }
+
+    fn observe(&self, status: http::StatusCode, elapsed: Duration, trace: &Trace) {
         match status {
             http::StatusCode::OK => self.ok.inc(),
             other => METRICS.requests.with_label_values(&[self.route, other.as_str()]).inc(),

@@ -6,7 +6,7 @@ mod trace;
 use std::io::IsTerminal;
 
 use anyhow::Context;
-pub use metrics::{METRICS, RouteMetrics};
+pub use metrics::METRICS;
 pub use trace::{Trace, Wait};
 use tracing_subscriber::EnvFilter;
 

@@ -6,15 +6,16 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, HOST, InvalidHeaderValue, PROXY_AUTHORIZATION, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-
+use http_body_util::Full;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tower::BoxError;
 
 use super::Failure;
+use super::body::{self, TooLarge};
 use super::connect::Connector;
 use super::pool::Pool;
+use crate::concurrency::{Budget, Charge};
 use crate::config;
 use crate::telemetry::{Wait, causes};
 use crate::wire::metadata;
@@ -22,11 +23,12 @@ use crate::wire::metadata::LoadResult;
 
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
 
-#[derive(Debug)]
 pub struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Bytes,
+    /// A large body counts against the budget for as long as its reply lasts.
+    pub(super) _memory: Option<Charge>,
 }
 
 impl Reply {
@@ -41,12 +43,17 @@ pub struct Http {
     pool: Arc<Pool>,
     timeout: Duration,
     max_body: usize,
+    budget: Arc<Budget>,
 }
 
 impl Http {
-    pub fn new(settings: &config::Upstream, max_body: usize) -> anyhow::Result<Self> {
+    pub fn new(settings: &config::Upstream, max_body: usize, budget: Arc<Budget>) -> anyhow::Result<Self> {
         let pool = Arc::new(Pool::new(Connector::new(settings)?));
-        Ok(Self { pool, timeout: settings.timeout, max_body })
+        Ok(Self { pool, timeout: settings.timeout, max_body, budget })
+    }
+
+    pub fn budget(&self) -> &Arc<Budget> {
+        &self.budget
     }
 
     /// Any status is a reply. A failure says whether the other side can have acted.
@@ -78,7 +85,7 @@ impl Http {
         Err(match stage {
             Stage::Connecting => Failure::never_sent(&causes(&*cause)),
             Stage::Sent => Failure::maybe_sent(&causes(&*cause)),
-            Stage::Answered(status) if cause.is::<LengthLimitError>() => Failure::TooLarge(status),
+            Stage::Answered(status) if cause.is::<TooLarge>() => Failure::TooLarge(status),
             Stage::Answered(status) => Failure::cut(status, &causes(&*cause)),
         })
     }
@@ -109,15 +116,11 @@ impl Http {
         }
         *stage = Stage::Sent;
         let response = connection.sender.send_request(request);
-        let answer = async {
-            let (head, body) = response.await?.into_parts();
-            *stage = Stage::Answered(head.status);
-            let body = Limited::new(body, self.max_body).collect().await?.to_bytes();
-            Ok::<_, BoxError>(Reply { status: head.status, headers: head.headers, body })
-        };
-        let reply = connection.drive(answer).await?;
+        let (head, body) = connection.drive(response).await?.into_parts();
+        *stage = Stage::Answered(head.status);
+        let (body, memory) = body::read(&mut connection, body, self.max_body, &self.budget).await?;
         self.pool.give_back(origin, connection, now);
-        Ok(reply)
+        Ok(Reply { status: head.status, headers: head.headers, body, _memory: memory })
     }
 }
 

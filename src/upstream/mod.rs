@@ -2,6 +2,7 @@
 
 mod attempt;
 pub mod aws;
+mod body;
 mod calls;
 mod connect;
 mod delegation;
@@ -13,6 +14,7 @@ mod login;
 mod management;
 mod pool;
 mod s3;
+mod shared;
 mod warehouse;
 
 use std::sync::Arc;
@@ -26,11 +28,13 @@ pub use calls::{Load, Planning, identifier};
 pub use delegation::Delegation;
 pub use failure::{Failure, Presence};
 use imbl::OrdMap;
+pub use shared::SharedQuestions;
 pub use warehouse::{Feature, Warehouse};
 
 use self::aws::{Aws, Signer};
 use self::http::{Http, Reply};
 use self::login::Login;
+use crate::concurrency::Budget;
 use crate::config::{
     Config, {self},
 };
@@ -89,7 +93,8 @@ impl Upstream {
     pub fn new(config: &Config) -> anyhow::Result<Self> {
         let mut settings = config.upstream.clone();
         settings.uri.truncate(settings.uri.trim_end_matches('/').len());
-        let http = Http::new(&settings, config::bytes(config.limits.upstream_body))?;
+        let budget = Budget::new(config::bytes(config.limits.bytes_in_flight) / 2);
+        let http = Http::new(&settings, config::bytes(config.limits.upstream_body), budget)?;
         let header = |(name, value): (&String, &config::Secret)| {
             Ok((HeaderName::try_from(name)?, value.expose().try_into()?))
         };

@@ -6,8 +6,6 @@
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Waker};
 use std::time::Duration;
 
@@ -22,9 +20,12 @@ use tokio::time::Instant;
 use tower::BoxError;
 
 use super::connect::{Connector, Forwarding, Stream};
+use crate::concurrency::PerThread;
 
 /// Shorter than most servers keep an idle connection, so that a commit is seldom sent into a closing one.
 const MAX_IDLE: Duration = Duration::from_secs(15);
+/// A connection keeps its buffer while it waits for room, and while it is idle.
+const READ_BUFFER: usize = 128 << 10;
 
 type Driver = http1::Connection<Stream, Full<Bytes>>;
 
@@ -68,36 +69,19 @@ type Idle = (Box<str>, VecDeque<Box<Connection>>);
 
 pub struct Pool {
     connector: Connector,
-    by_thread: Box<[ThreadConnections]>,
-}
-
-/// One thread's idle connections, which its own runtime watches. Aligned so that no two share a cache line.
-#[derive(Default)]
-#[repr(align(128))]
-struct ThreadConnections(Mutex<Vec<Idle>>);
-
-const THREAD_SLOTS: usize = 256;
-
-thread_local! {
-    static SLOT: usize = {
-        static THREADS: AtomicUsize = AtomicUsize::new(0);
-        THREADS.fetch_add(1, Ordering::Relaxed) % THREAD_SLOTS
-    };
+    /// A thread's idle connections are watched by its own runtime.
+    idle: PerThread<Vec<Idle>>,
 }
 
 impl Pool {
     pub fn new(connector: Connector) -> Self {
-        Self { connector, by_thread: (0..THREAD_SLOTS).map(|_| ThreadConnections::default()).collect() }
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Idle>> {
-        self.by_thread[SLOT.with(|slot| *slot)].0.lock().unwrap_or_else(PoisonError::into_inner)
+        Self { connector, idle: PerThread::default() }
     }
 
     /// `origin` is `scheme://host[:port]`.
     pub fn take(&self, origin: &str, now: Instant) -> Option<Box<Connection>> {
         let next = || {
-            let mut idle = self.idle();
+            let mut idle = self.idle.own();
             idle.iter_mut().find(|(known, _)| **known == *origin)?.1.pop_back()
         };
 
@@ -110,13 +94,13 @@ impl Pool {
         let uri: Uri = origin.parse()?;
         let host = uri.authority().ok_or("the address has no host")?.as_str().try_into()?;
         let (stream, forwarding) = self.connector.connect(uri).await?;
-        let (sender, driver) = http1::handshake(stream).await?;
+        let (sender, driver) = http1::Builder::new().max_buf_size(READ_BUFFER).handshake(stream).await?;
         Ok(Box::new(Connection { sender, driver: Some(driver), host, forwarding, used_at: Instant::now() }))
     }
 
     pub fn give_back(&self, origin: &str, mut connection: Box<Connection>, used_at: Instant) {
         connection.used_at = used_at;
-        let mut idle = self.idle();
+        let mut idle = self.idle.own();
         let Some((_, connections)) = idle.iter_mut().find(|(known, _)| **known == *origin) else {
             return idle.push((origin.into(), [connection].into()));
         };

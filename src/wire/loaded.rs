@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::json::Object;
+use super::split::Field;
 use crate::model::{Properties, Result};
 
 /// The fields through which an upstream hands out its own access. They never pass as they are.
@@ -72,9 +73,14 @@ impl<'a> Loaded<'a> {
         Ok(Self { metadata_location: object.get("metadata-location")?, object })
     }
 
-    /// The answer without its storage fields and its closing brace, so that the caller's own can follow.
-    pub fn head(&self) -> Bytes {
-        let kept = || self.object.fields.iter().filter(|field| !STORAGE_FIELDS.contains(&&*field.key));
+    /// The answer without its storage fields and its closing brace, so that the caller's own can follow. `body`
+    /// is what this was read from. Those fields nearly always come last, and then nothing is copied.
+    pub fn head(&self, body: &Bytes) -> Bytes {
+        let is_kept = |field: &&Field<'_>| !STORAGE_FIELDS.contains(&&*field.key);
+        let kept = || self.object.fields.iter().filter(is_kept);
+        if let Some(last) = self.object.fields.iter().take_while(is_kept).nth(kept().count() - 1) {
+            return body.slice(..last.value.as_bytes().as_ptr_range().end.addr() - body.as_ptr().addr());
+        }
         let mut head = String::with_capacity(kept().map(|f| f.raw_key.len() + f.value.len() + 2).sum());
         for field in kept() {
             head.extend([if head.is_empty() { "{" } else { "," }, field.raw_key, ":", field.value]);

@@ -110,6 +110,6 @@ async fn a_view_of_more_than_twenty_thousand_rows_is_refused_clearly() {
         .admin
         .get("~/namespaces/information_schema/views/columns")
         .await
-        .refused(400, "has 20003 rows for you");
+        .refused(400, "has more rows for you than the 20000");
     assert_eq!(relation(&world.admin, "columns").await.as_array().unwrap().len(), 20_003);
 }

@@ -1,7 +1,5 @@
 """Fixtures. A test that takes `gateway` runs once over each upstream, and shares that gateway with the others."""
 
-import os
-import socket
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from uuid import uuid4
@@ -18,6 +16,7 @@ from support.engines.pyiceberg import PyIceberg
 from support.engines.spark import Spark, run_spark
 from support.flights import load_flights
 from support.gateway import Gateway, run_gateway
+from support.network import no_default_store
 from support.selection import external_upstream, selected_upstreams
 from support.upstream import Upstream
 
@@ -70,14 +69,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_default_store() -> Iterator[None]:
-    """A client that is told of no S3 endpoint would go to AWS. This sends it to a port that refuses connections."""
-    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
-        closed.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{closed.getsockname()[1]}"
-        for name, value in {"AWS_ENDPOINT_URL": f"http://{address}", "DUCKDB_S3_ENDPOINT": address}.items():
-            patch.setenv(name, os.environ.get(name, value))
-        # Polars, given no keys, asks the cloud's metadata service whatever AWS_EC2_METADATA_DISABLED says.
-        patch.setenv("AWS_METADATA_ENDPOINT", f"http://{address}")
+    with no_default_store():
         yield
 
 

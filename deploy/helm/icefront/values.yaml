@@ -20,7 +20,7 @@ maxUnavailable: 1
 shutdownDelaySeconds: 5
 logFormat: json
 
-# The defaults of cache.size and limits.bytes_in_flight come to 512 MiB when both are full.
+# The default budgets for the cache, request bodies and answers come to 640 MiB when all are full.
 resources:
   requests:
     cpu: 250m

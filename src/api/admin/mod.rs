@@ -2,6 +2,7 @@
 
 pub mod endpoint;
 pub mod openapi;
+mod relation;
 
 use http::StatusCode;
 
@@ -11,11 +12,10 @@ use self::endpoint::{
 use super::response::{
     Response, never_stored, {self},
 };
-use super::route::Params;
 use super::{Api, RouteInput};
 use crate::app::Components;
-use crate::model::{ErrorKind, Result};
-use crate::wire::admin::{AdminInput, Relation};
+use crate::model::Result;
+use crate::wire::admin::AdminInput;
 
 impl RouteInput<'_> {
     /// Reads an endpoint's input, and answers with what the handler makes of it.
@@ -58,10 +58,7 @@ impl Api {
             Admin::Explain => input.serve(e::Explain, |query| governance.explain(call, query)).await,
             Admin::History => input.serve(e::History, |query| governance.history(call, query)).await,
             Admin::Lineage => input.serve(e::Lineage, |query| governance.lineage(call, query)).await,
-            Admin::Relation => {
-                let relation = relation(*params)?;
-                input.serve(e::Relation, |query| governance.relation(call, relation, query)).await
-            }
+            Admin::Relation => self.relation(input).await,
             Admin::ExportPolicy => input.serve(e::ExportPolicy, |_| governance.export_policy(call)).await,
             Admin::PlanPolicy => input.serve(e::PlanPolicy, |body| governance.plan_policy(call, body)).await,
             Admin::ApplyPolicy => {
@@ -146,11 +143,4 @@ impl Api {
             }
         }
     }
-}
-
-fn relation(params: Params<'_>) -> Result<Relation> {
-    params
-        .text("{relation}")?
-        .parse()
-        .map_err(|why| ErrorKind::NotFound.with(format!("No such relation: {why}")))
 }

@@ -160,7 +160,7 @@ impl Api {
 
 fn with_metadata(LoadResponse { head, tail, etag }: LoadResponse) -> Response {
     let mut response = response::raw_json(head);
-    *response.body_mut().last_mut() = tail;
+    response.body_mut().tail = tail;
     response.headers_mut().extend(etag.map(|etag| (ETAG, etag)));
     response
 }

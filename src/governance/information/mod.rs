@@ -1,22 +1,85 @@
-//! `information_schema`: the snapshot and one read of the Index, filtered by the predicate. It asks no upstream.
+//! `information_schema`: the snapshot and the Index's details, filtered by the predicate. It asks no upstream.
 
 mod relations;
 mod spark;
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 
-use crate::authorize::Call;
+use self::relations::Subject;
+use crate::authorize::{Call, Pinned};
+use crate::concurrency::Charge;
 use crate::governance::Governance;
-use crate::index::StoredDetails;
+use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
 use crate::model::{Ident, Kind, Result};
 use crate::policy::Access;
-use crate::wire::admin::{Relation, RelationQuery, Rows};
+use crate::wire::admin::{Relation, Rows};
+
+/// For how many datasets details are read at a time.
+const CHUNK: usize = 250;
+
+/// A relation's rows, made a page at a time from one snapshot. All of them may be gigabytes.
+pub struct RelationPages {
+    relation: Relation,
+    index: Arc<Index>,
+    pinned: Pinned,
+    subjects: Vec<Subject>,
+    done: usize,
+    /// Those of the subjects before `detailed`.
+    details: StoredDetails,
+    detailed: usize,
+    _memory: Charge,
+}
+
+impl RelationPages {
+    /// A page may be empty without being the last.
+    pub async fn next(&mut self) -> Result<Option<Rows>> {
+        if self.done == self.subjects.len() {
+            return Ok(None);
+        }
+        if self.done == self.detailed {
+            self.detailed = self.subjects.len().min(self.done + CHUNK);
+            if matches!(self.relation, Relation::Tables | Relation::Views | Relation::Columns) {
+                let datasets = self.subjects[self.done..self.detailed].iter().filter_map(Subject::dataset_id);
+                self.details = self.index.details_of(&datasets.collect::<Vec<_>>()).await?;
+            }
+        }
+        let subjects = &self.subjects[self.done..self.detailed];
+        let (rows, taken) =
+            self.pinned.look(|access| relations::page(self.relation, access, subjects, &self.details))?;
+        self.done += taken;
+        // Other queries get their turn on this thread.
+        tokio::task::yield_now().await;
+        Ok(Some(rows))
+    }
+}
 
 impl Governance {
-    /// A relation's rows in one catalog, or in all of the workspace.
-    pub async fn relation(&self, call: &Call, relation: Relation, query: RelationQuery) -> Result<Rows> {
-        self.rows_within(call, relation, query.catalog.as_slice()).await
+    /// A relation's rows in a catalog or, with no names, in all of the caller's mount.
+    pub async fn relation(
+        &self,
+        call: &Call,
+        relation: Relation,
+        within: &[String],
+    ) -> Result<RelationPages> {
+        let list = |access: &Access<'_>| {
+            let root = access.container(within)?;
+            access.shown(root);
+            Ok(relations::subjects(relation, access, root))
+        };
+        let (subjects, pinned) = self.authorizer.read_and_pin(call, list).await?;
+        Ok(RelationPages {
+            _memory: self.upstream.http.budget().charge(size_of_val(&*subjects)),
+            relation,
+            index: self.index.clone(),
+            pinned,
+            subjects,
+            done: 0,
+            details: StoredDetails::new(),
+            detailed: 0,
+        })
     }
 
     /// A relation as an Iceberg view, made for this caller at this moment.
@@ -30,26 +93,11 @@ impl Governance {
             access.information_schema(&ident.namespace).ok_or_else(|| Kind::View.missing(ident))
         };
         self.authorizer.read(call, find).await?;
-        let rows = self.rows_within(call, relation, &ident.namespace[..ident.namespace.len() - 1]).await?;
-        Ok(LoadResponse { head: spark::view(ident, &rows)?.into(), tail: Bytes::new(), etag: None })
-    }
-
-    /// With no names, those in all of the caller's mount.
-    async fn rows_within(&self, call: &Call, relation: Relation, within: &[String]) -> Result<Rows> {
-        let find = |access: &Access<'_>| {
-            access.container(within).map(|_| (access.workspace.id, access.received_tables()))
-        };
-        let ((workspace, received), mut details) =
-            (self.authorizer.read(call, find).await?, StoredDetails::new());
-        if matches!(relation, Relation::Tables | Relation::Views | Relation::Columns) {
-            details = self.index.details(workspace).await?;
-            details.extend(self.index.details_of(&received).await?);
+        let mut pages = self.relation(call, relation, &ident.namespace[..ident.namespace.len() - 1]).await?;
+        let mut view = spark::View::new(ident, relation);
+        while let Some(rows) = pages.next().await? {
+            view.add(&rows)?;
         }
-        let list = |access: &Access<'_>| {
-            let root = access.container(within)?;
-            access.shown(root);
-            Ok(relations::rows(relation, access, root, &details))
-        };
-        self.authorizer.read(call, list).await
+        Ok(LoadResponse { head: view.finish().into(), tail: Bytes::new(), etag: None })
     }
 }

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use crate::index::StoredDetails;
-use crate::model::{Container, Dataset, Details, Kind, Level, Object, Privilege};
+use crate::model::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Privilege};
 use crate::policy::Access;
 use crate::wire::admin::{ColumnsRow, Relation, Rows, SchemataRow, TablePrivilegesRow, TablesRow, ViewsRow};
 use crate::wire::columns::{Column, sql_type};
+
+/// A page ends with the dataset whose rows bring it to this many.
+const PAGE_ROWS: usize = 1000;
 
 /// A dataset that the caller may see, in one of the schemas that it shows in.
 struct Listed<'s, 'a> {
@@ -16,30 +19,67 @@ struct Listed<'s, 'a> {
     details: &'s Details,
 }
 
-pub fn rows<'a>(
-    relation: Relation,
-    access: &Access<'a>,
-    root: &'a Arc<Container>,
-    details: &StoredDetails,
-) -> Rows {
-    let (schemas, none) = (schemas(access, root), &Details::default());
-    let listed = schemas.iter().flat_map(|&schema| {
-        access.children(schema, None).filter_map(move |child| {
-            let Object::Dataset(dataset) = child else { return None };
-            Some(Listed { access, schema, dataset, details: details.get(&dataset.id).unwrap_or(none) })
-        })
-    });
-    match relation {
-        Relation::Schemata => {
-            Rows::Schemata(schemas.iter().map(|schema| schema_row(access, schema)).collect())
-        }
-        Relation::Tables => Rows::Tables(listed.map(|one| one.table_row()).collect()),
-        Relation::Views => Rows::Views(listed.filter_map(|one| one.view_row()).collect()),
-        Relation::Columns => Rows::Columns(listed.flat_map(|one| one.column_rows()).collect()),
-        Relation::TablePrivileges => {
-            Rows::TablePrivileges(listed.flat_map(|one| one.privilege_rows()).collect())
-        }
+/// What rows are about: a schema, or a dataset in it.
+pub struct Subject {
+    schema: Arc<Container>,
+    dataset: Option<Arc<Dataset>>,
+}
+
+impl Subject {
+    pub fn dataset_id(&self) -> Option<ObjectId> {
+        self.dataset.as_ref().map(|dataset| dataset.id)
     }
+}
+
+/// All that the caller may see, in the order of the rows.
+pub fn subjects<'a>(relation: Relation, access: &Access<'a>, root: &'a Arc<Container>) -> Vec<Subject> {
+    let schemas = schemas(access, root).into_iter();
+    if relation == Relation::Schemata {
+        return schemas.map(|schema| Subject { schema: schema.clone(), dataset: None }).collect();
+    }
+    let datasets = |schema: &'a Arc<Container>| {
+        access.children(schema, None).filter_map(move |child| match child {
+            Object::Dataset(dataset) if relation != Relation::Views || dataset.kind == Kind::View => {
+                Some(Subject { schema: schema.clone(), dataset: Some(dataset.clone()) })
+            }
+            _ => None,
+        })
+    };
+    schemas.flat_map(datasets).collect()
+}
+
+/// The rows of as many of `subjects` as fill a page, and how many those are.
+pub fn page(
+    relation: Relation,
+    access: &Access<'_>,
+    subjects: &[Subject],
+    details: &StoredDetails,
+) -> (Rows, usize) {
+    fn fill<S, Row, Of: IntoIterator<Item = Row>>(
+        subjects: &mut impl Iterator<Item = S>,
+        rows_of: impl Fn(S) -> Of,
+    ) -> Vec<Row> {
+        let mut rows = Vec::new();
+        while rows.len() < PAGE_ROWS
+            && let Some(subject) = subjects.next()
+        {
+            rows.extend(rows_of(subject));
+        }
+        rows
+    }
+    let (mut rest, none) = (subjects.iter(), &Details::default());
+    let listed = &mut rest.by_ref().filter_map(|Subject { schema, dataset }| {
+        let dataset = dataset.as_ref()?;
+        Some(Listed { access, schema, dataset, details: details.get(&dataset.id).unwrap_or(none) })
+    });
+    let rows = match relation {
+        Relation::Schemata => Rows::Schemata(fill(&mut rest, |one| [schema_row(access, &one.schema)])),
+        Relation::Tables => Rows::Tables(fill(listed, |one| [one.table_row()])),
+        Relation::Views => Rows::Views(fill(listed, |one| [one.view_row()])),
+        Relation::Columns => Rows::Columns(fill(listed, |one| one.column_rows())),
+        Relation::TablePrivileges => Rows::TablePrivileges(fill(listed, |one| one.privilege_rows())),
+    };
+    (rows, subjects.len() - rest.len())
 }
 
 fn schemas<'a>(access: &Access<'a>, root: &'a Arc<Container>) -> Vec<&'a Arc<Container>> {
@@ -100,12 +140,11 @@ impl Listed<'_, '_> {
         }
     }
 
-    fn view_row(&self) -> Option<ViewsRow> {
-        let [table_catalog, table_schema, table_name] =
-            (self.dataset.kind == Kind::View).then(|| self.names())?;
+    fn view_row(&self) -> ViewsRow {
+        let [table_catalog, table_schema, table_name] = self.names();
         let view_definition =
             self.details.view_definition.clone().filter(|_| self.allows(Privilege::ReadData));
-        Some(ViewsRow { table_catalog, table_schema, table_name, view_definition })
+        ViewsRow { table_catalog, table_schema, table_name, view_definition }
     }
 
     fn column_rows(&self) -> Vec<ColumnsRow> {

@@ -5,44 +5,66 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::model::{Error, Ident, Millis, Result};
-use crate::wire::admin::{CellType, Rows};
+use crate::wire::admin::{CellType, Relation, Rows};
 
 /// Spark parses the whole text for each query.
 const MAX_ROWS: usize = 20_000;
 
-/// The JSON of a `LoadViewResult`.
-pub fn view(ident: &Ident, rows: &Rows) -> Result<String> {
-    if rows.cells().len() > MAX_ROWS {
-        return Err(Error::bad_request(format!(
-            "{ident} has {} rows for you, and as a view it can have {MAX_ROWS}. \
-             Read it from the admin API, at /information_schema/{}",
-            rows.cells().len(),
-            ident.name.to_lowercase()
-        )));
-    }
-    let field = |(id, (name, cell)): (i32, &(&str, CellType))| {
-        let kind = match cell {
-            CellType::Number => "long",
-            CellType::Text => "string",
-        };
-        json!({"id": id, "name": name, "required": false, "type": kind})
-    };
-    let (location, now) = ("icefront://information_schema", Millis::now().0);
-    let version = json!({
-        "version-id": 1, "schema-id": 0, "timestamp-ms": now, "summary": {"engine-name": "icefront"},
-        "default-namespace": ident.namespace,
-        "representations": [{"type": "sql", "dialect": "spark", "sql": sql(rows)}],
-    });
-    let metadata = json!({
-        "view-uuid": uuid::Uuid::new_v4(), "format-version": 1, "location": location, "current-version-id": 1,
-        "versions": [version], "version-log": [{"version-id": 1, "timestamp-ms": now}], "properties": {},
-        "schemas": [{"type": "struct", "schema-id": 0, "fields": (1..).zip(rows.columns()).map(field).collect::<Vec<_>>()}],
-    });
-    Ok(json!({"metadata-location": format!("{location}/generated.metadata.json"), "metadata": metadata})
-        .to_string())
+pub struct View<'i> {
+    ident: &'i Ident,
+    columns: &'static [(&'static str, CellType)],
+    tuples: Vec<String>,
 }
 
-fn sql(rows: &Rows) -> String {
+impl<'i> View<'i> {
+    pub fn new(ident: &'i Ident, relation: Relation) -> Self {
+        Self { ident, columns: relation.columns(), tuples: Vec::new() }
+    }
+
+    pub fn add(&mut self, rows: &Rows) -> Result<()> {
+        if self.tuples.len() + rows.cells().len() > MAX_ROWS {
+            return Err(Error::bad_request(format!(
+                "{} has more rows for you than the {MAX_ROWS} that it can have as a view. \
+                 Read it from the admin API, at /information_schema/{}",
+                self.ident,
+                self.ident.name.to_lowercase()
+            )));
+        }
+        self.tuples.extend(rows.cells().map(|row| tuple(&row)));
+        Ok(())
+    }
+
+    /// The JSON of a `LoadViewResult`.
+    pub fn finish(self) -> String {
+        let Self { ident, columns, tuples } = self;
+        let field = |(id, (name, cell)): (i32, &(&str, CellType))| {
+            let kind = match cell {
+                CellType::Number => "long",
+                CellType::Text => "string",
+            };
+            json!({"id": id, "name": name, "required": false, "type": kind})
+        };
+        let (location, now) = ("icefront://information_schema", Millis::now().0);
+        let version = json!({
+            "version-id": 1, "schema-id": 0, "timestamp-ms": now, "summary": {"engine-name": "icefront"},
+            "default-namespace": ident.namespace,
+            "representations": [{"type": "sql", "dialect": "spark", "sql": sql(columns, &tuples)}],
+        });
+        let metadata = json!({
+            "view-uuid": uuid::Uuid::new_v4(), "format-version": 1, "location": location, "current-version-id": 1,
+            "versions": [version], "version-log": [{"version-id": 1, "timestamp-ms": now}], "properties": {},
+            "schemas": [{"type": "struct", "schema-id": 0, "fields": (1..).zip(columns).map(field).collect::<Vec<_>>()}],
+        });
+        json!({"metadata-location": format!("{location}/generated.metadata.json"), "metadata": metadata})
+            .to_string()
+    }
+}
+
+fn tuple(row: &[Value]) -> String {
+    format!("({})", row.iter().map(literal).collect::<Vec<_>>().join(","))
+}
+
+fn sql(columns: &[(&str, CellType)], tuples: &[String]) -> String {
     let cast = |(n, (name, cell)): (i32, &(&str, CellType))| {
         let kind = match cell {
             CellType::Number => "BIGINT",
@@ -50,15 +72,11 @@ fn sql(rows: &Rows) -> String {
         };
         format!("CAST(col{n} AS {kind}) AS `{name}`")
     };
-    let tuple = |row: Vec<Value>| format!("({})", row.iter().map(literal).collect::<Vec<_>>().join(","));
-    let values = match rows.cells().len() {
-        0 => tuple(vec![Value::Null; rows.columns().len()]) + " WHERE false",
-        _ => rows.cells().map(tuple).collect::<Vec<_>>().join(",\n"),
+    let values = match tuples {
+        [] => tuple(&vec![Value::Null; columns.len()]) + " WHERE false",
+        _ => tuples.join(",\n"),
     };
-    format!(
-        "SELECT {} FROM VALUES\n{values}",
-        (1..).zip(rows.columns()).map(cast).collect::<Vec<_>>().join(", ")
-    )
+    format!("SELECT {} FROM VALUES\n{values}", (1..).zip(columns).map(cast).collect::<Vec<_>>().join(", "))
 }
 
 /// All but the plainest characters are escaped. Besides quotes, Spark would expand `${env:HOME}` in a literal.

@@ -3,18 +3,18 @@
 mod postgres;
 mod sqlite;
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use futures_util::stream::BoxStream;
-use futures_util::{StreamExt, TryStreamExt, stream};
+pub use sqlite::{LastWrite, SqliteRow};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::pool::PoolOptions;
 use sqlx::{ConnectOptions, SqlSafeStr};
 
 use self::postgres::Postgres;
 use self::sqlite::Sqlite;
 use super::sql::{Query, Row};
+use crate::concurrency::Batches;
 use crate::config;
 use crate::model::ErrorKind;
 
@@ -25,8 +25,22 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("places", include_str!("../migrations/0003_places.sql")),
     ("replicas", include_str!("../migrations/0004_replicas.sql")),
     ("rebuilds", include_str!("../migrations/0005_rebuilds.sql")),
+    ("freshness", include_str!("../migrations/0006_freshness.sql")),
 ];
 
+/// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.
+#[derive(Clone, Copy)]
+pub enum Durability {
+    Synced,
+    Unsynced,
+}
+
+/// Is shown a long answer row by row, and says whether it wants more.
+pub trait Visit: FnMut(&Row) -> sqlx::Result<ControlFlow<()>> + Send {}
+
+impl<F: FnMut(&Row) -> sqlx::Result<ControlFlow<()>> + Send> Visit for F {}
+
+#[derive(Clone)]
 pub enum Database {
     Sqlite(Sqlite),
     Postgres(Postgres),
@@ -49,33 +63,65 @@ impl Database {
         }
     }
 
-    /// Returns how many rows it changed.
-    pub async fn execute(&self, query: Query) -> sqlx::Result<u64> {
+    pub async fn visit(&self, query: Query, visit: impl Visit) -> sqlx::Result<()> {
         match self {
-            Self::Sqlite(sqlite) => sqlite.execute(query).await,
-            Self::Postgres(postgres) => postgres.execute(&query).await,
+            Self::Sqlite(sqlite) => sqlite.visit(query, visit).await,
+            Self::Postgres(postgres) => postgres.visit(&query, visit).await,
         }
     }
 
-    /// Does not wait for the disk, so a crash of the database's machine may undo it.
-    pub async fn execute_unsynced(&self, query: Query) -> sqlx::Result<u64> {
+    /// For a query of microseconds: its rows, if the database is in this process and can give them at once.
+    pub fn glance(&self, query: impl FnOnce() -> Query) -> Option<Vec<Row>> {
+        if let Self::Sqlite(sqlite) = self { sqlite.glance(&query()) } else { None }
+    }
+
+    /// What stays the same for as long as no one writes, if the database can tell that at next to no cost.
+    pub fn last_write(&self) -> Option<LastWrite> {
+        if let Self::Sqlite(sqlite) = self { sqlite.writes.last_write() } else { None }
+    }
+
+    /// In one transaction and one round trip. Returns how many rows each statement changed.
+    pub async fn execute_all(&self, queries: Vec<Query>, durability: Durability) -> sqlx::Result<Vec<u64>> {
         match self {
-            Self::Sqlite(sqlite) => sqlite.execute_unsynced(query).await,
-            Self::Postgres(postgres) => postgres.execute_unsynced(&query).await,
+            Self::Sqlite(sqlite) => sqlite.execute_all(queries, durability).await,
+            Self::Postgres(postgres) => postgres.execute_all(&queries, durability).await,
         }
+    }
+
+    /// Batches that `run` does in this database. One that fails, fails for all that are in it.
+    pub fn batches<In, Out, Run>(
+        &self,
+        timeout: Duration,
+        run: impl Fn(Self, Vec<In>) -> Run + Send + Sync + 'static,
+    ) -> Batches<In, crate::model::Result<Out>>
+    where
+        In: Send + 'static,
+        Out: Send + 'static,
+        Run: Future<Output = sqlx::Result<Vec<Out>>> + Send + 'static,
+    {
+        let database = self.clone();
+        Batches::new(move |items: Vec<In>| {
+            let (count, running) = (items.len(), super::within(timeout, run(database.clone(), items)));
+            async move {
+                match running.await {
+                    Ok(results) => results.into_iter().map(Ok).collect(),
+                    Err(error) => (0..count).map(|_| Err(error.clone())).collect(),
+                }
+            }
+        })
     }
 
     /// A transaction in which every query sees the same version.
     pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
         match self {
-            Self::Sqlite(sqlite) => sqlite.begin_read().await,
+            Self::Sqlite(sqlite) => sqlite.begin_read().await.map(Transaction::Sqlite),
             Self::Postgres(postgres) => postgres.begin_read().await,
         }
     }
 
     pub async fn begin_write(&self) -> sqlx::Result<Transaction> {
         match self {
-            Self::Sqlite(sqlite) => sqlite.begin_write().await,
+            Self::Sqlite(sqlite) => sqlite.begin_write().await.map(Transaction::Sqlite),
             Self::Postgres(postgres) => postgres.begin_write().await,
         }
     }
@@ -103,33 +149,38 @@ impl Database {
 
 /// Dropping it changes nothing.
 pub enum Transaction {
-    Sqlite(sqlx::SqliteTransaction<'static>),
+    Sqlite(sqlite::Session),
     Postgres(sqlx::PgTransaction<'static>),
 }
 
 impl Transaction {
-    pub fn stream(&mut self, query: Query) -> BoxStream<'_, sqlx::Result<Row>> {
+    pub async fn visit(&mut self, query: Query, visit: impl Visit) -> sqlx::Result<()> {
         match self {
-            Self::Sqlite(open) => sqlite::bound(query).fetch(&mut **open).map_ok(Row::Sqlite).boxed(),
-            Self::Postgres(open) => match postgres::with_literals("", &query) {
-                Ok(statement) => statement.fetch(&mut **open).map_ok(Row::Postgres).boxed(),
-                Err(error) => stream::iter([Err(error)]).boxed(),
-            },
+            Self::Sqlite(open) => open.visit(query, visit).await,
+            Self::Postgres(open) => {
+                postgres::visit(postgres::with_literals("", [&query])?.fetch(&mut **open), visit).await
+            }
         }
     }
 
     pub async fn fetch(&mut self, query: Query) -> sqlx::Result<Vec<Row>> {
-        self.stream(query).try_collect().await
+        match self {
+            Self::Sqlite(open) => open.fetch(query).await,
+            Self::Postgres(open) => {
+                let rows = postgres::with_literals("", [&query])?.fetch_all(&mut **open).await?;
+                Ok(rows.into_iter().map(Row::Postgres).collect())
+            }
+        }
     }
 
     /// Returns how many rows it changed.
     pub async fn execute(&mut self, query: Query) -> sqlx::Result<u64> {
-        Ok(match self {
-            Self::Sqlite(open) => sqlite::bound(query).execute(&mut **open).await?.rows_affected(),
+        match self {
+            Self::Sqlite(open) => open.execute(query).await,
             Self::Postgres(open) => {
-                postgres::with_literals("", &query)?.execute(&mut **open).await?.rows_affected()
+                Ok(postgres::with_literals("", [&query])?.execute(&mut **open).await?.rows_affected())
             }
-        })
+        }
     }
 
     pub async fn commit(self) -> sqlx::Result<()> {
@@ -138,22 +189,16 @@ impl Transaction {
             Self::Postgres(open) => open.commit().await,
         }
     }
-
-    pub async fn rollback(self) -> sqlx::Result<()> {
-        match self {
-            Self::Sqlite(open) => open.rollback().await,
-            Self::Postgres(open) => open.rollback().await,
-        }
-    }
 }
 
-/// Whether the database refused a write because it has no room, or cannot write to its disk. Nothing was stored then.
+/// Whether the database refused a write because it has no room. Nothing was stored then.
 pub fn is_out_of_space(error: &sqlx::Error) -> bool {
-    const SQLITE_FULL: &str = "13";
-    const SQLITE_IOERR_WRITE: &str = "778";
     const POSTGRES_DISK_FULL: &str = "53100";
-    let code = error.as_database_error().and_then(sqlx::error::DatabaseError::code);
-    code.is_some_and(|code| [SQLITE_FULL, SQLITE_IOERR_WRITE, POSTGRES_DISK_FULL].contains(&&*code))
+    match error {
+        sqlx::Error::Io(error) => error.kind() == std::io::ErrorKind::StorageFull,
+        sqlx::Error::Database(error) => error.code().is_some_and(|code| code == POSTGRES_DISK_FULL),
+        _ => false,
+    }
 }
 
 /// A pool would retry in silence until its time-out; one plain connection says what is wrong.
@@ -183,8 +228,4 @@ fn cannot_migrate(error: &MigrateError) -> anyhow::Error {
         }
         _ => anyhow!("cannot migrate the Index: {error}"),
     }
-}
-
-fn pool_of<D: sqlx::Database>(size: u32, settings: &config::Index) -> PoolOptions<D> {
-    PoolOptions::new().max_connections(size).acquire_timeout(settings.timeout).test_before_acquire(false)
 }

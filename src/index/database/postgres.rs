@@ -7,11 +7,13 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
 use postgres_protocol::escape::{escape_identifier, escape_literal};
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, RawSql};
 
-use super::{Transaction, cannot_migrate, connect, migrator, pool_of};
+use super::{Durability, Transaction, Visit, cannot_migrate, connect, migrator};
 use crate::config;
 use crate::index::sql::{Query, Row, Value, query, text};
 
@@ -40,6 +42,7 @@ const OTHER_ROLES: &str = "SELECT DISTINCT rolname::text AS name FROM pg_roles r
     AND (NOT c.relrowsecurity OR rolbypassrls OR pg_has_role(r.oid, c.relowner, 'USAGE') \
     OR EXISTS (SELECT 1 FROM pg_policy WHERE polrelid = c.oid)) ORDER BY name";
 
+#[derive(Clone)]
 pub struct Postgres {
     pool: PgPool,
     pub schema: String,
@@ -59,25 +62,34 @@ impl Postgres {
         let schema = migrate(&mut connection, &settings.schema, chose_path).await?;
         connection.close().await?;
 
-        let pool =
-            pool_of::<sqlx::Postgres>(settings.connections, settings).before_acquire(|connection, usage| {
+        let pool = PgPoolOptions::new()
+            .max_connections(settings.connections)
+            .acquire_timeout(settings.timeout)
+            .test_before_acquire(false)
+            .before_acquire(|connection, usage| {
                 Box::pin(async move { Ok(usage.idle_for < RECENT || connection.ping().await.is_ok()) })
             });
         Ok(Self { pool: pool.connect_lazy_with(options), in_schema: in_schema(&schema), schema })
     }
 
     pub async fn fetch(&self, query: &Query) -> sqlx::Result<Vec<Row>> {
-        let rows = with_literals(&self.in_schema, query)?.fetch_all(&self.pool).await?;
+        let rows = with_literals(&self.in_schema, [query])?.fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(Row::Postgres).collect())
     }
 
-    pub async fn execute(&self, query: &Query) -> sqlx::Result<u64> {
-        Ok(with_literals(&self.in_schema, query)?.execute(&self.pool).await?.rows_affected())
+    pub async fn visit(&self, query: &Query, visitor: impl Visit) -> sqlx::Result<()> {
+        visit(with_literals(&self.in_schema, [query])?.fetch(&self.pool), visitor).await
     }
 
-    pub async fn execute_unsynced(&self, query: &Query) -> sqlx::Result<u64> {
-        let settings = format!("{}SET LOCAL synchronous_commit = off; ", self.in_schema);
-        Ok(with_literals(&settings, query)?.execute(&self.pool).await?.rows_affected())
+    /// The statements of one message are one transaction.
+    pub async fn execute_all(&self, queries: &[Query], durability: Durability) -> sqlx::Result<Vec<u64>> {
+        let settings = match durability {
+            Durability::Synced => self.in_schema.clone(),
+            Durability::Unsynced => format!("{}SET LOCAL synchronous_commit = off; ", self.in_schema),
+        };
+        let results = with_literals(&settings, queries)?.execute_many(&self.pool);
+        let mut counts: Vec<_> = results.map_ok(|result| result.rows_affected()).try_collect().await?;
+        Ok(counts.split_off(counts.len().saturating_sub(queries.len())))
     }
 
     pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
@@ -140,10 +152,28 @@ async fn migrate(connection: &mut PgConnection, setting: &str, chose_path: bool)
     Ok(schema)
 }
 
-/// `settings`, and then the statement with a literal in place of each `$n`. Only the statement is searched for those.
-pub fn with_literals(settings: &str, query: &Query) -> sqlx::Result<RawSql> {
+pub async fn visit(mut rows: BoxStream<'_, sqlx::Result<PgRow>>, mut visit: impl Visit) -> sqlx::Result<()> {
+    while let Some(row) = rows.try_next().await?
+        && visit(&Row::Postgres(row))?.is_continue()
+    {}
+    Ok(())
+}
+
+/// `settings`, and then the statements with a literal in place of each `$n`. Only statements are searched for those.
+pub fn with_literals<'q>(
+    settings: &str,
+    queries: impl IntoIterator<Item = &'q Query>,
+) -> sqlx::Result<RawSql> {
+    let mut sql = settings.to_owned();
+    for query in queries {
+        write_with_literals(&mut sql, query)?;
+    }
+    Ok(sqlx::raw_sql(AssertSqlSafe(sql)))
+}
+
+fn write_with_literals(sql: &mut String, query: &Query) -> sqlx::Result<()> {
     let mut parts = query.statement.split('$');
-    let mut sql = [settings, parts.next().unwrap_or_default()].concat();
+    sql.push_str(parts.next().unwrap_or_default());
     for part in parts {
         let (number, rest) = part.split_at(part.bytes().take_while(u8::is_ascii_digit).count());
         let value = number.parse::<usize>().ok().and_then(|number| query.values.get(number.checked_sub(1)?));
@@ -159,7 +189,8 @@ pub fn with_literals(settings: &str, query: &Query) -> sqlx::Result<RawSql> {
             };
         sql.extend([&literal, rest]);
     }
-    Ok(sqlx::raw_sql(AssertSqlSafe(sql)))
+    sql.push(';');
+    Ok(())
 }
 
 #[cfg(test)]
@@ -170,7 +201,7 @@ mod tests {
     use crate::index::sql::int;
 
     fn sent(statement: &str, values: impl IntoIterator<Item = Value>) -> Option<String> {
-        let sql = with_literals("", &query(statement, values)).ok()?;
+        let sql = with_literals("", [&query(statement, values)]).ok()?;
         Some(Execute::<sqlx::Postgres>::sql(sql).as_str().to_owned())
     }
 
@@ -178,7 +209,7 @@ mod tests {
     fn a_value_stays_a_value() {
         assert_eq!(
             sent("SELECT $1, 1 -$2, $1", [text(r"$2'; --\"), int(-1)]).unwrap(),
-            r"SELECT  E'$2''; --\\'::text, 1 -'-1'::bigint,  E'$2''; --\\'::text"
+            r"SELECT  E'$2''; --\\'::text, 1 -'-1'::bigint,  E'$2''; --\\'::text;"
         );
         assert_eq!(sent("SELECT $1", [text("a\0'")]), None);
         assert_eq!(sent("SELECT $10", [text("a")]), None);

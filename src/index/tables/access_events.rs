@@ -97,8 +97,8 @@ pub fn insert(events: &[AccessEvent]) -> Query {
         (0..events.len()).map(|row| format!("({})", placeholders(1 + row * width, width))).collect();
     let (columns, rows) = (COLUMNS.join(", "), rows.join(", "));
     let insert = format!("INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT DO NOTHING");
-    // Each batch size is a statement of its own, and would push the others out of the statement cache.
-    query(&insert, events.iter().flat_map(values)).recurring(false)
+    // Each batch size is a statement of its own, and together they would push the others out of the statement cache.
+    query(&insert, events.iter().flat_map(values)).recurring(events.len() == Index::EVENT_BATCH)
 }
 
 /// An event's id is a UUIDv7, which begins with the time at which it was stored. This is less than any id from `at` on.

@@ -1,5 +1,5 @@
 use super::{ALL_ROWS, Synced, lifecycle};
-use crate::index::sql::{Row, Value, json, maybe_text, text, time};
+use crate::index::sql::{Row, Value, json, maybe_text, random, text, time};
 use crate::model::{Change, Dataset, UpstreamName};
 
 pub const TABLE: Synced = Synced {
@@ -20,6 +20,7 @@ pub const TABLE: Synced = Synced {
         "state",
         "pending",
         "created_at",
+        "revision",
     ],
     in_snapshot: ALL_ROWS,
     read,
@@ -44,6 +45,7 @@ pub fn values(dataset: &Dataset) -> Vec<Value> {
         text(state),
         data.as_ref().map_or(Value::Text(None), json),
         time(dataset.created_at),
+        random(),
     ]
 }
 
@@ -58,7 +60,7 @@ fn read(row: &Row) -> sqlx::Result<Change> {
         kind: row.parse("kind")?,
         owner: row.parse("owner_id")?,
         created_under: row.maybe("born_in")?,
-        upstream: UpstreamName::stored(id, &row.text("upstream_namespace")?, &row.text("upstream_name")?),
+        upstream: UpstreamName::stored(id, row.str("upstream_namespace")?, row.str("upstream_name")?),
         locations: row.json("locations")?,
         lifecycle: lifecycle::decode(row.parse("state")?, row.json("pending")?),
         created_at: row.time("created_at")?,

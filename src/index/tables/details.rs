@@ -25,11 +25,12 @@ fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
 }
 
 impl Index {
-    pub async fn store_details(&self, dataset: &Dataset, details: &Details, as_of: Millis) -> Result<()> {
+    /// False if others were stored after `as_of`, and so may be newer. They then stay.
+    pub async fn store_details(&self, dataset: &Dataset, details: &Details, as_of: Millis) -> Result<bool> {
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, columns, table_comment, view_definition, \
-            row_count, size_bytes, described_at, counted_at, row_count_exact) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9) \
+            row_count, size_bytes, described_at, counted_at, row_count_exact) VALUES ($1, $2, $3, $4, $5, $6, $7, $10, $8, $9) \
             ON CONFLICT (dataset_id) DO UPDATE SET columns = $3, table_comment = $4, view_definition = $5, \
-            row_count = $6, size_bytes = $7, described_at = $8, counted_at = $8, row_count_exact = $9 \
+            row_count = $6, size_bytes = $7, described_at = $10, counted_at = $8, row_count_exact = $9 \
             WHERE dataset_details.described_at <= $8";
         let Details { columns, comment, view_definition, totals } = details;
         let about =
@@ -39,8 +40,9 @@ impl Index {
             Value::Int(totals.bytes),
             time(as_of),
             int(totals.exact),
+            time(Millis::now()),
         ]);
-        self.execute(query(upsert, values)).await.map(drop)
+        Ok(self.execute(query(upsert, values)).await? > 0)
     }
 
     /// In one transaction, however many there are.
@@ -88,11 +90,6 @@ impl Index {
     pub async fn replaced_at(&self, dataset: ObjectId) -> Result<Millis> {
         let select = query("SELECT replaced_at FROM dataset_details WHERE dataset_id = $1", [text(dataset)]);
         Ok(self.select(select, |row| row.time("replaced_at")).await?.pop().unwrap_or_default())
-    }
-
-    pub async fn details(&self, workspace: ObjectId) -> Result<StoredDetails> {
-        let select = query(&format!("{SELECT} WHERE workspace_id = $1"), [text(workspace)]);
-        Ok(self.select(select, read).await?.into_iter().collect())
     }
 
     pub async fn details_of(&self, datasets: &[ObjectId]) -> Result<StoredDetails> {

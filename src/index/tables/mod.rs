@@ -4,8 +4,10 @@ pub mod access_events;
 mod containers;
 mod datasets;
 pub mod details;
+pub mod freshness;
 mod grants;
 pub mod inputs;
+pub mod intents;
 pub mod ledger;
 mod lifecycle;
 mod operations;
@@ -108,7 +110,7 @@ pub fn side_effects(change: &Change, before: &IndexSnapshot, author: Option<&str
     match change {
         Change::Grant(one) if !before.has_grant(one) => vec![grants::giving(one, author)],
         Change::Succession(one) => rebuilds::handing_over(*one),
-        Change::RemoveDataset(id) => vec![details::removal(*id)],
+        Change::RemoveDataset(id) => vec![details::removal(*id), freshness::removal(*id)],
         Change::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
         _ => Vec::new(),
     }

@@ -258,10 +258,10 @@ impl IndexSnapshot {
     }
 }
 
-fn holds_name(object: Object<'_>) -> bool {
+pub(super) fn holds_name(object: Object<'_>) -> bool {
     !matches!(object, Object::Dataset(dataset) if !dataset.lifecycle.holds_name())
 }
 
-fn is_listed(object: Object<'_>) -> bool {
+pub(super) fn is_listed(object: Object<'_>) -> bool {
     !matches!(object, Object::Dataset(dataset) if !dataset.lifecycle.is_listed())
 }

@@ -1,6 +1,7 @@
 //! The Index as requests see it: immutable, in memory, and cheap to copy and change.
 
 mod apply;
+mod build;
 mod places;
 mod rebuilds;
 mod shares;

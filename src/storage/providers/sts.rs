@@ -197,7 +197,10 @@ mod tests {
     #[test]
     fn a_location_stays_text_in_a_policy_for_the_roles_partition() {
         let settings = config::Sts { role_arn: "arn:aws-cn:iam::1:role/r".into(), ..config::Sts::default() };
-        let sts = Sts::new(&Http::new(&config::Upstream::default(), 0).unwrap(), &settings);
+        let sts = Sts::new(
+            &Http::new(&config::Upstream::default(), 0, crate::concurrency::Budget::new(0)).unwrap(),
+            &settings,
+        );
         let location = Location::parse(r#"s3://lake/a*/"${aws:x}"#).unwrap();
         let purpose =
             Purpose { workspace: ObjectId::NONE, locations: &[], writes: false, store: &Properties::new() };

@@ -69,13 +69,15 @@ macro_rules! relations {
             $($relation(Vec<$row>)),+
         }
 
-        impl Rows {
-            pub fn columns(&self) -> &'static [(&'static str, CellType)] {
+        impl Relation {
+            pub fn columns(self) -> &'static [(&'static str, CellType)] {
                 match self {
-                    $(Self::$relation(_) => &[$((stringify!($column), <$type as RowCell>::TYPE)),+]),+
+                    $(Self::$relation => &[$((stringify!($column), <$type as RowCell>::TYPE)),+]),+
                 }
             }
+        }
 
+        impl Rows {
             /// Each row's cells, in the order of the columns.
             pub fn cells(&self) -> Box<dyn ExactSizeIterator<Item = Vec<serde_json::Value>> + '_> {
                 match self {
@@ -113,7 +115,7 @@ relations! {
         /// In RFC 3339.
         created: String,
         row_count: Option<i64>,
-                size_bytes: Option<i64>,
+        size_bytes: Option<i64>,
         /// `NO` if delete files may hide some rows, so that `row_count` is an upper bound.
         row_count_exact: Option<String>,
     }

@@ -2,6 +2,7 @@
 //! restore of the Index. The seed fixes what each client does and the order of faults; the scheduler does the rest.
 
 mod checker;
+mod freshness;
 mod worker;
 
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -11,6 +12,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::sync::RwLock;
 
+use self::freshness::Answered;
 use self::worker::{Claim, Worker};
 use crate::support::*;
 
@@ -27,8 +29,10 @@ struct Run {
     operations: i64,
     /// One request in this many meets a fault, on each side.
     fault_odds: u32,
-    /// Each resend differs from its first attempt by a space, so that the gateway cannot know it again.
-    blind_resends: bool,
+    freshness: &'static str,
+    /// Each resend differs from its first attempt by a space, so that the gateway cannot know it again, and the upstream
+    /// now and then confirms a table that has changed.
+    sabotage: bool,
     /// A shell command that restarts the Index's server, in place of an outage that the test makes.
     restart: Option<String>,
 }
@@ -57,6 +61,9 @@ async fn run(run: Run) -> Vec<String> {
         ("upstream.timeout", "5s"),
         ("index.timeout", "2s"),
         ("index.max_staleness", "3s"),
+        ("cache.freshness", run.freshness),
+        // A recheck would hide a load that is old.
+        ("cache.recheck", "1h"),
     ])
     .await;
     world.admin.post("~/namespaces", &json!({"namespace": ["aside"]})).await.is(200);
@@ -72,6 +79,7 @@ async fn run(run: Run) -> Vec<String> {
     let fronts = [Proxy::to(&world.gateway.base).await, Proxy::to(&second.base).await];
     let proxies = [fronts[0].clone(), fronts[1].clone(), world.behind.clone()];
     let (begun, mut workers) = (AtomicI64::new(0), Vec::new());
+    let answered = Answered::default();
     let mut seeds = fastrand::Rng::with_seed(run.seed);
     for n in 0..WORKERS {
         let user = world.principal(&format!("user{n}"), &[("admin", &["main"])]).await;
@@ -81,11 +89,17 @@ async fn run(run: Run) -> Vec<String> {
             seeds.u64(..),
             [user, guest, spark.clone()],
             fronts.each_ref().map(|front| front.base.clone()),
-            run.blind_resends,
+            run.sabotage,
+            answered.clone(),
+            world.settings.clone(),
         ));
     }
     for proxy in &proxies {
         break_at_random(proxy, seeds.u64(..), run.fault_odds);
+    }
+    if run.sabotage {
+        let mut lies = move |seen: &Seen| !seen.header("if-none-match").is_empty() && seeds.u8(..3) == 0;
+        world.behind.rule(move |seen| lies(seen).then(|| Fault::Answer(304, String::new())));
     }
 
     let gate = RwLock::new(());
@@ -136,29 +150,40 @@ async fn run(run: Run) -> Vec<String> {
     let claims: Vec<Claim> = tokio::join!(work, mishaps).0.into_iter().flatten().collect();
     proxies.iter().for_each(Proxy::heal);
     world.settled().await;
-    checker::check(&world, &claims).await
+    [checker::check(&world, &claims).await, answered.old_loads()].concat()
 }
+
+const SHORT: Run =
+    Run { seed: 0, operations: 400, fault_odds: 10, freshness: "upstream", sabotage: false, restart: None };
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn no_answer_lies_in_a_short_run() {
-    assert_eq!(
-        run(Run { seed: 0, operations: 400, fault_odds: 10, blind_resends: false, restart: None }).await,
-        [""; 0]
-    );
+    assert_eq!(run(SHORT).await, [""; 0]);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn the_checker_fails_when_resends_are_not_recognised() {
-    let wrong =
-        run(Run { seed: 0, operations: 400, fault_odds: 5, blind_resends: true, restart: None }).await;
-    assert!(wrong.iter().any(|finding| finding.starts_with("refused, but upstream")), "{wrong:?}");
+async fn no_answer_lies_in_a_short_run_by_the_index() {
+    assert_eq!(run(Run { freshness: "index", ..SHORT }).await, [""; 0]);
 }
 
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn the_checker_fails_when_resends_are_not_recognised_or_loads_are_old() {
+    let wrong = run(Run { fault_odds: 5, sabotage: true, ..SHORT }).await;
+    for expected in ["refused, but upstream", "an old load"] {
+        assert!(wrong.iter().any(|finding| finding.starts_with(expected)), "{wrong:?}");
+    }
+}
+
+/// Half of the operations in each mode, one after the other, since both may restart the Index's server.
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "takes minutes; .ci/run runs it"]
 async fn no_answer_lies_in_a_long_run() {
-    let operations = std::env::var("ICEFRONT_TEST_OPERATIONS").map_or(10_000, |count| count.parse().unwrap());
+    let operations =
+        std::env::var("ICEFRONT_TEST_OPERATIONS").map_or(10_000, |count| count.parse().unwrap()) / 2;
     let seed = std::env::var("ICEFRONT_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
-    let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART").ok();
-    assert_eq!(run(Run { seed, operations, fault_odds: 20, blind_resends: false, restart }).await, [""; 0]);
+    for freshness in ["index", "upstream"] {
+        let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART").ok();
+        let wrong = run(Run { seed, operations, fault_odds: 20, freshness, sabotage: false, restart }).await;
+        assert_eq!(wrong, [""; 0], "by the {freshness}");
+    }
 }

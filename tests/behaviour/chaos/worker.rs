@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use tokio::sync::RwLock;
 
+use super::freshness::Answered;
 use super::{MAX_STALENESS, tables};
 use crate::support::*;
 
@@ -46,6 +47,9 @@ pub struct Worker {
     replicas: [String; 2],
     blind_resends: bool,
     claims: Vec<Claim>,
+    answered: Answered,
+    /// The gateways', for fleet commands.
+    settings: Vec<(String, String)>,
 }
 
 impl Worker {
@@ -55,6 +59,8 @@ impl Worker {
         [user, guest, spark]: [Client; 3],
         replicas: [String; 2],
         blind_resends: bool,
+        answered: Answered,
+        settings: Vec<(String, String)>,
     ) -> Self {
         Self {
             random: fastrand::Rng::with_seed(seed),
@@ -66,6 +72,8 @@ impl Worker {
             replicas,
             blind_resends,
             claims: Vec::new(),
+            answered,
+            settings,
         }
     }
 
@@ -81,7 +89,8 @@ impl Worker {
             match self.random.u32(..100) {
                 0..5 => self.revoke_and_try(&name, label).await,
                 5..8 => self.unregister_and_register(&client.with("idempotency-key", &label), label).await,
-                8..35 => drop(self.append(&client, &[name], n, &label).await),
+                8..12 => drop(self.go_back(&client, label).await),
+                12..35 => drop(self.append(&client, &[name], n, &label).await),
                 35..50 => {
                     let other = format!("t{}", self.random.i64(0..tables(operations)));
                     self.append(&client, &[name, other], n, &label).await;
@@ -149,21 +158,73 @@ impl Worker {
     }
 
     async fn append(&mut self, client: &Client, names: &[String], n: i64, operation: &str) -> Option<()> {
-        let mut changes = Vec::new();
+        let (mut changes, mut bases) = (Vec::new(), Vec::new());
         for (id, name) in (2 * n..).zip(names) {
-            let (told, loaded) =
-                self.ask(client, "GET", &format!("$/{name}?snapshots=refs"), &Value::Null).await;
-            changes.push((name.as_str(), (told == Told::Success).then(|| append(&loaded, id))?));
+            let loaded = self.load(client, name).await?;
+            changes.push((name.as_str(), append(&loaded, id)));
+            bases.push(loaded);
         }
         let (told, _) = match &changes[..] {
             [(name, commit)] => self.ask(client, "POST", &format!("$/{name}"), commit).await,
             _ => self.ask(client, "POST", "~/transactions/commit", &transaction(&changes)).await,
         };
+        bases.iter().filter(|_| told == Told::Success).for_each(|base| self.answered.append(base));
         let claims = (2 * n..)
             .take(names.len())
             .map(|id| Claim { told, effect: Effect::Snapshot(id, operation.into(), self.name.clone()) });
         self.claims.extend(claims.collect::<Vec<_>>());
+        self.load(client, &names[0]).await.map(drop)
+    }
+
+    async fn load(&mut self, client: &Client, name: &str) -> Option<Value> {
+        let (began, snapshots) = (Instant::now(), ["all", "refs"][self.random.usize(..2)]);
+        let loaded =
+            self.succeed(client, "GET", &format!("$/{name}?snapshots={snapshots}"), &Value::Null).await?;
+        self.answered.check_load(began, &loaded);
+        Some(loaded)
+    }
+
+    async fn succeed(&mut self, client: &Client, method: &str, path: &str, body: &Value) -> Option<Value> {
+        let (told, answer) = self.ask(client, method, path, body).await;
+        (told == Told::Success).then_some(answer)
+    }
+
+    /// Commits to a new table, and takes it back to its first metadata file by a register or a repair.
+    async fn go_back(&mut self, client: &Client, name: String) -> Option<()> {
+        let (path, once) = (format!("$/{name}"), client.with("idempotency-key", &name));
+        let first = self.succeed(&once, "POST", "$", &table(&name)).await?["metadata-location"].take();
+        self.expect_everywhere("commit", &path, &first).await;
+        let second =
+            self.succeed(&once, "POST", &path, &setting("a", "b")).await?["metadata-location"].take();
+        self.expect_everywhere("commit", &path, &second).await;
+        if self.random.bool() {
+            let request = json!({"name": name, "metadata-location": first, "overwrite": true});
+            self.succeed(client, "POST", "~/namespaces/sales/register", &request).await?;
+            self.expect_everywhere("register", &path, &first).await;
+        } else {
+            let mut repair = process::command(&self.settings);
+            repair.args([
+                "repair",
+                "sort-orders",
+                &format!("main.sales.{name}"),
+                "--workspace",
+                "acme",
+                "--apply",
+            ]);
+            repair.args(["--back-to", first.as_str().unwrap()]);
+            process::finish(repair).await.0.then_some(())?;
+            self.expect_everywhere("repair", &path, &first).await;
+        }
         Some(())
+    }
+
+    async fn expect_everywhere(&self, step: &str, path: &str, file: &Value) {
+        for replica in &self.replicas {
+            let loaded = self.user.at(replica).get(path).await;
+            if loaded.status == 200 {
+                self.answered.check_file(step, &loaded.json, file);
+            }
+        }
     }
 
     async fn append_by_spark(&mut self, name: String, n: i64) {

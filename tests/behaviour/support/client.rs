@@ -140,7 +140,7 @@ impl Client {
         reply
     }
 
-    pub(super) async fn exchange(&self, method: &str, path: &str, body: Bytes) -> Reply {
+    pub async fn exchange(&self, method: &str, path: &str, body: Bytes) -> Reply {
         let mut request = http::Request::builder().method(method).uri(format!("{}{path}", self.base));
         for (name, value) in &self.headers {
             request = request.header(name, value);

@@ -14,7 +14,7 @@ pub struct TestIndex {
 }
 
 /// Each before those that refer to it.
-const BACKED_UP: [&str; 10] = [
+const BACKED_UP: [&str; 11] = [
     "index_state",
     "index_versions",
     "changes",
@@ -25,6 +25,7 @@ const BACKED_UP: [&str; 10] = [
     "principals",
     "principal_grants",
     "dataset_transactions",
+    "last_intents",
 ];
 
 async fn run(url: &str, statements: &str) {

@@ -87,6 +87,8 @@ pub enum Fault {
     HoldAfter(Gate),
     /// Answers by itself.
     Answer(u16, String),
+    /// Answers 200 by itself, and states no length.
+    Chunked(String),
     /// Answers by itself, once it has done some work.
     Serve(Serve),
     /// Changes a successful answer.
@@ -196,6 +198,10 @@ impl Proxy {
             Some(Fault::LoseBefore) => return None,
             Some(Fault::StatusBefore(status)) => return own(*status, "fault"),
             Some(Fault::Answer(status, body)) => return own(*status, body),
+            Some(Fault::Chunked(body)) => {
+                let frames = stream::iter([Ok(Frame::data(Bytes::from(body.clone())))]);
+                return Some(Response::new(BodyExt::boxed(StreamBody::new(frames))));
+            }
             Some(Fault::Serve(serve)) => {
                 let (status, body) = serve(seen).await;
                 return own(status, &body);

@@ -1,0 +1,88 @@
+//! Work that costs as much for many as for one, such as a write to the disk.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
+
+/// Keeps one batch from growing so long that all in it run out of time.
+const MAX_BATCH: usize = 256;
+
+/// One batch runs at a time, and whatever comes meanwhile makes the next. So an item that is alone does not wait, and
+/// each is in a batch that began after it came.
+pub struct Batches<In, Out>(Arc<Shared<In, Out>>);
+
+struct Shared<In, Out> {
+    run: Box<dyn Fn(Vec<In>) -> BoxFuture<'static, Vec<Out>> + Send + Sync>,
+    queue: Mutex<Queue<In, Out>>,
+}
+
+struct Queue<In, Out> {
+    waiting: Vec<(In, oneshot::Sender<Out>)>,
+    running: bool,
+}
+
+impl<In: Send + 'static, Out: Send + 'static> Batches<In, Out> {
+    /// `run` gives a result for each item, in their order.
+    pub fn new<Run>(run: impl Fn(Vec<In>) -> Run + Send + Sync + 'static) -> Self
+    where
+        Run: Future<Output = Vec<Out>> + Send + 'static,
+    {
+        let queue = Mutex::new(Queue { waiting: Vec::new(), running: false });
+        Self(Arc::new(Shared { run: Box::new(move |items| run(items).boxed()), queue }))
+    }
+
+    /// `None` if its batch gave no result for it. If this is cancelled before its batch begins, the item is left out.
+    pub async fn submit(&self, item: In) -> Option<Out> {
+        let (sender, result) = oneshot::channel();
+        let was_running = {
+            let mut queue = self.0.queue();
+            queue.waiting.push((item, sender));
+            std::mem::replace(&mut queue.running, true)
+        };
+        if !was_running {
+            tokio::spawn(self.0.clone().run_until_empty());
+        }
+        result.await.ok()
+    }
+}
+
+impl<In, Out> Shared<In, Out> {
+    fn queue(&self) -> MutexGuard<'_, Queue<In, Out>> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn next_batch(&self) -> Option<(Vec<In>, Vec<oneshot::Sender<Out>>)> {
+        let mut queue = self.queue();
+        queue.waiting.retain(|(_, sender)| !sender.is_closed());
+        let size = queue.waiting.len().min(MAX_BATCH);
+        queue.running = size > 0;
+        (size > 0).then(|| queue.waiting.drain(..size).unzip())
+    }
+
+    async fn run_until_empty(self: Arc<Self>) {
+        while let Some((items, senders)) = self.next_batch() {
+            let results = std::panic::AssertUnwindSafe((self.run)(items)).catch_unwind().await;
+            for (sender, result) in senders.into_iter().zip(results.unwrap_or_default()) {
+                let _ = sender.send(result);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn items_that_come_together_share_a_batch_and_each_gets_its_own_result() {
+        let batches = Batches::new(async |items: Vec<usize>| {
+            assert!(!items.contains(&0), "a batch that fails");
+            items.iter().map(|item| (*item, items.len())).collect()
+        });
+        assert_eq!(batches.submit(0).await, None);
+        let results = tokio::join!(batches.submit(1), batches.submit(2));
+        assert_eq!(results, (Some((1, 2)), Some((2, 2))));
+    }
+}

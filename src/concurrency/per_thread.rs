@@ -1,0 +1,37 @@
+//! State that every load touches. If cores shared it, they would spend their time passing it back and forth.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+const SLOTS: usize = 128;
+
+thread_local! {
+    static SLOT: usize = {
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        THREADS.fetch_add(1, Ordering::Relaxed) % SLOTS
+    };
+}
+
+/// A value for each thread. With very many threads, some share one.
+pub struct PerThread<T>(Box<[Slot<T>]>);
+
+/// Aligned so that no two share a cache line.
+#[derive(Default)]
+#[repr(align(128))]
+struct Slot<T>(Mutex<T>);
+
+impl<T: Default> Default for PerThread<T> {
+    fn default() -> Self {
+        Self((0..SLOTS).map(|_| Slot::default()).collect())
+    }
+}
+
+impl<T> PerThread<T> {
+    pub fn own(&self) -> MutexGuard<'_, T> {
+        self.0[SLOT.with(|slot| *slot)].0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = MutexGuard<'_, T>> {
+        self.0.iter().map(|slot| slot.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

@@ -1,0 +1,191 @@
+//! Writing the ledger. Concurrent commits share a transaction, and so one write to the disk.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use super::ledger::{COLUMNS, read, select};
+use super::turns::Sending;
+use crate::concurrency::Batches;
+use crate::index::Index;
+use crate::index::database::{Database, Durability};
+use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
+use crate::model::{CommitId, CommitStatus, Digest, LedgerEntry, Millis, ObjectId, Result, Version};
+
+static INSERT: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "INSERT INTO dataset_transactions ({COLUMNS}, part, fingerprint, sending) SELECT {} \
+         WHERE ($22 < 0 OR ((SELECT version FROM index_state) = $22 AND {} = $23)) \
+         AND NOT EXISTS (SELECT 1 FROM dataset_transactions WHERE fingerprint = $20 AND created_at > $24) \
+         ON CONFLICT DO NOTHING",
+        placeholders(1, 21),
+        crate::index::versions::token_of("$22")
+    )
+});
+
+/// A commit that is about to be forwarded.
+pub struct Intent<'a> {
+    pub entries: &'a [LedgerEntry],
+    pub fingerprint: Option<Digest>,
+    /// The version that it was authorized on, if the Index is to refuse it for being behind.
+    pub version: Option<Version>,
+    pub sending: Sending,
+    pub arrived: Millis,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum IntentResult {
+    Recorded,
+    Behind,
+    /// The entry at this position would be the second snapshot commit to a target under `once`.
+    OnceUsed(usize),
+    /// The same commit is in the ledger, or was refused after this one arrived, and so this one must not land.
+    Duplicate,
+}
+
+impl Intent<'_> {
+    fn inserts(&self) -> Inserts {
+        let undo = "DELETE FROM dataset_transactions WHERE commit_id = $1 \
+            AND (SELECT COUNT(*) FROM dataset_transactions WHERE commit_id = $1) < $2";
+        let count = i64::try_from(self.entries.len()).unwrap_or(i64::MAX);
+        let undo = (count > 1).then(|| query(undo, [text(self.entries[0].commit), int(count)]));
+        Inserts {
+            datasets: self.entries.iter().map(|entry| entry.dataset).collect(),
+            statements: (0..self.entries.len()).map(|part| self.insert(part)).chain(undo).collect(),
+        }
+    }
+
+    fn insert(&self, part: usize) -> Query {
+        let entry = &self.entries[part];
+        let version = self.version.filter(|_| part == 0).unwrap_or(Version { number: -1, token: 0 });
+        let values = [
+            text(entry.commit),
+            text(entry.workspace),
+            text(entry.dataset),
+            text(&entry.operation),
+            text(entry.rule),
+            text(entry.opener),
+            text(&entry.opener_name),
+            text(entry.executor),
+            text(&entry.executor_name),
+            text(&entry.engine),
+            text(&entry.change),
+            json(&entry.evidence),
+            text(entry.status),
+            text(&entry.request_id),
+            time(entry.created_at),
+            time(entry.deadline),
+            time(entry.settled_at),
+            maybe_text(entry.once_key.as_ref()),
+            int(i64::try_from(part).unwrap_or(i64::MAX)),
+            maybe_text(self.fingerprint.filter(|_| part == 0)),
+            int(self.sending as i64),
+            int(version.number),
+            int(version.token),
+            time(self.arrived),
+        ];
+        query(&INSERT, values)
+    }
+}
+
+/// An intent as statements.
+pub struct Inserts {
+    datasets: Vec<ObjectId>,
+    /// One for each entry. With several, one more that takes all back unless all went in.
+    statements: Vec<Query>,
+}
+
+/// The batches by which the ledger is written.
+pub struct LedgerWrites {
+    /// Each gives the position of its first entry that was refused.
+    intents: Batches<Inserts, Result<Option<usize>>>,
+    /// Updates of one commit's entries that do not wait for the disk. Each gives whether it changed any.
+    notes: Batches<(CommitId, Query), Result<bool>>,
+}
+
+impl LedgerWrites {
+    pub fn new(database: &Database, timeout: Duration) -> Self {
+        Self { intents: database.batches(timeout, insert_all), notes: database.batches(timeout, note_all) }
+    }
+}
+
+async fn insert_all(database: Database, intents: Vec<Inserts>) -> sqlx::Result<Vec<Option<usize>>> {
+    // These come first and in one order, so that two replicas cannot wait for each other's rows.
+    let datasets: BTreeSet<_> = intents.iter().flat_map(|intent| &intent.datasets).copied().collect();
+    let endings = datasets.iter().copied().map(super::freshness::ending);
+    let sizes: Vec<_> =
+        intents.iter().map(|intent| (intent.datasets.len(), intent.statements.len())).collect();
+    let statements = endings.chain(intents.into_iter().flat_map(|intent| intent.statements)).collect();
+    let counts = database.execute_all(statements, Durability::Synced).await?;
+    let mut rest = &counts[datasets.len()..];
+    let refused_part = |(entries, statements)| {
+        let own;
+        (own, rest) = rest.split_at(statements);
+        own.iter().take(entries).position(|inserted| *inserted == 0)
+    };
+    Ok(sizes.into_iter().map(refused_part).collect())
+}
+
+async fn note_all(database: Database, notes: Vec<(CommitId, Query)>) -> sqlx::Result<Vec<bool>> {
+    let mut notes: Vec<_> = notes.into_iter().enumerate().collect();
+    // In one order, as above.
+    notes.sort_by_key(|(_, (commit, _))| *commit);
+    let (places, statements): (Vec<_>, _) = notes.into_iter().map(|(at, (_, update))| (at, update)).unzip();
+    let mut changed = vec![false; places.len()];
+    for (at, count) in places.into_iter().zip(database.execute_all(statements, Durability::Unsynced).await?) {
+        changed[at] = count > 0;
+    }
+    Ok(changed)
+}
+
+impl Index {
+    /// Makes an intent durable, whole or not at all.
+    pub async fn record_intent(&self, intent: &Intent<'_>) -> Result<IntentResult> {
+        let refused_part = self.in_batch(&self.ledger.intents, intent.inserts()).await?;
+        let Some(part) = refused_part else { return Ok(IntentResult::Recorded) };
+        if part > 0 {
+            return Ok(IntentResult::OnceUsed(part));
+        }
+        if let Some(fingerprint) = intent.fingerprint {
+            let copies = "fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)";
+            if !self
+                .select(query(&select(copies), [text(fingerprint), time(intent.arrived)]), read)
+                .await?
+                .is_empty()
+            {
+                return Ok(IntentResult::Duplicate);
+            }
+        }
+        Ok(match (intent.version, &intent.entries[0].once_key) {
+            (Some(_), _) => IntentResult::Behind,
+            (None, Some(_)) => IntentResult::OnceUsed(0),
+            (None, None) => IntentResult::Duplicate,
+        })
+    }
+
+    /// Records what became of a commit. What is known for sure is never overwritten. True if this changed it.
+    pub async fn settle(&self, commit: CommitId, status: CommitStatus) -> Result<bool> {
+        let from = match status {
+            CommitStatus::Pending | CommitStatus::Unknown => "'pending'",
+            CommitStatus::Unverifiable => "'pending', 'unknown'",
+            CommitStatus::Committed | CommitStatus::Rejected => "'pending', 'unknown', 'unverifiable'",
+        };
+        let update = format!(
+            "UPDATE dataset_transactions SET status = $1, settled_at = $2, released = $3 \
+             WHERE commit_id = $4 AND status IN ({from})"
+        );
+        let settled_at = (!status.is_open()).then(Millis::now);
+        let released = if status == CommitStatus::Rejected { text(commit) } else { text("") };
+        let values = [text(status), time(settled_at), released, text(commit)];
+        // If a success is lost, the entry is open again and the reconciler finds it anew. So only the intent waits for the disk.
+        match status {
+            CommitStatus::Committed => self.note(commit, query(&update, values)).await,
+            _ => Ok(self.execute(query(&update, values)).await? > 0),
+        }
+    }
+
+    /// Updates a commit's entries without waiting for the disk, so a crash of the database's machine may undo it.
+    pub(super) async fn note(&self, commit: CommitId, update: Query) -> Result<bool> {
+        self.in_batch(&self.ledger.notes, (commit, update)).await
+    }
+}

@@ -1,0 +1,158 @@
+//! Getting a table's metadata as of a moment after the load arrived.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+
+use super::Loader;
+use super::cache::{Confirmation, Metadata};
+use crate::concurrency::sized;
+use crate::config::Freshness;
+use crate::index::Calm;
+use crate::model::{Kind, Result};
+use crate::policy::Permit;
+use crate::storage::{Mode, StorageAccess};
+use crate::telemetry::METRICS;
+use crate::upstream::http::Reply;
+use crate::upstream::{Failure, Load};
+use crate::wire::loaded::{Loaded, StorageSettings};
+use crate::wire::view;
+
+#[derive(Clone)]
+pub struct Current {
+    pub metadata: Arc<Metadata>,
+    pub access: Arc<StorageAccess>,
+}
+
+/// What the upstream said to a question that several loads may share.
+#[derive(Clone)]
+pub struct Asked {
+    metadata: Arc<Metadata>,
+    was_cached: bool,
+    /// Only a question that asked for storage access has it.
+    access: Option<Arc<StorageAccess>>,
+}
+
+impl Loader {
+    /// Whether the Index may confirm a cached table.
+    pub fn goes_by_index(&self) -> bool {
+        self.config.cache.freshness == Some(Freshness::Index)
+    }
+
+    pub(super) async fn current(&self, permit: &Permit, refs_only: bool, mode: Mode) -> Result<Current> {
+        let dataset = permit.dataset().id;
+        let calm = if self.goes_by_index() { self.index.calm(dataset).await } else { None };
+        let access = self.storage.cached(permit, mode);
+        if let Some(calm) = calm
+            && let Some(metadata) = self.cache.get((dataset, refs_only))
+            && metadata.confirmed_in(calm).is_some_and(|at| at.elapsed() < self.config.cache.recheck)
+            && let Some(access) = access
+        {
+            METRICS.count_cache_hit();
+            return Ok(Current { metadata, access });
+        }
+        // Boxed, so that a load which the Index confirms does not carry room for it.
+        Box::pin(self.confirmed_upstream(permit, refs_only, mode, access, calm)).await
+    }
+
+    async fn confirmed_upstream(
+        &self,
+        permit: &Permit,
+        refs_only: bool,
+        mode: Mode,
+        access: Option<Arc<StorageAccess>>,
+        calm: Option<Calm>,
+    ) -> Result<Current> {
+        // Loads that need no storage access ask the same question, whoever's they are.
+        let storage = access.is_none().then(|| (permit.workspace(), mode));
+        let ask = || self.ask(permit, refs_only, storage.map(|(_, mode)| mode), calm).boxed();
+        let asked = self.questions.ask(permit, (refs_only, storage), ask).await?;
+        if asked.was_cached {
+            METRICS.count_cache_hit();
+        } else {
+            METRICS.cache_misses.inc();
+        }
+        let access = access.or(asked.access).expect("a load with no storage access has asked for it");
+        Ok(Current { metadata: asked.metadata, access })
+    }
+
+    /// `calm` is from before this was called.
+    async fn ask(
+        &self,
+        permit: &Permit,
+        refs_only: bool,
+        mode: Option<Mode>,
+        calm: Option<Calm>,
+    ) -> Result<Asked> {
+        let (known, confirmation) =
+            (self.cache.get((permit.dataset().id, refs_only)), calm.map(Confirmation::now));
+        // The question before this one may have brought it.
+        let access = mode.and_then(|mode| self.storage.cached(permit, mode));
+        let asked = match mode {
+            Some(mode) if access.is_none() => {
+                Box::pin(self.ask_with_storage(permit, refs_only, mode)).await?
+            }
+            _ => Asked { access, ..self.ask_if_changed(permit, refs_only, known.as_ref()).await? },
+        };
+        asked.metadata.confirm(confirmation);
+        if let Some((calm, known)) = calm.zip(known)
+            && known.tag != asked.metadata.tag
+            && known.confirmed_in(calm).is_some()
+            && self.index.calm(permit.dataset().id).await == Some(calm)
+        {
+            METRICS.cache_unrecorded_changes.inc();
+            tracing::warn!(dataset = %permit.dataset().id, "a table has changed upstream, and the ledger has no commit for it");
+        }
+        Ok(asked)
+    }
+
+    async fn ask_if_changed(
+        &self,
+        permit: &Permit,
+        refs_only: bool,
+        known: Option<&Arc<Metadata>>,
+    ) -> Result<Asked> {
+        let if_none_match = known.and_then(|known| known.upstream_tag.clone());
+        let reply = self.upstream.load(permit, Load { refs_only, if_none_match, ..Load::default() }).await?;
+        if let Some(known) = known.filter(|known| known.is_confirmed_by(&reply)) {
+            return Ok(Asked { metadata: known.clone(), was_cached: true, access: None });
+        }
+        let (metadata, ()) = Box::pin(self.keep(permit, refs_only, &reply, |_| Ok(()))).await?;
+        Ok(Asked { metadata, was_cached: false, access: None })
+    }
+
+    /// One request for both, since the upstream gives storage settings only with the metadata.
+    async fn ask_with_storage(&self, permit: &Permit, refs_only: bool, mode: Mode) -> Result<Asked> {
+        let request = self.storage.request(permit, mode).await?;
+        let reply = self.upstream.load(permit, request.load(refs_only)).await?;
+        let (metadata, given) = self.keep(permit, refs_only, &reply, storage_settings).await?;
+        let access = Some(self.storage.keep(permit, request, given).await?);
+        Ok(Asked { metadata, was_cached: false, access })
+    }
+
+    /// Splits a reply that holds metadata, and caches it. `also` reads more from it while it is split.
+    pub(super) async fn keep<T: Send + 'static>(
+        &self,
+        permit: &Permit,
+        refs_only: bool,
+        reply: &Reply,
+        also: fn(&Loaded<'_>) -> Result<T>,
+    ) -> Result<(Arc<Metadata>, T), Failure> {
+        let (key, kind, body) = ((permit.dataset().id, refs_only), permit.dataset().kind, reply.body.clone());
+        let known = self.cache.get(key).map(|known| known.head.clone());
+        let split = move || -> Result<_> {
+            let body = if kind == Kind::View { view::restore_namespaces(&body)? } else { body };
+            let loaded = Loaded::read(&body)?;
+            let (head, more) = (loaded.head(&body), also(&loaded)?);
+            // Clients may still be reading the copy that there is.
+            Ok((known.filter(|known| *known == head).unwrap_or(head), loaded.metadata_location, more))
+        };
+        let (head, file, more) =
+            sized(reply.body.len(), split).await.map_err(|error| Failure::unreadable(&error))?;
+        Ok((self.cache.keep(key, Metadata::new(key, head, file.as_deref(), reply)), more))
+    }
+}
+
+pub fn storage_settings(loaded: &Loaded<'_>) -> Result<StorageSettings> {
+    StorageSettings::read(&loaded.object)
+}

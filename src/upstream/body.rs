@@ -1,0 +1,113 @@
+//! Reading an answer's body within the memory that there is for it.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
+use memmap2::MmapMut;
+use tower::BoxError;
+
+use super::pool::Connection;
+use crate::concurrency::{Budget, Charge};
+
+/// Up to this size a body is bounded by the number of requests, and never waits for room.
+const SMALL: usize = 128 << 10;
+/// How many bodies of unknown length are read at once, when nothing else takes room.
+const UNKNOWN_AT_ONCE: usize = 8;
+/// From this size on, a body gets its memory from the system. The allocator keeps what is freed for a while, and with
+/// large bodies coming and going that came to gigabytes.
+const MAPPED_FROM: usize = 1 << 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the answer is too large")]
+pub struct TooLarge;
+
+pub async fn read(
+    connection: &mut Connection,
+    mut body: Incoming,
+    max: usize,
+    budget: &Arc<Budget>,
+) -> Result<(Bytes, Option<Charge>), BoxError> {
+    let length = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+    if length > Some(max) {
+        return Err(TooLarge.into());
+    }
+    let (mut charge, mut overdraft) = (None, None);
+    if let Some(length) = length.filter(|length| *length > SMALL) {
+        charge = Some(Box::pin(budget.reserve(length)).await);
+    }
+    let mut buffer = Buffer::with_capacity(length.unwrap_or(0))?;
+    while let Some(frame) = connection.drive(body.frame()).await {
+        let Ok(chunk) = frame?.into_data() else { continue };
+        let total = buffer.as_ref().len() + chunk.len();
+        if total > max {
+            return Err(TooLarge.into());
+        }
+        if charge.is_none() && total > SMALL {
+            charge = Some(Box::pin(budget.reserve(max.min(budget.limit() / UNKNOWN_AT_ONCE))).await);
+        }
+        if let Some(charge) = charge.as_mut().filter(|charge| total > charge.size()) {
+            if overdraft.is_none() {
+                overdraft = Some(Box::pin(budget.overdraft()).await);
+            }
+            charge.resize(total);
+        }
+        buffer.extend(&chunk)?;
+    }
+    if let Some(charge) = &mut charge {
+        charge.resize(buffer.as_ref().len());
+    }
+    Ok((buffer.into(), charge))
+}
+
+enum Buffer {
+    Allocated(Vec<u8>),
+    /// With how much of it is written. The rest takes no memory.
+    Mapped(MmapMut, usize),
+}
+
+impl Buffer {
+    fn with_capacity(size: usize) -> std::io::Result<Self> {
+        Ok(if size < MAPPED_FROM {
+            Self::Allocated(Vec::with_capacity(size))
+        } else {
+            Self::Mapped(MmapMut::map_anon(size)?, 0)
+        })
+    }
+
+    fn extend(&mut self, chunk: &[u8]) -> std::io::Result<()> {
+        let total = self.as_ref().len() + chunk.len();
+        match self {
+            Self::Allocated(bytes) if total < MAPPED_FROM => bytes.extend_from_slice(chunk),
+            Self::Mapped(map, written) if total <= map.len() => {
+                map[*written..total].copy_from_slice(chunk);
+                *written = total;
+            }
+            _ => {
+                let outgrown = std::mem::replace(self, Self::with_capacity(total * 8)?);
+                self.extend(outgrown.as_ref())?;
+                self.extend(chunk)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        match self {
+            Self::Allocated(bytes) => bytes,
+            Self::Mapped(map, written) => &map[..*written],
+        }
+    }
+}
+
+impl From<Buffer> for Bytes {
+    fn from(buffer: Buffer) -> Self {
+        match buffer {
+            Buffer::Allocated(bytes) => bytes.into_boxed_slice().into(),
+            mapped @ Buffer::Mapped(..) => Self::from_owner(mapped),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! One request to the upstream for all who ask the same about a dataset at the same time.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use crate::concurrency::Questions;
+use crate::model::{Error, ErrorKind, Result};
+use crate::policy::Permit;
+use crate::telemetry::Wait;
+
+/// Only those share a question whose permits have the very same record of the dataset, which is known by its address.
+pub struct SharedQuestions<K, T>(Questions<(usize, K), Result<T>>);
+
+impl<K, T> Default for SharedQuestions<K, T> {
+    fn default() -> Self {
+        Self(Questions::default())
+    }
+}
+
+impl<K: Hash + Eq + Clone, T: Clone> SharedQuestions<K, T> {
+    /// The answer is to a question that began after this was called.
+    pub async fn ask<Asked>(&self, permit: &Permit, key: K, ask: impl Fn() -> Asked) -> Result<T>
+    where
+        Asked: Future<Output = Result<T>>,
+    {
+        let (key, mut waiting) = ((Arc::as_ptr(permit.dataset()).addr(), key), Some(Wait::Upstream.begin()));
+        let ask_for_all = || {
+            waiting = None;
+            ask()
+        };
+        match (self.0.share(&key, ask_for_all).await, waiting.take().is_some()) {
+            // A refusal has the table's name as its asker knows it, which may be in another workspace.
+            (Err(Error { kind: ErrorKind::Relayed { status: ..500, .. }, .. }), true) => ask().await,
+            (answer, _) => answer,
+        }
+    }
+}
