@@ -247,7 +247,8 @@ impl Api {
 
 /// Whether a request comes from Iceberg's Java client, which Spark, Flink and Trino all use.
 pub fn is_java(headers: &HeaderMap) -> bool {
-    headers.contains_key("x-client-git-commit-short")
+    static OWN_HEADER: HeaderName = HeaderName::from_static("x-client-git-commit-short");
+    headers.contains_key(&OWN_HEADER)
 }
 
 /// What follows this scheme in the `Authorization` header.

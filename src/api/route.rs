@@ -123,16 +123,6 @@ impl Spec {
 static TABLE: LazyLock<Vec<(Route, Vec<&str>)>> =
     LazyLock::new(|| Route::all().map(|route| (route, route.spec().template.split('/').collect())).collect());
 
-/// As `path.split('/')`, which is slow to find a match that is near.
-fn split(path: &str) -> impl Iterator<Item = &str> {
-    let mut start = 0;
-    path.as_bytes().split(|byte| *byte == b'/').map(move |segment| {
-        let text = &path[start..start + segment.len()];
-        start += segment.len() + 1;
-        text
-    })
-}
-
 /// More than any template has.
 const MAX_SEGMENTS: usize = 10;
 
@@ -171,7 +161,7 @@ impl Route {
 
     pub fn find(method: &Method, path: &str) -> Result<Self> {
         let mut segments = [""; MAX_SEGMENTS];
-        let count = segments.iter_mut().zip(split(path)).map(|(slot, segment)| *slot = segment).count();
+        let count = segments.iter_mut().zip(path.split('/')).map(|(slot, segment)| *slot = segment).count();
         let fits = |template: &[&str]| {
             template.len() == count
                 && template
@@ -238,8 +228,9 @@ impl<'a> Params<'a> {
     }
     /// Empty if the template has none of these.
     pub fn raw(self, names: &[&str]) -> &'a str {
-        let position = TABLE[self.route.position()].1.iter().position(|segment| names.contains(segment));
-        position.and_then(|position| split(self.path).nth(position)).unwrap_or_default()
+        let is_it = |segment: &&str| segment.starts_with('{') && names.contains(segment);
+        let position = TABLE[self.route.position()].1.iter().position(is_it);
+        position.and_then(|position| self.path.split('/').nth(position)).unwrap_or_default()
     }
 
     /// For the admin API, whose clients do not write a space as `+`, and whose ids may hold one.

@@ -1,6 +1,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use http::header::HOST;
 use http::{HeaderMap, Uri};
 use tokio::time::Instant;
 
@@ -106,7 +107,7 @@ impl Call {
         self.uri
             .authority()
             .map(http::uri::Authority::as_str)
-            .or_else(|| self.header("host"))
+            .or_else(|| self.headers.get(HOST)?.to_str().ok())
             .unwrap_or("localhost")
     }
 

@@ -1,8 +1,9 @@
 //! Getting a table's metadata as of a moment after the load arrived.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use futures_util::FutureExt;
+use http::{HeaderValue, StatusCode};
 
 use super::Loader;
 use super::cache::{Confirmation, Metadata};
@@ -84,21 +85,25 @@ impl Loader {
         mode: Option<Mode>,
         calm: Option<Calm>,
     ) -> Result<Asked> {
-        let (known, confirmation) =
-            (self.cache.get((permit.dataset().id, refs_only)), calm.map(Confirmation::now));
+        let known = self.cache.get((permit.dataset().id, refs_only));
+        // The version that the Index vouches for, if this is a recheck.
+        let expected =
+            known.as_ref().filter(|known| calm.is_some_and(|calm| known.confirmed_in(calm).is_some()));
+        let (expected, confirmation) = (expected.and_then(|known| known.tag), calm.map(Confirmation::now));
+        // If it is evicted while the answer waits for room, its memory must go.
+        let known = known.map(|known| (Arc::downgrade(&known), known.upstream_tag.clone()));
         // The question before this one may have brought it.
         let access = mode.and_then(|mode| self.storage.cached(permit, mode));
         let asked = match mode {
             Some(mode) if access.is_none() => {
                 Box::pin(self.ask_with_storage(permit, refs_only, mode)).await?
             }
-            _ => Asked { access, ..self.ask_if_changed(permit, refs_only, known.as_ref()).await? },
+            _ => Asked { access, ..self.ask_if_changed(permit, refs_only, known).await? },
         };
         asked.metadata.confirm(confirmation);
-        if let Some((calm, known)) = calm.zip(known)
-            && known.tag != asked.metadata.tag
-            && known.confirmed_in(calm).is_some()
-            && self.index.calm(permit.dataset().id).await == Some(calm)
+        if expected.is_some()
+            && expected != asked.metadata.tag
+            && Box::pin(self.index.calm(permit.dataset().id)).await == calm
         {
             METRICS.cache_unrecorded_changes.inc();
             tracing::warn!(dataset = %permit.dataset().id, "a table has changed upstream, and the ledger has no commit for it");
@@ -110,12 +115,17 @@ impl Loader {
         &self,
         permit: &Permit,
         refs_only: bool,
-        known: Option<&Arc<Metadata>>,
+        known: Option<(Weak<Metadata>, Option<HeaderValue>)>,
     ) -> Result<Asked> {
-        let if_none_match = known.and_then(|known| known.upstream_tag.clone());
-        let reply = self.upstream.load(permit, Load { refs_only, if_none_match, ..Load::default() }).await?;
-        if let Some(known) = known.filter(|known| known.is_confirmed_by(&reply)) {
-            return Ok(Asked { metadata: known.clone(), was_cached: true, access: None });
+        let load =
+            |if_none_match| self.upstream.load(permit, Load { refs_only, if_none_match, ..Load::default() });
+        let (known, tag) = known.unwrap_or_default();
+        let mut reply = load(tag).await?;
+        if let Some(metadata) = known.upgrade().filter(|known| known.is_confirmed_by(&reply)) {
+            return Ok(Asked { metadata, was_cached: true, access: None });
+        }
+        if reply.status == StatusCode::NOT_MODIFIED {
+            reply = Box::pin(load(None)).await?;
         }
         let (metadata, ()) = Box::pin(self.keep(permit, refs_only, &reply, |_| Ok(()))).await?;
         Ok(Asked { metadata, was_cached: false, access: None })

@@ -265,6 +265,23 @@ async fn a_shared_refusal_has_each_callers_own_names() {
 }
 
 #[tokio::test]
+async fn a_table_that_is_evicted_while_the_upstream_confirms_it_is_loaded_again() {
+    let (world, _) = World::with_orders(&[]).await;
+    let (before, gate) = (world.admin.load("orders").await, Gate::default());
+    world.behind.once(Seen::is_load, Fault::HoldAfter(gate.clone()));
+    let evicting = async {
+        gate.reached().await;
+        // The commit's answer takes its place.
+        world.admin.post("$/orders", &setting("a", "b")).await.is(200);
+        world.behind.take();
+        gate.open();
+    };
+    let loaded = tokio::join!(world.admin.load("orders"), evicting).0;
+    assert_ne!(loaded["metadata-location"], before["metadata-location"]);
+    assert_eq!(world.behind.take()[0].header("if-none-match"), "");
+}
+
+#[tokio::test]
 async fn a_question_that_is_stuck_does_not_hold_up_later_loads_for_long() {
     let (world, _) = World::with_orders(&[]).await;
     let gate = Gate::default();
