@@ -24,7 +24,7 @@ pub use write::Write;
 
 use self::database::Database;
 use self::sync::Replica;
-use self::tables::freshness::Calms;
+use self::tables::freshness::Sightings;
 use self::tables::intents::LedgerWrites;
 use crate::concurrency::Batches;
 use crate::config;
@@ -61,7 +61,7 @@ pub struct Index {
     database: Database,
     replica: Replica,
     ledger: LedgerWrites,
-    calms: Calms,
+    sightings: Sightings,
     /// Writers of one replica queue here, so that they do not hold connections while they wait for the row lock.
     writing: tokio::sync::Mutex<()>,
     timeout: Duration,
@@ -75,7 +75,7 @@ impl Index {
         let database = Database::open(settings).await?;
         let index = Self {
             ledger: LedgerWrites::new(&database, settings.timeout),
-            calms: Calms::new(&database, settings.timeout),
+            sightings: Sightings::new(&database, settings.timeout),
             database,
             replica: Replica::new(),
             writing: tokio::sync::Mutex::default(),

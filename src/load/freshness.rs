@@ -40,9 +40,18 @@ impl Loader {
         self.config.cache.freshness == Some(Freshness::Index)
     }
 
-    pub(super) async fn current(&self, permit: &Permit, refs_only: bool, mode: Mode) -> Result<Current> {
+    pub(super) async fn calm(&self, permit: &Permit) -> Option<Calm> {
+        if self.goes_by_index() { self.index.sight(Some(permit.dataset().id)).await?.calm } else { None }
+    }
+
+    pub(super) async fn current(
+        &self,
+        permit: &Permit,
+        refs_only: bool,
+        mode: Mode,
+        calm: Option<Calm>,
+    ) -> Result<Current> {
         let dataset = permit.dataset().id;
-        let calm = if self.goes_by_index() { self.index.calm(dataset).await } else { None };
         let access = self.storage.cached(permit, mode);
         if let Some(calm) = calm
             && let Some(metadata) = self.cache.get((dataset, refs_only))
@@ -101,10 +110,7 @@ impl Loader {
             _ => Asked { access, ..self.ask_if_changed(permit, refs_only, known).await? },
         };
         asked.metadata.confirm(confirmation);
-        if expected.is_some()
-            && expected != asked.metadata.tag
-            && Box::pin(self.index.calm(permit.dataset().id)).await == calm
-        {
+        if expected.is_some() && expected != asked.metadata.tag && self.calm(permit).boxed().await == calm {
             METRICS.cache_unrecorded_changes.inc();
             tracing::warn!(dataset = %permit.dataset().id, "a table has changed upstream, and the ledger has no commit for it");
         }

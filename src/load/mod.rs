@@ -15,7 +15,7 @@ use self::cache::{Metadata, MetadataCache};
 use self::freshness::{Asked, Current, storage_settings};
 use crate::authorize::{Authorizer, Call};
 use crate::config::Config;
-use crate::index::Index;
+use crate::index::{Calm, Index};
 use crate::model::{Digest, Ident, Kind, ObjectId, Privilege, Properties, Result};
 use crate::policy::{Access, Permit};
 use crate::storage::{Mode, Storage, StorageAccess};
@@ -78,8 +78,37 @@ impl Loader {
             self.authorizer.note_input(call, access, dataset.into());
             Ok(permit)
         };
-        let permit = self.authorizer.read(call, rule).await?;
-        self.load_permitted(call, &permit, refs_only).await
+        let permit = self.authorizer.read(call, &rule).await?;
+        let (sighting, response) = if self.goes_by_index() {
+            let sighting = self.index.sight(Some(permit.dataset().id)).await;
+            (sighting, self.load_in(call, &permit, refs_only, sighting.and_then(|one| one.calm)).await)
+        } else {
+            tokio::join!(self.index.sight(None), self.load_in(call, &permit, refs_only, None))
+        };
+        // Through another replica, the name may have gone to a new table, and that may have had a commit already.
+        let is_behind = sighting.is_some_and(|one| one.version != permit.version());
+        if is_behind && Box::pin(self.has_changed(call, kind, ident, &permit)).await {
+            drop(response);
+            let permit = self.authorizer.read(call, &rule).await?;
+            return Box::pin(self.load_permitted(call, &permit, refs_only)).await;
+        }
+        response
+    }
+
+    /// Whether a current snapshot would give another permit for this name, or none.
+    async fn has_changed(&self, call: &Call, kind: Kind, ident: &Ident, permit: &Permit) -> bool {
+        let is_same = |access: &Access<'_>| {
+            let same = access.dataset(ident, kind).ok().filter(|now| Arc::ptr_eq(now, permit.dataset()));
+            same.is_some_and(|same| {
+                [Privilege::ReadData, Privilege::WriteData]
+                    .iter()
+                    .all(|one| access.held(same).has(*one) == permit.allows(*one))
+            })
+        };
+        matches!(
+            tokio::time::timeout(Index::LOADS_WAIT, self.authorizer.would(call, is_same)).await,
+            Ok(Ok(false))
+        )
     }
 
     pub async fn load_permitted(
@@ -88,8 +117,18 @@ impl Loader {
         permit: &Permit,
         refs_only: bool,
     ) -> Result<LoadResponse> {
+        self.load_in(call, permit, refs_only, self.calm(permit).await).await
+    }
+
+    async fn load_in(
+        &self,
+        call: &Call,
+        permit: &Permit,
+        refs_only: bool,
+        in_calm: Option<Calm>,
+    ) -> Result<LoadResponse> {
         let mode = self.storage.mode(permit, call.delegation());
-        let Current { metadata, access } = self.current(permit, refs_only, mode).await?;
+        let Current { metadata, access } = self.current(permit, refs_only, mode, in_calm).await?;
         Ok(self.respond(call, &metadata, &access))
     }
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::model::{Change, Container, Dataset, IndexSnapshot, ObjectId, Privilege, Privileges};
+use crate::model::{Change, Container, Dataset, IndexSnapshot, ObjectId, Privilege, Privileges, Version};
 
 /// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.
 ///
@@ -59,6 +59,11 @@ impl Permit {
 
     pub fn dataset(&self) -> &Arc<Dataset> {
         &self.dataset
+    }
+
+    /// That of the snapshot which gave it.
+    pub fn version(&self) -> Version {
+        self.snapshot.version
     }
 
     pub fn allows(&self, privilege: Privilege) -> bool {

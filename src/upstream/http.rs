@@ -44,12 +44,20 @@ pub struct Http {
     timeout: Duration,
     max_body: usize,
     budget: Arc<Budget>,
+    /// The answer to a commit must not wait behind loads, whose clients may be slow.
+    budget_of_writes: Arc<Budget>,
 }
 
 impl Http {
     pub fn new(settings: &config::Upstream, max_body: usize, budget: Arc<Budget>) -> anyhow::Result<Self> {
         let pool = Arc::new(Pool::new(Connector::new(settings)?));
-        Ok(Self { pool, timeout: settings.timeout, max_body, budget })
+        Ok(Self {
+            pool,
+            timeout: settings.timeout,
+            max_body,
+            budget_of_writes: Budget::new(budget.limit() / 2),
+            budget,
+        })
     }
 
     pub fn budget(&self) -> &Arc<Budget> {
@@ -114,11 +122,12 @@ impl Http {
                 .headers_mut()
                 .extend(proxy.authorization.clone().map(|value| (PROXY_AUTHORIZATION, value)));
         }
+        let budget = if request.method() == Method::GET { &self.budget } else { &self.budget_of_writes };
         *stage = Stage::Sent;
         let response = connection.sender.send_request(request);
         let (head, body) = connection.drive(response).await?.into_parts();
         *stage = Stage::Answered(head.status);
-        let (body, memory) = body::read(&mut connection, body, self.max_body, &self.budget).await?;
+        let (body, memory) = body::read(&mut connection, body, self.max_body, budget).await?;
         self.pool.give_back(origin, connection, now);
         Ok(Reply { status: head.status, headers: head.headers, body, _memory: memory })
     }

@@ -157,6 +157,29 @@ async fn register_and_repair_count_as_commits() {
 }
 
 #[tokio::test]
+async fn a_name_that_another_replica_gave_to_a_new_table_shows_that_table_at_once() {
+    for freshness in ["index", "upstream"] {
+        let behind =
+            [("index.poll_interval", "50s"), ("reconciler.interval", "1h"), ("cache.freshness", freshness)];
+        let (world, _) = World::with_orders(&behind).await;
+        let other = world.another_replica().await;
+        let there = world.admin.at(&other.base);
+        for id in 1..=3 {
+            world.admin.load("orders").await;
+            match id {
+                1 => there.delete("$/orders").await,
+                2 => there.delete("$/orders?purgeRequested=true").await,
+                _ => there.rename("orders", "backup").await,
+            }
+            .is(204);
+            there.create("orders").await;
+            there.append("orders", id).await.is(200);
+            assert_eq!(shown(&world.admin).await, [id], "by the {freshness}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_commit_that_went_round_the_gateway_shows_after_the_recheck_and_is_reported() {
     let (world, _) = World::with_orders(&[("cache.freshness", "index"), ("cache.recheck", "1s")]).await;
     let direct = format!("~/namespaces/{ENV}/tables/{}", world.stored().await.pop_first().unwrap().0);
@@ -210,7 +233,7 @@ async fn behind_a_question(world: &World, clients: &[(&Client, &str)], meanwhile
         meanwhile.await;
         let release = async {
             let have_come = async || {
-                world.admin.metric("icefront_requests_in_flight").await + answered.get()
+                answered.get() + world.admin.metric("icefront_requests_in_flight").await
                     > clients.len() as u64
             };
             eventually("all have come", have_come).await;
@@ -247,7 +270,13 @@ async fn a_refresh_of_keys_is_shared_but_never_with_a_reader() {
         for (at, reply) in behind_a_question(&world, &clients, async {}).await.into_iter().enumerate() {
             assert_eq!(reply.is(200).to_string().contains("WRITER-SECRET"), at < 10);
         }
-        assert!(loads_upstream(&world) < 8);
+        let for_keys = |seen: &&Seen| {
+            !["client-managed", "remote-signing"].contains(&seen.header("x-iceberg-access-delegation"))
+        };
+        assert!(
+            (2..6)
+                .contains(&world.behind.take().iter().filter(for_keys).filter(|seen| seen.is_load()).count())
+        );
     }
 }
 

@@ -9,16 +9,17 @@ use crate::support::*;
 const MB: usize = 1 << 20;
 const HELD: &str = "icefront_answer_bytes";
 
-/// Asks for a table, and reads only the start of the answer.
-async fn stalled(world: &World, name: &str) -> TcpStream {
+async fn stalled(world: &World, table: &str) -> TcpStream {
+    stalled_at(world, &format!("/v1/{}/namespaces/sales/tables/{table}", world.admin.prefix)).await
+}
+
+/// Reads only the start of the answer.
+async fn stalled_at(world: &World, path: &str) -> TcpStream {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_recv_buffer_size(4096).unwrap();
     let mut stream = socket.connect(world.gateway.base[7..].parse().unwrap()).await.unwrap();
-    let Client { prefix, headers, .. } = &world.admin;
-    let head = format!(
-        "GET /v1/{prefix}/namespaces/sales/tables/{name} HTTP/1.1\r\nhost: h\r\nauthorization: {}\r\n\r\n",
-        headers[0].1
-    );
+    let headers = &world.admin.headers;
+    let head = format!("GET {path} HTTP/1.1\r\nhost: h\r\nauthorization: {}\r\n\r\n", headers[0].1);
     stream.write_all(head.as_bytes()).await.unwrap();
     let mut start = [0; 12];
     stream.read_exact(&mut start).await.unwrap();
@@ -47,6 +48,27 @@ async fn a_client_that_does_not_read_is_closed_when_another_needs_the_memory() {
     let _ = client.read_to_end(&mut rest).await;
     assert!(rest.len() < 12 * MB);
     eventually("all is freed", async || world.admin.metric(HELD).await == 0).await;
+}
+
+#[tokio::test]
+async fn a_commits_answer_does_not_wait_for_clients_that_do_not_read() {
+    let (world, _) = World::with_orders(&[("limits.bytes_in_flight", "32 MiB")]).await;
+    pad_loads(&world, 16 * MB, false);
+    let _client = stalled(&world, "orders").await;
+    world.admin.post("$/orders", &setting("filler", &"x".repeat(MB))).await.is(200);
+    assert_eq!(world.admin.metric("icefront_slow_clients_closed_total").await, 0);
+}
+
+#[tokio::test]
+async fn details_of_wide_tables_are_read_a_few_at_a_time_and_counted() {
+    let (mut world, _) = World::with_orders(&[]).await;
+    let wide =
+        json!([{"id": 1, "name": "id", "type": "long", "required": false, "doc": "x".repeat(200_000)}]);
+    world.index.execute(&format!("UPDATE dataset_details SET columns = '{wide}'")).await;
+    many_tables(&mut world, 200).await;
+    let _client = stalled_at(&world, "/api/v1/workspaces/acme/information_schema/columns").await;
+    pause(1000).await;
+    assert!((200_000..4 << 20).contains(&world.admin.metric(HELD).await));
 }
 
 #[tokio::test]

@@ -20,7 +20,7 @@ maxUnavailable: 1
 shutdownDelaySeconds: 5
 logFormat: json
 
-# The default budgets for the cache, request bodies and answers come to 640 MiB when all are full.
+# The default budgets for the cache, request bodies and answers come to 704 MiB when all are full.
 resources:
   requests:
     cpu: 250m

@@ -13,12 +13,13 @@ use crate::concurrency::Charge;
 use crate::governance::Governance;
 use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
-use crate::model::{Ident, Kind, Result};
+use crate::model::{Details, Ident, Kind, Result};
 use crate::policy::Access;
 use crate::wire::admin::{Relation, Rows};
 
-/// For how many datasets details are read at a time.
-const CHUNK: usize = 250;
+/// Details are read for as many datasets at a time as make about so many bytes, to judge by those before.
+const CHUNK_BYTES: usize = 256 << 10;
+const MAX_CHUNK: usize = 250;
 
 /// A relation's rows, made a page at a time from one snapshot. All of them may be gigabytes.
 pub struct RelationPages {
@@ -30,7 +31,8 @@ pub struct RelationPages {
     /// Those of the subjects before `detailed`.
     details: StoredDetails,
     detailed: usize,
-    _memory: Charge,
+    chunk: usize,
+    memory: Charge,
 }
 
 impl RelationPages {
@@ -40,11 +42,17 @@ impl RelationPages {
             return Ok(None);
         }
         if self.done == self.detailed {
-            self.detailed = self.subjects.len().min(self.done + CHUNK);
+            self.detailed = self.subjects.len().min(self.done + self.chunk);
             if matches!(self.relation, Relation::Tables | Relation::Views | Relation::Columns) {
                 let datasets = self.subjects[self.done..self.detailed].iter().filter_map(Subject::dataset_id);
                 self.details = self.index.details_of(&datasets.collect::<Vec<_>>()).await?;
             }
+            let text = |details: &Details| {
+                details.columns.len() + details.view_definition.as_ref().map_or(0, String::len)
+            };
+            let size: usize = self.details.values().map(text).sum();
+            self.memory.resize(size_of_val(&*self.subjects) + size);
+            self.chunk = (self.chunk * CHUNK_BYTES / size.max(1)).clamp(1, MAX_CHUNK.min(2 * self.chunk));
         }
         let subjects = &self.subjects[self.done..self.detailed];
         let (rows, taken) =
@@ -71,7 +79,8 @@ impl Governance {
         };
         let (subjects, pinned) = self.authorizer.read_and_pin(call, list).await?;
         Ok(RelationPages {
-            _memory: self.upstream.http.budget().charge(size_of_val(&*subjects)),
+            chunk: 8,
+            memory: self.upstream.http.budget().charge(size_of_val(&*subjects)),
             relation,
             index: self.index.clone(),
             pinned,

@@ -1,18 +1,18 @@
 //! Whether a table can have changed upstream. `docs/freshness.md` has the argument.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use crate::concurrency::{Batches, PerThread};
 use crate::index::Index;
 use crate::index::database::{Database, LastWrite};
-use crate::index::sql::{Query, Row, placeholders, query, random, text};
-use crate::model::{ObjectId, Result};
+use crate::index::sql::{Query, Row, only, placeholders, query, random, text};
+use crate::index::versions::token_of;
+use crate::model::{ObjectId, Result, Version};
 use crate::telemetry::Wait;
-
-/// After this long, to ask the upstream is the quicker way.
-const PATIENCE: Duration = Duration::from_millis(250);
 
 /// A stretch of time in which icefront does nothing to a table. A table is never in the same one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,52 +47,91 @@ pub(super) fn removal(dataset: ObjectId) -> Query {
     query("DELETE FROM last_intents WHERE dataset_id = $1", [text(dataset)])
 }
 
-async fn calms(database: &Database, datasets: &[ObjectId]) -> sqlx::Result<Vec<Option<Calm>>> {
-    let distinct = BTreeSet::from_iter(datasets);
-    let statement = select(&placeholders(1, distinct.len()), "1 = 1");
-    let rows = database.fetch(query(&statement, distinct.into_iter().map(text)).recurring(false)).await?;
-    let found = rows.iter().map(|row| Ok((row.parse("id")?, read(row)?)));
-    let found: HashMap<ObjectId, _> = found.collect::<sqlx::Result<_>>()?;
-    Ok(datasets.iter().map(|dataset| found.get(dataset).copied().flatten()).collect())
+/// What the Index says to a load.
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    pub version: Version,
+    /// `None` if the table may be changing, or was not asked about.
+    pub calm: Option<Calm>,
 }
 
-type Known = foldhash::HashMap<ObjectId, Option<Calm>>;
+/// Has a row for each of so many datasets that is calm, and one even if none is.
+fn select_sightings(datasets: usize) -> String {
+    let version = format!("s.version, {} AS token", token_of("s.version"));
+    if datasets == 0 {
+        return format!(
+            "SELECT {version}, CAST(NULL AS TEXT) AS id, CAST(NULL AS BIGINT) AS revision, \
+             CAST(NULL AS BIGINT) AS last_intent FROM index_state s"
+        );
+    }
+    let calms = select(&placeholders(1, datasets), "1 = 1");
+    format!(
+        "SELECT {version}, id, revision, last_intent FROM index_state s LEFT JOIN ({calms}) calm ON 1 = 1"
+    )
+}
+
+fn read_sighting(row: &Row) -> sqlx::Result<Sighting> {
+    Ok(Sighting {
+        version: Version { number: row.int("version")?, token: row.int("token")? },
+        calm: read(row)?,
+    })
+}
+
+async fn sight_all(database: Database, datasets: Vec<Option<ObjectId>>) -> sqlx::Result<Vec<Sighting>> {
+    let distinct: BTreeSet<_> = datasets.iter().flatten().collect();
+    let rows =
+        database.fetch(query(&select_sightings(distinct.len()), distinct.into_iter().map(text))).await?;
+    let version = read_sighting(only(&rows)?)?.version;
+    let calms = rows.iter().map(|row| Ok((row.maybe("id")?, read(row)?)));
+    let calms: HashMap<Option<ObjectId>, _> = calms.collect::<sqlx::Result<_>>()?;
+    Ok(datasets
+        .iter()
+        .map(|dataset| Sighting { version, calm: calms.get(dataset).copied().flatten() })
+        .collect())
+}
+
+type Known = HashMap<Option<ObjectId>, Sighting>;
 
 /// Spares loads a question each.
-pub struct Calms {
+pub struct Sightings {
     /// On SQLite: the answers since the last write to the database.
     known: PerThread<(Option<LastWrite>, Known)>,
     /// On PostgreSQL: loads that come at the same time share a question.
-    batches: Batches<ObjectId, Result<Option<Calm>>>,
+    batches: Batches<Option<ObjectId>, Result<Sighting>>,
 }
 
-impl Calms {
+impl Sightings {
     pub fn new(database: &Database, timeout: Duration) -> Self {
-        let ask = async |database, datasets: Vec<ObjectId>| calms(&database, &datasets).await;
-        Self { known: PerThread::default(), batches: database.batches(timeout, ask) }
+        Self { known: PerThread::default(), batches: database.batches(timeout, sight_all) }
     }
 }
 
 impl Index {
-    /// The calm that a table is in, at a moment after this was called. `None` if it may be changing, or if the Index
-    /// cannot say.
-    pub async fn calm(&self, dataset: ObjectId) -> Option<Calm> {
-        static ONE: LazyLock<String> = LazyLock::new(|| select("$1", "1 = 1"));
+    /// How long a load waits for the Index before it goes on without.
+    pub const LOADS_WAIT: Duration = Duration::from_millis(250);
+
+    /// As of a moment after this was called. `None` if the Index cannot say.
+    pub async fn sight(&self, dataset: Option<ObjectId>) -> Option<Sighting> {
+        static SELECT: LazyLock<[String; 2]> = LazyLock::new(|| [0, 1].map(select_sightings));
         if !self.is_reachable() {
             return None;
         }
         if let last_write @ Some(_) = self.database.last_write() {
-            let (as_of, known) = &mut *self.calms.known.own();
+            let (as_of, known) = &mut *self.sightings.known.own();
             if std::mem::replace(as_of, last_write) != last_write {
                 known.clear();
             }
-            if let Some(calm) = known.get(&dataset) {
-                return *calm;
+            if let Some(sighting) = known.get(&dataset) {
+                return Some(*sighting);
             }
-            let rows = self.database.glance(|| query(&ONE, [text(dataset)]))?;
-            return *known.entry(dataset).or_insert(rows.first().and_then(|row| read(row).ok()?));
+            let rows =
+                self.database.glance(|| query(&SELECT[usize::from(dataset.is_some())], dataset.map(text)))?;
+            return Some(*known.entry(dataset).or_insert(read_sighting(rows.first()?).ok()?));
         }
         let _waiting = Wait::Index.begin();
-        Box::pin(tokio::time::timeout(PATIENCE, self.calms.batches.submit(dataset))).await.ok()??.ok()?
+        Box::pin(tokio::time::timeout(Self::LOADS_WAIT, self.sightings.batches.submit(dataset)))
+            .await
+            .ok()??
+            .ok()
     }
 }
