@@ -266,7 +266,9 @@ def test_a_schema_of_100000_datasets_is_read_a_page_at_a_time(tab, tmp_path_fact
     with closing(sqlite3.connect(gateway.data / "index.sqlite")) as index:
         index.executescript("""
             WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 99999)
-            INSERT INTO datasets SELECT printf('%032x', n), workspace_id, catalog_id, schema_id, printf('t%06d', n),
+            INSERT INTO datasets (id, workspace_id, catalog_id, schema_id, name, name_key, kind, owner_id, born_in,
+                upstream_namespace, upstream_name, locations, state, pending, created_at)
+            SELECT printf('%032x', n), workspace_id, catalog_id, schema_id, printf('t%06d', n),
                 printf('t%06d', n), kind, owner_id, born_in, upstream_namespace, printf('ds_%032x', n), locations,
                 state, pending, created_at FROM numbers, datasets
         """)
