@@ -31,6 +31,8 @@ const SWEEP: Duration = Duration::from_millis(250);
 /// While memory for answers is short, a client has this long to take each [`STRIDE`] of a large one.
 const PATIENCE: Duration = Duration::from_secs(2);
 const STRIDE: u64 = 4 << 20;
+/// And this long if others are taking theirs, since it may then be only waiting for its share of a full network.
+const PATIENCE_IN_A_CROWD: Duration = Duration::from_secs(10);
 
 pub struct Connections {
     limits: Limits,
@@ -113,12 +115,12 @@ impl Connections {
     /// Never returns.
     pub async fn accept(&self, listener: &TcpListener, stack: &'static Stack, tls: Option<TlsAcceptor>) {
         let mut sweeps = tokio::time::interval(SWEEP);
-        let mut id = 0_usize;
+        let (mut id, mut last_crowd) = (0_usize, Instant::now());
         loop {
             let accepted = tokio::select! {
                 accepted = listener.accept() => accepted,
                 _ = sweeps.tick() => {
-                    self.close_silent();
+                    self.close_silent(&mut last_crowd);
                     continue;
                 }
             };
@@ -177,11 +179,17 @@ impl Connections {
         open.insert(id, Open { activity, task: task.abort_handle(), seen: (0, now), taken: 0, kept_up: now });
     }
 
-    fn close_silent(&self) {
+    /// `last_crowd` is when a sweep last found that clients together had taken a [`STRIDE`].
+    fn close_silent(&self, last_crowd: &mut Instant) {
         let (now, is_short) = (Instant::now(), self.answer_memory.is_short());
+        let newly_taken = |open: &Open| open.activity.peer.taken.load(Ordering::Relaxed) - open.taken;
+        if self.open().values().map(newly_taken).sum::<u64>() >= STRIDE {
+            *last_crowd = now;
+        }
+        let patience = if now - *last_crowd > PATIENCE { PATIENCE } else { PATIENCE_IN_A_CROWD };
         let is_silent = |open: &mut Open| {
             let quiet = open.quiet_for(now);
-            if is_short && now - open.kept_up > PATIENCE {
+            if is_short && now - open.kept_up > patience {
                 METRICS.slow_clients_closed.inc();
                 return true;
             }
