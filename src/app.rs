@@ -1,4 +1,4 @@
-//! Builds the components, each from the ones below it, and runs their background work. It has no rule of its own.
+//! Builds the components, each from the ones below it, and runs their background work. It decides nothing.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use crate::auth::{Authenticator, Tokens, secrets};
 use crate::authorize::{Audit, Authorizer, System};
+use crate::changes::{Feed, Webhooks};
 use crate::commit::{Commits, Operations};
 use crate::concurrency::Budget;
 use crate::config::{Config, Readers};
@@ -37,6 +38,8 @@ pub struct Components {
     pub datasets: Arc<Datasets>,
     pub commits: Commits,
     pub operations: Operations,
+    pub feed: Arc<Feed>,
+    pub webhooks: Webhooks,
     pub governance: Governance,
     /// Requests that change something. They run to their end whether or not the client stays.
     pub writes: TaskTracker,
@@ -121,6 +124,8 @@ impl App {
             details.clone(),
         );
         let operations = Operations::new(config.clone(), index.clone(), authorizer.clone());
+        let feed = Arc::new(Feed::new(config.clone(), index.clone(), authorizer.clone()));
+        let webhooks = Webhooks::new(config.clone(), index.clone(), authorizer.clone(), feed.clone())?;
         let governance = Governance::new(
             config.clone(),
             index.clone(),
@@ -150,6 +155,8 @@ impl App {
             datasets,
             commits,
             operations,
+            feed,
+            webhooks,
             governance,
             writes: TaskTracker::new(),
             answer_memory,
@@ -180,6 +187,7 @@ impl App {
         }
         // A failure of the Index is logged where it happens, and the work is as due in the next round.
         self.every(config.index.poll_interval, |app| async move { drop(app.components.index.poll().await) });
+        self.every(config.index.poll_interval, |app| async move { drop(app.components.feed.poll().await) });
         self.every(Duration::from_secs(1), |app| async move { app.flush().await });
         if config.server.read_only {
             tracing::warn!(
@@ -187,6 +195,9 @@ impl App {
             );
             return;
         }
+        self.every(config.index.poll_interval, |app| async move {
+            app.components.webhooks.deliver(&app.system).await;
+        });
         self.every(config.reconciler.interval, |app| async move { drop(app.reconcile().await) });
         self.every(config.reconciler.interval * 12, |app| async move { drop(app.prune().await) });
     }
@@ -221,8 +232,9 @@ impl App {
     }
 
     async fn prune(&self) -> Result<()> {
-        let Components { config, index, commits, .. } = &*self.components;
+        let Components { config, index, commits, feed, .. } = &*self.components;
         index.prune_changes(Millis::now() - CHANGE_LOG).await?;
+        feed.prune().await?;
         self.authorizer.prune(&config.retention).await?;
         commits.prune(&self.system).await
     }

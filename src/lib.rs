@@ -5,11 +5,14 @@
 //! targets, and is not a stable interface. Imports point only down the list of modules in
 //! `docs/architecture.md`.
 #![doc(hidden)]
+// For proving that a request's future is `Send`, through all the components and the AWS SDK's types.
+#![recursion_limit = "256"]
 
 pub mod api;
 pub mod app;
 pub mod auth;
 pub mod authorize;
+pub mod changes;
 pub mod cli;
 pub mod commit;
 pub mod concurrency;

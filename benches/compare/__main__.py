@@ -6,13 +6,15 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import baseline, floods, lakekeeper, memory, proxy, queries, scale, soak, startup
+from . import baseline, feed, floods, lakekeeper, memory, proxy, queries, rules, scale, soak, startup
 from .bench import Bench
 
 COMPARISONS = {
     "proxy": proxy.run,
     "lakekeeper": lakekeeper.run,
     "baseline": baseline.run,
+    "rules": rules.run,
+    "feed": feed.run,
     "floods": floods.run,
     "memory": memory.run,
     "queries": queries.run,

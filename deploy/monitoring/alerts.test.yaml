@@ -205,3 +205,17 @@ tests:
       - alertname: IcefrontAccessEventsLost
         eval_time: 20m
         exp_alerts: []
+
+  - interval: 1m
+    input_series:
+      - { series: 'icefront_webhook_lag_seconds{job="icefront",instance="a"}', values: 3000+60x30 }
+    alert_rule_test:
+      - alertname: IcefrontWebhookBehind
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: icefront }
+            exp_annotations:
+              summary: A webhook is over an hour behind. `icefront webhook list` has its last error.
+      - alertname: IcefrontWebhookBehind
+        eval_time: 5m
+        exp_alerts: []

@@ -77,3 +77,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Some access decisions are missing from the Index. Keep the log, which has them.
+
+      - alert: IcefrontWebhookBehind
+        expr: max by (job) (icefront_webhook_lag_seconds) > 3600
+        labels: { severity: warning }
+        annotations:
+          summary: A webhook is over an hour behind. `icefront webhook list` has its last error.

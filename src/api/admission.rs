@@ -43,6 +43,7 @@ pub struct Admission {
     bytes: Arc<Semaphore>,
     form_bytes: Arc<Semaphore>,
     occupancy: Occupancy,
+    feed_readers: Occupancy,
 }
 
 /// A request's slot among those in flight.
@@ -65,6 +66,15 @@ impl Drop for Slot {
     fn drop(&mut self) {
         self.peer.working.fetch_sub(1, Ordering::Relaxed);
         METRICS.requests_in_flight.dec();
+    }
+}
+
+/// A place among the readers of the feed. They mostly wait, and so have a limit of their own.
+pub struct ReaderSlot(Option<Seat>);
+
+impl Drop for ReaderSlot {
+    fn drop(&mut self) {
+        METRICS.feed_readers.dec();
     }
 }
 
@@ -107,6 +117,7 @@ impl Admission {
             bytes: semaphore(config::bytes(limits.bytes_in_flight)),
             form_bytes: semaphore(FORMS_IN_FLIGHT),
             occupancy: Occupancy::default(),
+            feed_readers: Occupancy::default(),
             limits: limits.clone(),
         }
     }
@@ -121,6 +132,14 @@ impl Admission {
             slot.seat = Some(self.occupancy.take(caller, free).ok_or_else(|| busy("requests_in_flight"))?);
         }
         Ok(slot)
+    }
+
+    pub fn reader_slot(&self, caller: &Identity) -> Result<ReaderSlot> {
+        METRICS.feed_readers.inc();
+        let (mut slot, count) = (ReaderSlot(None), usize::try_from(METRICS.feed_readers.get()).unwrap_or(0));
+        slot.0 =
+            self.limits.feed_readers.checked_sub(count).and_then(|free| self.feed_readers.take(caller, free));
+        if slot.0.is_some() { Ok(slot) } else { Err(busy("feed_readers")) }
     }
 
     pub async fn read_form(&self, body: Incoming) -> Result<Bytes> {

@@ -1,4 +1,4 @@
-//! HTTP in and out, with no rules: a request becomes a [`Call`], and a result becomes a response.
+//! HTTP in and out, with no decisions: a request becomes a [`Call`], and a result becomes a response.
 
 pub mod admin;
 mod admission;
@@ -23,7 +23,7 @@ pub use response::Response;
 use self::admission::{Admission, Slot};
 use self::fairness::Pace;
 use self::queries::QueryThreads;
-use self::route::{Iceberg, Open, Params, Route};
+use self::route::{Admin, Iceberg, Open, Params, Route};
 use crate::app::Components;
 use crate::authorize::Call;
 use crate::commit::Commits;
@@ -139,6 +139,10 @@ impl Api {
         *bytes_read = bytes.len();
         let body = Body::new(bytes, self.components.config.limits.nesting)?;
         let call = self.call(route, head, identity.clone(), trace, &body)?;
+        if route == Route::Admin(Admin::Changes) {
+            return Box::pin(self.serve_elsewhere(route, call, body, self.admission.reader_slot(identity)?))
+                .await;
+        }
         let slot = match shed.map_or_else(|| self.admission.slot(peer, Some(identity)), Err) {
             Err(refusal) if is_commit => {
                 let slot = Slot::new(peer, Some(Box::pin(commits.reserve().room()).await?));
@@ -159,7 +163,7 @@ impl Api {
         route: Route,
         call: Call,
         body: Body,
-        slot: Slot,
+        slot: impl Send + 'static,
     ) -> Result<Response> {
         let (api, trace) = (self.clone(), call.trace.clone());
         let work = trace.over(async move {
@@ -239,7 +243,7 @@ impl Api {
         };
         if !call.was_judged() {
             tracing::error!(route = call.action, "a route succeeded without asking the predicate");
-            return Err(ErrorKind::Internal.with("icefront has no rule for this route"));
+            return Err(ErrorKind::Internal.with("icefront made no decision on this route"));
         }
         Ok(response)
     }

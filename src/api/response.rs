@@ -92,6 +92,7 @@ pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
         ErrorKind::AlreadyExists => (409, "AlreadyExistsException"),
         ErrorKind::NotEmpty => (409, "NamespaceNotEmptyException"),
         ErrorKind::Conflict => (409, "ConflictException"),
+        ErrorKind::Gone => (410, "GoneException"),
         ErrorKind::TooLarge => (413, "RequestTooLargeException"),
         ErrorKind::Unprocessable => (422, "UnprocessableEntityException"),
         ErrorKind::Overloaded => (429, "TooManyRequestsException"),

@@ -103,7 +103,7 @@ impl Iceberg {
 }
 
 crate::model::text_enum! {
-    Verb { Get = "GET", Head = "HEAD", Post = "POST", Patch = "PATCH", Delete = "DELETE" }
+    Verb { Get = "GET", Head = "HEAD", Post = "POST", Put = "PUT", Patch = "PATCH", Delete = "DELETE" }
 }
 
 pub struct Spec {

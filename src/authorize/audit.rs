@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 
 use super::Call;
-use super::trail::Occasion;
+use super::trail::{Occasion, count_breach};
 use crate::concurrency::PerThread;
 use crate::index::Index;
 use crate::model::{AccessEvent, Decision, Error, Millis};
@@ -61,7 +61,7 @@ impl Audit {
         }
         let first = || Tally { at: call.arrived, request_id: call.trace.id().into(), count: 0 };
         let mut reads = self.reads.own();
-        for key in labelled.map(|decision| (decision, call.action)) {
+        for key in labelled.inspect(count_breach).map(|decision| (decision, call.action)) {
             if reads.len() < MAX_WAITING || reads.contains_key(&key) {
                 reads.entry(key).or_insert_with(first).count += 1;
             } else {

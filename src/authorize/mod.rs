@@ -1,7 +1,7 @@
-//! The door between requests and the snapshot. It runs a request's rule on a current snapshot, stores what the rule
+//! The door between requests and the snapshot. It has a request decided on a current snapshot, stores what was
 //! planned, and writes the audit.
 //!
-//! A *rule* is a pure function of an [`Access`]. It is run again on a newer snapshot when the first may have been behind.
+//! A request decides by a pure function of an [`Access`]. That is run again on a newer snapshot when the first may have been behind.
 
 mod audit;
 mod call;
@@ -10,6 +10,7 @@ mod pinned;
 mod steps;
 mod system;
 mod trail;
+mod viewpoint;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -20,12 +21,15 @@ pub use call::{Call, Fingerprint};
 pub use pinned::Pinned;
 pub use steps::RecordedCommit;
 pub use system::System;
+pub use viewpoint::Viewpoint;
 
 use self::inputs::Inputs;
 use super::config;
 use crate::config::Config;
 use crate::index::{Index, Snapshots};
-use crate::model::{Change, Decision, Error, ErrorKind, IndexSnapshot, Millis, Object, Result, Version};
+use crate::model::{
+    Actor, Change, Decision, Error, ErrorKind, IndexSnapshot, Millis, Object, Result, Version,
+};
 use crate::policy::{Access, quotas};
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.
@@ -49,7 +53,7 @@ pub struct Authorizer {
     read_only: bool,
 }
 
-/// A rule's result on one snapshot. Only the verdict that is acted on reaches the audit.
+/// What was decided on one snapshot. Only the verdict that is acted on reaches the audit.
 struct Verdict<T> {
     result: Result<T>,
     version: Version,
@@ -59,11 +63,13 @@ struct Verdict<T> {
 fn judge<T>(
     call: &Call,
     snapshot: &Arc<IndexSnapshot>,
-    rule: &impl Fn(&Access<'_>) -> Result<T>,
+    decide: &impl Fn(&Access<'_>) -> Result<T>,
 ) -> Verdict<T> {
     let decisions = RefCell::default();
-    let result =
-        Access::enter(snapshot, &call.identity, &call.scope, &decisions).and_then(|access| rule(&access));
+    let result = Access::enter(snapshot, &call.identity, &call.scope, &decisions).and_then(|mut access| {
+        access.label = call.label.as_ref();
+        decide(&access)
+    });
     Verdict { result, version: snapshot.version, decisions: decisions.into_inner() }
 }
 
@@ -80,33 +86,33 @@ impl Authorizer {
     }
 
     /// Decides a read. Before it refuses, it makes sure that the snapshot is current, if the Index is up.
-    pub async fn read<T>(&self, call: &Call, rule: impl Fn(&Access<'_>) -> Result<T>) -> Result<T> {
-        Ok(self.read_on_snapshot(call, rule).await?.0)
+    pub async fn read<T>(&self, call: &Call, decide: impl Fn(&Access<'_>) -> Result<T>) -> Result<T> {
+        Ok(self.read_on_snapshot(call, decide).await?.0)
     }
 
     /// Like [`Self::read`], for an answer that is too long to be made in one go.
     pub async fn read_and_pin<T>(
         &self,
         call: &Call,
-        rule: impl Fn(&Access<'_>) -> Result<T>,
+        decide: impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<(T, Pinned)> {
-        let (value, snapshot) = self.read_on_snapshot(call, rule).await?;
+        let (value, snapshot) = self.read_on_snapshot(call, decide).await?;
         Ok((value, Pinned { snapshot, identity: call.identity.clone(), scope: call.scope.clone() }))
     }
 
     async fn read_on_snapshot<T>(
         &self,
         call: &Call,
-        rule: impl Fn(&Access<'_>) -> Result<T>,
+        decide: impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<(T, Arc<IndexSnapshot>)> {
         let mut snapshot = self.snapshots.trusted()?;
-        let mut verdict = judge(call, &snapshot, &rule);
+        let mut verdict = judge(call, &snapshot, &decide);
         if verdict.result.is_err()
             && self.index.is_reachable()
             && Box::pin(self.index.refresh()).await.is_ok()
         {
             snapshot = self.snapshots.latest();
-            verdict = judge(call, &snapshot, &rule);
+            verdict = judge(call, &snapshot, &decide);
         }
         Ok((self.accept(call, verdict)?, snapshot))
     }
@@ -115,9 +121,9 @@ impl Authorizer {
     pub async fn write<T>(
         &self,
         call: &Call,
-        rule: impl Fn(&Access<'_>) -> Result<T>,
+        decide: impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<(T, Version)> {
-        let verdict = self.judge_write(call, &rule).await?;
+        let verdict = self.judge_write(call, &decide).await?;
         let version = verdict.version;
         Ok((self.accept(call, verdict)?, version))
     }
@@ -207,7 +213,7 @@ impl Authorizer {
     async fn judge_write<T>(
         &self,
         call: &Call,
-        rule: &impl Fn(&Access<'_>) -> Result<T>,
+        decide: &impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<Verdict<T>> {
         if let Some(mut trail) = call.trail() {
             trail.tried_to_write = true;
@@ -215,12 +221,12 @@ impl Authorizer {
         if self.read_only {
             return Err(Error::read_only());
         }
-        let verdict = judge(call, &self.snapshots.latest(), rule);
+        let verdict = judge(call, &self.snapshots.latest(), decide);
         if verdict.result.is_ok() {
             return Ok(verdict);
         }
         self.index.refresh().await?;
-        Ok(judge(call, &self.snapshots.latest(), rule))
+        Ok(judge(call, &self.snapshots.latest(), decide))
     }
 
     async fn store<T>(
@@ -239,13 +245,19 @@ impl Authorizer {
             verdict = judge(call, &write.snapshot, &plan);
         }
         let author = verdict.decisions.first().map(|decision| decision.principal.clone());
+        let acting =
+            verdict.decisions.iter().find(|one| one.operation.is_some()).or(verdict.decisions.first());
+        let actor = acting.map(|decision| Actor {
+            principal: decision.on_behalf_of.as_ref().unwrap_or(&decision.principal).clone(),
+            operation: decision.operation.clone().or_else(|| call.label.clone()),
+        });
         let (mut changes, value) = self.accept(call, verdict)?;
         changes.extend(write.snapshot.ending_vacancies(&changes));
         if let Some(mut trail) = call.trail() {
             trail.planned.extend(write.snapshot.alterations(&changes));
         }
         quotas::check(&self.quotas, &write.snapshot, &changes)?;
-        write.author = author;
+        (write.author, write.actor) = (author, actor);
         if let (Some(Fingerprint(fingerprint)), Some(outcome)) = (call.receipt(), receipt(&value))
             && !write.keep_receipt(fingerprint, outcome).await?
         {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::system::permit_without_caller;
 use super::{Authorizer, Call, Fingerprint, trail};
-use crate::model::{AccessEvent, Change, Dataset, Grant, IndexSnapshot, LedgerEntry, Result, Transition};
+use crate::model::{
+    AccessEvent, Change, Dataset, Decision, Grant, IndexSnapshot, LedgerEntry, Result, Transition,
+};
 use crate::policy::{Guards, Permit, roles};
 
 /// A commit in the ledger, with permits for those of its datasets that still exist.
@@ -34,6 +36,11 @@ impl Authorizer {
     /// The same permit, with its dataset as this replica has it now; `None` if it is gone.
     pub fn current(&self, permit: &Permit) -> Option<Permit> {
         permit.as_of(&self.snapshots.latest())
+    }
+
+    /// Tells the audit of breaches that were found after the request was allowed.
+    pub fn note_breaches(&self, call: &Call, decisions: Vec<Decision>) {
+        self.audit.record(call, decisions);
     }
 
     /// Takes a dataset one step on. The step sees it exactly as it is, so checking its state there is a
@@ -80,6 +87,7 @@ impl Authorizer {
                 changes.push(change);
             }
         }
+        write.actor = permits.first().and_then(|permit| permit.actor().cloned());
         let after = if changes.is_empty() { write.snapshot.clone() } else { write.commit(changes).await? };
         Ok(permits.iter().map(|permit| permit.as_of(&after)).collect())
     }

@@ -5,9 +5,10 @@
 
 use std::sync::Arc;
 
-use super::{Plan, RecordedCommit, trail};
+use super::viewpoint::Viewer;
+use super::{Plan, RecordedCommit, Viewpoint, trail};
 use crate::index::Snapshots;
-use crate::model::{Alteration, Altered, Dataset, IndexSnapshot, Object, Result};
+use crate::model::{Actor, Alteration, Altered, Caller, ChangeType, Dataset, IndexSnapshot, Object, Result};
 use crate::policy::Permit;
 
 #[derive(Clone)]
@@ -18,6 +19,10 @@ pub struct System {
 #[expect(clippy::disallowed_methods, reason = "the one place")]
 pub(super) fn permit_without_caller(snapshot: &Arc<IndexSnapshot>, dataset: &Arc<Dataset>) -> Permit {
     Permit::without_caller(snapshot, dataset)
+}
+
+fn operator() -> Actor {
+    Actor { principal: trail::OPERATOR.into(), operation: None }
 }
 
 impl System {
@@ -51,6 +56,7 @@ impl System {
         if !changes.is_empty() {
             write.keep_events(&trail::operator_events(action, write.snapshot.alterations(&changes))).await?;
             write.author = Some(trail::OPERATOR.into());
+            write.actor = Some(operator());
             write.commit(changes).await?;
         }
         Ok(value)
@@ -61,6 +67,16 @@ impl System {
         let altered =
             Altered { workspace: dataset.workspace, subject: Object::from(dataset).into(), alteration };
         self.snapshots.index().store_events(&trail::operator_events(action, vec![altered])).await
+    }
+
+    /// Tells the feed that an operator's command has given a table other metadata.
+    pub async fn announce_replacement(&self, permit: &Permit) -> Result<()> {
+        self.snapshots.index().queue_change(&permit.feed_entry(ChangeType::Commit, operator())).await
+    }
+
+    /// What a caller may see, for work that is done on its behalf.
+    pub fn viewpoint_of(&self, caller: &Caller) -> Viewpoint {
+        Viewpoint { snapshots: self.snapshots.clone(), of: Viewer::Owner(caller.clone()) }
     }
 
     /// The unsettled commits that no client is waiting for any more.

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use uuid::Uuid;
 
 use crate::model::{
-    AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Error, Millis, ObjectId, Subject,
+    AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Error, Millis, ObjectId, Subject, Verb,
 };
+use crate::telemetry::METRICS;
 
 #[derive(Default)]
 pub(super) struct Trail {
@@ -41,7 +42,7 @@ impl Occasion<'_> {
             request_id: self.request_id.to_owned(),
             count: 1,
             effect: None,
-            changes: Vec::new(),
+            changes: decision.breached.iter().map(|rule| Verb::Breach.alone().rule(&rule.name)).collect(),
         }
     }
 }
@@ -59,9 +60,10 @@ impl Trail {
         let Some(last) = decisions.last().cloned() else { return Vec::new() };
         let mut seen = HashSet::new();
         let distinct = decisions.into_iter().filter(|decision| seen.insert(decision.clone()));
-        let mut events: Vec<_> = distinct.map(|decision| occasion.event(decision)).collect();
+        let mut events: Vec<_> =
+            distinct.inspect(count_breach).map(|decision| occasion.event(decision)).collect();
         if let Some(event) = events.last_mut().filter(|_| planned.is_empty()) {
-            event.changes = intent;
+            event.changes.splice(..0, intent);
         }
         // The other side of a share does not learn who ended it.
         let actor = |workspace| {
@@ -73,6 +75,12 @@ impl Trail {
         };
         attach(&mut events, planned, occasion, actor);
         events.into_iter().map(|event| AccessEvent { effect, ..event }).collect()
+    }
+}
+
+pub(super) fn count_breach(decision: &Decision) {
+    if let Some(rule) = &decision.breached {
+        METRICS.rule_breaches.with_label_values(&[rule.demand.kind().as_str(), rule.mode.as_str()]).inc();
     }
 }
 
@@ -89,6 +97,7 @@ fn by_operator(workspace: ObjectId) -> Decision {
         privilege: None,
         outcome: AccessOutcome::Allowed,
         operation: None,
+        breached: None,
     }
 }
 
@@ -116,7 +125,13 @@ fn attach(
     for Altered { workspace, subject, alteration } in altered {
         let at = *places.entry(subject.object).or_insert_with(|| {
             let outcome = AccessOutcome::Allowed;
-            events.push(occasion.event(Decision { subject, privilege: None, outcome, ..actor(workspace) }));
+            events.push(occasion.event(Decision {
+                subject,
+                privilege: None,
+                outcome,
+                breached: None,
+                ..actor(workspace)
+            }));
             events.len() - 1
         });
         events[at].changes.push(alteration);

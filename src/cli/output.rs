@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::remote::Answered;
 use crate::fleet::{Finding, Verdict};
 use crate::model::{
-    AccessOutcome, Alteration, CommitId, CommitStatus, Effect, Error, ErrorKind, Kind, Name, ObjectId,
-    ObjectKind, OperationId, PrincipalKind, Privilege,
+    AccessOutcome, Alteration, ChangeType, CommitId, CommitStatus, Effect, Error, ErrorKind, Kind, Name,
+    ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind, RuleMode,
 };
 use crate::wire::admin::{ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
 
@@ -71,7 +71,7 @@ macro_rules! plain_cells {
 
 plain_cells!(&str, String, bool, i64, Time, Name, ObjectId, CommitId, OperationId);
 plain_cells!(AccessOutcome, CommitStatus, Kind, ObjectKind, PrincipalKind, Privilege);
-plain_cells!(Effect, ReasonKind, ReportedStatus, ShareStatus, Verdict);
+plain_cells!(ChangeType, Effect, ReasonKind, ReportedStatus, RuleKind, RuleMode, ShareStatus, Verdict);
 
 impl Cell for Alteration {
     fn text(&self) -> Option<String> {

@@ -1,9 +1,11 @@
 //! A running gateway, as its command-line client reaches it.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, Method};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -59,7 +61,9 @@ pub struct Remote {
     http: Http,
     uri: String,
     workspace: String,
-    headers: HeaderMap,
+    headers: Mutex<HeaderMap>,
+    /// The client id and secret, for a command that outlasts its token.
+    login: Option<(String, String)>,
 }
 
 impl Connection {
@@ -87,7 +91,7 @@ impl Connection {
             .zip(variable("ICEFRONT_CLIENT_SECRET"))
             .or(saved.client_id.zip(saved.client_secret));
         match (variable("ICEFRONT_TOKEN"), secret) {
-            (Some(token), _) => remote.bearing(&token),
+            (Some(token), _) => remote.bear(&token).map(|()| remote).map_err(Into::into),
             (None, Some((id, secret))) => remote.logged_in(&id, &secret).await,
             (None, None) => bail!("no credentials are given. {HOW}"),
         }
@@ -101,23 +105,41 @@ impl Remote {
             usize::MAX,
             Budget::new(usize::MAX),
         )?;
-        Ok(Self { http, uri: uri.trim_end_matches('/').to_owned(), workspace, headers: HeaderMap::new() })
+        Ok(Self {
+            http,
+            uri: uri.trim_end_matches('/').to_owned(),
+            workspace,
+            headers: Mutex::default(),
+            login: None,
+        })
     }
 
-    fn bearing(mut self, token: &str) -> Result<Self> {
-        let authorization = format!("Bearer {token}").try_into().context("the token is malformed")?;
-        self.headers.insert(http::header::AUTHORIZATION, authorization);
-        self.headers.insert(http::header::CONTENT_TYPE, http::HeaderValue::from_static("application/json"));
-        Ok(self)
+    fn headers(&self) -> MutexGuard<'_, HeaderMap> {
+        self.headers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn bear(&self, token: &str) -> Result<(), Error> {
+        let authorization =
+            format!("Bearer {token}").try_into().map_err(|_| Error::bad_request("the token is malformed"))?;
+        let json = http::HeaderValue::from_static("application/json");
+        *self.headers() = HeaderMap::from_iter([(AUTHORIZATION, authorization), (CONTENT_TYPE, json)]);
+        Ok(())
     }
 
     pub async fn logged_in(self, id: &str, secret: &str) -> Result<Self> {
+        self.log_in(id, secret).await?;
+        Ok(Self { login: Some((id.to_owned(), secret.to_owned())), ..self })
+    }
+
+    async fn log_in(&self, id: &str, secret: &str) -> Result<(), Error> {
         let fields =
             form([("grant_type", "client_credentials"), ("client_id", id), ("client_secret", secret)]);
         let reply =
             self.http.post_form(&format!("{}/v1/oauth/tokens", self.uri), HeaderMap::new(), fields).await;
         let answer = self.read(reply.ok())?;
-        self.bearing(answer["access_token"].as_str().context("the gateway gave no token")?)
+        self.bear(
+            answer["access_token"].as_str().ok_or_else(|| Error::bad_request("the gateway gave no token"))?,
+        )
     }
 
     /// Where the Iceberg routes for a schema's tables are.
@@ -167,12 +189,16 @@ impl Remote {
     }
 
     async fn send_text(&self, method: Method, path: &str, body: String) -> Result<Value, Error> {
-        self.read(
-            self.http
-                .send(method, &format!("{}{path}", self.uri), self.headers.clone(), body.into())
-                .await
-                .ok(),
-        )
+        let (url, body) = (format!("{}{path}", self.uri), bytes::Bytes::from(body));
+        let send = || self.http.send(method.clone(), &url, self.headers().clone(), body.clone());
+        let mut reply = send().await.ok();
+        if let Some((id, secret)) =
+            self.login.as_ref().filter(|_| reply.as_ref().is_some_and(|one| one.status == 401))
+        {
+            self.log_in(id, secret).await?;
+            reply = send().await.ok();
+        }
+        self.read(reply)
     }
 
     fn read(&self, reply: Option<Reply>) -> Result<Value, Error> {

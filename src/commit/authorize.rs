@@ -1,4 +1,4 @@
-//! Asks the predicate, and the guards that need only the snapshot.
+//! Asks the predicate, and the guards and rules that need only the snapshot.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use crate::model::{
     Caller, Container, Dataset, Error, ErrorKind, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind,
     Operation, Privilege, Privileges, Result, Version,
 };
+use crate::policy::rules::Act;
 use crate::policy::{Access, Permit, WriteAccess, guards};
 use crate::wire::commit::Change;
 
@@ -20,6 +21,8 @@ pub struct Part {
     pub permit: Permit,
     creates: bool,
     new_locations: Vec<Location>,
+    /// Whether a rule can judge it only on the table as it is.
+    pub needs_table: bool,
     pub caller: Caller,
     pub opener: Caller,
     pub operation: Option<Arc<Operation>>,
@@ -46,18 +49,20 @@ impl Authorized {
         self.parts.iter().map(|part| part.permit.dataset().id)
     }
 
-    /// One that takes a location goes alone too, so that no other can come to rely on what its refusal would free.
+    /// One that takes a location goes alone too, so that no other can come to rely on what its refusal would free. So
+    /// does one that is judged on its table, which then cannot change before it lands.
     pub fn sending(&self, request: &Request<'_>) -> Sending {
-        let takes_locations = self.parts.iter().any(|part| !part.new_locations.is_empty());
-        if request.transaction || takes_locations { Sending::Alone } else { Sending::Shared }
+        let is_apart = |part: &Part| !part.new_locations.is_empty() || part.needs_table;
+        if request.transaction || self.parts.iter().any(is_apart) { Sending::Alone } else { Sending::Shared }
     }
 }
 
 impl Part {
     /// What it takes in the Index, if anything, now that its turn has come and its dataset is as `now` has it.
-    pub fn claim(&self, change: &Change<'_>, now: Option<&Permit>) -> Result<Option<Claim<'_>>> {
-        let now = now.map(Permit::dataset).filter(|now| self.creates || now.lifecycle.is_live());
-        let now = now.ok_or_else(|| change.kind.missing(&change.ident))?;
+    pub fn claim(&self, change: &Change<'_>, now: &Dataset) -> Result<Option<Claim<'_>>> {
+        if !self.creates && !now.lifecycle.is_live() {
+            return Err(change.kind.missing(&change.ident));
+        }
         refuse_held(now, change)?;
         let is_had = |location: &Location| now.owns(location) || self.new_locations.contains(location);
         if !change.locations.iter().all(|text| Location::parse(text).is_ok_and(|location| is_had(&location)))
@@ -96,19 +101,20 @@ fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
     let mut parts = Vec::with_capacity(changes.len());
     for change in changes {
         let (writing, permit) =
-            if change.creates { end_of_stage(access, change)? } else { update(access, change)? };
+            if change.updates.creates { end_of_stage(access, change)? } else { update(access, change)? };
         if !seen.insert(permit.dataset().id) {
             return Err(Error::bad_request(format!("The transaction changes {} twice", change.ident)));
         }
-        guards::refuse_steering(change.properties_set.iter().map(String::as_str))?;
-        if !change.creates {
-            guards::refuse_undrop_mark(change.properties_set.iter().chain(&change.properties_removed))?;
+        guards::refuse_steering(change.properties_set.keys().map(String::as_str))?;
+        if !change.updates.creates {
+            guards::refuse_undrop_mark(change.properties_set.keys().chain(&change.properties_removed))?;
         }
         access.guards().refuse_foreign_files(permit.dataset(), &change.files)?;
         parts.push(Part {
+            needs_table: writing.obey(permit.dataset(), Act::Commit(&change.updates, None))?.needs_table,
             new_locations: guards::new_locations(&writing, permit.dataset(), &change.locations, &[])?,
             permit,
-            creates: change.creates,
+            creates: change.updates.creates,
             caller: access.caller.clone(),
             opener: writing.opener().clone(),
             operation: writing.operation.cloned(),
@@ -188,5 +194,6 @@ fn end_of_stage<'s, 'a>(
         declared.map_or((name, writing.opener().id), |declared| (declared.name.clone(), declared.owner));
     let named = Arc::new(Dataset { name, owner, created_under, ..Dataset::clone(stage) });
     let permit = writing.permit_to_create(schema, &named, Privilege::Create)?;
+    writing.obey_naming(&named, Act::Create)?;
     Ok((writing, permit))
 }

@@ -73,9 +73,15 @@ impl Commits {
         if version != self.index.known_version() {
             self.index.refresh().await?;
         }
-        let mut claims = Vec::new();
+        let (mut claims, sending) = (Vec::new(), recorded.authorized.sending(request));
         for (part, change) in parts.iter().zip(&request.changes) {
-            claims.extend(part.claim(change, self.authorizer.current(&part.permit).as_ref())?);
+            let now =
+                self.authorizer.current(&part.permit).ok_or_else(|| change.kind.missing(&change.ident))?;
+            claims.extend(part.claim(change, now.dataset())?);
+            // On the snapshot that allowed it, the rules have said all that they can without the table.
+            if part.needs_table || now.version() != part.permit.version() {
+                self.obey_rules(request, sending, (part, change), &now).await?;
+            }
         }
         Ok(Ready { turn, claims, warehouse, confirmation: calm.map(Confirmation::now) })
     }

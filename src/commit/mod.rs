@@ -7,7 +7,7 @@
 //! | `stamp` | `Stamped` | each snapshot carries an operation id, and has a ledger entry to match |
 //! | `check` | `Checked` | the guards that have to ask the Index or the upstream agree |
 //! | `record` | [`Recorded`] | the intent is durable |
-//! | `forward` | `Forwarded` | it had its `turn`, and was sent unless it was refused first |
+//! | `forward` | `Forwarded` | it had its `turn`, and was sent unless the `rules` or a claim refused it first |
 //! | `settle` | [`Committed`] | the ledger has been told |
 //!
 //! A commit that stops short of `Recorded` goes to `resend`, so that no refusal is answered before the ledger has been
@@ -24,10 +24,13 @@ mod reconcile;
 mod record;
 mod request;
 mod resend;
+mod rules;
 mod settle;
 mod sort_orders;
 mod stamp;
+mod traces;
 mod turn;
+mod undo;
 
 use std::sync::{Arc, Mutex};
 
@@ -110,7 +113,10 @@ impl Commits {
     }
 
     pub async fn commit(&self, call: &Call, shape: &Shape, body: &Body) -> Result<Committed> {
-        let request = Request::read(&self.config, call, shape, body)?;
+        self.carry_out(Request::read(&self.config, call, shape, body)?).await
+    }
+
+    async fn carry_out(&self, request: Request<'_>) -> Result<Committed> {
         let mut round = Round::First;
         for _ in 0..MAX_ROUNDS {
             round = match self.prepare(&request, &round).await {

@@ -32,7 +32,12 @@ impl Commits {
         let first = &commit.entries[0];
         // Read before asking: what was absent before this moment could still have landed since.
         let can_still_land = !(first.deadline + self.config.upstream.timeout).has_passed();
-        let status = match self.examine(commit).await.0 {
+        let landing = if can_still_land || commit.entries.iter().any(|entry| entry.evidence.exists()) {
+            self.examine(commit).await.0
+        } else {
+            self.look_for_traces(commit).await
+        };
+        let status = match landing {
             Landing::Landed => {
                 self.record_landing(commit, None).await;
                 return true;

@@ -33,6 +33,7 @@ impl Commits {
         let sending = if turn.is_some() { stamped.authorized.sending(request) } else { Sending::NotYet };
         let intent = Intent {
             entries: &stamped.entries,
+            changes: &stamped.changes,
             sending,
             fingerprint,
             version,

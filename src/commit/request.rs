@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use crate::authorize::{Call, Fingerprint};
 use crate::config::Config;
-use crate::model::Result;
+use crate::model::{OperationId, Result};
 use crate::wire::commit::{
     Change, Shape, {self},
 };
@@ -18,13 +18,21 @@ pub struct Request<'a> {
     /// By which a resend is known, if one can be.
     pub fingerprint: Option<Fingerprint>,
     pub deadline: Instant,
+    pub undoing: Option<&'a Undoing>,
+}
+
+/// Marks the commits of an undo.
+pub struct Undoing {
+    pub own_id: OperationId,
+    pub of: OperationId,
 }
 
 impl<'a> Request<'a> {
     pub fn read(config: &Config, call: &'a Call, shape: &Shape, body: &'a Body) -> Result<Self> {
         let changes = commit::read(body, shape, config.limits.transaction_tables)?;
         // The same bytes with no snapshot in them may be meant again, so only a key can say that they are a resend.
-        let leaves_evidence = changes.iter().any(|change| change.creates || !change.snapshots.is_empty());
+        let leaves_evidence =
+            changes.iter().any(|change| change.updates.creates || !change.snapshots.is_empty());
         Ok(Self {
             call,
             body,
@@ -32,6 +40,7 @@ impl<'a> Request<'a> {
             transaction: matches!(shape, Shape::Transaction),
             fingerprint: if leaves_evidence { Some(call.fingerprint(body.bytes())) } else { call.receipt() },
             deadline: call.deadline(&config.commits),
+            undoing: None,
         })
     }
 }

@@ -14,7 +14,9 @@ use crate::wire::metadata::{
 
 impl Commits {
     pub(super) async fn guard_sort_orders(&self, change: &Change<'_>, permit: &Permit) -> Result<()> {
-        let Some(schema_id) = change.current_schema.filter(|_| !change.creates) else { return Ok(()) };
+        let Some(schema_id) = change.updates.current_schema().filter(|_| !change.updates.creates) else {
+            return Ok(());
+        };
         let reply = self.upstream.load(permit, Load { refs_only: true, ..Load::default() }).await?;
         let table = reply.metadata::<Layout>()?;
         let Some((column, order)) = orphaned(table.metadata, change, schema_id)? else { return Ok(()) };
@@ -34,8 +36,8 @@ impl Commits {
 /// A column that the change takes away, and the id of a sort order that uses it.
 fn orphaned(mut table: Layout, change: &Change<'_>, schema_id: i64) -> Result<Option<(String, i64)>> {
     let added = change
-        .schemas_added
-        .iter()
+        .updates
+        .schemas_added()
         .map(|raw| metadata::read(raw.as_bytes()))
         .collect::<Result<Vec<Schema>>>()?;
     for raw in &change.sort_orders_added {

@@ -1,11 +1,15 @@
-//! Stamps each new snapshot, and drafts the ledger's entries to match.
+//! Stamps each new snapshot, and drafts the ledger's and the feed's entries to match.
+
+use std::collections::BTreeSet;
 
 use bytes::Bytes;
+use foldhash::HashMap;
 
 use super::authorize::{Authorized, Part};
 use super::request::Request;
 use crate::model::{
-    CommitId, CommitStatus, Error, Evidence, IdSource, LedgerEntry, Millis, OperationId, Result,
+    Actor, ChangeType, CommitId, CommitStatus, Error, Evidence, FeedEntry, IdSource, LedgerEntry, Millis,
+    OperationId, Result,
 };
 use crate::wire::commit::{Change, NewSnapshot};
 use crate::wire::splice::Splice;
@@ -15,6 +19,7 @@ const MAX_TEXT: usize = 200;
 /// Each id that a client names costs a query.
 const MAX_LABELS: usize = 1000;
 const MAX_IDS_A_TABLE: usize = 16;
+const MAX_TRACES: usize = 20;
 
 pub struct Stamped {
     pub authorized: Authorized,
@@ -22,6 +27,8 @@ pub struct Stamped {
     pub body: Bytes,
     /// Never empty.
     pub entries: Vec<LedgerEntry>,
+    /// The feed's, one for each of those.
+    pub changes: Vec<FeedEntry>,
     /// The ids that the client named, other than that of its open operation. Each must be a mere label.
     pub labels: Vec<OperationId>,
 }
@@ -30,17 +37,19 @@ impl Authorized {
     pub fn stamp(self, settings: &config::Commits, request: &Request<'_>) -> Result<Stamped> {
         let (id_key, principal_key) =
             (format!("{}.operation-id", settings.prefix), format!("{}.principal", settings.prefix));
-        let (commit, generated) = (CommitId::generate(), OperationId::generate());
-        let header = request.call.label.as_ref();
+        let commit = CommitId::generate();
+        let generated = request.undoing.map_or_else(OperationId::generate, |undoing| undoing.own_id.clone());
+        let header = request.call.label.as_ref().filter(|_| request.undoing.is_none());
         let mut splice = Splice::new(request.body.bytes());
-        let (mut entries, mut labels) = (Vec::<LedgerEntry>::new(), Vec::new());
+        let (mut entries, mut changes, mut labels) = (Vec::<LedgerEntry>::new(), Vec::new(), Vec::new());
 
         for (change, part) in request.changes.iter().zip(self.parts()) {
             change.address(&mut splice, upstream::identifier(&part.permit));
             if let Some((table, _)) = part.permit.dataset().lifecycle.staged_table() {
                 change.assign_uuid_if_none(&mut splice, table);
             }
-            let open = part.operation.as_ref().map(|operation| &operation.id);
+            let open =
+                part.operation.as_ref().map(|operation| &operation.id).filter(|_| request.undoing.is_none());
             let first = entries.len();
             // A commit with no snapshot still gets an entry.
             let snapshots =
@@ -59,8 +68,8 @@ impl Authorized {
                     (IdSource::Summary, in_summary.as_ref()),
                     (IdSource::Header, header),
                 ];
-                let chosen = candidates.into_iter().find_map(|(rule, id)| Some((rule, id?)));
-                let (rule, id) = chosen.unwrap_or((IdSource::Generated, &generated));
+                let chosen = candidates.into_iter().find_map(|(id_source, id)| Some((id_source, id?)));
+                let (id_source, id) = chosen.unwrap_or((IdSource::Generated, &generated));
                 let at = entries[first..]
                     .iter()
                     .position(|entry| entry.operation == *id)
@@ -70,7 +79,10 @@ impl Authorized {
                         "One table's snapshots in a commit have at most {MAX_IDS_A_TABLE} operation ids"
                     )));
                 } else if at == entries.len() {
-                    entries.push(LedgerEntry { rule, ..entry(settings, request, change, part, commit, id) });
+                    entries.push(LedgerEntry {
+                        id_source,
+                        ..entry(settings, request, change, part, commit, id)
+                    });
                 }
                 if let (Some(snapshot), Some(entry)) = (snapshot, entries.get_mut(at)) {
                     splice.set_text(&snapshot.summary, &id_key, id.as_str());
@@ -78,13 +90,40 @@ impl Authorized {
                     entry.evidence.snapshots.push(snapshot.added.clone());
                 }
             }
+            share_out_moves(change, &mut entries[first..]);
+            changes.extend(entries[first..].iter().map(|entry| feed_entry(part, entry)));
         }
         labels.sort();
         labels.dedup();
         if labels.len() > MAX_LABELS {
             return Err(Error::bad_request(format!("A commit names at most {MAX_LABELS} operation ids")));
         }
-        Ok(Stamped { body: splice.finish(), authorized: self, entries, labels })
+        Ok(Stamped { body: splice.finish(), authorized: self, entries, changes, labels })
+    }
+}
+
+/// A ref's move goes with the entry that has its snapshot, or else with the first.
+fn share_out_moves(change: &Change<'_>, entries: &mut [LedgerEntry]) {
+    let owners: HashMap<_, _> = (entries.iter().enumerate().skip(1))
+        .flat_map(|(at, entry)| entry.evidence.snapshots.iter().map(move |added| (Some(added.id), at)))
+        .collect();
+    for next in change.updates.moves() {
+        let moves = entries[owners.get(&next.to).copied().unwrap_or(0)].evidence.refs.get_or_insert_default();
+        match moves.last_mut().filter(|last| last.name == next.name && next.from == last.to.into()) {
+            Some(last) => (last.to, last.is_tag) = (next.to, next.is_tag),
+            None => moves.push(next),
+        }
+    }
+}
+
+fn feed_entry(part: &Part, entry: &LedgerEntry) -> FeedEntry {
+    let Evidence { creates, snapshots, refs, .. } = &entry.evidence;
+    let actor = Actor { principal: part.opener.name.clone(), operation: Some(entry.operation.clone()) };
+    let refs: BTreeSet<_> = refs.iter().flatten().map(|moved| moved.name.clone()).collect();
+    FeedEntry {
+        snapshots: snapshots.iter().map(|added| added.id).collect(),
+        refs: refs.into_iter().collect(),
+        ..part.permit.feed_entry(if *creates { ChangeType::Create } else { ChangeType::Commit }, actor)
     }
 }
 
@@ -103,19 +142,22 @@ fn entry(
 ) -> LedgerEntry {
     let plain = |text: &str| text.chars().filter(|c| !c.is_control()).take(MAX_TEXT).collect();
     let kind = match &change.snapshots[..] {
-        _ if change.creates => "create",
+        _ if change.updates.creates => "create",
         [] => "metadata",
         [first, rest @ ..] if rest.iter().all(|next| next.operation == first.operation) => &first.operation,
         // PyIceberg overwrites with a delete and an append.
         _ => "overwrite",
     };
     let once = part.operation.as_ref().filter(|operation| operation.once && !change.snapshots.is_empty());
+    let undo = request.undoing.map(|undoing| format!("undo {}", undoing.of));
+    // A snapshot, or the table itself, is better evidence.
+    let traces = change.properties_set.iter().take(if kind == "metadata" { MAX_TRACES } else { 0 });
     LedgerEntry {
         commit,
         workspace: part.caller.workspace,
         dataset: part.permit.dataset().id,
         operation: id.clone(),
-        rule: IdSource::Generated,
+        id_source: IdSource::Generated,
         opener: part.opener.id,
         opener_name: part.opener.name.to_string(),
         executor: part.caller.id,
@@ -123,11 +165,14 @@ fn entry(
         engine: plain(&engine(request, change)),
         change: plain(kind),
         evidence: Evidence {
-            creates: change.creates,
+            creates: change.updates.creates,
             reshapes: change.reshapes,
             totals: change.totals,
             snapshots: Vec::new(),
-            updates: change.described.iter().map(|words| plain(words)).collect(),
+            updates: undo.iter().chain(&change.described).map(|words| plain(words)).collect(),
+            refs: Some(Vec::new()),
+            sets_schema: !change.updates.creates && change.updates.current_schema().is_some(),
+            properties: traces.map(|(key, value)| Evidence::trace_of(key, value)).collect(),
         },
         once_key: once.map(|operation| format!("{}/{}", operation.key, part.target)),
         status: CommitStatus::Pending,

@@ -1,8 +1,8 @@
-//! The rules that span settings, or that a type cannot state.
+//! The checks that span settings, or that a type cannot state.
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Config, Issuer, Login, R2, Readers, StorageSecret, Sts, Upstream, days};
+use super::{Address, Config, Issuer, Login, R2, Readers, StorageSecret, Sts, Upstream, days};
 
 const MIN_SECRET_BYTES: usize = 32;
 const OWN_HEADERS: &[&str] = &[
@@ -60,6 +60,14 @@ impl Config {
             !self.commits.prefix.is_empty() && self.commits.prefix.bytes().all(in_header),
             "`commits.prefix` must be made of a-z, 0-9, -, _ and ."
         );
+        for (at, allowed) in (1..).zip(&self.webhooks.allow) {
+            let address = allowed.parse::<Address>().map_err(anyhow::Error::msg);
+            let address = address.with_context(|| format!("address {at} in `webhooks.allow`"))?;
+            ensure!(
+                address.is_prefix(),
+                "address {at} in `webhooks.allow` has a * or a query. It allows every path below its own"
+            );
+        }
         self.check_amounts()?;
         self.check_storage()?;
         for (at, issuer) in self.auth.issuers.iter().enumerate() {
@@ -83,6 +91,8 @@ impl Config {
             ("commits.wait", self.commits.wait.is_zero()),
             ("reconciler.interval", self.reconciler.interval.is_zero()),
             ("limits.refusals_per_second", self.limits.refusals_per_second == 0),
+            ("webhooks.timeout", self.webhooks.timeout.is_zero()),
+            ("retention.changes", self.retention.changes.is_zero()),
             ("limits.connections", self.limits.connections == 0),
             ("limits.requests_in_flight", self.limits.requests_in_flight == 0),
         ] {

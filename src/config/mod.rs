@@ -1,5 +1,6 @@
 //! The settings, with their defaults. `docs/configuration.md` says what each is for.
 
+mod address;
 mod check;
 mod load;
 mod secret;
@@ -10,6 +11,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use address::Address;
 use bytesize::ByteSize;
 pub use check::is_env_token;
 pub use secret::Secret;
@@ -49,6 +51,7 @@ section!(Config {
     storage: Storage,
     commits: Commits,
     operations: Operations,
+    webhooks: Webhooks,
     retention: Retention,
     reconciler: Reconciler,
     cache: Cache,
@@ -298,6 +301,21 @@ section!(Operations {
     quarantine: Duration = Duration::from_hours(1),
 });
 
+section!(Webhooks {
+    allow: Vec<String>,
+    ca_file: Option<PathBuf>,
+    #[serde(with = "humantime_serde")]
+    timeout: Duration = Duration::from_secs(10),
+    #[serde(with = "humantime_serde")]
+    max_backoff: Duration = Duration::from_mins(5),
+});
+
+impl Webhooks {
+    pub fn allows(&self, address: &Address) -> bool {
+        self.allow.iter().any(|allowed| allowed.parse().is_ok_and(|allowed| address.is_under(&allowed)))
+    }
+}
+
 section!(Retention {
     #[serde(with = "humantime_serde")]
     undrop: Duration = days(7),
@@ -308,6 +326,8 @@ section!(Retention {
     ledger: Duration = days(400),
     #[serde(with = "humantime_serde")]
     access_events: Duration = days(90),
+    #[serde(with = "humantime_serde")]
+    changes: Duration = days(30),
 });
 
 section!(Reconciler {
@@ -345,6 +365,7 @@ section!(Limits {
     transaction_tables: usize = 1000,
     connections: usize = 4096,
     requests_in_flight: usize = 1024,
+    feed_readers: usize = 10_000,
     bytes_in_flight: ByteSize = ByteSize::mib(256),
     failed_logins_per_minute: u32 = 30,
     refusals_per_second: u32 = 500,
@@ -362,6 +383,8 @@ section!(Quotas {
     grants: usize = 100_000,
     principals: usize = 100_000,
     shares: usize = 10_000,
+    rules: usize = 100,
+    webhooks: usize = 100,
 });
 
 /// A size as a count of bytes in memory.

@@ -13,6 +13,7 @@ use crate::model::{
     Container, Dataset, Error, ErrorKind, Ident, Kind, Location, Millis, Name, ObjectId, Privilege, Result,
     Start, UpstreamName,
 };
+use crate::policy::rules::Act;
 use crate::policy::{Access, Guards, Permit, WriteAccess, guards};
 use crate::upstream::http::Reply;
 use crate::upstream::{Attempt, Failure, Outcome, Presence};
@@ -65,8 +66,9 @@ impl Datasets {
             writing.require(schema, Privilege::Create)?;
             access.refuse_taken(schema, &ident.name, kind)?;
             let dataset = Dataset { created_under: None, ..self.new_dataset(&writing, schema, &name, kind) };
-            let dataset = writing.naming(dataset, schema);
-            Ok(([writing.opener_record()?, writing.taking_name(dataset.clone())].concat(), Arc::new(dataset)))
+            let dataset = Arc::new(writing.naming(dataset, schema));
+            writing.obey_naming(&dataset, Act::Create)?;
+            Ok(([writing.opener_record()?, writing.taking_name(Dataset::clone(&dataset))].concat(), dataset))
         };
         self.authorizer.change(call, plan).await
     }
@@ -144,6 +146,7 @@ impl Datasets {
             Some(declared) => drop(writing.require(declared, Privilege::WriteData)?),
             None => access.refuse_taken(schema, name.as_str(), kind)?,
         }
+        writing.obey_naming(&dataset, Act::Create)?;
         guards::refuse_steering(request.properties.keys().map(String::as_str))?;
         let location = access.guards().folder_in(schema, dataset.id).filter(|_| request.location.is_none());
         let named: Vec<_> = request
@@ -153,7 +156,7 @@ impl Datasets {
             .cloned()
             .chain(path_properties(&request.properties))
             .collect();
-        let in_the_way = InTheWay::of(&writing, if displaces { &named } else { &[] });
+        let in_the_way = InTheWay::of(&writing, if displaces { &named } else { &[] })?;
         let claimed = guards::new_locations(&writing, &dataset, &named, &in_the_way.ids())?;
         let (changes, permit) = becoming(&permit, Dataset::clone(&dataset).claiming(&claimed));
         Ok((

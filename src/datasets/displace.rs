@@ -10,12 +10,13 @@ use crate::policy::{Access, Permit, WriteAccess};
 pub(super) struct InTheWay(Vec<Permit>);
 
 impl InTheWay {
-    pub fn of(writing: &WriteAccess<'_, '_>, named: &[String]) -> Self {
+    pub fn of(writing: &WriteAccess<'_, '_>, named: &[String]) -> Result<Self> {
         let locations = named.iter().filter_map(|text| Location::parse(text).ok());
         let mut permits: Vec<_> = locations.flat_map(|location| writing.displaceable(&location)).collect();
         permits.sort_by_key(|permit| permit.dataset().id);
         permits.dedup_by_key(|permit| permit.dataset().id);
-        Self(permits)
+        permits.iter().try_for_each(|old| writing.obey_drop(old.dataset()))?;
+        Ok(Self(permits))
     }
 
     pub fn ids(&self) -> Vec<ObjectId> {

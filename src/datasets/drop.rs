@@ -24,6 +24,7 @@ impl Datasets {
             if purge {
                 writing.require(dataset, Privilege::WriteData)?;
             }
+            writing.obey_drop(dataset)?;
             if dataset.lifecycle.is_declared() {
                 return Ok((access.removal(dataset), permit));
             }
@@ -68,7 +69,9 @@ impl Datasets {
             let dataset = access.dropped_by_id(id)?;
             let writing = access.writing_to(dataset)?;
             writing.require(dataset, Privilege::WriteData)?;
-            Ok(becoming(&writing.permit(dataset, Privilege::Drop)?, dataset.deleting(access.caller.id, true)))
+            let permit = writing.permit(dataset, Privilege::Drop)?;
+            writing.obey_drop(dataset)?;
+            Ok(becoming(&permit, dataset.deleting(access.caller.id, true)))
         };
         match self.finish_deleting(&self.authorizer.change(call, plan).await?).await {
             Deletion::Refused(_, refusal) => Err(refusal),
@@ -81,7 +84,9 @@ impl Datasets {
     pub async fn unregister(&self, call: &Call, ident: &Ident) -> Result<LoadResponse> {
         let plan = |access: &Access<'_>| {
             let dataset = access.dataset(ident, Kind::Table)?;
-            let permit = access.writing_to(dataset)?.permit(dataset, Privilege::Register)?;
+            let writing = access.writing_to(dataset)?;
+            let permit = writing.permit(dataset, Privilege::Register)?;
+            writing.obey_drop(dataset)?;
             // Dropped first, so that no further commit begins, and so that after a crash it can be undropped.
             let kept = self.config.retention.undrop.max(self.config.settle_time() + Lifecycle::HEAD_START);
             Ok(becoming(&permit, dataset.dropped(access.caller.id, Millis::now() + kept, false)))

@@ -11,6 +11,7 @@ use super::{Datasets, becoming};
 use crate::authorize::{Call, Plan};
 use crate::load::LoadResponse;
 use crate::model::{Dataset, Error, Kind, Lifecycle, Location, Millis, Privilege, Result, Start};
+use crate::policy::rules::Act;
 use crate::policy::{Access, Permit};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
@@ -82,6 +83,10 @@ impl Datasets {
                 None => (permit, new),
             }
         };
+        if let Lifecycle::Replacing(_) = next.lifecycle {
+            writing.obey(permit.dataset(), Act::RegisterOver)?;
+        }
+        writing.obey_naming(&Arc::new(next.clone()), Act::BringIn)?;
         access.guards().refuse_overlap(next.id, &file)?;
         if !next.owns(&file) {
             access.guards().refuse_outside_external(next.workspace, &file)?;
@@ -155,6 +160,9 @@ impl Datasets {
     }
 
     pub(super) async fn undo_replacement(&self, permit: &Permit) -> Result<()> {
+        // First, or the feed would take the next step for a replacement that has succeeded.
+        let forgotten = self.advance(permit, |now, _| now.record_previous_metadata(None)).await;
+        forgotten.map_err(|_| Error::state_unknown())?;
         self.advance(permit, |now, _| now.undo_replacement())
             .await
             .map(drop)

@@ -1,8 +1,11 @@
 //! A name is one row of the Index, so the upstream hears nothing of a rename.
 
+use std::sync::Arc;
+
 use super::Datasets;
 use crate::authorize::Call;
 use crate::model::{Error, ErrorKind, Kind, Name, Object, Privilege, Result, Verb};
+use crate::policy::rules::Act;
 use crate::policy::{Access, Holder};
 use crate::wire::rest::Rename;
 
@@ -50,6 +53,12 @@ impl Datasets {
                 return Err(taken(kind.title()));
             }
             let has_left = (moved.schema, moved.name.key()) != (dataset.schema, dataset.name.key());
+            let gives_way =
+                has_left && dataset.lifecycle.is_live() && access.guards().keeps_rebuilds(dataset.schema);
+            let writing = if from.operation.is_some() { &from } else { &to };
+            writing.obey_move(dataset, schema)?;
+            writing.obey(dataset, if gives_way { Act::GiveWay } else { Act::Rename })?;
+            writing.obey_naming(&Arc::new(moved.clone()), Act::Rename)?;
             let mut changes = to.taking_name(moved);
             changes.extend(from.leaving_name(dataset).filter(|_| has_left));
             Ok((changes, ()))

@@ -1,5 +1,7 @@
 //! Bringing a dropped dataset back. It leaves a mark on the table, which an older copy of the Index respects.
 
+use std::sync::Arc;
+
 use serde_json::json;
 use tokio::time::timeout_at;
 
@@ -9,6 +11,7 @@ use crate::model::{
     CommitId, Dataset, Dropped, Error, ErrorKind, Ident, Millis, Name, ObjectId, Privilege, Result,
     Transition, Verb,
 };
+use crate::policy::rules::Act;
 use crate::policy::{Access, Guards, Permit};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
@@ -20,7 +23,7 @@ impl Datasets {
     pub async fn undrop(&self, call: &Call, id: ObjectId, request: Undrop) -> Result<Undropped> {
         let to = request.to.as_deref().map(Ident::from_path).transpose()?;
         call.intends([Verb::Undrop.alone().was(id)]);
-        let rule = |access: &Access<'_>| {
+        let decide = |access: &Access<'_>| {
             let dataset = access.dropped_by_id(id)?;
             let (schema, name) = match &to {
                 Some(to) => (access.schema(&to.namespace)?, Name::new(&to.name)?),
@@ -32,10 +35,12 @@ impl Datasets {
                 writing.require(schema, Privilege::Create)?;
             }
             access.refuse_taken(schema, name.as_str(), dataset.kind)?;
+            writing.obey_move(dataset, schema)?;
+            writing.obey_naming(&Arc::new(dataset.moved_to(schema, &name)), Act::Create)?;
             Ok((permit, schema.clone(), name))
         };
         self.index.refresh().await?;
-        let ((permit, schema, name), _) = self.authorizer.write(call, rule).await?;
+        let ((permit, schema, name), _) = self.authorizer.write(call, decide).await?;
         let marked = timeout_at(call.deadline(&self.config.commits), self.check_and_mark(&permit)).await;
         marked.unwrap_or_else(|_| Err(Failure::NeverSent.into()))?;
         let step = |now: &Dataset, guards: Guards<'_>| {

@@ -127,8 +127,10 @@ impl Fleet {
             && (file.is_some() || snapshots(&after)? == snapshots(&before)?);
         ensure!(is_whole, "the table's UUID or snapshots changed. Go back with --back-to '{previous}'");
         self.details.record(permit, &after).await;
-        let unrecorded = || format!("{next} took the place of {previous}, but the audit could not be told");
+        let unrecorded =
+            || format!("{next} took the place of {previous}, but the audit or the feed could not be told");
         let alteration = Verb::Update.alone().was(&previous).to(&next);
+        self.system.announce_replacement(permit).await.with_context(unrecorded)?;
         self.system.record("repair", permit.dataset(), alteration).await.with_context(unrecorded)?;
         Ok(previous)
     }

@@ -71,7 +71,7 @@ impl Fleet {
         Ok(renamed.await?)
     }
 
-    /// Removes a workspace that has no datasets left, with its other objects, shares and principals. Its warehouse,
+    /// Removes a workspace that has no datasets left, with its other objects, shares, webhooks and principals. Its warehouse,
     /// ledger and access events stay.
     pub async fn drop_workspace(&self, name: &str, apply: bool) -> Result<Finding> {
         let dropped = self.system.change("drop_workspace", |snapshot| {
@@ -87,6 +87,8 @@ impl Fleet {
                 snapshot.principals(workspace.id).map(|one| Change::RemovePrincipal(one.id)).collect();
             let received = snapshot.shares(workspace.id).filter(|share| share.recipient == workspace.id);
             changes.extend(received.map(|share| Change::RemoveShare(share.id)));
+            let webhooks = snapshot.webhooks().filter(|one| one.owner.workspace == workspace.id);
+            changes.extend(webhooks.map(|one| Change::RemoveWebhook(one.id)));
             let objects: Vec<_> = snapshot.walk(workspace.into()).collect();
             changes.extend(objects.iter().rev().flat_map(|object| snapshot.removal(*object)));
             let count = |kind| objects.iter().filter(|object| object.kind() == kind).count();

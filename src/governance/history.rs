@@ -24,9 +24,9 @@ impl Governance {
     /// Whoever can load the table can read its stamps, so this takes no more.
     pub async fn history(&self, call: &Call, query: HistoryQuery) -> Result<TableHistory> {
         let ident = query.on;
-        let rule =
+        let decide =
             |access: &Access<'_>| access.permit(access.dataset(&ident, Kind::Table)?, Privilege::ReadData);
-        let permit = self.authorizer.read(call, rule).await?;
+        let permit = self.authorizer.read(call, decide).await?;
         let loaded = self.upstream.load(&permit, Load::default()).await?;
         let snapshots =
             who_wrote(&self.index, &self.config.commits, &permit, &loaded, query.snapshot).await?;

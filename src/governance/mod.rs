@@ -1,4 +1,4 @@
-//! What the admin API does: objects, principals, grants, shares, resources, search, `information_schema`, lineage, and
+//! What the admin API does: objects, principals, grants, rules, shares, resources, search, `information_schema`, lineage, and
 //! the records of who did what. It keeps nothing in memory, and each of its changes is one transaction.
 
 mod grants;
@@ -10,6 +10,7 @@ mod policy;
 mod principals;
 mod records;
 mod resources;
+mod rules;
 mod shares;
 mod tree;
 

@@ -10,6 +10,7 @@ use crate::model::{
     Resource, ResourceKind, Result, Verb,
 };
 use crate::policy::Access;
+use crate::policy::rules::Act;
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
 use crate::wire::rest::Rename;
 
@@ -24,7 +25,7 @@ pub(super) fn check_comment(comment: Option<&String>) -> Result<()> {
     }
 }
 
-/// Which rules an object's rename and drop follow.
+/// Which path an object's rename and drop take.
 enum Found {
     Container,
     Dataset(Kind, Ident),
@@ -189,6 +190,7 @@ fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdat
         if container.level == Level::Workspace {
             return Err(Error::bad_request("A workspace is renamed with `icefront workspace rename`"));
         }
+        access.obey(container, Act::Rename)?;
         next.name = container.level.name(name)?;
         access.refuse_sibling(container.parent, &next.name, container.id)?;
     }

@@ -18,7 +18,7 @@ impl Governance {
     pub async fn ledger(&self, call: &Call, query: LedgerQuery) -> Result<CommitList> {
         let before = query.before.as_deref().map(str::parse).transpose();
         let before = before.map_err(|_| Error::bad_request("`before` is not a commit's id"))?;
-        let rule = |access: &Access<'_>| match managed(access, &query.on)? {
+        let decide = |access: &Access<'_>| match managed(access, &query.on)? {
             (workspace, object @ (None | Some(Object::Dataset(_)))) => {
                 Ok((workspace, object.map(Object::id)))
             }
@@ -26,7 +26,7 @@ impl Governance {
                 "The ledger is kept by dataset. Name one, or none for the whole workspace",
             )),
         };
-        let (workspace, dataset) = self.authorizer.read(call, rule).await?;
+        let (workspace, dataset) = self.authorizer.read(call, decide).await?;
         let mut datasets = Vec::from_iter(dataset);
         if let Some(heir) = dataset {
             datasets.extend(self.index.predecessors(heir).await?.into_iter().map(|(id, _)| id));
@@ -50,14 +50,15 @@ impl Governance {
     }
 
     pub async fn access_events(&self, call: &Call, query: EventsQuery) -> Result<EventList> {
-        let EventsQuery { on, below, principal, outcome, effect, since, until, before, limit } = query;
+        let EventsQuery { on, below, principal, outcome, effect, breaches, since, until, before, limit } =
+            query;
         if [&before, &principal].into_iter().flatten().any(|text| text.contains('\0')) {
             return Err(Error::bad_request("No id or name holds a NUL"));
         }
-        let rule = |access: &Access<'_>| {
+        let decide = |access: &Access<'_>| {
             managed(access, &on).map(|(workspace, object)| (workspace, object.map(Object::id)))
         };
-        let (workspace, object) = self.authorizer.read(call, rule).await?;
+        let (workspace, object) = self.authorizer.read(call, decide).await?;
         let filter = EventFilter {
             workspace,
             object: object.filter(|_| !below),
@@ -65,6 +66,7 @@ impl Governance {
             principal,
             outcome,
             effect,
+            breaches,
             since: since.map(|time| time.0),
             until: until.map(|time| time.0),
             before,

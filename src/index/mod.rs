@@ -15,6 +15,7 @@ use std::time::Duration;
 
 pub use tables::access_events::EventFilter;
 pub use tables::details::StoredDetails;
+pub use tables::feed::FeedFilter;
 pub use tables::freshness::Calm;
 pub use tables::inputs::Direction;
 pub use tables::intents::{Intent, IntentResult};

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::database::Transaction;
 use super::sql::{int, query, text, time};
 use super::{Index, sync, tables, unavailable};
-use crate::model::{AccessEvent, Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
+use crate::model::{AccessEvent, Actor, Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
 
 /// The version's lock. Dropping it changes nothing.
 pub struct Write<'a> {
@@ -16,6 +16,8 @@ pub struct Write<'a> {
     pub snapshot: Arc<IndexSnapshot>,
     /// Who is recorded as the giver of its grants.
     pub author: Option<Arc<str>>,
+    /// Whom the feed names for its changes.
+    pub actor: Option<Actor>,
     began: Instant,
     _queue: tokio::sync::MutexGuard<'a, ()>,
 }
@@ -38,7 +40,15 @@ impl Index {
         transaction.execute(query("UPDATE index_state SET version = version + 1", [])).await?;
         let Some(snapshot) = sync::catch_up(&mut transaction, &base, 1).await? else { return Ok(None) };
         self.replica.publish(&base, snapshot.clone(), began);
-        Ok(Some(Write { index: self, transaction, snapshot, author: None, began, _queue: queue }))
+        Ok(Some(Write {
+            index: self,
+            transaction,
+            snapshot,
+            author: None,
+            actor: None,
+            began,
+            _queue: queue,
+        }))
     }
 }
 
@@ -60,7 +70,7 @@ impl Write<'_> {
     /// Stores the changes in their order, and shows them to this replica at once.
     pub async fn commit(self, changes: Vec<Change>) -> Result<Arc<IndexSnapshot>> {
         const LOG: &str = "INSERT INTO changes (version, table_name, id, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        let Self { index, mut transaction, snapshot: base, author, began, _queue } = self;
+        let Self { index, mut transaction, snapshot: base, author, actor, began, _queue } = self;
         let mut next = IndexSnapshot::clone(&base);
         let store_token;
         (next.version, store_token) = super::versions::next(base.version);
@@ -70,7 +80,7 @@ impl Write<'_> {
             let log = query(LOG, [int(next.version.number), text(table), text(id), time(Millis::now())]);
             index.run(transaction.execute(store)).await?;
             index.run(transaction.execute(log)).await?;
-            for statement in tables::side_effects(&change, &next, author.as_deref()) {
+            for statement in tables::side_effects(&change, &next, author.as_deref(), actor.as_ref()) {
                 index.run(transaction.execute(statement)).await?;
             }
             next.apply(change);

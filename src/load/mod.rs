@@ -72,13 +72,13 @@ impl Loader {
         ident: &Ident,
         refs_only: bool,
     ) -> Result<LoadResponse> {
-        let rule = |access: &Access<'_>| {
+        let decide = |access: &Access<'_>| {
             let dataset = access.dataset(ident, kind)?;
             let permit = access.permit(dataset, Privilege::ReadData)?;
             self.authorizer.note_input(call, access, dataset.into());
             Ok(permit)
         };
-        let permit = self.authorizer.read(call, &rule).await?;
+        let permit = self.authorizer.read(call, &decide).await?;
         let (sighting, response) = if self.goes_by_index() {
             let sighting = self.index.sight(Some(permit.dataset().id)).await;
             (sighting, self.load_in(call, &permit, refs_only, sighting.and_then(|one| one.calm)).await)
@@ -89,7 +89,7 @@ impl Loader {
         let is_behind = sighting.is_some_and(|one| one.version != permit.version());
         if is_behind && Box::pin(self.has_changed(call, kind, ident, &permit)).await {
             drop(response);
-            let permit = self.authorizer.read(call, &rule).await?;
+            let permit = self.authorizer.read(call, &decide).await?;
             return Box::pin(self.load_permitted(call, &permit, refs_only)).await;
         }
         response
@@ -102,7 +102,7 @@ impl Loader {
             same.is_some_and(|same| {
                 [Privilege::ReadData, Privilege::WriteData]
                     .iter()
-                    .all(|one| access.held(same).has(*one) == permit.allows(*one))
+                    .all(|one| access.unfrozen(same, access.held(same)).has(*one) == permit.allows(*one))
             })
         };
         matches!(
@@ -163,13 +163,13 @@ impl Loader {
 
     /// A report holds logical names, and so stays here. Accepting it keeps engines from logging warnings.
     pub async fn accept_report(&self, call: &Call, ident: &Ident) -> Result<()> {
-        let rule = |access: &Access<'_>| match access.dataset(ident, Kind::Table) {
+        let decide = |access: &Access<'_>| match access.dataset(ident, Kind::Table) {
             Ok(dataset) => access.require(dataset, Privilege::ReadData).map(drop),
             // Spark reports on the commit of a CREATE TABLE AS before it has sent it.
             Err(_) if access.has_staged(ident) => Ok(()),
             Err(missing) => Err(missing),
         };
-        self.authorizer.read(call, rule).await
+        self.authorizer.read(call, decide).await
     }
 
     fn respond(&self, call: &Call, metadata: &Metadata, access: &StorageAccess) -> LoadResponse {

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::{
     Change, ClientSecret, Dataset, Grant, IndexSnapshot, Lifecycle, Object, ObjectId, Principal, PrincipalId,
-    Share, Subject, text_enum,
+    Rule, RuleMode, Share, Subject, text_enum,
 };
 
 text_enum! {
@@ -17,6 +17,8 @@ text_enum! {
         Update = "update", Move = "move", Drop = "drop", Undrop = "undrop", Delete = "delete",
         Disable = "disable", Enable = "enable", RequireOperation = "require_operation", NewSecret = "new_secret",
         Resend = "resend", Offer = "offer", Accept = "accept", EndShare = "end_share", Succeed = "succeed",
+        SetRule = "set_rule", RemoveRule = "remove_rule", Breach = "breach", Undo = "undo",
+        SetWebhook = "set_webhook", RemoveWebhook = "remove_webhook",
     }
 }
 
@@ -29,6 +31,9 @@ pub struct Alteration {
     pub principal: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub privilege: Option<String>,
+    /// The rule that is set, removed or breached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
     /// The name, owner or value before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub old: Option<String>,
@@ -44,7 +49,7 @@ fn clipped(text: impl Display) -> String {
 
 impl Verb {
     pub fn alone(self) -> Alteration {
-        Alteration { what: self, principal: None, privilege: None, old: None, new: None }
+        Alteration { what: self, principal: None, privilege: None, rule: None, old: None, new: None }
     }
 
     pub fn of(self, principal: impl Display) -> Alteration {
@@ -70,6 +75,11 @@ impl Alteration {
     }
 
     #[must_use]
+    pub fn rule(self, name: impl Display) -> Self {
+        Self { rule: Some(clipped(name)), ..self }
+    }
+
+    #[must_use]
     pub fn was(self, old: impl Display) -> Self {
         Self { old: Some(clipped(old)), ..self }
     }
@@ -84,7 +94,7 @@ impl Alteration {
 impl Display for Alteration {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let arrow = (self.old.is_some() && self.new.is_some()).then(|| "->".to_owned());
-        let words = [&self.privilege, &self.principal, &self.old, &arrow, &self.new];
+        let words = [&self.privilege, &self.principal, &self.rule, &self.old, &arrow, &self.new];
         write!(f, "{}", self.what)?;
         words.into_iter().flatten().try_for_each(|word| write!(f, " {word}"))
     }
@@ -155,11 +165,37 @@ impl Versions<'_> {
             Change::Share(share) => {
                 about(self.after.object(share.object)?, [Verb::Offer.alone().to(&share.recipient_name)])
             }
+            Change::Rule(new) => {
+                let old = self.before.rule(new.id);
+                let set = Verb::SetRule.alone().rule(&new.name).to(self.in_words(new));
+                let mut all = about(self.after.object(new.on)?, (old != Some(new)).then_some(set));
+                all.extend(
+                    old.filter(|old| old.on != new.on)
+                        .and_then(|old| self.of_removed(old))
+                        .into_iter()
+                        .flatten(),
+                );
+                all
+            }
+            Change::RemoveRule(id) => self.of_removed(self.before.rule(*id)?)?,
+            Change::Webhook(new) => {
+                let set =
+                    Verb::SetWebhook.of(&new.owner.name).to(format_args!("{} at {}", new.name, new.origin()));
+                about(self.after.object(new.owner.workspace)?, [set])
+            }
+            Change::RemoveWebhook(id) => {
+                let old = self.before.webhook(*id)?;
+                about(
+                    self.before.object(old.owner.workspace)?,
+                    [Verb::RemoveWebhook.of(&old.owner.name).was(&old.name)],
+                )
+            }
             Change::RemoveShare(id) => self.of_ended(self.before.share(*id)?),
             // A principal goes only with its workspace, and operations have records of their own.
             Change::RemovePrincipal(_)
             | Change::Operation(_)
             | Change::RemoveOperation(_)
+            | Change::WebhookCursor(..)
             | Change::Vacancy(_)
             | Change::RemoveVacancy(_) => return None,
         })
@@ -167,6 +203,20 @@ impl Versions<'_> {
 
     fn principal(&self, id: PrincipalId) -> &str {
         self.after.principal(id).or_else(|| self.before.principal(id)).map_or("", |one| &one.name)
+    }
+
+    /// Such as `protected-ref main, except publisher`.
+    fn in_words(&self, rule: &Rule) -> String {
+        let mode = (rule.mode != RuleMode::Refuse).then(|| rule.mode.to_string());
+        let except = rule.except.iter().map(|id| format!("except {}", self.principal(*id)));
+        [rule.demand.to_string()].into_iter().chain(mode).chain(except).collect::<Vec<_>>().join(", ")
+    }
+
+    fn of_removed(&self, rule: &Rule) -> Option<Vec<Altered>> {
+        Some(about(
+            self.before.object(rule.on)?,
+            [Verb::RemoveRule.alone().rule(&rule.name).was(self.in_words(rule))],
+        ))
     }
 
     fn of_grant(&self, verb: Verb, grant: &Grant) -> Option<Vec<Altered>> {

@@ -24,6 +24,8 @@ pub enum ErrorKind {
     AlreadyExists,
     NotEmpty,
     Conflict,
+    /// What was asked for is no longer kept.
+    Gone,
     TooLarge,
     HeadersTooLarge,
     Unprocessable,

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use super::{Alteration, Error, ErrorKind, Millis, Object, ObjectId, OperationId, Privilege, text_enum};
+use super::{
+    Alteration, Error, ErrorKind, Millis, Object, ObjectId, OperationId, Privilege, Rule, text_enum,
+};
 
 text_enum! {
     AccessOutcome {
@@ -50,7 +52,7 @@ impl From<Object<'_>> for Subject {
     }
 }
 
-/// One answer of the predicate.
+/// One answer of the predicate, or a breach of a rule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Decision {
     pub workspace: ObjectId,
@@ -62,6 +64,7 @@ pub struct Decision {
     pub privilege: Option<Privilege>,
     pub outcome: AccessOutcome,
     pub operation: Option<OperationId>,
+    pub breached: Option<Arc<Rule>>,
 }
 
 /// A decision as the Index keeps it. Equal reads within a second share one, with a count.

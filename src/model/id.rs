@@ -55,7 +55,7 @@ macro_rules! id {
 }
 
 id! {
-    /// A workspace, catalog, schema, dataset, resource or share. It outlives every rename.
+    /// A workspace, catalog, schema, dataset, resource, share, rule or webhook. It outlives every rename.
     ObjectId
 }
 id! {
@@ -73,6 +73,11 @@ id! {
 id! {
     /// One attempt at a commit in the ledger, and its `Idempotency-Key` upstream.
     CommitId
+}
+
+id! {
+    /// An entry of the feed.
+    ChangeId
 }
 
 impl CommitId {

@@ -1,6 +1,9 @@
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Millis, ObjectId, OperationId, PrincipalId, Totals, text_enum};
+use super::{CommitId, Digest, Millis, ObjectId, OperationId, PrincipalId, Totals, text_enum};
+
+/// The branch that readers see unless they ask for another.
+pub const MAIN: &str = "main";
 
 text_enum! {
     CommitStatus {
@@ -35,6 +38,32 @@ pub struct AddedSnapshot {
     pub manifest_list: String,
 }
 
+/// Where a ref is before a commit, as far as that is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Head {
+    Unknown,
+    Absent,
+    At(i64),
+}
+
+impl From<Option<i64>> for Head {
+    fn from(snapshot: Option<i64>) -> Self {
+        snapshot.map_or(Self::Absent, Self::At)
+    }
+}
+
+/// What a commit does to one branch or tag.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RefMove {
+    pub name: String,
+    pub from: Head,
+    /// `None` removes it.
+    pub to: Option<i64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_tag: bool,
+}
+
 /// What a commit leaves in a table if it lands.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
@@ -48,11 +77,33 @@ pub struct Evidence {
     /// What else it does, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub updates: Vec<String>,
+    /// `None` in an entry from before refs were recorded.
+    #[serde(default)]
+    pub refs: Option<Vec<RefMove>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sets_schema: bool,
+    /// An [`Evidence::trace_of`] each of the first properties that it sets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub properties: Vec<String>,
 }
 
 impl Evidence {
     pub fn exists(&self) -> bool {
         self.creates || !self.snapshots.is_empty()
+    }
+
+    /// A digest, since people put secrets in properties.
+    pub fn trace_of(key: &str, value: &str) -> String {
+        hex::encode(&Digest::of(&[key.as_bytes(), value.as_bytes()]).0[..8])
+    }
+
+    /// `None` if the entry does not say. An old one has totals only if it put its last snapshot on `main`.
+    pub fn moves(&self) -> Option<Vec<RefMove>> {
+        self.refs.clone().or_else(|| {
+            let to = self.totals.and(self.snapshots.last())?.id;
+            let from = if self.creates { Head::Absent } else { Head::Unknown };
+            Some(vec![RefMove { name: MAIN.to_owned(), from, to: Some(to), is_tag: false }])
+        })
     }
 }
 
@@ -63,7 +114,7 @@ pub struct LedgerEntry {
     pub workspace: ObjectId,
     pub dataset: ObjectId,
     pub operation: OperationId,
-    pub rule: IdSource,
+    pub id_source: IdSource,
     pub opener: PrincipalId,
     pub opener_name: String,
     pub executor: PrincipalId,

@@ -240,7 +240,7 @@ pub enum Transition {
     Remove,
 }
 
-/// The transitions that begin something. Each is planned under the Index's lock, by a rule that has just looked the
+/// The transitions that begin something. Each is planned under the Index's lock, by a request that has just looked the
 /// dataset up, and so knows its state.
 impl Dataset {
     fn entering(&self, lifecycle: Lifecycle) -> Self {

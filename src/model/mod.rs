@@ -6,6 +6,7 @@ mod dataset;
 mod details;
 mod error;
 mod event;
+mod feed;
 mod id;
 mod ledger;
 mod lifecycle;
@@ -20,10 +21,12 @@ mod privilege;
 pub mod random;
 mod rebuild;
 mod resource;
+mod rule;
 mod share;
 mod snapshot;
 mod text_enum;
 mod time;
+mod webhook;
 
 pub use alteration::{Alteration, Altered, Verb};
 pub use container::{Container, Level, Properties};
@@ -31,8 +34,9 @@ pub use dataset::{Dataset, Kind, UpstreamName};
 pub use details::{Details, Totals};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
-pub use id::{CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
-pub use ledger::{AddedSnapshot, CommitStatus, Evidence, IdSource, LedgerEntry};
+pub use feed::{Actor, ChangeType, Cursor, FeedEntry, Place, Published, Watched};
+pub use id::{ChangeId, CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
+pub use ledger::{AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, RefMove};
 pub use lifecycle::{
     Abandoned, Creating, Declaration, Deleted, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Origin,
     Replacing, Stage, Start, Transition,
@@ -46,7 +50,9 @@ pub use principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, Us
 pub use privilege::{Grant, Privilege, Privileges};
 pub use rebuild::{Slot, Succession, Vacancy};
 pub use resource::{Authority, Definition, Resource, ResourceKind};
+pub use rule::{Demand, Rule, RuleKind, RuleMode};
 pub use share::Share;
 pub use snapshot::{Change, IndexSnapshot, Version};
 pub(crate) use text_enum::text_enum;
 pub use time::Millis;
+pub use webhook::{Progress, Webhook};

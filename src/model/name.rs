@@ -10,7 +10,7 @@ use super::{Error, Result};
 const MAX_BYTES: usize = 255;
 
 /// A logical name, as its creator wrote it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Name(Arc<str>);
 
 impl Name {

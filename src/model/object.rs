@@ -110,7 +110,7 @@ impl<'a> Object<'a> {
     }
 
     /// The ids from its workspace down to itself.
-    pub fn ancestry(self) -> impl Iterator<Item = ObjectId> {
+    pub fn ancestry(self) -> impl Iterator<Item = ObjectId> + use<> {
         std::iter::once(self.workspace()).chain(self.id_path().into_iter().filter(|id| *id != ObjectId::NONE))
     }
 }

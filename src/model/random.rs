@@ -52,8 +52,8 @@ impl Records {
             Change::RemoveGrant(one) => drop(self.grants.remove(&one)),
             Change::RemoveOperation(key) => drop(self.operations.remove(&key)),
             Change::RemoveShare(id) => drop(self.shares.remove(&id)),
-            // No one's rights depend on these.
-            Change::Vacancy(_) | Change::RemoveVacancy(_) | Change::Succession(_) => {}
+            // No one's rights depend on the others.
+            _ => {}
         }
     }
 

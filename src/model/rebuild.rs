@@ -43,7 +43,7 @@ pub struct Vacancy {
     pub dataset: ObjectId,
     /// Who dropped or renamed it. Only a dataset that this principal owns can succeed it.
     pub by: PrincipalId,
-    /// It had no grant, no share and no other owner then, so those that it has now came under another name.
+    /// It had no grant, share or rule and no other owner then, so those that it has now came under another name.
     pub was_bare: bool,
     pub since: Millis,
 }

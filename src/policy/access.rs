@@ -5,7 +5,8 @@ use super::scope::{own_workspace, stranger};
 use super::{Guards, Permit, Scope, member_of, predicate};
 use crate::model::{
     AccessOutcome, Caller, Change, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity,
-    IndexSnapshot, Kind, Level, Name, Object, ObjectId, Operation, Privilege, Privileges, Result, Subject,
+    IndexSnapshot, Kind, Level, Name, Object, ObjectId, Operation, OperationId, PrincipalId, Privilege,
+    Privileges, Result, Subject,
 };
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and notes each decision.
@@ -15,7 +16,9 @@ pub struct Access<'a> {
     pub workspace: &'a Arc<Container>,
     /// The workspace, or one of its catalogs.
     pub root: &'a Arc<Container>,
-    decisions: &'a RefCell<Vec<Decision>>,
+    /// The operation id in the request's header.
+    pub label: Option<&'a OperationId>,
+    pub(super) decisions: &'a RefCell<Vec<Decision>>,
 }
 
 impl<'a> Access<'a> {
@@ -38,7 +41,7 @@ impl<'a> Access<'a> {
             decisions.borrow_mut().push(stranger(snapshot, identity)?);
             return Err(scope.missing());
         };
-        let mut access = Self { snapshot, caller, workspace, root: workspace, decisions };
+        let mut access = Self { snapshot, caller, workspace, root: workspace, label: None, decisions };
         let catalog = match scope {
             Scope::Mounted { catalog: Some(id), .. } => {
                 snapshot.object(*id).filter(|c| c.parent() == workspace.id)
@@ -51,6 +54,20 @@ impl<'a> Access<'a> {
             _ => return Err(scope.missing()),
         }
         Ok(access)
+    }
+
+    /// The view of a caller who is not asking now, with those of its groups that are still enabled.
+    pub fn on_behalf_of(
+        snapshot: &'a Arc<IndexSnapshot>,
+        caller: &Caller,
+        decisions: &'a RefCell<Vec<Decision>>,
+    ) -> Result<Self> {
+        let is_enabled = |id: &PrincipalId| snapshot.principal(*id).is_some_and(|one| !one.disabled);
+        let workspace = snapshot.container(caller.workspace).filter(|_| is_enabled(&caller.id));
+        let workspace = workspace.ok_or_else(|| Error::forbidden(format!("{} is disabled", caller.name)))?;
+        let caller =
+            Caller { groups: caller.groups.iter().copied().filter(is_enabled).collect(), ..caller.clone() };
+        Ok(Self { snapshot, caller, workspace, root: workspace, label: None, decisions })
     }
 
     pub fn held<'o>(&self, object: impl Into<Object<'o>>) -> Privileges {
@@ -124,7 +141,7 @@ impl<'a> Access<'a> {
         Guards::on(self.snapshot)
     }
 
-    /// The changes that remove an object, with its grants and the shares of it.
+    /// The changes that remove an object, with its grants, its rules and the shares of it.
     pub fn removal<'o>(&self, object: impl Into<Object<'o>>) -> Vec<Change> {
         self.snapshot.removal(object.into())
     }
@@ -208,7 +225,13 @@ impl<'a> Access<'a> {
     }
 
     pub(super) fn permit_with(&self, dataset: &Arc<Dataset>, held: Privileges) -> Permit {
-        Permit::new(self.snapshot, dataset, held, self.mount_depth(), self.received_in(dataset.into()))
+        Permit::new(
+            self.snapshot,
+            dataset,
+            self.unfrozen(dataset, held),
+            self.mount_depth(),
+            self.received_in(dataset.into()),
+        )
     }
 
     /// For another workspace's table, the schema of this one in which the caller finds it.
@@ -288,6 +311,7 @@ impl<'a> Access<'a> {
             privilege,
             outcome,
             operation: operation.map(|operation| operation.id.clone()),
+            breached: None,
         };
         let mut decisions = self.decisions.borrow_mut();
         if decisions.last() != Some(&decision) {

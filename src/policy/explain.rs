@@ -4,8 +4,8 @@ use super::Access;
 use super::predicate::{
     Source, {self},
 };
-use crate::model::{Caller, Object, Privilege};
-use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind};
+use crate::model::{Caller, Object, Privilege, RuleKind, RuleMode};
+use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails};
 
 impl<'a> Access<'a> {
     /// The object whose grants count for this one. For a shared table, that is the schema which it was received in.
@@ -37,8 +37,20 @@ impl<'a> Access<'a> {
         let missing = (because.is_empty() && most.has(privilege)).then(|| {
             NamedGrant::new(&*subject.name, privilege.as_str(), snapshot.path(self.granted_on(object)).into())
         });
+        let writes = !matches!(
+            privilege,
+            Privilege::Browse | Privilege::ReadData | Privilege::CreateNamespace | Privilege::Manage
+        );
+        let rules: Vec<_> = self
+            .rules_reaching(object)
+            .filter(|_| writes)
+            .map(|rule| self.rule_details(rule, subject))
+            .collect();
+        let freezes =
+            |rule: &RuleDetails| rule.binds && (rule.kind, rule.mode) == (RuleKind::Frozen, RuleMode::Refuse);
         Explanation {
-            allowed: !disabled && !because.is_empty(),
+            allowed: !disabled && !because.is_empty() && !rules.iter().any(freezes),
+            rules,
             disabled,
             needs_operation: record.is_some_and(|one| one.require_operation),
             because,

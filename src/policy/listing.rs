@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use super::{Access, predicate};
 use crate::model::{
-    Container, Dataset, Dropped, ErrorKind, Ident, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,
-    Privilege, Result,
+    AccessOutcome, Container, Dataset, Dropped, Error, ErrorKind, Ident, Kind, Level, Lifecycle, Location,
+    Name, Object, ObjectId, Privilege, Result,
 };
 
 impl<'a> Access<'a> {
@@ -70,6 +70,17 @@ impl<'a> Access<'a> {
             dataset.workspace == self.workspace.id && self.require(*dataset, Privilege::Manage).is_ok()
         });
         managed.ok_or_else(|| ErrorKind::NotFound.with(format!("No dropped dataset has the id {}", id.0)))
+    }
+
+    /// A dataset by its id, or `None` if it has been dropped. One that the caller may not see is refused without its name.
+    pub fn live_dataset(&self, id: ObjectId) -> Result<Option<&'a Arc<Dataset>>> {
+        match self.snapshot.dataset(id).filter(|dataset| dataset.lifecycle.holds_name()) {
+            Some(hidden) if !self.sees(hidden.into()) => {
+                self.note(self.subject(hidden.into()), None, AccessOutcome::Hidden, None);
+                Err(Error::forbidden(format!("This concerns a table that {} may not see", self.caller.name)))
+            }
+            found => Ok(found),
+        }
     }
 
     /// The dropped dataset in whose locations a file lies, if the caller manages it.

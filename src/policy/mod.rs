@@ -6,6 +6,7 @@
 mod access;
 pub mod areas;
 mod explain;
+mod feed;
 mod grants;
 pub mod guards;
 mod listing;
@@ -17,6 +18,7 @@ pub mod quotas;
 pub mod references;
 mod resources;
 pub mod roles;
+pub mod rules;
 mod scope;
 mod shares;
 mod storage;

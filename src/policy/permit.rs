@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
-use crate::model::{Change, Container, Dataset, IndexSnapshot, ObjectId, Privilege, Privileges, Version};
+use crate::model::{
+    Actor, Change, ChangeType, Container, Dataset, FeedEntry, IndexSnapshot, ObjectId, Privilege, Privileges,
+    Version,
+};
 
 /// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.
 ///
@@ -8,13 +11,15 @@ use crate::model::{Change, Container, Dataset, IndexSnapshot, ObjectId, Privileg
 /// take a whole snapshot, which request code never has.
 #[derive(Clone)]
 pub struct Permit {
-    snapshot: Arc<IndexSnapshot>,
+    pub(super) snapshot: Arc<IndexSnapshot>,
     dataset: Arc<Dataset>,
     held: Privileges,
     /// How many leading names the caller's mount leaves out.
     mount_depth: usize,
     /// The caller's schema in which it shows, if it is another workspace's.
     received_in: Option<Arc<Container>>,
+    /// Only a permit to change something has one.
+    pub(super) actor: Option<Arc<Actor>>,
 }
 
 impl Permit {
@@ -31,6 +36,7 @@ impl Permit {
             held,
             mount_depth,
             received_in: received_in.cloned(),
+            actor: None,
         }
     }
 
@@ -42,10 +48,10 @@ impl Permit {
     /// The same permit with its dataset as another snapshot has it; `None` if it is gone.
     pub fn as_of(&self, snapshot: &Arc<IndexSnapshot>) -> Option<Self> {
         let dataset = snapshot.dataset(self.dataset.id)?;
-        Some(Self::new(snapshot, dataset, self.held, self.mount_depth, self.received_in.as_ref()))
+        Some(Self { snapshot: snapshot.clone(), dataset: dataset.clone(), ..self.clone() })
     }
 
-    /// The same permit with its dataset as a rule is about to store it. It cannot be turned to another table.
+    /// The same permit with its dataset as a plan is about to store it. It cannot be turned to another table.
     #[must_use]
     pub fn planned(&self, dataset: Dataset) -> Self {
         let Dataset { id, workspace, upstream, .. } = Dataset::clone(&self.dataset);
@@ -59,6 +65,15 @@ impl Permit {
 
     pub fn dataset(&self) -> &Arc<Dataset> {
         &self.dataset
+    }
+
+    pub fn actor(&self) -> Option<&Actor> {
+        self.actor.as_deref()
+    }
+
+    /// What the feed is to say of a change to its dataset, under the names that it has here.
+    pub fn feed_entry(&self, kind: ChangeType, actor: Actor) -> FeedEntry {
+        self.snapshot.feed_entry(kind, &self.dataset, actor)
     }
 
     /// That of the snapshot which gave it.

@@ -13,6 +13,8 @@ enum Counted {
     Grants(ObjectId),
     Principals(ObjectId),
     Shares(ObjectId),
+    Rules(ObjectId),
+    Webhooks(PrincipalId),
 }
 
 /// What a change adds one of.
@@ -26,6 +28,10 @@ fn added(snapshot: &IndexSnapshot, change: &Change) -> Option<Counted> {
         Change::Grant(one) if !snapshot.has_grant(one) => Counted::Grants(one.object),
         Change::Principal(one) if snapshot.principal(one.id).is_none() => Counted::Principals(one.workspace),
         Change::Share(one) if snapshot.share(one.id).is_none() => Counted::Shares(one.provider),
+        Change::Rule(one) if snapshot.rule(one.id).is_none_or(|old| old.on != one.on) => {
+            Counted::Rules(one.on)
+        }
+        Change::Webhook(one) if snapshot.webhook(one.id).is_none() => Counted::Webhooks(one.owner.id),
         _ => return None,
     })
 }
@@ -41,6 +47,8 @@ fn count(snapshot: &IndexSnapshot, counted: &Counted) -> usize {
         Counted::Stages(by) => snapshot.stages().filter(|one| one.lifecycle.creator() == Some(by)).count(),
         Counted::Grants(object) => snapshot.grants_on(object).count(),
         Counted::Principals(workspace) => snapshot.principals(workspace).count(),
+        Counted::Rules(object) => snapshot.rules_on(object).len(),
+        Counted::Webhooks(owner) => snapshot.webhooks().filter(|one| one.owner.id == owner).count(),
         Counted::Shares(provider) => snapshot.shares(provider).filter(|one| one.provider == provider).count(),
     }
 }
@@ -51,6 +59,12 @@ pub fn check(quotas: &Quotas, snapshot: &IndexSnapshot, changes: &[Change]) -> R
         match change {
             Change::RemoveGrant(one) if snapshot.has_grant(one) => {
                 *growth.entry(Counted::Grants(one.object)).or_default() -= 1;
+            }
+            Change::RemoveRule(id) => {
+                snapshot
+                    .rule(*id)
+                    .into_iter()
+                    .for_each(|old| *growth.entry(Counted::Rules(old.on)).or_default() -= 1);
             }
             _ => added(snapshot, change).into_iter().for_each(|one| *growth.entry(one).or_default() += 1),
         }
@@ -63,6 +77,8 @@ pub fn check(quotas: &Quotas, snapshot: &IndexSnapshot, changes: &[Change]) -> R
             Counted::Stages(_) => (quotas.stages, "staged creates by one principal", "stages"),
             Counted::Grants(_) => (quotas.grants, "grants on one object", "grants"),
             Counted::Principals(_) => (quotas.principals, "principals in a workspace", "principals"),
+            Counted::Rules(_) => (quotas.rules, "rules on one object", "rules"),
+            Counted::Webhooks(_) => (quotas.webhooks, "webhooks of one principal", "webhooks"),
             Counted::Shares(_) => (quotas.shares, "shares offered by a workspace", "shares"),
         };
         if count(snapshot, &counted) + more.unsigned_abs() > most {

@@ -116,5 +116,6 @@ pub(super) fn stranger(snapshot: &IndexSnapshot, identity: &Identity) -> Result<
         privilege: None,
         outcome: AccessOutcome::Missing,
         operation: None,
+        breached: None,
     })
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::rules::Act;
 use super::{Access, Permit};
 use crate::model::{
     AccessOutcome, Error, Lifecycle, Location, Millis, ObjectId, Privilege, Privileges, Result, Subject,
@@ -59,6 +60,7 @@ impl Access<'_> {
             new if new.staged_table().is_some() && new.creator() == Some(self.caller.id) => {
                 let Some(schema) = self.snapshot.container(dataset.schema) else { return Ok(None) };
                 self.require(schema, Privilege::Create)?;
+                self.obey(dataset, Act::WriteFiles)?;
                 return Ok(Some(self.permit_with(dataset, Privileges::ALL_BUT_REGISTER)));
             }
             _ => false,
@@ -69,6 +71,10 @@ impl Access<'_> {
             }
             return Ok(None);
         }
-        self.permit(dataset, privilege).map(Some)
+        let permit = self.permit(dataset, privilege)?;
+        if privilege == Privilege::WriteData {
+            self.obey(dataset, Act::WriteFiles)?;
+        }
+        Ok(Some(permit))
     }
 }

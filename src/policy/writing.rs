@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use super::{Access, Permit};
 use crate::model::{
-    AccessOutcome, Caller, Change, Container, Dataset, Error, Grant, Location, Object, Operation, Privilege,
-    Privileges, Result, target_key,
+    AccessOutcome, Actor, Caller, Change, Container, Dataset, Error, Grant, Location, Object, Operation,
+    Privilege, Privileges, Result, target_key,
 };
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.
@@ -87,7 +87,7 @@ impl WriteAccess<'_, '_> {
     }
 
     /// What goes with its dropping a dataset, or renaming it away, in case another is to succeed it.
-    pub fn leaving_name(&self, dataset: &Dataset) -> Option<Change> {
+    pub fn leaving_name(&self, dataset: &Arc<Dataset>) -> Option<Change> {
         self.access.snapshot.leaving_name(dataset, self.opener().id)
     }
 
@@ -145,7 +145,14 @@ impl WriteAccess<'_, '_> {
     }
 
     pub fn permit(&self, dataset: &Arc<Dataset>, privilege: Privilege) -> Result<Permit> {
-        Ok(self.access.permit_with(dataset, self.require(dataset, privilege)?))
+        Ok(self.permit_with(dataset, self.require(dataset, privilege)?))
+    }
+
+    fn permit_with(&self, dataset: &Arc<Dataset>, held: Privileges) -> Permit {
+        let operation = self.operation.map(|operation| &operation.id).or(self.access.label).cloned();
+        let mut permit = self.access.permit_with(dataset, held);
+        permit.actor = Some(Actor { principal: self.opener().name.clone(), operation }.into());
+        permit
     }
 
     /// A permit for a dataset that is being made in `schema`, with all that its maker may do to it.
@@ -156,6 +163,6 @@ impl WriteAccess<'_, '_> {
         by: Privilege,
     ) -> Result<Permit> {
         self.require(schema, by)?;
-        Ok(self.access.permit_with(created, Privileges::ALL_BUT_REGISTER))
+        Ok(self.permit_with(created, Privileges::ALL_BUT_REGISTER))
     }
 }

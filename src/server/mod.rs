@@ -81,6 +81,7 @@ impl Server {
             () = until_drained => {}
         }
         drop(self);
+        app.components.feed.close();
         let patience = config.commits.wait + config.index.timeout + Duration::from_secs(1);
         tokio::join!(clients.close(patience), operators.close(Duration::from_secs(1)));
         app.stop().await;

@@ -21,7 +21,7 @@ impl Storage {
         if writes && self.config.server.read_only {
             return Err(Error::read_only());
         }
-        let rule = |access: &Access<'_>| {
+        let decide = |access: &Access<'_>| {
             let object = access.object(on)?;
             let location = match object {
                 Object::Resource(volume) if volume.kind() == ResourceKind::Volume => volume.location(),
@@ -38,7 +38,7 @@ impl Storage {
             }
             Ok((access.workspace.id, location.clone(), self.provider_at(access, location)?))
         };
-        let (workspace, location, provider) = self.authorizer.read(call, rule).await?;
+        let (workspace, location, provider) = self.authorizer.read(call, decide).await?;
         let purpose = Purpose {
             workspace,
             locations: std::slice::from_ref(&location),

@@ -11,6 +11,7 @@ use prometheus::{
 
 use super::{Trace, Wait};
 use crate::concurrency::PerThread;
+use crate::model::{RuleKind, RuleMode};
 
 pub static METRICS: LazyLock<Metrics> =
     LazyLock::new(|| Metrics::new().expect("metric names are valid and distinct"));
@@ -31,6 +32,12 @@ pub struct Metrics {
     pub connections: IntGauge,
     pub upstream_failures: IntCounterVec,
     pub commits: IntCounterVec,
+    pub rule_breaches: IntCounterVec,
+    pub feed_readers: IntGauge,
+    pub webhook_deliveries: IntCounterVec,
+    pub webhooks_failing: IntGauge,
+    pub webhook_lag: Gauge,
+    pub webhook_last_delivery: Gauge,
     pub resends: IntCounter,
     pub ledger_open: IntGauge,
     pub datasets: IntGauge,
@@ -50,6 +57,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
+    #[expect(clippy::too_many_lines, reason = "one entry for each metric")]
     fn new() -> prometheus::Result<Self> {
         fn add<C: Collector + Clone + 'static>(
             to: &Registry,
@@ -65,6 +73,7 @@ impl Metrics {
         let counters =
             |name, help, labels: &[&str]| add(&registry, IntCounterVec::new(Opts::new(name, help), labels));
         let gauge = |name, help| add(&registry, IntGauge::new(name, help));
+        let fraction = |name, help| add(&registry, Gauge::new(name, help));
         let seconds = |name, help| {
             add(
                 &registry,
@@ -95,6 +104,29 @@ impl Metrics {
                 "Commits by the ledger status that this replica gave them.",
                 &["status"],
             )?,
+            rule_breaches: counters(
+                "icefront_rule_breaches_total",
+                "Writes that broke a rule, by its kind and mode.",
+                &["kind", "mode"],
+            )?,
+            feed_readers: gauge(
+                "icefront_feed_readers",
+                "Requests that read the feed or wait for a change.",
+            )?,
+            webhook_deliveries: counters(
+                "icefront_webhook_deliveries_total",
+                "Attempts to deliver a change.",
+                &["result"],
+            )?,
+            webhooks_failing: gauge("icefront_webhooks_failing", "Webhooks whose last attempt failed.")?,
+            webhook_lag: fraction(
+                "icefront_webhook_lag_seconds",
+                "The age of the oldest change that a webhook is yet to deliver.",
+            )?,
+            webhook_last_delivery: fraction(
+                "icefront_webhook_last_delivery_timestamp_seconds",
+                "When any webhook last delivered a change.",
+            )?,
             resends: counter("icefront_commit_resends_total", "Commits recognised as resends.")?,
             ledger_open: gauge("icefront_ledger_open", "Commits past their deadline and still unsettled.")?,
             datasets: gauge("icefront_datasets", "Datasets in the snapshot, in any state.")?,
@@ -102,12 +134,9 @@ impl Metrics {
                 "icefront_datasets_overdue",
                 "Creates and drops that the reconciler could not finish.",
             )?,
-            index_staleness: add(
-                &registry,
-                Gauge::new(
-                    "icefront_index_staleness_seconds",
-                    "Time since the snapshot was last known to be current.",
-                ),
+            index_staleness: fraction(
+                "icefront_index_staleness_seconds",
+                "Time since the snapshot was last known to be current.",
             )?,
             index_errors: counter("icefront_index_errors_total", "Index queries that failed or timed out.")?,
             index_rewinds: counter(
@@ -144,6 +173,14 @@ impl Metrics {
         // A series that appears only with its first event makes that event invisible to `increase()`.
         for status in ["committed", "rejected", "unknown", "unverifiable"] {
             metrics.commits.with_label_values(&[status]);
+        }
+        for kind in RuleKind::ALL {
+            for mode in RuleMode::ALL {
+                metrics.rule_breaches.with_label_values(&[kind.as_str(), mode.as_str()]);
+            }
+        }
+        for result in ["delivered", "failed"] {
+            metrics.webhook_deliveries.with_label_values(&[result]);
         }
         for kind in ["never_sent", "maybe_sent"] {
             metrics.upstream_failures.with_label_values(&[kind]);

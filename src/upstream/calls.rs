@@ -7,9 +7,11 @@ use serde_json::json;
 
 use super::http::Reply;
 use super::{As, Delegation, Failure, Presence, Upstream, UpstreamRequest, Warehouse, failure};
+use crate::concurrency::sized;
 use crate::model::{CommitId, Dataset, Kind};
 use crate::policy::Permit;
 use crate::wire::path::{SEPARATOR, encode};
+use crate::wire::table_state::TableState;
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
@@ -103,6 +105,12 @@ impl Upstream {
             Err(failure) if load.refs_only && failure.refused_with() == Some(400) => Box::pin(ask("")).await,
             answer => answer,
         }
+    }
+
+    pub async fn table_state(&self, permit: &Permit) -> Result<TableState, Failure> {
+        let reply = self.load(permit, Load::default()).await?;
+        let state = sized(reply.body.len(), move || TableState::read(&reply.body)).await;
+        state.map_err(|error| Failure::unreadable(&error))
     }
 
     /// Asks whether the upstream has a dataset, and for its metadata.

@@ -66,7 +66,7 @@ fn tls(settings: &config::Upstream) -> anyhow::Result<rustls::ClientConfig> {
         let pem = config::text_file::read(path)?;
         let (added, _) =
             roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
-        anyhow::ensure!(added > 0, "`upstream.ca_file` {} holds no PEM certificate", path.display());
+        anyhow::ensure!(added > 0, "the `ca_file` {} holds no PEM certificate", path.display());
     }
     let builder =
         rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));

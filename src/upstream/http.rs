@@ -42,6 +42,7 @@ impl Reply {
 pub struct Http {
     pool: Arc<Pool>,
     timeout: Duration,
+    timeout_setting: &'static str,
     max_body: usize,
     budget: Arc<Budget>,
     /// The answer to a commit must not wait behind loads, whose clients may be slow.
@@ -54,9 +55,22 @@ impl Http {
         Ok(Self {
             pool,
             timeout: settings.timeout,
+            timeout_setting: "upstream.timeout",
             max_body,
             budget_of_writes: Budget::new(budget.limit() / 2),
             budget,
+        })
+    }
+
+    /// It shares no connection, proxy or memory with the upstream's.
+    pub fn for_webhooks(settings: &config::Webhooks) -> anyhow::Result<Self> {
+        const MAX_ANSWER: usize = 16 << 10;
+        let (ca_file, timeout) = (settings.ca_file.clone(), settings.timeout);
+        let client =
+            config::Upstream { ca_file, timeout, connect_timeout: timeout, ..config::Upstream::default() };
+        Ok(Self {
+            timeout_setting: "webhooks.timeout",
+            ..Self::new(&client, MAX_ANSWER, Budget::new(usize::MAX))?
         })
     }
 
@@ -73,29 +87,44 @@ impl Http {
         body: Bytes,
     ) -> Result<Reply, Failure> {
         let _waiting = Wait::Upstream.begin();
+        self.try_send(method, url, headers, body).await.map_err(|(stage, cause)| match stage {
+            Stage::Connecting => Failure::never_sent(&causes(&*cause)),
+            Stage::Sent => Failure::maybe_sent(&causes(&*cause)),
+            Stage::Answered(status) if cause.is::<TooLarge>() => Failure::TooLarge(status),
+            Stage::Answered(status) => Failure::cut(status, &causes(&*cause)),
+        })
+    }
+
+    /// Posts to someone of whose answer only the status counts. A failure is not the upstream's, and is not logged.
+    pub async fn notify(&self, url: &str, headers: HeaderMap, body: Bytes) -> Result<StatusCode, String> {
+        match self.try_send(Method::POST, url, headers, body).await {
+            Ok(Reply { status, .. }) | Err((Stage::Answered(status), _)) => Ok(status),
+            Err((_, cause)) => Err(causes(&*cause)),
+        }
+    }
+
+    async fn try_send(
+        &self,
+        method: Method,
+        url: &str,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Reply, (Stage, BoxError)> {
         let after_scheme = url.len().min("https://".len());
         let slash = url.bytes().skip(after_scheme).position(|byte| byte == b'/');
         let (origin, target) = slash.map_or((url, "/"), |at| url.split_at(after_scheme + at));
         let mut request = Request::new(Full::new(body));
         *request.uri_mut() =
-            target.parse().map_err(|_| Failure::never_sent("the address is not a valid URL"))?;
+            target.parse().map_err(|_| (Stage::Connecting, "the address is not a valid URL".into()))?;
         *request.method_mut() = method;
         *request.headers_mut() = headers;
         request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
 
         let (now, mut stage) = (Instant::now(), Stage::Connecting);
         let exchange = timeout_at(now + self.timeout, self.exchange(origin, request, now, &mut stage)).await;
-        let cause = match exchange {
-            Ok(Ok(reply)) => return Ok(reply),
-            Ok(Err(error)) => error,
-            Err(_) => "no whole answer within upstream.timeout".into(),
-        };
-        Err(match stage {
-            Stage::Connecting => Failure::never_sent(&causes(&*cause)),
-            Stage::Sent => Failure::maybe_sent(&causes(&*cause)),
-            Stage::Answered(status) if cause.is::<TooLarge>() => Failure::TooLarge(status),
-            Stage::Answered(status) => Failure::cut(status, &causes(&*cause)),
-        })
+        let exchange = exchange
+            .unwrap_or_else(|_| Err(format!("no whole answer within {}", self.timeout_setting).into()));
+        exchange.map_err(|cause| (stage, cause))
     }
 
     /// Posts a form, for the services that take one.

@@ -4,8 +4,11 @@ use uuid::Uuid;
 
 use super::json::{Body, Object};
 use super::splice::Splice;
+use super::updates::{Step, Updates};
 use super::{create, rest, view};
-use crate::model::{AddedSnapshot, Container, Error, Ident, Kind, Privilege, Privileges, Result, Totals};
+use crate::model::{
+    AddedSnapshot, Container, Error, Ident, Kind, MAIN, Privilege, Privileges, Properties, Result, Totals,
+};
 
 const NAME_MAPPING: &str = "schema.name-mapping.default";
 
@@ -70,8 +73,7 @@ pub struct Change<'a> {
     pub kind: Kind,
     pub ident: Ident,
     pub needs: Privileges,
-    /// Whether it ends a staged create.
-    pub creates: bool,
+    pub updates: Updates<'a>,
     /// Whether it changes columns, the comment or a view's text, or moves `main` to an older snapshot.
     pub reshapes: bool,
     /// Those of the snapshot that it adds to `main`.
@@ -82,13 +84,10 @@ pub struct Change<'a> {
     pub locations: Vec<String>,
     /// The manifest lists and statistics files that it adds.
     pub files: Vec<String>,
-    pub properties_set: Vec<String>,
+    pub properties_set: Properties,
     pub properties_removed: Vec<String>,
     pub snapshots: Vec<NewSnapshot<'a>>,
-    pub schemas_added: Vec<&'a str>,
     pub sort_orders_added: Vec<&'a str>,
-    /// The id of the schema that it makes current; -1 for the last one added.
-    pub current_schema: Option<i64>,
     view_versions: Vec<view::Version<'a>>,
     /// Updates that set the location to the catalog's own choice, as when Trino replaces a view. It stays where it is.
     moves_to_default: Vec<&'a str>,
@@ -115,7 +114,7 @@ fn describe(update: &Object<'_>, action: &str, added: &[NewSnapshot<'_>]) -> Opt
         "add-snapshot" => return None,
         "set-snapshot-ref" => {
             let (name, id) = (text("ref-name"), update.get::<i64>("snapshot-id").ok()??);
-            if name == "main" && added.iter().any(|snapshot| snapshot.added.id == id) {
+            if name == MAIN && added.iter().any(|snapshot| snapshot.added.id == id) {
                 return None;
             }
             format!("set {} {name} to {id}", text("type"))
@@ -154,19 +153,17 @@ impl<'a> Change<'a> {
             kind,
             ident,
             needs: Privileges::NONE,
-            creates: false,
+            updates: Updates::default(),
             reshapes: false,
             totals: None,
             described: Vec::new(),
             assigned_uuid: None,
             locations: Vec::new(),
             files: Vec::new(),
-            properties_set: Vec::new(),
+            properties_set: Properties::new(),
             properties_removed: Vec::new(),
             snapshots: Vec::new(),
-            schemas_added: Vec::new(),
             sort_orders_added: Vec::new(),
-            current_schema: None,
             view_versions: Vec::new(),
             moves_to_default: Vec::new(),
         };
@@ -188,8 +185,7 @@ impl<'a> Change<'a> {
         if !known.contains(&name.as_str()) {
             return Err(Error::bad_request(format!("Unknown {} requirement {name:?}", self.kind)));
         }
-        self.creates |= name == "assert-create";
-        Ok(())
+        self.updates.read_requirement(requirement, &name)
     }
 
     fn read_update(&mut self, update: &Object<'a>) -> Result<()> {
@@ -201,12 +197,13 @@ impl<'a> Change<'a> {
             Kind::View if is(VIEW_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
             kind => return Err(Error::bad_request(format!("Unknown {kind} update {action:?}"))),
         };
-        if !self.creates && self.described.len() < MAX_DESCRIBED {
+        self.updates.read_update(update, &action)?;
+        if !self.updates.creates && self.described.len() < MAX_DESCRIBED {
             self.described.extend(describe(update, &action, &self.snapshots));
         }
         self.reshapes |= matches!(action.as_str(), "set-current-schema" | "set-current-view-version");
         match action.as_str() {
-            "set-snapshot-ref" | "remove-snapshot-ref" if update.require::<String>("ref-name")? == "main" => {
+            "set-snapshot-ref" | "remove-snapshot-ref" if update.require::<String>("ref-name")? == MAIN => {
                 let id: Option<i64> = update.get("snapshot-id")?;
                 let added = self.snapshots.last().filter(|snapshot| Some(snapshot.added.id) == id);
                 self.totals =
@@ -224,15 +221,19 @@ impl<'a> Change<'a> {
             "add-snapshot" => {
                 let snapshot = NewSnapshot::read(&update.require_object("snapshot")?)?;
                 self.files.push(snapshot.added.manifest_list.clone());
+                let AddedSnapshot { id, parent, .. } = snapshot.added;
+                self.updates.steps.push(Step::AddSnapshot {
+                    id,
+                    parent,
+                    operation: snapshot.operation.clone(),
+                });
                 self.snapshots.push(snapshot);
             }
             "set-statistics" | "set-partition-statistics" => {
                 let key = if action == "set-statistics" { "statistics" } else { "partition-statistics" };
                 self.files.push(update.require_object(key)?.require("statistics-path")?);
             }
-            "add-schema" => self.schemas_added.push(update.require_object("schema")?.text),
             "add-sort-order" => self.sort_orders_added.push(update.require_object("sort-order")?.text),
-            "set-current-schema" => self.current_schema = Some(update.require("schema-id")?),
             "add-view-version" => {
                 self.view_versions.push(view::Version::read(update.require_object("view-version")?)?);
             }
@@ -248,9 +249,9 @@ impl<'a> Change<'a> {
         if action == "set-properties" {
             for properties in [update.properties("updates")?, update.properties("updated")?] {
                 self.locations.extend(create::path_properties(&properties));
-                keys.extend(properties.into_keys());
+                keys.extend(properties.keys().cloned());
+                self.properties_set.extend(properties);
             }
-            self.properties_set.extend(keys.iter().cloned());
         } else {
             keys = [update.strings("removals")?, update.strings("removed")?].concat();
             self.properties_removed.extend(keys.iter().cloned());

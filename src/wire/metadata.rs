@@ -12,7 +12,9 @@ pub fn read<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
 }
 
 /// Go writes an empty list or map as null.
-fn null_as_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(from: D) -> Result<T, D::Error> {
+pub(super) fn null_as_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(
+    from: D,
+) -> Result<T, D::Error> {
     Option::deserialize(from).map(Option::unwrap_or_default)
 }
 

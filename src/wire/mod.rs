@@ -13,4 +13,6 @@ pub mod rest;
 pub mod sign;
 pub mod splice;
 mod split;
+pub mod table_state;
+pub mod updates;
 pub mod view;

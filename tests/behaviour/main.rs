@@ -9,6 +9,7 @@ mod support;
 mod audit;
 mod bodies;
 mod cache;
+mod changes;
 mod chaos;
 mod clients;
 mod commands;
@@ -40,6 +41,7 @@ mod refused_drops;
 mod replicas;
 mod restores;
 mod routes;
+mod rules;
 mod shares;
 mod side_doors;
 mod stamps;
@@ -47,10 +49,12 @@ mod storage;
 mod tokens;
 mod transport;
 mod turns;
+mod undo;
 mod upgrade;
 mod upstreams;
 mod views;
 mod volumes;
+mod webhooks;
 
 /// What `support` runs. The recorder of releases shares `support`, and names a release's binary instead.
 fn binary() -> &'static str {

@@ -19,6 +19,8 @@ const SEES_SCHEMA: &[&str] = &[
     "TABLE_CREATE",
 ];
 const READS: &[&str] = &["TABLE_READ_DATA", "TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES"];
+/// A volume has no changes, so nothing is ever sent here.
+const NOWHERE: &str = "http://127.0.0.1:1/";
 const MANAGES: &[&str] = &["MANAGE"];
 
 /// What one privilege's turn has to work on. Each name is fresh, so one request cannot spoil the next.
@@ -181,6 +183,8 @@ impl Stock<'_> {
     async fn admin(&self, route: Admin) -> Case {
         let (name, none) = (&self.name, Value::Null);
         let grant = json!({"principal": "bystander", "privilege": "BROWSE", "on": ORDERS});
+        let rule = json!({"on": ORDERS, "kind": "stable-schema"});
+        let webhook = json!({"on": ["main", "sales", "media"], "url": NOWHERE});
         match route {
             Admin::Me => case("@/me", none, ANYONE),
             Admin::Tree => case("@/tree", none, ANYONE),
@@ -243,6 +247,24 @@ impl Stock<'_> {
             Admin::ShowOperation => case(self.operation().await, none, MANAGES),
             Admin::RenewOperation => case(self.operation().await + "/renew", none, MANAGES),
             Admin::CloseOperation => case(self.operation().await + "/close", none, MANAGES),
+            Admin::UndoOperation => {
+                self.table().await;
+                self.world.admin.labelled(name).append(name, 1).await.is(200);
+                case(format!("@/operations/{name}/undo"), none, &["TABLE_WRITE_DATA"])
+            }
+            Admin::ListRules => case("@/rules?on=main&on=sales&on=orders", none, SEES),
+            Admin::SetRule => case(format!("@/rules/{name}"), rule, MANAGES),
+            Admin::RemoveRule => {
+                self.world.admin.put(&format!("@/rules/{name}"), &rule).await.is(204);
+                case(format!("@/rules/{name}"), none, MANAGES)
+            }
+            Admin::Changes => case("@/changes?on=main&on=sales&on=orders", none, SEES),
+            Admin::ListWebhooks => case("@/webhooks", none, ANYONE),
+            Admin::SetWebhook => case(format!("@/webhooks/{name}"), webhook, SEES),
+            Admin::RemoveWebhook => {
+                self.world.admin.put(&format!("@/webhooks/{name}"), &webhook).await.is(200);
+                case(format!("@/webhooks/{name}"), none, MANAGES)
+            }
             Admin::ListDropped => case("@/dropped", none, ANYONE),
             Admin::Undrop => case(self.dropped().await + "/undrop", none, MANAGES),
             Admin::Purge => Case {
@@ -258,7 +280,7 @@ impl Stock<'_> {
 async fn stocked_world() -> World {
     let mut world = World::new().await;
     world.vend(3_600_000, &[]).await;
-    world.assume_roles(&[]).await;
+    world.assume_roles(&[("webhooks.allow", &format!("['{NOWHERE}']"))]).await;
     world.admin.post("@/credentials", &json!({"name": "lake", "role": ROLE})).await.is(201);
     world.admin.volume("media", "s3://files/media").await.is(201);
     let plan = Fault::json(200, &json!({"status": "completed", "plan-id": "p", "plan-tasks": ["t"]}));

@@ -72,7 +72,7 @@ endpoints! {
     /// Read a relation's rows for what the caller may see. Columns, owners and comments need `BROWSE`; counts, sizes
     /// and view texts need `TABLE_READ_DATA`.
     Relation = Get "/information_schema/{relation}" "read_information_schema": RelationQuery => OK Rows,
-    /// List all the workspace's grants. Needs `MANAGE` on the workspace.
+    /// List all the workspace's grants and rules. Needs `MANAGE` on the workspace.
     ExportPolicy = Get "/policy" "export_policy": Nothing => OK PolicyExport,
     /// Show what a policy would change. Needs `MANAGE` on the workspace.
     PlanPolicy = Post "/policy/plan" "plan_policy": Policy => OK Difference,
@@ -94,6 +94,12 @@ endpoints! {
     Grant = Post "/grants" "grant": NamedGrant => NO_CONTENT,
     /// Take a grant away. Needs `MANAGE` on the object.
     Revoke = Delete "/grants" "revoke": NamedGrant => NO_CONTENT,
+    /// List the rules that reach an object which the caller may see.
+    ListRules = Get "/rules" "list_rules": RulesQuery => OK RuleList,
+    /// Make a rule, or replace the one with this name. Needs `MANAGE` on its object, and on the old one's.
+    SetRule = Put "/rules/{name}" "set_rule": NewRule => NO_CONTENT,
+    /// Remove a rule. Needs `MANAGE` on its object.
+    RemoveRule = Delete "/rules/{name}" "remove_rule": Nothing => NO_CONTENT,
     /// Open an operation. Needs `TABLE_WRITE_DATA`, `TABLE_WRITE_PROPERTIES` or `TABLE_DROP` on each target, or
     /// `TABLE_CREATE` for a new one.
     OpenOperation = Post "/operations" "open_operation": NewOperation => CREATED OperationReport,
@@ -104,6 +110,17 @@ endpoints! {
     RenewOperation = Post "/operations/{id}/renew" "renew_operation": Renewal => OK OperationReport,
     /// Close an operation. For its opener, or with `MANAGE` on the workspace.
     CloseOperation = Post "/operations/{id}/close" "close_operation": Nothing => OK OperationReport,
+    /// Take back what an operation or a label committed. Needs `TABLE_WRITE_DATA` on each table whose refs it moved.
+    UndoOperation = Post "/operations/{id}/undo" "undo_operation": Undo => OK UndoReport,
+    /// Read the feed of changes, or wait for it to go on. It has those to datasets where the caller holds
+    /// `TABLE_READ_DATA`.
+    Changes = Get "/changes" "read_changes": ChangesQuery => OK ChangeList,
+    /// List the caller's webhooks, or with `MANAGE` on the workspace, everyone's.
+    ListWebhooks = Get "/webhooks" "list_webhooks": Nothing => OK WebhookList,
+    /// Make a webhook, or change the caller's own. It gets the changes that the caller gets from the feed.
+    SetWebhook = Put "/webhooks/{name}" "set_webhook": NewWebhook => OK WebhookSecret,
+    /// Remove a webhook. For its owner, or with `MANAGE` on the workspace.
+    RemoveWebhook = Delete "/webhooks/{name}" "remove_webhook": Nothing => NO_CONTENT,
     /// List the datasets that can be undropped, of those where the caller holds `MANAGE`.
     ListDropped = Get "/dropped" "list_dropped": Nothing => OK DroppedList,
     /// Bring a dropped dataset back with its grants. Needs `MANAGE` on it, and `TABLE_CREATE` to put it in another

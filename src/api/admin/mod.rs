@@ -40,7 +40,8 @@ impl RouteInput<'_> {
 impl Api {
     #[expect(clippy::too_many_lines, reason = "one arm for each route")]
     pub(super) async fn admin(&self, route: Admin, input: &RouteInput<'_>) -> Result<Response> {
-        let Components { governance, operations, datasets, storage, .. } = &*self.components;
+        let Components { governance, operations, commits, feed, webhooks, datasets, storage, .. } =
+            &*self.components;
         let RouteInput { call, params, .. } = input;
         match route {
             Admin::Me => input.serve(e::Me, |_| governance.caller(call)).await,
@@ -84,6 +85,15 @@ impl Api {
             Admin::ListGrants => input.serve(e::ListGrants, |query| governance.grants(call, query)).await,
             Admin::Grant => input.serve(e::Grant, |body| governance.grant(call, body)).await,
             Admin::Revoke => input.serve(e::Revoke, |body| governance.revoke(call, body)).await,
+            Admin::ListRules => input.serve(e::ListRules, |query| governance.rules(call, query)).await,
+            Admin::SetRule => {
+                let name = params.text("{name}")?;
+                input.serve(e::SetRule, |body| governance.set_rule(call, &name, body)).await
+            }
+            Admin::RemoveRule => {
+                let name = params.text("{name}")?;
+                input.serve(e::RemoveRule, |_| governance.remove_rule(call, &name)).await
+            }
             Admin::OpenOperation => input.serve(e::OpenOperation, |body| operations.open(call, body)).await,
             Admin::ShowOperation => {
                 let id = params.text("{id}")?.parse()?;
@@ -96,6 +106,20 @@ impl Api {
             Admin::CloseOperation => {
                 let id = params.text("{id}")?.parse()?;
                 input.serve(e::CloseOperation, |_| operations.close(call, &id)).await
+            }
+            Admin::UndoOperation => {
+                let id = params.text("{id}")?.parse()?;
+                input.serve(e::UndoOperation, |body| commits.undo(call, &id, body)).await
+            }
+            Admin::Changes => input.serve(e::Changes, |query| feed.read(call, query)).await,
+            Admin::ListWebhooks => input.serve(e::ListWebhooks, |_| webhooks.list(call)).await,
+            Admin::SetWebhook => {
+                let name = params.text("{name}")?;
+                input.serve(e::SetWebhook, |body| webhooks.set(call, &name, body)).await.map(never_stored)
+            }
+            Admin::RemoveWebhook => {
+                let name = params.text("{name}")?;
+                input.serve(e::RemoveWebhook, |_| webhooks.remove(call, &name)).await
             }
             Admin::ListDropped => input.serve(e::ListDropped, |_| datasets.dropped(call)).await,
             Admin::Undrop => {

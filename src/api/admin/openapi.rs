@@ -77,6 +77,7 @@ impl Document {
             Verb::Get => HttpMethod::Get,
             Verb::Head => HttpMethod::Head,
             Verb::Post => HttpMethod::Post,
+            Verb::Put => HttpMethod::Put,
             Verb::Patch => HttpMethod::Patch,
             Verb::Delete => HttpMethod::Delete,
         };

@@ -1,8 +1,10 @@
 // Signs in, lays out the frame, and shows the page that the address names.
 
 import { introduce, isSignedIn, me, signIn, signOut } from "./api.js";
+import { webhooksPage } from "./changes.js";
 import { fill, h, icon } from "./dom.js";
 import { objectPage } from "./object.js";
+import { operationPage } from "./operation.js";
 import { route } from "./paths.js";
 import { droppedPage, unsettledPage } from "./records.js";
 import { resourcesPage } from "./resources.js";
@@ -13,11 +15,14 @@ import { Tree } from "./tree.js";
 import { button, loading, notice } from "./widgets.js";
 
 const THEME = "icefront.theme";
+/** Each page's title, icon and maker. One with no icon is not in the sidebar. */
 const PAGES = {
   shares: ["Shares", "share", sharesPage],
   storage: ["Storage and connections", "connection", resourcesPage],
   dropped: ["Dropped tables", "dropped", droppedPage],
   unsettled: ["Unsettled commits", "unsettled", unsettledPage],
+  webhooks: ["Webhooks", "webhook", webhooksPage],
+  operation: ["Operation", null, operationPage],
 };
 
 const app = document.getElementById("app");
@@ -35,9 +40,9 @@ function layOut() {
   const tree = new Tree();
   const main = h("main", { tabindex: -1 });
   const received = h("div");
-  const links = Object.entries(PAGES).map(([key, [title, picture]]) =>
-    h("a", { href: `#/${key}` }, icon(picture), title),
-  );
+  const links = Object.entries(PAGES)
+    .filter(([, [, picture]]) => picture)
+    .map(([key, [title, picture]]) => h("a", { href: `#/${key}` }, icon(picture), title));
   const header = h(
     "header",
     {},
@@ -69,7 +74,7 @@ function show() {
   for (const link of links) {
     link.ariaCurrent = link.hash === `#/${page}` ? "page" : null;
   }
-  fill(main, render ? [h("h1", {}, title), loading(render)] : objectPage(on, tab));
+  fill(main, render ? [h("h1", {}, title), loading((reload) => render(reload, on))] : objectPage(on, tab));
   tree.reveal(render ? null : on);
   if (hadFocus) {
     main.focus({ preventScroll: true });

@@ -38,6 +38,7 @@ const ICONS = {
   share: "M8 10V2M5 5l3-3 3 3M3 9v5h10V9",
   dropped: "M2.5 4h11M6 4V2h4v2M4 4l1 10h6l1-10",
   unsettled: "M2 8a6 6 0 1012 0A6 6 0 102 8M8 4.5V8l2.5 1.5",
+  webhook: "M14 2L2 7l5 2 2 5zM14 2L7 9",
   chevron: "M6 4l4 4-4 4",
   plus: "M8 3v10M3 8h10",
   pencil: "M3 13l.5-3L11 2.5 13.5 5 6 12.5z",

@@ -3,6 +3,7 @@
 import { get, me, send } from "./api.js";
 import { fill, h } from "./dom.js";
 import { command, dotted, href } from "./paths.js";
+import { ruleTable } from "./rules.js";
 import {
   button,
   choice,
@@ -57,7 +58,11 @@ function reason({ by, principal, what, on }) {
 }
 
 async function explanation(on, principal, privilege) {
-  const { allowed, disabled, needs_operation, because, missing } = await get("/explain", { on, principal, privilege });
+  const { allowed, disabled, needs_operation, because, missing, rules } = await get("/explain", {
+    on,
+    principal,
+    privilege,
+  });
   const otherwise = missing
     ? ["It takes a grant of ", mono(privilege), " on ", link(missing.on), ", or above."]
     : "A share is read-only.";
@@ -66,6 +71,10 @@ async function explanation(on, principal, privilege) {
     `${principal} ${allowed ? "has" : "does not have"} ${privilege}`,
     disabled && h("p", {}, "It is disabled, so none of its grants count."),
     because.length ? h("ul", {}, because.map(reason)) : h("p", {}, otherwise),
+    rules.length > 0 && [
+      h("p", {}, "These rules reach it:"),
+      ruleTable(rules, { Binds: (rule) => (rule.binds ? "yes" : "no") }),
+    ],
     allowed && needs_operation && h("p", {}, "It changes things only under an open operation."),
     !allowed &&
       principal !== me.name &&

@@ -2,7 +2,8 @@
 
 import { get } from "./api.js";
 import { h, svg } from "./dom.js";
-import { badge, clock, empty, mono, muted, pagedTable, rowCount, time } from "./widgets.js";
+import { operationLink } from "./operation.js";
+import { badge, clock, empty, muted, pagedTable, rowCount, time } from "./widgets.js";
 
 const PAGE = 100;
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [900, 150, 70, 890, 12, 124];
@@ -65,7 +66,7 @@ export async function historyTab(table) {
   };
   const writer = {
     Person: (one) => one.principal,
-    Operation: (one) => mono(one.operation_id),
+    Operation: (one) => operationLink(one.operation_id),
     Engine: (one) => [
       one.engine,
       one.executor && one.executor !== one.principal && h("div", {}, muted(`run by ${one.executor}`)),

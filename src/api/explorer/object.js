@@ -1,6 +1,7 @@
 // The page of one object: what it is, and a tab for each thing that there is to know of it.
 
 import { get, me, send } from "./api.js";
+import { changesTab } from "./changes.js";
 import { connectTab, volumeTab } from "./connect.js";
 import { columnsTab, contentsTab } from "./contents.js";
 import { fill, h, icon } from "./dom.js";
@@ -9,6 +10,7 @@ import { historyTab } from "./history.js";
 import { lineageTab } from "./lineage.js";
 import { dotted, go, href } from "./paths.js";
 import { accessTab } from "./records.js";
+import { rulesTab } from "./rules.js";
 import { offerShare } from "./shares.js";
 import { mayCreateIn, mayRename, rename, treeChanged } from "./tree.js";
 import { ask, badge, button, confirm, field, link, loading, mono, rowCount, toast } from "./widgets.js";
@@ -18,17 +20,19 @@ const TABS = {
   columns: ["Columns", columnsTab],
   files: ["Files", volumeTab],
   history: ["History", historyTab],
+  changes: ["Changes", changesTab],
   grants: ["Grants", grantsTab],
+  rules: ["Rules", rulesTab],
   lineage: ["Lineage", lineageTab],
   access: ["Recent access", accessTab],
   connect: ["Connect", connectTab],
 };
 const TABS_OF = {
-  workspace: ["contents", "grants", "access"],
-  catalog: ["contents", "grants", "access", "connect"],
-  schema: ["contents", "grants", "access", "connect"],
-  table: ["columns", "history", "grants", "lineage", "access", "connect"],
-  view: ["columns", "grants", "lineage", "access", "connect"],
+  workspace: ["contents", "changes", "grants", "rules", "access"],
+  catalog: ["contents", "changes", "grants", "rules", "access", "connect"],
+  schema: ["contents", "changes", "grants", "rules", "access", "connect"],
+  table: ["columns", "history", "changes", "grants", "rules", "lineage", "access", "connect"],
+  view: ["columns", "changes", "grants", "lineage", "access", "connect"],
   volume: ["files", "grants", "lineage", "access"],
   connection: ["lineage", "grants", "access"],
   credential: ["grants", "access"],

@@ -2,6 +2,7 @@
 
 import { get, me, send } from "./api.js";
 import { h } from "./dom.js";
+import { operationLink } from "./operation.js";
 import { dotted, go, href } from "./paths.js";
 import { treeChanged } from "./tree.js";
 import { ask, badge, button, count, empty, field, link, mono, muted, pagedTable, time, toast } from "./widgets.js";
@@ -19,8 +20,8 @@ function forManagers(title, of) {
   return empty(title, h("p", {}, `It takes MANAGE on the ${of}.`));
 }
 
-function changeLine({ what, privilege, principal, old, new: next }) {
-  const words = [what.replaceAll("_", " "), privilege, principal, old, old && next && "→", next];
+function changeLine({ what, privilege, principal, rule, old, new: next }) {
+  const words = [what.replaceAll("_", " "), privilege, principal, rule, old, old && next && "→", next];
   return h("div", { class: "muted" }, words.filter(Boolean).join(" "));
 }
 
@@ -88,7 +89,7 @@ export async function unsettledPage(reload) {
     ],
     Change: (commit) => commit.change,
     Person: (commit) => commit.opener,
-    Operation: (commit) => mono(commit.operation_id),
+    Operation: (commit) => operationLink(commit.operation_id),
     Snapshots: (commit) => commit.snapshot_ids.map((id) => h("div", {}, h("code", { class: "whole" }, id))),
     Status: (commit) => badge(commit.status),
   };

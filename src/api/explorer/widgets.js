@@ -177,9 +177,9 @@ export function muted(text) {
 }
 
 const TONES = {
-  good: ["committed", "allowed", "accepted", "done"],
-  bad: ["rejected", "denied", "unverifiable", "refused"],
-  warn: ["pending", "unknown", "hidden", "missing", "offered", "no record"],
+  good: ["committed", "allowed", "accepted", "done", "ok"],
+  bad: ["rejected", "denied", "unverifiable", "refused", "failing"],
+  warn: ["pending", "unknown", "hidden", "missing", "offered", "no record", "warn"],
 };
 
 /** A number of rows, which delete files can make an upper bound. */

@@ -81,10 +81,15 @@ impl Command for Explain {
             }
             print(match (answer.disabled, answer.needs_operation) {
                 (true, _) => "No, because it is disabled. Otherwise it would, by:",
+                _ if !answer.allowed => "No, because a rule freezes it. Otherwise it would, by:",
                 (false, true) => "Yes, but it changes things only under an open operation. By:",
                 (false, false) => "Yes, by:",
             });
             columns!(&answer.because; by, principal, what, on).as_table();
+            if !answer.rules.is_empty() {
+                print("These rules reach it:");
+                columns!(&answer.rules; name, on, kind, r#ref, mode, binds).as_table();
+            }
         });
         Ok(if answer.value.allowed { Exit::Fine } else { Exit::Wrong })
     }

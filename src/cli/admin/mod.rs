@@ -1,14 +1,18 @@
 //! The commands that are clients of the admin API.
 
+mod changes;
 mod grants;
 mod lineage;
 mod objects;
 mod operations;
 mod policy;
+mod policy_file;
 pub(super) mod principals;
 mod records;
 mod resources;
+mod rules;
 mod shares;
+mod undo;
 
 use std::time::Duration;
 
@@ -68,9 +72,11 @@ pub enum Admin {
     Grants(RemoteArgs<grants::List>),
     /// Say whether a principal may do something, and why. Exits with 1 if it may not
     Explain(RemoteArgs<grants::Explain>),
-    /// Keep a workspace's grants in TOML files
+    /// Set, list and remove rules on what a write may do
+    Rule(RemoteSubcommand<rules::Rules>),
+    /// Keep a workspace's grants and rules in TOML files
     Policy(RemoteSubcommand<policy::PolicyCommand>),
-    /// Open, look up, renew and close operations
+    /// Open, look up, renew, close and undo operations
     Operation(RemoteSubcommand<operations::Operations>),
     /// List a table's snapshots, each with its operation and person
     WhoWrote(RemoteArgs<records::WhoWrote>),
@@ -78,6 +84,10 @@ pub enum Admin {
     Lineage(RemoteArgs<lineage::Lineage>),
     /// List commits, newest first
     Ledger(RemoteArgs<records::Ledger>),
+    /// List the changes to the datasets that you may read, or follow them as they come
+    Changes(RemoteArgs<changes::Changes>),
+    /// Have those changes posted to an address
+    Webhook(RemoteSubcommand<changes::Webhooks>),
     /// List access events, newest first
     Events(RemoteArgs<records::Events>),
     /// List, undrop and purge dropped datasets
@@ -106,6 +116,9 @@ impl Admin {
             Self::Connection(it) => it.command.over(&it.connection, output).await,
             Self::Share(it) => it.command.over(&it.connection, output).await,
             Self::Principal(it) => it.command.over(&it.connection, output).await,
+            Self::Rule(it) => it.command.over(&it.connection, output).await,
+            Self::Changes(it) => it.command.over(&it.connection, output).await,
+            Self::Webhook(it) => it.command.over(&it.connection, output).await,
             Self::Policy(it) => it.command.over(&it.connection, output).await,
             Self::Operation(it) => it.command.over(&it.connection, output).await,
             Self::Dropped(it) => it.command.over(&it.connection, output).await,

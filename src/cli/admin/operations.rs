@@ -50,6 +50,8 @@ pub enum Operations {
         /// Its id
         id: String,
     },
+    /// Take back what an operation or a label committed. It shows its plan, and acts only with --apply
+    Undo(super::undo::Undo),
 }
 
 impl Command for Operations {
@@ -60,6 +62,7 @@ impl Command for Operations {
                 let new = NewOperation { targets, inputs, id, executor, once, lease_seconds: seconds(lease) };
                 remote.call(endpoint::OpenOperation, new).await?
             }
+            Self::Undo(undo) => return undo.run(remote, output).await,
             Self::Show { id } => remote.call_on(endpoint::ShowOperation, id, Nothing).await?,
             Self::Renew { id, lease } => {
                 remote

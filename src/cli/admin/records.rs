@@ -89,6 +89,9 @@ pub struct Events {
     /// Only changes that were done, unchanged, refused or unknown
     #[arg(long)]
     effect: Option<Effect>,
+    /// Only breaches of rules, whether they were refused or only warned of
+    #[arg(long)]
+    breaches: bool,
     /// From this time on: 2026-01-31T08:00:00Z, 2026-01-31, or 2h for two hours ago
     #[arg(long, value_name = "TIME", value_parser = moment)]
     since: Option<Time>,
@@ -111,11 +114,12 @@ fn moment(text: &str) -> Result<Time, String> {
 
 impl Command for Events {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self { object, below, principal, outcome, effect, since, until, all, page } = self;
+        let Self { object, below, principal, outcome, effect, breaches, since, until, all, page } = self;
         let limit = Count(if all { Limit::MAX } else { page.limit });
         let fetch = |before| {
             let (on, principal) = (object.clone(), principal.clone());
-            let query = EventsQuery { on, below, principal, outcome, effect, since, until, before, limit };
+            let query =
+                EventsQuery { on, below, principal, outcome, effect, breaches, since, until, before, limit };
             remote.call(endpoint::AccessEvents, query)
         };
         let mut events = fetch(page.before).await?.value.events;

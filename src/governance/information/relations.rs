@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use crate::index::StoredDetails;
-use crate::model::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Privilege};
+use crate::model::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Privilege, Rule};
 use crate::policy::Access;
-use crate::wire::admin::{ColumnsRow, Relation, Rows, SchemataRow, TablePrivilegesRow, TablesRow, ViewsRow};
+use crate::wire::admin::{
+    ColumnsRow, Relation, Rows, SchemataRow, TablePrivilegesRow, TableRulesRow, TablesRow, ViewsRow,
+};
 use crate::wire::columns::{Column, sql_type};
 
 /// A page ends with the dataset whose rows bring it to this many.
@@ -78,6 +80,7 @@ pub fn page(
         Relation::Views => Rows::Views(fill(listed, |one| [one.view_row()])),
         Relation::Columns => Rows::Columns(fill(listed, |one| one.column_rows())),
         Relation::TablePrivileges => Rows::TablePrivileges(fill(listed, |one| one.privilege_rows())),
+        Relation::TableRules => Rows::TableRules(fill(listed, |one| one.rule_rows())),
     };
     (rows, subjects.len() - rest.len())
 }
@@ -172,6 +175,24 @@ impl Listed<'_, '_> {
         } else {
             Vec::new()
         }
+    }
+
+    fn rule_rows(&self) -> Vec<TableRulesRow> {
+        let row = |rule: &Arc<Rule>| {
+            let [table_catalog, table_schema, table_name] = self.names();
+            let above = self.access.visible(rule.on).filter(|on| on.id() != self.dataset.id);
+            TableRulesRow {
+                table_catalog,
+                table_schema,
+                table_name,
+                rule_name: rule.name.to_string(),
+                rule_kind: rule.demand.kind().to_string(),
+                ref_name: rule.demand.ref_name().map(str::to_owned),
+                rule_mode: rule.mode.to_string(),
+                inherited_from: above.map_or("NONE", |on| on.kind().as_str()).to_uppercase(),
+            }
+        };
+        self.access.rules_reaching(self.dataset.into()).map(row).collect()
     }
 
     /// Each privilege that a grant gives on it, once, from the nearest grant.

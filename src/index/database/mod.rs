@@ -26,6 +26,8 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("replicas", include_str!("../migrations/0004_replicas.sql")),
     ("rebuilds", include_str!("../migrations/0005_rebuilds.sql")),
     ("freshness", include_str!("../migrations/0006_freshness.sql")),
+    ("rules", include_str!("../migrations/0007_rules.sql")),
+    ("feed", include_str!("../migrations/0008_feed.sql")),
 ];
 
 /// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.

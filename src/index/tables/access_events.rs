@@ -37,6 +37,7 @@ pub struct EventFilter {
     pub principal: Option<String>,
     pub outcome: Option<AccessOutcome>,
     pub effect: Option<Effect>,
+    pub breaches: bool,
     pub since: Option<Millis>,
     pub until: Option<Millis>,
     /// The id of the last event of the page before.
@@ -122,6 +123,8 @@ impl Index {
             .and(BELOW, filter.below.map(text))
             .and("outcome = ?", filter.outcome.map(text))
             .and("effect = ?", filter.effect.map(text))
+            // Quotes in users' text are escaped there, so none of it can look like this.
+            .and("changes LIKE ?", filter.breaches.then(|| text(r#"%"what":"breach"%"#)))
             .and("id >= ?", filter.since.map(first_id))
             .and("at >= ?", filter.since.map(time))
             .and("at < ?", filter.until.map(time))

@@ -10,7 +10,9 @@ use crate::concurrency::Batches;
 use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
-use crate::model::{CommitId, CommitStatus, Digest, LedgerEntry, Millis, ObjectId, Result, Version};
+use crate::model::{
+    CommitId, CommitStatus, Digest, FeedEntry, LedgerEntry, Millis, ObjectId, Result, Version,
+};
 
 static INSERT: LazyLock<String> = LazyLock::new(|| {
     format!(
@@ -26,6 +28,8 @@ static INSERT: LazyLock<String> = LazyLock::new(|| {
 /// A commit that is about to be forwarded.
 pub struct Intent<'a> {
     pub entries: &'a [LedgerEntry],
+    /// What the feed is to say if it lands.
+    pub changes: &'a [FeedEntry],
     pub fingerprint: Option<Digest>,
     /// The version that it was authorized on, if the Index is to refuse it for being behind.
     pub version: Option<Version>,
@@ -49,9 +53,15 @@ impl Intent<'_> {
             AND (SELECT COUNT(*) FROM dataset_transactions WHERE commit_id = $1) < $2";
         let count = i64::try_from(self.entries.len()).unwrap_or(i64::MAX);
         let undo = (count > 1).then(|| query(undo, [text(self.entries[0].commit), int(count)]));
+        let queued =
+            self.changes.iter().map(|change| super::feed::queueing(change, Some(self.entries[0].commit)));
         Inserts {
             datasets: self.entries.iter().map(|entry| entry.dataset).collect(),
-            statements: (0..self.entries.len()).map(|part| self.insert(part)).chain(undo).collect(),
+            statements: (0..self.entries.len())
+                .map(|part| self.insert(part))
+                .chain(undo)
+                .chain(queued)
+                .collect(),
         }
     }
 
@@ -63,7 +73,7 @@ impl Intent<'_> {
             text(entry.workspace),
             text(entry.dataset),
             text(&entry.operation),
-            text(entry.rule),
+            text(entry.id_source),
             text(entry.opener),
             text(&entry.opener_name),
             text(entry.executor),
@@ -91,7 +101,7 @@ impl Intent<'_> {
 /// An intent as statements.
 pub struct Inserts {
     datasets: Vec<ObjectId>,
-    /// One for each entry. With several, one more that takes all back unless all went in.
+    /// One for each entry. With several, one more that takes all back unless all went in. Then the feed's.
     statements: Vec<Query>,
 }
 

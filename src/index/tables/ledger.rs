@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use crate::index::Index;
 use crate::index::sql::{Conditions, Row, query, text, time};
-use crate::model::{CommitId, Digest, LedgerEntry, Millis, ObjectId, OperationId, Result};
+use crate::model::{CommitId, Digest, LedgerEntry, MAIN, Millis, ObjectId, OperationId, RefMove, Result};
 
 pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \
     executor_id, executor_name, engine, change_kind, evidence, status, request_id, created_at, deadline, \
@@ -26,12 +26,21 @@ pub struct LedgerFilter {
     pub operation: Option<OperationId>,
     pub open_only: bool,
     pub before: Option<CommitId>,
+    pub after: Option<CommitId>,
     pub limit: u32,
 }
 
 impl LedgerFilter {
     pub fn of(workspace: ObjectId, limit: u32) -> Self {
-        Self { workspace, datasets: Vec::new(), operation: None, open_only: false, before: None, limit }
+        Self {
+            workspace,
+            datasets: Vec::new(),
+            operation: None,
+            open_only: false,
+            before: None,
+            after: None,
+            limit,
+        }
     }
 }
 
@@ -41,7 +50,7 @@ pub(super) fn read(row: &Row) -> sqlx::Result<LedgerEntry> {
         workspace: row.parse("workspace_id")?,
         dataset: row.parse("dataset_id")?,
         operation: row.parse("operation_id")?,
-        rule: row.parse("rule")?,
+        id_source: row.parse("rule")?,
         opener: row.parse("opener_id")?,
         opener_name: row.text("opener_name")?,
         executor: row.parse("executor_id")?,
@@ -91,7 +100,8 @@ impl Index {
         let conditions = Conditions::new(workspace, text(filter.workspace))
             .and_one_of(dataset, filter.datasets.iter().map(text))
             .and("operation_id = ?", filter.operation.map(text))
-            .and("commit_id < ?", filter.before.map(text));
+            .and("commit_id < ?", filter.before.map(text))
+            .and("commit_id > ?", filter.after.map(text));
         let clause = conditions.clause() + if filter.open_only { " AND settled_at IS NULL" } else { "" };
         let page = format!(
             "SELECT DISTINCT commit_id FROM dataset_transactions WHERE {clause} ORDER BY commit_id DESC LIMIT {}",
@@ -131,6 +141,32 @@ impl Index {
         let adding = select(&format!("{} AND {ADDING} {order}", conditions.clause()));
         let adding = query(&adding, conditions.values).recurring(false);
         self.run(self.database.visit(adding, |row: &Row| read(row).map(&mut visit))).await
+    }
+
+    /// The last move of a ref by a commit that landed before this one, if the ledger has any.
+    pub async fn last_move(
+        &self,
+        dataset: ObjectId,
+        name: &str,
+        before: CommitId,
+    ) -> Result<Option<RefMove>> {
+        const MOST_READ: usize = 1000;
+        // Only to pass over most entries quickly. An old entry moves `main` without naming it.
+        let plain = name.split(|c: char| !c.is_ascii_alphanumeric()).collect::<Vec<_>>().join("%");
+        let conditions = Conditions::new("dataset_id = ?", text(dataset))
+            .and("commit_id < ?", Some(text(before)))
+            .and("evidence LIKE ?", (name != MAIN).then(|| text(format_args!(r#"%"name":"{plain}"%"#))));
+        let earlier = format!(
+            "{} AND status = 'committed' ORDER BY commit_id DESC, part DESC LIMIT {MOST_READ}",
+            conditions.clause()
+        );
+        let mut found = None;
+        let look = |row: &Row| {
+            found = read(row)?.evidence.moves().into_iter().flatten().rfind(|one| one.name == name);
+            Ok(if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        };
+        self.run(self.database.visit(query(&select(&earlier), conditions.values), look)).await?;
+        Ok(found)
     }
 
     /// A resend comes within minutes or not at all, and each fingerprint takes room in a unique index.

@@ -4,6 +4,7 @@ pub mod access_events;
 mod containers;
 mod datasets;
 pub mod details;
+pub mod feed;
 pub mod freshness;
 mod grants;
 pub mod inputs;
@@ -15,12 +16,14 @@ mod principals;
 mod rebuilds;
 pub mod receipts;
 mod resources;
+mod rules;
 mod shares;
 mod state;
 pub mod turns;
+mod webhooks;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
-use crate::model::{Change, IndexSnapshot};
+use crate::model::{Actor, Change, IndexSnapshot};
 
 /// A table whose records snapshots hold. Its first column is `id`.
 pub struct Synced {
@@ -50,6 +53,8 @@ pub const SYNCED: &[&Synced] = &[
     &grants::TABLE,
     &operations::TABLE,
     &rebuilds::VACANCIES,
+    &rules::TABLE,
+    &webhooks::TABLE,
 ];
 
 impl Synced {
@@ -84,6 +89,13 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
         Change::Resource(one) => {
             (resources::table(one.kind()), one.id.to_string(), Some(resources::values(one)))
         }
+        Change::Rule(one) => (&rules::TABLE, one.id.to_string(), Some(rules::values(one))),
+        Change::RemoveRule(id) => (&rules::TABLE, id.to_string(), None),
+        Change::Webhook(one) => (&webhooks::TABLE, one.id.to_string(), Some(webhooks::values(one))),
+        Change::RemoveWebhook(id) => (&webhooks::TABLE, id.to_string(), None),
+        Change::WebhookCursor(id, cursor) => {
+            return (webhooks::PROGRESS, id.to_string(), webhooks::starting_at(*id, *cursor));
+        }
         Change::Share(one) => (&shares::TABLE, one.id.to_string(), Some(shares::values(one))),
         Change::Vacancy(one) => (&rebuilds::VACANCIES, one.slot.to_string(), Some(rebuilds::values(one))),
         Change::RemoveVacancy(slot) => (&rebuilds::VACANCIES, slot.to_string(), None),
@@ -106,8 +118,18 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
 }
 
 /// What a change does to the tables that no snapshot holds.
-pub fn side_effects(change: &Change, before: &IndexSnapshot, author: Option<&str>) -> Vec<Query> {
+pub fn side_effects(
+    change: &Change,
+    before: &IndexSnapshot,
+    author: Option<&str>,
+    actor: Option<&Actor>,
+) -> Vec<Query> {
     match change {
+        Change::Dataset(one) => {
+            before.entry_for_step(one, actor).iter().map(|entry| feed::queueing(entry, None)).collect()
+        }
+        Change::Webhook(one) => vec![webhooks::retrying(one.id)],
+        Change::RemoveWebhook(id) => vec![webhooks::removal(*id)],
         Change::Grant(one) if !before.has_grant(one) => vec![grants::giving(one, author)],
         Change::Succession(one) => rebuilds::handing_over(*one),
         Change::RemoveDataset(id) => vec![details::removal(*id), freshness::removal(*id)],

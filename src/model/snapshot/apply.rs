@@ -2,8 +2,9 @@ use std::sync::Arc;
 
 use super::IndexSnapshot;
 use crate::model::{
-    Container, Dataset, Grant, IdPath, Level, Object, ObjectId, Operation, OperationKey, OperationStatus,
-    Principal, PrincipalId, Resource, ResourceKind, Share, Slot, Succession, Vacancy, target_key,
+    Container, Cursor, Dataset, Grant, IdPath, Level, Object, ObjectId, Operation, OperationKey,
+    OperationStatus, Principal, PrincipalId, Resource, ResourceKind, Rule, Share, Slot, Succession, Vacancy,
+    Webhook, target_key,
 };
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
@@ -15,18 +16,24 @@ pub enum Change {
     Grant(Grant),
     Operation(Arc<Operation>),
     Resource(Arc<Resource>),
+    Rule(Arc<Rule>),
     Share(Arc<Share>),
     Vacancy(Arc<Vacancy>),
+    Webhook(Arc<Webhook>),
     /// Changes only what no snapshot holds.
     Succession(Succession),
+    /// Has a webhook go on from here. No snapshot holds that either.
+    WebhookCursor(ObjectId, Cursor),
     RemoveContainer(Level, ObjectId),
     RemoveDataset(ObjectId),
     RemovePrincipal(PrincipalId),
     RemoveGrant(Grant),
     RemoveOperation(OperationKey),
     RemoveResource(ResourceKind, ObjectId),
+    RemoveRule(ObjectId),
     RemoveShare(ObjectId),
     RemoveVacancy(Slot),
+    RemoveWebhook(ObjectId),
 }
 
 macro_rules! change_from {
@@ -38,7 +45,7 @@ macro_rules! change_from {
         }
     )+};
 }
-change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Share, Vacancy);
+change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Rule, Share, Vacancy, Webhook);
 
 impl IndexSnapshot {
     pub fn apply(&mut self, change: Change) {
@@ -69,13 +76,19 @@ impl IndexSnapshot {
                 self.locations.extend(resource.location().map(|location| (location.clone(), resource.id)));
                 self.resources.insert(resource.id, resource);
             }
+            Change::Rule(rule) => {
+                self.remove_rule(rule.id);
+                self.add_rule(rule);
+            }
             Change::Share(share) => {
                 self.remove_share(share.id);
                 self.add_share(share);
             }
             Change::Vacancy(vacancy) => drop(self.vacancies.insert(vacancy.slot.clone(), vacancy)),
             Change::RemoveVacancy(slot) => drop(self.vacancies.remove(&slot)),
-            Change::Succession(_) => {}
+            Change::Webhook(webhook) => drop(self.webhooks.insert(webhook.id, webhook)),
+            Change::RemoveWebhook(id) => drop(self.webhooks.remove(&id)),
+            Change::Succession(_) | Change::WebhookCursor(..) => {}
             Change::Grant(grant) => self.set_grant(grant, true),
             Change::RemoveGrant(grant) => self.set_grant(grant, false),
             Change::RemoveContainer(_, id) => self.remove_container(id),
@@ -83,11 +96,12 @@ impl IndexSnapshot {
             Change::RemovePrincipal(id) => self.remove_principal(id),
             Change::RemoveOperation(key) => self.remove_operation(key),
             Change::RemoveResource(_, id) => self.remove_resource(id),
+            Change::RemoveRule(id) => self.remove_rule(id),
             Change::RemoveShare(id) => self.remove_share(id),
         }
     }
 
-    /// The changes that remove an object, with its grants and the shares of it.
+    /// The changes that remove an object, with its grants, its rules and the shares of it.
     pub fn removal(&self, object: Object<'_>) -> Vec<Change> {
         let itself = match object {
             Object::Container(container) => Change::RemoveContainer(container.level, container.id),
@@ -96,7 +110,8 @@ impl IndexSnapshot {
         };
         let shares = self.shares_of(object.id());
         let grants = self.grants_on(object.id()).map(Change::RemoveGrant);
-        shares.flat_map(|share| self.ending(share)).chain(grants).chain([itself]).collect()
+        let rules = self.rules_on(object.id()).iter().map(|rule| Change::RemoveRule(rule.id));
+        shares.flat_map(|share| self.ending(share)).chain(grants).chain(rules).chain([itself]).collect()
     }
 
     /// The changes that end a share, and take away the recipient's schema.

@@ -2,8 +2,10 @@
 
 mod apply;
 mod build;
+mod feed;
 mod places;
 mod rebuilds;
+mod rules;
 mod shares;
 
 use std::fmt::Display;
@@ -16,7 +18,7 @@ use uuid::Uuid;
 
 use super::{
     Container, Dataset, Grant, IdPath, Level, Location, Millis, NameKey, Object, ObjectId, Operation,
-    OperationKey, Principal, PrincipalId, Resource, Share, Slot, Vacancy, fold,
+    OperationKey, Principal, PrincipalId, Resource, Rule, Share, Slot, Vacancy, Webhook, fold,
 };
 
 /// One state of the Index.
@@ -55,6 +57,9 @@ pub struct IndexSnapshot {
     /// For each accepted share: what is shared, the recipient, and its schema.
     receivers: OrdSet<[ObjectId; 3]>,
     vacancies: OrdMap<Slot, Arc<Vacancy>>,
+    rules: OrdMap<ObjectId, Arc<Rule>>,
+    rules_by_object: OrdMap<ObjectId, Arc<[Arc<Rule>]>>,
+    webhooks: OrdMap<ObjectId, Arc<Webhook>>,
 }
 
 /// Objects and their names.
@@ -177,7 +182,7 @@ impl IndexSnapshot {
     }
 }
 
-/// Principals, grants and operations.
+/// Principals, grants, operations and webhooks.
 impl IndexSnapshot {
     pub fn principal(&self, id: PrincipalId) -> Option<&Arc<Principal>> {
         self.principals.get(&id)
@@ -229,6 +234,14 @@ impl IndexSnapshot {
         schemas.flat_map(move |(&(_, [catalog, schema]), ids)| {
             ids.range(first[2]..=last[2]).map(move |id| [catalog, schema, *id])
         })
+    }
+
+    pub fn webhook(&self, id: ObjectId) -> Option<&Arc<Webhook>> {
+        self.webhooks.get(&id)
+    }
+
+    pub fn webhooks(&self) -> impl Iterator<Item = &Arc<Webhook>> {
+        self.webhooks.values()
     }
 
     pub fn operation(&self, key: OperationKey) -> Option<&Arc<Operation>> {

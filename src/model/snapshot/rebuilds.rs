@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Change, IndexSnapshot};
-use crate::model::{Dataset, Grant, Millis, ObjectId, PrincipalId, Share, Slot, Succession, Vacancy};
+use crate::model::{Dataset, Grant, Millis, ObjectId, PrincipalId, Rule, Share, Slot, Succession, Vacancy};
 
 impl IndexSnapshot {
     pub fn vacancies(&self) -> impl Iterator<Item = &Arc<Vacancy>> {
@@ -15,14 +15,23 @@ impl IndexSnapshot {
         self.container(schema).is_some_and(|schema| schema.keeps_rebuilds())
     }
 
-    /// Whether it has grants or shares of its own.
+    /// Whether it has grants, shares or rules of its own.
     pub fn is_given_out(&self, dataset: ObjectId) -> bool {
-        self.grants_on(dataset).next().is_some() || self.shares_of(dataset).next().is_some()
+        self.grants_on(dataset).next().is_some()
+            || self.shares_of(dataset).next().is_some()
+            || !self.rules_on(dataset).is_empty()
     }
 
     /// The dataset that has left the name which `named` is taking.
     pub fn last_with_name(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
         self.dataset(self.vacancies.get(&Slot::new(named.schema, &named.name))?.dataset)
+    }
+
+    /// The table that was renamed away, within the hour, from the name which `named` is taking.
+    pub fn renamed_from(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
+        let vacancy =
+            self.vacancies.get(&Slot::new(named.schema, &named.name)).filter(|one| !one.has_lapsed())?;
+        self.dataset(vacancy.dataset).filter(|old| old.id != named.id && old.lifecycle.is_live())
     }
 
     /// What goes with any changes. A dataset that is moved, undropped, granted on or given away after it has left a
@@ -50,14 +59,19 @@ impl IndexSnapshot {
                 _ => {}
             }
         }
-        let ended =
-            self.vacancies().filter(|one| in_use.contains(&one.dataset) && !settled.contains(&&one.slot));
+        let ended = self.vacancies().filter(|one| {
+            in_use.contains(&one.dataset)
+                && !settled.contains(&&one.slot)
+                && self.keeps_rebuilds(one.slot.schema)
+        });
         ended.map(|vacancy| Change::RemoveVacancy(vacancy.slot.clone())).collect()
     }
 
-    /// The change that goes with a drop, or a rename away, by this principal.
-    pub fn leaving_name(&self, dataset: &Dataset, by: PrincipalId) -> Option<Change> {
-        if !dataset.lifecycle.is_live() || !self.keeps_rebuilds(dataset.schema) {
+    /// The change that goes with a drop, or a rename away, by this principal. Rules watch a name that their table has left.
+    pub fn leaving_name(&self, dataset: &Arc<Dataset>, by: PrincipalId) -> Option<Change> {
+        let is_watched =
+            self.keeps_rebuilds(dataset.schema) || self.rules_reaching(dataset.into()).next().is_some();
+        if !dataset.lifecycle.is_live() || !is_watched {
             return None;
         }
         let was_bare = [by, PrincipalId::NONE].contains(&dataset.owner) && !self.is_given_out(dataset.id);
@@ -94,6 +108,9 @@ impl IndexSnapshot {
         }
         changes.extend(
             self.shares_of(old.id).map(|share| Share { object: successor, ..Share::clone(share) }.into()),
+        );
+        changes.extend(
+            self.rules_on(old.id).iter().map(|rule| Rule { on: successor, ..Rule::clone(rule) }.into()),
         );
         changes.extend(self.grants_on(old.id).map(|grant| Grant { object: successor, ..grant }.into()));
         // Between the two, where the Index has both sets of grants and can copy who gave each.

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
-use super::{ObjectPath, Time};
+use super::{NamedRule, ObjectPath, RuleDetails, Time};
 use crate::model::{Privilege, text_enum};
 
 /// A grant as people write it.
@@ -61,6 +61,8 @@ pub struct Ownerships {
 pub struct PolicyExport {
     pub grants: Vec<NamedGrant>,
     #[serde(default)]
+    pub rules: Vec<NamedRule>,
+    #[serde(default)]
     pub owners: Vec<Ownerships>,
 }
 
@@ -68,7 +70,10 @@ pub struct PolicyExport {
 #[serde(deny_unknown_fields)]
 pub struct Policy {
     pub grants: Vec<PolicyGrant>,
-    /// Whether to remove the grants that it does not list.
+    /// Without this field, the workspace's rules are left alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Vec<NamedRule>>,
+    /// Whether to remove the grants and rules that it does not list.
     #[serde(default)]
     pub prune: bool,
 }
@@ -97,6 +102,17 @@ pub struct Difference {
     pub unlisted: Vec<NamedGrant>,
     #[serde(default)]
     pub owners: Vec<Ownerships>,
+    #[serde(default)]
+    pub rules: RulesDifference,
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+pub struct RulesDifference {
+    pub added: Vec<NamedRule>,
+    /// As they are to be.
+    pub changed: Vec<NamedRule>,
+    pub removed: Vec<NamedRule>,
+    pub unlisted: Vec<NamedRule>,
 }
 
 query!(ExplainQuery {
@@ -118,6 +134,9 @@ pub struct Explanation {
     /// The narrowest grant that would allow it, if any would.
     #[schema(required)]
     pub missing: Option<NamedGrant>,
+    /// For a privilege that writes, the rules that reach the object. One that freezes it takes `allowed` away.
+    #[serde(default)]
+    pub rules: Vec<RuleDetails>,
 }
 
 text_enum! {

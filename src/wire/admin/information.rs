@@ -1,4 +1,4 @@
-//! The five relations of `information_schema`, with the SQL standard's column names.
+//! The relations of `information_schema`, with the SQL standard's column names.
 
 use serde::Serialize;
 use utoipa::openapi::schema::AnyOfBuilder;
@@ -13,6 +13,7 @@ text_enum! {
         Columns = "columns",
         Schemata = "schemata",
         TablePrivileges = "table_privileges",
+        TableRules = "table_rules",
         Tables = "tables",
         Views = "views",
     }
@@ -151,6 +152,18 @@ relations! {
         privilege_type: String,
         /// `YES` or `NO`.
         is_grantable: String,
+        /// `NONE`, `SCHEMA`, `CATALOG` or `WORKSPACE`.
+        inherited_from: String,
+    }
+    TableRules: TableRulesRow {
+        table_catalog: String,
+        table_schema: String,
+        table_name: String,
+        rule_name: String,
+        rule_kind: String,
+        ref_name: Option<String>,
+        /// `refuse` or `warn`.
+        rule_mode: String,
         /// `NONE`, `SCHEMA`, `CATALOG` or `WORKSPACE`.
         inherited_from: String,
     }

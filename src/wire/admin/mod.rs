@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use crate::model::Millis;
 
+mod changes;
 mod grants;
 mod information;
 mod input;
@@ -14,8 +15,11 @@ mod path;
 mod principals;
 mod records;
 mod resources;
+mod rules;
 mod shares;
+mod undo;
 
+pub use changes::*;
 pub use grants::*;
 pub use information::*;
 pub use input::{AdminInput, Count, Limit, Nothing, Schemas};
@@ -25,7 +29,9 @@ pub use path::ObjectPath;
 pub use principals::*;
 pub use records::*;
 pub use resources::*;
+pub use rules::*;
 pub use shares::*;
+pub use undo::*;
 
 /// A moment, in RFC 3339 and UTC.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]

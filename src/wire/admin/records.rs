@@ -53,7 +53,7 @@ impl Commit {
             status: entry.status,
             snapshot_ids: entry.evidence.snapshots.iter().map(|added| added.id.to_string()).collect(),
             operation_id: entry.operation.clone(),
-            rule: entry.rule,
+            rule: entry.id_source,
             opener: entry.opener_name.clone(),
             executor: entry.executor_name.clone(),
             engine: entry.engine.clone(),
@@ -73,12 +73,14 @@ pub struct CommitList {
 
 query!(EventsQuery {
     on: ObjectPath,
-        /// Also those on everything in the object, and on names in it that led nowhere.
+    /// Also those on everything in the object, and on names in it that led nowhere.
     below: bool,
     /// Only this principal's.
     principal: Option<String>,
     outcome: Option<AccessOutcome>,
     effect: Option<Effect>,
+    /// Only breaches of rules.
+    breaches: bool,
     /// From this moment on.
     since: Option<Time>,
     /// Before this moment.

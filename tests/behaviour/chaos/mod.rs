@@ -2,10 +2,11 @@
 //! restore of the Index. The seed fixes what each client does and the order of faults; the scheduler does the rest.
 
 mod checker;
+mod feed;
 mod freshness;
 mod worker;
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use tokio::sync::RwLock;
 
 use self::freshness::Answered;
 use self::worker::{Claim, Worker};
+use crate::support::receiver::Receiver;
 use crate::support::*;
 
 const WORKERS: u64 = 8;
@@ -37,6 +39,10 @@ struct Run {
     restart: Option<String>,
 }
 
+fn may_break(seen: &Seen) -> bool {
+    !seen.path.starts_with("/api/") || seen.path.contains("/changes")
+}
+
 fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
     let mut random = fastrand::Rng::with_seed(seed);
     proxy.rule(move |seen| {
@@ -50,13 +56,17 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
             Fault::StallAfter(random.u64(..1200)),
             Fault::CutBody,
         ];
-        random.choice(faults).filter(|_| seen.path.starts_with("/v1/") && random.u32(..odds) == 0)
+        random.choice(faults).filter(|_| may_break(seen) && random.u32(..odds) == 0)
     });
 }
 
 /// Returns what the checker found wrong.
 async fn run(run: Run) -> Vec<String> {
+    let receiver = Receiver::new().await;
     let mut world = World::with(&[
+        ("webhooks.allow", &format!("['{}']", receiver.front.base)),
+        ("webhooks.timeout", "1s"),
+        ("webhooks.max_backoff", "10ms"),
         ("commits.wait", "1s"),
         ("upstream.timeout", "5s"),
         ("index.timeout", "2s"),
@@ -67,6 +77,7 @@ async fn run(run: Run) -> Vec<String> {
     ])
     .await;
     world.admin.post("~/namespaces", &json!({"namespace": ["aside"]})).await.is(200);
+    receiver.subscribe(&world.admin, "hook", json!({})).await;
     world.race_transactions().await;
     for n in 0..tables(run.operations) {
         while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
@@ -77,7 +88,7 @@ async fn run(run: Run) -> Vec<String> {
     let spark = world.admin.logged_in(spark).await;
     let mut second = world.another_replica().await;
     let fronts = [Proxy::to(&world.gateway.base).await, Proxy::to(&second.base).await];
-    let proxies = [fronts[0].clone(), fronts[1].clone(), world.behind.clone()];
+    let proxies = [fronts[0].clone(), fronts[1].clone(), world.behind.clone(), receiver.front.clone()];
     let (begun, mut workers) = (AtomicI64::new(0), Vec::new());
     let answered = Answered::default();
     let mut seeds = fastrand::Rng::with_seed(run.seed);
@@ -104,7 +115,9 @@ async fn run(run: Run) -> Vec<String> {
 
     let gate = RwLock::new(());
     let work = join_all(workers.into_iter().map(|worker| worker.work(&begun, run.operations, &gate)));
-    let mishaps = async {
+    let (readers, is_over) =
+        (fronts.each_ref().map(|front| world.admin.at(&front.base)), AtomicBool::new(false));
+    let mut mishaps = async |world: &mut World| {
         for tenth in 1..10 {
             while begun.load(Ordering::Relaxed) < run.operations * tenth / 10 {
                 pause(20).await;
@@ -127,6 +140,7 @@ async fn run(run: Run) -> Vec<String> {
                 (8, _) => {
                     let _paused = gate.write().await;
                     world.settled().await;
+                    world.admin.changes("now").await;
                     world.index.back_up().await;
                     for n in 0..WORKERS {
                         world.admin.grant(&format!("user{n}-guest"), "editor", SALES).await.is(204);
@@ -140,17 +154,29 @@ async fn run(run: Run) -> Vec<String> {
                     fronts[0].point_at(&world.gateway.base);
                 }
                 _ => {
+                    receiver.set_down(true);
                     second.kill();
                     second = world.another_replica().await;
                     fronts[1].point_at(&second.base);
+                    receiver.set_down(false);
                 }
             }
         }
     };
-    let claims: Vec<Claim> = tokio::join!(work, mishaps).0.into_iter().flatten().collect();
-    proxies.iter().for_each(Proxy::heal);
-    world.settled().await;
-    [checker::check(&world, &claims).await, answered.old_loads()].concat()
+    let to_the_end = async {
+        let claims: Vec<Claim> = tokio::join!(work, mishaps(&mut world)).0.into_iter().flatten().collect();
+        proxies.iter().for_each(Proxy::heal);
+        world.settled().await;
+        is_over.store(true, Ordering::Relaxed);
+        claims
+    };
+    let (claims, changes) = tokio::join!(to_the_end, feed::follow(readers, &is_over));
+    [
+        checker::check(&world, &claims).await,
+        answered.old_loads(),
+        feed::check(&world, &changes, &receiver).await,
+    ]
+    .concat()
 }
 
 const SHORT: Run =

@@ -166,6 +166,10 @@ impl Client {
         self.send("POST", path, body.to_string()).await
     }
 
+    pub async fn put(&self, path: &str, body: &Value) -> Reply {
+        self.send("PUT", path, body.to_string()).await
+    }
+
     pub async fn grant(&self, principal: &str, privilege: &str, on: &[&str]) -> Reply {
         self.post("@/grants", &json!({"principal": principal, "privilege": privilege, "on": on})).await
     }

@@ -74,6 +74,48 @@ pub fn append(loaded: &Value, id: i64) -> Value {
     })
 }
 
+/// Like [`append`], for another branch or another operation. A new branch begins at `main`.
+pub fn write(loaded: &Value, id: i64, branch: &str, operation: &str) -> Value {
+    let (mut commit, head) = (append(loaded, id), &loaded["metadata"]["refs"][branch]["snapshot-id"]);
+    commit["requirements"][1] = json!({"type": "assert-ref-snapshot-id", "ref": branch, "snapshot-id": head});
+    commit["updates"][0]["snapshot"]["summary"]["operation"] = operation.into();
+    commit["updates"][1]["ref-name"] = branch.into();
+    if !head.is_null() {
+        commit["updates"][0]["snapshot"]["parent-snapshot-id"] = head.clone();
+    }
+    commit
+}
+
+/// As Spark's `REPLACE TABLE`: a snapshot with no parent, and nothing required of `main`.
+pub fn replacement(loaded: &Value, id: i64) -> Value {
+    let mut updates = append(loaded, id)["updates"].take();
+    updates[0]["snapshot"].as_object_mut().unwrap().remove("parent-snapshot-id");
+    updating(&updates)
+}
+
+pub fn set_ref(kind: &str, name: &str, id: i64) -> Value {
+    updating(&json!([{"action": "set-snapshot-ref", "ref-name": name, "type": kind, "snapshot-id": id}]))
+}
+
+pub fn remove_ref(name: &str) -> Value {
+    updating(&json!([{"action": "remove-snapshot-ref", "ref-name": name}]))
+}
+
+pub fn expire(ids: &[i64]) -> Value {
+    updating(&json!([{"action": "remove-snapshots", "snapshot-ids": ids}]))
+}
+
+pub fn set_columns(fields: &Value) -> Value {
+    updating(&json!([
+        {"action": "add-schema", "schema": {"type": "struct", "schema-id": 99, "fields": fields}},
+        {"action": "set-current-schema", "schema-id": -1},
+    ]))
+}
+
+pub fn column(id: i64, name: &str, kind: impl Into<Value>, required: bool) -> Value {
+    json!({"id": id, "name": name, "type": kind.into(), "required": required})
+}
+
 /// The commit that ends a staged create with snapshot `id`.
 pub fn end_stage(staged: &Value, id: i64) -> Value {
     let metadata = &staged["metadata"];
@@ -127,6 +169,31 @@ impl Client {
 
     pub async fn append(&self, name: &str, id: i64) -> Reply {
         self.post(&format!("$/{name}"), &append(&self.load(name).await, id)).await
+    }
+
+    pub async fn write(&self, name: &str, id: i64, branch: &str, operation: &str) -> Reply {
+        self.post(&format!("$/{name}"), &write(&self.load(name).await, id, branch, operation)).await
+    }
+
+    /// Where a table's branch or tag is.
+    pub async fn head(&self, name: &str, of: &str) -> Option<i64> {
+        self.load(name).await["metadata"]["refs"][of]["snapshot-id"].as_i64()
+    }
+
+    pub fn labelled(&self, label: &str) -> Self {
+        self.with("x-carbon-operation-id", label)
+    }
+
+    /// Sets a rule that is named for its kind. `more` has its other fields.
+    pub async fn rule(&self, kind: &str, on: &[&str], more: Value) {
+        self.put(&format!("@/rules/{kind}"), &with(json!({"kind": kind, "on": on}), &more)).await.is(204);
+    }
+
+    /// All that the feed has after a cursor, or with an empty one, from its start; and the next cursor.
+    pub async fn changes(&self, after: &str) -> (Vec<Value>, String) {
+        let after = if after.is_empty() { String::new() } else { format!("&after={after}") };
+        let page = self.get(&format!("@/changes?limit=1000{after}")).await.is(200);
+        (page["changes"].as_array().unwrap().clone(), page["next"].as_str().unwrap().to_owned())
     }
 
     pub async fn rename(&self, from: &str, to: &str) -> Reply {

@@ -14,7 +14,7 @@ pub struct TestIndex {
 }
 
 /// Each before those that refer to it.
-const BACKED_UP: [&str; 11] = [
+const BACKED_UP: [&str; 17] = [
     "index_state",
     "index_versions",
     "changes",
@@ -26,6 +26,12 @@ const BACKED_UP: [&str; 11] = [
     "principal_grants",
     "dataset_transactions",
     "last_intents",
+    "rules",
+    "feed_queue",
+    "feed",
+    "feed_state",
+    "webhooks",
+    "webhook_progress",
 ];
 
 async fn run(url: &str, statements: &str) {

@@ -8,6 +8,7 @@ pub mod openapi;
 pub mod process;
 pub mod proxy;
 pub mod racy;
+pub mod receiver;
 pub mod release;
 pub mod surface;
 pub mod vending;

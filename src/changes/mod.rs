@@ -1,0 +1,10 @@
+//! The feed of changes, and the webhooks that deliver it. `index/tables/feed.rs` says how changes get their order.
+
+mod delivery;
+mod event;
+mod feed;
+mod tail;
+mod webhooks;
+
+pub use feed::Feed;
+pub use webhooks::Webhooks;

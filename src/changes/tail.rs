@@ -1,0 +1,98 @@
+//! The newest part of the feed, in memory, so that one query serves however many readers are waiting.
+
+use std::sync::Arc;
+
+use imbl::Vector;
+use tokio::sync::watch;
+
+use crate::concurrency::Questions;
+use crate::index::{FeedFilter, Index};
+use crate::model::{Cursor, Published, Result};
+
+const KEPT: usize = 1024;
+
+/// All the changes from `start` on, up to some moment. The Index snapshot is at least as new as they are.
+#[derive(Clone)]
+pub struct Tail {
+    start: Cursor,
+    entries: Vector<Arc<Published>>,
+}
+
+impl Tail {
+    pub fn end(&self) -> Cursor {
+        self.entries.last().map_or(self.start, |last| last.cursor)
+    }
+
+    /// `None` if the cursor is not in here.
+    pub fn after(&self, cursor: Cursor) -> Option<Vec<Arc<Published>>> {
+        let before = usize::try_from(cursor.position - self.start.position).ok()?;
+        let own = before.checked_sub(1).map_or(Some(self.start), |at| Some(self.entries.get(at)?.cursor))?;
+        (own == cursor).then(|| self.entries.skip(before).into_iter().collect())
+    }
+}
+
+pub struct Follower {
+    index: Arc<Index>,
+    publishes: bool,
+    /// It is kept only while someone is subscribed.
+    tail: watch::Sender<Option<Tail>>,
+    rounds: Questions<(), Result<()>>,
+    one_at_a_time: tokio::sync::Mutex<()>,
+}
+
+impl Follower {
+    pub fn new(index: Arc<Index>, publishes: bool) -> Self {
+        let (tail, rounds, one_at_a_time) = Default::default();
+        Self { index, publishes, tail, rounds, one_at_a_time }
+    }
+
+    /// It has a tail from the end of the next [`Self::catch_up`] on.
+    pub fn subscribe(&self) -> watch::Receiver<Option<Tail>> {
+        self.tail.subscribe()
+    }
+
+    /// Brings the feed and the tail up to a moment after this was called.
+    pub async fn catch_up(&self) -> Result<()> {
+        self.rounds.share(&(), || self.round()).await
+    }
+
+    async fn round(&self) -> Result<()> {
+        let _alone = self.one_at_a_time.lock().await;
+        // What cannot be published now stays queued, and the rest can still be read.
+        if self.publishes {
+            let _ = self.index.publish_changes().await;
+        }
+        if self.tail.is_closed() {
+            self.tail.send_replace(None);
+            return Ok(());
+        }
+        let end = self.index.feed_end().await?;
+        let old = self.tail.borrow().clone();
+        if old.as_ref().is_some_and(|old| old.end() == end) {
+            return Ok(());
+        }
+        let new = self.extended(old, end).await?.unwrap_or(Tail { start: end, entries: Vector::new() });
+        self.index.refresh().await?;
+        self.tail.send_replace(Some(new));
+        Ok(())
+    }
+
+    /// `None` if the feed has gone further than a tail holds, or has been restored.
+    async fn extended(&self, old: Option<Tail>, end: Cursor) -> Result<Option<Tail>> {
+        let is_near =
+            |old: &Tail| usize::try_from(end.position - old.end().position).is_ok_and(|ahead| ahead <= KEPT);
+        let Some(mut tail) = old.filter(is_near) else { return Ok(None) };
+        let positions = tail.end().position + 1..=end.position;
+        let filter =
+            FeedFilter { positions, workspaces: &[], dataset: None, newest_first: false, limit: KEPT };
+        let entries = self.index.feed_entries(filter).await?;
+        if !self.index.feed_has(tail.end()).await? {
+            return Ok(None);
+        }
+        tail.entries.extend(entries.into_iter().map(Arc::new));
+        while tail.entries.len() > KEPT {
+            tail.start = tail.entries.pop_front().map_or(tail.start, |oldest| oldest.cursor);
+        }
+        Ok(Some(tail))
+    }
+}

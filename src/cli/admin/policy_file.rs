@@ -1,0 +1,141 @@
+//! Policy files: TOML, with a `[[grant]]` table for each object, and a `[[rule]]` table for each rule.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::config::text_file;
+use crate::model::{RuleKind, RuleMode};
+use crate::wire::admin::{NamedRule, ObjectPath, Ownerships, PolicyExport, PolicyGrant};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    grant: Vec<Spanned<GrantEntry>>,
+    #[serde(default)]
+    rule: Vec<Spanned<RuleEntry>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GrantEntry {
+    principal: OneOrMore,
+    privilege: OneOrMore,
+    on: Spanned<OneOrMore>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RuleEntry {
+    name: String,
+    on: Spanned<OneOrMore>,
+    kind: RuleKind,
+    r#ref: Option<String>,
+    except: Option<OneOrMore>,
+    mode: Option<RuleMode>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string in quotes, or a list of them")]
+enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+impl OneOrMore {
+    fn all(&self) -> &[String] {
+        match self {
+            Self::One(one) => std::slice::from_ref(one),
+            Self::More(more) => more,
+        }
+    }
+}
+
+/// What some files list.
+#[derive(Default)]
+pub struct Listed {
+    pub grants: Vec<PolicyGrant>,
+    pub rules: Vec<NamedRule>,
+}
+
+impl Listed {
+    pub fn add(&mut self, path: &Path) -> Result<()> {
+        let text = text_file::read(path)?;
+        let tables = toml::de::Deserializer::from(text_file::parse_toml(path, &text)?);
+        let file = File::deserialize(tables).map_err(|error| text_file::locate(path, &text, &error))?;
+        let source = |offset| format!("{}, line {}", path.display(), text_file::line_at(&text, offset));
+        let object = |on: &Spanned<OneOrMore>| match on.get_ref() {
+            OneOrMore::One(dotted) => {
+                dotted.parse().map_err(|why| anyhow!("{}: {why}", source(on.span().start)))
+            }
+            OneOrMore::More(names) => Ok(ObjectPath(names.clone())),
+        };
+        for entry in file.grant {
+            let (source, GrantEntry { principal, privilege, on }) =
+                (source(entry.span().start), entry.get_ref());
+            let on = object(on)?;
+            if principal.all().is_empty() || privilege.all().is_empty() {
+                bail!("{source}: this grant has an empty list, and so gives nothing");
+            }
+            for principal in principal.all() {
+                self.grants.extend(privilege.all().iter().map(|privilege| PolicyGrant {
+                    granted_by: None,
+                    granted_at: None,
+                    principal: principal.clone(),
+                    privilege: privilege.clone(),
+                    on: on.clone(),
+                    source: Some(source.clone()),
+                }));
+            }
+        }
+        for entry in file.rule {
+            let source = Some(source(entry.span().start));
+            let RuleEntry { name, on, kind, r#ref, except, mode } = entry.into_inner();
+            let except = except.map(|names| names.all().to_vec()).unwrap_or_default();
+            self.rules.push(NamedRule { name, on: object(&on)?, kind, r#ref, except, mode, source });
+        }
+        Ok(())
+    }
+}
+
+pub fn owns(Ownerships { principal, count, first }: &Ownerships) -> String {
+    let others = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+    format!("{principal} owns {first}{others}")
+}
+
+fn table(name: &str, fields: impl IntoIterator<Item = (&'static str, Option<toml::Value>)>) -> String {
+    let lines = fields.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?)));
+    [format!("[[{name}]]")].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
+}
+
+pub fn write(PolicyExport { grants, rules, owners }: &PolicyExport) -> String {
+    let mut grouped = BTreeMap::<_, Vec<String>>::new();
+    for grant in grants.iter().cloned() {
+        grouped.entry((grant.on, grant.privilege)).or_default().push(grant.principal);
+    }
+    let text = |value: &dyn ToString| Some(toml::Value::from(value.to_string()));
+    let grants = grouped.into_iter().map(|((on, privilege), principals)| {
+        table(
+            "grant",
+            [("on", text(&on)), ("privilege", text(&privilege)), ("principal", Some(principals.into()))],
+        )
+    });
+    let rules = rules.iter().map(|rule| {
+        let fields = [
+            ("name", text(&rule.name)),
+            ("on", text(&rule.on)),
+            ("kind", text(&rule.kind)),
+            ("ref", rule.r#ref.as_ref().and_then(|name| text(name))),
+            ("except", (!rule.except.is_empty()).then(|| rule.except.clone().into())),
+            ("mode", rule.mode.filter(|mode| *mode != RuleMode::Refuse).and_then(|mode| text(&mode))),
+        ];
+        table("rule", fields)
+    });
+    let notes: Vec<_> = owners.iter().map(|owner| format!("# {}", owns(owner))).collect();
+    let notes = Some(notes.join("\n")).filter(|notes| !notes.is_empty());
+    grants.chain(rules).chain(notes).collect::<Vec<_>>().join("\n\n")
+}

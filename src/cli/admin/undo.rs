@@ -1,0 +1,73 @@
+use anyhow::Result;
+use clap::Args;
+
+use super::Command;
+use crate::api::admin::endpoint;
+use crate::cli::output::{Exit, Output, columns, print};
+use crate::cli::remote::Remote;
+use crate::wire::admin::{self, UndoReport};
+
+#[derive(Args)]
+pub struct Undo {
+    /// The id of an operation, a label or an earlier undo
+    id: String,
+    /// Carry the plan out. Without this, it is only shown
+    #[arg(long)]
+    apply: bool,
+    /// Also discard what others have committed on top
+    #[arg(long)]
+    force: bool,
+    /// Take back the rest, if there is something that cannot be taken back
+    #[arg(long)]
+    partial: bool,
+    /// Refuse if the plan is no longer the one that was shown with this digest
+    #[arg(long, value_name = "DIGEST")]
+    plan: Option<String>,
+}
+
+fn show_plan(plan: &UndoReport) {
+    if plan.tables.is_empty() {
+        print("No branch or tag has to go back.");
+    } else {
+        columns!(&plan.tables; object, r#ref, from, to, discards).as_table();
+    }
+    for (heading, rows) in
+        [("This cannot be taken back:", &plan.impossible), ("This stays as it is:", &plan.stays)]
+    {
+        if !rows.is_empty() {
+            print(heading);
+            columns!(rows; object, what).as_table();
+        }
+    }
+    if !plan.atomic {
+        print(
+            "The upstream has no transactions, so this goes table by table. If it stops half-way, run it again.",
+        );
+    }
+}
+
+impl Command for Undo {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        let Self { id, apply, force, partial, plan } = self;
+        let request = admin::Undo { dry_run: true, force, partial, plan };
+        let planned = remote.call_on(endpoint::UndoOperation, &id, request.clone()).await?;
+        if !apply || planned.value.tables.is_empty() {
+            return Ok(output.show(&planned, |plan| {
+                show_plan(plan);
+                if !plan.tables.is_empty() {
+                    eprintln!(
+                        "This is a plan. Nothing was changed; add --apply --plan {} to carry it out.",
+                        plan.plan
+                    );
+                }
+            }));
+        }
+        if !output.json {
+            show_plan(&planned.value);
+        }
+        let request = admin::Undo { dry_run: false, plan: Some(planned.value.plan), ..request };
+        Ok(output.show(&remote.call_on(endpoint::UndoOperation, &id, request).await?, |done| {
+            done.id.iter().for_each(|own| print(&format!("Undone, as {own}. That id can be undone too.")));
+        }))
+    }
+}

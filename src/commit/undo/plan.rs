@@ -1,0 +1,234 @@
+//! What an undo does to one table: from the ledger's account of its refs, and the table as it is.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use crate::authorize::Call;
+use crate::commit::Commits;
+use crate::index::LedgerFilter;
+use crate::model::{Caller, CommitStatus, Head, Ident, Kind, LedgerEntry, MAIN, RefMove, Result};
+use crate::policy::Permit;
+use crate::policy::rules::Act;
+use crate::wire::admin::{LeftAlone, ObjectPath, UndoneRef};
+use crate::wire::table_state::{Ref, TableState};
+use crate::wire::updates::{Step, Updates};
+
+const MOST_LOOKED_AT: u32 = 1000;
+
+pub struct Target<'e> {
+    pub permit: Permit,
+    /// Whom rules go by.
+    pub party: Caller,
+    /// Oldest first, and never empty.
+    pub entries: &'e [LedgerEntry],
+}
+
+pub struct TablePlan {
+    pub permit: Permit,
+    pub object: ObjectPath,
+    pub refs: Vec<UndoneRef>,
+    /// The body of its commit, if a ref is to move.
+    pub change: Option<Value>,
+    pub impossible: Vec<LeftAlone>,
+    pub stays: Vec<LeftAlone>,
+}
+
+/// One ref's moves by the operation, oldest first.
+type Moves<'e> = Vec<(&'e LedgerEntry, RefMove)>;
+
+enum WayBack {
+    NotNeeded,
+    Impossible(String),
+    /// `None` removes the ref. `is_built_on` says that others have moved it since the operation first did.
+    To {
+        earlier: Option<Ref>,
+        is_built_on: bool,
+    },
+}
+
+impl Commits {
+    pub(super) async fn plan_undo(
+        &self,
+        call: &Call,
+        target: Target<'_>,
+        dry_run: bool,
+    ) -> Result<TablePlan> {
+        let Target { permit, party, entries } = target;
+        let object = ObjectPath(permit.path());
+        let (by_ref, mut impossible, stays) = survey(entries, permit.dataset().kind);
+        let (mut refs, mut change) = (Vec::new(), None);
+        if !by_ref.is_empty() {
+            let (table, mut restored) = (self.upstream.table_state(&permit).await?, Vec::new());
+            for (name, moves) in by_ref {
+                match self.way_back(&table, &name, &moves).await? {
+                    WayBack::NotNeeded => {}
+                    WayBack::Impossible(why) => _ = impossible.insert(why),
+                    WayBack::To { earlier, is_built_on } => {
+                        refs.push(UndoneRef {
+                            object: object.clone(),
+                            r#ref: name.clone(),
+                            from: table.head(&name).map(|id| id.to_string()),
+                            to: earlier.as_ref().map(|earlier| earlier.snapshot_id.to_string()),
+                            discards: if is_built_on {
+                                self.others_since(moves[0].0, &name).await?
+                            } else {
+                                Vec::new()
+                            },
+                        });
+                        restored.push((name, earlier));
+                    }
+                }
+            }
+            if !restored.is_empty() {
+                // The commit is judged again. This is so that a dry run knows, and that no table goes back if another cannot.
+                let judgement = permit.judge(&party, Act::Commit(&updates(&restored), Some(&table)));
+                if judgement.result().is_err() && !dry_run {
+                    self.authorizer
+                        .note_breaches(call, judgement.decisions(&party, None, permit.dataset().into()));
+                }
+                judgement.result()?;
+                change = Some(body(&Ident::from_path(&object)?, &table, &restored));
+            }
+        }
+        let about = |all: BTreeSet<String>| {
+            all.into_iter().map(|what| LeftAlone { object: Some(object.clone()), what }).collect()
+        };
+        Ok(TablePlan { impossible: about(impossible), stays: about(stays), permit, object, refs, change })
+    }
+
+    async fn way_back(&self, table: &TableState, name: &str, moves: &Moves<'_>) -> Result<WayBack> {
+        let ((entry, first), now) = (&moves[0], table.head(name));
+        let (before, after) = (self.head_before(entry, first).await?, moves[moves.len() - 1].1.to);
+        if before == now.into() || before == after.into() {
+            return Ok(WayBack::NotNeeded);
+        }
+        let earlier = match (before, table.refs.get(name)) {
+            (Head::Unknown, _) => {
+                return Ok(WayBack::Impossible(format!("The ledger does not say where {name} was before")));
+            }
+            (Head::At(id), _) if !table.snapshots.contains_key(&id) => {
+                return Ok(WayBack::Impossible(format!(
+                    "Snapshot {id}, where {name} was before, has expired"
+                )));
+            }
+            (Head::Absent, _) => None,
+            // It keeps its retention.
+            (Head::At(id), Some(now)) => Some(now.at(id)),
+            (Head::At(id), None) => {
+                let made = self.index.last_move(entry.dataset, name, entry.commit).await?;
+                Some(Ref::new(id, made.map_or(first.is_tag, |made| made.is_tag)))
+            }
+        };
+        let mut is_built_on = now != after;
+        for ((_, previous), (entry, next)) in moves.iter().zip(&moves[1..]) {
+            is_built_on = is_built_on || self.head_before(entry, next).await? != previous.to.into();
+        }
+        Ok(WayBack::To { earlier, is_built_on })
+    }
+
+    /// A commit that replaces a table, or removes a ref, does not say where that ref was.
+    async fn head_before(&self, entry: &LedgerEntry, moved: &RefMove) -> Result<Head> {
+        if moved.from != Head::Unknown {
+            return Ok(moved.from);
+        }
+        let first = entry.evidence.snapshots.first().filter(|_| moved.name == MAIN);
+        if let Some(parent) = first.and_then(|first| first.parent) {
+            return Ok(Head::At(parent));
+        } else if first.is_some_and(|first| first.sequence_number == 1) {
+            return Ok(Head::Absent);
+        }
+        Ok(self
+            .index
+            .last_move(entry.dataset, &moved.name, entry.commit)
+            .await?
+            .map_or(Head::Unknown, |last| last.to.into()))
+    }
+
+    /// Who else has moved a ref since this entry did.
+    async fn others_since(&self, first: &LedgerEntry, name: &str) -> Result<Vec<String>> {
+        const MOST_NAMED: usize = 10;
+        let filter = LedgerFilter::of(first.workspace, MOST_LOOKED_AT);
+        let later = LedgerFilter { datasets: vec![first.dataset], after: Some(first.commit), ..filter };
+        let mut others = Vec::new();
+        for entry in self.index.entries(later).await?.iter().rev() {
+            let who = format!("{} ({})", entry.opener_name, entry.operation);
+            let moves_it = entry.evidence.moves().into_iter().flatten().any(|moved| moved.name == name);
+            if moves_it
+                && entry.status != CommitStatus::Rejected
+                && entry.operation != first.operation
+                && !others.contains(&who)
+            {
+                others.push(who);
+            }
+        }
+        if others.len() > MOST_NAMED {
+            others.splice(MOST_NAMED.., ["others".to_owned()]);
+        }
+        Ok(if others.is_empty() { vec!["a change that is not in the ledger".to_owned()] } else { others })
+    }
+}
+
+/// Sorts what some commits did into moves of refs, what cannot be taken back, and what merely stays.
+fn survey(
+    entries: &[LedgerEntry],
+    kind: Kind,
+) -> (BTreeMap<String, Moves<'_>>, BTreeSet<String>, BTreeSet<String>) {
+    let (mut by_ref, mut impossible, mut stays) =
+        (BTreeMap::<_, Moves<'_>>::new(), BTreeSet::new(), BTreeSet::new());
+    for entry in entries {
+        let evidence = &entry.evidence;
+        match evidence.moves() {
+            _ if kind == Kind::View => _ = impossible.insert("The view was replaced".to_owned()),
+            _ if entry.status == CommitStatus::Unverifiable => {
+                impossible.insert(format!("Nothing shows whether commit {} landed", entry.commit.0));
+            }
+            None => {
+                impossible
+                    .insert(format!("Commit {} is from before the ledger recorded refs", entry.commit.0));
+            }
+            Some(moves) => moves
+                .into_iter()
+                .for_each(|one| by_ref.entry(one.name.clone()).or_default().push((entry, one))),
+        }
+        if evidence.sets_schema {
+            impossible.insert("Its schema was changed".to_owned());
+        }
+        stays.extend(evidence.creates.then(|| "create table".to_owned()));
+        let is_covered = |words: &&String| {
+            ["set branch ", "set tag ", "remove ref ", "undo ", "add schema", "set current schema"]
+                .iter()
+                .any(|start| words.starts_with(start))
+        };
+        stays.extend(
+            evidence.updates.iter().filter(|words| kind == Kind::Table && !is_covered(words)).cloned(),
+        );
+    }
+    (by_ref, impossible, stays)
+}
+
+fn updates(restored: &[(String, Option<Ref>)]) -> Updates<'static> {
+    let step = |(name, earlier): &(String, Option<Ref>)| match earlier {
+        Some(earlier) => {
+            Step::SetRef { name: name.clone(), to: earlier.snapshot_id, is_tag: earlier.is_tag() }
+        }
+        None => Step::RemoveRef(name.clone()),
+    };
+    Updates { steps: restored.iter().map(step).collect(), ..Updates::default() }
+}
+
+fn body(ident: &Ident, table: &TableState, restored: &[(String, Option<Ref>)]) -> Value {
+    let is_same = table.uuid.map(|uuid| json!({"type": "assert-table-uuid", "uuid": uuid}));
+    let is_still = |(name, _): &(String, _)| json!({"type": "assert-ref-snapshot-id", "ref": name, "snapshot-id": table.head(name)});
+    let update = |(name, earlier): &(String, Option<Ref>)| {
+        let mut update = earlier.as_ref().map_or_else(|| json!({}), |earlier| json!(earlier));
+        update["action"] = if earlier.is_some() { "set-snapshot-ref" } else { "remove-snapshot-ref" }.into();
+        update["ref-name"] = name.as_str().into();
+        update
+    };
+    json!({
+        "identifier": ident,
+        "requirements": is_same.into_iter().chain(restored.iter().map(is_still)).collect::<Vec<_>>(),
+        "updates": restored.iter().map(update).collect::<Vec<_>>(),
+    })
+}

@@ -1,0 +1,95 @@
+//! A webhook's address, read in one way only, so that comparing it with `webhooks.allow` says where a request goes.
+
+use std::fmt;
+use std::str::FromStr;
+
+const MAX_BYTES: usize = 2048;
+
+pub struct Address {
+    /// The scheme, the host in lower case, and the port unless it is the scheme's own.
+    origin: String,
+    path: String,
+    query: Option<String>,
+}
+
+impl Address {
+    /// Whether it has that one's origin, and its path or one below that.
+    pub fn is_under(&self, allowed: &Self) -> bool {
+        let rest = self.path.strip_prefix(allowed.path.trim_end_matches('/'));
+        self.origin == allowed.origin && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// Whether it can stand in `webhooks.allow`, where a `*` or a query would not mean what it seems to.
+    pub(super) fn is_prefix(&self) -> bool {
+        self.query.is_none() && !self.origin.contains('*') && !self.path.contains('*')
+    }
+}
+
+impl FromStr for Address {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const NOT_WEB: &str = "it must be an http:// or https:// address";
+        if text.len() > MAX_BYTES {
+            return Err("it is over 2048 bytes");
+        }
+        let uri: http::Uri = text.parse().map_err(|_| NOT_WEB)?;
+        let (scheme, usual_port) = match uri.scheme_str() {
+            Some("http") => ("http", ":80"),
+            Some("https") => ("https", ":443"),
+            _ => return Err(NOT_WEB),
+        };
+        let authority = uri.authority().ok_or(NOT_WEB)?.as_str().to_ascii_lowercase();
+        if authority.contains('@') {
+            return Err("it must have no user or password in it");
+        }
+        // A receiver may decode the path, take `\` for `/`, and drop what follows a `;`, before it follows dots.
+        let decoded = percent_encoding::percent_decode_str(uri.path()).decode_utf8_lossy();
+        if decoded.split(['/', '\\', ';']).any(|segment| matches!(segment, "." | "..")) {
+            return Err("its path must have no `.` or `..` in it");
+        }
+        Ok(Self {
+            origin: format!("{scheme}://{}", authority.strip_suffix(usual_port).unwrap_or(&authority)),
+            path: uri.path().to_owned(),
+            query: uri.query().map(str::to_owned),
+        })
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.origin, self.path)?;
+        self.query.iter().try_for_each(|query| write!(f, "?{query}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_under_another_only_by_origin_and_whole_segments() {
+        let allowed = "https://hooks.test/team/".parse().unwrap();
+        let is_under = |text: &str| text.parse::<Address>().is_ok_and(|address| address.is_under(&allowed));
+        for good in ["https://hooks.test/team", "HTTPS://Hooks.test:443/team/a?b=/../c"] {
+            assert!(is_under(good), "{good}");
+        }
+        for bad in [
+            "http://hooks.test/team/a",
+            "https://hooks.test:8443/team/a",
+            "https://hooks.test.other.test/team/a",
+            "https://hooks.test@other.test/team/a",
+            "https://hooks.test/teams",
+            "https://hooks.test?/team/",
+            "https://hooks.test/team/../admin",
+            "https://hooks.test/team/%2E%2e/admin",
+            "https://hooks.test/team/..;/admin",
+        ] {
+            assert!(!is_under(bad), "{bad}");
+        }
+    }
+}

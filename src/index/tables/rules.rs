@@ -1,0 +1,28 @@
+use super::{ALL_ROWS, Synced};
+use crate::index::sql::{Row, Value, json, text};
+use crate::model::{Change, Rule};
+
+pub const TABLE: Synced = Synced {
+    name: "rules",
+    columns: &["id", "workspace_id", "name", "object_id", "demand", "except_ids", "mode"],
+    in_snapshot: ALL_ROWS,
+    read,
+    removal: |id| id.parse().ok().map(Change::RemoveRule),
+};
+
+pub fn values(rule: &Rule) -> Vec<Value> {
+    let Rule { id, workspace, name, on, demand, except, mode } = rule;
+    vec![text(id), text(workspace), text(name), text(on), json(demand), json(except), text(mode)]
+}
+
+fn read(row: &Row) -> sqlx::Result<Change> {
+    Ok(Change::from(Rule {
+        id: row.parse("id")?,
+        workspace: row.parse("workspace_id")?,
+        name: row.parse("name")?,
+        on: row.parse("object_id")?,
+        demand: row.json("demand")?,
+        except: row.json("except_ids")?,
+        mode: row.parse("mode")?,
+    }))
+}

@@ -1,0 +1,69 @@
+//! A grant says who may write. A rule says what a write may do.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Name, ObjectId, PrincipalId, text_enum};
+
+text_enum! {
+    RuleKind {
+        Frozen = "frozen", AppendOnly = "append-only", ProtectedRef = "protected-ref", StableSchema = "stable-schema",
+    }
+}
+
+text_enum! {
+    /// What comes of a breach. Either way it is in the audit.
+    RuleMode { Refuse = "refuse", Warn = "warn" }
+}
+
+/// A rule's kind, with that kind's fields.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Demand {
+    Frozen,
+    AppendOnly,
+    ProtectedRef { name: String },
+    StableSchema,
+}
+
+impl Demand {
+    pub fn kind(&self) -> RuleKind {
+        match self {
+            Self::Frozen => RuleKind::Frozen,
+            Self::AppendOnly => RuleKind::AppendOnly,
+            Self::ProtectedRef { .. } => RuleKind::ProtectedRef,
+            Self::StableSchema => RuleKind::StableSchema,
+        }
+    }
+
+    pub fn ref_name(&self) -> Option<&str> {
+        if let Self::ProtectedRef { name } = self { Some(name) } else { None }
+    }
+}
+
+/// Such as `frozen` or `protected-ref main`.
+impl std::fmt::Display for Demand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.kind())?;
+        self.ref_name().map_or(Ok(()), |name| write!(f, " {name}"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Rule {
+    pub id: ObjectId,
+    pub workspace: ObjectId,
+    pub name: Name,
+    /// It reaches this table, or every table below this container.
+    pub on: ObjectId,
+    pub demand: Demand,
+    /// Sorted.
+    pub except: Vec<PrincipalId>,
+    pub mode: RuleMode,
+}
+
+impl Rule {
+    /// A name is a rule's identity within its workspace.
+    pub fn id_of(workspace: ObjectId, name: &Name) -> ObjectId {
+        ObjectId(Digest::of(&[b"rule", workspace.0.as_bytes(), name.key().as_str().as_bytes()]).as_uuid())
+    }
+}

@@ -1,0 +1,185 @@
+//! Holding a write against every rule that reaches its table and binds its writer.
+
+use std::sync::Arc;
+
+use super::{Act, Verdict, advice, judge};
+use crate::model::{
+    AccessOutcome, Caller, Container, Dataset, Decision, Demand, Error, IndexSnapshot, Object, Operation,
+    Privilege, Privileges, Result, Rule, RuleMode, target_key,
+};
+use crate::policy::{Access, Permit, WriteAccess};
+
+/// What some rules say to one act.
+#[derive(Default)]
+pub struct Judgement {
+    breached: Vec<Arc<Rule>>,
+    /// That of the first breached rule that refuses.
+    refusal: Option<Error>,
+    /// Whether some rule cannot tell without the table.
+    pub needs_table: bool,
+}
+
+impl Judgement {
+    fn of<'r>(
+        snapshot: &IndexSnapshot,
+        rules: impl Iterator<Item = &'r Arc<Rule>>,
+        party: &Caller,
+        object: Object<'_>,
+        act: Act<'_>,
+    ) -> Self {
+        let mut judgement = Self::default();
+        for rule in rules.filter(|rule| binds(snapshot, rule, party)) {
+            match judge(&rule.demand, act) {
+                Verdict::Holds => {}
+                Verdict::NeedsTable => judgement.needs_table = true,
+                Verdict::Broken(what) => {
+                    judgement.breached.push(rule.clone());
+                    if rule.mode == RuleMode::Refuse {
+                        judgement.refusal.get_or_insert_with(|| refusal(snapshot, rule, object, &what, act));
+                    }
+                }
+            }
+        }
+        judgement
+    }
+
+    pub fn result(&self) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), Err)
+    }
+
+    /// Its breaches, for the audit.
+    pub fn decisions(
+        &self,
+        caller: &Caller,
+        operation: Option<&Operation>,
+        object: Object<'_>,
+    ) -> Vec<Decision> {
+        let decision = |rule: &Arc<Rule>| Decision {
+            workspace: caller.workspace,
+            principal: caller.name.clone(),
+            on_behalf_of: operation.map(|operation| operation.opener.name.clone()),
+            subject: object.into(),
+            privilege: None,
+            outcome: if rule.mode == RuleMode::Refuse {
+                AccessOutcome::Denied
+            } else {
+                AccessOutcome::Allowed
+            },
+            operation: operation.map(|operation| operation.id.clone()),
+            breached: Some(rule.clone()),
+        };
+        self.breached.iter().map(decision).collect()
+    }
+}
+
+/// An opener's groups are those that it had when it opened, and one of them may have been disabled since.
+pub(super) fn binds(snapshot: &IndexSnapshot, rule: &Rule, party: &Caller) -> bool {
+    let is_excepted = |id| rule.except.binary_search(id).is_ok();
+    let is_enabled = |id| snapshot.principal(id).is_some_and(|group| !group.disabled);
+    !is_excepted(&party.id) && !party.groups.iter().any(|id| is_excepted(id) && is_enabled(*id))
+}
+
+fn refusal(snapshot: &IndexSnapshot, rule: &Rule, object: Object<'_>, what: &str, act: Act<'_>) -> Error {
+    let named = |object: Object<'_>| match snapshot.path(object) {
+        path if path.is_empty() => "the workspace".to_owned(),
+        path => format!("{} {}", object.kind(), path.join(".")),
+    };
+    Error::forbidden(format!(
+        "Rule {:?} ({}, on {}) guards {}, and this would {what}. {}, or ask a manager for an exception",
+        rule.name.as_str(),
+        rule.demand,
+        snapshot.object(rule.on).map(named).unwrap_or_default(),
+        named(object),
+        advice(&rule.demand, act),
+    ))
+}
+
+impl Permit {
+    /// By the rules in the snapshot that this permit has.
+    pub fn judge(&self, party: &Caller, act: Act<'_>) -> Judgement {
+        let table = self.dataset().into();
+        Judgement::of(&self.snapshot, self.snapshot.rules_reaching(table), party, table, act)
+    }
+}
+
+impl Access<'_> {
+    fn enforce<'r>(
+        &self,
+        operation: Option<&Arc<Operation>>,
+        rules: impl Iterator<Item = &'r Arc<Rule>>,
+        object: Object<'_>,
+        act: Act<'_>,
+    ) -> Result<Judgement> {
+        let party = operation.map_or(&self.caller, |operation| &operation.opener);
+        let judgement = Judgement::of(self.snapshot, rules, party, object, act);
+        self.decisions.borrow_mut().extend(judgement.decisions(
+            &self.caller,
+            operation.map(Arc::as_ref),
+            object,
+        ));
+        judgement.result().map(|()| judgement)
+    }
+
+    fn operation_holding(&self, object: Object<'_>) -> Option<&Arc<Operation>> {
+        self.snapshot.operation_on(self.caller.id, &target_key(&self.path(object)))
+    }
+
+    /// For an act that needs no operation, and is its opener's if there is one.
+    pub fn obey<'o>(&self, object: impl Into<Object<'o>>, act: Act<'_>) -> Result<()> {
+        let object = object.into();
+        let mut rules = self.snapshot.rules_reaching(object).peekable();
+        if rules.peek().is_none() {
+            return Ok(());
+        }
+        self.enforce(self.operation_holding(object), rules, object, act).map(drop)
+    }
+
+    /// Of what the caller holds on a dataset, what its storage access goes by. A frozen table's writers get a reader's.
+    pub fn unfrozen(&self, dataset: &Arc<Dataset>, held: Privileges) -> Privileges {
+        let freezes = |rule: &Arc<Rule>| {
+            rule.demand == Demand::Frozen && rule.mode == RuleMode::Refuse && {
+                let operation = self.operation_holding(dataset.into());
+                binds(self.snapshot, rule, operation.map_or(&self.caller, |operation| &operation.opener))
+            }
+        };
+        let is_frozen =
+            held.has(Privilege::WriteData) && self.snapshot.rules_reaching(dataset.into()).any(freezes);
+        if is_frozen { held & Privilege::ReadData.with_implied() } else { held }
+    }
+}
+
+impl WriteAccess<'_, '_> {
+    pub fn obey(&self, dataset: &Arc<Dataset>, act: Act<'_>) -> Result<Judgement> {
+        self.access.enforce(
+            self.operation,
+            self.access.snapshot.rules_reaching(dataset.into()),
+            dataset.into(),
+            act,
+        )
+    }
+
+    /// A declaration has nothing to lose but its own rules.
+    pub fn obey_drop(&self, dataset: &Arc<Dataset>) -> Result<()> {
+        let rules = self.access.snapshot.rules_reaching(dataset.into());
+        let rules = rules.filter(|rule| !dataset.lifecycle.is_declared() || rule.on == dataset.id);
+        self.access.enforce(self.operation, rules, dataset.into(), Act::Drop).map(drop)
+    }
+
+    /// For a dataset that is getting its name, by `act`.
+    pub fn obey_naming(&self, named: &Arc<Dataset>, act: Act<'_>) -> Result<()> {
+        self.obey(named, act)?;
+        self.access.snapshot.renamed_from(named).map_or(Ok(()), |old| self.obey(old, Act::TakeName).map(drop))
+    }
+
+    /// For a dataset that goes to `schema`, which may be its own, with whatever it holds.
+    pub fn obey_move(&self, dataset: &Arc<Dataset>, schema: &Arc<Container>) -> Result<()> {
+        let snapshot = self.access.snapshot;
+        let moved = Arc::new(dataset.moved_to(schema, &dataset.name));
+        let only_in = |one: &Arc<Dataset>, other: &Arc<Dataset>| {
+            let others: Vec<_> = Object::from(other).ancestry().collect();
+            snapshot.rules_reaching(one.into()).filter(move |rule| !others.contains(&rule.on))
+        };
+        self.access.enforce(self.operation, only_in(dataset, &moved), dataset.into(), Act::MoveOut)?;
+        self.access.enforce(self.operation, only_in(&moved, dataset), (&moved).into(), Act::BringIn).map(drop)
+    }
+}

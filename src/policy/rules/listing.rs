@@ -1,0 +1,73 @@
+//! Rules, as a caller may know them. Whoever sees an object sees the rules that reach it.
+
+use std::sync::Arc;
+
+use super::enforce::binds;
+use crate::model::{Caller, Name, Object, ObjectId, Privilege, Result, Rule};
+use crate::policy::Access;
+use crate::wire::admin::{NamedRule, RuleDetails};
+
+impl<'a> Access<'a> {
+    /// The rule with this name, seen or not, and its object if the caller may know of that. A dropped table's are for its managers.
+    pub fn rule_named(&self, name: &Name) -> Option<(&'a Arc<Rule>, Option<Object<'a>>)> {
+        let rule = self.snapshot.rule(Rule::id_of(self.workspace.id, name))?;
+        Some((rule, self.object_of(rule)))
+    }
+
+    fn object_of(&self, rule: &Rule) -> Option<Object<'a>> {
+        self.snapshot.object(rule.on).filter(|object| self.sees(*object) || self.manages(rule.on))
+    }
+
+    /// Whether a dataset is one of these objects, or inside one.
+    pub fn is_within(&self, dataset: ObjectId, objects: &[ObjectId]) -> bool {
+        self.snapshot
+            .object(dataset)
+            .is_some_and(|dataset| dataset.ancestry().any(|id| objects.contains(&id)))
+    }
+
+    /// A shared table's rules are its provider's affair.
+    pub fn rules_reaching(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Rule>> {
+        self.snapshot.rules_reaching(object).filter(|rule| rule.workspace == self.workspace.id)
+    }
+
+    /// Those on the objects inside this one that the caller may see.
+    pub fn rules_below(&self, above: Object<'_>) -> Vec<&'a Arc<Rule>> {
+        let is_below =
+            |object: Object<'_>| object.id() != above.id() && object.ancestry().any(|id| id == above.id());
+        let rules = self.snapshot.rules(self.workspace.id);
+        let mut rules: Vec<_> = rules.filter(|rule| self.object_of(rule).is_some_and(is_below)).collect();
+        rules.sort_by_key(|rule| rule.name.key());
+        rules
+    }
+
+    /// All of the workspace's, less those on dropped tables. Those come back with an undrop, and are never pruned.
+    pub fn all_rules(&self) -> Result<Vec<&'a Arc<Rule>>> {
+        self.require(self.workspace, Privilege::Manage)?;
+        let mut rules: Vec<_> =
+            self.snapshot.rules(self.workspace.id).filter(|rule| self.visible(rule.on).is_some()).collect();
+        rules.sort_by_key(|rule| rule.name.key());
+        Ok(rules)
+    }
+
+    /// With all of its exceptions, so only for a caller who manages its object.
+    pub fn named_rule(&self, rule: &Rule) -> NamedRule {
+        let mut except: Vec<_> =
+            rule.except.iter().filter_map(|id| self.principal_name(*id)).map(str::to_owned).collect();
+        except.sort();
+        let on = self.snapshot.object(rule.on).map(|object| self.path(object)).unwrap_or_default();
+        NamedRule::new(rule, on.into(), except)
+    }
+
+    pub fn rule_details(&self, rule: &Rule, party: &Caller) -> RuleDetails {
+        let NamedRule { name, on, kind, r#ref, except, mode, .. } = self.named_rule(rule);
+        RuleDetails {
+            name,
+            on,
+            kind,
+            r#ref,
+            mode: mode.unwrap_or(rule.mode),
+            except: self.manages(rule.on).then_some(except),
+            binds: binds(self.snapshot, rule, party),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What a write may do. [`judge`] holds one act against one rule, and is the only place that knows what each kind means.
+
+mod enforce;
+mod listing;
+mod refs;
+mod schema;
+
+pub use enforce::Judgement;
+
+use crate::model::Demand;
+use crate::wire::table_state::TableState;
+use crate::wire::updates::Updates;
+
+/// Something that is about to be done to a table.
+#[derive(Clone, Copy)]
+pub enum Act<'a> {
+    /// With the table as it is before the commit, if that has been loaded.
+    Commit(&'a Updates<'a>, Option<&'a TableState>),
+    WriteFiles,
+    /// An empty table is made, or a dropped one comes back.
+    Create,
+    /// A table that has a past comes within the rule's reach, by a register or a move.
+    BringIn,
+    Rename,
+    /// A rename that lets another table succeed it.
+    GiveWay,
+    MoveOut,
+    /// Another dataset takes the name that it has just left.
+    TakeName,
+    Drop,
+    RegisterOver,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Holds,
+    /// With what the act would do, in words that follow "this would".
+    Broken(String),
+    /// The commit's own requirements do not settle it.
+    NeedsTable,
+}
+
+pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
+    let what = match (act, demand) {
+        // Each of these would put another table in its place, or take it from under the rule.
+        (Act::Drop, _) => "drop it",
+        (Act::RegisterOver, _) => "register other metadata over it",
+        (Act::MoveOut, _) => "move it out of the rule's reach",
+        (Act::GiveWay, _) => "rename it away in a schema where another table can succeed it",
+        (Act::TakeName, _) => "put another dataset under the name that it left within the hour",
+
+        (Act::Commit(..), Demand::Frozen) => "commit to it",
+        (Act::WriteFiles, Demand::Frozen) => "write its files",
+        (Act::Create, Demand::Frozen) => "create it",
+        (Act::Rename, Demand::Frozen) => "rename it",
+        (Act::BringIn, Demand::Frozen | Demand::ProtectedRef { .. }) => {
+            "bring it here with whatever it holds"
+        }
+
+        (Act::Commit(updates, table), Demand::AppendOnly) => return refs::only_appends(updates, table),
+        (Act::Commit(updates, table), Demand::ProtectedRef { name }) => {
+            return refs::leaves(name, updates, table);
+        }
+        (Act::Commit(updates, table), Demand::StableSchema) => return schema::keeps_columns(updates, table),
+        (Act::WriteFiles | Act::Create | Act::Rename | Act::BringIn, _) => return Verdict::Holds,
+    };
+    Verdict::Broken(what.to_owned())
+}
+
+/// What to do instead, in words that ", or ask" can follow.
+fn advice(demand: &Demand, act: Act<'_>) -> &'static str {
+    match (act, demand) {
+        (_, Demand::Frozen) => "Write to a copy elsewhere",
+        (Act::Commit(..), Demand::AppendOnly) => "Append rows instead",
+        (Act::Commit(..), Demand::ProtectedRef { .. }) => "Write to another branch and have that published",
+        (Act::Commit(..), Demand::StableSchema) => "Add a column instead",
+        (Act::BringIn, _) => "Create an empty table and write to a branch of it",
+        (Act::TakeName, _) => "Choose another name",
+        _ => "Leave the table in its place",
+    }
+}

@@ -1,0 +1,139 @@
+//! `append-only` and `protected-ref`.
+
+use foldhash::HashMap;
+
+use super::Verdict;
+use crate::model::{Head, MAIN, fold};
+use crate::wire::table_state::TableState;
+use crate::wire::updates::{Step, Updates};
+
+/// Some catalogs keep refs where names are compared without case or trailing spaces.
+fn may_mean(written: &str, name: &str) -> bool {
+    written == name || fold(written.trim()) == fold(name.trim())
+}
+
+fn head_before(name: &str, updates: &Updates<'_>, table: Option<&TableState>) -> Head {
+    table.map_or_else(|| updates.asserted_head(name), |table| table.head(name).into())
+}
+
+/// Removing a snapshot removes the refs that point at it.
+fn spares(name: &str, head: Head, removed: &[i64]) -> Verdict {
+    match head {
+        Head::At(id) if removed.contains(&id) => {
+            Verdict::Broken(format!("remove the snapshot that {name} points at"))
+        }
+        Head::Unknown if !removed.is_empty() => Verdict::NeedsTable,
+        _ => Verdict::Holds,
+    }
+}
+
+/// Whether a commit leaves a ref as it is. Its retention may change.
+pub fn leaves(name: &str, updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
+    let head = head_before(name, updates, table);
+    let judge = |step: &Step<'_>| match step {
+        Step::SetRef { name: written, to, is_tag } if may_mean(written, name) => match (head, table) {
+            (Head::Absent, _) => Verdict::Broken(format!("create {written}")),
+            (Head::At(at), _) if at != *to || written != name => Verdict::Broken(format!("move {written}")),
+            (_, None) => Verdict::NeedsTable,
+            (_, Some(table)) if table.refs.get(name).is_some_and(|old| old.is_tag() == *is_tag) => {
+                Verdict::Holds
+            }
+            _ => Verdict::Broken(format!("replace {name}")),
+        },
+        Step::RemoveRef(written) if may_mean(written, name) => match head {
+            Head::Unknown => Verdict::NeedsTable,
+            Head::Absent => Verdict::Holds,
+            Head::At(_) => Verdict::Broken(format!("remove {written}")),
+        },
+        Step::RemoveSnapshots(removed) => spares(name, head, removed),
+        _ => Verdict::Holds,
+    };
+    updates.steps.iter().map(judge).find(|verdict| *verdict != Verdict::Holds).unwrap_or(Verdict::Holds)
+}
+
+/// Whether a commit moves `main` only forward, over `append` and `replace` snapshots.
+pub fn only_appends(updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
+    let mut head = head_before(MAIN, updates, table);
+    let mut snapshots = Lineage { table, is_new: updates.creates, changed: HashMap::default() };
+    for step in &updates.steps {
+        let verdict = match step {
+            Step::AddSnapshot { id, parent, operation } => snapshots.add(*id, (*parent, operation)),
+            Step::RemoveSnapshots(removed) => {
+                snapshots.changed.extend(removed.iter().map(|id| (*id, None)));
+                spares(MAIN, head, removed)
+            }
+            Step::SetRef { name, to, is_tag } if may_mean(name, MAIN) => {
+                let from = std::mem::replace(&mut head, Head::At(*to));
+                if *is_tag || name != MAIN {
+                    Verdict::Broken(format!(
+                        "put the {} {name:?} in the place of main",
+                        if *is_tag { "tag" } else { "branch" }
+                    ))
+                } else {
+                    snapshots.lead_forward(from, *to)
+                }
+            }
+            Step::RemoveRef(name) if may_mean(name, MAIN) => match head {
+                Head::Unknown => Verdict::NeedsTable,
+                Head::Absent => Verdict::Holds,
+                Head::At(_) => Verdict::Broken("remove main".to_owned()),
+            },
+            _ => Verdict::Holds,
+        };
+        if verdict != Verdict::Holds {
+            return verdict;
+        }
+    }
+    Verdict::Holds
+}
+
+/// A snapshot's parent and operation.
+type Link<'a> = (Option<i64>, &'a str);
+
+/// A table's snapshots, part of the way through a commit.
+struct Lineage<'a> {
+    table: Option<&'a TableState>,
+    /// Whether the commit creates the table, which then has none of its own.
+    is_new: bool,
+    /// Those that the commit has added, or with `None`, removed.
+    changed: HashMap<i64, Option<Link<'a>>>,
+}
+
+impl<'a> Lineage<'a> {
+    fn get(&self, id: i64) -> Option<Link<'a>> {
+        let stored = || self.table?.snapshots.get(&id).map(|link| (link.parent, link.operation.as_str()));
+        self.changed.get(&id).copied().unwrap_or_else(stored)
+    }
+
+    /// An upstream refuses an id that the table has, or keeps the first.
+    fn add(&mut self, id: i64, link: Link<'a>) -> Verdict {
+        if self.get(id).is_none() {
+            self.changed.insert(id, Some(link));
+        }
+        Verdict::Holds
+    }
+
+    fn lead_forward(&self, from: Head, to: i64) -> Verdict {
+        if from == Head::Unknown {
+            return Verdict::NeedsTable;
+        }
+        let (mut at, mut harm) = (Some(to), None);
+        // A writer can make a circle of parents.
+        for _ in 0..=self.changed.len() + self.table.map_or(0, |table| table.snapshots.len()) {
+            if from == at.into() {
+                return harm.map_or(Verdict::Holds, |operation: &str| {
+                    Verdict::Broken(format!("move main over a snapshot whose operation is {operation:?}"))
+                });
+            }
+            match at.map(|id| self.get(id)) {
+                Some(Some((parent, operation))) => {
+                    harm = harm.or(Some(operation).filter(|one| !["append", "replace"].contains(one)));
+                    at = parent;
+                }
+                Some(None) if self.table.is_none() && !self.is_new => return Verdict::NeedsTable,
+                _ => break,
+            }
+        }
+        Verdict::Broken("move main back, or to another line of snapshots".to_owned())
+    }
+}

@@ -1,0 +1,60 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::ObjectPath;
+use crate::model::OperationId;
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Undo {
+    /// Only say what it would do, or why it would be refused.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// Also discard what others have committed on top.
+    #[serde(default)]
+    pub force: bool,
+    /// Take back the rest, if there is something that cannot be taken back.
+    #[serde(default)]
+    pub partial: bool,
+    /// The `plan` of a dry run. If the undo would now do anything else, it is refused.
+    pub plan: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct UndoReport {
+    /// The undo's own id in the ledger, by which it can be undone. Null if nothing was committed.
+    #[schema(required)]
+    pub id: Option<OperationId>,
+    /// A row for each ref that goes back.
+    pub tables: Vec<UndoneRef>,
+    /// False if it goes table by table, because the upstream has no transactions.
+    pub atomic: bool,
+    /// What cannot be taken back. There is some only with `partial`.
+    pub impossible: Vec<LeftAlone>,
+    /// What else the operation did, which is no obstacle and stays as it is.
+    pub stays: Vec<LeftAlone>,
+    /// A digest of `tables` and `impossible`.
+    pub plan: String,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct UndoneRef {
+    pub object: ObjectPath,
+    pub r#ref: String,
+    /// The snapshot that it is at. Null if the operation removed it.
+    #[schema(required)]
+    pub from: Option<String>,
+    /// The snapshot that it goes back to. Null if it is removed, which for `main` leaves the table empty.
+    #[schema(required)]
+    pub to: Option<String>,
+    /// Who else has committed to it since, such as `ann (job-7)`. There are some only with `force`.
+    pub discards: Vec<String>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub struct LeftAlone {
+    /// Null if it is hidden from the caller, or gone for good.
+    #[schema(required)]
+    pub object: Option<ObjectPath>,
+    pub what: String,
+}

@@ -1,0 +1,86 @@
+//! What a rule was judged on is still true when the commit lands, on any replica.
+
+use super::ruled;
+use crate::replicas::DEAF;
+use crate::support::proxy::Gate;
+use crate::support::*;
+
+#[tokio::test]
+async fn a_rule_binds_at_once_on_a_replica_that_has_not_heard_of_it() {
+    let (world, created) = World::with_orders(DEAF).await;
+    let other = world.another_replica().await;
+    world.admin.rule("protected-ref", SALES, json!({})).await;
+    world.admin.at(&other.base).post("$/orders", &append(&created, 1)).await.refused(403, "create main");
+}
+
+#[tokio::test]
+async fn setting_a_rule_waits_for_a_commit_on_its_way_and_stops_one_that_is_queued() {
+    let (world, _) = World::with_orders(DEAF).await;
+    let (other, gate) = (world.another_replica().await, Gate::default());
+    let writer = world.admin.at(&other.base);
+    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    let pending = async |count| {
+        eventually("it is in the ledger", async || world.admin.ledger().await.len() == count).await;
+    };
+    let (first, second) = (setting("first", ""), setting("second", ""));
+    let queued = async {
+        pending(1).await;
+        writer.post("$/orders", &second).await
+    };
+    let freezing = async {
+        gate.reached().await;
+        pending(2).await;
+        world.admin.rule("frozen", SALES, json!({})).await;
+        world.the_table().await
+    };
+    let opening = async {
+        eventually("the rule is stored", async || {
+            !world.index.column("SELECT name FROM rules").await.is_empty()
+        })
+        .await;
+        pause(100).await;
+        gate.open();
+    };
+    let (sent, queued, when_frozen, ()) =
+        tokio::join!(writer.post("$/orders", &first), queued, freezing, opening);
+    sent.is(200);
+    queued.refused(403, "frozen");
+    assert_eq!(when_frozen["properties"], json!({"first": ""}));
+    assert_eq!(when_frozen, world.the_table().await);
+}
+
+#[tokio::test]
+async fn nothing_lands_between_the_load_that_a_rule_goes_by_and_its_commit() {
+    let world = ruled("append-only", json!({})).await;
+    let (other, gate) = (world.another_replica().await, Gate::default());
+    world.admin.write("orders", 4, "audit", "append").await.is(200);
+    let (publish, rival) = (set_ref("branch", "main", 4), append(&world.orders().await, 5));
+    world.behind.once(Seen::is_load, Fault::HoldAfter(gate.clone()));
+    let appending = async {
+        gate.reached().await;
+        let opening = async {
+            pause(300).await;
+            gate.open();
+        };
+        let there = world.admin.at(&other.base);
+        tokio::join!(there.post("$/orders", &rival), opening).0
+    };
+    let (published, appended) = tokio::join!(world.admin.post("$/orders", &publish), appending);
+    assert_eq!([published.status, appended.status], [200, 409], "an append that the publish would have lost");
+}
+
+#[tokio::test]
+async fn a_late_commit_is_a_conflict_and_a_resend_is_a_success_whatever_the_rules() {
+    let world = ruled("append-only", json!({})).await;
+    world.admin.write("orders", 4, "audit", "append").await.is(200);
+    let mut publish = set_ref("branch", "main", 4);
+    publish["requirements"] = json!([{"type": "assert-ref-snapshot-id", "ref": "main", "snapshot-id": 3}]);
+    let landed = append(&world.orders().await, 5);
+    world.passes(landed.clone()).await;
+    assert_eq!(
+        world.admin.post("$/orders", &publish).await.refused(409, "main has changed"),
+        "CommitFailedException"
+    );
+    world.admin.rule("frozen", SALES, json!({})).await;
+    world.passes(landed).await;
+}

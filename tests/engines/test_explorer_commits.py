@@ -1,0 +1,102 @@
+"""Rules, changes, webhooks and undo, in the explorer."""
+
+import pytest
+from playwright.sync_api import expect
+
+from support.admin import Admin
+from support.browser import Explorer, run_chromium
+from support.engines.base import Table
+from support.engines.pyiceberg import PyIceberg
+from support.gateway import run_gateway
+
+NOWHERE = "http://127.0.0.1:1"
+
+
+@pytest.fixture(scope="module")
+def own(tmp_path_factory):
+    with run_gateway(tmp_path_factory.mktemp("own"), None, {"ICEFRONT__WEBHOOKS__ALLOW": f"['{NOWHERE}']"}) as gateway:
+        yield gateway
+
+
+@pytest.fixture
+def writer(own):
+    return PyIceberg(own.settings())
+
+
+@pytest.fixture
+def trips(writer, unused_name, sample):
+    table = Table("default", unused_name)
+    writer.create_table_as(table, sample[:100])
+    return table
+
+
+@pytest.fixture
+def boss(own, trips):
+    with run_chromium() as browser:
+        explorer = Explorer(browser, own.uri)
+        explorer.sign_in(own.admin)
+        explorer.open("main", *trips)
+        yield explorer
+        assert explorer.faults == []
+
+
+def test_a_rule_is_set_stops_a_write_and_is_removed(boss, writer, trips, sample):
+    boss.open(tab="Rules")
+    expect(boss.main.get_by_label("Branch or tag")).to_be_hidden()
+    boss.main.get_by_label("Name").fill("<b>hold/on</b>")
+    boss.main.get_by_label("Kind").select_option("protected-ref")
+    boss.press("Set")
+    expect(boss.main.get_by_role("row", name="<b>hold/on</b>")).to_contain_text("protected-ref main")
+    with pytest.raises(Exception, match="hold/on"):
+        writer.append(trips, sample)
+
+    boss.press("Remove")
+    boss.press("Remove", boss.dialog)
+    expect(boss.main).to_contain_text("No rules")
+    writer.append(trips, sample)
+
+
+def test_a_change_leads_to_its_operation_and_an_undo_asks_before_it_discards(own, boss, writer, trips, sample):
+    for label, rows in [("bad-run", sample[100:300]), ("good-run", sample[300:301])]:
+        writer.catalog.load_table(trips).append(rows, {"carbon.operation-id": label})
+    boss.open(tab="Changes")
+    expect(boss.main.locator("td:nth-child(2)")).to_have_text(["commit", "commit", "create"])
+    boss.main.get_by_role("link", name="bad-run").click()
+
+    boss.press("Undo")
+    boss.press("Undo", boss.dialog)
+    assert writer.read(trips).num_rows == 301
+    boss.dialog.get_by_label("Also discard what was committed on top, by admin (good-run)").check()
+    boss.press("Undo", boss.dialog)
+    expect(boss.main).to_contain_text("undo bad-run")
+    assert writer.read(trips).num_rows == 100
+
+    boss.press("Undo")
+    boss.press("Undo", boss.dialog)
+    expect(boss.main).to_contain_text("undo undo-")
+    assert writer.read(trips).num_rows == 301
+    assert len(Admin(own.uri, own.admin).get("/changes", on=["main", *trips])["changes"]) == 5
+
+
+def test_a_webhook_shows_its_secret_once_and_then_why_it_fails(own, boss, writer, trips, sample):
+    boss.open(tab="Changes")
+    boss.press("Add a webhook")
+    boss.dialog.get_by_label("Name").fill("scheduler")
+    boss.dialog.get_by_label("Address").fill("http://127.0.0.1:2/hook")
+    boss.press("Add", boss.dialog)
+    expect(boss.dialog.get_by_role("alert")).to_contain_text("webhooks.allow")
+    boss.dialog.get_by_label("Address").fill(f"{NOWHERE}/hook")
+    boss.press("Add", boss.dialog)
+    expect(boss.main.get_by_role("note")).to_contain_text("whsec_")
+
+    writer.append(trips, sample)
+    api = Admin(own.uri, own.admin)
+    for _ in range(300):
+        if api.get("/webhooks")["webhooks"][0]["failures"]:
+            break
+        boss.page.wait_for_timeout(100)
+    boss.page.get_by_role("link", name="Webhooks").click()
+    expect(boss.main.get_by_role("row", name="scheduler")).to_contain_text("failingIt did not answer")
+    boss.press("Remove")
+    boss.press("Remove", boss.dialog)
+    expect(boss.main).to_contain_text("No webhooks")

@@ -1,0 +1,59 @@
+"""A job is undone, and that undo is undone, with the rows counted by engines each time."""
+
+import pytest
+
+from support.engines.base import Table
+
+
+@pytest.fixture
+def job(admin, guest, table):
+    """`job(tables)` opens an operation for the guest, and returns its id."""
+
+    def job(tables):
+        admin.grant(guest, "editor", ["main", table.schema])
+        admin.send("PATCH", f"/principals/{guest.name}", {"require_operation": True})
+        targets = [["main", *one] for one in tables]
+        return admin.send("POST", "/operations", {"targets": targets, "executor": guest.name})["id"]
+
+    return job
+
+
+def undo(admin, operation, **request):
+    return admin.send("POST", f"/operations/{operation}/undo", request)
+
+
+def test_three_tables_go_back_and_forth(connect, engine_name, engine, engines, admin, guest, job, table, sample):
+    grown, trimmed, new = tables = [Table(table.schema, name) for name in ["grown", "trimmed", "new"]]
+    engine.create_table_as(grown, sample[:100])
+    engine.create_table_as(trimmed, sample[:200])
+    operation, worker = job(tables), connect(engine_name, guest)
+    worker.append(grown, sample[100:150])
+    worker.append(grown, sample[150:300])
+    worker.delete(trimmed, "id < 50")
+    worker.create_table_as(new, sample[:7])
+    admin.close_operation(operation)
+
+    def counts():
+        (agreed,) = {tuple(reader.read(one).num_rows for one in tables) for reader in engines}
+        return agreed
+
+    after = counts()
+    assert after[0] == 300 and after[1] < 200 and after[2] == 7
+    undone = undo(admin, operation)
+    assert counts() == (100, 200, 0)
+    redone = undo(admin, undone["id"])
+    assert counts() == after
+
+    undo(admin, redone["id"])
+    for one in tables:
+        engine.append(one, sample[900:901])
+    assert counts() == (101, 201, 1)
+
+
+def test_sparks_replace_goes_back(connect, spark, admin, guest, job, table, sample):
+    spark.create_table_as(table, sample[:100])
+    operation, worker = job([table]), connect("spark", guest)
+    worker.sql(f"REPLACE TABLE {worker.name(table)} AS SELECT * FROM {worker.view(sample[:3])}")
+    assert spark.read(table).num_rows == 3
+    undo(admin, operation)
+    assert spark.read(table).num_rows == 100
