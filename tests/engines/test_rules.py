@@ -21,7 +21,7 @@ def rule(admin, table):
 def refused(pyiceberg, table):
     def refused(saying, statement, *arguments):
         before = pyiceberg.catalog.load_table(table).metadata_location, pyiceberg.read(table)
-        with pytest.raises(Exception, match=rf"Rule \\?\"{table.schema}\\?\" .* this would {saying}"):
+        with pytest.raises(Exception, match=rf"Rule \\*\"{table.schema}\\*\" .* this would {saying}"):
             statement(*arguments)
         assert pyiceberg.catalog.load_table(table).metadata_location == before[0]
         assert_same_rows(pyiceberg.read(table), before[1])
@@ -89,7 +89,7 @@ def test_stable_schema(engine, rule, refused, table, sample):
 
 def call(spark, procedure, table, *arguments):
     given = ", ".join([f"table => '{spark.name(table)}'", *arguments])
-    return spark.sql(f"CALL {spark.catalog}.system.{procedure}({given})").to_pylist()
+    return spark.sql(f"CALL system.{procedure}({given})").to_pylist()
 
 
 def test_spark_compacts_and_expires_under_append_only_but_cannot_replace_or_roll_back(

@@ -1,5 +1,6 @@
 """A job is undone, and that undo is undone, with the rows counted by engines each time."""
 
+import pyarrow.compute as pc
 import pytest
 
 from support.engines.base import Table
@@ -34,11 +35,12 @@ def test_three_tables_go_back_and_forth(connect, engine_name, engine, engines, a
     admin.close_operation(operation)
 
     def counts():
-        (agreed,) = {tuple(reader.read(one).num_rows for one in tables) for reader in engines}
-        return agreed
+        first, *others = [tuple(reader.read(one).num_rows for one in tables) for reader in engines]
+        assert others == [first] * len(others)
+        return first
 
     after = counts()
-    assert after[0] == 300 and after[1] < 200 and after[2] == 7
+    assert after == (300, sample[:200].filter(pc.field("id") >= 50).num_rows, 7)
     undone = undo(admin, operation)
     assert counts() == (100, 200, 0)
     redone = undo(admin, undone["id"])
