@@ -10,7 +10,6 @@ use crate::model::{
     Resource, ResourceKind, Result, Verb,
 };
 use crate::policy::Access;
-use crate::policy::rules::Act;
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
 use crate::wire::rest::Rename;
 
@@ -190,7 +189,7 @@ fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdat
         if container.level == Level::Workspace {
             return Err(Error::bad_request("A workspace is renamed with `icefront workspace rename`"));
         }
-        access.obey(container, Act::Rename)?;
+        access.obey_rename(container)?;
         next.name = container.level.name(name)?;
         access.refuse_sibling(container.parent, &next.name, container.id)?;
     }

@@ -38,17 +38,20 @@ impl<'a> Access<'a> {
                 self.received_names(now?).filter(|names| on.id == entry.dataset || on.covers(names))?;
             return Some(FeedChange::anonymous(*cursor, entry, names));
         }
-        let is_watched =
-            |place: &Place| [place.catalog, place.schema].contains(&on.id) || on.covers(&place.names);
-        let places = || std::iter::once(&entry.place).chain(&entry.from);
-        if !((on.id == entry.dataset || places().any(is_watched)) && self.may_read(entry, now)) {
-            return None;
-        }
         // It may have been in a schema that the caller cannot see.
         let is_known = |place: &&Place| {
             now.is_none_or(|now| now.schema == place.schema)
                 || self.snapshot.object(place.schema).is_none_or(|schema| self.sees(schema))
         };
+        let is_watched = |place: &Place| {
+            on.names.is_empty()
+                || [place.catalog, place.schema].contains(&on.id)
+                || (on.covers(&place.names) && is_known(&place))
+        };
+        let places = || std::iter::once(&entry.place).chain(&entry.from);
+        if !((on.id == entry.dataset || places().any(is_watched)) && self.may_read(entry, now)) {
+            return None;
+        }
         let names = Some(&entry.place).filter(is_known).map(|place| place.names.clone());
         Some(FeedChange {
             from: entry.from.as_ref().filter(is_known).map(|place| place.names.clone().into()),

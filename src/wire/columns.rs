@@ -25,6 +25,8 @@ pub struct Column {
     pub required: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doc: Option<String>,
+    #[serde(rename = "write-default", skip_serializing)]
+    pub write_default: Option<Value>,
 }
 
 impl Column {

@@ -23,7 +23,7 @@ pub struct Ref {
     pub snapshot_id: i64,
     pub r#type: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    max_ref_age_ms: Option<i64>,
+    pub max_ref_age_ms: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_snapshot_age_ms: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -18,6 +18,7 @@ pub enum Step<'a> {
         name: String,
         to: i64,
         is_tag: bool,
+        max_age_ms: Option<i64>,
     },
     RemoveRef(String),
     /// In JSON.
@@ -54,6 +55,7 @@ impl<'a> Updates<'a> {
                 name: update.require("ref-name")?,
                 to: update.require("snapshot-id")?,
                 is_tag: !update.require::<String>("type")?.eq_ignore_ascii_case("branch"),
+                max_age_ms: update.get("max-ref-age-ms")?,
             },
             "remove-snapshot-ref" => Step::RemoveRef(update.require("ref-name")?),
             "add-schema" => Step::AddSchema(update.require_object("schema")?.text),
@@ -79,7 +81,7 @@ impl<'a> Updates<'a> {
         let mut moves = Vec::new();
         for step in &self.steps {
             let (name, to, is_tag) = match step {
-                Step::SetRef { name, to, is_tag } => (name, Some(*to), *is_tag),
+                Step::SetRef { name, to, is_tag, .. } => (name, Some(*to), *is_tag),
                 Step::RemoveRef(name) => (name, None, false),
                 _ => continue,
             };

@@ -215,7 +215,8 @@ async fn a_cursor_that_was_pruned_or_restored_away_is_gone_and_never_a_gap() {
     assert_eq!(kept.len(), 2);
 
     world.restart(&[("retention.changes", "1ms")]).await;
-    eventually("it is pruned", async || world.admin.changes("").await.0.is_empty()).await;
+    let is_empty = async || world.admin.get("@/changes").await.json["changes"] == json!([]);
+    eventually("it is pruned", is_empty).await;
     world.admin.get(&format!("@/changes?after={old}")).await.refused(410, "retention.changes");
     assert_eq!(world.admin.changes(&newest).await, (Vec::new(), newest.clone()));
     for (query, saying) in [
@@ -251,4 +252,22 @@ async fn the_command_line_follows_through_a_restart_and_past_its_tokens_end() {
     child.kill().unwrap();
     child.wait().unwrap();
     assert!(world.run("changes main.sales.sold --limit 1").await.exits(0).output.contains("rename"));
+}
+
+#[tokio::test]
+async fn a_guess_at_a_hidden_name_is_not_confirmed() {
+    let world = World::new().await;
+    let (admin, reader) = (&world.admin, world.principal("reader", &[("viewer", SALES)]).await);
+    let cursor = reader.changes("now").await.1;
+    admin.post("~/namespaces", &json!({"namespace": ["secret"]})).await.is(200);
+    admin.post("~/namespaces/secret/tables", &table("merger")).await.is(200);
+    let moving = json!({"source": {"namespace": ["secret"], "name": "merger"}, "destination": ident("t")});
+    admin.post("~/tables/rename", &moving).await.is(204);
+    assert_eq!(brief(&reader.changes(&cursor).await.0), ["create t", "rename t"]);
+    for guess in ["on=main&on=secret", "on=main&on=secret&on=merger"] {
+        assert_eq!(
+            reader.get(&format!("@/changes?after={cursor}&{guess}")).await.is(200)["changes"],
+            json!([])
+        );
+    }
 }

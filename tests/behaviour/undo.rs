@@ -38,7 +38,7 @@ async fn a_job_goes_back_in_one_transaction_and_that_undo_can_be_undone() {
     let world = after_a_job(&[]).await;
     let (admin, cursor) = (&world.admin, world.admin.changes("now").await.1);
     let plan = undo(admin, "job", json!({"dry_run": true})).await.is(200);
-    let row = |name: &str, from: &str, to: Value| json!({"object": ["main", "sales", name], "ref": "main", "from": from, "to": to, "discards": []});
+    let row = |name: &str, from: &str, to: Value| json!({"object": ["main", "sales", name], "ref": "main", "from": from, "to": to, "by": ["admin"], "discards": []});
     assert_eq!(
         plan["tables"],
         json!([row("a", "3", "1".into()), row("b", "2", "1".into()), row("c", "2", Value::Null)])
@@ -237,4 +237,31 @@ async fn an_open_operations_undo_has_an_id_of_its_own() {
     undo(&world.admin, "run", json!({})).await.is(200);
     assert_eq!(world.admin.head("orders", "main").await, None);
     assert_eq!(world.admin.get("@/operations/run").await.is(200)["commits"].as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_commit_that_required_nothing_goes_back_to_what_it_displaced() {
+    let (world, _) = World::with_orders(&[]).await;
+    let admin = &world.admin;
+    admin.append("orders", 1).await.is(200);
+    admin.append("orders", 2).await.is(200);
+    let mut blind = append(&admin.load("orders").await, 3)["updates"].take();
+    blind[0]["snapshot"]["parent-snapshot-id"] = 1.into();
+    admin.labelled("job").post("$/orders", &updating(&blind)).await.is(200);
+    undo(admin, "job", json!({})).await.is(200);
+    assert_eq!(admin.head("orders", "main").await, Some(2));
+}
+
+#[tokio::test]
+async fn a_branch_that_another_has_published_is_undone_after_that() {
+    let (world, _) = World::with_orders(&[]).await;
+    let admin = &world.admin;
+    admin.append("orders", 1).await.is(200);
+    admin.labelled("job").write("orders", 2, "audit", "append").await.is(200);
+    admin.labelled("publish").post("$/orders", &set_ref("branch", "main", 2)).await.is(200);
+    undo(admin, "job", json!({})).await.refused(409, "snapshot 2 has been published to main");
+    for id in ["publish", "job"] {
+        undo(admin, id, json!({})).await.is(200);
+    }
+    assert_eq!([admin.head("orders", "main").await, admin.head("orders", "audit").await], [Some(1), None]);
 }

@@ -36,6 +36,7 @@ async function askToUndo(id) {
   const columns = {
     Table: (one) => dotted(one.object),
     Ref: (one) => one.ref,
+    "Committed by": (one) => one.by.join(", "),
     "Goes back to": ({ ref, to }) =>
       to ? h("code", { class: "whole" }, to) : muted(ref === "main" ? "an empty table" : "not existing"),
   };

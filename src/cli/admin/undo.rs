@@ -29,7 +29,7 @@ fn show_plan(plan: &UndoReport) {
     if plan.tables.is_empty() {
         print("No branch or tag has to go back.");
     } else {
-        columns!(&plan.tables; object, r#ref, from, to, discards).as_table();
+        columns!(&plan.tables; object, r#ref, from, to, by, discards).as_table();
     }
     for (heading, rows) in
         [("This cannot be taken back:", &plan.impossible), ("This stays as it is:", &plan.stays)]

@@ -60,6 +60,9 @@ impl Commits {
         let (mut refs, mut change) = (Vec::new(), None);
         if !by_ref.is_empty() {
             let (table, mut restored) = (self.upstream.table_state(&permit).await?, Vec::new());
+            if !by_ref.contains_key(MAIN) {
+                impossible.extend(published(&table, entries));
+            }
             for (name, moves) in by_ref {
                 match self.way_back(&table, &name, &moves).await? {
                     WayBack::NotNeeded => {}
@@ -70,6 +73,9 @@ impl Commits {
                             r#ref: name.clone(),
                             from: table.head(&name).map(|id| id.to_string()),
                             to: earlier.as_ref().map(|earlier| earlier.snapshot_id.to_string()),
+                            by: BTreeSet::from_iter(moves.iter().map(|(entry, _)| entry.opener_name.clone()))
+                                .into_iter()
+                                .collect(),
                             discards: if is_built_on {
                                 self.others_since(moves[0].0, &name).await?
                             } else {
@@ -99,7 +105,7 @@ impl Commits {
 
     async fn way_back(&self, table: &TableState, name: &str, moves: &Moves<'_>) -> Result<WayBack> {
         let ((entry, first), now) = (&moves[0], table.head(name));
-        let (before, after) = (self.head_before(entry, first).await?, moves[moves.len() - 1].1.to);
+        let (before, after) = (self.head_before(table, entry, first).await?, moves[moves.len() - 1].1.to);
         if before == now.into() || before == after.into() {
             return Ok(WayBack::NotNeeded);
         }
@@ -122,27 +128,28 @@ impl Commits {
         };
         let mut is_built_on = now != after;
         for ((_, previous), (entry, next)) in moves.iter().zip(&moves[1..]) {
-            is_built_on = is_built_on || self.head_before(entry, next).await? != previous.to.into();
+            is_built_on = is_built_on || self.head_before(table, entry, next).await? != previous.to.into();
         }
         Ok(WayBack::To { earlier, is_built_on })
     }
 
     /// A commit that replaces a table, or removes a ref, does not say where that ref was.
-    async fn head_before(&self, entry: &LedgerEntry, moved: &RefMove) -> Result<Head> {
+    async fn head_before(&self, table: &TableState, entry: &LedgerEntry, moved: &RefMove) -> Result<Head> {
         if moved.from != Head::Unknown {
             return Ok(moved.from);
         }
+        let last = self.index.last_move(entry.dataset, &moved.name, entry.commit).await?.map(|last| last.to);
         let first = entry.evidence.snapshots.first().filter(|_| moved.name == MAIN);
-        if let Some(parent) = first.and_then(|first| first.parent) {
-            return Ok(Head::At(parent));
-        } else if first.is_some_and(|first| first.sequence_number == 1) {
-            return Ok(Head::Absent);
-        }
-        Ok(self
-            .index
-            .last_move(entry.dataset, &moved.name, entry.commit)
-            .await?
-            .map_or(Head::Unknown, |last| last.to.into()))
+        Ok(match (first.and_then(|first| first.parent), last) {
+            // The snapshots between the two were committed past the gateway.
+            (Some(parent), Some(Some(last))) if table.ancestry(Some(parent)).any(|id| id == last) => {
+                Head::At(parent)
+            }
+            (_, Some(last)) => last.into(),
+            (Some(parent), None) => Head::At(parent),
+            (None, None) if first.is_some_and(|first| first.sequence_number == 1) => Head::Absent,
+            (None, None) => Head::Unknown,
+        })
     }
 
     /// Who else has moved a ref since this entry did.
@@ -167,6 +174,14 @@ impl Commits {
         }
         Ok(if others.is_empty() { vec!["a change that is not in the ledger".to_owned()] } else { others })
     }
+}
+
+/// Taking back a branch would leave its rows where readers see them.
+fn published(table: &TableState, entries: &[LedgerEntry]) -> Option<String> {
+    let own: BTreeSet<_> =
+        entries.iter().flat_map(|entry| &entry.evidence.snapshots).map(|added| added.id).collect();
+    let on_main = table.ancestry(table.head(MAIN)).find(|id| own.contains(id))?;
+    Some(format!("Its snapshot {on_main} has been published to main. Undo the commit that did that first"))
 }
 
 /// Sorts what some commits did into moves of refs, what cannot be taken back, and what merely stays.
@@ -209,9 +224,12 @@ fn survey(
 
 fn updates(restored: &[(String, Option<Ref>)]) -> Updates<'static> {
     let step = |(name, earlier): &(String, Option<Ref>)| match earlier {
-        Some(earlier) => {
-            Step::SetRef { name: name.clone(), to: earlier.snapshot_id, is_tag: earlier.is_tag() }
-        }
+        Some(earlier) => Step::SetRef {
+            name: name.clone(),
+            to: earlier.snapshot_id,
+            is_tag: earlier.is_tag(),
+            max_age_ms: earlier.max_ref_age_ms,
+        },
         None => Step::RemoveRef(name.clone()),
     };
     Updates { steps: restored.iter().map(step).collect(), ..Updates::default() }

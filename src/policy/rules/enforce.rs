@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Act, Verdict, advice, judge};
 use crate::model::{
-    AccessOutcome, Caller, Container, Dataset, Decision, Demand, Error, IndexSnapshot, Object, Operation,
-    Privilege, Privileges, Result, Rule, RuleMode, target_key,
+    AccessOutcome, Caller, Container, Dataset, Decision, Demand, Error, IndexSnapshot, Object, ObjectKind,
+    Operation, Privilege, Privileges, Result, Rule, RuleMode, target_key,
 };
 use crate::policy::{Access, Permit, WriteAccess};
 
@@ -132,6 +132,16 @@ impl Access<'_> {
             return Ok(());
         }
         self.enforce(self.operation_holding(object), rules, object, act).map(drop)
+    }
+
+    /// Whoever may rename a container may remove its own rules, but not those from above.
+    pub fn obey_rename(&self, container: &Arc<Container>) -> Result<()> {
+        self.obey(container, Act::Rename)?;
+        let object = Object::from(container);
+        let holds_tables = || self.snapshot.walk(object).any(|below| below.kind() == ObjectKind::Table);
+        let above = self.snapshot.rules_reaching(object).filter(|rule| rule.on != container.id);
+        let above = above.filter(|rule| rule.demand != Demand::Frozen && holds_tables());
+        self.enforce(None, above, object, Act::FreeNames).map(drop)
     }
 
     /// Of what the caller holds on a dataset, what its storage access goes by. A frozen table's writers get a reader's.

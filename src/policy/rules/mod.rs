@@ -24,6 +24,8 @@ pub enum Act<'a> {
     Rename,
     /// A rename that lets another table succeed it.
     GiveWay,
+    /// A rename of a schema or catalog below the rule's object, which frees the names of all that it holds.
+    FreeNames,
     MoveOut,
     /// Another dataset takes the name that it has just left.
     TakeName,
@@ -47,6 +49,7 @@ pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
         (Act::RegisterOver, _) => "register other metadata over it",
         (Act::MoveOut, _) => "move it out of the rule's reach",
         (Act::GiveWay, _) => "rename it away in a schema where another table can succeed it",
+        (Act::FreeNames, _) => "rename it, and let other tables take the names of those in it",
         (Act::TakeName, _) => "put another dataset under the name that it left within the hour",
 
         (Act::Commit(..), Demand::Frozen) => "commit to it",
@@ -76,6 +79,6 @@ fn advice(demand: &Demand, act: Act<'_>) -> &'static str {
         (Act::Commit(..), Demand::StableSchema) => "Add a column instead",
         (Act::BringIn, _) => "Create an empty table and write to a branch of it",
         (Act::TakeName, _) => "Choose another name",
-        _ => "Leave the table in its place",
+        _ => "Leave it in its place",
     }
 }

@@ -27,19 +27,24 @@ fn spares(name: &str, head: Head, removed: &[i64]) -> Verdict {
     }
 }
 
-/// Whether a commit leaves a ref as it is. Its retention may change.
+/// Whether a commit leaves a ref as it is. How many snapshots it keeps may change.
 pub fn leaves(name: &str, updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
     let head = head_before(name, updates, table);
     let judge = |step: &Step<'_>| match step {
-        Step::SetRef { name: written, to, is_tag } if may_mean(written, name) => match (head, table) {
-            (Head::Absent, _) => Verdict::Broken(format!("create {written}")),
-            (Head::At(at), _) if at != *to || written != name => Verdict::Broken(format!("move {written}")),
-            (_, None) => Verdict::NeedsTable,
-            (_, Some(table)) if table.refs.get(name).is_some_and(|old| old.is_tag() == *is_tag) => {
-                Verdict::Holds
+        Step::SetRef { name: written, to, is_tag, max_age_ms } if may_mean(written, name) => {
+            match (head, table) {
+                (Head::Absent, _) => Verdict::Broken(format!("create {written}")),
+                (Head::At(at), _) if at != *to || written != name => {
+                    Verdict::Broken(format!("move {written}"))
+                }
+                (_, None) => Verdict::NeedsTable,
+                (_, Some(table)) => match table.refs.get(name).filter(|old| old.is_tag() == *is_tag) {
+                    Some(old) if old.max_ref_age_ms == *max_age_ms => Verdict::Holds,
+                    Some(_) => Verdict::Broken(format!("change when {name} expires")),
+                    None => Verdict::Broken(format!("replace {name}")),
+                },
             }
-            _ => Verdict::Broken(format!("replace {name}")),
-        },
+        }
         Step::RemoveRef(written) if may_mean(written, name) => match head {
             Head::Unknown => Verdict::NeedsTable,
             Head::Absent => Verdict::Holds,
@@ -62,7 +67,7 @@ pub fn only_appends(updates: &Updates<'_>, table: Option<&TableState>) -> Verdic
                 snapshots.changed.extend(removed.iter().map(|id| (*id, None)));
                 spares(MAIN, head, removed)
             }
-            Step::SetRef { name, to, is_tag } if may_mean(name, MAIN) => {
+            Step::SetRef { name, to, is_tag, .. } if may_mean(name, MAIN) => {
                 let from = std::mem::replace(&mut head, Head::At(*to));
                 if *is_tag || name != MAIN {
                     Verdict::Broken(format!(

@@ -10,7 +10,8 @@ use crate::wire::metadata;
 use crate::wire::table_state::TableState;
 use crate::wire::updates::{Step, Updates};
 
-/// Whether a commit keeps every column, under its name, and no narrower or stricter than it was.
+/// Whether a commit keeps every column, under its name, and no narrower or stricter than it was, and
+/// asks writers for no new one.
 pub fn keeps_columns(updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
     if updates.creates || updates.current_schema().is_none() {
         return Verdict::Holds;
@@ -34,7 +35,15 @@ pub fn keeps_columns(updates: &Updates<'_>, table: Option<&TableState>) -> Verdi
     let old = table.layout.current_schema().map(fields).unwrap_or_default();
     let harm = |new: &Schema| {
         let new = fields(new);
-        old.iter().find_map(|(id, old)| harm(old, new.get(id)))
+        let is_old = |path: &[String]| path.is_empty() || old.values().any(|field| field.path == path);
+        let demands = new.iter().find(|(id, field)| {
+            field.required
+                && !field.has_default
+                && !old.contains_key(id)
+                && is_old(&field.path[..field.path.len() - 1])
+        });
+        let demands = demands.map(|(_, field)| format!("add the required column {}", field.path.join(".")));
+        old.iter().find_map(|(id, old)| harm(old, new.get(id))).or(demands)
     };
     candidates.into_iter().find_map(harm).map_or(Verdict::Holds, Verdict::Broken)
 }
@@ -43,6 +52,7 @@ pub fn keeps_columns(updates: &Updates<'_>, table: Option<&TableState>) -> Verdi
 struct Field {
     path: Vec<String>,
     required: bool,
+    has_default: bool,
     /// A primitive type, or `struct`, `list` or `map`.
     kind: String,
 }
@@ -53,17 +63,24 @@ fn fields(schema: &Schema) -> BTreeMap<i64, Field> {
         for field in of["fields"].as_array().into_iter().flatten() {
             let name = field["name"].as_str().unwrap_or_default();
             add(all, field["id"].as_i64(), below(name), field["required"] == true, &field["type"]);
+            note_default(all, field["id"].as_i64(), !field["write-default"].is_null());
         }
         for part in ["element", "key", "value"].into_iter().filter(|part| !of[part].is_null()) {
             let required = of[format!("{part}-required")] == true;
             add(all, of[format!("{part}-id")].as_i64(), below(part), required, &of[part]);
         }
         let kind = of.as_str().or(of["type"].as_str()).unwrap_or_default().replace(' ', "").to_lowercase();
-        all.extend(id.map(|id| (id, Field { path, required, kind })));
+        all.extend(id.map(|id| (id, Field { path, required, has_default: false, kind })));
+    }
+    fn note_default(all: &mut BTreeMap<i64, Field>, id: Option<i64>, has_default: bool) {
+        if let Some(field) = id.and_then(|id| all.get_mut(&id)) {
+            field.has_default = has_default;
+        }
     }
     let mut all = BTreeMap::new();
     for column in &schema.fields {
         add(&mut all, Some(column.id), vec![column.name.clone()], column.required, &column.iceberg_type);
+        note_default(&mut all, Some(column.id), column.write_default.is_some());
     }
     all
 }

@@ -47,6 +47,8 @@ pub struct UndoneRef {
     /// The snapshot that it goes back to. Null if it is removed, which for `main` leaves the table empty.
     #[schema(required)]
     pub to: Option<String>,
+    /// Whose commits are taken back. Anyone can commit under a label.
+    pub by: Vec<String>,
     /// Who else has committed to it since, such as `ann (job-7)`. There are some only with `force`.
     pub discards: Vec<String>,
 }

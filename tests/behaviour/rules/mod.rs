@@ -95,6 +95,9 @@ async fn protected_ref_holds_one_ref_and_leaves_the_others_free() {
     world.refuses(remove_ref("v1"), "(protected-ref v1, on table main.sales.orders)").await;
     world.refuses(set_ref("tag", "v1", 3), "move v1").await;
     world.refuses(set_ref("branch", "v1", 2), "replace v1").await;
+    let mut expiring = set_ref("tag", "v1", 2);
+    expiring["updates"][0]["max-ref-age-ms"] = 1.into();
+    world.refuses(expiring, "change when v1 expires").await;
     world.refuses(expire(&[2]), "the snapshot that v1 points at").await;
     world.passes(set_ref("tag", "v1", 2)).await;
     world.passes(set_ref("branch", "main", 4)).await;
@@ -122,6 +125,9 @@ async fn stable_schema_lets_columns_be_added_and_widened() {
     world.refuses(set_columns(&json!([column(1, "id", "int", false), note])), "from long to int").await;
     world
         .refuses(set_columns(&json!([column(1, "id", "long", true), note])), "make the column id required")
+        .await;
+    world
+        .refuses(set_columns(&json!([id, note, column(3, "z", "long", true)])), "add the required column z")
         .await;
     world.passes(nested("sizes", "int", "decimal(9, 2)")).await;
     world.passes(nested("sizes", "long", "decimal(12,2)")).await;
@@ -210,6 +216,9 @@ async fn no_rule_is_walked_around_by_putting_another_table_in_its_place() {
             admin.post("~/tables/rename", &moving_in).await.refused(403, kind);
             admin.rename("further", "orders").await.is(204);
         }
+        admin.rule(kind, MAIN, json!({})).await;
+        let aside = json!({"on": SALES, "name": "aside"}).to_string();
+        admin.send("PATCH", "@/objects", aside).await.refused(403, "rename it");
         assert_eq!(world.orders().await["metadata"], before, "{kind}");
     }
 }
