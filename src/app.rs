@@ -14,6 +14,7 @@ use crate::commit::{Commits, Operations};
 use crate::concurrency::Budget;
 use crate::config::{Config, Readers};
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
+use crate::files::Files;
 use crate::fleet::Fleet;
 use crate::governance::Governance;
 use crate::index::Index;
@@ -114,6 +115,7 @@ impl App {
             loader.clone(),
             details.clone(),
         ));
+        let files = Arc::new(Files::new(config.clone(), upstream.clone(), storage.clone()));
         let commits = Commits::new(
             config.clone(),
             index.clone(),
@@ -122,6 +124,7 @@ impl App {
             loader.clone(),
             datasets.clone(),
             details.clone(),
+            files.clone(),
         );
         let operations = Operations::new(config.clone(), index.clone(), authorizer.clone());
         let feed = Arc::new(Feed::new(config.clone(), index.clone(), authorizer.clone()));
@@ -134,6 +137,7 @@ impl App {
             storage.clone(),
             namespaces.clone(),
             datasets.clone(),
+            files,
         );
         let fleet = Fleet::new(
             config.clone(),
@@ -198,6 +202,9 @@ impl App {
         self.every(config.index.poll_interval, |app| async move {
             app.components.webhooks.deliver(&app.system).await;
         });
+        self.every(Duration::from_secs(1), |app| async move {
+            app.components.commits.remove_leftovers(false).await;
+        });
         self.every(config.reconciler.interval, |app| async move { drop(app.reconcile().await) });
         self.every(config.reconciler.interval * 12, |app| async move { drop(app.prune().await) });
     }
@@ -211,6 +218,7 @@ impl App {
         self.background.close();
         self.background.wait().await;
         commits.flush().await;
+        let _ = tokio::time::timeout(Duration::from_secs(2), commits.remove_leftovers(true)).await;
         self.details.flush().await;
         self.authorizer.close().await;
         index.close().await;

@@ -20,6 +20,7 @@ pub mod config;
 pub mod datasets;
 #[cfg(feature = "embedded")]
 pub mod embedded;
+pub mod files;
 pub mod fleet;
 pub mod governance;
 pub mod index;

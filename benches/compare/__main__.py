@@ -6,12 +6,13 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import baseline, feed, floods, lakekeeper, memory, proxy, queries, rules, scale, soak, startup
+from . import appends, baseline, feed, floods, lakekeeper, memory, proxy, queries, rules, scale, soak, startup
 from .bench import Bench
 
 COMPARISONS = {
     "proxy": proxy.run,
     "lakekeeper": lakekeeper.run,
+    "appends": appends.run,
     "baseline": baseline.run,
     "rules": rules.run,
     "feed": feed.run,
@@ -43,8 +44,8 @@ def main() -> None:
     names = options.names or [name for name in COMPARISONS if name != "baseline" or options.baseline]
     if unknown := set(names) - set(COMPARISONS):
         parser.error(f"no comparison is named {', '.join(sorted(unknown))}")
-    if "lakekeeper" in names and not (options.lakekeeper and options.warehouse):
-        parser.error("the lakekeeper comparison needs --lakekeeper and --warehouse; or name the others")
+    if {"lakekeeper", "appends"} & set(names) and not (options.lakekeeper and options.warehouse):
+        parser.error("the lakekeeper and appends comparisons need --lakekeeper and --warehouse; or name the others")
     if "baseline" in names and not options.baseline:
         parser.error("the baseline comparison needs --baseline")
     if missing := [tool for tool in ("wrk", "nginx") if not shutil.which(tool)]:

@@ -178,7 +178,7 @@ pub async fn fill(fleet: &Fleet, uri: &str, admin: &Credentials) -> Result<()> {
     let visitor = admin.add_principal("visitor", false, &[("BROWSE", &ORDERS[..2])]).await?;
     let engine = admin.add_principal("scheduler", true, &[("editor", main)]).await?;
     receive_tax_rates(fleet, &admin).await?;
-    load_the_shop(&engineer, &analyst, &engine).await?;
+    load_the_shop(&admin, &engineer, &analyst, &engine).await?;
     // For the audit: one read that is allowed, and one that is not.
     analyst.load(ORDERS).await?;
     ensure!(visitor.load(ORDERS).await.is_err(), "BROWSE let a visitor load a table");
@@ -223,7 +223,27 @@ async fn receive_tax_rates(fleet: &Fleet, admin: &User) -> Result<()> {
     admin.remote.call_on(endpoint::AcceptShare, share.id, acceptance).await.map(drop)
 }
 
-async fn load_the_shop(engineer: &User, analyst: &User, engine: &User) -> Result<()> {
+/// The rules of the orders.
+async fn guard_orders(admin: &Remote) -> Result<()> {
+    for (name, mut rule) in [
+        ("orders-only-grow", json!({"kind": "append-only"})),
+        ("orders-have-a-customer", json!({"kind": "expect", "check": "not-null", "column": "customer_id"})),
+        (
+            "totals-are-plausible",
+            json!({"kind": "expect", "check": "between", "column": "total", "min": "0", "max": "10000"}),
+        ),
+        (
+            "a-day-has-100-orders",
+            json!({"kind": "expect", "check": "rows-added", "min": 100, "mode": "warn"}),
+        ),
+    ] {
+        rule["on"] = json!(ORDERS);
+        admin.call_on(endpoint::SetRule, name, serde_json::from_value(rule)?).await?;
+    }
+    Ok(())
+}
+
+async fn load_the_shop(admin: &User, engineer: &User, analyst: &User, engine: &User) -> Result<()> {
     for (owner, table) in [
         (engineer, CUSTOMERS),
         (engineer, ORDERS),
@@ -234,6 +254,8 @@ async fn load_the_shop(engineer: &User, analyst: &User, engine: &User) -> Result
         owner.create(table).await?;
     }
     engineer.remote.call(endpoint::DropObject, ObjectDrop { on: path(&OLD_ORDERS) }).await?;
+
+    guard_orders(&admin.remote).await?;
 
     let country = |customer: i32| COUNTRIES[customer.unsigned_abs() as usize % COUNTRIES.len()];
     let customers: Vec<_> = (0..40).map(|id| json!([id, country(id).0])).collect();
@@ -256,6 +278,8 @@ async fn load_the_shop(engineer: &User, analyst: &User, engine: &User) -> Result
             .await?;
         first += count;
     }
+    let refund = engineer.append(ORDERS, &[json!([first, null, 8, -19.5])]).await;
+    ensure!(refund.is_err(), "the expectations let a bad order in");
     let rows: Vec<_> = gross.iter().map(|row| json!(row)).collect();
     analyst
         .run(

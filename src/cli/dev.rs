@@ -163,6 +163,9 @@ fn with_defaults(mut config: Config, dir: &Path) -> Result<Config> {
         file.to_string_lossy().split('/').map(|segment| encode(segment).into_owned()).collect();
     config.index.url.get_or_insert_with(|| format!("sqlite://{}", segments.join("/")).into());
     config.storage.readers.get_or_insert(Readers::SignOnly);
+    if config.files.local.is_empty() {
+        config.files.local.push("/".into());
+    }
     if config.env.is_empty() {
         "dev".clone_into(&mut config.env);
     }

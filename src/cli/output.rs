@@ -1,6 +1,6 @@
 //! A table for people or JSON for scripts, on standard output. Progress and advice go to standard error.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use comfy_table::{Table, presets};
@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::remote::Answered;
 use crate::fleet::{Finding, Verdict};
 use crate::model::{
-    AccessOutcome, Alteration, ChangeType, CommitId, CommitStatus, Effect, Error, ErrorKind, Kind, Name,
-    ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind, RuleMode,
+    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CommitId, CommitStatus, Effect, Error,
+    ErrorKind, Kind, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind, RuleMode,
 };
 use crate::wire::admin::{ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
 
@@ -70,6 +70,7 @@ macro_rules! plain_cells {
 }
 
 plain_cells!(&str, String, bool, i64, Time, Name, ObjectId, CommitId, OperationId);
+plain_cells!(Value, Check, CheckOutcome);
 plain_cells!(AccessOutcome, CommitStatus, Kind, ObjectKind, PrincipalKind, Privilege);
 plain_cells!(ChangeType, Effect, ReasonKind, ReportedStatus, RuleKind, RuleMode, ShareStatus, Verdict);
 
@@ -88,6 +89,12 @@ impl Cell for ObjectPath {
 impl<T: Cell> Cell for Option<T> {
     fn text(&self) -> Option<String> {
         self.as_ref()?.text()
+    }
+}
+
+impl Cell for BTreeSet<String> {
+    fn text(&self) -> Option<String> {
+        Vec::from_iter(self.clone()).text()
     }
 }
 
@@ -113,20 +120,19 @@ macro_rules! columns {
 
 pub(super) use columns;
 
+pub fn print_table(header: Vec<String>, rows: Vec<Vec<String>>) {
+    if rows.is_empty() {
+        return eprintln!("(none)");
+    }
+    print(&Table::new().load_style(presets::NOTHING).set_header(header).add_rows(rows).trim_fmt());
+}
+
 impl Columns {
     pub fn as_table(&self) {
         let count = self.0.first().map_or(0, |(_, cells)| cells.len());
-        if count == 0 {
-            return eprintln!("(none)");
-        }
-        let mut table = Table::new();
-        table
-            .load_style(presets::NOTHING)
-            .set_header(self.0.iter().map(|(name, _)| name.replace('_', " ").to_uppercase()));
-        let row = |at: usize| {
-            self.0.iter().map(|(_, cells)| cells[at].clone().unwrap_or_default()).collect::<Vec<_>>()
-        };
-        print(&table.add_rows((0..count).map(row)).trim_fmt());
+        let row = |at: usize| self.0.iter().map(|(_, cells)| cells[at].clone().unwrap_or_default()).collect();
+        let header = self.0.iter().map(|(name, _)| name.replace('_', " ").to_uppercase());
+        print_table(header.collect(), (0..count).map(row).collect());
     }
 
     /// For one row: a line `name: value` for each field that has a value.
@@ -147,7 +153,7 @@ impl Columns {
         self
     }
 
-    fn without_empty(mut self) -> Self {
+    pub fn without_empty(mut self) -> Self {
         self.0.retain(|(_, cells)| cells.iter().any(Option::is_some));
         self
     }

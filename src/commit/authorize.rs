@@ -9,7 +9,7 @@ use crate::datasets::{Claim, lost_the_name};
 use crate::index::Sending;
 use crate::model::{
     Caller, Container, Dataset, Error, ErrorKind, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind,
-    Operation, Privilege, Privileges, Result, Version,
+    Operation, Privilege, Privileges, Result, Rule, Version,
 };
 use crate::policy::rules::Act;
 use crate::policy::{Access, Permit, WriteAccess, guards};
@@ -23,6 +23,10 @@ pub struct Part {
     new_locations: Vec<Location>,
     /// Whether a rule can judge it only on the table as it is.
     pub needs_table: bool,
+    /// Whether a rule has yet to see its manifests.
+    pub needs_files: bool,
+    /// The rules that it breaks and that only warn. The audit has those.
+    pub warned: Vec<Arc<Rule>>,
     pub caller: Caller,
     pub opener: Caller,
     pub operation: Option<Arc<Operation>>,
@@ -110,8 +114,12 @@ fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
             guards::refuse_undrop_mark(change.properties_set.keys().chain(&change.properties_removed))?;
         }
         access.guards().refuse_foreign_files(permit.dataset(), &change.files)?;
+        guards::check_switches(&change.properties_set)?;
+        let judgement = writing.obey(permit.dataset(), Act::Commit(&change.updates, None))?;
         parts.push(Part {
-            needs_table: writing.obey(permit.dataset(), Act::Commit(&change.updates, None))?.needs_table,
+            needs_table: judgement.needs_table,
+            needs_files: !judgement.need_files.is_empty(),
+            warned: judgement.breached,
             new_locations: guards::new_locations(&writing, permit.dataset(), &change.locations, &[])?,
             permit,
             creates: change.updates.creates,

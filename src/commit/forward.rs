@@ -1,22 +1,28 @@
 //! Sends a recorded commit upstream, and finds out what became of it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use tokio::time::timeout_at;
 
 use super::Commits;
 use super::queue::LocalTurn;
+use super::rebase::{Append, Ride};
 use super::record::Recorded;
 use super::request::Request;
 use crate::datasets::Claim;
 use crate::index::Turn;
 use crate::load::{Confirmation, LoadResponse};
-use crate::model::{ErrorKind, Result};
+use crate::model::{Dataset, Error, ErrorKind, LedgerEntry, Result};
 use crate::upstream::{Attempt, Outcome, Warehouse};
+
+/// A commit's entries as the ledger now has them.
+pub type Entries<'r> = Cow<'r, [LedgerEntry]>;
 
 pub struct Forwarded<'r> {
     /// A transaction lands with no response.
     pub outcome: Outcome<Option<LoadResponse>>,
+    pub entries: Entries<'r>,
     /// What it has taken in the Index, or tried to.
     pub claims: Vec<Claim<'r>>,
     /// Kept until the ledger has the outcome, so that the next in the queue finds no rival.
@@ -32,58 +38,116 @@ struct Ready<'r> {
     confirmation: Option<Confirmation>,
 }
 
+pub fn too_late() -> Error {
+    ErrorKind::Unavailable
+        .with("Earlier commits to the same table took too long. Nothing was changed; try again later")
+}
+
+/// Whatever became of a write to the Index, the commit was not sent.
+pub fn not_sent(error: Error) -> Error {
+    match error.kind {
+        ErrorKind::StateUnknown => {
+            ErrorKind::Unavailable.with("icefront lost its Index. The commit was not sent")
+        }
+        _ => error,
+    }
+}
+
+pub fn is_conflict(error: &Error) -> bool {
+    matches!(error.kind, ErrorKind::Relayed { status: 409, .. })
+}
+
+impl<'r> Forwarded<'r> {
+    pub fn refused(refusal: Error, entries: Entries<'r>) -> Self {
+        Self { outcome: Outcome::Refused(refusal), entries, claims: Vec::new(), turn: None }
+    }
+}
+
 impl Commits {
     pub(super) async fn forward<'r>(
         &self,
         request: &Request<'_>,
         recorded: &'r Recorded,
-        turn: Option<LocalTurn>,
+        mut turn: Option<LocalTurn>,
     ) -> Forwarded<'r> {
-        let late = || {
-            Err(ErrorKind::Unavailable.with(
-                "Earlier commits to the same table took too long. Nothing was changed; try again later",
-            ))
-        };
-        let ready = timeout_at(request.deadline, self.get_ready(request, recorded, turn)).await;
-        let Ready { turn, claims, warehouse, confirmation } = match ready.unwrap_or_else(|_| late()) {
-            Ok(ready) => ready,
-            Err(refusal) => {
-                return Forwarded { outcome: Outcome::Refused(refusal), claims: Vec::new(), turn: None };
+        let (mut entries, mut is_judged) = (Entries::from(&recorded.entries), false);
+        // Where appends are being rebased, this one is all but sure to be stale too.
+        if self.lines.is_busy(entries[0].dataset)
+            && let Some(append) = Append::of(request, recorded)
+        {
+            match Box::pin(self.rebase_unsent(request, recorded, append, turn)).await {
+                Ride::Over(forwarded) => return forwarded,
+                Ride::Left(left) => (entries, turn, is_judged) = (left.entries, left.turn, true),
             }
+        }
+        let forwarded = self.forward_as_it_is(request, recorded, entries, turn, is_judged).await;
+        match &forwarded.outcome {
+            Outcome::Refused(refusal) if is_conflict(refusal) && forwarded.turn.is_some() => {
+                let Some(append) = Append::of(request, recorded) else { return forwarded };
+                let conflict = refusal.clone();
+                Box::pin(self.rebase_refused(request, recorded, append, forwarded, conflict)).await
+            }
+            _ => forwarded,
+        }
+    }
+
+    async fn forward_as_it_is<'r>(
+        &self,
+        request: &Request<'_>,
+        recorded: &'r Recorded,
+        mut entries: Entries<'r>,
+        turn: Option<LocalTurn>,
+        is_judged: bool,
+    ) -> Forwarded<'r> {
+        let getting_ready = async {
+            let warehouse =
+                self.upstream.warehouse(recorded.authorized.parts()[0].permit.warehouse()).await?;
+            let (turn, Turn { version, calm, .. }) = self.wait_for_turn(request, recorded, turn).await?;
+            if version != self.index.known_version() {
+                self.index.refresh().await?;
+            }
+            let claims =
+                if is_judged { Vec::new() } else { self.look_again(request, recorded, &mut entries).await? };
+            Ok(Ready { turn, claims, warehouse, confirmation: calm.map(Confirmation::now) })
+        };
+        let ready = timeout_at(request.deadline, getting_ready).await.unwrap_or_else(|_| Err(too_late()));
+        let Ready { turn, claims, warehouse, confirmation } = match ready {
+            Ok(ready) => ready,
+            Err(refusal) => return Forwarded::refused(refusal, entries),
         };
         let mut turn = Some(turn);
         let outcome = match self.claim(recorded, &claims).await {
             Ok(()) => self.send(request, recorded, &warehouse, confirmation, &mut turn).await,
             Err(refusal) => Outcome::Refused(refusal),
         };
-        Forwarded { outcome, claims, turn }
+        Forwarded { outcome, entries, claims, turn }
     }
 
-    /// Waits for its turn, and then looks at its datasets again. Whoever closes one to commits stores that and then
-    /// looks in the ledger, where this commit now is, so at least one of the two sees the other.
-    async fn get_ready<'r>(
+    /// Looks at its datasets again, on a snapshot from after it was recorded. Whoever closes one to commits stores that
+    /// and then looks in the ledger, so at least one of the two sees the other.
+    pub(super) async fn look_again<'r>(
         &self,
         request: &Request<'_>,
         recorded: &'r Recorded,
-        turn: Option<LocalTurn>,
-    ) -> Result<Ready<'r>> {
-        let parts = recorded.authorized.parts();
-        let warehouse = self.upstream.warehouse(parts[0].permit.warehouse()).await?;
-        let (turn, Turn { version, calm, .. }) = self.wait_for_turn(request, recorded, turn).await?;
-        if version != self.index.known_version() {
-            self.index.refresh().await?;
-        }
+        entries: &mut Entries<'_>,
+    ) -> Result<Vec<Claim<'r>>> {
         let (mut claims, sending) = (Vec::new(), recorded.authorized.sending(request));
-        for (part, change) in parts.iter().zip(&request.changes) {
+        for (part, change) in recorded.authorized.parts().iter().zip(&request.changes) {
             let now =
                 self.authorizer.current(&part.permit).ok_or_else(|| change.kind.missing(&change.ident))?;
             claims.extend(part.claim(change, now.dataset())?);
             // On the snapshot that allowed it, the rules have said all that they can without the table.
-            if part.needs_table || now.version() != part.permit.version() {
-                self.obey_rules(request, sending, (part, change), &now).await?;
+            if part.needs_table || part.needs_files || now.version() != part.permit.version() {
+                // A stage's record does not have its name yet.
+                let now = if change.updates.creates {
+                    now.planned(Dataset::clone(part.permit.dataset()))
+                } else {
+                    now
+                };
+                self.obey_rules(request, sending, (part, change), &now, entries).await?;
             }
         }
-        Ok(Ready { turn, claims, warehouse, confirmation: calm.map(Confirmation::now) })
+        Ok(claims)
     }
 
     /// Takes the names of the tables that a commit creates, and the locations that it adds.
@@ -91,13 +155,7 @@ impl Commits {
         if claims.is_empty() {
             return Ok(());
         }
-        // Whatever became of the claim, the commit was not sent.
-        self.datasets.claim(recorded.entries[0].commit, claims).await.map_err(|error| match error.kind {
-            ErrorKind::StateUnknown => {
-                ErrorKind::Unavailable.with("icefront lost its Index. The commit was not sent")
-            }
-            _ => error,
-        })
+        self.datasets.claim(recorded.entries[0].commit, claims).await.map_err(not_sent)
     }
 
     async fn send(

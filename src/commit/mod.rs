@@ -10,6 +10,8 @@
 //! | `forward` | `Forwarded` | it had its `turn`, and was sent unless the `rules` or a claim refused it first |
 //! | `settle` | [`Committed`] | the ledger has been told |
 //!
+//! An append that the upstream refuses for being stale may go to `rebase`, which forwards it again in another form.
+//!
 //! A commit that stops short of `Recorded` goes to `resend`, so that no refusal is answered before the ledger has been
 //! asked whether this is a resend of a commit that landed.
 
@@ -18,8 +20,11 @@ mod authorize;
 mod check;
 mod evidence;
 mod forward;
+mod inspect;
+mod leftovers;
 mod operations;
 mod queue;
+mod rebase;
 mod reconcile;
 mod record;
 mod request;
@@ -39,13 +44,16 @@ pub use evidence::is_missing_from;
 pub use operations::Operations;
 
 use self::check::Round;
+use self::leftovers::Leftovers;
 use self::queue::CommitQueues;
+use self::rebase::Lines;
 use self::record::Recorded;
 use self::request::Request;
 use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
 use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};
+use crate::files::Files;
 use crate::index::Index;
 use crate::load::{LoadResponse, Loader};
 use crate::model::{CommitId, CommitStatus, Error, ErrorKind, OperationId, Result};
@@ -64,7 +72,10 @@ pub struct Commits {
     loader: Arc<Loader>,
     datasets: Arc<Datasets>,
     details: Arc<DetailsRecorder>,
+    files: Arc<Files>,
     queues: CommitQueues,
+    lines: Lines,
+    leftovers: Leftovers,
     reserve: Reserve,
     /// Outcomes that the Index could not take when they became known.
     unrecorded: Mutex<Vec<(CommitId, CommitStatus)>>,
@@ -98,6 +109,7 @@ impl From<Error> for Interrupted {
 }
 
 impl Commits {
+    #[expect(clippy::too_many_arguments, reason = "one for each component that it uses")]
     pub fn new(
         config: Arc<Config>,
         index: Arc<Index>,
@@ -106,10 +118,26 @@ impl Commits {
         loader: Arc<Loader>,
         datasets: Arc<Datasets>,
         details: Arc<DetailsRecorder>,
+        files: Arc<Files>,
     ) -> Self {
+        let (lines, leftovers) = (Lines::default(), Leftovers::default());
         let (queues, reserve, unrecorded) =
             (CommitQueues::default(), Reserve::new(&config.limits), Mutex::default());
-        Self { config, index, authorizer, upstream, loader, datasets, details, queues, reserve, unrecorded }
+        Self {
+            config,
+            index,
+            authorizer,
+            upstream,
+            loader,
+            datasets,
+            details,
+            files,
+            queues,
+            lines,
+            leftovers,
+            reserve,
+            unrecorded,
+        }
     }
 
     pub async fn commit(&self, call: &Call, shape: &Shape, body: &Body) -> Result<Committed> {

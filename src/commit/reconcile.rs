@@ -49,6 +49,9 @@ impl Commits {
             }
             _ => return false,
         };
+        if status == CommitStatus::Rejected {
+            self.leftovers.add_for(commit, false);
+        }
         tracing::info!(commit = %first.commit, %status, "settled a commit whose outcome was not known");
         self.record_status(first.commit, status).await
     }

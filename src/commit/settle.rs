@@ -14,8 +14,8 @@ use crate::upstream::Outcome;
 
 impl Commits {
     pub(super) async fn settle(&self, recorded: &Recorded, forwarded: Forwarded<'_>) -> Result<Committed> {
-        let Forwarded { outcome, claims, turn: _held_until_the_end } = forwarded;
-        let commit = recorded.in_ledger();
+        let Forwarded { outcome, entries, claims, turn: _held_until_the_end } = forwarded;
+        let commit = InLedger { entries: &entries, ..recorded.in_ledger() };
         match outcome {
             Outcome::Landed(table) => {
                 self.record_landing(&commit, table.as_ref()).await;
@@ -46,6 +46,7 @@ impl Commits {
         {
             return;
         }
+        self.leftovers.add_for(commit, true);
         for entry in commit.entries.iter().filter(|entry| entry.evidence.creates) {
             if let Some(permit) = commit.permit_for(entry) {
                 self.datasets.publish_committed(permit).await;

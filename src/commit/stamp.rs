@@ -173,6 +173,8 @@ fn entry(
             refs: Some(Vec::new()),
             sets_schema: !change.updates.creates && change.updates.current_schema().is_some(),
             properties: traces.map(|(key, value)| Evidence::trace_of(key, value)).collect(),
+            checks: Vec::new(),
+            rebase: None,
         },
         once_key: once.map(|operation| format!("{}/{}", operation.key, part.target)),
         status: CommitStatus::Pending,

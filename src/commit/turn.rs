@@ -16,7 +16,7 @@ use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
 use crate::index::{Sending, Turn};
-use crate::model::{Millis, Result};
+use crate::model::{CommitId, Millis, ObjectId, Result};
 use crate::telemetry::Wait;
 
 impl Commits {
@@ -29,7 +29,7 @@ impl Commits {
         held: Option<LocalTurn>,
     ) -> Result<(LocalTurn, Turn)> {
         let (commit, sending) = (recorded.entries[0].commit, recorded.authorized.sending(request));
-        let mut announced = held.is_some();
+        let announced = held.is_some();
         let local = match held {
             Some(held) => held,
             None => self.queues.turn(recorded.authorized.datasets()).await,
@@ -39,6 +39,17 @@ impl Commits {
             .datasets()
             .next()
             .filter(|_| self.loader.goes_by_index() && !request.transaction);
+        Ok((local, self.outwait_rivals(commit, sending, announced, calm_of).await?))
+    }
+
+    /// For a commit that has its turn on this replica.
+    pub(super) async fn outwait_rivals(
+        &self,
+        commit: CommitId,
+        sending: Sending,
+        mut announced: bool,
+        calm_of: Option<ObjectId>,
+    ) -> Result<Turn> {
         let (mut wants_to_send, mut pause) = (true, Duration::from_millis(1));
         loop {
             if announced != wants_to_send {
@@ -51,7 +62,7 @@ impl Commits {
                 .await?;
             wants_to_send = turn.rival.is_none_or(|rival| rival > commit);
             match turn.rival {
-                None if announced => return Ok((local, turn)),
+                None if announced => return Ok(turn),
                 None => {}
                 Some(_) => {
                     let _waiting = Wait::Upstream.begin();

@@ -68,6 +68,13 @@ impl Config {
                 "address {at} in `webhooks.allow` has a * or a query. It allows every path below its own"
             );
         }
+        for folder in &self.files.local {
+            ensure!(
+                folder.is_absolute(),
+                "`files.local` has {}, which is not an absolute path",
+                folder.display()
+            );
+        }
         self.check_amounts()?;
         self.check_storage()?;
         for (at, issuer) in self.auth.issuers.iter().enumerate() {
@@ -91,6 +98,8 @@ impl Config {
             ("commits.wait", self.commits.wait.is_zero()),
             ("reconciler.interval", self.reconciler.interval.is_zero()),
             ("limits.refusals_per_second", self.limits.refusals_per_second == 0),
+            ("files.timeout", self.files.timeout.is_zero()),
+            ("files.max_reads", self.files.max_reads == 0),
             ("webhooks.timeout", self.webhooks.timeout.is_zero()),
             ("retention.changes", self.retention.changes.is_zero()),
             ("limits.connections", self.limits.connections == 0),

@@ -49,6 +49,7 @@ section!(Config {
     upstream: Upstream,
     auth: Auth,
     storage: Storage,
+    files: Files,
     commits: Commits,
     operations: Operations,
     webhooks: Webhooks,
@@ -299,6 +300,16 @@ section!(Operations {
     max_lease: Duration = days(1),
     #[serde(with = "humantime_serde")]
     quarantine: Duration = Duration::from_hours(1),
+});
+
+section!(Files {
+    local: Vec<PathBuf>,
+    max_file: ByteSize = ByteSize::mib(32),
+    max_bytes: ByteSize = ByteSize::mib(256),
+    max_reads: usize = 1000,
+    #[serde(with = "humantime_serde")]
+    timeout: Duration = Duration::from_secs(20),
+    cache: ByteSize = ByteSize::mib(32),
 });
 
 section!(Webhooks {

@@ -148,6 +148,7 @@ impl Datasets {
         }
         writing.obey_naming(&dataset, Act::Create)?;
         guards::refuse_steering(request.properties.keys().map(String::as_str))?;
+        guards::check_switches(&request.properties)?;
         let location = access.guards().folder_in(schema, dataset.id).filter(|_| request.location.is_none());
         let named: Vec<_> = request
             .location

@@ -9,7 +9,7 @@ use crate::model::{
     Container, Error, ErrorKind, Ident, Kind, Level, Location, Object, Privilege, Properties, ResourceKind,
     Result, Share,
 };
-use crate::policy::{Access, Holder, Scope, areas};
+use crate::policy::{Access, Holder, Scope, areas, guards};
 use crate::upstream::{Feature, Upstream, Warehouse};
 use crate::wire::admin::Relation;
 use crate::wire::json::to_json;
@@ -240,6 +240,15 @@ pub fn check_properties(
             "The property {} is for a schema, and its only value is keep",
             Container::REBUILDS
         )));
+    }
+    if changed(Container::REBASE_APPENDS).is_some() {
+        if next.level != Level::Schema {
+            return Err(Error::bad_request(format!(
+                "The property {} is for a schema or a table",
+                Container::REBASE_APPENDS
+            )));
+        }
+        guards::check_switches(new)?;
     }
     if new.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MAX_PROPERTY_BYTES {
         return Err(Error::bad_request(format!(

@@ -8,29 +8,33 @@ use iceberg::arrow::schema_to_arrow_schema;
 use iceberg::io::FileIO;
 use iceberg::spec::{
     DataContentType, DataFile, FormatVersion, ManifestList, ManifestListWriter, ManifestWriterBuilder,
-    TableMetadata,
+    PrimitiveType, TableMetadata, Type, UNASSIGNED_SEQUENCE_NUMBER,
 };
 use iceberg::writer::file_writer::{FileWriter, FileWriterBuilder, ParquetWriterBuilder};
+use parquet::file::properties::WriterProperties;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 /// `rows` are arrays of numbers and strings, in the order of the table's columns.
-fn column(rows: &[Value], at: usize) -> ArrayRef {
+fn column(rows: &[Value], at: usize, kind: &Type) -> ArrayRef {
     let cells = rows.iter().map(|row| &row[at]);
-    match rows.first().map(|row| &row[at]) {
-        Some(cell) if cell.is_i64() => Arc::new(cells.map(Value::as_i64).collect::<Int64Array>()),
-        Some(cell) if cell.is_number() => Arc::new(cells.map(Value::as_f64).collect::<Float64Array>()),
+    match kind {
+        Type::Primitive(PrimitiveType::Long) => Arc::new(cells.map(Value::as_i64).collect::<Int64Array>()),
+        Type::Primitive(PrimitiveType::Double) => {
+            Arc::new(cells.map(Value::as_f64).collect::<Float64Array>())
+        }
         _ => Arc::new(cells.map(Value::as_str).collect::<StringArray>()),
     }
 }
 
 async fn write_data(io: &FileIO, table: &TableMetadata, rows: &[Value]) -> Result<Vec<DataFile>> {
     let schema = Arc::new(schema_to_arrow_schema(table.current_schema())?);
-    let columns = (0..schema.fields().len()).map(|at| column(rows, at)).collect();
+    let fields = table.current_schema().as_struct().fields().iter().enumerate();
+    let columns = fields.map(|(at, field)| column(rows, at, &field.field_type)).collect();
     let output = io.new_output(format!("{}/data/{}.parquet", table.location(), Uuid::new_v4()))?;
-    #[expect(clippy::default_trait_access, reason = "the type is that of a crate which is not a dependency")]
-    let mut writer =
-        ParquetWriterBuilder::new(Default::default(), table.current_schema().clone()).build(output).await?;
+    let mut writer = ParquetWriterBuilder::new(WriterProperties::default(), table.current_schema().clone())
+        .build(output)
+        .await?;
     writer.write(&RecordBatch::try_new(schema, columns)?).await?;
     let files = writer.close().await?;
     files.into_iter().map(|mut file| Ok(file.content(DataContentType::Data).build()?)).collect()
@@ -48,7 +52,7 @@ pub async fn append(metadata: &Value, rows: &[Value]) -> Result<Value> {
         (ManifestWriterBuilder::new(output, Some(id), schema, spec).build_v2_data(), 0);
     for file in write_data(&io, &table, rows).await? {
         bytes += file.file_size_in_bytes();
-        manifest.add_file(file, sequence)?;
+        manifest.add_file(file, UNASSIGNED_SEQUENCE_NUMBER)?;
     }
     let mut manifests = vec![manifest.write_manifest_file().await?];
     if let Some(parent) = parent {

@@ -9,7 +9,7 @@ use crate::model::{Container, Location, ObjectId};
 use crate::policy::Permit;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::http::Reply;
-use crate::upstream::{Delegation, Feature, Presence, Warehouse};
+use crate::upstream::{Delegation, Feature, Presence, S3Request, Warehouse};
 use crate::wire::metadata::Placement;
 
 /// Such as `flavor nessie, without views`.
@@ -170,9 +170,12 @@ impl Fleet {
                 "readers get keys, which were not tried, since the store is not S3".to_owned(),
             );
         };
-        let settings = storage.flattened();
-        let ask =
-            |method, file| self.upstream.ask_s3(permit, method, file, bytes::Bytes::new(), &settings, None);
+        let settings = storage.for_file(&file);
+        let ask = async |method, file| {
+            let request = S3Request { max_answer: usize::MAX, ..S3Request::new(method, file) };
+            let reply = self.upstream.ask_s3(permit, request, &settings, None).await;
+            reply.ok().and_then(Result::ok).map(|reply| reply.status).ok_or(())
+        };
         match (ask(Method::GET, &file).await, ask(Method::PUT, &beside).await) {
             (_, Ok(write)) if write.is_success() => {
                 (Verdict::Wrong, "readers get keys that can write".to_owned())

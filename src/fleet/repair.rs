@@ -156,14 +156,9 @@ impl Fleet {
         let version = name.split('-').next().and_then(|number| number.parse::<u32>().ok()).unwrap_or(0) + 1;
         let next = format!("{folder}/{version:05}-{}.metadata.json", uuid::Uuid::now_v7());
         let storage = self.storage.access(permit, Mode::Full(Delegation::Any)).await?;
+        let file = Location::parse(&next)?;
         self.upstream
-            .write_file(
-                permit,
-                &Location::parse(&next)?,
-                splice.finish(),
-                &storage.flattened(),
-                storage.upstream_signer(),
-            )
+            .write_file(permit, &file, splice.finish(), &storage.for_file(&file), storage.upstream_signer())
             .await?;
         Ok(next)
     }

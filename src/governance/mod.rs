@@ -1,6 +1,8 @@
 //! What the admin API does: objects, principals, grants, rules, shares, resources, search, `information_schema`, lineage, and
 //! the records of who did what. It keeps nothing in memory, and each of its changes is one transaction.
 
+mod binding;
+mod data;
 mod grants;
 mod history;
 mod information;
@@ -23,6 +25,7 @@ pub use principals::with_new_secret;
 use crate::authorize::Authorizer;
 use crate::config::Config;
 use crate::datasets::{Datasets, Namespaces};
+use crate::files::Files;
 use crate::index::Index;
 use crate::storage::Storage;
 use crate::upstream::Upstream;
@@ -35,9 +38,11 @@ pub struct Governance {
     storage: Arc<Storage>,
     namespaces: Arc<Namespaces>,
     datasets: Arc<Datasets>,
+    files: Arc<Files>,
 }
 
 impl Governance {
+    #[expect(clippy::too_many_arguments, reason = "one for each component that it uses")]
     pub fn new(
         config: Arc<Config>,
         index: Arc<Index>,
@@ -46,7 +51,8 @@ impl Governance {
         storage: Arc<Storage>,
         namespaces: Arc<Namespaces>,
         datasets: Arc<Datasets>,
+        files: Arc<Files>,
     ) -> Self {
-        Self { config, index, authorizer, upstream, storage, namespaces, datasets }
+        Self { config, index, authorizer, upstream, storage, namespaces, datasets, files }
     }
 }

@@ -200,10 +200,14 @@ fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdat
     }
     for (key, value) in update.properties.clone().unwrap_or_default() {
         match value {
-            Some(_) if key.starts_with("icefront.") && key != Container::REBUILDS => {
+            Some(_)
+                if key.starts_with("icefront.")
+                    && ![Container::REBUILDS, Container::REBASE_APPENDS].contains(&&*key) =>
+            {
                 return Err(Error::bad_request(format!(
-                    "icefront knows no property {key:?}. It knows {}",
-                    Container::REBUILDS
+                    "icefront knows no property {key:?}. It knows {} and {}",
+                    Container::REBUILDS,
+                    Container::REBASE_APPENDS
                 )));
             }
             Some(value) => drop(next.properties.insert(key, value)),

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
+use super::binding::Columns;
 use crate::authorize::{Call, Plan};
 use crate::model::{Change, Error, Grant, ObjectId, Result, Rule, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{
-    Difference, NamedGrant, NamedRule, Policy, PolicyExport, PolicyGrant, RulesDifference,
+    Difference, NamedGrant, NamedRule, ObjectPath, Policy, PolicyExport, PolicyGrant, RulesDifference,
 };
 
 /// Those of `these` that are not among `others`, in the order of their names.
@@ -19,6 +20,11 @@ fn only_in(these: &BTreeMap<Grant, NamedGrant>, others: &BTreeMap<Grant, NamedGr
         .collect();
     named.sort();
     named
+}
+
+/// The objects of the rules that name a column.
+fn with_columns(policy: &Policy) -> Vec<&ObjectPath> {
+    policy.rules.iter().flatten().filter(|rule| rule.column.is_some()).map(|rule| &rule.on).collect()
 }
 
 impl Governance {
@@ -36,14 +42,16 @@ impl Governance {
     /// What applying a policy would change.
     pub async fn plan_policy(&self, call: &Call, policy: Policy) -> Result<Difference> {
         self.index.refresh().await?;
-        Ok(self.authorizer.read(call, |access| self.changes_for(access, &policy)).await?.1)
+        let columns = self.columns_of(call, &with_columns(&policy)).await?;
+        Ok(self.authorizer.read(call, |access| self.changes_for(access, &policy, &columns)).await?.1)
     }
 
     /// All in one transaction.
     pub async fn apply_policy(&self, call: &Call, policy: Policy) -> Result<Difference> {
         call.intends([Verb::Update.alone().to("policy")]);
+        let columns = self.columns_of(call, &with_columns(&policy)).await?;
         let plan = |access: &Access<'_>| {
-            let (changes, difference) = self.changes_for(access, &policy)?;
+            let (changes, difference) = self.changes_for(access, &policy, &columns)?;
             let object = |change: &Change| if let Change::Rule(rule) = change { Some(rule.on) } else { None };
             let ruled: Vec<_> = changes.iter().filter_map(object).collect();
             Ok((changes, (difference, access.workspace.id, ruled)))
@@ -55,7 +63,12 @@ impl Governance {
         Ok(difference)
     }
 
-    fn changes_for(&self, access: &Access<'_>, policy: &Policy) -> Result<Plan<Difference>> {
+    fn changes_for(
+        &self,
+        access: &Access<'_>,
+        policy: &Policy,
+        columns: &Columns,
+    ) -> Result<Plan<Difference>> {
         let (current, mut wanted) = (access.all_grants()?, BTreeMap::new());
         let (mut principals, mut changes) = (BTreeSet::new(), Vec::new());
         for (at, PolicyGrant { principal, privilege, on, source, .. }) in (1..).zip(&policy.grants) {
@@ -75,7 +88,7 @@ impl Governance {
         let (owners, mut rules) = (access.ownerships(), RulesDifference::default());
         if let Some(listed) = &policy.rules {
             let more;
-            (more, rules) = self.changes_to_rules(access, listed, policy.prune)?;
+            (more, rules) = self.changes_to_rules(access, listed, policy.prune, columns)?;
             let is_new =
                 |change: &Change| !matches!(change, Change::Principal(one) if !principals.insert(one.id));
             changes.extend(more.into_iter().filter(is_new));
@@ -94,14 +107,16 @@ impl Governance {
         access: &Access<'_>,
         listed: &[NamedRule],
         prune: bool,
+        columns: &Columns,
     ) -> Result<Plan<RulesDifference>> {
         let (mut wanted, mut changes) = (BTreeSet::<ObjectId>::new(), Vec::new());
         let mut difference = RulesDifference::default();
         for (at, named) in (1..).zip(listed) {
             let source = named.source.clone().unwrap_or_else(|| format!("rule {at}"));
             let mistake = |why: &dyn std::fmt::Display| Error::bad_request(format!("{source}: {why}"));
-            let (records, rule) =
-                self.check_rule(access, &named.name, &named.fields()).map_err(|why| mistake(&why))?;
+            let (records, rule) = self
+                .check_rule(access, &named.name, &named.fields(), columns)
+                .map_err(|why| mistake(&why))?;
             if !wanted.insert(rule.id) {
                 return Err(mistake(&format_args!("an earlier rule is named {} too", rule.name)));
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use tokio::time::{sleep, timeout_at};
 
 use super::Governance;
+use super::binding::{Columns, bind};
 use crate::authorize::{Call, Plan};
 use crate::index::LedgerFilter;
 use crate::model::{
@@ -32,8 +33,9 @@ impl Governance {
     /// Makes a rule, or replaces the one with its name.
     pub async fn set_rule(&self, call: &Call, name: &str, request: NewRule) -> Result<()> {
         call.intends([Verb::SetRule.alone().rule(name)]);
+        let columns = self.columns_of(call, request.column.as_ref().map(|_| &request.on).as_slice()).await?;
         let plan = |access: &Access<'_>| {
-            let (mut changes, rule) = self.check_rule(access, name, &request)?;
+            let (mut changes, rule) = self.check_rule(access, name, &request, &columns)?;
             let objects = (rule.workspace, rule.on);
             changes.push(rule.into());
             Ok((changes, objects))
@@ -49,8 +51,10 @@ impl Governance {
         access: &Access<'_>,
         name: &str,
         request: &NewRule,
+        columns: &Columns,
     ) -> Result<Plan<Rule>> {
-        let (name, demand, object) = (Name::new(name)?, request.demand()?, access.object(&request.on)?);
+        let (name, mut demand, object) =
+            (Name::new(name)?, request.terms().demand()?, access.object(&request.on)?);
         if request.except.len() > MAX_EXCEPTIONS {
             return Err(Error::bad_request(format!(
                 "A rule has at most {MAX_EXCEPTIONS} names in `except`. Use a group"
@@ -62,6 +66,7 @@ impl Governance {
             let taken = format!("A rule on an object that you do not manage is named {name} already");
             return Err(ErrorKind::AlreadyExists.with(taken));
         }
+        bind(&mut demand, object, access.rule_named(&name).map(|(old, _)| &**old), columns)?;
         let (mut except, mut records) = (BTreeSet::new(), Vec::new());
         for name in &request.except {
             let (principal, record) = self.principal(access, name)?;

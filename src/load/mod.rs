@@ -23,6 +23,7 @@ use crate::upstream::http::Reply;
 use crate::upstream::{Failure, SharedQuestions, Upstream};
 
 /// A table or view as JSON, in two parts, so that cached metadata goes out without being copied.
+#[derive(Clone)]
 pub struct LoadResponse {
     pub head: Bytes,
     pub tail: Bytes,

@@ -56,6 +56,8 @@ impl Container {
     /// and then fails because its folder is not empty. A location under this one leaves the choice to the catalog.
     pub const DEFAULT_LOCATION: &str = "icefront://default";
     pub const REBUILDS: &str = "icefront.rebuilds";
+    /// For a table too, where it outranks its schema's.
+    pub const REBASE_APPENDS: &str = "icefront.rebase-appends";
     /// The name of the schema that every catalog seems to have.
     pub const INFORMATION_SCHEMA: &str = "information_schema";
 

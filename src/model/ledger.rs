@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Digest, Millis, ObjectId, OperationId, PrincipalId, Totals, text_enum};
+use super::{CheckResult, CommitId, Digest, Millis, ObjectId, OperationId, PrincipalId, Totals, text_enum};
 
 /// The branch that readers see unless they ask for another.
 pub const MAIN: &str = "main";
@@ -85,6 +85,20 @@ pub struct Evidence {
     /// An [`Evidence::trace_of`] each of the first properties that it sets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub properties: Vec<String>,
+    /// What the expectations said.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckResult>,
+    /// If so, all the above is as it was forwarded, and not as it came.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rebase: Option<Rebase>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rebase {
+    /// Made when it was rebased, and so later than the id of any commit that it went on top of.
+    pub order: CommitId,
+    /// The manifest list that it came with.
+    pub first_list: String,
 }
 
 impl Evidence {
@@ -131,4 +145,11 @@ pub struct LedgerEntry {
     /// After this moment the commit is never sent.
     pub deadline: Millis,
     pub settled_at: Option<Millis>,
+}
+
+impl LedgerEntry {
+    /// Sorts the commits that moved one ref as they landed.
+    pub fn order(&self) -> CommitId {
+        self.evidence.rebase.as_ref().map_or(self.commit, |rebase| rebase.order)
+    }
 }

@@ -17,6 +17,7 @@ mod object;
 mod operation;
 mod principal;
 mod privilege;
+mod quality;
 #[cfg(test)]
 pub mod random;
 mod rebuild;
@@ -36,7 +37,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
 pub use feed::{Actor, ChangeType, Cursor, FeedEntry, Place, Published, Watched};
 pub use id::{ChangeId, CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
-pub use ledger::{AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, RefMove};
+pub use ledger::{AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove};
 pub use lifecycle::{
     Abandoned, Creating, Declaration, Deleted, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Origin,
     Replacing, Stage, Start, Transition,
@@ -48,6 +49,9 @@ pub use object::{IdPath, Object, ObjectKind};
 pub use operation::{Operation, OperationId, OperationStatus, target_key};
 pub use principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
 pub use privilege::{Grant, Privilege, Privileges};
+pub use quality::{
+    Check, CheckOutcome, CheckResult, ColumnRef, ColumnStats, Content, Delta, Expectation, FileStats,
+};
 pub use rebuild::{Slot, Succession, Vacancy};
 pub use resource::{Authority, Definition, Resource, ResourceKind};
 pub use rule::{Demand, Rule, RuleKind, RuleMode};

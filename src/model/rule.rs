@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Name, ObjectId, PrincipalId, text_enum};
+use super::{Digest, Expectation, Name, ObjectId, PrincipalId, text_enum};
 
 text_enum! {
     RuleKind {
         Frozen = "frozen", AppendOnly = "append-only", ProtectedRef = "protected-ref", StableSchema = "stable-schema",
+        Expect = "expect",
     }
 }
 
@@ -23,6 +24,7 @@ pub enum Demand {
     AppendOnly,
     ProtectedRef { name: String },
     StableSchema,
+    Expect { that: Expectation },
 }
 
 impl Demand {
@@ -32,7 +34,12 @@ impl Demand {
             Self::AppendOnly => RuleKind::AppendOnly,
             Self::ProtectedRef { .. } => RuleKind::ProtectedRef,
             Self::StableSchema => RuleKind::StableSchema,
+            Self::Expect { .. } => RuleKind::Expect,
         }
+    }
+
+    pub fn expectation(&self) -> Option<&Expectation> {
+        if let Self::Expect { that } = self { Some(that) } else { None }
     }
 
     pub fn ref_name(&self) -> Option<&str> {
@@ -44,6 +51,7 @@ impl Demand {
 impl std::fmt::Display for Demand {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}", self.kind())?;
+        self.expectation().map_or(Ok(()), |that| write!(f, " {that}"))?;
         self.ref_name().map_or(Ok(()), |name| write!(f, " {name}"))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{WriteAccess, areas};
 use crate::model::{
-    Container, Dataset, Error, IndexSnapshot, Location, Object, ObjectId, ResourceKind, Result,
+    Container, Dataset, Error, IndexSnapshot, Location, Object, ObjectId, Properties, ResourceKind, Result,
 };
 
 /// Clients merge table properties into their own settings, so with one of these a writer could send another
@@ -63,6 +63,19 @@ pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()
         }
     }
     Ok(())
+}
+
+/// A value that is neither would be taken for `false`, and no one would know.
+pub fn check_switches(properties: &Properties) -> Result<()> {
+    match properties.get(Container::REBASE_APPENDS) {
+        Some(value) if !["true", "false"].iter().any(|known| value.eq_ignore_ascii_case(known)) => {
+            Err(Error::bad_request(format!(
+                "The property {} is true or false, and not {value:?}",
+                Container::REBASE_APPENDS
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Refuses a change to the property by which a restored Index knows to leave a table alone.

@@ -39,6 +39,8 @@ pub enum Mode {
     /// Read-only keys that the gateway gets itself.
     OwnKeys,
     ReaderIdentity(Delegation),
+    /// For the gateway's own reads and writes: whatever the upstream gives it, or else the operator's keys.
+    Gateway,
 }
 
 impl Mode {
@@ -47,6 +49,7 @@ impl Mode {
         match self {
             Self::Unaided | Self::OwnKeys => (Delegation::ClientManaged, As::Gateway),
             Self::Full(delegation) => (delegation, As::Gateway),
+            Self::Gateway => (Delegation::Any, As::Gateway),
             Self::SignOnly => (Delegation::Signing, As::Gateway),
             Self::ReaderIdentity(delegation) => (delegation, As::Reader),
         }
@@ -148,11 +151,15 @@ impl Storage {
     ) -> Result<Arc<StorageAccess>> {
         let dataset = permit.dataset();
         let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
-        let mut storage = StorageAccess::new(permit, mode, given, &warehouse);
-        if let Some(provider) = self.providers.default.as_ref().filter(|_| mode == Mode::OwnKeys) {
+        let writes = mode == Mode::Gateway;
+        let kept = if writes { Mode::Full(Delegation::Any) } else { mode };
+        let mut storage = StorageAccess::new(permit, kept, given, &warehouse);
+        let needs_keys =
+            mode == Mode::OwnKeys || (writes && !storage.has_keys() && storage.upstream_signer().is_none());
+        if let Some(provider) = self.providers.default.as_ref().filter(|_| needs_keys) {
             let (workspace, locations) = (dataset.workspace, &dataset.locations);
             storage.add_keys(
-                provider.keys(Purpose { workspace, locations, writes: false, store: &storage.hints }).await?,
+                provider.keys(Purpose { workspace, locations, writes, store: &storage.hints }).await?,
             );
         }
         Ok(Arc::new(storage))

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use super::Mode;
 use super::allowed::{is_for_encryption, is_key, is_public, is_temporary};
 use crate::config;
-use crate::model::{Dataset, Digest, Millis, ObjectId, Properties};
+use crate::model::{Dataset, Digest, Location, Millis, ObjectId, Properties};
 use crate::policy::Permit;
 use crate::upstream::Warehouse;
 use crate::wire::json::to_json;
@@ -115,14 +115,16 @@ impl StorageAccess {
         Some(Credential { prefix: self.dataset.locations.first()?.to_string(), config: config.clone() })
     }
 
-    /// The settings for the table's own location as one map, for the gateway's own use.
-    pub fn flattened(&self) -> Properties {
-        let first = self.settings.credentials.first().map(|entry| entry.config.clone());
+    /// The settings for one of the table's files as one map, for the gateway's own use.
+    pub fn for_file(&self, file: &Location) -> Properties {
+        let all = &self.settings.credentials;
+        let covers = |entry: &&Credential| Location::parse(&entry.prefix).is_ok_and(|at| at.contains(file));
+        let own = all.iter().find(covers).or(all.first()).map(|entry| entry.config.clone());
         self.hints
             .clone()
             .into_iter()
             .chain(self.settings.config.clone())
-            .chain(first.unwrap_or_default())
+            .chain(own.unwrap_or_default())
             .collect()
     }
 

@@ -33,6 +33,7 @@ pub struct Metrics {
     pub upstream_failures: IntCounterVec,
     pub commits: IntCounterVec,
     pub rule_breaches: IntCounterVec,
+    pub rebases: IntCounterVec,
     pub feed_readers: IntGauge,
     pub webhook_deliveries: IntCounterVec,
     pub webhooks_failing: IntGauge,
@@ -109,6 +110,11 @@ impl Metrics {
                 "Writes that broke a rule, by its kind and mode.",
                 &["kind", "mode"],
             )?,
+            rebases: counters(
+                "icefront_rebases_total",
+                "Stale appends to tables that ask for rebasing, by whether they landed or kept their conflict.",
+                &["result"],
+            )?,
             feed_readers: gauge(
                 "icefront_feed_readers",
                 "Requests that read the feed or wait for a change.",
@@ -178,6 +184,9 @@ impl Metrics {
             for mode in RuleMode::ALL {
                 metrics.rule_breaches.with_label_values(&[kind.as_str(), mode.as_str()]);
             }
+        }
+        for result in ["landed", "declined"] {
+            metrics.rebases.with_label_values(&[result]);
         }
         for result in ["delivered", "failed"] {
             metrics.webhook_deliveries.with_label_values(&[result]);

@@ -9,6 +9,7 @@ use crate::model::Error;
 
 const MAX_RESENDS: usize = 3;
 
+#[derive(Clone)]
 pub enum Outcome<T> {
     Landed(T),
     /// It landed, but there is nothing to answer with.

@@ -108,7 +108,16 @@ impl Upstream {
     }
 
     pub async fn table_state(&self, permit: &Permit) -> Result<TableState, Failure> {
-        let reply = self.load(permit, Load::default()).await?;
+        self.state(permit, false).await
+    }
+
+    /// Its snapshots may be only those that refs point at.
+    pub async fn table_heads(&self, permit: &Permit) -> Result<TableState, Failure> {
+        self.state(permit, true).await
+    }
+
+    async fn state(&self, permit: &Permit, refs_only: bool) -> Result<TableState, Failure> {
+        let reply = self.load(permit, Load { refs_only, ..Load::default() }).await?;
         let state = sized(reply.body.len(), move || TableState::read(&reply.body)).await;
         state.map_err(|error| Failure::unreadable(&error))
     }

@@ -74,6 +74,12 @@ impl Http {
         })
     }
 
+    /// The same client, for answers that are refused past this size.
+    #[must_use]
+    pub fn bounded(&self, max_body: usize) -> Self {
+        Self { max_body, ..self.clone() }
+    }
+
     pub fn budget(&self) -> &Arc<Budget> {
         &self.budget
     }

@@ -1,30 +1,48 @@
-//! The gateway's own few requests to storage: writing repaired table metadata, and `doctor`'s trials of a reader's keys.
+//! The gateway's own requests to S3.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 use aws_credential_types::Credentials;
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Upstream;
 use super::aws::Signer;
+use super::http::Reply;
 use super::management::explain;
+use super::{Failure, Upstream};
 use crate::model::{Location, Properties};
 use crate::policy::Permit;
 use crate::wire::path::encode;
 
-const JSON: &str = "application/json";
+const BYTES: &str = "application/octet-stream";
 
 #[derive(Deserialize)]
 struct Signed {
     headers: BTreeMap<String, Vec<String>>,
 }
 
+/// One request for an object.
+pub struct S3Request<'a> {
+    pub method: Method,
+    pub file: &'a Location,
+    pub body: Bytes,
+    pub range: Option<Range<u64>>,
+    /// A longer answer is refused, with [`Failure::TooLarge`].
+    pub max_answer: usize,
+}
+
+impl<'a> S3Request<'a> {
+    pub fn new(method: Method, file: &'a Location) -> Self {
+        Self { method, file, body: Bytes::new(), range: None, max_answer: 1 << 20 }
+    }
+}
+
 impl Upstream {
-    /// Writes a JSON file on this machine or in S3, with the keys in `settings` or else through `signer`.
+    /// Writes a file on this machine or in S3, with the keys in `settings` or else through `signer`.
     pub async fn write_file(
         &self,
         permit: &Permit,
@@ -36,21 +54,20 @@ impl Upstream {
         if let Some(path) = file.local_path() {
             return tokio::fs::write(path, body).await.with_context(|| format!("cannot write {path}"));
         }
-        let status = self.ask_s3(permit, Method::PUT, file, body, settings, signer).await?;
+        let request = S3Request { body, ..S3Request::new(Method::PUT, file) };
+        let status = self.ask_s3(permit, request, settings, signer).await?.map_err(explain)?.status;
         ensure!(status.is_success(), "S3 answered {status} to writing {file}");
         Ok(())
     }
 
-    /// One request for an object, with the keys in `settings` or else through `signer`.
+    /// Signs with the keys in `settings`, or else through `signer`. The outer error means that it could not be signed.
     pub async fn ask_s3(
         &self,
         permit: &Permit,
-        method: Method,
-        file: &Location,
-        body: Bytes,
+        S3Request { method, file, body, range, max_answer }: S3Request<'_>,
         settings: &Properties,
         signer: Option<&str>,
-    ) -> Result<StatusCode> {
+    ) -> Result<Result<Reply, Failure>> {
         let (bucket, key) = file
             .in_s3()
             .with_context(|| format!("icefront can write only to S3 and local files, not {file}"))?;
@@ -65,7 +82,7 @@ impl Upstream {
             key.split('/').map(encode).collect::<Vec<_>>().join("/")
         );
         let mut headers =
-            HeaderMap::from_iter([(http::header::CONTENT_TYPE, HeaderValue::from_static(JSON))]);
+            HeaderMap::from_iter([(http::header::CONTENT_TYPE, HeaderValue::from_static(BYTES))]);
         match (get("s3.access-key-id").zip(get("s3.secret-access-key")), signer) {
             (Some((id, secret)), _) => {
                 let keys = Credentials::new(
@@ -78,7 +95,7 @@ impl Upstream {
                 Signer { keys, region, service: "s3" }.sign(&method, &url, &mut headers, &body)?;
             }
             (None, Some(signer)) => {
-                let request = json!({"region": region, "method": method.as_str(), "uri": url, "headers": {"content-type": [JSON]}});
+                let request = json!({"region": region, "method": method.as_str(), "uri": url, "headers": {"content-type": [BYTES]}});
                 let answer: Signed = serde_json::from_slice(
                     &self.sign(permit, signer, request.to_string()).await.map_err(explain)?.body,
                 )?;
@@ -90,6 +107,9 @@ impl Upstream {
                 "the upstream neither vends keys nor signs for this table, so icefront cannot write to it"
             ),
         }
-        Ok(self.http.send(method, &url, headers, body).await.map_err(explain)?.status)
+        if let Some(Range { start, end }) = range {
+            headers.insert(http::header::RANGE, format!("bytes={start}-{}", end - 1).try_into()?);
+        }
+        Ok(self.http.bounded(max_answer).send(method, &url, headers, body).await)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::Details;
+use crate::model::{Details, fold};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -27,12 +27,50 @@ pub struct Column {
     pub doc: Option<String>,
     #[serde(rename = "write-default", skip_serializing)]
     pub write_default: Option<Value>,
+    #[serde(rename = "initial-default", skip_serializing)]
+    pub initial_default: Option<Value>,
 }
 
 impl Column {
     /// Those that the Index has recorded for a dataset.
     pub fn all_in(details: &Details) -> Vec<Self> {
         serde_json::from_str(&details.columns).unwrap_or_default()
+    }
+}
+
+/// A column, or a field of a struct in one, that holds one value for each row.
+pub struct Leaf {
+    pub id: i64,
+    /// Its names, with dots between them.
+    pub path: String,
+    /// A primitive type, in lower case and with no spaces.
+    pub kind: String,
+    /// It and all that it is in.
+    pub required: bool,
+}
+
+impl Leaf {
+    pub fn all_in(columns: &[Column]) -> Vec<Self> {
+        fn add(all: &mut Vec<Leaf>, id: Option<i64>, path: String, required: bool, of: &Value) {
+            for field in of["fields"].as_array().into_iter().flatten() {
+                let below = format!("{path}.{}", field["name"].as_str().unwrap_or_default());
+                add(all, field["id"].as_i64(), below, required && field["required"] == true, &field["type"]);
+            }
+            let kind = of.as_str().map(|kind| kind.replace(' ', "").to_lowercase());
+            all.extend(id.zip(kind).map(|(id, kind)| Leaf { id, path, kind, required }));
+        }
+        let mut all = Vec::new();
+        for column in columns {
+            add(&mut all, Some(column.id), column.name.clone(), column.required, &column.iceberg_type);
+        }
+        all
+    }
+
+    /// The one with this very name, or else one that differs only by letter case.
+    pub fn named<'l>(all: &'l [Self], name: &str) -> Option<&'l Self> {
+        all.iter()
+            .find(|leaf| leaf.path == name)
+            .or_else(|| all.iter().find(|leaf| fold(&leaf.path) == fold(name)))
     }
 }
 

@@ -61,6 +61,7 @@ pub enum Shape {
 }
 
 pub struct NewSnapshot<'a> {
+    pub object: Object<'a>,
     pub added: AddedSnapshot,
     pub summary: Object<'a>,
     /// `append`, `overwrite` and so on.
@@ -219,7 +220,7 @@ impl<'a> Change<'a> {
                 location => self.locations.push(location),
             },
             "add-snapshot" => {
-                let snapshot = NewSnapshot::read(&update.require_object("snapshot")?)?;
+                let snapshot = NewSnapshot::read(update.require_object("snapshot")?)?;
                 self.files.push(snapshot.added.manifest_list.clone());
                 let AddedSnapshot { id, parent, .. } = snapshot.added;
                 self.updates.steps.push(Step::AddSnapshot {
@@ -264,6 +265,14 @@ impl<'a> Change<'a> {
         Ok(())
     }
 
+    pub fn requirements(&self) -> Result<Vec<Object<'a>>> {
+        self.object.objects("requirements")
+    }
+
+    pub fn update_count(&self) -> usize {
+        self.object.elements("updates").map_or(0, |all| all.len())
+    }
+
     /// An upstream that keeps no stages would otherwise make a table with another UUID and location, or with none.
     pub fn assign_uuid_if_none(&self, splice: &mut Splice<'a>, table: Uuid) {
         if let (None, Some(updates)) = (self.assigned_uuid, self.object.raw("updates")) {
@@ -286,7 +295,7 @@ impl<'a> Change<'a> {
 }
 
 impl<'a> NewSnapshot<'a> {
-    fn read(snapshot: &Object<'a>) -> Result<Self> {
+    fn read(snapshot: Object<'a>) -> Result<Self> {
         let summary = snapshot.require_object("summary")?;
         let added = AddedSnapshot {
             id: snapshot.require("snapshot-id")?,
@@ -294,6 +303,6 @@ impl<'a> NewSnapshot<'a> {
             sequence_number: snapshot.get("sequence-number")?.unwrap_or(0),
             manifest_list: snapshot.require("manifest-list")?,
         };
-        Ok(Self { added, operation: summary.require("operation")?, summary })
+        Ok(Self { added, operation: summary.require("operation")?, summary, object: snapshot })
     }
 }

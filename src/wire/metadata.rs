@@ -58,7 +58,7 @@ pub struct Snapshot {
     pub summary: Properties,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Layout {
     current_schema_id: Option<i64>,
@@ -86,6 +86,23 @@ pub struct SortField {
 impl Layout {
     pub fn schema(&self, id: i64) -> Option<&Schema> {
         self.schemas.iter().chain(&self.schema).find(|schema| schema.schema_id == id)
+    }
+
+    /// The current one first, and then the others from the newest.
+    pub fn history(&self) -> Vec<&Schema> {
+        let mut all: Vec<_> = self.schemas.iter().collect();
+        all.sort_by_key(|schema| std::cmp::Reverse(schema.schema_id));
+        self.current_schema().into_iter().chain(all).collect()
+    }
+
+    /// Takes in a schema that a commit adds, as the current one.
+    pub fn set_schema(&mut self, schema: Schema) {
+        self.schemas.extend(self.schema.take());
+        (self.current_schema_id, self.schema) = (None, Some(schema));
+    }
+
+    pub fn set_schema_id(&mut self, id: i64) {
+        self.current_schema_id = Some(id);
     }
 
     pub fn current_schema(&self) -> Option<&Schema> {

@@ -253,6 +253,11 @@ impl Stock<'_> {
                 case(format!("@/operations/{name}/undo"), none, &["TABLE_WRITE_DATA"])
             }
             Admin::ListRules => case("@/rules?on=main&on=sales&on=orders", none, SEES),
+            Admin::Quality => case("@/quality?on=main&on=sales&on=orders", none, &["TABLE_READ_DATA"]),
+            Admin::Sample => {
+                self.table().await;
+                case(format!("@/sample?on=main&on=sales&on={name}"), none, &["TABLE_READ_DATA"])
+            }
             Admin::SetRule => case(format!("@/rules/{name}"), rule, MANAGES),
             Admin::RemoveRule => {
                 self.world.admin.put(&format!("@/rules/{name}"), &rule).await.is(204);

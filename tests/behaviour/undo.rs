@@ -5,6 +5,8 @@ use crate::support::proxy::Gate;
 use crate::support::world::IMPATIENT;
 use crate::support::*;
 
+const WITHOUT_FILES: &str =
+    "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";
 const BEFORE: [Option<i64>; 3] = [Some(1), Some(1), None];
 const AFTER: [Option<i64>; 3] = [Some(3), Some(2), Some(2)];
 
@@ -125,7 +127,7 @@ async fn what_cannot_be_taken_back_is_named_before_anything_changes() {
     let done = undo(admin, "job", json!({"partial": true})).await.is(200);
     assert_eq!(
         (heads(admin).await, each(&done["stays"], "what")),
-        ([Some(1), Some(2), None], vec!["set properties"])
+        ([Some(1), Some(2), None], vec![WITHOUT_FILES, "set properties"])
     );
 }
 

@@ -100,6 +100,10 @@ endpoints! {
     SetRule = Put "/rules/{name}" "set_rule": NewRule => NO_CONTENT,
     /// Remove a rule. Needs `MANAGE` on its object.
     RemoveRule = Delete "/rules/{name}" "remove_rule": Nothing => NO_CONTENT,
+    /// Judge a branch by the table's expectations, as its publishing would be. Needs `TABLE_READ_DATA`.
+    Quality = Get "/quality" "judge_quality": QualityQuery => OK Quality,
+    /// Show some rows of a table's current snapshot, with deletes applied. Needs `TABLE_READ_DATA`.
+    Sample = Get "/sample" "sample_table": SampleQuery => OK Sample,
     /// Open an operation. Needs `TABLE_WRITE_DATA`, `TABLE_WRITE_PROPERTIES` or `TABLE_DROP` on each target, or
     /// `TABLE_CREATE` for a new one.
     OpenOperation = Post "/operations" "open_operation": NewOperation => CREATED OperationReport,

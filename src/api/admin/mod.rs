@@ -86,6 +86,10 @@ impl Api {
             Admin::Grant => input.serve(e::Grant, |body| governance.grant(call, body)).await,
             Admin::Revoke => input.serve(e::Revoke, |body| governance.revoke(call, body)).await,
             Admin::ListRules => input.serve(e::ListRules, |query| governance.rules(call, query)).await,
+            Admin::Quality => input.serve(e::Quality, |query| governance.quality(call, query)).await,
+            Admin::Sample => {
+                input.serve(e::Sample, |query| governance.sample(call, query)).await.map(never_stored)
+            }
             Admin::SetRule => {
                 let name = params.text("{name}")?;
                 input.serve(e::SetRule, |body| governance.set_rule(call, &name, body)).await

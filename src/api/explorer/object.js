@@ -9,8 +9,10 @@ import { askFor, grantsTab } from "./grants.js";
 import { historyTab } from "./history.js";
 import { lineageTab } from "./lineage.js";
 import { dotted, go, href } from "./paths.js";
+import { qualityTab } from "./quality.js";
 import { accessTab } from "./records.js";
 import { rulesTab } from "./rules.js";
+import { sampleTab } from "./sample.js";
 import { offerShare } from "./shares.js";
 import { mayCreateIn, mayRename, rename, treeChanged } from "./tree.js";
 import { ask, badge, button, confirm, field, link, loading, mono, rowCount, toast } from "./widgets.js";
@@ -18,11 +20,13 @@ import { ask, badge, button, confirm, field, link, loading, mono, rowCount, toas
 const TABS = {
   contents: ["Contents", contentsTab],
   columns: ["Columns", columnsTab],
+  sample: ["Sample", sampleTab],
   files: ["Files", volumeTab],
   history: ["History", historyTab],
   changes: ["Changes", changesTab],
   grants: ["Grants", grantsTab],
   rules: ["Rules", rulesTab],
+  quality: ["Quality", qualityTab],
   lineage: ["Lineage", lineageTab],
   access: ["Recent access", accessTab],
   connect: ["Connect", connectTab],
@@ -31,7 +35,7 @@ const TABS_OF = {
   workspace: ["contents", "changes", "grants", "rules", "access"],
   catalog: ["contents", "changes", "grants", "rules", "access", "connect"],
   schema: ["contents", "changes", "grants", "rules", "access", "connect"],
-  table: ["columns", "history", "changes", "grants", "rules", "lineage", "access", "connect"],
+  table: ["columns", "sample", "history", "changes", "grants", "rules", "quality", "lineage", "access", "connect"],
   view: ["columns", "changes", "grants", "lineage", "access", "connect"],
   volume: ["files", "grants", "lineage", "access"],
   connection: ["lineage", "grants", "access"],

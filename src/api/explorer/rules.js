@@ -23,12 +23,27 @@ const KINDS = {
   "protected-ref": "this branch or tag stays where it is",
   "stable-schema": "columns are only added or widened",
   frozen: "nothing changes",
+  expect: "new files must pass this check",
 };
+/** The fields that each kind and each check takes. */
+const TAKES = {
+  "protected-ref": ["ref"],
+  expect: ["check"],
+  "not-null": ["column"],
+  between: ["column", "min", "max"],
+  "rows-added": ["min", "max"],
+  "rows-kept": ["share"],
+};
+
+function terms({ kind, ref, check, column, min, max, share }) {
+  const range = (min ?? max) !== undefined && `${min ?? ""}..${max ?? ""}`;
+  return [kind, ref, check, column, range, share?.toString()].filter(Boolean).join(" ");
+}
 
 export function ruleTable(rules, more = {}) {
   return table(rules, {
     Rule: (rule) => h("strong", {}, rule.name),
-    Kind: (rule) => [mono([rule.kind, rule.ref].filter(Boolean).join(" ")), h("div", {}, muted(KINDS[rule.kind]))],
+    Kind: (rule) => [mono(terms(rule)), h("div", {}, muted(KINDS[rule.kind]))],
     "Set on": (rule) => link(rule.on),
     Mode: (rule) => badge(rule.mode),
     ...more,
@@ -36,27 +51,40 @@ export function ruleTable(rules, more = {}) {
 }
 
 function newRule({ on }, reload) {
-  const ref = field("Branch or tag", "ref", { value: "main" });
   const kind = choice("Kind", "kind", Object.keys(KINDS));
-  const showRef = () => {
-    ref.hidden = ref.control.disabled = kind.control.value !== "protected-ref";
+  const more = {
+    ref: field("Branch or tag", "ref", { value: "main" }),
+    check: choice("Check", "check", ["not-null", "between", "rows-added", "rows-kept"]),
+    column: field("Column", "column"),
+    min: field("At least", "min", { required: false }),
+    max: field("At most", "max", { required: false }),
+    share: field("Share", "share", { placeholder: "0 to 1" }),
   };
-  kind.addEventListener("change", showRef);
-  showRef();
+  const showTaken = () => {
+    const chosen = kind.control.value;
+    const taken = [TAKES[chosen], chosen === "expect" && TAKES[more.check.control.value]].flat();
+    for (const [name, label] of Object.entries(more)) {
+      label.hidden = label.control.disabled = !taken.includes(name);
+    }
+  };
+  kind.addEventListener("change", showTaken);
+  more.check.addEventListener("change", showTaken);
+  showTaken();
   const except = field("Except", "except", { required: false, placeholder: "principals, with commas between" });
   const set = async ({ name, except, ...fields }) => {
     const { rules } = await get("/rules", { below: true });
     if (rules.some((rule) => rule.name.toLowerCase() === name.toLowerCase())) {
       throw new Error(`A rule is named ${name} already. Remove it first, or choose another name.`);
     }
+    const given = Object.fromEntries(Object.entries(fields).filter(([, text]) => text));
     const names = except.split(",").map((one) => one.trim());
-    await send("PUT", `/rules/${encodeURIComponent(name)}`, { ...fields, on, except: names.filter(Boolean) });
+    await send("PUT", `/rules/${encodeURIComponent(name)}`, { ...given, on, except: names.filter(Boolean) });
     toast(`Set the rule ${name}.`);
     await reload();
   };
   return section(
     "New rule",
-    form([field("Name", "name"), kind, ref, except, choice("Mode", "mode", ["refuse", "warn"])], "Set", set),
+    form([field("Name", "name"), kind, Object.values(more), except, choice("Mode", "mode", ["refuse", "warn"])], "Set", set),
   );
 }
 

@@ -177,8 +177,8 @@ export function muted(text) {
 }
 
 const TONES = {
-  good: ["committed", "allowed", "accepted", "done", "ok"],
-  bad: ["rejected", "denied", "unverifiable", "refused", "failing"],
+  good: ["committed", "allowed", "accepted", "done", "ok", "passed"],
+  bad: ["rejected", "denied", "unverifiable", "refused", "failing", "failed", "cannot-be-shown"],
   warn: ["pending", "unknown", "hidden", "missing", "offered", "no record", "warn"],
 };
 

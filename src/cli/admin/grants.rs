@@ -88,7 +88,9 @@ impl Command for Explain {
             columns!(&answer.because; by, principal, what, on).as_table();
             if !answer.rules.is_empty() {
                 print("These rules reach it:");
-                columns!(&answer.rules; name, on, kind, r#ref, mode, binds).as_table();
+                columns!(&answer.rules; name, on, kind, r#ref, check, column, min, max, share, mode, binds)
+                    .without_empty()
+                    .as_table();
             }
         });
         Ok(if answer.value.allowed { Exit::Fine } else { Exit::Wrong })

@@ -1,6 +1,7 @@
 //! The commands that are clients of the admin API.
 
 mod changes;
+mod data;
 mod grants;
 mod lineage;
 mod objects;
@@ -74,6 +75,10 @@ pub enum Admin {
     Explain(RemoteArgs<grants::Explain>),
     /// Set, list and remove rules on what a write may do
     Rule(RemoteSubcommand<rules::Rules>),
+    /// Judge a table or a branch by its expectations. Exits with 1 if one that refuses does not pass
+    Quality(RemoteArgs<data::Quality>),
+    /// Show some rows of a table
+    Sample(RemoteArgs<data::Sample>),
     /// Keep a workspace's grants and rules in TOML files
     Policy(RemoteSubcommand<policy::PolicyCommand>),
     /// Open, look up, renew, close and undo operations
@@ -117,6 +122,8 @@ impl Admin {
             Self::Share(it) => it.command.over(&it.connection, output).await,
             Self::Principal(it) => it.command.over(&it.connection, output).await,
             Self::Rule(it) => it.command.over(&it.connection, output).await,
+            Self::Quality(it) => it.command.over(&it.connection, output).await,
+            Self::Sample(it) => it.command.over(&it.connection, output).await,
             Self::Changes(it) => it.command.over(&it.connection, output).await,
             Self::Webhook(it) => it.command.over(&it.connection, output).await,
             Self::Policy(it) => it.command.over(&it.connection, output).await,

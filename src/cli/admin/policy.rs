@@ -50,7 +50,7 @@ fn show(Difference { added, removed, unlisted, owners, rules }: &Difference, ten
     let RulesDifference { added: new_rules, changed, removed: old_rules, unlisted: unlisted_rules } = rules;
     let rules = rows(&[("add", new_rules), ("change", changed), ("remove", old_rules)]);
     if !rules.is_empty() {
-        columns!(rules; change, item.name, item.on, item.kind, item.r#ref, item.mode, item.except).as_table();
+        columns!(rules; change, item.name, item.on, item.kind, item.r#ref, item.check, item.column, item.min, item.max, item.share, item.mode, item.except).without_empty().as_table();
     }
     let changed = if changed.is_empty() { String::new() } else { format!(", {} changed", changed.len()) };
     let (added, removed) = (added.len() + new_rules.len(), removed.len() + old_rules.len());

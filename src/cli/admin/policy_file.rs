@@ -5,11 +5,12 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use toml::Spanned;
 
 use crate::config::text_file;
-use crate::model::{RuleKind, RuleMode};
-use crate::wire::admin::{NamedRule, ObjectPath, Ownerships, PolicyExport, PolicyGrant};
+use crate::model::{Check, RuleKind, RuleMode};
+use crate::wire::admin::{NamedRule, ObjectPath, Ownerships, PolicyExport, PolicyGrant, Terms};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,6 +36,11 @@ struct RuleEntry {
     on: Spanned<OneOrMore>,
     kind: RuleKind,
     r#ref: Option<String>,
+    check: Option<Check>,
+    column: Option<String>,
+    min: Option<toml::Value>,
+    max: Option<toml::Value>,
+    share: Option<toml::Value>,
     except: Option<OneOrMore>,
     mode: Option<RuleMode>,
 }
@@ -94,12 +100,25 @@ impl Listed {
         }
         for entry in file.rule {
             let source = Some(source(entry.span().start));
-            let RuleEntry { name, on, kind, r#ref, except, mode } = entry.into_inner();
+            let RuleEntry { name, on, kind, r#ref, check, column, min, max, share, except, mode } =
+                entry.into_inner();
+            let [min, max, share] = [min, max, share].map(|value| value.as_ref().map(in_json));
+            let terms = Terms { kind, r#ref, check, column, min, max, share };
             let except = except.map(|names| names.all().to_vec()).unwrap_or_default();
-            self.rules.push(NamedRule { name, on: object(&on)?, kind, r#ref, except, mode, source });
+            self.rules.push(NamedRule::new(terms, name, object(&on)?, except, mode, source));
         }
         Ok(())
     }
+}
+
+/// TOML has dates and times of its own.
+fn in_json(value: &toml::Value) -> Value {
+    if let toml::Value::Datetime(at) = value { at.to_string().into() } else { json!(value) }
+}
+
+fn in_toml(value: &Value) -> Option<toml::Value> {
+    let number = value.as_i64().map(toml::Value::from).or(value.as_f64().map(toml::Value::from));
+    number.or(value.as_str().map(toml::Value::from))
 }
 
 pub fn owns(Ownerships { principal, count, first }: &Ownerships) -> String {
@@ -130,6 +149,11 @@ pub fn write(PolicyExport { grants, rules, owners }: &PolicyExport) -> String {
             ("on", text(&rule.on)),
             ("kind", text(&rule.kind)),
             ("ref", rule.r#ref.as_ref().and_then(|name| text(name))),
+            ("check", rule.check.and_then(|check| text(&check))),
+            ("column", rule.column.as_ref().and_then(|name| text(name))),
+            ("min", rule.min.as_ref().and_then(in_toml)),
+            ("max", rule.max.as_ref().and_then(in_toml)),
+            ("share", rule.share.as_ref().and_then(in_toml)),
             ("except", (!rule.except.is_empty()).then(|| rule.except.clone().into())),
             ("mode", rule.mode.filter(|mode| *mode != RuleMode::Refuse).and_then(|mode| text(&mode))),
         ];

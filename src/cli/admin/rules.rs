@@ -5,8 +5,8 @@ use super::Command;
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, printable};
 use crate::cli::remote::Remote;
-use crate::model::{RuleKind, RuleMode};
-use crate::wire::admin::{NewRule, Nothing, ObjectPath, RulesQuery};
+use crate::model::{Check, RuleKind, RuleMode};
+use crate::wire::admin::{NewRule, Nothing, ObjectPath, RulesQuery, Terms};
 
 #[derive(Subcommand)]
 pub enum Rules {
@@ -14,13 +14,28 @@ pub enum Rules {
     Set {
         /// Its name, which refusals show
         name: String,
-        /// frozen, append-only, protected-ref or stable-schema
+        /// frozen, append-only, protected-ref, stable-schema or expect
         kind: RuleKind,
         /// A table, or the schema or catalog whose tables it is to reach, or . for the workspace
         object: ObjectPath,
         /// The branch or tag that a protected-ref protects [default: main]
         #[arg(long, value_name = "REF")]
         r#ref: Option<String>,
+        /// What an expect checks: not-null, between, rows-added or rows-kept
+        #[arg(long)]
+        check: Option<Check>,
+        /// The column of a not-null or a between
+        #[arg(long)]
+        column: Option<String>,
+        /// The least that passes a between or a rows-added
+        #[arg(long, allow_negative_numbers = true)]
+        min: Option<String>,
+        /// The most that passes a between or a rows-added
+        #[arg(long, allow_negative_numbers = true)]
+        max: Option<String>,
+        /// The share of the rows, from 0 to 1, that a rows-kept wants left
+        #[arg(long)]
+        share: Option<String>,
         /// A principal or group that it does not bind. It can be repeated
         #[arg(long, value_name = "PRINCIPAL")]
         except: Vec<String>,
@@ -44,16 +59,20 @@ pub enum Rules {
 impl Command for Rules {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::Set { name, kind, object, r#ref, except, mode } => {
+            Self::Set { name, kind, object, r#ref, check, column, min, max, share, except, mode } => {
+                let [min, max, share] = [min, max, share].map(|text| text.map(Into::into));
+                let terms = Terms { kind, r#ref, check, column, min, max, share };
                 let said = printable(&format!("Set the rule {name} on {object}."));
-                remote
-                    .call_on(endpoint::SetRule, name, NewRule { on: object, kind, r#ref, except, mode })
-                    .await?;
+                remote.call_on(endpoint::SetRule, name, NewRule::new(terms, object, except, mode)).await?;
                 output.done(&said)
             }
             Self::List { object } => {
                 let all = remote.call(endpoint::ListRules, RulesQuery { on: object, below: true }).await?;
-                output.show(&all, |all| columns!(&all.rules; name, on, kind, r#ref, mode, except).as_table())
+                output.show(&all, |all| {
+                    columns!(&all.rules; name, on, kind, r#ref, check, column, min, max, share, mode, except)
+                        .without_empty()
+                        .as_table();
+                })
             }
             Self::Remove { name } => {
                 remote.call_on(endpoint::RemoveRule, &name, Nothing).await?;

@@ -1,6 +1,7 @@
 //! Takes back what an operation or a label committed. An undo is made of commits like any others: they need the
 //! caller's privileges, obey rules, require each ref to be where it was seen, and are in the ledger.
 
+mod empty;
 mod plan;
 
 use std::collections::BTreeMap;
@@ -17,7 +18,7 @@ use crate::model::{
     CommitStatus, Digest, Error, ErrorKind, Ident, Kind, LedgerEntry, ObjectId, OperationId, Privilege,
     Result, Verb,
 };
-use crate::policy::Access;
+use crate::policy::{Access, Permit};
 use crate::upstream::Feature;
 use crate::wire::admin::{LeftAlone, Undo, UndoReport};
 use crate::wire::commit::Shape;
@@ -91,6 +92,9 @@ impl Commits {
         for entry in entries.into_iter().rev() {
             committed.entry(entry.dataset).or_default().push(entry);
         }
+        for entries in committed.values_mut() {
+            entries.sort_by_key(LedgerEntry::order);
+        }
         Ok(committed)
     }
 
@@ -116,7 +120,21 @@ impl Commits {
         atomic: bool,
     ) -> Result<()> {
         for (done, batch) in plans.chunks(if atomic { plans.len() } else { 1 }).enumerate() {
-            let changes: Vec<&Value> = batch.iter().filter_map(|plan| plan.change.as_ref()).collect();
+            let (mut changes, mut lists) = (Vec::<Value>::new(), Vec::new());
+            let discard = |lists: &[(&Permit, String)]| {
+                for (permit, list) in lists {
+                    self.leftovers.add(permit, list);
+                }
+            };
+            for plan in batch {
+                let (change, list) = self
+                    .change_for(plan)
+                    .await
+                    .inspect_err(|_| discard(&lists))
+                    .map_err(|error| stopped(error, undoing, done, plans.len()))?;
+                changes.extend(change);
+                lists.extend(list.map(|list| (&plan.permit, list)));
+            }
             let (shape, body) = match batch {
                 [one] => (Shape::One(Kind::Table, Ident::from_path(&one.object)?), json!(changes[0])),
                 _ => (Shape::Transaction, json!({"table-changes": changes})),
@@ -128,7 +146,10 @@ impl Commits {
                 undoing: Some(undoing),
                 ..Request::read(&self.config, call, &shape, &body)?
             };
-            self.carry_out(request).await.map_err(|error| stopped(error, undoing, done, plans.len()))?;
+            if let Err(error) = self.carry_out(request).await {
+                discard(if error.kind == ErrorKind::StateUnknown { &[] } else { &lists });
+                return Err(stopped(error, undoing, done, plans.len()));
+            }
             for plan in batch {
                 call.alters(
                     plan.permit.dataset().into(),

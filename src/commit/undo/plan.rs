@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::empty::{WITHOUT_FILES, is_emptied};
 use crate::authorize::Call;
 use crate::commit::Commits;
+use crate::files::Fault;
 use crate::index::LedgerFilter;
-use crate::model::{Caller, CommitStatus, Head, Ident, Kind, LedgerEntry, MAIN, RefMove, Result};
+use crate::model::{Caller, CommitId, CommitStatus, Head, Ident, Kind, LedgerEntry, MAIN, RefMove, Result};
 use crate::policy::Permit;
 use crate::policy::rules::Act;
 use crate::wire::admin::{LeftAlone, ObjectPath, UndoneRef};
@@ -30,6 +32,8 @@ pub struct TablePlan {
     pub refs: Vec<UndoneRef>,
     /// The body of its commit, if a ref is to move.
     pub change: Option<Value>,
+    /// The table, if that body removes `main` and is to give it an empty snapshot instead.
+    pub to_empty: Option<TableState>,
     pub impossible: Vec<LeftAlone>,
     pub stays: Vec<LeftAlone>,
 }
@@ -56,8 +60,9 @@ impl Commits {
     ) -> Result<TablePlan> {
         let Target { permit, party, entries } = target;
         let object = ObjectPath(permit.path());
-        let (by_ref, mut impossible, stays) = survey(entries, permit.dataset().kind);
-        let (mut refs, mut change) = (Vec::new(), None);
+        let (by_ref, mut impossible, mut stays) = survey(entries, permit.dataset().kind);
+        let (mut refs, mut change, mut to_empty) = (Vec::new(), None, None);
+        let mut changes_schema = entries.iter().any(|entry| entry.evidence.sets_schema);
         if !by_ref.is_empty() {
             let (table, mut restored) = (self.upstream.table_state(&permit).await?, Vec::new());
             if !by_ref.contains_key(MAIN) {
@@ -73,9 +78,7 @@ impl Commits {
                             r#ref: name.clone(),
                             from: table.head(&name).map(|id| id.to_string()),
                             to: earlier.as_ref().map(|earlier| earlier.snapshot_id.to_string()),
-                            by: BTreeSet::from_iter(moves.iter().map(|(entry, _)| entry.opener_name.clone()))
-                                .into_iter()
-                                .collect(),
+                            by: moves.iter().map(|(entry, _)| entry.opener_name.clone()).collect(),
                             discards: if is_built_on {
                                 self.others_since(moves[0].0, &name).await?
                             } else {
@@ -96,17 +99,40 @@ impl Commits {
                 judgement.result()?;
                 change = Some(body(&Ident::from_path(&object)?, &table, &restored));
             }
+            match restored.iter().find(|(name, _)| name == MAIN).map(|(_, earlier)| earlier) {
+                // Spark's `REPLACE TABLE` sets the schema even if it is the same.
+                Some(Some(earlier)) => {
+                    let then = table.snapshots.get(&earlier.snapshot_id).and_then(|link| link.schema_id);
+                    changes_schema &= then.is_none() || then != table.counters.current_schema_id;
+                }
+                Some(None) => match self.files.of(&permit).check_reach().await {
+                    Ok(()) => to_empty = Some(table),
+                    Err(Fault::OutOfReach(_)) => _ = stays.insert(WITHOUT_FILES.to_owned()),
+                    Err(fault) => return Err(fault.into()),
+                },
+                None => {}
+            }
         }
+        impossible.extend(changes_schema.then(|| "Its schema was changed".to_owned()));
         let about = |all: BTreeSet<String>| {
             all.into_iter().map(|what| LeftAlone { object: Some(object.clone()), what }).collect()
         };
-        Ok(TablePlan { impossible: about(impossible), stays: about(stays), permit, object, refs, change })
+        Ok(TablePlan {
+            impossible: about(impossible),
+            stays: about(stays),
+            permit,
+            object,
+            refs,
+            change,
+            to_empty,
+        })
     }
 
     async fn way_back(&self, table: &TableState, name: &str, moves: &Moves<'_>) -> Result<WayBack> {
         let ((entry, first), now) = (&moves[0], table.head(name));
         let (before, after) = (self.head_before(table, entry, first).await?, moves[moves.len() - 1].1.to);
-        if before == now.into() || before == after.into() {
+        let is_empty_again = before == Head::Absent && name == MAIN && is_emptied(table);
+        if before == now.into() || before == after.into() || is_empty_again {
             return Ok(WayBack::NotNeeded);
         }
         let earlier = match (before, table.refs.get(name)) {
@@ -122,7 +148,7 @@ impl Commits {
             // It keeps its retention.
             (Head::At(id), Some(now)) => Some(now.at(id)),
             (Head::At(id), None) => {
-                let made = self.index.last_move(entry.dataset, name, entry.commit).await?;
+                let made = self.index.last_move(entry.dataset, name, entry.order()).await?;
                 Some(Ref::new(id, made.map_or(first.is_tag, |made| made.is_tag)))
             }
         };
@@ -138,7 +164,7 @@ impl Commits {
         if moved.from != Head::Unknown {
             return Ok(moved.from);
         }
-        let last = self.index.last_move(entry.dataset, &moved.name, entry.commit).await?.map(|last| last.to);
+        let last = self.index.last_move(entry.dataset, &moved.name, entry.order()).await?.map(|last| last.to);
         let first = entry.evidence.snapshots.first().filter(|_| moved.name == MAIN);
         Ok(match (first.and_then(|first| first.parent), last) {
             // The snapshots between the two were committed past the gateway.
@@ -156,12 +182,15 @@ impl Commits {
     async fn others_since(&self, first: &LedgerEntry, name: &str) -> Result<Vec<String>> {
         const MOST_NAMED: usize = 10;
         let filter = LedgerFilter::of(first.workspace, MOST_LOOKED_AT);
-        let later = LedgerFilter { datasets: vec![first.dataset], after: Some(first.commit), ..filter };
+        // One that came earlier may have been rebased onto it.
+        let after = Some(CommitId::first_at(first.created_at - self.config.commits.wait));
+        let later = LedgerFilter { datasets: vec![first.dataset], after, ..filter };
         let mut others = Vec::new();
         for entry in self.index.entries(later).await?.iter().rev() {
             let who = format!("{} ({})", entry.opener_name, entry.operation);
             let moves_it = entry.evidence.moves().into_iter().flatten().any(|moved| moved.name == name);
             if moves_it
+                && entry.order() > first.order()
                 && entry.status != CommitStatus::Rejected
                 && entry.operation != first.operation
                 && !others.contains(&who)
@@ -205,9 +234,6 @@ fn survey(
             Some(moves) => moves
                 .into_iter()
                 .for_each(|one| by_ref.entry(one.name.clone()).or_default().push((entry, one))),
-        }
-        if evidence.sets_schema {
-            impossible.insert("Its schema was changed".to_owned());
         }
         stays.extend(evidence.creates.then(|| "create table".to_owned()));
         let is_covered = |words: &&String| {

@@ -188,6 +188,7 @@ impl Listed<'_, '_> {
                 rule_name: rule.name.to_string(),
                 rule_kind: rule.demand.kind().to_string(),
                 ref_name: rule.demand.ref_name().map(str::to_owned),
+                expectation: rule.demand.expectation().map(ToString::to_string),
                 rule_mode: rule.mode.to_string(),
                 inherited_from: above.map_or("NONE", |on| on.kind().as_str()).to_uppercase(),
             }

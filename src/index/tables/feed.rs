@@ -49,6 +49,12 @@ pub fn queueing(entry: &FeedEntry, commit: Option<CommitId>) -> Query {
     query(insert, [micros(*at), text(id), text(workspace), text(dataset), maybe_text(commit), json(entry)])
 }
 
+pub fn requeueing(commit: CommitId) -> Query {
+    let update = "UPDATE feed_queue SET place = COALESCE((SELECT MAX(place) + 1 FROM feed_queue WHERE place >= $1), $1) \
+        WHERE commit_id = $2";
+    query(update, [micros(Millis::now()), text(commit)])
+}
+
 fn cursor(row: &Row) -> sqlx::Result<Cursor> {
     Ok(Cursor::after(row.int("seq")?, row.parse("id")?))
 }

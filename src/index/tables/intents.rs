@@ -119,6 +119,11 @@ impl LedgerWrites {
     }
 }
 
+fn amending(entry: &LedgerEntry, part: usize) -> Query {
+    let update = "UPDATE dataset_transactions SET evidence = $1 WHERE commit_id = $2 AND part = $3 AND status = 'pending'";
+    query(update, [json(&entry.evidence), text(entry.commit), int(i64::try_from(part).unwrap_or(i64::MAX))])
+}
+
 async fn insert_all(database: Database, intents: Vec<Inserts>) -> sqlx::Result<Vec<Option<usize>>> {
     // These come first and in one order, so that two replicas cannot wait for each other's rows.
     let datasets: BTreeSet<_> = intents.iter().flat_map(|intent| &intent.datasets).copied().collect();
@@ -171,6 +176,21 @@ impl Index {
             (None, Some(_)) => IntentResult::OnceUsed(0),
             (None, None) => IntentResult::Duplicate,
         })
+    }
+
+    /// Stores what the expectations said to a commit's entry at this position.
+    pub async fn note_checks(&self, entry: &LedgerEntry, part: usize) -> Result<()> {
+        self.note(entry.commit, amending(entry, part)).await.map(drop)
+    }
+
+    /// Makes durable the form in which these commits, each of one entry, are about to be forwarded. In the feed they go
+    /// behind all that is there, in this order. False if one of them is settled already.
+    pub async fn record_rebases(&self, entries: &[&LedgerEntry]) -> Result<bool> {
+        let both = |entry: &&LedgerEntry| [amending(entry, 0), super::feed::requeueing(entry.commit)];
+        let counts = self
+            .run(self.database.execute_all(entries.iter().flat_map(both).collect(), Durability::Synced))
+            .await?;
+        Ok(counts.iter().step_by(2).all(|amended| *amended == 1))
     }
 
     /// Records what became of a commit. What is known for sure is never overwritten. True if this changed it.

@@ -160,13 +160,22 @@ impl Index {
             "{} AND status = 'committed' ORDER BY commit_id DESC, part DESC LIMIT {MOST_READ}",
             conditions.clause()
         );
-        let mut found = None;
+        let mut found: Option<(CommitId, RefMove)> = None;
         let look = |row: &Row| {
-            found = read(row)?.evidence.moves().into_iter().flatten().rfind(|one| one.name == name);
-            Ok(if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            let entry = read(row)?;
+            // A commit that came earlier may have been rebased onto a later one, but only until its deadline.
+            if found.as_ref().is_some_and(|(order, _)| CommitId::first_at(entry.deadline) < *order) {
+                return Ok(ControlFlow::Break(()));
+            }
+            let is_later =
+                entry.order() < before && found.as_ref().is_none_or(|(order, _)| entry.order() > *order);
+            let moved =
+                entry.evidence.moves().into_iter().flatten().rfind(|one| is_later && one.name == name);
+            found = moved.map(|moved| (entry.order(), moved)).or(found.take());
+            Ok(ControlFlow::Continue(()))
         };
         self.run(self.database.visit(query(&select(&earlier), conditions.values), look)).await?;
-        Ok(found)
+        Ok(found.map(|(_, moved)| moved))
     }
 
     /// A resend comes within minutes or not at all, and each fingerprint takes room in a unique index.

@@ -5,18 +5,20 @@ use std::sync::Arc;
 use super::{Act, Verdict, advice, judge};
 use crate::model::{
     AccessOutcome, Caller, Container, Dataset, Decision, Demand, Error, IndexSnapshot, Object, ObjectKind,
-    Operation, Privilege, Privileges, Result, Rule, RuleMode, target_key,
+    Operation, Privilege, Privileges, Properties, Result, Rule, RuleMode, target_key,
 };
 use crate::policy::{Access, Permit, WriteAccess};
 
 /// What some rules say to one act.
 #[derive(Default)]
 pub struct Judgement {
-    breached: Vec<Arc<Rule>>,
+    pub breached: Vec<Arc<Rule>>,
     /// That of the first breached rule that refuses.
     refusal: Option<Error>,
     /// Whether some rule cannot tell without the table.
     pub needs_table: bool,
+    /// The rules that have yet to see its manifests.
+    pub need_files: Vec<Arc<Rule>>,
 }
 
 impl Judgement {
@@ -27,10 +29,22 @@ impl Judgement {
         object: Object<'_>,
         act: Act<'_>,
     ) -> Self {
+        let verdicts =
+            rules.filter(|rule| binds(snapshot, rule, party)).map(|rule| (rule, judge(&rule.demand, act)));
+        Self::from_verdicts(snapshot, verdicts, object, act)
+    }
+
+    pub(super) fn from_verdicts<'r>(
+        snapshot: &IndexSnapshot,
+        verdicts: impl Iterator<Item = (&'r Arc<Rule>, Verdict)>,
+        object: Object<'_>,
+        act: Act<'_>,
+    ) -> Self {
         let mut judgement = Self::default();
-        for rule in rules.filter(|rule| binds(snapshot, rule, party)) {
-            match judge(&rule.demand, act) {
+        for (rule, verdict) in verdicts {
+            match verdict {
                 Verdict::Holds => {}
+                Verdict::NeedsFiles => judgement.need_files.push(rule.clone()),
                 Verdict::NeedsTable => judgement.needs_table = true,
                 Verdict::Broken(what) => {
                     judgement.breached.push(rule.clone());
@@ -95,6 +109,16 @@ fn refusal(snapshot: &IndexSnapshot, rule: &Rule, object: Object<'_>, what: &str
 }
 
 impl Permit {
+    /// Whether stale appends are rebased, in a table with these properties.
+    pub fn rebases_appends(&self, properties: &Properties) -> bool {
+        let of_schema =
+            || self.snapshot.container(self.dataset().schema)?.properties.get(Container::REBASE_APPENDS);
+        properties
+            .get(Container::REBASE_APPENDS)
+            .or_else(of_schema)
+            .is_some_and(|on| on.eq_ignore_ascii_case("true"))
+    }
+
     /// By the rules in the snapshot that this permit has.
     pub fn judge(&self, party: &Caller, act: Act<'_>) -> Judgement {
         let table = self.dataset().into();

@@ -14,6 +14,11 @@ impl<'a> Access<'a> {
         Some((rule, self.object_of(rule)))
     }
 
+    /// What some names lead to, seen or not, and with nothing for the audit.
+    pub fn id_at(&self, names: &[String]) -> Option<ObjectId> {
+        self.resolve(names.iter().map(String::as_str)).map(Object::id)
+    }
+
     fn object_of(&self, rule: &Rule) -> Option<Object<'a>> {
         self.snapshot.object(rule.on).filter(|object| self.sees(*object) || self.manages(rule.on))
     }
@@ -55,19 +60,12 @@ impl<'a> Access<'a> {
             rule.except.iter().filter_map(|id| self.principal_name(*id)).map(str::to_owned).collect();
         except.sort();
         let on = self.snapshot.object(rule.on).map(|object| self.path(object)).unwrap_or_default();
-        NamedRule::new(rule, on.into(), except)
+        NamedRule::new((&rule.demand).into(), rule.name.to_string(), on.into(), except, Some(rule.mode), None)
     }
 
     pub fn rule_details(&self, rule: &Rule, party: &Caller) -> RuleDetails {
-        let NamedRule { name, on, kind, r#ref, except, mode, .. } = self.named_rule(rule);
-        RuleDetails {
-            name,
-            on,
-            kind,
-            r#ref,
-            mode: mode.unwrap_or(rule.mode),
-            except: self.manages(rule.on).then_some(except),
-            binds: binds(self.snapshot, rule, party),
-        }
+        let NamedRule { name, on, except, .. } = self.named_rule(rule);
+        let (except, binds) = (self.manages(rule.on).then_some(except), binds(self.snapshot, rule, party));
+        RuleDetails::new((&rule.demand).into(), name, on, rule.mode, except, binds)
     }
 }

@@ -1,13 +1,19 @@
 //! What a write may do. [`judge`] holds one act against one rule, and is the only place that knows what each kind means.
 
 mod enforce;
+mod expect;
+mod inspect;
 mod listing;
 mod refs;
 mod schema;
+mod values;
 
 pub use enforce::Judgement;
+pub use expect::Range;
+pub use inspect::Inspection;
+pub use refs::main_move;
 
-use crate::model::Demand;
+use crate::model::{Demand, Head};
 use crate::wire::table_state::TableState;
 use crate::wire::updates::Updates;
 
@@ -40,6 +46,8 @@ pub enum Verdict {
     Broken(String),
     /// The commit's own requirements do not settle it.
     NeedsTable,
+    /// It moves `main`, and the manifests have the last word.
+    NeedsFiles,
 }
 
 pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
@@ -56,11 +64,17 @@ pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
         (Act::WriteFiles, Demand::Frozen) => "write its files",
         (Act::Create, Demand::Frozen) => "create it",
         (Act::Rename, Demand::Frozen) => "rename it",
-        (Act::BringIn, Demand::Frozen | Demand::ProtectedRef { .. }) => {
+        (Act::BringIn, Demand::Frozen | Demand::ProtectedRef { .. } | Demand::Expect { .. }) => {
             "bring it here with whatever it holds"
         }
 
-        (Act::Commit(updates, table), Demand::AppendOnly) => return refs::only_appends(updates, table),
+        (Act::Commit(updates, table), Demand::AppendOnly) => {
+            return match refs::only_appends(updates, table) {
+                Verdict::Holds => by_files(updates, table),
+                other => other,
+            };
+        }
+        (Act::Commit(updates, table), Demand::Expect { .. }) => return by_files(updates, table),
         (Act::Commit(updates, table), Demand::ProtectedRef { name }) => {
             return refs::leaves(name, updates, table);
         }
@@ -70,6 +84,14 @@ pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
     Verdict::Broken(what.to_owned())
 }
 
+fn by_files(updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
+    match main_move(updates, table) {
+        None => Verdict::Holds,
+        Some((Head::Unknown, _)) => Verdict::NeedsTable,
+        Some(_) => Verdict::NeedsFiles,
+    }
+}
+
 /// What to do instead, in words that ", or ask" can follow.
 fn advice(demand: &Demand, act: Act<'_>) -> &'static str {
     match (act, demand) {
@@ -77,6 +99,7 @@ fn advice(demand: &Demand, act: Act<'_>) -> &'static str {
         (Act::Commit(..), Demand::AppendOnly) => "Append rows instead",
         (Act::Commit(..), Demand::ProtectedRef { .. }) => "Write to another branch and have that published",
         (Act::Commit(..), Demand::StableSchema) => "Add a column instead",
+        (Act::Commit(..), Demand::Expect { .. }) => "Mend the data",
         (Act::BringIn, _) => "Create an empty table and write to a branch of it",
         (Act::TakeName, _) => "Choose another name",
         _ => "Leave it in its place",

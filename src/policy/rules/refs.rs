@@ -16,6 +16,23 @@ fn head_before(name: &str, updates: &Updates<'_>, table: Option<&TableState>) ->
     table.map_or_else(|| updates.asserted_head(name), |table| table.head(name).into())
 }
 
+/// Where a commit finds `main` and where it leaves it, unless those are sure to be the same.
+pub fn main_move(updates: &Updates<'_>, table: Option<&TableState>) -> Option<(Head, Option<i64>)> {
+    let from = head_before(MAIN, updates, table);
+    let mut to = None;
+    for step in &updates.steps {
+        match (step, to.map_or(from, Head::from)) {
+            (Step::SetRef { name, to: id, .. }, _) if may_mean(name, MAIN) => to = Some(Some(*id)),
+            (Step::RemoveRef(name), _) if may_mean(name, MAIN) => to = Some(None),
+            (Step::RemoveSnapshots(removed), at) if spares(MAIN, at, removed) != Verdict::Holds => {
+                to = Some(None);
+            }
+            _ => {}
+        }
+    }
+    to.filter(|to| from != (*to).into()).map(|to| (from, to))
+}
+
 /// Removing a snapshot removes the refs that point at it.
 fn spares(name: &str, head: Head, removed: &[i64]) -> Verdict {
     match head {

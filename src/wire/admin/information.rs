@@ -162,6 +162,8 @@ relations! {
         rule_name: String,
         rule_kind: String,
         ref_name: Option<String>,
+        /// Such as `not-null id`.
+        expectation: Option<String>,
         /// `refuse` or `warn`.
         rule_mode: String,
         /// `NONE`, `SCHEMA`, `CATALOG` or `WORKSPACE`.

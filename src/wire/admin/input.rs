@@ -79,16 +79,16 @@ macro_rules! query {
 
         impl super::AdminInput for $name {
             fn read(query: crate::wire::path::Query<'_>, _: &crate::wire::json::Body) -> crate::model::Result<Self> {
-                Ok(Self { $($field: super::input::Param::read(query, stringify!($field))?),+ })
+                Ok(Self { $($field: super::input::Param::read(query, stringify!($field).trim_start_matches("r#"))?),+ })
             }
 
             fn query(&self) -> Vec<(&'static str, String)> {
-                let fields = [$((stringify!($field), super::input::Param::values(&self.$field))),+];
+                let fields = [$((stringify!($field).trim_start_matches("r#"), super::input::Param::values(&self.$field))),+];
                 fields.into_iter().flat_map(|(name, values)| values.into_iter().map(move |value| (name, value))).collect()
             }
 
             fn describe(operation: &mut utoipa::openapi::path::Operation, _: &mut super::Schemas) {
-                let fields = [$(super::input::parameter::<$type>(stringify!($field), concat!($($doc),*)).into()),+];
+                let fields = [$(super::input::parameter::<$type>(stringify!($field).trim_start_matches("r#"), concat!($($doc),*)).into()),+];
                 operation.parameters.get_or_insert_default().extend(fields);
             }
         }

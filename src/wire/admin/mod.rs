@@ -13,10 +13,12 @@ mod objects;
 mod operations;
 mod path;
 mod principals;
+mod quality;
 mod records;
 mod resources;
 mod rules;
 mod shares;
+mod terms;
 mod undo;
 
 pub use changes::*;
@@ -27,10 +29,12 @@ pub use objects::*;
 pub use operations::*;
 pub use path::ObjectPath;
 pub use principals::*;
+pub use quality::*;
 pub use records::*;
 pub use resources::*;
 pub use rules::*;
 pub use shares::*;
+pub use terms::Terms;
 pub use undo::*;
 
 /// A moment, in RFC 3339 and UTC.

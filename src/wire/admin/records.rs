@@ -4,8 +4,8 @@ use utoipa::ToSchema;
 use super::input::query;
 use super::{Count, Limit, ObjectPath, Time};
 use crate::model::{
-    AccessOutcome, Alteration, CommitId, CommitStatus, Effect, IdSource, Ident, LedgerEntry, ObjectId,
-    ObjectKind, OperationId, Privilege,
+    AccessOutcome, Alteration, CheckResult, CommitId, CommitStatus, Effect, IdSource, Ident, LedgerEntry,
+    ObjectId, ObjectKind, OperationId, Privilege,
 };
 
 query!(LedgerQuery {
@@ -38,6 +38,12 @@ pub struct Commit {
     /// What it did besides adding snapshots to `main`, such as `set branch main to 123` or `expire 2 snapshots`.
     #[serde(default)]
     pub updates: Vec<String>,
+    /// What the table's expectations said to it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<CheckResult>,
+    /// Whether it came on an older snapshot, and was forwarded on top of the newest.
+    #[serde(default)]
+    pub rebased: bool,
     pub request_id: String,
     pub created_at: Time,
     #[schema(required)]
@@ -59,6 +65,8 @@ impl Commit {
             engine: entry.engine.clone(),
             change: entry.change.clone(),
             updates: entry.evidence.updates.clone(),
+            checks: entry.evidence.checks.clone(),
+            rebased: entry.evidence.rebase.is_some(),
             request_id: entry.request_id.clone(),
             created_at: entry.created_at.into(),
             settled_at: entry.settled_at.map(Time),

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -48,7 +50,7 @@ pub struct UndoneRef {
     #[schema(required)]
     pub to: Option<String>,
     /// Whose commits are taken back. Anyone can commit under a label.
-    pub by: Vec<String>,
+    pub by: BTreeSet<String>,
     /// Who else has committed to it since, such as `ann (job-7)`. There are some only with `force`.
     pub discards: Vec<String>,
 }

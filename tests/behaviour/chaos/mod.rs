@@ -4,6 +4,7 @@
 mod checker;
 mod feed;
 mod freshness;
+mod rebased;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
@@ -67,6 +68,7 @@ async fn run(run: Run) -> Vec<String> {
         ("webhooks.allow", &format!("['{}']", receiver.front.base)),
         ("webhooks.timeout", "1s"),
         ("webhooks.max_backoff", "10ms"),
+        manifests::LOCAL,
         ("commits.wait", "1s"),
         ("upstream.timeout", "5s"),
         ("index.timeout", "2s"),
@@ -81,6 +83,9 @@ async fn run(run: Run) -> Vec<String> {
     world.race_transactions().await;
     for n in 0..tables(run.operations) {
         while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
+    }
+    for n in 0..rebased::tables(run.operations) {
+        while world.admin.create_rebasing(&format!("r{n}")).await.status != 409 {}
     }
     let spark =
         world.admin.post("@/principals", &json!({"name": "spark", "require_operation": true})).await.is(201);
@@ -173,6 +178,7 @@ async fn run(run: Run) -> Vec<String> {
     let (claims, changes) = tokio::join!(to_the_end, feed::follow(readers, &is_over));
     [
         checker::check(&world, &claims).await,
+        rebased::check(&world, run.operations).await,
         answered.old_loads(),
         feed::check(&world, &changes, &receiver).await,
     ]

@@ -7,7 +7,7 @@ use std::time::Instant;
 use tokio::sync::RwLock;
 
 use super::freshness::Answered;
-use super::{MAX_STALENESS, tables};
+use super::{MAX_STALENESS, rebased, tables};
 use crate::support::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,7 +90,8 @@ impl Worker {
                 0..5 => self.revoke_and_try(&name, label).await,
                 5..8 => self.unregister_and_register(&client.with("idempotency-key", &label), label).await,
                 8..12 => drop(self.go_back(&client, label).await),
-                12..35 => drop(self.append(&client, &[name], n, &label).await),
+                12..25 => drop(self.append(&client, &[name], n, &label).await),
+                25..35 => drop(self.append_stale(&client, n / rebased::OPERATIONS_A_TABLE, label).await),
                 35..50 => {
                     let other = format!("t{}", self.random.i64(0..tables(operations)));
                     self.append(&client, &[name, other], n, &label).await;
@@ -174,6 +175,28 @@ impl Worker {
             .map(|id| Claim { told, effect: Effect::Snapshot(id, operation.into(), self.name.clone()) });
         self.claims.extend(claims.collect::<Vec<_>>());
         self.load(client, &names[0]).await.map(drop)
+    }
+
+    /// Sends three appends with real files at once, all from one load.
+    async fn append_stale(&mut self, client: &Client, table: i64, label: String) -> Option<()> {
+        let path = format!("$/r{table}");
+        let loaded = self.load(client, &format!("r{table}")).await?;
+        let sending = [(); 3].map(|()| self.twin()).map(async |mut twin| {
+            let mut commit = manifests::insertion(&loaded, &[1]).await;
+            let id = manifests::snapshot_in(&mut commit)["snapshot-id"].as_i64().unwrap();
+            let told = twin.ask(client, "POST", &path, &commit).await.0;
+            Claim { told, effect: Effect::Snapshot(id, label.clone(), twin.name) }
+        });
+        let claims = futures_util::future::join_all(sending).await;
+        self.claims.extend(claims);
+        Some(())
+    }
+
+    fn twin(&mut self) -> Self {
+        let (name, clients) =
+            (self.name.clone(), [self.user.clone(), self.guest.clone(), self.spark.clone()]);
+        let (replicas, answered) = (self.replicas.clone(), self.answered.clone());
+        Self::new(name, self.random.u64(..), clients, replicas, self.blind_resends, answered, Vec::new())
     }
 
     async fn load(&mut self, client: &Client, name: &str) -> Option<Value> {

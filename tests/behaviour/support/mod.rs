@@ -4,6 +4,8 @@ pub mod cli;
 pub mod client;
 pub mod iceberg;
 pub mod index;
+#[cfg(feature = "embedded")]
+pub mod manifests;
 pub mod openapi;
 pub mod process;
 pub mod proxy;

@@ -1,0 +1,74 @@
+//! The rules that go by a table's manifests.
+
+use std::sync::Arc;
+
+use super::{Act, Judgement, Verdict, expect};
+use crate::model::{CheckOutcome, CheckResult, Content, Delta, Rule};
+use crate::policy::Permit;
+use crate::wire::columns::Leaf;
+use crate::wire::metadata::Layout;
+use crate::wire::updates::Updates;
+
+/// Some rules, each with the column that it means in one table.
+pub struct Inspection(Vec<(Arc<Rule>, Option<Leaf>)>);
+
+impl Inspection {
+    pub fn new(permit: &Permit, rules: Vec<Arc<Rule>>, layout: &Layout) -> Self {
+        let column = |rule: &Rule| {
+            expect::find_column(rule.demand.expectation()?.column()?, permit.dataset().id, layout)
+        };
+        Self(rules.into_iter().map(|rule| (rule.clone(), column(&rule))).collect())
+    }
+
+    /// The field ids whose statistics it needs. `None` if it needs nothing of new data files.
+    pub fn columns(&self) -> Option<Vec<i64>> {
+        let ids = self.0.iter().filter_map(|(_, leaf)| Some(leaf.as_ref()?.id));
+        self.0.iter().any(|(rule, _)| rule.demand.expectation().is_some()).then(|| ids.collect())
+    }
+
+    /// `delta` is what the manifests show, or why they could not be read.
+    fn findings(
+        &self,
+        delta: Result<&Delta, &str>,
+    ) -> impl Iterator<Item = (&Arc<Rule>, CheckOutcome, String)> {
+        self.0.iter().filter_map(move |(rule, column)| {
+            let (outcome, detail) = match (delta, rule.demand.expectation()) {
+                (Err(why), _) => {
+                    (CheckOutcome::CannotBeShown, format!("files that cannot be judged ({why})"))
+                }
+                (Ok(delta), Some(expectation)) => expect::check(expectation, column.as_ref(), delta)?,
+                (Ok(delta), None)
+                    if delta.loses_files || delta.added.iter().any(|file| file.content != Content::Data) =>
+                {
+                    (CheckOutcome::Failed, "an append whose manifests remove rows".to_owned())
+                }
+                (Ok(_), None) => return None,
+            };
+            Some((rule, outcome, detail))
+        })
+    }
+
+    pub fn results(&self, delta: Result<&Delta, &str>) -> Vec<CheckResult> {
+        let result = |(rule, outcome, detail): (&Arc<Rule>, _, _)| {
+            let expects = rule.demand.expectation()?.to_string();
+            Some(CheckResult { rule: rule.name.to_string(), expects, mode: rule.mode, outcome, detail })
+        };
+        self.findings(delta).filter_map(result).collect()
+    }
+
+    pub fn judge(&self, permit: &Permit, updates: &Updates<'_>, delta: Result<&Delta, &str>) -> Judgement {
+        let verdicts = self.findings(delta).filter_map(|(rule, outcome, detail)| match outcome {
+            CheckOutcome::Passed => None,
+            CheckOutcome::Failed => Some((rule, Verdict::Broken(format!("bring {detail}")))),
+            CheckOutcome::CannotBeShown => {
+                Some((rule, Verdict::Broken(format!("bring {detail}, so the rule cannot be shown to hold"))))
+            }
+        });
+        Judgement::from_verdicts(
+            &permit.snapshot,
+            verdicts,
+            permit.dataset().into(),
+            Act::Commit(updates, None),
+        )
+    }
+}

@@ -1,0 +1,47 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::input::{Count, query};
+use crate::model::{CheckResult, Ident};
+
+query!(QualityQuery {
+    /// A table.
+    on: Ident,
+    /// A branch or tag, which is judged as if it were published now. For `main`, the default, all its files are judged.
+    r#ref: Option<String>,
+});
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Quality {
+    /// The snapshot that was judged. Null if the table has none.
+    #[schema(required)]
+    pub snapshot: Option<String>,
+    /// False if a rule that refuses has not passed.
+    pub passes: bool,
+    pub results: Vec<CheckResult>,
+}
+
+query!(SampleQuery {
+    /// A table.
+    on: Ident,
+    limit: Count<20, 1000>,
+});
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+pub struct Sample {
+    /// The snapshot that the rows are from. Null if the table has none.
+    #[schema(required)]
+    pub snapshot: Option<String>,
+    pub columns: Vec<SampleColumn>,
+    /// A value for each column: null, a boolean, a number, or text of at most 1,000 characters.
+    pub rows: Vec<Vec<Value>>,
+    /// The columns of a type that icefront cannot read.
+    pub left_out: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct SampleColumn {
+    pub name: String,
+    pub r#type: String,
+}

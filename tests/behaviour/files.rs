@@ -1,0 +1,198 @@
+//! A table's files are a writer's input. Whatever they hold, the answer is clear and has no byte of another table.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use ::iceberg::io::FileIO;
+use ::iceberg::spec::{
+    DataContentType, DataFile, DataFileBuilder, DataFileFormat, ManifestFile, ManifestWriterBuilder,
+    TableMetadata,
+};
+use ::iceberg::writer::file_writer::{FileWriter, FileWriterBuilder, ParquetWriterBuilder};
+use arrow_array::{Int64Array, RecordBatch};
+use parquet::file::properties::WriterProperties;
+
+use crate::support::manifests::*;
+use crate::support::*;
+
+fn number(value: usize) -> Vec<u8> {
+    apache_avro::to_avro_datum(&apache_avro::Schema::Long, i64::try_from(value).unwrap()).unwrap()
+}
+
+/// An Avro file with one block.
+fn avro(schema: &str, codec: &str, count: usize, block: &[u8]) -> Vec<u8> {
+    let sized = |bytes: &[u8]| [number(bytes.len()), bytes.to_vec()].concat();
+    let header = ["avro.schema", schema, "avro.codec", codec].map(|text| sized(text.as_bytes())).concat();
+    [b"Obj\x01".to_vec(), number(2), header, vec![0; 17], number(count), sized(block), vec![0; 16]].concat()
+}
+
+fn data_file(loaded: &Value) -> std::path::PathBuf {
+    let mut files = on_disk(&loaded["metadata"]["location"]).join("data").read_dir().unwrap();
+    files.next().unwrap().unwrap().path()
+}
+
+/// A manifest of one file, for a commit to the table as it was loaded.
+async fn manifest_of(loaded: &Value, commit: &Value, file: DataFile) -> ManifestFile {
+    let table: TableMetadata = serde_json::from_str(&loaded["metadata"].to_string()).unwrap();
+    let id = commit["updates"][0]["snapshot"]["snapshot-id"].as_i64();
+    let output = FileIO::new_with_fs()
+        .new_output(format!("{}/metadata/{}-m1.avro", table.location(), id.unwrap()))
+        .unwrap();
+    let builder = ManifestWriterBuilder::new(
+        output,
+        id,
+        table.current_schema().clone(),
+        (**table.default_partition_spec()).clone(),
+    );
+    let mut writer = if file.content_type() == DataContentType::Data {
+        builder.build_v2_data()
+    } else {
+        builder.build_v2_deletes()
+    };
+    writer.add_file(file, -1).unwrap();
+    writer.write_manifest_file().await.unwrap()
+}
+
+#[tokio::test]
+async fn a_list_that_is_huge_or_corrupt_is_refused_with_its_cause() {
+    let (world, empty) = World::with_orders(&[LOCAL, ("files.max_file", "1MiB")]).await;
+    world.admin.rule("expect", ORDERS, json!({"check": "not-null", "column": "id"})).await;
+    let mut bomb = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
+    bomb.write_all(&vec![0; 2 << 20]).unwrap();
+    let nulls = r#"{"type": "array", "items": "null"}"#;
+    let endless = r#"{"type": "record", "name": "r", "fields": [{"name": "next", "type": "r"}]}"#;
+    for (bytes, saying) in [
+        (b"not avro".to_vec(), "not an Avro file"),
+        (vec![0; 2 << 20], "larger than 1.0 MiB (icefront's files.max_file)"),
+        (avro(nulls, "deflate", 1, &bomb.finish().unwrap()), "a block of it is larger"),
+        (avro(nulls, "null", 1, &number(1 << 40)), "too large or too deep"),
+        (avro(endless, "null", 1, b""), "too large or too deep"),
+        (avro(r#""null""#, "null", 1 << 40, b""), "files.max_bytes"),
+        (avro(r#""string""#, "null", 1, &number(1 << 30)), "ends too soon"),
+        (avro(nulls, "xz", 1, b""), "codec"),
+    ] {
+        let mut commit = insertion(&empty, &[1]).await;
+        std::fs::write(on_disk(&snapshot_in(&mut commit)["manifest-list"]), bytes).unwrap();
+        world.admin.post("$/orders", &commit).await.refused(403, saying);
+    }
+    world.admin.post("$/orders", &append(&empty, 1)).await.refused(403, "\"snap-1.avro\" does not exist");
+    world.admin.insert("orders", &[1]).await.is(200);
+}
+
+#[tokio::test]
+async fn no_damage_to_any_file_gives_more_than_a_refusal() {
+    let (world, _) = World::with_orders(&[LOCAL, ("files.cache", "0")]).await;
+    let loaded = world.admin.insert("orders", &[1, 2, 3]).await.is(200);
+    let snapshot = &loaded["metadata"]["snapshots"][0];
+    let manifest = on_disk(&manifests(snapshot).remove(0).manifest_path.into());
+    let (mut random, mut refusals) = (fastrand::Rng::with_seed(0), 0);
+    for file in [on_disk(&snapshot["manifest-list"]), manifest, data_file(&loaded)] {
+        let whole = std::fs::read(&file).unwrap();
+        for _ in 0..60 {
+            let (mut damaged, from) = (whole.clone(), if random.bool() { whole.len() - 200 } else { 0 });
+            damaged[random.usize(from..whole.len())] = random.u8(..);
+            std::fs::write(&file, damaged).unwrap();
+            let reply = world.admin.sample("orders").await;
+            assert!([200, 422].contains(&reply.status), "{}", reply.text);
+            refusals += u32::from(reply.status == 422);
+        }
+        std::fs::write(&file, whole).unwrap();
+    }
+    assert!(refusals > 30, "{refusals}");
+    assert_eq!(world.admin.ids("orders").await, [1, 2, 3]);
+}
+
+#[tokio::test]
+async fn nothing_of_another_table_is_read() {
+    let (world, empty) = World::with_orders(&[LOCAL]).await;
+    let admin = &world.admin;
+    admin.create("secret").await;
+    let secret = admin.insert("secret", &[42]).await.is(200);
+    let (theirs, home) = (data_file(&secret), empty["metadata"]["location"].as_str().unwrap());
+    let (size, name) = (theirs.metadata().unwrap().len(), theirs.file_name().unwrap().to_str().unwrap());
+    std::os::unix::fs::symlink(&theirs, on_disk(&format!("{home}/link.parquet").into())).unwrap();
+    std::os::unix::fs::symlink(theirs.parent().unwrap(), on_disk(&format!("{home}/linked").into())).unwrap();
+    let upwards = "../".repeat(20);
+    for (path, saying) in [
+        (format!("file://{}", theirs.display()), "outside the table's locations"),
+        (format!("{home}/{upwards}{}", theirs.display()), "outside the table's locations"),
+        (format!("{home}x/{name}"), "outside the table's locations"),
+        (format!("{home}/link.parquet"), "behind a link"),
+        (format!("{home}/linked/{name}"), "behind a link"),
+    ] {
+        let loaded = admin.load("orders").await;
+        let mut file = DataFileBuilder::default();
+        file.content(DataContentType::Data).file_format(DataFileFormat::Parquet).file_path(path);
+        let mut commit = insertion(&loaded, &[1]).await;
+        let manifest =
+            manifest_of(&loaded, &commit, file.record_count(1).file_size_in_bytes(size).build().unwrap())
+                .await;
+        relist(&mut commit, |all| *all = vec![manifest]).await;
+        admin.post("$/orders", &commit).await.is(200);
+        admin.sample("orders").await.refused(422, saying);
+    }
+    let mut commit = insertion(&admin.load("orders").await, &[1]).await;
+    relist(&mut commit, |all| *all = manifests(&secret["metadata"]["snapshots"][0])).await;
+    admin.post("$/orders", &commit).await.is(200);
+    admin.sample("orders").await.refused(422, "outside the table's locations");
+}
+
+#[tokio::test]
+async fn local_files_are_read_only_where_the_operator_allows_and_within_its_limits() {
+    let (mut world, _) = World::with_orders(&[("files.local", "['/elsewhere']")]).await;
+    for id in 0..3 {
+        world.admin.insert("orders", &[id]).await.is(200);
+    }
+    world.admin.sample("orders").await.refused(422, "not in icefront's files.local");
+    world.admin.rule("expect", ORDERS, json!({"check": "rows-added", "min": 1})).await;
+    world.admin.insert("orders", &[3]).await.refused(403, "files.local");
+    world.restart(&[LOCAL, ("files.max_reads", "3")]).await;
+    world.admin.sample("orders").await.refused(422, "more than 3 reads");
+    let newest = world.admin.get("@/sample?on=main&on=sales&on=orders&limit=1").await.is(200);
+    assert_eq!(
+        [&newest["rows"], &newest["columns"][0]],
+        [&json!([[2, "a note"]]), &json!({"name": "id", "type": "BIGINT"})]
+    );
+    // The list before, the list after, and the new manifest.
+    world.admin.insert("orders", &[3]).await.is(200);
+    assert!(world.run("sample main.sales.orders --limit 1").await.exits(0).output.contains("3   a note"));
+    world.run("sample main.sales.orders --limit 1001").await.exits(1);
+}
+
+#[tokio::test]
+async fn equality_deletes_hide_older_rows_alone_and_are_no_append() {
+    let (world, _) = World::with_orders(&[LOCAL]).await;
+    let admin = &world.admin;
+    let loaded = admin.insert("orders", &[1, 2, 3]).await.is(200);
+    let only_id: ::iceberg::spec::Schema = serde_json::from_str(
+        &json!({"type": "struct", "fields": [column(1, "id", "long", false)]}).to_string(),
+    )
+    .unwrap();
+    let arrow = Arc::new(::iceberg::arrow::schema_to_arrow_schema(&only_id).unwrap());
+    let output = FileIO::new_with_fs()
+        .new_output(format!("{}/data/gone.parquet", loaded["metadata"]["location"].as_str().unwrap()));
+    let mut writer = ParquetWriterBuilder::new(WriterProperties::default(), only_id.into())
+        .build(output.unwrap())
+        .await
+        .unwrap();
+    writer
+        .write(&RecordBatch::try_new(arrow, vec![Arc::new(Int64Array::from(vec![1, 3]))]).unwrap())
+        .await
+        .unwrap();
+    let mut file = writer.close().await.unwrap().remove(0);
+    let file = file.content(DataContentType::EqualityDeletes).equality_ids(Some(vec![1])).build().unwrap();
+    let mut upsert = insertion(&loaded, &[3]).await;
+    let deletes = manifest_of(&loaded, &upsert, file).await;
+    relist(&mut upsert, |all| all.push(deletes)).await;
+
+    for (kind, more, saying) in [
+        ("append-only", json!({}), "an append whose manifests remove rows"),
+        ("expect", json!({"check": "rows-kept", "share": 0.1}), "cannot be shown"),
+    ] {
+        admin.rule(kind, ORDERS, more).await;
+        admin.post("$/orders", &upsert).await.refused(403, saying);
+        admin.delete(&format!("@/rules/{kind}")).await.is(204);
+    }
+    admin.post("$/orders", &upsert).await.is(200);
+    assert_eq!(admin.ids("orders").await, [2, 3]);
+}
