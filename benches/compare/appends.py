@@ -42,12 +42,18 @@ class Appender:
 
     def commit(self, snapshot: int, file: str, listed: str) -> None:
         table = self.client.call("GET", f"{self.path}?snapshots=refs")["metadata"]
-        head = next((one for one in table.get("snapshots") or [] if one["snapshot-id"] == table["current-snapshot-id"]), None)
+        head = next(
+            (one for one in table.get("snapshots") or [] if one["snapshot-id"] == table["current-snapshot-id"]), None
+        )
         inherited = self.bucket.send("GET", head["manifest-list"]) if head else None
         self.bucket.send("PUT", listed, manifest_list(snapshot, table["last-sequence-number"] + 1, file, inherited))
         body, parent = append(table), head["snapshot-id"] if head else None
         body["requirements"].append({"type": "assert-ref-snapshot-id", "ref": "main", "snapshot-id": parent})
-        body["updates"][0]["snapshot"] |= {"snapshot-id": snapshot, "parent-snapshot-id": parent, "manifest-list": listed}
+        body["updates"][0]["snapshot"] |= {
+            "snapshot-id": snapshot,
+            "parent-snapshot-id": parent,
+            "manifest-list": listed,
+        }
         body["updates"][1]["snapshot-id"] = snapshot
         self.client.call("POST", self.path, body)
 
@@ -85,9 +91,13 @@ def run(bench: Bench) -> None:
     through = Side(gateway.admin, gateway.user("user", "editor"), gateway.tables)
 
     names = ["plain", "rebasing", "append-only", "expect"]
-    tables = {name: Appender(through.user, through.create(name, REBASE if name == "rebasing" else {})) for name in names}
+    tables = {
+        name: Appender(through.user, through.create(name, REBASE if name == "rebasing" else {})) for name in names
+    }
     for name, more in [("append-only", {}), ("expect", {"check": "rows-added", "min": "1"})]:
-        gateway.admin.call("PUT", f"{servers.ADMIN_API}/rules/{name}", {"on": ["main", "default", name], "kind": name, **more})
+        gateway.admin.call(
+            "PUT", f"{servers.ADMIN_API}/rules/{name}", {"on": ["main", "default", name], "kind": name, **more}
+        )
     times: dict[str, list[float]] = {name: [] for name in names}
     order = random.Random(0)
     for _ in range(IN_TURN):

@@ -16,10 +16,21 @@ def record(name: str, fields: dict[str, object]) -> dict[str, object]:
 
 
 FILE = record(
-    "r2", {"content": "int", "file_path": "string", "file_format": "string", "record_count": "long", "file_size_in_bytes": "long"}
+    "r2",
+    {
+        "content": "int",
+        "file_path": "string",
+        "file_format": "string",
+        "record_count": "long",
+        "file_size_in_bytes": "long",
+    },
 )
 ENTRY = record("manifest_entry", {"status": "int", "snapshot_id": "long", "data_file": FILE})
-COUNTS = {f"{kind}_{what}_count": of for what, of in [("files", "int"), ("rows", "long")] for kind in ("added", "existing", "deleted")}
+COUNTS = {
+    f"{kind}_{what}_count": of
+    for what, of in [("files", "int"), ("rows", "long")]
+    for kind in ("added", "existing", "deleted")
+}
 LISTED = record(
     "manifest_file",
     {"manifest_path": "string", "manifest_length": "long", "partition_spec_id": "int", "content": "int"}
@@ -98,7 +109,9 @@ class Bucket:
         for part in [*scope, "\n".join(["AWS4-HMAC-SHA256", now, "/".join(scope), digest])]:
             key = hmac.digest(key, part.encode(), "sha256")
         credential = "/".join([self.config["s3.access-key-id"], *scope])
-        headers["authorization"] = f"AWS4-HMAC-SHA256 Credential={credential}, SignedHeaders={names}, Signature={key.hex()}"
+        headers["authorization"] = (
+            f"AWS4-HMAC-SHA256 Credential={credential}, SignedHeaders={names}, Signature={key.hex()}"
+        )
         self.connection.request(method, path, body, headers)
         response = self.connection.getresponse()
         answer = response.read()

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::remote::Answered;
 use crate::fleet::{Finding, Verdict};
 use crate::model::{
-    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CommitId, CommitStatus, Effect, Error,
+    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitId, CommitStatus, Effect, Error,
     ErrorKind, Kind, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind, RuleMode,
 };
 use crate::wire::admin::{ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
@@ -77,6 +77,13 @@ plain_cells!(ChangeType, Effect, ReasonKind, ReportedStatus, RuleKind, RuleMode,
 impl Cell for Alteration {
     fn text(&self) -> Option<String> {
         Some(printable(&self.to_string()).replace('\n', "\\n"))
+    }
+}
+
+/// Only those that did not pass are shown.
+impl Cell for CheckResult {
+    fn text(&self) -> Option<String> {
+        (self.outcome != CheckOutcome::Passed).then(|| printable(&format!("{}: {}", self.rule, self.detail)))
     }
 }
 

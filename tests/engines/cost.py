@@ -17,7 +17,16 @@ from support.gateway import run_gateway
 
 FILES_A_MANIFEST, MANIFESTS, ROUNDS = 500, 4, 30
 ROWS = pa.table({"id": pa.array(range(100), pa.int64())})
-KEPT = ["content", "file_format", "partition", "record_count", "file_size_in_bytes", "null_value_counts", "lower_bounds", "upper_bounds"]
+KEPT = [
+    "content",
+    "file_format",
+    "partition",
+    "record_count",
+    "file_size_in_bytes",
+    "null_value_counts",
+    "lower_bounds",
+    "upper_bounds",
+]
 
 
 def add_files(table: Table, model: DataFile, count: int) -> None:
@@ -64,7 +73,8 @@ def main() -> None:
             rounds = [[timed(partial(work, name), expected) for name in sizes] for _ in range(ROUNDS)]
             small, large = map(statistics.median, zip(*rounds, strict=True))
             files = FILES_A_MANIFEST * MANIFESTS
-            print(f"{work.__name__}: {10 * files} files {large:.1f} ms, {files} files {small:.1f} ms, ratio {large / small:.2f}")
+            figures = f"{10 * files} files {large:.1f} ms, {files} files {small:.1f} ms"
+            print(f"{work.__name__}: {figures}, ratio {large / small:.2f}")
 
 
 main()

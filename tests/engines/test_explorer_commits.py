@@ -1,5 +1,6 @@
-"""Rules, changes, webhooks and undo, in the explorer."""
+"""Rules, quality, samples, changes, webhooks and undo, in the explorer."""
 
+import pyarrow as pa
 import pytest
 from playwright.sync_api import expect
 
@@ -100,3 +101,26 @@ def test_a_webhook_shows_its_secret_once_and_then_why_it_fails(own, boss, writer
     boss.press("Remove")
     boss.press("Remove", boss.dialog)
     expect(boss.main).to_contain_text("No webhooks")
+
+
+def test_an_expectation_is_set_and_its_results_show(boss, writer, trips, sample):
+    boss.open(tab="Rules")
+    boss.main.get_by_label("Name").fill("late")
+    boss.main.get_by_label("Kind").select_option("expect")
+    boss.main.get_by_label("Check").select_option("between")
+    boss.main.get_by_label("Column").fill("id")
+    boss.main.get_by_label("At most").fill("150")
+    boss.press("Set")
+    expect(boss.main.get_by_role("row", name="late")).to_contain_text("expect between id ..150")
+    with pytest.raises(Exception, match="late"):
+        writer.append(trips, sample[100:200])
+
+    boss.open(tab="Quality")
+    expect(boss.main.get_by_role("row", name="between id")).to_contain_text("passed")
+    expect(boss.main.get_by_role("row", name="rejected")).to_contain_text("late: values of id up to 199")
+
+
+def test_a_sample_shows_its_rows_as_text(boss, writer, trips):
+    writer.overwrite(trips, pa.table({"id": [7], "carrier": ["<img src=x>"]}))
+    boss.open(tab="Sample")
+    expect(boss.main.get_by_role("cell")).to_have_text(["7", "<img src=x>", "null", "null", "null"])

@@ -16,9 +16,24 @@ COLUMNS = {
     "id": (pa.int64(), ("-5", "100"), (-5, 100), (-6, 101)),
     "small": (pa.int32(), ("0", "9"), (0, 9), (-1, 10)),
     "real": (pa.float64(), ("-0.1", "0.3"), (-0.1, 0.3), (-0.11, 0.31)),
-    "price": (pa.decimal128(9, 2), ("-1.28", "2.55"), (Decimal("-1.28"), Decimal("2.55")), (Decimal("-1.29"), Decimal("2.56"))),
-    "day": (pa.date32(), ("1969-12-31", "2026-01-31"), (date(1969, 12, 31), date(2026, 1, 31)), (date(1969, 12, 30), date(2026, 2, 1))),
-    "at": (pa.timestamp("us", "UTC"), ("2026-01-01", "2026-01-02T01:00:00+01:00"), (at(2026, 1, 1), at(2026, 1, 2)), (at(2025, 12, 31, 23, 59, 59, 999999), at(2026, 1, 2, 0, 0, 0, 1))),
+    "price": (
+        pa.decimal128(9, 2),
+        ("-1.28", "2.55"),
+        (Decimal("-1.28"), Decimal("2.55")),
+        (Decimal("-1.29"), Decimal("2.56")),
+    ),
+    "day": (
+        pa.date32(),
+        ("1969-12-31", "2026-01-31"),
+        (date(1969, 12, 31), date(2026, 1, 31)),
+        (date(1969, 12, 30), date(2026, 2, 1)),
+    ),
+    "at": (
+        pa.timestamp("us", "UTC"),
+        ("2026-01-01", "2026-01-02T01:00:00+01:00"),
+        (at(2026, 1, 1), at(2026, 1, 2)),
+        (at(2025, 12, 31, 23, 59, 59, 999999), at(2026, 1, 2, 0, 0, 0, 1)),
+    ),
     "code": (pa.string(), ("B", "é"), ("B", "é"), ("Az", "ê")),
 }
 SCHEMA = pa.schema({name: column[0] for name, column in COLUMNS.items()})
@@ -26,7 +41,9 @@ GOOD = pa.table({name: list(column[2]) for name, column in COLUMNS.items()}, SCH
 
 
 def with_value(name, value):
-    return GOOD.set_column(SCHEMA.get_field_index(name), name, pa.array([value, GOOD[name][0].as_py()], SCHEMA.field(name).type))
+    return GOOD.set_column(
+        SCHEMA.get_field_index(name), name, pa.array([value, GOOD[name][0].as_py()], SCHEMA.field(name).type)
+    )
 
 
 @pytest.fixture

@@ -58,5 +58,16 @@ def test_nested_and_odd_values_are_text(spark, admin, table):
         "repeat('é', 2000) AS long"
     )
     assert admin.get("/sample", on=["main", *table])["rows"] == [
-        ["9007199254740993", "1.50", "NaN", True, "2026-01-31", "[1, null]", "{a: x}", "{k: 2}", "00ff", "é" * 1000 + "…"]
+        [
+            "9007199254740993",
+            "1.50",
+            "NaN",
+            True,
+            "2026-01-31",
+            "[1, null]",
+            "{a: x}",
+            "{k: 2}",
+            "00ff",
+            "é" * 1000 + "…",
+        ]
     ]

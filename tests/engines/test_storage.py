@@ -388,3 +388,36 @@ class TestSignOnly:
         perform(writer, *bulk_delete(store, own.data_file))
         assert store.content(own.data_file) is None
         assert store.content(other.data_file).startswith(b"PAR1")
+
+
+@pytest.mark.parametrize("way", ["vended keys", "the signer", "its own keys"])
+def test_the_gateway_reads_and_writes_manifests(apache, store, sample, tmp_path, way):
+    variables = {
+        "ICEFRONT__STORAGE__STS__ENDPOINT": store.endpoint,
+        "ICEFRONT__STORAGE__STS__REGION": store.region,
+        "ICEFRONT__STORAGE__STS__ROLE_ARN": ROLE_ARN,
+        "ICEFRONT__STORAGE__STS__ACCESS_KEY_ID": store.keys["s3.access-key-id"],
+        "ICEFRONT__STORAGE__STS__SECRET_ACCESS_KEY": store.keys["s3.secret-access-key"],
+        "ICEFRONT__STORAGE__READERS": "sts",
+    }
+    with run_signer(apache, store, advertised=way == "the signer") as proxy, ExitStack() as stack:
+        if way != "vended keys":
+            proxy.config = {name: value for name, value in proxy.config.items() if name not in store.keys}
+        gateway = stack.enter_context(run_gateway(tmp_path, proxy.upstream, variables if way == "its own keys" else {}))
+        lake = Lake(gateway, store, stack)
+        writer, table = lake.owner.pyiceberg(), Table("default", "flights")
+        writer.catalog.properties |= store.settings | store.keys
+        properties = {"icefront.rebase-appends": "true", "commit.retry.num-retries": "0"}
+        stale = writer.catalog.create_table(table, sample.schema, properties=properties)
+        lake.admin.send(
+            "PUT", "/rules/ids", {"on": ["main"], "kind": "expect", "check": "between", "column": "id", "max": 19}
+        )
+
+        writer.append(table, sample[:10])
+        stale.append(sample[10:20])
+        with pytest.raises(Exception, match="values of id up to 20"):
+            writer.append(table, sample[20:21])
+
+        assert_same_rows(writer.read(table), sample[:20])
+        assert sorted(row[0] for row in lake.admin.get("/sample", on=["main", *table])["rows"]) == list(range(20))
+        assert any(method == "PUT" and "-icefront-" in url for method, url in proxy.signed) == (way == "the signer")

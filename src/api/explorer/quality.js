@@ -9,7 +9,11 @@ const SHOWN = 30;
 
 function judged({ results }, ref) {
   if (!results.length) {
-    return h("p", {}, muted(ref === "main" ? "No expectation of a column has files to judge." : "It brings nothing new."));
+    return h(
+      "p",
+      {},
+      muted(ref === "main" ? "No expectation of a column has files to judge." : "It brings nothing new."),
+    );
   }
   return table(results, {
     Rule: (one) => h("strong", {}, one.rule),
@@ -55,5 +59,8 @@ export async function qualityTab(object) {
   if (!object.may("TABLE_READ_DATA") && !object.may("MANAGE")) {
     return empty("The results are not yours to see", h("p", {}, "That takes TABLE_READ_DATA."));
   }
-  return Promise.all([object.may("TABLE_READ_DATA") && branches(object.on), object.may("MANAGE") && commits(object.on)]);
+  return Promise.all([
+    object.may("TABLE_READ_DATA") && branches(object.on),
+    object.may("MANAGE") && commits(object.on),
+  ]);
 }

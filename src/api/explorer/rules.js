@@ -84,7 +84,11 @@ function newRule({ on }, reload) {
   };
   return section(
     "New rule",
-    form([field("Name", "name"), kind, Object.values(more), except, choice("Mode", "mode", ["refuse", "warn"])], "Set", set),
+    form(
+      [field("Name", "name"), kind, Object.values(more), except, choice("Mode", "mode", ["refuse", "warn"])],
+      "Set",
+      set,
+    ),
   );
 }
 

@@ -21,7 +21,11 @@ export async function sampleTab(object) {
   const head = h("thead", {}, h("tr", {}, columns.map(heading)));
   const lines = rows.map((row) => h("tr", {}, row.map(cell)));
   return [
-    h("p", {}, muted(`${rows.length} ${rows.length === 1 ? "row" : "rows"} from the newest files of snapshot ${snapshot}.`)),
+    h(
+      "p",
+      {},
+      muted(`${rows.length} ${rows.length === 1 ? "row" : "rows"} from the newest files of snapshot ${snapshot}.`),
+    ),
     h("div", { class: "scroll sample", tabindex: "0" }, h("table", {}, head, h("tbody", {}, lines))),
     left_out.length > 0 && h("p", {}, muted(`Left out, for their types: ${left_out.join(", ")}`)),
   ];

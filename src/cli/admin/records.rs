@@ -67,7 +67,7 @@ impl Command for Ledger {
         let ledger =
             remote.call(endpoint::Ledger, LedgerQuery { on, unsettled, before, limit: Count(limit) }).await?;
         Ok(output.show(&ledger, |all| {
-            columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id, updates).as_table();
+            columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id, updates, checks).as_table();
         }))
     }
 }

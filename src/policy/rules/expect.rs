@@ -127,7 +127,8 @@ pub fn check(expectation: &Expectation, column: Option<&Leaf>, delta: &Delta) ->
             }
         }
     };
-    Some(objection.unwrap_or_else(|| (Passed, counted(new_rows, "new row"))))
+    let rows = if expectation.column().is_some() { "row" } else { "new row" };
+    Some(objection.unwrap_or_else(|| (Passed, counted(new_rows, rows))))
 }
 
 fn kept(millionths: u32, delta: &Delta) -> Finding {
