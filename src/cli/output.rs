@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use super::remote::Answered;
 use crate::fleet::{Finding, Verdict};
 use crate::model::{
-    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitId, CommitStatus, Effect, Error,
-    ErrorKind, Kind, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind, RuleMode,
+    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitId, CommitStatus, Effect,
+    Error, ErrorKind, Kind, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind,
+    RuleMode,
 };
 use crate::wire::admin::{ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
 

@@ -115,7 +115,7 @@ pub struct Block {
 }
 
 pub struct Container {
-    header: BTreeMap<Vec<u8>, Vec<u8>>,
+    pub header: BTreeMap<Vec<u8>, Vec<u8>>,
     pub blocks: Vec<Block>,
 }
 

@@ -9,6 +9,8 @@ use crate::support::proxy::Gate;
 use crate::support::world::{ENV, IMPATIENT};
 use crate::support::*;
 
+type Edit = fn(&mut Vec<::iceberg::spec::ManifestFile>);
+
 fn is_rebased(seen: &Seen) -> bool {
     seen.is_commit() && seen.body.contains("-icefront-")
 }
@@ -49,7 +51,7 @@ async fn appends_that_wait_together_travel_together_each_as_its_own_snapshot() {
     tokio::join!(admin.post("$/orders", &stale[0]), others).0.is(200);
 
     assert_eq!(world.behind.take().iter().filter(|seen| is_rebased(seen)).count(), 2);
-    assert_eq!(admin.ids("orders").await, Vec::from_iter(-6..=6));
+    assert_eq!(admin.ids("orders").await, (-6..=6).collect::<Vec<_>>());
     let all = snapshots(&world.the_table().await);
     for (at, pair) in (1..).zip(all.windows(2)) {
         let (parent, snapshot) = (&pair[0], &pair[1]);
@@ -129,7 +131,6 @@ async fn when_in_doubt_the_conflict_stands_and_says_why() {
     commit["updates"].as_array_mut().unwrap().push(setting("a", "b")["updates"][0].take());
     stands(&commit, "").await;
 
-    type Edit = fn(&mut Vec<::iceberg::spec::ManifestFile>);
     let edits: [(Edit, &str); 5] = [
         (|all| drop(all.pop()), "just its parent's manifests"),
         (|all| all.push(all[0].clone()), "twice"),

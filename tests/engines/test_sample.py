@@ -1,6 +1,8 @@
 """A sample has the rows that engines read, and never one that was deleted."""
 
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 
 @pytest.fixture
@@ -71,3 +73,39 @@ def test_nested_and_odd_values_are_text(spark, admin, table):
             "é" * 1000 + "…",
         ]
     ]
+
+
+def test_a_structs_fields_are_found_by_id_among_deleted_rows(spark, sampled, table):
+    name = spark.name(table)
+    spark.sql(
+        f"CREATE TABLE {name} TBLPROPERTIES ('write.delete.mode' = 'merge-on-read') AS SELECT id, "
+        "array(named_struct('a', id, 'b', -id, 'at', TIMESTAMP '2026-01-31 08:00:00Z')) AS pairs FROM range(1, 5, 1, 1)"
+    )
+    spark.delete(table, "id IN (1, 3)")
+    for change in [
+        "RENAME COLUMN pairs.element.a TO c",
+        "RENAME COLUMN pairs.element.b TO a",
+        "ADD COLUMN pairs.element.b INT",
+    ]:
+        spark.sql(f"ALTER TABLE {name} {change}")
+    assert sampled() == [
+        {"id": id, "pairs": f"[{{c: {id}, a: -{id}, at: 2026-01-31T08:00:00Z, b: null}}]"} for id in [2, 4]
+    ]
+
+
+@pytest.mark.without_upstream("external")
+def test_a_file_with_no_field_ids_goes_by_the_name_mapping(pyiceberg, sampled, table):
+    rows = pa.table({"id": [1], "point": [{"x": 3, "y": 4}]})
+    created = pyiceberg.catalog.create_table(table, rows.schema)
+    file = f"{created.location()}/added.parquet"
+    parquet.write_table(rows, file.removeprefix("file:"))
+    created.add_files([file])
+    created.update_schema().rename_column(("point", "x"), "east").commit()
+    assert sampled() == [{"id": 1, "point": "{east: 3, y: 4}"}]
+
+
+def test_a_variant_is_left_out(duckdb, admin, table):
+    duckdb.sql(f"CREATE TABLE {duckdb.name(table)} (id INT, v VARIANT) WITH ('format-version' = '3')")
+    duckdb.sql(f"INSERT INTO {duckdb.name(table)} VALUES (1, 5::VARIANT)")
+    answer = admin.get("/sample", on=["main", *table])
+    assert (answer["rows"], answer["left_out"]) == ([[1]], ["v"])

@@ -135,6 +135,8 @@ impl Append {
             Some("the table has a snapshot with its id".to_owned())
         } else if table.refs.get(&self.branch).is_none_or(Ref::is_tag) {
             Some(format!("the table has no branch {}", self.branch))
+        } else if parent.is_some_and(|parent| !table.snapshots.contains_key(&parent)) {
+            Some("its parent has expired".to_owned())
         } else if !line.any(|(id, link)| parent.map_or(link.parent.is_none(), |parent| parent == id)) {
             Some(format!("{} no longer descends from its parent", self.branch))
         } else {

@@ -2,32 +2,29 @@
 //! deletes can apply.
 
 mod cells;
+mod decode;
 mod deletes;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::Context;
-use futures_util::{StreamExt, TryStreamExt, stream};
-use iceberg::arrow::ArrowReaderBuilder;
-use iceberg::io::FileIO;
-use iceberg::scan::FileScanTask;
+use bytes::Bytes;
 use iceberg::spec::{
-    DataContentType, DataFile, DataFileFormat, Manifest, ManifestContentType, ManifestFile, NameMapping,
-    NestedField, PartitionSpec, Schema,
+    DataContentType, DataFile, DataFileFormat, Manifest, ManifestContentType, ManifestFile, PartitionSpec,
 };
 use serde_json::{Value, json};
 
+use self::decode::Reading;
+use super::avro::Container;
 use super::parquet::Fetched;
 use super::{Fault, Result, TableFiles, short};
 use crate::model::MAIN;
 use crate::wire::admin::{Sample, SampleColumn};
+use crate::wire::columns::sql_type;
 use crate::wire::table_state::TableState;
 
 /// About how much text a sample has at most. It then has fewer rows than were asked for.
 const MAX_ANSWER: usize = 4 << 20;
-/// How much memory the rows that are decoded at once may take.
-const BATCH_BYTES: u64 = 256 << 20;
 /// How many files are looked at, beyond one for each row: some have no rows left.
 const SPARE_FILES: usize = 100;
 
@@ -36,11 +33,6 @@ struct Listed {
     file: DataFile,
     sequence_number: i64,
     spec: Arc<PartitionSpec>,
-}
-
-struct Reading {
-    schema: Arc<Schema>,
-    mapping: Option<Arc<NameMapping>>,
 }
 
 impl TableFiles<'_> {
@@ -77,7 +69,7 @@ impl TableFiles<'_> {
     async fn listed(&self, manifest: &ManifestFile, records: usize) -> Result<Vec<Listed>> {
         let inherited = manifest.sequence_number;
         let take = move |all: &mut Vec<Listed>, piece: &[u8]| {
-            let (entries, metadata) = Manifest::parse_avro(piece)?.into_parts();
+            let (entries, metadata) = Manifest::parse_avro(&with_known_types(piece)?)?.into_parts();
             let spec = Arc::new(metadata.partition_spec);
             for entry in entries.into_iter().filter(|entry| entry.is_alive()).map(Arc::unwrap_or_clone) {
                 let sequence_number = entry.sequence_number.unwrap_or(inherited);
@@ -125,87 +117,64 @@ impl TableFiles<'_> {
         for delete in deletes {
             files.push(self.fetch(&delete.file, u64::MAX).await?);
         }
-        let task = reading.task(data, deletes);
-        let decode = move || {
-            tokio::runtime::Builder::new_current_thread().build()?.block_on(decode(task?, files, limit))
-        };
+        let (task, reading) = (reading.task(data, deletes), reading.clone());
+        let decode = move || reading.rows(task?, files, limit);
         self.decode(data.file.file_path(), decode).await
     }
 }
 
-/// The sample's columns. Those of a type that Apache's reader lacks are left out.
+/// Puts `binary` in the place of each type that Apache's reader lacks. False if there was one.
+fn keep_known_types(of: &mut Value) -> bool {
+    if let Some(name) = of.as_str() {
+        let is_known = !["variant", "unknown", "geo"].iter().any(|start| name.starts_with(start));
+        if !is_known {
+            *of = "binary".into();
+        }
+        return is_known;
+    }
+    let mut is_known = true;
+    for (key, inner) in of.as_object_mut().into_iter().flatten() {
+        match (key.as_str(), inner) {
+            ("fields", Value::Array(fields)) => {
+                for field in fields {
+                    is_known &= keep_known_types(field);
+                }
+            }
+            ("type" | "element" | "key" | "value", inner) => is_known &= keep_known_types(inner),
+            _ => {}
+        }
+    }
+    is_known
+}
+
+/// A piece of a manifest whose header has such a schema.
+fn with_known_types(piece: &[u8]) -> anyhow::Result<Vec<u8>> {
+    let mut container = Container::split(&Bytes::copy_from_slice(piece))?;
+    if let Some(written) = container.header.get_mut(b"schema".as_slice()) {
+        let mut schema = serde_json::from_slice(written)?;
+        keep_known_types(&mut schema);
+        *written = schema.to_string().into_bytes();
+    }
+    Ok(container.join(&container.blocks))
+}
+
+/// A sample with its columns and no rows yet.
 fn begin(table: &TableState) -> Result<(Sample, Reading)> {
     let snapshot = table.head(MAIN).map(|id| id.to_string());
     let (mut sample, mut fields) = (Sample { snapshot, ..Sample::default() }, Vec::new());
     for column in table.layout.current_schema().iter().flat_map(|schema| &schema.fields) {
         let mut field = json!(column);
         field["initial-default"] = column.initial_default.clone().unwrap_or_default();
-        match serde_json::from_str::<NestedField>(&field.to_string()) {
-            Ok(field) => {
-                fields.push(Arc::new(field));
-                let r#type = crate::wire::columns::sql_type(&column.iceberg_type).name;
-                sample.columns.push(SampleColumn { name: column.name.clone(), r#type });
-            }
-            Err(_) => sample.left_out.push(column.name.clone()),
+        if keep_known_types(&mut field) {
+            fields.push(field);
+            sample.columns.push(SampleColumn {
+                name: column.name.clone(),
+                r#type: sql_type(&column.iceberg_type).name,
+            });
+        } else {
+            sample.left_out.push(column.name.clone());
         }
     }
-    let schema = Schema::builder().with_fields(fields).build();
-    let schema = schema.map_err(|why| Fault::Bad(format!("the schema cannot be read: {why}")))?;
-    let mapping = table.properties.get("schema.name-mapping.default");
-    let mapping = mapping.and_then(|json| serde_json::from_str(json).ok()).map(Arc::new);
-    Ok((sample, Reading { schema: Arc::new(schema), mapping }))
-}
-
-impl Reading {
-    fn task(&self, Listed { file, spec, .. }: &Listed, deletes: &[&Listed]) -> iceberg::Result<FileScanTask> {
-        // A partition's values stand in for columns that a file lacks, unless their source has been dropped.
-        let spec = Some(spec.clone()).filter(|spec| {
-            spec.fields().iter().all(|field| self.schema.field_by_id(field.source_id).is_some())
-        });
-        FileScanTask::builder()
-            .with_data_file_path(file.file_path().to_owned())
-            .with_data_file_format(file.file_format())
-            .with_file_size_in_bytes(file.file_size_in_bytes())
-            .with_start(0)
-            .with_length(0)
-            .with_schema(self.schema.clone())
-            .with_project_field_ids(self.schema.as_struct().fields().iter().map(|field| field.id).collect())
-            .with_deletes(deletes.iter().map(|delete| deletes::for_task(delete)).collect())
-            .with_partition(spec.as_ref().map(|_| file.partition().clone()))
-            .with_partition_spec(spec)
-            .with_name_mapping(self.mapping.clone())
-            .with_case_sensitive(true)
-            .build()
-    }
-}
-
-async fn decode(
-    task: FileScanTask,
-    files: Vec<(String, Fetched)>,
-    limit: usize,
-) -> anyhow::Result<Vec<Vec<Value>>> {
-    let (memory, batch) = (FileIO::new_with_memory(), BATCH_BYTES / files[0].1.longest_value.max(1));
-    for (name, Fetched { bytes, .. }) in files {
-        memory.new_output(name)?.write(bytes).await?;
-    }
-    let reader = ArrowReaderBuilder::new(memory, iceberg::Runtime::current())
-        .with_data_file_concurrency_limit(1)
-        .with_batch_size(usize::try_from(batch.clamp(1, 1024)).context("no batch size")?);
-    let schema = task.schema_ref();
-    let (mut batches, mut rows) =
-        (reader.build().read(stream::iter([Ok(task)]).boxed())?.stream(), Vec::new());
-    let mut size = 0;
-    while rows.len() < limit
-        && size <= MAX_ANSWER
-        && let Some(batch) = batches.try_next().await?
-    {
-        for at in 0..batch.num_rows().min(limit - rows.len()) {
-            if size <= MAX_ANSWER {
-                let row = cells::row(&schema, &batch, at)?;
-                size += json!(row).to_string().len();
-                rows.push(row);
-            }
-        }
-    }
-    Ok(rows)
+    let reading = Reading::new(&fields, table.properties.get("schema.name-mapping.default"));
+    Ok((sample, reading.map_err(|why| Fault::Bad(format!("the schema cannot be read: {why}")))?))
 }

@@ -99,7 +99,7 @@ fn advice(demand: &Demand, act: Act<'_>) -> &'static str {
         (Act::Commit(..), Demand::AppendOnly) => "Append rows instead",
         (Act::Commit(..), Demand::ProtectedRef { .. }) => "Write to another branch and have that published",
         (Act::Commit(..), Demand::StableSchema) => "Add a column instead",
-        (Act::Commit(..), Demand::Expect { .. }) => "Mend the data",
+        (Act::Commit(..), Demand::Expect { .. }) => "Mend the data or its statistics",
         (Act::BringIn, _) => "Create an empty table and write to a branch of it",
         (Act::TakeName, _) => "Choose another name",
         _ => "Leave it in its place",

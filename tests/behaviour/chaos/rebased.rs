@@ -23,7 +23,7 @@ pub async fn check(world: &World, operations: i64) -> Vec<String> {
                 manifests(&snapshot).iter().map(|one| (one.added_snapshot_id, one.sequence_number)).collect();
             let is_right = listed == expected
                 && snapshot["parent-snapshot-id"] == parent
-                && snapshot["summary"]["total-records"] == expected.len().to_string();
+                && snapshot["summary"]["total-records"].as_str() == Some(&expected.len().to_string());
             wrong.extend((!is_right).then(|| format!("{name} has {snapshot} with the manifests {listed:?}")));
             rebased += usize::from(snapshot["manifest-list"].as_str().unwrap().contains("-icefront-"));
             parent = id.into();
