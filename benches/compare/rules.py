@@ -30,6 +30,7 @@ def appender(gateway: servers.Gateway) -> Callable[[], float]:
 
 def run(bench: Bench) -> None:
     upstream = servers.static_upstream(bench)
+    servers.set_big_table(bench, servers.load_result(1))
     silent = bench.stack.enter_context(socket.create_server(("127.0.0.1", 0)))
     url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
     plain, ruled, hooked = (
