@@ -253,10 +253,10 @@ impl Stock<'_> {
                 case(format!("@/operations/{name}/undo"), none, &["TABLE_WRITE_DATA"])
             }
             Admin::ListRules => case("@/rules?on=main&on=sales&on=orders", none, SEES),
-            Admin::Quality => case("@/quality?on=main&on=sales&on=orders", none, &["TABLE_READ_DATA"]),
+            Admin::Quality => case("@/quality?on=main&on=sales&on=orders", none, READS),
             Admin::Sample => {
                 self.table().await;
-                case(format!("@/sample?on=main&on=sales&on={name}"), none, &["TABLE_READ_DATA"])
+                case(format!("@/sample?on=main&on=sales&on={name}"), none, READS)
             }
             Admin::SetRule => case(format!("@/rules/{name}"), rule, MANAGES),
             Admin::RemoveRule => {

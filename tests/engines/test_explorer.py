@@ -210,7 +210,7 @@ def test_the_keyboard_alone_creates_renames_and_searches(boss, api):
     keys.press("Enter")
     expect(title).to_have_text("customers")
     boss.main.get_by_role("tab", name="Columns").press("ArrowRight")
-    expect(boss.main).to_contain_text("import-customers")
+    expect(boss.main).to_contain_text("40 rows from the newest files")
 
 
 def test_undrop_unsettled_commits_and_a_failure(boss, demo):
