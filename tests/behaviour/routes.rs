@@ -249,7 +249,8 @@ impl Stock<'_> {
             Admin::CloseOperation => case(self.operation().await + "/close", none, MANAGES),
             Admin::UndoOperation => {
                 self.table().await;
-                self.world.admin.labelled(name).append(name, 1).await.is(200);
+                self.world.admin.append(name, 1).await.is(200);
+                self.world.admin.labelled(name).append(name, 2).await.is(200);
                 case(format!("@/operations/{name}/undo"), none, &["TABLE_WRITE_DATA"])
             }
             Admin::ListRules => case("@/rules?on=main&on=sales&on=orders", none, SEES),
