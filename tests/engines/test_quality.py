@@ -6,6 +6,9 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
+# These go by the files, which are the same over both local upstreams.
+pytestmark = pytest.mark.without_upstream("apache")
+
 
 def at(*parts):
     return datetime(*parts, tzinfo=UTC)

@@ -4,6 +4,9 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+# These go by the files, which are the same over both local upstreams.
+pytestmark = pytest.mark.without_upstream("apache")
+
 
 @pytest.fixture
 def sampled(admin, table):
