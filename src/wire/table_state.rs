@@ -4,11 +4,22 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::json::Object;
 use super::metadata::{self, Layout, LoadResult, null_as_default};
 use crate::model::{MAIN, Properties, Result};
+
+/// The totals that a snapshot's summary has.
+pub const TOTALS: [&str; 6] = [
+    "total-records",
+    "total-data-files",
+    "total-files-size",
+    "total-delete-files",
+    "total-position-deletes",
+    "total-equality-deletes",
+];
 
 #[derive(Default)]
 pub struct TableState {
@@ -66,6 +77,13 @@ impl Ref {
     #[must_use]
     pub fn at(&self, snapshot_id: i64) -> Self {
         Self { snapshot_id, ..self.clone() }
+    }
+
+    /// The update that makes this the ref with that name.
+    pub fn setting(&self, name: &str) -> Value {
+        let mut update = json!(self);
+        (update["action"], update["ref-name"]) = ("set-snapshot-ref".into(), name.into());
+        update
     }
 
     pub fn is_tag(&self) -> bool {

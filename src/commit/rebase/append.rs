@@ -7,7 +7,7 @@ use crate::commit::request::Request;
 use crate::files::{Appended, NewList};
 use crate::model::{AddedSnapshot, Head};
 use crate::wire::json::Object;
-use crate::wire::table_state::{Ref, TableState};
+use crate::wire::table_state::{Ref, TOTALS, TableState};
 use crate::wire::updates::Step;
 
 /// A snapshot with any other field has something in it that a rebase would not know to make right.
@@ -35,16 +35,6 @@ const COUNTS_ON_CONFLICT: &[&str] = &[
     "watermark",
     "wap",
     "source-snapshot-id",
-];
-
-/// Each total of a summary.
-const TOTALS: [&str; 6] = [
-    "total-records",
-    "total-data-files",
-    "total-files-size",
-    "total-delete-files",
-    "total-position-deletes",
-    "total-equality-deletes",
 ];
 
 pub struct Append {

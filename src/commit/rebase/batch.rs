@@ -79,9 +79,7 @@ fn rewrite(table: &TableState, batch: &mut [Passenger], lists: &[(NewList, Strin
     for Passenger { entry, .. } in batch.iter_mut().filter(|_| branch == MAIN) {
         (entry.evidence.totals, entry.created_at) = (Some(Totals::from_summary(|key| tip.total(key))), now);
     }
-    let mut moving = json!(table.refs.get(&branch).map(|old| old.at(last)));
-    (moving["action"], moving["ref-name"]) = ("set-snapshot-ref".into(), branch.into());
-    updates.push(moving);
+    updates.extend(table.refs.get(&branch).map(|old| old.at(last).setting(&branch)));
     let requirements = Vec::from_iter(requirements).join(",");
     format!(r#"{{"requirements":[{requirements}],"updates":{}}}"#, Value::from(updates)).into()
 }

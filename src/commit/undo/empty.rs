@@ -9,13 +9,10 @@ use super::plan::TablePlan;
 use crate::commit::Commits;
 use crate::files::{ListWriter, TableFiles};
 use crate::model::{MAIN, Millis, Result};
-use crate::wire::table_state::TableState;
+use crate::wire::table_state::{TOTALS, TableState};
 
 pub const WITHOUT_FILES: &str =
     "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";
-
-const TOTALS: [&str; 6] =
-    ["records", "data-files", "files-size", "delete-files", "position-deletes", "equality-deletes"];
 
 pub fn is_emptied(table: &TableState) -> bool {
     let head = table.head(MAIN).and_then(|id| table.snapshots.get(&id));
@@ -43,16 +40,15 @@ impl Commits {
             "schema-id": table.counters.current_schema_id, "summary": {"operation": "delete"},
         });
         for total in TOTALS {
-            snapshot["summary"][format!("total-{total}")] = "0".into();
+            snapshot["summary"][total] = "0".into();
         }
         if let Some((first, count)) = list.row_ids {
             (snapshot["first-row-id"], snapshot["added-rows"]) = (first.into(), count.into());
         }
-        let mut moving = json!(table.refs.get(MAIN).map(|main| main.at(id)));
-        (moving["action"], moving["ref-name"]) = ("set-snapshot-ref".into(), MAIN.into());
         if let Some(updates) = change["updates"].as_array_mut() {
             updates.retain(|update| update["ref-name"] != MAIN);
-            updates.extend([json!({"action": "add-snapshot", "snapshot": snapshot}), moving]);
+            updates.push(json!({"action": "add-snapshot", "snapshot": snapshot}));
+            updates.extend(table.refs.get(MAIN).map(|main| main.at(id).setting(MAIN)));
         }
         Ok((Some(change), Some(name)))
     }

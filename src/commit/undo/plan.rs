@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::MOST_NAMED;
 use super::empty::{WITHOUT_FILES, is_emptied};
 use crate::authorize::Call;
 use crate::commit::Commits;
@@ -180,7 +181,6 @@ impl Commits {
 
     /// Who else has moved a ref since this entry did.
     async fn others_since(&self, first: &LedgerEntry, name: &str) -> Result<Vec<String>> {
-        const MOST_NAMED: usize = 10;
         let filter = LedgerFilter::of(first.workspace, MOST_LOOKED_AT);
         // One that came earlier may have been rebased onto it.
         let after = Some(CommitId::first_at(first.created_at - self.config.commits.wait));
@@ -264,11 +264,9 @@ fn updates(restored: &[(String, Option<Ref>)]) -> Updates<'static> {
 fn body(ident: &Ident, table: &TableState, restored: &[(String, Option<Ref>)]) -> Value {
     let is_same = table.uuid.map(|uuid| json!({"type": "assert-table-uuid", "uuid": uuid}));
     let is_still = |(name, _): &(String, _)| json!({"type": "assert-ref-snapshot-id", "ref": name, "snapshot-id": table.head(name)});
-    let update = |(name, earlier): &(String, Option<Ref>)| {
-        let mut update = earlier.as_ref().map_or_else(|| json!({}), |earlier| json!(earlier));
-        update["action"] = if earlier.is_some() { "set-snapshot-ref" } else { "remove-snapshot-ref" }.into();
-        update["ref-name"] = name.as_str().into();
-        update
+    let update = |(name, earlier): &(String, Option<Ref>)| match earlier {
+        Some(earlier) => earlier.setting(name),
+        None => json!({"action": "remove-snapshot-ref", "ref-name": name}),
     };
     json!({
         "identifier": ident,

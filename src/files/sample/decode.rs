@@ -35,7 +35,7 @@ pub struct Reading {
     mapping: Option<Arc<NameMapping>>,
 }
 
-fn size_of_row(row: &Row) -> usize {
+pub fn size_of_row(row: &Row) -> usize {
     json!(row).to_string().len()
 }
 

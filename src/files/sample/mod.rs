@@ -14,7 +14,7 @@ use iceberg::spec::{
 };
 use serde_json::{Value, json};
 
-use self::decode::Reading;
+use self::decode::{Reading, size_of_row};
 use super::avro::Container;
 use super::parquet::Fetched;
 use super::{Fault, Result, TableFiles, short};
@@ -55,7 +55,7 @@ impl TableFiles<'_> {
                 }
                 let applying = deletes::applying(&file, delete_files.values().flatten());
                 for row in self.rows(&reading, &file, &applying, limit - sample.rows.len()).await? {
-                    size += json!(row).to_string().len();
+                    size += size_of_row(&row);
                     sample.rows.push(row);
                     if sample.rows.len() == limit || size > MAX_ANSWER {
                         return Ok(sample);
