@@ -75,7 +75,7 @@ fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
         middle = middle.or(Some(dataset.clone()).filter(|_| n == count / 2));
         snapshot.apply(Change::Dataset(dataset));
         if n % 10 == 0 {
-            snapshot.apply(Grant { object: id, principal: caller.id, privilege: "viewer".into() }.into());
+            snapshot.apply(Grant::new(id, caller.id, "viewer").into());
         }
     }
     for container in [workspace, catalog, schema] {

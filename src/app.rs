@@ -72,7 +72,6 @@ pub struct App {
     pub tokens: Arc<Tokens>,
     system: System,
     authorizer: Arc<Authorizer>,
-    details: Arc<DetailsRecorder>,
     background: TaskTracker,
     stopping: CancellationToken,
 }
@@ -146,7 +145,7 @@ impl App {
             upstream,
             storage.clone(),
             datasets.clone(),
-            details.clone(),
+            details,
         );
         let components = Arc::new(Components {
             config,
@@ -167,7 +166,7 @@ impl App {
             index,
         });
         let (background, stopping) = (TaskTracker::new(), CancellationToken::new());
-        Ok(Arc::new(Self { components, fleet, tokens, system, authorizer, details, background, stopping }))
+        Ok(Arc::new(Self { components, fleet, tokens, system, authorizer, background, stopping }))
     }
 
     pub fn config(&self) -> &Config {
@@ -192,7 +191,7 @@ impl App {
         // A failure of the Index is logged where it happens, and the work is as due in the next round.
         self.every(config.index.poll_interval, |app| async move { drop(app.components.index.poll().await) });
         self.every(config.index.poll_interval, |app| async move { drop(app.components.feed.poll().await) });
-        self.every(Duration::from_secs(1), |app| async move { app.flush().await });
+        self.every(Duration::from_secs(1), |app| async move { app.authorizer.flush().await });
         if config.server.read_only {
             tracing::warn!(
                 "serving read-only: every change is refused, and unfinished work is left as it is"
@@ -219,30 +218,25 @@ impl App {
         self.background.wait().await;
         commits.flush().await;
         let _ = tokio::time::timeout(Duration::from_secs(2), commits.remove_leftovers(true)).await;
-        self.details.flush().await;
         self.authorizer.close().await;
         index.close().await;
     }
 
-    async fn flush(&self) {
-        self.authorizer.flush().await;
-        self.details.flush().await;
-    }
-
     /// Has each component finish its own interrupted work.
     async fn reconcile(&self) -> Result<()> {
-        let Components { index, commits, datasets, operations, .. } = &*self.components;
+        let Components { index, commits, datasets, operations, governance, .. } = &*self.components;
         index.refresh().await?;
         commits.reconcile(&self.system).await;
         datasets.reconcile(&self.system).await;
         operations.reconcile(&self.system).await;
-        Ok(())
+        governance.reconcile(&self.system).await
     }
 
     async fn prune(&self) -> Result<()> {
         let Components { config, index, commits, feed, .. } = &*self.components;
         index.prune_changes(Millis::now() - CHANGE_LOG).await?;
         feed.prune().await?;
+        index.prune_ended_shares(Millis::now() - config.retention.access_events).await?;
         self.authorizer.prune(&config.retention).await?;
         commits.prune(&self.system).await
     }

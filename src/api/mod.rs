@@ -9,6 +9,7 @@ mod oauth;
 mod queries;
 pub mod response;
 pub mod route;
+mod sign_in;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -94,6 +95,15 @@ impl Api {
                 explorer::file(Params::new(route, request.uri().path()).raw(&["{file}"]))
             }
             Route::Open(Open::Tokens) => Box::pin(self.token(request, peer)).await,
+            Route::Open(
+                open @ (Open::Issuers
+                | Open::DeviceSignIn
+                | Open::BeginSignIn
+                | Open::FinishSignIn
+                | Open::Workspaces),
+            ) => Box::pin(self.sign_in(open, request, peer))
+                .await
+                .unwrap_or_else(|error| response::error(&error)),
             Route::Iceberg(_) | Route::Admin(_) => {
                 self.serve(route, request, peer, trace).await.unwrap_or_else(|error| response::error(&error))
             }

@@ -34,9 +34,14 @@ macro_rules! routes {
 pub(super) use routes;
 
 routes! {
-    /// The routes that need no token.
+    /// The routes outside any workspace. Only the list of workspaces needs a token.
     Open, "" {
         Tokens = Post "/v1/oauth/tokens" "get_token",
+        Issuers = Get "/api/v1/sign-in" "list_issuers",
+        DeviceSignIn = Get "/api/v1/sign-in/{issuer}/device" "describe_device_sign_in",
+        BeginSignIn = Post "/api/v1/sign-in/{issuer}/begin" "begin_sign_in",
+        FinishSignIn = Post "/api/v1/sign-in/{issuer}/token" "finish_sign_in",
+        Workspaces = Get "/api/v1/workspaces" "list_workspaces",
         OpenApi = Get "/api/v1/openapi.json" "openapi",
         Explorer = Get "/ui" "explorer",
         ExplorerFile = Get "/ui/{file}" "explorer_file",

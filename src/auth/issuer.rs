@@ -28,7 +28,9 @@ pub struct Issuer {
     secret: Option<DecodingKey>,
     published: ArcSwapOption<Published>,
     last_fetch: tokio::sync::Mutex<Option<Instant>>,
-    http: Http,
+    /// What discovery last came to, and when.
+    endpoints: tokio::sync::Mutex<Option<(Instant, Result<Discovery>)>>,
+    pub http: Http,
 }
 
 struct Published {
@@ -36,10 +38,13 @@ struct Published {
     fetched_at: Instant,
 }
 
-#[derive(Deserialize)]
-struct Discovery {
+#[derive(Clone, Deserialize)]
+pub struct Discovery {
     issuer: String,
     jwks_uri: String,
+    pub authorization_endpoint: Option<String>,
+    pub device_authorization_endpoint: Option<String>,
+    pub token_endpoint: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +65,7 @@ impl Issuer {
             secret: secret.transpose()?,
             published: ArcSwapOption::empty(),
             last_fetch: tokio::sync::Mutex::default(),
+            endpoints: tokio::sync::Mutex::default(),
             http: http.clone(),
             settings: settings.clone(),
         })
@@ -169,16 +175,37 @@ impl Issuer {
         })
     }
 
-    async fn fetch(&self) -> anyhow::Result<Published> {
+    /// Anyone can begin a sign-in, so the issuer is not asked for each.
+    pub async fn endpoints(&self) -> Result<Discovery> {
+        let mut last = self.endpoints.lock().await;
+        if let Some((at, found)) = &*last
+            && at.elapsed() < if found.is_ok() { KEYS_LAST } else { FETCH_PAUSE }
+        {
+            return found.clone();
+        }
+        let found = tokio::time::timeout(FETCH_TIMEOUT, self.discover())
+            .await
+            .unwrap_or_else(|late| Err(late.into()));
+        let found = found.map_err(|error| {
+            tracing::warn!(issuer = self.settings.name, "cannot discover the issuer: {error:#}");
+            ErrorKind::Unavailable
+                .with(format!("icefront cannot discover the issuer {}; its log has more", self.settings.name))
+        });
+        last.insert((Instant::now(), found)).1.clone()
+    }
+
+    async fn discover(&self) -> anyhow::Result<Discovery> {
         let issuer = &self.settings.issuer;
-        let uri = if let Some(uri) = &self.settings.jwks_uri {
-            uri.clone()
-        } else {
-            let found: Discovery = self
-                .get(&format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/')))
-                .await?;
-            anyhow::ensure!(found.issuer == *issuer, "its discovery document is that of {}", found.issuer);
-            found.jwks_uri
+        let found: Discovery =
+            self.get(&format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/'))).await?;
+        anyhow::ensure!(found.issuer == *issuer, "its discovery document is that of {}", found.issuer);
+        Ok(found)
+    }
+
+    async fn fetch(&self) -> anyhow::Result<Published> {
+        let uri = match &self.settings.jwks_uri {
+            Some(uri) => uri.clone(),
+            None => self.discover().await?.jwks_uri,
         };
         // One key of a kind that this build cannot read must not cost the others.
         let signing_key = |key: Value| {

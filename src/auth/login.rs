@@ -8,7 +8,7 @@ use super::{Tokens, secrets};
 use crate::config;
 use crate::index::Snapshots;
 use crate::model::{ErrorKind, Identity, IndexSnapshot, PrincipalId, Result, SecretId};
-use crate::policy::identify;
+use crate::policy::{identify, member_of};
 
 /// What a client gives for a token.
 pub enum Proof {
@@ -21,7 +21,7 @@ pub enum Proof {
 }
 
 pub struct Authenticator {
-    tokens: Arc<Tokens>,
+    pub tokens: Arc<Tokens>,
     snapshots: Snapshots,
     logins: Throttle,
 }
@@ -30,6 +30,15 @@ impl Authenticator {
     pub fn new(tokens: Arc<Tokens>, snapshots: Snapshots, limits: &config::Limits) -> Self {
         Self { tokens, snapshots, logins: Throttle::new(limits.failed_logins_per_minute) }
     }
+
+    /// The names of the workspaces that it may enter.
+    pub fn workspaces_of(&self, identity: &Identity) -> Result<Vec<String>> {
+        let snapshot = self.snapshots.trusted()?;
+        let own =
+            snapshot.workspaces().filter(|one| !matches!(member_of(&snapshot, identity, one), Ok(None)));
+        Ok(own.map(|workspace| workspace.name.to_string()).collect())
+    }
+
     pub async fn authenticate(&self, token: &str) -> Result<Identity> {
         let identity = self.tokens.verify(token).await?;
         self.recognise(|snapshot| identify(snapshot, &identity).map(drop), true).await?;

@@ -1,14 +1,17 @@
 //! Who is asking: the gateway's own tokens, other issuers' tokens, and client secrets.
 
+mod flows;
 mod issuer;
 mod login;
 pub mod secrets;
+mod sign_in;
 mod throttle;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use aws_lc_rs::hmac;
+pub use flows::Flows;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 pub use login::{Authenticator, Proof};
 use serde::{Deserialize, Serialize};

@@ -7,7 +7,9 @@ use tokio::time::Instant;
 
 use super::trail::Trail;
 use crate::config;
-use crate::model::{Alteration, Altered, Digest, Identity, Millis, Object, OperationId};
+use crate::model::{
+    Alteration, Altered, Digest, Error, Identity, Millis, Object, ObjectId, OperationId, Result,
+};
 use crate::policy::Scope;
 use crate::telemetry::Trace;
 use crate::upstream::Delegation;
@@ -41,6 +43,9 @@ pub struct Call {
 }
 
 impl Call {
+    /// The header that has the id of the object which a change is meant for. Its name may have gone to another.
+    pub const OBJECT_HEADER: &str = "x-icefront-object-id";
+
     pub fn new(
         identity: Identity,
         scope: Scope,
@@ -96,6 +101,12 @@ impl Call {
 
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    pub(super) fn expected_object(&self) -> Result<Option<ObjectId>> {
+        let given =
+            self.headers.get(Self::OBJECT_HEADER).map(|id| String::from_utf8_lossy(id.as_bytes()).parse());
+        given.transpose().map_err(|_| Error::bad_request(format!("`{}` must be a UUID", Self::OBJECT_HEADER)))
     }
 
     pub fn delegation(&self) -> Delegation {

@@ -90,7 +90,7 @@ impl Authorizer {
         Ok(self.read_on_snapshot(call, decide).await?.0)
     }
 
-    /// Like [`Self::read`], for an answer that is too long to be made in one go.
+    /// Like [`Self::read`], for an answer that is not made in one go: it is long, or waits for the Index.
     pub async fn read_and_pin<T>(
         &self,
         call: &Call,
@@ -235,6 +235,12 @@ impl Authorizer {
         plan: impl Fn(&Access<'_>) -> Result<Plan<T>>,
         receipt: impl Fn(&T) -> Option<String>,
     ) -> Result<T> {
+        let plan = |access: &Access<'_>| {
+            let planned = plan(access)?;
+            call.expected_object()?
+                .map_or(Ok(()), |id| access.check_is_about(id, &planned.0))
+                .map(|()| planned)
+        };
         // Judged before the lock too, so that a caller who will be refused holds up no one.
         let mut verdict = self.judge_write(call, &plan).await?;
         if verdict.result.is_err() {

@@ -107,6 +107,7 @@ impl Webhooks {
             let progress = progress.remove(&webhook.id)?;
             let (last_error_at, last_error) = progress.last_error.map(|(at, text)| (at.into(), text)).unzip();
             Some(WebhookDetails {
+                id: webhook.public_id(),
                 name: webhook.name.to_string(),
                 owner: webhook.owner.name.to_string(),
                 url: if webhook.owner.id == caller { &webhook.url } else { webhook.origin() }.to_owned(),

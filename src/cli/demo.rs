@@ -1,6 +1,7 @@
 //! `dev --demo`: a small made-up shop, built through the gateway's own routes as its users would.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use http::Method;
@@ -11,9 +12,10 @@ use super::remote::Remote;
 use crate::api::admin::endpoint;
 use crate::embedded::sample;
 use crate::fleet::Fleet;
+use crate::model::Millis;
 use crate::wire::admin::{
-    Acceptance, Credentials, NamedGrant, NewConnection, NewCredential, NewObject, NewOperation, NewPrincipal,
-    NewVolume, Nothing, ObjectDrop, ObjectPath, ObjectQuery, Offer,
+    Acceptance, Credentials, NamedGrant, NewConnection, NewCredential, NewGroup, NewObject, NewOperation,
+    NewPrincipal, NewVolume, Nothing, ObjectDrop, ObjectPath, ObjectQuery, Offer, TagChange, Time,
 };
 
 /// Catalog, schema and name.
@@ -63,6 +65,14 @@ const TABLES: [(Table, &str, &[[&str; 3]]); 6] = [
         "Sales tax by country",
         &[["country", "string", "ISO 3166"], ["rate", "double", "A fraction of the price"]],
     ),
+];
+
+/// Each with its column, key and value.
+const TAGS: [(Table, Option<&str>, &str, &str); 4] = [
+    (ORDERS, None, "tier", "gold"),
+    (ORDERS, None, "domain", "sales"),
+    (ORDERS, Some("customer_id"), "pii", "identifier"),
+    (CUSTOMERS, Some("id"), "pii", "identifier"),
 ];
 
 fn path(names: &[&str]) -> ObjectPath {
@@ -174,11 +184,28 @@ pub async fn fill(fleet: &Fleet, uri: &str, admin: &Credentials) -> Result<()> {
 
     let (main, crm): (&[&str], &[&str]) = (&["main"], &["connection/crm"]);
     let engineer = admin.add_principal("engineer", false, &[("editor", main), ("viewer", crm)]).await?;
-    let analyst = admin.add_principal("analyst", false, &[("viewer", main), ("editor", &DAILY[..2])]).await?;
+    let analyst = admin.add_principal("analyst", false, &[("editor", &DAILY[..2])]).await?;
+    admin
+        .remote
+        .call_on(endpoint::SetGroup, "analysts", NewGroup { members: vec!["analyst".into()] })
+        .await?;
+    admin.remote.call(endpoint::Grant, NamedGrant::new("group:analysts", "viewer", path(main))).await?;
+    admin.add_principal("auditor", false, &[]).await?;
+    let for_a_week = Some(Time(Millis::now() + Duration::from_hours(7 * 24)));
+    let audit =
+        NamedGrant { expires_at: for_a_week, ..NamedGrant::new("auditor", "viewer", path(&ORDERS[..2])) };
+    admin.remote.call(endpoint::Grant, audit).await?;
     let visitor = admin.add_principal("visitor", false, &[("BROWSE", &ORDERS[..2])]).await?;
     let engine = admin.add_principal("scheduler", true, &[("editor", main)]).await?;
     receive_tax_rates(fleet, &admin).await?;
     load_the_shop(&admin, &engineer, &analyst, &engine).await?;
+    for (on, column, key, value) in TAGS {
+        let (column, key, value) = (column.map(Into::into), key.into(), Some(value.into()));
+        admin
+            .remote
+            .call(endpoint::SetTag, TagChange { on: path(&on), column, key, value, field_id: None })
+            .await?;
+    }
     // For the audit: one read that is allowed, and one that is not.
     analyst.load(ORDERS).await?;
     ensure!(visitor.load(ORDERS).await.is_err(), "BROWSE let a visitor load a table");

@@ -1,16 +1,13 @@
-use std::fs::{
-    DirBuilder, OpenOptions, {self},
-};
-use std::io::Write;
+use std::fs::{self, DirBuilder};
 use std::net::SocketAddr;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::private_file;
 use crate::api::explorer::ENGINE_SETTINGS;
 use crate::app::App;
 use crate::config::{Config, Readers, Secret, text_file};
@@ -73,7 +70,7 @@ impl Dev {
         let admin = self.ensure_admin(&app.fleet).await?;
         let upstream = &app.config().upstream;
         let token = upstream.token.as_ref().filter(|_| embedded.is_some()).map(Secret::expose);
-        write_private(
+        private_file::write(
             &dir.join("upstream.json"),
             &json!({"uri": upstream.uri, "warehouse": warehouse, "token": token}),
         )?;
@@ -106,7 +103,7 @@ impl Dev {
             self.data_dir.display()
         );
         println!("{settings}\nOr open the explorer:\n{}", explorer_link(uri, admin));
-        write_private(
+        private_file::write(
             connection,
             &json!({"uri": uri, "warehouse": mount, "client_id": client_id, "client_secret": client_secret}),
         )
@@ -153,7 +150,7 @@ impl Dev {
             return Ok(kept);
         }
         let admin = fleet.appoint_admin(WORKSPACE, ADMIN).await?;
-        write_private(&path, &admin).map(|()| admin)
+        private_file::write(&path, &admin).map(|()| admin)
     }
 }
 
@@ -202,15 +199,4 @@ async fn embed(dir: &Path, config: &mut Config) -> Result<crate::embedded::Embed
 #[expect(clippy::unused_async, reason = "its twin is async")]
 async fn embed(_: &Path, _: &mut Config) -> Result<()> {
     anyhow::bail!("this build has no embedded upstream. Give --upstream and --upstream-warehouse")
-}
-
-/// Whole or not at all, and for its owner's eyes alone.
-fn write_private(path: &Path, value: &impl Serialize) -> Result<()> {
-    let draft = path.with_extension("tmp");
-    let write = || {
-        let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-        writeln!(file, "{}", serde_json::to_string_pretty(value)?)?;
-        file.sync_all().and_then(|()| fs::rename(&draft, path))
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

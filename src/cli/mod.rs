@@ -5,7 +5,9 @@ mod admin;
 mod demo;
 mod dev;
 mod fleet;
+mod login;
 mod output;
+mod private_file;
 mod remote;
 mod serve;
 
@@ -39,6 +41,12 @@ enum Command {
     Dev(dev::Dev),
     /// Run in production
     Serve(serve::Serve),
+    /// Sign in to a gateway as yourself, through its issuer. Other commands then need no credentials
+    Login(login::Login),
+    /// Forget that sign-in
+    Logout,
+    /// Print a current token of that sign-in, to give to an engine
+    Token,
     #[command(flatten)]
     Admin(admin::Admin),
     #[command(flatten)]
@@ -81,6 +89,9 @@ pub fn main() -> ExitCode {
         match command {
             Command::Dev(dev) => dev.run().await.map(|()| Exit::Fine),
             Command::Serve(serve) => serve.run().await.map(|()| Exit::Fine),
+            Command::Login(login) => login.run(output).await,
+            Command::Logout => login::forget(output),
+            Command::Token => login::print_token(output).await,
             Command::Admin(admin) => admin.run(output).await,
             Command::Fleet(fleet) => fleet.run(output).await,
         }

@@ -12,9 +12,9 @@ use crate::fleet::{Finding, Verdict};
 use crate::model::{
     AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitId, CommitStatus, Effect,
     Error, ErrorKind, Kind, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind,
-    RuleMode,
+    RuleMode, ShareEnd,
 };
-use crate::wire::admin::{ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
+use crate::wire::admin::{Match, ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
 
 /// Clap exits with 2 for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,7 +73,17 @@ macro_rules! plain_cells {
 plain_cells!(&str, String, bool, i64, Time, Name, ObjectId, CommitId, OperationId);
 plain_cells!(Value, Check, CheckOutcome);
 plain_cells!(AccessOutcome, CommitStatus, Kind, ObjectKind, PrincipalKind, Privilege);
-plain_cells!(ChangeType, Effect, ReasonKind, ReportedStatus, RuleKind, RuleMode, ShareStatus, Verdict);
+plain_cells!(
+    ChangeType,
+    Effect,
+    ReasonKind,
+    ReportedStatus,
+    RuleKind,
+    RuleMode,
+    ShareEnd,
+    ShareStatus,
+    Verdict
+);
 
 impl Cell for Alteration {
     fn text(&self) -> Option<String> {
@@ -85,6 +95,15 @@ impl Cell for Alteration {
 impl Cell for CheckResult {
     fn text(&self) -> Option<String> {
         (self.outcome != CheckOutcome::Passed).then(|| printable(&format!("{}: {}", self.rule, self.detail)))
+    }
+}
+
+/// Such as `column email` or `tag pii=email on email`.
+impl Cell for Match {
+    fn text(&self) -> Option<String> {
+        let on = (self.text.is_some() && self.column.is_some()).then_some("on");
+        let words = [Some(self.kind.as_str()), self.text.as_deref(), on, self.column.as_deref()];
+        Some(printable(&words.into_iter().flatten().collect::<Vec<_>>().join(" ")))
     }
 }
 
@@ -157,6 +176,15 @@ impl Columns {
         let cells = self.0.iter_mut().filter(|(name, _)| *name == column).flat_map(|(_, cells)| cells);
         for (cell, _) in cells.zip(exact).filter(|(_, is_exact)| !is_exact) {
             *cell = cell.take().map(|count| format!("at most {count}"));
+        }
+        self
+    }
+
+    /// Fills the empty cells of a column.
+    pub fn or<'c>(mut self, column: &str, others: impl IntoIterator<Item = &'c Option<String>>) -> Self {
+        let cells = self.0.iter_mut().filter(|(name, _)| *name == column).flat_map(|(_, cells)| cells);
+        for (cell, other) in cells.zip(others) {
+            *cell = cell.take().or_else(|| other.text());
         }
         self
     }

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::login::Session;
 use crate::api::admin::endpoint::Endpoint;
 use crate::api::response::ErrorResponse;
 use crate::concurrency::Budget;
@@ -22,9 +23,9 @@ use crate::upstream::http::{Http, Reply, form};
 use crate::wire::admin::AdminInput;
 use crate::wire::path::encode;
 
-const DEV_CONNECTION: &str = ".icefront/connection.json";
+pub const DEV_CONNECTION: &str = ".icefront/connection.json";
 const HOW: &str = "Credentials come from the connection file, or from ICEFRONT_CLIENT_ID and ICEFRONT_CLIENT_SECRET, or \
-    ICEFRONT_TOKEN. They are not arguments, which other users of a machine can see.";
+    ICEFRONT_TOKEN, or else from `icefront login`. They are not arguments, which other users of a machine can see.";
 
 #[derive(Args)]
 #[command(next_help_heading = "Connection", after_help = HOW)]
@@ -62,8 +63,14 @@ pub struct Remote {
     uri: String,
     workspace: String,
     headers: Mutex<HeaderMap>,
-    /// The client id and secret, for a command that outlasts its token.
-    login: Option<(String, String)>,
+    renewal: Option<Renewal>,
+}
+
+/// How a command that outlasts its token gets another.
+enum Renewal {
+    /// A client id and its secret.
+    Secret(String, String),
+    Session,
 }
 
 impl Connection {
@@ -77,48 +84,63 @@ impl Connection {
                     .with_context(|| format!("cannot read {}", file.display()))?,
                 None => Saved::default(),
             };
-        let uri = self
-            .uri
-            .clone()
-            .or(saved.uri)
-            .context("no gateway is named. Give --uri, or run this in the folder of `icefront dev`")?;
-        let saved_workspace = saved.warehouse.and_then(|mount| mount.split('/').next().map(str::to_owned));
-        let workspace =
-            self.workspace.clone().or(saved_workspace).context("no workspace is named. Give --workspace")?;
-        let remote = Remote::new(&uri, workspace, self.ca_file.clone())?;
         let variable = |name| std::env::var(name).ok().map(|value| value.trim().to_owned());
         let secret = variable("ICEFRONT_CLIENT_ID")
             .zip(variable("ICEFRONT_CLIENT_SECRET"))
             .or(saved.client_id.zip(saved.client_secret));
-        match (variable("ICEFRONT_TOKEN"), secret) {
-            (Some(token), _) => remote.bear(&token).map(|()| remote).map_err(Into::into),
-            (None, Some((id, secret))) => remote.logged_in(&id, &secret).await,
-            (None, None) => bail!("no credentials are given. {HOW}"),
+        let (token, uri) = (variable("ICEFRONT_TOKEN"), self.uri.clone().or(saved.uri));
+        // Nor must a person's token.
+        let session = if token.is_none() && secret.is_none() { Session::saved()? } else { None };
+        let session =
+            session.filter(|session| uri.as_ref().is_none_or(|uri| uri.trim_end_matches('/') == session.uri));
+        let uri = uri
+            .or(session.as_ref().map(|session| session.uri.clone()))
+            .context("no gateway is named. Give --uri, run `icefront login`, or run this in the folder of `icefront dev`")?;
+        let saved_workspace = saved.warehouse.and_then(|mount| mount.split('/').next().map(str::to_owned));
+        let (own_workspace, own_ca) =
+            session.clone().map(|session| (session.workspace, session.ca_file)).unwrap_or_default();
+        let workspace = self
+            .workspace
+            .clone()
+            .or(saved_workspace)
+            .or(own_workspace)
+            .context("no workspace is named. Give --workspace")?;
+        let remote = Remote::new(&uri, workspace, self.ca_file.clone().or(own_ca))?;
+        match (token, secret, session) {
+            (Some(token), ..) => remote.bear(&token).map(|()| remote).map_err(Into::into),
+            (_, Some((id, secret)), _) => remote.logged_in(&id, &secret).await,
+            (.., Some(session)) => {
+                remote.bear(&Session::token(&session.uri, false).await?)?;
+                Ok(Remote { renewal: Some(Renewal::Session), ..remote })
+            }
+            (None, None, None) => bail!("no credentials are given. {HOW}"),
         }
     }
 }
 
 impl Remote {
-    pub fn new(uri: &str, workspace: String, ca_file: Option<PathBuf>) -> Result<Self> {
-        let http = Http::new(
+    pub fn client(ca_file: Option<PathBuf>) -> Result<Http> {
+        Http::new(
             &config::Upstream { ca_file, ..config::Upstream::default() },
             usize::MAX,
             Budget::new(usize::MAX),
-        )?;
-        Ok(Self {
-            http,
-            uri: uri.trim_end_matches('/').to_owned(),
-            workspace,
-            headers: Mutex::default(),
-            login: None,
-        })
+        )
+    }
+
+    pub fn new(uri: &str, workspace: String, ca_file: Option<PathBuf>) -> Result<Self> {
+        let (http, uri) = (Self::client(ca_file)?, uri.trim_end_matches('/').to_owned());
+        Ok(Self { http, uri, workspace, headers: Mutex::default(), renewal: None })
+    }
+
+    pub fn in_workspace(self, name: &str) -> Self {
+        Self { workspace: name.to_owned(), ..self }
     }
 
     fn headers(&self) -> MutexGuard<'_, HeaderMap> {
         self.headers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn bear(&self, token: &str) -> Result<(), Error> {
+    pub fn bear(&self, token: &str) -> Result<(), Error> {
         let authorization =
             format!("Bearer {token}").try_into().map_err(|_| Error::bad_request("the token is malformed"))?;
         let json = http::HeaderValue::from_static("application/json");
@@ -128,7 +150,7 @@ impl Remote {
 
     pub async fn logged_in(self, id: &str, secret: &str) -> Result<Self> {
         self.log_in(id, secret).await?;
-        Ok(Self { login: Some((id.to_owned(), secret.to_owned())), ..self })
+        Ok(Self { renewal: Some(Renewal::Secret(id.to_owned(), secret.to_owned())), ..self })
     }
 
     async fn log_in(&self, id: &str, secret: &str) -> Result<(), Error> {
@@ -192,10 +214,16 @@ impl Remote {
         let (url, body) = (format!("{}{path}", self.uri), bytes::Bytes::from(body));
         let send = || self.http.send(method.clone(), &url, self.headers().clone(), body.clone());
         let mut reply = send().await.ok();
-        if let Some((id, secret)) =
-            self.login.as_ref().filter(|_| reply.as_ref().is_some_and(|one| one.status == 401))
+        if let Some(renewal) =
+            self.renewal.as_ref().filter(|_| reply.as_ref().is_some_and(|one| one.status == 401))
         {
-            self.log_in(id, secret).await?;
+            match renewal {
+                Renewal::Secret(id, secret) => self.log_in(id, secret).await?,
+                Renewal::Session => {
+                    let token = Session::token(&self.uri, true).await;
+                    self.bear(&token.map_err(|error| Error::bad_request(format!("{error:#}")))?)?;
+                }
+            }
             reply = send().await.ok();
         }
         self.read(reply)

@@ -54,9 +54,9 @@ use crate::authorize::{Authorizer, Call};
 use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};
 use crate::files::Files;
-use crate::index::Index;
+use crate::index::{Index, Settlement};
 use crate::load::{LoadResponse, Loader};
-use crate::model::{CommitId, CommitStatus, Error, ErrorKind, OperationId, Result};
+use crate::model::{Error, ErrorKind, OperationId, Result};
 use crate::upstream::Upstream;
 use crate::wire::commit::Shape;
 use crate::wire::json::Body;
@@ -78,7 +78,7 @@ pub struct Commits {
     leftovers: Leftovers,
     reserve: Reserve,
     /// Outcomes that the Index could not take when they became known.
-    unrecorded: Mutex<Vec<(CommitId, CommitStatus)>>,
+    unrecorded: Mutex<Vec<Settlement>>,
 }
 
 pub struct Committed {

@@ -53,7 +53,7 @@ impl Commits {
             self.leftovers.add_for(commit, false);
         }
         tracing::info!(commit = %first.commit, %status, "settled a commit whose outcome was not known");
-        self.record_status(first.commit, status).await
+        self.record_status(commit.entries, status).await
     }
 
     /// Forgets the commits and the operations that are past their retention.

@@ -7,8 +7,9 @@ use super::evidence::InLedger;
 use super::forward::Forwarded;
 use super::record::Recorded;
 use super::{Commits, Committed};
+use crate::index::Settlement;
 use crate::load::LoadResponse;
-use crate::model::{CommitId, CommitStatus, Error, Lifecycle, Result};
+use crate::model::{CommitStatus, Error, LedgerEntry, Lifecycle, Result};
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 
@@ -27,13 +28,13 @@ impl Commits {
             }
             Outcome::Unknown => {
                 // The caller's time is up. If this is cut short, the entry stays pending, which is as open.
-                let recording = self.record_status(commit.id(), CommitStatus::Unknown);
+                let recording = self.record_status(commit.entries, CommitStatus::Unknown);
                 let _ = tokio::time::timeout(Lifecycle::HEAD_START, recording).await;
                 Err(Error::state_unknown())
             }
             Outcome::Refused(refusal) => {
                 self.datasets.release(commit.id(), &claims).await;
-                self.record_status(commit.id(), CommitStatus::Rejected).await;
+                self.record_status(commit.entries, CommitStatus::Rejected).await;
                 Err(refusal)
             }
         }
@@ -41,8 +42,10 @@ impl Commits {
 
     /// `table` is the upstream's answer, if that is at hand and has the table.
     pub(super) async fn record_landing(&self, commit: &InLedger<'_>, table: Option<&LoadResponse>) {
+        // Before the status, so that after a crash the reconciler comes back to it.
+        self.record_details(commit, table, |entry| entry.evidence.reshapes && !entry.evidence.creates).await;
         if commit.status() != CommitStatus::Committed
-            && !self.record_status(commit.id(), CommitStatus::Committed).await
+            && !self.record_status(commit.entries, CommitStatus::Committed).await
         {
             return;
         }
@@ -52,8 +55,17 @@ impl Commits {
                 self.datasets.publish_committed(permit).await;
             }
         }
+        self.record_details(commit, table, |entry| entry.evidence.creates).await;
+    }
+
+    async fn record_details(
+        &self,
+        commit: &InLedger<'_>,
+        table: Option<&LoadResponse>,
+        of: fn(&LedgerEntry) -> bool,
+    ) {
         let details = async {
-            for entry in commit.entries {
+            for entry in commit.entries.iter().filter(|entry| of(entry)) {
                 if let Some(permit) = self.current_permit(commit, entry) {
                     self.details.record_commit(&permit, entry, table).await;
                 }
@@ -65,12 +77,16 @@ impl Commits {
     }
 
     /// False if the Index could not be told.
-    pub(super) async fn record_status(&self, commit: CommitId, status: CommitStatus) -> bool {
-        let recorded = self.index.settle(commit, status).await;
+    pub(super) async fn record_status(&self, entries: &[LedgerEntry], status: CommitStatus) -> bool {
+        self.store(Settlement::new(entries, status)).await
+    }
+
+    async fn store(&self, settlement: Settlement) -> bool {
+        let recorded = self.index.settle(&settlement).await;
         match recorded {
-            Ok(true) => METRICS.commits.with_label_values(&[status.as_str()]).inc(),
+            Ok(true) => METRICS.commits.with_label_values(&[settlement.status.as_str()]).inc(),
             Ok(false) => {}
-            Err(_) => self.unrecorded().push((commit, status)),
+            Err(_) => self.unrecorded().push(settlement),
         }
         recorded.is_ok()
     }
@@ -78,12 +94,12 @@ impl Commits {
     /// Stores the outcomes that the Index could not take when they became known.
     pub async fn flush(&self) {
         let next = || self.unrecorded().pop();
-        while let Some((commit, status)) = next()
-            && self.record_status(commit, status).await
+        while let Some(settlement) = next()
+            && self.store(settlement).await
         {}
     }
 
-    fn unrecorded(&self) -> MutexGuard<'_, Vec<(CommitId, CommitStatus)>> {
+    fn unrecorded(&self) -> MutexGuard<'_, Vec<Settlement>> {
         self.unrecorded.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Address, Config, Issuer, Login, R2, Readers, StorageSecret, Sts, Upstream, days};
+use super::{
+    Address, Config, Issuer, Login, R2, Readers, SignIn, StorageSecret, Sts, TokenKind, Upstream, days,
+};
 
 const MIN_SECRET_BYTES: usize = 32;
 const OWN_HEADERS: &[&str] = &[
@@ -226,6 +228,7 @@ impl Issuer {
             self.algorithms.iter().all(|algorithm| algorithm.uses_shared_secret() == self.secret.is_some()),
             "issuer {name:?}: HS algorithms go with a `secret`, and all others with published keys"
         );
+        self.sign_in.iter().try_for_each(|sign_in| self.check_sign_in(sign_in))?;
         match (&self.secret, &self.jwks_uri) {
             (Some(_), Some(_)) => bail!("issuer {name:?} has both a `secret` and a `jwks_uri`"),
             (Some(secret), None) if secret.expose().len() < MIN_SECRET_BYTES => {
@@ -235,6 +238,23 @@ impl Issuer {
             (None, Some(uri)) => check_url("auth.issuers.jwks_uri", uri),
             (None, None) => check_url("auth.issuers.issuer", &self.issuer),
         }
+    }
+
+    fn check_sign_in(&self, sign_in: &SignIn) -> Result<()> {
+        let name = &self.name;
+        ensure!(!sign_in.client_id.is_empty(), "issuer {name:?} needs `sign_in.client_id`");
+        let audience = (sign_in.token == TokenKind::Id).then_some(("audience", &self.audience));
+        for client in sign_in.device_client_id.iter().chain([&sign_in.client_id]) {
+            for (key, listed) in
+                audience.into_iter().chain([("authorized_parties", &self.authorized_parties)])
+            {
+                ensure!(
+                    listed.is_empty() || listed.contains(client),
+                    "issuer {name:?} would refuse the tokens of its own `sign_in`: add {client:?} to `{key}`"
+                );
+            }
+        }
+        check_url("auth.issuers.issuer", &self.issuer)
     }
 }
 

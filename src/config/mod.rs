@@ -181,7 +181,29 @@ section!(Issuer {
     subject_claim: String = "sub".into(),
     groups_claim: String = "groups".into(),
     workspace_claim: Option<String>,
+    sign_in: Option<SignIn>,
 });
+
+section!(SignIn {
+    client_id: String,
+    client_secret: Option<Secret>,
+    device_client_id: Option<String>,
+    scope: String = "openid profile email".into(),
+    parameters: BTreeMap<String, String>,
+    token: TokenKind = TokenKind::Id,
+});
+
+impl SignIn {
+    /// The application that the command line signs in as. It has no secret.
+    pub fn device_client(&self) -> Option<&str> {
+        self.device_client_id.as_deref().or(self.client_secret.is_none().then_some(&self.client_id))
+    }
+}
+
+text_enum! {
+    /// Which of the tokens that a sign-in gives is the one for icefront.
+    TokenKind { Id = "id", Access = "access" }
+}
 
 fn one_or_more<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
@@ -396,6 +418,7 @@ section!(Quotas {
     shares: usize = 10_000,
     rules: usize = 100,
     webhooks: usize = 100,
+    tags: usize = 1000,
 });
 
 /// A size as a count of bytes in memory.

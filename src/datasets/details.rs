@@ -1,11 +1,10 @@
 //! Keeps the Index's copy of columns and totals. A failure here never fails a commit: `census` finds what drifted.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use crate::index::Index;
 use crate::load::LoadResponse;
-use crate::model::{LedgerEntry, Millis, ObjectId, Totals};
+use crate::model::{LedgerEntry, Millis};
 use crate::policy::Permit;
 use crate::upstream::http::Reply;
 use crate::upstream::{Load, Upstream};
@@ -16,13 +15,11 @@ const MAX_LOADS: usize = 3;
 pub struct DetailsRecorder {
     index: Arc<Index>,
     upstream: Arc<Upstream>,
-    /// Totals change with every append, so they are stored in batches and cost a commit no further write.
-    totals: Mutex<HashMap<ObjectId, (Totals, Millis)>>,
 }
 
 impl DetailsRecorder {
     pub fn new(index: Arc<Index>, upstream: Arc<Upstream>) -> Self {
-        Self { index, upstream, totals: Mutex::default() }
+        Self { index, upstream }
     }
 
     /// True if the details in this reply were stored.
@@ -46,11 +43,6 @@ impl DetailsRecorder {
     /// A reshaped table is loaded only if the commit's `answer` will not do: a transaction has none, and of two commits
     /// that land at the same time, neither can tell whose is the newer.
     pub async fn record_commit(&self, permit: &Permit, landed: &LedgerEntry, answer: Option<&LoadResponse>) {
-        let evidence = &landed.evidence;
-        if !evidence.reshapes && !evidence.creates {
-            let totals = evidence.totals.map(|totals| (landed.dataset, (totals, landed.created_at)));
-            return self.totals.lock().unwrap_or_else(PoisonError::into_inner).extend(totals);
-        }
         if let Some(LoadResponse { head, tail, .. }) = answer
             && self.store(permit, &[&**head, tail].concat(), landed.created_at).await != Some(false)
         {
@@ -65,14 +57,6 @@ impl DetailsRecorder {
             if self.store(permit, &reply.body, asked_at).await != Some(false) {
                 return;
             }
-        }
-    }
-
-    /// Stores the totals that are still only in memory. They are only the last known, so a batch that fails is not kept.
-    pub async fn flush(&self) {
-        let batch = std::mem::take(&mut *self.totals.lock().unwrap_or_else(PoisonError::into_inner));
-        if !batch.is_empty() {
-            let _ = self.index.store_totals(&batch).await;
         }
     }
 }

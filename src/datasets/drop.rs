@@ -57,6 +57,7 @@ impl Datasets {
                 dropped_by: access.principal_name(drop.by).map(str::to_owned),
                 dropped_at: drop.since.into(),
                 kept_until: drop.until.into(),
+                schema_is_gone: access.parent(dataset).is_none(),
             });
             Ok(DroppedList { dropped: dropped.collect() })
         };

@@ -34,6 +34,9 @@ impl Datasets {
             };
             let _ = system.change("retention", forget).await;
         }
+        if !snapshot.forgetting_names().is_empty() {
+            let _ = system.change("retention", |now| Ok((now.forgetting_names(), ()))).await;
+        }
     }
 
     /// False if the step could not be taken.

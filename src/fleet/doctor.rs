@@ -141,7 +141,7 @@ impl Fleet {
                     "share-write-credentials: every reader can write and delete files",
                 );
             }
-            Readers::Sts | Readers::R2 => Mode::OwnKeys,
+            Readers::Sts | Readers::R2 => Mode::OwnKeys(None),
             Readers::ReaderIdentity => Mode::ReaderIdentity(Delegation::Any),
             Readers::SignOnly => Mode::SignOnly,
         };

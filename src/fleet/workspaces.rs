@@ -113,8 +113,7 @@ impl Fleet {
                 Some(known) => Principal { disabled: false, ..Principal::clone(known) },
                 None => Principal::new(workspace.id, name)?,
             };
-            let grant =
-                Grant { object: workspace.id, principal: principal.id, privilege: roles::ADMIN.into() };
+            let grant = Grant::new(workspace.id, principal.id, roles::ADMIN);
             let (mut changes, credentials) = with_new_secret(principal, None)?;
             changes.push(grant.into());
             Ok((changes, credentials))

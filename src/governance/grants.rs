@@ -1,10 +1,13 @@
 //! Giving, taking away, listing and explaining grants.
 
 use super::Governance;
-use crate::authorize::Call;
-use crate::model::{Caller, Change, Grant, Millis, Privilege, Result, Verb};
+use super::shares;
+use crate::authorize::{Call, System};
+use crate::model::{Caller, Change, Error, Grant, IndexSnapshot, Millis, Privilege, Result, Verb};
 use crate::policy::{Access, roles};
-use crate::wire::admin::{ExplainQuery, Explanation, GrantList, NamedGrant, ObjectQuery};
+use crate::wire::admin::{
+    ExplainQuery, Explanation, GrantList, Holders, HoldersQuery, NamedGrant, ObjectQuery,
+};
 
 /// A grant that the caller may give or take away.
 pub(super) struct CheckedGrant {
@@ -15,13 +18,31 @@ pub(super) struct CheckedGrant {
     pub principal: Vec<Change>,
 }
 
+/// They have ceased to count already. This frees their records, and tells the audit.
+pub(super) async fn remove_ended(system: &System) -> Result<()> {
+    const AT_ONCE: usize = 1000;
+    let plan = |now: &IndexSnapshot| {
+        Ok((now.ended_grants().take(AT_ONCE).cloned().map(Change::RemoveGrant).collect(), ()))
+    };
+    if system.snapshot().ended_grants().next().is_some() {
+        system.change("expiry", plan).await
+    } else {
+        Ok(())
+    }
+}
+
 impl Governance {
-    /// Giving a grant twice is no mistake.
+    /// Giving a grant twice is no mistake. It then has the second one's end, or none.
     pub async fn grant(&self, call: &Call, request: NamedGrant) -> Result<()> {
-        call.intends([Verb::Grant.of(&request.principal).privilege(&request.privilege)]);
+        let end = request.expires_at.map(|time| time.0);
+        call.intends([Verb::Grant.of(&request.principal).privilege(&request.privilege).until(end)]);
         let plan = |access: &Access<'_>| {
             let checked = self.check_giving(access, &request)?;
-            Ok(([checked.principal, vec![Change::Grant(checked.grant)]].concat(), ()))
+            if let Some(end) = end.filter(|end| end.has_passed()) {
+                return Err(Error::bad_request(format!("The grant would end at {end}, which has passed")));
+            }
+            let changes = [checked.principal, vec![Change::Grant(checked.grant)]].concat();
+            access.refuse_lockout(&changes).map(|()| (changes, ()))
         };
         self.authorizer.change(call, plan).await
     }
@@ -50,18 +71,23 @@ impl Governance {
             access.require(access.workspace, Privilege::Manage)?;
         }
         let (principal, record) = self.principal(access, &request.principal)?;
-        Ok(CheckedGrant {
-            grant: Grant { object: object.id(), principal: principal.id, privilege: privilege.into() },
-            named: NamedGrant::new(&*principal.name, privilege, access.path(object).into()),
-            principal: record,
-        })
+        let (expires_at, named) =
+            (request.expires_at, NamedGrant::new(&*principal.name, privilege, access.path(object).into()));
+        let grant = Grant::new(object.id(), principal.id, privilege).until(expires_at.map(|time| time.0));
+        let named = NamedGrant { expires_at, warning: access.doubt_about(&grant, &principal), ..named };
+        Ok(CheckedGrant { grant, named, principal: record })
     }
 
     /// The grants and owners that reach an object: those above it, and its own.
     pub async fn grants(&self, call: &Call, query: ObjectQuery) -> Result<GrantList> {
         let list = |access: &Access<'_>| {
             let object = access.object(&query.on)?;
-            Ok((access.grants_reaching(object)?, access.owners_reaching(object)?))
+            let mut grants = access.grants_reaching(object)?;
+            for (grant, named) in &mut grants {
+                named.warning =
+                    access.principal(grant.principal).and_then(|grantee| access.doubt_about(grant, grantee));
+            }
+            Ok((grants, access.owners_reaching(object)?))
         };
         let (grants, owners) = self.authorizer.read(call, list).await?;
         let givers = self.index.givers(&grants.iter().map(|(grant, _)| grant).collect::<Vec<_>>()).await?;
@@ -72,9 +98,27 @@ impl Governance {
         Ok(GrantList { grants: grants.into_iter().zip(givers).map(given).collect(), owners })
     }
 
+    /// All who hold a privilege on an object, and why.
+    pub async fn holders(&self, call: &Call, query: HoldersQuery) -> Result<Holders> {
+        let privilege = query.privilege.unwrap_or(Privilege::ReadData);
+        self.index.refresh().await?;
+        let list = |access: &Access<'_>| {
+            let object = access.object(&query.on)?;
+            let mut all = access.holders(object, privilege)?;
+            let shares =
+                access.shares_reaching(object).filter(|_| Privilege::ReadData.with_implied().has(privilege));
+            Ok(Holders {
+                holders: all.by_ref().take(query.limit.0 as usize).collect(),
+                more: all.next().is_some(),
+                shares: shares.map(|share| shares::details(access, share)).collect(),
+            })
+        };
+        self.authorizer.read(call, list).await
+    }
+
     /// Anyone may ask about itself. To ask about another takes `MANAGE` on the object.
     pub async fn explain(&self, call: &Call, query: ExplainQuery) -> Result<Explanation> {
-        let explain = |access: &Access<'_>| {
+        let ask = |access: &Access<'_>| {
             let object = access.object(&query.on)?;
             let named = query.principal.as_deref().filter(|name| **name != *access.caller.name);
             if named.is_none() && query.group.is_empty() {
@@ -82,16 +126,16 @@ impl Governance {
             } else {
                 access.require(access.granted_on(object), Privilege::Manage)?;
             }
-            let mut subject = match named {
+            let subject = match named {
                 Some(name) => Caller::from(&*self.principal(access, name)?.0),
                 None => access.caller.clone(),
             };
-            for name in &query.group {
-                let (group, _) = self.principal(access, name)?;
-                subject.groups.extend((!group.disabled).then_some(group.id));
-            }
-            Ok(access.explain(&subject, object, query.privilege))
+            let subject = self.assuming(access, subject, &query.group)?;
+            Ok((subject, access.rules_for(object, query.privilege).cloned().collect()))
         };
-        self.authorizer.read(call, explain).await
+        let ((subject, rules), pinned) = self.authorizer.read_and_pin(call, ask).await?;
+        let rules = self.current_rules(rules).await?;
+        pinned
+            .look(|access| Ok(access.explain(&subject, access.object(&query.on)?, query.privilege, &rules)))?
     }
 }

@@ -1,6 +1,6 @@
 //! Who wrote a table: its snapshots, joined to the ledger.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
@@ -56,6 +56,9 @@ pub async fn who_wrote(
     only: Option<i64>,
 ) -> Result<Vec<WrittenSnapshot>> {
     let History { mut snapshots, current_snapshot_id, .. } = loaded.metadata()?.metadata;
+    let mut parents: HashMap<_, _> =
+        snapshots.iter().map(|one| (one.snapshot_id, one.parent_snapshot_id)).collect();
+    let main: HashSet<_> = std::iter::successors(current_snapshot_id, |id| parents.remove(id)?).collect();
     snapshots.retain(|snapshot| only.is_none_or(|only| only == snapshot.snapshot_id));
     snapshots.sort_by_key(|snapshot| std::cmp::Reverse((snapshot.sequence_number, snapshot.timestamp_ms)));
     // Who wrote a shared table is its provider's business.
@@ -70,6 +73,7 @@ pub async fn who_wrote(
             snapshot_id: snapshot.snapshot_id.to_string(),
             at: Millis(snapshot.timestamp_ms).into(),
             current: current_snapshot_id == Some(snapshot.snapshot_id),
+            on_main: main.contains(&snapshot.snapshot_id),
             change: snapshot.summary.get("operation").cloned(),
             rows: totals.rows,
             rows_exact: totals.exact,

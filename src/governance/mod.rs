@@ -1,9 +1,10 @@
-//! What the admin API does: objects, principals, grants, rules, shares, resources, search, `information_schema`, lineage, and
-//! the records of who did what. It keeps nothing in memory, and each of its changes is one transaction.
+//! What the admin API does: objects, principals, groups, grants, rules, tags, shares, resources, search,
+//! `information_schema`, lineage, and the records of who did what. Each of its changes is one transaction.
 
 mod binding;
 mod data;
 mod grants;
+mod groups;
 mod history;
 mod information;
 mod lineage;
@@ -13,7 +14,9 @@ mod principals;
 mod records;
 mod resources;
 mod rules;
+mod search;
 mod shares;
+mod tags;
 mod tree;
 
 use std::sync::Arc;
@@ -22,11 +25,13 @@ pub use history::who_wrote;
 pub use information::RelationPages;
 pub use principals::with_new_secret;
 
-use crate::authorize::Authorizer;
+use self::search::Vocabularies;
+use crate::authorize::{Authorizer, System};
 use crate::config::Config;
 use crate::datasets::{Datasets, Namespaces};
 use crate::files::Files;
 use crate::index::Index;
+use crate::model::Result;
 use crate::storage::Storage;
 use crate::upstream::Upstream;
 
@@ -39,6 +44,7 @@ pub struct Governance {
     namespaces: Arc<Namespaces>,
     datasets: Arc<Datasets>,
     files: Arc<Files>,
+    vocabularies: Vocabularies,
 }
 
 impl Governance {
@@ -53,6 +59,22 @@ impl Governance {
         datasets: Arc<Datasets>,
         files: Arc<Files>,
     ) -> Self {
-        Self { config, index, authorizer, upstream, storage, namespaces, datasets, files }
+        Self {
+            config,
+            index,
+            authorizer,
+            upstream,
+            storage,
+            namespaces,
+            datasets,
+            files,
+            vocabularies: Vocabularies::default(),
+        }
+    }
+
+    pub async fn reconcile(&self, system: &System) -> Result<()> {
+        self.vocabularies.forget_unused();
+        grants::remove_ended(system).await?;
+        self.bind_inherited_tags(system).await
     }
 }

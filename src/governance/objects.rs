@@ -50,12 +50,12 @@ impl Governance {
         }
         let (ident, kind) = (Ident::from_path(&request.on)?, request.kind.unwrap_or(Kind::Table));
         let dataset = self.datasets.declare(call, &ident, kind).await?;
-        if request.comment.is_some() {
+        if let Some(comment) = &request.comment {
             let half_done = |_| {
                 ErrorKind::StateUnknown
                     .with(format!("{ident} was declared, but its comment may not have been stored"))
             };
-            self.index.store_comment(&dataset, request.comment.as_deref()).await.map_err(half_done)?;
+            self.index.store_comment(&dataset, comment).await.map_err(half_done)?;
         }
         Ok(CreatedObject { id: dataset.id })
     }
@@ -117,9 +117,7 @@ impl Governance {
         match self.authorizer.change(call, plan).await? {
             Some(dataset) => {
                 call.alters((&dataset).into(), Verb::Update.alone().to("comment"));
-                self.index
-                    .store_comment(&dataset, update.comment.as_deref().filter(|text| !text.is_empty()))
-                    .await
+                self.index.store_comment(&dataset, update.comment.as_deref().unwrap_or_default()).await
             }
             None => Ok(()),
         }

@@ -6,11 +6,13 @@ use std::time::Duration;
 use super::Governance;
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
-use crate::model::{Change, Error, ErrorKind, Millis, Principal, PrincipalKind, Privilege, Result, Verb};
+use crate::model::{
+    Caller, Change, Error, ErrorKind, Millis, Principal, PrincipalKind, Privilege, Result, Verb,
+};
 use crate::policy::Access;
 use crate::wire::admin::{
-    CallerDetails, Credentials, GroupList, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate,
-    Rotation,
+    CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Reach,
+    ReachQuery, Rotation,
 };
 
 const DEFAULT_OVERLAP_SECONDS: u32 = 3600;
@@ -18,10 +20,8 @@ const DEFAULT_OVERLAP_SECONDS: u32 = 3600;
 /// Adds a secret. With an `overlap`, the older ones end after it.
 pub fn with_new_secret(mut principal: Principal, overlap: Option<Duration>) -> Result<Plan<Credentials>> {
     if principal.kind != PrincipalKind::Service {
-        return Err(Error::bad_request(format!(
-            "{} signs in through its issuer, and has no secret here",
-            principal.name
-        )));
+        let why = if principal.is_local_group() { "is a group" } else { "signs in through its issuer" };
+        return Err(Error::bad_request(format!("{} {why}, and has no secret here", principal.name)));
     }
     let end = overlap.map(|overlap| Millis::now() + overlap);
     for old in &mut principal.secrets {
@@ -33,6 +33,19 @@ pub fn with_new_secret(mut principal: Principal, overlap: Option<Duration>) -> R
     let credentials =
         Credentials { client_id: principal.id.to_string(), client_secret: secret.expose().to_owned() };
     Ok((vec![principal.into()], credentials))
+}
+
+pub(super) fn details(access: &Access<'_>, principal: &Principal) -> PrincipalDetails {
+    PrincipalDetails {
+        id: principal.id.0.to_string(),
+        name: principal.name.to_string(),
+        kind: principal.kind,
+        client_id: (!principal.secrets.is_empty()).then(|| principal.id.to_string()),
+        require_operation: principal.require_operation,
+        disabled: principal.disabled,
+        created_at: principal.created_at.into(),
+        members: principal.is_local_group().then(|| access.principal_names(&principal.members)),
+    }
 }
 
 impl Governance {
@@ -47,6 +60,9 @@ impl Governance {
                 Ok((fresh.clone(), vec![Change::Principal(fresh)]))
             }
             Some(issuer) => Err(ErrorKind::NotFound.with(format!("No issuer is named {issuer:?}"))),
+            None if fresh.is_local_group() => {
+                Err(ErrorKind::NotFound.with(format!("Group does not exist: {name}")))
+            }
             None => Err(ErrorKind::NotFound.with(format!("Principal does not exist: {name}"))),
         }
     }
@@ -74,6 +90,8 @@ impl Governance {
                 name: access.caller.name.to_string(),
                 workspace: access.workspace.name.to_string(),
                 privileges: access.held(access.workspace).iter().collect(),
+                groups: access.principal_names(&access.caller.groups),
+                undrop_seconds: self.config.retention.undrop.as_secs(),
             })
         };
         self.authorizer.read(call, describe).await
@@ -81,15 +99,33 @@ impl Governance {
 
     pub async fn principals(&self, call: &Call) -> Result<PrincipalList> {
         let list = |access: &Access<'_>| {
-            Ok(PrincipalList { principals: access.principals()?.map(|one| (&**one).into()).collect() })
+            Ok(PrincipalList { principals: access.principals()?.map(|one| details(access, one)).collect() })
         };
         self.authorizer.read(call, list).await
     }
 
-    pub async fn groups(&self, call: &Call) -> Result<GroupList> {
-        let mut groups = self.principals(call).await?.principals;
-        groups.retain(|one| one.kind == PrincipalKind::Group);
-        Ok(GroupList { groups })
+    /// A principal, and all that it can reach.
+    pub async fn reach(&self, call: &Call, name: &str, query: ReachQuery) -> Result<Reach> {
+        self.index.refresh().await?;
+        let describe = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let (principal, _) = self.principal(access, name)?;
+            let subject = self.assuming(access, Caller::from(&*principal), &query.group)?;
+            let mut all = access.reach(&subject)?;
+            Ok(Reach {
+                principal: details(access, &principal),
+                groups: access.principal_names(&subject.groups),
+                reaches: all.by_ref().take(query.limit.0 as usize).collect(),
+                more: all.next().is_some(),
+            })
+        };
+        self.authorizer.read(call, describe).await
+    }
+
+    /// Someone with its local groups, and those that are named.
+    pub(super) fn assuming(&self, access: &Access<'_>, subject: Caller, groups: &[String]) -> Result<Caller> {
+        let groups = groups.iter().map(|name| Ok(self.principal(access, name)?.0));
+        Ok(access.as_member_of(subject, &groups.collect::<Result<Vec<_>>>()?))
     }
 
     pub async fn update_principal(
@@ -112,8 +148,8 @@ impl Governance {
                 require_operation: update.require_operation.unwrap_or(old.require_operation),
                 ..Principal::clone(&old)
             };
-            let details = PrincipalDetails::from(&new);
-            Ok((vec![new.into()], details))
+            let (answer, changes) = (details(access, &new), vec![new.into()]);
+            access.refuse_lockout(&changes).map(|()| (changes, answer))
         };
         self.authorizer.change(call, plan).await
     }

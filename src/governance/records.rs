@@ -1,5 +1,7 @@
 //! The ledger and the access events, for those who manage what they are about.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::Governance;
 use crate::authorize::Call;
 use crate::index::{EventFilter, LedgerFilter};
@@ -49,39 +51,71 @@ impl Governance {
         self.authorizer.read(call, named).await
     }
 
-    pub async fn access_events(&self, call: &Call, query: EventsQuery) -> Result<EventList> {
-        let EventsQuery { on, below, principal, outcome, effect, breaches, since, until, before, limit } =
-            query;
-        if [&before, &principal].into_iter().flatten().any(|text| text.contains('\0')) {
-            return Err(Error::bad_request("No id or name holds a NUL"));
-        }
-        let decide = |access: &Access<'_>| {
-            managed(access, &on).map(|(workspace, object)| (workspace, object.map(Object::id)))
-        };
-        let (workspace, object) = self.authorizer.read(call, decide).await?;
-        let filter = EventFilter {
-            workspace,
-            object: object.filter(|_| !below),
-            below: object.filter(|_| below),
+    /// `browsing` has the actions that only look at the catalog.
+    pub async fn access_events(
+        &self,
+        call: &Call,
+        query: EventsQuery,
+        browsing: Vec<&'static str>,
+    ) -> Result<EventList> {
+        let EventsQuery {
+            on,
+            below,
             principal,
             outcome,
             effect,
             breaches,
+            without_browsing,
+            since,
+            until,
+            before,
+            limit,
+        } = query;
+        if [&before, &principal].into_iter().flatten().any(|text| text.contains('\0')) {
+            return Err(Error::bad_request("No id or name holds a NUL"));
+        }
+        let decide = |access: &Access<'_>| {
+            let (workspace, object) = managed(access, &on)?;
+            // An event has a name in the letter case of its record.
+            let known = principal.as_ref().and_then(|name| access.principal_named(name));
+            Ok((workspace, object.map(Object::id), known.map(|one| one.name.to_string())))
+        };
+        let (workspace, object, known) = self.authorizer.read(call, decide).await?;
+        let filter = EventFilter {
+            workspace,
+            object: object.filter(|_| !below),
+            below: object.filter(|_| below),
+            principal: known.or(principal),
+            outcome,
+            effect,
+            breaches,
+            without: if without_browsing { browsing } else { Vec::new() },
             since: since.map(|time| time.0),
             until: until.map(|time| time.0),
             before,
             limit: limit.0,
         };
         let events = self.index.events(filter).await?;
+        let ids = events.iter().filter_map(|event| event.subject.object);
+        let gone = |access: &Access<'_>| {
+            Ok(ids.clone().filter(|id| access.path_of(*id).is_none()).collect::<BTreeSet<_>>())
+        };
+        let mut former_names = BTreeMap::new();
+        for id in self.authorizer.read(call, gone).await? {
+            former_names.insert(Some(id), self.index.last_name(id).await?);
+        }
         let named = |access: &Access<'_>| {
-            Ok(EventList { events: events.iter().map(|one| event(access, &on, one.clone())).collect() })
+            let former_name = |one: &AccessEvent| former_names.get(&one.subject.object).cloned().flatten();
+            Ok(EventList {
+                events: events.iter().map(|one| event(access, &on, one.clone(), former_name(one))).collect(),
+            })
         };
         self.authorizer.read(call, named).await
     }
 }
 
 /// `on` is what the caller asked about, and so manages.
-fn event(access: &Access<'_>, on: &[String], stored: AccessEvent) -> Event {
+fn event(access: &Access<'_>, on: &[String], stored: AccessEvent, former_name: Option<String>) -> Event {
     let object = stored.subject.object.map_or(Some(stored.subject.names), |id| access.path_of(id));
     // An object may have come from, or gone to, a schema that the caller cannot see.
     let parent = object.as_deref().and_then(<[_]>::split_last).map(|(_, parent)| parent);
@@ -98,6 +132,7 @@ fn event(access: &Access<'_>, on: &[String], stored: AccessEvent) -> Event {
         on_behalf_of: stored.on_behalf_of,
         action: stored.action,
         object: object.map(ObjectPath),
+        former_name: former_name.filter(may_show),
         object_id: stored.subject.object,
         privilege: stored.privilege,
         outcome: stored.outcome,

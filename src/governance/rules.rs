@@ -33,7 +33,7 @@ impl Governance {
     /// Makes a rule, or replaces the one with its name.
     pub async fn set_rule(&self, call: &Call, name: &str, request: NewRule) -> Result<()> {
         call.intends([Verb::SetRule.alone().rule(name)]);
-        let columns = self.columns_of(call, request.column.as_ref().map(|_| &request.on).as_slice()).await?;
+        let columns = self.columns_at(call, request.column.as_ref().map(|_| &request.on).as_slice()).await?;
         let plan = |access: &Access<'_>| {
             let (mut changes, rule) = self.check_rule(access, name, &request, &columns)?;
             let objects = (rule.workspace, rule.on);
@@ -125,9 +125,12 @@ impl Governance {
             let object = access.object(&query.on)?;
             access.shown(object);
             let below = if query.below { access.rules_below(object) } else { Vec::new() };
-            let rules = access.rules_reaching(object).chain(below);
-            Ok(RuleList { rules: rules.map(|rule| access.rule_details(rule, &access.caller)).collect() })
+            Ok(access.rules_reaching(object).chain(below).cloned().collect())
         };
-        self.authorizer.read(call, list).await
+        let (rules, pinned) = self.authorizer.read_and_pin(call, list).await?;
+        let rules = self.current_rules(rules).await?;
+        pinned.look(|access| RuleList {
+            rules: rules.iter().map(|rule| access.rule_details(rule, &access.caller)).collect(),
+        })
     }
 }

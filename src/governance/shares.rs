@@ -3,12 +3,15 @@
 use super::Governance;
 use crate::authorize::Call;
 use crate::model::{
-    Error, ErrorKind, Kind, Level, Name, Object, ObjectId, Privilege, Properties, Result, Share, Verb,
+    EndedShare, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, Privilege, Properties, Result, Share,
+    Verb,
 };
 use crate::policy::Access;
-use crate::wire::admin::{Acceptance, ObjectPath, Offer, ShareDetails, ShareList, ShareStatus};
+use crate::wire::admin::{
+    Acceptance, EndedShareDetails, ObjectPath, Offer, ShareDetails, ShareList, ShareStatus,
+};
 
-fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
+pub(super) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
     let is_provider = share.provider == access.workspace.id;
     let own_end = if is_provider { Some(share.object) } else { share.schema };
     ShareDetails {
@@ -19,7 +22,14 @@ fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
         to: is_provider.then(|| share.recipient_name.to_string()),
         from: (!is_provider).then(|| share.provider_name.to_string()),
         on: own_end.and_then(|id| access.path_of(id)).map(ObjectPath),
+        lacks_table: access.lacks_table(share),
     }
+}
+
+fn ended(access: &Access<'_>, EndedShare { share, how, at, names }: &EndedShare) -> EndedShareDetails {
+    let on = (share.provider == access.workspace.id).then(|| names.clone().into());
+    let share = ShareDetails { on, lacks_table: false, ..details(access, share) };
+    EndedShareDetails { share, how: *how, ended_at: (*at).into() }
 }
 
 fn check_shareable(access: &Access<'_>, object: Object<'_>) -> Result<()> {
@@ -93,11 +103,16 @@ impl Governance {
     }
 
     pub async fn shares(&self, call: &Call) -> Result<ShareList> {
+        let managed = |access: &Access<'_>| Ok(Some(access.workspace.id).filter(|id| access.manages(*id)));
+        let past = match self.authorizer.read(call, managed).await? {
+            Some(workspace) => self.index.ended_shares(workspace).await?,
+            None => Vec::new(),
+        };
         let list = |access: &Access<'_>| {
             access.shown(access.workspace);
             let (offered, received) =
                 access.shares().map(|share| details(access, share)).partition(|share| share.to.is_some());
-            Ok(ShareList { offered, received })
+            Ok(ShareList { offered, received, ended: past.iter().map(|one| ended(access, one)).collect() })
         };
         self.authorizer.read(call, list).await
     }

@@ -1,8 +1,6 @@
-//! Objects as the caller may see them: one in detail, a container's page by page, by search, or all at once.
+//! Objects as the caller may see them: one in detail, a container's page by page, or all at once.
 
-use std::sync::Arc;
-
-use super::Governance;
+use super::{Governance, tags};
 use crate::authorize::Call;
 use crate::model::{
     Authority, Container, Definition, Level, Location, Object, ObjectKind, Privilege, Resource, ResourceKind,
@@ -10,10 +8,9 @@ use crate::model::{
 };
 use crate::policy::Access;
 use crate::wire::admin::{
-    Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Placed, SearchQuery,
-    SearchResults, Tree,
+    Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree,
 };
-use crate::wire::columns::{Column, sql_type};
+use crate::wire::columns::{Column, Field, sql_type};
 
 pub(super) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
     let mut node = Node::bare(object);
@@ -32,8 +29,9 @@ pub(super) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
             None
         }
     };
-    node.shared_by =
-        schema.and_then(|schema| access.share_at(schema)).map(|share| share.provider_name.to_string());
+    let share = schema.and_then(|schema| access.share_at(schema));
+    node.shared_by = share.map(|share| share.provider_name.to_string());
+    node.lacks_table = share.is_some_and(|share| access.lacks_table(share));
     node
 }
 
@@ -73,36 +71,6 @@ fn subtree<'a>(access: &Access<'a>, object: Object<'a>) -> Tree {
     tree
 }
 
-struct Search<'t> {
-    /// Folded. With a dot in it, it may also match across the names of a path.
-    text: &'t str,
-    limit: usize,
-    found: Vec<Placed>,
-}
-
-impl Search<'_> {
-    /// Stops at one past the limit.
-    fn descend<'a>(&mut self, access: &Access<'a>, parent: &'a Arc<Container>, above: &str) {
-        let (text, has_dot) = (self.text, self.text.contains('.'));
-        let matches = |key: &str| key.contains(text) || (has_dot && [above, key].concat().contains(text));
-        for child in access.children_where(parent, |key| parent.level != Level::Schema || matches(key)) {
-            if self.found.len() > self.limit {
-                return;
-            }
-            let name = fold(child.name().as_str());
-            if matches(&name) {
-                self.found.push(Placed {
-                    node: node(access, child),
-                    on: access.path_in(parent, child.name()).into(),
-                });
-            }
-            if let Object::Container(container) = child {
-                self.descend(access, container, &[above, &name, "."].concat());
-            }
-        }
-    }
-}
-
 impl Governance {
     /// All that the caller may see, empty containers too.
     pub async fn tree(&self, call: &Call) -> Result<Tree> {
@@ -130,53 +98,41 @@ impl Governance {
         self.authorizer.read(call, list).await
     }
 
-    pub async fn search(&self, call: &Call, query: SearchQuery) -> Result<SearchResults> {
-        let limit = query.limit.0 as usize;
-        let search = |access: &Access<'_>| {
-            access.shown(access.workspace);
-            let mut search = Search { text: &fold(&query.q), limit, found: Vec::new() };
-            search.descend(access, access.workspace, "");
-            let more = search.found.len() > limit;
-            search.found.truncate(limit);
-            Ok(SearchResults { objects: search.found, more })
-        };
-        self.authorizer.read(call, search).await
-    }
-
     pub async fn describe(&self, call: &Call, ObjectQuery { on }: ObjectQuery) -> Result<ObjectDetails> {
         let look = |access: &Access<'_>| {
             let object = access.object(&on)?;
             access.shown(object);
-            let path = match access.received_in(object) {
-                // Two shares may have it, and this is the one that was asked for.
-                Some(_) => access.path_in(access.container(&on[..2])?, object.name()),
-                None => access.path(object),
-            };
             let properties = match object {
                 Object::Container(container) if container.level != Level::Workspace => {
                     Some(container.properties.clone())
                 }
                 _ => None,
             };
-            Ok((node(access, object), path, access.held(object), properties))
+            let tags: Vec<_> = access.tags_on(object).cloned().collect();
+            Ok((node(access, object), access.path(object), access.held(object), properties, tags))
         };
-        let (node, path, held, properties) = self.authorizer.read(call, look).await?;
+        let (node, path, held, properties, tags) = self.authorizer.read(call, look).await?;
         let is_dataset = node.has_table.is_some();
         let mut described = ObjectDetails {
             node,
             on: path.into(),
             privileges: held.iter().collect(),
             properties: properties.filter(|_| held.has(Privilege::Browse)),
+            tags: Vec::new(),
             columns: None,
             row_count: None,
             row_count_exact: None,
             size_bytes: None,
             view_definition: None,
         };
+        let mut fields = Vec::new();
         if is_dataset && held.has(Privilege::Browse) {
             let id = described.node.id;
             let details = self.index.details_of(&[id]).await?.remove(&id).unwrap_or_default();
-            let columns = Column::all_in(&details).into_iter().map(|column| ObjectColumn {
+            let columns = Column::all_in(&details);
+            fields = Field::all_in(&columns);
+            let columns = columns.into_iter().map(|column| ObjectColumn {
+                field_id: column.id,
                 r#type: sql_type(&column.iceberg_type).name,
                 name: column.name,
                 nullable: !column.required,
@@ -190,6 +146,9 @@ impl Governance {
                 described.view_definition = Some(details.view_definition);
             }
         }
+        described.tags =
+            tags.iter().filter_map(|tag| tags::named(described.on.clone(), tag, &fields)).collect();
+        described.tags.sort();
         Ok(described)
     }
 }

@@ -14,11 +14,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use tables::access_events::EventFilter;
-pub use tables::details::StoredDetails;
+pub use tables::details::{Revision, StoredDetails};
 pub use tables::feed::FeedFilter;
 pub use tables::freshness::Calm;
 pub use tables::inputs::Direction;
-pub use tables::intents::{Intent, IntentResult};
+pub use tables::intents::{Intent, IntentResult, Settlement};
 pub use tables::ledger::{Among, LedgerFilter};
 pub use tables::turns::{Sending, Turn};
 pub use write::Write;

@@ -85,10 +85,10 @@ impl Conditions {
         self
     }
 
-    /// With no values, it is no condition.
-    pub fn and_one_of(mut self, column: &'static str, values: impl ExactSizeIterator<Item = Value>) -> Self {
+    /// `test` has a `?` where the list of values goes. With no values, it is no condition.
+    pub fn and_list(mut self, test: &'static str, values: impl ExactSizeIterator<Item = Value>) -> Self {
         if values.len() > 0 {
-            self.clauses.push(format!("{column} IN ({})", placeholders(self.values.len() + 1, values.len())));
+            self.clauses.push(test.replace('?', &placeholders(self.values.len() + 1, values.len())));
             self.values.extend(values);
         }
         self

@@ -31,6 +31,7 @@ pub struct Replica {
     /// When the snapshot was last known to be current, in milliseconds after `epoch`.
     confirmed: AtomicU64,
     reachable: AtomicBool,
+    loads: AtomicU64,
     /// When the last check began, and what it came to.
     last_check: tokio::sync::Mutex<(Instant, Result<()>)>,
 }
@@ -45,6 +46,7 @@ impl Replica {
             epoch,
             confirmed: AtomicU64::new(0),
             reachable: AtomicBool::new(true),
+            loads: AtomicU64::new(0),
             last_check: tokio::sync::Mutex::new((epoch, Ok(()))),
         }
     }
@@ -77,6 +79,11 @@ impl Index {
     pub fn staleness(&self) -> Duration {
         let confirmed = Duration::from_millis(self.replica.confirmed.load(Ordering::Relaxed));
         self.replica.epoch.elapsed().saturating_sub(confirmed)
+    }
+
+    /// How often this replica has read everything. Whatever else was derived from the Index before then is in doubt.
+    pub fn loads(&self) -> u64 {
+        self.replica.loads.load(Ordering::Relaxed)
     }
 
     /// Whether the last check got an answer.
@@ -157,6 +164,7 @@ impl Index {
         reading.commit().await?;
         let snapshot = blocking(move || IndexSnapshot::build(version, &datasets, others)).await;
         self.replica.publish(&base, Arc::new(snapshot), began);
+        self.replica.loads.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
 

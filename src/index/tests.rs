@@ -9,14 +9,14 @@ use crate::model::random::Records;
 #[tokio::test]
 async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
     let mut states = HashSet::new();
-    for seed in 0..4 {
+    for seed in 0..6 {
         let (dir, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
         let url = format!("sqlite://{}/index.sqlite", dir.path().display());
         let settings = config::Index { url: Some(url.into()), ..config::Index::default() };
         let open = async || Index::open(&settings).await.unwrap();
         let (writer, follower, fresh) = (open().await, open().await, open().await);
         let (mut records, mut changes) = (Records::default(), Records::first_changes());
-        for step in 0..400 {
+        for step in 0..500 {
             for change in &changes {
                 records.apply(change.clone());
             }

@@ -1,7 +1,8 @@
 //! Table metadata, kept as bytes. An entry is served only once it is confirmed: by the upstream, with its ETag or by
 //! sending the very same bytes again, or by the Index, if the table is still in the calm in which the upstream last did.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use bytes::Bytes;
@@ -36,8 +37,12 @@ impl Confirmation {
 }
 
 pub struct Metadata {
-    /// The answer without its storage fields and its closing brace.
+    /// The answer without its storage fields, its labels and its closing brace.
     pub head: Bytes,
+    /// The upstream's own, in JSON.
+    pub labels: Option<String>,
+    /// The ids of its current schema's fields, once a load of it has had tags on columns.
+    pub field_ids: OnceLock<HashSet<i64>>,
     /// Names this version. A staged table has none yet.
     pub tag: Option<Digest>,
     pub upstream_tag: Option<HeaderValue>,
@@ -49,7 +54,7 @@ pub struct Metadata {
 
 impl Metadata {
     /// `head` may be a slice of the reply's body.
-    pub fn new(key: Key, head: Bytes, file: Option<&str>, reply: &Reply) -> Self {
+    pub fn new(key: Key, head: Bytes, labels: Option<String>, file: Option<&str>, reply: &Reply) -> Self {
         // Copied, since the header is a slice of the connection's whole buffer.
         let upstream_tag =
             reply.headers.get(ETAG).and_then(|tag| HeaderValue::from_bytes(tag.as_bytes()).ok());
@@ -62,7 +67,9 @@ impl Metadata {
             },
             tag: file.map(|file| Digest::of(&[key.0.0.as_bytes(), &[key.1.into()], file.as_bytes()])),
             confirmation: Mutex::default(),
+            field_ids: OnceLock::new(),
             head,
+            labels,
             upstream_tag,
             source,
         }

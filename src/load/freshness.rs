@@ -160,12 +160,13 @@ impl Loader {
             let body = if kind == Kind::View { view::restore_namespaces(&body)? } else { body };
             let loaded = Loaded::read(&body)?;
             let (head, more) = (loaded.head(&body), also(&loaded)?);
+            let labels = loaded.object.raw("labels").map(str::to_owned);
             // Clients may still be reading the copy that there is.
-            Ok((known.filter(|known| *known == head).unwrap_or(head), loaded.metadata_location, more))
+            Ok((known.filter(|known| *known == head).unwrap_or(head), labels, loaded.metadata_location, more))
         };
-        let (head, file, more) =
+        let (head, labels, file, more) =
             sized(reply.body.len(), split).await.map_err(|error| Failure::unreadable(&error))?;
-        Ok((self.cache.keep(key, Metadata::new(key, head, file.as_deref(), reply)), more))
+        Ok((self.cache.keep(key, Metadata::new(key, head, labels, file.as_deref(), reply)), more))
     }
 }
 

@@ -14,13 +14,16 @@ pub use planning::{PlanStep, Planner};
 use self::cache::{Metadata, MetadataCache};
 use self::freshness::{Asked, Current, storage_settings};
 use crate::authorize::{Authorizer, Call};
+use crate::concurrency::sized;
 use crate::config::Config;
 use crate::index::{Calm, Index};
-use crate::model::{Digest, Ident, Kind, ObjectId, Privilege, Properties, Result};
+use crate::model::{Digest, Ident, Kind, ObjectId, Privilege, Properties, Result, TaggedColumn};
 use crate::policy::{Access, Permit};
 use crate::storage::{Mode, Storage, StorageAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, SharedQuestions, Upstream};
+use crate::wire::json::to_json;
+use crate::wire::labels::{self, Labels};
 
 /// A table or view as JSON, in two parts, so that cached metadata goes out without being copied.
 #[derive(Clone)]
@@ -130,7 +133,12 @@ impl Loader {
     ) -> Result<LoadResponse> {
         let mode = self.storage.mode(permit, call.delegation());
         let Current { metadata, access } = self.current(permit, refs_only, mode, in_calm).await?;
-        Ok(self.respond(call, &metadata, &access))
+        if permit.tags().any(|tag| tag.column.is_some()) && metadata.field_ids.get().is_none() {
+            let head = metadata.head.clone();
+            let ids = Box::pin(sized(head.len(), move || labels::field_ids(&head))).await;
+            metadata.field_ids.get_or_init(|| ids);
+        }
+        Ok(self.respond(call, permit, &metadata, &access))
     }
 
     /// The upstream's reply to a create, with the creator's storage access. Also the part of that with no secrets.
@@ -142,7 +150,7 @@ impl Loader {
     ) -> Result<(LoadResponse, Properties)> {
         let (metadata, given) = self.keep(permit, false, reply, storage_settings).await?;
         let access = self.storage.narrow(permit, self.storage.mode(permit, call.delegation()), given).await?;
-        Ok((self.respond(call, &metadata, &access), access.hints.clone()))
+        Ok((self.respond(call, permit, &metadata, &access), access.hints.clone()))
     }
 
     /// The metadata in a reply and nothing else, as a commit answers.
@@ -173,8 +181,31 @@ impl Loader {
         self.authorizer.read(call, decide).await
     }
 
-    fn respond(&self, call: &Call, metadata: &Metadata, access: &StorageAccess) -> LoadResponse {
+    fn respond(
+        &self,
+        call: &Call,
+        permit: &Permit,
+        metadata: &Metadata,
+        access: &StorageAccess,
+    ) -> LoadResponse {
         let rendered = access.rendered(&self.config.server, call.host());
-        LoadResponse::new(metadata, rendered.tail.clone(), &rendered.tag)
+        let Some(labels) = labels(permit, metadata) else {
+            return LoadResponse::new(metadata, rendered.tail.clone(), &rendered.tag);
+        };
+        let tail = [br#","labels":"#, labels.as_bytes(), &rendered.tail].concat();
+        LoadResponse::new(metadata, tail.into(), &Digest::of(&[labels.as_bytes(), &rendered.tag.0]))
     }
+}
+
+/// The dataset's tags, beside any labels that the upstream gave.
+fn labels(permit: &Permit, metadata: &Metadata) -> Option<String> {
+    let is_there =
+        |column: &TaggedColumn| metadata.field_ids.get().is_none_or(|ids| ids.contains(&column.id));
+    let mut tags = permit.tags().filter(|tag| tag.column.as_ref().is_none_or(is_there)).peekable();
+    if tags.peek().is_none() {
+        return metadata.labels.clone();
+    }
+    let given: Labels =
+        metadata.labels.as_ref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    Some(to_json(&given.with(tags.map(Arc::as_ref))))
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Change, ClientSecret, Dataset, Grant, IndexSnapshot, Lifecycle, Object, ObjectId, Principal, PrincipalId,
-    Rule, RuleMode, Share, Subject, text_enum,
+    Change, ClientSecret, Dataset, Grant, IndexSnapshot, Lifecycle, Millis, Object, ObjectId, Principal,
+    PrincipalId, Rule, RuleMode, Share, Subject, Tag, text_enum,
 };
 
 text_enum! {
@@ -19,6 +19,7 @@ text_enum! {
         Resend = "resend", Offer = "offer", Accept = "accept", EndShare = "end_share", Succeed = "succeed",
         SetRule = "set_rule", RemoveRule = "remove_rule", Breach = "breach", Undo = "undo",
         SetWebhook = "set_webhook", RemoveWebhook = "remove_webhook",
+        AddMember = "add_member", RemoveMember = "remove_member", SetTag = "set_tag", RemoveTag = "remove_tag",
     }
 }
 
@@ -37,7 +38,7 @@ pub struct Alteration {
     /// The name, owner or value before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub old: Option<String>,
-    /// The name, owner or value after. For an offer, the workspace that it is made to.
+    /// The name, owner or value after. For an offer, the workspace that it is made to, and for a grant, its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub new: Option<String>,
 }
@@ -72,6 +73,11 @@ impl Alteration {
     #[must_use]
     pub fn privilege(self, privilege: impl Display) -> Self {
         Self { privilege: Some(clipped(privilege)), ..self }
+    }
+
+    #[must_use]
+    pub fn until(self, end: Option<Millis>) -> Self {
+        Self { new: end.map(|end| format!("until {end}")), ..self }
     }
 
     #[must_use]
@@ -137,6 +143,11 @@ fn full_name(snapshot: &IndexSnapshot, object: Object<'_>) -> String {
     }
 }
 
+/// Such as `pii=true on email`.
+fn placed(tag: &Tag) -> String {
+    tag.column.as_ref().map_or_else(|| tag.to_string(), |column| format!("{tag} on {}", column.name))
+}
+
 impl Versions<'_> {
     fn of(&self, change: &Change) -> Option<Vec<Altered>> {
         Some(match change {
@@ -191,9 +202,22 @@ impl Versions<'_> {
                 )
             }
             Change::RemoveShare(id) => self.of_ended(self.before.share(*id)?),
-            // A principal goes only with its workspace, and operations have records of their own.
-            Change::RemovePrincipal(_)
-            | Change::Operation(_)
+            Change::Tag(new) if self.before.tag([new.on, new.id()]) == Some(new) => return None,
+            Change::Tag(new) => about(self.after.object(new.on)?, [Verb::SetTag.alone().to(placed(new))]),
+            Change::RemoveTag(ids) => {
+                let old = self.before.tag(*ids)?;
+                about(self.before.object(old.on)?, [Verb::RemoveTag.alone().was(placed(old))])
+            }
+            // Any other than a local group goes only with its workspace.
+            Change::RemovePrincipal(id) => {
+                let old = self.before.principal(*id)?;
+                about(self.after.object(old.workspace)?, [Verb::Drop.of(&old.name)])
+            }
+            // Operations have records of their own.
+            Change::Operation(_)
+            | Change::EndedShare(_)
+            | Change::FormerName(..)
+            | Change::RemoveFormerName(_)
             | Change::RemoveOperation(_)
             | Change::WebhookCursor(..)
             | Change::Vacancy(_)
@@ -220,10 +244,10 @@ impl Versions<'_> {
     }
 
     fn of_grant(&self, verb: Verb, grant: &Grant) -> Option<Vec<Altered>> {
-        let has = |snapshot: &IndexSnapshot| snapshot.has_grant(grant);
+        let (before, after) = (self.before.stored_grant(grant), self.after.stored_grant(grant));
         let object = self.before.object(grant.object).or_else(|| self.after.object(grant.object))?;
         let alteration = verb.of(self.principal(grant.principal)).privilege(&grant.privilege);
-        (has(self.before) != has(self.after)).then(|| about(object, [alteration]))
+        (before != after).then(|| about(object, [alteration.until(after.and_then(|now| now.expires_at))]))
     }
 
     fn of_object(&self, new: Object<'_>) -> Vec<Altered> {
@@ -268,9 +292,10 @@ impl Versions<'_> {
 
     fn of_principal(&self, new: &Principal) -> Vec<Alteration> {
         let Some(old) = self.before.principal(new.id) else {
-            // A user or a group gets a record as a side effect, and was there before.
+            // An issuer's user or group gets a record as a side effect, and was there before.
             let verb = if new.disabled { Verb::Disable } else { Verb::Create };
-            return Vec::from_iter((new.disabled || new.issuer().is_none()).then(|| verb.of(&new.name)));
+            let made = (new.disabled || new.issuer().is_none()).then(|| verb.of(&new.name));
+            return made.into_iter().chain(self.of_members(&[], new)).collect();
         };
         let is_new = |secret: &ClientSecret| old.secrets.iter().all(|known| known.id != secret.id);
         let switch = if new.disabled { Verb::Disable } else { Verb::Enable };
@@ -280,7 +305,14 @@ impl Versions<'_> {
                 .then(|| Verb::RequireOperation.of(&new.name).to(new.require_operation)),
             new.secrets.iter().any(is_new).then(|| Verb::NewSecret.of(&new.name)),
         ];
-        all.into_iter().flatten().collect()
+        all.into_iter().flatten().chain(self.of_members(&old.members, new)).collect()
+    }
+
+    fn of_members(&self, old: &[PrincipalId], group: &Principal) -> Vec<Alteration> {
+        let joined = group.members.iter().filter(|id| old.binary_search(id).is_err());
+        let left = old.iter().filter(|id| group.members.binary_search(id).is_err());
+        let joined = joined.map(|id| Verb::AddMember.of(&group.name).to(self.principal(*id)));
+        joined.chain(left.map(|id| Verb::RemoveMember.of(&group.name).was(self.principal(*id)))).collect()
     }
 
     /// Each side's audit has the other side's name.

@@ -25,6 +25,7 @@ mod resource;
 mod rule;
 mod share;
 mod snapshot;
+mod tag;
 mod text_enum;
 mod time;
 mod webhook;
@@ -55,8 +56,9 @@ pub use quality::{
 pub use rebuild::{Slot, Succession, Vacancy};
 pub use resource::{Authority, Definition, Resource, ResourceKind};
 pub use rule::{Demand, Rule, RuleKind, RuleMode};
-pub use share::Share;
+pub use share::{EndedShare, Share, ShareEnd};
 pub use snapshot::{Change, IndexSnapshot, Version};
+pub use tag::{Tag, TaggedColumn};
 pub(crate) use text_enum::text_enum;
 pub use time::Millis;
 pub use webhook::{Progress, Webhook};

@@ -11,15 +11,17 @@ text_enum! {
 }
 
 impl PrincipalKind {
-    /// Users are named `user:<issuer>:<subject>` and groups `group:<issuer>:<name>`. A service's name has no colon.
+    /// Users are named `user:<issuer>:<subject>`, their issuers' groups `group:<issuer>:<name>`, and local groups
+    /// `group:<name>`. A service's name has no colon.
     pub fn of(name: &str) -> Result<Self> {
         let parts: Vec<&str> = name.splitn(3, ':').collect();
         match parts[..] {
             [_] => Ok(Self::Service),
             ["user", issuer, subject] if !issuer.is_empty() && !subject.is_empty() => Ok(Self::User),
             ["group", issuer, group] if !issuer.is_empty() && !group.is_empty() => Ok(Self::Group),
+            ["group", group] if !group.is_empty() => Ok(Self::Group),
             _ => Err(Error::bad_request(format!(
-                "Invalid principal {name:?}: write user:<issuer>:<subject>, group:<issuer>:<name>, \
+                "Invalid principal {name:?}: write user:<issuer>:<subject>, group:<issuer>:<name>, group:<name>, \
                  or a service principal's name, which has no colon"
             ))),
         }
@@ -34,7 +36,7 @@ pub struct ClientSecret {
     pub expires_at: Option<Millis>,
 }
 
-/// Someone who can be granted to. Users and groups get a record when they are first named or first own something.
+/// Someone who can be granted to. An issuer's users and groups get a record when they are first named or first own something.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Principal {
     pub id: PrincipalId,
@@ -44,15 +46,22 @@ pub struct Principal {
     pub require_operation: bool,
     pub disabled: bool,
     pub secrets: Vec<ClientSecret>,
+    /// Sorted. Only a local group has any, and none of them is a local group.
+    pub members: Vec<PrincipalId>,
     pub created_at: Millis,
+}
+
+fn issuer_in(name: &str) -> Option<&str> {
+    Some(name.split_once(':')?.1.split_once(':')?.0)
 }
 
 impl Principal {
     pub fn new(workspace: ObjectId, name: &str) -> Result<Self> {
         let kind = PrincipalKind::of(Name::new(name)?.as_str())?;
-        let id = match kind {
-            PrincipalKind::Service => PrincipalId::generate(),
-            PrincipalKind::User | PrincipalKind::Group => Self::derived_id(workspace, name),
+        let id = if issuer_in(name).is_some() {
+            Self::derived_id(workspace, name)
+        } else {
+            PrincipalId::generate()
         };
         Ok(Self {
             id,
@@ -62,23 +71,29 @@ impl Principal {
             require_operation: false,
             disabled: false,
             secrets: Vec::new(),
+            members: Vec::new(),
             created_at: Millis::now(),
         })
     }
 
     /// The issuer that vouches for a user or a group.
     pub fn issuer(&self) -> Option<&str> {
-        self.name.split(':').nth(1)
+        issuer_in(&self.name)
     }
 
-    /// The id of a user or group, which is the same with and without a record.
+    /// Whether it is a group whose members icefront keeps.
+    pub fn is_local_group(&self) -> bool {
+        self.kind == PrincipalKind::Group && self.issuer().is_none()
+    }
+
+    /// The id of an issuer's user or group, which is the same with and without a record.
     pub fn derived_id(workspace: ObjectId, name: &str) -> PrincipalId {
         PrincipalId(Digest::of(&[workspace.0.as_bytes(), name.as_bytes()]).as_uuid())
     }
 
     /// The form in which names are compared. An issuer's subjects may differ by case alone, so they keep it.
     pub fn key(name: &str) -> String {
-        if name.contains(':') { name.to_owned() } else { fold(name).into_owned() }
+        if issuer_in(name).is_some() { name.to_owned() } else { fold(name).into_owned() }
     }
 
     pub fn live_secrets(&self) -> impl Iterator<Item = &ClientSecret> {
@@ -126,6 +141,7 @@ pub struct Caller {
     pub id: PrincipalId,
     pub workspace: ObjectId,
     pub name: Arc<str>,
+    /// Its issuer's groups, and then the local groups that have it or one of those.
     pub groups: Vec<PrincipalId>,
 }
 

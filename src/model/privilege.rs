@@ -1,6 +1,6 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
-use super::{ObjectId, PrincipalId, text_enum};
+use super::{Millis, ObjectId, PrincipalId, text_enum};
 
 text_enum! {
     Privilege {
@@ -82,4 +82,21 @@ pub struct Grant {
     pub principal: PrincipalId,
     /// The name of a privilege or of a role.
     pub privilege: Box<str>,
+    /// No part of its identity: giving it again sets another end.
+    pub expires_at: Option<Millis>,
+}
+
+impl Grant {
+    pub fn new(object: ObjectId, principal: PrincipalId, privilege: &str) -> Self {
+        Self { object, principal, privilege: privilege.into(), expires_at: None }
+    }
+
+    #[must_use]
+    pub fn until(&self, expires_at: Option<Millis>) -> Self {
+        Self { expires_at, ..self.clone() }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.expires_at.is_some_and(Millis::has_passed)
+    }
 }

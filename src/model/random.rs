@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{
     Caller, Change, CommitId, Container, Dataset, Definition, Grant, IndexSnapshot, Kind, Level, Lifecycle,
     Location, Millis, Name, Object, ObjectId, Operation, OperationId, OperationKey, OperationStatus,
-    Principal, PrincipalId, Privilege, Properties, Resource, Share, Start, Transition, UpstreamName,
+    Principal, PrincipalId, Privilege, Properties, Resource, Share, Start, Tag, Transition, UpstreamName,
 };
 
 /// Few, so that names are taken, freed and taken again.
@@ -42,14 +42,17 @@ impl Records {
             Change::Dataset(one) => drop(self.datasets.insert(one.id, one)),
             Change::Resource(one) => drop(self.resources.insert(one.id, one)),
             Change::Principal(one) => drop(self.principals.insert(one.id, one)),
-            Change::Grant(one) => drop(self.grants.insert(one)),
+            Change::Grant(one) => {
+                self.apply(Change::RemoveGrant(one.clone()));
+                self.grants.insert(one);
+            }
             Change::Operation(one) => drop(self.operations.insert(one.key, one)),
             Change::Share(one) => drop(self.shares.insert(one.id, one)),
             Change::RemoveContainer(_, id) => drop(self.containers.remove(&id)),
             Change::RemoveDataset(id) => drop(self.datasets.remove(&id)),
             Change::RemoveResource(_, id) => drop(self.resources.remove(&id)),
             Change::RemovePrincipal(id) => drop(self.principals.remove(&id)),
-            Change::RemoveGrant(one) => drop(self.grants.remove(&one)),
+            Change::RemoveGrant(one) => self.grants.retain(|old| old.until(None) != one.until(None)),
             Change::RemoveOperation(key) => drop(self.operations.remove(&key)),
             Change::RemoveShare(id) => drop(self.shares.remove(&id)),
             // No one's rights depend on the others.
@@ -64,7 +67,7 @@ impl Records {
             .chain(self.resources.values().map(Object::from))
     }
 
-    /// Two workspaces, each with a schema, two service principals and a group.
+    /// Two workspaces, each with a schema, two service principals, an issuer's group and a local one.
     pub fn first_changes() -> Vec<Change> {
         let workspace = |name| {
             let workspace = Container::workspace(ObjectId::generate(), name, None).unwrap();
@@ -72,7 +75,7 @@ impl Records {
             let schema = catalog
                 .child("a", PrincipalId::NONE, [(Container::REBUILDS.into(), "keep".into())].into())
                 .unwrap();
-            let principals = ["ann", "bob", "group:corp:staff"]
+            let principals = ["ann", "bob", "group:corp:staff", "group:team"]
                 .map(|name| Principal::new(workspace.id, name).unwrap().into());
             [workspace, catalog, schema].map(Change::from).into_iter().chain(principals)
         };
@@ -94,7 +97,7 @@ impl Records {
                     .container(parent)
                     .is_some_and(|parent| snapshot.child(parent, name.as_str()).is_none())
         };
-        let change = match (rng.u8(..12), object) {
+        let change = match (rng.u8(..13), object) {
             (0..4, Object::Container(parent)) if is_free(parent.id) => {
                 self.new_child(rng, parent, &name, who.id)
             }
@@ -118,8 +121,8 @@ impl Records {
             (5 | 6, _) => {
                 let privileges =
                     Privilege::ALL.iter().map(|one| one.as_str()).chain(["viewer", "editor", "admin"]);
-                Grant { object: object.id(), principal: who.id, privilege: pick(rng, privileges)?.into() }
-                    .into()
+                let end = rng.choice([None, None, Some(Millis(1)), Some(Millis(i64::MAX))])?;
+                Grant::new(object.id(), who.id, pick(rng, privileges)?).until(end).into()
             }
             (7, _) => Change::RemoveGrant(pick(rng, &self.grants)?.clone()),
             (8, Object::Container(one))
@@ -132,6 +135,22 @@ impl Records {
             }
             (9, _) => return self.share(rng, snapshot, object, &name),
             (10, _) => self.open_or_close(rng, who).into(),
+            (11, _) if who.is_local_group() => {
+                let others =
+                    self.principals.values().filter(|one| one.workspace == who.workspace && one.id != who.id);
+                let members = others.filter(|_| rng.bool()).map(|one| one.id).collect();
+                Principal { members, disabled: rng.u8(..4) == 0, ..Principal::clone(who) }.into()
+            }
+            (12, _) => {
+                let tag = Tag {
+                    workspace: who.workspace,
+                    on: object.id(),
+                    column: None,
+                    key: name,
+                    value: String::new(),
+                };
+                if rng.bool() { tag.into() } else { Change::removing_tag(&tag) }
+            }
             _ => return None,
         };
         Some(vec![change])
@@ -178,7 +197,7 @@ impl Records {
         name: &Name,
     ) -> Option<Vec<Change>> {
         if rng.u8(..4) == 0 {
-            return Some(snapshot.ending(pick(rng, self.shares.values())?));
+            return Some(snapshot.ending(pick(rng, self.shares.values())?, super::ShareEnd::Withdrawn));
         }
         let is_schema = matches!(object, Object::Container(one) if one.level == Level::Schema && snapshot.share_at(one.id).is_none());
         let catalogs = self

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Expectation, Name, ObjectId, PrincipalId, text_enum};
+use super::{ColumnRef, Digest, Expectation, Name, ObjectId, PrincipalId, text_enum};
 
 text_enum! {
     RuleKind {
@@ -73,5 +73,23 @@ impl Rule {
     /// A name is a rule's identity within its workspace.
     pub fn id_of(workspace: ObjectId, name: &Name) -> ObjectId {
         ObjectId(Digest::of(&[b"rule", workspace.0.as_bytes(), name.key().as_str().as_bytes()]).as_uuid())
+    }
+
+    /// The field id of its column, if it is on a table and follows one there.
+    pub fn field_id(&self) -> Option<i64> {
+        let (table, id) = self.demand.expectation()?.column()?.bound?;
+        (table == self.on).then_some(id)
+    }
+
+    /// The same rule, following this column of its table.
+    #[must_use]
+    pub fn with_column(&self, id: i64, name: &str) -> Self {
+        let mut rule = self.clone();
+        if let Demand::Expect { that } = &mut rule.demand
+            && let Some(column) = that.column_mut()
+        {
+            *column = ColumnRef { name: name.to_owned(), bound: Some((self.on, id)) };
+        }
+        rule
     }
 }

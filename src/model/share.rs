@@ -1,4 +1,4 @@
-use super::{Millis, Name, ObjectId};
+use super::{Millis, Name, ObjectId, text_enum};
 
 /// A table, or a schema's tables, offered read-only to another workspace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,4 +15,23 @@ pub struct Share {
     /// Once it is accepted, the recipient's schema in which its tables show.
     pub schema: Option<ObjectId>,
     pub created_at: Millis,
+}
+
+text_enum! {
+    ShareEnd {
+        Declined = "declined",
+        Withdrawn = "withdrawn",
+        /// What was shared has gone for good.
+        Deleted = "deleted",
+    }
+}
+
+/// What both sides can still learn of a share that has ended.
+#[derive(Clone, Debug)]
+pub struct EndedShare {
+    pub share: Share,
+    pub how: ShareEnd,
+    pub at: Millis,
+    /// The names of what was shared, in the provider's workspace.
+    pub names: Vec<String>,
 }

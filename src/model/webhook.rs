@@ -22,6 +22,11 @@ impl Webhook {
         ObjectId(Digest::of(&[b"webhook", workspace.0.as_bytes(), name.key().as_str().as_bytes()]).as_uuid())
     }
 
+    /// The id that callers see. Unlike `id`, it is new when a webhook is removed and another takes its name.
+    pub fn public_id(&self) -> ObjectId {
+        ObjectId(Digest::of(&[b"webhook id", self.key.as_bytes()]).as_uuid())
+    }
+
     /// The part of its address that is no secret.
     pub fn origin(&self) -> &str {
         self.url.match_indices('/').nth(2).map_or(&self.url, |(at, _)| &self.url[..at])

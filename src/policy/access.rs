@@ -1,11 +1,11 @@
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use super::scope::{own_workspace, stranger};
 use super::{Guards, Permit, Scope, member_of, predicate};
 use crate::model::{
     AccessOutcome, Caller, Change, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity,
-    IndexSnapshot, Kind, Level, Name, Object, ObjectId, Operation, OperationId, PrincipalId, Privilege,
+    IndexSnapshot, Kind, Level, Millis, Name, Object, ObjectId, Operation, OperationId, Privilege,
     Privileges, Result, Subject,
 };
 
@@ -19,9 +19,28 @@ pub struct Access<'a> {
     /// The operation id in the request's header.
     pub label: Option<&'a OperationId>,
     pub(super) decisions: &'a RefCell<Vec<Decision>>,
+    /// The received schema that it last looked into. One table may come through two shares, and is named by that one.
+    pub(super) last_received: Cell<ObjectId>,
 }
 
 impl<'a> Access<'a> {
+    fn new(
+        snapshot: &'a Arc<IndexSnapshot>,
+        caller: Caller,
+        workspace: &'a Arc<Container>,
+        decisions: &'a RefCell<Vec<Decision>>,
+    ) -> Self {
+        Self {
+            snapshot,
+            caller,
+            workspace,
+            root: workspace,
+            label: None,
+            decisions,
+            last_received: Cell::default(),
+        }
+    }
+
     pub fn enter(
         snapshot: &'a Arc<IndexSnapshot>,
         identity: &Identity,
@@ -41,7 +60,7 @@ impl<'a> Access<'a> {
             decisions.borrow_mut().push(stranger(snapshot, identity)?);
             return Err(scope.missing());
         };
-        let mut access = Self { snapshot, caller, workspace, root: workspace, label: None, decisions };
+        let mut access = Self::new(snapshot, caller, workspace, decisions);
         let catalog = match scope {
             Scope::Mounted { catalog: Some(id), .. } => {
                 snapshot.object(*id).filter(|c| c.parent() == workspace.id)
@@ -56,18 +75,30 @@ impl<'a> Access<'a> {
         Ok(access)
     }
 
-    /// The view of a caller who is not asking now, with those of its groups that are still enabled.
+    /// The view of a caller who is not asking now, with the groups that it has now.
     pub fn on_behalf_of(
         snapshot: &'a Arc<IndexSnapshot>,
         caller: &Caller,
         decisions: &'a RefCell<Vec<Decision>>,
     ) -> Result<Self> {
-        let is_enabled = |id: &PrincipalId| snapshot.principal(*id).is_some_and(|one| !one.disabled);
-        let workspace = snapshot.container(caller.workspace).filter(|_| is_enabled(&caller.id));
+        let is_enabled = snapshot.principal(caller.id).is_some_and(|one| !one.disabled);
+        let workspace = snapshot.container(caller.workspace).filter(|_| is_enabled);
         let workspace = workspace.ok_or_else(|| Error::forbidden(format!("{} is disabled", caller.name)))?;
-        let caller =
-            Caller { groups: caller.groups.iter().copied().filter(is_enabled).collect(), ..caller.clone() };
-        Ok(Self { snapshot, caller, workspace, root: workspace, label: None, decisions })
+        Ok(Self::new(snapshot, snapshot.with_groups(caller.clone()), workspace, decisions))
+    }
+
+    /// Goes on with a plan as if its first changes were stored. The caller keeps the groups that it has now.
+    pub fn after<T>(&self, changes: &[Change], go_on: impl FnOnce(&Access<'_>) -> T) -> T {
+        let mut after = IndexSnapshot::clone(self.snapshot);
+        for change in changes {
+            after.apply(change.clone());
+        }
+        go_on(&Access::new(&Arc::new(after), self.caller.clone(), self.workspace, self.decisions))
+    }
+
+    /// When the caller will cease to hold a privilege that it has, if it has it only by grants that end.
+    pub fn held_until<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Option<Millis> {
+        predicate::held_until(self.snapshot, &self.caller, object.into(), privilege)
     }
 
     pub fn held<'o>(&self, object: impl Into<Object<'o>>) -> Privileges {
@@ -90,6 +121,7 @@ impl<'a> Access<'a> {
         self.snapshot.child(parent, name).or_else(|| {
             // The same table may be seen through another share, which says nothing for this one.
             let share = self.snapshot.share_at(parent.id).filter(|_| self.sees(parent.into()))?;
+            self.last_received.set(parent.id);
             self.snapshot.shared_table(share, name)
         })
     }
@@ -141,7 +173,7 @@ impl<'a> Access<'a> {
         Guards::on(self.snapshot)
     }
 
-    /// The changes that remove an object, with its grants, its rules and the shares of it.
+    /// The changes that remove an object, with its grants, rules and tags, and the shares of it.
     pub fn removal<'o>(&self, object: impl Into<Object<'o>>) -> Vec<Change> {
         self.snapshot.removal(object.into())
     }
@@ -229,6 +261,7 @@ impl<'a> Access<'a> {
             self.snapshot,
             dataset,
             self.unfrozen(dataset, held),
+            self.held_until(dataset, Privilege::ReadData),
             self.mount_depth(),
             self.received_in(dataset.into()),
         )
@@ -240,7 +273,7 @@ impl<'a> Access<'a> {
             Object::Dataset(dataset) if dataset.workspace != self.workspace.id => self
                 .snapshot
                 .receiving(self.workspace.id, dataset)
-                .min_by_key(|schema| !self.sees((*schema).into())),
+                .min_by_key(|schema| (schema.id != self.last_received.get(), !self.sees((*schema).into()))),
             _ => None,
         }
     }
@@ -294,6 +327,25 @@ impl<'a> Access<'a> {
             path if path.is_empty() => format!("{} {}", object.kind(), object.name()),
             path => format!("{} {}", object.kind(), path.join(".")),
         }
+    }
+
+    /// Refuses unless the predicate has been asked about this very object, or the changes are to this very principal or webhook.
+    pub fn check_is_about(&self, id: ObjectId, changes: &[Change]) -> Result<()> {
+        let changes_it = |change: &Change| match change {
+            Change::Principal(one) => one.id.0 == id.0,
+            Change::RemovePrincipal(one) => one.0 == id.0,
+            Change::Webhook(one) => one.public_id() == id,
+            Change::RemoveWebhook(one) => {
+                self.snapshot.webhook(*one).is_some_and(|one| one.public_id() == id)
+            }
+            _ => false,
+        };
+        let is_it = self.decisions.borrow().iter().any(|decision| decision.subject.object == Some(id))
+            || changes.iter().any(changes_it);
+        is_it.then_some(()).ok_or_else(|| {
+            ErrorKind::Conflict
+                .with("Another object has taken this name since you looked at it. Nothing was changed")
+        })
     }
 
     pub(super) fn note(

@@ -1,11 +1,13 @@
 //! Why the predicate answers as it does.
 
+use std::sync::Arc;
+
 use super::Access;
 use super::predicate::{
     Source, {self},
 };
-use crate::model::{Caller, Object, Privilege, RuleKind, RuleMode};
-use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails};
+use crate::model::{Caller, Object, Privilege, Rule, RuleKind, RuleMode};
+use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails, Time};
 
 impl<'a> Access<'a> {
     /// The object whose grants count for this one. For a shared table, that is the schema which it was received in.
@@ -13,44 +15,72 @@ impl<'a> Access<'a> {
         self.received_in(object).map_or(object, Object::from)
     }
 
-    /// Whether `subject` holds a privilege on an object, and by what.
-    pub fn explain(&self, subject: &Caller, object: Object<'a>, privilege: Privilege) -> Explanation {
-        let snapshot = self.snapshot;
-        let reason = |by, principal, what, on| Reason {
+    /// One of the things that give privileges on `object` to `subject`.
+    pub(super) fn reason(&self, subject: &Caller, object: Object<'_>, source: Source<'_>) -> Reason {
+        let (by, principal, what, on, end) = match source {
+            Source::Grant(grant) => (
+                ReasonKind::Grant,
+                grant.principal,
+                Some(grant.privilege.to_string()),
+                grant.object,
+                grant.expires_at,
+            ),
+            Source::Ownership { of, by } => (ReasonKind::Ownership, by, None, of, None),
+            Source::Operation(operation) => {
+                (ReasonKind::Operation, subject.id, Some(operation.id.to_string()), object.id(), None)
+            }
+        };
+        Reason {
             by,
             principal: self.principal_name(principal).unwrap_or_default().to_owned(),
             what,
-            on: snapshot.object(on).map(|on| snapshot.path(on)).unwrap_or_default().into(),
-        };
-        let (mut because, most) = (Vec::new(), predicate::ceiling(snapshot, subject, object));
-        predicate::sources(snapshot, subject, object, |source| {
-            because.extend((source.gives() & most).has(privilege).then(|| match source {
-                Source::Grant { on, to, name } => reason(ReasonKind::Grant, to, Some(name.to_owned()), on),
-                Source::Ownership { of, by } => reason(ReasonKind::Ownership, by, None, of),
-                Source::Operation(operation) => {
-                    reason(ReasonKind::Operation, subject.id, Some(operation.id.to_string()), object.id())
-                }
-            }));
+            on: self.snapshot.object(on).map(|on| self.snapshot.path(on)).unwrap_or_default().into(),
+            expires_at: end.map(Time),
+        }
+    }
+
+    /// All that gives `subject` a privilege on an object.
+    pub(super) fn reasons(&self, subject: &Caller, object: Object<'_>, privilege: Privilege) -> Vec<Reason> {
+        let (mut because, most) = (Vec::new(), predicate::ceiling(self.snapshot, subject, object));
+        predicate::sources(self.snapshot, subject, object, |source| {
+            because
+                .extend((source.gives() & most).has(privilege).then(|| self.reason(subject, object, source)));
         });
+        because
+    }
+
+    /// The rules that have a say in the use of a privilege on an object.
+    pub fn rules_for(&self, object: Object<'_>, privilege: Privilege) -> impl Iterator<Item = &'a Arc<Rule>> {
+        let writes = !matches!(
+            privilege,
+            Privilege::Browse | Privilege::ReadData | Privilege::CreateNamespace | Privilege::Manage
+        );
+        self.rules_reaching(object).filter(move |_| writes)
+    }
+
+    /// Whether `subject` holds a privilege on an object, and by what. `rules` are those of [`Self::rules_for`].
+    pub fn explain(
+        &self,
+        subject: &Caller,
+        object: Object<'a>,
+        privilege: Privilege,
+        rules: &[Rule],
+    ) -> Explanation {
+        let snapshot = self.snapshot;
+        let (because, most) =
+            (self.reasons(subject, object, privilege), predicate::ceiling(snapshot, subject, object));
         let record = snapshot.principal(subject.id);
         let disabled = record.is_some_and(|one| one.disabled);
         let missing = (because.is_empty() && most.has(privilege)).then(|| {
             NamedGrant::new(&*subject.name, privilege.as_str(), snapshot.path(self.granted_on(object)).into())
         });
-        let writes = !matches!(
-            privilege,
-            Privilege::Browse | Privilege::ReadData | Privilege::CreateNamespace | Privilege::Manage
-        );
-        let rules: Vec<_> = self
-            .rules_reaching(object)
-            .filter(|_| writes)
-            .map(|rule| self.rule_details(rule, subject))
-            .collect();
+        let rules: Vec<_> = rules.iter().map(|rule| self.rule_details(rule, subject)).collect();
         let freezes =
             |rule: &RuleDetails| rule.binds && (rule.kind, rule.mode) == (RuleKind::Frozen, RuleMode::Refuse);
         Explanation {
             allowed: !disabled && !because.is_empty() && !rules.iter().any(freezes),
             rules,
+            groups: self.principal_names(&subject.groups),
             disabled,
             needs_operation: record.is_some_and(|one| one.require_operation),
             because,

@@ -5,20 +5,44 @@ use std::sync::Arc;
 
 use super::{Access, predicate, roles};
 use crate::model::{
-    Caller, Change, Container, Dataset, Error, Grant, IndexSnapshot, Level, Object, Principal, PrincipalId,
-    Privilege, Result,
+    Caller, Change, Container, Dataset, Error, ErrorKind, Grant, Level, Object, Principal, PrincipalId,
+    Privilege, Privileges, Result,
 };
-use crate::wire::admin::{NamedGrant, Owner, Ownerships};
+use crate::wire::admin::{NamedGrant, Owner, Ownerships, Time};
 
 impl<'a> Access<'a> {
     pub fn principal_named(&self, name: &str) -> Option<&'a Arc<Principal>> {
         self.snapshot.principal_named(self.workspace.id, name)
     }
 
-    /// Its name, unless it is someone in another workspace.
+    /// Unless it is someone in another workspace.
+    pub fn principal(&self, id: PrincipalId) -> Option<&'a Arc<Principal>> {
+        self.snapshot.principal(id).filter(|principal| principal.workspace == self.workspace.id)
+    }
+
     pub fn principal_name(&self, id: PrincipalId) -> Option<&'a str> {
-        let own = self.snapshot.principal(id).filter(|principal| principal.workspace == self.workspace.id);
-        own.map(|principal| &*principal.name)
+        self.principal(id).map(|principal| &*principal.name)
+    }
+
+    /// Sorted.
+    pub fn principal_names(&self, ids: &[PrincipalId]) -> Vec<String> {
+        let mut names: Vec<_> =
+            ids.iter().filter_map(|id| self.principal_name(*id)).map(str::to_owned).collect();
+        names.sort();
+        names
+    }
+
+    /// Someone who is not asking, with its local groups. Only a token says which of an issuer's it is in, so those are
+    /// `assumed`.
+    pub fn as_member_of(&self, mut subject: Caller, assumed: &[Arc<Principal>]) -> Caller {
+        subject.groups.extend(assumed.iter().map(|group| group.id));
+        let mut subject = self.snapshot.with_groups(subject);
+        subject
+            .groups
+            .extend(assumed.iter().filter(|one| one.is_local_group() && !one.disabled).map(|one| one.id));
+        subject.groups.sort();
+        subject.groups.dedup();
+        subject
     }
 
     pub fn principals(&self) -> Result<impl Iterator<Item = &'a Arc<Principal>>> {
@@ -69,16 +93,18 @@ impl<'a> Access<'a> {
     }
 
     /// All of the workspace's, less those on dropped datasets. Those come back with an undrop, and are never pruned.
+    /// The keys have no ends.
     pub fn all_grants(&self) -> Result<BTreeMap<Grant, NamedGrant>> {
         self.require(self.workspace, Privilege::Manage)?;
         let grants =
             self.snapshot.walk(self.workspace.into()).flat_map(|object| self.snapshot.grants_on(object.id()));
-        Ok(grants.filter_map(|grant| self.named(&grant).map(|named| (grant, named))).collect())
+        Ok(grants.filter_map(|grant| Some((grant.until(None), self.named(&grant)?))).collect())
     }
 
     fn named(&self, grant: &Grant) -> Option<NamedGrant> {
         let on = self.snapshot.path(self.snapshot.object(grant.object)?);
-        Some(NamedGrant::new(self.principal_name(grant.principal)?, &*grant.privilege, on.into()))
+        let named = NamedGrant::new(self.principal_name(grant.principal)?, &*grant.privilege, on.into());
+        Some(NamedGrant { expires_at: grant.expires_at.map(Time), ..named })
     }
 
     /// Each grantee's privileges on a dataset that shows in `schema`, with the level of the nearest container whose
@@ -105,22 +131,63 @@ impl<'a> Access<'a> {
                 self.snapshot.grants_on(id).for_each(|grant| add(grant.principal, &grant.privilege));
             } else {
                 for own in predicate::principals(&self.caller) {
-                    self.snapshot.granted(id, own).iter().for_each(|name| add(own, name));
+                    self.snapshot.granted(id, own).for_each(|grant| add(own, &grant.privilege));
                 }
             }
         }
         nearest
     }
 
+    /// Why a grant would not do what it seems to, if it would not.
+    pub fn doubt_about(&self, grant: &Grant, grantee: &Principal) -> Option<String> {
+        let object = self.snapshot.object(grant.object)?;
+        let gives_any = |possible| roles::essence(&grant.privilege) & possible != Privileges::NONE;
+        let Principal { name, .. } = grantee;
+        Some(if !gives_any(roles::meaningful_on(object.kind())) {
+            format!("{} means nothing on a {}", grant.privilege, object.kind())
+        } else if !gives_any(predicate::ceiling(self.snapshot, &self.caller, object)) {
+            format!("a share is read-only, so {} gives no more than reading it", grant.privilege)
+        } else if grantee.disabled {
+            format!("{name} is disabled")
+        } else if grantee.is_local_group() && grantee.members.is_empty() {
+            format!("{name} has no members")
+        } else {
+            return None;
+        })
+    }
+
+    /// The changes that remove local groups. What one owned would be left with no owner, so it must own nothing.
+    pub fn removal_of_groups(&self, groups: &[&Principal]) -> Result<Vec<Change>> {
+        for group in groups {
+            let held = self.snapshot.holdings(group.id, self.workspace.into());
+            let mut held = held.filter_map(|path| self.snapshot.object_at(self.workspace.id, path));
+            if let Some(owned) = held.find(|object| object.owner() == group.id) {
+                let owns = format!(
+                    "{} owns the {}. Give that another owner first",
+                    group.name,
+                    self.describe(owned)
+                );
+                return Err(ErrorKind::Conflict.with(owns));
+            }
+        }
+        Ok(self.snapshot.removal_of_groups(self.workspace.id, &groups.iter().map(|group| group.id).collect()))
+    }
+
     /// A workspace whose last manager steps down can be recovered only by someone who can open the Index.
     pub fn refuse_lockout(&self, changes: &[Change]) -> Result<()> {
-        let mut after = IndexSnapshot::clone(self.snapshot);
-        for change in changes {
-            after.apply(change.clone());
-        }
-        let manages =
-            |snapshot| predicate::held(snapshot, &self.caller, self.workspace.into()).has(Privilege::Manage);
-        if manages(self.snapshot) && !manages(&after) {
+        // Whether it manages the workspace, and whether that lasts.
+        let standing = |access: &Access<'_>| {
+            let (caller, workspace) =
+                (access.snapshot.with_groups(self.caller.clone()), self.workspace.into());
+            let manages = predicate::held(access.snapshot, &caller, workspace).has(Privilege::Manage);
+            (
+                manages,
+                manages
+                    && predicate::held_until(access.snapshot, &caller, workspace, Privilege::Manage)
+                        .is_none(),
+            )
+        };
+        if self.after(changes, standing) < standing(self) {
             return Err(Error::bad_request(format!(
                 "This would take MANAGE on the workspace from {}, who is asking. Keep that grant, or ask another manager",
                 self.caller.name

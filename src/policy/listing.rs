@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::{Access, predicate};
 use crate::model::{
     AccessOutcome, Container, Dataset, Dropped, Error, ErrorKind, Ident, Kind, Level, Lifecycle, Location,
-    Name, Object, ObjectId, Privilege, Result,
+    Name, Object, ObjectId, Privilege, Resource, Result,
 };
 
 impl<'a> Access<'a> {
@@ -20,6 +20,7 @@ impl<'a> Access<'a> {
     ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
         let inherited = self.held(parent);
         if let Some(share) = self.snapshot.share_at(parent.id).filter(|_| inherited.has(Privilege::Browse)) {
+            self.last_received.set(parent.id);
             return self.snapshot.shared_tables(share, after);
         }
         if inherited.has(Privilege::Browse) || parent.level != Level::Schema {
@@ -54,6 +55,16 @@ impl<'a> Access<'a> {
             return Box::new(self.snapshot.children_where(parent, test).filter(|child| self.sees(*child)));
         }
         Box::new(self.children(parent, None).filter(move |child| test(child.name().key().as_str())))
+    }
+
+    /// The volumes, credentials, external locations and connections that pass a test, and that the caller may browse.
+    pub fn resources_where(
+        &self,
+        test: impl Fn(&Resource) -> bool,
+    ) -> impl Iterator<Item = &'a Arc<Resource>> {
+        self.snapshot
+            .resources()
+            .filter(move |resource| test(resource) && self.held(*resource).has(Privilege::Browse))
     }
 
     /// The dropped datasets that the caller manages.

@@ -9,6 +9,7 @@ mod explain;
 mod feed;
 mod grants;
 pub mod guards;
+mod holders;
 mod listing;
 mod names;
 mod operations;
@@ -22,6 +23,7 @@ pub mod rules;
 mod scope;
 mod shares;
 mod storage;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod writing;

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Actor, Change, ChangeType, Container, Dataset, FeedEntry, IndexSnapshot, ObjectId, Privilege, Privileges,
-    Version,
+    Actor, Change, ChangeType, Container, Dataset, FeedEntry, IndexSnapshot, Millis, ObjectId, Privilege,
+    Privileges, Tag, Version,
 };
 
 /// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.
@@ -14,6 +14,8 @@ pub struct Permit {
     pub(super) snapshot: Arc<IndexSnapshot>,
     dataset: Arc<Dataset>,
     held: Privileges,
+    /// When the caller may no longer read it, if that is known.
+    pub reads_until: Option<Millis>,
     /// How many leading names the caller's mount leaves out.
     mount_depth: usize,
     /// The caller's schema in which it shows, if it is another workspace's.
@@ -27,6 +29,7 @@ impl Permit {
         snapshot: &Arc<IndexSnapshot>,
         dataset: &Arc<Dataset>,
         held: Privileges,
+        reads_until: Option<Millis>,
         mount_depth: usize,
         received_in: Option<&Arc<Container>>,
     ) -> Self {
@@ -34,6 +37,7 @@ impl Permit {
             snapshot: snapshot.clone(),
             dataset: dataset.clone(),
             held,
+            reads_until,
             mount_depth,
             received_in: received_in.cloned(),
             actor: None,
@@ -42,7 +46,7 @@ impl Permit {
 
     /// For work that no caller is asking for now. It gives no storage access. `clippy.toml` keeps it to `authorize`.
     pub fn without_caller(snapshot: &Arc<IndexSnapshot>, dataset: &Arc<Dataset>) -> Self {
-        Self::new(snapshot, dataset, Privileges::NONE, 0, None)
+        Self::new(snapshot, dataset, Privileges::NONE, None, 0, None)
     }
 
     /// The same permit with its dataset as another snapshot has it; `None` if it is gone.
@@ -87,6 +91,11 @@ impl Permit {
 
     pub fn warehouse(&self) -> &str {
         self.snapshot.container(self.dataset.workspace).map_or("", |workspace| &workspace.warehouse)
+    }
+
+    /// Its dataset's. A shared table's are its provider's affair.
+    pub fn tags(&self) -> impl Iterator<Item = &Arc<Tag>> {
+        self.snapshot.tags_on(self.dataset.id).filter(|tag| !self.is_shared() && !tag.is_unbound())
     }
 
     pub fn is_shared(&self) -> bool {

@@ -2,17 +2,14 @@
 
 use super::roles;
 use crate::model::{
-    Caller, IndexSnapshot, Level, Object, ObjectId, Operation, PrincipalId, Privilege, Privileges,
+    Caller, Grant, IndexSnapshot, Level, Millis, Object, ObjectId, Operation, PrincipalId, Privilege,
+    Privileges,
 };
 
 /// Why a caller holds some privileges on an object.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
-    Grant {
-        on: ObjectId,
-        to: PrincipalId,
-        name: &'a str,
-    },
+    Grant(&'a Grant),
     Ownership {
         of: ObjectId,
         by: PrincipalId,
@@ -24,7 +21,7 @@ pub enum Source<'a> {
 impl Source<'_> {
     pub fn gives(self) -> Privileges {
         match self {
-            Self::Grant { name, .. } => roles::expand(name),
+            Self::Grant(grant) => roles::expand(&grant.privilege),
             Self::Ownership { .. } => Privileges::ALL_BUT_REGISTER,
             Self::Operation(_) => {
                 Privilege::WriteData.with_implied() | Privilege::WriteProperties.with_implied()
@@ -38,6 +35,26 @@ pub fn held(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Pr
     let mut held = Privileges::NONE;
     sources(snapshot, caller, object, |source| held |= source.gives());
     held & ceiling(snapshot, caller, object)
+}
+
+/// When `caller` will cease to hold a privilege that it has, if it has it only by grants that end.
+pub fn held_until(
+    snapshot: &IndexSnapshot,
+    caller: &Caller,
+    object: Object<'_>,
+    privilege: Privilege,
+) -> Option<Millis> {
+    if !snapshot.has_grants_that_end() {
+        return None;
+    }
+    let (mut last, mut lasts) = (None, false);
+    sources(snapshot, caller, object, |source| match source {
+        Source::Grant(Grant { expires_at: end @ Some(_), .. }) if source.gives().has(privilege) => {
+            last = last.max(*end);
+        }
+        _ => lasts |= source.gives().has(privilege),
+    });
+    last.filter(|_| !lasts)
 }
 
 /// The most that any grant can give. What comes through a share can only be read, and its schema granted on.
@@ -82,9 +99,7 @@ fn own_sources<'a>(
             if owner == Some(principal) {
                 found(Source::Ownership { of: id, by: principal });
             }
-            for name in snapshot.granted(id, principal) {
-                found(Source::Grant { on: id, to: principal, name });
-            }
+            snapshot.granted(id, principal).map(Source::Grant).for_each(&mut *found);
         }
     }
     if let Object::Dataset(dataset) = object

@@ -15,6 +15,7 @@ enum Counted {
     Shares(ObjectId),
     Rules(ObjectId),
     Webhooks(PrincipalId),
+    Tags(ObjectId),
 }
 
 /// What a change adds one of.
@@ -25,13 +26,14 @@ fn added(snapshot: &IndexSnapshot, change: &Change) -> Option<Counted> {
             (Lifecycle::Staged(stage), None | Some(Lifecycle::Declared(_))) => Counted::Stages(stage.by),
             _ => return None,
         },
-        Change::Grant(one) if !snapshot.has_grant(one) => Counted::Grants(one.object),
+        Change::Grant(one) if snapshot.stored_grant(one).is_none() => Counted::Grants(one.object),
         Change::Principal(one) if snapshot.principal(one.id).is_none() => Counted::Principals(one.workspace),
         Change::Share(one) if snapshot.share(one.id).is_none() => Counted::Shares(one.provider),
         Change::Rule(one) if snapshot.rule(one.id).is_none_or(|old| old.on != one.on) => {
             Counted::Rules(one.on)
         }
         Change::Webhook(one) if snapshot.webhook(one.id).is_none() => Counted::Webhooks(one.owner.id),
+        Change::Tag(one) if snapshot.tag([one.on, one.id()]).is_none() => Counted::Tags(one.on),
         _ => return None,
     })
 }
@@ -48,6 +50,7 @@ fn count(snapshot: &IndexSnapshot, counted: &Counted) -> usize {
         Counted::Grants(object) => snapshot.grants_on(object).count(),
         Counted::Principals(workspace) => snapshot.principals(workspace).count(),
         Counted::Rules(object) => snapshot.rules_on(object).len(),
+        Counted::Tags(object) => snapshot.tags_on(object).count(),
         Counted::Webhooks(owner) => snapshot.webhooks().filter(|one| one.owner.id == owner).count(),
         Counted::Shares(provider) => snapshot.shares(provider).filter(|one| one.provider == provider).count(),
     }
@@ -57,9 +60,10 @@ pub fn check(quotas: &Quotas, snapshot: &IndexSnapshot, changes: &[Change]) -> R
     let mut growth = BTreeMap::<Counted, isize>::new();
     for change in changes {
         match change {
-            Change::RemoveGrant(one) if snapshot.has_grant(one) => {
+            Change::RemoveGrant(one) if snapshot.stored_grant(one).is_some() => {
                 *growth.entry(Counted::Grants(one.object)).or_default() -= 1;
             }
+            Change::RemoveTag([object, _]) => *growth.entry(Counted::Tags(*object)).or_default() -= 1,
             Change::RemoveRule(id) => {
                 snapshot
                     .rule(*id)
@@ -79,6 +83,7 @@ pub fn check(quotas: &Quotas, snapshot: &IndexSnapshot, changes: &[Change]) -> R
             Counted::Principals(_) => (quotas.principals, "principals in a workspace", "principals"),
             Counted::Rules(_) => (quotas.rules, "rules on one object", "rules"),
             Counted::Webhooks(_) => (quotas.webhooks, "webhooks of one principal", "webhooks"),
+            Counted::Tags(_) => (quotas.tags, "tags on one object and its columns", "tags"),
             Counted::Shares(_) => (quotas.shares, "shares offered by a workspace", "shares"),
         };
         if count(snapshot, &counted) + more.unsigned_abs() > most {

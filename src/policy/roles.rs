@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use crate::model::{Error, Grant, Privilege, Privileges, Result};
+use crate::model::{Error, Grant, ObjectKind, Privilege, Privileges, Result};
 
 pub const ADMIN: &str = "admin";
 
@@ -20,6 +20,28 @@ static GRANTABLE: LazyLock<Vec<(String, Privileges)>> = LazyLock::new(|| {
 /// What a stored grant gives. A name that this version does not know gives nothing.
 pub fn expand(name: &str) -> Privileges {
     GRANTABLE.iter().find(|(known, _)| known == name).map_or(Privileges::NONE, |(_, privileges)| *privileges)
+}
+
+/// What a grant is given for: its privileges, less those that only come along with another.
+pub fn essence(name: &str) -> Privileges {
+    let all = expand(name);
+    let is_implied = |one| all.iter().any(|other| other != one && other.with_implied().has(one));
+    all.iter().filter(|one| !is_implied(*one)).fold(Privileges::NONE, |some, one| some | one.into())
+}
+
+/// The privileges that some request asks for on an object of this kind, or below it.
+pub fn meaningful_on(kind: ObjectKind) -> Privileges {
+    use Privilege::{Create, Drop, Manage, ReadData, Register, WriteData, WriteProperties};
+    let own: &[Privilege] = match kind {
+        ObjectKind::Workspace | ObjectKind::Catalog => return Privileges::ALL,
+        ObjectKind::Schema => &[WriteData, WriteProperties, Drop, Register, Create],
+        ObjectKind::Table | ObjectKind::View => &[WriteData, WriteProperties, Drop, Register],
+        ObjectKind::Volume => &[WriteData, Drop],
+        ObjectKind::Connection => &[ReadData],
+        ObjectKind::Location => &[Register],
+        ObjectKind::Credential => &[],
+    };
+    own.iter().fold(Manage.with_implied(), |all, one| all | one.with_implied())
 }
 
 pub fn lets_drop(grant: &Grant) -> bool {

@@ -68,7 +68,7 @@ pub fn member_of(
 ) -> Result<Option<Caller>> {
     let Identity::User(user) = identity else {
         let principal = identify(snapshot, identity)?.filter(|principal| principal.workspace == workspace.id);
-        return Ok(principal.map(|principal| Caller::from(&**principal)));
+        return Ok(principal.map(|principal| snapshot.with_groups(Caller::from(&**principal))));
     };
     if !user.belongs_to(workspace) {
         return Ok(None);
@@ -78,8 +78,8 @@ pub fn member_of(
         return Err(ErrorKind::Unauthenticated.with(format!("{} is disabled", user.name)));
     }
     let groups = user.groups.iter().filter_map(|name| snapshot.principal_named(workspace.id, name));
-    let groups = groups.filter(|group| !group.disabled).map(|group| group.id).collect();
-    Ok(Some(Caller { id, workspace: workspace.id, name: user.name.clone(), groups }))
+    let groups = groups.map(|group| group.id).collect();
+    Ok(Some(snapshot.with_groups(Caller { id, workspace: workspace.id, name: user.name.clone(), groups })))
 }
 
 pub(super) fn own_workspace<'a>(

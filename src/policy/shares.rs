@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use super::Access;
-use crate::model::{Change, Container, ErrorKind, Millis, Name, Object, ObjectId, Privilege, Result, Share};
+use crate::model::{
+    Change, Container, ErrorKind, Millis, Name, Object, ObjectId, ObjectKind, Privilege, Result, Share,
+    ShareEnd,
+};
 
 impl<'a> Access<'a> {
     /// A manager sees all that were offered and received. Anyone else sees those whose schemas it may browse.
@@ -46,8 +49,21 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// The changes that end a share, and take away the recipient's schema.
+    /// The changes by which the caller's side ends a share. They take away the recipient's schema.
     pub fn ending(&self, share: &Share) -> Vec<Change> {
-        self.snapshot.ending(share)
+        let is_provider = share.provider == self.workspace.id;
+        self.snapshot.ending(share, if is_provider { ShareEnd::Withdrawn } else { ShareEnd::Declined })
+    }
+
+    /// Whether a share is of a table that has been dropped, or not yet made.
+    pub fn lacks_table(&self, share: &Share) -> bool {
+        self.snapshot.dataset(share.object).is_some_and(|table| !table.lifecycle.is_live())
+    }
+
+    /// The shares that have an object in them, for a manager of it.
+    pub fn shares_reaching(&self, object: Object<'a>) -> impl Iterator<Item = &'a Arc<Share>> {
+        let is_reached =
+            self.manages(object.id()) && matches!(object.kind(), ObjectKind::Schema | ObjectKind::Table);
+        object.ancestry().filter(move |_| is_reached).flat_map(|id| self.snapshot.shares_of(id))
     }
 }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::{Access, Scope, predicate};
 use crate::model::random::Records;
 use crate::model::{
-    Caller, Identity, IndexSnapshot, Kind, Level, Object, ObjectId, OperationStatus, Principal, User,
+    Caller, Identity, IndexSnapshot, Kind, Level, Millis, Object, ObjectId, OperationStatus, Principal,
+    PrincipalId, User,
 };
 
 const READ: [&str; 2] = ["BROWSE", "TABLE_READ_DATA"];
@@ -35,6 +36,8 @@ fn gives(name: &str) -> Vec<&str> {
 struct Model<'r> {
     records: &'r Records,
     caller: &'r Caller,
+    /// The caller, and the groups in its token.
+    named: Vec<PrincipalId>,
 }
 
 impl<'r> Model<'r> {
@@ -44,12 +47,17 @@ impl<'r> Model<'r> {
 
     /// What the caller's ownership of exactly this object, and its grants on it, give.
     fn given_on(&self, object: Object<'_>) -> Vec<&'r str> {
-        let is_caller = |id| id == self.caller.id || self.caller.groups.contains(&id);
+        let is_in =
+            |group: &Principal| !group.disabled && group.members.iter().any(|id| self.named.contains(id));
+        let is_caller = |id| {
+            self.named.contains(&id) || self.records.principals.get(&id).is_some_and(|group| is_in(group))
+        };
         let grants = self
             .records
             .grants
             .iter()
-            .filter(|grant| grant.object == object.id() && is_caller(grant.principal));
+            .filter(|grant| grant.object == object.id() && is_caller(grant.principal))
+            .filter(|grant| grant.expires_at != Some(Millis(1)));
         grants
             .map(|grant| &*grant.privilege)
             .chain(is_caller(object.owner()).then_some("owner"))
@@ -119,7 +127,8 @@ impl<'r> Model<'r> {
 
 /// Returns how many of another workspace's tables the caller may see.
 fn compare(records: &Records, snapshot: &IndexSnapshot, caller: &Caller, context: &str) -> usize {
-    let model = Model { records, caller };
+    let model = Model { records, caller, named: predicate::principals(caller).collect() };
+    let caller = &snapshot.with_groups(caller.clone());
     for object in records.objects() {
         let held: BTreeSet<_> =
             predicate::held(snapshot, caller, object).iter().map(crate::model::Privilege::as_str).collect();
@@ -135,7 +144,7 @@ fn compare_listings(records: &Records, snapshot: &Arc<IndexSnapshot>, group: &Pr
     let (scope, decisions) =
         (Scope::Mounted { workspace: group.workspace, catalog: None }, RefCell::default());
     let access = Access::enter(snapshot, &Identity::User(user.into()), &scope, &decisions).unwrap();
-    let model = Model { records, caller: &access.caller };
+    let model = Model { records, caller: &access.caller, named: vec![group.id] };
     for parent in records.containers.values().filter(|one| one.workspace == group.workspace) {
         let reads_share = model.held(parent.into()).contains("BROWSE");
         let inside = |child: &Object<'_>| {

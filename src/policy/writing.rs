@@ -12,6 +12,8 @@ pub struct WriteAccess<'s, 'a> {
     pub access: &'s Access<'a>,
     pub operation: Option<&'a Arc<Operation>>,
     pub target: String,
+    /// The operation's, with the groups that it has now.
+    opener: Option<Caller>,
 }
 
 impl<'a> Access<'a> {
@@ -41,7 +43,10 @@ impl<'a> Access<'a> {
             Some(operation) if principal(operation.opener.id).is_none_or(|opener| opener.disabled) => {
                 format!("Operation {} was opened by {}, who is disabled", operation.id, operation.opener.name)
             }
-            _ => return Ok(WriteAccess { access: self, operation, target }),
+            _ => {
+                let opener = operation.map(|operation| self.snapshot.with_groups(operation.opener.clone()));
+                return Ok(WriteAccess { access: self, operation, target, opener });
+            }
         };
         self.note(self.subject(object), None, AccessOutcome::Denied, operation.map(Arc::as_ref));
         Err(Error::forbidden(refusal))
@@ -51,7 +56,7 @@ impl<'a> Access<'a> {
 impl WriteAccess<'_, '_> {
     /// On whose behalf the change is made.
     pub fn opener(&self) -> &Caller {
-        self.operation.map_or(&self.access.caller, |operation| &operation.opener)
+        self.opener.as_ref().unwrap_or(&self.access.caller)
     }
 
     /// The record that the opener needs before it owns anything, if it has none yet.
@@ -134,12 +139,8 @@ impl WriteAccess<'_, '_> {
     pub fn require<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Result<Privileges> {
         let (object, operation) = (object.into(), self.operation.map(Arc::as_ref));
         let held = self.access.require_of(&self.access.caller, object, privilege, operation)?;
-        if let Some(operation) = operation {
-            let mut opener = operation.opener.clone();
-            opener
-                .groups
-                .retain(|id| self.access.snapshot.principal(*id).is_some_and(|group| !group.disabled));
-            self.access.require_of(&opener, object, privilege, Some(operation))?;
+        if let Some(opener) = &self.opener {
+            self.access.require_of(opener, object, privilege, operation)?;
         }
         Ok(held)
     }

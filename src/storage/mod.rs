@@ -18,7 +18,7 @@ use self::providers::{Providers, Purpose};
 use crate::authorize::{Authorizer, Call};
 use crate::concurrency::{Cache, cache};
 use crate::config::{Config, Readers};
-use crate::model::{Ident, Kind, ObjectId, Privilege, Result};
+use crate::model::{Ident, Kind, Millis, ObjectId, Privilege, Result};
 use crate::policy::{Access, Permit};
 use crate::upstream::http::Reply;
 
@@ -36,8 +36,8 @@ pub enum Mode {
     /// Whatever the upstream gives the gateway.
     Full(Delegation),
     SignOnly,
-    /// Read-only keys that the gateway gets itself.
-    OwnKeys,
+    /// Read-only keys that the gateway gets itself. They end with the caller's grants, if those do.
+    OwnKeys(Option<Millis>),
     ReaderIdentity(Delegation),
     /// For the gateway's own reads and writes: whatever the upstream gives it, or else the operator's keys.
     Gateway,
@@ -47,7 +47,7 @@ impl Mode {
     /// What to ask the upstream for, and as whom.
     fn asks(self) -> (Delegation, As) {
         match self {
-            Self::Unaided | Self::OwnKeys => (Delegation::ClientManaged, As::Gateway),
+            Self::Unaided | Self::OwnKeys(_) => (Delegation::ClientManaged, As::Gateway),
             Self::Full(delegation) => (delegation, As::Gateway),
             Self::Gateway => (Delegation::Any, As::Gateway),
             Self::SignOnly => (Delegation::Signing, As::Gateway),
@@ -109,7 +109,7 @@ impl Storage {
             // That setting trusts a workspace's own readers, and not another's.
             Some(Readers::ShareWriteCredentials) if permit.is_shared() || !may_write => Mode::SignOnly,
             Some(Readers::ShareWriteCredentials) => Mode::Full(asked),
-            Some(Readers::Sts | Readers::R2) => Mode::OwnKeys,
+            Some(Readers::Sts | Readers::R2) => Mode::OwnKeys(permit.reads_until),
             Some(Readers::ReaderIdentity) => Mode::ReaderIdentity(asked),
             Some(Readers::SignOnly) | None => Mode::SignOnly,
         }
@@ -154,12 +154,13 @@ impl Storage {
         let writes = mode == Mode::Gateway;
         let kept = if writes { Mode::Full(Delegation::Any) } else { mode };
         let mut storage = StorageAccess::new(permit, kept, given, &warehouse);
-        let needs_keys =
-            mode == Mode::OwnKeys || (writes && !storage.has_keys() && storage.upstream_signer().is_none());
+        let needs_keys = matches!(mode, Mode::OwnKeys(_))
+            || (writes && !storage.has_keys() && storage.upstream_signer().is_none());
         if let Some(provider) = self.providers.default.as_ref().filter(|_| needs_keys) {
             let (workspace, locations) = (dataset.workspace, &dataset.locations);
+            let until = if let Mode::OwnKeys(until) = mode { until } else { None };
             storage.add_keys(
-                provider.keys(Purpose { workspace, locations, writes, store: &storage.hints }).await?,
+                provider.keys(Purpose { workspace, locations, writes, until, store: &storage.hints }).await?,
             );
         }
         Ok(Arc::new(storage))

@@ -84,7 +84,10 @@ impl StorageAccess {
         // DuckDB takes an entry with no keys for anonymous access, in place of the user's own secret.
         given.credentials.retain(|credential| credential.config.keys().any(|name| is_key(name)));
         // A client that uses access of its own gets these from `/v1/config`, where its own settings can outrank them.
-        if !signs && mode != Mode::OwnKeys && !given.maps().flatten().any(|(name, _)| is_key(name)) {
+        if !signs
+            && !matches!(mode, Mode::OwnKeys(_))
+            && !given.maps().flatten().any(|(name, _)| is_key(name))
+        {
             given.config.retain(|name, _| !(is_public(name) && inherited.contains_key(name)));
         }
         let good_until = good_until(&given);

@@ -36,13 +36,16 @@ impl Storage {
                 access.require(object, Privilege::ReadData)?;
                 self.authorizer.note_input(call, access, object);
             }
-            Ok((access.workspace.id, location.clone(), self.provider_at(access, location)?))
+            let until =
+                access.held_until(object, if writes { Privilege::WriteData } else { Privilege::ReadData });
+            Ok((access.workspace.id, location.clone(), until, self.provider_at(access, location)?))
         };
-        let (workspace, location, provider) = self.authorizer.read(call, decide).await?;
+        let (workspace, location, until, provider) = self.authorizer.read(call, decide).await?;
         let purpose = Purpose {
             workspace,
             locations: std::slice::from_ref(&location),
             writes,
+            until,
             store: &Properties::new(),
         };
         let mut config = provider.keys(purpose).await?.pop().map(|keys| keys.config).unwrap_or_default();

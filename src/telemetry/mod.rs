@@ -5,26 +5,40 @@ mod trace;
 
 use std::io::IsTerminal;
 
-use anyhow::Context;
+use anyhow::anyhow;
 pub use metrics::METRICS;
 pub use trace::{Trace, Wait};
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
 
 use crate::config::{Log, LogFormat};
 
 pub const REQUEST_ID: http::HeaderName = http::HeaderName::from_static("x-request-id");
 pub const TRACEPARENT: http::HeaderName = http::HeaderName::from_static("traceparent");
 
-/// Logs go to standard error, so that standard output stays a command's result.
-pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
+fn filter(level: &str) -> anyhow::Result<EnvFilter> {
     // Below warnings, the database driver and the HTTP stack would print statements and headers.
     let quiet = "sqlx=error,hyper=warn,hyper_util=warn,h2=warn,rustls=warn,aws_=error";
-    let filter = EnvFilter::try_new(format!("{},{quiet}", settings.level)).context("invalid `log.level`")?;
-    let logs =
-        tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(std::io::stderr);
+    // The filter takes a misspelt level for a module's name. Then the `info` before it stands.
+    EnvFilter::try_new(format!("info,{level},{quiet}")).map_err(|why| anyhow!("invalid `log.level`: {why}"))
+}
+
+/// Logs go to standard error, so that standard output stays a command's result.
+pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
+    let given = settings.level.trim();
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(filter(given)?)
+        .with_target(false)
+        .with_writer(std::io::stderr);
     match settings.format {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+    let is_unknown = |word: &&str| {
+        word.parse::<LevelFilter>().is_err() && !word.contains('=') && !word.starts_with("icefront")
+    };
+    for word in given.split(',').filter(is_unknown) {
+        tracing::warn!("`log.level` has {word:?}, which is not off, error, warn, info, debug or trace");
     }
     Ok(())
 }
@@ -33,4 +47,15 @@ pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
 pub fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_level_takes_the_place_of_info() {
+        for level in ["off", "error", "warn", "debug"] {
+            let filter = super::filter(level).unwrap().to_string();
+            assert!(filter.ends_with(&format!(",{level}")) && !filter.contains("info"), "{filter}");
+        }
+    }
 }

@@ -38,57 +38,81 @@ impl Column {
     }
 }
 
-/// A column, or a field of a struct in one, that holds one value for each row.
-pub struct Leaf {
+/// A column, or a field of a struct in one.
+#[derive(Clone)]
+pub struct Field {
     pub id: i64,
     /// Its names, with dots between them.
     pub path: String,
-    /// A primitive type, in lower case and with no spaces.
+    /// A primitive type, in lower case and with no spaces. It is empty for any other.
     pub kind: String,
     /// It and all that it is in.
     pub required: bool,
+    /// Whether it is in a list or a map.
+    repeated: bool,
+    pub doc: Option<String>,
 }
 
-impl Leaf {
+impl Field {
+    /// Each before those in it.
     pub fn all_in(columns: &[Column]) -> Vec<Self> {
-        fn add(all: &mut Vec<Leaf>, id: Option<i64>, path: String, required: bool, of: &Value) {
-            for field in of["fields"].as_array().into_iter().flatten() {
-                let below = format!("{path}.{}", field["name"].as_str().unwrap_or_default());
-                add(all, field["id"].as_i64(), below, required && field["required"] == true, &field["type"]);
-            }
-            let kind = of.as_str().map(|kind| kind.replace(' ', "").to_lowercase());
-            all.extend(id.zip(kind).map(|(id, kind)| Leaf { id, path, kind, required }));
-        }
         let mut all = Vec::new();
-        for column in columns {
-            add(&mut all, Some(column.id), column.name.clone(), column.required, &column.iceberg_type);
+        for Column { id, name, iceberg_type, required, doc, .. } in columns {
+            let (path, kind, doc) = (name.clone(), primitive(iceberg_type), doc.clone());
+            all.push(Self { id: *id, path, kind, required: *required, repeated: false, doc });
+            Self::add_nested(&mut all, iceberg_type, name, *required, false);
         }
         all
     }
 
-    /// The one with this very name, or else one that differs only by letter case.
-    pub fn named<'l>(all: &'l [Self], name: &str) -> Option<&'l Self> {
-        all.iter()
-            .find(|leaf| leaf.path == name)
-            .or_else(|| all.iter().find(|leaf| fold(&leaf.path) == fold(name)))
+    fn add_nested(all: &mut Vec<Self>, of: &Value, above: &str, required: bool, repeated: bool) {
+        // Or one long name over many fields would take far more memory than its schema.
+        let above = &above[..above.floor_char_boundary(255)];
+        for inner in ["element", "value"].into_iter().filter_map(|key| of.get(key)) {
+            Self::add_nested(all, inner, above, false, true);
+        }
+        for field in of["fields"].as_array().into_iter().flatten() {
+            let path = format!("{above}.{}", field["name"].as_str().unwrap_or_default());
+            let (kind, required) = (primitive(&field["type"]), required && field["required"] == true);
+            let doc = field["doc"].as_str().map(str::to_owned);
+            all.extend(field["id"].as_i64().map(|id| Self {
+                id,
+                path: path.clone(),
+                kind,
+                required,
+                repeated,
+                doc,
+            }));
+            Self::add_nested(all, &field["type"], &path, required, repeated);
+        }
     }
+
+    /// Those that hold one value for each row.
+    pub fn leaves_in(columns: &[Column]) -> Vec<Self> {
+        Self::all_in(columns).into_iter().filter(Self::is_leaf).collect()
+    }
+
+    pub fn is_leaf(&self) -> bool {
+        !self.repeated && !self.kind.is_empty()
+    }
+
+    /// The one with this very name, or else one that differs only by letter case.
+    pub fn named<'f>(all: &'f [Self], name: &str) -> Option<&'f Self> {
+        all.iter()
+            .find(|field| field.path == name)
+            .or_else(|| all.iter().find(|field| fold(&field.path) == fold(name)))
+    }
+}
+
+fn primitive(iceberg_type: &Value) -> String {
+    iceberg_type.as_str().map(|kind| kind.replace(' ', "").to_lowercase()).unwrap_or_default()
 }
 
 impl Schema {
     /// The columns that a sort order can use, by id: those at the top, and those inside structs.
     pub fn sortable_columns(&self) -> BTreeMap<i64, String> {
-        fn add_nested(iceberg_type: &Value, columns: &mut BTreeMap<i64, String>) {
-            for field in iceberg_type["fields"].as_array().into_iter().flatten() {
-                columns.extend(field["id"].as_i64().zip(field["name"].as_str().map(str::to_owned)));
-                add_nested(&field["type"], columns);
-            }
-        }
-        let mut columns = BTreeMap::new();
-        for column in &self.fields {
-            columns.insert(column.id, column.name.clone());
-            add_nested(&column.iceberg_type, &mut columns);
-        }
-        columns
+        let fields = Field::all_in(&self.fields).into_iter();
+        fields.filter(|field| !field.repeated).map(|field| (field.id, field.path)).collect()
     }
 }
 

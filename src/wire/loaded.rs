@@ -10,8 +10,8 @@ use super::json::Object;
 use super::split::Field;
 use crate::model::{Properties, Result};
 
-/// The fields through which an upstream hands out its own access. They never pass as they are.
-const STORAGE_FIELDS: [&str; 3] = ["config", "storage-credentials", "remote-signing-config"];
+/// The fields that are made for each caller: those through which an upstream hands out its own access, and the labels.
+const CALLERS_FIELDS: [&str; 4] = ["config", "storage-credentials", "remote-signing-config", "labels"];
 
 /// Settings for clients. The protocol has only strings, and some catalogs send a number, a flag or null among them.
 #[derive(Default, Deserialize)]
@@ -73,10 +73,10 @@ impl<'a> Loaded<'a> {
         Ok(Self { metadata_location: object.get("metadata-location")?, object })
     }
 
-    /// The answer without its storage fields and its closing brace, so that the caller's own can follow. `body`
+    /// The answer without its storage fields, its labels and its closing brace, so that the caller's own can follow. `body`
     /// is what this was read from. Those fields nearly always come last, and then nothing is copied.
     pub fn head(&self, body: &Bytes) -> Bytes {
-        let is_kept = |field: &&Field<'_>| !STORAGE_FIELDS.contains(&&*field.key);
+        let is_kept = |field: &&Field<'_>| !CALLERS_FIELDS.contains(&&*field.key);
         let kept = || self.object.fields.iter().filter(is_kept);
         if let Some(last) = self.object.fields.iter().take_while(is_kept).nth(kept().count() - 1) {
             return body.slice(..last.value.as_bytes().as_ptr_range().end.addr() - body.as_ptr().addr());

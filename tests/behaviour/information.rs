@@ -85,7 +85,7 @@ async fn each_caller_gets_only_its_own_rows() {
             .as_array()
             .unwrap()
             .len(),
-        6
+        9
     );
     world.admin.post("@/objects", &json!({"on": ["secret"]})).await.is(201);
     spark

@@ -158,3 +158,30 @@ async fn r2s_keys_are_for_one_bucket_and_whole_folders_and_write_only_for_a_volu
             && exports.contains("AWS_ENDPOINT_URL='https://acct.r2.cloudflarestorage.com'")
     );
 }
+
+#[tokio::test]
+async fn keys_end_with_the_grants_that_they_are_for_as_far_as_the_store_allows() {
+    let (mut world, reader) = with_locations(&[]).await;
+    world.admin.volume("media", "s3://files/media").await.is(201);
+    let guest = world.principal("guest", &[]).await;
+    let sts = world.assume_roles(&[("storage.readers", "sts")]).await;
+    for (minutes, least, most) in [(1, 900, 900), (30, 1700, 1800), (600, 3600, 3600)] {
+        world.admin.grant_until("guest", "viewer", SALES, now_ms() + minutes * 60_000).await.is(204);
+        guest.at(&world.gateway.base).load("orders").await;
+        let seconds: i64 = sts.take().pop().unwrap().field("DurationSeconds").parse().unwrap();
+        assert!((least..=most).contains(&seconds), "{minutes} minutes: {seconds}");
+    }
+
+    world.restart(&R2).await;
+    let (guest, end) = (guest.at(&world.gateway.base), (now_ms() / 1000 + 120) * 1000);
+    let expiry = |answer: Value| {
+        answer["config"]["s3.session-token-expires-at-ms"].as_str().unwrap().parse::<i64>().unwrap()
+    };
+    world.admin.grant_until("guest", "viewer", SALES, end).await.is(204);
+    world.admin.grant_until("guest", "viewer", MAIN, end - 60_000).await.is(204);
+    // The lasting reader's keys are cached by then.
+    assert!(expiry(reader.at(&world.gateway.base).load("orders").await) > end);
+    assert_eq!([expiry(guest.load("orders").await), expiry(guest.get(KEYS).await.is(200))], [end; 2]);
+    world.admin.grant("guest", "viewer", ORDERS).await.is(204);
+    assert!(expiry(guest.load("orders").await) > end);
+}

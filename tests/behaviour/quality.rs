@@ -45,7 +45,7 @@ async fn each_result_is_in_the_ledger_and_a_warning_counts_once() {
     expect(admin, "notes", json!({"check": "not-null", "column": "NOTE"})).await.is(204);
     expect(admin, "size", json!({"check": "rows-added", "min": 2, "mode": "warn"})).await.is(204);
     admin.insert("orders", &[1]).await.is(200);
-    let message = "Rule \"notes\" (expect not-null NOTE, on table main.sales.orders) guards table main.sales.orders, \
+    let message = "Rule \"notes\" (expect not-null note, on table main.sales.orders) guards table main.sales.orders, \
         and this would bring 1 null in note. Mend the data";
     admin.post("$/orders", &with_a_null(admin).await).await.refused(403, message);
 
@@ -57,6 +57,49 @@ async fn each_result_is_in_the_ledger_and_a_warning_counts_once() {
     );
     assert_eq!(admin.metric("icefront_rule_breaches_total{kind=\"expect\",mode=\"warn\"}").await, 1);
     assert_eq!(admin.ids("orders").await, [1]);
+}
+
+#[tokio::test]
+async fn an_expectation_is_shown_and_exported_with_the_name_that_its_column_has_now() {
+    let (world, _) = World::with_orders(&[LOCAL]).await;
+    let admin = &world.admin;
+    expect(admin, "notes", json!({"check": "not-null", "column": "note"})).await.is(204);
+    admin.insert("orders", &[1]).await.is(200);
+    let before = world.run("policy export").await.exits(0).output;
+    let columns = [
+        column(1, "id", "long", false),
+        column(2, "remark", "string", false),
+        column(3, "note", "string", false),
+    ];
+    admin.post("$/orders", &set_columns(&json!(columns))).await.is(200);
+
+    for line in ["rule list", "explain admin TABLE_WRITE_DATA main.sales.orders", "quality main.sales.orders"]
+    {
+        let output = world.run(line).await.exits(0).output;
+        assert!(output.contains("remark") && !output.contains("note "), "{line}: {output}");
+    }
+    let after = world.run("policy export").await.exits(0).output;
+    assert_eq!(after, before.replace("\"note\"", "\"remark\""));
+    let edited = before.replace("column =", "mode = 'warn'\ncolumn =");
+    // The old name means the old column until a policy has given the new one.
+    for (file, changes, named) in [
+        (&before, "0 added, 0", "remark"),
+        (&edited, "1 changed", "remark"),
+        (&before, "1 changed", "remark"),
+        (&after, "0 added, 0", "remark"),
+        (&before, "1 changed", "note"),
+    ] {
+        world.write("policy.toml", file);
+        let output = world.run("policy apply policy.toml --prune").await.exits(0).output;
+        assert!(output.contains(changes), "{output}");
+        assert_eq!(admin.get("@/rules?below=true").await.is(200)["rules"][0]["column"], named);
+    }
+
+    let replaced = json!([column(1, "id", "long", false), column(4, "note", "string", false)]);
+    admin.post("$/orders", &set_columns(&replaced)).await.is(200);
+    assert!(
+        world.run("policy plan policy.toml --prune").await.exits(0).output.contains("0 added, 0 removed")
+    );
 }
 
 #[tokio::test]

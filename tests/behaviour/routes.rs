@@ -235,6 +235,17 @@ impl Stock<'_> {
             Admin::PlanPolicy => case("@/policy/plan", json!({"grants": [grant]}), MANAGES),
             Admin::ApplyPolicy => case("@/policy/apply", json!({"grants": []}), MANAGES),
             Admin::ListGroups => case("@/groups", none, MANAGES),
+            Admin::SetGroup => case(format!("@/groups/{name}"), json!({"members": []}), MANAGES),
+            Admin::UpdateGroup | Admin::DropGroup => {
+                self.world.admin.group(name, &[]).await.is(200);
+                case(format!("@/groups/{name}"), json!({"add": ["bystander"]}), MANAGES)
+            }
+            Admin::ShowPrincipal => case("@/principals/bystander", none, MANAGES),
+            Admin::ListHolders => case("@/holders?on=main&on=sales&on=orders", none, MANAGES),
+            Admin::ListTags => case("@/tags?on=main&on=sales&on=orders", none, SEES),
+            Admin::SetTag | Admin::RemoveTag => {
+                case("@/tags", json!({"on": ORDERS, "column": "id", "key": "k"}), MANAGES)
+            }
             Admin::ListPrincipals => case("@/principals", none, MANAGES),
             Admin::CreatePrincipal => case("@/principals", json!({"name": name}), MANAGES),
             Admin::UpdatePrincipal => case("@/principals/bystander", json!({"disabled": false}), MANAGES),

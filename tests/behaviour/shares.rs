@@ -132,7 +132,7 @@ async fn a_shared_schema_shows_the_tables_that_it_has_now() {
     manager.post(&format!("{path}/accept"), &json!({"as": INBOX})).await.is(204);
     assert_eq!((listed(&manager).await.len(), reader.get(SHARED).await.status), (1, 404));
     world.run("workspace drop rival --apply").await.exits(0);
-    let none = json!({"offered": [], "received": []});
+    let none = json!({"offered": [], "received": [], "ended": []});
     eventually("the share has ended", async || world.run("share list --json").await.exits(0).json() == none)
         .await;
 }

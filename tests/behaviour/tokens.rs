@@ -96,6 +96,19 @@ async fn secrets_reach_neither_the_index_nor_the_log() {
 }
 
 #[tokio::test]
+async fn a_misspelt_log_level_is_named_and_silences_nothing() {
+    for (level, is_named) in
+        [("warning", true), ("warning,hyper=warn", true), ("icefrnt=debug", false), ("", false)]
+    {
+        let world = World::with(&[("log.level", level)]).await;
+        let wrong = with(world.admin.credentials.clone(), &json!({"client_id": "wrong"}));
+        world.admin.ask_for_token(&wrong).await.is(401);
+        eventually("the failure is logged", async || world.gateway.log().contains("a login failed")).await;
+        assert_eq!(world.gateway.log().contains(r#"`log.level` has \"warning\""#), is_named, "{level}");
+    }
+}
+
+#[tokio::test]
 async fn the_gateway_renews_its_own_token_before_it_expires_and_when_it_is_refused() {
     let (mut world, _) = World::with_orders(&[]).await;
     let (issuer, good) = (Proxy::to("").await, world.upstream.headers[0].1[7..].to_owned());

@@ -169,3 +169,17 @@ async fn a_webhook_is_its_owners_and_waits_while_that_is_disabled() {
     );
     assert_eq!(world.index.column("SELECT webhook_id FROM webhook_progress").await.len(), 1);
 }
+
+#[tokio::test]
+async fn an_id_outlasts_a_change_of_its_webhook_and_is_not_that_of_the_next_with_its_name() {
+    let (world, receiver) = hooked(&[]).await;
+    let (admin, request) = (&world.admin, json!({"url": format!("{}/hook", receiver.front.base)}));
+    receiver.subscribe(admin, "hook", json!({})).await;
+    let first = admin.with("x-icefront-object-id", state(admin).await["id"].as_str().unwrap());
+    first.put("@/webhooks/hook", &request).await.is(200);
+    first.delete("@/webhooks/hook").await.is(204);
+    receiver.subscribe(admin, "hook", json!({})).await;
+    first.put("@/webhooks/hook", &request).await.refused(409, "has taken this name");
+    first.delete("@/webhooks/hook").await.refused(409, "has taken this name");
+    assert!(state(admin).await["url"].as_str().unwrap().ends_with("RECEIVERS-TOKEN"));
+}

@@ -20,12 +20,8 @@ def provider(tmp_path_factory):
 
 
 def test_a_person_reads_what_its_group_may_with_a_token_for_a_listed_application(provider, tmp_path, sample):
-    issuer = (
-        f"[{{name = 'corp', issuer = '{provider.issuer}', audience = ['notebook', 'dashboard'],"
-        " algorithms = ['RS256'], workspaces = ['demo']}]"
-    )
     with (
-        run_gateway(tmp_path, None, {"ICEFRONT__AUTH__ISSUERS": issuer}) as gateway,
+        run_gateway(tmp_path, None, provider.setting(["notebook", "dashboard"])) as gateway,
         closing(PyIceberg(gateway.settings())) as owner,
     ):
         for name in ["flights", "wages"]:
@@ -34,7 +30,7 @@ def test_a_person_reads_what_its_group_may_with_a_token_for_a_listed_application
         Admin(gateway.uri, gateway.admin).send("POST", "/grants", grant)
 
         def catalog(client):
-            token = provider.sign_in(client, "subject-1", groups=["analysts"])
+            token = provider.id_token(client, "ann+analysts")
             return load_catalog("lake", type="rest", uri=gateway.uri, warehouse="demo/main", token=token)
 
         for client in ["notebook", "dashboard"]:

@@ -50,7 +50,7 @@ endpoints! {
     Tree = Get "/tree" "read_tree": Nothing => OK Tree,
     /// List one level of the tree, a page at a time. Needs a container that the caller may see.
     Children = Get "/children" "list_children": ChildrenQuery => OK Children,
-    /// Find the objects that the caller may see by a part of their name. Needs no privilege.
+    /// Find the objects that the caller may see by a part of their name, or with `BROWSE`, of a column, comment or tag.
     Search = Get "/search" "search": SearchQuery => OK SearchResults,
     /// Describe an object that the caller may see. Its details need `BROWSE` or `TABLE_READ_DATA`.
     ShowObject = Get "/objects" "show_object": ObjectQuery => OK ObjectDetails,
@@ -65,6 +65,8 @@ endpoints! {
     /// Say whether a principal holds a privilege, and why. To ask about another, or with groups, needs `MANAGE` on
     /// the object.
     Explain = Get "/explain" "explain": ExplainQuery => OK Explanation,
+    /// List all who hold a privilege on an object, and why. Needs `MANAGE` on the object.
+    ListHolders = Get "/holders" "list_holders": HoldersQuery => OK Holders,
     /// List a table's snapshots, newest first, with who wrote each. Needs `TABLE_READ_DATA`.
     History = Get "/history" "read_history": HistoryQuery => OK TableHistory,
     /// Read an object's sources and products, as far as the caller may see them. Needs `BROWSE`.
@@ -72,18 +74,26 @@ endpoints! {
     /// Read a relation's rows for what the caller may see. Columns, owners and comments need `BROWSE`; counts, sizes
     /// and view texts need `TABLE_READ_DATA`.
     Relation = Get "/information_schema/{relation}" "read_information_schema": RelationQuery => OK Rows,
-    /// List all the workspace's grants and rules. Needs `MANAGE` on the workspace.
+    /// List all the workspace's local groups, grants, rules and tags. Needs `MANAGE` on the workspace.
     ExportPolicy = Get "/policy" "export_policy": Nothing => OK PolicyExport,
     /// Show what a policy would change. Needs `MANAGE` on the workspace.
     PlanPolicy = Post "/policy/plan" "plan_policy": Policy => OK Difference,
     /// Apply a policy in one transaction. Needs `MANAGE` on the workspace.
     ApplyPolicy = Post "/policy/apply" "apply_policy": Policy => OK Difference,
-    /// List the groups that have a record. Needs `MANAGE` on the workspace.
+    /// List the local groups, and the issuers' groups that have a record. Needs `MANAGE` on the workspace.
     ListGroups = Get "/groups" "list_groups": Nothing => OK GroupList,
+    /// Make a local group, or replace its members. It is granted to as `group:{name}`. Needs `MANAGE` on the workspace.
+    SetGroup = Put "/groups/{name}" "set_group": NewGroup => OK PrincipalDetails,
+    /// Add members to a local group, or remove some. Needs `MANAGE` on the workspace.
+    UpdateGroup = Patch "/groups/{name}" "update_group": GroupUpdate => OK PrincipalDetails,
+    /// Remove a local group that owns nothing, with its grants. Needs `MANAGE` on the workspace.
+    DropGroup = Delete "/groups/{name}" "drop_group": Nothing => NO_CONTENT,
     /// List service principals, and the users and groups that have a record. Needs `MANAGE` on the workspace.
     ListPrincipals = Get "/principals" "list_principals": Nothing => OK PrincipalList,
     /// Create a service principal. Needs `MANAGE` on the workspace.
     CreatePrincipal = Post "/principals" "create_principal": NewPrincipal => CREATED Credentials,
+    /// Describe a principal, with its groups and all that it can reach. Needs `MANAGE` on the workspace.
+    ShowPrincipal = Get "/principals/{name}" "show_principal": ReachQuery => OK Reach,
     /// Set whether a principal is disabled, or needs an operation to write. Needs `MANAGE` on the workspace.
     UpdatePrincipal = Patch "/principals/{name}" "update_principal": PrincipalUpdate => OK PrincipalDetails,
     /// Give a service principal a new secret. Needs `MANAGE` on the workspace.
@@ -94,6 +104,12 @@ endpoints! {
     Grant = Post "/grants" "grant": NamedGrant => NO_CONTENT,
     /// Take a grant away. Needs `MANAGE` on the object.
     Revoke = Delete "/grants" "revoke": NamedGrant => NO_CONTENT,
+    /// List the tags on an object and its columns. Needs `BROWSE`.
+    ListTags = Get "/tags" "list_tags": TagsQuery => OK TagList,
+    /// Set a tag on an object, or on a table's column. Needs `MANAGE` on the object.
+    SetTag = Put "/tags" "set_tag": TagChange => NO_CONTENT,
+    /// Remove a tag. Needs `MANAGE` on the object.
+    RemoveTag = Delete "/tags" "remove_tag": TagChange => NO_CONTENT,
     /// List the rules that reach an object which the caller may see.
     ListRules = Get "/rules" "list_rules": RulesQuery => OK RuleList,
     /// Make a rule, or replace the one with this name. Needs `MANAGE` on its object, and on the old one's.
@@ -162,4 +178,12 @@ endpoints! {
     AcceptShare = Post "/shares/{id}/accept" "accept_share": Acceptance => NO_CONTENT,
     /// Withdraw or decline a share, which removes the recipient's schema. Needs `MANAGE` on the workspace.
     EndShare = Delete "/shares/{id}" "end_share": Nothing => NO_CONTENT,
+}
+
+impl Admin {
+    /// The names of the routes that only look at the catalog, and give no rows and no keys.
+    pub(super) fn browsing() -> Vec<&'static str> {
+        let reads = Self::ALL.iter().filter(|route| !matches!(route, Self::Sample | Self::VolumeKeys));
+        reads.map(|route| route.spec()).filter(|spec| spec.verb == Verb::Get).map(|spec| spec.name).collect()
+    }
 }

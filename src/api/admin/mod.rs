@@ -43,6 +43,7 @@ impl Api {
         let Components { governance, operations, commits, feed, webhooks, datasets, storage, .. } =
             &*self.components;
         let RouteInput { call, params, .. } = input;
+        let name = params.text("{name}")?;
         match route {
             Admin::Me => input.serve(e::Me, |_| governance.caller(call)).await,
             Admin::Tree => input.serve(e::Tree, |_| governance.tree(call)).await,
@@ -57,6 +58,7 @@ impl Api {
             }
             Admin::DropObject => input.serve(e::DropObject, |body| governance.drop_object(call, body)).await,
             Admin::Explain => input.serve(e::Explain, |query| governance.explain(call, query)).await,
+            Admin::ListHolders => input.serve(e::ListHolders, |query| governance.holders(call, query)).await,
             Admin::History => input.serve(e::History, |query| governance.history(call, query)).await,
             Admin::Lineage => input.serve(e::Lineage, |query| governance.lineage(call, query)).await,
             Admin::Relation => self.relation(input).await,
@@ -66,38 +68,39 @@ impl Api {
                 input.serve(e::ApplyPolicy, |body| governance.apply_policy(call, body)).await
             }
             Admin::ListGroups => input.serve(e::ListGroups, |_| governance.groups(call)).await,
+            Admin::SetGroup => input.serve(e::SetGroup, |body| governance.set_group(call, &name, body)).await,
+            Admin::UpdateGroup => {
+                input.serve(e::UpdateGroup, |body| governance.update_group(call, &name, body)).await
+            }
+            Admin::DropGroup => input.serve(e::DropGroup, |_| governance.drop_group(call, &name)).await,
+            Admin::ShowPrincipal => {
+                input.serve(e::ShowPrincipal, |query| governance.reach(call, &name, query)).await
+            }
             Admin::ListPrincipals => input.serve(e::ListPrincipals, |_| governance.principals(call)).await,
             Admin::CreatePrincipal => input
                 .serve(e::CreatePrincipal, |body| governance.create_principal(call, body))
                 .await
                 .map(never_stored),
             Admin::UpdatePrincipal => {
-                let name = params.text("{name}")?;
                 input.serve(e::UpdatePrincipal, |body| governance.update_principal(call, &name, body)).await
             }
-            Admin::RotateSecret => {
-                let name = params.text("{name}")?;
-                input
-                    .serve(e::RotateSecret, |body| governance.rotate_secret(call, &name, body))
-                    .await
-                    .map(never_stored)
-            }
+            Admin::RotateSecret => input
+                .serve(e::RotateSecret, |body| governance.rotate_secret(call, &name, body))
+                .await
+                .map(never_stored),
             Admin::ListGrants => input.serve(e::ListGrants, |query| governance.grants(call, query)).await,
             Admin::Grant => input.serve(e::Grant, |body| governance.grant(call, body)).await,
             Admin::Revoke => input.serve(e::Revoke, |body| governance.revoke(call, body)).await,
+            Admin::ListTags => input.serve(e::ListTags, |query| governance.tags(call, query)).await,
+            Admin::SetTag => input.serve(e::SetTag, |body| governance.set_tag(call, body)).await,
+            Admin::RemoveTag => input.serve(e::RemoveTag, |body| governance.remove_tag(call, body)).await,
             Admin::ListRules => input.serve(e::ListRules, |query| governance.rules(call, query)).await,
             Admin::Quality => input.serve(e::Quality, |query| governance.quality(call, query)).await,
             Admin::Sample => {
                 input.serve(e::Sample, |query| governance.sample(call, query)).await.map(never_stored)
             }
-            Admin::SetRule => {
-                let name = params.text("{name}")?;
-                input.serve(e::SetRule, |body| governance.set_rule(call, &name, body)).await
-            }
-            Admin::RemoveRule => {
-                let name = params.text("{name}")?;
-                input.serve(e::RemoveRule, |_| governance.remove_rule(call, &name)).await
-            }
+            Admin::SetRule => input.serve(e::SetRule, |body| governance.set_rule(call, &name, body)).await,
+            Admin::RemoveRule => input.serve(e::RemoveRule, |_| governance.remove_rule(call, &name)).await,
             Admin::OpenOperation => input.serve(e::OpenOperation, |body| operations.open(call, body)).await,
             Admin::ShowOperation => {
                 let id = params.text("{id}")?.parse()?;
@@ -118,13 +121,9 @@ impl Api {
             Admin::Changes => input.serve(e::Changes, |query| feed.read(call, query)).await,
             Admin::ListWebhooks => input.serve(e::ListWebhooks, |_| webhooks.list(call)).await,
             Admin::SetWebhook => {
-                let name = params.text("{name}")?;
                 input.serve(e::SetWebhook, |body| webhooks.set(call, &name, body)).await.map(never_stored)
             }
-            Admin::RemoveWebhook => {
-                let name = params.text("{name}")?;
-                input.serve(e::RemoveWebhook, |_| webhooks.remove(call, &name)).await
-            }
+            Admin::RemoveWebhook => input.serve(e::RemoveWebhook, |_| webhooks.remove(call, &name)).await,
             Admin::ListDropped => input.serve(e::ListDropped, |_| datasets.dropped(call)).await,
             Admin::Undrop => {
                 let id = params.id()?;
@@ -136,7 +135,9 @@ impl Api {
             }
             Admin::Ledger => input.serve(e::Ledger, |query| governance.ledger(call, query)).await,
             Admin::AccessEvents => {
-                input.serve(e::AccessEvents, |query| governance.access_events(call, query)).await
+                input
+                    .serve(e::AccessEvents, |query| governance.access_events(call, query, Admin::browsing()))
+                    .await
             }
             Admin::CreateVolume => {
                 input.serve(e::CreateVolume, |body| governance.create_volume(call, body)).await

@@ -19,7 +19,8 @@ use crate::wire::admin::{AdminInput, Relation, Schemas};
 use crate::wire::json::to_json;
 
 const ABOUT: &str = "Objects are arrays of names, times are in RFC 3339, and snapshot ids are strings. \
-    What the caller may not see does not exist for it.";
+    What the caller may not see does not exist for it. A request that changes an object, or its grants, rules, tags or \
+    shares, may have that object's id in the header `X-Icefront-Object-Id`. So may a change to a group. It then gets 409 if the name has gone to another.";
 const ERRORS: &str = "A refusal or a failure. After a 503 nothing was done; after `CommitStateUnknownException` the \
     change may have been made.";
 

@@ -1,91 +1,57 @@
-// Signs in, lays out the frame, and shows the page that the address names.
+// Signs in, and shows the page that the address names.
 
-import { introduce, isSignedIn, me, signIn, signOut } from "./api.js";
+import { introduce, me } from "./api.js";
+import { auditPage } from "./audit.js";
 import { webhooksPage } from "./changes.js";
-import { fill, h, icon } from "./dom.js";
+import { fill, h } from "./dom.js";
+import { closeDialogs } from "./forms.js";
+import { Frame } from "./frame.js";
 import { objectPage } from "./object.js";
 import { operationPage } from "./operation.js";
 import { route } from "./paths.js";
+import { peoplePage } from "./people.js";
+import { principalPage } from "./principal.js";
 import { droppedPage, unsettledPage } from "./records.js";
 import { resourcesPage } from "./resources.js";
-import { searchBox } from "./search.js";
-import { sharesPage, sharesReceived } from "./shares.js";
+import { finishSignIn, session, signIn, signOut } from "./session.js";
+import { sharesPage } from "./shares.js";
 import { signInPage } from "./sign-in.js";
-import { Tree } from "./tree.js";
 import { button, loading, notice } from "./widgets.js";
 
-const THEME = "icefront.theme";
-/** Each page's title, icon and maker. One with no icon is not in the sidebar. */
+/** One with no icon is not in the sidebar. */
 const PAGES = {
-  shares: ["Shares", "share", sharesPage],
-  storage: ["Storage and connections", "connection", resourcesPage],
-  dropped: ["Dropped tables", "dropped", droppedPage],
-  unsettled: ["Unsettled commits", "unsettled", unsettledPage],
-  webhooks: ["Webhooks", "webhook", webhooksPage],
-  operation: ["Operation", null, operationPage],
+  people: { title: "Principals and groups", icon: "group", render: peoplePage, forManagers: true },
+  audit: { title: "Audit", icon: "audit", render: auditPage },
+  shares: { title: "Shares", icon: "share", render: sharesPage },
+  storage: { title: "Storage and connections", icon: "connection", render: resourcesPage },
+  dropped: { title: "Dropped tables", icon: "dropped", render: droppedPage },
+  unsettled: { title: "Unsettled commits", icon: "unsettled", render: unsettledPage, forManagers: true },
+  webhooks: { title: "Webhooks", icon: "webhook", render: webhooksPage },
+  operation: { title: "Operation", render: operationPage },
+  principal: { render: principalPage },
 };
 
 const app = document.getElementById("app");
 /** Set while someone is signed in. */
 let frame;
 
-function switchTheme() {
-  const chosen = document.documentElement.dataset.theme;
-  const isDark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  document.documentElement.dataset.theme = isDark ? "light" : "dark";
-  localStorage.setItem(THEME, document.documentElement.dataset.theme);
-}
-
-function layOut() {
-  const tree = new Tree();
-  const main = h("main", { tabindex: -1 });
-  const received = h("div");
-  const links = Object.entries(PAGES)
-    .filter(([, [, picture]]) => picture)
-    .map(([key, [title, picture]]) => h("a", { href: `#/${key}` }, icon(picture), title));
-  const header = h(
-    "header",
-    {},
-    button("Skip to the page", () => main.focus(), { class: "skip" }),
-    h("a", { href: "#/", class: "brand" }, h("img", { src: "ui/icon.svg", alt: "" }), "icefront"),
-    h("span", { class: "caller" }, me.name),
-    button(icon("theme"), switchTheme, { class: "quiet", "aria-label": "Switch between light and dark" }),
-    button("Sign out", () => signOut(), { class: "quiet" }),
-  );
-  const side = h(
-    "aside",
-    {},
-    searchBox(h("div", {}, tree.element, received)),
-    h("nav", { "aria-label": "Pages" }, links),
-  );
-  fill(app, h("div", { class: "frame" }, header, side, main));
-  frame = { tree, main, links, received };
-  fill(received, sharesReceived());
-  show();
-  main.focus();
-}
-
 function show() {
   const { page, on, tab } = route();
-  const { main, links, tree } = frame;
-  const hadFocus = main.contains(document.activeElement);
-  const [title, , render] = Object.hasOwn(PAGES, page) ? PAGES[page] : [];
+  const { title, render } = Object.hasOwn(PAGES, page) ? PAGES[page] : {};
   document.title = `${title ?? on.at(-1) ?? me.workspace} · icefront`;
-  for (const link of links) {
-    link.ariaCurrent = link.hash === `#/${page}` ? "page" : null;
-  }
-  fill(main, render ? [h("h1", {}, title), loading((reload) => render(reload, on))] : objectPage(on, tab));
-  tree.reveal(render ? null : on);
-  if (hadFocus) {
-    main.focus({ preventScroll: true });
-  }
+  const content = render
+    ? [title && h("h1", {}, title), loading((reload) => render(reload, on, tab))]
+    : objectPage(on, tab);
+  frame.show(content, page, render ? null : on);
 }
 
-function askToSignIn(reason) {
+async function askToSignIn(reason) {
   frame = undefined;
   document.title = "Sign in · icefront";
-  document.querySelector("dialog")?.close();
-  fill(app, signInPage(reason, start));
+  closeDialogs();
+  fill(document.getElementById("toasts"));
+  fill(app);
+  fill(app, await signInPage(reason, start));
 }
 
 async function start() {
@@ -96,18 +62,25 @@ async function start() {
     if (given.has("workspace")) {
       history.replaceState(null, "", "#/");
       await signIn(Object.fromEntries(given));
+    } else if (new URLSearchParams(location.search).has("state")) {
+      await finishSignIn();
     }
   } catch (error) {
-    return askToSignIn(`This link does not work. ${error.message}`);
+    return askToSignIn(
+      `${given.has("workspace") ? "This link does not work." : "You are not signed in."} ${error.message}`,
+    );
   }
-  if (!isSignedIn()) {
+  if (!session) {
     return askToSignIn();
   }
   try {
     await introduce();
-    layOut();
+    frame = new Frame(PAGES, start);
+    fill(app, frame.element);
+    show();
+    frame.focus();
   } catch (error) {
-    if (isSignedIn()) {
+    if (session) {
       const ways = h(
         "div",
         { class: "buttons" },
@@ -119,11 +92,18 @@ async function start() {
   }
 }
 
-addEventListener("hashchange", () => (frame && !location.hash.includes("workspace=") ? show() : start()));
-addEventListener("signedout", (event) => askToSignIn(event.detail));
-addEventListener("treechanged", () => {
-  frame?.tree.refresh();
-  frame?.received.replaceChildren(sharesReceived());
+addEventListener("hashchange", () => {
+  closeDialogs();
+  if (!frame || location.hash.startsWith("#workspace=")) {
+    return start();
+  }
+  show();
+  frame.refresh();
 });
-document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+addEventListener("signedout", (event) => askToSignIn(event.detail));
+// Others change things too, most often while this tab is not looked at.
+addEventListener("focus", () => document.querySelector(".object-top")?.dispatchEvent(new Event("doubt")));
+for (const event of ["changed", "focus"]) {
+  addEventListener(event, () => frame?.refresh());
+}
 start();

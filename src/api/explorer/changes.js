@@ -2,40 +2,39 @@
 
 import { get, send } from "./api.js";
 import { h } from "./dom.js";
+import { ask, confirm, field } from "./forms.js";
 import { operationLink } from "./operation.js";
 import { dotted } from "./paths.js";
-import {
-  ask,
-  badge,
-  button,
-  code,
-  confirm,
-  empty,
-  field,
-  link,
-  mono,
-  muted,
-  notice,
-  table,
-  time,
-  toast,
-} from "./widgets.js";
+import { table } from "./tables.js";
+import { badge, button, code, empty, link, mono, muted, notice, time, toast } from "./widgets.js";
 
 const SHOWN = 50;
 
-function addWebhook(on, answer) {
+function addWebhook(object, answer) {
+  const { on, shared_by } = object;
   const fields = [field("Name", "name"), field("Address", "url", { type: "url" })];
   ask(`Post the changes of ${on.length ? dotted(on) : "the workspace"}`, fields, "Add", async ({ name, url }) => {
     const { webhooks } = await get("/webhooks");
     if (webhooks.some((webhook) => webhook.name.toLowerCase() === name.toLowerCase())) {
       throw new Error(`A webhook is named ${name} already. Choose another name.`);
     }
-    const { secret } = await send("PUT", `/webhooks/${encodeURIComponent(name)}`, { url, on });
+    const { secret } = await send(
+      "PUT",
+      `/webhooks/${encodeURIComponent(name)}`,
+      { url, on },
+      shared_by ? undefined : object,
+    );
+    if (!secret) {
+      throw new Error(
+        `You have just made a webhook named ${name} elsewhere. It has these settings now, and keeps its secret.`,
+      );
+    }
     answer.replaceChildren(notice("good", `The secret of ${name}, which is not shown again`, code(secret)));
   });
 }
 
-export async function changesTab({ on, kind }, reload) {
+export async function changesTab(object, reload) {
+  const { on, kind } = object;
   const { changes } = await get("/changes", { on, latest: true, limit: SHOWN });
   const columns = {
     When: (change) => time(change.time),
@@ -55,7 +54,7 @@ export async function changesTab({ on, kind }, reload) {
       "div",
       { class: "buttons" },
       button("Refresh", reload),
-      button("Add a webhook", () => addWebhook(on, answer)),
+      button("Add a webhook", () => addWebhook(object, answer)),
     ),
     answer,
   ];
@@ -63,9 +62,9 @@ export async function changesTab({ on, kind }, reload) {
 
 export async function webhooksPage(reload) {
   const { webhooks } = await get("/webhooks");
-  const remove = ({ name }) =>
+  const remove = ({ id, name }) =>
     confirm(`Remove the webhook ${name}?`, "What it has yet to deliver is not sent.", "Remove", async () => {
-      await send("DELETE", `/webhooks/${encodeURIComponent(name)}`);
+      await send("DELETE", `/webhooks/${encodeURIComponent(name)}`, undefined, { id });
       toast(`Removed the webhook ${name}.`);
       reload();
     });

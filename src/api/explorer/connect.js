@@ -1,22 +1,32 @@
 // What to paste into an engine or a shell to use an object.
 
-import { base, me } from "./api.js";
+import { me } from "./api.js";
 import { h } from "./dom.js";
 import { command, dotted, shellWord } from "./paths.js";
+import { base, session } from "./session.js";
 import { code, section } from "./widgets.js";
 
 const quoted = (mark) => (name) => mark + name.replaceAll(mark, mark + mark) + mark;
 
-/** In the order of the blocks of engines.txt: how a value is written there, and a first query. */
+/** In the order of the blocks of engines.txt: how a value is written there, how a person's token takes the place of client credentials, and a first query. */
 const ENGINES = [
   {
     name: "DuckDB",
     write: (value) => value.replaceAll("'", "''"),
-    query: (on) => `SELECT * FROM lake.${on.slice(1).map(quoted('"')).join(".")} LIMIT 10;`,
+    withToken: (text) => text.replace(/CLIENT_ID '.*\n.*CLIENT_SECRET'/, "TOKEN '$TOKEN'"),
+    // DuckDB takes `main` for a schema of its own, and icefront takes a name in any letter case.
+    query: ([, schema, name]) =>
+      `SELECT * FROM lake.${[schema === "main" ? "MAIN" : schema, name].map(quoted('"')).join(".")} LIMIT 10;`,
+    cannot: ([, schema]) =>
+      schema?.includes(".") &&
+      "DuckDB cannot reach a schema with a dot in its name. Rename the schema, or use another engine.",
+    advice: ([, schema]) =>
+      schema === "main" && 'Write this schema as lake."MAIN": DuckDB takes main in lower case for a schema of its own.',
   },
   {
     name: "PyIceberg",
     write: (value) => JSON.stringify(value).slice(1, -1),
+    withToken: (text) => text.replace(/auth=.*/s, 'token="$TOKEN")'),
     query: (on) =>
       `rows = catalog.load_table((${on
         .slice(1)
@@ -26,6 +36,8 @@ const ENGINES = [
   {
     name: "Spark",
     write: shellWord,
+    withToken: (text) =>
+      text.replace(/credential=.*/, "token=$TOKEN \\\n    --conf spark.sql.catalog.lake.token-refresh-enabled=false"),
     query: (on) => `SELECT * FROM ${on.map(quoted("`")).join(".")} LIMIT 10;`,
   },
 ];
@@ -40,16 +52,27 @@ export async function connectTab({ on, kind }) {
     URI: base,
     WORKSPACE: me.workspace,
     MOUNT: `${me.workspace}/${on[0]}`,
-    CLIENT_ID: me.clientId ?? "YOUR_CLIENT_ID",
+    CLIENT_ID: session.clientId ?? "YOUR_CLIENT_ID",
     CLIENT_SECRET: "YOUR_CLIENT_SECRET",
+    TOKEN: "YOUR_TOKEN",
   };
-  const engine = ({ name, write, query }, at) => {
-    const settings = blocks[at].replace(/^.*\n/, "").replace(/\$([A-Z_]+)/g, (_, key) => write(values[key]));
+  const isPerson = me.name.startsWith("user:");
+  const engine = ({ name, write, withToken, query, cannot, advice }, at) => {
+    if (cannot?.(on)) {
+      return section(name, h("p", {}, cannot(on)));
+    }
+    const block = blocks[at].replace(/^.*\n/, "");
+    const settings = (isPerson ? withToken(block) : block).replace(/\$([A-Z_]+)/g, (_, key) => write(values[key]));
     const reads = kind === "table" || (kind === "view" && name === "Spark");
-    return section(name, code(settings), reads && code(query(on)));
+    return section(name, code(settings), advice?.(on) && h("p", {}, advice(on)), reads && code(query(on)));
   };
   return [
-    h("p", { class: "muted" }, "Put in your own client secret. This page does not keep it."),
+    isPerson
+      ? [
+          h("p", { class: "muted" }, "Put in your own token, which these print:"),
+          code(`${command("login", "--uri", base, "--workspace", me.workspace)}\nicefront token`),
+        ]
+      : h("p", { class: "muted" }, "Put in your own client secret. This page does not keep it."),
     ENGINES.map(engine),
   ];
 }

@@ -3,9 +3,11 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { href } from "./paths.js";
-import { badge, code, empty, link, mono, pagedTable, section, table } from "./widgets.js";
+import { pagedTable, table } from "./tables.js";
+import { tagList } from "./tags.js";
+import { badge, code, empty, link, mono, section, who } from "./widgets.js";
 
-function nothingIn({ kind, on, shared_by }) {
+function nothingIn({ kind, on, shared_by, lacks_table }) {
   if (kind !== "schema") {
     return empty(
       `No ${kind === "catalog" ? "schemas" : "catalogs"}`,
@@ -13,7 +15,16 @@ function nothingIn({ kind, on, shared_by }) {
     );
   }
   if (shared_by) {
-    return empty("No tables", h("p", {}, `${shared_by} has nothing in this share at the moment.`));
+    return empty(
+      "No tables",
+      h(
+        "p",
+        {},
+        lacks_table
+          ? `The table that ${shared_by} shared has been dropped, or is not made yet.`
+          : `${shared_by} has nothing in this share at the moment.`,
+      ),
+    );
   }
   const connect = h("a", { href: href(on, "connect") }, "Connect an engine");
   return empty(
@@ -34,14 +45,17 @@ export function contentsTab(container) {
       " ",
       child.has_table === false && badge("declared"),
       child.shared_by && badge("shared"),
+      child.lacks_table && [" ", badge("no table")],
     ],
-    Owner: (child) => child.owner,
+    Owner: (child) => who(child.owner),
     ...(container.kind === "schema" ? {} : { Comment: (child) => child.comment }),
   };
   return pagedTable(next, columns, nothingIn(container));
 }
 
-export function columnsTab({ columns, has_table, kind, view_definition }) {
+export function columnsTab(object) {
+  const { columns, has_table, kind, view_definition } = object;
+  const hasTags = (object.may("MANAGE") && kind === "table") || object.tags?.some((tag) => tag.column);
   if (!has_table) {
     return empty(`No ${kind} yet`, h("p", {}, "The name is registered. An engine's create of this name will fill it."));
   }
@@ -53,6 +67,7 @@ export function columnsTab({ columns, has_table, kind, view_definition }) {
     Type: (column) => mono(column.type),
     Nullable: (column) => (column.nullable ? "yes" : "no"),
     Comment: (column) => column.comment,
+    ...(hasTags && { Tags: (column) => tagList(object, column.name) }),
   });
   return [list, view_definition && section("Definition", code(view_definition))];
 }

@@ -1,29 +1,33 @@
 // Who may do what to an object, and why.
 
-import { get, me, send } from "./api.js";
+import { get, managesWorkspace, me, send } from "./api.js";
 import { fill, h } from "./dom.js";
+import { choice, confirm, field, form, splitNames } from "./forms.js";
+import { explanation, holdersSection } from "./holders.js";
 import { command, dotted, href } from "./paths.js";
-import { ruleTable } from "./rules.js";
+import { principalNames } from "./people.js";
+import { inPages, pagedTable, table } from "./tables.js";
 import {
   button,
-  choice,
+  clock,
   code,
-  confirm,
+  deadline,
   empty,
-  field,
-  form,
   link,
   loading,
   mono,
   muted,
   notice,
   section,
-  table,
   time,
   toast,
+  who,
 } from "./widgets.js";
 
+const MINUTES = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
 const ROLES = ["viewer", "editor", "admin"];
+/** Only a manager of the workspace may grant these. */
+const OF_WORKSPACE = ["admin", "TABLE_REGISTER"];
 const PRIVILEGES = [
   "BROWSE",
   "TABLE_READ_DATA",
@@ -48,41 +52,6 @@ export function askFor(object, privilege, purpose) {
   return notice("info", `${purpose}, you need ${privilege}`, h("p", {}, "Ask ", whom, " to run:"), code(line));
 }
 
-function reason({ by, principal, what, on }) {
-  const words = {
-    grant: [principal, " has a grant of ", mono(what), " on "],
-    ownership: [principal, " owns "],
-    operation: [principal, " runs the open operation ", mono(what), ", which created "],
-  };
-  return h("li", {}, words[by], link(on));
-}
-
-async function explanation(on, principal, privilege) {
-  const { allowed, disabled, needs_operation, because, missing, rules } = await get("/explain", {
-    on,
-    principal,
-    privilege,
-  });
-  const otherwise = missing
-    ? ["It takes a grant of ", mono(privilege), " on ", link(missing.on), ", or above."]
-    : "A share is read-only.";
-  return notice(
-    allowed ? "good" : "info",
-    `${principal} ${allowed ? "has" : "does not have"} ${privilege}`,
-    disabled && h("p", {}, "It is disabled, so none of its grants count."),
-    because.length ? h("ul", {}, because.map(reason)) : h("p", {}, otherwise),
-    rules.length > 0 && [
-      h("p", {}, "These rules reach it:"),
-      ruleTable(rules, { Binds: (rule) => (rule.binds ? "yes" : "no") }),
-    ],
-    allowed && needs_operation && h("p", {}, "It changes things only under an open operation."),
-    !allowed &&
-      principal !== me.name &&
-      principal.startsWith("user:") &&
-      h("p", {}, "Its groups are not counted: only its token names them."),
-  );
-}
-
 function ownPrivileges(object, why) {
   const note =
     grantedOn(object) === object.on
@@ -98,69 +67,107 @@ function ownPrivileges(object, why) {
   ];
 }
 
-export async function grantsTab(object, reload) {
-  const { on } = object;
-  const answer = h("div", { "aria-live": "polite" });
-  const why = (principal, privilege) => {
-    fill(
-      answer,
-      loading(() => explanation(on, principal, privilege)),
-    );
-    answer.scrollIntoView({ block: "nearest" });
-  };
-  if (!object.may("MANAGE")) {
-    return [ownPrivileges(object, why), answer];
+/** When a grant ends that lasts for a text such as `7d`. With no text, it has no end. */
+function endAfter(text) {
+  const [, amount, unit] = text.match(/^(\d+) *(m|h|d|w)(?:in|inutes?|ours?|ays?|eeks?)?$/) ?? [];
+  const end = new Date(Date.now() + amount * MINUTES[unit] * 60_000);
+  if (text && !(end.getUTCFullYear() <= 9999)) {
+    throw new Error("Write how long it lasts as 30m, 12h, 7d or 2w, or leave that empty.");
   }
-  const known = me.privileges.includes("MANAGE") ? get("/principals") : { principals: [] };
-  const [{ grants }, { principals }] = await Promise.all([get("/grants", { on }), known]);
+  return text ? end.toISOString() : undefined;
+}
+
+function grantList(object, grants, reload) {
+  const isOwn = (grant) => grant.on.length === object.on.length;
   const revoke = (grant) =>
     confirm(
       `Revoke ${grant.privilege} from ${grant.principal}?`,
       `On the ${object.kind} ${object.name}.`,
       "Revoke",
       async () => {
-        await send("DELETE", "/grants", grant);
+        await send("DELETE", "/grants", grant, object);
         toast(`Revoked ${grant.privilege} from ${grant.principal}.`);
         reload();
       },
     );
-  const give = async (grant) => {
-    await send("POST", "/grants", { ...grant, on });
-    toast(`Granted ${grant.privilege} to ${grant.principal}.`);
+  const columns = {
+    Principal: (grant) => [who(grant.principal), grant.warning && h("div", { class: "doubt" }, grant.warning)],
+    "Role or privilege": (grant) => mono(grant.privilege),
+    "Granted on": (grant) => (isOwn(grant) ? muted(`this ${object.kind}`) : link(grant.on)),
+    Ends: (grant) => grant.expires_at && deadline(grant.expires_at),
+    "Given by": (grant) => grant.granted_by && [grant.granted_by, h("div", { class: "muted" }, time(grant.granted_at))],
+    "#": (grant) => isOwn(grant) && button("Revoke", () => revoke(grant)),
+  };
+  return pagedTable(inPages(grants), columns, empty("No grants"));
+}
+
+function grantForm(object, reload) {
+  const { on } = object;
+  const give = async ({ principal, privilege, duration }) => {
+    const expires_at = endAfter(duration);
+    await send("POST", "/grants", { on, principal, privilege, expires_at }, object);
+    const isIt = (one) =>
+      one.on.length === on.length &&
+      one.privilege === privilege &&
+      one.principal.toLowerCase() === principal.toLowerCase();
+    const { warning } = (await get("/grants", { on })).grants.find(isIt) ?? {};
+    const until = expires_at ? ` until ${clock(expires_at)}` : "";
+    toast(
+      warning ? `The grant is stored, but ${warning}.` : `Granted ${privilege} to ${principal}${until}.`,
+      warning ? "warn" : "good",
+    );
     await reload();
   };
-  const list = table(grants, {
-    Principal: (grant) => h("strong", {}, grant.principal),
-    "Role or privilege": (grant) => mono(grant.privilege),
-    "Granted on": (grant) => (grant.on.length === on.length ? muted(`this ${object.kind}`) : link(grant.on)),
-    "Given by": (grant) => grant.granted_by && [grant.granted_by, h("div", { class: "muted" }, time(grant.granted_at))],
-    "#": (grant) => [
-      grant.on.length === on.length && button("Revoke", () => revoke(grant)),
-      button("Why can they?", () =>
-        why(grant.principal, ROLES.includes(grant.privilege) ? "TABLE_READ_DATA" : grant.privilege),
-      ),
-    ],
-  });
-  const who = (label) => field(label, "principal", { list: "principals" });
-  return [
-    h(
-      "datalist",
-      { id: "principals" },
-      principals.map(({ name }) => h("option", { value: name })),
+  const fields = [
+    field("To", "principal", { list: "principals" }),
+    choice(
+      "Role or privilege",
+      "privilege",
+      [...ROLES, ...PRIVILEGES].filter((one) => managesWorkspace() || !OF_WORKSPACE.includes(one)),
     ),
-    grants.length ? list : empty("No grants"),
-    object.owner &&
-      h("p", { class: "muted" }, `${object.owner} owns it, and so has every privilege on it but TABLE_REGISTER.`),
-    answer,
-    section(
-      "Grant",
-      form([who("To"), choice("Role or privilege", "privilege", [...ROLES, ...PRIVILEGES])], "Grant", give),
+    field("For", "duration", { required: false, placeholder: "no end, or 30m, 12h, 7d" }),
+  ];
+  return form(fields, "Grant", give);
+}
+
+export async function grantsTab(object, reload) {
+  const { on } = object;
+  const answer = h("div", { "aria-live": "polite" });
+  const why = (...question) => {
+    fill(
+      answer,
+      loading(() => explanation(on, ...question)),
+    );
+    answer.scrollIntoView({ block: "nearest" });
+  };
+  if (!object.may("MANAGE")) {
+    return [ownPrivileges(object, why), answer];
+  }
+  const [{ grants }, names] = await Promise.all([get("/grants", { on }), principalNames()]);
+  const usual = ["credential", "location"].includes(object.kind) ? "BROWSE" : "TABLE_READ_DATA";
+  const question = [
+    field("Who", "principal", { list: "principals" }),
+    field("In the issuer's groups", "groups", {
+      required: false,
+      list: "principals",
+      placeholder: "group:issuer:name, …",
+    }),
+    choice("Privilege", "privilege", PRIVILEGES, usual),
+  ];
+  return [
+    names,
+    holdersSection(object, PRIVILEGES, usual),
+    h(
+      "section",
+      { "aria-label": "Grants" },
+      h("h2", {}, "Grants"),
+      await grantList(object, grants, reload),
+      grantForm(object, reload),
     ),
     section(
       "Can they?",
-      form([who("Who"), choice("Privilege", "privilege", PRIVILEGES, "TABLE_READ_DATA")], "Explain", (asked) =>
-        why(asked.principal, asked.privilege),
-      ),
+      form(question, "Explain", (asked) => why(asked.principal, asked.privilege, splitNames(asked.groups))),
+      answer,
     ),
   ];
 }

@@ -3,27 +3,31 @@
 import { get } from "./api.js";
 import { h, svg } from "./dom.js";
 import { operationLink } from "./operation.js";
-import { badge, clock, empty, muted, pagedTable, rowCount, time } from "./widgets.js";
+import { inPages, pagedTable } from "./tables.js";
+import { badge, clock, empty, muted, rowCount, time } from "./widgets.js";
 
-const PAGE = 100;
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [900, 150, 70, 890, 12, 124];
+const [HEIGHT, LEFT, TOP, BOTTOM] = [150, 70, 12, 124];
 /** Past this many snapshots, their dots would only thicken the line. */
 const MAX_DOTS = 100;
 
 function plot(snapshots) {
-  const points = snapshots.filter((one) => one.rows != null).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  const points = snapshots
+    .filter((one) => one.on_main && one.rows != null)
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
   if (points.length < 2) {
     return null;
   }
+  const width = Math.min(900, document.querySelector("main").clientWidth - 32);
+  const right = width - 10;
   const [first, last] = [points[0], points.at(-1)];
   const most = points.reduce((most, one) => Math.max(most, one.rows), 1);
   const span = Date.parse(last.at) - Date.parse(first.at) || 1;
-  const x = (one) => LEFT + ((Date.parse(one.at) - Date.parse(first.at)) / span) * (RIGHT - LEFT);
+  const x = (one) => LEFT + ((Date.parse(one.at) - Date.parse(first.at)) / span) * (right - LEFT);
   const y = (rows) => BOTTOM - (rows / most) * (BOTTOM - TOP);
   const steps = `M${LEFT} ${y(first.rows)}${points.map((one) => `H${x(one)}V${y(one.rows)}`).join("")}`;
   const label = (text, atX, atY, anchor) => svg("text", { x: atX, y: atY, "text-anchor": anchor }, text);
   const level = (rows) => [
-    svg("path", { class: "grid", d: `M${LEFT} ${y(rows)}H${RIGHT}` }),
+    svg("path", { class: "grid", d: `M${LEFT} ${y(rows)}H${right}` }),
     label(
       rows.toLocaleString(undefined, { notation: rows < 1e6 ? "standard" : "compact" }),
       LEFT - 10,
@@ -40,7 +44,7 @@ function plot(snapshots) {
   const picture = svg(
     "svg",
     {
-      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      viewBox: `0 0 ${width} ${HEIGHT}`,
       role: "img",
       "aria-label": `From ${rowCount(first.rows, first.rows_exact)} to ${rowCount(last.rows, last.rows_exact)} rows`,
     },
@@ -48,10 +52,10 @@ function plot(snapshots) {
     svg("path", { class: "area", d: `${steps}V${BOTTOM}H${LEFT}Z` }),
     svg("path", { class: "line", d: steps }),
     points.length <= MAX_DOTS && points.map(dot),
-    label(clock(first.at), LEFT, HEIGHT - 6, "start"),
-    label(clock(last.at), RIGHT, HEIGHT - 6, "end"),
+    label(clock(first.at), width < 500 ? 0 : LEFT, HEIGHT - 6, "start"),
+    label(clock(last.at), right, HEIGHT - 6, "end"),
   );
-  const caption = points.every((one) => one.rows_exact) ? "Rows over time" : "Rows over time, at most";
+  const caption = points.every((one) => one.rows_exact) ? "Rows on main over time" : "Rows on main over time, at most";
   return h("figure", { class: "plot" }, h("figcaption", {}, caption), picture);
 }
 
@@ -60,10 +64,6 @@ export async function historyTab(table) {
     return empty("The history is for those who can read the table", h("p", {}, "It takes TABLE_READ_DATA."));
   }
   const { snapshots } = table.has_table ? await get("/history", { on: table.on }) : { snapshots: [] };
-  const next = (last) => {
-    const from = snapshots.indexOf(last) + 1;
-    return { rows: snapshots.slice(from, from + PAGE), more: from + PAGE < snapshots.length };
-  };
   const writer = {
     Person: (one) => one.principal,
     Operation: (one) => operationLink(one.operation_id),
@@ -78,6 +78,7 @@ export async function historyTab(table) {
       h("code", { class: "whole" }, one.snapshot_id),
       " ",
       one.current && badge("current"),
+      !one.on_main && badge("not on main"),
       h("div", { class: "muted" }, time(one.at)),
     ],
     Change: (one) => one.change,
@@ -85,5 +86,5 @@ export async function historyTab(table) {
     ...(table.shared_by ? {} : writer),
   };
   const none = empty("No snapshots", h("p", {}, "Nothing has been written to this table yet."));
-  return [plot([...snapshots].reverse()), await pagedTable(next, columns, none)];
+  return [plot([...snapshots].reverse()), await pagedTable(inPages(snapshots), columns, none)];
 }

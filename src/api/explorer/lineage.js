@@ -1,54 +1,105 @@
 // The lineage graph: sources to the left, products to the right.
 
 import { get } from "./api.js";
-import { h, icon, svg } from "./dom.js";
+import { fill, h, icon, svg } from "./dom.js";
+import { choice } from "./forms.js";
+import { layOut } from "./layers.js";
+import { operationLink } from "./operation.js";
 import { dotted, href } from "./paths.js";
-import { count, empty, link, mono, notice, table, time } from "./widgets.js";
+import { inPages, pagedTable } from "./tables.js";
+import { count, empty, link, loading, muted, notice, time } from "./widgets.js";
 
-const [BOX_WIDTH, BOX_HEIGHT, GAP_X, GAP_Y, MARGIN] = [200, 52, 70, 18, 16];
-const MAX_CHARACTERS = 20;
+const [WIDTH, HEIGHT, GAP_X, GAP_Y, MARGIN] = [186, 44, 56, 14, 16];
+const MAX_CHARACTERS = 19;
 
+/** The end of a long name tells it from its like as often as the start. */
 function shortened(text) {
-  const characters = [...text];
-  return characters.length > MAX_CHARACTERS ? `${characters.slice(0, MAX_CHARACTERS - 1).join("")}…` : text;
+  const all = [...text];
+  return all.length > MAX_CHARACTERS ? [...all.slice(0, 9), "…", ...all.slice(10 - MAX_CHARACTERS)].join("") : text;
 }
 
-/** Gives each node its `x` and `y`, and returns the size of the whole. */
-function place(nodes) {
-  const columns = [...Map.groupBy(nodes, (node) => node.distance).values()];
-  const tallest = Math.max(...columns.map((column) => column.length));
-  for (const [across, column] of columns.entries()) {
-    for (const [down, node] of column.entries()) {
-      node.x = MARGIN + across * (BOX_WIDTH + GAP_X);
-      node.y = MARGIN + (down + (tallest - column.length) / 2) * (BOX_HEIGHT + GAP_Y);
-    }
-  }
-  return {
-    width: 2 * MARGIN + columns.length * (BOX_WIDTH + GAP_X) - GAP_X,
-    height: 2 * MARGIN + tallest * (BOX_HEIGHT + GAP_Y) - GAP_Y,
-  };
-}
+const left = (stop) => stop.layer * (WIDTH + GAP_X);
 
-function box({ x, y, on, kind, distance }) {
+function box(node, trace) {
+  const { on, kind, distance } = node;
+  const [x, y] = [left(node), node.y - HEIGHT / 2];
+  const [enter, leave] = [() => trace(node), () => trace()];
   return svg(
     "a",
-    { href: href(on, "lineage"), class: distance === 0 && "own" },
+    {
+      href: href(on, "lineage"),
+      class: distance === 0 && "own",
+      onpointerenter: enter,
+      onpointerleave: leave,
+      onfocus: enter,
+      onblur: leave,
+    },
     svg("title", {}, dotted(on)),
-    svg("rect", { x, y, width: BOX_WIDTH, height: BOX_HEIGHT, rx: 8 }),
-    icon(kind, { x: x + 12, y: y + 18 }),
-    svg("text", { x: x + 38, y: y + 23 }, shortened(on.at(-1))),
-    svg("text", { x: x + 38, y: y + 40, class: "place" }, on.length > 1 ? shortened(dotted(on.slice(0, -1))) : kind),
+    svg("rect", { x, y, width: WIDTH, height: HEIGHT, rx: 8 }),
+    icon(kind, { x: x + 10, y: y + 14 }),
+    svg("text", { x: x + 34, y: y + 19 }, shortened(on.at(-1))),
+    svg("text", { x: x + 34, y: y + 35, class: "place" }, on.length > 1 ? shortened(dotted(on.slice(0, -1))) : kind),
   );
 }
 
-function arrow({ source, product }) {
-  const [x1, y1, x2, y2] = [source.x + BOX_WIDTH, source.y + BOX_HEIGHT / 2, product.x - 2, product.y + BOX_HEIGHT / 2];
-  const curve = `M${x1} ${y1}C${x1 + GAP_X / 2} ${y1} ${x2 - GAP_X / 2} ${y2} ${x2} ${y2}`;
-  return svg("path", { class: "edge", d: `${curve}m-6 -4l6 4l-6 4` });
+function arrow({ stops, isBack }) {
+  const steps = stops.slice(1).map((stop, at) => {
+    const [x, middle] = [left(stop), left(stop) - GAP_X / 2];
+    return `C${middle} ${stops[at].y} ${middle} ${stop.y} ${x} ${stop.y}${stop.height ? "" : `h${WIDTH}`}`;
+  });
+  const start = `M${left(stops[0]) + WIDTH} ${stops[0].y}`;
+  const head = isBack ? `${start}m6 -4l-6 4l6 4` : "m-6 -4l6 4l-6 4";
+  return svg("path", { class: isBack ? "edge back" : "edge", d: start + steps.join("") + head });
 }
 
-export async function lineageTab({ on }) {
-  const { nodes, edges, truncated } = await get("/lineage", { on });
+/** A node, and all that it leads to by edges from their one end to their other. */
+function closure(node, edges, from, to) {
+  const found = new Set([node]);
+  for (const one of found) {
+    for (const edge of edges.filter((edge) => edge[from] === one)) {
+      found.add(edge[to]);
+    }
+  }
+  return found;
+}
+
+function graph(nodes, edges) {
+  const stops = layOut(nodes, edges, HEIGHT, GAP_Y);
+  const trace = (node) => {
+    const sides = node && [closure(node, edges, "product", "source"), closure(node, edges, "source", "product")];
+    const dim = (element, ...ends) =>
+      element.classList.toggle("dim", Boolean(node) && !sides.some((side) => ends.every((end) => side.has(end))));
+    for (const [at, one] of nodes.entries()) {
+      dim(boxes[at], one);
+    }
+    for (const [at, edge] of edges.entries()) {
+      dim(arrows[at], edge.source, edge.product);
+    }
+  };
+  const [boxes, arrows] = [nodes.map((node) => box(node, trace)), edges.map(arrow)];
+  const [xs, ys] = [stops.map(left), stops.map((stop) => stop.y)];
+  const [x, y] = [Math.min(...xs) - MARGIN, Math.min(...ys) - HEIGHT / 2 - MARGIN];
+  const [width, height] = [Math.max(...xs) + WIDTH + MARGIN - x, Math.max(...ys) + HEIGHT / 2 + MARGIN - y];
+  const picture = svg(
+    "svg",
+    { width, height, viewBox: `${x} ${y} ${width} ${height}`, role: "group", "aria-label": "Lineage" },
+    arrows,
+    boxes,
+  );
+  const frame = h("div", { class: "scroll graph" }, picture);
+  const own = nodes.find((node) => node.distance === 0);
+  const onceShown = new ResizeObserver(() => {
+    if (frame.clientWidth) {
+      frame.scrollTo(left(own) - x + (WIDTH - frame.clientWidth) / 2, own.y - y - frame.clientHeight / 2);
+      onceShown.disconnect();
+    }
+  });
+  onceShown.observe(frame);
+  return frame;
+}
+
+async function lineage(on, depth) {
+  const { nodes, edges, truncated } = await get("/lineage", { on, depth });
   if (!edges.length) {
     return empty(
       "No lineage that you can see",
@@ -57,20 +108,36 @@ export async function lineageTab({ on }) {
   }
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const joined = edges.map((edge) => ({ ...edge, source: byId.get(edge.from), product: byId.get(edge.to) }));
-  const size = place(nodes);
+  const columns = {
+    Source: ({ source }) => link(source.on, source.kind),
+    Product: ({ product }) => link(product.on, product.kind),
+    "Operations#": (edge) => count(edge.operations),
+    "The last of them": (edge) => [
+      operationLink(edge.last_operation_id),
+      h("div", { class: "muted" }, time(edge.last_at)),
+    ],
+  };
   return [
     truncated &&
       notice("info", "Only the nearest part is shown", h("p", {}, "Choose another node to go on from there.")),
-    h(
-      "div",
-      { class: "scroll graph" },
-      svg("svg", { ...size, role: "group", "aria-label": "Lineage" }, joined.map(arrow), nodes.map(box)),
+    graph(
+      nodes,
+      joined.filter((edge) => edge.from !== edge.to),
     ),
-    table(joined, {
-      Source: ({ source }) => link(source.on, source.kind),
-      Product: ({ product }) => link(product.on, product.kind),
-      "Operations#": (edge) => count(edge.operations),
-      "The last of them": (edge) => [mono(edge.last_operation_id), h("div", { class: "muted" }, time(edge.last_at))],
-    }),
+    await pagedTable(inPages(joined), columns),
+  ];
+}
+
+export function lineageTab({ on }) {
+  const [answer, steps] = [h("div"), choice("Steps each way", "depth", ["1", "2", "3", "5", "10"], "3")];
+  const show = () =>
+    fill(
+      answer,
+      loading(() => lineage(on, steps.control.value)),
+    );
+  steps.addEventListener("change", show);
+  return [
+    h("div", { class: "title" }, muted("Point at a box to see only what leads to it and from it."), steps),
+    show(),
   ];
 }

@@ -1,21 +1,23 @@
 // The page of one object: what it is, and a tab for each thing that there is to know of it.
 
-import { get, me, send } from "./api.js";
+import { get, managesWorkspace, me, send } from "./api.js";
+import { accessTab } from "./audit.js";
 import { changesTab } from "./changes.js";
 import { connectTab, volumeTab } from "./connect.js";
 import { columnsTab, contentsTab } from "./contents.js";
 import { fill, h, icon } from "./dom.js";
+import { ask, confirm, field } from "./forms.js";
 import { askFor, grantsTab } from "./grants.js";
 import { historyTab } from "./history.js";
 import { lineageTab } from "./lineage.js";
 import { dotted, go, href } from "./paths.js";
 import { qualityTab } from "./quality.js";
-import { accessTab } from "./records.js";
 import { rulesTab } from "./rules.js";
 import { sampleTab } from "./sample.js";
 import { offerShare } from "./shares.js";
-import { mayCreateIn, mayRename, rename, treeChanged } from "./tree.js";
-import { ask, badge, button, confirm, field, link, loading, mono, rowCount, toast } from "./widgets.js";
+import { tagList } from "./tags.js";
+import { mayCreateIn, mayRename, rename } from "./tree.js";
+import { badge, button, clock, facts, link, loading, mono, rowCount, toast, who } from "./widgets.js";
 
 const TABS = {
   contents: ["Contents", contentsTab],
@@ -44,20 +46,45 @@ const TABS_OF = {
 };
 const READABLE = ["table", "view", "volume"];
 
+async function describe(on) {
+  const object = await get("/objects", { on });
+  return { ...object, may: (privilege) => object.privileges.includes(privilege) };
+}
+
 export function objectPage(on, tab) {
   return loading(async () => {
-    const object = await get("/objects", { on });
-    object.may = (privilege) => object.privileges.includes(privilege);
-    return [
-      breadcrumb(object),
-      h("div", { class: "title" }, h("h1", {}, icon(object.kind), object.name), badge(object.kind), actions(object)),
-      object.comment && h("p", { class: "comment" }, object.comment),
-      facts(object),
-      READABLE.includes(object.kind) &&
-        !object.may("TABLE_READ_DATA") &&
-        askFor(object, "TABLE_READ_DATA", "To read it"),
-      tabs(object, tab),
-    ];
+    const [object, top] = [await describe(on), h("div", { class: "region object-top" })];
+    const showTop = (now) =>
+      fill(
+        top,
+        breadcrumb(now),
+        h("div", { class: "title" }, h("h1", {}, icon(now.kind), now.name), badge(now.kind), actions(now)),
+        now.comment && h("p", { class: "comment" }, now.comment),
+        tagList(now),
+        facts(factsOf(now)),
+        READABLE.includes(now.kind) && !now.may("TABLE_READ_DATA") && askFor(now, "TABLE_READ_DATA", "To read it"),
+      );
+    // Each tab asks by name, so it and the heading must be about the object that has the name now.
+    let shown = JSON.stringify(object);
+    const lookAgain = async () => {
+      const now = await describe(on).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+      if (now?.id !== object.id) {
+        if (top.isConnected) {
+          toast(
+            now ? `Another ${now.kind} has taken the name ${now.name}.` : `${object.name} is no longer here.`,
+            "warn",
+          );
+          go();
+        }
+      } else if (JSON.stringify(now) !== shown) {
+        shown = JSON.stringify(now);
+        showTop(now);
+      }
+      return now ?? object;
+    };
+    // A failure here shows in the next tab that is opened.
+    top.addEventListener("doubt", () => lookAgain().catch(() => {}));
+    return [showTop(object), tabs(object, tab, lookAgain)];
   });
 }
 
@@ -72,9 +99,9 @@ function size(bytes) {
   return `${(bytes / 1000 ** power).toFixed(power ? 1 : 0)} ${["bytes", "kB", "MB", "GB", "TB", "PB"][power]}`;
 }
 
-function facts(object) {
-  const all = {
-    Owner: object.owner,
+function factsOf(object) {
+  return {
+    Owner: who(object.owner),
     "Shared by": object.shared_by && `${object.shared_by}, read-only`,
     Rows: rowCount(object.row_count, object.row_count_exact),
     Size: object.size_bytes != null && size(object.size_bytes),
@@ -85,14 +112,6 @@ function facts(object) {
     Address: mono(object.address),
     Credential: object.credential && link([object.credential]),
   };
-  const fact = ([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value));
-  return h(
-    "dl",
-    { class: "facts" },
-    Object.entries(all)
-      .filter(([, value]) => value)
-      .map(fact),
-  );
 }
 
 function actions(object) {
@@ -100,24 +119,23 @@ function actions(object) {
   const child = on.length ? "schema" : "catalog";
   const create = () =>
     ask(`New ${child}`, field("Name", "name"), "Create", async ({ name }) => {
-      await send("POST", "/objects", { on: [...on, name] });
+      await send("POST", "/objects", { on: [...on, name] }, object);
       go(href([...on, name]));
-      treeChanged();
     });
   const ownName = on.length === 1 ? object.name.split("/").at(-1) : object.name;
   const askName = () =>
-    ask(`Rename ${kind}`, field("Name", "name", { value: ownName }), "Rename", ({ name }) => rename(on, name));
+    ask(`Rename ${kind}`, field("Name", "name", { value: ownName }), "Rename", ({ name }) => rename(object, name));
   const comment = () =>
     ask(
       "Comment",
       h("label", {}, "Text", h("textarea", { name: "comment", rows: 4 }, object.comment)),
       "Save",
       async (text) => {
-        await send("PATCH", "/objects", { on, ...text });
+        await send("PATCH", "/objects", { on, ...text }, object);
         go();
       },
     );
-  const mayShare = ["table", "schema"].includes(kind) && !object.shared_by && me.privileges.includes("MANAGE");
+  const mayShare = ["table", "schema"].includes(kind) && !object.shared_by && managesWorkspace();
   return h(
     "div",
     { class: "buttons" },
@@ -129,18 +147,29 @@ function actions(object) {
   );
 }
 
-function askToDrop({ on, kind, has_table }) {
-  const kept = has_table ? "It is kept under Dropped tables, unless undrop is switched off." : "Its grants go with it.";
-  const warning = kind === "volume" ? "Its grants go with it. Its files stay where they are." : kept;
-  confirm(`Drop ${dotted(on)}?`, warning, "Drop", async () => {
-    await send("DELETE", "/objects", { on });
+function afterDrop({ kind, has_table, may }) {
+  if (kind === "volume") {
+    return "Its grants go with it. Its files stay where they are.";
+  }
+  if (!has_table || !me.undrop_seconds) {
+    return "Its grants go with it. This cannot be undone.";
+  }
+  const until = clock(Date.now() + me.undrop_seconds * 1000);
+  return may("MANAGE")
+    ? `You can bring it back from Dropped tables until ${until}.`
+    : `You cannot undo this. Only its owner or a manager can bring it back, until ${until}.`;
+}
+
+function askToDrop(object) {
+  const { on } = object;
+  confirm(`Drop ${dotted(on)}?`, afterDrop(object), "Drop", async () => {
+    await send("DELETE", "/objects", { on }, object);
     toast(`Dropped ${dotted(on)}.`);
     go(href(on.slice(0, -1)));
-    treeChanged();
   });
 }
 
-function tabs(object, wanted) {
+function tabs(object, wanted, lookAgain) {
   const keys = TABS_OF[object.kind];
   const panel = h("div", { role: "tabpanel" });
   const buttons = keys.map((key) => h("button", { role: "tab", onclick: () => select(key, true) }, TABS[key][0]));
@@ -152,10 +181,13 @@ function tabs(object, wanted) {
     }
     const [title, render] = TABS[key];
     panel.ariaLabel = title;
-    fill(
-      panel,
-      loading((reload) => render(object, reload)),
-    );
+    let fresh = !byUser && object;
+    const show = async (reload) => {
+      const now = fresh || (await lookAgain());
+      fresh = false;
+      return render(now, reload);
+    };
+    fill(panel, loading(show));
     if (byUser) {
       history.replaceState(null, "", href(object.on, key));
       buttons[keys.indexOf(key)].focus();

@@ -2,8 +2,10 @@
 
 import { get, send } from "./api.js";
 import { h } from "./dom.js";
+import { ask, checkbox } from "./forms.js";
 import { dotted, go } from "./paths.js";
-import { ask, badge, button, empty, link, mono, muted, notice, table, time, toast } from "./widgets.js";
+import { table } from "./tables.js";
+import { badge, button, empty, link, mono, muted, notice, time, toast } from "./widgets.js";
 
 const address = (id) => `#/operation/${encodeURIComponent(id)}`;
 
@@ -16,18 +18,17 @@ function leftAlone(tone, title, all) {
   return all.length > 0 && notice(tone, title, h("ul", {}, all.map(line)));
 }
 
-function consent(name, words) {
-  return h("label", { class: "consent" }, h("input", { type: "checkbox", name, required: true }), words);
-}
-
 /** Shows the whole plan first. What is then carried out is that plan, or nothing. */
 async function askToUndo(id) {
-  const path = `/operations/${encodeURIComponent(id)}/undo`;
+  const [path, askedAt] = [`/operations/${encodeURIComponent(id)}/undo`, location.hash];
   const { tables, atomic, impossible, stays, plan } = await send("POST", path, {
     dry_run: true,
     force: true,
     partial: true,
   });
+  if (location.hash !== askedAt) {
+    return;
+  }
   if (!tables.length) {
     const why = impossible.map(({ what }) => `${what}.`).join(" ") || "No branch or tag has to go back.";
     return toast(`There is nothing to undo. ${why}`, "bad");
@@ -45,8 +46,9 @@ async function askToUndo(id) {
     !atomic && h("p", {}, "The upstream has no transactions, so this goes table by table."),
     leftAlone("info", "This stays as it is", stays),
     leftAlone("error", "This cannot be taken back", impossible),
-    impossible.length > 0 && consent("partial", "Take back the rest"),
-    others.length > 0 && consent("force", `Also discard what was committed on top, by ${others.join(", ")}`),
+    impossible.length > 0 && checkbox("Take back the rest", "partial", { required: true }),
+    others.length > 0 &&
+      checkbox(`Also discard what was committed on top, by ${others.join(", ")}`, "force", { required: true }),
   ];
   const dialog = ask(`Undo ${id}?`, body, "Undo", async ({ force, partial }) => {
     const done = await send("POST", path, { force: Boolean(force), partial: Boolean(partial), plan });

@@ -37,6 +37,19 @@ export function dotted(on) {
   return on.map((name) => (/[."]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name)).join(".") || ".";
 }
 
+/** Reads what `dotted` writes. */
+export function undotted(text) {
+  const names = text.match(/(?:"[^"]*"|[^."])+/g) ?? [];
+  if (text !== "." && names.join(".") !== text) {
+    throw new Error(`Cannot read ${text}. Write an object as main.sales, with "quotes" around a name that has a dot.`);
+  }
+  return names.map((name) => name.replace(/"((?:[^"]|"")*)"/g, (_, inner) => inner.replaceAll('""', '"')));
+}
+
+export function principalHref(name) {
+  return `#/principal/${encodeURIComponent(name)}`;
+}
+
 export function shellWord(text) {
   return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -2,8 +2,10 @@
 
 import { get } from "./api.js";
 import { fill, h } from "./dom.js";
+import { field, form } from "./forms.js";
 import { operationLink } from "./operation.js";
-import { badge, empty, field, form, mono, muted, section, table, time } from "./widgets.js";
+import { table } from "./tables.js";
+import { badge, empty, mono, muted, section, time } from "./widgets.js";
 
 const SHOWN = 30;
 

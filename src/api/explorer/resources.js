@@ -2,7 +2,8 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { code, empty, link, mono, section, table } from "./widgets.js";
+import { table } from "./tables.js";
+import { code, empty, link, mono, section } from "./widgets.js";
 
 const credential = (one) => one.credential && link([one.credential]);
 

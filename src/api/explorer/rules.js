@@ -2,21 +2,9 @@
 
 import { get, send } from "./api.js";
 import { h } from "./dom.js";
-import {
-  badge,
-  button,
-  choice,
-  confirm,
-  empty,
-  field,
-  form,
-  link,
-  mono,
-  muted,
-  section,
-  table,
-  toast,
-} from "./widgets.js";
+import { choice, confirm, field, form, splitNames } from "./forms.js";
+import { table } from "./tables.js";
+import { badge, button, empty, link, mono, muted, section, toast } from "./widgets.js";
 
 const KINDS = {
   "append-only": "main only grows",
@@ -50,7 +38,7 @@ export function ruleTable(rules, more = {}) {
   });
 }
 
-function newRule({ on }, reload) {
+function newRule(object, reload) {
   const kind = choice("Kind", "kind", Object.keys(KINDS));
   const more = {
     ref: field("Branch or tag", "ref", { value: "main" }),
@@ -77,8 +65,12 @@ function newRule({ on }, reload) {
       throw new Error(`A rule is named ${name} already. Remove it first, or choose another name.`);
     }
     const given = Object.fromEntries(Object.entries(fields).filter(([, text]) => text));
-    const names = except.split(",").map((one) => one.trim());
-    await send("PUT", `/rules/${encodeURIComponent(name)}`, { ...given, on, except: names.filter(Boolean) });
+    await send(
+      "PUT",
+      `/rules/${encodeURIComponent(name)}`,
+      { ...given, on: object.on, except: splitNames(except) },
+      object,
+    );
     toast(`Set the rule ${name}.`);
     await reload();
   };
@@ -97,9 +89,11 @@ export async function rulesTab(object, reload) {
     return empty("A share is read-only", h("p", {}, "Its rules are its provider's affair."));
   }
   const { rules } = await get("/rules", { on: object.on, below: true });
-  const remove = ({ name }) =>
+  const remove = ({ name, on }) =>
     confirm(`Remove the rule ${name}?`, "Writers can then do what it stops.", "Remove", async () => {
-      await send("DELETE", `/rules/${encodeURIComponent(name)}`);
+      // A rule of that name may be on another object by now.
+      const ruled = on.length === object.on.length ? object : await get("/objects", { on }).catch(() => undefined);
+      await send("DELETE", `/rules/${encodeURIComponent(name)}`, undefined, ruled);
       toast(`Removed the rule ${name}.`);
       reload();
     });

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { empty, muted } from "./widgets.js";
+import { empty, muted, scrolling } from "./widgets.js";
 
 const SHOWN = 50;
 const NUMERIC = /^(INT|BIGINT|FLOAT|DOUBLE|DECIMAL)/;
@@ -26,7 +26,7 @@ export async function sampleTab(object) {
       {},
       muted(`${rows.length} ${rows.length === 1 ? "row" : "rows"} from the newest files of snapshot ${snapshot}.`),
     ),
-    h("div", { class: "scroll sample", tabindex: "0" }, h("table", {}, head, h("tbody", {}, lines))),
+    scrolling("div", { class: "scroll sample" }, h("table", {}, head, h("tbody", {}, lines))),
     left_out.length > 0 && h("p", {}, muted(`Left out, for their types: ${left_out.join(", ")}`)),
   ];
 }

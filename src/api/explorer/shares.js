@@ -1,12 +1,14 @@
 // Shares received and offered.
 
-import { get, me, send } from "./api.js";
-import { fill, h, icon } from "./dom.js";
+import { get, managesWorkspace, send } from "./api.js";
+import { h, icon } from "./dom.js";
+import { ask, confirm, field } from "./forms.js";
 import { dotted, go, href } from "./paths.js";
-import { treeChanged } from "./tree.js";
-import { ask, badge, button, confirm, empty, field, link, muted, section, table, time, toast } from "./widgets.js";
+import { table } from "./tables.js";
+import { badge, button, empty, link, muted, section, time, toast } from "./widgets.js";
 
-export function offerShare({ on, name }) {
+export function offerShare(object) {
+  const { on, name } = object;
   const fields = [
     h(
       "p",
@@ -17,7 +19,7 @@ export function offerShare({ on, name }) {
     field("Under the name", "name", { value: name }),
   ];
   ask(`Share ${dotted(on)}`, fields, "Offer", async (offer) => {
-    await send("POST", "/shares", { on, ...offer });
+    await send("POST", "/shares", { on, ...offer }, object);
     go("#/shares");
   });
 }
@@ -31,28 +33,42 @@ function accept({ id, name }) {
   ask(`Accept ${name}`, fields, "Accept", async ({ catalog, schema }) => {
     await send("POST", `/shares/${id}/accept`, { as: [catalog, schema] });
     go(href([catalog, schema]));
-    treeChanged();
   });
 }
 
 function end(verb, { id, name, to, on }, reload) {
   const here = on ? `The schema ${dotted(on)} goes, with its grants.` : "Only a new offer brings it back.";
-  confirm(`${verb} ${name}?`, to ? `${to} can no longer read it.` : here, verb, async () => {
-    await send("DELETE", `/shares/${id}`);
-    toast("The share has ended.");
-    reload();
-    treeChanged();
-  });
+  confirm(
+    `${verb} ${name}${to ? ` from ${to}` : ""}?`,
+    to ? `${to} no longer gets ${on ? dotted(on) : "it"} by this share. Any other share of it stays.` : here,
+    verb,
+    async () => {
+      await send("DELETE", `/shares/${id}`);
+      toast("The share has ended.");
+      reload();
+    },
+  );
 }
 
+const ENDED = {
+  Name: (share) => h("strong", {}, share.name),
+  With: (share) => (share.to ? `to ${share.to}` : `from ${share.from}`),
+  Object: (share) => share.on && dotted(share.on),
+  How: (share) => badge(share.how),
+  Ended: (share) => time(share.ended_at),
+};
+
 export async function sharesPage(reload) {
-  const { offered, received } = await get("/shares");
-  const manages = me.privileges.includes("MANAGE");
+  const { offered, received, ended } = await get("/shares");
+  const manages = managesWorkspace();
   const columns = (side, key, place, actions) => ({
     Name: (share) => h("strong", {}, share.name),
     [side]: (share) => share[key],
-    [place]: (share) => share.on && link(share.on),
-    Status: (share) => badge(share.status),
+    [place]: (share) => share.on && (share.lacks_table && share.to ? dotted(share.on) : link(share.on)),
+    Status: (share) =>
+      share.lacks_table
+        ? [badge("no table"), h("div", {}, muted(`${share.status}, but its table is dropped or not made yet`))]
+        : badge(share.status),
     Offered: (share) => time(share.created_at),
     "#": (share) => manages && actions(share),
   });
@@ -73,23 +89,20 @@ export async function sharesPage(reload) {
         "Shares offered",
         offered.length ? table(offered, columns("To", "to", "Object", ending("Withdraw"))) : noneOffered,
       ),
+    ended.length > 0 && section("Shares that have ended", table(ended, ENDED)),
   ];
 }
 
-/** For the side bar. It stays empty if there are none; the page of shares is where a failure shows. */
-export function sharesReceived() {
-  const list = h("nav", { class: "results", "aria-label": "Shares received" });
-  const entry = (share) =>
+/** For the sidebar. Two may have one name, so each has its schema too. */
+export async function receivedLinks() {
+  const { received } = await get("/shares");
+  const entry = ({ on, name, from, lacks_table }) =>
     h(
       "a",
-      { href: share.on ? href(share.on) : "#/shares" },
+      { href: on ? href(on) : "#/shares" },
       icon("share"),
-      h("span", {}, share.name, muted(`from ${share.from}`)),
-      !share.on && badge("offered"),
+      h("span", {}, name, muted(on ? `from ${from}, as ${dotted(on)}` : `from ${from}`)),
+      lacks_table ? badge("no table") : !on && badge("offered"),
     );
-  get("/shares").then(
-    ({ received }) => received.length && fill(list, h("h2", {}, "Shares received"), received.map(entry)),
-    () => list.remove(),
-  );
-  return list;
+  return [received.length > 0 && h("h2", {}, "Shares received"), received.map(entry)];
 }

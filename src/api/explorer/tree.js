@@ -8,11 +8,6 @@ import { badge, button, toast } from "./widgets.js";
 const PAGE = 200;
 const HOLDS = { workspace: "catalog", catalog: "schema", schema: "dataset" };
 
-/** Tells the tree that a page has changed what it shows. */
-export function treeChanged() {
-  dispatchEvent(new Event("treechanged"));
-}
-
 export function mayRename({ kind, privileges }) {
   return kind !== "workspace" && privileges.includes(["table", "view"].includes(kind) ? "TABLE_DROP" : "MANAGE");
 }
@@ -22,14 +17,14 @@ export function mayCreateIn({ kind, privileges }) {
 }
 
 /** Renames an object, and follows it if the page shows it or something in it. */
-export async function rename(on, name) {
-  await send("PATCH", "/objects", { on, name });
+export async function rename(object, name) {
+  const { on } = object;
+  await send("PATCH", "/objects", { on, name }, object);
   const shown = route();
   const renamed =
     on.length === 1 && on[0].includes("/") ? [`${on[0].split("/")[0]}/${name}`] : [...on.slice(0, -1), name];
   const follows = shown.page === "o" && startsWith(shown.on, on);
   go(follows ? href([...renamed, ...shown.on.slice(on.length)], shown.tab) : undefined);
-  treeChanged();
 }
 
 /** A box to type a name in. Enter submits it, and Escape gives up. */
@@ -43,7 +38,13 @@ function nameEditor(label, value, submit, close) {
       close();
     } else if (event.key === "Enter" && !event.isComposing && !input.readOnly) {
       input.readOnly = true;
-      await submit(input.value.trim()).then(close, (error) => fill(problem, error.message));
+      await submit(input.value.trim()).then(close, (error) => {
+        fill(problem, error.message);
+        // The item may be about to leave the tree, with this box.
+        if ([404, 409].includes(error.status)) {
+          toast(error.message, "bad");
+        }
+      });
       input.readOnly = false;
     }
   });
@@ -52,6 +53,23 @@ function nameEditor(label, value, submit, close) {
     input.select();
   });
   return editor;
+}
+
+/** All that an item shows of its object. */
+function look({ id, name, privileges, lacks_table }) {
+  return JSON.stringify([id, name, privileges, lacks_table]);
+}
+
+/** The children after those that are `kept`, until there are as many as `wanted`, and at least one page. */
+async function readLevel(on, kept, wanted) {
+  const objects = [...kept];
+  for (;;) {
+    const page = await get("/children", { on, after: objects.at(-1)?.name, limit: PAGE });
+    objects.push(...page.objects);
+    if (!page.more || objects.length >= wanted) {
+      return { objects, more: page.more };
+    }
+  }
 }
 
 export class Tree {
@@ -94,14 +112,21 @@ export class Tree {
   /** Reads every open level again. */
   async refresh() {
     await this.#reload(this.#root);
-    await this.reveal(this.#selected);
+    if (!this.element.querySelector("[aria-selected]")) {
+      await this.reveal(this.#selected);
+    }
   }
 
   #item(object, on) {
-    const item = h("li", { role: "treeitem", tabindex: -1, "aria-label": object.name });
-    const node = { ...object, on, group: HOLDS[object.kind] && h("ul", { role: "group", hidden: true }) };
-    const tool = (name, label, action) =>
-      button(icon(name), action, { tabindex: -1, "aria-label": label, title: label });
+    const item = h("li", { role: "treeitem", tabindex: -1 });
+    const node = {
+      ...object,
+      on,
+      look: look(object),
+      group: HOLDS[object.kind] && h("ul", { role: "group", hidden: true }),
+    };
+    // These are for a pointer. Each has a key, and read aloud they would bury the item's name.
+    const tool = (name, title, action) => button(icon(name), action, { tabindex: -1, "aria-hidden": "true", title });
     node.row = h(
       "div",
       { class: "row", onclick: () => this.#choose(item) },
@@ -110,7 +135,7 @@ export class Tree {
         : h("span", { class: "leaf" }),
       icon(node.kind),
       h("span", { class: "name", title: node.name }, node.name),
-      node.kind === "schema" && node.shared_by && badge("shared"),
+      node.kind === "schema" && node.shared_by && badge(node.lacks_table ? "no table" : "shared"),
       mayRename(node) && tool("pencil", `Rename ${node.name} (F2)`, () => this.#rename(item)),
       mayCreateIn(node) && tool("plus", `New ${HOLDS[node.kind]} in ${node.name} (+)`, () => this.#create(item)),
     );
@@ -154,54 +179,76 @@ export class Tree {
       this.#open(item);
     } else {
       item.ariaExpanded = "false";
-      this.#nodes.get(item).group.hidden = true;
+      // It is read anew when it is opened again.
+      Object.assign(this.#nodes.get(item), { loaded: undefined }).group.hidden = true;
     }
   }
 
-  /** Reads the first page anew, or with `after`, adds the page past that name. Items that are still there stay. */
-  async #load(item, after) {
-    const { on, group, kind } = this.#nodes.get(item);
+  /** Reads a level anew, as far as it has been shown, or a page further. Items that are still the same stay. */
+  async #load(item, isMore) {
+    const node = this.#nodes.get(item);
+    const { on, group, kind } = node;
     const hint = (text) => h("li", { role: "none", class: "hint" }, text);
     const action = (text, run) => h("li", { role: "treeitem", tabindex: -1, class: "more", onclick: run }, text);
     if (!group.children.length) {
       fill(group, hint("Loading…"));
     }
     const items = () => [...group.children].filter((child) => this.#nodes.has(child));
+    const [ticket, kept] = [Symbol(), isMore ? node.objects : []];
+    node.ticket = ticket;
     try {
-      const { objects, more } = await get("/children", { on, after, limit: PAGE });
-      const known = new Map(items().map((child) => [this.#nodes.get(child).id + this.#nodes.get(child).name, child]));
-      const page = objects.map(
-        (object) => known.get(object.id + object.name) ?? this.#item(object, [...on, object.name]),
-      );
-      const next = [...(after ? items().filter((child) => !page.includes(child)) : []), ...page];
+      const wanted = (node.objects?.length ?? 0) + (isMore ? PAGE : 0);
+      const { objects, more } = await readLevel(on, kept, wanted);
+      if (node.ticket !== ticket) {
+        return node.loaded;
+      }
+      node.objects = objects;
+      const known = new Map(items().map((child) => [this.#nodes.get(child).look, child]));
+      const next = objects.map((object) => known.get(look(object)) ?? this.#item(object, [...on, object.name]));
+      const firstNew = isMore && next[kept.length];
       if (more) {
-        next.push(action("Show more", () => this.#load(item, objects.at(-1).name)));
+        next.push(action("Show more", () => this.#reloadLevel(item, true)));
       } else if (!next.length) {
         next.push(hint(`No ${HOLDS[kind]}s`));
       }
-      this.#replace(item, next, after && page[0]);
+      this.#replace(item, next, firstNew);
     } catch (error) {
-      toast(error.message, "bad");
-      this.#replace(item, [...items(), action("Could not load. Try again", () => this.#load(item, after))]);
+      // A level that has gone is taken out by the one above.
+      const retry =
+        error.status === 404 ? [] : [...items(), action("Could not load. Try again", () => this.#reloadLevel(item))];
+      this.#replace(item, retry);
     }
   }
 
-  /** Keeps the keyboard's place, which is lost when its item is moved or removed. */
+  #reloadLevel(item, isMore) {
+    const node = this.#nodes.get(item);
+    node.loaded = this.#load(item, isMore);
+    return node.loaded;
+  }
+
+  /** Items that stay are not moved, which would take the keyboard's place from them. */
   #replace(item, children, preferred) {
     const { group } = this.#nodes.get(item);
     const current = group.querySelector("[tabindex='0']");
     const hadFocus = group.contains(document.activeElement);
-    fill(group, children);
-    if (current || hadFocus) {
-      this.#makeCurrent(preferred || (current?.isConnected ? current : item), hadFocus);
+    const wanted = new Set(children);
+    for (const child of [...group.children].filter((one) => !wanted.has(one))) {
+      child.remove();
+    }
+    for (const [at, child] of children.entries()) {
+      if (group.children[at] !== child) {
+        group.insertBefore(child, group.children[at] ?? null);
+      }
+    }
+    if (preferred || (current && !current.isConnected)) {
+      this.#makeCurrent(preferred || item, hadFocus);
     }
   }
 
   async #reload(item) {
     const node = this.#nodes.get(item);
     if (node?.loaded) {
-      node.loaded = this.#load(item);
-      await node.loaded;
+      await this.#reloadLevel(item);
       await Promise.all([...node.group.children].map((child) => this.#reload(child)));
     }
   }
@@ -222,11 +269,12 @@ export class Tree {
   }
 
   #rename(item) {
-    const { row, on, name } = this.#nodes.get(item);
+    const node = this.#nodes.get(item);
+    const { row, name } = node;
     const editor = nameEditor(
       "New name",
       name,
-      (next) => rename(on, next),
+      (next) => rename(node, next),
       () => {
         editor.replaceWith(row);
         this.#makeCurrent(item, true);
@@ -236,12 +284,12 @@ export class Tree {
   }
 
   async #create(item) {
-    const { on, group, kind } = this.#nodes.get(item);
+    const parent = this.#nodes.get(item);
+    const { on, group, kind } = parent;
     await this.#open(item);
     const create = async (name) => {
-      await send("POST", "/objects", { on: [...on, name] });
+      await send("POST", "/objects", { on: [...on, name] }, parent);
       go(href([...on, name]));
-      treeChanged();
     };
     const editor = nameEditor(`New ${HOLDS[kind]}`, "", create, () => {
       editor.remove();

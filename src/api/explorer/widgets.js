@@ -1,7 +1,8 @@
 // The pieces that every page is made of.
 
+import { managesWorkspace } from "./api.js";
 import { fill, h, icon } from "./dom.js";
-import { dotted, href } from "./paths.js";
+import { dotted, href, principalHref } from "./paths.js";
 
 /** A region that shows that it is loading, and then what `render` resolves to, or its error. `render` gets a reload. */
 export function loading(render) {
@@ -58,105 +59,27 @@ export function button(label, action, attributes = {}) {
   return element;
 }
 
-export function field(label, name, attributes = {}) {
-  return h(
-    "label",
-    {},
-    label,
-    h("input", { name, required: true, autocomplete: "off", spellcheck: "false", ...attributes }),
-  );
-}
-
-export function choice(label, name, options, chosen) {
-  const option = (value) => h("option", { selected: value === chosen }, value);
-  return h("label", {}, label, h("select", { name }, options.map(option)));
-}
-
-/** `submit` gets the fields' values by name, trimmed. If it fails, they stay as they were typed. */
-export function form(fields, label, submit, ...more) {
-  const problem = h("p", { class: "problem", role: "alert" });
-  const buttons = h("div", { class: "buttons" }, h("button", { class: "primary" }, label), more);
-  const element = h("form", {}, fields, buttons, problem);
-  element.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (element.ariaBusy) {
-      return;
-    }
-    element.ariaBusy = "true";
-    fill(problem);
-    try {
-      await submit(Object.fromEntries([...new FormData(element)].map(([name, text]) => [name, text.trim()])));
-    } catch (error) {
-      fill(problem, error.message);
-    }
-    element.ariaBusy = null;
-  });
-  return element;
-}
-
-/** A form in a dialog, which closes once `submit` has succeeded. */
-export function ask(title, fields, label, submit) {
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() });
-  const finish = async (values) => {
-    await submit(values);
-    dialog.close();
-    // The button that opened it may have gone with the change.
-    document.querySelector("main").focus({ preventScroll: true });
-  };
-  fill(
-    dialog,
-    h("h2", {}, title),
-    form(
-      fields,
-      label,
-      finish,
-      button("Cancel", () => dialog.close()),
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
-}
-
-/** Asks before something is taken away. Enter alone does not do it. */
-export function confirm(title, warning, label, act) {
-  const dialog = ask(title, h("p", {}, warning), label, act);
-  dialog.querySelector(".primary").classList.add("danger");
-  dialog.querySelector(".buttons > :last-child").focus();
-}
-
-/** `columns` maps each heading to the function that makes its cell. A heading that ends in `#` is over numbers. */
-export function table(rows, columns) {
-  const align = (title) => title.endsWith("#") && "number";
-  const heading = (title) => h("th", { scope: "col", class: align(title) }, title.replace(/#$/, ""));
-  const line = (row) =>
-    h(
-      "tr",
-      {},
-      Object.entries(columns).map(([title, cell]) => h("td", { class: align(title) }, cell(row))),
-    );
-  const head = h("thead", {}, h("tr", {}, Object.keys(columns).map(heading)));
-  return h("div", { class: "scroll" }, h("table", {}, head, h("tbody", {}, rows.map(line))));
-}
-
-/** A table that grows a page at a time. `next` gets the last row so far, and resolves to `{ rows, more }`. */
-export async function pagedTable(next, columns, whenEmpty) {
-  const [region, all] = [h("div", { class: "region" }), []];
-  async function grow() {
-    const { rows, more } = await next(all.at(-1));
-    all.push(...rows);
-    const hadFocus = region.contains(document.activeElement);
-    fill(region, all.length ? table(all, columns) : whenEmpty, more && button("Show more", grow));
-    if (hadFocus) {
-      region.querySelector(":scope > button")?.focus({ preventScroll: true });
-    }
+const overflow = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    target.tabIndex = target.scrollWidth > target.clientWidth || target.scrollHeight > target.clientHeight ? 0 : -1;
   }
-  await grow();
-  return region;
+});
+
+/** An element that the keyboard stops at when it has more than fits. */
+export function scrolling(...description) {
+  const element = h(...description);
+  overflow.observe(element);
+  return element;
 }
 
 export function section(title, ...body) {
   return h("section", {}, h("h2", {}, title), body);
+}
+
+/** Those with no value are left out. */
+export function facts(all) {
+  const fact = ([name, value]) => Boolean(value) && h("div", {}, h("dt", {}, name), h("dd", {}, value));
+  return h("dl", { class: "facts" }, Object.entries(all).map(fact));
 }
 
 export function code(text) {
@@ -165,7 +88,7 @@ export function code(text) {
     toast("Copied.");
   };
   // Only a secure page has a clipboard.
-  return h("div", { class: "code" }, h("pre", {}, text), navigator.clipboard && button("Copy", copy));
+  return h("div", { class: "code" }, scrolling("pre", {}, text), navigator.clipboard && button("Copy", copy));
 }
 
 export function mono(text) {
@@ -178,8 +101,19 @@ export function muted(text) {
 
 const TONES = {
   good: ["committed", "allowed", "accepted", "done", "ok", "passed"],
-  bad: ["rejected", "denied", "unverifiable", "refused", "failing", "failed", "cannot-be-shown"],
-  warn: ["pending", "unknown", "hidden", "missing", "offered", "no record", "warn"],
+  bad: [
+    "rejected",
+    "denied",
+    "unverifiable",
+    "refused",
+    "failing",
+    "failed",
+    "cannot-be-shown",
+    "disabled",
+    "ended",
+    "no table",
+  ],
+  warn: ["pending", "unknown", "hidden", "missing", "offered", "no record", "warn", "not on main"],
 };
 
 /** A number of rows, which delete files can make an upper bound. */
@@ -195,6 +129,19 @@ export function link(on, kind, text = on.length ? dotted(on) : "the workspace") 
   return h("a", { href: href(on), class: "object" }, kind && icon(kind), text);
 }
 
+/** Only a manager of the workspace has a page to go to. */
+export function who(name, kind) {
+  const parts = [kind && icon(kind), name];
+  return (
+    name &&
+    h(managesWorkspace() ? "a" : "span", { href: managesWorkspace() && principalHref(name), class: "object" }, parts)
+  );
+}
+
+export function forManagers(title, of = "workspace") {
+  return empty(title, h("p", {}, `It takes MANAGE on the ${of}.`));
+}
+
 const CLOCK = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export function clock(at) {
@@ -203,6 +150,15 @@ export function clock(at) {
 
 export function time(at) {
   return h("time", { datetime: at, title: at }, clock(at));
+}
+
+/** A time that says so once it has come. */
+export function deadline(at) {
+  const [element, left] = [h("span", {}, time(at)), new Date(at) - Date.now()];
+  if (left < 24 * 3_600_000) {
+    setTimeout(() => element.append(" ", badge("ended")), left);
+  }
+  return element;
 }
 
 export function count(number) {

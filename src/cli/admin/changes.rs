@@ -56,7 +56,7 @@ impl Changes {
         // The first request does not wait, so that from then on there is a cursor to go back to.
         let mut wait = None;
         loop {
-            let (on, limit) = (self.object.clone(), Count(Limit::MAX));
+            let (on, limit) = (self.object.clone(), Limit::most());
             let query = ChangesQuery { after: after.clone(), on, wait, latest: false, limit };
             let page = match remote.call(endpoint::Changes, query).await {
                 Err(error) if wait.is_some() && Exit::of_error(&error) == Exit::CouldNotTell => {

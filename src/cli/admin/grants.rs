@@ -1,16 +1,20 @@
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::Command;
 use crate::api::admin::endpoint;
-use crate::cli::output::{Exit, Output, columns, print};
+use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
-use crate::model::Privilege;
-use crate::wire::admin::{ExplainQuery, NamedGrant, ObjectPath, ObjectQuery};
+use crate::model::{Millis, Principal, Privilege};
+use crate::wire::admin::{
+    Count, ExplainQuery, HoldersQuery, NamedGrant, ObjectPath, ObjectQuery, Reason, Time,
+};
 
 #[derive(Args)]
 pub struct Grant {
-    /// A service principal, user:ISSUER:SUBJECT or group:ISSUER:NAME
+    /// A service principal, user:ISSUER:SUBJECT, group:ISSUER:NAME, or a local group:NAME
     principal: String,
     /// A role (viewer, editor, admin) or a privilege
     privilege: String,
@@ -19,17 +23,98 @@ pub struct Grant {
 }
 
 impl Grant {
-    pub async fn set(self, remote: &Remote, output: Output, present: bool) -> Result<Exit> {
+    pub async fn revoke(self, remote: &Remote, output: Output) -> Result<Exit> {
         let Self { principal, privilege, object } = self;
-        let said =
-            format!("{principal} has {} grant of {privilege} on {object}", if present { "a" } else { "no" });
-        let grant = NamedGrant::new(principal, privilege, object);
-        if present {
-            remote.call(endpoint::Grant, grant).await?
-        } else {
-            remote.call(endpoint::Revoke, grant).await?
-        };
+        let said = format!("{principal} has no grant of {privilege} on {object}");
+        remote.call(endpoint::Revoke, NamedGrant::new(principal, privilege, object)).await?;
         Ok(output.done(&said))
+    }
+}
+
+#[derive(Args)]
+pub struct Give {
+    #[command(flatten)]
+    grant: Grant,
+    /// End it after this long, such as 7d or 90m. With neither this nor --until, it lasts
+    #[arg(long = "for", value_name = "DURATION", value_parser = lifetime)]
+    duration: Option<Duration>,
+    /// End it at this time, such as 2027-01-31T17:00:00+01:00
+    #[arg(long, value_name = "TIME", conflicts_with = "duration")]
+    until: Option<Time>,
+}
+
+fn lifetime(text: &str) -> Result<Duration> {
+    let duration = humantime::parse_duration(text)?;
+    ensure!(
+        duration <= Duration::from_hours(100 * 366 * 24),
+        "that is over 100 years. Without --for, a grant lasts"
+    );
+    Ok(duration)
+}
+
+pub fn warn_about<'g>(grants: impl IntoIterator<Item = &'g NamedGrant>) {
+    for NamedGrant { principal, privilege, on, warning, .. } in grants {
+        if let Some(why) = warning {
+            eprintln!(
+                "{}",
+                printable(&format!("Warning about the grant of {privilege} to {principal} on {on}: {why}."))
+            );
+        }
+    }
+}
+
+impl Command for Give {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        let Grant { principal, privilege, object } = self.grant;
+        let expires_at = self.until.or(self.duration.map(|duration| Time(Millis::now() + duration)));
+        let until = expires_at.map(|end| format!(" until {end}")).unwrap_or_default();
+        let grant = NamedGrant { expires_at, ..NamedGrant::new(&principal, &privilege, object.clone()) };
+        remote.call(endpoint::Grant, grant).await?;
+        // The grant stands whether or not this is answered.
+        if let Ok(all) = remote.call(endpoint::ListGrants, ObjectQuery { on: object.clone() }).await {
+            warn_about(all.value.grants.iter().filter(|one| {
+                one.on.len() == object.len()
+                    && one.privilege.eq_ignore_ascii_case(&privilege)
+                    && Principal::key(&one.principal) == Principal::key(&principal)
+            }));
+        }
+        Ok(output.done(&format!("{principal} has a grant of {privilege} on {object}{until}")))
+    }
+}
+
+#[derive(Args)]
+pub struct WhoCan {
+    /// A privilege
+    privilege: Privilege,
+    /// The object
+    object: ObjectPath,
+}
+
+struct HolderRow<'h> {
+    holder: &'h str,
+    disabled: Option<bool>,
+    reason: &'h Reason,
+}
+
+impl Command for WhoCan {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        let query = HoldersQuery { on: self.object, privilege: Some(self.privilege), limit: Count::most() };
+        Ok(output.show(&remote.call(endpoint::ListHolders, query).await?, |all| {
+            let rows = all.holders.iter().flat_map(|one| {
+                let (holder, disabled) = (&*one.principal, one.disabled.then_some(true));
+                one.because.iter().map(move |reason| HolderRow { holder, disabled, reason })
+            });
+            columns!(rows; holder, disabled, reason.by, reason.principal, reason.what, reason.on, reason.expires_at)
+                .without_empty()
+                .as_table();
+            if !all.shares.is_empty() {
+                print("Other workspaces, by these shares:");
+                columns!(&all.shares; to, status, name, on).as_table();
+            }
+            if all.more {
+                eprintln!("There are more than can be listed.");
+            }
+        }))
     }
 }
 
@@ -44,7 +129,9 @@ impl Command for List {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let all = remote.call(endpoint::ListGrants, ObjectQuery { on: self.object }).await?;
         Ok(output.show(&all, |all| {
-            columns!(&all.grants; principal, privilege, on, granted_by, granted_at).as_table();
+            columns!(&all.grants; principal, privilege, on, granted_by, granted_at, expires_at, warning)
+                .without_empty()
+                .as_table();
             if !all.owners.is_empty() {
                 print("Owners, who hold every privilege but TABLE_REGISTER:");
                 columns!(&all.owners; principal, on).as_table();
@@ -61,7 +148,7 @@ pub struct Explain {
     privilege: Privilege,
     /// The object
     object: ObjectPath,
-    /// A group to assume that a user is in, since only its token says. It can be repeated
+    /// An issuer's group to assume that a user is in, since only its token says. It can be repeated
     #[arg(long = "group", value_name = "GROUP")]
     groups: Vec<String>,
 }
@@ -85,7 +172,7 @@ impl Command for Explain {
                 (false, true) => "Yes, but it changes things only under an open operation. By:",
                 (false, false) => "Yes, by:",
             });
-            columns!(&answer.because; by, principal, what, on).as_table();
+            columns!(&answer.because; by, principal, what, on, expires_at).without_empty().as_table();
             if !answer.rules.is_empty() {
                 print("These rules reach it:");
                 columns!(&answer.rules; name, on, kind, r#ref, check, column, min, max, share, mode, binds)

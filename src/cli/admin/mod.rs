@@ -3,6 +3,7 @@
 mod changes;
 mod data;
 mod grants;
+mod groups;
 mod lineage;
 mod objects;
 mod operations;
@@ -13,6 +14,7 @@ mod records;
 mod resources;
 mod rules;
 mod shares;
+mod tags;
 mod undo;
 
 use std::time::Duration;
@@ -47,7 +49,7 @@ pub struct RemoteSubcommand<T: Subcommand> {
 pub enum Admin {
     /// List the catalogs, schemas, datasets and volumes that you can see
     Tree(Connection),
-    /// Find objects by a part of their name
+    /// Find objects by a part of a name, column, comment or tag
     Search(RemoteArgs<objects::Search>),
     /// Create a catalog, schema or dataset; show, rename, comment on, hand over or drop any object
     Object(RemoteSubcommand<objects::Objects>),
@@ -61,25 +63,31 @@ pub enum Admin {
     Connection(RemoteSubcommand<resources::Connections>),
     /// Offer, accept, list and end shares between workspaces
     Share(RemoteSubcommand<shares::Shares>),
-    /// Make, list, disable and re-key principals
+    /// Make, list, show, disable and re-key principals
     Principal(RemoteSubcommand<principals::Principals>),
-    /// List the groups that have been granted to. Their issuers say who is in them
+    /// Make and drop local groups, and change their members
+    Group(RemoteSubcommand<groups::Groups>),
+    /// List the local groups, and the issuers' groups that have been named
     Groups(Connection),
     /// Give a principal a privilege or a role on an object
-    Grant(RemoteArgs<grants::Grant>),
+    Grant(RemoteArgs<grants::Give>),
     /// Take a grant away
     Revoke(RemoteArgs<grants::Grant>),
     /// List the grants that reach an object
     Grants(RemoteArgs<grants::List>),
+    /// List all who may do something to an object, and why
+    WhoCan(RemoteArgs<grants::WhoCan>),
     /// Say whether a principal may do something, and why. Exits with 1 if it may not
     Explain(RemoteArgs<grants::Explain>),
+    /// Set, list and remove tags on objects and columns
+    Tag(RemoteSubcommand<tags::Tags>),
     /// Set, list and remove rules on what a write may do
     Rule(RemoteSubcommand<rules::Rules>),
     /// Judge a table or a branch by its expectations. Exits with 1 if one that refuses does not pass
     Quality(RemoteArgs<data::Quality>),
     /// Show some rows of a table
     Sample(RemoteArgs<data::Sample>),
-    /// Keep a workspace's grants and rules in TOML files
+    /// Keep a workspace's groups, grants, rules and tags in TOML files
     Policy(RemoteSubcommand<policy::PolicyCommand>),
     /// Open, look up, renew, close and undo operations
     Operation(RemoteSubcommand<operations::Operations>),
@@ -111,9 +119,12 @@ impl Admin {
     pub async fn run(self, output: Output) -> Result<Exit> {
         match self {
             Self::Tree(connection) => objects::tree(&connection.open(None).await?, output).await,
-            Self::Groups(connection) => principals::groups(&connection.open(None).await?, output).await,
-            Self::Grant(it) => it.command.set(&it.connection.open(None).await?, output, true).await,
-            Self::Revoke(it) => it.command.set(&it.connection.open(None).await?, output, false).await,
+            Self::Groups(connection) => groups::list(&connection.open(None).await?, output).await,
+            Self::Grant(it) => it.command.over(&it.connection, output).await,
+            Self::Revoke(it) => it.command.revoke(&it.connection.open(None).await?, output).await,
+            Self::Group(it) => it.command.over(&it.connection, output).await,
+            Self::Tag(it) => it.command.over(&it.connection, output).await,
+            Self::WhoCan(it) => it.command.over(&it.connection, output).await,
             Self::Object(it) => it.command.over(&it.connection, output).await,
             Self::Volume(it) => it.command.over(&it.connection, output).await,
             Self::Credential(it) => it.command.over(&it.connection, output).await,

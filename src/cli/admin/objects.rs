@@ -147,12 +147,19 @@ fn show(object: &ObjectDetails) {
     if let Some(columns) = object.columns.as_ref().filter(|columns| !columns.is_empty()) {
         columns!(columns; name, r#type, nullable, comment).as_table();
     }
+    if !object.tags.is_empty() {
+        print("Tags:");
+        columns!(&object.tags; key, value, column).without_empty().as_table();
+    }
 }
 
 #[derive(Args)]
 pub struct Search {
-    /// Part of a name, or of a path such as sales.ord, in any letter case
+    /// Part of a name, a path such as sales.ord, a column, a comment, or a tag such as pii=email, in any letter case
     text: String,
+    /// Leave out columns, comments and tags
+    #[arg(long)]
+    names_only: bool,
     /// How many to show, up to 1000
     #[arg(long, default_value = "50")]
     limit: u32,
@@ -160,10 +167,14 @@ pub struct Search {
 
 impl Command for Search {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let found =
-            remote.call(endpoint::Search, SearchQuery { q: self.text, limit: Count(self.limit) }).await?;
+        let found = remote
+            .call(
+                endpoint::Search,
+                SearchQuery { q: self.text, names_only: self.names_only, limit: Count(self.limit) },
+            )
+            .await?;
         Ok(output.show(&found, |found| {
-            columns!(&found.objects; on, node.kind, node.owner).as_table();
+            columns!(&found.objects; object.on, object.node.kind, object.node.owner, matches).as_table();
             if found.more {
                 eprintln!("There are more. Narrow the search, or raise --limit.");
             }

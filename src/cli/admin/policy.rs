@@ -4,11 +4,12 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Command;
+use super::grants::warn_about;
 use super::policy_file::{self, Listed};
 use crate::api::admin::endpoint;
-use crate::cli::output::{Exit, Output, columns, print};
+use crate::cli::output::{Columns, Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{Difference, Nothing, Policy, RulesDifference};
+use crate::wire::admin::{Difference, Differences, Nothing, Policy};
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {
@@ -16,7 +17,7 @@ pub enum PolicyCommand {
     Plan(Files),
     /// Apply policy files, whole or not at all. Applying them again changes nothing
     Apply(Files),
-    /// Print the workspace's grants and rules as a policy file
+    /// Print the workspace's groups, grants, rules and tags as a policy file
     Export,
 }
 
@@ -25,7 +26,8 @@ pub struct Files {
     /// The policy files, which count as one
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// Also remove every grant and rule in the workspace that they do not list
+    /// Also remove every grant and rule that they do not list, and if they have groups or tags, every other one of those.
+    /// Dropped tables keep theirs, for an undrop
     #[arg(long)]
     prune: bool,
 }
@@ -35,33 +37,55 @@ struct ChangeRow<'d, T> {
     item: &'d T,
 }
 
-fn rows<'d, T>(lists: &[(&'static str, &'d [T])]) -> Vec<ChangeRow<'d, T>> {
-    lists
-        .iter()
-        .flat_map(|&(change, items)| items.iter().map(move |item| ChangeRow { change, item }))
-        .collect()
+/// What a table of each kind's changes has left to say.
+#[derive(Default)]
+struct Tally {
+    /// Added, changed and removed.
+    counts: [usize; 3],
+    unlisted: Vec<(&'static str, usize)>,
 }
 
-fn show(Difference { added, removed, unlisted, owners, rules }: &Difference, tense: &str, prune: bool) {
-    let grants = rows(&[("add", added), ("remove", removed)]);
-    if !grants.is_empty() {
-        columns!(grants; change, item.principal, item.privilege, item.on).as_table();
+impl Tally {
+    fn show<T>(
+        &mut self,
+        kind: &'static str,
+        all: &Differences<T>,
+        columns: impl Fn(Vec<ChangeRow<'_, T>>) -> Columns,
+    ) {
+        let mut rows = Vec::new();
+        let lists = [("add", &all.added), ("change", &all.changed), ("remove", &all.removed)];
+        for (count, (change, items)) in self.counts.iter_mut().zip(lists) {
+            *count += items.len();
+            rows.extend(items.iter().map(|item| ChangeRow { change, item }));
+        }
+        if !rows.is_empty() {
+            columns(rows).without_empty().as_table();
+        }
+        self.unlisted.push((kind, all.unlisted.len()));
     }
-    let RulesDifference { added: new_rules, changed, removed: old_rules, unlisted: unlisted_rules } = rules;
-    let rules = rows(&[("add", new_rules), ("change", changed), ("remove", old_rules)]);
-    if !rules.is_empty() {
-        columns!(rules; change, item.name, item.on, item.kind, item.r#ref, item.check, item.column, item.min, item.max, item.share, item.mode, item.except).without_empty().as_table();
-    }
-    let changed = if changed.is_empty() { String::new() } else { format!(", {} changed", changed.len()) };
-    let (added, removed) = (added.len() + new_rules.len(), removed.len() + old_rules.len());
+}
+
+fn show(Difference { grants, rules, groups, tags, owners }: &Difference, tense: &str, prune: bool) {
+    let mut tally = Tally::default();
+    tally.show("Groups", groups, |rows| columns!(rows; change, item.name, item.members, item.disabled));
+    tally.show(
+        "Grants",
+        grants,
+        |rows| columns!(rows; change, item.principal, item.privilege, item.on, item.expires_at),
+    );
+    tally.show("Rules", rules, |rows| {
+        columns!(rows; change, item.name, item.on, item.kind, item.r#ref, item.check, item.column, item.min, item.max, item.share, item.mode, item.except)
+    });
+    tally.show("Tags", tags, |rows| columns!(rows; change, item.on, item.column, item.key, item.value));
+    let [added, changed, removed] = tally.counts;
+    let changed = if changed == 0 { String::new() } else { format!(", {changed} changed") };
     print(&format!("{tense}: {added} added{changed}, {removed} removed."));
+    warn_about(grants.added.iter().chain(&grants.changed));
     for owner in owners.iter().filter(|_| prune) {
         eprintln!("{}, which no policy changes.", policy_file::owns(owner));
     }
-    for (what, count) in [("Grants", unlisted.len()), ("Rules", unlisted_rules.len())] {
-        if count > 0 {
-            eprintln!("{what} that the files do not list stay, unless --prune is given. There are {count}.");
-        }
+    for (what, count) in tally.unlisted.into_iter().filter(|(_, count)| *count > 0) {
+        eprintln!("{what} that the files do not list stay, unless --prune is given. There are {count}.");
     }
 }
 
@@ -73,7 +97,8 @@ impl Command for PolicyCommand {
         };
         let mut listed = Listed::default();
         files.iter().try_for_each(|file| listed.add(file))?;
-        let policy = Policy { grants: listed.grants, rules: Some(listed.rules), prune: *prune };
+        let Listed { grants, rules, groups, tags } = listed;
+        let policy = Policy { grants, rules: Some(rules), groups, tags, prune: *prune };
         let (difference, tense) = match self {
             Self::Apply(_) => (remote.call(endpoint::ApplyPolicy, policy).await?, "Applied"),
             _ => (remote.call(endpoint::PlanPolicy, policy).await?, "Planned"),

@@ -1,4 +1,4 @@
-//! Policy files: TOML, with a `[[grant]]` table for each object, and a `[[rule]]` table for each rule.
+//! Policy files: TOML, with `[[group]]`, `[[grant]]`, `[[rule]]` and `[[tag]]` tables.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,7 +10,9 @@ use toml::Spanned;
 
 use crate::config::text_file;
 use crate::model::{Check, RuleKind, RuleMode};
-use crate::wire::admin::{NamedRule, ObjectPath, Ownerships, PolicyExport, PolicyGrant, Terms};
+use crate::wire::admin::{
+    NamedGroup, NamedRule, NamedTag, ObjectPath, Ownerships, PolicyExport, PolicyGrant, Terms, Time,
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,6 +21,26 @@ struct File {
     grant: Vec<Spanned<GrantEntry>>,
     #[serde(default)]
     rule: Vec<Spanned<RuleEntry>>,
+    group: Option<Vec<Spanned<GroupEntry>>>,
+    tag: Option<Vec<Spanned<TagEntry>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GroupEntry {
+    name: String,
+    members: OneOrMore,
+    disabled: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TagEntry {
+    on: Spanned<OneOrMore>,
+    column: Option<OneOrMore>,
+    key: String,
+    #[serde(default)]
+    value: String,
 }
 
 #[derive(Deserialize)]
@@ -27,6 +49,7 @@ struct GrantEntry {
     principal: OneOrMore,
     privilege: OneOrMore,
     on: Spanned<OneOrMore>,
+    expires_at: Option<Spanned<toml::Value>>,
 }
 
 #[derive(Deserialize)]
@@ -66,6 +89,9 @@ impl OneOrMore {
 pub struct Listed {
     pub grants: Vec<PolicyGrant>,
     pub rules: Vec<NamedRule>,
+    /// `None` if no file speaks of them, so that pruning by files of grants leaves them alone.
+    pub groups: Option<Vec<NamedGroup>>,
+    pub tags: Option<Vec<NamedTag>>,
 }
 
 impl Listed {
@@ -81,20 +107,23 @@ impl Listed {
             OneOrMore::More(names) => Ok(ObjectPath(names.clone())),
         };
         for entry in file.grant {
-            let (source, GrantEntry { principal, privilege, on }) =
-                (source(entry.span().start), entry.get_ref());
-            let on = object(on)?;
+            let GrantEntry { principal, privilege, on, expires_at } = entry.get_ref();
+            let end = |at: &Spanned<toml::Value>| {
+                moment(at.get_ref()).map_err(|why| anyhow!("{}: {why}", source(at.span().start)))
+            };
+            let expires_at = expires_at.as_ref().map(end).transpose()?;
+            let (source, on) = (source(entry.span().start), object(on)?);
             if principal.all().is_empty() || privilege.all().is_empty() {
                 bail!("{source}: this grant has an empty list, and so gives nothing");
             }
             for principal in principal.all() {
                 self.grants.extend(privilege.all().iter().map(|privilege| PolicyGrant {
-                    granted_by: None,
-                    granted_at: None,
                     principal: principal.clone(),
                     privilege: privilege.clone(),
                     on: on.clone(),
+                    expires_at,
                     source: Some(source.clone()),
+                    ..PolicyGrant::default()
                 }));
             }
         }
@@ -107,8 +136,38 @@ impl Listed {
             let except = except.map(|names| names.all().to_vec()).unwrap_or_default();
             self.rules.push(NamedRule::new(terms, name, object(&on)?, except, mode, source));
         }
+        if let Some(entries) = file.group {
+            self.groups.get_or_insert_default().extend(entries.into_iter().map(|entry| {
+                let (source, GroupEntry { name, members, disabled }) =
+                    (Some(source(entry.span().start)), entry.into_inner());
+                NamedGroup { name, members: members.all().to_vec(), disabled, source }
+            }));
+        }
+        let Some(entries) = file.tag else { return Ok(()) };
+        let tags = self.tags.get_or_insert_default();
+        for entry in entries {
+            let (source, TagEntry { on, column, key, value }) =
+                (source(entry.span().start), entry.into_inner());
+            let tag = NamedTag { on: object(&on)?, column: None, key, value, source: Some(source.clone()) };
+            match column.as_ref().map(OneOrMore::all) {
+                None => tags.push(tag),
+                Some([]) => bail!("{source}: this tag has an empty list of columns, and so is on nothing"),
+                Some(names) => tags
+                    .extend(names.iter().map(|name| NamedTag { column: Some(name.clone()), ..tag.clone() })),
+            }
+        }
         Ok(())
     }
+}
+
+fn moment(value: &toml::Value) -> Result<Time, String> {
+    value
+        .as_str()
+        .map_or_else(
+            || value.as_datetime().map_or_else(|| value.to_string(), ToString::to_string),
+            str::to_owned,
+        )
+        .parse()
 }
 
 /// TOML has dates and times of its own.
@@ -131,16 +190,21 @@ fn table(name: &str, fields: impl IntoIterator<Item = (&'static str, Option<toml
     [format!("[[{name}]]")].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
 }
 
-pub fn write(PolicyExport { grants, rules, owners }: &PolicyExport) -> String {
+pub fn write(PolicyExport { grants, rules, groups, tags, owners }: &PolicyExport) -> String {
     let mut grouped = BTreeMap::<_, Vec<String>>::new();
     for grant in grants.iter().cloned() {
-        grouped.entry((grant.on, grant.privilege)).or_default().push(grant.principal);
+        grouped.entry((grant.on, grant.privilege, grant.expires_at)).or_default().push(grant.principal);
     }
     let text = |value: &dyn ToString| Some(toml::Value::from(value.to_string()));
-    let grants = grouped.into_iter().map(|((on, privilege), principals)| {
+    let grants = grouped.into_iter().map(|((on, privilege, end), principals)| {
         table(
             "grant",
-            [("on", text(&on)), ("privilege", text(&privilege)), ("principal", Some(principals.into()))],
+            [
+                ("on", text(&on)),
+                ("privilege", text(&privilege)),
+                ("principal", Some(principals.into())),
+                ("expires_at", end.and_then(|end| text(&end))),
+            ],
         )
     });
     let rules = rules.iter().map(|rule| {
@@ -159,7 +223,22 @@ pub fn write(PolicyExport { grants, rules, owners }: &PolicyExport) -> String {
         ];
         table("rule", fields)
     });
+    let groups = groups.iter().map(|group| {
+        table(
+            "group",
+            [
+                ("name", text(&group.name)),
+                ("members", Some(group.members.clone().into())),
+                ("disabled", group.disabled.map(Into::into)),
+            ],
+        )
+    });
+    let tags = tags.iter().map(|NamedTag { on, column, key, value, .. }| {
+        let (column, value) =
+            (column.as_ref().and_then(|name| text(name)), text(value).filter(|_| !value.is_empty()));
+        table("tag", [("on", text(on)), ("column", column), ("key", text(key)), ("value", value)])
+    });
     let notes: Vec<_> = owners.iter().map(|owner| format!("# {}", owns(owner))).collect();
     let notes = Some(notes.join("\n")).filter(|notes| !notes.is_empty());
-    grants.chain(rules).chain(notes).collect::<Vec<_>>().join("\n\n")
+    groups.chain(grants).chain(rules).chain(tags).chain(notes).collect::<Vec<_>>().join("\n\n")
 }

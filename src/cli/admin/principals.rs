@@ -7,12 +7,22 @@ use super::Command;
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{Credentials, NewPrincipal, Nothing, PrincipalDetails, PrincipalUpdate, Rotation};
+use crate::wire::admin::{
+    Count, Credentials, NewPrincipal, Nothing, PrincipalDetails, PrincipalUpdate, ReachQuery, Rotation,
+};
 
 #[derive(Subcommand)]
 pub enum Principals {
     /// List the service principals, and the users and groups that have been named
     List,
+    /// Show a principal or a group, and all that it can reach
+    Show {
+        /// A service principal, user or group
+        name: String,
+        /// An issuer's group to assume that a user is in, since only its token says. It can be repeated
+        #[arg(long = "group", value_name = "GROUP")]
+        groups: Vec<String>,
+    },
     /// Make a service principal and print its credentials
     Create {
         /// Any name without a colon
@@ -57,6 +67,19 @@ impl Command for Principals {
             Self::List => output.show(&remote.call(endpoint::ListPrincipals, Nothing).await?, |all| {
                 columns_of(&all.principals).as_table();
             }),
+            Self::Show { name, groups: group } => {
+                let query = ReachQuery { group, limit: Count::most() };
+                output.show(&remote.call_on(endpoint::ShowPrincipal, name, query).await?, |one| {
+                    columns_of(std::slice::from_ref(&one.principal)).as_lines();
+                    columns!([one]; principal.members, groups).as_lines();
+                    columns!(&one.reaches; reason.on, kind, reason.by, reason.what, reason.principal, reason.expires_at)
+                        .without_empty()
+                        .as_table();
+                    if one.more {
+                        eprintln!("It reaches more than can be listed.");
+                    }
+                })
+            }
             Self::Create { name, require_operation } => {
                 let new = NewPrincipal { name, require_operation };
                 output.show(&remote.call(endpoint::CreatePrincipal, new).await?, show_credentials)
@@ -72,9 +95,4 @@ impl Command for Principals {
             }
         })
     }
-}
-
-pub async fn groups(remote: &Remote, output: Output) -> Result<Exit> {
-    let all = remote.call(endpoint::ListGroups, Nothing).await?;
-    Ok(output.show(&all, |all| columns!(&all.groups; name, disabled).as_table()))
 }

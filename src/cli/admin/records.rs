@@ -73,6 +73,7 @@ impl Command for Ledger {
 }
 
 #[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "one for each flag")]
 pub struct Events {
     /// Only those on this object
     #[arg(default_value = ".")]
@@ -92,6 +93,9 @@ pub struct Events {
     /// Only breaches of rules, whether they were refused or only warned of
     #[arg(long)]
     breaches: bool,
+    /// Leave out the allowed requests that only looked at the catalog, as the explorer's do
+    #[arg(long)]
+    without_browsing: bool,
     /// From this time on: 2026-01-31T08:00:00Z, 2026-01-31, or 2h for two hours ago
     #[arg(long, value_name = "TIME", value_parser = moment)]
     since: Option<Time>,
@@ -114,12 +118,35 @@ fn moment(text: &str) -> Result<Time, String> {
 
 impl Command for Events {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self { object, below, principal, outcome, effect, breaches, since, until, all, page } = self;
-        let limit = Count(if all { Limit::MAX } else { page.limit });
+        let Self {
+            object,
+            below,
+            principal,
+            outcome,
+            effect,
+            breaches,
+            without_browsing,
+            since,
+            until,
+            all,
+            page,
+        } = self;
+        let limit = if all { Limit::most() } else { Count(page.limit) };
         let fetch = |before| {
             let (on, principal) = (object.clone(), principal.clone());
-            let query =
-                EventsQuery { on, below, principal, outcome, effect, breaches, since, until, before, limit };
+            let query = EventsQuery {
+                on,
+                below,
+                principal,
+                outcome,
+                effect,
+                breaches,
+                without_browsing,
+                since,
+                until,
+                before,
+                limit,
+            };
             remote.call(endpoint::AccessEvents, query)
         };
         let mut events = fetch(page.before).await?.value.events;
@@ -131,7 +158,7 @@ impl Command for Events {
             events.extend(more);
         }
         Ok(output.either(&json!({"events": events}), || {
-            columns!(&events; at, principal, on_behalf_of, action, object, outcome, count, id, effect, changes).as_table();
+            columns!(&events; at, principal, on_behalf_of, action, object, outcome, count, id, effect, changes).or("object", events.iter().map(|one| &one.former_name)).as_table();
         }))
     }
 }

@@ -48,9 +48,14 @@ impl Command for Shares {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListShares, Nothing).await?, |all| {
                 print("Shares offered");
-                columns!(&all.offered; id, name, to, status, on).as_table();
+                columns!(&all.offered; id, name, to, status, on, lacks_table).as_table();
                 print("Shares received");
-                columns!(&all.received; id, name, from, status, on).as_table();
+                columns!(&all.received; id, name, from, status, on, lacks_table).as_table();
+                if !all.ended.is_empty() {
+                    print("Shares that have ended");
+                    columns!(&all.ended; share.name, share.to, share.from, share.on, how, ended_at)
+                        .as_table();
+                }
             }),
             Self::Offer { object, to, name } => {
                 let share = remote.call(endpoint::OfferShare, Offer { on: object, to, name }).await?;

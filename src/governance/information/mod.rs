@@ -43,7 +43,10 @@ impl RelationPages {
         }
         if self.done == self.detailed {
             self.detailed = self.subjects.len().min(self.done + self.chunk);
-            if matches!(self.relation, Relation::Tables | Relation::Views | Relation::Columns) {
+            if matches!(
+                self.relation,
+                Relation::Tables | Relation::Views | Relation::Columns | Relation::ColumnTags
+            ) {
                 let datasets = self.subjects[self.done..self.detailed].iter().filter_map(Subject::dataset_id);
                 self.details = self.index.details_of(&datasets.collect::<Vec<_>>()).await?;
             }

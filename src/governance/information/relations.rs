@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use crate::governance::tags::named_on;
 use crate::index::StoredDetails;
 use crate::model::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Privilege, Rule};
 use crate::policy::Access;
 use crate::wire::admin::{
-    ColumnsRow, Relation, Rows, SchemataRow, TablePrivilegesRow, TableRulesRow, TablesRow, ViewsRow,
+    ColumnTagsRow, ColumnsRow, NamedTag, Relation, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow,
+    TableRulesRow, TableTagsRow, TablesRow, ViewsRow,
 };
-use crate::wire::columns::{Column, sql_type};
+use crate::wire::columns::{Column, Field, sql_type};
 
 /// A page ends with the dataset whose rows bring it to this many.
 const PAGE_ROWS: usize = 1000;
@@ -36,12 +38,17 @@ impl Subject {
 /// All that the caller may see, in the order of the rows.
 pub fn subjects<'a>(relation: Relation, access: &Access<'a>, root: &'a Arc<Container>) -> Vec<Subject> {
     let schemas = schemas(access, root).into_iter();
-    if relation == Relation::Schemata {
+    if matches!(relation, Relation::Schemata | Relation::SchemaTags) {
         return schemas.map(|schema| Subject { schema: schema.clone(), dataset: None }).collect();
     }
+    let has_rows = |dataset: &Arc<Dataset>| match relation {
+        Relation::Views => dataset.kind == Kind::View,
+        Relation::TableTags | Relation::ColumnTags => access.tags_on(dataset.into()).next().is_some(),
+        _ => true,
+    };
     let datasets = |schema: &'a Arc<Container>| {
         access.children(schema, None).filter_map(move |child| match child {
-            Object::Dataset(dataset) if relation != Relation::Views || dataset.kind == Kind::View => {
+            Object::Dataset(dataset) if has_rows(dataset) => {
                 Some(Subject { schema: schema.clone(), dataset: Some(dataset.clone()) })
             }
             _ => None,
@@ -80,6 +87,9 @@ pub fn page(
         Relation::Views => Rows::Views(fill(listed, |one| [one.view_row()])),
         Relation::Columns => Rows::Columns(fill(listed, |one| one.column_rows())),
         Relation::TablePrivileges => Rows::TablePrivileges(fill(listed, |one| one.privilege_rows())),
+        Relation::SchemaTags => Rows::SchemaTags(fill(&mut rest, |one| schema_tag_rows(access, &one.schema))),
+        Relation::TableTags => Rows::TableTags(fill(listed, |one| one.tag_rows())),
+        Relation::ColumnTags => Rows::ColumnTags(fill(listed, |one| one.column_tag_rows())),
         Relation::TableRules => Rows::TableRules(fill(listed, |one| one.rule_rows())),
     };
     (rows, subjects.len() - rest.len())
@@ -110,6 +120,16 @@ fn schema_row<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> SchemataRo
         schema_owner: access.owner(schema.into()).filter(|_| browses).map(str::to_owned),
         comment: schema.properties.get(Container::COMMENT).filter(|_| browses).cloned(),
     }
+}
+
+fn schema_tag_rows<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> Vec<SchemaTagsRow> {
+    let row = |tag: NamedTag| SchemaTagsRow {
+        catalog_name: catalog_name(access, schema),
+        schema_name: schema.name.to_string(),
+        tag_name: tag.key,
+        tag_value: tag.value,
+    };
+    named_on(access, schema.into(), &[]).into_iter().map(row).collect()
 }
 
 impl Listed<'_, '_> {
@@ -175,6 +195,30 @@ impl Listed<'_, '_> {
         } else {
             Vec::new()
         }
+    }
+
+    fn tag_rows(&self) -> Vec<TableTagsRow> {
+        let row = |tag: NamedTag| {
+            let [catalog_name, schema_name, table_name] = self.names();
+            TableTagsRow { catalog_name, schema_name, table_name, tag_name: tag.key, tag_value: tag.value }
+        };
+        named_on(self.access, self.dataset.into(), &[]).into_iter().map(row).collect()
+    }
+
+    fn column_tag_rows(&self) -> Vec<ColumnTagsRow> {
+        let row = |NamedTag { column, key: tag_name, value: tag_value, .. }| {
+            let [catalog_name, schema_name, table_name] = self.names();
+            Some(ColumnTagsRow {
+                catalog_name,
+                schema_name,
+                table_name,
+                column_name: column?,
+                tag_name,
+                tag_value,
+            })
+        };
+        let fields = Field::all_in(&Column::all_in(self.details));
+        named_on(self.access, self.dataset.into(), &fields).into_iter().filter_map(row).collect()
     }
 
     fn rule_rows(&self) -> Vec<TableRulesRow> {

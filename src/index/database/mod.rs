@@ -28,6 +28,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("freshness", include_str!("../migrations/0006_freshness.sql")),
     ("rules", include_str!("../migrations/0007_rules.sql")),
     ("feed", include_str!("../migrations/0008_feed.sql")),
+    ("people", include_str!("../migrations/0009_people.sql")),
 ];
 
 /// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.

@@ -2,7 +2,7 @@ use crate::index::Index;
 use crate::index::sql::{
     Conditions, Query, Row, Value, int, json, maybe_text, placeholders, query, text, time,
 };
-use crate::model::{AccessEvent, AccessOutcome, Effect, Millis, ObjectId, Result, Subject};
+use crate::model::{AccessEvent, AccessOutcome, Effect, Millis, ObjectId, Result, Subject, Verb};
 
 const COLUMNS: &[&str] = &[
     "id",
@@ -38,6 +38,8 @@ pub struct EventFilter {
     pub outcome: Option<AccessOutcome>,
     pub effect: Option<Effect>,
     pub breaches: bool,
+    /// The actions whose allowed requests are left out.
+    pub without: Vec<&'static str>,
     pub since: Option<Millis>,
     pub until: Option<Millis>,
     /// The id of the last event of the page before.
@@ -125,6 +127,7 @@ impl Index {
             .and("effect = ?", filter.effect.map(text))
             // Quotes in users' text are escaped there, so none of it can look like this.
             .and("changes LIKE ?", filter.breaches.then(|| text(r#"%"what":"breach"%"#)))
+            .and_list("NOT (outcome = 'allowed' AND action IN (?))", filter.without.into_iter().map(text))
             .and("id >= ?", filter.since.map(first_id))
             .and("at >= ?", filter.since.map(time))
             .and("at < ?", filter.until.map(time))
@@ -133,6 +136,19 @@ impl Index {
         let select =
             format!("SELECT {columns} FROM access_events WHERE {clause} ORDER BY id DESC LIMIT {limit}");
         self.select(query(&select, conditions.values), read).await
+    }
+
+    /// The full name under which an object was dropped or deleted, while the audit has that.
+    pub async fn last_name(&self, object: ObjectId) -> Result<Option<String>> {
+        let select = format!(
+            "SELECT {} FROM access_events WHERE object_id = $1 AND (changes LIKE $2 OR changes LIKE $3) ORDER BY id DESC LIMIT 1",
+            COLUMNS.join(", ")
+        );
+        let removals = [Verb::Drop, Verb::Delete];
+        let patterns = removals.map(|verb| text(format_args!(r#"%"what":"{verb}","old":%"#)));
+        let events = self.select(query(&select, std::iter::once(text(object)).chain(patterns)), read).await?;
+        let mut changes = events.into_iter().flat_map(|event| event.changes);
+        Ok(changes.find(|change| removals.contains(&change.what)).and_then(|change| change.old))
     }
 
     pub async fn prune_events(&self, before: Millis) -> Result<()> {

@@ -83,3 +83,11 @@ fn read(row: &Row, level: Level) -> sqlx::Result<Change> {
 fn removal(id: &str, level: Level) -> Option<Change> {
     Some(Change::RemoveContainer(level, id.parse().ok()?))
 }
+
+pub const FORMER_NAMES: Synced = Synced {
+    name: "former_names",
+    columns: &["id", "name"],
+    in_snapshot: ALL_ROWS,
+    read: |row| Ok(Change::FormerName(row.parse("id")?, row.parse("name")?)),
+    removal: |id| id.parse().ok().map(Change::RemoveFormerName),
+};

@@ -1,19 +1,48 @@
 use std::collections::HashMap;
 
 use crate::index::Index;
-use crate::index::sql::{Row, Value, int, json, placeholders, query, text, time};
+use crate::index::database::Durability;
+use crate::index::sql::{Query, Row, Value, int, json, placeholders, query, text, time};
 use crate::model::{Dataset, Details, Millis, ObjectId, Result, Totals};
 
 /// By dataset. A manager's comment has taken the place of the table's own.
 pub type StoredDetails = HashMap<ObjectId, Details>;
 
 const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes, \
-    row_count_exact FROM dataset_details";
+    row_count_exact, revision FROM dataset_details";
+
+/// A place in the order in which columns and comments were stored. The default is before all.
+#[derive(Clone, Copy, Default)]
+pub struct Revision {
+    number: i64,
+    pub dataset: ObjectId,
+}
+
+/// The statement that goes before a change to columns or comments. By the clock, a restored Index uses none twice.
+pub(super) fn next_revision() -> Query {
+    query(
+        "UPDATE details_state SET head = CASE WHEN head < $1 THEN $1 ELSE head + 1 END",
+        [time(Millis::now())],
+    )
+}
+
+/// The statement that goes with the settling of a commit which was made at `as_of`, and left these totals.
+pub(super) fn counting(dataset: ObjectId, totals: Totals, as_of: Millis) -> Query {
+    let update = "UPDATE dataset_details SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5 \
+        WHERE dataset_id = $4 AND counted_at <= $3";
+    query(
+        update,
+        [Value::Int(totals.rows), Value::Int(totals.bytes), time(as_of), text(dataset), int(totals.exact)],
+    )
+}
 
 fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
     let details = Details {
         columns: row.text("columns")?,
-        comment: row.json::<Option<String>>("comment")?.or(row.json("table_comment")?),
+        comment: row
+            .json::<Option<String>>("comment")?
+            .or(row.json("table_comment")?)
+            .filter(|text| !text.is_empty()),
         view_definition: row.json("view_definition")?,
         totals: Totals {
             rows: row.maybe_int("row_count")?,
@@ -28,9 +57,12 @@ impl Index {
     /// False if others were stored after `as_of`, and so may be newer. They then stay.
     pub async fn store_details(&self, dataset: &Dataset, details: &Details, as_of: Millis) -> Result<bool> {
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, columns, table_comment, view_definition, \
-            row_count, size_bytes, described_at, counted_at, row_count_exact) VALUES ($1, $2, $3, $4, $5, $6, $7, $10, $8, $9) \
+            row_count, size_bytes, described_at, counted_at, row_count_exact, revision) \
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $10, $8, $9, (SELECT head FROM details_state)) \
             ON CONFLICT (dataset_id) DO UPDATE SET columns = $3, table_comment = $4, view_definition = $5, \
-            row_count = $6, size_bytes = $7, described_at = $10, counted_at = $8, row_count_exact = $9 \
+            row_count = $6, size_bytes = $7, described_at = $10, counted_at = $8, row_count_exact = $9, revision = excluded.revision, \
+            comment = CASE WHEN dataset_details.comment = '\"\"' AND COALESCE(dataset_details.table_comment, 'null') <> $4 \
+            THEN NULL ELSE dataset_details.comment END \
             WHERE dataset_details.described_at <= $8";
         let Details { columns, comment, view_definition, totals } = details;
         let about =
@@ -42,39 +74,39 @@ impl Index {
             int(totals.exact),
             time(Millis::now()),
         ]);
-        Ok(self.execute(query(upsert, values)).await? > 0)
+        self.revise(query(upsert, values)).await
     }
 
-    /// In one transaction, however many there are.
-    pub async fn store_totals(&self, all: &HashMap<ObjectId, (Totals, Millis)>) -> Result<()> {
-        let update = "UPDATE dataset_details SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5 \
-            WHERE dataset_id = $4 AND counted_at <= $3";
-        // In one order, so that two replicas cannot wait for each other's rows.
-        let mut all: Vec<_> = all.iter().collect();
-        all.sort_by_key(|(dataset, _)| **dataset);
-        self.run(async {
-            let mut transaction = self.database.begin_write().await?;
-            for (dataset, (totals, as_of)) in all {
-                let values = [
-                    Value::Int(totals.rows),
-                    Value::Int(totals.bytes),
-                    time(*as_of),
-                    text(dataset),
-                    int(totals.exact),
-                ];
-                transaction.execute(query(update, values)).await?;
-            }
-            transaction.commit().await
-        })
-        .await
+    /// A manager's comment hides the table's own. The empty one does so only until an engine sets another.
+    pub async fn store_comment(&self, dataset: &Dataset, comment: &str) -> Result<()> {
+        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, comment, revision) \
+            VALUES ($1, $2, $3, (SELECT head FROM details_state)) \
+            ON CONFLICT (dataset_id) DO UPDATE SET comment = $3, revision = excluded.revision";
+        self.revise(query(upsert, [text(dataset.id), text(dataset.workspace), json(comment)])).await.map(drop)
     }
 
-    pub async fn store_comment(&self, dataset: &Dataset, comment: Option<&str>) -> Result<()> {
-        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, comment) VALUES ($1, $2, $3) \
-            ON CONFLICT (dataset_id) DO UPDATE SET comment = $3";
-        self.execute(query(upsert, [text(dataset.id), text(dataset.workspace), json(&comment)]))
-            .await
-            .map(drop)
+    /// True if it changed a row.
+    async fn revise(&self, upsert: Query) -> Result<bool> {
+        let counts =
+            self.run(self.database.execute_all(vec![next_revision(), upsert], Durability::Synced)).await?;
+        Ok(counts.last() == Some(&1))
+    }
+
+    /// Up to `limit` of a workspace's details whose columns or comments are newer than `after`, the oldest first.
+    pub async fn details_after(
+        &self,
+        workspace: ObjectId,
+        after: Revision,
+        limit: usize,
+    ) -> Result<Vec<(Revision, Details)>> {
+        let select = format!(
+            "{SELECT} WHERE workspace_id = $1 AND (revision, dataset_id) > ($2, $3) ORDER BY revision, dataset_id LIMIT {limit}"
+        );
+        let read = |row: &Row| {
+            let (dataset, details) = read(row)?;
+            Ok((Revision { number: row.int("revision")?, dataset }, details))
+        };
+        self.select(query(&select, [text(workspace), int(after.number), text(after.dataset)]), read).await
     }
 
     /// Notes that other metadata is about to be registered over a dataset.
@@ -105,6 +137,6 @@ impl Index {
 }
 
 /// The statement that goes with the removal of a dataset's record.
-pub fn removal(dataset: ObjectId) -> crate::index::sql::Query {
+pub fn removal(dataset: ObjectId) -> Query {
     query("DELETE FROM dataset_details WHERE dataset_id = $1", [text(dataset)])
 }

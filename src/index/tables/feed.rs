@@ -118,7 +118,7 @@ impl Index {
         let conditions = Conditions::new("seq >= ?", int(*filter.positions.start()))
             .and("seq <= ?", Some(int(*filter.positions.end())))
             .and("dataset_id = ?", filter.dataset.map(text))
-            .and_one_of("workspace_id", filter.workspaces.iter().map(text));
+            .and_list("workspace_id IN (?)", filter.workspaces.iter().map(text));
         let select = format!(
             "SELECT seq, id, entry FROM feed WHERE {} AND entry IS NOT NULL ORDER BY seq {} LIMIT {}",
             conditions.clause(),

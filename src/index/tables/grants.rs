@@ -7,7 +7,7 @@ use crate::model::{Change, Grant, Millis, Result};
 
 pub const TABLE: Synced = Synced {
     name: "principal_grants",
-    columns: &["id", "object_id", "principal_id", "privilege"],
+    columns: &["id", "object_id", "principal_id", "privilege", "expires_at"],
     in_snapshot: ALL_ROWS,
     read,
     removal,
@@ -18,21 +18,30 @@ pub fn id(grant: &Grant) -> String {
 }
 
 pub fn values(grant: &Grant) -> Vec<Value> {
-    vec![text(id(grant)), text(grant.object), text(grant.principal), text(&grant.privilege)]
+    vec![
+        text(id(grant)),
+        text(grant.object),
+        text(grant.principal),
+        text(&grant.privilege),
+        time(grant.expires_at),
+    ]
 }
 
 fn read(row: &Row) -> sqlx::Result<Change> {
     let (object, principal) = (row.parse("object_id")?, row.parse("principal_id")?);
-    Ok(Change::Grant(Grant { object, principal, privilege: row.text("privilege")?.into() }))
+    Ok(Change::Grant(Grant {
+        expires_at: row.maybe_time("expires_at")?,
+        ..Grant::new(object, principal, row.str("privilege")?)
+    }))
 }
 
 fn removal(id: &str) -> Option<Change> {
     let mut parts = id.splitn(3, '/');
     let (object, principal) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-    Some(Change::RemoveGrant(Grant { object, principal, privilege: parts.next()?.into() }))
+    Some(Change::RemoveGrant(Grant::new(object, principal, parts.next()?)))
 }
 
-/// The statement that goes with a new grant.
+/// The statement that goes with a new grant, or a new end for one.
 pub fn giving(grant: &Grant, by: Option<&str>) -> Query {
     let update = "UPDATE principal_grants SET granted_by = $1, granted_at = $2 WHERE id = $3";
     query(update, [maybe_text(by), time(Millis::now()), text(id(grant))])

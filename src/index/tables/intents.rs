@@ -11,7 +11,7 @@ use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
 use crate::model::{
-    CommitId, CommitStatus, Digest, FeedEntry, LedgerEntry, Millis, ObjectId, Result, Version,
+    CommitId, CommitStatus, Digest, FeedEntry, LedgerEntry, Millis, ObjectId, Result, Totals, Version,
 };
 
 static INSERT: LazyLock<String> = LazyLock::new(|| {
@@ -105,12 +105,35 @@ pub struct Inserts {
     statements: Vec<Query>,
 }
 
+/// What became of a commit.
+pub struct Settlement {
+    commit: CommitId,
+    pub status: CommitStatus,
+    totals: Vec<(ObjectId, Totals, Millis)>,
+}
+
+impl Settlement {
+    /// The totals that a commit left are stored with its landing, so that no crash can come between the two.
+    pub fn new(entries: &[LedgerEntry], status: CommitStatus) -> Self {
+        let landed = entries.iter().filter(|_| status == CommitStatus::Committed);
+        let totals =
+            landed.filter_map(|entry| Some((entry.dataset, entry.evidence.totals?, entry.created_at)));
+        Self { commit: entries[0].commit, status, totals: totals.collect() }
+    }
+}
+
+struct Note {
+    commit: CommitId,
+    update: Query,
+    totals: Vec<(ObjectId, Totals, Millis)>,
+}
+
 /// The batches by which the ledger is written.
 pub struct LedgerWrites {
     /// Each gives the position of its first entry that was refused.
     intents: Batches<Inserts, Result<Option<usize>>>,
     /// Updates of one commit's entries that do not wait for the disk. Each gives whether it changed any.
-    notes: Batches<(CommitId, Query), Result<bool>>,
+    notes: Batches<Note, Result<bool>>,
 }
 
 impl LedgerWrites {
@@ -141,11 +164,17 @@ async fn insert_all(database: Database, intents: Vec<Inserts>) -> sqlx::Result<V
     Ok(sizes.into_iter().map(refused_part).collect())
 }
 
-async fn note_all(database: Database, notes: Vec<(CommitId, Query)>) -> sqlx::Result<Vec<bool>> {
+async fn note_all(database: Database, notes: Vec<Note>) -> sqlx::Result<Vec<bool>> {
+    let mut totals: Vec<_> = notes.iter().flat_map(|note| note.totals.iter().copied()).collect();
     let mut notes: Vec<_> = notes.into_iter().enumerate().collect();
-    // In one order, as above.
-    notes.sort_by_key(|(_, (commit, _))| *commit);
-    let (places, statements): (Vec<_>, _) = notes.into_iter().map(|(at, (_, update))| (at, update)).unzip();
+    // Each in one order, as above.
+    notes.sort_by_key(|(_, note)| note.commit);
+    totals.sort_by_key(|(dataset, ..)| *dataset);
+    let (places, mut statements): (Vec<_>, Vec<_>) =
+        notes.into_iter().map(|(at, note)| (at, note.update)).unzip();
+    statements.extend(
+        totals.into_iter().map(|(dataset, totals, as_of)| super::details::counting(dataset, totals, as_of)),
+    );
     let mut changed = vec![false; places.len()];
     for (at, count) in places.into_iter().zip(database.execute_all(statements, Durability::Unsynced).await?) {
         changed[at] = count > 0;
@@ -194,7 +223,8 @@ impl Index {
     }
 
     /// Records what became of a commit. What is known for sure is never overwritten. True if this changed it.
-    pub async fn settle(&self, commit: CommitId, status: CommitStatus) -> Result<bool> {
+    pub async fn settle(&self, settlement: &Settlement) -> Result<bool> {
+        let Settlement { commit, status, ref totals } = *settlement;
         let from = match status {
             CommitStatus::Pending | CommitStatus::Unknown => "'pending'",
             CommitStatus::Unverifiable => "'pending', 'unknown'",
@@ -209,13 +239,19 @@ impl Index {
         let values = [text(status), time(settled_at), released, text(commit)];
         // If a success is lost, the entry is open again and the reconciler finds it anew. So only the intent waits for the disk.
         match status {
-            CommitStatus::Committed => self.note(commit, query(&update, values)).await,
+            CommitStatus::Committed => {
+                self.in_batch(
+                    &self.ledger.notes,
+                    Note { commit, update: query(&update, values), totals: totals.clone() },
+                )
+                .await
+            }
             _ => Ok(self.execute(query(&update, values)).await? > 0),
         }
     }
 
     /// Updates a commit's entries without waiting for the disk, so a crash of the database's machine may undo it.
     pub(super) async fn note(&self, commit: CommitId, update: Query) -> Result<bool> {
-        self.in_batch(&self.ledger.notes, (commit, update)).await
+        self.in_batch(&self.ledger.notes, Note { commit, update, totals: Vec::new() }).await
     }
 }

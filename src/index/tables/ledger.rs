@@ -93,12 +93,12 @@ impl Index {
     pub async fn entries(&self, filter: LedgerFilter) -> Result<Vec<LedgerEntry>> {
         // `|| ''` keeps the planner on the index that leads to the fewest entries.
         let (workspace, dataset) = match &filter {
-            LedgerFilter { open_only: true, .. } => ("workspace_id || '' = ?", "dataset_id || ''"),
-            LedgerFilter { operation: Some(_), .. } => ("workspace_id = ?", "dataset_id"),
-            LedgerFilter { .. } => ("workspace_id || '' = ?", "dataset_id"),
+            LedgerFilter { open_only: true, .. } => ("workspace_id || '' = ?", "dataset_id || '' IN (?)"),
+            LedgerFilter { operation: Some(_), .. } => ("workspace_id = ?", "dataset_id IN (?)"),
+            LedgerFilter { .. } => ("workspace_id || '' = ?", "dataset_id IN (?)"),
         };
         let conditions = Conditions::new(workspace, text(filter.workspace))
-            .and_one_of(dataset, filter.datasets.iter().map(text))
+            .and_list(dataset, filter.datasets.iter().map(text))
             .and("operation_id = ?", filter.operation.map(text))
             .and("commit_id < ?", filter.before.map(text))
             .and("commit_id > ?", filter.after.map(text));
@@ -133,7 +133,7 @@ impl Index {
                 // `|| ''` keeps the planner off the dataset's whole history.
                 Conditions::new("dataset_id || '' = ?", text(dataset))
                     .and("workspace_id = ?", Some(text(workspace)))
-                    .and_one_of("operation_id", ids.iter().map(text))
+                    .and_list("operation_id IN (?)", ids.iter().map(text))
                     .and("evidence LIKE ?", snapshot.map(|id| text(format_args!("%{id}%")))),
                 String::new(),
             ),

@@ -19,6 +19,7 @@ mod resources;
 mod rules;
 mod shares;
 mod state;
+mod tags;
 pub mod turns;
 mod webhooks;
 
@@ -45,6 +46,7 @@ pub const SYNCED: &[&Synced] = &[
     &containers::WORKSPACES,
     &containers::CATALOGS,
     &containers::SCHEMAS,
+    &containers::FORMER_NAMES,
     &datasets::TABLE,
     &resources::VOLUMES,
     &resources::OTHERS,
@@ -54,6 +56,7 @@ pub const SYNCED: &[&Synced] = &[
     &operations::TABLE,
     &rebuilds::VACANCIES,
     &rules::TABLE,
+    &tags::TABLE,
     &webhooks::TABLE,
 ];
 
@@ -97,6 +100,13 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
             return (webhooks::PROGRESS, id.to_string(), webhooks::starting_at(*id, *cursor));
         }
         Change::Share(one) => (&shares::TABLE, one.id.to_string(), Some(shares::values(one))),
+        Change::EndedShare(one) => return (shares::ENDED, one.share.id.to_string(), shares::ended(one)),
+        Change::Tag(one) => (&tags::TABLE, tags::id([one.on, one.id()]), Some(tags::values(one))),
+        Change::RemoveTag(ids) => (&tags::TABLE, tags::id(*ids), None),
+        Change::FormerName(id, name) => {
+            (&containers::FORMER_NAMES, id.to_string(), Some(vec![text(id), text(name)]))
+        }
+        Change::RemoveFormerName(id) => (&containers::FORMER_NAMES, id.to_string(), None),
         Change::Vacancy(one) => (&rebuilds::VACANCIES, one.slot.to_string(), Some(rebuilds::values(one))),
         Change::RemoveVacancy(slot) => (&rebuilds::VACANCIES, slot.to_string(), None),
         Change::Succession(one) => {
@@ -130,7 +140,7 @@ pub fn side_effects(
         }
         Change::Webhook(one) => vec![webhooks::retrying(one.id)],
         Change::RemoveWebhook(id) => vec![webhooks::removal(*id)],
-        Change::Grant(one) if !before.has_grant(one) => vec![grants::giving(one, author)],
+        Change::Grant(one) if before.stored_grant(one) != Some(one) => vec![grants::giving(one, author)],
         Change::Succession(one) => rebuilds::handing_over(*one),
         Change::RemoveDataset(id) => vec![details::removal(*id), freshness::removal(*id)],
         Change::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),

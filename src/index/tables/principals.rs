@@ -13,6 +13,7 @@ pub const TABLE: Synced = Synced {
         "require_operation",
         "disabled",
         "secrets",
+        "members",
         "created_at",
     ],
     in_snapshot: ALL_ROWS,
@@ -30,6 +31,7 @@ pub fn values(principal: &Principal) -> Vec<Value> {
         int(principal.require_operation),
         int(principal.disabled),
         json(&principal.secrets),
+        json(&principal.members),
         time(principal.created_at),
     ]
 }
@@ -43,6 +45,7 @@ fn read(row: &Row) -> sqlx::Result<Change> {
         require_operation: row.flag("require_operation")?,
         disabled: row.flag("disabled")?,
         secrets: row.json("secrets")?,
+        members: row.json("members")?,
         created_at: row.time("created_at")?,
     }))
 }

@@ -54,12 +54,14 @@ pub fn handing_over(Succession { predecessor, successor }: Succession) -> Vec<Qu
         // Two tables that take turns with a name are each other's predecessor, and the latest is its own heir.
         "DELETE FROM predecessors WHERE dataset_id = $2 AND dataset_id <> $1",
         &givers,
-        "INSERT INTO dataset_details (dataset_id, workspace_id, comment) SELECT $2, workspace_id, comment \
-         FROM dataset_details WHERE dataset_id = $1 AND comment IS NOT NULL \
-         ON CONFLICT (dataset_id) DO UPDATE SET comment = excluded.comment",
-        "UPDATE dataset_details SET comment = NULL WHERE dataset_id = $1 AND dataset_id <> $2",
+        "INSERT INTO dataset_details (dataset_id, workspace_id, comment, revision) SELECT $2, workspace_id, comment, head \
+         FROM dataset_details, details_state WHERE dataset_id = $1 AND comment <> '\"\"' \
+         ON CONFLICT (dataset_id) DO UPDATE SET comment = excluded.comment, revision = excluded.revision",
+        "UPDATE dataset_details SET comment = NULL, revision = (SELECT head FROM details_state) WHERE dataset_id = $1 AND dataset_id <> $2",
     ];
-    statements.into_iter().map(|statement| query(statement, [text(predecessor), text(successor)])).collect()
+    let statements =
+        statements.into_iter().map(|statement| query(statement, [text(predecessor), text(successor)]));
+    std::iter::once(super::details::next_revision()).chain(statements).collect()
 }
 
 /// An SQL expression for the dataset that now stands for this one.

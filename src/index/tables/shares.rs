@@ -1,6 +1,7 @@
 use super::{ALL_ROWS, Synced};
-use crate::index::sql::{Row, Value, maybe_text, text, time};
-use crate::model::{Change, Share};
+use crate::index::Index;
+use crate::index::sql::{Query, Row, Value, json, maybe_text, placeholders, query, text, time};
+use crate::model::{Change, EndedShare, Millis, ObjectId, Result, Share};
 
 pub const TABLE: Synced = Synced {
     name: "shares",
@@ -16,7 +17,7 @@ pub const TABLE: Synced = Synced {
         "created_at",
     ],
     in_snapshot: ALL_ROWS,
-    read,
+    read: |row| read(row).map(Change::from),
     removal: |id| id.parse().ok().map(Change::RemoveShare),
 };
 
@@ -34,8 +35,8 @@ pub fn values(share: &Share) -> Vec<Value> {
     ]
 }
 
-fn read(row: &Row) -> sqlx::Result<Change> {
-    Ok(Change::from(Share {
+fn read(row: &Row) -> sqlx::Result<Share> {
+    Ok(Share {
         id: row.parse("id")?,
         name: row.parse("name")?,
         provider: row.parse("provider_id")?,
@@ -45,5 +46,39 @@ fn read(row: &Row) -> sqlx::Result<Change> {
         recipient_name: row.parse("recipient_name")?,
         schema: row.maybe("schema_id")?,
         created_at: row.time("created_at")?,
-    }))
+    })
+}
+
+pub const ENDED: &str = "ended_shares";
+const MOST_ENDED_SHOWN: usize = 100;
+
+pub fn ended(EndedShare { share, how, at, names }: &EndedShare) -> Query {
+    let insert = format!(
+        "INSERT INTO {ENDED} ({}, how, ended_at, names) VALUES ({}) ON CONFLICT DO NOTHING",
+        TABLE.columns.join(", "),
+        placeholders(1, TABLE.columns.len() + 3)
+    );
+    query(&insert, values(share).into_iter().chain([text(how), time(*at), json(names)]))
+}
+
+impl Index {
+    /// The latest of which a workspace was a side.
+    pub async fn ended_shares(&self, workspace: ObjectId) -> Result<Vec<EndedShare>> {
+        let select = format!(
+            "SELECT * FROM {ENDED} WHERE $1 IN (provider_id, recipient_id) ORDER BY ended_at DESC LIMIT {MOST_ENDED_SHOWN}"
+        );
+        let read = |row: &Row| {
+            Ok(EndedShare {
+                share: read(row)?,
+                how: row.parse("how")?,
+                at: row.time("ended_at")?,
+                names: row.json("names")?,
+            })
+        };
+        self.select(query(&select, [text(workspace)]), read).await
+    }
+
+    pub async fn prune_ended_shares(&self, before: Millis) -> Result<()> {
+        self.prune(ENDED, "id", "ended_at < $1", time(before)).await
+    }
 }

@@ -2,9 +2,9 @@ use std::sync::Arc;
 
 use super::IndexSnapshot;
 use crate::model::{
-    Container, Cursor, Dataset, Grant, IdPath, Level, Object, ObjectId, Operation, OperationKey,
-    OperationStatus, Principal, PrincipalId, Resource, ResourceKind, Rule, Share, Slot, Succession, Vacancy,
-    Webhook, target_key,
+    Container, Cursor, Dataset, EndedShare, Grant, Level, Millis, Name, Object, ObjectId, Operation,
+    OperationKey, OperationStatus, Principal, PrincipalId, Resource, ResourceKind, Rule, Share, ShareEnd,
+    Slot, Succession, Tag, Vacancy, Webhook, target_key,
 };
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
@@ -18,12 +18,17 @@ pub enum Change {
     Resource(Arc<Resource>),
     Rule(Arc<Rule>),
     Share(Arc<Share>),
+    Tag(Arc<Tag>),
     Vacancy(Arc<Vacancy>),
+    /// That of a container which is being removed.
+    FormerName(ObjectId, Name),
     Webhook(Arc<Webhook>),
     /// Changes only what no snapshot holds.
     Succession(Succession),
     /// Has a webhook go on from here. No snapshot holds that either.
     WebhookCursor(ObjectId, Cursor),
+    /// Nor this.
+    EndedShare(Box<EndedShare>),
     RemoveContainer(Level, ObjectId),
     RemoveDataset(ObjectId),
     RemovePrincipal(PrincipalId),
@@ -32,7 +37,10 @@ pub enum Change {
     RemoveResource(ResourceKind, ObjectId),
     RemoveRule(ObjectId),
     RemoveShare(ObjectId),
+    /// By its object's id and its own.
+    RemoveTag([ObjectId; 2]),
     RemoveVacancy(Slot),
+    RemoveFormerName(ObjectId),
     RemoveWebhook(ObjectId),
 }
 
@@ -45,7 +53,7 @@ macro_rules! change_from {
         }
     )+};
 }
-change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Rule, Share, Vacancy, Webhook);
+change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Rule, Share, Tag, Vacancy, Webhook);
 
 impl IndexSnapshot {
     pub fn apply(&mut self, change: Change) {
@@ -64,6 +72,7 @@ impl IndexSnapshot {
                 self.remove_principal(principal.id);
                 self.principal_names
                     .insert((principal.workspace, Principal::key(&principal.name)), principal.id);
+                self.memberships.extend(principal.members.iter().map(|member| (*member, principal.id)));
                 self.principals.insert(principal.id, principal);
             }
             Change::Operation(operation) => {
@@ -88,7 +97,11 @@ impl IndexSnapshot {
             Change::RemoveVacancy(slot) => drop(self.vacancies.remove(&slot)),
             Change::Webhook(webhook) => drop(self.webhooks.insert(webhook.id, webhook)),
             Change::RemoveWebhook(id) => drop(self.webhooks.remove(&id)),
-            Change::Succession(_) | Change::WebhookCursor(..) => {}
+            Change::Tag(tag) => self.add_tag(tag),
+            Change::RemoveTag(ids) => self.remove_tag(ids),
+            Change::FormerName(id, name) => drop(self.former_names.insert(id, name)),
+            Change::RemoveFormerName(id) => drop(self.former_names.remove(&id)),
+            Change::Succession(_) | Change::WebhookCursor(..) | Change::EndedShare(_) => {}
             Change::Grant(grant) => self.set_grant(grant, true),
             Change::RemoveGrant(grant) => self.set_grant(grant, false),
             Change::RemoveContainer(_, id) => self.remove_container(id),
@@ -101,26 +114,32 @@ impl IndexSnapshot {
         }
     }
 
-    /// The changes that remove an object, with its grants, its rules and the shares of it.
+    /// The changes that remove an object, with its grants, rules and tags, and the shares of it.
     pub fn removal(&self, object: Object<'_>) -> Vec<Change> {
         let itself = match object {
             Object::Container(container) => Change::RemoveContainer(container.level, container.id),
             Object::Dataset(dataset) => Change::RemoveDataset(dataset.id),
             Object::Resource(resource) => Change::RemoveResource(resource.kind(), resource.id),
         };
-        let shares = self.shares_of(object.id());
-        let grants = self.grants_on(object.id()).map(Change::RemoveGrant);
+        let shares = self.shares_of(object.id()).flat_map(|share| self.ending(share, ShareEnd::Deleted));
+        let grants = self.stored_on(object.id()).cloned().map(Change::RemoveGrant);
         let rules = self.rules_on(object.id()).iter().map(|rule| Change::RemoveRule(rule.id));
-        shares.flat_map(|share| self.ending(share)).chain(grants).chain(rules).chain([itself]).collect()
+        let tags = self.tags_on(object.id()).map(|tag| Change::removing_tag(tag));
+        let is_outlived = matches!(object, Object::Container(_))
+            && self.unsettled().any(|(_, dataset)| [dataset.catalog, dataset.schema].contains(&object.id()));
+        let name = is_outlived.then(|| Change::FormerName(object.id(), object.name().clone()));
+        shares.chain(grants).chain(rules).chain(tags).chain(name).chain([itself]).collect()
     }
 
     /// The changes that end a share, and take away the recipient's schema.
-    pub fn ending(&self, share: &Share) -> Vec<Change> {
+    pub fn ending(&self, share: &Share, how: ShareEnd) -> Vec<Change> {
+        let names = self.object(share.object).map(|shared| self.path(shared)).unwrap_or_default();
+        let record = EndedShare { share: share.clone(), how, at: Millis::now(), names };
         let schema = share.schema.and_then(|id| self.object(id));
         schema
             .into_iter()
             .flat_map(|schema| self.removal(schema))
-            .chain([Change::RemoveShare(share.id)])
+            .chain([Change::RemoveShare(share.id), Change::EndedShare(record.into())])
             .collect()
     }
 
@@ -212,41 +231,14 @@ impl IndexSnapshot {
 
     fn holders(&self, object: Object<'_>) -> Vec<PrincipalId> {
         let owner = Some(object.owner()).filter(|owner| *owner != PrincipalId::NONE);
-        self.grants_on(object.id()).map(|grant| grant.principal).chain(owner).collect()
-    }
-
-    fn set_grant(&mut self, grant: Grant, present: bool) {
-        let Grant { object, principal, privilege } = grant;
-        let others = self.granted(object, principal).iter().filter(|name| **name != privilege);
-        let mut names: Vec<_> = others.cloned().collect();
-        names.extend(present.then_some(privilege));
-        // So that every replica lists them alike, in whatever order it learnt of them.
-        names.sort();
-        let any_left = !names.is_empty();
-        if any_left {
-            self.grants.insert((object, principal), names.into());
-        } else {
-            self.grants.remove(&(object, principal));
-        }
-        let Some(object) = self.object(object).filter(|object| is_listed(*object)) else { return };
-        let (id_path, holds) = (object.id_path(), any_left || object.owner() == principal);
-        self.set_holding(principal, id_path, holds);
-    }
-
-    fn set_holding(&mut self, principal: PrincipalId, [catalog, schema, id]: IdPath, present: bool) {
-        let key = (principal, [catalog, schema]);
-        if present {
-            self.holdings.entry(key).or_default().insert(id);
-        } else if let Some(ids) = self.holdings.get_mut(&key) {
-            ids.remove(&id);
-            if ids.is_empty() {
-                self.holdings.remove(&key);
-            }
-        }
+        self.stored_on(object.id()).map(|grant| grant.principal).chain(owner).collect()
     }
 
     fn remove_principal(&mut self, id: PrincipalId) {
         let Some(old) = self.principals.remove(&id) else { return };
+        for member in &old.members {
+            self.memberships.remove(&(*member, id));
+        }
         let key = (old.workspace, Principal::key(&old.name));
         if self.principal_names.get(&key) == Some(&id) {
             self.principal_names.remove(&key);

@@ -3,11 +3,15 @@
 mod apply;
 mod build;
 mod feed;
+mod grants;
+mod groups;
 mod places;
 mod rebuilds;
 mod rules;
 mod shares;
+mod tags;
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::ops::Bound;
 use std::sync::Arc;
@@ -17,8 +21,8 @@ use imbl::{OrdMap, OrdSet};
 use uuid::Uuid;
 
 use super::{
-    Container, Dataset, Grant, IdPath, Level, Location, Millis, NameKey, Object, ObjectId, Operation,
-    OperationKey, Principal, PrincipalId, Resource, Rule, Share, Slot, Vacancy, Webhook, fold,
+    Container, Dataset, Grant, Level, Location, Millis, Name, NameKey, Object, ObjectId, Operation,
+    OperationKey, Principal, PrincipalId, Resource, Rule, Share, Slot, Tag, Vacancy, Webhook, fold,
 };
 
 /// One state of the Index.
@@ -45,7 +49,11 @@ pub struct IndexSnapshot {
     due: OrdSet<(Millis, ObjectId)>,
     principals: OrdMap<PrincipalId, Arc<Principal>>,
     principal_names: OrdMap<(ObjectId, String), PrincipalId>,
-    grants: OrdMap<(ObjectId, PrincipalId), Arc<[Box<str>]>>,
+    /// Each member, with a local group that it is in.
+    memberships: OrdSet<(PrincipalId, PrincipalId)>,
+    /// Those that have ended stay until the reconciler removes them.
+    grants: OrdMap<(ObjectId, PrincipalId), Arc<[Grant]>>,
+    grant_ends: OrdSet<(Millis, Grant)>,
     /// The id paths of the listed objects that each principal owns or has a grant on, by their first two ids.
     holdings: OrdMap<(PrincipalId, [ObjectId; 2]), OrdSet<ObjectId>>,
     /// Open operations only.
@@ -60,6 +68,11 @@ pub struct IndexSnapshot {
     rules: OrdMap<ObjectId, Arc<Rule>>,
     rules_by_object: OrdMap<ObjectId, Arc<[Arc<Rule>]>>,
     webhooks: OrdMap<ObjectId, Arc<Webhook>>,
+    /// By their objects' ids and their own.
+    tags: OrdMap<[ObjectId; 2], Arc<Tag>>,
+    unbound_tags: OrdSet<[ObjectId; 2]>,
+    /// Those of the catalogs and schemas that a dataset has outlived.
+    former_names: OrdMap<ObjectId, Name>,
 }
 
 /// Objects and their names.
@@ -78,6 +91,10 @@ impl IndexSnapshot {
 
     pub fn object(&self, id: ObjectId) -> Option<Object<'_>> {
         self.container(id).map(Object::from).or_else(|| self.child_of(Level::Schema, id))
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = &Arc<Resource>> {
+        self.resources.values()
     }
 
     pub fn datasets(&self) -> impl ExactSizeIterator<Item = &Arc<Dataset>> {
@@ -155,12 +172,12 @@ impl IndexSnapshot {
         usual.or_else(|| self.resource(id).map(Object::from))
     }
 
-    /// Its names below the workspace. A dropped dataset may have outlived its schema, which then shows as `?`.
+    /// Its names below the workspace. A dropped dataset may have outlived its schema. If the first release removed that, it shows as `?`.
     pub fn path(&self, object: Object<'_>) -> Vec<String> {
         let name = |id| match self.container(id) {
             _ if id == object.id() => object.name().to_string(),
             Some(container) => container.name.to_string(),
-            None => "?".to_owned(),
+            None => self.former_names.get(&id).map_or("?", Name::as_str).to_owned(),
         };
         object.ancestry().skip(1).map(name).collect()
     }
@@ -170,6 +187,16 @@ impl IndexSnapshot {
         let mut path = self.path(parent.into());
         path.push(name.to_string());
         path
+    }
+
+    /// The changes that forget the names of removed containers which no dataset is in any more.
+    pub fn forgetting_names(&self) -> Vec<Change> {
+        let mut unused: Vec<_> = self.former_names.keys().copied().collect();
+        if !unused.is_empty() {
+            let used: HashSet<_> = self.unsettled().flat_map(|(_, one)| [one.catalog, one.schema]).collect();
+            unused.retain(|id| !used.contains(id));
+        }
+        unused.into_iter().map(Change::RemoveFormerName).collect()
     }
 
     pub fn stage(&self, table_uuid: Uuid) -> Option<&Arc<Dataset>> {
@@ -182,7 +209,7 @@ impl IndexSnapshot {
     }
 }
 
-/// Principals, grants, operations and webhooks.
+/// Principals, operations and webhooks.
 impl IndexSnapshot {
     pub fn principal(&self, id: PrincipalId) -> Option<&Arc<Principal>> {
         self.principals.get(&id)
@@ -197,43 +224,12 @@ impl IndexSnapshot {
         names.take_while(move |((of, _), _)| *of == workspace).filter_map(|(_, id)| self.principal(*id))
     }
 
-    /// The privileges and roles granted to one principal on exactly this object.
-    pub fn granted(&self, object: ObjectId, principal: PrincipalId) -> &[Box<str>] {
-        self.grants.get(&(object, principal)).map_or(&[], |names| names)
-    }
-
     /// A workspace and all that is named in it, each container before what it holds.
     pub fn walk<'a>(&'a self, root: Object<'a>) -> Box<dyn Iterator<Item = Object<'a>> + 'a> {
         let Object::Container(container) = root else { return Box::new(std::iter::once(root)) };
         Box::new(
             std::iter::once(root).chain(self.children(container, None).flat_map(|child| self.walk(child))),
         )
-    }
-
-    pub fn has_grant(&self, grant: &Grant) -> bool {
-        self.granted(grant.object, grant.principal).contains(&grant.privilege)
-    }
-
-    pub fn grants_on(&self, object: ObjectId) -> impl Iterator<Item = Grant> {
-        let holders = self.grants.range((object, PrincipalId::NONE)..=(object, PrincipalId::MAX));
-        holders.flat_map(|(&(object, principal), names)| {
-            names.iter().map(move |privilege| Grant { object, principal, privilege: privilege.clone() })
-        })
-    }
-
-    /// The id paths, at or under `object`, of what the principal owns or has a grant on.
-    pub fn holdings(
-        &self,
-        principal: PrincipalId,
-        object: Object<'_>,
-    ) -> impl Iterator<Item = IdPath> + use<'_> {
-        let first = object.id_path();
-        let last = first.map(|id| if id == ObjectId::NONE { ObjectId::MAX } else { id });
-        let schemas =
-            self.holdings.range((principal, [first[0], first[1]])..=(principal, [last[0], last[1]]));
-        schemas.flat_map(move |(&(_, [catalog, schema]), ids)| {
-            ids.range(first[2]..=last[2]).map(move |id| [catalog, schema, *id])
-        })
     }
 
     pub fn webhook(&self, id: ObjectId) -> Option<&Arc<Webhook>> {

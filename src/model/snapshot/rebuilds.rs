@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Change, IndexSnapshot};
-use crate::model::{Dataset, Grant, Millis, ObjectId, PrincipalId, Rule, Share, Slot, Succession, Vacancy};
+use crate::model::{
+    Dataset, Grant, Millis, ObjectId, PrincipalId, Rule, Share, Slot, Succession, Tag, Vacancy,
+};
 
 impl IndexSnapshot {
     pub fn vacancies(&self) -> impl Iterator<Item = &Arc<Vacancy>> {
@@ -98,6 +100,9 @@ impl IndexSnapshot {
         };
         let (successor, succession) =
             (named.id, Change::Succession(Succession { predecessor: old.id, successor: named.id }));
+        let tags = self.tags_on(old.id).map(|tag| Tag { on: successor, ..Tag::clone(tag) });
+        changes.extend(tags.filter(|tag| self.tag([successor, tag.id()]).is_none()).map(Change::from));
+        changes.extend(self.tags_on(old.id).map(|tag| Change::removing_tag(tag)));
         if vacancy.was_bare {
             changes.extend([named.into(), succession]);
             return changes;

@@ -24,7 +24,7 @@ impl IndexSnapshot {
         self.shares.values().filter(move |share| [share.provider, share.recipient].contains(&workspace))
     }
 
-    pub(super) fn shares_of(&self, object: ObjectId) -> impl Iterator<Item = &Arc<Share>> {
+    pub fn shares_of(&self, object: ObjectId) -> impl Iterator<Item = &Arc<Share>> {
         self.shares.values().filter(move |share| share.object == object)
     }
 

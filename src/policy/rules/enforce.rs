@@ -86,11 +86,11 @@ impl Judgement {
     }
 }
 
-/// An opener's groups are those that it had when it opened, and one of them may have been disabled since.
+/// The party's groups may have changed since its commit was authorized.
 pub(super) fn binds(snapshot: &IndexSnapshot, rule: &Rule, party: &Caller) -> bool {
-    let is_excepted = |id| rule.except.binary_search(id).is_ok();
-    let is_enabled = |id| snapshot.principal(id).is_some_and(|group| !group.disabled);
-    !is_excepted(&party.id) && !party.groups.iter().any(|id| is_excepted(id) && is_enabled(*id))
+    let is_excepted = |id| rule.except.binary_search(&id).is_ok();
+    rule.except.is_empty()
+        || !(is_excepted(party.id) || snapshot.with_groups(party.clone()).groups.into_iter().any(is_excepted))
 }
 
 fn refusal(snapshot: &IndexSnapshot, rule: &Rule, object: Object<'_>, what: &str, act: Act<'_>) -> Error {

@@ -3,7 +3,7 @@
 use super::values::{Ordered, Scalar};
 use crate::model::CheckOutcome::{CannotBeShown, Failed, Passed};
 use crate::model::{CheckOutcome, ColumnRef, ColumnStats, Content, Delta, Expectation, ObjectId};
-use crate::wire::columns::Leaf;
+use crate::wire::columns::Field;
 use crate::wire::metadata::Layout;
 
 /// Writers keep so many bytes or characters of a text's bounds, unless they are told otherwise.
@@ -13,13 +13,13 @@ type Finding = (CheckOutcome, String);
 
 /// The column that a rule means in a table as it is now. Without a field id of its own, a name means the column that has
 /// it, or else the one that had it last.
-pub fn find_column(column: &ColumnRef, table: ObjectId, layout: &Layout) -> Option<Leaf> {
+pub fn find_column(column: &ColumnRef, table: ObjectId, layout: &Layout) -> Option<Field> {
     let history = layout.history();
-    let now = Leaf::all_in(&history.first()?.fields);
+    let now = Field::leaves_in(&history.first()?.fields);
     let bound = column.bound.filter(|(own, _)| *own == table).map(|(_, id)| id);
     let named = history
         .iter()
-        .filter_map(|schema| Some(Leaf::named(&Leaf::all_in(&schema.fields), &column.name)?.id));
+        .filter_map(|schema| Some(Field::named(&Field::leaves_in(&schema.fields), &column.name)?.id));
     let id = bound.into_iter().chain(named).find(|id| now.iter().any(|leaf| leaf.id == *id))?;
     now.into_iter().find(|leaf| leaf.id == id)
 }
@@ -32,8 +32,8 @@ pub struct Range {
 }
 
 impl Range {
-    pub fn of(leaf: &Leaf, min: Option<&str>, max: Option<&str>) -> Result<Self, String> {
-        let Leaf { path, kind, .. } = leaf;
+    pub fn of(leaf: &Field, min: Option<&str>, max: Option<&str>) -> Result<Self, String> {
+        let Field { path, kind, .. } = leaf;
         let ordered =
             Ordered::of(kind).ok_or_else(|| format!("{path} is of the type {kind}, which has no range"))?;
         let end = |text: &str| {
@@ -88,13 +88,13 @@ fn counted(count: u64, what: &str) -> String {
 }
 
 /// `None` if there is nothing to judge. The words say what was found, and can follow "bring".
-pub fn check(expectation: &Expectation, column: Option<&Leaf>, delta: &Delta) -> Option<Finding> {
+pub fn check(expectation: &Expectation, column: Option<&Field>, delta: &Delta) -> Option<Finding> {
     if delta.only_compacts {
         return None;
     }
     let data = || delta.added.iter().filter(|file| file.content == Content::Data && file.rows > 0);
     let new_rows = data().map(|file| file.rows).fold(0, u64::saturating_add);
-    let of = |leaf: &Leaf| {
+    let of = |leaf: &Field| {
         let id = leaf.id;
         data().map(move |file| {
             (file.rows, file.columns.iter().find(|stats| stats.id == id).cloned().unwrap_or_default())

@@ -5,19 +5,25 @@ use std::sync::Arc;
 use super::{Act, Judgement, Verdict, expect};
 use crate::model::{CheckOutcome, CheckResult, Content, Delta, Rule};
 use crate::policy::Permit;
-use crate::wire::columns::Leaf;
+use crate::wire::columns::Field;
 use crate::wire::metadata::Layout;
 use crate::wire::updates::Updates;
 
 /// Some rules, each with the column that it means in one table.
-pub struct Inspection(Vec<(Arc<Rule>, Option<Leaf>)>);
+pub struct Inspection(Vec<(Arc<Rule>, Option<Field>)>);
 
 impl Inspection {
     pub fn new(permit: &Permit, rules: Vec<Arc<Rule>>, layout: &Layout) -> Self {
         let column = |rule: &Rule| {
             expect::find_column(rule.demand.expectation()?.column()?, permit.dataset().id, layout)
         };
-        Self(rules.into_iter().map(|rule| (rule.clone(), column(&rule))).collect())
+        let with_column = |rule: Arc<Rule>| match column(&rule) {
+            Some(leaf) if rule.field_id().is_some() => {
+                (Arc::new(rule.with_column(leaf.id, &leaf.path)), Some(leaf))
+            }
+            leaf => (rule, leaf),
+        };
+        Self(rules.into_iter().map(with_column).collect())
     }
 
     /// The field ids whose statistics it needs. `None` if it needs nothing of new data files.

@@ -56,9 +56,7 @@ impl<'a> Access<'a> {
 
     /// With all of its exceptions, so only for a caller who manages its object.
     pub fn named_rule(&self, rule: &Rule) -> NamedRule {
-        let mut except: Vec<_> =
-            rule.except.iter().filter_map(|id| self.principal_name(*id)).map(str::to_owned).collect();
-        except.sort();
+        let except = self.principal_names(&rule.except);
         let on = self.snapshot.object(rule.on).map(|object| self.path(object)).unwrap_or_default();
         NamedRule::new((&rule.demand).into(), rule.name.to_string(), on.into(), except, Some(rule.mode), None)
     }

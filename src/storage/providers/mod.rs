@@ -5,6 +5,7 @@ mod sts;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::config::{self, Readers};
 use crate::model::{ErrorKind, Location, Millis, ObjectId, Properties, Result};
@@ -18,8 +19,16 @@ pub struct Purpose<'a> {
     /// Those that are not in S3 are passed over.
     pub locations: &'a [Location],
     pub writes: bool,
+    /// When the grants end that they are for.
+    pub until: Option<Millis>,
     /// What the upstream says of the store, if it knows it.
     pub store: &'a Properties,
+}
+
+impl Purpose<'_> {
+    fn end(&self, lifetime: Duration) -> Millis {
+        (Millis::now() + lifetime).min(self.until.unwrap_or(Millis(i64::MAX)))
+    }
 }
 
 /// Keys, and the locations that they open.

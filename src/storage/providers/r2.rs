@@ -45,16 +45,20 @@ impl R2 {
                 buckets.entry(bucket).or_default().push(location);
             }
         }
-        buckets.into_iter().map(|(bucket, locations)| self.issue(bucket, locations, purpose.writes)).collect()
+        buckets.into_iter().map(|(bucket, locations)| self.issue(bucket, locations, purpose)).collect()
     }
 
-    fn issue<'a>(&self, bucket: &str, locations: Vec<&'a Location>, writes: bool) -> Result<Issued<'a>> {
+    fn issue<'a>(
+        &self,
+        bucket: &str,
+        locations: Vec<&'a Location>,
+        purpose: Purpose<'_>,
+    ) -> Result<Issued<'a>> {
         let config::R2 { account_id, access_key_id, secret_access_key, lifetime, .. } = &self.settings;
-        let now = Millis::now();
-        let (issued_at, expires) = (now.0 / 1000, (now + *lifetime).0 / 1000);
+        let (issued_at, expires) = (Millis::now().0 / 1000, purpose.end(*lifetime).0 / 1000);
         let mut claims = json!({
             "bucket": bucket,
-            "scope": if writes { "object-read-write" } else { "object-read-only" },
+            "scope": if purpose.writes { "object-read-write" } else { "object-read-only" },
             "sub": account_id,
             "iss": access_key_id,
             "aud": self.endpoint.split('/').nth(2),

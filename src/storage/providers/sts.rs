@@ -20,6 +20,8 @@ use crate::upstream::http::Http;
 const MAX_POLICY: usize = 2048;
 /// The most that STS gives to an identity which is itself a role.
 const MAX_CHAINED: Duration = Duration::from_hours(1);
+/// The least that STS gives.
+const MIN_LIFETIME: Duration = Duration::from_mins(15);
 
 #[derive(Clone)]
 pub struct Sts {
@@ -100,7 +102,11 @@ impl Sts {
         let client = client.get_or_init(build).await;
         // By the session's name, a role's trust policy can tell workspaces apart.
         let (session, policy) = (format!("icefront-{}", purpose.workspace), self.policy(&locations, purpose));
-        let seconds = |lifetime: Duration| i32::try_from(lifetime.as_secs()).unwrap_or(i32::MAX);
+        let seconds = |lifetime: Duration| {
+            let now = Millis::now();
+            let left = purpose.end(lifetime).since(now).max(MIN_LIFETIME).min(lifetime);
+            i32::try_from(left.as_secs()).unwrap_or(i32::MAX)
+        };
 
         let keys = if let Some(file) = &settings.web_identity_token_file {
             let request =
@@ -202,8 +208,13 @@ mod tests {
             &settings,
         );
         let location = Location::parse(r#"s3://lake/a*/"${aws:x}"#).unwrap();
-        let purpose =
-            Purpose { workspace: ObjectId::NONE, locations: &[], writes: false, store: &Properties::new() };
+        let purpose = Purpose {
+            workspace: ObjectId::NONE,
+            locations: &[],
+            writes: false,
+            until: None,
+            store: &Properties::new(),
+        };
         let policy: Value = serde_json::from_str(&sts.policy(&[&location], purpose)).unwrap();
         assert_eq!(
             policy["Statement"][0]["Resource"],

@@ -93,6 +93,8 @@ pub struct WebhookSecret {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct WebhookDetails {
+    /// One that is removed and set again has another.
+    pub id: ObjectId,
     pub name: String,
     pub owner: String,
     /// For any but its owner, without the path and the query.

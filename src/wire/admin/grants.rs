@@ -2,24 +2,30 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
-use super::{NamedRule, ObjectPath, RuleDetails, Time};
+use super::{ObjectPath, RuleDetails, Time};
 use crate::model::{Privilege, text_enum};
 
 /// A grant as people write it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NamedGrant {
-    /// `user:ISSUER:SUBJECT`, `group:ISSUER:NAME`, or a service principal's name, which has no colon.
+    /// `user:ISSUER:SUBJECT`, `group:ISSUER:NAME`, a local `group:NAME`, or a service principal's name, which has no colon.
     pub principal: String,
     /// A privilege, or the role `viewer`, `editor` or `admin`, in any letter case.
     pub privilege: String,
     pub on: ObjectPath,
+    /// When it ends. Giving a grant again replaces this, and without one, it then lasts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Time>,
     /// Who gave it, in an object's list of grants, if that is recorded. A request may have it, and it is ignored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub granted_by: Option<String>,
     /// When, likewise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub granted_at: Option<Time>,
+    /// Why it does not do what it seems to, likewise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 impl NamedGrant {
@@ -28,6 +34,8 @@ impl NamedGrant {
             principal: principal.into(),
             privilege: privilege.into(),
             on,
+            expires_at: None,
+            warning: None,
             granted_by: None,
             granted_at: None,
         }
@@ -48,77 +56,10 @@ pub struct Owner {
     pub on: ObjectPath,
 }
 
-/// What one principal owns in the workspace. No policy gives or takes that.
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Ownerships {
-    pub principal: String,
-    pub count: i64,
-    /// The highest of them in the tree.
-    pub first: ObjectPath,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct PolicyExport {
-    pub grants: Vec<NamedGrant>,
-    #[serde(default)]
-    pub rules: Vec<NamedRule>,
-    #[serde(default)]
-    pub owners: Vec<Ownerships>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Policy {
-    pub grants: Vec<PolicyGrant>,
-    /// Without this field, the workspace's rules are left alone.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rules: Option<Vec<NamedRule>>,
-    /// Whether to remove the grants and rules that it does not list.
-    #[serde(default)]
-    pub prune: bool,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct PolicyGrant {
-    pub principal: String,
-    pub privilege: String,
-    pub on: ObjectPath,
-    /// Where it was written, such as `grants.toml, line 7`, for errors.
-    pub source: Option<String>,
-    /// Ignored, so that a listed grant can be sent back as it is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub granted_by: Option<String>,
-    /// Ignored likewise.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub granted_at: Option<Time>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Difference {
-    pub added: Vec<NamedGrant>,
-    pub removed: Vec<NamedGrant>,
-    /// Not in the policy, and kept because `prune` was off.
-    pub unlisted: Vec<NamedGrant>,
-    #[serde(default)]
-    pub owners: Vec<Ownerships>,
-    #[serde(default)]
-    pub rules: RulesDifference,
-}
-
-#[derive(Default, Serialize, Deserialize, ToSchema)]
-pub struct RulesDifference {
-    pub added: Vec<NamedRule>,
-    /// As they are to be.
-    pub changed: Vec<NamedRule>,
-    pub removed: Vec<NamedRule>,
-    pub unlisted: Vec<NamedRule>,
-}
-
 query!(ExplainQuery {
     /// The default is the caller.
     principal: Option<String>,
-    /// Groups to assume that it is in. Only a user's token says which it is in.
+    /// Groups to assume that it is in, beside its local ones. Only a user's token names those of its issuer.
     group: Vec<String>,
     privilege: Privilege,
     on: ObjectPath,
@@ -137,6 +78,9 @@ pub struct Explanation {
     /// For a privilege that writes, the rules that reach the object. One that freezes it takes `allowed` away.
     #[serde(default)]
     pub rules: Vec<RuleDetails>,
+    /// The groups that were counted.
+    #[serde(default)]
+    pub groups: Vec<String>,
 }
 
 text_enum! {
@@ -151,4 +95,6 @@ pub struct Reason {
     #[schema(required)]
     pub what: Option<String>,
     pub on: ObjectPath,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Time>,
 }

@@ -1,4 +1,4 @@
-//! The relations of `information_schema`, with the SQL standard's column names.
+//! The relations of `information_schema`, with the SQL standard's column names, and for tags, Databricks's.
 
 use serde::Serialize;
 use utoipa::openapi::schema::AnyOfBuilder;
@@ -10,10 +10,13 @@ use crate::model::{Container, Ident, fold, text_enum};
 
 text_enum! {
     Relation {
+        ColumnTags = "column_tags",
         Columns = "columns",
+        SchemaTags = "schema_tags",
         Schemata = "schemata",
         TablePrivileges = "table_privileges",
         TableRules = "table_rules",
+        TableTags = "table_tags",
         Tables = "tables",
         Views = "views",
     }
@@ -154,6 +157,28 @@ relations! {
         is_grantable: String,
         /// `NONE`, `SCHEMA`, `CATALOG` or `WORKSPACE`.
         inherited_from: String,
+    }
+    SchemaTags: SchemaTagsRow {
+        catalog_name: String,
+        schema_name: String,
+        tag_name: String,
+        tag_value: String,
+    }
+    TableTags: TableTagsRow {
+        catalog_name: String,
+        schema_name: String,
+        table_name: String,
+        tag_name: String,
+        tag_value: String,
+    }
+    ColumnTags: ColumnTagsRow {
+        catalog_name: String,
+        schema_name: String,
+        table_name: String,
+        /// A field of a struct is `struct.field`.
+        column_name: String,
+        tag_name: String,
+        tag_value: String,
     }
     TableRules: TableRulesRow {
         table_catalog: String,

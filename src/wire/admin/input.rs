@@ -209,7 +209,9 @@ impl Param for bool {
 pub struct Count<const DEFAULT: u32, const MAX: u32>(pub u32);
 
 impl<const DEFAULT: u32, const MAX: u32> Count<DEFAULT, MAX> {
-    pub const MAX: u32 = MAX;
+    pub fn most() -> Self {
+        Self(MAX)
+    }
 }
 
 /// How many rows a page has.

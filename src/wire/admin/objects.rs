@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
-use super::{Limit, ObjectPath, Time};
+use super::{Limit, NamedTag, ObjectPath, Time};
 use crate::model::{Kind, Object, ObjectId, ObjectKind, Privilege};
 
 query!(ObjectQuery { on: ObjectPath });
@@ -13,12 +13,6 @@ query!(ChildrenQuery {
     on: ObjectPath,
     /// The last name of the page before.
     after: Option<String>,
-    limit: Limit,
-});
-
-query!(SearchQuery {
-    /// A part of a name, in any letter case. With a dot, it also matches across the names of a path.
-    q: String,
     limit: Limit,
 });
 
@@ -76,6 +70,9 @@ pub struct Node {
     /// On a received schema and its tables: the workspace that offered it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shared_by: Option<String>,
+    /// On a received schema: true while the one table that was shared is not there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_table: bool,
     /// On volumes and external locations.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
@@ -111,6 +108,7 @@ impl Node {
             owner: None,
             comment: None,
             shared_by: None,
+            lacks_table: false,
             location: None,
             role: None,
             secret: None,
@@ -160,18 +158,15 @@ pub struct Placed {
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-pub struct SearchResults {
-    pub objects: Vec<Placed>,
-    pub more: bool,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
 pub struct ObjectDetails {
     #[serde(flatten)]
     pub node: Node,
     pub on: ObjectPath,
     /// Those that the caller holds.
     pub privileges: Vec<Privilege>,
+    /// Its own and its columns', with `BROWSE`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<NamedTag>,
     /// On catalogs and schemas, with `BROWSE`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub properties: Option<BTreeMap<String, String>>,
@@ -194,6 +189,8 @@ pub struct ObjectDetails {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ObjectColumn {
+    #[serde(default)]
+    pub field_id: i64,
     pub name: String,
     /// Such as `DECIMAL(38,9)`.
     pub r#type: String,
@@ -211,6 +208,9 @@ pub struct DroppedDataset {
     pub dropped_by: Option<String>,
     pub dropped_at: Time,
     pub kept_until: Time,
+    /// If so, it can be undropped only with a `to`.
+    #[serde(default)]
+    pub schema_is_gone: bool,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Time;
-use crate::model::{Principal, PrincipalKind, Privilege};
+use crate::model::{PrincipalKind, Privilege};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct CallerDetails {
@@ -10,6 +10,12 @@ pub struct CallerDetails {
     pub workspace: String,
     /// Those that it holds on the whole workspace.
     pub privileges: Vec<Privilege>,
+    /// Those of its groups that the workspace knows.
+    #[serde(default)]
+    pub groups: Vec<String>,
+    /// For how long a dropped dataset can be undropped here.
+    #[serde(default)]
+    pub undrop_seconds: u64,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -45,6 +51,9 @@ pub struct Credentials {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PrincipalDetails {
+    /// A group that is dropped and made again has another.
+    #[serde(default)]
+    pub id: String,
     pub name: String,
     pub kind: PrincipalKind,
     #[schema(required)]
@@ -52,27 +61,12 @@ pub struct PrincipalDetails {
     pub require_operation: bool,
     pub disabled: bool,
     pub created_at: Time,
-}
-
-impl From<&Principal> for PrincipalDetails {
-    fn from(principal: &Principal) -> Self {
-        Self {
-            name: principal.name.to_string(),
-            kind: principal.kind,
-            client_id: (!principal.secrets.is_empty()).then(|| principal.id.to_string()),
-            require_operation: principal.require_operation,
-            disabled: principal.disabled,
-            created_at: principal.created_at.into(),
-        }
-    }
+    /// On a local group.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub members: Option<Vec<String>>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PrincipalList {
     pub principals: Vec<PrincipalDetails>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct GroupList {
-    pub groups: Vec<PrincipalDetails>,
 }

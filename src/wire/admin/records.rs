@@ -89,6 +89,8 @@ query!(EventsQuery {
     effect: Option<Effect>,
     /// Only breaches of rules.
     breaches: bool,
+    /// Leaves out the allowed requests that only looked at the catalog through this API, as the explorer's do.
+    without_browsing: bool,
     /// From this moment on.
     since: Option<Time>,
     /// Before this moment.
@@ -112,6 +114,9 @@ pub struct Event {
     /// Its names now, or names that led nowhere. Null if it is gone for good.
     #[schema(required)]
     pub object: Option<ObjectPath>,
+    /// The full name that it had when it went, if it is gone for good.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub former_name: Option<String>,
     #[schema(required)]
     pub object_id: Option<ObjectId>,
     /// Null where seeing the object was all that it took.
@@ -150,6 +155,9 @@ pub struct WrittenSnapshot {
     pub snapshot_id: String,
     pub at: Time,
     pub current: bool,
+    /// Whether it is the current snapshot or an ancestor of it. One that was rolled back, or is on a branch, is not.
+    #[serde(default)]
+    pub on_main: bool,
     #[schema(required)]
     pub change: Option<String>,
     /// In the whole table's data files.

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{ObjectPath, Time};
-use crate::model::{ObjectId, text_enum};
+use crate::model::{ObjectId, ShareEnd, text_enum};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -44,10 +44,25 @@ pub struct ShareDetails {
     /// For the provider, what is shared. For the recipient, the schema that it was accepted as.
     #[schema(required)]
     pub on: Option<ObjectPath>,
+    /// Whether it is of one table, which has been dropped or is only declared.
+    #[serde(default)]
+    pub lacks_table: bool,
+}
+
+/// With the status that it had last.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct EndedShareDetails {
+    #[serde(flatten)]
+    pub share: ShareDetails,
+    pub how: ShareEnd,
+    pub ended_at: Time,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ShareList {
     pub offered: Vec<ShareDetails>,
     pub received: Vec<ShareDetails>,
+    /// For a manager of the workspace: the last 100 that have ended, for as long as access events are kept.
+    #[serde(default)]
+    pub ended: Vec<EndedShareDetails>,
 }

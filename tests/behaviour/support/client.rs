@@ -183,6 +183,26 @@ impl Client {
         .await
     }
 
+    pub async fn grant_until(&self, principal: &str, privilege: &str, on: &[&str], end_ms: i64) -> Reply {
+        let end = icefront::model::Millis(end_ms).to_string();
+        self.post(
+            "@/grants",
+            &json!({"principal": principal, "privilege": privilege, "on": on, "expires_at": end}),
+        )
+        .await
+    }
+
+    pub async fn group(&self, name: &str, members: &[&str]) -> Reply {
+        self.put(&format!("@/groups/{name}"), &json!({"members": members})).await
+    }
+
+    /// `tag` is `key=value`, and an empty `column` is none.
+    pub async fn tag(&self, on: &[&str], column: &str, tag: &str) -> Reply {
+        let ((key, value), column) =
+            (tag.split_once('=').unwrap(), Some(column).filter(|name| !name.is_empty()));
+        self.put("@/tags", &json!({"on": on, "column": column, "key": key, "value": value})).await
+    }
+
     /// The sum of a metric's series.
     pub async fn metric(&self, name: &str) -> u64 {
         let scrape = self.get("/metrics").await.text;

@@ -18,6 +18,8 @@ pub fn command(settings: &[(String, String)]) -> Command {
         }
     };
     command.env_clear().env("ICEFRONT__LOG__FORMAT", "json").env("AWS_EC2_METADATA_DISABLED", "true");
+    // So that it finds no sign-in of whoever runs the tests.
+    command.env("XDG_CONFIG_HOME", "/nonexistent");
     command.envs(settings.iter().map(|(key, value)| (variable(key), value)));
     command
 }

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Browser, ConsoleMessage, Locator, Page, Route, expect, sync_playwright
 
+from support import installed
 from support.admin import Principal
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -25,31 +26,63 @@ def run_chromium() -> Iterator[Browser]:
 class Explorer:
     """One user's tab. It collects what no page should do: throw, break its policy, or ask another origin."""
 
-    def __init__(self, browser: Browser, uri: str) -> None:
-        self.page: Page = browser.new_page(viewport={"width": 1280, "height": 760}, locale="en-US")
+    def __init__(self, browser: Browser, uri: str, issuer: str | None = None, width: int = 1280) -> None:
+        self.page: Page = browser.new_page(viewport={"width": width, "height": 760}, locale="en-US")
         self.main, self.tree = self.page.get_by_role("main"), self.page.get_by_role("tree")
         self.dialog = self.page.get_by_role("dialog")
         self.faults: list[str] = []
-        self._uri = uri
+        self._uri, self._issuer = uri, issuer
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", self._on_console)
         self.page.route(lambda url: not url.startswith(f"{uri}/"), self._on_foreign_request)
 
     def sign_in(self, principal: Principal, workspace: str = "demo") -> None:
         self.page.goto(f"{self._uri}/ui")
+        if self._issuer:
+            self.press("Use client credentials")
         self.page.get_by_label("Workspace").fill(workspace)
         self.page.get_by_label("Client id").fill(principal.client_id)
         self.page.get_by_label("Client secret").fill(principal.client_secret)
         self.page.keyboard.press("Enter")
+        expect(self.page.get_by_role("button", name="Sign out")).to_be_visible()
 
-    def item(self, name: str) -> Locator:
-        return self.tree.get_by_role("treeitem", name=name, exact=True)
+    def visit(self, address: str) -> None:
+        """Goes to a page as a link would, such as `o/main/shop?grants`, and waits until all of it is there."""
+        self.page.evaluate(
+            "hash => new Promise(done => { addEventListener('hashchange', done); location.hash = hash; })",
+            f"#/{address}",
+        )
+        self.settle()
+
+    def settle(self) -> None:
+        expect(self.page.locator(".loading, [aria-busy]")).to_have_count(0)
+
+    def section(self, name: str) -> Locator:
+        return self.main.get_by_role("region", name=name, exact=True)
+
+    def toast(self) -> Locator:
+        return self.page.locator(".toast").last
+
+    def serious_violations(self) -> list[str]:
+        """What axe finds in the page as it is."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(installed.node_file("node_modules/axe-core/axe.min.js").read_text() + ";0")
+        found = self.page.evaluate("axe.run({resultTypes: ['violations'], preload: false}).then(all => all.violations)")
+        serious = [one for one in found if one["impact"] in ["serious", "critical"]]
+        return [
+            f"{one['id']}: {node['html'][:150]} {node['failureSummary']}"
+            for one in serious
+            for node in one["nodes"][:2]
+        ]
+
+    def item(self, name: str, within: Locator | None = None) -> Locator:
+        return (within or self.tree).get_by_title(name, exact=True).locator("xpath=ancestor::*[@role='treeitem'][1]")
 
     def open(self, *names: str, tab: str | None = None) -> None:
         """Clicks its way down the tree."""
         item = self.tree
         for name in names:
-            item = item.get_by_role("treeitem", name=name, exact=True)
+            item = self.item(name, item)
             item.locator(".name").first.click()
             expect(self.main.get_by_role("heading", level=1)).to_have_text(name)
         if tab:
@@ -64,5 +97,9 @@ class Explorer:
             self.faults.append(message.text)
 
     def _on_foreign_request(self, route: Route) -> None:
-        self.faults.append(f"it asked for {route.request.url}")
-        route.abort()
+        if self._issuer and route.request.url.startswith(f"{self._issuer}/"):
+            return route.continue_()
+        # The issuer's own pages ask for a font.
+        if not (self._issuer and self.page.url.startswith(f"{self._issuer}/")):
+            self.faults.append(f"it asked for {route.request.url}")
+        return route.abort()

@@ -51,7 +51,11 @@ class Gateway:
 
 @contextmanager
 def run_gateway(
-    directory: Path, upstream: Upstream | None, variables: Mapping[str, str] | None = None, demo: bool = False
+    directory: Path,
+    upstream: Upstream | None,
+    variables: Mapping[str, str] | None = None,
+    demo: bool = False,
+    graceful: bool = True,
 ) -> Iterator[Gateway]:
     """With no `upstream`, the gateway runs its embedded one. `variables` are added to its environment."""
     data = directory / "data"
@@ -64,7 +68,9 @@ def run_gateway(
         if upstream.token and "ICEFRONT__UPSTREAM__CLIENT_ID" not in env:
             env["ICEFRONT__UPSTREAM__TOKEN"] = upstream.token
 
-    with serve(command, directory, ready=lambda _: _holds_json(data / "connection.json"), env=env) as stdout:
+    with serve(
+        command, directory, ready=lambda _: _holds_json(data / "connection.json"), env=env, graceful=graceful
+    ) as stdout:
         connection = json.loads((data / "connection.json").read_text())
         if not upstream:
             embedded = json.loads((data / "upstream.json").read_text())

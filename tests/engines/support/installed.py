@@ -22,6 +22,11 @@ def spark_jars() -> list[Path]:
     return sorted((_named_by("ICEFRONT_TEST_JAVA") / "spark").glob("*.jar"))
 
 
+def node_file(name: str) -> Path:
+    """One of the files in `node/`, or of the packages that it lists."""
+    return _named_by("ICEFRONT_TEST_NODE") / name
+
+
 def heavy(name: str) -> Path:
     """One of `daft`, `jdk`, `java/flink` and `java/trino`, which only `run heavy` installs."""
     return _named_by("ICEFRONT_TEST_HEAVY") / name

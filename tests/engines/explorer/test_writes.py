@@ -103,6 +103,36 @@ def test_a_webhook_shows_its_secret_once_and_then_why_it_fails(own, boss, writer
     expect(boss.main).to_contain_text("No webhooks")
 
 
+def test_a_webhook_that_has_taken_the_name_is_not_removed(own, boss):
+    api = Admin(own.uri, own.admin)
+    api.send("PUT", "/webhooks/nightly", {"url": f"{NOWHERE}/first"})
+    boss.visit("webhooks")
+    api.send("DELETE", "/webhooks/nightly", None)
+    api.send("PUT", "/webhooks/nightly", {"url": f"{NOWHERE}/second"})
+    boss.press("Remove")
+    boss.press("Remove", boss.dialog)
+    expect(boss.dialog.get_by_role("alert")).to_contain_text("has taken this name")
+    assert [one["url"] for one in api.get("/webhooks")["webhooks"]] == [f"{NOWHERE}/second"]
+    api.send("DELETE", "/webhooks/nightly", None)
+
+
+def test_no_secret_is_promised_for_a_webhook_that_was_made_meanwhile(own, boss):
+    api = Admin(own.uri, own.admin)
+
+    def make_it_first(route):
+        api.send("PUT", "/webhooks/twice", {"url": f"{NOWHERE}/first"})
+        route.continue_()
+
+    boss.page.route("**/webhooks/twice", make_it_first, times=1)
+    boss.open(tab="Changes")
+    boss.press("Add a webhook")
+    boss.dialog.get_by_label("Name").fill("twice")
+    boss.dialog.get_by_label("Address").fill(f"{NOWHERE}/second")
+    boss.press("Add", boss.dialog)
+    expect(boss.dialog.get_by_role("alert")).to_contain_text("keeps its secret")
+    api.send("DELETE", "/webhooks/twice", None)
+
+
 def test_an_expectation_is_set_and_its_results_show(boss, writer, trips, sample):
     boss.open(tab="Rules")
     boss.main.get_by_label("Name").fill("late")

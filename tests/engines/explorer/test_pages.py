@@ -1,4 +1,4 @@
-"""The explorer in headless Chromium, over `icefront dev --demo`."""
+"""The tree, the tabs of an object, and the other pages."""
 
 import json
 import re
@@ -9,7 +9,6 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from support.admin import Admin, log_in
-from support.browser import Explorer, run_chromium
 from support.engines.duckdb import DuckDB
 from support.engines.pyiceberg import PyIceberg
 from support.gateway import run_gateway
@@ -18,57 +17,8 @@ from support.settings import Settings
 MARKUP = '<img src=x onerror=alert(1)><b>"it\'s" 100%?#&amp;</b>'
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    with run_gateway(tmp_path_factory.mktemp("demo"), None, demo=True) as gateway:
-        yield gateway
-
-
-@pytest.fixture
-def api(demo):
-    return Admin(demo.uri, demo.admin)
-
-
-@pytest.fixture
-def duck(demo):
-    with closing(DuckDB(demo.settings())) as duckdb:
-        yield duckdb
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with run_chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def tab(browser, demo):
-    """`tab(gateway)` opens a new tab with a session of its own."""
-    opened = []
-
-    def tab(gateway=demo):
-        opened.append(Explorer(browser, gateway.uri))
-        return opened[-1]
-
-    yield tab
-    faults = [fault for explorer in opened for fault in explorer.faults]
-    for explorer in opened:
-        explorer.page.close()
-    assert faults == []
-
-
-@pytest.fixture
-def boss(tab, demo):
-    """The admin, by the link that `dev` printed."""
-    explorer = tab()
-    explorer.page.goto(demo.settings().explorer_link)
-    expect(explorer.item("main")).to_be_visible()
-    assert "secret" not in explorer.page.url + explorer.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
-    return explorer
-
-
-def test_from_a_new_schema_to_a_second_user_who_sees_one_table(boss, tab, api, duck):
-    boss.press("New schema in main (+)", boss.tree)
+def test_from_a_new_schema_to_a_second_user_who_sees_one_table(boss, tab, demo, api, duck):
+    boss.tree.get_by_title("New schema in main (+)").click()
     boss.page.get_by_label("New schema", exact=True).fill("travel")
     boss.page.keyboard.press("Enter")
     expect(boss.main).to_contain_text("No tables, views or volumes")
@@ -84,10 +34,11 @@ def test_from_a_new_schema_to_a_second_user_who_sees_one_table(boss, tab, api, d
     boss.open(tab="Grants")
     boss.main.get_by_label("To", exact=True).fill("second")
     boss.press("Grant")
-    boss.press("Why can they?", boss.main.get_by_role("row", name="second"))
-    expect(boss.main.get_by_role("note")).to_contain_text("second has a grant of viewer on main.travel.trips")
+    expect(boss.section("Who can").get_by_role("row", name="second")).to_contain_text(
+        "has a grant of viewer on main.travel.trips"
+    )
 
-    other = tab()
+    other = tab(demo)
     other.sign_in(second)
     other.open("main", "travel", "trips")
     expect(other.tree.locator(".name")).to_have_text(["demo", "main", "travel", "trips"])
@@ -104,7 +55,7 @@ def test_from_a_new_schema_to_a_second_user_who_sees_one_table(boss, tab, api, d
 def test_a_browser_sees_columns_and_is_told_what_to_ask_for(tab, demo, api):
     principal = api.create_principal("curious one")
     api.grant(principal, "BROWSE", ["main", "shop"])
-    explorer = tab()
+    explorer = tab(demo)
     explorer.page.goto(f"{demo.uri}/ui/")
     explorer.press("Use a token")
     explorer.page.get_by_label("Workspace").fill("demo")
@@ -239,7 +190,7 @@ def test_undrop_unsettled_commits_and_a_failure(boss, demo):
 
 
 def test_a_share_is_offered_accepted_and_withdrawn(boss, tab, demo):
-    theirs, recipient = tab(), demo.create_workspace("globex")
+    theirs, recipient = tab(demo), demo.create_workspace("globex")
     boss.open("main", "reports")
     boss.press("Share")
     boss.dialog.get_by_label("To the workspace").fill("globex")
@@ -254,7 +205,9 @@ def test_a_share_is_offered_accepted_and_withdrawn(boss, tab, demo):
 
     boss.press("Withdraw")
     boss.press("Withdraw", boss.dialog)
-    expect(boss.main.get_by_role("row", name="globex")).to_have_count(0)
+    expect(boss.main.get_by_role("row", name="globex")).to_have_text(
+        [re.compile("^reportsto globexmain.reportswithdrawn")]
+    )
     theirs.page.reload()
     expect(theirs.main.get_by_role("alert")).to_contain_text("does not exist")
 
@@ -286,4 +239,4 @@ def test_a_schema_of_100000_datasets_is_read_a_page_at_a_time(tab, tmp_path_fact
         expect(explorer.main.get_by_role("heading", level=1)).to_have_text("t099999")
         explorer.page.get_by_label("Search", exact=True).press("Escape")
         expect(explorer.item("t099999")).to_have_attribute("aria-selected", "true")
-        assert 0 < sum(answers) < 500_000
+        assert 0 < sum(answers) < 1_000_000

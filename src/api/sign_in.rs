@@ -1,0 +1,29 @@
+//! The routes by which the explorer and `icefront login` sign a person in, and find a workspace.
+
+use std::sync::Arc;
+
+use super::route::{Open, Params, Route};
+use super::{Api, Peer, Request, Response, response};
+use crate::model::Result;
+use crate::wire::json::Body;
+use crate::wire::sign_in::WorkspaceList;
+
+impl Api {
+    pub(super) async fn sign_in(&self, route: Open, request: Request, peer: &Arc<Peer>) -> Result<Response> {
+        let ((head, body), authenticator) = (request.into_parts(), &self.components.authenticator);
+        let body = Body::new(self.admission.read_form(body).await?, self.components.config.limits.nesting)?;
+        let _slot = self.admission.slot(peer, None)?;
+        let name = Params::new(Route::Open(route), head.uri.path()).text("{issuer}")?;
+        let issuer = || authenticator.tokens.sign_in(&name);
+        Ok(response::never_stored(match route {
+            Open::DeviceSignIn => response::ok(&issuer()?.for_devices().await?),
+            Open::BeginSignIn => response::ok(&issuer()?.begin(body.decode()?).await?),
+            Open::FinishSignIn => response::ok(&issuer()?.finish(body.decode()?).await?),
+            Open::Workspaces => {
+                let workspaces = authenticator.workspaces_of(&self.authenticate(&head.headers).await?)?;
+                response::ok(&WorkspaceList { workspaces })
+            }
+            _ => response::ok(&authenticator.tokens.sign_ins()),
+        }))
+    }
+}

@@ -1,0 +1,162 @@
+//! A workspace's column names and comments, each once and side by side, so that one pass finds a text in millions of
+//! columns. It is made at the workspace's first search, brought up to date at each, and dropped after an hour with none.
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use memchr::memmem::Finder;
+use tokio::sync::OwnedMutexGuard;
+
+use super::haystack::Haystack;
+use crate::index::{Index, Revision};
+use crate::model::{Details, ObjectId, Result, fold};
+use crate::wire::columns::{Column, Field};
+
+const KEPT_FOR: Duration = Duration::from_hours(1);
+const PAGE: usize = 500;
+/// It only grows. It is made anew once it has twice the entries that it began with, and this many more.
+const SLACK: usize = 10_000;
+
+#[derive(Default)]
+pub struct Vocabulary {
+    /// Apart from the comments, so that a search for a phrase can skip their blocks.
+    names: Dictionary,
+    comments: Dictionary,
+    uses: Vec<Use>,
+    /// The dataset of each entry, or `None` once it has a newer one.
+    entries: Vec<Option<ObjectId>>,
+    entry_of: HashMap<ObjectId, u32>,
+    /// How many entries it had when it was first complete.
+    first_size: Option<usize>,
+    read_to: Revision,
+    index_loads: u64,
+}
+
+/// Folded words, each once. A word is a whole name or comment.
+#[derive(Default)]
+struct Dictionary {
+    text: Haystack,
+    words: Vec<Word>,
+    /// By a hash of the word. Two with one hash would cost a match, but 64 bits make that too rare to count.
+    known: HashMap<u64, u32>,
+}
+
+struct Word {
+    end: usize,
+    last_use: u32,
+}
+
+/// That an entry has a word. Those of one word are a chain.
+struct Use {
+    entry: u32,
+    earlier: u32,
+}
+
+const END_OF_CHAIN: u32 = u32::MAX;
+
+/// The position that the next item of a list gets.
+fn next<T>(list: &[T]) -> u32 {
+    list.len().try_into().expect("memory ends before four billion columns")
+}
+
+impl Dictionary {
+    fn find_or_add(&mut self, text: &str) -> &mut Word {
+        let word = fold(text);
+        let position = *self.known.entry(self.known.hasher().hash_one(&word)).or_insert_with(|| {
+            self.words.push(Word { end: self.text.push(word.as_bytes()), last_use: END_OF_CHAIN });
+            next(&self.words) - 1
+        });
+        &mut self.words[position as usize]
+    }
+
+    fn with(&self, text: &Finder<'_>) -> impl Iterator<Item = &Word> {
+        let mut from = 0;
+        std::iter::from_fn(move || {
+            let at = self.text.find(text, from)?;
+            let word = self.words.get(self.words.partition_point(|word| word.end <= at))?;
+            from = word.end;
+            Some(word)
+        })
+    }
+}
+
+impl Vocabulary {
+    fn add(&mut self, dataset: ObjectId, details: &Details) {
+        let entry = next(&self.entries);
+        if let Some(old) = self.entry_of.insert(dataset, entry) {
+            self.entries[old as usize] = None;
+        }
+        self.entries.push(Some(dataset));
+        let fields = Field::all_in(&Column::all_in(details));
+        let mut note = |word: &mut Word| {
+            let earlier = std::mem::replace(&mut word.last_use, next(&self.uses));
+            self.uses.push(Use { entry, earlier });
+        };
+        for field in &fields {
+            note(self.names.find_or_add(&field.path));
+        }
+        for comment in fields.iter().flat_map(|field| &field.doc).chain(&details.comment) {
+            note(self.comments.find_or_add(comment));
+        }
+    }
+
+    /// One that has the text in several words comes several times.
+    pub fn datasets_with(&self, text: &Finder<'_>) -> impl Iterator<Item = ObjectId> {
+        let words = self.names.with(text).chain(self.comments.with(text));
+        let at = |position: u32| self.uses.get(position as usize);
+        let uses =
+            words.flat_map(move |word| std::iter::successors(at(word.last_use), move |one| at(one.earlier)));
+        uses.filter_map(|one| self.entries[one.entry as usize])
+    }
+
+    /// If this is cut short, the next call goes on from there.
+    async fn catch_up(&mut self, index: &Index, workspace: ObjectId) -> Result<()> {
+        let is_outgrown = self.first_size.is_some_and(|size| self.entries.len() > 2 * size + SLACK);
+        if is_outgrown || self.index_loads != index.loads() {
+            *self = Self { index_loads: index.loads(), ..Self::default() };
+        }
+        loop {
+            let page = index.details_after(workspace, self.read_to, PAGE).await?;
+            for (revision, details) in &page {
+                self.add(revision.dataset, details);
+                self.read_to = *revision;
+            }
+            if page.len() < PAGE {
+                self.first_size.get_or_insert(self.entries.len());
+                return Ok(());
+            }
+            // Other queries get their turn on this thread.
+            tokio::task::yield_now().await;
+        }
+    }
+}
+
+/// With when it was last asked for.
+type Kept = (Arc<tokio::sync::Mutex<Vocabulary>>, Instant);
+
+#[derive(Default)]
+pub struct Vocabularies(Mutex<HashMap<ObjectId, Kept>>);
+
+impl Vocabularies {
+    fn all(&self) -> MutexGuard<'_, HashMap<ObjectId, Kept>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A workspace's, with all that the Index had when this was called.
+    pub async fn current(&self, index: &Index, workspace: ObjectId) -> Result<OwnedMutexGuard<Vocabulary>> {
+        let shared = {
+            let mut all = self.all();
+            let (shared, used) = all.entry(workspace).or_insert_with(|| (Arc::default(), Instant::now()));
+            *used = Instant::now();
+            shared.clone()
+        };
+        let mut vocabulary = shared.lock_owned().await;
+        vocabulary.catch_up(index, workspace).await.map(|()| vocabulary)
+    }
+
+    pub fn forget_unused(&self) {
+        self.all().retain(|_, (_, used)| used.elapsed() < KEPT_FOR);
+    }
+}

@@ -1,0 +1,189 @@
+//! Setting, removing and listing tags.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::Governance;
+use super::binding::{Columns, no_such_column};
+use crate::authorize::{Call, System};
+use crate::model::{
+    Change, Error, ErrorKind, IndexSnapshot, Name, Object, ObjectId, ObjectKind, Privilege, Result, Tag,
+    TaggedColumn, Verb, fold,
+};
+use crate::policy::Access;
+use crate::wire::admin::{NamedTag, ObjectPath, TagChange, TagList, TagsQuery};
+use crate::wire::columns::Field;
+
+const MAX_VALUE: usize = 1000;
+
+/// Some tags, each with the names of its object.
+pub(super) type PlacedTags = Vec<(ObjectPath, Arc<Tag>)>;
+
+/// `None` if it is on a column that is not among `fields`. A dropped column keeps its tags, in case its schema comes back.
+pub(super) fn named(on: ObjectPath, tag: &Tag, fields: &[Field]) -> Option<NamedTag> {
+    let column = match &tag.column {
+        Some(column) => Some(fields.iter().find(|field| field.id == column.id)?.path.clone()),
+        None => None,
+    };
+    Some(NamedTag { on, column, key: tag.key.to_string(), value: tag.value.clone(), source: None })
+}
+
+/// Those on an object and on these fields of it, sorted.
+pub(super) fn named_on(access: &Access<'_>, object: Object<'_>, fields: &[Field]) -> Vec<NamedTag> {
+    let tags = access.tags_on(object).filter_map(|tag| named(access.path(object).into(), tag, fields));
+    Vec::from_iter(tags.collect::<BTreeSet<_>>())
+}
+
+/// All that the caller may see in the workspace, of those that pass a test.
+pub(super) fn placed(access: &Access<'_>, test: impl Fn(Object<'_>, &Tag) -> bool) -> PlacedTags {
+    let tags = access.tags_where(|_| true).filter(|(object, tag)| test(*object, tag));
+    tags.map(|(object, tag)| (access.path(object).into(), tag.clone())).collect()
+}
+
+pub(super) fn tables_with_columns(tags: &PlacedTags) -> impl Iterator<Item = ObjectId> {
+    tags.iter().flat_map(|(_, tag)| tables_of(tag))
+}
+
+/// Those whose columns it takes to name a tag's.
+fn tables_of(tag: &Tag) -> impl Iterator<Item = ObjectId> {
+    tag.column.iter().flat_map(|column| [tag.on, column.table])
+}
+
+/// A rebuilt table has field ids of its own. A tag that it has inherited goes to the column with the same name.
+fn bound(tag: &Tag, columns: &Columns) -> Option<Tag> {
+    let old = tag.column.as_ref()?;
+    let name = match columns.of(old.table) {
+        [] => &old.name,
+        fields => &fields.iter().find(|field| field.id == old.id)?.path,
+    };
+    let field = Field::named(columns.of(tag.on), name)?;
+    Some(Tag {
+        column: Some(TaggedColumn { table: tag.on, id: field.id, name: field.path.clone() }),
+        ..tag.clone()
+    })
+}
+
+fn column_of(access: &Access<'_>, object: Object<'_>, name: &str, fields: &[Field]) -> Result<TaggedColumn> {
+    let why = match object.kind() {
+        ObjectKind::Table if fields.is_empty() => "it has no columns yet",
+        ObjectKind::Table => {
+            let field = Field::named(fields, name).ok_or_else(|| no_such_column(name, "", fields))?;
+            return Ok(TaggedColumn { table: object.id(), id: field.id, name: field.path.clone() });
+        }
+        ObjectKind::View => {
+            "a view's columns get other ids when it is replaced. Tag the view, or its tables' columns"
+        }
+        _ => "only a table has columns",
+    };
+    Err(Error::bad_request(format!("The {} cannot have a tag on a column: {why}", access.describe(object))))
+}
+
+/// A tag that the caller may set or remove.
+pub(super) fn check_tag(access: &Access<'_>, request: &NamedTag, columns: &Columns) -> Result<Tag> {
+    let key = Name::new(&request.key)
+        .map_err(|why| Error::bad_request(format!("Cannot read the tag's key. {why}")))?;
+    if request.key.contains('=') {
+        return Err(Error::bad_request(format!("A tag's key has no `=`, and {:?} has", request.key)));
+    }
+    if request.value.len() > MAX_VALUE || request.value.contains(char::is_control) {
+        return Err(Error::bad_request(format!(
+            "A tag's value has at most {MAX_VALUE} bytes, and no control character"
+        )));
+    }
+    let object = access.object(&request.on)?;
+    access.require(object, Privilege::Manage)?;
+    let column = request.column.as_ref().map(|name| column_of(access, object, name, columns.of(object.id())));
+    Ok(Tag {
+        workspace: access.workspace.id,
+        on: object.id(),
+        column: column.transpose()?,
+        key,
+        value: request.value.clone(),
+    })
+}
+
+impl Governance {
+    /// Replaces the one with its key in that place.
+    pub async fn set_tag(&self, call: &Call, request: TagChange) -> Result<()> {
+        call.intends([Verb::SetTag.alone().to(&request.key)]);
+        self.change_tag(call, &request, |_, tag| Ok(tag.into())).await
+    }
+
+    /// Removing a tag that is not there is no mistake.
+    pub async fn remove_tag(&self, call: &Call, request: TagChange) -> Result<()> {
+        call.intends([Verb::RemoveTag.alone().was(&request.key)]);
+        let remove = |access: &Access<'_>, tag: Tag| {
+            let old = access.tags_on(access.object(&request.on)?).find(|old| old.id() == tag.id());
+            match old.filter(|old| request.value.as_ref().is_some_and(|value| *value != old.value)) {
+                Some(old) => {
+                    Err(ErrorKind::Conflict.with(format!("The tag is {old} now. Nothing was changed")))
+                }
+                None => Ok(Change::removing_tag(&tag)),
+            }
+        };
+        self.change_tag(call, &request, remove).await
+    }
+
+    async fn change_tag(
+        &self,
+        call: &Call,
+        request: &TagChange,
+        change: impl Fn(&Access<'_>, Tag) -> Result<Change>,
+    ) -> Result<()> {
+        let columns = self.columns_at(call, request.column.as_ref().map(|_| &request.on).as_slice()).await?;
+        let plan = |access: &Access<'_>| {
+            let tag = check_tag(access, &request.into(), &columns)?;
+            if request.field_id.is_some_and(|id| tag.column.as_ref().is_none_or(|column| column.id != id)) {
+                return Err(ErrorKind::Conflict
+                    .with("Another column has taken this name since you looked at it. Nothing was changed"));
+            }
+            Ok((vec![change(access, tag)?], ()))
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    pub async fn tags(&self, call: &Call, TagsQuery { on, below, key }: TagsQuery) -> Result<TagList> {
+        self.index.refresh().await?;
+        let list = |access: &Access<'_>| {
+            let asked = access.object(&on)?;
+            access.shown(asked);
+            Ok(placed(access, |object, tag| {
+                (if below { object.ancestry().any(|id| id == asked.id()) } else { object.id() == asked.id() })
+                    && key.as_ref().is_none_or(|key| fold(key) == fold(tag.key.as_str()))
+            }))
+        };
+        Ok(TagList { tags: self.name_tags(self.authorizer.read(call, list).await?).await? })
+    }
+
+    /// Sorted. An inherited tag shows where it is about to be.
+    pub(super) async fn name_tags(&self, mut tags: PlacedTags) -> Result<Vec<NamedTag>> {
+        let columns = self.columns_of(tables_with_columns(&tags).collect()).await?;
+        // One that was set since comes later, and so takes an inherited one's place.
+        tags.sort_by_key(|(_, tag)| !tag.is_unbound());
+        let mut by_place = BTreeMap::new();
+        for (on, tag) in tags {
+            let tag = if tag.is_unbound() { bound(&tag, &columns).map(Arc::new) } else { Some(tag) };
+            by_place
+                .extend(tag.and_then(|tag| Some(([tag.on, tag.id()], named(on, &tag, columns.of(tag.on))?))));
+        }
+        Ok(Vec::from_iter(by_place.into_values().collect::<BTreeSet<_>>()))
+    }
+
+    pub(super) async fn bind_inherited_tags(&self, system: &System) -> Result<()> {
+        let snapshot = system.snapshot();
+        let columns =
+            self.columns_of(snapshot.unbound_tags().flat_map(|tag| tables_of(tag)).collect()).await?;
+        let is_ready = |tag: &&Arc<Tag>| !columns.of(tag.on).is_empty();
+        if !snapshot.unbound_tags().any(|tag| is_ready(&tag)) {
+            return Ok(());
+        }
+        let plan = |now: &IndexSnapshot| {
+            let ready = || now.unbound_tags().filter(is_ready);
+            let new = ready()
+                .filter_map(|tag| bound(tag, &columns))
+                .filter(|tag| now.tag([tag.on, tag.id()]).is_none());
+            Ok((ready().map(|tag| Change::removing_tag(tag)).chain(new.map(Change::from)).collect(), ()))
+        };
+        system.change("rebuild", plan).await
+    }
+}

@@ -1,0 +1,39 @@
+//! Local groups. Who is in one is asked anew for each decision, so leaving it counts at once.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Change, IndexSnapshot};
+use crate::model::{Caller, ObjectId, Principal, PrincipalId, Rule};
+
+impl IndexSnapshot {
+    /// The local groups that name this member, disabled or not.
+    pub fn groups_of(&self, member: PrincipalId) -> impl Iterator<Item = &Arc<Principal>> {
+        let groups = self.memberships.range((member, PrincipalId::NONE)..=(member, PrincipalId::MAX));
+        groups.filter_map(|(_, group)| self.principal(*group))
+    }
+
+    /// The caller with those of its issuer's groups that are enabled, and the local groups that it is in now.
+    pub fn with_groups(&self, mut caller: Caller) -> Caller {
+        caller
+            .groups
+            .retain(|id| self.principal(*id).is_some_and(|one| !one.disabled && !one.is_local_group()));
+        if !self.memberships.is_empty() {
+            let local = caller.groups.iter().chain([&caller.id]).flat_map(|id| self.groups_of(*id));
+            let local: BTreeSet<_> = local.filter(|group| !group.disabled).map(|group| group.id).collect();
+            caller.groups.extend(local);
+        }
+        caller
+    }
+
+    /// The changes that remove some of a workspace's local groups, with their grants and their exceptions from rules.
+    pub fn removal_of_groups(&self, workspace: ObjectId, groups: &BTreeSet<PrincipalId>) -> Vec<Change> {
+        let grants = self.grants.iter().filter(|((_, holder), _)| groups.contains(holder));
+        let grants = grants.flat_map(|(_, grants)| grants.iter().cloned()).map(Change::RemoveGrant);
+        let rules = self.rules(workspace).filter_map(|rule| {
+            let except: Vec<_> = rule.except.iter().copied().filter(|id| !groups.contains(id)).collect();
+            (except != rule.except).then(|| Rule { except, ..Rule::clone(rule) }.into())
+        });
+        grants.chain(rules).chain(groups.iter().copied().map(Change::RemovePrincipal)).collect()
+    }
+}

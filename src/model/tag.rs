@@ -1,0 +1,44 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Name, ObjectId};
+
+/// A key and a value on an object, or on a column of a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tag {
+    pub workspace: ObjectId,
+    pub on: ObjectId,
+    pub column: Option<TaggedColumn>,
+    pub key: Name,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaggedColumn {
+    /// The table in which `id` is a field's id. After a rebuild that is the predecessor, until the tag is bound anew.
+    pub table: ObjectId,
+    pub id: i64,
+    /// What it was called when it was tagged.
+    pub name: String,
+}
+
+impl Tag {
+    /// The same for every tag with this key in this place.
+    pub fn id(&self) -> ObjectId {
+        let (table, field) =
+            self.column.as_ref().map_or((ObjectId::NONE, 0), |column| (column.table, column.id));
+        let key = self.key.key();
+        ObjectId(Digest::of(&[table.0.as_bytes(), &field.to_be_bytes(), key.as_str().as_bytes()]).as_uuid())
+    }
+
+    /// Whether its column is still known only by a predecessor's field id.
+    pub fn is_unbound(&self) -> bool {
+        self.column.as_ref().is_some_and(|column| column.table != self.on)
+    }
+}
+
+/// Such as `pii=email`, or `pii` if the value is empty.
+impl std::fmt::Display for Tag {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}{}", self.key, if self.value.is_empty() { "" } else { "=" }, self.value)
+    }
+}

@@ -1,0 +1,27 @@
+//! Tags, as a caller may know them: those on what it may browse. A shared table's are its provider's affair.
+
+use std::sync::Arc;
+
+use super::Access;
+use crate::model::{Object, Privilege, Tag};
+
+impl<'a> Access<'a> {
+    /// Its own and its columns'.
+    pub fn tags_on(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Tag>> + use<'a> {
+        let mut tags = self.snapshot.tags_on(object.id()).filter(|tag| !tag.is_unbound()).peekable();
+        let is_shown = tags.peek().is_some()
+            && object.workspace() == self.workspace.id
+            && self.held(object).has(Privilege::Browse);
+        tags.take_while(move |_| is_shown)
+    }
+
+    /// Those in the workspace that pass a test, each with its object. Some may be [unbound](Tag::is_unbound).
+    pub fn tags_where(
+        &self,
+        test: impl Fn(&Tag) -> bool,
+    ) -> impl Iterator<Item = (Object<'a>, &'a Arc<Tag>)> {
+        let tags = self.snapshot.tags(self.workspace.id).filter(move |tag| test(tag));
+        let placed = tags.filter_map(|tag| Some((self.visible(tag.on)?, tag)));
+        placed.filter(|(object, _)| self.held(*object).has(Privilege::Browse))
+    }
+}

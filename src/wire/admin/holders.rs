@@ -1,0 +1,58 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::input::query;
+use super::{Count, ObjectPath, PrincipalDetails, Reason, ShareDetails, Time};
+use crate::model::{ObjectKind, PrincipalKind, Privilege};
+
+query!(HoldersQuery {
+    on: ObjectPath,
+    /// The default is `TABLE_READ_DATA`.
+    privilege: Option<Privilege>,
+    limit: Count<1000, 100_000>,
+});
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Holders {
+    /// By name. Each member of a local group is here too. Who is in an issuer's group, only the issuer knows.
+    pub holders: Vec<Holder>,
+    pub more: bool,
+    /// For `BROWSE` and `TABLE_READ_DATA`: the shares by which other workspaces have it, or can accept it.
+    pub shares: Vec<ShareDetails>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Holder {
+    pub principal: String,
+    pub kind: PrincipalKind,
+    /// If so, it holds nothing until it is enabled.
+    pub disabled: bool,
+    /// When the last of its reasons ends, if they all do.
+    #[schema(required)]
+    pub expires_at: Option<Time>,
+    pub because: Vec<Reason>,
+}
+
+query!(ReachQuery {
+    /// Groups to assume that it is in, beside its local ones.
+    group: Vec<String>,
+    limit: Count<1000, 100_000>,
+});
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Reach {
+    #[serde(flatten)]
+    pub principal: PrincipalDetails,
+    /// The enabled groups that were counted.
+    pub groups: Vec<String>,
+    /// Its grants and ownerships, and then its groups'. Each reaches all that is in its object.
+    pub reaches: Vec<Reached>,
+    pub more: bool,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Reached {
+    #[serde(flatten)]
+    pub reason: Reason,
+    pub kind: ObjectKind,
+}

@@ -1,0 +1,99 @@
+//! Search beyond names. A caller who sees few datasets takes another way than one who sees many, so each test has both.
+
+use crate::support::*;
+
+async fn found(client: &Client, text: &str) -> Vec<String> {
+    let answer = client
+        .get(&format!("@/search?q={}", form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>()))
+        .await;
+    each(&answer.is(200)["objects"], "name").into_iter().map(str::to_owned).collect()
+}
+
+/// The admin sees over 20 datasets, and the second caller only `orders`.
+async fn crowded() -> (World, Client) {
+    let (world, _) = World::with_orders(&[]).await;
+    for n in 0..20 {
+        world
+            .admin
+            .post("@/objects", &json!({"on": ["main", "sales", format!("t{n}")], "comment": "Filler"}))
+            .await
+            .is(201);
+    }
+    let narrow = world.principal("narrow", &[("BROWSE", ORDERS)]).await;
+    (world, narrow)
+}
+
+#[tokio::test]
+async fn columns_and_comments_are_found_as_they_are_now_on_any_replica() {
+    let (world, narrow) = crowded().await;
+    let second = world.another_replica().await;
+    let (admin, callers) = (&world.admin, [world.admin.at(&second.base), narrow.at(&second.base)]);
+    let finds = async |text: &str, expected: &[&str]| {
+        for caller in &callers {
+            assert_eq!(found(caller, text).await, expected, "{text}");
+        }
+    };
+    finds("NOTE", &["orders"]).await;
+
+    let item = json!({"type": "struct", "fields": [with(column(5, "Stra\u{df}e", "string", false), &json!({"doc": "Where CAF\u{c9}S are"}))]});
+    let stops = column(
+        3,
+        "stops",
+        json!({"type": "list", "element-id": 4, "element": item, "element-required": false}),
+        false,
+    );
+    admin.post("$/orders", &set_columns(&json!([column(1, "id", "long", false), stops]))).await.is(200);
+    admin.post("$/orders", &setting("comment", "From the till")).await.is(200);
+    finds("note", &[]).await;
+    for text in ["stops.stra\u{df}", "cafe\u{301}s", "the till"] {
+        finds(text, &["orders"]).await;
+    }
+    assert_eq!(
+        admin.get("@/search?q=where").await.is(200)["objects"][0]["matches"],
+        json!([{"kind": "comment", "column": "stops.Stra\u{df}e", "text": "Where CAF\u{c9}S are"}])
+    );
+    finds("id\0stops", &[]).await;
+    assert_eq!(admin.get("@/search?q=till&names_only=true").await.is(200)["objects"], json!([]));
+
+    let comment = async |text: &str| {
+        admin.send("PATCH", "@/objects", json!({"on": ORDERS, "comment": text}).to_string()).await.is(204)
+    };
+    comment("").await;
+    finds("till", &[]).await;
+    admin.post("$/orders", &setting("comment", "From the shop")).await.is(200);
+    finds("shop", &["orders"]).await;
+    comment("By hand").await;
+    finds("by hand", &["orders"]).await;
+}
+
+#[tokio::test]
+async fn names_come_first_and_nothing_is_found_in_what_the_caller_may_not_browse() {
+    let (world, narrow) = crowded().await;
+    let admin = &world.admin;
+    admin.create("notes").await;
+    admin.tag(&["main", "sales", "t7"], "", "noted=").await.is(204);
+    admin.post("@/objects", &json!({"on": ["main", "other"], "comment": "Of note"})).await.is(201);
+    admin
+        .post("@/connections", &json!({"name": "crm", "system": "s", "address": "a", "comment": "Note"}))
+        .await
+        .is(201);
+    assert_eq!(found(admin, "note").await, ["notes", "t7", "other", "connection/crm", "orders"]);
+    for (limit, more) in [(4, true), (5, false)] {
+        let page = admin.get(&format!("@/search?q=note&limit={limit}")).await.is(200);
+        assert_eq!((page["objects"].as_array().unwrap().len(), &page["more"]), (limit, &json!(more)));
+    }
+    assert_eq!(found(&narrow, "note").await, ["orders"]);
+
+    // A grant shows an object's name, and only BROWSE what is in it.
+    let namer =
+        world.principal("namer", &[("TABLE_CREATE", ORDERS), ("TABLE_CREATE", &["main", "other"])]).await;
+    for n in 0..20 {
+        admin.grant("namer", "TABLE_CREATE", &["main", "sales", &format!("t{n}")]).await.is(204);
+        if [0, 19].contains(&n) {
+            assert_eq!([found(&namer, "note").await, found(&namer, "filler").await], [[""; 0]; 2]);
+        }
+    }
+    admin.delete("$/orders").await.is(204);
+    assert!(!found(admin, "note").await.contains(&"orders".to_owned()));
+    admin.get(&format!("@/search?q={}", "x".repeat(1001))).await.refused(400, "at most 1000 bytes");
+}
