@@ -6,7 +6,22 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import appends, baseline, feed, floods, lakekeeper, memory, proxy, queries, rules, scale, soak, startup
+from . import (
+    appends,
+    baseline,
+    feed,
+    floods,
+    lakekeeper,
+    memory,
+    proxy,
+    queries,
+    rules,
+    scale,
+    search,
+    soak,
+    startup,
+    tags,
+)
 from .bench import Bench
 
 COMPARISONS = {
@@ -20,7 +35,9 @@ COMPARISONS = {
     "memory": memory.run,
     "queries": queries.run,
     "scale": scale.run,
+    "search": search.run,
     "startup": startup.run,
+    "tags": tags.run,
     "soak": soak.run,
 }
 

@@ -105,9 +105,10 @@ def nginx(bench: Bench, name: str, workers: str, http: str, server: str) -> tupl
 def load_result(snapshots: int, config: dict[str, str] | None = None, version: int = 1) -> str:
     metadata = {"format-version": 2, "table-uuid": LOCATION[-36:], "location": LOCATION, "last-sequence-number": 0}
     added = [update["snapshot"] for update in append(metadata, snapshots)["updates"][::2]]
+    schemas = [{"schema-id": 0, "fields": SCHEMA["fields"][:3]}]
     result = {
         "metadata-location": f"{LOCATION}/metadata/{version:05}.metadata.json",
-        "metadata": {**metadata, "schemas": [{"fields": SCHEMA["fields"][:3]}], "snapshots": added},
+        "metadata": {**metadata, "current-schema-id": 0, "schemas": schemas, "snapshots": added},
         "config": {"s3.region": "us-east-1", **(config or {})},
     }
     return json.dumps(result, separators=(",", ":"))
