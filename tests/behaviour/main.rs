@@ -64,7 +64,7 @@ mod views;
 mod volumes;
 mod webhooks;
 
-/// What `support` runs. The recorder of releases shares `support`, and names a release's binary instead.
-fn binary() -> &'static str {
-    env!("CARGO_BIN_EXE_icefront")
+/// What `support` runs: this build, or the binary in `ICEFRONT_BIN`, by which a test is shown to fail on a release.
+fn binary() -> String {
+    std::env::var("ICEFRONT_BIN").unwrap_or_else(|_| env!("CARGO_BIN_EXE_icefront").to_owned())
 }
