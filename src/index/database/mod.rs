@@ -29,6 +29,11 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("rules", include_str!("../migrations/0007_rules.sql")),
     ("feed", include_str!("../migrations/0008_feed.sql")),
     ("people", include_str!("../migrations/0009_people.sql")),
+    ("writers", include_str!("../migrations/0010_writers.sql")),
+    ("access", include_str!("../migrations/0011_access.sql")),
+    ("ledger", include_str!("../migrations/0012_ledger.sql")),
+    ("purge", include_str!("../migrations/0013_purge.sql")),
+    ("rules", include_str!("../migrations/0014_rules.sql")),
 ];
 
 /// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.

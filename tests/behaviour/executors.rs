@@ -1,0 +1,1 @@
+//! What a shared engine may read.

@@ -1,0 +1,1 @@
+//! Commits that land after icefront has stopped waiting for them.

@@ -1,0 +1,1 @@
+//! What icefront deletes, and what it leaves.
