@@ -8,6 +8,7 @@ mod support;
 mod offered;
 mod settled;
 mod tape;
+mod team;
 mod unfinished;
 
 use std::path::{Path, PathBuf};
@@ -52,6 +53,7 @@ async fn record_gateway(folder: &Path, dir: tempfile::TempDir, index: TestIndex)
 
     let mut tape = Tape::default();
     let partner = settled::make(&world, &mut tape).await;
+    team::make(&world, &mut tape).await;
     let late = unfinished::prepare(&mut world, &mut tape).await;
     settled::read(&world, &partner, &mut tape).await;
     unfinished::leave(&mut world, &mut tape, late).await;

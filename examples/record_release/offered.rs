@@ -26,8 +26,17 @@ const UNANNOUNCED: &[&str] = &[
 ];
 
 /// A value of each type that a setting can have, the less particular first.
-const VALUES: &[&str] =
-    &[r#""word""#, r#"["word"]"#, r#""1 MiB""#, r#""1s""#, r#""127.0.0.1:0""#, "7", "true", "{word = 7}"];
+const VALUES: &[&str] = &[
+    r#""word""#,
+    r#"["word"]"#,
+    r#""1 MiB""#,
+    r#""1s""#,
+    r#""127.0.0.1:0""#,
+    "7",
+    "true",
+    "{word = 7}",
+    r#"{word = "word"}"#,
+];
 
 pub async fn record(folder: &Path, admin: &Client) {
     let document = admin.get(DOCUMENT).await.is(200);

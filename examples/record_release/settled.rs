@@ -7,6 +7,7 @@ use crate::tape::Tape;
 pub const SETTINGS: &[(&str, &str)] = &[
     // A token's end is signed, so it cannot be moved as the stored times are.
     ("auth.token_lifetime", "100years"),
+    ("webhooks.allow", "['https://hooks.invalid/']"),
     (
         "auth.issuers",
         "[{name = 'corp', issuer = 'corp', audience = 'icefront', algorithms = ['HS256'], workspaces = ['acme'], \
@@ -134,7 +135,7 @@ pub async fn read(world: &World, partner: &Client, tape: &mut Tape) {
         "@/operations/label",
         "@/operations/load",
         "@/operations/nightly",
-        "@/policy",
+        "@/grants?on=main&on=sales&on=orders",
         "@/principals",
         "@/shares",
     ];

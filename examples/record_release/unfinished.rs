@@ -38,7 +38,7 @@ pub async fn prepare(world: &mut World, tape: &mut Tape) -> Gate {
     world.admin.post("$", &table("abandoned_late")).await.is(500);
     world.behind.heal();
     world.restart(&[("upstream.timeout", "1s")]).await;
-    let abandoned = "SELECT name FROM datasets WHERE state = 'abandoned'";
+    let abandoned = "SELECT name FROM datasets WHERE state = 'abandoned' AND name <> 'purged'";
     eventually("both are given up", async || world.index.column(abandoned).await.len() == 2).await;
 
     let defaults = [("commits.wait", ""), ("upstream.timeout", ""), ("retention.undrop", "")];

@@ -102,8 +102,8 @@ async fn an_unknown_setting_is_refused_in_every_section() {
         let section = &key[..key.rfind(['.', '{']).map_or(0, |at| at + 1)];
         format!("{section}novel = \"word\"{}", if key.contains("[{") { "}]" } else { "" })
     };
-    // A secret's `file` and the warehouse's template are values, and no sections.
-    let in_section = |line: &&str| !line.contains(".file = ") && !line.contains("warehouse_template");
+    // A secret's `file`, and a map such as the warehouse's template, are values, and no sections.
+    let in_section = |line: &&str| !line.contains(".file = ") && !line.contains("{word = ");
     let unknown: std::collections::BTreeSet<_> = settings.lines().filter(in_section).map(beside).collect();
     for line in unknown {
         for refusal in refusals(&line).await {

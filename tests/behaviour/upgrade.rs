@@ -345,7 +345,7 @@ fn assert_keeps(now: &Value, then: &Value, at: &str) {
     }
 }
 
-async fn assert_answers_alike(recording: &Recording, clients: &[&Client]) {
+async fn assert_answers_alike(recording: &Recording, clients: &[Client]) {
     for line in recording.text("answers.txt").lines() {
         let [workspace, path, then] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let client = clients.iter().find(|client| client.workspace == workspace).unwrap();
@@ -359,7 +359,11 @@ async fn everything_else_reads_as_the_release_read_it() {
     for release in RELEASES {
         let (world, recording) = upgraded(release).await;
         let partner = login(&world, &recording, "partner").await.mounting("partner/main").await;
-        assert_answers_alike(&recording, &[&world.admin, &partner]).await;
+        let mut clients = vec![world.admin.clone(), partner];
+        if recording.notes["logins"]["team"].is_object() {
+            clients.push(login(&world, &recording, "team").await.mounting("team/main").await);
+        }
+        assert_answers_alike(&recording, &clients).await;
     }
 }
 
@@ -375,7 +379,7 @@ async fn dev_keeps_the_credentials_and_the_table_of_its_folder() {
         let dev = process::dev(dir.path(), &[]).await;
         assert_eq!(connection(), with(before.clone(), &json!({"uri": dev.base})));
         let admin = Client::anonymous(&dev.base).logged_in(before).await.mounting("demo/main").await;
-        assert_answers_alike(&recording, &[&admin]).await;
+        assert_answers_alike(&recording, std::slice::from_ref(&admin)).await;
         admin.append("orders", 2).await.is(200);
         assert_eq!(snapshots_of(&admin, "orders").await, [1, 2]);
     }

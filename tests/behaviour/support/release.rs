@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::index::TestIndex;
 use super::now_ms;
 
-pub const RELEASES: &[&str] = &["543ffb5"];
+pub const RELEASES: &[&str] = &["543ffb5", "004371b"];
 /// Stands for the folder that a recording's files were in.
 pub const ROOT: &str = "$ROOT";
 /// In `files.txt`, it comes before each path, and the file's contents follow on the next line.
