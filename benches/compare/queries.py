@@ -26,7 +26,8 @@ LEDGER = f"""
         opener_name, executor_id, executor_name, engine, change_kind, evidence, status, request_id, created_at,
         deadline, settled_at)
     SELECT printf('%012x%020x', at, n), 0, workspace_id, id, 'stream', 'header', owner_id, 'admin', owner_id, 'admin',
-        'flink', 'append', json_object('creates', json('false'), 'snapshots', json_array(json_object(
+        'flink', 'append', json_object('creates', json('false'), 'reshapes', json('false'), 'refs', json_array(),
+        'snapshots', json_array(json_object(
             'id', n, 'sequence_number', n, 'manifest_list', 'snap-' || n))), 'committed', n, at, at, at
     FROM times, datasets WHERE name = 'orders';
 """

@@ -108,7 +108,7 @@ fn share_out_moves(change: &Change<'_>, entries: &mut [LedgerEntry]) {
         .flat_map(|(at, entry)| entry.evidence.snapshots.iter().map(move |added| (Some(added.id), at)))
         .collect();
     for next in change.updates.moves() {
-        let moves = entries[owners.get(&next.to).copied().unwrap_or(0)].evidence.refs.get_or_insert_default();
+        let moves = &mut entries[owners.get(&next.to).copied().unwrap_or(0)].evidence.refs;
         match moves.last_mut().filter(|last| last.name == next.name && next.from == last.to.into()) {
             Some(last) => (last.to, last.is_tag) = (next.to, next.is_tag),
             None => moves.push(next),
@@ -119,7 +119,7 @@ fn share_out_moves(change: &Change<'_>, entries: &mut [LedgerEntry]) {
 fn feed_entry(part: &Part, entry: &LedgerEntry) -> FeedEntry {
     let Evidence { creates, snapshots, refs, .. } = &entry.evidence;
     let actor = Actor { principal: part.opener.name.clone(), operation: Some(entry.operation.clone()) };
-    let refs: BTreeSet<_> = refs.iter().flatten().map(|moved| moved.name.clone()).collect();
+    let refs: BTreeSet<_> = refs.iter().map(|moved| moved.name.clone()).collect();
     FeedEntry {
         snapshots: snapshots.iter().map(|added| added.id).collect(),
         refs: refs.into_iter().collect(),
@@ -170,7 +170,7 @@ fn entry(
             totals: change.totals,
             snapshots: Vec::new(),
             updates: undo.iter().chain(&change.described).map(|words| plain(words)).collect(),
-            refs: Some(Vec::new()),
+            refs: Vec::new(),
             sets_schema: !change.updates.creates && change.updates.current_schema().is_some(),
             properties: traces.map(|(key, value)| Evidence::trace_of(key, value)).collect(),
             checks: Vec::new(),

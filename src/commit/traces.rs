@@ -13,9 +13,8 @@ impl Commits {
     /// It has landed if a table shows the refs and properties that it set, and no other commit accounts for them. That
     /// they are missing proves nothing, since a later commit may have changed them back.
     pub(super) async fn look_for_traces(&self, commit: &InLedger<'_>) -> Landing {
-        let has_traces = |entry: &&LedgerEntry| {
-            !entry.evidence.properties.is_empty() || entry.evidence.refs.iter().flatten().next().is_some()
-        };
+        let has_traces =
+            |entry: &&LedgerEntry| !entry.evidence.properties.is_empty() || !entry.evidence.refs.is_empty();
         for entry in commit.entries.iter().filter(has_traces) {
             let is_table = |permit: &Permit| permit.dataset().kind == Kind::Table;
             let Some(permit) = self.current_permit(commit, entry).filter(is_table) else { continue };
@@ -42,11 +41,10 @@ impl Commits {
             .await?;
         let own = &entry.evidence;
         let is_alike = |other: &Evidence| {
-            let is_own = |moved: &RefMove| {
-                own.refs.iter().flatten().any(|one| (&one.name, one.to) == (&moved.name, moved.to))
-            };
+            let is_own =
+                |moved: &RefMove| own.refs.iter().any(|one| (&one.name, one.to) == (&moved.name, moved.to));
             other.properties.iter().any(|trace| own.properties.contains(trace))
-                || (other.snapshots.is_empty() && other.refs.iter().flatten().any(is_own))
+                || (other.snapshots.is_empty() && other.refs.iter().any(is_own))
         };
         let counts = |other: &&LedgerEntry| match other.status {
             CommitStatus::Committed => other.commit != entry.commit,
@@ -68,6 +66,5 @@ fn shows(table: &TableState, evidence: &Evidence) -> bool {
         }
         _ => table.head(name) == *to,
     };
-    evidence.properties.iter().all(|trace| properties.contains(trace))
-        && evidence.refs.iter().flatten().all(was_moved)
+    evidence.properties.iter().all(|trace| properties.contains(trace)) && evidence.refs.iter().all(was_moved)
 }

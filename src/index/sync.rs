@@ -110,14 +110,14 @@ impl Index {
     async fn check(&self, began: Instant) -> Result<()> {
         let base = self.snapshot();
         let (version, standing) = self
-            .select_one(versions::select(base.version, 0), |row| versions::standing(row, base.version))
+            .select_one(versions::select(base.version), |row| versions::standing(row, base.version))
             .await?;
         let next = match standing {
             Standing::Same => Some(base.clone()),
             Standing::Ahead(_) => {
                 let read = async {
                     let mut reading = self.database.begin_read().await?;
-                    let next = catch_up(&mut reading, &base, 0).await?;
+                    let next = catch_up(&mut reading, &base).await?;
                     reading.commit().await.map(|()| next)
                 };
                 self.run(read).await?
@@ -149,7 +149,7 @@ impl Index {
     pub(super) async fn load(&self) -> sqlx::Result<()> {
         let (base, began) = (self.snapshot(), Instant::now());
         let mut reading = self.database.begin_read().await?;
-        let (version, _) = standing(&mut reading, base.version, 0).await?;
+        let (version, _) = standing(&mut reading, base.version).await?;
         let (mut datasets, mut others) = (Vec::new(), Vec::new());
         for table in SYNCED {
             let take = |row: &Row| {
@@ -185,22 +185,17 @@ impl Index {
     }
 }
 
-async fn standing(
-    transaction: &mut Transaction,
-    known: Version,
-    taken: i64,
-) -> sqlx::Result<(Version, Standing)> {
-    versions::standing(only(&transaction.fetch(versions::select(known, taken)).await?)?, known)
+async fn standing(transaction: &mut Transaction, known: Version) -> sqlx::Result<(Version, Standing)> {
+    versions::standing(only(&transaction.fetch(versions::select(known)).await?)?, known)
 }
 
 /// `base` brought up to date, or `None` if the log of changes cannot do that. Nothing that the transaction sees may
-/// change meanwhile. `taken` is as for [`versions::select`].
+/// change meanwhile.
 pub(super) async fn catch_up(
     transaction: &mut Transaction,
     base: &Arc<IndexSnapshot>,
-    taken: i64,
 ) -> sqlx::Result<Option<Arc<IndexSnapshot>>> {
-    let version = match standing(transaction, base.version, taken).await?.1 {
+    let version = match standing(transaction, base.version).await?.1 {
         Standing::Same => return Ok(Some(base.clone())),
         Standing::Ahead(version) => version,
         Standing::FarAhead | Standing::WentBack => return Ok(None),

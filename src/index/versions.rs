@@ -1,22 +1,28 @@
 //! The Index's history, by which a replica tells whether the Index has gone on from its snapshot or gone back.
 
-use std::sync::LazyLock;
-
 use uuid::Uuid;
 
 use super::sql::{Query, Row, int, query};
 use crate::model::Version;
 
-/// An SQL expression for the token of the version with this number.
-pub fn token_of(number: &str) -> String {
-    format!("COALESCE((SELECT token FROM index_versions WHERE index_versions.version = {number}), 0)")
+/// The version in a row that has `index_state`'s `last_version` and `last_token`.
+pub fn read(row: &Row) -> sqlx::Result<Version> {
+    Ok(Version { number: row.int("last_version")?, token: row.int("last_token")? })
 }
 
-/// The version after this one, and the statement that stores its token.
-pub fn next(base: Version) -> (Version, Query) {
-    let next = Version { number: base.number + 1, token: Uuid::new_v4().as_u64_pair().1.cast_signed() };
-    let insert = "INSERT INTO index_versions (version, token) VALUES ($1, $2) ON CONFLICT (version) DO UPDATE SET token = $2";
-    (next, query(insert, [int(next.number), int(next.token)]))
+/// The statement by which a writer takes the version's lock, until its transaction ends.
+pub fn locking() -> Query {
+    query("UPDATE index_state SET last_version = last_version", [])
+}
+
+/// A new version with this number, and the statements that make it the latest.
+pub fn next(number: i64) -> (Version, [Query; 2]) {
+    let next = Version { number, token: Uuid::new_v4().as_u64_pair().1.cast_signed() };
+    let statements = [
+        "UPDATE index_state SET last_version = $1, last_token = $2",
+        "INSERT INTO index_versions (version, token) VALUES ($1, $2)",
+    ];
+    (next, statements.map(|statement| query(statement, [int(next.number), int(next.token)])))
 }
 
 /// Where the Index stands, seen from a snapshot.
@@ -31,26 +37,21 @@ pub enum Standing {
     WentBack,
 }
 
-/// The question that [`standing`] reads the answer to. `taken` is 1 for a writer that has already taken the next
-/// number, and else 0.
-pub fn select(known: Version, taken: i64) -> Query {
-    static SELECT: LazyLock<String> = LazyLock::new(|| {
-        let (token, known_token) = (token_of("s.version - $2"), token_of("$1"));
-        format!(
-            "SELECT s.version - $2 AS number, changes_after, {token} AS token, {known_token} AS known_token FROM index_state s"
-        )
-    });
-    query(&SELECT, [int(known.number), int(taken)])
+/// The question that [`standing`] reads the answer to.
+pub fn select(known: Version) -> Query {
+    let select = "SELECT last_version, last_token, changes_after, \
+        (SELECT token FROM index_versions WHERE version = $1) AS known_token FROM index_state";
+    query(select, [int(known.number)])
 }
 
 /// Returns the Index's version too.
 pub fn standing(row: &Row, known: Version) -> sqlx::Result<(Version, Standing)> {
-    let now = Version { number: row.int("number")?, token: row.int("token")? };
+    let now = read(row)?;
     let standing = if now == known {
         Standing::Same
     } else if known.number < row.int("changes_after")? {
         Standing::FarAhead
-    } else if known.number < now.number && row.int("known_token")? == known.token {
+    } else if known.number < now.number && row.maybe_int("known_token")? == Some(known.token) {
         Standing::Ahead(now)
     } else {
         Standing::WentBack

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::database::Transaction;
 use super::sql::{int, query, text, time};
-use super::{Index, sync, tables, unavailable};
+use super::{Index, sync, tables, unavailable, versions};
 use crate::model::{AccessEvent, Actor, Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
 
 /// The version's lock. Dropping it changes nothing.
@@ -37,8 +37,8 @@ impl Index {
         let (base, began) = (self.snapshot(), Instant::now());
         let mut transaction = self.database.begin_write().await?;
         // A sequence would not do: its numbers commit out of order, and a replica could skip one for good.
-        transaction.execute(query("UPDATE index_state SET version = version + 1", [])).await?;
-        let Some(snapshot) = sync::catch_up(&mut transaction, &base, 1).await? else { return Ok(None) };
+        transaction.execute(versions::locking()).await?;
+        let Some(snapshot) = sync::catch_up(&mut transaction, &base).await? else { return Ok(None) };
         self.replica.publish(&base, snapshot.clone(), began);
         Ok(Some(Write {
             index: self,
@@ -72,9 +72,11 @@ impl Write<'_> {
         const LOG: &str = "INSERT INTO changes (version, table_name, id, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
         let Self { index, mut transaction, snapshot: base, author, actor, began, _queue } = self;
         let mut next = IndexSnapshot::clone(&base);
-        let store_token;
-        (next.version, store_token) = super::versions::next(base.version);
-        index.run(transaction.execute(store_token)).await?;
+        let (version, statements) = versions::next(base.version.number + 1);
+        next.version = version;
+        for statement in statements {
+            index.run(transaction.execute(statement)).await?;
+        }
         for change in changes {
             let (table, id, store) = tables::store(&change);
             let log = query(LOG, [int(next.version.number), text(table), text(id), time(Millis::now())]);

@@ -6,7 +6,7 @@ pub struct Totals {
     /// Those in its data files.
     pub rows: Option<i64>,
     /// Whether it has no delete files, which would make `rows` an upper bound.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exact: bool,
     pub bytes: Option<i64>,
 }

@@ -69,17 +69,13 @@ pub struct RefMove {
 pub struct Evidence {
     pub creates: bool,
     /// Whether it changes what `information_schema` shows, beyond the totals.
-    #[serde(default)]
     pub reshapes: bool,
-    #[serde(default)]
     pub totals: Option<Totals>,
     pub snapshots: Vec<AddedSnapshot>,
     /// What else it does, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub updates: Vec<String>,
-    /// `None` in an entry from before refs were recorded.
-    #[serde(default)]
-    pub refs: Option<Vec<RefMove>>,
+    pub refs: Vec<RefMove>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sets_schema: bool,
     /// An [`Evidence::trace_of`] each of the first properties that it sets.
@@ -109,15 +105,6 @@ impl Evidence {
     /// A digest, since people put secrets in properties.
     pub fn trace_of(key: &str, value: &str) -> String {
         hex::encode(&Digest::of(&[key.as_bytes(), value.as_bytes()]).0[..8])
-    }
-
-    /// `None` if the entry does not say. An old one has totals only if it put its last snapshot on `main`.
-    pub fn moves(&self) -> Option<Vec<RefMove>> {
-        self.refs.clone().or_else(|| {
-            let to = self.totals.and(self.snapshots.last())?.id;
-            let from = if self.creates { Head::Absent } else { Head::Unknown };
-            Some(vec![RefMove { name: MAIN.to_owned(), from, to: Some(to), is_tag: false }])
-        })
     }
 }
 

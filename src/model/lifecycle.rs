@@ -6,12 +6,16 @@
 use std::mem::discriminant;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{CommitId, Container, Dataset, Location, Millis, Name, ObjectId, PrincipalId, Properties};
 
+/// A dataset's state. The Index stores it as it serializes, so a change to a field's name needs a migration.
+///
 /// The data is boxed because nearly every dataset is `Active`, and there may be millions.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Lifecycle {
     /// It has a name and no table yet. A create of that name fills it.
     Declared(Box<Declaration>),
@@ -34,14 +38,14 @@ pub enum Lifecycle {
     Abandoned(Box<Abandoned>),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Declaration {
     /// Who chose its name, unless that was a manager of its schema. Its owner and grants then hold only for a table
     /// that the same principal makes, or anyone could declare a name to own what another puts there.
     pub only_for: Option<PrincipalId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stage {
     pub by: PrincipalId,
     pub since: Millis,
@@ -54,7 +58,7 @@ pub struct Stage {
     pub storage: Properties,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Creating {
     pub by: PrincipalId,
     pub since: Millis,
@@ -64,7 +68,8 @@ pub struct Creating {
 }
 
 /// Where a new table's metadata comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Origin {
     Create,
     /// A file that the caller chose, which is yet to pass the guards.
@@ -77,13 +82,13 @@ pub enum Origin {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hold {
     pub since: Millis,
     pub until: Millis,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Replacing {
     pub by: PrincipalId,
     pub since: Millis,
@@ -96,7 +101,7 @@ pub struct Replacing {
 }
 
 /// Where a dropped dataset was, and how it was dropped.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FormerDrop {
     pub catalog: ObjectId,
     pub schema: ObjectId,
@@ -104,7 +109,7 @@ pub struct FormerDrop {
     pub drop: Dropped,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dropped {
     pub by: PrincipalId,
     pub since: Millis,
@@ -113,7 +118,7 @@ pub struct Dropped {
     pub purge: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deleting {
     pub since: Millis,
     /// Whether its files go too.
@@ -122,13 +127,13 @@ pub struct Deleting {
     pub by: Option<PrincipalId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deleted {
     pub since: Millis,
     pub until: Millis,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Abandoned {
     pub since: Millis,
     pub next_check: Millis,
@@ -137,6 +142,22 @@ pub struct Abandoned {
 impl Lifecycle {
     /// How long a step is left to the request that began it, where the reconciler's help can do no harm.
     pub const HEAD_START: Duration = Duration::from_secs(2);
+
+    /// The state's name, by which SQL picks datasets.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Declared(_) => "declared",
+            Self::Staged(_) => "staged",
+            Self::Creating(_) => "creating",
+            Self::Active => "active",
+            Self::Held(_) => "held",
+            Self::Replacing(_) => "replacing",
+            Self::Dropped(_) => "dropped",
+            Self::Deleting(_) => "deleting",
+            Self::Deleted(_) => "deleted",
+            Self::Abandoned(_) => "abandoned",
+        }
+    }
 
     /// Whether it has a name and no table, be it with a create staged.
     pub fn is_declared(&self) -> bool {
@@ -389,15 +410,13 @@ impl Dataset {
         }
     }
 
-    /// Replacing → Active, Dropped or Declared, as it was before.
+    /// Replacing → Active or Dropped, as it was before.
     pub fn undo_replacement(&self) -> Transition {
         let Lifecycle::Replacing(replacing) = &self.lifecycle else { return Transition::Stay };
         Transition::To(match replacing.was_dropped.clone() {
             Some(FormerDrop { catalog, schema, name, drop }) => {
                 Self { catalog, schema, name, ..self.entering(Lifecycle::Dropped(drop.into())) }
             }
-            // Every table has a location. An earlier release let a register replace a declaration.
-            None if self.locations.is_empty() => self.entering(Lifecycle::Declared(Box::default())),
             None => self.entering(Lifecycle::Active),
         })
     }

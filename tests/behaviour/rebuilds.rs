@@ -205,10 +205,10 @@ async fn after_an_hour_a_name_is_only_a_name_and_a_purged_tables_record_goes() {
     let mut team = team(true).await;
     team.builder.delete("$/orders?purgeRequested=true").await.is(204);
     team.world.gateway.kill();
-    let age = r#"UPDATE vacancies SET since = since - 3600001; UPDATE datasets SET pending = '{"since":1,"due":1,"published":true}' WHERE state = 'abandoned'"#;
+    let age = r#"UPDATE vacancies SET since = since - 3600001; UPDATE datasets SET pending = '{"deleted":{"since":1,"until":1}}' WHERE state = 'deleted'"#;
     team.world.index.execute(age).await;
     team.world.restart(&[]).await;
-    let left = "SELECT id FROM vacancies UNION ALL SELECT id FROM datasets WHERE state = 'abandoned' UNION ALL SELECT id FROM shares";
+    let left = "SELECT id FROM vacancies UNION ALL SELECT id FROM datasets WHERE state = 'deleted' UNION ALL SELECT id FROM shares";
     eventually("all is forgotten", async || team.world.index.column(left).await.is_empty()).await;
     team.builder.at(&team.world.gateway.base).create("orders").await;
     team.reader.at(&team.world.gateway.base).get("$/orders").await.is(404);

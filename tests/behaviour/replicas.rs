@@ -76,7 +76,7 @@ async fn a_replica_that_the_log_of_changes_has_left_behind_loads_everything_agai
     let other = world.another_replica().await;
     world.admin.at(&other.base).load("orders").await;
     world.admin.rename("orders", "renamed").await.is(204);
-    world.index.execute("UPDATE index_state SET changes_after = version; DELETE FROM changes").await;
+    world.index.execute("UPDATE index_state SET changes_after = last_version; DELETE FROM changes").await;
     world.admin.at(&other.base).create("next").await;
     assert_eq!(world.admin.at(&other.base).tables().await, ["next", "renamed"]);
 }

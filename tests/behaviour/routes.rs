@@ -369,7 +369,7 @@ async fn another_workspace_sees_and_changes_nothing_even_with_the_prefix() {
     let rival = world.other_workspace("rival").await;
     let mut intruder = rival.clone();
     (intruder.prefix, intruder.workspace) = (world.admin.prefix.clone(), "acme".into());
-    let version = async || world.index.column("SELECT CAST(version AS TEXT) FROM index_state").await;
+    let version = async || world.index.column("SELECT CAST(last_version AS TEXT) FROM index_state").await;
     for route in Route::all() {
         let Some(case) = case_for(&world, route, route.spec().name.into()).await else { continue };
         let before = version().await;

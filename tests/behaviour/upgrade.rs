@@ -22,7 +22,7 @@ const DATASETS: &[(&str, &str, bool, &str)] = &[
     ("orders", "active", true, "active"),
     ("held", "active", true, "active"),
     ("declared", "declared", false, "declared"),
-    ("declared_staged", "declared", false, "declared"),
+    ("declared_staged", "declared", false, "staged"),
     ("staged", "staged", false, "staged"),
     ("create_landed", "creating", true, "active"),
     ("create_lost", "creating", false, "abandoned"),
@@ -62,7 +62,10 @@ impl Left {
     }
 
     async fn field(&self, column: &str, name: &str) -> String {
-        let found = self.index.column(&format!("SELECT {column} FROM datasets WHERE name = '{name}'")).await;
+        let acme = "SELECT id FROM workspaces WHERE name = 'acme'";
+        let select =
+            format!("SELECT {column} FROM datasets WHERE name = '{name}' AND workspace_id = ({acme})");
+        let found = self.index.column(&select).await;
         let [value] = found.try_into().unwrap_or_else(|found| panic!("{name}: {found:?}"));
         value
     }
@@ -93,8 +96,8 @@ async fn comes_to(world: &World, query: &str, rows: &[&str]) {
 
 /// Waits until the reconciler has done all that was due.
 async fn finished(world: &World) {
-    let unfinished = "SELECT name FROM datasets WHERE state IN ('creating', 'replacing', 'deleting') \
-                      OR name IN ('overdue', 'abandoned_late') OR (state = 'active' AND pending IS NOT NULL) \
+    let unfinished = "SELECT name FROM datasets WHERE state IN ('creating', 'replacing', 'deleting', 'held') \
+                      OR name IN ('overdue', 'abandoned_late') \
                       UNION ALL SELECT commit_id FROM dataset_transactions WHERE settled_at IS NULL";
     comes_to(world, unfinished, &[]).await;
 }
@@ -247,11 +250,13 @@ async fn the_ledger_settles_each_commit_by_what_the_upstream_has() {
     for release in RELEASES {
         let left = Left::by(release, A_WHILE).await;
         let mut ends = Vec::new();
+        // The first release kept no trace of the properties that a commit set.
+        let by_properties = if *release == "543ffb5" { "unverifiable" } else { "committed" };
         for (name, stored, end) in [
             ("commit_landed", "pending", "committed"),
             ("commit_lost", "pending", "rejected"),
             ("commit_unknown", "unknown", "rejected"),
-            ("commit_traceless", "pending", "unverifiable"),
+            ("commit_traceless", "pending", by_properties),
             ("stage_landed", "pending", "committed"),
             ("stage_lost", "pending", "rejected"),
         ] {
@@ -301,7 +306,7 @@ async fn stages_tombstones_leases_and_undrops_end_in_their_time() {
     for release in RELEASES {
         let (world, recording) = Left::by(release, Duration::from_hours(8 * 24)).await.open().await;
         // These tombstones are this build's own, and so are new.
-        let waiting = "SELECT name FROM datasets WHERE pending IS NOT NULL";
+        let waiting = "SELECT name FROM datasets WHERE state NOT IN ('active', 'declared', 'deleted')";
         comes_to(&world, waiting, &["create_lost", "register_lost", "stage_lost"]).await;
         comes_to(&world, "SELECT status FROM operations WHERE operation_id = 'nightly'", &["expired"]).await;
         let late = end_stage(&recording.notes["stages"]["staged"], 7);
@@ -405,5 +410,23 @@ async fn whoever_owned_a_workspace_keeps_its_rights_as_grants_that_can_be_revoke
     for privilege in ["editor", "MANAGE"] {
         let grant = json!({"principal": owner, "privilege": privilege, "on": []});
         assert!(listed["grants"].as_array().unwrap().contains(&grant), "{listed}");
+    }
+}
+
+/// Each statement is one that a replica of either release runs before it changes anything, or to stay current.
+#[tokio::test]
+async fn a_replica_of_an_earlier_release_can_neither_write_nor_poll_a_migrated_index() {
+    let statements = [
+        "UPDATE index_state SET version = version + 1",
+        "SELECT 1 WHERE -1 < 0 OR (SELECT version FROM index_state) = -1",
+        "SELECT version, changes_after FROM index_state",
+    ];
+    for release in RELEASES {
+        let before = Left::by(release, A_WHILE).await;
+        let (world, _) = Left::by(release, A_WHILE).await.open().await;
+        for statement in statements {
+            assert!(before.index.accepts(statement).await, "{statement}");
+            assert!(!world.index.accepts(statement).await, "{statement}");
+        }
     }
 }

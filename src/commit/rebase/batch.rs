@@ -71,7 +71,7 @@ fn rewrite(table: &TableState, batch: &mut [Passenger], lists: &[(NewList, Strin
         let (parent, sequence_number) = (list.parent, list.sequence_number);
         entry.evidence.snapshots =
             vec![AddedSnapshot { id: last, parent, sequence_number, manifest_list: name.clone() }];
-        entry.evidence.refs.iter_mut().flatten().for_each(|moved| moved.from = Head::from(parent));
+        entry.evidence.refs.iter_mut().for_each(|moved| moved.from = Head::from(parent));
         entry.evidence.rebase =
             Some(Rebase { order: CommitId::generate(), first_list: append.added.manifest_list.clone() });
     }

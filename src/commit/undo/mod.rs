@@ -169,8 +169,7 @@ fn targets<'e>(
 ) -> Result<(Vec<Target<'e>>, Vec<LeftAlone>)> {
     let (mut targets, mut impossible) = (Vec::new(), Vec::new());
     for (id, entries) in committed {
-        let moves_refs =
-            entries.iter().any(|entry| entry.evidence.moves().is_none_or(|moves| !moves.is_empty()));
+        let moves_refs = entries.iter().any(|entry| !entry.evidence.refs.is_empty());
         let target = access.live_dataset(*id).and_then(|dataset| {
             let Some(dataset) = dataset else { return Ok(None) };
             let writing = access.writing_to(dataset)?;

@@ -188,7 +188,7 @@ impl Commits {
         let mut others = Vec::new();
         for entry in self.index.entries(later).await?.iter().rev() {
             let who = format!("{} ({})", entry.opener_name, entry.operation);
-            let moves_it = entry.evidence.moves().into_iter().flatten().any(|moved| moved.name == name);
+            let moves_it = entry.evidence.refs.iter().any(|moved| moved.name == name);
             if moves_it
                 && entry.order() > first.order()
                 && entry.status != CommitStatus::Rejected
@@ -222,18 +222,14 @@ fn survey(
         (BTreeMap::<_, Moves<'_>>::new(), BTreeSet::new(), BTreeSet::new());
     for entry in entries {
         let evidence = &entry.evidence;
-        match evidence.moves() {
-            _ if kind == Kind::View => _ = impossible.insert("The view was replaced".to_owned()),
-            _ if entry.status == CommitStatus::Unverifiable => {
-                impossible.insert(format!("Nothing shows whether commit {} landed", entry.commit.0));
+        if kind == Kind::View {
+            impossible.insert("The view was replaced".to_owned());
+        } else if entry.status == CommitStatus::Unverifiable {
+            impossible.insert(format!("Nothing shows whether commit {} landed", entry.commit.0));
+        } else {
+            for moved in &evidence.refs {
+                by_ref.entry(moved.name.clone()).or_default().push((entry, moved.clone()));
             }
-            None => {
-                impossible
-                    .insert(format!("Commit {} is from before the ledger recorded refs", entry.commit.0));
-            }
-            Some(moves) => moves
-                .into_iter()
-                .for_each(|one| by_ref.entry(one.name.clone()).or_default().push((entry, one))),
         }
         stays.extend(evidence.creates.then(|| "create table".to_owned()));
         let is_covered = |words: &&String| {

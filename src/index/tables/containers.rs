@@ -1,10 +1,10 @@
 use super::{ALL_ROWS, Synced};
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::model::{Change, Container, Level, ObjectId};
+use crate::model::{Change, Container, Level, ObjectId, PrincipalId};
 
 pub const WORKSPACES: Synced = Synced {
     name: "workspaces",
-    columns: &["id", "name", "name_key", "owner_id", "properties", "created_at", "warehouse"],
+    columns: &["id", "name", "name_key", "properties", "created_at", "warehouse"],
     in_snapshot: ALL_ROWS,
     read: |row| read(row, Level::Workspace),
     removal: |id| removal(id, Level::Workspace),
@@ -12,7 +12,7 @@ pub const WORKSPACES: Synced = Synced {
 
 pub const CATALOGS: Synced = Synced {
     name: "catalogs",
-    columns: &["id", "name", "name_key", "owner_id", "properties", "created_at", "workspace_id"],
+    columns: &["id", "name", "name_key", "properties", "created_at", "owner_id", "workspace_id"],
     in_snapshot: ALL_ROWS,
     read: |row| read(row, Level::Catalog),
     removal: |id| removal(id, Level::Catalog),
@@ -24,9 +24,9 @@ pub const SCHEMAS: Synced = Synced {
         "id",
         "name",
         "name_key",
-        "owner_id",
         "properties",
         "created_at",
+        "owner_id",
         "workspace_id",
         "catalog_id",
     ],
@@ -48,14 +48,15 @@ pub fn values(container: &Container) -> Vec<Value> {
         text(container.id),
         text(&container.name),
         text(container.name.key().as_str()),
-        text(container.owner),
         json(&container.properties),
         time(container.created_at),
     ];
     match container.level {
         Level::Workspace => values.push(text(&container.warehouse)),
-        Level::Catalog => values.push(text(container.workspace)),
-        Level::Schema => values.extend([text(container.workspace), text(container.parent)]),
+        Level::Catalog => values.extend([text(container.owner), text(container.workspace)]),
+        Level::Schema => {
+            values.extend([text(container.owner), text(container.workspace), text(container.parent)])
+        }
     }
     values
 }
@@ -73,7 +74,7 @@ fn read(row: &Row, level: Level) -> sqlx::Result<Change> {
         workspace,
         parent,
         name: row.parse("name")?,
-        owner: row.parse("owner_id")?,
+        owner: if level == Level::Workspace { PrincipalId::NONE } else { row.parse("owner_id")? },
         properties: row.json("properties")?,
         warehouse,
         created_at: row.time("created_at")?,

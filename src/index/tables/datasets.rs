@@ -1,6 +1,6 @@
-use super::{ALL_ROWS, Synced, lifecycle};
+use super::{ALL_ROWS, Synced};
 use crate::index::sql::{Row, Value, json, maybe_text, random, text, time};
-use crate::model::{Change, Dataset, UpstreamName};
+use crate::model::{Change, Dataset, Lifecycle, UpstreamName};
 
 pub const TABLE: Synced = Synced {
     name: "datasets",
@@ -28,7 +28,6 @@ pub const TABLE: Synced = Synced {
 };
 
 pub fn values(dataset: &Dataset) -> Vec<Value> {
-    let (state, data) = lifecycle::encode(&dataset.lifecycle);
     vec![
         text(dataset.id),
         text(dataset.workspace),
@@ -42,8 +41,8 @@ pub fn values(dataset: &Dataset) -> Vec<Value> {
         text(dataset.upstream_namespace()),
         text(dataset.upstream_name()),
         json(&dataset.locations),
-        text(state),
-        data.as_ref().map_or(Value::Text(None), json),
+        text(dataset.lifecycle.word()),
+        if dataset.lifecycle == Lifecycle::Active { Value::Text(None) } else { json(&dataset.lifecycle) },
         time(dataset.created_at),
         random(),
     ]
@@ -62,7 +61,7 @@ fn read(row: &Row) -> sqlx::Result<Change> {
         created_under: row.maybe("born_in")?,
         upstream: UpstreamName::stored(id, row.str("upstream_namespace")?, row.str("upstream_name")?),
         locations: row.json("locations")?,
-        lifecycle: lifecycle::decode(row.parse("state")?, row.json("pending")?),
+        lifecycle: row.json::<Option<_>>("pending")?.unwrap_or(Lifecycle::Active),
         created_at: row.time("created_at")?,
     }))
 }

@@ -7,10 +7,9 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use crate::concurrency::{Batches, PerThread};
-use crate::index::Index;
 use crate::index::database::{Database, LastWrite};
 use crate::index::sql::{Query, Row, only, placeholders, query, random, text};
-use crate::index::versions::token_of;
+use crate::index::{Index, versions};
 use crate::model::{ObjectId, Result, Version};
 use crate::telemetry::Wait;
 
@@ -26,7 +25,7 @@ pub struct Calm {
 pub(super) fn select(ids: &str, counts: &str) -> String {
     format!(
         "SELECT id, revision, COALESCE((SELECT token FROM last_intents WHERE dataset_id = d.id), 0) AS last_intent \
-         FROM datasets d WHERE id IN ({ids}) AND state = 'active' AND pending IS NULL AND NOT EXISTS \
+         FROM datasets d WHERE id IN ({ids}) AND state = 'active' AND NOT EXISTS \
          (SELECT 1 FROM dataset_transactions WHERE settled_at IS NULL AND dataset_id || '' = d.id AND {counts})"
     )
 }
@@ -57,24 +56,19 @@ pub struct Sighting {
 
 /// Has a row for each of so many datasets that is calm, and one even if none is.
 fn select_sightings(datasets: usize) -> String {
-    let version = format!("s.version, {} AS token", token_of("s.version"));
     if datasets == 0 {
-        return format!(
-            "SELECT {version}, CAST(NULL AS TEXT) AS id, CAST(NULL AS BIGINT) AS revision, \
-             CAST(NULL AS BIGINT) AS last_intent FROM index_state s"
-        );
+        return "SELECT last_version, last_token, CAST(NULL AS TEXT) AS id, CAST(NULL AS BIGINT) AS revision, \
+                CAST(NULL AS BIGINT) AS last_intent FROM index_state"
+            .to_owned();
     }
     let calms = select(&placeholders(1, datasets), "1 = 1");
     format!(
-        "SELECT {version}, id, revision, last_intent FROM index_state s LEFT JOIN ({calms}) calm ON 1 = 1"
+        "SELECT last_version, last_token, id, revision, last_intent FROM index_state s LEFT JOIN ({calms}) calm ON 1 = 1"
     )
 }
 
 fn read_sighting(row: &Row) -> sqlx::Result<Sighting> {
-    Ok(Sighting {
-        version: Version { number: row.int("version")?, token: row.int("token")? },
-        calm: read(row)?,
-    })
+    Ok(Sighting { version: versions::read(row)?, calm: read(row)? })
 }
 
 async fn sight_all(database: Database, datasets: Vec<Option<ObjectId>>) -> sqlx::Result<Vec<Sighting>> {

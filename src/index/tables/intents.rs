@@ -17,11 +17,10 @@ use crate::model::{
 static INSERT: LazyLock<String> = LazyLock::new(|| {
     format!(
         "INSERT INTO dataset_transactions ({COLUMNS}, part, fingerprint, sending) SELECT {} \
-         WHERE ($22 < 0 OR ((SELECT version FROM index_state) = $22 AND {} = $23)) \
+         WHERE ($22 < 0 OR EXISTS (SELECT 1 FROM index_state WHERE last_version = $22 AND last_token = $23)) \
          AND NOT EXISTS (SELECT 1 FROM dataset_transactions WHERE fingerprint = $20 AND created_at > $24) \
          ON CONFLICT DO NOTHING",
-        placeholders(1, 21),
-        crate::index::versions::token_of("$22")
+        placeholders(1, 21)
     )
 });
 

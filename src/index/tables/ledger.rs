@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use crate::index::Index;
 use crate::index::sql::{Conditions, Row, query, text, time};
-use crate::model::{CommitId, Digest, LedgerEntry, MAIN, Millis, ObjectId, OperationId, RefMove, Result};
+use crate::model::{CommitId, Digest, LedgerEntry, Millis, ObjectId, OperationId, RefMove, Result};
 
 pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \
     executor_id, executor_name, engine, change_kind, evidence, status, request_id, created_at, deadline, \
@@ -151,11 +151,11 @@ impl Index {
         before: CommitId,
     ) -> Result<Option<RefMove>> {
         const MOST_READ: usize = 1000;
-        // Only to pass over most entries quickly. An old entry moves `main` without naming it.
+        // Only to pass over most entries quickly.
         let plain = name.split(|c: char| !c.is_ascii_alphanumeric()).collect::<Vec<_>>().join("%");
         let conditions = Conditions::new("dataset_id = ?", text(dataset))
             .and("commit_id < ?", Some(text(before)))
-            .and("evidence LIKE ?", (name != MAIN).then(|| text(format_args!(r#"%"name":"{plain}"%"#))));
+            .and("evidence LIKE ?", Some(text(format_args!(r#"%"name":"{plain}"%"#))));
         let earlier = format!(
             "{} AND status = 'committed' ORDER BY commit_id DESC, part DESC LIMIT {MOST_READ}",
             conditions.clause()
@@ -169,8 +169,7 @@ impl Index {
             }
             let is_later =
                 entry.order() < before && found.as_ref().is_none_or(|(order, _)| entry.order() > *order);
-            let moved =
-                entry.evidence.moves().into_iter().flatten().rfind(|one| is_later && one.name == name);
+            let moved = entry.evidence.refs.iter().rfind(|one| is_later && one.name == name).cloned();
             found = moved.map(|moved| (entry.order(), moved)).or(found.take());
             Ok(ControlFlow::Continue(()))
         };

@@ -10,7 +10,6 @@ mod grants;
 pub mod inputs;
 pub mod intents;
 pub mod ledger;
-mod lifecycle;
 mod operations;
 mod principals;
 mod rebuilds;

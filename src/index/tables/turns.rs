@@ -3,9 +3,8 @@
 use std::sync::LazyLock;
 
 use super::freshness::{self, Calm};
-use crate::index::Index;
 use crate::index::sql::{int, maybe_text, only, query, text, time};
-use crate::index::versions::token_of;
+use crate::index::{Index, versions};
 use crate::model::{CommitId, Millis, ObjectId, Result, Version};
 
 /// What a commit has announced. Two may be sent at once if their numbers add up to no more than 2.
@@ -28,10 +27,9 @@ pub struct Turn {
 /// `|| ''` keeps the planner on the few unsettled entries, off a table's or the ledger's whole history.
 fn select(calm: &str) -> String {
     format!(
-        "SELECT s.version, {} AS token, (SELECT MIN(commit_id || '') FROM dataset_transactions \
+        "SELECT last_version, last_token, (SELECT MIN(commit_id || '') FROM dataset_transactions \
          WHERE settled_at IS NULL AND sending + $2 > 2 AND commit_id <> $1 AND deadline > $3 \
-         AND dataset_id || '' IN (SELECT dataset_id FROM dataset_transactions WHERE commit_id = $1)) AS rival, {calm}",
-        token_of("s.version")
+         AND dataset_id || '' IN (SELECT dataset_id FROM dataset_transactions WHERE commit_id = $1)) AS rival, {calm}"
     )
 }
 
@@ -68,7 +66,7 @@ impl Index {
             let row = only(&rows)?;
             Ok(Turn {
                 rival: row.maybe("rival")?,
-                version: Version { number: row.int("version")?, token: row.int("token")? },
+                version: versions::read(row)?,
                 calm: if calm_of.is_some() { freshness::read(row)? } else { None },
             })
         };

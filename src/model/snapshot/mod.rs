@@ -29,7 +29,7 @@ use super::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Version {
     pub number: i64,
-    /// Random, since a restored Index uses the same numbers again. It is 0 for a version that an older release wrote.
+    /// Random, since a restored Index uses the same numbers again.
     pub token: i64,
 }
 
@@ -172,7 +172,7 @@ impl IndexSnapshot {
         usual.or_else(|| self.resource(id).map(Object::from))
     }
 
-    /// Its names below the workspace. A dropped dataset may have outlived its schema. If the first release removed that, it shows as `?`.
+    /// Its names below the workspace. A dropped dataset may have outlived its schema.
     pub fn path(&self, object: Object<'_>) -> Vec<String> {
         let name = |id| match self.container(id) {
             _ if id == object.id() => object.name().to_string(),

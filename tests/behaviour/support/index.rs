@@ -74,6 +74,12 @@ impl TestIndex {
         run(&self.direct, statements).await;
     }
 
+    /// Whether the database runs this statement.
+    pub async fn accepts(&self, statement: &str) -> bool {
+        let mut connection = AnyConnection::connect(&self.direct).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.is_ok()
+    }
+
     /// The one text column of a query.
     pub async fn column(&self, query: &str) -> Vec<String> {
         let mut connection = AnyConnection::connect(&self.direct).await.unwrap();
