@@ -49,12 +49,7 @@ fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
     let workspace = Container::workspace(ObjectId::generate(), "acme", None).unwrap();
     let catalog = workspace.child("main", PrincipalId::NONE, Properties::new()).unwrap();
     let schema = catalog.child("sales", PrincipalId::NONE, Properties::new()).unwrap();
-    let caller = Caller {
-        id: PrincipalId::generate(),
-        workspace: workspace.id,
-        name: "ann".into(),
-        groups: Vec::new(),
-    };
+    let caller = Caller::new(PrincipalId::generate(), workspace.id, "ann".into());
     let (mut snapshot, owner, mut middle) = (IndexSnapshot::default(), PrincipalId::generate(), None);
     for n in 0..count {
         let id = ObjectId::generate();

@@ -66,10 +66,8 @@ fn judge<T>(
     decide: &impl Fn(&Access<'_>) -> Result<T>,
 ) -> Verdict<T> {
     let decisions = RefCell::default();
-    let result = Access::enter(snapshot, &call.identity, &call.scope, &decisions).and_then(|mut access| {
-        access.label = call.label.as_ref();
-        decide(&access)
-    });
+    let result = Access::enter(snapshot, &call.identity, &call.scope, &decisions)
+        .and_then(|access| decide(&access.labelled(call.label.as_ref())));
     Verdict { result, version: snapshot.version, decisions: decisions.into_inner() }
 }
 
@@ -97,7 +95,7 @@ impl Authorizer {
         decide: impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<(T, Pinned)> {
         let (value, snapshot) = self.read_on_snapshot(call, decide).await?;
-        Ok((value, Pinned { snapshot, identity: call.identity.clone(), scope: call.scope.clone() }))
+        Ok((value, Pinned::new(snapshot, call)))
     }
 
     async fn read_on_snapshot<T>(

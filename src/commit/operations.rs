@@ -35,8 +35,8 @@ impl Operations {
     pub async fn open(&self, call: &Call, request: NewOperation) -> Result<OperationReport> {
         let id = request.id.as_deref().map_or_else(|| Ok(OperationId::generate()), str::parse)?;
         let (lease, limit) = (self.lease(request.lease_seconds)?, self.config.limits.transaction_tables);
-        if !(1..=limit).contains(&request.targets.len()) {
-            return Err(Error::bad_request(format!("An operation has 1 to {limit} `targets`")));
+        if request.targets.len() > limit {
+            return Err(Error::bad_request(format!("An operation has at most {limit} `targets`")));
         }
         if request.inputs.len() > limit {
             return Err(Error::bad_request(format!("An operation has at most {limit} `inputs`")));
@@ -49,6 +49,9 @@ impl Operations {
             && (self.index.operation(workspace, &id).await?.is_some()
                 || !self.index.entries(as_label).await?.is_empty());
         let plan = |access: &Access<'_>| {
+            if request.targets.is_empty() && request.inputs.is_empty() {
+                access.shown(access.workspace);
+            }
             let executor = executor(access, request.executor.as_deref())?;
             let mut keys = BTreeSet::new();
             for target in &request.targets {
@@ -86,7 +89,7 @@ impl Operations {
             changes.push(operation.into());
             Ok((changes, report))
         };
-        self.authorizer.change(call, plan).await
+        self.authorizer.change(call, |access| access.by_own_grants(plan)).await
     }
 
     fn lease(&self, seconds: Option<u32>) -> Result<Duration> {

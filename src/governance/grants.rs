@@ -110,6 +110,7 @@ impl Governance {
             Ok(Holders {
                 holders: all.by_ref().take(query.limit.0 as usize).collect(),
                 more: all.next().is_some(),
+                executors: access.idle_executors(object, privilege)?,
                 shares: shares.map(|share| shares::details(access, share)).collect(),
             })
         };

@@ -3,7 +3,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Container, Digest, Error, Millis, Name, ObjectId, PrincipalId, Result, SecretId, fold, text_enum,
+    Container, Digest, Error, Millis, Name, ObjectId, OperationKey, PrincipalId, Result, SecretId, fold,
+    text_enum,
 };
 
 text_enum! {
@@ -143,15 +144,20 @@ pub struct Caller {
     pub name: Arc<str>,
     /// Its issuer's groups, and then the local groups that have it or one of those.
     pub groups: Vec<PrincipalId>,
+    /// For an executor, the one of its open operations that its request names.
+    #[serde(skip)]
+    pub named_operation: Option<OperationKey>,
+}
+
+impl Caller {
+    /// One that is in no group.
+    pub fn new(id: PrincipalId, workspace: ObjectId, name: Arc<str>) -> Self {
+        Self { id, workspace, name, groups: Vec::new(), named_operation: None }
+    }
 }
 
 impl From<&Principal> for Caller {
     fn from(principal: &Principal) -> Self {
-        Self {
-            id: principal.id,
-            workspace: principal.workspace,
-            name: principal.name.clone(),
-            groups: Vec::new(),
-        }
+        Self::new(principal.id, principal.workspace, principal.name.clone())
     }
 }

@@ -42,6 +42,11 @@ impl Privileges {
         self.0 & Self::from(privilege).0 != 0
     }
 
+    #[must_use]
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub fn iter(self) -> impl Iterator<Item = Privilege> {
         Privilege::ALL.iter().copied().filter(move |privilege| self.has(*privilege))
     }

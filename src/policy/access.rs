@@ -5,7 +5,7 @@ use super::scope::{own_workspace, stranger};
 use super::{Guards, Permit, Scope, member_of, predicate};
 use crate::model::{
     AccessOutcome, Caller, Change, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity,
-    IndexSnapshot, Kind, Level, Millis, Name, Object, ObjectId, Operation, OperationId, Privilege,
+    IndexSnapshot, Kind, Level, Millis, Name, Object, ObjectId, Operation, OperationId, Principal, Privilege,
     Privileges, Result, Subject,
 };
 
@@ -68,7 +68,7 @@ impl<'a> Access<'a> {
             Scope::Named { catalog: Some(name), .. } => snapshot.child(workspace, name),
             _ => return Ok(access),
         };
-        match access.if_visible(catalog, Vec::new) {
+        match access.if_visible(catalog, Vec::new)? {
             Some(Object::Container(catalog)) => access.root = catalog,
             _ => return Err(scope.missing()),
         }
@@ -96,7 +96,15 @@ impl<'a> Access<'a> {
         go_on(&Access::new(&Arc::new(after), self.caller.clone(), self.workspace, self.decisions))
     }
 
-    /// When the caller will cease to hold a privilege that it has, if it has it only by grants that end.
+    /// The caller's view as if it needed no operation, in which an executor may open one of its own.
+    pub fn by_own_grants<T>(&self, look: impl FnOnce(&Access<'_>) -> T) -> T {
+        let own = self.snapshot.principal(self.caller.id).filter(|own| own.require_operation);
+        let unmarked =
+            own.map(|own| Change::from(Principal { require_operation: false, ..Principal::clone(own) }));
+        self.after(unmarked.as_slice(), look)
+    }
+
+    /// When the caller will cease to hold a privilege that it has, if that is known.
     pub fn held_until<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Option<Millis> {
         predicate::held_until(self.snapshot, &self.caller, object.into(), privilege)
     }
@@ -131,10 +139,16 @@ impl<'a> Access<'a> {
         &self,
         found: Option<Object<'a>>,
         names: impl FnOnce() -> Vec<String>,
-    ) -> Option<Object<'a>> {
+    ) -> Result<Option<Object<'a>>> {
         match found {
-            Some(object) if self.sees(object) => return found,
-            Some(object) => self.note(self.subject(object), None, AccessOutcome::Hidden, None),
+            Some(object) if self.sees(object) => return Ok(found),
+            Some(object) => {
+                if let Some(refusal) = self.refusal_to_show(object) {
+                    self.note_on(object, None, AccessOutcome::Denied);
+                    return Err(refusal);
+                }
+                self.note_on(object, None, AccessOutcome::Hidden);
+            }
             None => {
                 let mut path = self.snapshot.path(self.root.into());
                 // No name is this long or this deep, and the audit need not keep more of one that is.
@@ -142,11 +156,11 @@ impl<'a> Access<'a> {
                 self.note(self.by_names(path), None, AccessOutcome::Missing, None);
             }
         }
-        None
+        Ok(None)
     }
 
     pub fn object(&self, names: &[String]) -> Result<Object<'a>> {
-        self.if_visible(self.resolve(names.iter().map(String::as_str)), || names.to_vec())
+        self.if_visible(self.resolve(names.iter().map(String::as_str)), || names.to_vec())?
             .ok_or_else(|| ErrorKind::NotFound.with(format!("Object does not exist: {}", names.join("."))))
     }
 
@@ -181,7 +195,8 @@ impl<'a> Access<'a> {
     /// A catalog or schema; the root itself for no names.
     pub fn container(&self, names: &[String]) -> Result<&'a Arc<Container>> {
         let found = self.resolve(names.iter().map(String::as_str));
-        match self.if_visible(found.filter(|found| matches!(found, Object::Container(_))), || names.to_vec())
+        match self
+            .if_visible(found.filter(|found| matches!(found, Object::Container(_))), || names.to_vec())?
         {
             Some(Object::Container(container)) => Ok(container),
             _ => {
@@ -215,7 +230,7 @@ impl<'a> Access<'a> {
     pub fn listed(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
         let found =
             self.resolve(ident.path()).filter(|found| matches!(found, Object::Dataset(d) if d.kind == kind));
-        match self.if_visible(found, || ident.path().map(str::to_owned).collect()) {
+        match self.if_visible(found, || ident.path().map(str::to_owned).collect())? {
             Some(Object::Dataset(dataset)) => Ok(dataset),
             _ => Err(kind.missing(ident)),
         }
@@ -223,12 +238,13 @@ impl<'a> Access<'a> {
 
     /// Notes that the caller was shown an object, where seeing it is all that the request takes.
     pub fn shown(&self, object: impl Into<Object<'a>>) {
-        self.note(self.subject(object.into()), None, AccessOutcome::Allowed, None);
+        self.note_on(object.into(), None, AccessOutcome::Allowed);
     }
 
     /// Refuses unless the caller holds `privilege` on an object that it may see.
     pub fn require<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Result<Privileges> {
-        self.require_of(&self.caller, object.into(), privilege, None)
+        let object = object.into();
+        self.require_of(&self.caller, object, privilege, self.operation_behind(object, privilege))
     }
 
     pub(super) fn require_of(
@@ -238,11 +254,16 @@ impl<'a> Access<'a> {
         privilege: Privilege,
         operation: Option<&Operation>,
     ) -> Result<Privileges> {
-        let held = predicate::held(self.snapshot, party, object);
+        // An opener's own operations are beside the point.
+        let ask = if party.id == self.caller.id { predicate::held } else { predicate::granted };
+        let held = ask(self.snapshot, party, object);
         let outcome = if held.has(privilege) { AccessOutcome::Allowed } else { AccessOutcome::Denied };
         self.note(self.subject(object), Some(privilege), outcome, operation);
         if held.has(privilege) {
             return Ok(held);
+        }
+        if party.id == self.caller.id && predicate::granted(self.snapshot, party, object).has(privilege) {
+            return Err(self.refusal_for_executor(object, privilege));
         }
         let lack = format!("{} lacks {privilege} on {}", party.name, self.describe(object));
         if predicate::ceiling(self.snapshot, party, object).has(privilege) {
@@ -346,6 +367,12 @@ impl<'a> Access<'a> {
             ErrorKind::Conflict
                 .with("Another object has taken this name since you looked at it. Nothing was changed")
         })
+    }
+
+    /// Notes a decision on an object, with the opener for whom an executor asked.
+    pub(super) fn note_on(&self, object: Object<'_>, privilege: Option<Privilege>, outcome: AccessOutcome) {
+        let operation = self.operation_behind(object, privilege.unwrap_or(Privilege::Browse));
+        self.note(self.subject(object), privilege, outcome, operation);
     }
 
     pub(super) fn note(

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Access;
-use super::predicate::{
-    Source, {self},
-};
-use crate::model::{Caller, Object, Privilege, Rule, RuleKind, RuleMode};
+use super::predicate::{self, Source};
+use super::{Access, executors};
+use crate::model::{Caller, Object, Privilege, Rule};
 use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails, Time};
 
 impl<'a> Access<'a> {
@@ -46,6 +44,15 @@ impl<'a> Access<'a> {
             because
                 .extend((source.gives() & most).has(privilege).then(|| self.reason(subject, object, source)));
         });
+        let under =
+            executors::allowance(self.snapshot, subject, object, privilege).filter(|_| !because.is_empty());
+        because.extend(under.map(|allowance| Reason {
+            by: ReasonKind::Operation,
+            principal: allowance.operation.opener.name.to_string(),
+            what: Some(allowance.operation.id.to_string()),
+            on: self.path(object).into(),
+            expires_at: Some(Time(allowance.end(self.snapshot, object, privilege))),
+        }));
         because
     }
 
@@ -75,10 +82,10 @@ impl<'a> Access<'a> {
             NamedGrant::new(&*subject.name, privilege.as_str(), snapshot.path(self.granted_on(object)).into())
         });
         let rules: Vec<_> = rules.iter().map(|rule| self.rule_details(rule, subject)).collect();
-        let freezes =
-            |rule: &RuleDetails| rule.binds && (rule.kind, rule.mode) == (RuleKind::Frozen, RuleMode::Refuse);
         Explanation {
-            allowed: !disabled && !because.is_empty() && !rules.iter().any(freezes),
+            allowed: !disabled
+                && predicate::held(snapshot, subject, object).has(privilege)
+                && !rules.iter().any(RuleDetails::freezes),
             rules,
             groups: self.principal_names(&subject.groups),
             disabled,

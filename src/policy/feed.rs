@@ -72,7 +72,9 @@ impl<'a> Access<'a> {
                 && grant.as_ref().is_none_or(|name| roles::expand(name).has(Privilege::ReadData))
         };
         now.map(Object::from).or_else(around).is_some_and(|object| self.held(object).has(Privilege::ReadData))
-            || (now.is_none_or(|now| !now.lifecycle.is_live()) && entry.holders.iter().any(held_it))
+            || (now.is_none_or(|now| !now.lifecycle.is_live())
+                && !self.is_executor()
+                && entry.holders.iter().any(held_it))
     }
 
     /// Another workspace's table by its names here, if the caller may read it, or could until it was dropped.

@@ -1,15 +1,16 @@
 //! The predicate the other way round: all who hold a privilege on an object, and all that one principal holds.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::Access;
 use super::predicate::{self, Source};
-use crate::model::{Caller, Object, Privilege, Result};
+use crate::model::{Caller, Object, Principal, Privilege, Result};
 use crate::wire::admin::{Holder, Reached, Time};
 
 impl<'a> Access<'a> {
-    /// In the order of their names, for a manager of the object. A local group comes with each of its members.
-    pub fn holders(&self, object: Object<'a>, privilege: Privilege) -> Result<impl Iterator<Item = Holder>> {
+    /// All whose grants or ownerships may reach an object, by name. A local group comes with each of its members.
+    fn candidates(&self, object: Object<'a>) -> Result<impl Iterator<Item = &'a Arc<Principal>>> {
         self.require(self.granted_on(object), Privilege::Manage)?;
         let (snapshot, mut places, mut ids) = (self.snapshot, vec![object], BTreeSet::new());
         if let Object::Dataset(dataset) = object {
@@ -24,15 +25,31 @@ impl<'a> Access<'a> {
         let named = ids.iter().filter_map(|id| self.principal(*id));
         let members = named.clone().flat_map(|group| &group.members).filter_map(|id| self.principal(*id));
         let candidates: BTreeMap<_, _> = named.chain(members).map(|one| (&one.name, one)).collect();
-        Ok(candidates.into_values().filter_map(move |principal| {
+        Ok(candidates.into_values())
+    }
+
+    /// The names of the executors whose grants give a privilege on an object, and whose operations do not just now.
+    pub fn idle_executors(&self, object: Object<'a>, privilege: Privilege) -> Result<Vec<String>> {
+        let is_idle = |principal: &&Arc<Principal>| {
+            let subject = self.snapshot.with_groups(Caller::from(&***principal));
+            predicate::granted(self.snapshot, &subject, object).has(privilege)
+                && !predicate::held(self.snapshot, &subject, object).has(privilege)
+        };
+        let executors = self.candidates(object)?.filter(|one| one.require_operation);
+        Ok(executors.filter(is_idle).map(|one| one.name.to_string()).collect())
+    }
+
+    /// All who hold a privilege on an object, in the order of their names, for a manager of the object.
+    pub fn holders(&self, object: Object<'a>, privilege: Privilege) -> Result<impl Iterator<Item = Holder>> {
+        let snapshot = self.snapshot;
+        Ok(self.candidates(object)?.filter_map(move |principal| {
             let subject = snapshot.with_groups(Caller::from(&**principal));
-            let because = self.reasons(&subject, object, privilege);
-            (!because.is_empty()).then(|| Holder {
+            predicate::held(snapshot, &subject, object).has(privilege).then(|| Holder {
                 principal: principal.name.to_string(),
                 kind: principal.kind,
                 disabled: principal.disabled,
                 expires_at: predicate::held_until(snapshot, &subject, object, privilege).map(Time),
-                because,
+                because: self.reasons(&subject, object, privilege),
             })
         }))
     }

@@ -18,6 +18,18 @@ impl<'a> Access<'a> {
         parent: &'a Arc<Container>,
         after: Option<&'a str>,
     ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
+        if self.is_executor() {
+            return Box::new(self.children_by_grants(parent, after).filter(|child| self.sees(*child)));
+        }
+        self.children_by_grants(parent, after)
+    }
+
+    /// Like [`Self::children`], but an executor's operations may hide some of these.
+    fn children_by_grants<'s>(
+        &'s self,
+        parent: &'a Arc<Container>,
+        after: Option<&'a str>,
+    ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
         let inherited = self.held(parent);
         if let Some(share) = self.snapshot.share_at(parent.id).filter(|_| inherited.has(Privilege::Browse)) {
             self.last_received.set(parent.id);

@@ -5,6 +5,7 @@
 
 mod access;
 pub mod areas;
+mod executors;
 mod explain;
 mod feed;
 mod grants;

@@ -1,6 +1,6 @@
 //! The one predicate.
 
-use super::roles;
+use super::{executors, roles};
 use crate::model::{
     Caller, Grant, IndexSnapshot, Level, Millis, Object, ObjectId, Operation, PrincipalId, Privilege,
     Privileges,
@@ -32,13 +32,30 @@ impl Source<'_> {
 
 /// All that `caller` may do to `object`.
 pub fn held(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+    granted(snapshot, caller, object) & executors::limit(snapshot, caller, object)
+}
+
+/// All that the grants and ownerships of `caller` give on `object`. An executor needs an operation to use them.
+pub(super) fn granted(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     let mut held = Privileges::NONE;
     sources(snapshot, caller, object, |source| held |= source.gives());
     held & ceiling(snapshot, caller, object)
 }
 
-/// When `caller` will cease to hold a privilege that it has, if it has it only by grants that end.
+/// When `caller` will cease to hold a privilege that it has, if that is known.
 pub fn held_until(
+    snapshot: &IndexSnapshot,
+    caller: &Caller,
+    object: Object<'_>,
+    privilege: Privilege,
+) -> Option<Millis> {
+    let by_operation = executors::allowance(snapshot, caller, object, privilege);
+    let by_operation = by_operation.map(|allowance| allowance.end(snapshot, object, privilege));
+    granted_until(snapshot, caller, object, privilege).into_iter().chain(by_operation).min()
+}
+
+/// When the grants that give `caller` a privilege will all have ended, if they all do.
+pub(super) fn granted_until(
     snapshot: &IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
@@ -110,7 +127,7 @@ fn own_sources<'a>(
     }
 }
 
-/// Whether `caller`, who holds `held` on `object`, may know that it exists.
+/// Whether the grants of `caller`, which give `held` on `object`, let it know that the object exists.
 ///
 /// A grant shows its object and the path down to it. A container also shows to whoever may create in it,
 /// because engines check for a schema before they create a table.
@@ -130,8 +147,14 @@ pub(super) fn shows(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_
         || principals(caller).any(|principal| snapshot.holdings(principal, object).next().is_some())
 }
 
+/// Whether `caller` may know that `object` exists.
 pub fn visible(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
-    shows(snapshot, caller, object, held(snapshot, caller, object))
+    visible_by_grants(snapshot, caller, object)
+        && executors::limit(snapshot, caller, object).has(Privilege::Browse)
+}
+
+pub(super) fn visible_by_grants(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
+    shows(snapshot, caller, object, granted(snapshot, caller, object))
 }
 
 pub(super) fn principals(caller: &Caller) -> impl Iterator<Item = PrincipalId> {

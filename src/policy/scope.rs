@@ -79,7 +79,7 @@ pub fn member_of(
     }
     let groups = user.groups.iter().filter_map(|name| snapshot.principal_named(workspace.id, name));
     let groups = groups.map(|group| group.id).collect();
-    Ok(Some(snapshot.with_groups(Caller { id, workspace: workspace.id, name: user.name.clone(), groups })))
+    Ok(Some(snapshot.with_groups(Caller { groups, ..Caller::new(id, workspace.id, user.name.clone()) })))
 }
 
 pub(super) fn own_workspace<'a>(

@@ -59,15 +59,27 @@ impl Access<'_> {
             }
             new if new.staged_table().is_some() && new.creator() == Some(self.caller.id) => {
                 let Some(schema) = self.snapshot.container(dataset.schema) else { return Ok(None) };
-                self.require(schema, Privilege::Create)?;
+                if self.is_executor() {
+                    let writing = self.writing_in(schema, dataset.name.as_str())?;
+                    if writing.operation.map(|operation| operation.key) != dataset.created_under {
+                        return Ok(None);
+                    }
+                    writing.require(schema, Privilege::Create)?;
+                } else {
+                    self.require(schema, Privilege::Create)?;
+                }
                 self.obey(dataset, Act::WriteFiles)?;
                 return Ok(Some(self.permit_with(dataset, Privileges::ALL_BUT_REGISTER)));
             }
             _ => false,
         };
         if !allowed {
+            if let Some(refusal) = self.refusal_to_show(dataset.into()) {
+                self.note_on(dataset.into(), Some(privilege), AccessOutcome::Denied);
+                return Err(refusal);
+            }
             if dataset.workspace == self.workspace.id {
-                self.note(self.subject(dataset.into()), Some(privilege), AccessOutcome::Hidden, None);
+                self.note_on(dataset.into(), Some(privilege), AccessOutcome::Hidden);
             }
             return Ok(None);
         }

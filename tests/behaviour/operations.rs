@@ -38,7 +38,8 @@ async fn close(opener: &Client, id: &str) -> Value {
 async fn each_snapshot_gets_the_operation_and_the_name_of_its_opener() {
     let Cast { world, spark, ann, bob } = cast(&[]).await;
     let refusal = "changes only the targets of an open operation";
-    spark.append("orders", 9).await.refused(403, refusal);
+    let commit = append(&ann.load("orders").await, 9);
+    spark.post("$/orders", &commit).await.refused(403, refusal);
     spark.post("$", &table("t")).await.refused(403, refusal);
     spark.delete("$/orders").await.refused(403, refusal);
     spark.rename("orders", "t").await.refused(403, refusal);
@@ -101,7 +102,7 @@ async fn an_operation_that_could_mislead_cannot_be_opened() {
 #[tokio::test]
 async fn under_once_a_rerun_adds_nothing_and_a_rejection_does_not_count() {
     let Cast { world, spark, ann, .. } = cast(&[]).await;
-    let stale = spark.load("orders").await;
+    let stale = ann.load("orders").await;
     ann.append("orders", 1).await.is(200);
     open(&ann, "once", json!({"once": true})).await.is(201);
     spark.post("$/orders", &append(&stale, 2)).await.is(409);
@@ -139,7 +140,7 @@ async fn an_expired_operation_refuses_commits_and_holds_its_targets_through_its_
         ann.get("@/operations/slow").await.is(200)["status"] == "expired"
     })
     .await;
-    spark.append("orders", 1).await.refused(403, "has run out");
+    spark.post("$/orders", &append(&ann.load("orders").await, 1)).await.refused(403, "has run out");
     ann.post("@/operations/slow/renew", &json!({})).await.refused(409, "has run out");
     open(&bob, "next", json!({})).await.refused(409, "Another operation holds");
 

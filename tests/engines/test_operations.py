@@ -114,6 +114,30 @@ def test_a_write_outside_an_operation_is_refused(shared_spark, executor, user, s
 
     assert snapshots(table) == before
     assert pyiceberg.tables(table.schema) == [table.name]
+    assert_same_rows(pyiceberg.read(table), sample[:400])
+
+
+def test_it_reads_only_what_the_opener_may(gateway, admin, shared_spark, executor, pyiceberg, table, sample):
+    wages, copy = Table(table.schema, "wages"), Table(table.schema, "copy")
+    pyiceberg.create_table_as(table, sample[:400])
+    pyiceberg.create_table_as(wages, sample)
+    analyst = admin.create_principal(f"analyst_{table.schema}")
+    admin.grant(analyst, "viewer", ["main", *table])
+    admin.grant(analyst, "TABLE_CREATE", ["main", table.schema])
+    api = Admin(gateway.uri, analyst)
+
+    with pytest.raises(Exception, match="reads only under an open operation"):
+        shared_spark.read(table)
+
+    api.open_operation(f"{table.schema}:copy", copy, executor)
+    statement = f"CREATE TABLE {shared_spark.name(copy)} USING iceberg AS SELECT * FROM "
+    with pytest.raises(Exception, match="TABLE_OR_VIEW_NOT_FOUND"):
+        shared_spark.sql(statement + shared_spark.name(wages))
+    shared_spark.sql(statement + shared_spark.name(table))
+    api.close_operation(f"{table.schema}:copy")
+    assert_same_rows(pyiceberg.read(copy), sample[:400])
+
+    api.send("POST", "/operations", {"executor": executor.name})
     assert_same_rows(shared_spark.read(table), sample[:400])
 
 

@@ -9,7 +9,7 @@ use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
 use crate::model::{Millis, Principal, Privilege};
 use crate::wire::admin::{
-    Count, ExplainQuery, HoldersQuery, NamedGrant, ObjectPath, ObjectQuery, Reason, Time,
+    Count, ExplainQuery, HoldersQuery, NamedGrant, ObjectPath, ObjectQuery, Reason, RuleDetails, Time,
 };
 
 #[derive(Args)]
@@ -107,6 +107,9 @@ impl Command for WhoCan {
             columns!(rows; holder, disabled, reason.by, reason.principal, reason.what, reason.on, reason.expires_at)
                 .without_empty()
                 .as_table();
+            if !all.executors.is_empty() {
+                print(&printable(&format!("Only under an operation that covers it: {}", all.executors.join(", "))));
+            }
             if !all.shares.is_empty() {
                 print("Other workspaces, by these shares:");
                 columns!(&all.shares; to, status, name, on).as_table();
@@ -168,8 +171,11 @@ impl Command for Explain {
             }
             print(match (answer.disabled, answer.needs_operation) {
                 (true, _) => "No, because it is disabled. Otherwise it would, by:",
-                _ if !answer.allowed => "No, because a rule freezes it. Otherwise it would, by:",
-                (false, true) => "Yes, but it changes things only under an open operation. By:",
+                _ if answer.rules.iter().any(RuleDetails::freezes) => {
+                    "No, because a rule freezes it. Otherwise it would, by:"
+                }
+                _ if !answer.allowed => "No, because no open operation allows it. Under one it would, by:",
+                (false, true) => "Yes, but it reads and writes only under an open operation. By:",
                 (false, false) => "Yes, by:",
             });
             columns!(&answer.because; by, principal, what, on, expires_at).without_empty().as_table();

@@ -11,12 +11,11 @@ use crate::wire::admin::{NewOperation, Nothing, ObjectPath, Renewal};
 
 #[derive(Subcommand)]
 pub enum Operations {
-    /// Open an operation on some datasets
+    /// Open an operation, under which a shared engine reads and writes for you
     Open {
-        /// The datasets, which need not exist yet
-        #[arg(required = true)]
+        /// The datasets that it writes, which need not exist yet
         targets: Vec<ObjectPath>,
-        /// A table, view, volume or connection/NAME that it reads, for lineage. It can be repeated
+        /// A table, view, volume or connection/NAME that it reads. It can be repeated [default: all that you may read]
         #[arg(long = "input", value_name = "OBJECT")]
         inputs: Vec<ObjectPath>,
         /// An id of your own

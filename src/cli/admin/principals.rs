@@ -27,7 +27,7 @@ pub enum Principals {
     Create {
         /// Any name without a colon
         name: String,
-        /// Let it change only the targets of open operations, as befits a shared engine
+        /// Let it read and write only under an open operation, as befits a shared engine
         #[arg(long)]
         require_operation: bool,
     },

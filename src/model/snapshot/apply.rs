@@ -73,6 +73,7 @@ impl IndexSnapshot {
                 self.principal_names
                     .insert((principal.workspace, Principal::key(&principal.name)), principal.id);
                 self.memberships.extend(principal.members.iter().map(|member| (*member, principal.id)));
+                self.executors.extend(principal.require_operation.then_some(principal.id));
                 self.principals.insert(principal.id, principal);
             }
             Change::Operation(operation) => {
@@ -236,6 +237,7 @@ impl IndexSnapshot {
 
     fn remove_principal(&mut self, id: PrincipalId) {
         let Some(old) = self.principals.remove(&id) else { return };
+        self.executors.remove(&id);
         for member in &old.members {
             self.memberships.remove(&(*member, id));
         }
@@ -250,12 +252,14 @@ impl IndexSnapshot {
             for target in &operation.targets {
                 self.targets.insert((operation.executor, target_key(target)), operation.key);
             }
+            self.operations_by_executor.insert((operation.executor, operation.key));
             self.operations.insert(operation.key, operation);
         }
     }
 
     fn remove_operation(&mut self, key: OperationKey) {
         let Some(old) = self.operations.remove(&key) else { return };
+        self.operations_by_executor.remove(&(old.executor, key));
         for target in &old.targets {
             let held = (old.executor, target_key(target));
             if self.targets.get(&held) == Some(&key) {

@@ -59,6 +59,9 @@ pub struct IndexSnapshot {
     /// Open operations only.
     operations: OrdMap<OperationKey, Arc<Operation>>,
     targets: OrdMap<(PrincipalId, String), OperationKey>,
+    operations_by_executor: OrdSet<(PrincipalId, OperationKey)>,
+    /// The principals marked `require_operation`.
+    executors: OrdSet<PrincipalId>,
     shares: OrdMap<ObjectId, Arc<Share>>,
     /// Accepted shares, by the recipient's schema.
     shares_by_schema: OrdMap<ObjectId, Arc<Share>>,
@@ -246,6 +249,18 @@ impl IndexSnapshot {
 
     pub fn operations(&self) -> impl Iterator<Item = &Arc<Operation>> {
         self.operations.values()
+    }
+
+    /// Whether a principal is marked `require_operation`.
+    pub fn is_executor(&self, id: PrincipalId) -> bool {
+        self.executors.contains(&id)
+    }
+
+    /// The open operations of one executor, the oldest first.
+    pub fn operations_of(&self, executor: PrincipalId) -> impl Iterator<Item = &Operation> {
+        let keys =
+            self.operations_by_executor.range((executor, OperationKey::NONE)..=(executor, OperationKey::MAX));
+        keys.filter_map(|(_, key)| self.operation(*key).map(Arc::as_ref))
     }
 
     /// The open operation that holds a [`target_key`](super::target_key) for this executor.

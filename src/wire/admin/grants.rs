@@ -3,7 +3,7 @@ use utoipa::ToSchema;
 
 use super::input::query;
 use super::{ObjectPath, RuleDetails, Time};
-use crate::model::{Privilege, text_enum};
+use crate::model::{Privilege, RuleKind, RuleMode, text_enum};
 
 /// A grant as people write it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -69,7 +69,7 @@ query!(ExplainQuery {
 pub struct Explanation {
     pub allowed: bool,
     pub disabled: bool,
-    /// Whether it can change the object only under an open operation.
+    /// Whether it is marked `require_operation`. Then `allowed` goes by the operations that are open now.
     pub needs_operation: bool,
     pub because: Vec<Reason>,
     /// The narrowest grant that would allow it, if any would.
@@ -81,6 +81,13 @@ pub struct Explanation {
     /// The groups that were counted.
     #[serde(default)]
     pub groups: Vec<String>,
+}
+
+impl RuleDetails {
+    /// Whether it stops every write by the principal that was asked about.
+    pub fn freezes(&self) -> bool {
+        self.binds && self.kind == RuleKind::Frozen && self.mode == RuleMode::Refuse
+    }
 }
 
 text_enum! {

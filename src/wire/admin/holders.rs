@@ -17,6 +17,9 @@ pub struct Holders {
     /// By name. Each member of a local group is here too. Who is in an issuer's group, only the issuer knows.
     pub holders: Vec<Holder>,
     pub more: bool,
+    /// The principals marked `require_operation` that would hold it under an operation, and have none for it now.
+    #[serde(default)]
+    pub executors: Vec<String>,
     /// For `BROWSE` and `TABLE_READ_DATA`: the shares by which other workspaces have it, or can accept it.
     pub shares: Vec<ShareDetails>,
 }

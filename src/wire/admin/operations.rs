@@ -7,9 +7,11 @@ use crate::model::{OperationId, text_enum};
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewOperation {
-    /// Datasets, which need not exist yet. From one to the setting `limits.transaction_tables`.
+    /// The datasets that it writes, which need not exist yet. At most the setting `limits.transaction_tables`.
+    #[serde(default)]
     pub targets: Vec<ObjectPath>,
-    /// The tables, views, volumes and connections that it reads, for lineage. Each needs `TABLE_READ_DATA`.
+    /// The tables, views, volumes and connections that it reads. Each needs `TABLE_READ_DATA`. With none, its executor
+    /// may read whatever the opener may.
     #[serde(default)]
     pub inputs: Vec<ObjectPath>,
     /// One that was never used, of 1 to 128 of `A-Za-z0-9._:+-`. The default is a new UUID.

@@ -23,7 +23,7 @@ pub struct CallerDetails {
 pub struct NewPrincipal {
     /// With no colon.
     pub name: String,
-    /// Whether it may write only under an open operation.
+    /// Whether it may read and write only under an open operation.
     #[serde(default)]
     pub require_operation: bool,
 }
