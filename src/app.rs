@@ -114,7 +114,7 @@ impl App {
             loader.clone(),
             details.clone(),
         ));
-        let files = Arc::new(Files::new(config.clone(), upstream.clone(), storage.clone()));
+        let files = Arc::new(Files::new(config.clone(), index.clone(), upstream.clone(), storage.clone()));
         let commits = Commits::new(
             config.clone(),
             index.clone(),

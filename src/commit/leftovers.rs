@@ -1,55 +1,95 @@
-//! Removes the manifest lists that no snapshot has or ever will. One that is missed is an orphan like any other.
+//! Queues the manifest lists that rebases and undos seem to have left unused. They are only candidates: `files/delete/`
+//! decides which of them go. One that is never decided on is an orphan like any other.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
 use super::Commits;
 use super::evidence::InLedger;
-use crate::model::Millis;
+use crate::files::UnusedList;
+use crate::model::{Millis, ObjectId};
 use crate::policy::Permit;
 
 /// Java's client reads its own list once more, just after its commit.
 const GRACE: Duration = Duration::from_secs(3);
-const AT_ONCE: usize = 8;
-const MOST_WAITING: usize = 100_000;
+/// After this long a candidate is forgotten, and its file stays.
+const GIVE_UP_AFTER: Duration = Duration::from_hours(24);
+const TABLES_AT_ONCE: usize = 4;
+const MAX_PER_TABLE: usize = 10_000;
 
+/// The manifest lists that wait to be looked at, by table.
 #[derive(Default)]
-pub struct Leftovers(Mutex<VecDeque<(Millis, Permit, String)>>);
+pub struct Leftovers(Mutex<HashMap<ObjectId, Queue>>);
+
+/// One table's candidates, each with the time at which it was queued. One load serves all that are past their grace.
+struct Queue {
+    permit: Permit,
+    lists: Vec<(Millis, UnusedList)>,
+    next_look: Millis,
+}
 
 impl Leftovers {
+    /// Queues a list that was never sent, or whose commit the upstream has refused.
     pub fn add(&self, permit: &Permit, list: &str) {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if all.len() < MOST_WAITING {
-            all.push_back((Millis::now() + GRACE, permit.clone(), list.to_owned()));
+        self.queue(permit, Millis::now(), UnusedList { file: list.to_owned(), sent_as: None });
+    }
+
+    /// Queues the list that a rebased commit does not need. It has two: its client's, and the one that was sent. A
+    /// client deletes its own if it is refused.
+    pub fn add_for(&self, commit: &InLedger<'_>, has_landed: bool) {
+        let entry = &commit.entries[0];
+        let (Some(rebase), [snapshot], Some(permit)) =
+            (&entry.evidence.rebase, &entry.evidence.snapshots[..], commit.permit_for(entry))
+        else {
+            return;
+        };
+        if has_landed {
+            self.add(permit, &rebase.first_list);
+        } else {
+            let sent_as = Some(snapshot.sequence_number);
+            self.queue(permit, Millis::now(), UnusedList { file: snapshot.manifest_list.clone(), sent_as });
         }
     }
 
-    /// A rebased commit has two lists, and once it is settled, at most one is of use. A client removes its own if it is refused.
-    pub fn add_for(&self, commit: &InLedger<'_>, has_landed: bool) {
-        let entry = &commit.entries[0];
-        if let (Some(rebase), [snapshot], Some(permit)) =
-            (&entry.evidence.rebase, &entry.evidence.snapshots[..], commit.permit_for(entry))
-        {
-            self.add(permit, if has_landed { &rebase.first_list } else { &snapshot.manifest_list });
+    /// The older a table's newest candidate is, the longer the table is left before the next look.
+    fn queue(&self, permit: &Permit, since: Millis, list: UnusedList) {
+        let now = Millis::now();
+        let next_look = now + now.since(since).max(GRACE);
+        let mut tables = self.tables();
+        let new = || Queue { permit: permit.clone(), lists: Vec::new(), next_look };
+        let queue = tables.entry(permit.dataset().id).or_insert_with(new);
+        queue.next_look = queue.next_look.min(next_look);
+        if queue.lists.len() < MAX_PER_TABLE {
+            queue.lists.push((since, list));
         }
+    }
+
+    fn tables(&self) -> MutexGuard<'_, HashMap<ObjectId, Queue>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Commits {
-    /// Those whose time has come, or before the process ends, `all`.
+    /// Has the candidates whose grace period has passed deleted, if they are unused. At shutdown, `all` takes the rest too.
     pub async fn remove_leftovers(&self, all: bool) {
-        let next = || {
-            let mut waiting = self.leftovers.0.lock().unwrap_or_else(PoisonError::into_inner);
-            waiting.pop_front_if(|(due, ..)| all || due.has_passed())
-        };
-        let remove = |(_, permit, list): (Millis, Permit, String)| async move {
-            if let Err(fault) = self.files.of(&permit).remove(&list).await {
-                tracing::warn!(dataset = %permit.dataset().id, "an unused manifest list stays: {fault}");
-            }
-        };
-        stream::iter(std::iter::from_fn(next)).for_each_concurrent(AT_ONCE, remove).await;
+        let is_due = |_: &ObjectId, queue: &mut Queue| all || queue.next_look.has_passed();
+        let due: Vec<_> = self.leftovers.tables().extract_if(is_due).map(|(_, queue)| queue).collect();
+        stream::iter(due).for_each_concurrent(TABLES_AT_ONCE, |queue| self.look_at(queue, all)).await;
+    }
+
+    async fn look_at(&self, queue: Queue, all: bool) {
+        let Some(permit) = self.authorizer.current(&queue.permit) else { return };
+        let (ripe, mut waiting): (Vec<_>, Vec<_>) =
+            queue.lists.into_iter().partition(|(since, _)| all || (*since + GRACE).has_passed());
+        let candidates: Vec<_> = ripe.iter().map(|(_, list)| list.clone()).collect();
+        let undecided = self.files.of(&permit).delete_unused(&candidates).await.unwrap_or(candidates);
+        let queued_at: HashMap<_, _> = ripe.into_iter().map(|(since, list)| (list.file, since)).collect();
+        waiting.extend(undecided.into_iter().filter_map(|list| Some((*queued_at.get(&list.file)?, list))));
+        for (since, list) in waiting.into_iter().filter(|(since, _)| !(*since + GIVE_UP_AFTER).has_passed()) {
+            self.leftovers.queue(&permit, since, list);
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! What is read is a writer's input, and may be huge, corrupt, or name files elsewhere.
 
 mod avro;
+mod delete;
 mod delta;
 mod lists;
 mod manifests;
@@ -13,6 +14,7 @@ mod store;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub use delete::UnusedList;
 pub use lists::{List, ListWriter, NewList};
 pub use manifests::Appended;
 use tokio::sync::{OnceCell, Semaphore};
@@ -20,6 +22,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::concurrency::{Cache, blocking, cache};
 use crate::config::{self, Config};
+use crate::index::Index;
 use crate::model::{Error, ErrorKind, ObjectId};
 use crate::policy::Permit;
 use crate::storage::{Storage, StorageAccess};
@@ -32,6 +35,7 @@ const SAMPLES: usize = 2;
 
 pub struct Files {
     config: Arc<Config>,
+    index: Arc<Index>,
     upstream: Arc<Upstream>,
     storage: Arc<Storage>,
     lists: Cache<(ObjectId, String), Arc<List>>,
@@ -74,10 +78,15 @@ pub struct TableFiles<'a> {
 }
 
 impl Files {
-    pub fn new(config: Arc<Config>, upstream: Arc<Upstream>, storage: Arc<Storage>) -> Self {
+    pub fn new(
+        config: Arc<Config>,
+        index: Arc<Index>,
+        upstream: Arc<Upstream>,
+        storage: Arc<Storage>,
+    ) -> Self {
         let lists = cache(config.files.cache.as_u64(), |_, list: &Arc<List>| list.size());
         let (decoders, samples) = (Semaphore::new(DECODERS).into(), Semaphore::new(SAMPLES).into());
-        Self { config, upstream, storage, lists, decoders, samples }
+        Self { config, index, upstream, storage, lists, decoders, samples }
     }
 
     pub fn of<'a>(&'a self, permit: &'a Permit) -> TableFiles<'a> {

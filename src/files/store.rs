@@ -24,7 +24,7 @@ impl<T> AsRef<[u8]> for Held<T> {
     }
 }
 
-enum Place {
+pub(super) enum Place {
     Local(PathBuf),
     S3(Location),
 }
@@ -76,7 +76,7 @@ impl TableFiles<'_> {
         found.ok_or_else(|| Fault::Bad(format!("{} is outside the table's locations", short(file))))
     }
 
-    async fn place_of(&self, name: &str) -> Result<Place> {
+    pub(super) async fn place_of(&self, name: &str) -> Result<Place> {
         let (home, file) = self.home_of(name)?;
         let Some((home, path)) = home.local_path().zip(file.local_path()) else { return Ok(Place::S3(file)) };
         let (root, home, path) =
@@ -92,7 +92,7 @@ impl TableFiles<'_> {
         }
     }
 
-    async fn ask(&self, name: &str, request: S3Request<'_>) -> Result<Reply> {
+    pub(super) async fn ask(&self, name: &str, request: S3Request<'_>) -> Result<Reply> {
         let access = self.access_to(request.file).await?;
         let (settings, signer) = (access.for_file(request.file), access.upstream_signer());
         let asked = self.files.upstream.ask_s3(self.permit, request, &settings, signer).await;
@@ -175,20 +175,6 @@ impl TableFiles<'_> {
         };
         self.in_time(Box::pin(writing)).await
     }
-
-    /// A file that is not there counts as removed.
-    pub async fn remove(&self, name: &str) -> Result<()> {
-        let removing = async {
-            match self.place_of(name).await? {
-                Place::S3(file) => self.ask(name, S3Request::new(Method::DELETE, &file)).await.map(drop),
-                Place::Local(path) => match tokio::fs::remove_file(path).await {
-                    Err(error) if error.kind() != io::ErrorKind::NotFound => Err(on_disk(name, &error)),
-                    _ => Ok(()),
-                },
-            }
-        };
-        self.in_time(Box::pin(removing)).await
-    }
 }
 
 /// Whether a path is a plain file or nothing yet, in a table's own folder, and that folder truly below `root`.
@@ -203,7 +189,7 @@ fn follows_no_link(root: &Path, home: &Path, path: &Path) -> io::Result<bool> {
     Ok(home.canonicalize()?.starts_with(root.canonicalize()?))
 }
 
-fn on_disk(name: &str, error: &io::Error) -> Fault {
+pub(super) fn on_disk(name: &str, error: &io::Error) -> Fault {
     match error.kind() {
         io::ErrorKind::NotFound => Fault::Bad(format!("{} does not exist", short(name))),
         io::ErrorKind::UnexpectedEof => {
