@@ -28,11 +28,17 @@ impl Query {
 #[derive(Clone)]
 pub enum Value {
     Text(Option<String>),
+    /// Text that must not be in a statement, where a database's log would show it.
+    Secret(String),
     Int(Option<i64>),
 }
 
 pub fn text(value: impl Display) -> Value {
     Value::Text(Some(value.to_string()))
+}
+
+pub fn secret(value: impl Display) -> Value {
+    Value::Secret(value.to_string())
 }
 
 pub fn maybe_text(value: Option<impl Display>) -> Value {

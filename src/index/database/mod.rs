@@ -185,9 +185,7 @@ impl Transaction {
     pub async fn execute(&mut self, query: Query) -> sqlx::Result<u64> {
         match self {
             Self::Sqlite(open) => open.execute(query).await,
-            Self::Postgres(open) => {
-                Ok(postgres::with_literals("", [&query])?.execute(&mut **open).await?.rows_affected())
-            }
+            Self::Postgres(open) => postgres::execute(open, query).await,
         }
     }
 

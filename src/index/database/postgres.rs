@@ -2,7 +2,8 @@
 //!
 //! A pooler in transaction mode may give each transaction another server connection, and cannot be told from the
 //! server itself. So nothing is ever left in a session: no setting, no lock and no prepared statement. Each statement
-//! goes in one message, with its settings before it and its values as literals, and takes one round trip.
+//! goes in one message, with its settings before it and its values as literals, and takes one round trip. Only a
+//! statement with a secret has its values bound, which takes a second round trip, and so a transaction.
 
 use std::time::Duration;
 
@@ -159,6 +160,22 @@ pub async fn visit(mut rows: BoxStream<'_, sqlx::Result<PgRow>>, mut visit: impl
     Ok(())
 }
 
+/// Runs a statement in an open transaction, and returns how many rows it changed.
+pub async fn execute(connection: &mut PgConnection, query: Query) -> sqlx::Result<u64> {
+    if !query.values.iter().any(|value| matches!(value, Value::Secret(_))) {
+        return Ok(with_literals("", [&query])?.execute(connection).await?.rows_affected());
+    }
+    let mut statement = sqlx::query(AssertSqlSafe(query.statement)).persistent(false);
+    for value in query.values {
+        statement = match value {
+            Value::Text(text) => statement.bind(text),
+            Value::Secret(text) => statement.bind(text),
+            Value::Int(int) => statement.bind(int),
+        };
+    }
+    Ok(statement.execute(connection).await?.rows_affected())
+}
+
 /// `settings`, and then the statements with a literal in place of each `$n`. Only statements are searched for those.
 pub fn with_literals<'q>(
     settings: &str,
@@ -182,6 +199,7 @@ fn write_with_literals(sql: &mut String, query: &Query) -> sqlx::Result<()> {
                 Value::Text(Some(text)) if text.contains('\0') => {
                     return Err(sqlx::Error::Encode("PostgreSQL's text holds no NUL".into()));
                 }
+                Value::Secret(_) => return Err(sqlx::Error::Encode("a secret is no literal".into())),
                 Value::Text(Some(text)) => escape_literal(text) + "::text",
                 Value::Text(None) => "NULL::text".to_owned(),
                 Value::Int(Some(int)) => format!("'{int}'::bigint"),
@@ -198,7 +216,7 @@ mod tests {
     use sqlx::Execute;
 
     use super::*;
-    use crate::index::sql::int;
+    use crate::index::sql::{int, secret};
 
     fn sent(statement: &str, values: impl IntoIterator<Item = Value>) -> Option<String> {
         let sql = with_literals("", [&query(statement, values)]).ok()?;
@@ -212,6 +230,7 @@ mod tests {
             r"SELECT  E'$2''; --\\'::text, 1 -'-1'::bigint,  E'$2''; --\\'::text;"
         );
         assert_eq!(sent("SELECT $1", [text("a\0'")]), None);
+        assert_eq!(sent("SELECT $1", [secret("key")]), None);
         assert_eq!(sent("SELECT $10", [text("a")]), None);
     }
 }

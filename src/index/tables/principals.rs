@@ -1,5 +1,6 @@
 use super::{ALL_ROWS, Synced};
-use crate::index::sql::{Row, Value, int, json, text, time};
+use crate::index::sql::{Row, Value, int, json, secret, text, time};
+use crate::wire::json::to_json;
 use crate::model::{Change, Principal};
 
 pub const TABLE: Synced = Synced {
@@ -30,7 +31,7 @@ pub fn values(principal: &Principal) -> Vec<Value> {
         text(Principal::key(&principal.name)),
         int(principal.require_operation),
         int(principal.disabled),
-        json(&principal.secrets),
+        secret(to_json(&principal.secrets)),
         json(&principal.members),
         time(principal.created_at),
     ]

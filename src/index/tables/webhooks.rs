@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use super::{ALL_ROWS, Synced};
 use crate::index::Index;
 use crate::index::database::Durability;
-use crate::index::sql::{Query, Row, Value, int, json, query, random, text, time};
+use crate::index::sql::{Query, Row, Value, int, json, query, random, secret, text, time};
 use crate::model::{Change, Cursor, Millis, ObjectId, Progress, Result, Webhook};
 
 pub const TABLE: Synced = Synced {
@@ -18,7 +18,7 @@ pub const PROGRESS: &str = "webhook_progress";
 
 pub fn values(webhook: &Webhook) -> Vec<Value> {
     let Webhook { id, name, owner, on, url, key } = webhook;
-    vec![text(id), text(name), json(owner), json(on), text(url), text(key)]
+    vec![text(id), text(name), json(owner), json(on), secret(url), secret(key)]
 }
 
 fn read(row: &Row) -> sqlx::Result<Change> {

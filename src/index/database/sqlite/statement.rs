@@ -81,6 +81,7 @@ fn run<T>(
     for (at, value) in (1..=statement.parameter_count()).zip(&query.values) {
         match value {
             Value::Text(text) => statement.raw_bind_parameter(at, text)?,
+            Value::Secret(text) => statement.raw_bind_parameter(at, text)?,
             Value::Int(int) => statement.raw_bind_parameter(at, int)?,
         }
     }
