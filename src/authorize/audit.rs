@@ -1,4 +1,5 @@
-//! Access events, gathered in memory and stored in batches, off the request path.
+//! Access events, gathered in memory and stored in batches, off the request path. Those of a change to the Index do
+//! not come here: they are stored in its transaction.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -73,8 +74,7 @@ impl Audit {
     /// Takes the events of a request that could change something, now that its answer is known.
     pub fn finish(&self, call: &Call, failure: Option<&Error>) {
         let trail = call.trail().map(|mut trail| std::mem::take(&mut *trail)).unwrap_or_default();
-        let occasion = Occasion { at: call.arrived, action: call.action, request_id: call.trace.id() };
-        let events = trail.events(&occasion, failure);
+        let events = trail.finish(&call.occasion(), failure);
         let mut writes = self.writes();
         if writes.len() < MAX_WAITING { writes.extend(events) } else { events.iter().for_each(lose) }
     }
@@ -83,10 +83,7 @@ impl Audit {
     pub(super) async fn flush(&self, index: &Index) {
         let mut unstored = self.unstored.lock().await;
         let (reads, writes) = (self.take_reads(), std::mem::take(&mut *self.writes()));
-        let mut fresh: Vec<_> = reads.into_iter().map(read_event).chain(writes).collect();
-        // Events are listed in the order of their ids.
-        fresh.sort_by_key(|event| event.at);
-        unstored.extend(fresh.into_iter().map(|event| AccessEvent { id: AccessEvent::new_id(), ..event }));
+        unstored.extend(reads.into_iter().map(read_event).chain(writes));
         while !unstored.is_empty() {
             let batch = unstored.len().min(Index::EVENT_BATCH);
             if index.store_events(&unstored[..batch]).await.is_err() {

@@ -5,10 +5,11 @@ use http::header::HOST;
 use http::{HeaderMap, Uri};
 use tokio::time::Instant;
 
-use super::trail::Trail;
+use super::trail::{Occasion, Trail};
 use crate::config;
 use crate::model::{
-    Alteration, Altered, Digest, Error, Identity, Millis, Object, ObjectId, OperationId, Result,
+    AccessEvent, Alteration, Altered, Digest, Effect, Error, Identity, Millis, Object, ObjectId, OperationId,
+    Result,
 };
 use crate::policy::Scope;
 use crate::telemetry::Trace;
@@ -92,6 +93,15 @@ impl Call {
         if let Some(mut trail) = self.trail() {
             trail.planned.push(Altered { workspace: object.workspace(), subject: object.into(), alteration });
         }
+    }
+
+    /// The events of what it is about to change, which the caller of this must store in the same transaction.
+    pub fn events_to_store(&self, effect: Effect) -> Vec<AccessEvent> {
+        self.trail().map(|mut trail| trail.take_for_storing(&self.occasion(), effect)).unwrap_or_default()
+    }
+
+    pub(super) fn occasion(&self) -> Occasion<'_> {
+        Occasion { at: self.arrived, action: self.action, request_id: self.trace.id() }
     }
 
     /// When the caller must have its answer, and after which nothing is sent for it.

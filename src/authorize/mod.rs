@@ -28,7 +28,7 @@ use super::config;
 use crate::config::Config;
 use crate::index::{Index, Snapshots};
 use crate::model::{
-    Actor, Change, Decision, Error, ErrorKind, IndexSnapshot, Millis, Object, Result, Version,
+    Actor, Change, Decision, Effect, Error, ErrorKind, IndexSnapshot, Millis, Object, Result, Version,
 };
 use crate::policy::{Access, quotas};
 
@@ -267,6 +267,9 @@ impl Authorizer {
         {
             return Err(ErrorKind::Unavailable.with("A request with this Idempotency-Key is under way"));
         }
+        // What is yet to be done upstream may still fail, and then the replica may not live to say so.
+        let effect = if changes.iter().any(Change::awaits_upstream) { Effect::Unknown } else { Effect::Done };
+        write.keep_events(&call.events_to_store(effect)).await?;
         write.commit(changes).await?;
         Ok(value)
     }

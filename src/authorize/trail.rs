@@ -1,4 +1,5 @@
-//! The events of one request that may change something. They wait until it is known what came of it.
+//! The events of one request that may change something. Those of a change to the Index are stored with it, and
+//! the rest wait until it is known what came of the request.
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,6 +18,10 @@ pub(super) struct Trail {
     /// What was planned for it, once it was allowed.
     pub planned: Vec<Altered>,
     pub tried_to_write: bool,
+    /// The events that went into the transactions of its changes.
+    stored: Vec<AccessEvent>,
+    /// How many of its decisions those cover.
+    stored_decisions: usize,
 }
 
 /// The request or the command that events belong to.
@@ -29,7 +34,7 @@ pub(super) struct Occasion<'a> {
 impl Occasion<'_> {
     pub fn event(&self, decision: Decision) -> AccessEvent {
         AccessEvent {
-            id: AccessEvent::new_id(),
+            id: AccessEvent::new_id(self.at),
             at: self.at,
             workspace: decision.workspace,
             principal: decision.principal.to_string(),
@@ -48,22 +53,49 @@ impl Occasion<'_> {
 }
 
 impl Trail {
-    /// An event for each decision, and for each altered object on which none was needed.
-    pub fn events(self, occasion: &Occasion<'_>, failure: Option<&Error>) -> Vec<AccessEvent> {
-        let Self { decisions, intent, planned, tried_to_write } = self;
+    /// The events so far, for the transaction that makes what was planned. `effect` holds until the request has ended.
+    pub fn take_for_storing(&mut self, occasion: &Occasion<'_>, effect: Effect) -> Vec<AccessEvent> {
+        if self.planned.is_empty() {
+            return Vec::new();
+        }
+        self.intent.clear();
+        let events = self.take_events(occasion, Some(effect));
+        self.stored.extend(events.iter().cloned());
+        events
+    }
+
+    /// The events that are still to be stored once the request has ended: new ones, and stored ones with another effect.
+    pub fn finish(mut self, occasion: &Occasion<'_>, failure: Option<&Error>) -> Vec<AccessEvent> {
         let effect = match failure {
-            _ if !tried_to_write && intent.is_empty() => None,
+            _ if !self.tried_to_write && self.intent.is_empty() => None,
             Some(error) => Some(Effect::of_failure(error)),
-            None if planned.is_empty() && !intent.is_empty() => Some(Effect::Unchanged),
+            None if self.planned.is_empty() && !self.intent.is_empty() => Some(Effect::Unchanged),
             None => Some(Effect::Done),
         };
-        let Some(last) = decisions.last().cloned() else { return Vec::new() };
-        let mut seen = HashSet::new();
-        let distinct = decisions.into_iter().filter(|decision| seen.insert(decision.clone()));
+        let mut events = self.take_events(occasion, effect);
+        for event in self.stored {
+            // After a failure, its transaction may not have been committed.
+            if failure.is_some() || event.effect != effect {
+                events.push(AccessEvent { effect, ..event });
+            } else {
+                METRICS.events_written.inc();
+            }
+        }
+        events
+    }
+
+    /// An event for each new decision, and for each altered object on which none was needed.
+    fn take_events(&mut self, occasion: &Occasion<'_>, effect: Option<Effect>) -> Vec<AccessEvent> {
+        let Some(last) = self.decisions.last().cloned() else { return Vec::new() };
+        let (stored, new) = self.decisions.split_at(self.stored_decisions);
+        let mut seen: HashSet<_> = stored.iter().collect();
+        let distinct = new.iter().filter(|decision| seen.insert(decision)).cloned();
         let mut events: Vec<_> =
             distinct.inspect(count_breach).map(|decision| occasion.event(decision)).collect();
+        self.stored_decisions = self.decisions.len();
+        let planned = std::mem::take(&mut self.planned);
         if let Some(event) = events.last_mut().filter(|_| planned.is_empty()) {
-            event.changes.splice(..0, intent);
+            event.changes.splice(..0, std::mem::take(&mut self.intent));
         }
         // The other side of a share does not learn who ended it.
         let actor = |workspace| {

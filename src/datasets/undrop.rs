@@ -8,11 +8,10 @@ use tokio::time::timeout_at;
 use super::Datasets;
 use crate::authorize::Call;
 use crate::model::{
-    CommitId, Dataset, Dropped, Error, ErrorKind, Ident, Millis, Name, ObjectId, Privilege, Result,
-    Transition, Verb,
+    CommitId, Dataset, Dropped, Error, ErrorKind, Ident, Millis, Name, ObjectId, Privilege, Result, Verb,
 };
 use crate::policy::rules::Act;
-use crate::policy::{Access, Guards, Permit};
+use crate::policy::{Access, Permit};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
 use crate::wire::admin::{Undrop, Undropped};
@@ -37,27 +36,27 @@ impl Datasets {
             access.refuse_taken(schema, name.as_str(), dataset.kind)?;
             writing.obey_move(dataset, schema)?;
             writing.obey_naming(&Arc::new(dataset.moved_to(schema, &name)), Act::Create)?;
-            Ok((permit, schema.clone(), name))
+            let restored = dataset.moved_to(schema, &name).undropped();
+            Ok((access.undropping(restored.clone()), permit.planned(restored), permit))
         };
         self.index.refresh().await?;
-        let ((permit, schema, name), _) = self.authorizer.write(call, decide).await?;
-        let marked = timeout_at(call.deadline(&self.config.commits), self.check_and_mark(&permit)).await;
-        marked.unwrap_or_else(|_| Err(Failure::NeverSent.into()))?;
-        let step = |now: &Dataset, guards: Guards<'_>| {
-            let moved = now.moved_to(&schema, &name);
-            if guards.is_name_taken(&moved).ok_or_else(schema_is_gone)? {
-                return Err(
-                    ErrorKind::AlreadyExists.with(format!("{} already exists: {name}", now.kind.title()))
-                );
+        let ((.., dropped), _) = self.authorizer.write(call, decide).await?;
+        self.prepare_undrop(call, &dropped).await?;
+        let plan = |access: &Access<'_>| {
+            let (changes, restored, now) = decide(access)?;
+            // The mark is for the drop that was seen, and not for a later one.
+            if now.dataset().lifecycle != dropped.dataset().lifecycle {
+                return Err(not_dropped(id));
             }
-            match moved.undrop(&permit.dataset().lifecycle) {
-                Transition::Stay => Err(not_dropped(id)),
-                restored => Ok(restored),
-            }
+            Ok((changes, Undropped { dataset: restored.path().into() }))
         };
-        let restored = self.authorizer.advance(&permit, step).await?.ok_or_else(|| not_dropped(id))?;
-        call.alters(restored.dataset().into(), Verb::Undrop.alone().to(restored.path().join(".")));
-        Ok(Undropped { dataset: restored.path().into() })
+        self.authorizer.change(call, plan).await
+    }
+
+    /// Makes sure that a dropped dataset still loads, and leaves the mark of an undrop on it.
+    pub async fn prepare_undrop(&self, call: &Call, dropped: &Permit) -> Result<()> {
+        let marked = timeout_at(call.deadline(&self.config.commits), self.check_and_mark(dropped)).await;
+        marked.unwrap_or_else(|_| Err(Failure::NeverSent.into()))
     }
 
     async fn check_and_mark(&self, permit: &Permit) -> Result<()> {

@@ -6,8 +6,8 @@ use super::Governance;
 use crate::authorize::Call;
 use crate::datasets::check_properties;
 use crate::model::{
-    Container, Dataset, Error, ErrorKind, Ident, Kind, Level, Object, ObjectKind, Privilege, Properties,
-    Resource, ResourceKind, Result, Verb,
+    Container, Dataset, Effect, Error, ErrorKind, Ident, Kind, Level, Object, ObjectKind, Privilege,
+    Properties, Resource, ResourceKind, Result, Verb,
 };
 use crate::policy::Access;
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
@@ -55,7 +55,7 @@ impl Governance {
                 ErrorKind::StateUnknown
                     .with(format!("{ident} was declared, but its comment may not have been stored"))
             };
-            self.index.store_comment(&dataset, comment).await.map_err(half_done)?;
+            self.index.store_comment(&dataset, comment, &[]).await.map_err(half_done)?;
         }
         Ok(CreatedObject { id: dataset.id })
     }
@@ -117,7 +117,8 @@ impl Governance {
         match self.authorizer.change(call, plan).await? {
             Some(dataset) => {
                 call.alters((&dataset).into(), Verb::Update.alone().to("comment"));
-                self.index.store_comment(&dataset, update.comment.as_deref().unwrap_or_default()).await
+                let comment = update.comment.as_deref().unwrap_or_default();
+                self.index.store_comment(&dataset, comment, &call.events_to_store(Effect::Done)).await
             }
             None => Ok(()),
         }

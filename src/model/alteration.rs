@@ -281,7 +281,7 @@ impl Versions<'_> {
             }
             _ => {}
         }
-        if old_name != name {
+        if old_name != name && all.iter().all(|one| one.what != Verb::Undrop) {
             all.push(Verb::Rename.alone().was(old_name).to(name));
         }
         if old.owner() != new.owner() {
@@ -336,6 +336,7 @@ fn step(old: &Dataset, new: &Dataset) -> Option<Verb> {
         Deleting(_) => Some(Verb::Delete),
         Creating(_) | Staged(_) => Some(Verb::Create),
         Replacing(_) => Some(Verb::Update),
+        Lifecycle::Active if old.lifecycle.as_dropped().is_some() => Some(Verb::Undrop),
         _ => None,
     }
 }

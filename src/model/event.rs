@@ -88,8 +88,10 @@ pub struct AccessEvent {
 }
 
 impl AccessEvent {
-    /// Ids begin with their time, and grow.
-    pub fn new_id() -> String {
-        uuid::Uuid::now_v7().simple().to_string()
+    /// An id begins with its event's time, so ids sort as events happened, whenever each is stored. Those of one
+    /// millisecond sort as they were made.
+    pub fn new_id(at: Millis) -> String {
+        let made = uuid::Uuid::now_v7().simple().to_string();
+        format!("{:012x}{}", at.0, &made[6..26])
     }
 }

@@ -321,6 +321,12 @@ impl Dataset {
         self.entering(Lifecycle::Dropped(Dropped { by, since: Millis::now(), until, purge }.into()))
     }
 
+    /// Dropped → Active.
+    #[must_use]
+    pub fn undropped(&self) -> Self {
+        self.entering(Lifecycle::Active)
+    }
+
     /// Active or Dropped → Deleting.
     #[must_use]
     pub fn deleting(&self, by: PrincipalId, purge: bool) -> Self {
@@ -421,7 +427,7 @@ impl Dataset {
         })
     }
 
-    /// Dropped → Active.
+    /// Dropped → Active, when what was to follow the drop has failed.
     pub fn undrop(&self, seen: &Lifecycle) -> Transition {
         self.if_still(seen, || Transition::To(self.entering(Lifecycle::Active)))
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Access;
 use crate::model::{
-    Container, Dataset, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, ObjectKind, Result, fold,
+    Change, Container, Dataset, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, ObjectKind, Result,
+    fold,
 };
 
 /// What has a name.
@@ -31,6 +32,11 @@ impl<'a> Access<'a> {
     pub fn holder(&self, parent: &Container, name: &str, own: Option<ObjectId>) -> Option<Holder<'a>> {
         let holder = self.snapshot.child(parent, name).filter(|holder| Some(holder.id()) != own)?;
         Some(if self.sees(holder) { Holder::Visible(holder) } else { Holder::Hidden })
+    }
+
+    /// The changes that store a dataset which comes back under a name. It succeeds no one there.
+    pub fn undropping(&self, restored: Dataset) -> Vec<Change> {
+        self.snapshot.taking_name(restored, None, |_| false)
     }
 
     /// Whether a container holds nothing at all, seen or not.

@@ -216,3 +216,33 @@ async fn a_resend_a_hidden_drop_an_idle_policy_and_the_end_of_retention_are_told
         ["retention allowed done: delete main.sales.orders"]
     );
 }
+
+#[tokio::test]
+async fn a_replica_that_is_killed_just_after_a_change_has_audited_it() {
+    let (mut world, _) = World::with_orders(&[]).await;
+    world.principal("ann", &[]).await;
+    world.admin.create("old").await;
+    world.admin.delete("$/old").await.is(204);
+    let undrop = format!("@/dropped/{}/undrop", world.admin.dropped_id().await);
+    let grant = json!({"principal": "ann", "privilege": "viewer", "on": ORDERS});
+    for (verb, path, body, audited) in [
+        ("POST", "@/grants", grant.clone(), r#""what":"grant","principal":"ann""#),
+        ("DELETE", "@/grants", grant, r#""what":"revoke","principal":"ann""#),
+        ("POST", &undrop, json!({}), r#""what":"undrop""#),
+        ("PATCH", "@/objects", json!({"on": ORDERS, "comment": "Daily"}), r#""new":"comment""#),
+    ] {
+        assert!(world.admin.send(verb, path, body.to_string()).await.status < 300, "{audited}");
+        world.restart(&[]).await;
+        let stored = format!("SELECT effect FROM access_events WHERE changes LIKE '%{audited}%'");
+        assert_eq!(world.index.column(&stored).await, ["done"], "{audited}");
+    }
+}
+
+#[tokio::test]
+async fn a_change_whose_audit_entry_cannot_be_stored_is_not_made() {
+    let (world, _) = World::with_orders(&[]).await;
+    let ann = world.principal("ann", &[]).await;
+    world.index.execute("ALTER TABLE access_events RENAME TO away").await;
+    world.admin.grant("ann", "viewer", ORDERS).await.is(503);
+    ann.get("$/orders").await.is(404);
+}

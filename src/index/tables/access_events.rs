@@ -93,18 +93,20 @@ fn read(row: &Row) -> sqlx::Result<AccessEvent> {
     })
 }
 
-/// Storing an event again changes nothing, so a batch whose outcome is unknown can be retried.
+/// Storing an event again changes only its effect, so a batch whose outcome is unknown can be retried.
 pub fn insert(events: &[AccessEvent]) -> Query {
     let width = COLUMNS.len();
     let rows: Vec<_> =
         (0..events.len()).map(|row| format!("({})", placeholders(1 + row * width, width))).collect();
     let (columns, rows) = (COLUMNS.join(", "), rows.join(", "));
-    let insert = format!("INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT DO NOTHING");
+    let insert = format!(
+        "INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT (id) DO UPDATE SET effect = excluded.effect"
+    );
     // Each batch size is a statement of its own, and together they would push the others out of the statement cache.
     query(&insert, events.iter().flat_map(values)).recurring(events.len() == Index::EVENT_BATCH)
 }
 
-/// An event's id is a UUIDv7, which begins with the time at which it was stored. This is less than any id from `at` on.
+/// An event's id begins with its time. This is less than any id from `at` on.
 fn first_id(at: Millis) -> Value {
     text(format!("{:012x}", at.0.max(0)))
 }

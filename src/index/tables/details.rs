@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, placeholders, query, text, time};
-use crate::model::{Dataset, Details, Millis, ObjectId, Result, Totals};
+use crate::model::{AccessEvent, Dataset, Details, Millis, ObjectId, Result, Totals};
 
 /// By dataset. A manager's comment has taken the place of the table's own.
 pub type StoredDetails = HashMap<ObjectId, Details>;
@@ -78,11 +78,19 @@ impl Index {
     }
 
     /// A manager's comment hides the table's own. The empty one does so only until an engine sets another.
-    pub async fn store_comment(&self, dataset: &Dataset, comment: &str) -> Result<()> {
+    pub async fn store_comment(
+        &self,
+        dataset: &Dataset,
+        comment: &str,
+        events: &[AccessEvent],
+    ) -> Result<()> {
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, comment, revision) \
             VALUES ($1, $2, $3, (SELECT head FROM details_state)) \
             ON CONFLICT (dataset_id) DO UPDATE SET comment = $3, revision = excluded.revision";
-        self.revise(query(upsert, [text(dataset.id), text(dataset.workspace), json(comment)])).await.map(drop)
+        let upsert = query(upsert, [text(dataset.id), text(dataset.workspace), json(comment)]);
+        let mut statements = vec![next_revision(), upsert];
+        statements.extend(events.chunks(Self::EVENT_BATCH).map(super::access_events::insert));
+        self.run(self.database.execute_all(statements, Durability::Synced)).await.map(drop)
     }
 
     /// True if it changed a row.

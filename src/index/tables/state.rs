@@ -5,7 +5,8 @@ use crate::model::Result;
 impl Index {
     /// The key that every replica signs tokens with. The first to ask has its `candidate` kept.
     pub async fn signing_key(&self, candidate: &str) -> Result<String> {
-        let keep = query("UPDATE index_state SET signing_key = $1 WHERE signing_key IS NULL", [secret(candidate)]);
+        let keep =
+            query("UPDATE index_state SET signing_key = $1 WHERE signing_key IS NULL", [secret(candidate)]);
         self.run(async {
             let mut transaction = self.database.begin_write().await?;
             transaction.execute(keep).await?;

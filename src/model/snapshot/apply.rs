@@ -2,9 +2,9 @@ use std::sync::Arc;
 
 use super::IndexSnapshot;
 use crate::model::{
-    Container, Cursor, Dataset, EndedShare, Grant, Level, Millis, Name, Object, ObjectId, Operation,
-    OperationKey, OperationStatus, Principal, PrincipalId, Resource, ResourceKind, Rule, Share, ShareEnd,
-    Slot, Succession, Tag, Vacancy, Webhook, target_key,
+    Container, Cursor, Dataset, EndedShare, Grant, Level, Lifecycle, Millis, Name, Object, ObjectId,
+    Operation, OperationKey, OperationStatus, Principal, PrincipalId, Resource, ResourceKind, Rule, Share,
+    ShareEnd, Slot, Succession, Tag, Vacancy, Webhook, target_key,
 };
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
@@ -54,6 +54,14 @@ macro_rules! change_from {
     )+};
 }
 change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Rule, Share, Tag, Vacancy, Webhook);
+
+impl Change {
+    /// Whether it only begins a create or a register, which the upstream can still refuse.
+    pub fn awaits_upstream(&self) -> bool {
+        use Lifecycle::{Creating, Replacing, Staged};
+        matches!(self, Self::Dataset(one) if matches!(one.lifecycle, Creating(_) | Replacing(_) | Staged(_)))
+    }
+}
 
 impl IndexSnapshot {
     pub fn apply(&mut self, change: Change) {
