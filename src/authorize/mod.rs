@@ -28,7 +28,8 @@ use super::config;
 use crate::config::Config;
 use crate::index::{Index, Snapshots};
 use crate::model::{
-    Actor, Change, Decision, Effect, Error, ErrorKind, IndexSnapshot, Millis, Object, Result, Version,
+    Actor, Change, Decision, Effect, Error, ErrorKind, IndexSnapshot, Millis, Object, OperationId, Result,
+    Version,
 };
 use crate::policy::{Access, quotas};
 
@@ -134,7 +135,17 @@ impl Authorizer {
 
     /// Decides a change and stores it, with no other change between the two.
     pub async fn change<T>(&self, call: &Call, plan: impl Fn(&Access<'_>) -> Result<Plan<T>>) -> Result<T> {
-        self.store(call, plan, |_| None).await
+        self.store(call, None, plan, |_| None).await
+    }
+
+    /// Like [`Self::change`], under an operation id that icefront has chosen.
+    pub async fn change_under<T>(
+        &self,
+        call: &Call,
+        id: &OperationId,
+        plan: impl Fn(&Access<'_>) -> Result<Plan<T>>,
+    ) -> Result<T> {
+        self.store(call, Some(id), plan, |_| None).await
     }
 
     /// Like [`Self::change`], but once for each `Idempotency-Key`. `remember` says what a replay is to find.
@@ -154,7 +165,7 @@ impl Authorizer {
         if let Some(outcome) = self.index.receipt(fingerprint).await? {
             return Ok(replayed(outcome));
         }
-        match self.store(call, plan, |value| Some(remember(value))).await {
+        match self.store(call, None, plan, |value| Some(remember(value))).await {
             Ok(value) => Ok(Once::Done(value)),
             // It may have failed only because a copy of it got there first.
             Err(error) => self.index.receipt(fingerprint).await.ok().flatten().map(replayed).ok_or(error),
@@ -196,6 +207,7 @@ impl Authorizer {
         self.index.prune_receipts(now - 2 * REPLAY_WINDOW).await?;
         self.index.prune_events(now - retention.access_events).await?;
         self.index.prune_predecessors(now - retention.ledger).await?;
+        self.index.prune_name_changes(now - retention.ledger).await?;
         self.index.prune_inputs(now - retention.ledger).await
     }
 
@@ -230,6 +242,7 @@ impl Authorizer {
     async fn store<T>(
         &self,
         call: &Call,
+        chosen_id: Option<&OperationId>,
         plan: impl Fn(&Access<'_>) -> Result<Plan<T>>,
         receipt: impl Fn(&T) -> Option<String>,
     ) -> Result<T> {
@@ -253,7 +266,7 @@ impl Authorizer {
             verdict.decisions.iter().find(|one| one.operation.is_some()).or(verdict.decisions.first());
         let actor = acting.map(|decision| Actor {
             principal: decision.on_behalf_of.as_ref().unwrap_or(&decision.principal).clone(),
-            operation: decision.operation.clone().or_else(|| call.label.clone()),
+            operation: chosen_id.or(decision.operation.as_ref()).or(call.label.as_ref()).cloned(),
         });
         let (mut changes, value) = self.accept(call, verdict)?;
         changes.extend(write.snapshot.ending_vacancies(&changes));

@@ -62,20 +62,23 @@ impl Datasets {
     async fn check_and_mark(&self, permit: &Permit) -> Result<()> {
         let dropped =
             permit.dataset().lifecycle.as_dropped().ok_or_else(|| not_dropped(permit.dataset().id))?;
-        match self.upstream.load(permit, Load { refs_only: true, ..Load::default() }).await {
-            Ok(_) => {}
-            Err(failure) if failure.is_lasting() => {
-                let refusal = Error::from(failure);
-                return Err(ErrorKind::Conflict.with(format!(
-                    "{} cannot be undropped, because it no longer loads. An engine may have deleted its files. {refusal}",
-                    permit.label()
-                )));
-            }
-            Err(failure) => return Err(failure.into()),
-        }
+        self.check_loads(permit).await?;
         // The mark is a commit, and must not race one that began before the drop.
         self.wait_for_commits(permit).await?;
         Ok(self.mark_undropped(permit, dropped).await?)
+    }
+
+    /// Refuses with a conflict if the upstream can no longer load a dropped dataset.
+    pub async fn check_loads(&self, permit: &Permit) -> Result<()> {
+        match self.upstream.load(permit, Load { refs_only: true, ..Load::default() }).await {
+            Ok(_) => Ok(()),
+            Err(failure) if failure.is_lasting() => Err(ErrorKind::Conflict.with(format!(
+                "{} cannot be undropped, because it no longer loads. An engine may have deleted its files. {}",
+                permit.label(),
+                Error::from(failure)
+            ))),
+            Err(failure) => Err(failure.into()),
+        }
     }
 
     pub(super) async fn mark_undropped(&self, permit: &Permit, drop: &Dropped) -> Result<(), Failure> {

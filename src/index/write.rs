@@ -74,7 +74,7 @@ impl Write<'_> {
         let mut next = IndexSnapshot::clone(&base);
         let (version, statements) = versions::next(base.version.number + 1);
         next.version = version;
-        for statement in statements {
+        for statement in statements.into_iter().chain(tables::freeing_names(&base, &changes)) {
             index.run(transaction.execute(statement)).await?;
         }
         for change in changes {

@@ -13,6 +13,7 @@ mod lifecycle;
 mod lineage;
 mod location;
 mod name;
+mod name_change;
 mod object;
 mod operation;
 mod principal;
@@ -46,6 +47,7 @@ pub use lifecycle::{
 pub use lineage::{Edge, Input};
 pub use location::Location;
 pub use name::{Ident, Name, NameKey, fold};
+pub use name_change::NameChange;
 pub use object::{IdPath, Object, ObjectKind};
 pub use operation::{Operation, OperationId, OperationStatus, target_key};
 pub use principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};

@@ -98,12 +98,15 @@ impl<'a> Access<'a> {
     /// A dataset by its id, or `None` if it has been dropped. One that the caller may not see is refused without its name.
     pub fn live_dataset(&self, id: ObjectId) -> Result<Option<&'a Arc<Dataset>>> {
         match self.snapshot.dataset(id).filter(|dataset| dataset.lifecycle.holds_name()) {
-            Some(hidden) if !self.sees(hidden.into()) => {
-                self.note(self.subject(hidden.into()), None, AccessOutcome::Hidden, None);
-                Err(Error::forbidden(format!("This concerns a table that {} may not see", self.caller.name)))
-            }
+            Some(hidden) if !self.sees(hidden.into()) => Err(self.hidden_dataset(hidden)),
             found => Ok(found),
         }
+    }
+
+    /// The refusal of a change to a dataset that the caller may not see, and so has not named.
+    pub(super) fn hidden_dataset(&self, hidden: &Arc<Dataset>) -> Error {
+        self.note(self.subject(hidden.into()), None, AccessOutcome::Hidden, None);
+        Error::forbidden(format!("This concerns a table that {} may not see", self.caller.name))
     }
 
     /// The dropped dataset in whose locations a file lies, if the caller manages it.

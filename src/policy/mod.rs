@@ -27,6 +27,7 @@ mod storage;
 mod tags;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod writing;
 
 pub use access::Access;
@@ -34,4 +35,5 @@ pub use guards::Guards;
 pub use names::{Holder, NameTaken};
 pub use permit::Permit;
 pub use scope::{Scope, identify, member_of};
+pub use undo::{NameHistories, NameHistory, NameMove, NamePlan};
 pub use writing::WriteAccess;

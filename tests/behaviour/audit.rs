@@ -9,7 +9,8 @@ async fn changes(client: &Client, query: &str, count: usize) -> Vec<String> {
         let answer = client.get(&format!("@/access-events?limit=1000&{query}")).await.is(200);
         let events = answer["events"].as_array().unwrap().iter().rev();
         lines = events.filter(|event| event["changes"] != json!([])).map(line).collect();
-        lines.len() >= count
+        // A create is stored as of unknown effect, until its outcome follows.
+        lines.len() >= count && lines.iter().all(|line| !line.starts_with("create_table allowed unknown"))
     })
     .await;
     lines

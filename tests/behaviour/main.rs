@@ -61,6 +61,7 @@ mod tokens;
 mod transport;
 mod turns;
 mod undo;
+mod undo_names;
 mod upgrade;
 mod upstreams;
 mod views;

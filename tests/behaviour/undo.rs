@@ -31,7 +31,7 @@ async fn heads(client: &Client) -> [Option<i64>; 3] {
     [client.head("a", "main").await, client.head("b", "main").await, client.head("c", "main").await]
 }
 
-async fn undo(client: &Client, id: &str, request: Value) -> Reply {
+pub async fn undo(client: &Client, id: &str, request: Value) -> Reply {
     client.post(&format!("@/operations/{id}/undo"), &request).await
 }
 
@@ -211,7 +211,7 @@ async fn without_transactions_it_goes_table_by_table_says_so_and_can_be_run_agai
     let mut world = after_a_job(&[]).await;
     world.behave_as(gravitino, &[]).await;
     let plan = world.run("operation undo job").await.exits(0);
-    assert!(plan.output.contains("table by table") && plan.errors.contains("add --apply"), "{}", plan.output);
+    assert!(plan.output.contains("several steps") && plan.errors.contains("add --apply"), "{}", plan.output);
     assert_eq!(heads(&world.admin).await, AFTER);
     let mut commits = 0;
     world.behind.rule(move |seen| {
@@ -219,12 +219,7 @@ async fn without_transactions_it_goes_table_by_table_says_so_and_can_be_run_agai
         (seen.is_commit() && commits == 2).then(|| Fault::refusal(400, "BadRequestException", "not now"))
     });
     assert!(
-        world
-            .run("operation undo job --apply")
-            .await
-            .exits(3)
-            .errors
-            .contains("1 of 3 tables were taken back")
+        world.run("operation undo job --apply").await.exits(3).errors.contains("Only a part was taken back")
     );
     assert_eq!(heads(&world.admin).await, [Some(1), Some(2), Some(2)]);
     assert!(world.run("operation undo job --apply").await.exits(0).output.contains("Undone, as undo-"));

@@ -430,3 +430,13 @@ async fn a_replica_of_an_earlier_release_can_neither_write_nor_poll_a_migrated_i
         }
     }
 }
+
+#[tokio::test]
+async fn a_rebuild_from_before_the_upgrade_can_be_undone() {
+    let (world, recording) = upgraded("004371b").await;
+    let admin = login(&world, &recording, "team").await.mounting("team/main").await;
+    let analyst = admin.logged_in(recording.notes["logins"]["analyst"].clone()).await;
+    assert_eq!(snapshots_of(&analyst, "orders").await, [2]);
+    admin.post("@/operations/day2/undo", &json!({})).await.is(200);
+    assert_eq!(snapshots_of(&analyst, "orders").await, [1]);
+}

@@ -26,10 +26,14 @@ pub struct Undo {
 }
 
 fn show_plan(plan: &UndoReport) {
-    if plan.tables.is_empty() {
-        print("No branch or tag has to go back.");
-    } else {
+    if plan.changes_nothing() {
+        print("No name, branch or tag has to go back.");
+    }
+    if !plan.tables.is_empty() {
         columns!(&plan.tables; object, r#ref, from, to, by, discards).as_table();
+    }
+    if !plan.names.is_empty() {
+        columns!(&plan.names; from, to, by, discards, dataset).as_table();
     }
     for (heading, rows) in
         [("This cannot be taken back:", &plan.impossible), ("This stays as it is:", &plan.stays)]
@@ -40,9 +44,7 @@ fn show_plan(plan: &UndoReport) {
         }
     }
     if !plan.atomic {
-        print(
-            "The upstream has no transactions, so this goes table by table. If it stops half-way, run it again.",
-        );
+        print("This takes several steps. If it stops half-way, run it again.");
     }
 }
 
@@ -51,10 +53,10 @@ impl Command for Undo {
         let Self { id, apply, force, partial, plan } = self;
         let request = admin::Undo { dry_run: true, force, partial, plan };
         let planned = remote.call_on(endpoint::UndoOperation, &id, request.clone()).await?;
-        if !apply || planned.value.tables.is_empty() {
+        if !apply || planned.value.changes_nothing() {
             return Ok(output.show(&planned, |plan| {
                 show_plan(plan);
-                if !plan.tables.is_empty() {
+                if !plan.changes_nothing() {
                     eprintln!(
                         "This is a plan. Nothing was changed; add --apply --plan {} to carry it out.",
                         plan.plan

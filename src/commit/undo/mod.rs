@@ -1,7 +1,9 @@
-//! Takes back what an operation or a label committed. An undo is made of commits like any others: they need the
-//! caller's privileges, obey rules, require each ref to be where it was seen, and are in the ledger.
+//! Takes back what an operation or a label did. Refs go back by commits like any others: they need the caller's
+//! privileges, obey rules, require each ref to be where it was seen, and are in the ledger. Names go back by one change
+//! to the Index.
 
 mod empty;
+mod names;
 mod plan;
 
 use std::collections::BTreeMap;
@@ -15,12 +17,12 @@ use super::request::{Request, Undoing};
 use crate::authorize::Call;
 use crate::index::LedgerFilter;
 use crate::model::{
-    CommitStatus, Digest, Error, ErrorKind, Ident, Kind, LedgerEntry, ObjectId, OperationId, Privilege,
-    Result, Verb,
+    Alteration, CommitStatus, Digest, Error, ErrorKind, Ident, Kind, LedgerEntry, ObjectId, OperationId,
+    Privilege, Result, Verb,
 };
-use crate::policy::{Access, Permit};
+use crate::policy::{Access, NameHistories, NameMove, NamePlan, Permit};
 use crate::upstream::Feature;
-use crate::wire::admin::{LeftAlone, Undo, UndoReport};
+use crate::wire::admin::{LeftAlone, ObjectPath, Undo, UndoReport};
 use crate::wire::commit::Shape;
 use crate::wire::json::{Body, to_json};
 
@@ -32,27 +34,27 @@ const MOST_NAMED: usize = 10;
 /// An operation's commits by dataset, oldest first.
 type Committed = BTreeMap<ObjectId, Vec<LedgerEntry>>;
 
+/// All that was done under an id.
+struct Run {
+    committed: Committed,
+    names: NameHistories,
+}
+
+/// What the caller may take back of a run, before the upstream has been asked about any ref.
+struct Allowed<'e> {
+    names: NamePlan,
+    /// The names that each move leads to.
+    destinations: BTreeMap<ObjectId, ObjectPath>,
+    targets: Vec<Target<'e>>,
+    impossible: Vec<LeftAlone>,
+}
+
 impl Commits {
     pub async fn undo(&self, call: &Call, id: &OperationId, request: Undo) -> Result<UndoReport> {
         call.intends((!request.dry_run).then(|| Verb::Undo.alone().was(id)));
-        let workspace = self.authorizer.read(call, |access| Ok(access.workspace.id)).await?;
-        let (operation, committed) =
-            (self.index.operation(workspace, id).await?, self.committed_under(workspace, id).await?);
-        self.index.refresh().await?;
-        let find = |access: &Access<'_>| {
-            let is_known = |(dataset, entries): (&ObjectId, &Vec<LedgerEntry>)| {
-                access.holds(*dataset, Privilege::ReadData)
-                    || entries.iter().any(|entry| entry.opener == access.caller.id)
-            };
-            if !committed.iter().any(is_known) && !operation.as_ref().is_some_and(|one| access.is_party(one))
-            {
-                return Err(ErrorKind::NotFound.with(format!("Operation does not exist: {id}")));
-            }
-            access.shown(access.workspace);
-            Ok((targets(access, &committed, request.partial)?, access.workspace.warehouse.clone()))
-        };
-        let ((targets, mut impossible), warehouse) = self.authorizer.read(call, find).await?;
-        self.refuse_unready(id, &committed)?;
+        let (run, warehouse) = self.find_run(call, id, request.partial).await?;
+        let Allowed { names, mut destinations, targets, mut impossible } =
+            self.authorizer.read(call, |access| self.allowed(access, &run, request.partial)).await?;
 
         let plans: Vec<_> =
             targets.into_iter().map(|target| self.plan_undo(call, target, request.dry_run)).collect();
@@ -65,17 +67,90 @@ impl Commits {
             stays.append(&mut plan.stays);
         }
         plans.retain(|plan| plan.change.is_some());
-        let atomic = plans.len() < 2 || self.upstream.warehouse(&warehouse).await?.has(Feature::Transactions);
-        let plan = hex::encode(&Digest::of(&[to_json(&(&tables, &impossible)).as_bytes()]).0[..12]);
-        let mut report = UndoReport { id: None, tables, atomic, impossible, stays, plan };
+        let mut moves = Vec::new();
+        for (dataset, moved) in &names.moves {
+            moves.push(
+                self.describe_move(id, moved, &run.names[dataset], destinations.remove(dataset)).await?,
+            );
+        }
+        moves.sort_by_cached_key(|moved| (moved.from.clone().or(moved.to.clone()), moved.from.is_none()));
+
+        let together =
+            plans.len() < 2 || self.upstream.warehouse(&warehouse).await?.has(Feature::Transactions);
+        let atomic = together && (plans.is_empty() || moves.is_empty());
+        let plan = hex::encode(&Digest::of(&[to_json(&(&tables, &moves, &impossible)).as_bytes()]).0[..12]);
+        let mut report = UndoReport { id: None, tables, names: moves, atomic, impossible, stays, plan };
         refuse_unasked(id, &request, &report)?;
-        if !request.dry_run && !plans.is_empty() {
+        if !request.dry_run && !report.changes_nothing() {
             let own_id = format!("undo-{}", OperationId::generate()).parse()?;
             let undoing = Undoing { own_id, of: id.clone() };
-            self.carry_out_undo(call, &undoing, &plans, atomic).await?;
+            self.carry_out_undo(call, &undoing, plans, (&names, &run.names), together).await?;
             report.id = Some(undoing.own_id);
         }
         Ok(report)
+    }
+
+    /// What was done under an id, if the caller may know of it and it is settled. Also returns the warehouse.
+    async fn find_run(&self, call: &Call, id: &OperationId, partial: bool) -> Result<(Run, String)> {
+        let workspace = self.authorizer.read(call, |access| Ok(access.workspace.id)).await?;
+        let operation = self.index.operation(workspace, id).await?;
+        let mut run = Run {
+            committed: self.committed_under(workspace, id).await?,
+            names: self.names_under(workspace, id).await?,
+        };
+        self.index.refresh().await?;
+        let find = |access: &Access<'_>| {
+            let mut datasets = run.committed.keys().chain(run.names.keys());
+            let is_known = datasets.any(|dataset| access.holds(*dataset, Privilege::ReadData))
+                || run.committed.values().flatten().any(|entry| entry.opener == access.caller.id)
+                || run.names.values().any(|history| history.by.contains(&*access.caller.name))
+                || operation.as_ref().is_some_and(|one| access.is_party(one));
+            if !is_known {
+                return Err(ErrorKind::NotFound.with(format!("Operation does not exist: {id}")));
+            }
+            access.shown(access.workspace);
+            Ok((access.plan_names(&run.names, partial)?, access.workspace.warehouse.clone()))
+        };
+        let (draft, warehouse) = self.authorizer.read(call, find).await?;
+        self.refuse_unready(id, &run.committed)?;
+        self.check_undrops(&draft, &mut run.names).await?;
+        Ok((run, warehouse))
+    }
+
+    fn allowed<'e>(&self, access: &Access<'_>, run: &'e Run, partial: bool) -> Result<Allowed<'e>> {
+        let names = access.plan_names(&run.names, partial)?;
+        let mut impossible = names::obstacles(access, &names, &run.names);
+        let mut in_place = Vec::new();
+        let mut undropped = Vec::new();
+        for (id, entries) in &run.committed {
+            match run.names.get(id) {
+                // A table that the run brought in is dropped whole, so that undoing the undo brings it back whole.
+                Some(history) if history.before.is_none() => {}
+                Some(_) if names.impossible.contains_key(id) => {}
+                Some(_) if names.moves.get(id).is_some_and(NameMove::is_undrop) => {
+                    undropped.push((id, entries))
+                }
+                None if entries.iter().any(|entry| entry.evidence.creates) => impossible.push(LeftAlone {
+                    object: access.path_of(*id).map(Into::into),
+                    what: "The Index does not say what had its name before it was created".to_owned(),
+                }),
+                _ => in_place.push((id, entries)),
+            }
+        }
+        let mut targets = find_targets(access, &in_place, partial, &mut impossible)?;
+        let changes = self.name_changes(access, &names, &run.names);
+        targets.extend(
+            access.after(&changes, |after| find_targets(after, &undropped, partial, &mut impossible))?,
+        );
+        let destination = |(id, moved): (&ObjectId, &NameMove)| {
+            moved.to.as_ref().map(|(schema, name)| (*id, access.path_in(schema, name).into()))
+        };
+        Ok(Allowed {
+            destinations: names.moves.iter().filter_map(destination).collect(),
+            names,
+            targets,
+            impossible,
+        })
     }
 
     async fn committed_under(&self, workspace: ObjectId, id: &OperationId) -> Result<Committed> {
@@ -112,63 +187,93 @@ impl Commits {
         Ok(())
     }
 
+    /// Refs go first, since they are what others may have moved. Those of a table that is undropped wait for its name.
     async fn carry_out_undo(
         &self,
         call: &Call,
         undoing: &Undoing,
-        plans: &[TablePlan],
-        atomic: bool,
+        plans: Vec<TablePlan>,
+        (names, histories): (&NamePlan, &NameHistories),
+        together: bool,
     ) -> Result<()> {
-        for (done, batch) in plans.chunks(if atomic { plans.len() } else { 1 }).enumerate() {
-            let (mut changes, mut lists) = (Vec::<Value>::new(), Vec::new());
-            let discard = |lists: &[(&Permit, String)]| {
-                for (permit, list) in lists {
-                    self.leftovers.add(permit, list);
+        for moved in names.moves.values().filter(|moved| moved.is_undrop()) {
+            self.datasets.prepare_undrop(call, &moved.permit).await?;
+        }
+        let is_undropped =
+            |plan: &TablePlan| names.moves.get(&plan.permit.dataset().id).is_some_and(NameMove::is_undrop);
+        let (later, first): (Vec<_>, Vec<_>) = plans.into_iter().partition(is_undropped);
+        let batch_size = if together { usize::MAX } else { 1 };
+        let mut has_begun = false;
+        let steps = async {
+            for batch in first.chunks(batch_size) {
+                self.move_refs(call, undoing, batch).await?;
+                has_begun = true;
+            }
+            if !names.moves.is_empty() {
+                for moved in names.moves.values() {
+                    call.alters(moved.dataset().into(), undoing.alteration());
                 }
-            };
-            for plan in batch {
-                let (change, list) = self
-                    .change_for(plan)
-                    .await
-                    .inspect_err(|_| discard(&lists))
-                    .map_err(|error| stopped(error, undoing, done, plans.len()))?;
-                changes.extend(change);
-                lists.extend(list.map(|list| (&plan.permit, list)));
+                self.move_names(call, &undoing.own_id, names, histories).await?;
+                has_begun = true;
             }
-            let (shape, body) = match batch {
-                [one] => (Shape::One(Kind::Table, Ident::from_path(&one.object)?), json!(changes[0])),
-                _ => (Shape::Transaction, json!({"table-changes": changes})),
-            };
-            let body = Body::new(body.to_string().into(), usize::MAX)?;
-            // No client can send these bytes again, and a second undo looks at the tables anew.
-            let request = Request {
-                fingerprint: None,
-                undoing: Some(undoing),
-                ..Request::read(&self.config, call, &shape, &body)?
-            };
-            if let Err(error) = self.carry_out(request).await {
-                discard(if error.kind == ErrorKind::StateUnknown { &[] } else { &lists });
-                return Err(stopped(error, undoing, done, plans.len()));
+            for batch in later.chunks(batch_size) {
+                self.move_refs(call, undoing, batch).await?;
             }
-            for plan in batch {
-                call.alters(
-                    plan.permit.dataset().into(),
-                    Verb::Undo.alone().was(&undoing.of).to(&undoing.own_id),
-                );
+            Ok(())
+        };
+        steps.await.map_err(|error| stopped(error, undoing, has_begun))
+    }
+
+    /// Takes back the refs of some tables in one commit.
+    async fn move_refs(&self, call: &Call, undoing: &Undoing, batch: &[TablePlan]) -> Result<()> {
+        let (mut changes, mut lists) = (Vec::<Value>::new(), Vec::new());
+        let discard = |lists: &[(&Permit, String)]| {
+            for (permit, list) in lists {
+                self.leftovers.add(permit, list);
             }
+        };
+        for plan in batch {
+            let (change, list) = self.change_for(plan).await.inspect_err(|_| discard(&lists))?;
+            changes.extend(change);
+            lists.extend(list.map(|list| (&plan.permit, list)));
+        }
+        let (shape, body) = match batch {
+            [one] => (Shape::One(Kind::Table, Ident::from_path(&one.object)?), json!(changes[0])),
+            _ => (Shape::Transaction, json!({"table-changes": changes})),
+        };
+        let body = Body::new(body.to_string().into(), usize::MAX)?;
+        // No client can send these bytes again, and a second undo looks at the tables anew.
+        let request = Request {
+            fingerprint: None,
+            undoing: Some(undoing),
+            ..Request::read(&self.config, call, &shape, &body)?
+        };
+        if let Err(error) = self.carry_out(request).await {
+            discard(if error.kind == ErrorKind::StateUnknown { &[] } else { &lists });
+            return Err(error);
+        }
+        for plan in batch {
+            call.alters(plan.permit.dataset().into(), undoing.alteration());
         }
         Ok(())
     }
 }
 
-/// The tables that the caller may take back, and what it may not even try. Only `partial` passes over a lack of privileges.
-fn targets<'e>(
+impl Undoing {
+    fn alteration(&self) -> Alteration {
+        Verb::Undo.alone().was(&self.of).to(&self.own_id)
+    }
+}
+
+/// The tables whose refs the caller may take back. Only `partial` passes over a lack of privileges.
+fn find_targets<'e>(
     access: &Access<'_>,
-    committed: &'e Committed,
+    committed: &[(&ObjectId, &'e Vec<LedgerEntry>)],
     partial: bool,
-) -> Result<(Vec<Target<'e>>, Vec<LeftAlone>)> {
-    let (mut targets, mut impossible) = (Vec::new(), Vec::new());
-    for (id, entries) in committed {
+    impossible: &mut Vec<LeftAlone>,
+) -> Result<Vec<Target<'e>>> {
+    let mut targets = Vec::new();
+    for &(id, entries) in committed {
         let moves_refs = entries.iter().any(|entry| !entry.evidence.refs.is_empty());
         let target = access.live_dataset(*id).and_then(|dataset| {
             let Some(dataset) = dataset else { return Ok(None) };
@@ -195,7 +300,7 @@ fn targets<'e>(
         };
         impossible.push(LeftAlone { object: access.path_of(*id).map(Into::into), what });
     }
-    Ok((targets, impossible))
+    Ok(targets)
 }
 
 fn listed(all: &[String]) -> String {
@@ -205,9 +310,12 @@ fn listed(all: &[String]) -> String {
 
 /// Refuses an undo that would do more, or less, than it was asked to.
 fn refuse_unasked(id: &OperationId, request: &Undo, report: &UndoReport) -> Result<()> {
-    let built_on = report.tables.iter().filter(|one| !request.force && !one.discards.is_empty());
-    let built_on: Vec<_> = built_on
-        .map(|one| format!("{} to {} of {}", one.discards.join(", "), one.r#ref, one.object))
+    let on_refs = report.tables.iter().map(|one| (&one.discards, format!("{} of {}", one.r#ref, one.object)));
+    let on_tables =
+        report.names.iter().filter_map(|one| Some((&one.discards, one.from.as_ref()?.to_string())));
+    let built_on: Vec<_> = (on_refs.chain(on_tables))
+        .filter(|(others, _)| !request.force && !others.is_empty())
+        .map(|(others, place)| format!("{} to {place}", others.join(", ")))
         .collect();
     let named = |LeftAlone { object, what }: &LeftAlone| {
         object.as_ref().map_or(what.clone(), |object| format!("{object}: {what}"))
@@ -238,12 +346,12 @@ fn refuse_unasked(id: &OperationId, request: &Undo, report: &UndoReport) -> Resu
     }
 }
 
-/// The error of an undo whose commit failed, after `done` others had landed.
-fn stopped(error: Error, undoing: &Undoing, done: usize, all: usize) -> Error {
+/// The error of an undo in which a step failed.
+fn stopped(error: Error, undoing: &Undoing, has_begun: bool) -> Error {
     let id = &undoing.own_id;
-    if done > 0 {
+    if has_begun {
         return ErrorKind::StateUnknown.with(format!(
-            "{done} of {all} tables were taken back, as {id}. Run the undo again for the rest. It stopped at this: {error}"
+            "Only a part was taken back, as {id}. Run the undo again for the rest. It stopped at this: {error}"
         ));
     } else if error.kind == ErrorKind::StateUnknown {
         return error.kind.with(format!(

@@ -185,24 +185,30 @@ impl Commits {
         // One that came earlier may have been rebased onto it.
         let after = Some(CommitId::first_at(first.created_at - self.config.commits.wait));
         let later = LedgerFilter { datasets: vec![first.dataset], after, ..filter };
-        let mut others = Vec::new();
-        for entry in self.index.entries(later).await?.iter().rev() {
-            let who = format!("{} ({})", entry.opener_name, entry.operation);
-            let moves_it = entry.evidence.refs.iter().any(|moved| moved.name == name);
-            if moves_it
+        let entries = self.index.entries(later).await?;
+        let others = named_few(entries.iter().rev().filter(|entry| {
+            entry.evidence.refs.iter().any(|moved| moved.name == name)
                 && entry.order() > first.order()
                 && entry.status != CommitStatus::Rejected
                 && entry.operation != first.operation
-                && !others.contains(&who)
-            {
-                others.push(who);
-            }
-        }
-        if others.len() > MOST_NAMED {
-            others.splice(MOST_NAMED.., ["others".to_owned()]);
-        }
+        }));
         Ok(if others.is_empty() { vec!["a change that is not in the ledger".to_owned()] } else { others })
     }
+}
+
+/// Whose these commits are, such as `ann (job-7)`, each once and only the first few.
+pub fn named_few<'e>(entries: impl Iterator<Item = &'e LedgerEntry>) -> Vec<String> {
+    let mut named = Vec::new();
+    for who in entries.map(|entry| format!("{} ({})", entry.opener_name, entry.operation)) {
+        if named.contains(&who) {
+            continue;
+        } else if named.len() == MOST_NAMED {
+            named.push("others".to_owned());
+            break;
+        }
+        named.push(who);
+    }
+    named
 }
 
 /// Taking back a branch would leave its rows where readers see them.

@@ -34,6 +34,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("ledger", include_str!("../migrations/0012_ledger.sql")),
     ("purge", include_str!("../migrations/0013_purge.sql")),
     ("rules", include_str!("../migrations/0014_rules.sql")),
+    ("names", include_str!("../migrations/0015_names.sql")),
 ];
 
 /// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.

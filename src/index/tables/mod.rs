@@ -10,6 +10,7 @@ mod grants;
 pub mod inputs;
 pub mod intents;
 pub mod ledger;
+mod name_changes;
 mod operations;
 mod principals;
 mod rebuilds;
@@ -21,6 +22,8 @@ mod state;
 mod tags;
 pub mod turns;
 mod webhooks;
+
+use std::collections::HashSet;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
 use crate::model::{Actor, Change, IndexSnapshot};
@@ -126,6 +129,26 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
     (table.name, id, statement)
 }
 
+/// The statements that let names change hands within one write, in any order. Each record whose name another takes is
+/// stored again later in the same write, or removed.
+pub fn freeing_names(before: &IndexSnapshot, changes: &[Change]) -> Vec<Query> {
+    let holders: Vec<_> = changes.iter().filter_map(|change| before.holder_of_name(change)).collect();
+    if holders.is_empty() {
+        return Vec::new();
+    }
+    let touched: HashSet<_> = changes.iter().map(place_of).collect();
+    let giving_way = holders.iter().map(place_of).filter(|place| touched.contains(place));
+    let free =
+        |(table, id)| query(&format!("UPDATE {table} SET name_key = ' ' || id WHERE id = $1"), [text(id)]);
+    giving_way.map(free).collect()
+}
+
+/// The table and id that a change touches.
+pub fn place_of(change: &Change) -> (&'static str, String) {
+    let (table, id, _) = store(change);
+    (table, id)
+}
+
 /// What a change does to the tables that no snapshot holds.
 pub fn side_effects(
     change: &Change,
@@ -135,13 +158,16 @@ pub fn side_effects(
 ) -> Vec<Query> {
     match change {
         Change::Dataset(one) => {
-            before.entry_for_step(one, actor).iter().map(|entry| feed::queueing(entry, None)).collect()
+            let queued = before.entry_for_step(one, actor).map(|entry| feed::queueing(&entry, None));
+            queued.into_iter().chain(name_changes::recording(before, one, actor)).collect()
         }
         Change::Webhook(one) => vec![webhooks::retrying(one.id)],
         Change::RemoveWebhook(id) => vec![webhooks::removal(*id)],
         Change::Grant(one) if before.stored_grant(one) != Some(one) => vec![grants::giving(one, author)],
         Change::Succession(one) => rebuilds::handing_over(*one),
-        Change::RemoveDataset(id) => vec![details::removal(*id), freshness::removal(*id)],
+        Change::RemoveDataset(id) => {
+            vec![details::removal(*id), freshness::removal(*id), name_changes::settling(*id)]
+        }
         Change::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
         _ => Vec::new(),
     }

@@ -81,6 +81,12 @@ impl Index {
         .await
     }
 
+    /// The latest successor of a dataset, if it has been succeeded.
+    pub async fn successor(&self, dataset: ObjectId) -> Result<Option<ObjectId>> {
+        let select = query("SELECT heir_id FROM predecessors WHERE dataset_id = $1", [text(dataset)]);
+        Ok(self.select(select, |row| row.parse("heir_id")).await?.pop())
+    }
+
     pub async fn prune_predecessors(&self, before: Millis) -> Result<()> {
         self.prune(PREDECESSORS, "dataset_id", "succeeded_at < $1", time(before)).await
     }

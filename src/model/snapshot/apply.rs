@@ -123,6 +123,26 @@ impl IndexSnapshot {
         }
     }
 
+    /// The other record that has the name which a change would give to its own.
+    pub fn holder_of_name(&self, change: &Change) -> Option<Change> {
+        let named: Object<'_> = match change {
+            Change::Container(container) => container.into(),
+            Change::Dataset(dataset) if dataset.lifecycle.holds_name() => dataset.into(),
+            Change::Resource(resource) => resource.into(),
+            Change::Principal(principal) => {
+                let holder = self.principal_named(principal.workspace, &principal.name)?;
+                return (holder.id != principal.id).then(|| Change::Principal(holder.clone()));
+            }
+            _ => return None,
+        };
+        let holder = self.children.get(&named.parent())?.get(&named.name().key());
+        Some(match self.object(*holder.filter(|holder| **holder != named.id())?)? {
+            Object::Container(container) => Change::Container(container.clone()),
+            Object::Dataset(dataset) => Change::Dataset(dataset.clone()),
+            Object::Resource(resource) => Change::Resource(resource.clone()),
+        })
+    }
+
     /// The changes that remove an object, with its grants, rules and tags, and the shares of it.
     pub fn removal(&self, object: Object<'_>) -> Vec<Change> {
         let itself = match object {

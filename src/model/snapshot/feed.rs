@@ -8,7 +8,7 @@ use crate::model::{
 };
 
 impl IndexSnapshot {
-    fn place_of(&self, dataset: &Arc<Dataset>) -> Place {
+    pub fn place_of(&self, dataset: &Arc<Dataset>) -> Place {
         Place { catalog: dataset.catalog, schema: dataset.schema, names: self.path(dataset.into()) }
     }
 

@@ -98,29 +98,43 @@ impl IndexSnapshot {
             changes.push(named.into());
             return changes;
         };
-        let (successor, succession) =
-            (named.id, Change::Succession(Succession { predecessor: old.id, successor: named.id }));
-        let tags = self.tags_on(old.id).map(|tag| Tag { on: successor, ..Tag::clone(tag) });
-        changes.extend(tags.filter(|tag| self.tag([successor, tag.id()]).is_none()).map(Change::from));
-        changes.extend(self.tags_on(old.id).map(|tag| Change::removing_tag(tag)));
+        let successor = named.id;
+        changes.extend(self.moving_tags(old.id, successor));
         if vacancy.was_bare {
-            changes.extend([named.into(), succession]);
+            changes.extend([named.into(), Change::Succession(Succession { predecessor: old.id, successor })]);
             return changes;
         }
         changes.push(Dataset { owner: old.owner, ..named }.into());
         if old.owner != vacancy.by {
             changes.push(Dataset { owner: PrincipalId::NONE, ..Dataset::clone(old) }.into());
         }
-        changes.extend(
-            self.shares_of(old.id).map(|share| Share { object: successor, ..Share::clone(share) }.into()),
-        );
-        changes.extend(
-            self.rules_on(old.id).iter().map(|rule| Rule { on: successor, ..Rule::clone(rule) }.into()),
-        );
-        changes.extend(self.grants_on(old.id).map(|grant| Grant { object: successor, ..grant }.into()));
+        changes.extend(self.handing_over(old.id, successor, stays));
+        changes
+    }
+
+    /// The changes that give a table which has been succeeded all that its successor has now, but for its owner. Its own
+    /// grants from before go, so that none comes back that has been revoked since.
+    pub fn handing_back(&self, successor: ObjectId, predecessor: ObjectId) -> Vec<Change> {
+        let stale = self.stored_on(predecessor).cloned().map(Change::RemoveGrant);
+        let tags = self.moving_tags(successor, predecessor);
+        stale.chain(tags).chain(self.handing_over(successor, predecessor, |_| false)).collect()
+    }
+
+    fn moving_tags(&self, from: ObjectId, to: ObjectId) -> Vec<Change> {
+        let tags = self.tags_on(from).map(|tag| Tag { on: to, ..Tag::clone(tag) });
+        let added = tags.filter(|tag| self.tag([to, tag.id()]).is_none()).map(Change::from);
+        added.chain(self.tags_on(from).map(|tag| Change::removing_tag(tag))).collect()
+    }
+
+    /// Moves shares, rules and grants. `stays` picks the grants that `from` keeps as well.
+    fn handing_over(&self, from: ObjectId, to: ObjectId, stays: impl Fn(&Grant) -> bool) -> Vec<Change> {
+        let mut changes: Vec<Change> = Vec::new();
+        changes.extend(self.shares_of(from).map(|share| Share { object: to, ..Share::clone(share) }.into()));
+        changes.extend(self.rules_on(from).iter().map(|rule| Rule { on: to, ..Rule::clone(rule) }.into()));
+        changes.extend(self.grants_on(from).map(|grant| Grant { object: to, ..grant }.into()));
         // Between the two, where the Index has both sets of grants and can copy who gave each.
-        changes.push(succession);
-        changes.extend(self.grants_on(old.id).filter(|grant| !stays(grant)).map(Change::RemoveGrant));
+        changes.push(Change::Succession(Succession { predecessor: from, successor: to }));
+        changes.extend(self.grants_on(from).filter(|grant| !stays(grant)).map(Change::RemoveGrant));
         changes
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::ObjectPath;
-use crate::model::OperationId;
+use crate::model::{ObjectId, OperationId};
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,19 +24,27 @@ pub struct Undo {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct UndoReport {
-    /// The undo's own id in the ledger, by which it can be undone. Null if nothing was committed.
+    /// The undo's own id in the ledger, by which it can be undone. Null if nothing was changed.
     #[schema(required)]
     pub id: Option<OperationId>,
     /// A row for each ref that goes back.
     pub tables: Vec<UndoneRef>,
-    /// False if it goes table by table, because the upstream has no transactions.
+    /// A row for each table or view that is dropped, renamed or undropped.
+    pub names: Vec<UndoneName>,
+    /// False if it takes several steps: it moves both refs and names, or the upstream has no transactions.
     pub atomic: bool,
     /// What cannot be taken back. There is some only with `partial`.
     pub impossible: Vec<LeftAlone>,
     /// What else the operation did, which is no obstacle and stays as it is.
     pub stays: Vec<LeftAlone>,
-    /// A digest of `tables` and `impossible`.
+    /// A digest of `tables`, `names` and `impossible`.
     pub plan: String,
+}
+
+impl UndoReport {
+    pub fn changes_nothing(&self) -> bool {
+        self.tables.is_empty() && self.names.is_empty()
+    }
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -52,6 +60,21 @@ pub struct UndoneRef {
     /// Whose commits are taken back. Anyone can commit under a label.
     pub by: BTreeSet<String>,
     /// Who else has committed to it since, such as `ann (job-7)`. There are some only with `force`.
+    pub discards: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct UndoneName {
+    pub dataset: ObjectId,
+    /// Its names now. Null if it is dropped, and so is undropped.
+    #[schema(required)]
+    pub from: Option<ObjectPath>,
+    /// The names that it had before. Null if it had none, and so is dropped.
+    #[schema(required)]
+    pub to: Option<ObjectPath>,
+    /// Whose changes are taken back.
+    pub by: BTreeSet<String>,
+    /// Who else has committed to a table that is dropped. There are some only with `force`.
     pub discards: Vec<String>,
 }
 
