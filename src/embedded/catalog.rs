@@ -78,6 +78,37 @@ pub fn create_namespace(store: &Store, new: &Namespace, properties: &Properties)
     })
 }
 
+pub fn drop_namespace(store: &Store, namespace: &Namespace) -> Result<()> {
+    store.change(|draft| {
+        let state = &mut draft.state;
+        let has_entries = state.entries.keys().any(|name| name.namespace == *namespace);
+        if has_entries || !state.children(namespace)?.is_empty() {
+            return Err(Error::AlreadyExists(format!(
+                "Namespace is not empty: {}",
+                namespace.levels.join(".")
+            )));
+        }
+        state.namespaces.remove(namespace);
+        Ok(())
+    })
+}
+
+/// Returns the keys that were removed, and those of `removals` that it did not have.
+pub fn update_properties(
+    store: &Store,
+    namespace: &Namespace,
+    removals: &[String],
+    updates: &Properties,
+) -> Result<(Vec<String>, Vec<String>)> {
+    store.change(|draft| {
+        let mut properties = draft.state.namespace(namespace)?.clone();
+        let outcome = removals.iter().cloned().partition(|key| properties.remove(key).is_some());
+        properties.extend(updates.clone());
+        draft.state.namespaces.insert(namespace.clone(), properties);
+        Ok(outcome)
+    })
+}
+
 pub fn register(
     store: &Store,
     kind: Kind,

@@ -19,11 +19,13 @@ use super::{catalog, table, view};
 pub type Reply = Response<Full<Bytes>>;
 type Call = Request<Bytes>;
 
-pub const ENDPOINTS: [&str; 22] = [
+pub const ENDPOINTS: [&str; 24] = [
     "GET /v1/{prefix}/namespaces",
     "POST /v1/{prefix}/namespaces",
     "GET /v1/{prefix}/namespaces/{namespace}",
     "HEAD /v1/{prefix}/namespaces/{namespace}",
+    "DELETE /v1/{prefix}/namespaces/{namespace}",
+    "POST /v1/{prefix}/namespaces/{namespace}/properties",
     "GET /v1/{prefix}/namespaces/{namespace}/tables",
     "POST /v1/{prefix}/namespaces/{namespace}/tables",
     "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}",
@@ -56,6 +58,13 @@ struct Register {
     name: String,
     metadata_location: String,
     overwrite: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct UpdateProperties {
+    removals: Vec<String>,
+    updates: Properties,
 }
 
 #[derive(Deserialize)]
@@ -131,6 +140,14 @@ fn in_namespace(store: &Store, call: &Call, namespace: &Namespace, path: &[&str]
     match (call.method().as_str(), path) {
         ("GET", []) => Ok(described(namespace, state.namespace(namespace)?)),
         ("HEAD", []) => state.namespace(namespace).map(no_content),
+        ("DELETE", []) => catalog::drop_namespace(store, namespace).map(no_content),
+        ("POST", ["properties"]) => {
+            let UpdateProperties { removals, updates } = body(call)?;
+            let (removed, missing) = catalog::update_properties(store, namespace, &removals, &updates)?;
+            Ok(ok(
+                &json!({"updated": updates.keys().collect::<Vec<_>>(), "removed": removed, "missing": missing}),
+            ))
+        }
         ("GET", [kinds @ ("tables" | "views")]) => {
             let names = state.list(kind(kinds), namespace)?.into_iter();
             let ids = names.map(|name| json!({"namespace": namespace.levels, "name": name}));
