@@ -12,12 +12,13 @@ use crate::authorize::{Audit, Authorizer, System};
 use crate::changes::{Feed, Webhooks};
 use crate::commit::{Commits, Operations};
 use crate::concurrency::Budget;
-use crate::config::{Config, Readers};
+use crate::config::{Config, Readers, Secret};
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
 use crate::files::Files;
 use crate::fleet::Fleet;
 use crate::governance::Governance;
 use crate::index::Index;
+use crate::journal::Journal;
 use crate::load::{Loader, Planner};
 use crate::model::{Millis, Result};
 use crate::storage::Storage;
@@ -26,6 +27,9 @@ use crate::upstream::Upstream;
 
 /// How long the Index keeps its log of changes for replicas that are behind.
 const CHANGE_LOG: Duration = Duration::from_hours(1);
+
+/// How soon a change is on its way to the journal. Looking costs no query.
+const JOURNAL_POLL: Duration = Duration::from_millis(200);
 
 /// What serves requests. Nothing in here shows or changes anything without asking the predicate.
 pub struct Components {
@@ -52,7 +56,9 @@ pub struct Components {
 impl Components {
     /// Why a load balancer should send requests elsewhere, if it should.
     pub fn unready(&self) -> Option<&'static str> {
-        if self.index.check_fresh().is_err() {
+        if self.index.halt().is_some() {
+            return Some("the Index is a copy, or lacks changes\n");
+        } else if self.index.check_fresh().is_err() {
             return Some("the Index is out of reach\n");
         }
         self.index.is_out_of_space().then_some("the Index has no room on its disk\n")
@@ -70,6 +76,7 @@ pub struct App {
     /// For operators' commands. No route is given it.
     pub fleet: Fleet,
     pub tokens: Arc<Tokens>,
+    pub journal: Arc<Journal>,
     system: System,
     authorizer: Arc<Authorizer>,
     background: TaskTracker,
@@ -83,17 +90,22 @@ impl App {
         let answer_memory = upstream.http.budget().clone();
         let snapshots = Index::open(&config.index).await?;
         let index = snapshots.index().clone();
-        let signing_key = match &config.auth.signing_key {
-            Some(key) => key.expose().to_owned(),
-            None => index.signing_key(secrets::random().expose()).await?,
-        };
-        let tokens = Arc::new(Tokens::new(&config.auth, &signing_key, &upstream.http)?);
+        let stored_key = index.signing_key(secrets::random().expose()).await?;
+        let signing_key = config.auth.signing_key.as_ref().map_or(&*stored_key, Secret::expose);
+        let tokens = Arc::new(Tokens::new(&config.auth, signing_key, &upstream.http)?);
 
         let audit = Arc::<Audit>::default();
         // These three are all that ever hold the snapshot.
         let authenticator = Authenticator::new(tokens.clone(), snapshots.clone(), &config.limits);
         let authorizer = Arc::new(Authorizer::new(snapshots.clone(), audit.clone(), &config));
         let system = System::new(snapshots);
+        let journal = Arc::new(Journal::new(
+            config.clone(),
+            index.clone(),
+            system.clone(),
+            upstream.clone(),
+            &stored_key,
+        )?);
 
         let storage = Arc::new(Storage::new(config.clone(), authorizer.clone(), upstream.clone()));
         let loader = Arc::new(Loader::new(
@@ -146,6 +158,7 @@ impl App {
             storage.clone(),
             datasets.clone(),
             details,
+            journal.clone(),
         );
         let components = Arc::new(Components {
             config,
@@ -166,7 +179,20 @@ impl App {
             index,
         });
         let (background, stopping) = (TaskTracker::new(), CancellationToken::new());
-        Ok(Arc::new(Self { components, fleet, tokens, system, authorizer, background, stopping }))
+        Ok(Arc::new(Self { components, fleet, tokens, journal, system, authorizer, background, stopping }))
+    }
+
+    /// Like [`Self::open`], for a process that may change things. It halts if the Index is a copy, or lacks changes.
+    pub async fn open_to_write(config: Config) -> anyhow::Result<Arc<Self>> {
+        let app = Self::open(config).await?;
+        if !app.config().server.read_only {
+            app.journal.start().await;
+        }
+        Ok(app)
+    }
+
+    pub fn refuse_if_halted(&self) -> Result<()> {
+        self.components.index.refuse_if_halted()
     }
 
     pub fn config(&self) -> &Config {
@@ -198,8 +224,11 @@ impl App {
             );
             return;
         }
+        self.every(JOURNAL_POLL, |app| async move { app.journal.keep_up().await });
         self.every(config.index.poll_interval, |app| async move {
-            app.components.webhooks.deliver(&app.system).await;
+            if app.journal.is_confirmed() {
+                app.components.webhooks.deliver(&app.system).await;
+            }
         });
         self.every(Duration::from_secs(1), |app| async move {
             app.components.commits.remove_leftovers(false).await;
@@ -218,14 +247,27 @@ impl App {
         self.background.wait().await;
         commits.flush().await;
         let _ = tokio::time::timeout(Duration::from_secs(2), commits.remove_leftovers(true)).await;
+        self.flush_journal().await;
         self.authorizer.close().await;
         index.close().await;
+    }
+
+    /// For a process that is about to end. What it does not write, the next replica does.
+    pub async fn flush_journal(&self) {
+        if !self.config().server.read_only
+            && let Err(error) = self.journal.flush().await
+        {
+            tracing::warn!("the journal lacks the latest changes: {error}");
+        }
     }
 
     /// Has each component finish its own interrupted work.
     async fn reconcile(&self) -> Result<()> {
         let Components { index, commits, datasets, operations, governance, .. } = &*self.components;
         index.refresh().await?;
+        if !self.journal.is_confirmed() {
+            return Ok(());
+        }
         commits.reconcile(&self.system).await;
         datasets.reconcile(&self.system).await;
         operations.reconcile(&self.system).await;
@@ -234,7 +276,8 @@ impl App {
 
     async fn prune(&self) -> Result<()> {
         let Components { config, index, commits, feed, .. } = &*self.components;
-        index.prune_changes(Millis::now() - CHANGE_LOG).await?;
+        index.refuse_if_halted()?;
+        index.prune_changes(Millis::now() - CHANGE_LOG, Millis::now() - config.retention.journal).await?;
         feed.prune().await?;
         index.prune_ended_shares(Millis::now() - config.retention.access_events).await?;
         self.authorizer.prune(&config.retention).await?;

@@ -24,6 +24,7 @@ pub mod files;
 pub mod fleet;
 pub mod governance;
 pub mod index;
+pub mod journal;
 pub mod load;
 pub mod model;
 pub mod policy;

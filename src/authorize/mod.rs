@@ -110,7 +110,7 @@ impl Authorizer {
             && self.index.is_reachable()
             && Box::pin(self.index.refresh()).await.is_ok()
         {
-            snapshot = self.snapshots.latest();
+            snapshot = self.snapshots.trusted()?;
             verdict = judge(call, &snapshot, &decide);
         }
         Ok((self.accept(call, verdict)?, snapshot))
@@ -231,12 +231,16 @@ impl Authorizer {
         if self.read_only {
             return Err(Error::read_only());
         }
-        let verdict = judge(call, &self.snapshots.latest(), decide);
+        let judge_now = || {
+            let snapshot = self.snapshots.latest();
+            self.index.refuse_if_halted().map(|()| judge(call, &snapshot, decide))
+        };
+        let verdict = judge_now()?;
         if verdict.result.is_ok() {
             return Ok(verdict);
         }
         self.index.refresh().await?;
-        Ok(judge(call, &self.snapshots.latest(), decide))
+        judge_now()
     }
 
     async fn store<T>(

@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use super::viewpoint::Viewer;
 use super::{Plan, RecordedCommit, Viewpoint, trail};
-use crate::index::Snapshots;
-use crate::model::{Actor, Alteration, Altered, Caller, ChangeType, Dataset, IndexSnapshot, Object, Result};
+use crate::index::{Snapshots, Write};
+use crate::model::{
+    Actor, Alteration, Altered, Caller, Change, ChangeType, Dataset, IndexSnapshot, Object, Result,
+};
 use crate::policy::Permit;
 
 #[derive(Clone)]
@@ -51,15 +53,25 @@ impl System {
         action: &str,
         plan: impl FnOnce(&IndexSnapshot) -> Result<Plan<T>>,
     ) -> Result<T> {
-        let mut write = self.snapshots.write().await?;
+        let write = self.snapshots.write().await?;
         let (changes, value) = plan(&write.snapshot)?;
         if !changes.is_empty() {
-            write.keep_events(&trail::operator_events(action, write.snapshot.alterations(&changes))).await?;
-            write.author = Some(trail::OPERATOR.into());
-            write.actor = Some(operator());
-            write.commit(changes).await?;
+            Self::commit(write, action, changes).await?;
         }
         Ok(value)
+    }
+
+    /// Takes the version's lock even on a replica that is halted.
+    pub async fn begin_recovery(&self) -> Result<Write<'_>> {
+        self.snapshots.write_recovery().await
+    }
+
+    /// Stores changes as the operator's, with the events of this `action`.
+    pub async fn commit(mut write: Write<'_>, action: &str, changes: Vec<Change>) -> Result<()> {
+        write.keep_events(&trail::operator_events(action, write.snapshot.alterations(&changes))).await?;
+        write.author = Some(trail::OPERATOR.into());
+        write.actor = Some(operator());
+        write.commit(changes).await.map(drop)
     }
 
     /// Records what an operator's command or setting did to a dataset in the upstream.

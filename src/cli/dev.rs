@@ -65,7 +65,7 @@ impl Dev {
         let connection = dir.join("connection.json");
         let _ = fs::remove_file(&connection);
 
-        let app = App::open(config).await?;
+        let app = App::open_to_write(config).await?;
         let warehouse = self.ensure_workspace(&app.fleet).await?;
         let admin = self.ensure_admin(&app.fleet).await?;
         let upstream = &app.config().upstream;

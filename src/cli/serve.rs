@@ -17,7 +17,7 @@ impl Serve {
     pub async fn run(self) -> Result<()> {
         let mut config = self.file.load()?;
         config.server.read_only |= self.read_only;
-        let app = App::open(config).await?;
+        let app = App::open_to_write(config).await?;
         if app.fleet.workspaces().is_empty() {
             tracing::warn!("there is no workspace yet; make one with `icefront workspace create`");
         }

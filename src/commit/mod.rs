@@ -141,6 +141,8 @@ impl Commits {
     }
 
     pub async fn commit(&self, call: &Call, shape: &Shape, body: &Body) -> Result<Committed> {
+        // The ledger of an Index that has gone back cannot say that this is no resend.
+        self.index.refuse_if_halted().map_err(|halt| ErrorKind::StateUnknown.with(halt.message))?;
         self.carry_out(Request::read(&self.config, call, shape, body)?).await
     }
 

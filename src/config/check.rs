@@ -93,6 +93,7 @@ impl Config {
         for (name, is_zero) in [
             ("index.connections", self.index.connections == 0),
             ("index.poll_interval", self.index.poll_interval.is_zero()),
+            ("index.heartbeat", self.index.heartbeat.is_zero()),
             ("index.timeout", self.index.timeout.is_zero()),
             ("upstream.timeout", self.upstream.timeout.is_zero()),
             ("upstream.connect_timeout", self.upstream.connect_timeout.is_zero()),

@@ -99,6 +99,8 @@ section!(Index {
     #[serde(with = "humantime_serde")]
     max_staleness: Duration = Duration::from_mins(1),
     #[serde(with = "humantime_serde")]
+    heartbeat: Duration = Duration::from_secs(5),
+    #[serde(with = "humantime_serde")]
     timeout: Duration = Duration::from_secs(5),
 });
 
@@ -357,6 +359,8 @@ section!(Retention {
     stages: Duration = days(1),
     #[serde(with = "humantime_serde")]
     ledger: Duration = days(400),
+    #[serde(with = "humantime_serde")]
+    journal: Duration = days(35),
     #[serde(with = "humantime_serde")]
     access_events: Duration = days(90),
     #[serde(with = "humantime_serde")]

@@ -5,18 +5,21 @@ mod adopt;
 mod census;
 mod consolidate;
 mod doctor;
+mod recover;
 mod repair;
 mod workspaces;
 
 use std::sync::Arc;
 
 pub use adopt::Mapping;
+pub use recover::Mending;
 use serde::Serialize;
 
 use crate::authorize::System;
 use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};
 use crate::index::Index;
+use crate::journal::Journal;
 use crate::model::{Container, Dataset, ErrorKind, IndexSnapshot, Result, UpstreamName, text_enum};
 use crate::policy::Permit;
 use crate::storage::Storage;
@@ -116,9 +119,11 @@ pub struct Fleet {
     storage: Arc<Storage>,
     datasets: Arc<Datasets>,
     details: Arc<DetailsRecorder>,
+    journal: Arc<Journal>,
 }
 
 impl Fleet {
+    #[expect(clippy::too_many_arguments, reason = "one for each component that it uses")]
     pub fn new(
         config: Arc<Config>,
         index: Arc<Index>,
@@ -127,8 +132,9 @@ impl Fleet {
         storage: Arc<Storage>,
         datasets: Arc<Datasets>,
         details: Arc<DetailsRecorder>,
+        journal: Arc<Journal>,
     ) -> Self {
-        Self { config, index, system, upstream, storage, datasets, details }
+        Self { config, index, system, upstream, storage, datasets, details, journal }
     }
 
     /// A permit for the same dataset, as if it had its usual upstream name in `env`.

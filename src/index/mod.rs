@@ -1,6 +1,8 @@
 //! The Index: the gateway's own database, and the snapshot of it that requests read. All SQL is here.
 
 mod database;
+mod entries;
+mod halt;
 mod sql;
 mod sync;
 mod tables;
@@ -13,17 +15,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+pub use entries::{Batch, Entry, Missed};
+pub use halt::Halt;
 pub use tables::access_events::EventFilter;
 pub use tables::details::{Revision, StoredDetails};
 pub use tables::feed::FeedFilter;
 pub use tables::freshness::Calm;
 pub use tables::inputs::Direction;
 pub use tables::intents::{Intent, IntentResult, Settlement};
+pub use tables::journal::{JournalHome, JournalState};
 pub use tables::ledger::{Among, LedgerFilter};
 pub use tables::turns::{Sending, Turn};
 pub use write::Write;
 
 use self::database::Database;
+use self::halt::Halts;
 use self::sync::Replica;
 use self::tables::freshness::Sightings;
 use self::tables::intents::LedgerWrites;
@@ -43,13 +49,22 @@ impl Snapshots {
         self.0.replica.own_copy()
     }
 
-    /// The snapshot, unless the Index has been silent for too long to go by it.
+    /// The snapshot, unless the replica is halted, or the Index has been silent for too long to go by it.
     pub fn trusted(&self) -> Result<Arc<IndexSnapshot>> {
-        self.0.check_fresh().map(|()| self.latest())
+        // Taken first: a replica halts before it publishes a snapshot that has gone back.
+        let snapshot = self.latest();
+        self.0.refuse_if_halted()?;
+        self.0.check_fresh().map(|()| snapshot)
     }
 
     /// Takes the lock under which the snapshot is exactly current.
     pub async fn write(&self) -> Result<Write<'_>> {
+        let write = self.0.write().await?;
+        self.0.refuse_if_halted().map(|()| write)
+    }
+
+    /// Like [`Self::write`], for the one write that a halted replica may make.
+    pub async fn write_recovery(&self) -> Result<Write<'_>> {
         self.0.write().await
     }
 
@@ -61,6 +76,7 @@ impl Snapshots {
 pub struct Index {
     database: Database,
     replica: Replica,
+    halts: Halts,
     ledger: LedgerWrites,
     sightings: Sightings,
     /// Writers of one replica queue here, so that they do not hold connections while they wait for the row lock.
@@ -79,6 +95,7 @@ impl Index {
             sightings: Sightings::new(&database, settings.timeout),
             database,
             replica: Replica::new(),
+            halts: Halts::default(),
             writing: tokio::sync::Mutex::default(),
             timeout: settings.timeout,
             max_staleness: settings.max_staleness,

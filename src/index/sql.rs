@@ -108,6 +108,8 @@ impl Conditions {
 pub enum Row {
     Sqlite(SqliteRow),
     Postgres(PgRow),
+    /// As the journal keeps it.
+    Json(serde_json::Map<String, serde_json::Value>),
 }
 
 pub fn only(rows: &[Row]) -> sqlx::Result<&Row> {
@@ -118,11 +120,19 @@ fn corrupt(column: &str, why: impl Display) -> sqlx::Error {
     sqlx::Error::Decode(format!("column {column}: {why}").into())
 }
 
+fn json_cell<'r>(
+    row: &'r serde_json::Map<String, serde_json::Value>,
+    column: &str,
+) -> sqlx::Result<&'r serde_json::Value> {
+    row.get(column).ok_or_else(|| sqlx::Error::ColumnNotFound(column.to_owned()))
+}
+
 impl Row {
     fn maybe_str(&self, column: &str) -> sqlx::Result<Option<&str>> {
         match self {
             Self::Sqlite(row) => row.text(column),
             Self::Postgres(row) => row.try_get(column),
+            Self::Json(row) => Ok(json_cell(row, column)?.as_str()),
         }
     }
 
@@ -130,6 +140,7 @@ impl Row {
         match self {
             Self::Sqlite(row) => row.int(column),
             Self::Postgres(row) => row.try_get(column),
+            Self::Json(row) => Ok(json_cell(row, column)?.as_i64()),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Keeps the snapshot current, at the cost of what changed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use arc_swap::ArcSwap;
 
 use super::database::Transaction;
-use super::sql::{Row, int, only, query, text};
-use super::tables::SYNCED;
+use super::sql::{Row, int, only, query, text, time};
+use super::tables::{SYNCED, journal};
 use super::versions::{
     Standing, {self},
 };
-use super::{Index, failed};
+use super::{Index, within};
 use crate::concurrency::{PerThread, blocking};
 use crate::model::{Change, IndexSnapshot, Millis, Result, Version};
 use crate::telemetry::{METRICS, Wait};
@@ -117,7 +117,7 @@ impl Index {
             Standing::Ahead(_) => {
                 let read = async {
                     let mut reading = self.database.begin_read().await?;
-                    let next = catch_up(&mut reading, &base).await?;
+                    let next = self.catch_up(&mut reading, &base).await?;
                     reading.commit().await.map(|()| next)
                 };
                 self.run(read).await?
@@ -125,6 +125,7 @@ impl Index {
             Standing::FarAhead => None,
 
             Standing::WentBack => {
+                self.halts.went_back_from(base.version.number);
                 METRICS.index_rewinds.inc();
                 let (had, has) = (base.version.number, version.number);
                 tracing::warn!(
@@ -137,10 +138,7 @@ impl Index {
         };
         match next {
             Some(next) => self.replica.publish(&base, next, began),
-            None => match tokio::time::timeout(LOAD_TIMEOUT, self.load()).await {
-                Ok(loaded) => loaded.map_err(|error| failed(&error.to_string()))?,
-                Err(_) => return Err(failed("loading it took too long")),
-            },
+            None => at_length(self.load()).await?,
         }
         Ok(())
     }
@@ -163,15 +161,21 @@ impl Index {
         }
         reading.commit().await?;
         let snapshot = blocking(move || IndexSnapshot::build(version, &datasets, others)).await;
+        self.halts.start_at(version.number);
         self.replica.publish(&base, Arc::new(snapshot), began);
         self.replica.loads.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
 
-    /// Forgets changes that are older than `before`. A replica that is further behind loads everything again.
-    pub async fn prune_changes(&self, before: Millis) -> Result<()> {
-        let newest =
-            query("SELECT COALESCE(MAX(version), 0) AS version FROM changes WHERE at < $1", [int(before.0)]);
+    /// Forgets changes that are older than `before`, and those that the journal lacks only if they are older than
+    /// `unjournaled_before`. A replica that is further behind loads everything again.
+    pub async fn prune_changes(&self, before: Millis, unjournaled_before: Millis) -> Result<()> {
+        let newest = format!(
+            "SELECT COALESCE(MAX(version), 0) AS version FROM changes WHERE at < $1 \
+             AND (at < $2 OR COALESCE(version < (SELECT MIN(version) {}), TRUE))",
+            journal::unjournaled()
+        );
+        let newest = query(&newest, [time(before), time(unjournaled_before)]);
         if let [version @ (1..)] = self.select(newest, |row| row.int("version")).await?[..] {
             self.execute(query(
                 "UPDATE index_state SET changes_after = $1 WHERE changes_after < $1",
@@ -189,34 +193,54 @@ async fn standing(transaction: &mut Transaction, known: Version) -> sqlx::Result
     versions::standing(only(&transaction.fetch(versions::select(known)).await?)?, known)
 }
 
-/// `base` brought up to date, or `None` if the log of changes cannot do that. Nothing that the transaction sees may
-/// change meanwhile.
-pub(super) async fn catch_up(
-    transaction: &mut Transaction,
-    base: &Arc<IndexSnapshot>,
-) -> sqlx::Result<Option<Arc<IndexSnapshot>>> {
-    let version = match standing(transaction, base.version).await?.1 {
-        Standing::Same => return Ok(Some(base.clone())),
-        Standing::Ahead(version) => version,
-        Standing::FarAhead | Standing::WentBack => return Ok(None),
-    };
-    let mut touched = BTreeMap::<String, BTreeSet<String>>::new();
-    let changes = query("SELECT table_name, id FROM changes WHERE version > $1", [int(base.version.number)]);
-    for row in transaction.fetch(changes).await? {
-        touched.entry(row.text("table_name")?).or_default().insert(row.text("id")?);
+/// Runs queries that take as long as the Index is large.
+pub(super) async fn at_length<T>(queries: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    within(LOAD_TIMEOUT, queries).await
+}
+
+impl Index {
+    /// `base` brought up to date, or `None` if the log of changes cannot do that. Nothing that the transaction sees may
+    /// change meanwhile.
+    pub(super) async fn catch_up(
+        &self,
+        transaction: &mut Transaction,
+        base: &Arc<IndexSnapshot>,
+    ) -> sqlx::Result<Option<Arc<IndexSnapshot>>> {
+        let version = match standing(transaction, base.version).await?.1 {
+            Standing::Same => return Ok(Some(base.clone())),
+            Standing::Ahead(version) => version,
+            Standing::FarAhead | Standing::WentBack => return Ok(None),
+        };
+        let changed = changed_after(transaction, base.version.number).await?;
+        let mut next = IndexSnapshot::clone(base);
+        next.version = version;
+        for (change, _) in &changed {
+            next.apply(change.clone());
+        }
+        self.halts.remember(version.number, changed);
+        Ok(Some(Arc::new(next)))
     }
-    let mut next = IndexSnapshot::clone(base);
-    next.version = version;
+}
+
+/// Each record that has changed after this version, as it is now, with the time of its last change.
+pub(super) async fn changed_after(
+    transaction: &mut Transaction,
+    version: i64,
+) -> sqlx::Result<Vec<(Change, Millis)>> {
+    let mut touched = BTreeMap::<String, BTreeMap<String, Millis>>::new();
+    let log =
+        "SELECT table_name, id, COALESCE(made_at, at) AS at FROM changes WHERE version > $1 ORDER BY version";
+    for row in transaction.fetch(query(log, [int(version)])).await? {
+        touched.entry(row.text("table_name")?).or_default().insert(row.text("id")?, row.time("at")?);
+    }
+    let mut changed = Vec::new();
     for table in SYNCED {
         let Some(mut ids) = touched.remove(table.name) else { continue };
         let select = table.select("id IN (SELECT id FROM changes WHERE version > $1 AND table_name = $2)");
-        for row in transaction.fetch(query(&select, [int(base.version.number), text(table.name)])).await? {
-            ids.remove(&row.text("id")?);
-            next.apply((table.read)(&row)?);
+        for row in transaction.fetch(query(&select, [int(version), text(table.name)])).await? {
+            changed.push(((table.read)(&row)?, ids.remove(row.str("id")?).unwrap_or_default()));
         }
-        for removal in ids.iter().filter_map(|id| (table.removal)(id)) {
-            next.apply(removal);
-        }
+        changed.extend(ids.into_iter().filter_map(|(id, at)| Some(((table.removal)(&id)?, at))));
     }
-    Ok(Some(Arc::new(next)))
+    Ok(changed)
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::database::Transaction;
-use super::sql::{int, query, text, time};
-use super::{Index, sync, tables, unavailable, versions};
+use super::sql::{Query, int, query, text, time};
+use super::{Index, tables, unavailable, versions};
 use crate::model::{AccessEvent, Actor, Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
 
 /// The version's lock. Dropping it changes nothing.
@@ -18,6 +18,8 @@ pub struct Write<'a> {
     pub author: Option<Arc<str>>,
     /// Whom the feed names for its changes.
     pub actor: Option<Actor>,
+    /// The number of the version that it makes.
+    pub(super) number: i64,
     began: Instant,
     _queue: tokio::sync::MutexGuard<'a, ()>,
 }
@@ -38,11 +40,12 @@ impl Index {
         let mut transaction = self.database.begin_write().await?;
         // A sequence would not do: its numbers commit out of order, and a replica could skip one for good.
         transaction.execute(versions::locking()).await?;
-        let Some(snapshot) = sync::catch_up(&mut transaction, &base).await? else { return Ok(None) };
+        let Some(snapshot) = self.catch_up(&mut transaction, &base).await? else { return Ok(None) };
         self.replica.publish(&base, snapshot.clone(), began);
         Ok(Some(Write {
             index: self,
             transaction,
+            number: snapshot.version.number + 1,
             snapshot,
             author: None,
             actor: None,
@@ -61,32 +64,39 @@ impl Write<'_> {
 
     /// Stores access events with the changes, or not at all.
     pub async fn keep_events(&mut self, events: &[AccessEvent]) -> Result<()> {
-        for batch in events.chunks(Index::EVENT_BATCH) {
-            self.index.run(self.transaction.execute(tables::access_events::insert(batch))).await?;
+        self.execute_all(events.chunks(Index::EVENT_BATCH).map(tables::access_events::insert).collect()).await
+    }
+
+    pub(super) async fn execute_all(&mut self, statements: Vec<Query>) -> Result<()> {
+        for statement in statements {
+            self.index.run(self.transaction.execute(statement)).await?;
         }
         Ok(())
     }
 
     /// Stores the changes in their order, and shows them to this replica at once.
-    pub async fn commit(self, changes: Vec<Change>) -> Result<Arc<IndexSnapshot>> {
+    pub async fn commit(mut self, changes: Vec<Change>) -> Result<Arc<IndexSnapshot>> {
         const LOG: &str = "INSERT INTO changes (version, table_name, id, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        let Self { index, mut transaction, snapshot: base, author, actor, began, _queue } = self;
-        let mut next = IndexSnapshot::clone(&base);
-        let (version, statements) = versions::next(base.version.number + 1);
+        let at = Millis::now();
+        let (version, statements) = versions::next(self.number);
+        self.execute_all(statements.into()).await?;
+        self.execute_all(tables::freeing_names(&self.snapshot, &changes)).await?;
+        let mut next = IndexSnapshot::clone(&self.snapshot);
         next.version = version;
-        for statement in statements.into_iter().chain(tables::freeing_names(&base, &changes)) {
-            index.run(transaction.execute(statement)).await?;
+        for change in &changes {
+            let (table, id, store) = tables::store(change);
+            let mut statements =
+                vec![store, query(LOG, [int(version.number), text(table), text(id), time(at)])];
+            statements.extend(tables::side_effects(
+                change,
+                &next,
+                self.author.as_deref(),
+                self.actor.as_ref(),
+            ));
+            self.execute_all(statements).await?;
+            next.apply(change.clone());
         }
-        for change in changes {
-            let (table, id, store) = tables::store(&change);
-            let log = query(LOG, [int(next.version.number), text(table), text(id), time(Millis::now())]);
-            index.run(transaction.execute(store)).await?;
-            index.run(transaction.execute(log)).await?;
-            for statement in tables::side_effects(&change, &next, author.as_deref(), actor.as_ref()) {
-                index.run(transaction.execute(statement)).await?;
-            }
-            next.apply(change);
-        }
+        let Self { index, transaction, snapshot: base, began, _queue, .. } = self;
         index.run(transaction.commit()).await.map_err(|error| {
             if error.kind == ErrorKind::OutOfSpace {
                 return error;
@@ -94,6 +104,7 @@ impl Write<'_> {
             ErrorKind::StateUnknown
                 .with("icefront lost its Index while storing this change. It may or may not have been made")
         })?;
+        index.halts.remember(version.number, changes.into_iter().map(|change| (change, at)));
         let next = Arc::new(next);
         index.replica.publish(&base, next.clone(), began);
         Ok(next)

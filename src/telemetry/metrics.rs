@@ -46,6 +46,7 @@ pub struct Metrics {
     pub index_staleness: Gauge,
     pub index_errors: IntCounter,
     pub index_rewinds: IntCounter,
+    pub journal_lag: Gauge,
     pub events_written: IntCounter,
     pub events_lost: IntCounter,
     cache_hits: IntCounter,
@@ -148,6 +149,10 @@ impl Metrics {
             index_rewinds: counter(
                 "icefront_index_rewinds_total",
                 "Times that the Index was found to have gone back in time.",
+            )?,
+            journal_lag: fraction(
+                "icefront_journal_lag_seconds",
+                "The age of the oldest change that the journal lacks.",
             )?,
             events_written: counter(
                 "icefront_access_events_written_total",

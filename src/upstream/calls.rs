@@ -1,5 +1,7 @@
 //! The requests that the gateway makes about a dataset. Each takes a permit, and builds its path from the Index.
 
+use std::sync::atomic::Ordering;
+
 use bytes::Bytes;
 use http::header::IF_NONE_MATCH;
 use http::{HeaderName, HeaderValue, Method};
@@ -74,6 +76,9 @@ impl Upstream {
     ) -> Result<Reply, Failure> {
         let warehouse = self.warehouse(permits.first().map_or("", |permit| permit.warehouse())).await?;
         let mut call = build(&warehouse);
+        if call.method != Method::GET && self.holds_writes.load(Ordering::Relaxed) {
+            return Err(Failure::not_done("icefront has yet to make sure that its Index is no copy"));
+        }
         let started = std::time::Instant::now();
         let reply = match self.send_delegating(&warehouse, &mut call).await {
             // A pooled connection may have been closed under it, and a read can do no harm twice.

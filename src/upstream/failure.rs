@@ -53,7 +53,7 @@ impl Failure {
         Self::not_done(&format!("icefront cannot log in to the upstream catalog: {cause}"))
     }
 
-    fn not_done(why: &str) -> Self {
+    pub(super) fn not_done(why: &str) -> Self {
         log("never_sent", why);
         Self::NotDone(ErrorKind::Unavailable.with(format!("{why}. Nothing was changed")))
     }

@@ -1,4 +1,4 @@
-//! The requests that only operators' tools make: listing a warehouse, and renaming in it.
+//! The requests that only operators' tools and the journal make: listing a warehouse, and renaming in it.
 
 use http::Method;
 use serde::Deserialize;
@@ -48,6 +48,11 @@ impl Upstream {
         }
         found.sort();
         Ok(found)
+    }
+
+    pub async fn top_namespaces(&self, warehouse: &str) -> Result<Vec<String>, Failure> {
+        let pages = self.pages(&*self.warehouse(warehouse).await?, "namespaces?").await?;
+        Ok(pages.into_iter().flat_map(|page| page.namespaces).map(|levels| levels.concat()).collect())
     }
 
     /// The tables and views in a namespace; none if it does not exist.

@@ -13,11 +13,13 @@ pub mod http;
 mod login;
 mod management;
 mod pool;
+mod properties;
 mod s3;
 mod shared;
 mod warehouse;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use ::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use ::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
@@ -59,6 +61,8 @@ pub struct Upstream {
     gateway: Login,
     reader: Login,
     warehouses: ArcSwap<OrdMap<String, Arc<Warehouse>>>,
+    /// While this is set, no request that could change a dataset is sent.
+    pub holds_writes: AtomicBool,
 }
 
 /// A request to the upstream. Nothing of the client's own request is in it unless a call put it there.
@@ -107,6 +111,7 @@ impl Upstream {
             http,
             headers,
             warehouses: ArcSwap::default(),
+            holds_writes: AtomicBool::new(false),
             settings,
         })
     }

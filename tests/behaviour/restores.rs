@@ -1,38 +1,244 @@
-//! The Index goes back in time, as after a restore from a backup.
+//! The Index goes back in time or is copied, as by a restore from a backup or a failover.
 
 use crate::replicas::DEAF;
+use crate::support::process::Replica;
 use crate::support::*;
+use crate::undo_names::run_dbt;
+
+/// So that an Index soon counts as out of use.
+pub const QUICK_HEARTBEAT: &[(&str, &str)] = &[("index.heartbeat", "400ms")];
+
+impl World {
+    /// Kills the gateway, once the journal has all, and puts the backup back.
+    pub async fn lose_the_index(&mut self) {
+        self.journaled().await;
+        self.gateway.kill();
+        self.index.put_back().await;
+    }
+
+    /// A gateway on a copy of the Index as it is now.
+    async fn serve_a_copy(&self) -> (Replica, index::TestIndex) {
+        let copy = self.index.copy(&self.dir.path().join("copy")).await;
+        let mut serve = process::command(&self.settings);
+        serve.arg("serve").env("ICEFRONT__INDEX__URL", &copy.url);
+        (Replica::start(serve).await, copy)
+    }
+}
+
+async fn is_served(client: &Client, status: u16) {
+    eventually("the replica serves", async || client.get("$/orders").await.status != 503).await;
+    client.get("$/orders").await.is(status);
+}
 
 #[tokio::test]
-async fn every_replica_notices_even_when_the_same_version_numbers_are_used_again() {
+async fn one_command_gives_a_restored_index_todays_names_grants_and_principals() {
+    let mut world = World::with(QUICK_HEARTBEAT).await;
+    world.run("object set main.sales icefront.rebuilds=keep").await.exits(0);
+    run_dbt(&world.admin, "day1", 1).await;
+    let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
+    let leaver = world.principal("leaver", &[("viewer", ORDERS)]).await;
+    let disabled = world.principal("disabled", &[("viewer", SALES)]).await;
+    world.run("object comment main.sales.orders Daily").await.exits(0);
+    world.admin.create("purged").await;
+    world.index.back_up().await;
+
+    run_dbt(&world.admin, "day2", 2).await;
+    world.admin.revoke("leaver", "viewer", ORDERS).await.is(204);
+    world.run("principal disable disabled").await.exits(0);
+    let newcomer = world.principal("newcomer", &[("viewer", ORDERS)]).await;
+    world.admin.delete("$/purged?purgeRequested=true").await.is(204);
+    world.run("object create main.finance").await.exits(0);
+    world.admin.rule("frozen", &["main", "sales", "totals"], json!({})).await;
+    let partner = world.other_workspace("partner").await;
+    let asked = ["@/tree", "@/policy", "@/principals", "@/dropped"];
+    let mut before = Vec::new();
+    for path in asked {
+        before.push(world.admin.get(path).await.is(200));
+    }
+    world.lose_the_index().await;
+    world.restart(&[]).await;
+
+    let at = |client: &Client| client.at(&world.gateway.base);
+    at(&leaver).get("$/orders").await.refused(503, "icefront recover");
+    world.admin.get("/readyz").await.is(503);
+    assert!(world.run("workspace admin acme").await.exits(3).errors.contains("icefront recover"));
+    let plan = world.run("recover").await.exits(0).output;
+    assert!(plan.contains("revoke viewer leaver") && plan.contains("disable disabled"), "{plan}");
+    world.admin.get("$/orders").await.is(503);
+
+    world.run("recover --apply").await.exits(0);
+    is_served(&at(&leaver), 404).await;
+    at(&disabled).get("$/orders").await.is(401);
+    for allowed in [&reader, &newcomer] {
+        assert_eq!(at(allowed).head("orders", "main").await, Some(2));
+    }
+    for (path, before) in asked.into_iter().zip(before) {
+        assert_eq!(world.admin.get(path).await.is(200), before, "{path}");
+    }
+    assert_eq!(world.admin.get("@/objects?on=main&on=sales&on=orders").await.is(200)["comment"], "Daily");
+    at(&partner).get("@/me").await.is(200);
+    world.settled().await;
+    assert_eq!(world.run("recover --json").await.exits(0).tally(), ["ok up to date 1"]);
+}
+
+#[tokio::test]
+async fn a_recovery_that_would_lose_a_change_waits_for_the_operator_to_accept_that() {
+    let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
+    world.index.back_up().await;
+    world.admin.create("later").await;
+    world.lose_the_index().await;
+    // As when the backup is older than `retention.journal`.
+    let namespaces = world.upstream.get("~/namespaces").await.is(200)["namespaces"].take();
+    let mut names = namespaces.as_array().unwrap().iter().map(|levels| levels[0].as_str().unwrap());
+    let week = names.find(|name| name.matches('_').count() == 3).unwrap();
+    let stored = world.upstream.get(&format!("~/namespaces/{week}")).await.is(200).to_string();
+    assert!(!stored.contains("later"), "the upstream can read the journal: {stored}");
+    world.upstream.delete(&format!("~/namespaces/{week}")).await.is(204);
+    world.restart(&[]).await;
+
+    assert!(world.run("recover --apply --json").await.exits(1).tally().contains(&"wrong loss 1".to_owned()));
+    world.admin.get("$/orders").await.is(503);
+    world.run("recover --apply --accept-loss").await.exits(0);
+    is_served(&world.admin, 200).await;
+    assert_eq!(world.admin.tables().await, ["orders"]);
+}
+
+#[tokio::test]
+async fn what_one_recovery_discarded_stays_away_in_the_next() {
+    let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
+    world.index.back_up().await;
+    let intruder = world.principal("intruder", &[("viewer", SALES)]).await;
+    for (flags, table) in [(" --discard-journal", "first"), ("", "second")] {
+        world.lose_the_index().await;
+        world.run(&format!("recover --apply{flags}")).await.exits(0);
+        world.restart(&[]).await;
+        intruder.at(&world.gateway.base).get("$/orders").await.is(401);
+        world.admin.create(table).await;
+    }
+    assert_eq!(world.admin.tables().await, ["first", "orders", "second"]);
+}
+
+#[tokio::test]
+async fn running_replicas_put_back_a_revoke_that_the_index_lost() {
+    // With the journal, and with only what the replicas remember.
+    for journal_fault in [None, Some(Fault::LoseBefore)] {
+        let (world, _) = World::with_orders(&[]).await;
+        let editor = world.principal("editor", &[("editor", SALES)]).await;
+        let other = world.another_replica().await;
+        world.journaled().await;
+        world.index.back_up().await;
+        let has_journal = journal_fault.is_none();
+        world.behind.fail_journal(journal_fault);
+        world.admin.revoke("editor", "editor", SALES).await.is(204);
+        world.admin.create("later").await;
+        editor.at(&other.base).get("$/orders").await.is(404);
+        if has_journal {
+            world.journaled().await;
+        }
+        world.index.put_back().await;
+
+        for replica in [&world.gateway, &other] {
+            let (editor, admin) = (editor.at(&replica.base), world.admin.at(&replica.base));
+            eventually("the replica has put it back", async || {
+                assert_ne!(editor.get("$/orders").await.status, 200);
+                admin.metric("icefront_index_rewinds_total").await == 1
+                    && admin.get("$/later").await.status == 200
+            })
+            .await;
+            editor.get("$/orders").await.is(404);
+        }
+        assert_eq!(
+            world.index.column("SELECT id FROM principal_grants WHERE privilege = 'editor'").await,
+            [""; 0]
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_replica_that_cannot_put_a_loss_back_has_all_refuse_until_it_is_accepted() {
+    let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
+    let editor = world.principal("editor", &[("editor", SALES)]).await;
+    world.journaled().await;
+    world.behind.fail_journal(Some(Fault::refusal(403, "ForbiddenException", "no")));
+    pause(500).await;
+    world.index.back_up().await;
+    world.admin.revoke("editor", "editor", SALES).await.is(204);
+    // The new replica knows the revoke only as a part of all that it has loaded.
+    world.restart(&[]).await;
+    world.index.put_back().await;
+    let is_refused = async || world.admin.get("$/orders").await.text.contains("icefront recover");
+    eventually("it says what to do", is_refused).await;
+
+    world.behind.fail_journal(None);
+    world.restart(&[]).await;
+    editor.at(&world.gateway.base).get("$/orders").await.refused(503, "icefront recover");
+    world.run("recover --apply").await.exits(1);
+    world.run("recover --apply --accept-loss").await.exits(0);
+    is_served(&world.admin, 200).await;
+}
+
+#[tokio::test]
+async fn a_replica_notices_even_when_the_same_version_numbers_are_used_again() {
     let (world, created) = World::with_orders(DEAF).await;
     let editor = world.principal("editor", &[("editor", SALES)]).await;
-    let make_schemas = async |names: &[&str]| {
-        for name in names {
-            world.admin.post("~/namespaces", &json!({"namespace": [name]})).await.is(200);
-        }
-    };
+    world.journaled().await;
+    world.behind.fail_journal(Some(Fault::refusal(403, "ForbiddenException", "no")));
     world.index.back_up().await;
-    make_schemas(&["a", "b", "c"]).await;
-    let (level, behind) = (world.another_replica().await, world.another_replica().await);
+    let unaware = world.another_replica().await;
+    world.admin.create("twice").await;
     world.index.put_back().await;
-    world.admin.revoke("editor", "editor", SALES).await.is(204);
+    // The other replica never saw that table, and takes the Index back to the number that the first has.
+    let second = world.admin.at(&unaware.base).create("twice").await;
+    world.admin.at(&unaware.base).revoke("editor", "editor", SALES).await.is(204);
 
-    // The Index is back at the very number that one replica has, and then passes the other's.
-    for (replica, names) in [(&level, ["d", "e"]), (&behind, ["f", "g"])] {
-        make_schemas(&names).await;
-        editor.at(&replica.base).post("$/orders", &append(&created, 1)).await.is(404);
-        let admin = world.admin.at(&replica.base);
-        admin.get("~/namespaces/a").await.is(404);
-        assert_eq!(admin.metric("icefront_index_rewinds_total").await, 1);
-        assert!(replica.log().contains("gone back in time"));
-    }
-    assert_eq!(snapshot_ids(&world.the_table().await), [0; 0]);
+    assert_ne!(editor.post("$/orders", &append(&created, 1)).await.status, 200);
+    is_served(&editor, 404).await;
+    assert_eq!(world.admin.metric("icefront_index_rewinds_total").await, 1);
+    // Both tables are kept, and the earlier one has the name.
+    let tables = world.admin.tables().await;
+    assert_eq!((tables.len(), &*tables[1]), (3, "twice"));
+    assert_eq!(world.admin.load(&tables[2]).await["metadata"], second["metadata"]);
+}
+
+#[tokio::test]
+async fn a_copy_that_is_served_beside_the_original_finds_out_and_changes_nothing() {
+    let (world, created) = World::with_orders(&[("index.heartbeat", "2s")]).await;
+    world.journaled().await;
+    // The copy has the last heartbeat, so only the next can show what it is.
+    let (replica, copy) = world.serve_a_copy().await;
+    let admin = world.admin.at(&replica.base);
+    world.behind.take();
+
+    admin.delete("$/orders?purgeRequested=true").await.refused(503, "is a copy");
+    admin.post("$/orders", &append(&created, 1)).await.refused(500, "is a copy");
+    admin.get("$/orders").await.refused(503, "is a copy");
+    let mut recover = world.command("recover --apply");
+    recover.env("ICEFRONT__INDEX__URL", &copy.url);
+    assert!(process::finish(recover).await.2.contains("Replicas are running on another Index"));
+    assert!(world.behind.take().iter().all(|seen| seen.method == "GET"));
+    world.admin.append("orders", 2).await.is(200);
+    assert_eq!(snapshot_ids(&world.the_table().await), [2]);
+}
+
+#[tokio::test]
+async fn an_index_that_was_moved_goes_on_and_the_one_left_behind_does_not() {
+    let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
+    world.gateway.terminate();
+    world.gateway.exit().await;
+    let (replica, _copy) = world.serve_a_copy().await;
+    let admin = world.admin.at(&replica.base);
+    admin.create("after_the_move").await;
+    pause(600).await;
+    world.restart(&[]).await;
+    world.admin.get("$/orders").await.refused(503, "is a copy");
+    admin.append("orders", 1).await.is(200);
 }
 
 #[tokio::test]
 async fn a_backup_does_not_drop_a_table_that_was_brought_back_since() {
-    let mut world = World::with(&[("retention.undrop", "1s"), ("reconciler.interval", "10min")]).await;
+    let mut world =
+        World::with(&[("retention.undrop", "1s"), ("reconciler.interval", "10min"), QUICK_HEARTBEAT[0]])
+            .await;
     let registered = world.admin.create("registered").await;
     world.admin.create("undropped").await;
     world.admin.create("left").await;
@@ -48,8 +254,8 @@ async fn a_backup_does_not_drop_a_table_that_was_brought_back_since() {
     let erase = updating(&json!([{"action": "remove-properties", "removals": ["icefront.undropped"]}]));
     world.admin.post("$/undropped", &erase).await.refused(400, "icefront's own");
 
-    world.gateway.kill();
-    world.index.put_back().await;
+    world.lose_the_index().await;
+    world.run("recover --apply --discard-journal").await.exits(0);
     world.restart(&[("reconciler.interval", "200ms")]).await;
     eventually("each has had its turn", async || {
         world.gateway.log().matches("not dropping a table").count() == 2 && world.stored().await.len() == 2

@@ -8,7 +8,7 @@ use crate::undo::undo;
 const TABLES: [&str; 2] = ["orders", "totals"];
 
 /// As dbt does: builds each table under another name, and swaps it for the one that is there.
-async fn run_dbt(builder: &Client, label: &str, snapshot: i64) {
+pub async fn run_dbt(builder: &Client, label: &str, snapshot: i64) {
     let job = builder.labelled(label);
     for name in TABLES {
         let (built, backup) = (format!("{name}__dbt_tmp"), format!("{name}__dbt_backup"));

@@ -47,6 +47,7 @@ impl Doctor {
         findings.extend(app.fleet.check_index().await);
         findings.extend(Fleet::check_issuers(&app.tokens).await);
         findings.extend(app.fleet.check_warehouses().await);
+        findings.push(app.fleet.check_journal().await);
         if let Err(error) = self.make_a_table(&app.fleet, &mut findings).await {
             findings.push(failed("birth", &error));
         }

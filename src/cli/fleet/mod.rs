@@ -14,7 +14,7 @@ use serde_json::json;
 use super::ConfigFile;
 use super::output::{Exit, Output, print, progress};
 use crate::app::App;
-use crate::fleet::Verdict;
+use crate::fleet::{Fleet, Mending, Verdict};
 use crate::wire::admin::ObjectPath;
 
 #[derive(Subcommand)]
@@ -68,6 +68,20 @@ pub enum FleetCommand {
     /// Mend a table's metadata
     #[command(subcommand)]
     Repair(Repair),
+    /// Bring an Index that was restored from a backup up to date, from the journal that the upstream keeps
+    Recover {
+        #[command(flatten)]
+        file: ConfigFile,
+        /// Do it. Without this, only the plan is shown
+        #[arg(long)]
+        apply: bool,
+        /// Go on even if the journal lacks some changes
+        #[arg(long)]
+        accept_loss: bool,
+        /// Put nothing back, and go on from the backup as it is
+        #[arg(long, conflicts_with = "accept_loss")]
+        discard_journal: bool,
+    },
     /// Check the config, the Index, the upstream and the storage mode, and make a table through the running gateway
     Doctor(doctor::Doctor),
 }
@@ -111,6 +125,19 @@ impl ConfigFile {
     async fn open(&self) -> Result<Arc<App>> {
         App::open(self.load()?).await
     }
+
+    /// Runs a command that changes things if `apply` is set. It is then refused on a copy of the Index, and its changes
+    /// go into the journal.
+    async fn changing<T>(&self, apply: bool, command: impl AsyncFnOnce(&Fleet) -> Result<T>) -> Result<T> {
+        if !apply {
+            return command(&self.open().await?.fleet).await;
+        }
+        let app = App::open_to_write(self.load()?).await?;
+        app.refuse_if_halted()?;
+        let outcome = command(&app.fleet).await;
+        app.flush_journal().await;
+        outcome
+    }
 }
 
 impl FleetCommand {
@@ -125,18 +152,19 @@ impl FleetCommand {
             }
             Self::Adopt { one, mapping, catalog, apply } => {
                 let mapping = mapping.as_deref().map(mapping::read).transpose()?;
-                one.file
-                    .open()
-                    .await?
-                    .fleet
-                    .adopt(
-                        &one.workspace,
-                        mapping.as_deref(),
-                        &catalog,
-                        apply,
-                        &progress(if apply { "adopting" } else { "planning" }),
-                    )
-                    .await?
+                let progress = progress(if apply { "adopting" } else { "planning" });
+                let adopt = async |fleet: &Fleet| {
+                    Ok(fleet.adopt(&one.workspace, mapping.as_deref(), &catalog, apply, &progress).await?)
+                };
+                one.file.changing(apply, adopt).await?
+            }
+            Self::Recover { file, apply, accept_loss, discard_journal } => {
+                let mending = match (accept_loss, discard_journal) {
+                    (_, true) => Mending::DiscardJournal,
+                    (true, _) => Mending::AcceptLoss,
+                    _ => Mending::Whole,
+                };
+                file.open().await?.fleet.recover(mending, apply).await?
             }
             Self::Census { scope, apply } => {
                 scope
@@ -151,10 +179,11 @@ impl FleetCommand {
                 scope.file.open().await?.fleet.check_upstream_names(scope.workspace.as_deref(), &envs)?
             }
             Self::Consolidate { scope, to, apply } => {
-                let (app, progress) =
-                    (scope.file.open().await?, progress(if apply { "consolidating" } else { "planning" }));
-                let findings =
-                    app.fleet.consolidate(scope.workspace.as_deref(), &to, apply, &progress).await?;
+                let progress = progress(if apply { "consolidating" } else { "planning" });
+                let consolidate = async |fleet: &Fleet| {
+                    Ok(fleet.consolidate(scope.workspace.as_deref(), &to, apply, &progress).await?)
+                };
+                let findings = scope.file.changing(apply, consolidate).await?;
                 if findings.iter().any(|one| one.verdict == Verdict::CouldNotTell) {
                     eprintln!(
                         "This did not finish. Run the same command again once the upstream and the Index answer."
@@ -165,12 +194,10 @@ impl FleetCommand {
                 findings
             }
             Self::Repair(Repair::SortOrders { table, one, back_to, apply }) => {
-                one.file
-                    .open()
-                    .await?
-                    .fleet
-                    .repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply)
-                    .await?
+                let repair = async |fleet: &Fleet| {
+                    Ok(fleet.repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply).await?)
+                };
+                one.file.changing(apply, repair).await?
             }
         };
         Ok(output.findings(&findings, false))

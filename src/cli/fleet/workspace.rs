@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::cli::ConfigFile;
 use crate::cli::admin::principals::show_credentials;
 use crate::cli::output::{Exit, Output, columns};
+use crate::fleet::Fleet;
 use crate::model::{ObjectId, Principal};
 
 #[derive(Subcommand)]
@@ -60,14 +61,16 @@ impl Workspace {
                 let Appointment { workspace, admin, file } = appointment;
                 // A bad name for the admin must not leave a workspace without one.
                 Principal::new(ObjectId::NONE, admin)?;
-                let fleet = &file.open().await?.fleet;
-                if let Self::Create { warehouse, .. } = &self {
-                    fleet.create_workspace(workspace, warehouse.as_deref()).await?;
-                    if let Some(warning) = fleet.warehouse_warning(workspace).await {
-                        eprintln!("{warning}");
+                let appoint = async |fleet: &Fleet| {
+                    if let Self::Create { warehouse, .. } = &self {
+                        fleet.create_workspace(workspace, warehouse.as_deref()).await?;
+                        if let Some(warning) = fleet.warehouse_warning(workspace).await {
+                            eprintln!("{warning}");
+                        }
                     }
-                }
-                let new = fleet.appoint_admin(workspace, admin).await?;
+                    fleet.appoint_admin(workspace, admin).await
+                };
+                let new = file.changing(true, appoint).await?;
                 let answer = json!({"workspace": workspace, "client_id": new.client_id, "client_secret": new.client_secret});
                 output.either(&answer, || show_credentials(&new))
             }
@@ -79,11 +82,14 @@ impl Workspace {
                 output.either(&answer, || columns!(&all; name, id, warehouse).as_table())
             }
             Self::Rename { workspace, name, file } => {
-                file.open().await?.fleet.rename_workspace(workspace, name).await?;
+                file.changing(true, async |fleet| fleet.rename_workspace(workspace, name).await).await?;
                 output.done(&format!("Renamed {workspace} to {name}."))
             }
             Self::Drop { workspace, apply, file } => {
-                output.findings(&[file.open().await?.fleet.drop_workspace(workspace, *apply).await?], false)
+                let dropped = file
+                    .changing(*apply, async |fleet| fleet.drop_workspace(workspace, *apply).await)
+                    .await?;
+                output.findings(&[dropped], false)
             }
         })
     }

@@ -35,6 +35,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("purge", include_str!("../migrations/0013_purge.sql")),
     ("rules", include_str!("../migrations/0014_rules.sql")),
     ("names", include_str!("../migrations/0015_names.sql")),
+    ("journal", include_str!("../migrations/0016_journal.sql")),
 ];
 
 /// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.

@@ -9,11 +9,12 @@ pub mod freshness;
 mod grants;
 pub mod inputs;
 pub mod intents;
+pub mod journal;
 pub mod ledger;
 mod name_changes;
-mod operations;
+pub mod operations;
 mod principals;
-mod rebuilds;
+pub mod rebuilds;
 pub mod receipts;
 mod resources;
 mod rules;
@@ -31,7 +32,7 @@ use crate::model::{Actor, Change, IndexSnapshot};
 /// A table whose records snapshots hold. Its first column is `id`.
 pub struct Synced {
     pub name: &'static str,
-    columns: &'static [&'static str],
+    pub columns: &'static [&'static str],
     /// The condition on the rows that a new snapshot starts with.
     pub in_snapshot: &'static str,
     pub read: fn(&Row) -> sqlx::Result<Change>,

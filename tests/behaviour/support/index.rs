@@ -13,26 +13,8 @@ pub struct TestIndex {
     postgres: Option<(String, String)>,
 }
 
-/// Each before those that refer to it.
-const BACKED_UP: [&str; 17] = [
-    "index_state",
-    "index_versions",
-    "changes",
-    "workspaces",
-    "catalogs",
-    "schemas",
-    "datasets",
-    "principals",
-    "principal_grants",
-    "dataset_transactions",
-    "last_intents",
-    "rules",
-    "feed_queue",
-    "feed",
-    "feed_state",
-    "webhooks",
-    "webhook_progress",
-];
+/// The tables that others refer to, each before those.
+const REFERRED_TO: [&str; 3] = ["workspaces", "catalogs", "schemas"];
 
 async fn run(url: &str, statements: &str) {
     let mut connection = AnyConnection::connect(url).await.unwrap();
@@ -88,19 +70,62 @@ impl TestIndex {
         rows.iter().map(|row| row.get(0)).collect()
     }
 
-    /// Copies every table that a test's changes reach, as a backup does.
+    /// The Index's own tables, each before those that refer to it.
+    async fn tables(&self) -> Vec<String> {
+        let list = match self.postgres {
+            Some(_) => "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()",
+            None => "SELECT name FROM sqlite_master WHERE type = 'table'",
+        };
+        let mut tables = self.column(list).await;
+        tables.retain(|table| !table.starts_with("backup_") && table != "_sqlx_migrations");
+        tables.sort_by_key(|table| REFERRED_TO.iter().position(|one| one == table).unwrap_or(usize::MAX));
+        tables
+    }
+
+    /// Copies every table at one moment, as a backup does.
     pub async fn back_up(&self) {
-        let copies = BACKED_UP.map(|table| format!("CREATE TABLE backup_{table} AS SELECT * FROM {table};"));
-        self.execute(&copies.concat()).await;
+        let copy = |table: &String| {
+            format!(
+                "DROP TABLE IF EXISTS backup_{table}; CREATE TABLE backup_{table} AS SELECT * FROM {table};"
+            )
+        };
+        let begin =
+            if self.postgres.is_some() { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN IMMEDIATE" };
+        let copies = self.tables().await.iter().map(copy).collect::<Vec<_>>().concat();
+        self.execute(&format!("{begin}; {copies} COMMIT")).await;
     }
 
     /// Puts the backup back in one transaction, under whatever replicas are running.
     pub async fn put_back(&self) {
-        let deletes = BACKED_UP.iter().rev().map(|table| format!("DELETE FROM {table};"));
-        let inserts =
-            BACKED_UP.iter().map(|table| format!("INSERT INTO {table} SELECT * FROM backup_{table};"));
-        let begin = if self.postgres.is_some() { "BEGIN" } else { "BEGIN IMMEDIATE" };
-        self.execute(&format!("{begin}; {} COMMIT", deletes.chain(inserts).collect::<String>())).await;
+        let tables = self.tables().await;
+        let deletes = tables.iter().rev().map(|table| format!("DELETE FROM {table};"));
+        let inserts = tables.iter().map(|table| format!("INSERT INTO {table} SELECT * FROM backup_{table};"));
+        let statements: String = deletes.chain(inserts).collect();
+        let begin = match self.postgres {
+            Some(_) => format!("BEGIN; LOCK {}", tables.join(", ")),
+            None => "BEGIN IMMEDIATE".to_owned(),
+        };
+        // On PostgreSQL, the locks may deadlock with a replica's.
+        super::eventually("the backup is put back", async || {
+            self.accepts(&format!("{begin}; {statements} COMMIT")).await
+        })
+        .await;
+    }
+
+    /// Another database with all that this one has now. On PostgreSQL, that cuts the connections to this one.
+    pub async fn copy(&self, dir: &Path) -> Self {
+        let Some((server, original)) = &self.postgres else {
+            std::fs::create_dir(dir).unwrap();
+            self.execute(&format!("VACUUM INTO '{}/index.sqlite'", dir.display())).await;
+            return Self::sqlite(dir);
+        };
+        let copy = Self::new(dir).await;
+        let name = &copy.postgres.as_ref().unwrap().1;
+        run(server, &format!("DROP DATABASE {name}")).await;
+        self.set_down(true).await;
+        run(server, &format!("CREATE DATABASE {name} TEMPLATE {original}")).await;
+        self.set_down(false).await;
+        copy
     }
 
     /// PostgreSQL cuts and refuses connections. SQLite has none, so there the tables go missing.

@@ -26,6 +26,11 @@ pub struct Seen {
 }
 
 impl Seen {
+    fn is_journal(&self) -> bool {
+        self.path.contains("/namespaces/icefront_journal_")
+            || self.body.contains(r#""namespace":["icefront_journal_"#)
+    }
+
     pub fn is_commit(&self) -> bool {
         self.method == "POST" && self.body.contains("\"updates\"")
     }
@@ -118,6 +123,8 @@ struct State {
     target: String,
     rules: Vec<Rule>,
     seen: Vec<Seen>,
+    /// The journal's requests come at any time, so rules pass them over, and they are not among those seen.
+    journal_fault: Option<Fault>,
 }
 
 #[derive(Clone)]
@@ -170,6 +177,10 @@ impl Proxy {
         self.rule(move |seen| fault.take_if(|_| applies(seen)));
     }
 
+    pub fn fail_journal(&self, fault: Option<Fault>) {
+        self.state.lock().unwrap().journal_fault = fault;
+    }
+
     pub fn heal(&self) {
         self.state.lock().unwrap().rules.clear();
     }
@@ -187,8 +198,12 @@ impl Proxy {
             Seen { method, path, headers: head.headers.clone(), body: String::from_utf8_lossy(&body).into() };
         let (target, fault) = {
             let mut state = self.state.lock().unwrap();
-            state.seen.push(seen.clone());
-            (state.target.clone(), state.rules.iter_mut().find_map(|rule| rule(&seen)))
+            if seen.is_journal() {
+                (state.target.clone(), state.journal_fault.clone())
+            } else {
+                state.seen.push(seen.clone());
+                (state.target.clone(), state.rules.iter_mut().find_map(|rule| rule(&seen)))
+            }
         };
         let whole = |body: Bytes| BodyExt::boxed(Full::new(body).map_err(|never| match never {}));
         let own = |status: u16, body: &str| {

@@ -128,6 +128,13 @@ impl World {
         self.admin = self.admin.at(&self.gateway.base);
     }
 
+    /// Waits until the journal has every change.
+    pub async fn journaled(&self) {
+        let lacking = "SELECT id FROM changes WHERE version > (SELECT journaled FROM journal_state) AND table_name <> 'operations'";
+        eventually("the journal has every change", async || self.index.column(lacking).await.is_empty())
+            .await;
+    }
+
     /// The admin of a second workspace, on its own `main`.
     pub async fn other_workspace(&self, name: &str) -> Client {
         self.admin

@@ -1,0 +1,190 @@
+//! Bringing an Index up to date from the journal, and from what a running replica remembers.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tokio::time::sleep;
+use uuid::Uuid;
+
+use super::{Journal, RETRY, Reading};
+use crate::authorize::System;
+use crate::index::{Batch, Missed};
+use crate::model::{
+    Change, Container, Dataset, ErrorKind, IndexSnapshot, Millis, Name, Operation, OperationStatus,
+    Principal, Resource, Result,
+};
+
+/// What an Index lacks.
+pub struct Recovery {
+    pub missed: Vec<Missed>,
+    /// False if some changes are neither in the journal nor remembered.
+    pub is_complete: bool,
+    /// When the journal was last written, if it has been by another Index than this one as it is.
+    pub journal_ends: Option<Millis>,
+    /// The newest version that is known to have been.
+    reached: i64,
+    heartbeat: Option<Uuid>,
+}
+
+/// The newest version up to which batches leave no gap after `version`.
+fn reach(version: i64, batches: &[Batch]) -> i64 {
+    let mut ranges: Vec<_> = batches.iter().map(|batch| (batch.after, batch.up_to)).collect();
+    ranges.sort_unstable();
+    ranges
+        .into_iter()
+        .fold(version, |reach, (after, up_to)| if after <= reach { reach.max(up_to) } else { reach })
+}
+
+impl Journal {
+    /// What the Index lacks, or `None` if it is the journal's own and up to date. With `alone`, this first waits until no
+    /// other Index is writing the journal, and refuses if one goes on.
+    pub async fn plan_recovery(&self, alone: bool) -> Result<Option<Recovery>> {
+        let mut reading = self.read().await?;
+        while let Some(head) =
+            reading.foreign_head().filter(|head| alone && !head.until.has_passed()).cloned()
+        {
+            sleep(RETRY).await;
+            reading = self.read().await?;
+            if reading.foreign_head().is_some_and(|now| now.heartbeat != head.heartbeat) {
+                return Err(ErrorKind::Conflict.with(
+                    "Replicas are running on another Index, of which this one is a copy. Nothing was changed. \
+                     If this one is to take its place, stop them first",
+                ));
+            }
+        }
+        let reading = Reading { head: Ok(reading.head?), ..reading };
+        if reading.foreign_head().is_none() && reading.state.lost_version.is_none() {
+            return Ok(None);
+        }
+        self.recovery(&reading, self.journaled_since(&reading).await?).await.map(Some)
+    }
+
+    /// Carries a plan out, or with `discard`, leaves the Index as it is. Either way this Index takes the journal over.
+    pub async fn recover(&self, recovery: &Recovery, discard: bool) -> Result<()> {
+        self.store_recovery(recovery, discard).await?;
+        let Reading { home, head, state } = self.read().await?;
+        if let Some(home) = home {
+            self.write(&home, head?.as_ref(), &state, Uuid::new_v4()).await?;
+        }
+        Ok(())
+    }
+
+    /// Puts back what the Index has lost under this replica. If some of it is nowhere to be had, that is for an operator
+    /// to accept, and until then every replica refuses.
+    pub(super) async fn put_back_lost(&self, reading: &Reading, mut batches: Vec<Batch>) -> Result<()> {
+        let remembered = batches.len();
+        // What is remembered may do, and the upstream may be out of reach.
+        batches.extend(self.journaled_since(reading).await.unwrap_or_default());
+        let recovery = self.recovery(reading, batches).await?;
+        if !recovery.is_complete {
+            return self.index.store_lost_version(recovery.reached).await;
+        }
+        self.store_recovery(&recovery, false).await?;
+        self.index.forget_lost(remembered);
+        tracing::warn!(records = recovery.missed.len(), "put back what the Index had lost");
+        Ok(())
+    }
+
+    async fn journaled_since(&self, reading: &Reading) -> Result<Vec<Batch>> {
+        let Some(home) = reading.home.as_ref().filter(|_| reading.head().is_some()) else {
+            return Ok(Vec::new());
+        };
+        Ok(self.store.batches(home, reading.state.journaled).await?)
+    }
+
+    async fn recovery(&self, reading: &Reading, batches: Vec<Batch>) -> Result<Recovery> {
+        let announced = reading.head().map(|head| head.version).max(reading.state.lost_version);
+        let reached = batches.iter().map(|batch| batch.up_to).chain(announced).max().unwrap_or(0);
+        Ok(Recovery {
+            is_complete: reach(reading.state.version, &batches) >= reached,
+            missed: self.index.lacking(&Missed::latest_in(batches)?).await?,
+            journal_ends: reading.foreign_head().map(|head| head.at),
+            reached,
+            heartbeat: reading.head().map(|head| head.heartbeat),
+        })
+    }
+
+    async fn store_recovery(&self, recovery: &Recovery, discard: bool) -> Result<()> {
+        let feed_end = self.index.feed_end().await?;
+        let mut write = self.system.begin_recovery().await?;
+        // Another replica may have put some back meanwhile.
+        let missed = self.index.lacking(&recovery.missed).await?;
+        let mut changes = if discard { Vec::new() } else { putting_back(&write.snapshot, &missed)? };
+        let is_new_webhook = |change: &Change| match change {
+            Change::Webhook(webhook) if write.snapshot.webhook(webhook.id).is_none() => Some(webhook.id),
+            _ => None,
+        };
+        let new_webhooks: Vec<_> = changes.iter().filter_map(is_new_webhook).collect();
+        changes.extend(new_webhooks.into_iter().map(|id| Change::WebhookCursor(id, feed_end)));
+        changes.extend(write.snapshot.operations().map(|open| expired(open).into()));
+        write.recover(recovery.reached, recovery.heartbeat).await?;
+        write.log_missed(&missed, discard).await?;
+        System::commit(write, "recover", changes).await
+    }
+}
+
+/// The journal does not say which operations have been closed.
+fn expired(operation: &Operation) -> Operation {
+    Operation { status: OperationStatus::Expired, ended_at: Some(Millis::now()), ..operation.clone() }
+}
+
+/// The changes that put records back. Whatever has taken one of their names in the meantime gives way.
+fn putting_back(snapshot: &Arc<IndexSnapshot>, missed: &[Missed]) -> Result<Vec<Change>> {
+    let mut changes: Vec<_> = missed.iter().map(|one| one.change.clone()).collect();
+    let stored: HashSet<_> = changes.iter().filter_map(named_record).collect();
+    let holders = changes.iter().filter_map(|change| snapshot.holder_of_name(change));
+    let in_the_way = holders.filter(|holder| named_record(holder).is_some_and(|id| !stored.contains(&id)));
+    let renamed = in_the_way.map(with_id_in_name).collect::<Result<Vec<_>>>()?;
+    changes.extend(renamed);
+    Ok(changes)
+}
+
+/// The id of the record that a change stores or removes, if that kind of record has a name.
+fn named_record(change: &Change) -> Option<Uuid> {
+    Some(match change {
+        Change::Container(one) => one.id.0,
+        Change::Dataset(one) => one.id.0,
+        Change::Resource(one) => one.id.0,
+        Change::Principal(one) => one.id.0,
+        Change::RemoveContainer(_, id) | Change::RemoveDataset(id) | Change::RemoveResource(_, id) => id.0,
+        Change::RemovePrincipal(id) => id.0,
+        _ => return None,
+    })
+}
+
+fn with_id_in_name(record: Change) -> Result<Change> {
+    let id = named_record(&record).unwrap_or_default().simple();
+    let free = |name: &str| Name::new(&format!("{name}_{id}"));
+    Ok(match record {
+        Change::Container(one) => {
+            Container { name: free(one.name.as_str())?, ..Container::clone(&one) }.into()
+        }
+        Change::Dataset(one) => Dataset { name: free(one.name.as_str())?, ..Dataset::clone(&one) }.into(),
+        Change::Resource(one) => Resource { name: free(one.name.as_str())?, ..Resource::clone(&one) }.into(),
+        Change::Principal(one) => {
+            Principal { name: free(&one.name)?.as_str().into(), ..Principal::clone(&one) }.into()
+        }
+        other => other,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn batches_reach_as_far_as_they_leave_no_gap() {
+        for (ranges, expected) in [
+            (&[][..], 5),
+            (&[(3, 8), (8, 9)], 9),
+            (&[(8, 9), (5, 8)], 9),
+            (&[(5, 7), (8, 9)], 7),
+            (&[(6, 9)], 5),
+            (&[(5, 7), (8, 9), (2, 12)], 12),
+        ] {
+            let batches: Vec<_> =
+                ranges.iter().map(|&(after, up_to)| Batch { after, up_to, entries: Vec::new() }).collect();
+            assert_eq!(reach(5, &batches), expected, "{ranges:?}");
+        }
+    }
+}
