@@ -219,3 +219,17 @@ tests:
       - alertname: IcefrontWebhookBehind
         eval_time: 5m
         exp_alerts: []
+
+  - interval: 1m
+    input_series:
+      - { series: 'icefront_journal_lag_seconds{job="icefront",instance="a"}', values: 0+60x30 }
+    alert_rule_test:
+      - alertname: IcefrontJournalBehind
+        eval_time: 5m
+        exp_alerts: []
+      - alertname: IcefrontJournalBehind
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: icefront }
+            exp_annotations:
+              summary: The journal is over ten minutes behind, so a backup could not be brought up to date. Run `icefront doctor`.

@@ -29,6 +29,12 @@ groups:
         annotations:
           summary: Index queries keep failing or timing out.
 
+      - alert: IcefrontJournalBehind
+        expr: max by (job) (icefront_journal_lag_seconds) > 600
+        labels: { severity: warning }
+        annotations:
+          summary: The journal is over ten minutes behind, so a backup could not be brought up to date. Run `icefront doctor`.
+
       - alert: IcefrontServerErrors
         expr: |
           sum by (job) (rate(icefront_requests_total{status=~"5..", route!~"health|ready|metrics"}[5m]))

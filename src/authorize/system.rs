@@ -1,6 +1,6 @@
 //! The gateway's own authority, for work that no caller is asking for: the reconciler, and operators' commands.
 //!
-//! Only `app.rs` and `fleet` keep one. The other components are lent it for a round of background work, so their
+//! Only `app.rs`, `fleet` and `journal` keep one. The other components are lent it for a round of background work, so their
 //! request code cannot reach it.
 
 use std::sync::Arc;

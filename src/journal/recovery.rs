@@ -116,7 +116,10 @@ impl Journal {
         };
         let new_webhooks: Vec<_> = changes.iter().filter_map(is_new_webhook).collect();
         changes.extend(new_webhooks.into_iter().map(|id| Change::WebhookCursor(id, feed_end)));
-        changes.extend(write.snapshot.operations().map(|open| expired(open).into()));
+        // An Index that is further on has been recovered by another replica, and its operations are from after that.
+        if write.snapshot.version.number <= recovery.reached {
+            changes.extend(write.snapshot.operations().map(|open| expired(open).into()));
+        }
         write.recover(recovery.reached, recovery.heartbeat).await?;
         write.log_missed(&missed, discard).await?;
         System::commit(write, "recover", changes).await

@@ -262,7 +262,15 @@ async fn doctor_sees_where_a_table_is_really_born() {
     let mut world = World::new().await;
     assert_eq!(
         world.run("doctor --json").await.exits(0).tally(),
-        ["note schema 1", "note storage 1", "ok birth 1", "ok config 1", "ok index 1", "ok upstream 1"]
+        [
+            "note schema 1",
+            "note storage 1",
+            "ok birth 1",
+            "ok config 1",
+            "ok index 1",
+            "ok journal 1",
+            "ok upstream 1"
+        ]
     );
     // The gateway runs on with its old env.
     world.settings.push(("env".into(), "prod".into()));

@@ -50,7 +50,7 @@ fn imports_point_only_down_the_manuals_list() {
 #[test]
 fn no_component_that_serves_requests_keeps_the_snapshot_or_the_systems_authority() {
     for (module, path, text) in sources(&root().join("src")) {
-        if !["app", "auth", "authorize", "fleet", "index"].contains(&&*module) {
+        if !["app", "auth", "authorize", "fleet", "index", "journal"].contains(&&*module) {
             let code = text.lines().filter(|line| !line.trim().starts_with("//")).collect::<String>();
             let kept = code
                 .split("use crate::")

@@ -24,7 +24,10 @@ async fn both_mounts_reach_one_table_that_the_upstream_knows_only_by_id() {
 
     let name = world.stored().await.pop_first().unwrap().0;
     assert!(name.strip_prefix("ds_").is_some_and(|id| hex::decode(id).unwrap().len() == 16), "{name}");
-    assert_eq!(world.upstream.get("~/namespaces").await.is(200)["namespaces"], json!([[ENV]]));
+    let namespaces = world.upstream.get("~/namespaces").await.is(200)["namespaces"].take();
+    let is_journals = |levels: &&Value| levels[0].as_str().unwrap().starts_with("icefront_journal_");
+    let others: Vec<_> = namespaces.as_array().unwrap().iter().filter(|one| !is_journals(one)).collect();
+    assert_eq!(others, [&json!([ENV])]);
 }
 
 #[tokio::test]

@@ -89,3 +89,31 @@ async fn a_setting_chooses_the_schema_and_makes_it() {
     );
     assert_eq!(world.index.column(SCHEMAS).await, ["Green \"lake\"", "icefront"]);
 }
+
+#[tokio::test]
+#[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
+async fn no_secret_is_in_the_text_of_a_statement() {
+    let mut world = world_after("CREATE TABLE public.statements (text TEXT)").await;
+    let note = "CREATE FUNCTION public.note() RETURNS trigger LANGUAGE plpgsql AS \
+                'BEGIN INSERT INTO public.statements VALUES (current_query()); RETURN NULL; END'";
+    world.index.execute(&format!("UPDATE index_state SET signing_key = NULL; {note}")).await;
+    for table in ["index_state", "webhooks", "principals"] {
+        let trigger =
+            format!("CREATE TRIGGER note AFTER INSERT OR UPDATE ON {table} EXECUTE FUNCTION public.note()");
+        world.index.execute(&trigger).await;
+    }
+    world.restart(&[("webhooks.allow", "['https://hooks.invalid/']")]).await;
+    let admin = world.admin.logged_in(world.admin.credentials.clone()).await;
+    admin.put("@/webhooks/hook", &json!({"url": "https://hooks.invalid/?token=receivers"})).await.is(200);
+    admin.post("@/principals", &json!({"name": "ann"})).await.is(201);
+
+    let statements = world.index.column("SELECT text FROM public.statements").await.concat();
+    for written in ["SET signing_key", "INTO webhooks", "INTO principals"] {
+        assert!(statements.contains(written), "{statements}");
+    }
+    let secrets = "SELECT signing_key FROM index_state UNION ALL SELECT signing_key FROM webhooks \
+                   UNION ALL SELECT url FROM webhooks UNION ALL SELECT secrets FROM principals";
+    for secret in world.index.column(secrets).await {
+        assert!(!statements.contains(&secret), "{secret} is in {statements}");
+    }
+}

@@ -188,8 +188,6 @@ impl FleetCommand {
                     eprintln!(
                         "This did not finish. Run the same command again once the upstream and the Index answer."
                     );
-                } else if findings.iter().any(|one| one.verdict == Verdict::Done) {
-                    eprintln!("Upstream names have changed. Run `export` again.");
                 }
                 findings
             }
