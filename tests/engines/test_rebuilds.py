@@ -1,26 +1,11 @@
 """dbt and dlt replace a table on each run. Their settings here are those of docs/recipes.md."""
 
-import os
-import subprocess
-import sys
-
 import pytest
 
-from support import installed
+from support.dbt import run_dbt, run_tool, write_dbt_project
 from support.engines.base import Table
 from support.flights import assert_same_rows
 from support.recipes import recipe
-
-NO_TELEMETRY = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "RUNTIME__DLTHUB_TELEMETRY": "false"}
-
-
-def run(folder, builder, *arguments, **variables):
-    login = {"ICEFRONT_CLIENT_ID": builder.client_id, "ICEFRONT_CLIENT_SECRET": builder.client_secret}
-    env = os.environ | NO_TELEMETRY | login | variables | {"HOME": str(folder)}
-    done = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, env=env, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.fixture
@@ -36,21 +21,17 @@ def test_dbts_second_run_keeps_the_grant_comment_history_and_lineage(
 ):
     late = Table(table.schema, "late")
     on = ["main", *late]
-    extensions = [str(installed.duckdb_extension(name)) for name in ["avro", "httpfs", "iceberg"]]
-    profile = recipe("profiles.yml", gateway, table.schema).replace("[iceberg]", str(extensions))
-    (tmp_path / "profiles.yml").write_text(profile)
-    (tmp_path / "dbt_project.yml").write_text("{name: lake, profile: lake, models: {+materialized: table}}")
-    (tmp_path / "models").mkdir()
-    (tmp_path / "models" / "late.sql").write_text(f"SELECT * FROM lake.{table.schema}.flights WHERE dep_delay > 0")
+    models = {"late": f"SELECT * FROM lake.{table.schema}.flights WHERE dep_delay > 0"}
+    write_dbt_project(tmp_path, gateway, table.schema, models)
 
     pyiceberg.create_table_as(table, sample[:400])
-    run(tmp_path, builder, "-m", "dbt.cli.main", "run", RUN_ID="first")
+    run_dbt(tmp_path, builder, "first")
     admin.grant(guest, "viewer", on)
     admin.send("PATCH", "/objects", {"on": on, "comment": "Flights that left late"})
     first = admin.get("/objects", on=on)
 
     pyiceberg.append(table, sample[400:])
-    run(tmp_path, builder, "-m", "dbt.cli.main", "run", RUN_ID="second")
+    run_dbt(tmp_path, builder, "second")
 
     second = admin.get("/objects", on=on)
     assert second["id"] != first["id"]
@@ -75,10 +56,10 @@ def test_dlts_refresh_makes_its_table_again_in_the_same_place_with_its_grant(
     (tmp_path / "load.py").write_text(recipe("load.py", gateway, table.schema).replace("s3://lake/demo", folder))
     orders = Table(table.schema, "orders")
 
-    run(tmp_path, builder, "load.py")
+    run_tool(tmp_path, builder, "load.py")
     admin.grant(guest, "viewer", ["main", *orders])
     first = connect("pyiceberg", guest).catalog.load_table(orders)
-    run(tmp_path, builder, "load.py")
+    run_tool(tmp_path, builder, "load.py")
 
     second = connect("pyiceberg", guest).catalog.load_table(orders)
     assert second.metadata.table_uuid != first.metadata.table_uuid

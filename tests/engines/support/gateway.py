@@ -61,6 +61,8 @@ def run_gateway(
     data = directory / "data"
     command = [str(installed.gateway_binary()), "dev", "--data-dir", str(data), "--listen", "127.0.0.1:0"]
     env = {**os.environ, **(variables or {})}
+    # An earlier gateway's would say that this one is ready.
+    (data / "connection.json").unlink(missing_ok=True)
     if demo:
         command.append("--demo")
     if upstream:
