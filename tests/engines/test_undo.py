@@ -23,7 +23,9 @@ def undo(admin, operation, **request):
     return admin.send("POST", f"/operations/{operation}/undo", request)
 
 
-def test_three_tables_go_back_and_forth(connect, engine_name, engine, engines, admin, guest, job, table, sample):
+def test_three_tables_go_back_and_forth(
+    connect, engine_name, engine, engines, pyiceberg, admin, guest, job, table, sample
+):
     grown, trimmed, new = tables = [Table(table.schema, name) for name in ["grown", "trimmed", "new"]]
     engine.create_table_as(grown, sample[:100])
     engine.create_table_as(trimmed, sample[:200])
@@ -35,21 +37,24 @@ def test_three_tables_go_back_and_forth(connect, engine_name, engine, engines, a
     admin.close_operation(operation)
 
     def counts():
-        first, *others = [tuple(reader.read(one).num_rows for one in tables) for reader in engines]
+        """The rows of each table. PyIceberg lists them, since DuckDB goes on listing one that another has dropped."""
+        listed = [Table(table.schema, name) for name in pyiceberg.tables(table.schema)]
+        first, *others = [{one.name: reader.read(one).num_rows for one in listed} for reader in engines]
         assert others == [first] * len(others)
         return first
 
     after = counts()
-    assert after == (300, sample[:200].filter(pc.field("id") >= 50).num_rows, 7)
+    assert after == {"grown": 300, "trimmed": sample[:200].filter(pc.field("id") >= 50).num_rows, "new": 7}
     undone = undo(admin, operation)
-    assert counts() == (100, 200, 0)
+    assert counts() == {"grown": 100, "trimmed": 200}
     redone = undo(admin, undone["id"])
     assert counts() == after
 
     undo(admin, redone["id"])
-    for one in tables:
+    for one in [grown, trimmed]:
         engine.append(one, sample[900:901])
-    assert counts() == (101, 201, 1)
+    engine.create_table_as(new, sample[900:901])
+    assert counts() == {"grown": 101, "trimmed": 201, "new": 1}
 
 
 def test_sparks_replace_goes_back(connect, spark, admin, guest, job, table, sample):

@@ -20,7 +20,10 @@ def uuid_of(pyiceberg, table):
 def test_the_upstream_holds_only_physical_names_and_stamped_snapshots(gateway, pyiceberg, table, sample):
     pyiceberg.create_table_as(table, sample)
 
-    assert gateway.upstream.namespaces() == [["dev"]]
+    namespaces = [name for (name,) in gateway.upstream.namespaces()]
+    journal = [name for name in namespaces if name.startswith("icefront_journal_")]
+    assert sorted(namespaces) == ["dev", *sorted(journal)]
+    assert [name for name in journal if gateway.upstream.tables(name)] == []
     tables = gateway.upstream.tables("dev")
     assert [name for name in tables if not re.fullmatch("ds_[0-9a-f]{32}", name)] == []
     summaries = [snapshot["summary"] for held in tables.values() for snapshot in held.get("snapshots", [])]
