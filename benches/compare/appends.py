@@ -14,7 +14,7 @@ from .client import SCHEMA, Client, append
 from .manifests import Bucket, manifest, manifest_list
 
 WRITERS, EACH, IN_TURN = 64, 5, 150
-REBASE = {"icefront.rebase-appends": "true"}
+REBASE = {"icefront.rebase-appends": "user"}
 IDS = itertools.count(1)
 
 

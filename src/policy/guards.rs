@@ -65,17 +65,9 @@ pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()
     Ok(())
 }
 
-/// A value that is neither would be taken for `false`, and no one would know.
+/// Refuses a value of one of icefront's own properties that would silently mean nothing.
 pub fn check_switches(properties: &Properties) -> Result<()> {
-    match properties.get(Container::REBASE_APPENDS) {
-        Some(value) if !["true", "false"].iter().any(|known| value.eq_ignore_ascii_case(known)) => {
-            Err(Error::bad_request(format!(
-                "The property {} is true or false, and not {value:?}",
-                Container::REBASE_APPENDS
-            )))
-        }
-        _ => Ok(()),
-    }
+    properties.get(Container::REBASE_APPENDS).map_or(Ok(()), |value| super::rebase::check_value(value))
 }
 
 /// Refuses a change to the property by which a restored Index knows to leave a table alone.

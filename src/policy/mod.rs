@@ -17,6 +17,7 @@ mod operations;
 mod permit;
 pub mod predicate;
 pub mod quotas;
+pub mod rebase;
 pub mod references;
 mod resources;
 pub mod roles;

@@ -91,13 +91,63 @@ async fn a_tables_property_outranks_its_schemas() {
     };
     assert!(!stale(1).await.refused(409, "").contains("rebased"));
     of_schema("yes").await.refused(400, "true or false");
-    of_schema("True").await.is(200);
+    of_schema("Admin").await.is(200);
     stale(2).await.is(200);
     admin.post("$/orders", &setting(REBASE, "off")).await.refused(400, "true or false");
     admin.post("$/orders", &setting(REBASE, "false")).await.is(200);
     stale(3).await.is(409);
     admin.insert("orders", &[4]).await.is(200);
     assert_eq!(admin.ids("orders").await, [0, 2, 4]);
+}
+
+#[tokio::test]
+async fn true_covers_only_writers_whom_an_append_only_rule_binds() {
+    let world = World::with(&[LOCAL]).await;
+    let (admin, loader) = (&world.admin, world.principal("loader", &[("editor", SALES)]).await);
+    let empty = admin.create_rebasing("orders", "true").await.is(200);
+    admin.insert("orders", &[7]).await.is(200);
+    // An overwrite that found no row with its key sends just this.
+    let stale = async |writer: &Client, id| writer.post("$/orders", &insertion(&empty, &[id]).await).await;
+    stale(&loader, 7).await.refused(409, "name loader in that property");
+    admin.rule("append-only", SALES, json!({"mode": "warn"})).await;
+    stale(&loader, 7).await.refused(409, "append-only rule binds");
+
+    admin.rule("append-only", SALES, json!({"except": ["admin"]})).await;
+    stale(&loader, 8).await.is(200);
+    stale(admin, 7).await.refused(409, "append-only rule binds");
+    assert_eq!(admin.ids("orders").await, [7, 8]);
+}
+
+#[tokio::test]
+async fn only_named_writers_are_rebased_and_under_an_operation_that_is_the_opener() {
+    let world = World::with(&[LOCAL]).await;
+    let admin = &world.admin;
+    let loader = world.principal("loader", &[("editor", SALES)]).await;
+    let member = world.principal("member", &[("editor", SALES)]).await;
+    let analyst = world.principal("analyst", &[("editor", SALES)]).await;
+    let shared =
+        admin.post("@/principals", &json!({"name": "spark", "require_operation": true})).await.is(201);
+    admin.grant("spark", "editor", SALES).await.is(204);
+    let spark = admin.logged_in(shared).await;
+    admin.group("streams", &["member"]).await.is(200);
+    let empty = admin.create_rebasing("orders", "loader, group:streams, spark").await.is(200);
+    admin.insert("orders", &[0]).await.is(200);
+    let stale = async |writer: &Client, id| writer.post("$/orders", &insertion(&empty, &[id]).await).await;
+
+    // They come together, so that one who is not named may be in another's batch.
+    let replies = tokio::join!(stale(&loader, 1), stale(&analyst, -1), stale(&member, 2));
+    assert_eq!([replies.0.status, replies.2.status], [200; 2]);
+    replies.1.refused(409, "name analyst in that property");
+    admin.group("streams", &[]).await.is(200);
+    stale(&member, -2).await.refused(409, "names neither this writer");
+
+    for (opener, name, id, status) in [(&analyst, "merge", -3, 409), (&loader, "load", 3, 200)] {
+        let operation = json!({"id": name, "targets": [ORDERS], "executor": "spark"});
+        opener.post("@/operations", &operation).await.is(201);
+        stale(&spark, id).await.is(status);
+        opener.post(&format!("@/operations/{name}/close"), &json!({})).await.is(200);
+    }
+    assert_eq!(admin.ids("orders").await, [0, 1, 2, 3]);
 }
 
 #[tokio::test]

@@ -17,7 +17,7 @@ from support.engines.duckdb import DuckDB
 from support.engines.pyiceberg import PyIceberg
 from support.gateway import run_gateway
 
-ON = {"icefront.rebase-appends": "true"}
+ON = {"icefront.rebase-appends": "admin"}
 WRITERS, INSERTS = 4, 15
 IDS = pa.schema({"id": pa.int64()})
 
@@ -59,6 +59,18 @@ def test_four_writers_land_all_sixty_rows(gateway, admin, pyiceberg, table, tmp_
 
     assert rebased(admin, table)
     assert pyiceberg.catalog.load_table(table).current_snapshot().summary["total-records"] == "60"
+
+
+@pytest.mark.filterwarnings("ignore:Delete operation did not match any records")
+@pytest.mark.parametrize("value", ["true", "another"])
+def test_two_stale_overwrites_of_a_new_key_leave_it_once(pyiceberg, table, value):
+    properties = {"icefront.rebase-appends": value, "commit.retry.num-retries": "0"}
+    pyiceberg.catalog.create_table(table, IDS, properties=properties).append(rows(1))
+    first, second = (pyiceberg.catalog.load_table(table) for _ in range(2))
+    first.overwrite(rows(7), "id = 7")
+    with pytest.raises(CommitFailedException, match="name admin in that property"):
+        second.overwrite(rows(7), "id = 7")
+    assert ids(pyiceberg.read(table)) == [1, 7]
 
 
 def test_appends_land_on_whatever_came_between(pyiceberg, spark, duckdb, engines, admin, table):
@@ -158,7 +170,8 @@ def test_racing_writers_of_every_kind_leave_the_acknowledged_rows(connect, spark
 
 def test_row_ids_of_format_3_follow_the_order_of_landing(connect, spark, admin, table):
     name = spark.name(table)
-    spark.sql(f"CREATE TABLE {name} (id BIGINT) TBLPROPERTIES ('format-version' = 3, 'icefront.rebase-appends' = true)")
+    properties = "'format-version' = 3, 'icefront.rebase-appends' = 'admin'"
+    spark.sql(f"CREATE TABLE {name} (id BIGINT) TBLPROPERTIES ({properties})")
     spark.sql(f"INSERT INTO {name} VALUES (0)")
     writers = [connect("duckdb") for _ in range(3)]
     for n, writer in enumerate(writers):

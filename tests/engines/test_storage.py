@@ -407,7 +407,7 @@ def test_the_gateway_reads_and_writes_manifests(apache, store, sample, tmp_path,
         lake = Lake(gateway, store, stack)
         writer, table = lake.owner.pyiceberg(), Table("default", "flights")
         writer.catalog.properties |= store.settings | store.keys
-        properties = {"icefront.rebase-appends": "true", "commit.retry.num-retries": "0"}
+        properties = {"icefront.rebase-appends": "admin", "commit.retry.num-retries": "0"}
         stale = writer.catalog.create_table(table, sample.schema, properties=properties)
         lake.admin.send(
             "PUT", "/rules/ids", {"on": ["main"], "kind": "expect", "check": "between", "column": "id", "max": 19}

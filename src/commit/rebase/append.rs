@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::commit::record::Recorded;
 use crate::commit::request::Request;
 use crate::files::{Appended, NewList};
-use crate::model::{AddedSnapshot, Head};
+use crate::model::{AddedSnapshot, Caller, Head};
 use crate::wire::json::Object;
 use crate::wire::table_state::{Ref, TOTALS, TableState};
 use crate::wire::updates::Step;
@@ -39,6 +39,8 @@ const COUNTS_ON_CONFLICT: &[&str] = &[
 
 pub struct Append {
     pub branch: String,
+    /// Under an operation, the opener.
+    pub writer: Caller,
     /// As its client sent it.
     pub added: AddedSnapshot,
     /// With its stamp.
@@ -101,6 +103,7 @@ impl Append {
         let requirements = change.requirements().ok()?.into_iter().filter(|one| !is_on_branch(one));
         (is_known && stamped["summary"].as_object()?.values().all(Value::is_string)).then(|| Self {
             branch: name.clone(),
+            writer: part.opener.clone(),
             added: snapshot.added.clone(),
             snapshot: stamped,
             requirements: requirements.map(|one| one.text.to_owned()).collect(),

@@ -19,6 +19,7 @@ use crate::files::{Fault, ListWriter, NewList, TableFiles};
 use crate::load::LoadResponse;
 use crate::model::{AddedSnapshot, CommitId, Head, MAIN, Millis, Rebase, Totals};
 use crate::policy::Permit;
+use crate::policy::rebase::Rebasing;
 use crate::upstream::{Attempt, Outcome};
 use crate::wire::table_state::TableState;
 
@@ -34,8 +35,18 @@ fn is_fresh(passenger: &Passenger, table: &TableState) -> bool {
 }
 
 /// Why an append cannot go on top of its branch.
-async fn check(files: &TableFiles<'_>, table: &TableState, passenger: &Passenger) -> Result<(), String> {
+async fn check(
+    permit: &Permit,
+    files: &TableFiles<'_>,
+    table: &TableState,
+    passenger: &Passenger,
+) -> Result<(), String> {
     let Passenger { append, appended, .. } = passenger;
+    match permit.rebasing(&table.properties, &append.writer) {
+        Rebasing::Allowed => {}
+        Rebasing::Off => return Err("the table does not ask for that".to_owned()),
+        Rebasing::Declined(why) => return Err(why),
+    }
     append.objection(table).map_or(Ok(()), Err)?;
     let has_spec = |id| table.counters.partition_specs.iter().any(|spec| spec.spec_id == id);
     if !appended.manifests.iter().all(|manifest| has_spec(manifest.partition_spec_id)) {
@@ -91,10 +102,7 @@ impl Commits {
         let loading = async {
             let table =
                 self.upstream.table_state(permit).await.map_err(|_| "the table could not be loaded")?;
-            if !permit.rebases_appends(&table.properties) {
-                return Err("the table does not ask for that".to_owned());
-            }
-            check(&files, &table, &leader).await.map(|()| table)
+            check(permit, &files, &table, &leader).await.map(|()| table)
         };
         let table = match timeout_at(leader.deadline, loading).await {
             Ok(Ok(table)) => table,
@@ -115,7 +123,7 @@ impl Commits {
                 one.append.added.id == other.append.added.id
                     || one.appended.manifests.iter().any(|one| shares(one.manifest_path.as_str()))
             };
-            match check(&files, &table, &other).await {
+            match check(permit, &files, &table, &other).await {
                 Ok(()) if batch.iter().any(is_twin) => {
                     other.arrive(Err("another append has its id or its manifest".to_owned()));
                 }

@@ -23,6 +23,7 @@ use super::{Commits, MAX_ROUNDS};
 use crate::index::Sending;
 use crate::model::{Error, Result};
 use crate::policy::Permit;
+use crate::policy::rebase::Rebasing;
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 
@@ -70,17 +71,22 @@ impl Commits {
         mut conflict: Error,
     ) -> Forwarded<'r> {
         let permit = self.latest(recorded);
-        let is_wanted = async {
+        let rebasing = async {
             self.step_back(recorded, turn).await?;
-            let is_busy = self.lines.is_busy(permit.dataset().id);
+            // On a busy table this is left to the batch, which loads the table anyway.
+            if self.lines.is_busy(permit.dataset().id) {
+                return Ok(Rebasing::Allowed);
+            }
             Ok::<_, Error>(
-                is_busy || permit.rebases_appends(&self.upstream.table_heads(&permit).await?.properties),
+                permit.rebasing(&self.upstream.table_heads(&permit).await?.properties, &append.writer),
             )
         };
-        if !matches!(timeout_at(request.deadline, is_wanted).await, Ok(Ok(true))) {
-            return Forwarded::refused(conflict, entries);
-        }
-        match self.ride(request, recorded, append, entries).await {
+        let ride = match timeout_at(request.deadline, rebasing).await {
+            Ok(Ok(Rebasing::Allowed)) => self.ride(request, recorded, append, entries).await,
+            Ok(Ok(Rebasing::Declined(why))) => Ride::Left(Left { entries, turn: None, why }),
+            _ => return Forwarded::refused(conflict, entries),
+        };
+        match ride {
             Ride::Over(forwarded) => forwarded,
             Ride::Left(Left { entries, turn, why }) => {
                 METRICS.rebases.with_label_values(&["declined"]).inc();

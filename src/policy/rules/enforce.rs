@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Act, Verdict, advice, judge};
 use crate::model::{
     AccessOutcome, Caller, Container, Dataset, Decision, Demand, Error, IndexSnapshot, Object, ObjectKind,
-    Operation, Privilege, Privileges, Properties, Result, Rule, RuleMode, target_key,
+    Operation, Privilege, Privileges, Result, Rule, RuleMode, target_key,
 };
 use crate::policy::{Access, Permit, WriteAccess};
 
@@ -109,14 +109,13 @@ fn refusal(snapshot: &IndexSnapshot, rule: &Rule, object: Object<'_>, what: &str
 }
 
 impl Permit {
-    /// Whether stale appends are rebased, in a table with these properties.
-    pub fn rebases_appends(&self, properties: &Properties) -> bool {
-        let of_schema =
-            || self.snapshot.container(self.dataset().schema)?.properties.get(Container::REBASE_APPENDS);
-        properties
-            .get(Container::REBASE_APPENDS)
-            .or_else(of_schema)
-            .is_some_and(|on| on.eq_ignore_ascii_case("true"))
+    /// Whether an `append-only` rule refuses this party anything but appends to its table.
+    pub fn is_append_only_for(&self, party: &Caller) -> bool {
+        self.snapshot.rules_reaching(self.dataset().into()).any(|rule| {
+            rule.demand == Demand::AppendOnly
+                && rule.mode == RuleMode::Refuse
+                && binds(&self.snapshot, rule, party)
+        })
     }
 
     /// By the rules in the snapshot that this permit has.

@@ -84,8 +84,9 @@ async fn run(run: Run) -> Vec<String> {
     for n in 0..tables(run.operations) {
         while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
     }
+    let writers = (0..WORKERS).map(|n| format!("user{n}")).collect::<Vec<_>>().join(",");
     for n in 0..rebased::tables(run.operations) {
-        while world.admin.create_rebasing(&format!("r{n}")).await.status != 409 {}
+        while world.admin.create_rebasing(&format!("r{n}"), &writers).await.status != 409 {}
     }
     let spark =
         world.admin.post("@/principals", &json!({"name": "spark", "require_operation": true})).await.is(201);

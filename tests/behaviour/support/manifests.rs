@@ -51,17 +51,17 @@ pub async fn relist(commit: &mut Value, edit: impl FnOnce(&mut Vec<ManifestFile>
 }
 
 impl World {
-    /// A world that may read local files, with `orders` asking for its appends to be rebased.
+    /// A world that may read local files, with `orders` asking for the admin's appends to be rebased.
     pub async fn rebasing(more: &[(&str, &str)]) -> (Self, Value) {
         let world = Self::with(&[&[LOCAL], more].concat()).await;
-        let created = world.admin.create_rebasing("orders").await.is(200);
+        let created = world.admin.create_rebasing("orders", "admin").await.is(200);
         (world, created)
     }
 }
 
 impl Client {
-    pub async fn create_rebasing(&self, name: &str) -> Reply {
-        self.post("$", &with(table(name), &json!({"properties": {REBASE: "true"}}))).await
+    pub async fn create_rebasing(&self, name: &str, writers: &str) -> Reply {
+        self.post("$", &with(table(name), &json!({"properties": {REBASE: writers}}))).await
     }
 
     pub async fn insert(&self, name: &str, ids: &[i64]) -> Reply {

@@ -1,0 +1,93 @@
+//! Whose stale appends are rebased. An overwrite or a merge that found no row to change looks just like an append, and
+//! counts on its conflict. Only a writer knows that its appends are blind, so the property names the writers.
+
+use super::Permit;
+use crate::model::{Caller, Container, Error, Name, PrincipalKind, Properties, Result};
+
+const PROPERTY: &str = Container::REBASE_APPENDS;
+/// These would be taken for principals' names.
+const OTHER_SWITCHES: [&str; 6] = ["yes", "no", "on", "off", "1", "0"];
+
+/// What a table's or its schema's property says of one writer.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Rebasing {
+    /// The property is not set, or is `false`.
+    Off,
+    Allowed,
+    /// With the reason, and what to set.
+    Declined(String),
+}
+
+fn names_in(value: &str) -> impl Iterator<Item = &str> {
+    value.split(',').map(str::trim)
+}
+
+fn is(word: &str, value: &str) -> bool {
+    value.trim().eq_ignore_ascii_case(word)
+}
+
+/// Refuses a value that is neither `true`, `false` nor a list of principals' names.
+pub fn check_value(value: &str) -> Result<()> {
+    let is_name = |name: &str| {
+        let is_switch = ["true", "false"].iter().chain(&OTHER_SWITCHES).any(|word| is(word, name));
+        !is_switch && Name::new(name).is_ok() && PrincipalKind::of(name).is_ok()
+    };
+    if is("true", value) || is("false", value) || names_in(value).all(is_name) {
+        return Ok(());
+    }
+    Err(Error::bad_request(format!(
+        "The property {PROPERTY} is a list of principals and groups with commas between them, or true or false, \
+         and not {value:?}"
+    )))
+}
+
+impl Permit {
+    /// Whether this writer's stale appends are rebased, in a table with these properties. Under an operation the writer
+    /// is the opener: it chose the statement, and an executor runs anyone's.
+    pub fn rebasing(&self, properties: &Properties, writer: &Caller) -> Rebasing {
+        let of_schema = || self.snapshot.container(self.dataset().schema)?.properties.get(PROPERTY);
+        let Some(value) = properties.get(PROPERTY).or_else(of_schema).filter(|value| !is("false", value))
+        else {
+            return Rebasing::Off;
+        };
+        let why_not = if is("true", value) {
+            if self.is_append_only_for(writer) {
+                return Rebasing::Allowed;
+            }
+            "is true, which covers only writers whom an append-only rule binds"
+        } else if self.is_among(writer, value) {
+            return Rebasing::Allowed;
+        } else {
+            "names neither this writer nor a group of it"
+        };
+        Rebasing::Declined(format!(
+            "{PROPERTY} {why_not}. If {0} only makes blind appends to this table, and no overwrite, merge or insert \
+             that depends on its rows, name {0} in that property",
+            writer.name
+        ))
+    }
+
+    fn is_among(&self, writer: &Caller, names: &str) -> bool {
+        let groups = self.snapshot.with_groups(writer.clone()).groups;
+        names_in(names).any(|name| match self.snapshot.principal_named(writer.workspace, name) {
+            Some(principal) => principal.id == writer.id || groups.contains(&principal.id),
+            // An issuer's user may have no record.
+            None => name == &*writer.name,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check_value;
+
+    #[test]
+    fn a_value_is_a_switch_or_a_list_of_names() {
+        for good in ["true", "False", "loader", "loader, group:streams,user:okta:ann@example.com"] {
+            assert!(check_value(good).is_ok(), "{good}");
+        }
+        for bad in ["", "yes", "OFF", "loader,", "loader,true", "role:loader", "group:"] {
+            assert!(check_value(bad).is_err(), "{bad}");
+        }
+    }
+}
