@@ -3,13 +3,14 @@
 //! Only `app.rs`, `fleet` and `journal` keep one. The other components are lent it for a round of background work, so their
 //! request code cannot reach it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::viewpoint::Viewer;
 use super::{Plan, RecordedCommit, Viewpoint, trail};
 use crate::index::{Snapshots, Write};
 use crate::model::{
-    Actor, Alteration, Altered, Caller, Change, ChangeType, Dataset, IndexSnapshot, Object, Result,
+    Actor, Alteration, Altered, Caller, Change, ChangeType, Dataset, FeedEntry, IndexSnapshot, Object, Result,
 };
 use crate::policy::Permit;
 
@@ -81,9 +82,9 @@ impl System {
         self.snapshots.index().store_events(&trail::operator_events(action, vec![altered])).await
     }
 
-    /// Tells the feed that an operator's command has given a table other metadata.
-    pub async fn announce_replacement(&self, permit: &Permit) -> Result<()> {
-        self.snapshots.index().queue_change(&permit.feed_entry(ChangeType::Commit, operator())).await
+    /// What the feed is to say if an operator's command gives a table other metadata.
+    pub fn replacement_entry(permit: &Permit) -> FeedEntry {
+        permit.feed_entry(ChangeType::Commit, operator())
     }
 
     /// What a caller may see, for work that is done on its behalf.
@@ -91,9 +92,12 @@ impl System {
         Viewpoint { snapshots: self.snapshots.clone(), of: Viewer::Owner(caller.clone()) }
     }
 
-    /// The unsettled commits that no client is waiting for any more.
+    /// The unsettled commits that no client is waiting for any more, and the watched ones that are due.
     pub async fn open_commits(&self) -> Result<Vec<RecordedCommit>> {
-        let entries = self.snapshots.index().open_entries().await?;
+        let mut entries = self.snapshots.index().open_entries().await?;
+        let open: BTreeSet<_> = entries.iter().map(|entry| entry.commit).collect();
+        let watched = self.snapshots.index().due_watches().await?;
+        entries.extend(watched.into_iter().filter(|entry| !open.contains(&entry.commit)));
         // An entry can name a dataset that is newer than the snapshot, which must not look like one that is gone.
         let snapshot = self.fresh_snapshot().await?;
         let commits = entries.chunk_by(|a, b| a.commit == b.commit);

@@ -179,7 +179,7 @@ impl Commits {
             }
         };
         // A table refuses a snapshot that it already has, and a second create.
-        let leaves_proof = recorded.entries.iter().any(|entry| entry.evidence.exists());
+        let leaves_proof = commit.leaves_proof();
         let attempt = Attempt {
             deadline: request.deadline,
             send,

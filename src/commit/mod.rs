@@ -14,6 +14,8 @@
 //!
 //! A commit that stops short of `Recorded` goes to `resend`, so that no refusal is answered before the ledger has been
 //! asked whether this is a resend of a commit that landed.
+//!
+//! One that is overdue with no proof of its outcome is under `watch`, and a resend of it goes to `resume`.
 
 mod admission;
 mod authorize;
@@ -29,6 +31,7 @@ mod reconcile;
 mod record;
 mod request;
 mod resend;
+mod resume;
 mod rules;
 mod settle;
 mod sort_orders;
@@ -36,6 +39,7 @@ mod stamp;
 mod traces;
 mod turn;
 mod undo;
+mod watch;
 
 use std::sync::{Arc, Mutex};
 
@@ -49,6 +53,7 @@ use self::queue::CommitQueues;
 use self::rebase::Lines;
 use self::record::Recorded;
 use self::request::Request;
+use self::resend::Earlier;
 use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
 use crate::config::Config;
@@ -156,14 +161,18 @@ impl Commits {
                 }
                 Err(Interrupted::Behind(next)) => next,
                 Err(Interrupted::Stopped(stop)) => match self.answer_resend(&request, stop).await? {
-                    Some(earlier) => return Ok(earlier),
-                    None => Round::First,
+                    Earlier::Landed(committed) => return Ok(committed),
+                    Earlier::Watched(entries) => return Box::pin(self.resume(&request, &entries)).await,
+                    Earlier::None | Earlier::Rejected => Round::First,
                 },
             };
         }
         let given_up = ErrorKind::Unavailable
             .with("Another copy of this commit was refused meanwhile. Nothing was changed");
-        self.answer_resend(&request, Stop::Refused(given_up.clone())).await?.ok_or(given_up)
+        match self.answer_resend(&request, Stop::Refused(given_up.clone())).await? {
+            Earlier::Landed(committed) => Ok(committed),
+            _ => Err(given_up),
+        }
     }
 
     /// The stages that have no effect upstream, and so can be gone through again.
@@ -173,7 +182,7 @@ impl Commits {
         round: &Round,
     ) -> Result<(Recorded, Option<queue::LocalTurn>), Interrupted> {
         let authorized = self.authorize(request).await?;
-        let stamped = authorized.stamp(&self.config.commits, request)?;
+        let stamped = authorized.stamp(&self.config.commits, request, &[])?;
         let checked = self.check(request, stamped, round).await?;
         self.record(request, checked).await
     }

@@ -1,18 +1,14 @@
 //! Settles the commits whose outcome a crash or an outage left unknown. Every replica does this, and none needs to
 //! lead: what the ledger knows for sure is never overwritten.
 
-use std::time::Duration;
-
 use futures_util::{StreamExt, stream};
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
 use crate::authorize::{REPLAY_WINDOW, System};
-use crate::model::{CommitStatus, Millis, Result};
+use crate::model::{Millis, Result};
 use crate::telemetry::METRICS;
 
-/// After this long without an answer from the upstream, a commit is called unverifiable.
-const GIVE_UP_AFTER: Duration = Duration::from_hours(7 * 24);
 const AT_ONCE: usize = 4;
 
 impl Commits {
@@ -25,35 +21,19 @@ impl Commits {
         let open =
             steps.buffer_unordered(AT_ONCE).fold(0, |count, done| async move { count + i64::from(!done) });
         METRICS.ledger_open.set(open.await);
+        let _ = self.details.reconcile(system).await;
     }
 
     /// False if it is still open.
     async fn settle_late(&self, commit: &InLedger<'_>) -> bool {
-        let first = &commit.entries[0];
-        // Read before asking: what was absent before this moment could still have landed since.
-        let can_still_land = !(first.deadline + self.config.upstream.timeout).has_passed();
-        let landing = if can_still_land || commit.entries.iter().any(|entry| entry.evidence.exists()) {
-            self.examine(commit).await.0
-        } else {
-            self.look_for_traces(commit).await
-        };
-        let status = match landing {
-            Landing::Landed => {
-                self.record_landing(commit, None).await;
-                return true;
-            }
-            Landing::Absent if !can_still_land => CommitStatus::Rejected,
-            Landing::Untraceable if !can_still_land => CommitStatus::Unverifiable,
-            Landing::CouldNotAsk if (first.created_at + GIVE_UP_AFTER).has_passed() => {
-                CommitStatus::Unverifiable
-            }
-            _ => return false,
-        };
-        if status == CommitStatus::Rejected {
-            self.leftovers.add_for(commit, false);
+        if self.overdue_at(&commit.entries[0]).has_passed() || !commit.status().is_open() {
+            return self.judge_overdue(commit).await.unwrap_or(false);
         }
-        tracing::info!(commit = %first.commit, %status, "settled a commit whose outcome was not known");
-        self.record_status(commit.entries, status).await
+        let has_landed = self.examine(commit).await.0 == Landing::Landed;
+        if has_landed {
+            self.record_landing(commit, None).await;
+        }
+        has_landed
     }
 
     /// Forgets the commits and the operations that are past their retention.

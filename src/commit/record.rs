@@ -6,17 +6,21 @@ use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted, Stop};
 use crate::authorize::Fingerprint;
-use crate::index::{Intent, IntentResult, Sending};
-use crate::model::{Error, ErrorKind, LedgerEntry};
+use crate::index::{Intent, IntentResult, Sending, rival_once_key};
+use crate::model::{Error, ErrorKind, Head, LedgerEntry, RefMove};
 use crate::policy::Permit;
 
-pub struct Recorded(Stamped);
+pub struct Recorded {
+    stamped: Stamped,
+    /// Whether a watched commit may still land in its place. A rebase would let both land.
+    pub has_watched_rival: bool,
+}
 
 impl std::ops::Deref for Recorded {
     type Target = Stamped;
 
     fn deref(&self) -> &Stamped {
-        &self.0
+        &self.stamped
     }
 }
 
@@ -27,20 +31,28 @@ impl Commits {
         request: &Request<'_>,
         checked: Checked,
     ) -> Result<(Recorded, Option<LocalTurn>), Interrupted> {
-        let (stamped, version) = checked.into_parts();
+        let (mut stamped, version) = checked.into_parts();
         let fingerprint = request.fingerprint.map(Fingerprint::digest);
         let turn = self.queues.free_turn(stamped.authorized.datasets());
         let sending = if turn.is_some() { stamped.authorized.sending(request) } else { Sending::NotYet };
-        let intent = Intent {
-            entries: &stamped.entries,
-            changes: &stamped.changes,
-            sending,
-            fingerprint,
-            version,
-            arrived: request.call.arrived,
+        let mut has_watched_rival = false;
+        let result = loop {
+            let intent = Intent {
+                entries: &stamped.entries,
+                changes: &stamped.changes,
+                sending,
+                fingerprint,
+                version,
+                arrived: request.call.arrived,
+            };
+            let result = self.index.record_intent(&intent).await;
+            let Ok(IntentResult::OnceUsed(at)) = result else { break result };
+            let Some(key) = self.once_key_as_rival(&stamped.entries[at]).await else { break result };
+            stamped.entries[at].once_key = Some(key);
+            has_watched_rival = true;
         };
-        Err(match self.index.record_intent(&intent).await {
-            Ok(IntentResult::Recorded) => return Ok((Recorded(stamped), turn)),
+        Err(match result {
+            Ok(IntentResult::Recorded) => return Ok((Recorded { stamped, has_watched_rival }, turn)),
             Ok(IntentResult::Behind) => {
                 self.index.refresh().await?;
                 Interrupted::Behind(Round::AfterPassing(Subject::of(&stamped)))
@@ -52,6 +64,31 @@ impl Commits {
             Err(error) => Interrupted::Stopped(Stop::NoLedger(stamped.into(), error)),
         })
     }
+
+    /// Makes a watched commit pending again. `None` if it is no longer watched, or the Index cannot be told.
+    pub(super) async fn record_again(&self, checked: Checked) -> Option<Recorded> {
+        let (stamped, _) = checked.into_parts();
+        let is_reopened = self.index.reopen(&stamped.entries, stamped.entries[0].deadline).await.ok()?;
+        is_reopened.then_some(Recorded { stamped, has_watched_rival: true })
+    }
+
+    /// Under `once`, a statement whose commit is watched may be run again if the two commits cannot both land. This is
+    /// the key that the second then takes.
+    async fn once_key_as_rival(&self, entry: &LedgerEntry) -> Option<String> {
+        let key = entry.once_key.as_ref()?;
+        let holder = self.index.watched_holder(key).await.ok()??;
+        exclude_each_other(&holder, entry).then(|| rival_once_key(holder.commit, key))
+    }
+}
+
+/// Whether two commits to one target both take its name, or both require one of its refs to be in the same place.
+fn exclude_each_other(one: &LedgerEntry, other: &LedgerEntry) -> bool {
+    let is_contested = |moved: &RefMove| {
+        let is_same_start = |rival: &RefMove| rival.name == moved.name && rival.from == moved.from;
+        moved.from != Head::Unknown && other.evidence.refs.iter().any(is_same_start)
+    };
+    (one.evidence.creates && other.evidence.creates)
+        || (one.dataset == other.dataset && one.evidence.refs.iter().any(is_contested))
 }
 
 fn once_used(stamped: &Stamped, entry: &LedgerEntry) -> Error {

@@ -9,7 +9,7 @@ use super::record::Recorded;
 use super::{Commits, Committed};
 use crate::index::Settlement;
 use crate::load::LoadResponse;
-use crate::model::{CommitStatus, Error, LedgerEntry, Lifecycle, Result};
+use crate::model::{CommitStatus, Error, LedgerEntry, Lifecycle, ObjectId, Result};
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 
@@ -28,13 +28,13 @@ impl Commits {
             }
             Outcome::Unknown => {
                 // The caller's time is up. If this is cut short, the entry stays pending, which is as open.
-                let recording = self.record_status(commit.entries, CommitStatus::Unknown);
+                let recording = self.store(Settlement::new(commit.id(), CommitStatus::Unknown));
                 let _ = tokio::time::timeout(Lifecycle::HEAD_START, recording).await;
                 Err(Error::state_unknown())
             }
             Outcome::Refused(refusal) => {
                 self.datasets.release(commit.id(), &claims).await;
-                self.record_status(commit.entries, CommitStatus::Rejected).await;
+                self.store(Settlement::new(commit.id(), CommitStatus::Rejected)).await;
                 Err(refusal)
             }
         }
@@ -43,9 +43,11 @@ impl Commits {
     /// `table` is the upstream's answer, if that is at hand and has the table.
     pub(super) async fn record_landing(&self, commit: &InLedger<'_>, table: Option<&LoadResponse>) {
         // Before the status, so that after a crash the reconciler comes back to it.
-        self.record_details(commit, table, |entry| entry.evidence.reshapes && !entry.evidence.creates).await;
+        let stale = self
+            .record_details(commit, table, |entry| entry.evidence.reshapes && !entry.evidence.creates)
+            .await;
         if commit.status() != CommitStatus::Committed
-            && !self.record_status(commit.entries, CommitStatus::Committed).await
+            && !self.store(Settlement::landed(commit.entries, stale)).await
         {
             return;
         }
@@ -58,29 +60,31 @@ impl Commits {
         self.record_details(commit, table, |entry| entry.evidence.creates).await;
     }
 
+    /// Returns the datasets whose details were not recorded.
     async fn record_details(
         &self,
         commit: &InLedger<'_>,
         table: Option<&LoadResponse>,
         of: fn(&LedgerEntry) -> bool,
-    ) {
+    ) -> Vec<ObjectId> {
+        let entries = || commit.entries.iter().filter(|entry| of(entry));
+        let mut stale: Vec<_> = entries().map(|entry| entry.dataset).collect();
         let details = async {
-            for entry in commit.entries.iter().filter(|entry| of(entry)) {
-                if let Some(permit) = self.current_permit(commit, entry) {
-                    self.details.record_commit(&permit, entry, table).await;
+            for entry in entries() {
+                if let Some(permit) = self.current_permit(commit, entry)
+                    && self.details.record_commit(&permit, entry, table).await
+                {
+                    stale.retain(|dataset| *dataset != entry.dataset);
                 }
             }
         };
         if tokio::time::timeout(Lifecycle::HEAD_START, details).await.is_err() {
             tracing::warn!("a commit's columns were not recorded in time");
         }
+        stale
     }
 
     /// False if the Index could not be told.
-    pub(super) async fn record_status(&self, entries: &[LedgerEntry], status: CommitStatus) -> bool {
-        self.store(Settlement::new(entries, status)).await
-    }
-
     async fn store(&self, settlement: Settlement) -> bool {
         let recorded = self.index.settle(&settlement).await;
         match recorded {

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::authorize::{Authorized, Part};
 use super::request::Request;
+use super::traces::trace_of_new_columns;
 use crate::model::{
     Actor, ChangeType, CommitId, CommitStatus, Error, Evidence, FeedEntry, IdSource, LedgerEntry, Millis,
     OperationId, Result,
@@ -34,11 +35,20 @@ pub struct Stamped {
 }
 
 impl Authorized {
-    pub fn stamp(self, settings: &config::Commits, request: &Request<'_>) -> Result<Stamped> {
+    /// `earlier` has the entries of the attempt that this one resumes, if any. An id that was made for it is used again.
+    pub fn stamp(
+        self,
+        settings: &config::Commits,
+        request: &Request<'_>,
+        earlier: &[LedgerEntry],
+    ) -> Result<Stamped> {
         let (id_key, principal_key) =
             (format!("{}.operation-id", settings.prefix), format!("{}.principal", settings.prefix));
         let commit = CommitId::generate();
-        let generated = request.undoing.map_or_else(OperationId::generate, |undoing| undoing.own_id.clone());
+        let made_earlier = earlier.iter().find(|entry| entry.id_source == IdSource::Generated);
+        let given =
+            request.undoing.map(|undoing| &undoing.own_id).or(made_earlier.map(|entry| &entry.operation));
+        let generated = given.cloned().unwrap_or_else(OperationId::generate);
         let header = request.call.label.as_ref().filter(|_| request.undoing.is_none());
         let mut splice = Splice::new(request.body.bytes());
         let (mut entries, mut changes, mut labels) = (Vec::<LedgerEntry>::new(), Vec::new(), Vec::new());
@@ -172,7 +182,10 @@ fn entry(
             updates: undo.iter().chain(&change.described).map(|words| plain(words)).collect(),
             refs: Vec::new(),
             sets_schema: !change.updates.creates && change.updates.current_schema().is_some(),
-            properties: traces.map(|(key, value)| Evidence::trace_of(key, value)).collect(),
+            properties: traces
+                .map(|(key, value)| Evidence::trace_of(key, value))
+                .chain(trace_of_new_columns(&change.updates))
+                .collect(),
             checks: Vec::new(),
             rebase: None,
         },

@@ -1,17 +1,21 @@
-//! A commit that adds no snapshot leaves no proof. Once it can no longer land, its table may still show what it did.
+//! A commit that adds no snapshot leaves no proof. Once it is overdue, its table may still show what it did.
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
 use crate::index::LedgerFilter;
 use crate::model::{CommitId, CommitStatus, Evidence, Head, Kind, LedgerEntry, RefMove, Result};
 use crate::policy::Permit;
+use crate::wire::columns::Schema;
+use crate::wire::json::to_json;
+use crate::wire::metadata;
 use crate::wire::table_state::TableState;
+use crate::wire::updates::{Step, Updates};
 
 const MOST_NEIGHBOURS: u32 = 1000;
 
 impl Commits {
-    /// It has landed if a table shows the refs and properties that it set, and no other commit accounts for them. That
-    /// they are missing proves nothing, since a later commit may have changed them back.
+    /// It has landed if a table shows the refs, properties and columns that it set, and no other commit accounts for
+    /// them. That they are missing proves nothing, since a later commit may have changed them back.
     pub(super) async fn look_for_traces(&self, commit: &InLedger<'_>) -> Landing {
         let has_traces =
             |entry: &&LedgerEntry| !entry.evidence.properties.is_empty() || !entry.evidence.refs.is_empty();
@@ -28,7 +32,7 @@ impl Commits {
                 _ => {}
             }
         }
-        Landing::Untraceable
+        if commit.permits.is_empty() { Landing::Untraceable } else { Landing::Unclear }
     }
 
     /// Such as its client's second try. Of twins whose outcomes are all unknown, the last gets the credit.
@@ -40,25 +44,50 @@ impl Commits {
             .entries(LedgerFilter { datasets: vec![entry.dataset], after: Some(since), ..filter })
             .await?;
         let own = &entry.evidence;
-        let is_alike = |other: &Evidence| {
-            let is_own =
-                |moved: &RefMove| own.refs.iter().any(|one| (&one.name, one.to) == (&moved.name, moved.to));
-            other.properties.iter().any(|trace| own.properties.contains(trace))
-                || (other.snapshots.is_empty() && other.refs.iter().any(is_own))
+        // An earlier move accounts for nothing once a third commit has moved the ref away again.
+        let was_reversed = |other: &LedgerEntry, moved: &RefMove| {
+            around.iter().any(|third| {
+                third.status == CommitStatus::Committed
+                    && (other.order()..entry.order()).contains(&third.order())
+                    && third.evidence.refs.iter().any(|away| away.name == moved.name && away.to != moved.to)
+            })
+        };
+        let is_alike = |other: &LedgerEntry| {
+            let is_own = |moved: &RefMove| {
+                own.refs.iter().any(|one| (&one.name, one.to) == (&moved.name, moved.to))
+                    && !was_reversed(other, moved)
+            };
+            other.evidence.properties.iter().any(|trace| own.properties.contains(trace))
+                || (other.evidence.snapshots.is_empty() && other.evidence.refs.iter().any(is_own))
         };
         let counts = |other: &&LedgerEntry| match other.status {
             CommitStatus::Committed => other.commit != entry.commit,
             CommitStatus::Rejected => false,
             _ => other.commit > entry.commit,
         };
-        let is_cut_short = around.iter().all(|other| other.commit != entry.commit);
-        Ok(is_cut_short || around.iter().filter(counts).any(|other| is_alike(&other.evidence)))
+        let is_cut_short = around.len() >= MOST_NEIGHBOURS as usize;
+        Ok(is_cut_short || around.iter().filter(counts).any(is_alike))
     }
 }
 
+/// The trace of the schema that these updates add and make the current one, if they do.
+pub fn trace_of_new_columns(updates: &Updates<'_>) -> Option<String> {
+    let set = updates.current_schema().filter(|_| !updates.creates)?;
+    let added = updates.steps.iter().rev().find_map(|step| match step {
+        Step::AddSchema(json) => metadata::read::<Schema>(json.as_bytes()).ok(),
+        _ => None,
+    })?;
+    [-1, added.schema_id].contains(&set).then(|| trace_of_columns(&added))
+}
+
+/// That of a property with no name.
+fn trace_of_columns(schema: &Schema) -> String {
+    Evidence::trace_of("", &to_json(&schema.fields))
+}
+
 fn shows(table: &TableState, evidence: &Evidence) -> bool {
-    let properties: Vec<_> =
-        table.properties.iter().map(|(key, value)| Evidence::trace_of(key, value)).collect();
+    let properties = table.properties.iter().map(|(key, value)| Evidence::trace_of(key, value));
+    let traces: Vec<_> = properties.chain(table.layout.current_schema().map(trace_of_columns)).collect();
     let was_moved = |RefMove { name, from, to, .. }: &RefMove| match (to, from) {
         // Others may have built on it since.
         (Some(_), Head::At(from)) => {
@@ -66,5 +95,5 @@ fn shows(table: &TableState, evidence: &Evidence) -> bool {
         }
         _ => table.head(name) == *to,
     };
-    evidence.properties.iter().all(|trace| properties.contains(trace)) && evidence.refs.iter().all(was_moved)
+    evidence.properties.iter().all(|trace| traces.contains(trace)) && evidence.refs.iter().all(was_moved)
 }

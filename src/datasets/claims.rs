@@ -1,8 +1,14 @@
 //! What a commit takes in the Index before it is sent: the name of a staged table, and new locations.
 
-use super::Datasets;
-use crate::model::{CommitId, Dataset, Error, ErrorKind, Kind, Location, Result, Transition};
+use super::{Datasets, locations_in};
+use crate::model::{
+    Caller, CommitId, Creating, Dataset, Error, ErrorKind, Kind, LedgerEntry, Lifecycle, Location, Millis,
+    Origin, Properties, Result, Transition,
+};
+use crate::policy::rules::Act;
 use crate::policy::{Guards, Permit};
+use crate::upstream::http::Reply;
+use crate::wire::metadata::Placement;
 
 /// What one commit takes for one dataset.
 pub struct Claim<'a> {
@@ -59,6 +65,41 @@ impl Datasets {
         for claim in claims {
             let _ = self.advance(claim.permit, |now, _| claim.give_back(now, commit)).await;
         }
+    }
+
+    /// Whether a dataset is as a create leaves it that did not arrive in time.
+    pub fn was_given_up(dataset: &Dataset) -> bool {
+        matches!(dataset.lifecycle, Lifecycle::Abandoned(_) | Lifecycle::Declared(_))
+    }
+
+    /// Takes back the name and the locations of a staged table whose commit has landed after its create was given up.
+    /// `loaded` is the table. False if they are no longer free, or a rule now forbids the create.
+    pub async fn reclaim(&self, permit: &Permit, landed: &LedgerEntry, loaded: &Reply) -> Result<bool> {
+        let placement = loaded.metadata::<Placement>()?.metadata;
+        let opener = Caller::new(landed.opener, landed.workspace, landed.opener_name.as_str().into());
+        let is_allowed = permit.judge(&opener, Act::Create).result().is_ok();
+        let step = |now: &Dataset, guards: Guards<'_>| {
+            if !(is_allowed && Self::was_given_up(now) && guards.is_name_taken(now) == Some(false)) {
+                return Ok(Transition::Stay);
+            }
+            let table = placement.table_uuid.unwrap_or_default();
+            let creating = Creating {
+                by: landed.executor,
+                since: Millis::now(),
+                declared: now.lifecycle.declaration(),
+                origin: Origin::Commit { commit: landed.commit, table, storage: Properties::new() },
+            };
+            let next = Dataset { lifecycle: Lifecycle::Creating(creating.into()), ..now.clone() };
+            let free = locations_in(&next, &placement)
+                .ok()
+                .filter(|all| all.iter().all(|location| guards.refuse_overlap(now.id, location).is_ok()));
+            Ok(free.map_or(Transition::Stay, |locations| Transition::To(next.claiming(&locations))))
+        };
+        let after = self.authorizer.advance(permit, step).await?;
+        Ok(after.is_some_and(|after| {
+            let state = &after.dataset().lifecycle;
+            state.has_table() || matches!(state, Lifecycle::Creating(_))
+        }))
     }
 
     /// Publishes a staged table whose commit has landed. If this fails, the reconciler does.

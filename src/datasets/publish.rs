@@ -1,7 +1,7 @@
 //! Making a dataset visible once the upstream has it, if what the upstream has passes the guards.
 
 use super::Datasets;
-use crate::model::{Dataset, Error, ErrorKind, Location, Result, Transition};
+use crate::model::{Dataset, Error, ErrorKind, Location, Millis, Result, Transition};
 use crate::policy::{Guards, Permit, guards};
 use crate::upstream::http::Reply;
 use crate::wire::create::path_properties;
@@ -68,8 +68,9 @@ impl Datasets {
     ) -> Result<Permit, Unpublished> {
         let placement = reply.metadata::<Placement>().map_err(|_| Unpublished::NotYet)?.metadata;
         let locations = locations_in(permit.dataset(), &placement).map_err(Unpublished::Refused)?;
+        let hidden_at = Millis::now();
         let published = self.publish(permit, finish, &locations).await?;
-        self.details.record(&published, reply).await;
+        self.details.record_as_of(&published, reply, hidden_at).await;
         Ok(published)
     }
 

@@ -78,6 +78,8 @@ impl Datasets {
             },
             Lifecycle::Abandoned(abandoned) => match self.upstream.find(permit).await {
                 Presence::Unknown(_) => return Ok(false),
+                // A staged create's commit gives the table its name after all, if that is still free.
+                Presence::Present(_) if self.index.wake_watches(permit.dataset().id).await? => {}
                 Presence::Present(_) => return self.delete_when_due(permit, abandoned.since, false).await,
                 Presence::Absent if (abandoned.since + WATCH_ABANDONED).has_passed() => {
                     self.remove(permit).await?;

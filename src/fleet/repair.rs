@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Finding, Fleet, Verdict, why, workspace_named};
+use crate::authorize::System;
 use crate::model::{ErrorKind, Kind, Location, Millis, Object, Verb};
 use crate::policy::Permit;
 use crate::storage::Mode;
@@ -111,9 +112,13 @@ impl Fleet {
         if file.is_some() {
             self.index.store_replacement(permit.dataset()).await?;
         }
+        // Queued first, so that the feed has the change however this process ends.
+        let change = System::replacement_entry(permit);
+        self.index.queue_held_change(&change).await?;
         match self.upstream.register(permit, &next, true).await {
-            Ok(_) => {}
+            Ok(_) => drop(self.index.settle_held_change(&change, true).await),
             Err(failure) if failure.is_sure() => {
+                let _ = self.index.settle_held_change(&change, false).await;
                 bail!("the upstream did not register {next}: {}. The table is as it was", why(failure))
             }
             Err(_) => bail!(unsettled()),
@@ -127,10 +132,8 @@ impl Fleet {
             && (file.is_some() || snapshots(&after)? == snapshots(&before)?);
         ensure!(is_whole, "the table's UUID or snapshots changed. Go back with --back-to '{previous}'");
         self.details.record(permit, &after).await;
-        let unrecorded =
-            || format!("{next} took the place of {previous}, but the audit or the feed could not be told");
+        let unrecorded = || format!("{next} took the place of {previous}, but the audit could not be told");
         let alteration = Verb::Update.alone().was(&previous).to(&next);
-        self.system.announce_replacement(permit).await.with_context(unrecorded)?;
         self.system.record("repair", permit.dataset(), alteration).await.with_context(unrecorded)?;
         Ok(previous)
     }

@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use entries::{Batch, Entry, Missed};
 pub use halt::Halt;
 pub use tables::access_events::EventFilter;
-pub use tables::details::{Revision, StoredDetails};
+pub use tables::details::{Revision, Stale, StoredDetails};
 pub use tables::feed::FeedFilter;
 pub use tables::freshness::Calm;
 pub use tables::inputs::Direction;
@@ -26,6 +26,7 @@ pub use tables::intents::{Intent, IntentResult, Settlement};
 pub use tables::journal::{JournalHome, JournalState};
 pub use tables::ledger::{Among, LedgerFilter};
 pub use tables::turns::{Sending, Turn};
+pub use tables::watches::{Conclusion, rival_once_key};
 pub use write::Write;
 
 use self::database::Database;

@@ -1,4 +1,4 @@
-//! The feed: each change to a dataset that took effect, in one order that every replica agrees on.
+//! The feed: each change to a dataset that took effect or may have, in one order that every replica agrees on.
 
 use std::fmt;
 use std::str::FromStr;
@@ -44,6 +44,9 @@ pub struct FeedEntry {
     /// The branches and tags that a commit moved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refs: Vec<String>,
+    /// Whether nothing shows if it took effect.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncertain: bool,
     /// For a drop: the dataset's own grants and its owner, which may go with it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub holders: Vec<(PrincipalId, Option<Box<str>>)>,

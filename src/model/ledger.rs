@@ -12,8 +12,9 @@ text_enum! {
         /// The client was told that the outcome is unknown; the reconciler will find out.
         Unknown = "unknown",
         Committed = "committed",
+        /// There is proof that it has not landed and cannot.
         Rejected = "rejected",
-        /// Nothing is left by which to tell.
+        /// It is overdue, and there is no proof either way. While it may still land, the reconciler keeps looking.
         Unverifiable = "unverifiable",
     }
 }
@@ -78,7 +79,7 @@ pub struct Evidence {
     pub refs: Vec<RefMove>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sets_schema: bool,
-    /// An [`Evidence::trace_of`] each of the first properties that it sets.
+    /// An [`Evidence::trace_of`] each of the first properties that it sets, and of the columns that it sets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub properties: Vec<String>,
     /// What the expectations said.
@@ -95,6 +96,9 @@ pub struct Rebase {
     pub order: CommitId,
     /// The manifest list that it came with.
     pub first_list: String,
+    /// How many appends went before it in the same upstream commit.
+    #[serde(default)]
+    pub position: i64,
 }
 
 impl Evidence {

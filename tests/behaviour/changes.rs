@@ -17,6 +17,12 @@ pub fn brief(changes: &[Value]) -> Vec<String> {
         .collect()
 }
 
+/// Each change's operation, with a `?` if it is uncertain.
+pub fn marked(changes: &[Value]) -> Vec<String> {
+    let mark = |one: &Value| if one["uncertain"] == true { "?" } else { "" };
+    changes.iter().map(|one| format!("{}{}", one["operation"].as_str().unwrap(), mark(one))).collect()
+}
+
 #[tokio::test]
 async fn the_feed_has_each_kind_of_change_and_nothing_that_was_refused() {
     let world = World::new().await;
@@ -136,7 +142,7 @@ async fn a_commit_that_is_settled_late_holds_back_its_own_table_and_no_other() {
 }
 
 #[tokio::test]
-async fn a_commit_with_no_snapshot_and_no_answer_is_in_the_feed_if_its_table_shows_it() {
+async fn a_commit_with_no_snapshot_and_no_answer_is_uncertain_unless_its_table_shows_it() {
     let (world, _) = World::with_orders(IMPATIENT).await;
     world.admin.append("orders", 1).await.is(200);
     world.admin.append("orders", 2).await.is(200);
@@ -153,8 +159,8 @@ async fn a_commit_with_no_snapshot_and_no_answer_is_in_the_feed_if_its_table_sho
     world.admin.labelled("again").post("$/orders", &set_ref("tag", "v1", 1)).await.is(200);
     world.settled().await;
     assert_eq!(
-        each(&world.admin.changes(&cursor).await.0.into(), "operation"),
-        ["landed", "rolled-back", "again"]
+        marked(&world.admin.changes(&cursor).await.0),
+        ["landed", "lost?", "rolled-back", "tried-again?", "again"]
     );
 }
 

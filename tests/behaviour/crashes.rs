@@ -86,7 +86,7 @@ async fn a_commit() {
         assert_eq!(snapshot_ids(&world.the_table().await).contains(&id), lands, "{step:?}");
         assert_eq!(
             world.admin.ledger().await.last().unwrap(),
-            if lands { "committed" } else { "rejected" },
+            if lands { "committed" } else { "unverifiable" },
             "{step:?}"
         );
         world.admin.post("$/orders", &commit).await.is(200);
@@ -127,7 +127,7 @@ async fn a_staged_create() {
         crash(&mut world, step, Seen::is_commit, ("POST", &path, &commit)).await;
         assert_eq!(
             world.admin.ledger().await.last().unwrap(),
-            if lands { "committed" } else { "rejected" },
+            if lands { "committed" } else { "unverifiable" },
             "{step:?}"
         );
         if lands {

@@ -135,9 +135,10 @@ async fn what_cannot_be_known_is_called_unknown_and_settled_later() {
     unknown(&setting("leaves", "no evidence")).await;
     world.behind.heal();
     world.settled().await;
-    assert_eq!(admin.ledger().await, ["committed", "rejected", "unverifiable"]);
+    assert_eq!(admin.ledger().await, ["committed", "unverifiable", "unverifiable"]);
     assert_eq!(snapshot_ids(&world.the_table().await), [1]);
     admin.post("$/orders", &lost).await.is(200);
+    assert_eq!(admin.ledger().await, ["committed", "committed", "unverifiable"]);
 }
 
 #[tokio::test]

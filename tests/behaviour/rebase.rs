@@ -235,9 +235,12 @@ async fn after_a_kill_the_ledger_knows_the_rebased_form_and_the_other_list_goes(
             only_lists_of_use(&world, &[&commits[1]["updates"][0]["snapshot"]]).await;
         }
     }
-    assert_eq!(world.admin.ledger().await, ["committed", "committed", "rejected"]);
+    assert_eq!(world.admin.ledger().await, ["committed", "committed", "unverifiable"]);
+    // Only the next commit proves that the lost one cannot land.
+    world.admin.insert("orders", &[3]).await.is(200);
     only_lists_of_use(&world, &[snapshot_in(&mut commits[1])]).await;
-    assert_eq!(world.admin.ids("orders").await, [0, 1]);
+    assert_eq!(world.admin.ledger().await, ["committed", "committed", "rejected", "committed"]);
+    assert_eq!(world.admin.ids("orders").await, [0, 1, 3]);
 }
 
 #[tokio::test]

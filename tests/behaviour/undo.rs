@@ -198,8 +198,9 @@ async fn a_kill_in_the_middle_leaves_all_tables_or_none_and_the_ledger_learns_wh
         world.settled().await;
         assert_eq!(heads(&world.admin).await, if lands { BEFORE } else { AFTER });
         let told = world.admin.changes(&cursor).await.0;
-        assert_eq!(told.len(), if lands { 3 } else { 0 });
-        undo(&world.admin, told.first().map_or("job", |one| one["operation"].as_str().unwrap()), json!({}))
+        // One that has not landed still may, and nothing can prove otherwise.
+        assert_eq!(told.iter().map(|one| &one["uncertain"]).collect::<Vec<_>>(), [!lands; 3]);
+        undo(&world.admin, if lands { told[0]["operation"].as_str().unwrap() } else { "job" }, json!({}))
             .await
             .is(200);
         assert_eq!(heads(&world.admin).await, if lands { AFTER } else { BEFORE });

@@ -254,11 +254,11 @@ async fn the_ledger_settles_each_commit_by_what_the_upstream_has() {
         let by_properties = if *release == "543ffb5" { "unverifiable" } else { "committed" };
         for (name, stored, end) in [
             ("commit_landed", "pending", "committed"),
-            ("commit_lost", "pending", "rejected"),
-            ("commit_unknown", "unknown", "rejected"),
+            ("commit_lost", "pending", "unverifiable"),
+            ("commit_unknown", "unknown", "unverifiable"),
             ("commit_traceless", "pending", by_properties),
             ("stage_landed", "pending", "committed"),
-            ("stage_lost", "pending", "rejected"),
+            ("stage_lost", "pending", "unverifiable"),
         ] {
             let id = left.field("id", name).await;
             let status = format!("SELECT status FROM dataset_transactions WHERE dataset_id = '{id}'");

@@ -38,7 +38,11 @@ export async function changesTab(object, reload) {
   const { changes } = await get("/changes", { on, latest: true, limit: SHOWN });
   const columns = {
     When: (change) => time(change.time),
-    Change: (change) => [change.type, change.from && h("div", {}, muted(`from ${dotted(change.from)}`))],
+    Change: (change) => [
+      change.type,
+      change.from && h("div", {}, muted(`from ${dotted(change.from)}`)),
+      change.uncertain ? h("div", {}, muted("may not have taken effect")) : null,
+    ],
     ...(["table", "view"].includes(kind) ? {} : { Object: (change) => dotted(change.object) }),
     Person: (change) => change.principal,
     Operation: (change) => operationLink(change.operation),

@@ -43,7 +43,7 @@ impl Command for Changes {
         let query =
             ChangesQuery { after: self.after, on: self.object, wait: None, latest, limit: Count(self.limit) };
         Ok(output.show(&remote.call(endpoint::Changes, query).await?, |page| {
-            columns!(&page.changes; time, r#type, object, principal, operation, refs, snapshot_ids)
+            columns!(&page.changes; time, r#type, object, principal, operation, refs, snapshot_ids, uncertain)
                 .as_table();
             eprintln!("{} --after {}", if page.more { "There are more:" } else { "Later ones:" }, page.next);
         }))
@@ -79,10 +79,10 @@ impl Changes {
 }
 
 fn in_a_line(change: &FeedChange) -> String {
-    let FeedChange { time, r#type, object, principal, operation, refs, cursor, .. } = change;
+    let FeedChange { time, r#type, object, principal, operation, refs, cursor, uncertain, .. } = change;
     let cells = [
         time.text(),
-        r#type.text(),
+        if *uncertain { Some(format!("{type}(uncertain)")) } else { r#type.text() },
         object.text(),
         principal.text(),
         operation.text(),

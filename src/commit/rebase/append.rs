@@ -87,7 +87,7 @@ impl Append {
             && snapshot.added.sequence_number > 0
             && change.updates.asserted_head(name) == Head::from(*parent)
             && change.update_count() == 2
-            && !(change.updates.creates || part.needs_table);
+            && !(change.updates.creates || part.needs_table || recorded.has_watched_rival);
         if !is_plain {
             return None;
         }

@@ -83,8 +83,11 @@ fn rewrite(table: &TableState, batch: &mut [Passenger], lists: &[(NewList, Strin
         entry.evidence.snapshots =
             vec![AddedSnapshot { id: last, parent, sequence_number, manifest_list: name.clone() }];
         entry.evidence.refs.iter_mut().for_each(|moved| moved.from = Head::from(parent));
-        entry.evidence.rebase =
-            Some(Rebase { order: CommitId::generate(), first_list: append.added.manifest_list.clone() });
+        entry.evidence.rebase = Some(Rebase {
+            order: CommitId::generate(),
+            first_list: append.added.manifest_list.clone(),
+            position: sequence_number - lists[0].0.sequence_number,
+        });
     }
     // They are settled in any order, and each then tells what the table has.
     for Passenger { entry, .. } in batch.iter_mut().filter(|_| branch == MAIN) {

@@ -95,6 +95,7 @@ impl TableFiles<'_> {
         let filter = LedgerFilter {
             datasets: vec![dataset.id],
             open_only: true,
+            with_watched: true,
             ..LedgerFilter::of(dataset.workspace, MAX_UNSETTLED)
         };
         let entries = self.files.index.entries(filter).await.map_err(could_not_ask)?;

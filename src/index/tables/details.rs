@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, placeholders, query, text, time};
-use crate::model::{AccessEvent, Dataset, Details, Millis, ObjectId, Result, Totals};
+use crate::model::{AccessEvent, Dataset, Details, Lifecycle, Millis, ObjectId, Result, Totals};
 
 /// By dataset. A manager's comment has taken the place of the table's own.
 pub type StoredDetails = HashMap<ObjectId, Details>;
@@ -16,6 +16,26 @@ const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_d
 pub struct Revision {
     number: i64,
     pub dataset: ObjectId,
+}
+
+/// A dataset whose details may be behind the upstream.
+pub struct Stale {
+    pub dataset: ObjectId,
+    pub since: Millis,
+}
+
+/// The statement that marks a dataset's details as stale. The reconciler loads it at `due`, unless they are stored first.
+pub(super) fn marking_stale(dataset: ObjectId, due: Millis) -> Query {
+    let upsert = "INSERT INTO stale_details (dataset_id, since, due_at) VALUES ($1, $2, $3) \
+        ON CONFLICT (dataset_id) DO UPDATE SET since = $2, due_at = $3";
+    query(upsert, [text(dataset), time(Millis::now()), time(due)])
+}
+
+/// The mark that goes with a step which gives a dataset a table, or ends a time in which its metadata could be replaced.
+pub(super) fn marking_if_new(old: Option<&Dataset>, new: &Dataset) -> Option<Query> {
+    let was_known = old.is_some_and(|old| matches!(old.lifecycle, Lifecycle::Active | Lifecycle::Dropped(_)));
+    (new.lifecycle == Lifecycle::Active && !was_known)
+        .then(|| marking_stale(new.id, Millis::now() + Lifecycle::HEAD_START))
 }
 
 /// The statement that goes before a change to columns or comments. By the clock, a restored Index uses none twice.
@@ -54,8 +74,16 @@ fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
 }
 
 impl Index {
-    /// False if others were stored after `as_of`, and so may be newer. They then stay.
-    pub async fn store_details(&self, dataset: &Dataset, details: &Details, as_of: Millis) -> Result<bool> {
+    /// False if others were stored after `as_of`, and so may be newer. They then stay. Otherwise a mark of
+    /// staleness from no later than `marked_by` goes.
+    pub async fn store_details(
+        &self,
+        dataset: &Dataset,
+        details: &Details,
+        as_of: Millis,
+        marked_by: Millis,
+    ) -> Result<bool> {
+        let now = Millis::now();
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, columns, table_comment, view_definition, \
             row_count, size_bytes, described_at, counted_at, row_count_exact, revision) \
             VALUES ($1, $2, $3, $4, $5, $6, $7, $10, $8, $9, (SELECT head FROM details_state)) \
@@ -72,9 +100,31 @@ impl Index {
             Value::Int(totals.bytes),
             time(as_of),
             int(totals.exact),
-            time(Millis::now()),
+            time(now),
         ]);
-        self.revise(query(upsert, values)).await
+        let unmark = "DELETE FROM stale_details WHERE dataset_id = $1 AND since <= $2 \
+            AND EXISTS (SELECT 1 FROM dataset_details WHERE dataset_id = $1 AND described_at = $3)";
+        self.revise([query(upsert, values), query(unmark, [text(dataset.id), time(marked_by), time(now)])])
+            .await
+    }
+
+    /// Some of the marks whose time has come, the longest due first.
+    pub async fn stale_details(&self) -> Result<Vec<Stale>> {
+        let select =
+            "SELECT dataset_id, since FROM stale_details WHERE due_at <= $1 ORDER BY due_at LIMIT 1000";
+        let read = |row: &Row| Ok(Stale { dataset: row.parse("dataset_id")?, since: row.time("since")? });
+        self.select(query(select, [time(Millis::now())]), read).await
+    }
+
+    pub async fn postpone_stale_details(&self, dataset: ObjectId, due: Millis) -> Result<()> {
+        let update = "UPDATE stale_details SET due_at = $1 WHERE dataset_id = $2";
+        self.execute(query(update, [time(due), text(dataset)])).await.map(drop)
+    }
+
+    pub async fn forget_stale_details(&self, dataset: ObjectId) -> Result<()> {
+        self.execute(query("DELETE FROM stale_details WHERE dataset_id = $1", [text(dataset)]))
+            .await
+            .map(drop)
     }
 
     /// A manager's comment hides the table's own. The empty one does so only until an engine sets another.
@@ -88,16 +138,15 @@ impl Index {
             VALUES ($1, $2, $3, (SELECT head FROM details_state)) \
             ON CONFLICT (dataset_id) DO UPDATE SET comment = $3, revision = excluded.revision";
         let upsert = query(upsert, [text(dataset.id), text(dataset.workspace), json(comment)]);
-        let mut statements = vec![next_revision(), upsert];
-        statements.extend(events.chunks(Self::EVENT_BATCH).map(super::access_events::insert));
-        self.run(self.database.execute_all(statements, Durability::Synced)).await.map(drop)
+        let events = events.chunks(Self::EVENT_BATCH).map(super::access_events::insert);
+        self.revise(std::iter::once(upsert).chain(events).collect::<Vec<_>>()).await.map(drop)
     }
 
-    /// True if it changed a row.
-    async fn revise(&self, upsert: Query) -> Result<bool> {
-        let counts =
-            self.run(self.database.execute_all(vec![next_revision(), upsert], Durability::Synced)).await?;
-        Ok(counts.last() == Some(&1))
+    /// Runs these statements under a new revision. True if the first changed a row.
+    async fn revise(&self, statements: impl IntoIterator<Item = Query>) -> Result<bool> {
+        let statements = std::iter::once(next_revision()).chain(statements).collect();
+        let counts = self.run(self.database.execute_all(statements, Durability::Synced)).await?;
+        Ok(counts.get(1) == Some(&1))
     }
 
     /// Up to `limit` of a workspace's details whose columns or comments are newer than `after`, the oldest first.

@@ -3,40 +3,43 @@
 
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use crate::index::Index;
 use crate::index::database::Durability;
-use crate::index::sql::{Conditions, Query, Row, Value, int, json, maybe_text, query, text, time};
+use crate::index::sql::{Conditions, Query, Row, Value, int, json, maybe_text, query, text};
 use crate::model::{CommitId, Cursor, FeedEntry, Millis, ObjectId, Published, Result};
 
 const BATCH: usize = 5000;
-/// A commit that was called unverifiable may still be found to have landed, by a resend or a replica that was cut off.
-const KEEP_UNVERIFIABLE: Duration = Duration::from_hours(1);
 
 /// An SQL expression for a column of the ledger's entry for the queued change `q`. As a join it could read the whole ledger.
-fn of_commit(column: &str) -> String {
+pub(super) fn of_commit(column: &str) -> String {
     format!("(SELECT {column} FROM dataset_transactions t WHERE t.commit_id = q.commit_id AND t.part = 0)")
 }
 
+/// An open commit holds back its dataset's later changes, and a watched one those that came after the last look for it.
 /// A table that a commit creates is not there for readers until its record says so.
 static READY: LazyLock<String> = LazyLock::new(|| {
     let status = of_commit("status");
+    let state = "COALESCE((SELECT state FROM datasets d WHERE d.id = q.dataset_id), '')";
+    let holds_from = format!(
+        "CASE {status} WHEN 'pending' THEN place WHEN 'unknown' THEN place WHEN 'unverifiable' THEN absent_at END"
+    );
     format!(
-        "SELECT q.* FROM feed_queue q LEFT JOIN (SELECT dataset_id, MIN(place) AS place FROM feed_queue q \
-         WHERE commit_id IS NOT NULL AND {status} IN ('pending', 'unknown') GROUP BY dataset_id) held ON held.dataset_id = q.dataset_id \
-         WHERE (held.place IS NULL OR q.place < held.place) AND (q.commit_id IS NULL OR ({status} = 'committed' \
-         AND COALESCE((SELECT state FROM datasets d WHERE d.id = q.dataset_id), '') <> 'creating')) \
+        "SELECT q.* FROM feed_queue q LEFT JOIN (SELECT dataset_id, MIN({holds_from}) AS place FROM feed_queue q \
+         WHERE commit_id IS NOT NULL GROUP BY dataset_id) held ON held.dataset_id = q.dataset_id \
+         WHERE (held.place IS NULL OR q.place < held.place) AND (q.awaits_hold = 0 OR {state} <> 'held') \
+         AND (q.commit_id IS NULL OR ({status} = 'committed' AND {state} <> 'creating')) \
          ORDER BY q.place, q.id LIMIT {BATCH}"
     )
 });
 
+/// The changes of commits that will never be known to have landed. The feed has an uncertain copy of any that may have.
 static VOID: LazyLock<String> = LazyLock::new(|| {
-    let is_void = of_commit("status = 'rejected' OR (status = 'unverifiable' AND settled_at < $1)");
+    let is_void = of_commit("status = 'rejected' OR (status = 'unverifiable' AND watch_at IS NULL)");
     format!("SELECT place, id FROM feed_queue q WHERE commit_id IS NOT NULL AND COALESCE({is_void}, TRUE)")
 });
 
-fn micros(at: Millis) -> Value {
+pub(super) fn micros(at: Millis) -> Value {
     int(at.0.saturating_mul(1000))
 }
 
@@ -47,6 +50,13 @@ pub fn queueing(entry: &FeedEntry, commit: Option<CommitId>) -> Query {
         WHERE $5 IS NULL OR EXISTS (SELECT 1 FROM dataset_transactions WHERE commit_id = $5)";
     let FeedEntry { at, id, workspace, dataset, .. } = entry;
     query(insert, [micros(*at), text(id), text(workspace), text(dataset), maybe_text(commit), json(entry)])
+}
+
+/// For a change that is ready, at the place of another in the queue.
+pub(super) fn queueing_at(place: i64, entry: &FeedEntry) -> Query {
+    let insert =
+        "INSERT INTO feed_queue (place, id, workspace_id, dataset_id, entry) VALUES ($1, $2, $3, $4, $5)";
+    query(insert, [int(place), text(entry.id), text(entry.workspace), text(entry.dataset), json(entry)])
 }
 
 pub fn requeueing(commit: CommitId) -> Query {
@@ -69,17 +79,34 @@ pub struct FeedFilter<'a> {
 }
 
 impl Index {
-    /// For a change that the Index has no other record of.
-    pub async fn queue_change(&self, entry: &FeedEntry) -> Result<()> {
-        self.execute(queueing(entry, None)).await.map(drop)
+    /// Queues a change that is about to be made to a held table. Unless [`Self::settle_held_change`] is called first,
+    /// it goes into the feed as uncertain when the hold ends.
+    pub async fn queue_held_change(&self, entry: &FeedEntry) -> Result<()> {
+        let statements = vec![
+            queueing(&FeedEntry { uncertain: true, ..entry.clone() }, None),
+            query("UPDATE feed_queue SET awaits_hold = 1 WHERE id = $1", [text(entry.id)]),
+        ];
+        self.run(self.database.execute_all(statements, Durability::Synced)).await.map(drop)
+    }
+
+    /// Says for sure whether that change was made.
+    pub async fn settle_held_change(&self, entry: &FeedEntry, was_made: bool) -> Result<()> {
+        let statement = if was_made {
+            query(
+                "UPDATE feed_queue SET awaits_hold = 0, entry = $2 WHERE id = $1",
+                [text(entry.id), json(entry)],
+            )
+        } else {
+            query("DELETE FROM feed_queue WHERE id = $1", [text(entry.id)])
+        };
+        self.execute(statement).await.map(drop)
     }
 
     /// Gives positions to a batch of what is ready. It writes only if there is something to do.
     pub async fn publish_changes(&self) -> Result<()> {
         static HAS_WORK: LazyLock<String> =
             LazyLock::new(|| format!("SELECT 1 AS one WHERE EXISTS ({}) OR EXISTS ({})", *READY, *VOID));
-        let too_old = || [time(Millis::now() - KEEP_UNVERIFIABLE)];
-        if self.select(query(&HAS_WORK, too_old()), |_| Ok(())).await?.is_empty() {
+        if self.select(query(&HAS_WORK, []), |_| Ok(())).await?.is_empty() {
             return Ok(());
         }
         let publish = format!(
@@ -93,7 +120,7 @@ impl Index {
             query("UPDATE feed_state SET head = head", []),
             query(&publish, []),
             query(&format!("DELETE FROM feed_queue WHERE (place, id) IN ({published})"), []),
-            query(&format!("DELETE FROM feed_queue WHERE (place, id) IN ({})", *VOID), too_old()),
+            query(&format!("DELETE FROM feed_queue WHERE (place, id) IN ({})", *VOID), []),
             query("UPDATE feed_state SET head = (SELECT MAX(seq) FROM feed)", []),
         ];
         self.run(self.database.execute_all(statements, Durability::Synced)).await.map(drop)

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::ledger::{COLUMNS, read, select};
 use super::turns::Sending;
+use super::{details, watches};
 use crate::concurrency::Batches;
 use crate::index::Index;
 use crate::index::database::{Database, Durability};
@@ -108,23 +109,40 @@ pub struct Inserts {
 pub struct Settlement {
     commit: CommitId,
     pub status: CommitStatus,
+    effects: Effects,
+}
+
+/// What is stored with a commit's landing, so that no crash can come between the two.
+#[derive(Clone, Default)]
+struct Effects {
     totals: Vec<(ObjectId, Totals, Millis)>,
+    /// The datasets whose details are yet to be recorded.
+    stale: Vec<ObjectId>,
+    /// Its datasets, if it is found only after its deadline. They may have been cached and counted without it.
+    late: Vec<ObjectId>,
 }
 
 impl Settlement {
-    /// The totals that a commit left are stored with its landing, so that no crash can come between the two.
-    pub fn new(entries: &[LedgerEntry], status: CommitStatus) -> Self {
-        let landed = entries.iter().filter(|_| status == CommitStatus::Committed);
-        let totals =
-            landed.filter_map(|entry| Some((entry.dataset, entry.evidence.totals?, entry.created_at)));
-        Self { commit: entries[0].commit, status, totals: totals.collect() }
+    /// For a commit that is not known to have landed.
+    pub fn new(commit: CommitId, status: CommitStatus) -> Self {
+        Self { commit, status, effects: Effects::default() }
+    }
+
+    /// `stale` are the datasets that it reshaped, and whose details could not be recorded.
+    pub fn landed(entries: &[LedgerEntry], stale: Vec<ObjectId>) -> Self {
+        let totals = entries
+            .iter()
+            .filter_map(|entry| Some((entry.dataset, entry.evidence.totals?, entry.created_at)));
+        let late = entries.iter().filter(|entry| entry.deadline.has_passed()).map(|entry| entry.dataset);
+        let effects = Effects { totals: totals.collect(), stale, late: late.collect() };
+        Self { commit: entries[0].commit, status: CommitStatus::Committed, effects }
     }
 }
 
 struct Note {
     commit: CommitId,
     update: Query,
-    totals: Vec<(ObjectId, Totals, Millis)>,
+    effects: Effects,
 }
 
 /// The batches by which the ledger is written.
@@ -146,15 +164,20 @@ fn amending(entry: &LedgerEntry, part: usize) -> Query {
     query(update, [json(&entry.evidence), text(entry.commit), int(i64::try_from(part).unwrap_or(i64::MAX))])
 }
 
+/// The statements that end these datasets' calm. They come first in a transaction and in one order, so that two replicas
+/// cannot wait for each other's rows.
+pub(super) fn endings(datasets: impl Iterator<Item = ObjectId>) -> Vec<Query> {
+    datasets.collect::<BTreeSet<_>>().into_iter().map(super::freshness::ending).collect()
+}
+
 async fn insert_all(database: Database, intents: Vec<Inserts>) -> sqlx::Result<Vec<Option<usize>>> {
-    // These come first and in one order, so that two replicas cannot wait for each other's rows.
-    let datasets: BTreeSet<_> = intents.iter().flat_map(|intent| &intent.datasets).copied().collect();
-    let endings = datasets.iter().copied().map(super::freshness::ending);
+    let mut statements = endings(intents.iter().flat_map(|intent| &intent.datasets).copied());
+    let first_insert = statements.len();
     let sizes: Vec<_> =
         intents.iter().map(|intent| (intent.datasets.len(), intent.statements.len())).collect();
-    let statements = endings.chain(intents.into_iter().flat_map(|intent| intent.statements)).collect();
+    statements.extend(intents.into_iter().flat_map(|intent| intent.statements));
     let counts = database.execute_all(statements, Durability::Synced).await?;
-    let mut rest = &counts[datasets.len()..];
+    let mut rest = &counts[first_insert..];
     let refused_part = |(entries, statements)| {
         let own;
         (own, rest) = rest.split_at(statements);
@@ -164,18 +187,25 @@ async fn insert_all(database: Database, intents: Vec<Inserts>) -> sqlx::Result<V
 }
 
 async fn note_all(database: Database, notes: Vec<Note>) -> sqlx::Result<Vec<bool>> {
-    let mut totals: Vec<_> = notes.iter().flat_map(|note| note.totals.iter().copied()).collect();
+    let effects = || notes.iter().map(|note| &note.effects);
+    let mut totals: Vec<_> = effects().flat_map(|one| &one.totals).copied().collect();
+    let late: BTreeSet<_> = effects().flat_map(|one| &one.late).copied().collect();
+    let stale: BTreeSet<_> = effects().flat_map(|one| &one.stale).chain(&late).copied().collect();
     let mut notes: Vec<_> = notes.into_iter().enumerate().collect();
     // Each in one order, as above.
     notes.sort_by_key(|(_, note)| note.commit);
     totals.sort_by_key(|(dataset, ..)| *dataset);
-    let (places, mut statements): (Vec<_>, Vec<_>) =
-        notes.into_iter().map(|(at, note)| (at, note.update)).unzip();
-    statements.extend(
-        totals.into_iter().map(|(dataset, totals, as_of)| super::details::counting(dataset, totals, as_of)),
-    );
+    let (places, updates): (Vec<_>, Vec<_>) = notes.into_iter().map(|(at, note)| (at, note.update)).unzip();
+    let mut statements = endings(late.iter().copied());
+    let first_update = statements.len();
+    statements.extend(updates);
+    statements.extend(late.into_iter().map(watches::doubting_absences));
+    statements
+        .extend(totals.into_iter().map(|(dataset, totals, as_of)| details::counting(dataset, totals, as_of)));
+    statements.extend(stale.into_iter().map(|dataset| details::marking_stale(dataset, Millis::now())));
+    let counts = database.execute_all(statements, Durability::Unsynced).await?;
     let mut changed = vec![false; places.len()];
-    for (at, count) in places.into_iter().zip(database.execute_all(statements, Durability::Unsynced).await?) {
+    for (at, count) in places.into_iter().zip(counts.into_iter().skip(first_update)) {
         changed[at] = count > 0;
     }
     Ok(changed)
@@ -223,14 +253,13 @@ impl Index {
 
     /// Records what became of a commit. What is known for sure is never overwritten. True if this changed it.
     pub async fn settle(&self, settlement: &Settlement) -> Result<bool> {
-        let Settlement { commit, status, ref totals } = *settlement;
+        let Settlement { commit, status, ref effects } = *settlement;
         let from = match status {
-            CommitStatus::Pending | CommitStatus::Unknown => "'pending'",
-            CommitStatus::Unverifiable => "'pending', 'unknown'",
             CommitStatus::Committed | CommitStatus::Rejected => "'pending', 'unknown', 'unverifiable'",
+            _ => "'pending'",
         };
         let update = format!(
-            "UPDATE dataset_transactions SET status = $1, settled_at = $2, released = $3 \
+            "UPDATE dataset_transactions SET status = $1, settled_at = $2, released = $3, watch_at = NULL \
              WHERE commit_id = $4 AND status IN ({from})"
         );
         let settled_at = (!status.is_open()).then(Millis::now);
@@ -241,7 +270,7 @@ impl Index {
             CommitStatus::Committed => {
                 self.in_batch(
                     &self.ledger.notes,
-                    Note { commit, update: query(&update, values), totals: totals.clone() },
+                    Note { commit, update: query(&update, values), effects: effects.clone() },
                 )
                 .await
             }
@@ -251,6 +280,6 @@ impl Index {
 
     /// Updates a commit's entries without waiting for the disk, so a crash of the database's machine may undo it.
     pub(super) async fn note(&self, commit: CommitId, update: Query) -> Result<bool> {
-        self.in_batch(&self.ledger.notes, Note { commit, update, totals: Vec::new() }).await
+        self.in_batch(&self.ledger.notes, Note { commit, update, effects: Effects::default() }).await
     }
 }

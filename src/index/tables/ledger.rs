@@ -25,6 +25,8 @@ pub struct LedgerFilter {
     pub datasets: Vec<ObjectId>,
     pub operation: Option<OperationId>,
     pub open_only: bool,
+    /// With `open_only`, also the commits that are overdue and may still land.
+    pub with_watched: bool,
     pub before: Option<CommitId>,
     pub after: Option<CommitId>,
     pub limit: u32,
@@ -37,6 +39,7 @@ impl LedgerFilter {
             datasets: Vec::new(),
             operation: None,
             open_only: false,
+            with_watched: false,
             before: None,
             after: None,
             limit,
@@ -102,7 +105,12 @@ impl Index {
             .and("operation_id = ?", filter.operation.map(text))
             .and("commit_id < ?", filter.before.map(text))
             .and("commit_id > ?", filter.after.map(text));
-        let clause = conditions.clause() + if filter.open_only { " AND settled_at IS NULL" } else { "" };
+        let clause = conditions.clause()
+            + match (filter.open_only, filter.with_watched) {
+                (true, true) => " AND (settled_at IS NULL OR watch_at >= 0)",
+                (true, false) => " AND settled_at IS NULL",
+                (false, _) => "",
+            };
         let page = format!(
             "SELECT DISTINCT commit_id FROM dataset_transactions WHERE {clause} ORDER BY commit_id DESC LIMIT {}",
             filter.limit
@@ -177,10 +185,12 @@ impl Index {
         Ok(found.map(|(_, moved)| moved))
     }
 
-    /// A resend comes within minutes or not at all, and each fingerprint takes room in a unique index.
+    /// A resend comes within minutes or not at all, and each fingerprint takes room in a unique index. A watched commit
+    /// keeps its own, since no resend of it may be refused.
     pub async fn forget_fingerprints(&self, settled_before: Millis) -> Result<()> {
         // `+ 0` keeps the planner on the small index of fingerprints, off the large one of settlements.
-        let forget = "UPDATE dataset_transactions SET fingerprint = NULL WHERE fingerprint IS NOT NULL AND settled_at + 0 < $1";
+        let forget = "UPDATE dataset_transactions SET fingerprint = NULL WHERE fingerprint IS NOT NULL AND settled_at + 0 < $1 \
+            AND watch_at IS NULL";
         self.execute(query(forget, [time(settled_before)])).await.map(drop)
     }
 

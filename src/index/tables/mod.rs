@@ -22,6 +22,7 @@ mod shares;
 mod state;
 mod tags;
 pub mod turns;
+pub mod watches;
 mod webhooks;
 
 use std::collections::HashSet;
@@ -160,7 +161,8 @@ pub fn side_effects(
     match change {
         Change::Dataset(one) => {
             let queued = before.entry_for_step(one, actor).map(|entry| feed::queueing(&entry, None));
-            queued.into_iter().chain(name_changes::recording(before, one, actor)).collect()
+            let stale = details::marking_if_new(before.dataset(one.id).map(AsRef::as_ref), one);
+            queued.into_iter().chain(name_changes::recording(before, one, actor)).chain(stale).collect()
         }
         Change::Webhook(one) => vec![webhooks::retrying(one.id)],
         Change::RemoveWebhook(id) => vec![webhooks::removal(*id)],

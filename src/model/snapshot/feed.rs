@@ -24,6 +24,7 @@ impl IndexSnapshot {
             from: None,
             snapshots: Vec::new(),
             refs: Vec::new(),
+            uncertain: false,
             holders: Vec::new(),
         }
     }

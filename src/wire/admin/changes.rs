@@ -17,7 +17,7 @@ query!(ChangesQuery {
     limit: Limit,
 });
 
-/// A change to a table or view that took effect.
+/// A change to a table or view that took effect, or may have.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct FeedChange {
     pub id: ChangeId,
@@ -36,6 +36,9 @@ pub struct FeedChange {
     pub snapshot_ids: Vec<String>,
     /// The branches and tags that a commit moved, made or removed.
     pub refs: Vec<String>,
+    /// True if nothing shows whether it took effect. Should that show later, it comes again as a change of its own.
+    #[serde(default)]
+    pub uncertain: bool,
     /// Its names before a rename, if the caller may see that schema.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<ObjectPath>,
@@ -56,6 +59,7 @@ impl FeedChange {
             operation: None,
             snapshot_ids: entry.snapshots.iter().map(i64::to_string).collect(),
             refs: entry.refs.clone(),
+            uncertain: entry.uncertain,
             from: None,
             cursor: cursor.to_string(),
         }

@@ -33,7 +33,8 @@ pub async fn follow(replicas: [Client; 2], is_over: &AtomicBool) -> Vec<Value> {
 pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec<String> {
     let (stored, mut wrong) = (world.stored().await, Vec::new());
     let mut by_table = BTreeMap::<_, Vec<&Value>>::new();
-    for change in changes {
+    // One that is uncertain claims nothing.
+    for change in changes.iter().filter(|change| change["uncertain"] == false) {
         by_table
             .entry(format!("ds_{}", change["dataset"].as_str().unwrap().replace('-', "")))
             .or_default()

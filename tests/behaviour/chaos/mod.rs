@@ -173,6 +173,12 @@ async fn run(run: Run) -> Vec<String> {
         let claims: Vec<Claim> = tokio::join!(work, mishaps(&mut world)).0.into_iter().flatten().collect();
         proxies.iter().for_each(Proxy::heal);
         world.settled().await;
+        let waiting = "SELECT id FROM feed_queue WHERE commit_id IS NULL \
+                       OR commit_id IN (SELECT commit_id FROM dataset_transactions WHERE status = 'committed')";
+        eventually("no change waits for a watched commit", async || {
+            world.index.column(waiting).await.is_empty()
+        })
+        .await;
         is_over.store(true, Ordering::Relaxed);
         claims
     };
