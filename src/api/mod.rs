@@ -5,6 +5,7 @@ mod admission;
 pub mod explorer;
 mod fairness;
 mod iceberg;
+mod lapsed;
 mod oauth;
 mod queries;
 pub mod response;
@@ -42,6 +43,8 @@ pub struct Api {
     pub accepting: AtomicBool,
     admission: Admission,
     pace: Pace,
+    /// For tokens that have lapsed. It is apart, so that a leaked one cannot slow its principal.
+    lapsed_pace: Pace,
     operation_header: HeaderName,
     /// The runtime that writes run on.
     writers: tokio::runtime::Handle,
@@ -64,6 +67,7 @@ impl Api {
             queries: QueryThreads::start(components.answer_memory.clone())?,
             admission: Admission::new(&components.config.limits),
             pace: Pace::new(components.config.limits.refusals_per_second),
+            lapsed_pace: Pace::new(components.config.limits.refusals_per_second),
             operation_header: format!("x-{}-operation-id", components.config.commits.prefix).try_into()?,
             components,
         })
@@ -118,7 +122,12 @@ impl Api {
         trace: Arc<Trace>,
     ) -> Result<Response> {
         let unchecked = |error| if route.is_table_commit() { Commits::unchecked(error) } else { error };
-        let identity = self.authenticate(request.headers()).await.map_err(unchecked)?;
+        let identity = match self.authenticate(request.headers()).await {
+            Err(refusal) if refusal.kind == ErrorKind::Unauthenticated && route.is_table_commit() => {
+                return Box::pin(self.serve_lapsed(route, request, trace, refusal)).await;
+            }
+            identity => identity.map_err(unchecked)?,
+        };
         let paid = self.pace.turn(&identity).await.map_err(unchecked)?;
         let mut read = 0;
         let answer = self.serve_to(&identity, route, request, peer, trace, &mut read).await;

@@ -73,6 +73,11 @@ impl Issuer {
 
     /// The token's user, and when the token expires, in seconds.
     pub async fn verify(&self, token: &str) -> Result<(User, i64)> {
+        self.verify_with_grace(token, Duration::ZERO).await
+    }
+
+    /// Like [`Self::verify`], for a token that may have expired up to `grace` ago.
+    pub async fn verify_with_grace(&self, token: &str, grace: Duration) -> Result<(User, i64)> {
         let header = jsonwebtoken::decode_header(token).map_err(|error| explain(&error))?;
         if !self.algorithms.contains(&header.alg) {
             return Err(refused("its algorithm is not allowed"));
@@ -87,6 +92,7 @@ impl Issuer {
             &["iss", "exp"]
         });
         validation.validate_nbf = true;
+        validation.leeway += grace.as_secs();
         let key = match &self.secret {
             Some(secret) => secret.clone(),
             None => self.published_key(header.kid.as_deref()).await?,

@@ -115,7 +115,7 @@ impl Tokens {
         if let Some(known) = self.verified.get(token).filter(|known| !known.until.has_passed()) {
             return Ok(known.identity);
         }
-        let (identity, expires) = Box::pin(self.verify_afresh(token)).await?;
+        let (identity, expires) = Box::pin(self.verify_afresh(token, Duration::ZERO)).await?;
         let until = Millis(expires.saturating_mul(1000)).min(Millis::now() + REVERIFY_AFTER);
         if until.has_passed() {
             return Err(refused("it has expired"));
@@ -124,17 +124,25 @@ impl Tokens {
         Ok(identity)
     }
 
+    /// Whose a token is or was, if it is genuine and expired no longer than `grace` ago. That lets no one in.
+    pub async fn bearer_of(&self, token: &str, grace: Duration) -> Option<Identity> {
+        self.verify_afresh(token, grace).await.ok().map(|(identity, _)| identity)
+    }
+
     /// The unverified `iss` only picks among the configured issuers. No address is ever taken from a token.
-    async fn verify_afresh(&self, token: &str) -> Result<(Identity, i64)> {
+    async fn verify_afresh(&self, token: &str, grace: Duration) -> Result<(Identity, i64)> {
         let claimed: Unverified =
             jsonwebtoken::dangerous::insecure_decode_claims(token).map_err(|e| explain(&e))?;
         if claimed.iss == OWN_ISSUER {
-            let own = jsonwebtoken::decode::<Claims>(token, &self.decoding, &self.validation);
+            let mut validation = self.validation.clone();
+            validation.leeway = grace.as_secs();
+            let own = jsonwebtoken::decode::<Claims>(token, &self.decoding, &validation);
             let claims = own.map_err(|error| explain(&error))?.claims;
             return Ok((Identity::Service { principal: claims.sub, secret: claims.sid }, claims.exp));
         }
         let issuer = self.issuers.iter().find(|issuer| issuer.settings.issuer == claimed.iss);
-        let (user, expires) = issuer.ok_or_else(|| refused("its issuer is unknown"))?.verify(token).await?;
+        let issuer = issuer.ok_or_else(|| refused("its issuer is unknown"))?;
+        let (user, expires) = issuer.verify_with_grace(token, grace).await?;
         Ok((Identity::User(Arc::new(user)), expires))
     }
 

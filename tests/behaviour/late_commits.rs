@@ -345,3 +345,47 @@ async fn a_repair_that_loses_its_answer_is_in_the_feed_and_at_webhooks_as_uncert
     assert_eq!([&delivered[0]["type"], &delivered[0]["uncertain"]], [&json!("commit"), &json!(true)]);
     assert_eq!(world.admin.changes(&cursor).await.0, delivered);
 }
+
+#[tokio::test]
+async fn a_resend_by_a_disabled_principal_succeeds_and_shows_only_its_own_commit() {
+    let (world, created) = World::with_orders(&[]).await;
+    let writer = world.principal("writer", &[("editor", SALES)]).await;
+    let commit = append(&created, 1);
+    let both = transaction(&[("orders", append(&writer.post("$/orders", &commit).await.is(200), 2))]);
+    writer.post("~/transactions/commit", &both).await.is(204);
+    world.admin.send("PATCH", "@/principals/writer", json!({"disabled": true}).to_string()).await.is(200);
+    world.admin.post("$/orders", &setting("news", "SECRET")).await.is(200);
+    let later = world.admin.append("orders", 3).await.is(200);
+    world.behind.take();
+
+    let again = writer.post("$/orders", &commit).await;
+    assert!(!again.text.contains("SECRET"), "{}", again.text);
+    assert_eq!(snapshot_ids(&again.is(200)["metadata"]), [1]);
+    writer.post("~/transactions/commit", &both).await.is(204);
+    writer.post("$/orders", &append(&later, 4)).await.refused(401, "has ended");
+    writer.get("$/orders").await.is(401);
+    assert!(!world.behind.take().iter().any(Seen::is_commit));
+
+    // With no ledger, a genuine token's commit may be a resend. One with a wrong signature needs no ledger.
+    world.index.set_down(true).await;
+    writer.post("$/orders", &commit).await.is(500);
+    let token = writer.headers.iter().find(|(name, _)| name == "authorization").unwrap().1.clone();
+    let unsigned = format!("{}.{}", token.rsplit_once('.').unwrap().0, "A".repeat(43));
+    writer.with("authorization", &unsigned).post("$/orders", &commit).await.refused(401, "signature");
+    world.index.set_down(false).await;
+}
+
+#[tokio::test]
+async fn a_resend_with_a_token_that_has_expired_since_succeeds() {
+    let (mut world, created) = World::with_orders(&[]).await;
+    world.restart(&[("auth.token_lifetime", "2s")]).await;
+    let writer = world.principal("writer", &[("editor", SALES)]).await;
+    let commit = append(&created, 1);
+    writer.post("$/orders", &commit).await.is(200);
+    let later = world.admin.append("orders", 2).await.is(200);
+    eventually("the token expires", async || writer.get("$").await.status == 401).await;
+
+    assert_eq!(snapshot_ids(&writer.post("$/orders", &commit).await.is(200)["metadata"]), [1]);
+    writer.post("$/orders", &append(&later, 3)).await.refused(401, "expired");
+    assert_eq!(snapshot_ids(&world.the_table().await), [1, 2]);
+}

@@ -14,6 +14,7 @@ use super::response::{
 use super::route::Iceberg;
 use super::{Api, RouteInput};
 use crate::app::Components;
+use crate::commit::Committed;
 use crate::load::{LoadResponse, PlanStep};
 use crate::model::{Error, Kind, Result};
 use crate::storage::TableRef;
@@ -136,11 +137,14 @@ impl Api {
     }
 
     async fn commit(&self, input: &RouteInput<'_>, shape: Shape) -> Result<Response> {
-        let committed = self.components.commits.commit(input.call, &shape, input.body).await?;
+        Ok(self.answer_commit(self.components.commits.commit(input.call, &shape, input.body).await?))
+    }
+
+    pub(super) fn answer_commit(&self, committed: Committed) -> Response {
         let mut response = committed.table.map_or_else(no_content, with_metadata);
         let id = HeaderValue::try_from(committed.operation.as_str()).ok();
         response.headers_mut().extend(id.map(|id| (self.operation_header.clone(), id)));
-        Ok(response)
+        response
     }
 
     async fn credentials(&self, input: &RouteInput<'_>, table: TableRef) -> Result<Response> {
