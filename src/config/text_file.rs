@@ -38,9 +38,44 @@ pub fn without_text(message: &str) -> String {
     }
 }
 
+/// The name of a character that documents and chats put in the place of one of TOML's, and that one.
+fn stands_for(character: char) -> Option<(&'static str, &'static str)> {
+    match character {
+        '\u{a0}' | '\u{2007}' | '\u{202f}' => Some(("a no-break space", " ")),
+        '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => Some(("an invisible character", "")),
+        '“' | '”' => Some(("a curly quote", "\"")),
+        '‘' | '’' => Some(("a curly quote", "'")),
+        _ if character.is_whitespace() && !character.is_ascii() => Some(("a special space", " ")),
+        _ => None,
+    }
+}
+
+/// Names such a character, if the line with the error is right without them.
+fn look_alike(text: &str, error: &toml::de::Error) -> Option<String> {
+    let line_of = |text: &str, error: &toml::de::Error| error.span().map(|span| line_at(text, span.start));
+    let line = line_of(text, error)?;
+    let plain = |character: char| {
+        stands_for(character).map_or_else(|| character.to_string(), |(_, plain)| plain.to_owned())
+    };
+    let mended: String = text.chars().map(plain).collect();
+    if DeTable::parse(&mended).is_err_and(|error| line_of(&mended, &error) == Some(line)) {
+        return None;
+    }
+    let mut characters = text.lines().nth(line - 1)?.chars().zip(1..);
+    characters.find_map(|(character, column)| {
+        let (name, plain) = stands_for(character)?;
+        let advice =
+            if plain.is_empty() { "delete it".to_owned() } else { format!("type `{plain}` in its place") };
+        Some(format!("line {line}: character {column} is {name} (U+{:04X}); {advice}", u32::from(character)))
+    })
+}
+
 /// Parses TOML with its keys in lower case, keeping each one's place for later errors.
 pub fn parse_toml<'t>(path: &Path, text: &'t str) -> Result<Spanned<DeTable<'t>>> {
-    let mut table = DeTable::parse(text).map_err(|error| locate(path, text, &error))?;
+    let mut table = DeTable::parse(text).map_err(|error| match look_alike(text, &error) {
+        Some(complaint) => anyhow!("{}, {complaint}", path.display()),
+        None => locate(path, text, &error),
+    })?;
     lower_keys(table.get_mut()).map_err(|key| {
         let line = line_at(text, key.span().start);
         anyhow!(
