@@ -27,9 +27,9 @@ impl Datasets {
         let overdue =
             steps.buffer_unordered(AT_ONCE).fold(0, |count, done| async move { count + i64::from(!done) });
         METRICS.datasets_overdue.set(overdue.await);
-        if snapshot.vacancies().any(|vacancy| vacancy.has_lapsed()) {
+        if snapshot.spent_vacancies().next().is_some() {
             let forget = |now: &IndexSnapshot| {
-                let lapsed = now.vacancies().filter(|vacancy| vacancy.has_lapsed());
+                let lapsed = now.spent_vacancies();
                 Ok((lapsed.map(|vacancy| Change::RemoveVacancy(vacancy.slot.clone())).collect(), ()))
             };
             let _ = system.change("retention", forget).await;

@@ -29,10 +29,9 @@ impl IndexSnapshot {
         self.dataset(self.vacancies.get(&Slot::new(named.schema, &named.name))?.dataset)
     }
 
-    /// The table that was renamed away, within the hour, from the name which `named` is taking.
+    /// The table that was renamed away from the name which `named` is taking.
     pub fn renamed_from(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
-        let vacancy =
-            self.vacancies.get(&Slot::new(named.schema, &named.name)).filter(|one| !one.has_lapsed())?;
+        let vacancy = self.vacancies.get(&Slot::new(named.schema, &named.name))?;
         self.dataset(vacancy.dataset).filter(|old| old.id != named.id && old.lifecycle.is_live())
     }
 

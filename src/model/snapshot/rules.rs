@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::{Kind, Object, ObjectId, Rule};
+use crate::model::{Kind, Object, ObjectId, Rule, Vacancy};
 
 impl IndexSnapshot {
     pub fn rule(&self, id: ObjectId) -> Option<&Arc<Rule>> {
@@ -12,6 +12,11 @@ impl IndexSnapshot {
 
     pub fn rules(&self, workspace: ObjectId) -> impl Iterator<Item = &Arc<Rule>> {
         self.rules.values().filter(move |rule| rule.workspace == workspace)
+    }
+
+    /// Every workspace's.
+    pub fn all_rules(&self) -> impl Iterator<Item = &Arc<Rule>> {
+        self.rules.values()
     }
 
     pub fn rules_on(&self, object: ObjectId) -> &[Arc<Rule>] {
@@ -27,6 +32,16 @@ impl IndexSnapshot {
                 Object::Resource(_) => false,
             };
         is_reached.then(|| object.ancestry()).into_iter().flatten().flat_map(|id| self.rules_on(id))
+    }
+
+    /// The vacancies that can be forgotten. Rules guard a renamed table's old name for as long as they reach that table.
+    pub fn spent_vacancies(&self) -> impl Iterator<Item = &Arc<Vacancy>> {
+        let is_guarded = |vacancy: &Vacancy| {
+            let table = self.dataset(vacancy.dataset).filter(|table| table.lifecycle.is_live());
+            self.container(vacancy.slot.schema).is_some()
+                && table.is_some_and(|table| self.rules_reaching(table.into()).next().is_some())
+        };
+        self.vacancies().filter(move |vacancy| vacancy.has_lapsed() && !is_guarded(vacancy))
     }
 
     pub(super) fn add_rule(&mut self, rule: Arc<Rule>) {
