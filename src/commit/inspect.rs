@@ -69,7 +69,7 @@ impl Commits {
         let inspection = Inspection::new(permit, rules, &table.layout);
         let reading = async {
             reach?;
-            files.delta(&table, (from, to), inspection.columns().as_deref()).await
+            files.delta(&table, (from, to), &inspection).await
         };
         let delta = match reading.await {
             Err(fault @ Fault::Failed(_)) if !only_warns => return Err(fault.into()),

@@ -11,11 +11,17 @@ use crate::model::{AddedSnapshot, ColumnStats, Content, Digest, FileStats};
 
 const ADDED: i64 = 1;
 const DELETED: i64 = 2;
+/// The field id of `file_path` in a file of position deletes.
+const DELETED_FROM: i64 = 2_147_483_546;
 
 pub struct Entry {
     status: i64,
     /// Of its file's path.
     pub file: Digest,
+    /// For position deletes that are known to be all in one data file, that one's `file`.
+    pub target: Option<Digest>,
+    /// Its data sequence number, which decides what deletes apply to what data.
+    pub sequence: i64,
     size: u64,
     snapshot: Option<i64>,
     /// Whether it leaves its sequence numbers and row ids to the manifest list.
@@ -65,7 +71,21 @@ fn column(file: &Value, id: i64) -> ColumnStats {
     }
 }
 
-fn entry(record: &Value, columns: &[i64]) -> Option<Entry> {
+fn file_digest(path: &[u8], offset: i64) -> Digest {
+    Digest::of(&[path, &offset.to_le_bytes()])
+}
+
+/// The one data file that a file of position deletes is for, if its entry shows that.
+fn target(file: &Value) -> Option<Digest> {
+    if let Some(Value::String(path)) = field(file, "referenced_data_file") {
+        return Some(file_digest(path.as_bytes(), 0));
+    }
+    let ColumnStats { lower, upper, .. } = column(file, DELETED_FROM);
+    lower.filter(|path| Some(path) == upper.as_ref()).map(|path| file_digest(&path, 0))
+}
+
+/// `sequence` is the manifest's number, which an entry with none inherits.
+fn entry(record: &Value, sequence: i64, columns: &[i64]) -> Option<Entry> {
     let file = field(record, "data_file")?;
     let Value::String(path) = field(file, "file_path")? else { return None };
     let content = match field(file, "content").map_or(Some(0), number)? {
@@ -80,10 +100,9 @@ fn entry(record: &Value, columns: &[i64]) -> Option<Entry> {
     ];
     Some(Entry {
         status: number(field(record, "status")?)?,
-        file: Digest::of(&[
-            path.as_bytes(),
-            &field(file, "content_offset").and_then(number).unwrap_or(0).to_le_bytes(),
-        ]),
+        file: file_digest(path.as_bytes(), field(file, "content_offset").and_then(number).unwrap_or(0)),
+        target: (content == Content::PositionDeletes).then(|| target(file)).flatten(),
+        sequence: field(record, "sequence_number").and_then(number).unwrap_or(sequence),
         size: amount(field(file, "file_size_in_bytes")?)?,
         snapshot: field(record, "snapshot_id").and_then(number),
         inherits: own.iter().all(Option::is_none),
@@ -109,9 +128,13 @@ impl TableFiles<'_> {
     /// With the statistics of the columns that have these field ids.
     pub(super) async fn entries(&self, manifest: &ManifestFile, columns: &[i64]) -> Result<Vec<Entry>> {
         let columns = columns.to_vec();
+        let sequence = manifest.sequence_number;
         let take = move |all: &mut Vec<Entry>, piece: &[u8]| {
             for record in apache_avro::Reader::new(piece)? {
-                all.push(entry(&record?, &columns).context("it has a record that is no manifest entry")?);
+                all.push(
+                    entry(&record?, sequence, &columns)
+                        .context("it has a record that is no manifest entry")?,
+                );
             }
             Ok(())
         };

@@ -40,7 +40,7 @@ impl Governance {
         if !rules.is_empty() && from != to {
             let (inspection, files) =
                 (Inspection::new(&permit, rules, &table.layout), self.files.of(&permit));
-            results = match files.delta(&table, (from, to), inspection.columns().as_deref()).await {
+            results = match files.delta(&table, (from, to), &inspection).await {
                 Ok(delta) => inspection.results(Ok(&delta)),
                 Err(fault @ Fault::Failed(_)) => return Err(fault.into()),
                 Err(fault) => inspection.results(Err(&fault.to_string())),

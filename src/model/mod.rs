@@ -53,7 +53,8 @@ pub use operation::{Operation, OperationId, OperationStatus, target_key};
 pub use principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
 pub use privilege::{Grant, Privilege, Privileges};
 pub use quality::{
-    Check, CheckOutcome, CheckResult, ColumnRef, ColumnStats, Content, Delta, Expectation, FileStats,
+    Check, CheckOutcome, CheckResult, ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation,
+    FileStats, RowCount,
 };
 pub use rebuild::{Slot, Succession, Vacancy};
 pub use resource::{Authority, Definition, Resource, ResourceKind};

@@ -63,7 +63,7 @@ impl std::fmt::Display for Expectation {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Content {
     Data,
     PositionDeletes,
@@ -87,15 +87,52 @@ pub struct FileStats {
     pub columns: Vec<ColumnStats>,
 }
 
-/// What moving a branch does to its files, apart from compacting them.
+impl FileStats {
+    /// Those of the column with this field id. They are empty if the manifest has none.
+    pub fn column(&self, id: i64) -> ColumnStats {
+        self.columns.iter().find(|stats| stats.id == id).cloned().unwrap_or_default()
+    }
+}
+
+/// A number of live rows, as closely as manifests show it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RowCount {
+    pub least: u64,
+    pub most: u64,
+}
+
+/// Such as `7`, or `5..7`.
+impl std::fmt::Display for RowCount {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { least, most } = self;
+        if least == most { write!(f, "{most}") } else { write!(f, "{least}..{most}") }
+    }
+}
+
+/// The files of a `replace` snapshot that keeps the number of live rows. They are left out if no rule objects to the new ones.
 #[derive(Debug, Default)]
-pub struct Delta {
+pub struct Compaction {
+    pub removed: Vec<FileStats>,
     pub added: Vec<FileStats>,
-    /// Whether a data file goes.
+}
+
+/// What moving a branch does to its files.
+#[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
+pub struct Delta {
+    /// The files that come, other than by compaction.
+    pub added: Vec<FileStats>,
+    /// Whether a data file goes, other than by compaction.
     pub loses_files: bool,
-    pub rows_before: Option<u64>,
-    pub rows_after: Option<u64>,
+    /// The most rows that those which go can hold.
+    pub rows_removed: u64,
+    /// Counted only if a rule needs them.
+    pub rows_before: Option<RowCount>,
+    pub rows_after: Option<RowCount>,
+    pub compactions: Vec<Compaction>,
     pub only_compacts: bool,
+    /// Whether a snapshot calls itself `replace` and is no compaction. Its files count as any other's.
+    pub has_false_compaction: bool,
     /// Whether it moves to one of its own earlier snapshots.
     pub goes_back: bool,
 }

@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use super::{Act, Judgement, Verdict, expect};
-use crate::model::{CheckOutcome, CheckResult, Content, Delta, Rule};
+use crate::model::{CheckOutcome, CheckResult, Content, Delta, Expectation, FileStats, ObjectId, Rule};
 use crate::policy::Permit;
 use crate::wire::columns::Field;
 use crate::wire::metadata::Layout;
 use crate::wire::updates::Updates;
 
-/// Some rules, each with the column that it means in one table.
-pub struct Inspection(Vec<(Arc<Rule>, Option<Field>)>);
+/// Some rules, about to be held against one table's files.
+pub struct Inspection {
+    table: ObjectId,
+    /// Each with the column that it means there.
+    rules: Vec<(Arc<Rule>, Option<Field>)>,
+}
 
 impl Inspection {
     pub fn new(permit: &Permit, rules: Vec<Arc<Rule>>, layout: &Layout) -> Self {
@@ -23,13 +27,31 @@ impl Inspection {
             }
             leaf => (rule, leaf),
         };
-        Self(rules.into_iter().map(with_column).collect())
+        Self { table: permit.dataset().id, rules: rules.into_iter().map(with_column).collect() }
     }
 
     /// The field ids whose statistics it needs. `None` if it needs nothing of new data files.
     pub fn columns(&self) -> Option<Vec<i64>> {
-        let ids = self.0.iter().filter_map(|(_, leaf)| Some(leaf.as_ref()?.id));
-        self.0.iter().any(|(rule, _)| rule.demand.expectation().is_some()).then(|| ids.collect())
+        let ids = self.rules.iter().filter_map(|(_, leaf)| Some(leaf.as_ref()?.id));
+        self.rules.iter().any(|(rule, _)| rule.demand.expectation().is_some()).then(|| ids.collect())
+    }
+
+    /// Whether no check of a column objects to these files.
+    pub fn accepts(&self, files: &[&FileStats]) -> bool {
+        let objection = |(rule, leaf): &(Arc<Rule>, Option<Field>)| {
+            expect::objection(rule.demand.expectation()?, leaf.as_ref()?, files)
+        };
+        self.rules.iter().find_map(objection).is_none()
+    }
+
+    /// Whether every `rows-kept` passes on the counts that `delta` has so far.
+    pub fn keeps_enough_rows(&self, delta: &Delta) -> bool {
+        self.rules.iter().all(|(rule, _)| match rule.demand.expectation() {
+            Some(Expectation::RowsKept { millionths }) => {
+                expect::kept(*millionths, delta).0 == CheckOutcome::Passed
+            }
+            _ => true,
+        })
     }
 
     /// `delta` is what the manifests show, or why they could not be read.
@@ -37,12 +59,18 @@ impl Inspection {
         &self,
         delta: Result<&Delta, &str>,
     ) -> impl Iterator<Item = (&Arc<Rule>, CheckOutcome, String)> {
-        self.0.iter().filter_map(move |(rule, column)| {
+        self.rules.iter().filter_map(move |(rule, column)| {
             let (outcome, detail) = match (delta, rule.demand.expectation()) {
                 (Err(why), _) => {
                     (CheckOutcome::CannotBeShown, format!("files that cannot be judged ({why})"))
                 }
-                (Ok(delta), Some(expectation)) => expect::check(expectation, column.as_ref(), delta)?,
+                (Ok(delta), Some(expectation)) => {
+                    expect::check(expectation, self.table, column.as_ref(), delta)?
+                }
+                (Ok(delta), None) if delta.has_false_compaction => {
+                    let what = "a \"replace\" snapshot whose manifests do not keep the number of rows";
+                    (CheckOutcome::Failed, what.to_owned())
+                }
                 (Ok(delta), None)
                     if delta.loses_files || delta.added.iter().any(|file| file.content != Content::Data) =>
                 {

@@ -13,7 +13,7 @@ pub use expect::Range;
 pub use inspect::Inspection;
 pub use refs::main_move;
 
-use crate::model::{Demand, Head};
+use crate::model::Demand;
 use crate::wire::table_state::TableState;
 use crate::wire::updates::Updates;
 
@@ -33,7 +33,7 @@ pub enum Act<'a> {
     /// A rename of a schema or catalog below the rule's object, which frees the names of all that it holds.
     FreeNames,
     MoveOut,
-    /// Another dataset takes the name that it has just left.
+    /// Another dataset takes a name from which it was renamed.
     TakeName,
     Drop,
     RegisterOver,
@@ -58,7 +58,7 @@ pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
         (Act::MoveOut, _) => "move it out of the rule's reach",
         (Act::GiveWay, _) => "rename it away in a schema where another table can succeed it",
         (Act::FreeNames, _) => "rename it, and let other tables take the names of those in it",
-        (Act::TakeName, _) => "put another dataset under the name that it left within the hour",
+        (Act::TakeName, _) => "put another dataset under the name that it left",
 
         (Act::Commit(..), Demand::Frozen) => "commit to it",
         (Act::WriteFiles, Demand::Frozen) => "write its files",
@@ -70,11 +70,11 @@ pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
 
         (Act::Commit(updates, table), Demand::AppendOnly) => {
             return match refs::only_appends(updates, table) {
-                Verdict::Holds => by_files(updates, table),
+                Verdict::Holds => refs::by_files(updates, table),
                 other => other,
             };
         }
-        (Act::Commit(updates, table), Demand::Expect { .. }) => return by_files(updates, table),
+        (Act::Commit(updates, table), Demand::Expect { .. }) => return refs::by_files(updates, table),
         (Act::Commit(updates, table), Demand::ProtectedRef { name }) => {
             return refs::leaves(name, updates, table);
         }
@@ -82,14 +82,6 @@ pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
         (Act::WriteFiles | Act::Create | Act::Rename | Act::BringIn, _) => return Verdict::Holds,
     };
     Verdict::Broken(what.to_owned())
-}
-
-fn by_files(updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
-    match main_move(updates, table) {
-        None => Verdict::Holds,
-        Some((Head::Unknown, _)) => Verdict::NeedsTable,
-        Some(_) => Verdict::NeedsFiles,
-    }
 }
 
 /// What to do instead, in words that ", or ask" can follow.

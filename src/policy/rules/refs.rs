@@ -1,6 +1,6 @@
-//! `append-only` and `protected-ref`.
+//! What a commit does to refs: all of `protected-ref`, and what `append-only` and `expect` can tell without files.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Verdict;
 use crate::model::{Head, MAIN, fold};
@@ -22,8 +22,8 @@ pub fn main_move(updates: &Updates<'_>, table: Option<&TableState>) -> Option<(H
     let mut to = None;
     for step in &updates.steps {
         match (step, to.map_or(from, Head::from)) {
-            (Step::SetRef { name, to: id, .. }, _) if may_mean(name, MAIN) => to = Some(Some(*id)),
-            (Step::RemoveRef(name), _) if may_mean(name, MAIN) => to = Some(None),
+            (Step::SetRef { name, to: id, .. }, _) if name == MAIN => to = Some(Some(*id)),
+            (Step::RemoveRef(name), _) if name == MAIN => to = Some(None),
             (Step::RemoveSnapshots(removed), at) if spares(MAIN, at, removed) != Verdict::Holds => {
                 to = Some(None);
             }
@@ -31,6 +31,40 @@ pub fn main_move(updates: &Updates<'_>, table: Option<&TableState>) -> Option<(H
         }
     }
     to.filter(|to| from != (*to).into()).map(|to| (from, to))
+}
+
+/// What a rule that goes by the files of `main` needs in order to judge a commit.
+pub fn by_files(updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
+    if let Some(what) = disguise(updates) {
+        return Verdict::Broken(what);
+    }
+    let is_added =
+        |to: i64| updates.steps.iter().any(|step| matches!(step, Step::AddSnapshot { id, .. } if *id == to));
+    match main_move(updates, table) {
+        None => Verdict::Holds,
+        Some((Head::Unknown, _)) => Verdict::NeedsTable,
+        // No requirement stops another commit from giving that id to another snapshot meanwhile.
+        Some((_, Some(to))) if table.is_none() && !updates.creates && !is_added(to) => Verdict::NeedsTable,
+        Some(_) => Verdict::NeedsFiles,
+    }
+}
+
+/// What a commit does that leaves in doubt which files `main` has after it, in words that follow "this would".
+fn disguise(updates: &Updates<'_>) -> Option<String> {
+    let mut removed = HashSet::<i64>::default();
+    for step in &updates.steps {
+        match step {
+            Step::SetRef { name, .. } | Step::RemoveRef(name) if name != MAIN && may_mean(name, MAIN) => {
+                return Some(format!("change the ref {name:?}, which some catalogs take for main"));
+            }
+            Step::RemoveSnapshots(ids) => removed.extend(ids),
+            Step::AddSnapshot { id, .. } if removed.contains(id) => {
+                return Some(format!("remove the snapshot {id} and add another with its id"));
+            }
+            _ => {}
+        }
+    }
+    None
 }
 
 /// Removing a snapshot removes the refs that point at it.
