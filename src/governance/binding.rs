@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Governance;
-use crate::authorize::Call;
-use crate::model::{Demand, Error, Expectation, Object, ObjectId, Result, Rule};
+use crate::authorize::{Call, System};
+use crate::model::{Change, Demand, Error, Expectation, IndexSnapshot, Object, ObjectId, Result, Rule};
 use crate::policy::Access;
 use crate::policy::rules::Range;
 use crate::wire::admin::ObjectPath;
@@ -20,14 +20,30 @@ impl Columns {
         self.0.get(&table).map_or(&[], Vec::as_slice)
     }
 
-    /// A rule as it is to be shown: with the column that it means now, by that one's name now.
+    fn field(&self, table: ObjectId, id: i64) -> Option<&Field> {
+        self.of(table).iter().find(|field| field.id == id)
+    }
+
+    /// A rule as it is to be shown: with the name that its column has now.
     pub fn current(&self, rule: &Rule) -> Rule {
-        let fields = self.of(rule.on);
-        let field = rule.field_id().and_then(|id| {
-            let by_name = || Field::named(fields, &rule.demand.expectation()?.column()?.name);
-            fields.iter().find(|field| field.id == id).or_else(by_name)
-        });
+        let field = rule.field_id().and_then(|id| self.field(rule.on, id));
         field.map_or_else(|| rule.clone(), |field| rule.with_column(field.id, &field.path))
+    }
+
+    /// Whether the column that a rule follows has been dropped.
+    pub fn has_lost_column(&self, rule: &Rule) -> bool {
+        !self.of(rule.on).is_empty() && rule.field_id().is_some_and(|id| self.field(rule.on, id).is_none())
+    }
+
+    /// An unbound rule, following the column of its table that has the name which its own had last.
+    fn bound(&self, rule: &Rule) -> Option<Rule> {
+        let column = rule.demand.expectation()?.column()?;
+        let in_predecessor = column.bound.and_then(|(table, id)| self.field(table, id));
+        let names = in_predecessor.map(|field| &field.path).into_iter().chain([&column.name]);
+        let field =
+            names.filter_map(|name| Field::named(self.of(rule.on), name)).find(|field| field.is_leaf())?;
+        // It keeps the name with which it was set, since a policy file may have that.
+        Some(rule.with_column(field.id, &column.name))
     }
 }
 
@@ -53,6 +69,32 @@ impl Governance {
         Ok(rules.iter().map(|rule| columns.current(rule)).collect())
     }
 
+    /// Binds the rules that came to a table by name: from its declaration, or from its predecessor in a rebuild.
+    pub(super) async fn bind_inherited_rules(&self, system: &System) -> Result<()> {
+        let snapshot = system.snapshot();
+        let has_table =
+            |rule: &Rule| snapshot.dataset(rule.on).is_some_and(|table| table.lifecycle.is_live());
+        let unbound: Vec<_> =
+            snapshot.all_rules().filter(|rule| rule.is_unbound() && has_table(rule)).collect();
+        if unbound.is_empty() {
+            return Ok(());
+        }
+        let predecessors =
+            unbound.iter().filter_map(|rule| Some(rule.demand.expectation()?.column()?.bound?.0));
+        let tables = unbound.iter().map(|rule| rule.on).chain(predecessors).collect();
+        let columns = self.columns_of(tables).await?;
+        let ready: Vec<_> =
+            unbound.into_iter().filter_map(|rule| Some((rule, columns.bound(rule)?))).collect();
+        if ready.is_empty() {
+            return Ok(());
+        }
+        let plan = |now: &IndexSnapshot| {
+            let unchanged = ready.into_iter().filter(|(old, _)| now.rule(old.id) == Some(*old));
+            Ok((unchanged.map(|(_, bound)| Change::from(bound)).collect(), ()))
+        };
+        system.change("rebuild", plan).await
+    }
+
     pub(super) async fn columns_of(&self, mut tables: Vec<ObjectId>) -> Result<Columns> {
         tables.sort_unstable();
         tables.dedup();
@@ -70,8 +112,23 @@ pub fn no_such_column(name: &str, what: &str, fields: &[Field]) -> Error {
     Error::bad_request(format!("The table has no column {name:?}{what}. It has {}{more}", known.join(", ")))
 }
 
+/// What becomes of a rule that is set again after its column was dropped, if another column has taken the name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DroppedColumn {
+    /// Someone who sets one rule means the table as it is now.
+    Rebind,
+    /// A policy is applied again and again, and means what it meant before.
+    Keep,
+}
+
 /// `old` is the rule that this one replaces. If that names the same column, it keeps its id, whatever it is called by now.
-pub fn bind(demand: &mut Demand, on: Object<'_>, old: Option<&Rule>, columns: &Columns) -> Result<()> {
+pub fn bind(
+    demand: &mut Demand,
+    on: Object<'_>,
+    old: Option<&Rule>,
+    columns: &Columns,
+    dropped: DroppedColumn,
+) -> Result<()> {
     let leaves: Vec<_> = columns.of(on.id()).iter().filter(|field| field.is_leaf()).cloned().collect();
     let Demand::Expect { that } = demand else { return Ok(()) };
     let Some(column) = that.column_mut().filter(|_| !leaves.is_empty()) else { return Ok(()) };
@@ -80,8 +137,7 @@ pub fn bind(demand: &mut Demand, on: Object<'_>, old: Option<&Rule>, columns: &C
     let was_bound = earlier.and_then(|earlier| earlier.bound).filter(|(table, _)| *table == on.id());
     let kept = leaves.iter().find(|leaf| was_bound == Some((on.id(), leaf.id)));
     let leaf = kept.or_else(|| Field::named(&leaves, &column.name));
-    if leaf.is_none() && was_bound.is_some() {
-        // Its column has been dropped. That must not stop the policy that lists it.
+    if was_bound.is_some() && kept.is_none() && (leaf.is_none() || dropped == DroppedColumn::Keep) {
         column.bound = was_bound;
         return Ok(());
     }

@@ -75,6 +75,7 @@ impl Governance {
     pub async fn reconcile(&self, system: &System) -> Result<()> {
         self.vocabularies.forget_unused();
         grants::remove_ended(system).await?;
+        self.bind_inherited_rules(system).await?;
         self.bind_inherited_tags(system).await
     }
 }

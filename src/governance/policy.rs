@@ -3,15 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use super::binding::{Columns, tables_of};
+use super::binding::{Columns, DroppedColumn, tables_of};
 use super::grants::CheckedGrant;
 use super::{Governance, groups, tags};
 use crate::authorize::{Call, Plan};
-use crate::model::{Change, Error, Grant, Millis, Principal, Result, Verb};
-use crate::policy::Access;
+use crate::model::{Change, Error, ErrorKind, Grant, Millis, Principal, Result, Rule, Tag, Verb, fold};
+use crate::policy::{Access, roles};
 use crate::wire::admin::{
     Difference, Differences, NamedGrant, NamedGroup, NamedRule, NamedTag, Policy, PolicyExport, PolicyGrant,
 };
+
+/// What a policy comes to.
+struct Planned {
+    difference: Difference,
+    /// All that it lists, changed or not.
+    rules: Vec<Rule>,
+}
 
 /// Says where a mistake is: at its `source`, or else at its position among those of its kind.
 fn mistake(source: Option<&String>, kind: &str, at: usize, why: impl Display) -> Error {
@@ -50,24 +57,32 @@ impl Governance {
     /// What applying a policy would change.
     pub async fn plan_policy(&self, call: &Call, policy: Policy) -> Result<Difference> {
         let columns = self.columns_for(call, &policy).await?;
-        Ok(self.authorizer.read(call, |access| self.changes_for(access, &policy, &columns)).await?.1)
+        let (_, planned) =
+            self.authorizer.read(call, |access| self.changes_for(access, &policy, &columns)).await?;
+        Ok(self.with_warnings(call, planned, &columns).await)
     }
 
     /// All in one transaction.
     pub async fn apply_policy(&self, call: &Call, policy: Policy) -> Result<Difference> {
         call.intends([Verb::Update.alone().to("policy")]);
         let columns = self.columns_for(call, &policy).await?;
-        let plan = |access: &Access<'_>| {
-            let (changes, difference) = self.changes_for(access, &policy, &columns)?;
-            let object = |change: &Change| if let Change::Rule(rule) = change { Some(rule.on) } else { None };
-            let ruled: Vec<_> = changes.iter().filter_map(object).collect();
-            Ok((changes, (difference, access.workspace.id, ruled)))
+        let planned =
+            self.authorizer.change(call, |access| self.changes_for(access, &policy, &columns)).await?;
+        self.outwait_commits(call, &planned.rules, "The policy is stored", "Apply the policy again").await?;
+        Ok(self.with_warnings(call, planned, &columns).await)
+    }
+
+    async fn with_warnings(&self, call: &Call, planned: Planned, columns: &Columns) -> Difference {
+        let lost_column = |rule: &Rule| {
+            format!(
+                "The column of the rule {} has been dropped, so no new rows can pass it. Remove the rule, or set it again \
+                 by itself to move it to another column",
+                rule.name
+            )
         };
-        let (difference, workspace, ruled) = self.authorizer.change(call, plan).await?;
-        if !ruled.is_empty() {
-            self.outwait_commits(call, workspace, &ruled).await;
-        }
-        Ok(difference)
+        let mut warnings = self.unreachable_files(call, &planned.rules).await;
+        warnings.extend(planned.rules.iter().filter(|rule| columns.has_lost_column(rule)).map(lost_column));
+        Difference { warnings, ..planned.difference }
     }
 
     /// Those of the tables whose columns the policy names, or have rules or tags that it may lack.
@@ -93,39 +108,43 @@ impl Governance {
     }
 
     /// Groups come first, so that the rest can name a new one, and cannot name one that is pruned.
-    fn changes_for(
-        &self,
-        access: &Access<'_>,
-        policy: &Policy,
-        columns: &Columns,
-    ) -> Result<Plan<Difference>> {
-        let (current, prune) = (access.all_grants()?, policy.prune);
+    fn changes_for(&self, access: &Access<'_>, policy: &Policy, columns: &Columns) -> Result<Plan<Planned>> {
+        let current = access.all_grants()?;
+        let prune = policy.prune;
         let (mut changes, groups) = match &policy.groups {
             Some(listed) => self.changes_to_groups(access, listed, prune)?,
             None => Plan::default(),
         };
         refuse_pruned_groups(access, policy, &changes)?;
-        let ((of_grants, grants), (of_rules, rules), (of_tags, tags)) = access.after(&changes, |access| {
+        let (of_grants, of_rules, of_tags) = access.after(&changes, |access| {
+            let grants =
+                policy.grants.as_ref().map(|listed| self.changes_to_grants(access, listed, &current, prune));
             let rules =
                 policy.rules.as_ref().map(|listed| self.changes_to_rules(access, listed, prune, columns));
             let tags = policy.tags.as_ref().map(|listed| changes_to_tags(access, listed, prune, columns));
-            let grants = self.changes_to_grants(access, &policy.grants, &current, prune)?;
-            Ok::<_, Error>((
-                grants,
-                rules.transpose()?.unwrap_or_default(),
-                tags.transpose()?.unwrap_or_default(),
-            ))
-        })?;
-        // A pruned group's grants are among those that are pruned.
-        changes.retain(
-            |change| !matches!(change, Change::RemoveGrant(one) if current.contains_key(&one.until(None))),
-        );
+            (grants.transpose(), rules.transpose(), tags.transpose())
+        });
+        let (of_grants, mut grants) = of_grants?.unwrap_or_default();
+        let (of_rules, (rules, listed_rules)) = of_rules?.unwrap_or_default();
+        let (of_tags, tags) = of_tags?.unwrap_or_default();
+        let removed_grant = |change: &Change| match change {
+            Change::RemoveGrant(grant) => current.get(&grant.until(None)),
+            _ => None,
+        };
+        if policy.grants.is_some() {
+            // A pruned group's grants are among those that are pruned.
+            changes.retain(|change| removed_grant(change).is_none());
+        } else {
+            grants.removed.extend(changes.iter().filter_map(removed_grant).cloned());
+        }
         changes.extend([of_grants, of_rules, of_tags].into_iter().flatten());
         // Each mention of a user or a group with no record has made one.
         let mut recorded = BTreeSet::new();
         changes.retain(|change| !matches!(change, Change::Principal(one) if !recorded.insert(one.id)));
         access.refuse_lockout(&changes)?;
-        Ok((changes, Difference { grants, rules, groups, tags, owners: access.ownerships() }))
+        let difference =
+            Difference { grants, rules, groups, tags, owners: access.ownerships(), warnings: Vec::new() };
+        Ok((changes, Planned { difference, rules: listed_rules }))
     }
 
     fn changes_to_groups(
@@ -177,14 +196,18 @@ impl Governance {
     ) -> Result<Plan<Differences<NamedGrant>>> {
         let mut wanted = BTreeMap::<Grant, CheckedGrant>::new();
         let end = |one: &CheckedGrant| one.grant.expires_at.unwrap_or(Millis(i64::MAX));
+        let mut dropped = DroppedGrants::of(access)?;
         for (at, PolicyGrant { principal, privilege, on, expires_at, source, .. }) in
             listed.iter().enumerate()
         {
             let request =
                 NamedGrant { expires_at: *expires_at, ..NamedGrant::new(principal, privilege, on.clone()) };
-            let checked = self
-                .check_giving(access, &request)
-                .map_err(|why| mistake(source.as_ref(), "grant", at, why))?;
+            let is_on_dropped = dropped.note_listed(access, &request);
+            let has_ended = expires_at.is_some_and(|end| end.0.has_passed());
+            let checked = match self.check_giving(access, &request) {
+                Err(why) if why.kind == ErrorKind::NotFound && (has_ended || is_on_dropped) => continue,
+                checked => checked.map_err(|why| mistake(source.as_ref(), "grant", at, why))?,
+            };
             // Of two mentions, the one that lasts longer counts.
             if wanted.get(&checked.grant.until(None)).is_none_or(|earlier| end(earlier) < end(&checked)) {
                 wanted.insert(checked.grant.until(None), checked);
@@ -206,19 +229,22 @@ impl Governance {
                 difference.note_set(named, old.is_some());
             }
         }
+        dropped.add_changes(&mut changes, &mut difference, prune);
         Ok((changes, difference.sorted()))
     }
 
+    /// Also gives the rules as they are to be.
     fn changes_to_rules(
         &self,
         access: &Access<'_>,
         listed: &[NamedRule],
         prune: bool,
         columns: &Columns,
-    ) -> Result<Plan<Differences<NamedRule>>> {
+    ) -> Result<Plan<(Differences<NamedRule>, Vec<Rule>)>> {
+        let mut rules = Vec::new();
         let (mut wanted, mut changes, mut difference) = (BTreeSet::new(), Vec::new(), Differences::default());
         for (at, named) in listed.iter().enumerate() {
-            let checked = self.check_rule(access, &named.name, &named.fields(), columns);
+            let checked = self.check_rule(access, &named.name, &named.fields(), columns, DroppedColumn::Keep);
             let (records, rule) = checked.map_err(|why| mistake(named.source.as_ref(), "rule", at, why))?;
             if !wanted.insert(rule.id) {
                 return Err(mistake(
@@ -238,14 +264,74 @@ impl Governance {
             }
             // A new name for the same column is no difference, but is stored so that the old one is free.
             if old.is_none_or(|old| **old != rule) {
-                changes.extend(records.into_iter().chain([rule.into()]));
+                changes.extend(records.into_iter().chain([rule.clone().into()]));
             }
+            rules.push(rule);
         }
         for rule in access.all_rules()?.into_iter().filter(|rule| !wanted.contains(&rule.id)) {
             changes.extend(prune.then_some(Change::RemoveRule(rule.id)));
             difference.note_unlisted(access.named_rule(&columns.current(rule)), prune);
         }
-        Ok((changes, difference))
+        Ok((changes, (difference, rules)))
+    }
+}
+
+/// The grants on dropped datasets. A policy speaks of them by the names that those had, so that neither an undrop nor a
+/// rebuild brings back what it took away.
+struct DroppedGrants {
+    stored: Vec<(Grant, NamedGrant)>,
+    /// For the key of each of them, the latest end with which the policy lists it, if it does.
+    listed: BTreeMap<GrantKey, Option<Millis>>,
+}
+
+/// A grant's object by its folded names, its principal and its privilege.
+type GrantKey = (Vec<String>, String, String);
+
+impl DroppedGrants {
+    const NO_END: Millis = Millis(i64::MAX);
+
+    fn of(access: &Access<'_>) -> Result<Self> {
+        let stored = access.grants_on_dropped()?;
+        let listed = stored.iter().map(|(_, named)| (Self::key(named), None)).collect();
+        Ok(Self { stored, listed })
+    }
+
+    fn key(grant: &NamedGrant) -> GrantKey {
+        (
+            grant.on.iter().map(|name| fold(name).to_string()).collect(),
+            grant.principal.clone(),
+            grant.privilege.clone(),
+        )
+    }
+
+    /// False if a grant that the policy lists is none of these.
+    fn note_listed(&mut self, access: &Access<'_>, grant: &NamedGrant) -> bool {
+        let (Some(principal), Ok(privilege)) =
+            (access.principal_named(&grant.principal), roles::canonical(&grant.privilege))
+        else {
+            return false;
+        };
+        let key = Self::key(&NamedGrant::new(&*principal.name, privilege, grant.on.clone()));
+        let Some(latest) = self.listed.get_mut(&key) else { return false };
+        *latest = Some(grant.expires_at.map_or(Self::NO_END, |end| end.0)).max(*latest);
+        true
+    }
+
+    /// They are only ever removed or shortened.
+    fn add_changes(self, changes: &mut Vec<Change>, difference: &mut Differences<NamedGrant>, prune: bool) {
+        for (grant, named) in self.stored {
+            match self.listed.get(&Self::key(&named)).copied().flatten() {
+                end if end.map_or(prune, Millis::has_passed) => {
+                    changes.push(Change::RemoveGrant(grant));
+                    difference.removed.push(named);
+                }
+                Some(end) if end < grant.expires_at.unwrap_or(Self::NO_END) => {
+                    changes.push(grant.until(Some(end)).into());
+                    difference.changed.push(NamedGrant { expires_at: Some(end.into()), ..named });
+                }
+                _ => {}
+            }
+        }
     }
 }
 
@@ -262,7 +348,7 @@ fn refuse_pruned_groups(access: &Access<'_>, policy: &Policy, changes: &[Change]
         }
         Ok(())
     };
-    for (at, grant) in policy.grants.iter().enumerate() {
+    for (at, grant) in policy.grants.iter().flatten().enumerate() {
         check(&grant.principal, grant.source.as_ref(), "grant", at)?;
     }
     for (at, rule) in policy.rules.iter().flatten().enumerate() {
@@ -282,9 +368,20 @@ fn changes_to_tags(
         .map(|(on, tag)| ([tag.on, tag.id()], (on, tag)))
         .collect();
     let (mut wanted, mut changes, mut difference) = (BTreeSet::new(), Vec::new(), Differences::default());
+    let place = |tag: &NamedTag, column: &str| {
+        (access.id_at(&tag.on), fold(&tag.key).to_string(), fold(column).to_string())
+    };
+    let places: BTreeSet<_> =
+        listed.iter().filter_map(|tag| Some(place(tag, tag.column.as_ref()?))).collect();
     for (at, named) in listed.iter().enumerate() {
-        let tag = tags::check_tag(access, named, columns)
-            .map_err(|why| mistake(named.source.as_ref(), "tag", at, why))?;
+        let checked = match tags::former_column(access, named, columns, |column| {
+            places.contains(&place(named, column))
+        }) {
+            None => tags::check_tag(access, named, columns),
+            column => tags::check_tag(access, &NamedTag { column: None, ..named.clone() }, columns)
+                .map(|tag| Tag { column, ..tag }),
+        };
+        let tag = checked.map_err(|why| mistake(named.source.as_ref(), "tag", at, why))?;
         if !wanted.insert([tag.on, tag.id()]) {
             return Err(mistake(
                 named.source.as_ref(),
@@ -296,6 +393,9 @@ fn changes_to_tags(
         let old = current.remove(&[tag.on, tag.id()]).map(|(_, old)| old);
         if old.as_ref().is_none_or(|old| (&old.key, &old.value) != (&tag.key, &tag.value)) {
             difference.note_set(NamedTag { source: None, ..named.clone() }, old.is_some());
+        }
+        // A new name for the same column is no difference, but is stored so that the old one is free.
+        if old.is_none_or(|old| *old != tag) {
             changes.push(tag.into());
         }
     }

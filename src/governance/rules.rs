@@ -1,21 +1,28 @@
 //! Setting, removing and listing rules.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
+use futures_util::future::join_all;
 use tokio::time::{sleep, timeout_at};
 
 use super::Governance;
-use super::binding::{Columns, bind};
+use super::binding::{Columns, DroppedColumn, bind};
 use crate::authorize::{Call, Plan};
+use crate::files::Fault;
 use crate::index::LedgerFilter;
 use crate::model::{
-    Change, Error, ErrorKind, Millis, Name, Object, ObjectId, ObjectKind, Privilege, Result, Rule, RuleMode,
-    Verb,
+    Change, Error, ErrorKind, LedgerEntry, Millis, Name, Object, ObjectKind, Privilege, Result, Rule,
+    RuleKind, RuleMode, Verb,
 };
 use crate::policy::Access;
 use crate::upstream::pauses;
-use crate::wire::admin::{NewRule, RuleList, RulesQuery};
+use crate::wire::admin::{NewRule, RuleList, RuleWarnings, RulesQuery, Warnings};
 
+/// How long after a rule's `since` a commit may still have missed it: storing the rule takes time, and clocks differ.
+const STORING_TIME: Duration = Duration::from_mins(1);
+/// In how many stores one request tries whether files can be read.
+const MAX_STORES_TRIED: usize = 32;
 const MAX_EXCEPTIONS: usize = 1000;
 
 fn check_object(access: &Access<'_>, object: Object<'_>) -> Result<()> {
@@ -31,18 +38,19 @@ fn check_object(access: &Access<'_>, object: Object<'_>) -> Result<()> {
 
 impl Governance {
     /// Makes a rule, or replaces the one with its name.
-    pub async fn set_rule(&self, call: &Call, name: &str, request: NewRule) -> Result<()> {
+    pub async fn set_rule(&self, call: &Call, name: &str, request: NewRule) -> Result<RuleWarnings> {
         call.intends([Verb::SetRule.alone().rule(name)]);
         let columns = self.columns_at(call, request.column.as_ref().map(|_| &request.on).as_slice()).await?;
         let plan = |access: &Access<'_>| {
-            let (mut changes, rule) = self.check_rule(access, name, &request, &columns)?;
-            let objects = (rule.workspace, rule.on);
-            changes.push(rule.into());
-            Ok((changes, objects))
+            let (mut changes, rule) =
+                self.check_rule(access, name, &request, &columns, DroppedColumn::Rebind)?;
+            changes.push(rule.clone().into());
+            Ok((changes, [rule]))
         };
-        let (workspace, on) = self.authorizer.change(call, plan).await?;
-        self.outwait_commits(call, workspace, &[on]).await;
-        Ok(())
+        let rules = self.authorizer.change(call, plan).await?;
+        self.outwait_commits(call, &rules, "The rule is stored", "Set the rule again").await?;
+        let warnings = self.unreachable_files(call, &rules).await;
+        Ok(RuleWarnings((!warnings.is_empty()).then_some(Warnings { warnings })))
     }
 
     /// A rule that the caller may set, and the records that its exceptions need first.
@@ -52,6 +60,7 @@ impl Governance {
         name: &str,
         request: &NewRule,
         columns: &Columns,
+        dropped: DroppedColumn,
     ) -> Result<Plan<Rule>> {
         let (name, mut demand, object) =
             (Name::new(name)?, request.terms().demand()?, access.object(&request.on)?);
@@ -66,7 +75,8 @@ impl Governance {
             let taken = format!("A rule on an object that you do not manage is named {name} already");
             return Err(ErrorKind::AlreadyExists.with(taken));
         }
-        bind(&mut demand, object, access.rule_named(&name).map(|(old, _)| &**old), columns)?;
+        let old = access.rule_named(&name).map(|(old, _)| &**old);
+        bind(&mut demand, object, old, columns, dropped)?;
         let (mut except, mut records) = (BTreeSet::new(), Vec::new());
         for name in &request.except {
             let (principal, record) = self.principal(access, name)?;
@@ -74,38 +84,107 @@ impl Governance {
                 records.extend(record);
             }
         }
-        let (workspace, mode) = (access.workspace.id, request.mode.unwrap_or(RuleMode::Refuse));
-        let (id, except) = (Rule::id_of(workspace, &name), except.into_iter().collect());
-        Ok((records, Rule { id, workspace, name, on: object.id(), demand, except, mode }))
+        let mut rule = Rule {
+            id: Rule::id_of(access.workspace.id, &name),
+            workspace: access.workspace.id,
+            name,
+            on: object.id(),
+            demand,
+            except: except.into_iter().collect(),
+            mode: request.mode.unwrap_or(RuleMode::Refuse),
+            since: old.map(|old| old.since).unwrap_or_default(),
+        };
+        if old.is_none_or(|old| columns.current(old) != columns.current(&rule)) {
+            rule.since = Millis::now();
+        }
+        Ok((records, rule))
     }
 
-    /// Waits for the commits below these objects that may have passed before a rule was stored, so that none lands
-    /// after the answer. The rule stands however this ends.
-    pub(super) async fn outwait_commits(&self, call: &Call, workspace: ObjectId, objects: &[ObjectId]) {
-        let open = async || {
+    /// Waits for the commits that may have passed before these rules, which are stored, so that none lands after a
+    /// success. The error begins with `done`, and advises `repeat`.
+    pub(super) async fn outwait_commits(
+        &self,
+        call: &Call,
+        rules: &[Rule],
+        done: &str,
+        repeat: &str,
+    ) -> Result<()> {
+        let rules: Vec<_> = rules.iter().filter(|rule| rule.mode == RuleMode::Refuse).collect();
+        let Some(workspace) = rules.first().map(|rule| rule.workspace) else { return Ok(()) };
+        let may_land = async || {
             let filter = LedgerFilter { open_only: true, ..LedgerFilter::of(workspace, u32::MAX) };
             self.index.entries(filter).await
         };
+        // The ones that are waited for, each with its table's name.
+        let mut earlier = BTreeMap::new();
         let wait = async {
-            let mut entries = open().await?;
-            let reached = |access: &Access<'_>| {
-                let reached = entries.iter().filter(|entry| access.is_within(entry.dataset, objects));
-                Ok(reached.map(|entry| entry.commit).collect::<BTreeSet<_>>())
+            let entries = may_land().await?;
+            let find = |access: &Access<'_>| {
+                let may_have_missed = |entry: &LedgerEntry, rule: &Rule| {
+                    entry.created_at < rule.since + STORING_TIME
+                        && access.is_within(entry.dataset, &[rule.on])
+                };
+                let missed =
+                    entries.iter().filter(|entry| rules.iter().any(|rule| may_have_missed(entry, rule)));
+                Ok(missed.map(|entry| (entry.commit, access.path_of(entry.dataset))).collect())
             };
-            let earlier = self.authorizer.read(call, reached).await?;
+            earlier = self.authorizer.read(call, find).await?;
             for pause in pauses() {
-                let may_land = |deadline: Millis| !(deadline + self.config.upstream.timeout).has_passed();
-                if !entries.iter().any(|entry| earlier.contains(&entry.commit) && may_land(entry.deadline)) {
+                if earlier.is_empty() {
                     break;
                 }
                 sleep(pause).await;
-                entries = open().await?;
+                let left: BTreeSet<_> = may_land().await?.iter().map(|entry| entry.commit).collect();
+                earlier.retain(|commit, _| left.contains(commit));
             }
             Ok::<_, Error>(())
         };
-        if !matches!(timeout_at(call.deadline(&self.config.commits), wait).await, Ok(Ok(()))) {
-            tracing::warn!("a rule is set, and a commit from before it may still land");
+        let waited = timeout_at(call.deadline(&self.config.commits), wait).await;
+        let doubt = match earlier.first_key_value() {
+            None if matches!(waited, Ok(Ok(()))) => return Ok(()),
+            None => "icefront could not find out whether an earlier commit is still on its way".to_owned(),
+            Some((commit, table)) => {
+                let table = table.as_ref().map_or_else(|| "a table".to_owned(), |names| names.join("."));
+                format!("the earlier commit {commit} to {table} is still on its way, and may land")
+            }
+        };
+        Err(ErrorKind::StateUnknown
+            .with(format!("{done}, and binds every new commit. But {doubt}. {repeat} to wait again")))
+    }
+
+    /// A warning for each store whose files one of these rules goes by, and which the gateway cannot read.
+    pub(super) async fn unreachable_files(&self, call: &Call, rules: &[Rule]) -> Vec<String> {
+        let consequence = |rule: &Rule| match (rule.demand.kind(), rule.mode) {
+            (RuleKind::AppendOnly, _) => Some("append-only believes what each snapshot calls itself"),
+            (RuleKind::Expect, RuleMode::Refuse) => Some("expectations refuse every write to main"),
+            (RuleKind::Expect, RuleMode::Warn) => Some("expectations warn of every write to main"),
+            _ => None,
+        };
+        let objects: BTreeSet<_> =
+            rules.iter().filter_map(|rule| Some((rule.on, consequence(rule)?))).collect();
+        if objects.is_empty() {
+            return Vec::new();
         }
+        let choose = |access: &Access<'_>| {
+            let mut tables = BTreeMap::new();
+            for (on, consequence) in &objects {
+                for (store, permit) in access.one_table_a_store(*on) {
+                    tables.entry((store, *consequence)).or_insert(permit);
+                }
+            }
+            Ok(tables)
+        };
+        let tables = self.authorizer.read(call, choose).await.unwrap_or_default();
+        let tries = tables.iter().take(MAX_STORES_TRIED).map(|((_, consequence), permit)| async move {
+            let table = permit.path().join(".");
+            Some(match self.files.of(permit).check_reach().await.err()? {
+                Fault::OutOfReach(why) => format!(
+                    "The files of {table} are out of reach: {why}. For it and the tables beside it, {consequence}"
+                ),
+                fault => format!("icefront could not find out whether it can read the files of {table}: {fault}"),
+            })
+        });
+        join_all(tries.collect::<Vec<_>>()).await.into_iter().flatten().collect()
     }
 
     pub async fn remove_rule(&self, call: &Call, name: &str) -> Result<()> {

@@ -78,6 +78,31 @@ fn column_of(access: &Access<'_>, object: Object<'_>, name: &str, fields: &[Fiel
     Err(Error::bad_request(format!("The {} cannot have a tag on a column: {why}", access.describe(object))))
 }
 
+/// The column that a policy's tag meant when it was set, if that has since been renamed or dropped. A column that has
+/// taken the name is meant instead if the first one is dropped, or if `is_listed` says that the policy has its new name too.
+pub(super) fn former_column(
+    access: &Access<'_>,
+    request: &NamedTag,
+    columns: &Columns,
+    is_listed: impl Fn(&str) -> bool,
+) -> Option<TaggedColumn> {
+    let name = request.column.as_ref()?;
+    let object = access.visible(access.id_at(&request.on)?)?;
+    let fields = columns.of(object.id());
+    let namesake = Field::named(fields, name);
+    let with_key = access.tags_on(object).filter(|tag| fold(tag.key.as_str()) == fold(&request.key));
+    let tagged: Vec<_> = with_key.filter_map(|tag| tag.column.as_ref()).collect();
+    if namesake.is_some_and(|field| {
+        tagged.iter().any(|column| column.id == field.id && fold(&column.name) == fold(name))
+    }) {
+        return None;
+    }
+    let field_of = |column: &TaggedColumn| fields.iter().find(|field| field.id == column.id);
+    let once_named = || tagged.iter().copied().filter(|column| fold(&column.name) == fold(name));
+    let renamed = once_named().find(|column| field_of(column).is_some_and(|field| !is_listed(&field.path)));
+    renamed.or_else(|| once_named().find(|column| namesake.is_none() && field_of(column).is_none())).cloned()
+}
+
 /// A tag that the caller may set or remove.
 pub(super) fn check_tag(access: &Access<'_>, request: &NamedTag, columns: &Columns) -> Result<Tag> {
     let key = Name::new(&request.key)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnRef, Digest, Expectation, Name, ObjectId, PrincipalId, text_enum};
+use super::{ColumnRef, Digest, Expectation, Millis, Name, ObjectId, PrincipalId, text_enum};
 
 text_enum! {
     RuleKind {
@@ -67,6 +67,8 @@ pub struct Rule {
     /// Sorted.
     pub except: Vec<PrincipalId>,
     pub mode: RuleMode,
+    /// When it was set as it is now. A commit from before then may not have been held against it.
+    pub since: Millis,
 }
 
 impl Rule {
@@ -79,6 +81,11 @@ impl Rule {
     pub fn field_id(&self) -> Option<i64> {
         let (table, id) = self.demand.expectation()?.column()?.bound?;
         (table == self.on).then_some(id)
+    }
+
+    /// Whether it has a column, and has yet to learn that one's field id in the object that it is on.
+    pub fn is_unbound(&self) -> bool {
+        self.demand.expectation().and_then(Expectation::column).is_some() && self.field_id().is_none()
     }
 
     /// The same rule, following this column of its table.

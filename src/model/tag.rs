@@ -17,7 +17,7 @@ pub struct TaggedColumn {
     /// The table in which `id` is a field's id. After a rebuild that is the predecessor, until the tag is bound anew.
     pub table: ObjectId,
     pub id: i64,
-    /// What it was called when it was tagged.
+    /// What it was called when the tag was last set. To a policy, that name still means it.
     pub name: String,
 }
 

@@ -92,13 +92,21 @@ impl<'a> Access<'a> {
         tally.into_iter().map(summary).collect()
     }
 
-    /// All of the workspace's, less those on dropped datasets. Those come back with an undrop, and are never pruned.
-    /// The keys have no ends.
+    /// All of the workspace's, less those on dropped datasets. The keys have no ends.
     pub fn all_grants(&self) -> Result<BTreeMap<Grant, NamedGrant>> {
         self.require(self.workspace, Privilege::Manage)?;
         let grants =
             self.snapshot.walk(self.workspace.into()).flat_map(|object| self.snapshot.grants_on(object.id()));
         Ok(grants.filter_map(|grant| Some((grant.until(None), self.named(&grant)?))).collect())
+    }
+
+    /// Those that an undrop or a rebuild would bring back, each under the name that its dataset had.
+    pub fn grants_on_dropped(&self) -> Result<Vec<(Grant, NamedGrant)>> {
+        self.require(self.workspace, Privilege::Manage)?;
+        let datasets = self.snapshot.datasets().filter(|dataset| dataset.workspace == self.workspace.id);
+        let dropped = datasets.filter(|dataset| !dataset.lifecycle.holds_name());
+        let grants = dropped.flat_map(|dataset| self.snapshot.grants_on(dataset.id));
+        Ok(grants.filter_map(|grant| self.named(&grant).map(|named| (grant, named))).collect())
     }
 
     fn named(&self, grant: &Grant) -> Option<NamedGrant> {

@@ -181,8 +181,8 @@ async fn groups_tags_and_ends_round_trip_through_a_policy_file() {
     assert_eq!(applied("policy apply exported.toml --prune").await, "Applied: 0 added, 0 removed.");
 
     world.write("grants.toml", "[[grant]]\non = '.'\nprivilege = 'admin'\nprincipal = 'admin'\n");
-    assert_eq!(applied("policy plan grants.toml --prune").await, "Planned: 0 added, 2 removed.");
-    world.write("none.toml", "group = []\ntag = []\n");
+    assert_eq!(applied("policy plan grants.toml --prune").await, "Planned: 0 added, 1 removed.");
+    world.write("none.toml", "group = []\nrule = []\ntag = []\n");
     assert!(world.run("policy plan all.toml none.toml --prune").await.exits(0).output.contains("0 removed"));
     assert_eq!(applied("policy apply grants.toml none.toml --prune").await, "Applied: 0 added, 6 removed.");
     assert_eq!(applied("policy apply exported.toml").await, "Applied: 6 added, 0 removed.");

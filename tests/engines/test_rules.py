@@ -111,6 +111,33 @@ def test_spark_compacts_and_expires_under_append_only_but_cannot_replace_or_roll
     assert_same_rows(spark.read(table), sample)
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_spark_compacts_a_table_with_delete_files_under_rules_that_read_manifests(
+    spark, admin, rule, table, sample, version
+):
+    name = spark.name(table)
+    properties = f"'format-version' = '{version}', 'write.delete.mode' = 'merge-on-read'"
+    spark.sql(f"CREATE TABLE {name} TBLPROPERTIES ({properties}) AS SELECT * FROM {spark.view(sample[:400])}")
+    spark.append(table, sample[400:])
+    for remainder in [0, 1]:
+        spark.sql(f"DELETE FROM {name} WHERE id % 10 = {remainder}")
+    left = spark.read(table)
+    rule("append-only")
+    # Old rows break the first, and the second would refuse any write.
+    for fields in [{"check": "between", "column": "id", "max": 5}, {"check": "rows-added", "min": 10**6}]:
+        admin.send("PUT", f"/rules/{table.schema}-{fields['check']}", {"kind": "expect", "on": ["main", *table], **fields})
+
+    everything = "options => map('rewrite-all', 'true')"
+    before = len(spark.snapshot_ids(table))
+    call(spark, "rewrite_manifests", table)
+    call(spark, "rewrite_position_delete_files", table, everything)
+    call(spark, "rewrite_data_files", table, everything)
+    call(spark, "rewrite_position_delete_files", table, everything)
+
+    assert len(spark.snapshot_ids(table)) >= before + 3
+    assert_same_rows(spark.read(table), left)
+
+
 def test_spark_writes_audits_and_publishes_under_protected_ref(
     connect, admin, guest, spark, rule, refused, pyiceberg, table, sample
 ):

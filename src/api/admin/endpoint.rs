@@ -16,6 +16,8 @@ pub trait Endpoint {
 
     const ROUTE: Admin;
     const STATUS: StatusCode;
+    /// Whether it has an output. If its status is 204, it answers 200 whenever that output is not null.
+    const HAS_OUTPUT: bool;
 }
 
 macro_rules! endpoints {
@@ -32,6 +34,7 @@ macro_rules! endpoints {
 
                 const ROUTE: Admin = Admin::$route;
                 const STATUS: StatusCode = StatusCode::$status;
+                const HAS_OUTPUT: bool = !stringify!($($output)?).is_empty();
             }
         )+
 
@@ -113,7 +116,7 @@ endpoints! {
     /// List the rules that reach an object which the caller may see.
     ListRules = Get "/rules" "list_rules": RulesQuery => OK RuleList,
     /// Make a rule, or replace the one with this name. Needs `MANAGE` on its object, and on the old one's.
-    SetRule = Put "/rules/{name}" "set_rule": NewRule => NO_CONTENT,
+    SetRule = Put "/rules/{name}" "set_rule": NewRule => NO_CONTENT RuleWarnings,
     /// Remove a rule. Needs `MANAGE` on its object.
     RemoveRule = Delete "/rules/{name}" "remove_rule": Nothing => NO_CONTENT,
     /// Judge a branch by the table's expectations, as its publishing would be. Needs `TABLE_READ_DATA`.

@@ -29,10 +29,10 @@ impl RouteInput<'_> {
     {
         let work = handler(E::Input::read(self.query, self.body)?);
         let output = work.await?;
-        Ok(if E::STATUS == StatusCode::NO_CONTENT {
-            response::no_content()
-        } else {
-            response::json(E::STATUS, &output)
+        Ok(match E::STATUS {
+            StatusCode::NO_CONTENT if serde_json::json!(output).is_null() => response::no_content(),
+            StatusCode::NO_CONTENT => response::json(StatusCode::OK, &output),
+            status => response::json(status, &output),
         })
     }
 }

@@ -73,6 +73,11 @@ impl Document {
             .response(E::STATUS.as_str(), success)
             .response("default", failure)
             .build();
+        if E::STATUS == StatusCode::NO_CONTENT && E::HAS_OUTPUT {
+            let said = ResponseBuilder::new().description("Done, and there is something to know.");
+            let said = said.content(JSON, self.schemas.content::<E::Output>());
+            operation.responses.responses.insert(StatusCode::OK.as_str().to_owned(), said.build().into());
+        }
         E::Input::describe(&mut operation, &mut self.schemas);
         let method = match spec.verb {
             Verb::Get => HttpMethod::Get,

@@ -6,6 +6,7 @@ use clap::{Args, Subcommand};
 use super::Command;
 use super::grants::warn_about;
 use super::policy_file::{self, Listed};
+use super::rules::warn;
 use crate::api::admin::endpoint;
 use crate::cli::output::{Columns, Exit, Output, columns, print};
 use crate::cli::remote::Remote;
@@ -26,8 +27,8 @@ pub struct Files {
     /// The policy files, which count as one
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// Also remove every grant and rule that they do not list, and if they have groups or tags, every other one of those.
-    /// Dropped tables keep theirs, for an undrop
+    /// Also remove the groups, grants, rules and tags that they do not list. A kind that no file has is left alone;
+    /// a line such as `rule = []` removes all of one
     #[arg(long)]
     prune: bool,
 }
@@ -65,7 +66,7 @@ impl Tally {
     }
 }
 
-fn show(Difference { grants, rules, groups, tags, owners }: &Difference, tense: &str, prune: bool) {
+fn show(Difference { grants, rules, groups, tags, owners, warnings }: &Difference, tense: &str, prune: bool) {
     let mut tally = Tally::default();
     tally.show("Groups", groups, |rows| columns!(rows; change, item.name, item.members, item.disabled));
     tally.show(
@@ -81,6 +82,7 @@ fn show(Difference { grants, rules, groups, tags, owners }: &Difference, tense: 
     let changed = if changed == 0 { String::new() } else { format!(", {changed} changed") };
     print(&format!("{tense}: {added} added{changed}, {removed} removed."));
     warn_about(grants.added.iter().chain(&grants.changed));
+    warn(warnings);
     for owner in owners.iter().filter(|_| prune) {
         eprintln!("{}, which no policy changes.", policy_file::owns(owner));
     }
@@ -98,7 +100,7 @@ impl Command for PolicyCommand {
         let mut listed = Listed::default();
         files.iter().try_for_each(|file| listed.add(file))?;
         let Listed { grants, rules, groups, tags } = listed;
-        let policy = Policy { grants, rules: Some(rules), groups, tags, prune: *prune };
+        let policy = Policy { grants, rules, groups, tags, prune: *prune };
         let (difference, tense) = match self {
             Self::Apply(_) => (remote.call(endpoint::ApplyPolicy, policy).await?, "Applied"),
             _ => (remote.call(endpoint::PlanPolicy, policy).await?, "Planned"),

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use crate::config::text_file;
 use crate::model::{Check, RuleKind, RuleMode};
@@ -17,10 +18,8 @@ use crate::wire::admin::{
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    #[serde(default)]
-    grant: Vec<Spanned<GrantEntry>>,
-    #[serde(default)]
-    rule: Vec<Spanned<RuleEntry>>,
+    grant: Option<Vec<Spanned<GrantEntry>>>,
+    rule: Option<Vec<Spanned<RuleEntry>>>,
     group: Option<Vec<Spanned<GroupEntry>>>,
     tag: Option<Vec<Spanned<TagEntry>>>,
 }
@@ -84,12 +83,11 @@ impl OneOrMore {
     }
 }
 
-/// What some files list.
+/// What some files list. A kind is `None` if no file speaks of it, so that pruning leaves it alone.
 #[derive(Default)]
 pub struct Listed {
-    pub grants: Vec<PolicyGrant>,
-    pub rules: Vec<NamedRule>,
-    /// `None` if no file speaks of them, so that pruning by files of grants leaves them alone.
+    pub grants: Option<Vec<PolicyGrant>>,
+    pub rules: Option<Vec<NamedRule>>,
     pub groups: Option<Vec<NamedGroup>>,
     pub tags: Option<Vec<NamedTag>>,
 }
@@ -97,7 +95,9 @@ pub struct Listed {
 impl Listed {
     pub fn add(&mut self, path: &Path) -> Result<()> {
         let text = text_file::read(path)?;
-        let tables = toml::de::Deserializer::from(text_file::parse_toml(path, &text)?);
+        let mut tables = text_file::parse_toml(path, &text)?;
+        keep_numbers_as_typed(tables.get_mut());
+        let tables = toml::de::Deserializer::from(tables);
         let file = File::deserialize(tables).map_err(|error| text_file::locate(path, &text, &error))?;
         let source = |offset| format!("{}, line {}", path.display(), text_file::line_at(&text, offset));
         let object = |on: &Spanned<OneOrMore>| match on.get_ref() {
@@ -106,7 +106,13 @@ impl Listed {
             }
             OneOrMore::More(names) => Ok(ObjectPath(names.clone())),
         };
-        for entry in file.grant {
+        if file.grant.is_some() {
+            self.grants.get_or_insert_default();
+        }
+        if file.rule.is_some() {
+            self.rules.get_or_insert_default();
+        }
+        for entry in file.grant.into_iter().flatten() {
             let GrantEntry { principal, privilege, on, expires_at } = entry.get_ref();
             let end = |at: &Spanned<toml::Value>| {
                 moment(at.get_ref()).map_err(|why| anyhow!("{}: {why}", source(at.span().start)))
@@ -117,24 +123,33 @@ impl Listed {
                 bail!("{source}: this grant has an empty list, and so gives nothing");
             }
             for principal in principal.all() {
-                self.grants.extend(privilege.all().iter().map(|privilege| PolicyGrant {
-                    principal: principal.clone(),
-                    privilege: privilege.clone(),
-                    on: on.clone(),
-                    expires_at,
-                    source: Some(source.clone()),
-                    ..PolicyGrant::default()
+                self.grants.get_or_insert_default().extend(privilege.all().iter().map(|privilege| {
+                    PolicyGrant {
+                        principal: principal.clone(),
+                        privilege: privilege.clone(),
+                        on: on.clone(),
+                        expires_at,
+                        source: Some(source.clone()),
+                        ..PolicyGrant::default()
+                    }
                 }));
             }
         }
-        for entry in file.rule {
+        for entry in file.rule.into_iter().flatten() {
             let source = Some(source(entry.span().start));
             let RuleEntry { name, on, kind, r#ref, check, column, min, max, share, except, mode } =
                 entry.into_inner();
             let [min, max, share] = [min, max, share].map(|value| value.as_ref().map(in_json));
             let terms = Terms { kind, r#ref, check, column, min, max, share };
             let except = except.map(|names| names.all().to_vec()).unwrap_or_default();
-            self.rules.push(NamedRule::new(terms, name, object(&on)?, except, mode, source));
+            self.rules.get_or_insert_default().push(NamedRule::new(
+                terms,
+                name,
+                object(&on)?,
+                except,
+                mode,
+                source,
+            ));
         }
         if let Some(entries) = file.group {
             self.groups.get_or_insert_default().extend(entries.into_iter().map(|entry| {
@@ -160,6 +175,22 @@ impl Listed {
     }
 }
 
+/// Turns the numbers in rules' ranges into text. TOML's own have 64 bits, and a decimal column's have up to 38 digits.
+fn keep_numbers_as_typed(file: &mut DeTable<'_>) {
+    let Some(DeValue::Array(rules)) = file.get_mut("rule").map(Spanned::get_mut) else { return };
+    for rule in rules.iter_mut() {
+        let DeValue::Table(fields) = rule.get_mut() else { continue };
+        for (_, value) in fields.iter_mut().filter(|(key, _)| matches!(&**key.get_ref(), "min" | "max")) {
+            let typed = match value.get_ref() {
+                DeValue::Float(number) => number.as_str(),
+                DeValue::Integer(number) if number.radix() == 10 => number.as_str(),
+                _ => continue,
+            };
+            *value.get_mut() = DeValue::String(typed.trim_start_matches('+').to_owned().into());
+        }
+    }
+}
+
 fn moment(value: &toml::Value) -> Result<Time, String> {
     value
         .as_str()
@@ -175,9 +206,13 @@ fn in_json(value: &toml::Value) -> Value {
     if let toml::Value::Datetime(at) = value { at.to_string().into() } else { json!(value) }
 }
 
+/// A whole number that TOML cannot hold is written as text. The only fraction is a share, which a float holds.
 fn in_toml(value: &Value) -> Option<toml::Value> {
-    let number = value.as_i64().map(toml::Value::from).or(value.as_f64().map(toml::Value::from));
-    number.or(value.as_str().map(toml::Value::from))
+    match value {
+        Value::Number(number) if number.is_f64() => number.as_f64().map(Into::into),
+        Value::Number(number) => Some(number.as_i64().map_or_else(|| number.to_string().into(), Into::into)),
+        _ => value.as_str().map(Into::into),
+    }
 }
 
 pub fn owns(Ownerships { principal, count, first }: &Ownerships) -> String {

@@ -3,10 +3,10 @@ use clap::Subcommand;
 
 use super::Command;
 use crate::api::admin::endpoint;
-use crate::cli::output::{Exit, Output, columns, printable};
+use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
 use crate::model::{Check, RuleKind, RuleMode};
-use crate::wire::admin::{NewRule, Nothing, ObjectPath, RulesQuery, Terms};
+use crate::wire::admin::{NewRule, Nothing, ObjectPath, RulesQuery, Terms, Warnings};
 
 #[derive(Subcommand)]
 pub enum Rules {
@@ -56,6 +56,12 @@ pub enum Rules {
     },
 }
 
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        eprintln!("Warning: {}.", printable(warning));
+    }
+}
+
 impl Command for Rules {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
@@ -63,8 +69,15 @@ impl Command for Rules {
                 let [min, max, share] = [min, max, share].map(|text| text.map(Into::into));
                 let terms = Terms { kind, r#ref, check, column, min, max, share };
                 let said = printable(&format!("Set the rule {name} on {object}."));
-                remote.call_on(endpoint::SetRule, name, NewRule::new(terms, object, except, mode)).await?;
-                output.done(&said)
+                let rule = NewRule::new(terms, object, except, mode);
+                let answer = remote.call_on(endpoint::SetRule, name, rule).await?;
+                match &answer.value.0 {
+                    None => output.done(&said),
+                    Some(Warnings { warnings }) => output.show(&answer, |_| {
+                        print(&said);
+                        warn(warnings);
+                    }),
+                }
             }
             Self::List { object } => {
                 let all = remote.call(endpoint::ListRules, RulesQuery { on: object, below: true }).await?;

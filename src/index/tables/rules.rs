@@ -1,18 +1,27 @@
 use super::{ALL_ROWS, Synced};
-use crate::index::sql::{Row, Value, json, text};
+use crate::index::sql::{Row, Value, json, text, time};
 use crate::model::{Change, Rule};
 
 pub const TABLE: Synced = Synced {
     name: "rules",
-    columns: &["id", "workspace_id", "name", "object_id", "demand", "except_ids", "mode"],
+    columns: &["id", "workspace_id", "name", "object_id", "demand", "except_ids", "mode", "since"],
     in_snapshot: ALL_ROWS,
     read,
     removal: |id| id.parse().ok().map(Change::RemoveRule),
 };
 
 pub fn values(rule: &Rule) -> Vec<Value> {
-    let Rule { id, workspace, name, on, demand, except, mode } = rule;
-    vec![text(id), text(workspace), text(name), text(on), json(demand), json(except), text(mode)]
+    let Rule { id, workspace, name, on, demand, except, mode, since } = rule;
+    vec![
+        text(id),
+        text(workspace),
+        text(name),
+        text(on),
+        json(demand),
+        json(except),
+        text(mode),
+        time(*since),
+    ]
 }
 
 fn read(row: &Row) -> sqlx::Result<Change> {
@@ -24,5 +33,6 @@ fn read(row: &Row) -> sqlx::Result<Change> {
         demand: row.json("demand")?,
         except: row.json("except_ids")?,
         mode: row.parse("mode")?,
+        since: row.time("since")?,
     }))
 }

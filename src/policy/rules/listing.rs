@@ -1,11 +1,20 @@
 //! Rules, as a caller may know them. Whoever sees an object sees the rules that reach it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::enforce::binds;
-use crate::model::{Caller, Name, Object, ObjectId, Privilege, Result, Rule};
-use crate::policy::Access;
+use crate::model::{Caller, Kind, Location, Name, Object, ObjectId, Privilege, Result, Rule};
+use crate::policy::{Access, Permit};
 use crate::wire::admin::{NamedRule, RuleDetails};
+
+/// The bucket of a table's location, or the folder above a local one.
+fn store_of(location: &Location) -> &str {
+    match location.local_path() {
+        Some(path) => path.rsplit_once('/').map_or(path, |(folder, _)| folder),
+        None => location.without_scheme().split('/').next().unwrap_or_default(),
+    }
+}
 
 impl<'a> Access<'a> {
     /// The rule with this name, seen or not, and its object if the caller may know of that. A dropped table's are for its managers.
@@ -28,6 +37,24 @@ impl<'a> Access<'a> {
         self.snapshot
             .object(dataset)
             .is_some_and(|dataset| dataset.ancestry().any(|id| objects.contains(&id)))
+    }
+
+    /// One table for each store that holds tables in a managed object, so that the gateway can try its own way there.
+    pub fn one_table_a_store(&self, on: ObjectId) -> Vec<(String, Permit)> {
+        let Some(object) = self.snapshot.object(on).filter(|_| self.manages(on)) else { return Vec::new() };
+        let mut stores = HashSet::new();
+        let mut tables = Vec::new();
+        for below in self.snapshot.walk(object) {
+            if let Object::Dataset(table) = below
+                && table.kind == Kind::Table
+                && table.lifecycle.is_live()
+                && let Some(store) = table.locations.first().map(store_of)
+                && stores.insert(store)
+            {
+                tables.push((store.to_owned(), self.permit_with(table, Privilege::ReadData.with_implied())));
+            }
+        }
+        tables
     }
 
     /// A shared table's rules are its provider's affair.

@@ -26,12 +26,23 @@ pub enum Ordered {
 
 const NANOS_A_SECOND: i128 = 1_000_000_000;
 
+/// A number such as `-1.5` or `15e-1`, in units of the last of `scale` decimal places. `None` if that is not exact.
 fn scaled(text: &str, scale: usize) -> Option<i128> {
-    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    if !number.bytes().any(|byte| byte.is_ascii_digit())
+        || !fraction.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        return None;
+    }
     let fraction = fraction.trim_end_matches('0');
-    let is_plain = fraction.len() <= scale && fraction.bytes().all(|byte| byte.is_ascii_digit());
-    let has_digits = text.bytes().any(|byte| byte.is_ascii_digit());
-    (is_plain && has_digits).then(|| format!("{whole}{fraction:0<scale$}").parse().ok())?
+    let whole =
+        if whole.ends_with(|c: char| c.is_ascii_digit()) { whole.to_owned() } else { format!("{whole}0") };
+    let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
+    let shift = i32::from(exponent.parse::<i16>().ok()?) + i32::try_from(scale).ok()?
+        - i32::try_from(fraction.len()).ok()?;
+    let power = 10i128.checked_pow(shift.unsigned_abs())?;
+    if shift >= 0 { digits.checked_mul(power) } else { (digits % power == 0).then(|| digits / power) }
 }
 
 /// With no zone, it is in UTC, which is how Iceberg counts a timestamp with none too.
@@ -153,6 +164,10 @@ mod tests {
             ("long", "-2", &(-2i32).to_le_bytes()[..], "-2"),
             ("decimal(9,2)", "-0.050", &[0xfb], "-0.05"),
             ("decimal(9,2)", "2.56", &[1, 0], "2.56"),
+            ("decimal(9,6)", "1e-6", &[1], "0.000001"),
+            ("decimal(9,2)", "-.5", &[0xce], "-0.50"),
+            ("long", "1.5E+3", &1500i64.to_le_bytes(), "1500"),
+            ("long", "100e-2", &1i64.to_le_bytes(), "1"),
             ("float", "0.1", &0.1f32.to_le_bytes(), "0.1"),
             ("date", "1969-12-31", &(-1i32).to_le_bytes(), "1969-12-31"),
             ("time", "00:00:01", &1_000_000i64.to_le_bytes(), "00:00:01"),
@@ -170,9 +185,16 @@ mod tests {
             let value = ordered.decode(bound).unwrap();
             assert_eq!((ordered.parse(text), ordered.show(&value)), (Some(value), shown.to_owned()));
         }
-        for (kind, text) in
-            [("int", "1.5"), ("decimal(9,2)", ""), ("decimal(9,2)", "1.-5"), ("double", "NaN"), ("date", "5")]
-        {
+        for (kind, text) in [
+            ("int", "1.5"),
+            ("int", "1e-1"),
+            ("long", "1e99"),
+            ("int", "e3"),
+            ("decimal(9,2)", ""),
+            ("decimal(9,2)", "1.-5"),
+            ("double", "NaN"),
+            ("date", "5"),
+        ] {
             assert_eq!(Ordered::of(kind).unwrap().parse(text), None, "{text}");
         }
     }

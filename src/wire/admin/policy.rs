@@ -28,8 +28,10 @@ pub struct PolicyExport {
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Policy {
-    pub grants: Vec<PolicyGrant>,
-    /// Without this field, the workspace's rules are left alone.
+    /// Without this field, the workspace's grants are left alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grants: Option<Vec<PolicyGrant>>,
+    /// Its rules, likewise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rules: Option<Vec<NamedRule>>,
     /// Its local groups, likewise.
@@ -38,7 +40,7 @@ pub struct Policy {
     /// Its tags, likewise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tags: Option<Vec<NamedTag>>,
-    /// Whether to remove what it does not list.
+    /// Whether to remove what it does not list, of the kinds that it has.
     #[serde(default)]
     pub prune: bool,
 }
@@ -77,6 +79,9 @@ pub struct Difference {
     pub tags: Differences<NamedTag>,
     #[serde(default)]
     pub owners: Vec<Ownerships>,
+    /// Why some of its rules cannot do all that they seem to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

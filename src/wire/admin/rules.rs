@@ -63,3 +63,13 @@ with_terms! {
 pub struct RuleList {
     pub rules: Vec<RuleDetails>,
 }
+
+/// What setting a rule has to say. Most often that is nothing, and the answer is 204.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct RuleWarnings(pub Option<Warnings>);
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Warnings {
+    /// Why the rule, which is set, cannot do all that it seems to.
+    pub warnings: Vec<String>,
+}

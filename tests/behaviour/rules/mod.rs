@@ -1,6 +1,8 @@
 //! Each rule stops what it names and nothing else, whoever writes and however.
 
+mod labels;
 mod managing;
+mod policies;
 mod races;
 mod random;
 
@@ -221,6 +223,22 @@ async fn no_rule_is_walked_around_by_putting_another_table_in_its_place() {
         admin.send("PATCH", "@/objects", aside).await.refused(403, "rename it");
         assert_eq!(world.orders().await["metadata"], before, "{kind}");
     }
+}
+
+#[tokio::test]
+async fn a_renamed_tables_old_name_is_guarded_for_as_long_as_its_rule_lasts() {
+    let mut world = ruled("stable-schema", json!({})).await;
+    world.admin.rename("orders", "aside").await.is(204);
+    world.gateway.kill();
+    world.index.execute("UPDATE vacancies SET since = since - 7200000").await;
+    world.restart(&[]).await;
+    // Long enough for the reconciler to come by.
+    pause(700).await;
+    world.admin.post("$", &table("orders")).await.refused(403, "the name that it left");
+    world.admin.delete("@/rules/stable-schema").await.is(204);
+    let vacancies = async || world.index.column("SELECT id FROM vacancies").await;
+    eventually("the name is forgotten", async || vacancies().await.is_empty()).await;
+    world.admin.create("orders").await;
 }
 
 #[tokio::test]

@@ -50,6 +50,38 @@ async fn setting_a_rule_waits_for_a_commit_on_its_way_and_stops_one_that_is_queu
 }
 
 #[tokio::test]
+async fn setting_a_rule_is_no_success_while_an_earlier_commit_may_land() {
+    let (world, created) = World::with_orders(&[("commits.wait", "1s"), ("upstream.timeout", "20s")]).await;
+    let gate = Gate::default();
+    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    world.write("rules.toml", "[[rule]]\nname = 'r'\non = 'main.sales'\nkind = 'frozen'");
+    let rule = json!({"kind": "frozen", "on": SALES});
+    let freezing = async {
+        gate.reached().await;
+        world
+            .admin
+            .put("@/rules/r", &rule)
+            .await
+            .refused(500, "The rule is stored, and binds every new commit");
+        world.admin.post("$/orders", &setting("a", "b")).await.refused(403, "frozen");
+        let again =
+            tokio::join!(world.run("rule set r frozen main.sales"), world.run("policy apply rules.toml"));
+        for ran in [again.0, again.1] {
+            let errors = ran.exits(3).errors;
+            assert!(
+                errors.contains("main.sales.orders is still on its way") && errors.contains("to wait again"),
+                "{errors}"
+            );
+        }
+        gate.open();
+    };
+    let commit = append(&created, 1);
+    tokio::join!(world.admin.post("$/orders", &commit), freezing);
+    eventually("the rule holds", async || world.admin.put("@/rules/r", &rule).await.status == 204).await;
+    assert_eq!(snapshot_ids(&world.the_table().await), [1]);
+}
+
+#[tokio::test]
 async fn nothing_lands_between_the_load_that_a_rule_goes_by_and_its_commit() {
     let world = ruled("append-only", json!({})).await;
     let (other, gate) = (world.another_replica().await, Gate::default());

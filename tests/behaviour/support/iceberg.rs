@@ -186,7 +186,10 @@ impl Client {
 
     /// Sets a rule that is named for its kind. `more` has its other fields.
     pub async fn rule(&self, kind: &str, on: &[&str], more: Value) {
-        self.put(&format!("@/rules/{kind}"), &with(json!({"kind": kind, "on": on}), &more)).await.is(204);
+        let reply = self.put(&format!("@/rules/{kind}"), &with(json!({"kind": kind, "on": on}), &more)).await;
+        // A rule that goes by files warns if those are out of reach.
+        let warns = matches!(kind, "append-only" | "expect") && reply.json["warnings"].is_array();
+        reply.is(if warns { 200 } else { 204 });
     }
 
     /// All that the feed has after a cursor, or with an empty one, from its start; and the next cursor.
