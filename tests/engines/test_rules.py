@@ -125,7 +125,9 @@ def test_spark_compacts_a_table_with_delete_files_under_rules_that_read_manifest
     rule("append-only")
     # Old rows break the first, and the second would refuse any write.
     for fields in [{"check": "between", "column": "id", "max": 5}, {"check": "rows-added", "min": 10**6}]:
-        admin.send("PUT", f"/rules/{table.schema}-{fields['check']}", {"kind": "expect", "on": ["main", *table], **fields})
+        admin.send(
+            "PUT", f"/rules/{table.schema}-{fields['check']}", {"kind": "expect", "on": ["main", *table], **fields}
+        )
 
     everything = "options => map('rewrite-all', 'true')"
     before = len(spark.snapshot_ids(table))
@@ -134,7 +136,9 @@ def test_spark_compacts_a_table_with_delete_files_under_rules_that_read_manifest
     call(spark, "rewrite_data_files", table, everything)
     call(spark, "rewrite_position_delete_files", table, everything)
 
-    assert len(spark.snapshot_ids(table)) >= before + 3
+    assert len(spark.snapshot_ids(table)) >= before + (
+        3 if version == 2 else 2
+    )  # It leaves deletion vectors as they are.
     assert_same_rows(spark.read(table), left)
 
 
