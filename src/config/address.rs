@@ -1,9 +1,19 @@
 //! A webhook's address, read in one way only, so that comparing it with `webhooks.allow` says where a request goes.
 
 use std::fmt;
+use std::net::IpAddr;
 use std::str::FromStr;
 
 const MAX_BYTES: usize = 2048;
+
+/// Whether a request to this host, with or without a port, stays on the machine that sends it.
+pub fn is_loopback(authority: &str) -> bool {
+    authority.parse::<http::uri::Authority>().is_ok_and(|authority| {
+        let host = authority.host().trim_matches(['[', ']']);
+        let is_own = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
+        host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(is_own)
+    })
+}
 
 pub struct Address {
     /// The scheme, the host in lower case, and the port unless it is the scheme's own.

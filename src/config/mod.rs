@@ -11,7 +11,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use address::Address;
+pub use address::{Address, is_loopback};
 use bytesize::ByteSize;
 pub use check::is_env_token;
 pub use secret::Secret;
@@ -80,12 +80,13 @@ section!(Server {
 });
 
 impl Server {
-    /// The gateway's address for a client that reached it by `host`.
+    /// The gateway's address for a client that reached it by `host`. Clients send tokens there, and a request that
+    /// arrives without TLS may have come through a proxy that has it. So only loopback is taken for plain HTTP.
     pub fn base_url(&self, host: &str) -> String {
         match (&self.public_url, &self.tls_certificate) {
             (Some(url), _) => url.trim_end_matches('/').to_owned(),
-            (None, Some(_)) => format!("https://{host}"),
-            (None, None) => format!("http://{host}"),
+            (None, None) if is_loopback(host) => format!("http://{host}"),
+            (None, _) => format!("https://{host}"),
         }
     }
 }
@@ -240,6 +241,13 @@ section!(Storage {
     secrets: Vec<StorageSecret>,
     areas: Vec<StorageArea>,
 });
+
+impl Storage {
+    /// Whether icefront has an identity of its own at any store.
+    pub fn makes_keys(&self) -> bool {
+        self.sts.is_set() || self.r2.is_set() || !self.secrets.is_empty()
+    }
+}
 
 section!(StorageArea {
     workspaces: Vec<String>,

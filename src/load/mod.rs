@@ -19,7 +19,7 @@ use crate::config::Config;
 use crate::index::{Calm, Index};
 use crate::model::{Digest, Ident, Kind, ObjectId, Privilege, Properties, Result, TaggedColumn};
 use crate::policy::{Access, Permit};
-use crate::storage::{Mode, Storage, StorageAccess};
+use crate::storage::{Mode, Origin, Storage, StorageAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, SharedQuestions, Upstream};
 use crate::wire::json::to_json;
@@ -188,7 +188,7 @@ impl Loader {
         metadata: &Metadata,
         access: &StorageAccess,
     ) -> LoadResponse {
-        let rendered = access.rendered(&self.config.server, call.host());
+        let rendered = access.rendered(&self.config.server, Origin::of(call));
         let Some(labels) = labels(permit, metadata) else {
             return LoadResponse::new(metadata, rendered.tail.clone(), &rendered.tag);
         };

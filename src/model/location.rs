@@ -100,6 +100,21 @@ impl Location {
         self.0.split_once("://").map_or("", |(_, rest)| rest)
     }
 
+    /// This location with the scheme as `other` spells it, and the bucket too if they share one. `None` if `other` is
+    /// in another kind of store.
+    pub fn spelt_like(&self, other: &str) -> Option<String> {
+        let scheme_of = |location: &Self| location.0.split_once("://").map(|(scheme, _)| scheme.to_owned());
+        if scheme_of(self) != scheme_of(&Self::parse(other).ok()?) {
+            return None;
+        }
+        let (scheme, rest) = other.split_once("://")?;
+        let their_bucket = rest.split('/').next()?;
+        let own = self.without_scheme();
+        let (own_bucket, path) = own.split_at(own.find('/').unwrap_or(own.len()));
+        let bucket = if their_bucket.eq_ignore_ascii_case(own_bucket) { their_bucket } else { own_bucket };
+        Some(format!("{scheme}://{bucket}{path}"))
+    }
+
     /// Its path, if it is on the gateway's own machine.
     pub fn local_path(&self) -> Option<&str> {
         self.0.strip_prefix("file://")
@@ -152,6 +167,19 @@ mod tests {
         assert_eq!(at("S3A://Lake/a/b/"), at("s3://lake/a/b"));
         for spelling in ["/tmp/x", "file:/tmp/x", "file://localhost/tmp/x/"] {
             assert_eq!(at(spelling), at("file:///tmp/x"));
+        }
+    }
+
+    #[test]
+    fn a_location_takes_the_spelling_of_another_in_its_kind_of_store() {
+        for (own, other, spelt) in [
+            ("s3://lake/a", "s3a://lake/a/", Some("s3a://lake/a")),
+            ("s3://lake", "s3n://other/b", Some("s3n://lake")),
+            ("gs://lake/a", "gcs://lake/b", Some("gcs://lake/a")),
+            ("abfss://c@acct.test/a", "abfs://c@Acct.test/a", Some("abfs://c@Acct.test/a")),
+            ("s3://lake/a", "gs://lake/a", None),
+        ] {
+            assert_eq!(at(own).spelt_like(other).as_deref(), spelt);
         }
     }
 

@@ -195,14 +195,13 @@ impl<'a> Access<'a> {
     /// A catalog or schema; the root itself for no names.
     pub fn container(&self, names: &[String]) -> Result<&'a Arc<Container>> {
         let found = self.resolve(names.iter().map(String::as_str));
-        match self
-            .if_visible(found.filter(|found| matches!(found, Object::Container(_))), || names.to_vec())?
-        {
-            Some(Object::Container(container)) => Ok(container),
-            _ => {
-                Err(ErrorKind::NoSuchNamespace.with(format!("Namespace does not exist: {}", names.join("."))))
-            }
+        let found = found.filter(|found| matches!(found, Object::Container(_)));
+        if let Some(Object::Container(container)) = self.if_visible(found, || names.to_vec())? {
+            return Ok(container);
         }
+        let name = names.join(".");
+        let missing = ErrorKind::NoSuchNamespace.with(format!("Namespace does not exist: {name}"));
+        Err(self.with_namespace_hint(missing, names))
     }
 
     /// The schema in which a dataset is to be made.
@@ -232,7 +231,7 @@ impl<'a> Access<'a> {
             self.resolve(ident.path()).filter(|found| matches!(found, Object::Dataset(d) if d.kind == kind));
         match self.if_visible(found, || ident.path().map(str::to_owned).collect())? {
             Some(Object::Dataset(dataset)) => Ok(dataset),
-            _ => Err(kind.missing(ident)),
+            _ => Err(self.with_namespace_hint(kind.missing(ident), &ident.namespace)),
         }
     }
 

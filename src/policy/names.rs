@@ -107,4 +107,37 @@ impl<'a> Access<'a> {
                 .collect(),
         )
     }
+
+    /// Adds to the error for a missing name how its namespace is written, if the client has joined two levels with a
+    /// dot, or has named the catalog that it mounts. It speaks only of a schema that the caller may see.
+    pub(super) fn with_namespace_hint(&self, missing: Error, namespace: &[String]) -> Error {
+        let levels = match namespace {
+            [joined] => joined.split_once('.'),
+            [catalog, schema] => Some((&**catalog, &**schema)),
+            _ => None,
+        };
+        let Some((catalog, schema)) = levels else { return missing };
+        let is_seen = |found: Option<Object<'_>>| {
+            found.is_some_and(|found| matches!(found, Object::Container(_)) && self.sees(found))
+        };
+        if is_seen(self.resolve(namespace.iter().map(String::as_str))) {
+            return missing;
+        }
+        let hint = match self.root.level {
+            Level::Workspace if is_seen(self.resolve([catalog, schema])) => format!(
+                "The namespace was sent as one level, and has two: [{catalog:?}, {schema:?}]. Have the client send \
+                 both, or set its warehouse to \"{}/{catalog}\" and use the namespace {schema:?}",
+                self.workspace.name
+            ),
+            Level::Catalog
+                if fold(catalog) == fold(self.root.name.as_str()) && is_seen(self.resolve([schema])) =>
+            {
+                format!(
+                    "This warehouse is the catalog {catalog:?} already, so the namespace is just {schema:?}"
+                )
+            }
+            _ => return missing,
+        };
+        missing.kind.with(format!("{}. {hint}", missing.message))
+    }
 }

@@ -78,6 +78,8 @@ const TEMPORARY: &[&str] = &[
 /// The key of SSE-KMS is only a name. The others are secrets that readers need all the same, and give no access.
 const ENCRYPTION: &[&str] = &["s3.sse.key", "s3.sse.md5", "gcs.decryption-key", "gcs.encryption-key"];
 
+pub const SSE_TYPE: &str = "s3.sse.type";
+
 pub fn is_public(name: &str) -> bool {
     PUBLIC.iter().any(|one| name == *one || (one.ends_with('.') && name.starts_with(one)))
 }
@@ -95,10 +97,16 @@ pub fn is_for_encryption(name: &str) -> bool {
     ENCRYPTION.contains(&name)
 }
 
+/// Whether a setting names a key in KMS, under this `s3.sse.type`. A client that says `kms` and no key has S3 encrypt
+/// with another one. Under SSE-C, the same setting is the secret itself.
+pub fn is_kms_key(name: &str, sse_type: Option<&String>) -> bool {
+    let is_kms = |kind: &String| kind.to_ascii_lowercase().ends_with("kms");
+    name == "s3.sse.key" && sse_type.is_some_and(is_kms)
+}
+
 /// What any caller may have of the settings in the upstream's `/v1/config`.
 pub fn for_every_client(settings: &Properties) -> Properties {
-    let names_a_key = settings.get("s3.sse.type").is_some_and(|kind| kind.ends_with("kms"));
-    let mut settings = settings.clone();
-    settings.retain(|name, _| is_public(name) || (names_a_key && name == "s3.sse.key"));
-    settings
+    let mut allowed = settings.clone();
+    allowed.retain(|name, _| is_public(name) || is_kms_key(name, settings.get(SSE_TYPE)));
+    allowed
 }

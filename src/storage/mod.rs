@@ -1,6 +1,7 @@
 //! Storage access. The upstream sees only the gateway, and would give every caller the gateway's own keys.
 
 mod allowed;
+mod origin;
 mod providers;
 mod settings;
 mod signer;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 pub use allowed::for_every_client;
 use futures_util::FutureExt;
+pub use origin::Origin;
 use serde_json::json;
 pub use settings::StorageAccess;
 
@@ -178,7 +180,7 @@ impl Storage {
                 .await;
         };
         // A staged table cannot be loaded, so its settings come from its record and its keys from their own route.
-        let mut given = StorageSettings { config: recorded.clone(), credentials: Vec::new() };
+        let mut given = StorageSettings { config: recorded.clone(), ..StorageSettings::default() };
         if mode != Mode::SignOnly
             && self.upstream.warehouse(permit.warehouse()).await?.has(Feature::Credentials)
         {
@@ -208,7 +210,7 @@ impl Storage {
         };
         let permit = self.authorizer.read(call, find).await?;
         let storage = self.access(&permit, self.mode(&permit, Delegation::Keys)).await?;
-        let mut entries = storage.credentials(&self.config.server, call.host());
+        let mut entries = storage.credentials(&Origin::of(call).base_url(&self.config.server));
         entries.retain(|entry| prefix.is_none_or(|prefix| prefix == entry.prefix));
         Ok(json!({"storage-credentials": entries}).to_string())
     }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use arc_swap::ArcSwapOption;
 use bytes::Bytes;
 
-use super::Mode;
-use super::allowed::{is_for_encryption, is_key, is_public, is_temporary};
+use super::allowed::{SSE_TYPE, is_for_encryption, is_key, is_kms_key, is_public, is_temporary};
+use super::{Mode, Origin};
 use crate::config;
 use crate::model::{Dataset, Digest, Location, Millis, ObjectId, Properties};
 use crate::policy::Permit;
@@ -40,9 +40,10 @@ pub struct StorageAccess {
     rendered: ArcSwapOption<Rendered>,
 }
 
-/// The end of a load's answer, for clients that came by one host name.
+/// The end of a load's answer, for clients that came by one origin.
 pub struct Rendered {
     host: Box<str>,
+    came_by_tls: bool,
     pub tail: Bytes,
     pub tag: Digest,
 }
@@ -64,15 +65,21 @@ impl StorageAccess {
         // Keys in the upstream's config were given to the gateway's identity, and yield to any that came with the table.
         let inherits_keys =
             matches!(mode, Mode::Full(_)) && !given.maps().flatten().any(|(name, _)| is_key(name));
+        // The warehouse's key is for its own kind of encryption. One of SSE-C must not pass for the name of one in KMS.
+        if given.config.get(SSE_TYPE).is_some_and(|own| inherited.get(SSE_TYPE) != Some(own)) {
+            inherited.retain(|name, _| !name.starts_with("s3.sse."));
+        }
         inherited.retain(|name, _| !given.config.contains_key(name) && (inherits_keys || !is_key(name)));
         given.config.extend(inherited.clone());
+        let sse_type = given.config.get(SSE_TYPE).cloned();
+        let is_no_secret = |name: &str| is_public(name) || is_kms_key(name, sse_type.as_ref());
         let mut hints = given.config.clone();
         hints.retain(|name, _| {
-            is_public(name) || SIGNING.contains(&&**name) || UPSTREAM_SIGNER.contains(&&**name)
+            is_no_secret(name) || SIGNING.contains(&&**name) || UPSTREAM_SIGNER.contains(&&**name)
         });
         let signs = signs(&given.config) && (keeps_keys || mode == Mode::SignOnly);
         let passes = |name: &str| {
-            is_public(name)
+            is_no_secret(name)
                 || (mode != Mode::Unaided && is_for_encryption(name))
                 || (keeps_keys && is_key(name))
                 || (signs && SIGNING.contains(&name))
@@ -88,7 +95,7 @@ impl StorageAccess {
             && !matches!(mode, Mode::OwnKeys(_))
             && !given.maps().flatten().any(|(name, _)| is_key(name))
         {
-            given.config.retain(|name, _| !(is_public(name) && inherited.contains_key(name)));
+            given.config.retain(|name, _| !(is_no_secret(name) && inherited.contains_key(name)));
         }
         let good_until = good_until(&given);
         Self {
@@ -109,13 +116,43 @@ impl StorageAccess {
                 std::mem::take(&mut entry.config).into_iter().chain(self.settings.config.clone()).collect();
         }
         self.settings.config.extend(entries.first().map(|first| first.config.clone()).unwrap_or_default());
-        self.settings.credentials = entries;
+        let in_each_spelling = |entry: Credential| {
+            let prefixes = self.spellings(&entry.prefix);
+            prefixes.into_iter().map(move |prefix| Credential { prefix, config: entry.config.clone() })
+        };
+        self.settings.credentials = entries.into_iter().flat_map(in_each_spelling).collect();
         self.good_until = good_until(&self.settings);
     }
 
+    /// The ways in which the table's metadata spells a place. Clients compare a prefix with a file's address as text, so
+    /// to them `s3://lake/t` does not cover `s3a://lake/t/a.parquet`.
+    fn spellings(&self, place: &str) -> Vec<String> {
+        let Ok(location) = Location::parse(place) else { return vec![place.to_owned()] };
+        let is_inside = |text: &&String| Location::parse(text).is_ok_and(|one| location.contains(&one));
+        let written = &self.settings.locations;
+        let mut spellings = Vec::new();
+        for spelling in written.iter().filter(is_inside).filter_map(|text| location.spelt_like(text)) {
+            if !spellings.contains(&spelling) {
+                spellings.push(spelling);
+            }
+        }
+        if spellings.is_empty() {
+            // The metadata no longer names it, and its files are likely spelt as the table's others are.
+            let usual = written.iter().find_map(|text| location.spelt_like(text));
+            spellings.push(usual.unwrap_or_else(|| place.to_owned()));
+        }
+        spellings
+    }
+
+    /// One entry, since Java takes no more, for the place where the table is now.
     fn config_as_credential(&self) -> Option<Credential> {
         let config = Some(&self.settings.config).filter(|config| config.keys().any(|name| is_key(name)))?;
-        Some(Credential { prefix: self.dataset.locations.first()?.to_string(), config: config.clone() })
+        let current = self.settings.locations.first().and_then(|text| Location::parse(text).ok());
+        let holds_current = |own: &&Location| current.as_ref().is_some_and(|current| own.contains(current));
+        let locations = &self.dataset.locations;
+        let place = locations.iter().find(holds_current).or(locations.first())?;
+        let prefix = self.spellings(place.as_str()).into_iter().next()?;
+        Some(Credential { prefix, config: config.clone() })
     }
 
     /// The settings for one of the table's files as one map, for the gateway's own use.
@@ -145,31 +182,32 @@ impl StorageAccess {
         signs(&self.hints).then(|| named.map_or("v1/aws/s3/sign", String::as_str))
     }
 
-    pub fn rendered(&self, server: &config::Server, host: &str) -> Arc<Rendered> {
-        if let Some(known) = self.rendered.load_full().filter(|known| *known.host == *host) {
+    pub fn rendered(&self, server: &config::Server, origin: Origin<'_>) -> Arc<Rendered> {
+        let Origin { host, came_by_tls } = origin;
+        let fits = |known: &Arc<Rendered>| *known.host == *host && known.came_by_tls == came_by_tls;
+        if let Some(known) = self.rendered.load_full().filter(fits) {
             return known;
         }
-        let base = server.base_url(host);
+        let base = origin.base_url(server);
         let config =
             to_json(&self.addressed(&self.settings.config, &base, self.settings.credentials.first()));
         let tail = match &self.settings.credentials[..] {
             [] => format!(r#","config":{config}}}"#),
-            _ => format!(
-                r#","config":{config},"storage-credentials":{}}}"#,
-                to_json(&self.credentials(server, host))
-            ),
+            _ => {
+                format!(r#","config":{config},"storage-credentials":{}}}"#, to_json(&self.credentials(&base)))
+            }
         };
-        let rendered =
-            Arc::new(Rendered { host: host.into(), tag: Digest::of(&[tail.as_bytes()]), tail: tail.into() });
+        let tag = Digest::of(&[tail.as_bytes()]);
+        let rendered = Arc::new(Rendered { host: host.into(), came_by_tls, tag, tail: tail.into() });
         self.rendered.store(Some(rendered.clone()));
         rendered
     }
 
     /// Some upstreams put keys in `config` alone, and a refresh has no such field.
-    pub fn credentials(&self, server: &config::Server, host: &str) -> Vec<Credential> {
-        let (base, given) = (server.base_url(host), &self.settings.credentials);
+    pub fn credentials(&self, base: &str) -> Vec<Credential> {
+        let given = &self.settings.credentials;
         let all = given.iter().cloned().chain(self.config_as_credential().filter(|_| given.is_empty()));
-        all.map(|one| Credential { config: self.addressed(&one.config, &base, Some(&one)), ..one }).collect()
+        all.map(|one| Credential { config: self.addressed(&one.config, base, Some(&one)), ..one }).collect()
     }
 
     /// With the gateway's signer and refresh addresses. They hold ids alone, so running jobs survive renames.

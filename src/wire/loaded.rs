@@ -6,7 +6,9 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::create::path_properties;
 use super::json::Object;
+use super::metadata::Placement;
 use super::split::Field;
 use crate::model::{Properties, Result};
 
@@ -29,11 +31,13 @@ impl From<BTreeMap<String, Value>> for Settings {
     }
 }
 
-/// `config` and `storage-credentials`.
+/// `config` and `storage-credentials`, and the locations that they are for.
 #[derive(Clone, Debug, Default)]
 pub struct StorageSettings {
     pub config: Properties,
     pub credentials: Vec<Credential>,
+    /// The table's location, and then those in its properties, each spelt as the metadata has it.
+    pub locations: Vec<String>,
 }
 
 #[derive(Clone, Debug, serde::Serialize)]
@@ -49,7 +53,11 @@ impl StorageSettings {
             |one: &Object<'_>| Ok(Credential { prefix: one.require("prefix")?, config: config(one)? });
         let credentials =
             answer.objects("storage-credentials")?.iter().map(credential).collect::<Result<_>>()?;
-        Ok(Self { config: config(answer)?, credentials })
+        let placement = answer.raw("metadata").and_then(|json| serde_json::from_str::<Placement>(json).ok());
+        let locations = placement.iter().flat_map(|placement| {
+            std::iter::once(placement.location.clone()).chain(path_properties(&placement.properties))
+        });
+        Ok(Self { config: config(answer)?, credentials, locations: locations.collect() })
     }
 
     pub fn maps(&self) -> impl Iterator<Item = &Properties> {

@@ -210,3 +210,42 @@ async fn what_the_upstream_does_not_serve_is_neither_advertised_nor_served() {
     );
     world.admin.post("~/namespaces/sales/views", &view("v")).await.refused(406, "does not serve");
 }
+
+#[tokio::test]
+async fn two_levels_that_are_sent_as_one_get_a_hint_unless_the_schema_is_hidden() {
+    let (world, _) = World::with_orders(&[]).await;
+    let admin = world.admin.mounting("acme").await;
+    let stranger =
+        world.principal("stranger", &[("viewer", &["main", "default"])]).await.mounting("acme").await;
+    let requests = |namespace: &str| {
+        let at = |rest: &str| format!("~/namespaces/{namespace}{rest}");
+        let name = |name: &str| json!({"namespace": [namespace], "name": name});
+        [
+            ("GET", format!("~/namespaces?parent={namespace}"), Value::Null),
+            ("GET", at(""), Value::Null),
+            ("DELETE", at(""), Value::Null),
+            ("POST", at("/properties"), json!({"updates": {"a": "b"}})),
+            ("GET", at("/tables"), Value::Null),
+            ("GET", at("/views"), Value::Null),
+            ("POST", at("/tables"), table("new")),
+            ("POST", at("/views"), view("new")),
+            ("POST", at("/register"), json!({"name": "new", "metadata-location": "s3://lake/a.json"})),
+            ("GET", at("/tables/orders"), Value::Null),
+            ("POST", at("/tables/orders"), setting("a", "b")),
+            ("DELETE", at("/tables/orders"), Value::Null),
+            ("POST", "~/tables/rename".into(), json!({"source": name("orders"), "destination": name("b")})),
+        ]
+    };
+    for ((method, path, body), (_, absent, absent_body)) in
+        requests("main.sales").into_iter().zip(requests("main.nales"))
+    {
+        let text = |body: &Value| if body.is_null() { String::new() } else { body.to_string() };
+        admin.send(method, &path, text(&body)).await.refused(404, r#"has two: ["main", "sales"]"#);
+        world.admin.send(method, &path, text(&body)).await.refused(404, r#"the namespace is just "sales""#);
+        let hidden = stranger.send(method, &path, text(&body)).await;
+        let missing = admin.send(method, &absent, text(&absent_body)).await;
+        assert_eq!(hidden.text, missing.text.replace("nales", "sales"), "{method} {path}");
+    }
+    let plain = admin.get("~/namespaces/main%1Fsales/tables/nothing").await.is(404);
+    assert_eq!(plain["error"]["message"], "Table does not exist: main.sales.nothing");
+}

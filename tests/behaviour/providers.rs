@@ -185,3 +185,34 @@ async fn keys_end_with_the_grants_that_they_are_for_as_far_as_the_store_allows()
     world.admin.grant("guest", "viewer", ORDERS).await.is(204);
     assert!(expiry(guest.load("orders").await) > end);
 }
+
+#[tokio::test]
+async fn a_location_in_any_script_gets_keys_for_just_itself_and_one_too_long_says_so() {
+    let (mut world, reader) = with_locations(&[]).await;
+    let sts = world.assume_roles(&[("storage.readers", "sts")]).await;
+    let reader = reader.at(&world.gateway.base);
+    for (name, folder, in_policy) in
+        [("zh", "销售/t", "销售/t"), ("astral", "é/🧊", "é/🧊"), ("wild", "销*/${a}?", "销${*}/${$}{a}${?}")]
+    {
+        let location = format!("s3://lake/{folder}");
+        world.admin.post("$", &vending::table_at(name, &location)).await.is(200);
+        assert_eq!(each(&reader.load(name).await["storage-credentials"], "prefix"), [location]);
+        let policy: Value = serde_json::from_str(&sts.take().pop().unwrap().field("Policy")).unwrap();
+        assert_eq!(policy["Statement"][0]["Resource"], json!([format!("arn:aws:s3:::lake/{in_policy}/*")]));
+        assert_eq!(
+            policy["Statement"][1]["Condition"]["StringLike"]["s3:prefix"],
+            json!([format!("{in_policy}/*")])
+        );
+    }
+
+    // Both would fit one policy, if its escapes did not count.
+    for end in ["a", "b"] {
+        let path = format!("s3://lake/{}{end}", "销".repeat(90));
+        world.admin.post("$/zh", &setting("write.folder-storage.path", &path)).await.is(200);
+    }
+    assert_eq!(reader.load("zh").await["storage-credentials"].as_array().unwrap().len(), 3);
+    assert_eq!(sts.take().len(), 2);
+    let long = format!("s3://lake/{}", "售".repeat(200));
+    world.admin.post("$", &vending::table_at("long", &long)).await.is(200);
+    reader.get("$/long").await.refused(422, "too long for a session policy");
+}

@@ -8,6 +8,7 @@ image:
 # Required: the text of icefront.toml, with a PostgreSQL Index. ci/example-values.yaml has one.
 # It goes into a ConfigMap, so write each secret as { file = "/run/secrets/icefront/KEY" }.
 # The chart sets server.listen, server.operator_listen, server.shutdown_delay and log.format over it.
+# If engines reach the Service without TLS, set server.public_url to its address, such as "http://icefront:8181".
 config: ""
 
 # Required: a Secret in the release's namespace. Each key becomes a file in /run/secrets/icefront.

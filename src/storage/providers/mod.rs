@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::config::{self, Readers};
-use crate::model::{ErrorKind, Location, Millis, ObjectId, Properties, Result};
+use crate::model::{Error, ErrorKind, Location, Millis, ObjectId, Properties, Result};
 use crate::upstream::http::Http;
 use crate::wire::loaded::Credential;
 
@@ -61,6 +61,12 @@ impl Provider {
             Self::R2(r2) => (r2.keys(purpose), r2.store()),
         };
         let issued = issued.map_err(|error| {
+            // Another try would not help.
+            if let Some(refusal) =
+                error.downcast_ref::<Error>().filter(|one| one.kind == ErrorKind::Unprocessable)
+            {
+                return refusal.clone();
+            }
             tracing::warn!(cause = format!("{error:#}"), "icefront got no storage keys");
             ErrorKind::Unavailable.with(format!("icefront got no keys from {}: {error}", self.name()))
         })?;

@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 
 use super::{Issued, Purpose};
 use crate::config::{self, text_file};
-use crate::model::{Location, Millis, Properties};
+use crate::model::{ErrorKind, Location, Millis, Properties};
 use crate::upstream::aws::Aws;
 use crate::upstream::http::Http;
 
@@ -80,7 +80,10 @@ impl Sts {
             };
             ensure!(
                 fits(&[]),
-                "{location} is too long for a session policy, which has at most {MAX_POLICY} characters"
+                ErrorKind::Unprocessable.with(format!(
+                    "icefront can get no keys for {location}: it is too long for a session policy of STS. That has \
+                     {MAX_POLICY} characters, holds a location twice, and takes six for each letter that is not ASCII"
+                ))
             );
             match groups.last_mut().filter(|group| fits(group)) {
                 Some(group) => group.push(location),
@@ -158,7 +161,7 @@ impl Sts {
             })
         }));
         statements.extend(self.use_of_kms(purpose));
-        json!({"Version": "2012-10-17", "Statement": statements}).to_string()
+        in_ascii(&json!({"Version": "2012-10-17", "Statement": statements}).to_string())
     }
 
     /// Lets S3, and nothing else, use the role's KMS keys for the objects above. A bucket may encrypt with a key that
@@ -186,6 +189,15 @@ fn refusal(error: impl ProvideErrorMetadata + std::error::Error + Send + Sync + 
         Some(message) => anyhow!(message.to_owned()).context(shown),
         None => anyhow::Error::new(error).context(shown),
     }
+}
+
+/// The same JSON with escapes for all but ASCII. STS takes no character past Latin-1 in a policy.
+fn in_ascii(json: &str) -> String {
+    let escaped = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(escaped).collect()
 }
 
 /// In a policy, `*` and `?` are wildcards and `$` begins a variable.

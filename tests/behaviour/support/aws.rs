@@ -44,9 +44,12 @@ pub async fn sts() -> Proxy {
     sts.rule(move |seen| {
         let action = seen.field("Action");
         let is_chained = !seen.header("x-amz-security-token").is_empty();
+        let policy = seen.field("Policy");
+        let is_allowed = |c: char| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{ff}');
+        let is_valid_policy = policy.chars().count() <= 2048 && policy.chars().all(is_allowed);
         let refusal = if action == "AssumeRole" && signer_of(seen, "sts").is_none() {
             Some((403, "SignatureDoesNotMatch"))
-        } else if seen.field("Policy").len() > 2048 || (is_chained && seen.field("DurationSeconds").parse::<u32>().unwrap() > 3600) {
+        } else if !is_valid_policy || (is_chained && seen.field("DurationSeconds").parse::<u32>().unwrap() > 3600) {
             Some((400, "ValidationError"))
         } else {
             (seen.field("RoleArn").ends_with("/guarded") && seen.field("ExternalId") != "agreed").then_some((403, "AccessDenied"))

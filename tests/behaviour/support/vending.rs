@@ -16,7 +16,9 @@ fn dress(seen: &Seen, answer: &mut Value, key_life_ms: i64) {
     else {
         return;
     };
-    let location = format!("s3://lake/{uuid}");
+    // A test puts a table elsewhere with this property, since the embedded upstream can write only local files.
+    let elsewhere = answer["metadata"]["properties"]["shown-at"].as_str().map(str::to_owned);
+    let location = elsewhere.unwrap_or_else(|| format!("s3://lake/{uuid}"));
     let public = json!({"s3.endpoint": format!("{STORE}/"), "s3.region": "here", "token": "UPSTREAM-TOKEN", "s3.novel": "NOVEL-SECRET"});
     answer["metadata"]["location"] = location.clone().into();
     answer["remote-signing-config"] = json!({"headers": {"authorization": "UPSTREAM-TOKEN"}});
@@ -41,6 +43,11 @@ fn credentials(seen: &Seen, location: &str, life_ms: i64) -> Value {
         "s3.session-token-expires-at-ms": (now_ms() + life_ms).to_string(),
         "client.refresh-credentials-endpoint": format!("http://upstream.test{}/credentials", seen.path.replace('_', "%5F")),
     }}])
+}
+
+/// The request for a table that a vending upstream shows at `location`.
+pub fn table_at(name: &str, location: &str) -> Value {
+    with(super::table(name), &json!({"properties": {"shown-at": location}}))
 }
 
 impl Seen {
