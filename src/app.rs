@@ -116,7 +116,7 @@ impl App {
             storage.clone(),
         ));
         let planner = Planner::new(authorizer.clone(), upstream.clone(), tokens.clone());
-        let namespaces = Arc::new(Namespaces::new(authorizer.clone(), upstream.clone()));
+        let namespaces = Arc::new(Namespaces::new(config.clone(), authorizer.clone(), upstream.clone()));
         let details = Arc::new(DetailsRecorder::new(index.clone(), upstream.clone()));
         let datasets = Arc::new(Datasets::new(
             config.clone(),
@@ -205,13 +205,6 @@ impl App {
         if config.storage.readers == Some(Readers::ShareWriteCredentials) {
             tracing::warn!(
                 "storage.readers is share-write-credentials: every reader gets keys that can write and delete"
-            );
-        }
-        let is_unbounded =
-            (config.storage.sts.is_set() || config.storage.r2.is_set()) && config.storage.areas.is_empty();
-        if is_unbounded && self.system.snapshot().workspaces().nth(1).is_some() {
-            tracing::warn!(
-                "storage.areas is not set: a manager of any workspace can get keys for any unclaimed prefix, with any role"
             );
         }
         // A failure of the Index is logged where it happens, and the work is as due in the next round.

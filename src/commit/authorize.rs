@@ -94,8 +94,13 @@ fn refuse_held(dataset: &Dataset, change: &Change<'_>) -> Result<()> {
 
 impl Commits {
     pub(super) async fn authorize(&self, request: &Request<'_>) -> Result<Authorized> {
-        let (parts, version) =
-            self.authorizer.write(request.call, |access| parts(access, &request.changes)).await?;
+        let decide = |access: &Access<'_>| {
+            let parts = parts(access, &request.changes)?;
+            let chosen = parts.iter().flat_map(|part| &part.new_locations);
+            access.storage_areas(&self.config.storage).check_chosen(chosen)?;
+            Ok(parts)
+        };
+        let (parts, version) = self.authorizer.write(request.call, decide).await?;
         Ok(Authorized { parts, version })
     }
 }

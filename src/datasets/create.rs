@@ -159,6 +159,7 @@ impl Datasets {
             .collect();
         let in_the_way = InTheWay::of(&writing, if displaces { &named } else { &[] })?;
         let claimed = guards::new_locations(&writing, &dataset, &named, &in_the_way.ids())?;
+        access.storage_areas(&self.config.storage).check_chosen(&claimed)?;
         let (changes, permit) = becoming(&permit, Dataset::clone(&dataset).claiming(&claimed));
         Ok((
             ([writing.opener_record()?, lost_grants, changes].concat(), Planned { permit, location }),

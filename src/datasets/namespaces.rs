@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::authorize::{Authorizer, Call, Once};
+use crate::config::{self, Config};
 use crate::model::{
     Container, Error, ErrorKind, Ident, Kind, Level, Location, Object, Privilege, Properties, ResourceKind,
     Result, Share,
@@ -47,13 +48,14 @@ fn namespace<'a>(access: &Access<'a>, names: &[String]) -> Result<&'a Arc<Contai
 }
 
 pub struct Namespaces {
+    config: Arc<Config>,
     authorizer: Arc<Authorizer>,
     upstream: Arc<Upstream>,
 }
 
 impl Namespaces {
-    pub fn new(authorizer: Arc<Authorizer>, upstream: Arc<Upstream>) -> Self {
-        Self { authorizer, upstream }
+    pub fn new(config: Arc<Config>, authorizer: Arc<Authorizer>, upstream: Arc<Upstream>) -> Self {
+        Self { config, authorizer, upstream }
     }
 
     /// Refuses a request for a part of the protocol that the caller's warehouse is known not to serve. Any other
@@ -160,7 +162,7 @@ impl Namespaces {
                 let names = request.namespace.join(".");
                 return Err(ErrorKind::AlreadyExists.with(format!("Namespace already exists: {names}")));
             }
-            check_properties(access, parent, None, &created)?;
+            check_properties(access, &self.config.storage, parent, None, &created)?;
             let mut changes = access.record_of(&access.caller)?;
             changes.push(created.into());
             Ok((changes, ()))
@@ -190,7 +192,7 @@ impl Namespaces {
             }
             properties.extend(request.updates.clone());
             let next = Container { properties, ..Container::clone(container) };
-            check_properties(access, container, Some(container), &next)?;
+            check_properties(access, &self.config.storage, container, Some(container), &next)?;
             let outcome =
                 PropertiesUpdated { updated: request.updates.keys().cloned().collect(), removed, missing };
             Ok((vec![next.into()], outcome))
@@ -228,6 +230,7 @@ impl Namespaces {
 /// A schema's `location` lets its creators put tables there, so setting it takes what choosing one takes.
 pub fn check_properties(
     access: &Access<'_>,
+    storage: &config::Storage,
     on: &Arc<Container>,
     old: Option<&Container>,
     next: &Container,
@@ -264,6 +267,7 @@ pub fn check_properties(
         let location = Location::chosen(location)?;
         access.require(areas::chosen_on(access, &location, on.into()), Privilege::Register)?;
         access.guards().refuse_outside_external(access.workspace.id, &location)?;
+        access.storage_areas(storage).check_chosen([&location])?;
     }
     Ok(())
 }

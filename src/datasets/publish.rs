@@ -48,6 +48,8 @@ impl Datasets {
                 guards.refuse_overlap(now.id, location)?;
                 if now.lifecycle.is_being_registered() && !now.owns(location) {
                     guards.refuse_outside_external(now.workspace, location)?;
+                    let areas = guards.storage_areas(&self.config.storage, now.workspace);
+                    areas.check_chosen([location]).map_err(|refusal| Error::bad_request(refusal.message))?;
                 }
             }
             Ok(Transition::To(next.claiming(locations)))

@@ -90,6 +90,7 @@ impl Datasets {
         access.guards().refuse_overlap(next.id, &file)?;
         if !next.owns(&file) {
             access.guards().refuse_outside_external(next.workspace, &file)?;
+            access.storage_areas(&self.config.storage).check_chosen([&file])?;
         }
         let (changes, permit) = becoming(&permit, next);
         Ok(([writing.opener_record()?, lost_grants, changes].concat(), permit))

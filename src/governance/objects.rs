@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::config;
 use crate::datasets::check_properties;
 use crate::model::{
     Container, Dataset, Effect, Error, ErrorKind, Ident, Kind, Level, Object, ObjectKind, Privilege,
@@ -109,7 +110,7 @@ impl Governance {
                     Resource { owner, ..altered_resource(access, resource, &update)? }.into()
                 }
                 Object::Container(container) => {
-                    Container { owner, ..altered(access, container, &update)? }.into()
+                    Container { owner, ..altered(access, &self.config.storage, container, &update)? }.into()
                 }
             });
             Ok((changes, None))
@@ -182,7 +183,12 @@ fn altered_resource(
     Ok(next)
 }
 
-fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdate) -> Result<Container> {
+fn altered(
+    access: &Access<'_>,
+    storage: &config::Storage,
+    container: &Arc<Container>,
+    update: &ObjectUpdate,
+) -> Result<Container> {
     let mut next = Container::clone(container);
     if let Some(name) = &update.name {
         if container.level == Level::Workspace {
@@ -213,6 +219,6 @@ fn altered(access: &Access<'_>, container: &Arc<Container>, update: &ObjectUpdat
             None => drop(next.properties.remove(&key)),
         }
     }
-    check_properties(access, container, Some(container), &next)?;
+    check_properties(access, storage, container, Some(container), &next)?;
     Ok(next)
 }

@@ -68,7 +68,7 @@ impl Governance {
                     )
                 })?)?;
                 areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
-                self.storage.check_area(access.workspace, &location)?;
+                self.storage.check_area(access, &location)?;
                 access.guards().check_volume(&location)?;
                 let volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
                 adding(access, Resource { id, ..volume }, writing.opener(), request.comment.as_ref())
@@ -91,7 +91,7 @@ impl Governance {
                 let (old, authority) =
                     (credential(access, &request.name)?.0, self.authority(access, &request)?);
                 if access.users_of(old).any(|user| user == ResourceKind::Location) {
-                    self.storage.check_authority(access.workspace, &authority)?;
+                    self.storage.check_authority(access, &authority)?;
                 }
                 let (definition, comment) =
                     (Definition::Credential(authority), request.comment.clone().or(old.comment.clone()));
@@ -103,7 +103,7 @@ impl Governance {
     fn authority(&self, access: &Access<'_>, request: &NewCredential) -> Result<Authority> {
         let authority = references::authority(request.role.as_deref(), request.secret.as_deref())?;
         if authority.config_secret().is_some() {
-            self.storage.check_authority(access.workspace, &authority)?;
+            self.storage.check_authority(access, &authority)?;
         }
         Ok(authority)
     }
@@ -113,8 +113,8 @@ impl Governance {
             references::refuse_password(&request.location)?;
             let location = Location::chosen(&request.location)?;
             let (credential, authority) = credential(access, &request.credential)?;
-            self.storage.check_authority(access.workspace, authority)?;
-            self.storage.check_area(access.workspace, &location)?;
+            self.storage.check_authority(access, authority)?;
+            self.storage.check_area(access, &location)?;
             access.guards().check_external(access.workspace.id, &location)?;
             Ok(Definition::Location { location, credential: credential.id })
         };

@@ -1,10 +1,13 @@
-//! Where a caller may put things: under a schema's `location`, and in external locations.
+//! Where a caller may put things: under a schema's `location`, in external locations, and in the operator's
+//! `storage.areas`.
 
 use std::sync::Arc;
 
 use super::{Access, Guards, WriteAccess};
+use crate::config::{self, StorageArea};
 use crate::model::{
     Container, Error, IndexSnapshot, Location, Object, ObjectId, Privilege, Resource, ResourceKind, Result,
+    fold,
 };
 
 fn is_external(object: Object<'_>) -> bool {
@@ -67,7 +70,73 @@ fn has_schema_inside(object: Object<'_>, location: &Location) -> bool {
     matches!(object, Object::Container(schema) if schema.location().is_some_and(|own| location.contains(&own)))
 }
 
-impl Guards<'_> {
+/// Whether a list of workspaces in the config has this one.
+pub fn lists(workspaces: &[String], workspace: &Container) -> bool {
+    workspaces.iter().any(|listed| listed == "*" || fold(listed) == fold(workspace.name.as_str()))
+}
+
+/// The prefixes and roles for which a workspace may have icefront make keys.
+pub struct StorageAreas<'a> {
+    storage: &'a config::Storage,
+    snapshot: &'a IndexSnapshot,
+    workspace: ObjectId,
+}
+
+impl StorageAreas<'_> {
+    /// Until the operator gives an area, a lone workspace has no bounds, and nor has any if icefront makes no keys.
+    fn is_bounded(&self) -> bool {
+        !self.storage.areas.is_empty()
+            || (self.storage.makes_keys() && self.snapshot.workspaces().nth(1).is_some())
+    }
+
+    /// Refuses `wanted` unless one of the workspace's areas `allows` it. `setting` is the list that lacks it.
+    fn check(
+        &self,
+        wanted: &str,
+        lack: &str,
+        setting: &str,
+        allows: impl Fn(&StorageArea) -> bool,
+    ) -> Result<()> {
+        let workspace = self.snapshot.container(self.workspace);
+        let is_own = |area: &&StorageArea| workspace.is_some_and(|own| lists(&area.workspaces, own));
+        if !self.is_bounded() || self.storage.areas.iter().filter(is_own).any(allows) {
+            return Ok(());
+        }
+        let name = workspace.map_or("", |own| own.name.as_str());
+        Err(Error::forbidden(format!(
+            "{wanted} is {lack} that icefront's `storage.areas` lists for this workspace. To allow it, the operator \
+             adds [[storage.areas]] with workspaces = [{name:?}] and {setting} = [{wanted:?}]"
+        )))
+    }
+
+    /// Refuses a place for a volume or an external location that the operator has not given to the workspace.
+    pub fn check_place(&self, location: &Location) -> Result<()> {
+        let holds = |prefix: &String| Location::parse(prefix).is_ok_and(|prefix| prefix.contains(location));
+        self.check(location.as_str(), "in no prefix", "prefixes", |area| area.prefixes.iter().any(holds))
+    }
+
+    /// The same for the places that a caller chose for a dataset or a schema. No keys open a local folder.
+    pub fn check_chosen<'l>(&self, locations: impl IntoIterator<Item = &'l Location>) -> Result<()> {
+        let mut remote = locations.into_iter().filter(|location| location.local_path().is_none());
+        remote.try_for_each(|location| self.check_place(location))
+    }
+
+    pub fn check_role(&self, role: &str) -> Result<()> {
+        self.check(role, "no role", "roles", |area| area.roles.iter().any(|listed| listed == role))
+    }
+}
+
+impl<'a> Access<'a> {
+    pub fn storage_areas(&self, storage: &'a config::Storage) -> StorageAreas<'a> {
+        self.guards().storage_areas(storage, self.workspace.id)
+    }
+}
+
+impl<'a> Guards<'a> {
+    pub fn storage_areas(self, storage: &'a config::Storage, workspace: ObjectId) -> StorageAreas<'a> {
+        StorageAreas { storage, snapshot: self.snapshot, workspace }
+    }
+
     /// Refuses a chosen location that is outside the workspace's external locations, once it has any.
     pub fn refuse_outside_external(self, workspace: ObjectId, location: &Location) -> Result<()> {
         external_location(self.snapshot, workspace, location).map(drop)

@@ -3,17 +3,12 @@
 use super::Storage;
 use super::providers::{Provider, Purpose};
 use crate::authorize::Call;
-use crate::config::StorageArea;
 use crate::model::{
-    Authority, Container, Error, ErrorKind, Location, Object, Privilege, Properties, ResourceKind, Result,
-    fold,
+    Authority, Error, ErrorKind, Location, Object, Privilege, Properties, ResourceKind, Result,
 };
 use crate::policy::Access;
+use crate::policy::areas::lists;
 use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};
-
-fn lists(workspaces: &[String], workspace: &Container) -> bool {
-    workspaces.iter().any(|listed| listed == "*" || fold(listed) == fold(workspace.name.as_str()))
-}
 
 impl Storage {
     pub async fn volume_keys(&self, call: &Call, query: VolumeKeysQuery) -> Result<VolumeKeys> {
@@ -59,9 +54,9 @@ impl Storage {
                 ErrorKind::Unsupported.with(format!("icefront has keys only for S3, and not for {location}"))
             );
         }
-        self.check_area(access.workspace, location)?;
+        self.check_area(access, location)?;
         match access.authority_at(location) {
-            Some(authority) => self.provider_for(access.workspace, authority),
+            Some(authority) => self.provider_for(access, authority),
             None => self.providers.default.clone().ok_or_else(|| {
                 ErrorKind::Unsupported
                     .with("icefront cannot make keys: its `storage.sts` is not set, and nor is `storage.r2`")
@@ -69,47 +64,26 @@ impl Storage {
         }
     }
 
-    /// Whether one of a workspace's `storage.areas` passes a test. Where there are none at all, it has no bounds.
-    fn any_area(&self, workspace: &Container, test: impl Fn(&StorageArea) -> bool) -> bool {
-        let areas = &self.config.storage.areas;
-        areas.is_empty() || areas.iter().any(|area| lists(&area.workspaces, workspace) && test(area))
-    }
-
     /// Refuses a place for a volume or an external location that the operator has not given to the workspace.
-    pub fn check_area(&self, workspace: &Container, location: &Location) -> Result<()> {
-        let holds = |prefix: &String| Location::parse(prefix).is_ok_and(|prefix| prefix.contains(location));
-        self.any_area(workspace, |area| area.prefixes.iter().any(holds)).then_some(()).ok_or_else(|| {
-            Error::forbidden(format!(
-                "{location} is in no prefix that icefront's `storage.areas` lists for this workspace"
-            ))
-        })
-    }
-
-    fn check_role(&self, workspace: &Container, role: &str) -> Result<()> {
-        self.any_area(workspace, |area| area.roles.iter().any(|listed| listed == role))
-            .then_some(())
-            .ok_or_else(|| {
-                Error::forbidden(format!(
-                    "{role} is no role that icefront's `storage.areas` lists for this workspace"
-                ))
-            })
+    pub fn check_area(&self, access: &Access<'_>, location: &Location) -> Result<()> {
+        access.storage_areas(&self.config.storage).check_place(location)
     }
 
     /// Refuses a secret that the operator has not given to the workspace, or a role.
-    pub fn check_authority(&self, workspace: &Container, authority: &Authority) -> Result<()> {
+    pub fn check_authority(&self, access: &Access<'_>, authority: &Authority) -> Result<()> {
         match authority {
             // A role can be named before the gateway is set up to assume it.
-            Authority::Role(role) => self.check_role(workspace, role),
-            Authority::Secret(_) => self.provider_for(workspace, authority).map(drop),
+            Authority::Role(role) => access.storage_areas(&self.config.storage).check_role(role),
+            Authority::Secret(_) => self.provider_for(access, authority).map(drop),
         }
     }
 
     /// Where a workspace gets the keys that a credential stands for.
-    fn provider_for(&self, workspace: &Container, authority: &Authority) -> Result<Provider> {
+    fn provider_for(&self, access: &Access<'_>, authority: &Authority) -> Result<Provider> {
         let storage = &self.config.storage;
         match authority {
             Authority::Role(role) => {
-                self.check_role(workspace, role)?;
+                access.storage_areas(&self.config.storage).check_role(role)?;
                 self.providers.role(role).ok_or_else(|| {
                     ErrorKind::Unsupported.with("icefront cannot assume a role: its `storage.sts` is not set")
                 })
@@ -120,7 +94,7 @@ impl Storage {
                 let secret = storage
                     .secrets
                     .iter()
-                    .find(|one| Some(&*one.name) == name && lists(&one.workspaces, workspace));
+                    .find(|one| Some(&*one.name) == name && lists(&one.workspaces, access.workspace));
                 secret.and_then(|secret| self.providers.secrets.get(&secret.name).cloned()).ok_or_else(|| {
                     Error::bad_request(format!(
                         "Keys cannot come from {reference}. A secret for storage is config:NAME, \
