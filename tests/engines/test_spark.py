@@ -92,8 +92,11 @@ def test_a_partition_is_overwritten_alone(spark, duckdb, table, sample):
     assert_same_rows(duckdb.read(table), sample.filter((pc.field("origin") != "JFK") | (pc.field("id") < 100)))
 
 
-def test_a_purge_deletes_the_files_after_the_table_is_gone(spark, pyiceberg, admin, table, sample):
-    """Spark drops the table first and deletes its files itself, so on S3 it needs access that outlasts the drop."""
+@pytest.mark.parametrize("as_printed", [True, False], ids=["by the gateway", "by Spark"])
+def test_a_purge_deletes_the_files_after_the_table_is_gone(spark, pyiceberg, admin, table, sample, as_printed):
+    """Left to itself, Spark drops the table and then deletes its files, so on S3 its access must outlast the drop."""
+    if not as_printed:
+        spark.session.conf.unset("spark.sql.catalog.lake.rest-catalog-purge")
     spark.create_table_as(table, sample)
     loaded = pyiceberg.catalog.load_table(table)
     (file,) = [task.file.file_path for task in loaded.scan().plan_files()]
@@ -106,6 +109,8 @@ def test_a_purge_deletes_the_files_after_the_table_is_gone(spark, pyiceberg, adm
     assert spark.tables(table.schema) == []
     with pytest.raises(FileNotFoundError):
         files.cat_file(file, start=0, end=4)
+    dropped = [one for one in admin.get("/dropped")["dropped"] if one["dataset"] == ["main", *table]]
+    assert len(dropped) == (0 if as_printed else 1)
     # What is left upstream has no metadata file. Apache's server cannot load it, but it can still be dropped.
-    (dropped,) = (one for one in admin.get("/dropped")["dropped"] if one["dataset"] == ["main", *table])
-    admin.send("DELETE", f"/dropped/{dropped['id']}")
+    for one in dropped:
+        admin.send("DELETE", f"/dropped/{one['id']}")
