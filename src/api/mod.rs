@@ -104,6 +104,7 @@ impl Api {
                 | Open::DeviceSignIn
                 | Open::BeginSignIn
                 | Open::FinishSignIn
+                | Open::SignOut
                 | Open::Workspaces),
             ) => Box::pin(self.sign_in(open, request, peer))
                 .await

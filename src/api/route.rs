@@ -41,6 +41,7 @@ routes! {
         DeviceSignIn = Get "/api/v1/sign-in/{issuer}/device" "describe_device_sign_in",
         BeginSignIn = Post "/api/v1/sign-in/{issuer}/begin" "begin_sign_in",
         FinishSignIn = Post "/api/v1/sign-in/{issuer}/token" "finish_sign_in",
+        SignOut = Post "/api/v1/sign-in/{issuer}/revoke" "sign_out",
         Workspaces = Get "/api/v1/workspaces" "list_workspaces",
         OpenApi = Get "/api/v1/openapi.json" "openapi",
         Explorer = Get "/ui" "explorer",

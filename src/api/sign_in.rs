@@ -1,4 +1,4 @@
-//! The routes by which the explorer and `icefront login` sign a person in, and find a workspace.
+//! The routes by which the explorer and `icefront login` sign a person in and out, and find a workspace.
 
 use std::sync::Arc;
 
@@ -19,6 +19,7 @@ impl Api {
             Open::DeviceSignIn => response::ok(&issuer()?.for_devices().await?),
             Open::BeginSignIn => response::ok(&issuer()?.begin(body.decode()?).await?),
             Open::FinishSignIn => response::ok(&issuer()?.finish(body.decode()?).await?),
+            Open::SignOut => response::ok(&issuer()?.sign_out(body.decode()?).await?),
             Open::Workspaces => {
                 let workspaces = authenticator.workspaces_of(&self.authenticate(&head.headers).await?)?;
                 response::ok(&WorkspaceList { workspaces })

@@ -2,6 +2,10 @@
 
 use std::pin::Pin;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use http::HeaderMap;
+use http::header::AUTHORIZATION;
 use oauth2::basic::{
     BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse, BasicTokenType,
 };
@@ -15,7 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Secret;
 use crate::model::{Error, ErrorKind, Millis, Result};
-use crate::upstream::http::Http;
+use crate::upstream::http::{Http, authorization, form};
 use crate::wire::sign_in::{Application, BegunSignIn, SignedIn};
 
 const MAX_REASON: usize = 300;
@@ -45,6 +49,7 @@ type Client<Set = EndpointSet> = oauth2::Client<
 pub struct Flows {
     application: Application,
     client: Client,
+    secret: Option<Secret>,
     http: Http,
 }
 
@@ -92,7 +97,7 @@ impl Flows {
         if let Some(secret) = secret {
             client = client.set_client_secret(ClientSecret::new(secret.expose().to_owned()));
         }
-        Ok(Self { application, client, http: http.clone() })
+        Ok(Self { application, client, secret: secret.cloned(), http: http.clone() })
     }
 
     fn scope(&self) -> Scope {
@@ -139,6 +144,29 @@ impl Flows {
             &self.client.exchange_refresh_token(&old).request_async(self).await.map_err(refusal)?,
         )?;
         Ok(SignedIn { refresh_token: new.refresh_token.or(Some(old.into_secret())), ..new })
+    }
+
+    /// Ends a refresh token at the issuer, by RFC 7009. False if the issuer offers no way to.
+    ///
+    /// The `oauth2` crate's own request refuses every address without TLS, even on loopback.
+    pub async fn revoke(&self, refresh_token: &str) -> Result<bool> {
+        let Some(endpoint) = &self.application.revocation_endpoint else { return Ok(false) };
+        let client_id = self.application.client_id.as_str();
+        let mut fields = vec![("token", refresh_token), ("token_type_hint", "refresh_token")];
+        let mut headers = HeaderMap::new();
+        if let Some(secret) = &self.secret {
+            let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+            let pair = STANDARD.encode(format!("{}:{}", encode(client_id), encode(secret.expose())));
+            headers.extend(authorization("Basic", &pair).ok().map(|value| (AUTHORIZATION, value)));
+        } else {
+            fields.push(("client_id", client_id));
+        }
+        let reply = self.http.post_form(endpoint, headers, form(fields)).await;
+        let status = reply.map_err(|_| ErrorKind::Unavailable.with("The issuer gave no answer"))?.status;
+        if !status.is_success() {
+            return Err(ErrorKind::Unavailable.with(format!("The issuer answered {status}")));
+        }
+        Ok(true)
     }
 
     /// The device flow. `show` gets the address to open and the code to check there, and this then waits for the person.

@@ -45,6 +45,7 @@ pub struct Discovery {
     pub authorization_endpoint: Option<String>,
     pub device_authorization_endpoint: Option<String>,
     pub token_endpoint: Option<String>,
+    pub revocation_endpoint: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -6,7 +6,9 @@ use super::flows::Flows;
 use super::issuer::{Discovery, Issuer};
 use crate::config::{self, Secret, TokenKind};
 use crate::model::{Error, ErrorKind, Result};
-use crate::wire::sign_in::{Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignedIn};
+use crate::wire::sign_in::{
+    Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignOut, SignedIn, SignedOut,
+};
 
 pub struct SignIn<'t> {
     issuer: &'t Issuer,
@@ -32,6 +34,15 @@ impl Tokens {
     }
 }
 
+/// Whether an endpoint would have passwords or tokens sent in the clear, though the operator did not choose that for its issuer.
+fn drops_tls(issuer: &str, endpoint: &str) -> bool {
+    let is_safe = endpoint.parse::<http::Uri>().is_ok_and(|uri| {
+        uri.scheme_str() == Some("https")
+            || uri.authority().is_some_and(|host| config::is_loopback(host.as_str()))
+    });
+    !is_safe && !issuer.starts_with("http://")
+}
+
 impl SignIn<'_> {
     async fn application(
         &self,
@@ -45,12 +56,19 @@ impl SignIn<'_> {
                 ErrorKind::Unsupported.with(format!("The issuer {name} does not offer the {flow} flow"))
             );
         };
+        let mut endpoints = [first, token].into_iter().chain(&found.revocation_endpoint);
+        if let Some(plain) = endpoints.find(|one| drops_tls(&self.issuer.settings.issuer, one)) {
+            return Err(ErrorKind::Unavailable.with(format!(
+                "The issuer {name} names the address {plain}, which has no TLS. If it is behind a proxy, tell it its public address"
+            )));
+        }
         Ok(Application {
             client_id: client_id.to_owned(),
             scope: self.settings.scope.clone(),
             parameters: self.settings.parameters.clone(),
             uses_id_token: self.settings.token == TokenKind::Id,
             token_endpoint: token.clone(),
+            revocation_endpoint: found.revocation_endpoint.clone(),
             first_endpoint: first.clone(),
         })
     }
@@ -94,5 +112,28 @@ impl SignIn<'_> {
             FinishSignIn::Refresh { refresh_token } => flows.refresh(refresh_token).await?,
         };
         self.issuer.verify(&signed_in.token).await.map(|_| signed_in)
+    }
+
+    /// Whoever has a refresh token may end it, so this takes no other proof.
+    pub async fn sign_out(&self, request: SignOut) -> Result<SignedOut> {
+        Ok(SignedOut { revoked: self.flows().await?.revoke(&request.refresh_token).await? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::drops_tls;
+
+    #[test]
+    fn an_issuer_with_tls_may_name_no_plain_address_but_on_loopback() {
+        for (issuer, endpoint, drops) in [
+            ("https://login.test", "https://login.test/token", false),
+            ("https://login.test", "http://login.test/token", true),
+            ("https://login.test", "http://localhost.login.test/token", true),
+            ("https://login.test", "http://127.0.0.1:8080/token", false),
+            ("http://login.test", "http://login.test/token", false),
+        ] {
+            assert_eq!(drops_tls(issuer, endpoint), drops, "{issuer} {endpoint}");
+        }
     }
 }

@@ -173,12 +173,27 @@ impl Login {
     }
 }
 
-pub fn forget(output: Output) -> Result<Exit> {
+/// The sign-in is forgotten first, so that it is gone from this machine whatever the issuer does.
+pub async fn log_out(output: Output) -> Result<Exit> {
     let (file, _lock) = locked()?;
+    let session = Session::saved().ok().flatten();
     if file.exists() {
         fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
     }
-    Ok(output.done("Signed out."))
+    let Some(Session { application, ca_file, tokens: SignedIn { refresh_token: Some(token), .. }, .. }) =
+        session
+    else {
+        return Ok(output.done("Signed out."));
+    };
+    let revoke =
+        async { anyhow::Ok(Flows::new(application, None, &Remote::client(ca_file)?)?.revoke(&token).await?) };
+    let is_revoked =
+        revoke.await.context("you are signed out here, but the sign-in could not be ended at its issuer")?;
+    Ok(output.done(if is_revoked {
+        "Signed out."
+    } else {
+        "Signed out here. The issuer names no way to end the sign-in there."
+    }))
 }
 
 pub async fn print_token(output: Output) -> Result<Exit> {

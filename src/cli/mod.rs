@@ -43,7 +43,7 @@ enum Command {
     Serve(serve::Serve),
     /// Sign in to a gateway as yourself, through its issuer. Other commands then need no credentials
     Login(login::Login),
-    /// Forget that sign-in
+    /// End that sign-in, here and at the issuer
     Logout,
     /// Print a current token of that sign-in, to give to an engine
     Token,
@@ -90,7 +90,7 @@ pub fn main() -> ExitCode {
             Command::Dev(dev) => dev.run().await.map(|()| Exit::Fine),
             Command::Serve(serve) => serve.run().await.map(|()| Exit::Fine),
             Command::Login(login) => login.run(output).await,
-            Command::Logout => login::forget(output),
+            Command::Logout => login::log_out(output).await,
             Command::Token => login::print_token(output).await,
             Command::Admin(admin) => admin.run(output).await,
             Command::Fleet(fleet) => fleet.run(output).await,

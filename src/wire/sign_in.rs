@@ -55,6 +55,18 @@ pub struct SignedIn {
     pub refresh_token: Option<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SignOut {
+    pub refresh_token: String,
+}
+
+#[derive(Serialize)]
+pub struct SignedOut {
+    /// False if the issuer offers no way to revoke a token.
+    pub revoked: bool,
+}
+
 /// An application at an issuer, and how it gets tokens. It has no secret.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Application {
@@ -63,6 +75,8 @@ pub struct Application {
     pub parameters: BTreeMap<String, String>,
     pub uses_id_token: bool,
     pub token_endpoint: String,
+    /// Where a refresh token is revoked, if the issuer offers that.
+    pub revocation_endpoint: Option<String>,
     /// That of the flow in question: for authorization, or for a device's.
     pub first_endpoint: String,
 }

@@ -1,5 +1,7 @@
-//! The gateway's part in a sign-in, against a stand-in. `tests/engines/test_team.py` has a real issuer.
+//! The gateway's part in a sign-in, against a stand-in. `tests/engines/explorer/test_team.py` has a real issuer.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use jsonwebtoken::{EncodingKey, Header};
 
 use crate::support::*;
@@ -82,4 +84,52 @@ async fn a_sign_in_whose_tokens_would_be_refused_does_not_start() {
     ));
     assert!(world.run("serve").await.exits(1).errors.contains("add \"cli\" to `audience`"));
     assert!(world.run("login").await.exits(1).errors.contains("no issuer with a `sign_in`"));
+}
+
+#[tokio::test]
+async fn signing_out_revokes_the_refresh_token_and_says_when_it_could_not() {
+    let issuer = Proxy::to("").await;
+    let at = |path: &str| format!("{}/{path}", issuer.base);
+    let discovery = json!({
+        "issuer": issuer.base, "jwks_uri": at("keys"), "authorization_endpoint": at("ask"),
+        "token_endpoint": at("token"), "revocation_endpoint": at("revoke"),
+    });
+    issuer.always(|seen| seen.path.starts_with("/.well-known"), Fault::json(200, &discovery));
+    let settings = issuers(&issuer.base, "client_id = 'web', client_secret = 'a:b'");
+    let world = World::with(&[("auth.issuers", &settings)]).await;
+    let anyone = Client::anonymous(&world.gateway.base);
+    let sign_out = async |status| {
+        issuer.once(|seen| seen.path == "/revoke", Fault::Answer(status, String::new()));
+        anyone.post("/api/v1/sign-in/corp/revoke", &json!({"refresh_token": "PAGE'S"})).await
+    };
+    assert_eq!(sign_out(200).await.is(200), json!({"revoked": true}));
+    let asked = issuer.take().pop().unwrap();
+    assert_eq!([asked.field("token"), asked.field("token_type_hint")], ["PAGE'S", "refresh_token"]);
+    assert_eq!(asked.header("authorization"), format!("Basic {}", STANDARD.encode("web:a%3Ab")));
+    sign_out(500).await.refused(503, "The issuer answered 500");
+    assert!(!world.gateway.log().contains("PAGE'S"));
+
+    let file = world.dir.path().join("icefront/login.json");
+    std::fs::create_dir(file.parent().unwrap()).unwrap();
+    let log_out = async |endpoint: Option<String>| {
+        let application = json!({
+            "client_id": "cli", "scope": "openid", "parameters": {}, "uses_id_token": true,
+            "token_endpoint": at("token"), "first_endpoint": at("device"), "revocation_endpoint": endpoint,
+        });
+        let tokens = json!({"token": "t", "expires_in": 600, "refresh_token": "SHELL'S"});
+        let session =
+            json!({"uri": anyone.base, "application": application, "tokens": tokens, "received_at": 0});
+        std::fs::write(&file, session.to_string()).unwrap();
+        let mut command = world.command("logout");
+        command.env("XDG_CONFIG_HOME", world.dir.path());
+        let (succeeded, output, errors) = process::finish(command).await;
+        assert!(!file.exists());
+        if succeeded { Ok(output) } else { Err(errors) }
+    };
+    issuer.once(|seen| seen.path == "/revoke", Fault::Answer(200, String::new()));
+    assert_eq!(log_out(Some(at("revoke"))).await.unwrap(), "Signed out.\n");
+    let asked = issuer.take().pop().unwrap();
+    assert_eq!([asked.field("token"), asked.field("client_id")], ["SHELL'S", "cli"]);
+    assert!(log_out(Some(at("revoke"))).await.unwrap_err().contains("could not be ended at its issuer"));
+    assert!(log_out(None).await.unwrap().contains("no way to end the sign-in"));
 }

@@ -13,10 +13,10 @@ import { peoplePage } from "./people.js";
 import { principalPage } from "./principal.js";
 import { droppedPage, unsettledPage } from "./records.js";
 import { resourcesPage } from "./resources.js";
-import { finishSignIn, session, signIn, signOut } from "./session.js";
+import { finishSignIn, resume, session, signIn, signOut, suspend } from "./session.js";
 import { sharesPage } from "./shares.js";
 import { signInPage } from "./sign-in.js";
-import { button, loading, notice } from "./widgets.js";
+import { button, loading, notice, toast } from "./widgets.js";
 
 /** One with no icon is not in the sidebar. */
 const PAGES = {
@@ -101,6 +101,22 @@ addEventListener("hashchange", () => {
   frame.refresh();
 });
 addEventListener("signedout", (event) => askToSignIn(event.detail));
+addEventListener("notrevoked", (event) =>
+  toast(`You are signed out here, but the sign-in could not be ended at its issuer. ${event.detail}`, "bad"),
+);
+// The browser may keep this page as it is, and show it again on Back, after another page of the tab has signed out.
+addEventListener("pagehide", () => {
+  suspend();
+  frame = undefined;
+  closeDialogs();
+  fill(app);
+});
+addEventListener("pageshow", (event) => {
+  if (event.persisted) {
+    resume();
+    start();
+  }
+});
 // Others change things too, most often while this tab is not looked at.
 addEventListener("focus", () => document.querySelector(".object-top")?.dispatchEvent(new Event("doubt")));
 for (const event of ["changed", "focus"]) {

@@ -5,12 +5,13 @@ import { h } from "./dom.js";
 import { ask, confirm, field } from "./forms.js";
 import { operationLink } from "./operation.js";
 import { dotted } from "./paths.js";
+import { showSecret } from "./secrets.js";
 import { table } from "./tables.js";
-import { badge, button, code, empty, link, mono, muted, notice, time, toast } from "./widgets.js";
+import { badge, button, empty, link, mono, muted, time, toast } from "./widgets.js";
 
 const SHOWN = 50;
 
-function addWebhook(object, answer) {
+function addWebhook(object) {
   const { on, shared_by } = object;
   const fields = [field("Name", "name"), field("Address", "url", { type: "url" })];
   ask(`Post the changes of ${on.length ? dotted(on) : "the workspace"}`, fields, "Add", async ({ name, url }) => {
@@ -29,7 +30,7 @@ function addWebhook(object, answer) {
         `You have just made a webhook named ${name} elsewhere. It has these settings now, and keeps its secret.`,
       );
     }
-    answer.replaceChildren(notice("good", `The secret of ${name}, which is not shown again`, code(secret)));
+    showSecret(`The webhook ${name}`, { "Signing secret": secret });
   });
 }
 
@@ -49,7 +50,6 @@ export async function changesTab(object, reload) {
     Refs: (change) => change.refs.join(", "),
     Snapshots: (change) => change.snapshot_ids.map((id) => h("div", {}, h("code", { class: "whole" }, id))),
   };
-  const answer = h("div", { "aria-live": "polite" });
   const none = empty("No recent changes", h("p", {}, "Seeing a table's changes takes TABLE_READ_DATA."));
   return [
     changes.length ? table(changes.reverse(), columns) : none,
@@ -58,9 +58,8 @@ export async function changesTab(object, reload) {
       "div",
       { class: "buttons" },
       button("Refresh", reload),
-      button("Add a webhook", () => addWebhook(object, answer)),
+      button("Add a webhook", () => addWebhook(object)),
     ),
-    answer,
   ];
 }
 

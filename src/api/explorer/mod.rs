@@ -11,7 +11,8 @@ use super::response::{
 use crate::model::ErrorKind;
 
 /// Settings to paste into each engine, which `dev` prints too. DuckDB would delete a commit's files on any failure,
-/// even one that may have landed, and PyIceberg's plain `credential` does not renew its token for signed reads.
+/// even one that may have landed. PyIceberg's plain `credential` does not renew its token for signed reads. Spark would
+/// purge a table itself, past the gateway's guards, and leave a dropped table that has no files to come back with.
 pub const ENGINE_SETTINGS: &str = include_str!("engines.txt");
 
 /// Nothing inline, nothing from outside, and no way at all to make markup from a string.
@@ -53,6 +54,7 @@ const FILES: &[(&str, &str)] = files![
     "rules.js",
     "sample.js",
     "search.js",
+    "secrets.js",
     "session.js",
     "shares.js",
     "sign-in.js",

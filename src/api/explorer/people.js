@@ -4,8 +4,9 @@ import { get, managesWorkspace, send } from "./api.js";
 import { fill, h } from "./dom.js";
 import { ask, checkbox, field, splitNames } from "./forms.js";
 import { go, principalHref } from "./paths.js";
+import { showCredentials } from "./secrets.js";
 import { inPages, pagedTable } from "./tables.js";
-import { badge, button, code, count, empty, forManagers, notice, time, who } from "./widgets.js";
+import { badge, button, count, empty, forManagers, time, who } from "./widgets.js";
 
 /** What a field with `list="principals"` suggests. Only a manager of the workspace may list them. */
 export async function principalNames() {
@@ -17,17 +18,6 @@ export async function principalNames() {
   );
 }
 
-export function credentialsNotice(name, { client_id, client_secret }) {
-  return notice(
-    "good",
-    `The credentials of ${name}. The secret is not shown again.`,
-    h("p", {}, "Client id"),
-    code(client_id),
-    h("p", {}, "Client secret"),
-    code(client_secret),
-  );
-}
-
 function newPrincipal(done) {
   const fields = [
     h("p", {}, "For a job or an engine. People sign in through their issuer, and need none."),
@@ -36,7 +26,8 @@ function newPrincipal(done) {
   ];
   ask("New service principal", fields, "Create", async ({ name, require_operation }) => {
     const credentials = await send("POST", "/principals", { name, require_operation: Boolean(require_operation) });
-    await done(credentialsNotice(name, credentials));
+    showCredentials(name, credentials);
+    await done();
   });
 }
 
@@ -64,7 +55,8 @@ export async function peoplePage() {
   if (!managesWorkspace()) {
     return forManagers("Principals and groups are for managers");
   }
-  const [answer, list, names] = [h("div", { "aria-live": "polite" }), h("div"), h("div", { hidden: true })];
+  const list = h("div");
+  const names = h("div", { hidden: true });
   const filter = field("Filter", "filter", { required: false, type: "search" });
   const columns = {
     Name: (one) => [who(one.name, one.kind), one.disabled && [" ", badge("disabled")]],
@@ -77,8 +69,7 @@ export async function peoplePage() {
     const shown = all.filter((one) => one.name.toLowerCase().includes(filter.control.value.trim().toLowerCase()));
     fill(list, await pagedTable(inPages(shown), columns, empty("No match")));
   };
-  const load = async (news) => {
-    fill(answer, news);
+  const load = async () => {
     all = (await get("/principals")).principals;
     fill(names, await principalNames());
     await draw();
@@ -92,5 +83,5 @@ export async function peoplePage() {
     button("New group", newGroup),
   );
   const note = "An issuer's users and groups show here once they are granted to, put in a group, or own something.";
-  return [h("div", { class: "title" }, filter, buttons), answer, list, h("p", { class: "muted" }, note), names];
+  return [h("div", { class: "title" }, filter, buttons), list, h("p", { class: "muted" }, note), names];
 }

@@ -4,7 +4,8 @@ import { get, managesWorkspace, me, send } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { ask, choice, confirm, field, form, splitNames } from "./forms.js";
 import { go } from "./paths.js";
-import { credentialsNotice, kindOf, principalNames } from "./people.js";
+import { kindOf, principalNames } from "./people.js";
+import { showCredentials } from "./secrets.js";
 import { inPages, pagedTable } from "./tables.js";
 import {
   badge,
@@ -44,7 +45,7 @@ function members(group, reload) {
   return pagedTable(inPages(members), columns, empty("No members")).then((list) => section("Members", list, add));
 }
 
-function actions(one, reload, answer) {
+function actions(one, reload) {
   const { name, kind, disabled } = one;
   const path = `/principals/${encodeURIComponent(name)}`;
   const setDisabled = async (disabled) => {
@@ -62,10 +63,7 @@ function actions(one, reload, answer) {
       choice("The old one still works for", "overlap", Object.keys(OVERLAPS), "an hour"),
       "Rotate",
       async ({ overlap }) => {
-        fill(
-          answer,
-          credentialsNotice(name, await send("POST", `${path}/secrets`, { overlap_seconds: OVERLAPS[overlap] })),
-        );
+        showCredentials(name, await send("POST", `${path}/secrets`, { overlap_seconds: OVERLAPS[overlap] }));
       },
     );
   const drop = () =>
@@ -111,7 +109,7 @@ export async function principalPage(reload, [name]) {
   }
   const path = `/principals/${encodeURIComponent(name)}`;
   const [one, names] = await Promise.all([get(path), principalNames()]);
-  const [answer, reached] = [h("div", { "aria-live": "polite" }), h("div", { class: "region" }, await reach(one))];
+  const reached = h("div", { class: "region" }, await reach(one));
   const groups = field("If in the issuer's groups", "groups", {
     required: false,
     list: "principals",
@@ -125,7 +123,7 @@ export async function principalPage(reload, [name]) {
       h("h1", {}, icon(one.kind), one.name),
       badge(kindOf(one)),
       one.disabled && badge("disabled"),
-      actions(one, reload, answer),
+      actions(one, reload),
     ),
     facts({
       "Client id": mono(one.client_id),
@@ -135,7 +133,6 @@ export async function principalPage(reload, [name]) {
         one.kind !== "group" &&
         h("a", { href: `#/audit?${new URLSearchParams({ principal: one.name })}` }, "What it has done"),
     }),
-    answer,
     one.members && (await members(one, reload)),
     section("What it can reach", one.kind === "user" && form([groups], "Show", assume), reached),
     names,

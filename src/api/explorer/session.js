@@ -46,13 +46,17 @@ async function serviceToken(form) {
   return { token: answer.access_token, renewAt: halfway(answer.expires_in) };
 }
 
-function atIssuer(issuer, step, json) {
-  return request(`/api/v1/sign-in/${encodeURIComponent(issuer)}/${step}`, { method: "POST", json });
+function atIssuer(issuer, step, json, options) {
+  return request(`/api/v1/sign-in/${encodeURIComponent(issuer)}/${step}`, { method: "POST", json, ...options });
 }
 
 async function personsToken(issuer, proof) {
   const { token, expires_in, refresh_token } = await atIssuer(issuer, "token", proof);
   return { issuer, token, refresh_token, renewAt: refresh_token && halfway(expires_in) };
+}
+
+function storedSession() {
+  return JSON.parse(sessionStorage.getItem(STORED));
 }
 
 function keep(next) {
@@ -61,6 +65,15 @@ function keep(next) {
   clearTimeout(timer);
   if (next?.renewAt) {
     timer = setTimeout(renew, Math.min(next.renewAt - Date.now(), 2 ** 30));
+  }
+}
+
+/** Ends a person's sign-in at its issuer. The request goes on if the tab is closed. */
+async function revoke({ issuer, refresh_token }) {
+  if (refresh_token) {
+    await atIssuer(issuer, "revoke", { refresh_token }, { keepalive: true }).catch((error) =>
+      dispatchEvent(new CustomEvent("notrevoked", { detail: error.message })),
+    );
   }
 }
 
@@ -74,6 +87,9 @@ export function renew() {
     const next = await fresh.catch(() => ({ renewAt: Date.now() + 30_000 }));
     if (session?.token === token) {
       keep({ ...session, ...next });
+    } else if (!storedSession()) {
+      // The sign-out came while the issuer was making this one.
+      revoke(next);
     }
   };
   renewing ??= attempt().finally(() => {
@@ -136,8 +152,20 @@ export function signOut(reason) {
   if (!reason && session?.issuer) {
     localStorage.setItem(SIGNED_OUT, "");
   }
+  revoke(session ?? {});
   keep(null);
   dispatchEvent(new CustomEvent("signedout", { detail: reason }));
 }
 
-keep(JSON.parse(sessionStorage.getItem(STORED)));
+/** Takes the tab's stored session for this page's. Another page of the tab may have renewed or ended it. */
+export function resume() {
+  keep(storedSession());
+}
+
+/** For a page that the browser puts aside, to show again on Back. It keeps no session of its own meanwhile. */
+export function suspend() {
+  session = null;
+  clearTimeout(timer);
+}
+
+resume();

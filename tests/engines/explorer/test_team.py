@@ -13,6 +13,7 @@ from datetime import datetime
 
 import duckdb
 import pytest
+import requests
 from playwright.sync_api import expect
 
 from support import installed
@@ -101,8 +102,8 @@ def test_a_manager_grants_for_a_minute_and_an_engine_reads_until_then(person, si
     boss.press("New service principal")
     boss.dialog.get_by_label("Name").fill("contractor")
     boss.press("Create", boss.dialog)
-    expect(boss.main.locator("pre")).to_have_count(2)
-    contractor = Principal("contractor", *boss.main.locator("pre").all_inner_texts())
+    expect(boss.secrets.locator("pre")).to_have_count(2)
+    contractor = Principal("contractor", *boss.secrets.locator("pre").all_inner_texts())
     boss.press("New group")
     boss.dialog.get_by_label("Name").fill("outside")
     boss.press("Create", boss.dialog)
@@ -151,8 +152,8 @@ def test_a_principal_is_rotated_and_disabled_and_the_audit_is_exported(person, s
     boss.press("Rotate secret")
     boss.dialog.get_by_label("The old one still works for").select_option("no time")
     boss.press("Rotate", boss.dialog)
-    expect(boss.main.locator("pre")).to_have_count(2)
-    rotated = Principal(job.name, *boss.main.locator("pre").all_inner_texts())
+    expect(boss.secrets.locator("pre")).to_have_count(2)
+    rotated = Principal(job.name, *boss.secrets.locator("pre").all_inner_texts())
     with pytest.raises(Exception, match="401"):
         Admin(site.first.uri, job)
     with pytest.raises(Exception, match="403"):
@@ -221,5 +222,8 @@ def test_the_command_line_signs_in_by_the_device_flow(tab, person, site, tmp_pat
     exec(f"{code}\n{scan}", pasted := {})
     assert len(pasted["rows"]) == 7
 
-    run("logout")
+    refresh = {"grant_type": "refresh_token", "client_id": "cli"}
+    refresh["refresh_token"] = json.loads(file.read_text())["tokens"]["refresh_token"]
+    assert run("logout").stdout == "Signed out.\n"
+    assert requests.post(f"{site.issuer}/token", refresh, timeout=30).json().get("error") == "invalid_grant"
     assert "icefront login" in run("tree").stderr

@@ -88,7 +88,7 @@ def test_a_webhook_shows_its_secret_once_and_then_why_it_fails(own, boss, writer
     expect(boss.dialog.get_by_role("alert")).to_contain_text("webhooks.allow")
     boss.dialog.get_by_label("Address").fill(f"{NOWHERE}/hook")
     boss.press("Add", boss.dialog)
-    expect(boss.main.get_by_role("note")).to_contain_text("whsec_")
+    expect(boss.secrets).to_contain_text("whsec_")
 
     writer.append(trips, sample)
     api = Admin(own.uri, own.admin)
@@ -101,6 +101,7 @@ def test_a_webhook_shows_its_secret_once_and_then_why_it_fails(own, boss, writer
     boss.press("Remove")
     boss.press("Remove", boss.dialog)
     expect(boss.main).to_contain_text("No webhooks")
+    expect(boss.secrets).to_contain_text("whsec_")
 
 
 def test_a_webhook_that_has_taken_the_name_is_not_removed(own, boss):

@@ -23,7 +23,7 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
     client("explorer", { client_secret: "explorer-secret", token_endpoint_auth_method: "client_secret_basic" }),
     ...["cli", "notebook", "dashboard", "another-application"].map((id) => client(id)),
   ],
-  features: { deviceFlow: { enabled: true } },
+  features: { deviceFlow: { enabled: true }, revocation: { enabled: true } },
   pkce: { required: () => true },
   claims: { openid: ["sub"], profile: ["name", "groups"], email: ["email"] },
   conformIdTokenClaims: false,

@@ -14,12 +14,17 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @contextmanager
-def run_chromium() -> Iterator[Browser]:
+def run_chromium(keeps_pages: bool = False) -> Iterator[Browser]:
+    """Playwright turns the back/forward cache off. With `keeps_pages` it is on, as in anyone's browser."""
     binary = os.environ.get("ICEFRONT_TEST_CHROMIUM") or shutil.which("chromium")
     if not binary:
         raise RuntimeError("Put chromium on PATH, or name a browser in ICEFRONT_TEST_CHROMIUM.")
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=binary, args=QUIET) as browser:
+    left_out = ["--disable-back-forward-cache"] if keeps_pages else []
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=binary, args=QUIET, ignore_default_args=left_out) as browser,
+    ):
         yield browser
 
 
@@ -30,6 +35,7 @@ class Explorer:
         self.page: Page = browser.new_page(viewport={"width": width, "height": 760}, locale="en-US")
         self.main, self.tree = self.page.get_by_role("main"), self.page.get_by_role("tree")
         self.dialog = self.page.get_by_role("dialog")
+        self.secrets = self.page.get_by_role("region", name="New secrets")
         self.faults: list[str] = []
         self._uri, self._issuer = uri, issuer
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
