@@ -87,13 +87,13 @@ pub fn main() -> ExitCode {
     let output = Output { json };
     let run = async {
         match command {
-            Command::Dev(dev) => dev.run().await.map(|()| Exit::Fine),
+            Command::Dev(dev) => Box::pin(dev.run()).await.map(|()| Exit::Fine),
             Command::Serve(serve) => serve.run().await.map(|()| Exit::Fine),
             Command::Login(login) => login.run(output).await,
             Command::Logout => login::log_out(output).await,
             Command::Token => login::print_token(output).await,
             Command::Admin(admin) => admin.run(output).await,
-            Command::Fleet(fleet) => fleet.run(output).await,
+            Command::Fleet(fleet) => Box::pin(fleet.run(output)).await,
         }
     };
     let outcome =
