@@ -41,8 +41,8 @@ export async function changesTab(object, reload) {
     When: (change) => time(change.time),
     Change: (change) => [
       change.type,
+      change.uncertain && [" ", badge("uncertain"), h("div", {}, muted("It may not have taken effect."))],
       change.from && h("div", {}, muted(`from ${dotted(change.from)}`)),
-      change.uncertain ? h("div", {}, muted("may not have taken effect")) : null,
     ],
     ...(["table", "view"].includes(kind) ? {} : { Object: (change) => dotted(change.object) }),
     Person: (change) => change.principal,

@@ -80,6 +80,20 @@ export function ask(title, fields, label, submit) {
   return dialog;
 }
 
+/** Says something that takes longer to read than a toast stays. */
+export function tell(title, paragraphs) {
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() });
+  const close = button("Close", () => dialog.close());
+  const body = h(
+    "form",
+    {},
+    paragraphs.map((text) => h("p", {}, text)),
+    h("div", { class: "buttons" }, close),
+  );
+  document.body.append(fill(dialog, h("h2", {}, title), body));
+  dialog.showModal();
+}
+
 export function closeDialogs() {
   for (const dialog of document.querySelectorAll("dialog")) {
     dialog.close();

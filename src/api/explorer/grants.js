@@ -104,13 +104,13 @@ function grantList(object, grants, reload) {
 function grantForm(object, reload) {
   const { on } = object;
   const give = async ({ principal, privilege, duration }) => {
-    const expires_at = endAfter(duration);
-    await send("POST", "/grants", { on, principal, privilege, expires_at }, object);
+    await send("POST", "/grants", { on, principal, privilege, expires_at: endAfter(duration) }, object);
     const isIt = (one) =>
       one.on.length === on.length &&
       one.privilege === privilege &&
       one.principal.toLowerCase() === principal.toLowerCase();
-    const { warning } = (await get("/grants", { on })).grants.find(isIt) ?? {};
+    // It ends no later than the giver's own MANAGE, whatever was asked for.
+    const { warning, expires_at } = (await get("/grants", { on })).grants.find(isIt) ?? {};
     const until = expires_at ? ` until ${clock(expires_at)}` : "";
     toast(
       warning ? `The grant is stored, but ${warning}.` : `Granted ${privilege} to ${principal}${until}.`,

@@ -23,7 +23,7 @@ const until = ({ expires_at }) => expires_at && [" until ", deadline(expires_at)
 const isIssuersGroup = ({ kind, principal }) => kind === "group" && principal.split(":").length > 2;
 
 async function holders(on, privilege) {
-  const { holders, more, shares } = await get("/holders", { on, privilege });
+  const { holders, more, executors, shares } = await get("/holders", { on, privilege });
   const columns = {
     Who: (one) => [
       who(one.principal, one.kind),
@@ -42,6 +42,13 @@ async function holders(on, privilege) {
   return [
     await pagedTable(inPages(holders), columns, empty("No one")),
     more && h("p", { class: "muted" }, "These are the first 1,000. `icefront who-can` lists all."),
+    executors.length > 0 &&
+      h(
+        "p",
+        {},
+        "Only under an open operation, and none is open for it now: ",
+        executors.map((name, at) => [at > 0 && ", ", who(name)]),
+      ),
     shares.length > 0 && table(shares, ofShares),
   ];
 }
@@ -100,6 +107,7 @@ export async function explanation(on, principal, privilege, groups = []) {
       h("p", {}, "These rules reach it:"),
       ruleTable(rules, { Binds: (rule) => (rule.binds ? "yes" : "no") }),
     ],
-    allowed && needs_operation && h("p", {}, "It changes things only under an open operation."),
+    needs_operation &&
+      h("p", {}, "It reads and writes only under an open operation, so this goes by those that are open now."),
   );
 }

@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { ask, checkbox } from "./forms.js";
 import { dotted, go } from "./paths.js";
 import { table } from "./tables.js";
-import { badge, button, empty, link, mono, muted, notice, time, toast } from "./widgets.js";
+import { badge, button, empty, facts, link, mono, muted, notice, time, toast } from "./widgets.js";
 
 const address = (id) => `#/operation/${encodeURIComponent(id)}`;
 
@@ -18,10 +18,26 @@ function leftAlone(tone, title, all) {
   return all.length > 0 && notice(tone, title, h("ul", {}, all.map(line)));
 }
 
+const NAME_COLUMNS = {
+  Now: ({ from }) => (from ? dotted(from) : muted("a dropped one")),
+  "Changed by": (one) => one.by.join(", "),
+  "Is then": ({ from, to }) => (to ? `${from ? "renamed to" : "undropped as"} ${dotted(to)}` : "dropped"),
+};
+
+/** What an operation was opened for. Its targets and inputs are told only to its parties and to managers. */
+function terms({ executor, targets, inputs }) {
+  const list = (all) => all.map((on, at) => [at > 0 && ", ", link(on)]);
+  return facts({
+    "Run by": executor,
+    Writes: targets?.length > 0 && list(targets),
+    Reads: inputs?.length > 0 && list(inputs),
+  });
+}
+
 /** Shows the whole plan first. What is then carried out is that plan, or nothing. */
 async function askToUndo(id) {
   const [path, askedAt] = [`/operations/${encodeURIComponent(id)}/undo`, location.hash];
-  const { tables, atomic, impossible, stays, plan } = await send("POST", path, {
+  const { tables, names, atomic, impossible, stays, plan } = await send("POST", path, {
     dry_run: true,
     force: true,
     partial: true,
@@ -29,11 +45,11 @@ async function askToUndo(id) {
   if (location.hash !== askedAt) {
     return;
   }
-  if (!tables.length) {
-    const why = impossible.map(({ what }) => `${what}.`).join(" ") || "No branch or tag has to go back.";
+  if (!tables.length && !names.length) {
+    const why = impossible.map(({ what }) => `${what}.`).join(" ") || "No name, branch or tag has to go back.";
     return toast(`There is nothing to undo. ${why}`, "bad");
   }
-  const others = [...new Set(tables.flatMap((one) => one.discards))];
+  const others = [...new Set([...tables, ...names].flatMap((one) => one.discards))];
   const columns = {
     Table: (one) => dotted(one.object),
     Ref: (one) => one.ref,
@@ -42,8 +58,9 @@ async function askToUndo(id) {
       to ? h("code", { class: "whole" }, to) : muted(ref === "main" ? "an empty table" : "not existing"),
   };
   const body = [
-    table(tables, columns),
-    !atomic && h("p", {}, "The upstream has no transactions, so this goes table by table."),
+    tables.length > 0 && table(tables, columns),
+    names.length > 0 && table(names, NAME_COLUMNS),
+    !atomic && h("p", {}, "This takes several steps. If it stops half-way, undo again."),
     leftAlone("info", "This stays as it is", stays),
     leftAlone("error", "This cannot be taken back", impossible),
     impossible.length > 0 && checkbox("Take back the rest", "partial", { required: true }),
@@ -75,7 +92,7 @@ export async function operationPage(_, [id]) {
     Status: (commit) => badge(commit.status),
   };
   const none = report
-    ? empty("No commits")
+    ? empty("No commits", h("p", {}, "It may have only read, or only made, renamed or dropped tables."))
     : empty(
         "It does not exist, or you may not see its commits",
         h("p", {}, "They are for its parties, and for managers."),
@@ -90,6 +107,7 @@ export async function operationPage(_, [id]) {
       h("div", { class: "buttons" }, undo),
     ),
     report?.opener && h("p", { class: "muted" }, `Opened by ${report.opener}, `, time(report.opened_at)),
+    report?.opener && terms(report),
     report?.commits.length ? table(report.commits, columns) : none,
   ];
 }

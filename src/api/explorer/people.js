@@ -22,7 +22,7 @@ function newPrincipal(done) {
   const fields = [
     h("p", {}, "For a job or an engine. People sign in through their issuer, and need none."),
     field("Name", "name"),
-    checkbox("It writes only under an open operation, as a shared engine should", "require_operation"),
+    checkbox("It reads and writes only under an open operation, as a shared engine should", "require_operation"),
   ];
   ask("New service principal", fields, "Create", async ({ name, require_operation }) => {
     const credentials = await send("POST", "/principals", { name, require_operation: Boolean(require_operation) });

@@ -26,14 +26,14 @@ import {
 const OVERLAPS = { "no time": 0, "an hour": 3600, "a day": 86_400, "a week": 604_800 };
 
 function members(group, reload) {
-  const { name, members } = group;
+  const { name, members, member_ends = {} } = group;
   const change = async (update, said) => {
     await send("PATCH", `/groups/${encodeURIComponent(name)}`, update, group);
     toast(said);
     await reload();
   };
   const columns = {
-    Member: (member) => who(member),
+    Member: (member) => [who(member), Object.hasOwn(member_ends, member) && [" until ", deadline(member_ends[member])]],
     "#": (member) =>
       button("Remove", () => change({ remove: [member] }, `${member} has left ${name}.`), {
         "aria-label": `Remove ${member}`,
@@ -127,7 +127,7 @@ export async function principalPage(reload, [name]) {
     ),
     facts({
       "Client id": mono(one.client_id),
-      Writes: one.require_operation && "only under an open operation",
+      "Reads and writes": one.require_operation && "only under an open operation",
       "In the groups": one.groups.length > 0 && one.groups.map((group, at) => [at > 0 && ", ", who(group)]),
       Audit:
         one.kind !== "group" &&

@@ -2,7 +2,7 @@
 
 import { get, send } from "./api.js";
 import { h } from "./dom.js";
-import { choice, confirm, field, form, splitNames } from "./forms.js";
+import { choice, confirm, field, form, splitNames, tell } from "./forms.js";
 import { table } from "./tables.js";
 import { badge, button, empty, link, mono, muted, section, toast } from "./widgets.js";
 
@@ -59,19 +59,24 @@ function newRule(object, reload) {
   more.check.addEventListener("change", showTaken);
   showTaken();
   const except = field("Except", "except", { required: false, placeholder: "principals, with commas between" });
+  /** The name of a rule that this form has stored, and that did not hold for every commit yet. It is to be set again. */
+  let unfinished;
   const set = async ({ name, except, ...fields }) => {
     const { rules } = await get("/rules", { below: true });
-    if (rules.some((rule) => rule.name.toLowerCase() === name.toLowerCase())) {
+    if (name !== unfinished && rules.some((rule) => rule.name.toLowerCase() === name.toLowerCase())) {
       throw new Error(`A rule is named ${name} already. Remove it first, or choose another name.`);
     }
     const given = Object.fromEntries(Object.entries(fields).filter(([, text]) => text));
-    await send(
-      "PUT",
-      `/rules/${encodeURIComponent(name)}`,
-      { ...given, on: object.on, except: splitNames(except) },
-      object,
-    );
-    toast(`Set the rule ${name}.`);
+    const rule = { ...given, on: object.on, except: splitNames(except) };
+    const { warnings } = await send("PUT", `/rules/${encodeURIComponent(name)}`, rule, object).catch((error) => {
+      unfinished = error.status === 500 ? name : unfinished;
+      throw error;
+    });
+    if (warnings) {
+      tell(`The rule ${name} is set, but cannot do all that it says`, warnings);
+    } else {
+      toast(`Set the rule ${name}.`);
+    }
     await reload();
   };
   return section(

@@ -113,7 +113,7 @@ const TONES = {
     "ended",
     "no table",
   ],
-  warn: ["pending", "unknown", "hidden", "missing", "offered", "no record", "warn", "not on main"],
+  warn: ["pending", "unknown", "uncertain", "hidden", "missing", "offered", "no record", "warn", "not on main"],
 };
 
 /** A number of rows, which delete files can make an upper bound. */

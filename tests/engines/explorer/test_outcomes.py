@@ -1,0 +1,61 @@
+"""The explorer says what came of a change, where that is less or more than was asked for."""
+
+import re
+
+from playwright.sync_api import expect
+from pyiceberg.catalog import load_catalog
+
+from support.engines.base import Table
+
+
+def answer_with(explorer, address, edit):
+    """Edits the gateway's answers, for what only a crash or a distant store would bring about."""
+
+    def fulfill(route):
+        answer = route.fetch()
+        route.fulfill(status=200, json=edit(answer.json() if answer.body() else {}))
+
+    explorer.page.route(address, fulfill)
+
+
+def test_a_shared_engine_is_no_reader_until_an_operation_is_open_for_it(boss, api):
+    spark = api.create_principal("shared-spark", require_operation=True)
+    api.grant(spark, "viewer", ["main", "shop"])
+    boss.open("main", "shop", "orders", tab="Grants")
+    expect(boss.section("Who can")).to_contain_text(re.compile("none is open for it now: .*shared-spark"))
+    expect(boss.section("Who can").get_by_role("row", name="shared-spark")).to_have_count(0)
+
+    api.send("POST", "/operations", {"id": "look", "executor": spark.name, "inputs": [["main", "shop", "orders"]]})
+    boss.visit("operation/look")
+    expect(boss.main.locator(".facts")).to_have_text("Run byshared-sparkReadsmain.shop.orders")
+
+
+def test_a_change_that_may_not_have_landed_and_a_rule_that_cannot_see_say_so(boss):
+    def doubt_the_last(answer):
+        answer["changes"][-1]["uncertain"] = True
+        return answer
+
+    answer_with(boss, "**/changes?*", doubt_the_last)
+    boss.open("main", "shop", "orders", tab="Changes")
+    expect(boss.main.get_by_role("row").nth(1)).to_contain_text("may not have taken effect")
+    expect(boss.main.get_by_text("uncertain")).to_have_count(1)
+
+    answer_with(boss, "**/rules/blind", lambda _: {"warnings": ["icefront cannot read the files"]})
+    boss.open(tab="Rules")
+    boss.main.get_by_label("Name").fill("blind")
+    boss.press("Set")
+    expect(boss.dialog).to_contain_text("icefront cannot read the files")
+    boss.press("Close", boss.dialog)
+    expect(boss.main.get_by_role("row", name="blind")).to_be_visible()
+
+
+def test_an_undo_shows_the_names_that_go_back(boss, python, sample):
+    python.create_table_as(Table("default", "before"), sample[:1])
+    labelled = load_catalog("lake", **python.catalog.properties, **{"header.x-carbon-operation-id": "renaming"})
+    labelled.rename_table("default.before", "default.after")
+    boss.visit("operation/renaming")
+    boss.press("Undo")
+    expect(boss.dialog.get_by_role("row", name="main.default.after")).to_contain_text("renamed to main.default.before")
+    boss.press("Undo", boss.dialog)
+    expect(boss.toast()).to_have_text("Undid renaming.")
+    assert python.catalog.table_exists("default.before")
