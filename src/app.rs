@@ -223,6 +223,9 @@ impl App {
                 app.components.webhooks.deliver(&app.system).await;
             }
         });
+        self.every(config.index.poll_interval, |app| async move {
+            app.system.follow_tokens(&app.tokens).await;
+        });
         self.every(Duration::from_secs(1), |app| async move {
             app.components.commits.remove_leftovers(false).await;
         });

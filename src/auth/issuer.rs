@@ -1,5 +1,6 @@
 //! An outside issuer of users' tokens, with its keys.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,7 @@ use serde_json::Value;
 
 use super::{explain, refused};
 use crate::config;
-use crate::model::{ErrorKind, Name, Result, User, fold};
+use crate::model::{ErrorKind, Millis, Name, Result, User, fold};
 use crate::upstream::http::{Http, authorization};
 
 /// Keys are fetched again after this long, so that a withdrawn one stops working.
@@ -102,7 +103,8 @@ impl Issuer {
             jsonwebtoken::decode::<Value>(token, &key, &validation).map_err(|error| explain(&error))?.claims;
         let expires = claims["exp"].as_i64().ok_or_else(|| refused("its `exp` is not a whole number"))?;
         self.check_party(&claims)?;
-        Ok((self.user(&claims)?, expires))
+        let issued = claims["iat"].as_i64().unwrap_or(expires);
+        Ok((self.user(&claims, Millis::from_seconds(issued)..Millis::from_seconds(expires))?, expires))
     }
 
     /// The application that a token was made for is its `azp`, or at Cognito its `client_id`.
@@ -121,7 +123,7 @@ impl Issuer {
         if self.secret.is_some() { Ok(1) } else { Ok(self.fetch().await?.keys.len()) }
     }
 
-    fn user(&self, claims: &Value) -> Result<User> {
+    fn user(&self, claims: &Value, lifetime: Range<Millis>) -> Result<User> {
         let config::Issuer { name: issuer, subject_claim, groups_claim, workspace_claim, .. } =
             &self.settings;
         let subject = claim(claims, subject_claim).as_str().filter(|subject| !subject.is_empty());
@@ -146,7 +148,7 @@ impl Issuer {
         if workspaces.as_ref().is_some_and(Vec::is_empty) {
             return Err(refused("it names no workspace that its issuer may speak for"));
         }
-        Ok(User { name: name.into(), groups, workspaces })
+        Ok(User { name: name.into(), groups, workspaces, lifetime })
     }
 
     async fn published_key(&self, id: Option<&str>) -> Result<DecodingKey> {

@@ -74,7 +74,7 @@ impl Authenticator {
                 self.recognise(check, may_ask_index).await
             }
             Proof::Token(token) => match self.authenticate(token).await? {
-                Identity::Service { principal, secret } => Ok((principal, secret)),
+                Identity::Service { principal, secret, .. } => Ok((principal, secret)),
                 Identity::User(_) => {
                     Err(ErrorKind::Unauthenticated.with("A user's token is renewed by its own issuer"))
                 }

@@ -15,14 +15,16 @@ pub use flows::Flows;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 pub use login::{Authenticator, Proof};
 use serde::{Deserialize, Serialize};
+use tokio::sync::{Mutex, mpsc};
 
 use self::issuer::Issuer;
 use crate::concurrency::{Cache, cache};
 use crate::config;
-use crate::model::{Digest, Error, ErrorKind, Identity, Millis, PrincipalId, Result, SecretId};
+use crate::model::{Digest, Error, ErrorKind, Identity, Millis, PrincipalId, Result, SecretId, User};
 use crate::upstream::http::Http;
 
 const OWN_ISSUER: &str = "icefront";
+const MAX_QUEUED_USERS: usize = 10_000;
 const CACHE_BYTES: u64 = 16 << 20;
 /// How long a token goes unverified again, and so how long it can outlive the key that an issuer withdrew.
 const REVERIFY_AFTER: Duration = Duration::from_mins(1);
@@ -36,6 +38,9 @@ pub struct Tokens {
     issuers: Vec<Issuer>,
     /// Only signatures are cached. Whether the principal and its secret still hold is asked on every request.
     verified: Cache<Box<str>, Verified>,
+    /// A queue of the users' tokens that have been verified, for [`Self::newly_verified`].
+    users_in: mpsc::Sender<Arc<User>>,
+    users_out: Mutex<mpsc::Receiver<Arc<User>>>,
 }
 
 #[derive(Clone)]
@@ -87,7 +92,10 @@ impl Tokens {
         let key_for = |purpose: &str| Digest::of(&[purpose.as_bytes(), signing_key.as_bytes()]).0;
         let mut validation = Validation::new(Algorithm::HS256);
         validation.leeway = 0;
+        let (users_in, users_out) = mpsc::channel(MAX_QUEUED_USERS);
         Ok(Self {
+            users_in,
+            users_out: Mutex::new(users_out),
             encoding: EncodingKey::from_secret(&key_for("tokens"))?,
             decoding: DecodingKey::from_secret(&key_for("tokens"))?,
             validation,
@@ -100,6 +108,13 @@ impl Tokens {
                 .collect::<anyhow::Result<_>>()?,
             verified: cache(CACHE_BYTES, |token, _| 2 * token.len() + 200),
         })
+    }
+
+    /// Waits for users' tokens that were verified since the last call. A token that stays in use comes once a minute.
+    pub async fn newly_verified(&self) -> Vec<Arc<User>> {
+        let mut users = Vec::new();
+        self.users_out.lock().await.recv_many(&mut users, MAX_QUEUED_USERS).await;
+        users
     }
 
     pub fn issue(&self, principal: PrincipalId, secret: SecretId) -> Result<String> {
@@ -120,6 +135,10 @@ impl Tokens {
         if until.has_passed() {
             return Err(refused("it has expired"));
         }
+        if let Identity::User(user) = &identity {
+            // One that finds no room is offered again when its token is next verified.
+            let _ = self.users_in.try_send(user.clone());
+        }
         self.verified.insert(token.into(), Verified { identity: identity.clone(), until });
         Ok(identity)
     }
@@ -138,7 +157,11 @@ impl Tokens {
             validation.leeway = grace.as_secs();
             let own = jsonwebtoken::decode::<Claims>(token, &self.decoding, &validation);
             let claims = own.map_err(|error| explain(&error))?.claims;
-            return Ok((Identity::Service { principal: claims.sub, secret: claims.sid }, claims.exp));
+            let expires_at = Millis::from_seconds(claims.exp);
+            return Ok((
+                Identity::Service { principal: claims.sub, secret: claims.sid, expires_at },
+                claims.exp,
+            ));
         }
         let issuer = self.issuers.iter().find(|issuer| issuer.settings.issuer == claimed.iss);
         let issuer = issuer.ok_or_else(|| refused("its issuer is unknown"))?;

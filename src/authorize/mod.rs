@@ -9,6 +9,7 @@ mod inputs;
 mod pinned;
 mod steps;
 mod system;
+mod tokens;
 mod trail;
 mod viewpoint;
 
@@ -251,7 +252,8 @@ impl Authorizer {
         receipt: impl Fn(&T) -> Option<String>,
     ) -> Result<T> {
         let plan = |access: &Access<'_>| {
-            let planned = plan(access)?;
+            let (changes, value) = plan(access)?;
+            let planned = (access.bound_by_manage(changes)?, value);
             call.expected_object()?
                 .map_or(Ok(()), |id| access.check_is_about(id, &planned.0))
                 .map(|()| planned)

@@ -2,7 +2,7 @@ use std::cell::RefCell;
 
 use super::{Authorizer, Call};
 use crate::index::Snapshots;
-use crate::model::{Caller, Identity, OperationId, Result};
+use crate::model::{Caller, ErrorKind, Identity, Millis, OperationId, Result};
 use crate::policy::{Access, Scope};
 
 /// A caller's view of whatever snapshot is the latest, for work that lasts. Its grants are asked anew at each look.
@@ -18,10 +18,30 @@ pub(super) enum Viewer {
 }
 
 impl Viewpoint {
+    /// When the token of a request ends, and with it this view.
+    pub fn ends_at(&self) -> Option<Millis> {
+        match &self.of {
+            Viewer::Request(identity, ..) => Some(identity.expires_at()),
+            Viewer::Owner(_) => None,
+        }
+    }
+
+    /// If an owner's issuer's groups have lapsed, the view that it would have with them.
+    pub fn before_lapse(&self) -> Option<Self> {
+        let Viewer::Owner(owner) = &self.of else { return None };
+        (owner.groups_have_lapsed() && !owner.groups.is_empty()).then(|| Self {
+            snapshots: self.snapshots.clone(),
+            of: Viewer::Owner(Caller { vouched: None, ..owner.clone() }),
+        })
+    }
+
     /// The audit has the request that began the work, and is not told again.
     pub fn look<T>(&self, at: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
         let (snapshot, decisions) = (self.snapshots.trusted()?, RefCell::default());
         let access = match &self.of {
+            Viewer::Request(identity, ..) if identity.expires_at().has_passed() => {
+                Err(ErrorKind::Unauthenticated.with("The token has expired"))
+            }
             Viewer::Request(identity, scope, label) => Access::enter(&snapshot, identity, scope, &decisions)
                 .map(|access| access.labelled(label.as_ref())),
             Viewer::Owner(caller) => Access::on_behalf_of(&snapshot, caller, &decisions),

@@ -15,7 +15,7 @@ use super::feed::Page;
 use super::tail::Tail;
 use super::{Webhooks, event};
 use crate::authorize::{System, Viewpoint};
-use crate::model::{ErrorKind, Millis, ObjectId, Progress, Result, Webhook};
+use crate::model::{Cursor, Error, ErrorKind, Millis, ObjectId, Progress, Result, Webhook};
 use crate::telemetry::METRICS;
 use crate::wire::admin::FeedChange;
 
@@ -83,14 +83,13 @@ impl Webhooks {
     ) -> Result<()> {
         let failure = loop {
             let Some(tail) = tails.borrow().clone() else { return Ok(()) };
-            let Page { changes, next } =
-                match self.feed.page(&tail, owner, &webhook.on, progress.cursor, 1).await {
-                    Ok(page) => page,
-                    Err(error) if matches!(error.kind, ErrorKind::Gone | ErrorKind::Forbidden) => {
-                        break error.message;
-                    }
-                    Err(error) => return Err(error),
-                };
+            let Page { changes, next } = match self.next_page(&tail, webhook, owner, progress.cursor).await {
+                Ok(page) => page,
+                Err(error) if matches!(error.kind, ErrorKind::Gone | ErrorKind::Forbidden) => {
+                    break error.message;
+                }
+                Err(error) => return Err(error),
+            };
             let Some(change) = changes.first() else {
                 let is_idle =
                     !progress.is_sending && progress.waiting_since.is_none() && progress.failures == 0;
@@ -125,6 +124,30 @@ impl Webhooks {
             (false, Millis::now() + backoff.min(self.config.webhooks.max_backoff));
         (progress.failures, progress.last_error) = (progress.failures + 1, Some((Millis::now(), failure)));
         self.index.store_progress(webhook.id, &mut progress).await.map(drop)
+    }
+
+    /// The next change to deliver. It is refused if that would pass over one for which the owner needs groups that have
+    /// lapsed, since its next token may name them again.
+    async fn next_page(
+        &self,
+        tail: &Tail,
+        webhook: &Webhook,
+        owner: &Viewpoint,
+        after: Cursor,
+    ) -> Result<Page> {
+        let page = self.feed.page(tail, owner, &webhook.on, after, 1).await?;
+        // Asked afterwards, since they may lapse while the page is read.
+        let Some(with_groups) = owner.before_lapse() else { return Ok(page) };
+        let fuller = self.feed.page(tail, &with_groups, &webhook.on, after, 1).await?;
+        let id = |page: &Page| page.changes.first().map(|change| change.id);
+        if id(&fuller) == id(&page) {
+            return Ok(page);
+        }
+        Err(Error::forbidden(format!(
+            "It is paused: {} may read the next change only through its issuer's groups, and the newest token that icefront \
+             has seen of that user has ended. It goes on with that user's next request",
+            webhook.owner.name
+        )))
     }
 
     async fn send(&self, webhook: &Webhook, change: &FeedChange) -> Result<(), String> {

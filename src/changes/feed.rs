@@ -76,6 +76,10 @@ impl Feed {
         let given = query.after.as_deref().filter(|after| *after != "now").map(str::parse).transpose()?;
         let on = self.authorizer.read(call, |access| access.watch(&query.on, given.is_some())).await?;
         let (viewpoint, limit) = (self.authorizer.viewpoint(call), query.limit.0 as usize);
+        // The reader comes back with a new token.
+        let until = viewpoint
+            .ends_at()
+            .map_or(until, |end| Instant::now() + end.since(Millis::now()).min(until - Instant::now()));
 
         let mut tails = self.follower.subscribe();
         self.follower.catch_up().await?;

@@ -58,7 +58,7 @@ impl Webhooks {
             let webhook = Webhook {
                 id: Webhook::id_of(access.workspace.id, &name),
                 name: name.clone(),
-                owner: access.caller.clone(),
+                owner: call.caller_to_keep(access, old.map(|old| &old.owner)),
                 on: access.watch(&request.on, false)?,
                 url: url.to_string(),
                 key: old.map_or_else(|| secrets::random().expose().to_owned(), |old| old.key.clone()),

@@ -8,7 +8,7 @@ use crate::authorize::{Authorizer, Call, System};
 use crate::config::Config;
 use crate::index::{Index, LedgerFilter};
 use crate::model::{
-    Caller, Error, ErrorKind, Ident, IndexSnapshot, Kind, LedgerEntry, Millis, Name, ObjectId, Operation,
+    Error, ErrorKind, Ident, IndexSnapshot, Kind, LedgerEntry, Millis, Name, ObjectId, Operation,
     OperationId, OperationKey, OperationStatus, PrincipalId, Privilege, Result, target_key,
 };
 use crate::policy::{Access, Holder};
@@ -70,18 +70,19 @@ impl Operations {
             if is_used || access.is_open(&id) {
                 return Err(used());
             }
+            let lease_until = Millis::now() + lease;
             let operation = Operation {
                 key: OperationKey::generate(),
                 id: id.clone(),
                 workspace,
-                opener: access.caller.clone(),
+                opener: call.caller_to_keep(access, None).vouched_through(lease_until),
                 executor,
                 targets: request.targets.iter().map(|target| target.to_vec()).collect(),
                 inputs: request.inputs.iter().map(|names| input(access, names)).collect::<Result<_>>()?,
                 once: request.once,
                 status: OperationStatus::Open,
                 opened_at: Millis::now(),
-                lease_until: Millis::now() + lease,
+                lease_until,
                 ended_at: None,
             };
             let report = report_on(access, &operation, Vec::new());
@@ -106,16 +107,17 @@ impl Operations {
 
     pub async fn renew(&self, call: &Call, id: &OperationId, renewal: Renewal) -> Result<OperationReport> {
         let lease = self.lease(renewal.lease_seconds)?;
-        self.update(call, id, |caller, open| {
+        self.update(call, id, |access, open| {
             match open.filter(|open| !open.lease_until.has_passed()) {
                 Some(open) => {
-                    // An opener who has left a group does not keep it by renewing.
-                    let opener = if caller.id == open.opener.id { caller } else { &open.opener }.clone();
-                    Ok(Some(Operation {
-                        opener,
-                        lease_until: Millis::now() + lease,
-                        ..Operation::clone(open)
-                    }))
+                    let lease_until = Millis::now() + lease;
+                    // Only the opener's own token can keep its issuer's groups going.
+                    let opener = if access.caller.id == open.opener.id {
+                        call.caller_to_keep(access, Some(&open.opener)).vouched_through(lease_until)
+                    } else {
+                        open.opener.clone()
+                    };
+                    Ok(Some(Operation { opener, lease_until, ..Operation::clone(open) }))
                 }
                 None => Err(ErrorKind::Conflict
                     .with(format!("Operation {id} has ended, or its lease has run out. Open another"))),
@@ -134,7 +136,7 @@ impl Operations {
         &self,
         call: &Call,
         id: &OperationId,
-        next: impl Fn(&Caller, Option<&Arc<Operation>>) -> Result<Option<Operation>>,
+        next: impl Fn(&Access<'_>, Option<&Arc<Operation>>) -> Result<Option<Operation>>,
     ) -> Result<OperationReport> {
         let workspace = self.authorizer.read(call, |access| Ok(access.workspace.id)).await?;
         let stored = self.index.operation(workspace, id).await?;
@@ -147,7 +149,7 @@ impl Operations {
             } else {
                 access.require(access.workspace, Privilege::Manage)?;
             }
-            Ok((next(&access.caller, access.still_open(stored))?.map(Into::into).into_iter().collect(), ()))
+            Ok((next(access, access.still_open(stored))?.map(Into::into).into_iter().collect(), ()))
         };
         self.authorizer.change(call, plan).await?;
         self.report(call, id).await

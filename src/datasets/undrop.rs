@@ -32,6 +32,7 @@ impl Datasets {
             let permit = writing.permit(dataset, Privilege::Manage)?;
             if schema.id != dataset.schema {
                 writing.require(schema, Privilege::Create)?;
+                access.refuse_lasting_move(dataset, writing.opener())?;
             }
             access.refuse_taken(schema, name.as_str(), dataset.kind)?;
             writing.obey_move(dataset, schema)?;

@@ -18,22 +18,25 @@ pub(super) struct CheckedGrant {
     pub principal: Vec<Change>,
 }
 
-/// They have ceased to count already. This frees their records, and tells the audit.
+/// Removes the grants and memberships that have ended. They have ceased to count already: this frees their records, and
+/// tells the audit.
 pub(super) async fn remove_ended(system: &System) -> Result<()> {
     const AT_ONCE: usize = 1000;
-    let plan = |now: &IndexSnapshot| {
-        Ok((now.ended_grants().take(AT_ONCE).cloned().map(Change::RemoveGrant).collect(), ()))
+    let ended = |now: &IndexSnapshot| {
+        let grants = now.ended_grants().cloned().map(Change::RemoveGrant);
+        let groups =
+            now.groups_with_ended_members().map(|group| group.with_members(group.present_members()).into());
+        grants.chain(groups).take(AT_ONCE).collect::<Vec<_>>()
     };
-    if system.snapshot().ended_grants().next().is_some() {
-        system.change("expiry", plan).await
-    } else {
-        Ok(())
+    if ended(&system.snapshot()).is_empty() {
+        return Ok(());
     }
+    system.change("expiry", |now| Ok((ended(now), ()))).await
 }
 
 impl Governance {
-    /// Giving a grant twice is no mistake. It then has the second one's end, or none.
-    pub async fn grant(&self, call: &Call, request: NamedGrant) -> Result<()> {
+    /// Giving a grant twice is no mistake. It then has the second one's end, or none. Returns the end that was given.
+    pub async fn grant(&self, call: &Call, request: NamedGrant) -> Result<Option<Millis>> {
         let end = request.expires_at.map(|time| time.0);
         call.intends([Verb::Grant.of(&request.principal).privilege(&request.privilege).until(end)]);
         let plan = |access: &Access<'_>| {
@@ -41,8 +44,9 @@ impl Governance {
             if let Some(end) = end.filter(|end| end.has_passed()) {
                 return Err(Error::bad_request(format!("The grant would end at {end}, which has passed")));
             }
+            let given_end = checked.grant.expires_at;
             let changes = [checked.principal, vec![Change::Grant(checked.grant)]].concat();
-            access.refuse_lockout(&changes).map(|()| (changes, ()))
+            access.refuse_lockout(&changes).map(|()| (changes, given_end))
         };
         self.authorizer.change(call, plan).await
     }
@@ -71,9 +75,11 @@ impl Governance {
             access.require(access.workspace, Privilege::Manage)?;
         }
         let (principal, record) = self.principal(access, &request.principal)?;
-        let (expires_at, named) =
-            (request.expires_at, NamedGrant::new(&*principal.name, privilege, access.path(object).into()));
-        let grant = Grant::new(object.id(), principal.id, privilege).until(expires_at.map(|time| time.0));
+        let named = NamedGrant::new(&*principal.name, privilege, access.path(object).into());
+        let asked =
+            Grant::new(object.id(), principal.id, privilege).until(request.expires_at.map(|time| time.0));
+        let grant = if gives { access.bound_grant(&asked) } else { asked };
+        let expires_at = grant.expires_at.map(Into::into);
         let named = NamedGrant { expires_at, warning: access.doubt_about(&grant, &principal), ..named };
         Ok(CheckedGrant { grant, named, principal: record })
     }
@@ -128,7 +134,11 @@ impl Governance {
                 access.require(access.granted_on(object), Privilege::Manage)?;
             }
             let subject = match named {
-                Some(name) => Caller::from(&*self.principal(access, name)?.0),
+                Some(name) => {
+                    let (principal, _) = self.principal(access, name)?;
+                    self.check_can_sign_in(access, &principal)?;
+                    Caller::from(&*principal)
+                }
                 None => access.caller.clone(),
             };
             let subject = self.assuming(access, subject, &query.group)?;

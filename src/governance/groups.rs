@@ -60,7 +60,8 @@ impl Governance {
             .await
     }
 
-    /// Adding a member twice, or removing one that is not there, is no mistake.
+    /// Adding a member twice, or removing one that is not there, is no mistake. A member that is added again stays for
+    /// as long as a new one would.
     pub async fn update_group(
         &self,
         call: &Call,
@@ -72,15 +73,15 @@ impl Governance {
         let plan = |access: &Access<'_>| {
             let old = existing(access, &name)?;
             let (records, mut members) = self.members(access, &update.add)?;
-            members.extend(&old.members);
+            let added = members.clone();
+            members.extend(old.present_members());
             for name in &update.remove {
                 members.remove(&self.principal(access, name)?.0.id);
             }
             check_size(members.len())?;
-            storing(
-                access,
-                (records, Principal { members: members.into_iter().collect(), ..Principal::clone(old) }),
-            )
+            let mut group = old.with_members(members.into_iter().collect());
+            group.member_ends.retain(|member, _| !added.contains(member));
+            storing(access, (records, access.bound_members(group)))
         };
         self.authorizer.change(call, plan).await
     }
@@ -109,7 +110,7 @@ impl Governance {
             None => Principal::new(access.workspace.id, name)?,
         };
         let (records, members) = self.members(access, members)?;
-        Ok((records, Principal { members: members.into_iter().collect(), ..group }))
+        Ok((records, access.bound_members(group.with_members(members.into_iter().collect()))))
     }
 
     fn members(&self, access: &Access<'_>, names: &[String]) -> Result<Plan<BTreeSet<PrincipalId>>> {

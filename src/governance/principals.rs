@@ -7,7 +7,7 @@ use super::Governance;
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
 use crate::model::{
-    Caller, Change, Error, ErrorKind, Millis, Principal, PrincipalKind, Privilege, Result, Verb,
+    Caller, Change, Error, ErrorKind, Millis, Principal, PrincipalKind, Privilege, Result, Verb, fold,
 };
 use crate::policy::Access;
 use crate::wire::admin::{
@@ -44,7 +44,13 @@ pub(super) fn details(access: &Access<'_>, principal: &Principal) -> PrincipalDe
         require_operation: principal.require_operation,
         disabled: principal.disabled,
         created_at: principal.created_at.into(),
-        members: principal.is_local_group().then(|| access.principal_names(&principal.members)),
+        members: principal.is_local_group().then(|| access.principal_names(&principal.present_members())),
+        member_ends: principal
+            .member_ends
+            .iter()
+            .filter(|(_, end)| !end.has_passed())
+            .filter_map(|(member, end)| Some((access.principal_name(*member)?.to_owned(), (*end).into())))
+            .collect(),
     }
 }
 
@@ -122,10 +128,24 @@ impl Governance {
         self.authorizer.read(call, describe).await
     }
 
+    /// Refuses a user or a group whose issuer's tokens this workspace does not take, whatever its grants are.
+    pub(super) fn check_can_sign_in(&self, access: &Access<'_>, principal: &Principal) -> Result<()> {
+        let Some(name) = principal.issuer() else { return Ok(()) };
+        let issuers = self.config.auth.issuers.iter().filter(|issuer| issuer.name == name);
+        let own = fold(access.workspace.name.as_str());
+        if issuers.flat_map(|issuer| &issuer.workspaces).any(|listed| listed == "*" || fold(listed) == own) {
+            return Ok(());
+        }
+        Err(Error::bad_request(format!(
+            "{} can do nothing here: icefront's `auth.issuers` has no issuer {name:?} for this workspace",
+            principal.name
+        )))
+    }
+
     /// Someone with its local groups, and those that are named.
     pub(super) fn assuming(&self, access: &Access<'_>, subject: Caller, groups: &[String]) -> Result<Caller> {
         let groups = groups.iter().map(|name| Ok(self.principal(access, name)?.0));
-        Ok(access.as_member_of(subject, &groups.collect::<Result<Vec<_>>>()?))
+        access.as_member_of(subject, &groups.collect::<Result<Vec<_>>>()?)
     }
 
     pub async fn update_principal(

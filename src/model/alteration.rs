@@ -189,6 +189,9 @@ impl Versions<'_> {
                 all
             }
             Change::RemoveRule(id) => self.of_removed(self.before.rule(*id)?)?,
+            Change::Webhook(new) if self.before.webhook(new.id).is_some_and(|old| new.only_renews(old)) => {
+                return None;
+            }
             Change::Webhook(new) => {
                 let set =
                     Verb::SetWebhook.of(&new.owner.name).to(format_args!("{} at {}", new.name, new.origin()));
@@ -309,9 +312,14 @@ impl Versions<'_> {
     }
 
     fn of_members(&self, old: &[PrincipalId], group: &Principal) -> Vec<Alteration> {
-        let joined = group.members.iter().filter(|id| old.binary_search(id).is_err());
+        let old_end = |id| self.before.principal(group.id)?.member_ends.get(id);
+        let is_given = |id| old.binary_search(id).is_err() || old_end(id) != group.member_ends.get(id);
+        let joined = group.members.iter().filter(|id| is_given(*id));
         let left = old.iter().filter(|id| group.members.binary_search(id).is_err());
-        let joined = joined.map(|id| Verb::AddMember.of(&group.name).to(self.principal(*id)));
+        let joined = joined.map(|id| {
+            let until = group.member_ends.get(id).map(|end| format!(" until {end}")).unwrap_or_default();
+            Verb::AddMember.of(&group.name).to(format_args!("{}{until}", self.principal(*id)))
+        });
         joined.chain(left.map(|id| Verb::RemoveMember.of(&group.name).was(self.principal(*id)))).collect()
     }
 

@@ -52,18 +52,19 @@ text_enum! {
     }
 }
 
-/// An opener's notice that an executor will change some datasets on its behalf.
+/// An opener's notice that an executor will read and change some datasets on its behalf.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operation {
     pub key: OperationKey,
     pub id: OperationId,
     pub workspace: ObjectId,
-    /// With the groups that the opener had when it opened.
+    /// With the issuer's groups in the newest token of its that icefront has seen. They count until that token ends, or
+    /// the last lease that the opener itself asked for.
     pub opener: Caller,
     pub executor: PrincipalId,
     /// Each is catalog, schema and dataset name.
     pub targets: Vec<Vec<String>>,
-    /// What its opener said that it reads.
+    /// What its opener said that it reads. With none, the executor may read whatever the opener may.
     pub inputs: Vec<ObjectId>,
     pub once: bool,
     pub status: OperationStatus,

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -49,6 +51,8 @@ pub struct Principal {
     pub secrets: Vec<ClientSecret>,
     /// Sorted. Only a local group has any, and none of them is a local group.
     pub members: Vec<PrincipalId>,
+    /// When each membership ends, for those that do. One that has ended stays until the reconciler removes it.
+    pub member_ends: BTreeMap<PrincipalId, Millis>,
     pub created_at: Millis,
 }
 
@@ -73,6 +77,7 @@ impl Principal {
             disabled: false,
             secrets: Vec::new(),
             members: Vec::new(),
+            member_ends: BTreeMap::new(),
             created_at: Millis::now(),
         })
     }
@@ -85,6 +90,23 @@ impl Principal {
     /// Whether it is a group whose members icefront keeps.
     pub fn is_local_group(&self) -> bool {
         self.kind == PrincipalKind::Group && self.issuer().is_none()
+    }
+
+    pub fn membership_has_ended(&self, member: PrincipalId) -> bool {
+        self.member_ends.get(&member).is_some_and(|end| end.has_passed())
+    }
+
+    /// The same group with these members, which are sorted. Those that it has already keep their ends.
+    #[must_use]
+    pub fn with_members(&self, members: Vec<PrincipalId>) -> Self {
+        let mut member_ends = self.member_ends.clone();
+        member_ends.retain(|member, end| !end.has_passed() && members.binary_search(member).is_ok());
+        Self { members, member_ends, ..self.clone() }
+    }
+
+    /// Its members, less those whose membership has ended.
+    pub fn present_members(&self) -> Vec<PrincipalId> {
+        self.members.iter().copied().filter(|member| !self.membership_has_ended(*member)).collect()
     }
 
     /// The id of an issuer's user or group, which is the same with and without a record.
@@ -107,11 +129,19 @@ impl Principal {
 /// What a verified token says.
 #[derive(Clone, Debug)]
 pub enum Identity {
-    Service { principal: PrincipalId, secret: SecretId },
+    Service { principal: PrincipalId, secret: SecretId, expires_at: Millis },
     User(Arc<User>),
 }
 
 impl Identity {
+    /// When its token ends.
+    pub fn expires_at(&self) -> Millis {
+        match self {
+            Self::Service { expires_at, .. } => *expires_at,
+            Self::User(user) => user.lifetime.end,
+        }
+    }
+
     /// The same for every token of one caller.
     pub fn key(&self) -> &[u8] {
         match self {
@@ -127,6 +157,8 @@ pub struct User {
     pub groups: Vec<String>,
     /// The folded names of the workspaces that the token speaks for; `None` for all.
     pub workspaces: Option<Vec<String>>,
+    /// From the token's `iat` to its `exp`. One with no `iat` is as new as its `exp` makes it.
+    pub lifetime: Range<Millis>,
 }
 
 impl User {
@@ -144,6 +176,10 @@ pub struct Caller {
     pub name: Arc<str>,
     /// Its issuer's groups, and then the local groups that have it or one of those.
     pub groups: Vec<PrincipalId>,
+    /// For a user who is not asking now: from when the token that named its issuer's groups was issued, to when those
+    /// cease to count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vouched: Option<Range<Millis>>,
     /// For an executor, the one of its open operations that its request names.
     #[serde(skip)]
     pub named_operation: Option<OperationKey>,
@@ -152,7 +188,33 @@ pub struct Caller {
 impl Caller {
     /// One that is in no group.
     pub fn new(id: PrincipalId, workspace: ObjectId, name: Arc<str>) -> Self {
-        Self { id, workspace, name, groups: Vec::new(), named_operation: None }
+        Self { id, workspace, name, groups: Vec::new(), vouched: None, named_operation: None }
+    }
+
+    /// This caller as a record keeps it, with what a token says of its issuer's groups, unless it knows a newer token.
+    /// Of two that are equally new, only the groups that both name count.
+    #[must_use]
+    pub fn following(&self, user: &User) -> Self {
+        let mut groups: Vec<_> =
+            user.groups.iter().map(|name| Principal::derived_id(self.workspace, name)).collect();
+        groups.sort();
+        match &self.vouched {
+            Some(known) if known.start > user.lifetime.start => return self.clone(),
+            Some(known) if known.start == user.lifetime.start => groups.retain(|id| self.groups.contains(id)),
+            _ => {}
+        }
+        Self { groups, vouched: Some(user.lifetime.clone()), ..self.clone() }
+    }
+
+    /// The same caller, whose issuer's groups count at least until `end`.
+    #[must_use]
+    pub fn vouched_through(&self, end: Millis) -> Self {
+        Self { vouched: self.vouched.as_ref().map(|known| known.start..known.end.max(end)), ..self.clone() }
+    }
+
+    /// Whether its issuer's groups have ceased to count.
+    pub fn groups_have_lapsed(&self) -> bool {
+        self.vouched.as_ref().is_some_and(|known| known.end.has_passed())
     }
 }
 

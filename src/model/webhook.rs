@@ -7,7 +7,7 @@ use super::{Caller, Cursor, Digest, Millis, Name, ObjectId, Watched};
 pub struct Webhook {
     pub id: ObjectId,
     pub name: Name,
-    /// With the groups that it had when it last set the webhook.
+    /// With the issuer's groups in the newest token of its that icefront has seen.
     pub owner: Caller,
     pub on: Watched,
     /// Its path and query may hold a receiver's token.
@@ -25,6 +25,11 @@ impl Webhook {
     /// The id that callers see. Unlike `id`, it is new when a webhook is removed and another takes its name.
     pub fn public_id(&self) -> ObjectId {
         ObjectId(Digest::of(&[b"webhook id", self.key.as_bytes()]).as_uuid())
+    }
+
+    /// Whether it differs from `old` in nothing but what a newer token says of its owner.
+    pub fn only_renews(&self, old: &Self) -> bool {
+        self.owner != old.owner && *old == Self { owner: old.owner.clone(), ..self.clone() }
     }
 
     /// The part of its address that is no secret.

@@ -15,17 +15,13 @@ impl<'a> Access<'a> {
 
     /// One of the things that give privileges on `object` to `subject`.
     pub(super) fn reason(&self, subject: &Caller, object: Object<'_>, source: Source<'_>) -> Reason {
-        let (by, principal, what, on, end) = match source {
-            Source::Grant(grant) => (
-                ReasonKind::Grant,
-                grant.principal,
-                Some(grant.privilege.to_string()),
-                grant.object,
-                grant.expires_at,
-            ),
-            Source::Ownership { of, by } => (ReasonKind::Ownership, by, None, of, None),
+        let (by, principal, what, on) = match source {
+            Source::Grant(grant) => {
+                (ReasonKind::Grant, grant.principal, Some(grant.privilege.to_string()), grant.object)
+            }
+            Source::Ownership { of, by } => (ReasonKind::Ownership, by, None, of),
             Source::Operation(operation) => {
-                (ReasonKind::Operation, subject.id, Some(operation.id.to_string()), object.id(), None)
+                (ReasonKind::Operation, subject.id, Some(operation.id.to_string()), object.id())
             }
         };
         Reason {
@@ -33,7 +29,7 @@ impl<'a> Access<'a> {
             principal: self.principal_name(principal).unwrap_or_default().to_owned(),
             what,
             on: self.snapshot.object(on).map(|on| self.snapshot.path(on)).unwrap_or_default().into(),
-            expires_at: end.map(Time),
+            expires_at: source.end(self.snapshot, subject).map(Time),
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Access, predicate, roles};
 use crate::model::{
     Caller, Change, Container, Dataset, Error, ErrorKind, Grant, Level, Object, Principal, PrincipalId,
-    Privilege, Privileges, Result,
+    PrincipalKind, Privilege, Privileges, Result,
 };
 use crate::wire::admin::{NamedGrant, Owner, Ownerships, Time};
 
@@ -33,16 +33,28 @@ impl<'a> Access<'a> {
     }
 
     /// Someone who is not asking, with its local groups. Only a token says which of an issuer's it is in, so those are
-    /// `assumed`.
-    pub fn as_member_of(&self, mut subject: Caller, assumed: &[Arc<Principal>]) -> Caller {
-        subject.groups.extend(assumed.iter().map(|group| group.id));
-        let mut subject = self.snapshot.with_groups(subject);
-        subject
-            .groups
-            .extend(assumed.iter().filter(|one| one.is_local_group() && !one.disabled).map(|one| one.id));
+    /// `assumed`. A group that no token could put it in is refused.
+    pub fn as_member_of(&self, mut subject: Caller, assumed: &[Arc<Principal>]) -> Result<Caller> {
+        let issuer = Principal::new(subject.workspace, &subject.name)?.issuer().map(str::to_owned);
+        for group in assumed {
+            let why = match group.issuer() {
+                _ if group.kind != PrincipalKind::Group => "that is not a group",
+                None => "icefront keeps that group's members, and counts them unasked",
+                Some(_) if issuer.is_none() => "only an issuer's users are in its groups",
+                Some(other) if issuer.as_deref() != Some(other) => "that is another issuer's group",
+                Some(_) => {
+                    subject.groups.push(group.id);
+                    continue;
+                }
+            };
+            return Err(Error::bad_request(format!(
+                "{} cannot be taken to be in {}: {why}",
+                subject.name, group.name
+            )));
+        }
         subject.groups.sort();
         subject.groups.dedup();
-        subject
+        Ok(self.snapshot.with_groups(subject))
     }
 
     pub fn principals(&self) -> Result<impl Iterator<Item = &'a Arc<Principal>>> {

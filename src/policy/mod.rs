@@ -26,6 +26,7 @@ mod scope;
 mod shares;
 mod storage;
 mod tags;
+mod temporary;
 #[cfg(test)]
 mod tests;
 mod undo;

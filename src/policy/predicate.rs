@@ -19,6 +19,16 @@ pub enum Source<'a> {
 }
 
 impl Source<'_> {
+    /// When it ceases to count for `caller`: at its own end, or with the membership by which it is the caller's.
+    pub fn end(self, snapshot: &IndexSnapshot, caller: &Caller) -> Option<Millis> {
+        let (holder, own_end) = match self {
+            Self::Grant(grant) => (grant.principal, grant.expires_at),
+            Self::Ownership { by, .. } => (by, None),
+            Self::Operation(_) => return None,
+        };
+        own_end.into_iter().chain(snapshot.membership_end(caller, holder)).min()
+    }
+
     pub fn gives(self) -> Privileges {
         match self {
             Self::Grant(grant) => roles::expand(&grant.privilege),
@@ -61,17 +71,26 @@ pub(super) fn granted_until(
     object: Object<'_>,
     privilege: Privilege,
 ) -> Option<Millis> {
-    if !snapshot.has_grants_that_end() {
+    if !snapshot.has_access_that_ends() {
         return None;
     }
-    let (mut last, mut lasts) = (None, false);
-    sources(snapshot, caller, object, |source| match source {
-        Source::Grant(Grant { expires_at: end @ Some(_), .. }) if source.gives().has(privilege) => {
-            last = last.max(*end);
+    let mut last = None;
+    let mut lasts = false;
+    sources(snapshot, caller, object, |source| {
+        if source.gives().has(privilege) {
+            let end = source.end(snapshot, caller);
+            lasts |= end.is_none();
+            last = last.max(end);
         }
-        _ => lasts |= source.gives().has(privilege),
     });
-    last.filter(|_| !lasts)
+    // With no source at all, the last one has ended since the caller was let in.
+    (!lasts).then(|| last.unwrap_or_else(Millis::now))
+}
+
+/// Whether `caller` has a `MANAGE` on `object` that has no end.
+pub(super) fn manages_for_good(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
+    granted(snapshot, caller, object).has(Privilege::Manage)
+        && granted_until(snapshot, caller, object, Privilege::Manage).is_none()
 }
 
 /// The most that any grant can give. What comes through a share can only be read, and its schema granted on.

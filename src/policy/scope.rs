@@ -52,7 +52,7 @@ impl Scope {
 
 /// The service principal behind a token, while both it and the token's secret last. A user has none.
 pub fn identify<'a>(snapshot: &'a IndexSnapshot, identity: &Identity) -> Result<Option<&'a Arc<Principal>>> {
-    let Identity::Service { principal, secret } = identity else { return Ok(None) };
+    let Identity::Service { principal, secret, .. } = identity else { return Ok(None) };
     let found =
         snapshot.principal(*principal).filter(|found| found.live_secrets().any(|live| live.id == *secret));
     found.map(Some).ok_or_else(|| {

@@ -140,7 +140,12 @@ fn compare(records: &Records, snapshot: &IndexSnapshot, caller: &Caller, context
 
 /// A listing takes short cuts of its own. It is asked for a user whose every right comes from a group.
 fn compare_listings(records: &Records, snapshot: &Arc<IndexSnapshot>, group: &Principal, context: &str) {
-    let user = User { name: "user:corp:eve".into(), groups: vec![group.name.to_string()], workspaces: None };
+    let user = User {
+        name: "user:corp:eve".into(),
+        groups: vec![group.name.to_string()],
+        workspaces: None,
+        lifetime: Millis(0)..Millis(i64::MAX),
+    };
     let (scope, decisions) =
         (Scope::Mounted { workspace: group.workspace, catalog: None }, RefCell::default());
     let access = Access::enter(snapshot, &Identity::User(user.into()), &scope, &decisions).unwrap();

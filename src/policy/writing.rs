@@ -64,10 +64,9 @@ impl WriteAccess<'_, '_> {
         self.access.record_of(self.opener())
     }
 
-    /// A declaration whose name this change chooses, bound to the opener unless that manages its schema.
+    /// A declaration whose name this change chooses, bound to the opener unless that manages its schema for good.
     pub fn naming(&self, declared: Dataset, schema: &Arc<Container>) -> Dataset {
-        let manages =
-            super::predicate::held(self.access.snapshot, self.opener(), schema.into()).has(Privilege::Manage);
+        let manages = super::predicate::manages_for_good(self.access.snapshot, self.opener(), schema.into());
         let is_bound =
             declared.lifecycle.declaration().is_some_and(|declaration| declaration.only_for.is_some());
         if manages || is_bound { declared } else { declared.declared_only_for(self.opener().id) }
@@ -109,9 +108,9 @@ impl WriteAccess<'_, '_> {
         // Otherwise a rebuilder could grant itself anything on its own table, and carry that into another's place.
         let snapshot = self.access.snapshot;
         let may_succeed = !snapshot.is_given_out(named.id)
-            || snapshot.last_with_name(&named).is_some_and(|old| {
-                super::predicate::held(snapshot, self.opener(), old.into()).has(Privilege::Manage)
-            });
+            || snapshot
+                .last_with_name(&named)
+                .is_some_and(|old| super::predicate::manages_for_good(snapshot, self.opener(), old.into()));
         snapshot.taking_name(named, may_succeed.then_some(self.opener().id), stays)
     }
 

@@ -7,16 +7,24 @@ use crate::support::*;
 const SECRET: &str = "a shared secret of thirty-two bytes";
 const ON: &str = "on=main&on=sales&on=orders";
 
-async fn world() -> World {
+pub async fn world_with_issuer(more: &[(&str, &str)]) -> World {
     let issuer = format!(
         "[{{name = 'corp', issuer = 'corp', audience = 'i', algorithms = ['HS256'], workspaces = ['*'], secret = '{SECRET}'}}]"
     );
-    World::with_orders(&[("auth.issuers", &issuer)]).await.0
+    World::with_orders(&[&[("auth.issuers", &*issuer)], more].concat()).await.0
+}
+
+async fn world() -> World {
+    world_with_issuer(&[]).await
 }
 
 fn user(world: &World, subject: &str, groups: &[&str]) -> Client {
-    let claims =
-        json!({"iss": "corp", "aud": "i", "sub": subject, "exp": now_ms() / 1000 + 600, "groups": groups});
+    user_until(world, subject, groups, now_ms() / 1000..now_ms() / 1000 + 600)
+}
+
+/// With a token that has this `iat` and `exp`.
+pub fn user_until(world: &World, subject: &str, groups: &[&str], life: std::ops::Range<i64>) -> Client {
+    let claims = json!({"iss": "corp", "aud": "i", "sub": subject, "iat": life.start, "exp": life.end, "groups": groups});
     let key = EncodingKey::from_secret(SECRET.as_bytes()).unwrap();
     world.admin.bearing(&jsonwebtoken::encode(&Header::default(), &claims, &key).unwrap())
 }
@@ -227,4 +235,60 @@ async fn an_export_keeps_a_group_disabled_and_applies_after_a_rules_column_is_dr
         world.run("events --principal ETL").await.output.contains("hidden")
     })
     .await;
+}
+
+#[tokio::test]
+async fn explain_assumes_no_group_that_a_token_could_not_name() {
+    let issuer = |name, workspace| {
+        format!(
+            "{{name = '{name}', issuer = '{name}', audience = 'i', algorithms = ['HS256'], workspaces = ['{workspace}'], secret = '{SECRET}'}}"
+        )
+    };
+    let issuers = format!("[{}, {}, {}]", issuer("corp", "*"), issuer("app", "ACME"), issuer("far", "rival"));
+    let (world, _) = World::with_orders(&[("auth.issuers", &issuers)]).await;
+    world.principal("etl", &[]).await;
+    world.admin.group("team", &[]).await.is(200);
+    for holder in ["group:corp:staff", "group:team", "user:far:eve"] {
+        world.admin.grant(holder, "viewer", SALES).await.is(204);
+    }
+    let explain = async |more: &str| {
+        world.admin.get(&format!("@/explain?{ON}&privilege=TABLE_READ_DATA&principal={more}")).await
+    };
+    for (asked, why) in [
+        ("etl&group=group:corp:staff", "only an issuer's users are in its groups"),
+        ("user:app:ann&group=group:corp:staff", "another issuer's group"),
+        ("user:corp:ann&group=admin", "not a group"),
+        ("user:corp:ann&group=group:team", "icefront keeps that group's members"),
+        ("user:far:eve", "no issuer \"far\" for this workspace"),
+    ] {
+        explain(asked).await.refused(400, why);
+    }
+    world.admin.get("@/principals/etl?group=group:corp:staff").await.refused(400, "only an issuer's users");
+    assert_eq!(explain("user:corp:ann&group=group:corp:staff").await.is(200)["allowed"], true);
+}
+
+#[tokio::test]
+async fn only_an_openers_own_tokens_keep_its_issuers_groups_in_an_operation() {
+    let world = world().await;
+    let admin = &world.admin;
+    let login =
+        admin.post("@/principals", &json!({"name": "engine", "require_operation": true})).await.is(201);
+    let engine = admin.logged_in(login).await;
+    for writer in ["engine", "group:corp:staff"] {
+        admin.grant(writer, "editor", SALES).await.is(204);
+    }
+    let commit = async |id| engine.post("$/orders", &append(&admin.load("orders").await, id)).await.status;
+    let now = now_ms() / 1000;
+    let operation = json!({"id": "job", "targets": [ORDERS], "executor": "engine", "lease_seconds": 3});
+    user_until(&world, "ann", &["staff"], now - 9..now + 3).post("@/operations", &operation).await.is(201);
+    admin.post("@/operations/job/renew", &json!({})).await.is(200);
+    assert_eq!(commit(1).await, 200);
+    pause(3000).await;
+    assert_eq!(commit(2).await, 404, "a manager's renewal does not keep them");
+
+    user_until(&world, "ann", &["staff"], now - 8..now + 600).get("@/me").await.is(200);
+    eventually("a new token brings them back", async || engine.get("$/orders").await.status == 200).await;
+    user_until(&world, "ann", &[], now - 7..now + 600).get("@/me").await.is(200);
+    eventually("a newer one ends them", async || engine.get("$/orders").await.status == 404).await;
+    assert_eq!(snapshot_ids(&world.the_table().await), [1]);
 }

@@ -1,6 +1,7 @@
 //! Webhooks deliver the feed in order, signed, and only to allowed addresses.
 
 use crate::changes::brief;
+use crate::groups::{user_until, world_with_issuer};
 use crate::support::proxy::Gate;
 use crate::support::receiver::Receiver;
 use crate::support::*;
@@ -10,7 +11,7 @@ async fn hooked(more: &[(&str, &str)]) -> (World, Receiver) {
     let allowed = format!("['{}/hook']", receiver.front.base);
     let settings =
         [("webhooks.allow", &*allowed), ("webhooks.max_backoff", "200ms"), ("index.poll_interval", "50ms")];
-    (World::with_orders(&[&settings, more].concat()).await.0, receiver)
+    (world_with_issuer(&[&settings, more].concat()).await, receiver)
 }
 
 async fn state(client: &Client) -> Value {
@@ -182,4 +183,73 @@ async fn an_id_outlasts_a_change_of_its_webhook_and_is_not_that_of_the_next_with
     first.put("@/webhooks/hook", &request).await.refused(409, "has taken this name");
     first.delete("@/webhooks/hook").await.refused(409, "has taken this name");
     assert!(state(admin).await["url"].as_str().unwrap().ends_with("RECEIVERS-TOKEN"));
+}
+
+/// Ann may read `orders` through her issuer's group `staff`, and `own` by a grant of her own.
+async fn hooked_through_a_group() -> (World, Receiver) {
+    let (world, receiver) = hooked(&[]).await;
+    world.admin.create("own").await;
+    world.admin.grant("group:corp:staff", "viewer", ORDERS).await.is(204);
+    world.admin.grant("user:corp:ann", "viewer", &["main", "sales", "own"]).await.is(204);
+    (world, receiver)
+}
+
+#[tokio::test]
+async fn a_newer_token_without_a_group_takes_it_from_its_users_webhook() {
+    let (world, receiver) = hooked_through_a_group().await;
+    let now = now_ms() / 1000;
+    receiver.subscribe(&user_until(&world, "ann", &["staff"], now - 9..now + 600), "hook", json!({})).await;
+    world.admin.append("orders", 1).await.is(200);
+    receiver.changes(1).await;
+
+    user_until(&world, "ann", &[], now..now + 60).get("@/me").await.is(200);
+    // An older token that is still in use does not bring the group back.
+    user_until(&world, "ann", &["staff"], now - 5..now + 900).get("@/me").await.is(200);
+    pause(300).await;
+    world.admin.append("orders", 2).await.is(200);
+    world.admin.append("own", 3).await.is(200);
+    assert_eq!(brief(&receiver.changes(2).await), ["commit orders", "commit own"]);
+    assert!(!world.admin.get("@/access-events").await.text.contains("follow_token"));
+}
+
+#[tokio::test]
+async fn a_webhook_that_needs_lapsed_groups_waits_for_the_next_token_and_loses_nothing() {
+    let (world, receiver) = hooked_through_a_group().await;
+    let now = now_ms() / 1000;
+    let ann = user_until(&world, "ann", &["staff"], now..now + 3);
+    receiver.subscribe(&ann, "hook", json!({})).await;
+    // A request that waits ends with its token too.
+    assert_eq!(ann.get("@/changes?after=now&wait=9").await.is(200)["changes"], json!([]));
+    assert!(now_ms() / 1000 < now + 8, "the request outlasted its token");
+
+    for (table, id) in [("own", 1), ("orders", 2), ("own", 3)] {
+        world.admin.append(table, id).await.is(200);
+    }
+    fails_with(&world.admin, "only through its issuer's groups").await;
+    assert_eq!(brief(&receiver.changes(1).await), ["commit own"]);
+
+    user_until(&world, "ann", &["staff"], now + 3..now + 600).get("@/me").await.is(200);
+    assert_eq!(brief(&receiver.changes(3).await), ["commit own", "commit orders", "commit own"]);
+}
+
+#[tokio::test]
+async fn a_webhook_from_before_tokens_were_followed_waits_for_its_users_next_one() {
+    let (mut world, receiver) = hooked_through_a_group().await;
+    let now = now_ms() / 1000;
+    receiver.subscribe(&user_until(&world, "ann", &["staff"], now..now + 600), "hook", json!({})).await;
+    world.gateway.kill();
+    let stored: Value =
+        serde_json::from_str(&world.index.column("SELECT owner FROM webhooks").await[0]).unwrap();
+    let [id, workspace, name, groups] = ["id", "workspace", "name", "groups"].map(|key| &stored[key]);
+    let as_released = format!(r#"{{"id":{id},"workspace":{workspace},"name":{name},"groups":{groups}}}"#);
+    world.index.execute(&format!("UPDATE webhooks SET owner = '{as_released}'")).await;
+    world.index.execute("ALTER TABLE principals DROP COLUMN member_ends").await;
+    world.index.execute(include_str!("../../src/index/migrations/0011_access.sql")).await;
+    world.restart(&[]).await;
+
+    world.admin.append("orders", 1).await.is(200);
+    fails_with(&world.admin, "only through its issuer's groups").await;
+    assert_eq!(receiver.deliveries(), 0);
+    user_until(&world, "ann", &["staff"], now..now + 600).get("@/me").await.is(200);
+    assert_eq!(brief(&receiver.changes(1).await), ["commit orders"]);
 }

@@ -103,7 +103,8 @@ endpoints! {
     RotateSecret = Post "/principals/{name}/secrets" "rotate_secret": Rotation => CREATED Credentials,
     /// List the grants on an object and above it. Needs `MANAGE` on the object.
     ListGrants = Get "/grants" "list_grants": ObjectQuery => OK GrantList,
-    /// Give a grant. Needs `MANAGE` on the object, and on the workspace if it gives `TABLE_REGISTER`.
+    /// Give a grant. Needs `MANAGE` on the object, and on the workspace if it gives `TABLE_REGISTER`. It ends
+    /// no later than that `MANAGE`. If it ends, the answer's header `x-icefront-expires-at` says when.
     Grant = Post "/grants" "grant": NamedGrant => NO_CONTENT,
     /// Take a grant away. Needs `MANAGE` on the object.
     Revoke = Delete "/grants" "revoke": NamedGrant => NO_CONTENT,

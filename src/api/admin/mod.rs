@@ -89,7 +89,15 @@ impl Api {
                 .await
                 .map(never_stored),
             Admin::ListGrants => input.serve(e::ListGrants, |query| governance.grants(call, query)).await,
-            Admin::Grant => input.serve(e::Grant, |body| governance.grant(call, body)).await,
+            Admin::Grant => {
+                let mut end = None;
+                let give = async |body| governance.grant(call, body).await.map(|given| end = given);
+                let mut answer = input.serve(e::Grant, give).await?;
+                if let Some(end) = end.and_then(|end| end.to_string().try_into().ok()) {
+                    answer.headers_mut().insert("x-icefront-expires-at", end);
+                }
+                Ok(answer)
+            }
             Admin::Revoke => input.serve(e::Revoke, |body| governance.revoke(call, body)).await,
             Admin::ListTags => input.serve(e::ListTags, |query| governance.tags(call, query)).await,
             Admin::SetTag => input.serve(e::SetTag, |body| governance.set_tag(call, body)).await,

@@ -35,7 +35,7 @@ impl Grant {
 pub struct Give {
     #[command(flatten)]
     grant: Grant,
-    /// End it after this long, such as 7d or 90m. With neither this nor --until, it lasts
+    /// End it after this long, such as 7d or 90m. With neither this nor --until, it lasts as long as your MANAGE does
     #[arg(long = "for", value_name = "DURATION", value_parser = lifetime)]
     duration: Option<Duration>,
     /// End it at this time, such as 2027-01-31T17:00:00+01:00
@@ -67,17 +67,20 @@ impl Command for Give {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let Grant { principal, privilege, object } = self.grant;
         let expires_at = self.until.or(self.duration.map(|duration| Time(Millis::now() + duration)));
-        let until = expires_at.map(|end| format!(" until {end}")).unwrap_or_default();
         let grant = NamedGrant { expires_at, ..NamedGrant::new(&principal, &privilege, object.clone()) };
         remote.call(endpoint::Grant, grant).await?;
         // The grant stands whether or not this is answered.
-        if let Ok(all) = remote.call(endpoint::ListGrants, ObjectQuery { on: object.clone() }).await {
-            warn_about(all.value.grants.iter().filter(|one| {
-                one.on.len() == object.len()
-                    && one.privilege.eq_ignore_ascii_case(&privilege)
-                    && Principal::key(&one.principal) == Principal::key(&principal)
-            }));
-        }
+        let all = remote.call(endpoint::ListGrants, ObjectQuery { on: object.clone() }).await;
+        let stored = all.iter().flat_map(|all| &all.value.grants).find(|one| {
+            one.on.len() == object.len()
+                && one.privilege.eq_ignore_ascii_case(&privilege)
+                && Principal::key(&one.principal) == Principal::key(&principal)
+        });
+        warn_about(stored);
+        let until = match stored {
+            Some(stored) => stored.expires_at.map(|end| format!(" until {end}")).unwrap_or_default(),
+            None => ", whose end could not be looked up".to_owned(),
+        };
         Ok(output.done(&format!("{principal} has a grant of {privilege} on {object}{until}")))
     }
 }

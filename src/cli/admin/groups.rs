@@ -3,9 +3,9 @@ use clap::{Args, Subcommand};
 
 use super::Command;
 use crate::api::admin::endpoint;
-use crate::cli::output::{Exit, Output, columns};
+use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{GroupUpdate, NewGroup, Nothing};
+use crate::wire::admin::{GroupUpdate, NewGroup, Nothing, PrincipalDetails};
 
 #[derive(Subcommand)]
 pub enum Groups {
@@ -55,11 +55,23 @@ impl Command for Groups {
                 return Ok(output.done(&format!("Dropped the group {name}.")));
             }
         };
-        Ok(output.show(&group, |group| columns!([group]; name, members).as_lines()))
+        Ok(output.show(&group, |group| {
+            columns!([group]; name, members).as_lines();
+            show_member_ends(group);
+        }))
     }
 }
 
 pub async fn list(remote: &Remote, output: Output) -> Result<Exit> {
     let all = remote.call(endpoint::ListGroups, Nothing).await?;
-    Ok(output.show(&all, |all| columns!(&all.groups; name, disabled, members).without_empty().as_table()))
+    Ok(output.show(&all, |all| {
+        columns!(&all.groups; name, disabled, members).without_empty().as_table();
+        all.groups.iter().for_each(show_member_ends);
+    }))
+}
+
+fn show_member_ends(group: &PrincipalDetails) {
+    for (member, end) in &group.member_ends {
+        print(&printable(&format!("{member} is in {} until {end}", group.name)));
+    }
 }

@@ -15,6 +15,7 @@ pub const TABLE: Synced = Synced {
         "disabled",
         "secrets",
         "members",
+        "member_ends",
         "created_at",
     ],
     in_snapshot: ALL_ROWS,
@@ -33,6 +34,7 @@ pub fn values(principal: &Principal) -> Vec<Value> {
         int(principal.disabled),
         secret(to_json(&principal.secrets)),
         json(&principal.members),
+        json(&principal.member_ends),
         time(principal.created_at),
     ]
 }
@@ -47,6 +49,7 @@ fn read(row: &Row) -> sqlx::Result<Change> {
         disabled: row.flag("disabled")?,
         secrets: row.json("secrets")?,
         members: row.json("members")?,
+        member_ends: row.json("member_ends")?,
         created_at: row.time("created_at")?,
     }))
 }

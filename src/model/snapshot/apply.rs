@@ -81,6 +81,8 @@ impl IndexSnapshot {
                 self.principal_names
                     .insert((principal.workspace, Principal::key(&principal.name)), principal.id);
                 self.memberships.extend(principal.members.iter().map(|member| (*member, principal.id)));
+                self.membership_ends
+                    .extend(principal.member_ends.values().min().map(|end| (principal.id, *end)));
                 self.executors.extend(principal.require_operation.then_some(principal.id));
                 self.principals.insert(principal.id, principal);
             }
@@ -266,6 +268,7 @@ impl IndexSnapshot {
     fn remove_principal(&mut self, id: PrincipalId) {
         let Some(old) = self.principals.remove(&id) else { return };
         self.executors.remove(&id);
+        self.membership_ends.remove(&id);
         for member in &old.members {
             self.memberships.remove(&(*member, id));
         }

@@ -28,8 +28,9 @@ impl IndexSnapshot {
         self.stored_on(object).filter(|grant| !grant.has_ended()).cloned()
     }
 
-    pub fn has_grants_that_end(&self) -> bool {
-        !self.grant_ends.is_empty()
+    /// Whether any grant or membership has an end.
+    pub fn has_access_that_ends(&self) -> bool {
+        !self.grant_ends.is_empty() || !self.membership_ends.is_empty()
     }
 
     pub fn ended_grants(&self) -> impl Iterator<Item = &Grant> {

@@ -4,17 +4,39 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Change, IndexSnapshot};
-use crate::model::{Caller, ObjectId, Principal, PrincipalId, Rule};
+use crate::model::{Caller, Millis, ObjectId, Principal, PrincipalId, Rule};
 
 impl IndexSnapshot {
-    /// The local groups that name this member, disabled or not.
+    /// The local groups that have this member, disabled or not.
     pub fn groups_of(&self, member: PrincipalId) -> impl Iterator<Item = &Arc<Principal>> {
         let groups = self.memberships.range((member, PrincipalId::NONE)..=(member, PrincipalId::MAX));
-        groups.filter_map(|(_, group)| self.principal(*group))
+        groups
+            .filter_map(|(_, group)| self.principal(*group))
+            .filter(move |group| !group.membership_has_ended(member))
     }
 
-    /// The caller with those of its issuer's groups that are enabled, and the local groups that it is in now.
+    /// When a caller's place in one of its groups ends, if it does. It may be in it several ways.
+    pub fn membership_end(&self, caller: &Caller, group: PrincipalId) -> Option<Millis> {
+        self.membership_ends.get(&group)?;
+        let ends = &self.principal(group)?.member_ends;
+        let ways =
+            caller.groups.iter().chain([&caller.id]).filter(|id| self.memberships.contains(&(**id, group)));
+        ways.map(|id| ends.get(id).copied()).collect::<Option<Vec<_>>>()?.into_iter().max()
+    }
+
+    /// The local groups that still name a member whose membership has ended.
+    pub fn groups_with_ended_members(&self) -> impl Iterator<Item = &Arc<Principal>> {
+        self.membership_ends
+            .iter()
+            .filter(|(_, end)| end.has_passed())
+            .filter_map(|(id, _)| self.principal(*id))
+    }
+
+    /// The caller with those of its issuer's groups that are enabled and have not lapsed, and the local groups that it is in now.
     pub fn with_groups(&self, mut caller: Caller) -> Caller {
+        if caller.groups_have_lapsed() {
+            caller.groups.clear();
+        }
         caller
             .groups
             .retain(|id| self.principal(*id).is_some_and(|one| !one.disabled && !one.is_local_group()));

@@ -51,6 +51,8 @@ pub struct IndexSnapshot {
     principal_names: OrdMap<(ObjectId, String), PrincipalId>,
     /// Each member, with a local group that it is in.
     memberships: OrdSet<(PrincipalId, PrincipalId)>,
+    /// When the first membership ends, of each local group in which any does.
+    membership_ends: OrdMap<PrincipalId, Millis>,
     /// Those that have ended stay until the reconciler removes them.
     grants: OrdMap<(ObjectId, PrincipalId), Arc<[Grant]>>,
     grant_ends: OrdSet<(Millis, Grant)>,

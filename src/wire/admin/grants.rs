@@ -14,7 +14,8 @@ pub struct NamedGrant {
     /// A privilege, or the role `viewer`, `editor` or `admin`, in any letter case.
     pub privilege: String,
     pub on: ObjectPath,
-    /// When it ends. Giving a grant again replaces this, and without one, it then lasts.
+    /// When it ends. Giving a grant again replaces this, and without one, it then lasts. It ends no later than
+    /// the giver's `MANAGE`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<Time>,
     /// Who gave it, in an object's list of grants, if that is recorded. A request may have it, and it is ignored.
@@ -59,7 +60,7 @@ pub struct Owner {
 query!(ExplainQuery {
     /// The default is the caller.
     principal: Option<String>,
-    /// Groups to assume that it is in, beside its local ones. Only a user's token names those of its issuer.
+    /// Its issuer's groups to assume that a user is in, since only its token names those.
     group: Vec<String>,
     privilege: Privilege,
     on: ObjectPath,

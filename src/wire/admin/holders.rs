@@ -37,7 +37,7 @@ pub struct Holder {
 }
 
 query!(ReachQuery {
-    /// Groups to assume that it is in, beside its local ones.
+    /// Its issuer's groups to assume that a user is in, since only its token names those.
     group: Vec<String>,
     limit: Count<1000, 100_000>,
 });

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -64,6 +66,9 @@ pub struct PrincipalDetails {
     /// On a local group.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub members: Option<Vec<String>>,
+    /// When each membership ends, for those that were given under a `MANAGE` that ends.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub member_ends: BTreeMap<String, Time>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
