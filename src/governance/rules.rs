@@ -112,7 +112,8 @@ impl Governance {
         let rules: Vec<_> = rules.iter().filter(|rule| rule.mode == RuleMode::Refuse).collect();
         let Some(workspace) = rules.first().map(|rule| rule.workspace) else { return Ok(()) };
         let may_land = async || {
-            let filter = LedgerFilter { open_only: true, ..LedgerFilter::of(workspace, u32::MAX) };
+            let filter =
+                LedgerFilter { open_only: true, with_watched: true, ..LedgerFilter::of(workspace, u32::MAX) };
             self.index.entries(filter).await
         };
         // The ones that are waited for, each with its table's name.

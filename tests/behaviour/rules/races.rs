@@ -82,6 +82,23 @@ async fn setting_a_rule_is_no_success_while_an_earlier_commit_may_land() {
 }
 
 #[tokio::test]
+async fn a_commit_that_is_overdue_may_still_land_after_a_rule() {
+    let (world, created) = World::with_orders(&[("commits.wait", "1s"), ("upstream.timeout", "1s")]).await;
+    let gate = Gate::default();
+    world.behind.always(Seen::is_commit, Fault::LoseBefore);
+    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    world.admin.post("$/orders", &append(&created, 1)).await.is(500);
+    world.behind.heal();
+    world.settled().await;
+
+    let rule = json!({"kind": "frozen", "on": SALES});
+    world.admin.put("@/rules/r", &rule).await.refused(500, "is still on its way");
+    gate.open();
+    eventually("the rule holds", async || world.admin.put("@/rules/r", &rule).await.status == 204).await;
+    assert_eq!(snapshot_ids(&world.the_table().await), [1]);
+}
+
+#[tokio::test]
 async fn nothing_lands_between_the_load_that_a_rule_goes_by_and_its_commit() {
     let world = ruled("append-only", json!({})).await;
     let (other, gate) = (world.another_replica().await, Gate::default());
