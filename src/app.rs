@@ -84,6 +84,7 @@ pub struct App {
 }
 
 impl App {
+    #[expect(clippy::too_many_lines, reason = "one statement for each component")]
     pub async fn open(config: Config) -> anyhow::Result<Arc<Self>> {
         config.check()?;
         let (upstream, config) = (Arc::new(Upstream::new(&config)?), Arc::new(config));
@@ -118,6 +119,13 @@ impl App {
         let planner = Planner::new(authorizer.clone(), upstream.clone(), tokens.clone());
         let namespaces = Arc::new(Namespaces::new(config.clone(), authorizer.clone(), upstream.clone()));
         let details = Arc::new(DetailsRecorder::new(index.clone(), upstream.clone()));
+        let files = Arc::new(Files::new(
+            config.clone(),
+            index.clone(),
+            authorizer.clone(),
+            upstream.clone(),
+            storage.clone(),
+        ));
         let datasets = Arc::new(Datasets::new(
             config.clone(),
             index.clone(),
@@ -125,8 +133,8 @@ impl App {
             upstream.clone(),
             loader.clone(),
             details.clone(),
+            files.clone(),
         ));
-        let files = Arc::new(Files::new(config.clone(), index.clone(), upstream.clone(), storage.clone()));
         let commits = Commits::new(
             config.clone(),
             index.clone(),
@@ -230,6 +238,9 @@ impl App {
             app.components.commits.remove_leftovers(false).await;
         });
         self.every(config.reconciler.interval, |app| async move { drop(app.reconcile().await) });
+        self.every(config.reconciler.interval, |app| async move {
+            app.components.datasets.finish_purges(&app.system).await;
+        });
         self.every(config.reconciler.interval * 12, |app| async move { drop(app.prune().await) });
     }
 

@@ -4,9 +4,11 @@ use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::datasets::Purged;
 use crate::model::{Error, ErrorKind, Result};
 use crate::wire::json::to_json;
 
@@ -48,6 +50,16 @@ pub fn empty(status: StatusCode) -> Response {
 
 pub fn no_content() -> Response {
     empty(StatusCode::NO_CONTENT)
+}
+
+/// The protocol's answer to a purge has no body, so a header says if any file is left.
+pub fn purged(purged: &Purged) -> Response {
+    let mut response = no_content();
+    let warning = purged.warning().map(|text| utf8_percent_encode(text, CONTROLS).to_string());
+    if let Some(warning) = warning.and_then(|text| HeaderValue::try_from(text).ok()) {
+        response.headers_mut().insert("icefront-warning", warning);
+    }
+    response
 }
 
 pub fn with_body(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {

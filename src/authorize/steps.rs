@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::system::permit_without_caller;
 use super::{Authorizer, Call, Fingerprint, trail};
 use crate::model::{
-    AccessEvent, Change, Dataset, Decision, Grant, IndexSnapshot, LedgerEntry, Result, Transition,
+    AccessEvent, Change, Dataset, Decision, Grant, IndexSnapshot, Kind, LedgerEntry, Result, Transition,
 };
 use crate::policy::{Guards, Permit, roles};
 
@@ -72,10 +72,12 @@ impl Authorizer {
                 {
                     let is_new = now.lifecycle.creator().is_some() && now.lifecycle.declaration().is_none();
                     let stays = |grant: &Grant| grant.principal == now.owner && roles::lets_drop(grant);
+                    let is_table = next.kind == Kind::Table && next.lifecycle.is_live();
+                    let covered = if is_table { draft.covering(&next.locations) } else { Vec::new() };
                     let made =
                         draft.taking_name(Dataset { id: now.id, ..next }, is_new.then_some(now.owner), stays);
                     write.keep_events(&events_of_succession(&draft, now, &made)).await?;
-                    made
+                    [made, covered].concat()
                 }
                 (Transition::To(next), Some(now)) => vec![Dataset { id: now.id, ..next }.into()],
                 (Transition::Remove, Some(now)) => draft.removal(now.into()),
@@ -90,6 +92,41 @@ impl Authorizer {
         write.actor = permits.first().and_then(|permit| permit.actor().cloned());
         let after = if changes.is_empty() { write.snapshot.clone() } else { write.commit(changes).await? };
         Ok(permits.iter().map(|permit| permit.as_of(&after)).collect())
+    }
+
+    /// Like [`Authorizer::advance`], for a step by which a dataset gives up its locations. The step also gives the
+    /// remains that it leaves, which are stored with it.
+    pub async fn vacate(
+        &self,
+        permit: &Permit,
+        step: impl Fn(&Dataset, Guards<'_>) -> (Transition, Option<Dataset>),
+    ) -> Result<()> {
+        let mut write = self.snapshots.write().await?;
+        let snapshot = write.snapshot.clone();
+        let Some(now) = snapshot.dataset(permit.dataset().id) else { return Ok(()) };
+        let (transition, remains) = step(now, Guards::on(&snapshot));
+        let mut changes = match transition {
+            Transition::Stay => return Ok(()),
+            Transition::To(next) => vec![Dataset { id: now.id, ..next }.into()],
+            Transition::Remove => snapshot.removal(now.into()),
+        };
+        if now.kind == Kind::Table {
+            changes.extend(snapshot.vacating(now.id, &now.locations, remains));
+        }
+        changes.extend(snapshot.ending_vacancies(&changes));
+        write.actor = permit.actor().cloned();
+        write.commit(changes).await.map(drop)
+    }
+
+    /// A permit for what a dataset has left in its locations, or for itself if it is remains; `None` if nothing is left.
+    pub fn remains_of(&self, permit: &Permit) -> Option<Permit> {
+        let snapshot = self.snapshots.latest();
+        let gone = permit.dataset();
+        let is_it = |one: &&Arc<Dataset>| {
+            one.lifecycle.as_remains().is_some_and(|remains| [one.id, remains.of].contains(&gone.id))
+        };
+        let remains = gone.locations.iter().flat_map(|location| snapshot.claimants_of(location)).find(is_it);
+        remains.map(|remains| permit_without_caller(&snapshot, remains))
     }
 
     /// Whether the ledger has an attempt with this fingerprint that was not rejected.

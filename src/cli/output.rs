@@ -11,8 +11,8 @@ use super::remote::Answered;
 use crate::fleet::{Finding, Verdict};
 use crate::model::{
     AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitId, CommitStatus, Effect,
-    Error, ErrorKind, Kind, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind,
-    RuleMode, ShareEnd,
+    Error, ErrorKind, Kind, LeftBy, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege,
+    RuleKind, RuleMode, ShareEnd,
 };
 use crate::wire::admin::{Match, ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
 
@@ -80,6 +80,7 @@ plain_cells!(
     ReportedStatus,
     RuleKind,
     RuleMode,
+    LeftBy,
     ShareEnd,
     ShareStatus,
     Verdict

@@ -35,7 +35,9 @@ impl Claim<'_> {
         if self.ends_stage && guards.is_name_taken(wanted).ok_or_else(missing)? {
             return Err(lost_the_name(&self.permit.label()));
         }
-        self.locations.iter().try_for_each(|location| guards.refuse_overlap(next.id, location))?;
+        for location in &self.locations {
+            guards.refuse_overlap_among_remains(next.id, location)?;
+        }
         Ok(Transition::To(next.claiming(&self.locations)))
     }
 
@@ -54,6 +56,9 @@ impl Datasets {
     /// All or none. Each claim sees the ones before it, since two in one transaction may collide.
     pub async fn claim(&self, commit: CommitId, claims: &[Claim<'_>]) -> Result<()> {
         let permits: Vec<_> = claims.iter().map(|claim| claim.permit).collect();
+        for permit in &permits {
+            self.free_old_view_locations(permit).await?;
+        }
         self.authorizer
             .advance_all(&permits, |at, now, guards| claims[at].take(now, guards, commit))
             .await

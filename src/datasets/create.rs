@@ -85,24 +85,32 @@ impl Datasets {
         let plan_beside =
             |access: &Access<'_>, displaces| self.plan_create(access, kind, namespace, &request, displaces);
         let in_the_way = |access: &Access<'_>| plan_beside(access, true).map(|(_, in_the_way)| in_the_way);
-        if request.location.is_some()
-            && self
-                .authorizer
-                .would(call, |access| in_the_way(access).is_ok_and(|found| !found.ids().is_empty()))
-                .await?
-        {
-            self.make_room(call, in_the_way).await?;
-        }
+        let needs_room = |access: &Access<'_>| in_the_way(access).is_ok_and(|found| !found.ids().is_empty());
+        let displaced = if request.location.is_some() && self.authorizer.would(call, needs_room).await? {
+            Box::pin(self.make_room(call, in_the_way)).await?
+        } else {
+            Vec::new()
+        };
         let plan = |access: &Access<'_>| plan_beside(access, false).map(|(plan, _)| plan);
+        let created = self.create_as_planned(call, &request, plan).await;
+        Box::pin(self.settle_room(call, &displaced)).await;
+        created
+    }
+
+    async fn create_as_planned(
+        &self,
+        call: &Call,
+        request: &Create<'_>,
+        plan: impl Fn(&Access<'_>) -> Result<Plan<Planned>>,
+    ) -> Result<LoadResponse> {
         if request.staged {
-            return self.stage(call, &request, &self.authorizer.change(call, plan).await?).await;
+            return self.stage(call, request, &self.authorizer.change(call, plan).await?).await;
         }
         let planned = match self.start_once(call, plan, |planned| &planned.permit).await? {
             Started::Now(planned) => planned,
             Started::Earlier(response) => return Ok(response),
         };
-        let (permit, body, delegation) =
-            (&planned.permit, planned.upstream_body(&request), call.delegation());
+        let (permit, body, delegation) = (&planned.permit, planned.upstream_body(request), call.delegation());
         let (permit, reply) = self
             .create_upstream(call, permit, || self.upstream.create(permit, body.clone(), delegation))
             .await?;
@@ -157,12 +165,17 @@ impl Datasets {
             .cloned()
             .chain(path_properties(&request.properties))
             .collect();
-        let in_the_way = InTheWay::of(&writing, if displaces { &named } else { &[] })?;
+        let in_the_way = InTheWay::of(&writing, &named)?;
+        let in_the_way = if displaces { in_the_way } else { in_the_way.displaced() };
         let claimed = guards::new_locations(&writing, &dataset, &named, &in_the_way.ids())?;
         access.storage_areas(&self.config.storage).check_chosen(&claimed)?;
+        let earlier_stage = access.leaving_stage(dataset.id);
         let (changes, permit) = becoming(&permit, Dataset::clone(&dataset).claiming(&claimed));
         Ok((
-            ([writing.opener_record()?, lost_grants, changes].concat(), Planned { permit, location }),
+            (
+                [writing.opener_record()?, lost_grants, earlier_stage, changes].concat(),
+                Planned { permit, location },
+            ),
             in_the_way,
         ))
     }

@@ -3,18 +3,78 @@
 use tokio::time::timeout_at;
 
 use super::delete::Deletion;
-use super::{Datasets, becoming};
+use super::{Datasets, becoming, remains};
 use crate::authorize::{Call, Once};
+use crate::files::FolderAccess;
 use crate::load::LoadResponse;
 use crate::model::{
-    Dataset, Error, ErrorKind, Ident, Kind, Lifecycle, Millis, ObjectId, Privilege, Result, Transition, Verb,
+    Dataset, Error, ErrorKind, Ident, Kind, Lifecycle, Location, Millis, ObjectId, Privilege, Result,
+    Transition, Verb,
 };
 use crate::policy::{Access, Guards, Permit};
 use crate::upstream::Load;
 use crate::wire::admin::{DroppedDataset, DroppedList};
 
+/// How far a purge has come when it is answered.
+pub enum Purged {
+    Wholly,
+    /// It is recorded, and goes on in the background.
+    NotYet,
+    /// Files stay. This says where and why, and what can be done.
+    Partly(String),
+}
+
+impl Purged {
+    /// What its caller should know, unless every file is gone.
+    pub fn warning(&self) -> Option<&str> {
+        match self {
+            Self::Wholly => None,
+            Self::NotYet => {
+                Some("The purge is recorded, and goes on in the background. Not all files are deleted yet")
+            }
+            Self::Partly(text) => Some(text),
+        }
+    }
+}
+
 impl Datasets {
     pub async fn drop_dataset(&self, call: &Call, kind: Kind, ident: &Ident, purge: bool) -> Result<()> {
+        self.drop_by_name(call, kind, ident, purge).await.map(drop)
+    }
+
+    /// Drops a table for good, and deletes its files.
+    pub async fn purge_table(&self, call: &Call, ident: &Ident) -> Result<Purged> {
+        let permit = self.drop_by_name(call, Kind::Table, ident, true).await?;
+        Ok(permit.map_or(Purged::Wholly, |permit| self.how_purged(&permit)))
+    }
+
+    fn how_purged(&self, permit: &Permit) -> Purged {
+        let is_deleting = |now: Permit| matches!(now.dataset().lifecycle, Lifecycle::Deleting(_));
+        if self.authorizer.current(permit).is_some_and(is_deleting) {
+            return Purged::NotYet;
+        }
+        let Some(left) = self.authorizer.remains_of(permit) else { return Purged::Wholly };
+        let left = left.dataset();
+        let Some(remains) = left.lifecycle.as_remains().filter(|remains| remains.purge.is_none()) else {
+            return Purged::NotYet;
+        };
+        let places: Vec<_> = left.locations.iter().map(Location::as_str).collect();
+        Purged::Partly(format!(
+            "It is dropped for good, but files stay in {}: {}. `dropped purge {id}` tries again, and `dropped release {id}` frees the place",
+            places.join(", "),
+            remains.why.as_deref().unwrap_or("they were not deleted"),
+            id = left.id.0,
+        ))
+    }
+
+    /// `None` if an earlier request with this `Idempotency-Key` dropped it.
+    async fn drop_by_name(
+        &self,
+        call: &Call,
+        kind: Kind,
+        ident: &Ident,
+        purge: bool,
+    ) -> Result<Option<Permit>> {
         let retention = &self.config.retention;
         call.intends([if purge { Verb::Delete } else { Verb::Drop }.alone()]);
         let plan = |access: &Access<'_>| {
@@ -26,7 +86,7 @@ impl Datasets {
             }
             writing.obey_drop(dataset)?;
             if dataset.lifecycle.is_declared() {
-                return Ok((access.removal(dataset), permit));
+                return Ok(([access.removal(dataset), access.leaving_stage(dataset.id)].concat(), permit));
             }
             let next = if purge || retention.undrop.is_zero() {
                 dataset.deleting(access.caller.id, purge || retention.purge_dropped)
@@ -37,16 +97,17 @@ impl Datasets {
             changes.extend(writing.leaving_name(dataset));
             Ok((changes, permit))
         };
-        if let Once::Done(permit) = self.authorizer.change_once(call, plan, |_| String::new()).await?
-            && let Deletion::Refused(dropped, refusal) = self.finish_deleting(&permit).await
-        {
+        let Once::Done(permit) = self.authorizer.change_once(call, plan, |_| String::new()).await? else {
+            return Ok(None);
+        };
+        if let Deletion::Refused(dropped, refusal) = self.finish_deleting(&permit).await {
             self.authorizer.forget_receipt(call).await.map_err(|_| half_done(ident, &refusal))?;
             return Err(self.undo_refused_drop(&dropped, ident, refusal).await);
         }
-        Ok(())
+        Ok(Some(permit))
     }
 
-    /// The dropped datasets that the caller manages.
+    /// The dropped datasets and the remains that the caller manages.
     pub async fn dropped(&self, call: &Call) -> Result<DroppedList> {
         let list = |access: &Access<'_>| {
             access.shown(access.workspace);
@@ -59,14 +120,18 @@ impl Datasets {
                 kept_until: drop.until.into(),
                 schema_is_gone: access.parent(dataset).is_none(),
             });
-            Ok(DroppedList { dropped: dropped.collect() })
+            let (remains, more_remains) = remains::listing(access);
+            Ok(DroppedList { dropped: dropped.collect(), remains, more_remains })
         };
         self.authorizer.read(call, list).await
     }
 
-    /// Ends a dropped dataset's wait for undrop, and deletes its files.
+    /// Deletes the files of remains, or of a dropped dataset, whose wait for undrop ends. Succeeds only if none stays.
     pub async fn purge(&self, call: &Call, id: ObjectId) -> Result<()> {
         let plan = |access: &Access<'_>| {
+            if let Some(plan) = remains::plan_purge(access, id)? {
+                return Ok(plan);
+            }
             let dataset = access.dropped_by_id(id)?;
             let writing = access.writing_to(dataset)?;
             writing.require(dataset, Privilege::WriteData)?;
@@ -74,11 +139,20 @@ impl Datasets {
             writing.obey_drop(dataset)?;
             Ok(becoming(&permit, dataset.deleting(access.caller.id, true)))
         };
-        match self.finish_deleting(&self.authorizer.change(call, plan).await?).await {
-            Deletion::Refused(_, refusal) => Err(refusal),
-            Deletion::Undropped => Err(ErrorKind::Conflict.with("It was undropped meanwhile")),
-            Deletion::Done | Deletion::NotYet => Ok(()),
+        let permit = self.authorizer.change(call, plan).await?;
+        if permit.dataset().lifecycle.as_remains().is_some() {
+            self.empty(&permit, FolderAccess::default()).await;
+        } else {
+            match self.finish_deleting(&permit).await {
+                Deletion::Refused(_, refusal) => return Err(refusal),
+                Deletion::Undropped => return Err(ErrorKind::Conflict.with("It was undropped meanwhile")),
+                Deletion::Done | Deletion::NotYet => {}
+            }
         }
+        let purged = self.how_purged(&permit);
+        let kind =
+            if matches!(purged, Purged::NotYet) { ErrorKind::StateUnknown } else { ErrorKind::Conflict };
+        purged.warning().map_or(Ok(()), |warning| Err(kind.with(warning)))
     }
 
     /// Takes a table out of both catalogs, leaves its files, and answers with its last metadata.

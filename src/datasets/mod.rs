@@ -14,23 +14,27 @@ mod namespaces;
 mod publish;
 mod reconcile;
 mod register;
+mod remains;
 mod rename;
 mod undrop;
+mod views;
 
 use std::sync::Arc;
 
 pub use claims::{Claim, lost_the_name};
 pub use details::DetailsRecorder;
+pub use drop::Purged;
 pub use namespaces::{Namespaces, Page, Paging, PropertiesUpdated, check_properties};
 pub use publish::locations_in;
 pub use undrop::was_undropped;
 
 use crate::authorize::{Authorizer, Plan};
 use crate::config::Config;
+use crate::files::Files;
 use crate::index::Index;
 use crate::load::Loader;
-use crate::model::{Dataset, Lifecycle, Millis, Result, Transition, Vacancy};
-use crate::policy::{Guards, Permit};
+use crate::model::{Dataset, Lifecycle, Result, Transition};
+use crate::policy::Permit;
 use crate::upstream::Upstream;
 
 pub struct Datasets {
@@ -40,6 +44,7 @@ pub struct Datasets {
     upstream: Arc<Upstream>,
     loader: Arc<Loader>,
     details: Arc<DetailsRecorder>,
+    files: Arc<Files>,
 }
 
 impl Datasets {
@@ -50,8 +55,9 @@ impl Datasets {
         upstream: Arc<Upstream>,
         loader: Arc<Loader>,
         details: Arc<DetailsRecorder>,
+        files: Arc<Files>,
     ) -> Self {
-        Self { config, index, authorizer, upstream, loader, details }
+        Self { config, index, authorizer, upstream, loader, details, files }
     }
 
     /// Takes a transition that needs no guard. It is given the dataset as it is, and the state that the permit saw.
@@ -63,20 +69,10 @@ impl Datasets {
         self.authorizer.advance(permit, |now, _| Ok(transition(now, &permit.dataset().lifecycle))).await
     }
 
-    /// Removes the record of a dataset that the upstream does not have, and never will. A declaration stays.
+    /// Removes the record of a dataset that the upstream does not have, and that has left no file. A declaration stays.
     async fn remove(&self, permit: &Permit) -> Result<()> {
         self.loader.forget(permit.dataset().id);
-        let seen = &permit.dataset().lifecycle;
-        let had_name = matches!(seen, Lifecycle::Deleting(deleting) if deleting.by.is_some());
-        let step = |now: &Dataset, guards: Guards<'_>| {
-            let may_be_succeeded = had_name && guards.keeps_rebuilds(now.schema);
-            Ok(if may_be_succeeded {
-                now.await_successor(seen, Millis::now() + Vacancy::LIFE)
-            } else {
-                now.remove(seen)
-            })
-        };
-        self.authorizer.advance(permit, step).await.map(drop)
+        self.advance(permit, Dataset::remove).await.map(drop)
     }
 }
 

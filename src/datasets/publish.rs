@@ -45,12 +45,12 @@ impl Datasets {
         let step = |now: &Dataset, guards: Guards<'_>| {
             let Transition::To(next) = finish(now) else { return Ok(Transition::Stay) };
             for location in locations {
-                guards.refuse_overlap(now.id, location)?;
                 if now.lifecycle.is_being_registered() && !now.owns(location) {
                     guards.refuse_outside_external(now.workspace, location)?;
                     let areas = guards.storage_areas(&self.config.storage, now.workspace);
                     areas.check_chosen([location]).map_err(|refusal| Error::bad_request(refusal.message))?;
                 }
+                guards.refuse_overlap(now.id, location)?;
             }
             Ok(Transition::To(next.claiming(locations)))
         };

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 
 use super::Datasets;
+use super::displace::Fate;
 use crate::authorize::System;
 use crate::model::{Change, Dataset, IndexSnapshot, Lifecycle, Result, Verb};
 use crate::policy::Permit;
@@ -41,11 +42,22 @@ impl Datasets {
 
     /// False if the step could not be taken.
     async fn take_due_step(&self, system: &System, permit: &Permit) -> Result<bool> {
-        match &permit.dataset().lifecycle {
-            Lifecycle::Declared(_) | Lifecycle::Active => {}
+        let seen = &permit.dataset().lifecycle;
+        match seen {
+            // Remains that are being purged have a loop of their own.
+            Lifecycle::Declared(_) | Lifecycle::Active | Lifecycle::Remains(_) => {}
             Lifecycle::Staged(_) => {
+                let files = self.files.of(permit);
+                let holding = files.locations_with_files(files.folder_access().await).await;
                 self.upstream.abandon_stage(permit).await?;
-                self.remove(permit).await?;
+                self.vacate_stage(permit, &holding, |now| now.remove(seen)).await?;
+            }
+            Lifecycle::Displaced(displaced) => {
+                let may_restore = (displaced.since + self.config.settle_time()).has_passed();
+                if self.settle_displaced(permit, may_restore).await? == Fate::Ended {
+                    let deleted = Verb::Delete.alone().was(permit.path().join("."));
+                    system.record("retention", permit.dataset(), deleted).await?;
+                }
             }
             Lifecycle::Deleted(_) => self.remove(permit).await?,
             Lifecycle::Held(_) => self.end_hold(permit).await?,
@@ -67,6 +79,12 @@ impl Datasets {
                     Presence::Unknown(_) => return Ok(false),
                     Presence::Present(reply) => drop(self.finish_create(permit, &reply).await?),
                     Presence::Absent if can_still_arrive => {}
+                    Presence::Absent if seen.staged_table().is_some() => {
+                        let is_declared = creating.declared.is_some();
+                        let end =
+                            |now: &Dataset| if is_declared { now.remove(seen) } else { now.abandon(seen) };
+                        self.vacate_stage(permit, &permit.dataset().locations, end).await?;
+                    }
                     Presence::Absent if creating.declared.is_some() => self.remove(permit).await?,
                     Presence::Absent => drop(self.advance(permit, Dataset::abandon).await?),
                 }

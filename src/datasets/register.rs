@@ -87,13 +87,21 @@ impl Datasets {
             writing.obey(permit.dataset(), Act::RegisterOver)?;
         }
         writing.obey_naming(&Arc::new(next.clone()), Act::BringIn)?;
-        access.guards().refuse_overlap(next.id, &file)?;
+        let among = writing.remains_in(&file)?;
+        access.guards().refuse_overlap_among_remains(next.id, &file)?;
         if !next.owns(&file) {
             access.guards().refuse_outside_external(next.workspace, &file)?;
             access.storage_areas(&self.config.storage).check_chosen([&file])?;
         }
-        let (changes, permit) = becoming(&permit, next);
-        Ok(([writing.opener_record()?, lost_grants, changes].concat(), permit))
+        // The file may be that of the table which left these remains, and then names their other locations too.
+        let inherited = among.iter().flat_map(|remains| &remains.locations).filter(|location| {
+            writing.remains_in(location).is_ok()
+                && access.guards().refuse_overlap_among_remains(next.id, location).is_ok()
+        });
+        let inherited: Vec<_> = inherited.cloned().collect();
+        let earlier_stage = access.leaving_stage(next.id);
+        let (changes, permit) = becoming(&permit, next.claiming(&inherited));
+        Ok(([writing.opener_record()?, lost_grants, earlier_stage, changes].concat(), permit))
     }
 
     /// Points a table that the upstream already has at `file`.

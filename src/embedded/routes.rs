@@ -89,7 +89,8 @@ pub fn handle(store: &Store, call: &Call) -> Result<Reply> {
         ("GET", ["v1", "config"]) => {
             let warehouse = query(call, "warehouse").unwrap_or_default();
             let overrides = json!({"prefix": checked(&warehouse)?});
-            let config = json!({"defaults": {}, "overrides": overrides, "endpoints": ENDPOINTS});
+            let defaults = json!({"icefront.purges-below": store.dir.to_string_lossy()});
+            let config = json!({"defaults": defaults, "overrides": overrides, "endpoints": ENDPOINTS});
             Ok(ok(&config))
         }
         (_, ["v1", warehouse, "namespaces", levels, rest @ ..]) => {

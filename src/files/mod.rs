@@ -14,12 +14,13 @@ mod store;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub use delete::UnusedList;
+pub use delete::{FolderAccess, UnusedList};
 pub use lists::{List, ListWriter, NewList};
 pub use manifests::Appended;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
+use crate::authorize::Authorizer;
 use crate::concurrency::{Cache, blocking, cache};
 use crate::config::{self, Config};
 use crate::index::Index;
@@ -36,6 +37,7 @@ const SAMPLES: usize = 2;
 pub struct Files {
     config: Arc<Config>,
     index: Arc<Index>,
+    authorizer: Arc<Authorizer>,
     upstream: Arc<Upstream>,
     storage: Arc<Storage>,
     lists: Cache<(ObjectId, String), Arc<List>>,
@@ -81,12 +83,13 @@ impl Files {
     pub fn new(
         config: Arc<Config>,
         index: Arc<Index>,
+        authorizer: Arc<Authorizer>,
         upstream: Arc<Upstream>,
         storage: Arc<Storage>,
     ) -> Self {
         let lists = cache(config.files.cache.as_u64(), |_, list: &Arc<List>| list.size());
         let (decoders, samples) = (Semaphore::new(DECODERS).into(), Semaphore::new(SAMPLES).into());
-        Self { config, index, upstream, storage, lists, decoders, samples }
+        Self { config, index, authorizer, upstream, storage, lists, decoders, samples }
     }
 
     pub fn of<'a>(&'a self, permit: &'a Permit) -> TableFiles<'a> {

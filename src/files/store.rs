@@ -3,6 +3,7 @@
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use http::{Method, StatusCode};
@@ -46,24 +47,20 @@ impl TableFiles<'_> {
         Err(fault)
     }
 
-    fn allowed_root(&self, path: &str) -> Result<&Path> {
+    pub(super) fn allowed_root(&self, path: &str) -> Result<&Path> {
         let root = self.limits().local.iter().find(|root| Path::new(path).starts_with(root));
         let why = "the table is in a local folder that is not in icefront's files.local";
         root.map(PathBuf::as_path).ok_or_else(|| Fault::OutOfReach(why.to_owned()))
     }
 
-    async fn access_to(&self, location: &Location) -> Result<&StorageAccess> {
+    pub(super) async fn access_to(&self, location: &Location) -> Result<&Arc<StorageAccess>> {
         if location.in_s3().is_none() {
             return Err(Fault::OutOfReach("icefront reads only local files and S3".to_owned()));
         }
         let asking = || self.files.storage.access(self.permit, Mode::Gateway);
         let access =
             self.access.get_or_try_init(asking).await.map_err(|error| Fault::Failed(error.message))?;
-        if !access.has_keys() && access.upstream_signer().is_none() {
-            let why = "the upstream neither vends keys nor signs for the table, and icefront has no storage keys of its own";
-            return Err(Fault::OutOfReach(why.to_owned()));
-        }
-        Ok(access)
+        check_usable(access).map(|()| access)
     }
 
     /// The table's location that holds a file.
@@ -93,7 +90,16 @@ impl TableFiles<'_> {
     }
 
     pub(super) async fn ask(&self, name: &str, request: S3Request<'_>) -> Result<Reply> {
-        let access = self.access_to(request.file).await?;
+        self.ask_with(self.access_to(request.file).await?, name, request).await
+    }
+
+    pub(super) async fn ask_with(
+        &self,
+        access: &StorageAccess,
+        name: &str,
+        request: S3Request<'_>,
+    ) -> Result<Reply> {
+        let deletes = request.method == Method::DELETE;
         let (settings, signer) = (access.for_file(request.file), access.upstream_signer());
         let asked = self.files.upstream.ask_s3(self.permit, request, &settings, signer).await;
         let reply =
@@ -105,6 +111,7 @@ impl TableFiles<'_> {
         let answered = format!("the store answers {} for {}", reply.status, short(name));
         match reply.status {
             status if status.is_success() => Ok(reply),
+            StatusCode::NOT_FOUND if deletes => Ok(reply),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => Err(Fault::Failed(answered)),
             status if status.is_server_error() => Err(Fault::Failed(answered)),
             _ => Err(Fault::Bad(answered)),
@@ -175,6 +182,14 @@ impl TableFiles<'_> {
         };
         self.in_time(Box::pin(writing)).await
     }
+}
+
+pub(super) fn check_usable(access: &StorageAccess) -> Result<()> {
+    if !access.has_keys() && access.upstream_signer().is_none() {
+        let why = "the upstream neither vends keys nor signs for the table, and icefront has no storage keys of its own";
+        return Err(Fault::OutOfReach(why.to_owned()));
+    }
+    Ok(())
 }
 
 /// Whether a path is a plain file or nothing yet, in a table's own folder, and that folder truly below `root`.

@@ -272,7 +272,9 @@ fn place(
     if snapshot.object(dataset.id).is_some() {
         return Err(Error::bad_request("another dataset has the id in its name"));
     }
-    locations.iter().try_for_each(|location| Guards::on(snapshot).refuse_overlap(dataset.id, location))?;
+    locations
+        .iter()
+        .try_for_each(|location| Guards::on(snapshot).refuse_overlap_among_remains(dataset.id, location))?;
     changes.push(
         Dataset { catalog: parent.parent, schema: parent.id, ..dataset.clone() }.claiming(locations).into(),
     );

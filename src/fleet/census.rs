@@ -200,7 +200,9 @@ impl Fleet {
         for workspace in workspaces(&snapshot, only)? {
             let used = snapshot
                 .datasets()
-                .filter(|dataset| dataset.workspace == workspace.id)
+                .filter(|dataset| {
+                    dataset.workspace == workspace.id && dataset.lifecycle.as_remains().is_none()
+                })
                 .map(|dataset| dataset.upstream_namespace());
             places.extend(
                 used.chain([self.config.env.as_str()])
@@ -269,7 +271,9 @@ impl Fleet {
 
 /// Warehouse, namespace and name of every dataset that may have a table.
 pub(super) fn upstream_names(snapshot: &crate::model::IndexSnapshot) -> Vec<(String, String, String)> {
-    let recorded = snapshot.datasets().filter(|dataset| !dataset.lifecycle.is_declared());
+    let recorded = snapshot
+        .datasets()
+        .filter(|dataset| !dataset.lifecycle.is_declared() && dataset.lifecycle.as_remains().is_none());
     let upstream = |dataset: &std::sync::Arc<crate::model::Dataset>| {
         let warehouse = snapshot.container(dataset.workspace)?.warehouse.clone();
         Some((warehouse, dataset.upstream_namespace().to_owned(), dataset.upstream_name().into_owned()))

@@ -72,19 +72,22 @@ impl Fleet {
     }
 
     /// Removes a workspace that has no datasets left, with its other objects, shares, webhooks and principals. Its warehouse,
-    /// ledger and access events stay.
+    /// ledger and access events stay, and so do the files of its remains.
     pub async fn drop_workspace(&self, name: &str, apply: bool) -> Result<Finding> {
         let dropped = self.system.change("drop_workspace", |snapshot| {
             let workspace = workspace_named(snapshot, name)?;
-            if let count @ 1.. =
-                snapshot.datasets().filter(|dataset| dataset.workspace == workspace.id).count()
-            {
+            let own = snapshot.datasets().filter(|dataset| dataset.workspace == workspace.id);
+            let (remains, datasets): (Vec<_>, Vec<_>) = own.partition(|dataset| {
+                dataset.lifecycle.as_remains().is_some_and(|remains| remains.purge.is_none())
+            });
+            if let count @ 1.. = datasets.len() {
                 return Err(ErrorKind::NotEmpty.with(format!(
                     "Workspace {name} still has {count} datasets, counting staged and dropped ones"
                 )));
             }
             let mut changes: Vec<_> =
                 snapshot.principals(workspace.id).map(|one| Change::RemovePrincipal(one.id)).collect();
+            changes.extend(remains.iter().flat_map(|one| snapshot.removal((*one).into())));
             let received = snapshot.shares(workspace.id).filter(|share| share.recipient == workspace.id);
             changes.extend(received.map(|share| Change::RemoveShare(share.id)));
             let webhooks = snapshot.webhooks().filter(|one| one.owner.workspace == workspace.id);
@@ -92,13 +95,18 @@ impl Fleet {
             let objects: Vec<_> = snapshot.walk(workspace.into()).collect();
             changes.extend(objects.iter().rev().flat_map(|object| snapshot.removal(*object)));
             let count = |kind| objects.iter().filter(|object| object.kind() == kind).count();
-            let detail = format!(
+            let mut detail = format!(
                 "workspace {name}, with {} catalogs, {} volumes, {} shares and {} principals",
                 count(ObjectKind::Catalog),
                 count(ObjectKind::Volume),
                 snapshot.shares(workspace.id).count(),
                 snapshot.principals(workspace.id).count()
             );
+            if let count @ 1.. = remains.len() {
+                detail = format!(
+                    "{detail}. It releases {count} remains, whose files stay; `dropped list` shows them"
+                );
+            }
             changes.retain(|_| apply);
             Ok((changes, Finding::new(if apply { Verdict::Done } else { Verdict::Planned }, "drop", detail)))
         });

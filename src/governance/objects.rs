@@ -138,7 +138,8 @@ impl Governance {
             } else {
                 access.require(object, Privilege::Manage)?;
             }
-            access.refuse_in_use(resource).map(|()| (access.removal(object), ()))
+            access.refuse_in_use(resource)?;
+            Ok((access.removal_of_resource(resource, &self.config.env), ()))
         };
         match self.look_up(call, on).await? {
             Found::Dataset(kind, ident) => self.datasets.drop_dataset(call, kind, &ident, false).await,

@@ -69,9 +69,13 @@ impl Governance {
                 })?)?;
                 areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
                 self.storage.check_area(access, &location)?;
+                writing.remains_in(&location)?;
                 access.guards().check_volume(&location)?;
+                let covered = access.covering(&location);
                 let volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
-                adding(access, Resource { id, ..volume }, writing.opener(), request.comment.as_ref())
+                let (changes, answer) =
+                    adding(access, Resource { id, ..volume }, writing.opener(), request.comment.as_ref())?;
+                Ok(([covered, changes].concat(), answer))
             })
             .await
     }

@@ -34,5 +34,5 @@ async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
             changes = records.next_changes(&mut rng, &written);
         }
     }
-    assert_eq!(states.len(), 10, "every state of a dataset was compared");
+    assert_eq!(states.len(), 12, "every state of a dataset was compared");
 }

@@ -256,6 +256,10 @@ impl Versions<'_> {
     fn of_object(&self, new: Object<'_>) -> Vec<Altered> {
         let name = full_name(self.after, new);
         let Some(old) = self.before.object(new.id()) else {
+            // Remains come with the drop of what leaves them, which has an entry of its own.
+            if matches!(new, Object::Dataset(new) if new.lifecycle.as_remains().is_some()) {
+                return Vec::new();
+            }
             return about(new, [Verb::Create.alone().to(name)]);
         };
         let (old_name, mut all) = (full_name(self.before, old), Vec::new());
@@ -339,6 +343,7 @@ fn step(old: &Dataset, new: &Dataset) -> Option<Verb> {
     use Lifecycle::{Creating, Deleting, Dropped, Replacing, Staged};
     let is_same = std::mem::discriminant(&old.lifecycle) == std::mem::discriminant(&new.lifecycle);
     match new.lifecycle {
+        Lifecycle::Remains(ref remains) if remains.purge.is_some() => Some(Verb::Delete),
         _ if is_same => None,
         Dropped(_) => Some(Verb::Drop),
         Deleting(_) => Some(Verb::Delete),

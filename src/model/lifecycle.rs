@@ -9,7 +9,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{CommitId, Container, Dataset, Location, Millis, Name, ObjectId, PrincipalId, Properties};
+use super::{
+    CommitId, Container, Dataset, Kind, Location, Millis, Name, ObjectId, PrincipalId, Properties,
+    UpstreamName, text_enum,
+};
 
 /// A dataset's state. The Index stores it as it serializes, so a change to a field's name needs a migration.
 ///
@@ -30,12 +33,16 @@ pub enum Lifecycle {
     Replacing(Box<Replacing>),
     /// The name is free, and the table is kept for undrop.
     Dropped(Box<Dropped>),
+    /// Dropped, and set aside for a new table in its location. It ends if that one is made, and otherwise goes back.
+    Displaced(Box<Displaced>),
     /// Past undrop: the table is being dropped upstream.
     Deleting(Box<Deleting>),
     /// The upstream no longer has the table. Its grants are kept a while, for a table that may succeed it.
     Deleted(Box<Deleted>),
     /// A create that never reached the upstream. The record is kept in case it still does.
     Abandoned(Box<Abandoned>),
+    /// A record of its own, which keeps the locations of something that is gone while they may hold its files.
+    Remains(Box<Remains>),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,6 +132,45 @@ pub struct Deleting {
     pub purge: bool,
     /// Who dropped it. `None` for a table that never had its name, and so has no drop to go back to.
     pub by: Option<PrincipalId>,
+    /// How its files are to go. It is set once the upstream has shown that the table is there, and before it is dropped.
+    pub plan: Option<Purge>,
+}
+
+/// How a table's files are deleted, once the upstream has dropped it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Purge {
+    pub since: Millis,
+    /// The location that the upstream is asked to empty.
+    pub by_upstream: Option<Location>,
+    /// The table's metadata file, which is deleted last. While it is there, the files around it are still that table's.
+    pub last_file: Option<Location>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Displaced {
+    pub since: Millis,
+    pub drop: Dropped,
+    /// The file to register it from again. The upstream is not asked to drop a table that loads until this is known.
+    pub metadata_file: Option<String>,
+}
+
+text_enum! {
+    /// What has left files behind.
+    LeftBy { Table = "table", Stage = "stage", Volume = "volume" }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remains {
+    pub since: Millis,
+    pub left_by: LeftBy,
+    /// The id that it had.
+    pub of: ObjectId,
+    /// Who dropped or staged it.
+    pub by: PrincipalId,
+    /// Set while the files are being deleted.
+    pub purge: Option<Purge>,
+    /// Why a purge has left them.
+    pub why: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -153,6 +199,8 @@ impl Lifecycle {
             Self::Held(_) => "held",
             Self::Replacing(_) => "replacing",
             Self::Dropped(_) => "dropped",
+            Self::Displaced(_) => "displaced",
+            Self::Remains(_) => "remains",
             Self::Deleting(_) => "deleting",
             Self::Deleted(_) => "deleted",
             Self::Abandoned(_) => "abandoned",
@@ -196,6 +244,15 @@ impl Lifecycle {
         if let Self::Dropped(dropped) = self { Some(dropped) } else { None }
     }
 
+    pub fn as_remains(&self) -> Option<&Remains> {
+        if let Self::Remains(remains) = self { Some(remains) } else { None }
+    }
+
+    /// Whether a new table or volume may have been let into its locations.
+    pub fn gives_way(&self) -> bool {
+        matches!(self, Self::Displaced(_) | Self::Remains(_))
+    }
+
     /// Who has a create of it under way.
     pub fn creator(&self) -> Option<PrincipalId> {
         match self {
@@ -232,6 +289,10 @@ impl Lifecycle {
             Self::Held(hold) => (hold.since, hold.until),
             Self::Replacing(replacing) => (replacing.since, replacing.until),
             Self::Dropped(dropped) => (dropped.since, dropped.until),
+            Self::Displaced(displaced) => (displaced.since, displaced.since + Self::HEAD_START),
+            Self::Remains(remains) => {
+                remains.purge.as_ref().map(|purge| (purge.since, purge.since + Self::HEAD_START))?
+            }
             Self::Deleting(deleting) => (deleting.since, deleting.since + Self::HEAD_START),
             Self::Deleted(deleted) => (deleted.since, deleted.until),
             Self::Abandoned(abandoned) => (abandoned.since, abandoned.next_check),
@@ -239,7 +300,7 @@ impl Lifecycle {
     }
 
     /// Whether this is still the state that was `seen`, and not a later one of the same kind.
-    fn is_still(&self, seen: &Self) -> bool {
+    pub fn is_still(&self, seen: &Self) -> bool {
         let since = |state: &Self| state.schedule().map(|(since, _)| since);
         discriminant(self) == discriminant(seen) && since(self) == since(seen)
     }
@@ -330,7 +391,48 @@ impl Dataset {
     /// Active or Dropped → Deleting.
     #[must_use]
     pub fn deleting(&self, by: PrincipalId, purge: bool) -> Self {
-        self.entering(Lifecycle::Deleting(Deleting { since: Millis::now(), purge, by: Some(by) }.into()))
+        self.entering(Lifecycle::Deleting(
+            Deleting { since: Millis::now(), purge, by: Some(by), plan: None }.into(),
+        ))
+    }
+
+    /// Dropped or Displaced → Displaced.
+    #[must_use]
+    pub fn displaced(&self) -> Self {
+        let since = Millis::now();
+        let displaced = match &self.lifecycle {
+            Lifecycle::Dropped(drop) => Displaced { since, drop: Dropped::clone(drop), metadata_file: None },
+            Lifecycle::Displaced(earlier) => Displaced { since, ..Displaced::clone(earlier) },
+            _ => return self.clone(),
+        };
+        self.entering(Lifecycle::Displaced(displaced.into()))
+    }
+
+    /// The new record that keeps these locations of a table, if there are any. A view's hold none of its readers' data.
+    pub fn remains(&self, left_by: LeftBy, by: PrincipalId, locations: &[Location]) -> Option<Self> {
+        let remains = Remains { since: Millis::now(), left_by, of: self.id, by, purge: None, why: None };
+        (self.kind == Kind::Table && !locations.is_empty()).then(|| Self {
+            id: ObjectId::generate(),
+            upstream: UpstreamName::in_env(self.upstream_namespace()),
+            created_under: None,
+            locations: locations.into(),
+            ..self.entering(Lifecycle::Remains(remains.into()))
+        })
+    }
+
+    /// Remains → Remains, with a purge under way or else with the reason why there is none.
+    #[must_use]
+    pub fn with_purge(&self, purge: Option<Purge>, why: Option<String>) -> Self {
+        let Some(remains) = self.lifecycle.as_remains() else { return self.clone() };
+        self.entering(Lifecycle::Remains(Remains { purge, why, ..remains.clone() }.into()))
+    }
+
+    /// Remains → Remains, whose files are to be deleted.
+    #[must_use]
+    pub fn purging(&self) -> Self {
+        let under_way = self.lifecycle.as_remains().and_then(|remains| remains.purge.clone());
+        let new = Purge { since: Millis::now(), by_upstream: None, last_file: None };
+        self.with_purge(Some(under_way.unwrap_or(new)), None)
     }
 }
 
@@ -432,11 +534,49 @@ impl Dataset {
         self.if_still(seen, || Transition::To(self.entering(Lifecycle::Active)))
     }
 
-    /// Creating, Dropped or Abandoned → Deleting.
+    /// Displaced → Displaced, with the way back.
+    pub fn record_metadata_file(&self, seen: &Lifecycle, file: &str) -> Transition {
+        let Lifecycle::Displaced(displaced) = &self.lifecycle else { return Transition::Stay };
+        let noted = Displaced { metadata_file: Some(file.to_owned()), ..Displaced::clone(displaced) };
+        self.if_still(seen, || Transition::To(self.entering(Lifecycle::Displaced(noted.into()))))
+    }
+
+    /// Displaced → Dropped, as it was before.
+    pub fn undo_displacement(&self, seen: &Lifecycle) -> Transition {
+        let Lifecycle::Displaced(displaced) = &self.lifecycle else { return Transition::Stay };
+        self.if_still(seen, || {
+            Transition::To(self.entering(Lifecycle::Dropped(displaced.drop.clone().into())))
+        })
+    }
+
+    /// Creating, Dropped, Displaced or Abandoned → Deleting.
     pub fn mark_deleting(&self, seen: &Lifecycle, purge: bool) -> Transition {
-        let deleting =
-            Deleting { since: Millis::now(), purge, by: seen.as_dropped().map(|dropped| dropped.by) };
+        let by = match seen {
+            Lifecycle::Dropped(dropped) => Some(dropped.by),
+            Lifecycle::Displaced(displaced) => Some(displaced.drop.by),
+            _ => None,
+        };
+        let deleting = Deleting { since: Millis::now(), purge, by, plan: None };
         self.if_still(seen, || Transition::To(self.entering(Lifecycle::Deleting(deleting.into()))))
+    }
+
+    /// Deleting → Deleting, with a plan for its files. The first plan stands.
+    pub fn plan_purge(&self, seen: &Lifecycle, plan: &Purge) -> Transition {
+        match &self.lifecycle {
+            Lifecycle::Deleting(deleting) if deleting.plan.is_none() => {
+                let planned = Deleting { plan: Some(plan.clone()), ..Deleting::clone(deleting) };
+                self.if_still(seen, || Transition::To(self.entering(Lifecycle::Deleting(planned.into()))))
+            }
+            _ => Transition::Stay,
+        }
+    }
+
+    /// Remains → Remains with only the locations that a purge could not empty, or gone if there are none.
+    pub fn end_purge(&self, seen: &Lifecycle, staying: &[Location], why: Option<String>) -> Transition {
+        self.if_still(seen, || match staying {
+            [] => Transition::Remove,
+            _ => Transition::To(Self { locations: staying.into(), ..self.with_purge(None, why) }),
+        })
     }
 
     /// Dropped or Deleting → Dropped, when the table cannot or must not be dropped upstream now.
@@ -444,7 +584,7 @@ impl Dataset {
         let dropped = match *seen {
             Lifecycle::Dropped(ref dropped) => Dropped { until, ..Dropped::clone(dropped) },
             Lifecycle::Deleting(ref deleting) => match **deleting {
-                Deleting { since, purge, by: Some(by) } => Dropped { by, since, until, purge },
+                Deleting { since, purge, by: Some(by), .. } => Dropped { by, since, until, purge },
                 Deleting { by: None, .. } => return Transition::Stay,
             },
             _ => return Transition::Stay,

@@ -41,8 +41,8 @@ pub use feed::{Actor, ChangeType, Cursor, FeedEntry, Place, Published, Watched};
 pub use id::{ChangeId, CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
 pub use ledger::{AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove};
 pub use lifecycle::{
-    Abandoned, Creating, Declaration, Deleted, Deleting, Dropped, FormerDrop, Hold, Lifecycle, Origin,
-    Replacing, Stage, Start, Transition,
+    Abandoned, Creating, Declaration, Deleted, Deleting, Displaced, Dropped, FormerDrop, Hold, LeftBy,
+    Lifecycle, Origin, Purge, Remains, Replacing, Stage, Start, Transition,
 };
 pub use lineage::{Edge, Input};
 pub use location::Location;

@@ -282,7 +282,17 @@ fn next_state(
         (Lifecycle::Replacing(_), 1) => dataset.undo_replacement(),
         (Lifecycle::Replacing(_), _) => dataset.finish_replacement(),
         (Lifecycle::Dropped(_), 0) => dataset.mark_deleting(state, rng.bool()),
+        (Lifecycle::Dropped(_), 2) => to(dataset.displaced()),
         (Lifecycle::Dropped(_), _) => dataset.undrop(state),
+        (Lifecycle::Displaced(_), 0) => dataset.record_metadata_file(state, "s3://lake/m.json"),
+        (Lifecycle::Displaced(_), 1) => dataset.undo_displacement(state),
+        (Lifecycle::Displaced(_), _) => dataset.mark_deleting(state, false),
+        (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) => {
+            to(dataset.remains(super::LeftBy::Table, by, &[somewhere(rng)])?)
+        }
+        (Lifecycle::Remains(_), 0 | 1) => to(dataset.purging()),
+        (Lifecycle::Remains(_), 2) => dataset.end_purge(state, &dataset.locations, Some("why".to_owned())),
+        (Lifecycle::Remains(_), _) => dataset.end_purge(state, &[], None),
         (Lifecycle::Deleting(_), 1 | 2) => dataset.await_successor(state, later),
         (Lifecycle::Deleting(_), 0) => dataset.keep_dropped(state, later),
         (

@@ -149,7 +149,7 @@ impl<'a> Guards<'a> {
                 "The location {location} holds that of a schema. Choose another"
             )));
         }
-        self.refuse_overlap(ObjectId::NONE, location)
+        self.refuse_overlap_among_remains(ObjectId::NONE, location)
     }
 
     /// A new external location overlaps no other and nothing of another workspace's, and is not a part of a volume.

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{WriteAccess, areas};
+use super::{Permit, WriteAccess, areas};
 use crate::model::{
-    Container, Dataset, Error, IndexSnapshot, Location, Object, ObjectId, Properties, ResourceKind, Result,
+    Container, Dataset, Error, IndexSnapshot, Kind, LeftBy, Lifecycle, Location, Object, ObjectId,
+    Properties, ResourceKind, Result,
 };
 
 /// Clients merge table properties into their own settings, so with one of these a writer could send another
@@ -47,6 +48,29 @@ const STEERING_KEYS: &[&str] = &[
 ];
 
 pub const MAX_LOCATIONS: usize = 32;
+/// A view that has this many gives up its old ones before it takes another.
+pub const MAX_VIEW_LOCATIONS: usize = 16;
+
+/// Whether a place is taken.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Taken {
+    No,
+    /// A create there has no outcome yet.
+    NotYet,
+    Yes,
+}
+
+/// The refusal of a location that something else has. It does not say what.
+pub(super) fn overlap(location: &Location) -> Error {
+    Error::bad_request(format!(
+        "The location {location} overlaps that of a volume, or of another dataset, which may be staged or dropped, \
+         or may have left files there. Choose another, or have what is there moved, purged or released"
+    ))
+}
+
+fn is_idle_remains(dataset: &Dataset) -> bool {
+    dataset.lifecycle.as_remains().is_some_and(|remains| remains.purge.is_none())
+}
 
 pub fn steers(key: &str) -> bool {
     let lower = key.to_ascii_lowercase();
@@ -106,33 +130,59 @@ impl<'a> Guards<'a> {
     /// Where a new dataset goes if its creator chooses no place. ClickHouse gives a schema the location of its first
     /// table, and then the choice is the upstream's.
     pub fn folder_in(self, schema: &Container, id: ObjectId) -> Option<String> {
-        self.snapshot.holders_of(&schema.location()?).next().map_or_else(|| schema.folder_for(id), |_| None)
+        self.snapshot.claimants_of(&schema.location()?).next().map_or_else(|| schema.folder_for(id), |_| None)
     }
 
-    /// Refuses a location that overlaps that of any dataset or volume but `own`.
+    /// Refuses a location that overlaps that of any dataset or volume but `own`, or of remains. What gives way does
+    /// not count in a location that `own` was given already.
     pub fn refuse_overlap(self, own: ObjectId, location: &Location) -> Result<()> {
-        self.refuse_overlap_beside(&[own], location)
+        let was_given = self.snapshot.dataset(own).is_some_and(|own| own.owns(location));
+        let is_own = |other: &Dataset| {
+            other.id == own
+                || other
+                    .lifecycle
+                    .as_remains()
+                    .is_some_and(|remains| remains.of == own && remains.purge.is_none())
+        };
+        self.refuse_overlap_beside(location, |other| {
+            is_own(other) || (was_given && other.lifecycle.gives_way())
+        })
     }
 
-    fn refuse_overlap_beside(self, passed: &[ObjectId], location: &Location) -> Result<()> {
-        if !self
-            .snapshot
-            .overlapping(location)
-            .any(|other| other.holds_data() && !passed.contains(&other.id()))
-        {
-            return Ok(());
-        }
-        Err(Error::bad_request(format!(
-            "The location {location} overlaps that of a volume, or of another dataset, which may be staged or dropped. \
-             Choose another, or have what is there moved"
-        )))
+    /// The same for an operator, or for a caller who has passed [`WriteAccess::remains_in`]: remains do not count,
+    /// unless they are being purged.
+    pub fn refuse_overlap_among_remains(self, own: ObjectId, location: &Location) -> Result<()> {
+        self.refuse_overlap_beside(location, |other| other.id == own || is_idle_remains(other))
+    }
+
+    fn refuse_overlap_beside(self, location: &Location, passes: impl Fn(&Dataset) -> bool) -> Result<()> {
+        let is_in_the_way = |other: Object<'_>| match other {
+            Object::Dataset(other) => !passes(other),
+            _ => other.holds_data(),
+        };
+        if self.snapshot.overlapping(location).any(is_in_the_way) { Err(overlap(location)) } else { Ok(()) }
+    }
+
+    /// Whether a new table has taken the place of one that was displaced.
+    pub fn is_place_taken(self, old: &Dataset) -> Taken {
+        let others = old.locations.iter().flat_map(|location| self.snapshot.overlapping(location));
+        let others =
+            others.filter_map(|other| self.snapshot.dataset(other.id())).filter(|one| one.id != old.id);
+        let taken = others.map(|other| match &other.lifecycle {
+            Lifecycle::Remains(_) => Taken::No,
+            Lifecycle::Displaced(_) if other.created_at < old.created_at => Taken::No,
+            Lifecycle::Displaced(_) => Taken::Yes,
+            new if new.has_table() => Taken::Yes,
+            _ => Taken::NotYet,
+        });
+        taken.max().unwrap_or(Taken::No)
     }
 
     /// Some upstreams follow these paths when they purge a table or plan a scan of it.
     pub fn refuse_foreign_files(self, dataset: &Dataset, files: &[String]) -> Result<()> {
         let is_anothers = |location: Location| {
             !dataset.owns(&location)
-                && (self.snapshot.holders_of(&location).next().is_some()
+                && (self.snapshot.claimants_of(&location).next().is_some()
                     || self.snapshot.resource_around(ResourceKind::Volume, &location).is_some())
         };
         let is_foreign = |file: &&String| {
@@ -146,6 +196,28 @@ impl<'a> Guards<'a> {
     }
 }
 
+impl Permit {
+    pub fn is_place_taken(&self) -> Taken {
+        Guards::on(&self.snapshot).is_place_taken(self.dataset())
+    }
+
+    /// Whether one of its dataset's locations may hold what is in use as something else's. A table answers for the
+    /// files of those that gave way to it.
+    pub fn shares_location(&self, location: &Location) -> bool {
+        let own = self.dataset();
+        let was_table = own.lifecycle.as_remains().is_none_or(|remains| remains.left_by == LeftBy::Table);
+        let is_inside = |place: &Location| location.contains(place) && place != location;
+        self.snapshot.overlapping(location).any(|other| match other {
+            Object::Dataset(other) if other.lifecycle.gives_way() => {
+                !was_table && other.lifecycle.as_remains().is_none()
+            }
+            Object::Dataset(other) => other.id != own.id,
+            Object::Container(schema) => schema.location().is_some_and(|place| is_inside(&place)),
+            Object::Resource(one) => other.holds_data() || one.location().is_some_and(is_inside),
+        })
+    }
+}
+
 /// Of the locations that a change names, those that the dataset has yet to claim, if it may have them once the datasets
 /// in `displaced` are gone.
 pub fn new_locations(
@@ -155,6 +227,10 @@ pub fn new_locations(
     displaced: &[ObjectId],
 ) -> Result<Vec<Location>> {
     let schema = writing.access.parent(dataset);
+    let held = match dataset.kind {
+        Kind::Table => dataset.locations.len(),
+        Kind::View => dataset.locations.len().min(MAX_VIEW_LOCATIONS),
+    };
     let mut new = Vec::new();
     for text in named {
         // Its own location may hold a `%` that the upstream put there. What a client adds to it may not.
@@ -163,14 +239,17 @@ pub fn new_locations(
         if own.is_some_and(|own| Location::is_plain(&location.as_str()[own.as_str().len()..])) {
             continue;
         }
-        if dataset.locations.len() + new.len() >= MAX_LOCATIONS {
+        if held + new.len() >= MAX_LOCATIONS {
             return Err(Error::bad_request(format!("A dataset has at most {MAX_LOCATIONS} locations")));
         }
         let location = Location::chosen(text)?;
         // A dataset that is being created has no grants of its own yet.
         let chosen_on = schema.filter(|_| !dataset.lifecycle.is_live()).map_or(dataset.into(), Object::from);
         areas::check_chosen(writing, schema, chosen_on, &location)?;
-        writing.access.guards().refuse_overlap_beside(&[displaced, &[dataset.id]].concat(), &location)?;
+        writing.remains_in(&location)?;
+        writing.access.guards().refuse_overlap_beside(&location, |other| {
+            other.id == dataset.id || displaced.contains(&other.id) || is_idle_remains(other)
+        })?;
         new.push(location);
     }
     Ok(new)

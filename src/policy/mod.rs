@@ -19,6 +19,7 @@ pub mod predicate;
 pub mod quotas;
 pub mod rebase;
 pub mod references;
+mod remains;
 mod resources;
 pub mod roles;
 pub mod rules;

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use super::{Access, Permit};
 use crate::model::{
-    AccessOutcome, Actor, Caller, Change, Container, Dataset, Error, Grant, Location, Object, Operation,
-    Privilege, Privileges, Result, target_key,
+    AccessOutcome, Actor, Caller, Change, Container, Dataset, Error, Grant, Lifecycle, Location, Object,
+    Operation, Privilege, Privileges, Result, target_key,
 };
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.
@@ -120,9 +120,11 @@ impl WriteAccess<'_, '_> {
         let (access, snapshot) = (self.access, self.access.snapshot);
         let held = |party: &Caller, old: &Arc<Dataset>| super::predicate::held(snapshot, party, old.into());
         let may_end = |old: &Arc<Dataset>| {
-            let Some(drop) = old.lifecycle.as_dropped().filter(|_| old.workspace == access.workspace.id)
-            else {
-                return false;
+            let drop = match &old.lifecycle {
+                _ if old.workspace != access.workspace.id => return false,
+                Lifecycle::Dropped(drop) => drop,
+                Lifecycle::Displaced(displaced) => &displaced.drop,
+                _ => return false,
             };
             // An executor drops for many, so its own name on the drop says nothing of the opener.
             let (callers, openers) = (held(&access.caller, old), held(self.opener(), old));

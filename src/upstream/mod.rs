@@ -30,7 +30,7 @@ pub use calls::{Load, Planning, identifier};
 pub use delegation::Delegation;
 pub use failure::{Failure, Presence};
 use imbl::OrdMap;
-pub use s3::S3Request;
+pub use s3::{S3Request, S3Target};
 pub use shared::SharedQuestions;
 pub use warehouse::{Feature, Warehouse};
 

@@ -25,10 +25,24 @@ struct Signed {
     headers: BTreeMap<String, Vec<String>>,
 }
 
-/// One request for an object.
+/// What a request is for, in the bucket of its `file`.
+#[derive(Clone, Copy)]
+pub enum S3Target<'a> {
+    File,
+    /// An object by the key that a listing gave, which need not be a valid location.
+    Key(&'a str),
+    /// A page of the keys that begin with `prefix`.
+    Listing {
+        prefix: &'a str,
+        token: Option<&'a str>,
+    },
+}
+
+/// One request for an object or a listing.
 pub struct S3Request<'a> {
     pub method: Method,
     pub file: &'a Location,
+    pub target: S3Target<'a>,
     pub body: Bytes,
     pub range: Option<Range<u64>>,
     /// A longer answer is refused, with [`Failure::TooLarge`].
@@ -37,7 +51,7 @@ pub struct S3Request<'a> {
 
 impl<'a> S3Request<'a> {
     pub fn new(method: Method, file: &'a Location) -> Self {
-        Self { method, file, body: Bytes::new(), range: None, max_answer: 1 << 20 }
+        Self { method, file, target: S3Target::File, body: Bytes::new(), range: None, max_answer: 1 << 20 }
     }
 }
 
@@ -64,7 +78,7 @@ impl Upstream {
     pub async fn ask_s3(
         &self,
         permit: &Permit,
-        S3Request { method, file, body, range, max_answer }: S3Request<'_>,
+        S3Request { method, file, target, body, range, max_answer }: S3Request<'_>,
         settings: &Properties,
         signer: Option<&str>,
     ) -> Result<Result<Reply, Failure>> {
@@ -76,11 +90,16 @@ impl Upstream {
         let in_china = if region.starts_with("cn-") { ".cn" } else { "" };
         let endpoint = get("s3.endpoint")
             .map_or_else(|| format!("https://s3.{region}.amazonaws.com{in_china}"), str::to_owned);
-        let url = format!(
-            "{}/{bucket}/{}",
-            endpoint.trim_end_matches('/'),
-            key.split('/').map(encode).collect::<Vec<_>>().join("/")
-        );
+        let path = |key: &str| format!("/{}", key.split('/').map(encode).collect::<Vec<_>>().join("/"));
+        let rest = match target {
+            S3Target::File => path(key),
+            S3Target::Key(key) => path(key),
+            S3Target::Listing { prefix, token } => {
+                let token = token.map(|token| format!("&continuation-token={}", encode(token)));
+                format!("?list-type=2&prefix={}{}", encode(prefix), token.unwrap_or_default())
+            }
+        };
+        let url = format!("{}/{bucket}{rest}", endpoint.trim_end_matches('/'));
         let mut headers =
             HeaderMap::from_iter([(http::header::CONTENT_TYPE, HeaderValue::from_static(BYTES))]);
         match (get("s3.access-key-id").zip(get("s3.secret-access-key")), signer) {

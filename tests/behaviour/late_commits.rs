@@ -217,8 +217,8 @@ async fn a_staged_create_that_lands_late_gets_its_name_if_that_is_still_free() {
 
     gates.iter().for_each(Gate::open);
     until_ledger_is(&world, &["committed", "rejected"]).await;
-    eventually("the other is swept", async || world.index.column("SELECT id FROM datasets").await.len() == 3)
-        .await;
+    let datasets = "SELECT id FROM datasets WHERE state <> 'remains'";
+    eventually("the other is swept", async || world.index.column(datasets).await.len() == 3).await;
     world.settled().await;
     assert_eq!((admin.head("free", "main").await, admin.head("taken", "main").await), (Some(7), None));
     assert_eq!(brief(&admin.changes(&cursor).await.0), ["create free"]);

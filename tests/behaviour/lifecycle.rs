@@ -51,7 +51,7 @@ async fn stages_and_old_records_expire() {
     eventually("they are stored", async || world.index.column(old).await.contains(&"update_table".into()))
         .await;
     eventually("they are gone", async || world.index.column(old).await.is_empty()).await;
-    assert_eq!(world.index.column("SELECT name FROM datasets").await, ["orders"]);
+    assert_eq!(world.index.column("SELECT name FROM datasets WHERE state <> 'remains'").await, ["orders"]);
     world.admin.post("$/never", &end_stage(&staged, 2)).await.refused(404, "may have expired");
 }
 
@@ -108,7 +108,7 @@ async fn files_go_only_when_a_purge_is_asked_for() {
         let table = world.admin.create("kept").await;
         world.admin.delete("$/kept").await.is(204);
         eventually("its record goes", async || {
-            world.index.column("SELECT id FROM datasets").await.is_empty()
+            world.index.column("SELECT id FROM datasets WHERE state <> 'remains'").await.is_empty()
         })
         .await;
         assert!(world.stored().await.is_empty() && files_exist(&table) != purge);

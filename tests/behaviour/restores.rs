@@ -262,8 +262,10 @@ async fn a_backup_does_not_drop_a_table_that_was_brought_back_since() {
     })
     .await;
     assert_eq!(world.gateway.log().matches("dropping a table upstream").count(), 1);
-    eventually("its record goes", async || world.index.column("SELECT id FROM datasets").await.len() == 2)
-        .await;
+    eventually("its record goes", async || {
+        world.index.column("SELECT id FROM datasets WHERE state <> 'remains'").await.len() == 2
+    })
+    .await;
     assert_eq!(world.run("census --json").await.exits(1).tally(), ["ok present 2", "wrong undropped 2"]);
 
     // A mark is for its own drop, and holds up no later one.

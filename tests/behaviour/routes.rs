@@ -59,6 +59,14 @@ impl Stock<'_> {
         format!("@/dropped/{}", own["id"].as_str().unwrap())
     }
 
+    async fn remains(&self) -> String {
+        self.world.admin.post(&(self.table().await.0 + "/unregister"), &json!({})).await.is(200);
+        let all = self.world.admin.get("@/dropped").await.is(200);
+        let own =
+            all["remains"].as_array().unwrap().iter().find(|one| one["object"][2] == self.name).unwrap();
+        format!("@/dropped/{}", own["id"].as_str().unwrap())
+    }
+
     async fn operation(&self) -> String {
         self.world
             .admin
@@ -287,6 +295,10 @@ impl Stock<'_> {
             Admin::Purge => Case {
                 also: &["TABLE_DROP", "TABLE_WRITE_DATA"],
                 ..case(self.dropped().await, none, MANAGES)
+            },
+            Admin::Release => Case {
+                also: &["TABLE_DROP", "TABLE_WRITE_DATA"],
+                ..case(self.remains().await + "/release", none, MANAGES)
             },
             Admin::Ledger => case("@/ledger", none, MANAGES),
             Admin::AccessEvents => case("@/access-events", none, MANAGES),

@@ -97,7 +97,7 @@ async fn comes_to(world: &World, query: &str, rows: &[&str]) {
 /// Waits until the reconciler has done all that was due.
 async fn finished(world: &World) {
     let unfinished = "SELECT name FROM datasets WHERE state IN ('creating', 'replacing', 'deleting', 'held') \
-                      OR name IN ('overdue', 'abandoned_late') \
+                      OR (name IN ('overdue', 'abandoned_late') AND state <> 'remains') \
                       UNION ALL SELECT commit_id FROM dataset_transactions WHERE settled_at IS NULL";
     comes_to(world, unfinished, &[]).await;
 }
@@ -306,7 +306,8 @@ async fn stages_tombstones_leases_and_undrops_end_in_their_time() {
     for release in RELEASES {
         let (world, recording) = Left::by(release, Duration::from_hours(8 * 24)).await.open().await;
         // These tombstones are this build's own, and so are new.
-        let waiting = "SELECT name FROM datasets WHERE state NOT IN ('active', 'declared', 'deleted')";
+        let waiting =
+            "SELECT name FROM datasets WHERE state NOT IN ('active', 'declared', 'deleted', 'remains')";
         comes_to(&world, waiting, &["create_lost", "register_lost", "stage_lost"]).await;
         comes_to(&world, "SELECT status FROM operations WHERE operation_id = 'nightly'", &["expired"]).await;
         let late = end_stage(&recording.notes["stages"]["staged"], 7);

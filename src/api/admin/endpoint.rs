@@ -145,13 +145,16 @@ endpoints! {
     SetWebhook = Put "/webhooks/{name}" "set_webhook": NewWebhook => OK WebhookSecret,
     /// Remove a webhook. For its owner, or with `MANAGE` on the workspace.
     RemoveWebhook = Delete "/webhooks/{name}" "remove_webhook": Nothing => NO_CONTENT,
-    /// List the datasets that can be undropped, of those where the caller holds `MANAGE`.
+    /// List the datasets that can be undropped, and the remains of what is gone for good, of those where the caller holds `MANAGE`.
     ListDropped = Get "/dropped" "list_dropped": Nothing => OK DroppedList,
     /// Bring a dropped dataset back with its grants. Needs `MANAGE` on it, and `TABLE_CREATE` to put it in another
     /// schema.
     Undrop = Post "/dropped/{id}/undrop" "undrop": Undrop => OK Undropped,
-    /// Delete a dropped dataset and its files now. Needs `MANAGE`, `TABLE_DROP` and `TABLE_WRITE_DATA` on it.
+    /// Delete a dropped dataset and its files now, or the files of remains. Needs `MANAGE`, `TABLE_DROP` and
+    /// `TABLE_WRITE_DATA` on it. If any file stays, the answer is a 409 that says where and why.
     Purge = Delete "/dropped/{id}" "purge": Nothing => NO_CONTENT,
+    /// Free the locations of remains, and leave their files. Needs `MANAGE`, `TABLE_DROP` and `TABLE_WRITE_DATA` on them.
+    Release = Post "/dropped/{id}/release" "release_remains": Nothing => NO_CONTENT,
     /// List the commits of a dataset or of the workspace, newest first. Needs `MANAGE` on it.
     Ledger = Get "/ledger" "read_ledger": LedgerQuery => OK CommitList,
     /// List the access decisions about an object or in the whole workspace, newest first. Needs `MANAGE` on it.

@@ -141,6 +141,10 @@ impl Api {
                 let id = params.id()?;
                 input.serve(e::Purge, |_| datasets.purge(call, id)).await
             }
+            Admin::Release => {
+                let id = params.id()?;
+                input.serve(e::Release, |_| datasets.release_remains(call, id)).await
+            }
             Admin::Ledger => input.serve(e::Ledger, |query| governance.ledger(call, query)).await,
             Admin::AccessEvents => {
                 input

@@ -73,9 +73,11 @@ impl Api {
             Iceberg::RenameTable | Iceberg::RenameView => {
                 datasets.rename(call, kind, &Rename::read(&body.object()?)?).await.map(|()| no_content())?
             }
+            Iceberg::DropTable if query.flag("purgeRequested")? => {
+                super::response::purged(&datasets.purge_table(call, &params.ident()?).await?)
+            }
             Iceberg::DropTable | Iceberg::DropView => {
-                let purge = kind == Kind::Table && query.flag("purgeRequested")?;
-                datasets.drop_dataset(call, kind, &params.ident()?, purge).await.map(|()| no_content())?
+                datasets.drop_dataset(call, kind, &params.ident()?, false).await.map(|()| no_content())?
             }
             Iceberg::UnregisterTable => with_metadata(datasets.unregister(call, &params.ident()?).await?),
             Iceberg::ReportMetrics => {

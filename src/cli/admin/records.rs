@@ -165,7 +165,7 @@ impl Command for Events {
 
 #[derive(Subcommand)]
 pub enum Dropped {
-    /// List the dropped datasets that you manage
+    /// List the dropped datasets that you manage, and the remains of what is gone for good
     List,
     /// Bring a dropped dataset back, with its grants
     Undrop {
@@ -175,9 +175,14 @@ pub enum Dropped {
         #[arg(long, value_name = "DATASET")]
         to: Option<ObjectPath>,
     },
-    /// Delete a dropped dataset and its files, for good
+    /// Delete a dropped dataset and its files, or the files of remains, for good
     Purge {
         /// Its id, from `dropped list`
+        id: Uuid,
+    },
+    /// Free the locations of remains. Whoever next makes a table or a volume there can read their files
+    Release {
+        /// Their id, from `dropped list`
         id: Uuid,
     },
 }
@@ -187,6 +192,13 @@ impl Command for Dropped {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListDropped, Nothing).await?, |all| {
                 columns!(&all.dropped; id, dataset, kind, dropped_by, dropped_at, kept_until).as_table();
+                if !all.remains.is_empty() {
+                    print("\nRemains, which keep their locations:");
+                    columns!(&all.remains; id, object, left_by, locations, purging, why).as_table();
+                }
+                if all.more_remains > 0 {
+                    print(&format!("And {} older ones.", all.more_remains));
+                }
             }),
             Self::Undrop { id, to } => {
                 let restored = remote.call_on(endpoint::Undrop, id, Undrop { to }).await?;
@@ -195,6 +207,10 @@ impl Command for Dropped {
             Self::Purge { id } => {
                 remote.call_on(endpoint::Purge, id, Nothing).await?;
                 output.done("Purged.")
+            }
+            Self::Release { id } => {
+                remote.call_on(endpoint::Release, id, Nothing).await?;
+                output.done("Released. The files stay.")
             }
         })
     }

@@ -9,7 +9,7 @@ use crate::cli::ConfigFile;
 use crate::cli::output::Exit;
 use crate::cli::remote::Connection;
 use crate::fleet::{Finding, Fleet, Verdict};
-use crate::wire::admin::{ObjectPath, ObjectQuery};
+use crate::wire::admin::{Nothing, ObjectPath, ObjectQuery};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -81,6 +81,14 @@ impl Doctor {
             let detail = format!(
                 "tables cannot be purged, which Trino's DROP TABLE needs, so {name} was only dropped: {refusal:#}"
             );
+            findings.push(Finding::new(Verdict::Note, "purge", detail));
+        }
+        let all = remote.call(endpoint::ListDropped, Nothing).await?.value.remains;
+        if let Some(left) = all.iter().find(|left| left.object.last() == Some(&name) && !left.purging) {
+            remote.call_on(endpoint::Release, left.id.0, Nothing).await?;
+            let why = left.why.as_deref().unwrap_or_default();
+            let detail =
+                format!("a purge leaves a table's files, here in {}: {why}", left.locations.join(", "));
             findings.push(Finding::new(Verdict::Note, "purge", detail));
         }
         described.map(drop)

@@ -4,16 +4,13 @@ use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
 
+use super::could_not_ask;
 use super::raw::AT_ONCE;
 use crate::concurrency::blocking;
 use crate::files::{Fault, Result, TableFiles};
-use crate::index::LedgerFilter;
-use crate::model::{Error, Location};
+use crate::model::Location;
 use crate::upstream::Presence;
 use crate::wire::metadata::History;
-
-/// With this many of a table's commits unsettled, its files wait for a quieter time.
-const MAX_UNSETTLED: u32 = 10_000;
 
 /// A manifest list that seems to be of no use.
 #[derive(Clone)]
@@ -50,16 +47,15 @@ impl Reached {
     }
 }
 
-fn could_not_ask(error: impl Into<Error>) -> Fault {
-    Fault::Failed(error.into().message)
-}
-
 impl TableFiles<'_> {
     /// Deletes those of `candidates` that are proved unused, with one load for all. Returns those of which that
     /// cannot be told yet, or which the store could not delete now.
     pub async fn delete_unused(&self, candidates: &[UnusedList]) -> Result<Vec<UnusedList>> {
         // The ledger first: a commit that lands in between then shows in the metadata.
-        let awaited = self.lists_of_unsettled_commits().await?;
+        let mut awaited = Reached::default();
+        for entry in self.commits_that_may_land(self.permit.dataset().id).await? {
+            entry.evidence.snapshots.iter().for_each(|snapshot| awaited.add(&snapshot.manifest_list));
+        }
         let reply = match self.files.upstream.find(self.permit).await {
             Presence::Present(reply) => reply,
             Presence::Absent => return Ok(Vec::new()),
@@ -88,25 +84,6 @@ impl TableFiles<'_> {
         });
         undecided.extend(deletions.buffer_unordered(AT_ONCE).collect::<Vec<_>>().await.into_iter().flatten());
         Ok(undecided)
-    }
-
-    async fn lists_of_unsettled_commits(&self) -> Result<Reached> {
-        let dataset = self.permit.dataset();
-        let filter = LedgerFilter {
-            datasets: vec![dataset.id],
-            open_only: true,
-            with_watched: true,
-            ..LedgerFilter::of(dataset.workspace, MAX_UNSETTLED)
-        };
-        let entries = self.files.index.entries(filter).await.map_err(could_not_ask)?;
-        if entries.len() >= MAX_UNSETTLED as usize {
-            return Err(Fault::Failed("too many of the table's commits are unsettled".to_owned()));
-        }
-        let mut lists = Reached::default();
-        for snapshot in entries.iter().flat_map(|entry| &entry.evidence.snapshots) {
-            lists.add(&snapshot.manifest_list);
-        }
-        Ok(lists)
     }
 }
 

@@ -6,7 +6,36 @@
 //! 2. The table's metadata, loaded afresh, does not reach it.
 //! 3. No commit that could still land can bring it.
 
+mod folders;
 mod lists;
 mod raw;
 
+pub use folders::FolderAccess;
 pub use lists::UnusedList;
+
+use super::{Fault, Result, TableFiles};
+use crate::index::LedgerFilter;
+use crate::model::{Error, LedgerEntry, ObjectId};
+
+/// With this many of a table's commits unsettled, its files wait for a quieter time.
+const MAX_UNSETTLED: u32 = 10_000;
+
+impl TableFiles<'_> {
+    async fn commits_that_may_land(&self, dataset: ObjectId) -> Result<Vec<LedgerEntry>> {
+        let filter = LedgerFilter {
+            datasets: vec![dataset],
+            open_only: true,
+            with_watched: true,
+            ..LedgerFilter::of(self.permit.dataset().workspace, MAX_UNSETTLED)
+        };
+        let entries = self.files.index.entries(filter).await.map_err(could_not_ask)?;
+        if entries.len() >= MAX_UNSETTLED as usize {
+            return Err(Fault::Failed("too many of the table's commits are unsettled".to_owned()));
+        }
+        Ok(entries)
+    }
+}
+
+fn could_not_ask(error: impl Into<Error>) -> Fault {
+    Fault::Failed(error.into().message)
+}

@@ -7,8 +7,11 @@ mod nessie;
 use super::http::Reply;
 use super::{Failure, Upstream, Warehouse};
 use crate::config::Flavor;
-use crate::model::Properties;
+use crate::model::{Location, Properties};
 use crate::policy::Permit;
+
+/// The setting in which the embedded catalog names the folder below which its purge deletes a table's folder.
+const PURGES_BELOW: &str = "icefront.purges-below";
 
 /// By the settings in its `/v1/config`.
 pub fn recognise(settings: &Properties) -> Flavor {
@@ -45,6 +48,16 @@ impl Upstream {
     /// Glue and S3 Tables take no staged create.
     pub fn stages_creates(&self) -> bool {
         !["glue", "s3tables"].contains(&self.settings.sigv4.service.as_str())
+    }
+
+    /// Whether the catalog is known to purge a table at this location by deleting what lies there, and nothing else.
+    /// Others follow the table's manifests, which can name any file and leave out those of expired snapshots.
+    pub async fn purges_by_location(&self, permit: &Permit, location: &Location) -> Result<bool, Failure> {
+        let warehouse = self.warehouse(permit.warehouse()).await?;
+        let root = warehouse.defaults.get(PURGES_BELOW).and_then(|root| Location::parse(root).ok());
+        Ok(warehouse.flavor == Flavor::Lakekeeper
+            || self.settings.sigv4.service == "s3tables"
+            || root.is_some_and(|root| root.contains(location)))
     }
 
     /// What a drop that keeps the files adds to its query, so that the catalog lets go of the location.

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::input::query;
 use super::{Limit, NamedTag, ObjectPath, Time};
-use crate::model::{Kind, Object, ObjectId, ObjectKind, Privilege};
+use crate::model::{Kind, LeftBy, Object, ObjectId, ObjectKind, Privilege};
 
 query!(ObjectQuery { on: ObjectPath });
 
@@ -216,6 +216,30 @@ pub struct DroppedDataset {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct DroppedList {
     pub dropped: Vec<DroppedDataset>,
+    /// The newest 1,000.
+    #[serde(default)]
+    pub remains: Vec<RemainsEntry>,
+    /// How many older remains are left out.
+    #[serde(default)]
+    pub more_remains: usize,
+}
+
+/// The locations of something that is gone for good. They stay claimed, because they may still hold its files.
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct RemainsEntry {
+    pub id: ObjectId,
+    /// The name that it last had.
+    pub object: ObjectPath,
+    pub left_by: LeftBy,
+    pub locations: Vec<String>,
+    #[schema(required)]
+    pub dropped_by: Option<String>,
+    pub since: Time,
+    /// Whether the files are being deleted.
+    pub purging: bool,
+    /// Why a purge has left them.
+    #[schema(required)]
+    pub why: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

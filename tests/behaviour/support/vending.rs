@@ -11,6 +11,8 @@ fn dress(seen: &Seen, answer: &mut Value, key_life_ms: i64) {
     if let Some(endpoints) = answer["endpoints"].as_array_mut() {
         let table = "/v1/{prefix}/namespaces/{namespace}/tables/{table}";
         endpoints.extend([format!("GET {table}/credentials").into(), format!("POST {table}/plan").into()]);
+        // It purges by location, so the gateway never asks the store, which is only a name.
+        answer["defaults"]["icefront.purges-below"] = "s3://lake".into();
     }
     let Some(uuid) = answer["metadata"]["table-uuid"].as_str().or(answer["metadata"]["view-uuid"].as_str())
     else {
