@@ -40,6 +40,7 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
     let disabled = world.principal("disabled", &[("viewer", SALES)]).await;
     world.run("object comment main.sales.orders Daily").await.exits(0);
     world.admin.create("purged").await;
+    world.admin.create("widened").await;
     world.index.back_up().await;
 
     run_dbt(&world.admin, "day2", 2).await;
@@ -47,6 +48,8 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
     world.run("principal disable disabled").await.exits(0);
     let newcomer = world.principal("newcomer", &[("viewer", ORDERS)]).await;
     world.admin.delete("$/purged?purgeRequested=true").await.is(204);
+    let columns = json!([column(1, "id", "long", false), column(3, "added_later", "long", false)]);
+    world.admin.post("$/widened", &set_columns(&columns)).await.is(200);
     world.run("object create main.finance").await.exits(0);
     world.admin.rule("frozen", &["main", "sales", "totals"], json!({})).await;
     let partner = world.other_workspace("partner").await;
@@ -76,6 +79,11 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
         assert_eq!(world.admin.get(path).await.is(200), before, "{path}");
     }
     assert_eq!(world.admin.get("@/objects?on=main&on=sales&on=orders").await.is(200)["comment"], "Daily");
+    let columns = async || world.admin.get("@/information_schema/columns").await.is(200).to_string();
+    eventually("the columns of new and of changed tables are known", async || {
+        columns().await.contains("totals") && columns().await.contains("added_later")
+    })
+    .await;
     at(&partner).get("@/me").await.is(200);
     world.settled().await;
     assert_eq!(world.run("recover --json").await.exits(0).tally(), ["ok up to date 1"]);

@@ -55,13 +55,14 @@ fn read(row: &Row) -> sqlx::Result<JournalState> {
 }
 
 /// The statements that go with a recovery: the Index counts as the one that made this heartbeat, and lacks nothing.
+/// The commits that it has missed may have changed any table's columns and size.
 pub fn recovered(heartbeat: Option<Uuid>) -> Vec<Query> {
     let insert = "INSERT INTO heartbeats (id, at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
     let known = heartbeat.map(|id| query(insert, [text(id), time(Millis::now())]));
-    known
-        .into_iter()
-        .chain([query("UPDATE journal_state SET lost_version = 0, writer_until = 0", [])])
-        .collect()
+    let stale = "INSERT INTO stale_details (dataset_id, since, due_at) SELECT id, $1, $1 FROM datasets WHERE state = 'active' \
+        ON CONFLICT (dataset_id) DO UPDATE SET since = $1, due_at = $1";
+    let whole = query("UPDATE journal_state SET lost_version = 0, writer_until = 0", []);
+    known.into_iter().chain([whole, query(stale, [time(Millis::now())])]).collect()
 }
 
 impl Index {
