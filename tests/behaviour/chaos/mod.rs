@@ -4,7 +4,9 @@
 mod checker;
 mod feed;
 mod freshness;
+mod late;
 mod rebased;
+mod rebuilds;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
@@ -79,6 +81,8 @@ async fn run(run: Run) -> Vec<String> {
     ])
     .await;
     world.admin.post("~/namespaces", &json!({"namespace": ["aside"]})).await.is(200);
+    let marts = json!({"namespace": [rebuilds::SCHEMA], "properties": {"icefront.rebuilds": "keep"}});
+    world.admin.post("~/namespaces", &marts).await.is(200);
     receiver.subscribe(&world.admin, "hook", json!({})).await;
     world.race_transactions().await;
     for n in 0..tables(run.operations) {
@@ -101,10 +105,11 @@ async fn run(run: Run) -> Vec<String> {
     for n in 0..WORKERS {
         let user = world.principal(&format!("user{n}"), &[("admin", &["main"])]).await;
         let guest = world.principal(&format!("user{n}-guest"), &[]).await;
+        let reader = rebuilds::prepare(&world, &format!("user{n}")).await;
         workers.push(Worker::new(
             format!("user{n}"),
             seeds.u64(..),
-            [user, guest, spark.clone()],
+            [user, guest, spark.clone(), reader],
             fronts.each_ref().map(|front| front.base.clone()),
             run.sabotage,
             answered.clone(),
@@ -114,6 +119,8 @@ async fn run(run: Run) -> Vec<String> {
     for proxy in &proxies {
         break_at_random(proxy, seeds.u64(..), run.fault_odds);
     }
+    world.behind.let_rules_reach_the_journal();
+    let held = late::Held::at(&world.behind);
     if run.sabotage {
         let mut lies = move |seen: &Seen| !seen.header("if-none-match").is_empty() && seeds.u8(..3) == 0;
         world.behind.rule(move |seen| lies(seen).then(|| Fault::Answer(304, String::new())));
@@ -142,14 +149,18 @@ async fn run(run: Run) -> Vec<String> {
                     pause(500).await;
                     world.index.set_down(false).await;
                 }
-                // What is done after a backup is lost by design, so only grants are, which must not outlive it.
+                // A restore takes the ledger back, so only revokes come after the backup. They must outlive it.
                 (8, _) => {
                     let _paused = gate.write().await;
-                    world.settled().await;
+                    held.arrived(world).await;
                     world.admin.changes("now").await;
+                    let guests: Vec<_> = (0..WORKERS).map(|n| format!("user{n}-guest")).collect();
+                    for guest in &guests {
+                        world.admin.grant(guest, "editor", SALES).await.is(204);
+                    }
                     world.index.back_up().await;
-                    for n in 0..WORKERS {
-                        world.admin.grant(&format!("user{n}-guest"), "editor", SALES).await.is(204);
+                    for guest in &guests {
+                        world.admin.revoke(guest, "editor", SALES).await.is(204);
                     }
                     pause(500).await;
                     world.index.put_back().await;
@@ -170,22 +181,20 @@ async fn run(run: Run) -> Vec<String> {
         }
     };
     let to_the_end = async {
-        let claims: Vec<Claim> = tokio::join!(work, mishaps(&mut world)).0.into_iter().flatten().collect();
+        let (workers, ()) = tokio::join!(work, mishaps(&mut world));
         proxies.iter().for_each(Proxy::heal);
-        world.settled().await;
-        let waiting = "SELECT id FROM feed_queue WHERE commit_id IS NULL \
-                       OR commit_id IN (SELECT commit_id FROM dataset_transactions WHERE status = 'committed')";
-        eventually("no change waits for a watched commit", async || {
-            world.index.column(waiting).await.is_empty()
-        })
-        .await;
+        held.arrived(&world).await;
         is_over.store(true, Ordering::Relaxed);
-        claims
+        workers
     };
-    let (claims, changes) = tokio::join!(to_the_end, feed::follow(readers, &is_over));
+    let (workers, changes) = tokio::join!(to_the_end, feed::follow(readers, &is_over));
+    let (claims, marts): (Vec<_>, _) = workers.into_iter().map(|worker| (worker.claims, worker.mart)).unzip();
+    let claims: Vec<Claim> = claims.into_iter().flatten().collect();
     [
         checker::check(&world, &claims).await,
         rebased::check(&world, run.operations).await,
+        late::check(&world).await,
+        rebuilds::check(marts),
         answered.old_loads(),
         feed::check(&world, &changes, &receiver).await,
     ]

@@ -7,7 +7,8 @@ use std::time::Instant;
 use tokio::sync::RwLock;
 
 use super::freshness::Answered;
-use super::{MAX_STALENESS, rebased, tables};
+use super::rebuilds::{self, Mart};
+use super::{MAX_STALENESS, late, rebased, tables};
 use crate::support::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,16 +38,19 @@ pub struct Claim {
 
 pub struct Worker {
     random: fastrand::Rng,
-    name: String,
-    user: Client,
+    pub name: String,
+    pub user: Client,
     /// The principal `<name>-guest`, whom this worker lets in and out.
     guest: Client,
     /// Since when the guest has surely had no grant.
     revoked: Option<Instant>,
     spark: Client,
-    replicas: [String; 2],
+    /// The principal `<name>-reader`, who may read only the table that this worker rebuilds.
+    pub reader: Client,
+    pub mart: Mart,
+    pub replicas: [String; 2],
     blind_resends: bool,
-    claims: Vec<Claim>,
+    pub claims: Vec<Claim>,
     answered: Answered,
     /// The gateways', for fleet commands.
     settings: Vec<(String, String)>,
@@ -56,7 +60,7 @@ impl Worker {
     pub fn new(
         name: String,
         seed: u64,
-        [user, guest, spark]: [Client; 3],
+        [user, guest, spark, reader]: [Client; 4],
         replicas: [String; 2],
         blind_resends: bool,
         answered: Answered,
@@ -69,6 +73,8 @@ impl Worker {
             guest,
             revoked: None,
             spark,
+            reader,
+            mart: Mart::default(),
             replicas,
             blind_resends,
             claims: Vec::new(),
@@ -77,16 +83,19 @@ impl Worker {
         }
     }
 
-    pub async fn work(mut self, begun: &AtomicI64, operations: i64, gate: &RwLock<()>) -> Vec<Claim> {
+    pub async fn work(mut self, begun: &AtomicI64, operations: i64, gate: &RwLock<()>) -> Self {
         loop {
             let _at_work = gate.read().await;
             let n = begun.fetch_add(1, Ordering::Relaxed);
             if n >= operations {
-                return self.claims;
+                return self;
             }
             let (name, label) = (format!("t{}", self.random.i64(0..tables(operations))), format!("job-{n}"));
             let client = self.user.with("x-carbon-operation-id", &label);
-            match self.random.u32(..100) {
+            match self.random.u32(..110) {
+                _ if n % late::EVERY == 0 => drop(self.append_late(&client, n, label).await),
+                100..106 => drop(self.rebuild(&client, n, label).await),
+                106.. => drop(self.undo_rebuild().await),
                 0..5 => self.revoke_and_try(&name, label).await,
                 5..8 => self.unregister_and_register(&client.with("idempotency-key", &label), label).await,
                 8..12 => drop(self.go_back(&client, label).await),
@@ -133,7 +142,7 @@ impl Worker {
         client.at(&self.replicas[self.random.usize(..2)])
     }
 
-    async fn ask(&mut self, client: &Client, method: &str, path: &str, body: &Value) -> (Told, Value) {
+    pub async fn ask(&mut self, client: &Client, method: &str, path: &str, body: &Value) -> (Told, Value) {
         let mut body = body.to_string();
         for resends_left in (0..4).rev() {
             let reply = self
@@ -193,8 +202,10 @@ impl Worker {
     }
 
     fn twin(&mut self) -> Self {
-        let (name, clients) =
-            (self.name.clone(), [self.user.clone(), self.guest.clone(), self.spark.clone()]);
+        let (name, clients) = (
+            self.name.clone(),
+            [self.user.clone(), self.guest.clone(), self.spark.clone(), self.reader.clone()],
+        );
         let (replicas, answered) = (self.replicas.clone(), self.answered.clone());
         Self::new(name, self.random.u64(..), clients, replicas, self.blind_resends, answered, Vec::new())
     }
@@ -207,7 +218,13 @@ impl Worker {
         Some(loaded)
     }
 
-    async fn succeed(&mut self, client: &Client, method: &str, path: &str, body: &Value) -> Option<Value> {
+    pub async fn succeed(
+        &mut self,
+        client: &Client,
+        method: &str,
+        path: &str,
+        body: &Value,
+    ) -> Option<Value> {
         let (told, answer) = self.ask(client, method, path, body).await;
         (told == Told::Success).then_some(answer)
     }
@@ -322,7 +339,8 @@ impl Worker {
         let user = self.user.clone();
         self.ask(&user, "DELETE", &format!("$/{name}"), &Value::Null).await;
         let listed = self.ask(&user, "GET", "@/dropped", &Value::Null).await.1;
-        for dropped in listed["dropped"].as_array().into_iter().flatten() {
+        let all = listed["dropped"].as_array().into_iter().flatten();
+        for dropped in all.filter(|dropped| dropped["dataset"][1] != rebuilds::SCHEMA) {
             self.insist(&format!("@/dropped/{}/undrop", dropped["id"].as_str().unwrap()), &json!({})).await;
         }
     }

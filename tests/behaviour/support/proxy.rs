@@ -125,6 +125,7 @@ struct State {
     seen: Vec<Seen>,
     /// The journal's requests come at any time, so rules pass them over, and they are not among those seen.
     journal_fault: Option<Fault>,
+    rules_reach_journal: bool,
 }
 
 #[derive(Clone)]
@@ -181,6 +182,10 @@ impl Proxy {
         self.state.lock().unwrap().journal_fault = fault;
     }
 
+    pub fn let_rules_reach_the_journal(&self) {
+        self.state.lock().unwrap().rules_reach_journal = true;
+    }
+
     pub fn heal(&self) {
         self.state.lock().unwrap().rules.clear();
     }
@@ -198,7 +203,7 @@ impl Proxy {
             Seen { method, path, headers: head.headers.clone(), body: String::from_utf8_lossy(&body).into() };
         let (target, fault) = {
             let mut state = self.state.lock().unwrap();
-            if seen.is_journal() {
+            if seen.is_journal() && !state.rules_reach_journal {
                 (state.target.clone(), state.journal_fault.clone())
             } else {
                 state.seen.push(seen.clone());

@@ -1,0 +1,102 @@
+//! Commits that reach the upstream long after the gateway has given up on them.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::worker::{Claim, Effect, Told, Worker};
+use crate::support::*;
+
+/// One operation in this many makes a late commit.
+pub const EVERY: i64 = 100;
+/// Longer than the run's `commits.wait` and `upstream.timeout` together.
+const DELAY_MS: u64 = 7000;
+
+/// When the last commit that was held back goes on.
+#[derive(Clone)]
+pub struct Held(Arc<Mutex<Instant>>);
+
+impl Held {
+    /// Has the proxy hold back each commit that asks for it, in the form that it names.
+    pub fn at(proxy: &Proxy) -> Self {
+        let held = Self(Arc::new(Mutex::new(Instant::now())));
+        let until = held.clone();
+        proxy.rule(move |seen| {
+            let form = if seen.body.contains("-icefront-") { "rebased" } else { "as-sent" };
+            (seen.is_commit() && seen.body.contains(&format!(r#""late":"{form}""#))).then(|| {
+                *until.0.lock().unwrap() = Instant::now() + Duration::from_millis(DELAY_MS + 500);
+                Fault::StallBefore(DELAY_MS)
+            })
+        });
+        held
+    }
+
+    /// Waits until each has arrived, and the ledger has found those that landed.
+    pub async fn arrived(&self, world: &World) {
+        let until = || *self.0.lock().unwrap();
+        while until() > Instant::now() {
+            pause(100).await;
+        }
+        world.settled().await;
+        let landed: BTreeSet<_> = world.stored().await.values().flat_map(snapshot_ids).collect();
+        let has_landed = |evidence: &String| {
+            let evidence: Value = serde_json::from_str(evidence).unwrap();
+            evidence["snapshots"][0]["id"].as_i64().is_some_and(|id| landed.contains(&id))
+        };
+        let watched = "SELECT evidence FROM dataset_transactions WHERE status = 'unverifiable'";
+        eventually("the ledger has found each late commit", async || {
+            !world.index.column(watched).await.iter().any(has_landed)
+        })
+        .await;
+        let waiting = "SELECT id FROM feed_queue WHERE commit_id IS NULL \
+                       OR commit_id IN (SELECT commit_id FROM dataset_transactions WHERE status = 'committed')";
+        eventually("no change waits for a watched commit", async || {
+            world.index.column(waiting).await.is_empty()
+        })
+        .await;
+    }
+}
+
+impl Worker {
+    /// Appends twice to a new table. The second is held back: as it was sent, or if it is stale, once it is rebased.
+    pub async fn append_late(&mut self, client: &Client, n: i64, label: String) -> Option<()> {
+        let name = format!("late{n}");
+        let path = format!("$/{name}");
+        let new = with(table(&name), &json!({"properties": {"icefront.rebase-appends": self.name}}));
+        let mut base = self.succeed(&client.with("idempotency-key", &name), "POST", "$", &new).await?;
+        let is_stale = n / EVERY % 2 == 0;
+        for late in ["no", if is_stale { "rebased" } else { "as-sent" }] {
+            let mut commit = manifests::insertion(&base, &[1]).await;
+            let snapshot = manifests::snapshot_in(&mut commit);
+            snapshot["summary"]["late"] = late.into();
+            let effect =
+                Effect::Snapshot(snapshot["snapshot-id"].as_i64().unwrap(), label.clone(), self.name.clone());
+            let (told, answer) = self.ask(client, "POST", &path, &commit).await;
+            self.claims.push(Claim { told, effect });
+            (told == Told::Success).then_some(())?;
+            base = if is_stale { base } else { answer };
+        }
+        Some(())
+    }
+}
+
+/// Each table that a late commit has landed in must still have the files of all its rows.
+pub async fn check(world: &World) -> Vec<String> {
+    let mut wrong = Vec::new();
+    let mut landed = 0;
+    for name in
+        world.index.column("SELECT name FROM datasets WHERE name LIKE 'late%' AND state = 'active'").await
+    {
+        let appends = snapshots(&world.admin.load(&name).await["metadata"]).len();
+        let sample = world.admin.sample(&name).await;
+        let rows = sample.json["rows"].as_array().map(Vec::len);
+        wrong.extend(
+            (rows != Some(appends))
+                .then(|| format!("{name} has {appends} appends, and reads as {}", sample.text)),
+        );
+        landed += usize::from(appends == 2);
+    }
+    println!("{landed} commits landed late");
+    assert!(landed > 0, "no commit landed late");
+    wrong
+}
