@@ -54,7 +54,7 @@ spec:
           type: RuntimeDefault
       initContainers:
         - name: icefront
-          image: registry.example.com/icefront:0.1.0
+          image: registry.example.com/icefront:0.2.0
           # This makes it a sidecar: ready before the engine starts, and stopped after the engine ends.
           restartPolicy: Always
           ports:

@@ -32,10 +32,9 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("writers", include_str!("../migrations/0010_writers.sql")),
     ("access", include_str!("../migrations/0011_access.sql")),
     ("ledger", include_str!("../migrations/0012_ledger.sql")),
-    ("purge", include_str!("../migrations/0013_purge.sql")),
-    ("rules", include_str!("../migrations/0014_rules.sql")),
-    ("names", include_str!("../migrations/0015_names.sql")),
-    ("journal", include_str!("../migrations/0016_journal.sql")),
+    ("rules", include_str!("../migrations/0013_rules.sql")),
+    ("names", include_str!("../migrations/0014_names.sql")),
+    ("journal", include_str!("../migrations/0015_journal.sql")),
 ];
 
 /// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.

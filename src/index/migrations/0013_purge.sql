@@ -1,1 +1,0 @@
--- Format version 3.
