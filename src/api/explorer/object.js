@@ -149,7 +149,7 @@ function actions(object) {
 
 function afterDrop({ kind, has_table, may }) {
   if (kind === "volume") {
-    return "Its grants go with it. Its files stay where they are.";
+    return "Its grants go with it. Its files stay where they are, and show under Dropped tables as its remains.";
   }
   if (!has_table || !me.undrop_seconds) {
     return "Its grants go with it. This cannot be undone.";
