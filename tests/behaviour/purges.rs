@@ -283,7 +283,7 @@ async fn every_kind_of_purge_empties_all_the_tables_locations_and_follows_no_lin
         assert_eq!((purged.status, purged.header("icefront-warning")), (204, ""));
         match way {
             "command" => {
-                drop(world.run(&format!("dropped purge {}", world.admin.dropped_id().await)).await.exits(0))
+                drop(world.run(&format!("dropped purge {}", world.admin.dropped_id().await)).await.exits(0));
             }
             "retention" => {
                 let all = "SELECT id FROM datasets";
@@ -418,7 +418,7 @@ async fn a_purge_empties_a_location_in_s3_even_across_a_kill() {
             let all = "SELECT id FROM datasets";
             eventually("its record goes", async || world.index.column(all).await.is_empty()).await;
         }
-        assert_eq!(Vec::from_iter(keys.lock().unwrap().iter()), ["t2/data/1"], "{kill}");
+        assert_eq!(keys.lock().unwrap().iter().collect::<Vec<_>>(), ["t2/data/1"], "{kill}");
         assert!(world.stored().await.is_empty());
     }
 }

@@ -193,7 +193,7 @@ impl FleetCommand {
             }
             Self::Repair(Repair::SortOrders { table, one, back_to, apply }) => {
                 let repair = async |fleet: &Fleet| {
-                    Ok(fleet.repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply).await?)
+                    fleet.repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply).await
                 };
                 one.file.changing(apply, repair).await?
             }

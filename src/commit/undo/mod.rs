@@ -128,7 +128,7 @@ impl Commits {
                 Some(history) if history.before.is_none() => {}
                 Some(_) if names.impossible.contains_key(id) => {}
                 Some(_) if names.moves.get(id).is_some_and(NameMove::is_undrop) => {
-                    undropped.push((id, entries))
+                    undropped.push((id, entries));
                 }
                 None if entries.iter().any(|entry| entry.evidence.creates) => impossible.push(LeftAlone {
                     object: access.path_of(*id).map(Into::into),

@@ -46,7 +46,7 @@ impl Commits {
             let Some(moved) = plan.moves.get(id).filter(|moved| moved.is_undrop()) else { continue };
             match self.datasets.check_loads(&moved.permit).await {
                 Err(refusal) if refusal.kind == ErrorKind::Conflict => {
-                    history.unloadable = Some(refusal.message)
+                    history.unloadable = Some(refusal.message);
                 }
                 loads => loads?,
             }

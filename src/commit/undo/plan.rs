@@ -202,7 +202,8 @@ pub fn named_few<'e>(entries: impl Iterator<Item = &'e LedgerEntry>) -> Vec<Stri
     for who in entries.map(|entry| format!("{} ({})", entry.opener_name, entry.operation)) {
         if named.contains(&who) {
             continue;
-        } else if named.len() == MOST_NAMED {
+        }
+        if named.len() == MOST_NAMED {
             named.push("others".to_owned());
             break;
         }

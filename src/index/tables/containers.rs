@@ -55,7 +55,7 @@ pub fn values(container: &Container) -> Vec<Value> {
         Level::Workspace => values.push(text(&container.warehouse)),
         Level::Catalog => values.extend([text(container.owner), text(container.workspace)]),
         Level::Schema => {
-            values.extend([text(container.owner), text(container.workspace), text(container.parent)])
+            values.extend([text(container.owner), text(container.workspace), text(container.parent)]);
         }
     }
     values
