@@ -226,22 +226,20 @@ impl App {
             return;
         }
         self.every(JOURNAL_POLL, |app| async move { app.journal.keep_up().await });
-        self.every(config.index.poll_interval, |app| async move {
-            if app.journal.is_confirmed() {
-                app.components.webhooks.deliver(&app.system).await;
-            }
+        self.every_if_no_copy(config.index.poll_interval, |app| async move {
+            app.components.webhooks.deliver(&app.system).await;
         });
-        self.every(config.index.poll_interval, |app| async move {
+        self.every_if_no_copy(config.index.poll_interval, |app| async move {
             app.system.follow_tokens(&app.tokens).await;
         });
-        self.every(Duration::from_secs(1), |app| async move {
+        self.every_if_no_copy(Duration::from_secs(1), |app| async move {
             app.components.commits.remove_leftovers(false).await;
         });
-        self.every(config.reconciler.interval, |app| async move { drop(app.reconcile().await) });
-        self.every(config.reconciler.interval, |app| async move {
+        self.every_if_no_copy(config.reconciler.interval, |app| async move { drop(app.reconcile().await) });
+        self.every_if_no_copy(config.reconciler.interval, |app| async move {
             app.components.datasets.finish_purges(&app.system).await;
         });
-        self.every(config.reconciler.interval * 12, |app| async move { drop(app.prune().await) });
+        self.every_if_no_copy(config.reconciler.interval * 12, |app| async move { drop(app.prune().await) });
     }
 
     /// Lets writes in flight finish, and stores what is still only in memory.
@@ -272,9 +270,6 @@ impl App {
     async fn reconcile(&self) -> Result<()> {
         let Components { index, commits, datasets, operations, governance, .. } = &*self.components;
         index.refresh().await?;
-        if !self.journal.is_confirmed() {
-            return Ok(());
-        }
         commits.reconcile(&self.system).await;
         datasets.reconcile(&self.system).await;
         operations.reconcile(&self.system).await;
@@ -283,7 +278,6 @@ impl App {
 
     async fn prune(&self) -> Result<()> {
         let Components { config, index, commits, feed, .. } = &*self.components;
-        index.refuse_if_halted()?;
         index.prune_changes(Millis::now() - CHANGE_LOG, Millis::now() - config.retention.journal).await?;
         feed.prune().await?;
         index.prune_ended_shares(Millis::now() - config.retention.access_events).await?;
@@ -291,10 +285,23 @@ impl App {
         commits.prune(&self.system).await
     }
 
-    fn every<F: Future<Output = ()> + Send + 'static>(
+    /// Like [`Self::every`], for work that must be done only by the Index that the journal knows as its own.
+    fn every_if_no_copy<F: Future<Output = ()> + Send + 'static>(
         self: &Arc<Self>,
         pause: Duration,
         step: fn(Arc<Self>) -> F,
+    ) {
+        self.every(pause, move |app| async move {
+            if app.journal.is_confirmed() {
+                step(app).await;
+            }
+        });
+    }
+
+    fn every<F: Future<Output = ()> + Send + 'static>(
+        self: &Arc<Self>,
+        pause: Duration,
+        step: impl Fn(Arc<Self>) -> F + Send + 'static,
     ) {
         let app = self.clone();
         self.background.spawn(self.stopping.clone().run_until_cancelled_owned(async move {

@@ -1,6 +1,7 @@
 //! The Index goes back in time or is copied, as by a restore from a backup or a failover.
 
 use crate::replicas::DEAF;
+use crate::support::index::TestIndex;
 use crate::support::process::Replica;
 use crate::support::*;
 use crate::undo_names::run_dbt;
@@ -16,12 +17,14 @@ impl World {
         self.index.put_back().await;
     }
 
-    /// A gateway on a copy of the Index as it is now.
-    async fn serve_a_copy(&self) -> (Replica, index::TestIndex) {
-        let copy = self.index.copy(&self.dir.path().join("copy")).await;
+    async fn copy_the_index(&self) -> TestIndex {
+        self.index.copy(&self.dir.path().join("copy")).await
+    }
+
+    async fn serve(&self, copy: &TestIndex) -> Replica {
         let mut serve = process::command(&self.settings);
         serve.arg("serve").env("ICEFRONT__INDEX__URL", &copy.url);
-        (Replica::start(serve).await, copy)
+        Replica::start(serve).await
     }
 }
 
@@ -213,7 +216,8 @@ async fn a_copy_that_is_served_beside_the_original_finds_out_and_changes_nothing
     let (world, created) = World::with_orders(&[("index.heartbeat", "2s")]).await;
     world.journaled().await;
     // The copy has the last heartbeat, so only the next can show what it is.
-    let (replica, copy) = world.serve_a_copy().await;
+    let copy = world.copy_the_index().await;
+    let replica = world.serve(&copy).await;
     let admin = world.admin.at(&replica.base);
     world.behind.take();
 
@@ -229,11 +233,35 @@ async fn a_copy_that_is_served_beside_the_original_finds_out_and_changes_nothing
 }
 
 #[tokio::test]
+async fn a_copy_finishes_no_drop_and_no_purge_of_its_own() {
+    let (world, _) = World::with_orders(&[manifests::LOCAL]).await;
+    let unregistered = world.admin.create("left").await["metadata-location"].take();
+    world.admin.post("$/left/unregister", &json!({})).await.is(200);
+    world.admin.delete("$/orders").await.is(204);
+    let copy = world.copy_the_index().await;
+    let overdue = r#"UPDATE datasets SET state = 'deleting', pending = '{"deleting":{"since":1,"purge":true}}' WHERE name = 'orders';
+        UPDATE datasets SET pending = REPLACE(pending, '"purge":null', '"purge":{"since":1}') WHERE state = 'remains'"#;
+    copy.execute(overdue).await;
+    assert_eq!(
+        copy.column(r#"SELECT state FROM datasets WHERE pending LIKE '%"purge":{%'"#).await,
+        ["remains"]
+    );
+    world.admin.create("later").await;
+    world.journaled().await;
+
+    let _replica = world.serve(&copy).await;
+    pause(1000).await;
+    assert_eq!(world.stored().await.len(), 2);
+    assert!(manifests::on_disk(&unregistered).exists());
+}
+
+#[tokio::test]
 async fn an_index_that_was_moved_goes_on_and_the_one_left_behind_does_not() {
     let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     world.gateway.terminate();
     world.gateway.exit().await;
-    let (replica, _copy) = world.serve_a_copy().await;
+    let copy = world.copy_the_index().await;
+    let replica = world.serve(&copy).await;
     let admin = world.admin.at(&replica.base);
     admin.create("after_the_move").await;
     pause(600).await;
