@@ -29,10 +29,10 @@ async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
                     *follower.latest() == *fresh.latest(),
                     "the follower differs: seed {seed}, step {step}"
                 );
-                states.extend(written.datasets().map(|dataset| std::mem::discriminant(&dataset.lifecycle)));
+                states.extend(written.datasets().map(|dataset| dataset.lifecycle.word()));
             }
             changes = records.next_changes(&mut rng, &written);
         }
     }
-    assert_eq!(states.len(), 12, "every state of a dataset was compared");
+    assert_eq!(states.len(), 12, "every state of a dataset was compared: {states:?}");
 }

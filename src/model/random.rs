@@ -287,7 +287,7 @@ fn next_state(
         (Lifecycle::Displaced(_), 0) => dataset.record_metadata_file(state, "s3://lake/m.json"),
         (Lifecycle::Displaced(_), 1) => dataset.undo_displacement(state),
         (Lifecycle::Displaced(_), _) => dataset.mark_deleting(state, false),
-        (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) => {
+        (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) | (Lifecycle::Deleting(_), 3) => {
             to(dataset.remains(super::LeftBy::Table, by, &[somewhere(rng)])?)
         }
         (Lifecycle::Remains(_), 0 | 1) => to(dataset.purging()),

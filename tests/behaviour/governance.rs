@@ -99,7 +99,10 @@ async fn a_declared_dataset_is_listed_and_a_later_create_fills_it() {
     world.run("object create main.sales.never").await.exits(0);
     admin.rename("never", "ever").await.is(204);
     admin.delete("$/ever").await.is(204);
-    assert_eq!(world.index.column("SELECT state FROM datasets").await, ["active"; 2]);
+    assert_eq!(
+        world.index.column("SELECT state FROM datasets WHERE state <> 'remains'").await,
+        ["active"; 2]
+    );
 }
 
 #[tokio::test]

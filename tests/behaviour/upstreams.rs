@@ -186,6 +186,7 @@ async fn a_catalog_that_takes_only_signed_requests_gets_them_under_the_default_c
         };
         Box::pin(async { tokio::task::spawn_blocking(work).await.unwrap() })
     }));
+    signed.let_rules_reach_the_journal();
     signed.rule(move |seen| {
         let is_good = aws::signer_of(seen, "s3tables") == Some(("ambient".into(), "eu-west-1".into()));
         Some(if is_good && seen.header("x-amz-security-token") == "session" {

@@ -391,7 +391,7 @@ class TestSignOnly:
 
 
 @pytest.mark.parametrize("way", ["vended keys", "the signer", "its own keys"])
-def test_the_gateway_reads_and_writes_manifests(apache, store, sample, tmp_path, way):
+def test_the_gateway_reads_writes_and_purges_files(apache, store, sample, tmp_path, way):
     variables = {
         "ICEFRONT__STORAGE__STS__ENDPOINT": store.endpoint,
         "ICEFRONT__STORAGE__STS__REGION": store.region,
@@ -421,3 +421,11 @@ def test_the_gateway_reads_and_writes_manifests(apache, store, sample, tmp_path,
         assert_same_rows(writer.read(table), sample[:20])
         assert sorted(row[0] for row in lake.admin.get("/sample", on=["main", *table])["rows"]) == list(range(20))
         assert any(method == "PUT" and "-icefront-" in url for method, url in proxy.signed) == (way == "the signer")
+
+        orphan, neighbour = f"{stale.location()}/data/orphan", f"{stale.location()}-2/file"
+        for file in [orphan, neighbour]:
+            store.call("PUT", file, b"kept").raise_for_status()
+        own = [orphan, *(task.file.file_path for task in writer.catalog.load_table(table).scan().plan_files())]
+        lake.admin.send("DELETE", "/rules/ids")
+        writer.catalog.purge_table(table)
+        assert [store.content(file) for file in [*own, neighbour]] == [None, None, None, b"kept"]

@@ -4,6 +4,10 @@ This file sorts last, so that in a full run its first test also inspects all tha
 """
 
 import re
+from pathlib import Path
+from urllib.parse import urlparse
+
+import pytest
 
 from support.engines.base import Table
 
@@ -77,3 +81,20 @@ def test_a_purge_removes_the_table_upstream(gateway, pyiceberg, table, sample):
     pyiceberg.catalog.purge_table(table)
 
     assert stored(gateway, uuid) == {}
+
+
+@pytest.mark.without_upstream("external")
+def test_a_purge_takes_the_files_of_expired_snapshots_too(gateway, admin, pyiceberg, table, sample):
+    pyiceberg.create_table_as(table, sample[:10])
+    pyiceberg.overwrite(table, sample[10:20])
+    loaded = pyiceberg.catalog.load_table(table)
+    old = [snapshot.snapshot_id for snapshot in loaded.snapshots()[:-1]]
+    loaded.maintenance.expire_snapshots().by_ids(old).commit()
+    folder = Path(urlparse(loaded.location()).path)
+    assert len(list(folder.rglob("*.parquet"))) == 2
+    pyiceberg.drop_table(table)
+
+    (dropped,) = (one for one in admin.get("/dropped")["dropped"] if one["dataset"][2] == table.name)
+    admin.send("DELETE", f"/dropped/{dropped['id']}")
+
+    assert not folder.exists()

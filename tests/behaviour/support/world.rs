@@ -184,7 +184,7 @@ impl World {
         let mut datasets = self
             .index
             .column(
-                "SELECT upstream_name FROM datasets WHERE kind = 'table' AND state IN ('active', 'dropped')",
+                "SELECT upstream_name FROM datasets WHERE kind = 'table' AND state IN ('active', 'held', 'dropped')",
             )
             .await;
         datasets.sort();
