@@ -51,12 +51,28 @@ impl Governance {
         self.authorizer.change(call, plan).await
     }
 
-    /// Taking away a grant that is not there is no mistake.
+    /// Taking away a grant that is not there is no mistake. It goes from the dropped datasets that had the name too, or an
+    /// undrop or an undo would bring it back.
     pub async fn revoke(&self, call: &Call, request: NamedGrant) -> Result<()> {
         call.intends([Verb::Revoke.of(&request.principal).privilege(&request.privilege)]);
+        let privilege = roles::canonical(&request.privilege)?;
+        let find = |access: &Access<'_>| Ok(access.principal_named(&request.principal).map(|one| one.id));
+        let grantee = self.authorizer.read(call, find).await?;
+        let former_names = match grantee {
+            Some(grantee) => self.index.former_names_of_granted(grantee, privilege).await?,
+            None => Vec::new(),
+        };
         let plan = |access: &Access<'_>| {
-            let checked = self.check_grant(access, &request, false)?;
-            let changes = [checked.principal, vec![Change::RemoveGrant(checked.grant)]].concat();
+            let dropped = access.dropped_once_named(&request.on, &former_names);
+            let on_dropped = grantee
+                .into_iter()
+                .flat_map(|grantee| dropped.iter().map(move |id| Grant::new(*id, grantee, privilege)));
+            let mut changes: Vec<_> = on_dropped.map(Change::RemoveGrant).collect();
+            if changes.is_empty() || access.object(&request.on).is_ok() {
+                let checked = self.check_grant(access, &request, false)?;
+                changes.extend(checked.principal);
+                changes.push(Change::RemoveGrant(checked.grant));
+            }
             access.refuse_lockout(&changes).map(|()| (changes, ()))
         };
         self.authorizer.change(call, plan).await

@@ -1,11 +1,12 @@
 //! Whether a name is free, said without showing what the caller may not see.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Access;
 use crate::model::{
-    Change, Container, Dataset, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, ObjectKind, Result,
-    fold,
+    Change, Container, Dataset, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, ObjectKind, Place,
+    Result, fold,
 };
 
 /// What has a name.
@@ -37,6 +38,17 @@ impl<'a> Access<'a> {
     /// The changes that store a dataset which comes back under a name. It succeeds no one there.
     pub fn undropping(&self, restored: Dataset) -> Vec<Change> {
         self.snapshot.taking_name(restored, None, |_| false)
+    }
+
+    /// Those of some datasets that had this name, are dropped now, and that the caller manages.
+    pub fn dropped_once_named(&self, path: &[String], former: &[(ObjectId, Place)]) -> BTreeSet<ObjectId> {
+        let Some((name, schema)) = path.split_last() else { return BTreeSet::new() };
+        let schema = self.resolve(schema.iter().map(String::as_str)).map(|schema| schema.id());
+        let is_dropped = |id| self.snapshot.dataset(id).is_some_and(|one| !one.lifecycle.is_live());
+        let named = former
+            .iter()
+            .filter(|(_, place)| Some(place.schema) == schema && fold(place.name()) == fold(name));
+        named.map(|(id, _)| *id).filter(|id| is_dropped(*id) && self.manages(*id)).collect()
     }
 
     /// Whether a container holds nothing at all, seen or not.

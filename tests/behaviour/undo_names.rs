@@ -103,6 +103,29 @@ async fn undoing_a_dbt_run_brings_back_the_tables_that_it_replaced_with_all_that
 }
 
 #[tokio::test]
+async fn a_revoke_reaches_the_dropped_tables_that_had_the_name_so_no_undo_brings_the_grant_back() {
+    let world = World::new().await;
+    let admin = &world.admin;
+    run_dbt(admin, "day1", 1).await;
+    let totals = ["main", "sales", "totals"];
+    let stayer = world.principal("stayer", &[("viewer", ORDERS), ("viewer", &totals)]).await;
+    let leaver = world.principal("leaver", &[("viewer", ORDERS), ("viewer", &totals)]).await;
+    let outsider = world.principal("outsider", &[("editor", SALES)]).await;
+
+    run_dbt(admin, "day2", 2).await;
+    admin.labelled("day2").delete("$/totals").await.is(204);
+    admin.revoke("leaver", "viewer", ORDERS).await.is(204);
+    admin.revoke("leaver", "viewer", &["main", "sales", "TOTALS"]).await.is(204);
+    outsider.revoke("stayer", "viewer", &totals).await.is(404);
+    undo(admin, "day2", json!({})).await.is(200);
+
+    assert_eq!(heads(&stayer).await, both_at(1));
+    for name in TABLES {
+        leaver.get(&format!("$/{name}")).await.is(404);
+    }
+}
+
+#[tokio::test]
 async fn runs_go_back_latest_first_and_the_next_run_still_keeps_the_grants() {
     let Team { world, builder, reader } = after_day_one().await;
     run_dbt(&builder, "day2", 2).await;

@@ -6,7 +6,7 @@ use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
 use crate::model::{
     Actor, Dataset, IndexSnapshot, Lifecycle, Millis, NameChange, ObjectId, OperationId, Origin, Place,
-    Result,
+    PrincipalId, Result,
 };
 
 const UNSETTLED: &str = "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
@@ -95,6 +95,18 @@ impl Index {
             "SELECT * FROM name_changes WHERE workspace_id = $1 AND operation_id = $2 ORDER BY version LIMIT {limit}"
         );
         self.select(query(&select, [text(workspace), text(id)]), read).await
+    }
+
+    /// Each name that a dataset has left, for the datasets on which a principal has a grant of this privilege.
+    pub async fn former_names_of_granted(
+        &self,
+        principal: PrincipalId,
+        privilege: &str,
+    ) -> Result<Vec<(ObjectId, Place)>> {
+        let select = "SELECT dataset_id, old_place FROM principal_grants JOIN name_changes ON dataset_id = object_id \
+            WHERE principal_id = $1 AND privilege = $2 AND old_place IS NOT NULL";
+        let read = |row: &Row| Ok((row.parse("dataset_id")?, row.json("old_place")?));
+        self.select(query(select, [text(principal), text(privilege)]), read).await
     }
 
     pub async fn prune_name_changes(&self, before: Millis) -> Result<()> {
