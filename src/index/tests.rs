@@ -8,8 +8,13 @@ use crate::model::random::Records;
 /// everything. Equality covers every look-up table of the snapshot, and so also that each state survives being stored.
 #[tokio::test]
 async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
+    const STATES: usize = 12;
     let mut states = HashSet::new();
-    for seed in 0..6 {
+    // Some states are rare, so it goes on past six seeds until it has met them all.
+    for seed in 0..40 {
+        if seed >= 6 && states.len() == STATES {
+            break;
+        }
         let (dir, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
         let url = format!("sqlite://{}/index.sqlite", dir.path().display());
         let settings = config::Index { url: Some(url.into()), ..config::Index::default() };
@@ -21,7 +26,8 @@ async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
                 records.apply(change.clone());
             }
             let written = writer.write().await.unwrap().commit(changes).await.unwrap();
-            if rng.u8(..6) == 0 {
+            let has_new_state = written.datasets().any(|dataset| !states.contains(dataset.lifecycle.word()));
+            if rng.u8(..6) == 0 || has_new_state {
                 follower.index().refresh().await.unwrap();
                 fresh.index().load().await.unwrap();
                 assert!(*written == *fresh.latest(), "the writer differs: seed {seed}, step {step}");
@@ -34,5 +40,5 @@ async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
             changes = records.next_changes(&mut rng, &written);
         }
     }
-    assert_eq!(states.len(), 12, "every state of a dataset was compared: {states:?}");
+    assert_eq!(states.len(), STATES, "every state of a dataset was compared: {states:?}");
 }

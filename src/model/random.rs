@@ -287,20 +287,16 @@ fn next_state(
         (Lifecycle::Displaced(_), 0) => dataset.record_metadata_file(state, "s3://lake/m.json"),
         (Lifecycle::Displaced(_), 1) => dataset.undo_displacement(state),
         (Lifecycle::Displaced(_), _) => dataset.mark_deleting(state, false),
-        (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) | (Lifecycle::Deleting(_), 3) => {
+        (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) => {
             to(dataset.remains(super::LeftBy::Table, by, &[somewhere(rng)])?)
         }
         (Lifecycle::Remains(_), 0 | 1) => to(dataset.purging()),
         (Lifecycle::Remains(_), 2) => dataset.end_purge(state, &dataset.locations, Some("why".to_owned())),
         (Lifecycle::Remains(_), _) => dataset.end_purge(state, &[], None),
-        (Lifecycle::Deleting(_), 1 | 2) => dataset.await_successor(state, later),
+        (Lifecycle::Deleting(_), 1..) => dataset.await_successor(state, later),
         (Lifecycle::Deleting(_), 0) => dataset.keep_dropped(state, later),
         (
-            Lifecycle::Staged(_)
-            | Lifecycle::Creating(_)
-            | Lifecycle::Deleting(_)
-            | Lifecycle::Deleted(_)
-            | Lifecycle::Abandoned(_),
+            Lifecycle::Staged(_) | Lifecycle::Creating(_) | Lifecycle::Deleted(_) | Lifecycle::Abandoned(_),
             _,
         ) => dataset.remove(state),
     };
