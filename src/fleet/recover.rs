@@ -47,6 +47,10 @@ impl Fleet {
         }
         if verdict == Verdict::Done {
             self.journal.recover(&recovery, mending == Mending::DiscardJournal).await?;
+            // A column's tags are not listed or exported until its table's columns are known.
+            while !self.index.stale_details().await?.is_empty() {
+                self.details.reconcile(&self.system).await?;
+            }
         }
         Ok(findings)
     }

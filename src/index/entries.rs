@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::sql::{Row, Value, int, only, query, text, time};
 use super::tables::rebuilds::PREDECESSORS;
-use super::tables::{self, SYNCED, journal, operations};
+use super::tables::{self, SYNCED, grants, journal, operations};
 use super::{Index, Write, sync};
 use crate::model::{Change, ErrorKind, Millis, Result, Succession};
 
@@ -20,6 +20,9 @@ pub struct Entry {
     at: Millis,
     /// By column. `None` if the record was removed.
     row: Option<Map<String, serde_json::Value>>,
+    /// For a grant: who gave it, and when.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    giver: Option<(String, Millis)>,
 }
 
 /// The records that changed after one version of the Index, as they stood at a later one.
@@ -35,6 +38,7 @@ pub struct Batch {
 pub struct Missed {
     pub change: Change,
     pub at: Millis,
+    giver: Option<(String, Millis)>,
 }
 
 impl Entry {
@@ -56,7 +60,7 @@ impl Entry {
         let is_stored = statement.values.len() > 1;
         let row =
             columns.iter().map(|column| (*column).to_owned()).zip(statement.values.into_iter().map(cell));
-        Some(Self { table: table.to_owned(), id, at, row: is_stored.then(|| row.collect()) })
+        Some(Self { table: table.to_owned(), id, at, row: is_stored.then(|| row.collect()), giver: None })
     }
 
     fn change(self) -> sqlx::Result<Change> {
@@ -100,8 +104,16 @@ impl Index {
             for row in reading.fetch(query(&successions, [text(PREDECESSORS)])).await? {
                 changed.push((read_succession(&row)?, row.time("succeeded_at")?));
             }
+            let given = format!(
+                "SELECT id, granted_by, granted_at FROM principal_grants WHERE granted_by IS NOT NULL \
+                 AND id IN (SELECT id {} AND table_name = $1)",
+                journal::unjournaled()
+            );
+            let given = reading.fetch(query(&given, [text(grants::TABLE.name)])).await?;
+            let mut givers = given.iter().map(grants::read_giver).collect::<sqlx::Result<HashMap<_, _>>>()?;
             reading.commit().await?;
-            let entries = changed.iter().filter_map(|(change, at)| Entry::of(change, *at)).collect();
+            let entries = changed.iter().filter_map(|(change, at)| Entry::of(change, *at));
+            let entries = entries.map(|entry| Entry { giver: givers.remove(&entry.id), ..entry }).collect();
             Ok(Batch { after, up_to: only(&ends)?.int("last_version")?, entries })
         };
         sync::at_length(read).await
@@ -132,12 +144,12 @@ impl Missed {
         let mut latest: Vec<_> = latest.into_values().collect();
         latest.sort_by_key(|entry| (entry.rank(), entry.at));
         let read = |entry: Entry| {
-            let at = entry.at;
+            let (at, giver) = (entry.at, entry.giver.clone());
             let change = entry.change().map_err(|cause| {
                 ErrorKind::Conflict
                     .with(format!("The journal has a record that this release cannot read: {cause}"))
             })?;
-            Ok(Self { change, at })
+            Ok(Self { change, at, giver })
         };
         latest.into_iter().map(read).collect()
     }
@@ -146,16 +158,16 @@ impl Missed {
 impl Write<'_> {
     /// Makes this write a recovery. Its version comes after `reached`, the newest that was ever seen, so that no number
     /// stands for two states. `heartbeat` is the journal's latest.
-    pub async fn recover(&mut self, reached: i64, heartbeat: Option<Uuid>) -> Result<()> {
+    pub fn recover(&mut self, reached: i64, heartbeat: Option<Uuid>) {
         self.number = self.number.max(reached + 1);
-        self.execute_all(journal::recovered(heartbeat)).await
+        self.afterwards.extend(journal::recovered(heartbeat));
     }
 
     /// Logs that this write puts these changes back, or with `discards`, that it leaves their records as they are. Either
     /// way the journal then gets the records as this Index has them.
     pub async fn log_missed(&mut self, missed: &[Missed], discards: bool) -> Result<()> {
         let log = "INSERT INTO changes (version, table_name, id, at, made_at) VALUES ($1, $2, $3, $4, $5)";
-        let logging = |Missed { change, at }: &Missed| {
+        let logging = |Missed { change, at, .. }: &Missed| {
             let (table, id) = tables::place_of(change);
             query(
                 log,
@@ -168,6 +180,11 @@ impl Write<'_> {
                 ],
             )
         };
+        for Missed { change, giver, .. } in missed.iter().filter(|_| !discards) {
+            if let (Change::Grant(grant), Some((by, at))) = (change, giver) {
+                self.afterwards.push(grants::giving(grant, Some(by), *at));
+            }
+        }
         self.execute_all(missed.iter().map(logging).collect()).await
     }
 }

@@ -20,6 +20,8 @@ pub struct Write<'a> {
     pub actor: Option<Actor>,
     /// The number of the version that it makes.
     pub(super) number: i64,
+    /// Statements that come after those of its changes.
+    pub(super) afterwards: Vec<Query>,
     began: Instant,
     _queue: tokio::sync::MutexGuard<'a, ()>,
 }
@@ -49,6 +51,7 @@ impl Index {
             snapshot,
             author: None,
             actor: None,
+            afterwards: Vec::new(),
             began,
             _queue: queue,
         }))
@@ -96,6 +99,8 @@ impl Write<'_> {
             self.execute_all(statements).await?;
             next.apply(change.clone());
         }
+        let afterwards = std::mem::take(&mut self.afterwards);
+        self.execute_all(afterwards).await?;
         let Self { index, transaction, snapshot: base, began, _queue, .. } = self;
         index.run(transaction.commit()).await.map_err(|error| {
             if error.kind == ErrorKind::OutOfSpace {

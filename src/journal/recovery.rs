@@ -120,7 +120,7 @@ impl Journal {
         if write.snapshot.version.number <= recovery.reached {
             changes.extend(write.snapshot.operations().map(|open| expired(open).into()));
         }
-        write.recover(recovery.reached, recovery.heartbeat).await?;
+        write.recover(recovery.reached, recovery.heartbeat);
         write.log_missed(&missed, discard).await?;
         System::commit(write, "recover", changes).await
     }

@@ -124,7 +124,9 @@ impl Access<'_> {
             return Ok(Ok(None));
         }
         let Some(dataset) = dataset.filter(|dataset| dataset.lifecycle.has_table()) else {
-            return obstacle("It has been purged, or its time for an undrop is up");
+            return obstacle(
+                "It has been purged, a new table has its location, or its time for an undrop is up",
+            );
         };
         if !same_name(history.after.as_ref(), now.as_ref()) {
             return obstacle("It has been renamed, dropped or undropped since");
@@ -215,7 +217,7 @@ impl Access<'_> {
             if is_held || moved.destination().is_some_and(|slot| !taken.insert(slot)) {
                 Some((*id, "Another dataset has the name that it had. Undo what put that there first"))
             } else if moved.to.is_some() && histories[id].successor.is_some_and(stays) {
-                Some((*id, "Another table has succeeded it since. Undo what made that first"))
+                Some((*id, "Its successor has been renamed or rebuilt since. Undo that first"))
             } else if moved.source().is_some_and(|slot| wanted_in_vain.contains(&slot)) {
                 Some((*id, "It stays, since the table that it replaced cannot come back"))
             } else {

@@ -4,6 +4,7 @@ use crate::replicas::DEAF;
 use crate::support::index::TestIndex;
 use crate::support::process::Replica;
 use crate::support::*;
+use crate::undo::undo;
 use crate::undo_names::run_dbt;
 
 /// So that an Index soon counts as out of use.
@@ -56,7 +57,8 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
     world.run("object create main.finance").await.exits(0);
     world.admin.rule("frozen", &["main", "sales", "totals"], json!({})).await;
     let partner = world.other_workspace("partner").await;
-    let asked = ["@/tree", "@/policy", "@/principals", "@/dropped"];
+    world.admin.tag(&["main", "sales", "widened"], "added_later", "pii=text").await.is(204);
+    let asked = ["@/policy", "@/tree", "@/principals", "@/dropped", "@/grants?on=main&on=sales&on=orders"];
     let mut before = Vec::new();
     for path in asked {
         before.push(world.admin.get(path).await.is(200));
@@ -82,14 +84,32 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
         assert_eq!(world.admin.get(path).await.is(200), before, "{path}");
     }
     assert_eq!(world.admin.get("@/objects?on=main&on=sales&on=orders").await.is(200)["comment"], "Daily");
-    let columns = async || world.admin.get("@/information_schema/columns").await.is(200).to_string();
-    eventually("the columns of new and of changed tables are known", async || {
-        columns().await.contains("totals") && columns().await.contains("added_later")
-    })
-    .await;
+    let columns = world.admin.get("@/information_schema/columns").await.is(200).to_string();
+    assert!(columns.contains("totals") && columns.contains("added_later"), "{columns}");
     at(&partner).get("@/me").await.is(200);
     world.settled().await;
     assert_eq!(world.run("recover --json").await.exits(0).tally(), ["ok up to date 1"]);
+}
+
+#[tokio::test]
+async fn an_undo_does_not_take_a_restored_ledger_for_the_whole_story() {
+    let mut world = World::with(QUICK_HEARTBEAT).await;
+    run_dbt(&world.admin, "before", 1).await;
+    world.index.back_up().await;
+    world.admin.append("orders", 777).await.is(200);
+    world.lose_the_index().await;
+    world.run("recover --apply").await.exits(0);
+    world.restart(&[]).await;
+
+    let admin = &world.admin;
+    undo(admin, "before", json!({"partial": true})).await.refused(409, "that the ledger lost");
+    undo(admin, "before", json!({"force": true})).await.refused(409, "whatever it did since the backup");
+    assert_eq!(admin.head("orders", "main").await, Some(777));
+    run_dbt(admin, "after", 2).await;
+    undo(admin, "after", json!({})).await.is(200);
+    assert_eq!(admin.head("orders", "main").await, Some(777));
+    undo(admin, "before", json!({"partial": true, "force": true})).await.is(200);
+    assert!(admin.tables().await.is_empty());
 }
 
 #[tokio::test]

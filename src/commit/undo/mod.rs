@@ -38,6 +38,8 @@ type Committed = BTreeMap<ObjectId, Vec<LedgerEntry>>;
 struct Run {
     committed: Committed,
     names: NameHistories,
+    /// Whether the Index has been recovered since it began, and so may lack some of what it and others did.
+    spans_recovery: bool,
 }
 
 /// What the caller may take back of a run, before the upstream has been asked about any ref.
@@ -69,9 +71,12 @@ impl Commits {
         plans.retain(|plan| plan.change.is_some());
         let mut moves = Vec::new();
         for (dataset, moved) in &names.moves {
-            moves.push(
-                self.describe_move(id, moved, &run.names[dataset], destinations.remove(dataset)).await?,
-            );
+            let mut row =
+                self.describe_move(id, moved, &run.names[dataset], destinations.remove(dataset)).await?;
+            if run.spans_recovery && row.to.is_none() && moved.dataset().kind == Kind::Table {
+                row.discards.push("any commit that the ledger lost when the Index was restored".to_owned());
+            }
+            moves.push(row);
         }
         moves.sort_by_cached_key(|moved| (moved.from.clone().or(moved.to.clone()), moved.from.is_none()));
 
@@ -94,10 +99,12 @@ impl Commits {
     async fn find_run(&self, call: &Call, id: &OperationId, partial: bool) -> Result<(Run, String)> {
         let workspace = self.authorizer.read(call, |access| Ok(access.workspace.id)).await?;
         let operation = self.index.operation(workspace, id).await?;
-        let mut run = Run {
-            committed: self.committed_under(workspace, id).await?,
-            names: self.names_under(workspace, id).await?,
-        };
+        let committed = self.committed_under(workspace, id).await?;
+        let names = self.names_under(workspace, id).await?;
+        let recovered_at = self.index.recovered_at().await?;
+        let spans_recovery = committed.values().flatten().any(|entry| entry.created_at < recovered_at)
+            || names.values().any(|history| history.since < recovered_at);
+        let mut run = Run { committed, names, spans_recovery };
         self.index.refresh().await?;
         let find = |access: &Access<'_>| {
             let mut datasets = run.committed.keys().chain(run.names.keys());
@@ -120,6 +127,13 @@ impl Commits {
     fn allowed<'e>(&self, access: &Access<'_>, run: &'e Run, partial: bool) -> Result<Allowed<'e>> {
         let names = access.plan_names(&run.names, partial)?;
         let mut impossible = names::obstacles(access, &names, &run.names);
+        impossible.extend(
+            run.spans_recovery.then(|| LeftAlone {
+                object: None,
+                what: "The Index was restored after it began, and lacks whatever it did since the backup"
+                    .to_owned(),
+            }),
+        );
         let mut in_place = Vec::new();
         let mut undropped = Vec::new();
         for (id, entries) in &run.committed {

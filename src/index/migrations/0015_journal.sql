@@ -9,7 +9,9 @@ CREATE TABLE journal_state (
     writer TEXT,
     writer_until BIGINT NOT NULL DEFAULT 0,
     -- The newest version that a replica saw before the Index went back, and could not put back. 0 if there is none.
-    lost_version BIGINT NOT NULL DEFAULT 0
+    lost_version BIGINT NOT NULL DEFAULT 0,
+    -- When the Index was last recovered. The ledger and the history of names may have a gap before then.
+    recovered_at BIGINT NOT NULL DEFAULT 0
 );
 INSERT INTO journal_state (journaled) SELECT last_version FROM index_state;
 

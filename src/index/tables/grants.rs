@@ -42,9 +42,14 @@ fn removal(id: &str) -> Option<Change> {
 }
 
 /// The statement that goes with a new grant, or a new end for one.
-pub fn giving(grant: &Grant, by: Option<&str>) -> Query {
+pub fn giving(grant: &Grant, by: Option<&str>, at: Millis) -> Query {
     let update = "UPDATE principal_grants SET granted_by = $1, granted_at = $2 WHERE id = $3";
-    query(update, [maybe_text(by), time(Millis::now()), text(id(grant))])
+    query(update, [maybe_text(by), time(at), text(id(grant))])
+}
+
+/// A grant's id, with who gave it and when.
+pub fn read_giver(row: &Row) -> sqlx::Result<(String, (String, Millis))> {
+    Ok((row.text("id")?, (row.text("granted_by")?, row.time("granted_at")?)))
 }
 
 impl Index {
@@ -57,8 +62,7 @@ impl Index {
                 placeholders(1, some.len())
             );
             let select = query(&select, some.iter().map(|grant| text(id(grant)))).recurring(false);
-            let read = |row: &Row| Ok((row.text("id")?, (row.text("granted_by")?, row.time("granted_at")?)));
-            known.extend(self.select(select, read).await?);
+            known.extend(self.select(select, read_giver).await?);
         }
         Ok(grants.iter().map(|grant| known.remove(&id(grant))).collect())
     }

@@ -61,8 +61,8 @@ pub fn recovered(heartbeat: Option<Uuid>) -> Vec<Query> {
     let known = heartbeat.map(|id| query(insert, [text(id), time(Millis::now())]));
     let stale = "INSERT INTO stale_details (dataset_id, since, due_at) SELECT id, $1, $1 FROM datasets WHERE state = 'active' \
         ON CONFLICT (dataset_id) DO UPDATE SET since = $1, due_at = $1";
-    let whole = query("UPDATE journal_state SET lost_version = 0, writer_until = 0", []);
-    known.into_iter().chain([whole, query(stale, [time(Millis::now())])]).collect()
+    let whole = "UPDATE journal_state SET lost_version = 0, writer_until = 0, recovered_at = $1";
+    known.into_iter().chain([whole, stale].map(|statement| query(statement, [time(Millis::now())]))).collect()
 }
 
 impl Index {
@@ -74,6 +74,12 @@ impl Index {
             unjournaled()
         );
         self.select_one(query(&select, [maybe_text(heartbeat)]), read).await
+    }
+
+    /// The ledger and the history of names are whole from this time on.
+    pub async fn recovered_at(&self) -> Result<Millis> {
+        self.select_one(query("SELECT recovered_at FROM journal_state", []), |row| row.time("recovered_at"))
+            .await
     }
 
     /// Stores a new heartbeat, and makes its maker the journal's writer until then. False if another replica is.

@@ -6,7 +6,7 @@ mod datasets;
 pub mod details;
 pub mod feed;
 pub mod freshness;
-mod grants;
+pub mod grants;
 pub mod inputs;
 pub mod intents;
 pub mod journal;
@@ -28,7 +28,7 @@ mod webhooks;
 use std::collections::HashSet;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
-use crate::model::{Actor, Change, IndexSnapshot};
+use crate::model::{Actor, Change, IndexSnapshot, Millis};
 
 /// A table whose records snapshots hold. Its first column is `id`.
 pub struct Synced {
@@ -166,7 +166,9 @@ pub fn side_effects(
         }
         Change::Webhook(one) => vec![webhooks::retrying(one.id)],
         Change::RemoveWebhook(id) => vec![webhooks::removal(*id)],
-        Change::Grant(one) if before.stored_grant(one) != Some(one) => vec![grants::giving(one, author)],
+        Change::Grant(one) if before.stored_grant(one) != Some(one) => {
+            vec![grants::giving(one, author, Millis::now())]
+        }
         Change::Succession(one) => rebuilds::handing_over(*one),
         Change::RemoveDataset(id) => {
             vec![details::removal(*id), freshness::removal(*id), name_changes::settling(*id)]

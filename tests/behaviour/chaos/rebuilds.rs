@@ -50,7 +50,12 @@ impl Worker {
 
     pub async fn undo_rebuild(&mut self) -> Option<()> {
         let (label, _) = self.mart.runs.pop()?;
-        self.until_done(&self.user.clone(), "POST", &format!("@/operations/{label}/undo"), &json!({})).await;
+        let (user, path) = (self.user.clone(), format!("@/operations/{label}/undo"));
+        let dry_run = json!({"dry_run": true, "partial": true, "force": true});
+        let (told, plan) = self.ask(&user, "POST", &path, &dry_run).await;
+        // A run from before a restore is undone only on request, since the ledger may lack some of it.
+        let insists = told != Told::Success || plan["impossible"].to_string().contains("was restored");
+        self.until_done(&user, "POST", &path, &json!({"partial": insists, "force": insists})).await;
         self.mart.undos += 1;
         self.check_mart("an undo").await;
         Some(())
