@@ -118,14 +118,15 @@ fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
         if !change.updates.creates {
             guards::refuse_undrop_mark(change.properties_set.keys().chain(&change.properties_removed))?;
         }
-        access.guards().refuse_foreign_files(permit.dataset(), &change.files)?;
+        let new_locations = guards::new_locations(&writing, permit.dataset(), &change.locations, &[])?;
+        access.guards().refuse_foreign_files(permit.dataset(), &new_locations, &change.files)?;
         guards::check_switches(&change.properties_set)?;
         let judgement = writing.obey(permit.dataset(), Act::Commit(&change.updates, None))?;
         parts.push(Part {
             needs_table: judgement.needs_table,
             needs_files: !judgement.need_files.is_empty(),
             warned: judgement.breached,
-            new_locations: guards::new_locations(&writing, permit.dataset(), &change.locations, &[])?,
+            new_locations,
             permit,
             creates: change.updates.creates,
             caller: access.caller.clone(),

@@ -178,10 +178,12 @@ impl<'a> Guards<'a> {
         taken.max().unwrap_or(Taken::No)
     }
 
-    /// Some upstreams follow these paths when they purge a table or plan a scan of it.
-    pub fn refuse_foreign_files(self, dataset: &Dataset, files: &[String]) -> Result<()> {
+    /// Some upstreams follow these paths when they purge a table or plan a scan of it. `new` are the locations that the
+    /// same commit gives it.
+    pub fn refuse_foreign_files(self, dataset: &Dataset, new: &[Location], files: &[String]) -> Result<()> {
         let is_anothers = |location: Location| {
             !dataset.owns(&location)
+                && !new.iter().any(|new| new.contains(&location))
                 && (self.snapshot.claimants_of(&location).next().is_some()
                     || self.snapshot.resource_around(ResourceKind::Volume, &location).is_some())
         };

@@ -214,6 +214,18 @@ async fn a_workspace_with_only_remains_can_be_dropped_and_says_so() {
     assert!(world.index.column("SELECT id FROM datasets").await.is_empty());
 }
 
+#[tokio::test]
+async fn one_commit_can_move_a_table_among_its_owners_remains_and_add_a_snapshot_there() {
+    let (world, place, _) = dropped_at_a_place(&[BRIEFLY]).await;
+    no_table_is_left(&world).await;
+    let mut commit = append(&world.admin.create("new").await, 2);
+    commit["updates"][0]["snapshot"]["manifest-list"] = json!(format!("{place}/metadata/snap-2.avro"));
+    world.admin.post("$/new", &commit).await.refused(400, "may be another dataset's");
+    commit["updates"].as_array_mut().unwrap().push(json!({"action": "set-location", "location": place}));
+    world.admin.post("$/new", &commit).await.is(200);
+    assert_eq!(world.admin.head("new", "main").await, Some(2));
+}
+
 /// A world whose dropped table `old` has the snapshot 1, with its location and the path that undrops it.
 async fn dropped_at_a_place(settings: &[(&str, &str)]) -> (World, String, String) {
     let world = World::with(settings).await;
