@@ -6,6 +6,7 @@ use std::process::Stdio;
 use futures_util::future::join_all;
 
 use crate::replicas::DEAF;
+use crate::restores::QUICK_HEARTBEAT;
 use crate::support::world::IMPATIENT;
 use crate::support::*;
 
@@ -207,12 +208,14 @@ async fn a_reader_of_one_new_table_misses_nothing_on_a_replica_that_is_behind() 
 
 #[tokio::test]
 async fn a_cursor_that_was_pruned_or_restored_away_is_gone_and_never_a_gap() {
-    let (mut world, _) = World::with_orders(&[]).await;
+    let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     let old = world.admin.changes("now").await.1;
     world.index.back_up().await;
     world.admin.append("orders", 1).await.is(200);
     let lost = world.admin.changes("now").await.1;
-    world.index.put_back().await;
+    world.lose_the_index().await;
+    world.run("recover --apply").await.exits(0);
+    world.restart(&[]).await;
     for id in [2, 3] {
         world.admin.append("orders", id).await.is(200);
         world.admin.get(&format!("@/changes?after={lost}")).await.refused(410, "the Index has been restored");

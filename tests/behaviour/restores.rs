@@ -97,6 +97,7 @@ async fn an_undo_does_not_take_a_restored_ledger_for_the_whole_story() {
     run_dbt(&world.admin, "before", 1).await;
     world.index.back_up().await;
     world.admin.append("orders", 777).await.is(200);
+    world.principal("newcomer", &[]).await;
     world.lose_the_index().await;
     world.run("recover --apply").await.exits(0);
     world.restart(&[]).await;
@@ -210,12 +211,14 @@ async fn a_replica_that_cannot_put_a_loss_back_has_all_refuse_until_it_is_accept
 
 #[tokio::test]
 async fn a_replica_notices_even_when_the_same_version_numbers_are_used_again() {
-    let (world, created) = World::with_orders(DEAF).await;
+    let (world, created) = World::with_orders(&[DEAF, &[("index.heartbeat", "15s")]].concat()).await;
     let editor = world.principal("editor", &[("editor", SALES)]).await;
     world.journaled().await;
     world.behind.fail_journal(Some(Fault::refusal(403, "ForbiddenException", "no")));
     world.index.back_up().await;
+    // A replica looks at its Index each time that it tries the journal, and after a refusal, waits for the next heartbeat.
     let unaware = world.another_replica().await;
+    eventually("it has tried", async || unaware.log().contains("the journal is not being kept")).await;
     world.admin.create("twice").await;
     world.index.put_back().await;
     // The other replica never saw that table, and takes the Index back to the number that the first has.

@@ -94,7 +94,7 @@ def test_a_purge_takes_the_files_of_expired_snapshots_too(gateway, admin, pyiceb
     assert len(list(folder.rglob("*.parquet"))) == 2
     pyiceberg.drop_table(table)
 
-    (dropped,) = (one for one in admin.get("/dropped")["dropped"] if one["dataset"][2] == table.name)
+    (dropped,) = (one for one in admin.get("/dropped")["dropped"] if one["dataset"][1:] == list(table))
     admin.send("DELETE", f"/dropped/{dropped['id']}")
 
     assert not folder.exists()

@@ -102,7 +102,9 @@ class Lake:
 @contextmanager
 def run_sts_lake(directory: Path, catalog: Upstream, store: Store, vended: Store) -> Iterator[Lake]:
     """Writers get the keys of `vended`, and readers get keys from the store's STS."""
+    area = f'{{workspaces = ["demo"], prefixes = ["s3://{store.bucket}"], roles = ["{ROLE_ARN}"]}}'
     variables = {
+        "ICEFRONT__STORAGE__AREAS": f"[{area}]",
         "ICEFRONT__STORAGE__READERS": "sts",
         "ICEFRONT__STORAGE__STS__ENDPOINT": store.endpoint,
         "ICEFRONT__STORAGE__STS__REGION": store.region,
