@@ -43,7 +43,7 @@ impl<'a> Access<'a> {
     /// Those of some datasets that had this name, are dropped now, and that the caller manages.
     pub fn dropped_once_named(&self, path: &[String], former: &[(ObjectId, Place)]) -> BTreeSet<ObjectId> {
         let Some((name, schema)) = path.split_last() else { return BTreeSet::new() };
-        let schema = self.resolve(schema.iter().map(String::as_str)).map(|schema| schema.id());
+        let schema = self.resolve(schema.iter().map(String::as_str)).map(Object::id);
         let is_dropped = |id| self.snapshot.dataset(id).is_some_and(|one| !one.lifecycle.is_live());
         let named = former
             .iter()
