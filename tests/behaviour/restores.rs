@@ -269,7 +269,9 @@ async fn a_copy_finishes_no_drop_and_no_purge_of_its_own() {
         copy.column(r#"SELECT state FROM datasets WHERE pending LIKE '%"purge":{%'"#).await,
         ["remains"]
     );
-    world.admin.create("later").await;
+    // Copying has cut the original's connections, and a pooler takes a moment to open new ones.
+    eventually("the original goes on", async || world.admin.post("$", &table("later")).await.status == 409)
+        .await;
     world.journaled().await;
 
     let _replica = world.serve(&copy).await;
