@@ -7,10 +7,14 @@ use std::time::{Duration, Instant};
 use super::worker::{Claim, Effect, Told, Worker};
 use crate::support::*;
 
-/// One operation in this many makes a late commit.
-pub const EVERY: i64 = 100;
+const EVERY: i64 = 100;
 /// Longer than the run's `commits.wait` and `upstream.timeout` together.
 const DELAY_MS: u64 = 7000;
+
+/// Whether this operation makes a late commit. The first few all do, so that faults cannot stop every one of a short run.
+pub fn is_due(n: i64) -> bool {
+    n < 8 || n % EVERY == 0
+}
 
 /// When the last commit that was held back goes on.
 #[derive(Clone)]
@@ -64,7 +68,7 @@ impl Worker {
         let path = format!("$/{name}");
         let new = with(table(&name), &json!({"properties": {"icefront.rebase-appends": self.name}}));
         let mut base = self.succeed(&client.with("idempotency-key", &name), "POST", "$", &new).await?;
-        let is_stale = n / EVERY % 2 == 0;
+        let is_stale = (n + n / EVERY) % 2 == 0;
         for late in ["no", if is_stale { "rebased" } else { "as-sent" }] {
             let mut commit = manifests::insertion(&base, &[1]).await;
             let snapshot = manifests::snapshot_in(&mut commit);

@@ -93,7 +93,7 @@ impl Worker {
             let (name, label) = (format!("t{}", self.random.i64(0..tables(operations))), format!("job-{n}"));
             let client = self.user.with("x-carbon-operation-id", &label);
             match self.random.u32(..110) {
-                _ if n % late::EVERY == 0 => drop(self.append_late(&client, n, label).await),
+                _ if late::is_due(n) => drop(self.append_late(&client, n, label).await),
                 100..106 => drop(self.rebuild(&client, n, label).await),
                 106.. => drop(self.undo_rebuild().await),
                 0..5 => self.revoke_and_try(&name, label).await,

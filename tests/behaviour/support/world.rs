@@ -181,18 +181,14 @@ impl World {
         let unsettled = "SELECT state FROM datasets WHERE state IN ('creating', 'replacing', 'deleting') \
                          UNION ALL SELECT status FROM dataset_transactions WHERE settled_at IS NULL";
         eventually("all is settled", async || self.index.column(unsettled).await.is_empty()).await;
-        let mut datasets = self
-            .index
-            .column(
-                "SELECT upstream_name FROM datasets WHERE kind = 'table' AND state IN ('active', 'held', 'dropped')",
-            )
-            .await;
-        datasets.sort();
-        assert_eq!(
-            datasets,
-            self.stored().await.into_keys().collect::<Vec<_>>(),
-            "the datasets, and the upstream's tables"
-        );
+        let tables = "SELECT upstream_name FROM datasets WHERE kind = 'table' AND state IN ('active', 'held', 'dropped')";
+        // A create that reached the upstream late is dropped there by a later round of the reconciler.
+        eventually("the upstream has just the datasets' tables", async || {
+            let mut datasets = self.index.column(tables).await;
+            datasets.sort();
+            datasets == self.stored().await.into_keys().collect::<Vec<_>>()
+        })
+        .await;
     }
 }
 
