@@ -5,6 +5,7 @@ COPY Cargo.toml Cargo.lock README.md ./
 COPY benches/core.rs benches/
 COPY policy policy
 COPY src src
+COPY ui ui
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/build/target \
     cargo build --release --locked --bin icefront \

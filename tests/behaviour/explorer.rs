@@ -6,7 +6,7 @@ use crate::support::*;
 async fn each_of_its_files_is_served_with_no_token_under_a_strict_policy() {
     let world = World::new().await;
     let visitor = Client::anonymous(&world.gateway.base);
-    for file in std::fs::read_dir("src/api/explorer").unwrap().map(Result::unwrap) {
+    for file in std::fs::read_dir("ui").unwrap().map(Result::unwrap) {
         let path = match file.file_name().to_str().unwrap() {
             "mod.rs" => continue,
             "index.html" => "/ui".to_owned(),

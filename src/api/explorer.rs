@@ -1,4 +1,4 @@
-//! The explorer: the files beside this one, served as they are. It is a client of the admin API like any other.
+//! The explorer: the files in `ui/`, served as they are. It is a client of the admin API like any other.
 
 use http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, LOCATION, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
@@ -13,14 +13,14 @@ use crate::model::ErrorKind;
 /// Settings to paste into each engine, which `dev` prints too. DuckDB would delete a commit's files on any failure,
 /// even one that may have landed. PyIceberg's plain `credential` does not renew its token for signed reads. Spark would
 /// purge a table itself, past the gateway's guards, and leave a dropped table that has no files to come back with.
-pub const ENGINE_SETTINGS: &str = include_str!("engines.txt");
+pub const ENGINE_SETTINGS: &str = include_str!("../../ui/engines.txt");
 
 /// Nothing inline, nothing from outside, and no way at all to make markup from a string.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 
 macro_rules! files {
-    ($($name:literal),+ $(,)?) => { &[$(($name, include_str!($name))),+] };
+    ($($name:literal),+ $(,)?) => { &[$(($name, include_str!(concat!("../../ui/", $name)))),+] };
 }
 
 const FILES: &[(&str, &str)] = files![
@@ -67,7 +67,7 @@ const FILES: &[(&str, &str)] = files![
 ];
 
 pub(super) fn page() -> Response {
-    serve("text/html; charset=utf-8", include_str!("index.html"))
+    serve("text/html; charset=utf-8", include_str!("../../ui/index.html"))
 }
 
 pub(super) fn file(name: &str) -> Response {
