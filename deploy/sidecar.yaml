@@ -1,4 +1,4 @@
-# icefront beside a PyIceberg job, as one more replica on the shared Index. See docs/deploying.md.
+# icefront beside a PyIceberg job, as one more replica on the shared Index. See docs/operating/deploying.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:

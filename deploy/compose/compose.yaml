@@ -1,4 +1,4 @@
-# A whole lakehouse for trying icefront. Its passwords are public. See docs/deploying.md.
+# A whole lakehouse for trying icefront. Its passwords are public. See docs/operating/deploying.md.
 #
 # Lakekeeper gives engines the S3 address that it uses itself, so one address must work on the host and in the
 # containers. They all share one network namespace, as in a pod, and 127.0.0.1:8333 is S3 on both sides.

@@ -1,4 +1,7 @@
-"""Times one user's whole job, a query over 20 tables, directly and through the gateway. See docs/performance.md."""
+"""Times one user's whole job, a query over 20 tables, directly and through the gateway.
+
+See docs/reference/performance.md.
+"""
 
 import os
 import statistics

@@ -1,4 +1,4 @@
-"""dbt and dlt replace a table on each run. Their settings here are those of docs/recipes.md."""
+"""dbt and dlt replace a table on each run. Their settings here are those of docs/reference/recipes.md."""
 
 import pytest
 

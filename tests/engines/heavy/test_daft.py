@@ -1,4 +1,4 @@
-"""Daft, with the script of docs/recipes.md."""
+"""Daft, with the script of docs/reference/recipes.md."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Flink, with the catalog of docs/recipes.md."""
+"""Flink, with the catalog of docs/reference/recipes.md."""
 
 import subprocess
 from pathlib import Path

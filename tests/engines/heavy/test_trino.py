@@ -1,4 +1,7 @@
-"""Trino, with the catalog file of docs/recipes.md. `lake` is an editor's catalog, and `reader` a viewer's."""
+"""Trino, with the catalog file of docs/reference/recipes.md.
+
+`lake` is an editor's catalog, and `reader` a viewer's.
+"""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Runs dbt, and other tools that take a principal's credentials as docs/recipes.md has it."""
+"""Runs dbt, and other tools that take a principal's credentials as docs/reference/recipes.md has it."""
 
 import os
 import subprocess

@@ -1,11 +1,11 @@
-"""Takes settings and code from docs/recipes.md, so that what the manual shows is what the tests run."""
+"""Takes settings and code from docs/reference/recipes.md, so that what the manual shows is what the tests run."""
 
 import re
 from pathlib import Path
 
 from support.gateway import Gateway
 
-PAGE = (Path(__file__).parents[3] / "docs" / "recipes.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs" / "reference" / "recipes.md").read_text()
 
 
 def recipe(file_name: str, gateway: Gateway, schema: str) -> str:
