@@ -1,9 +1,9 @@
 //! An undo takes back the creates, renames and drops of a run, with its commits.
 
+use crate::features::undo::commits::undo;
 use crate::support::proxy::Gate;
 use crate::support::world::IMPATIENT;
 use crate::support::*;
-use crate::undo::undo;
 
 const TABLES: [&str; 2] = ["orders", "totals"];
 

@@ -222,6 +222,6 @@ async fn the_feeds_drop_does_not_go_to_a_reader_whose_grant_had_ended() {
     let cursor = world.admin.changes("now").await.1;
     wait_until(end).await;
     world.admin.delete("$/orders?purgeRequested=true").await.is(204);
-    assert_eq!(crate::changes::brief(&reader.changes(&cursor).await.0), ["drop orders"]);
+    assert_eq!(crate::features::changes::brief(&reader.changes(&cursor).await.0), ["drop orders"]);
     assert_eq!(former.changes(&cursor).await.0, [Value::Null; 0]);
 }

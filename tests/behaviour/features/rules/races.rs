@@ -1,7 +1,7 @@
 //! What a rule was judged on is still true when the commit lands, on any replica.
 
 use super::ruled;
-use crate::replicas::DEAF;
+use crate::index::replicas::DEAF;
 use crate::support::proxy::Gate;
 use crate::support::*;
 

@@ -1,7 +1,7 @@
 //! Webhooks deliver the feed in order, signed, and only to allowed addresses.
 
-use crate::changes::brief;
-use crate::groups::{user_until, world_with_issuer};
+use crate::features::changes::brief;
+use crate::features::groups::{user_until, world_with_issuer};
 use crate::support::proxy::Gate;
 use crate::support::receiver::Receiver;
 use crate::support::*;
@@ -244,7 +244,10 @@ async fn a_webhook_from_before_tokens_were_followed_waits_for_its_users_next_one
     let as_released = format!(r#"{{"id":{id},"workspace":{workspace},"name":{name},"groups":{groups}}}"#);
     world.index.execute(&format!("UPDATE webhooks SET owner = '{as_released}'")).await;
     world.index.execute("ALTER TABLE principals DROP COLUMN member_ends").await;
-    world.index.execute(include_str!("../../src/index/migrations/0011_access.sql")).await;
+    world
+        .index
+        .execute(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/index/migrations/0011_access.sql")))
+        .await;
     world.restart(&[]).await;
 
     world.admin.append("orders", 1).await.is(200);

@@ -5,8 +5,8 @@ use std::process::Stdio;
 
 use futures_util::future::join_all;
 
-use crate::replicas::DEAF;
-use crate::restores::QUICK_HEARTBEAT;
+use crate::index::replicas::DEAF;
+use crate::index::restores::QUICK_HEARTBEAT;
 use crate::support::world::IMPATIENT;
 use crate::support::*;
 

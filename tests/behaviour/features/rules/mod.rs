@@ -1,7 +1,8 @@
-//! Each rule stops what it names and nothing else, whoever writes and however.
+//! Rules. Each refuses what it names and nothing else, whoever writes and however.
 
-mod labels;
+mod expectations;
 mod managing;
+mod manifests;
 mod policies;
 mod races;
 mod random;

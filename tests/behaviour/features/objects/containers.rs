@@ -181,8 +181,8 @@ async fn a_policy_applies_whole_or_not_at_all_and_prunes_only_when_asked() {
     for line in ["principal create dbt", "principal create loader", "object create main.sandbox"] {
         world.run(line).await.exits(0);
     }
-    world.write("a.toml", include_str!("../../policy/analysts.toml"));
-    let as_windows_saves_it = include_str!("../../policy/pipeline.toml")
+    world.write("a.toml", include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/policy/analysts.toml")));
+    let as_windows_saves_it = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/policy/pipeline.toml"))
         .replace('\n', "\r\n")
         .replace("[[grant]]", "[[Grant]]")
         .replace("viewer", "VIEWER");

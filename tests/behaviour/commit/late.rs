@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 
-use crate::changes::{brief, marked};
+use crate::features::changes::{brief, marked};
 use crate::support::manifests::*;
 use crate::support::proxy::Gate;
 use crate::support::receiver::Receiver;

@@ -1,11 +1,11 @@
 //! The Index goes back in time or is copied, as by a restore from a backup or a failover.
 
-use crate::replicas::DEAF;
+use crate::features::undo::commits::undo;
+use crate::features::undo::names::run_dbt;
+use crate::index::replicas::DEAF;
 use crate::support::index::TestIndex;
 use crate::support::process::Replica;
 use crate::support::*;
-use crate::undo::undo;
-use crate::undo_names::run_dbt;
 
 /// So that an Index soon counts as out of use.
 pub const QUICK_HEARTBEAT: &[(&str, &str)] = &[("index.heartbeat", "400ms")];

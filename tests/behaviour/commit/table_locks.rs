@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 
-use crate::replicas::DEAF;
+use crate::index::replicas::DEAF;
 use crate::support::proxy::Gate;
 use crate::support::world::IMPATIENT;
 use crate::support::*;

@@ -1,0 +1,5 @@
+//! Authorization: what each request takes, and what no request may do.
+
+mod guards;
+mod privileges;
+mod routes;

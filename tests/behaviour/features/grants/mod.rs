@@ -1,0 +1,3 @@
+//! Grants: giving them, their expiry, and explaining who holds what.
+
+mod expiry;

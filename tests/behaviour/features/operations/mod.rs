@@ -1,0 +1,4 @@
+//! Operations, under which a shared engine works for one user at a time.
+
+mod attribution;
+mod executors;

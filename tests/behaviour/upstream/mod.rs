@@ -1,0 +1,4 @@
+//! The catalog behind the gateway: its flavors, and how the gateway connects and logs in to it.
+
+mod catalogs;
+mod login;
