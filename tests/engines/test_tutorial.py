@@ -1,4 +1,4 @@
-"""docs/tutorial.md works as written.
+"""docs/start/tutorial.md works as written.
 
 Its `sh` and `python` blocks run in order in an empty folder. Each must print the `text` block that follows it, or
 nothing if none does. Only the blocks under the heading "Install" are left out: `run` has installed the same things.
@@ -18,7 +18,7 @@ from pathlib import Path
 from support import installed
 from support.process import serve
 
-PAGE = Path(__file__).parents[2] / "docs" / "tutorial.md"
+PAGE = Path(__file__).parents[2] / "docs" / "start" / "tutorial.md"
 INSTALL_COMMANDS = ("cargo install ", "python3 -m venv ", ".venv/bin/pip install ")
 EVENTS_SECONDS = 15
 
