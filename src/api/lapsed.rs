@@ -3,8 +3,9 @@
 
 use std::sync::Arc;
 
+use super::response::Response;
 use super::route::{Iceberg, Route};
-use super::{Api, Request, Response, credentials};
+use super::{Api, Request, credentials};
 use crate::authorize::REPLAY_WINDOW;
 use crate::commit::Commits;
 use crate::model::{Error, ErrorKind, Result};

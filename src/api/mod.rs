@@ -15,17 +15,18 @@ mod sign_in;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use admission::Peer;
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, CONTENT_ENCODING};
 use http::{HeaderMap, HeaderName, StatusCode, request};
 use hyper::body::Incoming;
-pub use response::Response;
 
+use self::admin::endpoint::Admin;
+pub use self::admission::Peer;
 use self::admission::{Admission, Slot};
 use self::fairness::Pace;
 use self::queries::QueryThreads;
-use self::route::{Admin, Iceberg, Open, Params, Route};
+use self::response::Response;
+use self::route::{Iceberg, Open, Params, Route};
 use crate::app::Components;
 use crate::authorize::Call;
 use crate::commit::Commits;

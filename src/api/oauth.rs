@@ -7,7 +7,9 @@ use base64::engine::general_purpose::STANDARD;
 use http::HeaderMap;
 use serde_json::json;
 
-use super::{Api, Peer, Request, Response, credentials, response};
+use super::admission::Peer;
+use super::response::{self, Response};
+use super::{Api, Request, credentials};
 use crate::auth::Proof;
 use crate::model::{Error, ErrorKind, Result};
 use crate::wire::path::Query;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use http::Method;
 
-pub use super::admin::endpoint::Admin;
+use super::admin::endpoint::Admin;
 use crate::model::{Error, ErrorKind, Ident, Kind, ObjectId, Result};
 use crate::wire::path;
 

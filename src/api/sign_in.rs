@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use super::admission::Peer;
+use super::response::{self, Response};
 use super::route::{Open, Params, Route};
-use super::{Api, Peer, Request, Response, response};
+use super::{Api, Request};
 use crate::model::Result;
 use crate::wire::json::Body;
 use crate::wire::sign_in::WorkspaceList;

@@ -11,13 +11,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aws_lc_rs::hmac;
-pub use flows::Flows;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
-pub use login::{Authenticator, Proof};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, mpsc};
 
+pub use self::flows::Flows;
 use self::issuer::Issuer;
+pub use self::login::{Authenticator, Proof};
 use crate::concurrency::{Cache, cache};
 use crate::config;
 use crate::model::{Digest, Error, ErrorKind, Identity, Millis, PrincipalId, Result, SecretId, User};

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
-use super::Call;
+use super::call::Call;
 use super::trail::{Occasion, count_breach};
 use crate::concurrency::PerThread;
 use crate::index::Index;

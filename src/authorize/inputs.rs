@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::Call;
+use super::call::Call;
 use crate::index::Index;
 use crate::model::{Input, Millis, Object};
 use crate::policy::Access;

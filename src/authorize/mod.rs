@@ -17,16 +17,14 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use audit::Audit;
-pub use call::{Call, Fingerprint};
-pub use pinned::Pinned;
-pub use steps::RecordedCommit;
-pub use system::System;
-pub use viewpoint::Viewpoint;
-
+pub use self::audit::Audit;
+pub use self::call::{Call, Fingerprint};
 use self::inputs::Inputs;
-use super::config;
-use crate::config::Config;
+pub use self::pinned::Pinned;
+pub use self::steps::RecordedCommit;
+pub use self::system::System;
+pub use self::viewpoint::Viewpoint;
+use crate::config::{self, Config};
 use crate::index::{Index, Snapshots};
 use crate::model::{
     Actor, Change, Decision, Effect, Error, ErrorKind, IndexSnapshot, Millis, Object, OperationId, Result,

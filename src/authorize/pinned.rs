@@ -1,7 +1,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::Call;
+use super::call::Call;
 use crate::model::{Identity, IndexSnapshot, OperationId, Result};
 use crate::policy::{Access, Scope};
 

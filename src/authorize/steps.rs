@@ -3,12 +3,14 @@
 
 use std::sync::Arc;
 
+use super::call::{Call, Fingerprint};
 use super::system::permit_without_caller;
-use super::{Authorizer, Call, Fingerprint, trail};
+use super::{Authorizer, trail};
 use crate::model::{
     AccessEvent, Change, Dataset, Decision, Grant, IndexSnapshot, Kind, LedgerEntry, Result, Transition,
 };
-use crate::policy::{Guards, Permit, roles};
+use crate::policy::guards::Guards;
+use crate::policy::{Permit, roles};
 
 /// A commit in the ledger, with permits for those of its datasets that still exist.
 pub struct RecordedCommit {

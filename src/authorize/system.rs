@@ -6,8 +6,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::viewpoint::Viewer;
-use super::{Plan, RecordedCommit, Viewpoint, trail};
+use super::steps::RecordedCommit;
+use super::viewpoint::{Viewer, Viewpoint};
+use super::{Plan, trail};
 use crate::index::{Snapshots, Write};
 use crate::model::{
     Actor, Alteration, Altered, Caller, Change, ChangeType, Dataset, FeedEntry, IndexSnapshot, Object, Result,

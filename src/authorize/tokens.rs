@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, System};
+use super::call::Call;
+use super::system::System;
 use crate::auth::Tokens;
 use crate::model::{Caller, Change, Identity, IndexSnapshot, Operation, Result, User, Webhook};
 use crate::policy::Access;

@@ -1,6 +1,7 @@
 use std::cell::RefCell;
 
-use super::{Authorizer, Call};
+use super::Authorizer;
+use super::call::Call;
 use crate::index::Snapshots;
 use crate::model::{Caller, ErrorKind, Identity, Millis, OperationId, Result};
 use crate::policy::{Access, Scope};

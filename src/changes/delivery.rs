@@ -11,9 +11,10 @@ use futures_util::{FutureExt, StreamExt};
 use tokio::sync::watch;
 use tokio::time::{MissedTickBehavior, interval};
 
+use super::event;
 use super::feed::Page;
 use super::tail::Tail;
-use super::{Webhooks, event};
+use super::webhooks::Webhooks;
 use crate::authorize::{System, Viewpoint};
 use crate::model::{Cursor, Error, ErrorKind, Millis, ObjectId, Progress, Result, Webhook};
 use crate::telemetry::METRICS;

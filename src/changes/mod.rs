@@ -6,5 +6,5 @@ mod feed;
 mod tail;
 mod webhooks;
 
-pub use feed::Feed;
-pub use webhooks::Webhooks;
+pub use self::feed::Feed;
+pub use self::webhooks::Webhooks;

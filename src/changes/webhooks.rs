@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Feed, event};
+use super::event;
+use super::feed::Feed;
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
 use crate::config::{Address, Config};

@@ -17,6 +17,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{Args, Parser, Subcommand};
 
+pub use self::output::{Cell, Columns};
 use self::output::{Exit, Output};
 use crate::config::Config;
 use crate::telemetry;

@@ -139,9 +139,9 @@ pub struct Columns(pub Vec<(&'static str, Vec<Option<String>>)>);
 macro_rules! columns {
     ($rows:expr; $($($field:ident).+),+) => {{
         let rows: Vec<_> = $rows.into_iter().collect();
-        crate::cli::output::Columns(vec![$((
+        crate::cli::Columns(vec![$((
             [$(stringify!($field)),+].last().map_or("", |field| field.trim_start_matches("r#")),
-            rows.iter().map(|row| crate::cli::output::Cell::text(&row.$($field).+)).collect(),
+            rows.iter().map(|row| crate::cli::Cell::text(&row.$($field).+)).collect(),
         )),+])
     }};
 }

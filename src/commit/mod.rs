@@ -43,12 +43,11 @@ mod watch;
 
 use std::sync::{Arc, Mutex};
 
-pub use admission::Reserve;
-pub use evidence::is_missing_from;
-pub use operations::Operations;
-
+use self::admission::Reserve;
 use self::check::Round;
+pub use self::evidence::is_missing_from;
 use self::leftovers::Leftovers;
+pub use self::operations::Operations;
 use self::queue::CommitQueues;
 use self::rebase::Lines;
 use self::record::Recorded;

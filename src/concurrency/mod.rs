@@ -6,11 +6,11 @@ mod cache;
 mod per_thread;
 mod questions;
 
-pub use batches::Batches;
-pub use budget::{Budget, Charge};
-pub use cache::{Cache, cache};
-pub use per_thread::PerThread;
-pub use questions::Questions;
+pub use self::batches::Batches;
+pub use self::budget::{Budget, Charge};
+pub use self::cache::{Cache, cache};
+pub use self::per_thread::PerThread;
+pub use self::questions::Questions;
 
 /// From this many bytes on, going through a text would hold up a thread's other requests.
 const LONG_WORK: usize = 64 << 10;

@@ -2,9 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{
-    Address, Config, Issuer, Login, R2, Readers, SignIn, StorageSecret, Sts, TokenKind, Upstream, days,
-};
+use super::address::Address;
+use super::{Config, Issuer, Login, R2, Readers, SignIn, StorageSecret, Sts, TokenKind, Upstream, days};
 
 const MIN_SECRET_BYTES: usize = 32;
 const OWN_HEADERS: &[&str] = &[

@@ -90,8 +90,8 @@ impl Provider for Variable {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Readers;
     use super::*;
+    use crate::config::Readers;
 
     fn load(text: &str, variables: &[(&str, &str)]) -> Result<Config, String> {
         let variables = variables.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));

@@ -11,12 +11,12 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use address::{Address, is_loopback};
 use bytesize::ByteSize;
-pub use check::is_env_token;
-pub use secret::Secret;
 use serde::{Deserialize, Serialize};
 
+pub use self::address::{Address, is_loopback};
+pub use self::check::is_env_token;
+pub use self::secret::Secret;
 use crate::model::text_enum;
 
 /// A table of the config file, in which every key has a default and an unknown key is a mistake.

@@ -1,12 +1,14 @@
 //! What a commit takes in the Index before it is sent: the name of a staged table, and new locations.
 
-use super::{Datasets, locations_in};
+use super::Datasets;
+use super::publish::locations_in;
 use crate::model::{
     Caller, CommitId, Creating, Dataset, Error, ErrorKind, Kind, LedgerEntry, Lifecycle, Location, Millis,
     Origin, Properties, Result, Transition,
 };
+use crate::policy::Permit;
+use crate::policy::guards::Guards;
 use crate::policy::rules::Act;
-use crate::policy::{Guards, Permit};
 use crate::upstream::http::Reply;
 use crate::wire::metadata::Placement;
 

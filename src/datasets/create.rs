@@ -6,15 +6,17 @@ use bytes::Bytes;
 use tokio::time::timeout_at;
 
 use super::displace::InTheWay;
-use super::{Datasets, becoming, locations_in};
+use super::publish::locations_in;
+use super::{Datasets, becoming};
 use crate::authorize::{Call, Once, Plan};
 use crate::load::LoadResponse;
 use crate::model::{
     Container, Dataset, Error, ErrorKind, Ident, Kind, Location, Millis, Name, ObjectId, Privilege, Result,
     Start, UpstreamName,
 };
+use crate::policy::guards::{self, Guards};
 use crate::policy::rules::Act;
-use crate::policy::{Access, Guards, Permit, WriteAccess, guards};
+use crate::policy::{Access, Permit, WriteAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Attempt, Failure, Outcome, Presence};
 use crate::wire::create::{Create, path_properties};

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::{Datasets, was_undropped};
+use super::Datasets;
+use super::undrop::was_undropped;
 use crate::files::FolderAccess;
 use crate::model::{
     Dataset, Deleting, Error, ErrorKind, Kind, LeftBy, Lifecycle, Location, Millis, Purge, Result, Vacancy,
 };
-use crate::policy::{Guards, Permit};
+use crate::policy::Permit;
+use crate::policy::guards::Guards;
 use crate::upstream::{Failure, Load};
 use crate::wire::metadata::Placement;
 

@@ -8,8 +8,8 @@ use crate::authorize::{Call, Plan};
 use crate::model::{
     Dataset, Error, ErrorKind, Kind, Lifecycle, Location, ObjectId, Result, Transition, Verb,
 };
-use crate::policy::guards::Taken;
-use crate::policy::{Access, Guards, Permit, WriteAccess};
+use crate::policy::guards::{Guards, Taken};
+use crate::policy::{Access, Permit, WriteAccess};
 use crate::upstream::{Failure, Feature, Load, Presence};
 use crate::wire::metadata::Placement;
 

@@ -11,7 +11,8 @@ use crate::model::{
     Dataset, Error, ErrorKind, Ident, Kind, Lifecycle, Location, Millis, ObjectId, Privilege, Result,
     Transition, Verb,
 };
-use crate::policy::{Access, Guards, Permit};
+use crate::policy::guards::Guards;
+use crate::policy::{Access, Permit};
 use crate::upstream::Load;
 use crate::wire::admin::{DroppedDataset, DroppedList};
 

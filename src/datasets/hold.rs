@@ -5,7 +5,8 @@ use tokio::time::sleep;
 use super::Datasets;
 use crate::index::LedgerFilter;
 use crate::model::{Dataset, ErrorKind, Lifecycle, Millis, Result};
-use crate::policy::{Guards, Permit};
+use crate::policy::Permit;
+use crate::policy::guards::Guards;
 use crate::upstream::pauses;
 
 impl Datasets {

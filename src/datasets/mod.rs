@@ -21,13 +21,12 @@ mod views;
 
 use std::sync::Arc;
 
-pub use claims::{Claim, lost_the_name};
-pub use details::DetailsRecorder;
-pub use drop::Purged;
-pub use namespaces::{Namespaces, Page, Paging, PropertiesUpdated, check_properties};
-pub use publish::locations_in;
-pub use undrop::was_undropped;
-
+pub use self::claims::{Claim, lost_the_name};
+pub use self::details::DetailsRecorder;
+pub use self::drop::Purged;
+pub use self::namespaces::{Namespaces, Page, Paging, check_properties};
+pub use self::publish::locations_in;
+pub use self::undrop::was_undropped;
 use crate::authorize::{Authorizer, Plan};
 use crate::config::Config;
 use crate::files::Files;

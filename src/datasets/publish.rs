@@ -2,7 +2,8 @@
 
 use super::Datasets;
 use crate::model::{Dataset, Error, ErrorKind, Location, Millis, Result, Transition};
-use crate::policy::{Guards, Permit, guards};
+use crate::policy::Permit;
+use crate::policy::guards::{self, Guards};
 use crate::upstream::http::Reply;
 use crate::wire::create::path_properties;
 use crate::wire::metadata::Placement;

@@ -9,7 +9,8 @@ use super::{Datasets, becoming};
 use crate::authorize::{Call, Plan, System};
 use crate::files::FolderAccess;
 use crate::model::{Dataset, LeftBy, Location, ObjectId, Privilege, Result, Transition, Verb};
-use crate::policy::{Access, Guards, Permit};
+use crate::policy::guards::Guards;
+use crate::policy::{Access, Permit};
 use crate::wire::admin::RemainsEntry;
 
 /// The most that one listing has.

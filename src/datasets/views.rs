@@ -1,6 +1,7 @@
 //! Frees the locations that a view has left. Trino moves a view each time that it replaces it.
 
-use super::{Datasets, locations_in};
+use super::Datasets;
+use super::publish::locations_in;
 use crate::model::{Dataset, Kind, Result, Transition};
 use crate::policy::{Permit, guards};
 use crate::upstream::Load;

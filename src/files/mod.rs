@@ -14,12 +14,13 @@ mod store;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub use delete::{FolderAccess, UnusedList};
-pub use lists::{List, ListWriter, NewList};
-pub use manifests::Appended;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
+pub use self::delete::{FolderAccess, UnusedList};
+use self::lists::List;
+pub use self::lists::{ListWriter, NewList};
+pub use self::manifests::Appended;
 use crate::authorize::Authorizer;
 use crate::concurrency::{Cache, blocking, cache};
 use crate::config::{self, Config};

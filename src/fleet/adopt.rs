@@ -12,7 +12,8 @@ use crate::model::{
     Change, Container, Dataset, Error, ErrorKind, IndexSnapshot, Kind, Location, Name, Object, ObjectId,
     PrincipalId, Properties, Result, UpstreamName, fold,
 };
-use crate::policy::{Guards, Permit};
+use crate::policy::Permit;
+use crate::policy::guards::Guards;
 use crate::upstream::Presence;
 use crate::wire::admin::ObjectPath;
 use crate::wire::metadata::Placement;

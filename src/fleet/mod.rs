@@ -11,10 +11,10 @@ mod workspaces;
 
 use std::sync::Arc;
 
-pub use adopt::Mapping;
-pub use recover::Mending;
 use serde::Serialize;
 
+pub use self::adopt::Mapping;
+pub use self::recover::Mending;
 use crate::authorize::System;
 use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};

@@ -21,10 +21,9 @@ mod tree;
 
 use std::sync::Arc;
 
-pub use history::who_wrote;
-pub use information::RelationPages;
-pub use principals::with_new_secret;
-
+pub use self::history::who_wrote;
+pub use self::information::RelationPages;
+pub use self::principals::with_new_secret;
 use self::search::Vocabularies;
 use crate::authorize::{Authorizer, System};
 use crate::config::Config;

@@ -9,7 +9,8 @@ use uuid::Uuid;
 use super::sql::{Row, Value, int, only, query, text, time};
 use super::tables::rebuilds::PREDECESSORS;
 use super::tables::{self, SYNCED, grants, journal, operations};
-use super::{Index, Write, sync};
+use super::write::Write;
+use super::{Index, sync};
 use crate::model::{Change, ErrorKind, Millis, Result, Succession};
 
 /// One record as it stood after a change.

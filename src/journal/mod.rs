@@ -11,11 +11,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-pub use recovery::Recovery;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
+pub use self::recovery::Recovery;
 use self::store::{Head, Store};
 use crate::authorize::System;
 use crate::config::{Config, Secret};

@@ -7,12 +7,12 @@ mod planning;
 use std::sync::Arc;
 
 use bytes::Bytes;
-pub use cache::Confirmation;
 use http::HeaderValue;
-pub use planning::{PlanStep, Planner};
 
+pub use self::cache::Confirmation;
 use self::cache::{Metadata, MetadataCache};
 use self::freshness::{Asked, Current, storage_settings};
+pub use self::planning::{PlanStep, Planner};
 use crate::authorize::{Authorizer, Call};
 use crate::concurrency::sized;
 use crate::config::Config;

@@ -6,10 +6,19 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{
-    Change, ClientSecret, Dataset, Grant, IndexSnapshot, Lifecycle, Millis, Object, ObjectId, Principal,
-    PrincipalId, Rule, RuleMode, Share, Subject, Tag, text_enum,
-};
+use super::dataset::Dataset;
+use super::event::Subject;
+use super::id::{ObjectId, PrincipalId};
+use super::lifecycle::Lifecycle;
+use super::object::Object;
+use super::principal::{ClientSecret, Principal};
+use super::privilege::Grant;
+use super::rule::{Rule, RuleMode};
+use super::share::Share;
+use super::snapshot::{Change, IndexSnapshot};
+use super::tag::Tag;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 text_enum! {
     Verb {

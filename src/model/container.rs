@@ -1,6 +1,11 @@
 use std::collections::BTreeMap;
 
-use super::{Error, Location, Millis, Name, ObjectId, PrincipalId, Result, fold, text_enum};
+use super::error::{Error, Result};
+use super::id::{ObjectId, PrincipalId};
+use super::location::Location;
+use super::name::{Name, fold};
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 pub type Properties = BTreeMap<String, String>;
 

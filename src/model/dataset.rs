@@ -3,10 +3,14 @@ use std::fmt;
 
 use uuid::Uuid;
 
-use super::{
-    Container, Error, ErrorKind, Lifecycle, Location, Millis, Name, ObjectId, OperationKey, PrincipalId,
-    text_enum,
-};
+use super::container::Container;
+use super::error::{Error, ErrorKind};
+use super::id::{ObjectId, OperationKey, PrincipalId};
+use super::lifecycle::Lifecycle;
+use super::location::Location;
+use super::name::Name;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 text_enum! {
     Kind { Table = "table", View = "view" }

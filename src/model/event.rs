@@ -1,8 +1,14 @@
 use std::sync::Arc;
 
-use super::{
-    Alteration, Error, ErrorKind, Millis, Object, ObjectId, OperationId, Privilege, Rule, text_enum,
-};
+use super::alteration::Alteration;
+use super::error::{Error, ErrorKind};
+use super::id::ObjectId;
+use super::object::Object;
+use super::operation::OperationId;
+use super::privilege::Privilege;
+use super::rule::Rule;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 text_enum! {
     AccessOutcome {

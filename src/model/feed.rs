@@ -6,7 +6,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ChangeId, Error, Millis, ObjectId, OperationId, PrincipalId, fold, text_enum};
+use super::error::Error;
+use super::id::{ChangeId, ObjectId, PrincipalId};
+use super::name::fold;
+use super::operation::OperationId;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 text_enum! {
     ChangeType { Commit = "commit", Create = "create", Rename = "rename", Drop = "drop", Undrop = "undrop" }

@@ -1,6 +1,11 @@
 use serde::{Deserialize, Serialize};
 
-use super::{CheckResult, CommitId, Digest, Millis, ObjectId, OperationId, PrincipalId, Totals, text_enum};
+use super::details::Totals;
+use super::id::{CommitId, Digest, ObjectId, PrincipalId};
+use super::operation::OperationId;
+use super::quality::CheckResult;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 /// The branch that readers see unless they ask for another.
 pub const MAIN: &str = "main";

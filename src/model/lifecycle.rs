@@ -9,10 +9,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{
-    CommitId, Container, Dataset, Kind, Location, Millis, Name, ObjectId, PrincipalId, Properties,
-    UpstreamName, text_enum,
-};
+use super::container::{Container, Properties};
+use super::dataset::{Dataset, Kind, UpstreamName};
+use super::id::{CommitId, ObjectId, PrincipalId};
+use super::location::Location;
+use super::name::Name;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 /// A dataset's state. The Index stores it as it serializes, so a change to a field's name needs a migration.
 ///

@@ -1,4 +1,6 @@
-use super::{Millis, ObjectId, OperationId, PrincipalId};
+use super::id::{ObjectId, PrincipalId};
+use super::operation::OperationId;
+use super::time::Millis;
 
 /// Something that was read under an operation id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

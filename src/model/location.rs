@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Result};
+use super::error::{Error, Result};
 
 const MAX_BYTES: usize = 2048;
 

@@ -31,37 +31,38 @@ mod text_enum;
 mod time;
 mod webhook;
 
-pub use alteration::{Alteration, Altered, Verb};
-pub use container::{Container, Level, Properties};
-pub use dataset::{Dataset, Kind, UpstreamName};
-pub use details::{Details, Totals};
-pub use error::{Error, ErrorKind, Result};
-pub use event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
-pub use feed::{Actor, ChangeType, Cursor, FeedEntry, Place, Published, Watched};
-pub use id::{ChangeId, CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
-pub use ledger::{AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove};
-pub use lifecycle::{
-    Abandoned, Creating, Declaration, Deleted, Deleting, Displaced, Dropped, FormerDrop, Hold, LeftBy,
-    Lifecycle, Origin, Purge, Remains, Replacing, Stage, Start, Transition,
+pub use self::alteration::{Alteration, Altered, Verb};
+pub use self::container::{Container, Level, Properties};
+pub use self::dataset::{Dataset, Kind, UpstreamName};
+pub use self::details::{Details, Totals};
+pub use self::error::{Error, ErrorKind, Result};
+pub use self::event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
+pub use self::feed::{Actor, ChangeType, Cursor, FeedEntry, Place, Published, Watched};
+pub use self::id::{ChangeId, CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
+pub use self::ledger::{
+    AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove,
 };
-pub use lineage::{Edge, Input};
-pub use location::Location;
-pub use name::{Ident, Name, NameKey, fold};
-pub use name_change::NameChange;
-pub use object::{IdPath, Object, ObjectKind};
-pub use operation::{Operation, OperationId, OperationStatus, target_key};
-pub use principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
-pub use privilege::{Grant, Privilege, Privileges};
-pub use quality::{
+pub use self::lifecycle::{
+    Creating, Deleting, Dropped, LeftBy, Lifecycle, Origin, Purge, Remains, Start, Transition,
+};
+pub use self::lineage::{Edge, Input};
+pub use self::location::Location;
+pub use self::name::{Ident, Name, fold};
+pub use self::name_change::NameChange;
+pub use self::object::{Object, ObjectKind};
+pub use self::operation::{Operation, OperationId, OperationStatus, target_key};
+pub use self::principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
+pub use self::privilege::{Grant, Privilege, Privileges};
+pub use self::quality::{
     Check, CheckOutcome, CheckResult, ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation,
     FileStats, RowCount,
 };
-pub use rebuild::{Slot, Succession, Vacancy};
-pub use resource::{Authority, Definition, Resource, ResourceKind};
-pub use rule::{Demand, Rule, RuleKind, RuleMode};
-pub use share::{EndedShare, Share, ShareEnd};
-pub use snapshot::{Change, IndexSnapshot, Version};
-pub use tag::{Tag, TaggedColumn};
-pub(crate) use text_enum::text_enum;
-pub use time::Millis;
-pub use webhook::{Progress, Webhook};
+pub use self::rebuild::{Slot, Succession, Vacancy};
+pub use self::resource::{Authority, Definition, Resource, ResourceKind};
+pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
+pub use self::share::{EndedShare, Share, ShareEnd};
+pub use self::snapshot::{Change, IndexSnapshot, Version};
+pub use self::tag::{Tag, TaggedColumn};
+pub(crate) use self::text_enum::text_enum;
+pub use self::time::Millis;
+pub use self::webhook::{Progress, Webhook};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Error, Result};
+use super::error::{Error, Result};
 
 const MAX_BYTES: usize = 255;
 

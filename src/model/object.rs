@@ -1,8 +1,11 @@
 use std::sync::Arc;
 
-use super::{
-    Container, Dataset, Kind, Level, Name, ObjectId, PrincipalId, Resource, ResourceKind, text_enum,
-};
+use super::container::{Container, Level};
+use super::dataset::{Dataset, Kind};
+use super::id::{ObjectId, PrincipalId};
+use super::name::Name;
+use super::resource::{Resource, ResourceKind};
+use super::text_enum::text_enum;
 
 /// Anything that can be granted on.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Caller, Error, Millis, ObjectId, OperationKey, PrincipalId, fold, text_enum};
+use super::error::Error;
+use super::id::{ObjectId, OperationKey, PrincipalId};
+use super::name::fold;
+use super::principal::Caller;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 /// What a snapshot is stamped with: the id of an opened operation, or else a label.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]

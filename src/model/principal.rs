@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Container, Digest, Error, Millis, Name, ObjectId, OperationKey, PrincipalId, Result, SecretId, fold,
-    text_enum,
-};
+use super::container::Container;
+use super::error::{Error, Result};
+use super::id::{Digest, ObjectId, OperationKey, PrincipalId, SecretId};
+use super::name::{Name, fold};
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 text_enum! {
     PrincipalKind { Service = "service", User = "user", Group = "group" }

@@ -1,6 +1,8 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
-use super::{Millis, ObjectId, PrincipalId, text_enum};
+use super::id::{ObjectId, PrincipalId};
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 text_enum! {
     Privilege {

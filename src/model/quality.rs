@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{ObjectId, RuleMode, text_enum};
+use super::id::ObjectId;
+use super::rule::RuleMode;
+use super::text_enum::text_enum;
 
 text_enum! {
     Check { NotNull = "not-null", Between = "between", RowsAdded = "rows-added", RowsKept = "rows-kept" }

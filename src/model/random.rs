@@ -7,11 +7,21 @@ use std::time::Duration;
 use fastrand::Rng;
 use uuid::Uuid;
 
-use super::{
-    Caller, Change, CommitId, Container, Dataset, Definition, Grant, IndexSnapshot, Kind, Level, Lifecycle,
-    Location, Millis, Name, Object, ObjectId, Operation, OperationId, OperationKey, OperationStatus,
-    Principal, PrincipalId, Privilege, Properties, Resource, Share, Start, Tag, Transition, UpstreamName,
-};
+use super::container::{Container, Level, Properties};
+use super::dataset::{Dataset, Kind, UpstreamName};
+use super::id::{CommitId, ObjectId, OperationKey, PrincipalId};
+use super::lifecycle::{Lifecycle, Start, Transition};
+use super::location::Location;
+use super::name::Name;
+use super::object::Object;
+use super::operation::{Operation, OperationId, OperationStatus};
+use super::principal::{Caller, Principal};
+use super::privilege::{Grant, Privilege};
+use super::resource::{Definition, Resource};
+use super::share::Share;
+use super::snapshot::{Change, IndexSnapshot};
+use super::tag::Tag;
+use super::time::Millis;
 
 /// Few, so that names are taken, freed and taken again.
 const NAMES: [&str; 5] = ["a", "B", "b", "c", "d"];
@@ -197,7 +207,9 @@ impl Records {
         name: &Name,
     ) -> Option<Vec<Change>> {
         if rng.u8(..4) == 0 {
-            return Some(snapshot.ending(pick(rng, self.shares.values())?, super::ShareEnd::Withdrawn));
+            return Some(
+                snapshot.ending(pick(rng, self.shares.values())?, super::share::ShareEnd::Withdrawn),
+            );
         }
         let is_schema = matches!(object, Object::Container(one) if one.level == Level::Schema && snapshot.share_at(one.id).is_none());
         let catalogs = self
@@ -288,7 +300,7 @@ fn next_state(
         (Lifecycle::Displaced(_), 1) => dataset.undo_displacement(state),
         (Lifecycle::Displaced(_), _) => dataset.mark_deleting(state, false),
         (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) => {
-            to(dataset.remains(super::LeftBy::Table, by, &[somewhere(rng)])?)
+            to(dataset.remains(super::lifecycle::LeftBy::Table, by, &[somewhere(rng)])?)
         }
         (Lifecycle::Remains(_), 0 | 1) => to(dataset.purging()),
         (Lifecycle::Remains(_), 2) => dataset.end_purge(state, &dataset.locations, Some("why".to_owned())),

@@ -1,6 +1,12 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Container, Error, Level, Location, Millis, Name, ObjectId, PrincipalId, Result, text_enum};
+use super::container::{Container, Level};
+use super::error::{Error, Result};
+use super::id::{ObjectId, PrincipalId};
+use super::location::Location;
+use super::name::Name;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 text_enum! {
     ResourceKind { Volume = "volume", Credential = "credential", Location = "location", Connection = "connection" }

@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ColumnRef, Digest, Expectation, Millis, Name, ObjectId, PrincipalId, text_enum};
+use super::id::{Digest, ObjectId, PrincipalId};
+use super::name::Name;
+use super::quality::{ColumnRef, Expectation};
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 text_enum! {
     RuleKind {

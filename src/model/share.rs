@@ -1,4 +1,7 @@
-use super::{Millis, Name, ObjectId, text_enum};
+use super::id::ObjectId;
+use super::name::Name;
+use super::text_enum::text_enum;
+use super::time::Millis;
 
 /// A table, or a schema's tables, offered read-only to another workspace.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Name, ObjectId};
+use super::id::{Digest, ObjectId};
+use super::name::Name;
 
 /// A key and a value on an object, or on a column of a table.
 #[derive(Clone, Debug, PartialEq, Eq)]

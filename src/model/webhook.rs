@@ -1,6 +1,10 @@
 use std::fmt;
 
-use super::{Caller, Cursor, Digest, Millis, Name, ObjectId, Watched};
+use super::feed::{Cursor, Watched};
+use super::id::{Digest, ObjectId};
+use super::name::Name;
+use super::principal::Caller;
+use super::time::Millis;
 
 /// An address to which the feed is delivered, as far as its owner may read it.
 #[derive(Clone, PartialEq, Eq)]

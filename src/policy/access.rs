@@ -1,8 +1,10 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use super::scope::{own_workspace, stranger};
-use super::{Guards, Permit, Scope, member_of, predicate};
+use super::guards::Guards;
+use super::permit::Permit;
+use super::predicate;
+use super::scope::{Scope, member_of, own_workspace, stranger};
 use crate::model::{
     AccessOutcome, Caller, Change, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity,
     IndexSnapshot, Kind, Level, Millis, Name, Object, ObjectId, Operation, OperationId, Principal, Privilege,

@@ -3,7 +3,9 @@
 
 use std::sync::Arc;
 
-use super::{Access, Guards, WriteAccess};
+use super::access::Access;
+use super::guards::Guards;
+use super::writing::WriteAccess;
 use crate::config::{self, StorageArea};
 use crate::model::{
     Container, Error, IndexSnapshot, Location, Object, ObjectId, Privilege, Resource, ResourceKind, Result,

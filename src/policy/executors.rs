@@ -3,7 +3,8 @@
 //! An executor's grants say what it can be asked to do. It sees, reads and writes a dataset only for the opener of a
 //! running operation, and only as far as that opener could itself.
 
-use super::{Access, predicate};
+use super::access::Access;
+use super::predicate;
 use crate::model::{
     Caller, Error, IndexSnapshot, Millis, Object, Operation, OperationId, Privilege, Privileges, target_key,
 };
@@ -17,7 +18,7 @@ pub(super) struct Allowance<'a> {
 }
 
 /// The privileges that an executor has on an object only under an operation. An engine must see catalogs and schemas to
-/// start at all. Creates and drops are asked of the opener by [`super::WriteAccess`].
+/// start at all. Creates and drops are asked of the opener by [`super::writing::WriteAccess`].
 fn governed(object: Object<'_>) -> Privileges {
     let all = Privilege::WriteData.with_implied() | Privilege::WriteProperties.with_implied();
     if matches!(object, Object::Container(_)) { all.without(Privilege::Browse.into()) } else { all }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::access::Access;
+use super::executors;
 use super::predicate::{self, Source};
-use super::{Access, executors};
 use crate::model::{Caller, Object, Privilege, Rule};
 use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails, Time};
 

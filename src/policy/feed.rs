@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Access, predicate, roles};
+use super::access::Access;
+use super::{predicate, roles};
 use crate::model::{
     Dataset, FeedEntry, Name, Object, ObjectId, Place, Privilege, Published, Result, Watched, Webhook,
 };

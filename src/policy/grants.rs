@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Access, predicate, roles};
+use super::access::Access;
+use super::{predicate, roles};
 use crate::model::{
     Caller, Change, Container, Dataset, Error, ErrorKind, Grant, Level, Object, Principal, PrincipalId,
     PrincipalKind, Privilege, Privileges, Result,

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Permit, WriteAccess, areas};
+use super::areas;
+use super::permit::Permit;
+use super::writing::WriteAccess;
 use crate::model::{
     Container, Dataset, Error, IndexSnapshot, Kind, LeftBy, Lifecycle, Location, Object, ObjectId,
     Properties, ResourceKind, Result,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::Access;
+use super::access::Access;
 use super::predicate::{self, Source};
 use crate::model::{Caller, Object, Principal, Privilege, Result};
 use crate::wire::admin::{Holder, Reached, Time};

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use super::{Access, predicate};
+use super::access::Access;
+use super::predicate;
 use crate::model::{
     AccessOutcome, Container, Dataset, Dropped, Error, ErrorKind, Ident, Kind, Level, Lifecycle, Location,
     Name, Object, ObjectId, Privilege, Resource, Result,

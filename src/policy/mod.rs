@@ -33,10 +33,9 @@ mod tests;
 mod undo;
 mod writing;
 
-pub use access::Access;
-pub use guards::Guards;
-pub use names::{Holder, NameTaken};
-pub use permit::Permit;
-pub use scope::{Scope, identify, member_of};
-pub use undo::{NameHistories, NameHistory, NameMove, NamePlan};
-pub use writing::WriteAccess;
+pub use self::access::Access;
+pub use self::names::Holder;
+pub use self::permit::Permit;
+pub use self::scope::{Scope, identify, member_of};
+pub use self::undo::{NameHistories, NameHistory, NameMove, NamePlan};
+pub use self::writing::WriteAccess;

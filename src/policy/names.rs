@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Access;
+use super::access::Access;
 use crate::model::{
     Change, Container, Dataset, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, ObjectKind, Place,
     Result, fold,

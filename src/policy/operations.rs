@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Access;
+use super::access::Access;
 use crate::model::{Operation, OperationId, PrincipalId, target_key};
 
 impl<'a> Access<'a> {

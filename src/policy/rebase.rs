@@ -1,7 +1,7 @@
 //! Whose stale appends are rebased. An overwrite or a merge that found no row to change looks just like an append, and
 //! counts on its conflict. Only a writer knows that its appends are blind, so the property names the writers.
 
-use super::Permit;
+use super::permit::Permit;
 use crate::model::{Caller, Container, Error, Name, PrincipalKind, Properties, Result};
 
 const PROPERTY: &str = Container::REBASE_APPENDS;

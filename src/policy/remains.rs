@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Access, WriteAccess, guards, predicate};
+use super::access::Access;
+use super::writing::WriteAccess;
+use super::{guards, predicate};
 use crate::model::{
     Caller, Change, Dataset, ErrorKind, Kind, LeftBy, Location, Object, ObjectId, Privilege, Remains,
     Resource, ResourceKind, Result, UpstreamName,

@@ -1,6 +1,6 @@
 //! What depends on a credential or an external location.
 
-use super::Access;
+use super::access::Access;
 use crate::model::{Authority, Definition, ErrorKind, Location, Object, Resource, ResourceKind, Result};
 
 impl<'a> Access<'a> {

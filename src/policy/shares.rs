@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Access;
+use super::access::Access;
 use crate::model::{
     Change, Container, ErrorKind, Millis, Name, Object, ObjectId, ObjectKind, Privilege, Result, Share,
     ShareEnd,

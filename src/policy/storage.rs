@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::access::Access;
+use super::permit::Permit;
 use super::rules::Act;
-use super::{Access, Permit};
 use crate::model::{
     AccessOutcome, Error, Lifecycle, Location, Millis, ObjectId, Privilege, Privileges, Result, Subject,
 };

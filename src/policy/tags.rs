@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Access;
+use super::access::Access;
 use crate::model::{Object, Privilege, Tag};
 
 impl<'a> Access<'a> {

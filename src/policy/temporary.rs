@@ -4,7 +4,8 @@
 
 use std::sync::Arc;
 
-use super::{Access, predicate, roles};
+use super::access::Access;
+use super::{predicate, roles};
 use crate::model::{
     Caller, Change, Dataset, Error, Grant, Millis, Object, Principal, PrincipalId, Privilege, ResourceKind,
     Result, Rule, Share, target_key,

@@ -5,7 +5,9 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Access, Scope, predicate};
+use super::access::Access;
+use super::predicate;
+use super::scope::Scope;
 use crate::model::random::Records;
 use crate::model::{
     Caller, Identity, IndexSnapshot, Kind, Level, Millis, Object, ObjectId, OperationStatus, Principal,

@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::access::Access;
+use super::permit::Permit;
 use super::rules::Act;
-use super::{Access, Permit};
 use crate::model::{
     Change, Container, Dataset, Lifecycle, Millis, Name, NameChange, ObjectId, Place, Privilege, Result, Slot,
 };

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use super::{Access, Permit};
+use super::access::Access;
+use super::permit::Permit;
 use crate::model::{
     AccessOutcome, Actor, Caller, Change, Container, Dataset, Error, Grant, Lifecycle, Location, Object,
     Operation, Privilege, Privileges, Result, target_key,

@@ -9,21 +9,19 @@ mod volumes;
 
 use std::sync::Arc;
 
-pub use allowed::for_every_client;
 use futures_util::FutureExt;
-pub use origin::Origin;
 use serde_json::json;
-pub use settings::StorageAccess;
 
+pub use self::allowed::for_every_client;
+pub use self::origin::Origin;
 use self::providers::{Providers, Purpose};
-
+pub use self::settings::StorageAccess;
 use crate::authorize::{Authorizer, Call};
 use crate::concurrency::{Cache, cache};
 use crate::config::{Config, Readers};
 use crate::model::{Ident, Kind, Millis, ObjectId, Privilege, Result};
 use crate::policy::{Access, Permit};
 use crate::upstream::http::Reply;
-
 use crate::upstream::{As, Delegation, Failure, Feature, Load, SharedQuestions, Upstream};
 use crate::wire::json::Object;
 use crate::wire::loaded::StorageSettings;

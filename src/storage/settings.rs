@@ -6,8 +6,9 @@ use std::time::Duration;
 use arc_swap::ArcSwapOption;
 use bytes::Bytes;
 
+use super::Mode;
 use super::allowed::{SSE_TYPE, is_for_encryption, is_key, is_kms_key, is_public, is_temporary};
-use super::{Mode, Origin};
+use super::origin::Origin;
 use crate::config;
 use crate::model::{Dataset, Digest, Location, Millis, ObjectId, Properties};
 use crate::policy::Permit;

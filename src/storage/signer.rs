@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use super::{Mode, Storage, StorageAccess};
+use super::settings::StorageAccess;
+use super::{Mode, Storage};
 use crate::authorize::Call;
 use crate::model::{Error, ErrorKind, Privilege, Result};
 use crate::policy::{Access, Permit};

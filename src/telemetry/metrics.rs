@@ -9,7 +9,7 @@ use prometheus::{
     Gauge, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry, TextEncoder,
 };
 
-use super::{Trace, Wait};
+use super::trace::{Trace, Wait};
 use crate::concurrency::PerThread;
 use crate::model::{RuleKind, RuleMode};
 

@@ -6,11 +6,11 @@ mod trace;
 use std::io::IsTerminal;
 
 use anyhow::anyhow;
-pub use metrics::METRICS;
-pub use trace::{Trace, Wait};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 
+pub use self::metrics::METRICS;
+pub use self::trace::{Trace, Wait};
 use crate::config::{Log, LogFormat};
 
 pub const REQUEST_ID: http::HeaderName = http::HeaderName::from_static("x-request-id");

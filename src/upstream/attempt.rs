@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::Failure;
+use super::failure::Failure;
 use crate::model::Error;
 
 const MAX_RESENDS: usize = 3;

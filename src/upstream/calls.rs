@@ -7,8 +7,11 @@ use http::header::IF_NONE_MATCH;
 use http::{HeaderName, HeaderValue, Method};
 use serde_json::json;
 
+use super::delegation::Delegation;
+use super::failure::{self, Failure, Presence};
 use super::http::Reply;
-use super::{As, Delegation, Failure, Presence, Upstream, UpstreamRequest, Warehouse, failure};
+use super::warehouse::Warehouse;
+use super::{As, Upstream, UpstreamRequest};
 use crate::concurrency::sized;
 use crate::model::{CommitId, Dataset, Kind};
 use crate::policy::Permit;

@@ -6,8 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use http::{HeaderName, HeaderValue, StatusCode};
 
+use super::failure::Failure;
 use super::http::Reply;
-use super::{Failure, Upstream, UpstreamRequest, Warehouse};
+use super::warehouse::Warehouse;
+use super::{Upstream, UpstreamRequest};
 
 const HEADER: HeaderName = HeaderName::from_static("x-iceberg-access-delegation");
 

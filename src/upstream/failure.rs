@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use http::StatusCode;
 use serde::Deserialize;
 
-use super::Warehouse;
 use super::http::Reply;
+use super::warehouse::Warehouse;
 use crate::model::{Error, ErrorKind, Millis};
 use crate::policy::Permit;
 use crate::telemetry::{METRICS, Trace};

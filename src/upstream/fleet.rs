@@ -4,7 +4,9 @@ use http::Method;
 use serde::Deserialize;
 
 use super::calls::{collection, identifier};
-use super::{Failure, Feature, Upstream, UpstreamRequest, Warehouse, failure};
+use super::failure::{self, Failure};
+use super::warehouse::{Feature, Warehouse};
+use super::{Upstream, UpstreamRequest};
 use crate::model::Kind;
 use crate::policy::Permit;
 use crate::wire::path::{SEPARATOR, encode};

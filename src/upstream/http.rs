@@ -11,15 +11,14 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tower::BoxError;
 
-use super::Failure;
 use super::body::{self, TooLarge};
 use super::connect::Connector;
+use super::failure::Failure;
 use super::pool::Pool;
 use crate::concurrency::{Budget, Charge};
 use crate::config;
 use crate::telemetry::{Wait, causes};
-use crate::wire::metadata;
-use crate::wire::metadata::LoadResult;
+use crate::wire::metadata::{self, LoadResult};
 
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
 

@@ -10,7 +10,7 @@ use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue};
 use serde_json::Value;
 
-use super::Failure;
+use super::failure::Failure;
 use super::http::{Http, Reply, authorization, form};
 use crate::config::{self, ClientAuthentication, Secret};
 

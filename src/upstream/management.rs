@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, anyhow};
 use serde_json::Value;
 
-use super::{Failure, Upstream, UpstreamRequest, failure};
+use super::failure::{self, Failure};
+use super::{Upstream, UpstreamRequest};
 use crate::config::text_file;
 
 /// In a template's strings, this stands for the warehouse's name.

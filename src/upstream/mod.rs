@@ -24,23 +24,21 @@ use std::sync::atomic::AtomicBool;
 use ::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use ::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use arc_swap::ArcSwap;
-pub use attempt::{Attempt, Outcome, pauses};
 use bytes::Bytes;
-pub use calls::{Load, Planning, identifier};
-pub use delegation::Delegation;
-pub use failure::{Failure, Presence};
 use imbl::OrdMap;
-pub use s3::{S3Request, S3Target};
-pub use shared::SharedQuestions;
-pub use warehouse::{Feature, Warehouse};
 
+pub use self::attempt::{Attempt, Outcome, pauses};
 use self::aws::{Aws, Signer};
+pub use self::calls::{Load, Planning, identifier};
+pub use self::delegation::Delegation;
+pub use self::failure::{Failure, Presence};
 use self::http::{Http, Reply};
 use self::login::Login;
+pub use self::s3::{S3Request, S3Target};
+pub use self::shared::SharedQuestions;
+pub use self::warehouse::{Feature, Warehouse};
 use crate::concurrency::Budget;
-use crate::config::{
-    Config, {self},
-};
+use crate::config::{self, Config};
 use crate::telemetry::Trace;
 
 /// Which of the gateway's identities a request goes under.

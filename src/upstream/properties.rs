@@ -4,8 +4,9 @@ use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::failure::{self, Failure};
 use super::http::Reply;
-use super::{Failure, Upstream, UpstreamRequest, failure};
+use super::{Upstream, UpstreamRequest};
 use crate::model::Properties;
 
 #[derive(Deserialize)]

@@ -10,10 +10,11 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::Upstream;
 use super::aws::Signer;
+use super::failure::Failure;
 use super::http::Reply;
 use super::management::explain;
-use super::{Failure, Upstream};
 use crate::model::{Location, Properties};
 use crate::policy::Permit;
 use crate::wire::path::encode;

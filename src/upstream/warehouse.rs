@@ -7,7 +7,8 @@ use http::Method;
 use serde::Deserialize;
 
 use super::delegation::Refused;
-use super::{Failure, Upstream, UpstreamRequest, failure, flavor};
+use super::failure::{self, Failure};
+use super::{Upstream, UpstreamRequest, flavor};
 use crate::config::Flavor;
 use crate::model::Properties;
 use crate::wire::loaded::Settings;

@@ -3,9 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::metadata;
+use super::metadata::{self, LoadResult};
 use crate::model::{LedgerEntry, Location, Result};
-use crate::wire::metadata::LoadResult;
 
 /// `loaded` is the table or view as it is now, and `entries`, which is never empty, the commit in the ledger.
 pub fn only(loaded: &[u8], entries: &[LedgerEntry], location: &Location) -> Result<String> {

@@ -2,7 +2,8 @@
 
 use futures_util::{StreamExt, stream};
 
-use crate::api::{Api, Response, RouteInput, response};
+use crate::api::response::{self, Response};
+use crate::api::{Api, RouteInput};
 use crate::governance::RelationPages;
 use crate::model::{ErrorKind, Result};
 use crate::wire::admin::{AdminInput, RelationQuery};

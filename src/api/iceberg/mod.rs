@@ -3,14 +3,12 @@
 mod config;
 mod listing;
 
-pub use config::warehouse;
 use http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH};
 use http::{HeaderValue, StatusCode};
 use serde_json::json;
 
-use super::response::{
-    Response, no_content, ok, {self},
-};
+pub use self::config::warehouse;
+use super::response::{self, Response, no_content, ok};
 use super::route::Iceberg;
 use super::{Api, RouteInput};
 use crate::app::Components;

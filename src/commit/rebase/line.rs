@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use super::Append;
+use super::append::Append;
 use crate::files::Appended;
 use crate::load::LoadResponse;
 use crate::model::{CommitId, LedgerEntry, ObjectId};

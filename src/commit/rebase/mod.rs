@@ -8,11 +8,11 @@ mod append;
 mod batch;
 mod line;
 
-pub use append::Append;
-pub use line::Lines;
 use tokio::sync::oneshot;
 use tokio::time::timeout_at;
 
+pub use self::append::Append;
+pub use self::line::Lines;
 use self::line::{Arrival, Passenger};
 use super::forward::{Entries, Forwarded, not_sent, too_late};
 use super::queue::LocalTurn;

@@ -10,9 +10,8 @@ mod folders;
 mod lists;
 mod raw;
 
-pub use folders::FolderAccess;
-pub use lists::UnusedList;
-
+pub use self::folders::FolderAccess;
+pub use self::lists::UnusedList;
 use super::{Fault, Result, TableFiles};
 use crate::index::LedgerFilter;
 use crate::model::{Error, LedgerEntry, ObjectId};

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use super::rows::{self, KeyMatches};
 use super::{FileChanges, has_deletes, only_in};
+use crate::files::lists::List;
 use crate::files::manifests::Entry;
-use crate::files::{List, Result, TableFiles};
+use crate::files::{Result, TableFiles};
 use crate::model::{Compaction, Content};
 use crate::policy::rules::Inspection;
 

@@ -8,8 +8,9 @@ use std::collections::HashMap;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use iceberg::spec::{ManifestContentType, ManifestFile};
 
+use super::lists::List;
 use super::manifests::Entry;
-use super::{List, Result, TableFiles};
+use super::{Result, TableFiles};
 use crate::model::{Content, Delta};
 use crate::policy::rules::Inspection;
 use crate::wire::table_state::TableState;

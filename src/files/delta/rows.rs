@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use iceberg::spec::ManifestFile;
 
 use super::has_deletes;
+use crate::files::lists::List;
 use crate::files::manifests::Entry;
-use crate::files::{List, Result, TableFiles};
+use crate::files::{Result, TableFiles};
 use crate::model::{Content, Delta, RowCount};
 use crate::policy::rules::Inspection;
 

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use self::relations::Subject;
+use super::Governance;
 use crate::authorize::{Call, Pinned};
 use crate::concurrency::Charge;
-use crate::governance::Governance;
 use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
 use crate::model::{Details, Ident, Kind, Result};

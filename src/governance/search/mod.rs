@@ -7,9 +7,8 @@ mod vocabulary;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-pub(super) use vocabulary::Vocabularies;
-
 use self::text::SearchText;
+pub use self::vocabulary::Vocabularies;
 use super::Governance;
 use super::tree::node;
 use crate::authorize::{Call, Pinned};

@@ -7,12 +7,12 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-pub use sqlite::{LastWrite, SqliteRow};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{ConnectOptions, SqlSafeStr};
 
 use self::postgres::Postgres;
 use self::sqlite::Sqlite;
+pub use self::sqlite::{LastWrite, SqliteRow};
 use super::sql::{Query, Row};
 use crate::concurrency::Batches;
 use crate::config;

@@ -1,11 +1,23 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::{
-    Container, Cursor, Dataset, EndedShare, Grant, Level, Lifecycle, Millis, Name, Object, ObjectId,
-    Operation, OperationKey, OperationStatus, Principal, PrincipalId, Resource, ResourceKind, Rule, Share,
-    ShareEnd, Slot, Succession, Tag, Vacancy, Webhook, target_key,
-};
+use crate::model::container::{Container, Level};
+use crate::model::dataset::Dataset;
+use crate::model::feed::Cursor;
+use crate::model::id::{ObjectId, OperationKey, PrincipalId};
+use crate::model::lifecycle::Lifecycle;
+use crate::model::name::Name;
+use crate::model::object::Object;
+use crate::model::operation::{Operation, OperationStatus, target_key};
+use crate::model::principal::Principal;
+use crate::model::privilege::Grant;
+use crate::model::rebuild::{Slot, Succession, Vacancy};
+use crate::model::resource::{Resource, ResourceKind};
+use crate::model::rule::Rule;
+use crate::model::share::{EndedShare, Share, ShareEnd};
+use crate::model::tag::Tag;
+use crate::model::time::Millis;
+use crate::model::webhook::Webhook;
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
 #[derive(Clone, Debug)]

@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
 
-use super::apply::{holds_name, is_listed};
-use super::{Change, IndexSnapshot, Version};
-use crate::model::{Dataset, Location, NameKey, ObjectId, PrincipalId};
+use super::apply::{Change, holds_name, is_listed};
+use super::{IndexSnapshot, Version};
+use crate::model::dataset::Dataset;
+use crate::model::id::{ObjectId, PrincipalId};
+use crate::model::location::Location;
+use crate::model::name::NameKey;
 
 impl IndexSnapshot {
     /// The same as applying each of `datasets` and `others`, in which no record comes twice.

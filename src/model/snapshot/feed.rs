@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::{
-    Actor, ChangeId, ChangeType, Dataset, FeedEntry, Lifecycle, Millis, Origin, Place, PrincipalId,
-};
+use crate::model::dataset::Dataset;
+use crate::model::feed::{Actor, ChangeType, FeedEntry, Place};
+use crate::model::id::{ChangeId, PrincipalId};
+use crate::model::lifecycle::{Lifecycle, Origin};
+use crate::model::time::Millis;
 
 impl IndexSnapshot {
     pub fn place_of(&self, dataset: &Arc<Dataset>) -> Place {

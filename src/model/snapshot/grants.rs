@@ -2,7 +2,9 @@
 
 use super::IndexSnapshot;
 use super::apply::is_listed;
-use crate::model::{Grant, IdPath, Object, ObjectId, PrincipalId};
+use crate::model::id::{ObjectId, PrincipalId};
+use crate::model::object::{IdPath, Object};
+use crate::model::privilege::Grant;
 
 impl IndexSnapshot {
     fn stored(&self, object: ObjectId, principal: PrincipalId) -> &[Grant] {

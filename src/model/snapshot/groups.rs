@@ -3,8 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Change, IndexSnapshot};
-use crate::model::{Caller, Millis, ObjectId, Principal, PrincipalId, Rule};
+use super::IndexSnapshot;
+use super::apply::Change;
+use crate::model::id::{ObjectId, PrincipalId};
+use crate::model::principal::{Caller, Principal};
+use crate::model::rule::Rule;
+use crate::model::time::Millis;
 
 impl IndexSnapshot {
     /// The local groups that have this member, disabled or not.

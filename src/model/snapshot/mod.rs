@@ -16,14 +16,26 @@ use std::fmt::Display;
 use std::ops::Bound;
 use std::sync::Arc;
 
-pub use apply::Change;
 use imbl::{OrdMap, OrdSet};
 use uuid::Uuid;
 
-use super::{
-    Container, Dataset, Grant, Level, Location, Millis, Name, NameKey, Object, ObjectId, Operation,
-    OperationKey, Principal, PrincipalId, Resource, Rule, Share, Slot, Tag, Vacancy, Webhook, fold,
-};
+pub use self::apply::Change;
+use super::container::{Container, Level};
+use super::dataset::Dataset;
+use super::id::{ObjectId, OperationKey, PrincipalId};
+use super::location::Location;
+use super::name::{Name, NameKey, fold};
+use super::object::Object;
+use super::operation::Operation;
+use super::principal::Principal;
+use super::privilege::Grant;
+use super::rebuild::{Slot, Vacancy};
+use super::resource::Resource;
+use super::rule::Rule;
+use super::share::Share;
+use super::tag::Tag;
+use super::time::Millis;
+use super::webhook::Webhook;
 
 /// One state of the Index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -265,7 +277,7 @@ impl IndexSnapshot {
         keys.filter_map(|(_, key)| self.operation(*key).map(Arc::as_ref))
     }
 
-    /// The open operation that holds a [`target_key`](super::target_key) for this executor.
+    /// The open operation that holds a [`target_key`](super::operation::target_key) for this executor.
     pub fn operation_on(&self, executor: PrincipalId, target: &str) -> Option<&Arc<Operation>> {
         self.operation(*self.targets.get(&(executor, target.to_owned()))?)
     }

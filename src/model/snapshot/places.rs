@@ -3,8 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Change, IndexSnapshot};
-use crate::model::{Dataset, Kind, Lifecycle, Location, Object, ObjectId, Resource, ResourceKind};
+use super::IndexSnapshot;
+use super::apply::Change;
+use crate::model::dataset::{Dataset, Kind};
+use crate::model::id::ObjectId;
+use crate::model::lifecycle::Lifecycle;
+use crate::model::location::Location;
+use crate::model::object::Object;
+use crate::model::resource::{Resource, ResourceKind};
 
 impl IndexSnapshot {
     /// The ids of whatever has this location or one above it, innermost first.

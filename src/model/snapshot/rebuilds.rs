@@ -3,10 +3,16 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Change, IndexSnapshot};
-use crate::model::{
-    Dataset, Grant, Millis, ObjectId, PrincipalId, Rule, Share, Slot, Succession, Tag, Vacancy,
-};
+use super::IndexSnapshot;
+use super::apply::Change;
+use crate::model::dataset::Dataset;
+use crate::model::id::{ObjectId, PrincipalId};
+use crate::model::privilege::Grant;
+use crate::model::rebuild::{Slot, Succession, Vacancy};
+use crate::model::rule::Rule;
+use crate::model::share::Share;
+use crate::model::tag::Tag;
+use crate::model::time::Millis;
 
 impl IndexSnapshot {
     pub fn vacancies(&self) -> impl Iterator<Item = &Arc<Vacancy>> {

@@ -3,7 +3,11 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::{Kind, Object, ObjectId, Rule, Vacancy};
+use crate::model::dataset::Kind;
+use crate::model::id::ObjectId;
+use crate::model::object::Object;
+use crate::model::rebuild::Vacancy;
+use crate::model::rule::Rule;
 
 impl IndexSnapshot {
     pub fn rule(&self, id: ObjectId) -> Option<&Arc<Rule>> {

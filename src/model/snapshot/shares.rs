@@ -3,7 +3,12 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::{Container, Dataset, Kind, Object, ObjectId, Share, fold};
+use crate::model::container::Container;
+use crate::model::dataset::{Dataset, Kind};
+use crate::model::id::ObjectId;
+use crate::model::name::fold;
+use crate::model::object::Object;
+use crate::model::share::Share;
 
 /// A view would name its tables as the provider does, which means something else to the recipient.
 fn is_shareable(dataset: &Dataset) -> bool {

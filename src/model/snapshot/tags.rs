@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
-use super::{Change, IndexSnapshot};
-use crate::model::{ObjectId, Tag};
+use super::IndexSnapshot;
+use super::apply::Change;
+use crate::model::id::ObjectId;
+use crate::model::tag::Tag;
 
 impl Change {
     pub fn removing_tag(tag: &Tag) -> Self {

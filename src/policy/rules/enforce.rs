@@ -7,7 +7,9 @@ use crate::model::{
     AccessOutcome, Caller, Container, Dataset, Decision, Demand, Error, IndexSnapshot, Object, ObjectKind,
     Operation, Privilege, Privileges, Result, Rule, RuleMode, target_key,
 };
-use crate::policy::{Access, Permit, WriteAccess};
+use crate::policy::access::Access;
+use crate::policy::permit::Permit;
+use crate::policy::writing::WriteAccess;
 
 /// What some rules say to one act.
 #[derive(Default)]

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Act, Judgement, Verdict, expect};
+use super::enforce::Judgement;
+use super::{Act, Verdict, expect};
 use crate::model::{CheckOutcome, CheckResult, Content, Delta, Expectation, FileStats, ObjectId, Rule};
-use crate::policy::Permit;
+use crate::policy::permit::Permit;
 use crate::wire::columns::Field;
 use crate::wire::metadata::Layout;
 use crate::wire::updates::Updates;

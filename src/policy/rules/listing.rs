@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::enforce::binds;
 use crate::model::{Caller, Kind, Location, Name, Object, ObjectId, Privilege, Result, Rule};
-use crate::policy::{Access, Permit};
+use crate::policy::access::Access;
+use crate::policy::permit::Permit;
 use crate::wire::admin::{NamedRule, RuleDetails};
 
 /// The bucket of a table's location, or the folder above a local one.

@@ -8,11 +8,10 @@ mod refs;
 mod schema;
 mod values;
 
-pub use enforce::Judgement;
-pub use expect::Range;
-pub use inspect::Inspection;
-pub use refs::main_move;
-
+pub use self::enforce::Judgement;
+pub use self::expect::Range;
+pub use self::inspect::Inspection;
+pub use self::refs::main_move;
 use crate::model::Demand;
 use crate::wire::table_state::TableState;
 use crate::wire::updates::Updates;

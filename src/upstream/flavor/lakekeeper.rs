@@ -6,7 +6,11 @@ use uuid::Uuid;
 
 use crate::model::{Kind, Properties};
 use crate::policy::Permit;
-use crate::upstream::{Delegation, Failure, Load, Upstream, UpstreamRequest, Warehouse};
+use crate::upstream::calls::Load;
+use crate::upstream::delegation::Delegation;
+use crate::upstream::failure::Failure;
+use crate::upstream::warehouse::Warehouse;
+use crate::upstream::{Upstream, UpstreamRequest};
 
 /// The type of the 503 with which it refuses every change while it is in maintenance.
 pub const MAINTENANCE: &str = "MaintenanceModeError";

@@ -4,8 +4,10 @@
 mod lakekeeper;
 mod nessie;
 
+use super::Upstream;
+use super::failure::Failure;
 use super::http::Reply;
-use super::{Failure, Upstream, Warehouse};
+use super::warehouse::Warehouse;
 use crate::config::Flavor;
 use crate::model::{Location, Properties};
 use crate::policy::Permit;

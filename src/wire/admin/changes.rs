@@ -1,8 +1,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::input::query;
-use super::{Limit, ObjectPath, Time};
+use super::Time;
+use super::input::{Limit, query};
+use super::path::ObjectPath;
 use crate::model::{ChangeId, ChangeType, Cursor, FeedEntry, ObjectId, OperationId};
 
 query!(ChangesQuery {

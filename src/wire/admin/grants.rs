@@ -1,8 +1,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::Time;
 use super::input::query;
-use super::{ObjectPath, RuleDetails, Time};
+use super::path::ObjectPath;
+use super::rules::RuleDetails;
 use crate::model::{Privilege, RuleKind, RuleMode, text_enum};
 
 /// A grant as people write it.

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::PrincipalDetails;
+use super::principals::PrincipalDetails;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct GroupList {

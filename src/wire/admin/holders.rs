@@ -1,8 +1,12 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::input::query;
-use super::{Count, ObjectPath, PrincipalDetails, Reason, ShareDetails, Time};
+use super::Time;
+use super::grants::Reason;
+use super::input::{Count, query};
+use super::path::ObjectPath;
+use super::principals::PrincipalDetails;
+use super::shares::ShareDetails;
 use crate::model::{ObjectKind, PrincipalKind, Privilege};
 
 query!(HoldersQuery {

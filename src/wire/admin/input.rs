@@ -10,7 +10,7 @@ use utoipa::openapi::request_body::RequestBodyBuilder;
 use utoipa::openapi::{Content, ObjectBuilder, Ref, RefOr, Required, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
-use super::ObjectPath;
+use super::path::ObjectPath;
 use crate::model::{Error, Ident, Privilege, Result};
 use crate::wire::json::{Body, to_json};
 use crate::wire::path::Query;
@@ -77,18 +77,18 @@ macro_rules! query {
             $($(#[doc = $doc])* pub $field: $type),+
         }
 
-        impl super::AdminInput for $name {
+        impl crate::wire::admin::AdminInput for $name {
             fn read(query: crate::wire::path::Query<'_>, _: &crate::wire::json::Body) -> crate::model::Result<Self> {
-                Ok(Self { $($field: super::input::Param::read(query, stringify!($field).trim_start_matches("r#"))?),+ })
+                Ok(Self { $($field: crate::wire::admin::Param::read(query, stringify!($field).trim_start_matches("r#"))?),+ })
             }
 
             fn query(&self) -> Vec<(&'static str, String)> {
-                let fields = [$((stringify!($field).trim_start_matches("r#"), super::input::Param::values(&self.$field))),+];
+                let fields = [$((stringify!($field).trim_start_matches("r#"), crate::wire::admin::Param::values(&self.$field))),+];
                 fields.into_iter().flat_map(|(name, values)| values.into_iter().map(move |value| (name, value))).collect()
             }
 
-            fn describe(operation: &mut utoipa::openapi::path::Operation, _: &mut super::Schemas) {
-                let fields = [$(super::input::parameter::<$type>(stringify!($field).trim_start_matches("r#"), concat!($($doc),*)).into()),+];
+            fn describe(operation: &mut utoipa::openapi::path::Operation, _: &mut crate::wire::admin::Schemas) {
+                let fields = [$(crate::wire::admin::parameter::<$type>(stringify!($field).trim_start_matches("r#"), concat!($($doc),*)).into()),+];
                 operation.parameters.get_or_insert_default().extend(fields);
             }
         }

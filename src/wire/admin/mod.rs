@@ -1,9 +1,5 @@
 //! The admin API's requests and answers. Each is one type, which the route reads or writes, the command line sends or
 //! shows, and the OpenAPI document describes. Their doc comments are that document's descriptions.
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
-use crate::model::Millis;
 
 mod changes;
 mod grants;
@@ -26,26 +22,47 @@ mod tags;
 mod terms;
 mod undo;
 
-pub use changes::*;
-pub use grants::*;
-pub use groups::*;
-pub use holders::*;
-pub use information::*;
-pub use input::{AdminInput, Count, Limit, Nothing, Schemas};
-pub use objects::*;
-pub use operations::*;
-pub use path::ObjectPath;
-pub use policy::*;
-pub use principals::*;
-pub use quality::*;
-pub use records::*;
-pub use resources::*;
-pub use rules::*;
-pub use search::*;
-pub use shares::*;
-pub use tags::*;
-pub use terms::Terms;
-pub use undo::*;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use self::changes::{
+    ChangeList, ChangesQuery, FeedChange, NewWebhook, WebhookDetails, WebhookList, WebhookSecret,
+};
+pub use self::grants::{ExplainQuery, Explanation, GrantList, NamedGrant, Owner, Reason, ReasonKind};
+pub use self::groups::{GroupList, GroupUpdate, NamedGroup, NewGroup};
+pub use self::holders::{Holder, Holders, HoldersQuery, Reach, ReachQuery, Reached};
+pub use self::information::{
+    CellType, ColumnTagsRow, ColumnsRow, Relation, RelationQuery, Rows, SchemaTagsRow, SchemataRow,
+    TablePrivilegesRow, TableRulesRow, TableTagsRow, TablesRow, ViewsRow,
+};
+pub use self::input::{AdminInput, Count, Limit, Nothing, Param, Schemas, parameter};
+pub use self::objects::{
+    Child, Children, ChildrenQuery, CreatedObject, DroppedDataset, DroppedList, NewObject, Node,
+    ObjectColumn, ObjectDetails, ObjectDrop, ObjectQuery, ObjectUpdate, Placed, RemainsEntry, Tree, Undrop,
+    Undropped,
+};
+pub use self::operations::{NewOperation, OperationReport, Renewal, ReportedStatus};
+pub use self::path::ObjectPath;
+pub use self::policy::{Difference, Differences, Ownerships, Policy, PolicyExport, PolicyGrant};
+pub use self::principals::{
+    CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Rotation,
+};
+pub use self::quality::{Quality, QualityQuery, Sample, SampleColumn, SampleQuery};
+pub use self::records::{
+    Commit, CommitList, Event, EventList, EventsQuery, HistoryQuery, LedgerQuery, LineageEdge, LineageGraph,
+    LineageNode, LineageQuery, Predecessor, TableHistory, WrittenSnapshot,
+};
+pub use self::resources::{
+    ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume,
+    VolumeKeys, VolumeKeysQuery,
+};
+pub use self::rules::{NamedRule, NewRule, RuleDetails, RuleList, RuleWarnings, RulesQuery, Warnings};
+pub use self::search::{Found, Match, MatchKind, SearchQuery, SearchResults};
+pub use self::shares::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
+pub use self::tags::{NamedTag, TagChange, TagList, TagsQuery};
+pub use self::terms::Terms;
+pub use self::undo::{LeftAlone, Undo, UndoReport, UndoneName, UndoneRef};
+use crate::model::Millis;
 
 /// A moment, in RFC 3339. One with no offset is in UTC, as are all in answers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]

@@ -3,8 +3,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::input::query;
-use super::{Limit, NamedTag, ObjectPath, Time};
+use super::Time;
+use super::input::{Limit, query};
+use super::path::ObjectPath;
+use super::tags::NamedTag;
 use crate::model::{Kind, LeftBy, Object, ObjectId, ObjectKind, Privilege};
 
 query!(ObjectQuery { on: ObjectPath });

@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Commit, ObjectPath, Time};
+use super::Time;
+use super::path::ObjectPath;
+use super::records::Commit;
 use crate::model::{OperationId, text_enum};
 
 #[derive(Serialize, Deserialize, ToSchema)]

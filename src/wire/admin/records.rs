@@ -1,8 +1,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::input::query;
-use super::{Count, Limit, ObjectPath, Time};
+use super::Time;
+use super::input::{Count, Limit, query};
+use super::path::ObjectPath;
 use crate::model::{
     AccessOutcome, Alteration, CheckResult, CommitId, CommitStatus, Effect, IdSource, Ident, LedgerEntry,
     ObjectId, ObjectKind, OperationId, Privilege,

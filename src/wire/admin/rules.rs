@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::ObjectPath;
 use super::input::query;
+use super::path::ObjectPath;
 use super::terms::with_terms;
 use crate::model::RuleMode;
 

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::input::query;
-use super::{Limit, Placed};
+use super::input::{Limit, query};
+use super::objects::Placed;
 use crate::model::text_enum;
 
 query!(SearchQuery {

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{ObjectPath, Time};
+use super::Time;
+use super::path::ObjectPath;
 use crate::model::{ObjectId, ShareEnd, text_enum};
 
 #[derive(Serialize, Deserialize, ToSchema)]

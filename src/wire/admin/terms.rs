@@ -45,14 +45,14 @@ macro_rules! with_terms {
         }
 
         impl $name {
-            pub fn new(terms: super::Terms, $($field: $type),+) -> Self {
-                let super::Terms { kind, r#ref, check, column, min, max, share } = terms;
+            pub fn new(terms: crate::wire::admin::Terms, $($field: $type),+) -> Self {
+                let crate::wire::admin::Terms { kind, r#ref, check, column, min, max, share } = terms;
                 Self { $($field,)+ kind, r#ref, check, column, min, max, share }
             }
 
-            pub fn terms(&self) -> super::Terms {
+            pub fn terms(&self) -> crate::wire::admin::Terms {
                 let Self { kind, r#ref, check, column, min, max, share, .. } = self.clone();
-                super::Terms { kind, r#ref, check, column, min, max, share }
+                crate::wire::admin::Terms { kind, r#ref, check, column, min, max, share }
             }
         }
     };

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::ObjectPath;
+use super::path::ObjectPath;
 use crate::model::{ObjectId, OperationId};
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]

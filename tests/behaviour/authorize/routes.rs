@@ -1,6 +1,7 @@
 //! Every route against every privilege. The matches have no catch-all arm, so a route with no rule does not compile.
 
-use icefront::api::route::{Admin, Iceberg, Route};
+use icefront::api::admin::endpoint::Admin;
+use icefront::api::route::{Iceberg, Route};
 use icefront::model::Privilege;
 
 use crate::support::vending::{ROLE, STORE};

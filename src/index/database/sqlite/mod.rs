@@ -10,15 +10,15 @@ mod statement;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-pub use last_write::LastWrite;
 use rusqlite::Connection;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
 use sqlx::{ConnectOptions, Connection as _};
-pub use statement::SqliteRow;
 use tokio::sync::mpsc;
 
+pub use self::last_write::LastWrite;
 use self::last_write::WriteWatch;
 use self::pool::{Lease, Pool};
+pub use self::statement::SqliteRow;
 use super::{Durability, Visit, cannot_migrate, connect, migrator};
 use crate::concurrency::blocking;
 use crate::config;

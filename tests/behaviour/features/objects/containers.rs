@@ -1,6 +1,6 @@
 //! The admin API, through the command line where it has a command.
 
-use icefront::api::route::Admin;
+use icefront::api::admin::endpoint::Admin;
 
 use crate::support::*;
 
