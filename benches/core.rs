@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use icefront::model::{
-    Caller, Change, Container, Dataset, Grant, Ident, IndexSnapshot, Kind, Lifecycle, Location, Millis, Name,
+    Caller, Change, Container, Dataset, Grant, Ident, IndexSnapshot, Kind, Lifecycle, Location, Name,
     ObjectId, PrincipalId, Properties, UpstreamName,
 };
 use icefront::policy::predicate;
+use icefront::time::Millis;
 use icefront::wire::commit::{self, Shape};
 use icefront::wire::json::Body;
 use icefront::wire::splice::Splice;

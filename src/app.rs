@@ -14,15 +14,16 @@ use crate::commit::{Commits, Operations};
 use crate::concurrency::Budget;
 use crate::config::{Config, Readers, Secret};
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
+use crate::error::Result;
 use crate::files::Files;
 use crate::fleet::Fleet;
 use crate::governance::Governance;
 use crate::index::Index;
 use crate::journal::Journal;
 use crate::load::{Loader, Planner};
-use crate::model::{Millis, Result};
 use crate::storage::Storage;
 use crate::telemetry::METRICS;
+use crate::time::Millis;
 use crate::upstream::Upstream;
 
 /// How long the Index keeps its log of changes for replicas that are behind.

@@ -20,6 +20,7 @@ pub mod config;
 pub mod datasets;
 #[cfg(feature = "embedded")]
 pub mod embedded;
+pub mod error;
 pub mod files;
 pub mod fleet;
 pub mod governance;
@@ -31,5 +32,7 @@ pub mod policy;
 pub mod server;
 pub mod storage;
 pub mod telemetry;
+mod text_enum;
+pub mod time;
 pub mod upstream;
 pub mod wire;

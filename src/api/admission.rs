@@ -10,10 +10,9 @@ use hyper::body::{Body, Incoming};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::fairness::{Occupancy, Seat};
-use crate::config::{
-    Limits, {self},
-};
-use crate::model::{Error, ErrorKind, Identity, Result};
+use crate::config::{self, Limits};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::Identity;
 use crate::telemetry::{METRICS, Wait};
 
 /// The other end of a connection.

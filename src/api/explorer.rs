@@ -5,10 +5,8 @@ use http::header::{
 };
 use http::{HeaderValue, StatusCode};
 
-use super::response::{
-    Response, {self},
-};
-use crate::model::ErrorKind;
+use super::response::{self, Response};
+use crate::error::ErrorKind;
 
 /// Settings to paste into each engine, which `dev` prints too. DuckDB would delete a commit's files on any failure,
 /// even one that may have landed. PyIceberg's plain `credential` does not renew its token for signed reads. Spark would

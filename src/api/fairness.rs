@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::model::{Error, ErrorKind, Identity, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::Identity;
 
 /// A caller may be this far ahead of its rate of refusals before it has to wait.
 const BURST: Duration = Duration::from_secs(2);

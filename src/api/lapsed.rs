@@ -8,7 +8,7 @@ use super::route::{Iceberg, Route};
 use super::{Api, Request, credentials};
 use crate::authorize::REPLAY_WINDOW;
 use crate::commit::Commits;
-use crate::model::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::telemetry::Trace;
 use crate::wire::json::Body;
 

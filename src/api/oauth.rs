@@ -11,7 +11,7 @@ use super::admission::Peer;
 use super::response::{self, Response};
 use super::{Api, Request, credentials};
 use crate::auth::Proof;
-use crate::model::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::wire::path::Query;
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";

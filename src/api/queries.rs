@@ -8,7 +8,7 @@ use tokio_util::context::TokioContext;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::concurrency::Budget;
-use crate::model::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 
 #[derive(Clone)]
 pub struct QueryThreads {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::datasets::Purged;
-use crate::model::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::wire::json::to_json;
 
 pub type Response = http::Response<Body>;

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use http::Method;
 
 use super::admin::endpoint::Admin;
-use crate::model::{Error, ErrorKind, Ident, Kind, ObjectId, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Ident, Kind, ObjectId};
 use crate::wire::path;
 
 macro_rules! routes {
@@ -108,7 +109,7 @@ impl Iceberg {
     }
 }
 
-crate::model::text_enum! {
+crate::text_enum! {
     Verb { Get = "GET", Head = "HEAD", Post = "POST", Put = "PUT", Patch = "PATCH", Delete = "DELETE" }
 }
 

@@ -6,7 +6,7 @@ use super::admission::Peer;
 use super::response::{self, Response};
 use super::route::{Open, Params, Route};
 use super::{Api, Request};
-use crate::model::Result;
+use crate::error::Result;
 use crate::wire::json::Body;
 use crate::wire::sign_in::WorkspaceList;
 

@@ -18,7 +18,8 @@ use oauth2::{
 use serde::{Deserialize, Serialize};
 
 use crate::config::Secret;
-use crate::model::{Error, ErrorKind, Millis, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::time::Millis;
 use crate::upstream::http::{Http, authorization, form};
 use crate::wire::sign_in::{Application, BegunSignIn, SignedIn};
 

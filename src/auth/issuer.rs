@@ -14,7 +14,9 @@ use serde_json::Value;
 
 use super::{explain, refused};
 use crate::config;
-use crate::model::{ErrorKind, Millis, Name, Result, User, fold};
+use crate::error::{ErrorKind, Result};
+use crate::model::{Name, User, fold};
+use crate::time::Millis;
 use crate::upstream::http::{Http, authorization};
 
 /// Keys are fetched again after this long, so that a withdrawn one stops working.

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::throttle::Throttle;
 use super::{Tokens, secrets};
 use crate::config;
+use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::model::{ErrorKind, Identity, IndexSnapshot, PrincipalId, Result, SecretId};
+use crate::model::{Identity, IndexSnapshot, PrincipalId, SecretId};
 use crate::policy::{identify, member_of};
 
 /// What a client gives for a token.

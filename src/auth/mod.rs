@@ -20,7 +20,9 @@ use self::issuer::Issuer;
 pub use self::login::{Authenticator, Proof};
 use crate::concurrency::{Cache, cache};
 use crate::config;
-use crate::model::{Digest, Error, ErrorKind, Identity, Millis, PrincipalId, Result, SecretId, User};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Digest, Identity, PrincipalId, SecretId, User};
+use crate::time::Millis;
 use crate::upstream::http::Http;
 
 const OWN_ISSUER: &str = "icefront";

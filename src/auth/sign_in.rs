@@ -5,7 +5,7 @@ use super::Tokens;
 use super::flows::Flows;
 use super::issuer::{Discovery, Issuer};
 use crate::config::{self, Secret, TokenKind};
-use crate::model::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::wire::sign_in::{
     Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignOut, SignedIn, SignedOut,
 };

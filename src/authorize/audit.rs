@@ -8,9 +8,11 @@ use foldhash::HashMap;
 use super::call::Call;
 use super::trail::{Occasion, count_breach};
 use crate::concurrency::PerThread;
+use crate::error::Error;
 use crate::index::Index;
-use crate::model::{AccessEvent, Decision, Error, Millis};
+use crate::model::{AccessEvent, Decision};
 use crate::telemetry::METRICS;
+use crate::time::Millis;
 
 /// How many events wait for the Index before further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;

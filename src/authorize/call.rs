@@ -7,12 +7,13 @@ use tokio::time::Instant;
 
 use super::trail::{Occasion, Trail};
 use crate::config;
+use crate::error::{Error, Result};
 use crate::model::{
-    AccessEvent, Alteration, Altered, Digest, Effect, Error, Identity, Millis, Object, ObjectId, OperationId,
-    Result,
+    AccessEvent, Alteration, Altered, Digest, Effect, Identity, Object, ObjectId, OperationId,
 };
 use crate::policy::Scope;
 use crate::telemetry::Trace;
+use crate::time::Millis;
 use crate::upstream::Delegation;
 
 /// The same for the same caller, route and body. Only a [`Call`] makes one, so it finds only that caller's own records.

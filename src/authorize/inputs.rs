@@ -5,8 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::call::Call;
 use crate::index::Index;
-use crate::model::{Input, Millis, Object};
+use crate::model::{Input, Object};
 use crate::policy::Access;
+use crate::time::Millis;
 
 /// How many loads wait for the Index before further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;

@@ -25,12 +25,11 @@ pub use self::steps::RecordedCommit;
 pub use self::system::System;
 pub use self::viewpoint::Viewpoint;
 use crate::config::{self, Config};
+use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Index, Snapshots};
-use crate::model::{
-    Actor, Change, Decision, Effect, Error, ErrorKind, IndexSnapshot, Millis, Object, OperationId, Result,
-    Version,
-};
+use crate::model::{Actor, Change, Decision, Effect, IndexSnapshot, Object, OperationId, Version};
 use crate::policy::{Access, quotas};
+use crate::time::Millis;
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.
 pub const REPLAY_WINDOW: Duration = Duration::from_mins(30);

@@ -2,7 +2,8 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::call::Call;
-use crate::model::{Identity, IndexSnapshot, OperationId, Result};
+use crate::error::Result;
+use crate::model::{Identity, IndexSnapshot, OperationId};
 use crate::policy::{Access, Scope};
 
 /// A caller's view of the snapshot on which a read was allowed, for making the rest of that read's answer.

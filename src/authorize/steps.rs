@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::call::{Call, Fingerprint};
 use super::system::permit_without_caller;
 use super::{Authorizer, trail};
+use crate::error::Result;
 use crate::model::{
-    AccessEvent, Change, Dataset, Decision, Grant, IndexSnapshot, Kind, LedgerEntry, Result, Transition,
+    AccessEvent, Change, Dataset, Decision, Grant, IndexSnapshot, Kind, LedgerEntry, Transition,
 };
 use crate::policy::guards::Guards;
 use crate::policy::{Permit, roles};

@@ -9,9 +9,10 @@ use std::sync::Arc;
 use super::steps::RecordedCommit;
 use super::viewpoint::{Viewer, Viewpoint};
 use super::{Plan, trail};
+use crate::error::Result;
 use crate::index::{Snapshots, Write};
 use crate::model::{
-    Actor, Alteration, Altered, Caller, Change, ChangeType, Dataset, FeedEntry, IndexSnapshot, Object, Result,
+    Actor, Alteration, Altered, Caller, Change, ChangeType, Dataset, FeedEntry, IndexSnapshot, Object,
 };
 use crate::policy::Permit;
 

@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::call::Call;
 use super::system::System;
 use crate::auth::Tokens;
-use crate::model::{Caller, Change, Identity, IndexSnapshot, Operation, Result, User, Webhook};
+use crate::error::Result;
+use crate::model::{Caller, Change, Identity, IndexSnapshot, Operation, User, Webhook};
 use crate::policy::Access;
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);

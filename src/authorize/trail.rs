@@ -5,10 +5,12 @@ use std::collections::{HashMap, HashSet};
 
 use uuid::Uuid;
 
+use crate::error::Error;
 use crate::model::{
-    AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Error, Millis, ObjectId, Subject, Verb,
+    AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, ObjectId, Subject, Verb,
 };
 use crate::telemetry::METRICS;
+use crate::time::Millis;
 
 #[derive(Default)]
 pub(super) struct Trail {

@@ -2,9 +2,11 @@ use std::cell::RefCell;
 
 use super::Authorizer;
 use super::call::Call;
+use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::model::{Caller, ErrorKind, Identity, Millis, OperationId, Result};
+use crate::model::{Caller, Identity, OperationId};
 use crate::policy::{Access, Scope};
+use crate::time::Millis;
 
 /// A caller's view of whatever snapshot is the latest, for work that lasts. Its grants are asked anew at each look.
 pub struct Viewpoint {

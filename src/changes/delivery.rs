@@ -16,8 +16,10 @@ use super::feed::Page;
 use super::tail::Tail;
 use super::webhooks::Webhooks;
 use crate::authorize::{System, Viewpoint};
-use crate::model::{Cursor, Error, ErrorKind, Millis, ObjectId, Progress, Result, Webhook};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Cursor, ObjectId, Progress, Webhook};
 use crate::telemetry::METRICS;
+use crate::time::Millis;
 use crate::wire::admin::FeedChange;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);

@@ -10,10 +10,12 @@ use tokio_util::sync::CancellationToken;
 use super::tail::{Follower, Tail};
 use crate::authorize::{Authorizer, Call, Viewpoint};
 use crate::config::Config;
+use crate::error::{Error, ErrorKind, Result};
 use crate::index::{FeedFilter, Index};
-use crate::model::{Cursor, Error, ErrorKind, Millis, Published, Result, Watched};
+use crate::model::{Cursor, Published, Watched};
 use crate::policy::Access;
 use crate::telemetry::Wait;
+use crate::time::Millis;
 use crate::wire::admin::{ChangeList, ChangesQuery, FeedChange};
 
 const MAX_WAIT_SECONDS: u32 = 60;

@@ -6,8 +6,9 @@ use imbl::Vector;
 use tokio::sync::watch;
 
 use crate::concurrency::Questions;
+use crate::error::Result;
 use crate::index::{FeedFilter, Index};
-use crate::model::{Cursor, Published, Result};
+use crate::model::{Cursor, Published};
 
 const KEPT: usize = 1024;
 

@@ -7,9 +7,11 @@ use super::feed::Feed;
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
 use crate::config::{Address, Config};
+use crate::error::{Error, ErrorKind, Result};
 use crate::index::Index;
-use crate::model::{Change, Cursor, Error, ErrorKind, Millis, Name, Result, Verb, Webhook};
+use crate::model::{Change, Cursor, Name, Verb, Webhook};
 use crate::policy::Access;
+use crate::time::Millis;
 use crate::upstream::http::Http;
 use crate::wire::admin::{NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
 

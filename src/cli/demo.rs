@@ -12,10 +12,10 @@ use super::remote::Remote;
 use crate::api::admin::endpoint;
 use crate::embedded::sample;
 use crate::fleet::Fleet;
-use crate::model::Millis;
+use crate::time::{Millis, Time};
 use crate::wire::admin::{
     Acceptance, Credentials, NamedGrant, NewConnection, NewCredential, NewGroup, NewObject, NewOperation,
-    NewPrincipal, NewVolume, Nothing, ObjectDrop, ObjectPath, ObjectQuery, Offer, TagChange, Time,
+    NewPrincipal, NewVolume, Nothing, ObjectDrop, ObjectPath, ObjectQuery, Offer, TagChange,
 };
 
 /// Catalog, schema and name.

@@ -17,7 +17,7 @@ use super::remote::{DEV_CONNECTION, Remote};
 use crate::api::admin::endpoint;
 use crate::auth::Flows;
 use crate::config::text_file;
-use crate::model::Millis;
+use crate::time::Millis;
 use crate::wire::admin::Nothing;
 use crate::wire::path::encode;
 use crate::wire::sign_in::{Application, IssuerList, SignedIn, WorkspaceList};

@@ -8,13 +8,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::remote::Answered;
+use crate::error::{Error, ErrorKind};
 use crate::fleet::{Finding, Verdict};
 use crate::model::{
     AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitId, CommitStatus, Effect,
-    Error, ErrorKind, Kind, LeftBy, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege,
-    RuleKind, RuleMode, ShareEnd,
+    Kind, LeftBy, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind, RuleMode,
+    ShareEnd,
 };
-use crate::wire::admin::{Match, ObjectPath, ReasonKind, ReportedStatus, ShareStatus, Time};
+use crate::time::Time;
+use crate::wire::admin::{Match, ObjectPath, ReasonKind, ReportedStatus, ShareStatus};
 
 /// Clap exits with 2 for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -15,10 +15,8 @@ use super::login::Session;
 use crate::api::admin::endpoint::Endpoint;
 use crate::api::response::ErrorResponse;
 use crate::concurrency::Budget;
-use crate::config::{
-    text_file, {self},
-};
-use crate::model::{Error, ErrorKind};
+use crate::config::{self, text_file};
+use crate::error::{Error, ErrorKind};
 use crate::upstream::http::{Http, Reply, form};
 use crate::wire::admin::AdminInput;
 use crate::wire::path::encode;

@@ -9,7 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::Commits;
 use crate::authorize::Call;
 use crate::config;
-use crate::model::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::wire::json::Body;
 
 const SPARE_REQUESTS: usize = 64;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::Commits;
 use super::request::Request;
 use crate::datasets::{Claim, lost_the_name};
+use crate::error::{Error, ErrorKind, Result};
 use crate::index::Sending;
 use crate::model::{
-    Caller, Container, Dataset, Error, ErrorKind, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind,
-    Operation, Privilege, Privileges, Result, Rule, Version,
+    Caller, Container, Dataset, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind, Operation, Privilege,
+    Privileges, Rule, Version,
 };
 use crate::policy::rules::Act;
 use crate::policy::{Access, Permit, WriteAccess, guards};

@@ -11,9 +11,10 @@ use super::rebase::{Append, Ride};
 use super::record::Recorded;
 use super::request::Request;
 use crate::datasets::Claim;
+use crate::error::{Error, ErrorKind, Result};
 use crate::index::Turn;
 use crate::load::{Confirmation, LoadResponse};
-use crate::model::{Dataset, Error, ErrorKind, LedgerEntry, Result};
+use crate::model::{Dataset, LedgerEntry};
 use crate::upstream::{Attempt, Outcome, Warehouse};
 
 /// A commit's entries as the ledger now has them.

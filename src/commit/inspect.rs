@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::Commits;
 use super::rules::lost_a_race;
+use crate::error::Result;
 use crate::files::Fault;
-use crate::model::{CheckResult, Head, Result, Rule, RuleMode};
+use crate::model::{CheckResult, Head, Rule, RuleMode};
 use crate::policy::Permit;
 use crate::policy::rules::{Inspection, Judgement, main_move};
 use crate::wire::commit::Change;

@@ -10,8 +10,9 @@ use futures_util::{StreamExt, stream};
 use super::Commits;
 use super::evidence::InLedger;
 use crate::files::UnusedList;
-use crate::model::{Millis, ObjectId};
+use crate::model::ObjectId;
 use crate::policy::Permit;
+use crate::time::Millis;
 
 /// Java's client reads its own list once more, just after its commit.
 const GRACE: Duration = Duration::from_secs(3);

@@ -6,12 +6,14 @@ use std::time::Duration;
 
 use crate::authorize::{Authorizer, Call, System};
 use crate::config::Config;
+use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Index, LedgerFilter};
 use crate::model::{
-    Error, ErrorKind, Ident, IndexSnapshot, Kind, LedgerEntry, Millis, Name, ObjectId, Operation,
-    OperationId, OperationKey, OperationStatus, PrincipalId, Privilege, Result, target_key,
+    Ident, IndexSnapshot, Kind, LedgerEntry, Name, ObjectId, Operation, OperationId, OperationKey,
+    OperationStatus, PrincipalId, Privilege, target_key,
 };
 use crate::policy::{Access, Holder};
+use crate::time::Millis;
 use crate::wire::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};
 
 /// The most commits that one look-up returns. A label may have more; the ledger's own route pages.

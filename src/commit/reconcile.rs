@@ -6,8 +6,9 @@ use futures_util::{StreamExt, stream};
 use super::Commits;
 use super::evidence::{InLedger, Landing};
 use crate::authorize::{REPLAY_WINDOW, System};
-use crate::model::{Millis, Result};
+use crate::error::Result;
 use crate::telemetry::METRICS;
+use crate::time::Millis;
 
 const AT_ONCE: usize = 4;
 

@@ -6,8 +6,9 @@ use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted, Stop};
 use crate::authorize::Fingerprint;
+use crate::error::{Error, ErrorKind};
 use crate::index::{Intent, IntentResult, Sending, rival_once_key};
-use crate::model::{Error, ErrorKind, Head, LedgerEntry, RefMove};
+use crate::model::{Head, LedgerEntry, RefMove};
 use crate::policy::Permit;
 
 pub struct Recorded {

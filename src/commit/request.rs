@@ -4,10 +4,9 @@ use tokio::time::Instant;
 
 use crate::authorize::{Call, Fingerprint};
 use crate::config::Config;
-use crate::model::{OperationId, Result};
-use crate::wire::commit::{
-    Change, Shape, {self},
-};
+use crate::error::Result;
+use crate::model::OperationId;
+use crate::wire::commit::{self, Change, Shape};
 use crate::wire::json::Body;
 
 pub struct Request<'a> {

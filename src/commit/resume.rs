@@ -6,7 +6,8 @@ use super::evidence::Landing;
 use super::record::Recorded;
 use super::request::Request;
 use super::{Commits, Committed};
-use crate::model::{CommitStatus, Error, LedgerEntry, Result};
+use crate::error::{Error, Result};
+use crate::model::{CommitStatus, LedgerEntry};
 use crate::upstream::Outcome;
 
 impl Commits {

@@ -7,9 +7,10 @@ use super::evidence::InLedger;
 use super::forward::Forwarded;
 use super::record::Recorded;
 use super::{Commits, Committed};
+use crate::error::{Error, Result};
 use crate::index::Settlement;
 use crate::load::LoadResponse;
-use crate::model::{CommitStatus, Error, LedgerEntry, Lifecycle, ObjectId, Result};
+use crate::model::{CommitStatus, LedgerEntry, Lifecycle, ObjectId};
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 

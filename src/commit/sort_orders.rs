@@ -3,14 +3,12 @@
 
 use super::Commits;
 use crate::config::Strictness;
-use crate::model::{Error, Result};
+use crate::error::{Error, Result};
 use crate::policy::Permit;
 use crate::upstream::Load;
 use crate::wire::columns::Schema;
 use crate::wire::commit::Change;
-use crate::wire::metadata::{
-    Layout, SortOrder, {self},
-};
+use crate::wire::metadata::{self, Layout, SortOrder};
 
 impl Commits {
     pub(super) async fn guard_sort_orders(&self, change: &Change<'_>, permit: &Permit) -> Result<()> {

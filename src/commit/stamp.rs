@@ -8,10 +8,11 @@ use foldhash::HashMap;
 use super::authorize::{Authorized, Part};
 use super::request::Request;
 use super::traces::trace_of_new_columns;
+use crate::error::{Error, Result};
 use crate::model::{
-    Actor, ChangeType, CommitId, CommitStatus, Error, Evidence, FeedEntry, IdSource, LedgerEntry, Millis,
-    OperationId, Result,
+    Actor, ChangeType, CommitId, CommitStatus, Evidence, FeedEntry, IdSource, LedgerEntry, OperationId,
 };
+use crate::time::Millis;
 use crate::wire::commit::{Change, NewSnapshot};
 use crate::wire::splice::Splice;
 use crate::{config, upstream};

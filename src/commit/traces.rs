@@ -2,8 +2,9 @@
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
+use crate::error::Result;
 use crate::index::LedgerFilter;
-use crate::model::{CommitId, CommitStatus, Evidence, Head, Kind, LedgerEntry, RefMove, Result};
+use crate::model::{CommitId, CommitStatus, Evidence, Head, Kind, LedgerEntry, RefMove};
 use crate::policy::Permit;
 use crate::wire::columns::Schema;
 use crate::wire::json::to_json;

@@ -15,9 +15,11 @@ use super::Commits;
 use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
+use crate::error::Result;
 use crate::index::{Sending, Turn};
-use crate::model::{CommitId, Millis, ObjectId, Result};
+use crate::model::{CommitId, ObjectId};
 use crate::telemetry::Wait;
+use crate::time::Millis;
 
 impl Commits {
     /// Returns what the Index said once the commit had its turn, too. `held` is the turn that it was recorded

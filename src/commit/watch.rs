@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
+use crate::error::Result;
 use crate::index::Conclusion;
-use crate::model::{CommitStatus, LedgerEntry, Millis, Result};
+use crate::model::{CommitStatus, LedgerEntry};
 use crate::telemetry::METRICS;
+use crate::time::Millis;
 
 /// After this long without an answer from the upstream, an open commit is called unverifiable.
 const GIVE_UP_AFTER: Duration = Duration::from_hours(7 * 24);

@@ -2,13 +2,15 @@
 
 use super::Datasets;
 use super::publish::locations_in;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    Caller, CommitId, Creating, Dataset, Error, ErrorKind, Kind, LedgerEntry, Lifecycle, Location, Millis,
-    Origin, Properties, Result, Transition,
+    Caller, CommitId, Creating, Dataset, Kind, LedgerEntry, Lifecycle, Location, Origin, Properties,
+    Transition,
 };
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 use crate::policy::rules::Act;
+use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::wire::metadata::Placement;
 

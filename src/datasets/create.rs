@@ -9,14 +9,15 @@ use super::displace::InTheWay;
 use super::publish::locations_in;
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Once, Plan};
+use crate::error::{Error, ErrorKind, Result};
 use crate::load::LoadResponse;
 use crate::model::{
-    Container, Dataset, Error, ErrorKind, Ident, Kind, Location, Millis, Name, ObjectId, Privilege, Result,
-    Start, UpstreamName,
+    Container, Dataset, Ident, Kind, Location, Name, ObjectId, Privilege, Start, UpstreamName,
 };
 use crate::policy::guards::{self, Guards};
 use crate::policy::rules::Act;
 use crate::policy::{Access, Permit, WriteAccess};
+use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Attempt, Failure, Outcome, Presence};
 use crate::wire::create::{Create, path_properties};

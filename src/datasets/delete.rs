@@ -7,12 +7,12 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Datasets;
 use super::undrop::was_undropped;
+use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
-use crate::model::{
-    Dataset, Deleting, Error, ErrorKind, Kind, LeftBy, Lifecycle, Location, Millis, Purge, Result, Vacancy,
-};
+use crate::model::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge, Vacancy};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
+use crate::time::Millis;
 use crate::upstream::{Failure, Load};
 use crate::wire::metadata::Placement;
 

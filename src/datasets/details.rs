@@ -7,10 +7,12 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 
 use crate::authorize::System;
+use crate::error::Result;
 use crate::index::{Index, Stale};
 use crate::load::LoadResponse;
-use crate::model::{IndexSnapshot, LedgerEntry, Millis, Result};
+use crate::model::{IndexSnapshot, LedgerEntry};
 use crate::policy::Permit;
+use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Load, Upstream};
 use crate::wire::metadata;

@@ -5,9 +5,8 @@ use tokio::time::timeout_at;
 
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Plan};
-use crate::model::{
-    Dataset, Error, ErrorKind, Kind, Lifecycle, Location, ObjectId, Result, Transition, Verb,
-};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Dataset, Kind, Lifecycle, Location, ObjectId, Transition, Verb};
 use crate::policy::guards::{Guards, Taken};
 use crate::policy::{Access, Permit, WriteAccess};
 use crate::upstream::{Failure, Feature, Load, Presence};

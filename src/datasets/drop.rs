@@ -5,14 +5,13 @@ use tokio::time::timeout_at;
 use super::delete::Deletion;
 use super::{Datasets, becoming, remains};
 use crate::authorize::{Call, Once};
+use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
 use crate::load::LoadResponse;
-use crate::model::{
-    Dataset, Error, ErrorKind, Ident, Kind, Lifecycle, Location, Millis, ObjectId, Privilege, Result,
-    Transition, Verb,
-};
+use crate::model::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId, Privilege, Transition, Verb};
 use crate::policy::guards::Guards;
 use crate::policy::{Access, Permit};
+use crate::time::Millis;
 use crate::upstream::Load;
 use crate::wire::admin::{DroppedDataset, DroppedList};
 

@@ -3,10 +3,12 @@
 use tokio::time::sleep;
 
 use super::Datasets;
+use crate::error::{ErrorKind, Result};
 use crate::index::LedgerFilter;
-use crate::model::{Dataset, ErrorKind, Lifecycle, Millis, Result};
+use crate::model::{Dataset, Lifecycle};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
+use crate::time::Millis;
 use crate::upstream::pauses;
 
 impl Datasets {

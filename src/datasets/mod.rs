@@ -29,10 +29,11 @@ pub use self::publish::locations_in;
 pub use self::undrop::was_undropped;
 use crate::authorize::{Authorizer, Plan};
 use crate::config::Config;
+use crate::error::Result;
 use crate::files::Files;
 use crate::index::Index;
 use crate::load::Loader;
-use crate::model::{Dataset, Lifecycle, Result, Transition};
+use crate::model::{Dataset, Lifecycle, Transition};
 use crate::policy::Permit;
 use crate::upstream::Upstream;
 

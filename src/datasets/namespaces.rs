@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::authorize::{Authorizer, Call, Once};
 use crate::config::{self, Config};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    Container, Error, ErrorKind, Ident, Kind, Level, Location, Object, Privilege, Properties, ResourceKind,
-    Result, Share,
+    Container, Ident, Kind, Level, Location, Object, Privilege, Properties, ResourceKind, Share,
 };
 use crate::policy::{Access, Holder, Scope, areas, guards};
 use crate::upstream::{Feature, Upstream, Warehouse};

@@ -1,9 +1,11 @@
 //! Making a dataset visible once the upstream has it, if what the upstream has passes the guards.
 
 use super::Datasets;
-use crate::model::{Dataset, Error, ErrorKind, Location, Millis, Result, Transition};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Dataset, Location, Transition};
 use crate::policy::Permit;
 use crate::policy::guards::{self, Guards};
+use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::wire::create::path_properties;
 use crate::wire::metadata::Placement;

@@ -7,8 +7,9 @@ use futures_util::{StreamExt, stream};
 
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Plan, System};
+use crate::error::Result;
 use crate::files::FolderAccess;
-use crate::model::{Dataset, LeftBy, Location, ObjectId, Privilege, Result, Transition, Verb};
+use crate::model::{Dataset, LeftBy, Location, ObjectId, Privilege, Transition, Verb};
 use crate::policy::guards::Guards;
 use crate::policy::{Access, Permit};
 use crate::wire::admin::RemainsEntry;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Datasets;
 use crate::authorize::Call;
-use crate::model::{Error, ErrorKind, Kind, Name, Object, Privilege, Result, Verb};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Kind, Name, Object, Privilege, Verb};
 use crate::policy::rules::Act;
 use crate::policy::{Access, Holder};
 use crate::wire::rest::Rename;

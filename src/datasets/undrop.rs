@@ -7,11 +7,11 @@ use tokio::time::timeout_at;
 
 use super::Datasets;
 use crate::authorize::Call;
-use crate::model::{
-    CommitId, Dataset, Dropped, Error, ErrorKind, Ident, Millis, Name, ObjectId, Privilege, Result, Verb,
-};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{CommitId, Dataset, Dropped, Ident, Name, ObjectId, Privilege, Verb};
 use crate::policy::rules::Act;
 use crate::policy::{Access, Permit};
+use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
 use crate::wire::admin::{Undrop, Undropped};

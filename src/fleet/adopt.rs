@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::census::upstream_names;
 use super::{Finding, Fleet, Progress, Verdict, retried, why, workspace_named};
 use crate::datasets::locations_in;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    Change, Container, Dataset, Error, ErrorKind, IndexSnapshot, Kind, Location, Name, Object, ObjectId,
-    PrincipalId, Properties, Result, UpstreamName, fold,
+    Change, Container, Dataset, IndexSnapshot, Kind, Location, Name, Object, ObjectId, PrincipalId,
+    Properties, UpstreamName, fold,
 };
 use crate::policy::Permit;
 use crate::policy::guards::Guards;

@@ -10,15 +10,15 @@ use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces
 use crate::commit::is_missing_from;
 use crate::config::is_env_token;
 use crate::datasets::was_undropped;
+use crate::error::Result;
 use crate::governance::who_wrote;
 use crate::index::Among;
-use crate::model::{CommitId, CommitStatus, Dataset, Kind, LedgerEntry, Millis, Result, fold};
+use crate::model::{CommitId, CommitStatus, Dataset, Kind, LedgerEntry, fold};
 use crate::policy::Permit;
+use crate::time::Millis;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
-use crate::wire::metadata::{
-    History, Layout, LoadResult, {self},
-};
+use crate::wire::metadata::{self, History, Layout, LoadResult};
 use crate::wire::path::SEPARATOR;
 
 const USUAL_ENVS: [&str; 4] = ["prod", "staging", "test", "dev"];

@@ -5,7 +5,8 @@
 
 use super::{Finding, Fleet, Progress, Verdict, retried, upstream_path, why};
 use crate::config::is_env_token;
-use crate::model::{Dataset, Error, Result};
+use crate::error::{Error, Result};
+use crate::model::Dataset;
 use crate::policy::Permit;
 use crate::upstream::Presence;
 

@@ -18,9 +18,10 @@ pub use self::recover::Mending;
 use crate::authorize::System;
 use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};
+use crate::error::{ErrorKind, Result};
 use crate::index::Index;
 use crate::journal::Journal;
-use crate::model::{Container, Dataset, ErrorKind, IndexSnapshot, Result, UpstreamName, text_enum};
+use crate::model::{Container, Dataset, IndexSnapshot, UpstreamName};
 use crate::policy::Permit;
 use crate::storage::Storage;
 use crate::upstream::http::Reply;
@@ -31,7 +32,7 @@ use crate::wire::path::SEPARATOR;
 const TRIES: usize = 5;
 const AT_ONCE: usize = 4;
 
-text_enum! {
+crate::text_enum! {
     /// In rising order of what it means for an exit code. Something that is wrong is so whatever else is unknown.
     Verdict { Ok = "ok", Note = "note", Planned = "planned", Done = "done", CouldNotTell = "could not tell", Wrong = "wrong" }
 }

@@ -4,15 +4,15 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Finding, Fleet, Verdict, why, workspace_named};
 use crate::authorize::System;
-use crate::model::{ErrorKind, Kind, Location, Millis, Object, Verb};
+use crate::error::ErrorKind;
+use crate::model::{Kind, Location, Object, Verb};
 use crate::policy::Permit;
 use crate::storage::Mode;
+use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Delegation, Presence};
 use crate::wire::json::Object as Json;
-use crate::wire::metadata::{
-    History, Layout, LoadResult, Placement, SortOrder, {self},
-};
+use crate::wire::metadata::{self, History, Layout, LoadResult, Placement, SortOrder};
 use crate::wire::splice::Splice;
 
 fn unsure(what: impl Into<String>) -> anyhow::Error {
@@ -84,7 +84,7 @@ impl Fleet {
             outcome.unwrap_or_else(|_| Err(ErrorKind::StateUnknown.with("the repair took too long").into()));
         let unsettled = |error: &anyhow::Error| {
             error
-                .downcast_ref::<crate::model::Error>()
+                .downcast_ref::<crate::error::Error>()
                 .is_some_and(|error| error.kind == ErrorKind::StateUnknown)
         };
         if !outcome.as_ref().is_err_and(unsettled) {

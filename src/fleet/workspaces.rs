@@ -6,9 +6,10 @@ use anyhow::{Result, bail};
 
 use super::{Finding, Fleet, Verdict, workspace_named};
 use crate::auth::secrets;
+use crate::error::ErrorKind;
 use crate::governance::with_new_secret;
 use crate::model::{
-    Change, Container, ErrorKind, Grant, Level, ObjectId, ObjectKind, Principal, PrincipalId, Properties,
+    Change, Container, Grant, Level, ObjectId, ObjectKind, Principal, PrincipalId, Properties,
 };
 use crate::policy::roles;
 use crate::wire::admin::Credentials;

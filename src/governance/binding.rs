@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Governance;
 use crate::authorize::{Call, System};
-use crate::model::{Change, Demand, Error, Expectation, IndexSnapshot, Object, ObjectId, Result, Rule};
+use crate::error::{Error, Result};
+use crate::model::{Change, Demand, Expectation, IndexSnapshot, Object, ObjectId, Rule};
 use crate::policy::Access;
 use crate::policy::rules::Range;
 use crate::wire::admin::ObjectPath;

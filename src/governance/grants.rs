@@ -1,10 +1,11 @@
 //! Giving, taking away, listing and explaining grants.
 
-use super::Governance;
-use super::shares;
+use super::{Governance, shares};
 use crate::authorize::{Call, System};
-use crate::model::{Caller, Change, Error, Grant, IndexSnapshot, Millis, Privilege, Result, Verb};
+use crate::error::{Error, Result};
+use crate::model::{Caller, Change, Grant, IndexSnapshot, Privilege, Verb};
 use crate::policy::{Access, roles};
+use crate::time::Millis;
 use crate::wire::admin::{
     ExplainQuery, Explanation, GrantList, Holders, HoldersQuery, NamedGrant, ObjectQuery,
 };

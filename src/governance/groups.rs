@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::Governance;
 use super::principals::details;
 use crate::authorize::{Call, Plan};
-use crate::model::{
-    Change, Error, ErrorKind, Name, Principal, PrincipalId, PrincipalKind, Privilege, Result, Verb,
-};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Change, Name, Principal, PrincipalId, PrincipalKind, Privilege, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{GroupList, GroupUpdate, NewGroup, PrincipalDetails};
 

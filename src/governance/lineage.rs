@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::error::{Error, Result};
 use crate::index::Direction;
-use crate::model::{Edge, Error, ObjectId, Privilege, Result};
+use crate::model::{Edge, ObjectId, Privilege};
 use crate::policy::Access;
 use crate::wire::admin::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
 

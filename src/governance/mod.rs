@@ -28,9 +28,9 @@ use self::search::Vocabularies;
 use crate::authorize::{Authorizer, System};
 use crate::config::Config;
 use crate::datasets::{Datasets, Namespaces};
+use crate::error::Result;
 use crate::files::Files;
 use crate::index::Index;
-use crate::model::Result;
 use crate::storage::Storage;
 use crate::upstream::Upstream;
 

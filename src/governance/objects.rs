@@ -6,9 +6,10 @@ use super::Governance;
 use crate::authorize::Call;
 use crate::config;
 use crate::datasets::check_properties;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    Container, Dataset, Effect, Error, ErrorKind, Ident, Kind, Level, Object, ObjectKind, Privilege,
-    Properties, Resource, ResourceKind, Result, Verb,
+    Container, Dataset, Effect, Ident, Kind, Level, Object, ObjectKind, Privilege, Properties, Resource,
+    ResourceKind, Verb,
 };
 use crate::policy::Access;
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};

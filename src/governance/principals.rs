@@ -6,10 +6,10 @@ use std::time::Duration;
 use super::Governance;
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
-use crate::model::{
-    Caller, Change, Error, ErrorKind, Millis, Principal, PrincipalKind, Privilege, Result, Verb, fold,
-};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Caller, Change, Principal, PrincipalKind, Privilege, Verb, fold};
 use crate::policy::Access;
+use crate::time::Millis;
 use crate::wire::admin::{
     CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Reach,
     ReachQuery, Rotation,

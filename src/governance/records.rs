@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::error::{Error, Result};
 use crate::index::{EventFilter, LedgerFilter};
-use crate::model::{AccessEvent, Error, Object, ObjectId, Privilege, Result};
+use crate::model::{AccessEvent, Object, ObjectId, Privilege};
 use crate::policy::Access;
 use crate::wire::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery, ObjectPath};
 

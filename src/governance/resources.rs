@@ -6,9 +6,10 @@ use super::Governance;
 use super::objects::check_comment;
 use super::tree::node;
 use crate::authorize::{Call, Plan};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    Authority, Caller, Change, Definition, Error, ErrorKind, Ident, Location, Object, ObjectId, Privilege,
-    Resource, ResourceKind, Result, Verb,
+    Authority, Caller, Change, Definition, Ident, Location, Object, ObjectId, Privilege, Resource,
+    ResourceKind, Verb,
 };
 use crate::policy::{Access, Holder, areas, references};
 use crate::wire::admin::{

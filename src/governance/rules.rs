@@ -9,13 +9,14 @@ use tokio::time::{sleep, timeout_at};
 use super::Governance;
 use super::binding::{Columns, DroppedColumn, bind};
 use crate::authorize::{Call, Plan};
+use crate::error::{Error, ErrorKind, Result};
 use crate::files::Fault;
 use crate::index::LedgerFilter;
 use crate::model::{
-    Change, Error, ErrorKind, LedgerEntry, Millis, Name, Object, ObjectKind, Privilege, Result, Rule,
-    RuleKind, RuleMode, Verb,
+    Change, LedgerEntry, Name, Object, ObjectKind, Privilege, Rule, RuleKind, RuleMode, Verb,
 };
 use crate::policy::Access;
+use crate::time::Millis;
 use crate::upstream::pauses;
 use crate::wire::admin::{NewRule, RuleList, RuleWarnings, RulesQuery, Warnings};
 

@@ -2,10 +2,8 @@
 
 use super::Governance;
 use crate::authorize::Call;
-use crate::model::{
-    EndedShare, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, Privilege, Properties, Result, Share,
-    Verb,
-};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{EndedShare, Kind, Level, Name, Object, ObjectId, Privilege, Properties, Share, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{
     Acceptance, EndedShareDetails, ObjectPath, Offer, ShareDetails, ShareList, ShareStatus,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::Governance;
 use super::binding::{Columns, no_such_column};
 use crate::authorize::{Call, System};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    Change, Error, ErrorKind, IndexSnapshot, Name, Object, ObjectId, ObjectKind, Privilege, Result, Tag,
-    TaggedColumn, Verb, fold,
+    Change, IndexSnapshot, Name, Object, ObjectId, ObjectKind, Privilege, Tag, TaggedColumn, Verb, fold,
 };
 use crate::policy::Access;
 use crate::wire::admin::{NamedTag, ObjectPath, TagChange, TagList, TagsQuery};

@@ -2,9 +2,10 @@
 
 use super::{Governance, tags};
 use crate::authorize::Call;
+use crate::error::Result;
 use crate::model::{
     Authority, Container, Definition, Level, Location, Object, ObjectKind, Privilege, Resource, ResourceKind,
-    Result, fold,
+    fold,
 };
 use crate::policy::Access;
 use crate::wire::admin::{

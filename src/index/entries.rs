@@ -11,7 +11,9 @@ use super::tables::rebuilds::PREDECESSORS;
 use super::tables::{self, SYNCED, grants, journal, operations};
 use super::write::Write;
 use super::{Index, sync};
-use crate::model::{Change, ErrorKind, Millis, Result, Succession};
+use crate::error::{ErrorKind, Result};
+use crate::model::{Change, Succession};
+use crate::time::Millis;
 
 /// One record as it stood after a change.
 #[derive(Clone, Serialize, Deserialize)]

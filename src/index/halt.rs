@@ -5,7 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Index;
 use super::entries::{Batch, Entry};
-use crate::model::{Change, ErrorKind, Millis, Result};
+use crate::error::{ErrorKind, Result};
+use crate::model::Change;
+use crate::time::Millis;
 
 /// How many changes a replica remembers that the journal lacks.
 const MOST_REMEMBERED: usize = 100_000;

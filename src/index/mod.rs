@@ -35,7 +35,8 @@ pub use self::tables::watches::{Conclusion, rival_once_key};
 pub use self::write::Write;
 use crate::concurrency::Batches;
 use crate::config;
-use crate::model::{Error, ErrorKind, IndexSnapshot, Result, Version};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{IndexSnapshot, Version};
 use crate::telemetry::{METRICS, Trace, Wait};
 
 /// The whole snapshot, and the right to change it. [`Index::open`] gives out the only one, and `app.rs` shares it

@@ -9,7 +9,7 @@ use sqlx::Row as _;
 use sqlx::postgres::PgRow;
 
 use super::database::{Durability, SqliteRow};
-use crate::model::Millis;
+use crate::time::Millis;
 
 /// One statement for both databases, with `$1`, `$2` and so on where its values go.
 pub struct Query {
@@ -187,7 +187,7 @@ impl super::Index {
         &self,
         query: Query,
         read: impl Fn(&Row) -> sqlx::Result<T>,
-    ) -> crate::model::Result<Vec<T>> {
+    ) -> crate::error::Result<Vec<T>> {
         self.run(async { self.database.fetch(query).await?.iter().map(read).collect() }).await
     }
 
@@ -196,12 +196,12 @@ impl super::Index {
         &self,
         query: Query,
         read: impl Fn(&Row) -> sqlx::Result<T>,
-    ) -> crate::model::Result<T> {
+    ) -> crate::error::Result<T> {
         self.run(async { read(only(&self.database.fetch(query).await?)?) }).await
     }
 
     /// Returns how many rows it changed.
-    pub(super) async fn execute(&self, query: Query) -> crate::model::Result<u64> {
+    pub(super) async fn execute(&self, query: Query) -> crate::error::Result<u64> {
         Ok(self.run(self.database.execute_all(vec![query], Durability::Synced)).await?.iter().sum())
     }
 }

@@ -11,13 +11,13 @@ use arc_swap::ArcSwap;
 use super::database::Transaction;
 use super::sql::{Row, int, only, query, text, time};
 use super::tables::{SYNCED, journal};
-use super::versions::{
-    Standing, {self},
-};
+use super::versions::{self, Standing};
 use super::{Index, within};
 use crate::concurrency::{PerThread, blocking};
-use crate::model::{Change, IndexSnapshot, Millis, Result, Version};
+use crate::error::Result;
+use crate::model::{Change, IndexSnapshot, Version};
 use crate::telemetry::{METRICS, Wait};
+use crate::time::Millis;
 
 /// Loading everything takes as long as the Index is large, and is not held to the time-out of a query.
 const LOAD_TIMEOUT: Duration = Duration::from_mins(10);

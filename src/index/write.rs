@@ -6,7 +6,9 @@ use std::time::Instant;
 use super::database::Transaction;
 use super::sql::{Query, int, query, text, time};
 use super::{Index, tables, unavailable, versions};
-use crate::model::{AccessEvent, Actor, Change, Digest, ErrorKind, IndexSnapshot, Millis, Result};
+use crate::error::{ErrorKind, Result};
+use crate::model::{AccessEvent, Actor, Change, Digest, IndexSnapshot};
+use crate::time::Millis;
 
 /// The version's lock. Dropping it changes nothing.
 pub struct Write<'a> {

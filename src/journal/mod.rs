@@ -19,9 +19,11 @@ pub use self::recovery::Recovery;
 use self::store::{Head, Store};
 use crate::authorize::System;
 use crate::config::{Config, Secret};
+use crate::error::Result;
 use crate::index::{Halt, Index, JournalHome, JournalState};
-use crate::model::{Digest, Millis, Result, Version};
+use crate::model::{Digest, Version};
 use crate::telemetry::METRICS;
+use crate::time::Millis;
 use crate::upstream::{Failure, Upstream};
 
 /// An Index counts as out of use once it has missed this many heartbeats.

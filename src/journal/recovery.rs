@@ -8,11 +8,12 @@ use uuid::Uuid;
 
 use super::{Journal, RETRY, Reading};
 use crate::authorize::System;
+use crate::error::{ErrorKind, Result};
 use crate::index::{Batch, Missed};
 use crate::model::{
-    Change, Container, Dataset, ErrorKind, IndexSnapshot, Millis, Name, Operation, OperationStatus,
-    Principal, Resource, Result,
+    Change, Container, Dataset, IndexSnapshot, Name, Operation, OperationStatus, Principal, Resource,
 };
+use crate::time::Millis;
 
 /// What an Index lacks.
 pub struct Recovery {

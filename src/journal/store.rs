@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::index::{Batch, Entry, JournalHome};
-use crate::model::{Digest, Millis, Properties};
+use crate::model::{Digest, Properties};
+use crate::time::Millis;
 use crate::upstream::{Failure, Upstream};
 use crate::wire::json::to_json;
 

@@ -7,7 +7,8 @@ use bytes::Bytes;
 
 use crate::auth::Tokens;
 use crate::authorize::{Authorizer, Call};
-use crate::model::{ErrorKind, Ident, Kind, Privilege, Result};
+use crate::error::{ErrorKind, Result};
+use crate::model::{Ident, Kind, Privilege};
 use crate::policy::Permit;
 use crate::upstream::{Failure, Planning, Upstream};
 use crate::wire::json::{Body, Object, to_json};

@@ -17,10 +17,9 @@ use super::rule::{Rule, RuleMode};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
 use super::tag::Tag;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::time::Millis;
 
-text_enum! {
+crate::text_enum! {
     Verb {
         Grant = "grant", Revoke = "revoke", Create = "create", Rename = "rename", SetOwner = "set_owner",
         Update = "update", Move = "move", Drop = "drop", Undrop = "undrop", Delete = "delete",

@@ -1,15 +1,14 @@
 use std::collections::BTreeMap;
 
-use super::error::{Error, Result};
 use super::id::{ObjectId, PrincipalId};
 use super::location::Location;
 use super::name::{Name, fold};
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::error::{Error, Result};
+use crate::time::Millis;
 
 pub type Properties = BTreeMap<String, String>;
 
-text_enum! {
+crate::text_enum! {
     Level { Workspace = "workspace", Catalog = "catalog", Schema = "schema" }
 }
 

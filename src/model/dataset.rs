@@ -4,15 +4,14 @@ use std::fmt;
 use uuid::Uuid;
 
 use super::container::Container;
-use super::error::{Error, ErrorKind};
 use super::id::{ObjectId, OperationKey, PrincipalId};
 use super::lifecycle::Lifecycle;
 use super::location::Location;
 use super::name::Name;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::error::{Error, ErrorKind};
+use crate::time::Millis;
 
-text_enum! {
+crate::text_enum! {
     Kind { Table = "table", View = "view" }
 }
 

@@ -1,16 +1,15 @@
 use std::sync::Arc;
 
 use super::alteration::Alteration;
-use super::error::{Error, ErrorKind};
 use super::id::ObjectId;
 use super::object::Object;
 use super::operation::OperationId;
 use super::privilege::Privilege;
 use super::rule::Rule;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::error::{Error, ErrorKind};
+use crate::time::Millis;
 
-text_enum! {
+crate::text_enum! {
     AccessOutcome {
         Allowed = "allowed",
         Denied = "denied",
@@ -20,7 +19,7 @@ text_enum! {
     }
 }
 
-text_enum! {
+crate::text_enum! {
     /// What came of a request to change something.
     Effect {
         Done = "done",

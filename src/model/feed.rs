@@ -6,14 +6,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::error::Error;
 use super::id::{ChangeId, ObjectId, PrincipalId};
 use super::name::fold;
 use super::operation::OperationId;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::error::Error;
+use crate::time::Millis;
 
-text_enum! {
+crate::text_enum! {
     ChangeType { Commit = "commit", Create = "create", Rename = "rename", Drop = "drop", Undrop = "undrop" }
 }
 

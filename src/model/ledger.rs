@@ -4,13 +4,12 @@ use super::details::Totals;
 use super::id::{CommitId, Digest, ObjectId, PrincipalId};
 use super::operation::OperationId;
 use super::quality::CheckResult;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::time::Millis;
 
 /// The branch that readers see unless they ask for another.
 pub const MAIN: &str = "main";
 
-text_enum! {
+crate::text_enum! {
     CommitStatus {
         /// The intent is recorded, and a replica is or was at work on it.
         Pending = "pending",
@@ -30,7 +29,7 @@ impl CommitStatus {
     }
 }
 
-text_enum! {
+crate::text_enum! {
     /// Where a commit's operation id came from, in order of precedence.
     IdSource { Operation = "operation", Summary = "summary", Header = "header", Generated = "generated" }
 }

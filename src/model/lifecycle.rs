@@ -14,8 +14,7 @@ use super::dataset::{Dataset, Kind, UpstreamName};
 use super::id::{CommitId, ObjectId, PrincipalId};
 use super::location::Location;
 use super::name::Name;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::time::Millis;
 
 /// A dataset's state. The Index stores it as it serializes, so a change to a field's name needs a migration.
 ///
@@ -157,7 +156,7 @@ pub struct Displaced {
     pub metadata_file: Option<String>,
 }
 
-text_enum! {
+crate::text_enum! {
     /// What has left files behind.
     LeftBy { Table = "table", Stage = "stage", Volume = "volume" }
 }

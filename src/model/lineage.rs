@@ -1,6 +1,6 @@
 use super::id::{ObjectId, PrincipalId};
 use super::operation::OperationId;
-use super::time::Millis;
+use crate::time::Millis;
 
 /// Something that was read under an operation id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::error::{Error, Result};
+use crate::error::{Error, Result};
 
 const MAX_BYTES: usize = 2048;
 
@@ -132,14 +132,14 @@ impl Location {
     }
 
     /// This location and each one above it, nearest first.
-    pub(super) fn ancestry(&self) -> impl Iterator<Item = Self> {
+    pub(crate) fn ancestry(&self) -> impl Iterator<Item = Self> {
         let root = self.0.len() - self.without_scheme().len();
         let cuts = self.0.rmatch_indices('/').map(|(at, _)| at).filter(move |at| *at >= root);
         std::iter::once(self.clone()).chain(cuts.map(|at| Self(self.0[..at].into())))
     }
 
     /// Sorts just before everything that lies under this location.
-    pub(super) fn start_of_contents(&self) -> Self {
+    pub(crate) fn start_of_contents(&self) -> Self {
         Self(format!("{}/", self.0).into())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::error::{Error, Result};
+use crate::error::{Error, Result};
 
 const MAX_BYTES: usize = 255;
 
@@ -73,7 +73,7 @@ pub struct NameKey(Arc<str>);
 
 impl NameKey {
     /// From the text of a key. Folding can make a name longer than any name may be, so this is not checked as one.
-    pub(super) fn stored(key: &str) -> Self {
+    pub(crate) fn stored(key: &str) -> Self {
         Self(key.into())
     }
 

@@ -1,6 +1,6 @@
 use super::feed::Place;
 use super::id::ObjectId;
-use super::time::Millis;
+use crate::time::Millis;
 
 /// A table or view came by a name, changed it or lost it. One that filled a declaration had its name before too.
 #[derive(Clone, Debug)]

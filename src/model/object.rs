@@ -5,7 +5,6 @@ use super::dataset::{Dataset, Kind};
 use super::id::{ObjectId, PrincipalId};
 use super::name::Name;
 use super::resource::{Resource, ResourceKind};
-use super::text_enum::text_enum;
 
 /// Anything that can be granted on.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +14,7 @@ pub enum Object<'a> {
     Resource(&'a Arc<Resource>),
 }
 
-text_enum! {
+crate::text_enum! {
     ObjectKind {
         Workspace = "workspace", Catalog = "catalog", Schema = "schema", Table = "table", View = "view",
         Volume = "volume", Credential = "credential", Location = "location", Connection = "connection",

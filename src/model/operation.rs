@@ -6,12 +6,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::error::Error;
 use super::id::{ObjectId, OperationKey, PrincipalId};
 use super::name::fold;
 use super::principal::Caller;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::error::Error;
+use crate::time::Millis;
 
 /// What a snapshot is stamped with: the id of an opened operation, or else a label.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -47,7 +46,7 @@ impl fmt::Display for OperationId {
     }
 }
 
-text_enum! {
+crate::text_enum! {
     OperationStatus {
         /// It holds its targets, even once its lease has run out.
         Open = "open",

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::container::Container;
-use super::error::{Error, Result};
 use super::id::{Digest, ObjectId, OperationKey, PrincipalId, SecretId};
 use super::name::{Name, fold};
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::error::{Error, Result};
+use crate::time::Millis;
 
-text_enum! {
+crate::text_enum! {
     PrincipalKind { Service = "service", User = "user", Group = "group" }
 }
 

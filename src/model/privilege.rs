@@ -1,10 +1,9 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
 use super::id::{ObjectId, PrincipalId};
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::time::Millis;
 
-text_enum! {
+crate::text_enum! {
     Privilege {
         Browse = "BROWSE",
         ReadData = "TABLE_READ_DATA",

@@ -5,9 +5,8 @@ use utoipa::ToSchema;
 
 use super::id::ObjectId;
 use super::rule::RuleMode;
-use super::text_enum::text_enum;
 
-text_enum! {
+crate::text_enum! {
     Check { NotNull = "not-null", Between = "between", RowsAdded = "rows-added", RowsKept = "rows-kept" }
 }
 
@@ -139,7 +138,7 @@ pub struct Delta {
     pub goes_back: bool,
 }
 
-text_enum! {
+crate::text_enum! {
     CheckOutcome { Passed = "passed", Failed = "failed", CannotBeShown = "cannot-be-shown" }
 }
 

@@ -21,7 +21,7 @@ use super::resource::{Definition, Resource};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
 use super::tag::Tag;
-use super::time::Millis;
+use crate::time::Millis;
 
 /// Few, so that names are taken, freed and taken again.
 const NAMES: [&str; 5] = ["a", "B", "b", "c", "d"];

@@ -5,10 +5,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::error::Error;
 use super::id::{ObjectId, PrincipalId};
 use super::name::{Name, NameKey};
-use super::time::Millis;
+use crate::error::Error;
+use crate::time::Millis;
 
 /// A name in a schema.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,14 +1,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::container::{Container, Level};
-use super::error::{Error, Result};
 use super::id::{ObjectId, PrincipalId};
 use super::location::Location;
 use super::name::Name;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::error::{Error, Result};
+use crate::time::Millis;
 
-text_enum! {
+crate::text_enum! {
     ResourceKind { Volume = "volume", Credential = "credential", Location = "location", Connection = "connection" }
 }
 

@@ -5,17 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::id::{Digest, ObjectId, PrincipalId};
 use super::name::Name;
 use super::quality::{ColumnRef, Expectation};
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::time::Millis;
 
-text_enum! {
+crate::text_enum! {
     RuleKind {
         Frozen = "frozen", AppendOnly = "append-only", ProtectedRef = "protected-ref", StableSchema = "stable-schema",
         Expect = "expect",
     }
 }
 
-text_enum! {
+crate::text_enum! {
     /// What comes of a breach. Either way it is in the audit.
     RuleMode { Refuse = "refuse", Warn = "warn" }
 }

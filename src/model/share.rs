@@ -1,7 +1,6 @@
 use super::id::ObjectId;
 use super::name::Name;
-use super::text_enum::text_enum;
-use super::time::Millis;
+use crate::time::Millis;
 
 /// A table, or a schema's tables, offered read-only to another workspace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +19,7 @@ pub struct Share {
     pub created_at: Millis,
 }
 
-text_enum! {
+crate::text_enum! {
     ShareEnd {
         Declined = "declined",
         Withdrawn = "withdrawn",

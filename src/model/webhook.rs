@@ -4,7 +4,7 @@ use super::feed::{Cursor, Watched};
 use super::id::{Digest, ObjectId};
 use super::name::Name;
 use super::principal::Caller;
-use super::time::Millis;
+use crate::time::Millis;
 
 /// An address to which the feed is delivered, as far as its owner may read it.
 #[derive(Clone, PartialEq, Eq)]

@@ -5,24 +5,25 @@ use super::guards::Guards;
 use super::permit::Permit;
 use super::predicate;
 use super::scope::{Scope, member_of, own_workspace, stranger};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    AccessOutcome, Caller, Change, Container, Dataset, Decision, Error, ErrorKind, Ident, Identity,
-    IndexSnapshot, Kind, Level, Millis, Name, Object, ObjectId, Operation, OperationId, Principal, Privilege,
-    Privileges, Result, Subject,
+    AccessOutcome, Caller, Change, Container, Dataset, Decision, Ident, Identity, IndexSnapshot, Kind, Level,
+    Name, Object, ObjectId, Operation, OperationId, Principal, Privilege, Privileges, Subject,
 };
+use crate::time::Millis;
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and notes each decision.
 pub struct Access<'a> {
-    pub(super) snapshot: &'a Arc<IndexSnapshot>,
+    pub(crate) snapshot: &'a Arc<IndexSnapshot>,
     pub caller: Caller,
     pub workspace: &'a Arc<Container>,
     /// The workspace, or one of its catalogs.
     pub root: &'a Arc<Container>,
     /// The operation id in the request's header.
     pub label: Option<&'a OperationId>,
-    pub(super) decisions: &'a RefCell<Vec<Decision>>,
+    pub(crate) decisions: &'a RefCell<Vec<Decision>>,
     /// The received schema that it last looked into. One table may come through two shares, and is named by that one.
-    pub(super) last_received: Cell<ObjectId>,
+    pub(crate) last_received: Cell<ObjectId>,
 }
 
 impl<'a> Access<'a> {
@@ -120,14 +121,14 @@ impl<'a> Access<'a> {
     }
 
     /// Whatever has these names under the root, seen or not.
-    pub(super) fn resolve<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Option<Object<'a>> {
+    pub(crate) fn resolve<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Option<Object<'a>> {
         names.into_iter().try_fold(Object::Container(self.root), |parent, name| match parent {
             Object::Container(parent) => self.child(parent, name),
             Object::Dataset(_) | Object::Resource(_) => None,
         })
     }
 
-    pub(super) fn child(&self, parent: &Arc<Container>, name: &str) -> Option<Object<'a>> {
+    pub(crate) fn child(&self, parent: &Arc<Container>, name: &str) -> Option<Object<'a>> {
         self.snapshot.child(parent, name).or_else(|| {
             // The same table may be seen through another share, which says nothing for this one.
             let share = self.snapshot.share_at(parent.id).filter(|_| self.sees(parent.into()))?;
@@ -248,7 +249,7 @@ impl<'a> Access<'a> {
         self.require_of(&self.caller, object, privilege, self.operation_behind(object, privilege))
     }
 
-    pub(super) fn require_of(
+    pub(crate) fn require_of(
         &self,
         party: &Caller,
         object: Object<'_>,
@@ -278,7 +279,7 @@ impl<'a> Access<'a> {
         Ok(self.permit_with(dataset, self.require(dataset, privilege)?))
     }
 
-    pub(super) fn permit_with(&self, dataset: &Arc<Dataset>, held: Privileges) -> Permit {
+    pub(crate) fn permit_with(&self, dataset: &Arc<Dataset>, held: Privileges) -> Permit {
         Permit::new(
             self.snapshot,
             dataset,
@@ -321,7 +322,7 @@ impl<'a> Access<'a> {
     }
 
     /// The audit has a shared table by its names here, since its id would lead to its provider's.
-    pub(super) fn subject(&self, object: Object<'_>) -> Subject {
+    pub(crate) fn subject(&self, object: Object<'_>) -> Subject {
         if object.workspace() == self.workspace.id { object.into() } else { self.by_names(self.path(object)) }
     }
 
@@ -371,12 +372,12 @@ impl<'a> Access<'a> {
     }
 
     /// Notes a decision on an object, with the opener for whom an executor asked.
-    pub(super) fn note_on(&self, object: Object<'_>, privilege: Option<Privilege>, outcome: AccessOutcome) {
+    pub(crate) fn note_on(&self, object: Object<'_>, privilege: Option<Privilege>, outcome: AccessOutcome) {
         let operation = self.operation_behind(object, privilege.unwrap_or(Privilege::Browse));
         self.note(self.subject(object), privilege, outcome, operation);
     }
 
-    pub(super) fn note(
+    pub(crate) fn note(
         &self,
         subject: Subject,
         privilege: Option<Privilege>,

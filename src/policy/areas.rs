@@ -7,9 +7,9 @@ use super::access::Access;
 use super::guards::Guards;
 use super::writing::WriteAccess;
 use crate::config::{self, StorageArea};
+use crate::error::{Error, Result};
 use crate::model::{
-    Container, Error, IndexSnapshot, Location, Object, ObjectId, Privilege, Resource, ResourceKind, Result,
-    fold,
+    Container, IndexSnapshot, Location, Object, ObjectId, Privilege, Resource, ResourceKind, fold,
 };
 
 fn is_external(object: Object<'_>) -> bool {

@@ -5,12 +5,14 @@
 
 use super::access::Access;
 use super::predicate;
+use crate::error::Error;
 use crate::model::{
-    Caller, Error, IndexSnapshot, Millis, Object, Operation, OperationId, Privilege, Privileges, target_key,
+    Caller, IndexSnapshot, Object, Operation, OperationId, Privilege, Privileges, target_key,
 };
+use crate::time::Millis;
 
 /// What one operation allows its executor on one object.
-pub(super) struct Allowance<'a> {
+pub(crate) struct Allowance<'a> {
     pub operation: &'a Operation,
     /// With the groups that it has now.
     opener: Caller,
@@ -80,7 +82,7 @@ fn allowances<'a, 'o>(
 }
 
 /// The most that operations leave of a caller's grants on an object. For anyone but an executor, that is everything.
-pub(super) fn limit(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+pub(crate) fn limit(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     if !snapshot.is_executor(caller.id) {
         return Privileges::ALL;
     }
@@ -96,7 +98,7 @@ pub(super) fn limit(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_
 }
 
 /// The operation by which an executor has a privilege on an object, if it needs one and has one.
-pub(super) fn allowance<'a>(
+pub(crate) fn allowance<'a>(
     snapshot: &'a IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
@@ -128,12 +130,12 @@ impl<'a> Access<'a> {
         self
     }
 
-    pub(super) fn is_executor(&self) -> bool {
+    pub(crate) fn is_executor(&self) -> bool {
         self.snapshot.is_executor(self.caller.id)
     }
 
     /// The operation that the audit names for an executor's read: the one that allows it, or else the only one there is.
-    pub(super) fn operation_behind(&self, object: Object<'_>, privilege: Privilege) -> Option<&'a Operation> {
+    pub(crate) fn operation_behind(&self, object: Object<'_>, privilege: Privilege) -> Option<&'a Operation> {
         if !self.is_executor() || matches!(object, Object::Container(_)) {
             return None;
         }
@@ -148,7 +150,7 @@ impl<'a> Access<'a> {
     ///
     /// It says what to do, and so shows that the object exists. While operations run, their users read the answer, so it
     /// is given only if one of them may see the object too.
-    pub(super) fn refusal_to_show(&self, object: Object<'_>) -> Option<Error> {
+    pub(crate) fn refusal_to_show(&self, object: Object<'_>) -> Option<Error> {
         let snapshot = &**self.snapshot;
         if !self.is_executor() || !predicate::visible_by_grants(snapshot, &self.caller, object) {
             return None;
@@ -163,7 +165,7 @@ impl<'a> Access<'a> {
     }
 
     /// Why an executor lacks a privilege that its own grants give, and what to do about that.
-    pub(super) fn refusal_for_executor(&self, object: Object<'_>, privilege: Privilege) -> Error {
+    pub(crate) fn refusal_for_executor(&self, object: Object<'_>, privilege: Privilege) -> Error {
         let snapshot = &**self.snapshot;
         let executor = &self.caller.name;
         let what = self.describe(object);

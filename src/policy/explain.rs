@@ -6,7 +6,8 @@ use super::access::Access;
 use super::executors;
 use super::predicate::{self, Source};
 use crate::model::{Caller, Object, Privilege, Rule};
-use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails, Time};
+use crate::time::Time;
+use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails};
 
 impl<'a> Access<'a> {
     /// The object whose grants count for this one. For a shared table, that is the schema which it was received in.
@@ -15,7 +16,7 @@ impl<'a> Access<'a> {
     }
 
     /// One of the things that give privileges on `object` to `subject`.
-    pub(super) fn reason(&self, subject: &Caller, object: Object<'_>, source: Source<'_>) -> Reason {
+    pub(crate) fn reason(&self, subject: &Caller, object: Object<'_>, source: Source<'_>) -> Reason {
         let (by, principal, what, on) = match source {
             Source::Grant(grant) => {
                 (ReasonKind::Grant, grant.principal, Some(grant.privilege.to_string()), grant.object)
@@ -35,7 +36,7 @@ impl<'a> Access<'a> {
     }
 
     /// All that gives `subject` a privilege on an object.
-    pub(super) fn reasons(&self, subject: &Caller, object: Object<'_>, privilege: Privilege) -> Vec<Reason> {
+    pub(crate) fn reasons(&self, subject: &Caller, object: Object<'_>, privilege: Privilege) -> Vec<Reason> {
         let (mut because, most) = (Vec::new(), predicate::ceiling(self.snapshot, subject, object));
         predicate::sources(self.snapshot, subject, object, |source| {
             because

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::{predicate, roles};
+use crate::error::Result;
 use crate::model::{
-    Dataset, FeedEntry, Name, Object, ObjectId, Place, Privilege, Published, Result, Watched, Webhook,
+    Dataset, FeedEntry, Name, Object, ObjectId, Place, Privilege, Published, Watched, Webhook,
 };
 use crate::wire::admin::FeedChange;
 

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::{predicate, roles};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    Caller, Change, Container, Dataset, Error, ErrorKind, Grant, Level, Object, Principal, PrincipalId,
-    PrincipalKind, Privilege, Privileges, Result,
+    Caller, Change, Container, Dataset, Grant, Level, Object, Principal, PrincipalId, PrincipalKind,
+    Privilege, Privileges,
 };
-use crate::wire::admin::{NamedGrant, Owner, Ownerships, Time};
+use crate::time::Time;
+use crate::wire::admin::{NamedGrant, Owner, Ownerships};
 
 impl<'a> Access<'a> {
     pub fn principal_named(&self, name: &str) -> Option<&'a Arc<Principal>> {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::areas;
 use super::permit::Permit;
 use super::writing::WriteAccess;
+use crate::error::{Error, Result};
 use crate::model::{
-    Container, Dataset, Error, IndexSnapshot, Kind, LeftBy, Lifecycle, Location, Object, ObjectId,
-    Properties, ResourceKind, Result,
+    Container, Dataset, IndexSnapshot, Kind, LeftBy, Lifecycle, Location, Object, ObjectId, Properties,
+    ResourceKind,
 };
 
 /// Clients merge table properties into their own settings, so with one of these a writer could send another
@@ -63,7 +64,7 @@ pub enum Taken {
 }
 
 /// The refusal of a location that something else has. It does not say what.
-pub(super) fn overlap(location: &Location) -> Error {
+pub(crate) fn overlap(location: &Location) -> Error {
     Error::bad_request(format!(
         "The location {location} overlaps that of a volume, or of another dataset, which may be staged or dropped, \
          or may have left files there. Choose another, or have what is there moved, purged or released"
@@ -111,7 +112,7 @@ pub fn refuse_undrop_mark<'k>(mut keys: impl Iterator<Item = &'k String>) -> Res
 /// never with what is in the way.
 #[derive(Clone, Copy)]
 pub struct Guards<'a> {
-    pub(super) snapshot: &'a IndexSnapshot,
+    pub(crate) snapshot: &'a IndexSnapshot,
 }
 
 impl<'a> Guards<'a> {

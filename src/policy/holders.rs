@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::predicate::{self, Source};
-use crate::model::{Caller, Object, Principal, Privilege, Result};
-use crate::wire::admin::{Holder, Reached, Time};
+use crate::error::Result;
+use crate::model::{Caller, Object, Principal, Privilege};
+use crate::time::Time;
+use crate::wire::admin::{Holder, Reached};
 
 impl<'a> Access<'a> {
     /// All whose grants or ownerships may reach an object, by name. A local group comes with each of its members.

@@ -7,9 +7,10 @@ use uuid::Uuid;
 
 use super::access::Access;
 use super::predicate;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    AccessOutcome, Container, Dataset, Dropped, Error, ErrorKind, Ident, Kind, Level, Lifecycle, Location,
-    Name, Object, ObjectId, Privilege, Resource, Result,
+    AccessOutcome, Container, Dataset, Dropped, Ident, Kind, Level, Lifecycle, Location, Name, Object,
+    ObjectId, Privilege, Resource,
 };
 
 impl<'a> Access<'a> {
@@ -105,7 +106,7 @@ impl<'a> Access<'a> {
     }
 
     /// The refusal of a change to a dataset that the caller may not see, and so has not named.
-    pub(super) fn hidden_dataset(&self, hidden: &Arc<Dataset>) -> Error {
+    pub(crate) fn hidden_dataset(&self, hidden: &Arc<Dataset>) -> Error {
         self.note(self.subject(hidden.into()), None, AccessOutcome::Hidden, None);
         Error::forbidden(format!("This concerns a table that {} may not see", self.caller.name))
     }

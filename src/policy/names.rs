@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::access::Access;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    Change, Container, Dataset, Error, ErrorKind, Kind, Level, Name, Object, ObjectId, ObjectKind, Place,
-    Result, fold,
+    Change, Container, Dataset, Kind, Level, Name, Object, ObjectId, ObjectKind, Place, fold,
 };
 
 /// What has a name.
@@ -122,7 +122,7 @@ impl<'a> Access<'a> {
 
     /// Adds to the error for a missing name how its namespace is written, if the client has joined two levels with a
     /// dot, or has named the catalog that it mounts. It speaks only of a schema that the caller may see.
-    pub(super) fn with_namespace_hint(&self, missing: Error, namespace: &[String]) -> Error {
+    pub(crate) fn with_namespace_hint(&self, missing: Error, namespace: &[String]) -> Error {
         let levels = match namespace {
             [joined] => joined.split_once('.'),
             [catalog, schema] => Some((&**catalog, &**schema)),

@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Actor, Change, ChangeType, Container, Dataset, FeedEntry, IndexSnapshot, Millis, ObjectId, Privilege,
-    Privileges, Tag, Version,
+    Actor, Change, ChangeType, Container, Dataset, FeedEntry, IndexSnapshot, ObjectId, Privilege, Privileges,
+    Tag, Version,
 };
+use crate::time::Millis;
 
 /// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.
 ///
@@ -11,7 +12,7 @@ use crate::model::{
 /// take a whole snapshot, which request code never has.
 #[derive(Clone)]
 pub struct Permit {
-    pub(super) snapshot: Arc<IndexSnapshot>,
+    pub(crate) snapshot: Arc<IndexSnapshot>,
     dataset: Arc<Dataset>,
     held: Privileges,
     /// When the caller may no longer read it, if that is known.
@@ -21,11 +22,11 @@ pub struct Permit {
     /// The caller's schema in which it shows, if it is another workspace's.
     received_in: Option<Arc<Container>>,
     /// Only a permit to change something has one.
-    pub(super) actor: Option<Arc<Actor>>,
+    pub(crate) actor: Option<Arc<Actor>>,
 }
 
 impl Permit {
-    pub(super) fn new(
+    pub(crate) fn new(
         snapshot: &Arc<IndexSnapshot>,
         dataset: &Arc<Dataset>,
         held: Privileges,

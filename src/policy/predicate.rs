@@ -2,9 +2,9 @@
 
 use super::{executors, roles};
 use crate::model::{
-    Caller, Grant, IndexSnapshot, Level, Millis, Object, ObjectId, Operation, PrincipalId, Privilege,
-    Privileges,
+    Caller, Grant, IndexSnapshot, Level, Object, ObjectId, Operation, PrincipalId, Privilege, Privileges,
 };
+use crate::time::Millis;
 
 /// Why a caller holds some privileges on an object.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ pub fn held(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Pr
 }
 
 /// All that the grants and ownerships of `caller` give on `object`. An executor needs an operation to use them.
-pub(super) fn granted(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+pub(crate) fn granted(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     let mut held = Privileges::NONE;
     sources(snapshot, caller, object, |source| held |= source.gives());
     held & ceiling(snapshot, caller, object)
@@ -65,7 +65,7 @@ pub fn held_until(
 }
 
 /// When the grants that give `caller` a privilege will all have ended, if they all do.
-pub(super) fn granted_until(
+pub(crate) fn granted_until(
     snapshot: &IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
@@ -88,7 +88,7 @@ pub(super) fn granted_until(
 }
 
 /// Whether `caller` has a `MANAGE` on `object` that has no end.
-pub(super) fn manages_for_good(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
+pub(crate) fn manages_for_good(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
     granted(snapshot, caller, object).has(Privilege::Manage)
         && granted_until(snapshot, caller, object, Privilege::Manage).is_none()
 }
@@ -150,7 +150,7 @@ fn own_sources<'a>(
 ///
 /// A grant shows its object and the path down to it. A container also shows to whoever may create in it,
 /// because engines check for a schema before they create a table.
-pub(super) fn shows(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>, held: Privileges) -> bool {
+pub(crate) fn shows(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>, held: Privileges) -> bool {
     let by_privilege = match object {
         Object::Dataset(dataset) if !dataset.lifecycle.is_listed() => return false,
         _ if object.workspace() != caller.workspace => return held.has(Privilege::Browse),
@@ -172,10 +172,10 @@ pub fn visible(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) ->
         && executors::limit(snapshot, caller, object).has(Privilege::Browse)
 }
 
-pub(super) fn visible_by_grants(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
+pub(crate) fn visible_by_grants(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
     shows(snapshot, caller, object, granted(snapshot, caller, object))
 }
 
-pub(super) fn principals(caller: &Caller) -> impl Iterator<Item = PrincipalId> {
+pub(crate) fn principals(caller: &Caller) -> impl Iterator<Item = PrincipalId> {
     std::iter::once(caller.id).chain(caller.groups.iter().copied())
 }

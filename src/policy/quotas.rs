@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::config::Quotas;
-use crate::model::{Change, Error, IndexSnapshot, Lifecycle, Object, ObjectId, PrincipalId, Result};
+use crate::error::{Error, Result};
+use crate::model::{Change, IndexSnapshot, Lifecycle, Object, ObjectId, PrincipalId};
 
 /// Something that is counted, with what it is counted for.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,8 @@
 //! counts on its conflict. Only a writer knows that its appends are blind, so the property names the writers.
 
 use super::permit::Permit;
-use crate::model::{Caller, Container, Error, Name, PrincipalKind, Properties, Result};
+use crate::error::{Error, Result};
+use crate::model::{Caller, Container, Name, PrincipalKind, Properties};
 
 const PROPERTY: &str = Container::REBASE_APPENDS;
 /// These would be taken for principals' names.

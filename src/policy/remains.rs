@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::access::Access;
 use super::writing::WriteAccess;
 use super::{guards, predicate};
+use crate::error::{ErrorKind, Result};
 use crate::model::{
-    Caller, Change, Dataset, ErrorKind, Kind, LeftBy, Location, Object, ObjectId, Privilege, Remains,
-    Resource, ResourceKind, Result, UpstreamName,
+    Caller, Change, Dataset, Kind, LeftBy, Location, Object, ObjectId, Privilege, Remains, Resource,
+    ResourceKind, UpstreamName,
 };
 
 impl<'a> Access<'a> {

@@ -1,7 +1,8 @@
 //! What depends on a credential or an external location.
 
 use super::access::Access;
-use crate::model::{Authority, Definition, ErrorKind, Location, Object, Resource, ResourceKind, Result};
+use crate::error::{ErrorKind, Result};
+use crate::model::{Authority, Definition, Location, Object, Resource, ResourceKind};
 
 impl<'a> Access<'a> {
     /// The credential of the external location that a volume of this workspace lies in.

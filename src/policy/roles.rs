@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use crate::model::{Error, Grant, ObjectKind, Privilege, Privileges, Result};
+use crate::error::{Error, Result};
+use crate::model::{Grant, ObjectKind, Privilege, Privileges};
 
 pub const ADMIN: &str = "admin";
 

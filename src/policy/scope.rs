@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    AccessOutcome, Caller, Container, Decision, Error, ErrorKind, Identity, IndexSnapshot, Level, ObjectId,
-    Principal, Result, Subject,
+    AccessOutcome, Caller, Container, Decision, Identity, IndexSnapshot, Level, ObjectId, Principal, Subject,
 };
 
 /// The workspace or catalog that a request's names are relative to. It is never proof of access.
@@ -38,7 +38,7 @@ impl Scope {
         }
     }
 
-    pub(super) fn missing(&self) -> Error {
+    pub(crate) fn missing(&self) -> Error {
         ErrorKind::NoSuchWarehouse.with(match self {
             Self::Named { workspace, catalog: None } => format!("Workspace does not exist: {workspace}"),
             Self::Named { workspace, catalog: Some(catalog) } => {
@@ -82,7 +82,7 @@ pub fn member_of(
     Ok(Some(snapshot.with_groups(Caller { groups, ..Caller::new(id, workspace.id, user.name.clone()) })))
 }
 
-pub(super) fn own_workspace<'a>(
+pub(crate) fn own_workspace<'a>(
     snapshot: &'a IndexSnapshot,
     identity: &Identity,
 ) -> Result<Option<&'a Arc<Container>>> {
@@ -102,7 +102,7 @@ pub(super) fn own_workspace<'a>(
 
 /// An attempt on a foreign or unknown workspace goes in the audit of the caller's own, so that neither
 /// workspace learns the other's names. A user has no one workspace, and is filed under none.
-pub(super) fn stranger(snapshot: &IndexSnapshot, identity: &Identity) -> Result<Decision> {
+pub(crate) fn stranger(snapshot: &IndexSnapshot, identity: &Identity) -> Result<Decision> {
     let (workspace, principal) = match (identity, identify(snapshot, identity)?) {
         (_, Some(principal)) => (principal.workspace, principal.name.clone()),
         (Identity::User(user), None) => (ObjectId::NONE, user.name.clone()),

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::access::Access;
-use crate::model::{
-    Change, Container, ErrorKind, Millis, Name, Object, ObjectId, ObjectKind, Privilege, Result, Share,
-    ShareEnd,
-};
+use crate::error::{ErrorKind, Result};
+use crate::model::{Change, Container, Name, Object, ObjectId, ObjectKind, Privilege, Share, ShareEnd};
+use crate::time::Millis;
 
 impl<'a> Access<'a> {
     /// A manager sees all that were offered and received. Anyone else sees those whose schemas it may browse.

@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::access::Access;
 use super::permit::Permit;
 use super::rules::Act;
-use crate::model::{
-    AccessOutcome, Error, Lifecycle, Location, Millis, ObjectId, Privilege, Privileges, Result, Subject,
-};
+use crate::error::{Error, Result};
+use crate::model::{AccessOutcome, Lifecycle, Location, ObjectId, Privilege, Privileges, Subject};
+use crate::time::Millis;
 use crate::wire::sign::Touch;
 
 /// Spark deletes a table's files itself, after it has dropped the name.

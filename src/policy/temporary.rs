@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::{predicate, roles};
+use crate::error::{Error, Result};
 use crate::model::{
-    Caller, Change, Dataset, Error, Grant, Millis, Object, Principal, PrincipalId, Privilege, ResourceKind,
-    Result, Rule, Share, target_key,
+    Caller, Change, Dataset, Grant, Object, Principal, PrincipalId, Privilege, ResourceKind, Rule, Share,
+    target_key,
 };
+use crate::time::Millis;
 
 /// The end of something that is asked for until `asked`, by a manager until `limit`. `None` is no end. What was there
 /// already until `had` is not cut short for the manager's sake.

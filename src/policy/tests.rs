@@ -10,9 +10,10 @@ use super::predicate;
 use super::scope::Scope;
 use crate::model::random::Records;
 use crate::model::{
-    Caller, Identity, IndexSnapshot, Kind, Level, Millis, Object, ObjectId, OperationStatus, Principal,
-    PrincipalId, User,
+    Caller, Identity, IndexSnapshot, Kind, Level, Object, ObjectId, OperationStatus, Principal, PrincipalId,
+    User,
 };
+use crate::time::Millis;
 
 const READ: [&str; 2] = ["BROWSE", "TABLE_READ_DATA"];
 

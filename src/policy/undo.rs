@@ -7,9 +7,11 @@ use std::sync::Arc;
 use super::access::Access;
 use super::permit::Permit;
 use super::rules::Act;
+use crate::error::Result;
 use crate::model::{
-    Change, Container, Dataset, Lifecycle, Millis, Name, NameChange, ObjectId, Place, Privilege, Result, Slot,
+    Change, Container, Dataset, Lifecycle, Name, NameChange, ObjectId, Place, Privilege, Slot,
 };
+use crate::time::Millis;
 
 /// What an operation did to one dataset's name, in sum.
 pub struct NameHistory {

@@ -2,9 +2,10 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::permit::Permit;
+use crate::error::{Error, Result};
 use crate::model::{
-    AccessOutcome, Actor, Caller, Change, Container, Dataset, Error, Grant, Lifecycle, Location, Object,
-    Operation, Privilege, Privileges, Result, target_key,
+    AccessOutcome, Actor, Caller, Change, Container, Dataset, Grant, Lifecycle, Location, Object, Operation,
+    Privilege, Privileges, target_key,
 };
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.

@@ -7,14 +7,12 @@ use std::time::Instant;
 use http::{Extensions, HeaderMap, HeaderValue, Method};
 use uuid::Uuid;
 
-use super::compress::{
-    Compressor, {self},
-};
+use super::compress::{self, Compressor};
 use super::outgoing::{Outbox, Outgoing};
 use crate::api::route::{Open, Route};
 use crate::api::{Api, Peer, Request, response};
 use crate::config;
-use crate::model::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::telemetry::{METRICS, REQUEST_ID, TRACEPARENT, Trace};
 
 /// Which routes a listener serves.

@@ -14,7 +14,7 @@ use hyper::body::{Frame, SizeHint};
 use crate::api::Peer;
 use crate::api::response::{Body, Pages};
 use crate::concurrency::{Budget, Charge};
-use crate::model::Error;
+use crate::error::Error;
 
 /// A smaller answer goes into the socket's buffer at once, and takes no more than its connection does.
 const COUNTED_FROM: usize = 16 << 10;

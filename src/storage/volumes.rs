@@ -3,9 +3,8 @@
 use super::Storage;
 use super::providers::{Provider, Purpose};
 use crate::authorize::Call;
-use crate::model::{
-    Authority, Error, ErrorKind, Location, Object, Privilege, Properties, ResourceKind, Result,
-};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Authority, Location, Object, Privilege, Properties, ResourceKind};
 use crate::policy::Access;
 use crate::policy::areas::lists;
 use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};

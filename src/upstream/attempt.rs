@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::failure::Failure;
-use crate::model::Error;
+use crate::error::Error;
 
 const MAX_RESENDS: usize = 3;
 

@@ -7,9 +7,10 @@ use serde::Deserialize;
 
 use super::http::Reply;
 use super::warehouse::Warehouse;
-use crate::model::{Error, ErrorKind, Millis};
+use crate::error::{Error, ErrorKind};
 use crate::policy::Permit;
 use crate::telemetry::{METRICS, Trace};
+use crate::time::Millis;
 use crate::wire::path::SEPARATOR;
 
 /// Whether a request that failed may have taken effect. Causes go to the log as they arise.

@@ -6,9 +6,8 @@ use super::json::{Body, Object};
 use super::splice::Splice;
 use super::updates::{Step, Updates};
 use super::{create, rest, view};
-use crate::model::{
-    AddedSnapshot, Container, Error, Ident, Kind, MAIN, Privilege, Privileges, Properties, Result, Totals,
-};
+use crate::error::{Error, Result};
+use crate::model::{AddedSnapshot, Container, Ident, Kind, MAIN, Privilege, Privileges, Properties, Totals};
 
 const NAME_MAPPING: &str = "schema.name-mapping.default";
 

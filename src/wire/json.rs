@@ -9,10 +9,9 @@ use std::fmt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::split::{
-    Field, {self},
-};
-use crate::model::{Error, Properties, Result};
+use super::split::{self, Field};
+use crate::error::{Error, Result};
+use crate::model::Properties;
 
 /// A request body that is UTF-8 and nests no deeper than the limit.
 #[derive(Clone, Debug)]

@@ -4,7 +4,8 @@
 use serde_json::{Value, json};
 
 use super::metadata::{self, LoadResult};
-use crate::model::{LedgerEntry, Location, Result};
+use crate::error::Result;
+use crate::model::{LedgerEntry, Location};
 
 /// `loaded` is the table or view as it is now, and `entries`, which is never empty, the commit in the ledger.
 pub fn only(loaded: &[u8], entries: &[LedgerEntry], location: &Location) -> Result<String> {

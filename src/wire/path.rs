@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::model::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Between the levels of a namespace.
 pub const SEPARATOR: char = '\u{1f}';

@@ -1,5 +1,8 @@
 //! What an S3 request that a client wants signed would touch. All that is not known to be safe is refused.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 
 use quick_xml::events::Event;
@@ -7,7 +10,8 @@ use serde::Serialize;
 
 use super::json::Object;
 use super::path::unescape;
-use crate::model::{Error, Location, Result};
+use crate::error::{Error, Result};
+use crate::model::Location;
 
 const CONTENT_HASH: &str = "x-amz-content-sha256";
 /// S3 itself takes no more than 8 kB of them.
@@ -302,6 +306,3 @@ fn keys_to_delete(xml: &str) -> Result<Vec<String>> {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

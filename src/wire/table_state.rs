@@ -9,7 +9,8 @@ use uuid::Uuid;
 
 use super::json::Object;
 use super::metadata::{self, Layout, LoadResult, null_as_default};
-use crate::model::{MAIN, Properties, Result};
+use crate::error::Result;
+use crate::model::{MAIN, Properties};
 
 /// The totals that a snapshot's summary has.
 pub const TOTALS: [&str; 6] = [

@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use super::json::Object;
-use crate::model::{Head, RefMove, Result};
+use crate::error::Result;
+use crate::model::{Head, RefMove};
 
 /// One update, as far as it matters here.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use bytes::Bytes;
 
 use super::json::{Object, to_json};
 use super::splice::Splice;
-use crate::model::Result;
+use crate::error::Result;
 
 const FIELD: &str = "default-namespace";
 const CARRIER: &str = "icefront.default-namespace";

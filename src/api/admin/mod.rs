@@ -6,15 +6,12 @@ mod relation;
 
 use http::StatusCode;
 
-use self::endpoint::{
-    Admin, Endpoint, {self as e},
-};
-use super::response::{
-    Response, never_stored, {self},
-};
+use self::endpoint as e;
+use self::endpoint::{Admin, Endpoint};
+use super::response::{self, Response, never_stored};
 use super::{Api, RouteInput};
 use crate::app::Components;
-use crate::model::Result;
+use crate::error::Result;
 use crate::wire::admin::AdminInput;
 
 impl RouteInput<'_> {

@@ -4,8 +4,8 @@ use futures_util::{StreamExt, stream};
 
 use crate::api::response::{self, Response};
 use crate::api::{Api, RouteInput};
+use crate::error::{ErrorKind, Result};
 use crate::governance::RelationPages;
-use crate::model::{ErrorKind, Result};
 use crate::wire::admin::{AdminInput, RelationQuery};
 use crate::wire::json::to_json;
 

@@ -2,16 +2,13 @@
 
 use std::num::NonZeroUsize;
 
-use crate::api::response::{
-    Response, {self},
-};
+use crate::api::response::{self, Response};
 use crate::api::{Api, RouteInput};
 use crate::datasets::{Page, Paging};
-use crate::model::{Error, Kind, Result};
+use crate::error::{Error, Result};
+use crate::model::Kind;
 use crate::wire::json::to_json;
-use crate::wire::path::{
-    Query, {self},
-};
+use crate::wire::path::{self, Query};
 
 const DEFAULT_PAGE: usize = 1000;
 

@@ -7,9 +7,10 @@ use super::Command;
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
-use crate::model::{Millis, Principal, Privilege};
+use crate::model::{Principal, Privilege};
+use crate::time::{Millis, Time};
 use crate::wire::admin::{
-    Count, ExplainQuery, HoldersQuery, NamedGrant, ObjectPath, ObjectQuery, Reason, RuleDetails, Time,
+    Count, ExplainQuery, HoldersQuery, NamedGrant, ObjectPath, ObjectQuery, Reason, RuleDetails,
 };
 
 #[derive(Args)]

@@ -11,8 +11,9 @@ use toml::de::{DeTable, DeValue};
 
 use crate::config::text_file;
 use crate::model::{Check, RuleKind, RuleMode};
+use crate::time::Time;
 use crate::wire::admin::{
-    NamedGroup, NamedRule, NamedTag, ObjectPath, Ownerships, PolicyExport, PolicyGrant, Terms, Time,
+    NamedGroup, NamedRule, NamedTag, ObjectPath, Ownerships, PolicyExport, PolicyGrant, Terms,
 };
 
 #[derive(Deserialize)]

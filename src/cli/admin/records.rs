@@ -7,10 +7,9 @@ use super::Command;
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::model::{AccessOutcome, Effect, Ident, Millis};
-use crate::wire::admin::{
-    Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, ObjectPath, Time, Undrop,
-};
+use crate::model::{AccessOutcome, Effect, Ident};
+use crate::time::{Millis, Time};
+use crate::wire::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, ObjectPath, Undrop};
 
 #[derive(Args)]
 pub struct WhoWrote {

@@ -17,9 +17,10 @@ use crate::commit::queue::LocalTurn;
 use crate::concurrency::sized;
 use crate::files::{Fault, ListWriter, NewList, TableFiles};
 use crate::load::LoadResponse;
-use crate::model::{AddedSnapshot, CommitId, Head, MAIN, Millis, Rebase, Totals};
+use crate::model::{AddedSnapshot, CommitId, Head, MAIN, Rebase, Totals};
 use crate::policy::Permit;
 use crate::policy::rebase::Rebasing;
+use crate::time::Millis;
 use crate::upstream::{Attempt, Outcome};
 use crate::wire::table_state::TableState;
 

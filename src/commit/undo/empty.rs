@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use super::plan::TablePlan;
 use crate::commit::Commits;
+use crate::error::Result;
 use crate::files::{ListWriter, TableFiles};
-use crate::model::{MAIN, Millis, Result};
+use crate::model::MAIN;
+use crate::time::Millis;
 use crate::wire::table_state::{TOTALS, TableState};
 
 pub const WITHOUT_FILES: &str =

@@ -15,10 +15,10 @@ use self::plan::{TablePlan, Target};
 use super::Commits;
 use super::request::{Request, Undoing};
 use crate::authorize::Call;
+use crate::error::{Error, ErrorKind, Result};
 use crate::index::LedgerFilter;
 use crate::model::{
-    Alteration, CommitStatus, Digest, Error, ErrorKind, Ident, Kind, LedgerEntry, ObjectId, OperationId,
-    Privilege, Result, Verb,
+    Alteration, CommitStatus, Digest, Ident, Kind, LedgerEntry, ObjectId, OperationId, Privilege, Verb,
 };
 use crate::policy::{Access, NameHistories, NameMove, NamePlan, Permit};
 use crate::upstream::Feature;

@@ -6,12 +6,13 @@ use std::time::Duration;
 use super::plan::named_few;
 use crate::authorize::Call;
 use crate::commit::Commits;
+use crate::error::{Error, ErrorKind, Result};
 use crate::index::LedgerFilter;
 use crate::model::{
-    Change, CommitId, CommitStatus, Error, ErrorKind, Head, LedgerEntry, Millis, NameChange, ObjectId,
-    OperationId, Privilege, Result,
+    Change, CommitId, CommitStatus, Head, LedgerEntry, NameChange, ObjectId, OperationId, Privilege,
 };
 use crate::policy::{Access, NameHistories, NameHistory, NameMove, NamePlan};
+use crate::time::Millis;
 use crate::wire::admin::{LeftAlone, ObjectPath, UndoneName};
 
 const MAX_NAME_CHANGES: u32 = 10_000;

@@ -11,9 +11,10 @@ use self::relations::Subject;
 use super::Governance;
 use crate::authorize::{Call, Pinned};
 use crate::concurrency::Charge;
+use crate::error::Result;
 use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
-use crate::model::{Details, Ident, Kind, Result};
+use crate::model::{Details, Ident, Kind};
 use crate::policy::Access;
 use crate::wire::admin::{Relation, Rows};
 

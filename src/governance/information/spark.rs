@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use crate::model::{Error, Ident, Millis, Result};
+use crate::error::{Error, Result};
+use crate::model::Ident;
+use crate::time::Millis;
 use crate::wire::admin::{CellType, Relation, Rows};
 
 /// Spark parses the whole text for each query.

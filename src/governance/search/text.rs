@@ -2,7 +2,8 @@
 
 use memchr::memmem::Finder;
 
-use crate::model::{Error, Result, Tag, fold};
+use crate::error::{Error, Result};
+use crate::model::{Tag, fold};
 use crate::wire::admin::ObjectPath;
 
 const MAX_BYTES: usize = 1000;

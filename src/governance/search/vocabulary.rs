@@ -10,8 +10,9 @@ use memchr::memmem::Finder;
 use tokio::sync::OwnedMutexGuard;
 
 use super::haystack::Haystack;
+use crate::error::Result;
 use crate::index::{Index, Revision};
-use crate::model::{Details, ObjectId, Result, fold};
+use crate::model::{Details, ObjectId, fold};
 use crate::wire::columns::{Column, Field};
 
 const KEPT_FOR: Duration = Duration::from_hours(1);

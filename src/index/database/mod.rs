@@ -16,7 +16,7 @@ pub use self::sqlite::{LastWrite, SqliteRow};
 use super::sql::{Query, Row};
 use crate::concurrency::Batches;
 use crate::config;
-use crate::model::ErrorKind;
+use crate::error::ErrorKind;
 
 /// A released migration is never edited: its checksum is in users' databases.
 const MIGRATIONS: &[(&str, &str)] = &[
@@ -102,7 +102,7 @@ impl Database {
         &self,
         timeout: Duration,
         run: impl Fn(Self, Vec<In>) -> Run + Send + Sync + 'static,
-    ) -> Batches<In, crate::model::Result<Out>>
+    ) -> Batches<In, crate::error::Result<Out>>
     where
         In: Send + 'static,
         Out: Send + 'static,

@@ -1,9 +1,11 @@
 use std::collections::HashMap;
 
 use super::{ALL_ROWS, Synced};
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, maybe_text, placeholders, query, text, time};
-use crate::model::{Change, Grant, Millis, Result};
+use crate::model::{Change, Grant};
+use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {
     name: "principal_grants",

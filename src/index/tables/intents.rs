@@ -8,12 +8,12 @@ use super::ledger::{COLUMNS, read, select};
 use super::turns::Sending;
 use super::{details, watches};
 use crate::concurrency::Batches;
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
-use crate::model::{
-    CommitId, CommitStatus, Digest, FeedEntry, LedgerEntry, Millis, ObjectId, Result, Totals, Version,
-};
+use crate::model::{CommitId, CommitStatus, Digest, FeedEntry, LedgerEntry, ObjectId, Totals, Version};
+use crate::time::Millis;
 
 static INSERT: LazyLock<String> = LazyLock::new(|| {
     format!(

@@ -2,9 +2,11 @@
 
 use std::ops::ControlFlow;
 
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Conditions, Row, query, text, time};
-use crate::model::{CommitId, Digest, LedgerEntry, Millis, ObjectId, OperationId, RefMove, Result};
+use crate::model::{CommitId, Digest, LedgerEntry, ObjectId, OperationId, RefMove};
+use crate::time::Millis;
 
 pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \
     executor_id, executor_name, engine, change_kind, evidence, status, request_id, created_at, deadline, \

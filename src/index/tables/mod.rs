@@ -28,7 +28,8 @@ mod webhooks;
 use std::collections::HashSet;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
-use crate::model::{Actor, Change, IndexSnapshot, Millis};
+use crate::model::{Actor, Change, IndexSnapshot};
+use crate::time::Millis;
 
 /// A table whose records snapshots hold. Its first column is `id`.
 pub struct Synced {
@@ -180,7 +181,7 @@ pub fn side_effects(
 
 impl super::Index {
     /// Deletes the rows that meet `condition`, in which `$1` is `value`.
-    async fn prune(&self, table: &str, key: &str, condition: &str, value: Value) -> crate::model::Result<()> {
+    async fn prune(&self, table: &str, key: &str, condition: &str, value: Value) -> crate::error::Result<()> {
         let batch = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT {PRUNE_BATCH}");
         let statement = format!("DELETE FROM {table} WHERE {key} IN ({batch})");
         while self.execute(query(&statement, [value.clone()])).await? >= PRUNE_BATCH {}

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
 use crate::model::{
-    Actor, Dataset, IndexSnapshot, Lifecycle, Millis, NameChange, ObjectId, OperationId, Origin, Place,
-    PrincipalId, Result,
+    Actor, Dataset, IndexSnapshot, Lifecycle, NameChange, ObjectId, OperationId, Origin, Place, PrincipalId,
 };
+use crate::time::Millis;
 
 const UNSETTLED: &str = "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
 

@@ -1,7 +1,9 @@
 use super::Synced;
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Row, Value, int, json, query, text, time};
-use crate::model::{Change, Millis, ObjectId, Operation, OperationId, Result};
+use crate::model::{Change, ObjectId, Operation, OperationId};
+use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {
     name: "operations",

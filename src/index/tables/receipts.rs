@@ -1,6 +1,8 @@
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, query, text, time};
-use crate::model::{Digest, Millis, Result};
+use crate::model::Digest;
+use crate::time::Millis;
 
 pub fn insert(fingerprint: Digest, outcome: String) -> Query {
     query(

@@ -1,7 +1,9 @@
 use super::{ALL_ROWS, Synced};
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, json, maybe_text, placeholders, query, text, time};
-use crate::model::{Change, EndedShare, Millis, ObjectId, Result, Share};
+use crate::model::{Change, EndedShare, ObjectId, Share};
+use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {
     name: "shares",

@@ -1,6 +1,6 @@
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{query, secret};
-use crate::model::Result;
 
 impl Index {
     /// The key that every replica signs tokens with. The first to ask has its `candidate` kept.

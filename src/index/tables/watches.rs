@@ -3,10 +3,12 @@
 use super::feed::{self, micros};
 use super::ledger::{read, select};
 use super::{details, intents};
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Value, query, text, time};
-use crate::model::{ChangeId, CommitId, CommitStatus, FeedEntry, LedgerEntry, Millis, ObjectId, Result};
+use crate::model::{ChangeId, CommitId, CommitStatus, FeedEntry, LedgerEntry, ObjectId};
+use crate::time::Millis;
 
 /// How many watched commits one round of the reconciler takes.
 const BATCH: usize = 100;

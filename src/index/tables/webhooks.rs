@@ -1,10 +1,12 @@
 use std::collections::HashMap;
 
 use super::{ALL_ROWS, Synced};
+use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, query, random, secret, text, time};
-use crate::model::{Change, Cursor, Millis, ObjectId, Progress, Result, Webhook};
+use crate::model::{Change, Cursor, ObjectId, Progress, Webhook};
+use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {
     name: "webhooks",

@@ -16,8 +16,8 @@ use crate::model::resource::{Resource, ResourceKind};
 use crate::model::rule::Rule;
 use crate::model::share::{EndedShare, Share, ShareEnd};
 use crate::model::tag::Tag;
-use crate::model::time::Millis;
 use crate::model::webhook::Webhook;
+use crate::time::Millis;
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
 #[derive(Clone, Debug)]
@@ -312,10 +312,10 @@ impl IndexSnapshot {
     }
 }
 
-pub(super) fn holds_name(object: Object<'_>) -> bool {
+pub(crate) fn holds_name(object: Object<'_>) -> bool {
     !matches!(object, Object::Dataset(dataset) if !dataset.lifecycle.holds_name())
 }
 
-pub(super) fn is_listed(object: Object<'_>) -> bool {
+pub(crate) fn is_listed(object: Object<'_>) -> bool {
     !matches!(object, Object::Dataset(dataset) if !dataset.lifecycle.is_listed())
 }

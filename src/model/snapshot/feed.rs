@@ -7,7 +7,7 @@ use crate::model::dataset::Dataset;
 use crate::model::feed::{Actor, ChangeType, FeedEntry, Place};
 use crate::model::id::{ChangeId, PrincipalId};
 use crate::model::lifecycle::{Lifecycle, Origin};
-use crate::model::time::Millis;
+use crate::time::Millis;
 
 impl IndexSnapshot {
     pub fn place_of(&self, dataset: &Arc<Dataset>) -> Place {

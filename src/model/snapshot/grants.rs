@@ -16,7 +16,7 @@ impl IndexSnapshot {
         self.stored(grant.object, grant.principal).iter().find(|stored| stored.privilege == grant.privilege)
     }
 
-    pub(super) fn stored_on(&self, object: ObjectId) -> impl Iterator<Item = &Grant> {
+    pub(crate) fn stored_on(&self, object: ObjectId) -> impl Iterator<Item = &Grant> {
         let holders = self.grants.range((object, PrincipalId::NONE)..=(object, PrincipalId::MAX));
         holders.flat_map(|(_, grants)| grants.iter())
     }
@@ -64,7 +64,7 @@ impl IndexSnapshot {
         self.object(path.into_iter().rfind(|id| *id != ObjectId::NONE).unwrap_or(workspace))
     }
 
-    pub(super) fn set_grant(&mut self, grant: Grant, present: bool) {
+    pub(crate) fn set_grant(&mut self, grant: Grant, present: bool) {
         let Grant { object, principal, .. } = grant;
         let (old, mut all): (Vec<_>, Vec<_>) =
             self.stored(object, principal).iter().cloned().partition(|old| old.privilege == grant.privilege);
@@ -88,7 +88,7 @@ impl IndexSnapshot {
         self.set_holding(principal, id_path, holds);
     }
 
-    pub(super) fn set_holding(
+    pub(crate) fn set_holding(
         &mut self,
         principal: PrincipalId,
         [catalog, schema, id]: IdPath,

@@ -8,7 +8,7 @@ use super::apply::Change;
 use crate::model::id::{ObjectId, PrincipalId};
 use crate::model::principal::{Caller, Principal};
 use crate::model::rule::Rule;
-use crate::model::time::Millis;
+use crate::time::Millis;
 
 impl IndexSnapshot {
     /// The local groups that have this member, disabled or not.

@@ -34,8 +34,8 @@ use super::resource::Resource;
 use super::rule::Rule;
 use super::share::Share;
 use super::tag::Tag;
-use super::time::Millis;
 use super::webhook::Webhook;
+use crate::time::Millis;
 
 /// One state of the Index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,46 +50,46 @@ pub struct Version {
 #[cfg_attr(test, derive(PartialEq))]
 pub struct IndexSnapshot {
     pub version: Version,
-    containers: OrdMap<ObjectId, Arc<Container>>,
-    datasets: OrdMap<ObjectId, Arc<Dataset>>,
-    resources: OrdMap<ObjectId, Arc<Resource>>,
+    pub(crate) containers: OrdMap<ObjectId, Arc<Container>>,
+    pub(crate) datasets: OrdMap<ObjectId, Arc<Dataset>>,
+    pub(crate) resources: OrdMap<ObjectId, Arc<Resource>>,
     /// Claimed names by parent. Workspaces are under [`ObjectId::NONE`].
-    children: OrdMap<ObjectId, OrdMap<NameKey, ObjectId>>,
+    pub(crate) children: OrdMap<ObjectId, OrdMap<NameKey, ObjectId>>,
     /// Those of schemas, datasets, volumes and external locations.
-    locations: OrdSet<(Location, ObjectId)>,
-    stages: OrdMap<Uuid, ObjectId>,
-    due: OrdSet<(Millis, ObjectId)>,
-    principals: OrdMap<PrincipalId, Arc<Principal>>,
-    principal_names: OrdMap<(ObjectId, String), PrincipalId>,
+    pub(crate) locations: OrdSet<(Location, ObjectId)>,
+    pub(crate) stages: OrdMap<Uuid, ObjectId>,
+    pub(crate) due: OrdSet<(Millis, ObjectId)>,
+    pub(crate) principals: OrdMap<PrincipalId, Arc<Principal>>,
+    pub(crate) principal_names: OrdMap<(ObjectId, String), PrincipalId>,
     /// Each member, with a local group that it is in.
-    memberships: OrdSet<(PrincipalId, PrincipalId)>,
+    pub(crate) memberships: OrdSet<(PrincipalId, PrincipalId)>,
     /// When the first membership ends, of each local group in which any does.
-    membership_ends: OrdMap<PrincipalId, Millis>,
+    pub(crate) membership_ends: OrdMap<PrincipalId, Millis>,
     /// Those that have ended stay until the reconciler removes them.
-    grants: OrdMap<(ObjectId, PrincipalId), Arc<[Grant]>>,
-    grant_ends: OrdSet<(Millis, Grant)>,
+    pub(crate) grants: OrdMap<(ObjectId, PrincipalId), Arc<[Grant]>>,
+    pub(crate) grant_ends: OrdSet<(Millis, Grant)>,
     /// The id paths of the listed objects that each principal owns or has a grant on, by their first two ids.
-    holdings: OrdMap<(PrincipalId, [ObjectId; 2]), OrdSet<ObjectId>>,
+    pub(crate) holdings: OrdMap<(PrincipalId, [ObjectId; 2]), OrdSet<ObjectId>>,
     /// Open operations only.
-    operations: OrdMap<OperationKey, Arc<Operation>>,
-    targets: OrdMap<(PrincipalId, String), OperationKey>,
-    operations_by_executor: OrdSet<(PrincipalId, OperationKey)>,
+    pub(crate) operations: OrdMap<OperationKey, Arc<Operation>>,
+    pub(crate) targets: OrdMap<(PrincipalId, String), OperationKey>,
+    pub(crate) operations_by_executor: OrdSet<(PrincipalId, OperationKey)>,
     /// The principals marked `require_operation`.
-    executors: OrdSet<PrincipalId>,
-    shares: OrdMap<ObjectId, Arc<Share>>,
+    pub(crate) executors: OrdSet<PrincipalId>,
+    pub(crate) shares: OrdMap<ObjectId, Arc<Share>>,
     /// Accepted shares, by the recipient's schema.
-    shares_by_schema: OrdMap<ObjectId, Arc<Share>>,
+    pub(crate) shares_by_schema: OrdMap<ObjectId, Arc<Share>>,
     /// For each accepted share: what is shared, the recipient, and its schema.
-    receivers: OrdSet<[ObjectId; 3]>,
-    vacancies: OrdMap<Slot, Arc<Vacancy>>,
-    rules: OrdMap<ObjectId, Arc<Rule>>,
-    rules_by_object: OrdMap<ObjectId, Arc<[Arc<Rule>]>>,
-    webhooks: OrdMap<ObjectId, Arc<Webhook>>,
+    pub(crate) receivers: OrdSet<[ObjectId; 3]>,
+    pub(crate) vacancies: OrdMap<Slot, Arc<Vacancy>>,
+    pub(crate) rules: OrdMap<ObjectId, Arc<Rule>>,
+    pub(crate) rules_by_object: OrdMap<ObjectId, Arc<[Arc<Rule>]>>,
+    pub(crate) webhooks: OrdMap<ObjectId, Arc<Webhook>>,
     /// By their objects' ids and their own.
-    tags: OrdMap<[ObjectId; 2], Arc<Tag>>,
-    unbound_tags: OrdSet<[ObjectId; 2]>,
+    pub(crate) tags: OrdMap<[ObjectId; 2], Arc<Tag>>,
+    pub(crate) unbound_tags: OrdSet<[ObjectId; 2]>,
     /// Those of the catalogs and schemas that a dataset has outlived.
-    former_names: OrdMap<ObjectId, Name>,
+    pub(crate) former_names: OrdMap<ObjectId, Name>,
 }
 
 /// Objects and their names.

@@ -12,7 +12,7 @@ use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::rule::Rule;
 use crate::model::share::Share;
 use crate::model::tag::Tag;
-use crate::model::time::Millis;
+use crate::time::Millis;
 
 impl IndexSnapshot {
     pub fn vacancies(&self) -> impl Iterator<Item = &Arc<Vacancy>> {

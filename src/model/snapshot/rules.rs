@@ -48,7 +48,7 @@ impl IndexSnapshot {
         self.vacancies().filter(move |vacancy| vacancy.has_lapsed() && !is_guarded(vacancy))
     }
 
-    pub(super) fn add_rule(&mut self, rule: Arc<Rule>) {
+    pub(crate) fn add_rule(&mut self, rule: Arc<Rule>) {
         let mut beside = [self.rules_on(rule.on), std::slice::from_ref(&rule)].concat();
         // So that every replica names the same rule when several refuse.
         beside.sort_by_key(|rule| rule.name.key());
@@ -56,7 +56,7 @@ impl IndexSnapshot {
         self.rules.insert(rule.id, rule);
     }
 
-    pub(super) fn remove_rule(&mut self, id: ObjectId) {
+    pub(crate) fn remove_rule(&mut self, id: ObjectId) {
         let Some(old) = self.rules.remove(&id) else { return };
         let left: Arc<[_]> = self.rules_on(old.on).iter().filter(|rule| rule.id != id).cloned().collect();
         if left.is_empty() {

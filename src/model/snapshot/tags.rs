@@ -32,13 +32,13 @@ impl IndexSnapshot {
         self.unbound_tags.iter().filter_map(|ids| self.tag(*ids))
     }
 
-    pub(super) fn add_tag(&mut self, tag: Arc<Tag>) {
+    pub(crate) fn add_tag(&mut self, tag: Arc<Tag>) {
         let ids = [tag.on, tag.id()];
         self.unbound_tags.extend(tag.is_unbound().then_some(ids));
         self.tags.insert(ids, tag);
     }
 
-    pub(super) fn remove_tag(&mut self, ids: [ObjectId; 2]) {
+    pub(crate) fn remove_tag(&mut self, ids: [ObjectId; 2]) {
         self.unbound_tags.remove(&ids);
         self.tags.remove(&ids);
     }

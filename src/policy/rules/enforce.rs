@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::{Act, Verdict, advice, judge};
+use crate::error::{Error, Result};
 use crate::model::{
-    AccessOutcome, Caller, Container, Dataset, Decision, Demand, Error, IndexSnapshot, Object, ObjectKind,
-    Operation, Privilege, Privileges, Result, Rule, RuleMode, target_key,
+    AccessOutcome, Caller, Container, Dataset, Decision, Demand, IndexSnapshot, Object, ObjectKind,
+    Operation, Privilege, Privileges, Rule, RuleMode, target_key,
 };
 use crate::policy::access::Access;
 use crate::policy::permit::Permit;
@@ -36,7 +37,7 @@ impl Judgement {
         Self::from_verdicts(snapshot, verdicts, object, act)
     }
 
-    pub(super) fn from_verdicts<'r>(
+    pub(crate) fn from_verdicts<'r>(
         snapshot: &IndexSnapshot,
         verdicts: impl Iterator<Item = (&'r Arc<Rule>, Verdict)>,
         object: Object<'_>,
@@ -89,7 +90,7 @@ impl Judgement {
 }
 
 /// The party's groups may have changed since its commit was authorized.
-pub(super) fn binds(snapshot: &IndexSnapshot, rule: &Rule, party: &Caller) -> bool {
+pub(crate) fn binds(snapshot: &IndexSnapshot, rule: &Rule, party: &Caller) -> bool {
     let is_excepted = |id| rule.except.binary_search(&id).is_ok();
     rule.except.is_empty()
         || !(is_excepted(party.id) || snapshot.with_groups(party.clone()).groups.into_iter().any(is_excepted))

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::enforce::binds;
-use crate::model::{Caller, Kind, Location, Name, Object, ObjectId, Privilege, Result, Rule};
+use crate::error::Result;
+use crate::model::{Caller, Kind, Location, Name, Object, ObjectId, Privilege, Rule};
 use crate::policy::access::Access;
 use crate::policy::permit::Permit;
 use crate::wire::admin::{NamedRule, RuleDetails};

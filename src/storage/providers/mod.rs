@@ -8,7 +8,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::config::{self, Readers};
-use crate::model::{Error, ErrorKind, Location, Millis, ObjectId, Properties, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Location, ObjectId, Properties};
+use crate::time::Millis;
 use crate::upstream::http::Http;
 use crate::wire::loaded::Credential;
 

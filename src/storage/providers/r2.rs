@@ -11,7 +11,8 @@ use serde_json::json;
 
 use super::{Issued, Purpose};
 use crate::config;
-use crate::model::{Location, Millis, Properties};
+use crate::model::{Location, Properties};
+use crate::time::Millis;
 
 pub const REGION: &str = "auto";
 

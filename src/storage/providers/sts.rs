@@ -13,7 +13,9 @@ use tokio::sync::OnceCell;
 
 use super::{Issued, Purpose};
 use crate::config::{self, text_file};
-use crate::model::{ErrorKind, Location, Millis, Properties};
+use crate::error::ErrorKind;
+use crate::model::{Location, Properties};
+use crate::time::Millis;
 use crate::upstream::aws::Aws;
 use crate::upstream::http::Http;
 

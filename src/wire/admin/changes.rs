@@ -1,10 +1,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use super::input::{Limit, query};
 use super::path::ObjectPath;
 use crate::model::{ChangeId, ChangeType, Cursor, FeedEntry, ObjectId, OperationId};
+use crate::time::Time;
 
 query!(ChangesQuery {
     /// The `next` of the answer before, or `now`. Without it, the feed begins at the oldest change that is kept.

@@ -1,11 +1,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use super::input::query;
 use super::path::ObjectPath;
 use super::rules::RuleDetails;
-use crate::model::{Privilege, RuleKind, RuleMode, text_enum};
+use crate::model::{Privilege, RuleKind, RuleMode};
+use crate::time::Time;
 
 /// A grant as people write it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -93,7 +93,7 @@ impl RuleDetails {
     }
 }
 
-text_enum! {
+crate::text_enum! {
     ReasonKind { Grant = "grant", Ownership = "ownership", Operation = "operation" }
 }
 

@@ -1,13 +1,13 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use super::grants::Reason;
 use super::input::{Count, query};
 use super::path::ObjectPath;
 use super::principals::PrincipalDetails;
 use super::shares::ShareDetails;
 use crate::model::{ObjectKind, PrincipalKind, Privilege};
+use crate::time::Time;
 
 query!(HoldersQuery {
     on: ObjectPath,

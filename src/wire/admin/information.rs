@@ -6,9 +6,9 @@ use utoipa::openapi::{Array, RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::input::query;
-use crate::model::{Container, Ident, fold, text_enum};
+use crate::model::{Container, Ident, fold};
 
-text_enum! {
+crate::text_enum! {
     Relation {
         ColumnTags = "column_tags",
         Columns = "columns",

@@ -11,7 +11,8 @@ use utoipa::openapi::{Content, ObjectBuilder, Ref, RefOr, Required, Schema, Type
 use utoipa::{PartialSchema, ToSchema};
 
 use super::path::ObjectPath;
-use crate::model::{Error, Ident, Privilege, Result};
+use crate::error::{Error, Result};
+use crate::model::{Ident, Privilege};
 use crate::wire::json::{Body, to_json};
 use crate::wire::path::Query;
 
@@ -78,7 +79,7 @@ macro_rules! query {
         }
 
         impl crate::wire::admin::AdminInput for $name {
-            fn read(query: crate::wire::path::Query<'_>, _: &crate::wire::json::Body) -> crate::model::Result<Self> {
+            fn read(query: crate::wire::path::Query<'_>, _: &crate::wire::json::Body) -> crate::error::Result<Self> {
                 Ok(Self { $($field: crate::wire::admin::Param::read(query, stringify!($field).trim_start_matches("r#"))?),+ })
             }
 

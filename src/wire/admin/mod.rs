@@ -21,10 +21,6 @@ mod shares;
 mod tags;
 mod terms;
 mod undo;
-
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
 pub use self::changes::{
     ChangeList, ChangesQuery, FeedChange, NewWebhook, WebhookDetails, WebhookList, WebhookSecret,
 };
@@ -62,49 +58,3 @@ pub use self::shares::{Acceptance, EndedShareDetails, Offer, ShareDetails, Share
 pub use self::tags::{NamedTag, TagChange, TagList, TagsQuery};
 pub use self::terms::Terms;
 pub use self::undo::{LeftAlone, Undo, UndoReport, UndoneName, UndoneRef};
-use crate::model::Millis;
-
-/// A moment, in RFC 3339. One with no offset is in UTC, as are all in answers.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
-#[serde(into = "String", try_from = "String")]
-#[schema(value_type = String, format = DateTime)]
-pub struct Time(pub Millis);
-
-impl From<Millis> for Time {
-    fn from(at: Millis) -> Self {
-        Self(at)
-    }
-}
-
-impl From<Time> for String {
-    fn from(time: Time) -> Self {
-        time.0.to_string()
-    }
-}
-
-impl std::fmt::Display for Time {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl TryFrom<String> for Time {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl std::str::FromStr for Time {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        if let Ok(at) = chrono::DateTime::parse_from_rfc3339(text) {
-            return Ok(Self(Millis(at.timestamp_millis())));
-        }
-        let at = humantime::parse_rfc3339_weak(text)
-            .map_err(|_| format!("`{text}` is not a time, such as 2026-01-31T08:00:00Z"))?;
-        Ok(Self(Millis(0) + at.duration_since(std::time::UNIX_EPOCH).unwrap_or_default()))
-    }
-}

@@ -3,11 +3,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use super::input::{Limit, query};
 use super::path::ObjectPath;
 use super::tags::NamedTag;
 use crate::model::{Kind, LeftBy, Object, ObjectId, ObjectKind, Privilege};
+use crate::time::Time;
 
 query!(ObjectQuery { on: ObjectPath });
 

@@ -1,10 +1,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use super::path::ObjectPath;
 use super::records::Commit;
-use crate::model::{OperationId, text_enum};
+use crate::model::OperationId;
+use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,7 +34,7 @@ pub struct Renewal {
     pub lease_seconds: Option<u32>,
 }
 
-text_enum! {
+crate::text_enum! {
     ReportedStatus { Open = "open", Closed = "closed", Expired = "expired", Label = "label" }
 }
 

@@ -1,12 +1,12 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use super::grants::NamedGrant;
 use super::groups::NamedGroup;
 use super::path::ObjectPath;
 use super::rules::NamedRule;
 use super::tags::NamedTag;
+use crate::time::Time;
 
 /// What one principal owns in the workspace. No policy gives or takes that.
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -3,8 +3,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use crate::model::{PrincipalKind, Privilege};
+use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct CallerDetails {

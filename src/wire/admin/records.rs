@@ -1,13 +1,13 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use super::input::{Count, Limit, query};
 use super::path::ObjectPath;
 use crate::model::{
     AccessOutcome, Alteration, CheckResult, CommitId, CommitStatus, Effect, IdSource, Ident, LedgerEntry,
     ObjectId, ObjectKind, OperationId, Privilege,
 };
+use crate::time::Time;
 
 query!(LedgerQuery {
     on: ObjectPath,

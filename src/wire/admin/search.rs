@@ -3,7 +3,6 @@ use utoipa::ToSchema;
 
 use super::input::{Limit, query};
 use super::objects::Placed;
-use crate::model::text_enum;
 
 query!(SearchQuery {
     /// A part of a name, column, comment or tag, in any letter case. With a dot, it also matches across the names of a
@@ -30,7 +29,7 @@ pub struct Found {
     pub matches: Vec<Match>,
 }
 
-text_enum! {
+crate::text_enum! {
     MatchKind { Tag = "tag", Column = "column", Comment = "comment" }
 }
 

@@ -1,9 +1,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
 use super::path::ObjectPath;
-use crate::model::{ObjectId, ShareEnd, text_enum};
+use crate::model::{ObjectId, ShareEnd};
+use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +25,7 @@ pub struct Acceptance {
     pub schema: [String; 2],
 }
 
-text_enum! {
+crate::text_enum! {
     ShareStatus { Offered = "offered", Accepted = "accepted" }
 }
 

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::model::{Check, ColumnRef, Demand, Error, Expectation, MAIN, Name, Result, RuleKind};
+use crate::error::{Error, Result};
+use crate::model::{Check, ColumnRef, Demand, Expectation, MAIN, Name, RuleKind};
 
 const MAX_TEXT: usize = 1000;
 

@@ -1,4 +1,5 @@
 /// Declares an enum whose variants are stored and shown as fixed words, and read in any letter case.
+#[macro_export]
 macro_rules! text_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
         $(#[$doc])*
@@ -54,5 +55,3 @@ macro_rules! text_enum {
         }
     };
 }
-
-pub(crate) use text_enum;

@@ -1,6 +1,9 @@
+//! Moments on the wall clock: as icefront stores them, and as people write them.
+
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use utoipa::ToSchema;
 
 use serde::{Deserialize, Serialize};
 
@@ -52,5 +55,50 @@ impl fmt::Display for Millis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const END_OF_YEAR_9999: Millis = Millis(253_402_300_799_999);
         humantime::format_rfc3339_millis(UNIX_EPOCH + (*self).min(END_OF_YEAR_9999).since(Self(0))).fmt(f)
+    }
+}
+
+/// A moment, in RFC 3339. One with no offset is in UTC, as are all in answers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(into = "String", try_from = "String")]
+#[schema(value_type = String, format = DateTime)]
+pub struct Time(pub Millis);
+
+impl From<Millis> for Time {
+    fn from(at: Millis) -> Self {
+        Self(at)
+    }
+}
+
+impl From<Time> for String {
+    fn from(time: Time) -> Self {
+        time.0.to_string()
+    }
+}
+
+impl std::fmt::Display for Time {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl TryFrom<String> for Time {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl std::str::FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if let Ok(at) = chrono::DateTime::parse_from_rfc3339(text) {
+            return Ok(Self(Millis(at.timestamp_millis())));
+        }
+        let at = humantime::parse_rfc3339_weak(text)
+            .map_err(|_| format!("`{text}` is not a time, such as 2026-01-31T08:00:00Z"))?;
+        Ok(Self(Millis(0) + at.duration_since(std::time::UNIX_EPOCH).unwrap_or_default()))
     }
 }

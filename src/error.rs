@@ -1,3 +1,5 @@
+//! The one error type: a refusal or a failure, with a text for the caller.
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A refusal or a failure, with a text that is safe to show to the caller.
