@@ -5,10 +5,11 @@ use std::hint::black_box;
 use std::sync::Arc;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use icefront::model::{
-    Caller, Change, Container, Dataset, Grant, Ident, IndexSnapshot, Kind, Lifecycle, Location, Name,
-    ObjectId, PrincipalId, Properties, UpstreamName,
+use icefront::catalog::{
+    Container, Dataset, Ident, Kind, Lifecycle, Location, Name, ObjectId, PrincipalId, Properties,
+    UpstreamName,
 };
+use icefront::model::{Caller, Change, Grant, IndexSnapshot};
 use icefront::policy::predicate;
 use icefront::time::Millis;
 use icefront::wire::commit::{self, Shape};

@@ -12,6 +12,7 @@ pub mod api;
 pub mod app;
 pub mod auth;
 pub mod authorize;
+pub mod catalog;
 pub mod changes;
 pub mod cli;
 pub mod commit;

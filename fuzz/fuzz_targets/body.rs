@@ -1,8 +1,8 @@
 //! The splitter takes only what `serde_json` takes, and a splice changes nothing but its own field.
 #![no_main]
 
-use icefront::model::{Ident, Kind};
-use icefront::wire::commit::{self, Shape};
+use icefront::catalog::{Ident, Kind};
+use icefront::wire::commit::{Shape, self};
 use icefront::wire::create::Create;
 use icefront::wire::json::{Body, Object};
 use icefront::wire::splice::Splice;

@@ -2,7 +2,7 @@
 #![no_main]
 
 use icefront::api::route::{Params, Route};
-use icefront::model::{Name, fold};
+use icefront::catalog::{Name, fold};
 use icefront::wire::path::{Query, decode, encode};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

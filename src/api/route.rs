@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use http::Method;
 
 use super::admin::endpoint::Admin;
+use crate::catalog::{Ident, Kind, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Ident, Kind, ObjectId};
 use crate::wire::path;
 
 macro_rules! routes {

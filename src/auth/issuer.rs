@@ -13,9 +13,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{explain, refused};
+use crate::catalog::{Name, fold};
 use crate::config;
 use crate::error::{ErrorKind, Result};
-use crate::model::{Name, User, fold};
+use crate::model::User;
 use crate::time::Millis;
 use crate::upstream::http::{Http, authorization};
 

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::throttle::Throttle;
 use super::{Tokens, secrets};
+use crate::catalog::{PrincipalId, SecretId};
 use crate::config;
 use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::model::{Identity, IndexSnapshot, PrincipalId, SecretId};
+use crate::model::{Identity, IndexSnapshot};
 use crate::policy::{identify, member_of};
 
 /// What a client gives for a token.

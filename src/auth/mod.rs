@@ -18,10 +18,11 @@ use tokio::sync::{Mutex, mpsc};
 pub use self::flows::Flows;
 use self::issuer::Issuer;
 pub use self::login::{Authenticator, Proof};
+use crate::catalog::{Digest, PrincipalId, SecretId};
 use crate::concurrency::{Cache, cache};
 use crate::config;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Digest, Identity, PrincipalId, SecretId, User};
+use crate::model::{Identity, User};
 use crate::time::Millis;
 use crate::upstream::http::Http;
 

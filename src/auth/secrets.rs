@@ -2,8 +2,9 @@
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 
+use crate::catalog::{Digest, SecretId};
 use crate::config::Secret;
-use crate::model::{ClientSecret, Digest, Principal, SecretId};
+use crate::model::{ClientSecret, Principal};
 
 /// Hex, which needs no quoting in any engine's settings.
 pub fn random() -> Secret {

@@ -6,11 +6,10 @@ use http::{HeaderMap, Uri};
 use tokio::time::Instant;
 
 use super::trail::{Occasion, Trail};
+use crate::catalog::{Digest, Object, ObjectId};
 use crate::config;
 use crate::error::{Error, Result};
-use crate::model::{
-    AccessEvent, Alteration, Altered, Digest, Effect, Identity, Object, ObjectId, OperationId,
-};
+use crate::model::{AccessEvent, Alteration, Altered, Effect, Identity, OperationId};
 use crate::policy::Scope;
 use crate::telemetry::Trace;
 use crate::time::Millis;

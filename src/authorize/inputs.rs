@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::call::Call;
+use crate::catalog::Object;
 use crate::index::Index;
-use crate::model::{Input, Object};
+use crate::model::Input;
 use crate::policy::Access;
 use crate::time::Millis;
 

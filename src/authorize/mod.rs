@@ -24,10 +24,11 @@ pub use self::pinned::Pinned;
 pub use self::steps::RecordedCommit;
 pub use self::system::System;
 pub use self::viewpoint::Viewpoint;
+use crate::catalog::Object;
 use crate::config::{self, Config};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Index, Snapshots};
-use crate::model::{Actor, Change, Decision, Effect, IndexSnapshot, Object, OperationId, Version};
+use crate::model::{Actor, Change, Decision, Effect, IndexSnapshot, OperationId, Version};
 use crate::policy::{Access, quotas};
 use crate::time::Millis;
 

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use super::call::{Call, Fingerprint};
 use super::system::permit_without_caller;
 use super::{Authorizer, trail};
+use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
-use crate::model::{
-    AccessEvent, Change, Dataset, Decision, Grant, IndexSnapshot, Kind, LedgerEntry, Transition,
-};
+use crate::model::{AccessEvent, Change, Decision, Grant, IndexSnapshot, LedgerEntry};
 use crate::policy::guards::Guards;
 use crate::policy::{Permit, roles};
 

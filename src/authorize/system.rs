@@ -9,11 +9,10 @@ use std::sync::Arc;
 use super::steps::RecordedCommit;
 use super::viewpoint::{Viewer, Viewpoint};
 use super::{Plan, trail};
+use crate::catalog::{Dataset, Object};
 use crate::error::Result;
 use crate::index::{Snapshots, Write};
-use crate::model::{
-    Actor, Alteration, Altered, Caller, Change, ChangeType, Dataset, FeedEntry, IndexSnapshot, Object,
-};
+use crate::model::{Actor, Alteration, Altered, Caller, Change, ChangeType, FeedEntry, IndexSnapshot};
 use crate::policy::Permit;
 
 #[derive(Clone)]

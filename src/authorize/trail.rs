@@ -5,10 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use uuid::Uuid;
 
+use crate::catalog::ObjectId;
 use crate::error::Error;
-use crate::model::{
-    AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, ObjectId, Subject, Verb,
-};
+use crate::model::{AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Subject, Verb};
 use crate::telemetry::METRICS;
 use crate::time::Millis;
 

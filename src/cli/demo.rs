@@ -10,12 +10,13 @@ use serde_json::{Value, json};
 use super::dev::{WORKSPACE, explorer_link};
 use super::remote::Remote;
 use crate::api::admin::endpoint;
+use crate::catalog::ObjectPath;
 use crate::embedded::sample;
 use crate::fleet::Fleet;
 use crate::time::{Millis, Time};
 use crate::wire::admin::{
     Acceptance, Credentials, NamedGrant, NewConnection, NewCredential, NewGroup, NewObject, NewOperation,
-    NewPrincipal, NewVolume, Nothing, ObjectDrop, ObjectPath, ObjectQuery, Offer, TagChange,
+    NewPrincipal, NewVolume, Nothing, ObjectDrop, ObjectQuery, Offer, TagChange,
 };
 
 /// Catalog, schema and name.

@@ -8,15 +8,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::remote::Answered;
+use crate::catalog::{CommitId, Kind, LeftBy, Name, ObjectId, ObjectKind, ObjectPath};
 use crate::error::{Error, ErrorKind};
 use crate::fleet::{Finding, Verdict};
 use crate::model::{
-    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitId, CommitStatus, Effect,
-    Kind, LeftBy, Name, ObjectId, ObjectKind, OperationId, PrincipalKind, Privilege, RuleKind, RuleMode,
-    ShareEnd,
+    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitStatus, Effect,
+    OperationId, PrincipalKind, Privilege, RuleKind, RuleMode, ShareEnd,
 };
 use crate::time::Time;
-use crate::wire::admin::{Match, ObjectPath, ReasonKind, ReportedStatus, ShareStatus};
+use crate::wire::admin::{Match, ReasonKind, ReportedStatus, ShareStatus};
 
 /// Clap exits with 2 for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use super::Commits;
 use super::request::Request;
+use crate::catalog::{Container, Dataset, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind};
 use crate::datasets::{Claim, lost_the_name};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Sending;
-use crate::model::{
-    Caller, Container, Dataset, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind, Operation, Privilege,
-    Privileges, Rule, Version,
-};
+use crate::model::{Caller, Operation, Privilege, Privileges, Rule, Version};
 use crate::policy::rules::Act;
 use crate::policy::{Access, Permit, WriteAccess, guards};
 use crate::wire::commit::Change;

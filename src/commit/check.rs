@@ -5,8 +5,9 @@ use tokio::time::timeout_at;
 use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted};
+use crate::catalog::ObjectId;
 use crate::error::{Error, Result};
-use crate::model::{ObjectId, OperationId, Version};
+use crate::model::{OperationId, Version};
 use crate::upstream::Failure;
 
 /// What the rounds before this one have settled.

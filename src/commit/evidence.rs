@@ -3,15 +3,14 @@
 use super::stamp::Stamped;
 use super::{Commits, Committed};
 use crate::authorize::RecordedCommit;
+use crate::catalog::{CommitId, Lifecycle};
 use crate::datasets::Datasets;
 use crate::load::LoadResponse;
-use crate::model::{AddedSnapshot, CommitId, CommitStatus, Evidence, Head, LedgerEntry, Lifecycle, MAIN};
+use crate::model::{AddedSnapshot, CommitStatus, Evidence, Head, LedgerEntry, MAIN};
 use crate::policy::Permit;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
-use crate::wire::metadata::{
-    History, LoadResult, {self},
-};
+use crate::wire::metadata::{self, History, LoadResult};
 
 /// A commit as the ledger has it, be it this request's, an earlier attempt's or one that a crash left.
 pub struct InLedger<'a> {

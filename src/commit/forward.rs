@@ -10,11 +10,12 @@ use super::queue::LocalTurn;
 use super::rebase::{Append, Ride};
 use super::record::Recorded;
 use super::request::Request;
+use crate::catalog::Dataset;
 use crate::datasets::Claim;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Turn;
 use crate::load::{Confirmation, LoadResponse};
-use crate::model::{Dataset, LedgerEntry};
+use crate::model::LedgerEntry;
 use crate::upstream::{Attempt, Outcome, Warehouse};
 
 /// A commit's entries as the ledger now has them.

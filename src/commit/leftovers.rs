@@ -9,8 +9,8 @@ use futures_util::{StreamExt, stream};
 
 use super::Commits;
 use super::evidence::InLedger;
+use crate::catalog::ObjectId;
 use crate::files::UnusedList;
-use crate::model::ObjectId;
 use crate::policy::Permit;
 use crate::time::Millis;
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::authorize::{Authorizer, Call, System};
+use crate::catalog::{Ident, Kind, Name, ObjectId, OperationKey, PrincipalId};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Index, LedgerFilter};
 use crate::model::{
-    Ident, IndexSnapshot, Kind, LedgerEntry, Name, ObjectId, Operation, OperationId, OperationKey,
-    OperationStatus, PrincipalId, Privilege, target_key,
+    IndexSnapshot, LedgerEntry, Operation, OperationId, OperationStatus, Privilege, target_key,
 };
 use crate::policy::{Access, Holder};
 use crate::time::Millis;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::OwnedMutexGuard;
 
-use crate::model::ObjectId;
+use crate::catalog::ObjectId;
 use crate::telemetry::Wait;
 
 type Queue = tokio::sync::Mutex<()>;

@@ -7,10 +7,11 @@ use super::evidence::InLedger;
 use super::forward::Forwarded;
 use super::record::Recorded;
 use super::{Commits, Committed};
+use crate::catalog::{Lifecycle, ObjectId};
 use crate::error::{Error, Result};
 use crate::index::Settlement;
 use crate::load::LoadResponse;
-use crate::model::{CommitStatus, LedgerEntry, Lifecycle, ObjectId};
+use crate::model::{CommitStatus, LedgerEntry};
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 

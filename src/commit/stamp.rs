@@ -8,9 +8,10 @@ use foldhash::HashMap;
 use super::authorize::{Authorized, Part};
 use super::request::Request;
 use super::traces::trace_of_new_columns;
+use crate::catalog::CommitId;
 use crate::error::{Error, Result};
 use crate::model::{
-    Actor, ChangeType, CommitId, CommitStatus, Evidence, FeedEntry, IdSource, LedgerEntry, OperationId,
+    Actor, ChangeType, CommitStatus, Evidence, FeedEntry, IdSource, LedgerEntry, OperationId,
 };
 use crate::time::Millis;
 use crate::wire::commit::{Change, NewSnapshot};

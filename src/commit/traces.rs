@@ -2,9 +2,10 @@
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
+use crate::catalog::{CommitId, Kind};
 use crate::error::Result;
 use crate::index::LedgerFilter;
-use crate::model::{CommitId, CommitStatus, Evidence, Head, Kind, LedgerEntry, RefMove};
+use crate::model::{CommitStatus, Evidence, Head, LedgerEntry, RefMove};
 use crate::policy::Permit;
 use crate::wire::columns::Schema;
 use crate::wire::json::to_json;

@@ -15,9 +15,9 @@ use super::Commits;
 use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
+use crate::catalog::{CommitId, ObjectId};
 use crate::error::Result;
 use crate::index::{Sending, Turn};
-use crate::model::{CommitId, ObjectId};
 use crate::telemetry::Wait;
 use crate::time::Millis;
 

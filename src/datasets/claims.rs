@@ -2,11 +2,11 @@
 
 use super::Datasets;
 use super::publish::locations_in;
-use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    Caller, CommitId, Creating, Dataset, Kind, LedgerEntry, Lifecycle, Location, Origin, Properties,
-    Transition,
+use crate::catalog::{
+    CommitId, Creating, Dataset, Kind, Lifecycle, Location, Origin, Properties, Transition,
 };
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Caller, LedgerEntry};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 use crate::policy::rules::Act;

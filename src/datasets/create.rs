@@ -9,11 +9,10 @@ use super::displace::InTheWay;
 use super::publish::locations_in;
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Once, Plan};
+use crate::catalog::{Container, Dataset, Ident, Kind, Location, Name, ObjectId, Start, UpstreamName};
 use crate::error::{Error, ErrorKind, Result};
 use crate::load::LoadResponse;
-use crate::model::{
-    Container, Dataset, Ident, Kind, Location, Name, ObjectId, Privilege, Start, UpstreamName,
-};
+use crate::model::Privilege;
 use crate::policy::guards::{self, Guards};
 use crate::policy::rules::Act;
 use crate::policy::{Access, Permit, WriteAccess};

@@ -7,9 +7,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Datasets;
 use super::undrop::was_undropped;
+use crate::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
-use crate::model::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge, Vacancy};
+use crate::model::Vacancy;
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 use crate::time::Millis;

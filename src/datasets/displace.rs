@@ -5,8 +5,9 @@ use tokio::time::timeout_at;
 
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Plan};
+use crate::catalog::{Dataset, Kind, Lifecycle, Location, ObjectId, Transition};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Dataset, Kind, Lifecycle, Location, ObjectId, Transition, Verb};
+use crate::model::Verb;
 use crate::policy::guards::{Guards, Taken};
 use crate::policy::{Access, Permit, WriteAccess};
 use crate::upstream::{Failure, Feature, Load, Presence};

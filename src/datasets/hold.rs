@@ -3,9 +3,9 @@
 use tokio::time::sleep;
 
 use super::Datasets;
+use crate::catalog::{Dataset, Lifecycle};
 use crate::error::{ErrorKind, Result};
 use crate::index::LedgerFilter;
-use crate::model::{Dataset, Lifecycle};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 use crate::time::Millis;

@@ -28,12 +28,12 @@ pub use self::namespaces::{Namespaces, Page, Paging, check_properties};
 pub use self::publish::locations_in;
 pub use self::undrop::was_undropped;
 use crate::authorize::{Authorizer, Plan};
+use crate::catalog::{Dataset, Lifecycle, Transition};
 use crate::config::Config;
 use crate::error::Result;
 use crate::files::Files;
 use crate::index::Index;
 use crate::load::Loader;
-use crate::model::{Dataset, Lifecycle, Transition};
 use crate::policy::Permit;
 use crate::upstream::Upstream;
 

@@ -5,14 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::authorize::{Authorizer, Call, Once};
+use crate::catalog::{Container, Ident, Kind, Level, Location, Object, Properties, Relation};
 use crate::config::{self, Config};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    Container, Ident, Kind, Level, Location, Object, Privilege, Properties, ResourceKind, Share,
-};
+use crate::model::{Privilege, ResourceKind, Share};
 use crate::policy::{Access, Holder, Scope, areas, guards};
 use crate::upstream::{Feature, Upstream, Warehouse};
-use crate::wire::admin::Relation;
 use crate::wire::json::to_json;
 use crate::wire::rest::{CreateNamespace, UpdateProperties};
 
@@ -28,7 +26,7 @@ pub struct Paging {
 pub struct Page {
     /// The listed namespace, as its creator spelt it.
     pub namespace: Vec<String>,
-    pub names: Vec<crate::model::Name>,
+    pub names: Vec<crate::catalog::Name>,
     pub more: bool,
 }
 

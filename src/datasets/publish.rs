@@ -1,8 +1,8 @@
 //! Making a dataset visible once the upstream has it, if what the upstream has passes the guards.
 
 use super::Datasets;
+use crate::catalog::{Dataset, Location, Transition};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Dataset, Location, Transition};
 use crate::policy::Permit;
 use crate::policy::guards::{self, Guards};
 use crate::time::Millis;

@@ -7,9 +7,10 @@ use futures_util::{StreamExt, stream};
 
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Plan, System};
+use crate::catalog::{Dataset, LeftBy, Location, ObjectId, Transition};
 use crate::error::Result;
 use crate::files::FolderAccess;
-use crate::model::{Dataset, LeftBy, Location, ObjectId, Privilege, Transition, Verb};
+use crate::model::{Privilege, Verb};
 use crate::policy::guards::Guards;
 use crate::policy::{Access, Permit};
 use crate::wire::admin::RemainsEntry;

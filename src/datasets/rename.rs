@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::Datasets;
 use crate::authorize::Call;
+use crate::catalog::{Kind, Name, Object};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Kind, Name, Object, Privilege, Verb};
+use crate::model::{Privilege, Verb};
 use crate::policy::rules::Act;
 use crate::policy::{Access, Holder};
 use crate::wire::rest::Rename;

@@ -7,8 +7,9 @@ use tokio::time::timeout_at;
 
 use super::Datasets;
 use crate::authorize::Call;
+use crate::catalog::{CommitId, Dataset, Dropped, Ident, Name, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{CommitId, Dataset, Dropped, Ident, Name, ObjectId, Privilege, Verb};
+use crate::model::{Privilege, Verb};
 use crate::policy::rules::Act;
 use crate::policy::{Access, Permit};
 use crate::time::Millis;

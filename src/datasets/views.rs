@@ -2,8 +2,8 @@
 
 use super::Datasets;
 use super::publish::locations_in;
+use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
-use crate::model::{Dataset, Kind, Transition};
 use crate::policy::{Permit, guards};
 use crate::upstream::Load;
 use crate::wire::metadata::Placement;

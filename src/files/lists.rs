@@ -9,8 +9,8 @@ use iceberg::spec::{FormatVersion, ManifestFile, ManifestList, ManifestListWrite
 
 use super::avro::{self, Block, Bounds, Container};
 use super::{Fault, Result, TableFiles};
+use crate::catalog::Digest;
 use crate::config;
-use crate::model::Digest;
 use crate::wire::table_state::TableState;
 
 const MAX_MANIFESTS: usize = 100_000;

@@ -7,7 +7,8 @@ use apache_avro::types::Value;
 use iceberg::spec::{ManifestContentType, ManifestFile};
 
 use super::{Fault, Result, TableFiles, lists};
-use crate::model::{AddedSnapshot, ColumnStats, Content, Digest, FileStats};
+use crate::catalog::Digest;
+use crate::model::{AddedSnapshot, ColumnStats, Content, FileStats};
 
 const ADDED: i64 = 1;
 const DELETED: i64 = 2;

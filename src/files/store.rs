@@ -9,9 +9,9 @@ use bytes::Bytes;
 use http::{Method, StatusCode};
 
 use super::{Fault, Result, TableFiles, short};
+use crate::catalog::Location;
 use crate::concurrency::blocking;
 use crate::config;
-use crate::model::Location;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, S3Request};

@@ -7,16 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::census::upstream_names;
 use super::{Finding, Fleet, Progress, Verdict, retried, why, workspace_named};
+use crate::catalog::{
+    Container, Dataset, Kind, Location, Name, Object, ObjectId, ObjectPath, PrincipalId, Properties,
+    UpstreamName, fold,
+};
 use crate::datasets::locations_in;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    Change, Container, Dataset, IndexSnapshot, Kind, Location, Name, Object, ObjectId, PrincipalId,
-    Properties, UpstreamName, fold,
-};
+use crate::model::{Change, IndexSnapshot};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 use crate::upstream::Presence;
-use crate::wire::admin::ObjectPath;
 use crate::wire::metadata::Placement;
 use crate::wire::path::SEPARATOR;
 

@@ -7,13 +7,14 @@ use futures_util::{StreamExt, stream};
 
 use super::adopt::id_in;
 use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
+use crate::catalog::{CommitId, Dataset, Kind, fold};
 use crate::commit::is_missing_from;
 use crate::config::is_env_token;
 use crate::datasets::was_undropped;
 use crate::error::Result;
 use crate::governance::who_wrote;
 use crate::index::Among;
-use crate::model::{CommitId, CommitStatus, Dataset, Kind, LedgerEntry, fold};
+use crate::model::{CommitStatus, LedgerEntry};
 use crate::policy::Permit;
 use crate::time::Millis;
 use crate::upstream::Presence;
@@ -274,7 +275,7 @@ pub(super) fn upstream_names(snapshot: &crate::model::IndexSnapshot) -> Vec<(Str
     let recorded = snapshot
         .datasets()
         .filter(|dataset| !dataset.lifecycle.is_declared() && dataset.lifecycle.as_remains().is_none());
-    let upstream = |dataset: &std::sync::Arc<crate::model::Dataset>| {
+    let upstream = |dataset: &std::sync::Arc<crate::catalog::Dataset>| {
         let warehouse = snapshot.container(dataset.workspace)?.warehouse.clone();
         Some((warehouse, dataset.upstream_namespace().to_owned(), dataset.upstream_name().into_owned()))
     };

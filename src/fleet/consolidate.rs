@@ -4,9 +4,9 @@
 //! nothing to remember: the next one finds the table already there.
 
 use super::{Finding, Fleet, Progress, Verdict, retried, upstream_path, why};
+use crate::catalog::Dataset;
 use crate::config::is_env_token;
 use crate::error::{Error, Result};
-use crate::model::Dataset;
 use crate::policy::Permit;
 use crate::upstream::Presence;
 

@@ -4,8 +4,8 @@ use http::{Method, StatusCode};
 
 use super::{Finding, Fleet, Verdict, retried, upstream_path, why};
 use crate::auth::Tokens;
+use crate::catalog::{Container, Location, ObjectId};
 use crate::config::Readers;
-use crate::model::{Container, Location, ObjectId};
 use crate::policy::Permit;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::http::Reply;

@@ -6,11 +6,10 @@ use anyhow::{Result, bail};
 
 use super::{Finding, Fleet, Verdict, workspace_named};
 use crate::auth::secrets;
+use crate::catalog::{Container, Level, ObjectId, ObjectKind, PrincipalId, Properties};
 use crate::error::ErrorKind;
 use crate::governance::with_new_secret;
-use crate::model::{
-    Change, Container, Grant, Level, ObjectId, ObjectKind, Principal, PrincipalId, Properties,
-};
+use crate::model::{Change, Grant, Principal};
 use crate::policy::roles;
 use crate::wire::admin::Credentials;
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::Governance;
 use crate::authorize::{Call, System};
+use crate::catalog::{Object, ObjectId, ObjectPath};
 use crate::error::{Error, Result};
-use crate::model::{Change, Demand, Expectation, IndexSnapshot, Object, ObjectId, Rule};
+use crate::model::{Change, Demand, Expectation, IndexSnapshot, Rule};
 use crate::policy::Access;
 use crate::policy::rules::Range;
-use crate::wire::admin::ObjectPath;
 use crate::wire::columns::{Column, Field};
 
 /// Some tables' columns. A table that has only been declared has none.

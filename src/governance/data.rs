@@ -2,9 +2,10 @@
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::catalog::Kind;
 use crate::error::{ErrorKind, Result};
 use crate::files::Fault;
-use crate::model::{CheckOutcome, Expectation, Kind, MAIN, Privilege, RuleMode};
+use crate::model::{CheckOutcome, Expectation, MAIN, Privilege, RuleMode};
 use crate::policy::Access;
 use crate::policy::rules::Inspection;
 use crate::wire::admin::{Quality, QualityQuery, Sample, SampleQuery};

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::Governance;
 use super::principals::details;
 use crate::authorize::{Call, Plan};
+use crate::catalog::{Name, PrincipalId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Change, Name, Principal, PrincipalId, PrincipalKind, Privilege, Verb};
+use crate::model::{Change, Principal, PrincipalKind, Privilege, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{GroupList, GroupUpdate, NewGroup, PrincipalDetails};
 

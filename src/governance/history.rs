@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::catalog::{CommitId, Kind, Totals};
 use crate::config;
 use crate::error::{ErrorKind, Result};
 use crate::index::{Among, Index};
-use crate::model::{CommitId, Kind, LedgerEntry, OperationId, Privilege, Totals};
+use crate::model::{LedgerEntry, OperationId, Privilege};
 use crate::policy::{Access, Permit};
 use crate::time::Millis;
 use crate::upstream::Load;

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::catalog::ObjectId;
 use crate::error::{Error, Result};
 use crate::index::Direction;
-use crate::model::{Edge, ObjectId, Privilege};
+use crate::model::{Edge, Privilege};
 use crate::policy::Access;
 use crate::wire::admin::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
 

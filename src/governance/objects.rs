@@ -4,13 +4,11 @@ use std::sync::Arc;
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::catalog::{Container, Dataset, Ident, Kind, Level, Object, ObjectKind, Properties};
 use crate::config;
 use crate::datasets::check_properties;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    Container, Dataset, Effect, Ident, Kind, Level, Object, ObjectKind, Privilege, Properties, Resource,
-    ResourceKind, Verb,
-};
+use crate::model::{Effect, Privilege, Resource, ResourceKind, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
 use crate::wire::rest::Rename;

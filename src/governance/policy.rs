@@ -7,8 +7,9 @@ use super::binding::{Columns, DroppedColumn, tables_of};
 use super::grants::CheckedGrant;
 use super::{Governance, groups, tags};
 use crate::authorize::{Call, Plan};
+use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Change, Grant, Principal, Rule, Tag, Verb, fold};
+use crate::model::{Change, Grant, Principal, Rule, Tag, Verb};
 use crate::policy::{Access, roles};
 use crate::time::Millis;
 use crate::wire::admin::{

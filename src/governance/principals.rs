@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::Governance;
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
+use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Caller, Change, Principal, PrincipalKind, Privilege, Verb, fold};
+use crate::model::{Caller, Change, Principal, PrincipalKind, Privilege, Verb};
 use crate::policy::Access;
 use crate::time::Millis;
 use crate::wire::admin::{

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::catalog::{Object, ObjectId, ObjectPath};
 use crate::error::{Error, Result};
 use crate::index::{EventFilter, LedgerFilter};
-use crate::model::{AccessEvent, Object, ObjectId, Privilege};
+use crate::model::{AccessEvent, Privilege};
 use crate::policy::Access;
-use crate::wire::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery, ObjectPath};
+use crate::wire::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery};
 
 /// The workspace, and the object that is asked about unless that is the workspace itself.
 fn managed<'a>(access: &Access<'a>, on: &[String]) -> Result<(ObjectId, Option<Object<'a>>)> {

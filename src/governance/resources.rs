@@ -6,11 +6,9 @@ use super::Governance;
 use super::objects::check_comment;
 use super::tree::node;
 use crate::authorize::{Call, Plan};
+use crate::catalog::{Ident, Location, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    Authority, Caller, Change, Definition, Ident, Location, Object, ObjectId, Privilege, Resource,
-    ResourceKind, Verb,
-};
+use crate::model::{Authority, Caller, Change, Definition, Privilege, Resource, ResourceKind, Verb};
 use crate::policy::{Access, Holder, areas, references};
 use crate::wire::admin::{
     ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,

@@ -9,12 +9,11 @@ use tokio::time::{sleep, timeout_at};
 use super::Governance;
 use super::binding::{Columns, DroppedColumn, bind};
 use crate::authorize::{Call, Plan};
+use crate::catalog::{Name, Object, ObjectKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Fault;
 use crate::index::LedgerFilter;
-use crate::model::{
-    Change, LedgerEntry, Name, Object, ObjectKind, Privilege, Rule, RuleKind, RuleMode, Verb,
-};
+use crate::model::{Change, LedgerEntry, Privilege, Rule, RuleKind, RuleMode, Verb};
 use crate::policy::Access;
 use crate::time::Millis;
 use crate::upstream::pauses;

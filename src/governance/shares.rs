@@ -2,12 +2,11 @@
 
 use super::Governance;
 use crate::authorize::Call;
+use crate::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{EndedShare, Kind, Level, Name, Object, ObjectId, Privilege, Properties, Share, Verb};
+use crate::model::{EndedShare, Privilege, Share, Verb};
 use crate::policy::Access;
-use crate::wire::admin::{
-    Acceptance, EndedShareDetails, ObjectPath, Offer, ShareDetails, ShareList, ShareStatus,
-};
+use crate::wire::admin::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
 
 pub(super) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
     let is_provider = share.provider == access.workspace.id;

@@ -6,12 +6,11 @@ use std::sync::Arc;
 use super::Governance;
 use super::binding::{Columns, no_such_column};
 use crate::authorize::{Call, System};
+use crate::catalog::{Name, Object, ObjectId, ObjectKind, ObjectPath, fold};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    Change, IndexSnapshot, Name, Object, ObjectId, ObjectKind, Privilege, Tag, TaggedColumn, Verb, fold,
-};
+use crate::model::{Change, IndexSnapshot, Privilege, Tag, TaggedColumn, Verb};
 use crate::policy::Access;
-use crate::wire::admin::{NamedTag, ObjectPath, TagChange, TagList, TagsQuery};
+use crate::wire::admin::{NamedTag, TagChange, TagList, TagsQuery};
 use crate::wire::columns::Field;
 
 const MAX_VALUE: usize = 1000;

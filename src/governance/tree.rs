@@ -2,11 +2,9 @@
 
 use super::{Governance, tags};
 use crate::authorize::Call;
+use crate::catalog::{Container, Level, Location, Object, ObjectKind, fold};
 use crate::error::Result;
-use crate::model::{
-    Authority, Container, Definition, Level, Location, Object, ObjectKind, Privilege, Resource, ResourceKind,
-    fold,
-};
+use crate::model::{Authority, Definition, Privilege, Resource, ResourceKind};
 use crate::policy::Access;
 use crate::wire::admin::{
     Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree,

@@ -6,8 +6,9 @@ use std::time::Instant;
 use super::database::Transaction;
 use super::sql::{Query, int, query, text, time};
 use super::{Index, tables, unavailable, versions};
+use crate::catalog::Digest;
 use crate::error::{ErrorKind, Result};
-use crate::model::{AccessEvent, Actor, Change, Digest, IndexSnapshot};
+use crate::model::{AccessEvent, Actor, Change, IndexSnapshot};
 use crate::time::Millis;
 
 /// The version's lock. Dropping it changes nothing.

@@ -8,11 +8,10 @@ use uuid::Uuid;
 
 use super::{Journal, RETRY, Reading};
 use crate::authorize::System;
+use crate::catalog::{Container, Dataset, Name};
 use crate::error::{ErrorKind, Result};
 use crate::index::{Batch, Missed};
-use crate::model::{
-    Change, Container, Dataset, IndexSnapshot, Name, Operation, OperationStatus, Principal, Resource,
-};
+use crate::model::{Change, IndexSnapshot, Operation, OperationStatus, Principal, Resource};
 use crate::time::Millis;
 
 /// What an Index lacks.

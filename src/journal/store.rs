@@ -11,8 +11,8 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::catalog::{Digest, Properties};
 use crate::index::{Batch, Entry, JournalHome};
-use crate::model::{Digest, Properties};
 use crate::time::Millis;
 use crate::upstream::{Failure, Upstream};
 use crate::wire::json::to_json;

@@ -9,10 +9,10 @@ use bytes::Bytes;
 use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
 
+use crate::catalog::{Digest, ObjectId};
 use crate::concurrency::{Cache, cache};
 use crate::config;
 use crate::index::Calm;
-use crate::model::{Digest, ObjectId};
 use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;
 

@@ -7,11 +7,11 @@ use http::{HeaderValue, StatusCode};
 
 use super::Loader;
 use super::cache::{Confirmation, Metadata};
+use crate::catalog::Kind;
 use crate::concurrency::sized;
 use crate::config::Freshness;
 use crate::error::Result;
 use crate::index::Calm;
-use crate::model::Kind;
 use crate::policy::Permit;
 use crate::storage::{Mode, StorageAccess};
 use crate::telemetry::METRICS;

@@ -6,17 +6,14 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::dataset::Dataset;
 use super::event::Subject;
-use super::id::{ObjectId, PrincipalId};
-use super::lifecycle::Lifecycle;
-use super::object::Object;
 use super::principal::{ClientSecret, Principal};
 use super::privilege::Grant;
 use super::rule::{Rule, RuleMode};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
 use super::tag::Tag;
+use crate::catalog::{Dataset, Lifecycle, Object, ObjectId, PrincipalId};
 use crate::time::Millis;
 
 crate::text_enum! {

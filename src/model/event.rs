@@ -1,11 +1,10 @@
 use std::sync::Arc;
 
 use super::alteration::Alteration;
-use super::id::ObjectId;
-use super::object::Object;
 use super::operation::OperationId;
 use super::privilege::Privilege;
 use super::rule::Rule;
+use crate::catalog::{Object, ObjectId};
 use crate::error::{Error, ErrorKind};
 use crate::time::Millis;
 

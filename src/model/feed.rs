@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::id::{ChangeId, ObjectId, PrincipalId};
-use super::name::fold;
 use super::operation::OperationId;
+use crate::catalog::{ChangeId, ObjectId, PrincipalId, fold};
 use crate::error::Error;
 use crate::time::Millis;
 

@@ -1,9 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use super::details::Totals;
-use super::id::{CommitId, Digest, ObjectId, PrincipalId};
 use super::operation::OperationId;
 use super::quality::CheckResult;
+use crate::catalog::{CommitId, Digest, ObjectId, PrincipalId, Totals};
 use crate::time::Millis;
 
 /// The branch that readers see unless they ask for another.

@@ -1,19 +1,11 @@
 //! What icefront knows: ids, names, records, and the snapshot that holds them. No I/O.
 
 mod alteration;
-mod container;
-mod dataset;
-mod details;
 mod event;
 mod feed;
-mod id;
 mod ledger;
-mod lifecycle;
 mod lineage;
-mod location;
-mod name;
 mod name_change;
-mod object;
 mod operation;
 mod principal;
 mod privilege;
@@ -29,23 +21,13 @@ mod tag;
 mod webhook;
 
 pub use self::alteration::{Alteration, Altered, Verb};
-pub use self::container::{Container, Level, Properties};
-pub use self::dataset::{Dataset, Kind, UpstreamName};
-pub use self::details::{Details, Totals};
 pub use self::event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
 pub use self::feed::{Actor, ChangeType, Cursor, FeedEntry, Place, Published, Watched};
-pub use self::id::{ChangeId, CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
 pub use self::ledger::{
     AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove,
 };
-pub use self::lifecycle::{
-    Creating, Deleting, Dropped, LeftBy, Lifecycle, Origin, Purge, Remains, Start, Transition,
-};
 pub use self::lineage::{Edge, Input};
-pub use self::location::Location;
-pub use self::name::{Ident, Name, fold};
 pub use self::name_change::NameChange;
-pub use self::object::{Object, ObjectKind};
 pub use self::operation::{Operation, OperationId, OperationStatus, target_key};
 pub use self::principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
 pub use self::privilege::{Grant, Privilege, Privileges};

@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::id::{ObjectId, OperationKey, PrincipalId};
-use super::name::fold;
 use super::principal::Caller;
+use crate::catalog::{ObjectId, OperationKey, PrincipalId, fold};
 use crate::error::Error;
 use crate::time::Millis;
 

@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::container::Container;
-use super::id::{Digest, ObjectId, OperationKey, PrincipalId, SecretId};
-use super::name::{Name, fold};
+use crate::catalog::{Container, Digest, Name, ObjectId, OperationKey, PrincipalId, SecretId, fold};
 use crate::error::{Error, Result};
 use crate::time::Millis;
 

@@ -1,6 +1,6 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
-use super::id::{ObjectId, PrincipalId};
+use crate::catalog::{ObjectId, PrincipalId};
 use crate::time::Millis;
 
 crate::text_enum! {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::id::ObjectId;
 use super::rule::RuleMode;
+use crate::catalog::ObjectId;
 
 crate::text_enum! {
     Check { NotNull = "not-null", Between = "between", RowsAdded = "rows-added", RowsKept = "rows-kept" }

@@ -7,13 +7,6 @@ use std::time::Duration;
 use fastrand::Rng;
 use uuid::Uuid;
 
-use super::container::{Container, Level, Properties};
-use super::dataset::{Dataset, Kind, UpstreamName};
-use super::id::{CommitId, ObjectId, OperationKey, PrincipalId};
-use super::lifecycle::{Lifecycle, Start, Transition};
-use super::location::Location;
-use super::name::Name;
-use super::object::Object;
 use super::operation::{Operation, OperationId, OperationStatus};
 use super::principal::{Caller, Principal};
 use super::privilege::{Grant, Privilege};
@@ -21,6 +14,10 @@ use super::resource::{Definition, Resource};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
 use super::tag::Tag;
+use crate::catalog::{
+    CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
+    PrincipalId, Properties, Start, Transition, UpstreamName,
+};
 use crate::time::Millis;
 
 /// Few, so that names are taken, freed and taken again.
@@ -300,7 +297,7 @@ fn next_state(
         (Lifecycle::Displaced(_), 1) => dataset.undo_displacement(state),
         (Lifecycle::Displaced(_), _) => dataset.mark_deleting(state, false),
         (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) => {
-            to(dataset.remains(super::lifecycle::LeftBy::Table, by, &[somewhere(rng)])?)
+            to(dataset.remains(crate::catalog::LeftBy::Table, by, &[somewhere(rng)])?)
         }
         (Lifecycle::Remains(_), 0 | 1) => to(dataset.purging()),
         (Lifecycle::Remains(_), 2) => dataset.end_purge(state, &dataset.locations, Some("why".to_owned())),

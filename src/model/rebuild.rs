@@ -5,8 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::id::{ObjectId, PrincipalId};
-use super::name::{Name, NameKey};
+use crate::catalog::{Name, NameKey, ObjectId, PrincipalId};
 use crate::error::Error;
 use crate::time::Millis;
 

@@ -1,9 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::container::{Container, Level};
-use super::id::{ObjectId, PrincipalId};
-use super::location::Location;
-use super::name::Name;
+use crate::catalog::{Container, Level, Location, Name, ObjectId, PrincipalId};
 use crate::error::{Error, Result};
 use crate::time::Millis;
 

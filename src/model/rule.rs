@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::id::{Digest, ObjectId, PrincipalId};
-use super::name::Name;
 use super::quality::{ColumnRef, Expectation};
+use crate::catalog::{Digest, Name, ObjectId, PrincipalId};
 use crate::time::Millis;
 
 crate::text_enum! {

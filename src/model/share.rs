@@ -1,5 +1,4 @@
-use super::id::ObjectId;
-use super::name::Name;
+use crate::catalog::{Name, ObjectId};
 use crate::time::Millis;
 
 /// A table, or a schema's tables, offered read-only to another workspace.

@@ -1,7 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::id::{Digest, ObjectId};
-use super::name::Name;
+use crate::catalog::{Digest, Name, ObjectId};
 
 /// A key and a value on an object, or on a column of a table.
 #[derive(Clone, Debug, PartialEq, Eq)]

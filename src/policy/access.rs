@@ -5,10 +5,11 @@ use super::guards::Guards;
 use super::permit::Permit;
 use super::predicate;
 use super::scope::{Scope, member_of, own_workspace, stranger};
+use crate::catalog::{Container, Dataset, Ident, Kind, Level, Name, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{
-    AccessOutcome, Caller, Change, Container, Dataset, Decision, Ident, Identity, IndexSnapshot, Kind, Level,
-    Name, Object, ObjectId, Operation, OperationId, Principal, Privilege, Privileges, Subject,
+    AccessOutcome, Caller, Change, Decision, Identity, IndexSnapshot, Operation, OperationId, Principal,
+    Privilege, Privileges, Subject,
 };
 use crate::time::Millis;
 

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use super::access::Access;
 use super::guards::Guards;
 use super::writing::WriteAccess;
+use crate::catalog::{Container, Location, Object, ObjectId, fold};
 use crate::config::{self, StorageArea};
 use crate::error::{Error, Result};
-use crate::model::{
-    Container, IndexSnapshot, Location, Object, ObjectId, Privilege, Resource, ResourceKind, fold,
-};
+use crate::model::{IndexSnapshot, Privilege, Resource, ResourceKind};
 
 fn is_external(object: Object<'_>) -> bool {
     object.is(ResourceKind::Location)

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::access::Access;
 use super::executors;
 use super::predicate::{self, Source};
-use crate::model::{Caller, Object, Privilege, Rule};
+use crate::catalog::Object;
+use crate::model::{Caller, Privilege, Rule};
 use crate::time::Time;
 use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails};
 

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::{predicate, roles};
+use crate::catalog::{Dataset, Name, Object, ObjectId};
 use crate::error::Result;
-use crate::model::{
-    Dataset, FeedEntry, Name, Object, ObjectId, Place, Privilege, Published, Watched, Webhook,
-};
+use crate::model::{FeedEntry, Place, Privilege, Published, Watched, Webhook};
 use crate::wire::admin::FeedChange;
 
 impl<'a> Access<'a> {

@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::{predicate, roles};
+use crate::catalog::{Container, Dataset, Level, Object, PrincipalId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    Caller, Change, Container, Dataset, Grant, Level, Object, Principal, PrincipalId, PrincipalKind,
-    Privilege, Privileges,
-};
+use crate::model::{Caller, Change, Grant, Principal, PrincipalKind, Privilege, Privileges};
 use crate::time::Time;
 use crate::wire::admin::{NamedGrant, Owner, Ownerships};
 

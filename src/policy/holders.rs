@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::predicate::{self, Source};
+use crate::catalog::Object;
 use crate::error::Result;
-use crate::model::{Caller, Object, Principal, Privilege};
+use crate::model::{Caller, Principal, Privilege};
 use crate::time::Time;
 use crate::wire::admin::{Holder, Reached};
 

@@ -7,11 +7,11 @@ use uuid::Uuid;
 
 use super::access::Access;
 use super::predicate;
-use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    AccessOutcome, Container, Dataset, Dropped, Ident, Kind, Level, Lifecycle, Location, Name, Object,
-    ObjectId, Privilege, Resource,
+use crate::catalog::{
+    Container, Dataset, Dropped, Ident, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,
 };
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{AccessOutcome, Privilege, Resource};
 
 impl<'a> Access<'a> {
     /// What the caller may see in a container, in the order of the names' keys, starting past `after`.

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::access::Access;
+use crate::catalog::{Container, Dataset, Kind, Level, Name, Object, ObjectId, ObjectKind, fold};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    Change, Container, Dataset, Kind, Level, Name, Object, ObjectId, ObjectKind, Place, fold,
-};
+use crate::model::{Change, Place};
 
 /// What has a name.
 #[derive(Clone, Copy)]

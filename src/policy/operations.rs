@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::access::Access;
-use crate::model::{Operation, OperationId, PrincipalId, target_key};
+use crate::catalog::PrincipalId;
+use crate::model::{Operation, OperationId, target_key};
 
 impl<'a> Access<'a> {
     /// Whether the caller is an operation's opener or executor, or manages the workspace.

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
+use crate::catalog::{Container, Dataset, ObjectId};
 use crate::model::{
-    Actor, Change, ChangeType, Container, Dataset, FeedEntry, IndexSnapshot, ObjectId, Privilege, Privileges,
-    Tag, Version,
+    Actor, Change, ChangeType, FeedEntry, IndexSnapshot, Privilege, Privileges, Tag, Version,
 };
 use crate::time::Millis;
 

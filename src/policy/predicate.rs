@@ -1,9 +1,8 @@
 //! The one predicate.
 
 use super::{executors, roles};
-use crate::model::{
-    Caller, Grant, IndexSnapshot, Level, Object, ObjectId, Operation, PrincipalId, Privilege, Privileges,
-};
+use crate::catalog::{Level, Object, ObjectId, PrincipalId};
+use crate::model::{Caller, Grant, IndexSnapshot, Operation, Privilege, Privileges};
 use crate::time::Millis;
 
 /// Why a caller holds some privileges on an object.

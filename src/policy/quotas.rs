@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::catalog::{Lifecycle, Object, ObjectId, PrincipalId};
 use crate::config::Quotas;
 use crate::error::{Error, Result};
-use crate::model::{Change, IndexSnapshot, Lifecycle, Object, ObjectId, PrincipalId};
+use crate::model::{Change, IndexSnapshot};
 
 /// Something that is counted, with what it is counted for.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

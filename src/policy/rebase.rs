@@ -2,8 +2,9 @@
 //! counts on its conflict. Only a writer knows that its appends are blind, so the property names the writers.
 
 use super::permit::Permit;
+use crate::catalog::{Container, Name, Properties};
 use crate::error::{Error, Result};
-use crate::model::{Caller, Container, Name, PrincipalKind, Properties};
+use crate::model::{Caller, PrincipalKind};
 
 const PROPERTY: &str = Container::REBASE_APPENDS;
 /// These would be taken for principals' names.

@@ -5,11 +5,9 @@ use std::sync::Arc;
 use super::access::Access;
 use super::writing::WriteAccess;
 use super::{guards, predicate};
+use crate::catalog::{Dataset, Kind, LeftBy, Location, Object, ObjectId, Remains, UpstreamName};
 use crate::error::{ErrorKind, Result};
-use crate::model::{
-    Caller, Change, Dataset, Kind, LeftBy, Location, Object, ObjectId, Privilege, Remains, Resource,
-    ResourceKind, UpstreamName,
-};
+use crate::model::{Caller, Change, Privilege, Resource, ResourceKind};
 
 impl<'a> Access<'a> {
     /// The remains that the caller manages.

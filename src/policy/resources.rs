@@ -1,8 +1,9 @@
 //! What depends on a credential or an external location.
 
 use super::access::Access;
+use crate::catalog::{Location, Object};
 use crate::error::{ErrorKind, Result};
-use crate::model::{Authority, Definition, Location, Object, Resource, ResourceKind};
+use crate::model::{Authority, Definition, Resource, ResourceKind};
 
 impl<'a> Access<'a> {
     /// The credential of the external location that a volume of this workspace lies in.

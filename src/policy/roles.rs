@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use crate::catalog::ObjectKind;
 use crate::error::{Error, Result};
-use crate::model::{Grant, ObjectKind, Privilege, Privileges};
+use crate::model::{Grant, Privilege, Privileges};
 
 pub const ADMIN: &str = "admin";
 

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::catalog::{Container, Level, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{
-    AccessOutcome, Caller, Container, Decision, Identity, IndexSnapshot, Level, ObjectId, Principal, Subject,
-};
+use crate::model::{AccessOutcome, Caller, Decision, Identity, IndexSnapshot, Principal, Subject};
 
 /// The workspace or catalog that a request's names are relative to. It is never proof of access.
 #[derive(Clone, Debug)]

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::access::Access;
+use crate::catalog::{Container, Name, Object, ObjectId, ObjectKind};
 use crate::error::{ErrorKind, Result};
-use crate::model::{Change, Container, Name, Object, ObjectId, ObjectKind, Privilege, Share, ShareEnd};
+use crate::model::{Change, Privilege, Share, ShareEnd};
 use crate::time::Millis;
 
 impl<'a> Access<'a> {

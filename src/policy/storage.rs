@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::access::Access;
 use super::permit::Permit;
 use super::rules::Act;
+use crate::catalog::{Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};
-use crate::model::{AccessOutcome, Lifecycle, Location, ObjectId, Privilege, Privileges, Subject};
+use crate::model::{AccessOutcome, Privilege, Privileges, Subject};
 use crate::time::Millis;
 use crate::wire::sign::Touch;
 

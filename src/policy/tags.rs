@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::access::Access;
-use crate::model::{Object, Privilege, Tag};
+use crate::catalog::Object;
+use crate::model::{Privilege, Tag};
 
 impl<'a> Access<'a> {
     /// Its own and its columns'.

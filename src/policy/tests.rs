@@ -8,11 +8,9 @@ use std::sync::Arc;
 use super::access::Access;
 use super::predicate;
 use super::scope::Scope;
+use crate::catalog::{Kind, Level, Object, ObjectId, PrincipalId};
 use crate::model::random::Records;
-use crate::model::{
-    Caller, Identity, IndexSnapshot, Kind, Level, Object, ObjectId, OperationStatus, Principal, PrincipalId,
-    User,
-};
+use crate::model::{Caller, Identity, IndexSnapshot, OperationStatus, Principal, User};
 use crate::time::Millis;
 
 const READ: [&str; 2] = ["BROWSE", "TABLE_READ_DATA"];

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use super::access::Access;
 use super::permit::Permit;
 use super::rules::Act;
+use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
 use crate::error::Result;
-use crate::model::{
-    Change, Container, Dataset, Lifecycle, Name, NameChange, ObjectId, Place, Privilege, Slot,
-};
+use crate::model::{Change, NameChange, Place, Privilege, Slot};
 use crate::time::Millis;
 
 /// What an operation did to one dataset's name, in sum.

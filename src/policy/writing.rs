@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::permit::Permit;
+use crate::catalog::{Container, Dataset, Lifecycle, Location, Object};
 use crate::error::{Error, Result};
 use crate::model::{
-    AccessOutcome, Actor, Caller, Change, Container, Dataset, Grant, Lifecycle, Location, Object, Operation,
-    Privilege, Privileges, target_key,
+    AccessOutcome, Actor, Caller, Change, Grant, Operation, Privilege, Privileges, target_key,
 };
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.

@@ -3,8 +3,9 @@
 use super::Storage;
 use super::providers::{Provider, Purpose};
 use crate::authorize::Call;
+use crate::catalog::{Location, Object, Properties};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Authority, Location, Object, Privilege, Properties, ResourceKind};
+use crate::model::{Authority, Privilege, ResourceKind};
 use crate::policy::Access;
 use crate::policy::areas::lists;
 use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};

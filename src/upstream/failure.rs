@@ -224,7 +224,7 @@ pub(super) fn in_logical_names(text: &str, warehouse: &Warehouse, permits: &[&Pe
         let word = word.trim_start_matches(['"', '\'', '`', '(', '[']);
         let owned = |at| permits.iter().any(|permit| permit.dataset().owns(&at));
         !word.starts_with("http")
-            && (word.contains(":/") || crate::model::Location::parse(word).is_ok_and(owned))
+            && (word.contains(":/") || crate::catalog::Location::parse(word).is_ok_and(owned))
     };
     text.split_inclusive(' ')
         .map(|word| if is_file(word) { word.to_owned() } else { replace_words(word, &names) })

@@ -7,7 +7,7 @@ use super::calls::{collection, identifier};
 use super::failure::{self, Failure};
 use super::warehouse::{Feature, Warehouse};
 use super::{Upstream, UpstreamRequest};
-use crate::model::Kind;
+use crate::catalog::Kind;
 use crate::policy::Permit;
 use crate::wire::path::{SEPARATOR, encode};
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::failure::{self, Failure};
 use super::http::Reply;
 use super::{Upstream, UpstreamRequest};
-use crate::model::Properties;
+use crate::catalog::Properties;
 
 #[derive(Deserialize)]
 struct Described {

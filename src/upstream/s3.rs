@@ -15,7 +15,7 @@ use super::aws::Signer;
 use super::failure::Failure;
 use super::http::Reply;
 use super::management::explain;
-use crate::model::{Location, Properties};
+use crate::catalog::{Location, Properties};
 use crate::policy::Permit;
 use crate::wire::path::encode;
 

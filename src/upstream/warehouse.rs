@@ -9,8 +9,8 @@ use serde::Deserialize;
 use super::delegation::Refused;
 use super::failure::{self, Failure};
 use super::{Upstream, UpstreamRequest, flavor};
+use crate::catalog::Properties;
 use crate::config::Flavor;
-use crate::model::Properties;
 use crate::wire::loaded::Settings;
 use crate::wire::path::encode;
 

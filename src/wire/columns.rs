@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Details, fold};
+use crate::catalog::{Details, fold};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

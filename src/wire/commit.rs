@@ -6,8 +6,9 @@ use super::json::{Body, Object};
 use super::splice::Splice;
 use super::updates::{Step, Updates};
 use super::{create, rest, view};
+use crate::catalog::{Container, Ident, Kind, Properties, Totals};
 use crate::error::{Error, Result};
-use crate::model::{AddedSnapshot, Container, Ident, Kind, MAIN, Privilege, Privileges, Properties, Totals};
+use crate::model::{AddedSnapshot, MAIN, Privilege, Privileges};
 
 const NAME_MAPPING: &str = "schema.name-mapping.default";
 

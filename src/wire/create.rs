@@ -5,8 +5,8 @@ use bytes::Bytes;
 use super::json::{Body, Object, to_json};
 use super::splice::Splice;
 use super::view;
+use crate::catalog::{Container, Kind, Name, Properties};
 use crate::error::Result;
-use crate::model::{Container, Kind, Name, Properties};
 
 /// The values of the properties that say where files go.
 pub fn path_properties(properties: &Properties) -> impl Iterator<Item = String> {

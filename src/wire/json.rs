@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::split::{self, Field};
+use crate::catalog::Properties;
 use crate::error::{Error, Result};
-use crate::model::Properties;
 
 /// A request body that is UTF-8 and nests no deeper than the limit.
 #[derive(Clone, Debug)]

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Field;
 use super::metadata::{Layout, LoadResult};
-use crate::model::{Properties, Tag};
+use crate::catalog::Properties;
+use crate::model::Tag;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]

@@ -10,8 +10,8 @@ use super::create::path_properties;
 use super::json::Object;
 use super::metadata::Placement;
 use super::split::Field;
+use crate::catalog::Properties;
 use crate::error::Result;
-use crate::model::Properties;
 
 /// The fields that are made for each caller: those through which an upstream hands out its own access, and the labels.
 const CALLERS_FIELDS: [&str; 4] = ["config", "storage-credentials", "remote-signing-config", "labels"];

@@ -4,8 +4,8 @@ use serde::{Deserialize, Deserializer};
 use uuid::Uuid;
 
 use super::columns::Schema;
+use crate::catalog::{Details, Properties, Totals};
 use crate::error::{Error, Result};
-use crate::model::{Details, Properties, Totals};
 
 /// Reads what an upstream answered, or a part of a commit that is then checked against it.
 pub fn read<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {

@@ -4,8 +4,9 @@
 use serde_json::{Value, json};
 
 use super::metadata::{self, LoadResult};
+use crate::catalog::Location;
 use crate::error::Result;
-use crate::model::{LedgerEntry, Location};
+use crate::model::LedgerEntry;
 
 /// `loaded` is the table or view as it is now, and `entries`, which is never empty, the commit in the ledger.
 pub fn only(loaded: &[u8], entries: &[LedgerEntry], location: &Location) -> Result<String> {

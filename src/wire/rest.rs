@@ -1,8 +1,8 @@
 //! The protocol's small request bodies, which the Index answers by itself.
 
 use super::json::Object;
+use crate::catalog::{Ident, Properties};
 use crate::error::Result;
-use crate::model::{Ident, Properties};
 
 pub fn ident(identifier: &Object<'_>) -> Result<Ident> {
     Ok(Ident { namespace: namespace(identifier)?, name: identifier.require("name")? })

@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use super::json::Object;
 use super::path::unescape;
+use crate::catalog::Location;
 use crate::error::{Error, Result};
-use crate::model::Location;
 
 const CONTENT_HASH: &str = "x-amz-content-sha256";
 /// S3 itself takes no more than 8 kB of them.

@@ -9,8 +9,9 @@ use uuid::Uuid;
 
 use super::json::Object;
 use super::metadata::{self, Layout, LoadResult, null_as_default};
+use crate::catalog::Properties;
 use crate::error::Result;
-use crate::model::{MAIN, Properties};
+use crate::model::MAIN;
 
 /// The totals that a snapshot's summary has.
 pub const TOTALS: [&str; 6] = [

@@ -10,12 +10,11 @@ use utoipa::openapi::{
     ComponentsBuilder, HttpMethod, InfoBuilder, OpenApiBuilder, Paths, Required, ResponseBuilder,
 };
 
-use super::endpoint::{
-    Endpoint, {self},
-};
+use super::endpoint::{self, Endpoint};
 use crate::api::response::{ErrorResponse, JSON};
 use crate::api::route::Verb;
-use crate::wire::admin::{AdminInput, Relation, Schemas};
+use crate::catalog::Relation;
+use crate::wire::admin::{AdminInput, Schemas};
 use crate::wire::json::to_json;
 
 const ABOUT: &str = "Objects are arrays of names, times are in RFC 3339, and snapshot ids are strings. \

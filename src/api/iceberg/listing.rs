@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 
 use crate::api::response::{self, Response};
 use crate::api::{Api, RouteInput};
+use crate::catalog::Kind;
 use crate::datasets::{Page, Paging};
 use crate::error::{Error, Result};
-use crate::model::Kind;
 use crate::wire::json::to_json;
 use crate::wire::path::{self, Query};
 

@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::{Ident, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print_table, printable};
 use crate::cli::remote::Remote;
-use crate::model::Ident;
-use crate::wire::admin::{Count, ObjectPath, QualityQuery, SampleQuery};
+use crate::wire::admin::{Count, QualityQuery, SampleQuery};
 
 #[derive(Args)]
 pub struct Quality {

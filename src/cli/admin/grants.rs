@@ -5,13 +5,12 @@ use clap::Args;
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
 use crate::model::{Principal, Privilege};
 use crate::time::{Millis, Time};
-use crate::wire::admin::{
-    Count, ExplainQuery, HoldersQuery, NamedGrant, ObjectPath, ObjectQuery, Reason, RuleDetails,
-};
+use crate::wire::admin::{Count, ExplainQuery, HoldersQuery, NamedGrant, ObjectQuery, Reason, RuleDetails};
 
 #[derive(Args)]
 pub struct Grant {

@@ -3,9 +3,10 @@ use clap::Args;
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{Count, LineageEdge, LineageQuery, ObjectPath};
+use crate::wire::admin::{Count, LineageEdge, LineageQuery};
 
 #[derive(Args)]
 pub struct Lineage {

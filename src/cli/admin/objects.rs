@@ -3,12 +3,11 @@ use clap::{Args, Subcommand};
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::{Container, Kind, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::model::{Container, Kind};
 use crate::wire::admin::{
-    Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectPath, ObjectQuery, ObjectUpdate,
-    SearchQuery, Tree,
+    Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectQuery, ObjectUpdate, SearchQuery, Tree,
 };
 
 #[derive(Subcommand)]

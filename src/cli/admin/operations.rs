@@ -5,9 +5,10 @@ use clap::Subcommand;
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{NewOperation, Nothing, ObjectPath, Renewal};
+use crate::wire::admin::{NewOperation, Nothing, Renewal};
 
 #[derive(Subcommand)]
 pub enum Operations {

@@ -5,11 +5,12 @@ use uuid::Uuid;
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::{Ident, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::model::{AccessOutcome, Effect, Ident};
+use crate::model::{AccessOutcome, Effect};
 use crate::time::{Millis, Time};
-use crate::wire::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, ObjectPath, Undrop};
+use crate::wire::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, Undrop};
 
 #[derive(Args)]
 pub struct WhoWrote {

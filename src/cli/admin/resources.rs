@@ -5,11 +5,11 @@ use clap::{Args, Subcommand};
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
 use crate::wire::admin::{
-    NewConnection, NewCredential, NewLocation, NewVolume, Nothing, ObjectPath, Placed, VolumeKeys,
-    VolumeKeysQuery,
+    NewConnection, NewCredential, NewLocation, NewVolume, Nothing, Placed, VolumeKeys, VolumeKeysQuery,
 };
 
 #[derive(Subcommand)]

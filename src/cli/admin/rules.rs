@@ -3,10 +3,11 @@ use clap::Subcommand;
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
 use crate::model::{Check, RuleKind, RuleMode};
-use crate::wire::admin::{NewRule, Nothing, ObjectPath, RulesQuery, Terms, Warnings};
+use crate::wire::admin::{NewRule, Nothing, RulesQuery, Terms, Warnings};
 
 #[derive(Subcommand)]
 pub enum Rules {

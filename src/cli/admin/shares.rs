@@ -4,9 +4,10 @@ use uuid::Uuid;
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{Acceptance, Nothing, ObjectPath, Offer};
+use crate::wire::admin::{Acceptance, Nothing, Offer};
 
 #[derive(Subcommand)]
 pub enum Shares {

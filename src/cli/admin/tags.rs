@@ -3,9 +3,10 @@ use clap::{Args, Subcommand};
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{ObjectPath, TagChange, TagsQuery};
+use crate::wire::admin::{TagChange, TagsQuery};
 
 #[derive(Subcommand)]
 pub enum Tags {

@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 
 use crate::api::admin::endpoint;
 use crate::app::App;
+use crate::catalog::ObjectPath;
 use crate::cli::ConfigFile;
 use crate::cli::output::Exit;
 use crate::cli::remote::Connection;
 use crate::fleet::{Finding, Fleet, Verdict};
-use crate::wire::admin::{Nothing, ObjectPath, ObjectQuery};
+use crate::wire::admin::{Nothing, ObjectQuery};
 
 #[derive(Args)]
 pub struct Doctor {

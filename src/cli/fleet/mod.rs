@@ -14,8 +14,8 @@ use serde_json::json;
 use super::ConfigFile;
 use super::output::{Exit, Output, print, progress};
 use crate::app::App;
+use crate::catalog::ObjectPath;
 use crate::fleet::{Fleet, Mending, Verdict};
-use crate::wire::admin::ObjectPath;
 
 #[derive(Subcommand)]
 pub enum FleetCommand {

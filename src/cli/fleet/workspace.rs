@@ -2,11 +2,12 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
+use crate::catalog::ObjectId;
 use crate::cli::ConfigFile;
 use crate::cli::admin::principals::show_credentials;
 use crate::cli::output::{Exit, Output, columns};
 use crate::fleet::Fleet;
-use crate::model::{ObjectId, Principal};
+use crate::model::Principal;
 
 #[derive(Subcommand)]
 pub enum Workspace {

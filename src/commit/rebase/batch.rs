@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::append::Tip;
 use super::line::Passenger;
+use crate::catalog::{CommitId, Totals};
 use crate::commit::Commits;
 use crate::commit::evidence::InLedger;
 use crate::commit::forward::{is_conflict, not_sent, too_late};
@@ -17,7 +18,7 @@ use crate::commit::queue::LocalTurn;
 use crate::concurrency::sized;
 use crate::files::{Fault, ListWriter, NewList, TableFiles};
 use crate::load::LoadResponse;
-use crate::model::{AddedSnapshot, CommitId, Head, MAIN, Rebase, Totals};
+use crate::model::{AddedSnapshot, Head, MAIN, Rebase};
 use crate::policy::Permit;
 use crate::policy::rebase::Rebasing;
 use crate::time::Millis;

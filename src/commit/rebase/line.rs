@@ -8,9 +8,10 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::append::Append;
+use crate::catalog::{CommitId, ObjectId};
 use crate::files::Appended;
 use crate::load::LoadResponse;
-use crate::model::{CommitId, LedgerEntry, ObjectId};
+use crate::model::LedgerEntry;
 use crate::upstream::Outcome;
 
 /// For how long after a rebase a table's appends go straight to its line.

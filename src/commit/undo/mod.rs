@@ -15,14 +15,13 @@ use self::plan::{TablePlan, Target};
 use super::Commits;
 use super::request::{Request, Undoing};
 use crate::authorize::Call;
+use crate::catalog::{Digest, Ident, Kind, ObjectId, ObjectPath};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::LedgerFilter;
-use crate::model::{
-    Alteration, CommitStatus, Digest, Ident, Kind, LedgerEntry, ObjectId, OperationId, Privilege, Verb,
-};
+use crate::model::{Alteration, CommitStatus, LedgerEntry, OperationId, Privilege, Verb};
 use crate::policy::{Access, NameHistories, NameMove, NamePlan, Permit};
 use crate::upstream::Feature;
-use crate::wire::admin::{LeftAlone, ObjectPath, Undo, UndoReport};
+use crate::wire::admin::{LeftAlone, Undo, UndoReport};
 use crate::wire::commit::Shape;
 use crate::wire::json::{Body, to_json};
 

@@ -5,15 +5,14 @@ use std::time::Duration;
 
 use super::plan::named_few;
 use crate::authorize::Call;
+use crate::catalog::{CommitId, ObjectId, ObjectPath};
 use crate::commit::Commits;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::LedgerFilter;
-use crate::model::{
-    Change, CommitId, CommitStatus, Head, LedgerEntry, NameChange, ObjectId, OperationId, Privilege,
-};
+use crate::model::{Change, CommitStatus, Head, LedgerEntry, NameChange, OperationId, Privilege};
 use crate::policy::{Access, NameHistories, NameHistory, NameMove, NamePlan};
 use crate::time::Millis;
-use crate::wire::admin::{LeftAlone, ObjectPath, UndoneName};
+use crate::wire::admin::{LeftAlone, UndoneName};
 
 const MAX_NAME_CHANGES: u32 = 10_000;
 const MOST_LOOKED_AT: u32 = 1000;

@@ -7,14 +7,15 @@ use serde_json::{Value, json};
 use super::MOST_NAMED;
 use super::empty::{WITHOUT_FILES, is_emptied};
 use crate::authorize::Call;
+use crate::catalog::{CommitId, Ident, Kind, ObjectPath};
 use crate::commit::Commits;
 use crate::error::Result;
 use crate::files::Fault;
 use crate::index::LedgerFilter;
-use crate::model::{Caller, CommitId, CommitStatus, Head, Ident, Kind, LedgerEntry, MAIN, RefMove};
+use crate::model::{Caller, CommitStatus, Head, LedgerEntry, MAIN, RefMove};
 use crate::policy::Permit;
 use crate::policy::rules::Act;
-use crate::wire::admin::{LeftAlone, ObjectPath, UndoneRef};
+use crate::wire::admin::{LeftAlone, UndoneRef};
 use crate::wire::table_state::{Ref, TableState};
 use crate::wire::updates::{Step, Updates};
 

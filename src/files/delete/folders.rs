@@ -9,10 +9,10 @@ use serde_json::json;
 
 use super::could_not_ask;
 use super::raw::{AT_ONCE, Entry, Folder, entry_of, remove_empty_folders};
+use crate::catalog::{LeftBy, Location, Purge};
 use crate::concurrency::blocking;
 use crate::files::store::{check_usable, on_disk};
 use crate::files::{Fault, Result, TableFiles};
-use crate::model::{LeftBy, Location, Purge};
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::Delegation;
 use crate::wire::json::Object;

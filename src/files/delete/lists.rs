@@ -6,9 +6,9 @@ use futures_util::{StreamExt, stream};
 
 use super::could_not_ask;
 use super::raw::AT_ONCE;
+use crate::catalog::Location;
 use crate::concurrency::blocking;
 use crate::files::{Fault, Result, TableFiles};
-use crate::model::Location;
 use crate::upstream::Presence;
 use crate::wire::metadata::History;
 

@@ -13,9 +13,10 @@ mod raw;
 pub use self::folders::FolderAccess;
 pub use self::lists::UnusedList;
 use super::{Fault, Result, TableFiles};
+use crate::catalog::ObjectId;
 use crate::error::Error;
 use crate::index::LedgerFilter;
-use crate::model::{LedgerEntry, ObjectId};
+use crate::model::LedgerEntry;
 
 /// With this many of a table's commits unsettled, its files wait for a quieter time.
 const MAX_UNSETTLED: u32 = 10_000;

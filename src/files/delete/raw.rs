@@ -7,10 +7,10 @@ use std::{fs, io};
 use http::Method;
 use serde::Deserialize;
 
+use crate::catalog::Location;
 use crate::concurrency::blocking;
 use crate::files::store::{Place, on_disk};
 use crate::files::{Fault, Result, TableFiles, short};
-use crate::model::Location;
 use crate::storage::StorageAccess;
 use crate::upstream::{S3Request, S3Target};
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use crate::catalog::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation};
 use crate::governance::tags::named_on;
 use crate::index::StoredDetails;
-use crate::model::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Privilege, Rule};
+use crate::model::{Privilege, Rule};
 use crate::policy::Access;
 use crate::wire::admin::{
-    ColumnTagsRow, ColumnsRow, NamedTag, Relation, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow,
-    TableRulesRow, TableTagsRow, TablesRow, ViewsRow,
+    ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
+    TableTagsRow, TablesRow, ViewsRow,
 };
 use crate::wire::columns::{Column, Field, sql_type};
 

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
+use crate::catalog::{Ident, Relation};
 use crate::error::{Error, Result};
-use crate::model::Ident;
 use crate::time::Millis;
-use crate::wire::admin::{CellType, Relation, Rows};
+use crate::wire::admin::{CellType, Rows, columns_of};
 
 /// Spark parses the whole text for each query.
 const MAX_ROWS: usize = 20_000;
@@ -20,7 +20,7 @@ pub struct View<'i> {
 
 impl<'i> View<'i> {
     pub fn new(ident: &'i Ident, relation: Relation) -> Self {
-        Self { ident, columns: relation.columns(), tuples: Vec::new() }
+        Self { ident, columns: columns_of(relation), tuples: Vec::new() }
     }
 
     pub fn add(&mut self, rows: &Rows) -> Result<()> {

@@ -12,11 +12,12 @@ pub use self::vocabulary::Vocabularies;
 use super::Governance;
 use super::tree::node;
 use crate::authorize::{Call, Pinned};
+use crate::catalog::{Container, Details, Level, Object, ObjectId, ObjectPath, fold};
 use crate::error::Result;
 use crate::index::StoredDetails;
-use crate::model::{Container, Details, Level, Object, ObjectId, Privilege, Tag, fold};
+use crate::model::{Privilege, Tag};
 use crate::policy::Access;
-use crate::wire::admin::{Found, Match, MatchKind, ObjectPath, Placed, SearchQuery, SearchResults};
+use crate::wire::admin::{Found, Match, MatchKind, Placed, SearchQuery, SearchResults};
 use crate::wire::columns::{Column, Field};
 
 const MAX_MATCHES: usize = 5;

@@ -2,9 +2,9 @@
 
 use memchr::memmem::Finder;
 
+use crate::catalog::{ObjectPath, fold};
 use crate::error::{Error, Result};
-use crate::model::{Tag, fold};
-use crate::wire::admin::ObjectPath;
+use crate::model::Tag;
 
 const MAX_BYTES: usize = 1000;
 /// How many characters of a comment are shown, and how many of them before the match.

@@ -10,9 +10,9 @@ use memchr::memmem::Finder;
 use tokio::sync::OwnedMutexGuard;
 
 use super::haystack::Haystack;
+use crate::catalog::{Details, ObjectId, fold};
 use crate::error::Result;
 use crate::index::{Index, Revision};
-use crate::model::{Details, ObjectId, fold};
 use crate::wire::columns::{Column, Field};
 
 const KEPT_FOR: Duration = Duration::from_hours(1);

@@ -4,11 +4,12 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+use crate::catalog::{CommitId, ObjectId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Conditions, Query, Row, Value, int, json, maybe_text, query, text};
-use crate::model::{CommitId, Cursor, FeedEntry, ObjectId, Published};
+use crate::model::{Cursor, FeedEntry, Published};
 use crate::time::Millis;
 
 const BATCH: usize = 5000;

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use crate::catalog::ObjectId;
 use crate::concurrency::{Batches, PerThread};
 use crate::error::Result;
 use crate::index::database::{Database, LastWrite};
 use crate::index::sql::{Query, Row, only, placeholders, query, random, text};
 use crate::index::{Index, versions};
-use crate::model::{ObjectId, Version};
+use crate::model::Version;
 use crate::telemetry::Wait;
 
 /// A stretch of time in which icefront does nothing to a table. A table is never in the same one twice.

@@ -1,10 +1,11 @@
 //! What operations read, and the edges that this makes with the ledger.
 
 use super::rebuilds::heir_of;
+use crate::catalog::{Digest, ObjectId, PrincipalId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, maybe_text, placeholders, query, text, time};
-use crate::model::{Digest, Edge, Input, ObjectId, Operation, PrincipalId};
+use crate::model::{Edge, Input, Operation};
 use crate::time::Millis;
 
 #[derive(Clone, Copy)]

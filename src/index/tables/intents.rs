@@ -7,12 +7,13 @@ use std::time::Duration;
 use super::ledger::{COLUMNS, read, select};
 use super::turns::Sending;
 use super::{details, watches};
+use crate::catalog::{CommitId, Digest, ObjectId, Totals};
 use crate::concurrency::Batches;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
-use crate::model::{CommitId, CommitStatus, Digest, FeedEntry, LedgerEntry, ObjectId, Totals, Version};
+use crate::model::{CommitStatus, FeedEntry, LedgerEntry, Version};
 use crate::time::Millis;
 
 static INSERT: LazyLock<String> = LazyLock::new(|| {

@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
+use crate::catalog::{CommitId, Digest, ObjectId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Conditions, Row, query, text, time};
-use crate::model::{CommitId, Digest, LedgerEntry, ObjectId, OperationId, RefMove};
+use crate::model::{LedgerEntry, OperationId, RefMove};
 use crate::time::Millis;
 
 pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \

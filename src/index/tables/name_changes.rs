@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::catalog::{Dataset, Lifecycle, ObjectId, Origin, PrincipalId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
-use crate::model::{
-    Actor, Dataset, IndexSnapshot, Lifecycle, NameChange, ObjectId, OperationId, Origin, Place, PrincipalId,
-};
+use crate::model::{Actor, IndexSnapshot, NameChange, OperationId, Place};
 use crate::time::Millis;
 
 const UNSETTLED: &str = "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";

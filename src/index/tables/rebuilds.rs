@@ -1,10 +1,11 @@
 //! Names that wait for a successor, and the tables that have been succeeded.
 
 use super::{ALL_ROWS, Synced};
+use crate::catalog::ObjectId;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, query, text, time};
-use crate::model::{Change, ObjectId, Succession, Vacancy};
+use crate::model::{Change, Succession, Vacancy};
 use crate::time::Millis;
 
 pub const VACANCIES: Synced = Synced {

@@ -1,7 +1,7 @@
+use crate::catalog::Digest;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, query, text, time};
-use crate::model::Digest;
 use crate::time::Millis;
 
 pub fn insert(fingerprint: Digest, outcome: String) -> Query {

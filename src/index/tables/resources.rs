@@ -1,6 +1,7 @@
 use super::{ALL_ROWS, Synced};
+use crate::catalog::ObjectId;
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::model::{Change, ObjectId, Resource, ResourceKind};
+use crate::model::{Change, Resource, ResourceKind};
 
 pub const VOLUMES: Synced = Synced {
     name: "volumes",

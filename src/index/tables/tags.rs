@@ -1,6 +1,7 @@
 use super::{ALL_ROWS, Synced};
+use crate::catalog::ObjectId;
 use crate::index::sql::{Row, Value, json, text};
-use crate::model::{Change, ObjectId, Tag};
+use crate::model::{Change, Tag};
 
 pub const TABLE: Synced = Synced {
     name: "tags",

@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use super::freshness::{self, Calm};
+use crate::catalog::{CommitId, ObjectId};
 use crate::error::Result;
 use crate::index::sql::{int, maybe_text, only, query, text, time};
 use crate::index::{Index, versions};
-use crate::model::{CommitId, ObjectId, Version};
+use crate::model::Version;
 use crate::time::Millis;
 
 /// What a commit has announced. Two may be sent at once if their numbers add up to no more than 2.

@@ -3,11 +3,12 @@
 use super::feed::{self, micros};
 use super::ledger::{read, select};
 use super::{details, intents};
+use crate::catalog::{ChangeId, CommitId, ObjectId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Value, query, text, time};
-use crate::model::{ChangeId, CommitId, CommitStatus, FeedEntry, LedgerEntry, ObjectId};
+use crate::model::{CommitStatus, FeedEntry, LedgerEntry};
 use crate::time::Millis;
 
 /// How many watched commits one round of the reconciler takes.

@@ -1,11 +1,12 @@
 use std::collections::HashMap;
 
 use super::{ALL_ROWS, Synced};
+use crate::catalog::ObjectId;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, query, random, secret, text, time};
-use crate::model::{Change, Cursor, ObjectId, Progress, Webhook};
+use crate::model::{Change, Cursor, Progress, Webhook};
 use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {

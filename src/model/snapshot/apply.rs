@@ -1,13 +1,10 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::container::{Container, Level};
-use crate::model::dataset::Dataset;
+use crate::catalog::{
+    Container, Dataset, Level, Lifecycle, Name, Object, ObjectId, OperationKey, PrincipalId,
+};
 use crate::model::feed::Cursor;
-use crate::model::id::{ObjectId, OperationKey, PrincipalId};
-use crate::model::lifecycle::Lifecycle;
-use crate::model::name::Name;
-use crate::model::object::Object;
 use crate::model::operation::{Operation, OperationStatus, target_key};
 use crate::model::principal::Principal;
 use crate::model::privilege::Grant;

@@ -7,10 +7,7 @@ use imbl::{OrdMap, OrdSet};
 
 use super::apply::{Change, holds_name, is_listed};
 use super::{IndexSnapshot, Version};
-use crate::model::dataset::Dataset;
-use crate::model::id::{ObjectId, PrincipalId};
-use crate::model::location::Location;
-use crate::model::name::NameKey;
+use crate::catalog::{Dataset, Location, NameKey, ObjectId, PrincipalId};
 
 impl IndexSnapshot {
     /// The same as applying each of `datasets` and `others`, in which no record comes twice.

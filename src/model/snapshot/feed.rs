@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::dataset::Dataset;
+use crate::catalog::{ChangeId, Dataset, Lifecycle, Origin, PrincipalId};
 use crate::model::feed::{Actor, ChangeType, FeedEntry, Place};
-use crate::model::id::{ChangeId, PrincipalId};
-use crate::model::lifecycle::{Lifecycle, Origin};
 use crate::time::Millis;
 
 impl IndexSnapshot {

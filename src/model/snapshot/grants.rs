@@ -2,8 +2,7 @@
 
 use super::IndexSnapshot;
 use super::apply::is_listed;
-use crate::model::id::{ObjectId, PrincipalId};
-use crate::model::object::{IdPath, Object};
+use crate::catalog::{IdPath, Object, ObjectId, PrincipalId};
 use crate::model::privilege::Grant;
 
 impl IndexSnapshot {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::IndexSnapshot;
 use super::apply::Change;
-use crate::model::id::{ObjectId, PrincipalId};
+use crate::catalog::{ObjectId, PrincipalId};
 use crate::model::principal::{Caller, Principal};
 use crate::model::rule::Rule;
 use crate::time::Millis;

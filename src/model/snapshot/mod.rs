@@ -20,12 +20,6 @@ use imbl::{OrdMap, OrdSet};
 use uuid::Uuid;
 
 pub use self::apply::Change;
-use super::container::{Container, Level};
-use super::dataset::Dataset;
-use super::id::{ObjectId, OperationKey, PrincipalId};
-use super::location::Location;
-use super::name::{Name, NameKey, fold};
-use super::object::Object;
 use super::operation::Operation;
 use super::principal::Principal;
 use super::privilege::Grant;
@@ -35,6 +29,9 @@ use super::rule::Rule;
 use super::share::Share;
 use super::tag::Tag;
 use super::webhook::Webhook;
+use crate::catalog::{
+    Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
+};
 use crate::time::Millis;
 
 /// One state of the Index.

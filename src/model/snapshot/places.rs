@@ -5,11 +5,7 @@ use std::sync::Arc;
 
 use super::IndexSnapshot;
 use super::apply::Change;
-use crate::model::dataset::{Dataset, Kind};
-use crate::model::id::ObjectId;
-use crate::model::lifecycle::Lifecycle;
-use crate::model::location::Location;
-use crate::model::object::Object;
+use crate::catalog::{Dataset, Kind, Lifecycle, Location, Object, ObjectId};
 use crate::model::resource::{Resource, ResourceKind};
 
 impl IndexSnapshot {

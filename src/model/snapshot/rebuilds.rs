@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::IndexSnapshot;
 use super::apply::Change;
-use crate::model::dataset::Dataset;
-use crate::model::id::{ObjectId, PrincipalId};
+use crate::catalog::{Dataset, ObjectId, PrincipalId};
 use crate::model::privilege::Grant;
 use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::rule::Rule;

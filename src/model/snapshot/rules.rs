@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::dataset::Kind;
-use crate::model::id::ObjectId;
-use crate::model::object::Object;
+use crate::catalog::{Kind, Object, ObjectId};
 use crate::model::rebuild::Vacancy;
 use crate::model::rule::Rule;
 

@@ -3,11 +3,7 @@
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use crate::model::container::Container;
-use crate::model::dataset::{Dataset, Kind};
-use crate::model::id::ObjectId;
-use crate::model::name::fold;
-use crate::model::object::Object;
+use crate::catalog::{Container, Dataset, Kind, Object, ObjectId, fold};
 use crate::model::share::Share;
 
 /// A view would name its tables as the provider does, which means something else to the recipient.

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::IndexSnapshot;
 use super::apply::Change;
-use crate::model::id::ObjectId;
+use crate::catalog::ObjectId;
 use crate::model::tag::Tag;
 
 impl Change {

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{Act, Verdict, advice, judge};
+use crate::catalog::{Container, Dataset, Object, ObjectKind};
 use crate::error::{Error, Result};
 use crate::model::{
-    AccessOutcome, Caller, Container, Dataset, Decision, Demand, IndexSnapshot, Object, ObjectKind,
-    Operation, Privilege, Privileges, Rule, RuleMode, target_key,
+    AccessOutcome, Caller, Decision, Demand, IndexSnapshot, Operation, Privilege, Privileges, Rule, RuleMode,
+    target_key,
 };
 use crate::policy::access::Access;
 use crate::policy::permit::Permit;

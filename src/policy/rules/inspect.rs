@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::enforce::Judgement;
 use super::{Act, Verdict, expect};
-use crate::model::{CheckOutcome, CheckResult, Content, Delta, Expectation, FileStats, ObjectId, Rule};
+use crate::catalog::ObjectId;
+use crate::model::{CheckOutcome, CheckResult, Content, Delta, Expectation, FileStats, Rule};
 use crate::policy::permit::Permit;
 use crate::wire::columns::Field;
 use crate::wire::metadata::Layout;

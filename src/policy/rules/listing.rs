@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::enforce::binds;
+use crate::catalog::{Kind, Location, Name, Object, ObjectId};
 use crate::error::Result;
-use crate::model::{Caller, Kind, Location, Name, Object, ObjectId, Privilege, Rule};
+use crate::model::{Caller, Privilege, Rule};
 use crate::policy::access::Access;
 use crate::policy::permit::Permit;
 use crate::wire::admin::{NamedRule, RuleDetails};

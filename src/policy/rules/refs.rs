@@ -3,7 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Verdict;
-use crate::model::{Head, MAIN, fold};
+use crate::catalog::fold;
+use crate::model::{Head, MAIN};
 use crate::wire::table_state::TableState;
 use crate::wire::updates::{Step, Updates};
 

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::catalog::{Location, ObjectId, Properties};
 use crate::config::{self, Readers};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Location, ObjectId, Properties};
 use crate::time::Millis;
 use crate::upstream::http::Http;
 use crate::wire::loaded::Credential;

@@ -10,8 +10,8 @@ use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::json;
 
 use super::{Issued, Purpose};
+use crate::catalog::{Location, Properties};
 use crate::config;
-use crate::model::{Location, Properties};
 use crate::time::Millis;
 
 pub const REGION: &str = "auto";

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::{Issued, Purpose};
+use crate::catalog::{Location, Properties};
 use crate::config::{self, text_file};
 use crate::error::ErrorKind;
-use crate::model::{Location, Properties};
 use crate::time::Millis;
 use crate::upstream::aws::Aws;
 use crate::upstream::http::Http;
@@ -212,7 +212,7 @@ fn literal(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::ObjectId;
+    use crate::catalog::ObjectId;
 
     #[test]
     fn a_location_stays_text_in_a_policy_for_the_roles_partition() {

@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::model::{Kind, Properties};
+use crate::catalog::{Kind, Properties};
 use crate::policy::Permit;
 use crate::upstream::calls::Load;
 use crate::upstream::delegation::Delegation;

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::model::{Dataset, Location, Properties};
+use crate::catalog::{Dataset, Location, Properties};
 use crate::upstream::http::Reply;
 use crate::wire::json::Object;
 use crate::wire::splice::Splice;

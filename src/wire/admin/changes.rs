@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::{Limit, query};
-use super::path::ObjectPath;
-use crate::model::{ChangeId, ChangeType, Cursor, FeedEntry, ObjectId, OperationId};
+use crate::catalog::{ChangeId, ObjectId, ObjectPath};
+use crate::model::{ChangeType, Cursor, FeedEntry, OperationId};
 use crate::time::Time;
 
 query!(ChangesQuery {

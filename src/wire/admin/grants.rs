@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
-use super::path::ObjectPath;
 use super::rules::RuleDetails;
+use crate::catalog::ObjectPath;
 use crate::model::{Privilege, RuleKind, RuleMode};
 use crate::time::Time;
 

@@ -3,10 +3,10 @@ use utoipa::ToSchema;
 
 use super::grants::Reason;
 use super::input::{Count, query};
-use super::path::ObjectPath;
 use super::principals::PrincipalDetails;
 use super::shares::ShareDetails;
-use crate::model::{ObjectKind, PrincipalKind, Privilege};
+use crate::catalog::{ObjectKind, ObjectPath};
+use crate::model::{PrincipalKind, Privilege};
 use crate::time::Time;
 
 query!(HoldersQuery {

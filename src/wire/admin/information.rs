@@ -6,29 +6,7 @@ use utoipa::openapi::{Array, RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::input::query;
-use crate::model::{Container, Ident, fold};
-
-crate::text_enum! {
-    Relation {
-        ColumnTags = "column_tags",
-        Columns = "columns",
-        SchemaTags = "schema_tags",
-        Schemata = "schemata",
-        TablePrivileges = "table_privileges",
-        TableRules = "table_rules",
-        TableTags = "table_tags",
-        Tables = "tables",
-        Views = "views",
-    }
-}
-
-impl Relation {
-    /// The one that these names mean, if they end in `information_schema` and its name.
-    pub fn named_by(ident: &Ident) -> Option<Self> {
-        let schema = ident.namespace.last().filter(|schema| fold(schema) == Container::INFORMATION_SCHEMA);
-        schema.and_then(|_| ident.name.parse().ok())
-    }
-}
+use crate::catalog::Relation;
 
 query!(RelationQuery {
     /// Only this catalog.
@@ -73,11 +51,10 @@ macro_rules! relations {
             $($relation(Vec<$row>)),+
         }
 
-        impl Relation {
-            pub fn columns(self) -> &'static [(&'static str, CellType)] {
-                match self {
-                    $(Self::$relation => &[$((stringify!($column), <$type as RowCell>::TYPE)),+]),+
-                }
+        /// The name and the type of each column of a relation.
+        pub fn columns_of(relation: Relation) -> &'static [(&'static str, CellType)] {
+            match relation {
+                $(Relation::$relation => &[$((stringify!($column), <$type as RowCell>::TYPE)),+]),+
             }
         }
 

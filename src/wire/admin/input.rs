@@ -10,9 +10,9 @@ use utoipa::openapi::request_body::RequestBodyBuilder;
 use utoipa::openapi::{Content, ObjectBuilder, Ref, RefOr, Required, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
-use super::path::ObjectPath;
+use crate::catalog::{Ident, ObjectPath};
 use crate::error::{Error, Result};
-use crate::model::{Ident, Privilege};
+use crate::model::Privilege;
 use crate::wire::json::{Body, to_json};
 use crate::wire::path::Query;
 

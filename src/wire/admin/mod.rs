@@ -9,7 +9,6 @@ mod information;
 mod input;
 mod objects;
 mod operations;
-mod path;
 mod policy;
 mod principals;
 mod quality;
@@ -21,6 +20,7 @@ mod shares;
 mod tags;
 mod terms;
 mod undo;
+
 pub use self::changes::{
     ChangeList, ChangesQuery, FeedChange, NewWebhook, WebhookDetails, WebhookList, WebhookSecret,
 };
@@ -28,8 +28,8 @@ pub use self::grants::{ExplainQuery, Explanation, GrantList, NamedGrant, Owner, 
 pub use self::groups::{GroupList, GroupUpdate, NamedGroup, NewGroup};
 pub use self::holders::{Holder, Holders, HoldersQuery, Reach, ReachQuery, Reached};
 pub use self::information::{
-    CellType, ColumnTagsRow, ColumnsRow, Relation, RelationQuery, Rows, SchemaTagsRow, SchemataRow,
-    TablePrivilegesRow, TableRulesRow, TableTagsRow, TablesRow, ViewsRow,
+    CellType, ColumnTagsRow, ColumnsRow, RelationQuery, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow,
+    TableRulesRow, TableTagsRow, TablesRow, ViewsRow, columns_of,
 };
 pub use self::input::{AdminInput, Count, Limit, Nothing, Param, Schemas, parameter};
 pub use self::objects::{
@@ -38,7 +38,6 @@ pub use self::objects::{
     Undropped,
 };
 pub use self::operations::{NewOperation, OperationReport, Renewal, ReportedStatus};
-pub use self::path::ObjectPath;
 pub use self::policy::{Difference, Differences, Ownerships, Policy, PolicyExport, PolicyGrant};
 pub use self::principals::{
     CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Rotation,

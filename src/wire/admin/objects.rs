@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::{Limit, query};
-use super::path::ObjectPath;
 use super::tags::NamedTag;
-use crate::model::{Kind, LeftBy, Object, ObjectId, ObjectKind, Privilege};
+use crate::catalog::{Kind, LeftBy, Object, ObjectId, ObjectKind, ObjectPath};
+use crate::model::Privilege;
 use crate::time::Time;
 
 query!(ObjectQuery { on: ObjectPath });

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::path::ObjectPath;
 use super::records::Commit;
+use crate::catalog::ObjectPath;
 use crate::model::OperationId;
 use crate::time::Time;
 

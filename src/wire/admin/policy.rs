@@ -3,9 +3,9 @@ use utoipa::ToSchema;
 
 use super::grants::NamedGrant;
 use super::groups::NamedGroup;
-use super::path::ObjectPath;
 use super::rules::NamedRule;
 use super::tags::NamedTag;
+use crate::catalog::ObjectPath;
 use crate::time::Time;
 
 /// What one principal owns in the workspace. No policy gives or takes that.

@@ -3,7 +3,8 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::input::{Count, query};
-use crate::model::{CheckResult, Ident};
+use crate::catalog::Ident;
+use crate::model::CheckResult;
 
 query!(QualityQuery {
     /// A table.

@@ -2,10 +2,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::{Count, Limit, query};
-use super::path::ObjectPath;
+use crate::catalog::{CommitId, Ident, ObjectId, ObjectKind, ObjectPath};
 use crate::model::{
-    AccessOutcome, Alteration, CheckResult, CommitId, CommitStatus, Effect, IdSource, Ident, LedgerEntry,
-    ObjectId, ObjectKind, OperationId, Privilege,
+    AccessOutcome, Alteration, CheckResult, CommitStatus, Effect, IdSource, LedgerEntry, OperationId,
+    Privilege,
 };
 use crate::time::Time;
 

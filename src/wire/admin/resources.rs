@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::input::query;
 use super::objects::Node;
-use super::path::ObjectPath;
+use crate::catalog::ObjectPath;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

@@ -2,8 +2,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
-use super::path::ObjectPath;
 use super::terms::with_terms;
+use crate::catalog::ObjectPath;
 use crate::model::RuleMode;
 
 with_terms! {

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::path::ObjectPath;
-use crate::model::{ObjectId, ShareEnd};
+use crate::catalog::{ObjectId, ObjectPath};
+use crate::model::ShareEnd;
 use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use crate::catalog::Name;
 use crate::error::{Error, Result};
-use crate::model::{Check, ColumnRef, Demand, Expectation, MAIN, Name, RuleKind};
+use crate::model::{Check, ColumnRef, Demand, Expectation, MAIN, RuleKind};
 
 const MAX_TEXT: usize = 1000;
 

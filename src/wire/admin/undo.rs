@@ -3,8 +3,8 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::path::ObjectPath;
-use crate::model::{ObjectId, OperationId};
+use crate::catalog::{ObjectId, ObjectPath};
+use crate::model::OperationId;
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
