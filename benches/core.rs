@@ -9,7 +9,8 @@ use icefront::catalog::{
     Container, Dataset, Ident, Kind, Lifecycle, Location, Name, ObjectId, PrincipalId, Properties,
     UpstreamName,
 };
-use icefront::model::{Caller, Change, Grant, IndexSnapshot};
+use icefront::grants::Grant;
+use icefront::model::{Caller, Change, IndexSnapshot};
 use icefront::policy::predicate;
 use icefront::time::Millis;
 use icefront::wire::commit::{self, Shape};

@@ -25,6 +25,7 @@ pub mod error;
 pub mod files;
 pub mod fleet;
 pub mod governance;
+pub mod grants;
 pub mod index;
 pub mod journal;
 pub mod load;

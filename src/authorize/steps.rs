@@ -8,9 +8,10 @@ use super::system::permit_without_caller;
 use super::{Authorizer, trail};
 use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
-use crate::model::{AccessEvent, Change, Decision, Grant, IndexSnapshot, LedgerEntry};
+use crate::grants::{Grant, roles};
+use crate::model::{AccessEvent, Change, Decision, IndexSnapshot, LedgerEntry};
+use crate::policy::Permit;
 use crate::policy::guards::Guards;
-use crate::policy::{Permit, roles};
 
 /// A commit in the ledger, with permits for those of its datasets that still exist.
 pub struct RecordedCommit {

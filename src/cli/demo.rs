@@ -13,10 +13,11 @@ use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::embedded::sample;
 use crate::fleet::Fleet;
+use crate::grants::NamedGrant;
 use crate::time::{Millis, Time};
 use crate::wire::admin::{
-    Acceptance, Credentials, NamedGrant, NewConnection, NewCredential, NewGroup, NewObject, NewOperation,
-    NewPrincipal, NewVolume, Nothing, ObjectDrop, ObjectQuery, Offer, TagChange,
+    Acceptance, Credentials, NewConnection, NewCredential, NewGroup, NewObject, NewOperation, NewPrincipal,
+    NewVolume, Nothing, ObjectDrop, ObjectQuery, Offer, TagChange,
 };
 
 /// Catalog, schema and name.

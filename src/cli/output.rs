@@ -11,12 +11,13 @@ use super::remote::Answered;
 use crate::catalog::{CommitId, Kind, LeftBy, Name, ObjectId, ObjectKind, ObjectPath};
 use crate::error::{Error, ErrorKind};
 use crate::fleet::{Finding, Verdict};
+use crate::grants::{Privilege, ReasonKind};
 use crate::model::{
     AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitStatus, Effect,
-    OperationId, PrincipalKind, Privilege, RuleKind, RuleMode, ShareEnd,
+    OperationId, PrincipalKind, RuleKind, RuleMode, ShareEnd,
 };
 use crate::time::Time;
-use crate::wire::admin::{Match, ReasonKind, ReportedStatus, ShareStatus};
+use crate::wire::admin::{Match, ReportedStatus, ShareStatus};
 
 /// Clap exits with 2 for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,10 +8,9 @@ use crate::authorize::{Authorizer, Call, System};
 use crate::catalog::{Ident, Kind, Name, ObjectId, OperationKey, PrincipalId};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
+use crate::grants::Privilege;
 use crate::index::{Index, LedgerFilter};
-use crate::model::{
-    IndexSnapshot, LedgerEntry, Operation, OperationId, OperationStatus, Privilege, target_key,
-};
+use crate::model::{IndexSnapshot, LedgerEntry, Operation, OperationId, OperationStatus, target_key};
 use crate::policy::{Access, Holder};
 use crate::time::Millis;
 use crate::wire::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};

@@ -9,8 +9,8 @@ use crate::auth::secrets;
 use crate::catalog::{Container, Level, ObjectId, ObjectKind, PrincipalId, Properties};
 use crate::error::ErrorKind;
 use crate::governance::with_new_secret;
-use crate::model::{Change, Grant, Principal};
-use crate::policy::roles;
+use crate::grants::{Grant, roles};
+use crate::model::{Change, Principal};
 use crate::wire::admin::Credentials;
 
 impl Fleet {

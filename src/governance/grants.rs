@@ -3,12 +3,11 @@
 use super::{Governance, shares};
 use crate::authorize::{Call, System};
 use crate::error::{Error, Result};
-use crate::model::{Caller, Change, Grant, IndexSnapshot, Privilege, Verb};
-use crate::policy::{Access, roles};
+use crate::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
+use crate::model::{Caller, Change, IndexSnapshot, Verb};
+use crate::policy::Access;
 use crate::time::Millis;
-use crate::wire::admin::{
-    ExplainQuery, Explanation, GrantList, Holders, HoldersQuery, NamedGrant, ObjectQuery,
-};
+use crate::wire::admin::{ExplainQuery, GrantList, Holders, HoldersQuery, ObjectQuery};
 
 /// A grant that the caller may give or take away.
 pub(super) struct CheckedGrant {

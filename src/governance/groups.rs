@@ -8,7 +8,8 @@ use super::principals::details;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Name, PrincipalId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Change, Principal, PrincipalKind, Privilege, Verb};
+use crate::grants::Privilege;
+use crate::model::{Change, Principal, PrincipalKind, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{GroupList, GroupUpdate, NewGroup, PrincipalDetails};
 

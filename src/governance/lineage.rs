@@ -6,8 +6,9 @@ use super::Governance;
 use crate::authorize::Call;
 use crate::catalog::ObjectId;
 use crate::error::{Error, Result};
+use crate::grants::Privilege;
 use crate::index::Direction;
-use crate::model::{Edge, Privilege};
+use crate::model::Edge;
 use crate::policy::Access;
 use crate::wire::admin::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
 

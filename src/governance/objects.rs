@@ -8,7 +8,8 @@ use crate::catalog::{Container, Dataset, Ident, Kind, Level, Object, ObjectKind,
 use crate::config;
 use crate::datasets::check_properties;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Effect, Privilege, Resource, ResourceKind, Verb};
+use crate::grants::Privilege;
+use crate::model::{Effect, Resource, ResourceKind, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
 use crate::wire::rest::Rename;

@@ -9,11 +9,12 @@ use super::{Governance, groups, tags};
 use crate::authorize::{Call, Plan};
 use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Change, Grant, Principal, Rule, Tag, Verb};
-use crate::policy::{Access, roles};
+use crate::grants::{Grant, NamedGrant, roles};
+use crate::model::{Change, Principal, Rule, Tag, Verb};
+use crate::policy::Access;
 use crate::time::Millis;
 use crate::wire::admin::{
-    Difference, Differences, NamedGrant, NamedGroup, NamedRule, NamedTag, Policy, PolicyExport, PolicyGrant,
+    Difference, Differences, NamedGroup, NamedRule, NamedTag, Policy, PolicyExport, PolicyGrant,
 };
 
 /// What a policy comes to.

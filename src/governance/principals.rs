@@ -8,7 +8,8 @@ use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
 use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Caller, Change, Principal, PrincipalKind, Privilege, Verb};
+use crate::grants::Privilege;
+use crate::model::{Caller, Change, Principal, PrincipalKind, Verb};
 use crate::policy::Access;
 use crate::time::Millis;
 use crate::wire::admin::{

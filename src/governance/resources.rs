@@ -8,7 +8,8 @@ use super::tree::node;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Ident, Location, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Authority, Caller, Change, Definition, Privilege, Resource, ResourceKind, Verb};
+use crate::grants::Privilege;
+use crate::model::{Authority, Caller, Change, Definition, Resource, ResourceKind, Verb};
 use crate::policy::{Access, Holder, areas, references};
 use crate::wire::admin::{
     ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,

@@ -4,7 +4,8 @@ use super::Governance;
 use crate::authorize::Call;
 use crate::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{EndedShare, Privilege, Share, Verb};
+use crate::grants::Privilege;
+use crate::model::{EndedShare, Share, Verb};
 use crate::policy::Access;
 use crate::wire::admin::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
 

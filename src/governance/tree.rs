@@ -4,7 +4,8 @@ use super::{Governance, tags};
 use crate::authorize::Call;
 use crate::catalog::{Container, Level, Location, Object, ObjectKind, fold};
 use crate::error::Result;
-use crate::model::{Authority, Definition, Privilege, Resource, ResourceKind};
+use crate::grants::Privilege;
+use crate::model::{Authority, Definition, Resource, ResourceKind};
 use crate::policy::Access;
 use crate::wire::admin::{
     Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree,

@@ -9,7 +9,7 @@ use crate::auth::Tokens;
 use crate::authorize::{Authorizer, Call};
 use crate::catalog::{Ident, Kind};
 use crate::error::{ErrorKind, Result};
-use crate::model::Privilege;
+use crate::grants::Privilege;
 use crate::policy::Permit;
 use crate::upstream::{Failure, Planning, Upstream};
 use crate::wire::json::{Body, Object, to_json};

@@ -8,12 +8,12 @@ use utoipa::ToSchema;
 
 use super::event::Subject;
 use super::principal::{ClientSecret, Principal};
-use super::privilege::Grant;
 use super::rule::{Rule, RuleMode};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
 use super::tag::Tag;
 use crate::catalog::{Dataset, Lifecycle, Object, ObjectId, PrincipalId};
+use crate::grants::Grant;
 use crate::time::Millis;
 
 crate::text_enum! {

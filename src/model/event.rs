@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use super::alteration::Alteration;
 use super::operation::OperationId;
-use super::privilege::Privilege;
 use super::rule::Rule;
 use crate::catalog::{Object, ObjectId};
 use crate::error::{Error, ErrorKind};
+use crate::grants::Privilege;
 use crate::time::Millis;
 
 crate::text_enum! {

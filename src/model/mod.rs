@@ -8,7 +8,6 @@ mod lineage;
 mod name_change;
 mod operation;
 mod principal;
-mod privilege;
 mod quality;
 #[cfg(test)]
 pub mod random;
@@ -30,7 +29,6 @@ pub use self::lineage::{Edge, Input};
 pub use self::name_change::NameChange;
 pub use self::operation::{Operation, OperationId, OperationStatus, target_key};
 pub use self::principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
-pub use self::privilege::{Grant, Privilege, Privileges};
 pub use self::quality::{
     Check, CheckOutcome, CheckResult, ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation,
     FileStats, RowCount,
@@ -39,6 +37,7 @@ pub use self::rebuild::{Slot, Succession, Vacancy};
 pub use self::resource::{Authority, Definition, Resource, ResourceKind};
 pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
 pub use self::share::{EndedShare, Share, ShareEnd};
+pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};
 pub use self::tag::{Tag, TaggedColumn};
 pub use self::webhook::{Progress, Webhook};

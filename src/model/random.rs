@@ -9,7 +9,6 @@ use uuid::Uuid;
 
 use super::operation::{Operation, OperationId, OperationStatus};
 use super::principal::{Caller, Principal};
-use super::privilege::{Grant, Privilege};
 use super::resource::{Definition, Resource};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
@@ -18,6 +17,7 @@ use crate::catalog::{
     CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
     PrincipalId, Properties, Start, Transition, UpstreamName,
 };
+use crate::grants::{Grant, Privilege};
 use crate::time::Millis;
 
 /// Few, so that names are taken, freed and taken again.

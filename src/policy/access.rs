@@ -7,9 +7,10 @@ use super::predicate;
 use super::scope::{Scope, member_of, own_workspace, stranger};
 use crate::catalog::{Container, Dataset, Ident, Kind, Level, Name, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
+use crate::grants::{Privilege, Privileges};
 use crate::model::{
     AccessOutcome, Caller, Change, Decision, Identity, IndexSnapshot, Operation, OperationId, Principal,
-    Privilege, Privileges, Subject,
+    Subject,
 };
 use crate::time::Millis;
 

@@ -9,7 +9,8 @@ use super::writing::WriteAccess;
 use crate::catalog::{Container, Location, Object, ObjectId, fold};
 use crate::config::{self, StorageArea};
 use crate::error::{Error, Result};
-use crate::model::{IndexSnapshot, Privilege, Resource, ResourceKind};
+use crate::grants::Privilege;
+use crate::model::{IndexSnapshot, Resource, ResourceKind};
 
 fn is_external(object: Object<'_>) -> bool {
     object.is(ResourceKind::Location)

@@ -7,7 +7,8 @@ use super::access::Access;
 use super::predicate;
 use crate::catalog::Object;
 use crate::error::Error;
-use crate::model::{Caller, IndexSnapshot, Operation, OperationId, Privilege, Privileges, target_key};
+use crate::grants::{Privilege, Privileges};
+use crate::model::{Caller, IndexSnapshot, Operation, OperationId, target_key};
 use crate::time::Millis;
 
 /// What one operation allows its executor on one object.

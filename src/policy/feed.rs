@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::access::Access;
-use super::{predicate, roles};
+use super::predicate;
 use crate::catalog::{Dataset, Name, Object, ObjectId};
 use crate::error::Result;
-use crate::model::{FeedEntry, Place, Privilege, Published, Watched, Webhook};
+use crate::grants::{Privilege, roles};
+use crate::model::{FeedEntry, Place, Published, Watched, Webhook};
 use crate::wire::admin::FeedChange;
 
 impl<'a> Access<'a> {

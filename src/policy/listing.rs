@@ -11,7 +11,8 @@ use crate::catalog::{
     Container, Dataset, Dropped, Ident, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,
 };
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{AccessOutcome, Privilege, Resource};
+use crate::grants::Privilege;
+use crate::model::{AccessOutcome, Resource};
 
 impl<'a> Access<'a> {
     /// What the caller may see in a container, in the order of the names' keys, starting past `after`.

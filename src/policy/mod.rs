@@ -5,12 +5,9 @@
 
 mod access;
 pub mod areas;
-mod executors;
-mod explain;
+pub mod executors;
 mod feed;
-mod grants;
 pub mod guards;
-mod holders;
 mod listing;
 mod names;
 mod operations;
@@ -21,7 +18,6 @@ pub mod rebase;
 pub mod references;
 mod remains;
 mod resources;
-pub mod roles;
 pub mod rules;
 mod scope;
 mod shares;

@@ -1,9 +1,8 @@
 use std::sync::Arc;
 
 use crate::catalog::{Container, Dataset, ObjectId};
-use crate::model::{
-    Actor, Change, ChangeType, FeedEntry, IndexSnapshot, Privilege, Privileges, Tag, Version,
-};
+use crate::grants::{Privilege, Privileges};
+use crate::model::{Actor, Change, ChangeType, FeedEntry, IndexSnapshot, Tag, Version};
 use crate::time::Millis;
 
 /// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.

@@ -1,8 +1,9 @@
 //! The one predicate.
 
-use super::{executors, roles};
+use super::executors;
 use crate::catalog::{Level, Object, ObjectId, PrincipalId};
-use crate::model::{Caller, Grant, IndexSnapshot, Operation, Privilege, Privileges};
+use crate::grants::{Grant, Privilege, Privileges, roles};
+use crate::model::{Caller, IndexSnapshot, Operation};
 use crate::time::Millis;
 
 /// Why a caller holds some privileges on an object.

@@ -7,7 +7,8 @@ use super::writing::WriteAccess;
 use super::{guards, predicate};
 use crate::catalog::{Dataset, Kind, LeftBy, Location, Object, ObjectId, Remains, UpstreamName};
 use crate::error::{ErrorKind, Result};
-use crate::model::{Caller, Change, Privilege, Resource, ResourceKind};
+use crate::grants::Privilege;
+use crate::model::{Caller, Change, Resource, ResourceKind};
 
 impl<'a> Access<'a> {
     /// The remains that the caller manages.

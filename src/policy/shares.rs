@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::access::Access;
 use crate::catalog::{Container, Name, Object, ObjectId, ObjectKind};
 use crate::error::{ErrorKind, Result};
-use crate::model::{Change, Privilege, Share, ShareEnd};
+use crate::grants::Privilege;
+use crate::model::{Change, Share, ShareEnd};
 use crate::time::Millis;
 
 impl<'a> Access<'a> {

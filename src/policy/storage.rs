@@ -7,7 +7,8 @@ use super::permit::Permit;
 use super::rules::Act;
 use crate::catalog::{Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};
-use crate::model::{AccessOutcome, Privilege, Privileges, Subject};
+use crate::grants::{Privilege, Privileges};
+use crate::model::{AccessOutcome, Subject};
 use crate::time::Millis;
 use crate::wire::sign::Touch;
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::access::Access;
 use crate::catalog::Object;
-use crate::model::{Privilege, Tag};
+use crate::grants::Privilege;
+use crate::model::Tag;
 
 impl<'a> Access<'a> {
     /// Its own and its columns'.

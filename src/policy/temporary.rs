@@ -5,10 +5,11 @@
 use std::sync::Arc;
 
 use super::access::Access;
-use super::{predicate, roles};
+use super::predicate;
 use crate::catalog::{Dataset, Object, PrincipalId};
 use crate::error::{Error, Result};
-use crate::model::{Caller, Change, Grant, Principal, Privilege, ResourceKind, Rule, Share, target_key};
+use crate::grants::{Grant, Privilege, roles};
+use crate::model::{Caller, Change, Principal, ResourceKind, Rule, Share, target_key};
 use crate::time::Millis;
 
 /// The end of something that is asked for until `asked`, by a manager until `limit`. `None` is no end. What was there

@@ -132,7 +132,7 @@ fn compare(records: &Records, snapshot: &IndexSnapshot, caller: &Caller, context
     let caller = &snapshot.with_groups(caller.clone());
     for object in records.objects() {
         let held: BTreeSet<_> =
-            predicate::held(snapshot, caller, object).iter().map(crate::model::Privilege::as_str).collect();
+            predicate::held(snapshot, caller, object).iter().map(crate::grants::Privilege::as_str).collect();
         assert_eq!(held, model.held(object), "{context}: {object:?}");
         assert_eq!(predicate::visible(snapshot, caller, object), model.sees(object), "{context}: {object:?}");
     }

@@ -9,7 +9,8 @@ use super::permit::Permit;
 use super::rules::Act;
 use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
 use crate::error::Result;
-use crate::model::{Change, NameChange, Place, Privilege, Slot};
+use crate::grants::Privilege;
+use crate::model::{Change, NameChange, Place, Slot};
 use crate::time::Millis;
 
 /// What an operation did to one dataset's name, in sum.

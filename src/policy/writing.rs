@@ -4,9 +4,8 @@ use super::access::Access;
 use super::permit::Permit;
 use crate::catalog::{Container, Dataset, Lifecycle, Location, Object};
 use crate::error::{Error, Result};
-use crate::model::{
-    AccessOutcome, Actor, Caller, Change, Grant, Operation, Privilege, Privileges, target_key,
-};
+use crate::grants::{Grant, Privilege, Privileges};
+use crate::model::{AccessOutcome, Actor, Caller, Change, Operation, target_key};
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.
 /// Each privilege is then needed by the operation's opener as well.
@@ -106,7 +105,7 @@ impl WriteAccess<'_, '_> {
                 .flat_map(super::predicate::principals)
                 .any(|own| own == id)
         };
-        let stays = |grant: &Grant| is_own(grant.principal) && super::roles::lets_drop(grant);
+        let stays = |grant: &Grant| is_own(grant.principal) && crate::grants::roles::lets_drop(grant);
         // Otherwise a rebuilder could grant itself anything on its own table, and carry that into another's place.
         let snapshot = self.access.snapshot;
         let may_succeed = !snapshot.is_given_out(named.id)

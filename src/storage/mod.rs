@@ -21,7 +21,7 @@ use crate::catalog::{Ident, Kind, ObjectId};
 use crate::concurrency::{Cache, cache};
 use crate::config::{Config, Readers};
 use crate::error::Result;
-use crate::model::Privilege;
+use crate::grants::Privilege;
 use crate::policy::{Access, Permit};
 use crate::time::Millis;
 use crate::upstream::http::Reply;

@@ -7,7 +7,7 @@ use super::settings::StorageAccess;
 use super::{Mode, Storage};
 use crate::authorize::Call;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::Privilege;
+use crate::grants::Privilege;
 use crate::policy::{Access, Permit};
 use crate::upstream::http::Reply;
 use crate::wire::json::to_json;

@@ -8,7 +8,8 @@ use super::updates::{Step, Updates};
 use super::{create, rest, view};
 use crate::catalog::{Container, Ident, Kind, Properties, Totals};
 use crate::error::{Error, Result};
-use crate::model::{AddedSnapshot, MAIN, Privilege, Privileges};
+use crate::grants::{Privilege, Privileges};
+use crate::model::{AddedSnapshot, MAIN};
 
 const NAME_MAPPING: &str = "schema.name-mapping.default";
 

@@ -8,9 +8,10 @@ use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
-use crate::model::{Principal, Privilege};
+use crate::grants::{NamedGrant, Privilege, Reason};
+use crate::model::Principal;
 use crate::time::{Millis, Time};
-use crate::wire::admin::{Count, ExplainQuery, HoldersQuery, NamedGrant, ObjectQuery, Reason, RuleDetails};
+use crate::wire::admin::{Count, ExplainQuery, HoldersQuery, ObjectQuery, RuleDetails};
 
 #[derive(Args)]
 pub struct Grant {

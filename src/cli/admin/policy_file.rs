@@ -11,9 +11,10 @@ use toml::de::{DeTable, DeValue};
 
 use crate::catalog::ObjectPath;
 use crate::config::text_file;
+use crate::grants::Ownerships;
 use crate::model::{Check, RuleKind, RuleMode};
 use crate::time::Time;
-use crate::wire::admin::{NamedGroup, NamedRule, NamedTag, Ownerships, PolicyExport, PolicyGrant, Terms};
+use crate::wire::admin::{NamedGroup, NamedRule, NamedTag, PolicyExport, PolicyGrant, Terms};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use crate::catalog::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation};
 use crate::governance::tags::named_on;
+use crate::grants::Privilege;
 use crate::index::StoredDetails;
-use crate::model::{Privilege, Rule};
+use crate::model::Rule;
 use crate::policy::Access;
 use crate::wire::admin::{
     ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,

@@ -2,9 +2,10 @@ use std::collections::HashMap;
 
 use super::{ALL_ROWS, Synced};
 use crate::error::Result;
+use crate::grants::Grant;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, maybe_text, placeholders, query, text, time};
-use crate::model::{Change, Grant};
+use crate::model::Change;
 use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {

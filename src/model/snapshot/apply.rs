@@ -4,10 +4,10 @@ use super::IndexSnapshot;
 use crate::catalog::{
     Container, Dataset, Level, Lifecycle, Name, Object, ObjectId, OperationKey, PrincipalId,
 };
+use crate::grants::Grant;
 use crate::model::feed::Cursor;
 use crate::model::operation::{Operation, OperationStatus, target_key};
 use crate::model::principal::Principal;
-use crate::model::privilege::Grant;
 use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::resource::{Resource, ResourceKind};
 use crate::model::rule::Rule;

@@ -3,7 +3,6 @@
 mod apply;
 mod build;
 mod feed;
-mod grants;
 mod groups;
 mod places;
 mod rebuilds;
@@ -20,9 +19,9 @@ use imbl::{OrdMap, OrdSet};
 use uuid::Uuid;
 
 pub use self::apply::Change;
+pub(crate) use self::apply::is_listed;
 use super::operation::Operation;
 use super::principal::Principal;
-use super::privilege::Grant;
 use super::rebuild::{Slot, Vacancy};
 use super::resource::Resource;
 use super::rule::Rule;
@@ -32,6 +31,7 @@ use super::webhook::Webhook;
 use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
 };
+use crate::grants::Grant;
 use crate::time::Millis;
 
 /// One state of the Index.

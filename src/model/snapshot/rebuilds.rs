@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::IndexSnapshot;
 use super::apply::Change;
 use crate::catalog::{Dataset, ObjectId, PrincipalId};
-use crate::model::privilege::Grant;
+use crate::grants::Grant;
 use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::rule::Rule;
 use crate::model::share::Share;

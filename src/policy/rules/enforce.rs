@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::{Act, Verdict, advice, judge};
 use crate::catalog::{Container, Dataset, Object, ObjectKind};
 use crate::error::{Error, Result};
+use crate::grants::{Privilege, Privileges};
 use crate::model::{
-    AccessOutcome, Caller, Decision, Demand, IndexSnapshot, Operation, Privilege, Privileges, Rule, RuleMode,
-    target_key,
+    AccessOutcome, Caller, Decision, Demand, IndexSnapshot, Operation, Rule, RuleMode, target_key,
 };
 use crate::policy::access::Access;
 use crate::policy::permit::Permit;

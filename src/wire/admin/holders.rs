@@ -1,13 +1,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::grants::Reason;
 use super::input::{Count, query};
 use super::principals::PrincipalDetails;
 use super::shares::ShareDetails;
-use crate::catalog::{ObjectKind, ObjectPath};
-use crate::model::{PrincipalKind, Privilege};
-use crate::time::Time;
+use crate::catalog::ObjectPath;
+use crate::grants::{Holder, Privilege, Reached};
 
 query!(HoldersQuery {
     on: ObjectPath,
@@ -28,18 +26,6 @@ pub struct Holders {
     pub shares: Vec<ShareDetails>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Holder {
-    pub principal: String,
-    pub kind: PrincipalKind,
-    /// If so, it holds nothing until it is enabled.
-    pub disabled: bool,
-    /// When the last of its reasons ends, if they all do.
-    #[schema(required)]
-    pub expires_at: Option<Time>,
-    pub because: Vec<Reason>,
-}
-
 query!(ReachQuery {
     /// Its issuer's groups to assume that a user is in, since only its token names those.
     group: Vec<String>,
@@ -55,11 +41,4 @@ pub struct Reach {
     /// Its grants and ownerships, and then its groups'. Each reaches all that is in its object.
     pub reaches: Vec<Reached>,
     pub more: bool,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Reached {
-    #[serde(flatten)]
-    pub reason: Reason,
-    pub kind: ObjectKind,
 }

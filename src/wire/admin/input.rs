@@ -12,7 +12,7 @@ use utoipa::{PartialSchema, ToSchema};
 
 use crate::catalog::{Ident, ObjectPath};
 use crate::error::{Error, Result};
-use crate::model::Privilege;
+use crate::grants::Privilege;
 use crate::wire::json::{Body, to_json};
 use crate::wire::path::Query;
 

@@ -24,9 +24,9 @@ mod undo;
 pub use self::changes::{
     ChangeList, ChangesQuery, FeedChange, NewWebhook, WebhookDetails, WebhookList, WebhookSecret,
 };
-pub use self::grants::{ExplainQuery, Explanation, GrantList, NamedGrant, Owner, Reason, ReasonKind};
+pub use self::grants::{ExplainQuery, GrantList};
 pub use self::groups::{GroupList, GroupUpdate, NamedGroup, NewGroup};
-pub use self::holders::{Holder, Holders, HoldersQuery, Reach, ReachQuery, Reached};
+pub use self::holders::{Holders, HoldersQuery, Reach, ReachQuery};
 pub use self::information::{
     CellType, ColumnTagsRow, ColumnsRow, RelationQuery, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow,
     TableRulesRow, TableTagsRow, TablesRow, ViewsRow, columns_of,
@@ -38,7 +38,7 @@ pub use self::objects::{
     Undropped,
 };
 pub use self::operations::{NewOperation, OperationReport, Renewal, ReportedStatus};
-pub use self::policy::{Difference, Differences, Ownerships, Policy, PolicyExport, PolicyGrant};
+pub use self::policy::{Difference, Differences, Policy, PolicyExport, PolicyGrant};
 pub use self::principals::{
     CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Rotation,
 };

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::input::{Limit, query};
 use super::tags::NamedTag;
 use crate::catalog::{Kind, LeftBy, Object, ObjectId, ObjectKind, ObjectPath};
-use crate::model::Privilege;
+use crate::grants::Privilege;
 use crate::time::Time;
 
 query!(ObjectQuery { on: ObjectPath });

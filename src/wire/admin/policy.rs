@@ -1,21 +1,12 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::grants::NamedGrant;
 use super::groups::NamedGroup;
 use super::rules::NamedRule;
 use super::tags::NamedTag;
 use crate::catalog::ObjectPath;
+use crate::grants::{NamedGrant, Ownerships};
 use crate::time::Time;
-
-/// What one principal owns in the workspace. No policy gives or takes that.
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Ownerships {
-    pub principal: String,
-    pub count: i64,
-    /// The highest of them in the tree.
-    pub first: ObjectPath,
-}
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PolicyExport {

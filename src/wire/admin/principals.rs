@@ -3,7 +3,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::{PrincipalKind, Privilege};
+use crate::grants::Privilege;
+use crate::model::PrincipalKind;
 use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]

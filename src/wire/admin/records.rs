@@ -3,9 +3,9 @@ use utoipa::ToSchema;
 
 use super::input::{Count, Limit, query};
 use crate::catalog::{CommitId, Ident, ObjectId, ObjectKind, ObjectPath};
+use crate::grants::Privilege;
 use crate::model::{
     AccessOutcome, Alteration, CheckResult, CommitStatus, Effect, IdSource, LedgerEntry, OperationId,
-    Privilege,
 };
 use crate::time::Time;
 

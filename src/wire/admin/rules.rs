@@ -1,3 +1,4 @@
+use crate::model::RuleKind;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -72,4 +73,11 @@ pub struct RuleWarnings(pub Option<Warnings>);
 pub struct Warnings {
     /// Why the rule, which is set, cannot do all that it seems to.
     pub warnings: Vec<String>,
+}
+
+impl RuleDetails {
+    /// Whether it stops every write by the principal that was asked about.
+    pub fn freezes(&self) -> bool {
+        self.binds && self.kind == RuleKind::Frozen && self.mode == RuleMode::Refuse
+    }
 }

@@ -2,7 +2,7 @@
 
 use icefront::api::admin::endpoint::Admin;
 use icefront::api::route::{Iceberg, Route};
-use icefront::model::Privilege;
+use icefront::grants::Privilege;
 
 use crate::support::vending::{ROLE, STORE};
 use crate::support::*;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use super::privilege::{Grant, Privilege, Privileges};
 use crate::catalog::ObjectKind;
 use crate::error::{Error, Result};
-use crate::model::{Grant, Privilege, Privileges};
 
 pub const ADMIN: &str = "admin";
 

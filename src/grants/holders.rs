@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::access::Access;
-use super::predicate::{self, Source};
+use super::privilege::Privilege;
+use super::reasons::{Holder, Reached};
 use crate::catalog::Object;
 use crate::error::Result;
-use crate::model::{Caller, Principal, Privilege};
+use crate::model::{Caller, Principal};
+use crate::policy::Access;
+use crate::policy::predicate::{self, Source};
 use crate::time::Time;
-use crate::wire::admin::{Holder, Reached};
 
 impl<'a> Access<'a> {
     /// All whose grants or ownerships may reach an object, by name. A local group comes with each of its members.

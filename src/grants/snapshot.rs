@@ -1,9 +1,8 @@
 //! Grants, and what each principal holds. A grant counts until its end, whenever it is removed.
 
-use super::IndexSnapshot;
-use super::apply::is_listed;
+use super::privilege::Grant;
 use crate::catalog::{IdPath, Object, ObjectId, PrincipalId};
-use crate::model::privilege::Grant;
+use crate::model::{IndexSnapshot, is_listed};
 
 impl IndexSnapshot {
     fn stored(&self, object: ObjectId, principal: PrincipalId) -> &[Grant] {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::access::Access;
-use super::{predicate, roles};
+use super::named::{NamedGrant, Owner, Ownerships};
+use super::privilege::{Grant, Privilege, Privileges};
+use super::roles;
 use crate::catalog::{Container, Dataset, Level, Object, PrincipalId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Caller, Change, Grant, Principal, PrincipalKind, Privilege, Privileges};
+use crate::model::{Caller, Change, Principal, PrincipalKind};
+use crate::policy::{Access, predicate};
 use crate::time::Time;
-use crate::wire::admin::{NamedGrant, Owner, Ownerships};
 
 impl<'a> Access<'a> {
     pub fn principal_named(&self, name: &str) -> Option<&'a Arc<Principal>> {

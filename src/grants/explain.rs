@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use super::access::Access;
-use super::executors;
-use super::predicate::{self, Source};
+use super::named::NamedGrant;
+use super::privilege::Privilege;
+use super::reasons::{Explanation, Reason, ReasonKind};
 use crate::catalog::Object;
-use crate::model::{Caller, Privilege, Rule};
+use crate::model::{Caller, Rule};
+use crate::policy::predicate::{self, Source};
+use crate::policy::{Access, executors};
 use crate::time::Time;
-use crate::wire::admin::{Explanation, NamedGrant, Reason, ReasonKind, RuleDetails};
+use crate::wire::admin::RuleDetails;
 
 impl<'a> Access<'a> {
     /// The object whose grants count for this one. For a shared table, that is the schema which it was received in.
