@@ -10,8 +10,9 @@ use icefront::catalog::{
     UpstreamName,
 };
 use icefront::grants::Grant;
-use icefront::model::{Caller, Change, IndexSnapshot};
+use icefront::model::{Change, IndexSnapshot};
 use icefront::policy::predicate;
+use icefront::principals::Caller;
 use icefront::time::Millis;
 use icefront::wire::commit::{self, Shape};
 use icefront::wire::json::Body;

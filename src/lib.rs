@@ -31,6 +31,7 @@ pub mod journal;
 pub mod load;
 pub mod model;
 pub mod policy;
+pub mod principals;
 pub mod server;
 pub mod storage;
 pub mod telemetry;

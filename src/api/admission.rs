@@ -12,7 +12,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::fairness::{Occupancy, Seat};
 use crate::config::{self, Limits};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::Identity;
+use crate::principals::Identity;
 use crate::telemetry::{METRICS, Wait};
 
 /// The other end of a connection.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::Identity;
+use crate::principals::Identity;
 
 /// A caller may be this far ahead of its rate of refusals before it has to wait.
 const BURST: Duration = Duration::from_secs(2);

@@ -16,7 +16,7 @@ use super::{explain, refused};
 use crate::catalog::{Name, fold};
 use crate::config;
 use crate::error::{ErrorKind, Result};
-use crate::model::User;
+use crate::principals::User;
 use crate::time::Millis;
 use crate::upstream::http::{Http, authorization};
 

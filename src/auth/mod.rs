@@ -22,7 +22,7 @@ use crate::catalog::{Digest, PrincipalId, SecretId};
 use crate::concurrency::{Cache, cache};
 use crate::config;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Identity, User};
+use crate::principals::{Identity, User};
 use crate::time::Millis;
 use crate::upstream::http::Http;
 

@@ -4,7 +4,7 @@ use aws_lc_rs::constant_time::verify_slices_are_equal;
 
 use crate::catalog::{Digest, SecretId};
 use crate::config::Secret;
-use crate::model::{ClientSecret, Principal};
+use crate::principals::{ClientSecret, Principal};
 
 /// Hex, which needs no quoting in any engine's settings.
 pub fn random() -> Secret {

@@ -3,8 +3,9 @@ use std::sync::Arc;
 
 use super::call::Call;
 use crate::error::Result;
-use crate::model::{Identity, IndexSnapshot, OperationId};
+use crate::model::{IndexSnapshot, OperationId};
 use crate::policy::{Access, Scope};
+use crate::principals::Identity;
 
 /// A caller's view of the snapshot on which a read was allowed, for making the rest of that read's answer.
 pub struct Pinned {

@@ -12,8 +12,9 @@ use super::{Plan, trail};
 use crate::catalog::{Dataset, Object};
 use crate::error::Result;
 use crate::index::{Snapshots, Write};
-use crate::model::{Actor, Alteration, Altered, Caller, Change, ChangeType, FeedEntry, IndexSnapshot};
+use crate::model::{Actor, Alteration, Altered, Change, ChangeType, FeedEntry, IndexSnapshot};
 use crate::policy::Permit;
+use crate::principals::Caller;
 
 #[derive(Clone)]
 pub struct System {

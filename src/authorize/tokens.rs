@@ -9,8 +9,9 @@ use super::call::Call;
 use super::system::System;
 use crate::auth::Tokens;
 use crate::error::Result;
-use crate::model::{Caller, Change, Identity, IndexSnapshot, Operation, User, Webhook};
+use crate::model::{Change, IndexSnapshot, Operation, Webhook};
 use crate::policy::Access;
+use crate::principals::{Caller, Identity, User};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 

@@ -4,8 +4,9 @@ use super::Authorizer;
 use super::call::Call;
 use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::model::{Caller, Identity, OperationId};
+use crate::model::OperationId;
 use crate::policy::{Access, Scope};
+use crate::principals::{Caller, Identity};
 use crate::time::Millis;
 
 /// A caller's view of whatever snapshot is the latest, for work that lasts. Its grants are asked anew at each look.

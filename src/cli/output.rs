@@ -14,8 +14,9 @@ use crate::fleet::{Finding, Verdict};
 use crate::grants::{Privilege, ReasonKind};
 use crate::model::{
     AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitStatus, Effect,
-    OperationId, PrincipalKind, RuleKind, RuleMode, ShareEnd,
+    OperationId, RuleKind, RuleMode, ShareEnd,
 };
+use crate::principals::PrincipalKind;
 use crate::time::Time;
 use crate::wire::admin::{Match, ReportedStatus, ShareStatus};
 

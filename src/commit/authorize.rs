@@ -10,9 +10,10 @@ use crate::datasets::{Claim, lost_the_name};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::index::Sending;
-use crate::model::{Caller, Operation, Rule, Version};
+use crate::model::{Operation, Rule, Version};
 use crate::policy::rules::Act;
 use crate::policy::{Access, Permit, WriteAccess, guards};
+use crate::principals::Caller;
 use crate::wire::commit::Change;
 
 /// A change to one dataset that the caller may make.

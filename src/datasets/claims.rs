@@ -6,10 +6,11 @@ use crate::catalog::{
     CommitId, Creating, Dataset, Kind, Lifecycle, Location, Origin, Properties, Transition,
 };
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Caller, LedgerEntry};
+use crate::model::LedgerEntry;
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 use crate::policy::rules::Act;
+use crate::principals::Caller;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::wire::metadata::Placement;

@@ -4,8 +4,9 @@ use super::{Governance, shares};
 use crate::authorize::{Call, System};
 use crate::error::{Error, Result};
 use crate::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
-use crate::model::{Caller, Change, IndexSnapshot, Verb};
+use crate::model::{Change, IndexSnapshot, Verb};
 use crate::policy::Access;
+use crate::principals::Caller;
 use crate::time::Millis;
 use crate::wire::admin::{ExplainQuery, GrantList, Holders, HoldersQuery, ObjectQuery};
 

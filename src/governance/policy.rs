@@ -10,8 +10,9 @@ use crate::authorize::{Call, Plan};
 use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Grant, NamedGrant, roles};
-use crate::model::{Change, Principal, Rule, Tag, Verb};
+use crate::model::{Change, Rule, Tag, Verb};
 use crate::policy::Access;
+use crate::principals::Principal;
 use crate::time::Millis;
 use crate::wire::admin::{
     Difference, Differences, NamedGroup, NamedRule, NamedTag, Policy, PolicyExport, PolicyGrant,

@@ -9,8 +9,9 @@ use crate::authorize::{Call, Plan};
 use crate::catalog::{Ident, Location, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Authority, Caller, Change, Definition, Resource, ResourceKind, Verb};
+use crate::model::{Authority, Change, Definition, Resource, ResourceKind, Verb};
 use crate::policy::{Access, Holder, areas, references};
+use crate::principals::Caller;
 use crate::wire::admin::{
     ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,
     Placed,

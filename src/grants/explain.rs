@@ -6,9 +6,10 @@ use super::named::NamedGrant;
 use super::privilege::Privilege;
 use super::reasons::{Explanation, Reason, ReasonKind};
 use crate::catalog::Object;
-use crate::model::{Caller, Rule};
+use crate::model::Rule;
 use crate::policy::predicate::{self, Source};
 use crate::policy::{Access, executors};
+use crate::principals::Caller;
 use crate::time::Time;
 use crate::wire::admin::RuleDetails;
 

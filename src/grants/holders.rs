@@ -7,9 +7,9 @@ use super::privilege::Privilege;
 use super::reasons::{Holder, Reached};
 use crate::catalog::Object;
 use crate::error::Result;
-use crate::model::{Caller, Principal};
 use crate::policy::Access;
 use crate::policy::predicate::{self, Source};
+use crate::principals::{Caller, Principal};
 use crate::time::Time;
 
 impl<'a> Access<'a> {

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::named::NamedGrant;
 use crate::catalog::{ObjectKind, ObjectPath};
-use crate::model::PrincipalKind;
+use crate::principals::PrincipalKind;
 use crate::time::Time;
 use crate::wire::admin::RuleDetails;
 

@@ -11,7 +11,8 @@ use crate::authorize::System;
 use crate::catalog::{Container, Dataset, Name};
 use crate::error::{ErrorKind, Result};
 use crate::index::{Batch, Missed};
-use crate::model::{Change, IndexSnapshot, Operation, OperationStatus, Principal, Resource};
+use crate::model::{Change, IndexSnapshot, Operation, OperationStatus, Resource};
+use crate::principals::Principal;
 use crate::time::Millis;
 
 /// What an Index lacks.

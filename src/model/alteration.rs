@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::event::Subject;
-use super::principal::{ClientSecret, Principal};
 use super::rule::{Rule, RuleMode};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
 use super::tag::Tag;
 use crate::catalog::{Dataset, Lifecycle, Object, ObjectId, PrincipalId};
 use crate::grants::Grant;
+use crate::principals::{ClientSecret, Principal};
 use crate::time::Millis;
 
 crate::text_enum! {

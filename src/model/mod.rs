@@ -7,7 +7,6 @@ mod ledger;
 mod lineage;
 mod name_change;
 mod operation;
-mod principal;
 mod quality;
 #[cfg(test)]
 pub mod random;
@@ -28,7 +27,6 @@ pub use self::ledger::{
 pub use self::lineage::{Edge, Input};
 pub use self::name_change::NameChange;
 pub use self::operation::{Operation, OperationId, OperationStatus, target_key};
-pub use self::principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
 pub use self::quality::{
     Check, CheckOutcome, CheckResult, ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation,
     FileStats, RowCount,

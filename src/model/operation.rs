@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::principal::Caller;
 use crate::catalog::{ObjectId, OperationKey, PrincipalId, fold};
 use crate::error::Error;
+use crate::principals::Caller;
 use crate::time::Millis;
 
 /// What a snapshot is stamped with: the id of an opened operation, or else a label.

@@ -8,7 +8,6 @@ use fastrand::Rng;
 use uuid::Uuid;
 
 use super::operation::{Operation, OperationId, OperationStatus};
-use super::principal::{Caller, Principal};
 use super::resource::{Definition, Resource};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
@@ -18,6 +17,7 @@ use crate::catalog::{
     PrincipalId, Properties, Start, Transition, UpstreamName,
 };
 use crate::grants::{Grant, Privilege};
+use crate::principals::{Caller, Principal};
 use crate::time::Millis;
 
 /// Few, so that names are taken, freed and taken again.

@@ -1,8 +1,8 @@
 use std::fmt;
 
 use super::feed::{Cursor, Watched};
-use super::principal::Caller;
 use crate::catalog::{Digest, Name, ObjectId};
+use crate::principals::Caller;
 use crate::time::Millis;
 
 /// An address to which the feed is delivered, as far as its owner may read it.

@@ -8,10 +8,8 @@ use super::scope::{Scope, member_of, own_workspace, stranger};
 use crate::catalog::{Container, Dataset, Ident, Kind, Level, Name, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{
-    AccessOutcome, Caller, Change, Decision, Identity, IndexSnapshot, Operation, OperationId, Principal,
-    Subject,
-};
+use crate::model::{AccessOutcome, Change, Decision, IndexSnapshot, Operation, OperationId, Subject};
+use crate::principals::{Caller, Identity, Principal};
 use crate::time::Millis;
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and notes each decision.

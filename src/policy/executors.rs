@@ -8,7 +8,8 @@ use super::predicate;
 use crate::catalog::Object;
 use crate::error::Error;
 use crate::grants::{Privilege, Privileges};
-use crate::model::{Caller, IndexSnapshot, Operation, OperationId, target_key};
+use crate::model::{IndexSnapshot, Operation, OperationId, target_key};
+use crate::principals::Caller;
 use crate::time::Millis;
 
 /// What one operation allows its executor on one object.

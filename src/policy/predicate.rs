@@ -3,7 +3,8 @@
 use super::executors;
 use crate::catalog::{Level, Object, ObjectId, PrincipalId};
 use crate::grants::{Grant, Privilege, Privileges, roles};
-use crate::model::{Caller, IndexSnapshot, Operation};
+use crate::model::{IndexSnapshot, Operation};
+use crate::principals::Caller;
 use crate::time::Millis;
 
 /// Why a caller holds some privileges on an object.

@@ -4,7 +4,7 @@
 use super::permit::Permit;
 use crate::catalog::{Container, Name, Properties};
 use crate::error::{Error, Result};
-use crate::model::{Caller, PrincipalKind};
+use crate::principals::{Caller, PrincipalKind};
 
 const PROPERTY: &str = Container::REBASE_APPENDS;
 /// These would be taken for principals' names.

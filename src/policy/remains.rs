@@ -8,7 +8,8 @@ use super::{guards, predicate};
 use crate::catalog::{Dataset, Kind, LeftBy, Location, Object, ObjectId, Remains, UpstreamName};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Caller, Change, Resource, ResourceKind};
+use crate::model::{Change, Resource, ResourceKind};
+use crate::principals::Caller;
 
 impl<'a> Access<'a> {
     /// The remains that the caller manages.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use crate::catalog::{Container, Level, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{AccessOutcome, Caller, Decision, Identity, IndexSnapshot, Principal, Subject};
+use crate::model::{AccessOutcome, Decision, IndexSnapshot, Subject};
+use crate::principals::{Caller, Identity, Principal};
 
 /// The workspace or catalog that a request's names are relative to. It is never proof of access.
 #[derive(Clone, Debug)]

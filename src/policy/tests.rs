@@ -10,7 +10,8 @@ use super::predicate;
 use super::scope::Scope;
 use crate::catalog::{Kind, Level, Object, ObjectId, PrincipalId};
 use crate::model::random::Records;
-use crate::model::{Caller, Identity, IndexSnapshot, OperationStatus, Principal, User};
+use crate::model::{IndexSnapshot, OperationStatus};
+use crate::principals::{Caller, Identity, Principal, User};
 use crate::time::Millis;
 
 const READ: [&str; 2] = ["BROWSE", "TABLE_READ_DATA"];

@@ -9,7 +9,7 @@ use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
 use crate::grants::{NamedGrant, Privilege, Reason};
-use crate::model::Principal;
+use crate::principals::Principal;
 use crate::time::{Millis, Time};
 use crate::wire::admin::{Count, ExplainQuery, HoldersQuery, ObjectQuery, RuleDetails};
 

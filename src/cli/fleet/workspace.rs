@@ -7,7 +7,7 @@ use crate::cli::ConfigFile;
 use crate::cli::admin::principals::show_credentials;
 use crate::cli::output::{Exit, Output, columns};
 use crate::fleet::Fleet;
-use crate::model::Principal;
+use crate::principals::Principal;
 
 #[derive(Subcommand)]
 pub enum Workspace {

@@ -3,7 +3,6 @@
 mod apply;
 mod build;
 mod feed;
-mod groups;
 mod places;
 mod rebuilds;
 mod rules;
@@ -21,7 +20,6 @@ use uuid::Uuid;
 pub use self::apply::Change;
 pub(crate) use self::apply::is_listed;
 use super::operation::Operation;
-use super::principal::Principal;
 use super::rebuild::{Slot, Vacancy};
 use super::resource::Resource;
 use super::rule::Rule;
@@ -32,6 +30,7 @@ use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
 };
 use crate::grants::Grant;
+use crate::principals::Principal;
 use crate::time::Millis;
 
 /// One state of the Index.

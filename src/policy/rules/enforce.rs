@@ -6,12 +6,11 @@ use super::{Act, Verdict, advice, judge};
 use crate::catalog::{Container, Dataset, Object, ObjectKind};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{
-    AccessOutcome, Caller, Decision, Demand, IndexSnapshot, Operation, Rule, RuleMode, target_key,
-};
+use crate::model::{AccessOutcome, Decision, Demand, IndexSnapshot, Operation, Rule, RuleMode, target_key};
 use crate::policy::access::Access;
 use crate::policy::permit::Permit;
 use crate::policy::writing::WriteAccess;
+use crate::principals::Caller;
 
 /// What some rules say to one act.
 #[derive(Default)]

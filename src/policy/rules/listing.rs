@@ -7,9 +7,10 @@ use super::enforce::binds;
 use crate::catalog::{Kind, Location, Name, Object, ObjectId};
 use crate::error::Result;
 use crate::grants::Privilege;
-use crate::model::{Caller, Rule};
+use crate::model::Rule;
 use crate::policy::access::Access;
 use crate::policy::permit::Permit;
+use crate::principals::Caller;
 use crate::wire::admin::{NamedRule, RuleDetails};
 
 /// The bucket of a table's location, or the folder above a local one.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::grants::Privilege;
-use crate::model::PrincipalKind;
+use crate::principals::PrincipalKind;
 use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]

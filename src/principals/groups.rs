@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::IndexSnapshot;
-use super::apply::Change;
+use super::principal::{Caller, Principal};
 use crate::catalog::{ObjectId, PrincipalId};
-use crate::model::principal::{Caller, Principal};
-use crate::model::rule::Rule;
+use crate::model::{Change, IndexSnapshot, Rule};
 use crate::time::Millis;
 
 impl IndexSnapshot {
