@@ -34,6 +34,7 @@ pub mod policy;
 pub mod principals;
 pub mod server;
 pub mod storage;
+pub mod tags;
 pub mod telemetry;
 mod text_enum;
 pub mod time;

@@ -10,9 +10,10 @@ use crate::authorize::{Call, Plan};
 use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Grant, NamedGrant, roles};
-use crate::model::{Change, Rule, Tag, Verb};
+use crate::model::{Change, Rule, Verb};
 use crate::policy::Access;
 use crate::principals::Principal;
+use crate::tags::Tag;
 use crate::time::Millis;
 use crate::wire::admin::{
     Difference, Differences, NamedGroup, NamedRule, NamedTag, Policy, PolicyExport, PolicyGrant,

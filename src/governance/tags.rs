@@ -9,8 +9,9 @@ use crate::authorize::{Call, System};
 use crate::catalog::{Name, Object, ObjectId, ObjectKind, ObjectPath, fold};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Change, IndexSnapshot, Tag, TaggedColumn, Verb};
+use crate::model::{Change, IndexSnapshot, Verb};
 use crate::policy::Access;
+use crate::tags::{Tag, TaggedColumn};
 use crate::wire::admin::{NamedTag, TagChange, TagList, TagsQuery};
 use crate::wire::columns::Field;
 

@@ -20,13 +20,13 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::grants::Privilege;
 use crate::index::{Calm, Index};
-use crate::model::TaggedColumn;
 use crate::policy::{Access, Permit};
 use crate::storage::{Mode, Origin, Storage, StorageAccess};
+use crate::tags::TaggedColumn;
+use crate::tags::labels::{self, Labels};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, SharedQuestions, Upstream};
 use crate::wire::json::to_json;
-use crate::wire::labels::{self, Labels};
 
 /// A table or view as JSON, in two parts, so that cached metadata goes out without being copied.
 #[derive(Clone)]

@@ -10,10 +10,10 @@ use super::event::Subject;
 use super::rule::{Rule, RuleMode};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
-use super::tag::Tag;
 use crate::catalog::{Dataset, Lifecycle, Object, ObjectId, PrincipalId};
 use crate::grants::Grant;
 use crate::principals::{ClientSecret, Principal};
+use crate::tags::Tag;
 use crate::time::Millis;
 
 crate::text_enum! {

@@ -15,7 +15,6 @@ mod resource;
 mod rule;
 mod share;
 mod snapshot;
-mod tag;
 mod webhook;
 
 pub use self::alteration::{Alteration, Altered, Verb};
@@ -37,5 +36,4 @@ pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
 pub use self::share::{EndedShare, Share, ShareEnd};
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};
-pub use self::tag::{Tag, TaggedColumn};
 pub use self::webhook::{Progress, Webhook};

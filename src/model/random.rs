@@ -11,13 +11,13 @@ use super::operation::{Operation, OperationId, OperationStatus};
 use super::resource::{Definition, Resource};
 use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
-use super::tag::Tag;
 use crate::catalog::{
     CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
     PrincipalId, Properties, Start, Transition, UpstreamName,
 };
 use crate::grants::{Grant, Privilege};
 use crate::principals::{Caller, Principal};
+use crate::tags::Tag;
 use crate::time::Millis;
 
 /// Few, so that names are taken, freed and taken again.

@@ -22,7 +22,6 @@ pub mod rules;
 mod scope;
 mod shares;
 mod storage;
-mod tags;
 mod temporary;
 #[cfg(test)]
 mod tests;

@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use crate::catalog::{Container, Dataset, ObjectId};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{Actor, Change, ChangeType, FeedEntry, IndexSnapshot, Tag, Version};
+use crate::model::{Actor, Change, ChangeType, FeedEntry, IndexSnapshot, Version};
+use crate::tags::Tag;
 use crate::time::Millis;
 
 /// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.

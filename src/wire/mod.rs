@@ -5,7 +5,6 @@ pub mod columns;
 pub mod commit;
 pub mod create;
 pub mod json;
-pub mod labels;
 pub mod loaded;
 pub mod metadata;
 pub mod own_commit;

@@ -16,8 +16,8 @@ use crate::catalog::{Container, Details, Level, Object, ObjectId, ObjectPath, fo
 use crate::error::Result;
 use crate::grants::Privilege;
 use crate::index::StoredDetails;
-use crate::model::Tag;
 use crate::policy::Access;
+use crate::tags::Tag;
 use crate::wire::admin::{Found, Match, MatchKind, Placed, SearchQuery, SearchResults};
 use crate::wire::columns::{Column, Field};
 

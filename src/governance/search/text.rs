@@ -4,7 +4,7 @@ use memchr::memmem::Finder;
 
 use crate::catalog::{ObjectPath, fold};
 use crate::error::{Error, Result};
-use crate::model::Tag;
+use crate::tags::Tag;
 
 const MAX_BYTES: usize = 1000;
 /// How many characters of a comment are shown, and how many of them before the match.

@@ -11,9 +11,9 @@ use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::resource::{Resource, ResourceKind};
 use crate::model::rule::Rule;
 use crate::model::share::{EndedShare, Share, ShareEnd};
-use crate::model::tag::Tag;
 use crate::model::webhook::Webhook;
 use crate::principals::Principal;
+use crate::tags::Tag;
 use crate::time::Millis;
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.

@@ -7,7 +7,6 @@ mod places;
 mod rebuilds;
 mod rules;
 mod shares;
-mod tags;
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -24,13 +23,13 @@ use super::rebuild::{Slot, Vacancy};
 use super::resource::Resource;
 use super::rule::Rule;
 use super::share::Share;
-use super::tag::Tag;
 use super::webhook::Webhook;
 use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
 };
 use crate::grants::Grant;
 use crate::principals::Principal;
+use crate::tags::Tag;
 use crate::time::Millis;
 
 /// One state of the Index.

@@ -10,7 +10,7 @@ use crate::grants::Grant;
 use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::rule::Rule;
 use crate::model::share::Share;
-use crate::model::tag::Tag;
+use crate::tags::Tag;
 use crate::time::Millis;
 
 impl IndexSnapshot {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::access::Access;
+use super::tag::Tag;
 use crate::catalog::Object;
 use crate::grants::Privilege;
-use crate::model::Tag;
+use crate::policy::Access;
 
 impl<'a> Access<'a> {
     /// Its own and its columns'.

@@ -1,9 +1,8 @@
 use std::sync::Arc;
 
-use super::IndexSnapshot;
-use super::apply::Change;
+use super::tag::Tag;
 use crate::catalog::ObjectId;
-use crate::model::tag::Tag;
+use crate::model::{Change, IndexSnapshot};
 
 impl Change {
     pub fn removing_tag(tag: &Tag) -> Self {

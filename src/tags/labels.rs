@@ -5,10 +5,10 @@ use std::io::Read;
 
 use serde::{Deserialize, Serialize};
 
-use super::columns::Field;
-use super::metadata::{Layout, LoadResult};
+use super::tag::Tag;
 use crate::catalog::Properties;
-use crate::model::Tag;
+use crate::wire::columns::Field;
+use crate::wire::metadata::{Layout, LoadResult};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
