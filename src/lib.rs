@@ -33,6 +33,7 @@ pub mod model;
 pub mod policy;
 pub mod principals;
 pub mod server;
+pub mod shares;
 pub mod storage;
 pub mod tags;
 pub mod telemetry;

@@ -14,9 +14,10 @@ use crate::fleet::{Finding, Verdict};
 use crate::grants::{Privilege, ReasonKind};
 use crate::model::{
     AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitStatus, Effect,
-    OperationId, RuleKind, RuleMode, ShareEnd,
+    OperationId, RuleKind, RuleMode,
 };
 use crate::principals::PrincipalKind;
+use crate::shares::ShareEnd;
 use crate::time::Time;
 use crate::wire::admin::{Match, ReportedStatus, ShareStatus};
 

@@ -5,8 +5,9 @@ use crate::authorize::Call;
 use crate::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{EndedShare, Share, Verb};
+use crate::model::Verb;
 use crate::policy::Access;
+use crate::shares::{EndedShare, Share};
 use crate::wire::admin::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
 
 pub(super) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {

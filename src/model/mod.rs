@@ -13,7 +13,6 @@ pub mod random;
 mod rebuild;
 mod resource;
 mod rule;
-mod share;
 mod snapshot;
 mod webhook;
 
@@ -33,7 +32,6 @@ pub use self::quality::{
 pub use self::rebuild::{Slot, Succession, Vacancy};
 pub use self::resource::{Authority, Definition, Resource, ResourceKind};
 pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
-pub use self::share::{EndedShare, Share, ShareEnd};
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};
 pub use self::webhook::{Progress, Webhook};

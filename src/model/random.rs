@@ -9,7 +9,6 @@ use uuid::Uuid;
 
 use super::operation::{Operation, OperationId, OperationStatus};
 use super::resource::{Definition, Resource};
-use super::share::Share;
 use super::snapshot::{Change, IndexSnapshot};
 use crate::catalog::{
     CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
@@ -17,6 +16,7 @@ use crate::catalog::{
 };
 use crate::grants::{Grant, Privilege};
 use crate::principals::{Caller, Principal};
+use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;
 
@@ -205,7 +205,7 @@ impl Records {
     ) -> Option<Vec<Change>> {
         if rng.u8(..4) == 0 {
             return Some(
-                snapshot.ending(pick(rng, self.shares.values())?, super::share::ShareEnd::Withdrawn),
+                snapshot.ending(pick(rng, self.shares.values())?, crate::shares::ShareEnd::Withdrawn),
             );
         }
         let is_schema = matches!(object, Object::Container(one) if one.level == Level::Schema && snapshot.share_at(one.id).is_none());

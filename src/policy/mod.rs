@@ -20,7 +20,6 @@ mod remains;
 mod resources;
 pub mod rules;
 mod scope;
-mod shares;
 mod storage;
 mod temporary;
 #[cfg(test)]

@@ -9,8 +9,9 @@ use super::predicate;
 use crate::catalog::{Dataset, Object, PrincipalId};
 use crate::error::{Error, Result};
 use crate::grants::{Grant, Privilege, roles};
-use crate::model::{Change, ResourceKind, Rule, Share, target_key};
+use crate::model::{Change, ResourceKind, Rule, target_key};
 use crate::principals::{Caller, Principal};
+use crate::shares::Share;
 use crate::time::Millis;
 
 /// The end of something that is asked for until `asked`, by a manager until `limit`. `None` is no end. What was there

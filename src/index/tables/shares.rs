@@ -3,7 +3,8 @@ use crate::catalog::ObjectId;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, json, maybe_text, placeholders, query, text, time};
-use crate::model::{Change, EndedShare, Share};
+use crate::model::Change;
+use crate::shares::{EndedShare, Share};
 use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {

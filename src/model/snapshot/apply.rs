@@ -10,9 +10,9 @@ use crate::model::operation::{Operation, OperationStatus, target_key};
 use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::resource::{Resource, ResourceKind};
 use crate::model::rule::Rule;
-use crate::model::share::{EndedShare, Share, ShareEnd};
 use crate::model::webhook::Webhook;
 use crate::principals::Principal;
+use crate::shares::{EndedShare, Share, ShareEnd};
 use crate::tags::Tag;
 use crate::time::Millis;
 

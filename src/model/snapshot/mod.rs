@@ -6,7 +6,6 @@ mod feed;
 mod places;
 mod rebuilds;
 mod rules;
-mod shares;
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -22,13 +21,13 @@ use super::operation::Operation;
 use super::rebuild::{Slot, Vacancy};
 use super::resource::Resource;
 use super::rule::Rule;
-use super::share::Share;
 use super::webhook::Webhook;
 use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
 };
 use crate::grants::Grant;
 use crate::principals::Principal;
+use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;
 

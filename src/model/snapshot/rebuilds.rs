@@ -9,7 +9,7 @@ use crate::catalog::{Dataset, ObjectId, PrincipalId};
 use crate::grants::Grant;
 use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::rule::Rule;
-use crate::model::share::Share;
+use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;
 

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::catalog::{ObjectId, ObjectPath};
-use crate::model::ShareEnd;
+use crate::shares::ShareEnd;
 use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::IndexSnapshot;
+use super::share::Share;
 use crate::catalog::{Container, Dataset, Kind, Object, ObjectId, fold};
-use crate::model::share::Share;
+use crate::model::IndexSnapshot;
 
 /// A view would name its tables as the provider does, which means something else to the recipient.
 fn is_shareable(dataset: &Dataset) -> bool {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::access::Access;
+use super::share::{Share, ShareEnd};
 use crate::catalog::{Container, Name, Object, ObjectId, ObjectKind};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Change, Share, ShareEnd};
+use crate::model::Change;
+use crate::policy::Access;
 use crate::time::Millis;
 
 impl<'a> Access<'a> {
