@@ -32,6 +32,7 @@ pub mod load;
 pub mod model;
 pub mod policy;
 pub mod principals;
+pub mod resources;
 pub mod server;
 pub mod shares;
 pub mod storage;

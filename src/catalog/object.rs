@@ -4,7 +4,7 @@ use super::container::{Container, Level};
 use super::dataset::{Dataset, Kind};
 use super::id::{ObjectId, PrincipalId};
 use super::name::Name;
-use crate::model::{Resource, ResourceKind};
+use crate::resources::{Resource, ResourceKind};
 
 /// Anything that can be granted on.
 #[derive(Clone, Copy, Debug)]

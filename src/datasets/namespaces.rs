@@ -9,8 +9,8 @@ use crate::catalog::{Container, Ident, Kind, Level, Location, Object, Properties
 use crate::config::{self, Config};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::ResourceKind;
 use crate::policy::{Access, Holder, Scope, areas, guards};
+use crate::resources::ResourceKind;
 use crate::shares::Share;
 use crate::upstream::{Feature, Upstream, Warehouse};
 use crate::wire::json::to_json;

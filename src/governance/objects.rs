@@ -9,8 +9,9 @@ use crate::config;
 use crate::datasets::check_properties;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Effect, Resource, ResourceKind, Verb};
+use crate::model::{Effect, Verb};
 use crate::policy::Access;
+use crate::resources::{Resource, ResourceKind};
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
 use crate::wire::rest::Rename;
 

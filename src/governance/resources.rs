@@ -9,9 +9,10 @@ use crate::authorize::{Call, Plan};
 use crate::catalog::{Ident, Location, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Authority, Change, Definition, Resource, ResourceKind, Verb};
-use crate::policy::{Access, Holder, areas, references};
+use crate::model::{Change, Verb};
+use crate::policy::{Access, Holder, areas};
 use crate::principals::Caller;
+use crate::resources::{Authority, Definition, Resource, ResourceKind, references};
 use crate::wire::admin::{
     ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,
     Placed,

@@ -5,8 +5,8 @@ use crate::authorize::Call;
 use crate::catalog::{Container, Level, Location, Object, ObjectKind, fold};
 use crate::error::Result;
 use crate::grants::Privilege;
-use crate::model::{Authority, Definition, Resource, ResourceKind};
 use crate::policy::Access;
+use crate::resources::{Authority, Definition, Resource, ResourceKind};
 use crate::wire::admin::{
     Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree,
 };

@@ -11,8 +11,9 @@ use crate::authorize::System;
 use crate::catalog::{Container, Dataset, Name};
 use crate::error::{ErrorKind, Result};
 use crate::index::{Batch, Missed};
-use crate::model::{Change, IndexSnapshot, Operation, OperationStatus, Resource};
+use crate::model::{Change, IndexSnapshot, Operation, OperationStatus};
 use crate::principals::Principal;
+use crate::resources::Resource;
 use crate::time::Millis;
 
 /// What an Index lacks.

@@ -11,7 +11,6 @@ mod quality;
 #[cfg(test)]
 pub mod random;
 mod rebuild;
-mod resource;
 mod rule;
 mod snapshot;
 mod webhook;
@@ -30,7 +29,6 @@ pub use self::quality::{
     FileStats, RowCount,
 };
 pub use self::rebuild::{Slot, Succession, Vacancy};
-pub use self::resource::{Authority, Definition, Resource, ResourceKind};
 pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};

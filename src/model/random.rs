@@ -8,7 +8,6 @@ use fastrand::Rng;
 use uuid::Uuid;
 
 use super::operation::{Operation, OperationId, OperationStatus};
-use super::resource::{Definition, Resource};
 use super::snapshot::{Change, IndexSnapshot};
 use crate::catalog::{
     CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
@@ -16,6 +15,7 @@ use crate::catalog::{
 };
 use crate::grants::{Grant, Privilege};
 use crate::principals::{Caller, Principal};
+use crate::resources::{Definition, Resource};
 use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;

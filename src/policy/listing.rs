@@ -12,7 +12,8 @@ use crate::catalog::{
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{AccessOutcome, Resource};
+use crate::model::AccessOutcome;
+use crate::resources::Resource;
 
 impl<'a> Access<'a> {
     /// What the caller may see in a container, in the order of the names' keys, starting past `after`.

@@ -8,8 +8,9 @@ use super::{guards, predicate};
 use crate::catalog::{Dataset, Kind, LeftBy, Location, Object, ObjectId, Remains, UpstreamName};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Change, Resource, ResourceKind};
+use crate::model::Change;
 use crate::principals::Caller;
+use crate::resources::{Resource, ResourceKind};
 
 impl<'a> Access<'a> {
     /// The remains that the caller manages.

@@ -9,8 +9,9 @@ use super::predicate;
 use crate::catalog::{Dataset, Object, PrincipalId};
 use crate::error::{Error, Result};
 use crate::grants::{Grant, Privilege, roles};
-use crate::model::{Change, ResourceKind, Rule, target_key};
+use crate::model::{Change, Rule, target_key};
 use crate::principals::{Caller, Principal};
+use crate::resources::ResourceKind;
 use crate::shares::Share;
 use crate::time::Millis;
 

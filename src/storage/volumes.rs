@@ -6,9 +6,9 @@ use crate::authorize::Call;
 use crate::catalog::{Location, Object, Properties};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Authority, ResourceKind};
 use crate::policy::Access;
 use crate::policy::areas::lists;
+use crate::resources::{Authority, ResourceKind};
 use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};
 
 impl Storage {

@@ -19,7 +19,6 @@ pub use self::apply::Change;
 pub(crate) use self::apply::is_listed;
 use super::operation::Operation;
 use super::rebuild::{Slot, Vacancy};
-use super::resource::Resource;
 use super::rule::Rule;
 use super::webhook::Webhook;
 use crate::catalog::{
@@ -27,6 +26,7 @@ use crate::catalog::{
 };
 use crate::grants::Grant;
 use crate::principals::Principal;
+use crate::resources::Resource;
 use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;

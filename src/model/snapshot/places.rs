@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::IndexSnapshot;
 use super::apply::Change;
 use crate::catalog::{Dataset, Kind, Lifecycle, Location, Object, ObjectId};
-use crate::model::resource::{Resource, ResourceKind};
+use crate::resources::{Resource, ResourceKind};
 
 impl IndexSnapshot {
     /// The ids of whatever has this location or one above it, innermost first.

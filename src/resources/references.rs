@@ -1,7 +1,7 @@
 //! Keeps secrets out of credentials and connections. No refusal here repeats what it was given, which may be one.
 
+use super::resource::Authority;
 use crate::error::{Error, Result};
-use crate::model::Authority;
 
 const MAX_BYTES: usize = 2048;
 /// icefront reads only the first. The others are for whoever uses a connection.
