@@ -30,6 +30,7 @@ pub mod index;
 pub mod journal;
 pub mod load;
 pub mod model;
+pub mod operations;
 pub mod policy;
 pub mod principals;
 pub mod resources;

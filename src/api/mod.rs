@@ -32,7 +32,7 @@ use crate::authorize::Call;
 use crate::catalog::Kind;
 use crate::commit::Commits;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::OperationId;
+use crate::operations::OperationId;
 use crate::policy::Scope;
 use crate::principals::Identity;
 use crate::telemetry::Trace;

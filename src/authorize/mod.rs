@@ -28,7 +28,8 @@ use crate::catalog::Object;
 use crate::config::{self, Config};
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Index, Snapshots};
-use crate::model::{Actor, Change, Decision, Effect, IndexSnapshot, OperationId, Version};
+use crate::model::{Actor, Change, Decision, Effect, IndexSnapshot, Version};
+use crate::operations::OperationId;
 use crate::policy::{Access, quotas};
 use crate::time::Millis;
 

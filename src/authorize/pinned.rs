@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use super::call::Call;
 use crate::error::Result;
-use crate::model::{IndexSnapshot, OperationId};
+use crate::model::IndexSnapshot;
+use crate::operations::OperationId;
 use crate::policy::{Access, Scope};
 use crate::principals::Identity;
 

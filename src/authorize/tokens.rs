@@ -9,7 +9,8 @@ use super::call::Call;
 use super::system::System;
 use crate::auth::Tokens;
 use crate::error::Result;
-use crate::model::{Change, IndexSnapshot, Operation, Webhook};
+use crate::model::{Change, IndexSnapshot, Webhook};
+use crate::operations::Operation;
 use crate::policy::Access;
 use crate::principals::{Caller, Identity, User};
 

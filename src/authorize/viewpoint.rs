@@ -4,7 +4,7 @@ use super::Authorizer;
 use super::call::Call;
 use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::model::OperationId;
+use crate::operations::OperationId;
 use crate::policy::{Access, Scope};
 use crate::principals::{Caller, Identity};
 use crate::time::Millis;

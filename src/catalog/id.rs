@@ -67,7 +67,7 @@ id! {
     SecretId
 }
 id! {
-    /// An opened operation. Its opener chooses the [`OperationId`](crate::model::OperationId); this is the Index's own key.
+    /// An opened operation. Its opener chooses the [`OperationId`](crate::operations::OperationId); this is the Index's own key.
     OperationKey
 }
 id! {

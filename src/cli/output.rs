@@ -13,9 +13,10 @@ use crate::error::{Error, ErrorKind};
 use crate::fleet::{Finding, Verdict};
 use crate::grants::{Privilege, ReasonKind};
 use crate::model::{
-    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitStatus, Effect,
-    OperationId, RuleKind, RuleMode,
+    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitStatus, Effect, RuleKind,
+    RuleMode,
 };
+use crate::operations::OperationId;
 use crate::principals::PrincipalKind;
 use crate::shares::ShareEnd;
 use crate::time::Time;

@@ -61,7 +61,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::files::Files;
 use crate::index::{Index, Settlement};
 use crate::load::{LoadResponse, Loader};
-use crate::model::OperationId;
+use crate::operations::OperationId;
 use crate::upstream::Upstream;
 use crate::wire::commit::Shape;
 use crate::wire::json::Body;

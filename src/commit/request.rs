@@ -5,7 +5,7 @@ use tokio::time::Instant;
 use crate::authorize::{Call, Fingerprint};
 use crate::config::Config;
 use crate::error::Result;
-use crate::model::OperationId;
+use crate::operations::OperationId;
 use crate::wire::commit::{self, Change, Shape};
 use crate::wire::json::Body;
 

@@ -10,9 +10,8 @@ use super::request::Request;
 use super::traces::trace_of_new_columns;
 use crate::catalog::CommitId;
 use crate::error::{Error, Result};
-use crate::model::{
-    Actor, ChangeType, CommitStatus, Evidence, FeedEntry, IdSource, LedgerEntry, OperationId,
-};
+use crate::model::{Actor, ChangeType, CommitStatus, Evidence, FeedEntry, IdSource, LedgerEntry};
+use crate::operations::OperationId;
 use crate::time::Millis;
 use crate::wire::commit::{Change, NewSnapshot};
 use crate::wire::splice::Splice;

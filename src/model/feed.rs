@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::operation::OperationId;
 use crate::catalog::{ChangeId, ObjectId, PrincipalId, fold};
 use crate::error::Error;
+use crate::operations::OperationId;
 use crate::time::Millis;
 
 crate::text_enum! {

@@ -1,5 +1,5 @@
-use super::operation::OperationId;
 use crate::catalog::{ObjectId, PrincipalId};
+use crate::operations::OperationId;
 use crate::time::Millis;
 
 /// Something that was read under an operation id.

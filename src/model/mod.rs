@@ -6,7 +6,6 @@ mod feed;
 mod ledger;
 mod lineage;
 mod name_change;
-mod operation;
 mod quality;
 #[cfg(test)]
 pub mod random;
@@ -23,7 +22,6 @@ pub use self::ledger::{
 };
 pub use self::lineage::{Edge, Input};
 pub use self::name_change::NameChange;
-pub use self::operation::{Operation, OperationId, OperationStatus, target_key};
 pub use self::quality::{
     Check, CheckOutcome, CheckResult, ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation,
     FileStats, RowCount,

@@ -7,13 +7,13 @@ use std::time::Duration;
 use fastrand::Rng;
 use uuid::Uuid;
 
-use super::operation::{Operation, OperationId, OperationStatus};
 use super::snapshot::{Change, IndexSnapshot};
 use crate::catalog::{
     CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
     PrincipalId, Properties, Start, Transition, UpstreamName,
 };
 use crate::grants::{Grant, Privilege};
+use crate::operations::{Operation, OperationId, OperationStatus};
 use crate::principals::{Caller, Principal};
 use crate::resources::{Definition, Resource};
 use crate::shares::Share;

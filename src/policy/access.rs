@@ -8,7 +8,8 @@ use super::scope::{Scope, member_of, own_workspace, stranger};
 use crate::catalog::{Container, Dataset, Ident, Kind, Level, Name, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{AccessOutcome, Change, Decision, IndexSnapshot, Operation, OperationId, Subject};
+use crate::model::{AccessOutcome, Change, Decision, IndexSnapshot, Subject};
+use crate::operations::{Operation, OperationId};
 use crate::principals::{Caller, Identity, Principal};
 use crate::time::Millis;
 

@@ -5,12 +5,10 @@
 
 mod access;
 pub mod areas;
-pub mod executors;
 mod feed;
 pub mod guards;
 mod listing;
 mod names;
-mod operations;
 mod permit;
 pub mod predicate;
 pub mod quotas;

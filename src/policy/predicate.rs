@@ -1,9 +1,9 @@
 //! The one predicate.
 
-use super::executors;
 use crate::catalog::{Level, Object, ObjectId, PrincipalId};
 use crate::grants::{Grant, Privilege, Privileges, roles};
-use crate::model::{IndexSnapshot, Operation};
+use crate::model::IndexSnapshot;
+use crate::operations::{Operation, executors};
 use crate::principals::Caller;
 use crate::time::Millis;
 

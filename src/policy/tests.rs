@@ -9,8 +9,9 @@ use super::access::Access;
 use super::predicate;
 use super::scope::Scope;
 use crate::catalog::{Kind, Level, Object, ObjectId, PrincipalId};
+use crate::model::IndexSnapshot;
 use crate::model::random::Records;
-use crate::model::{IndexSnapshot, OperationStatus};
+use crate::operations::OperationStatus;
 use crate::principals::{Caller, Identity, Principal, User};
 use crate::time::Millis;
 

@@ -5,7 +5,8 @@ use super::permit::Permit;
 use crate::catalog::{Container, Dataset, Lifecycle, Location, Object};
 use crate::error::{Error, Result};
 use crate::grants::{Grant, Privilege, Privileges};
-use crate::model::{AccessOutcome, Actor, Change, Operation, target_key};
+use crate::model::{AccessOutcome, Actor, Change};
+use crate::operations::{Operation, target_key};
 use crate::principals::Caller;
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.

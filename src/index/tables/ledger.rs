@@ -6,7 +6,8 @@ use crate::catalog::{CommitId, Digest, ObjectId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Conditions, Row, query, text, time};
-use crate::model::{LedgerEntry, OperationId, RefMove};
+use crate::model::{LedgerEntry, RefMove};
+use crate::operations::OperationId;
 use crate::time::Millis;
 
 pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \

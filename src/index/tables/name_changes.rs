@@ -6,7 +6,8 @@ use crate::catalog::{Dataset, Lifecycle, ObjectId, Origin, PrincipalId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
-use crate::model::{Actor, IndexSnapshot, NameChange, OperationId, Place};
+use crate::model::{Actor, IndexSnapshot, NameChange, Place};
+use crate::operations::OperationId;
 use crate::time::Millis;
 
 const UNSETTLED: &str = "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";

@@ -6,10 +6,10 @@ use crate::catalog::{
 };
 use crate::grants::Grant;
 use crate::model::feed::Cursor;
-use crate::model::operation::{Operation, OperationStatus, target_key};
 use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::rule::Rule;
 use crate::model::webhook::Webhook;
+use crate::operations::{Operation, OperationStatus, target_key};
 use crate::principals::Principal;
 use crate::resources::{Resource, ResourceKind};
 use crate::shares::{EndedShare, Share, ShareEnd};

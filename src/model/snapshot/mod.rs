@@ -17,7 +17,6 @@ use uuid::Uuid;
 
 pub use self::apply::Change;
 pub(crate) use self::apply::is_listed;
-use super::operation::Operation;
 use super::rebuild::{Slot, Vacancy};
 use super::rule::Rule;
 use super::webhook::Webhook;
@@ -25,6 +24,7 @@ use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
 };
 use crate::grants::Grant;
+use crate::operations::Operation;
 use crate::principals::Principal;
 use crate::resources::Resource;
 use crate::shares::Share;
@@ -271,7 +271,7 @@ impl IndexSnapshot {
         keys.filter_map(|(_, key)| self.operation(*key).map(Arc::as_ref))
     }
 
-    /// The open operation that holds a [`target_key`](super::operation::target_key) for this executor.
+    /// The open operation that holds a [`target_key`](crate::operations::target_key) for this executor.
     pub fn operation_on(&self, executor: PrincipalId, target: &str) -> Option<&Arc<Operation>> {
         self.operation(*self.targets.get(&(executor, target.to_owned()))?)
     }

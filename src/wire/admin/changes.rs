@@ -3,7 +3,8 @@ use utoipa::ToSchema;
 
 use super::input::{Limit, query};
 use crate::catalog::{ChangeId, ObjectId, ObjectPath};
-use crate::model::{ChangeType, Cursor, FeedEntry, OperationId};
+use crate::model::{ChangeType, Cursor, FeedEntry};
+use crate::operations::OperationId;
 use crate::time::Time;
 
 query!(ChangesQuery {

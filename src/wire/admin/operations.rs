@@ -3,7 +3,7 @@ use utoipa::ToSchema;
 
 use super::records::Commit;
 use crate::catalog::ObjectPath;
-use crate::model::OperationId;
+use crate::operations::OperationId;
 use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]

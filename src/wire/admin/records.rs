@@ -4,9 +4,8 @@ use utoipa::ToSchema;
 use super::input::{Count, Limit, query};
 use crate::catalog::{CommitId, Ident, ObjectId, ObjectKind, ObjectPath};
 use crate::grants::Privilege;
-use crate::model::{
-    AccessOutcome, Alteration, CheckResult, CommitStatus, Effect, IdSource, LedgerEntry, OperationId,
-};
+use crate::model::{AccessOutcome, Alteration, CheckResult, CommitStatus, Effect, IdSource, LedgerEntry};
+use crate::operations::OperationId;
 use crate::time::Time;
 
 query!(LedgerQuery {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::access::Access;
+use super::operation::{Operation, OperationId, target_key};
 use crate::catalog::PrincipalId;
-use crate::model::{Operation, OperationId, target_key};
+use crate::policy::Access;
 
 impl<'a> Access<'a> {
     /// Whether the caller is an operation's opener or executor, or manages the workspace.

@@ -3,12 +3,12 @@
 //! An executor's grants say what it can be asked to do. It sees, reads and writes a dataset only for the opener of a
 //! running operation, and only as far as that opener could itself.
 
-use super::access::Access;
-use super::predicate;
+use super::operation::{Operation, OperationId, target_key};
 use crate::catalog::Object;
 use crate::error::Error;
 use crate::grants::{Privilege, Privileges};
-use crate::model::{IndexSnapshot, Operation, OperationId, target_key};
+use crate::model::IndexSnapshot;
+use crate::policy::{Access, predicate};
 use crate::principals::Caller;
 use crate::time::Millis;
 
@@ -21,7 +21,7 @@ pub(crate) struct Allowance<'a> {
 }
 
 /// The privileges that an executor has on an object only under an operation. An engine must see catalogs and schemas to
-/// start at all. Creates and drops are asked of the opener by [`super::writing::WriteAccess`].
+/// start at all. Creates and drops are asked of the opener by [`crate::policy::WriteAccess`].
 fn governed(object: Object<'_>) -> Privileges {
     let all = Privilege::WriteData.with_implied() | Privilege::WriteProperties.with_implied();
     if matches!(object, Object::Container(_)) { all.without(Privilege::Browse.into()) } else { all }
