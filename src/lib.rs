@@ -34,6 +34,7 @@ pub mod operations;
 pub mod policy;
 pub mod principals;
 pub mod resources;
+pub mod rules;
 pub mod server;
 pub mod shares;
 pub mod storage;

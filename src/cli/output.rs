@@ -12,12 +12,10 @@ use crate::catalog::{CommitId, Kind, LeftBy, Name, ObjectId, ObjectKind, ObjectP
 use crate::error::{Error, ErrorKind};
 use crate::fleet::{Finding, Verdict};
 use crate::grants::{Privilege, ReasonKind};
-use crate::model::{
-    AccessOutcome, Alteration, ChangeType, Check, CheckOutcome, CheckResult, CommitStatus, Effect, RuleKind,
-    RuleMode,
-};
+use crate::model::{AccessOutcome, Alteration, ChangeType, CommitStatus, Effect};
 use crate::operations::OperationId;
 use crate::principals::PrincipalKind;
+use crate::rules::{Check, CheckOutcome, CheckResult, RuleKind, RuleMode};
 use crate::shares::ShareEnd;
 use crate::time::Time;
 use crate::wire::admin::{Match, ReportedStatus, ShareStatus};

@@ -11,7 +11,7 @@ use super::request::Request;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Sending;
 use crate::policy::Permit;
-use crate::policy::rules::{Act, Judgement};
+use crate::rules::{Act, Judgement};
 use crate::wire::commit::Change;
 
 impl Commits {

@@ -8,8 +8,8 @@ use crate::catalog::{Kind, Name, Object};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::model::Verb;
-use crate::policy::rules::Act;
 use crate::policy::{Access, Holder};
+use crate::rules::Act;
 use crate::wire::rest::Rename;
 
 impl Datasets {

@@ -8,7 +8,8 @@ use iceberg::spec::{ManifestContentType, ManifestFile};
 
 use super::{Fault, Result, TableFiles, lists};
 use crate::catalog::Digest;
-use crate::model::{AddedSnapshot, ColumnStats, Content, FileStats};
+use crate::model::AddedSnapshot;
+use crate::rules::{ColumnStats, Content, FileStats};
 
 const ADDED: i64 = 1;
 const DELETED: i64 = 2;

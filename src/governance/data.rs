@@ -6,9 +6,9 @@ use crate::catalog::Kind;
 use crate::error::{ErrorKind, Result};
 use crate::files::Fault;
 use crate::grants::Privilege;
-use crate::model::{CheckOutcome, Expectation, MAIN, RuleMode};
+use crate::model::MAIN;
 use crate::policy::Access;
-use crate::policy::rules::Inspection;
+use crate::rules::{CheckOutcome, Expectation, Inspection, RuleMode};
 use crate::wire::admin::{Quality, QualityQuery, Sample, SampleQuery};
 
 impl Governance {

@@ -10,14 +10,13 @@ use crate::authorize::{Call, Plan};
 use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Grant, NamedGrant, roles};
-use crate::model::{Change, Rule, Verb};
+use crate::model::{Change, Verb};
 use crate::policy::Access;
 use crate::principals::Principal;
+use crate::rules::{NamedRule, Rule};
 use crate::tags::Tag;
 use crate::time::Millis;
-use crate::wire::admin::{
-    Difference, Differences, NamedGroup, NamedRule, NamedTag, Policy, PolicyExport, PolicyGrant,
-};
+use crate::wire::admin::{Difference, Differences, NamedGroup, NamedTag, Policy, PolicyExport, PolicyGrant};
 
 /// What a policy comes to.
 struct Planned {

@@ -14,11 +14,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::files::Fault;
 use crate::grants::Privilege;
 use crate::index::LedgerFilter;
-use crate::model::{Change, LedgerEntry, Rule, RuleKind, RuleMode, Verb};
+use crate::model::{Change, LedgerEntry, Verb};
 use crate::policy::Access;
+use crate::rules::{NewRule, Rule, RuleKind, RuleMode};
 use crate::time::Millis;
 use crate::upstream::pauses;
-use crate::wire::admin::{NewRule, RuleList, RuleWarnings, RulesQuery, Warnings};
+use crate::wire::admin::{RuleList, RuleWarnings, RulesQuery, Warnings};
 
 /// How long after a rule's `since` a commit may still have missed it: storing the rule takes time, and clocks differ.
 const STORING_TIME: Duration = Duration::from_mins(1);

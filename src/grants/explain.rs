@@ -6,13 +6,12 @@ use super::named::NamedGrant;
 use super::privilege::Privilege;
 use super::reasons::{Explanation, Reason, ReasonKind};
 use crate::catalog::Object;
-use crate::model::Rule;
 use crate::operations::executors;
 use crate::policy::Access;
 use crate::policy::predicate::{self, Source};
 use crate::principals::Caller;
+use crate::rules::{Rule, RuleDetails};
 use crate::time::Time;
-use crate::wire::admin::RuleDetails;
 
 impl<'a> Access<'a> {
     /// The object whose grants count for this one. For a shared table, that is the schema which it was received in.

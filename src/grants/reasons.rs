@@ -6,8 +6,8 @@ use utoipa::ToSchema;
 use super::named::NamedGrant;
 use crate::catalog::{ObjectKind, ObjectPath};
 use crate::principals::PrincipalKind;
+use crate::rules::RuleDetails;
 use crate::time::Time;
-use crate::wire::admin::RuleDetails;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Explanation {

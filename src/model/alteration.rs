@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::event::Subject;
-use super::rule::{Rule, RuleMode};
 use super::snapshot::{Change, IndexSnapshot};
 use crate::catalog::{Dataset, Lifecycle, Object, ObjectId, PrincipalId};
 use crate::grants::Grant;
 use crate::principals::{ClientSecret, Principal};
+use crate::rules::{Rule, RuleMode};
 use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;

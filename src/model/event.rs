@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use super::alteration::Alteration;
-use super::rule::Rule;
 use crate::catalog::{Object, ObjectId};
 use crate::error::{Error, ErrorKind};
 use crate::grants::Privilege;
 use crate::operations::OperationId;
+use crate::rules::Rule;
 use crate::time::Millis;
 
 crate::text_enum! {

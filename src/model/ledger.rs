@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use super::quality::CheckResult;
 use crate::catalog::{CommitId, Digest, ObjectId, PrincipalId, Totals};
 use crate::operations::OperationId;
+use crate::rules::CheckResult;
 use crate::time::Millis;
 
 /// The branch that readers see unless they ask for another.

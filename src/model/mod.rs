@@ -6,11 +6,9 @@ mod feed;
 mod ledger;
 mod lineage;
 mod name_change;
-mod quality;
 #[cfg(test)]
 pub mod random;
 mod rebuild;
-mod rule;
 mod snapshot;
 mod webhook;
 
@@ -22,12 +20,7 @@ pub use self::ledger::{
 };
 pub use self::lineage::{Edge, Input};
 pub use self::name_change::NameChange;
-pub use self::quality::{
-    Check, CheckOutcome, CheckResult, ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation,
-    FileStats, RowCount,
-};
 pub use self::rebuild::{Slot, Succession, Vacancy};
-pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};
 pub use self::webhook::{Progress, Webhook};

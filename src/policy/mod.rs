@@ -14,7 +14,6 @@ pub mod predicate;
 pub mod quotas;
 pub mod rebase;
 mod remains;
-pub mod rules;
 mod scope;
 mod storage;
 mod temporary;

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::access::Access;
 use super::permit::Permit;
-use super::rules::Act;
 use crate::catalog::{Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::model::{AccessOutcome, Subject};
+use crate::rules::Act;
 use crate::time::Millis;
 use crate::wire::sign::Touch;
 

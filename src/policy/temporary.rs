@@ -9,10 +9,11 @@ use super::predicate;
 use crate::catalog::{Dataset, Object, PrincipalId};
 use crate::error::{Error, Result};
 use crate::grants::{Grant, Privilege, roles};
-use crate::model::{Change, Rule};
+use crate::model::Change;
 use crate::operations::target_key;
 use crate::principals::{Caller, Principal};
 use crate::resources::ResourceKind;
+use crate::rules::Rule;
 use crate::shares::Share;
 use crate::time::Millis;
 

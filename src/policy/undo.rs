@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::permit::Permit;
-use super::rules::Act;
 use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
 use crate::error::Result;
 use crate::grants::Privilege;
 use crate::model::{Change, NameChange, Place, Slot};
+use crate::rules::Act;
 use crate::time::Millis;
 
 /// What an operation did to one dataset's name, in sum.

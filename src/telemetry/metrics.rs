@@ -11,7 +11,7 @@ use prometheus::{
 
 use super::trace::{Trace, Wait};
 use crate::concurrency::PerThread;
-use crate::model::{RuleKind, RuleMode};
+use crate::rules::{RuleKind, RuleMode};
 
 pub static METRICS: LazyLock<Metrics> =
     LazyLock::new(|| Metrics::new().expect("metric names are valid and distinct"));

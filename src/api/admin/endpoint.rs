@@ -117,7 +117,7 @@ endpoints! {
     /// List the rules that reach an object which the caller may see.
     ListRules = Get "/rules" "list_rules": shape::RulesQuery => OK shape::RuleList,
     /// Make a rule, or replace the one with this name. Needs `MANAGE` on its object, and on the old one's.
-    SetRule = Put "/rules/{name}" "set_rule": crate::wire::admin::NewRule => NO_CONTENT shape::RuleWarnings,
+    SetRule = Put "/rules/{name}" "set_rule": crate::rules::NewRule => NO_CONTENT shape::RuleWarnings,
     /// Remove a rule. Needs `MANAGE` on its object.
     RemoveRule = Delete "/rules/{name}" "remove_rule": shape::Nothing => NO_CONTENT,
     /// Judge a branch by the table's expectations, as its publishing would be. Needs `TABLE_READ_DATA`.

@@ -10,8 +10,9 @@ use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
 use crate::grants::{NamedGrant, Privilege, Reason};
 use crate::principals::Principal;
+use crate::rules::RuleDetails;
 use crate::time::{Millis, Time};
-use crate::wire::admin::{Count, ExplainQuery, HoldersQuery, ObjectQuery, RuleDetails};
+use crate::wire::admin::{Count, ExplainQuery, HoldersQuery, ObjectQuery};
 
 #[derive(Args)]
 pub struct Grant {

@@ -12,9 +12,9 @@ use toml::de::{DeTable, DeValue};
 use crate::catalog::ObjectPath;
 use crate::config::text_file;
 use crate::grants::Ownerships;
-use crate::model::{Check, RuleKind, RuleMode};
+use crate::rules::{Check, NamedRule, RuleKind, RuleMode, Terms};
 use crate::time::Time;
-use crate::wire::admin::{NamedGroup, NamedRule, NamedTag, PolicyExport, PolicyGrant, Terms};
+use crate::wire::admin::{NamedGroup, NamedTag, PolicyExport, PolicyGrant};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -6,8 +6,8 @@ use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
-use crate::model::{Check, RuleKind, RuleMode};
-use crate::wire::admin::{NewRule, Nothing, RulesQuery, Terms, Warnings};
+use crate::rules::{Check, NewRule, RuleKind, RuleMode, Terms};
+use crate::wire::admin::{Nothing, RulesQuery, Warnings};
 
 #[derive(Subcommand)]
 pub enum Rules {

@@ -7,8 +7,7 @@ use super::{FileChanges, has_deletes, only_in};
 use crate::files::lists::List;
 use crate::files::manifests::Entry;
 use crate::files::{Result, TableFiles};
-use crate::model::{Compaction, Content};
-use crate::policy::rules::Inspection;
+use crate::rules::{Compaction, Content, Inspection};
 
 fn of(entries: &[Entry], content: Content) -> impl Iterator<Item = &Entry> {
     entries.iter().filter(move |entry| entry.stats.content == content)

@@ -8,8 +8,7 @@ use super::has_deletes;
 use crate::files::lists::List;
 use crate::files::manifests::Entry;
 use crate::files::{Result, TableFiles};
-use crate::model::{Content, Delta, RowCount};
-use crate::policy::rules::Inspection;
+use crate::rules::{Content, Delta, Inspection, RowCount};
 
 /// How many rows one equality delete is taken to remove at most.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ use crate::catalog::{Container, Dataset, Details, Kind, Level, Object, ObjectId,
 use crate::governance::tags::named_on;
 use crate::grants::Privilege;
 use crate::index::StoredDetails;
-use crate::model::Rule;
 use crate::policy::Access;
+use crate::rules::Rule;
 use crate::wire::admin::{
     ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
     TableTagsRow, TablesRow, ViewsRow,

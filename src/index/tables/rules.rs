@@ -1,6 +1,7 @@
 use super::{ALL_ROWS, Synced};
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::model::{Change, Rule};
+use crate::model::Change;
+use crate::rules::Rule;
 
 pub const TABLE: Synced = Synced {
     name: "rules",

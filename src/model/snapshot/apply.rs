@@ -7,11 +7,11 @@ use crate::catalog::{
 use crate::grants::Grant;
 use crate::model::feed::Cursor;
 use crate::model::rebuild::{Slot, Succession, Vacancy};
-use crate::model::rule::Rule;
 use crate::model::webhook::Webhook;
 use crate::operations::{Operation, OperationStatus, target_key};
 use crate::principals::Principal;
 use crate::resources::{Resource, ResourceKind};
+use crate::rules::Rule;
 use crate::shares::{EndedShare, Share, ShareEnd};
 use crate::tags::Tag;
 use crate::time::Millis;

@@ -5,7 +5,6 @@ mod build;
 mod feed;
 mod places;
 mod rebuilds;
-mod rules;
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -18,7 +17,6 @@ use uuid::Uuid;
 pub use self::apply::Change;
 pub(crate) use self::apply::is_listed;
 use super::rebuild::{Slot, Vacancy};
-use super::rule::Rule;
 use super::webhook::Webhook;
 use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
@@ -27,6 +25,7 @@ use crate::grants::Grant;
 use crate::operations::Operation;
 use crate::principals::Principal;
 use crate::resources::Resource;
+use crate::rules::Rule;
 use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;

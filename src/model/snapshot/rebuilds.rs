@@ -8,7 +8,7 @@ use super::apply::Change;
 use crate::catalog::{Dataset, ObjectId, PrincipalId};
 use crate::grants::Grant;
 use crate::model::rebuild::{Slot, Succession, Vacancy};
-use crate::model::rule::Rule;
+use crate::rules::Rule;
 use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;

@@ -18,7 +18,6 @@ mod rules;
 mod search;
 mod shares;
 mod tags;
-mod terms;
 mod undo;
 
 pub use self::changes::{
@@ -51,9 +50,8 @@ pub use self::resources::{
     ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume,
     VolumeKeys, VolumeKeysQuery,
 };
-pub use self::rules::{NamedRule, NewRule, RuleDetails, RuleList, RuleWarnings, RulesQuery, Warnings};
+pub use self::rules::{RuleList, RuleWarnings, RulesQuery, Warnings};
 pub use self::search::{Found, Match, MatchKind, SearchQuery, SearchResults};
 pub use self::shares::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
 pub use self::tags::{NamedTag, TagChange, TagList, TagsQuery};
-pub use self::terms::Terms;
 pub use self::undo::{LeftAlone, Undo, UndoReport, UndoneName, UndoneRef};

@@ -2,10 +2,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::groups::NamedGroup;
-use super::rules::NamedRule;
 use super::tags::NamedTag;
 use crate::catalog::ObjectPath;
 use crate::grants::{NamedGrant, Ownerships};
+use crate::rules::NamedRule;
 use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]

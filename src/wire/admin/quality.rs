@@ -4,7 +4,7 @@ use utoipa::ToSchema;
 
 use super::input::{Count, query};
 use crate::catalog::Ident;
-use crate::model::CheckResult;
+use crate::rules::CheckResult;
 
 query!(QualityQuery {
     /// A table.

@@ -4,8 +4,9 @@ use utoipa::ToSchema;
 use super::input::{Count, Limit, query};
 use crate::catalog::{CommitId, Ident, ObjectId, ObjectKind, ObjectPath};
 use crate::grants::Privilege;
-use crate::model::{AccessOutcome, Alteration, CheckResult, CommitStatus, Effect, IdSource, LedgerEntry};
+use crate::model::{AccessOutcome, Alteration, CommitStatus, Effect, IdSource, LedgerEntry};
 use crate::operations::OperationId;
+use crate::rules::CheckResult;
 use crate::time::Time;
 
 query!(LedgerQuery {

@@ -2,9 +2,11 @@
 
 use serde_json::Value;
 
+use super::quality::{Check, ColumnRef, Expectation};
+use super::rule::{Demand, RuleKind};
 use crate::catalog::Name;
 use crate::error::{Error, Result};
-use crate::model::{Check, ColumnRef, Demand, Expectation, MAIN, RuleKind};
+use crate::model::MAIN;
 
 const MAX_TEXT: usize = 1000;
 
@@ -25,13 +27,13 @@ macro_rules! with_terms {
         $(#[$outer])*
         pub struct $name {
             $($(#[$inner])* pub $field: $type,)+
-            pub kind: crate::model::RuleKind,
+            pub kind: crate::rules::RuleKind,
             /// The branch or tag that a `protected-ref` protects. The default is `main`.
             #[serde(skip_serializing_if = "Option::is_none")]
             pub r#ref: Option<String>,
             /// What an `expect` checks.
             #[serde(skip_serializing_if = "Option::is_none")]
-            pub check: Option<crate::model::Check>,
+            pub check: Option<crate::rules::Check>,
             /// For `not-null` and `between`. A field of a struct is `struct.field`.
             #[serde(skip_serializing_if = "Option::is_none")]
             pub column: Option<String>,
@@ -47,14 +49,14 @@ macro_rules! with_terms {
         }
 
         impl $name {
-            pub fn new(terms: crate::wire::admin::Terms, $($field: $type),+) -> Self {
-                let crate::wire::admin::Terms { kind, r#ref, check, column, min, max, share } = terms;
+            pub fn new(terms: crate::rules::Terms, $($field: $type),+) -> Self {
+                let crate::rules::Terms { kind, r#ref, check, column, min, max, share } = terms;
                 Self { $($field,)+ kind, r#ref, check, column, min, max, share }
             }
 
-            pub fn terms(&self) -> crate::wire::admin::Terms {
+            pub fn terms(&self) -> crate::rules::Terms {
                 let Self { kind, r#ref, check, column, min, max, share, .. } = self.clone();
-                crate::wire::admin::Terms { kind, r#ref, check, column, min, max, share }
+                crate::rules::Terms { kind, r#ref, check, column, min, max, share }
             }
         }
     };

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::IndexSnapshot;
+use super::rule::Rule;
 use crate::catalog::{Kind, Object, ObjectId};
-use crate::model::rebuild::Vacancy;
-use crate::model::rule::Rule;
+use crate::model::{IndexSnapshot, Vacancy};
 
 impl IndexSnapshot {
     pub fn rule(&self, id: ObjectId) -> Option<&Arc<Rule>> {

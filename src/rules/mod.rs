@@ -1,18 +1,30 @@
 //! What a write may do. [`judge`] holds one act against one rule, and is the only place that knows what each kind means.
+//!
 
+mod access;
 mod enforce;
 mod expect;
 mod inspect;
-mod listing;
+mod named;
+mod quality;
 mod refs;
+mod rule;
 mod schema;
+mod snapshot;
+mod terms;
 mod values;
 
 pub use self::enforce::Judgement;
 pub use self::expect::Range;
 pub use self::inspect::Inspection;
+pub use self::named::{NamedRule, NewRule, RuleDetails};
+pub use self::quality::{
+    Check, CheckOutcome, CheckResult, ColumnStats, Compaction, Content, Delta, Expectation, FileStats,
+    RowCount,
+};
 pub use self::refs::main_move;
-use crate::model::Demand;
+pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
+pub use self::terms::Terms;
 use crate::wire::table_state::TableState;
 use crate::wire::updates::Updates;
 

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
+use super::rule::{Demand, Rule, RuleMode};
 use super::{Act, Verdict, advice, judge};
 use crate::catalog::{Container, Dataset, Object, ObjectKind};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{AccessOutcome, Decision, Demand, IndexSnapshot, Rule, RuleMode};
+use crate::model::{AccessOutcome, Decision, IndexSnapshot};
 use crate::operations::{Operation, target_key};
-use crate::policy::access::Access;
-use crate::policy::permit::Permit;
-use crate::policy::writing::WriteAccess;
+use crate::policy::{Access, Permit, WriteAccess};
 use crate::principals::Caller;
 
 /// What some rules say to one act.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::enforce::Judgement;
+use super::quality::{CheckOutcome, CheckResult, Content, Delta, Expectation, FileStats};
+use super::rule::Rule;
 use super::{Act, Verdict, expect};
 use crate::catalog::ObjectId;
-use crate::model::{CheckOutcome, CheckResult, Content, Delta, Expectation, FileStats, Rule};
-use crate::policy::permit::Permit;
+use crate::policy::Permit;
 use crate::wire::columns::Field;
 use crate::wire::metadata::Layout;
 use crate::wire::updates::Updates;

@@ -4,14 +4,13 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::enforce::binds;
+use super::named::{NamedRule, RuleDetails};
+use super::rule::Rule;
 use crate::catalog::{Kind, Location, Name, Object, ObjectId};
 use crate::error::Result;
 use crate::grants::Privilege;
-use crate::model::Rule;
-use crate::policy::access::Access;
-use crate::policy::permit::Permit;
+use crate::policy::{Access, Permit};
 use crate::principals::Caller;
-use crate::wire::admin::{NamedRule, RuleDetails};
 
 /// The bucket of a table's location, or the folder above a local one.
 fn store_of(location: &Location) -> &str {

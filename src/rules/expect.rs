@@ -1,9 +1,9 @@
 //! `expect`: what the statistics of some files show.
 
+use super::quality::CheckOutcome::{self, CannotBeShown, Failed, Passed};
+use super::quality::{ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation, FileStats};
 use super::values::{Ordered, Scalar};
 use crate::catalog::ObjectId;
-use crate::model::CheckOutcome::{self, CannotBeShown, Failed, Passed};
-use crate::model::{ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation, FileStats};
 use crate::wire::columns::Field;
 use crate::wire::metadata::Layout;
 
