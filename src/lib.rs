@@ -33,6 +33,7 @@ pub mod model;
 pub mod operations;
 pub mod policy;
 pub mod principals;
+pub mod rebuilds;
 pub mod resources;
 pub mod rules;
 pub mod server;

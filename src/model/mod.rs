@@ -8,7 +8,6 @@ mod lineage;
 mod name_change;
 #[cfg(test)]
 pub mod random;
-mod rebuild;
 mod snapshot;
 mod webhook;
 
@@ -20,7 +19,6 @@ pub use self::ledger::{
 };
 pub use self::lineage::{Edge, Input};
 pub use self::name_change::NameChange;
-pub use self::rebuild::{Slot, Succession, Vacancy};
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};
 pub use self::webhook::{Progress, Webhook};

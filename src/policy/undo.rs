@@ -9,7 +9,8 @@ use super::permit::Permit;
 use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
 use crate::error::Result;
 use crate::grants::Privilege;
-use crate::model::{Change, NameChange, Place, Slot};
+use crate::model::{Change, NameChange, Place};
+use crate::rebuilds::Slot;
 use crate::rules::Act;
 use crate::time::Millis;
 

@@ -6,10 +6,10 @@ use crate::catalog::{
 };
 use crate::grants::Grant;
 use crate::model::feed::Cursor;
-use crate::model::rebuild::{Slot, Succession, Vacancy};
 use crate::model::webhook::Webhook;
 use crate::operations::{Operation, OperationStatus, target_key};
 use crate::principals::Principal;
+use crate::rebuilds::{Slot, Succession, Vacancy};
 use crate::resources::{Resource, ResourceKind};
 use crate::rules::Rule;
 use crate::shares::{EndedShare, Share, ShareEnd};

@@ -4,7 +4,6 @@ mod apply;
 mod build;
 mod feed;
 mod places;
-mod rebuilds;
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -16,7 +15,6 @@ use uuid::Uuid;
 
 pub use self::apply::Change;
 pub(crate) use self::apply::is_listed;
-use super::rebuild::{Slot, Vacancy};
 use super::webhook::Webhook;
 use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
@@ -24,6 +22,7 @@ use crate::catalog::{
 use crate::grants::Grant;
 use crate::operations::Operation;
 use crate::principals::Principal;
+use crate::rebuilds::{Slot, Vacancy};
 use crate::resources::Resource;
 use crate::rules::Rule;
 use crate::shares::Share;

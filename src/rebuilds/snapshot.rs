@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::IndexSnapshot;
-use super::apply::Change;
+use super::rebuild::{Slot, Succession, Vacancy};
 use crate::catalog::{Dataset, ObjectId, PrincipalId};
 use crate::grants::Grant;
-use crate::model::rebuild::{Slot, Succession, Vacancy};
+use crate::model::{Change, IndexSnapshot};
 use crate::rules::Rule;
 use crate::shares::Share;
 use crate::tags::Tag;

@@ -1,0 +1,6 @@
+//! Rebuilds: what a new table inherits from the one whose name it takes.
+
+mod rebuild;
+mod snapshot;
+
+pub use self::rebuild::{Slot, Succession, Vacancy};
