@@ -22,6 +22,7 @@ pub mod datasets;
 #[cfg(feature = "embedded")]
 pub mod embedded;
 pub mod error;
+pub mod feed;
 pub mod files;
 pub mod fleet;
 pub mod governance;

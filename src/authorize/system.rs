@@ -11,8 +11,9 @@ use super::viewpoint::{Viewer, Viewpoint};
 use super::{Plan, trail};
 use crate::catalog::{Dataset, Object};
 use crate::error::Result;
+use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::index::{Snapshots, Write};
-use crate::model::{Actor, Alteration, Altered, Change, ChangeType, FeedEntry, IndexSnapshot};
+use crate::model::{Alteration, Altered, Change, IndexSnapshot};
 use crate::policy::Permit;
 use crate::principals::Caller;
 

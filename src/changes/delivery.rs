@@ -18,10 +18,9 @@ use super::webhooks::Webhooks;
 use crate::authorize::{System, Viewpoint};
 use crate::catalog::ObjectId;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Cursor, Progress, Webhook};
+use crate::feed::{Cursor, FeedChange, Progress, Webhook};
 use crate::telemetry::METRICS;
 use crate::time::Millis;
-use crate::wire::admin::FeedChange;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A cursor that has only passed over others' changes is stored no more often than this.

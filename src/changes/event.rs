@@ -7,9 +7,8 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName};
 use serde_json::json;
 
-use crate::model::Webhook;
+use crate::feed::{FeedChange, Webhook};
 use crate::time::Millis;
-use crate::wire::admin::FeedChange;
 
 fn key(webhook: &Webhook) -> Vec<u8> {
     hex::decode(&webhook.key).unwrap_or_default()

@@ -11,12 +11,12 @@ use super::tail::{Follower, Tail};
 use crate::authorize::{Authorizer, Call, Viewpoint};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
+use crate::feed::{Cursor, FeedChange, Published, Watched};
 use crate::index::{FeedFilter, Index};
-use crate::model::{Cursor, Published, Watched};
 use crate::policy::Access;
 use crate::telemetry::Wait;
 use crate::time::Millis;
-use crate::wire::admin::{ChangeList, ChangesQuery, FeedChange};
+use crate::wire::admin::{ChangeList, ChangesQuery};
 
 const MAX_WAIT_SECONDS: u32 = 60;
 /// One page goes through at most this many chunks of changes that turn out not to be for its reader.

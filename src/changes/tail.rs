@@ -7,8 +7,8 @@ use tokio::sync::watch;
 
 use crate::concurrency::Questions;
 use crate::error::Result;
+use crate::feed::{Cursor, Published};
 use crate::index::{FeedFilter, Index};
-use crate::model::{Cursor, Published};
 
 const KEPT: usize = 1024;
 

@@ -8,7 +8,8 @@ use super::sql::{Query, int, query, text, time};
 use super::{Index, tables, unavailable, versions};
 use crate::catalog::Digest;
 use crate::error::{ErrorKind, Result};
-use crate::model::{AccessEvent, Actor, Change, IndexSnapshot};
+use crate::feed::Actor;
+use crate::model::{AccessEvent, Change, IndexSnapshot};
 use crate::time::Millis;
 
 /// The version's lock. Dropping it changes nothing.

@@ -2,18 +2,15 @@
 
 mod alteration;
 mod event;
-mod feed;
 mod ledger;
 mod lineage;
 mod name_change;
 #[cfg(test)]
 pub mod random;
 mod snapshot;
-mod webhook;
 
 pub use self::alteration::{Alteration, Altered, Verb};
 pub use self::event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
-pub use self::feed::{Actor, ChangeType, Cursor, FeedEntry, Place, Published, Watched};
 pub use self::ledger::{
     AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove,
 };
@@ -21,4 +18,3 @@ pub use self::lineage::{Edge, Input};
 pub use self::name_change::NameChange;
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};
-pub use self::webhook::{Progress, Webhook};

@@ -1,5 +1,5 @@
-use super::feed::Place;
 use crate::catalog::ObjectId;
+use crate::feed::Place;
 use crate::time::Millis;
 
 /// A table or view came by a name, changed it or lost it. One that filled a declaration had its name before too.

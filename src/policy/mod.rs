@@ -5,7 +5,6 @@
 
 mod access;
 pub mod areas;
-mod feed;
 pub mod guards;
 mod listing;
 mod names;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::access::Access;
 use crate::catalog::{Container, Dataset, Kind, Level, Name, Object, ObjectId, ObjectKind, fold};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Change, Place};
+use crate::feed::Place;
+use crate::model::Change;
 
 /// What has a name.
 #[derive(Clone, Copy)]

@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
 use crate::catalog::{Container, Dataset, ObjectId};
+use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{Actor, Change, ChangeType, FeedEntry, IndexSnapshot, Version};
+use crate::model::{Change, IndexSnapshot, Version};
 use crate::tags::Tag;
 use crate::time::Millis;
 

@@ -4,8 +4,9 @@ use super::access::Access;
 use super::permit::Permit;
 use crate::catalog::{Container, Dataset, Lifecycle, Location, Object};
 use crate::error::{Error, Result};
+use crate::feed::Actor;
 use crate::grants::{Grant, Privilege, Privileges};
-use crate::model::{AccessOutcome, Actor, Change};
+use crate::model::{AccessOutcome, Change};
 use crate::operations::{Operation, target_key};
 use crate::principals::Caller;
 

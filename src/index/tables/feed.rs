@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 
 use crate::catalog::{CommitId, ObjectId};
 use crate::error::Result;
+use crate::feed::{Cursor, FeedEntry, Published};
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Conditions, Query, Row, Value, int, json, maybe_text, query, text};
-use crate::model::{Cursor, FeedEntry, Published};
 use crate::time::Millis;
 
 const BATCH: usize = 5000;

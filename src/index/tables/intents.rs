@@ -10,10 +10,11 @@ use super::{details, watches};
 use crate::catalog::{CommitId, Digest, ObjectId, Totals};
 use crate::concurrency::Batches;
 use crate::error::Result;
+use crate::feed::FeedEntry;
 use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
-use crate::model::{CommitStatus, FeedEntry, LedgerEntry, Version};
+use crate::model::{CommitStatus, LedgerEntry, Version};
 use crate::time::Millis;
 
 static INSERT: LazyLock<String> = LazyLock::new(|| {

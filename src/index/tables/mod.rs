@@ -28,7 +28,8 @@ mod webhooks;
 use std::collections::HashSet;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
-use crate::model::{Actor, Change, IndexSnapshot};
+use crate::feed::Actor;
+use crate::model::{Change, IndexSnapshot};
 use crate::time::Millis;
 
 /// A table whose records snapshots hold. Its first column is `id`.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use crate::catalog::{Dataset, Lifecycle, ObjectId, Origin, PrincipalId};
 use crate::error::Result;
+use crate::feed::{Actor, Place};
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
-use crate::model::{Actor, IndexSnapshot, NameChange, Place};
+use crate::model::{IndexSnapshot, NameChange};
 use crate::operations::OperationId;
 use crate::time::Millis;
 

@@ -5,10 +5,11 @@ use super::ledger::{read, select};
 use super::{details, intents};
 use crate::catalog::{ChangeId, CommitId, ObjectId};
 use crate::error::Result;
+use crate::feed::FeedEntry;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Value, query, text, time};
-use crate::model::{CommitStatus, FeedEntry, LedgerEntry};
+use crate::model::{CommitStatus, LedgerEntry};
 use crate::time::Millis;
 
 /// How many watched commits one round of the reconciler takes.

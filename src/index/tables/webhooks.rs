@@ -3,10 +3,11 @@ use std::collections::HashMap;
 use super::{ALL_ROWS, Synced};
 use crate::catalog::ObjectId;
 use crate::error::Result;
+use crate::feed::{Cursor, Progress, Webhook};
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, query, random, secret, text, time};
-use crate::model::{Change, Cursor, Progress, Webhook};
+use crate::model::Change;
 use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {

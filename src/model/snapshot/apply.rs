@@ -4,9 +4,8 @@ use super::IndexSnapshot;
 use crate::catalog::{
     Container, Dataset, Level, Lifecycle, Name, Object, ObjectId, OperationKey, PrincipalId,
 };
+use crate::feed::{Cursor, Webhook};
 use crate::grants::Grant;
-use crate::model::feed::Cursor;
-use crate::model::webhook::Webhook;
 use crate::operations::{Operation, OperationStatus, target_key};
 use crate::principals::Principal;
 use crate::rebuilds::{Slot, Succession, Vacancy};

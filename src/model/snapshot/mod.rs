@@ -2,7 +2,6 @@
 
 mod apply;
 mod build;
-mod feed;
 mod places;
 
 use std::collections::HashSet;
@@ -15,10 +14,10 @@ use uuid::Uuid;
 
 pub use self::apply::Change;
 pub(crate) use self::apply::is_listed;
-use super::webhook::Webhook;
 use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
 };
+use crate::feed::Webhook;
 use crate::grants::Grant;
 use crate::operations::Operation;
 use crate::principals::Principal;

@@ -20,9 +20,7 @@ mod shares;
 mod tags;
 mod undo;
 
-pub use self::changes::{
-    ChangeList, ChangesQuery, FeedChange, NewWebhook, WebhookDetails, WebhookList, WebhookSecret,
-};
+pub use self::changes::{ChangeList, ChangesQuery, NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
 pub use self::grants::{ExplainQuery, GrantList};
 pub use self::groups::{GroupList, GroupUpdate, NamedGroup, NewGroup};
 pub use self::holders::{Holders, HoldersQuery, Reach, ReachQuery};

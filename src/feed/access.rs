@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::access::Access;
-use super::predicate;
+use super::entry::{FeedEntry, Place, Published, Watched};
+use super::named::FeedChange;
+use super::webhook::Webhook;
 use crate::catalog::{Dataset, Name, Object, ObjectId};
 use crate::error::Result;
 use crate::grants::{Privilege, roles};
-use crate::model::{FeedEntry, Place, Published, Watched, Webhook};
-use crate::wire::admin::FeedChange;
+use crate::policy::{Access, predicate};
 
 impl<'a> Access<'a> {
     /// With `may_be_gone`, names that lead nowhere are no mistake: their table may have been dropped since the last request.

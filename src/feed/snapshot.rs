@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::IndexSnapshot;
+use super::entry::{Actor, ChangeType, FeedEntry, Place};
 use crate::catalog::{ChangeId, Dataset, Lifecycle, Origin, PrincipalId};
-use crate::model::feed::{Actor, ChangeType, FeedEntry, Place};
+use crate::model::IndexSnapshot;
 use crate::time::Millis;
 
 impl IndexSnapshot {

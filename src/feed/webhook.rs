@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::feed::{Cursor, Watched};
+use super::entry::{Cursor, Watched};
 use crate::catalog::{Digest, Name, ObjectId};
 use crate::principals::Caller;
 use crate::time::Millis;
