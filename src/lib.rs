@@ -29,6 +29,7 @@ pub mod governance;
 pub mod grants;
 pub mod index;
 pub mod journal;
+pub mod ledger;
 pub mod load;
 pub mod model;
 pub mod operations;

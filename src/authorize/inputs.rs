@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::call::Call;
 use crate::catalog::Object;
 use crate::index::Index;
-use crate::model::Input;
+use crate::ledger::Input;
 use crate::policy::Access;
 use crate::time::Millis;
 

@@ -9,7 +9,8 @@ use super::{Authorizer, trail};
 use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
 use crate::grants::{Grant, roles};
-use crate::model::{AccessEvent, Change, Decision, IndexSnapshot, LedgerEntry};
+use crate::ledger::LedgerEntry;
+use crate::model::{AccessEvent, Change, Decision, IndexSnapshot};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 

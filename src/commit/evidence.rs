@@ -5,8 +5,8 @@ use super::{Commits, Committed};
 use crate::authorize::RecordedCommit;
 use crate::catalog::{CommitId, Lifecycle};
 use crate::datasets::Datasets;
+use crate::ledger::{AddedSnapshot, CommitStatus, Evidence, Head, LedgerEntry, MAIN};
 use crate::load::LoadResponse;
-use crate::model::{AddedSnapshot, CommitStatus, Evidence, Head, LedgerEntry, MAIN};
 use crate::policy::Permit;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
@@ -241,7 +241,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::{Rebase, RefMove};
+    use crate::ledger::{Rebase, RefMove};
 
     /// That of snapshot 7, for which `main` must be at `parent`.
     fn evidence(parent: Option<i64>, sequence_number: i64) -> Evidence {

@@ -14,8 +14,8 @@ use crate::catalog::Dataset;
 use crate::datasets::Claim;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Turn;
+use crate::ledger::LedgerEntry;
 use crate::load::{Confirmation, LoadResponse};
-use crate::model::LedgerEntry;
 use crate::upstream::{Attempt, Outcome, Warehouse};
 
 /// A commit's entries as the ledger now has them.

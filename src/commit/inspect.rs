@@ -6,7 +6,7 @@ use super::Commits;
 use super::rules::lost_a_race;
 use crate::error::Result;
 use crate::files::Fault;
-use crate::model::Head;
+use crate::ledger::Head;
 use crate::policy::Permit;
 use crate::rules::{CheckResult, Inspection, Judgement, Rule, RuleMode, main_move};
 use crate::wire::commit::Change;

@@ -8,7 +8,7 @@ use super::{Commits, Interrupted, Stop};
 use crate::authorize::Fingerprint;
 use crate::error::{Error, ErrorKind};
 use crate::index::{Intent, IntentResult, Sending, rival_once_key};
-use crate::model::{Head, LedgerEntry, RefMove};
+use crate::ledger::{Head, LedgerEntry, RefMove};
 use crate::policy::Permit;
 
 pub struct Recorded {

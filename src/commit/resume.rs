@@ -7,7 +7,7 @@ use super::record::Recorded;
 use super::request::Request;
 use super::{Commits, Committed};
 use crate::error::{Error, Result};
-use crate::model::{CommitStatus, LedgerEntry};
+use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::upstream::Outcome;
 
 impl Commits {

@@ -10,8 +10,8 @@ use super::{Commits, Committed};
 use crate::catalog::{Lifecycle, ObjectId};
 use crate::error::{Error, Result};
 use crate::index::Settlement;
+use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::load::LoadResponse;
-use crate::model::{CommitStatus, LedgerEntry};
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 

@@ -11,7 +11,7 @@ use super::traces::trace_of_new_columns;
 use crate::catalog::CommitId;
 use crate::error::{Error, Result};
 use crate::feed::{Actor, ChangeType, FeedEntry};
-use crate::model::{CommitStatus, Evidence, IdSource, LedgerEntry};
+use crate::ledger::{CommitStatus, Evidence, IdSource, LedgerEntry};
 use crate::operations::OperationId;
 use crate::time::Millis;
 use crate::wire::commit::{Change, NewSnapshot};

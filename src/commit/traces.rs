@@ -5,7 +5,7 @@ use super::evidence::{InLedger, Landing};
 use crate::catalog::{CommitId, Kind};
 use crate::error::Result;
 use crate::index::LedgerFilter;
-use crate::model::{CommitStatus, Evidence, Head, LedgerEntry, RefMove};
+use crate::ledger::{CommitStatus, Evidence, Head, LedgerEntry, RefMove};
 use crate::policy::Permit;
 use crate::wire::columns::Schema;
 use crate::wire::json::to_json;

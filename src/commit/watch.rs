@@ -8,7 +8,7 @@ use super::Commits;
 use super::evidence::{InLedger, Landing};
 use crate::error::Result;
 use crate::index::Conclusion;
-use crate::model::{CommitStatus, LedgerEntry};
+use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::telemetry::METRICS;
 use crate::time::Millis;
 

@@ -6,7 +6,7 @@ use crate::catalog::{
     CommitId, Creating, Dataset, Kind, Lifecycle, Location, Origin, Properties, Transition,
 };
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::LedgerEntry;
+use crate::ledger::LedgerEntry;
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 use crate::principals::Caller;

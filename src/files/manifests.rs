@@ -8,7 +8,7 @@ use iceberg::spec::{ManifestContentType, ManifestFile};
 
 use super::{Fault, Result, TableFiles, lists};
 use crate::catalog::Digest;
-use crate::model::AddedSnapshot;
+use crate::ledger::AddedSnapshot;
 use crate::rules::{ColumnStats, Content, FileStats};
 
 const ADDED: i64 = 1;

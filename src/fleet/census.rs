@@ -14,7 +14,7 @@ use crate::datasets::was_undropped;
 use crate::error::Result;
 use crate::governance::who_wrote;
 use crate::index::Among;
-use crate::model::{CommitStatus, LedgerEntry};
+use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::policy::Permit;
 use crate::time::Millis;
 use crate::upstream::Presence;

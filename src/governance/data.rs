@@ -6,7 +6,7 @@ use crate::catalog::Kind;
 use crate::error::{ErrorKind, Result};
 use crate::files::Fault;
 use crate::grants::Privilege;
-use crate::model::MAIN;
+use crate::ledger::MAIN;
 use crate::policy::Access;
 use crate::rules::{CheckOutcome, Expectation, Inspection, RuleMode};
 use crate::wire::admin::{Quality, QualityQuery, Sample, SampleQuery};

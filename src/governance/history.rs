@@ -11,7 +11,7 @@ use crate::config;
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::index::{Among, Index};
-use crate::model::LedgerEntry;
+use crate::ledger::LedgerEntry;
 use crate::operations::OperationId;
 use crate::policy::{Access, Permit};
 use crate::time::Millis;

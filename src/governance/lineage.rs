@@ -8,7 +8,7 @@ use crate::catalog::ObjectId;
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
 use crate::index::Direction;
-use crate::model::Edge;
+use crate::ledger::Edge;
 use crate::policy::Access;
 use crate::wire::admin::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
 

@@ -2,8 +2,6 @@
 
 mod alteration;
 mod event;
-mod ledger;
-mod lineage;
 mod name_change;
 #[cfg(test)]
 pub mod random;
@@ -11,10 +9,6 @@ mod snapshot;
 
 pub use self::alteration::{Alteration, Altered, Verb};
 pub use self::event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
-pub use self::ledger::{
-    AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove,
-};
-pub use self::lineage::{Edge, Input};
 pub use self::name_change::NameChange;
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};

@@ -93,7 +93,9 @@ pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()
 
 /// Refuses a value of one of icefront's own properties that would silently mean nothing.
 pub fn check_switches(properties: &Properties) -> Result<()> {
-    properties.get(Container::REBASE_APPENDS).map_or(Ok(()), |value| super::rebase::check_value(value))
+    properties
+        .get(Container::REBASE_APPENDS)
+        .map_or(Ok(()), |value| crate::ledger::rebase::check_value(value))
 }
 
 /// Refuses a change to the property by which a restored Index knows to leave a table alone.

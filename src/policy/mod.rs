@@ -11,7 +11,6 @@ mod names;
 mod permit;
 pub mod predicate;
 pub mod quotas;
-pub mod rebase;
 mod remains;
 mod scope;
 mod storage;

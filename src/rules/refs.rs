@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Verdict;
 use crate::catalog::fold;
-use crate::model::{Head, MAIN};
+use crate::ledger::{Head, MAIN};
 use crate::wire::table_state::TableState;
 use crate::wire::updates::{Step, Updates};
 

@@ -6,7 +6,7 @@ use super::quality::{Check, ColumnRef, Expectation};
 use super::rule::{Demand, RuleKind};
 use crate::catalog::Name;
 use crate::error::{Error, Result};
-use crate::model::MAIN;
+use crate::ledger::MAIN;
 
 const MAX_TEXT: usize = 1000;
 

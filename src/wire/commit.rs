@@ -9,7 +9,7 @@ use super::{create, rest, view};
 use crate::catalog::{Container, Ident, Kind, Properties, Totals};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{AddedSnapshot, MAIN};
+use crate::ledger::{AddedSnapshot, MAIN};
 
 const NAME_MAPPING: &str = "schema.name-mapping.default";
 

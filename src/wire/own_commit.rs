@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::metadata::{self, LoadResult};
 use crate::catalog::Location;
 use crate::error::Result;
-use crate::model::LedgerEntry;
+use crate::ledger::LedgerEntry;
 
 /// `loaded` is the table or view as it is now, and `entries`, which is never empty, the commit in the ledger.
 pub fn only(loaded: &[u8], entries: &[LedgerEntry], location: &Location) -> Result<String> {

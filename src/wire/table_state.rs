@@ -11,7 +11,7 @@ use super::json::Object;
 use super::metadata::{self, Layout, LoadResult, null_as_default};
 use crate::catalog::Properties;
 use crate::error::Result;
-use crate::model::MAIN;
+use crate::ledger::MAIN;
 
 /// The totals that a snapshot's summary has.
 pub const TOTALS: [&str; 6] = [

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::json::Object;
 use crate::error::Result;
-use crate::model::{Head, RefMove};
+use crate::ledger::{Head, RefMove};
 
 /// One update, as far as it matters here.
 #[derive(Clone, Debug)]

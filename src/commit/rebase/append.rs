@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::commit::record::Recorded;
 use crate::commit::request::Request;
 use crate::files::{Appended, NewList};
-use crate::model::{AddedSnapshot, Head};
+use crate::ledger::{AddedSnapshot, Head};
 use crate::principals::Caller;
 use crate::wire::json::Object;
 use crate::wire::table_state::{Ref, TOTALS, TableState};

@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use super::append::Append;
 use crate::catalog::{CommitId, ObjectId};
 use crate::files::Appended;
+use crate::ledger::LedgerEntry;
 use crate::load::LoadResponse;
-use crate::model::LedgerEntry;
 use crate::upstream::Outcome;
 
 /// For how long after a rebase a table's appends go straight to its line.

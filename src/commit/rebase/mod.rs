@@ -22,8 +22,8 @@ use super::rules::lost_a_race;
 use super::{Commits, MAX_ROUNDS};
 use crate::error::{Error, Result};
 use crate::index::Sending;
+use crate::ledger::rebase::Rebasing;
 use crate::policy::Permit;
-use crate::policy::rebase::Rebasing;
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 

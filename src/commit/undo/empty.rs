@@ -9,7 +9,7 @@ use super::plan::TablePlan;
 use crate::commit::Commits;
 use crate::error::Result;
 use crate::files::{ListWriter, TableFiles};
-use crate::model::MAIN;
+use crate::ledger::MAIN;
 use crate::time::Millis;
 use crate::wire::table_state::{TOTALS, TableState};
 

@@ -12,7 +12,7 @@ use crate::commit::Commits;
 use crate::error::Result;
 use crate::files::Fault;
 use crate::index::LedgerFilter;
-use crate::model::{CommitStatus, Head, LedgerEntry, MAIN, RefMove};
+use crate::ledger::{CommitStatus, Head, LedgerEntry, MAIN, RefMove};
 use crate::policy::Permit;
 use crate::principals::Caller;
 use crate::rules::Act;

@@ -16,7 +16,7 @@ use super::{Fault, Result, TableFiles};
 use crate::catalog::ObjectId;
 use crate::error::Error;
 use crate::index::LedgerFilter;
-use crate::model::LedgerEntry;
+use crate::ledger::LedgerEntry;
 
 /// With this many of a table's commits unsettled, its files wait for a quieter time.
 const MAX_UNSETTLED: u32 = 10_000;

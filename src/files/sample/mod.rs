@@ -18,7 +18,7 @@ use self::decode::{Reading, size_of_row};
 use super::avro::Container;
 use super::parquet::Fetched;
 use super::{Fault, Result, TableFiles, short};
-use crate::model::MAIN;
+use crate::ledger::MAIN;
 use crate::wire::admin::{Sample, SampleColumn};
 use crate::wire::columns::sql_type;
 use crate::wire::table_state::TableState;

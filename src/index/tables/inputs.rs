@@ -5,7 +5,7 @@ use crate::catalog::{Digest, ObjectId, PrincipalId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, maybe_text, placeholders, query, text, time};
-use crate::model::{Edge, Input};
+use crate::ledger::{Edge, Input};
 use crate::operations::Operation;
 use crate::time::Millis;
 

@@ -14,7 +14,8 @@ use crate::feed::FeedEntry;
 use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
-use crate::model::{CommitStatus, LedgerEntry, Version};
+use crate::ledger::{CommitStatus, LedgerEntry};
+use crate::model::Version;
 use crate::time::Millis;
 
 static INSERT: LazyLock<String> = LazyLock::new(|| {

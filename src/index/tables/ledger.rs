@@ -6,7 +6,7 @@ use crate::catalog::{CommitId, Digest, ObjectId};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Conditions, Row, query, text, time};
-use crate::model::{LedgerEntry, RefMove};
+use crate::ledger::{LedgerEntry, RefMove};
 use crate::operations::OperationId;
 use crate::time::Millis;
 

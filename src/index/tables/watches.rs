@@ -9,7 +9,7 @@ use crate::feed::FeedEntry;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Value, query, text, time};
-use crate::model::{CommitStatus, LedgerEntry};
+use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::time::Millis;
 
 /// How many watched commits one round of the reconciler takes.

@@ -1,0 +1,10 @@
+//! The ledger: a record of each commit, what became of it, and what was read for it.
+
+mod entry;
+mod lineage;
+pub mod rebase;
+
+pub use self::entry::{
+    AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove,
+};
+pub use self::lineage::{Edge, Input};
