@@ -7,10 +7,10 @@ use foldhash::HashMap;
 
 use super::call::Call;
 use super::trail::{Occasion, count_breach};
+use crate::audit::{AccessEvent, Decision};
 use crate::concurrency::PerThread;
 use crate::error::Error;
 use crate::index::Index;
-use crate::model::{AccessEvent, Decision};
 use crate::telemetry::METRICS;
 use crate::time::Millis;
 

@@ -6,10 +6,10 @@ use http::{HeaderMap, Uri};
 use tokio::time::Instant;
 
 use super::trail::{Occasion, Trail};
+use crate::audit::{AccessEvent, Alteration, Altered, Effect};
 use crate::catalog::{Digest, Object, ObjectId};
 use crate::config;
 use crate::error::{Error, Result};
-use crate::model::{AccessEvent, Alteration, Altered, Effect};
 use crate::operations::OperationId;
 use crate::policy::Scope;
 use crate::principals::Identity;

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::call::{Call, Fingerprint};
 use super::system::permit_without_caller;
 use super::{Authorizer, trail};
+use crate::audit::{AccessEvent, Decision};
 use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
 use crate::grants::{Grant, roles};
 use crate::ledger::LedgerEntry;
-use crate::model::{AccessEvent, Change, Decision, IndexSnapshot};
+use crate::model::{Change, IndexSnapshot};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
 

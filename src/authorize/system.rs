@@ -9,11 +9,12 @@ use std::sync::Arc;
 use super::steps::RecordedCommit;
 use super::viewpoint::{Viewer, Viewpoint};
 use super::{Plan, trail};
+use crate::audit::{Alteration, Altered};
 use crate::catalog::{Dataset, Object};
 use crate::error::Result;
 use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::index::{Snapshots, Write};
-use crate::model::{Alteration, Altered, Change, IndexSnapshot};
+use crate::model::{Change, IndexSnapshot};
 use crate::policy::Permit;
 use crate::principals::Caller;
 

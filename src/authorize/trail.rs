@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use uuid::Uuid;
 
+use crate::audit::{AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Subject, Verb};
 use crate::catalog::ObjectId;
 use crate::error::Error;
-use crate::model::{AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Subject, Verb};
 use crate::telemetry::METRICS;
 use crate::time::Millis;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::event;
 use super::feed::Feed;
+use crate::audit::Verb;
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
 use crate::catalog::Name;
@@ -11,7 +12,7 @@ use crate::config::{Address, Config};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::{Cursor, Webhook};
 use crate::index::Index;
-use crate::model::{Change, Verb};
+use crate::model::Change;
 use crate::policy::Access;
 use crate::time::Millis;
 use crate::upstream::http::Http;

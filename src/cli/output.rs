@@ -8,13 +8,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::remote::Answered;
+use crate::audit::{AccessOutcome, Alteration, Effect};
 use crate::catalog::{CommitId, Kind, LeftBy, Name, ObjectId, ObjectKind, ObjectPath};
 use crate::error::{Error, ErrorKind};
 use crate::feed::ChangeType;
 use crate::fleet::{Finding, Verdict};
 use crate::grants::{Privilege, ReasonKind};
 use crate::ledger::CommitStatus;
-use crate::model::{AccessOutcome, Alteration, Effect};
 use crate::operations::OperationId;
 use crate::principals::PrincipalKind;
 use crate::rules::{Check, CheckOutcome, CheckResult, RuleKind, RuleMode};

@@ -4,13 +4,13 @@ use tokio::time::timeout_at;
 
 use super::delete::Deletion;
 use super::{Datasets, becoming, remains};
+use crate::audit::Verb;
 use crate::authorize::{Call, Once};
 use crate::catalog::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId, Transition};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
 use crate::grants::Privilege;
 use crate::load::LoadResponse;
-use crate::model::Verb;
 use crate::policy::guards::Guards;
 use crate::policy::{Access, Permit};
 use crate::time::Millis;

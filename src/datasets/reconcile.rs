@@ -7,10 +7,11 @@ use futures_util::{StreamExt, stream};
 
 use super::Datasets;
 use super::displace::Fate;
+use crate::audit::Verb;
 use crate::authorize::System;
 use crate::catalog::{Dataset, Lifecycle};
 use crate::error::Result;
-use crate::model::{Change, IndexSnapshot, Verb};
+use crate::model::{Change, IndexSnapshot};
 use crate::policy::Permit;
 use crate::telemetry::METRICS;
 use crate::upstream::Presence;

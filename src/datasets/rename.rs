@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::Datasets;
+use crate::audit::Verb;
 use crate::authorize::Call;
 use crate::catalog::{Kind, Name, Object};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::Verb;
 use crate::policy::{Access, Holder};
 use crate::rules::Act;
 use crate::wire::rest::Rename;

@@ -1,10 +1,11 @@
 //! `recover` brings an Index that was restored from a backup up to date, from the journal.
 
 use super::{Finding, Fleet, Verdict};
+use crate::audit::Altered;
 use crate::catalog::ObjectPath;
 use crate::error::Result;
 use crate::journal::Recovery;
-use crate::model::{Altered, Change, IndexSnapshot};
+use crate::model::{Change, IndexSnapshot};
 
 /// What to do about the changes that an Index lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]

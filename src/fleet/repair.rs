@@ -3,10 +3,10 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Finding, Fleet, Verdict, why, workspace_named};
+use crate::audit::Verb;
 use crate::authorize::System;
 use crate::catalog::{Kind, Location, Object};
 use crate::error::ErrorKind;
-use crate::model::Verb;
 use crate::policy::Permit;
 use crate::storage::Mode;
 use crate::time::Millis;

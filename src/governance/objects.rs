@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::Governance;
+use crate::audit::{Effect, Verb};
 use crate::authorize::Call;
 use crate::catalog::{Container, Dataset, Ident, Kind, Level, Object, ObjectKind, Properties};
 use crate::config;
 use crate::datasets::check_properties;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::{Effect, Verb};
 use crate::policy::Access;
 use crate::resources::{Resource, ResourceKind};
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
+use crate::audit::AccessEvent;
 use crate::authorize::Call;
 use crate::catalog::{Object, ObjectId, ObjectPath};
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
 use crate::index::{EventFilter, LedgerFilter};
-use crate::model::AccessEvent;
 use crate::policy::Access;
 use crate::wire::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery};
 

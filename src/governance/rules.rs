@@ -8,6 +8,7 @@ use tokio::time::{sleep, timeout_at};
 
 use super::Governance;
 use super::binding::{Columns, DroppedColumn, bind};
+use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Name, Object, ObjectKind};
 use crate::error::{Error, ErrorKind, Result};
@@ -15,7 +16,7 @@ use crate::files::Fault;
 use crate::grants::Privilege;
 use crate::index::LedgerFilter;
 use crate::ledger::LedgerEntry;
-use crate::model::{Change, Verb};
+use crate::model::Change;
 use crate::policy::Access;
 use crate::rules::{NewRule, Rule, RuleKind, RuleMode};
 use crate::time::Millis;

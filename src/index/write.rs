@@ -6,10 +6,11 @@ use std::time::Instant;
 use super::database::Transaction;
 use super::sql::{Query, int, query, text, time};
 use super::{Index, tables, unavailable, versions};
+use crate::audit::AccessEvent;
 use crate::catalog::Digest;
 use crate::error::{ErrorKind, Result};
 use crate::feed::Actor;
-use crate::model::{AccessEvent, Change, IndexSnapshot};
+use crate::model::{Change, IndexSnapshot};
 use crate::time::Millis;
 
 /// The version's lock. Dropping it changes nothing.

@@ -1,14 +1,10 @@
 //! What icefront knows: ids, names, records, and the snapshot that holds them. No I/O.
 
-mod alteration;
-mod event;
 mod name_change;
 #[cfg(test)]
 pub mod random;
 mod snapshot;
 
-pub use self::alteration::{Alteration, Altered, Verb};
-pub use self::event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
 pub use self::name_change::NameChange;
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};

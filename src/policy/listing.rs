@@ -7,12 +7,12 @@ use uuid::Uuid;
 
 use super::access::Access;
 use super::predicate;
+use crate::audit::AccessOutcome;
 use crate::catalog::{
     Container, Dataset, Dropped, Ident, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::AccessOutcome;
 use crate::resources::Resource;
 
 impl<'a> Access<'a> {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::audit::{AccessOutcome, Decision, Subject};
 use crate::catalog::{Container, Level, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{AccessOutcome, Decision, IndexSnapshot, Subject};
+use crate::model::IndexSnapshot;
 use crate::principals::{Caller, Identity, Principal};
 
 /// The workspace or catalog that a request's names are relative to. It is never proof of access.

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::access::Access;
 use super::permit::Permit;
+use crate::audit::{AccessOutcome, Subject};
 use crate::catalog::{Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{AccessOutcome, Subject};
 use crate::rules::Act;
 use crate::time::Millis;
 use crate::wire::sign::Touch;

@@ -2,11 +2,12 @@ use std::sync::Arc;
 
 use super::access::Access;
 use super::permit::Permit;
+use crate::audit::AccessOutcome;
 use crate::catalog::{Container, Dataset, Lifecycle, Location, Object};
 use crate::error::{Error, Result};
 use crate::feed::Actor;
 use crate::grants::{Grant, Privilege, Privileges};
-use crate::model::{AccessOutcome, Change};
+use crate::model::Change;
 use crate::operations::{Operation, target_key};
 use crate::principals::Caller;
 

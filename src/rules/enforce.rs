@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::rule::{Demand, Rule, RuleMode};
 use super::{Act, Verdict, advice, judge};
+use crate::audit::{AccessOutcome, Decision};
 use crate::catalog::{Container, Dataset, Object, ObjectKind};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{AccessOutcome, Decision, IndexSnapshot};
+use crate::model::IndexSnapshot;
 use crate::operations::{Operation, target_key};
 use crate::policy::{Access, Permit, WriteAccess};
 use crate::principals::Caller;

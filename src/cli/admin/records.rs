@@ -5,10 +5,10 @@ use uuid::Uuid;
 
 use super::Command;
 use crate::api::admin::endpoint;
+use crate::audit::{AccessOutcome, Effect};
 use crate::catalog::{Ident, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::model::{AccessOutcome, Effect};
 use crate::time::{Millis, Time};
 use crate::wire::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, Undrop};
 

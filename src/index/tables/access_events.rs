@@ -1,10 +1,10 @@
+use crate::audit::{AccessEvent, AccessOutcome, Effect, Subject, Verb};
 use crate::catalog::ObjectId;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{
     Conditions, Query, Row, Value, int, json, maybe_text, placeholders, query, text, time,
 };
-use crate::model::{AccessEvent, AccessOutcome, Effect, Subject, Verb};
 use crate::time::Millis;
 
 const COLUMNS: &[&str] = &[

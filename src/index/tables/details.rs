@@ -1,11 +1,11 @@
 use std::collections::HashMap;
 
+use crate::audit::AccessEvent;
 use crate::catalog::{Dataset, Details, Lifecycle, ObjectId, Totals};
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, placeholders, query, text, time};
-use crate::model::AccessEvent;
 use crate::time::Millis;
 
 /// By dataset. A manager's comment has taken the place of the table's own.

@@ -2,10 +2,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::{Count, Limit, query};
+use crate::audit::{AccessOutcome, Alteration, Effect};
 use crate::catalog::{CommitId, Ident, ObjectId, ObjectKind, ObjectPath};
 use crate::grants::Privilege;
 use crate::ledger::{CommitStatus, IdSource, LedgerEntry};
-use crate::model::{AccessOutcome, Alteration, Effect};
 use crate::operations::OperationId;
 use crate::rules::CheckResult;
 use crate::time::Time;

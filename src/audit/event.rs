@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::alteration::Alteration;
+use super::change::Alteration;
 use crate::catalog::{Object, ObjectId};
 use crate::error::{Error, ErrorKind};
 use crate::grants::Privilege;

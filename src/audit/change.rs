@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::event::Subject;
-use super::snapshot::{Change, IndexSnapshot};
 use crate::catalog::{Dataset, Lifecycle, Object, ObjectId, PrincipalId};
 use crate::grants::Grant;
+use crate::model::{Change, IndexSnapshot};
 use crate::principals::{ClientSecret, Principal};
 use crate::rules::{Rule, RuleMode};
 use crate::shares::Share;
