@@ -46,5 +46,6 @@ pub mod tags;
 pub mod telemetry;
 mod text_enum;
 pub mod time;
+pub mod undo;
 pub mod upstream;
 pub mod wire;

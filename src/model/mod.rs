@@ -1,10 +1,8 @@
 //! What icefront knows: ids, names, records, and the snapshot that holds them. No I/O.
 
-mod name_change;
 #[cfg(test)]
 pub mod random;
 mod snapshot;
 
-pub use self::name_change::NameChange;
 pub(crate) use self::snapshot::is_listed;
 pub use self::snapshot::{Change, IndexSnapshot, Version};

@@ -17,12 +17,10 @@ mod storage;
 mod temporary;
 #[cfg(test)]
 mod tests;
-mod undo;
 mod writing;
 
 pub use self::access::Access;
 pub use self::names::Holder;
 pub use self::permit::Permit;
 pub use self::scope::{Scope, identify, member_of};
-pub use self::undo::{NameHistories, NameHistory, NameMove, NamePlan};
 pub use self::writing::WriteAccess;

@@ -11,10 +11,11 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::index::LedgerFilter;
 use crate::ledger::{CommitStatus, Head, LedgerEntry};
-use crate::model::{Change, NameChange};
+use crate::model::Change;
 use crate::operations::OperationId;
-use crate::policy::{Access, NameHistories, NameHistory, NameMove, NamePlan};
+use crate::policy::Access;
 use crate::time::Millis;
+use crate::undo::{NameChange, NameHistories, NameHistory, NameMove, NamePlan};
 use crate::wire::admin::{LeftAlone, UndoneName};
 
 const MAX_NAME_CHANGES: u32 = 10_000;

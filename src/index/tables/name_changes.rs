@@ -7,9 +7,10 @@ use crate::error::Result;
 use crate::feed::{Actor, Place};
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
-use crate::model::{IndexSnapshot, NameChange};
+use crate::model::IndexSnapshot;
 use crate::operations::OperationId;
 use crate::time::Millis;
+use crate::undo::NameChange;
 
 const UNSETTLED: &str = "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
 

@@ -4,13 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::access::Access;
-use super::permit::Permit;
+use super::name_change::NameChange;
 use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
 use crate::error::Result;
 use crate::feed::Place;
 use crate::grants::Privilege;
-use crate::model::{Change, NameChange};
+use crate::model::Change;
+use crate::policy::{Access, Permit};
 use crate::rebuilds::Slot;
 use crate::rules::Act;
 use crate::time::Millis;
