@@ -10,9 +10,9 @@ use icefront::catalog::{
     UpstreamName,
 };
 use icefront::grants::Grant;
-use icefront::model::{Change, IndexSnapshot};
 use icefront::policy::predicate;
 use icefront::principals::Caller;
+use icefront::snapshot::{Change, IndexSnapshot};
 use icefront::time::Millis;
 use icefront::wire::commit::{self, Shape};
 use icefront::wire::json::Body;

@@ -9,10 +9,10 @@ use utoipa::ToSchema;
 use super::event::Subject;
 use crate::catalog::{Dataset, Lifecycle, Object, ObjectId, PrincipalId};
 use crate::grants::Grant;
-use crate::model::{Change, IndexSnapshot};
 use crate::principals::{ClientSecret, Principal};
 use crate::rules::{Rule, RuleMode};
 use crate::shares::Share;
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::tags::Tag;
 use crate::time::Millis;
 

@@ -9,9 +9,9 @@ use crate::catalog::{PrincipalId, SecretId};
 use crate::config;
 use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::model::IndexSnapshot;
 use crate::policy::{identify, member_of};
 use crate::principals::Identity;
+use crate::snapshot::IndexSnapshot;
 
 /// What a client gives for a token.
 pub enum Proof {

@@ -30,9 +30,9 @@ use crate::config::{self, Config};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Actor;
 use crate::index::{Index, Snapshots};
-use crate::model::{Change, IndexSnapshot, Version};
 use crate::operations::OperationId;
 use crate::policy::{Access, quotas};
+use crate::snapshot::{Change, IndexSnapshot, Version};
 use crate::time::Millis;
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.

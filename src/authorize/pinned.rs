@@ -3,10 +3,10 @@ use std::sync::Arc;
 
 use super::call::Call;
 use crate::error::Result;
-use crate::model::IndexSnapshot;
 use crate::operations::OperationId;
 use crate::policy::{Access, Scope};
 use crate::principals::Identity;
+use crate::snapshot::IndexSnapshot;
 
 /// A caller's view of the snapshot on which a read was allowed, for making the rest of that read's answer.
 pub struct Pinned {

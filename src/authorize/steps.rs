@@ -11,9 +11,9 @@ use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
 use crate::grants::{Grant, roles};
 use crate::ledger::LedgerEntry;
-use crate::model::{Change, IndexSnapshot};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
+use crate::snapshot::{Change, IndexSnapshot};
 
 /// A commit in the ledger, with permits for those of its datasets that still exist.
 pub struct RecordedCommit {

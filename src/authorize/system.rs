@@ -14,9 +14,9 @@ use crate::catalog::{Dataset, Object};
 use crate::error::Result;
 use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::index::{Snapshots, Write};
-use crate::model::{Change, IndexSnapshot};
 use crate::policy::Permit;
 use crate::principals::Caller;
+use crate::snapshot::{Change, IndexSnapshot};
 
 #[derive(Clone)]
 pub struct System {

@@ -10,10 +10,10 @@ use super::system::System;
 use crate::auth::Tokens;
 use crate::error::Result;
 use crate::feed::Webhook;
-use crate::model::{Change, IndexSnapshot};
 use crate::operations::Operation;
 use crate::policy::Access;
 use crate::principals::{Caller, Identity, User};
+use crate::snapshot::{Change, IndexSnapshot};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 

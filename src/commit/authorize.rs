@@ -10,11 +10,11 @@ use crate::datasets::{Claim, lost_the_name};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::index::Sending;
-use crate::model::Version;
 use crate::operations::Operation;
 use crate::policy::{Access, Permit, WriteAccess, guards};
 use crate::principals::Caller;
 use crate::rules::{Act, Rule};
+use crate::snapshot::Version;
 use crate::wire::commit::Change;
 
 /// A change to one dataset that the caller may make.

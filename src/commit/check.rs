@@ -7,8 +7,8 @@ use super::stamp::Stamped;
 use super::{Commits, Interrupted};
 use crate::catalog::ObjectId;
 use crate::error::{Error, Result};
-use crate::model::Version;
 use crate::operations::OperationId;
+use crate::snapshot::Version;
 use crate::upstream::Failure;
 
 /// What the rounds before this one have settled.

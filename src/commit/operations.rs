@@ -11,9 +11,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::index::{Index, LedgerFilter};
 use crate::ledger::LedgerEntry;
-use crate::model::IndexSnapshot;
 use crate::operations::{Operation, OperationId, OperationStatus, target_key};
 use crate::policy::{Access, Holder};
+use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 use crate::wire::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};
 

@@ -11,8 +11,8 @@ use crate::audit::Verb;
 use crate::authorize::System;
 use crate::catalog::{Dataset, Lifecycle};
 use crate::error::Result;
-use crate::model::{Change, IndexSnapshot};
 use crate::policy::Permit;
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::telemetry::METRICS;
 use crate::upstream::Presence;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::entry::{Actor, ChangeType, FeedEntry, Place};
 use crate::catalog::{ChangeId, Dataset, Lifecycle, Origin, PrincipalId};
-use crate::model::IndexSnapshot;
+use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 
 impl IndexSnapshot {

@@ -13,9 +13,9 @@ use crate::catalog::{
 };
 use crate::datasets::locations_in;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Change, IndexSnapshot};
 use crate::policy::Permit;
 use crate::policy::guards::Guards;
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::upstream::Presence;
 use crate::wire::metadata::Placement;
 use crate::wire::path::SEPARATOR;

@@ -271,7 +271,7 @@ impl Fleet {
 }
 
 /// Warehouse, namespace and name of every dataset that may have a table.
-pub(super) fn upstream_names(snapshot: &crate::model::IndexSnapshot) -> Vec<(String, String, String)> {
+pub(super) fn upstream_names(snapshot: &crate::snapshot::IndexSnapshot) -> Vec<(String, String, String)> {
     let recorded = snapshot
         .datasets()
         .filter(|dataset| !dataset.lifecycle.is_declared() && dataset.lifecycle.as_remains().is_none());

@@ -5,7 +5,7 @@ use crate::audit::Altered;
 use crate::catalog::ObjectPath;
 use crate::error::Result;
 use crate::journal::Recovery;
-use crate::model::{Change, IndexSnapshot};
+use crate::snapshot::{Change, IndexSnapshot};
 
 /// What to do about the changes that an Index lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]

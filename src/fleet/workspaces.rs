@@ -10,8 +10,8 @@ use crate::catalog::{Container, Level, ObjectId, ObjectKind, PrincipalId, Proper
 use crate::error::ErrorKind;
 use crate::governance::with_new_secret;
 use crate::grants::{Grant, roles};
-use crate::model::Change;
 use crate::principals::Principal;
+use crate::snapshot::Change;
 use crate::wire::admin::Credentials;
 
 impl Fleet {

@@ -7,9 +7,9 @@ use super::Governance;
 use crate::authorize::{Call, System};
 use crate::catalog::{Object, ObjectId, ObjectPath};
 use crate::error::{Error, Result};
-use crate::model::{Change, IndexSnapshot};
 use crate::policy::Access;
 use crate::rules::{Demand, Expectation, Range, Rule};
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::wire::columns::{Column, Field};
 
 /// Some tables' columns. A table that has only been declared has none.

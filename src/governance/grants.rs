@@ -5,9 +5,9 @@ use crate::audit::Verb;
 use crate::authorize::{Call, System};
 use crate::error::{Error, Result};
 use crate::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
-use crate::model::{Change, IndexSnapshot};
 use crate::policy::Access;
 use crate::principals::Caller;
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::time::Millis;
 use crate::wire::admin::{ExplainQuery, GrantList, Holders, HoldersQuery, ObjectQuery};
 

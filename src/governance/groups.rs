@@ -10,9 +10,9 @@ use crate::authorize::{Call, Plan};
 use crate::catalog::{Name, PrincipalId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::Change;
 use crate::policy::Access;
 use crate::principals::{Principal, PrincipalKind};
+use crate::snapshot::Change;
 use crate::wire::admin::{GroupList, GroupUpdate, NewGroup, PrincipalDetails};
 
 const MAX_MEMBERS: usize = 10_000;

@@ -10,9 +10,9 @@ use crate::authorize::{Call, Plan};
 use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::Change;
 use crate::policy::Access;
 use crate::principals::{Caller, Principal, PrincipalKind};
+use crate::snapshot::Change;
 use crate::time::Millis;
 use crate::wire::admin::{
     CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Reach,

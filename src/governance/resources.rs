@@ -10,10 +10,10 @@ use crate::authorize::{Call, Plan};
 use crate::catalog::{Ident, Location, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::Change;
 use crate::policy::{Access, Holder, areas};
 use crate::principals::Caller;
 use crate::resources::{Authority, Definition, Resource, ResourceKind, references};
+use crate::snapshot::Change;
 use crate::wire::admin::{
     ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,
     Placed,

@@ -8,9 +8,9 @@ use super::privilege::{Grant, Privilege, Privileges};
 use super::roles;
 use crate::catalog::{Container, Dataset, Level, Object, PrincipalId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::Change;
 use crate::policy::{Access, predicate};
 use crate::principals::{Caller, Principal, PrincipalKind};
+use crate::snapshot::Change;
 use crate::time::Time;
 
 impl<'a> Access<'a> {

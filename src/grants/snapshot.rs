@@ -2,7 +2,7 @@
 
 use super::privilege::Grant;
 use crate::catalog::{IdPath, Object, ObjectId, PrincipalId};
-use crate::model::{IndexSnapshot, is_listed};
+use crate::snapshot::{IndexSnapshot, is_listed};
 
 impl IndexSnapshot {
     fn stored(&self, object: ObjectId, principal: PrincipalId) -> &[Grant] {

@@ -12,8 +12,8 @@ use super::tables::{self, SYNCED, grants, journal, operations};
 use super::write::Write;
 use super::{Index, sync};
 use crate::error::{ErrorKind, Result};
-use crate::model::Change;
 use crate::rebuilds::Succession;
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 /// One record as it stood after a change.

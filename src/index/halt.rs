@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::Index;
 use super::entries::{Batch, Entry};
 use crate::error::{ErrorKind, Result};
-use crate::model::Change;
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 /// How many changes a replica remembers that the journal lacks.

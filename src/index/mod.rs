@@ -36,7 +36,7 @@ pub use self::write::Write;
 use crate::concurrency::Batches;
 use crate::config;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{IndexSnapshot, Version};
+use crate::snapshot::{IndexSnapshot, Version};
 use crate::telemetry::{METRICS, Trace, Wait};
 
 /// The whole snapshot, and the right to change it. [`Index::open`] gives out the only one, and `app.rs` shares it

@@ -15,7 +15,7 @@ use super::versions::{self, Standing};
 use super::{Index, within};
 use crate::concurrency::{PerThread, blocking};
 use crate::error::Result;
-use crate::model::{Change, IndexSnapshot, Version};
+use crate::snapshot::{Change, IndexSnapshot, Version};
 use crate::telemetry::{METRICS, Wait};
 use crate::time::Millis;
 

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::Index;
 use crate::config;
-use crate::model::random::Records;
+use crate::snapshot::random::Records;
 
 /// The writer applies each change as it makes it, a second replica reads what changed now and then, and a third loads
 /// everything. Equality covers every look-up table of the snapshot, and so also that each state survives being stored.

@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::sql::{Query, Row, int, query};
-use crate::model::Version;
+use crate::snapshot::Version;
 
 /// The version in a row that has `index_state`'s `last_version` and `last_token`.
 pub fn read(row: &Row) -> sqlx::Result<Version> {

@@ -10,7 +10,7 @@ use crate::audit::AccessEvent;
 use crate::catalog::Digest;
 use crate::error::{ErrorKind, Result};
 use crate::feed::Actor;
-use crate::model::{Change, IndexSnapshot};
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::time::Millis;
 
 /// The version's lock. Dropping it changes nothing.

@@ -22,7 +22,7 @@ use crate::catalog::Digest;
 use crate::config::{Config, Secret};
 use crate::error::Result;
 use crate::index::{Halt, Index, JournalHome, JournalState};
-use crate::model::Version;
+use crate::snapshot::Version;
 use crate::telemetry::METRICS;
 use crate::time::Millis;
 use crate::upstream::{Failure, Upstream};

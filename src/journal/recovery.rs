@@ -11,10 +11,10 @@ use crate::authorize::System;
 use crate::catalog::{Container, Dataset, Name};
 use crate::error::{ErrorKind, Result};
 use crate::index::{Batch, Missed};
-use crate::model::{Change, IndexSnapshot};
 use crate::operations::{Operation, OperationStatus};
 use crate::principals::Principal;
 use crate::resources::Resource;
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::time::Millis;
 
 /// What an Index lacks.

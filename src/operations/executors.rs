@@ -7,9 +7,9 @@ use super::operation::{Operation, OperationId, target_key};
 use crate::catalog::Object;
 use crate::error::Error;
 use crate::grants::{Privilege, Privileges};
-use crate::model::IndexSnapshot;
 use crate::policy::{Access, predicate};
 use crate::principals::Caller;
+use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 
 /// What one operation allows its executor on one object.

@@ -9,9 +9,9 @@ use crate::audit::{AccessOutcome, Decision, Subject};
 use crate::catalog::{Container, Dataset, Ident, Kind, Level, Name, Object, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{Change, IndexSnapshot};
 use crate::operations::{Operation, OperationId};
 use crate::principals::{Caller, Identity, Principal};
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::time::Millis;
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and notes each decision.

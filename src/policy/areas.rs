@@ -10,8 +10,8 @@ use crate::catalog::{Container, Location, Object, ObjectId, fold};
 use crate::config::{self, StorageArea};
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
-use crate::model::IndexSnapshot;
 use crate::resources::{Resource, ResourceKind};
+use crate::snapshot::IndexSnapshot;
 
 fn is_external(object: Object<'_>) -> bool {
     object.is(ResourceKind::Location)

@@ -7,8 +7,8 @@ use super::permit::Permit;
 use super::writing::WriteAccess;
 use crate::catalog::{Container, Dataset, Kind, LeftBy, Lifecycle, Location, Object, ObjectId, Properties};
 use crate::error::{Error, Result};
-use crate::model::IndexSnapshot;
 use crate::resources::ResourceKind;
+use crate::snapshot::IndexSnapshot;
 
 /// Clients merge table properties into their own settings, so with one of these a writer could send another
 /// reader's requests, token included, to a host of its choice, or have it load other code.

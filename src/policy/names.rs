@@ -7,7 +7,7 @@ use super::access::Access;
 use crate::catalog::{Container, Dataset, Kind, Level, Name, Object, ObjectId, ObjectKind, fold};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Place;
-use crate::model::Change;
+use crate::snapshot::Change;
 
 /// What has a name.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::catalog::{Container, Dataset, ObjectId};
 use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::grants::{Privilege, Privileges};
-use crate::model::{Change, IndexSnapshot, Version};
+use crate::snapshot::{Change, IndexSnapshot, Version};
 use crate::tags::Tag;
 use crate::time::Millis;
 

@@ -2,9 +2,9 @@
 
 use crate::catalog::{Level, Object, ObjectId, PrincipalId};
 use crate::grants::{Grant, Privilege, Privileges, roles};
-use crate::model::IndexSnapshot;
 use crate::operations::{Operation, executors};
 use crate::principals::Caller;
+use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 
 /// Why a caller holds some privileges on an object.

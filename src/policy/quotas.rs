@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::catalog::{Lifecycle, Object, ObjectId, PrincipalId};
 use crate::config::Quotas;
 use crate::error::{Error, Result};
-use crate::model::{Change, IndexSnapshot};
+use crate::snapshot::{Change, IndexSnapshot};
 
 /// Something that is counted, with what it is counted for.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

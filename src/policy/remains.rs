@@ -8,9 +8,9 @@ use super::{guards, predicate};
 use crate::catalog::{Dataset, Kind, LeftBy, Location, Object, ObjectId, Remains, UpstreamName};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::Change;
 use crate::principals::Caller;
 use crate::resources::{Resource, ResourceKind};
+use crate::snapshot::Change;
 
 impl<'a> Access<'a> {
     /// The remains that the caller manages.

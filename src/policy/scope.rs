@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::audit::{AccessOutcome, Decision, Subject};
 use crate::catalog::{Container, Level, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::IndexSnapshot;
 use crate::principals::{Caller, Identity, Principal};
+use crate::snapshot::IndexSnapshot;
 
 /// The workspace or catalog that a request's names are relative to. It is never proof of access.
 #[derive(Clone, Debug)]

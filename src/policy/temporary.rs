@@ -9,12 +9,12 @@ use super::predicate;
 use crate::catalog::{Dataset, Object, PrincipalId};
 use crate::error::{Error, Result};
 use crate::grants::{Grant, Privilege, roles};
-use crate::model::Change;
 use crate::operations::target_key;
 use crate::principals::{Caller, Principal};
 use crate::resources::ResourceKind;
 use crate::rules::Rule;
 use crate::shares::Share;
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 /// The end of something that is asked for until `asked`, by a manager until `limit`. `None` is no end. What was there

@@ -9,10 +9,10 @@ use super::access::Access;
 use super::predicate;
 use super::scope::Scope;
 use crate::catalog::{Kind, Level, Object, ObjectId, PrincipalId};
-use crate::model::IndexSnapshot;
-use crate::model::random::Records;
 use crate::operations::OperationStatus;
 use crate::principals::{Caller, Identity, Principal, User};
+use crate::snapshot::IndexSnapshot;
+use crate::snapshot::random::Records;
 use crate::time::Millis;
 
 const READ: [&str; 2] = ["BROWSE", "TABLE_READ_DATA"];

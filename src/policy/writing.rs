@@ -7,9 +7,9 @@ use crate::catalog::{Container, Dataset, Lifecycle, Location, Object};
 use crate::error::{Error, Result};
 use crate::feed::Actor;
 use crate::grants::{Grant, Privilege, Privileges};
-use crate::model::Change;
 use crate::operations::{Operation, target_key};
 use crate::principals::Caller;
+use crate::snapshot::Change;
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.
 /// Each privilege is then needed by the operation's opener as well.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::principal::{Caller, Principal};
 use crate::catalog::{ObjectId, PrincipalId};
-use crate::model::{Change, IndexSnapshot};
 use crate::rules::Rule;
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::time::Millis;
 
 impl IndexSnapshot {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::rebuild::{Slot, Succession, Vacancy};
 use crate::catalog::{Dataset, ObjectId, PrincipalId};
 use crate::grants::Grant;
-use crate::model::{Change, IndexSnapshot};
 use crate::rules::Rule;
 use crate::shares::Share;
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::tags::Tag;
 use crate::time::Millis;
 

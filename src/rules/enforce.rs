@@ -8,10 +8,10 @@ use crate::audit::{AccessOutcome, Decision};
 use crate::catalog::{Container, Dataset, Object, ObjectKind};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::model::IndexSnapshot;
 use crate::operations::{Operation, target_key};
 use crate::policy::{Access, Permit, WriteAccess};
 use crate::principals::Caller;
+use crate::snapshot::IndexSnapshot;
 
 /// What some rules say to one act.
 #[derive(Default)]

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::rule::Rule;
 use crate::catalog::{Kind, Object, ObjectId};
-use crate::model::IndexSnapshot;
 use crate::rebuilds::Vacancy;
+use crate::snapshot::IndexSnapshot;
 
 impl IndexSnapshot {
     pub fn rule(&self, id: ObjectId) -> Option<&Arc<Rule>> {

@@ -6,8 +6,8 @@ use super::share::{Share, ShareEnd};
 use crate::catalog::{Container, Name, Object, ObjectId, ObjectKind};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::model::Change;
 use crate::policy::Access;
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 impl<'a> Access<'a> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::share::Share;
 use crate::catalog::{Container, Dataset, Kind, Object, ObjectId, fold};
-use crate::model::IndexSnapshot;
+use crate::snapshot::IndexSnapshot;
 
 /// A view would name its tables as the provider does, which means something else to the recipient.
 fn is_shareable(dataset: &Dataset) -> bool {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::tag::Tag;
 use crate::catalog::ObjectId;
-use crate::model::{Change, IndexSnapshot};
+use crate::snapshot::{Change, IndexSnapshot};
 
 impl Change {
     pub fn removing_tag(tag: &Tag) -> Self {

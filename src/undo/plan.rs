@@ -9,10 +9,10 @@ use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
 use crate::error::Result;
 use crate::feed::Place;
 use crate::grants::Privilege;
-use crate::model::Change;
 use crate::policy::{Access, Permit};
 use crate::rebuilds::Slot;
 use crate::rules::Act;
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 /// What an operation did to one dataset's name, in sum.

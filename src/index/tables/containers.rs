@@ -1,7 +1,7 @@
 use super::{ALL_ROWS, Synced};
 use crate::catalog::{Container, Level, ObjectId, PrincipalId};
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::model::Change;
+use crate::snapshot::Change;
 
 pub const WORKSPACES: Synced = Synced {
     name: "workspaces",

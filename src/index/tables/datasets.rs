@@ -1,7 +1,7 @@
 use super::{ALL_ROWS, Synced};
 use crate::catalog::{Dataset, Lifecycle, UpstreamName};
 use crate::index::sql::{Row, Value, json, maybe_text, random, text, time};
-use crate::model::Change;
+use crate::snapshot::Change;
 
 pub const TABLE: Synced = Synced {
     name: "datasets",

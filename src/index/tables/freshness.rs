@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::index::database::{Database, LastWrite};
 use crate::index::sql::{Query, Row, only, placeholders, query, random, text};
 use crate::index::{Index, versions};
-use crate::model::Version;
+use crate::snapshot::Version;
 use crate::telemetry::Wait;
 
 /// A stretch of time in which icefront does nothing to a table. A table is never in the same one twice.

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::grants::Grant;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, maybe_text, placeholders, query, text, time};
-use crate::model::Change;
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {

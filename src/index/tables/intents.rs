@@ -15,7 +15,7 @@ use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
 use crate::ledger::{CommitStatus, LedgerEntry};
-use crate::model::Version;
+use crate::snapshot::Version;
 use crate::time::Millis;
 
 static INSERT: LazyLock<String> = LazyLock::new(|| {

@@ -29,7 +29,7 @@ use std::collections::HashSet;
 
 use super::sql::{Query, Row, Value, placeholders, query, text};
 use crate::feed::Actor;
-use crate::model::{Change, IndexSnapshot};
+use crate::snapshot::{Change, IndexSnapshot};
 use crate::time::Millis;
 
 /// A table whose records snapshots hold. Its first column is `id`.

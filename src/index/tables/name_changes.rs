@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::feed::{Actor, Place};
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
-use crate::model::IndexSnapshot;
 use crate::operations::OperationId;
+use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 use crate::undo::NameChange;
 

@@ -3,8 +3,8 @@ use crate::catalog::ObjectId;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Row, Value, int, json, query, text, time};
-use crate::model::Change;
 use crate::operations::{Operation, OperationId};
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {

@@ -1,7 +1,7 @@
 use super::{ALL_ROWS, Synced};
 use crate::index::sql::{Row, Value, int, json, secret, text, time};
-use crate::model::Change;
 use crate::principals::Principal;
+use crate::snapshot::Change;
 use crate::wire::json::to_json;
 
 pub const TABLE: Synced = Synced {

@@ -5,8 +5,8 @@ use crate::catalog::ObjectId;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, query, text, time};
-use crate::model::Change;
 use crate::rebuilds::{Succession, Vacancy};
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 pub const VACANCIES: Synced = Synced {

@@ -1,8 +1,8 @@
 use super::{ALL_ROWS, Synced};
 use crate::catalog::ObjectId;
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::model::Change;
 use crate::resources::{Resource, ResourceKind};
+use crate::snapshot::Change;
 
 pub const VOLUMES: Synced = Synced {
     name: "volumes",

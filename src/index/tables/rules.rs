@@ -1,7 +1,7 @@
 use super::{ALL_ROWS, Synced};
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::model::Change;
 use crate::rules::Rule;
+use crate::snapshot::Change;
 
 pub const TABLE: Synced = Synced {
     name: "rules",

@@ -3,8 +3,8 @@ use crate::catalog::ObjectId;
 use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, json, maybe_text, placeholders, query, text, time};
-use crate::model::Change;
 use crate::shares::{EndedShare, Share};
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {

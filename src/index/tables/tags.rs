@@ -1,7 +1,7 @@
 use super::{ALL_ROWS, Synced};
 use crate::catalog::ObjectId;
 use crate::index::sql::{Row, Value, json, text};
-use crate::model::Change;
+use crate::snapshot::Change;
 use crate::tags::Tag;
 
 pub const TABLE: Synced = Synced {

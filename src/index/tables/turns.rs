@@ -7,7 +7,7 @@ use crate::catalog::{CommitId, ObjectId};
 use crate::error::Result;
 use crate::index::sql::{int, maybe_text, only, query, text, time};
 use crate::index::{Index, versions};
-use crate::model::Version;
+use crate::snapshot::Version;
 use crate::time::Millis;
 
 /// What a commit has announced. Two may be sent at once if their numbers add up to no more than 2.

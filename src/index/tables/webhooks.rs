@@ -7,7 +7,7 @@ use crate::feed::{Cursor, Progress, Webhook};
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, query, random, secret, text, time};
-use crate::model::Change;
+use crate::snapshot::Change;
 use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {

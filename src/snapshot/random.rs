@@ -7,7 +7,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use uuid::Uuid;
 
-use super::snapshot::{Change, IndexSnapshot};
+use super::IndexSnapshot;
+use super::apply::Change;
 use crate::catalog::{
     CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
     PrincipalId, Properties, Start, Transition, UpstreamName,

@@ -3,6 +3,8 @@
 mod apply;
 mod build;
 mod places;
+#[cfg(test)]
+pub mod random;
 
 use std::collections::HashSet;
 use std::fmt::Display;
