@@ -52,7 +52,7 @@ pub struct Authorizer {
     snapshots: Snapshots,
     audit: Arc<Audit>,
     inputs: Inputs,
-    quotas: config::Quotas,
+    quotas: quotas::Quotas,
     read_only: bool,
 }
 

@@ -99,7 +99,7 @@ impl Commits {
         let decide = |access: &Access<'_>| {
             let parts = parts(access, &request.changes)?;
             let chosen = parts.iter().flat_map(|part| &part.new_locations);
-            access.storage_areas(&self.config.storage).check_chosen(chosen)?;
+            access.storage_areas(self.config.storage.area_settings()).check_chosen(chosen)?;
             Ok(parts)
         };
         let (parts, version) = self.authorizer.write(request.call, decide).await?;

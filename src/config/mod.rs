@@ -6,6 +6,8 @@ mod load;
 mod secret;
 pub mod text_file;
 
+use crate::policy::areas::{AreaSettings, StorageArea};
+use crate::policy::quotas::Quotas;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -246,13 +248,12 @@ impl Storage {
     pub fn makes_keys(&self) -> bool {
         self.sts.is_set() || self.r2.is_set() || !self.secrets.is_empty()
     }
-}
 
-section!(StorageArea {
-    workspaces: Vec<String>,
-    prefixes: Vec<String>,
-    roles: Vec<String>,
-});
+    /// What the checks of locations need to know of these settings.
+    pub fn area_settings(&self) -> AreaSettings<'_> {
+        AreaSettings { areas: &self.areas, makes_keys: self.makes_keys() }
+    }
+}
 
 section!(StorageSecret {
     name: String,
@@ -419,17 +420,6 @@ section!(Limits {
     body_timeout: Duration = Duration::from_secs(30),
     #[serde(with = "humantime_serde")]
     idle_timeout: Duration = Duration::from_mins(2),
-});
-
-section!(Quotas {
-    namespaces: usize = 100_000,
-    stages: usize = 10_000,
-    grants: usize = 100_000,
-    principals: usize = 100_000,
-    shares: usize = 10_000,
-    rules: usize = 100,
-    webhooks: usize = 100,
-    tags: usize = 1000,
 });
 
 /// A size as a count of bytes in memory.

@@ -170,7 +170,7 @@ impl Datasets {
         let in_the_way = InTheWay::of(&writing, &named)?;
         let in_the_way = if displaces { in_the_way } else { in_the_way.displaced() };
         let claimed = guards::new_locations(&writing, &dataset, &named, &in_the_way.ids())?;
-        access.storage_areas(&self.config.storage).check_chosen(&claimed)?;
+        access.storage_areas(self.config.storage.area_settings()).check_chosen(&claimed)?;
         let earlier_stage = access.leaving_stage(dataset.id);
         let (changes, permit) = becoming(&permit, Dataset::clone(&dataset).claiming(&claimed));
         Ok((

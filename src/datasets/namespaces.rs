@@ -267,7 +267,7 @@ pub fn check_properties(
         let location = Location::chosen(location)?;
         access.require(areas::chosen_on(access, &location, on.into()), Privilege::Register)?;
         access.guards().refuse_outside_external(access.workspace.id, &location)?;
-        access.storage_areas(storage).check_chosen([&location])?;
+        access.storage_areas(storage.area_settings()).check_chosen([&location])?;
     }
     Ok(())
 }

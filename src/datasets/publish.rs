@@ -50,7 +50,7 @@ impl Datasets {
             for location in locations {
                 if now.lifecycle.is_being_registered() && !now.owns(location) {
                     guards.refuse_outside_external(now.workspace, location)?;
-                    let areas = guards.storage_areas(&self.config.storage, now.workspace);
+                    let areas = guards.storage_areas(self.config.storage.area_settings(), now.workspace);
                     areas.check_chosen([location]).map_err(|refusal| Error::bad_request(refusal.message))?;
                 }
                 guards.refuse_overlap(now.id, location)?;

@@ -94,7 +94,7 @@ impl Datasets {
         access.guards().refuse_overlap_among_remains(next.id, &file)?;
         if !next.owns(&file) {
             access.guards().refuse_outside_external(next.workspace, &file)?;
-            access.storage_areas(&self.config.storage).check_chosen([&file])?;
+            access.storage_areas(self.config.storage.area_settings()).check_chosen([&file])?;
         }
         // The file may be that of the table which left these remains, and then names their other locations too.
         let inherited = among.iter().flat_map(|remains| &remains.locations).filter(|location| {

@@ -7,11 +7,11 @@ use super::access::Access;
 use super::guards::Guards;
 use super::writing::WriteAccess;
 use crate::catalog::{Container, Location, Object, ObjectId, fold};
-use crate::config::{self, StorageArea};
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
 use crate::resources::{Resource, ResourceKind};
 use crate::snapshot::IndexSnapshot;
+use serde::{Deserialize, Serialize};
 
 fn is_external(object: Object<'_>) -> bool {
     object.is(ResourceKind::Location)
@@ -78,9 +78,26 @@ pub fn lists(workspaces: &[String], workspace: &Container) -> bool {
     workspaces.iter().any(|listed| listed == "*" || fold(listed) == fold(workspace.name.as_str()))
 }
 
+/// One `[[storage.areas]]` table of the config file: the prefixes and roles that some workspaces may use.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StorageArea {
+    pub workspaces: Vec<String>,
+    pub prefixes: Vec<String>,
+    pub roles: Vec<String>,
+}
+
+/// The operator's settings that bound where workspaces may put things.
+#[derive(Clone, Copy)]
+pub struct AreaSettings<'a> {
+    pub areas: &'a [StorageArea],
+    /// Whether icefront has a source of storage keys of its own.
+    pub makes_keys: bool,
+}
+
 /// The prefixes and roles for which a workspace may have icefront make keys.
 pub struct StorageAreas<'a> {
-    storage: &'a config::Storage,
+    storage: AreaSettings<'a>,
     snapshot: &'a IndexSnapshot,
     workspace: ObjectId,
 }
@@ -89,7 +106,7 @@ impl StorageAreas<'_> {
     /// Until the operator gives an area, a lone workspace has no bounds, and nor has any if icefront makes no keys.
     fn is_bounded(&self) -> bool {
         !self.storage.areas.is_empty()
-            || (self.storage.makes_keys() && self.snapshot.workspaces().nth(1).is_some())
+            || (self.storage.makes_keys && self.snapshot.workspaces().nth(1).is_some())
     }
 
     /// Refuses `wanted` unless one of the workspace's areas `allows` it. `setting` is the list that lacks it.
@@ -130,13 +147,13 @@ impl StorageAreas<'_> {
 }
 
 impl<'a> Access<'a> {
-    pub fn storage_areas(&self, storage: &'a config::Storage) -> StorageAreas<'a> {
+    pub fn storage_areas(&self, storage: AreaSettings<'a>) -> StorageAreas<'a> {
         self.guards().storage_areas(storage, self.workspace.id)
     }
 }
 
 impl<'a> Guards<'a> {
-    pub fn storage_areas(self, storage: &'a config::Storage, workspace: ObjectId) -> StorageAreas<'a> {
+    pub fn storage_areas(self, storage: AreaSettings<'a>, workspace: ObjectId) -> StorageAreas<'a> {
         StorageAreas { storage, snapshot: self.snapshot, workspace }
     }
 

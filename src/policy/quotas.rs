@@ -3,9 +3,38 @@
 use std::collections::BTreeMap;
 
 use crate::catalog::{Lifecycle, Object, ObjectId, PrincipalId};
-use crate::config::Quotas;
 use crate::error::{Error, Result};
 use crate::snapshot::{Change, IndexSnapshot};
+use serde::{Deserialize, Serialize};
+
+/// The `[quotas]` table of the config file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Quotas {
+    pub namespaces: usize,
+    pub stages: usize,
+    pub grants: usize,
+    pub principals: usize,
+    pub shares: usize,
+    pub rules: usize,
+    pub webhooks: usize,
+    pub tags: usize,
+}
+
+impl Default for Quotas {
+    fn default() -> Self {
+        Self {
+            namespaces: 100_000,
+            stages: 10_000,
+            grants: 100_000,
+            principals: 100_000,
+            shares: 10_000,
+            rules: 100,
+            webhooks: 100,
+            tags: 1000,
+        }
+    }
+}
 
 /// Something that is counted, with what it is counted for.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

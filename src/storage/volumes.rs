@@ -67,14 +67,16 @@ impl Storage {
 
     /// Refuses a place for a volume or an external location that the operator has not given to the workspace.
     pub fn check_area(&self, access: &Access<'_>, location: &Location) -> Result<()> {
-        access.storage_areas(&self.config.storage).check_place(location)
+        access.storage_areas(self.config.storage.area_settings()).check_place(location)
     }
 
     /// Refuses a secret that the operator has not given to the workspace, or a role.
     pub fn check_authority(&self, access: &Access<'_>, authority: &Authority) -> Result<()> {
         match authority {
             // A role can be named before the gateway is set up to assume it.
-            Authority::Role(role) => access.storage_areas(&self.config.storage).check_role(role),
+            Authority::Role(role) => {
+                access.storage_areas(self.config.storage.area_settings()).check_role(role)
+            }
             Authority::Secret(_) => self.provider_for(access, authority).map(drop),
         }
     }
@@ -84,7 +86,7 @@ impl Storage {
         let storage = &self.config.storage;
         match authority {
             Authority::Role(role) => {
-                access.storage_areas(&self.config.storage).check_role(role)?;
+                access.storage_areas(self.config.storage.area_settings()).check_role(role)?;
                 self.providers.role(role).ok_or_else(|| {
                     ErrorKind::Unsupported.with("icefront cannot assume a role: its `storage.sts` is not set")
                 })
