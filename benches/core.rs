@@ -5,12 +5,12 @@ use std::hint::black_box;
 use std::sync::Arc;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+use icefront::access::predicate;
 use icefront::catalog::{
     Container, Dataset, Ident, Kind, Lifecycle, Location, Name, ObjectId, PrincipalId, Properties,
     UpstreamName,
 };
 use icefront::grants::Grant;
-use icefront::policy::predicate;
 use icefront::principals::Caller;
 use icefront::snapshot::{Change, IndexSnapshot};
 use icefront::time::Millis;

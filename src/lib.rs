@@ -8,6 +8,7 @@
 // For proving that a request's future is `Send`, through all the components and the AWS SDK's types.
 #![recursion_limit = "256"]
 
+pub mod access;
 pub mod api;
 pub mod app;
 pub mod audit;
@@ -33,7 +34,6 @@ pub mod journal;
 pub mod ledger;
 pub mod load;
 pub mod operations;
-pub mod policy;
 pub mod principals;
 pub mod rebuilds;
 pub mod resources;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::throttle::Throttle;
 use super::{Tokens, secrets};
+use crate::access::{identify, member_of};
 use crate::catalog::{PrincipalId, SecretId};
 use crate::config;
 use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::policy::{identify, member_of};
 use crate::principals::Identity;
 use crate::snapshot::IndexSnapshot;
 

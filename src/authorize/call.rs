@@ -6,12 +6,12 @@ use http::{HeaderMap, Uri};
 use tokio::time::Instant;
 
 use super::trail::{Occasion, Trail};
+use crate::access::Scope;
 use crate::audit::{AccessEvent, Alteration, Altered, Effect};
 use crate::catalog::{Digest, Object, ObjectId};
 use crate::config;
 use crate::error::{Error, Result};
 use crate::operations::OperationId;
-use crate::policy::Scope;
 use crate::principals::Identity;
 use crate::telemetry::Trace;
 use crate::time::Millis;

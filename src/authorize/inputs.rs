@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::call::Call;
+use crate::access::Access;
 use crate::catalog::Object;
 use crate::index::Index;
 use crate::ledger::Input;
-use crate::policy::Access;
 use crate::time::Millis;
 
 /// How many loads wait for the Index before further ones go to the log instead.

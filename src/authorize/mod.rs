@@ -24,6 +24,7 @@ pub use self::pinned::Pinned;
 pub use self::steps::RecordedCommit;
 pub use self::system::System;
 pub use self::viewpoint::Viewpoint;
+use crate::access::{Access, quotas};
 use crate::audit::{Decision, Effect};
 use crate::catalog::Object;
 use crate::config::{self, Config};
@@ -31,7 +32,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Actor;
 use crate::index::{Index, Snapshots};
 use crate::operations::OperationId;
-use crate::policy::{Access, quotas};
 use crate::snapshot::{Change, IndexSnapshot, Version};
 use crate::time::Millis;
 

@@ -2,9 +2,9 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::call::Call;
+use crate::access::{Access, Scope};
 use crate::error::Result;
 use crate::operations::OperationId;
-use crate::policy::{Access, Scope};
 use crate::principals::Identity;
 use crate::snapshot::IndexSnapshot;
 

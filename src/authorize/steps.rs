@@ -6,13 +6,13 @@ use std::sync::Arc;
 use super::call::{Call, Fingerprint};
 use super::system::permit_without_caller;
 use super::{Authorizer, trail};
+use crate::access::Permit;
+use crate::access::guards::Guards;
 use crate::audit::{AccessEvent, Decision};
 use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
 use crate::grants::{Grant, roles};
 use crate::ledger::LedgerEntry;
-use crate::policy::Permit;
-use crate::policy::guards::Guards;
 use crate::snapshot::{Change, IndexSnapshot};
 
 /// A commit in the ledger, with permits for those of its datasets that still exist.

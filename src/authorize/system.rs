@@ -9,12 +9,12 @@ use std::sync::Arc;
 use super::steps::RecordedCommit;
 use super::viewpoint::{Viewer, Viewpoint};
 use super::{Plan, trail};
+use crate::access::Permit;
 use crate::audit::{Alteration, Altered};
 use crate::catalog::{Dataset, Object};
 use crate::error::Result;
 use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::index::{Snapshots, Write};
-use crate::policy::Permit;
 use crate::principals::Caller;
 use crate::snapshot::{Change, IndexSnapshot};
 

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use super::call::Call;
 use super::system::System;
+use crate::access::Access;
 use crate::auth::Tokens;
 use crate::error::Result;
 use crate::feed::Webhook;
 use crate::operations::Operation;
-use crate::policy::Access;
 use crate::principals::{Caller, Identity, User};
 use crate::snapshot::{Change, IndexSnapshot};
 

@@ -2,10 +2,10 @@ use std::cell::RefCell;
 
 use super::Authorizer;
 use super::call::Call;
+use crate::access::{Access, Scope};
 use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
 use crate::operations::OperationId;
-use crate::policy::{Access, Scope};
 use crate::principals::{Caller, Identity};
 use crate::time::Millis;
 

@@ -8,12 +8,12 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::tail::{Follower, Tail};
+use crate::access::Access;
 use crate::authorize::{Authorizer, Call, Viewpoint};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::{Cursor, FeedChange, Published, Watched};
 use crate::index::{FeedFilter, Index};
-use crate::policy::Access;
 use crate::telemetry::Wait;
 use crate::time::Millis;
 use crate::wire::admin::{ChangeList, ChangesQuery};

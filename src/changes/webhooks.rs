@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::event;
 use super::feed::Feed;
+use crate::access::Access;
 use crate::audit::Verb;
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
@@ -12,7 +13,6 @@ use crate::config::{Address, Config};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::{Cursor, Webhook};
 use crate::index::Index;
-use crate::policy::Access;
 use crate::snapshot::Change;
 use crate::time::Millis;
 use crate::upstream::http::Http;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::Commits;
 use super::request::Request;
+use crate::access::{Access, Permit, WriteAccess, guards};
 use crate::catalog::{Container, Dataset, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind};
 use crate::datasets::{Claim, lost_the_name};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::index::Sending;
 use crate::operations::Operation;
-use crate::policy::{Access, Permit, WriteAccess, guards};
 use crate::principals::Caller;
 use crate::rules::{Act, Rule};
 use crate::snapshot::Version;

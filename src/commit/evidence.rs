@@ -2,12 +2,12 @@
 
 use super::stamp::Stamped;
 use super::{Commits, Committed};
+use crate::access::Permit;
 use crate::authorize::RecordedCommit;
 use crate::catalog::{CommitId, Lifecycle};
 use crate::datasets::Datasets;
 use crate::ledger::{AddedSnapshot, CommitStatus, Evidence, Head, LedgerEntry, MAIN};
 use crate::load::LoadResponse;
-use crate::policy::Permit;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
 use crate::wire::metadata::{self, History, LoadResult};

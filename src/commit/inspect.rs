@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Commits;
 use super::rules::lost_a_race;
+use crate::access::Permit;
 use crate::error::Result;
 use crate::files::Fault;
 use crate::ledger::Head;
-use crate::policy::Permit;
 use crate::rules::{CheckResult, Inspection, Judgement, Rule, RuleMode, main_move};
 use crate::wire::commit::Change;
 use crate::wire::metadata;

@@ -9,9 +9,9 @@ use futures_util::{StreamExt, stream};
 
 use super::Commits;
 use super::evidence::InLedger;
+use crate::access::Permit;
 use crate::catalog::ObjectId;
 use crate::files::UnusedList;
-use crate::policy::Permit;
 use crate::time::Millis;
 
 /// Java's client reads its own list once more, just after its commit.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::access::{Access, Holder};
 use crate::authorize::{Authorizer, Call, System};
 use crate::catalog::{Ident, Kind, Name, ObjectId, OperationKey, PrincipalId};
 use crate::config::Config;
@@ -12,7 +13,6 @@ use crate::grants::Privilege;
 use crate::index::{Index, LedgerFilter};
 use crate::ledger::LedgerEntry;
 use crate::operations::{Operation, OperationId, OperationStatus, target_key};
-use crate::policy::{Access, Holder};
 use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 use crate::wire::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};

@@ -5,11 +5,11 @@ use super::queue::LocalTurn;
 use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted, Stop};
+use crate::access::Permit;
 use crate::authorize::Fingerprint;
 use crate::error::{Error, ErrorKind};
 use crate::index::{Intent, IntentResult, Sending, rival_once_key};
 use crate::ledger::{Head, LedgerEntry, RefMove};
-use crate::policy::Permit;
 
 pub struct Recorded {
     stamped: Stamped,

@@ -8,9 +8,9 @@ use super::Commits;
 use super::authorize::Part;
 use super::forward::{Entries, not_sent};
 use super::request::Request;
+use crate::access::Permit;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Sending;
-use crate::policy::Permit;
 use crate::rules::{Act, Judgement};
 use crate::wire::commit::Change;
 

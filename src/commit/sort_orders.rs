@@ -2,9 +2,9 @@
 //! old, uses a column that is gone.
 
 use super::Commits;
+use crate::access::Permit;
 use crate::config::Strictness;
 use crate::error::{Error, Result};
-use crate::policy::Permit;
 use crate::upstream::Load;
 use crate::wire::columns::Schema;
 use crate::wire::commit::Change;

@@ -2,11 +2,11 @@
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
+use crate::access::Permit;
 use crate::catalog::{CommitId, Kind};
 use crate::error::Result;
 use crate::index::LedgerFilter;
 use crate::ledger::{CommitStatus, Evidence, Head, LedgerEntry, RefMove};
-use crate::policy::Permit;
 use crate::wire::columns::Schema;
 use crate::wire::json::to_json;
 use crate::wire::metadata;

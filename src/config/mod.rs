@@ -6,8 +6,6 @@ mod load;
 mod secret;
 pub mod text_file;
 
-use crate::policy::areas::{AreaSettings, StorageArea};
-use crate::policy::quotas::Quotas;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -19,6 +17,8 @@ use serde::{Deserialize, Serialize};
 pub use self::address::{Address, is_loopback};
 pub use self::check::is_env_token;
 pub use self::secret::Secret;
+use crate::access::areas::{AreaSettings, StorageArea};
+use crate::access::quotas::Quotas;
 
 /// A table of the config file, in which every key has a default and an unknown key is a mistake.
 macro_rules! section {

@@ -2,13 +2,13 @@
 
 use super::Datasets;
 use super::publish::locations_in;
+use crate::access::Permit;
+use crate::access::guards::Guards;
 use crate::catalog::{
     CommitId, Creating, Dataset, Kind, Lifecycle, Location, Origin, Properties, Transition,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::LedgerEntry;
-use crate::policy::Permit;
-use crate::policy::guards::Guards;
 use crate::principals::Caller;
 use crate::rules::Act;
 use crate::time::Millis;

@@ -7,11 +7,11 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Datasets;
 use super::undrop::was_undropped;
+use crate::access::Permit;
+use crate::access::guards::Guards;
 use crate::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
-use crate::policy::Permit;
-use crate::policy::guards::Guards;
 use crate::rebuilds::Vacancy;
 use crate::time::Millis;
 use crate::upstream::{Failure, Load};

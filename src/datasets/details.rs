@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
+use crate::access::Permit;
 use crate::authorize::System;
 use crate::error::Result;
 use crate::index::{Index, Stale};
 use crate::ledger::LedgerEntry;
 use crate::load::LoadResponse;
-use crate::policy::Permit;
 use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 use crate::upstream::http::Reply;

@@ -4,12 +4,12 @@
 use tokio::time::timeout_at;
 
 use super::{Datasets, becoming};
+use crate::access::guards::{Guards, Taken};
+use crate::access::{Access, Permit, WriteAccess};
 use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Dataset, Kind, Lifecycle, Location, ObjectId, Transition};
 use crate::error::{Error, ErrorKind, Result};
-use crate::policy::guards::{Guards, Taken};
-use crate::policy::{Access, Permit, WriteAccess};
 use crate::upstream::{Failure, Feature, Load, Presence};
 use crate::wire::metadata::Placement;
 

@@ -4,6 +4,8 @@ use tokio::time::timeout_at;
 
 use super::delete::Deletion;
 use super::{Datasets, becoming, remains};
+use crate::access::guards::Guards;
+use crate::access::{Access, Permit};
 use crate::audit::Verb;
 use crate::authorize::{Call, Once};
 use crate::catalog::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId, Transition};
@@ -11,8 +13,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
 use crate::grants::Privilege;
 use crate::load::LoadResponse;
-use crate::policy::guards::Guards;
-use crate::policy::{Access, Permit};
 use crate::time::Millis;
 use crate::upstream::Load;
 use crate::wire::admin::{DroppedDataset, DroppedList};

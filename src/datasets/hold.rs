@@ -3,11 +3,11 @@
 use tokio::time::sleep;
 
 use super::Datasets;
+use crate::access::Permit;
+use crate::access::guards::Guards;
 use crate::catalog::{Dataset, Lifecycle};
 use crate::error::{ErrorKind, Result};
 use crate::index::LedgerFilter;
-use crate::policy::Permit;
-use crate::policy::guards::Guards;
 use crate::time::Millis;
 use crate::upstream::pauses;
 

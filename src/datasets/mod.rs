@@ -27,6 +27,7 @@ pub use self::drop::Purged;
 pub use self::namespaces::{Namespaces, Page, Paging, check_properties};
 pub use self::publish::locations_in;
 pub use self::undrop::was_undropped;
+use crate::access::Permit;
 use crate::authorize::{Authorizer, Plan};
 use crate::catalog::{Dataset, Lifecycle, Transition};
 use crate::config::Config;
@@ -34,7 +35,6 @@ use crate::error::Result;
 use crate::files::Files;
 use crate::index::Index;
 use crate::load::Loader;
-use crate::policy::Permit;
 use crate::upstream::Upstream;
 
 pub struct Datasets {

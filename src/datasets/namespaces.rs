@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::access::{Access, Holder, Scope, areas, guards};
 use crate::authorize::{Authorizer, Call, Once};
 use crate::catalog::{Container, Ident, Kind, Level, Location, Object, Properties, Relation};
 use crate::config::{self, Config};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::{Access, Holder, Scope, areas, guards};
 use crate::resources::ResourceKind;
 use crate::shares::Share;
 use crate::upstream::{Feature, Upstream, Warehouse};

@@ -1,10 +1,10 @@
 //! Making a dataset visible once the upstream has it, if what the upstream has passes the guards.
 
 use super::Datasets;
+use crate::access::Permit;
+use crate::access::guards::{self, Guards};
 use crate::catalog::{Dataset, Location, Transition};
 use crate::error::{Error, ErrorKind, Result};
-use crate::policy::Permit;
-use crate::policy::guards::{self, Guards};
 use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::wire::create::path_properties;

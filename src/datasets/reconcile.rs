@@ -7,11 +7,11 @@ use futures_util::{StreamExt, stream};
 
 use super::Datasets;
 use super::displace::Fate;
+use crate::access::Permit;
 use crate::audit::Verb;
 use crate::authorize::System;
 use crate::catalog::{Dataset, Lifecycle};
 use crate::error::Result;
-use crate::policy::Permit;
 use crate::snapshot::{Change, IndexSnapshot};
 use crate::telemetry::METRICS;
 use crate::upstream::Presence;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Datasets;
+use crate::access::{Access, Holder};
 use crate::audit::Verb;
 use crate::authorize::Call;
 use crate::catalog::{Kind, Name, Object};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::{Access, Holder};
 use crate::rules::Act;
 use crate::wire::rest::Rename;
 

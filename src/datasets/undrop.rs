@@ -6,12 +6,12 @@ use serde_json::json;
 use tokio::time::timeout_at;
 
 use super::Datasets;
+use crate::access::{Access, Permit};
 use crate::audit::Verb;
 use crate::authorize::Call;
 use crate::catalog::{CommitId, Dataset, Dropped, Ident, Name, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::{Access, Permit};
 use crate::rules::Act;
 use crate::time::Millis;
 use crate::upstream::http::Reply;

@@ -2,9 +2,9 @@
 
 use super::Datasets;
 use super::publish::locations_in;
+use crate::access::{Permit, guards};
 use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
-use crate::policy::{Permit, guards};
 use crate::upstream::Load;
 use crate::wire::metadata::Placement;
 

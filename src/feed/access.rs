@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::entry::{FeedEntry, Place, Published, Watched};
 use super::named::FeedChange;
 use super::webhook::Webhook;
+use crate::access::{Access, predicate};
 use crate::catalog::{Dataset, Name, Object, ObjectId};
 use crate::error::Result;
 use crate::grants::{Privilege, roles};
-use crate::policy::{Access, predicate};
 
 impl<'a> Access<'a> {
     /// With `may_be_gone`, names that lead nowhere are no mistake: their table may have been dropped since the last request.

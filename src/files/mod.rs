@@ -21,13 +21,13 @@ pub use self::delete::{FolderAccess, UnusedList};
 use self::lists::List;
 pub use self::lists::{ListWriter, NewList};
 pub use self::manifests::Appended;
+use crate::access::Permit;
 use crate::authorize::Authorizer;
 use crate::catalog::ObjectId;
 use crate::concurrency::{Cache, blocking, cache};
 use crate::config::{self, Config};
 use crate::error::{Error, ErrorKind};
 use crate::index::Index;
-use crate::policy::Permit;
 use crate::storage::{Storage, StorageAccess};
 use crate::upstream::Upstream;
 

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::census::upstream_names;
 use super::{Finding, Fleet, Progress, Verdict, retried, why, workspace_named};
+use crate::access::Permit;
+use crate::access::guards::Guards;
 use crate::catalog::{
     Container, Dataset, Kind, Location, Name, Object, ObjectId, ObjectPath, PrincipalId, Properties,
     UpstreamName, fold,
 };
 use crate::datasets::locations_in;
 use crate::error::{Error, ErrorKind, Result};
-use crate::policy::Permit;
-use crate::policy::guards::Guards;
 use crate::snapshot::{Change, IndexSnapshot};
 use crate::upstream::Presence;
 use crate::wire::metadata::Placement;

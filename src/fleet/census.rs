@@ -7,6 +7,7 @@ use futures_util::{StreamExt, stream};
 
 use super::adopt::id_in;
 use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
+use crate::access::Permit;
 use crate::catalog::{CommitId, Dataset, Kind, fold};
 use crate::commit::is_missing_from;
 use crate::config::is_env_token;
@@ -15,7 +16,6 @@ use crate::error::Result;
 use crate::governance::who_wrote;
 use crate::index::Among;
 use crate::ledger::{CommitStatus, LedgerEntry};
-use crate::policy::Permit;
 use crate::time::Millis;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;

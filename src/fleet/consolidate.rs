@@ -4,10 +4,10 @@
 //! nothing to remember: the next one finds the table already there.
 
 use super::{Finding, Fleet, Progress, Verdict, retried, upstream_path, why};
+use crate::access::Permit;
 use crate::catalog::Dataset;
 use crate::config::is_env_token;
 use crate::error::{Error, Result};
-use crate::policy::Permit;
 use crate::upstream::Presence;
 
 /// One dataset, with its upstream name as it is and as it is to be.

@@ -3,10 +3,10 @@
 use http::{Method, StatusCode};
 
 use super::{Finding, Fleet, Verdict, retried, upstream_path, why};
+use crate::access::Permit;
 use crate::auth::Tokens;
 use crate::catalog::{Container, Location, ObjectId};
 use crate::config::Readers;
-use crate::policy::Permit;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Delegation, Feature, Presence, S3Request, Warehouse};

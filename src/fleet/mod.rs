@@ -15,6 +15,7 @@ use serde::Serialize;
 
 pub use self::adopt::Mapping;
 pub use self::recover::Mending;
+use crate::access::Permit;
 use crate::authorize::System;
 use crate::catalog::{Container, Dataset, ObjectPath, UpstreamName};
 use crate::config::Config;
@@ -22,7 +23,6 @@ use crate::datasets::{Datasets, DetailsRecorder};
 use crate::error::{ErrorKind, Result};
 use crate::index::Index;
 use crate::journal::Journal;
-use crate::policy::Permit;
 use crate::snapshot::IndexSnapshot;
 use crate::storage::Storage;
 use crate::upstream::http::Reply;

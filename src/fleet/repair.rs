@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Finding, Fleet, Verdict, why, workspace_named};
+use crate::access::Permit;
 use crate::audit::Verb;
 use crate::authorize::System;
 use crate::catalog::{Kind, Location, Object};
 use crate::error::ErrorKind;
-use crate::policy::Permit;
 use crate::storage::Mode;
 use crate::time::Millis;
 use crate::upstream::http::Reply;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Governance;
+use crate::access::Access;
 use crate::authorize::{Call, System};
 use crate::catalog::{Object, ObjectId, ObjectPath};
 use crate::error::{Error, Result};
-use crate::policy::Access;
 use crate::rules::{Demand, Expectation, Range, Rule};
 use crate::snapshot::{Change, IndexSnapshot};
 use crate::wire::columns::{Column, Field};

@@ -1,13 +1,13 @@
 //! What a table's files show: a sample of its rows, and how a branch stands to its expectations.
 
 use super::Governance;
+use crate::access::Access;
 use crate::authorize::Call;
 use crate::catalog::Kind;
 use crate::error::{ErrorKind, Result};
 use crate::files::Fault;
 use crate::grants::Privilege;
 use crate::ledger::MAIN;
-use crate::policy::Access;
 use crate::rules::{CheckOutcome, Expectation, Inspection, RuleMode};
 use crate::wire::admin::{Quality, QualityQuery, Sample, SampleQuery};
 

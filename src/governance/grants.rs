@@ -1,11 +1,11 @@
 //! Giving, taking away, listing and explaining grants.
 
 use super::{Governance, shares};
+use crate::access::Access;
 use crate::audit::Verb;
 use crate::authorize::{Call, System};
 use crate::error::{Error, Result};
 use crate::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
-use crate::policy::Access;
 use crate::principals::Caller;
 use crate::snapshot::{Change, IndexSnapshot};
 use crate::time::Millis;

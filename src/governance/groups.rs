@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::Governance;
 use super::principals::details;
+use crate::access::Access;
 use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Name, PrincipalId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::Access;
 use crate::principals::{Principal, PrincipalKind};
 use crate::snapshot::Change;
 use crate::wire::admin::{GroupList, GroupUpdate, NewGroup, PrincipalDetails};

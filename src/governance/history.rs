@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use super::Governance;
+use crate::access::{Access, Permit};
 use crate::authorize::Call;
 use crate::catalog::{CommitId, Kind, Totals};
 use crate::config;
@@ -13,7 +14,6 @@ use crate::grants::Privilege;
 use crate::index::{Among, Index};
 use crate::ledger::LedgerEntry;
 use crate::operations::OperationId;
-use crate::policy::{Access, Permit};
 use crate::time::Millis;
 use crate::upstream::Load;
 use crate::upstream::http::Reply;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Governance;
+use crate::access::Access;
 use crate::audit::{Effect, Verb};
 use crate::authorize::Call;
 use crate::catalog::{Container, Dataset, Ident, Kind, Level, Object, ObjectKind, Properties};
@@ -10,7 +11,6 @@ use crate::config;
 use crate::datasets::check_properties;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::Access;
 use crate::resources::{Resource, ResourceKind};
 use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
 use crate::wire::rest::Rename;

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Governance;
+use crate::access::Access;
 use crate::audit::Verb;
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
 use crate::catalog::fold;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::Access;
 use crate::principals::{Caller, Principal, PrincipalKind};
 use crate::snapshot::Change;
 use crate::time::Millis;

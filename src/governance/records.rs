@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
+use crate::access::Access;
 use crate::audit::AccessEvent;
 use crate::authorize::Call;
 use crate::catalog::{Object, ObjectId, ObjectPath};
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
 use crate::index::{EventFilter, LedgerFilter};
-use crate::policy::Access;
 use crate::wire::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery};
 
 /// The workspace, and the object that is asked about unless that is the workspace itself.

@@ -8,6 +8,7 @@ use tokio::time::{sleep, timeout_at};
 
 use super::Governance;
 use super::binding::{Columns, DroppedColumn, bind};
+use crate::access::Access;
 use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Name, Object, ObjectKind};
@@ -16,7 +17,6 @@ use crate::files::Fault;
 use crate::grants::Privilege;
 use crate::index::LedgerFilter;
 use crate::ledger::LedgerEntry;
-use crate::policy::Access;
 use crate::rules::{NewRule, Rule, RuleKind, RuleMode};
 use crate::snapshot::Change;
 use crate::time::Millis;

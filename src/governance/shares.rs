@@ -1,12 +1,12 @@
 //! Shares: one workspace's manager offers, and another's accepts the offer as a read-only schema.
 
 use super::Governance;
+use crate::access::Access;
 use crate::audit::Verb;
 use crate::authorize::Call;
 use crate::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::Access;
 use crate::shares::{EndedShare, Share};
 use crate::wire::admin::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::Governance;
 use super::binding::{Columns, no_such_column};
+use crate::access::Access;
 use crate::audit::Verb;
 use crate::authorize::{Call, System};
 use crate::catalog::{Name, Object, ObjectId, ObjectKind, ObjectPath, fold};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::Access;
 use crate::snapshot::{Change, IndexSnapshot};
 use crate::tags::{Tag, TaggedColumn};
 use crate::wire::admin::{NamedTag, TagChange, TagList, TagsQuery};

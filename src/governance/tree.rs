@@ -1,11 +1,11 @@
 //! Objects as the caller may see them: one in detail, a container's page by page, or all at once.
 
 use super::{Governance, tags};
+use crate::access::Access;
 use crate::authorize::Call;
 use crate::catalog::{Container, Level, Location, Object, ObjectKind, fold};
 use crate::error::Result;
 use crate::grants::Privilege;
-use crate::policy::Access;
 use crate::resources::{Authority, Definition, Resource, ResourceKind};
 use crate::wire::admin::{
     Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree,

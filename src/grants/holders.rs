@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::privilege::Privilege;
 use super::reasons::{Holder, Reached};
+use crate::access::Access;
+use crate::access::predicate::{self, Source};
 use crate::catalog::Object;
 use crate::error::Result;
-use crate::policy::Access;
-use crate::policy::predicate::{self, Source};
 use crate::principals::{Caller, Principal};
 use crate::time::Time;
 

@@ -1,9 +1,9 @@
 //! Whose stale appends are rebased. An overwrite or a merge that found no row to change looks just like an append, and
 //! counts on its conflict. Only a writer knows that its appends are blind, so the property names the writers.
 
+use crate::access::Permit;
 use crate::catalog::{Container, Name, Properties};
 use crate::error::{Error, Result};
-use crate::policy::Permit;
 use crate::principals::{Caller, PrincipalKind};
 
 const PROPERTY: &str = Container::REBASE_APPENDS;

@@ -7,12 +7,12 @@ use http::{HeaderValue, StatusCode};
 
 use super::Loader;
 use super::cache::{Confirmation, Metadata};
+use crate::access::Permit;
 use crate::catalog::Kind;
 use crate::concurrency::sized;
 use crate::config::Freshness;
 use crate::error::Result;
 use crate::index::Calm;
-use crate::policy::Permit;
 use crate::storage::{Mode, StorageAccess};
 use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use crate::access::Permit;
 use crate::auth::Tokens;
 use crate::authorize::{Authorizer, Call};
 use crate::catalog::{Ident, Kind};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::Permit;
 use crate::upstream::{Failure, Planning, Upstream};
 use crate::wire::json::{Body, Object, to_json};
 use crate::wire::splice::Splice;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::operation::{Operation, OperationId, target_key};
+use crate::access::Access;
 use crate::catalog::PrincipalId;
-use crate::policy::Access;
 
 impl<'a> Access<'a> {
     /// Whether the caller is an operation's opener or executor, or manages the workspace.

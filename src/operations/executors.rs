@@ -4,10 +4,10 @@
 //! running operation, and only as far as that opener could itself.
 
 use super::operation::{Operation, OperationId, target_key};
+use crate::access::{Access, predicate};
 use crate::catalog::Object;
 use crate::error::Error;
 use crate::grants::{Privilege, Privileges};
-use crate::policy::{Access, predicate};
 use crate::principals::Caller;
 use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
@@ -21,7 +21,7 @@ pub(crate) struct Allowance<'a> {
 }
 
 /// The privileges that an executor has on an object only under an operation. An engine must see catalogs and schemas to
-/// start at all. Creates and drops are asked of the opener by [`crate::policy::WriteAccess`].
+/// start at all. Creates and drops are asked of the opener by [`crate::access::WriteAccess`].
 fn governed(object: Object<'_>) -> Privileges {
     let all = Privilege::WriteData.with_implied() | Privilege::WriteProperties.with_implied();
     if matches!(object, Object::Container(_)) { all.without(Privilege::Browse.into()) } else { all }

@@ -1,9 +1,9 @@
 //! What depends on a credential or an external location.
 
 use super::resource::{Authority, Definition, Resource, ResourceKind};
+use crate::access::Access;
 use crate::catalog::{Location, Object};
 use crate::error::{ErrorKind, Result};
-use crate::policy::Access;
 
 impl<'a> Access<'a> {
     /// The credential of the external location that a volume of this workspace lies in.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::enforce::binds;
 use super::named::{NamedRule, RuleDetails};
 use super::rule::Rule;
+use crate::access::{Access, Permit};
 use crate::catalog::{Kind, Location, Name, Object, ObjectId};
 use crate::error::Result;
 use crate::grants::Privilege;
-use crate::policy::{Access, Permit};
 use crate::principals::Caller;
 
 /// The bucket of a table's location, or the folder above a local one.

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::rule::{Demand, Rule, RuleMode};
 use super::{Act, Verdict, advice, judge};
+use crate::access::{Access, Permit, WriteAccess};
 use crate::audit::{AccessOutcome, Decision};
 use crate::catalog::{Container, Dataset, Object, ObjectKind};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::operations::{Operation, target_key};
-use crate::policy::{Access, Permit, WriteAccess};
 use crate::principals::Caller;
 use crate::snapshot::IndexSnapshot;
 

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::share::{Share, ShareEnd};
+use crate::access::Access;
 use crate::catalog::{Container, Name, Object, ObjectId, ObjectKind};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::Access;
 use crate::snapshot::Change;
 use crate::time::Millis;
 

@@ -5,10 +5,10 @@ use std::collections::btree_map::Entry;
 
 use super::settings::StorageAccess;
 use super::{Mode, Storage};
+use crate::access::{Access, Permit};
 use crate::authorize::Call;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::{Access, Permit};
 use crate::upstream::http::Reply;
 use crate::wire::json::to_json;
 use crate::wire::sign::{Reading, SignRequest, origin};

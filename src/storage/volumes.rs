@@ -2,12 +2,12 @@
 
 use super::Storage;
 use super::providers::{Provider, Purpose};
+use crate::access::Access;
+use crate::access::areas::lists;
 use crate::authorize::Call;
 use crate::catalog::{Location, Object, Properties};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::policy::Access;
-use crate::policy::areas::lists;
 use crate::resources::{Authority, ResourceKind};
 use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::tag::Tag;
+use crate::access::Access;
 use crate::catalog::Object;
 use crate::grants::Privilege;
-use crate::policy::Access;
 
 impl<'a> Access<'a> {
     /// Its own and its columns'.

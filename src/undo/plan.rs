@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::name_change::NameChange;
+use crate::access::{Access, Permit};
 use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
 use crate::error::Result;
 use crate::feed::Place;
 use crate::grants::Privilege;
-use crate::policy::{Access, Permit};
 use crate::rebuilds::Slot;
 use crate::rules::Act;
 use crate::snapshot::Change;

@@ -12,9 +12,9 @@ use super::failure::{self, Failure, Presence};
 use super::http::Reply;
 use super::warehouse::Warehouse;
 use super::{As, Upstream, UpstreamRequest};
+use crate::access::Permit;
 use crate::catalog::{CommitId, Dataset, Kind};
 use crate::concurrency::sized;
-use crate::policy::Permit;
 use crate::wire::path::{SEPARATOR, encode};
 use crate::wire::table_state::TableState;
 

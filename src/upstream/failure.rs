@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::http::Reply;
 use super::warehouse::Warehouse;
+use crate::access::Permit;
 use crate::error::{Error, ErrorKind};
-use crate::policy::Permit;
 use crate::telemetry::{METRICS, Trace};
 use crate::time::Millis;
 use crate::wire::path::SEPARATOR;

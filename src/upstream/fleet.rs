@@ -7,8 +7,8 @@ use super::calls::{collection, identifier};
 use super::failure::{self, Failure};
 use super::warehouse::{Feature, Warehouse};
 use super::{Upstream, UpstreamRequest};
+use crate::access::Permit;
 use crate::catalog::Kind;
-use crate::policy::Permit;
 use crate::wire::path::{SEPARATOR, encode};
 
 #[derive(Deserialize)]

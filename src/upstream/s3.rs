@@ -15,8 +15,8 @@ use super::aws::Signer;
 use super::failure::Failure;
 use super::http::Reply;
 use super::management::explain;
+use crate::access::Permit;
 use crate::catalog::{Location, Properties};
-use crate::policy::Permit;
 use crate::wire::path::encode;
 
 const BYTES: &str = "application/octet-stream";

@@ -3,9 +3,9 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
+use crate::access::Permit;
 use crate::concurrency::Questions;
 use crate::error::{Error, ErrorKind, Result};
-use crate::policy::Permit;
 use crate::telemetry::Wait;
 
 /// Only those share a question whose permits have the very same record of the dataset, which is known by its address.

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use crate::access::Scope;
 use crate::api::response::{Response, ok};
 use crate::api::route::Iceberg;
 use crate::authorize::REPLAY_WINDOW;
 use crate::catalog::Kind;
 use crate::error::Result;
-use crate::policy::Scope;
 use crate::storage::for_every_client;
 use crate::upstream::{Feature, Warehouse};
 use crate::wire::path::Query;

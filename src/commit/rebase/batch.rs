@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::append::Tip;
 use super::line::Passenger;
+use crate::access::Permit;
 use crate::catalog::{CommitId, Totals};
 use crate::commit::Commits;
 use crate::commit::evidence::InLedger;
@@ -20,7 +21,6 @@ use crate::files::{Fault, ListWriter, NewList, TableFiles};
 use crate::ledger::rebase::Rebasing;
 use crate::ledger::{AddedSnapshot, Head, MAIN, Rebase};
 use crate::load::LoadResponse;
-use crate::policy::Permit;
 use crate::time::Millis;
 use crate::upstream::{Attempt, Outcome};
 use crate::wire::table_state::TableState;

@@ -20,10 +20,10 @@ use super::record::Recorded;
 use super::request::Request;
 use super::rules::lost_a_race;
 use super::{Commits, MAX_ROUNDS};
+use crate::access::Permit;
 use crate::error::{Error, Result};
 use crate::index::Sending;
 use crate::ledger::rebase::Rebasing;
-use crate::policy::Permit;
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::plan::named_few;
+use crate::access::Access;
 use crate::authorize::Call;
 use crate::catalog::{CommitId, ObjectId, ObjectPath};
 use crate::commit::Commits;
@@ -12,7 +13,6 @@ use crate::grants::Privilege;
 use crate::index::LedgerFilter;
 use crate::ledger::{CommitStatus, Head, LedgerEntry};
 use crate::operations::OperationId;
-use crate::policy::Access;
 use crate::snapshot::Change;
 use crate::time::Millis;
 use crate::undo::{NameChange, NameHistories, NameHistory, NameMove, NamePlan};

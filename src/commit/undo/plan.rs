@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::MOST_NAMED;
 use super::empty::{WITHOUT_FILES, is_emptied};
+use crate::access::Permit;
 use crate::authorize::Call;
 use crate::catalog::{CommitId, Ident, Kind, ObjectPath};
 use crate::commit::Commits;
@@ -13,7 +14,6 @@ use crate::error::Result;
 use crate::files::Fault;
 use crate::index::LedgerFilter;
 use crate::ledger::{CommitStatus, Head, LedgerEntry, MAIN, RefMove};
-use crate::policy::Permit;
 use crate::principals::Caller;
 use crate::rules::Act;
 use crate::wire::admin::{LeftAlone, UndoneRef};

@@ -9,13 +9,13 @@ use bytes::Bytes;
 
 use self::relations::Subject;
 use super::Governance;
+use crate::access::Access;
 use crate::authorize::{Call, Pinned};
 use crate::catalog::{Details, Ident, Kind, Relation};
 use crate::concurrency::Charge;
 use crate::error::Result;
 use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
-use crate::policy::Access;
 use crate::wire::admin::Rows;
 
 /// Details are read for as many datasets at a time as make about so many bytes, to judge by those before.

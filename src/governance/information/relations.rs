@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::access::Access;
 use crate::catalog::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation};
 use crate::governance::tags::named_on;
 use crate::grants::Privilege;
 use crate::index::StoredDetails;
-use crate::policy::Access;
 use crate::rules::Rule;
 use crate::wire::admin::{
     ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,

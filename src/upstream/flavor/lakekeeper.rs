@@ -4,8 +4,8 @@ use http::Method;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use crate::access::Permit;
 use crate::catalog::{Kind, Properties};
-use crate::policy::Permit;
 use crate::upstream::calls::Load;
 use crate::upstream::delegation::Delegation;
 use crate::upstream::failure::Failure;

@@ -8,9 +8,9 @@ use super::Upstream;
 use super::failure::Failure;
 use super::http::Reply;
 use super::warehouse::Warehouse;
+use crate::access::Permit;
 use crate::catalog::{Location, Properties};
 use crate::config::Flavor;
-use crate::policy::Permit;
 
 /// The setting in which the embedded catalog names the folder below which its purge deletes a table's folder.
 const PURGES_BELOW: &str = "icefront.purges-below";

@@ -9,7 +9,7 @@ use crate::time::Millis;
 
 /// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.
 ///
-/// Request code gets one from an [`Access`](super::access::Access), which asks the predicate first. The other ways to one all
+/// Request code gets one from an [`Access`](super::view::Access), which asks the predicate first. The other ways to one all
 /// take a whole snapshot, which request code never has.
 #[derive(Clone)]
 pub struct Permit {

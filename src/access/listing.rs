@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use super::access::Access;
 use super::predicate;
+use super::view::Access;
 use crate::audit::AccessOutcome;
 use crate::catalog::{
     Container, Dataset, Dropped, Ident, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,

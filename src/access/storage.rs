@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::access::Access;
 use super::permit::Permit;
+use super::view::Access;
 use crate::audit::{AccessOutcome, Subject};
 use crate::catalog::{Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};

@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::access::Access;
 use super::predicate;
 use super::scope::Scope;
+use super::view::Access;
 use crate::catalog::{Kind, Level, Object, ObjectId, PrincipalId};
 use crate::operations::OperationStatus;
 use crate::principals::{Caller, Identity, Principal, User};

@@ -3,15 +3,16 @@
 
 use std::sync::Arc;
 
-use super::access::Access;
+use serde::{Deserialize, Serialize};
+
 use super::guards::Guards;
+use super::view::Access;
 use super::writing::WriteAccess;
 use crate::catalog::{Container, Location, Object, ObjectId, fold};
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
 use crate::resources::{Resource, ResourceKind};
 use crate::snapshot::IndexSnapshot;
-use serde::{Deserialize, Serialize};
 
 fn is_external(object: Object<'_>) -> bool {
     object.is(ResourceKind::Location)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::access::Access;
+use super::view::Access;
 use crate::catalog::{Container, Dataset, Kind, Level, Name, Object, ObjectId, ObjectKind, fold};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Place;

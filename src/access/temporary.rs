@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use super::access::Access;
 use super::predicate;
+use super::view::Access;
 use crate::catalog::{Dataset, Object, PrincipalId};
 use crate::error::{Error, Result};
 use crate::grants::{Grant, Privilege, roles};

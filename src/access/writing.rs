@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use super::access::Access;
 use super::permit::Permit;
+use super::view::Access;
 use crate::audit::AccessOutcome;
 use crate::catalog::{Container, Dataset, Lifecycle, Location, Object};
 use crate::error::{Error, Result};

@@ -3,7 +3,6 @@
 //! An `Access` keeps its snapshot to itself. What request code can learn from the Index is exactly what the methods
 //! in these files give out.
 
-mod access;
 pub mod areas;
 pub mod guards;
 mod listing;
@@ -17,10 +16,11 @@ mod storage;
 mod temporary;
 #[cfg(test)]
 mod tests;
+mod view;
 mod writing;
 
-pub use self::access::Access;
 pub use self::names::Holder;
 pub use self::permit::Permit;
 pub use self::scope::{Scope, identify, member_of};
+pub use self::view::Access;
 pub use self::writing::WriteAccess;
