@@ -12,11 +12,11 @@ use icefront::catalog::{
 };
 use icefront::grants::Grant;
 use icefront::principals::Caller;
+use icefront::protocol::commit::{self, Shape};
+use icefront::protocol::json::Body;
+use icefront::protocol::splice::Splice;
 use icefront::snapshot::{Change, IndexSnapshot};
 use icefront::time::Millis;
-use icefront::wire::commit::{self, Shape};
-use icefront::wire::json::Body;
-use icefront::wire::splice::Splice;
 use serde_json::json;
 
 fn splice(criterion: &mut Criterion) {

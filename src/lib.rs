@@ -9,6 +9,7 @@
 #![recursion_limit = "256"]
 
 pub mod access;
+pub mod admin;
 pub mod api;
 pub mod app;
 pub mod audit;
@@ -35,6 +36,7 @@ pub mod ledger;
 pub mod load;
 pub mod operations;
 pub mod principals;
+pub mod protocol;
 pub mod rebuilds;
 pub mod resources;
 pub mod rules;
@@ -48,4 +50,3 @@ mod text_enum;
 pub mod time;
 pub mod undo;
 pub mod upstream;
-pub mod wire;

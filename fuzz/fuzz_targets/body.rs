@@ -2,11 +2,11 @@
 #![no_main]
 
 use icefront::catalog::{Ident, Kind};
-use icefront::wire::commit::{Shape, self};
-use icefront::wire::create::Create;
-use icefront::wire::json::{Body, Object};
-use icefront::wire::splice::Splice;
-use icefront::wire::view;
+use icefront::protocol::commit::{Shape, self};
+use icefront::protocol::create::Create;
+use icefront::protocol::json::{Body, Object};
+use icefront::protocol::splice::Splice;
+use icefront::protocol::view;
 
 fn others<'a>(object: &Object<'a>) -> Vec<(&'a str, &'a str)> {
     object.fields.iter().filter(|field| field.key != "k").map(|field| (field.raw_key, field.value)).collect()

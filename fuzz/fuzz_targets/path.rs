@@ -3,7 +3,7 @@
 
 use icefront::api::route::{Params, Route};
 use icefront::catalog::{Name, fold};
-use icefront::wire::path::{Query, decode, encode};
+use icefront::protocol::path::{Query, decode, encode};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(route) = Route::find(&http::Method::GET, text) {

@@ -8,9 +8,9 @@ use crate::audit::{AccessOutcome, Subject};
 use crate::catalog::{Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
+use crate::protocol::sign::Touch;
 use crate::rules::Act;
 use crate::time::Millis;
-use crate::wire::sign::Touch;
 
 /// Spark deletes a table's files itself, after it has dropped the name.
 const DROPPER_GRACE: Duration = Duration::from_mins(5);

@@ -9,8 +9,8 @@ use super::{Api, Request, credentials};
 use crate::authorize::REPLAY_WINDOW;
 use crate::commit::Commits;
 use crate::error::{Error, ErrorKind, Result};
+use crate::protocol::json::Body;
 use crate::telemetry::Trace;
-use crate::wire::json::Body;
 
 impl Api {
     /// Answers with the outcome of the caller's earlier attempt at this commit, or else with `refusal`. Nothing is sent

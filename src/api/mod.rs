@@ -35,9 +35,9 @@ use crate::commit::Commits;
 use crate::error::{Error, ErrorKind, Result};
 use crate::operations::OperationId;
 use crate::principals::Identity;
+use crate::protocol::json::Body;
+use crate::protocol::path::Query;
 use crate::telemetry::Trace;
-use crate::wire::json::Body;
-use crate::wire::path::Query;
 
 pub type Request = http::Request<Incoming>;
 

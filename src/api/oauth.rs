@@ -12,7 +12,7 @@ use super::response::{self, Response};
 use super::{Api, Request, credentials};
 use crate::auth::Proof;
 use crate::error::{Error, ErrorKind, Result};
-use crate::wire::path::Query;
+use crate::protocol::path::Query;
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
 const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use crate::datasets::Purged;
 use crate::error::{Error, ErrorKind, Result};
-use crate::wire::json::to_json;
+use crate::protocol::json::to_json;
 
 pub type Response = http::Response<Body>;
 

@@ -8,7 +8,7 @@ use http::Method;
 use super::admin::endpoint::Admin;
 use crate::catalog::{Ident, Kind, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
-use crate::wire::path;
+use crate::protocol::path;
 
 macro_rules! routes {
     ($(#[$doc:meta])* $group:ident, $base:literal { $($route:ident = $method:ident $path:literal $name:literal),+ $(,)? }) => {

@@ -6,9 +6,9 @@ use super::admission::Peer;
 use super::response::{self, Response};
 use super::route::{Open, Params, Route};
 use super::{Api, Request};
+use crate::auth::messages::WorkspaceList;
 use crate::error::Result;
-use crate::wire::json::Body;
-use crate::wire::sign_in::WorkspaceList;
+use crate::protocol::json::Body;
 
 impl Api {
     pub(super) async fn sign_in(&self, route: Open, request: Request, peer: &Arc<Peer>) -> Result<Response> {

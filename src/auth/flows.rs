@@ -17,11 +17,11 @@ use oauth2::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::messages::{Application, BegunSignIn, SignedIn};
 use crate::config::Secret;
 use crate::error::{Error, ErrorKind, Result};
 use crate::time::Millis;
 use crate::upstream::http::{Http, authorization, form};
-use crate::wire::sign_in::{Application, BegunSignIn, SignedIn};
 
 const MAX_REASON: usize = 300;
 

@@ -3,6 +3,7 @@
 mod flows;
 mod issuer;
 mod login;
+pub mod messages;
 pub mod secrets;
 mod sign_in;
 mod throttle;

@@ -4,11 +4,11 @@
 use super::Tokens;
 use super::flows::Flows;
 use super::issuer::{Discovery, Issuer};
-use crate::config::{self, Secret, TokenKind};
-use crate::error::{Error, ErrorKind, Result};
-use crate::wire::sign_in::{
+use super::messages::{
     Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignOut, SignedIn, SignedOut,
 };
+use crate::config::{self, Secret, TokenKind};
+use crate::error::{Error, ErrorKind, Result};
 
 pub struct SignIn<'t> {
     issuer: &'t Issuer,

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::tail::{Follower, Tail};
 use crate::access::Access;
+use crate::admin::{ChangeList, ChangesQuery};
 use crate::authorize::{Authorizer, Call, Viewpoint};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
@@ -16,7 +17,6 @@ use crate::feed::{Cursor, FeedChange, Published, Watched};
 use crate::index::{FeedFilter, Index};
 use crate::telemetry::Wait;
 use crate::time::Millis;
-use crate::wire::admin::{ChangeList, ChangesQuery};
 
 const MAX_WAIT_SECONDS: u32 = 60;
 /// One page goes through at most this many chunks of changes that turn out not to be for its reader.

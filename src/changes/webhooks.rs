@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::event;
 use super::feed::Feed;
 use crate::access::Access;
+use crate::admin::{NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
 use crate::audit::Verb;
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
@@ -16,7 +17,6 @@ use crate::index::Index;
 use crate::snapshot::Change;
 use crate::time::Millis;
 use crate::upstream::http::Http;
-use crate::wire::admin::{NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
 
 pub struct Webhooks {
     pub(super) config: Arc<Config>,

@@ -9,16 +9,16 @@ use serde_json::{Value, json};
 
 use super::dev::{WORKSPACE, explorer_link};
 use super::remote::Remote;
+use crate::admin::{
+    Acceptance, Credentials, NewConnection, NewCredential, NewGroup, NewObject, NewOperation, NewPrincipal,
+    NewVolume, Nothing, ObjectDrop, ObjectQuery, Offer, TagChange,
+};
 use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::embedded::sample;
 use crate::fleet::Fleet;
 use crate::grants::NamedGrant;
 use crate::time::{Millis, Time};
-use crate::wire::admin::{
-    Acceptance, Credentials, NewConnection, NewCredential, NewGroup, NewObject, NewOperation, NewPrincipal,
-    NewVolume, Nothing, ObjectDrop, ObjectQuery, Offer, TagChange,
-};
 
 /// Catalog, schema and name.
 type Table = [&'static str; 3];

@@ -8,14 +8,14 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::private_file;
+use crate::admin::Credentials;
 use crate::api::explorer::ENGINE_SETTINGS;
 use crate::app::App;
 use crate::config::{Config, Readers, Secret, text_file};
 use crate::fleet::Fleet;
+use crate::protocol::path::encode;
 use crate::server::{Server, stop_signal};
 use crate::telemetry;
-use crate::wire::admin::Credentials;
-use crate::wire::path::encode;
 
 pub const WORKSPACE: &str = "demo";
 const ADMIN: &str = "admin";

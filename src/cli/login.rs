@@ -14,13 +14,13 @@ use serde_json::{Value, json};
 use super::output::{Exit, Output, print, printable};
 use super::private_file;
 use super::remote::{DEV_CONNECTION, Remote};
+use crate::admin::Nothing;
 use crate::api::admin::endpoint;
 use crate::auth::Flows;
+use crate::auth::messages::{Application, IssuerList, SignedIn, WorkspaceList};
 use crate::config::text_file;
+use crate::protocol::path::encode;
 use crate::time::Millis;
-use crate::wire::admin::Nothing;
-use crate::wire::path::encode;
-use crate::wire::sign_in::{Application, IssuerList, SignedIn, WorkspaceList};
 
 #[derive(Args)]
 pub struct Login {

@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::remote::Answered;
+use crate::admin::{Match, ReportedStatus, ShareStatus};
 use crate::audit::{AccessOutcome, Alteration, Effect};
 use crate::catalog::{CommitId, Kind, LeftBy, Name, ObjectId, ObjectKind, ObjectPath};
 use crate::error::{Error, ErrorKind};
@@ -20,7 +21,6 @@ use crate::principals::PrincipalKind;
 use crate::rules::{Check, CheckOutcome, CheckResult, RuleKind, RuleMode};
 use crate::shares::ShareEnd;
 use crate::time::Time;
-use crate::wire::admin::{Match, ReportedStatus, ShareStatus};
 
 /// Clap exits with 2 for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]

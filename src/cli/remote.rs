@@ -12,14 +12,14 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::login::Session;
+use crate::admin::AdminInput;
 use crate::api::admin::endpoint::Endpoint;
 use crate::api::response::ErrorResponse;
 use crate::concurrency::Budget;
 use crate::config::{self, text_file};
 use crate::error::{Error, ErrorKind};
+use crate::protocol::path::encode;
 use crate::upstream::http::{Http, Reply, form};
-use crate::wire::admin::AdminInput;
-use crate::wire::path::encode;
 
 pub const DEV_CONNECTION: &str = ".icefront/connection.json";
 const HOW: &str = "Credentials come from the connection file, or from ICEFRONT_CLIENT_ID and ICEFRONT_CLIENT_SECRET, or \

@@ -10,7 +10,7 @@ use super::Commits;
 use crate::authorize::Call;
 use crate::config;
 use crate::error::{Error, ErrorKind, Result};
-use crate::wire::json::Body;
+use crate::protocol::json::Body;
 
 const SPARE_REQUESTS: usize = 64;
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(2);

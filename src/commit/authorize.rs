@@ -13,9 +13,9 @@ use crate::grants::{Privilege, Privileges};
 use crate::index::Sending;
 use crate::operations::Operation;
 use crate::principals::Caller;
+use crate::protocol::commit::Change;
 use crate::rules::{Act, Rule};
 use crate::snapshot::Version;
-use crate::wire::commit::Change;
 
 /// A change to one dataset that the caller may make.
 pub struct Part {

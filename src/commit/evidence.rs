@@ -8,9 +8,9 @@ use crate::catalog::{CommitId, Lifecycle};
 use crate::datasets::Datasets;
 use crate::ledger::{AddedSnapshot, CommitStatus, Evidence, Head, LedgerEntry, MAIN};
 use crate::load::LoadResponse;
+use crate::protocol::metadata::{self, History, LoadResult};
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
-use crate::wire::metadata::{self, History, LoadResult};
 
 /// A commit as the ledger has it, be it this request's, an earlier attempt's or one that a crash left.
 pub struct InLedger<'a> {

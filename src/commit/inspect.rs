@@ -8,10 +8,10 @@ use crate::access::Permit;
 use crate::error::Result;
 use crate::files::Fault;
 use crate::ledger::Head;
+use crate::protocol::commit::Change;
+use crate::protocol::metadata;
+use crate::protocol::table_state::TableState;
 use crate::rules::{CheckResult, Inspection, Judgement, Rule, RuleMode, main_move};
-use crate::wire::commit::Change;
-use crate::wire::metadata;
-use crate::wire::table_state::TableState;
 
 /// Gives a table the snapshots and the schema that it has after a commit. Its refs stay.
 fn take_in(table: &mut TableState, change: &Change<'_>) -> Result<()> {

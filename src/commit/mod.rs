@@ -62,9 +62,9 @@ use crate::files::Files;
 use crate::index::{Index, Settlement};
 use crate::load::{LoadResponse, Loader};
 use crate::operations::OperationId;
+use crate::protocol::commit::Shape;
+use crate::protocol::json::Body;
 use crate::upstream::Upstream;
-use crate::wire::commit::Shape;
-use crate::wire::json::Body;
 
 /// How often a commit is judged again, on a newer snapshot or after a copy of it was rejected, before it is given up.
 const MAX_ROUNDS: usize = 8;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::access::{Access, Holder};
+use crate::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};
 use crate::authorize::{Authorizer, Call, System};
 use crate::catalog::{Ident, Kind, Name, ObjectId, OperationKey, PrincipalId};
 use crate::config::Config;
@@ -15,7 +16,6 @@ use crate::ledger::LedgerEntry;
 use crate::operations::{Operation, OperationId, OperationStatus, target_key};
 use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
-use crate::wire::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};
 
 /// The most commits that one look-up returns. A label may have more; the ledger's own route pages.
 const MAX_COMMITS: u32 = 1000;

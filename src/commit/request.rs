@@ -6,8 +6,8 @@ use crate::authorize::{Call, Fingerprint};
 use crate::config::Config;
 use crate::error::Result;
 use crate::operations::OperationId;
-use crate::wire::commit::{self, Change, Shape};
-use crate::wire::json::Body;
+use crate::protocol::commit::{self, Change, Shape};
+use crate::protocol::json::Body;
 
 pub struct Request<'a> {
     pub call: &'a Call,

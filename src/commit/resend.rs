@@ -15,9 +15,9 @@ use crate::grants::Privilege;
 use crate::index::Conclusion;
 use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::load::LoadResponse;
+use crate::protocol::json::Body;
 use crate::telemetry::METRICS;
 use crate::upstream::pauses;
-use crate::wire::json::Body;
 
 /// What became of an earlier attempt at a commit.
 pub enum Earlier {
@@ -148,7 +148,7 @@ impl Commits {
 fn only_own(commit: &InLedger<'_>, answer: Committed) -> Option<Committed> {
     let Some(table) = answer.table else { return Some(answer) };
     let location = commit.permits.first()?.dataset().locations.first()?;
-    let own =
-        crate::wire::own_commit::only(&[table.head, table.tail].concat(), commit.entries, location).ok()?;
+    let own = crate::protocol::own_commit::only(&[table.head, table.tail].concat(), commit.entries, location)
+        .ok()?;
     Some(commit.answered_with(Some(LoadResponse { head: own.into(), tail: Bytes::new(), etag: None })))
 }

@@ -11,8 +11,8 @@ use super::request::Request;
 use crate::access::Permit;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::Sending;
+use crate::protocol::commit::Change;
 use crate::rules::{Act, Judgement};
-use crate::wire::commit::Change;
 
 impl Commits {
     /// `now` has the rules as of a moment when the commit was in the ledger. Whoever sets one stores it and then looks there.

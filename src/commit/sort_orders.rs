@@ -5,10 +5,10 @@ use super::Commits;
 use crate::access::Permit;
 use crate::config::Strictness;
 use crate::error::{Error, Result};
+use crate::protocol::columns::Schema;
+use crate::protocol::commit::Change;
+use crate::protocol::metadata::{self, Layout, SortOrder};
 use crate::upstream::Load;
-use crate::wire::columns::Schema;
-use crate::wire::commit::Change;
-use crate::wire::metadata::{self, Layout, SortOrder};
 
 impl Commits {
     pub(super) async fn guard_sort_orders(&self, change: &Change<'_>, permit: &Permit) -> Result<()> {

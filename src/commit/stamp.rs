@@ -13,9 +13,9 @@ use crate::error::{Error, Result};
 use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::ledger::{CommitStatus, Evidence, IdSource, LedgerEntry};
 use crate::operations::OperationId;
+use crate::protocol::commit::{Change, NewSnapshot};
+use crate::protocol::splice::Splice;
 use crate::time::Millis;
-use crate::wire::commit::{Change, NewSnapshot};
-use crate::wire::splice::Splice;
 use crate::{config, upstream};
 
 const MAX_TEXT: usize = 200;

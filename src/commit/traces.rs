@@ -7,11 +7,11 @@ use crate::catalog::{CommitId, Kind};
 use crate::error::Result;
 use crate::index::LedgerFilter;
 use crate::ledger::{CommitStatus, Evidence, Head, LedgerEntry, RefMove};
-use crate::wire::columns::Schema;
-use crate::wire::json::to_json;
-use crate::wire::metadata;
-use crate::wire::table_state::TableState;
-use crate::wire::updates::{Step, Updates};
+use crate::protocol::columns::Schema;
+use crate::protocol::json::to_json;
+use crate::protocol::metadata;
+use crate::protocol::table_state::TableState;
+use crate::protocol::updates::{Step, Updates};
 
 const MOST_NEIGHBOURS: u32 = 1000;
 

@@ -10,10 +10,10 @@ use crate::catalog::{
 use crate::error::{Error, ErrorKind, Result};
 use crate::ledger::LedgerEntry;
 use crate::principals::Caller;
+use crate::protocol::metadata::Placement;
 use crate::rules::Act;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
-use crate::wire::metadata::Placement;
 
 /// What one commit takes for one dataset.
 pub struct Claim<'a> {

@@ -15,13 +15,13 @@ use crate::catalog::{Container, Dataset, Ident, Kind, Location, Name, ObjectId, 
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::load::LoadResponse;
+use crate::protocol::create::{Create, path_properties};
+use crate::protocol::json::Body;
+use crate::protocol::metadata::Placement;
 use crate::rules::Act;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Attempt, Failure, Outcome, Presence};
-use crate::wire::create::{Create, path_properties};
-use crate::wire::json::Body;
-use crate::wire::metadata::Placement;
 
 /// A create that the Index has stored.
 struct Planned {

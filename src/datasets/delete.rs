@@ -12,10 +12,10 @@ use crate::access::guards::Guards;
 use crate::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
+use crate::protocol::metadata::Placement;
 use crate::rebuilds::Vacancy;
 use crate::time::Millis;
 use crate::upstream::{Failure, Load};
-use crate::wire::metadata::Placement;
 
 /// The least that a table which could not be dropped upstream is kept, before that is tried again.
 const KEEP_AT_LEAST: Duration = Duration::from_hours(1);

@@ -12,11 +12,11 @@ use crate::error::Result;
 use crate::index::{Index, Stale};
 use crate::ledger::LedgerEntry;
 use crate::load::LoadResponse;
+use crate::protocol::metadata;
 use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Load, Upstream};
-use crate::wire::metadata;
 
 const MAX_LOADS: usize = 3;
 const LOADS_AT_ONCE: usize = 4;

@@ -10,8 +10,8 @@ use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Dataset, Kind, Lifecycle, Location, ObjectId, Transition};
 use crate::error::{Error, ErrorKind, Result};
+use crate::protocol::metadata::Placement;
 use crate::upstream::{Failure, Feature, Load, Presence};
-use crate::wire::metadata::Placement;
 
 /// The dropped datasets that lie in the locations which a create names, and that it may end.
 pub(super) struct InTheWay(Vec<Permit>);

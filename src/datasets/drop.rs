@@ -6,6 +6,7 @@ use super::delete::Deletion;
 use super::{Datasets, becoming, remains};
 use crate::access::guards::Guards;
 use crate::access::{Access, Permit};
+use crate::admin::{DroppedDataset, DroppedList};
 use crate::audit::Verb;
 use crate::authorize::{Call, Once};
 use crate::catalog::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId, Transition};
@@ -15,7 +16,6 @@ use crate::grants::Privilege;
 use crate::load::LoadResponse;
 use crate::time::Millis;
 use crate::upstream::Load;
-use crate::wire::admin::{DroppedDataset, DroppedList};
 
 /// How far a purge has come when it is answered.
 pub enum Purged {

@@ -10,11 +10,11 @@ use crate::catalog::{Container, Ident, Kind, Level, Location, Object, Properties
 use crate::config::{self, Config};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
+use crate::protocol::json::to_json;
+use crate::protocol::rest::{CreateNamespace, UpdateProperties};
 use crate::resources::ResourceKind;
 use crate::shares::Share;
 use crate::upstream::{Feature, Upstream, Warehouse};
-use crate::wire::json::to_json;
-use crate::wire::rest::{CreateNamespace, UpdateProperties};
 
 /// Every replica keeps every container's properties in memory.
 const MAX_PROPERTY_BYTES: usize = 64 << 10;

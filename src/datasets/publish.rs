@@ -5,10 +5,10 @@ use crate::access::Permit;
 use crate::access::guards::{self, Guards};
 use crate::catalog::{Dataset, Location, Transition};
 use crate::error::{Error, ErrorKind, Result};
+use crate::protocol::create::path_properties;
+use crate::protocol::metadata::Placement;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
-use crate::wire::create::path_properties;
-use crate::wire::metadata::Placement;
 
 /// Why a dataset that the upstream has was not published.
 pub enum Unpublished {

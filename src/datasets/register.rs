@@ -14,12 +14,12 @@ use crate::catalog::{Dataset, Kind, Lifecycle, Location, Start};
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
 use crate::load::LoadResponse;
+use crate::protocol::create::Register;
+use crate::protocol::metadata::Placement;
 use crate::rules::Act;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
-use crate::wire::create::Register;
-use crate::wire::metadata::Placement;
 
 impl Datasets {
     pub async fn register(

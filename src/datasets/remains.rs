@@ -8,13 +8,13 @@ use futures_util::{StreamExt, stream};
 use super::{Datasets, becoming};
 use crate::access::guards::Guards;
 use crate::access::{Access, Permit};
+use crate::admin::RemainsEntry;
 use crate::audit::Verb;
 use crate::authorize::{Call, Plan, System};
 use crate::catalog::{Dataset, LeftBy, Location, ObjectId, Transition};
 use crate::error::Result;
 use crate::files::FolderAccess;
 use crate::grants::Privilege;
-use crate::wire::admin::RemainsEntry;
 
 /// The most that one listing has.
 const MAX_LISTED: usize = 1000;

@@ -9,8 +9,8 @@ use crate::authorize::Call;
 use crate::catalog::{Kind, Name, Object};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
+use crate::protocol::rest::Rename;
 use crate::rules::Act;
-use crate::wire::rest::Rename;
 
 impl Datasets {
     pub async fn rename(

@@ -7,17 +7,17 @@ use tokio::time::timeout_at;
 
 use super::Datasets;
 use crate::access::{Access, Permit};
+use crate::admin::{Undrop, Undropped};
 use crate::audit::Verb;
 use crate::authorize::Call;
 use crate::catalog::{CommitId, Dataset, Dropped, Ident, Name, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
+use crate::protocol::metadata::Placement;
 use crate::rules::Act;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
-use crate::wire::admin::{Undrop, Undropped};
-use crate::wire::metadata::Placement;
 
 impl Datasets {
     /// With its grants, under its old name or another.

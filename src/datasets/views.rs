@@ -5,8 +5,8 @@ use super::publish::locations_in;
 use crate::access::{Permit, guards};
 use crate::catalog::{Dataset, Kind, Transition};
 use crate::error::Result;
+use crate::protocol::metadata::Placement;
 use crate::upstream::Load;
-use crate::wire::metadata::Placement;
 
 /// The newest locations are kept in any case, since a commit that is yet to land may have claimed one.
 const ALWAYS_KEPT: usize = 8;

@@ -11,7 +11,7 @@ use super::avro::{self, Block, Bounds, Container};
 use super::{Fault, Result, TableFiles};
 use crate::catalog::Digest;
 use crate::config;
-use crate::wire::table_state::TableState;
+use crate::protocol::table_state::TableState;
 
 const MAX_MANIFESTS: usize = 100_000;
 

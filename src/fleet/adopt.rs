@@ -15,10 +15,10 @@ use crate::catalog::{
 };
 use crate::datasets::locations_in;
 use crate::error::{Error, ErrorKind, Result};
+use crate::protocol::metadata::Placement;
+use crate::protocol::path::SEPARATOR;
 use crate::snapshot::{Change, IndexSnapshot};
 use crate::upstream::Presence;
-use crate::wire::metadata::Placement;
-use crate::wire::path::SEPARATOR;
 
 /// A table of the upstream, and the name that it has or is to have.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -16,11 +16,11 @@ use crate::error::Result;
 use crate::governance::who_wrote;
 use crate::index::Among;
 use crate::ledger::{CommitStatus, LedgerEntry};
+use crate::protocol::metadata::{self, History, Layout, LoadResult};
+use crate::protocol::path::SEPARATOR;
 use crate::time::Millis;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
-use crate::wire::metadata::{self, History, Layout, LoadResult};
-use crate::wire::path::SEPARATOR;
 
 const USUAL_ENVS: [&str; 4] = ["prod", "staging", "test", "dev"];
 

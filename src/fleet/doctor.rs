@@ -7,10 +7,10 @@ use crate::access::Permit;
 use crate::auth::Tokens;
 use crate::catalog::{Container, Location, ObjectId};
 use crate::config::Readers;
+use crate::protocol::metadata::Placement;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Delegation, Feature, Presence, S3Request, Warehouse};
-use crate::wire::metadata::Placement;
 
 /// Such as `flavor nessie, without views`.
 fn described(warehouse: &Warehouse) -> String {

@@ -23,11 +23,11 @@ use crate::datasets::{Datasets, DetailsRecorder};
 use crate::error::{ErrorKind, Result};
 use crate::index::Index;
 use crate::journal::Journal;
+use crate::protocol::path::SEPARATOR;
 use crate::snapshot::IndexSnapshot;
 use crate::storage::Storage;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Presence, Upstream, pauses};
-use crate::wire::path::SEPARATOR;
 
 const TRIES: usize = 5;
 const AT_ONCE: usize = 4;

@@ -8,13 +8,13 @@ use crate::audit::Verb;
 use crate::authorize::System;
 use crate::catalog::{Kind, Location, Object};
 use crate::error::ErrorKind;
+use crate::protocol::json::Object as Json;
+use crate::protocol::metadata::{self, History, Layout, LoadResult, Placement, SortOrder};
+use crate::protocol::splice::Splice;
 use crate::storage::Mode;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Delegation, Presence};
-use crate::wire::json::Object as Json;
-use crate::wire::metadata::{self, History, Layout, LoadResult, Placement, SortOrder};
-use crate::wire::splice::Splice;
 
 fn unsure(what: impl Into<String>) -> anyhow::Error {
     ErrorKind::Unavailable.with(what).into()

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::{Finding, Fleet, Verdict, workspace_named};
+use crate::admin::Credentials;
 use crate::auth::secrets;
 use crate::catalog::{Container, Level, ObjectId, ObjectKind, PrincipalId, Properties};
 use crate::error::ErrorKind;
@@ -12,7 +13,6 @@ use crate::governance::with_new_secret;
 use crate::grants::{Grant, roles};
 use crate::principals::Principal;
 use crate::snapshot::Change;
-use crate::wire::admin::Credentials;
 
 impl Fleet {
     pub fn workspaces(&self) -> Vec<Arc<Container>> {

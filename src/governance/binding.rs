@@ -8,9 +8,9 @@ use crate::access::Access;
 use crate::authorize::{Call, System};
 use crate::catalog::{Object, ObjectId, ObjectPath};
 use crate::error::{Error, Result};
+use crate::protocol::columns::{Column, Field};
 use crate::rules::{Demand, Expectation, Range, Rule};
 use crate::snapshot::{Change, IndexSnapshot};
-use crate::wire::columns::{Column, Field};
 
 /// Some tables' columns. A table that has only been declared has none.
 #[derive(Default)]

@@ -2,6 +2,7 @@
 
 use super::Governance;
 use crate::access::Access;
+use crate::admin::{Quality, QualityQuery, Sample, SampleQuery};
 use crate::authorize::Call;
 use crate::catalog::Kind;
 use crate::error::{ErrorKind, Result};
@@ -9,7 +10,6 @@ use crate::files::Fault;
 use crate::grants::Privilege;
 use crate::ledger::MAIN;
 use crate::rules::{CheckOutcome, Expectation, Inspection, RuleMode};
-use crate::wire::admin::{Quality, QualityQuery, Sample, SampleQuery};
 
 impl Governance {
     pub async fn sample(&self, call: &Call, query: SampleQuery) -> Result<Sample> {

@@ -2,6 +2,7 @@
 
 use super::{Governance, shares};
 use crate::access::Access;
+use crate::admin::{ExplainQuery, GrantList, Holders, HoldersQuery, ObjectQuery};
 use crate::audit::Verb;
 use crate::authorize::{Call, System};
 use crate::error::{Error, Result};
@@ -9,7 +10,6 @@ use crate::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
 use crate::principals::Caller;
 use crate::snapshot::{Change, IndexSnapshot};
 use crate::time::Millis;
-use crate::wire::admin::{ExplainQuery, GrantList, Holders, HoldersQuery, ObjectQuery};
 
 /// A grant that the caller may give or take away.
 pub(super) struct CheckedGrant {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Governance;
 use super::principals::details;
 use crate::access::Access;
+use crate::admin::{GroupList, GroupUpdate, NewGroup, PrincipalDetails};
 use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Name, PrincipalId};
@@ -13,7 +14,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::principals::{Principal, PrincipalKind};
 use crate::snapshot::Change;
-use crate::wire::admin::{GroupList, GroupUpdate, NewGroup, PrincipalDetails};
 
 const MAX_MEMBERS: usize = 10_000;
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Governance;
 use crate::access::{Access, Permit};
+use crate::admin::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
 use crate::authorize::Call;
 use crate::catalog::{CommitId, Kind, Totals};
 use crate::config;
@@ -14,11 +15,10 @@ use crate::grants::Privilege;
 use crate::index::{Among, Index};
 use crate::ledger::LedgerEntry;
 use crate::operations::OperationId;
+use crate::protocol::metadata::{History, Snapshot};
 use crate::time::Millis;
 use crate::upstream::Load;
 use crate::upstream::http::Reply;
-use crate::wire::admin::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
-use crate::wire::metadata::{History, Snapshot};
 
 /// A snapshot is made before its commit, by a clock that may be behind.
 const COMMIT_DELAY: Duration = Duration::from_mins(1);

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
 use crate::access::Access;
+use crate::admin::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
 use crate::authorize::Call;
 use crate::catalog::ObjectId;
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
 use crate::index::Direction;
 use crate::ledger::Edge;
-use crate::wire::admin::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
 
 const MAX_NODES: usize = 200;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Governance;
 use crate::access::Access;
+use crate::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
 use crate::audit::{Effect, Verb};
 use crate::authorize::Call;
 use crate::catalog::{Container, Dataset, Ident, Kind, Level, Object, ObjectKind, Properties};
@@ -11,9 +12,8 @@ use crate::config;
 use crate::datasets::check_properties;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
+use crate::protocol::rest::Rename;
 use crate::resources::{Resource, ResourceKind};
-use crate::wire::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
-use crate::wire::rest::Rename;
 
 const MAX_COMMENT: usize = 16 << 10;
 
@@ -42,7 +42,7 @@ impl Governance {
             self.namespaces
                 .create(
                     call,
-                    &crate::wire::rest::CreateNamespace { namespace: request.on.to_vec(), properties },
+                    &crate::protocol::rest::CreateNamespace { namespace: request.on.to_vec(), properties },
                 )
                 .await?;
             return self

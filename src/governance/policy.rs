@@ -7,6 +7,7 @@ use super::binding::{Columns, DroppedColumn, tables_of};
 use super::grants::CheckedGrant;
 use super::{Governance, groups, tags};
 use crate::access::Access;
+use crate::admin::{Difference, Differences, NamedGroup, NamedTag, Policy, PolicyExport, PolicyGrant};
 use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::fold;
@@ -17,7 +18,6 @@ use crate::rules::{NamedRule, Rule};
 use crate::snapshot::Change;
 use crate::tags::Tag;
 use crate::time::Millis;
-use crate::wire::admin::{Difference, Differences, NamedGroup, NamedTag, Policy, PolicyExport, PolicyGrant};
 
 /// What a policy comes to.
 struct Planned {

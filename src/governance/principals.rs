@@ -5,6 +5,10 @@ use std::time::Duration;
 
 use super::Governance;
 use crate::access::Access;
+use crate::admin::{
+    CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Reach,
+    ReachQuery, Rotation,
+};
 use crate::audit::Verb;
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
@@ -14,10 +18,6 @@ use crate::grants::Privilege;
 use crate::principals::{Caller, Principal, PrincipalKind};
 use crate::snapshot::Change;
 use crate::time::Millis;
-use crate::wire::admin::{
-    CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Reach,
-    ReachQuery, Rotation,
-};
 
 const DEFAULT_OVERLAP_SECONDS: u32 = 3600;
 

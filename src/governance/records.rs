@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Governance;
 use crate::access::Access;
+use crate::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery};
 use crate::audit::AccessEvent;
 use crate::authorize::Call;
 use crate::catalog::{Object, ObjectId, ObjectPath};
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
 use crate::index::{EventFilter, LedgerFilter};
-use crate::wire::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery};
 
 /// The workspace, and the object that is asked about unless that is the workspace itself.
 fn managed<'a>(access: &Access<'a>, on: &[String]) -> Result<(ObjectId, Option<Object<'a>>)> {

@@ -6,6 +6,10 @@ use super::Governance;
 use super::objects::check_comment;
 use super::tree::node;
 use crate::access::{Access, Holder, areas};
+use crate::admin::{
+    ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,
+    Placed,
+};
 use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Ident, Location, Object, ObjectId};
@@ -14,10 +18,6 @@ use crate::grants::Privilege;
 use crate::principals::Caller;
 use crate::resources::{Authority, Definition, Resource, ResourceKind, references};
 use crate::snapshot::Change;
-use crate::wire::admin::{
-    ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,
-    Placed,
-};
 
 /// The plan that adds a resource, and answers with it.
 fn adding(

@@ -9,6 +9,7 @@ use tokio::time::{sleep, timeout_at};
 use super::Governance;
 use super::binding::{Columns, DroppedColumn, bind};
 use crate::access::Access;
+use crate::admin::{RuleList, RuleWarnings, RulesQuery, Warnings};
 use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
 use crate::catalog::{Name, Object, ObjectKind};
@@ -21,7 +22,6 @@ use crate::rules::{NewRule, Rule, RuleKind, RuleMode};
 use crate::snapshot::Change;
 use crate::time::Millis;
 use crate::upstream::pauses;
-use crate::wire::admin::{RuleList, RuleWarnings, RulesQuery, Warnings};
 
 /// How long after a rule's `since` a commit may still have missed it: storing the rule takes time, and clocks differ.
 const STORING_TIME: Duration = Duration::from_mins(1);

@@ -2,13 +2,13 @@
 
 use super::Governance;
 use crate::access::Access;
+use crate::admin::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
 use crate::audit::Verb;
 use crate::authorize::Call;
 use crate::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::shares::{EndedShare, Share};
-use crate::wire::admin::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
 
 pub(super) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
     let is_provider = share.provider == access.workspace.id;

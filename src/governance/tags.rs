@@ -6,15 +6,15 @@ use std::sync::Arc;
 use super::Governance;
 use super::binding::{Columns, no_such_column};
 use crate::access::Access;
+use crate::admin::{NamedTag, TagChange, TagList, TagsQuery};
 use crate::audit::Verb;
 use crate::authorize::{Call, System};
 use crate::catalog::{Name, Object, ObjectId, ObjectKind, ObjectPath, fold};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
+use crate::protocol::columns::Field;
 use crate::snapshot::{Change, IndexSnapshot};
 use crate::tags::{Tag, TaggedColumn};
-use crate::wire::admin::{NamedTag, TagChange, TagList, TagsQuery};
-use crate::wire::columns::Field;
 
 const MAX_VALUE: usize = 1000;
 

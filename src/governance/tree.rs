@@ -2,15 +2,13 @@
 
 use super::{Governance, tags};
 use crate::access::Access;
+use crate::admin::{Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree};
 use crate::authorize::Call;
 use crate::catalog::{Container, Level, Location, Object, ObjectKind, fold};
 use crate::error::Result;
 use crate::grants::Privilege;
+use crate::protocol::columns::{Column, Field, sql_type};
 use crate::resources::{Authority, Definition, Resource, ResourceKind};
-use crate::wire::admin::{
-    Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree,
-};
-use crate::wire::columns::{Column, Field, sql_type};
 
 pub(super) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
     let mut node = Node::bare(object);

@@ -46,7 +46,7 @@ pub fn maybe_text(value: Option<impl Display>) -> Value {
 }
 
 pub fn json(value: &(impl Serialize + ?Sized)) -> Value {
-    Value::Text(Some(crate::wire::json::to_json(value)))
+    Value::Text(Some(crate::protocol::json::to_json(value)))
 }
 
 pub fn int(value: impl Into<i64>) -> Value {

@@ -13,9 +13,9 @@ use uuid::Uuid;
 
 use crate::catalog::{Digest, Properties};
 use crate::index::{Batch, Entry, JournalHome};
+use crate::protocol::json::to_json;
 use crate::time::Millis;
 use crate::upstream::{Failure, Upstream};
-use crate::wire::json::to_json;
 
 const HEAD: &str = "head";
 const WEEK: Duration = Duration::from_hours(7 * 24);

@@ -13,12 +13,12 @@ use crate::concurrency::sized;
 use crate::config::Freshness;
 use crate::error::Result;
 use crate::index::Calm;
+use crate::protocol::loaded::{Loaded, StorageSettings};
+use crate::protocol::view;
 use crate::storage::{Mode, StorageAccess};
 use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
-use crate::wire::loaded::{Loaded, StorageSettings};
-use crate::wire::view;
 
 #[derive(Clone)]
 pub struct Current {

@@ -21,12 +21,12 @@ use crate::config::Config;
 use crate::error::Result;
 use crate::grants::Privilege;
 use crate::index::{Calm, Index};
+use crate::protocol::json::to_json;
 use crate::storage::{Mode, Origin, Storage, StorageAccess};
 use crate::tags::TaggedColumn;
 use crate::tags::labels::{self, Labels};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, SharedQuestions, Upstream};
-use crate::wire::json::to_json;
 
 /// A table or view as JSON, in two parts, so that cached metadata goes out without being copied.
 #[derive(Clone)]

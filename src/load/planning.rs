@@ -11,9 +11,9 @@ use crate::authorize::{Authorizer, Call};
 use crate::catalog::{Ident, Kind};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
+use crate::protocol::json::{Body, Object, to_json};
+use crate::protocol::splice::Splice;
 use crate::upstream::{Failure, Planning, Upstream};
-use crate::wire::json::{Body, Object, to_json};
-use crate::wire::splice::Splice;
 
 pub enum PlanStep<'a> {
     Submit(&'a Body),

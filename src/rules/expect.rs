@@ -4,8 +4,8 @@ use super::quality::CheckOutcome::{self, CannotBeShown, Failed, Passed};
 use super::quality::{ColumnRef, ColumnStats, Compaction, Content, Delta, Expectation, FileStats};
 use super::values::{Ordered, Scalar};
 use crate::catalog::ObjectId;
-use crate::wire::columns::Field;
-use crate::wire::metadata::Layout;
+use crate::protocol::columns::Field;
+use crate::protocol::metadata::Layout;
 
 /// Writers keep so many bytes or characters of a text's bounds, unless they are told otherwise.
 const USUAL_CUT: usize = 16;

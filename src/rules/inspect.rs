@@ -8,9 +8,9 @@ use super::rule::Rule;
 use super::{Act, Verdict, expect};
 use crate::access::Permit;
 use crate::catalog::ObjectId;
-use crate::wire::columns::Field;
-use crate::wire::metadata::Layout;
-use crate::wire::updates::Updates;
+use crate::protocol::columns::Field;
+use crate::protocol::metadata::Layout;
+use crate::protocol::updates::Updates;
 
 /// Some rules, about to be held against one table's files.
 pub struct Inspection {

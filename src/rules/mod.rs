@@ -25,8 +25,8 @@ pub use self::quality::{
 pub use self::refs::main_move;
 pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
 pub use self::terms::Terms;
-use crate::wire::table_state::TableState;
-use crate::wire::updates::Updates;
+use crate::protocol::table_state::TableState;
+use crate::protocol::updates::Updates;
 
 /// Something that is about to be done to a table.
 #[derive(Clone, Copy)]

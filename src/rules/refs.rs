@@ -5,8 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::Verdict;
 use crate::catalog::fold;
 use crate::ledger::{Head, MAIN};
-use crate::wire::table_state::TableState;
-use crate::wire::updates::{Step, Updates};
+use crate::protocol::table_state::TableState;
+use crate::protocol::updates::{Step, Updates};
 
 /// Some catalogs keep refs where names are compared without case or trailing spaces.
 fn may_mean(written: &str, name: &str) -> bool {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Verdict;
-use crate::wire::columns::Schema;
-use crate::wire::metadata;
-use crate::wire::table_state::TableState;
-use crate::wire::updates::{Step, Updates};
+use crate::protocol::columns::Schema;
+use crate::protocol::metadata;
+use crate::protocol::table_state::TableState;
+use crate::protocol::updates::{Step, Updates};
 
 /// Whether a commit keeps every column, under its name, and no narrower or stricter than it was, and
 /// asks writers for no new one.

@@ -23,11 +23,11 @@ use crate::concurrency::{Cache, cache};
 use crate::config::{Config, Readers};
 use crate::error::Result;
 use crate::grants::Privilege;
+use crate::protocol::json::Object;
+use crate::protocol::loaded::StorageSettings;
 use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{As, Delegation, Failure, Feature, Load, SharedQuestions, Upstream};
-use crate::wire::json::Object;
-use crate::wire::loaded::StorageSettings;
 
 const CACHED_ACCESSES: u64 = 10_000;
 

@@ -12,11 +12,11 @@ use super::origin::Origin;
 use crate::access::Permit;
 use crate::catalog::{Dataset, Digest, Location, ObjectId, Properties};
 use crate::config;
+use crate::protocol::json::to_json;
+use crate::protocol::loaded::{Credential, StorageSettings};
+use crate::protocol::path::encode;
 use crate::time::Millis;
 use crate::upstream::Warehouse;
-use crate::wire::json::to_json;
-use crate::wire::loaded::{Credential, StorageSettings};
-use crate::wire::path::encode;
 
 const SIGNING: &[&str] = &["s3.signer", "s3.remote-signing-enabled"];
 const UPSTREAM_SIGNER: [&str; 2] = ["s3.signer.endpoint", "signer.endpoint"];

@@ -9,9 +9,9 @@ use crate::access::{Access, Permit};
 use crate::authorize::Call;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
+use crate::protocol::json::to_json;
+use crate::protocol::sign::{Reading, SignRequest, origin};
 use crate::upstream::http::Reply;
-use crate::wire::json::to_json;
-use crate::wire::sign::{Reading, SignRequest, origin};
 
 impl Storage {
     /// The dataset is found by the location in the request and not by the route: PyIceberg reuses one table's

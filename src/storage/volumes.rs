@@ -4,12 +4,12 @@ use super::Storage;
 use super::providers::{Provider, Purpose};
 use crate::access::Access;
 use crate::access::areas::lists;
+use crate::admin::{VolumeKeys, VolumeKeysQuery};
 use crate::authorize::Call;
 use crate::catalog::{Location, Object, Properties};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::resources::{Authority, ResourceKind};
-use crate::wire::admin::{VolumeKeys, VolumeKeysQuery};
 
 impl Storage {
     pub async fn volume_keys(&self, call: &Call, query: VolumeKeysQuery) -> Result<VolumeKeys> {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::tag::Tag;
 use crate::catalog::Properties;
-use crate::wire::columns::Field;
-use crate::wire::metadata::{Layout, LoadResult};
+use crate::protocol::columns::Field;
+use crate::protocol::metadata::{Layout, LoadResult};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]

@@ -15,8 +15,8 @@ use super::{As, Upstream, UpstreamRequest};
 use crate::access::Permit;
 use crate::catalog::{CommitId, Dataset, Kind};
 use crate::concurrency::sized;
-use crate::wire::path::{SEPARATOR, encode};
-use crate::wire::table_state::TableState;
+use crate::protocol::path::{SEPARATOR, encode};
+use crate::protocol::table_state::TableState;
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 

@@ -9,9 +9,9 @@ use super::http::Reply;
 use super::warehouse::Warehouse;
 use crate::access::Permit;
 use crate::error::{Error, ErrorKind};
+use crate::protocol::path::SEPARATOR;
 use crate::telemetry::{METRICS, Trace};
 use crate::time::Millis;
-use crate::wire::path::SEPARATOR;
 
 /// Whether a request that failed may have taken effect. Causes go to the log as they arise.
 #[derive(Debug)]

@@ -9,7 +9,7 @@ use super::warehouse::{Feature, Warehouse};
 use super::{Upstream, UpstreamRequest};
 use crate::access::Permit;
 use crate::catalog::Kind;
-use crate::wire::path::{SEPARATOR, encode};
+use crate::protocol::path::{SEPARATOR, encode};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -17,8 +17,8 @@ use super::failure::Failure;
 use super::pool::Pool;
 use crate::concurrency::{Budget, Charge};
 use crate::config;
+use crate::protocol::metadata::{self, LoadResult};
 use crate::telemetry::{Wait, causes};
-use crate::wire::metadata::{self, LoadResult};
 
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
 

@@ -17,7 +17,7 @@ use super::http::Reply;
 use super::management::explain;
 use crate::access::Permit;
 use crate::catalog::{Location, Properties};
-use crate::wire::path::encode;
+use crate::protocol::path::encode;
 
 const BYTES: &str = "application/octet-stream";
 

@@ -11,8 +11,8 @@ use super::failure::{self, Failure};
 use super::{Upstream, UpstreamRequest, flavor};
 use crate::catalog::Properties;
 use crate::config::Flavor;
-use crate::wire::loaded::Settings;
-use crate::wire::path::encode;
+use crate::protocol::loaded::Settings;
+use crate::protocol::path::encode;
 
 const RECHECK_AFTER: Duration = Duration::from_mins(5);
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::openapi::Document;
+use crate::admin as shape;
 use crate::api::route::{Spec, Verb, routes};
-use crate::wire::admin as shape;
 
 /// An admin route, as a type.
 pub trait Endpoint {

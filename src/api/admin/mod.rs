@@ -10,9 +10,9 @@ use self::endpoint as e;
 use self::endpoint::{Admin, Endpoint};
 use super::response::{self, Response, never_stored};
 use super::{Api, RouteInput};
+use crate::admin::AdminInput;
 use crate::app::Components;
 use crate::error::Result;
-use crate::wire::admin::AdminInput;
 
 impl RouteInput<'_> {
     /// Reads an endpoint's input, and answers with what the handler makes of it.

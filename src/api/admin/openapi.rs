@@ -11,11 +11,11 @@ use utoipa::openapi::{
 };
 
 use super::endpoint::{self, Endpoint};
+use crate::admin::{AdminInput, Schemas};
 use crate::api::response::{ErrorResponse, JSON};
 use crate::api::route::Verb;
 use crate::catalog::Relation;
-use crate::wire::admin::{AdminInput, Schemas};
-use crate::wire::json::to_json;
+use crate::protocol::json::to_json;
 
 const ABOUT: &str = "Objects are arrays of names, times are in RFC 3339, and snapshot ids are strings. \
     What the caller may not see does not exist for it. A request that changes an object, or its grants, rules, tags or \

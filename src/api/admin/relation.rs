@@ -2,12 +2,12 @@
 
 use futures_util::{StreamExt, stream};
 
+use crate::admin::{AdminInput, RelationQuery};
 use crate::api::response::{self, Response};
 use crate::api::{Api, RouteInput};
 use crate::error::{ErrorKind, Result};
 use crate::governance::RelationPages;
-use crate::wire::admin::{AdminInput, RelationQuery};
-use crate::wire::json::to_json;
+use crate::protocol::json::to_json;
 
 /// About how much of the answer is in memory at a time.
 const PIECE: usize = 256 << 10;

@@ -11,9 +11,9 @@ use crate::api::route::Iceberg;
 use crate::authorize::REPLAY_WINDOW;
 use crate::catalog::Kind;
 use crate::error::Result;
+use crate::protocol::path::Query;
 use crate::storage::for_every_client;
 use crate::upstream::{Feature, Warehouse};
-use crate::wire::path::Query;
 
 /// The mount that a client asks for: `workspace`, or `workspace/catalog`.
 pub fn warehouse(query: Query<'_>) -> Result<Scope> {

@@ -7,8 +7,8 @@ use crate::api::{Api, RouteInput};
 use crate::catalog::Kind;
 use crate::datasets::{Page, Paging};
 use crate::error::{Error, Result};
-use crate::wire::json::to_json;
-use crate::wire::path::{self, Query};
+use crate::protocol::json::to_json;
+use crate::protocol::path::{self, Query};
 
 const DEFAULT_PAGE: usize = 1000;
 

@@ -16,11 +16,11 @@ use crate::catalog::{Kind, Relation};
 use crate::commit::Committed;
 use crate::error::{Error, Result};
 use crate::load::{LoadResponse, PlanStep};
+use crate::protocol::commit::Shape;
+use crate::protocol::create::Register;
+use crate::protocol::rest::{CreateNamespace, Rename, UpdateProperties};
+use crate::protocol::sign::SignRequest;
 use crate::storage::TableRef;
-use crate::wire::commit::Shape;
-use crate::wire::create::Register;
-use crate::wire::rest::{CreateNamespace, Rename, UpdateProperties};
-use crate::wire::sign::SignRequest;
 
 impl Api {
     pub(super) async fn iceberg(&self, route: Iceberg, input: &RouteInput<'_>) -> Result<Response> {

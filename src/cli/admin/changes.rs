@@ -5,12 +5,12 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Command;
+use crate::admin::{ChangeList, ChangesQuery, Count, Limit, NewWebhook, Nothing};
 use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Cell, Exit, Output, columns, printable};
 use crate::cli::remote::Remote;
 use crate::feed::FeedChange;
-use crate::wire::admin::{ChangeList, ChangesQuery, Count, Limit, NewWebhook, Nothing};
 
 /// Less than a client waits for an answer.
 const WAIT_SECONDS: u32 = 25;

@@ -3,11 +3,11 @@ use clap::Args;
 use serde_json::Value;
 
 use super::Command;
+use crate::admin::{Count, QualityQuery, SampleQuery};
 use crate::api::admin::endpoint;
 use crate::catalog::{Ident, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print_table, printable};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{Count, QualityQuery, SampleQuery};
 
 #[derive(Args)]
 pub struct Quality {

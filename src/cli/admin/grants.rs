@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::Command;
+use crate::admin::{Count, ExplainQuery, HoldersQuery, ObjectQuery};
 use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
@@ -12,7 +13,6 @@ use crate::grants::{NamedGrant, Privilege, Reason};
 use crate::principals::Principal;
 use crate::rules::RuleDetails;
 use crate::time::{Millis, Time};
-use crate::wire::admin::{Count, ExplainQuery, HoldersQuery, ObjectQuery};
 
 #[derive(Args)]
 pub struct Grant {

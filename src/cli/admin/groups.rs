@@ -2,10 +2,10 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Command;
+use crate::admin::{GroupUpdate, NewGroup, Nothing, PrincipalDetails};
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{GroupUpdate, NewGroup, Nothing, PrincipalDetails};
 
 #[derive(Subcommand)]
 pub enum Groups {

@@ -2,11 +2,11 @@ use anyhow::Result;
 use clap::Args;
 
 use super::Command;
+use crate::admin::{Count, LineageEdge, LineageQuery};
 use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{Count, LineageEdge, LineageQuery};
 
 #[derive(Args)]
 pub struct Lineage {

@@ -2,13 +2,13 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Command;
+use crate::admin::{
+    Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectQuery, ObjectUpdate, SearchQuery, Tree,
+};
 use crate::api::admin::endpoint;
 use crate::catalog::{Container, Kind, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{
-    Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectQuery, ObjectUpdate, SearchQuery, Tree,
-};
 
 #[derive(Subcommand)]
 pub enum Objects {

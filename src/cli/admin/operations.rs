@@ -4,11 +4,11 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use super::Command;
+use crate::admin::{NewOperation, Nothing, Renewal};
 use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{NewOperation, Nothing, Renewal};
 
 #[derive(Subcommand)]
 pub enum Operations {

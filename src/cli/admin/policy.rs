@@ -7,10 +7,10 @@ use super::Command;
 use super::grants::warn_about;
 use super::policy_file::{self, Listed};
 use super::rules::warn;
+use crate::admin::{Difference, Differences, Nothing, Policy};
 use crate::api::admin::endpoint;
 use crate::cli::output::{Columns, Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{Difference, Differences, Nothing, Policy};
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::admin::{NamedGroup, NamedTag, PolicyExport, PolicyGrant};
 use crate::catalog::ObjectPath;
 use crate::config::text_file;
 use crate::grants::Ownerships;
 use crate::rules::{Check, NamedRule, RuleKind, RuleMode, Terms};
 use crate::time::Time;
-use crate::wire::admin::{NamedGroup, NamedTag, PolicyExport, PolicyGrant};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,12 +4,12 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use super::Command;
+use crate::admin::{
+    Count, Credentials, NewPrincipal, Nothing, PrincipalDetails, PrincipalUpdate, ReachQuery, Rotation,
+};
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{
-    Count, Credentials, NewPrincipal, Nothing, PrincipalDetails, PrincipalUpdate, ReachQuery, Rotation,
-};
 
 #[derive(Subcommand)]
 pub enum Principals {

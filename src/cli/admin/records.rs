@@ -4,13 +4,13 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::Command;
+use crate::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, Undrop};
 use crate::api::admin::endpoint;
 use crate::audit::{AccessOutcome, Effect};
 use crate::catalog::{Ident, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
 use crate::time::{Millis, Time};
-use crate::wire::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, Undrop};
 
 #[derive(Args)]
 pub struct WhoWrote {

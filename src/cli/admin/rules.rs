@@ -2,12 +2,12 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use super::Command;
+use crate::admin::{Nothing, RulesQuery, Warnings};
 use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
 use crate::rules::{Check, NewRule, RuleKind, RuleMode, Terms};
-use crate::wire::admin::{Nothing, RulesQuery, Warnings};
 
 #[derive(Subcommand)]
 pub enum Rules {

@@ -3,11 +3,11 @@ use clap::Subcommand;
 use uuid::Uuid;
 
 use super::Command;
+use crate::admin::{Acceptance, Nothing, Offer};
 use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{Acceptance, Nothing, Offer};
 
 #[derive(Subcommand)]
 pub enum Shares {

@@ -2,11 +2,11 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use super::Command;
+use crate::admin::{TagChange, TagsQuery};
 use crate::api::admin::endpoint;
 use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{TagChange, TagsQuery};
 
 #[derive(Subcommand)]
 pub enum Tags {

@@ -2,10 +2,10 @@ use anyhow::Result;
 use clap::Args;
 
 use super::Command;
+use crate::admin::{self, UndoReport};
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::wire::admin::{self, UndoReport};
 
 #[derive(Args)]
 pub struct Undo {

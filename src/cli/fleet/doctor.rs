@@ -3,6 +3,7 @@ use clap::Args;
 use http::Method;
 use serde_json::{Value, json};
 
+use crate::admin::{Nothing, ObjectQuery};
 use crate::api::admin::endpoint;
 use crate::app::App;
 use crate::catalog::ObjectPath;
@@ -10,7 +11,6 @@ use crate::cli::ConfigFile;
 use crate::cli::output::Exit;
 use crate::cli::remote::Connection;
 use crate::fleet::{Finding, Fleet, Verdict};
-use crate::wire::admin::{Nothing, ObjectQuery};
 
 #[derive(Args)]
 pub struct Doctor {

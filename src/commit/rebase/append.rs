@@ -7,9 +7,9 @@ use crate::commit::request::Request;
 use crate::files::{Appended, NewList};
 use crate::ledger::{AddedSnapshot, Head};
 use crate::principals::Caller;
-use crate::wire::json::Object;
-use crate::wire::table_state::{Ref, TOTALS, TableState};
-use crate::wire::updates::Step;
+use crate::protocol::json::Object;
+use crate::protocol::table_state::{Ref, TOTALS, TableState};
+use crate::protocol::updates::Step;
 
 /// A snapshot with any other field has something in it that a rebase would not know to make right.
 const FIELDS: &[&str] = &[

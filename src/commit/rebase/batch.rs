@@ -21,9 +21,9 @@ use crate::files::{Fault, ListWriter, NewList, TableFiles};
 use crate::ledger::rebase::Rebasing;
 use crate::ledger::{AddedSnapshot, Head, MAIN, Rebase};
 use crate::load::LoadResponse;
+use crate::protocol::table_state::TableState;
 use crate::time::Millis;
 use crate::upstream::{Attempt, Outcome};
-use crate::wire::table_state::TableState;
 
 const MAX_BATCH: usize = 100;
 const WRITES_AT_ONCE: usize = 16;

@@ -10,8 +10,8 @@ use crate::commit::Commits;
 use crate::error::Result;
 use crate::files::{ListWriter, TableFiles};
 use crate::ledger::MAIN;
+use crate::protocol::table_state::{TOTALS, TableState};
 use crate::time::Millis;
-use crate::wire::table_state::{TOTALS, TableState};
 
 pub const WITHOUT_FILES: &str =
     "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";

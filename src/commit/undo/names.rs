@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::plan::named_few;
 use crate::access::Access;
+use crate::admin::{LeftAlone, UndoneName};
 use crate::authorize::Call;
 use crate::catalog::{CommitId, ObjectId, ObjectPath};
 use crate::commit::Commits;
@@ -16,7 +17,6 @@ use crate::operations::OperationId;
 use crate::snapshot::Change;
 use crate::time::Millis;
 use crate::undo::{NameChange, NameHistories, NameHistory, NameMove, NamePlan};
-use crate::wire::admin::{LeftAlone, UndoneName};
 
 const MAX_NAME_CHANGES: u32 = 10_000;
 const MOST_LOOKED_AT: u32 = 1000;

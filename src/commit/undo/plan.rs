@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::MOST_NAMED;
 use super::empty::{WITHOUT_FILES, is_emptied};
 use crate::access::Permit;
+use crate::admin::{LeftAlone, UndoneRef};
 use crate::authorize::Call;
 use crate::catalog::{CommitId, Ident, Kind, ObjectPath};
 use crate::commit::Commits;
@@ -15,10 +16,9 @@ use crate::files::Fault;
 use crate::index::LedgerFilter;
 use crate::ledger::{CommitStatus, Head, LedgerEntry, MAIN, RefMove};
 use crate::principals::Caller;
+use crate::protocol::table_state::{Ref, TableState};
+use crate::protocol::updates::{Step, Updates};
 use crate::rules::Act;
-use crate::wire::admin::{LeftAlone, UndoneRef};
-use crate::wire::table_state::{Ref, TableState};
-use crate::wire::updates::{Step, Updates};
 
 const MOST_LOOKED_AT: u32 = 1000;
 

@@ -13,10 +13,10 @@ use crate::catalog::{LeftBy, Location, Purge};
 use crate::concurrency::blocking;
 use crate::files::store::{check_usable, on_disk};
 use crate::files::{Fault, Result, TableFiles};
+use crate::protocol::json::Object;
+use crate::protocol::loaded::StorageSettings;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::Delegation;
-use crate::wire::json::Object;
-use crate::wire::loaded::StorageSettings;
 
 /// A way to a table's folders that outlasts the table.
 #[derive(Default)]

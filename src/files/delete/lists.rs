@@ -9,8 +9,8 @@ use super::raw::AT_ONCE;
 use crate::catalog::Location;
 use crate::concurrency::blocking;
 use crate::files::{Fault, Result, TableFiles};
+use crate::protocol::metadata::History;
 use crate::upstream::Presence;
-use crate::wire::metadata::History;
 
 /// A manifest list that seems to be of no use.
 #[derive(Clone)]

@@ -11,8 +11,8 @@ use iceberg::spec::{ManifestContentType, ManifestFile};
 use super::lists::List;
 use super::manifests::Entry;
 use super::{Result, TableFiles};
+use crate::protocol::table_state::TableState;
 use crate::rules::{Content, Delta, Inspection};
-use crate::wire::table_state::TableState;
 
 const AT_ONCE: usize = 8;
 

@@ -18,10 +18,10 @@ use self::decode::{Reading, size_of_row};
 use super::avro::Container;
 use super::parquet::Fetched;
 use super::{Fault, Result, TableFiles, short};
+use crate::admin::{Sample, SampleColumn};
 use crate::ledger::MAIN;
-use crate::wire::admin::{Sample, SampleColumn};
-use crate::wire::columns::sql_type;
-use crate::wire::table_state::TableState;
+use crate::protocol::columns::sql_type;
+use crate::protocol::table_state::TableState;
 
 /// About how much text a sample has at most. It then has fewer rows than were asked for.
 const MAX_ANSWER: usize = 4 << 20;

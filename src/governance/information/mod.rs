@@ -10,13 +10,13 @@ use bytes::Bytes;
 use self::relations::Subject;
 use super::Governance;
 use crate::access::Access;
+use crate::admin::Rows;
 use crate::authorize::{Call, Pinned};
 use crate::catalog::{Details, Ident, Kind, Relation};
 use crate::concurrency::Charge;
 use crate::error::Result;
 use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
-use crate::wire::admin::Rows;
 
 /// Details are read for as many datasets at a time as make about so many bytes, to judge by those before.
 const CHUNK_BYTES: usize = 256 << 10;

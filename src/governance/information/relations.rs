@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use crate::access::Access;
+use crate::admin::{
+    ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
+    TableTagsRow, TablesRow, ViewsRow,
+};
 use crate::catalog::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation};
 use crate::governance::tags::named_on;
 use crate::grants::Privilege;
 use crate::index::StoredDetails;
+use crate::protocol::columns::{Column, Field, sql_type};
 use crate::rules::Rule;
-use crate::wire::admin::{
-    ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
-    TableTagsRow, TablesRow, ViewsRow,
-};
-use crate::wire::columns::{Column, Field, sql_type};
 
 /// A page ends with the dataset whose rows bring it to this many.
 const PAGE_ROWS: usize = 1000;

@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
+use crate::admin::{CellType, Rows, columns_of};
 use crate::catalog::{Ident, Relation};
 use crate::error::{Error, Result};
 use crate::time::Millis;
-use crate::wire::admin::{CellType, Rows, columns_of};
 
 /// Spark parses the whole text for each query.
 const MAX_ROWS: usize = 20_000;

@@ -12,14 +12,14 @@ pub use self::vocabulary::Vocabularies;
 use super::Governance;
 use super::tree::node;
 use crate::access::Access;
+use crate::admin::{Found, Match, MatchKind, Placed, SearchQuery, SearchResults};
 use crate::authorize::{Call, Pinned};
 use crate::catalog::{Container, Details, Level, Object, ObjectId, ObjectPath, fold};
 use crate::error::Result;
 use crate::grants::Privilege;
 use crate::index::StoredDetails;
+use crate::protocol::columns::{Column, Field};
 use crate::tags::Tag;
-use crate::wire::admin::{Found, Match, MatchKind, Placed, SearchQuery, SearchResults};
-use crate::wire::columns::{Column, Field};
 
 const MAX_MATCHES: usize = 5;
 /// For a caller who sees no more datasets than this, reading each one's details is quicker than a vocabulary.

@@ -13,7 +13,7 @@ use super::haystack::Haystack;
 use crate::catalog::{Details, ObjectId, fold};
 use crate::error::Result;
 use crate::index::{Index, Revision};
-use crate::wire::columns::{Column, Field};
+use crate::protocol::columns::{Column, Field};
 
 const KEPT_FOR: Duration = Duration::from_hours(1);
 const PAGE: usize = 500;

@@ -1,8 +1,8 @@
 use super::{ALL_ROWS, Synced};
 use crate::index::sql::{Row, Value, int, json, secret, text, time};
 use crate::principals::Principal;
+use crate::protocol::json::to_json;
 use crate::snapshot::Change;
-use crate::wire::json::to_json;
 
 pub const TABLE: Synced = Synced {
     name: "principals",

@@ -10,9 +10,9 @@ use std::time::Duration;
 use crate::catalog::{Location, ObjectId, Properties};
 use crate::config::{self, Readers};
 use crate::error::{Error, ErrorKind, Result};
+use crate::protocol::loaded::Credential;
 use crate::time::Millis;
 use crate::upstream::http::Http;
-use crate::wire::loaded::Credential;
 
 /// What keys are for.
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@
 use bytes::Bytes;
 
 use crate::catalog::{Dataset, Location, Properties};
+use crate::protocol::json::Object;
+use crate::protocol::splice::Splice;
 use crate::upstream::http::Reply;
-use crate::wire::json::Object;
-use crate::wire::splice::Splice;
 
 const DATA_PATH: &str = "write.data.path";
 

@@ -13,8 +13,8 @@ use utoipa::{PartialSchema, ToSchema};
 use crate::catalog::{Ident, ObjectPath};
 use crate::error::{Error, Result};
 use crate::grants::Privilege;
-use crate::wire::json::{Body, to_json};
-use crate::wire::path::Query;
+use crate::protocol::json::{Body, to_json};
+use crate::protocol::path::Query;
 
 /// The named schemas that a document's operations refer to.
 #[derive(Default)]
@@ -78,18 +78,18 @@ macro_rules! query {
             $($(#[doc = $doc])* pub $field: $type),+
         }
 
-        impl crate::wire::admin::AdminInput for $name {
-            fn read(query: crate::wire::path::Query<'_>, _: &crate::wire::json::Body) -> crate::error::Result<Self> {
-                Ok(Self { $($field: crate::wire::admin::Param::read(query, stringify!($field).trim_start_matches("r#"))?),+ })
+        impl crate::admin::AdminInput for $name {
+            fn read(query: crate::protocol::path::Query<'_>, _: &crate::protocol::json::Body) -> crate::error::Result<Self> {
+                Ok(Self { $($field: crate::admin::Param::read(query, stringify!($field).trim_start_matches("r#"))?),+ })
             }
 
             fn query(&self) -> Vec<(&'static str, String)> {
-                let fields = [$((stringify!($field).trim_start_matches("r#"), crate::wire::admin::Param::values(&self.$field))),+];
+                let fields = [$((stringify!($field).trim_start_matches("r#"), crate::admin::Param::values(&self.$field))),+];
                 fields.into_iter().flat_map(|(name, values)| values.into_iter().map(move |value| (name, value))).collect()
             }
 
-            fn describe(operation: &mut utoipa::openapi::path::Operation, _: &mut crate::wire::admin::Schemas) {
-                let fields = [$(crate::wire::admin::parameter::<$type>(stringify!($field).trim_start_matches("r#"), concat!($($doc),*)).into()),+];
+            fn describe(operation: &mut utoipa::openapi::path::Operation, _: &mut crate::admin::Schemas) {
+                let fields = [$(crate::admin::parameter::<$type>(stringify!($field).trim_start_matches("r#"), concat!($($doc),*)).into()),+];
                 operation.parameters.get_or_insert_default().extend(fields);
             }
         }

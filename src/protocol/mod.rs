@@ -1,6 +1,5 @@
 //! The protocol's bytes: paths and bodies, read without loss and edited in place. No I/O.
 
-pub mod admin;
 pub mod columns;
 pub mod commit;
 pub mod create;
@@ -11,7 +10,6 @@ pub mod own_commit;
 pub mod path;
 pub mod rest;
 pub mod sign;
-pub mod sign_in;
 pub mod splice;
 mod split;
 pub mod table_state;
