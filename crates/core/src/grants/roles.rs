@@ -12,7 +12,7 @@ pub const ADMIN: &str = "admin";
 /// Every privilege and role, with all that it gives.
 static GRANTABLE: LazyLock<Vec<(String, Privileges)>> = LazyLock::new(|| {
     let roles: BTreeMap<String, Vec<Privilege>> =
-        toml::from_str(include_str!("../../policy/roles.toml")).expect("the built-in roles are valid");
+        toml::from_str(include_str!("../../../../policy/roles.toml")).expect("the built-in roles are valid");
     let privileges = Privilege::ALL.iter().map(|privilege| (privilege.to_string(), vec![*privilege]));
     let union =
         |members: Vec<Privilege>| members.iter().fold(Privileges::NONE, |all, one| all | one.with_implied());

@@ -3,7 +3,7 @@
 mod apply;
 mod build;
 mod places;
-#[cfg(test)]
+#[cfg(any(test, feature = "testing"))]
 pub mod random;
 
 use std::collections::HashSet;
@@ -40,7 +40,7 @@ pub struct Version {
 
 /// Persistent maps share all that a change leaves alone, so a new version costs what the change costs.
 #[derive(Clone, Default)]
-#[cfg_attr(test, derive(PartialEq))]
+#[cfg_attr(any(test, feature = "testing"), derive(PartialEq))]
 pub struct IndexSnapshot {
     pub version: Version,
     pub(crate) containers: OrdMap<ObjectId, Arc<Container>>,

@@ -1,0 +1,24 @@
+//! icefront's records and its decisions about them. Nothing here does I/O.
+//!
+//! `access` says who may do what, over the `snapshot` of all records. Each feature has a folder with its record,
+//! its part of the snapshot, and what `Access` shows of it. `protocol` reads and edits Iceberg's bytes.
+
+pub mod access;
+pub mod audit;
+pub mod catalog;
+pub mod error;
+pub mod feed;
+pub mod grants;
+pub mod ledger;
+pub mod operations;
+pub mod principals;
+pub mod protocol;
+pub mod rebuilds;
+pub mod resources;
+pub mod rules;
+pub mod shares;
+pub mod snapshot;
+pub mod tags;
+mod text_enum;
+pub mod time;
+pub mod undo;
