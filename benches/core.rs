@@ -5,18 +5,18 @@ use std::hint::black_box;
 use std::sync::Arc;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use icefront::access::predicate;
-use icefront::catalog::{
+use icefront_core::access::predicate;
+use icefront_core::catalog::{
     Container, Dataset, Ident, Kind, Lifecycle, Location, Name, ObjectId, PrincipalId, Properties,
     UpstreamName,
 };
-use icefront::grants::Grant;
-use icefront::principals::Caller;
-use icefront::protocol::commit::{self, Shape};
-use icefront::protocol::json::Body;
-use icefront::protocol::splice::Splice;
-use icefront::snapshot::{Change, IndexSnapshot};
-use icefront::time::Millis;
+use icefront_core::grants::Grant;
+use icefront_core::principals::Caller;
+use icefront_core::protocol::commit::{self, Shape};
+use icefront_core::protocol::json::Body;
+use icefront_core::protocol::splice::Splice;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::time::Millis;
 use serde_json::json;
 
 fn splice(criterion: &mut Criterion) {

@@ -1,12 +1,12 @@
 //! The splitter takes only what `serde_json` takes, and a splice changes nothing but its own field.
 #![no_main]
 
-use icefront::catalog::{Ident, Kind};
-use icefront::protocol::commit::{Shape, self};
-use icefront::protocol::create::Create;
-use icefront::protocol::json::{Body, Object};
-use icefront::protocol::splice::Splice;
-use icefront::protocol::view;
+use icefront_core::catalog::{Ident, Kind};
+use icefront_core::protocol::commit::{Shape, self};
+use icefront_core::protocol::create::Create;
+use icefront_core::protocol::json::{Body, Object};
+use icefront_core::protocol::splice::Splice;
+use icefront_core::protocol::view;
 
 fn others<'a>(object: &Object<'a>) -> Vec<(&'a str, &'a str)> {
     object.fields.iter().filter(|field| field.key != "k").map(|field| (field.raw_key, field.value)).collect()

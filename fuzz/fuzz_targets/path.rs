@@ -2,8 +2,8 @@
 #![no_main]
 
 use icefront::api::route::{Params, Route};
-use icefront::catalog::{Name, fold};
-use icefront::protocol::path::{Query, decode, encode};
+use icefront_core::catalog::{Name, fold};
+use icefront_core::protocol::path::{Query, decode, encode};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(route) = Route::find(&http::Method::GET, text) {

@@ -2,8 +2,8 @@
 //! An input is a method, an address, a copy source and a body, one to a line.
 #![no_main]
 
-use icefront::protocol::json::Object;
-use icefront::protocol::sign::SignRequest;
+use icefront_core::protocol::json::Object;
+use icefront_core::protocol::sign::SignRequest;
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

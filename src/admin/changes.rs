@@ -1,10 +1,10 @@
+use icefront_core::catalog::{ObjectId, ObjectPath};
+use icefront_core::feed::FeedChange;
+use icefront_core::time::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::{Limit, query};
-use crate::catalog::{ObjectId, ObjectPath};
-use crate::feed::FeedChange;
-use crate::time::Time;
 
 query!(ChangesQuery {
     /// The `next` of the answer before, or `now`. Without it, the feed begins at the oldest change that is kept.

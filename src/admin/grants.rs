@@ -1,9 +1,9 @@
+use icefront_core::catalog::ObjectPath;
+use icefront_core::grants::{NamedGrant, Owner, Privilege};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
-use crate::catalog::ObjectPath;
-use crate::grants::{NamedGrant, Owner, Privilege};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct GrantList {

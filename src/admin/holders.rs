@@ -1,11 +1,11 @@
+use icefront_core::catalog::ObjectPath;
+use icefront_core::grants::{Holder, Privilege, Reached};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::{Count, query};
 use super::principals::PrincipalDetails;
 use super::shares::ShareDetails;
-use crate::catalog::ObjectPath;
-use crate::grants::{Holder, Privilege, Reached};
 
 query!(HoldersQuery {
     on: ObjectPath,

@@ -1,12 +1,12 @@
 //! The relations of `information_schema`, with the SQL standard's column names, and for tags, Databricks's.
 
+use icefront_core::catalog::Relation;
 use serde::Serialize;
 use utoipa::openapi::schema::AnyOfBuilder;
 use utoipa::openapi::{Array, RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::input::query;
-use crate::catalog::Relation;
 
 query!(RelationQuery {
     /// Only this catalog.

@@ -3,18 +3,17 @@
 use std::fmt;
 use std::str::FromStr;
 
+use icefront_core::catalog::{Ident, ObjectPath};
+use icefront_core::error::{Error, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::json::{Body, to_json};
+use icefront_core::protocol::path::Query;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use utoipa::openapi::path::{Operation, Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::request_body::RequestBodyBuilder;
 use utoipa::openapi::{Content, ObjectBuilder, Ref, RefOr, Required, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
-
-use crate::catalog::{Ident, ObjectPath};
-use crate::error::{Error, Result};
-use crate::grants::Privilege;
-use crate::protocol::json::{Body, to_json};
-use crate::protocol::path::Query;
 
 /// The named schemas that a document's operations refer to.
 #[derive(Default)]
@@ -79,7 +78,7 @@ macro_rules! query {
         }
 
         impl crate::admin::AdminInput for $name {
-            fn read(query: crate::protocol::path::Query<'_>, _: &crate::protocol::json::Body) -> crate::error::Result<Self> {
+            fn read(query: icefront_core::protocol::path::Query<'_>, _: &icefront_core::protocol::json::Body) -> icefront_core::error::Result<Self> {
                 Ok(Self { $($field: crate::admin::Param::read(query, stringify!($field).trim_start_matches("r#"))?),+ })
             }
 

@@ -1,13 +1,13 @@
 use std::collections::BTreeMap;
 
+use icefront_core::catalog::{Kind, LeftBy, Object, ObjectId, ObjectKind, ObjectPath};
+use icefront_core::grants::Privilege;
+use icefront_core::time::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::{Limit, query};
 use super::tags::NamedTag;
-use crate::catalog::{Kind, LeftBy, Object, ObjectId, ObjectKind, ObjectPath};
-use crate::grants::Privilege;
-use crate::time::Time;
 
 query!(ObjectQuery { on: ObjectPath });
 

@@ -1,10 +1,10 @@
+use icefront_core::catalog::ObjectPath;
+use icefront_core::operations::OperationId;
+use icefront_core::time::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::records::Commit;
-use crate::catalog::ObjectPath;
-use crate::operations::OperationId;
-use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,7 +34,7 @@ pub struct Renewal {
     pub lease_seconds: Option<u32>,
 }
 
-crate::text_enum! {
+icefront_core::text_enum! {
     ReportedStatus { Open = "open", Closed = "closed", Expired = "expired", Label = "label" }
 }
 

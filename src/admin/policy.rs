@@ -1,12 +1,12 @@
+use icefront_core::catalog::ObjectPath;
+use icefront_core::grants::{NamedGrant, Ownerships};
+use icefront_core::rules::NamedRule;
+use icefront_core::time::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::groups::NamedGroup;
 use super::tags::NamedTag;
-use crate::catalog::ObjectPath;
-use crate::grants::{NamedGrant, Ownerships};
-use crate::rules::NamedRule;
-use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PolicyExport {

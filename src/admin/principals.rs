@@ -1,11 +1,10 @@
 use std::collections::BTreeMap;
 
+use icefront_core::grants::Privilege;
+use icefront_core::principals::PrincipalKind;
+use icefront_core::time::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-use crate::grants::Privilege;
-use crate::principals::PrincipalKind;
-use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct CallerDetails {

@@ -1,10 +1,10 @@
+use icefront_core::catalog::Ident;
+use icefront_core::rules::CheckResult;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::input::{Count, query};
-use crate::catalog::Ident;
-use crate::rules::CheckResult;
 
 query!(QualityQuery {
     /// A table.

@@ -1,14 +1,14 @@
+use icefront_core::audit::{AccessOutcome, Alteration, Effect};
+use icefront_core::catalog::{CommitId, Ident, ObjectId, ObjectKind, ObjectPath};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::{CommitStatus, IdSource, LedgerEntry};
+use icefront_core::operations::OperationId;
+use icefront_core::rules::CheckResult;
+use icefront_core::time::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::{Count, Limit, query};
-use crate::audit::{AccessOutcome, Alteration, Effect};
-use crate::catalog::{CommitId, Ident, ObjectId, ObjectKind, ObjectPath};
-use crate::grants::Privilege;
-use crate::ledger::{CommitStatus, IdSource, LedgerEntry};
-use crate::operations::OperationId;
-use crate::rules::CheckResult;
-use crate::time::Time;
 
 query!(LedgerQuery {
     on: ObjectPath,

@@ -1,11 +1,11 @@
 use std::collections::BTreeMap;
 
+use icefront_core::catalog::ObjectPath;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
 use super::objects::Node;
-use crate::catalog::ObjectPath;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

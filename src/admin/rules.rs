@@ -1,9 +1,9 @@
+use icefront_core::catalog::ObjectPath;
+use icefront_core::rules::RuleDetails;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
-use crate::catalog::ObjectPath;
-use crate::rules::RuleDetails;
 
 query!(RulesQuery {
     on: ObjectPath,

@@ -29,7 +29,7 @@ pub struct Found {
     pub matches: Vec<Match>,
 }
 
-crate::text_enum! {
+icefront_core::text_enum! {
     MatchKind { Tag = "tag", Column = "column", Comment = "comment" }
 }
 

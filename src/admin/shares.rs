@@ -1,9 +1,8 @@
+use icefront_core::catalog::{ObjectId, ObjectPath};
+use icefront_core::shares::ShareEnd;
+use icefront_core::time::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-use crate::catalog::{ObjectId, ObjectPath};
-use crate::shares::ShareEnd;
-use crate::time::Time;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +24,7 @@ pub struct Acceptance {
     pub schema: [String; 2],
 }
 
-crate::text_enum! {
+icefront_core::text_enum! {
     ShareStatus { Offered = "offered", Accepted = "accepted" }
 }
 

@@ -1,8 +1,8 @@
+use icefront_core::catalog::ObjectPath;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::input::query;
-use crate::catalog::ObjectPath;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

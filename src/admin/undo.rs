@@ -1,10 +1,9 @@
 use std::collections::BTreeSet;
 
+use icefront_core::catalog::{ObjectId, ObjectPath};
+use icefront_core::operations::OperationId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-use crate::catalog::{ObjectId, ObjectPath};
-use crate::operations::OperationId;
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

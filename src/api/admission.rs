@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::principals::Identity;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::fairness::{Occupancy, Seat};
 use crate::config::{self, Limits};
-use crate::error::{Error, ErrorKind, Result};
-use crate::principals::Identity;
 use crate::telemetry::{METRICS, Wait};
 
 /// The other end of a connection.

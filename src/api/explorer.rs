@@ -4,9 +4,9 @@ use http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, LOCATION, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
 };
 use http::{HeaderValue, StatusCode};
+use icefront_core::error::ErrorKind;
 
 use super::response::{self, Response};
-use crate::error::ErrorKind;
 
 /// Settings to paste into each engine, which `dev` prints too. DuckDB would delete a commit's files on any failure,
 /// even one that may have landed. PyIceberg's plain `credential` does not renew its token for signed reads. Spark would

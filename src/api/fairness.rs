@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::principals::Identity;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::principals::Identity;
 
 /// A caller may be this far ahead of its rate of refusals before it has to wait.
 const BURST: Duration = Duration::from_secs(2);

@@ -3,13 +3,14 @@
 
 use std::sync::Arc;
 
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::json::Body;
+
 use super::response::Response;
 use super::route::{Iceberg, Route};
 use super::{Api, Request, credentials};
 use crate::authorize::REPLAY_WINDOW;
 use crate::commit::Commits;
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::json::Body;
 use crate::telemetry::Trace;
 
 impl Api {

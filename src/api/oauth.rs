@@ -5,14 +5,14 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http::HeaderMap;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::path::Query;
 use serde_json::json;
 
 use super::admission::Peer;
 use super::response::{self, Response};
 use super::{Api, Request, credentials};
 use crate::auth::Proof;
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::path::Query;
 
 const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
 const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";

@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
+use icefront_core::error::{ErrorKind, Result};
 use tokio::runtime::{Builder, Handle};
 use tokio_util::context::TokioContext;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::concurrency::Budget;
-use crate::error::{ErrorKind, Result};
 
 #[derive(Clone)]
 pub struct QueryThreads {

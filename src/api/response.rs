@@ -4,13 +4,13 @@ use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::json::to_json;
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::datasets::Purged;
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::json::to_json;
 
 pub type Response = http::Response<Body>;
 

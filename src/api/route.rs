@@ -4,11 +4,11 @@
 use std::sync::LazyLock;
 
 use http::Method;
+use icefront_core::catalog::{Ident, Kind, ObjectId};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::path;
 
 use super::admin::endpoint::Admin;
-use crate::catalog::{Ident, Kind, ObjectId};
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::path;
 
 macro_rules! routes {
     ($(#[$doc:meta])* $group:ident, $base:literal { $($route:ident = $method:ident $path:literal $name:literal),+ $(,)? }) => {
@@ -109,7 +109,7 @@ impl Iceberg {
     }
 }
 
-crate::text_enum! {
+icefront_core::text_enum! {
     Verb { Get = "GET", Head = "HEAD", Post = "POST", Put = "PUT", Patch = "PATCH", Delete = "DELETE" }
 }
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use icefront_core::error::Result;
+use icefront_core::protocol::json::Body;
+
 use super::admission::Peer;
 use super::response::{self, Response};
 use super::route::{Open, Params, Route};
 use super::{Api, Request};
 use crate::auth::messages::WorkspaceList;
-use crate::error::Result;
-use crate::protocol::json::Body;
 
 impl Api {
     pub(super) async fn sign_in(&self, route: Open, request: Request, peer: &Arc<Peer>) -> Result<Response> {

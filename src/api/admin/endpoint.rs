@@ -67,7 +67,7 @@ endpoints! {
     DropObject = Delete "/objects" "drop_object": shape::ObjectDrop => NO_CONTENT,
     /// Say whether a principal holds a privilege, and why. To ask about another, or with groups, needs `MANAGE` on
     /// the object.
-    Explain = Get "/explain" "explain": shape::ExplainQuery => OK crate::grants::Explanation,
+    Explain = Get "/explain" "explain": shape::ExplainQuery => OK icefront_core::grants::Explanation,
     /// List all who hold a privilege on an object, and why. Needs `MANAGE` on the object.
     ListHolders = Get "/holders" "list_holders": shape::HoldersQuery => OK shape::Holders,
     /// List a table's snapshots, newest first, with who wrote each. Needs `TABLE_READ_DATA`.
@@ -105,9 +105,9 @@ endpoints! {
     ListGrants = Get "/grants" "list_grants": shape::ObjectQuery => OK shape::GrantList,
     /// Give a grant. Needs `MANAGE` on the object, and on the workspace if it gives `TABLE_REGISTER`. It ends
     /// no later than that `MANAGE`. If it ends, the answer's header `x-icefront-expires-at` says when.
-    Grant = Post "/grants" "grant": crate::grants::NamedGrant => NO_CONTENT,
+    Grant = Post "/grants" "grant": icefront_core::grants::NamedGrant => NO_CONTENT,
     /// Take a grant away. Needs `MANAGE` on the object.
-    Revoke = Delete "/grants" "revoke": crate::grants::NamedGrant => NO_CONTENT,
+    Revoke = Delete "/grants" "revoke": icefront_core::grants::NamedGrant => NO_CONTENT,
     /// List the tags on an object and its columns. Needs `BROWSE`.
     ListTags = Get "/tags" "list_tags": shape::TagsQuery => OK shape::TagList,
     /// Set a tag on an object, or on a table's column. Needs `MANAGE` on the object.
@@ -117,7 +117,7 @@ endpoints! {
     /// List the rules that reach an object which the caller may see.
     ListRules = Get "/rules" "list_rules": shape::RulesQuery => OK shape::RuleList,
     /// Make a rule, or replace the one with this name. Needs `MANAGE` on its object, and on the old one's.
-    SetRule = Put "/rules/{name}" "set_rule": crate::rules::NewRule => NO_CONTENT shape::RuleWarnings,
+    SetRule = Put "/rules/{name}" "set_rule": icefront_core::rules::NewRule => NO_CONTENT shape::RuleWarnings,
     /// Remove a rule. Needs `MANAGE` on its object.
     RemoveRule = Delete "/rules/{name}" "remove_rule": shape::Nothing => NO_CONTENT,
     /// Judge a branch by the table's expectations, as its publishing would be. Needs `TABLE_READ_DATA`.

@@ -5,6 +5,7 @@ pub mod openapi;
 mod relation;
 
 use http::StatusCode;
+use icefront_core::error::Result;
 
 use self::endpoint as e;
 use self::endpoint::{Admin, Endpoint};
@@ -12,7 +13,6 @@ use super::response::{self, Response, never_stored};
 use super::{Api, RouteInput};
 use crate::admin::AdminInput;
 use crate::app::Components;
-use crate::error::Result;
 
 impl RouteInput<'_> {
     /// Reads an endpoint's input, and answers with what the handler makes of it.

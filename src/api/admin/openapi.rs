@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use http::StatusCode;
+use icefront_core::catalog::Relation;
+use icefront_core::protocol::json::to_json;
 use utoipa::PartialSchema;
 use utoipa::openapi::path::{OperationBuilder, ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
@@ -14,8 +16,6 @@ use super::endpoint::{self, Endpoint};
 use crate::admin::{AdminInput, Schemas};
 use crate::api::response::{ErrorResponse, JSON};
 use crate::api::route::Verb;
-use crate::catalog::Relation;
-use crate::protocol::json::to_json;
 
 const ABOUT: &str = "Objects are arrays of names, times are in RFC 3339, and snapshot ids are strings. \
     What the caller may not see does not exist for it. A request that changes an object, or its grants, rules, tags or \

@@ -1,13 +1,13 @@
 //! A relation of `information_schema` as one JSON array. A long one is made as its client reads it.
 
 use futures_util::{StreamExt, stream};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::protocol::json::to_json;
 
 use crate::admin::{AdminInput, RelationQuery};
 use crate::api::response::{self, Response};
 use crate::api::{Api, RouteInput};
-use crate::error::{ErrorKind, Result};
 use crate::governance::RelationPages;
-use crate::protocol::json::to_json;
 
 /// About how much of the answer is in memory at a time.
 const PIECE: usize = 256 << 10;

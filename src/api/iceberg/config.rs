@@ -3,15 +3,15 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::Scope;
+use icefront_core::catalog::Kind;
+use icefront_core::error::Result;
+use icefront_core::protocol::path::Query;
 use serde_json::json;
 
-use crate::access::Scope;
 use crate::api::response::{Response, ok};
 use crate::api::route::Iceberg;
 use crate::authorize::REPLAY_WINDOW;
-use crate::catalog::Kind;
-use crate::error::Result;
-use crate::protocol::path::Query;
 use crate::storage::for_every_client;
 use crate::upstream::{Feature, Warehouse};
 

@@ -2,13 +2,14 @@
 
 use std::num::NonZeroUsize;
 
+use icefront_core::catalog::Kind;
+use icefront_core::error::{Error, Result};
+use icefront_core::protocol::json::to_json;
+use icefront_core::protocol::path::{self, Query};
+
 use crate::api::response::{self, Response};
 use crate::api::{Api, RouteInput};
-use crate::catalog::Kind;
 use crate::datasets::{Page, Paging};
-use crate::error::{Error, Result};
-use crate::protocol::json::to_json;
-use crate::protocol::path::{self, Query};
 
 const DEFAULT_PAGE: usize = 1000;
 

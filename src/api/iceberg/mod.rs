@@ -5,6 +5,12 @@ mod listing;
 
 use http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH};
 use http::{HeaderValue, StatusCode};
+use icefront_core::catalog::{Kind, Relation};
+use icefront_core::error::{Error, Result};
+use icefront_core::protocol::commit::Shape;
+use icefront_core::protocol::create::Register;
+use icefront_core::protocol::rest::{CreateNamespace, Rename, UpdateProperties};
+use icefront_core::protocol::sign::SignRequest;
 use serde_json::json;
 
 pub use self::config::warehouse;
@@ -12,14 +18,8 @@ use super::response::{self, Response, no_content, ok};
 use super::route::Iceberg;
 use super::{Api, RouteInput};
 use crate::app::Components;
-use crate::catalog::{Kind, Relation};
 use crate::commit::Committed;
-use crate::error::{Error, Result};
 use crate::load::{LoadResponse, PlanStep};
-use crate::protocol::commit::Shape;
-use crate::protocol::create::Register;
-use crate::protocol::rest::{CreateNamespace, Rename, UpdateProperties};
-use crate::protocol::sign::SignRequest;
 use crate::storage::TableRef;
 
 impl Api {
