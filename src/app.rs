@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
@@ -14,7 +16,6 @@ use crate::commit::{Commits, Operations};
 use crate::concurrency::Budget;
 use crate::config::{Config, Readers, Secret};
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
-use crate::error::Result;
 use crate::files::Files;
 use crate::fleet::Fleet;
 use crate::governance::Governance;
@@ -23,7 +24,6 @@ use crate::journal::Journal;
 use crate::load::{Loader, Planner};
 use crate::storage::Storage;
 use crate::telemetry::METRICS;
-use crate::time::Millis;
 use crate::upstream::Upstream;
 
 /// How long the Index keeps its log of changes for replicas that are behind.

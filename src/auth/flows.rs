@@ -6,6 +6,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::time::Millis;
 use oauth2::basic::{
     BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse, BasicTokenType,
 };
@@ -19,8 +21,6 @@ use serde::{Deserialize, Serialize};
 
 use super::messages::{Application, BegunSignIn, SignedIn};
 use crate::config::Secret;
-use crate::error::{Error, ErrorKind, Result};
-use crate::time::Millis;
 use crate::upstream::http::{Http, authorization, form};
 
 const MAX_REASON: usize = 300;

@@ -6,6 +6,10 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 use http::{HeaderMap, Method};
+use icefront_core::catalog::{Name, fold};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::principals::User;
+use icefront_core::time::Millis;
 use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde::Deserialize;
@@ -13,11 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{explain, refused};
-use crate::catalog::{Name, fold};
 use crate::config;
-use crate::error::{ErrorKind, Result};
-use crate::principals::User;
-use crate::time::Millis;
 use crate::upstream::http::{Http, authorization};
 
 /// Keys are fetched again after this long, so that a withdrawn one stops working.

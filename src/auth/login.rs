@@ -3,15 +3,16 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use icefront_core::access::{identify, member_of};
+use icefront_core::catalog::{PrincipalId, SecretId};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::principals::Identity;
+use icefront_core::snapshot::IndexSnapshot;
+
 use super::throttle::Throttle;
 use super::{Tokens, secrets};
-use crate::access::{identify, member_of};
-use crate::catalog::{PrincipalId, SecretId};
 use crate::config;
-use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::principals::Identity;
-use crate::snapshot::IndexSnapshot;
 
 /// What a client gives for a token.
 pub enum Proof {

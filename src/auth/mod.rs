@@ -12,6 +12,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aws_lc_rs::hmac;
+use icefront_core::catalog::{Digest, PrincipalId, SecretId};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::principals::{Identity, User};
+use icefront_core::time::Millis;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, mpsc};
@@ -19,12 +23,8 @@ use tokio::sync::{Mutex, mpsc};
 pub use self::flows::Flows;
 use self::issuer::Issuer;
 pub use self::login::{Authenticator, Proof};
-use crate::catalog::{Digest, PrincipalId, SecretId};
 use crate::concurrency::{Cache, cache};
 use crate::config;
-use crate::error::{Error, ErrorKind, Result};
-use crate::principals::{Identity, User};
-use crate::time::Millis;
 use crate::upstream::http::Http;
 
 const OWN_ISSUER: &str = "icefront";

@@ -1,10 +1,10 @@
 //! Client secrets. Each is 256 random bits, so a plain hash keeps it safe and a slow one would add nothing.
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
+use icefront_core::catalog::{Digest, SecretId};
+use icefront_core::principals::{ClientSecret, Principal};
 
-use crate::catalog::{Digest, SecretId};
 use crate::config::Secret;
-use crate::principals::{ClientSecret, Principal};
 
 /// Hex, which needs no quoting in any engine's settings.
 pub fn random() -> Secret {

@@ -1,6 +1,8 @@
 //! Signing people in at an issuer. The gateway goes through the flow for the page, so the issuer need not allow
 //! requests from browsers, and a client secret stays here.
 
+use icefront_core::error::{Error, ErrorKind, Result};
+
 use super::Tokens;
 use super::flows::Flows;
 use super::issuer::{Discovery, Issuer};
@@ -8,7 +10,6 @@ use super::messages::{
     Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignOut, SignedIn, SignedOut,
 };
 use crate::config::{self, Secret, TokenKind};
-use crate::error::{Error, ErrorKind, Result};
 
 pub struct SignIn<'t> {
     issuer: &'t Issuer,

@@ -4,15 +4,15 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
+use icefront_core::audit::{AccessEvent, Decision};
+use icefront_core::error::Error;
+use icefront_core::time::Millis;
 
 use super::call::Call;
 use super::trail::{Occasion, count_breach};
-use crate::audit::{AccessEvent, Decision};
 use crate::concurrency::PerThread;
-use crate::error::Error;
 use crate::index::Index;
 use crate::telemetry::METRICS;
-use crate::time::Millis;
 
 /// How many events wait for the Index before further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;

@@ -3,18 +3,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::header::HOST;
 use http::{HeaderMap, Uri};
+use icefront_core::access::Scope;
+use icefront_core::audit::{AccessEvent, Alteration, Altered, Effect};
+use icefront_core::catalog::{Digest, Object, ObjectId};
+use icefront_core::error::{Error, Result};
+use icefront_core::operations::OperationId;
+use icefront_core::principals::Identity;
+use icefront_core::time::Millis;
 use tokio::time::Instant;
 
 use super::trail::{Occasion, Trail};
-use crate::access::Scope;
-use crate::audit::{AccessEvent, Alteration, Altered, Effect};
-use crate::catalog::{Digest, Object, ObjectId};
 use crate::config;
-use crate::error::{Error, Result};
-use crate::operations::OperationId;
-use crate::principals::Identity;
 use crate::telemetry::Trace;
-use crate::time::Millis;
 use crate::upstream::Delegation;
 
 /// The same for the same caller, route and body. Only a [`Call`] makes one, so it finds only that caller's own records.

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use icefront_core::access::Access;
+use icefront_core::catalog::Object;
+use icefront_core::ledger::Input;
+use icefront_core::time::Millis;
+
 use super::call::Call;
-use crate::access::Access;
-use crate::catalog::Object;
 use crate::index::Index;
-use crate::ledger::Input;
-use crate::time::Millis;
 
 /// How many loads wait for the Index before further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;

@@ -17,6 +17,15 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
+use icefront_core::access::{Access, quotas};
+use icefront_core::audit::{Decision, Effect};
+use icefront_core::catalog::Object;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::feed::Actor;
+use icefront_core::operations::OperationId;
+use icefront_core::snapshot::{Change, IndexSnapshot, Version};
+use icefront_core::time::Millis;
+
 pub use self::audit::Audit;
 pub use self::call::{Call, Fingerprint};
 use self::inputs::Inputs;
@@ -24,16 +33,8 @@ pub use self::pinned::Pinned;
 pub use self::steps::RecordedCommit;
 pub use self::system::System;
 pub use self::viewpoint::Viewpoint;
-use crate::access::{Access, quotas};
-use crate::audit::{Decision, Effect};
-use crate::catalog::Object;
 use crate::config::{self, Config};
-use crate::error::{Error, ErrorKind, Result};
-use crate::feed::Actor;
 use crate::index::{Index, Snapshots};
-use crate::operations::OperationId;
-use crate::snapshot::{Change, IndexSnapshot, Version};
-use crate::time::Millis;
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.
 pub const REPLAY_WINDOW: Duration = Duration::from_mins(30);

@@ -1,12 +1,13 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use icefront_core::access::{Access, Scope};
+use icefront_core::error::Result;
+use icefront_core::operations::OperationId;
+use icefront_core::principals::Identity;
+use icefront_core::snapshot::IndexSnapshot;
+
 use super::call::Call;
-use crate::access::{Access, Scope};
-use crate::error::Result;
-use crate::operations::OperationId;
-use crate::principals::Identity;
-use crate::snapshot::IndexSnapshot;
 
 /// A caller's view of the snapshot on which a read was allowed, for making the rest of that read's answer.
 pub struct Pinned {

@@ -3,17 +3,18 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::Permit;
+use icefront_core::access::guards::Guards;
+use icefront_core::audit::{AccessEvent, Decision};
+use icefront_core::catalog::{Dataset, Kind, Transition};
+use icefront_core::error::Result;
+use icefront_core::grants::{Grant, roles};
+use icefront_core::ledger::LedgerEntry;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+
 use super::call::{Call, Fingerprint};
 use super::system::permit_without_caller;
 use super::{Authorizer, trail};
-use crate::access::Permit;
-use crate::access::guards::Guards;
-use crate::audit::{AccessEvent, Decision};
-use crate::catalog::{Dataset, Kind, Transition};
-use crate::error::Result;
-use crate::grants::{Grant, roles};
-use crate::ledger::LedgerEntry;
-use crate::snapshot::{Change, IndexSnapshot};
 
 /// A commit in the ledger, with permits for those of its datasets that still exist.
 pub struct RecordedCommit {

@@ -6,17 +6,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use icefront_core::access::Permit;
+use icefront_core::audit::{Alteration, Altered};
+use icefront_core::catalog::{Dataset, Object};
+use icefront_core::error::Result;
+use icefront_core::feed::{Actor, ChangeType, FeedEntry};
+use icefront_core::principals::Caller;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+
 use super::steps::RecordedCommit;
 use super::viewpoint::{Viewer, Viewpoint};
 use super::{Plan, trail};
-use crate::access::Permit;
-use crate::audit::{Alteration, Altered};
-use crate::catalog::{Dataset, Object};
-use crate::error::Result;
-use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::index::{Snapshots, Write};
-use crate::principals::Caller;
-use crate::snapshot::{Change, IndexSnapshot};
 
 #[derive(Clone)]
 pub struct System {

@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use icefront_core::access::Access;
+use icefront_core::error::Result;
+use icefront_core::feed::Webhook;
+use icefront_core::operations::Operation;
+use icefront_core::principals::{Caller, Identity, User};
+use icefront_core::snapshot::{Change, IndexSnapshot};
+
 use super::call::Call;
 use super::system::System;
-use crate::access::Access;
 use crate::auth::Tokens;
-use crate::error::Result;
-use crate::feed::Webhook;
-use crate::operations::Operation;
-use crate::principals::{Caller, Identity, User};
-use crate::snapshot::{Change, IndexSnapshot};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 

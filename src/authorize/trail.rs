@@ -3,13 +3,15 @@
 
 use std::collections::{HashMap, HashSet};
 
+use icefront_core::audit::{
+    AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Subject, Verb,
+};
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Error;
+use icefront_core::time::Millis;
 use uuid::Uuid;
 
-use crate::audit::{AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Subject, Verb};
-use crate::catalog::ObjectId;
-use crate::error::Error;
 use crate::telemetry::METRICS;
-use crate::time::Millis;
 
 #[derive(Default)]
 pub(super) struct Trail {

@@ -1,13 +1,14 @@
 use std::cell::RefCell;
 
+use icefront_core::access::{Access, Scope};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::operations::OperationId;
+use icefront_core::principals::{Caller, Identity};
+use icefront_core::time::Millis;
+
 use super::Authorizer;
 use super::call::Call;
-use crate::access::{Access, Scope};
-use crate::error::{ErrorKind, Result};
 use crate::index::Snapshots;
-use crate::operations::OperationId;
-use crate::principals::{Caller, Identity};
-use crate::time::Millis;
 
 /// A caller's view of whatever snapshot is the latest, for work that lasts. Its grants are asked anew at each look.
 pub struct Viewpoint {

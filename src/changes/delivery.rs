@@ -8,6 +8,10 @@ use std::time::Duration;
 
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::feed::{Cursor, FeedChange, Progress, Webhook};
+use icefront_core::time::Millis;
 use tokio::sync::watch;
 use tokio::time::{MissedTickBehavior, interval};
 
@@ -16,11 +20,7 @@ use super::feed::Page;
 use super::tail::Tail;
 use super::webhooks::Webhooks;
 use crate::authorize::{System, Viewpoint};
-use crate::catalog::ObjectId;
-use crate::error::{Error, ErrorKind, Result};
-use crate::feed::{Cursor, FeedChange, Progress, Webhook};
 use crate::telemetry::METRICS;
-use crate::time::Millis;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A cursor that has only passed over others' changes is stored no more often than this.

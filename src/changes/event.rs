@@ -5,10 +5,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName};
+use icefront_core::feed::{FeedChange, Webhook};
+use icefront_core::time::Millis;
 use serde_json::json;
-
-use crate::feed::{FeedChange, Webhook};
-use crate::time::Millis;
 
 fn key(webhook: &Webhook) -> Vec<u8> {
     hex::decode(&webhook.key).unwrap_or_default()

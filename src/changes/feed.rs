@@ -3,20 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use icefront_core::access::Access;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::feed::{Cursor, FeedChange, Published, Watched};
+use icefront_core::time::Millis;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::tail::{Follower, Tail};
-use crate::access::Access;
 use crate::admin::{ChangeList, ChangesQuery};
 use crate::authorize::{Authorizer, Call, Viewpoint};
 use crate::config::Config;
-use crate::error::{Error, ErrorKind, Result};
-use crate::feed::{Cursor, FeedChange, Published, Watched};
 use crate::index::{FeedFilter, Index};
 use crate::telemetry::Wait;
-use crate::time::Millis;
 
 const MAX_WAIT_SECONDS: u32 = 60;
 /// One page goes through at most this many chunks of changes that turn out not to be for its reader.

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use icefront_core::error::Result;
+use icefront_core::feed::{Cursor, Published};
 use imbl::Vector;
 use tokio::sync::watch;
 
 use crate::concurrency::Questions;
-use crate::error::Result;
-use crate::feed::{Cursor, Published};
 use crate::index::{FeedFilter, Index};
 
 const KEPT: usize = 1024;

@@ -2,20 +2,21 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::Name;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::feed::{Cursor, Webhook};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
 use super::event;
 use super::feed::Feed;
-use crate::access::Access;
 use crate::admin::{NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
-use crate::audit::Verb;
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
-use crate::catalog::Name;
 use crate::config::{Address, Config};
-use crate::error::{Error, ErrorKind, Result};
-use crate::feed::{Cursor, Webhook};
 use crate::index::Index;
-use crate::snapshot::Change;
-use crate::time::Millis;
 use crate::upstream::http::Http;
 
 pub struct Webhooks {

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use http::Method;
+use icefront_core::catalog::ObjectPath;
+use icefront_core::grants::NamedGrant;
+use icefront_core::time::{Millis, Time};
 use serde_json::{Value, json};
 
 use super::dev::{WORKSPACE, explorer_link};
@@ -14,11 +17,8 @@ use crate::admin::{
     NewVolume, Nothing, ObjectDrop, ObjectQuery, Offer, TagChange,
 };
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::embedded::sample;
 use crate::fleet::Fleet;
-use crate::grants::NamedGrant;
-use crate::time::{Millis, Time};
 
 /// Catalog, schema and name.
 type Table = [&'static str; 3];

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use icefront_core::protocol::path::encode;
 use serde_json::{Value, json};
 
 use super::private_file;
@@ -13,7 +14,6 @@ use crate::api::explorer::ENGINE_SETTINGS;
 use crate::app::App;
 use crate::config::{Config, Readers, Secret, text_file};
 use crate::fleet::Fleet;
-use crate::protocol::path::encode;
 use crate::server::{Server, stop_signal};
 use crate::telemetry;
 

@@ -7,6 +7,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use http::Method;
+use icefront_core::protocol::path::encode;
+use icefront_core::time::Millis;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -19,8 +21,6 @@ use crate::api::admin::endpoint;
 use crate::auth::Flows;
 use crate::auth::messages::{Application, IssuerList, SignedIn, WorkspaceList};
 use crate::config::text_file;
-use crate::protocol::path::encode;
-use crate::time::Millis;
 
 #[derive(Args)]
 pub struct Login {

@@ -4,23 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use comfy_table::{Table, presets};
+use icefront_core::audit::{AccessOutcome, Alteration, Effect};
+use icefront_core::catalog::{CommitId, Kind, LeftBy, Name, ObjectId, ObjectKind, ObjectPath};
+use icefront_core::error::{Error, ErrorKind};
+use icefront_core::feed::ChangeType;
+use icefront_core::grants::{Privilege, ReasonKind};
+use icefront_core::ledger::CommitStatus;
+use icefront_core::operations::OperationId;
+use icefront_core::principals::PrincipalKind;
+use icefront_core::rules::{Check, CheckOutcome, CheckResult, RuleKind, RuleMode};
+use icefront_core::shares::ShareEnd;
+use icefront_core::time::Time;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
 use super::remote::Answered;
 use crate::admin::{Match, ReportedStatus, ShareStatus};
-use crate::audit::{AccessOutcome, Alteration, Effect};
-use crate::catalog::{CommitId, Kind, LeftBy, Name, ObjectId, ObjectKind, ObjectPath};
-use crate::error::{Error, ErrorKind};
-use crate::feed::ChangeType;
 use crate::fleet::{Finding, Verdict};
-use crate::grants::{Privilege, ReasonKind};
-use crate::ledger::CommitStatus;
-use crate::operations::OperationId;
-use crate::principals::PrincipalKind;
-use crate::rules::{Check, CheckOutcome, CheckResult, RuleKind, RuleMode};
-use crate::shares::ShareEnd;
-use crate::time::Time;
 
 /// Clap exits with 2 for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,6 +7,8 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, Method};
+use icefront_core::error::{Error, ErrorKind};
+use icefront_core::protocol::path::encode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -17,8 +19,6 @@ use crate::api::admin::endpoint::Endpoint;
 use crate::api::response::ErrorResponse;
 use crate::concurrency::Budget;
 use crate::config::{self, text_file};
-use crate::error::{Error, ErrorKind};
-use crate::protocol::path::encode;
 use crate::upstream::http::{Http, Reply, form};
 
 pub const DEV_CONNECTION: &str = ".icefront/connection.json";

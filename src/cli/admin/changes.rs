@@ -3,14 +3,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use icefront_core::catalog::ObjectPath;
+use icefront_core::feed::FeedChange;
 
 use super::Command;
 use crate::admin::{ChangeList, ChangesQuery, Count, Limit, NewWebhook, Nothing};
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::cli::output::{Cell, Exit, Output, columns, printable};
 use crate::cli::remote::Remote;
-use crate::feed::FeedChange;
 
 /// Less than a client waits for an answer.
 const WAIT_SECONDS: u32 = 25;

@@ -1,11 +1,11 @@
 use anyhow::Result;
 use clap::Args;
+use icefront_core::catalog::{Ident, ObjectPath};
 use serde_json::Value;
 
 use super::Command;
 use crate::admin::{Count, QualityQuery, SampleQuery};
 use crate::api::admin::endpoint;
-use crate::catalog::{Ident, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print_table, printable};
 use crate::cli::remote::Remote;
 

@@ -2,17 +2,17 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use icefront_core::catalog::ObjectPath;
+use icefront_core::grants::{NamedGrant, Privilege, Reason};
+use icefront_core::principals::Principal;
+use icefront_core::rules::RuleDetails;
+use icefront_core::time::{Millis, Time};
 
 use super::Command;
 use crate::admin::{Count, ExplainQuery, HoldersQuery, ObjectQuery};
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
-use crate::grants::{NamedGrant, Privilege, Reason};
-use crate::principals::Principal;
-use crate::rules::RuleDetails;
-use crate::time::{Millis, Time};
 
 #[derive(Args)]
 pub struct Grant {

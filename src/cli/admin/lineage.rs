@@ -1,10 +1,10 @@
 use anyhow::Result;
 use clap::Args;
+use icefront_core::catalog::ObjectPath;
 
 use super::Command;
 use crate::admin::{Count, LineageEdge, LineageQuery};
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
 

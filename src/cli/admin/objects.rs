@@ -1,12 +1,12 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use icefront_core::catalog::{Container, Kind, ObjectPath};
 
 use super::Command;
 use crate::admin::{
     Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectQuery, ObjectUpdate, SearchQuery, Tree,
 };
 use crate::api::admin::endpoint;
-use crate::catalog::{Container, Kind, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
 

@@ -2,11 +2,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Subcommand;
+use icefront_core::catalog::ObjectPath;
 
 use super::Command;
 use crate::admin::{NewOperation, Nothing, Renewal};
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
 

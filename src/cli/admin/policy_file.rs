@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
+use icefront_core::catalog::ObjectPath;
+use icefront_core::grants::Ownerships;
+use icefront_core::rules::{Check, NamedRule, RuleKind, RuleMode, Terms};
+use icefront_core::time::Time;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::admin::{NamedGroup, NamedTag, PolicyExport, PolicyGrant};
-use crate::catalog::ObjectPath;
 use crate::config::text_file;
-use crate::grants::Ownerships;
-use crate::rules::{Check, NamedRule, RuleKind, RuleMode, Terms};
-use crate::time::Time;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,16 +1,16 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use icefront_core::audit::{AccessOutcome, Effect};
+use icefront_core::catalog::{Ident, ObjectPath};
+use icefront_core::time::{Millis, Time};
 use serde_json::json;
 use uuid::Uuid;
 
 use super::Command;
 use crate::admin::{Count, EventsQuery, HistoryQuery, LedgerQuery, Limit, Nothing, Undrop};
 use crate::api::admin::endpoint;
-use crate::audit::{AccessOutcome, Effect};
-use crate::catalog::{Ident, ObjectPath};
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
-use crate::time::{Millis, Time};
 
 #[derive(Args)]
 pub struct WhoWrote {

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use icefront_core::catalog::ObjectPath;
 
 use super::Command;
 use crate::admin::{
     NewConnection, NewCredential, NewLocation, NewVolume, Nothing, Placed, VolumeKeys, VolumeKeysQuery,
 };
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
 

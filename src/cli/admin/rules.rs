@@ -1,13 +1,13 @@
 use anyhow::Result;
 use clap::Subcommand;
+use icefront_core::catalog::ObjectPath;
+use icefront_core::rules::{Check, NewRule, RuleKind, RuleMode, Terms};
 
 use super::Command;
 use crate::admin::{Nothing, RulesQuery, Warnings};
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print, printable};
 use crate::cli::remote::Remote;
-use crate::rules::{Check, NewRule, RuleKind, RuleMode, Terms};
 
 #[derive(Subcommand)]
 pub enum Rules {

@@ -1,11 +1,11 @@
 use anyhow::Result;
 use clap::Subcommand;
+use icefront_core::catalog::ObjectPath;
 use uuid::Uuid;
 
 use super::Command;
 use crate::admin::{Acceptance, Nothing, Offer};
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns, print};
 use crate::cli::remote::Remote;
 

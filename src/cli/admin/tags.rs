@@ -1,10 +1,10 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use icefront_core::catalog::ObjectPath;
 
 use super::Command;
 use crate::admin::{TagChange, TagsQuery};
 use crate::api::admin::endpoint;
-use crate::catalog::ObjectPath;
 use crate::cli::output::{Exit, Output, columns};
 use crate::cli::remote::Remote;
 

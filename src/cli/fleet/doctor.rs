@@ -1,12 +1,12 @@
 use anyhow::{Context, Result};
 use clap::Args;
 use http::Method;
+use icefront_core::catalog::ObjectPath;
 use serde_json::{Value, json};
 
 use crate::admin::{Nothing, ObjectQuery};
 use crate::api::admin::endpoint;
 use crate::app::App;
-use crate::catalog::ObjectPath;
 use crate::cli::ConfigFile;
 use crate::cli::output::Exit;
 use crate::cli::remote::Connection;

@@ -9,12 +9,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use icefront_core::catalog::ObjectPath;
 use serde_json::json;
 
 use super::ConfigFile;
 use super::output::{Exit, Output, print, progress};
 use crate::app::App;
-use crate::catalog::ObjectPath;
 use crate::fleet::{Fleet, Mending, Verdict};
 
 #[derive(Subcommand)]

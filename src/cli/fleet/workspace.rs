@@ -1,13 +1,13 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use icefront_core::catalog::ObjectId;
+use icefront_core::principals::Principal;
 use serde_json::json;
 
-use crate::catalog::ObjectId;
 use crate::cli::ConfigFile;
 use crate::cli::admin::principals::show_credentials;
 use crate::cli::output::{Exit, Output, columns};
 use crate::fleet::Fleet;
-use crate::principals::Principal;
 
 #[derive(Subcommand)]
 pub enum Workspace {
