@@ -4,13 +4,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::json::Body;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Commits;
 use crate::authorize::Call;
 use crate::config;
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::json::Body;
 
 const SPARE_REQUESTS: usize = 64;
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(2);

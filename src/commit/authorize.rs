@@ -3,19 +3,20 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use icefront_core::access::{Access, Permit, WriteAccess, guards};
+use icefront_core::catalog::{Container, Dataset, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::{Privilege, Privileges};
+use icefront_core::operations::Operation;
+use icefront_core::principals::Caller;
+use icefront_core::protocol::commit::Change;
+use icefront_core::rules::{Act, Rule};
+use icefront_core::snapshot::Version;
+
 use super::Commits;
 use super::request::Request;
-use crate::access::{Access, Permit, WriteAccess, guards};
-use crate::catalog::{Container, Dataset, Kind, Lifecycle, Location, Name, ObjectId, ObjectKind};
 use crate::datasets::{Claim, lost_the_name};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::{Privilege, Privileges};
 use crate::index::Sending;
-use crate::operations::Operation;
-use crate::principals::Caller;
-use crate::protocol::commit::Change;
-use crate::rules::{Act, Rule};
-use crate::snapshot::Version;
 
 /// A change to one dataset that the caller may make.
 pub struct Part {

@@ -1,14 +1,14 @@
 //! The guards that have to ask the Index or the upstream, and so take time.
 
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::{Error, Result};
+use icefront_core::operations::OperationId;
+use icefront_core::snapshot::Version;
 use tokio::time::timeout_at;
 
 use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted};
-use crate::catalog::ObjectId;
-use crate::error::{Error, Result};
-use crate::operations::OperationId;
-use crate::snapshot::Version;
 use crate::upstream::Failure;
 
 /// What the rounds before this one have settled.

@@ -1,14 +1,15 @@
 //! Asks the upstream whether a commit landed.
 
+use icefront_core::access::Permit;
+use icefront_core::catalog::{CommitId, Lifecycle};
+use icefront_core::ledger::{AddedSnapshot, CommitStatus, Evidence, Head, LedgerEntry, MAIN};
+use icefront_core::protocol::metadata::{self, History, LoadResult};
+
 use super::stamp::Stamped;
 use super::{Commits, Committed};
-use crate::access::Permit;
 use crate::authorize::RecordedCommit;
-use crate::catalog::{CommitId, Lifecycle};
 use crate::datasets::Datasets;
-use crate::ledger::{AddedSnapshot, CommitStatus, Evidence, Head, LedgerEntry, MAIN};
 use crate::load::LoadResponse;
-use crate::protocol::metadata::{self, History, LoadResult};
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
 
@@ -241,7 +242,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::ledger::{Rebase, RefMove};
+    use icefront_core::ledger::{Rebase, RefMove};
 
     /// That of snapshot 7, for which `main` must be at `parent`.
     fn evidence(parent: Option<i64>, sequence_number: i64) -> Evidence {

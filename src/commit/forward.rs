@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use icefront_core::catalog::Dataset;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::ledger::LedgerEntry;
 use tokio::time::timeout_at;
 
 use super::Commits;
@@ -10,11 +13,8 @@ use super::queue::LocalTurn;
 use super::rebase::{Append, Ride};
 use super::record::Recorded;
 use super::request::Request;
-use crate::catalog::Dataset;
 use crate::datasets::Claim;
-use crate::error::{Error, ErrorKind, Result};
 use crate::index::Turn;
-use crate::ledger::LedgerEntry;
 use crate::load::{Confirmation, LoadResponse};
 use crate::upstream::{Attempt, Outcome, Warehouse};
 

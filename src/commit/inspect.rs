@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::Permit;
+use icefront_core::error::Result;
+use icefront_core::ledger::Head;
+use icefront_core::protocol::commit::Change;
+use icefront_core::protocol::metadata;
+use icefront_core::protocol::table_state::TableState;
+use icefront_core::rules::{CheckResult, Inspection, Judgement, Rule, RuleMode, main_move};
+
 use super::Commits;
 use super::rules::lost_a_race;
-use crate::access::Permit;
-use crate::error::Result;
 use crate::files::Fault;
-use crate::ledger::Head;
-use crate::protocol::commit::Change;
-use crate::protocol::metadata;
-use crate::protocol::table_state::TableState;
-use crate::rules::{CheckResult, Inspection, Judgement, Rule, RuleMode, main_move};
 
 /// Gives a table the snapshots and the schema that it has after a commit. Its refs stay.
 fn take_in(table: &mut TableState, change: &Change<'_>) -> Result<()> {

@@ -6,13 +6,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use icefront_core::access::Permit;
+use icefront_core::catalog::ObjectId;
+use icefront_core::time::Millis;
 
 use super::Commits;
 use super::evidence::InLedger;
-use crate::access::Permit;
-use crate::catalog::ObjectId;
 use crate::files::UnusedList;
-use crate::time::Millis;
 
 /// Java's client reads its own list once more, just after its commit.
 const GRACE: Duration = Duration::from_secs(3);

@@ -43,6 +43,11 @@ mod watch;
 
 use std::sync::{Arc, Mutex};
 
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::operations::OperationId;
+use icefront_core::protocol::commit::Shape;
+use icefront_core::protocol::json::Body;
+
 use self::admission::Reserve;
 use self::check::Round;
 pub use self::evidence::is_missing_from;
@@ -57,13 +62,9 @@ use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
 use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};
-use crate::error::{Error, ErrorKind, Result};
 use crate::files::Files;
 use crate::index::{Index, Settlement};
 use crate::load::{LoadResponse, Loader};
-use crate::operations::OperationId;
-use crate::protocol::commit::Shape;
-use crate::protocol::json::Body;
 use crate::upstream::Upstream;
 
 /// How often a commit is judged again, on a newer snapshot or after a copy of it was rejected, before it is given up.

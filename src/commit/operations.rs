@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::access::{Access, Holder};
+use icefront_core::access::{Access, Holder};
+use icefront_core::catalog::{Ident, Kind, Name, ObjectId, OperationKey, PrincipalId};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::LedgerEntry;
+use icefront_core::operations::{Operation, OperationId, OperationStatus, target_key};
+use icefront_core::snapshot::IndexSnapshot;
+use icefront_core::time::Millis;
+
 use crate::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};
 use crate::authorize::{Authorizer, Call, System};
-use crate::catalog::{Ident, Kind, Name, ObjectId, OperationKey, PrincipalId};
 use crate::config::Config;
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
 use crate::index::{Index, LedgerFilter};
-use crate::ledger::LedgerEntry;
-use crate::operations::{Operation, OperationId, OperationStatus, target_key};
-use crate::snapshot::IndexSnapshot;
-use crate::time::Millis;
 
 /// The most commits that one look-up returns. A label may have more; the ledger's own route pages.
 const MAX_COMMITS: u32 = 1000;

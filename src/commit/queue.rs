@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use icefront_core::catalog::ObjectId;
 use tokio::sync::OwnedMutexGuard;
 
-use crate::catalog::ObjectId;
 use crate::telemetry::Wait;
 
 type Queue = tokio::sync::Mutex<()>;

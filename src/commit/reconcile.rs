@@ -2,13 +2,13 @@
 //! lead: what the ledger knows for sure is never overwritten.
 
 use futures_util::{StreamExt, stream};
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
 use crate::authorize::{REPLAY_WINDOW, System};
-use crate::error::Result;
 use crate::telemetry::METRICS;
-use crate::time::Millis;
 
 const AT_ONCE: usize = 4;
 

@@ -1,15 +1,16 @@
 //! Makes a commit's intent durable. Only then may it be sent.
 
+use icefront_core::access::Permit;
+use icefront_core::error::{Error, ErrorKind};
+use icefront_core::ledger::{Head, LedgerEntry, RefMove};
+
 use super::check::{Checked, Round, Subject};
 use super::queue::LocalTurn;
 use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted, Stop};
-use crate::access::Permit;
 use crate::authorize::Fingerprint;
-use crate::error::{Error, ErrorKind};
 use crate::index::{Intent, IntentResult, Sending, rival_once_key};
-use crate::ledger::{Head, LedgerEntry, RefMove};
 
 pub struct Recorded {
     stamped: Stamped,

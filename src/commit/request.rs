@@ -1,13 +1,13 @@
 //! A request to commit, read but not yet judged.
 
+use icefront_core::error::Result;
+use icefront_core::operations::OperationId;
+use icefront_core::protocol::commit::{self, Change, Shape};
+use icefront_core::protocol::json::Body;
 use tokio::time::Instant;
 
 use crate::authorize::{Call, Fingerprint};
 use crate::config::Config;
-use crate::error::Result;
-use crate::operations::OperationId;
-use crate::protocol::commit::{self, Change, Shape};
-use crate::protocol::json::Body;
 
 pub struct Request<'a> {
     pub call: &'a Call,

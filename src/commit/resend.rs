@@ -3,19 +3,19 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use icefront_core::audit::Verb;
+use icefront_core::error::{Error, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_core::protocol::json::Body;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::evidence::{InLedger, Landing};
 use super::request::Request;
 use super::{Commits, Committed, Stop};
-use crate::audit::Verb;
 use crate::authorize::{Call, Fingerprint};
-use crate::error::{Error, Result};
-use crate::grants::Privilege;
 use crate::index::Conclusion;
-use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::load::LoadResponse;
-use crate::protocol::json::Body;
 use crate::telemetry::METRICS;
 use crate::upstream::pauses;
 
@@ -148,7 +148,11 @@ impl Commits {
 fn only_own(commit: &InLedger<'_>, answer: Committed) -> Option<Committed> {
     let Some(table) = answer.table else { return Some(answer) };
     let location = commit.permits.first()?.dataset().locations.first()?;
-    let own = crate::protocol::own_commit::only(&[table.head, table.tail].concat(), commit.entries, location)
-        .ok()?;
+    let own = icefront_core::protocol::own_commit::only(
+        &[table.head, table.tail].concat(),
+        commit.entries,
+        location,
+    )
+    .ok()?;
     Some(commit.answered_with(Some(LoadResponse { head: own.into(), tail: Bytes::new(), etag: None })))
 }

@@ -1,13 +1,14 @@
 //! Sends a watched commit again, because its client has. Both attempts have the same bytes and one entry in the ledger,
 //! and the table takes at most one of them.
 
+use icefront_core::error::{Error, Result};
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
+
 use super::check::Round;
 use super::evidence::Landing;
 use super::record::Recorded;
 use super::request::Request;
 use super::{Commits, Committed};
-use crate::error::{Error, Result};
-use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::upstream::Outcome;
 
 impl Commits {

@@ -4,15 +4,16 @@
 //! own requirements, which the upstream enforces. Any other goes alone, and is judged on the table as it then is.
 //! Manifests never change, so they add nothing to that.
 
+use icefront_core::access::Permit;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::commit::Change;
+use icefront_core::rules::{Act, Judgement};
+
 use super::Commits;
 use super::authorize::Part;
 use super::forward::{Entries, not_sent};
 use super::request::Request;
-use crate::access::Permit;
-use crate::error::{Error, ErrorKind, Result};
 use crate::index::Sending;
-use crate::protocol::commit::Change;
-use crate::rules::{Act, Judgement};
 
 impl Commits {
     /// `now` has the rules as of a moment when the commit was in the ledger. Whoever sets one stores it and then looks there.

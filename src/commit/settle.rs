@@ -3,14 +3,15 @@
 
 use std::sync::{MutexGuard, PoisonError};
 
+use icefront_core::catalog::{Lifecycle, ObjectId};
+use icefront_core::error::{Error, Result};
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
+
 use super::evidence::InLedger;
 use super::forward::Forwarded;
 use super::record::Recorded;
 use super::{Commits, Committed};
-use crate::catalog::{Lifecycle, ObjectId};
-use crate::error::{Error, Result};
 use crate::index::Settlement;
-use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::load::LoadResponse;
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;

@@ -1,13 +1,14 @@
 //! No update removes a sort order, and Spark with Iceberg 1.11 cannot write to a table in which one, however
 //! old, uses a column that is gone.
 
+use icefront_core::access::Permit;
+use icefront_core::error::{Error, Result};
+use icefront_core::protocol::columns::Schema;
+use icefront_core::protocol::commit::Change;
+use icefront_core::protocol::metadata::{self, Layout, SortOrder};
+
 use super::Commits;
-use crate::access::Permit;
 use crate::config::Strictness;
-use crate::error::{Error, Result};
-use crate::protocol::columns::Schema;
-use crate::protocol::commit::Change;
-use crate::protocol::metadata::{self, Layout, SortOrder};
 use crate::upstream::Load;
 
 impl Commits {

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use bytes::Bytes;
 use foldhash::HashMap;
+use icefront_core::catalog::CommitId;
+use icefront_core::error::{Error, Result};
+use icefront_core::feed::{Actor, ChangeType, FeedEntry};
+use icefront_core::ledger::{CommitStatus, Evidence, IdSource, LedgerEntry};
+use icefront_core::operations::OperationId;
+use icefront_core::protocol::commit::{Change, NewSnapshot};
+use icefront_core::protocol::splice::Splice;
+use icefront_core::time::Millis;
 
 use super::authorize::{Authorized, Part};
 use super::request::Request;
 use super::traces::trace_of_new_columns;
-use crate::catalog::CommitId;
-use crate::error::{Error, Result};
-use crate::feed::{Actor, ChangeType, FeedEntry};
-use crate::ledger::{CommitStatus, Evidence, IdSource, LedgerEntry};
-use crate::operations::OperationId;
-use crate::protocol::commit::{Change, NewSnapshot};
-use crate::protocol::splice::Splice;
-use crate::time::Millis;
 use crate::{config, upstream};
 
 const MAX_TEXT: usize = 200;

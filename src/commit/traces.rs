@@ -1,17 +1,18 @@
 //! A commit that adds no snapshot leaves no proof. Once it is overdue, its table may still show what it did.
 
+use icefront_core::access::Permit;
+use icefront_core::catalog::{CommitId, Kind};
+use icefront_core::error::Result;
+use icefront_core::ledger::{CommitStatus, Evidence, Head, LedgerEntry, RefMove};
+use icefront_core::protocol::columns::Schema;
+use icefront_core::protocol::json::to_json;
+use icefront_core::protocol::metadata;
+use icefront_core::protocol::table_state::TableState;
+use icefront_core::protocol::updates::{Step, Updates};
+
 use super::Commits;
 use super::evidence::{InLedger, Landing};
-use crate::access::Permit;
-use crate::catalog::{CommitId, Kind};
-use crate::error::Result;
 use crate::index::LedgerFilter;
-use crate::ledger::{CommitStatus, Evidence, Head, LedgerEntry, RefMove};
-use crate::protocol::columns::Schema;
-use crate::protocol::json::to_json;
-use crate::protocol::metadata;
-use crate::protocol::table_state::TableState;
-use crate::protocol::updates::{Step, Updates};
 
 const MOST_NEIGHBOURS: u32 = 1000;
 

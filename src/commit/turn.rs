@@ -9,17 +9,17 @@
 
 use std::time::Duration;
 
+use icefront_core::catalog::{CommitId, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
 use tokio::time::sleep;
 
 use super::Commits;
 use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
-use crate::catalog::{CommitId, ObjectId};
-use crate::error::Result;
 use crate::index::{Sending, Turn};
 use crate::telemetry::Wait;
-use crate::time::Millis;
 
 impl Commits {
     /// Returns what the Index said once the commit had its turn, too. `held` is the turn that it was recorded

@@ -4,13 +4,14 @@
 
 use std::time::Duration;
 
+use icefront_core::error::Result;
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_core::time::Millis;
+
 use super::Commits;
 use super::evidence::{InLedger, Landing};
-use crate::error::Result;
 use crate::index::Conclusion;
-use crate::ledger::{CommitStatus, LedgerEntry};
 use crate::telemetry::METRICS;
-use crate::time::Millis;
 
 /// After this long without an answer from the upstream, an open commit is called unverifiable.
 const GIVE_UP_AFTER: Duration = Duration::from_hours(7 * 24);

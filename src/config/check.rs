@@ -141,7 +141,7 @@ impl Config {
         for area in &self.storage.areas {
             ensure!(!area.workspaces.is_empty(), "each of `storage.areas` needs `workspaces`");
             for prefix in &area.prefixes {
-                crate::catalog::Location::parse(prefix).context("a prefix in `storage.areas`")?;
+                icefront_core::catalog::Location::parse(prefix).context("a prefix in `storage.areas`")?;
             }
         }
         for (at, StorageSecret { name, workspaces, sts, r2 }) in self.storage.secrets.iter().enumerate() {

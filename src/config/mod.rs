@@ -12,13 +12,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use icefront_core::access::areas::{AreaSettings, StorageArea};
+use icefront_core::access::quotas::Quotas;
 use serde::{Deserialize, Serialize};
 
 pub use self::address::{Address, is_loopback};
 pub use self::check::is_env_token;
 pub use self::secret::Secret;
-use crate::access::areas::{AreaSettings, StorageArea};
-use crate::access::quotas::Quotas;
 
 /// A table of the config file, in which every key has a default and an unknown key is a mistake.
 macro_rules! section {
@@ -131,12 +131,12 @@ section!(Upstream {
     timeout: Duration = Duration::from_secs(35),
 });
 
-crate::text_enum! {
+icefront_core::text_enum! {
     /// A catalog that icefront treats in a way of its own. `upstream/flavor/` says how.
     Flavor { Standard = "standard", Lakekeeper = "lakekeeper", Nessie = "nessie" }
 }
 
-crate::text_enum! {
+icefront_core::text_enum! {
     /// Where a token request has the client's id and secret.
     ClientAuthentication { Form = "form", Basic = "basic" }
 }
@@ -204,7 +204,7 @@ impl SignIn {
     }
 }
 
-crate::text_enum! {
+icefront_core::text_enum! {
     /// Which of the tokens that a sign-in gives is the one for icefront.
     TokenKind { Id = "id", Access = "access" }
 }
@@ -222,7 +222,7 @@ fn one_or_more<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>,
     })
 }
 
-crate::text_enum! {
+icefront_core::text_enum! {
     Algorithm {
         Hs256 = "HS256", Hs384 = "HS384", Hs512 = "HS512", Rs256 = "RS256", Rs384 = "RS384", Rs512 = "RS512",
         Ps256 = "PS256", Ps384 = "PS384", Ps512 = "PS512", Es256 = "ES256", Es384 = "ES384", EdDsa = "EdDSA",
@@ -262,7 +262,7 @@ section!(StorageSecret {
     r2: R2,
 });
 
-crate::text_enum! {
+icefront_core::text_enum! {
     /// What a caller without `TABLE_WRITE_DATA` gets in place of the gateway's own storage access.
     Readers {
         Sts = "sts",
@@ -321,7 +321,7 @@ section!(Commits {
     orphan_sort_orders: Strictness = Strictness::Refuse,
 });
 
-crate::text_enum! {
+icefront_core::text_enum! {
     Strictness { Refuse = "refuse", Warn = "warn" }
 }
 
@@ -387,7 +387,7 @@ section!(Cache {
     recheck: Duration = Duration::from_secs(10),
 });
 
-crate::text_enum! {
+icefront_core::text_enum! {
     /// Who confirms a cached table. Unset, it is the upstream, but for `dev` over its embedded one.
     Freshness { Upstream = "upstream", Index = "index" }
 }
@@ -429,6 +429,6 @@ pub fn bytes(size: ByteSize) -> usize {
 
 section!(Log { level: String = "info".into(), format: LogFormat = LogFormat::Text });
 
-crate::text_enum! {
+icefront_core::text_enum! {
     LogFormat { Text = "text", Json = "json" }
 }

@@ -1,18 +1,19 @@
 //! What a commit takes in the Index before it is sent: the name of a staged table, and new locations.
 
-use super::Datasets;
-use super::publish::locations_in;
-use crate::access::Permit;
-use crate::access::guards::Guards;
-use crate::catalog::{
+use icefront_core::access::Permit;
+use icefront_core::access::guards::Guards;
+use icefront_core::catalog::{
     CommitId, Creating, Dataset, Kind, Lifecycle, Location, Origin, Properties, Transition,
 };
-use crate::error::{Error, ErrorKind, Result};
-use crate::ledger::LedgerEntry;
-use crate::principals::Caller;
-use crate::protocol::metadata::Placement;
-use crate::rules::Act;
-use crate::time::Millis;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::ledger::LedgerEntry;
+use icefront_core::principals::Caller;
+use icefront_core::protocol::metadata::Placement;
+use icefront_core::rules::Act;
+use icefront_core::time::Millis;
+
+use super::Datasets;
+use super::publish::locations_in;
 use crate::upstream::http::Reply;
 
 /// What one commit takes for one dataset.

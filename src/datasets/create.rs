@@ -3,23 +3,25 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use icefront_core::access::guards::{self, Guards};
+use icefront_core::access::{Access, Permit, WriteAccess};
+use icefront_core::catalog::{
+    Container, Dataset, Ident, Kind, Location, Name, ObjectId, Start, UpstreamName,
+};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::create::{Create, path_properties};
+use icefront_core::protocol::json::Body;
+use icefront_core::protocol::metadata::Placement;
+use icefront_core::rules::Act;
+use icefront_core::time::Millis;
 use tokio::time::timeout_at;
 
 use super::displace::InTheWay;
 use super::publish::locations_in;
 use super::{Datasets, becoming};
-use crate::access::guards::{self, Guards};
-use crate::access::{Access, Permit, WriteAccess};
 use crate::authorize::{Call, Once, Plan};
-use crate::catalog::{Container, Dataset, Ident, Kind, Location, Name, ObjectId, Start, UpstreamName};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
 use crate::load::LoadResponse;
-use crate::protocol::create::{Create, path_properties};
-use crate::protocol::json::Body;
-use crate::protocol::metadata::Placement;
-use crate::rules::Act;
-use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Attempt, Failure, Outcome, Presence};
 

@@ -3,18 +3,18 @@
 
 use std::time::Duration;
 
+use icefront_core::access::Permit;
+use icefront_core::access::guards::Guards;
+use icefront_core::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::metadata::Placement;
+use icefront_core::rebuilds::Vacancy;
+use icefront_core::time::Millis;
 use tokio::time::{Instant, timeout_at};
 
 use super::Datasets;
 use super::undrop::was_undropped;
-use crate::access::Permit;
-use crate::access::guards::Guards;
-use crate::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge};
-use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
-use crate::protocol::metadata::Placement;
-use crate::rebuilds::Vacancy;
-use crate::time::Millis;
 use crate::upstream::{Failure, Load};
 
 /// The least that a table which could not be dropped upstream is kept, before that is tried again.

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use icefront_core::access::Permit;
+use icefront_core::error::Result;
+use icefront_core::ledger::LedgerEntry;
+use icefront_core::protocol::metadata;
+use icefront_core::snapshot::IndexSnapshot;
+use icefront_core::time::Millis;
 
-use crate::access::Permit;
 use crate::authorize::System;
-use crate::error::Result;
 use crate::index::{Index, Stale};
-use crate::ledger::LedgerEntry;
 use crate::load::LoadResponse;
-use crate::protocol::metadata;
-use crate::snapshot::IndexSnapshot;
-use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Load, Upstream};
 

@@ -1,16 +1,16 @@
 //! Making room for a table where a dropped one lies. Some upstreams must let go of the old table first, so it is
 //! registered there again if the new one comes to nothing. No file is deleted.
 
+use icefront_core::access::guards::{Guards, Taken};
+use icefront_core::access::{Access, Permit, WriteAccess};
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Dataset, Kind, Lifecycle, Location, ObjectId, Transition};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::metadata::Placement;
 use tokio::time::timeout_at;
 
 use super::{Datasets, becoming};
-use crate::access::guards::{Guards, Taken};
-use crate::access::{Access, Permit, WriteAccess};
-use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
-use crate::catalog::{Dataset, Kind, Lifecycle, Location, ObjectId, Transition};
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::metadata::Placement;
 use crate::upstream::{Failure, Feature, Load, Presence};
 
 /// The dropped datasets that lie in the locations which a create names, and that it may end.

@@ -1,20 +1,20 @@
 //! Drops. Once the Index has one, it is true for every caller, and the reconciler sees to the rest.
 
+use icefront_core::access::guards::Guards;
+use icefront_core::access::{Access, Permit};
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId, Transition};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::time::Millis;
 use tokio::time::timeout_at;
 
 use super::delete::Deletion;
 use super::{Datasets, becoming, remains};
-use crate::access::guards::Guards;
-use crate::access::{Access, Permit};
 use crate::admin::{DroppedDataset, DroppedList};
-use crate::audit::Verb;
 use crate::authorize::{Call, Once};
-use crate::catalog::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId, Transition};
-use crate::error::{Error, ErrorKind, Result};
 use crate::files::FolderAccess;
-use crate::grants::Privilege;
 use crate::load::LoadResponse;
-use crate::time::Millis;
 use crate::upstream::Load;
 
 /// How far a purge has come when it is answered.

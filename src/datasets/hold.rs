@@ -1,14 +1,14 @@
 //! Keeping commits away from a table whose metadata is about to be replaced or handed over.
 
+use icefront_core::access::Permit;
+use icefront_core::access::guards::Guards;
+use icefront_core::catalog::{Dataset, Lifecycle};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::time::Millis;
 use tokio::time::sleep;
 
 use super::Datasets;
-use crate::access::Permit;
-use crate::access::guards::Guards;
-use crate::catalog::{Dataset, Lifecycle};
-use crate::error::{ErrorKind, Result};
 use crate::index::LedgerFilter;
-use crate::time::Millis;
 use crate::upstream::pauses;
 
 impl Datasets {

@@ -21,17 +21,18 @@ mod views;
 
 use std::sync::Arc;
 
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Dataset, Lifecycle, Transition};
+use icefront_core::error::Result;
+
 pub use self::claims::{Claim, lost_the_name};
 pub use self::details::DetailsRecorder;
 pub use self::drop::Purged;
 pub use self::namespaces::{Namespaces, Page, Paging, check_properties};
 pub use self::publish::locations_in;
 pub use self::undrop::was_undropped;
-use crate::access::Permit;
 use crate::authorize::{Authorizer, Plan};
-use crate::catalog::{Dataset, Lifecycle, Transition};
 use crate::config::Config;
-use crate::error::Result;
 use crate::files::Files;
 use crate::index::Index;
 use crate::load::Loader;

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::{Access, Holder, Scope, areas, guards};
+use icefront_core::catalog::{Container, Ident, Kind, Level, Location, Object, Properties, Relation};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::json::to_json;
+use icefront_core::protocol::rest::{CreateNamespace, UpdateProperties};
+use icefront_core::resources::ResourceKind;
+use icefront_core::shares::Share;
 use serde::{Deserialize, Serialize};
 
-use crate::access::{Access, Holder, Scope, areas, guards};
 use crate::authorize::{Authorizer, Call, Once};
-use crate::catalog::{Container, Ident, Kind, Level, Location, Object, Properties, Relation};
 use crate::config::{self, Config};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::protocol::json::to_json;
-use crate::protocol::rest::{CreateNamespace, UpdateProperties};
-use crate::resources::ResourceKind;
-use crate::shares::Share;
 use crate::upstream::{Feature, Upstream, Warehouse};
 
 /// Every replica keeps every container's properties in memory.
@@ -28,7 +28,7 @@ pub struct Paging {
 pub struct Page {
     /// The listed namespace, as its creator spelt it.
     pub namespace: Vec<String>,
-    pub names: Vec<crate::catalog::Name>,
+    pub names: Vec<icefront_core::catalog::Name>,
     pub more: bool,
 }
 

@@ -1,13 +1,14 @@
 //! Making a dataset visible once the upstream has it, if what the upstream has passes the guards.
 
+use icefront_core::access::Permit;
+use icefront_core::access::guards::{self, Guards};
+use icefront_core::catalog::{Dataset, Location, Transition};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::create::path_properties;
+use icefront_core::protocol::metadata::Placement;
+use icefront_core::time::Millis;
+
 use super::Datasets;
-use crate::access::Permit;
-use crate::access::guards::{self, Guards};
-use crate::catalog::{Dataset, Location, Transition};
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::create::path_properties;
-use crate::protocol::metadata::Placement;
-use crate::time::Millis;
 use crate::upstream::http::Reply;
 
 /// Why a dataset that the upstream has was not published.

@@ -4,15 +4,15 @@
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use icefront_core::access::Permit;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Dataset, Lifecycle};
+use icefront_core::error::Result;
+use icefront_core::snapshot::{Change, IndexSnapshot};
 
 use super::Datasets;
 use super::displace::Fate;
-use crate::access::Permit;
-use crate::audit::Verb;
 use crate::authorize::System;
-use crate::catalog::{Dataset, Lifecycle};
-use crate::error::Result;
-use crate::snapshot::{Change, IndexSnapshot};
 use crate::telemetry::METRICS;
 use crate::upstream::Presence;
 

@@ -3,21 +3,21 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::{Access, Permit};
+use icefront_core::catalog::{Dataset, Kind, Lifecycle, Location, Start};
+use icefront_core::error::{Error, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::create::Register;
+use icefront_core::protocol::metadata::Placement;
+use icefront_core::rules::Act;
+use icefront_core::time::Millis;
 use tokio::time::timeout_at;
 
 use super::create::Started;
 use super::publish::Unpublished;
 use super::{Datasets, becoming};
-use crate::access::{Access, Permit};
 use crate::authorize::{Call, Plan};
-use crate::catalog::{Dataset, Kind, Lifecycle, Location, Start};
-use crate::error::{Error, Result};
-use crate::grants::Privilege;
 use crate::load::LoadResponse;
-use crate::protocol::create::Register;
-use crate::protocol::metadata::Placement;
-use crate::rules::Act;
-use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
 

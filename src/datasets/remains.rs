@@ -4,17 +4,17 @@
 use std::cmp::Reverse;
 
 use futures_util::{StreamExt, stream};
+use icefront_core::access::guards::Guards;
+use icefront_core::access::{Access, Permit};
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Dataset, LeftBy, Location, ObjectId, Transition};
+use icefront_core::error::Result;
+use icefront_core::grants::Privilege;
 
 use super::{Datasets, becoming};
-use crate::access::guards::Guards;
-use crate::access::{Access, Permit};
 use crate::admin::RemainsEntry;
-use crate::audit::Verb;
 use crate::authorize::{Call, Plan, System};
-use crate::catalog::{Dataset, LeftBy, Location, ObjectId, Transition};
-use crate::error::Result;
 use crate::files::FolderAccess;
-use crate::grants::Privilege;
 
 /// The most that one listing has.
 const MAX_LISTED: usize = 1000;

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::{Access, Holder};
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Kind, Name, Object};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::rest::Rename;
+use icefront_core::rules::Act;
+
 use super::Datasets;
-use crate::access::{Access, Holder};
-use crate::audit::Verb;
 use crate::authorize::Call;
-use crate::catalog::{Kind, Name, Object};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::protocol::rest::Rename;
-use crate::rules::Act;
 
 impl Datasets {
     pub async fn rename(

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::{Access, Permit};
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{CommitId, Dataset, Dropped, Ident, Name, ObjectId};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::metadata::Placement;
+use icefront_core::rules::Act;
+use icefront_core::time::Millis;
 use serde_json::json;
 use tokio::time::timeout_at;
 
 use super::Datasets;
-use crate::access::{Access, Permit};
 use crate::admin::{Undrop, Undropped};
-use crate::audit::Verb;
 use crate::authorize::Call;
-use crate::catalog::{CommitId, Dataset, Dropped, Ident, Name, ObjectId};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::protocol::metadata::Placement;
-use crate::rules::Act;
-use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
 

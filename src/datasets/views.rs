@@ -1,11 +1,12 @@
 //! Frees the locations that a view has left. Trino moves a view each time that it replaces it.
 
+use icefront_core::access::{Permit, guards};
+use icefront_core::catalog::{Dataset, Kind, Transition};
+use icefront_core::error::Result;
+use icefront_core::protocol::metadata::Placement;
+
 use super::Datasets;
 use super::publish::locations_in;
-use crate::access::{Permit, guards};
-use crate::catalog::{Dataset, Kind, Transition};
-use crate::error::Result;
-use crate::protocol::metadata::Placement;
 use crate::upstream::Load;
 
 /// The newest locations are kept in any case, since a commit that is yet to land may have claimed one.

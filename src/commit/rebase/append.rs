@@ -1,15 +1,15 @@
 //! A commit that has the shape of an append, and the snapshot that it becomes on another parent.
 
+use icefront_core::ledger::{AddedSnapshot, Head};
+use icefront_core::principals::Caller;
+use icefront_core::protocol::json::Object;
+use icefront_core::protocol::table_state::{Ref, TOTALS, TableState};
+use icefront_core::protocol::updates::Step;
 use serde_json::{Value, json};
 
 use crate::commit::record::Recorded;
 use crate::commit::request::Request;
 use crate::files::{Appended, NewList};
-use crate::ledger::{AddedSnapshot, Head};
-use crate::principals::Caller;
-use crate::protocol::json::Object;
-use crate::protocol::table_state::{Ref, TOTALS, TableState};
-use crate::protocol::updates::Step;
 
 /// A snapshot with any other field has something in it that a rebase would not know to make right.
 const FIELDS: &[&str] = &[

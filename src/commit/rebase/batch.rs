@@ -5,24 +5,24 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{FutureExt, StreamExt, stream};
+use icefront_core::access::Permit;
+use icefront_core::catalog::{CommitId, Totals};
+use icefront_core::ledger::rebase::Rebasing;
+use icefront_core::ledger::{AddedSnapshot, Head, MAIN, Rebase};
+use icefront_core::protocol::table_state::TableState;
+use icefront_core::time::Millis;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
 use super::append::Tip;
 use super::line::Passenger;
-use crate::access::Permit;
-use crate::catalog::{CommitId, Totals};
 use crate::commit::Commits;
 use crate::commit::evidence::InLedger;
 use crate::commit::forward::{is_conflict, not_sent, too_late};
 use crate::commit::queue::LocalTurn;
 use crate::concurrency::sized;
 use crate::files::{Fault, ListWriter, NewList, TableFiles};
-use crate::ledger::rebase::Rebasing;
-use crate::ledger::{AddedSnapshot, Head, MAIN, Rebase};
 use crate::load::LoadResponse;
-use crate::protocol::table_state::TableState;
-use crate::time::Millis;
 use crate::upstream::{Attempt, Outcome};
 
 const MAX_BATCH: usize = 100;

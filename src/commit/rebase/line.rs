@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use icefront_core::catalog::{CommitId, ObjectId};
+use icefront_core::ledger::LedgerEntry;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::append::Append;
-use crate::catalog::{CommitId, ObjectId};
 use crate::files::Appended;
-use crate::ledger::LedgerEntry;
 use crate::load::LoadResponse;
 use crate::upstream::Outcome;
 

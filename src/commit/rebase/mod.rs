@@ -8,6 +8,9 @@ mod append;
 mod batch;
 mod line;
 
+use icefront_core::access::Permit;
+use icefront_core::error::{Error, Result};
+use icefront_core::ledger::rebase::Rebasing;
 use tokio::sync::oneshot;
 use tokio::time::timeout_at;
 
@@ -20,10 +23,7 @@ use super::record::Recorded;
 use super::request::Request;
 use super::rules::lost_a_race;
 use super::{Commits, MAX_ROUNDS};
-use crate::access::Permit;
-use crate::error::{Error, Result};
 use crate::index::Sending;
-use crate::ledger::rebase::Rebasing;
 use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 

@@ -3,15 +3,15 @@
 
 use std::sync::Arc;
 
+use icefront_core::error::Result;
+use icefront_core::ledger::MAIN;
+use icefront_core::protocol::table_state::{TOTALS, TableState};
+use icefront_core::time::Millis;
 use serde_json::{Value, json};
 
 use super::plan::TablePlan;
 use crate::commit::Commits;
-use crate::error::Result;
 use crate::files::{ListWriter, TableFiles};
-use crate::ledger::MAIN;
-use crate::protocol::table_state::{TOTALS, TableState};
-use crate::time::Millis;
 
 pub const WITHOUT_FILES: &str =
     "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";

@@ -9,24 +9,24 @@ mod plan;
 use std::collections::BTreeMap;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use icefront_core::access::{Access, Permit};
+use icefront_core::audit::{Alteration, Verb};
+use icefront_core::catalog::{Digest, Ident, Kind, ObjectId, ObjectPath};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_core::operations::OperationId;
+use icefront_core::protocol::commit::Shape;
+use icefront_core::protocol::json::{Body, to_json};
+use icefront_core::undo::{NameHistories, NameMove, NamePlan};
 use serde_json::{Value, json};
 
 use self::plan::{TablePlan, Target};
 use super::Commits;
 use super::request::{Request, Undoing};
-use crate::access::{Access, Permit};
 use crate::admin::{LeftAlone, Undo, UndoReport};
-use crate::audit::{Alteration, Verb};
 use crate::authorize::Call;
-use crate::catalog::{Digest, Ident, Kind, ObjectId, ObjectPath};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
 use crate::index::LedgerFilter;
-use crate::ledger::{CommitStatus, LedgerEntry};
-use crate::operations::OperationId;
-use crate::protocol::commit::Shape;
-use crate::protocol::json::{Body, to_json};
-use crate::undo::{NameHistories, NameMove, NamePlan};
 use crate::upstream::Feature;
 
 const MAX_COMMITS: u32 = 10_000;

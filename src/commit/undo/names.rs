@@ -3,20 +3,21 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use icefront_core::access::Access;
+use icefront_core::catalog::{CommitId, ObjectId, ObjectPath};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::{CommitStatus, Head, LedgerEntry};
+use icefront_core::operations::OperationId;
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+use icefront_core::undo::{NameChange, NameHistories, NameHistory, NameMove, NamePlan};
+
 use super::plan::named_few;
-use crate::access::Access;
 use crate::admin::{LeftAlone, UndoneName};
 use crate::authorize::Call;
-use crate::catalog::{CommitId, ObjectId, ObjectPath};
 use crate::commit::Commits;
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
 use crate::index::LedgerFilter;
-use crate::ledger::{CommitStatus, Head, LedgerEntry};
-use crate::operations::OperationId;
-use crate::snapshot::Change;
-use crate::time::Millis;
-use crate::undo::{NameChange, NameHistories, NameHistory, NameMove, NamePlan};
 
 const MAX_NAME_CHANGES: u32 = 10_000;
 const MOST_LOOKED_AT: u32 = 1000;

@@ -2,23 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use icefront_core::access::Permit;
+use icefront_core::catalog::{CommitId, Ident, Kind, ObjectPath};
+use icefront_core::error::Result;
+use icefront_core::ledger::{CommitStatus, Head, LedgerEntry, MAIN, RefMove};
+use icefront_core::principals::Caller;
+use icefront_core::protocol::table_state::{Ref, TableState};
+use icefront_core::protocol::updates::{Step, Updates};
+use icefront_core::rules::Act;
 use serde_json::{Value, json};
 
 use super::MOST_NAMED;
 use super::empty::{WITHOUT_FILES, is_emptied};
-use crate::access::Permit;
 use crate::admin::{LeftAlone, UndoneRef};
 use crate::authorize::Call;
-use crate::catalog::{CommitId, Ident, Kind, ObjectPath};
 use crate::commit::Commits;
-use crate::error::Result;
 use crate::files::Fault;
 use crate::index::LedgerFilter;
-use crate::ledger::{CommitStatus, Head, LedgerEntry, MAIN, RefMove};
-use crate::principals::Caller;
-use crate::protocol::table_state::{Ref, TableState};
-use crate::protocol::updates::{Step, Updates};
-use crate::rules::Act;
 
 const MOST_LOOKED_AT: u32 = 1000;
 
