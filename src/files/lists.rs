@@ -6,12 +6,12 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use iceberg::io::FileIO;
 use iceberg::spec::{FormatVersion, ManifestFile, ManifestList, ManifestListWriter};
+use icefront_core::catalog::Digest;
+use icefront_core::protocol::table_state::TableState;
 
 use super::avro::{self, Block, Bounds, Container};
 use super::{Fault, Result, TableFiles};
-use crate::catalog::Digest;
 use crate::config;
-use crate::protocol::table_state::TableState;
 
 const MAX_MANIFESTS: usize = 100_000;
 

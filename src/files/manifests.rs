@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use anyhow::Context;
 use apache_avro::types::Value;
 use iceberg::spec::{ManifestContentType, ManifestFile};
+use icefront_core::catalog::Digest;
+use icefront_core::ledger::AddedSnapshot;
+use icefront_core::rules::{ColumnStats, Content, FileStats};
 
 use super::{Fault, Result, TableFiles, lists};
-use crate::catalog::Digest;
-use crate::ledger::AddedSnapshot;
-use crate::rules::{ColumnStats, Content, FileStats};
 
 const ADDED: i64 = 1;
 const DELETED: i64 = 2;

@@ -14,6 +14,9 @@ mod store;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use icefront_core::access::Permit;
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::{Error, ErrorKind};
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
@@ -21,12 +24,9 @@ pub use self::delete::{FolderAccess, UnusedList};
 use self::lists::List;
 pub use self::lists::{ListWriter, NewList};
 pub use self::manifests::Appended;
-use crate::access::Permit;
 use crate::authorize::Authorizer;
-use crate::catalog::ObjectId;
 use crate::concurrency::{Cache, blocking, cache};
 use crate::config::{self, Config};
-use crate::error::{Error, ErrorKind};
 use crate::index::Index;
 use crate::storage::{Storage, StorageAccess};
 use crate::upstream::Upstream;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::{Method, StatusCode};
+use icefront_core::catalog::Location;
 
 use super::{Fault, Result, TableFiles, short};
-use crate::catalog::Location;
 use crate::concurrency::blocking;
 use crate::config;
 use crate::storage::{Mode, StorageAccess};

@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use icefront_core::access::Permit;
+use icefront_core::access::guards::Guards;
+use icefront_core::catalog::{
+    Container, Dataset, Kind, Location, Name, Object, ObjectId, ObjectPath, PrincipalId, Properties,
+    UpstreamName, fold,
+};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::metadata::Placement;
+use icefront_core::protocol::path::SEPARATOR;
+use icefront_core::snapshot::{Change, IndexSnapshot};
 use serde::{Deserialize, Serialize};
 
 use super::census::upstream_names;
 use super::{Finding, Fleet, Progress, Verdict, retried, why, workspace_named};
-use crate::access::Permit;
-use crate::access::guards::Guards;
-use crate::catalog::{
-    Container, Dataset, Kind, Location, Name, Object, ObjectId, ObjectPath, PrincipalId, Properties,
-    UpstreamName, fold,
-};
 use crate::datasets::locations_in;
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::metadata::Placement;
-use crate::protocol::path::SEPARATOR;
-use crate::snapshot::{Change, IndexSnapshot};
 use crate::upstream::Presence;
 
 /// A table of the upstream, and the name that it has or is to have.

@@ -4,21 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use futures_util::{StreamExt, stream};
+use icefront_core::access::Permit;
+use icefront_core::catalog::{CommitId, Dataset, Kind, fold};
+use icefront_core::error::Result;
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_core::protocol::metadata::{self, History, Layout, LoadResult};
+use icefront_core::protocol::path::SEPARATOR;
+use icefront_core::time::Millis;
 
 use super::adopt::id_in;
 use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
-use crate::access::Permit;
-use crate::catalog::{CommitId, Dataset, Kind, fold};
 use crate::commit::is_missing_from;
 use crate::config::is_env_token;
 use crate::datasets::was_undropped;
-use crate::error::Result;
 use crate::governance::who_wrote;
 use crate::index::Among;
-use crate::ledger::{CommitStatus, LedgerEntry};
-use crate::protocol::metadata::{self, History, Layout, LoadResult};
-use crate::protocol::path::SEPARATOR;
-use crate::time::Millis;
 use crate::upstream::Presence;
 use crate::upstream::http::Reply;
 
@@ -271,11 +271,13 @@ impl Fleet {
 }
 
 /// Warehouse, namespace and name of every dataset that may have a table.
-pub(super) fn upstream_names(snapshot: &crate::snapshot::IndexSnapshot) -> Vec<(String, String, String)> {
+pub(super) fn upstream_names(
+    snapshot: &icefront_core::snapshot::IndexSnapshot,
+) -> Vec<(String, String, String)> {
     let recorded = snapshot
         .datasets()
         .filter(|dataset| !dataset.lifecycle.is_declared() && dataset.lifecycle.as_remains().is_none());
-    let upstream = |dataset: &std::sync::Arc<crate::catalog::Dataset>| {
+    let upstream = |dataset: &std::sync::Arc<icefront_core::catalog::Dataset>| {
         let warehouse = snapshot.container(dataset.workspace)?.warehouse.clone();
         Some((warehouse, dataset.upstream_namespace().to_owned(), dataset.upstream_name().into_owned()))
     };

@@ -3,11 +3,12 @@
 //! The destination follows from the dataset's id, so a run that was killed between a rename and its record in the Index leaves
 //! nothing to remember: the next one finds the table already there.
 
+use icefront_core::access::Permit;
+use icefront_core::catalog::Dataset;
+use icefront_core::error::{Error, Result};
+
 use super::{Finding, Fleet, Progress, Verdict, retried, upstream_path, why};
-use crate::access::Permit;
-use crate::catalog::Dataset;
 use crate::config::is_env_token;
-use crate::error::{Error, Result};
 use crate::upstream::Presence;
 
 /// One dataset, with its upstream name as it is and as it is to be.

@@ -1,13 +1,13 @@
 //! The part of `doctor` that needs the Index, the upstream, the issuers and the store.
 
 use http::{Method, StatusCode};
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Container, Location, ObjectId};
+use icefront_core::protocol::metadata::Placement;
 
 use super::{Finding, Fleet, Verdict, retried, upstream_path, why};
-use crate::access::Permit;
 use crate::auth::Tokens;
-use crate::catalog::{Container, Location, ObjectId};
 use crate::config::Readers;
-use crate::protocol::metadata::Placement;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Delegation, Feature, Presence, S3Request, Warehouse};

@@ -11,20 +11,20 @@ mod workspaces;
 
 use std::sync::Arc;
 
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Container, Dataset, ObjectPath, UpstreamName};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::protocol::path::SEPARATOR;
+use icefront_core::snapshot::IndexSnapshot;
 use serde::Serialize;
 
 pub use self::adopt::Mapping;
 pub use self::recover::Mending;
-use crate::access::Permit;
 use crate::authorize::System;
-use crate::catalog::{Container, Dataset, ObjectPath, UpstreamName};
 use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};
-use crate::error::{ErrorKind, Result};
 use crate::index::Index;
 use crate::journal::Journal;
-use crate::protocol::path::SEPARATOR;
-use crate::snapshot::IndexSnapshot;
 use crate::storage::Storage;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Presence, Upstream, pauses};
@@ -32,7 +32,7 @@ use crate::upstream::{Failure, Presence, Upstream, pauses};
 const TRIES: usize = 5;
 const AT_ONCE: usize = 4;
 
-crate::text_enum! {
+icefront_core::text_enum! {
     /// In rising order of what it means for an exit code. Something that is wrong is so whatever else is unknown.
     Verdict { Ok = "ok", Note = "note", Planned = "planned", Done = "done", CouldNotTell = "could not tell", Wrong = "wrong" }
 }

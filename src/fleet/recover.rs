@@ -1,11 +1,12 @@
 //! `recover` brings an Index that was restored from a backup up to date, from the journal.
 
+use icefront_core::audit::Altered;
+use icefront_core::catalog::ObjectPath;
+use icefront_core::error::Result;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+
 use super::{Finding, Fleet, Verdict};
-use crate::audit::Altered;
-use crate::catalog::ObjectPath;
-use crate::error::Result;
 use crate::journal::Recovery;
-use crate::snapshot::{Change, IndexSnapshot};
 
 /// What to do about the changes that an Index lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]

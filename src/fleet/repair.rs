@@ -1,18 +1,18 @@
 //! No update removes a sort order, so an orphan goes by writing a metadata file without it and registering that.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use icefront_core::access::Permit;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Kind, Location, Object};
+use icefront_core::error::ErrorKind;
+use icefront_core::protocol::json::Object as Json;
+use icefront_core::protocol::metadata::{self, History, Layout, LoadResult, Placement, SortOrder};
+use icefront_core::protocol::splice::Splice;
+use icefront_core::time::Millis;
 
 use super::{Finding, Fleet, Verdict, why, workspace_named};
-use crate::access::Permit;
-use crate::audit::Verb;
 use crate::authorize::System;
-use crate::catalog::{Kind, Location, Object};
-use crate::error::ErrorKind;
-use crate::protocol::json::Object as Json;
-use crate::protocol::metadata::{self, History, Layout, LoadResult, Placement, SortOrder};
-use crate::protocol::splice::Splice;
 use crate::storage::Mode;
-use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{Delegation, Presence};
 
@@ -85,7 +85,7 @@ impl Fleet {
             outcome.unwrap_or_else(|_| Err(ErrorKind::StateUnknown.with("the repair took too long").into()));
         let unsettled = |error: &anyhow::Error| {
             error
-                .downcast_ref::<crate::error::Error>()
+                .downcast_ref::<icefront_core::error::Error>()
                 .is_some_and(|error| error.kind == ErrorKind::StateUnknown)
         };
         if !outcome.as_ref().is_err_and(unsettled) {

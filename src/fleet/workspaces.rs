@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use icefront_core::catalog::{Container, Level, ObjectId, ObjectKind, PrincipalId, Properties};
+use icefront_core::error::ErrorKind;
+use icefront_core::grants::{Grant, roles};
+use icefront_core::principals::Principal;
+use icefront_core::snapshot::Change;
 
 use super::{Finding, Fleet, Verdict, workspace_named};
 use crate::admin::Credentials;
 use crate::auth::secrets;
-use crate::catalog::{Container, Level, ObjectId, ObjectKind, PrincipalId, Properties};
-use crate::error::ErrorKind;
 use crate::governance::with_new_secret;
-use crate::grants::{Grant, roles};
-use crate::principals::Principal;
-use crate::snapshot::Change;
 
 impl Fleet {
     pub fn workspaces(&self) -> Vec<Arc<Container>> {

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use icefront_core::access::Access;
+use icefront_core::catalog::{Object, ObjectId, ObjectPath};
+use icefront_core::error::{Error, Result};
+use icefront_core::protocol::columns::{Column, Field};
+use icefront_core::rules::{Demand, Expectation, Range, Rule};
+use icefront_core::snapshot::{Change, IndexSnapshot};
+
 use super::Governance;
-use crate::access::Access;
 use crate::authorize::{Call, System};
-use crate::catalog::{Object, ObjectId, ObjectPath};
-use crate::error::{Error, Result};
-use crate::protocol::columns::{Column, Field};
-use crate::rules::{Demand, Expectation, Range, Rule};
-use crate::snapshot::{Change, IndexSnapshot};
 
 /// Some tables' columns. A table that has only been declared has none.
 #[derive(Default)]

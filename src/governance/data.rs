@@ -1,15 +1,16 @@
 //! What a table's files show: a sample of its rows, and how a branch stands to its expectations.
 
+use icefront_core::access::Access;
+use icefront_core::catalog::Kind;
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::MAIN;
+use icefront_core::rules::{CheckOutcome, Expectation, Inspection, RuleMode};
+
 use super::Governance;
-use crate::access::Access;
 use crate::admin::{Quality, QualityQuery, Sample, SampleQuery};
 use crate::authorize::Call;
-use crate::catalog::Kind;
-use crate::error::{ErrorKind, Result};
 use crate::files::Fault;
-use crate::grants::Privilege;
-use crate::ledger::MAIN;
-use crate::rules::{CheckOutcome, Expectation, Inspection, RuleMode};
 
 impl Governance {
     pub async fn sample(&self, call: &Call, query: SampleQuery) -> Result<Sample> {

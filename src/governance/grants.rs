@@ -1,15 +1,16 @@
 //! Giving, taking away, listing and explaining grants.
 
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::error::{Error, Result};
+use icefront_core::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
+use icefront_core::principals::Caller;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::time::Millis;
+
 use super::{Governance, shares};
-use crate::access::Access;
 use crate::admin::{ExplainQuery, GrantList, Holders, HoldersQuery, ObjectQuery};
-use crate::audit::Verb;
 use crate::authorize::{Call, System};
-use crate::error::{Error, Result};
-use crate::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
-use crate::principals::Caller;
-use crate::snapshot::{Change, IndexSnapshot};
-use crate::time::Millis;
 
 /// A grant that the caller may give or take away.
 pub(super) struct CheckedGrant {

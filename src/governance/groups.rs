@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Name, PrincipalId};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::principals::{Principal, PrincipalKind};
+use icefront_core::snapshot::Change;
+
 use super::Governance;
 use super::principals::details;
-use crate::access::Access;
 use crate::admin::{GroupList, GroupUpdate, NewGroup, PrincipalDetails};
-use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
-use crate::catalog::{Name, PrincipalId};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::principals::{Principal, PrincipalKind};
-use crate::snapshot::Change;
 
 const MAX_MEMBERS: usize = 10_000;
 

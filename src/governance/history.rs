@@ -4,19 +4,20 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use icefront_core::access::{Access, Permit};
+use icefront_core::catalog::{CommitId, Kind, Totals};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::LedgerEntry;
+use icefront_core::operations::OperationId;
+use icefront_core::protocol::metadata::{History, Snapshot};
+use icefront_core::time::Millis;
+
 use super::Governance;
-use crate::access::{Access, Permit};
 use crate::admin::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
 use crate::authorize::Call;
-use crate::catalog::{CommitId, Kind, Totals};
 use crate::config;
-use crate::error::{ErrorKind, Result};
-use crate::grants::Privilege;
 use crate::index::{Among, Index};
-use crate::ledger::LedgerEntry;
-use crate::operations::OperationId;
-use crate::protocol::metadata::{History, Snapshot};
-use crate::time::Millis;
 use crate::upstream::Load;
 use crate::upstream::http::Reply;
 

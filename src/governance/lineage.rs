@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use icefront_core::access::Access;
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::{Error, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::Edge;
+
 use super::Governance;
-use crate::access::Access;
 use crate::admin::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
 use crate::authorize::Call;
-use crate::catalog::ObjectId;
-use crate::error::{Error, Result};
-use crate::grants::Privilege;
 use crate::index::Direction;
-use crate::ledger::Edge;
 
 const MAX_NODES: usize = 200;
 

@@ -21,6 +21,8 @@ mod tree;
 
 use std::sync::Arc;
 
+use icefront_core::error::Result;
+
 pub use self::history::who_wrote;
 pub use self::information::RelationPages;
 pub use self::principals::with_new_secret;
@@ -28,7 +30,6 @@ use self::search::Vocabularies;
 use crate::authorize::{Authorizer, System};
 use crate::config::Config;
 use crate::datasets::{Datasets, Namespaces};
-use crate::error::Result;
 use crate::files::Files;
 use crate::index::Index;
 use crate::storage::Storage;

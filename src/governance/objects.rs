@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::Access;
+use icefront_core::audit::{Effect, Verb};
+use icefront_core::catalog::{Container, Dataset, Ident, Kind, Level, Object, ObjectKind, Properties};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::rest::Rename;
+use icefront_core::resources::{Resource, ResourceKind};
+
 use super::Governance;
-use crate::access::Access;
 use crate::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
-use crate::audit::{Effect, Verb};
 use crate::authorize::Call;
-use crate::catalog::{Container, Dataset, Ident, Kind, Level, Object, ObjectKind, Properties};
 use crate::config;
 use crate::datasets::check_properties;
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::protocol::rest::Rename;
-use crate::resources::{Resource, ResourceKind};
 
 const MAX_COMMENT: usize = 16 << 10;
 
@@ -42,7 +43,10 @@ impl Governance {
             self.namespaces
                 .create(
                     call,
-                    &crate::protocol::rest::CreateNamespace { namespace: request.on.to_vec(), properties },
+                    &icefront_core::protocol::rest::CreateNamespace {
+                        namespace: request.on.to_vec(),
+                        properties,
+                    },
                 )
                 .await?;
             return self

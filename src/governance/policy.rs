@@ -3,21 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::fold;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::{Grant, NamedGrant, roles};
+use icefront_core::principals::Principal;
+use icefront_core::rules::{NamedRule, Rule};
+use icefront_core::snapshot::Change;
+use icefront_core::tags::Tag;
+use icefront_core::time::Millis;
+
 use super::binding::{Columns, DroppedColumn, tables_of};
 use super::grants::CheckedGrant;
 use super::{Governance, groups, tags};
-use crate::access::Access;
 use crate::admin::{Difference, Differences, NamedGroup, NamedTag, Policy, PolicyExport, PolicyGrant};
-use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
-use crate::catalog::fold;
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::{Grant, NamedGrant, roles};
-use crate::principals::Principal;
-use crate::rules::{NamedRule, Rule};
-use crate::snapshot::Change;
-use crate::tags::Tag;
-use crate::time::Millis;
 
 /// What a policy comes to.
 struct Planned {

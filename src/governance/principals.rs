@@ -3,21 +3,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::fold;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::principals::{Caller, Principal, PrincipalKind};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
 use super::Governance;
-use crate::access::Access;
 use crate::admin::{
     CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Reach,
     ReachQuery, Rotation,
 };
-use crate::audit::Verb;
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
-use crate::catalog::fold;
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::principals::{Caller, Principal, PrincipalKind};
-use crate::snapshot::Change;
-use crate::time::Millis;
 
 const DEFAULT_OVERLAP_SECONDS: u32 = 3600;
 

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use icefront_core::access::Access;
+use icefront_core::audit::AccessEvent;
+use icefront_core::catalog::{Object, ObjectId, ObjectPath};
+use icefront_core::error::{Error, Result};
+use icefront_core::grants::Privilege;
+
 use super::Governance;
-use crate::access::Access;
 use crate::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery};
-use crate::audit::AccessEvent;
 use crate::authorize::Call;
-use crate::catalog::{Object, ObjectId, ObjectPath};
-use crate::error::{Error, Result};
-use crate::grants::Privilege;
 use crate::index::{EventFilter, LedgerFilter};
 
 /// The workspace, and the object that is asked about unless that is the workspace itself.

@@ -2,22 +2,23 @@
 
 use std::sync::Arc;
 
+use icefront_core::access::{Access, Holder, areas};
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Ident, Location, Object, ObjectId};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::principals::Caller;
+use icefront_core::resources::{Authority, Definition, Resource, ResourceKind, references};
+use icefront_core::snapshot::Change;
+
 use super::Governance;
 use super::objects::check_comment;
 use super::tree::node;
-use crate::access::{Access, Holder, areas};
 use crate::admin::{
     ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,
     Placed,
 };
-use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
-use crate::catalog::{Ident, Location, Object, ObjectId};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::principals::Caller;
-use crate::resources::{Authority, Definition, Resource, ResourceKind, references};
-use crate::snapshot::Change;
 
 /// The plan that adds a resource, and answers with it.
 fn adding(

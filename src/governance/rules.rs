@@ -4,23 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Name, Object, ObjectKind};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::LedgerEntry;
+use icefront_core::rules::{NewRule, Rule, RuleKind, RuleMode};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
 use tokio::time::{sleep, timeout_at};
 
 use super::Governance;
 use super::binding::{Columns, DroppedColumn, bind};
-use crate::access::Access;
 use crate::admin::{RuleList, RuleWarnings, RulesQuery, Warnings};
-use crate::audit::Verb;
 use crate::authorize::{Call, Plan};
-use crate::catalog::{Name, Object, ObjectKind};
-use crate::error::{Error, ErrorKind, Result};
 use crate::files::Fault;
-use crate::grants::Privilege;
 use crate::index::LedgerFilter;
-use crate::ledger::LedgerEntry;
-use crate::rules::{NewRule, Rule, RuleKind, RuleMode};
-use crate::snapshot::Change;
-use crate::time::Millis;
 use crate::upstream::pauses;
 
 /// How long after a rule's `since` a commit may still have missed it: storing the rule takes time, and clocks differ.

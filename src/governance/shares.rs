@@ -1,14 +1,15 @@
 //! Shares: one workspace's manager offers, and another's accepts the offer as a read-only schema.
 
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::shares::{EndedShare, Share};
+
 use super::Governance;
-use crate::access::Access;
 use crate::admin::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
-use crate::audit::Verb;
 use crate::authorize::Call;
-use crate::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::shares::{EndedShare, Share};
 
 pub(super) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
     let is_provider = share.provider == access.workspace.id;

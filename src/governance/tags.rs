@@ -3,18 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Name, Object, ObjectId, ObjectKind, ObjectPath, fold};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::columns::Field;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::tags::{Tag, TaggedColumn};
+
 use super::Governance;
 use super::binding::{Columns, no_such_column};
-use crate::access::Access;
 use crate::admin::{NamedTag, TagChange, TagList, TagsQuery};
-use crate::audit::Verb;
 use crate::authorize::{Call, System};
-use crate::catalog::{Name, Object, ObjectId, ObjectKind, ObjectPath, fold};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::protocol::columns::Field;
-use crate::snapshot::{Change, IndexSnapshot};
-use crate::tags::{Tag, TaggedColumn};
 
 const MAX_VALUE: usize = 1000;
 

@@ -1,14 +1,15 @@
 //! Objects as the caller may see them: one in detail, a container's page by page, or all at once.
 
+use icefront_core::access::Access;
+use icefront_core::catalog::{Container, Level, Location, Object, ObjectKind, fold};
+use icefront_core::error::Result;
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::columns::{Column, Field, sql_type};
+use icefront_core::resources::{Authority, Definition, Resource, ResourceKind};
+
 use super::{Governance, tags};
-use crate::access::Access;
 use crate::admin::{Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree};
 use crate::authorize::Call;
-use crate::catalog::{Container, Level, Location, Object, ObjectKind, fold};
-use crate::error::Result;
-use crate::grants::Privilege;
-use crate::protocol::columns::{Column, Field, sql_type};
-use crate::resources::{Authority, Definition, Resource, ResourceKind};
 
 pub(super) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
     let mut node = Node::bare(object);

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
+use icefront_core::catalog::{LeftBy, Location, Purge};
+use icefront_core::protocol::json::Object;
+use icefront_core::protocol::loaded::StorageSettings;
 use serde_json::json;
 
 use super::could_not_ask;
 use super::raw::{AT_ONCE, Entry, Folder, entry_of, remove_empty_folders};
-use crate::catalog::{LeftBy, Location, Purge};
 use crate::concurrency::blocking;
 use crate::files::store::{check_usable, on_disk};
 use crate::files::{Fault, Result, TableFiles};
-use crate::protocol::json::Object;
-use crate::protocol::loaded::StorageSettings;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::Delegation;
 

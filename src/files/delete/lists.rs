@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
+use icefront_core::catalog::Location;
+use icefront_core::protocol::metadata::History;
 
 use super::could_not_ask;
 use super::raw::AT_ONCE;
-use crate::catalog::Location;
 use crate::concurrency::blocking;
 use crate::files::{Fault, Result, TableFiles};
-use crate::protocol::metadata::History;
 use crate::upstream::Presence;
 
 /// A manifest list that seems to be of no use.

@@ -10,13 +10,14 @@ mod folders;
 mod lists;
 mod raw;
 
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Error;
+use icefront_core::ledger::LedgerEntry;
+
 pub use self::folders::FolderAccess;
 pub use self::lists::UnusedList;
 use super::{Fault, Result, TableFiles};
-use crate::catalog::ObjectId;
-use crate::error::Error;
 use crate::index::LedgerFilter;
-use crate::ledger::LedgerEntry;
 
 /// With this many of a table's commits unsettled, its files wait for a quieter time.
 const MAX_UNSETTLED: u32 = 10_000;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use http::Method;
+use icefront_core::catalog::Location;
 use serde::Deserialize;
 
-use crate::catalog::Location;
 use crate::concurrency::blocking;
 use crate::files::store::{Place, on_disk};
 use crate::files::{Fault, Result, TableFiles, short};

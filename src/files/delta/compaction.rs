@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use icefront_core::rules::{Compaction, Content, Inspection};
+
 use super::rows::{self, KeyMatches};
 use super::{FileChanges, has_deletes, only_in};
 use crate::files::lists::List;
 use crate::files::manifests::Entry;
 use crate::files::{Result, TableFiles};
-use crate::rules::{Compaction, Content, Inspection};
 
 fn of(entries: &[Entry], content: Content) -> impl Iterator<Item = &Entry> {
     entries.iter().filter(move |entry| entry.stats.content == content)

@@ -7,12 +7,12 @@ use std::collections::HashMap;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use iceberg::spec::{ManifestContentType, ManifestFile};
+use icefront_core::protocol::table_state::TableState;
+use icefront_core::rules::{Content, Delta, Inspection};
 
 use super::lists::List;
 use super::manifests::Entry;
 use super::{Result, TableFiles};
-use crate::protocol::table_state::TableState;
-use crate::rules::{Content, Delta, Inspection};
 
 const AT_ONCE: usize = 8;
 

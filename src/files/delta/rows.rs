@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use iceberg::spec::ManifestFile;
+use icefront_core::rules::{Content, Delta, Inspection, RowCount};
 
 use super::has_deletes;
 use crate::files::lists::List;
 use crate::files::manifests::Entry;
 use crate::files::{Result, TableFiles};
-use crate::rules::{Content, Delta, Inspection, RowCount};
 
 /// How many rows one equality delete is taken to remove at most.
 #[derive(Clone, Copy)]

@@ -12,6 +12,9 @@ use bytes::Bytes;
 use iceberg::spec::{
     DataContentType, DataFile, DataFileFormat, Manifest, ManifestContentType, ManifestFile, PartitionSpec,
 };
+use icefront_core::ledger::MAIN;
+use icefront_core::protocol::columns::sql_type;
+use icefront_core::protocol::table_state::TableState;
 use serde_json::{Value, json};
 
 use self::decode::{Reading, size_of_row};
@@ -19,9 +22,6 @@ use super::avro::Container;
 use super::parquet::Fetched;
 use super::{Fault, Result, TableFiles, short};
 use crate::admin::{Sample, SampleColumn};
-use crate::ledger::MAIN;
-use crate::protocol::columns::sql_type;
-use crate::protocol::table_state::TableState;
 
 /// About how much text a sample has at most. It then has fewer rows than were asked for.
 const MAX_ANSWER: usize = 4 << 20;

@@ -6,15 +6,15 @@ mod spark;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use icefront_core::access::Access;
+use icefront_core::catalog::{Details, Ident, Kind, Relation};
+use icefront_core::error::Result;
 
 use self::relations::Subject;
 use super::Governance;
-use crate::access::Access;
 use crate::admin::Rows;
 use crate::authorize::{Call, Pinned};
-use crate::catalog::{Details, Ident, Kind, Relation};
 use crate::concurrency::Charge;
-use crate::error::Result;
 use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
 

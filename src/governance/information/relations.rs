@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use crate::access::Access;
+use icefront_core::access::Access;
+use icefront_core::catalog::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::columns::{Column, Field, sql_type};
+use icefront_core::rules::Rule;
+
 use crate::admin::{
     ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
     TableTagsRow, TablesRow, ViewsRow,
 };
-use crate::catalog::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation};
 use crate::governance::tags::named_on;
-use crate::grants::Privilege;
 use crate::index::StoredDetails;
-use crate::protocol::columns::{Column, Field, sql_type};
-use crate::rules::Rule;
 
 /// A page ends with the dataset whose rows bring it to this many.
 const PAGE_ROWS: usize = 1000;

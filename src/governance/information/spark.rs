@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
+use icefront_core::catalog::{Ident, Relation};
+use icefront_core::error::{Error, Result};
+use icefront_core::time::Millis;
 use serde_json::{Value, json};
 
 use crate::admin::{CellType, Rows, columns_of};
-use crate::catalog::{Ident, Relation};
-use crate::error::{Error, Result};
-use crate::time::Millis;
 
 /// Spark parses the whole text for each query.
 const MAX_ROWS: usize = 20_000;

@@ -7,19 +7,20 @@ mod vocabulary;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use icefront_core::access::Access;
+use icefront_core::catalog::{Container, Details, Level, Object, ObjectId, ObjectPath, fold};
+use icefront_core::error::Result;
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::columns::{Column, Field};
+use icefront_core::tags::Tag;
+
 use self::text::SearchText;
 pub use self::vocabulary::Vocabularies;
 use super::Governance;
 use super::tree::node;
-use crate::access::Access;
 use crate::admin::{Found, Match, MatchKind, Placed, SearchQuery, SearchResults};
 use crate::authorize::{Call, Pinned};
-use crate::catalog::{Container, Details, Level, Object, ObjectId, ObjectPath, fold};
-use crate::error::Result;
-use crate::grants::Privilege;
 use crate::index::StoredDetails;
-use crate::protocol::columns::{Column, Field};
-use crate::tags::Tag;
 
 const MAX_MATCHES: usize = 5;
 /// For a caller who sees no more datasets than this, reading each one's details is quicker than a vocabulary.

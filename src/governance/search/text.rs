@@ -1,10 +1,9 @@
 //! What someone has typed, and whether a text has it.
 
+use icefront_core::catalog::{ObjectPath, fold};
+use icefront_core::error::{Error, Result};
+use icefront_core::tags::Tag;
 use memchr::memmem::Finder;
-
-use crate::catalog::{ObjectPath, fold};
-use crate::error::{Error, Result};
-use crate::tags::Tag;
 
 const MAX_BYTES: usize = 1000;
 /// How many characters of a comment are shown, and how many of them before the match.

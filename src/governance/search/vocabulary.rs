@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
+use icefront_core::catalog::{Details, ObjectId, fold};
+use icefront_core::error::Result;
+use icefront_core::protocol::columns::{Column, Field};
 use memchr::memmem::Finder;
 use tokio::sync::OwnedMutexGuard;
 
 use super::haystack::Haystack;
-use crate::catalog::{Details, ObjectId, fold};
-use crate::error::Result;
 use crate::index::{Index, Revision};
-use crate::protocol::columns::{Column, Field};
 
 const KEPT_FOR: Duration = Duration::from_hours(1);
 const PAGE: usize = 500;
