@@ -2,6 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::rebuilds::Succession;
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
 use uuid::Uuid;
@@ -11,10 +15,6 @@ use super::tables::rebuilds::PREDECESSORS;
 use super::tables::{self, SYNCED, grants, journal, operations};
 use super::write::Write;
 use super::{Index, sync};
-use crate::error::{ErrorKind, Result};
-use crate::rebuilds::Succession;
-use crate::snapshot::Change;
-use crate::time::Millis;
 
 /// One record as it stood after a change.
 #[derive(Clone, Serialize, Deserialize)]

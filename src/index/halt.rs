@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
 use super::Index;
 use super::entries::{Batch, Entry};
-use crate::error::{ErrorKind, Result};
-use crate::snapshot::Change;
-use crate::time::Millis;
 
 /// How many changes a replica remembers that the journal lacks.
 const MOST_REMEMBERED: usize = 100_000;

@@ -15,6 +15,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::snapshot::{IndexSnapshot, Version};
+
 use self::database::Database;
 pub use self::entries::{Batch, Entry, Missed};
 pub use self::halt::Halt;
@@ -35,8 +38,6 @@ pub use self::tables::watches::{Conclusion, rival_once_key};
 pub use self::write::Write;
 use crate::concurrency::Batches;
 use crate::config;
-use crate::error::{Error, ErrorKind, Result};
-use crate::snapshot::{IndexSnapshot, Version};
 use crate::telemetry::{METRICS, Trace, Wait};
 
 /// The whole snapshot, and the right to change it. [`Index::open`] gives out the only one, and `app.rs` shares it

@@ -3,13 +3,13 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
+use icefront_core::time::Millis;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::Row as _;
 use sqlx::postgres::PgRow;
 
 use super::database::{Durability, SqliteRow};
-use crate::time::Millis;
 
 /// One statement for both databases, with `$1`, `$2` and so on where its values go.
 pub struct Query {
@@ -46,7 +46,7 @@ pub fn maybe_text(value: Option<impl Display>) -> Value {
 }
 
 pub fn json(value: &(impl Serialize + ?Sized)) -> Value {
-    Value::Text(Some(crate::protocol::json::to_json(value)))
+    Value::Text(Some(icefront_core::protocol::json::to_json(value)))
 }
 
 pub fn int(value: impl Into<i64>) -> Value {
@@ -187,7 +187,7 @@ impl super::Index {
         &self,
         query: Query,
         read: impl Fn(&Row) -> sqlx::Result<T>,
-    ) -> crate::error::Result<Vec<T>> {
+    ) -> icefront_core::error::Result<Vec<T>> {
         self.run(async { self.database.fetch(query).await?.iter().map(read).collect() }).await
     }
 
@@ -196,12 +196,12 @@ impl super::Index {
         &self,
         query: Query,
         read: impl Fn(&Row) -> sqlx::Result<T>,
-    ) -> crate::error::Result<T> {
+    ) -> icefront_core::error::Result<T> {
         self.run(async { read(only(&self.database.fetch(query).await?)?) }).await
     }
 
     /// Returns how many rows it changed.
-    pub(super) async fn execute(&self, query: Query) -> crate::error::Result<u64> {
+    pub(super) async fn execute(&self, query: Query) -> icefront_core::error::Result<u64> {
         Ok(self.run(self.database.execute_all(vec![query], Durability::Synced)).await?.iter().sum())
     }
 }

@@ -7,6 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
+use icefront_core::error::Result;
+use icefront_core::snapshot::{Change, IndexSnapshot, Version};
+use icefront_core::time::Millis;
 
 use super::database::Transaction;
 use super::sql::{Row, int, only, query, text, time};
@@ -14,10 +17,7 @@ use super::tables::{SYNCED, journal};
 use super::versions::{self, Standing};
 use super::{Index, within};
 use crate::concurrency::{PerThread, blocking};
-use crate::error::Result;
-use crate::snapshot::{Change, IndexSnapshot, Version};
 use crate::telemetry::{METRICS, Wait};
-use crate::time::Millis;
 
 /// Loading everything takes as long as the Index is large, and is not held to the time-out of a query.
 const LOAD_TIMEOUT: Duration = Duration::from_mins(10);

@@ -1,8 +1,9 @@
 use std::collections::HashSet;
 
+use icefront_core::snapshot::random::Records;
+
 use super::Index;
 use crate::config;
-use crate::snapshot::random::Records;
 
 /// The writer applies each change as it makes it, a second replica reads what changed now and then, and a third loads
 /// everything. Equality covers every look-up table of the snapshot, and so also that each state survives being stored.

@@ -1,9 +1,9 @@
 //! The Index's history, by which a replica tells whether the Index has gone on from its snapshot or gone back.
 
+use icefront_core::snapshot::Version;
 use uuid::Uuid;
 
 use super::sql::{Query, Row, int, query};
-use crate::snapshot::Version;
 
 /// The version in a row that has `index_state`'s `last_version` and `last_token`.
 pub fn read(row: &Row) -> sqlx::Result<Version> {

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use icefront_core::audit::AccessEvent;
+use icefront_core::catalog::Digest;
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::feed::Actor;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::time::Millis;
+
 use super::database::Transaction;
 use super::sql::{Query, int, query, text, time};
 use super::{Index, tables, unavailable, versions};
-use crate::audit::AccessEvent;
-use crate::catalog::Digest;
-use crate::error::{ErrorKind, Result};
-use crate::feed::Actor;
-use crate::snapshot::{Change, IndexSnapshot};
-use crate::time::Millis;
 
 /// The version's lock. Dropping it changes nothing.
 pub struct Write<'a> {

@@ -11,6 +11,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use icefront_core::catalog::Digest;
+use icefront_core::error::Result;
+use icefront_core::snapshot::Version;
+use icefront_core::time::Millis;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
@@ -18,13 +22,9 @@ use uuid::Uuid;
 pub use self::recovery::Recovery;
 use self::store::{Head, Store};
 use crate::authorize::System;
-use crate::catalog::Digest;
 use crate::config::{Config, Secret};
-use crate::error::Result;
 use crate::index::{Halt, Index, JournalHome, JournalState};
-use crate::snapshot::Version;
 use crate::telemetry::METRICS;
-use crate::time::Millis;
 use crate::upstream::{Failure, Upstream};
 
 /// An Index counts as out of use once it has missed this many heartbeats.

@@ -3,19 +3,19 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use icefront_core::catalog::{Container, Dataset, Name};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::operations::{Operation, OperationStatus};
+use icefront_core::principals::Principal;
+use icefront_core::resources::Resource;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::time::Millis;
 use tokio::time::sleep;
 use uuid::Uuid;
 
 use super::{Journal, RETRY, Reading};
 use crate::authorize::System;
-use crate::catalog::{Container, Dataset, Name};
-use crate::error::{ErrorKind, Result};
 use crate::index::{Batch, Missed};
-use crate::operations::{Operation, OperationStatus};
-use crate::principals::Principal;
-use crate::resources::Resource;
-use crate::snapshot::{Change, IndexSnapshot};
-use crate::time::Millis;
 
 /// What an Index lacks.
 pub struct Recovery {

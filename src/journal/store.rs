@@ -8,13 +8,13 @@ use std::time::Duration;
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use icefront_core::catalog::{Digest, Properties};
+use icefront_core::protocol::json::to_json;
+use icefront_core::time::Millis;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::catalog::{Digest, Properties};
 use crate::index::{Batch, Entry, JournalHome};
-use crate::protocol::json::to_json;
-use crate::time::Millis;
 use crate::upstream::{Failure, Upstream};
 
 const HEAD: &str = "head";

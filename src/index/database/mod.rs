@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
+use icefront_core::error::ErrorKind;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{ConnectOptions, SqlSafeStr};
 
@@ -16,7 +17,6 @@ pub use self::sqlite::{LastWrite, SqliteRow};
 use super::sql::{Query, Row};
 use crate::concurrency::Batches;
 use crate::config;
-use crate::error::ErrorKind;
 
 /// A released migration is never edited: its checksum is in users' databases.
 const MIGRATIONS: &[(&str, &str)] = &[
@@ -102,7 +102,7 @@ impl Database {
         &self,
         timeout: Duration,
         run: impl Fn(Self, Vec<In>) -> Run + Send + Sync + 'static,
-    ) -> Batches<In, crate::error::Result<Out>>
+    ) -> Batches<In, icefront_core::error::Result<Out>>
     where
         In: Send + 'static,
         Out: Send + 'static,

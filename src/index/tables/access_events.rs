@@ -1,11 +1,12 @@
-use crate::audit::{AccessEvent, AccessOutcome, Effect, Subject, Verb};
-use crate::catalog::ObjectId;
-use crate::error::Result;
+use icefront_core::audit::{AccessEvent, AccessOutcome, Effect, Subject, Verb};
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
+
 use crate::index::Index;
 use crate::index::sql::{
     Conditions, Query, Row, Value, int, json, maybe_text, placeholders, query, text, time,
 };
-use crate::time::Millis;
 
 const COLUMNS: &[&str] = &[
     "id",

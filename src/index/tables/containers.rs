@@ -1,7 +1,8 @@
+use icefront_core::catalog::{Container, Level, ObjectId, PrincipalId};
+use icefront_core::snapshot::Change;
+
 use super::{ALL_ROWS, Synced};
-use crate::catalog::{Container, Level, ObjectId, PrincipalId};
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::snapshot::Change;
 
 pub const WORKSPACES: Synced = Synced {
     name: "workspaces",

@@ -1,7 +1,8 @@
+use icefront_core::catalog::{Dataset, Lifecycle, UpstreamName};
+use icefront_core::snapshot::Change;
+
 use super::{ALL_ROWS, Synced};
-use crate::catalog::{Dataset, Lifecycle, UpstreamName};
 use crate::index::sql::{Row, Value, json, maybe_text, random, text, time};
-use crate::snapshot::Change;
 
 pub const TABLE: Synced = Synced {
     name: "datasets",

@@ -1,12 +1,13 @@
 use std::collections::HashMap;
 
-use crate::audit::AccessEvent;
-use crate::catalog::{Dataset, Details, Lifecycle, ObjectId, Totals};
-use crate::error::Result;
+use icefront_core::audit::AccessEvent;
+use icefront_core::catalog::{Dataset, Details, Lifecycle, ObjectId, Totals};
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
+
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, placeholders, query, text, time};
-use crate::time::Millis;
 
 /// By dataset. A manager's comment has taken the place of the table's own.
 pub type StoredDetails = HashMap<ObjectId, Details>;

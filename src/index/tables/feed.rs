@@ -4,13 +4,14 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use crate::catalog::{CommitId, ObjectId};
-use crate::error::Result;
-use crate::feed::{Cursor, FeedEntry, Published};
+use icefront_core::catalog::{CommitId, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::feed::{Cursor, FeedEntry, Published};
+use icefront_core::time::Millis;
+
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Conditions, Query, Row, Value, int, json, maybe_text, query, text};
-use crate::time::Millis;
 
 const BATCH: usize = 5000;
 

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::snapshot::Version;
 
-use crate::catalog::ObjectId;
 use crate::concurrency::{Batches, PerThread};
-use crate::error::Result;
 use crate::index::database::{Database, LastWrite};
 use crate::index::sql::{Query, Row, only, placeholders, query, random, text};
 use crate::index::{Index, versions};
-use crate::snapshot::Version;
 use crate::telemetry::Wait;
 
 /// A stretch of time in which icefront does nothing to a table. A table is never in the same one twice.

@@ -1,12 +1,13 @@
 use std::collections::HashMap;
 
+use icefront_core::error::Result;
+use icefront_core::grants::Grant;
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
 use super::{ALL_ROWS, Synced};
-use crate::error::Result;
-use crate::grants::Grant;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, maybe_text, placeholders, query, text, time};
-use crate::snapshot::Change;
-use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {
     name: "principal_grants",

@@ -1,13 +1,14 @@
 //! What operations read, and the edges that this makes with the ledger.
 
+use icefront_core::catalog::{Digest, ObjectId, PrincipalId};
+use icefront_core::error::Result;
+use icefront_core::ledger::{Edge, Input};
+use icefront_core::operations::Operation;
+use icefront_core::time::Millis;
+
 use super::rebuilds::heir_of;
-use crate::catalog::{Digest, ObjectId, PrincipalId};
-use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, maybe_text, placeholders, query, text, time};
-use crate::ledger::{Edge, Input};
-use crate::operations::Operation;
-use crate::time::Millis;
 
 #[derive(Clone, Copy)]
 pub enum Direction {

@@ -4,19 +4,20 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use icefront_core::catalog::{CommitId, Digest, ObjectId, Totals};
+use icefront_core::error::Result;
+use icefront_core::feed::FeedEntry;
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_core::snapshot::Version;
+use icefront_core::time::Millis;
+
 use super::ledger::{COLUMNS, read, select};
 use super::turns::Sending;
 use super::{details, watches};
-use crate::catalog::{CommitId, Digest, ObjectId, Totals};
 use crate::concurrency::Batches;
-use crate::error::Result;
-use crate::feed::FeedEntry;
 use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
-use crate::ledger::{CommitStatus, LedgerEntry};
-use crate::snapshot::Version;
-use crate::time::Millis;
 
 static INSERT: LazyLock<String> = LazyLock::new(|| {
     format!(

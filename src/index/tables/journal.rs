@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
 use uuid::Uuid;
 
 use super::operations;
-use crate::error::Result;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, int, maybe_text, query, text, time};
-use crate::time::Millis;
 
 /// A heartbeat is kept this long after a newer one has been read back, in case a slow write brings it back.
 const KEEP_HEARTBEATS: Duration = Duration::from_hours(1);

@@ -2,13 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use crate::catalog::{CommitId, Digest, ObjectId};
-use crate::error::Result;
+use icefront_core::catalog::{CommitId, Digest, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::ledger::{LedgerEntry, RefMove};
+use icefront_core::operations::OperationId;
+use icefront_core::time::Millis;
+
 use crate::index::Index;
 use crate::index::sql::{Conditions, Row, query, text, time};
-use crate::ledger::{LedgerEntry, RefMove};
-use crate::operations::OperationId;
-use crate::time::Millis;
 
 pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \
     executor_id, executor_name, engine, change_kind, evidence, status, request_id, created_at, deadline, \

@@ -27,10 +27,11 @@ mod webhooks;
 
 use std::collections::HashSet;
 
+use icefront_core::feed::Actor;
+use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::time::Millis;
+
 use super::sql::{Query, Row, Value, placeholders, query, text};
-use crate::feed::Actor;
-use crate::snapshot::{Change, IndexSnapshot};
-use crate::time::Millis;
 
 /// A table whose records snapshots hold. Its first column is `id`.
 pub struct Synced {
@@ -182,7 +183,13 @@ pub fn side_effects(
 
 impl super::Index {
     /// Deletes the rows that meet `condition`, in which `$1` is `value`.
-    async fn prune(&self, table: &str, key: &str, condition: &str, value: Value) -> crate::error::Result<()> {
+    async fn prune(
+        &self,
+        table: &str,
+        key: &str,
+        condition: &str,
+        value: Value,
+    ) -> icefront_core::error::Result<()> {
         let batch = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT {PRUNE_BATCH}");
         let statement = format!("DELETE FROM {table} WHERE {key} IN ({batch})");
         while self.execute(query(&statement, [value.clone()])).await? >= PRUNE_BATCH {}

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::catalog::{Dataset, Lifecycle, ObjectId, Origin, PrincipalId};
-use crate::error::Result;
-use crate::feed::{Actor, Place};
+use icefront_core::catalog::{Dataset, Lifecycle, ObjectId, Origin, PrincipalId};
+use icefront_core::error::Result;
+use icefront_core::feed::{Actor, Place};
+use icefront_core::operations::OperationId;
+use icefront_core::snapshot::IndexSnapshot;
+use icefront_core::time::Millis;
+use icefront_core::undo::NameChange;
+
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
-use crate::operations::OperationId;
-use crate::snapshot::IndexSnapshot;
-use crate::time::Millis;
-use crate::undo::NameChange;
 
 const UNSETTLED: &str = "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
 

@@ -1,11 +1,12 @@
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::operations::{Operation, OperationId};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
 use super::Synced;
-use crate::catalog::ObjectId;
-use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Row, Value, int, json, query, text, time};
-use crate::operations::{Operation, OperationId};
-use crate::snapshot::Change;
-use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {
     name: "operations",

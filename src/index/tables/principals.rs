@@ -1,8 +1,9 @@
+use icefront_core::principals::Principal;
+use icefront_core::protocol::json::to_json;
+use icefront_core::snapshot::Change;
+
 use super::{ALL_ROWS, Synced};
 use crate::index::sql::{Row, Value, int, json, secret, text, time};
-use crate::principals::Principal;
-use crate::protocol::json::to_json;
-use crate::snapshot::Change;
 
 pub const TABLE: Synced = Synced {
     name: "principals",

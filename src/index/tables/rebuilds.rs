@@ -1,13 +1,14 @@
 //! Names that wait for a successor, and the tables that have been succeeded.
 
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::rebuilds::{Succession, Vacancy};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
 use super::{ALL_ROWS, Synced};
-use crate::catalog::ObjectId;
-use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, int, query, text, time};
-use crate::rebuilds::{Succession, Vacancy};
-use crate::snapshot::Change;
-use crate::time::Millis;
 
 pub const VACANCIES: Synced = Synced {
     name: "vacancies",

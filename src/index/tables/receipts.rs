@@ -1,8 +1,9 @@
-use crate::catalog::Digest;
-use crate::error::Result;
+use icefront_core::catalog::Digest;
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
+
 use crate::index::Index;
 use crate::index::sql::{Query, query, text, time};
-use crate::time::Millis;
 
 pub fn insert(fingerprint: Digest, outcome: String) -> Query {
     query(

@@ -1,8 +1,9 @@
+use icefront_core::catalog::ObjectId;
+use icefront_core::resources::{Resource, ResourceKind};
+use icefront_core::snapshot::Change;
+
 use super::{ALL_ROWS, Synced};
-use crate::catalog::ObjectId;
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::resources::{Resource, ResourceKind};
-use crate::snapshot::Change;
 
 pub const VOLUMES: Synced = Synced {
     name: "volumes",

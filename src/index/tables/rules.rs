@@ -1,7 +1,8 @@
+use icefront_core::rules::Rule;
+use icefront_core::snapshot::Change;
+
 use super::{ALL_ROWS, Synced};
 use crate::index::sql::{Row, Value, json, text, time};
-use crate::rules::Rule;
-use crate::snapshot::Change;
 
 pub const TABLE: Synced = Synced {
     name: "rules",

@@ -1,11 +1,12 @@
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::shares::{EndedShare, Share};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
 use super::{ALL_ROWS, Synced};
-use crate::catalog::ObjectId;
-use crate::error::Result;
 use crate::index::Index;
 use crate::index::sql::{Query, Row, Value, json, maybe_text, placeholders, query, text, time};
-use crate::shares::{EndedShare, Share};
-use crate::snapshot::Change;
-use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {
     name: "shares",

@@ -1,4 +1,5 @@
-use crate::error::Result;
+use icefront_core::error::Result;
+
 use crate::index::Index;
 use crate::index::sql::{query, secret};
 

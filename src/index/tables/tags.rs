@@ -1,8 +1,9 @@
+use icefront_core::catalog::ObjectId;
+use icefront_core::snapshot::Change;
+use icefront_core::tags::Tag;
+
 use super::{ALL_ROWS, Synced};
-use crate::catalog::ObjectId;
 use crate::index::sql::{Row, Value, json, text};
-use crate::snapshot::Change;
-use crate::tags::Tag;
 
 pub const TABLE: Synced = Synced {
     name: "tags",

@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
+use icefront_core::catalog::{CommitId, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::snapshot::Version;
+use icefront_core::time::Millis;
+
 use super::freshness::{self, Calm};
-use crate::catalog::{CommitId, ObjectId};
-use crate::error::Result;
 use crate::index::sql::{int, maybe_text, only, query, text, time};
 use crate::index::{Index, versions};
-use crate::snapshot::Version;
-use crate::time::Millis;
 
 /// What a commit has announced. Two may be sent at once if their numbers add up to no more than 2.
 #[derive(Clone, Copy, PartialEq, Eq)]

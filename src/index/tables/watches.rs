@@ -1,16 +1,17 @@
 //! The ledger's verdicts on overdue commits, and its watch on those that may still land. `commit/watch.rs` decides them.
 
+use icefront_core::catalog::{ChangeId, CommitId, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::feed::FeedEntry;
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_core::time::Millis;
+
 use super::feed::{self, micros};
 use super::ledger::{read, select};
 use super::{details, intents};
-use crate::catalog::{ChangeId, CommitId, ObjectId};
-use crate::error::Result;
-use crate::feed::FeedEntry;
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Value, query, text, time};
-use crate::ledger::{CommitStatus, LedgerEntry};
-use crate::time::Millis;
 
 /// How many watched commits one round of the reconciler takes.
 const BATCH: usize = 100;

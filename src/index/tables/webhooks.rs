@@ -1,14 +1,15 @@
 use std::collections::HashMap;
 
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::feed::{Cursor, Progress, Webhook};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
 use super::{ALL_ROWS, Synced};
-use crate::catalog::ObjectId;
-use crate::error::Result;
-use crate::feed::{Cursor, Progress, Webhook};
 use crate::index::Index;
 use crate::index::database::Durability;
 use crate::index::sql::{Query, Row, Value, int, json, query, random, secret, text, time};
-use crate::snapshot::Change;
-use crate::time::Millis;
 
 pub const TABLE: Synced = Synced {
     name: "webhooks",
