@@ -31,5 +31,3 @@ pub mod server;
 pub mod storage;
 pub mod telemetry;
 pub mod upstream;
-
-pub use icefront_core::{access, audit, catalog, error, feed, grants, ledger, operations, principals, protocol, rebuilds, resources, rules, shares, snapshot, tags, text_enum, time, undo};

@@ -8,8 +8,8 @@ use std::time::Instant;
 use bytes::Bytes;
 use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
+use icefront_core::catalog::{Digest, ObjectId};
 
-use crate::catalog::{Digest, ObjectId};
 use crate::concurrency::{Cache, cache};
 use crate::config;
 use crate::index::Calm;

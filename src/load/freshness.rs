@@ -4,17 +4,17 @@ use std::sync::{Arc, Weak};
 
 use futures_util::FutureExt;
 use http::{HeaderValue, StatusCode};
+use icefront_core::access::Permit;
+use icefront_core::catalog::Kind;
+use icefront_core::error::Result;
+use icefront_core::protocol::loaded::{Loaded, StorageSettings};
+use icefront_core::protocol::view;
 
 use super::Loader;
 use super::cache::{Confirmation, Metadata};
-use crate::access::Permit;
-use crate::catalog::Kind;
 use crate::concurrency::sized;
 use crate::config::Freshness;
-use crate::error::Result;
 use crate::index::Calm;
-use crate::protocol::loaded::{Loaded, StorageSettings};
-use crate::protocol::view;
 use crate::storage::{Mode, StorageAccess};
 use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;

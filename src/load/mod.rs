@@ -8,23 +8,23 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::HeaderValue;
+use icefront_core::access::{Access, Permit};
+use icefront_core::catalog::{Digest, Ident, Kind, ObjectId, Properties};
+use icefront_core::error::Result;
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::json::to_json;
+use icefront_core::tags::TaggedColumn;
+use icefront_core::tags::labels::{self, Labels};
 
 pub use self::cache::Confirmation;
 use self::cache::{Metadata, MetadataCache};
 use self::freshness::{Asked, Current, storage_settings};
 pub use self::planning::{PlanStep, Planner};
-use crate::access::{Access, Permit};
 use crate::authorize::{Authorizer, Call};
-use crate::catalog::{Digest, Ident, Kind, ObjectId, Properties};
 use crate::concurrency::sized;
 use crate::config::Config;
-use crate::error::Result;
-use crate::grants::Privilege;
 use crate::index::{Calm, Index};
-use crate::protocol::json::to_json;
 use crate::storage::{Mode, Origin, Storage, StorageAccess};
-use crate::tags::TaggedColumn;
-use crate::tags::labels::{self, Labels};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, SharedQuestions, Upstream};
 

@@ -4,15 +4,15 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Ident, Kind};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::json::{Body, Object, to_json};
+use icefront_core::protocol::splice::Splice;
 
-use crate::access::Permit;
 use crate::auth::Tokens;
 use crate::authorize::{Authorizer, Call};
-use crate::catalog::{Ident, Kind};
-use crate::error::{ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::protocol::json::{Body, Object, to_json};
-use crate::protocol::splice::Splice;
 use crate::upstream::{Failure, Planning, Upstream};
 
 pub enum PlanStep<'a> {

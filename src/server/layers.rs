@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use http::{Extensions, HeaderMap, HeaderValue, Method};
+use icefront_core::error::{ErrorKind, Result};
 use uuid::Uuid;
 
 use super::compress::{self, Compressor};
@@ -12,7 +13,6 @@ use super::outgoing::{Outbox, Outgoing};
 use crate::api::route::{Open, Route};
 use crate::api::{Api, Peer, Request, response};
 use crate::config;
-use crate::error::{ErrorKind, Result};
 use crate::telemetry::{METRICS, REQUEST_ID, TRACEPARENT, Trace};
 
 /// Which routes a listener serves.

@@ -1,7 +1,7 @@
 //! The storage settings that may pass from the upstream to a client, for each of Iceberg's `FileIO`s in Java, Python,
 //! Go and Rust. Anything that is in no list here is dropped.
 
-use crate::catalog::Properties;
+use icefront_core::catalog::Properties;
 
 /// Settings that say where and what the store is. One that ends in a dot stands for all that begin with it.
 const PUBLIC: &[&str] = &[

@@ -10,22 +10,22 @@ mod volumes;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use icefront_core::access::{Access, Permit};
+use icefront_core::catalog::{Ident, Kind, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::json::Object;
+use icefront_core::protocol::loaded::StorageSettings;
+use icefront_core::time::Millis;
 use serde_json::json;
 
 pub use self::allowed::for_every_client;
 pub use self::origin::Origin;
 use self::providers::{Providers, Purpose};
 pub use self::settings::StorageAccess;
-use crate::access::{Access, Permit};
 use crate::authorize::{Authorizer, Call};
-use crate::catalog::{Ident, Kind, ObjectId};
 use crate::concurrency::{Cache, cache};
 use crate::config::{Config, Readers};
-use crate::error::Result;
-use crate::grants::Privilege;
-use crate::protocol::json::Object;
-use crate::protocol::loaded::StorageSettings;
-use crate::time::Millis;
 use crate::upstream::http::Reply;
 use crate::upstream::{As, Delegation, Failure, Feature, Load, SharedQuestions, Upstream};
 

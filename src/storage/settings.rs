@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
 use bytes::Bytes;
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Dataset, Digest, Location, ObjectId, Properties};
+use icefront_core::protocol::json::to_json;
+use icefront_core::protocol::loaded::{Credential, StorageSettings};
+use icefront_core::protocol::path::encode;
+use icefront_core::time::Millis;
 
 use super::Mode;
 use super::allowed::{SSE_TYPE, is_for_encryption, is_key, is_kms_key, is_public, is_temporary};
 use super::origin::Origin;
-use crate::access::Permit;
-use crate::catalog::{Dataset, Digest, Location, ObjectId, Properties};
 use crate::config;
-use crate::protocol::json::to_json;
-use crate::protocol::loaded::{Credential, StorageSettings};
-use crate::protocol::path::encode;
-use crate::time::Millis;
 use crate::upstream::Warehouse;
 
 const SIGNING: &[&str] = &["s3.signer", "s3.remote-signing-enabled"];

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use icefront_core::access::{Access, Permit};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::protocol::json::to_json;
+use icefront_core::protocol::sign::{Reading, SignRequest, origin};
+
 use super::settings::StorageAccess;
 use super::{Mode, Storage};
-use crate::access::{Access, Permit};
 use crate::authorize::Call;
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::protocol::json::to_json;
-use crate::protocol::sign::{Reading, SignRequest, origin};
 use crate::upstream::http::Reply;
 
 impl Storage {

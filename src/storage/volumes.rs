@@ -1,15 +1,16 @@
 //! Keys for a volume: from the credential of the external location that it lies in, or else from the default provider.
 
+use icefront_core::access::Access;
+use icefront_core::access::areas::lists;
+use icefront_core::catalog::{Location, Object, Properties};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::resources::{Authority, ResourceKind};
+
 use super::Storage;
 use super::providers::{Provider, Purpose};
-use crate::access::Access;
-use crate::access::areas::lists;
 use crate::admin::{VolumeKeys, VolumeKeysQuery};
 use crate::authorize::Call;
-use crate::catalog::{Location, Object, Properties};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::resources::{Authority, ResourceKind};
 
 impl Storage {
     pub async fn volume_keys(&self, call: &Call, query: VolumeKeysQuery) -> Result<VolumeKeys> {

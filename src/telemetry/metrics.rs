@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use icefront_core::rules::{RuleKind, RuleMode};
 use prometheus::core::Collector;
 use prometheus::local::{LocalHistogram, LocalIntCounter};
 use prometheus::{
@@ -11,7 +12,6 @@ use prometheus::{
 
 use super::trace::{Trace, Wait};
 use crate::concurrency::PerThread;
-use crate::rules::{RuleKind, RuleMode};
 
 pub static METRICS: LazyLock<Metrics> =
     LazyLock::new(|| Metrics::new().expect("metric names are valid and distinct"));

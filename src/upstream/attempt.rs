@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use icefront_core::error::Error;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::failure::Failure;
-use crate::error::Error;
 
 const MAX_RESENDS: usize = 3;
 

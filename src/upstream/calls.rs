@@ -5,6 +5,10 @@ use std::sync::atomic::Ordering;
 use bytes::Bytes;
 use http::header::IF_NONE_MATCH;
 use http::{HeaderName, HeaderValue, Method};
+use icefront_core::access::Permit;
+use icefront_core::catalog::{CommitId, Dataset, Kind};
+use icefront_core::protocol::path::{SEPARATOR, encode};
+use icefront_core::protocol::table_state::TableState;
 use serde_json::json;
 
 use super::delegation::Delegation;
@@ -12,11 +16,7 @@ use super::failure::{self, Failure, Presence};
 use super::http::Reply;
 use super::warehouse::Warehouse;
 use super::{As, Upstream, UpstreamRequest};
-use crate::access::Permit;
-use crate::catalog::{CommitId, Dataset, Kind};
 use crate::concurrency::sized;
-use crate::protocol::path::{SEPARATOR, encode};
-use crate::protocol::table_state::TableState;
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 

@@ -3,15 +3,15 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use http::StatusCode;
+use icefront_core::access::Permit;
+use icefront_core::error::{Error, ErrorKind};
+use icefront_core::protocol::path::SEPARATOR;
+use icefront_core::time::Millis;
 use serde::Deserialize;
 
 use super::http::Reply;
 use super::warehouse::Warehouse;
-use crate::access::Permit;
-use crate::error::{Error, ErrorKind};
-use crate::protocol::path::SEPARATOR;
 use crate::telemetry::{METRICS, Trace};
-use crate::time::Millis;
 
 /// Whether a request that failed may have taken effect. Causes go to the log as they arise.
 #[derive(Debug)]
@@ -224,7 +224,7 @@ pub(super) fn in_logical_names(text: &str, warehouse: &Warehouse, permits: &[&Pe
         let word = word.trim_start_matches(['"', '\'', '`', '(', '[']);
         let owned = |at| permits.iter().any(|permit| permit.dataset().owns(&at));
         !word.starts_with("http")
-            && (word.contains(":/") || crate::catalog::Location::parse(word).is_ok_and(owned))
+            && (word.contains(":/") || icefront_core::catalog::Location::parse(word).is_ok_and(owned))
     };
     text.split_inclusive(' ')
         .map(|word| if is_file(word) { word.to_owned() } else { replace_words(word, &names) })

@@ -1,15 +1,15 @@
 //! The requests that only operators' tools and the journal make: listing a warehouse, and renaming in it.
 
 use http::Method;
+use icefront_core::access::Permit;
+use icefront_core::catalog::Kind;
+use icefront_core::protocol::path::{SEPARATOR, encode};
 use serde::Deserialize;
 
 use super::calls::{collection, identifier};
 use super::failure::{self, Failure};
 use super::warehouse::{Feature, Warehouse};
 use super::{Upstream, UpstreamRequest};
-use crate::access::Permit;
-use crate::catalog::Kind;
-use crate::protocol::path::{SEPARATOR, encode};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

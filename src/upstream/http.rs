@@ -7,6 +7,7 @@ use bytes::Bytes;
 use http::header::{CONTENT_TYPE, HOST, InvalidHeaderValue, PROXY_AUTHORIZATION, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use http_body_util::Full;
+use icefront_core::protocol::metadata::{self, LoadResult};
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tower::BoxError;
@@ -17,7 +18,6 @@ use super::failure::Failure;
 use super::pool::Pool;
 use crate::concurrency::{Budget, Charge};
 use crate::config;
-use crate::protocol::metadata::{self, LoadResult};
 use crate::telemetry::{Wait, causes};
 
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));

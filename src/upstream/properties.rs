@@ -1,13 +1,13 @@
 //! Namespaces that hold nothing but properties, in which the journal is kept.
 
 use http::Method;
+use icefront_core::catalog::Properties;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::failure::{self, Failure};
 use super::http::Reply;
 use super::{Upstream, UpstreamRequest};
-use crate::catalog::Properties;
 
 #[derive(Deserialize)]
 struct Described {

@@ -7,6 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use aws_credential_types::Credentials;
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Location, Properties};
+use icefront_core::protocol::path::encode;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -15,9 +18,6 @@ use super::aws::Signer;
 use super::failure::Failure;
 use super::http::Reply;
 use super::management::explain;
-use crate::access::Permit;
-use crate::catalog::{Location, Properties};
-use crate::protocol::path::encode;
 
 const BYTES: &str = "application/octet-stream";
 

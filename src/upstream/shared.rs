@@ -3,9 +3,10 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use crate::access::Permit;
+use icefront_core::access::Permit;
+use icefront_core::error::{Error, ErrorKind, Result};
+
 use crate::concurrency::Questions;
-use crate::error::{Error, ErrorKind, Result};
 use crate::telemetry::Wait;
 
 /// Only those share a question whose permits have the very same record of the dataset, which is known by its address.

@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http::Method;
+use icefront_core::catalog::Properties;
+use icefront_core::protocol::loaded::Settings;
+use icefront_core::protocol::path::encode;
 use serde::Deserialize;
 
 use super::delegation::Refused;
 use super::failure::{self, Failure};
 use super::{Upstream, UpstreamRequest, flavor};
-use crate::catalog::Properties;
 use crate::config::Flavor;
-use crate::protocol::loaded::Settings;
-use crate::protocol::path::encode;
 
 const RECHECK_AFTER: Duration = Duration::from_mins(5);
 

@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::catalog::{Location, ObjectId, Properties};
+use icefront_core::catalog::{Location, ObjectId, Properties};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::protocol::loaded::Credential;
+use icefront_core::time::Millis;
+
 use crate::config::{self, Readers};
-use crate::error::{Error, ErrorKind, Result};
-use crate::protocol::loaded::Credential;
-use crate::time::Millis;
 use crate::upstream::http::Http;
 
 /// What keys are for.

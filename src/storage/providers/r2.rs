@@ -6,13 +6,13 @@ use anyhow::Result;
 use aws_lc_rs::digest::{SHA256, digest};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use icefront_core::catalog::{Location, Properties};
+use icefront_core::time::Millis;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::json;
 
 use super::{Issued, Purpose};
-use crate::catalog::{Location, Properties};
 use crate::config;
-use crate::time::Millis;
 
 pub const REGION: &str = "auto";
 

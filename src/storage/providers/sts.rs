@@ -8,14 +8,14 @@ use anyhow::{Context, Result, anyhow, ensure};
 use aws_credential_types::Credentials;
 use aws_sdk_sts::error::ProvideErrorMetadata;
 use futures_util::future::try_join_all;
+use icefront_core::catalog::{Location, Properties};
+use icefront_core::error::ErrorKind;
+use icefront_core::time::Millis;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::{Issued, Purpose};
-use crate::catalog::{Location, Properties};
 use crate::config::{self, text_file};
-use crate::error::ErrorKind;
-use crate::time::Millis;
 use crate::upstream::aws::Aws;
 use crate::upstream::http::Http;
 
@@ -212,7 +212,7 @@ fn literal(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::catalog::ObjectId;
+    use icefront_core::catalog::ObjectId;
 
     #[test]
     fn a_location_stays_text_in_a_policy_for_the_roles_partition() {

@@ -1,11 +1,11 @@
 //! Lakekeeper.
 
 use http::Method;
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Kind, Properties};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::access::Permit;
-use crate::catalog::{Kind, Properties};
 use crate::upstream::calls::Load;
 use crate::upstream::delegation::Delegation;
 use crate::upstream::failure::Failure;

@@ -4,12 +4,13 @@
 mod lakekeeper;
 mod nessie;
 
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Location, Properties};
+
 use super::Upstream;
 use super::failure::Failure;
 use super::http::Reply;
 use super::warehouse::Warehouse;
-use crate::access::Permit;
-use crate::catalog::{Location, Properties};
 use crate::config::Flavor;
 
 /// The setting in which the embedded catalog names the folder below which its purge deletes a table's folder.

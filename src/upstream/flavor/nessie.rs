@@ -1,10 +1,10 @@
 //! Nessie.
 
 use bytes::Bytes;
+use icefront_core::catalog::{Dataset, Location, Properties};
+use icefront_core::protocol::json::Object;
+use icefront_core::protocol::splice::Splice;
 
-use crate::catalog::{Dataset, Location, Properties};
-use crate::protocol::json::Object;
-use crate::protocol::splice::Splice;
 use crate::upstream::http::Reply;
 
 const DATA_PATH: &str = "write.data.path";

@@ -2,7 +2,7 @@
 
 use icefront::api::admin::endpoint::Admin;
 use icefront::api::route::{Iceberg, Route};
-use icefront::grants::Privilege;
+use icefront_core::grants::Privilege;
 
 use crate::support::vending::{ROLE, STORE};
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! The user names, and the catalog identifies.
 
-use icefront::protocol::path::encode;
+use icefront_core::protocol::path::encode;
 
 use crate::support::world::{ENV, WAREHOUSE};
 use crate::support::*;

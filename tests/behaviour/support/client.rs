@@ -184,7 +184,7 @@ impl Client {
     }
 
     pub async fn grant_until(&self, principal: &str, privilege: &str, on: &[&str], end_ms: i64) -> Reply {
-        let end = icefront::time::Millis(end_ms).to_string();
+        let end = icefront_core::time::Millis(end_ms).to_string();
         self.post(
             "@/grants",
             &json!({"principal": principal, "privilege": privilege, "on": on, "expires_at": end}),

@@ -37,7 +37,7 @@ pub fn with(mut base: Value, more: &Value) -> Value {
 }
 
 pub fn now_ms() -> i64 {
-    icefront::time::Millis::now().0
+    icefront_core::time::Millis::now().0
 }
 
 pub fn updating(updates: &Value) -> Value {
