@@ -3,7 +3,7 @@
 //!
 //! The product is the `icefront` binary. This library exists for that binary, its tests, benchmarks and fuzz
 //! targets, and is not a stable interface. Imports point only down the list of modules in
-//! `docs/architecture.md`.
+//! `docs/reference/architecture.md`.
 #![doc(hidden)]
 // For proving that a request's future is `Send`, through all the components and the AWS SDK's types.
 #![recursion_limit = "256"]
@@ -16,8 +16,6 @@ pub mod authorize;
 pub mod changes;
 pub mod cli;
 pub mod commit;
-pub mod concurrency;
-pub mod config;
 pub mod datasets;
 #[cfg(feature = "embedded")]
 pub mod embedded;
@@ -29,5 +27,6 @@ pub mod journal;
 pub mod load;
 pub mod server;
 pub mod storage;
-pub mod telemetry;
 pub mod upstream;
+
+pub use icefront_runtime::{concurrency, config, telemetry};

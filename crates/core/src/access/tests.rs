@@ -1,4 +1,4 @@
-//! The predicate against a plain model of `docs/grants.md` and `docs/shares.md`, which scans lists and has no look-up
+//! The predicate against a plain model of `docs/guides/access.md` and `docs/guides/shares-and-volumes.md`, which scans lists and has no look-up
 //! tables to get wrong.
 
 use std::cell::RefCell;

@@ -1,4 +1,4 @@
-//! A dataset's life: its states, and every transition between them. `docs/architecture.md` has the diagram.
+//! A dataset's life: its states, and every transition between them. `docs/reference/architecture.md` has the diagram.
 //!
 //! A create or a drop writes to two systems, so its state is stored before the upstream is asked, and holds all that
 //! is needed to finish or undo it after a crash.

@@ -129,7 +129,7 @@ impl Config {
         match self.storage.readers {
             None => bail!(
                 "`storage.readers` is not set. It says what storage access read-only callers get: \
-                 sts, r2, reader-identity, sign-only or share-write-credentials (see docs/security.md)"
+                 sts, r2, reader-identity, sign-only or share-write-credentials (see docs/operating/security.md)"
             ),
             Some(Readers::Sts) => check_sts("storage.sts", sts)?,
             Some(Readers::ReaderIdentity) => ensure!(

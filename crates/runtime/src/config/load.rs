@@ -121,7 +121,7 @@ mod tests {
             ("ICEFRONT__UPSTREAM__URI", "https://catalog.example.com"),
             ("ICEFRONT__STORAGE__READERS", "sign-only"),
         ];
-        let pages = ["docs/operating.md", "docs/recipes.md"]
+        let pages = ["../../docs/operating/deploying.md", "../../docs/reference/recipes.md"]
             .map(|page| std::fs::read_to_string(page).unwrap())
             .concat();
         let blocks: Vec<_> =

@@ -1,4 +1,4 @@
-//! The settings, with their defaults. `docs/configuration.md` says what each is for.
+//! The settings, with their defaults. `docs/reference/configuration.md` says what each is for.
 
 mod address;
 mod check;
