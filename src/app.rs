@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
+use icefront_runtime::concurrency::Budget;
+use icefront_runtime::config::{Config, Readers, Secret};
+use icefront_runtime::telemetry::METRICS;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
@@ -13,8 +16,6 @@ use crate::auth::{Authenticator, Tokens, secrets};
 use crate::authorize::{Audit, Authorizer, System};
 use crate::changes::{Feed, Webhooks};
 use crate::commit::{Commits, Operations};
-use crate::concurrency::Budget;
-use crate::config::{Config, Readers, Secret};
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
 use crate::files::Files;
 use crate::fleet::Fleet;
@@ -23,7 +24,6 @@ use crate::index::Index;
 use crate::journal::Journal;
 use crate::load::{Loader, Planner};
 use crate::storage::Storage;
-use crate::telemetry::METRICS;
 use crate::upstream::Upstream;
 
 /// How long the Index keeps its log of changes for replicas that are behind.

@@ -9,11 +9,11 @@ use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::principals::Identity;
+use icefront_runtime::config::{self, Limits};
+use icefront_runtime::telemetry::{METRICS, Wait};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::fairness::{Occupancy, Seat};
-use crate::config::{self, Limits};
-use crate::telemetry::{METRICS, Wait};
 
 /// The other end of a connection.
 pub struct Peer {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::json::Body;
+use icefront_runtime::telemetry::Trace;
 
 use super::response::Response;
 use super::route::{Iceberg, Route};
 use super::{Api, Request, credentials};
 use crate::authorize::REPLAY_WINDOW;
 use crate::commit::Commits;
-use crate::telemetry::Trace;
 
 impl Api {
     /// Answers with the outcome of the caller's earlier attempt at this commit, or else with `refusal`. Nothing is sent

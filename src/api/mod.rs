@@ -26,6 +26,7 @@ use icefront_core::operations::OperationId;
 use icefront_core::principals::Identity;
 use icefront_core::protocol::json::Body;
 use icefront_core::protocol::path::Query;
+use icefront_runtime::telemetry::Trace;
 
 use self::admin::endpoint::Admin;
 pub use self::admission::Peer;
@@ -37,7 +38,6 @@ use self::route::{Iceberg, Open, Params, Route};
 use crate::app::Components;
 use crate::authorize::Call;
 use crate::commit::Commits;
-use crate::telemetry::Trace;
 
 pub type Request = http::Request<Incoming>;
 

@@ -4,11 +4,10 @@
 use std::sync::Arc;
 
 use icefront_core::error::{ErrorKind, Result};
+use icefront_runtime::concurrency::Budget;
 use tokio::runtime::{Builder, Handle};
 use tokio_util::context::TokioContext;
 use tokio_util::task::AbortOnDropHandle;
-
-use crate::concurrency::Budget;
 
 #[derive(Clone)]
 pub struct QueryThreads {

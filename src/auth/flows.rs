@@ -8,6 +8,7 @@ use http::HeaderMap;
 use http::header::AUTHORIZATION;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::time::Millis;
+use icefront_runtime::config::Secret;
 use oauth2::basic::{
     BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse, BasicTokenType,
 };
@@ -20,7 +21,6 @@ use oauth2::{
 use serde::{Deserialize, Serialize};
 
 use super::messages::{Application, BegunSignIn, SignedIn};
-use crate::config::Secret;
 use crate::upstream::http::{Http, authorization, form};
 
 const MAX_REASON: usize = 300;

@@ -10,6 +10,7 @@ use icefront_core::catalog::{Name, fold};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::principals::User;
 use icefront_core::time::Millis;
+use icefront_runtime::config;
 use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde::Deserialize;
@@ -17,7 +18,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{explain, refused};
-use crate::config;
 use crate::upstream::http::{Http, authorization};
 
 /// Keys are fetched again after this long, so that a withdrawn one stops working.

@@ -8,10 +8,10 @@ use icefront_core::catalog::{PrincipalId, SecretId};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::principals::Identity;
 use icefront_core::snapshot::IndexSnapshot;
+use icefront_runtime::config;
 
 use super::throttle::Throttle;
 use super::{Tokens, secrets};
-use crate::config;
 use crate::index::Snapshots;
 
 /// What a client gives for a token.

@@ -16,6 +16,8 @@ use icefront_core::catalog::{Digest, PrincipalId, SecretId};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::principals::{Identity, User};
 use icefront_core::time::Millis;
+use icefront_runtime::concurrency::{Cache, cache};
+use icefront_runtime::config;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, mpsc};
@@ -23,8 +25,6 @@ use tokio::sync::{Mutex, mpsc};
 pub use self::flows::Flows;
 use self::issuer::Issuer;
 pub use self::login::{Authenticator, Proof};
-use crate::concurrency::{Cache, cache};
-use crate::config;
 use crate::upstream::http::Http;
 
 const OWN_ISSUER: &str = "icefront";

@@ -3,8 +3,7 @@
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use icefront_core::catalog::{Digest, SecretId};
 use icefront_core::principals::{ClientSecret, Principal};
-
-use crate::config::Secret;
+use icefront_runtime::config::Secret;
 
 /// Hex, which needs no quoting in any engine's settings.
 pub fn random() -> Secret {

@@ -2,6 +2,7 @@
 //! requests from browsers, and a client secret stays here.
 
 use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_runtime::config::{self, Secret, TokenKind};
 
 use super::Tokens;
 use super::flows::Flows;
@@ -9,7 +10,6 @@ use super::issuer::{Discovery, Issuer};
 use super::messages::{
     Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignOut, SignedIn, SignedOut,
 };
-use crate::config::{self, Secret, TokenKind};
 
 pub struct SignIn<'t> {
     issuer: &'t Issuer,

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::concurrency::{Cache, cache};
+use icefront_runtime::concurrency::{Cache, cache};
 
 const ADDRESSES: u64 = 100_000;
 

@@ -10,11 +10,11 @@ use icefront_core::error::{Error, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::principals::Identity;
 use icefront_core::time::Millis;
+use icefront_runtime::config;
+use icefront_runtime::telemetry::Trace;
 use tokio::time::Instant;
 
 use super::trail::{Occasion, Trail};
-use crate::config;
-use crate::telemetry::Trace;
 use crate::upstream::Delegation;
 
 /// The same for the same caller, route and body. Only a [`Call`] makes one, so it finds only that caller's own records.

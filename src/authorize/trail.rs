@@ -9,9 +9,8 @@ use icefront_core::audit::{
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Error;
 use icefront_core::time::Millis;
+use icefront_runtime::telemetry::METRICS;
 use uuid::Uuid;
-
-use crate::telemetry::METRICS;
 
 #[derive(Default)]
 pub(super) struct Trail {

@@ -12,6 +12,7 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::{Cursor, FeedChange, Progress, Webhook};
 use icefront_core::time::Millis;
+use icefront_runtime::telemetry::METRICS;
 use tokio::sync::watch;
 use tokio::time::{MissedTickBehavior, interval};
 
@@ -20,7 +21,6 @@ use super::feed::Page;
 use super::tail::Tail;
 use super::webhooks::Webhooks;
 use crate::authorize::{System, Viewpoint};
-use crate::telemetry::METRICS;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A cursor that has only passed over others' changes is stored no more often than this.

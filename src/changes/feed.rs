@@ -7,6 +7,8 @@ use icefront_core::access::Access;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::{Cursor, FeedChange, Published, Watched};
 use icefront_core::time::Millis;
+use icefront_runtime::config::Config;
+use icefront_runtime::telemetry::Wait;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -14,9 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::tail::{Follower, Tail};
 use crate::admin::{ChangeList, ChangesQuery};
 use crate::authorize::{Authorizer, Call, Viewpoint};
-use crate::config::Config;
 use crate::index::{FeedFilter, Index};
-use crate::telemetry::Wait;
 
 const MAX_WAIT_SECONDS: u32 = 60;
 /// One page goes through at most this many chunks of changes that turn out not to be for its reader.

@@ -9,13 +9,13 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::{Cursor, Webhook};
 use icefront_core::snapshot::Change;
 use icefront_core::time::Millis;
+use icefront_runtime::config::{Address, Config};
 
 use super::event;
 use super::feed::Feed;
 use crate::admin::{NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
-use crate::config::{Address, Config};
 use crate::index::Index;
 use crate::upstream::http::Http;
 

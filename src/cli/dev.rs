@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use icefront_core::protocol::path::encode;
+use icefront_runtime::config::{Config, Readers, Secret, text_file};
+use icefront_runtime::telemetry;
 use serde_json::{Value, json};
 
 use super::private_file;
 use crate::admin::Credentials;
 use crate::api::explorer::ENGINE_SETTINGS;
 use crate::app::App;
-use crate::config::{Config, Readers, Secret, text_file};
 use crate::fleet::Fleet;
 use crate::server::{Server, stop_signal};
-use crate::telemetry;
 
 pub const WORKSPACE: &str = "demo";
 const ADMIN: &str = "admin";
@@ -191,7 +191,7 @@ async fn embed(dir: &Path, config: &mut Config) -> Result<crate::embedded::Embed
     let embedded = starting.context("cannot start the embedded upstream")?;
     config.upstream.uri = format!("http://{}", embedded.address);
     config.upstream.token = Some(embedded.token.clone().into());
-    config.cache.freshness.get_or_insert(crate::config::Freshness::Index);
+    config.cache.freshness.get_or_insert(icefront_runtime::config::Freshness::Index);
     Ok(embedded)
 }
 

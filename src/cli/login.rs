@@ -9,6 +9,7 @@ use clap::Args;
 use http::Method;
 use icefront_core::protocol::path::encode;
 use icefront_core::time::Millis;
+use icefront_runtime::config::text_file;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -20,7 +21,6 @@ use crate::admin::Nothing;
 use crate::api::admin::endpoint;
 use crate::auth::Flows;
 use crate::auth::messages::{Application, IssuerList, SignedIn, WorkspaceList};
-use crate::config::text_file;
 
 #[derive(Args)]
 pub struct Login {

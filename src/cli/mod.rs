@@ -16,11 +16,11 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{Args, Parser, Subcommand};
+use icefront_runtime::config::Config;
+use icefront_runtime::telemetry;
 
 pub use self::output::{Cell, Columns};
 use self::output::{Exit, Output};
-use crate::config::Config;
-use crate::telemetry;
 
 const EXIT_CODES: &str =
     "Exit codes: 0 all is well, 1 something is wrong or was refused, 2 bad arguments, 3 could not tell.";

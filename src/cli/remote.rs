@@ -9,6 +9,8 @@ use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, Method};
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::protocol::path::encode;
+use icefront_runtime::concurrency::Budget;
+use icefront_runtime::config::{self, text_file};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -17,8 +19,6 @@ use super::login::Session;
 use crate::admin::AdminInput;
 use crate::api::admin::endpoint::Endpoint;
 use crate::api::response::ErrorResponse;
-use crate::concurrency::Budget;
-use crate::config::{self, text_file};
 use crate::upstream::http::{Http, Reply, form};
 
 pub const DEV_CONNECTION: &str = ".icefront/connection.json";

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::json::Body;
+use icefront_runtime::config;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Commits;
 use crate::authorize::Call;
-use crate::config;
 
 const SPARE_REQUESTS: usize = 64;
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(2);

@@ -47,6 +47,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::json::Body;
+use icefront_runtime::config::Config;
 
 use self::admission::Reserve;
 use self::check::Round;
@@ -60,7 +61,6 @@ use self::request::Request;
 use self::resend::Earlier;
 use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
-use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};
 use crate::files::Files;
 use crate::index::{Index, Settlement};

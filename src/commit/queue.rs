@@ -4,9 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use icefront_core::catalog::ObjectId;
+use icefront_runtime::telemetry::Wait;
 use tokio::sync::OwnedMutexGuard;
-
-use crate::telemetry::Wait;
 
 type Queue = tokio::sync::Mutex<()>;
 

@@ -4,11 +4,11 @@
 use futures_util::{StreamExt, stream};
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
+use icefront_runtime::telemetry::METRICS;
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
 use crate::authorize::{REPLAY_WINDOW, System};
-use crate::telemetry::METRICS;
 
 const AT_ONCE: usize = 4;
 

@@ -4,10 +4,10 @@ use icefront_core::error::Result;
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::{self, Change, Shape};
 use icefront_core::protocol::json::Body;
+use icefront_runtime::config::Config;
 use tokio::time::Instant;
 
 use crate::authorize::{Call, Fingerprint};
-use crate::config::Config;
 
 pub struct Request<'a> {
     pub call: &'a Call,

@@ -8,6 +8,7 @@ use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::json::Body;
+use icefront_runtime::telemetry::METRICS;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::evidence::{InLedger, Landing};
@@ -16,7 +17,6 @@ use super::{Commits, Committed, Stop};
 use crate::authorize::{Call, Fingerprint};
 use crate::index::Conclusion;
 use crate::load::LoadResponse;
-use crate::telemetry::METRICS;
 use crate::upstream::pauses;
 
 /// What became of an earlier attempt at a commit.

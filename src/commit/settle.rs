@@ -6,6 +6,7 @@ use std::sync::{MutexGuard, PoisonError};
 use icefront_core::catalog::{Lifecycle, ObjectId};
 use icefront_core::error::{Error, Result};
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_runtime::telemetry::METRICS;
 
 use super::evidence::InLedger;
 use super::forward::Forwarded;
@@ -13,7 +14,6 @@ use super::record::Recorded;
 use super::{Commits, Committed};
 use crate::index::Settlement;
 use crate::load::LoadResponse;
-use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 
 impl Commits {

@@ -6,9 +6,9 @@ use icefront_core::error::{Error, Result};
 use icefront_core::protocol::columns::Schema;
 use icefront_core::protocol::commit::Change;
 use icefront_core::protocol::metadata::{self, Layout, SortOrder};
+use icefront_runtime::config::Strictness;
 
 use super::Commits;
-use crate::config::Strictness;
 use crate::upstream::Load;
 
 impl Commits {

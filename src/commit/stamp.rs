@@ -12,11 +12,12 @@ use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::{Change, NewSnapshot};
 use icefront_core::protocol::splice::Splice;
 use icefront_core::time::Millis;
+use icefront_runtime::config;
 
 use super::authorize::{Authorized, Part};
 use super::request::Request;
 use super::traces::trace_of_new_columns;
-use crate::{config, upstream};
+use crate::upstream;
 
 const MAX_TEXT: usize = 200;
 /// Each id that a client names costs a query.

@@ -12,6 +12,7 @@ use std::time::Duration;
 use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
+use icefront_runtime::telemetry::Wait;
 use tokio::time::sleep;
 
 use super::Commits;
@@ -19,7 +20,6 @@ use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
 use crate::index::{Sending, Turn};
-use crate::telemetry::Wait;
 
 impl Commits {
     /// Returns what the Index said once the commit had its turn, too. `held` is the turn that it was recorded

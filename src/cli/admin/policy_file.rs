@@ -8,13 +8,13 @@ use icefront_core::catalog::ObjectPath;
 use icefront_core::grants::Ownerships;
 use icefront_core::rules::{Check, NamedRule, RuleKind, RuleMode, Terms};
 use icefront_core::time::Time;
+use icefront_runtime::config::text_file;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::admin::{NamedGroup, NamedTag, PolicyExport, PolicyGrant};
-use crate::config::text_file;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

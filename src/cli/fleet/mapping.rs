@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
+use icefront_runtime::config::text_file;
 
-use crate::config::text_file;
 use crate::fleet::Mapping;
 
 const COLUMNS: [&str; 5] = ["upstream_namespace", "upstream_name", "catalog", "schema", "name"];

@@ -11,6 +11,7 @@ use icefront_core::ledger::rebase::Rebasing;
 use icefront_core::ledger::{AddedSnapshot, Head, MAIN, Rebase};
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::time::Millis;
+use icefront_runtime::concurrency::sized;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
@@ -20,7 +21,6 @@ use crate::commit::Commits;
 use crate::commit::evidence::InLedger;
 use crate::commit::forward::{is_conflict, not_sent, too_late};
 use crate::commit::queue::LocalTurn;
-use crate::concurrency::sized;
 use crate::files::{Fault, ListWriter, NewList, TableFiles};
 use crate::load::LoadResponse;
 use crate::upstream::{Attempt, Outcome};

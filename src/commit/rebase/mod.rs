@@ -11,6 +11,7 @@ mod line;
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, Result};
 use icefront_core::ledger::rebase::Rebasing;
+use icefront_runtime::telemetry::METRICS;
 use tokio::sync::oneshot;
 use tokio::time::timeout_at;
 
@@ -24,7 +25,6 @@ use super::request::Request;
 use super::rules::lost_a_race;
 use super::{Commits, MAX_ROUNDS};
 use crate::index::Sending;
-use crate::telemetry::METRICS;
 use crate::upstream::Outcome;
 
 pub enum Ride<'r> {
