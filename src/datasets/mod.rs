@@ -24,6 +24,7 @@ use std::sync::Arc;
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Dataset, Lifecycle, Transition};
 use icefront_core::error::Result;
+use icefront_runtime::config::Config;
 
 pub use self::claims::{Claim, lost_the_name};
 pub use self::details::DetailsRecorder;
@@ -32,7 +33,6 @@ pub use self::namespaces::{Namespaces, Page, Paging, check_properties};
 pub use self::publish::locations_in;
 pub use self::undrop::was_undropped;
 use crate::authorize::{Authorizer, Plan};
-use crate::config::Config;
 use crate::files::Files;
 use crate::index::Index;
 use crate::load::Loader;

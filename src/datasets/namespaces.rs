@@ -10,10 +10,10 @@ use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::rest::{CreateNamespace, UpdateProperties};
 use icefront_core::resources::ResourceKind;
 use icefront_core::shares::Share;
+use icefront_runtime::config::{self, Config};
 use serde::{Deserialize, Serialize};
 
 use crate::authorize::{Authorizer, Call, Once};
-use crate::config::{self, Config};
 use crate::upstream::{Feature, Upstream, Warehouse};
 
 /// Every replica keeps every container's properties in memory.

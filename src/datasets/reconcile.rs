@@ -9,11 +9,11 @@ use icefront_core::audit::Verb;
 use icefront_core::catalog::{Dataset, Lifecycle};
 use icefront_core::error::Result;
 use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_runtime::telemetry::METRICS;
 
 use super::Datasets;
 use super::displace::Fate;
 use crate::authorize::System;
-use crate::telemetry::METRICS;
 use crate::upstream::Presence;
 
 /// How long an abandoned create is watched for a late arrival.

@@ -8,10 +8,10 @@ use iceberg::io::FileIO;
 use iceberg::spec::{FormatVersion, ManifestFile, ManifestList, ManifestListWriter};
 use icefront_core::catalog::Digest;
 use icefront_core::protocol::table_state::TableState;
+use icefront_runtime::config;
 
 use super::avro::{self, Block, Bounds, Container};
 use super::{Fault, Result, TableFiles};
-use crate::config;
 
 const MAX_MANIFESTS: usize = 100_000;
 

@@ -17,6 +17,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use icefront_core::access::Permit;
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, ErrorKind};
+use icefront_runtime::concurrency::{Cache, blocking, cache};
+use icefront_runtime::config::{self, Config};
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
@@ -25,8 +27,6 @@ use self::lists::List;
 pub use self::lists::{ListWriter, NewList};
 pub use self::manifests::Appended;
 use crate::authorize::Authorizer;
-use crate::concurrency::{Cache, blocking, cache};
-use crate::config::{self, Config};
 use crate::index::Index;
 use crate::storage::{Storage, StorageAccess};
 use crate::upstream::Upstream;

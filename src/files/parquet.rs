@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use anyhow::Context;
 use bytes::Bytes;
+use icefront_runtime::config;
 use memmap2::MmapMut;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader, RowGroupMetaData};
 
 use super::{Fault, Result, TableFiles, short};
-use crate::config;
 
 /// So much of a file's end is read at first. It has most footers, and the whole of a small file.
 const TAIL: u64 = 512 << 10;

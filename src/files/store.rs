@@ -8,10 +8,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use icefront_core::catalog::Location;
+use icefront_runtime::concurrency::blocking;
+use icefront_runtime::config;
 
 use super::{Fault, Result, TableFiles, short};
-use crate::concurrency::blocking;
-use crate::config;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, S3Request};

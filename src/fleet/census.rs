@@ -11,11 +11,11 @@ use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::metadata::{self, History, Layout, LoadResult};
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::time::Millis;
+use icefront_runtime::config::is_env_token;
 
 use super::adopt::id_in;
 use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
 use crate::commit::is_missing_from;
-use crate::config::is_env_token;
 use crate::datasets::was_undropped;
 use crate::governance::who_wrote;
 use crate::index::Among;

@@ -6,9 +6,9 @@
 use icefront_core::access::Permit;
 use icefront_core::catalog::Dataset;
 use icefront_core::error::{Error, Result};
+use icefront_runtime::config::is_env_token;
 
 use super::{Finding, Fleet, Progress, Verdict, retried, upstream_path, why};
-use crate::config::is_env_token;
 use crate::upstream::Presence;
 
 /// One dataset, with its upstream name as it is and as it is to be.

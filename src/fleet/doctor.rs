@@ -4,10 +4,10 @@ use http::{Method, StatusCode};
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Container, Location, ObjectId};
 use icefront_core::protocol::metadata::Placement;
+use icefront_runtime::config::Readers;
 
 use super::{Finding, Fleet, Verdict, retried, upstream_path, why};
 use crate::auth::Tokens;
-use crate::config::Readers;
 use crate::storage::{Mode, StorageAccess};
 use crate::upstream::http::Reply;
 use crate::upstream::{Delegation, Feature, Presence, S3Request, Warehouse};

@@ -16,12 +16,12 @@ use icefront_core::catalog::{Container, Dataset, ObjectPath, UpstreamName};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::snapshot::IndexSnapshot;
+use icefront_runtime::config::Config;
 use serde::Serialize;
 
 pub use self::adopt::Mapping;
 pub use self::recover::Mending;
 use crate::authorize::System;
-use crate::config::Config;
 use crate::datasets::{Datasets, DetailsRecorder};
 use crate::index::Index;
 use crate::journal::Journal;

@@ -12,11 +12,11 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::metadata::{History, Snapshot};
 use icefront_core::time::Millis;
+use icefront_runtime::config;
 
 use super::Governance;
 use crate::admin::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
 use crate::authorize::Call;
-use crate::config;
 use crate::index::{Among, Index};
 use crate::upstream::Load;
 use crate::upstream::http::Reply;

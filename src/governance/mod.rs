@@ -22,13 +22,13 @@ mod tree;
 use std::sync::Arc;
 
 use icefront_core::error::Result;
+use icefront_runtime::config::Config;
 
 pub use self::history::who_wrote;
 pub use self::information::RelationPages;
 pub use self::principals::with_new_secret;
 use self::search::Vocabularies;
 use crate::authorize::{Authorizer, System};
-use crate::config::Config;
 use crate::datasets::{Datasets, Namespaces};
 use crate::files::Files;
 use crate::index::Index;

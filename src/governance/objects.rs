@@ -9,11 +9,11 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::rest::Rename;
 use icefront_core::resources::{Resource, ResourceKind};
+use icefront_runtime::config;
 
 use super::Governance;
 use crate::admin::{CreatedObject, NewObject, ObjectDrop, ObjectUpdate};
 use crate::authorize::Call;
-use crate::config;
 use crate::datasets::check_properties;
 
 const MAX_COMMENT: usize = 16 << 10;

@@ -17,6 +17,9 @@ use std::time::Duration;
 
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::snapshot::{IndexSnapshot, Version};
+use icefront_runtime::concurrency::Batches;
+use icefront_runtime::config;
+use icefront_runtime::telemetry::{METRICS, Trace, Wait};
 
 use self::database::Database;
 pub use self::entries::{Batch, Entry, Missed};
@@ -36,9 +39,6 @@ pub use self::tables::ledger::{Among, LedgerFilter};
 pub use self::tables::turns::{Sending, Turn};
 pub use self::tables::watches::{Conclusion, rival_once_key};
 pub use self::write::Write;
-use crate::concurrency::Batches;
-use crate::config;
-use crate::telemetry::{METRICS, Trace, Wait};
 
 /// The whole snapshot, and the right to change it. [`Index::open`] gives out the only one, and `app.rs` shares it
 /// with `auth` and `authorize` alone, so holding the [`Index`] shows no one's names or grants.

@@ -10,14 +10,14 @@ use arc_swap::ArcSwap;
 use icefront_core::error::Result;
 use icefront_core::snapshot::{Change, IndexSnapshot, Version};
 use icefront_core::time::Millis;
+use icefront_runtime::concurrency::{PerThread, blocking};
+use icefront_runtime::telemetry::{METRICS, Wait};
 
 use super::database::Transaction;
 use super::sql::{Row, int, only, query, text, time};
 use super::tables::{SYNCED, journal};
 use super::versions::{self, Standing};
 use super::{Index, within};
-use crate::concurrency::{PerThread, blocking};
-use crate::telemetry::{METRICS, Wait};
 
 /// Loading everything takes as long as the Index is large, and is not held to the time-out of a query.
 const LOAD_TIMEOUT: Duration = Duration::from_mins(10);

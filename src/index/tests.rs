@@ -1,9 +1,9 @@
 use std::collections::HashSet;
 
 use icefront_core::snapshot::random::Records;
+use icefront_runtime::config;
 
 use super::Index;
-use crate::config;
 
 /// The writer applies each change as it makes it, a second replica reads what changed now and then, and a third loads
 /// everything. Equality covers every look-up table of the snapshot, and so also that each state survives being stored.

@@ -1,5 +1,5 @@
 //! The journal: a copy of the Index's recent changes, kept at the upstream. By it an Index finds out that it is a copy or
-//! has gone back, and is brought up to date. `docs/recovery.md` says what an operator sees.
+//! has gone back, and is brought up to date. `docs/operating/recovery.md` says what an operator sees.
 //!
 //! Each write of the journal names a new heartbeat, which its Index has stored first. So only that Index knows the
 //! latest, and a replica that finds an unknown one halts.
@@ -15,6 +15,8 @@ use icefront_core::catalog::Digest;
 use icefront_core::error::Result;
 use icefront_core::snapshot::Version;
 use icefront_core::time::Millis;
+use icefront_runtime::config::{Config, Secret};
+use icefront_runtime::telemetry::METRICS;
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
@@ -22,9 +24,7 @@ use uuid::Uuid;
 pub use self::recovery::Recovery;
 use self::store::{Head, Store};
 use crate::authorize::System;
-use crate::config::{Config, Secret};
 use crate::index::{Halt, Index, JournalHome, JournalState};
-use crate::telemetry::METRICS;
 use crate::upstream::{Failure, Upstream};
 
 /// An Index counts as out of use once it has missed this many heartbeats.

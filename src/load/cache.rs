@@ -9,11 +9,11 @@ use bytes::Bytes;
 use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
 use icefront_core::catalog::{Digest, ObjectId};
+use icefront_runtime::concurrency::{Cache, cache};
+use icefront_runtime::config;
+use icefront_runtime::telemetry::METRICS;
 
-use crate::concurrency::{Cache, cache};
-use crate::config;
 use crate::index::Calm;
-use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;
 
 /// A dataset, and whether only the snapshots that have refs were asked for.

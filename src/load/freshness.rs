@@ -9,14 +9,14 @@ use icefront_core::catalog::Kind;
 use icefront_core::error::Result;
 use icefront_core::protocol::loaded::{Loaded, StorageSettings};
 use icefront_core::protocol::view;
+use icefront_runtime::concurrency::sized;
+use icefront_runtime::config::Freshness;
+use icefront_runtime::telemetry::METRICS;
 
 use super::Loader;
 use super::cache::{Confirmation, Metadata};
-use crate::concurrency::sized;
-use crate::config::Freshness;
 use crate::index::Calm;
 use crate::storage::{Mode, StorageAccess};
-use crate::telemetry::METRICS;
 use crate::upstream::http::Reply;
 use crate::upstream::{Failure, Load};
 

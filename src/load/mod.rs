@@ -15,14 +15,14 @@ use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
 use icefront_core::tags::TaggedColumn;
 use icefront_core::tags::labels::{self, Labels};
+use icefront_runtime::concurrency::sized;
+use icefront_runtime::config::Config;
 
 pub use self::cache::Confirmation;
 use self::cache::{Metadata, MetadataCache};
 use self::freshness::{Asked, Current, storage_settings};
 pub use self::planning::{PlanStep, Planner};
 use crate::authorize::{Authorizer, Call};
-use crate::concurrency::sized;
-use crate::config::Config;
 use crate::index::{Calm, Index};
 use crate::storage::{Mode, Origin, Storage, StorageAccess};
 use crate::upstream::http::Reply;

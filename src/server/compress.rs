@@ -8,11 +8,11 @@ use flate2::write::GzEncoder;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, ETAG, VARY};
 use http::{HeaderMap, HeaderValue};
+use icefront_runtime::concurrency::{Cache, cache, sized};
+use icefront_runtime::config;
 use tokio::sync::Semaphore;
 
 use crate::api::response::{Body, Pages, Response};
-use crate::concurrency::{Cache, cache, sized};
-use crate::config;
 
 /// Below this an answer fits in a packet as it is.
 const WORTH_IT: usize = 1400;

@@ -9,6 +9,9 @@ use std::time::Duration;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
+use icefront_runtime::concurrency::Budget;
+use icefront_runtime::config::{self, Limits};
+use icefront_runtime::telemetry::METRICS;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
@@ -20,11 +23,6 @@ use tokio_util::task::TaskTracker;
 
 use super::layers::Stack;
 use crate::api::{Peer, Request};
-use crate::concurrency::Budget;
-use crate::config::{
-    Limits, {self},
-};
-use crate::telemetry::METRICS;
 
 /// One sweep watches every connection, so that no request pays for a timer of its own.
 const SWEEP: Duration = Duration::from_millis(250);

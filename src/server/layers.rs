@@ -6,14 +6,14 @@ use std::time::Instant;
 
 use http::{Extensions, HeaderMap, HeaderValue, Method};
 use icefront_core::error::{ErrorKind, Result};
+use icefront_runtime::config;
+use icefront_runtime::telemetry::{METRICS, REQUEST_ID, TRACEPARENT, Trace};
 use uuid::Uuid;
 
 use super::compress::{self, Compressor};
 use super::outgoing::{Outbox, Outgoing};
 use crate::api::route::{Open, Route};
 use crate::api::{Api, Peer, Request, response};
-use crate::config;
-use crate::telemetry::{METRICS, REQUEST_ID, TRACEPARENT, Trace};
 
 /// Which routes a listener serves.
 #[derive(Clone, Copy, PartialEq, Eq)]

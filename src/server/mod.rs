@@ -14,6 +14,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use icefront_runtime::config;
 use tokio::net::TcpListener;
 
 use self::connections::Connections;
@@ -21,7 +22,6 @@ use self::layers::{Routes, Stack};
 use self::tls::Tls;
 use crate::api::Api;
 use crate::app::App;
-use crate::config;
 
 pub struct Server {
     public: TcpListener,

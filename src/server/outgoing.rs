@@ -11,10 +11,10 @@ use bytes::{Buf, Bytes};
 use futures_util::StreamExt;
 use hyper::body::{Frame, SizeHint};
 use icefront_core::error::Error;
+use icefront_runtime::concurrency::{Budget, Charge};
 
 use crate::api::Peer;
 use crate::api::response::{Body, Pages};
-use crate::concurrency::{Budget, Charge};
 
 /// A smaller answer goes into the socket's buffer at once, and takes no more than its connection does.
 const COUNTED_FROM: usize = 16 << 10;

@@ -6,16 +6,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use arc_swap::ArcSwap;
+use icefront_runtime::config::{self, text_file};
 use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
-
-use crate::config::{
-    text_file, {self},
-};
 
 const RELOAD_EVERY: Duration = Duration::from_secs(2);
 

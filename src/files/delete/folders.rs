@@ -8,11 +8,11 @@ use futures_util::{StreamExt, stream};
 use icefront_core::catalog::{LeftBy, Location, Purge};
 use icefront_core::protocol::json::Object;
 use icefront_core::protocol::loaded::StorageSettings;
+use icefront_runtime::concurrency::blocking;
 use serde_json::json;
 
 use super::could_not_ask;
 use super::raw::{AT_ONCE, Entry, Folder, entry_of, remove_empty_folders};
-use crate::concurrency::blocking;
 use crate::files::store::{check_usable, on_disk};
 use crate::files::{Fault, Result, TableFiles};
 use crate::storage::{Mode, StorageAccess};

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use futures_util::{StreamExt, stream};
 use icefront_core::catalog::Location;
 use icefront_core::protocol::metadata::History;
+use icefront_runtime::concurrency::blocking;
 
 use super::could_not_ask;
 use super::raw::AT_ONCE;
-use crate::concurrency::blocking;
 use crate::files::{Fault, Result, TableFiles};
 use crate::upstream::Presence;
 

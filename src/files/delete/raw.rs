@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use http::Method;
 use icefront_core::catalog::Location;
+use icefront_runtime::concurrency::blocking;
 use serde::Deserialize;
 
-use crate::concurrency::blocking;
 use crate::files::store::{Place, on_disk};
 use crate::files::{Fault, Result, TableFiles, short};
 use crate::storage::StorageAccess;

@@ -9,12 +9,12 @@ use bytes::Bytes;
 use icefront_core::access::Access;
 use icefront_core::catalog::{Details, Ident, Kind, Relation};
 use icefront_core::error::Result;
+use icefront_runtime::concurrency::Charge;
 
 use self::relations::Subject;
 use super::Governance;
 use crate::admin::Rows;
 use crate::authorize::{Call, Pinned};
-use crate::concurrency::Charge;
 use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
 

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use icefront_core::error::ErrorKind;
+use icefront_runtime::concurrency::Batches;
+use icefront_runtime::config;
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
 use sqlx::{ConnectOptions, SqlSafeStr};
 
@@ -15,8 +17,6 @@ use self::postgres::Postgres;
 use self::sqlite::Sqlite;
 pub use self::sqlite::{LastWrite, SqliteRow};
 use super::sql::{Query, Row};
-use crate::concurrency::Batches;
-use crate::config;
 
 /// A released migration is never edited: its checksum is in users' databases.
 const MIGRATIONS: &[(&str, &str)] = &[

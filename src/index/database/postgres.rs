@@ -10,12 +10,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
+use icefront_runtime::config;
 use postgres_protocol::escape::{escape_identifier, escape_literal};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, RawSql};
 
 use super::{Durability, Transaction, Visit, cannot_migrate, connect, migrator};
-use crate::config;
 use crate::index::sql::{Query, Row, Value, query, text};
 
 /// A connection that was used a moment ago is not worth a round trip to check.

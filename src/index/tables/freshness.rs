@@ -1,4 +1,4 @@
-//! Whether a table can have changed upstream. `docs/freshness.md` has the argument.
+//! Whether a table can have changed upstream. `docs/reference/guarantees.md` has the argument.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -8,12 +8,12 @@ use foldhash::HashMap;
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::snapshot::Version;
+use icefront_runtime::concurrency::{Batches, PerThread};
+use icefront_runtime::telemetry::Wait;
 
-use crate::concurrency::{Batches, PerThread};
 use crate::index::database::{Database, LastWrite};
 use crate::index::sql::{Query, Row, only, placeholders, query, random, text};
 use crate::index::{Index, versions};
-use crate::telemetry::Wait;
 
 /// A stretch of time in which icefront does nothing to a table. A table is never in the same one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

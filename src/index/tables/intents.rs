@@ -10,11 +10,11 @@ use icefront_core::feed::FeedEntry;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::snapshot::Version;
 use icefront_core::time::Millis;
+use icefront_runtime::concurrency::Batches;
 
 use super::ledger::{COLUMNS, read, select};
 use super::turns::Sending;
 use super::{details, watches};
-use crate::concurrency::Batches;
 use crate::index::Index;
 use crate::index::database::{Database, Durability};
 use crate::index::sql::{Query, int, json, maybe_text, placeholders, query, text, time};

@@ -10,6 +10,8 @@ mod statement;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use icefront_runtime::concurrency::blocking;
+use icefront_runtime::config;
 use rusqlite::Connection;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
 use sqlx::{ConnectOptions, Connection as _};
@@ -20,8 +22,6 @@ use self::last_write::WriteWatch;
 use self::pool::{Lease, Pool};
 pub use self::statement::SqliteRow;
 use super::{Durability, Visit, cannot_migrate, connect, migrator};
-use crate::concurrency::blocking;
-use crate::config;
 use crate::index::sql::{Query, Row};
 
 /// How many rows of a long answer cross between threads at a time.

@@ -45,7 +45,7 @@ impl Pool {
     pub async fn close(&self) {
         self.free.close();
         let idle = std::mem::take(&mut *self.idle());
-        crate::concurrency::blocking(move || drop(idle)).await;
+        icefront_runtime::concurrency::blocking(move || drop(idle)).await;
     }
 
     fn lease_in(self: &Arc<Self>, place: OwnedSemaphorePermit) -> Lease {
