@@ -28,5 +28,3 @@ pub mod load;
 pub mod server;
 pub mod storage;
 pub mod upstream;
-
-pub use icefront_runtime::{concurrency, config, telemetry};

@@ -17,6 +17,8 @@ use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::Object;
 use icefront_core::protocol::loaded::StorageSettings;
 use icefront_core::time::Millis;
+use icefront_runtime::concurrency::{Cache, cache};
+use icefront_runtime::config::{Config, Readers};
 use serde_json::json;
 
 pub use self::allowed::for_every_client;
@@ -24,8 +26,6 @@ pub use self::origin::Origin;
 use self::providers::{Providers, Purpose};
 pub use self::settings::StorageAccess;
 use crate::authorize::{Authorizer, Call};
-use crate::concurrency::{Cache, cache};
-use crate::config::{Config, Readers};
 use crate::upstream::http::Reply;
 use crate::upstream::{As, Delegation, Failure, Feature, Load, SharedQuestions, Upstream};
 

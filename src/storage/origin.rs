@@ -2,9 +2,9 @@
 
 use http::HeaderName;
 use http::header::FORWARDED;
+use icefront_runtime::config;
 
 use crate::authorize::Call;
-use crate::config;
 
 static FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 

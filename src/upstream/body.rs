@@ -5,11 +5,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
+use icefront_runtime::concurrency::{Budget, Charge};
 use memmap2::MmapMut;
 use tower::BoxError;
 
 use super::pool::Connection;
-use crate::concurrency::{Budget, Charge};
 
 /// Up to this size a body is bounded by the number of requests, and never waits for room.
 const SMALL: usize = 128 << 10;

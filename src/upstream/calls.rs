@@ -9,6 +9,7 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{CommitId, Dataset, Kind};
 use icefront_core::protocol::path::{SEPARATOR, encode};
 use icefront_core::protocol::table_state::TableState;
+use icefront_runtime::concurrency::sized;
 use serde_json::json;
 
 use super::delegation::Delegation;
@@ -16,7 +17,6 @@ use super::failure::{self, Failure, Presence};
 use super::http::Reply;
 use super::warehouse::Warehouse;
 use super::{As, Upstream, UpstreamRequest};
-use crate::concurrency::sized;
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 

@@ -9,12 +9,11 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
 use hyper_util::client::proxy::matcher::Matcher;
 use hyper_util::rt::TokioIo;
+use icefront_runtime::config;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tokio::net::TcpStream;
 use tower::{BoxError, ServiceExt};
-
-use crate::config;
 
 /// A machine's own credentials are at these addresses, which mean another machine to a proxy.
 const LINK_LOCAL: &str = "169.254.0.0/16,fd00:ec2::/32";

@@ -7,11 +7,11 @@ use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::time::Millis;
+use icefront_runtime::telemetry::{METRICS, Trace};
 use serde::Deserialize;
 
 use super::http::Reply;
 use super::warehouse::Warehouse;
-use crate::telemetry::{METRICS, Trace};
 
 /// Whether a request that failed may have taken effect. Causes go to the log as they arise.
 #[derive(Debug)]

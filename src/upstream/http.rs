@@ -8,6 +8,9 @@ use http::header::{CONTENT_TYPE, HOST, InvalidHeaderValue, PROXY_AUTHORIZATION, 
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use http_body_util::Full;
 use icefront_core::protocol::metadata::{self, LoadResult};
+use icefront_runtime::concurrency::{Budget, Charge};
+use icefront_runtime::config;
+use icefront_runtime::telemetry::{Wait, causes};
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tower::BoxError;
@@ -16,9 +19,6 @@ use super::body::{self, TooLarge};
 use super::connect::Connector;
 use super::failure::Failure;
 use super::pool::Pool;
-use crate::concurrency::{Budget, Charge};
-use crate::config;
-use crate::telemetry::{Wait, causes};
 
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
 

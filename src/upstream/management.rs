@@ -1,11 +1,11 @@
 //! Lakekeeper's management API, for making a new workspace's warehouse.
 
 use anyhow::{Context, Result, anyhow};
+use icefront_runtime::config::text_file;
 use serde_json::Value;
 
 use super::failure::{self, Failure};
 use super::{Upstream, UpstreamRequest};
-use crate::config::text_file;
 
 /// In a template's strings, this stands for the warehouse's name.
 const PLACEHOLDER: &str = "{warehouse}";

@@ -25,6 +25,9 @@ use ::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use ::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use arc_swap::ArcSwap;
 use bytes::Bytes;
+use icefront_runtime::concurrency::Budget;
+use icefront_runtime::config::{self, Config};
+use icefront_runtime::telemetry::Trace;
 use imbl::OrdMap;
 
 pub use self::attempt::{Attempt, Outcome, pauses};
@@ -37,9 +40,6 @@ use self::login::Login;
 pub use self::s3::{S3Request, S3Target};
 pub use self::shared::SharedQuestions;
 pub use self::warehouse::{Feature, Warehouse};
-use crate::concurrency::Budget;
-use crate::config::{self, Config};
-use crate::telemetry::Trace;
 
 /// Which of the gateway's identities a request goes under.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -133,9 +133,9 @@ impl Upstream {
                 headers.insert(AUTHORIZATION, token.clone());
             }
             Trace::with_current(|trace| {
-                headers.insert(crate::telemetry::REQUEST_ID, trace.request_id.clone());
+                headers.insert(icefront_runtime::telemetry::REQUEST_ID, trace.request_id.clone());
                 if let Some(parent) = &trace.traceparent {
-                    headers.insert(crate::telemetry::TRACEPARENT, parent.clone());
+                    headers.insert(icefront_runtime::telemetry::TRACEPARENT, parent.clone());
                 }
             });
             if let Some(aws) = &self.aws {

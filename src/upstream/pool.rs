@@ -12,15 +12,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::Uri;
 use http_body_util::Full;
-use hyper::client::conn::http1::{
-    SendRequest, {self},
-};
-
+use hyper::client::conn::http1::{self, SendRequest};
+use icefront_runtime::concurrency::PerThread;
 use tokio::time::Instant;
 use tower::BoxError;
 
 use super::connect::{Connector, Forwarding, Stream};
-use crate::concurrency::PerThread;
 
 /// Shorter than most servers keep an idle connection, so that a commit is seldom sent into a closing one.
 const MAX_IDLE: Duration = Duration::from_secs(15);

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind, Result};
-
-use crate::concurrency::Questions;
-use crate::telemetry::Wait;
+use icefront_runtime::concurrency::Questions;
+use icefront_runtime::telemetry::Wait;
 
 /// Only those share a question whose permits have the very same record of the dataset, which is known by its address.
 pub struct SharedQuestions<K, T>(Questions<(usize, K), Result<T>>);

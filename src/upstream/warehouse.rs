@@ -7,12 +7,12 @@ use http::Method;
 use icefront_core::catalog::Properties;
 use icefront_core::protocol::loaded::Settings;
 use icefront_core::protocol::path::encode;
+use icefront_runtime::config::Flavor;
 use serde::Deserialize;
 
 use super::delegation::Refused;
 use super::failure::{self, Failure};
 use super::{Upstream, UpstreamRequest, flavor};
-use crate::config::Flavor;
 
 const RECHECK_AFTER: Duration = Duration::from_mins(5);
 

@@ -11,8 +11,8 @@ use icefront_core::catalog::{Location, ObjectId, Properties};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::loaded::Credential;
 use icefront_core::time::Millis;
+use icefront_runtime::config::{self, Readers};
 
-use crate::config::{self, Readers};
 use crate::upstream::http::Http;
 
 /// What keys are for.

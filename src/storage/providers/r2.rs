@@ -8,11 +8,11 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use icefront_core::catalog::{Location, Properties};
 use icefront_core::time::Millis;
+use icefront_runtime::config;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::json;
 
 use super::{Issued, Purpose};
-use crate::config;
 
 pub const REGION: &str = "auto";
 

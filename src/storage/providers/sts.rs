@@ -11,11 +11,11 @@ use futures_util::future::try_join_all;
 use icefront_core::catalog::{Location, Properties};
 use icefront_core::error::ErrorKind;
 use icefront_core::time::Millis;
+use icefront_runtime::config::{self, text_file};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::{Issued, Purpose};
-use crate::config::{self, text_file};
 use crate::upstream::aws::Aws;
 use crate::upstream::http::Http;
 
@@ -218,7 +218,8 @@ mod tests {
     fn a_location_stays_text_in_a_policy_for_the_roles_partition() {
         let settings = config::Sts { role_arn: "arn:aws-cn:iam::1:role/r".into(), ..config::Sts::default() };
         let sts = Sts::new(
-            &Http::new(&config::Upstream::default(), 0, crate::concurrency::Budget::new(0)).unwrap(),
+            &Http::new(&config::Upstream::default(), 0, icefront_runtime::concurrency::Budget::new(0))
+                .unwrap(),
             &settings,
         );
         let location = Location::parse(r#"s3://lake/a*/"${aws:x}"#).unwrap();
