@@ -27,4 +27,5 @@ pub mod journal;
 pub mod load;
 pub mod server;
 pub mod storage;
-pub mod upstream;
+
+pub use icefront_upstream as upstream;

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use http::{HeaderName, HeaderValue, StatusCode};
 
-use super::failure::Failure;
-use super::http::Reply;
-use super::warehouse::Warehouse;
-use super::{Upstream, UpstreamRequest};
+use crate::failure::Failure;
+use crate::http::Reply;
+use crate::warehouse::Warehouse;
+use crate::{Upstream, UpstreamRequest};
 
 const HEADER: HeaderName = HeaderName::from_static("x-iceberg-access-delegation");
 

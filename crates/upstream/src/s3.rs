@@ -13,11 +13,11 @@ use icefront_core::protocol::path::encode;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Upstream;
-use super::aws::Signer;
-use super::failure::Failure;
-use super::http::Reply;
-use super::management::explain;
+use crate::Upstream;
+use crate::aws::Signer;
+use crate::failure::Failure;
+use crate::http::Reply;
+use crate::management::explain;
 
 const BYTES: &str = "application/octet-stream";
 

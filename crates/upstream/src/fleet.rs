@@ -6,10 +6,10 @@ use icefront_core::catalog::Kind;
 use icefront_core::protocol::path::{SEPARATOR, encode};
 use serde::Deserialize;
 
-use super::calls::{collection, identifier};
-use super::failure::{self, Failure};
-use super::warehouse::{Feature, Warehouse};
-use super::{Upstream, UpstreamRequest};
+use crate::calls::{collection, identifier};
+use crate::failure::{self, Failure};
+use crate::warehouse::{Feature, Warehouse};
+use crate::{Upstream, UpstreamRequest};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

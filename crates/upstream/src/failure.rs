@@ -10,8 +10,8 @@ use icefront_core::time::Millis;
 use icefront_runtime::telemetry::{METRICS, Trace};
 use serde::Deserialize;
 
-use super::http::Reply;
-use super::warehouse::Warehouse;
+use crate::http::Reply;
+use crate::warehouse::Warehouse;
 
 /// Whether a request that failed may have taken effect. Causes go to the log as they arise.
 #[derive(Debug)]
@@ -183,7 +183,7 @@ pub(super) fn sort(reply: Reply, logical: impl Fn(&str) -> String) -> Result<Rep
         |body: ErrorBody| body.error,
     );
     let shortened = |text: &str| text.chars().take(MAX_CHARACTERS).collect::<String>();
-    if super::flavor::is_early_refusal(&type_name) {
+    if crate::flavor::is_early_refusal(&type_name) {
         return Err(Failure::not_done("The upstream catalog is in maintenance, and takes no changes"));
     }
     let in_progress = type_name.to_ascii_lowercase().replace('_', "").contains("inprogress");

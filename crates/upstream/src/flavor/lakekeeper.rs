@@ -6,11 +6,11 @@ use icefront_core::catalog::{Kind, Properties};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::upstream::calls::Load;
-use crate::upstream::delegation::Delegation;
-use crate::upstream::failure::Failure;
-use crate::upstream::warehouse::Warehouse;
-use crate::upstream::{Upstream, UpstreamRequest};
+use crate::calls::Load;
+use crate::delegation::Delegation;
+use crate::failure::Failure;
+use crate::warehouse::Warehouse;
+use crate::{Upstream, UpstreamRequest};
 
 /// The type of the 503 with which it refuses every change while it is in maintenance.
 pub const MAINTENANCE: &str = "MaintenanceModeError";

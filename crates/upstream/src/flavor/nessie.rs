@@ -5,7 +5,7 @@ use icefront_core::catalog::{Dataset, Location, Properties};
 use icefront_core::protocol::json::Object;
 use icefront_core::protocol::splice::Splice;
 
-use crate::upstream::http::Reply;
+use crate::http::Reply;
 
 const DATA_PATH: &str = "write.data.path";
 

@@ -8,10 +8,10 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{Location, Properties};
 use icefront_runtime::config::Flavor;
 
-use super::Upstream;
-use super::failure::Failure;
-use super::http::Reply;
-use super::warehouse::Warehouse;
+use crate::Upstream;
+use crate::failure::Failure;
+use crate::http::Reply;
+use crate::warehouse::Warehouse;
 
 /// The setting in which the embedded catalog names the folder below which its purge deletes a table's folder.
 const PURGES_BELOW: &str = "icefront.purges-below";

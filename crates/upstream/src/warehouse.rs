@@ -10,9 +10,9 @@ use icefront_core::protocol::path::encode;
 use icefront_runtime::config::Flavor;
 use serde::Deserialize;
 
-use super::delegation::Refused;
-use super::failure::{self, Failure};
-use super::{Upstream, UpstreamRequest, flavor};
+use crate::delegation::Refused;
+use crate::failure::{self, Failure};
+use crate::{Upstream, UpstreamRequest, flavor};
 
 const RECHECK_AFTER: Duration = Duration::from_mins(5);
 

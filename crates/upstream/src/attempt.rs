@@ -5,7 +5,7 @@ use std::time::Duration;
 use icefront_core::error::Error;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::failure::Failure;
+use crate::failure::Failure;
 
 const MAX_RESENDS: usize = 3;
 

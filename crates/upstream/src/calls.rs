@@ -12,11 +12,11 @@ use icefront_core::protocol::table_state::TableState;
 use icefront_runtime::concurrency::sized;
 use serde_json::json;
 
-use super::delegation::Delegation;
-use super::failure::{self, Failure, Presence};
-use super::http::Reply;
-use super::warehouse::Warehouse;
-use super::{As, Upstream, UpstreamRequest};
+use crate::delegation::Delegation;
+use crate::failure::{self, Failure, Presence};
+use crate::http::Reply;
+use crate::warehouse::Warehouse;
+use crate::{As, Upstream, UpstreamRequest};
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, anyhow};
 use icefront_runtime::config::text_file;
 use serde_json::Value;
 
-use super::failure::{self, Failure};
-use super::{Upstream, UpstreamRequest};
+use crate::failure::{self, Failure};
+use crate::{Upstream, UpstreamRequest};
 
 /// In a template's strings, this stands for the warehouse's name.
 const PLACEHOLDER: &str = "{warehouse}";

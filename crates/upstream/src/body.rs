@@ -9,7 +9,7 @@ use icefront_runtime::concurrency::{Budget, Charge};
 use memmap2::MmapMut;
 use tower::BoxError;
 
-use super::pool::Connection;
+use crate::pool::Connection;
 
 /// Up to this size a body is bounded by the number of requests, and never waits for room.
 const SMALL: usize = 128 << 10;

@@ -5,9 +5,9 @@ use icefront_core::catalog::Properties;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::failure::{self, Failure};
-use super::http::Reply;
-use super::{Upstream, UpstreamRequest};
+use crate::failure::{self, Failure};
+use crate::http::Reply;
+use crate::{Upstream, UpstreamRequest};
 
 #[derive(Deserialize)]
 struct Described {

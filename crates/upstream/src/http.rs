@@ -15,10 +15,10 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tower::BoxError;
 
-use super::body::{self, TooLarge};
-use super::connect::Connector;
-use super::failure::Failure;
-use super::pool::Pool;
+use crate::body::{self, TooLarge};
+use crate::connect::Connector;
+use crate::failure::Failure;
+use crate::pool::Pool;
 
 const AGENT: HeaderValue = HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
 

@@ -21,7 +21,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method};
 use tokio::sync::{Mutex, OnceCell};
 
-use super::http::Http;
+use crate::http::Http;
 
 /// Credentials that state no end may still be rotated in a file, and those that do are renewed well before it.
 const RECHECK: Duration = Duration::from_mins(1);

@@ -11,8 +11,8 @@ use http::{HeaderMap, HeaderValue};
 use icefront_runtime::config::{self, ClientAuthentication, Secret};
 use serde_json::Value;
 
-use super::failure::Failure;
-use super::http::{Http, Reply, authorization, form};
+use crate::failure::Failure;
+use crate::http::{Http, Reply, authorization, form};
 
 /// How often a token's file is read again. If it cannot be read then, the token that it had stands.
 const REREAD: Duration = Duration::from_secs(10);

@@ -17,7 +17,7 @@ use icefront_runtime::concurrency::PerThread;
 use tokio::time::Instant;
 use tower::BoxError;
 
-use super::connect::{Connector, Forwarding, Stream};
+use crate::connect::{Connector, Forwarding, Stream};
 
 /// Shorter than most servers keep an idle connection, so that a commit is seldom sent into a closing one.
 const MAX_IDLE: Duration = Duration::from_secs(15);
