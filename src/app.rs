@@ -8,6 +8,7 @@ use icefront_core::time::Millis;
 use icefront_runtime::concurrency::Budget;
 use icefront_runtime::config::{Config, Readers, Secret};
 use icefront_runtime::telemetry::METRICS;
+use icefront_upstream::Upstream;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
@@ -24,7 +25,6 @@ use crate::index::Index;
 use crate::journal::Journal;
 use crate::load::{Loader, Planner};
 use crate::storage::Storage;
-use crate::upstream::Upstream;
 
 /// How long the Index keeps its log of changes for replicas that are behind.
 const CHANGE_LOG: Duration = Duration::from_hours(1);

@@ -9,6 +9,7 @@ use http::header::AUTHORIZATION;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::time::Millis;
 use icefront_runtime::config::Secret;
+use icefront_upstream::http::{Http, authorization, form};
 use oauth2::basic::{
     BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse, BasicTokenType,
 };
@@ -21,7 +22,6 @@ use oauth2::{
 use serde::{Deserialize, Serialize};
 
 use super::messages::{Application, BegunSignIn, SignedIn};
-use crate::upstream::http::{Http, authorization, form};
 
 const MAX_REASON: usize = 300;
 

@@ -11,6 +11,7 @@ use icefront_core::error::{ErrorKind, Result};
 use icefront_core::principals::User;
 use icefront_core::time::Millis;
 use icefront_runtime::config;
+use icefront_upstream::http::{Http, authorization};
 use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
 use jsonwebtoken::{Algorithm, DecodingKey, Validation};
 use serde::Deserialize;
@@ -18,7 +19,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{explain, refused};
-use crate::upstream::http::{Http, authorization};
 
 /// Keys are fetched again after this long, so that a withdrawn one stops working.
 const KEYS_LAST: Duration = Duration::from_mins(5);

@@ -18,6 +18,7 @@ use icefront_core::principals::{Identity, User};
 use icefront_core::time::Millis;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config;
+use icefront_upstream::http::Http;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, mpsc};
@@ -25,7 +26,6 @@ use tokio::sync::{Mutex, mpsc};
 pub use self::flows::Flows;
 use self::issuer::Issuer;
 pub use self::login::{Authenticator, Proof};
-use crate::upstream::http::Http;
 
 const OWN_ISSUER: &str = "icefront";
 const MAX_QUEUED_USERS: usize = 10_000;

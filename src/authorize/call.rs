@@ -12,10 +12,10 @@ use icefront_core::principals::Identity;
 use icefront_core::time::Millis;
 use icefront_runtime::config;
 use icefront_runtime::telemetry::Trace;
+use icefront_upstream::Delegation;
 use tokio::time::Instant;
 
 use super::trail::{Occasion, Trail};
-use crate::upstream::Delegation;
 
 /// The same for the same caller, route and body. Only a [`Call`] makes one, so it finds only that caller's own records.
 #[derive(Clone, Copy)]

@@ -10,6 +10,7 @@ use icefront_core::feed::{Cursor, Webhook};
 use icefront_core::snapshot::Change;
 use icefront_core::time::Millis;
 use icefront_runtime::config::{Address, Config};
+use icefront_upstream::http::Http;
 
 use super::event;
 use super::feed::Feed;
@@ -17,7 +18,6 @@ use crate::admin::{NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
 use crate::index::Index;
-use crate::upstream::http::Http;
 
 pub struct Webhooks {
     pub(super) config: Arc<Config>,

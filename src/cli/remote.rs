@@ -11,6 +11,7 @@ use icefront_core::error::{Error, ErrorKind};
 use icefront_core::protocol::path::encode;
 use icefront_runtime::concurrency::Budget;
 use icefront_runtime::config::{self, text_file};
+use icefront_upstream::http::{Http, Reply, form};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -19,7 +20,6 @@ use super::login::Session;
 use crate::admin::AdminInput;
 use crate::api::admin::endpoint::Endpoint;
 use crate::api::response::ErrorResponse;
-use crate::upstream::http::{Http, Reply, form};
 
 pub const DEV_CONNECTION: &str = ".icefront/connection.json";
 const HOW: &str = "Credentials come from the connection file, or from ICEFRONT_CLIENT_ID and ICEFRONT_CLIENT_SECRET, or \

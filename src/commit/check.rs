@@ -4,12 +4,12 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::snapshot::Version;
+use icefront_upstream::Failure;
 use tokio::time::timeout_at;
 
 use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted};
-use crate::upstream::Failure;
 
 /// What the rounds before this one have settled.
 pub enum Round {

@@ -4,14 +4,14 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{CommitId, Lifecycle};
 use icefront_core::ledger::{AddedSnapshot, CommitStatus, Evidence, Head, LedgerEntry, MAIN};
 use icefront_core::protocol::metadata::{self, History, LoadResult};
+use icefront_upstream::Presence;
+use icefront_upstream::http::Reply;
 
 use super::stamp::Stamped;
 use super::{Commits, Committed};
 use crate::authorize::RecordedCommit;
 use crate::datasets::Datasets;
 use crate::load::LoadResponse;
-use crate::upstream::Presence;
-use crate::upstream::http::Reply;
 
 /// A commit as the ledger has it, be it this request's, an earlier attempt's or one that a crash left.
 pub struct InLedger<'a> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use icefront_core::catalog::Dataset;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::ledger::LedgerEntry;
+use icefront_upstream::{Attempt, Outcome, Warehouse};
 use tokio::time::timeout_at;
 
 use super::Commits;
@@ -16,7 +17,6 @@ use super::request::Request;
 use crate::datasets::Claim;
 use crate::index::Turn;
 use crate::load::{Confirmation, LoadResponse};
-use crate::upstream::{Attempt, Outcome, Warehouse};
 
 /// A commit's entries as the ledger now has them.
 pub type Entries<'r> = Cow<'r, [LedgerEntry]>;

@@ -48,6 +48,7 @@ use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::json::Body;
 use icefront_runtime::config::Config;
+use icefront_upstream::Upstream;
 
 use self::admission::Reserve;
 use self::check::Round;
@@ -65,7 +66,6 @@ use crate::datasets::{Datasets, DetailsRecorder};
 use crate::files::Files;
 use crate::index::{Index, Settlement};
 use crate::load::{LoadResponse, Loader};
-use crate::upstream::Upstream;
 
 /// How often a commit is judged again, on a newer snapshot or after a copy of it was rejected, before it is given up.
 const MAX_ROUNDS: usize = 8;

@@ -9,6 +9,7 @@ use icefront_core::grants::Privilege;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::json::Body;
 use icefront_runtime::telemetry::METRICS;
+use icefront_upstream::pauses;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::evidence::{InLedger, Landing};
@@ -17,7 +18,6 @@ use super::{Commits, Committed, Stop};
 use crate::authorize::{Call, Fingerprint};
 use crate::index::Conclusion;
 use crate::load::LoadResponse;
-use crate::upstream::pauses;
 
 /// What became of an earlier attempt at a commit.
 pub enum Earlier {

@@ -3,13 +3,13 @@
 
 use icefront_core::error::{Error, Result};
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_upstream::Outcome;
 
 use super::check::Round;
 use super::evidence::Landing;
 use super::record::Recorded;
 use super::request::Request;
 use super::{Commits, Committed};
-use crate::upstream::Outcome;
 
 impl Commits {
     /// The earlier attempt may still land, so nothing but proof lets this one be refused.

@@ -7,6 +7,7 @@ use icefront_core::catalog::{Lifecycle, ObjectId};
 use icefront_core::error::{Error, Result};
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_runtime::telemetry::METRICS;
+use icefront_upstream::Outcome;
 
 use super::evidence::InLedger;
 use super::forward::Forwarded;
@@ -14,7 +15,6 @@ use super::record::Recorded;
 use super::{Commits, Committed};
 use crate::index::Settlement;
 use crate::load::LoadResponse;
-use crate::upstream::Outcome;
 
 impl Commits {
     pub(super) async fn settle(&self, recorded: &Recorded, forwarded: Forwarded<'_>) -> Result<Committed> {

@@ -7,9 +7,9 @@ use icefront_core::protocol::columns::Schema;
 use icefront_core::protocol::commit::Change;
 use icefront_core::protocol::metadata::{self, Layout, SortOrder};
 use icefront_runtime::config::Strictness;
+use icefront_upstream::Load;
 
 use super::Commits;
-use crate::upstream::Load;
 
 impl Commits {
     pub(super) async fn guard_sort_orders(&self, change: &Change<'_>, permit: &Permit) -> Result<()> {

@@ -13,11 +13,11 @@ use icefront_core::protocol::commit::{Change, NewSnapshot};
 use icefront_core::protocol::splice::Splice;
 use icefront_core::time::Millis;
 use icefront_runtime::config;
+use icefront_upstream;
 
 use super::authorize::{Authorized, Part};
 use super::request::Request;
 use super::traces::trace_of_new_columns;
-use crate::upstream;
 
 const MAX_TEXT: usize = 200;
 /// Each id that a client names costs a query.
@@ -57,7 +57,7 @@ impl Authorized {
         let (mut entries, mut changes, mut labels) = (Vec::<LedgerEntry>::new(), Vec::new(), Vec::new());
 
         for (change, part) in request.changes.iter().zip(self.parts()) {
-            change.address(&mut splice, upstream::identifier(&part.permit));
+            change.address(&mut splice, icefront_upstream::identifier(&part.permit));
             if let Some((table, _)) = part.permit.dataset().lifecycle.staged_table() {
                 change.assign_uuid_if_none(&mut splice, table);
             }

@@ -11,10 +11,10 @@ use icefront_core::principals::Caller;
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::rules::Act;
 use icefront_core::time::Millis;
+use icefront_upstream::http::Reply;
 
 use super::Datasets;
 use super::publish::locations_in;
-use crate::upstream::http::Reply;
 
 /// What one commit takes for one dataset.
 pub struct Claim<'a> {

@@ -15,6 +15,8 @@ use icefront_core::protocol::json::Body;
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::rules::Act;
 use icefront_core::time::Millis;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Attempt, Failure, Outcome, Presence};
 use tokio::time::timeout_at;
 
 use super::displace::InTheWay;
@@ -22,8 +24,6 @@ use super::publish::locations_in;
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Once, Plan};
 use crate::load::LoadResponse;
-use crate::upstream::http::Reply;
-use crate::upstream::{Attempt, Failure, Outcome, Presence};
 
 /// A create that the Index has stored.
 struct Planned {

@@ -10,12 +10,12 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::rebuilds::Vacancy;
 use icefront_core::time::Millis;
+use icefront_upstream::{Failure, Load};
 use tokio::time::{Instant, timeout_at};
 
 use super::Datasets;
 use super::undrop::was_undropped;
 use crate::files::FolderAccess;
-use crate::upstream::{Failure, Load};
 
 /// The least that a table which could not be dropped upstream is kept, before that is tried again.
 const KEEP_AT_LEAST: Duration = Duration::from_hours(1);

@@ -11,12 +11,12 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::protocol::metadata;
 use icefront_core::snapshot::IndexSnapshot;
 use icefront_core::time::Millis;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Load, Upstream};
 
 use crate::authorize::System;
 use crate::index::{Index, Stale};
 use crate::load::LoadResponse;
-use crate::upstream::http::Reply;
-use crate::upstream::{Load, Upstream};
 
 const MAX_LOADS: usize = 3;
 const LOADS_AT_ONCE: usize = 4;

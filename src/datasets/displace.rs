@@ -7,11 +7,11 @@ use icefront_core::audit::Verb;
 use icefront_core::catalog::{Dataset, Kind, Lifecycle, Location, ObjectId, Transition};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
+use icefront_upstream::{Failure, Feature, Load, Presence};
 use tokio::time::timeout_at;
 
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Plan};
-use crate::upstream::{Failure, Feature, Load, Presence};
 
 /// The dropped datasets that lie in the locations which a create names, and that it may end.
 pub(super) struct InTheWay(Vec<Permit>);

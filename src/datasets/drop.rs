@@ -7,6 +7,7 @@ use icefront_core::catalog::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::time::Millis;
+use icefront_upstream::Load;
 use tokio::time::timeout_at;
 
 use super::delete::Deletion;
@@ -15,7 +16,6 @@ use crate::admin::{DroppedDataset, DroppedList};
 use crate::authorize::{Call, Once};
 use crate::files::FolderAccess;
 use crate::load::LoadResponse;
-use crate::upstream::Load;
 
 /// How far a purge has come when it is answered.
 pub enum Purged {

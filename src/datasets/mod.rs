@@ -25,6 +25,7 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{Dataset, Lifecycle, Transition};
 use icefront_core::error::Result;
 use icefront_runtime::config::Config;
+use icefront_upstream::Upstream;
 
 pub use self::claims::{Claim, lost_the_name};
 pub use self::details::DetailsRecorder;
@@ -36,7 +37,6 @@ use crate::authorize::{Authorizer, Plan};
 use crate::files::Files;
 use crate::index::Index;
 use crate::load::Loader;
-use crate::upstream::Upstream;
 
 pub struct Datasets {
     config: Arc<Config>,

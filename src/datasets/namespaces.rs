@@ -11,10 +11,10 @@ use icefront_core::protocol::rest::{CreateNamespace, UpdateProperties};
 use icefront_core::resources::ResourceKind;
 use icefront_core::shares::Share;
 use icefront_runtime::config::{self, Config};
+use icefront_upstream::{Feature, Upstream, Warehouse};
 use serde::{Deserialize, Serialize};
 
 use crate::authorize::{Authorizer, Call, Once};
-use crate::upstream::{Feature, Upstream, Warehouse};
 
 /// Every replica keeps every container's properties in memory.
 const MAX_PROPERTY_BYTES: usize = 64 << 10;

@@ -7,9 +7,9 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::create::path_properties;
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::time::Millis;
+use icefront_upstream::http::Reply;
 
 use super::Datasets;
-use crate::upstream::http::Reply;
 
 /// Why a dataset that the upstream has was not published.
 pub enum Unpublished {

@@ -10,11 +10,11 @@ use icefront_core::catalog::{Dataset, Lifecycle};
 use icefront_core::error::Result;
 use icefront_core::snapshot::{Change, IndexSnapshot};
 use icefront_runtime::telemetry::METRICS;
+use icefront_upstream::Presence;
 
 use super::Datasets;
 use super::displace::Fate;
 use crate::authorize::System;
-use crate::upstream::Presence;
 
 /// How long an abandoned create is watched for a late arrival.
 const WATCH_ABANDONED: Duration = Duration::from_hours(24);

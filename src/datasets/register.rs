@@ -11,6 +11,8 @@ use icefront_core::protocol::create::Register;
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::rules::Act;
 use icefront_core::time::Millis;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Failure, Load};
 use tokio::time::timeout_at;
 
 use super::create::Started;
@@ -18,8 +20,6 @@ use super::publish::Unpublished;
 use super::{Datasets, becoming};
 use crate::authorize::{Call, Plan};
 use crate::load::LoadResponse;
-use crate::upstream::http::Reply;
-use crate::upstream::{Failure, Load};
 
 impl Datasets {
     pub async fn register(

@@ -10,14 +10,14 @@ use icefront_core::grants::Privilege;
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::rules::Act;
 use icefront_core::time::Millis;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Failure, Load};
 use serde_json::json;
 use tokio::time::timeout_at;
 
 use super::Datasets;
 use crate::admin::{Undrop, Undropped};
 use crate::authorize::Call;
-use crate::upstream::http::Reply;
-use crate::upstream::{Failure, Load};
 
 impl Datasets {
     /// With its grants, under its old name or another.

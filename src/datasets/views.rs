@@ -4,10 +4,10 @@ use icefront_core::access::{Permit, guards};
 use icefront_core::catalog::{Dataset, Kind, Transition};
 use icefront_core::error::Result;
 use icefront_core::protocol::metadata::Placement;
+use icefront_upstream::Load;
 
 use super::Datasets;
 use super::publish::locations_in;
-use crate::upstream::Load;
 
 /// The newest locations are kept in any case, since a commit that is yet to land may have claimed one.
 const ALWAYS_KEPT: usize = 8;

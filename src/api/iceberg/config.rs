@@ -7,13 +7,13 @@ use icefront_core::access::Scope;
 use icefront_core::catalog::Kind;
 use icefront_core::error::Result;
 use icefront_core::protocol::path::Query;
+use icefront_upstream::{Feature, Warehouse};
 use serde_json::json;
 
 use crate::api::response::{Response, ok};
 use crate::api::route::Iceberg;
 use crate::authorize::REPLAY_WINDOW;
 use crate::storage::for_every_client;
-use crate::upstream::{Feature, Warehouse};
 
 /// The mount that a client asks for: `workspace`, or `workspace/catalog`.
 pub fn warehouse(query: Query<'_>) -> Result<Scope> {

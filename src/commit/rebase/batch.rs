@@ -12,6 +12,7 @@ use icefront_core::ledger::{AddedSnapshot, Head, MAIN, Rebase};
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::time::Millis;
 use icefront_runtime::concurrency::sized;
+use icefront_upstream::{Attempt, Outcome};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
@@ -23,7 +24,6 @@ use crate::commit::forward::{is_conflict, not_sent, too_late};
 use crate::commit::queue::LocalTurn;
 use crate::files::{Fault, ListWriter, NewList, TableFiles};
 use crate::load::LoadResponse;
-use crate::upstream::{Attempt, Outcome};
 
 const MAX_BATCH: usize = 100;
 const WRITES_AT_ONCE: usize = 16;

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::ledger::LedgerEntry;
+use icefront_upstream::Outcome;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::append::Append;
 use crate::files::Appended;
 use crate::load::LoadResponse;
-use crate::upstream::Outcome;
 
 /// For how long after a rebase a table's appends go straight to its line.
 const BUSY_FOR: Duration = Duration::from_secs(1);

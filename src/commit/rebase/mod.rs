@@ -12,6 +12,7 @@ use icefront_core::access::Permit;
 use icefront_core::error::{Error, Result};
 use icefront_core::ledger::rebase::Rebasing;
 use icefront_runtime::telemetry::METRICS;
+use icefront_upstream::Outcome;
 use tokio::sync::oneshot;
 use tokio::time::timeout_at;
 
@@ -25,7 +26,6 @@ use super::request::Request;
 use super::rules::lost_a_race;
 use super::{Commits, MAX_ROUNDS};
 use crate::index::Sending;
-use crate::upstream::Outcome;
 
 pub enum Ride<'r> {
     Over(Forwarded<'r>),
