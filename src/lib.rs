@@ -27,5 +27,3 @@ pub mod journal;
 pub mod load;
 pub mod server;
 pub mod storage;
-
-pub use icefront_upstream as upstream;

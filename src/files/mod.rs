@@ -19,6 +19,7 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, ErrorKind};
 use icefront_runtime::concurrency::{Cache, blocking, cache};
 use icefront_runtime::config::{self, Config};
+use icefront_upstream::Upstream;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
@@ -29,7 +30,6 @@ pub use self::manifests::Appended;
 use crate::authorize::Authorizer;
 use crate::index::Index;
 use crate::storage::{Storage, StorageAccess};
-use crate::upstream::Upstream;
 
 /// Each may hold `files.max_file` in memory.
 const DECODERS: usize = 4;

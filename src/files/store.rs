@@ -10,11 +10,11 @@ use http::{Method, StatusCode};
 use icefront_core::catalog::Location;
 use icefront_runtime::concurrency::blocking;
 use icefront_runtime::config;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Failure, S3Request};
 
 use super::{Fault, Result, TableFiles, short};
 use crate::storage::{Mode, StorageAccess};
-use crate::upstream::http::Reply;
-use crate::upstream::{Failure, S3Request};
 
 /// Bytes that count against the budget for answers, for as long as they last.
 struct Held<T>(Bytes, T);

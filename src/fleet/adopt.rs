@@ -13,12 +13,12 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_upstream::Presence;
 use serde::{Deserialize, Serialize};
 
 use super::census::upstream_names;
 use super::{Finding, Fleet, Progress, Verdict, retried, why, workspace_named};
 use crate::datasets::locations_in;
-use crate::upstream::Presence;
 
 /// A table of the upstream, and the name that it has or is to have.
 #[derive(Clone, Debug, Serialize, Deserialize)]

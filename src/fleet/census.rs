@@ -12,6 +12,8 @@ use icefront_core::protocol::metadata::{self, History, Layout, LoadResult};
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::time::Millis;
 use icefront_runtime::config::is_env_token;
+use icefront_upstream::Presence;
+use icefront_upstream::http::Reply;
 
 use super::adopt::id_in;
 use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
@@ -19,8 +21,6 @@ use crate::commit::is_missing_from;
 use crate::datasets::was_undropped;
 use crate::governance::who_wrote;
 use crate::index::Among;
-use crate::upstream::Presence;
-use crate::upstream::http::Reply;
 
 const USUAL_ENVS: [&str; 4] = ["prod", "staging", "test", "dev"];
 

@@ -7,9 +7,9 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::Dataset;
 use icefront_core::error::{Error, Result};
 use icefront_runtime::config::is_env_token;
+use icefront_upstream::Presence;
 
 use super::{Finding, Fleet, Progress, Verdict, retried, upstream_path, why};
-use crate::upstream::Presence;
 
 /// One dataset, with its upstream name as it is and as it is to be.
 struct Move {

@@ -5,12 +5,12 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{Container, Location, ObjectId};
 use icefront_core::protocol::metadata::Placement;
 use icefront_runtime::config::Readers;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Delegation, Feature, Presence, S3Request, Warehouse};
 
 use super::{Finding, Fleet, Verdict, retried, upstream_path, why};
 use crate::auth::Tokens;
 use crate::storage::{Mode, StorageAccess};
-use crate::upstream::http::Reply;
-use crate::upstream::{Delegation, Feature, Presence, S3Request, Warehouse};
 
 /// Such as `flavor nessie, without views`.
 fn described(warehouse: &Warehouse) -> String {

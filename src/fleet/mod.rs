@@ -17,6 +17,8 @@ use icefront_core::error::{ErrorKind, Result};
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::snapshot::IndexSnapshot;
 use icefront_runtime::config::Config;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Failure, Presence, Upstream, pauses};
 use serde::Serialize;
 
 pub use self::adopt::Mapping;
@@ -26,8 +28,6 @@ use crate::datasets::{Datasets, DetailsRecorder};
 use crate::index::Index;
 use crate::journal::Journal;
 use crate::storage::Storage;
-use crate::upstream::http::Reply;
-use crate::upstream::{Failure, Presence, Upstream, pauses};
 
 const TRIES: usize = 5;
 const AT_ONCE: usize = 4;
@@ -158,6 +158,6 @@ impl Fleet {
     }
 
     async fn find_patiently(&self, permit: &Permit) -> Presence<Reply> {
-        retried(|| self.upstream.load(permit, crate::upstream::Load::default())).await.into()
+        retried(|| self.upstream.load(permit, icefront_upstream::Load::default())).await.into()
     }
 }

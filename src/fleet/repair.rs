@@ -9,12 +9,12 @@ use icefront_core::protocol::json::Object as Json;
 use icefront_core::protocol::metadata::{self, History, Layout, LoadResult, Placement, SortOrder};
 use icefront_core::protocol::splice::Splice;
 use icefront_core::time::Millis;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Delegation, Presence};
 
 use super::{Finding, Fleet, Verdict, why, workspace_named};
 use crate::authorize::System;
 use crate::storage::Mode;
-use crate::upstream::http::Reply;
-use crate::upstream::{Delegation, Presence};
 
 fn unsure(what: impl Into<String>) -> anyhow::Error {
     ErrorKind::Unavailable.with(what).into()

@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 use icefront_core::error::Result;
 use icefront_runtime::config::Config;
+use icefront_upstream::Upstream;
 
 pub use self::history::who_wrote;
 pub use self::information::RelationPages;
@@ -33,7 +34,6 @@ use crate::datasets::{Datasets, Namespaces};
 use crate::files::Files;
 use crate::index::Index;
 use crate::storage::Storage;
-use crate::upstream::Upstream;
 
 pub struct Governance {
     config: Arc<Config>,

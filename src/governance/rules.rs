@@ -13,6 +13,7 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::rules::{NewRule, Rule, RuleKind, RuleMode};
 use icefront_core::snapshot::Change;
 use icefront_core::time::Millis;
+use icefront_upstream::pauses;
 use tokio::time::{sleep, timeout_at};
 
 use super::Governance;
@@ -21,7 +22,6 @@ use crate::admin::{RuleList, RuleWarnings, RulesQuery, Warnings};
 use crate::authorize::{Call, Plan};
 use crate::files::Fault;
 use crate::index::LedgerFilter;
-use crate::upstream::pauses;
 
 /// How long after a rule's `since` a commit may still have missed it: storing the rule takes time, and clocks differ.
 const STORING_TIME: Duration = Duration::from_mins(1);

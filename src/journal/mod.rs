@@ -17,6 +17,7 @@ use icefront_core::snapshot::Version;
 use icefront_core::time::Millis;
 use icefront_runtime::config::{Config, Secret};
 use icefront_runtime::telemetry::METRICS;
+use icefront_upstream::{Failure, Upstream};
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
@@ -25,7 +26,6 @@ pub use self::recovery::Recovery;
 use self::store::{Head, Store};
 use crate::authorize::System;
 use crate::index::{Halt, Index, JournalHome, JournalState};
-use crate::upstream::{Failure, Upstream};
 
 /// An Index counts as out of use once it has missed this many heartbeats.
 const MISSED_HEARTBEATS: u32 = 3;

@@ -12,13 +12,13 @@ use icefront_core::protocol::view;
 use icefront_runtime::concurrency::sized;
 use icefront_runtime::config::Freshness;
 use icefront_runtime::telemetry::METRICS;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Failure, Load};
 
 use super::Loader;
 use super::cache::{Confirmation, Metadata};
 use crate::index::Calm;
 use crate::storage::{Mode, StorageAccess};
-use crate::upstream::http::Reply;
-use crate::upstream::{Failure, Load};
 
 #[derive(Clone)]
 pub struct Current {

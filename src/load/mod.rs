@@ -17,6 +17,8 @@ use icefront_core::tags::TaggedColumn;
 use icefront_core::tags::labels::{self, Labels};
 use icefront_runtime::concurrency::sized;
 use icefront_runtime::config::Config;
+use icefront_upstream::http::Reply;
+use icefront_upstream::{Failure, SharedQuestions, Upstream};
 
 pub use self::cache::Confirmation;
 use self::cache::{Metadata, MetadataCache};
@@ -25,8 +27,6 @@ pub use self::planning::{PlanStep, Planner};
 use crate::authorize::{Authorizer, Call};
 use crate::index::{Calm, Index};
 use crate::storage::{Mode, Origin, Storage, StorageAccess};
-use crate::upstream::http::Reply;
-use crate::upstream::{Failure, SharedQuestions, Upstream};
 
 /// A table or view as JSON, in two parts, so that cached metadata goes out without being copied.
 #[derive(Clone)]

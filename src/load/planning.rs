@@ -10,10 +10,10 @@ use icefront_core::error::{ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::{Body, Object, to_json};
 use icefront_core::protocol::splice::Splice;
+use icefront_upstream::{Failure, Planning, Upstream};
 
 use crate::auth::Tokens;
 use crate::authorize::{Authorizer, Call};
-use crate::upstream::{Failure, Planning, Upstream};
 
 pub enum PlanStep<'a> {
     Submit(&'a Body),

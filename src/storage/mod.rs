@@ -19,6 +19,8 @@ use icefront_core::protocol::loaded::StorageSettings;
 use icefront_core::time::Millis;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config::{Config, Readers};
+use icefront_upstream::http::Reply;
+use icefront_upstream::{As, Delegation, Failure, Feature, Load, SharedQuestions, Upstream};
 use serde_json::json;
 
 pub use self::allowed::for_every_client;
@@ -26,8 +28,6 @@ pub use self::origin::Origin;
 use self::providers::{Providers, Purpose};
 pub use self::settings::StorageAccess;
 use crate::authorize::{Authorizer, Call};
-use crate::upstream::http::Reply;
-use crate::upstream::{As, Delegation, Failure, Feature, Load, SharedQuestions, Upstream};
 
 const CACHED_ACCESSES: u64 = 10_000;
 

@@ -12,11 +12,11 @@ use icefront_core::protocol::loaded::{Credential, StorageSettings};
 use icefront_core::protocol::path::encode;
 use icefront_core::time::Millis;
 use icefront_runtime::config;
+use icefront_upstream::Warehouse;
 
 use super::Mode;
 use super::allowed::{SSE_TYPE, is_for_encryption, is_key, is_kms_key, is_public, is_temporary};
 use super::origin::Origin;
-use crate::upstream::Warehouse;
 
 const SIGNING: &[&str] = &["s3.signer", "s3.remote-signing-enabled"];
 const UPSTREAM_SIGNER: [&str; 2] = ["s3.signer.endpoint", "signer.endpoint"];

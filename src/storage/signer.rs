@@ -8,11 +8,11 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::sign::{Reading, SignRequest, origin};
+use icefront_upstream::http::Reply;
 
 use super::settings::StorageAccess;
 use super::{Mode, Storage};
 use crate::authorize::Call;
-use crate::upstream::http::Reply;
 
 impl Storage {
     /// The dataset is found by the location in the request and not by the route: PyIceberg reuses one table's

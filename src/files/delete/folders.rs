@@ -9,6 +9,7 @@ use icefront_core::catalog::{LeftBy, Location, Purge};
 use icefront_core::protocol::json::Object;
 use icefront_core::protocol::loaded::StorageSettings;
 use icefront_runtime::concurrency::blocking;
+use icefront_upstream::Delegation;
 use serde_json::json;
 
 use super::could_not_ask;
@@ -16,7 +17,6 @@ use super::raw::{AT_ONCE, Entry, Folder, entry_of, remove_empty_folders};
 use crate::files::store::{check_usable, on_disk};
 use crate::files::{Fault, Result, TableFiles};
 use crate::storage::{Mode, StorageAccess};
-use crate::upstream::Delegation;
 
 /// A way to a table's folders that outlasts the table.
 #[derive(Default)]

@@ -6,11 +6,11 @@ use futures_util::{StreamExt, stream};
 use icefront_core::catalog::Location;
 use icefront_core::protocol::metadata::History;
 use icefront_runtime::concurrency::blocking;
+use icefront_upstream::Presence;
 
 use super::could_not_ask;
 use super::raw::AT_ONCE;
 use crate::files::{Fault, Result, TableFiles};
-use crate::upstream::Presence;
 
 /// A manifest list that seems to be of no use.
 #[derive(Clone)]

@@ -7,12 +7,12 @@ use std::{fs, io};
 use http::Method;
 use icefront_core::catalog::Location;
 use icefront_runtime::concurrency::blocking;
+use icefront_upstream::{S3Request, S3Target};
 use serde::Deserialize;
 
 use crate::files::store::{Place, on_disk};
 use crate::files::{Fault, Result, TableFiles, short};
 use crate::storage::StorageAccess;
-use crate::upstream::{S3Request, S3Target};
 
 /// How many files are deleted at a time.
 pub(super) const AT_ONCE: usize = 16;

@@ -12,8 +12,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::loaded::Credential;
 use icefront_core::time::Millis;
 use icefront_runtime::config::{self, Readers};
-
-use crate::upstream::http::Http;
+use icefront_upstream::http::Http;
 
 /// What keys are for.
 #[derive(Clone, Copy)]

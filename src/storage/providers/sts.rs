@@ -12,12 +12,12 @@ use icefront_core::catalog::{Location, Properties};
 use icefront_core::error::ErrorKind;
 use icefront_core::time::Millis;
 use icefront_runtime::config::{self, text_file};
+use icefront_upstream::aws::Aws;
+use icefront_upstream::http::Http;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::{Issued, Purpose};
-use crate::upstream::aws::Aws;
-use crate::upstream::http::Http;
 
 const MAX_POLICY: usize = 2048;
 /// The most that STS gives to an identity which is itself a role.
