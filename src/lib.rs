@@ -22,8 +22,9 @@ pub mod embedded;
 pub mod files;
 pub mod fleet;
 pub mod governance;
-pub mod index;
 pub mod journal;
 pub mod load;
 pub mod server;
 pub mod storage;
+
+pub use icefront_index as index;

@@ -1,0 +1,238 @@
+//! Connecting, migrating and running statements: all that differs between SQLite and PostgreSQL.
+
+mod postgres;
+mod sqlite;
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use icefront_core::error::ErrorKind;
+use icefront_runtime::concurrency::Batches;
+use icefront_runtime::config;
+use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
+use sqlx::{ConnectOptions, SqlSafeStr};
+
+use self::postgres::Postgres;
+use self::sqlite::Sqlite;
+pub use self::sqlite::{LastWrite, SqliteRow};
+use crate::sql::{Query, Row};
+
+/// A released migration is never edited: its checksum is in users' databases.
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("index", include_str!("../migrations/0001_index.sql")),
+    ("details", include_str!("../migrations/0002_details.sql")),
+    ("places", include_str!("../migrations/0003_places.sql")),
+    ("replicas", include_str!("../migrations/0004_replicas.sql")),
+    ("rebuilds", include_str!("../migrations/0005_rebuilds.sql")),
+    ("freshness", include_str!("../migrations/0006_freshness.sql")),
+    ("rules", include_str!("../migrations/0007_rules.sql")),
+    ("feed", include_str!("../migrations/0008_feed.sql")),
+    ("people", include_str!("../migrations/0009_people.sql")),
+    ("writers", include_str!("../migrations/0010_writers.sql")),
+    ("access", include_str!("../migrations/0011_access.sql")),
+    ("ledger", include_str!("../migrations/0012_ledger.sql")),
+    ("rules", include_str!("../migrations/0013_rules.sql")),
+    ("names", include_str!("../migrations/0014_names.sql")),
+    ("journal", include_str!("../migrations/0015_journal.sql")),
+];
+
+/// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.
+#[derive(Clone, Copy)]
+pub enum Durability {
+    Synced,
+    Unsynced,
+}
+
+/// Is shown a long answer row by row, and says whether it wants more.
+pub trait Visit: FnMut(&Row) -> sqlx::Result<ControlFlow<()>> + Send {}
+
+impl<F: FnMut(&Row) -> sqlx::Result<ControlFlow<()>> + Send> Visit for F {}
+
+#[derive(Clone)]
+pub enum Database {
+    Sqlite(Sqlite),
+    Postgres(Postgres),
+}
+
+impl Database {
+    pub async fn open(settings: &config::Index) -> Result<Self> {
+        let url = settings.url.as_ref().map_or("", config::Secret::expose);
+        Ok(match url.split_once(':') {
+            Some(("sqlite", _)) => Self::Sqlite(Sqlite::open(url, settings).await?),
+            Some(("postgres" | "postgresql", _)) => Self::Postgres(Postgres::open(url, settings).await?),
+            _ => bail!("`index.url` must start with sqlite:// or postgres://"),
+        })
+    }
+
+    pub async fn fetch(&self, query: Query) -> sqlx::Result<Vec<Row>> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.fetch(query).await,
+            Self::Postgres(postgres) => postgres.fetch(&query).await,
+        }
+    }
+
+    pub async fn visit(&self, query: Query, visit: impl Visit) -> sqlx::Result<()> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.visit(query, visit).await,
+            Self::Postgres(postgres) => postgres.visit(&query, visit).await,
+        }
+    }
+
+    /// For a query of microseconds: its rows, if the database is in this process and can give them at once.
+    pub fn glance(&self, query: impl FnOnce() -> Query) -> Option<Vec<Row>> {
+        if let Self::Sqlite(sqlite) = self { sqlite.glance(&query()) } else { None }
+    }
+
+    /// What stays the same for as long as no one writes, if the database can tell that at next to no cost.
+    pub fn last_write(&self) -> Option<LastWrite> {
+        if let Self::Sqlite(sqlite) = self { sqlite.writes.last_write() } else { None }
+    }
+
+    /// In one transaction and one round trip. Returns how many rows each statement changed.
+    pub async fn execute_all(&self, queries: Vec<Query>, durability: Durability) -> sqlx::Result<Vec<u64>> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.execute_all(queries, durability).await,
+            Self::Postgres(postgres) => postgres.execute_all(&queries, durability).await,
+        }
+    }
+
+    /// Batches that `run` does in this database. One that fails, fails for all that are in it.
+    pub fn batches<In, Out, Run>(
+        &self,
+        timeout: Duration,
+        run: impl Fn(Self, Vec<In>) -> Run + Send + Sync + 'static,
+    ) -> Batches<In, icefront_core::error::Result<Out>>
+    where
+        In: Send + 'static,
+        Out: Send + 'static,
+        Run: Future<Output = sqlx::Result<Vec<Out>>> + Send + 'static,
+    {
+        let database = self.clone();
+        Batches::new(move |items: Vec<In>| {
+            let (count, running) = (items.len(), crate::within(timeout, run(database.clone(), items)));
+            async move {
+                match running.await {
+                    Ok(results) => results.into_iter().map(Ok).collect(),
+                    Err(error) => (0..count).map(|_| Err(error.clone())).collect(),
+                }
+            }
+        })
+    }
+
+    /// A transaction in which every query sees the same version.
+    pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.begin_read().await.map(Transaction::Sqlite),
+            Self::Postgres(postgres) => postgres.begin_read().await,
+        }
+    }
+
+    pub async fn begin_write(&self) -> sqlx::Result<Transaction> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.begin_write().await.map(Transaction::Sqlite),
+            Self::Postgres(postgres) => postgres.begin_write().await,
+        }
+    }
+
+    /// The database roles that can read or change the Index, but for superusers and the gateway's own.
+    pub async fn other_roles(&self) -> sqlx::Result<Vec<String>> {
+        match self {
+            Self::Sqlite(_) => Ok(Vec::new()),
+            Self::Postgres(postgres) => postgres.other_roles().await,
+        }
+    }
+
+    /// The schema that the Index is in, on PostgreSQL.
+    pub fn schema(&self) -> Option<&str> {
+        if let Self::Postgres(postgres) = self { Some(&postgres.schema) } else { None }
+    }
+
+    pub async fn close(&self) {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.close().await,
+            Self::Postgres(postgres) => postgres.close().await,
+        }
+    }
+}
+
+/// Dropping it changes nothing.
+pub enum Transaction {
+    Sqlite(sqlite::Session),
+    Postgres(sqlx::PgTransaction<'static>),
+}
+
+impl Transaction {
+    pub async fn visit(&mut self, query: Query, visit: impl Visit) -> sqlx::Result<()> {
+        match self {
+            Self::Sqlite(open) => open.visit(query, visit).await,
+            Self::Postgres(open) => {
+                postgres::visit(postgres::with_literals("", [&query])?.fetch(&mut **open), visit).await
+            }
+        }
+    }
+
+    pub async fn fetch(&mut self, query: Query) -> sqlx::Result<Vec<Row>> {
+        match self {
+            Self::Sqlite(open) => open.fetch(query).await,
+            Self::Postgres(open) => {
+                let rows = postgres::with_literals("", [&query])?.fetch_all(&mut **open).await?;
+                Ok(rows.into_iter().map(Row::Postgres).collect())
+            }
+        }
+    }
+
+    /// Returns how many rows it changed.
+    pub async fn execute(&mut self, query: Query) -> sqlx::Result<u64> {
+        match self {
+            Self::Sqlite(open) => open.execute(query).await,
+            Self::Postgres(open) => postgres::execute(open, query).await,
+        }
+    }
+
+    pub async fn commit(self) -> sqlx::Result<()> {
+        match self {
+            Self::Sqlite(open) => open.commit().await,
+            Self::Postgres(open) => open.commit().await,
+        }
+    }
+}
+
+/// Whether the database refused a write because it has no room. Nothing was stored then.
+pub fn is_out_of_space(error: &sqlx::Error) -> bool {
+    const POSTGRES_DISK_FULL: &str = "53100";
+    match error {
+        sqlx::Error::Io(error) => error.kind() == std::io::ErrorKind::StorageFull,
+        sqlx::Error::Database(error) => error.code().is_some_and(|code| code == POSTGRES_DISK_FULL),
+        _ => false,
+    }
+}
+
+/// A pool would retry in silence until its time-out; one plain connection says what is wrong.
+async fn connect<O: ConnectOptions<Connection: Sized>>(
+    options: &O,
+    timeout: Duration,
+) -> Result<O::Connection> {
+    let why = match tokio::time::timeout(timeout, options.connect()).await {
+        Ok(Ok(connection)) => return Ok(connection),
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => "it did not answer in time".to_owned(),
+    };
+    bail!(ErrorKind::Unavailable.with(format!("cannot open the Index: {why}")))
+}
+
+fn migrator() -> Migrator {
+    let migration = |(version, (name, sql)): (i64, &(&'static str, &'static str))| {
+        Migration::new(version, (*name).into(), MigrationType::Simple, sql.into_sql_str(), false)
+    };
+    Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
+}
+
+fn cannot_migrate(error: &MigrateError) -> anyhow::Error {
+    match error {
+        MigrateError::VersionMissing(_) => {
+            anyhow!("cannot migrate the Index; is it from a newer icefront? {error}")
+        }
+        _ => anyhow!("cannot migrate the Index: {error}"),
+    }
+}

@@ -1,0 +1,207 @@
+//! Moves the model's values in and out of `TEXT` and `BIGINT` columns.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use icefront_core::time::Millis;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::Row as _;
+use sqlx::postgres::PgRow;
+
+use crate::database::{Durability, SqliteRow};
+
+/// One statement for both databases, with `$1`, `$2` and so on where its values go.
+pub struct Query {
+    pub statement: String,
+    pub values: Vec<Value>,
+    /// Whether it is worth a place in SQLite's cache of prepared statements.
+    pub recurs: bool,
+}
+
+impl Query {
+    pub fn recurring(self, recurs: bool) -> Self {
+        Self { recurs, ..self }
+    }
+}
+
+#[derive(Clone)]
+pub enum Value {
+    Text(Option<String>),
+    /// Text that must not be in a statement, where a database's log would show it.
+    Secret(String),
+    Int(Option<i64>),
+}
+
+pub fn text(value: impl Display) -> Value {
+    Value::Text(Some(value.to_string()))
+}
+
+pub fn secret(value: impl Display) -> Value {
+    Value::Secret(value.to_string())
+}
+
+pub fn maybe_text(value: Option<impl Display>) -> Value {
+    Value::Text(value.map(|value| value.to_string()))
+}
+
+pub fn json(value: &(impl Serialize + ?Sized)) -> Value {
+    Value::Text(Some(icefront_core::protocol::json::to_json(value)))
+}
+
+pub fn int(value: impl Into<i64>) -> Value {
+    Value::Int(Some(value.into()))
+}
+
+pub fn random() -> Value {
+    int(uuid::Uuid::new_v4().as_u64_pair().1.cast_signed())
+}
+
+pub fn time(value: impl Into<Option<Millis>>) -> Value {
+    Value::Int(value.into().map(|millis| millis.0))
+}
+
+/// Statements are put together from this module's constants alone. Users' text only ever travels in `values`.
+pub fn query(statement: &str, values: impl IntoIterator<Item = Value>) -> Query {
+    Query { statement: statement.to_owned(), values: values.into_iter().collect(), recurs: true }
+}
+
+/// `$first, $first+1, …`
+pub fn placeholders(first: usize, count: usize) -> String {
+    (first..first + count).map(|n| format!("${n}")).collect::<Vec<_>>().join(", ")
+}
+
+/// A `WHERE` clause that grows with a filter's options.
+pub struct Conditions {
+    clauses: Vec<String>,
+    pub values: Vec<Value>,
+}
+
+impl Conditions {
+    pub fn new(test: &'static str, value: Value) -> Self {
+        Self { clauses: Vec::new(), values: Vec::new() }.and(test, Some(value))
+    }
+
+    /// `test` has a `?` wherever its value goes.
+    pub fn and(mut self, test: &'static str, value: Option<Value>) -> Self {
+        if let Some(value) = value {
+            self.values.push(value);
+            self.clauses.push(test.replace('?', &format!("${}", self.values.len())));
+        }
+        self
+    }
+
+    /// `test` has a `?` where the list of values goes. With no values, it is no condition.
+    pub fn and_list(mut self, test: &'static str, values: impl ExactSizeIterator<Item = Value>) -> Self {
+        if values.len() > 0 {
+            self.clauses.push(test.replace('?', &placeholders(self.values.len() + 1, values.len())));
+            self.values.extend(values);
+        }
+        self
+    }
+
+    pub fn clause(&self) -> String {
+        self.clauses.join(" AND ")
+    }
+}
+
+pub enum Row {
+    Sqlite(SqliteRow),
+    Postgres(PgRow),
+    /// As the journal keeps it.
+    Json(serde_json::Map<String, serde_json::Value>),
+}
+
+pub fn only(rows: &[Row]) -> sqlx::Result<&Row> {
+    rows.first().ok_or(sqlx::Error::RowNotFound)
+}
+
+fn corrupt(column: &str, why: impl Display) -> sqlx::Error {
+    sqlx::Error::Decode(format!("column {column}: {why}").into())
+}
+
+fn json_cell<'r>(
+    row: &'r serde_json::Map<String, serde_json::Value>,
+    column: &str,
+) -> sqlx::Result<&'r serde_json::Value> {
+    row.get(column).ok_or_else(|| sqlx::Error::ColumnNotFound(column.to_owned()))
+}
+
+impl Row {
+    fn maybe_str(&self, column: &str) -> sqlx::Result<Option<&str>> {
+        match self {
+            Self::Sqlite(row) => row.text(column),
+            Self::Postgres(row) => row.try_get(column),
+            Self::Json(row) => Ok(json_cell(row, column)?.as_str()),
+        }
+    }
+
+    pub fn maybe_int(&self, column: &str) -> sqlx::Result<Option<i64>> {
+        match self {
+            Self::Sqlite(row) => row.int(column),
+            Self::Postgres(row) => row.try_get(column),
+            Self::Json(row) => Ok(json_cell(row, column)?.as_i64()),
+        }
+    }
+
+    pub fn str(&self, column: &str) -> sqlx::Result<&str> {
+        self.maybe_str(column)?.ok_or_else(|| corrupt(column, "it is NULL"))
+    }
+
+    pub fn text(&self, column: &str) -> sqlx::Result<String> {
+        self.str(column).map(str::to_owned)
+    }
+
+    pub fn int(&self, column: &str) -> sqlx::Result<i64> {
+        self.maybe_int(column)?.ok_or_else(|| corrupt(column, "it is NULL"))
+    }
+
+    pub fn flag(&self, column: &str) -> sqlx::Result<bool> {
+        Ok(self.int(column)? != 0)
+    }
+
+    pub fn time(&self, column: &str) -> sqlx::Result<Millis> {
+        self.int(column).map(Millis)
+    }
+
+    pub fn maybe_time(&self, column: &str) -> sqlx::Result<Option<Millis>> {
+        Ok(self.maybe_int(column)?.map(Millis))
+    }
+
+    pub fn maybe<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<Option<T>> {
+        self.maybe_str(column)?.map(|text| text.parse().map_err(|why| corrupt(column, why))).transpose()
+    }
+
+    pub fn parse<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<T> {
+        self.maybe(column)?.ok_or_else(|| corrupt(column, "it is NULL"))
+    }
+
+    /// `NULL` reads as JSON's `null`.
+    pub fn json<T: DeserializeOwned>(&self, column: &str) -> sqlx::Result<T> {
+        serde_json::from_str(self.maybe_str(column)?.unwrap_or("null")).map_err(|why| corrupt(column, why))
+    }
+}
+
+impl crate::Index {
+    pub(super) async fn select<T>(
+        &self,
+        query: Query,
+        read: impl Fn(&Row) -> sqlx::Result<T>,
+    ) -> icefront_core::error::Result<Vec<T>> {
+        self.run(async { self.database.fetch(query).await?.iter().map(read).collect() }).await
+    }
+
+    /// For a query that has exactly one row.
+    pub(super) async fn select_one<T>(
+        &self,
+        query: Query,
+        read: impl Fn(&Row) -> sqlx::Result<T>,
+    ) -> icefront_core::error::Result<T> {
+        self.run(async { read(only(&self.database.fetch(query).await?)?) }).await
+    }
+
+    /// Returns how many rows it changed.
+    pub(super) async fn execute(&self, query: Query) -> icefront_core::error::Result<u64> {
+        Ok(self.run(self.database.execute_all(vec![query], Durability::Synced)).await?.iter().sum())
+    }
+}

@@ -1,0 +1,161 @@
+use icefront_core::audit::{AccessEvent, AccessOutcome, Effect, Subject, Verb};
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
+
+use crate::Index;
+use crate::sql::{Conditions, Query, Row, Value, int, json, maybe_text, placeholders, query, text, time};
+
+const COLUMNS: &[&str] = &[
+    "id",
+    "at",
+    "workspace_id",
+    "principal",
+    "on_behalf_of",
+    "action",
+    "object_id",
+    "names",
+    "privilege",
+    "outcome",
+    "operation_id",
+    "request_id",
+    "count",
+    "effect",
+    "changes",
+    "catalog_id",
+    "schema_id",
+];
+
+/// The events on an object, on what was in it then, and on what is in it now.
+const BELOW: &str = "(? IN (object_id, catalog_id, schema_id) OR object_id IN (\
+    SELECT id FROM datasets WHERE ? IN (catalog_id, schema_id) \
+    UNION ALL SELECT id FROM volumes WHERE ? IN (catalog_id, schema_id) \
+    UNION ALL SELECT id FROM schemas WHERE catalog_id = ?))";
+
+pub struct EventFilter {
+    pub workspace: ObjectId,
+    pub object: Option<ObjectId>,
+    pub below: Option<ObjectId>,
+    pub principal: Option<String>,
+    pub outcome: Option<AccessOutcome>,
+    pub effect: Option<Effect>,
+    pub breaches: bool,
+    /// The actions whose allowed requests are left out.
+    pub without: Vec<&'static str>,
+    pub since: Option<Millis>,
+    pub until: Option<Millis>,
+    /// The id of the last event of the page before.
+    pub before: Option<String>,
+    pub limit: u32,
+}
+
+fn values(event: &AccessEvent) -> [Value; COLUMNS.len()] {
+    [
+        text(&event.id),
+        time(event.at),
+        text(event.workspace),
+        text(&event.principal),
+        maybe_text(event.on_behalf_of.as_ref()),
+        text(&event.action),
+        maybe_text(event.subject.object),
+        json(&event.subject.names),
+        maybe_text(event.privilege),
+        text(event.outcome),
+        maybe_text(event.operation.as_ref()),
+        text(&event.request_id),
+        int(event.count),
+        maybe_text(event.effect),
+        if event.changes.is_empty() { Value::Text(None) } else { json(&event.changes) },
+        text(event.subject.within[0]),
+        text(event.subject.within[1]),
+    ]
+}
+
+fn read(row: &Row) -> sqlx::Result<AccessEvent> {
+    Ok(AccessEvent {
+        id: row.text("id")?,
+        at: row.time("at")?,
+        workspace: row.parse("workspace_id")?,
+        principal: row.text("principal")?,
+        on_behalf_of: row.maybe("on_behalf_of")?,
+        action: row.text("action")?,
+        subject: Subject {
+            object: row.maybe("object_id")?,
+            names: row.json("names")?,
+            within: [row.maybe("catalog_id")?, row.maybe("schema_id")?]
+                .map(|id| id.unwrap_or(ObjectId::NONE)),
+        },
+        privilege: row.maybe("privilege")?,
+        outcome: row.parse("outcome")?,
+        operation: row.maybe("operation_id")?,
+        request_id: row.text("request_id")?,
+        count: row.int("count")?,
+        effect: row.maybe("effect")?,
+        changes: row.json::<Option<_>>("changes")?.unwrap_or_default(),
+    })
+}
+
+/// Storing an event again changes only its effect, so a batch whose outcome is unknown can be retried.
+pub fn insert(events: &[AccessEvent]) -> Query {
+    let width = COLUMNS.len();
+    let rows: Vec<_> =
+        (0..events.len()).map(|row| format!("({})", placeholders(1 + row * width, width))).collect();
+    let (columns, rows) = (COLUMNS.join(", "), rows.join(", "));
+    let insert = format!(
+        "INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT (id) DO UPDATE SET effect = excluded.effect"
+    );
+    // Each batch size is a statement of its own, and together they would push the others out of the statement cache.
+    query(&insert, events.iter().flat_map(values)).recurring(events.len() == Index::EVENT_BATCH)
+}
+
+/// An event's id begins with its time. This is less than any id from `at` on.
+fn first_id(at: Millis) -> Value {
+    text(format!("{:012x}", at.0.max(0)))
+}
+
+impl Index {
+    /// As many events as one statement takes. On SQLite a commit waits for one, and binding grows faster than its size.
+    pub const EVENT_BATCH: usize = 50;
+
+    pub async fn store_events(&self, events: &[AccessEvent]) -> Result<()> {
+        self.execute(insert(events)).await.map(drop)
+    }
+
+    /// Newest first.
+    pub async fn events(&self, filter: EventFilter) -> Result<Vec<AccessEvent>> {
+        let conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
+            .and("object_id = ?", filter.object.map(text))
+            .and("principal = ?", filter.principal.map(text))
+            .and(BELOW, filter.below.map(text))
+            .and("outcome = ?", filter.outcome.map(text))
+            .and("effect = ?", filter.effect.map(text))
+            // Quotes in users' text are escaped there, so none of it can look like this.
+            .and("changes LIKE ?", filter.breaches.then(|| text(r#"%"what":"breach"%"#)))
+            .and_list("NOT (outcome = 'allowed' AND action IN (?))", filter.without.into_iter().map(text))
+            .and("id >= ?", filter.since.map(first_id))
+            .and("at >= ?", filter.since.map(time))
+            .and("at < ?", filter.until.map(time))
+            .and("id < ?", filter.before.map(text));
+        let (columns, clause, limit) = (COLUMNS.join(", "), conditions.clause(), filter.limit);
+        let select =
+            format!("SELECT {columns} FROM access_events WHERE {clause} ORDER BY id DESC LIMIT {limit}");
+        self.select(query(&select, conditions.values), read).await
+    }
+
+    /// The full name under which an object was dropped or deleted, while the audit has that.
+    pub async fn last_name(&self, object: ObjectId) -> Result<Option<String>> {
+        let select = format!(
+            "SELECT {} FROM access_events WHERE object_id = $1 AND (changes LIKE $2 OR changes LIKE $3) ORDER BY id DESC LIMIT 1",
+            COLUMNS.join(", ")
+        );
+        let removals = [Verb::Drop, Verb::Delete];
+        let patterns = removals.map(|verb| text(format_args!(r#"%"what":"{verb}","old":%"#)));
+        let events = self.select(query(&select, std::iter::once(text(object)).chain(patterns)), read).await?;
+        let mut changes = events.into_iter().flat_map(|event| event.changes);
+        Ok(changes.find(|change| removals.contains(&change.what)).and_then(|change| change.old))
+    }
+
+    pub async fn prune_events(&self, before: Millis) -> Result<()> {
+        self.prune("access_events", "id", "id < $1", first_id(before)).await
+    }
+}

@@ -1,0 +1,73 @@
+use std::collections::HashMap;
+
+use icefront_core::error::Result;
+use icefront_core::grants::Grant;
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
+use super::{ALL_ROWS, Synced};
+use crate::Index;
+use crate::sql::{Query, Row, Value, maybe_text, placeholders, query, text, time};
+
+pub const TABLE: Synced = Synced {
+    name: "principal_grants",
+    columns: &["id", "object_id", "principal_id", "privilege", "expires_at"],
+    in_snapshot: ALL_ROWS,
+    read,
+    removal,
+};
+
+pub fn id(grant: &Grant) -> String {
+    format!("{}/{}/{}", grant.object, grant.principal, grant.privilege)
+}
+
+pub fn values(grant: &Grant) -> Vec<Value> {
+    vec![
+        text(id(grant)),
+        text(grant.object),
+        text(grant.principal),
+        text(&grant.privilege),
+        time(grant.expires_at),
+    ]
+}
+
+fn read(row: &Row) -> sqlx::Result<Change> {
+    let (object, principal) = (row.parse("object_id")?, row.parse("principal_id")?);
+    Ok(Change::Grant(Grant {
+        expires_at: row.maybe_time("expires_at")?,
+        ..Grant::new(object, principal, row.str("privilege")?)
+    }))
+}
+
+fn removal(id: &str) -> Option<Change> {
+    let mut parts = id.splitn(3, '/');
+    let (object, principal) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+    Some(Change::RemoveGrant(Grant::new(object, principal, parts.next()?)))
+}
+
+/// The statement that goes with a new grant, or a new end for one.
+pub fn giving(grant: &Grant, by: Option<&str>, at: Millis) -> Query {
+    let update = "UPDATE principal_grants SET granted_by = $1, granted_at = $2 WHERE id = $3";
+    query(update, [maybe_text(by), time(at), text(id(grant))])
+}
+
+/// A grant's id, with who gave it and when.
+pub fn read_giver(row: &Row) -> sqlx::Result<(String, (String, Millis))> {
+    Ok((row.text("id")?, (row.text("granted_by")?, row.time("granted_at")?)))
+}
+
+impl Index {
+    /// Who gave each grant and when, where that is recorded.
+    pub async fn givers(&self, grants: &[&Grant]) -> Result<Vec<Option<(String, Millis)>>> {
+        let mut known = HashMap::new();
+        for some in grants.chunks(500) {
+            let select = format!(
+                "SELECT id, granted_by, granted_at FROM principal_grants WHERE granted_by IS NOT NULL AND id IN ({})",
+                placeholders(1, some.len())
+            );
+            let select = query(&select, some.iter().map(|grant| text(id(grant)))).recurring(false);
+            known.extend(self.select(select, read_giver).await?);
+        }
+        Ok(grants.iter().map(|grant| known.remove(&id(grant))).collect())
+    }
+}

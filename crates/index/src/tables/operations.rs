@@ -1,0 +1,78 @@
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::operations::{Operation, OperationId};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
+use super::Synced;
+use crate::Index;
+use crate::sql::{Row, Value, int, json, query, text, time};
+
+pub const TABLE: Synced = Synced {
+    name: "operations",
+    columns: &[
+        "id",
+        "workspace_id",
+        "operation_id",
+        "opener",
+        "executor_id",
+        "targets",
+        "inputs",
+        "once",
+        "status",
+        "opened_at",
+        "lease_until",
+        "ended_at",
+    ],
+    in_snapshot: "ended_at IS NULL",
+    read: |row| read(row).map(Change::from),
+    removal: |id| id.parse().ok().map(Change::RemoveOperation),
+};
+
+pub fn values(operation: &Operation) -> Vec<Value> {
+    vec![
+        text(operation.key),
+        text(operation.workspace),
+        text(&operation.id),
+        json(&operation.opener),
+        text(operation.executor),
+        json(&operation.targets),
+        json(&operation.inputs),
+        int(operation.once),
+        text(operation.status),
+        time(operation.opened_at),
+        time(operation.lease_until),
+        time(operation.ended_at),
+    ]
+}
+
+fn read(row: &Row) -> sqlx::Result<Operation> {
+    Ok(Operation {
+        key: row.parse("id")?,
+        id: row.parse("operation_id")?,
+        workspace: row.parse("workspace_id")?,
+        opener: row.json("opener")?,
+        executor: row.parse("executor_id")?,
+        targets: row.json("targets")?,
+        inputs: row.json("inputs")?,
+        once: row.flag("once")?,
+        status: row.parse("status")?,
+        opened_at: row.time("opened_at")?,
+        lease_until: row.time("lease_until")?,
+        ended_at: row.maybe_time("ended_at")?,
+    })
+}
+
+impl Index {
+    /// The operation that was opened under this id, whether it has ended or not.
+    pub async fn operation(&self, workspace: ObjectId, id: &OperationId) -> Result<Option<Operation>> {
+        let select =
+            query(&TABLE.select("workspace_id = $1 AND operation_id = $2"), [text(workspace), text(id)]);
+        Ok(self.select(select, read).await?.pop())
+    }
+
+    /// No snapshot holds an operation that has ended, so this needs no version.
+    pub async fn prune_operations(&self, ended_before: Millis) -> Result<()> {
+        self.prune(TABLE.name, "id", "ended_at < $1", time(ended_before)).await
+    }
+}

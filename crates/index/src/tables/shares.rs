@@ -1,0 +1,89 @@
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::shares::{EndedShare, Share};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
+use super::{ALL_ROWS, Synced};
+use crate::Index;
+use crate::sql::{Query, Row, Value, json, maybe_text, placeholders, query, text, time};
+
+pub const TABLE: Synced = Synced {
+    name: "shares",
+    columns: &[
+        "id",
+        "name",
+        "provider_id",
+        "object_id",
+        "recipient_id",
+        "provider_name",
+        "recipient_name",
+        "schema_id",
+        "created_at",
+    ],
+    in_snapshot: ALL_ROWS,
+    read: |row| read(row).map(Change::from),
+    removal: |id| id.parse().ok().map(Change::RemoveShare),
+};
+
+pub fn values(share: &Share) -> Vec<Value> {
+    vec![
+        text(share.id),
+        text(&share.name),
+        text(share.provider),
+        text(share.object),
+        text(share.recipient),
+        text(&share.provider_name),
+        text(&share.recipient_name),
+        maybe_text(share.schema),
+        time(share.created_at),
+    ]
+}
+
+fn read(row: &Row) -> sqlx::Result<Share> {
+    Ok(Share {
+        id: row.parse("id")?,
+        name: row.parse("name")?,
+        provider: row.parse("provider_id")?,
+        object: row.parse("object_id")?,
+        recipient: row.parse("recipient_id")?,
+        provider_name: row.parse("provider_name")?,
+        recipient_name: row.parse("recipient_name")?,
+        schema: row.maybe("schema_id")?,
+        created_at: row.time("created_at")?,
+    })
+}
+
+pub const ENDED: &str = "ended_shares";
+const MOST_ENDED_SHOWN: usize = 100;
+
+pub fn ended(EndedShare { share, how, at, names }: &EndedShare) -> Query {
+    let insert = format!(
+        "INSERT INTO {ENDED} ({}, how, ended_at, names) VALUES ({}) ON CONFLICT DO NOTHING",
+        TABLE.columns.join(", "),
+        placeholders(1, TABLE.columns.len() + 3)
+    );
+    query(&insert, values(share).into_iter().chain([text(how), time(*at), json(names)]))
+}
+
+impl Index {
+    /// The latest of which a workspace was a side.
+    pub async fn ended_shares(&self, workspace: ObjectId) -> Result<Vec<EndedShare>> {
+        let select = format!(
+            "SELECT * FROM {ENDED} WHERE $1 IN (provider_id, recipient_id) ORDER BY ended_at DESC LIMIT {MOST_ENDED_SHOWN}"
+        );
+        let read = |row: &Row| {
+            Ok(EndedShare {
+                share: read(row)?,
+                how: row.parse("how")?,
+                at: row.time("ended_at")?,
+                names: row.json("names")?,
+            })
+        };
+        self.select(query(&select, [text(workspace)]), read).await
+    }
+
+    pub async fn prune_ended_shares(&self, before: Millis) -> Result<()> {
+        self.prune(ENDED, "id", "ended_at < $1", time(before)).await
+    }
+}

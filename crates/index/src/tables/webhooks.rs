@@ -1,0 +1,102 @@
+use std::collections::HashMap;
+
+use icefront_core::catalog::ObjectId;
+use icefront_core::error::Result;
+use icefront_core::feed::{Cursor, Progress, Webhook};
+use icefront_core::snapshot::Change;
+use icefront_core::time::Millis;
+
+use super::{ALL_ROWS, Synced};
+use crate::Index;
+use crate::database::Durability;
+use crate::sql::{Query, Row, Value, int, json, query, random, secret, text, time};
+
+pub const TABLE: Synced = Synced {
+    name: "webhooks",
+    columns: &["id", "name", "owner", "watched", "url", "signing_key"],
+    in_snapshot: ALL_ROWS,
+    read,
+    removal: |id| id.parse().ok().map(Change::RemoveWebhook),
+};
+
+pub const PROGRESS: &str = "webhook_progress";
+
+pub fn values(webhook: &Webhook) -> Vec<Value> {
+    let Webhook { id, name, owner, on, url, key } = webhook;
+    vec![text(id), text(name), json(owner), json(on), secret(url), secret(key)]
+}
+
+fn read(row: &Row) -> sqlx::Result<Change> {
+    Ok(Change::from(Webhook {
+        id: row.parse("id")?,
+        name: row.parse("name")?,
+        owner: row.json("owner")?,
+        on: row.json("watched")?,
+        url: row.text("url")?,
+        key: row.text("signing_key")?,
+    }))
+}
+
+pub fn starting_at(webhook: ObjectId, cursor: Cursor) -> Query {
+    let upsert = "INSERT INTO webhook_progress (webhook_id, token, stored_at, feed_cursor) VALUES ($1, $2, $3, $4) \
+        ON CONFLICT (webhook_id) DO UPDATE SET token = $2, feed_cursor = $4, waiting_since = NULL";
+    query(upsert, [text(webhook), random(), time(Millis::now()), text(cursor)])
+}
+
+/// What goes with setting a webhook again: its back-off ends. A delivery that is under way keeps its time.
+pub fn retrying(webhook: ObjectId) -> Query {
+    let update = "UPDATE webhook_progress SET token = $2, not_before = CASE WHEN sending = 1 THEN not_before ELSE 0 END WHERE webhook_id = $1";
+    query(update, [text(webhook), random()])
+}
+
+pub fn removal(webhook: ObjectId) -> Query {
+    query("DELETE FROM webhook_progress WHERE webhook_id = $1", [text(webhook)])
+}
+
+fn read_progress(row: &Row) -> sqlx::Result<(ObjectId, Progress)> {
+    let progress = Progress {
+        token: row.int("token")?,
+        stored_at: row.time("stored_at")?,
+        cursor: row.parse("feed_cursor")?,
+        is_sending: row.flag("sending")?,
+        not_before: row.time("not_before")?,
+        waiting_since: row.maybe_time("waiting_since")?,
+        delivered_at: row.maybe_time("delivered_at")?,
+        failures: row.int("failures")?,
+        last_error: row.json("last_error")?,
+    };
+    Ok((row.parse("webhook_id")?, progress))
+}
+
+impl Index {
+    pub async fn webhook_progress(&self) -> Result<HashMap<ObjectId, Progress>> {
+        Ok(self
+            .select(query("SELECT * FROM webhook_progress", []), read_progress)
+            .await?
+            .into_iter()
+            .collect())
+    }
+
+    /// False if someone else has stored any since this was read. If a crash undoes it, a change is delivered again.
+    pub async fn store_progress(&self, webhook: ObjectId, progress: &mut Progress) -> Result<bool> {
+        let update = "UPDATE webhook_progress SET token = $3, stored_at = $4, feed_cursor = $5, sending = $6, not_before = $7, \
+            waiting_since = $8, delivered_at = $9, failures = $10, last_error = $11 WHERE webhook_id = $1 AND token = $2";
+        let seen = progress.token;
+        (progress.token, progress.stored_at) = (seen.wrapping_add(1), Millis::now());
+        let values = [
+            text(webhook),
+            int(seen),
+            int(progress.token),
+            time(progress.stored_at),
+            text(progress.cursor),
+            int(progress.is_sending),
+            time(progress.not_before),
+            time(progress.waiting_since),
+            time(progress.delivered_at),
+            int(progress.failures),
+            json(&progress.last_error),
+        ];
+        Ok(self.run(self.database.execute_all(vec![query(update, values)], Durability::Unsynced)).await?
+            == [1])
+    }
+}
