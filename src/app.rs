@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
+use icefront_index::Index;
 use icefront_runtime::concurrency::Budget;
 use icefront_runtime::config::{Config, Readers, Secret};
 use icefront_runtime::telemetry::METRICS;
@@ -21,7 +22,6 @@ use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
 use crate::files::Files;
 use crate::fleet::Fleet;
 use crate::governance::Governance;
-use crate::index::Index;
 use crate::journal::Journal;
 use crate::load::{Loader, Planner};
 use crate::storage::Storage;

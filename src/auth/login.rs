@@ -8,11 +8,11 @@ use icefront_core::catalog::{PrincipalId, SecretId};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::principals::Identity;
 use icefront_core::snapshot::IndexSnapshot;
+use icefront_index::Snapshots;
 use icefront_runtime::config;
 
 use super::throttle::Throttle;
 use super::{Tokens, secrets};
-use crate::index::Snapshots;
 
 /// What a client gives for a token.
 pub enum Proof {

@@ -7,12 +7,12 @@ use foldhash::HashMap;
 use icefront_core::audit::{AccessEvent, Decision};
 use icefront_core::error::Error;
 use icefront_core::time::Millis;
+use icefront_index::Index;
 use icefront_runtime::concurrency::PerThread;
 use icefront_runtime::telemetry::METRICS;
 
 use super::call::Call;
 use super::trail::{Occasion, count_breach};
-use crate::index::Index;
 
 /// How many events wait for the Index before further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;

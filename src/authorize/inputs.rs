@@ -7,9 +7,9 @@ use icefront_core::access::Access;
 use icefront_core::catalog::Object;
 use icefront_core::ledger::Input;
 use icefront_core::time::Millis;
+use icefront_index::Index;
 
 use super::call::Call;
-use crate::index::Index;
 
 /// How many loads wait for the Index before further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;

@@ -25,6 +25,7 @@ use icefront_core::feed::Actor;
 use icefront_core::operations::OperationId;
 use icefront_core::snapshot::{Change, IndexSnapshot, Version};
 use icefront_core::time::Millis;
+use icefront_index::{Index, Snapshots};
 use icefront_runtime::config::{self, Config};
 
 pub use self::audit::Audit;
@@ -34,7 +35,6 @@ pub use self::pinned::Pinned;
 pub use self::steps::RecordedCommit;
 pub use self::system::System;
 pub use self::viewpoint::Viewpoint;
-use crate::index::{Index, Snapshots};
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.
 pub const REPLAY_WINDOW: Duration = Duration::from_mins(30);

@@ -13,11 +13,11 @@ use icefront_core::error::Result;
 use icefront_core::feed::{Actor, ChangeType, FeedEntry};
 use icefront_core::principals::Caller;
 use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_index::{Snapshots, Write};
 
 use super::steps::RecordedCommit;
 use super::viewpoint::{Viewer, Viewpoint};
 use super::{Plan, trail};
-use crate::index::{Snapshots, Write};
 
 #[derive(Clone)]
 pub struct System {

@@ -5,10 +5,10 @@ use icefront_core::error::{ErrorKind, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::principals::{Caller, Identity};
 use icefront_core::time::Millis;
+use icefront_index::Snapshots;
 
 use super::Authorizer;
 use super::call::Call;
-use crate::index::Snapshots;
 
 /// A caller's view of whatever snapshot is the latest, for work that lasts. Its grants are asked anew at each look.
 pub struct Viewpoint {

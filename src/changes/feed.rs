@@ -7,6 +7,7 @@ use icefront_core::access::Access;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::{Cursor, FeedChange, Published, Watched};
 use icefront_core::time::Millis;
+use icefront_index::{FeedFilter, Index};
 use icefront_runtime::config::Config;
 use icefront_runtime::telemetry::Wait;
 use tokio::sync::Semaphore;
@@ -16,7 +17,6 @@ use tokio_util::sync::CancellationToken;
 use super::tail::{Follower, Tail};
 use crate::admin::{ChangeList, ChangesQuery};
 use crate::authorize::{Authorizer, Call, Viewpoint};
-use crate::index::{FeedFilter, Index};
 
 const MAX_WAIT_SECONDS: u32 = 60;
 /// One page goes through at most this many chunks of changes that turn out not to be for its reader.

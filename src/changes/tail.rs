@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use icefront_core::error::Result;
 use icefront_core::feed::{Cursor, Published};
+use icefront_index::{FeedFilter, Index};
 use icefront_runtime::concurrency::Questions;
 use imbl::Vector;
 use tokio::sync::watch;
-
-use crate::index::{FeedFilter, Index};
 
 const KEPT: usize = 1024;
 

@@ -9,6 +9,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::{Cursor, Webhook};
 use icefront_core::snapshot::Change;
 use icefront_core::time::Millis;
+use icefront_index::Index;
 use icefront_runtime::config::{Address, Config};
 use icefront_upstream::http::Http;
 
@@ -17,7 +18,6 @@ use super::feed::Feed;
 use crate::admin::{NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call};
-use crate::index::Index;
 
 pub struct Webhooks {
     pub(super) config: Arc<Config>,

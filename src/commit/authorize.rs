@@ -12,11 +12,11 @@ use icefront_core::principals::Caller;
 use icefront_core::protocol::commit::Change;
 use icefront_core::rules::{Act, Rule};
 use icefront_core::snapshot::Version;
+use icefront_index::Sending;
 
 use super::Commits;
 use super::request::Request;
 use crate::datasets::{Claim, lost_the_name};
-use crate::index::Sending;
 
 /// A change to one dataset that the caller may make.
 pub struct Part {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use icefront_core::catalog::Dataset;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::ledger::LedgerEntry;
+use icefront_index::Turn;
 use icefront_upstream::{Attempt, Outcome, Warehouse};
 use tokio::time::timeout_at;
 
@@ -15,7 +16,6 @@ use super::rebase::{Append, Ride};
 use super::record::Recorded;
 use super::request::Request;
 use crate::datasets::Claim;
-use crate::index::Turn;
 use crate::load::{Confirmation, LoadResponse};
 
 /// A commit's entries as the ledger now has them.

@@ -47,6 +47,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::json::Body;
+use icefront_index::{Index, Settlement};
 use icefront_runtime::config::Config;
 use icefront_upstream::Upstream;
 
@@ -64,7 +65,6 @@ use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
 use crate::datasets::{Datasets, DetailsRecorder};
 use crate::files::Files;
-use crate::index::{Index, Settlement};
 use crate::load::{LoadResponse, Loader};
 
 /// How often a commit is judged again, on a newer snapshot or after a copy of it was rejected, before it is given up.

@@ -12,11 +12,11 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::operations::{Operation, OperationId, OperationStatus, target_key};
 use icefront_core::snapshot::IndexSnapshot;
 use icefront_core::time::Millis;
+use icefront_index::{Index, LedgerFilter};
 use icefront_runtime::config::Config;
 
 use crate::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};
 use crate::authorize::{Authorizer, Call, System};
-use crate::index::{Index, LedgerFilter};
 
 /// The most commits that one look-up returns. A label may have more; the ledger's own route pages.
 const MAX_COMMITS: u32 = 1000;

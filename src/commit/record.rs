@@ -3,6 +3,7 @@
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::ledger::{Head, LedgerEntry, RefMove};
+use icefront_index::{Intent, IntentResult, Sending, rival_once_key};
 
 use super::check::{Checked, Round, Subject};
 use super::queue::LocalTurn;
@@ -10,7 +11,6 @@ use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted, Stop};
 use crate::authorize::Fingerprint;
-use crate::index::{Intent, IntentResult, Sending, rival_once_key};
 
 pub struct Recorded {
     stamped: Stamped,

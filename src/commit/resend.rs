@@ -8,6 +8,7 @@ use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::json::Body;
+use icefront_index::Conclusion;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::pauses;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -16,7 +17,6 @@ use super::evidence::{InLedger, Landing};
 use super::request::Request;
 use super::{Commits, Committed, Stop};
 use crate::authorize::{Call, Fingerprint};
-use crate::index::Conclusion;
 use crate::load::LoadResponse;
 
 /// What became of an earlier attempt at a commit.

@@ -8,12 +8,12 @@ use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::commit::Change;
 use icefront_core::rules::{Act, Judgement};
+use icefront_index::Sending;
 
 use super::Commits;
 use super::authorize::Part;
 use super::forward::{Entries, not_sent};
 use super::request::Request;
-use crate::index::Sending;
 
 impl Commits {
     /// `now` has the rules as of a moment when the commit was in the ledger. Whoever sets one stores it and then looks there.

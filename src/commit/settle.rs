@@ -6,6 +6,7 @@ use std::sync::{MutexGuard, PoisonError};
 use icefront_core::catalog::{Lifecycle, ObjectId};
 use icefront_core::error::{Error, Result};
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_index::Settlement;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Outcome;
 
@@ -13,7 +14,6 @@ use super::evidence::InLedger;
 use super::forward::Forwarded;
 use super::record::Recorded;
 use super::{Commits, Committed};
-use crate::index::Settlement;
 use crate::load::LoadResponse;
 
 impl Commits {

@@ -9,10 +9,10 @@ use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::metadata;
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::protocol::updates::{Step, Updates};
+use icefront_index::LedgerFilter;
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
-use crate::index::LedgerFilter;
 
 const MOST_NEIGHBOURS: u32 = 1000;
 

@@ -12,6 +12,7 @@ use std::time::Duration;
 use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
+use icefront_index::{Sending, Turn};
 use icefront_runtime::telemetry::Wait;
 use tokio::time::sleep;
 
@@ -19,7 +20,6 @@ use super::Commits;
 use super::queue::LocalTurn;
 use super::record::Recorded;
 use super::request::Request;
-use crate::index::{Sending, Turn};
 
 impl Commits {
     /// Returns what the Index said once the commit had its turn, too. `held` is the turn that it was recorded

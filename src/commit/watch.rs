@@ -7,11 +7,11 @@ use std::time::Duration;
 use icefront_core::error::Result;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::time::Millis;
+use icefront_index::Conclusion;
 use icefront_runtime::telemetry::METRICS;
 
 use super::Commits;
 use super::evidence::{InLedger, Landing};
-use crate::index::Conclusion;
 
 /// After this long without an answer from the upstream, an open commit is called unverifiable.
 const GIVE_UP_AFTER: Duration = Duration::from_hours(7 * 24);

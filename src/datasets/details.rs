@@ -11,11 +11,11 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::protocol::metadata;
 use icefront_core::snapshot::IndexSnapshot;
 use icefront_core::time::Millis;
+use icefront_index::{Index, Stale};
 use icefront_upstream::http::Reply;
 use icefront_upstream::{Load, Upstream};
 
 use crate::authorize::System;
-use crate::index::{Index, Stale};
 use crate::load::LoadResponse;
 
 const MAX_LOADS: usize = 3;

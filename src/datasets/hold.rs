@@ -5,11 +5,11 @@ use icefront_core::access::guards::Guards;
 use icefront_core::catalog::{Dataset, Lifecycle};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::time::Millis;
+use icefront_index::LedgerFilter;
 use icefront_upstream::pauses;
 use tokio::time::sleep;
 
 use super::Datasets;
-use crate::index::LedgerFilter;
 
 impl Datasets {
     /// Refuses commits to a table until the hold is ended, or `until`.

@@ -24,6 +24,7 @@ use std::sync::Arc;
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Dataset, Lifecycle, Transition};
 use icefront_core::error::Result;
+use icefront_index::Index;
 use icefront_runtime::config::Config;
 use icefront_upstream::Upstream;
 
@@ -35,7 +36,6 @@ pub use self::publish::locations_in;
 pub use self::undrop::was_undropped;
 use crate::authorize::{Authorizer, Plan};
 use crate::files::Files;
-use crate::index::Index;
 use crate::load::Loader;
 
 pub struct Datasets {

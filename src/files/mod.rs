@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use icefront_core::access::Permit;
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, ErrorKind};
+use icefront_index::Index;
 use icefront_runtime::concurrency::{Cache, blocking, cache};
 use icefront_runtime::config::{self, Config};
 use icefront_upstream::Upstream;
@@ -28,7 +29,6 @@ use self::lists::List;
 pub use self::lists::{ListWriter, NewList};
 pub use self::manifests::Appended;
 use crate::authorize::Authorizer;
-use crate::index::Index;
 use crate::storage::{Storage, StorageAccess};
 
 /// Each may hold `files.max_file` in memory.

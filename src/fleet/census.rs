@@ -11,6 +11,7 @@ use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::metadata::{self, History, Layout, LoadResult};
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::time::Millis;
+use icefront_index::Among;
 use icefront_runtime::config::is_env_token;
 use icefront_upstream::Presence;
 use icefront_upstream::http::Reply;
@@ -20,7 +21,6 @@ use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces
 use crate::commit::is_missing_from;
 use crate::datasets::was_undropped;
 use crate::governance::who_wrote;
-use crate::index::Among;
 
 const USUAL_ENVS: [&str; 4] = ["prod", "staging", "test", "dev"];
 

@@ -16,6 +16,7 @@ use icefront_core::catalog::{Container, Dataset, ObjectPath, UpstreamName};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::snapshot::IndexSnapshot;
+use icefront_index::Index;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{Failure, Presence, Upstream, pauses};
@@ -25,7 +26,6 @@ pub use self::adopt::Mapping;
 pub use self::recover::Mending;
 use crate::authorize::System;
 use crate::datasets::{Datasets, DetailsRecorder};
-use crate::index::Index;
 use crate::journal::Journal;
 use crate::storage::Storage;
 

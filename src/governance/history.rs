@@ -12,6 +12,7 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::metadata::{History, Snapshot};
 use icefront_core::time::Millis;
+use icefront_index::{Among, Index};
 use icefront_runtime::config;
 use icefront_upstream::Load;
 use icefront_upstream::http::Reply;
@@ -19,7 +20,6 @@ use icefront_upstream::http::Reply;
 use super::Governance;
 use crate::admin::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
 use crate::authorize::Call;
-use crate::index::{Among, Index};
 
 /// A snapshot is made before its commit, by a clock that may be behind.
 const COMMIT_DELAY: Duration = Duration::from_mins(1);

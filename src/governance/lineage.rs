@@ -7,11 +7,11 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::Edge;
+use icefront_index::Direction;
 
 use super::Governance;
 use crate::admin::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
 use crate::authorize::Call;
-use crate::index::Direction;
 
 const MAX_NODES: usize = 200;
 

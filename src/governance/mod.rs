@@ -22,6 +22,7 @@ mod tree;
 use std::sync::Arc;
 
 use icefront_core::error::Result;
+use icefront_index::Index;
 use icefront_runtime::config::Config;
 use icefront_upstream::Upstream;
 
@@ -32,7 +33,6 @@ use self::search::Vocabularies;
 use crate::authorize::{Authorizer, System};
 use crate::datasets::{Datasets, Namespaces};
 use crate::files::Files;
-use crate::index::Index;
 use crate::storage::Storage;
 
 pub struct Governance {

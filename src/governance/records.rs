@@ -7,11 +7,11 @@ use icefront_core::audit::AccessEvent;
 use icefront_core::catalog::{Object, ObjectId, ObjectPath};
 use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
+use icefront_index::{EventFilter, LedgerFilter};
 
 use super::Governance;
 use crate::admin::{Commit, CommitList, Event, EventList, EventsQuery, LedgerQuery};
 use crate::authorize::Call;
-use crate::index::{EventFilter, LedgerFilter};
 
 /// The workspace, and the object that is asked about unless that is the workspace itself.
 fn managed<'a>(access: &Access<'a>, on: &[String]) -> Result<(ObjectId, Option<Object<'a>>)> {

@@ -13,6 +13,7 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::rules::{NewRule, Rule, RuleKind, RuleMode};
 use icefront_core::snapshot::Change;
 use icefront_core::time::Millis;
+use icefront_index::LedgerFilter;
 use icefront_upstream::pauses;
 use tokio::time::{sleep, timeout_at};
 
@@ -21,7 +22,6 @@ use super::binding::{Columns, DroppedColumn, bind};
 use crate::admin::{RuleList, RuleWarnings, RulesQuery, Warnings};
 use crate::authorize::{Call, Plan};
 use crate::files::Fault;
-use crate::index::LedgerFilter;
 
 /// How long after a rule's `since` a commit may still have missed it: storing the rule takes time, and clocks differ.
 const STORING_TIME: Duration = Duration::from_mins(1);

@@ -11,6 +11,7 @@ mod line;
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, Result};
 use icefront_core::ledger::rebase::Rebasing;
+use icefront_index::Sending;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Outcome;
 use tokio::sync::oneshot;
@@ -25,7 +26,6 @@ use super::record::Recorded;
 use super::request::Request;
 use super::rules::lost_a_race;
 use super::{Commits, MAX_ROUNDS};
-use crate::index::Sending;
 
 pub enum Ride<'r> {
     Over(Forwarded<'r>),

@@ -19,6 +19,7 @@ use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::json::{Body, to_json};
 use icefront_core::undo::{NameHistories, NameMove, NamePlan};
+use icefront_index::LedgerFilter;
 use icefront_upstream::Feature;
 use serde_json::{Value, json};
 
@@ -27,7 +28,6 @@ use super::Commits;
 use super::request::{Request, Undoing};
 use crate::admin::{LeftAlone, Undo, UndoReport};
 use crate::authorize::Call;
-use crate::index::LedgerFilter;
 
 const MAX_COMMITS: u32 = 10_000;
 const LOADS_AT_ONCE: usize = 4;

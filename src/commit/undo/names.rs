@@ -12,12 +12,12 @@ use icefront_core::operations::OperationId;
 use icefront_core::snapshot::Change;
 use icefront_core::time::Millis;
 use icefront_core::undo::{NameChange, NameHistories, NameHistory, NameMove, NamePlan};
+use icefront_index::LedgerFilter;
 
 use super::plan::named_few;
 use crate::admin::{LeftAlone, UndoneName};
 use crate::authorize::Call;
 use crate::commit::Commits;
-use crate::index::LedgerFilter;
 
 const MAX_NAME_CHANGES: u32 = 10_000;
 const MOST_LOOKED_AT: u32 = 1000;

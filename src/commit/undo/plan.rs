@@ -10,6 +10,7 @@ use icefront_core::principals::Caller;
 use icefront_core::protocol::table_state::{Ref, TableState};
 use icefront_core::protocol::updates::{Step, Updates};
 use icefront_core::rules::Act;
+use icefront_index::LedgerFilter;
 use serde_json::{Value, json};
 
 use super::MOST_NAMED;
@@ -18,7 +19,6 @@ use crate::admin::{LeftAlone, UndoneRef};
 use crate::authorize::Call;
 use crate::commit::Commits;
 use crate::files::Fault;
-use crate::index::LedgerFilter;
 
 const MOST_LOOKED_AT: u32 = 1000;
 

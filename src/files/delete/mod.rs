@@ -13,11 +13,11 @@ mod raw;
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Error;
 use icefront_core::ledger::LedgerEntry;
+use icefront_index::LedgerFilter;
 
 pub use self::folders::FolderAccess;
 pub use self::lists::UnusedList;
 use super::{Fault, Result, TableFiles};
-use crate::index::LedgerFilter;
 
 /// With this many of a table's commits unsettled, its files wait for a quieter time.
 const MAX_UNSETTLED: u32 = 10_000;

@@ -9,13 +9,13 @@ use bytes::Bytes;
 use icefront_core::access::Access;
 use icefront_core::catalog::{Details, Ident, Kind, Relation};
 use icefront_core::error::Result;
+use icefront_index::{Index, StoredDetails};
 use icefront_runtime::concurrency::Charge;
 
 use self::relations::Subject;
 use super::Governance;
 use crate::admin::Rows;
 use crate::authorize::{Call, Pinned};
-use crate::index::{Index, StoredDetails};
 use crate::load::LoadResponse;
 
 /// Details are read for as many datasets at a time as make about so many bytes, to judge by those before.

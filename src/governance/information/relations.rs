@@ -7,13 +7,13 @@ use icefront_core::catalog::{Container, Dataset, Details, Kind, Level, Object, O
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::columns::{Column, Field, sql_type};
 use icefront_core::rules::Rule;
+use icefront_index::StoredDetails;
 
 use crate::admin::{
     ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
     TableTagsRow, TablesRow, ViewsRow,
 };
 use crate::governance::tags::named_on;
-use crate::index::StoredDetails;
 
 /// A page ends with the dataset whose rows bring it to this many.
 const PAGE_ROWS: usize = 1000;

@@ -13,6 +13,7 @@ use icefront_core::error::Result;
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::columns::{Column, Field};
 use icefront_core::tags::Tag;
+use icefront_index::StoredDetails;
 
 use self::text::SearchText;
 pub use self::vocabulary::Vocabularies;
@@ -20,7 +21,6 @@ use super::Governance;
 use super::tree::node;
 use crate::admin::{Found, Match, MatchKind, Placed, SearchQuery, SearchResults};
 use crate::authorize::{Call, Pinned};
-use crate::index::StoredDetails;
 
 const MAX_MATCHES: usize = 5;
 /// For a caller who sees no more datasets than this, reading each one's details is quicker than a vocabulary.

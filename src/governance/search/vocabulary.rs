@@ -9,11 +9,11 @@ use foldhash::HashMap;
 use icefront_core::catalog::{Details, ObjectId, fold};
 use icefront_core::error::Result;
 use icefront_core::protocol::columns::{Column, Field};
+use icefront_index::{Index, Revision};
 use memchr::memmem::Finder;
 use tokio::sync::OwnedMutexGuard;
 
 use super::haystack::Haystack;
-use crate::index::{Index, Revision};
 
 const KEPT_FOR: Duration = Duration::from_hours(1);
 const PAGE: usize = 500;
