@@ -26,5 +26,3 @@ pub mod journal;
 pub mod load;
 pub mod server;
 pub mod storage;
-
-pub use icefront_index as index;

@@ -15,6 +15,7 @@ use icefront_core::catalog::Digest;
 use icefront_core::error::Result;
 use icefront_core::snapshot::Version;
 use icefront_core::time::Millis;
+use icefront_index::{Halt, Index, JournalHome, JournalState};
 use icefront_runtime::config::{Config, Secret};
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::{Failure, Upstream};
@@ -25,7 +26,6 @@ use uuid::Uuid;
 pub use self::recovery::Recovery;
 use self::store::{Head, Store};
 use crate::authorize::System;
-use crate::index::{Halt, Index, JournalHome, JournalState};
 
 /// An Index counts as out of use once it has missed this many heartbeats.
 const MISSED_HEARTBEATS: u32 = 3;

@@ -10,12 +10,12 @@ use icefront_core::principals::Principal;
 use icefront_core::resources::Resource;
 use icefront_core::snapshot::{Change, IndexSnapshot};
 use icefront_core::time::Millis;
+use icefront_index::{Batch, Missed};
 use tokio::time::sleep;
 use uuid::Uuid;
 
 use super::{Journal, RETRY, Reading};
 use crate::authorize::System;
-use crate::index::{Batch, Missed};
 
 /// What an Index lacks.
 pub struct Recovery {

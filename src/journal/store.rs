@@ -11,11 +11,10 @@ use base64::prelude::BASE64_STANDARD;
 use icefront_core::catalog::{Digest, Properties};
 use icefront_core::protocol::json::to_json;
 use icefront_core::time::Millis;
+use icefront_index::{Batch, Entry, JournalHome};
 use icefront_upstream::{Failure, Upstream};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
-
-use crate::index::{Batch, Entry, JournalHome};
 
 const HEAD: &str = "head";
 const WEEK: Duration = Duration::from_hours(7 * 24);

@@ -9,12 +9,11 @@ use bytes::Bytes;
 use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
 use icefront_core::catalog::{Digest, ObjectId};
+use icefront_index::Calm;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::http::Reply;
-
-use crate::index::Calm;
 
 /// A dataset, and whether only the snapshots that have refs were asked for.
 pub type Key = (ObjectId, bool);

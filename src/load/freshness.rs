@@ -9,6 +9,7 @@ use icefront_core::catalog::Kind;
 use icefront_core::error::Result;
 use icefront_core::protocol::loaded::{Loaded, StorageSettings};
 use icefront_core::protocol::view;
+use icefront_index::Calm;
 use icefront_runtime::concurrency::sized;
 use icefront_runtime::config::Freshness;
 use icefront_runtime::telemetry::METRICS;
@@ -17,7 +18,6 @@ use icefront_upstream::{Failure, Load};
 
 use super::Loader;
 use super::cache::{Confirmation, Metadata};
-use crate::index::Calm;
 use crate::storage::{Mode, StorageAccess};
 
 #[derive(Clone)]

@@ -15,6 +15,7 @@ use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
 use icefront_core::tags::TaggedColumn;
 use icefront_core::tags::labels::{self, Labels};
+use icefront_index::{Calm, Index};
 use icefront_runtime::concurrency::sized;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
@@ -25,7 +26,6 @@ use self::cache::{Metadata, MetadataCache};
 use self::freshness::{Asked, Current, storage_settings};
 pub use self::planning::{PlanStep, Planner};
 use crate::authorize::{Authorizer, Call};
-use crate::index::{Calm, Index};
 use crate::storage::{Mode, Origin, Storage, StorageAccess};
 
 /// A table or view as JSON, in two parts, so that cached metadata goes out without being copied.
