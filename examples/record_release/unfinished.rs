@@ -14,10 +14,6 @@ fn is_register(seen: &Seen) -> bool {
     seen.path.ends_with("/register")
 }
 
-async fn declare(admin: &Client, name: &str) {
-    admin.post("@/objects", &json!({"on": ["main", "sales", name]})).await.is(201);
-}
-
 /// Makes a table with snapshot 1, and returns its metadata file from before that.
 async fn with_snapshot(admin: &Client, name: &str) -> Value {
     let first = admin.create(name).await["metadata-location"].take();
@@ -47,8 +43,8 @@ pub async fn prepare(world: &mut World, tape: &mut Tape) -> Gate {
     with_snapshot(admin, "kept").await;
     admin.grant("reader", "viewer", &["main", "sales", "kept"]).await.is(204);
     admin.delete("$/kept").await.is(204);
-    declare(admin, "declared").await;
-    declare(admin, "declared_staged").await;
+    admin.declare("declared").await;
+    admin.declare("declared_staged").await;
     for name in ["staged", "declared_staged"] {
         let staged = admin.stage(name).await["metadata"].take();
         for key in ["table-uuid", "location", "last-sequence-number"] {
@@ -101,7 +97,7 @@ async fn register_loose(world: &World, name: &str, properties: Value) {
 
 async fn interrupt_each_change(world: &World, tape: &mut Tape, fate: &str) {
     let (admin, named) = (&world.admin, |change: &str| format!("{change}_{fate}"));
-    declare(admin, &named("fill")).await;
+    admin.declare(&named("fill")).await;
     for name in ["create", "fill"].map(named) {
         interrupt(world, &name, Seen::is_create, ("POST", "$", table(&name))).await;
     }

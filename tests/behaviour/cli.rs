@@ -1,36 +1,6 @@
-//! `dev`, `serve` and `workspace`, as someone new meets them.
+//! The commands that start from a config: what they say of settings that are missing or cannot work.
 
-use std::os::unix::fs::PermissionsExt;
-
-use crate::support::process::{self, Replica};
 use crate::support::*;
-
-#[tokio::test]
-async fn dev_needs_nothing_and_keeps_its_tables_and_tokens_across_a_kill() {
-    let parent = tempfile::tempdir().unwrap();
-    let dir = parent.path().join("my lake 100%?");
-    let dev = |listen: &str| {
-        let mut command = process::command(&[]);
-        command.args(["dev", "--listen", listen, "--data-dir"]).arg(&dir);
-        command
-    };
-    let connection =
-        || serde_json::from_slice::<Value>(&std::fs::read(dir.join("connection.json")).unwrap()).unwrap();
-    let mut first = Replica::start(dev("127.0.0.1:0")).await;
-    assert_eq!(std::fs::metadata(dir.join("connection.json")).unwrap().permissions().mode() & 0o777, 0o600);
-    assert_eq!([&connection()["uri"], &connection()["warehouse"]], [&first.base, "demo/main"]);
-    let admin = Client::anonymous(&first.base).logged_in(connection()).await.mounting("demo/main").await;
-    admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
-    admin.create("orders").await;
-    admin.append("orders", 1).await.is(200);
-
-    assert!(process::finish(dev("127.0.0.1:0")).await.2.contains("in use"));
-    assert!(process::finish(dev("192.0.2.1:0")).await.2.contains("only on loopback"));
-    first.kill();
-    let second = Replica::start(dev("127.0.0.1:0")).await;
-    assert_eq!(connection(), with(admin.credentials.clone(), &json!({"uri": second.base})));
-    assert_eq!(snapshot_ids(&admin.at(&second.base).load("orders").await["metadata"]), [1]);
-}
 
 #[tokio::test]
 async fn serve_says_what_is_missing_from_its_config() {
@@ -54,39 +24,29 @@ async fn serve_says_what_is_missing_from_its_config() {
 }
 
 #[tokio::test]
-async fn a_new_workspace_gets_its_warehouse_from_the_template() {
-    let world = World::new().await;
-    let (file, secret) = (world.dir.path().join("icefront.toml"), world.dir.path().join("secret"));
-    std::fs::write(&secret, "s3cret\n").unwrap();
-    let run = async |template: &str, arguments: &[&str]| {
-        std::fs::write(&file, template).unwrap();
-        let mut command = process::command(&world.settings);
-        command.arg("workspace").args(arguments).arg("--config").arg(&file);
-        process::finish(command).await
-    };
-    world.behind.always(
-        |seen| seen.path.starts_with("/v1/config"),
-        Fault::refusal(404, "NoSuchWarehouseException", "none"),
-    );
-    assert!(run("", &["create", "beta"]).await.2.contains("upstream.warehouse_template"));
-    assert!(run("", &["create", "ACME"]).await.2.contains("Workspace already exists"));
-
-    let template = format!(
-        "[upstream.warehouse_template]\nprofile.key-prefix = 'a/{{warehouse}}'\nprofile.sts = true\nkey = {{ file = '{}' }}",
-        secret.display()
-    );
-    world.behind.always(|seen| seen.path == "/management/v1/warehouse", Fault::json(201, &json!({})));
-    assert!(run(&template, &["create", "beta"]).await.1.contains("client_secret: "));
-    let name = world.index.column("SELECT 'w_' || id FROM workspaces WHERE name = 'beta'").await.remove(0);
-    let made = world.behind.take().into_iter().rfind(|seen| seen.path == "/management/v1/warehouse").unwrap();
-    let sent: Value = serde_json::from_str(&made.body).unwrap();
-    assert_eq!(
-        sent,
-        json!({"warehouse-name": name, "profile": {"key-prefix": format!("a/{name}"), "sts": true}, "key": "s3cret"})
-    );
-
-    // A workspace whose admin has lost its grant is not lost.
-    world.principal("other", &[("MANAGE", &[])]).await.revoke("admin", "admin", &[]).await.is(204);
-    let credentials = serde_json::from_str(&run("", &["admin", "acme", "--json"]).await.1).unwrap();
-    world.admin.logged_in(credentials).await.get("@/principals").await.is(200);
+async fn settings_that_cannot_work_are_refused_by_name_and_show_no_secret() {
+    let mut world = World::new().await;
+    for (key, value, saying) in [
+        ("upstream.proxy", "socks5://me:hunter2@127.0.0.1", "`upstream.proxy` must be like"),
+        ("upstream.headers", "{Host = 'hunter2'}", "which icefront sets itself"),
+        ("upstream.headers", "{Authorization = 'hunter2'}", "which icefront sets itself"),
+        ("upstream.headers", r#"{X-A = "hunter2\nb"}"#, "that no header can"),
+        ("upstream.sigv4.service", "glue", "go together"),
+        ("upstream.sigv4", "{service = 'glue', region = 'here'}", "not both"),
+        ("storage.r2.secret_access_key", "hunter2", "keys for R2 need `storage.r2.account_id`"),
+        (
+            "auth.issuers",
+            "[{name = 'a', issuer = 'http://a', algorithms = ['RS256'], workspaces = ['*']}]",
+            "or `authorized_parties`",
+        ),
+    ] {
+        world.settings.push((key.into(), value.into()));
+        let ran = world.run("workspace list").await;
+        assert!(
+            ran.code != 0 && ran.errors.contains(saying) && !ran.errors.contains("hunter2"),
+            "{}",
+            ran.errors
+        );
+        world.settings.pop();
+    }
 }

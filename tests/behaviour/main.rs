@@ -12,6 +12,7 @@ mod chaos;
 mod cli;
 mod commit;
 mod datasets;
+mod dev;
 mod features;
 mod fleet;
 mod http;
@@ -20,6 +21,7 @@ mod layout;
 mod load;
 mod releases;
 mod storage;
+mod telemetry;
 mod upstream;
 
 /// What `support` runs: this build, or the binary in `ICEFRONT_BIN`, by which a test is shown to fail on a release.

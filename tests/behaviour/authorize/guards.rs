@@ -1,10 +1,6 @@
-//! What a change may not say, whoever sends it.
+//! Locations and properties that a change may not have, whoever sends it.
 
 use crate::support::*;
-
-fn at(name: &str, location: &str) -> Value {
-    with(table(name), &json!({"location": location}))
-}
 
 fn moving_to(location: &str) -> Value {
     updating(&json!([{"action": "set-location", "location": location}]))
@@ -19,7 +15,7 @@ async fn choosing_a_location_takes_a_privilege_unless_the_schema_has_set_one_asi
         format!("file://{}/area", world.dir.path().display()),
     );
     editor
-        .post("$", &at("t", &format!("{area}/t")))
+        .post("$", &table_with_location("t", &format!("{area}/t")))
         .await
         .refused(403, "TABLE_REGISTER on schema main.sales, which it takes to choose the location");
     editor.post("$/orders", &moving_to(&area)).await.refused(403, "TABLE_REGISTER");
@@ -44,8 +40,8 @@ async fn choosing_a_location_takes_a_privilege_unless_the_schema_has_set_one_asi
     editor.post("$/orders", &setting("write.data.path", &format!("{own}/data2"))).await.is(200);
 
     world.admin.post("~/namespaces/sales/properties", &json!({"updates": {"location": area}})).await.is(200);
-    editor.post("$", &at("whole", &area)).await.refused(403, "TABLE_REGISTER");
-    editor.post("$", &at("t", &format!("{area}/t"))).await.is(200);
+    editor.post("$", &table_with_location("whole", &area)).await.refused(403, "TABLE_REGISTER");
+    editor.post("$", &table_with_location("t", &format!("{area}/t"))).await.is(200);
     assert!(
         editor.create("unchosen").await["metadata"]["location"]
             .as_str()
@@ -58,12 +54,15 @@ async fn choosing_a_location_takes_a_privilege_unless_the_schema_has_set_one_asi
 async fn no_location_overlaps_another_in_any_state_or_workspace() {
     let (world, _) = World::with_orders(&[]).await;
     let (admin, root) = (&world.admin, format!("file://{}/chosen", world.dir.path().display()));
-    admin.post("$", &at("live", &format!("{root}/live/t"))).await.is(200);
+    admin.post("$", &table_with_location("live", &format!("{root}/live/t"))).await.is(200);
     admin
-        .post("$", &with(at("staged", &format!("{root}/staged/t")), &json!({"stage-create": true})))
+        .post(
+            "$",
+            &with(table_with_location("staged", &format!("{root}/staged/t")), &json!({"stage-create": true})),
+        )
         .await
         .is(200);
-    admin.post("$", &at("dropped", &format!("{root}/dropped/t"))).await.is(200);
+    admin.post("$", &table_with_location("dropped", &format!("{root}/dropped/t"))).await.is(200);
     admin.delete("$/dropped").await.is(204);
     admin.post("$/orders", &setting("write.data.path", &format!("{root}/extra/t"))).await.is(200);
     let rival = world.other_workspace("rival").await;
@@ -73,7 +72,10 @@ async fn no_location_overlaps_another_in_any_state_or_workspace() {
             format!("{root}/{taken}/t/inside"),
             format!("{}/{taken}/t/", root.replace("://", ":")),
         ] {
-            rival.post("~/namespaces/default/tables", &at("t", &location)).await.refused(400, "overlaps");
+            rival
+                .post("~/namespaces/default/tables", &table_with_location("t", &location))
+                .await
+                .refused(400, "overlaps");
         }
     }
     admin.post("$/orders", &moving_to(&format!("{root}/live/t/x"))).await.refused(400, "overlaps");
@@ -84,7 +86,10 @@ async fn no_location_overlaps_another_in_any_state_or_workspace() {
     // A commit that the upstream refuses keeps no claim.
     world.behind.once(Seen::is_commit, Fault::refusal(409, "CommitFailedException", "no"));
     admin.post("$/orders", &moving_to(&format!("{root}/live/t2"))).await.is(409);
-    rival.post("~/namespaces/default/tables", &at("t", &format!("{root}/live/t2"))).await.is(200);
+    rival
+        .post("~/namespaces/default/tables", &table_with_location("t", &format!("{root}/live/t2")))
+        .await
+        .is(200);
 }
 
 #[tokio::test]
@@ -192,4 +197,29 @@ async fn a_column_that_an_old_sort_order_uses_cannot_be_dropped() {
     world.restart(&[("commits.orphan_sort_orders", "warn")]).await;
     world.admin.post("$/orders", &keeping(0)).await.is(200);
     eventually("it warns", async || world.gateway.log().contains("allowing an orphan sort order")).await;
+}
+
+#[tokio::test]
+async fn no_spelling_of_another_tables_file_passes_for_a_tables_own() {
+    let (world, orders) = World::with_orders(&[]).await;
+    let theirs = world.admin.create("theirs").await["metadata"]["location"].as_str().unwrap().to_owned();
+    let (parent, last) = theirs.rsplit_once('/').unwrap();
+    let own = orders["metadata"]["location"].as_str().unwrap();
+    let naming = |file: &str| {
+        let mut commit = append(&orders, 1);
+        commit["updates"][0]["snapshot"]["manifest-list"] = file.into();
+        commit
+    };
+    for file in [
+        format!("{theirs}//metadata/f"),
+        format!("{parent}//{last}/f"),
+        format!("{parent}%2F{last}/f"),
+        format!("{parent}\\{last}\\f"),
+        format!("{theirs}?/f"),
+        format!("{theirs}/{}", "f".repeat(3000)),
+        format!("{own}/%2e%2e/{last}/f"),
+    ] {
+        world.admin.post("$/orders", &naming(&file)).await.refused(400, "may be another dataset's");
+    }
+    world.admin.post("$/orders", &naming(&format!("{own}//metadata/f"))).await.is(200);
 }

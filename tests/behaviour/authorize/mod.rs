@@ -2,4 +2,5 @@
 
 mod guards;
 mod privileges;
+mod quotas;
 mod routes;

@@ -1,4 +1,4 @@
-//! One predicate.
+//! A caller sees and does only what its grants and its ownership allow.
 
 use crate::support::*;
 
@@ -105,50 +105,4 @@ async fn a_commit_needs_the_privilege_of_each_update_in_it() {
     data.post("~/tables/rename", &moving).await.refused(403, "MANAGE");
     world.admin.grant("reader", "TABLE_DROP", ORDERS).await.is(204);
     reader.delete("$/orders?purgeRequested=true").await.refused(403, "TABLE_WRITE_DATA");
-}
-
-#[tokio::test]
-async fn every_decision_becomes_an_access_event() {
-    let (world, _) = World::with_orders(&[]).await;
-    world.admin.create("wages").await;
-    let user = world.principal("user", &[("viewer", ORDERS)]).await;
-    for _ in 0..20 {
-        user.load("orders").await;
-    }
-    user.with("x-request-id", "req-1")
-        .with("x-carbon-operation-id", "job-1")
-        .delete("$/orders")
-        .await
-        .is(403);
-    user.get("$/wages").await.is(404);
-    user.get("$/a%00b").await.is(404);
-
-    let mut events = Vec::new();
-    eventually("the events are stored", async || {
-        events = world.admin.get("@/access-events?principal=user").await.is(200)["events"]
-            .as_array()
-            .unwrap()
-            .clone();
-        events.iter().map(|event| event["count"].as_u64().unwrap()).sum::<u64>() == 23
-    })
-    .await;
-    let with_outcome =
-        |outcome: &str| events.iter().filter(|event| event["outcome"] == outcome).collect::<Vec<_>>();
-    assert!(with_outcome("allowed").len() < 20, "equal reads share a row");
-    assert_eq!(with_outcome("hidden")[0]["object"], json!(["main", "sales", "wages"]));
-    assert_eq!(with_outcome("missing")[0]["object"], json!(["main", "sales", "a\0b"]));
-    let denied = with_outcome("denied")[0];
-    assert_eq!(
-        ["action", "privilege", "request_id", "operation_id"].map(|key| &denied[key]),
-        ["drop_table", "TABLE_DROP", "req-1", "job-1"]
-    );
-}
-
-#[tokio::test]
-async fn a_manager_cannot_lock_itself_out() {
-    let world = World::new().await;
-    world.admin.revoke("admin", "admin", &[]).await.refused(400, "ask another manager");
-    let other = world.principal("other", &[("MANAGE", &[])]).await;
-    other.revoke("admin", "admin", &[]).await.is(204);
-    world.admin.get("@/principals").await.is(403);
 }

@@ -1,24 +1,8 @@
-//! An answer never lies, whatever the network does on either side.
+//! The answer to a commit is true, whatever the network does on either side of the gateway.
 
-use crate::support::proxy::Gate;
+use crate::support::faults::every_fault;
 use crate::support::world::IMPATIENT;
 use crate::support::*;
-
-fn every_fault() -> [Fault; 11] {
-    [
-        Fault::LoseBefore,
-        Fault::LoseAfter,
-        Fault::StatusBefore(408),
-        Fault::StatusAfter(408),
-        Fault::StatusBefore(503),
-        Fault::StatusAfter(500),
-        Fault::StatusAfter(504),
-        Fault::StallBefore(300),
-        Fault::HoldAfter(Gate::default()),
-        Fault::CutBody,
-        Fault::refusal(409, "RequestInProgress", "later"),
-    ]
-}
 
 #[tokio::test]
 async fn one_fault_behind_the_gateway_never_reaches_the_client() {
@@ -46,67 +30,6 @@ async fn one_fault_behind_the_gateway_never_reaches_the_client() {
     stored.sort_unstable();
     assert_eq!(stored, (0..22).chain(100..111).collect::<Vec<_>>());
     assert_eq!((admin.tables().await.len(), admin.ledger().await), (23, vec!["committed".to_owned(); 33]));
-}
-
-#[tokio::test]
-async fn a_resend_after_a_fault_in_front_shares_the_one_success() {
-    let (world, _) = World::with_orders(&[]).await;
-    let front = Proxy::to(&world.gateway.base).await;
-    let client = world.admin.at(&front.base);
-    for (id, fault) in (0..).zip(every_fault()) {
-        let commit = append(&client.load("orders").await, id);
-        front.once(Seen::is_commit, fault);
-        let _ = tokio::time::timeout(std::time::Duration::from_millis(200), client.post("$/orders", &commit))
-            .await;
-        assert!(snapshot_ids(&client.post("$/orders", &commit).await.is(200)["metadata"]).contains(&id));
-    }
-    world.settled().await;
-    assert_eq!(snapshot_ids(&world.the_table().await), (0..11).collect::<Vec<_>>());
-    assert_eq!(world.admin.ledger().await, ["committed"; 11]);
-}
-
-#[tokio::test]
-async fn a_resend_is_known_before_its_name_or_its_grants_are() {
-    let (world, created) = World::with_orders(&[]).await;
-    let writer = world.principal("writer", &[("editor", SALES)]).await;
-    let (commit, staged) = (append(&created, 1), writer.stage("fresh").await);
-    let ending = end_stage(&staged, 2);
-    let first = writer.post("$/orders", &commit).await;
-    writer.post("$/fresh", &ending).await.is(200);
-    world.admin.rename("orders", "renamed").await.is(204);
-    world.admin.revoke("writer", "editor", SALES).await.is(204);
-
-    let again = writer.post("$/orders", &commit).await;
-    assert_eq!(
-        (again.status, again.header("x-carbon-operation-id")),
-        (200, first.header("x-carbon-operation-id"))
-    );
-    writer.post("$/fresh", &ending).await.is(200);
-    world.admin.post("$/orders", &commit).await.refused(404, "does not exist");
-    assert_eq!(
-        (world.admin.ledger().await.len(), world.admin.metric("icefront_commit_resends_total").await),
-        (2, 2)
-    );
-}
-
-#[tokio::test]
-async fn a_commit_goes_on_after_its_client_hangs_up_and_a_resend_waits_for_it() {
-    let (world, created) = World::with_orders(&[]).await;
-    let (gate, commit, other) = (Gate::default(), append(&created, 1), world.another_replica().await);
-    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
-    tokio::select! {
-        reply = world.admin.post("$/orders", &commit) => panic!("{reply:?}"),
-        () = gate.reached() => {}
-    }
-    let elsewhere = world.admin.at(&other.base);
-    let release = async {
-        eventually("the resend waits", async || elsewhere.metric("icefront_commit_resends_total").await == 1)
-            .await;
-        gate.open();
-    };
-    tokio::join!(elsewhere.post("$/orders", &commit), release).0.is(200);
-    assert_eq!(world.behind.take().iter().filter(|seen| seen.is_commit()).count(), 1);
-    assert_eq!(snapshot_ids(&world.the_table().await), [1]);
 }
 
 #[tokio::test]
@@ -175,37 +98,4 @@ async fn an_upstream_that_honours_idempotency_keys_gets_the_ledgers_id() {
         .map(|seen| seen.header("idempotency-key").to_owned())
         .collect();
     assert_eq!(keys, each(&ledger["commits"], "id").repeat(2));
-}
-
-#[tokio::test]
-async fn commits_to_one_table_go_upstream_one_at_a_time() {
-    let (world, _) = World::with_orders(&[]).await;
-    world.admin.create("other").await;
-    let gate = Gate::default();
-    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
-    let bodies: Vec<_> = (0..24).map(|n| setting(&format!("k{n}"), "v")).collect();
-    let watch = async {
-        gate.reached().await;
-        eventually("all have their intents", async || world.admin.ledger().await.len() == 24).await;
-        world.admin.post("$/other", &setting("a", "b")).await.is(200);
-        assert_eq!(world.behind.take().iter().filter(|seen| seen.is_commit()).count(), 2);
-        gate.open();
-    };
-    let writers =
-        futures_util::future::join_all(bodies.iter().map(|body| world.admin.post("$/orders", body)));
-    assert!(tokio::join!(writers, watch).0.iter().all(|reply| reply.status == 200));
-    assert_eq!(world.admin.load("orders").await["metadata"]["properties"].as_object().unwrap().len(), 24);
-}
-
-#[tokio::test]
-async fn a_purge_that_the_upstream_misses_is_finished_later() {
-    let world = World::with(IMPATIENT).await;
-    for fault in every_fault() {
-        world.admin.create("orders").await;
-        world.behind.once(Seen::is_delete, fault);
-        world.admin.delete("$/orders?purgeRequested=true").await.is(204);
-        assert_eq!(world.admin.get("@/dropped").await.is(200)["dropped"], json!([]));
-    }
-    world.settled().await;
-    assert!(world.stored().await.is_empty());
 }

@@ -1,7 +1,10 @@
 //! Commits: stamps, resends, faults, table locks and rebased appends.
 
+mod crashes;
 mod faults;
 mod late;
+mod manifest_lists;
 mod rebase;
+mod resends;
 mod stamps;
 mod table_locks;

@@ -11,10 +11,6 @@ use crate::support::*;
 
 type Edit = fn(&mut Vec<::iceberg::spec::ManifestFile>);
 
-fn is_rebased(seen: &Seen) -> bool {
-    seen.is_commit() && seen.body.contains("-icefront-")
-}
-
 /// Waits until the table's folder has the lists of its snapshots and these, and no other.
 async fn only_lists_of_use(world: &World, kept: &[&Value]) {
     let table = world.the_table().await;
@@ -36,7 +32,7 @@ async fn appends_that_wait_together_travel_together_each_as_its_own_snapshot() {
     admin.insert("orders", &[0]).await.is(200);
     let mut stale = join_all((1..=6).map(async |id| insertion(&empty, &[id, -id]).await)).await;
     world.behind.take();
-    world.behind.once(is_rebased, Fault::HoldBefore(gate.clone()));
+    world.behind.once(Seen::is_rebased, Fault::HoldBefore(gate.clone()));
     let others = async {
         gate.reached().await;
         let sending = join_all(stale[1..].iter().map(async |commit| {
@@ -50,7 +46,7 @@ async fn appends_that_wait_together_travel_together_each_as_its_own_snapshot() {
     };
     tokio::join!(admin.post("$/orders", &stale[0]), others).0.is(200);
 
-    assert_eq!(world.behind.take().iter().filter(|seen| is_rebased(seen)).count(), 2);
+    assert_eq!(world.behind.take().iter().filter(|seen| seen.is_rebased()).count(), 2);
     assert_eq!(admin.ids("orders").await, (-6..=6).collect::<Vec<_>>());
     let all = snapshots(&world.the_table().await);
     for (at, pair) in (1..).zip(all.windows(2)) {
@@ -210,7 +206,7 @@ async fn a_lost_answer_and_a_resend_on_another_replica_land_it_once() {
         (1..).zip([Fault::LoseAfter, Fault::LoseBefore, Fault::StatusAfter(503), Fault::CutBody])
     {
         let commit = insertion(&empty, &[id]).await;
-        world.behind.once(is_rebased, fault);
+        world.behind.once(Seen::is_rebased, fault);
         admin.post("$/orders", &commit).await.is(200);
         admin.at(&second.base).post("$/orders", &commit).await.is(200);
         admin.send("POST", "$/orders", format!("{commit} ")).await.is(409);
@@ -225,7 +221,7 @@ async fn after_a_kill_the_ledger_knows_the_rebased_form_and_the_other_list_goes(
     let mut commits = [insertion(&empty, &[1]).await, insertion(&empty, &[2]).await];
     for (commit, fault) in commits.iter().zip([Fault::HoldAfter, Fault::HoldBefore]) {
         let (gate, admin) = (Gate::default(), world.admin.clone());
-        world.behind.once(is_rebased, fault(gate.clone()));
+        world.behind.once(Seen::is_rebased, fault(gate.clone()));
         tokio::select! {
             _ = admin.post("$/orders", commit) => panic!("it was answered"),
             () = gate.reached() => world.restart(&[]).await,
@@ -248,7 +244,7 @@ async fn a_commit_past_the_gateway_makes_it_rebase_again() {
     let ((world, empty), gate) = (World::rebasing(&[]).await, Gate::default());
     let loaded = world.admin.insert("orders", &[0]).await.is(200);
     let (stale, direct) = (insertion(&empty, &[1]).await, insertion(&loaded, &[2]).await);
-    world.behind.once(is_rebased, Fault::HoldBefore(gate.clone()));
+    world.behind.once(Seen::is_rebased, Fault::HoldBefore(gate.clone()));
     let past = async {
         gate.reached().await;
         let name = world.stored().await.pop_first().unwrap().0;

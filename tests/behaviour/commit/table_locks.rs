@@ -2,9 +2,8 @@
 
 use futures_util::future::join_all;
 
-use crate::index::replicas::DEAF;
 use crate::support::proxy::Gate;
-use crate::support::world::IMPATIENT;
+use crate::support::world::{DEAF, IMPATIENT};
 use crate::support::*;
 
 /// Appends `id` to each of these tables: in a transaction, or for an odd `id` and one table, in a plain commit.
@@ -131,4 +130,24 @@ async fn census_finds_a_commit_that_the_upstream_acknowledged_and_lost() {
         json!({"name": "orders", "metadata-location": created["metadata-location"], "overwrite": true});
     world.admin.post("~/namespaces/sales/register", &back).await.is(200);
     assert_eq!(world.run("census --json").await.exits(0).tally(), ["ok present 1"]);
+}
+
+#[tokio::test]
+async fn commits_to_one_table_go_upstream_one_at_a_time() {
+    let (world, _) = World::with_orders(&[]).await;
+    world.admin.create("other").await;
+    let gate = Gate::default();
+    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    let bodies: Vec<_> = (0..24).map(|n| setting(&format!("k{n}"), "v")).collect();
+    let watch = async {
+        gate.reached().await;
+        eventually("all have their intents", async || world.admin.ledger().await.len() == 24).await;
+        world.admin.post("$/other", &setting("a", "b")).await.is(200);
+        assert_eq!(world.behind.take().iter().filter(|seen| seen.is_commit()).count(), 2);
+        gate.open();
+    };
+    let writers =
+        futures_util::future::join_all(bodies.iter().map(|body| world.admin.post("$/orders", body)));
+    assert!(tokio::join!(writers, watch).0.iter().all(|reply| reply.status == 200));
+    assert_eq!(world.admin.load("orders").await["metadata"]["properties"].as_object().unwrap().len(), 24);
 }

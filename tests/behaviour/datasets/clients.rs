@@ -113,18 +113,6 @@ async fn format_1_metadata_with_only_a_schema_takes_a_new_column() {
 }
 
 #[tokio::test]
-async fn an_access_list_is_signed_only_if_it_opens_the_object_to_no_one() {
-    let mut world = World::new().await;
-    world.vend(3_600_000, &[]).await;
-    let folder = world.admin.create("orders").await["metadata"]["table-uuid"].take();
-    let uri = format!("{}/lake/{}/a", vending::STORE, folder.as_str().unwrap());
-    for (acl, status) in [("bucket-owner-full-control", 200), ("public-read", 403)] {
-        let request = json!({"region": "here", "method": "PUT", "uri": uri, "headers": {"x-amz-acl": [acl]}});
-        world.admin.post("~/aws/s3/sign", &request).await.is(status);
-    }
-}
-
-#[tokio::test]
 async fn trino_is_shown_a_location_that_leaves_the_choice_to_the_catalog() {
     let world = World::new().await;
     let trino = world.principal("trino", &[("editor", SALES)]).await.with("x-client-git-commit-short", "abc");

@@ -1,4 +1,4 @@
-//! The user names, and the catalog identifies.
+//! Names live in the Index, and the upstream knows each table only by its id.
 
 use icefront_core::protocol::path::encode;
 
@@ -186,32 +186,6 @@ async fn no_error_shows_a_physical_name() {
 }
 
 #[tokio::test]
-async fn what_the_upstream_does_not_serve_is_neither_advertised_nor_served() {
-    let mut world = World::new().await;
-    let endpoints =
-        async |world: &World| world.admin.get("/v1/config").await.is(200)["endpoints"].to_string();
-    let all = endpoints(&world).await;
-    assert!(
-        all.contains("transactions/commit") && all.contains("register-view") && !all.contains("/plan"),
-        "{all}"
-    );
-    world.admin.post("$/t/plan", &json!({})).await.refused(406, "does not serve plan_scan");
-
-    let only_tables = Fault::edit(|_, config, _| {
-        config["endpoints"] = json!(["GET /v1/{prefix}/namespaces/{namespace}/tables/{table}"]);
-    });
-    world.behind.always(|seen| seen.path.starts_with("/v1/config"), only_tables);
-    world.restart(&[]).await;
-    let few = endpoints(&world).await;
-    assert!(
-        few.contains("tables/rename")
-            && ["transactions", "view", "/register"].iter().all(|word| !few.contains(word)),
-        "{few}"
-    );
-    world.admin.post("~/namespaces/sales/views", &view("v")).await.refused(406, "does not serve");
-}
-
-#[tokio::test]
 async fn two_levels_that_are_sent_as_one_get_a_hint_unless_the_schema_is_hidden() {
     let (world, _) = World::with_orders(&[]).await;
     let admin = world.admin.mounting("acme").await;
@@ -248,4 +222,19 @@ async fn two_levels_that_are_sent_as_one_get_a_hint_unless_the_schema_is_hidden(
     }
     let plain = admin.get("~/namespaces/main%1Fsales/tables/nothing").await.is(404);
     assert_eq!(plain["error"]["message"], "Table does not exist: main.sales.nothing");
+}
+
+#[tokio::test]
+async fn a_plus_in_a_path_changes_only_what_its_client_means() {
+    let world = World::new().await;
+    let (go, java) = (&world.admin, world.admin.with("x-client-git-commit-short", "abc"));
+    let (spaced, plus) = (go.create("a b").await, go.create("a+b").await);
+    let uuid = |table: &Value| table["metadata"]["table-uuid"].clone();
+    assert_eq!([uuid(&java.load("a+b").await), uuid(&go.load("a+b").await)], [uuid(&spaced), uuid(&plus)]);
+    go.delete("$/a+b").await.is(204);
+    assert_eq!(go.tables().await, ["a b"]);
+    go.delete("$/a+b").await.is(404);
+    go.post("$/a+b", &setting("a", "b")).await.is(404);
+    java.delete("$/a+b").await.is(204);
+    assert_eq!(go.tables().await, [""; 0]);
 }

@@ -1,4 +1,4 @@
-//! A table that is rebuilt keeps what was attached to its name, and may lie where a dropped one did.
+//! A table that is rebuilt keeps what was attached to its name.
 
 use crate::support::*;
 
@@ -212,61 +212,4 @@ async fn after_an_hour_a_name_is_only_a_name_and_a_purged_tables_record_goes() {
     eventually("all is forgotten", async || team.world.index.column(left).await.is_empty()).await;
     team.builder.at(&team.world.gateway.base).create("orders").await;
     team.reader.at(&team.world.gateway.base).get("$/orders").await.is(404);
-}
-
-#[tokio::test]
-async fn a_table_may_lie_where_its_creator_dropped_one_which_ends_the_undrop_and_keeps_the_files() {
-    let world = World::new().await;
-    let area = world.dir.path().join("area");
-    world.run(&format!("object set main.sales location=file://{}", area.display())).await.exits(0);
-    let [loader, other] = [
-        world.principal("loader", &[("editor", SALES)]).await,
-        world.principal("other", &[("editor", SALES)]).await,
-    ];
-    let request = with(table("t"), &json!({"location": format!("file://{}/t", area.display())}));
-    let first = loader.post("$", &request).await.is(200);
-    loader.delete("$/t").await.is(204);
-
-    other.post("$", &request).await.refused(400, "overlaps");
-    loader
-        .post("$", &with(request.clone(), &json!({"properties": {"io-impl": "x"}})))
-        .await
-        .refused(400, "steer");
-    world.admin.dropped_id().await;
-    loader.post("$", &request).await.is(200);
-    assert_eq!(world.admin.get("@/dropped").await.is(200)["dropped"], json!([]));
-    assert!(std::path::Path::new(&first["metadata-location"].as_str().unwrap()[7..]).exists());
-
-    // One who may drop a table and not write it would get keys to its files.
-    let blind = world.principal("blind", &[("TABLE_DROP", SALES), ("TABLE_CREATE", SALES)]).await;
-    blind.delete("$/t").await.is(204);
-    blind.post("$", &request).await.refused(400, "overlaps");
-    world.admin.post("$", &request).await.is(200);
-    world.settled().await;
-}
-
-#[tokio::test]
-async fn the_command_line_sets_shows_and_removes_a_schemas_properties() {
-    let (world, _) = World::with_orders(&[]).await;
-    world.run("object set main.sales icefront.rebuilds=KEEP team=a=b").await.exits(0);
-    assert!(world.run("object show main.sales").await.exits(0).output.contains("a=b"));
-    world.run("object unset main.sales team").await.exits(0);
-    assert_eq!(
-        world.admin.get("~/namespaces/sales").await.is(200)["properties"],
-        json!({"icefront.rebuilds": "KEEP"})
-    );
-    for (line, saying) in [
-        ("main.sales icefront.rebuilds=true", "its only value is keep"),
-        ("main.sales icefront.rebuild=keep", "It knows icefront.rebuilds"),
-        ("main icefront.rebuilds=keep", "is for a schema"),
-        ("main.sales.orders a=b", "Set a table's with an engine"),
-        ("main.sales location=relative", "must be absolute"),
-    ] {
-        assert!(world.run(&format!("object set {line}")).await.exits(1).errors.contains(saying), "{line}");
-    }
-    let editor = world.principal("editor", &[("editor", SALES)]).await;
-    editor
-        .send("PATCH", "@/objects", json!({"on": SALES, "properties": {"a": "b"}}).to_string())
-        .await
-        .refused(403, "MANAGE");
 }

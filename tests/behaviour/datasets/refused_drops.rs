@@ -1,5 +1,7 @@
 //! What is answered when the upstream will not drop a table, or no longer has one.
 
+use crate::support::faults::every_fault;
+use crate::support::world::IMPATIENT;
 use crate::support::*;
 
 #[tokio::test]
@@ -73,4 +75,17 @@ async fn an_unregister_that_an_undrop_overtakes_does_not_succeed() {
 
     unregistered.refused(409, "still registered");
     world.admin.get("$/orders").await.is(200);
+}
+
+#[tokio::test]
+async fn a_purge_that_the_upstream_misses_is_finished_later() {
+    let world = World::with(IMPATIENT).await;
+    for fault in every_fault() {
+        world.admin.create("orders").await;
+        world.behind.once(Seen::is_delete, fault);
+        world.admin.delete("$/orders?purgeRequested=true").await.is(204);
+        assert_eq!(world.admin.get("@/dropped").await.is(200)["dropped"], json!([]));
+    }
+    world.settled().await;
+    assert!(world.stored().await.is_empty());
 }

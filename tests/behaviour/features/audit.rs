@@ -1,4 +1,4 @@
-//! The records say what happened, and no more.
+//! Access events say what was asked and what came of it, and no more.
 
 use crate::support::*;
 
@@ -114,66 +114,6 @@ async fn events_are_found_by_time_and_below_an_object_and_all_are_exported() {
 }
 
 #[tokio::test]
-async fn a_grant_knows_who_first_gave_it_and_can_be_sent_back_as_listed() {
-    let world = World::new().await;
-    let boss = world.principal("boss", &[("admin", SALES)]).await;
-    world.principal("user", &[]).await;
-    boss.grant("user", "viewer", SALES).await.is(204);
-    world.admin.grant("user", "viewer", SALES).await.is(204);
-
-    let grants = world.admin.get("@/grants?on=main&on=sales").await.is(200)["grants"].take();
-    assert_eq!(each(&grants, "granted_by"), ["icefront:operator", "admin", "boss"]);
-    assert!(each(&grants, "granted_at").is_sorted());
-    let plan = world.admin.post("@/policy/plan", &json!({"grants": grants})).await.is(200);
-    assert_eq!((&plan["added"], &plan["unlisted"]), (&json!([]), &json!([])));
-    world.admin.send("DELETE", "@/grants", grants[2].to_string()).await.is(204);
-}
-
-#[tokio::test]
-async fn the_ledger_tells_a_rollback_from_an_expiry_and_deletes_make_a_count_a_bound() {
-    let (world, mut table) = World::with_orders(&[]).await;
-    let admin = &world.admin;
-    for (id, deletes) in [(1, "0"), (2, "30")] {
-        let mut commit = append(&table, id);
-        let summary = &mut commit["updates"][0]["snapshot"]["summary"];
-        *summary = with(summary.take(), &json!({"total-records": "100", "total-position-deletes": deletes}));
-        table = admin.post("$/orders", &commit).await.is(200);
-    }
-    let counted = async |exact: &str| {
-        let row = admin.get("@/information_schema/tables").await.is(200)[0].take();
-        row["row_count"] == 100 && row["row_count_exact"] == exact
-    };
-    eventually("the count is a bound", async || counted("NO").await).await;
-    assert!(world.run("object show main.sales.orders").await.output.contains("row_count: at most 100"));
-
-    let set =
-        |kind, name| json!({"action": "set-snapshot-ref", "type": kind, "ref-name": name, "snapshot-id": 1});
-    for update in
-        [set("branch", "main"), set("tag", "v1"), json!({"action": "remove-snapshot-ref", "ref-name": "v1"})]
-    {
-        admin.post("$/orders", &updating(&json!([update]))).await.is(200);
-    }
-    eventually("the count is exact again", async || counted("YES").await).await;
-    let shown = world.run("who-wrote main.sales.orders").await.exits(0).output;
-    let rows: Vec<_> =
-        shown.lines().skip(1).map(|row| (row.ends_with(" true"), row.contains("at most 100"))).collect();
-    assert_eq!(rows, [(false, true), (true, false)], "{shown}");
-
-    admin
-        .post("$/orders", &updating(&json!([{"action": "remove-snapshots", "snapshot-ids": [2]}])))
-        .await
-        .is(200);
-    let commits = admin.get("@/ledger").await.is(200)["commits"].take();
-    assert_eq!(each(&commits, "change")[..5], ["metadata", "metadata", "metadata", "metadata", "append"]);
-    let updates: Vec<_> =
-        commits.as_array().unwrap().iter().take(5).map(|one| one["updates"].clone()).collect();
-    assert_eq!(
-        json!(updates),
-        json!([["expire 1 snapshot"], ["remove ref v1"], ["set tag v1 to 1"], ["set branch main to 1"], []])
-    );
-}
-
-#[tokio::test]
 async fn a_schemas_manager_is_not_told_the_names_in_another() {
     let (world, _) = World::with_orders(&[]).await;
     let boss = world.principal("boss", &[("admin", SALES)]).await;
@@ -246,4 +186,41 @@ async fn a_change_whose_audit_entry_cannot_be_stored_is_not_made() {
     world.index.execute("ALTER TABLE access_events RENAME TO away").await;
     world.admin.grant("ann", "viewer", ORDERS).await.is(503);
     ann.get("$/orders").await.is(404);
+}
+
+#[tokio::test]
+async fn every_decision_becomes_an_access_event() {
+    let (world, _) = World::with_orders(&[]).await;
+    world.admin.create("wages").await;
+    let user = world.principal("user", &[("viewer", ORDERS)]).await;
+    for _ in 0..20 {
+        user.load("orders").await;
+    }
+    user.with("x-request-id", "req-1")
+        .with("x-carbon-operation-id", "job-1")
+        .delete("$/orders")
+        .await
+        .is(403);
+    user.get("$/wages").await.is(404);
+    user.get("$/a%00b").await.is(404);
+
+    let mut events = Vec::new();
+    eventually("the events are stored", async || {
+        events = world.admin.get("@/access-events?principal=user").await.is(200)["events"]
+            .as_array()
+            .unwrap()
+            .clone();
+        events.iter().map(|event| event["count"].as_u64().unwrap()).sum::<u64>() == 23
+    })
+    .await;
+    let with_outcome =
+        |outcome: &str| events.iter().filter(|event| event["outcome"] == outcome).collect::<Vec<_>>();
+    assert!(with_outcome("allowed").len() < 20, "equal reads share a row");
+    assert_eq!(with_outcome("hidden")[0]["object"], json!(["main", "sales", "wages"]));
+    assert_eq!(with_outcome("missing")[0]["object"], json!(["main", "sales", "a\0b"]));
+    let denied = with_outcome("denied")[0];
+    assert_eq!(
+        ["action", "privilege", "request_id", "operation_id"].map(|key| &denied[key]),
+        ["drop_table", "TABLE_DROP", "req-1", "job-1"]
+    );
 }

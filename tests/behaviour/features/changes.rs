@@ -5,24 +5,10 @@ use std::process::Stdio;
 
 use futures_util::future::join_all;
 
-use crate::index::replicas::DEAF;
-use crate::index::restores::QUICK_HEARTBEAT;
-use crate::support::world::IMPATIENT;
+use crate::support::feed::{brief, marked};
+use crate::support::grants::{temporary, wait_until};
+use crate::support::world::{DEAF, IMPATIENT, QUICK_HEARTBEAT};
 use crate::support::*;
-
-/// Such as `commit orders`.
-pub fn brief(changes: &[Value]) -> Vec<String> {
-    changes
-        .iter()
-        .map(|one| format!("{} {}", one["type"].as_str().unwrap(), one["object"][2].as_str().unwrap()))
-        .collect()
-}
-
-/// Each change's operation, with a `?` if it is uncertain.
-pub fn marked(changes: &[Value]) -> Vec<String> {
-    let mark = |one: &Value| if one["uncertain"] == true { "?" } else { "" };
-    changes.iter().map(|one| format!("{}{}", one["operation"].as_str().unwrap(), mark(one))).collect()
-}
 
 #[tokio::test]
 async fn the_feed_has_each_kind_of_change_and_nothing_that_was_refused() {
@@ -279,4 +265,17 @@ async fn a_guess_at_a_hidden_name_is_not_confirmed() {
             json!([])
         );
     }
+}
+
+#[tokio::test]
+async fn the_feeds_drop_does_not_go_to_a_reader_whose_grant_had_ended() {
+    let (world, _) = World::with_orders(&[("reconciler.interval", "1h")]).await;
+    let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
+    let end = now_ms() + 1000;
+    let former = temporary(&world, "viewer", ORDERS, end).await;
+    let cursor = world.admin.changes("now").await.1;
+    wait_until(end).await;
+    world.admin.delete("$/orders?purgeRequested=true").await.is(204);
+    assert_eq!(brief(&reader.changes(&cursor).await.0), ["drop orders"]);
+    assert_eq!(former.changes(&cursor).await.0, [Value::Null; 0]);
 }

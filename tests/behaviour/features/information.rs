@@ -1,5 +1,6 @@
 //! `information_schema`. `tests/engines` reads it with Spark and DuckDB.
 
+use crate::support::late::{adding_a_column, until_columns_are};
 use crate::support::*;
 
 async fn relation(client: &Client, name: &str) -> Value {
@@ -112,4 +113,57 @@ async fn a_view_of_more_than_twenty_thousand_rows_is_refused_clearly() {
         .await
         .refused(400, "has more rows for you than the 20000");
     assert_eq!(relation(&world.admin, "columns").await.as_array().unwrap().len(), 20_003);
+}
+
+#[tokio::test]
+async fn columns_catch_up_after_a_failed_load_and_a_kill() {
+    let (mut world, _) = World::with_orders(&[]).await;
+    world.behind.once(
+        Seen::is_commit,
+        Fault::Watch({
+            let behind = world.behind.clone();
+            std::sync::Arc::new(move |_, _| behind.always(Seen::is_load, Fault::StatusBefore(503)))
+        }),
+    );
+    world.admin.post("~/transactions/commit", &transaction(&[("orders", adding_a_column())])).await.is(204);
+    world.gateway.kill();
+    world.behind.heal();
+    world.restart(&[]).await;
+
+    until_columns_are(&world, "orders", &["id", "note", "zip"]).await;
+    world.admin.tag(ORDERS, "zip", "pii=yes").await.is(204);
+    assert!(world.admin.get("@/search?q=zip").await.text.contains("orders"));
+}
+
+#[tokio::test]
+async fn columns_catch_up_after_creates_registers_and_views_that_could_not_record_them() {
+    let (mut world, created) = World::with_orders(&[]).await;
+    let admin = world.admin.clone();
+    admin.post("$/orders", &adding_a_column()).await.is(200);
+    admin.post("~/namespaces/sales/views", &view("replaced")).await.is(200);
+
+    world.index.freeze("details_state").await;
+    admin.create("plain").await;
+    admin.post("$/staged", &end_stage(&admin.stage("staged").await, 1)).await.is(200);
+    admin.post("~/namespaces/sales/views", &view("seen")).await.is(200);
+    let over =
+        json!({"name": "orders", "metadata-location": created["metadata-location"], "overwrite": true});
+    admin.post("~/namespaces/sales/register", &over).await.is(200);
+    let version = with(view_version("select 42"), &json!({"version-id": 2}));
+    let replacing = json!([
+        {"action": "add-view-version", "view-version": version},
+        {"action": "set-current-view-version", "view-version-id": -1},
+    ]);
+    admin.post("~/namespaces/sales/views/replaced", &updating(&replacing)).await.is(200);
+    world.gateway.kill();
+    world.index.thaw("details_state").await;
+    world.restart(&[]).await;
+
+    for name in ["plain", "staged", "seen", "orders"] {
+        until_columns_are(&world, name, &["id", "note"]).await;
+    }
+    eventually("the view has its new text", async || {
+        world.admin.get("@/information_schema/views").await.text.contains("select 42")
+    })
+    .await;
 }

@@ -1,17 +1,21 @@
 //! One module for each feature in `src/features`.
 
 mod audit;
-pub mod changes;
+mod changes;
 mod grants;
-pub mod groups;
+mod groups;
 mod information;
+mod ledger;
 mod lineage;
 mod objects;
 mod operations;
+mod policy;
+mod principals;
+mod resources;
 mod rules;
 mod samples;
 mod search;
 mod shares;
 mod tags;
-pub mod undo;
+mod undo;
 mod webhooks;

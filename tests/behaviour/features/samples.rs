@@ -1,6 +1,5 @@
-//! A table's files are a writer's input. Whatever they hold, the answer is clear and has no byte of another table.
+//! Samples of rows. Whatever a writer put in a table's files, the answer is clear and has nothing of another table.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use ::iceberg::io::FileIO;
@@ -14,17 +13,6 @@ use parquet::file::properties::WriterProperties;
 
 use crate::support::manifests::*;
 use crate::support::*;
-
-fn number(value: usize) -> Vec<u8> {
-    apache_avro::to_avro_datum(&apache_avro::Schema::Long, i64::try_from(value).unwrap()).unwrap()
-}
-
-/// An Avro file with one block.
-fn avro(schema: &str, codec: &str, count: usize, block: &[u8]) -> Vec<u8> {
-    let sized = |bytes: &[u8]| [number(bytes.len()), bytes.to_vec()].concat();
-    let header = ["avro.schema", schema, "avro.codec", codec].map(|text| sized(text.as_bytes())).concat();
-    [b"Obj\x01".to_vec(), number(2), header, vec![0; 17], number(count), sized(block), vec![0; 16]].concat()
-}
 
 fn data_file(loaded: &Value) -> std::path::PathBuf {
     let mut files = on_disk(&loaded["metadata"]["location"]).join("data").read_dir().unwrap();
@@ -51,32 +39,6 @@ async fn manifest_of(loaded: &Value, commit: &Value, file: DataFile) -> Manifest
     };
     writer.add_file(file, -1).unwrap();
     writer.write_manifest_file().await.unwrap()
-}
-
-#[tokio::test]
-async fn a_list_that_is_huge_or_corrupt_is_refused_with_its_cause() {
-    let (world, empty) = World::with_orders(&[LOCAL, ("files.max_file", "1MiB")]).await;
-    world.admin.rule("expect", ORDERS, json!({"check": "not-null", "column": "id"})).await;
-    let mut bomb = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
-    bomb.write_all(&vec![0; 2 << 20]).unwrap();
-    let nulls = r#"{"type": "array", "items": "null"}"#;
-    let endless = r#"{"type": "record", "name": "r", "fields": [{"name": "next", "type": "r"}]}"#;
-    for (bytes, saying) in [
-        (b"not avro".to_vec(), "not an Avro file"),
-        (vec![0; 2 << 20], "larger than 1.0 MiB (icefront's files.max_file)"),
-        (avro(nulls, "deflate", 1, &bomb.finish().unwrap()), "a block of it is larger"),
-        (avro(nulls, "null", 1, &number(1 << 40)), "too large or too deep"),
-        (avro(endless, "null", 1, b""), "too large or too deep"),
-        (avro(r#""null""#, "null", 1 << 40, b""), "files.max_bytes"),
-        (avro(r#""string""#, "null", 1, &number(1 << 30)), "ends too soon"),
-        (avro(nulls, "xz", 1, b""), "codec"),
-    ] {
-        let mut commit = insertion(&empty, &[1]).await;
-        std::fs::write(on_disk(&snapshot_in(&mut commit)["manifest-list"]), bytes).unwrap();
-        world.admin.post("$/orders", &commit).await.refused(403, saying);
-    }
-    world.admin.post("$/orders", &append(&empty, 1)).await.refused(403, "\"snap-1.avro\" does not exist");
-    world.admin.insert("orders", &[1]).await.is(200);
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! Search beyond names. A caller who sees few datasets takes another way than one who sees many, so each test has both.
+//! Search. A caller who sees few datasets is served by other code than one who sees many, so the tests have both.
 
 use crate::support::*;
 
@@ -96,4 +96,27 @@ async fn names_come_first_and_nothing_is_found_in_what_the_caller_may_not_browse
     admin.delete("$/orders").await.is(204);
     assert!(!found(admin, "note").await.contains(&"orders".to_owned()));
     admin.get(&format!("@/search?q={}", "x".repeat(1001))).await.refused(400, "at most 1000 bytes");
+}
+
+#[tokio::test]
+async fn pages_and_searches_have_only_what_the_caller_may_see() {
+    let world = World::new().await;
+    for name in ["Orders", "orders_2", "orders_secret", "returns"] {
+        world.admin.post("@/objects", &json!({"on": ["main", "sales", name]})).await.is(201);
+    }
+    world.admin.volume("order_scans", "s3://files/scans").await.is(201);
+    let [a, b, c] = ["orders", "orders_2", "order_scans"].map(|name| ["main", "sales", name]);
+    let user = world.principal("user", &[("viewer", &a), ("BROWSE", &b), ("viewer", &c)]).await;
+    let names = async |path: &str| {
+        let page = user.get(path).await.is(200);
+        each(&page["objects"], "name").join(" ") + if page["more"] == true { " ..." } else { "" }
+    };
+
+    assert_eq!(names("@/children?on=main&on=sales&limit=2").await, "order_scans Orders ...");
+    assert_eq!(names("@/children?on=main&on=sales&limit=2&after=Orders").await, "orders_2");
+    assert_eq!(names("@/search?q=ORDERS").await, "Orders orders_2");
+    assert_eq!(names("@/search?q=sales.order&limit=1").await, "order_scans ...");
+    assert_eq!(names("@/search?q=secret").await, "");
+    user.get("@/search").await.refused(400, "`q`");
+    assert!(world.run("search secret").await.exits(0).output.contains("main.sales.orders_secret"));
 }

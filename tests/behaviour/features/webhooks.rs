@@ -1,7 +1,7 @@
 //! Webhooks deliver the feed in order, signed, and only to allowed addresses.
 
-use crate::features::changes::brief;
-use crate::features::groups::{user_until, world_with_issuer};
+use crate::support::feed::brief;
+use crate::support::issuer::{user_until, world_with_issuer};
 use crate::support::proxy::Gate;
 use crate::support::receiver::Receiver;
 use crate::support::*;

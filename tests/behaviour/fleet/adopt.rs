@@ -1,19 +1,9 @@
-//! Moving a lakehouse behind the gateway, and knowing when the Index and the upstream disagree.
+//! `adopt`, `consolidate` and `export`, which move a lakehouse behind the gateway.
 
+use super::{audited, existing};
 use crate::support::proxy::Gate;
 use crate::support::world::ENV;
 use crate::support::*;
-
-/// Makes tables straight in the upstream. `namespace` is as it stands in a path.
-async fn existing(world: &World, namespace: &str, names: impl IntoIterator<Item = String>) {
-    world
-        .upstream
-        .post("~/namespaces", &json!({"namespace": namespace.split("%1F").collect::<Vec<_>>()}))
-        .await;
-    for name in names {
-        world.upstream.post(&format!("~/namespaces/{namespace}/tables"), &table(&name)).await.is(200);
-    }
-}
 
 fn numbered(count: usize) -> impl Iterator<Item = String> {
     (0..count).map(|n| format!("t{n:02}"))
@@ -21,13 +11,6 @@ fn numbered(count: usize) -> impl Iterator<Item = String> {
 
 fn is_rename(seen: &Seen) -> bool {
     seen.path.ends_with("/rename")
-}
-
-/// What the audit says that a command changed, oldest first.
-async fn audited(world: &World, command: &str) -> Vec<Value> {
-    let answer = world.admin.get("@/access-events?principal=icefront:operator").await.is(200);
-    let events = answer["events"].as_array().unwrap().iter().rev().filter(|event| event["action"] == command);
-    events.flat_map(|event| event["changes"].as_array().unwrap().clone()).collect()
 }
 
 #[tokio::test]
@@ -165,120 +148,4 @@ async fn an_exported_mapping_brings_the_names_and_ids_back_to_a_lost_index() {
     world.run("adopt --mapping names.csv --apply").await.exits(0);
     assert_eq!(world.index.column("SELECT id FROM datasets ORDER BY id").await, ids);
     assert_eq!(world.run("export").await.output, exported);
-}
-
-#[tokio::test]
-async fn the_census_tells_wrong_from_could_not_tell() {
-    let world = World::new().await;
-    let mut direct = Vec::new();
-    for name in ["a_gone", "b_drifted", "c_unsigned", "d_forged"] {
-        let created = world.admin.create(name).await;
-        direct.push((
-            format!("~/namespaces/{ENV}/tables/{}", world.stored().await.pop_last().unwrap().0),
-            created,
-        ));
-    }
-    world.run("object create main.sales.declared").await.exits(0);
-    world.behind.once(Seen::is_load, Fault::StatusBefore(500));
-    assert_eq!(world.run("census --json").await.exits(0).tally(), ["ok present 4"]);
-    assert_eq!(world.run("check --json").await.exits(0).tally(), ["ok in an env 4"]);
-    world.behind.always(Seen::is_load, Fault::Answer(404, "from a proxy".into()));
-    assert_eq!(world.run("census --json").await.exits(3).tally(), ["could not tell could not ask 4"]);
-    world.behind.heal();
-
-    let upstream = &world.upstream;
-    upstream.delete(&direct[0].0).await.is(204);
-    let narrower = json!({"type": "struct", "schema-id": 1, "fields": [schema()["fields"][0]]});
-    upstream.post(&direct[1].0, &updating(&json!([{"action": "add-schema", "schema": narrower}, {"action": "set-current-schema", "schema-id": -1}]))).await.is(200);
-    upstream.post(&direct[2].0, &append(&direct[2].1, 1)).await.is(200);
-    let mut forged = append(&direct[3].1, 1);
-    forged["updates"][0]["snapshot"]["summary"]["carbon.operation-id"] = "forged".into();
-    upstream.post(&direct[3].0, &forged).await.is(200);
-    existing(&world, ENV, ["stray".to_owned()]).await;
-    let wrong = [
-        "wrong absent 1",
-        "wrong column drift 1",
-        "wrong no dataset 1",
-        "wrong no ledger row 1",
-        "wrong no stamp 1",
-    ];
-    assert_eq!(world.run("census --json").await.exits(1).tally(), [&["ok present 3"][..], &wrong].concat());
-    assert!(world.run("census --apply --json").await.tally().contains(&"done column drift 1".to_owned()));
-    assert!(!world.run("census").await.output.contains("drift"));
-}
-
-#[tokio::test]
-async fn a_repair_holds_commits_keeps_everything_and_can_be_undone() {
-    let (world, _) = World::with_orders(&[("commits.orphan_sort_orders", "warn")]).await;
-    let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
-    let by_note =
-        json!([{"source-id": 2, "transform": "identity", "direction": "asc", "null-order": "nulls-first"}]);
-    let sorted = |id: i32, fields: Value| json!([{"action": "add-sort-order", "sort-order": {"order-id": id, "fields": fields}}, {"action": "set-default-sort-order", "sort-order-id": -1}]);
-    let narrower = json!({"type": "struct", "schema-id": 1, "fields": [schema()["fields"][0]]});
-    for updates in [
-        sorted(1, by_note),
-        sorted(0, json!([])),
-        json!([{"action": "add-schema", "schema": narrower}, {"action": "set-current-schema", "schema-id": -1}]),
-    ] {
-        world.admin.post("$/orders", &updating(&updates)).await.is(200);
-    }
-    let broken = world.admin.append("orders", i64::MAX).await.is(200);
-    assert_eq!(
-        world.run("census --json").await.exits(1).tally(),
-        ["ok present 1", "wrong orphan sort order 1"]
-    );
-    assert_eq!(
-        world.run("repair sort-orders main.sales.orders --json").await.exits(0).tally(),
-        ["planned repair 1"]
-    );
-
-    let gate = Gate::default();
-    world.behind.once(|seen| seen.path.ends_with("/register"), Fault::HoldBefore(gate.clone()));
-    let meanwhile = async {
-        gate.reached().await;
-        world.admin.append("orders", 2).await.refused(503, "held while it is repaired");
-        gate.open();
-    };
-    let repaired =
-        tokio::join!(world.run("repair sort-orders main.sales.orders --apply"), meanwhile).0.exits(0);
-    let way_back = broken["metadata-location"].as_str().unwrap();
-    assert!(repaired.output.contains(&format!("--back-to '{way_back}'")), "{}", repaired.output);
-    assert_eq!(world.run("census --json").await.exits(0).tally(), ["ok present 1"]);
-    let mended = reader.load("orders").await["metadata"].take();
-    assert_eq!(
-        (&mended["table-uuid"], snapshot_ids(&mended)),
-        (&broken["metadata"]["table-uuid"], vec![i64::MAX])
-    );
-    world.admin.append("orders", 2).await.is(200);
-
-    world.run(&format!("repair sort-orders main.sales.orders --apply --back-to {way_back}")).await.exits(0);
-    assert_eq!(reader.load("orders").await["metadata-location"], way_back);
-    let repairs = audited(&world, "repair").await;
-    assert_eq!([&repairs[0]["old"], &repairs[1]["new"]], [way_back; 2]);
-}
-
-#[tokio::test]
-async fn doctor_sees_where_a_table_is_really_born() {
-    let mut world = World::new().await;
-    assert_eq!(
-        world.run("doctor --json").await.exits(0).tally(),
-        [
-            "note schema 1",
-            "note storage 1",
-            "ok birth 1",
-            "ok config 1",
-            "ok index 1",
-            "ok journal 1",
-            "ok upstream 1"
-        ]
-    );
-    // The gateway runs on with its old env.
-    world.settings.push(("env".into(), "prod".into()));
-    assert!(
-        world.run("doctor").await.exits(1).output.contains(&format!("a new table was born as {ENV}.ds_"))
-    );
-    assert!(world.stored().await.is_empty());
-    world.behind.always(|_| true, Fault::LoseBefore);
-    world.gateway.kill();
-    world.run("doctor").await.exits(3);
 }

@@ -179,13 +179,3 @@ async fn headers_bodies_and_idle_connections_time_out() {
     world.behind.once(Seen::is_create, Fault::StallBefore(2400));
     world.admin.create("slow").await;
 }
-
-#[tokio::test]
-async fn failed_logins_are_limited_without_locking_anyone_out() {
-    let world = World::with(&[("limits.failed_logins_per_minute", "3")]).await;
-    let wrong = with(world.admin.credentials.clone(), &json!({"client_secret": "guess"}));
-    for status in [401, 401, 401, 429, 429] {
-        world.admin.ask_for_token(&wrong).await.is(status);
-    }
-    world.admin.ask_for_token(&world.admin.credentials).await.is(200);
-}

@@ -1,4 +1,4 @@
-//! Answers have a budget, and long ones cost no more than the client has read.
+//! Answers share a memory budget, and a long one costs no more than its client has read.
 
 use futures_util::future::join_all;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -7,6 +7,7 @@ use tokio::net::{TcpSocket, TcpStream};
 use crate::support::*;
 
 const MB: usize = 1 << 20;
+
 const HELD: &str = "icefront_answer_bytes";
 
 async fn stalled(world: &World, table: &str) -> TcpStream {
@@ -146,23 +147,4 @@ async fn a_long_relation_comes_in_pieces_and_is_whole() {
     // An answer that fails half-way must not look whole.
     world.index.execute("UPDATE dataset_details SET comment = '{' WHERE dataset_id LIKE '0000%101499'").await;
     assert_eq!(world.admin.get("@/information_schema/columns").await.status, 0);
-}
-
-#[tokio::test]
-async fn who_wrote_finds_a_snapshot_whose_writers_clock_was_far_behind() {
-    let (world, created) = World::with_orders(&[]).await;
-    world.admin.post("$/orders", &append(&created, 1)).await.is(200);
-    world.admin.append("orders", 2).await.is(200);
-    world.behind.always(
-        Seen::is_load,
-        Fault::edit(|_, loaded, _| {
-            for snapshot in loaded["metadata"]["snapshots"].as_array_mut().unwrap() {
-                snapshot["timestamp-ms"] = 1000.into();
-            }
-        }),
-    );
-    for (query, count) in [("", 2), ("&snapshot=1", 1)] {
-        let history = world.admin.get(&format!("@/history?on=main&on=sales&on=orders{query}")).await.is(200);
-        assert_eq!(each(&history["snapshots"], "status"), vec!["committed"; count]);
-    }
 }

@@ -1,9 +1,30 @@
-//! The check that every test makes of the admin API's answers does reject wrong ones.
+//! The OpenAPI document lists the admin API's routes, and the check of every answer against it rejects wrong ones.
 
 use http::HeaderMap;
+use icefront::api::route::Admin;
 
 use crate::support::openapi::{JSON, contract};
 use crate::support::*;
+
+#[tokio::test]
+async fn the_openapi_document_has_exactly_the_routers_admin_routes() {
+    let document = World::new().await.admin.get("/api/v1/openapi.json").await.is(200);
+    let mut documented = Vec::new();
+    for (path, item) in document["paths"].as_object().unwrap() {
+        let operations = item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters");
+        documented.extend(operations.map(|(verb, operation)| {
+            format!("{path} {} {}", verb.to_uppercase(), operation["operationId"].as_str().unwrap())
+        }));
+    }
+    let mut served: Vec<_> = Admin::ALL
+        .iter()
+        .map(|route| route.spec())
+        .map(|spec| format!("{} {} {}", spec.template, spec.verb, spec.name))
+        .collect();
+    documented.sort();
+    served.sort();
+    assert_eq!(documented, served);
+}
 
 fn reply(status: u16, body: &Value) -> Reply {
     let headers = HeaderMap::from_iter([(http::header::CONTENT_TYPE, JSON.try_into().unwrap())]);

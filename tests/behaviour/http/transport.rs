@@ -1,7 +1,6 @@
-//! TLS on both sides, HTTP/2, compression, and the operators' listener.
+//! TLS, HTTP/2, compression, and the operators' listener.
 
 use std::io::Read;
-use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -11,25 +10,8 @@ use rustls::pki_types::CertificateDer;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
-use crate::support::process::{self, Replica};
+use crate::support::tls::{certify, restart_with_tls};
 use crate::support::*;
-
-/// Writes a new self-signed pair to `tls.crt` and `tls.key`.
-fn certify(dir: &Path) -> CertificateDer<'static> {
-    let pair = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    std::fs::write(dir.join("tls.key"), pair.signing_key.serialize_pem()).unwrap();
-    std::fs::write(dir.join("tls.crt"), format!("\u{feff}{}", pair.cert.pem().replace('\n', "\r\n")))
-        .unwrap();
-    pair.cert.der().clone()
-}
-
-async fn restart_with_tls(world: &mut World) -> CertificateDer<'static> {
-    let dir = world.dir.path().to_owned();
-    let certificate = certify(&dir);
-    let [crt, key] = ["tls.crt", "tls.key"].map(|name| dir.join(name).display().to_string());
-    world.restart(&[("server.tls_certificate", &crt), ("server.tls_key", &key)]).await;
-    certificate
-}
 
 /// The status of a load over HTTP/2, or `None` if the gateway's certificate is not the trusted one.
 async fn load_over_h2(client: &Client, trusted: &CertificateDer<'static>) -> Option<u16> {
@@ -76,42 +58,6 @@ async fn the_listener_speaks_http2_over_tls_and_picks_up_a_new_certificate() {
     let new = certify(world.dir.path());
     eventually("it serves the new pair", async || load_over_h2(&world.admin, &new).await == Some(200)).await;
     assert_eq!(load_over_h2(&world.admin, &old).await, None);
-}
-
-/// A gateway with TLS and a token endpoint is itself a fine upstream for another.
-#[tokio::test]
-async fn an_upstream_under_a_private_authority_is_trusted_only_by_its_ca_file() {
-    let mut world = World::new().await;
-    restart_with_tls(&mut world).await;
-    let (dir, upstream) = (world.dir.path().join("outer"), world.gateway.base.replace("http:", "https:"));
-    let dev = |ca_file: Option<&Path>| {
-        let login = ["client_id", "client_secret"].map(|key| {
-            (format!("upstream.{key}"), world.admin.credentials[key].as_str().unwrap().to_owned())
-        });
-        let mut command = process::command(&login);
-        command
-            .args([
-                "dev",
-                "--listen",
-                "127.0.0.1:0",
-                "--upstream",
-                &upstream,
-                "--upstream-warehouse",
-                "acme/main",
-                "--data-dir",
-            ])
-            .arg(&dir);
-        command.envs(ca_file.map(|path| ("ICEFRONT__UPSTREAM__CA_FILE", path)));
-        command
-    };
-    let (started, _, errors) = process::finish(dev(None)).await;
-    assert!(!started && errors.contains("UnknownIssuer"), "{errors}");
-
-    let outer = Replica::start(dev(Some(&world.dir.path().join("tls.crt")))).await;
-    let credentials = serde_json::from_slice(&std::fs::read(dir.join("connection.json")).unwrap()).unwrap();
-    let client = Client::anonymous(&outer.base).logged_in(credentials).await.mounting("demo/main").await;
-    client.post("~/namespaces/default/tables", &table("t")).await.is(200);
-    assert_eq!(world.stored().await.len(), 1);
 }
 
 #[tokio::test]

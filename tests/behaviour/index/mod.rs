@@ -1,5 +1,7 @@
 //! The Index: replicas that share it, its outages, restores and copies, and its schema on PostgreSQL.
 
+mod copies;
+mod outages;
 mod postgres;
-pub mod replicas;
-pub mod restores;
+mod replicas;
+mod restores;

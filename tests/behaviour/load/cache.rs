@@ -105,18 +105,3 @@ async fn the_cache_keeps_to_its_budget() {
         assert!((20_000..=100 << 10).contains(&world.admin.metric("icefront_cache_bytes").await));
     }
 }
-
-#[tokio::test]
-async fn metrics_tell_the_gateways_own_time_from_its_waits() {
-    let (world, _) = World::with_orders(&[]).await;
-    world.behind.once(Seen::is_commit, Fault::StallBefore(1100));
-    world.admin.post("$/orders", &setting("a", "b")).await.is(200);
-    let scrape = world.admin.get("/metrics").await.text;
-    let seconds = |name: &str| -> f64 {
-        let series = format!("icefront_{name}_seconds_sum{{route=\"update_table\"}} ");
-        scrape.lines().find_map(|line| line.strip_prefix(&series)).unwrap().parse().unwrap()
-    };
-    assert!(seconds("upstream_wait") >= 1.1 && seconds("index_wait") > 0.0);
-    assert!(seconds("own") + seconds("upstream_wait") + seconds("index_wait") <= seconds("request") + 1e-6);
-    assert!(["orders", "sales", "acme", "admin"].iter().all(|name| !scrape.contains(name)));
-}

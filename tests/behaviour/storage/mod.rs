@@ -1,5 +1,30 @@
 //! Access to storage: vended credentials, remote signing and volumes.
 
+mod areas;
+mod client_config;
 mod providers;
 mod readers;
+mod signer;
 mod volumes;
+
+use crate::support::*;
+
+const HOUR: i64 = 3_600_000;
+
+async fn vending(settings: &[(&str, &str)]) -> (World, Client, Value) {
+    let mut world = World::new().await;
+    world.vend(HOUR, settings).await;
+    let orders = world.admin.create("orders").await;
+    let reader = world.principal("reader", &[("TABLE_WRITE_PROPERTIES", SALES)]).await;
+    (world, reader, orders)
+}
+
+fn refresh_address(client: &Client, loaded: &Value) -> String {
+    let address =
+        loaded["storage-credentials"][0]["config"]["client.refresh-credentials-endpoint"].as_str().unwrap();
+    address.strip_prefix(&client.base).unwrap().to_owned()
+}
+
+fn key_in(table: &Value) -> String {
+    format!("{}/data/a.parquet", table["metadata"]["table-uuid"].as_str().unwrap())
+}

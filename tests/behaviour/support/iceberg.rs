@@ -19,6 +19,11 @@ pub fn table(name: &str) -> Value {
     json!({"name": name, "schema": schema()})
 }
 
+/// The request to create a table at a location of the client's choice.
+pub fn table_with_location(name: &str, location: &str) -> Value {
+    with(table(name), &json!({"location": location}))
+}
+
 pub fn view_version(sql: &str) -> Value {
     json!({
         "version-id": 1, "schema-id": 0, "timestamp-ms": now_ms(), "summary": {"engine-name": "test"},
@@ -161,6 +166,11 @@ impl Client {
 
     pub async fn stage(&self, name: &str) -> Value {
         self.post("$", &with(table(name), &json!({"stage-create": true}))).await.is(200)
+    }
+
+    /// Declares a dataset that has no table yet.
+    pub async fn declare(&self, name: &str) {
+        self.post("@/objects", &json!({"on": ["main", "sales", name]})).await.is(201);
     }
 
     pub async fn load(&self, name: &str) -> Value {

@@ -2,8 +2,15 @@ pub mod aws;
 pub mod catalogs;
 pub mod cli;
 pub mod client;
+pub mod crash;
+pub mod faults;
+pub mod feed;
+pub mod grants;
 pub mod iceberg;
 pub mod index;
+#[cfg(feature = "embedded")]
+pub mod issuer;
+pub mod late;
 #[cfg(feature = "embedded")]
 pub mod manifests;
 pub mod openapi;
@@ -13,7 +20,10 @@ pub mod racy;
 pub mod receiver;
 pub mod release;
 pub mod surface;
+pub mod tls;
+pub mod undo;
 pub mod vending;
+pub mod volumes;
 pub mod world;
 
 use std::time::{Duration, Instant};

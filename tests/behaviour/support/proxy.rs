@@ -35,6 +35,11 @@ impl Seen {
         self.method == "POST" && self.body.contains("\"updates\"")
     }
 
+    /// Whether it is a commit with a manifest list that the gateway wrote.
+    pub fn is_rebased(&self) -> bool {
+        self.is_commit() && self.body.contains("-icefront-")
+    }
+
     pub fn is_create(&self) -> bool {
         self.method == "POST" && self.path.ends_with("/tables")
     }

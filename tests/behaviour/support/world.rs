@@ -15,6 +15,16 @@ pub const ENV: &str = "envspace";
 pub const IMPATIENT: &[(&str, &str)] =
     &[("commits.wait", "2s"), ("upstream.timeout", "3s"), ("index.timeout", "2s")];
 
+/// A commit is overdue after two seconds.
+pub const HASTY: &[(&str, &str)] = &[("commits.wait", "1s"), ("upstream.timeout", "1s")];
+
+/// A replica that polls so seldom that whatever it knows, it has asked for.
+pub const DEAF: &[(&str, &str)] =
+    &[("index.poll_interval", "10min"), ("index.max_staleness", "20min"), ("reconciler.interval", "10min")];
+
+/// So that an Index soon counts as out of use.
+pub const QUICK_HEARTBEAT: &[(&str, &str)] = &[("index.heartbeat", "400ms")];
+
 /// A gateway with the workspace `acme` and the schema `main.sales`, over the embedded upstream.
 pub struct World {
     pub gateway: Replica,
@@ -133,6 +143,13 @@ impl World {
         let lacking = "SELECT id FROM changes WHERE version > (SELECT journaled FROM journal_state) AND table_name <> 'operations'";
         eventually("the journal has every change", async || self.index.column(lacking).await.is_empty())
             .await;
+    }
+
+    /// Kills the gateway, once the journal has all, and puts the backup back.
+    pub async fn lose_the_index(&mut self) {
+        self.journaled().await;
+        self.gateway.kill();
+        self.index.put_back().await;
     }
 
     /// The admin of a second workspace, on its own `main`.

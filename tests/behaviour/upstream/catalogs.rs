@@ -29,10 +29,6 @@ async fn work_as_an_engine(world: &World) {
     world.settled().await;
 }
 
-fn at(name: &str, location: &str) -> Value {
-    with(table(name), &json!({"location": location}))
-}
-
 #[tokio::test]
 async fn gravitino_is_not_asked_again_for_what_it_refuses_and_its_store_reaches_clients() {
     let mut world = World::new().await;
@@ -232,7 +228,7 @@ async fn lakekeeper_is_known_by_its_config() {
 async fn lakekeeper_lets_go_of_a_dropped_tables_location_unless_the_table_is_protected() {
     let mut world = World::new().await;
     let lakekeeper = world.behave_as_lakekeeper().await;
-    let request = at("t", &format!("file://{}/chosen", world.dir.path().display()));
+    let request = table_with_location("t", &format!("file://{}/chosen", world.dir.path().display()));
     for _ in 0..2 {
         world.admin.post("$", &request).await.is(200);
         world.admin.delete("$/t").await.is(204);
@@ -254,7 +250,7 @@ async fn lakekeeper_lets_go_of_a_stage_that_is_run_again_or_expires() {
     let lakekeeper = world.behave_as_lakekeeper().await;
     let staging = |name, folder| {
         with(
-            at(name, &format!("file://{}/{folder}", world.dir.path().display())),
+            table_with_location(name, &format!("file://{}/{folder}", world.dir.path().display())),
             &json!({"stage-create": true}),
         )
     };
@@ -289,12 +285,27 @@ async fn lakekeepers_maintenance_is_a_sure_refusal_and_its_404_may_be_a_hidden_t
 }
 
 #[tokio::test]
-async fn making_a_workspace_warns_if_no_one_made_its_warehouse() {
-    let world = World::new().await;
+async fn what_the_upstream_does_not_serve_is_neither_advertised_nor_served() {
+    let mut world = World::new().await;
+    let endpoints =
+        async |world: &World| world.admin.get("/v1/config").await.is(200)["endpoints"].to_string();
+    let all = endpoints(&world).await;
     assert!(
-        world.run("workspace create one").await.exits(0).errors.contains("nothing shows that anyone made w_")
+        all.contains("transactions/commit") && all.contains("register-view") && !all.contains("/plan"),
+        "{all}"
     );
-    let unknown = |seen: &Seen| seen.path.starts_with("/v1/config") && !seen.path.ends_with("=real");
-    world.behind.always(unknown, Fault::refusal(404, "NoSuchWarehouseException", "no"));
-    assert!(!world.run("workspace create two --warehouse real").await.exits(0).errors.contains("Warning"));
+    world.admin.post("$/t/plan", &json!({})).await.refused(406, "does not serve plan_scan");
+
+    let only_tables = Fault::edit(|_, config, _| {
+        config["endpoints"] = json!(["GET /v1/{prefix}/namespaces/{namespace}/tables/{table}"]);
+    });
+    world.behind.always(|seen| seen.path.starts_with("/v1/config"), only_tables);
+    world.restart(&[]).await;
+    let few = endpoints(&world).await;
+    assert!(
+        few.contains("tables/rename")
+            && ["transactions", "view", "/register"].iter().all(|word| !few.contains(word)),
+        "{few}"
+    );
+    world.admin.post("~/namespaces/sales/views", &view("v")).await.refused(406, "does not serve");
 }

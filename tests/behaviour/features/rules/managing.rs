@@ -1,5 +1,6 @@
-//! Setting rules, and where they show.
+//! Setting rules and their exceptions, and where rules and their breaches show.
 
+use super::ruled;
 use crate::support::*;
 
 #[tokio::test]
@@ -81,40 +82,49 @@ async fn rules_show_in_explain_and_information_schema_but_not_through_a_share() 
 }
 
 #[tokio::test]
-async fn rules_round_trip_through_policy_files() {
-    let (mut world, _) = World::with_orders(&[]).await;
-    world.principal("publisher", &[]).await;
-    world
-        .admin
-        .rule("protected-ref", SALES, json!({"ref": "a \"b\"", "except": ["publisher"], "mode": "warn"}))
-        .await;
-    world.admin.rule("append-only", ORDERS, json!({})).await;
-    let (exported, listed) =
-        (world.run("policy export").await.output, world.run("rule list --json").await.json());
-    world.write("all.toml", format!("\u{feff}{}", exported.replace('\n', "\r\n")));
-    assert!(world.run("policy plan all.toml --prune").await.output.contains("0 added, 0 removed"));
-
-    world.run("rule remove append-only").await.exits(0);
-    world.admin.rule("protected-ref", MAIN, json!({})).await;
-    world.admin.rule("frozen", &[], json!({})).await;
-    let grants = world.admin.get("@/policy").await.is(200)["grants"].take();
-    world.admin.post("@/policy/apply", &json!({"grants": grants, "prune": true})).await.is(200);
-    let applied = world.run("policy apply all.toml --prune").await.exits(0).output;
-    assert!(applied.contains("Applied: 1 added, 1 changed, 1 removed."), "{applied}");
-    world.restart(&[]).await;
-    assert_eq!(world.run("rule list --json").await.json(), listed);
-
-    let rule = "[[rule]]\nname = 'r'\non = 'main'\n";
-    for (text, complaint) in [
-        (format!("{rule}kind = 'frosen'"), "bad.toml, line 4: `frosen` is not one of"),
-        (format!("\n{rule}kind = 'Frozen'\nexcept = 'nobody'"), "bad.toml, line 2: Principal does not exist"),
-        (
-            format!("{rule}kind = 'frozen'\n{rule}kind = 'frozen'"),
-            "bad.toml, line 5: an earlier rule is named r",
-        ),
-    ] {
-        world.write("bad.toml", text);
-        let errors = world.run("policy apply bad.toml").await.exits(1).errors;
-        assert!(errors.contains(complaint), "{errors}");
+async fn under_an_operation_the_openers_exception_counts_and_not_the_engines() {
+    let (world, _) = World::with_orders(&[]).await;
+    let login =
+        world.admin.post("@/principals", &json!({"name": "spark", "require_operation": true})).await.is(201);
+    let spark = world.admin.logged_in(login).await;
+    world.admin.grant("spark", "editor", SALES).await.is(204);
+    let publisher = world.principal("publisher", &[("editor", SALES)]).await;
+    world.admin.rule("protected-ref", SALES, json!({"except": ["publisher", "spark"]})).await;
+    for (opener, id, status) in [(&world.admin, 1, 403), (&publisher, 2, 200)] {
+        opener
+            .post("@/operations", &json!({"id": id.to_string(), "targets": [ORDERS], "executor": "spark"}))
+            .await
+            .is(201);
+        spark.append("orders", id).await.is(status);
+        opener.post(&format!("@/operations/{id}/close"), &json!({})).await.is(200);
     }
+}
+
+#[tokio::test]
+async fn a_breach_is_in_the_audit_and_the_metrics_whether_it_is_refused_or_warned_of() {
+    let world = ruled("append-only", json!({"mode": "warn"})).await;
+    world.passes(set_ref("branch", "main", 2)).await;
+    world.admin.write("orders", 4, "main", "delete").await.is(200);
+    world.admin.append("orders", 5).await.is(200);
+    world.admin.rule("append-only", SALES, json!({})).await;
+    world.admin.post("$/orders", &set_ref("branch", "main", 2)).await.is(403);
+    world.admin.delete("$/orders").await.is(403);
+
+    let breaches = async || world.admin.get("@/access-events?breaches=true").await.is(200)["events"].take();
+    eventually("the audit has them", async || breaches().await.as_array().unwrap().len() == 4).await;
+    let events = breaches().await;
+    assert_eq!(each(&events, "outcome"), ["denied", "denied", "allowed", "allowed"]);
+    assert_eq!(each(&events, "effect"), ["refused", "refused", "done", "done"]);
+    assert_eq!(events[1]["object"], json!(ORDERS));
+    assert_eq!(events[1]["changes"], json!([{"what": "breach", "rule": "append-only"}]));
+    let scrape = world.admin.get("/metrics").await.text;
+    for mode in ["refuse", "warn"] {
+        assert!(
+            scrape.contains(&format!(
+                "icefront_rule_breaches_total{{kind=\"append-only\",mode=\"{mode}\"}} 2\n"
+            ))
+        );
+    }
+    let log = world.run("events main.sales").await.exits(0).output;
+    assert!(log.contains("set_rule append-only append-only, warn"), "{log}");
 }

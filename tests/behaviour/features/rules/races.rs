@@ -1,8 +1,8 @@
 //! What a rule was judged on is still true when the commit lands, on any replica.
 
 use super::ruled;
-use crate::index::replicas::DEAF;
 use crate::support::proxy::Gate;
+use crate::support::world::DEAF;
 use crate::support::*;
 
 #[tokio::test]

@@ -2,12 +2,15 @@
 
 use crate::support::catalogs::gravitino;
 use crate::support::proxy::Gate;
+use crate::support::undo::undo;
 use crate::support::world::IMPATIENT;
 use crate::support::*;
 
 const WITHOUT_FILES: &str =
     "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";
+
 const BEFORE: [Option<i64>; 3] = [Some(1), Some(1), None];
+
 const AFTER: [Option<i64>; 3] = [Some(3), Some(2), Some(2)];
 
 /// The label `job` has appended twice to `a`, replaced `b`, and written the first snapshot of `c`.
@@ -29,10 +32,6 @@ async fn after_a_job(settings: &[(&str, &str)]) -> World {
 
 async fn heads(client: &Client) -> [Option<i64>; 3] {
     [client.head("a", "main").await, client.head("b", "main").await, client.head("c", "main").await]
-}
-
-pub async fn undo(client: &Client, id: &str, request: Value) -> Reply {
-    client.post(&format!("@/operations/{id}/undo"), &request).await
 }
 
 #[tokio::test]
@@ -262,4 +261,27 @@ async fn a_branch_that_another_has_published_is_undone_after_that() {
         undo(admin, id, json!({})).await.is(200);
     }
     assert_eq!([admin.head("orders", "main").await, admin.head("orders", "audit").await], [Some(1), None]);
+}
+
+#[tokio::test]
+async fn a_second_undo_to_one_snapshot_is_in_the_feed_though_its_replica_is_killed() {
+    let (mut world, _) = World::with_orders(&[("commits.wait", "2s"), ("upstream.timeout", "2s")]).await;
+    let admin = world.admin.clone();
+    admin.append("orders", 1).await.is(200);
+    admin.labelled("day1").append("orders", 2).await.is(200);
+    admin.post("@/operations/day1/undo", &json!({})).await.is(200);
+    admin.labelled("day2").append("orders", 3).await.is(200);
+    let (gate, cursor) = (Gate::default(), admin.changes("now").await.1);
+    world.behind.once(Seen::is_commit, Fault::HoldAfter(gate.clone()));
+    let nothing = json!({});
+    tokio::select! {
+        reply = admin.post("@/operations/day2/undo", &nothing) => panic!("{reply:?}"),
+        () = gate.reached() => world.restart(&[]).await,
+    }
+    world.settled().await;
+
+    assert_eq!(world.admin.head("orders", "main").await, Some(1));
+    let changes = world.admin.changes(&cursor).await.0;
+    assert_eq!(changes.len(), 1);
+    assert_eq!([&changes[0]["refs"], &changes[0]["uncertain"]], [&json!(["main"]), &json!(false)]);
 }

@@ -1,4 +1,4 @@
 //! Undoing what an operation did.
 
-pub mod commits;
-pub mod names;
+mod commits;
+mod names;

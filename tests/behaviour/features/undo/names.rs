@@ -1,25 +1,9 @@
 //! An undo takes back the creates, renames and drops of a run, with its commits.
 
-use crate::features::undo::commits::undo;
 use crate::support::proxy::Gate;
+use crate::support::undo::{TABLES, run_dbt, undo};
 use crate::support::world::IMPATIENT;
 use crate::support::*;
-
-const TABLES: [&str; 2] = ["orders", "totals"];
-
-/// As dbt does: builds each table under another name, and swaps it for the one that is there.
-pub async fn run_dbt(builder: &Client, label: &str, snapshot: i64) {
-    let job = builder.labelled(label);
-    for name in TABLES {
-        let (built, backup) = (format!("{name}__dbt_tmp"), format!("{name}__dbt_backup"));
-        job.post(&format!("$/{built}"), &end_stage(&job.stage(&built).await, snapshot)).await.is(200);
-        let had_one = job.rename(name, &backup).await.status == 204;
-        job.rename(&built, name).await.is(204);
-        if had_one {
-            job.delete(&format!("$/{backup}")).await.is(204);
-        }
-    }
-}
 
 struct Team {
     world: World,

@@ -1,0 +1,77 @@
+//! Kills the gateway at a chosen step of a change.
+
+use super::proxy::Gate;
+use super::{Fault, Proxy, Seen, Value, World};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    /// Nothing but the intent is stored.
+    BeforeTheClaim,
+    /// The request never reaches the upstream.
+    BeforeTheUpstream,
+    /// The request reaches the upstream only once the gateway is dead.
+    OnItsWay,
+    AfterTheUpstream,
+    /// The ledger has the outcome, and the dataset's record does not.
+    BeforeTheLastWrite,
+    BeforeTheAnswer,
+}
+
+/// Sends a request, kills the gateway at `step`, starts another, and waits until it has settled everything.
+pub async fn crash(
+    world: &mut World,
+    step: Step,
+    upstream_call: fn(&Seen) -> bool,
+    (method, path, body): (&str, &str, &Value),
+) {
+    let (gate, front) = (Gate::default(), Proxy::to(&world.gateway.base).await);
+    let frozen: &[&str] = match step {
+        Step::BeforeTheClaim => &["datasets", "dataset_transactions"],
+        Step::BeforeTheLastWrite => &["datasets"],
+        _ => &[],
+    };
+    let (in_front, early) = (Gate::default(), matches!(step, Step::BeforeTheUpstream | Step::OnItsWay));
+    front.once(|_| true, Fault::HoldAfter(in_front.clone()));
+    world.behind.once(
+        upstream_call,
+        if early { Fault::HoldBefore(gate.clone()) } else { Fault::HoldAfter(gate.clone()) },
+    );
+    let arrive = async {
+        if !matches!(step, Step::BeforeTheClaim) {
+            gate.reached().await;
+        }
+        if matches!(step, Step::BeforeTheLastWrite) {
+            world.index.freeze("datasets").await;
+        }
+        if matches!(step, Step::BeforeTheClaim | Step::BeforeTheLastWrite | Step::BeforeTheAnswer) {
+            gate.open();
+            in_front.reached().await;
+        }
+    };
+    for table in frozen.iter().filter(|_| matches!(step, Step::BeforeTheClaim)) {
+        world.index.freeze(table).await;
+    }
+    let client = world.admin.at(&front.base);
+    tokio::select! {
+        reply = client.send(method, path, body.to_string()) => panic!("{step:?}: {reply:?}"),
+        () = arrive => {}
+    }
+    world.gateway.kill();
+    world.behind.heal();
+    for table in frozen {
+        world.index.thaw(table).await;
+    }
+    if matches!(step, Step::OnItsWay) {
+        gate.open();
+    }
+    world.restart(&[]).await;
+    world.settled().await;
+}
+
+pub const STEPS: [(Step, bool); 5] = [
+    (Step::BeforeTheUpstream, false),
+    (Step::OnItsWay, true),
+    (Step::AfterTheUpstream, true),
+    (Step::BeforeTheLastWrite, true),
+    (Step::BeforeTheAnswer, true),
+];
