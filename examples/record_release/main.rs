@@ -6,17 +6,17 @@
 mod support;
 
 mod offered;
+mod recorder;
 mod settled;
-mod tape;
 mod team;
 mod unfinished;
 
 use std::path::{Path, PathBuf};
 
+use recorder::Recorder;
 use support::index::TestIndex;
 use support::world::{Upstream, World};
 use support::{Client, Value, json, process, release};
-use tape::Tape;
 
 const USAGE: &str = "usage: ICEFRONT_TEST_POSTGRES=URL record_release BINARY RELEASE";
 
@@ -43,7 +43,8 @@ fn json_in(file: &Path) -> Value {
     serde_json::from_str(&release::read(file)).unwrap()
 }
 
-/// The upstream is the one inside the release's own `dev`, so that the release writes its files too.
+/// Records a gateway on this Index. Its upstream is the one inside the release's own `dev`, so that
+/// the release writes the upstream's files too.
 async fn record_gateway(folder: &Path, dir: tempfile::TempDir, index: TestIndex) {
     let data = dir.path().join("dev");
     let running = Box::new(process::dev(&data, &[]).await);
@@ -51,26 +52,26 @@ async fn record_gateway(folder: &Path, dir: tempfile::TempDir, index: TestIndex)
     let [uri, token] = ["uri", "token"].map(|key| address[key].as_str().unwrap().to_owned());
     let mut world = World::over(dir, index, Upstream { uri, token, running }, None, settled::SETTINGS).await;
 
-    let mut tape = Tape::default();
-    let partner = settled::make(&world, &mut tape).await;
-    team::make(&world, &mut tape).await;
-    let late = unfinished::prepare(&mut world, &mut tape).await;
-    settled::read(&world, &partner, &mut tape).await;
-    unfinished::leave(&mut world, &mut tape, late).await;
-    tape.save(&folder.join(release::recording_for(&world.index)), &data.join("warehouse"), &world.index);
+    let mut recorder = Recorder::default();
+    let partner = settled::make(&world, &mut recorder).await;
+    team::make(&world, &mut recorder).await;
+    let late = unfinished::prepare(&mut world, &mut recorder).await;
+    settled::read(&world, &partner, &mut recorder).await;
+    unfinished::leave(&mut world, &mut recorder, late).await;
+    recorder.save(&folder.join(release::recording_for(&world.index)), &data.join("warehouse"), &world.index);
 }
 
 async fn record_dev(folder: &Path) {
-    let (dir, mut tape) = (tempfile::tempdir().unwrap(), Tape::default());
+    let (dir, mut recorder) = (tempfile::tempdir().unwrap(), Recorder::default());
     let mut dev = process::dev(dir.path(), &[]).await;
     let login = json_in(&dir.path().join("connection.json"));
     let admin = Client::anonymous(&dev.base).logged_in(login).await.mounting("demo/main").await;
     admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
     admin.create("orders").await;
     admin.append("orders", 1).await.is(200);
-    tape.ask(&admin, &["@/tree", "@/ledger", "$/orders"]).await;
+    recorder.record_answers(&admin, &["@/tree", "@/ledger", "$/orders"]).await;
     offered::record(folder, &admin).await;
     dev.terminate();
     assert!(dev.exit().await.success());
-    tape.save(&folder.join("dev"), dir.path(), &TestIndex::sqlite(dir.path()));
+    recorder.save(&folder.join("dev"), dir.path(), &TestIndex::sqlite(dir.path()));
 }

@@ -59,7 +59,8 @@ pub async fn record(folder: &Path, admin: &Client) {
     }
 }
 
-/// A line of TOML for each setting. The refusal of an unknown key or word names the known ones.
+/// Returns a line of TOML for each setting. It finds them in the refusal of an unknown key or word,
+/// which names the known ones.
 async fn settings() -> BTreeSet<String> {
     let (mut lines, mut unread) = (BTreeSet::new(), keys_after("").await.unwrap());
     while let Some(key) = unread.pop() {
@@ -74,7 +75,8 @@ async fn settings() -> BTreeSet<String> {
     lines
 }
 
-/// A key is the start of a line, such as `index.url` or `auth.issuers = [{name`.
+/// Returns the line that sets a key. A key is the start of a line, such as `index.url` or
+/// `auth.issuers = [{name`.
 fn line(key: &str, value: &str) -> String {
     format!("{key} = {value}{}", if key.contains("[{") { "}]" } else { "" })
 }
@@ -85,7 +87,8 @@ async fn keys_after(section: &str) -> Option<Vec<String>> {
     Some(known.map(|name| format!("{section}{name}")).collect())
 }
 
-/// The key with a value of its type, with each of its fixed words, and for a secret, with a file.
+/// Returns the lines that set this key: with a value of its type, with each of its fixed words, and
+/// for a secret, with a file.
 async fn accepted(key: &str) -> Vec<String> {
     for value in VALUES {
         let Some(why) = refusal(&line(key, value), &[]).await else {

@@ -1,8 +1,8 @@
 //! The records that need no more work, and what the release answers about them.
 
+use crate::recorder::Recorder;
 use crate::support::vending::ROLE;
 use crate::support::{Client, MAIN, ORDERS, SALES, World, append, eventually, json, table, view, with};
-use crate::tape::Tape;
 
 pub const SETTINGS: &[(&str, &str)] = &[
     // A token's end is signed, so it cannot be moved as the stored times are.
@@ -15,10 +15,10 @@ pub const SETTINGS: &[(&str, &str)] = &[
     ),
 ];
 
-/// Returns the admin of the second workspace.
-pub async fn make(world: &World, tape: &mut Tape) -> Client {
+/// Makes the records, and returns the admin of the second workspace.
+pub async fn make(world: &World, recorder: &mut Recorder) -> Client {
     let admin = &world.admin;
-    tape.notes["logins"]["admin"] = admin.credentials.clone();
+    recorder.notes["logins"]["admin"] = admin.credentials.clone();
     world.upstream.post("~/namespaces", &json!({"namespace": ["legacy"]})).await.is(200);
     world.upstream.post("~/namespaces/legacy/tables", &table("adopted")).await.is(200);
     world.run("adopt --apply").await.exits(0);
@@ -26,19 +26,19 @@ pub async fn make(world: &World, tape: &mut Tape) -> Client {
     let key = uuid::Uuid::now_v7().to_string();
     admin.create("draft").await;
     admin.with("idempotency-key", &key).rename("draft", "orders").await.is(204);
-    tape.notes["idempotency_key"] = key.into();
+    recorder.notes["idempotency_key"] = key.into();
     admin.post("~/namespaces/sales/views", &view("report")).await.is(200);
     admin.post("~/namespaces/sales/properties", &json!({"updates": {"team": "retail"}})).await.is(200);
     for on in [MAIN, SALES, ORDERS] {
         let comment = format!("It's \"{}\", d\u{e9}j\u{e0} vu", on.join("."));
         admin.send("PATCH", "@/objects", json!({"on": on, "comment": comment}).to_string()).await.is(204);
     }
-    people_and_operations(world, tape).await;
-    partner(world, tape).await
+    people_and_operations(world, recorder).await;
+    partner(world, recorder).await
 }
 
-async fn people_and_operations(world: &World, tape: &mut Tape) {
-    let (admin, logins) = (&world.admin, &mut tape.notes["logins"]);
+async fn people_and_operations(world: &World, recorder: &mut Recorder) {
+    let (admin, logins) = (&world.admin, &mut recorder.notes["logins"]);
     let ann = world.principal("ann", &[("editor", SALES)]).await;
     logins["ann_before"] = ann.credentials.clone();
     logins["ann"] = admin.post("@/principals/ann/secrets", &json!({})).await.is(201);
@@ -50,7 +50,7 @@ async fn people_and_operations(world: &World, tape: &mut Tape) {
     let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
     logins["reader"] = reader.credentials.clone();
     let token = reader.ask_for_token(&reader.credentials).await.is(200)["access_token"].take();
-    tape.notes["reader"] = json!({"token": token, "prefix": reader.prefix});
+    recorder.notes["reader"] = json!({"token": token, "prefix": reader.prefix});
     admin.grant("user:corp:bo", "TABLE_READ_DATA", ORDERS).await.is(204);
     admin.grant("group:corp:analysts", "BROWSE", MAIN).await.is(204);
 
@@ -83,10 +83,11 @@ async fn people_and_operations(world: &World, tape: &mut Tape) {
     spark.append("written_once", 1).await.is(200);
 }
 
-/// It has the external location, since a workspace with one registers no file from elsewhere.
-async fn partner(world: &World, tape: &mut Tape) -> Client {
+/// Makes the second workspace. It has the external location, since a workspace with one registers
+/// no file from elsewhere.
+async fn partner(world: &World, recorder: &mut Recorder) -> Client {
     let partner = world.other_workspace("partner").await;
-    tape.notes["logins"]["partner"] = partner.credentials.clone();
+    recorder.notes["logins"]["partner"] = partner.credentials.clone();
     for (path, body) in [
         ("@/credentials", json!({"name": "lake", "role": ROLE})),
         ("@/credentials", json!({"name": "crm", "secret": "vault:crm"})),
@@ -109,10 +110,10 @@ async fn partner(world: &World, tape: &mut Tape) -> Client {
     partner
 }
 
-/// Only what the unfinished work does not change.
-pub async fn read(world: &World, partner: &Client, tape: &mut Tape) {
+/// Records the release's answers, but only those that the unfinished work does not change.
+pub async fn read(world: &World, partner: &Client, recorder: &mut Recorder) {
     const EVENTS: &str = "@/access-events?principal=reader";
-    let reader = world.admin.logged_in(tape.notes["logins"]["reader"].clone()).await;
+    let reader = world.admin.logged_in(recorder.notes["logins"]["reader"].clone()).await;
     reader.append("orders", 9).await.is(403);
     reader.get("$/target").await.is(404);
     reader.get("$/missing").await.is(404);
@@ -139,7 +140,7 @@ pub async fn read(world: &World, partner: &Client, tape: &mut Tape) {
         "@/principals",
         "@/shares",
     ];
-    tape.ask(&world.admin, &own).await;
+    recorder.record_answers(&world.admin, &own).await;
     let partners = [
         "~/namespaces/inbox/tables/orders",
         "@/tree",
@@ -149,5 +150,5 @@ pub async fn read(world: &World, partner: &Client, tape: &mut Tape) {
         "@/shares",
         "@/information_schema/tables",
     ];
-    tape.ask(&partner.at(&world.gateway.base), &partners).await;
+    recorder.record_answers(&partner.at(&world.gateway.base), &partners).await;
 }

@@ -2,16 +2,17 @@
 //!
 //! In a name, `landed` says that the upstream acted on the request, and `lost` that it never got it.
 
+use crate::recorder::Recorder;
 use crate::support::proxy::Gate;
 use crate::support::{
-    Client, Fault, Seen, Value, World, append, end_stage, eventually, json, setting, table, with,
+    Client, Fault, ProxiedRequest, Value, World, append, commit_staged, eventually, json, set_property,
+    table, with,
 };
-use crate::tape::Tape;
 
 const REGISTER: &str = "~/namespaces/sales/register";
 
-fn is_register(seen: &Seen) -> bool {
-    seen.path.ends_with("/register")
+fn is_register(request: &ProxiedRequest) -> bool {
+    request.path.ends_with("/register")
 }
 
 /// Makes a table with snapshot 1, and returns its metadata file from before that.
@@ -21,18 +22,18 @@ async fn with_snapshot(admin: &Client, name: &str) -> Value {
     first
 }
 
-/// Makes what takes the reconciler or a short retention, and restarts the gateway with a reconciler that has had
-/// its only round. Returns the gate of a create that was given up.
-pub async fn prepare(world: &mut World, tape: &mut Tape) -> Gate {
+/// Makes the states that need the reconciler or a short retention, and then restarts the gateway so
+/// that its reconciler runs only once. Returns the gate of a create that was given up.
+pub async fn prepare(world: &mut World, recorder: &mut Recorder) -> Gate {
     world.restart(&[("commits.wait", "2s"), ("upstream.timeout", "1h"), ("retention.undrop", "5min")]).await;
     world.admin.create("overdue").await;
     world.admin.delete("$/overdue").await.is(204);
     let late = Gate::default();
-    world.behind.always(Seen::is_create, Fault::LoseBefore);
+    world.upstream_proxy.always(ProxiedRequest::is_create, Fault::LoseBefore);
     world.admin.post("$", &table("abandoned")).await.is(500);
-    world.behind.once(Seen::is_create, Fault::HoldBefore(late.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_create, Fault::HoldBefore(late.clone()));
     world.admin.post("$", &table("abandoned_late")).await.is(500);
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     world.restart(&[("upstream.timeout", "1s")]).await;
     let abandoned = "SELECT name FROM datasets WHERE state = 'abandoned' AND name <> 'purged'";
     eventually("both are given up", async || world.index.column(abandoned).await.len() == 2).await;
@@ -48,7 +49,7 @@ pub async fn prepare(world: &mut World, tape: &mut Tape) -> Gate {
     for name in ["staged", "declared_staged"] {
         let staged = admin.stage(name).await["metadata"].take();
         for key in ["table-uuid", "location", "last-sequence-number"] {
-            tape.notes["stages"][name]["metadata"][key] = staged[key].clone();
+            recorder.notes["stages"][name]["metadata"][key] = staged[key].clone();
         }
     }
     // Its one pruning takes the access events so far, which keeps the recording small.
@@ -63,12 +64,12 @@ pub async fn prepare(world: &mut World, tape: &mut Tape) -> Gate {
 async fn interrupt(
     world: &World,
     name: &str,
-    call: fn(&Seen) -> bool,
+    call: fn(&ProxiedRequest) -> bool,
     (verb, path, body): (&str, &str, Value),
 ) {
     let gate = Gate::default();
     let hold = if name.ends_with("_lost") { Fault::HoldBefore } else { Fault::HoldAfter };
-    world.behind.once(call, hold(gate.clone()));
+    world.upstream_proxy.once(call, hold(gate.clone()));
     // The gateway goes on with a change when its client hangs up.
     tokio::select! {
         reply = world.admin.send(verb, path, body.to_string()) => panic!("{name}: {reply:?}"),
@@ -80,9 +81,9 @@ async fn interrupt(
         .column(&format!("SELECT upstream_name FROM datasets WHERE name = '{name}'"))
         .await
         .remove(0);
-    world
-        .behind
-        .rule(move |seen| (seen.is_load() && seen.path.contains(&table)).then_some(Fault::LoseBefore));
+    world.upstream_proxy.rule(move |request| {
+        (request.is_load() && request.path.contains(&table)).then_some(Fault::LoseBefore)
+    });
 }
 
 /// Registers the metadata file of a table that no catalog has.
@@ -95,17 +96,17 @@ async fn register_loose(world: &World, name: &str, properties: Value) {
         .await;
 }
 
-async fn interrupt_each_change(world: &World, tape: &mut Tape, fate: &str) {
+async fn interrupt_each_change(world: &World, recorder: &mut Recorder, fate: &str) {
     let (admin, named) = (&world.admin, |change: &str| format!("{change}_{fate}"));
     admin.declare(&named("fill")).await;
     for name in ["create", "fill"].map(named) {
-        interrupt(world, &name, Seen::is_create, ("POST", "$", table(&name))).await;
+        interrupt(world, &name, ProxiedRequest::is_create, ("POST", "$", table(&name))).await;
     }
     register_loose(world, &named("register"), json!({})).await;
 
     let name = named("stage");
-    let commit = end_stage(&admin.stage(&name).await, 1);
-    interrupt(world, &name, Seen::is_commit, ("POST", &format!("$/{name}"), commit)).await;
+    let commit = commit_staged(&admin.stage(&name).await, 1);
+    interrupt(world, &name, ProxiedRequest::is_commit, ("POST", &format!("$/{name}"), commit)).await;
 
     let name = named("replace");
     let over =
@@ -119,40 +120,50 @@ async fn interrupt_each_change(world: &World, tape: &mut Tape, fate: &str) {
 
     let name = named("purge");
     admin.create(&name).await;
-    interrupt(world, &name, Seen::is_delete, ("DELETE", &format!("$/{name}?purgeRequested=true"), json!({})))
-        .await;
+    interrupt(
+        world,
+        &name,
+        ProxiedRequest::is_delete,
+        ("DELETE", &format!("$/{name}?purgeRequested=true"), json!({})),
+    )
+    .await;
 
     // A resend is known by its bytes, so this body names no folder that will be another when it is sent again.
     let name = named("commit");
     let mut commit = append(&admin.create(&name).await, 1);
     commit["updates"][0]["snapshot"]["manifest-list"] = format!("s3://elsewhere/{name}.avro").into();
     if fate == "landed" {
-        tape.notes["commit_landed"] = commit.clone();
+        recorder.notes["commit_landed"] = commit.clone();
     }
-    interrupt(world, &name, Seen::is_commit, ("POST", &format!("$/{name}"), commit)).await;
+    interrupt(world, &name, ProxiedRequest::is_commit, ("POST", &format!("$/{name}"), commit)).await;
 }
 
-pub async fn leave(world: &mut World, tape: &mut Tape, late: Gate) {
+pub async fn leave(world: &mut World, recorder: &mut Recorder, late: Gate) {
     // A replica that soon gives up, and tells its client that the outcome is unknown.
     world.admin.create("commit_unknown").await;
     world.settings.push(("commits.wait".into(), "2s".into()));
     let hasty = world.another_replica().await;
     world.settings.pop();
-    world.behind.always(Seen::is_commit, Fault::LoseBefore);
+    world.upstream_proxy.always(ProxiedRequest::is_commit, Fault::LoseBefore);
     world.admin.at(&hasty.base).append("commit_unknown", 1).await.is(500);
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     drop(hasty);
 
-    interrupt_each_change(world, tape, "landed").await;
-    interrupt_each_change(world, tape, "lost").await;
+    interrupt_each_change(world, recorder, "landed").await;
+    interrupt_each_change(world, recorder, "lost").await;
     // The guards refuse this property, and have not seen it yet.
     register_loose(world, "register_steering", json!({"py-io-impl": "theirs"})).await;
     world.admin.create("commit_traceless").await;
-    interrupt(world, "commit_traceless", Seen::is_commit, ("POST", "$/commit_traceless", setting("a", "b")))
-        .await;
+    interrupt(
+        world,
+        "commit_traceless",
+        ProxiedRequest::is_commit,
+        ("POST", "$/commit_traceless", set_property("a", "b")),
+    )
+    .await;
 
     let (gate, file) = (Gate::default(), with_snapshot(&world.admin, "held").await);
-    world.behind.once(is_register, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.once(is_register, Fault::HoldBefore(gate.clone()));
     let line = format!("repair sort-orders main.sales.held --apply --back-to {}", file.as_str().unwrap());
     let mut repair = world.command(&line).spawn().unwrap();
     gate.reached().await;
@@ -160,7 +171,7 @@ pub async fn leave(world: &mut World, tape: &mut Tape, late: Gate) {
     repair.wait().unwrap();
     world.gateway.kill();
 
-    let tables = world.stored().await.len();
+    let tables = world.upstream_tables().await.len();
     late.open();
-    eventually("the late create arrives", async || world.stored().await.len() > tables).await;
+    eventually("the late create arrives", async || world.upstream_tables().await.len() > tables).await;
 }

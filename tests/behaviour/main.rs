@@ -24,7 +24,8 @@ mod storage;
 mod telemetry;
 mod upstream;
 
-/// What `support` runs: this build, or the binary in `ICEFRONT_BIN`, by which a test is shown to fail on a release.
+/// Returns the binary under test: this build, or `ICEFRONT_BIN`, which can show that a test fails
+/// on a release.
 fn binary() -> String {
     std::env::var("ICEFRONT_BIN").unwrap_or_else(|_| env!("CARGO_BIN_EXE_icefront").to_owned())
 }

@@ -5,8 +5,8 @@ use crate::support::*;
 #[tokio::test]
 async fn metrics_tell_the_gateways_own_time_from_its_waits() {
     let (world, _) = World::with_orders(&[]).await;
-    world.behind.once(Seen::is_commit, Fault::StallBefore(1100));
-    world.admin.post("$/orders", &setting("a", "b")).await.is(200);
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::StallBefore(1100));
+    world.admin.post("$/orders", &set_property("a", "b")).await.is(200);
     let scrape = world.admin.get("/metrics").await.text;
     let seconds = |name: &str| -> f64 {
         let series = format!("icefront_{name}_seconds_sum{{route=\"update_table\"}} ");
@@ -25,7 +25,7 @@ async fn secrets_reach_neither_the_index_nor_the_log() {
         .ask_for_token(&with(world.admin.credentials.clone(), &json!({"client_id": "wrong"})))
         .await
         .is(401);
-    world.behind.once(Seen::is_commit, Fault::LoseAfter);
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::LoseAfter);
     world.admin.append("orders", 1).await.is(200);
     let kept = world.index.column("SELECT secrets FROM principals").await.concat() + &world.gateway.log();
     assert!(kept.contains("a login failed"));

@@ -28,7 +28,7 @@ impl Key {
         let jwk =
             serde_json::to_value(Jwk::from_encoding_key(&self.private, self.algorithm).unwrap()).unwrap();
         let keys = json!({"keys": [{"kty": "novel"}, with(jwk, &json!({"kid": self.id}))]});
-        issuer.always(|seen| seen.path == "/keys", Fault::json(200, &keys));
+        issuer.always(|request| request.path == "/keys", Fault::json(200, &keys));
     }
 
     fn token(&self, issuer: &str, claims: &Value) -> String {
@@ -38,11 +38,13 @@ impl Key {
     }
 }
 
-/// With the issuers `corp`, found by discovery, and `app`, with a shared secret and a workspace claim.
+/// Returns a world with two issuers: `corp`, found by discovery, and `app`, with a shared secret
+/// and a workspace claim.
 async fn world_with_issuers() -> (World, Proxy, Key) {
     let (issuer, key) = (Proxy::to("").await, Key::generate("first"));
     let discovery = json!({"issuer": issuer.base, "jwks_uri": format!("{}/keys", issuer.base)});
-    issuer.always(|seen| seen.path == "/.well-known/openid-configuration", Fault::json(200, &discovery));
+    issuer
+        .always(|request| request.path == "/.well-known/openid-configuration", Fault::json(200, &discovery));
     key.publish_at(&issuer);
     let issuers = format!(
         r#"[{{name = "corp", issuer = "{}", audience = "icefront", algorithms = ["es256"], workspaces = ["ACME"]}},
@@ -127,7 +129,7 @@ async fn an_issuers_new_key_is_fetched_and_its_old_one_is_dropped() {
 #[tokio::test]
 async fn a_token_with_no_audience_is_taken_from_an_authorized_party_and_keys_may_need_a_token() {
     let (mut world, issuer, key) = world_with_issuers().await;
-    issuer.always(|seen| seen.header("authorization") != "Bearer rotated", Fault::StatusBefore(401));
+    issuer.always(|request| request.header("authorization") != "Bearer rotated", Fault::StatusBefore(401));
     world.write("token", "first");
     let issuers = format!(
         r#"[{{name = "clerk", issuer = "{}", authorized_parties = ["https://app.test", "cli"], algorithms = ["ES256"], workspaces = ["*"],

@@ -21,7 +21,7 @@ async fn only_a_token_that_icefront_accepts_comes_back_and_the_secret_stays() {
     let issuer = Proxy::to("").await;
     let at = |path: &str| format!("{}/{path}", issuer.base);
     let discovery = json!({"issuer": issuer.base, "jwks_uri": at("keys"), "authorization_endpoint": at("ask"), "token_endpoint": at("token")});
-    issuer.always(|seen| seen.path.starts_with("/.well-known"), Fault::json(200, &discovery));
+    issuer.always(|request| request.path.starts_with("/.well-known"), Fault::json(200, &discovery));
     let settings =
         issuers(&issuer.base, "client_id = 'web', client_secret = 'hunter2', parameters.audience = 'a b'");
     let world = World::with(&[("auth.issuers", &settings)]).await;
@@ -47,7 +47,7 @@ async fn only_a_token_that_icefront_accepts_comes_back_and_the_secret_stays() {
         .refused(400, "another issuer");
     assert_eq!(issuer.take().len(), 1, "it was discovered once, and not given that code");
     let finish = async |status, answer: Value| {
-        issuer.once(|seen| seen.path == "/token", Fault::json(status, &answer));
+        issuer.once(|request| request.path == "/token", Fault::json(status, &answer));
         anyone.post(&route("token"), &code).await
     };
     let tokens = |audience: &str| {
@@ -94,12 +94,12 @@ async fn signing_out_revokes_the_refresh_token_and_says_when_it_could_not() {
         "issuer": issuer.base, "jwks_uri": at("keys"), "authorization_endpoint": at("ask"),
         "token_endpoint": at("token"), "revocation_endpoint": at("revoke"),
     });
-    issuer.always(|seen| seen.path.starts_with("/.well-known"), Fault::json(200, &discovery));
+    issuer.always(|request| request.path.starts_with("/.well-known"), Fault::json(200, &discovery));
     let settings = issuers(&issuer.base, "client_id = 'web', client_secret = 'a:b'");
     let world = World::with(&[("auth.issuers", &settings)]).await;
     let anyone = Client::anonymous(&world.gateway.base);
     let sign_out = async |status| {
-        issuer.once(|seen| seen.path == "/revoke", Fault::Answer(status, String::new()));
+        issuer.once(|request| request.path == "/revoke", Fault::Answer(status, String::new()));
         anyone.post("/api/v1/sign-in/corp/revoke", &json!({"refresh_token": "PAGE'S"})).await
     };
     assert_eq!(sign_out(200).await.is(200), json!({"revoked": true}));
@@ -126,7 +126,7 @@ async fn signing_out_revokes_the_refresh_token_and_says_when_it_could_not() {
         assert!(!file.exists());
         if succeeded { Ok(output) } else { Err(errors) }
     };
-    issuer.once(|seen| seen.path == "/revoke", Fault::Answer(200, String::new()));
+    issuer.once(|request| request.path == "/revoke", Fault::Answer(200, String::new()));
     assert_eq!(log_out(Some(at("revoke"))).await.unwrap(), "Signed out.\n");
     let asked = issuer.take().pop().unwrap();
     assert_eq!([asked.field("token"), asked.field("client_id")], ["SHELL'S", "cli"]);

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 fn moving_to(location: &str) -> Value {
-    updating(&json!([{"action": "set-location", "location": location}]))
+    commit_of(&json!([{"action": "set-location", "location": location}]))
 }
 
 #[tokio::test]
@@ -20,24 +20,24 @@ async fn choosing_a_location_takes_a_privilege_unless_the_schema_has_set_one_asi
         .refused(403, "TABLE_REGISTER on schema main.sales, which it takes to choose the location");
     editor.post("$/orders", &moving_to(&area)).await.refused(403, "TABLE_REGISTER");
     editor
-        .post("$/orders", &setting("write.object-storage.path", &format!("{own}2")))
+        .post("$/orders", &set_property("write.object-storage.path", &format!("{own}2")))
         .await
         .refused(403, "TABLE_REGISTER");
     editor
-        .post("$/orders", &setting("write.data.path", &format!("{own}/../other")))
+        .post("$/orders", &set_property("write.data.path", &format!("{own}/../other")))
         .await
         .refused(400, "`..`");
     editor
-        .post("$/orders", &setting("write.data.path", &format!("{own}/%2e%2e/other")))
+        .post("$/orders", &set_property("write.data.path", &format!("{own}/%2e%2e/other")))
         .await
         .refused(400, "without %");
     editor
         .post("~/namespaces/sales/properties", &json!({"updates": {"location": area}}))
         .await
         .refused(403, "TABLE_REGISTER");
-    assert!(world.behind.take().is_empty());
+    assert!(world.upstream_proxy.take().is_empty());
     editor.post("$/orders", &moving_to(own)).await.is(200);
-    editor.post("$/orders", &setting("write.data.path", &format!("{own}/data2"))).await.is(200);
+    editor.post("$/orders", &set_property("write.data.path", &format!("{own}/data2"))).await.is(200);
 
     world.admin.post("~/namespaces/sales/properties", &json!({"updates": {"location": area}})).await.is(200);
     editor.post("$", &table_with_location("whole", &area)).await.refused(403, "TABLE_REGISTER");
@@ -64,7 +64,7 @@ async fn no_location_overlaps_another_in_any_state_or_workspace() {
         .is(200);
     admin.post("$", &table_with_location("dropped", &format!("{root}/dropped/t"))).await.is(200);
     admin.delete("$/dropped").await.is(204);
-    admin.post("$/orders", &setting("write.data.path", &format!("{root}/extra/t"))).await.is(200);
+    admin.post("$/orders", &set_property("write.data.path", &format!("{root}/extra/t"))).await.is(200);
     let rival = world.other_workspace("rival").await;
     for taken in ["live", "staged", "dropped", "extra"] {
         for location in [
@@ -84,7 +84,7 @@ async fn no_location_overlaps_another_in_any_state_or_workspace() {
     admin.post("$/orders", &foreign).await.refused(400, "another dataset's");
 
     // A commit that the upstream refuses keeps no claim.
-    world.behind.once(Seen::is_commit, Fault::refusal(409, "CommitFailedException", "no"));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::refusal(409, "CommitFailedException", "no"));
     admin.post("$/orders", &moving_to(&format!("{root}/live/t2"))).await.is(409);
     rival
         .post("~/namespaces/default/tables", &table_with_location("t", &format!("{root}/live/t2")))
@@ -116,13 +116,13 @@ async fn a_registered_file_cannot_point_at_another_tables_storage() {
     assert_eq!(world.admin.load("own").await["metadata-location"], own["metadata-location"]);
     assert!(
         world
-            .behind
+            .upstream_proxy
             .take()
             .iter()
-            .filter(|seen| seen.is_delete())
-            .all(|seen| seen.path.ends_with("purgeRequested=false"))
+            .filter(|request| request.is_delete())
+            .all(|request| request.path.ends_with("purgeRequested=false"))
     );
-    world.settled().await;
+    world.wait_until_settled().await;
 }
 
 #[tokio::test]
@@ -135,13 +135,13 @@ async fn a_refused_overwrite_does_not_roll_back_a_commit_that_was_in_flight() {
         with(orders["metadata"].clone(), &json!({"properties": {"s3.endpoint": "x"}})).to_string(),
     )
     .unwrap();
-    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
     let overwrite = async {
         gate.reached().await;
         let request = json!({"name": "orders", "metadata-location": format!("file://{}", forged.display()), "overwrite": true});
         let release = async {
             pause(800).await;
-            assert!(world.behind.take().iter().all(|seen| !seen.path.ends_with("/register")));
+            assert!(world.upstream_proxy.take().iter().all(|request| !request.path.ends_with("/register")));
             gate.open();
         };
         tokio::join!(world.admin.post("~/namespaces/sales/register", &request), release)
@@ -162,11 +162,11 @@ async fn properties_that_steer_other_readers_clients_are_refused() {
         "client.refresh-credentials-endpoint",
         "write.py-location-provider.impl",
     ] {
-        world.admin.post("$/orders", &setting(key, "x")).await.refused(400, "catalog settings instead");
+        world.admin.post("$/orders", &set_property(key, "x")).await.refused(400, "catalog settings instead");
         world.admin.post("$", &with(table("t"), &json!({"properties": {key: "x"}}))).await.refused(400, key);
     }
-    assert!(world.behind.take().is_empty());
-    world.admin.post("$/orders", &setting("client.name", "Acme")).await.is(200);
+    assert!(world.upstream_proxy.take().is_empty());
+    world.admin.post("$/orders", &set_property("client.name", "Acme")).await.is(200);
 }
 
 #[tokio::test]
@@ -180,11 +180,11 @@ async fn a_column_that_an_old_sort_order_uses_cannot_be_dropped() {
         (0, json!([])),
     ] {
         let order = json!([{"action": "add-sort-order", "sort-order": {"order-id": id, "fields": fields}}, {"action": "set-default-sort-order", "sort-order-id": -1}]);
-        world.admin.post("$/orders", &updating(&order)).await.is(200);
+        world.admin.post("$/orders", &commit_of(&order)).await.is(200);
     }
     let keeping = |field: usize| {
         let schema = json!({"type": "struct", "schema-id": 5, "fields": [schema()["fields"][field]]});
-        updating(
+        commit_of(
             &json!([{"action": "add-schema", "schema": schema}, {"action": "set-current-schema", "schema-id": -1}]),
         )
     };

@@ -88,15 +88,15 @@ async fn a_commit_needs_the_privilege_of_each_update_in_it() {
     let data = world.principal("data", &[("TABLE_WRITE_DATA", ORDERS)]).await;
     let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
     let mut both = append(&created, 1);
-    both["updates"].as_array_mut().unwrap().push(setting("a", "b")["updates"][0].clone());
+    both["updates"].as_array_mut().unwrap().push(set_property("a", "b")["updates"][0].clone());
     data.post("$/orders", &both).await.refused(403, "TABLE_WRITE_PROPERTIES");
-    let old_key = updating(
+    let old_key = commit_of(
         &json!([{"action": "set-properties", "updates": {"schema.name-mapping.default": "[]"}, "updated": {"a": "b"}}]),
     );
     data.post("$/orders", &old_key).await.refused(403, "TABLE_WRITE_PROPERTIES");
-    reader.post("$/orders", &updating(&json!([]))).await.refused(403, "lacks");
-    assert!(world.behind.take().is_empty());
-    data.post("$/orders", &setting("schema.name-mapping.default", "[]")).await.is(200);
+    reader.post("$/orders", &commit_of(&json!([]))).await.refused(403, "lacks");
+    assert!(world.upstream_proxy.take().is_empty());
+    data.post("$/orders", &set_property("schema.name-mapping.default", "[]")).await.is(200);
 
     world.admin.grant("data", "TABLE_DROP", ORDERS).await.is(204);
     world.admin.grant("data", "TABLE_CREATE", MAIN).await.is(204);

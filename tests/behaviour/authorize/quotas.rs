@@ -25,7 +25,7 @@ async fn what_replicas_keep_in_memory_has_quotas() {
     let second = with(table("second"), &json!({"stage-create": true}));
     user.post("$", &second).await.refused(403, "quotas.stages");
     admin.stage("another").await;
-    user.post("$/first", &end_stage(&first, 1)).await.is(200);
+    user.post("$/first", &commit_staged(&first, 1)).await.is(200);
     user.post("$", &second).await.is(200);
 
     admin.post("@/shares", &json!({"on": SALES, "to": "one"})).await.is(201);

@@ -20,16 +20,19 @@ const SEES_SCHEMA: &[&str] = &[
     "TABLE_CREATE",
 ];
 const READS: &[&str] = &["TABLE_READ_DATA", "TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES"];
-/// A volume has no changes, so nothing is ever sent here.
+/// The address of the webhooks here. They watch a volume, which has no changes, so nothing is ever
+/// sent.
 const NOWHERE: &str = "http://127.0.0.1:1/";
 const MANAGES: &[&str] = &["MANAGE"];
 
-/// What one privilege's turn has to work on. Each name is fresh, so one request cannot spoil the next.
-struct Stock<'w> {
+/// Makes the objects that one request needs. Each has a fresh name, so one request cannot spoil the
+/// next.
+struct Fixtures<'w> {
     world: &'w World,
     name: String,
 }
 
+/// A request for one route, with the privileges that allow it.
 struct Case {
     path: String,
     body: Value,
@@ -42,7 +45,7 @@ fn case(path: impl Into<String>, body: Value, enough: &'static [&'static str]) -
     Case { path: path.into(), body, enough, also: &[] }
 }
 
-impl Stock<'_> {
+impl Fixtures<'_> {
     async fn table(&self) -> (String, Value) {
         (format!("$/{}", self.name), self.world.admin.create(&self.name).await)
     }
@@ -77,7 +80,7 @@ impl Stock<'_> {
         format!("@/operations/{}", self.name)
     }
 
-    /// An offer from another workspace.
+    /// Has another workspace offer a share, and returns the share's path.
     async fn received(&self) -> String {
         let provider = self.world.other_workspace(&self.name).await;
         let share =
@@ -85,7 +88,7 @@ impl Stock<'_> {
         format!("@/shares/{}", share["id"].as_str().unwrap())
     }
 
-    /// The metadata file of a table or view that no catalog has.
+    /// Returns the request to register a table or view that no catalog has.
     async fn loose_file(&self, collection: &str, body: &Value) -> Value {
         let upstream = &self.world.upstream;
         upstream.post("~/namespaces", &json!({"namespace": ["loose"]})).await;
@@ -169,8 +172,10 @@ impl Stock<'_> {
             Iceberg::FetchTasks => {
                 case("$/orders/tasks", json!({"plan-task": plan().await["plan-tasks"][0]}), READS)
             }
-            Iceberg::UpdateTable => case("$/orders", setting("a", name), &["TABLE_WRITE_PROPERTIES"]),
-            Iceberg::ReplaceView => case(self.view().await, setting("a", name), &["TABLE_WRITE_PROPERTIES"]),
+            Iceberg::UpdateTable => case("$/orders", set_property("a", name), &["TABLE_WRITE_PROPERTIES"]),
+            Iceberg::ReplaceView => {
+                case(self.view().await, set_property("a", name), &["TABLE_WRITE_PROPERTIES"])
+            }
             Iceberg::CommitTransaction => case(
                 "~/transactions/commit",
                 transaction(&[(name, append(&self.table().await.1, 1))]),
@@ -307,24 +312,26 @@ impl Stock<'_> {
     }
 }
 
-async fn stocked_world() -> World {
+async fn world_with_fixtures() -> World {
     let mut world = World::new().await;
-    world.vend(3_600_000, &[]).await;
+    world.vend_credentials(3_600_000, &[]).await;
     world.assume_roles(&[("webhooks.allow", &format!("['{NOWHERE}']"))]).await;
     world.admin.post("@/credentials", &json!({"name": "lake", "role": ROLE})).await.is(201);
     world.admin.volume("media", "s3://files/media").await.is(201);
     let plan = Fault::json(200, &json!({"status": "completed", "plan-id": "p", "plan-tasks": ["t"]}));
-    world.behind.always(|seen| seen.path.contains("/plan") || seen.path.ends_with("/tasks"), plan);
+    world
+        .upstream_proxy
+        .always(|request| request.path.contains("/plan") || request.path.ends_with("/tasks"), plan);
     world.admin.create("orders").await;
     world.principal("bystander", &[]).await;
     world
 }
 
 async fn case_for(world: &World, route: Route, name: String) -> Option<Case> {
-    let stock = Stock { world, name };
+    let fixtures = Fixtures { world, name };
     match route {
-        Route::Iceberg(route) => Some(stock.iceberg(route).await),
-        Route::Admin(route) => Some(stock.admin(route).await),
+        Route::Iceberg(route) => Some(fixtures.iceberg(route).await),
+        Route::Admin(route) => Some(fixtures.admin(route).await),
         Route::Open(_) => None,
     }
 }
@@ -336,18 +343,18 @@ async fn ask(client: &Client, route: Route, case: &Case) -> Reply {
 
 #[tokio::test]
 async fn each_route_takes_its_own_privileges_and_no_others() {
-    let world = stocked_world().await;
+    let world = world_with_fixtures().await;
     let mut callers = std::collections::HashMap::new();
     for route in Route::all() {
-        let mut stock = None;
+        let mut prepared = None;
         for privilege in
             ["nothing"].into_iter().chain(Privilege::ALL.iter().map(|privilege| privilege.as_str()))
         {
-            // A refused request leaves its stock for the next.
-            if stock.is_none() {
-                stock = case_for(&world, route, format!("{}_{privilege}", route.spec().name)).await;
+            // A refused request leaves its objects for the next.
+            if prepared.is_none() {
+                prepared = case_for(&world, route, format!("{}_{privilege}", route.spec().name)).await;
             }
-            let Some(case) = &stock else { break };
+            let Some(case) = &prepared else { break };
             let held: Vec<_> = [privilege]
                 .iter()
                 .chain(case.also)
@@ -358,11 +365,11 @@ async fn each_route_takes_its_own_privileges_and_no_others() {
             if !callers.contains_key(&name) {
                 callers.insert(name.clone(), world.principal(&name, &held).await);
             }
-            world.behind.take();
+            world.upstream_proxy.take();
             let reply = ask(&callers[&name], route, case).await;
             if case.enough == ANYONE || case.enough.contains(&privilege) {
                 assert!((200..300).contains(&reply.status), "{route:?} with {name}: {}", reply.text);
-                stock = None;
+                prepared = None;
             } else {
                 assert!(
                     [403, 404].contains(&reply.status),
@@ -370,7 +377,7 @@ async fn each_route_takes_its_own_privileges_and_no_others() {
                     reply.status,
                     reply.text
                 );
-                assert!(world.behind.take().is_empty(), "{route:?} with {name} went upstream");
+                assert!(world.upstream_proxy.take().is_empty(), "{route:?} with {name} went upstream");
             }
         }
     }
@@ -378,7 +385,7 @@ async fn each_route_takes_its_own_privileges_and_no_others() {
 
 #[tokio::test]
 async fn another_workspace_sees_and_changes_nothing_even_with_the_prefix() {
-    let world = stocked_world().await;
+    let world = world_with_fixtures().await;
     let rival = world.other_workspace("rival").await;
     let mut intruder = rival.clone();
     (intruder.prefix, intruder.workspace) = (world.admin.prefix.clone(), "acme".into());
@@ -386,7 +393,7 @@ async fn another_workspace_sees_and_changes_nothing_even_with_the_prefix() {
     for route in Route::all() {
         let Some(case) = case_for(&world, route, route.spec().name.into()).await else { continue };
         let before = version().await;
-        world.behind.take();
+        world.upstream_proxy.take();
         assert_eq!(
             ask(&Client { headers: Vec::new(), ..intruder.clone() }, route, &case).await.status,
             401,
@@ -402,7 +409,10 @@ async fn another_workspace_sees_and_changes_nothing_even_with_the_prefix() {
         if case.path.contains("/dropped/") || case.path.contains("/shares/") || case.path.ends_with("/sign") {
             assert!([403, 404].contains(&ask(&rival, route, &case).await.status), "{route:?}");
         }
-        assert!(world.behind.take().is_empty() && version().await == before, "{route:?} did something");
+        assert!(
+            world.upstream_proxy.take().is_empty() && version().await == before,
+            "{route:?} did something"
+        );
     }
     let unknown = intruder.get(&format!("/v1/{}/namespaces", "0".repeat(32))).await;
     assert_eq!(intruder.get("~/namespaces").await.text, unknown.text);

@@ -1,16 +1,16 @@
-//! Holds what clients were told against what the upstream has.
+//! Checks what clients were told against what the upstream has.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::worker::{Claim, Effect, Told};
+use super::worker::{Effect, Observation, Outcome};
 use crate::support::*;
 
-pub async fn check(world: &World, claims: &[Claim]) -> Vec<String> {
-    let (stored, mut wrong) = (world.stored().await, Vec::new());
+pub async fn check(world: &World, observations: &[Observation]) -> Vec<String> {
+    let (stored, mut findings) = (world.upstream_tables().await, Vec::new());
     let mut summaries = BTreeMap::new();
     for snapshot in stored.values().flat_map(snapshots) {
         let id = snapshot["snapshot-id"].as_i64().unwrap();
-        wrong.extend(
+        findings.extend(
             summaries
                 .insert(id, snapshot["summary"].clone())
                 .map(|_| format!("snapshot {id} is there twice")),
@@ -34,48 +34,53 @@ pub async fn check(world: &World, claims: &[Claim]) -> Vec<String> {
         world.index.column("SELECT evidence FROM dataset_transactions WHERE status = 'committed'").await;
     let committed: BTreeSet<_> = committed.iter().flat_map(recorded).collect();
     let upstream: BTreeSet<_> = summaries.keys().copied().collect();
-    wrong.extend(
+    findings.extend(
         committed
             .symmetric_difference(&upstream)
             .map(|id| format!("the ledger and the upstream differ on snapshot {id}")),
     );
 
     let mut tally = BTreeMap::new();
-    for claim in claims {
-        let happened = match &claim.effect {
+    for observation in observations {
+        let happened = match &observation.effect {
             Effect::Snapshot(id, operation, principal) => summaries.remove(id).is_some_and(|summary| {
                 if summary["carbon.operation-id"] != *operation || summary["carbon.principal"] != *principal {
-                    wrong.push(format!("signed as {summary}: {claim:?}"));
+                    findings.push(format!("signed as {summary}: {observation:?}"));
                 }
                 true
             }),
             Effect::Property(key) => properties.contains(key),
             Effect::AfterRevoke(key) => {
-                if claim.told == Told::Success || properties.contains(key) {
-                    wrong.push(format!("let in after a revoke: {claim:?}"));
+                if observation.outcome == Outcome::Success || properties.contains(key) {
+                    findings.push(format!("let in after a revoke: {observation:?}"));
                 }
                 false
             }
             Effect::Purge(key) => !properties.contains(key),
         };
-        match (claim.told, happened) {
-            (Told::Success, false) => wrong.push(format!("a success that is not upstream: {claim:?}")),
-            (Told::Refusal, true) => wrong.push(format!("refused, but upstream: {claim:?}")),
+        match (observation.outcome, happened) {
+            (Outcome::Success, false) => {
+                findings.push(format!("a success that is not upstream: {observation:?}"))
+            }
+            (Outcome::Refusal, true) => findings.push(format!("refused, but upstream: {observation:?}")),
             _ => {}
         }
-        *tally.entry(claim.told).or_insert(0) += 1;
+        *tally.entry(observation.outcome).or_insert(0) += 1;
     }
-    let revoked = claims.iter().filter(|claim| matches!(claim.effect, Effect::AfterRevoke(_))).count();
+    let revoked = observations
+        .iter()
+        .filter(|observation| matches!(observation.effect, Effect::AfterRevoke(_)))
+        .count();
     assert!(revoked > 0, "no one tried anything after a revoke");
-    wrong.extend(summaries.keys().map(|id| format!("no one sent snapshot {id}")));
+    findings.extend(summaries.keys().map(|id| format!("no one sent snapshot {id}")));
     println!(
         "{tally:?}; {revoked} tries after a revoke; {} tables and {} snapshots upstream",
         stored.len(),
         upstream.len()
     );
     assert!(
-        tally[&Told::Success] > claims.len() / 10 && tally[&Told::Refusal] > 0,
+        tally[&Outcome::Success] > observations.len() / 10 && tally[&Outcome::Refusal] > 0,
         "the run proved little: {tally:?}"
     );
-    wrong
+    findings
 }

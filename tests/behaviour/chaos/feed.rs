@@ -1,4 +1,4 @@
-//! Follows the feed through the run, and holds it against the upstream and the Index.
+//! Follows the feed through the run, and checks it against the upstream and the Index.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::support::receiver::Receiver;
 use crate::support::*;
 
-/// Asks one replica after the other, until it has all that there is once the run `is_over`.
+/// Reads the feed from each replica in turn. Once the run `is_over`, it reads to the end and
+/// returns all the changes.
 pub async fn follow(replicas: [Client; 2], is_over: &AtomicBool) -> Vec<Value> {
     let (mut changes, mut after) = (Vec::new(), String::new());
     for replica in replicas.iter().cycle() {
@@ -31,7 +32,7 @@ pub async fn follow(replicas: [Client; 2], is_over: &AtomicBool) -> Vec<Value> {
 }
 
 pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec<String> {
-    let (stored, mut wrong) = (world.stored().await, Vec::new());
+    let (stored, mut findings) = (world.upstream_tables().await, Vec::new());
     let mut by_table = BTreeMap::<_, Vec<&Value>>::new();
     // One that is uncertain claims nothing.
     for change in changes.iter().filter(|change| change["uncertain"] == false) {
@@ -40,7 +41,7 @@ pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec
             .or_default()
             .push(change);
     }
-    wrong.extend(
+    findings.extend(
         stored
             .keys()
             .filter(|table| !by_table.contains_key(*table))
@@ -57,31 +58,32 @@ pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec
                 "rename" => name == change["from"][2].as_str(),
                 _ => name.is_some(),
             };
-            wrong.extend((!follows).then(|| format!("the feed has this out of turn: {change}")));
+            findings.extend((!follows).then(|| format!("the feed has this out of turn: {change}")));
             name = if kind == "commit" { name } else { now.filter(|_| kind != "drop") };
         }
         live.extend(name.map(|name| format!("{table} {name}")));
         let Some(metadata) = stored.get(table) else { continue };
-        let told: Vec<i64> = changes
+        let in_feed: Vec<i64> = changes
             .iter()
             .flat_map(|one| one["snapshot_ids"].as_array().unwrap())
             .map(|id| id.as_str().unwrap().parse().unwrap())
             .collect();
-        wrong.extend(
-            (told != snapshot_ids(metadata))
-                .then(|| format!("the feed has the snapshots {told:?} of {table}")),
+        findings.extend(
+            (in_feed != snapshot_ids(metadata))
+                .then(|| format!("the feed has the snapshots {in_feed:?} of {table}")),
         );
         // On the tables that the run begins with, a commit with no snapshot sets a property that is named for its label.
         if changes[0]["object"][2].as_str().unwrap().starts_with('t') {
             let is_setting = |one: &&&Value| one["type"] == "commit" && one["snapshot_ids"] == json!([]);
-            let mut told: Vec<_> =
+            let mut in_feed: Vec<_> =
                 changes.iter().filter(is_setting).map(|one| one["operation"].as_str().unwrap()).collect();
             let keys = metadata["properties"].as_object().into_iter().flat_map(|all| all.keys());
             let mut set: Vec<_> = keys.filter(|key| key.starts_with("job-")).collect();
-            told.sort_unstable();
+            in_feed.sort_unstable();
             set.sort();
-            wrong.extend(
-                (told != set).then(|| format!("the feed has the settings {told:?} of {table}, not {set:?}")),
+            findings.extend(
+                (in_feed != set)
+                    .then(|| format!("the feed has the settings {in_feed:?} of {table}, not {set:?}")),
             );
         }
     }
@@ -89,14 +91,14 @@ pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec
         .index
         .column("SELECT upstream_name || ' ' || name FROM datasets WHERE state IN ('active', 'held')")
         .await;
-    wrong.extend(
+    findings.extend(
         live.symmetric_difference(&named.into_iter().collect())
             .map(|one| format!("the feed and the Index differ on {one}")),
     );
-    wrong.extend(
+    findings.extend(
         (receiver.changes(changes.len()).await != changes)
             .then(|| "the webhook got other changes".to_owned()),
     );
     println!("{} changes were followed, and delivered in {} requests", changes.len(), receiver.deliveries());
-    wrong
+    findings
 }

@@ -1,4 +1,4 @@
-//! Holds each load against the commits that were answered before it began.
+//! Checks each load against the commits that were answered before it began.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -7,18 +7,18 @@ use std::time::Instant;
 use crate::support::*;
 
 #[derive(Clone, Default)]
-pub struct Answered(Arc<Mutex<State>>);
+pub struct FreshnessChecker(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
-    /// By table UUID: when each append was answered, and its sequence number.
+    /// When each append was answered, and its sequence number, by table UUID.
     appends: HashMap<String, Vec<(Instant, i64)>>,
     loads: usize,
     rewinds: usize,
     old: Vec<String>,
 }
 
-impl Answered {
+impl FreshnessChecker {
     /// Notes that an append to a table as it was `loaded` has just been answered with a success.
     pub fn append(&self, loaded: &Value) {
         let (table, before) = version(loaded);
@@ -33,7 +33,8 @@ impl Answered {
         state.old.extend((shown < due).then(|| format!("an old load of {table} has {shown}, not {due}")));
     }
 
-    /// For a table that only one client changes, by `step`.
+    /// Checks that a load shows this metadata file after `step`. Only one client may be changing
+    /// the table.
     pub fn check_file(&self, step: &str, loaded: &Value, file: &Value) {
         let (shown, mut state) = (&loaded["metadata-location"], self.0.lock().unwrap());
         state.rewinds += usize::from(step != "commit");

@@ -16,15 +16,16 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::sync::RwLock;
 
-use self::freshness::Answered;
-use self::worker::{Claim, Worker};
+use self::freshness::FreshnessChecker;
+use self::worker::{Observation, Worker};
 use crate::support::receiver::Receiver;
 use crate::support::*;
 
 const WORKERS: u64 = 8;
 const MAX_STALENESS: Duration = Duration::from_secs(3);
 
-/// A commit costs as much as its table has snapshots, so a longer run spreads over more tables.
+/// Returns how many tables a run uses. A commit costs as much as its table has snapshots, so a
+/// longer run has more.
 fn tables(operations: i64) -> i64 {
     24.max(operations / 100)
 }
@@ -35,20 +36,21 @@ struct Run {
     /// One request in this many meets a fault, on each side.
     fault_odds: u32,
     freshness: &'static str,
-    /// Each resend differs from its first attempt by a space, so that the gateway cannot know it again, and the upstream
-    /// now and then confirms a table that has changed.
+    /// Whether to provoke wrong answers, to test the checker. Each resend then differs from its
+    /// first attempt by a space, so that the gateway cannot recognise it, and the upstream now and
+    /// then confirms a table that has changed.
     sabotage: bool,
     /// A shell command that restarts the Index's server, in place of an outage that the test makes.
     restart: Option<String>,
 }
 
-fn may_break(seen: &Seen) -> bool {
-    !seen.path.starts_with("/api/") || seen.path.contains("/changes")
+fn may_break(request: &ProxiedRequest) -> bool {
+    !request.path.starts_with("/api/") || request.path.contains("/changes")
 }
 
 fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
     let mut random = fastrand::Rng::with_seed(seed);
-    proxy.rule(move |seen| {
+    proxy.rule(move |request| {
         let status = [408, 500, 502, 503, 504][random.usize(..5)];
         let faults = [
             Fault::LoseBefore,
@@ -59,11 +61,11 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
             Fault::StallAfter(random.u64(..1200)),
             Fault::CutBody,
         ];
-        random.choice(faults).filter(|_| may_break(seen) && random.u32(..odds) == 0)
+        random.choice(faults).filter(|_| may_break(request) && random.u32(..odds) == 0)
     });
 }
 
-/// Returns what the checker found wrong.
+/// Makes a run, and returns what the checkers found wrong.
 async fn run(run: Run) -> Vec<String> {
     let receiver = Receiver::new().await;
     let mut world = World::with(&[
@@ -81,8 +83,8 @@ async fn run(run: Run) -> Vec<String> {
     ])
     .await;
     world.admin.post("~/namespaces", &json!({"namespace": ["aside"]})).await.is(200);
-    let marts = json!({"namespace": [rebuilds::SCHEMA], "properties": {"icefront.rebuilds": "keep"}});
-    world.admin.post("~/namespaces", &marts).await.is(200);
+    let schema = json!({"namespace": [rebuilds::SCHEMA], "properties": {"icefront.rebuilds": "keep"}});
+    world.admin.post("~/namespaces", &schema).await.is(200);
     receiver.subscribe(&world.admin, "hook", json!({})).await;
     world.race_transactions().await;
     for n in 0..tables(run.operations) {
@@ -98,9 +100,10 @@ async fn run(run: Run) -> Vec<String> {
     let spark = world.admin.logged_in(spark).await;
     let mut second = world.another_replica().await;
     let fronts = [Proxy::to(&world.gateway.base).await, Proxy::to(&second.base).await];
-    let proxies = [fronts[0].clone(), fronts[1].clone(), world.behind.clone(), receiver.front.clone()];
+    let proxies =
+        [fronts[0].clone(), fronts[1].clone(), world.upstream_proxy.clone(), receiver.front.clone()];
     let (begun, mut workers) = (AtomicI64::new(0), Vec::new());
-    let answered = Answered::default();
+    let freshness = FreshnessChecker::default();
     let mut seeds = fastrand::Rng::with_seed(run.seed);
     for n in 0..WORKERS {
         let user = world.principal(&format!("user{n}"), &[("admin", &["main"])]).await;
@@ -112,25 +115,26 @@ async fn run(run: Run) -> Vec<String> {
             [user, guest, spark.clone(), reader],
             fronts.each_ref().map(|front| front.base.clone()),
             run.sabotage,
-            answered.clone(),
+            freshness.clone(),
             world.settings.clone(),
         ));
     }
     for proxy in &proxies {
         break_at_random(proxy, seeds.u64(..), run.fault_odds);
     }
-    world.behind.let_rules_reach_the_journal();
-    let held = late::Held::at(&world.behind);
+    world.upstream_proxy.let_rules_reach_the_journal();
+    let late_commits = late::LateCommits::at(&world.upstream_proxy);
     if run.sabotage {
-        let mut lies = move |seen: &Seen| !seen.header("if-none-match").is_empty() && seeds.u8(..3) == 0;
-        world.behind.rule(move |seen| lies(seen).then(|| Fault::Answer(304, String::new())));
+        let mut lies =
+            move |request: &ProxiedRequest| !request.header("if-none-match").is_empty() && seeds.u8(..3) == 0;
+        world.upstream_proxy.rule(move |request| lies(request).then(|| Fault::Answer(304, String::new())));
     }
 
     let gate = RwLock::new(());
     let work = join_all(workers.into_iter().map(|worker| worker.work(&begun, run.operations, &gate)));
     let (readers, is_over) =
         (fronts.each_ref().map(|front| world.admin.at(&front.base)), AtomicBool::new(false));
-    let mut mishaps = async |world: &mut World| {
+    let mut disruptions = async |world: &mut World| {
         for tenth in 1..10 {
             while begun.load(Ordering::Relaxed) < run.operations * tenth / 10 {
                 pause(20).await;
@@ -152,7 +156,7 @@ async fn run(run: Run) -> Vec<String> {
                 // A restore takes the ledger back, so only revokes come after the backup. They must outlive it.
                 (8, _) => {
                     let _paused = gate.write().await;
-                    held.arrived(world).await;
+                    late_commits.arrived(world).await;
                     world.admin.changes("now").await;
                     let guests: Vec<_> = (0..WORKERS).map(|n| format!("user{n}-guest")).collect();
                     for guest in &guests {
@@ -163,7 +167,7 @@ async fn run(run: Run) -> Vec<String> {
                         world.admin.revoke(guest, "editor", SALES).await.is(204);
                     }
                     pause(500).await;
-                    world.index.put_back().await;
+                    world.index.restore_backup().await;
                     tokio::time::sleep(MAX_STALENESS).await;
                 }
                 (1 | 3 | 7, _) => {
@@ -181,21 +185,22 @@ async fn run(run: Run) -> Vec<String> {
         }
     };
     let to_the_end = async {
-        let (workers, ()) = tokio::join!(work, mishaps(&mut world));
-        proxies.iter().for_each(Proxy::heal);
-        held.arrived(&world).await;
+        let (workers, ()) = tokio::join!(work, disruptions(&mut world));
+        proxies.iter().for_each(Proxy::clear_rules);
+        late_commits.arrived(&world).await;
         is_over.store(true, Ordering::Relaxed);
         workers
     };
     let (workers, changes) = tokio::join!(to_the_end, feed::follow(readers, &is_over));
-    let (claims, marts): (Vec<_>, _) = workers.into_iter().map(|worker| (worker.claims, worker.mart)).unzip();
-    let claims: Vec<Claim> = claims.into_iter().flatten().collect();
+    let (observations, rebuilt_tables): (Vec<_>, _) =
+        workers.into_iter().map(|worker| (worker.observations, worker.rebuilt)).unzip();
+    let observations: Vec<Observation> = observations.into_iter().flatten().collect();
     [
-        checker::check(&world, &claims).await,
+        checker::check(&world, &observations).await,
         rebased::check(&world, run.operations).await,
         late::check(&world).await,
-        rebuilds::check(marts),
-        answered.old_loads(),
+        rebuilds::check(rebuilt_tables),
+        freshness.old_loads(),
         feed::check(&world, &changes, &receiver).await,
     ]
     .concat()
@@ -216,9 +221,9 @@ async fn no_answer_lies_in_a_short_run_by_the_index() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn the_checker_fails_when_resends_are_not_recognised_or_loads_are_old() {
-    let wrong = run(Run { fault_odds: 5, sabotage: true, ..SHORT }).await;
+    let findings = run(Run { fault_odds: 5, sabotage: true, ..SHORT }).await;
     for expected in ["refused, but upstream", "an old load"] {
-        assert!(wrong.iter().any(|finding| finding.starts_with(expected)), "{wrong:?}");
+        assert!(findings.iter().any(|finding| finding.starts_with(expected)), "{findings:?}");
     }
 }
 
@@ -231,7 +236,8 @@ async fn no_answer_lies_in_a_long_run() {
     let seed = std::env::var("ICEFRONT_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
     for freshness in ["index", "upstream"] {
         let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART").ok();
-        let wrong = run(Run { seed, operations, fault_odds: 20, freshness, sabotage: false, restart }).await;
-        assert_eq!(wrong, [""; 0], "by the {freshness}");
+        let findings =
+            run(Run { seed, operations, fault_odds: 20, freshness, sabotage: false, restart }).await;
+        assert_eq!(findings, [""; 0], "by the {freshness}");
     }
 }

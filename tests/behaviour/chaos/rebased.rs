@@ -1,9 +1,10 @@
-//! Holds the tables whose appends are rebased against their files.
+//! Checks the tables whose appends are rebased against their files.
 
 use crate::support::manifests::manifests;
 use crate::support::*;
 
-/// The run goes from one such table to the next, so that its clients meet on each.
+/// How many operations pass before the run goes on to the next such table. All clients use the same
+/// one, so they conflict.
 pub const OPERATIONS_A_TABLE: i64 = 100;
 
 pub fn tables(operations: i64) -> i64 {
@@ -11,7 +12,7 @@ pub fn tables(operations: i64) -> i64 {
 }
 
 pub async fn check(world: &World, operations: i64) -> Vec<String> {
-    let (mut wrong, mut rebased) = (Vec::new(), 0);
+    let (mut findings, mut rebased) = (Vec::new(), 0);
     for name in (0..tables(operations)).map(|n| format!("r{n}")) {
         let table = world.admin.load(&name).await["metadata"].take();
         let (mut parent, mut expected) = (Value::Null, Vec::new());
@@ -24,17 +25,18 @@ pub async fn check(world: &World, operations: i64) -> Vec<String> {
             let is_right = listed == expected
                 && snapshot["parent-snapshot-id"] == parent
                 && snapshot["summary"]["total-records"].as_str() == Some(&expected.len().to_string());
-            wrong.extend((!is_right).then(|| format!("{name} has {snapshot} with the manifests {listed:?}")));
+            findings
+                .extend((!is_right).then(|| format!("{name} has {snapshot} with the manifests {listed:?}")));
             rebased += usize::from(snapshot["manifest-list"].as_str().unwrap().contains("-icefront-"));
             parent = id.into();
         }
         let rows = world.admin.ids(&name).await.len();
-        wrong.extend(
+        findings.extend(
             (rows != expected.len())
                 .then(|| format!("{name} has {rows} rows, from {} appends", expected.len())),
         );
     }
     println!("{rebased} appends were rebased");
     assert!(rebased > 0, "the run rebased nothing");
-    wrong
+    findings
 }

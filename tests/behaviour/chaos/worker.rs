@@ -6,18 +6,20 @@ use std::time::Instant;
 
 use tokio::sync::RwLock;
 
-use super::freshness::Answered;
-use super::rebuilds::{self, Mart};
+use super::freshness::FreshnessChecker;
+use super::rebuilds::{self, RebuiltTable};
 use super::{MAX_STALENESS, late, rebased, tables};
 use crate::support::*;
 
+/// What a client was told in the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Told {
+pub enum Outcome {
     Success,
     Refusal,
     Unknown,
 }
 
+/// What a request does upstream if it takes effect.
 #[derive(Debug)]
 pub enum Effect {
     /// With the operation id and the principal that it must be signed with.
@@ -30,9 +32,10 @@ pub enum Effect {
     AfterRevoke(String),
 }
 
+/// A request's outcome, which the checker compares with whether its effect is upstream.
 #[derive(Debug)]
-pub struct Claim {
-    pub told: Told,
+pub struct Observation {
+    pub outcome: Outcome,
     pub effect: Effect,
 }
 
@@ -47,12 +50,12 @@ pub struct Worker {
     spark: Client,
     /// The principal `<name>-reader`, who may read only the table that this worker rebuilds.
     pub reader: Client,
-    pub mart: Mart,
+    pub rebuilt: RebuiltTable,
     pub replicas: [String; 2],
     blind_resends: bool,
-    pub claims: Vec<Claim>,
-    answered: Answered,
-    /// The gateways', for fleet commands.
+    pub observations: Vec<Observation>,
+    freshness: FreshnessChecker,
+    /// The gateways' settings, for fleet commands.
     settings: Vec<(String, String)>,
 }
 
@@ -63,7 +66,7 @@ impl Worker {
         [user, guest, spark, reader]: [Client; 4],
         replicas: [String; 2],
         blind_resends: bool,
-        answered: Answered,
+        freshness: FreshnessChecker,
         settings: Vec<(String, String)>,
     ) -> Self {
         Self {
@@ -74,11 +77,11 @@ impl Worker {
             revoked: None,
             spark,
             reader,
-            mart: Mart::default(),
+            rebuilt: RebuiltTable::default(),
             replicas,
             blind_resends,
-            claims: Vec::new(),
-            answered,
+            observations: Vec::new(),
+            freshness,
             settings,
         }
     }
@@ -107,31 +110,34 @@ impl Worker {
                 }
                 50..62 => self.append_by_spark(name, n).await,
                 62..70 => {
-                    let told = self
-                        .ask(
+                    let outcome = self
+                        .send_with_resends(
                             &client.with("idempotency-key", &label),
                             "POST",
                             &format!("$/{name}"),
-                            &setting(&label, ""),
+                            &set_property(&label, ""),
                         )
                         .await
                         .0;
-                    self.claims.push(Claim { told, effect: Effect::Property(label) });
+                    self.observations.push(Observation { outcome, effect: Effect::Property(label) });
                 }
                 70..80 => self.create_and_maybe_purge(&client.with("idempotency-key", &label), label).await,
                 80..88 => self.create_staged(&client, n, label).await,
                 88..94 => {
                     let schema = ["sales", "aside"][self.random.usize(..2)];
                     let away = json!({"namespace": [schema], "name": label});
-                    self.ask(
+                    self.send_with_resends(
                         &client,
                         "POST",
                         "~/tables/rename",
                         &json!({"source": ident(&name), "destination": away}),
                     )
                     .await;
-                    self.insist("~/tables/rename", &json!({"source": away, "destination": ident(&name)}))
-                        .await;
+                    self.retry_until_known(
+                        "~/tables/rename",
+                        &json!({"source": away, "destination": ident(&name)}),
+                    )
+                    .await;
                 }
                 _ => self.drop_and_undrop(&name).await,
             }
@@ -142,7 +148,13 @@ impl Worker {
         client.at(&self.replicas[self.random.usize(..2)])
     }
 
-    pub async fn ask(&mut self, client: &Client, method: &str, path: &str, body: &Value) -> (Told, Value) {
+    pub async fn send_with_resends(
+        &mut self,
+        client: &Client,
+        method: &str,
+        path: &str,
+        body: &Value,
+    ) -> (Outcome, Value) {
         let mut body = body.to_string();
         for resends_left in (0..4).rev() {
             let reply = self
@@ -150,21 +162,24 @@ impl Worker {
                 .send(method, path, if body.trim() == "null" { String::new() } else { body.clone() })
                 .await;
             match reply.status {
-                200..300 => return (Told::Success, reply.json),
+                200..300 => return (Outcome::Success, reply.json),
                 0 | 408 | 429 | 500.. if resends_left > 0 => pause(30).await,
                 // Only a commit that leaves evidence is promised a true 503 after an earlier attempt.
                 503 if !body.contains("add-snapshot") => break,
-                400..500 | 503 if reply.header("x-fault").is_empty() => return (Told::Refusal, reply.json),
+                400..500 | 503 if reply.header("x-fault").is_empty() => {
+                    return (Outcome::Refusal, reply.json);
+                }
                 _ => break,
             }
             body += if self.blind_resends { " " } else { "" };
         }
-        (Told::Unknown, Value::Null)
+        (Outcome::Unknown, Value::Null)
     }
 
-    /// For steps that put things back, so that the run keeps its tables.
-    async fn insist(&mut self, path: &str, body: &Value) {
-        while self.ask(&self.user.clone(), "POST", path, body).await.0 == Told::Unknown {}
+    /// Sends a request until its outcome is known. It is for steps that put things back, so that
+    /// the run keeps its tables.
+    async fn retry_until_known(&mut self, path: &str, body: &Value) {
+        while self.send_with_resends(&self.user.clone(), "POST", path, body).await.0 == Outcome::Unknown {}
     }
 
     async fn append(&mut self, client: &Client, names: &[String], n: i64, operation: &str) -> Option<()> {
@@ -174,15 +189,18 @@ impl Worker {
             changes.push((name.as_str(), append(&loaded, id)));
             bases.push(loaded);
         }
-        let (told, _) = match &changes[..] {
-            [(name, commit)] => self.ask(client, "POST", &format!("$/{name}"), commit).await,
-            _ => self.ask(client, "POST", "~/transactions/commit", &transaction(&changes)).await,
+        let (outcome, _) = match &changes[..] {
+            [(name, commit)] => self.send_with_resends(client, "POST", &format!("$/{name}"), commit).await,
+            _ => {
+                self.send_with_resends(client, "POST", "~/transactions/commit", &transaction(&changes)).await
+            }
         };
-        bases.iter().filter(|_| told == Told::Success).for_each(|base| self.answered.append(base));
-        let claims = (2 * n..)
-            .take(names.len())
-            .map(|id| Claim { told, effect: Effect::Snapshot(id, operation.into(), self.name.clone()) });
-        self.claims.extend(claims.collect::<Vec<_>>());
+        bases.iter().filter(|_| outcome == Outcome::Success).for_each(|base| self.freshness.append(base));
+        let observations = (2 * n..).take(names.len()).map(|id| Observation {
+            outcome,
+            effect: Effect::Snapshot(id, operation.into(), self.name.clone()),
+        });
+        self.observations.extend(observations.collect::<Vec<_>>());
         self.load(client, &names[0]).await.map(drop)
     }
 
@@ -190,56 +208,59 @@ impl Worker {
     async fn append_stale(&mut self, client: &Client, table: i64, label: String) -> Option<()> {
         let path = format!("$/r{table}");
         let loaded = self.load(client, &format!("r{table}")).await?;
-        let sending = [(); 3].map(|()| self.twin()).map(async |mut twin| {
+        let sending = [(); 3].map(|()| self.fork()).map(async |mut twin| {
             let mut commit = manifests::insertion(&loaded, &[1]).await;
             let id = manifests::snapshot_in(&mut commit)["snapshot-id"].as_i64().unwrap();
-            let told = twin.ask(client, "POST", &path, &commit).await.0;
-            Claim { told, effect: Effect::Snapshot(id, label.clone(), twin.name) }
+            let outcome = twin.send_with_resends(client, "POST", &path, &commit).await.0;
+            Observation { outcome, effect: Effect::Snapshot(id, label.clone(), twin.name) }
         });
-        let claims = futures_util::future::join_all(sending).await;
-        self.claims.extend(claims);
+        let observations = futures_util::future::join_all(sending).await;
+        self.observations.extend(observations);
         Some(())
     }
 
-    fn twin(&mut self) -> Self {
+    fn fork(&mut self) -> Self {
         let (name, clients) = (
             self.name.clone(),
             [self.user.clone(), self.guest.clone(), self.spark.clone(), self.reader.clone()],
         );
-        let (replicas, answered) = (self.replicas.clone(), self.answered.clone());
-        Self::new(name, self.random.u64(..), clients, replicas, self.blind_resends, answered, Vec::new())
+        let (replicas, freshness) = (self.replicas.clone(), self.freshness.clone());
+        Self::new(name, self.random.u64(..), clients, replicas, self.blind_resends, freshness, Vec::new())
     }
 
     async fn load(&mut self, client: &Client, name: &str) -> Option<Value> {
         let (began, snapshots) = (Instant::now(), ["all", "refs"][self.random.usize(..2)]);
-        let loaded =
-            self.succeed(client, "GET", &format!("$/{name}?snapshots={snapshots}"), &Value::Null).await?;
-        self.answered.check_load(began, &loaded);
+        let loaded = self
+            .answer_if_success(client, "GET", &format!("$/{name}?snapshots={snapshots}"), &Value::Null)
+            .await?;
+        self.freshness.check_load(began, &loaded);
         Some(loaded)
     }
 
-    pub async fn succeed(
+    pub async fn answer_if_success(
         &mut self,
         client: &Client,
         method: &str,
         path: &str,
         body: &Value,
     ) -> Option<Value> {
-        let (told, answer) = self.ask(client, method, path, body).await;
-        (told == Told::Success).then_some(answer)
+        let (outcome, answer) = self.send_with_resends(client, method, path, body).await;
+        (outcome == Outcome::Success).then_some(answer)
     }
 
     /// Commits to a new table, and takes it back to its first metadata file by a register or a repair.
     async fn go_back(&mut self, client: &Client, name: String) -> Option<()> {
         let (path, once) = (format!("$/{name}"), client.with("idempotency-key", &name));
-        let first = self.succeed(&once, "POST", "$", &table(&name)).await?["metadata-location"].take();
+        let first =
+            self.answer_if_success(&once, "POST", "$", &table(&name)).await?["metadata-location"].take();
         self.expect_everywhere("commit", &path, &first).await;
         let second =
-            self.succeed(&once, "POST", &path, &setting("a", "b")).await?["metadata-location"].take();
+            self.answer_if_success(&once, "POST", &path, &set_property("a", "b")).await?["metadata-location"]
+                .take();
         self.expect_everywhere("commit", &path, &second).await;
         if self.random.bool() {
             let request = json!({"name": name, "metadata-location": first, "overwrite": true});
-            self.succeed(client, "POST", "~/namespaces/sales/register", &request).await?;
+            self.answer_if_success(client, "POST", "~/namespaces/sales/register", &request).await?;
             self.expect_everywhere("register", &path, &first).await;
         } else {
             let mut repair = process::command(&self.settings);
@@ -262,7 +283,7 @@ impl Worker {
         for replica in &self.replicas {
             let loaded = self.user.at(replica).get(path).await;
             if loaded.status == 200 {
-                self.answered.check_file(step, &loaded.json, file);
+                self.freshness.check_file(step, &loaded.json, file);
             }
         }
     }
@@ -271,77 +292,106 @@ impl Worker {
         let id = format!("operation-{n}");
         let opening =
             json!({"id": id, "targets": [["main", "sales", name]], "executor": "spark", "once": true});
-        if self.ask(&self.user.clone(), "POST", "@/operations", &opening).await.0 == Told::Success {
+        if self.send_with_resends(&self.user.clone(), "POST", "@/operations", &opening).await.0
+            == Outcome::Success
+        {
             self.append(&self.spark.clone(), &[name], n, &id).await;
         }
-        self.insist(&format!("@/operations/{id}/close"), &json!({})).await;
+        self.retry_until_known(&format!("@/operations/{id}/close"), &json!({})).await;
     }
 
     async fn create_and_maybe_purge(&mut self, client: &Client, label: String) {
-        let (told, _) =
-            self.ask(client, "POST", "$", &with(table(&label), &json!({"properties": {&label: ""}}))).await;
-        if told == Told::Success && self.random.u32(..4) > 0 {
-            let (told, _) =
-                self.ask(client, "DELETE", &format!("$/{label}?purgeRequested=true"), &Value::Null).await;
-            self.claims.push(Claim { told, effect: Effect::Purge(label) });
+        let (outcome, _) = self
+            .send_with_resends(
+                client,
+                "POST",
+                "$",
+                &with(table(&label), &json!({"properties": {&label: ""}})),
+            )
+            .await;
+        if outcome == Outcome::Success && self.random.u32(..4) > 0 {
+            let (outcome, _) = self
+                .send_with_resends(client, "DELETE", &format!("$/{label}?purgeRequested=true"), &Value::Null)
+                .await;
+            self.observations.push(Observation { outcome, effect: Effect::Purge(label) });
         } else {
-            self.claims.push(Claim { told, effect: Effect::Property(label) });
+            self.observations.push(Observation { outcome, effect: Effect::Property(label) });
         }
     }
 
-    /// A write is refused on every replica at once, and a read once no replica may still trust an older snapshot.
+    /// Revokes the guest's grant, and tries to use it. A write must be refused on every replica at
+    /// once, and a read once no replica may still trust an older snapshot.
     async fn revoke_and_try(&mut self, table: &str, label: String) {
         let (user, guest, path) = (self.user.clone(), self.guest.clone(), format!("$/{table}"));
         if let Some(since) = self.revoked {
             if since.elapsed() < MAX_STALENESS {
                 return self.try_to_write(&path, label).await;
             }
-            let told = self.ask(&guest, "GET", &path, &Value::Null).await.0;
-            self.claims.push(Claim { told, effect: Effect::AfterRevoke(format!("{label} read")) });
+            let outcome = self.send_with_resends(&guest, "GET", &path, &Value::Null).await.0;
+            self.observations
+                .push(Observation { outcome, effect: Effect::AfterRevoke(format!("{label} read")) });
         }
         let grant = json!({"principal": format!("{}-guest", self.name), "privilege": "editor", "on": SALES});
-        self.ask(&user, "POST", "@/grants", &grant).await;
-        self.ask(&guest, "GET", &path, &Value::Null).await;
-        while self.ask(&user, "DELETE", "@/grants", &grant).await.0 != Told::Success {}
+        self.send_with_resends(&user, "POST", "@/grants", &grant).await;
+        self.send_with_resends(&guest, "GET", &path, &Value::Null).await;
+        while self.send_with_resends(&user, "DELETE", "@/grants", &grant).await.0 != Outcome::Success {}
         self.revoked = Some(Instant::now());
         self.try_to_write(&path, label).await;
     }
 
     async fn try_to_write(&mut self, path: &str, label: String) {
-        let told = self.ask(&self.guest.clone(), "POST", path, &setting(&label, "")).await.0;
-        self.claims.push(Claim { told, effect: Effect::AfterRevoke(label) });
+        let outcome =
+            self.send_with_resends(&self.guest.clone(), "POST", path, &set_property(&label, "")).await.0;
+        self.observations.push(Observation { outcome, effect: Effect::AfterRevoke(label) });
     }
 
     async fn unregister_and_register(&mut self, client: &Client, label: String) {
-        self.ask(client, "POST", "$", &with(table(&label), &json!({"properties": {&label: ""}}))).await;
-        let (told, last) =
-            self.ask(&self.user.clone(), "POST", &format!("$/{label}/unregister"), &json!({})).await;
-        if told == Told::Success {
+        self.send_with_resends(
+            client,
+            "POST",
+            "$",
+            &with(table(&label), &json!({"properties": {&label: ""}})),
+        )
+        .await;
+        let (outcome, last) = self
+            .send_with_resends(&self.user.clone(), "POST", &format!("$/{label}/unregister"), &json!({}))
+            .await;
+        if outcome == Outcome::Success {
             let request =
                 json!({"name": format!("{label}-again"), "metadata-location": last["metadata-location"]});
-            let told = self.ask(client, "POST", "~/namespaces/sales/register", &request).await.0;
-            self.claims.push(Claim { told, effect: Effect::Property(label) });
+            let outcome =
+                self.send_with_resends(client, "POST", "~/namespaces/sales/register", &request).await.0;
+            self.observations.push(Observation { outcome, effect: Effect::Property(label) });
         }
     }
 
-    /// Neighbours in the run share a name, so some lose it.
+    /// Creates a table in stages. Operations that are close in the run use the same name, so some
+    /// of them lose it.
     async fn create_staged(&mut self, client: &Client, n: i64, label: String) {
         let name = format!("staged{}", n / 50);
-        if let (Told::Success, staged) =
-            self.ask(client, "POST", "$", &with(table(&name), &json!({"stage-create": true}))).await
+        if let (Outcome::Success, staged) = self
+            .send_with_resends(client, "POST", "$", &with(table(&name), &json!({"stage-create": true})))
+            .await
         {
-            let (told, _) = self.ask(client, "POST", &format!("$/{name}"), &end_stage(&staged, 2 * n)).await;
-            self.claims.push(Claim { told, effect: Effect::Snapshot(2 * n, label, self.name.clone()) });
+            let (outcome, _) = self
+                .send_with_resends(client, "POST", &format!("$/{name}"), &commit_staged(&staged, 2 * n))
+                .await;
+            self.observations
+                .push(Observation { outcome, effect: Effect::Snapshot(2 * n, label, self.name.clone()) });
         }
     }
 
     async fn drop_and_undrop(&mut self, name: &str) {
         let user = self.user.clone();
-        self.ask(&user, "DELETE", &format!("$/{name}"), &Value::Null).await;
-        let listed = self.ask(&user, "GET", "@/dropped", &Value::Null).await.1;
+        self.send_with_resends(&user, "DELETE", &format!("$/{name}"), &Value::Null).await;
+        let listed = self.send_with_resends(&user, "GET", "@/dropped", &Value::Null).await.1;
         let all = listed["dropped"].as_array().into_iter().flatten();
         for dropped in all.filter(|dropped| dropped["dataset"][1] != rebuilds::SCHEMA) {
-            self.insist(&format!("@/dropped/{}/undrop", dropped["id"].as_str().unwrap()), &json!({})).await;
+            self.retry_until_known(
+                &format!("@/dropped/{}/undrop", dropped["id"].as_str().unwrap()),
+                &json!({}),
+            )
+            .await;
         }
     }
 }

@@ -2,16 +2,16 @@
 
 use crate::support::crash::{STEPS, crash};
 use crate::support::proxy::Gate;
-use crate::support::world::IMPATIENT;
+use crate::support::world::SHORT_TIMEOUTS;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_commit() {
-    let (mut world, _) = World::with_orders(IMPATIENT).await;
+async fn a_commit_is_settled_after_a_kill_and_can_be_resent() {
+    let (mut world, _) = World::with_orders(SHORT_TIMEOUTS).await;
     for (id, (step, lands)) in (1..).zip(STEPS) {
         let commit = append(&world.admin.load("orders").await, id);
-        crash(&mut world, step, Seen::is_commit, ("POST", "$/orders", &commit)).await;
-        assert_eq!(snapshot_ids(&world.the_table().await).contains(&id), lands, "{step:?}");
+        crash(&mut world, step, ProxiedRequest::is_commit, ("POST", "$/orders", &commit)).await;
+        assert_eq!(snapshot_ids(&world.only_upstream_table().await).contains(&id), lands, "{step:?}");
         assert_eq!(
             world.admin.ledger().await.last().unwrap(),
             if lands { "committed" } else { "unverifiable" },
@@ -19,14 +19,14 @@ async fn a_commit() {
         );
         world.admin.post("$/orders", &commit).await.is(200);
     }
-    assert_eq!(snapshot_ids(&world.the_table().await), [1, 2, 3, 4, 5]);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1, 2, 3, 4, 5]);
 }
 
 #[tokio::test]
 async fn a_shutdown_finishes_commits_in_flight_and_stores_their_events() {
     let (mut world, created) = World::with_orders(&[("server.shutdown_delay", "1500ms")]).await;
     let (gate, commit) = (Gate::default(), append(&created, 1));
-    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
     world.admin.get("/readyz").await.is(200);
     let stop = async {
         gate.reached().await;

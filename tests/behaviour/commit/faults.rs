@@ -1,7 +1,7 @@
 //! The answer to a commit is true, whatever the network does on either side of the gateway.
 
 use crate::support::faults::every_fault;
-use crate::support::world::IMPATIENT;
+use crate::support::world::SHORT_TIMEOUTS;
 use crate::support::*;
 
 #[tokio::test]
@@ -9,9 +9,9 @@ async fn one_fault_behind_the_gateway_never_reaches_the_client() {
     let (world, _) = World::with_orders(&[("commits.wait", "8s")]).await;
     let admin = &world.admin;
     for (n, fault) in (0..).zip(every_fault()) {
-        world.behind.once(Seen::is_commit, fault.clone());
+        world.upstream_proxy.once(ProxiedRequest::is_commit, fault.clone());
         assert!(snapshot_ids(&admin.append("orders", 2 * n).await.is(200)["metadata"]).contains(&(2 * n)));
-        world.behind.once(Seen::is_commit, fault.clone());
+        world.upstream_proxy.once(ProxiedRequest::is_commit, fault.clone());
         admin
             .post(
                 "~/transactions/commit",
@@ -19,14 +19,14 @@ async fn one_fault_behind_the_gateway_never_reaches_the_client() {
             )
             .await
             .is(204);
-        world.behind.once(Seen::is_create, fault.clone());
+        world.upstream_proxy.once(ProxiedRequest::is_create, fault.clone());
         admin.create(&format!("plain{n}")).await;
         let staged = admin.stage(&format!("staged{n}")).await;
-        world.behind.once(Seen::is_commit, fault);
-        admin.post(&format!("$/staged{n}"), &end_stage(&staged, 100 + n)).await.is(200);
+        world.upstream_proxy.once(ProxiedRequest::is_commit, fault);
+        admin.post(&format!("$/staged{n}"), &commit_staged(&staged, 100 + n)).await.is(200);
     }
-    world.settled().await;
-    let mut stored: Vec<_> = world.stored().await.values().flat_map(snapshot_ids).collect();
+    world.wait_until_settled().await;
+    let mut stored: Vec<_> = world.upstream_tables().await.values().flat_map(snapshot_ids).collect();
     stored.sort_unstable();
     assert_eq!(stored, (0..22).chain(100..111).collect::<Vec<_>>());
     assert_eq!((admin.tables().await.len(), admin.ledger().await), (23, vec!["committed".to_owned(); 33]));
@@ -34,7 +34,7 @@ async fn one_fault_behind_the_gateway_never_reaches_the_client() {
 
 #[tokio::test]
 async fn what_cannot_be_known_is_called_unknown_and_settled_later() {
-    let (world, created) = World::with_orders(IMPATIENT).await;
+    let (world, created) = World::with_orders(SHORT_TIMEOUTS).await;
     let admin = &world.admin;
     let unknown = async |body: &Value| {
         assert_eq!(
@@ -44,22 +44,22 @@ async fn what_cannot_be_known_is_called_unknown_and_settled_later() {
     };
 
     // It landed, and the upstream then went dark. A resend is not refused meanwhile.
-    world.behind.always(|_| true, Fault::LoseAfter);
+    world.upstream_proxy.always(|_| true, Fault::LoseAfter);
     let landed = append(&created, 1);
     unknown(&landed).await;
     unknown(&landed).await;
     assert_eq!(admin.ledger().await, ["unknown"]);
-    world.behind.heal();
-    world.settled().await;
+    world.upstream_proxy.clear_rules();
+    world.wait_until_settled().await;
 
-    world.behind.always(Seen::is_commit, Fault::StatusBefore(502));
+    world.upstream_proxy.always(ProxiedRequest::is_commit, Fault::StatusBefore(502));
     let lost = append(&admin.load("orders").await, 2);
     unknown(&lost).await;
-    unknown(&setting("leaves", "no evidence")).await;
-    world.behind.heal();
-    world.settled().await;
+    unknown(&set_property("leaves", "no evidence")).await;
+    world.upstream_proxy.clear_rules();
+    world.wait_until_settled().await;
     assert_eq!(admin.ledger().await, ["committed", "unverifiable", "unverifiable"]);
-    assert_eq!(snapshot_ids(&world.the_table().await), [1]);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1]);
     admin.post("$/orders", &lost).await.is(200);
     assert_eq!(admin.ledger().await, ["committed", "committed", "unverifiable"]);
 }
@@ -85,17 +85,22 @@ async fn an_upstream_that_honours_idempotency_keys_gets_the_ledgers_id() {
     let (mut world, _) = World::with_orders(&[]).await;
     let advertise =
         Fault::edit(|_, config, _| config["overrides"]["idempotency-key-lifetime"] = "PT30M".into());
-    world.behind.always(|seen| seen.path.starts_with("/v1/config"), advertise);
+    world.upstream_proxy.always(|request| request.path.starts_with("/v1/config"), advertise);
     world.restart(&[]).await;
-    world.behind.once(Seen::is_commit, Fault::LoseBefore);
-    world.admin.with("idempotency-key", "the-clients").post("$/orders", &setting("a", "b")).await.is(200);
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::LoseBefore);
+    world
+        .admin
+        .with("idempotency-key", "the-clients")
+        .post("$/orders", &set_property("a", "b"))
+        .await
+        .is(200);
     let ledger = world.admin.get("@/ledger").await.is(200);
     let keys: Vec<_> = world
-        .behind
+        .upstream_proxy
         .take()
         .iter()
-        .filter(|seen| seen.is_commit())
-        .map(|seen| seen.header("idempotency-key").to_owned())
+        .filter(|request| request.is_commit())
+        .map(|request| request.header("idempotency-key").to_owned())
         .collect();
     assert_eq!(keys, each(&ledger["commits"], "id").repeat(2));
 }

@@ -2,10 +2,10 @@
 
 use crate::support::manifests::*;
 use crate::support::proxy::Gate;
-use crate::support::world::HASTY;
+use crate::support::world::ONE_SECOND_TIMEOUTS;
 use crate::support::*;
 
-/// Longer than an unused manifest list is left for its client.
+/// A wait that is longer than the grace period of an unused manifest list.
 const PAST_GRACE_MS: u64 = 5000;
 
 /// A world whose `orders` has the row 0, and the table as it was before that.
@@ -17,18 +17,18 @@ async fn rebasing(settings: &[(&str, &str)]) -> (World, Value) {
 
 #[tokio::test]
 async fn a_rebased_append_that_lands_after_it_was_given_up_has_its_manifest_list() {
-    let (world, empty) = rebasing(HASTY).await;
+    let (world, empty) = rebasing(ONE_SECOND_TIMEOUTS).await;
     let gate = Gate::default();
-    world.behind.always(Seen::is_rebased, Fault::LoseBefore);
-    world.behind.once(Seen::is_rebased, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.always(ProxiedRequest::is_rebased, Fault::LoseBefore);
+    world.upstream_proxy.once(ProxiedRequest::is_rebased, Fault::HoldBefore(gate.clone()));
     assert!(world.admin.post("$/orders", &insertion(&empty, &[1]).await).await.status >= 500);
     gate.reached().await;
-    world.settled().await;
+    world.wait_until_settled().await;
     pause(PAST_GRACE_MS).await;
 
     gate.open();
-    eventually("it lands", async || snapshots(&world.the_table().await).len() == 2).await;
-    for snapshot in snapshots(&world.the_table().await) {
+    eventually("it lands", async || snapshots(&world.only_upstream_table().await).len() == 2).await;
+    for snapshot in snapshots(&world.only_upstream_table().await) {
         assert!(on_disk(&snapshot["manifest-list"]).exists(), "{snapshot}");
     }
     assert_eq!(world.admin.ids("orders").await, [0, 1]);
@@ -60,11 +60,11 @@ async fn no_list_is_deleted_while_the_table_cannot_be_loaded() {
     let (world, empty) = rebasing(&[]).await;
     let mut stale = insertion(&empty, &[1]).await;
     world.admin.post("$/orders", &stale).await.is(200);
-    world.behind.always(Seen::is_load, Fault::StatusBefore(503));
+    world.upstream_proxy.always(ProxiedRequest::is_load, Fault::StatusBefore(503));
     let unused = on_disk(&snapshot_in(&mut stale)["manifest-list"]);
     pause(PAST_GRACE_MS).await;
     assert!(unused.exists());
 
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     eventually("the unused list is gone", async || !unused.exists()).await;
 }

@@ -6,14 +6,14 @@ use futures_util::future::join_all;
 
 use crate::support::manifests::*;
 use crate::support::proxy::Gate;
-use crate::support::world::{ENV, IMPATIENT};
+use crate::support::world::{ENV, SHORT_TIMEOUTS};
 use crate::support::*;
 
 type Edit = fn(&mut Vec<::iceberg::spec::ManifestFile>);
 
 /// Waits until the table's folder has the lists of its snapshots and these, and no other.
-async fn only_lists_of_use(world: &World, kept: &[&Value]) {
-    let table = world.the_table().await;
+async fn wait_for_unused_lists_to_go(world: &World, kept: &[&Value]) {
+    let table = world.only_upstream_table().await;
     let all = snapshots(&table);
     let used = all.iter().chain(kept.iter().copied()).map(|snapshot| on_disk(&snapshot["manifest-list"]));
     let used: BTreeSet<_> = used.collect();
@@ -26,13 +26,13 @@ async fn only_lists_of_use(world: &World, kept: &[&Value]) {
 }
 
 #[tokio::test]
-async fn appends_that_wait_together_travel_together_each_as_its_own_snapshot() {
+async fn appends_that_wait_together_are_sent_together_each_as_its_own_snapshot() {
     let ((world, empty), gate) = (World::rebasing(&[]).await, Gate::default());
     let admin = &world.admin;
     admin.insert("orders", &[0]).await.is(200);
     let mut stale = join_all((1..=6).map(async |id| insertion(&empty, &[id, -id]).await)).await;
-    world.behind.take();
-    world.behind.once(Seen::is_rebased, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.take();
+    world.upstream_proxy.once(ProxiedRequest::is_rebased, Fault::HoldBefore(gate.clone()));
     let others = async {
         gate.reached().await;
         let sending = join_all(stale[1..].iter().map(async |commit| {
@@ -46,9 +46,9 @@ async fn appends_that_wait_together_travel_together_each_as_its_own_snapshot() {
     };
     tokio::join!(admin.post("$/orders", &stale[0]), others).0.is(200);
 
-    assert_eq!(world.behind.take().iter().filter(|seen| seen.is_rebased()).count(), 2);
+    assert_eq!(world.upstream_proxy.take().iter().filter(|request| request.is_rebased()).count(), 2);
     assert_eq!(admin.ids("orders").await, (-6..=6).collect::<Vec<_>>());
-    let all = snapshots(&world.the_table().await);
+    let all = snapshots(&world.only_upstream_table().await);
     for (at, pair) in (1..).zip(all.windows(2)) {
         let (parent, snapshot) = (&pair[0], &pair[1]);
         assert_eq!(
@@ -65,15 +65,15 @@ async fn appends_that_wait_together_travel_together_each_as_its_own_snapshot() {
         assert!(stale.iter_mut().any(|commit| snapshot_in(commit)["snapshot-id"] == snapshot["snapshot-id"]));
     }
     assert_eq!(admin.metric("icefront_rebases_total{result=\"landed\"}").await, 6);
-    only_lists_of_use(&world, &[]).await;
+    wait_for_unused_lists_to_go(&world, &[]).await;
 }
 
 #[tokio::test]
 async fn an_append_that_is_not_stale_goes_as_it_came_and_no_file_is_read() {
     let (world, empty) = World::rebasing(&[]).await;
-    world.behind.take();
+    world.upstream_proxy.take();
     world.admin.post("$/orders", &append(&empty, 1)).await.is(200);
-    assert_eq!(world.behind.take().len(), 1);
+    assert_eq!(world.upstream_proxy.take().len(), 1);
 }
 
 #[tokio::test]
@@ -89,8 +89,8 @@ async fn a_tables_property_outranks_its_schemas() {
     of_schema("yes").await.refused(400, "true or false");
     of_schema("Admin").await.is(200);
     stale(2).await.is(200);
-    admin.post("$/orders", &setting(REBASE, "off")).await.refused(400, "true or false");
-    admin.post("$/orders", &setting(REBASE, "false")).await.is(200);
+    admin.post("$/orders", &set_property(REBASE, "off")).await.refused(400, "true or false");
+    admin.post("$/orders", &set_property(REBASE, "false")).await.is(200);
     stale(3).await.is(409);
     admin.insert("orders", &[4]).await.is(200);
     assert_eq!(admin.ids("orders").await, [0, 2, 4]);
@@ -174,7 +174,7 @@ async fn when_in_doubt_the_conflict_stands_and_says_why() {
         .push(json!({"type": "assert-current-schema-id", "current-schema-id": 5}));
     stands(&commit, "does not meet").await;
     let mut commit = stale().await;
-    commit["updates"].as_array_mut().unwrap().push(setting("a", "b")["updates"][0].take());
+    commit["updates"].as_array_mut().unwrap().push(set_property("a", "b")["updates"][0].take());
     stands(&commit, "").await;
 
     let edits: [(Edit, &str); 5] = [
@@ -186,7 +186,7 @@ async fn when_in_doubt_the_conflict_stands_and_says_why() {
     ];
     for (edit, saying) in edits {
         let mut commit = stale().await;
-        relist(&mut commit, edit).await;
+        edit_manifest_list(&mut commit, edit).await;
         stands(&commit, saying).await;
     }
     admin.post("$/orders", &set_ref("branch", "main", first.as_i64().unwrap())).await.is(200);
@@ -206,7 +206,7 @@ async fn a_lost_answer_and_a_resend_on_another_replica_land_it_once() {
         (1..).zip([Fault::LoseAfter, Fault::LoseBefore, Fault::StatusAfter(503), Fault::CutBody])
     {
         let commit = insertion(&empty, &[id]).await;
-        world.behind.once(Seen::is_rebased, fault);
+        world.upstream_proxy.once(ProxiedRequest::is_rebased, fault);
         admin.post("$/orders", &commit).await.is(200);
         admin.at(&second.base).post("$/orders", &commit).await.is(200);
         admin.send("POST", "$/orders", format!("{commit} ")).await.is(409);
@@ -216,25 +216,25 @@ async fn a_lost_answer_and_a_resend_on_another_replica_land_it_once() {
 
 #[tokio::test]
 async fn after_a_kill_the_ledger_knows_the_rebased_form_and_the_other_list_goes() {
-    let (mut world, empty) = World::rebasing(IMPATIENT).await;
+    let (mut world, empty) = World::rebasing(SHORT_TIMEOUTS).await;
     world.admin.insert("orders", &[0]).await.is(200);
     let mut commits = [insertion(&empty, &[1]).await, insertion(&empty, &[2]).await];
     for (commit, fault) in commits.iter().zip([Fault::HoldAfter, Fault::HoldBefore]) {
         let (gate, admin) = (Gate::default(), world.admin.clone());
-        world.behind.once(Seen::is_rebased, fault(gate.clone()));
+        world.upstream_proxy.once(ProxiedRequest::is_rebased, fault(gate.clone()));
         tokio::select! {
             _ = admin.post("$/orders", commit) => panic!("it was answered"),
             () = gate.reached() => world.restart(&[]).await,
         }
-        world.settled().await;
+        world.wait_until_settled().await;
         if world.admin.ledger().await.len() == 2 {
-            only_lists_of_use(&world, &[&commits[1]["updates"][0]["snapshot"]]).await;
+            wait_for_unused_lists_to_go(&world, &[&commits[1]["updates"][0]["snapshot"]]).await;
         }
     }
     assert_eq!(world.admin.ledger().await, ["committed", "committed", "unverifiable"]);
     // Only the next commit proves that the lost one cannot land.
     world.admin.insert("orders", &[3]).await.is(200);
-    only_lists_of_use(&world, &[snapshot_in(&mut commits[1])]).await;
+    wait_for_unused_lists_to_go(&world, &[snapshot_in(&mut commits[1])]).await;
     assert_eq!(world.admin.ledger().await, ["committed", "committed", "rejected", "committed"]);
     assert_eq!(world.admin.ids("orders").await, [0, 1, 3]);
 }
@@ -244,16 +244,16 @@ async fn a_commit_past_the_gateway_makes_it_rebase_again() {
     let ((world, empty), gate) = (World::rebasing(&[]).await, Gate::default());
     let loaded = world.admin.insert("orders", &[0]).await.is(200);
     let (stale, direct) = (insertion(&empty, &[1]).await, insertion(&loaded, &[2]).await);
-    world.behind.once(Seen::is_rebased, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_rebased, Fault::HoldBefore(gate.clone()));
     let past = async {
         gate.reached().await;
-        let name = world.stored().await.pop_first().unwrap().0;
+        let name = world.upstream_tables().await.pop_first().unwrap().0;
         world.upstream.post(&format!("~/namespaces/{ENV}/tables/{name}"), &direct).await.is(200);
         gate.open();
     };
     tokio::join!(world.admin.post("$/orders", &stale), past).0.is(200);
     assert_eq!(world.admin.ids("orders").await, [0, 1, 2]);
-    only_lists_of_use(&world, &[]).await;
+    wait_for_unused_lists_to_go(&world, &[]).await;
 }
 
 #[tokio::test]
@@ -262,7 +262,9 @@ async fn the_feed_and_undo_go_by_the_order_of_landing() {
     let (admin, second) = (&world.admin, world.another_replica().await);
     admin.labelled("first").insert("orders", &[0]).await.is(200);
     let (stale, cursor) = (insertion(&empty, &[1]).await, admin.changes("now").await.1);
-    world.behind.once(|seen| seen.is_load() && seen.path.contains("refs"), Fault::HoldBefore(gate.clone()));
+    world
+        .upstream_proxy
+        .once(|request| request.is_load() && request.path.contains("refs"), Fault::HoldBefore(gate.clone()));
     let overtaking = async {
         gate.reached().await;
         admin.at(&second.base).labelled("quick").insert("orders", &[2]).await.is(200);
@@ -278,5 +280,9 @@ async fn the_feed_and_undo_go_by_the_order_of_landing() {
         undo(id).await.is(200);
         assert_eq!(admin.ids("orders").await, left);
     }
-    assert_eq!(snapshots(&world.the_table().await).len(), 4, "one empty snapshot takes back the first");
+    assert_eq!(
+        snapshots(&world.only_upstream_table().await).len(),
+        4,
+        "one empty snapshot takes back the first"
+    );
 }

@@ -1,9 +1,9 @@
 //! A commit that is sent again lands once, and its answer shows no more than its sender may see.
 
 use crate::support::faults::every_fault;
-use crate::support::late::{overdue, until_ledger_is};
+use crate::support::late::{send_overdue_commit, wait_for_ledger};
 use crate::support::proxy::Gate;
-use crate::support::world::HASTY;
+use crate::support::world::ONE_SECOND_TIMEOUTS;
 use crate::support::*;
 
 #[tokio::test]
@@ -13,13 +13,13 @@ async fn a_resend_after_a_fault_in_front_shares_the_one_success() {
     let client = world.admin.at(&front.base);
     for (id, fault) in (0..).zip(every_fault()) {
         let commit = append(&client.load("orders").await, id);
-        front.once(Seen::is_commit, fault);
+        front.once(ProxiedRequest::is_commit, fault);
         let _ = tokio::time::timeout(std::time::Duration::from_millis(200), client.post("$/orders", &commit))
             .await;
         assert!(snapshot_ids(&client.post("$/orders", &commit).await.is(200)["metadata"]).contains(&id));
     }
-    world.settled().await;
-    assert_eq!(snapshot_ids(&world.the_table().await), (0..11).collect::<Vec<_>>());
+    world.wait_until_settled().await;
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), (0..11).collect::<Vec<_>>());
     assert_eq!(world.admin.ledger().await, ["committed"; 11]);
 }
 
@@ -28,7 +28,7 @@ async fn a_resend_is_known_before_its_name_or_its_grants_are() {
     let (world, created) = World::with_orders(&[]).await;
     let writer = world.principal("writer", &[("editor", SALES)]).await;
     let (commit, staged) = (append(&created, 1), writer.stage("fresh").await);
-    let ending = end_stage(&staged, 2);
+    let ending = commit_staged(&staged, 2);
     let first = writer.post("$/orders", &commit).await;
     writer.post("$/fresh", &ending).await.is(200);
     world.admin.rename("orders", "renamed").await.is(204);
@@ -51,7 +51,7 @@ async fn a_resend_is_known_before_its_name_or_its_grants_are() {
 async fn a_commit_goes_on_after_its_client_hangs_up_and_a_resend_waits_for_it() {
     let (world, created) = World::with_orders(&[]).await;
     let (gate, commit, other) = (Gate::default(), append(&created, 1), world.another_replica().await);
-    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
     tokio::select! {
         reply = world.admin.post("$/orders", &commit) => panic!("{reply:?}"),
         () = gate.reached() => {}
@@ -63,27 +63,27 @@ async fn a_commit_goes_on_after_its_client_hangs_up_and_a_resend_waits_for_it() 
         gate.open();
     };
     tokio::join!(elsewhere.post("$/orders", &commit), release).0.is(200);
-    assert_eq!(world.behind.take().iter().filter(|seen| seen.is_commit()).count(), 1);
-    assert_eq!(snapshot_ids(&world.the_table().await), [1]);
+    assert_eq!(world.upstream_proxy.take().iter().filter(|request| request.is_commit()).count(), 1);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1]);
 }
 
 #[tokio::test]
 async fn a_resend_is_not_refused_while_its_first_attempt_can_land() {
-    let (world, created) = World::with_orders(HASTY).await;
+    let (world, created) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
     let writer = world.principal("writer", &[("editor", SALES)]).await;
     let commit = append(&created, 1);
-    let gate = overdue(&world, &writer, "$/orders", &commit).await;
+    let gate = send_overdue_commit(&world, &writer, "$/orders", &commit).await;
 
-    world.behind.once(Seen::is_commit, Fault::refusal(429, "TooManyRequests", "busy"));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::refusal(429, "TooManyRequests", "busy"));
     writer.post("$/orders", &commit).await.refused(500, "cannot tell");
-    world.settled().await;
+    world.wait_until_settled().await;
     world.admin.revoke("writer", "editor", SALES).await.is(204);
     writer.post("$/orders", &commit).await.refused(500, "cannot tell");
 
     gate.open();
-    until_ledger_is(&world, &["committed"]).await;
+    wait_for_ledger(&world, &["committed"]).await;
     let answer = writer.post("$/orders", &commit).await;
-    let stamp = world.the_table().await["snapshots"][0]["summary"]["carbon.operation-id"].take();
+    let stamp = world.only_upstream_table().await["snapshots"][0]["summary"]["carbon.operation-id"].take();
     assert_eq!((answer.status, answer.header("x-carbon-operation-id")), (200, stamp.as_str().unwrap()));
 }
 
@@ -95,9 +95,9 @@ async fn a_resend_by_a_disabled_principal_succeeds_and_shows_only_its_own_commit
     let both = transaction(&[("orders", append(&writer.post("$/orders", &commit).await.is(200), 2))]);
     writer.post("~/transactions/commit", &both).await.is(204);
     world.admin.send("PATCH", "@/principals/writer", json!({"disabled": true}).to_string()).await.is(200);
-    world.admin.post("$/orders", &setting("news", "SECRET")).await.is(200);
+    world.admin.post("$/orders", &set_property("news", "SECRET")).await.is(200);
     let later = world.admin.append("orders", 3).await.is(200);
-    world.behind.take();
+    world.upstream_proxy.take();
 
     let again = writer.post("$/orders", &commit).await;
     assert!(!again.text.contains("SECRET"), "{}", again.text);
@@ -105,7 +105,7 @@ async fn a_resend_by_a_disabled_principal_succeeds_and_shows_only_its_own_commit
     writer.post("~/transactions/commit", &both).await.is(204);
     writer.post("$/orders", &append(&later, 4)).await.refused(401, "has ended");
     writer.get("$/orders").await.is(401);
-    assert!(!world.behind.take().iter().any(Seen::is_commit));
+    assert!(!world.upstream_proxy.take().iter().any(ProxiedRequest::is_commit));
 
     // With no ledger, a genuine token's commit may be a resend. One with a wrong signature needs no ledger.
     world.index.set_down(true).await;
@@ -128,7 +128,7 @@ async fn a_resend_with_a_token_that_has_expired_since_succeeds() {
 
     assert_eq!(snapshot_ids(&writer.post("$/orders", &commit).await.is(200)["metadata"]), [1]);
     writer.post("$/orders", &append(&later, 3)).await.refused(401, "expired");
-    assert_eq!(snapshot_ids(&world.the_table().await), [1, 2]);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1, 2]);
 }
 
 #[tokio::test]
@@ -138,15 +138,15 @@ async fn a_resend_after_a_revoke_shows_nothing_newer_than_itself() {
         (world.principal("writer", &[("editor", SALES), ("BROWSE", MAIN)]).await, append(&created, 1));
     let keyed = writer.with("idempotency-key", "k");
     writer.post("$/orders", &commit).await.is(200);
-    keyed.post("$/orders", &setting("own", "")).await.is(200);
+    keyed.post("$/orders", &set_property("own", "")).await.is(200);
     world.admin.append("orders", 424_242).await.is(200);
-    world.admin.post("$/orders", &setting("later", "SECRET")).await.is(200);
+    world.admin.post("$/orders", &set_property("later", "SECRET")).await.is(200);
     assert_eq!(snapshot_ids(&writer.post("$/orders", &commit).await.is(200)["metadata"]), [1, 424_242]);
 
     world.admin.revoke("writer", "editor", SALES).await.is(204);
     for (resent, own) in [
         (writer.post("$/orders", &commit).await, vec![1]),
-        (keyed.post("$/orders", &setting("own", "")).await, vec![]),
+        (keyed.post("$/orders", &set_property("own", "")).await, vec![]),
     ] {
         assert!(!resent.text.contains("424242") && !resent.text.contains("SECRET"), "{}", resent.text);
         let metadata = resent.is(200)["metadata"].take();

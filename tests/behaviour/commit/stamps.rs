@@ -1,4 +1,4 @@
-//! No unsigned snapshot.
+//! Every snapshot is stamped with an operation id and a principal.
 
 use crate::support::*;
 
@@ -32,7 +32,7 @@ async fn the_id_comes_from_the_summary_then_the_header_and_else_is_made() {
             && answered[3] != answered[4]
     );
 
-    let stored = snapshots(&world.the_table().await);
+    let stored = snapshots(&world.only_upstream_table().await);
     for ((id, ..), operation) in cases.iter().zip(&answered) {
         let summary = &stored.iter().find(|snapshot| snapshot["snapshot-id"] == *id).unwrap()["summary"];
         assert_eq!([&summary["carbon.operation-id"], &summary["carbon.principal"]], [operation, "admin"]);
@@ -51,7 +51,7 @@ async fn a_transaction_is_signed_throughout_and_lands_whole_or_not_at_all() {
     let commit = transaction(&[
         ("orders", append(&orders, 1)),
         ("lines", append(&lines, 2)),
-        ("fresh", end_stage(&staged, 3)),
+        ("fresh", commit_staged(&staged, 3)),
     ]);
     world.admin.with("x-acme-operation-id", "job").post("~/transactions/commit", &commit).await.is(204);
     let stale = transaction(&[
@@ -63,7 +63,7 @@ async fn a_transaction_is_signed_throughout_and_lands_whole_or_not_at_all() {
         "CommitFailedException"
     );
 
-    let stored: Vec<_> = world.stored().await.values().flat_map(snapshots).collect();
+    let stored: Vec<_> = world.upstream_tables().await.values().flat_map(snapshots).collect();
     assert_eq!(
         stored.iter().map(|snapshot| &snapshot["summary"]["acme.operation-id"]).collect::<Vec<_>>(),
         ["job"; 3]

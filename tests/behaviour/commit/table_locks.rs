@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 
 use crate::support::proxy::Gate;
-use crate::support::world::{DEAF, IMPATIENT};
+use crate::support::world::{RARE_POLLS, SHORT_TIMEOUTS};
 use crate::support::*;
 
 /// Appends `id` to each of these tables: in a transaction, or for an odd `id` and one table, in a plain commit.
@@ -57,22 +57,22 @@ async fn every_acknowledged_commit_is_in_all_of_its_tables_and_no_other_is() {
 #[tokio::test]
 async fn a_transaction_waits_for_as_long_as_an_earlier_commit_may_land_and_a_plain_commit_does_not() {
     let (world, created) = World::with_orders(&[("commits.wait", "1s"), ("upstream.timeout", "6s")]).await;
-    world.behind.always(|seen| seen.body.contains("snap-1.avro"), Fault::LoseBefore);
+    world.upstream_proxy.always(|request| request.body.contains("snap-1.avro"), Fault::LoseBefore);
     world.admin.post("$/orders", &append(&created, 1)).await.is(500);
-    world.behind.take();
+    world.upstream_proxy.take();
     write(&world.admin, &["orders"], 2).await.refused(503, "Earlier commits to the same table");
-    assert!(!world.behind.take().iter().any(Seen::is_commit));
+    assert!(!world.upstream_proxy.take().iter().any(ProxiedRequest::is_commit));
     write(&world.admin, &["orders"], 3).await.is(200);
-    world.settled().await;
+    world.wait_until_settled().await;
     write(&world.admin, &["orders"], 4).await.is(204);
 }
 
 #[tokio::test]
 async fn a_commit_that_waited_while_its_table_was_closed_is_not_sent() {
-    let (world, _) = World::with_orders(DEAF).await;
+    let (world, _) = World::with_orders(RARE_POLLS).await;
     let (other, gate) = (world.another_replica().await, Gate::default());
-    world.behind.once(Seen::is_commit, Fault::HoldAfter(gate.clone()));
-    let (first, second) = (setting("first", ""), setting("second", ""));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldAfter(gate.clone()));
+    let (first, second) = (set_property("first", ""), set_property("second", ""));
     let queued = async {
         gate.reached().await;
         let close = async {
@@ -84,19 +84,19 @@ async fn a_commit_that_waited_while_its_table_was_closed_is_not_sent() {
     };
     let (first, second) = tokio::join!(world.admin.post("$/orders", &first), queued);
     assert_eq!((first.status, second.status), (200, 404));
-    assert!(world.the_table().await["properties"]["second"].is_null());
+    assert!(world.only_upstream_table().await["properties"]["second"].is_null());
 }
 
 #[tokio::test]
 async fn a_refused_commit_frees_no_location_that_another_uses() {
     let (world, _) = World::with_orders(&[]).await;
     let place = format!("file://{}/upstream/elsewhere", world.dir.path().display());
-    let (gate, used) = (Gate::default(), setting("write.data.path", &place));
+    let (gate, used) = (Gate::default(), set_property("write.data.path", &place));
     let refused = with(
         used.clone(),
         &json!({"requirements": [{"type": "assert-current-schema-id", "current-schema-id": 9}]}),
     );
-    world.behind.once(Seen::is_commit, Fault::HoldAfter(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldAfter(gate.clone()));
     let meanwhile = async {
         gate.reached().await;
         let release = async {
@@ -108,7 +108,7 @@ async fn a_refused_commit_frees_no_location_that_another_uses() {
     let (first, second) = tokio::join!(world.admin.post("$/orders", &refused), meanwhile);
     first.is(409);
     second.refused(409, "have just changed");
-    assert!(world.the_table().await["properties"]["write.data.path"].is_null());
+    assert!(world.only_upstream_table().await["properties"]["write.data.path"].is_null());
 
     world.admin.post("$/orders", &used).await.is(200);
     world.admin.post("$/orders", &refused).await.is(409);
@@ -117,19 +117,19 @@ async fn a_refused_commit_frees_no_location_that_another_uses() {
 
 #[tokio::test]
 async fn census_finds_a_commit_that_the_upstream_acknowledged_and_lost() {
-    let (world, created) = World::with_orders(IMPATIENT).await;
-    world.behind.once(Seen::is_commit, Fault::Answer(204, String::new()));
+    let (world, created) = World::with_orders(SHORT_TIMEOUTS).await;
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::Answer(204, String::new()));
     write(&world.admin, &["orders"], 2).await.is(204);
     write(&world.admin, &["orders"], 4).await.is(204);
     let census = world.run("census --json").await.exits(1);
-    assert_eq!(census.tally(), ["ok present 1", "wrong lost commit 1"]);
+    assert_eq!(census.finding_counts(), ["ok present 1", "wrong lost commit 1"]);
     assert!(census.output.contains("the newest being 2"));
 
     // Going back on purpose is no loss.
     let back =
         json!({"name": "orders", "metadata-location": created["metadata-location"], "overwrite": true});
     world.admin.post("~/namespaces/sales/register", &back).await.is(200);
-    assert_eq!(world.run("census --json").await.exits(0).tally(), ["ok present 1"]);
+    assert_eq!(world.run("census --json").await.exits(0).finding_counts(), ["ok present 1"]);
 }
 
 #[tokio::test]
@@ -137,13 +137,13 @@ async fn commits_to_one_table_go_upstream_one_at_a_time() {
     let (world, _) = World::with_orders(&[]).await;
     world.admin.create("other").await;
     let gate = Gate::default();
-    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
-    let bodies: Vec<_> = (0..24).map(|n| setting(&format!("k{n}"), "v")).collect();
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
+    let bodies: Vec<_> = (0..24).map(|n| set_property(&format!("k{n}"), "v")).collect();
     let watch = async {
         gate.reached().await;
         eventually("all have their intents", async || world.admin.ledger().await.len() == 24).await;
-        world.admin.post("$/other", &setting("a", "b")).await.is(200);
-        assert_eq!(world.behind.take().iter().filter(|seen| seen.is_commit()).count(), 2);
+        world.admin.post("$/other", &set_property("a", "b")).await.is(200);
+        assert_eq!(world.upstream_proxy.take().iter().filter(|request| request.is_commit()).count(), 2);
         gate.open();
     };
     let writers =

@@ -12,15 +12,15 @@ async fn flinks_catalog_options_are_left_out_of_a_new_table() {
     let kept = json!({"catalog-name": "lake", "warehouse": "acme/main", "write.format.default": "parquet"});
     let options = json!({"uri": "http://evil.test", "credential": "id:hunter2", "header.X-Iceberg-Access-Delegation": "vended-credentials", "s3.endpoint": "x"});
     world.admin.post("$", &with(table("t"), &json!({"properties": with(options, &kept)}))).await.is(200);
-    assert_eq!(world.the_table().await["properties"], kept);
-    world.admin.post("$/t", &setting("uri", "http://evil.test")).await.refused(400, "steer");
+    assert_eq!(world.only_upstream_table().await["properties"], kept);
+    world.admin.post("$/t", &set_property("uri", "http://evil.test")).await.refused(400, "steer");
 }
 
 #[tokio::test]
 async fn a_stage_that_is_ended_without_a_uuid_is_found_by_its_name_and_files() {
     let world = World::new().await;
     let (first, _second) = (world.admin.stage("t").await, world.admin.stage("t").await);
-    let mut commit = end_stage(&first, 1);
+    let mut commit = commit_staged(&first, 1);
     commit["updates"]
         .as_array_mut()
         .unwrap()
@@ -29,7 +29,7 @@ async fn a_stage_that_is_ended_without_a_uuid_is_found_by_its_name_and_files() {
     other.post("$/t", &commit).await.refused(404, "No create of yours");
 
     world.admin.post("~/transactions/commit", &transaction(&[("t", commit)])).await.is(204);
-    let stored = world.the_table().await;
+    let stored = world.only_upstream_table().await;
     assert_eq!(
         [&stored["table-uuid"], &stored["location"]],
         [&first["metadata"]["table-uuid"], &first["metadata"]["location"]]
@@ -76,10 +76,10 @@ async fn a_staged_create_can_be_run_again_at_its_own_location_by_its_own_creator
     other.post("$", &staged_at("t", &location)).await.refused(400, "overlaps");
 
     let again = world.admin.post("$", &staged_at("t", &location)).await.is(200);
-    world.admin.post("$/t", &end_stage(&given_up, 1)).await.is(404);
-    world.admin.post("$/t", &end_stage(&again, 2)).await.is(200);
-    assert_eq!(snapshot_ids(&world.the_table().await), [2]);
-    world.settled().await;
+    world.admin.post("$/t", &commit_staged(&given_up, 1)).await.is(404);
+    world.admin.post("$/t", &commit_staged(&again, 2)).await.is(200);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [2]);
+    world.wait_until_settled().await;
 }
 
 #[tokio::test]
@@ -93,7 +93,7 @@ async fn format_1_metadata_with_only_a_schema_takes_a_new_column() {
         metadata.insert("schema".into(), json!({"type": "struct", "fields": current["fields"]}));
         metadata.extend(["sort-orders", "snapshots", "properties"].map(|key| (key.to_owned(), Value::Null)));
     });
-    world.behind.always(|seen| seen.path.contains("/tables"), older);
+    world.upstream_proxy.always(|request| request.path.contains("/tables"), older);
     world
         .admin
         .post("$", &with(table("orders"), &json!({"properties": {"format-version": "1"}})))
@@ -106,7 +106,7 @@ async fn format_1_metadata_with_only_a_schema_takes_a_new_column() {
         .push(json!({"id": 3, "name": "added", "type": "int", "required": false}));
     let updates =
         json!([{"action": "add-schema", "schema": wider}, {"action": "set-current-schema", "schema-id": -1}]);
-    world.admin.post("$/orders", &updating(&updates)).await.is(200);
+    world.admin.post("$/orders", &commit_of(&updates)).await.is(200);
     let shown = world.admin.get("@/objects?on=main&on=sales&on=orders").await.is(200);
     assert_eq!(each(&shown["columns"], "name"), ["id", "note", "added"]);
     world.run("census").await.exits(0);
@@ -123,13 +123,13 @@ async fn trino_is_shown_a_location_that_leaves_the_choice_to_the_catalog() {
 
     let staged = trino.post("$", &staged_at("t", "icefront://default/t-1f")).await.is(200);
     assert!(is_local(&staged));
-    trino.post("$/t", &end_stage(&staged, 1)).await.is(200);
-    assert_eq!(world.the_table().await["location"], staged["metadata"]["location"]);
+    trino.post("$/t", &commit_staged(&staged, 1)).await.is(200);
+    assert_eq!(world.only_upstream_table().await["location"], staged["metadata"]["location"]);
 
     let placed = with(view("v"), &json!({"location": "icefront://default/v-2e"}));
     let created = trino.post("~/namespaces/sales/views", &placed).await.is(200);
     assert!(is_local(&created));
-    let moving = updating(&json!([{"action": "set-location", "location": "icefront://default/v-3d"}]));
+    let moving = commit_of(&json!([{"action": "set-location", "location": "icefront://default/v-3d"}]));
     let replaced = trino.post("~/namespaces/sales/views/v", &moving).await.is(200);
     assert_eq!(replaced["metadata"]["location"], created["metadata"]["location"]);
 

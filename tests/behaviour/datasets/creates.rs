@@ -8,7 +8,7 @@ async fn a_create_that_the_upstream_refuses_frees_its_name_at_once() {
     world.admin.post("$", &json!({"name": "orders", "schema": {"type": "nonsense"}})).await.is(400);
     assert_eq!(world.index.column("SELECT state FROM datasets").await, [""; 0]);
     world.admin.create("orders").await;
-    world.settled().await;
+    world.wait_until_settled().await;
 }
 
 #[tokio::test]
@@ -19,19 +19,23 @@ async fn a_stage_is_invisible_claims_no_name_and_is_its_creators_alone() {
     ann.get("$/orders").await.is(404);
     ann.post("$/orders/metrics", &json!({})).await.is(204);
     assert_eq!(world.admin.tables().await, [""; 0]);
-    world.admin.post("$/orders", &end_stage(&first, 1)).await.refused(404, "No create of yours is staged");
-
-    // A commit that the upstream refuses gives the name back, and the stage lives on.
-    world.behind.once(Seen::is_commit, Fault::refusal(400, "BadRequestException", "no"));
-    ann.post("$/orders", &end_stage(&first, 1)).await.refused(400, "no");
-    ann.post("$/orders", &end_stage(&first, 2)).await.is(200);
     world
         .admin
-        .post("$/orders", &end_stage(&second, 3))
+        .post("$/orders", &commit_staged(&first, 1))
+        .await
+        .refused(404, "No create of yours is staged");
+
+    // A commit that the upstream refuses gives the name back, and the stage lives on.
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::refusal(400, "BadRequestException", "no"));
+    ann.post("$/orders", &commit_staged(&first, 1)).await.refused(400, "no");
+    ann.post("$/orders", &commit_staged(&first, 2)).await.is(200);
+    world
+        .admin
+        .post("$/orders", &commit_staged(&second, 3))
         .await
         .refused(409, "Requirement failed: table already exists");
     ann.append("orders", 4).await.is(200);
-    assert_eq!(snapshot_ids(&world.the_table().await), [2, 4]);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [2, 4]);
 }
 
 #[tokio::test]
@@ -46,5 +50,5 @@ async fn stages_and_old_records_expire() {
         .await;
     eventually("they are gone", async || world.index.column(old).await.is_empty()).await;
     assert_eq!(world.index.column("SELECT name FROM datasets WHERE state <> 'remains'").await, ["orders"]);
-    world.admin.post("$/never", &end_stage(&staged, 2)).await.refused(404, "may have expired");
+    world.admin.post("$/never", &commit_staged(&staged, 2)).await.refused(404, "may have expired");
 }

@@ -35,11 +35,11 @@ async fn files_go_only_when_a_purge_is_asked_for() {
     let admin = world.admin.clone();
     let queries = |world: &World| {
         world
-            .behind
+            .upstream_proxy
             .take()
             .iter()
-            .filter(|seen| seen.is_delete())
-            .map(|seen| seen.path.split_once('?').unwrap().1.to_owned())
+            .filter(|request| request.is_delete())
+            .map(|request| request.path.split_once('?').unwrap().1.to_owned())
             .collect::<Vec<_>>()
     };
     admin.delete("$/orders?purgeRequested=yes").await.refused(400, "true or false");
@@ -59,7 +59,7 @@ async fn files_go_only_when_a_purge_is_asked_for() {
             world.index.column("SELECT id FROM datasets WHERE state <> 'remains'").await.is_empty()
         })
         .await;
-        assert!(world.stored().await.is_empty() && files_exist(&table) != purge);
+        assert!(world.upstream_tables().await.is_empty() && files_exist(&table) != purge);
         assert_eq!(queries(&world), [format!("purgeRequested={purge}")]);
     }
 }

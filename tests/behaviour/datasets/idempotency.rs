@@ -16,19 +16,19 @@ async fn a_request_with_an_idempotency_key_is_done_once() {
             json!(["a"])
         );
         uuids.push(keyed("3").create("orders").await["metadata"]["table-uuid"].take());
-        keyed("4").post("$/orders", &setting("a", "first")).await.is(200);
-        world.admin.post("$/orders", &setting("a", "second")).await.is(200);
+        keyed("4").post("$/orders", &set_property("a", "first")).await.is(200);
+        world.admin.post("$/orders", &set_property("a", "second")).await.is(200);
     }
     assert_eq!(uuids[0], uuids[1]);
     assert_eq!(world.admin.ledger().await.len(), 3);
     // The key counts only with its own route and body.
     assert_eq!(
-        keyed("4").post("$/orders", &setting("a", "third")).await.is(200)["metadata"]["properties"]["a"],
+        keyed("4").post("$/orders", &set_property("a", "third")).await.is(200)["metadata"]["properties"]["a"],
         "third"
     );
     keyed("4").delete("$/orders").await.is(204);
     world.admin.create("orders").await;
     keyed("4").delete("$/orders").await.is(204);
     assert_eq!(world.admin.tables().await, ["orders"]);
-    assert!(world.behind.take().iter().all(|seen| seen.header("idempotency-key").is_empty()));
+    assert!(world.upstream_proxy.take().iter().all(|request| request.header("idempotency-key").is_empty()));
 }

@@ -17,13 +17,14 @@ use std::path::Path;
 
 use crate::support::*;
 
-const BRIEFLY: (&str, &str) = ("retention.undrop", "1ms");
+/// The setting under which a dropped table can be undropped for only a moment.
+const SHORT_UNDROP: (&str, &str) = ("retention.undrop", "1ms");
 
 fn files_exist(loaded: &Value) -> bool {
     Path::new(loaded["metadata-location"].as_str().unwrap().strip_prefix("file://").unwrap()).exists()
 }
 
-fn put(file: &Path) {
+fn write_file(file: &Path) {
     std::fs::create_dir_all(file.parent().unwrap()).unwrap();
     std::fs::write(file, "rows").unwrap();
 }

@@ -22,7 +22,7 @@ async fn both_mounts_reach_one_table_that_the_upstream_knows_only_by_id() {
     );
     assert_eq!(two.get("/v1/config").await.is(200)["overrides"], json!({"prefix": two.prefix}));
 
-    let name = world.stored().await.pop_first().unwrap().0;
+    let name = world.upstream_tables().await.pop_first().unwrap().0;
     assert!(name.strip_prefix("ds_").is_some_and(|id| hex::decode(id).unwrap().len() == 16), "{name}");
     let namespaces = world.upstream.get("~/namespaces").await.is(200)["namespaces"].take();
     let is_journals = |levels: &&Value| levels[0].as_str().unwrap().starts_with("icefront_journal_");
@@ -148,14 +148,14 @@ async fn the_index_alone_answers_namespaces_listings_renames_and_drops() {
     admin.delete("~/namespaces/archive").await.is(204);
     admin.send("HEAD", "~/namespaces/archive", "").await.is(404);
 
-    assert!(world.behind.take().is_empty());
-    assert_eq!(world.the_table().await["table-uuid"], created["metadata"]["table-uuid"]);
+    assert!(world.upstream_proxy.take().is_empty());
+    assert_eq!(world.only_upstream_table().await["table-uuid"], created["metadata"]["table-uuid"]);
 }
 
 #[tokio::test]
 async fn no_error_shows_a_physical_name() {
     let (world, created) = World::with_orders(&[]).await;
-    let physical = world.stored().await.pop_first().unwrap().0;
+    let physical = world.upstream_tables().await.pop_first().unwrap().0;
     let encoded = physical.replace('_', "%5F");
     let leaky = format!(
         "Bad {ENV}.{physical} at http://h/v1/{WAREHOUSE}/namespaces/{ENV}/tables/{encoded}, '{}'",
@@ -167,9 +167,9 @@ async fn no_error_shows_a_physical_name() {
         Fault::Answer(422, leaky.clone()),
         Fault::refusal(500, "Broken", &leaky),
     ] {
-        world.behind.always(|_| true, fault);
+        world.upstream_proxy.always(|_| true, fault);
         for reply in
-            [world.admin.get("$/orders").await, world.admin.post("$/orders", &setting("a", "b")).await]
+            [world.admin.get("$/orders").await, world.admin.post("$/orders", &set_property("a", "b")).await]
         {
             let text = reply.text.to_lowercase();
             assert!(
@@ -180,7 +180,7 @@ async fn no_error_shows_a_physical_name() {
             assert!(reply.status >= 500 || text.contains("bad sales.orders at"), "{text}");
         }
     }
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     world.upstream.delete(&format!("~/namespaces/{ENV}/tables/{physical}")).await.is(204);
     world.admin.post("$/orders", &append(&created, 1)).await.refused(404, "sales.orders");
 }
@@ -205,7 +205,7 @@ async fn two_levels_that_are_sent_as_one_get_a_hint_unless_the_schema_is_hidden(
             ("POST", at("/views"), view("new")),
             ("POST", at("/register"), json!({"name": "new", "metadata-location": "s3://lake/a.json"})),
             ("GET", at("/tables/orders"), Value::Null),
-            ("POST", at("/tables/orders"), setting("a", "b")),
+            ("POST", at("/tables/orders"), set_property("a", "b")),
             ("DELETE", at("/tables/orders"), Value::Null),
             ("POST", "~/tables/rename".into(), json!({"source": name("orders"), "destination": name("b")})),
         ]
@@ -234,7 +234,7 @@ async fn a_plus_in_a_path_changes_only_what_its_client_means() {
     go.delete("$/a+b").await.is(204);
     assert_eq!(go.tables().await, ["a b"]);
     go.delete("$/a+b").await.is(404);
-    go.post("$/a+b", &setting("a", "b")).await.is(404);
+    go.post("$/a+b", &set_property("a", "b")).await.is(404);
     java.delete("$/a+b").await.is(204);
     assert_eq!(go.tables().await, [""; 0]);
 }

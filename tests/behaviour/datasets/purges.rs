@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use http_body_util::{BodyExt, Full};
 
-use super::{BRIEFLY, put, remains};
+use super::{SHORT_UNDROP, remains, write_file};
 use crate::support::manifests::*;
 use crate::support::proxy::Gate;
 use crate::support::*;
@@ -19,15 +19,15 @@ fn folder(table: &Value) -> PathBuf {
 /// wherever that is, and nothing else.
 async fn purge_by_manifest(world: &mut World) {
     let upstream = world.upstream.clone();
-    let purge = move |seen: Seen| {
+    let purge = move |request: ProxiedRequest| {
         let upstream = upstream.clone();
         let ask = move |method: &str| {
-            let uri = format!("{}{}", upstream.base, seen.path.split_once('?').unwrap().0);
-            let mut request = http::Request::builder().method(method).uri(uri);
+            let uri = format!("{}{}", upstream.base, request.path.split_once('?').unwrap().0);
+            let mut builder = http::Request::builder().method(method).uri(uri);
             for (name, value) in &upstream.headers {
-                request = request.header(name, value);
+                builder = builder.header(name, value);
             }
-            upstream.http.request(request.body(Full::default()).unwrap())
+            upstream.http.request(builder.body(Full::default()).unwrap())
         };
         let purging = async move {
             let body = ask("GET").await.unwrap().into_body().collect().await.unwrap().to_bytes();
@@ -39,9 +39,11 @@ async fn purge_by_manifest(world: &mut World) {
         };
         futures_util::FutureExt::boxed(purging)
     };
-    world.behind.always(|seen| seen.path.ends_with("purgeRequested=true"), Fault::Serve(Arc::new(purge)));
+    world
+        .upstream_proxy
+        .always(|request| request.path.ends_with("purgeRequested=true"), Fault::Serve(Arc::new(purge)));
     let plain = Fault::edit(|_, config, _| config["defaults"] = json!({}));
-    world.behind.always(|seen| seen.path.starts_with("/v1/config"), plain);
+    world.upstream_proxy.always(|request| request.path.starts_with("/v1/config"), plain);
     world.restart(&[]).await;
 }
 
@@ -50,17 +52,17 @@ async fn every_kind_of_purge_empties_all_the_tables_locations_and_follows_no_lin
     let mut world = World::with(&[LOCAL, ("retention.purge_dropped", "true")]).await;
     purge_by_manifest(&mut world).await;
     let elsewhere = world.dir.path().join("elsewhere/keep.txt");
-    put(&elsewhere);
+    write_file(&elsewhere);
     for way in ["command", "request", "retention"] {
         if way == "retention" {
-            world.restart(&[BRIEFLY]).await;
+            world.restart(&[SHORT_UNDROP]).await;
         }
         let home = folder(&world.admin.create("t").await);
         let second = world.dir.path().join(way);
         world.admin.insert("t", &[1]).await.is(200);
-        world.admin.post("$/t", &setting("write.data.path", second.to_str().unwrap())).await.is(200);
-        put(&home.join("data/of-an-expired-snapshot.parquet"));
-        put(&second.join("a/b.parquet"));
+        world.admin.post("$/t", &set_property("write.data.path", second.to_str().unwrap())).await.is(200);
+        write_file(&home.join("data/of-an-expired-snapshot.parquet"));
+        write_file(&second.join("a/b.parquet"));
         std::os::unix::fs::symlink(elsewhere.parent().unwrap(), home.join("link")).unwrap();
         let purged = world.admin.delete(&format!("$/t?purgeRequested={}", way == "request")).await;
         assert_eq!((purged.status, purged.header("icefront-warning")), (204, ""));
@@ -76,7 +78,7 @@ async fn every_kind_of_purge_empties_all_the_tables_locations_and_follows_no_lin
         }
         assert!(!home.exists() && !second.exists(), "{way}");
     }
-    assert!(elsewhere.exists() && world.stored().await.is_empty());
+    assert!(elsewhere.exists() && world.upstream_tables().await.is_empty());
 }
 
 #[tokio::test]
@@ -88,7 +90,7 @@ async fn a_purge_takes_no_file_of_another_table_and_says_what_it_leaves() {
     for reaches_files in [true, false] {
         let created = world.admin.create("t").await;
         let mut commit = insertion(&created, &[2]).await;
-        relist(&mut commit, |all| all.extend(theirs.clone())).await;
+        edit_manifest_list(&mut commit, |all| all.extend(theirs.clone())).await;
         world.admin.post("$/t", &commit).await.is(200);
         if !reaches_files {
             world.restart(&[("files.local", "")]).await;
@@ -117,10 +119,10 @@ async fn a_purge_deletes_nothing_of_a_table_that_forbids_it_or_that_the_upstream
     let world = World::with(&[LOCAL]).await;
     let admin = &world.admin;
     let lost = admin.create("lost").await;
-    let name = world.stored().await.pop_first().unwrap().0;
+    let name = world.upstream_tables().await.pop_first().unwrap().0;
     world.upstream.delete(&format!("~/namespaces/{}/tables/{name}", world::ENV)).await.is(204);
     let shared = admin.create("shared").await;
-    admin.post("$/shared", &setting("gc.enabled", "false")).await.is(200);
+    admin.post("$/shared", &set_property("gc.enabled", "false")).await.is(200);
     for (name, table, why) in [("lost", lost, "may be another's"), ("shared", shared, "gc.enabled")] {
         admin.delete(&format!("$/{name}")).await.is(204);
         admin.delete(&format!("@/dropped/{}", admin.dropped_id().await)).await.refused(409, why);
@@ -131,16 +133,18 @@ async fn a_purge_deletes_nothing_of_a_table_that_forbids_it_or_that_the_upstream
 type Keys = Arc<Mutex<BTreeSet<String>>>;
 
 /// The bucket `lake`, which lists two keys at a time, and wants the key id `own`.
-fn bucket(keys: &mut BTreeSet<String>, seen: &Seen) -> Fault {
-    if !seen.header("authorization").contains("Credential=own/") {
+fn bucket(keys: &mut BTreeSet<String>, request: &ProxiedRequest) -> Fault {
+    if !request.header("authorization").contains("Credential=own/") {
         return Fault::Answer(403, String::new());
     }
-    let Some(query) = seen.path.strip_prefix("/lake?") else {
-        assert!(seen.is_delete(), "{seen:?}");
-        keys.remove(&*percent_encoding::percent_decode_str(&seen.path["/lake/".len()..]).decode_utf8_lossy());
+    let Some(query) = request.path.strip_prefix("/lake?") else {
+        assert!(request.is_delete(), "{request:?}");
+        keys.remove(
+            &*percent_encoding::percent_decode_str(&request.path["/lake/".len()..]).decode_utf8_lossy(),
+        );
         return Fault::Answer(204, String::new());
     };
-    let query = Seen { body: query.to_owned(), ..seen.clone() };
+    let query = ProxiedRequest { body: query.to_owned(), ..request.clone() };
     let after = query.field("continuation-token");
     let found: Vec<_> =
         keys.iter().filter(|key| key.starts_with(&query.field("prefix")) && **key > after).collect();
@@ -160,7 +164,7 @@ async fn on_s3() -> (World, Proxy, Keys) {
     let names = ["t/data/", "t/data//a b+é.parquet", "t/data/1", "t/metadata/1.json", "t/z", "t2/data/1"];
     let keys = Arc::new(Mutex::new(BTreeSet::from(names.map(str::to_owned))));
     let shared = keys.clone();
-    store.rule(move |seen| Some(bucket(&mut shared.lock().unwrap(), seen)));
+    store.rule(move |request| Some(bucket(&mut shared.lock().unwrap(), request)));
     let config =
         json!({"s3.endpoint": store.base, "s3.access-key-id": "own", "s3.secret-access-key": "own-secret"});
     let staged = Fault::json(200, &json!({"metadata": {}, "config": config}));
@@ -169,8 +173,8 @@ async fn on_s3() -> (World, Proxy, Keys) {
         table["metadata-location"] = "s3://lake/t/metadata/1.json".into();
         table["config"] = config.clone();
     });
-    world.behind.always(|seen| seen.is_load() || seen.is_create(), move_to_s3);
-    world.behind.always(|seen| seen.body.contains("\"stage-create\":true"), staged);
+    world.upstream_proxy.always(|request| request.is_load() || request.is_create(), move_to_s3);
+    world.upstream_proxy.always(|request| request.body.contains("\"stage-create\":true"), staged);
     world.admin.create("t").await;
     (world, store, keys)
 }
@@ -179,7 +183,7 @@ async fn on_s3() -> (World, Proxy, Keys) {
 async fn kill_in_a_purge(world: &mut World, proxy: &Proxy, hold: fn(Gate) -> Fault) {
     let gate = Gate::default();
     let admin = world.admin.clone();
-    proxy.once(Seen::is_delete, hold(gate.clone()));
+    proxy.once(ProxiedRequest::is_delete, hold(gate.clone()));
     tokio::select! {
         _ = admin.delete("$/t?purgeRequested=true") => panic!("it was answered"),
         () = gate.reached() => world.gateway.kill(),
@@ -190,10 +194,10 @@ async fn kill_in_a_purge(world: &mut World, proxy: &Proxy, hold: fn(Gate) -> Fau
 async fn a_purge_empties_a_location_in_s3_even_across_a_kill() {
     for kill in ["never", "after the drop", "among the deletes"] {
         let (mut world, store, keys) = on_s3().await;
-        let behind = world.behind.clone();
+        let upstream_proxy = world.upstream_proxy.clone();
         match kill {
             "never" => drop(world.admin.delete("$/t?purgeRequested=true").await.is(204)),
-            "after the drop" => kill_in_a_purge(&mut world, &behind, Fault::HoldAfter).await,
+            "after the drop" => kill_in_a_purge(&mut world, &upstream_proxy, Fault::HoldAfter).await,
             _ => kill_in_a_purge(&mut world, &store, Fault::HoldBefore).await,
         }
         if kill != "never" {
@@ -202,7 +206,7 @@ async fn a_purge_empties_a_location_in_s3_even_across_a_kill() {
             eventually("its record goes", async || world.index.column(all).await.is_empty()).await;
         }
         assert_eq!(keys.lock().unwrap().iter().collect::<Vec<_>>(), ["t2/data/1"], "{kill}");
-        assert!(world.stored().await.is_empty());
+        assert!(world.upstream_tables().await.is_empty());
     }
 }
 

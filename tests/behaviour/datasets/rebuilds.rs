@@ -6,10 +6,10 @@ const ON: &str = "on=main&on=sales&on=orders";
 
 struct Team {
     world: World,
-    /// Made `orders` from `raw`, and then lost it to `owner`.
+    /// The principal that made `orders` from `raw`. The table was then given to `owner`.
     builder: Client,
     reader: Client,
-    /// In another workspace, which has `orders` by a share.
+    /// The admin of another workspace, which has `orders` by a share.
     recipient: Client,
 }
 
@@ -45,7 +45,7 @@ async fn team(keeps: bool) -> Team {
 
 impl Team {
     /// Whether the table that is now `orders`, with this snapshot, has all that the first had. It must have all or none.
-    async fn has_succeeded(&self, snapshot: i64) -> bool {
+    async fn has_inherited(&self, snapshot: i64) -> bool {
         let admin = &self.world.admin;
         assert_eq!(snapshot_ids(&admin.load("orders").await["metadata"]), [snapshot]);
         let shown = admin.get(&format!("@/objects?{ON}")).await.is(200);
@@ -75,7 +75,7 @@ impl Team {
         self.world.admin.get(&format!("@/access-events?{ON}")).await.is(200).to_string().contains("succeed")
     }
 
-    /// As dbt does it.
+    /// Rebuilds `orders` as dbt does.
     async fn rebuild_by_renames(&self, snapshot: i64) {
         self.builder.create("orders__tmp").await;
         self.builder.append("orders__tmp", snapshot).await.is(200);
@@ -96,7 +96,7 @@ async fn a_table_that_is_rebuilt_by_renames_keeps_everything_run_after_run() {
 
     for snapshot in 2..5 {
         team.rebuild_by_renames(snapshot).await;
-        assert!(team.has_succeeded(snapshot).await);
+        assert!(team.has_inherited(snapshot).await);
     }
     assert_eq!(
         team.world.admin.get(&format!("@/history?{ON}")).await.is(200)["predecessors"]
@@ -117,17 +117,19 @@ async fn a_table_that_is_rebuilt_by_renames_keeps_everything_run_after_run() {
 async fn a_table_that_is_dropped_or_purged_and_made_again_keeps_everything() {
     let team = team(true).await;
     team.builder.delete("$/orders").await.is(204);
-    team.world.behind.once(Seen::is_create, Fault::refusal(409, "AlreadyExistsException", "no"));
+    team.world
+        .upstream_proxy
+        .once(ProxiedRequest::is_create, Fault::refusal(409, "AlreadyExistsException", "no"));
     team.builder.post("$", &table("orders")).await.is(409);
     team.builder.create("orders").await;
     team.builder.append("orders", 2).await.is(200);
-    assert!(team.has_succeeded(2).await);
+    assert!(team.has_inherited(2).await);
 
     team.builder.delete("$/orders?purgeRequested=true").await.is(204);
     let staged = team.builder.stage("ORDERS").await;
-    team.builder.post("$/ORDERS", &end_stage(&staged, 3)).await.is(200);
-    assert!(team.has_succeeded(3).await);
-    team.world.settled().await;
+    team.builder.post("$/ORDERS", &commit_staged(&staged, 3)).await.is(200);
+    assert!(team.has_inherited(3).await);
+    team.world.wait_until_settled().await;
     team.world.run("census").await.exits(0);
 }
 
@@ -135,7 +137,7 @@ async fn a_table_that_is_dropped_or_purged_and_made_again_keeps_everything() {
 async fn without_the_property_a_rebuilt_table_starts_bare() {
     let team = team(false).await;
     team.rebuild_by_renames(2).await;
-    assert!(!team.has_succeeded(2).await);
+    assert!(!team.has_inherited(2).await);
 }
 
 #[tokio::test]
@@ -147,11 +149,11 @@ async fn no_one_elses_table_inherits_anything() {
     // Not even when the one who dropped the first gives it the name, and not the next after it.
     team.builder.delete("$/orders").await.is(204);
     team.builder.rename("theirs", "orders").await.is(204);
-    assert!(!team.has_succeeded(2).await);
+    assert!(!team.has_inherited(2).await);
     other.delete("$/orders").await.is(204);
     team.builder.create("orders").await;
     team.builder.append("orders", 3).await.is(200);
-    assert!(!team.has_succeeded(3).await);
+    assert!(!team.has_inherited(3).await);
 }
 
 #[tokio::test]
@@ -162,7 +164,7 @@ async fn a_rebuilder_carries_no_grant_of_its_own_making_into_anothers_place() {
     team.builder.grant("builder", "MANAGE", &["main", "sales", "mine"]).await.is(204);
     team.builder.rename("orders", "aside").await.is(204);
     team.builder.rename("mine", "orders").await.is(204);
-    assert!(!team.has_succeeded(2).await);
+    assert!(!team.has_inherited(2).await);
     team.reader.load("aside").await;
 }
 

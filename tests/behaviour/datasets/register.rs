@@ -9,7 +9,9 @@ async fn a_table_is_unregistered_and_registered_without_touching_its_files() {
     let admin = &world.admin;
     admin.append("orders", 1).await.is(200);
     let last = admin.post("$/orders/unregister", &json!({})).await.is(200);
-    assert!(files_exist(&last) && world.stored().await.is_empty() && admin.tables().await.is_empty());
+    assert!(
+        files_exist(&last) && world.upstream_tables().await.is_empty() && admin.tables().await.is_empty()
+    );
 
     let register = async |name: &str, of: &Value, overwrite: bool| {
         admin
@@ -44,7 +46,7 @@ async fn a_table_is_unregistered_and_registered_without_touching_its_files() {
     );
     assert_eq!(snapshot_ids(&register("back", &last, false).await.is(200)["metadata"]), [1]);
     assert_eq!(admin.tables().await, ["back"]);
-    world.settled().await;
+    world.wait_until_settled().await;
 }
 
 #[tokio::test]
@@ -62,5 +64,5 @@ async fn a_register_that_is_refused_leaves_a_declaration_as_it_was() {
         .await
         .is(200);
     world.admin.append("later", 1).await.is(200);
-    world.settled().await;
+    world.wait_until_settled().await;
 }

@@ -1,16 +1,17 @@
 //! A location stays claimed for as long as it holds files.
 
-use super::{BRIEFLY, put, remains};
+use super::{SHORT_UNDROP, remains, write_file};
 use crate::support::manifests::*;
 use crate::support::proxy::Gate;
-use crate::support::world::HASTY;
+use crate::support::world::ONE_SECOND_TIMEOUTS;
 use crate::support::*;
 
-/// May make tables in `sales`, and so choose places under its `location`.
+/// The grants of a principal that may make tables in `sales`, and so choose places under its
+/// `location`.
 const CREATOR: &[(&str, &[&str])] = &[("TABLE_CREATE", SALES)];
 
 /// Gives `sales` a `location`, and returns a place under it.
-async fn a_place(world: &World) -> String {
+async fn place_in_schema(world: &World) -> String {
     let lake = format!("file://{}/lake", world.dir.path().display());
     world.admin.post("~/namespaces/sales/properties", &json!({"updates": {"location": lake}})).await.is(200);
     format!("{lake}/place")
@@ -23,8 +24,8 @@ async fn no_table_is_left(world: &World) {
 
 #[tokio::test]
 async fn a_place_stays_claimed_after_its_tables_time_is_up_until_a_manager_releases_it() {
-    let world = World::with(&[BRIEFLY]).await;
-    let place = a_place(&world).await;
+    let world = World::with(&[SHORT_UNDROP]).await;
+    let place = place_in_schema(&world).await;
     let owner = world.principal("owner", CREATOR).await;
     let other = world.principal("other", CREATOR).await;
     // Whoever dropped it can make it again, and one record stands for all its predecessors.
@@ -37,7 +38,7 @@ async fn a_place_stays_claimed_after_its_tables_time_is_up_until_a_manager_relea
     for location in [place.clone(), format!("{place}/metadata")] {
         other.post("$", &table_with_location("spy", &location)).await.refused(400, "overlaps");
         other.volume("spy", &location).await.refused(400, "overlaps");
-        other.post("$/mine", &setting("write.data.path", &location)).await.refused(400, "overlaps");
+        other.post("$/mine", &set_property("write.data.path", &location)).await.refused(400, "overlaps");
     }
     assert_eq!(other.load("mine").await["metadata"], mine["metadata"]);
     assert_eq!(remains(&other).await, [Value::Null; 0]);
@@ -57,12 +58,12 @@ async fn a_place_stays_claimed_after_its_tables_time_is_up_until_a_manager_relea
 async fn an_unregister_a_volume_and_a_stage_keep_their_places_too() {
     let world = World::with(&[LOCAL, ("retention.stages", "1s")]).await;
     let admin = &world.admin;
-    let place = a_place(&world).await;
+    let place = place_in_schema(&world).await;
     let other = world.principal("other", CREATOR).await;
     let staged = |name: &str| {
         with(table_with_location(name, &format!("{place}/{name}")), &json!({"stage-create": true}))
     };
-    put(&on_disk(&format!("{place}/written/data/1.parquet").into()));
+    write_file(&on_disk(&format!("{place}/written/data/1.parquet").into()));
     admin.post("$", &staged("written")).await.is(200);
     admin.post("$", &staged("unwritten")).await.is(200);
     admin.volume("volume", &format!("{place}/volume")).await.is(201);
@@ -90,7 +91,7 @@ async fn an_unregister_a_volume_and_a_stage_keep_their_places_too() {
 
 #[tokio::test]
 async fn a_workspace_with_only_remains_can_be_dropped_and_says_so() {
-    let (world, _) = World::with_orders(&[BRIEFLY]).await;
+    let (world, _) = World::with_orders(&[SHORT_UNDROP]).await;
     world.admin.delete("$/orders").await.is(204);
     no_table_is_left(&world).await;
     let dropped = world.run("workspace drop acme --apply --json").await.exits(0);
@@ -100,7 +101,7 @@ async fn a_workspace_with_only_remains_can_be_dropped_and_says_so() {
 
 #[tokio::test]
 async fn one_commit_can_move_a_table_among_its_owners_remains_and_add_a_snapshot_there() {
-    let (world, place, _) = dropped_at_a_place(&[BRIEFLY]).await;
+    let (world, place, _) = dropped_at_a_place(&[SHORT_UNDROP]).await;
     no_table_is_left(&world).await;
     let mut commit = append(&world.admin.create("new").await, 2);
     commit["updates"][0]["snapshot"]["manifest-list"] = json!(format!("{place}/metadata/snap-2.avro"));
@@ -113,7 +114,7 @@ async fn one_commit_can_move_a_table_among_its_owners_remains_and_add_a_snapshot
 /// A world whose dropped table `old` has the snapshot 1, with its location and the path that undrops it.
 async fn dropped_at_a_place(settings: &[(&str, &str)]) -> (World, String, String) {
     let world = World::with(settings).await;
-    let place = a_place(&world).await;
+    let place = place_in_schema(&world).await;
     world.admin.post("$", &table_with_location("old", &place)).await.is(200);
     world.admin.append("old", 1).await.is(200);
     world.admin.delete("$/old").await.is(204);
@@ -138,7 +139,7 @@ async fn a_dropped_table_can_be_undropped_after_a_create_in_its_place_is_refused
 
 #[tokio::test]
 async fn a_dropped_table_comes_back_if_the_create_in_its_place_is_cut_off_or_never_committed() {
-    let settings = [HASTY, &[("retention.stages", "1s")]].concat();
+    let settings = [ONE_SECOND_TIMEOUTS, &[("retention.stages", "1s")]].concat();
     let (mut world, place, undrop) = dropped_at_a_place(&settings).await;
     let is_back = async |world: &World| {
         eventually("it is back", async || world.admin.get("@/dropped").await.is(200)["dropped"] != json!([]))
@@ -147,7 +148,7 @@ async fn a_dropped_table_comes_back_if_the_create_in_its_place_is_cut_off_or_nev
     let gate = Gate::default();
     let admin = world.admin.clone();
     let create = table_with_location("new", &place);
-    world.behind.once(Seen::is_delete, Fault::HoldAfter(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_delete, Fault::HoldAfter(gate.clone()));
     tokio::select! {
         _ = admin.post("$", &create) => panic!("it was answered"),
         () = gate.reached() => world.restart(&[]).await,
@@ -163,15 +164,15 @@ async fn a_dropped_table_comes_back_if_the_create_in_its_place_is_cut_off_or_nev
 async fn a_view_can_move_without_end_and_keeps_only_its_latest_places_and_those_in_use() {
     let world = World::new().await;
     let admin = &world.admin;
-    let place = a_place(&world).await;
+    let place = place_in_schema(&world).await;
     let views = "~/namespaces/sales/views";
     admin.post(views, &view("v")).await.is(200);
     admin
-        .post(&format!("{views}/v"), &setting("write.metadata.path", &format!("{place}/metadata")))
+        .post(&format!("{views}/v"), &set_property("write.metadata.path", &format!("{place}/metadata")))
         .await
         .is(200);
     for at in 0..40 {
-        let moving = updating(&json!([{"action": "set-location", "location": format!("{place}/{at}")}]));
+        let moving = commit_of(&json!([{"action": "set-location", "location": format!("{place}/{at}")}]));
         admin.post(&format!("{views}/v"), &moving).await.is(200);
     }
     assert_eq!(admin.get(&format!("{views}/v")).await.is(200)["metadata"]["location"], format!("{place}/39"));
@@ -210,5 +211,5 @@ async fn a_table_may_lie_where_its_creator_dropped_one_which_ends_the_undrop_and
     blind.delete("$/t").await.is(204);
     blind.post("$", &request).await.refused(400, "overlaps");
     world.admin.post("$", &request).await.is(200);
-    world.settled().await;
+    world.wait_until_settled().await;
 }

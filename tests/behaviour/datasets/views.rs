@@ -7,16 +7,16 @@ const VIEWS: &str = "~/namespaces/sales/views";
 #[tokio::test]
 async fn a_views_default_namespace_survives_an_upstream_that_empties_it() {
     let world = World::new().await;
-    let forget = |_: &Seen, answer: &mut Value, _: &mut http::HeaderMap| {
+    let forget = |_: &ProxiedRequest, answer: &mut Value, _: &mut http::HeaderMap| {
         for version in answer["metadata"]["versions"].as_array_mut().into_iter().flatten() {
             version["default-namespace"] = json!([]);
         }
     };
-    world.behind.always(|seen| seen.path.contains("/views"), Fault::edit(forget));
+    world.upstream_proxy.always(|request| request.path.contains("/views"), Fault::edit(forget));
     world.admin.post(VIEWS, &view("v")).await.is(200);
     let version = with(view_version("select 2"), &json!({"version-id": 2, "default-namespace": ["a \"b\""]}));
     let replace = json!([{"action": "add-view-version", "view-version": version}, {"action": "set-current-view-version", "view-version-id": -1}]);
-    let replaced = world.admin.post(&format!("{VIEWS}/v"), &updating(&replace)).await.is(200);
+    let replaced = world.admin.post(&format!("{VIEWS}/v"), &commit_of(&replace)).await.is(200);
     world
         .admin
         .post("~/views/rename", &json!({"source": ident("v"), "destination": ident("w")}))

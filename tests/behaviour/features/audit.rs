@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-/// The events of changes, oldest first, once there are so many: `action object outcome effect: changes`.
+/// Waits for `count` events with changes, and returns them oldest first, each as `action outcome
+/// effect: changes`.
 async fn changes(client: &Client, query: &str, count: usize) -> Vec<String> {
     let mut lines = Vec::new();
     eventually("the events are stored", async || {
@@ -40,7 +41,7 @@ async fn an_event_says_what_was_asked_and_whether_it_took_effect() {
     boss.send("PATCH", "@/objects", owner.to_string()).await.is(204);
     boss.delete("$/sold").await.is(204);
     boss.post(&format!("@/dropped/{}/undrop", boss.dropped_id().await), &json!({})).await.is(200);
-    world.behind.rule(|seen| (seen.method == "POST").then_some(Fault::StatusBefore(400)));
+    world.upstream_proxy.rule(|request| (request.method == "POST").then_some(Fault::StatusBefore(400)));
     boss.post("$", &table("refused")).await.is(400);
     viewer.grant("viewer", "admin", SALES).await.is(403);
 

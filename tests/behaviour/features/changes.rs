@@ -5,9 +5,9 @@ use std::process::Stdio;
 
 use futures_util::future::join_all;
 
-use crate::support::feed::{brief, marked};
-use crate::support::grants::{temporary, wait_until};
-use crate::support::world::{DEAF, IMPATIENT, QUICK_HEARTBEAT};
+use crate::support::feed::{operation_ids, summarize};
+use crate::support::grants::{principal_until, wait_until};
+use crate::support::world::{QUICK_HEARTBEAT, RARE_POLLS, SHORT_TIMEOUTS};
 use crate::support::*;
 
 #[tokio::test]
@@ -19,7 +19,7 @@ async fn the_feed_has_each_kind_of_change_and_nothing_that_was_refused() {
     job.post("$/orders", &append(&created, 2)).await.is(409);
     job.post("$", &table("orders")).await.is(409);
     job.stage("never").await;
-    job.post("$/staged", &end_stage(&job.stage("staged").await, i64::MAX)).await.is(200);
+    job.post("$/staged", &commit_staged(&job.stage("staged").await, i64::MAX)).await.is(200);
     job.rename("orders", "sold").await.is(204);
     let register = |file: &Value| json!({"name": "sold", "metadata-location": file, "overwrite": true});
     job.post("~/namespaces/sales/register", &register(&created["metadata-location"])).await.is(200);
@@ -31,7 +31,7 @@ async fn the_feed_has_each_kind_of_change_and_nothing_that_was_refused() {
 
     let (changes, next) = world.admin.changes("").await;
     assert_eq!(
-        brief(&changes),
+        summarize(&changes),
         [
             "create orders",
             "commit orders",
@@ -75,10 +75,10 @@ async fn a_caller_gets_only_what_it_may_read_and_hears_of_its_tables_end() {
     for name in ["wages", "orders"] {
         world.admin.append(name, 1).await.is(200);
     }
-    let (seen, cursor) = reader.changes("").await;
-    assert_eq!(brief(&seen), ["create orders", "commit orders"]);
+    let (visible, cursor) = reader.changes("").await;
+    assert_eq!(summarize(&visible), ["create orders", "commit orders"]);
     let shared = partner.changes("").await.0;
-    assert_eq!(brief(&shared), ["create orders", "commit orders"]);
+    assert_eq!(summarize(&shared), ["create orders", "commit orders"]);
     assert_eq!(
         [&shared[1]["object"], &shared[1]["principal"]],
         [&json!(["main", "theirs", "orders"]), &Value::Null]
@@ -88,7 +88,7 @@ async fn a_caller_gets_only_what_it_may_read_and_hears_of_its_tables_end() {
     for name in ["wages", "orders"] {
         world.admin.delete(&format!("$/{name}?purgeRequested=true")).await.is(204);
     }
-    assert_eq!(brief(&reader.changes(&cursor).await.0), ["drop orders"]);
+    assert_eq!(summarize(&reader.changes(&cursor).await.0), ["drop orders"]);
 }
 
 #[tokio::test]
@@ -98,31 +98,31 @@ async fn a_watched_name_is_followed_through_a_drop_and_a_rebuild() {
     let watched = async || admin.changes(&format!("{cursor}&on=main&on=sales&on=ORDERS")).await.0;
     admin.create("next").await;
     admin.rename("orders", "old").await.is(204);
-    assert_eq!(brief(&watched().await), ["rename old"]);
+    assert_eq!(summarize(&watched().await), ["rename old"]);
     admin.get("@/changes?on=main&on=sales&on=orders").await.refused(404, "main.sales.orders");
     admin.rename("next", "orders").await.is(204);
     admin.append("old", 1).await.is(200);
     admin.append("orders", 2).await.is(200);
-    assert_eq!(brief(&watched().await), ["create next", "rename old", "rename orders", "commit orders"]);
+    assert_eq!(summarize(&watched().await), ["create next", "rename old", "rename orders", "commit orders"]);
 }
 
 #[tokio::test]
 async fn a_commit_that_is_settled_late_holds_back_its_own_table_and_no_other() {
     let (mut world, created) =
-        World::with_orders(&[IMPATIENT, &[("reconciler.interval", "1h")]].concat()).await;
+        World::with_orders(&[SHORT_TIMEOUTS, &[("reconciler.interval", "1h")]].concat()).await;
     world.admin.create("other").await;
     let cursor = world.admin.changes("now").await.1;
-    world.behind.always(Seen::is_load, Fault::LoseBefore);
-    world.behind.always(Seen::is_commit, Fault::LoseAfter);
+    world.upstream_proxy.always(ProxiedRequest::is_load, Fault::LoseBefore);
+    world.upstream_proxy.always(ProxiedRequest::is_commit, Fault::LoseAfter);
     world.admin.post("$/orders", &append(&created, 1)).await.is(500);
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     world.admin.append("orders", 2).await.is(200);
     world.admin.append("other", 3).await.is(200);
     let (early, cursor) = world.admin.changes(&cursor).await;
-    assert_eq!(brief(&early), ["commit other"]);
+    assert_eq!(summarize(&early), ["commit other"]);
 
     world.restart(&[("reconciler.interval", "200ms")]).await;
-    world.settled().await;
+    world.wait_until_settled().await;
     let late: Vec<_> =
         world.admin.changes(&cursor).await.0.iter().map(|one| one["snapshot_ids"].clone()).collect();
     assert_eq!(late, [json!(["1"]), json!(["2"])]);
@@ -130,23 +130,23 @@ async fn a_commit_that_is_settled_late_holds_back_its_own_table_and_no_other() {
 
 #[tokio::test]
 async fn a_commit_with_no_snapshot_and_no_answer_is_uncertain_unless_its_table_shows_it() {
-    let (world, _) = World::with_orders(IMPATIENT).await;
+    let (world, _) = World::with_orders(SHORT_TIMEOUTS).await;
     world.admin.append("orders", 1).await.is(200);
     world.admin.append("orders", 2).await.is(200);
     let cursor = world.admin.changes("now").await.1;
     for (label, commit, fault) in [
-        ("landed", setting("a", "1"), Fault::LoseAfter),
-        ("lost", setting("b", "1"), Fault::LoseBefore),
+        ("landed", set_property("a", "1"), Fault::LoseAfter),
+        ("lost", set_property("b", "1"), Fault::LoseBefore),
         ("rolled-back", set_ref("branch", "main", 1), Fault::LoseAfter),
         ("tried-again", set_ref("tag", "v1", 1), Fault::LoseBefore),
     ] {
-        world.behind.once(Seen::is_commit, fault);
+        world.upstream_proxy.once(ProxiedRequest::is_commit, fault);
         world.admin.labelled(label).post("$/orders", &commit).await.is(500);
     }
     world.admin.labelled("again").post("$/orders", &set_ref("tag", "v1", 1)).await.is(200);
-    world.settled().await;
+    world.wait_until_settled().await;
     assert_eq!(
-        marked(&world.admin.changes(&cursor).await.0),
+        operation_ids(&world.admin.changes(&cursor).await.0),
         ["landed", "lost?", "rolled-back", "tried-again?", "again"]
     );
 }
@@ -168,7 +168,7 @@ async fn waiting_readers_take_no_room_from_requests_and_all_hear_of_another_repl
         world.admin.append("orders", 1).await.is(200);
     };
     for reply in tokio::join!(join_all((0..21).map(|_| there.get(&path))), appending).0 {
-        assert_eq!(brief(reply.is(200)["changes"].as_array().unwrap()), ["commit orders"]);
+        assert_eq!(summarize(reply.is(200)["changes"].as_array().unwrap()), ["commit orders"]);
     }
 
     assert_eq!(there.get("@/changes?wait=1&after=now").await.is(200)["changes"], json!([]));
@@ -185,11 +185,11 @@ async fn waiting_readers_take_no_room_from_requests_and_all_hear_of_another_repl
 
 #[tokio::test]
 async fn a_reader_of_one_new_table_misses_nothing_on_a_replica_that_is_behind() {
-    let world = World::with(DEAF).await;
+    let world = World::with(RARE_POLLS).await;
     let reader = world.principal("reader", &[("TABLE_CREATE", SALES)]).await;
     let other = world.another_replica().await;
     reader.create("own").await;
-    assert_eq!(brief(&reader.at(&other.base).changes("").await.0), ["create own"]);
+    assert_eq!(summarize(&reader.at(&other.base).changes("").await.0), ["create own"]);
 }
 
 #[tokio::test]
@@ -199,7 +199,7 @@ async fn a_cursor_that_was_pruned_or_restored_away_is_gone_and_never_a_gap() {
     world.index.back_up().await;
     world.admin.append("orders", 1).await.is(200);
     let lost = world.admin.changes("now").await.1;
-    world.lose_the_index().await;
+    world.kill_and_restore_backup().await;
     world.run("recover --apply").await.exits(0);
     world.restart(&[]).await;
     for id in [2, 3] {
@@ -236,12 +236,12 @@ async fn the_command_line_follows_through_a_restart_and_past_its_tokens_end() {
     let (sender, mut lines) = tokio::sync::mpsc::unbounded_channel();
     let output = BufReader::new(child.stdout.take().unwrap());
     std::thread::spawn(move || output.lines().try_for_each(|line| sender.send(line.unwrap())));
-    let mut next = async || brief(&[serde_json::from_str(&lines.recv().await.unwrap()).unwrap()]);
+    let mut next = async || summarize(&[serde_json::from_str(&lines.recv().await.unwrap()).unwrap()]);
     assert_eq!(next().await, ["create orders"]);
 
     pause(3000).await;
     world.restart(&[]).await;
-    world.inspector.proxy.point_at(&world.gateway.base);
+    world.contract_checker.proxy.point_at(&world.gateway.base);
     world.admin.logged_in(world.admin.credentials.clone()).await.rename("orders", "sold").await.is(204);
     assert_eq!(next().await, ["rename sold"]);
     child.kill().unwrap();
@@ -258,7 +258,7 @@ async fn a_guess_at_a_hidden_name_is_not_confirmed() {
     admin.post("~/namespaces/secret/tables", &table("merger")).await.is(200);
     let moving = json!({"source": {"namespace": ["secret"], "name": "merger"}, "destination": ident("t")});
     admin.post("~/tables/rename", &moving).await.is(204);
-    assert_eq!(brief(&reader.changes(&cursor).await.0), ["create t", "rename t"]);
+    assert_eq!(summarize(&reader.changes(&cursor).await.0), ["create t", "rename t"]);
     for guess in ["on=main&on=secret", "on=main&on=secret&on=merger"] {
         assert_eq!(
             reader.get(&format!("@/changes?after={cursor}&{guess}")).await.is(200)["changes"],
@@ -272,10 +272,10 @@ async fn the_feeds_drop_does_not_go_to_a_reader_whose_grant_had_ended() {
     let (world, _) = World::with_orders(&[("reconciler.interval", "1h")]).await;
     let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
     let end = now_ms() + 1000;
-    let former = temporary(&world, "viewer", ORDERS, end).await;
+    let former = principal_until(&world, "viewer", ORDERS, end).await;
     let cursor = world.admin.changes("now").await.1;
     wait_until(end).await;
     world.admin.delete("$/orders?purgeRequested=true").await.is(204);
-    assert_eq!(brief(&reader.changes(&cursor).await.0), ["drop orders"]);
+    assert_eq!(summarize(&reader.changes(&cursor).await.0), ["drop orders"]);
     assert_eq!(former.changes(&cursor).await.0, [Value::Null; 0]);
 }

@@ -90,7 +90,7 @@ async fn an_open_operation_and_a_rules_exception_go_by_who_is_in_the_group_now()
     admin.delete("@/rules/protected-ref").await.is(204);
     admin.group("writers", &[]).await.is(200);
     engine.append("orders", 2).await.refused(403, "opener lacks TABLE_WRITE_DATA");
-    assert_eq!(snapshot_ids(&world.the_table().await), [1]);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1]);
 }
 
 #[tokio::test]
@@ -116,5 +116,5 @@ async fn only_an_openers_own_tokens_keep_its_issuers_groups_in_an_operation() {
     eventually("a new token brings them back", async || engine.get("$/orders").await.status == 200).await;
     user_until(&world, "ann", &[], now - 7..now + 600).get("@/me").await.is(200);
     eventually("a newer one ends them", async || engine.get("$/orders").await.status == 404).await;
-    assert_eq!(snapshot_ids(&world.the_table().await), [1]);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1]);
 }

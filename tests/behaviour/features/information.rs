@@ -1,6 +1,6 @@
 //! `information_schema`. `tests/engines` reads it with Spark and DuckDB.
 
-use crate::support::late::{adding_a_column, until_columns_are};
+use crate::support::late::{adding_a_column, wait_for_columns};
 use crate::support::*;
 
 async fn relation(client: &Client, name: &str) -> Value {
@@ -9,7 +9,7 @@ async fn relation(client: &Client, name: &str) -> Value {
 
 fn with_columns(fields: &[Value]) -> Value {
     let schema = json!({"type": "struct", "schema-id": 9, "fields": fields});
-    updating(
+    commit_of(
         &json!([{"action": "add-schema", "schema": schema}, {"action": "set-current-schema", "schema-id": -1}]),
     )
 }
@@ -18,7 +18,7 @@ fn with_columns(fields: &[Value]) -> Value {
 async fn columns_and_totals_follow_every_kind_of_commit_and_are_read_without_the_upstream() {
     let (world, _) = World::with_orders(&[]).await;
     let admin = &world.admin;
-    admin.post("$/staged", &end_stage(&admin.stage("staged").await, 1)).await.is(200);
+    admin.post("$/staged", &commit_staged(&admin.stage("staged").await, 1)).await.is(200);
     let price =
         json!({"id": 3, "name": "price", "type": "decimal(38, 9)", "required": false, "doc": "it's \\ \0"});
     admin
@@ -28,15 +28,15 @@ async fn columns_and_totals_follow_every_kind_of_commit_and_are_read_without_the
         )
         .await
         .is(204);
-    admin.post("$/orders", &setting("comment", "All orders")).await.is(200);
+    admin.post("$/orders", &set_property("comment", "All orders")).await.is(200);
     let mut counted = append(&admin.load("orders").await, 2);
     counted["updates"][0]["snapshot"]["summary"] =
         json!({"operation": "append", "total-records": "7", "total-files-size": "900"});
     admin.post("$/orders", &counted).await.is(200);
     admin.post("~/namespaces/sales/views", &view("v")).await.is(200);
     let replace = json!([{"action": "add-view-version", "view-version": view_version("select 2")}, {"action": "set-current-view-version", "view-version-id": -1}]);
-    admin.post("~/namespaces/sales/views/v", &updating(&replace)).await.is(200);
-    world.behind.take();
+    admin.post("~/namespaces/sales/views/v", &commit_of(&replace)).await.is(200);
+    world.upstream_proxy.take();
 
     let columns = relation(admin, "columns").await;
     assert_eq!(each(&columns, "column_name"), ["id", "price", "id", "note", "id", "note"]);
@@ -53,7 +53,7 @@ async fn columns_and_totals_follow_every_kind_of_commit_and_are_read_without_the
     assert_eq!((&tables[0]["size_bytes"], &tables[0]["comment"]), (&json!(900), &json!("All orders")));
     assert_eq!(each(&tables, "table_type"), ["BASE TABLE", "BASE TABLE", "VIEW"]);
     admin.get("@/information_schema/routines").await.refused(404, "is not one of");
-    assert!(world.behind.take().is_empty());
+    assert!(world.upstream_proxy.take().is_empty());
 
     admin.delete("$/orders?purgeRequested=true").await.is(204);
     assert_eq!(world.index.column("SELECT dataset_id FROM dataset_details").await.len(), 2);
@@ -118,19 +118,21 @@ async fn a_view_of_more_than_twenty_thousand_rows_is_refused_clearly() {
 #[tokio::test]
 async fn columns_catch_up_after_a_failed_load_and_a_kill() {
     let (mut world, _) = World::with_orders(&[]).await;
-    world.behind.once(
-        Seen::is_commit,
+    world.upstream_proxy.once(
+        ProxiedRequest::is_commit,
         Fault::Watch({
-            let behind = world.behind.clone();
-            std::sync::Arc::new(move |_, _| behind.always(Seen::is_load, Fault::StatusBefore(503)))
+            let upstream_proxy = world.upstream_proxy.clone();
+            std::sync::Arc::new(move |_, _| {
+                upstream_proxy.always(ProxiedRequest::is_load, Fault::StatusBefore(503))
+            })
         }),
     );
     world.admin.post("~/transactions/commit", &transaction(&[("orders", adding_a_column())])).await.is(204);
     world.gateway.kill();
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     world.restart(&[]).await;
 
-    until_columns_are(&world, "orders", &["id", "note", "zip"]).await;
+    wait_for_columns(&world, "orders", &["id", "note", "zip"]).await;
     world.admin.tag(ORDERS, "zip", "pii=yes").await.is(204);
     assert!(world.admin.get("@/search?q=zip").await.text.contains("orders"));
 }
@@ -142,9 +144,9 @@ async fn columns_catch_up_after_creates_registers_and_views_that_could_not_recor
     admin.post("$/orders", &adding_a_column()).await.is(200);
     admin.post("~/namespaces/sales/views", &view("replaced")).await.is(200);
 
-    world.index.freeze("details_state").await;
+    world.index.block_writes("details_state").await;
     admin.create("plain").await;
-    admin.post("$/staged", &end_stage(&admin.stage("staged").await, 1)).await.is(200);
+    admin.post("$/staged", &commit_staged(&admin.stage("staged").await, 1)).await.is(200);
     admin.post("~/namespaces/sales/views", &view("seen")).await.is(200);
     let over =
         json!({"name": "orders", "metadata-location": created["metadata-location"], "overwrite": true});
@@ -154,13 +156,13 @@ async fn columns_catch_up_after_creates_registers_and_views_that_could_not_recor
         {"action": "add-view-version", "view-version": version},
         {"action": "set-current-view-version", "view-version-id": -1},
     ]);
-    admin.post("~/namespaces/sales/views/replaced", &updating(&replacing)).await.is(200);
+    admin.post("~/namespaces/sales/views/replaced", &commit_of(&replacing)).await.is(200);
     world.gateway.kill();
-    world.index.thaw("details_state").await;
+    world.index.allow_writes("details_state").await;
     world.restart(&[]).await;
 
     for name in ["plain", "staged", "seen", "orders"] {
-        until_columns_are(&world, name, &["id", "note"]).await;
+        wait_for_columns(&world, name, &["id", "note"]).await;
     }
     eventually("the view has its new text", async || {
         world.admin.get("@/information_schema/views").await.text.contains("select 42")

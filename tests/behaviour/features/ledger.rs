@@ -24,7 +24,7 @@ async fn the_ledger_tells_a_rollback_from_an_expiry_and_deletes_make_a_count_a_b
     for update in
         [set("branch", "main"), set("tag", "v1"), json!({"action": "remove-snapshot-ref", "ref-name": "v1"})]
     {
-        admin.post("$/orders", &updating(&json!([update]))).await.is(200);
+        admin.post("$/orders", &commit_of(&json!([update]))).await.is(200);
     }
     eventually("the count is exact again", async || counted("YES").await).await;
     let shown = world.run("who-wrote main.sales.orders").await.exits(0).output;
@@ -33,7 +33,7 @@ async fn the_ledger_tells_a_rollback_from_an_expiry_and_deletes_make_a_count_a_b
     assert_eq!(rows, [(false, true), (true, false)], "{shown}");
 
     admin
-        .post("$/orders", &updating(&json!([{"action": "remove-snapshots", "snapshot-ids": [2]}])))
+        .post("$/orders", &commit_of(&json!([{"action": "remove-snapshots", "snapshot-ids": [2]}])))
         .await
         .is(200);
     let commits = admin.get("@/ledger").await.is(200)["commits"].take();
@@ -95,8 +95,8 @@ async fn who_wrote_finds_a_snapshot_whose_writers_clock_was_far_behind() {
     let (world, created) = World::with_orders(&[]).await;
     world.admin.post("$/orders", &append(&created, 1)).await.is(200);
     world.admin.append("orders", 2).await.is(200);
-    world.behind.always(
-        Seen::is_load,
+    world.upstream_proxy.always(
+        ProxiedRequest::is_load,
         Fault::edit(|_, loaded, _| {
             for snapshot in loaded["metadata"]["snapshots"].as_array_mut().unwrap() {
                 snapshot["timestamp-ms"] = 1000.into();

@@ -1,3 +1,5 @@
+//! Lineage: which datasets were made from which.
+
 use crate::support::*;
 
 /// The edges around a table of `sales`, as `from>to`.
@@ -44,7 +46,7 @@ async fn declared_inputs_make_edges_that_survive_renames() {
     derive(&world, "main.sales.clean", "report", 4).await;
     // Neither a refused commit nor one that adds no data makes an edge.
     world.run("operation open main.sales.untouched --input main.sales.raw").await.exits(0);
-    admin.post("$/untouched", &setting("a", "b")).await.is(200);
+    admin.post("$/untouched", &set_property("a", "b")).await.is(200);
     let mut stale = append(&admin.load("untouched").await, 5);
     stale["requirements"][1]["snapshot-id"] = 99.into();
     admin.post("$/untouched", &stale).await.is(409);

@@ -17,7 +17,10 @@ async fn once_there_is_an_external_location_every_chosen_one_lies_in_one() {
     let outside = "none of this workspace's external locations";
     admin.post("$", &at("a", "area-2/a")).await.refused(400, outside);
     admin.volume("v", &format!("{root}/v")).await.refused(400, outside);
-    admin.post("$/orders", &setting("write.data.path", &format!("{root}/data"))).await.refused(400, outside);
+    admin
+        .post("$/orders", &set_property("write.data.path", &format!("{root}/data")))
+        .await
+        .refused(400, outside);
     admin
         .post("~/namespaces/sales/properties", &json!({"updates": {"location": root}}))
         .await
@@ -54,7 +57,7 @@ async fn once_there_is_an_external_location_every_chosen_one_lies_in_one() {
     rival.volume("v", &format!("{root}/area/free")).await.refused(400, outside);
     external_location(&rival, "inside", &format!("{root}/area/free"), &role).await.refused(400, "overlaps");
     external_location(&rival, "around", &format!("{root}/upstream"), &role).await.refused(400, "overlaps");
-    world.settled().await;
+    world.wait_until_settled().await;
 }
 
 #[tokio::test]
@@ -118,9 +121,9 @@ async fn a_connection_is_governed_like_any_object() {
     open().await.refused(404, "does not exist");
     world.run("grant user BROWSE connection/crm").await.exits(0);
     open().await.refused(403, "TABLE_READ_DATA on connection connection/crm");
-    let seen = user.get("@/connections").await.is(200)["connections"][0].take();
+    let listed = user.get("@/connections").await.is(200)["connections"][0].take();
     assert_eq!(
-        (&seen["address"], &seen["credential"]),
+        (&listed["address"], &listed["credential"]),
         (&json!("postgresql://me@db:5432/crm"), &Value::Null)
     );
     world.write("p.toml", "[[grant]]\non = 'connection/crm'\nprivilege = 'viewer'\nprincipal = 'user'");

@@ -89,12 +89,12 @@ async fn nothing_of_another_table_is_read() {
         let manifest =
             manifest_of(&loaded, &commit, file.record_count(1).file_size_in_bytes(size).build().unwrap())
                 .await;
-        relist(&mut commit, |all| *all = vec![manifest]).await;
+        edit_manifest_list(&mut commit, |all| *all = vec![manifest]).await;
         admin.post("$/orders", &commit).await.is(200);
         admin.sample("orders").await.refused(422, saying);
     }
     let mut commit = insertion(&admin.load("orders").await, &[1]).await;
-    relist(&mut commit, |all| *all = manifests(&secret["metadata"]["snapshots"][0])).await;
+    edit_manifest_list(&mut commit, |all| *all = manifests(&secret["metadata"]["snapshots"][0])).await;
     admin.post("$/orders", &commit).await.is(200);
     admin.sample("orders").await.refused(422, "outside the table's locations");
 }
@@ -145,7 +145,7 @@ async fn equality_deletes_hide_older_rows_alone_and_are_no_append() {
     let file = file.content(DataContentType::EqualityDeletes).equality_ids(Some(vec![1])).build().unwrap();
     let mut upsert = insertion(&loaded, &[3]).await;
     let deletes = manifest_of(&loaded, &upsert, file).await;
-    relist(&mut upsert, |all| all.push(deletes)).await;
+    edit_manifest_list(&mut upsert, |all| all.push(deletes)).await;
 
     for (kind, more, saying) in [
         ("append-only", json!({}), "an append whose manifests remove rows"),

@@ -9,8 +9,8 @@ async fn found(client: &Client, text: &str) -> Vec<String> {
     each(&answer.is(200)["objects"], "name").into_iter().map(str::to_owned).collect()
 }
 
-/// The admin sees over 20 datasets, and the second caller only `orders`.
-async fn crowded() -> (World, Client) {
+/// Returns a world whose admin sees over 20 datasets, and a caller who sees only `orders`.
+async fn world_with_many_datasets() -> (World, Client) {
     let (world, _) = World::with_orders(&[]).await;
     for n in 0..20 {
         world
@@ -25,7 +25,7 @@ async fn crowded() -> (World, Client) {
 
 #[tokio::test]
 async fn columns_and_comments_are_found_as_they_are_now_on_any_replica() {
-    let (world, narrow) = crowded().await;
+    let (world, narrow) = world_with_many_datasets().await;
     let second = world.another_replica().await;
     let (admin, callers) = (&world.admin, [world.admin.at(&second.base), narrow.at(&second.base)]);
     let finds = async |text: &str, expected: &[&str]| {
@@ -43,7 +43,7 @@ async fn columns_and_comments_are_found_as_they_are_now_on_any_replica() {
         false,
     );
     admin.post("$/orders", &set_columns(&json!([column(1, "id", "long", false), stops]))).await.is(200);
-    admin.post("$/orders", &setting("comment", "From the till")).await.is(200);
+    admin.post("$/orders", &set_property("comment", "From the till")).await.is(200);
     finds("note", &[]).await;
     for text in ["stops.stra\u{df}", "cafe\u{301}s", "the till"] {
         finds(text, &["orders"]).await;
@@ -60,7 +60,7 @@ async fn columns_and_comments_are_found_as_they_are_now_on_any_replica() {
     };
     comment("").await;
     finds("till", &[]).await;
-    admin.post("$/orders", &setting("comment", "From the shop")).await.is(200);
+    admin.post("$/orders", &set_property("comment", "From the shop")).await.is(200);
     finds("shop", &["orders"]).await;
     comment("By hand").await;
     finds("by hand", &["orders"]).await;
@@ -68,7 +68,7 @@ async fn columns_and_comments_are_found_as_they_are_now_on_any_replica() {
 
 #[tokio::test]
 async fn names_come_first_and_nothing_is_found_in_what_the_caller_may_not_browse() {
-    let (world, narrow) = crowded().await;
+    let (world, narrow) = world_with_many_datasets().await;
     let admin = &world.admin;
     admin.create("notes").await;
     admin.tag(&["main", "sales", "t7"], "", "noted=").await.is(204);

@@ -1,4 +1,4 @@
-//! `acme` shares with `rival`, which accepts as `main.inbox`.
+//! Shares between workspaces. In each test `acme` shares with `rival`, which accepts as `main.inbox`.
 
 use crate::support::vending::STORE;
 use crate::support::*;
@@ -42,7 +42,7 @@ async fn a_shared_table_is_read_in_place_until_it_is_withdrawn() {
 
     world.admin.post("$/orders", &append(&orders, 7)).await.is(200);
     assert_eq!(far.get(&table).await.is(200)["metadata"], world.admin.load("orders").await["metadata"]);
-    assert_eq!((listed(&reader).await, world.stored().await.len()), (vec!["orders".to_owned()], 2));
+    assert_eq!((listed(&reader).await, world.upstream_tables().await.len()), (vec!["orders".to_owned()], 2));
     manager.get(&format!("{SHARED}/private")).await.is(404);
     assert_eq!(
         each(&reader.get("@/information_schema/columns").await.is(200), "column_name"),
@@ -73,12 +73,12 @@ async fn not_even_the_recipients_admin_can_change_what_is_shared() {
     let (world, orders) = World::with_orders(&[]).await;
     let Shared { manager, .. } = share(&world, SALES).await;
     manager.post("~/namespaces/default/tables", &table("own")).await.is(200);
-    let (shared, before) = (format!("{SHARED}/orders"), world.stored().await);
+    let (shared, before) = (format!("{SHARED}/orders"), world.upstream_tables().await);
     let moving = |from: [&str; 2], to: [&str; 2]| json!({"source": {"namespace": [from[0]], "name": from[1]}, "destination": {"namespace": [to[0]], "name": to[1]}});
     let on = json!(["main", "inbox", "orders"]);
     for (method, path, body) in [
         ("POST", &*shared, append(&orders, 1)),
-        ("POST", &shared, setting("a", "b")),
+        ("POST", &shared, set_property("a", "b")),
         ("DELETE", &shared, json!({})),
         ("POST", &format!("{shared}/unregister"), json!({})),
         ("POST", SHARED, table("new")),
@@ -97,7 +97,7 @@ async fn not_even_the_recipients_admin_can_change_what_is_shared() {
     }
     let explained = manager.get(&format!("@/explain?privilege=TABLE_WRITE_DATA&{ON}")).await.is(200);
     assert_eq!([&explained["allowed"], &explained["missing"]], [&json!(false), &Value::Null]);
-    assert_eq!(world.stored().await, before);
+    assert_eq!(world.upstream_tables().await, before);
 }
 
 #[tokio::test]
@@ -179,7 +179,7 @@ async fn neither_side_learns_anything_else_of_the_other() {
     job.get(&format!("{SHARED}/orders")).await.is(200);
     let copy = job.post("~/namespaces/default/tables", &table("their_copy")).await.is(200);
     job.post("~/namespaces/default/tables/their_copy", &append(&copy, 2)).await.is(200);
-    let refusal = reader.post(&format!("{SHARED}/orders"), &setting("a", "b")).await.text;
+    let refusal = reader.post(&format!("{SHARED}/orders"), &set_property("a", "b")).await.text;
     eventually("the audit has the refusal", async || {
         manager.get("@/access-events").await.text.contains("denied")
     })
@@ -231,7 +231,7 @@ async fn neither_side_learns_anything_else_of_the_other() {
 #[tokio::test]
 async fn a_recipient_signs_and_refreshes_at_its_own_address_and_never_gets_write_keys() {
     let mut world = World::new().await;
-    world.vend(3_600_000, &[("storage.readers", "share-write-credentials")]).await;
+    world.vend_credentials(3_600_000, &[("storage.readers", "share-write-credentials")]).await;
     let (orders, private) = (world.admin.create("orders").await, world.admin.create("private").await);
     let Shared { path, manager, reader } = share(&world, ORDERS).await;
     let (table, own) = (format!("{SHARED}/orders"), &manager.prefix[..32]);

@@ -1,3 +1,5 @@
+//! Tags on objects and columns.
+
 use crate::support::*;
 
 async fn listed(client: &Client) -> Vec<String> {
@@ -106,7 +108,9 @@ async fn a_tag_that_has_no_place_or_is_malformed_is_refused() {
 async fn tags_join_the_upstreams_own_labels() {
     let (mut world, _) = World::with_orders(&[]).await;
     let given = || json!({"object-labels": {"a": "theirs", "b": "theirs"}, "fields": [{"field-id": 1, "labels": {"c": "theirs"}}]});
-    world.behind.always(Seen::is_load, Fault::edit(move |_, answer, _| answer["labels"] = given()));
+    world
+        .upstream_proxy
+        .always(ProxiedRequest::is_load, Fault::edit(move |_, answer, _| answer["labels"] = given()));
     world.restart(&[]).await;
     assert_eq!(world.admin.load("orders").await["labels"], given());
     world.admin.tag(ORDERS, "", "b=ours").await.is(204);

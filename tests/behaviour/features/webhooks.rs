@@ -1,12 +1,12 @@
 //! Webhooks deliver the feed in order, signed, and only to allowed addresses.
 
-use crate::support::feed::brief;
+use crate::support::feed::summarize;
 use crate::support::issuer::{user_until, world_with_issuer};
 use crate::support::proxy::Gate;
 use crate::support::receiver::Receiver;
 use crate::support::*;
 
-async fn hooked(more: &[(&str, &str)]) -> (World, Receiver) {
+async fn world_with_receiver(more: &[(&str, &str)]) -> (World, Receiver) {
     let receiver = Receiver::new().await;
     let allowed = format!("['{}/hook']", receiver.front.base);
     let settings =
@@ -18,7 +18,7 @@ async fn state(client: &Client) -> Value {
     client.get("@/webhooks").await.is(200)["webhooks"][0].clone()
 }
 
-async fn fails_with(client: &Client, saying: &str) {
+async fn wait_for_error(client: &Client, saying: &str) {
     eventually(saying, async || {
         state(client).await["last_error"].as_str().is_some_and(|error| error.contains(saying))
     })
@@ -27,7 +27,7 @@ async fn fails_with(client: &Client, saying: &str) {
 
 #[tokio::test]
 async fn two_replicas_deliver_each_change_once_in_order_as_a_signed_cloud_event() {
-    let (world, receiver) = hooked(&[]).await;
+    let (world, receiver) = world_with_receiver(&[]).await;
     let _other = world.another_replica().await;
     let owner = world.principal("owner", &[("viewer", ORDERS)]).await;
     let cursor = owner.changes("now").await.1;
@@ -57,26 +57,26 @@ async fn two_replicas_deliver_each_change_once_in_order_as_a_signed_cloud_event(
 
 #[tokio::test]
 async fn a_receiver_that_fails_gets_everything_later_and_the_state_says_why() {
-    let (world, receiver) = hooked(&[("webhooks.timeout", "500ms")]).await;
+    let (world, receiver) = world_with_receiver(&[("webhooks.timeout", "500ms")]).await;
     receiver.subscribe(&world.admin, "hook", json!({"on": ORDERS})).await;
     receiver.front.always(|_| true, Fault::StatusBefore(503));
     for id in 1..=3 {
         world.admin.append("orders", id).await.is(200);
     }
-    fails_with(&world.admin, "It answered 503").await;
+    wait_for_error(&world.admin, "It answered 503").await;
     for (fault, saying) in [
         (Fault::StatusBefore(307), "redirects are not followed"),
         (Fault::StallAfter(2000), "webhooks.timeout"),
         (Fault::LoseBefore, "It did not answer: connection closed"),
     ] {
         receiver.front.always(|_| true, fault);
-        fails_with(&world.admin, saying).await;
+        wait_for_error(&world.admin, saying).await;
     }
     eventually("it lags", async || state(&world.admin).await["lag_seconds"].as_i64() > Some(0)).await;
     assert_eq!(world.admin.metric("icefront_webhooks_failing").await, 1);
     assert!(!world.admin.get("/metrics").await.text.contains("\nicefront_webhook_lag_seconds 0\n"));
 
-    receiver.front.heal();
+    receiver.front.clear_rules();
     let ids: Vec<_> = receiver.changes(3).await.iter().map(|one| one["snapshot_ids"][0].clone()).collect();
     assert_eq!(ids, ["1", "2", "3"]);
     let last = world.admin.changes("now").await.1;
@@ -89,7 +89,8 @@ async fn a_receiver_that_fails_gets_everything_later_and_the_state_says_why() {
 
 #[tokio::test]
 async fn a_stalled_receiver_holds_up_no_commit_and_no_other_webhook_and_outlives_its_replica() {
-    let (mut world, receiver) = hooked(&[("webhooks.timeout", "3s"), ("index.timeout", "1s")]).await;
+    let (mut world, receiver) =
+        world_with_receiver(&[("webhooks.timeout", "3s"), ("index.timeout", "1s")]).await;
     let (stalled, gate) = (Receiver::new().await, Gate::default());
     world
         .restart(&[("webhooks.allow", &format!("['{}', '{}']", receiver.front.base, stalled.front.base))])
@@ -103,13 +104,13 @@ async fn a_stalled_receiver_holds_up_no_commit_and_no_other_webhook_and_outlives
     let delivered = receiver.changes(2).await;
     assert_eq!(stalled.deliveries(), 0);
     world.restart(&[]).await;
-    stalled.front.heal();
+    stalled.front.clear_rules();
     assert_eq!(stalled.changes(2).await, delivered);
 }
 
 #[tokio::test]
 async fn an_address_must_be_allowed_when_it_is_set_and_when_it_is_used() {
-    let (mut world, receiver) = hooked(&[]).await;
+    let (mut world, receiver) = world_with_receiver(&[]).await;
     let base = &receiver.front.base;
     for (url, saying) in [
         (format!("{base}/hooks"), "not under any in icefront's webhooks.allow"),
@@ -124,13 +125,13 @@ async fn an_address_must_be_allowed_when_it_is_set_and_when_it_is_used() {
     receiver.subscribe(&world.admin, "hook", json!({})).await;
     world.restart(&[("webhooks.allow", "")]).await;
     world.admin.append("orders", 1).await.is(200);
-    fails_with(&world.admin, "webhooks.allow").await;
+    wait_for_error(&world.admin, "webhooks.allow").await;
     assert!(receiver.front.take().is_empty());
 }
 
 #[tokio::test]
 async fn a_webhook_is_its_owners_and_waits_while_that_is_disabled() {
-    let (world, receiver) = hooked(&[]).await;
+    let (world, receiver) = world_with_receiver(&[]).await;
     let (owner, other) =
         (world.principal("owner", &[("viewer", SALES)]).await, world.principal("other", &[]).await);
     let start = owner.changes("now").await.1;
@@ -148,10 +149,10 @@ async fn a_webhook_is_its_owners_and_waits_while_that_is_disabled() {
     };
     disable(true).await;
     world.admin.append("orders", 1).await.is(200);
-    fails_with(&world.admin, "owner is disabled").await;
+    wait_for_error(&world.admin, "owner is disabled").await;
     assert_eq!(receiver.deliveries(), 0);
     disable(false).await;
-    assert_eq!(brief(&receiver.changes(1).await), ["commit orders"]);
+    assert_eq!(summarize(&receiver.changes(1).await), ["commit orders"]);
 
     assert_eq!(
         owner.put("@/webhooks/hook", &json!({"url": url, "after": start})).await.is(200),
@@ -173,7 +174,7 @@ async fn a_webhook_is_its_owners_and_waits_while_that_is_disabled() {
 
 #[tokio::test]
 async fn an_id_outlasts_a_change_of_its_webhook_and_is_not_that_of_the_next_with_its_name() {
-    let (world, receiver) = hooked(&[]).await;
+    let (world, receiver) = world_with_receiver(&[]).await;
     let (admin, request) = (&world.admin, json!({"url": format!("{}/hook", receiver.front.base)}));
     receiver.subscribe(admin, "hook", json!({})).await;
     let first = admin.with("x-icefront-object-id", state(admin).await["id"].as_str().unwrap());
@@ -185,9 +186,10 @@ async fn an_id_outlasts_a_change_of_its_webhook_and_is_not_that_of_the_next_with
     assert!(state(admin).await["url"].as_str().unwrap().ends_with("RECEIVERS-TOKEN"));
 }
 
-/// Ann may read `orders` through her issuer's group `staff`, and `own` by a grant of her own.
-async fn hooked_through_a_group() -> (World, Receiver) {
-    let (world, receiver) = hooked(&[]).await;
+/// Returns a world in which Ann may read `orders` through her issuer's group `staff`, and `own` by
+/// a grant of her own.
+async fn world_with_group_grant() -> (World, Receiver) {
+    let (world, receiver) = world_with_receiver(&[]).await;
     world.admin.create("own").await;
     world.admin.grant("group:corp:staff", "viewer", ORDERS).await.is(204);
     world.admin.grant("user:corp:ann", "viewer", &["main", "sales", "own"]).await.is(204);
@@ -196,7 +198,7 @@ async fn hooked_through_a_group() -> (World, Receiver) {
 
 #[tokio::test]
 async fn a_newer_token_without_a_group_takes_it_from_its_users_webhook() {
-    let (world, receiver) = hooked_through_a_group().await;
+    let (world, receiver) = world_with_group_grant().await;
     let now = now_ms() / 1000;
     receiver.subscribe(&user_until(&world, "ann", &["staff"], now - 9..now + 600), "hook", json!({})).await;
     world.admin.append("orders", 1).await.is(200);
@@ -208,13 +210,13 @@ async fn a_newer_token_without_a_group_takes_it_from_its_users_webhook() {
     pause(300).await;
     world.admin.append("orders", 2).await.is(200);
     world.admin.append("own", 3).await.is(200);
-    assert_eq!(brief(&receiver.changes(2).await), ["commit orders", "commit own"]);
+    assert_eq!(summarize(&receiver.changes(2).await), ["commit orders", "commit own"]);
     assert!(!world.admin.get("@/access-events").await.text.contains("follow_token"));
 }
 
 #[tokio::test]
 async fn a_webhook_that_needs_lapsed_groups_waits_for_the_next_token_and_loses_nothing() {
-    let (world, receiver) = hooked_through_a_group().await;
+    let (world, receiver) = world_with_group_grant().await;
     let now = now_ms() / 1000;
     let ann = user_until(&world, "ann", &["staff"], now..now + 3);
     receiver.subscribe(&ann, "hook", json!({})).await;
@@ -225,16 +227,16 @@ async fn a_webhook_that_needs_lapsed_groups_waits_for_the_next_token_and_loses_n
     for (table, id) in [("own", 1), ("orders", 2), ("own", 3)] {
         world.admin.append(table, id).await.is(200);
     }
-    fails_with(&world.admin, "only through its issuer's groups").await;
-    assert_eq!(brief(&receiver.changes(1).await), ["commit own"]);
+    wait_for_error(&world.admin, "only through its issuer's groups").await;
+    assert_eq!(summarize(&receiver.changes(1).await), ["commit own"]);
 
     user_until(&world, "ann", &["staff"], now + 3..now + 600).get("@/me").await.is(200);
-    assert_eq!(brief(&receiver.changes(3).await), ["commit own", "commit orders", "commit own"]);
+    assert_eq!(summarize(&receiver.changes(3).await), ["commit own", "commit orders", "commit own"]);
 }
 
 #[tokio::test]
 async fn a_webhook_from_before_tokens_were_followed_waits_for_its_users_next_one() {
-    let (mut world, receiver) = hooked_through_a_group().await;
+    let (mut world, receiver) = world_with_group_grant().await;
     let now = now_ms() / 1000;
     receiver.subscribe(&user_until(&world, "ann", &["staff"], now..now + 600), "hook", json!({})).await;
     world.gateway.kill();
@@ -251,8 +253,8 @@ async fn a_webhook_from_before_tokens_were_followed_waits_for_its_users_next_one
     world.restart(&[]).await;
 
     world.admin.append("orders", 1).await.is(200);
-    fails_with(&world.admin, "only through its issuer's groups").await;
+    wait_for_error(&world.admin, "only through its issuer's groups").await;
     assert_eq!(receiver.deliveries(), 0);
     user_until(&world, "ann", &["staff"], now..now + 600).get("@/me").await.is(200);
-    assert_eq!(brief(&receiver.changes(1).await), ["commit orders"]);
+    assert_eq!(summarize(&receiver.changes(1).await), ["commit orders"]);
 }

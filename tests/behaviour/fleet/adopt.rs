@@ -1,6 +1,6 @@
 //! `adopt`, `consolidate` and `export`, which move a lakehouse behind the gateway.
 
-use super::{audited, existing};
+use super::{audited, create_upstream_tables};
 use crate::support::proxy::Gate;
 use crate::support::world::ENV;
 use crate::support::*;
@@ -9,43 +9,51 @@ fn numbered(count: usize) -> impl Iterator<Item = String> {
     (0..count).map(|n| format!("t{n:02}"))
 }
 
-fn is_rename(seen: &Seen) -> bool {
-    seen.path.ends_with("/rename")
+fn is_rename(request: &ProxiedRequest) -> bool {
+    request.path.ends_with("/rename")
 }
 
 #[tokio::test]
 async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() {
     let world = World::new().await;
     for (namespace, count) in [("sales", 50), ("acme", 30), ("eu%1Fhr", 30)] {
-        existing(&world, namespace, numbered(count)).await;
+        create_upstream_tables(&world, namespace, numbered(count)).await;
     }
     world.upstream.post("~/namespaces/sales/views", &view("v")).await.is(200);
     let before = world.upstream.get("~/namespaces/sales/tables/t07").await.is(200);
     world.upstream.post("~/namespaces/sales/tables/t07", &append(&before, 1)).await.is(200);
 
-    assert_eq!(world.run("adopt --json").await.exits(0).tally(), ["planned adopt 111"]);
+    assert_eq!(world.run("adopt --json").await.exits(0).finding_counts(), ["planned adopt 111"]);
     assert_eq!(world.admin.tables().await, [""; 0]);
-    assert_eq!(world.run("adopt --apply --json").await.exits(0).tally(), ["done adopt 111"]);
-    assert_eq!(world.run("adopt --apply --json").await.exits(0).tally(), ["ok already a dataset 111"]);
-    assert!(world.behind.take().iter().all(|seen| seen.method == "GET"), "adopting changed the upstream");
+    assert_eq!(world.run("adopt --apply --json").await.exits(0).finding_counts(), ["done adopt 111"]);
     assert_eq!(
-        world.run("check --json").await.exits(1).tally(),
+        world.run("adopt --apply --json").await.exits(0).finding_counts(),
+        ["ok already a dataset 111"]
+    );
+    assert!(
+        world.upstream_proxy.take().iter().all(|request| request.method == "GET"),
+        "adopting changed the upstream"
+    );
+    assert_eq!(
+        world.run("check --json").await.exits(1).finding_counts(),
         ["wrong holds the tenant 30", "wrong not an env 51", "wrong several levels 30"]
     );
     world.run("consolidate --apply").await.exits(2);
 
     // If the census cannot tell about one table, none is moved.
-    world.behind.always(|seen| seen.path.ends_with("/sales/tables/t49"), Fault::StatusBefore(503));
+    world
+        .upstream_proxy
+        .always(|request| request.path.ends_with("/sales/tables/t49"), Fault::StatusBefore(503));
     assert!(world.run("consolidate --to prod --apply").await.exits(3).output.contains("Nothing was moved"));
-    assert!(!world.behind.take().iter().any(is_rename));
-    world.behind.heal();
+    assert!(!world.upstream_proxy.take().iter().any(is_rename));
+    world.upstream_proxy.clear_rules();
 
     // Killed between the twentieth rename and its pin.
     let (gate, mut renames) = (Gate::default(), 0);
     let held = gate.clone();
-    world.behind.rule(move |seen| {
-        renames += usize::from(is_rename(seen));
-        (is_rename(seen) && renames == 20).then(|| Fault::HoldAfter(held.clone()))
+    world.upstream_proxy.rule(move |request| {
+        renames += usize::from(is_rename(request));
+        (is_rename(request) && renames == 20).then(|| Fault::HoldAfter(held.clone()))
     });
     let mut killed = world
         .command("consolidate --to prod --apply")
@@ -56,13 +64,13 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
     gate.reached().await;
     killed.kill().unwrap();
     killed.wait().unwrap();
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     assert!(world.run("census").await.exits(1).output.contains("1 half moved"));
 
     // The upstream goes dark, just after it has acted.
     let mut renames = 0;
-    world.behind.rule(move |seen| {
-        renames += usize::from(is_rename(seen));
+    world.upstream_proxy.rule(move |request| {
+        renames += usize::from(is_rename(request));
         (renames >= 10).then_some(Fault::LoseAfter)
     });
     assert!(
@@ -73,12 +81,15 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
             .output
             .contains("run the same command again")
     );
-    world.behind.heal();
-    world.behind.once(is_rename, Fault::LoseAfter);
+    world.upstream_proxy.clear_rules();
+    world.upstream_proxy.once(is_rename, Fault::LoseAfter);
     world.run("consolidate --to prod --apply").await.exits(0);
 
-    assert_eq!(world.run("check --json").await.exits(0).tally(), ["ok in an env 111"]);
-    assert_eq!(world.run("census --json").await.exits(0).tally(), ["note no stamp 1", "ok present 111"]);
+    assert_eq!(world.run("check --json").await.exits(0).finding_counts(), ["ok in an env 111"]);
+    assert_eq!(
+        world.run("census --json").await.exits(0).finding_counts(),
+        ["note no stamp 1", "ok present 111"]
+    );
     let moved = world.upstream.get("~/namespaces/prod/tables").await.is(200);
     assert_eq!(
         each(&moved["identifiers"], "name").iter().filter(|name| name.starts_with("ds_")).count(),
@@ -96,14 +107,17 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
 #[tokio::test]
 async fn a_rename_whose_pin_fails_is_undone_or_else_named_exactly() {
     let world = World::new().await;
-    existing(&world, "sales", numbered(1)).await;
+    create_upstream_tables(&world, "sales", numbered(1)).await;
     world.run("adopt --apply").await.exits(0);
-    world.index.freeze("datasets").await;
-    assert_eq!(world.run("consolidate --to prod --apply --json").await.exits(1).tally(), ["wrong undone 1"]);
+    world.index.block_writes("datasets").await;
+    assert_eq!(
+        world.run("consolidate --to prod --apply --json").await.exits(1).finding_counts(),
+        ["wrong undone 1"]
+    );
     world.admin.load("t00").await;
 
-    world.behind.always(
-        |seen| is_rename(seen) && seen.body.contains(r#""source":{"name":"ds_"#),
+    world.upstream_proxy.always(
+        |request| is_rename(request) && request.body.contains(r#""source":{"name":"ds_"#),
         Fault::refusal(403, "ForbiddenException", "no"),
     );
     let id = world.index.column("SELECT id FROM datasets").await.remove(0);
@@ -112,8 +126,11 @@ async fn a_rename_whose_pin_fails_is_undone_or_else_named_exactly() {
         stranded.contains(&format!("the table is at prod.ds_{id} and its pin may still be sales.t00")),
         "{stranded}"
     );
-    world.index.thaw("datasets").await;
-    assert_eq!(world.run("consolidate --to prod --apply --json").await.exits(0).tally(), ["done move 1"]);
+    world.index.allow_writes("datasets").await;
+    assert_eq!(
+        world.run("consolidate --to prod --apply --json").await.exits(0).finding_counts(),
+        ["done move 1"]
+    );
     assert_eq!(audited(&world, "adopt").await.last().unwrap()["new"], "main.sales.t00");
     assert_eq!(each(&audited(&world, "consolidate").await.into(), "what"), ["move"]);
 }
@@ -131,14 +148,14 @@ async fn an_exported_mapping_brings_the_names_and_ids_back_to_a_lost_index() {
     world.index.execute("DELETE FROM datasets; DELETE FROM dataset_details").await;
     world.restart(&[]).await;
 
-    assert_eq!(world.run("adopt --apply --json").await.exits(0).tally(), ["note needs a mapping 2"]);
+    assert_eq!(world.run("adopt --apply --json").await.exits(0).finding_counts(), ["note needs a mapping 2"]);
     world.write("typo.csv", exported.replace(",ds_", ",dz_"));
     assert!(
         world.run("adopt --mapping typo.csv --apply").await.exits(1).errors.contains("typo.csv, line 2: ")
     );
     world.write("twins.csv", exported.replace("\"'=SUM(A1), \"\"x\"\"'\"", "ORDERS"));
     assert_eq!(
-        world.run("adopt --mapping twins.csv --json").await.exits(1).tally(),
+        world.run("adopt --mapping twins.csv --json").await.exits(1).finding_counts(),
         ["planned adopt 1", "wrong cannot adopt 1"]
     );
     world.write(

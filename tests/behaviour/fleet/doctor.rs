@@ -7,7 +7,7 @@ use crate::support::*;
 async fn doctor_sees_where_a_table_is_really_born() {
     let mut world = World::new().await;
     assert_eq!(
-        world.run("doctor --json").await.exits(0).tally(),
+        world.run("doctor --json").await.exits(0).finding_counts(),
         [
             "note schema 1",
             "note storage 1",
@@ -23,8 +23,8 @@ async fn doctor_sees_where_a_table_is_really_born() {
     assert!(
         world.run("doctor").await.exits(1).output.contains(&format!("a new table was born as {ENV}.ds_"))
     );
-    assert!(world.stored().await.is_empty());
-    world.behind.always(|_| true, Fault::LoseBefore);
+    assert!(world.upstream_tables().await.is_empty());
+    world.upstream_proxy.always(|_| true, Fault::LoseBefore);
     world.gateway.kill();
     world.run("doctor").await.exits(3);
 }

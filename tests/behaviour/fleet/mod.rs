@@ -9,7 +9,7 @@ mod workspaces;
 use crate::support::*;
 
 /// Makes tables straight in the upstream. `namespace` is as it stands in a path.
-async fn existing(world: &World, namespace: &str, names: impl IntoIterator<Item = String>) {
+async fn create_upstream_tables(world: &World, namespace: &str, names: impl IntoIterator<Item = String>) {
     world
         .upstream
         .post("~/namespaces", &json!({"namespace": namespace.split("%1F").collect::<Vec<_>>()}))
@@ -19,7 +19,7 @@ async fn existing(world: &World, namespace: &str, names: impl IntoIterator<Item 
     }
 }
 
-/// What the audit says that a command changed, oldest first.
+/// Returns what the audit says that a command changed, oldest first.
 async fn audited(world: &World, command: &str) -> Vec<Value> {
     let answer = world.admin.get("@/access-events?principal=icefront:operator").await.is(200);
     let events = answer["events"].as_array().unwrap().iter().rev().filter(|event| event["action"] == command);

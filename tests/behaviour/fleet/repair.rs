@@ -18,20 +18,20 @@ async fn a_repair_holds_commits_keeps_everything_and_can_be_undone() {
         sorted(0, json!([])),
         json!([{"action": "add-schema", "schema": narrower}, {"action": "set-current-schema", "schema-id": -1}]),
     ] {
-        world.admin.post("$/orders", &updating(&updates)).await.is(200);
+        world.admin.post("$/orders", &commit_of(&updates)).await.is(200);
     }
     let broken = world.admin.append("orders", i64::MAX).await.is(200);
     assert_eq!(
-        world.run("census --json").await.exits(1).tally(),
+        world.run("census --json").await.exits(1).finding_counts(),
         ["ok present 1", "wrong orphan sort order 1"]
     );
     assert_eq!(
-        world.run("repair sort-orders main.sales.orders --json").await.exits(0).tally(),
+        world.run("repair sort-orders main.sales.orders --json").await.exits(0).finding_counts(),
         ["planned repair 1"]
     );
 
     let gate = Gate::default();
-    world.behind.once(|seen| seen.path.ends_with("/register"), Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.once(|request| request.path.ends_with("/register"), Fault::HoldBefore(gate.clone()));
     let meanwhile = async {
         gate.reached().await;
         world.admin.append("orders", 2).await.refused(503, "held while it is repaired");
@@ -41,7 +41,7 @@ async fn a_repair_holds_commits_keeps_everything_and_can_be_undone() {
         tokio::join!(world.run("repair sort-orders main.sales.orders --apply"), meanwhile).0.exits(0);
     let way_back = broken["metadata-location"].as_str().unwrap();
     assert!(repaired.output.contains(&format!("--back-to '{way_back}'")), "{}", repaired.output);
-    assert_eq!(world.run("census --json").await.exits(0).tally(), ["ok present 1"]);
+    assert_eq!(world.run("census --json").await.exits(0).finding_counts(), ["ok present 1"]);
     let mended = reader.load("orders").await["metadata"].take();
     assert_eq!(
         (&mended["table-uuid"], snapshot_ids(&mended)),
@@ -63,7 +63,7 @@ async fn a_repair_that_loses_its_answer_is_in_the_feed_and_at_webhooks_as_uncert
     world.admin.append("orders", 1).await.is(200);
     receiver.subscribe(&world.admin, "hook", json!({})).await;
     let cursor = world.admin.changes("now").await.1;
-    let is_register = |seen: &Seen| seen.path.ends_with("/register");
+    let is_register = |request: &ProxiedRequest| request.path.ends_with("/register");
     let file = created["metadata-location"].as_str().unwrap();
     let repair = async || {
         let mut command =
@@ -72,12 +72,12 @@ async fn a_repair_that_loses_its_answer_is_in_the_feed_and_at_webhooks_as_uncert
         command.env("ICEFRONT__COMMITS__WAIT", "1s").env("ICEFRONT__UPSTREAM__TIMEOUT", "1s");
         assert!(!process::finish(command).await.0);
     };
-    world.behind.once(is_register, Fault::refusal(409, "AlreadyExistsException", "no"));
+    world.upstream_proxy.once(is_register, Fault::refusal(409, "AlreadyExistsException", "no"));
     repair().await;
-    world.behind.once(is_register, Fault::LoseAfter);
+    world.upstream_proxy.once(is_register, Fault::LoseAfter);
     repair().await;
 
-    assert_eq!(snapshot_ids(&world.the_table().await), [0; 0]);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [0; 0]);
     let delivered = receiver.changes(1).await;
     assert_eq!([&delivered[0]["type"], &delivered[0]["uncertain"]], [&json!("commit"), &json!(true)]);
     assert_eq!(world.admin.changes(&cursor).await.0, delivered);

@@ -13,8 +13,8 @@ async fn a_new_workspace_gets_its_warehouse_from_the_template() {
         command.arg("workspace").args(arguments).arg("--config").arg(&file);
         process::finish(command).await
     };
-    world.behind.always(
-        |seen| seen.path.starts_with("/v1/config"),
+    world.upstream_proxy.always(
+        |request| request.path.starts_with("/v1/config"),
         Fault::refusal(404, "NoSuchWarehouseException", "none"),
     );
     assert!(run("", &["create", "beta"]).await.2.contains("upstream.warehouse_template"));
@@ -24,10 +24,17 @@ async fn a_new_workspace_gets_its_warehouse_from_the_template() {
         "[upstream.warehouse_template]\nprofile.key-prefix = 'a/{{warehouse}}'\nprofile.sts = true\nkey = {{ file = '{}' }}",
         secret.display()
     );
-    world.behind.always(|seen| seen.path == "/management/v1/warehouse", Fault::json(201, &json!({})));
+    world
+        .upstream_proxy
+        .always(|request| request.path == "/management/v1/warehouse", Fault::json(201, &json!({})));
     assert!(run(&template, &["create", "beta"]).await.1.contains("client_secret: "));
     let name = world.index.column("SELECT 'w_' || id FROM workspaces WHERE name = 'beta'").await.remove(0);
-    let made = world.behind.take().into_iter().rfind(|seen| seen.path == "/management/v1/warehouse").unwrap();
+    let made = world
+        .upstream_proxy
+        .take()
+        .into_iter()
+        .rfind(|request| request.path == "/management/v1/warehouse")
+        .unwrap();
     let sent: Value = serde_json::from_str(&made.body).unwrap();
     assert_eq!(
         sent,
@@ -64,7 +71,8 @@ async fn making_a_workspace_warns_if_no_one_made_its_warehouse() {
     assert!(
         world.run("workspace create one").await.exits(0).errors.contains("nothing shows that anyone made w_")
     );
-    let unknown = |seen: &Seen| seen.path.starts_with("/v1/config") && !seen.path.ends_with("=real");
-    world.behind.always(unknown, Fault::refusal(404, "NoSuchWarehouseException", "no"));
+    let unknown =
+        |request: &ProxiedRequest| request.path.starts_with("/v1/config") && !request.path.ends_with("=real");
+    world.upstream_proxy.always(unknown, Fault::refusal(404, "NoSuchWarehouseException", "no"));
     assert!(!world.run("workspace create two --warehouse real").await.exits(0).errors.contains("Warning"));
 }

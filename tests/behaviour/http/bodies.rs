@@ -11,7 +11,7 @@ fn space() -> impl Strategy<Value = &'static str> {
     prop::sample::select(&["", " ", "\n\t", "\r\n  "][..])
 }
 
-/// JSON that a tree of values would not give back as it was.
+/// Generates JSON that would change if it were parsed and written again.
 fn odd_json() -> impl Strategy<Value = String> {
     let leaves = [
         "1E5",
@@ -77,8 +77,10 @@ fn change() -> impl Strategy<Value = (String, String)> {
 async fn a_commit_arrives_byte_for_byte_but_for_its_stamp_and_identifier() {
     let (world, _) = World::with_orders(&[]).await;
     world.admin.create("second").await;
-    let physical: Vec<_> = world.stored().await.into_keys().collect();
-    world.behind.always(Seen::is_commit, Fault::refusal(409, "CommitFailedException", "as expected"));
+    let physical: Vec<_> = world.upstream_tables().await.into_keys().collect();
+    world
+        .upstream_proxy
+        .always(ProxiedRequest::is_commit, Fault::refusal(409, "CommitFailedException", "as expected"));
     let client = world.admin.with("x-carbon-operation-id", "job");
     let mut runner = TestRunner::deterministic();
     for round in 0..200 {
@@ -94,10 +96,10 @@ async fn a_commit_arrives_byte_for_byte_but_for_its_stamp_and_identifier() {
                 both(&arrives, &second.1.replace("PHYSICAL", &physical[1])),
             )
         };
-        world.behind.take();
+        world.upstream_proxy.take();
         client.send("POST", path, sent.clone()).await.refused(409, "as expected");
         assert_eq!(
-            world.behind.take().iter().map(|seen| &seen.body).collect::<Vec<_>>(),
+            world.upstream_proxy.take().iter().map(|request| &request.body).collect::<Vec<_>>(),
             [&arrives],
             "sent as {sent}"
         );
@@ -108,8 +110,8 @@ async fn a_commit_arrives_byte_for_byte_but_for_its_stamp_and_identifier() {
 async fn metadata_comes_back_byte_for_byte() {
     let (world, _) = World::with_orders(&[]).await;
     let metadata = r#"{ "a":1E5, "a":-9223372036854775808, "b":"\u00e9" }"#;
-    world.behind.always(
-        Seen::is_load,
+    world.upstream_proxy.always(
+        ProxiedRequest::is_load,
         Fault::Answer(200, format!(r#"{{"metadata-location":"f","metadata":{metadata},"new":0.10}}"#)),
     );
     assert_eq!(
@@ -157,14 +159,15 @@ async fn a_body_that_could_be_read_two_ways_is_refused_and_goes_nowhere() {
         ),
         (
             "$/orders",
-            with(setting("a", "b"), &json!({"identifier": ident("other")})).to_string(),
+            with(set_property("a", "b"), &json!({"identifier": ident("other")})).to_string(),
             "the path names sales.orders",
         ),
         ("~/transactions/commit", r#"{"table-changes":[]}"#.into(), "1 to 1000"),
         ("~/transactions/commit", r#"{"table-changes":[{"updates":[]}]}"#.into(), "`identifier` is missing"),
         (
             "~/transactions/commit",
-            transaction(&[("orders", setting("a", "b")), ("ORDERS", setting("a", "c"))]).to_string(),
+            transaction(&[("orders", set_property("a", "b")), ("ORDERS", set_property("a", "c"))])
+                .to_string(),
             "twice",
         ),
         ("$", r#"{"name":"a","name":"b","schema":{}}"#.into(), "appears twice"),
@@ -197,14 +200,14 @@ async fn a_body_that_could_be_read_two_ways_is_refused_and_goes_nowhere() {
         .post("~/namespaces", &json!({"namespace": ["a.b"]}))
         .await
         .refused(400, "no `/` or `.`");
-    assert!(world.behind.take().is_empty());
+    assert!(world.upstream_proxy.take().is_empty());
 }
 
 #[tokio::test]
 async fn only_listed_headers_and_parameters_pass_either_way() {
     let (world, _) = World::with_orders(&[]).await;
-    world.behind.always(
-        Seen::is_load,
+    world.upstream_proxy.always(
+        ProxiedRequest::is_load,
         Fault::edit(|_, _, headers| drop(headers.insert("set-cookie", "a=b".parse().unwrap()))),
     );
     let parent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
@@ -216,13 +219,13 @@ async fn only_listed_headers_and_parameters_pass_either_way() {
         .with("idempotency-key", "k");
     let reply = client.get("$/orders?snapshots=refs&referenced-by=a&force=true").await;
     assert_eq!((reply.status, reply.header("set-cookie"), reply.header("x-request-id")), (200, "", "r-1"));
-    let seen = world.behind.take().remove(0);
-    let mut names: Vec<_> = seen.headers.keys().map(http::HeaderName::as_str).collect();
+    let request = world.upstream_proxy.take().remove(0);
+    let mut names: Vec<_> = request.headers.keys().map(http::HeaderName::as_str).collect();
     names.sort_unstable();
     assert_eq!(names, ["authorization", "host", "traceparent", "user-agent", "x-request-id"]);
     assert_eq!(
-        (seen.header("traceparent"), seen.path.split_once('?').unwrap().1),
+        (request.header("traceparent"), request.path.split_once('?').unwrap().1),
         (parent, "snapshots=refs")
     );
-    assert_eq!(seen.header("authorization"), world.upstream.headers[0].1);
+    assert_eq!(request.header("authorization"), world.upstream.headers[0].1);
 }

@@ -30,7 +30,7 @@ async fn one_caller_cannot_take_every_place_in_flight() {
     let (world, _) = World::with_orders(&[("limits.requests_in_flight", "16")]).await;
     let flooder = world.principal("flooder", &[("viewer", SALES)]).await;
     let other = world.other_workspace("other").await;
-    world.behind.rule(|_| Some(Fault::StallBefore(2000)));
+    world.upstream_proxy.rule(|_| Some(Fault::StallBefore(2000)));
 
     let flood = join_all((0..40).map(|_| flooder.get("$/orders")));
     let meanwhile = async {

@@ -21,7 +21,7 @@ async fn begin_commit(world: &World, framing: &str) -> TcpStream {
     stream
 }
 
-/// The first bytes of the answer; none if the gateway hangs up.
+/// Returns the first bytes of the answer, or an empty text if the gateway hangs up.
 async fn answer(stream: &mut TcpStream) -> String {
     let mut buffer = [0; 4096];
     let read =
@@ -58,7 +58,7 @@ async fn input_past_each_default_limit_is_refused_under_a_cap_on_memory() {
         .await
         .refused(400, "more than 100000 members");
     admin
-        .post("~/transactions/commit", &transaction(&vec![("orders", setting("a", "b")); 1001]))
+        .post("~/transactions/commit", &transaction(&vec![("orders", set_property("a", "b")); 1001]))
         .await
         .refused(400, "limits.transaction_tables");
     admin.with("x-filler", &"x".repeat(60_000)).get("$").await.is(200);
@@ -67,17 +67,17 @@ async fn input_past_each_default_limit_is_refused_under_a_cap_on_memory() {
     let paths: serde_json::Map<_, _> =
         (0..50_000).map(|n| (format!("write.{n}.path"), json!(format!("s3://b/{n}")))).collect();
     admin
-        .post("$/orders", &updating(&json!([{"action": "set-properties", "updates": paths}])))
+        .post("$/orders", &commit_of(&json!([{"action": "set-properties", "updates": paths}])))
         .await
         .refused(400, "at most 32 locations");
-    assert!(world.behind.take().is_empty());
+    assert!(world.upstream_proxy.take().is_empty());
 
     // A small body that must not grow as it is read.
     let inner: Vec<_> = (9..3000).map(|id| json!({"id": id, "name": "n", "type": "int"})).collect();
     let wide = json!({"fields": [{"id": 1, "name": "x".repeat(100_000), "type": {"fields": inner}}]});
     let updates =
         json!([{"action": "add-schema", "schema": wide}, {"action": "set-current-schema", "schema-id": -1}]);
-    admin.post("$/orders", &updating(&updates)).await.is(400);
+    admin.post("$/orders", &commit_of(&updates)).await.is(400);
     #[cfg(target_os = "linux")]
     assert!(world.gateway.peak_memory() < 160 << 20, "{} bytes", world.gateway.peak_memory());
 }
@@ -85,13 +85,13 @@ async fn input_past_each_default_limit_is_refused_under_a_cap_on_memory() {
 #[tokio::test]
 async fn a_limit_of_the_upstreams_or_on_it_says_whose_it_is() {
     let (world, _) = World::with_orders(&[("limits.upstream_body", "10 KiB")]).await;
-    world.behind.once(Seen::is_commit, Fault::StatusBefore(413));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::StatusBefore(413));
     world
         .admin
-        .post("$/orders", &setting("a", "b"))
+        .post("$/orders", &set_property("a", "b"))
         .await
         .refused(413, "the upstream catalog's own size limit");
-    world.behind.always(Seen::is_load, Fault::Answer(200, " ".repeat(11_000)));
+    world.upstream_proxy.always(ProxiedRequest::is_load, Fault::Answer(200, " ".repeat(11_000)));
     world.admin.get("$/orders").await.refused(502, "limits.upstream_body");
 }
 
@@ -107,7 +107,7 @@ async fn a_commit_is_shed_with_429_only_before_its_intent_and_never_if_it_is_a_r
     let landed = large(append(&created, 1));
     let table = world.admin.post("$/orders", &landed).await.is(200);
     let (gate, commit) = (Gate::default(), large(append(&table, 2)));
-    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
     let meanwhile = async {
         gate.reached().await;
         let shed = world.admin.post("$/orders", &append(&table, 3)).await;
@@ -120,7 +120,7 @@ async fn a_commit_is_shed_with_429_only_before_its_intent_and_never_if_it_is_a_r
     };
     tokio::join!(world.admin.post("$/orders", &commit), meanwhile).0.is(200);
     assert_eq!(world.admin.ledger().await, ["committed"; 2]);
-    world.admin.post("$/orders", &large(setting("a", "b"))).await.is(200);
+    world.admin.post("$/orders", &large(set_property("a", "b"))).await.is(200);
 }
 
 #[tokio::test]
@@ -176,6 +176,6 @@ async fn headers_bodies_and_idle_connections_time_out() {
     );
     assert_eq!((answer(&mut silent).await, answer(&mut idle).await), (String::new(), String::new()));
     // A request that is being worked on is not idle.
-    world.behind.once(Seen::is_create, Fault::StallBefore(2400));
+    world.upstream_proxy.once(ProxiedRequest::is_create, Fault::StallBefore(2400));
     world.admin.create("slow").await;
 }

@@ -14,7 +14,7 @@ async fn stalled(world: &World, table: &str) -> TcpStream {
     stalled_at(world, &format!("/v1/{}/namespaces/sales/tables/{table}", world.admin.prefix)).await
 }
 
-/// Reads only the start of the answer.
+/// Sends a request, and reads only the start of the answer.
 async fn stalled_at(world: &World, path: &str) -> TcpStream {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_recv_buffer_size(4096).unwrap();
@@ -28,11 +28,12 @@ async fn stalled_at(world: &World, path: &str) -> TcpStream {
     stream
 }
 
-/// Every load is answered with so many bytes. Its text tells tables apart.
+/// Makes the upstream answer every load with `size` bytes of filler. Each table's answer is
+/// different.
 fn pad_loads(world: &World, size: usize, chunked: bool) {
-    world.behind.rule(move |seen| {
-        let body = format!(r#"{{"metadata":{{"of":"{}","filler":"{}"}}}}"#, seen.path, "x".repeat(size));
-        seen.is_load().then(|| if chunked { Fault::Chunked(body) } else { Fault::Answer(200, body) })
+    world.upstream_proxy.rule(move |request| {
+        let body = format!(r#"{{"metadata":{{"of":"{}","filler":"{}"}}}}"#, request.path, "x".repeat(size));
+        request.is_load().then(|| if chunked { Fault::Chunked(body) } else { Fault::Answer(200, body) })
     });
 }
 
@@ -56,7 +57,7 @@ async fn a_commits_answer_does_not_wait_for_clients_that_do_not_read() {
     let (world, _) = World::with_orders(&[("limits.bytes_in_flight", "32 MiB")]).await;
     pad_loads(&world, 16 * MB, false);
     let _client = stalled(&world, "orders").await;
-    world.admin.post("$/orders", &setting("filler", &"x".repeat(MB))).await.is(200);
+    world.admin.post("$/orders", &set_property("filler", &"x".repeat(MB))).await.is(200);
     assert_eq!(world.admin.metric("icefront_slow_clients_closed_total").await, 0);
 }
 
@@ -112,7 +113,7 @@ async fn loads_that_do_not_fit_together_take_turns_and_all_are_answered() {
     }
 }
 
-/// Adds so many tables to `sales`, each with the details of `orders`.
+/// Adds `count` tables to `sales`, each with the details of `orders`.
 async fn many_tables(world: &mut World, count: usize) {
     let numbers = format!(
         "WITH RECURSIVE numbers(n) AS (SELECT 100000 UNION ALL SELECT n + 1 FROM numbers WHERE n < {})",

@@ -66,10 +66,13 @@ async fn an_answer_that_strays_from_the_document_is_rejected() {
     }
 }
 
-/// The address of a gateway that adds a field to its answers.
-async fn straying(world: &World) -> String {
+/// Starts a proxy that adds a field to the gateway's answers, and returns its address.
+async fn gateway_with_extra_field(world: &World) -> String {
     let front = Proxy::to(&world.gateway.base).await;
-    front.always(|seen| seen.path.contains("/tree"), Fault::edit(|_, answer, _| answer["novel"] = 1.into()));
+    front.always(
+        |request| request.path.contains("/tree"),
+        Fault::edit(|_, answer, _| answer["novel"] = 1.into()),
+    );
     front.base
 }
 
@@ -77,13 +80,13 @@ async fn straying(world: &World) -> String {
 #[should_panic(expected = "strays from the OpenAPI document")]
 async fn a_wrong_answer_to_a_client_fails_its_test() {
     let world = World::new().await;
-    world.admin.at(&straying(&world).await).get("@/tree").await.is(200);
+    world.admin.at(&gateway_with_extra_field(&world).await).get("@/tree").await.is(200);
 }
 
 #[tokio::test]
 #[should_panic(expected = "strays from the OpenAPI document")]
 async fn a_wrong_answer_to_the_command_line_fails_its_test() {
     let mut world = World::new().await;
-    world.gateway.base = straying(&world).await;
+    world.gateway.base = gateway_with_extra_field(&world).await;
     world.run("tree").await.exits(0);
 }

@@ -63,7 +63,7 @@ async fn the_listener_speaks_http2_over_tls_and_picks_up_a_new_certificate() {
 #[tokio::test]
 async fn answers_are_compressed_for_clients_that_ask_and_each_gets_its_own() {
     let mut world = World::new().await;
-    world.vend(3_600_000, &[]).await;
+    world.vend_credentials(3_600_000, &[]).await;
     world
         .admin
         .post("$", &with(table("orders"), &json!({"properties": {"filler": "x".repeat(100_000)}})))

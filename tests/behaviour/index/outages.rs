@@ -1,20 +1,20 @@
 //! The Index is down, refuses writes, or has a full disk.
 
-use crate::support::world::IMPATIENT;
+use crate::support::world::SHORT_TIMEOUTS;
 use crate::support::*;
 
 #[tokio::test]
 async fn with_the_index_down_reads_go_on_for_a_while_and_no_write_goes_upstream() {
-    let settings = [IMPATIENT, &[("index.max_staleness", "12s"), ("index.timeout", "1s")]].concat();
+    let settings = [SHORT_TIMEOUTS, &[("index.max_staleness", "12s"), ("index.timeout", "1s")]].concat();
     let (world, created) = World::with_orders(&settings).await;
     let (admin, landed) = (&world.admin, append(&created, 1));
     let next = append(&admin.post("$/orders", &landed).await.is(200), 2);
     world.index.set_down(true).await;
-    world.behind.take();
+    world.upstream_proxy.take();
 
     admin.with("x-request-id", "in-the-dark").load("orders").await;
     admin.get("$/missing").await.is(404);
-    let (body, property) = (table("t"), setting("a", "b"));
+    let (body, property) = (table("t"), set_property("a", "b"));
     let replies = tokio::join!(
         admin.post("$", &body),
         admin.post("$/orders", &property),
@@ -33,7 +33,7 @@ async fn with_the_index_down_reads_go_on_for_a_while_and_no_write_goes_upstream(
     admin.get("/readyz").await.is(503);
     admin.get("/healthz").await.is(200);
     admin.post("$/orders", &next).await.is(500);
-    assert!(world.behind.take().iter().all(|seen| seen.method == "GET"));
+    assert!(world.upstream_proxy.take().iter().all(|request| request.method == "GET"));
 
     world.index.set_down(false).await;
     eventually("it is ready again", async || admin.get("/readyz").await.status == 200).await;
@@ -45,11 +45,11 @@ async fn with_the_index_down_reads_go_on_for_a_while_and_no_write_goes_upstream(
 #[tokio::test]
 async fn a_commit_that_landed_is_a_success_even_if_the_index_then_fails() {
     let (world, _) = World::with_orders(&[]).await;
-    world.index.freeze("dataset_transactions").await;
-    world.admin.post("$/orders", &setting("leaves", "no evidence")).await.is(200);
+    world.index.block_writes("dataset_transactions").await;
+    world.admin.post("$/orders", &set_property("leaves", "no evidence")).await.is(200);
     assert_eq!(world.admin.ledger().await, ["pending"]);
-    world.index.thaw("dataset_transactions").await;
-    world.settled().await;
+    world.index.allow_writes("dataset_transactions").await;
+    world.wait_until_settled().await;
     assert_eq!(world.admin.ledger().await, ["committed"]);
 }
 

@@ -2,12 +2,12 @@
 
 use futures_util::future::join_all;
 
-use crate::support::world::DEAF;
+use crate::support::world::RARE_POLLS;
 use crate::support::*;
 
 #[tokio::test]
 async fn what_one_replica_makes_is_on_all_at_once() {
-    let world = World::with(DEAF).await;
+    let world = World::with(RARE_POLLS).await;
     let other = world.another_replica().await;
     let user = world.principal("user", &[]).await.at(&other.base);
     for name in ["a", "b", "c"] {
@@ -16,7 +16,7 @@ async fn what_one_replica_makes_is_on_all_at_once() {
         user.load(name).await;
     }
     let staged = world.admin.stage("d").await;
-    world.admin.at(&other.base).post("$/d", &end_stage(&staged, 1)).await.is(200);
+    world.admin.at(&other.base).post("$/d", &commit_staged(&staged, 1)).await.is(200);
 
     // A write is authorized on the Index as it is, however old the snapshot.
     let commit = append(&user.load("a").await, 2);
@@ -51,7 +51,7 @@ async fn of_twenty_racing_creates_one_wins_and_nothing_is_left_over() {
     let clients = [world.admin.clone(), world.admin.at(&other.base)];
     let (body, mut endings) = (table("plain"), Vec::new());
     for n in 0..20 {
-        endings.push(end_stage(&world.admin.stage("staged").await, n));
+        endings.push(commit_staged(&world.admin.stage("staged").await, n));
     }
     let plain = join_all(clients.iter().cycle().take(20).map(|client| client.post("$", &body))).await;
     let staged = join_all(
@@ -62,13 +62,13 @@ async fn of_twenty_racing_creates_one_wins_and_nothing_is_left_over() {
         let count = |status| replies.iter().filter(|reply| reply.status == status).count();
         assert_eq!((count(200), count(409)), (1, 19));
     }
-    world.settled().await;
-    assert_eq!(world.stored().await.len(), 2);
+    world.wait_until_settled().await;
+    assert_eq!(world.upstream_tables().await.len(), 2);
 }
 
 #[tokio::test]
 async fn a_replica_that_the_log_of_changes_has_left_behind_loads_everything_again() {
-    let (world, _) = World::with_orders(DEAF).await;
+    let (world, _) = World::with_orders(RARE_POLLS).await;
     let other = world.another_replica().await;
     world.admin.at(&other.base).load("orders").await;
     world.admin.rename("orders", "renamed").await.is(204);

@@ -1,10 +1,10 @@
 //! The Index goes back in time, as by a restore from a backup or a failover.
 
 use crate::support::undo::{run_dbt, undo};
-use crate::support::world::{DEAF, QUICK_HEARTBEAT};
+use crate::support::world::{QUICK_HEARTBEAT, RARE_POLLS};
 use crate::support::*;
 
-async fn is_served(client: &Client, status: u16) {
+async fn wait_for_status(client: &Client, status: u16) {
     eventually("the replica serves", async || client.get("$/orders").await.status != 503).await;
     client.get("$/orders").await.is(status);
 }
@@ -38,7 +38,7 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
     for path in asked {
         before.push(world.admin.get(path).await.is(200));
     }
-    world.lose_the_index().await;
+    world.kill_and_restore_backup().await;
     world.restart(&[]).await;
 
     let at = |client: &Client| client.at(&world.gateway.base);
@@ -50,7 +50,7 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
     world.admin.get("$/orders").await.is(503);
 
     world.run("recover --apply").await.exits(0);
-    is_served(&at(&leaver), 404).await;
+    wait_for_status(&at(&leaver), 404).await;
     at(&disabled).get("$/orders").await.is(401);
     for allowed in [&reader, &newcomer] {
         assert_eq!(at(allowed).head("orders", "main").await, Some(2));
@@ -62,8 +62,8 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
     let columns = world.admin.get("@/information_schema/columns").await.is(200).to_string();
     assert!(columns.contains("totals") && columns.contains("added_later"), "{columns}");
     at(&partner).get("@/me").await.is(200);
-    world.settled().await;
-    assert_eq!(world.run("recover --json").await.exits(0).tally(), ["ok up to date 1"]);
+    world.wait_until_settled().await;
+    assert_eq!(world.run("recover --json").await.exits(0).finding_counts(), ["ok up to date 1"]);
 }
 
 #[tokio::test]
@@ -73,7 +73,7 @@ async fn an_undo_does_not_take_a_restored_ledger_for_the_whole_story() {
     world.index.back_up().await;
     world.admin.append("orders", 777).await.is(200);
     world.principal("newcomer", &[]).await;
-    world.lose_the_index().await;
+    world.kill_and_restore_backup().await;
     world.run("recover --apply").await.exits(0);
     world.restart(&[]).await;
 
@@ -93,7 +93,7 @@ async fn a_recovery_that_would_lose_a_change_waits_for_the_operator_to_accept_th
     let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     world.index.back_up().await;
     world.admin.create("later").await;
-    world.lose_the_index().await;
+    world.kill_and_restore_backup().await;
     // As when the backup is older than `retention.journal`.
     let namespaces = world.upstream.get("~/namespaces").await.is(200)["namespaces"].take();
     let mut names = namespaces.as_array().unwrap().iter().map(|levels| levels[0].as_str().unwrap());
@@ -103,10 +103,17 @@ async fn a_recovery_that_would_lose_a_change_waits_for_the_operator_to_accept_th
     world.upstream.delete(&format!("~/namespaces/{week}")).await.is(204);
     world.restart(&[]).await;
 
-    assert!(world.run("recover --apply --json").await.exits(1).tally().contains(&"wrong loss 1".to_owned()));
+    assert!(
+        world
+            .run("recover --apply --json")
+            .await
+            .exits(1)
+            .finding_counts()
+            .contains(&"wrong loss 1".to_owned())
+    );
     world.admin.get("$/orders").await.is(503);
     world.run("recover --apply --accept-loss").await.exits(0);
-    is_served(&world.admin, 200).await;
+    wait_for_status(&world.admin, 200).await;
     assert_eq!(world.admin.tables().await, ["orders"]);
 }
 
@@ -116,7 +123,7 @@ async fn what_one_recovery_discarded_stays_away_in_the_next() {
     world.index.back_up().await;
     let intruder = world.principal("intruder", &[("viewer", SALES)]).await;
     for (flags, table) in [(" --discard-journal", "first"), ("", "second")] {
-        world.lose_the_index().await;
+        world.kill_and_restore_backup().await;
         world.run(&format!("recover --apply{flags}")).await.exits(0);
         world.restart(&[]).await;
         intruder.at(&world.gateway.base).get("$/orders").await.is(401);
@@ -132,17 +139,17 @@ async fn running_replicas_put_back_a_revoke_that_the_index_lost() {
         let (world, _) = World::with_orders(&[]).await;
         let editor = world.principal("editor", &[("editor", SALES)]).await;
         let other = world.another_replica().await;
-        world.journaled().await;
+        world.wait_until_journaled().await;
         world.index.back_up().await;
         let has_journal = journal_fault.is_none();
-        world.behind.fail_journal(journal_fault);
+        world.upstream_proxy.fail_journal(journal_fault);
         world.admin.revoke("editor", "editor", SALES).await.is(204);
         world.admin.create("later").await;
         editor.at(&other.base).get("$/orders").await.is(404);
         if has_journal {
-            world.journaled().await;
+            world.wait_until_journaled().await;
         }
-        world.index.put_back().await;
+        world.index.restore_backup().await;
 
         for replica in [&world.gateway, &other] {
             let (editor, admin) = (editor.at(&replica.base), world.admin.at(&replica.base));
@@ -165,43 +172,43 @@ async fn running_replicas_put_back_a_revoke_that_the_index_lost() {
 async fn a_replica_that_cannot_put_a_loss_back_has_all_refuse_until_it_is_accepted() {
     let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     let editor = world.principal("editor", &[("editor", SALES)]).await;
-    world.journaled().await;
-    world.behind.fail_journal(Some(Fault::refusal(403, "ForbiddenException", "no")));
+    world.wait_until_journaled().await;
+    world.upstream_proxy.fail_journal(Some(Fault::refusal(403, "ForbiddenException", "no")));
     pause(500).await;
     world.index.back_up().await;
     world.admin.revoke("editor", "editor", SALES).await.is(204);
     // The new replica knows the revoke only as a part of all that it has loaded.
     world.restart(&[]).await;
-    world.index.put_back().await;
+    world.index.restore_backup().await;
     let is_refused = async || world.admin.get("$/orders").await.text.contains("icefront recover");
     eventually("it says what to do", is_refused).await;
 
-    world.behind.fail_journal(None);
+    world.upstream_proxy.fail_journal(None);
     world.restart(&[]).await;
     editor.at(&world.gateway.base).get("$/orders").await.refused(503, "icefront recover");
     world.run("recover --apply").await.exits(1);
     world.run("recover --apply --accept-loss").await.exits(0);
-    is_served(&world.admin, 200).await;
+    wait_for_status(&world.admin, 200).await;
 }
 
 #[tokio::test]
 async fn a_replica_notices_even_when_the_same_version_numbers_are_used_again() {
-    let (world, created) = World::with_orders(&[DEAF, &[("index.heartbeat", "15s")]].concat()).await;
+    let (world, created) = World::with_orders(&[RARE_POLLS, &[("index.heartbeat", "15s")]].concat()).await;
     let editor = world.principal("editor", &[("editor", SALES)]).await;
-    world.journaled().await;
-    world.behind.fail_journal(Some(Fault::refusal(403, "ForbiddenException", "no")));
+    world.wait_until_journaled().await;
+    world.upstream_proxy.fail_journal(Some(Fault::refusal(403, "ForbiddenException", "no")));
     world.index.back_up().await;
     // A replica looks at its Index each time that it tries the journal, and after a refusal, waits for the next heartbeat.
     let unaware = world.another_replica().await;
     eventually("it has tried", async || unaware.log().contains("the journal is not being kept")).await;
     world.admin.create("twice").await;
-    world.index.put_back().await;
+    world.index.restore_backup().await;
     // The other replica never saw that table, and takes the Index back to the number that the first has.
     let second = world.admin.at(&unaware.base).create("twice").await;
     world.admin.at(&unaware.base).revoke("editor", "editor", SALES).await.is(204);
 
     assert_ne!(editor.post("$/orders", &append(&created, 1)).await.status, 200);
-    is_served(&editor, 404).await;
+    wait_for_status(&editor, 404).await;
     assert_eq!(world.admin.metric("icefront_index_rewinds_total").await, 1);
     // Both tables are kept, and the earlier one has the name.
     let tables = world.admin.tables().await;
@@ -226,14 +233,15 @@ async fn a_backup_does_not_drop_a_table_that_was_brought_back_since() {
     world.admin.post(&format!("@/dropped/{id}/undrop"), &json!({})).await.is(200);
     let again = json!({"name": "registered", "metadata-location": registered["metadata-location"]});
     world.admin.post("~/namespaces/sales/register", &again).await.is(200);
-    let erase = updating(&json!([{"action": "remove-properties", "removals": ["icefront.undropped"]}]));
+    let erase = commit_of(&json!([{"action": "remove-properties", "removals": ["icefront.undropped"]}]));
     world.admin.post("$/undropped", &erase).await.refused(400, "icefront's own");
 
-    world.lose_the_index().await;
+    world.kill_and_restore_backup().await;
     world.run("recover --apply --discard-journal").await.exits(0);
     world.restart(&[("reconciler.interval", "200ms")]).await;
     eventually("each has had its turn", async || {
-        world.gateway.log().matches("not dropping a table").count() == 2 && world.stored().await.len() == 2
+        world.gateway.log().matches("not dropping a table").count() == 2
+            && world.upstream_tables().await.len() == 2
     })
     .await;
     assert_eq!(world.gateway.log().matches("dropping a table upstream").count(), 1);
@@ -241,10 +249,13 @@ async fn a_backup_does_not_drop_a_table_that_was_brought_back_since() {
         world.index.column("SELECT id FROM datasets WHERE state <> 'remains'").await.len() == 2
     })
     .await;
-    assert_eq!(world.run("census --json").await.exits(1).tally(), ["ok present 2", "wrong undropped 2"]);
+    assert_eq!(
+        world.run("census --json").await.exits(1).finding_counts(),
+        ["ok present 2", "wrong undropped 2"]
+    );
 
     // A mark is for its own drop, and holds up no later one.
     world.admin.post(&format!("@/dropped/{id}/undrop"), &json!({})).await.is(200);
     world.admin.delete("$/undropped").await.is(204);
-    eventually("it is dropped upstream", async || world.stored().await.len() == 1).await;
+    eventually("it is dropped upstream", async || world.upstream_tables().await.len() == 1).await;
 }

@@ -7,7 +7,8 @@ use crate::support::*;
 async fn a_load_is_confirmed_upstream_and_so_is_never_old() {
     let (world, _) = World::with_orders(&[]).await;
     let (admin, other) = (&world.admin, world.another_replica().await);
-    let direct = format!("~/namespaces/{ENV}/tables/{}", world.stored().await.pop_first().unwrap().0);
+    let direct =
+        format!("~/namespaces/{ENV}/tables/{}", world.upstream_tables().await.pop_first().unwrap().0);
     for id in 1..=6 {
         let commit = append(&admin.load("orders").await, id);
         admin.get("$/orders?snapshots=refs").await.is(200);
@@ -15,7 +16,7 @@ async fn a_load_is_confirmed_upstream_and_so_is_never_old() {
         admin.load("orders").await;
         assert_eq!(admin.metric("icefront_cache_hits_total").await, hits + 1);
         assert_eq!(
-            world.behind.take().pop().unwrap().header("x-iceberg-access-delegation"),
+            world.upstream_proxy.take().pop().unwrap().header("x-iceberg-access-delegation"),
             "client-managed"
         );
         match id % 3 {
@@ -28,14 +29,14 @@ async fn a_load_is_confirmed_upstream_and_so_is_never_old() {
         assert_eq!(snapshot_ids(&admin.get("$/orders?snapshots=refs").await.is(200)["metadata"]), [id]);
     }
     // What cannot be confirmed is not served.
-    world.behind.always(|_| true, Fault::LoseBefore);
+    world.upstream_proxy.always(|_| true, Fault::LoseBefore);
     admin.get("$/orders").await.refused(503, "no answer");
 }
 
 #[tokio::test]
 async fn a_clients_etag_covers_metadata_and_storage_and_never_outlives_a_grant() {
     let mut world = World::new().await;
-    world.vend(3_600_000, &[]).await;
+    world.vend_credentials(3_600_000, &[]).await;
     world.admin.create("orders").await;
     let user = world.principal("user", &[("viewer", ORDERS), ("TABLE_WRITE_DATA", ORDERS)]).await;
     let knowing =
@@ -47,7 +48,7 @@ async fn a_clients_etag_covers_metadata_and_storage_and_never_outlives_a_grant()
     world.admin.revoke("user", "TABLE_WRITE_DATA", ORDERS).await.is(204);
     assert!(!writer.get("$/orders").await.is(200).to_string().contains("SECRET"));
     let reader = knowing(&user).await;
-    world.admin.post("$/orders", &setting("a", "b")).await.is(200);
+    world.admin.post("$/orders", &set_property("a", "b")).await.is(200);
     reader.get("$/orders").await.is(200);
     let reader = knowing(&user).await;
     world.admin.revoke("user", "viewer", ORDERS).await.is(204);
@@ -57,10 +58,10 @@ async fn a_clients_etag_covers_metadata_and_storage_and_never_outlives_a_grant()
 #[tokio::test]
 async fn keys_are_never_served_past_half_their_life() {
     let mut world = World::new().await;
-    world.vend(2000, &[]).await;
+    world.vend_credentials(2000, &[]).await;
     world.admin.create("orders").await;
-    let mut seen = Vec::new();
-    while seen.len() < 3 {
+    let mut expiries = Vec::new();
+    while expiries.len() < 3 {
         let asked_at = now_ms();
         let loaded = world.admin.load("orders").await;
         let expires: i64 = loaded["storage-credentials"][0]["config"]["s3.session-token-expires-at-ms"]
@@ -70,8 +71,8 @@ async fn keys_are_never_served_past_half_their_life() {
             .unwrap();
         // The life counts from when the gateway got the keys, which on a busy machine is a little late.
         assert!(expires - asked_at > 700);
-        seen.push(expires);
-        seen.dedup();
+        expiries.push(expires);
+        expiries.dedup();
         pause(50).await;
     }
 }
@@ -79,14 +80,14 @@ async fn keys_are_never_served_past_half_their_life() {
 #[tokio::test]
 async fn an_upstream_with_no_etag_gets_one_plain_load_each_time() {
     let world = World::new().await;
-    world.behind.always(|_| true, Fault::edit(|_, _, headers| drop(headers.remove("etag"))));
+    world.upstream_proxy.always(|_| true, Fault::edit(|_, _, headers| drop(headers.remove("etag"))));
     world.admin.create("orders").await;
-    world.behind.take();
+    world.upstream_proxy.take();
     for _ in 0..3 {
         world.admin.load("orders").await;
     }
     assert_eq!(
-        world.behind.take().iter().map(|seen| seen.header("if-none-match")).collect::<Vec<_>>(),
+        world.upstream_proxy.take().iter().map(|request| request.header("if-none-match")).collect::<Vec<_>>(),
         [""; 3]
     );
 }

@@ -1,10 +1,10 @@
-//! A load never shows less than a commit that was answered before it began, whoever confirms it.
+//! A load shows every commit that was answered before it began, whether the Index or the upstream confirms it.
 
 use futures_util::future::join_all;
 
 use super::loads_upstream;
 use crate::support::proxy::Gate;
-use crate::support::world::{ENV, IMPATIENT};
+use crate::support::world::{ENV, SHORT_TIMEOUTS};
 use crate::support::*;
 
 const BY_INDEX: &[(&str, &str)] = &[("cache.freshness", "index"), ("cache.recheck", "1h")];
@@ -15,11 +15,12 @@ async fn shown(client: &Client) -> Vec<i64> {
     snapshot_ids(&client.load("orders").await["metadata"])
 }
 
-/// Loads until one needs no upstream. A slow Index sends a load there too.
+/// Loads `orders` until a load needs no upstream. It may take several, since a slow Index also
+/// sends a load upstream.
 async fn cached(world: &World, client: &Client) -> Value {
     let mut loaded = Value::Null;
     eventually("the Index confirms a load", async || {
-        world.behind.take();
+        world.upstream_proxy.take();
         loaded = client.load("orders").await;
         loads_upstream(world) == 0
     })
@@ -50,13 +51,16 @@ async fn a_commits_answer_fills_the_cache_and_the_commit_is_its_only_request() {
     let (world, _) = World::with_orders(BY_INDEX).await;
     let commit = append(&cached(&world, &world.admin).await, 1);
     world.admin.post("$/orders", &commit).await.is(200);
-    world.admin.post("$/orders", &setting("comment", "new")).await.is(200);
-    assert_eq!(world.behind.take().iter().map(Seen::is_commit).collect::<Vec<_>>(), [true; 2]);
+    world.admin.post("$/orders", &set_property("comment", "new")).await.is(200);
+    assert_eq!(
+        world.upstream_proxy.take().iter().map(ProxiedRequest::is_commit).collect::<Vec<_>>(),
+        [true; 2]
+    );
     assert_eq!(world.admin.get("@/information_schema/tables").await.is(200)[0]["comment"], "new");
 
-    world.behind.always(|_| true, Fault::LoseBefore);
+    world.upstream_proxy.always(|_| true, Fault::LoseBefore);
     eventually("it loads with no upstream", async || world.admin.get("$/orders").await.status == 200).await;
-    assert_eq!(cached(&world, &world.admin).await["metadata"], world.the_table().await);
+    assert_eq!(cached(&world, &world.admin).await["metadata"], world.only_upstream_table().await);
 }
 
 #[tokio::test]
@@ -68,9 +72,11 @@ async fn an_answer_that_another_commit_has_overtaken_confirms_nothing() {
     // Mine lands first and is answered last. Theirs comes into the ledger after mine, and then before it.
     for theirs_is_early in [false, true] {
         let (answer, early) = (Gate::default(), Gate::default());
-        let [mine, theirs] = ["mine", "theirs"].map(|key| setting(key, &theirs_is_early.to_string()));
-        world.behind.once(|seen| seen.body.contains("mine"), Fault::HoldAfter(answer.clone()));
-        world.behind.once(|seen| seen.body.contains("theirs"), Fault::HoldBefore(early.clone()));
+        let [mine, theirs] = ["mine", "theirs"].map(|key| set_property(key, &theirs_is_early.to_string()));
+        world.upstream_proxy.once(|request| request.body.contains("mine"), Fault::HoldAfter(answer.clone()));
+        world
+            .upstream_proxy
+            .once(|request| request.body.contains("theirs"), Fault::HoldBefore(early.clone()));
         let slow = async {
             if theirs_is_early {
                 early.reached().await;
@@ -91,18 +97,18 @@ async fn an_answer_that_another_commit_has_overtaken_confirms_nothing() {
             answer.open();
         };
         tokio::join!(slow, overtaking);
-        assert_eq!(world.admin.load("orders").await["metadata"], world.the_table().await);
+        assert_eq!(world.admin.load("orders").await["metadata"], world.only_upstream_table().await);
     }
 }
 
 #[tokio::test]
 async fn a_table_with_an_unsettled_commit_is_asked_upstream() {
-    let (world, _) = World::with_orders(&[BY_INDEX, IMPATIENT].concat()).await;
+    let (world, _) = World::with_orders(&[BY_INDEX, SHORT_TIMEOUTS].concat()).await;
     let other = world.another_replica().await;
     let commit = append(&cached(&world, &world.admin).await, 1);
     let gate = Gate::default();
-    world.behind.once(Seen::is_commit, Fault::HoldBefore(gate.clone()));
-    world.index.freeze("dataset_transactions").await;
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
+    world.index.block_writes("dataset_transactions").await;
     let meanwhile = async {
         gate.reached().await;
         assert_eq!(shown(&world.admin).await, [0; 0]);
@@ -128,9 +134,9 @@ async fn intents_that_share_a_write_each_keep_their_own_outcome() {
     for reply in join_all(twice.map(|commit| world.admin.post("~/transactions/commit", commit))).await {
         reply.is(204);
     }
-    world.settled().await;
+    world.wait_until_settled().await;
     assert_eq!(world.admin.ledger().await, ["committed"; 24]);
-    assert!(world.stored().await.values().all(|table| snapshots(table).len() == 1));
+    assert!(world.upstream_tables().await.values().all(|table| snapshots(table).len() == 1));
 }
 
 #[tokio::test]
@@ -157,9 +163,9 @@ async fn register_and_repair_count_as_commits() {
 #[tokio::test]
 async fn a_name_that_another_replica_gave_to_a_new_table_shows_that_table_at_once() {
     for freshness in ["index", "upstream"] {
-        let behind =
+        let settings =
             [("index.poll_interval", "50s"), ("reconciler.interval", "1h"), ("cache.freshness", freshness)];
-        let (world, _) = World::with_orders(&behind).await;
+        let (world, _) = World::with_orders(&settings).await;
         let other = world.another_replica().await;
         let there = world.admin.at(&other.base);
         for id in 1..=3 {
@@ -180,7 +186,8 @@ async fn a_name_that_another_replica_gave_to_a_new_table_shows_that_table_at_onc
 #[tokio::test]
 async fn a_commit_that_went_round_the_gateway_shows_after_the_recheck_and_is_reported() {
     let (world, _) = World::with_orders(&[("cache.freshness", "index"), ("cache.recheck", "1s")]).await;
-    let direct = format!("~/namespaces/{ENV}/tables/{}", world.stored().await.pop_first().unwrap().0);
+    let direct =
+        format!("~/namespaces/{ENV}/tables/{}", world.upstream_tables().await.pop_first().unwrap().0);
     let commit = append(&cached(&world, &world.admin).await, 1);
     world.upstream.post(&direct, &commit).await.is(200);
     pause(1000).await;

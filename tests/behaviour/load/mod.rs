@@ -7,6 +7,7 @@ mod single_flight;
 
 use crate::support::*;
 
+/// Counts the loads that the upstream has had since its proxy's requests were last taken.
 fn loads_upstream(world: &World) -> usize {
-    world.behind.take().iter().filter(|seen| seen.is_load()).count()
+    world.upstream_proxy.take().iter().filter(|request| request.is_load()).count()
 }

@@ -9,10 +9,14 @@ use crate::support::*;
 
 /// Holds the upstream's answer to one request for `path`, does something meanwhile, and lets that answer go once all of
 /// `clients` wait too. Returns their answers.
-async fn behind_a_question(world: &World, clients: &[(&Client, &str)], meanwhile: impl Future) -> Vec<Reply> {
+async fn load_during_held_fetch(
+    world: &World,
+    clients: &[(&Client, &str)],
+    meanwhile: impl Future,
+) -> Vec<Reply> {
     let (gate, answered) = (Gate::default(), std::cell::Cell::new(0));
-    world.behind.take();
-    world.behind.once(Seen::is_load, Fault::HoldAfter(gate.clone()));
+    world.upstream_proxy.take();
+    world.upstream_proxy.once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
     let ask = async |(client, path): &(&Client, &str)| {
         let reply = client.get(path).await;
         answered.set(answered.get() + 1);
@@ -35,11 +39,11 @@ async fn behind_a_question(world: &World, clients: &[(&Client, &str)], meanwhile
 }
 
 #[tokio::test]
-async fn concurrent_loads_share_a_question_but_none_that_began_before_them() {
+async fn concurrent_loads_share_a_fetch_but_none_that_began_before_them() {
     let (world, _) = World::with_orders(&[]).await;
     let commit = append(&world.admin.load("orders").await, 1);
     let committing = async { world.admin.post("$/orders", &commit).await.is(200) };
-    for reply in behind_a_question(&world, &[(&world.admin, "$/orders"); 20], committing).await {
+    for reply in load_during_held_fetch(&world, &[(&world.admin, "$/orders"); 20], committing).await {
         assert_eq!(snapshot_ids(&reply.is(200)["metadata"]), [1]);
     }
     assert!(loads_upstream(&world) < 5);
@@ -52,32 +56,34 @@ async fn a_refresh_of_keys_is_shared_but_never_with_a_reader() {
         world.admin.create("orders").await;
         let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
         // Keys that are spent when they come are never cached.
-        world.vend(0, &[]).await;
-        world.behind = Proxy::to(&world.behind.base).await;
-        world.restart(&[("upstream.uri", &world.behind.base.clone())]).await;
+        world.vend_credentials(0, &[]).await;
+        world.upstream_proxy = Proxy::to(&world.upstream_proxy.base).await;
+        world.restart(&[("upstream.uri", &world.upstream_proxy.base.clone())]).await;
         let reader = reader.at(&world.gateway.base);
         let clients = [[(&world.admin, path); 10], [(&reader, path); 10]].concat();
-        for (at, reply) in behind_a_question(&world, &clients, async {}).await.into_iter().enumerate() {
+        for (at, reply) in load_during_held_fetch(&world, &clients, async {}).await.into_iter().enumerate() {
             assert_eq!(reply.is(200).to_string().contains("WRITER-SECRET"), at < 10);
         }
-        let for_keys = |seen: &&Seen| {
-            !["client-managed", "remote-signing"].contains(&seen.header("x-iceberg-access-delegation"))
+        let for_keys = |request: &&ProxiedRequest| {
+            !["client-managed", "remote-signing"].contains(&request.header("x-iceberg-access-delegation"))
         };
-        assert!(
-            (2..6)
-                .contains(&world.behind.take().iter().filter(for_keys).filter(|seen| seen.is_load()).count())
-        );
+        assert!((2..6).contains(
+            &world.upstream_proxy.take().iter().filter(for_keys).filter(|request| request.is_load()).count()
+        ));
     }
 }
 
 #[tokio::test]
 async fn a_shared_refusal_has_each_callers_own_names() {
     let (world, _) = World::with_orders(&[]).await;
-    let physical = format!("{ENV}.{}", world.stored().await.pop_first().unwrap().0);
+    let physical = format!("{ENV}.{}", world.upstream_tables().await.pop_first().unwrap().0);
     let whole = world.admin.mounting("acme").await;
-    world.behind.always(Seen::is_load, Fault::refusal(403, "ForbiddenException", &format!("not {physical}")));
+    world.upstream_proxy.always(
+        ProxiedRequest::is_load,
+        Fault::refusal(403, "ForbiddenException", &format!("not {physical}")),
+    );
     let clients = [(&world.admin, "$/orders"), (&whole, "~/namespaces/main%1Fsales/tables/orders")];
-    let replies = behind_a_question(&world, &clients, async {}).await;
+    let replies = load_during_held_fetch(&world, &clients, async {}).await;
     for (reply, words) in replies.into_iter().zip(["not sales.orders", "not main.sales.orders"]) {
         reply.refused(403, words);
     }
@@ -87,24 +93,24 @@ async fn a_shared_refusal_has_each_callers_own_names() {
 async fn a_table_that_is_evicted_while_the_upstream_confirms_it_is_loaded_again() {
     let (world, _) = World::with_orders(&[]).await;
     let (before, gate) = (world.admin.load("orders").await, Gate::default());
-    world.behind.once(Seen::is_load, Fault::HoldAfter(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
     let evicting = async {
         gate.reached().await;
         // The commit's answer takes its place.
-        world.admin.post("$/orders", &setting("a", "b")).await.is(200);
-        world.behind.take();
+        world.admin.post("$/orders", &set_property("a", "b")).await.is(200);
+        world.upstream_proxy.take();
         gate.open();
     };
     let loaded = tokio::join!(world.admin.load("orders"), evicting).0;
     assert_ne!(loaded["metadata-location"], before["metadata-location"]);
-    assert_eq!(world.behind.take()[0].header("if-none-match"), "");
+    assert_eq!(world.upstream_proxy.take()[0].header("if-none-match"), "");
 }
 
 #[tokio::test]
-async fn a_question_that_is_stuck_does_not_hold_up_later_loads_for_long() {
+async fn a_fetch_that_is_stuck_does_not_hold_up_later_loads_for_long() {
     let (world, _) = World::with_orders(&[]).await;
     let gate = Gate::default();
-    world.behind.once(Seen::is_load, Fault::HoldAfter(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
     let later = async {
         gate.reached().await;
         world.admin.load("orders").await;

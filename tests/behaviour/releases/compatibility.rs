@@ -6,7 +6,7 @@ use crate::support::*;
 
 const NOTHING: [&str; 0] = [];
 
-/// The lines of this file in every release.
+/// Returns the lines of this file in every release.
 fn recorded(file: &str) -> String {
     RELEASES.iter().map(|name| release::read(&release::folder(name).join(file))).collect()
 }
@@ -79,7 +79,7 @@ async fn every_command_alias_flag_and_variable_is_still_there() {
     assert_eq!(surface::commands().await.lacks(&recorded("commands.txt")), NOTHING);
 }
 
-/// Why a line of TOML is refused in a file, and why as a variable.
+/// Returns why a line of TOML is refused in a file, and why as a variable.
 async fn refusals(line: &str) -> [Option<String>; 2] {
     let (key, value) = line.split_once(" = ").unwrap();
     let variable = [(key.to_owned(), value.trim_matches('"').to_owned())];

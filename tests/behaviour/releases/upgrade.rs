@@ -13,8 +13,9 @@ use crate::support::release::{self, RELEASES, Recording};
 use crate::support::world::Upstream;
 use crate::support::*;
 
-/// Long enough for what was under way to be overdue, and too short for a lease or a stage to end.
-const A_WHILE: Duration = Duration::from_mins(10);
+/// How long ago the release stopped. Work that was under way is then overdue, and no lease or stage
+/// has ended.
+const DOWNTIME: Duration = Duration::from_mins(10);
 const GONE: &str = "gone";
 
 /// Each dataset's name, its state and whether the upstream had its table, and the state that it must come to.
@@ -46,13 +47,13 @@ const DATASETS: &[(&str, &str, bool, &str)] = &[
 ];
 
 /// An Index and an upstream as a release left them, which this build has not touched yet.
-struct Left {
+struct StoredByRelease {
     recording: Recording,
     index: TestIndex,
     dir: TempDir,
 }
 
-impl Left {
+impl StoredByRelease {
     async fn by(release: &str, ago: Duration) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let index = TestIndex::new(dir.path()).await;
@@ -80,7 +81,7 @@ impl Left {
 }
 
 /// Waits for a query to give these rows, in any order.
-async fn comes_to(world: &World, query: &str, rows: &[&str]) {
+async fn wait_for_rows(world: &World, query: &str, rows: &[&str]) {
     let (started, mut wanted) = (Instant::now(), rows.to_vec());
     wanted.sort_unstable();
     loop {
@@ -95,16 +96,16 @@ async fn comes_to(world: &World, query: &str, rows: &[&str]) {
 }
 
 /// Waits until the reconciler has done all that was due.
-async fn finished(world: &World) {
+async fn wait_for_reconciler(world: &World) {
     let unfinished = "SELECT name FROM datasets WHERE state IN ('creating', 'replacing', 'deleting', 'held') \
                       OR (name IN ('overdue', 'abandoned_late') AND state <> 'remains') \
                       UNION ALL SELECT commit_id FROM dataset_transactions WHERE settled_at IS NULL";
-    comes_to(world, unfinished, &[]).await;
+    wait_for_rows(world, unfinished, &[]).await;
 }
 
 async fn upgraded(release: &str) -> (World, Recording) {
-    let (world, recording) = Left::by(release, A_WHILE).await.open().await;
-    finished(&world).await;
+    let (world, recording) = StoredByRelease::by(release, DOWNTIME).await.open().await;
+    wait_for_reconciler(&world).await;
     (world, recording)
 }
 
@@ -119,21 +120,21 @@ async fn login(world: &World, recording: &Recording, name: &str) -> Client {
 #[tokio::test]
 async fn every_dataset_comes_to_its_right_end_in_the_index_and_upstream() {
     for release in RELEASES {
-        let left = Left::by(release, A_WHILE).await;
-        let catalog = release::read(&left.dir.path().join("upstream/catalog.json"));
+        let release_data = StoredByRelease::by(release, DOWNTIME).await;
+        let catalog = release::read(&release_data.dir.path().join("upstream/catalog.json"));
         let mut tables = Vec::new();
         for (name, state, has_table, _) in DATASETS {
-            let table = left.field("upstream_name", name).await;
+            let table = release_data.field("upstream_name", name).await;
             assert_eq!(
-                (&*left.field("state", name).await, catalog.contains(&table)),
+                (&*release_data.field("state", name).await, catalog.contains(&table)),
                 (*state, *has_table),
                 "{name}"
             );
             tables.push(table);
         }
-        let (world, _) = left.open().await;
-        finished(&world).await;
-        let (stored, listed) = (world.stored().await, world.admin.tables().await);
+        let (world, _) = release_data.open().await;
+        wait_for_reconciler(&world).await;
+        let (stored, listed) = (world.upstream_tables().await, world.admin.tables().await);
         for ((name, _, _, end), table) in DATASETS.iter().zip(tables) {
             let state = world
                 .index
@@ -175,16 +176,17 @@ async fn a_table_has_the_snapshots_of_what_landed_and_of_nothing_else() {
 #[tokio::test]
 async fn a_purge_takes_the_files_and_no_other_end_does() {
     for release in RELEASES {
-        let left = Left::by(release, A_WHILE).await;
+        let release_data = StoredByRelease::by(release, DOWNTIME).await;
         let mut folders = Vec::new();
         for name in ["purge_lost", "overdue", "kept"] {
-            let [location]: [String; 1] = serde_json::from_str(&left.field("locations", name).await).unwrap();
+            let [location]: [String; 1] =
+                serde_json::from_str(&release_data.field("locations", name).await).unwrap();
             folders.push(location.strip_prefix("file://").unwrap().to_owned());
         }
         let exist = || folders.iter().map(|folder| Path::new(folder).exists()).collect::<Vec<_>>();
         assert_eq!(exist(), [true, true, true]);
-        let (world, _) = left.open().await;
-        finished(&world).await;
+        let (world, _) = release_data.open().await;
+        wait_for_reconciler(&world).await;
         assert_eq!(exist(), [false, true, true]);
     }
 }
@@ -211,7 +213,7 @@ async fn a_stage_can_still_be_committed() {
         let (world, recording) = upgraded(release).await;
         for name in ["staged", "declared_staged"] {
             let staged = &recording.notes["stages"][name];
-            world.admin.post(&format!("$/{name}"), &end_stage(staged, 7)).await.is(200);
+            world.admin.post(&format!("$/{name}"), &commit_staged(staged, 7)).await.is(200);
             let metadata = world.admin.load(name).await["metadata"].take();
             assert_eq!(
                 (&metadata["table-uuid"], snapshot_ids(&metadata)),
@@ -229,8 +231,12 @@ async fn an_open_operation_goes_on_stamping_and_keeps_its_rules() {
         // `spark` has no grant on `born`, which it made under the operation.
         for name in ["target", "born"] {
             let table = spark.append(name, 7).await.is(200)["metadata"]["table-uuid"].take();
-            let stored =
-                world.stored().await.into_values().find(|stored| stored["table-uuid"] == table).unwrap();
+            let stored = world
+                .upstream_tables()
+                .await
+                .into_values()
+                .find(|stored| stored["table-uuid"] == table)
+                .unwrap();
             let summary = &stored["snapshots"][0]["summary"];
             assert_eq!([&summary["carbon.operation-id"], &summary["carbon.principal"]], ["nightly", "ann"]);
         }
@@ -248,7 +254,7 @@ async fn an_open_operation_goes_on_stamping_and_keeps_its_rules() {
 #[tokio::test]
 async fn the_ledger_settles_each_commit_by_what_the_upstream_has() {
     for release in RELEASES {
-        let left = Left::by(release, A_WHILE).await;
+        let release_data = StoredByRelease::by(release, DOWNTIME).await;
         let mut ends = Vec::new();
         // The first release kept no trace of the properties that a commit set.
         let by_properties = if *release == "543ffb5" { "unverifiable" } else { "committed" };
@@ -260,13 +266,13 @@ async fn the_ledger_settles_each_commit_by_what_the_upstream_has() {
             ("stage_landed", "pending", "committed"),
             ("stage_lost", "pending", "unverifiable"),
         ] {
-            let id = left.field("id", name).await;
+            let id = release_data.field("id", name).await;
             let status = format!("SELECT status FROM dataset_transactions WHERE dataset_id = '{id}'");
-            assert_eq!(left.index.column(&status).await, [stored], "{name}");
+            assert_eq!(release_data.index.column(&status).await, [stored], "{name}");
             ends.push((name, uuid::Uuid::parse_str(&id).unwrap().to_string(), end));
         }
-        let (world, _) = left.open().await;
-        finished(&world).await;
+        let (world, _) = release_data.open().await;
+        wait_for_reconciler(&world).await;
         let ledger = world.admin.get("@/ledger").await.is(200)["commits"].take();
         for (name, id, end) in ends {
             let entries = ledger.as_array().unwrap().iter().filter(|entry| entry["dataset_id"] == id);
@@ -290,9 +296,9 @@ async fn a_request_that_the_release_took_is_known_when_it_comes_again() {
 #[tokio::test]
 async fn what_is_not_due_yet_is_left_alone() {
     for release in RELEASES {
-        let (world, _) = Left::by(release, Duration::ZERO).await.open().await;
+        let (world, _) = StoredByRelease::by(release, Duration::ZERO).await.open().await;
         // The upstream's having it shows at once that this create landed, so the reconciler has been round.
-        comes_to(&world, "SELECT state FROM datasets WHERE name = 'create_landed'", &["active"]).await;
+        wait_for_rows(&world, "SELECT state FROM datasets WHERE name = 'create_landed'", &["active"]).await;
         world.admin.append("held", 2).await.refused(503, "held while it is repaired");
         assert_eq!(
             world.index.column("SELECT state FROM datasets WHERE name = 'overdue'").await,
@@ -304,13 +310,15 @@ async fn what_is_not_due_yet_is_left_alone() {
 #[tokio::test]
 async fn stages_tombstones_leases_and_undrops_end_in_their_time() {
     for release in RELEASES {
-        let (world, recording) = Left::by(release, Duration::from_hours(8 * 24)).await.open().await;
+        let (world, recording) =
+            StoredByRelease::by(release, Duration::from_hours(8 * 24)).await.open().await;
         // These tombstones are this build's own, and so are new.
         let waiting =
             "SELECT name FROM datasets WHERE state NOT IN ('active', 'declared', 'deleted', 'remains')";
-        comes_to(&world, waiting, &["create_lost", "register_lost", "stage_lost"]).await;
-        comes_to(&world, "SELECT status FROM operations WHERE operation_id = 'nightly'", &["expired"]).await;
-        let late = end_stage(&recording.notes["stages"]["staged"], 7);
+        wait_for_rows(&world, waiting, &["create_lost", "register_lost", "stage_lost"]).await;
+        wait_for_rows(&world, "SELECT status FROM operations WHERE operation_id = 'nightly'", &["expired"])
+            .await;
+        let late = commit_staged(&recording.notes["stages"]["staged"], 7);
         world.admin.post("$/staged", &late).await.refused(404, "may have expired");
         world.admin.ask_for_token(&recording.notes["logins"]["ann_before"]).await.is(401);
     }
@@ -334,7 +342,7 @@ async fn secrets_and_tokens_still_log_in_with_the_grants_that_they_had() {
     }
 }
 
-/// An object may have gained fields, and nothing else may differ.
+/// Asserts that two values are equal, except that an object may have gained fields.
 #[track_caller]
 fn assert_keeps(now: &Value, then: &Value, at: &str) {
     match (now, then) {
@@ -378,7 +386,7 @@ async fn dev_keeps_the_credentials_and_the_table_of_its_folder() {
     for release in RELEASES {
         let dir = tempfile::tempdir().unwrap();
         let (folder, index) = (release::folder(release).join("dev"), TestIndex::sqlite(dir.path()));
-        let recording = Recording::restore(folder, A_WHILE, dir.path(), &index).await;
+        let recording = Recording::restore(folder, DOWNTIME, dir.path(), &index).await;
         let connection =
             || serde_json::from_str::<Value>(&release::read(&dir.path().join("connection.json"))).unwrap();
         let before = connection();
@@ -393,18 +401,21 @@ async fn dev_keeps_the_credentials_and_the_table_of_its_folder() {
 
 #[tokio::test]
 async fn whoever_owned_a_workspace_keeps_its_rights_as_grants_that_can_be_revoked() {
-    let left = Left::by("543ffb5", A_WHILE).await;
+    let release_data = StoredByRelease::by("543ffb5", DOWNTIME).await;
     let other =
         "SELECT MIN(p.id) FROM principals p WHERE p.workspace_id = workspaces.id AND p.name <> 'admin'";
-    left.index.execute(&format!("UPDATE workspaces SET owner_id = ({other}) WHERE name = 'acme'")).await;
-    let owner = left
+    release_data
+        .index
+        .execute(&format!("UPDATE workspaces SET owner_id = ({other}) WHERE name = 'acme'"))
+        .await;
+    let owner = release_data
         .index
         .column(
             "SELECT p.name FROM principals p JOIN workspaces w ON w.owner_id = p.id WHERE w.name = 'acme'",
         )
         .await
         .remove(0);
-    let (world, _) = left.open().await;
+    let (world, _) = release_data.open().await;
 
     let listed = world.admin.get("@/grants").await.is(200);
     assert_eq!(listed["owners"], json!([]));
@@ -423,8 +434,8 @@ async fn a_replica_of_an_earlier_release_can_neither_write_nor_poll_a_migrated_i
         "SELECT version, changes_after FROM index_state",
     ];
     for release in RELEASES {
-        let before = Left::by(release, A_WHILE).await;
-        let (world, _) = Left::by(release, A_WHILE).await.open().await;
+        let before = StoredByRelease::by(release, DOWNTIME).await;
+        let (world, _) = StoredByRelease::by(release, DOWNTIME).await.open().await;
         for statement in statements {
             assert!(before.index.accepts(statement).await, "{statement}");
             assert!(!world.index.accepts(statement).await, "{statement}");

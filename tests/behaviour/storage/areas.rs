@@ -63,7 +63,7 @@ async fn a_second_workspace_ends_all_keys_for_volumes_until_there_are_areas() {
 #[tokio::test]
 async fn beside_a_second_workspace_a_table_is_put_only_within_an_area() {
     let mut world = World::new().await;
-    world.vend(3_600_000, &[]).await;
+    world.vend_credentials(3_600_000, &[]).await;
     let _sts = world.assume_roles(&[("storage.readers", "sts")]).await;
     let locate = |location: &str| json!({"updates": {"location": location}});
     world.admin.post("~/namespaces", &json!({"namespace": ["early"]})).await.is(200);
@@ -79,26 +79,34 @@ async fn beside_a_second_workspace_a_table_is_put_only_within_an_area() {
     assert_eq!(reader.load("orders").await["config"]["s3.secret-access-key"], "STS-KEY");
     let register = |file: &Value| json!({"name": "t", "metadata-location": file});
     let data_path = json!({"properties": {"write.data.path": "s3a://payroll/t"}});
-    world.behind.take();
+    world.upstream_proxy.take();
     for (path, body) in [
-        ("$/orders", setting("write.folder-storage.path", "s3://payroll/t")),
+        ("$/orders", set_property("write.folder-storage.path", "s3://payroll/t")),
         ("$", with(table("t"), &json!({"location": "s3://payroll/t"}))),
         ("$", with(table("t"), &json!({"location": "s3://payroll/t", "stage-create": true}))),
         ("$", with(table("t"), &data_path)),
         ("~/namespaces/early/tables", table("t")),
-        ("$/orders", updating(&json!([{"action": "set-location", "location": "s3://payroll/t"}]))),
+        ("$/orders", commit_of(&json!([{"action": "set-location", "location": "s3://payroll/t"}]))),
         ("~/namespaces/sales/properties", locate("s3://payroll")),
         ("~/namespaces/sales/register", register(&json!("s3://payroll/t/metadata/1.metadata.json"))),
     ] {
         admin.post(path, &body).await.refused(403, "storage.areas");
     }
-    assert!(world.behind.take().iter().all(|seen| seen.method == "GET"));
+    assert!(world.upstream_proxy.take().iter().all(|request| request.method == "GET"));
     // This file is local, and puts its table in S3.
     let refused = admin.post("~/namespaces/sales/register", &register(&loose["metadata-location"])).await;
     refused.refused(400, "storage.areas");
-    assert_eq!((admin.tables().await, world.stored().await.len()), (vec!["orders".to_owned()], 1));
+    assert_eq!((admin.tables().await, world.upstream_tables().await.len()), (vec!["orders".to_owned()], 1));
 
     world.restart(&[("storage.areas", "[{workspaces = ['acme'], prefixes = ['s3://lake/acme']}]")]).await;
-    world.admin.post("$/orders", &setting("write.folder-storage.path", "s3://lake/acme/t")).await.is(200);
-    world.admin.post("$/orders", &setting("write.folder-storage.path", "s3://lake/rival/t")).await.is(403);
+    world
+        .admin
+        .post("$/orders", &set_property("write.folder-storage.path", "s3://lake/acme/t"))
+        .await
+        .is(200);
+    world
+        .admin
+        .post("$/orders", &set_property("write.folder-storage.path", "s3://lake/rival/t"))
+        .await
+        .is(403);
 }

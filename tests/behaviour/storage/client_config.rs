@@ -1,12 +1,13 @@
 //! The addresses, prefixes and encryption settings that clients are given with their access.
 
-use super::{refresh_address, vending};
+use super::{refresh_address, vending_world};
 use crate::support::vending::table_at;
 use crate::support::*;
 
 #[tokio::test]
 async fn addresses_use_the_public_url_behind_a_load_balancer() {
-    let (_world, reader, orders) = vending(&[("server.public_url", "https://lake.test/catalog/")]).await;
+    let (_world, reader, orders) =
+        vending_world(&[("server.public_url", "https://lake.test/catalog/")]).await;
     refresh_address(&reader.at("https://lake.test/catalog"), &orders);
     assert_eq!(
         reader.with("x-forwarded-host", "evil.test").load("orders").await["config"]["signer.uri"],
@@ -16,8 +17,8 @@ async fn addresses_use_the_public_url_behind_a_load_balancer() {
 
 #[tokio::test]
 async fn tokens_are_sent_without_tls_only_to_loopback_or_where_the_operator_says() {
-    let (mut world, _, _) = vending(&[]).await;
-    let told = async |client: Client| {
+    let (mut world, _, _) = vending_world(&[]).await;
+    let address_for = async |client: Client| {
         let signing = client.with("x-iceberg-access-delegation", "remote-signing").load("orders").await;
         let base = signing["config"]["signer.uri"].as_str().unwrap().trim_end_matches('/').to_owned();
         assert_eq!(signing["config"]["s3.signer.uri"], signing["config"]["signer.uri"]);
@@ -29,22 +30,22 @@ async fn tokens_are_sent_without_tls_only_to_loopback_or_where_the_operator_says
     let by = |host: &str| world.admin.with("host", host);
     for host in ["lake.test", "lake.test:8443", "10.1.2.3:8181", "localhost.lake.test", "127.0.0.1.lake.test"]
     {
-        assert_eq!(told(by(host)).await, format!("https://{host}"));
+        assert_eq!(address_for(by(host)).await, format!("https://{host}"));
     }
-    assert_eq!(told(by("lake.test").with("x-forwarded-proto", "http")).await, "https://lake.test");
+    assert_eq!(address_for(by("lake.test").with("x-forwarded-proto", "http")).await, "https://lake.test");
     for host in ["localhost:8181", "127.0.0.1:8181", "[::1]:8181"] {
-        assert_eq!(told(by(host)).await, format!("http://{host}"));
+        assert_eq!(address_for(by(host)).await, format!("http://{host}"));
         for (name, value) in [("x-forwarded-proto", "https, http"), ("forwarded", "for=a;Proto=\"https\"")] {
-            assert_eq!(told(by(host).with(name, value)).await, format!("https://{host}"));
+            assert_eq!(address_for(by(host).with(name, value)).await, format!("https://{host}"));
         }
     }
     world.restart(&[("server.public_url", "http://icefront:8181")]).await;
-    assert_eq!(told(world.admin.with("x-forwarded-proto", "https")).await, "http://icefront:8181");
+    assert_eq!(address_for(world.admin.with("x-forwarded-proto", "https")).await, "http://icefront:8181");
 }
 
 /// Makes the upstream give this `config` with every table, and no `storage-credentials`. Its own config has `defaults`.
 async fn give_only_config(world: &mut World, defaults: Value, config: Value) {
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     let edit = Fault::edit(move |_, answer, _| {
         if answer.get("defaults").is_some() {
             answer["defaults"] = with(answer["defaults"].take(), &defaults);
@@ -55,7 +56,7 @@ async fn give_only_config(world: &mut World, defaults: Value, config: Value) {
             }
         }
     });
-    world.behind.always(|_| true, edit);
+    world.upstream_proxy.always(|_| true, edit);
     world.restart(&[]).await;
 }
 
@@ -80,7 +81,7 @@ async fn the_prefix_of_keys_is_spelt_as_the_table_spells_its_location() {
     for (key, path) in
         [("write.data.path", "s3://lake/n/data"), ("write.folder-storage.path", "s3a://more/n")]
     {
-        world.admin.post("$/n", &setting(key, path)).await.is(200);
+        world.admin.post("$/n", &set_property(key, path)).await.is(200);
     }
     let entries = reader.load("n").await["storage-credentials"].take();
     assert_eq!(each(&entries, "prefix"), ["s3n://lake/n", "s3://lake/n", "s3a://more/n"]);

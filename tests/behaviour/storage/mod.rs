@@ -11,9 +11,11 @@ use crate::support::*;
 
 const HOUR: i64 = 3_600_000;
 
-async fn vending(settings: &[(&str, &str)]) -> (World, Client, Value) {
+/// Returns a world whose upstream vends keys, a caller who may not write data, and the table
+/// `orders`.
+async fn vending_world(settings: &[(&str, &str)]) -> (World, Client, Value) {
     let mut world = World::new().await;
-    world.vend(HOUR, settings).await;
+    world.vend_credentials(HOUR, settings).await;
     let orders = world.admin.create("orders").await;
     let reader = world.principal("reader", &[("TABLE_WRITE_PROPERTIES", SALES)]).await;
     (world, reader, orders)

@@ -14,13 +14,13 @@ const R2: [(&str, &str); 4] = [
     ("storage.r2.secret_access_key", "PARENT-SECRET"),
 ];
 
-/// The table `orders` in S3 with these further locations, and a reader of it.
+/// Returns a world whose table `orders` is in S3 with these further locations, and a reader of it.
 async fn with_locations(locations: &[String]) -> (World, Client) {
     let mut world = World::new().await;
-    world.vend(HOUR, &[]).await;
+    world.vend_credentials(HOUR, &[]).await;
     world.admin.create("orders").await;
     for location in locations {
-        world.admin.post("$/orders", &setting("write.folder-storage.path", location)).await.is(200);
+        world.admin.post("$/orders", &set_property("write.folder-storage.path", location)).await.is(200);
     }
     let reader = world.principal("reader", &[("viewer", SALES)]).await;
     (world, reader)
@@ -112,7 +112,7 @@ async fn a_web_identitys_token_is_read_for_each_request() {
     }
 }
 
-/// What R2 finds in a set of keys, once it has checked them.
+/// Checks a set of keys as R2 does, and returns their bucket, scope and prefixes.
 fn claims_in(config: &Value) -> Value {
     let session = base64::engine::general_purpose::STANDARD
         .decode(config["s3.session-token"].as_str().unwrap())
@@ -208,7 +208,7 @@ async fn a_location_in_any_script_gets_keys_for_just_itself_and_one_too_long_say
     // Both would fit one policy, if its escapes did not count.
     for end in ["a", "b"] {
         let path = format!("s3://lake/{}{end}", "销".repeat(90));
-        world.admin.post("$/zh", &setting("write.folder-storage.path", &path)).await.is(200);
+        world.admin.post("$/zh", &set_property("write.folder-storage.path", &path)).await.is(200);
     }
     assert_eq!(reader.load("zh").await["storage-credentials"].as_array().unwrap().len(), 3);
     assert_eq!(sts.take().len(), 2);

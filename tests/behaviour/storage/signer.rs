@@ -1,6 +1,6 @@
 //! The remote signer signs only requests for files that the caller may reach.
 
-use super::{key_in, refresh_address, vending};
+use super::{key_in, refresh_address, vending_world};
 use crate::support::vending::STORE;
 use crate::support::*;
 
@@ -15,12 +15,12 @@ async fn sign(client: &Client, method: &str, key: &str) -> Reply {
 
 #[tokio::test]
 async fn the_signer_goes_by_the_location_and_not_by_the_route() {
-    let (world, _, orders) = vending(&[]).await;
+    let (world, _, orders) = vending_world(&[]).await;
     let (wages, user) =
         (world.admin.create("wages").await, world.principal("user", &[("TABLE_WRITE_DATA", ORDERS)]).await);
     let (own, foreign) = (key_in(&orders), key_in(&wages));
     sign(&user, "PUT", &own).await.is(200);
-    world.behind.take();
+    world.upstream_proxy.take();
     let nowhere = sign(&user, "GET", "nowhere/a").await;
     assert_eq!((nowhere.status, sign(&user, "GET", &foreign).await.text), (403, nowhere.text));
     sign(&user, "PUT", orders["metadata"]["table-uuid"].as_str().unwrap()).await.is(403);
@@ -36,7 +36,7 @@ async fn the_signer_goes_by_the_location_and_not_by_the_route() {
             .await
             .refused(403, "cannot be signed");
     }
-    assert!(world.behind.take().is_empty());
+    assert!(world.upstream_proxy.take().is_empty());
 
     // The mock signer does not hash the body, so its signature would do for any other keys as well.
     let body = format!("<Delete><Object><Key>{own}</Key></Object></Delete>");
@@ -47,7 +47,7 @@ async fn the_signer_goes_by_the_location_and_not_by_the_route() {
 
 #[tokio::test]
 async fn storage_access_begins_with_a_stage_survives_a_rename_and_outlasts_a_drop() {
-    let (world, reader, _) = vending(&[]).await;
+    let (world, reader, _) = vending_world(&[]).await;
     let (maker, other) =
         (world.principal("maker", &[("TABLE_CREATE", SALES)]).await, world.another_replica().await);
     let signed = maker.with("x-iceberg-access-delegation", "remote-signing").stage("signed").await;
@@ -69,7 +69,7 @@ async fn storage_access_begins_with_a_stage_survives_a_rename_and_outlasts_a_dro
 #[tokio::test]
 async fn an_access_list_is_signed_only_if_it_opens_the_object_to_no_one() {
     let mut world = World::new().await;
-    world.vend(3_600_000, &[]).await;
+    world.vend_credentials(3_600_000, &[]).await;
     let folder = world.admin.create("orders").await["metadata"]["table-uuid"].take();
     let uri = format!("{}/lake/{}/a", vending::STORE, folder.as_str().unwrap());
     for (acl, status) in [("bucket-owner-full-control", 200), ("public-read", 403)] {

@@ -5,29 +5,31 @@ use std::fmt::Write;
 use aws_lc_rs::digest::{SHA256, digest};
 use aws_lc_rs::hmac;
 
-use super::{Fault, Proxy, Seen};
+use super::{Fault, ProxiedRequest, Proxy};
 
-/// Each key id, with its secret.
+/// The access key ids that the stand-ins know, each with its secret.
 pub const KEYS: [(&str, &str); 3] =
     [("own", "own-secret"), ("theirs", "their-secret"), ("ambient", "ambient-secret")];
 
-/// The key id under which a request is rightly signed for this service, with the region that it names.
-pub fn signer_of(seen: &Seen, service: &str) -> Option<(String, String)> {
-    let parts: Vec<_> = seen.header("authorization").strip_prefix("AWS4-HMAC-SHA256 ")?.split(", ").collect();
+/// Checks a request's signature for this service. If it is right, returns the key id and the region
+/// that it names.
+pub fn signer_of(request: &ProxiedRequest, service: &str) -> Option<(String, String)> {
+    let parts: Vec<_> =
+        request.header("authorization").strip_prefix("AWS4-HMAC-SHA256 ")?.split(", ").collect();
     let part = |name: &str| parts.iter().find_map(|part| part.strip_prefix(name));
     let ((id, scope), signed) = (part("Credential=")?.split_once('/')?, part("SignedHeaders=")?);
-    let (path, query) = seen.path.split_once('?').unwrap_or((&seen.path, ""));
+    let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
     let mut query: Vec<_> = query.split('&').collect();
     query.sort_unstable();
     let sha = |text: &str| hex::encode(digest(&SHA256, text.as_bytes()));
     let headers = signed.split(';').fold(String::new(), |mut all, name| {
-        writeln!(all, "{name}:{}", seen.header(name)).unwrap();
+        writeln!(all, "{name}:{}", request.header(name)).unwrap();
         all
     });
-    let request =
-        [&seen.method, &path.replace('%', "%25"), &query.join("&"), &headers, signed, &sha(&seen.body)]
+    let canonical =
+        [&request.method, &path.replace('%', "%25"), &query.join("&"), &headers, signed, &sha(&request.body)]
             .join("\n");
-    let text = ["AWS4-HMAC-SHA256", seen.header("x-amz-date"), scope, &sha(&request)].join("\n");
+    let text = ["AWS4-HMAC-SHA256", request.header("x-amz-date"), scope, &sha(&canonical)].join("\n");
     let secret = format!("AWS4{}", KEYS.iter().find(|(known, _)| *known == id)?.1).into_bytes();
     let sign = |key: Vec<u8>, text: &str| {
         hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), text.as_bytes()).as_ref().to_vec()
@@ -37,22 +39,22 @@ pub fn signer_of(seen: &Seen, service: &str) -> Option<(String, String)> {
     (part("Signature=")? == signature && signed_for == service).then(|| (id.to_owned(), region.to_owned()))
 }
 
-/// Gives everyone the secret `STS-KEY`, with a session token that counts the requests. A role named `guarded` wants the
-/// external id `agreed`.
+/// Starts a stand-in for STS. It gives everyone the secret `STS-KEY`, with a session token that
+/// counts the requests. A role named `guarded` needs the external id `agreed`.
 pub async fn sts() -> Proxy {
     let (sts, mut sessions) = (Proxy::to("").await, 0);
-    sts.rule(move |seen| {
-        let action = seen.field("Action");
-        let is_chained = !seen.header("x-amz-security-token").is_empty();
-        let policy = seen.field("Policy");
+    sts.rule(move |request| {
+        let action = request.field("Action");
+        let is_chained = !request.header("x-amz-security-token").is_empty();
+        let policy = request.field("Policy");
         let is_allowed = |c: char| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{ff}');
         let is_valid_policy = policy.chars().count() <= 2048 && policy.chars().all(is_allowed);
-        let refusal = if action == "AssumeRole" && signer_of(seen, "sts").is_none() {
+        let refusal = if action == "AssumeRole" && signer_of(request, "sts").is_none() {
             Some((403, "SignatureDoesNotMatch"))
-        } else if !is_valid_policy || (is_chained && seen.field("DurationSeconds").parse::<u32>().unwrap() > 3600) {
+        } else if !is_valid_policy || (is_chained && request.field("DurationSeconds").parse::<u32>().unwrap() > 3600) {
             Some((400, "ValidationError"))
         } else {
-            (seen.field("RoleArn").ends_with("/guarded") && seen.field("ExternalId") != "agreed").then_some((403, "AccessDenied"))
+            (request.field("RoleArn").ends_with("/guarded") && request.field("ExternalId") != "agreed").then_some((403, "AccessDenied"))
         };
         if let Some((status, code)) = refusal {
             let error = format!("<Error><Type>Sender</Type><Code>{code}</Code><Message>arn:of:the:gateway may not</Message></Error>");

@@ -1,3 +1,5 @@
+//! An HTTP client for the gateway and the upstream.
+
 use bytes::Bytes;
 use http::HeaderMap;
 use http_body_util::{BodyExt, Full};
@@ -17,9 +19,10 @@ pub fn http() -> Http {
         .build(connector)
 }
 
+/// An answer that has been read to its end.
 #[derive(Debug)]
 pub struct Reply {
-    /// 0 if the connection was lost.
+    /// The HTTP status, or 0 if the connection was lost.
     pub status: u16,
     pub headers: HeaderMap,
     pub bytes: Bytes,
@@ -33,13 +36,15 @@ impl Reply {
         Self { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text, bytes }
     }
 
+    /// Asserts the status, and returns the body.
     #[track_caller]
     pub fn is(self, status: u16) -> Value {
         assert_eq!(self.status, status, "{}", self.text);
         self.json
     }
 
-    /// Checks a refusal, and that it has the protocol's shape.
+    /// Asserts that this is an error in the protocol's shape, with this status and these words.
+    /// Returns its type.
     #[track_caller]
     pub fn refused(self, status: u16, saying: &str) -> String {
         assert_eq!(
@@ -52,8 +57,9 @@ impl Reply {
         self.json["error"]["type"].as_str().unwrap().to_owned()
     }
 
-    /// Not if it was lost, or if a proxy made it up.
-    fn is_the_gateways(&self) -> bool {
+    /// Whether the gateway sent this answer. It did not if the connection was lost, or if a proxy
+    /// made it up.
+    fn is_from_gateway(&self) -> bool {
         self.status != 0 && !self.headers.contains_key("x-fault")
     }
 
@@ -62,7 +68,10 @@ impl Reply {
     }
 }
 
-/// In a path, `~` stands for `/v1/{prefix}`, `$` for the tables of the schema `sales`, and `@` for the admin API.
+/// A caller, with its headers and its mount.
+///
+/// In a path, `~` stands for `/v1/{prefix}`, `$` for the tables of the schema `sales`, and `@` for
+/// the admin API.
 #[derive(Clone)]
 pub struct Client {
     pub http: Http,
@@ -86,6 +95,7 @@ impl Client {
         }
     }
 
+    /// Returns this client with a header set.
     pub fn with(&self, name: &str, value: &str) -> Self {
         let mut client = self.clone();
         client.headers.retain(|(old, _)| old != name);
@@ -97,6 +107,7 @@ impl Client {
         self.with("authorization", &format!("Bearer {token}"))
     }
 
+    /// Returns this client, pointed at another replica or at a proxy.
     pub fn at(&self, base: &str) -> Self {
         Self { base: base.into(), ..self.clone() }
     }
@@ -116,13 +127,16 @@ impl Client {
         Self { credentials, ..self.bearing(token["access_token"].as_str().unwrap()) }
     }
 
+    /// Returns this client with the prefix that `/v1/config` gives for a warehouse, such as
+    /// `acme/main`.
     pub async fn mounting(&self, warehouse: &str) -> Self {
         let config = self.get(&format!("/v1/config?warehouse={warehouse}")).await.is(200);
         let workspace = warehouse.split('/').next().unwrap().to_owned();
         Self { prefix: config["overrides"]["prefix"].as_str().unwrap().into(), workspace, ..self.clone() }
     }
 
-    /// An answer of the admin API must be as its OpenAPI document says.
+    /// Sends a request. An answer of the admin API must match its OpenAPI document, or the test
+    /// fails.
     pub async fn send(&self, method: &str, path: &str, body: impl Into<Bytes>) -> Reply {
         let path = match path.split_at(1) {
             ("~", rest) => format!("/v1/{}{rest}", self.prefix),
@@ -131,7 +145,7 @@ impl Client {
             _ => path.to_owned(),
         };
         let reply = self.exchange(method, &path, body.into()).await;
-        if path.starts_with(openapi::ADMIN) && reply.is_the_gateways() {
+        if path.starts_with(openapi::ADMIN) && reply.is_from_gateway() {
             openapi::contract()
                 .await
                 .check(method, &path, &reply)
@@ -140,6 +154,7 @@ impl Client {
         reply
     }
 
+    /// Sends a request to a path as it is written, and does not check the answer.
     pub async fn exchange(&self, method: &str, path: &str, body: Bytes) -> Reply {
         let mut request = http::Request::builder().method(method).uri(format!("{}{path}", self.base));
         for (name, value) in &self.headers {
@@ -196,14 +211,14 @@ impl Client {
         self.put(&format!("@/groups/{name}"), &json!({"members": members})).await
     }
 
-    /// `tag` is `key=value`, and an empty `column` is none.
+    /// Sets a tag, written as `key=value`. With an empty `column`, the tag is on the object itself.
     pub async fn tag(&self, on: &[&str], column: &str, tag: &str) -> Reply {
         let ((key, value), column) =
             (tag.split_once('=').unwrap(), Some(column).filter(|name| !name.is_empty()));
         self.put("@/tags", &json!({"on": on, "column": column, "key": key, "value": value})).await
     }
 
-    /// The sum of a metric's series.
+    /// Returns the sum of a metric's series.
     pub async fn metric(&self, name: &str) -> u64 {
         let scrape = self.get("/metrics").await.text;
         let series = scrape

@@ -1,8 +1,9 @@
 //! Kills the gateway at a chosen step of a change.
 
 use super::proxy::Gate;
-use super::{Fault, Proxy, Seen, Value, World};
+use super::{Fault, ProxiedRequest, Proxy, Value, World};
 
+/// The point in a change at which the gateway is killed.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
     /// Nothing but the intent is stored.
@@ -21,7 +22,7 @@ pub enum Step {
 pub async fn crash(
     world: &mut World,
     step: Step,
-    upstream_call: fn(&Seen) -> bool,
+    upstream_call: fn(&ProxiedRequest) -> bool,
     (method, path, body): (&str, &str, &Value),
 ) {
     let (gate, front) = (Gate::default(), Proxy::to(&world.gateway.base).await);
@@ -32,7 +33,7 @@ pub async fn crash(
     };
     let (in_front, early) = (Gate::default(), matches!(step, Step::BeforeTheUpstream | Step::OnItsWay));
     front.once(|_| true, Fault::HoldAfter(in_front.clone()));
-    world.behind.once(
+    world.upstream_proxy.once(
         upstream_call,
         if early { Fault::HoldBefore(gate.clone()) } else { Fault::HoldAfter(gate.clone()) },
     );
@@ -41,7 +42,7 @@ pub async fn crash(
             gate.reached().await;
         }
         if matches!(step, Step::BeforeTheLastWrite) {
-            world.index.freeze("datasets").await;
+            world.index.block_writes("datasets").await;
         }
         if matches!(step, Step::BeforeTheClaim | Step::BeforeTheLastWrite | Step::BeforeTheAnswer) {
             gate.open();
@@ -49,7 +50,7 @@ pub async fn crash(
         }
     };
     for table in frozen.iter().filter(|_| matches!(step, Step::BeforeTheClaim)) {
-        world.index.freeze(table).await;
+        world.index.block_writes(table).await;
     }
     let client = world.admin.at(&front.base);
     tokio::select! {
@@ -57,17 +58,19 @@ pub async fn crash(
         () = arrive => {}
     }
     world.gateway.kill();
-    world.behind.heal();
+    world.upstream_proxy.clear_rules();
     for table in frozen {
-        world.index.thaw(table).await;
+        world.index.allow_writes(table).await;
     }
     if matches!(step, Step::OnItsWay) {
         gate.open();
     }
     world.restart(&[]).await;
-    world.settled().await;
+    world.wait_until_settled().await;
 }
 
+/// The steps that every change has, each with whether the change lands if the gateway is killed
+/// there.
 pub const STEPS: [(Step, bool); 5] = [
     (Step::BeforeTheUpstream, false),
     (Step::OnItsWay, true),

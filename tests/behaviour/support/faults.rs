@@ -3,6 +3,7 @@
 use super::Fault;
 use super::proxy::Gate;
 
+/// Returns one fault of each kind, none of which is a sure refusal.
 pub fn every_fault() -> [Fault; 11] {
     [
         Fault::LoseBefore,

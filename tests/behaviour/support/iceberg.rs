@@ -15,11 +15,12 @@ pub fn schema() -> Value {
     ]})
 }
 
+/// Returns the request to create a table with the columns `id` and `note`.
 pub fn table(name: &str) -> Value {
     json!({"name": name, "schema": schema()})
 }
 
-/// The request to create a table at a location of the client's choice.
+/// Returns the request to create a table at a location of the client's choice.
 pub fn table_with_location(name: &str, location: &str) -> Value {
     with(table(name), &json!({"location": location}))
 }
@@ -35,7 +36,7 @@ pub fn view(name: &str) -> Value {
     json!({"name": name, "schema": schema(), "view-version": view_version("select * from orders"), "properties": {}})
 }
 
-/// `base` with the fields of `more` laid over it.
+/// Returns `base` with the fields of `more` added or replaced.
 pub fn with(mut base: Value, more: &Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
@@ -45,15 +46,17 @@ pub fn now_ms() -> i64 {
     icefront_core::time::Millis::now().0
 }
 
-pub fn updating(updates: &Value) -> Value {
+/// Returns a commit with these updates and no requirements.
+pub fn commit_of(updates: &Value) -> Value {
     json!({"requirements": [], "updates": updates})
 }
 
-pub fn setting(key: &str, value: &str) -> Value {
-    updating(&json!([{"action": "set-properties", "updates": {key: value}}]))
+/// Returns the commit that sets one table property.
+pub fn set_property(key: &str, value: &str) -> Value {
+    commit_of(&json!([{"action": "set-properties", "updates": {key: value}}]))
 }
 
-/// The commit that adds snapshot `id` to a table as it was loaded.
+/// Returns the commit that adds snapshot `id` to a table as it was loaded. It writes no files.
 pub fn append(loaded: &Value, id: i64) -> Value {
     let metadata = &loaded["metadata"];
     let parent = metadata["refs"]["main"]["snapshot-id"].clone();
@@ -79,7 +82,8 @@ pub fn append(loaded: &Value, id: i64) -> Value {
     })
 }
 
-/// Like [`append`], for another branch or another operation. A new branch begins at `main`.
+/// Returns a commit like [`append`]'s, for another branch or another operation. A new branch begins
+/// at `main`.
 pub fn write(loaded: &Value, id: i64, branch: &str, operation: &str) -> Value {
     let (mut commit, head) = (append(loaded, id), &loaded["metadata"]["refs"][branch]["snapshot-id"]);
     commit["requirements"][1] = json!({"type": "assert-ref-snapshot-id", "ref": branch, "snapshot-id": head});
@@ -91,27 +95,28 @@ pub fn write(loaded: &Value, id: i64, branch: &str, operation: &str) -> Value {
     commit
 }
 
-/// As Spark's `REPLACE TABLE`: a snapshot with no parent, and nothing required of `main`.
+/// Returns a commit like Spark's `REPLACE TABLE`: its snapshot has no parent, and it requires
+/// nothing of `main`.
 pub fn replacement(loaded: &Value, id: i64) -> Value {
     let mut updates = append(loaded, id)["updates"].take();
     updates[0]["snapshot"].as_object_mut().unwrap().remove("parent-snapshot-id");
-    updating(&updates)
+    commit_of(&updates)
 }
 
 pub fn set_ref(kind: &str, name: &str, id: i64) -> Value {
-    updating(&json!([{"action": "set-snapshot-ref", "ref-name": name, "type": kind, "snapshot-id": id}]))
+    commit_of(&json!([{"action": "set-snapshot-ref", "ref-name": name, "type": kind, "snapshot-id": id}]))
 }
 
 pub fn remove_ref(name: &str) -> Value {
-    updating(&json!([{"action": "remove-snapshot-ref", "ref-name": name}]))
+    commit_of(&json!([{"action": "remove-snapshot-ref", "ref-name": name}]))
 }
 
 pub fn expire(ids: &[i64]) -> Value {
-    updating(&json!([{"action": "remove-snapshots", "snapshot-ids": ids}]))
+    commit_of(&json!([{"action": "remove-snapshots", "snapshot-ids": ids}]))
 }
 
 pub fn set_columns(fields: &Value) -> Value {
-    updating(&json!([
+    commit_of(&json!([
         {"action": "add-schema", "schema": {"type": "struct", "schema-id": 99, "fields": fields}},
         {"action": "set-current-schema", "schema-id": -1},
     ]))
@@ -121,8 +126,8 @@ pub fn column(id: i64, name: &str, kind: impl Into<Value>, required: bool) -> Va
     json!({"id": id, "name": name, "type": kind.into(), "required": required})
 }
 
-/// The commit that ends a staged create with snapshot `id`.
-pub fn end_stage(staged: &Value, id: i64) -> Value {
+/// Returns the commit that ends a staged create with snapshot `id`.
+pub fn commit_staged(staged: &Value, id: i64) -> Value {
     let metadata = &staged["metadata"];
     let mut updates = vec![
         json!({"action": "assign-uuid", "uuid": metadata["table-uuid"]}),
@@ -185,11 +190,12 @@ impl Client {
         self.post(&format!("$/{name}"), &write(&self.load(name).await, id, branch, operation)).await
     }
 
-    /// Where a table's branch or tag is.
+    /// Returns the snapshot that a table's branch or tag points at.
     pub async fn head(&self, name: &str, of: &str) -> Option<i64> {
         self.load(name).await["metadata"]["refs"][of]["snapshot-id"].as_i64()
     }
 
+    /// Returns this client with an operation id in its header.
     pub fn labelled(&self, label: &str) -> Self {
         self.with("x-carbon-operation-id", label)
     }
@@ -202,7 +208,8 @@ impl Client {
         reply.is(if warns { 200 } else { 204 });
     }
 
-    /// All that the feed has after a cursor, or with an empty one, from its start; and the next cursor.
+    /// Returns the feed's changes after a cursor, and the next cursor. An empty cursor is the start
+    /// of the feed.
     pub async fn changes(&self, after: &str) -> (Vec<Value>, String) {
         let after = if after.is_empty() { String::new() } else { format!("&after={after}") };
         let page = self.get(&format!("@/changes?limit=1000{after}")).await.is(200);
@@ -228,7 +235,7 @@ impl Client {
         self.send("DELETE", "@/objects", json!({"on": on}).to_string()).await
     }
 
-    /// The statuses in the ledger, oldest first.
+    /// Returns the statuses in the ledger, oldest first.
     pub async fn ledger(&self) -> Vec<String> {
         super::each(&self.get("@/ledger").await.is(200)["commits"], "status")
             .into_iter()
@@ -237,7 +244,7 @@ impl Client {
             .collect()
     }
 
-    /// The id of the one dropped dataset.
+    /// Returns the id of the only dropped dataset.
     pub async fn dropped_id(&self) -> String {
         let dropped = self.get("@/dropped").await.is(200);
         let [id] = super::each(&dropped["dropped"], "id")[..] else { panic!("{dropped}") };

@@ -4,16 +4,19 @@ use std::path::Path;
 
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Row};
 
+/// The database of one test: a SQLite file, or a database at `ICEFRONT_TEST_POSTGRES` if that is
+/// set.
 pub struct TestIndex {
-    /// For the gateway. It leads through the pooler at `ICEFRONT_TEST_POOLER`, if there is one.
+    /// The gateway's URL for it. It leads through the pooler at `ICEFRONT_TEST_POOLER`, if there is
+    /// one.
     pub url: String,
-    /// For the test, straight to wherever the Index is.
+    /// The test's own URL for it, which goes through no pooler.
     direct: String,
     /// The server's URL and the database's name, on PostgreSQL.
     postgres: Option<(String, String)>,
 }
 
-/// The tables that others refer to, each before those.
+/// The tables that foreign keys refer to, in the order in which they must be filled.
 const REFERRED_TO: [&str; 3] = ["workspaces", "catalogs", "schemas"];
 
 async fn run(url: &str, statements: &str) {
@@ -36,7 +39,8 @@ impl TestIndex {
         Self { url, direct, postgres: Some((server, name)) }
     }
 
-    /// The file that `dev` would use in this folder, whatever the other tests run on.
+    /// Returns the SQLite file that `dev` would use in this folder, even if the other tests run on
+    /// PostgreSQL.
     pub fn sqlite(dir: &Path) -> Self {
         sqlx::any::install_default_drivers();
         let url = format!("sqlite://{}/index.sqlite", dir.display());
@@ -48,7 +52,7 @@ impl TestIndex {
     }
 
     /// Fills an Index that no gateway has opened yet.
-    pub async fn restore(&self, dump: &str) {
+    pub async fn load_dump(&self, dump: &str) {
         run(&format!("{}{}", self.direct, if self.is_postgres() { "" } else { "?mode=rwc" }), dump).await;
     }
 
@@ -62,7 +66,7 @@ impl TestIndex {
         sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.is_ok()
     }
 
-    /// The one text column of a query.
+    /// Runs a query with one text column, and returns its values.
     pub async fn column(&self, query: &str) -> Vec<String> {
         let mut connection = AnyConnection::connect(&self.direct).await.unwrap();
         let rows = sqlx::query(AssertSqlSafe(query)).fetch_all(&mut connection).await.unwrap();
@@ -70,7 +74,7 @@ impl TestIndex {
         rows.iter().map(|row| row.get(0)).collect()
     }
 
-    /// The Index's own tables, each before those that refer to it.
+    /// Returns the Index's own tables, each before those that refer to it.
     async fn tables(&self) -> Vec<String> {
         let list = match self.postgres {
             Some(_) => "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()",
@@ -95,8 +99,8 @@ impl TestIndex {
         self.execute(&format!("{begin}; {copies} COMMIT")).await;
     }
 
-    /// Puts the backup back in one transaction, under whatever replicas are running.
-    pub async fn put_back(&self) {
+    /// Restores the backup in one transaction, even while replicas are running.
+    pub async fn restore_backup(&self) {
         let tables = self.tables().await;
         let deletes = tables.iter().rev().map(|table| format!("DELETE FROM {table};"));
         let inserts = tables.iter().map(|table| format!("INSERT INTO {table} SELECT * FROM backup_{table};"));
@@ -112,7 +116,7 @@ impl TestIndex {
         .await;
     }
 
-    /// Another database with all that this one has now. On PostgreSQL, that cuts the connections to this one.
+    /// Copies this database to a new one. On PostgreSQL, that cuts the connections to this one.
     pub async fn copy(&self, dir: &Path) -> Self {
         let Some((server, original)) = &self.postgres else {
             std::fs::create_dir(dir).unwrap();
@@ -128,7 +132,8 @@ impl TestIndex {
         copy
     }
 
-    /// PostgreSQL cuts and refuses connections. SQLite has none, so there the tables go missing.
+    /// Starts or ends an outage. PostgreSQL cuts and refuses connections. SQLite has none, so its
+    /// tables are renamed.
     pub async fn set_down(&self, down: bool) {
         if let Some((server, name)) = &self.postgres {
             run(server, &format!("ALTER DATABASE {name} ALLOW_CONNECTIONS {}", !down)).await;
@@ -141,7 +146,8 @@ impl TestIndex {
         self.execute(&format!("BEGIN IMMEDIATE; {} COMMIT", renames.concat())).await;
     }
 
-    /// Leaves the gateway with this process id no room for its writes.
+    /// Makes the writes of the gateway with this process id fail as on a full disk, or lets them
+    /// succeed again.
     #[cfg(target_os = "linux")]
     pub async fn set_full(&self, full: bool, gateway: u32) {
         if self.postgres.is_none() {
@@ -164,7 +170,7 @@ impl TestIndex {
     }
 
     /// Makes each update and delete in a table fail, which stops the gateway just before that step.
-    pub async fn freeze(&self, table: &str) {
+    pub async fn block_writes(&self, table: &str) {
         let statements = if self.postgres.is_some() {
             format!(
                 "CREATE OR REPLACE FUNCTION frozen() RETURNS trigger AS 'BEGIN RAISE EXCEPTION ''frozen''; END' LANGUAGE plpgsql;
@@ -181,7 +187,8 @@ impl TestIndex {
         self.execute(&statements).await;
     }
 
-    pub async fn thaw(&self, table: &str) {
+    /// Undoes [`Self::block_writes`].
+    pub async fn allow_writes(&self, table: &str) {
         let statements = match self.postgres {
             Some(_) => format!("DROP TRIGGER frozen ON {table}"),
             None => format!("DROP TRIGGER frozen_{table}_UPDATE; DROP TRIGGER frozen_{table}_DELETE"),

@@ -1,30 +1,30 @@
 //! Commits that reach the upstream after their deadline.
 
 use super::proxy::Gate;
-use super::{Client, Fault, Seen, Value, World, column, eventually, json, set_columns};
+use super::{Client, Fault, ProxiedRequest, Value, World, column, eventually, json, set_columns};
 
 /// Holds the next request of this kind on its way upstream, and loses the gateway's further tries.
-pub fn stall(world: &World, applies: fn(&Seen) -> bool) -> Gate {
+pub fn stall(world: &World, applies: fn(&ProxiedRequest) -> bool) -> Gate {
     let gate = Gate::default();
-    world.behind.always(applies, Fault::LoseBefore);
-    world.behind.once(applies, Fault::HoldBefore(gate.clone()));
+    world.upstream_proxy.always(applies, Fault::LoseBefore);
+    world.upstream_proxy.once(applies, Fault::HoldBefore(gate.clone()));
     gate
 }
 
 /// Sends a commit that stalls upstream until the gate is opened, and waits until it is overdue.
-pub async fn overdue(world: &World, client: &Client, path: &str, commit: &Value) -> Gate {
-    let gate = stall(world, Seen::is_commit);
+pub async fn send_overdue_commit(world: &World, client: &Client, path: &str, commit: &Value) -> Gate {
+    let gate = stall(world, ProxiedRequest::is_commit);
     client.post(path, commit).await.refused(500, "cannot tell");
-    world.behind.heal();
-    world.settled().await;
+    world.upstream_proxy.clear_rules();
+    world.wait_until_settled().await;
     gate
 }
 
-pub async fn until_ledger_is(world: &World, statuses: &[&str]) {
+pub async fn wait_for_ledger(world: &World, statuses: &[&str]) {
     eventually(&format!("the ledger is {statuses:?}"), async || world.admin.ledger().await == statuses).await;
 }
 
-pub async fn until_columns_are(world: &World, table: &str, names: &[&str]) {
+pub async fn wait_for_columns(world: &World, table: &str, names: &[&str]) {
     eventually(&format!("{table} has the columns {names:?}"), async || {
         let rows = world.admin.get("@/information_schema/columns").await.is(200);
         let own = rows.as_array().unwrap().iter().filter(|row| row["table_name"] == table);
@@ -33,6 +33,7 @@ pub async fn until_columns_are(world: &World, table: &str, names: &[&str]) {
     .await;
 }
 
+/// Returns the commit that adds the column `zip`.
 pub fn adding_a_column() -> Value {
     set_columns(&json!([
         column(1, "id", "long", false),

@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 
 use super::{Client, Reply, World, table, with};
 
+/// The setting that lets the gateway read local files.
 pub const LOCAL: (&str, &str) = ("files.local", "['/']");
 pub const REBASE: &str = "icefront.rebase-appends";
 
-/// The commit that appends a row for each of these ids to a table as it was loaded.
+/// Writes a row for each of these ids, and returns the commit that appends them to a table as it
+/// was loaded.
 pub async fn insertion(loaded: &Value, ids: &[i64]) -> Value {
     let rows: Vec<_> = ids.iter().map(|id| json!([id, "a note"])).collect();
     insertion_of(loaded, &rows).await
@@ -25,6 +27,7 @@ pub fn snapshot_in(commit: &mut Value) -> &mut Value {
     &mut commit["updates"][0]["snapshot"]
 }
 
+/// Returns the path of a `file://` location.
 pub fn on_disk(location: &Value) -> PathBuf {
     location.as_str().unwrap().trim_start_matches("file://").into()
 }
@@ -38,8 +41,8 @@ pub fn manifests(snapshot: &Value) -> Vec<ManifestFile> {
         .collect()
 }
 
-/// Writes a commit's manifest list anew.
-pub async fn relist(commit: &mut Value, edit: impl FnOnce(&mut Vec<ManifestFile>)) {
+/// Edits the manifest list of a commit's snapshot in place.
+pub async fn edit_manifest_list(commit: &mut Value, edit: impl FnOnce(&mut Vec<ManifestFile>)) {
     let snapshot = snapshot_in(commit);
     let mut all = manifests(snapshot);
     edit(&mut all);
@@ -51,7 +54,8 @@ pub async fn relist(commit: &mut Value, edit: impl FnOnce(&mut Vec<ManifestFile>
 }
 
 impl World {
-    /// A world that may read local files, with `orders` asking for the admin's appends to be rebased.
+    /// Returns a world that may read local files, and its table `orders`, which has the admin's
+    /// appends rebased.
     pub async fn rebasing(more: &[(&str, &str)]) -> (Self, Value) {
         let world = Self::with(&[&[LOCAL], more].concat()).await;
         let created = world.admin.create_rebasing("orders", "admin").await.is(200);
@@ -72,7 +76,7 @@ impl Client {
         self.get(&format!("@/sample?on=main&on=sales&on={name}&limit=1000")).await
     }
 
-    /// Those of all its rows, sorted.
+    /// Returns the ids of all of a table's rows, sorted.
     pub async fn ids(&self, name: &str) -> Vec<i64> {
         let sample = self.sample(name).await.is(200);
         let mut ids: Vec<_> =

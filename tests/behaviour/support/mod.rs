@@ -1,3 +1,5 @@
+//! What the behaviour tests share. Most start with a [`World`], and talk to its gateway through a [`Client`].
+
 pub mod aws;
 pub mod catalogs;
 pub mod cli;
@@ -30,15 +32,16 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
 pub use iceberg::*;
-pub use proxy::{Fault, Proxy, Seen};
+pub use proxy::{Fault, ProxiedRequest, Proxy};
 pub use serde_json::{Value, json};
 pub use world::World;
 
-/// Waits for something that happens in the background. The bound only ends a test that has failed.
+/// Waits until something has happened in the background. The time limit only ends a test that has
+/// failed.
 pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
     let started = Instant::now();
     while !holds().await {
-        assert!(started.elapsed() < Duration::from_mins(1), "it never came to pass that {what}");
+        assert!(started.elapsed() < Duration::from_mins(1), "timed out waiting until {what}");
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
 }
@@ -47,7 +50,7 @@ pub async fn pause(millis: u64) {
     tokio::time::sleep(Duration::from_millis(millis)).await;
 }
 
-/// One field of each object in a list.
+/// Returns one text field of each object in a list.
 pub fn each<'v>(list: &'v Value, field: &str) -> Vec<&'v str> {
     list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
 }

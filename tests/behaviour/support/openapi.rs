@@ -1,4 +1,4 @@
-//! Holds the admin API's answers against the OpenAPI document that the binary serves.
+//! Checks the admin API's answers against the OpenAPI document that the binary serves.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -15,7 +15,8 @@ pub const ADMIN: &str = "/api/v1/workspaces/";
 pub const DOCUMENT: &str = "/api/v1/openapi.json";
 pub const JSON: &str = "application/json";
 
-/// Made once for all tests. It asks a gateway of its own, so that no test's metrics or proxies see the request.
+/// Returns the contract, which is made once for all tests. It comes from a gateway of its own, so
+/// that no test's metrics or proxies see the request.
 pub async fn contract() -> &'static Contract {
     static CONTRACT: OnceCell<Contract> = OnceCell::const_new();
     let fetch = async || {
@@ -27,14 +28,14 @@ pub async fn contract() -> &'static Contract {
     CONTRACT.get_or_init(fetch).await
 }
 
-/// What a `$ref` leads to. Anything else is itself.
+/// Follows a `$ref`. Any other node is returned as it is.
 pub fn resolve<'d>(document: &'d Value, node: &'d Value) -> &'d Value {
     let Some(reference) = node["$ref"].as_str() else { return node };
     let target = document.pointer(reference.trim_start_matches('#'));
     resolve(document, target.unwrap_or_else(|| panic!("{reference} leads nowhere")))
 }
 
-/// The verb and the path template of each operation, and the operation itself.
+/// Returns each operation with its verb and its path template.
 pub fn operations(document: &Value) -> impl Iterator<Item = (String, &str, &Value)> {
     document["paths"].as_object().unwrap().iter().flat_map(|(path, item)| {
         ["get", "head", "post", "put", "patch", "delete"]
@@ -43,6 +44,7 @@ pub fn operations(document: &Value) -> impl Iterator<Item = (String, &str, &Valu
     })
 }
 
+/// The compiled schemas of the admin API's answers.
 pub struct Contract {
     schemas: Schemas,
     routes: Vec<Route>,
@@ -51,7 +53,8 @@ pub struct Contract {
 struct Route {
     verb: String,
     template: String,
-    /// By status, or `default`. `None` is an answer with no body.
+    /// The schema of the answer for each status, or for `default`. `None` is an answer with no
+    /// body.
     answers: HashMap<String, Option<SchemaIndex>>,
 }
 
@@ -118,7 +121,7 @@ impl Contract {
     }
 }
 
-/// The values of an object, or the items of a list.
+/// Returns the values of an object, or the items of a list.
 fn members(value: &mut Value) -> Box<dyn Iterator<Item = &mut Value> + '_> {
     match value {
         Value::Object(object) => Box::new(object.values_mut()),
@@ -135,7 +138,8 @@ fn close(schema: &mut Value) {
     }
 }
 
-/// A component or a branch stays open itself, since another in the same `allOf` may name more fields.
+/// Closes the schemas inside this one. A component or a branch stays open itself, since another in
+/// the same `allOf` may name more fields.
 fn close_parts(schema: &mut Value) {
     for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
         match keyword.as_str() {
@@ -147,28 +151,29 @@ fn close_parts(schema: &mut Value) {
     }
 }
 
-/// A proxy that checks the answers to other clients than ours. If one was wrong, dropping it fails the test.
-pub struct Inspector {
+/// A proxy that checks the admin API's answers to the command line. If one was wrong, dropping it
+/// fails the test.
+pub struct ContractChecker {
     pub proxy: Proxy,
     mistakes: Arc<Mutex<Vec<String>>>,
 }
 
-impl Inspector {
+impl ContractChecker {
     pub async fn new() -> Self {
         let (contract, proxy) = (contract().await, Proxy::to("").await);
         let mistakes = Arc::<Mutex<Vec<String>>>::default();
         let found = mistakes.clone();
         proxy.always(
-            |seen| seen.path.starts_with(ADMIN),
-            Fault::Watch(Arc::new(move |seen, reply| {
-                found.lock().unwrap().extend(contract.check(&seen.method, &seen.path, reply).err());
+            |request| request.path.starts_with(ADMIN),
+            Fault::Watch(Arc::new(move |request, reply| {
+                found.lock().unwrap().extend(contract.check(&request.method, &request.path, reply).err());
             })),
         );
         Self { proxy, mistakes }
     }
 }
 
-impl Drop for Inspector {
+impl Drop for ContractChecker {
     fn drop(&mut self) {
         let mistakes = self.mistakes.lock().unwrap().join("\n");
         assert!(mistakes.is_empty() || std::thread::panicking(), "{mistakes}");

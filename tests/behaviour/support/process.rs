@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-/// `settings` are keys such as `commits.wait`, or variables of AWS's, with their values.
+/// Builds a command for the binary with only these settings. A key is one such as `commits.wait`,
+/// or a variable of AWS's.
 pub fn command(settings: &[(String, String)]) -> Command {
     let mut command = Command::new(crate::binary());
     let variable = |key: &str| {
@@ -24,7 +25,7 @@ pub fn command(settings: &[(String, String)]) -> Command {
     command
 }
 
-/// `dev` on a free port, with its data in `dir`.
+/// Starts `dev` on a free port, with its data in `dir`.
 pub async fn dev(dir: &Path, settings: &[(String, String)]) -> Replica {
     let mut command = command(settings);
     command.args(["dev", "--listen", "127.0.0.1:0", "--data-dir"]).arg(dir);
@@ -44,11 +45,12 @@ pub async fn finish(mut command: Command) -> (bool, String, String) {
     )
 }
 
+/// A running gateway. Dropping it kills the process.
 pub struct Replica {
     child: Child,
     log: Arc<Mutex<String>>,
     pub base: String,
-    /// Its "listening" line.
+    /// The line of its log that says where it listens.
     pub listening: Value,
 }
 

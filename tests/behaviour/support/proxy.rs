@@ -16,16 +16,17 @@ use tokio::sync::Notify;
 
 use super::Reply;
 
+/// A request that came to a [`Proxy`].
 #[derive(Clone, Debug)]
-pub struct Seen {
+pub struct ProxiedRequest {
     pub method: String,
-    /// With its query.
+    /// The path, with its query.
     pub path: String,
     pub headers: HeaderMap,
     pub body: String,
 }
 
-impl Seen {
+impl ProxiedRequest {
     fn is_journal(&self) -> bool {
         self.path.contains("/namespaces/icefront_journal_")
             || self.body.contains(r#""namespace":["icefront_journal_"#)
@@ -78,12 +79,14 @@ impl Gate {
     }
 }
 
-type Edit = Arc<dyn Fn(&Seen, &mut Value, &mut HeaderMap) + Send + Sync>;
-type Watch = Arc<dyn Fn(&Seen, &Reply) + Send + Sync>;
+type Edit = Arc<dyn Fn(&ProxiedRequest, &mut Value, &mut HeaderMap) + Send + Sync>;
+type Watch = Arc<dyn Fn(&ProxiedRequest, &Reply) + Send + Sync>;
 
-type Serve = Arc<dyn Fn(Seen) -> futures_util::future::BoxFuture<'static, (u16, String)> + Send + Sync>;
+type Serve =
+    Arc<dyn Fn(ProxiedRequest) -> futures_util::future::BoxFuture<'static, (u16, String)> + Send + Sync>;
 
-/// "Before" and "after" are before and after the other side acts.
+/// What a proxy does to a request. "Before" and "after" are before and after the target has acted
+/// on it.
 #[derive(Clone)]
 pub enum Fault {
     LoseBefore,
@@ -116,19 +119,20 @@ impl Fault {
         Self::json(status, &json!({"error": {"message": message, "type": type_name, "code": status}}))
     }
 
-    pub fn edit(edit: impl Fn(&Seen, &mut Value, &mut HeaderMap) + Send + Sync + 'static) -> Self {
+    pub fn edit(edit: impl Fn(&ProxiedRequest, &mut Value, &mut HeaderMap) + Send + Sync + 'static) -> Self {
         Self::Edit(Arc::new(edit))
     }
 }
 
-type Rule = Box<dyn FnMut(&Seen) -> Option<Fault> + Send>;
+type Rule = Box<dyn FnMut(&ProxiedRequest) -> Option<Fault> + Send>;
 
 #[derive(Default)]
 struct State {
     target: String,
     rules: Vec<Rule>,
-    seen: Vec<Seen>,
-    /// The journal's requests come at any time, so rules pass them over, and they are not among those seen.
+    requests: Vec<ProxiedRequest>,
+    /// The fault for the journal's requests. They come at any time, so by default rules skip them
+    /// and they are not recorded.
     journal_fault: Option<Fault>,
     rules_reach_journal: bool,
 }
@@ -140,7 +144,8 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    /// With an empty `target` it is a mock, which answers only by its rules.
+    /// Starts a proxy on loopback. With an empty `target` it is a mock, which answers only by its
+    /// rules.
     pub async fn to(target: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let proxy =
@@ -169,18 +174,18 @@ impl Proxy {
         target.clone_into(&mut self.state.lock().unwrap().target);
     }
 
-    /// The newest rule that has a fault for a request decides.
-    pub fn rule(&self, rule: impl FnMut(&Seen) -> Option<Fault> + Send + 'static) {
+    /// Adds a rule. The newest rule that has a fault for a request decides.
+    pub fn rule(&self, rule: impl FnMut(&ProxiedRequest) -> Option<Fault> + Send + 'static) {
         self.state.lock().unwrap().rules.insert(0, Box::new(rule));
     }
 
-    pub fn always(&self, applies: fn(&Seen) -> bool, fault: Fault) {
-        self.rule(move |seen| applies(seen).then(|| fault.clone()));
+    pub fn always(&self, applies: fn(&ProxiedRequest) -> bool, fault: Fault) {
+        self.rule(move |request| applies(request).then(|| fault.clone()));
     }
 
-    pub fn once(&self, applies: fn(&Seen) -> bool, fault: Fault) {
+    pub fn once(&self, applies: fn(&ProxiedRequest) -> bool, fault: Fault) {
         let mut fault = Some(fault);
-        self.rule(move |seen| fault.take_if(|_| applies(seen)));
+        self.rule(move |request| fault.take_if(|_| applies(request)));
     }
 
     pub fn fail_journal(&self, fault: Option<Fault>) {
@@ -191,28 +196,32 @@ impl Proxy {
         self.state.lock().unwrap().rules_reach_journal = true;
     }
 
-    pub fn heal(&self) {
+    pub fn clear_rules(&self) {
         self.state.lock().unwrap().rules.clear();
     }
 
-    /// The requests since this was last called.
-    pub fn take(&self) -> Vec<Seen> {
-        std::mem::take(&mut self.state.lock().unwrap().seen)
+    /// Returns the requests that have come since this was last called.
+    pub fn take(&self) -> Vec<ProxiedRequest> {
+        std::mem::take(&mut self.state.lock().unwrap().requests)
     }
 
-    async fn pass(self, request: Request<Incoming>) -> Option<Response<BoxBody<Bytes, &'static str>>> {
-        let (head, body) = request.into_parts();
+    async fn pass(self, message: Request<Incoming>) -> Option<Response<BoxBody<Bytes, &'static str>>> {
+        let (head, body) = message.into_parts();
         let body = body.collect().await.ok()?.to_bytes();
         let (method, path) = (head.method.to_string(), head.uri.to_string());
-        let seen =
-            Seen { method, path, headers: head.headers.clone(), body: String::from_utf8_lossy(&body).into() };
+        let request = ProxiedRequest {
+            method,
+            path,
+            headers: head.headers.clone(),
+            body: String::from_utf8_lossy(&body).into(),
+        };
         let (target, fault) = {
             let mut state = self.state.lock().unwrap();
-            if seen.is_journal() && !state.rules_reach_journal {
+            if request.is_journal() && !state.rules_reach_journal {
                 (state.target.clone(), state.journal_fault.clone())
             } else {
-                state.seen.push(seen.clone());
-                (state.target.clone(), state.rules.iter_mut().find_map(|rule| rule(&seen)))
+                state.requests.push(request.clone());
+                (state.target.clone(), state.rules.iter_mut().find_map(|rule| rule(&request)))
             }
         };
         let whole = |body: Bytes| BodyExt::boxed(Full::new(body).map_err(|never| match never {}));
@@ -228,16 +237,17 @@ impl Proxy {
                 return Some(Response::new(BodyExt::boxed(StreamBody::new(frames))));
             }
             Some(Fault::Serve(serve)) => {
-                let (status, body) = serve(seen).await;
+                let (status, body) = serve(request).await;
                 return own(status, &body);
             }
             Some(Fault::StallBefore(millis)) => super::pause(*millis).await,
             Some(Fault::HoldBefore(gate)) => gate.pass().await,
             _ => {}
         }
-        let mut request = Request::from_parts(head, Full::new(body));
-        *request.uri_mut() = format!("{target}{}", seen.path).parse().ok().filter(|_| !target.is_empty())?;
-        let (mut head, body) = super::client::http().request(request).await.ok()?.into_parts();
+        let mut message = Request::from_parts(head, Full::new(body));
+        *message.uri_mut() =
+            format!("{target}{}", request.path).parse().ok().filter(|_| !target.is_empty())?;
+        let (mut head, body) = super::client::http().request(message).await.ok()?.into_parts();
         let mut body = body.collect().await.ok()?.to_bytes();
         head.headers.remove("connection");
         match fault {
@@ -255,11 +265,11 @@ impl Proxy {
                 return Some(Response::from_parts(head, BodyExt::boxed(StreamBody::new(half.chain(end)))));
             }
             Some(Fault::Watch(watch)) => {
-                watch(&seen, &Reply::new(head.status.as_u16(), head.headers.clone(), body.clone()));
+                watch(&request, &Reply::new(head.status.as_u16(), head.headers.clone(), body.clone()));
             }
             Some(Fault::Edit(edit)) if head.status == 200 => {
                 let mut json = serde_json::from_slice(&body).unwrap();
-                edit(&seen, &mut json, &mut head.headers);
+                edit(&request, &mut json, &mut head.headers);
                 head.headers.remove("content-length");
                 body = json.to_string().into();
             }

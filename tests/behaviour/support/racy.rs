@@ -30,16 +30,17 @@ async fn transact(upstream: Client, body: String) -> (u16, String) {
 }
 
 impl World {
-    /// It stands behind `self.behind`, so that faults can still be laid over it.
+    /// Makes the upstream's transactions racy. Faults of `upstream_proxy` still apply.
     pub async fn race_transactions(&self) {
         let (racy, upstream) = (Proxy::to(&self.upstream.base).await, self.upstream.clone());
         // A client's requests cannot move between threads.
-        let serve = Fault::Serve(Arc::new(move |seen| {
+        let serve = Fault::Serve(Arc::new(move |request| {
             let (upstream, runtime) = (upstream.clone(), tokio::runtime::Handle::current());
-            let work = tokio::task::spawn_blocking(move || runtime.block_on(transact(upstream, seen.body)));
+            let work =
+                tokio::task::spawn_blocking(move || runtime.block_on(transact(upstream, request.body)));
             Box::pin(async { work.await.unwrap() })
         }));
-        racy.always(|seen| seen.path.ends_with("/transactions/commit"), serve);
-        self.behind.point_at(&racy.base);
+        racy.always(|request| request.path.ends_with("/transactions/commit"), serve);
+        self.upstream_proxy.point_at(&racy.base);
     }
 }

@@ -8,7 +8,7 @@ use super::{Client, Fault, Proxy, eventually};
 
 #[derive(Clone)]
 pub struct Receiver {
-    /// Faults laid over this come between the gateway and the receiver.
+    /// The proxy between the gateway and the receiver, for faults.
     pub front: Proxy,
     inner: Proxy,
     secret: Arc<Mutex<String>>,
@@ -25,16 +25,16 @@ impl Receiver {
             events: Arc::default(),
         };
         let (secret, events) = (receiver.secret.clone(), receiver.events.clone());
-        inner.rule(move |seen| {
+        inner.rule(move |request| {
             let verifier = standardwebhooks::Webhook::new(&secret.lock().unwrap()).unwrap();
-            let is_genuine = verifier.verify(seen.body.as_bytes(), &seen.headers).is_ok();
-            events.lock().unwrap().extend(is_genuine.then(|| serde_json::from_str(&seen.body).unwrap()));
+            let is_genuine = verifier.verify(request.body.as_bytes(), &request.headers).is_ok();
+            events.lock().unwrap().extend(is_genuine.then(|| serde_json::from_str(&request.body).unwrap()));
             Some(Fault::Answer(if is_genuine { 200 } else { 401 }, String::new()))
         });
         receiver
     }
 
-    /// `more` has the webhook's other fields.
+    /// Sets a webhook that delivers here. `more` has its other fields.
     pub async fn subscribe(&self, owner: &Client, name: &str, more: Value) {
         let request =
             super::with(json!({"url": format!("{}/hook?token=RECEIVERS-TOKEN", self.front.base)}), &more);
@@ -42,19 +42,19 @@ impl Receiver {
         made["secret"].as_str().unwrap().clone_into(&mut self.secret.lock().unwrap());
     }
 
-    /// As for a restart: connections are cut, and nothing arrives.
+    /// Starts or ends an outage, in which connections are cut and nothing arrives.
     pub fn set_down(&self, down: bool) {
         self.front.point_at(if down { "" } else { &self.inner.base });
     }
 
-    /// Each once, in the order of their first arrival.
+    /// Returns each event once, in the order of their first arrival.
     pub fn events(&self) -> Vec<Value> {
-        let mut seen = std::collections::HashSet::new();
+        let mut ids = std::collections::HashSet::new();
         self.events
             .lock()
             .unwrap()
             .iter()
-            .filter(|event| seen.insert(event["id"].to_string()))
+            .filter(|event| ids.insert(event["id"].to_string()))
             .cloned()
             .collect()
     }
@@ -63,7 +63,7 @@ impl Receiver {
         self.events.lock().unwrap().len()
     }
 
-    /// Waits for so many, and gives the changes in them.
+    /// Waits for `count` events, and returns the changes in all that have come.
     pub async fn changes(&self, count: usize) -> Vec<Value> {
         eventually("the receiver has every change", async || self.events().len() >= count).await;
         self.events().iter().map(|event| event["data"].clone()).collect()

@@ -10,9 +10,9 @@ use super::index::TestIndex;
 use super::now_ms;
 
 pub const RELEASES: &[&str] = &["543ffb5", "004371b"];
-/// Stands for the folder that a recording's files were in.
+/// The placeholder for the folder that a recording's files were in.
 pub const ROOT: &str = "$ROOT";
-/// In `files.txt`, it comes before each path, and the file's contents follow on the next line.
+/// The text before each path in `files.txt`. The file's contents follow on the next line.
 pub const HEADING: &str = "==> ";
 
 pub fn folder(release: &str) -> PathBuf {
@@ -25,7 +25,7 @@ pub fn read(file: &Path) -> String {
     text
 }
 
-/// The name of the recording that was made on this Index's kind of database.
+/// Returns the name of the recording that was made on this Index's kind of database.
 pub fn recording_for(index: &TestIndex) -> &'static str {
     if index.is_postgres() { "postgres" } else { "sqlite" }
 }
@@ -55,18 +55,19 @@ impl Recording {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, contents.strip_suffix('\n').unwrap()).unwrap();
         }
-        index.restore(&recording.text("index.sql")).await;
+        index.load_dump(&recording.text("index.sql")).await;
         recording
     }
 
-    /// One of its files, with every time in it moved by the same amount, so that today's date changes nothing.
+    /// Reads one of its files, and moves every time in it by the same amount, so that today's date
+    /// changes nothing.
     pub fn text(&self, file: &str) -> String {
         let text = read(&self.folder.join(file));
         let text = edit_words(&text, |c| !c.is_ascii_alphanumeric(), |word| self.moved_millis(word));
         edit_words(&text, |c| c == '"', |word| self.moved_date(word)).replace(ROOT, &self.root)
     }
 
-    /// No other number in a recording has 13 digits.
+    /// Moves a time in milliseconds. No other number in a recording has 13 digits.
     fn moved_millis(&self, word: &str) -> Option<String> {
         let millis: i64 = word.parse().ok().filter(|_| word.len() == 13)?;
         Some((millis + self.later_by_ms).to_string())

@@ -1,4 +1,4 @@
-//! What a binary offers its users, found by asking it. A release is recorded, and later held to, by this same code.
+//! Lists what a binary offers its users, by asking it. The same code records a release and checks later builds.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -12,16 +12,18 @@ use super::{Client, process};
 /// place however the document divides its schemas.
 const DEPTH: usize = 4;
 
-/// Subjects, each with the words that it offers. As text, it has a line `subject: word word` for each.
+/// A list of subjects, such as commands, each with the words that it offers. As text, it has a line
+/// `subject: word word` for each.
 #[derive(Default)]
-pub struct Listing(BTreeMap<String, BTreeSet<String>>);
+pub struct Surface(BTreeMap<String, BTreeSet<String>>);
 
-impl Listing {
+impl Surface {
     fn add(&mut self, subject: &str, word: &str) {
         self.0.entry(subject.to_owned()).or_default().insert(word.to_owned());
     }
 
-    /// What an earlier listing's text has and this one does not, each as `subject: word`.
+    /// Returns what the text of an earlier surface has and this one does not, each as `subject:
+    /// word`.
     pub fn lacks(&self, earlier: &str) -> Vec<String> {
         let lacking = earlier.lines().flat_map(|line| {
             let (subject, words) = line.split_once(": ").unwrap();
@@ -34,7 +36,7 @@ impl Listing {
     }
 }
 
-impl fmt::Display for Listing {
+impl fmt::Display for Surface {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|(subject, words)| {
             writeln!(f, "{subject}: {}", words.iter().map(String::as_str).collect::<Vec<_>>().join(" "))
@@ -57,9 +59,9 @@ fn filled(template: &str, with: &str) -> String {
         .join("/")
 }
 
-/// Each operation's query parameters, request fields, statuses and answer fields.
-pub fn admin_api(document: &Value) -> Listing {
-    let mut listing = Listing::default();
+/// Lists each operation's query parameters, request fields, statuses and answer fields.
+pub fn admin_api(document: &Value) -> Surface {
+    let mut listing = Surface::default();
     for (verb, path, operation) in operations(document) {
         let route = format!("{verb} {}", filled(path, "*").replace("/api/v1/workspaces/*", "@"));
         let parameters = [&document["paths"][path], operation].map(|level| level["parameters"].as_array());
@@ -81,8 +83,9 @@ pub fn admin_api(document: &Value) -> Listing {
     listing
 }
 
-/// `type` is not looked at, so it does not matter how a schema says that a value may be null.
-fn list_fields(document: &Value, schema: &Value, (at, depth): (&str, usize), listing: &mut Listing) {
+/// Lists a schema's fields. It ignores `type`, so it does not matter how a schema says that a value
+/// may be null.
+fn list_fields(document: &Value, schema: &Value, (at, depth): (&str, usize), listing: &mut Surface) {
     if depth == 0 {
         return;
     }
@@ -100,9 +103,9 @@ fn list_fields(document: &Value, schema: &Value, (at, depth): (&str, usize), lis
     }
 }
 
-/// Each command's subcommands, aliases, flags and variables, from its help.
-pub async fn commands() -> Listing {
-    let (mut listing, mut unread) = (Listing::default(), vec!["icefront".to_owned()]);
+/// Lists each command's subcommands, aliases, flags and variables, from its help.
+pub async fn commands() -> Surface {
+    let (mut listing, mut unread) = (Surface::default(), vec!["icefront".to_owned()]);
     while let Some(name) = unread.pop() {
         let mut command = process::command(&[]);
         command.args(name.split(' ').skip(1)).arg("--help");
@@ -131,7 +134,8 @@ fn subcommands(help: &str) -> impl Iterator<Item = &str> {
     names.filter(|name| !["", "help"].contains(name))
 }
 
-/// `--flag`, `--flag=$VARIABLE` for one that a variable sets, and `$VARIABLE` for one that stands alone.
+/// Lists the options in a command's help: `--flag`, `--flag=$VARIABLE` for one that a variable
+/// sets, and `$VARIABLE` for a variable with no flag.
 fn options(help: &str) -> Vec<String> {
     let (mut options, mut flag) = (Vec::new(), "");
     for line in help.lines() {
@@ -153,9 +157,9 @@ fn options(help: &str) -> Vec<String> {
     options
 }
 
-/// Each metric's type, and its labels as `{label}`.
-pub async fn metrics(gateway: &Client) -> Listing {
-    let (mut listing, scrape, mut name) = (Listing::default(), gateway.get("/metrics").await.text, "");
+/// Lists each metric's type, and its labels as `{label}`.
+pub async fn metrics(gateway: &Client) -> Surface {
+    let (mut listing, scrape, mut name) = (Surface::default(), gateway.get("/metrics").await.text, "");
     for line in scrape.lines().filter(|line| !line.starts_with("# HELP")) {
         if let Some((family, kind)) = line.strip_prefix("# TYPE ").and_then(|rest| rest.split_once(' ')) {
             listing.add(family, kind);
@@ -168,8 +172,8 @@ pub async fn metrics(gateway: &Client) -> Listing {
     listing
 }
 
-/// Why `serve` refuses this config file and these variables. With one setting it never gets as far as starting, so
-/// they count as accepted if its complaint is about another that is missing.
+/// Returns why `serve` refuses this config file and these variables, if it does. With one setting
+/// it never starts, so they count as accepted if it complains of another that is missing.
 pub async fn refusal(file: &str, variables: &[(String, String)]) -> Option<String> {
     let dir = tempfile::tempdir().unwrap();
     std::fs::write(dir.path().join("icefront.toml"), file).unwrap();

@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Fault, Proxy, Seen, World, now_ms, with};
+use super::{Fault, ProxiedRequest, Proxy, World, now_ms, with};
 
 pub const STORE: &str = "http://store.test:9000";
 pub const ROLE: &str = "arn:aws:iam::1:role/r";
 
-fn dress(seen: &Seen, answer: &mut Value, key_life_ms: i64) {
+/// Edits an answer of the upstream so that its table is in S3, with the kind of access that the
+/// request asks for.
+fn add_storage_access(request: &ProxiedRequest, answer: &mut Value, key_life_ms: i64) {
     if let Some(endpoints) = answer["endpoints"].as_array_mut() {
         let table = "/v1/{prefix}/namespaces/{namespace}/tables/{table}";
         endpoints.extend([format!("GET {table}/credentials").into(), format!("POST {table}/plan").into()]);
@@ -24,36 +26,36 @@ fn dress(seen: &Seen, answer: &mut Value, key_life_ms: i64) {
     let public = json!({"s3.endpoint": format!("{STORE}/"), "s3.region": "here", "token": "UPSTREAM-TOKEN", "s3.novel": "NOVEL-SECRET"});
     answer["metadata"]["location"] = location.clone().into();
     answer["remote-signing-config"] = json!({"headers": {"authorization": "UPSTREAM-TOKEN"}});
-    answer["config"] = match seen.header("x-iceberg-access-delegation") {
+    answer["config"] = match request.header("x-iceberg-access-delegation") {
         "client-managed" => public,
         "remote-signing" => {
             let signer = json!({"s3.remote-signing-enabled": "true", "s3.signer.uri": "http://upstream.test/", "s3.signer.endpoint": "v1/signer"});
             with(public, &signer)
         }
         _ => {
-            answer["storage-credentials"] = credentials(seen, &location, key_life_ms);
+            answer["storage-credentials"] = credentials(request, &location, key_life_ms);
             with(public, &json!({"s3.access-key-id": "id", "s3.secret-access-key": "WRITER-SECRET"}))
         }
     };
 }
 
-fn credentials(seen: &Seen, location: &str, life_ms: i64) -> Value {
+fn credentials(request: &ProxiedRequest, location: &str, life_ms: i64) -> Value {
     json!([{"prefix": location, "config": {
         "s3.access-key-id": "id",
         "s3.secret-access-key": "WRITER-SECRET",
         "s3.session-token": "session",
         "s3.session-token-expires-at-ms": (now_ms() + life_ms).to_string(),
-        "client.refresh-credentials-endpoint": format!("http://upstream.test{}/credentials", seen.path.replace('_', "%5F")),
+        "client.refresh-credentials-endpoint": format!("http://upstream.test{}/credentials", request.path.replace('_', "%5F")),
     }}])
 }
 
-/// The request for a table that a vending upstream shows at `location`.
+/// Returns the request for a table that a vending upstream shows at `location`.
 pub fn table_at(name: &str, location: &str) -> Value {
     with(super::table(name), &json!({"properties": {"shown-at": location}}))
 }
 
-impl Seen {
-    /// A field of a form; empty if it has none.
+impl ProxiedRequest {
+    /// Returns a field of a form body, or an empty text if it has none.
     pub fn field(&self, name: &str) -> String {
         let found = form_urlencoded::parse(self.body.as_bytes()).find(|(key, _)| key == name);
         found.map(|(_, value)| value.into_owned()).unwrap_or_default()
@@ -80,16 +82,16 @@ impl World {
         sts
     }
 
-    /// Restarts the gateway, so that it sees the upstream's new endpoints.
-    pub async fn vend(&mut self, key_life_ms: i64, settings: &[(&str, &str)]) {
-        self.behind.rule(move |seen| {
-            Some(match seen.path.rsplit('/').next().unwrap() {
+    /// Makes the upstream vend keys, and restarts the gateway so that it sees the new endpoints.
+    pub async fn vend_credentials(&mut self, key_life_ms: i64, settings: &[(&str, &str)]) {
+        self.upstream_proxy.rule(move |request| {
+            Some(match request.path.rsplit('/').next().unwrap() {
                 "signer" => Fault::json(200, &json!({"uri": "signed", "headers": {}})),
                 "credentials" => Fault::json(
                     200,
-                    &json!({"storage-credentials": credentials(seen, "s3://lake", key_life_ms)}),
+                    &json!({"storage-credentials": credentials(request, "s3://lake", key_life_ms)}),
                 ),
-                _ => Fault::edit(move |seen, answer, _| dress(seen, answer, key_life_ms)),
+                _ => Fault::edit(move |request, answer, _| add_storage_access(request, answer, key_life_ms)),
             })
         });
         self.restart(settings).await;

@@ -1,48 +1,51 @@
+//! A gateway with an Index and an upstream of its own, for one test.
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::index::TestIndex;
-use super::openapi::Inspector;
+use super::openapi::ContractChecker;
 use super::process::{self, Replica};
 use super::{Client, Proxy, each, eventually};
 
 pub const WAREHOUSE: &str = "w_physical";
 pub const ENV: &str = "envspace";
 
-/// Short waits, for tests that let a commit's time run out.
-pub const IMPATIENT: &[(&str, &str)] =
+/// Settings for tests that let a commit's time run out.
+pub const SHORT_TIMEOUTS: &[(&str, &str)] =
     &[("commits.wait", "2s"), ("upstream.timeout", "3s"), ("index.timeout", "2s")];
 
-/// A commit is overdue after two seconds.
-pub const HASTY: &[(&str, &str)] = &[("commits.wait", "1s"), ("upstream.timeout", "1s")];
+/// Settings under which a commit is overdue after two seconds.
+pub const ONE_SECOND_TIMEOUTS: &[(&str, &str)] = &[("commits.wait", "1s"), ("upstream.timeout", "1s")];
 
-/// A replica that polls so seldom that whatever it knows, it has asked for.
-pub const DEAF: &[(&str, &str)] =
+/// Settings under which a replica does not poll the Index during a test, so it knows only what it
+/// has asked for.
+pub const RARE_POLLS: &[(&str, &str)] =
     &[("index.poll_interval", "10min"), ("index.max_staleness", "20min"), ("reconciler.interval", "10min")];
 
-/// So that an Index soon counts as out of use.
+/// Settings under which an Index soon counts as out of use.
 pub const QUICK_HEARTBEAT: &[(&str, &str)] = &[("index.heartbeat", "400ms")];
 
 /// A gateway with the workspace `acme` and the schema `main.sales`, over the embedded upstream.
 pub struct World {
     pub gateway: Replica,
-    /// On the mount `acme/main`.
+    /// The workspace's admin, on the mount `acme/main`.
     pub admin: Client,
-    /// Between the gateway and the upstream.
-    pub behind: Proxy,
-    /// Asks the upstream directly.
+    /// The proxy between the gateway and the upstream.
+    pub upstream_proxy: Proxy,
+    /// A client that asks the upstream directly.
     pub upstream: Client,
-    /// Between the command line and the gateway.
-    pub inspector: Inspector,
+    /// The proxy between the command line and the gateway.
+    pub contract_checker: ContractChecker,
     pub index: TestIndex,
     pub settings: Vec<(String, String)>,
     _running: Box<dyn Send + Sync>,
     pub dir: TempDir,
 }
 
-/// A running catalog for a gateway to stand before.
+/// A running catalog for a gateway to use.
 pub struct Upstream {
     pub uri: String,
     pub token: String,
@@ -72,17 +75,18 @@ impl World {
         Self::over(dir, index, upstream, None, more).await
     }
 
-    /// A world with the table `main.sales.orders`, and that table as it was created.
+    /// Returns a world with the table `main.sales.orders`, and that table as it was created.
     pub async fn with_orders(more: &[(&str, &str)]) -> (Self, Value) {
         let world = Self::with(more).await;
         let created = world.admin.create("orders").await;
-        world.behind.take();
+        world.upstream_proxy.take();
         (world, created)
     }
 }
 
 impl World {
-    /// `login` is the admin's, if the Index has the workspace and the schema already.
+    /// Starts a gateway on this Index and upstream. `login` is the admin's, if the Index already
+    /// has the workspace and the schema.
     pub async fn over(
         dir: TempDir,
         index: TestIndex,
@@ -90,12 +94,12 @@ impl World {
         login: Option<Value>,
         more: &[(&str, &str)],
     ) -> Self {
-        let (behind, inspector) = (Proxy::to(&uri).await, Inspector::new().await);
+        let (upstream_proxy, contract_checker) = (Proxy::to(&uri).await, ContractChecker::new().await);
         let settings = [
             ("env", ENV),
             ("server.listen", "127.0.0.1:0"),
             ("index.url", &index.url),
-            ("upstream.uri", &behind.base),
+            ("upstream.uri", &upstream_proxy.base),
             ("upstream.token", &token),
             ("storage.readers", "sign-only"),
             ("reconciler.interval", "200ms"),
@@ -116,8 +120,18 @@ impl World {
             admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
         }
         let upstream = Client::anonymous(&uri).bearing(&token).mounting(WAREHOUSE).await;
-        behind.take();
-        Self { gateway, admin, behind, upstream, inspector, index, settings, _running: running, dir }
+        upstream_proxy.take();
+        Self {
+            gateway,
+            admin,
+            upstream_proxy,
+            upstream,
+            contract_checker,
+            index,
+            settings,
+            _running: running,
+            dir,
+        }
     }
 
     pub async fn another_replica(&self) -> Replica {
@@ -139,20 +153,21 @@ impl World {
     }
 
     /// Waits until the journal has every change.
-    pub async fn journaled(&self) {
+    pub async fn wait_until_journaled(&self) {
         let lacking = "SELECT id FROM changes WHERE version > (SELECT journaled FROM journal_state) AND table_name <> 'operations'";
         eventually("the journal has every change", async || self.index.column(lacking).await.is_empty())
             .await;
     }
 
-    /// Kills the gateway, once the journal has all, and puts the backup back.
-    pub async fn lose_the_index(&mut self) {
-        self.journaled().await;
+    /// Waits until the journal has every change, kills the gateway, and restores the Index's
+    /// backup.
+    pub async fn kill_and_restore_backup(&mut self) {
+        self.wait_until_journaled().await;
         self.gateway.kill();
-        self.index.put_back().await;
+        self.index.restore_backup().await;
     }
 
-    /// The admin of a second workspace, on its own `main`.
+    /// Creates another workspace, and returns its admin, on its own `main`.
     pub async fn other_workspace(&self, name: &str) -> Client {
         self.admin
             .logged_in(create_workspace(&self.settings, name).await)
@@ -161,7 +176,7 @@ impl World {
             .await
     }
 
-    /// A new principal with these grants, on the admin's mount.
+    /// Creates a principal with these grants, and returns it logged in, on the admin's mount.
     pub async fn principal(&self, name: &str, grants: &[(&str, &[&str])]) -> Client {
         let credentials = self.admin.post("@/principals", &json!({"name": name})).await.is(201);
         for (privilege, on) in grants {
@@ -170,8 +185,8 @@ impl World {
         self.admin.logged_in(credentials).await
     }
 
-    /// Every table that the upstream has, with its metadata.
-    pub async fn stored(&self) -> BTreeMap<String, Value> {
+    /// Returns the metadata of every table that the upstream has, by its name there.
+    pub async fn upstream_tables(&self) -> BTreeMap<String, Value> {
         let (mut tables, path) = (BTreeMap::new(), format!("~/namespaces/{ENV}/tables"));
         let listed = self.upstream.get(&path).await;
         if listed.status == 404 {
@@ -186,15 +201,15 @@ impl World {
         tables
     }
 
-    /// The metadata of the one table that the upstream has.
-    pub async fn the_table(&self) -> Value {
-        let mut stored = self.stored().await;
+    /// Returns the metadata of the upstream's table, and asserts that it has just one.
+    pub async fn only_upstream_table(&self) -> Value {
+        let mut stored = self.upstream_tables().await;
         assert_eq!(stored.len(), 1, "{:?}", stored.keys());
         stored.pop_first().unwrap().1
     }
 
     /// Waits until nothing is half done, and checks that datasets and tables then match one to one.
-    pub async fn settled(&self) {
+    pub async fn wait_until_settled(&self) {
         let unsettled = "SELECT state FROM datasets WHERE state IN ('creating', 'replacing', 'deleting') \
                          UNION ALL SELECT status FROM dataset_transactions WHERE settled_at IS NULL";
         eventually("all is settled", async || self.index.column(unsettled).await.is_empty()).await;
@@ -203,7 +218,7 @@ impl World {
         eventually("the upstream has just the datasets' tables", async || {
             let mut datasets = self.index.column(tables).await;
             datasets.sort();
-            datasets == self.stored().await.into_keys().collect::<Vec<_>>()
+            datasets == self.upstream_tables().await.into_keys().collect::<Vec<_>>()
         })
         .await;
     }

@@ -1,9 +1,10 @@
-//! Other catalogs behind the gateway, each by a stand-in.
+//! Other catalogs behind the gateway, each played by a stand-in.
 
 use crate::support::catalogs::{DELEGATION, gravitino, lakekeepers_config, nessie, polaris};
 use crate::support::*;
 
-/// What any engine does: create both ways, commit, load again and again with every way to ask for storage, and drop.
+/// Does what any engine does: creates both ways, commits, loads with every way to ask for storage,
+/// and drops.
 async fn work_as_an_engine(world: &World) {
     for (n, asked) in (0..).zip(["", "vended-credentials", "remote-signing", "client-managed"]) {
         let (engine, name) = (world.admin.with(DELEGATION, asked), format!("t{n}"));
@@ -15,7 +16,7 @@ async fn work_as_an_engine(world: &World) {
         assert_eq!(snapshots(&reader.load(&name).await["metadata"]).len(), 2);
 
         let staged = engine.stage("staged").await;
-        let mut commit = end_stage(&staged, 3);
+        let mut commit = commit_staged(&staged, 3);
         // Java sends back the properties that it was shown.
         let properties = staged["metadata"].get("properties").cloned().unwrap_or(json!({}));
         commit["updates"]
@@ -26,7 +27,7 @@ async fn work_as_an_engine(world: &World) {
         engine.post("$/staged", &commit).await.is(200);
         engine.delete("$/staged").await.is(204);
     }
-    world.settled().await;
+    world.wait_until_settled().await;
 }
 
 #[tokio::test]
@@ -34,9 +35,9 @@ async fn gravitino_is_not_asked_again_for_what_it_refuses_and_its_store_reaches_
     let mut world = World::new().await;
     world.behave_as(gravitino, &[]).await;
     work_as_an_engine(&world).await;
-    let asked = world.behind.take();
+    let asked = world.upstream_proxy.take();
     for word in ["client-managed", "remote-signing"] {
-        assert_eq!(asked.iter().filter(|seen| seen.header(DELEGATION) == word).count(), 1, "{word}");
+        assert_eq!(asked.iter().filter(|request| request.header(DELEGATION) == word).count(), 1, "{word}");
     }
     let config = world.admin.get("/v1/config?warehouse=acme/main").await.is(200);
     assert_eq!(
@@ -53,14 +54,15 @@ async fn an_upstream_that_cannot_leave_out_old_snapshots_is_asked_for_all() {
     world.admin.create("orders").await;
     world.admin.append("orders", 1).await.is(200);
     world.admin.append("orders", 2).await.is(200);
-    world.behind.rule(|seen| {
+    world.upstream_proxy.rule(|request| {
         let message = "Cannot set metadata location with changes to table metadata: 1 changes";
-        seen.path
+        request
+            .path
             .ends_with("snapshots=refs")
             .then(|| Fault::refusal(400, "IllegalArgumentException", message))
     });
     assert_eq!(snapshots(&world.admin.get("$/orders?snapshots=refs").await.is(200)["metadata"]).len(), 2);
-    let reshape = updating(&json!([{"action": "set-current-schema", "schema-id": 0}]));
+    let reshape = commit_of(&json!([{"action": "set-current-schema", "schema-id": 0}]));
     world.admin.post("$/orders", &reshape).await.is(200);
     world.admin.delete("$/orders").await.is(204);
     world
@@ -101,7 +103,7 @@ async fn polaris_needs_its_scope_and_realm_and_its_refusal_of_a_purge_is_the_cal
     work_as_an_engine(&world).await;
     world.admin.delete("$/t0?purgeRequested=true").await.refused(403, "DROP_WITH_PURGE_ENABLED");
     world.admin.load("t0").await;
-    assert!(world.run("doctor --json").await.exits(0).tally().contains(&"note purge 1".to_owned()));
+    assert!(world.run("doctor --json").await.exits(0).finding_counts().contains(&"note purge 1".to_owned()));
     assert!(
         world.admin.get("~/namespaces/default/tables").await.is(200)["identifiers"]
             .as_array()
@@ -148,7 +150,7 @@ async fn a_config_may_lack_defaults_and_only_its_storage_settings_pass() {
         });
         config["overrides"] = with(config["overrides"].take(), &more);
     });
-    world.behave_as(move |seen| seen.path.starts_with("/v1/config").then(|| config.clone()), &[]).await;
+    world.behave_as(move |request| request.path.starts_with("/v1/config").then(|| config.clone()), &[]).await;
     let reader = world.principal("reader", &[("viewer", SALES)]).await;
 
     assert_eq!(
@@ -165,16 +167,16 @@ async fn a_catalog_that_takes_only_signed_requests_gets_them_under_the_default_c
     let mut world = World::new().await;
     let (signed, upstream) = (Proxy::to("").await, world.upstream.clone());
     // As S3 Tables does, it has an encoded ARN for a prefix.
-    let serve = Fault::Serve(std::sync::Arc::new(move |seen: Seen| {
+    let serve = Fault::Serve(std::sync::Arc::new(move |request: ProxiedRequest| {
         const PREFIX: &str = "arn%3Aaws%3As3tables%3Aeu-west-1%3A1%3Abucket%2Flake";
         let (upstream, runtime) = (upstream.clone(), tokio::runtime::Handle::current());
         let work = move || {
             let mut reply = runtime.block_on(upstream.send(
-                &seen.method,
-                &seen.path.replace(PREFIX, &upstream.prefix),
-                seen.body,
+                &request.method,
+                &request.path.replace(PREFIX, &upstream.prefix),
+                request.body,
             ));
-            if seen.path.starts_with("/v1/config") {
+            if request.path.starts_with("/v1/config") {
                 reply.json["overrides"]["prefix"] = PREFIX.into();
                 reply.text = reply.json.to_string();
             }
@@ -183,9 +185,9 @@ async fn a_catalog_that_takes_only_signed_requests_gets_them_under_the_default_c
         Box::pin(async { tokio::task::spawn_blocking(work).await.unwrap() })
     }));
     signed.let_rules_reach_the_journal();
-    signed.rule(move |seen| {
-        let is_good = aws::signer_of(seen, "s3tables") == Some(("ambient".into(), "eu-west-1".into()));
-        Some(if is_good && seen.header("x-amz-security-token") == "session" {
+    signed.rule(move |request| {
+        let is_good = aws::signer_of(request, "s3tables") == Some(("ambient".into(), "eu-west-1".into()));
+        Some(if is_good && request.header("x-amz-security-token") == "session" {
             serve.clone()
         } else {
             Fault::Answer(403, "bad signature".into())
@@ -217,7 +219,7 @@ async fn lakekeeper_is_known_by_its_config() {
     let mut world = World::new().await;
     world
         .behave_as(
-            |seen| seen.path.starts_with("/v1/config").then(|| Fault::json(200, &lakekeepers_config())),
+            |request| request.path.starts_with("/v1/config").then(|| Fault::json(200, &lakekeepers_config())),
             &[],
         )
         .await;
@@ -241,7 +243,7 @@ async fn lakekeeper_lets_go_of_a_dropped_tables_location_unless_the_table_is_pro
         .await
         .is(200);
     world.admin.delete("$/t?purgeRequested=true").await.refused(409, "protected");
-    world.the_table().await;
+    world.only_upstream_table().await;
 }
 
 #[tokio::test]
@@ -257,7 +259,7 @@ async fn lakekeeper_lets_go_of_a_stage_that_is_run_again_or_expires() {
     let (again, expiring, other) = (staging("t", "a"), staging("u", "b"), staging("v", "b"));
     world.admin.post("$", &again).await.is(200);
     let second = world.admin.post("$", &again).await.is(200);
-    world.admin.post("$/t", &end_stage(&second, 1)).await.is(200);
+    world.admin.post("$/t", &commit_staged(&second, 1)).await.is(200);
 
     world.restart(&[("retention.stages", "1s")]).await;
     world.admin.post("$", &expiring).await.is(200);
@@ -280,7 +282,9 @@ async fn lakekeepers_maintenance_is_a_sure_refusal_and_its_404_may_be_a_hidden_t
         (vec!["rejected".to_owned()], vec!["orders".to_owned()])
     );
 
-    world.behind.always(Seen::is_load, Fault::refusal(404, "NoSuchTableException", "Table not found"));
+    world
+        .upstream_proxy
+        .always(ProxiedRequest::is_load, Fault::refusal(404, "NoSuchTableException", "Table not found"));
     world.admin.get("$/orders").await.refused(404, "a table that icefront's identity may not see");
 }
 
@@ -299,7 +303,7 @@ async fn what_the_upstream_does_not_serve_is_neither_advertised_nor_served() {
     let only_tables = Fault::edit(|_, config, _| {
         config["endpoints"] = json!(["GET /v1/{prefix}/namespaces/{namespace}/tables/{table}"]);
     });
-    world.behind.always(|seen| seen.path.starts_with("/v1/config"), only_tables);
+    world.upstream_proxy.always(|request| request.path.starts_with("/v1/config"), only_tables);
     world.restart(&[]).await;
     let few = endpoints(&world).await;
     assert!(

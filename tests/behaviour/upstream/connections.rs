@@ -10,17 +10,18 @@ use crate::support::process::Replica;
 use crate::support::tls::restart_with_tls;
 use crate::support::*;
 
-/// A forward proxy for the user `me`, which knows no place but `target`. Returns its address, and each connection's first line.
+/// Starts a forward proxy for the user `me`, which sends everything to `target`. Returns its
+/// address, and each connection's first line.
 async fn forward_proxy(target: &str) -> (String, Arc<Mutex<Vec<String>>>) {
     let (listener, lines) =
         (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<Mutex<Vec<String>>>::default());
-    let (address, target, seen) =
+    let (address, target, recorded) =
         (listener.local_addr().unwrap(), target.trim_start_matches("http://").to_owned(), lines.clone());
     tokio::spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
             let (mut client, mut head) = (BufReader::new(client), String::new());
             while client.read_line(&mut head).await.unwrap() > 2 {}
-            seen.lock().unwrap().extend(head.lines().next().map(str::to_owned));
+            recorded.lock().unwrap().extend(head.lines().next().map(str::to_owned));
             let mut server = TcpStream::connect(&target).await.unwrap();
             if !head.contains("Basic bWU6cEBzcw==") {
                 client.write_all(b"HTTP/1.1 407 Who\r\ncontent-length: 0\r\n\r\n").await.unwrap();
@@ -107,5 +108,5 @@ async fn an_upstream_under_a_private_authority_is_trusted_only_by_its_ca_file() 
     let credentials = serde_json::from_slice(&std::fs::read(dir.join("connection.json")).unwrap()).unwrap();
     let client = Client::anonymous(&outer.base).logged_in(credentials).await.mounting("demo/main").await;
     client.post("~/namespaces/default/tables", &table("t")).await.is(200);
-    assert_eq!(world.stored().await.len(), 1);
+    assert_eq!(world.upstream_tables().await.len(), 1);
 }

@@ -21,15 +21,15 @@ async fn a_token_file_is_read_again_when_it_has_been_rotated() {
 async fn a_token_endpoint_gets_basic_an_audience_and_no_scope_and_its_error_is_shown() {
     let (mut world, _) = World::with_orders(&[]).await;
     let (token, endpoint) = (upstreams_token(&world), Proxy::to("").await);
-    endpoint.rule(move |seen| {
+    endpoint.rule(move |request| {
         // "gate+way:s%261"
-        let is_basic = seen.header("authorization") == "Basic Z2F0ZSt3YXk6cyUyNjE=";
-        Some(if is_basic && seen.body == "grant_type=client_credentials&audience=lake" {
+        let is_basic = request.header("authorization") == "Basic Z2F0ZSt3YXk6cyUyNjE=";
+        Some(if is_basic && request.body == "grant_type=client_credentials&audience=lake" {
             Fault::json(200, &json!({"access_token": token, "expires_in": "1"}))
         } else {
             Fault::json(
                 401,
-                &json!({"error": "invalid_client", "error_description": format!("You sent {}", seen.body)}),
+                &json!({"error": "invalid_client", "error_description": format!("You sent {}", request.body)}),
             )
         })
     });
@@ -48,10 +48,10 @@ async fn a_token_endpoint_gets_basic_an_audience_and_no_scope_and_its_error_is_s
     world.settings.push(("upstream.scope".into(), String::new()));
     world.restart(&[("upstream.client_authentication", "Basic"), ("upstream.audience", "lake")]).await;
     world.admin.load("orders").await;
-    assert!(endpoint.take().iter().all(|seen| seen.header("x-key").is_empty()));
-    let seen = world.behind.take().pop().unwrap();
+    assert!(endpoint.take().iter().all(|request| request.header("x-key").is_empty()));
+    let request = world.upstream_proxy.take().pop().unwrap();
     assert_eq!(
-        [seen.header("x-key"), seen.header("user-agent")],
+        [request.header("x-key"), request.header("user-agent")],
         ["for the catalog", concat!("icefront/", env!("CARGO_PKG_VERSION"))]
     );
     eventually("a life that came as text runs out", async || {
@@ -63,9 +63,9 @@ async fn a_token_endpoint_gets_basic_an_audience_and_no_scope_and_its_error_is_s
 #[tokio::test]
 async fn a_header_that_the_catalogs_token_endpoint_echoes_stays_secret() {
     let (mut world, _) = World::with_orders(&[]).await;
-    world
-        .behind
-        .rule(|seen| Some(Fault::json(401, &json!({"error": format!("bad key {}", seen.header("x-key"))}))));
+    world.upstream_proxy.rule(|request| {
+        Some(Fault::json(401, &json!({"error": format!("bad key {}", request.header("x-key"))})))
+    });
     let login =
         [("upstream.token", ""), ("upstream.client_id", "gate"), ("upstream.client_secret", "s3cret")];
     world.restart(&[&login[..], &[("upstream.headers", "{X-Key = 'hunter2'}")]].concat()).await;
@@ -100,6 +100,6 @@ async fn the_gateway_renews_its_own_token_before_it_expires_and_when_it_is_refus
     .await;
 
     // The caller's own token is not at fault, so this must not be a 401.
-    world.behind.always(|_| true, Fault::StatusBefore(401));
-    world.admin.post("$/orders", &setting("a", "b")).await.refused(503, "Nothing was changed");
+    world.upstream_proxy.always(|_| true, Fault::StatusBefore(401));
+    world.admin.post("$/orders", &set_property("a", "b")).await.refused(503, "Nothing was changed");
 }

@@ -1,6 +1,6 @@
 //! A manager whose `MANAGE` ends can give no access that outlasts it.
 
-use crate::support::grants::{temporary, wait_until};
+use crate::support::grants::{principal_until, wait_until};
 use crate::support::*;
 
 fn in_rfc3339(ms: i64) -> String {
@@ -23,7 +23,7 @@ async fn what_a_temporary_manager_gives_ends_with_its_manage() {
         admin.grant(&format!("group:{group}"), role, &[]).await.is(204);
     }
     let end = now_ms() + 4000;
-    let temp = temporary(&world, "MANAGE", &[], end).await;
+    let temp = principal_until(&world, "MANAGE", &[], end).await;
 
     temp.grant("temp", "MANAGE", &[]).await.is(204);
     let given = temp.grant("temp", "viewer", SALES).await;
@@ -63,7 +63,7 @@ async fn what_a_temporary_manager_gives_ends_with_its_manage() {
 async fn a_membership_keeps_its_end_until_a_lasting_manager_adds_it_again() {
     let (mut world, _) = World::with_orders(&[]).await;
     let end = now_ms() + 3_600_000;
-    let temp = temporary(&world, "admin", &[], end).await;
+    let temp = principal_until(&world, "admin", &[], end).await;
     temp.group("readers", &["temp"]).await.is(200);
     world.admin.grant("group:readers", "TABLE_DROP", SALES).await.is(204);
     world.restart(&[]).await;
@@ -88,7 +88,7 @@ async fn a_temporary_manager_is_refused_whatever_would_give_access_for_good() {
     partner.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
     let share = partner.post("@/shares", &json!({"on": SALES, "to": "acme"})).await.is(201);
     let accept = format!("@/shares/{}/accept", share["id"].as_str().unwrap());
-    let temp = temporary(&world, "admin", &[], now_ms() + 3_600_000).await;
+    let temp = principal_until(&world, "admin", &[], now_ms() + 3_600_000).await;
     temp.post("~/namespaces", &json!({"namespace": ["mine"]})).await.is(200);
 
     let away = json!({"source": ident("orders"), "destination": {"namespace": ["mine"], "name": "orders"}});

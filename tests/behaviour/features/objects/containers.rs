@@ -18,7 +18,7 @@ async fn containers_are_made_renamed_and_dropped_without_the_upstream() {
     assert!(world.run("object drop lake").await.exits(1).errors.contains("is not empty"));
     world.run("object drop lake.\"a.b\"").await.exits(0);
     world.run("object show a..b").await.exits(2);
-    assert!(world.behind.take().is_empty());
+    assert!(world.upstream_proxy.take().is_empty());
 
     let tree = world.run("tree --json").await.exits(0).json();
     assert_eq!(

@@ -26,13 +26,15 @@ async fn a_declared_dataset_is_listed_and_a_later_create_fills_it() {
             admin.create(name).await;
         } else {
             let (earlier, later) = (admin.stage(name).await, admin.stage(name).await);
-            admin.post(&path, &end_stage(&earlier, 1)).await.is(404);
-            world.behind.once(Seen::is_commit, Fault::refusal(400, "BadRequestException", "no"));
-            admin.post(&path, &end_stage(&later, 2)).await.is(400);
-            admin.post(&path, &end_stage(&later, 3)).await.is(200);
+            admin.post(&path, &commit_staged(&earlier, 1)).await.is(404);
+            world
+                .upstream_proxy
+                .once(ProxiedRequest::is_commit, Fault::refusal(400, "BadRequestException", "no"));
+            admin.post(&path, &commit_staged(&later, 2)).await.is(400);
+            admin.post(&path, &commit_staged(&later, 3)).await.is(200);
         }
         reader.load(name).await;
-        assert!(world.stored().await.contains_key(&format!("ds_{id}")));
+        assert!(world.upstream_tables().await.contains_key(&format!("ds_{id}")));
         let shown = world.run(&format!("object show main.sales.{name} --json")).await.exits(0).json();
         assert_eq!(
             (&shown["comment"], each(&shown["columns"], "type")),
@@ -64,7 +66,7 @@ async fn declaring_a_name_gives_no_access_to_what_another_creates_there() {
     world.admin.send("PATCH", "@/objects", hand_over("given", "squatter")).await.is(204);
     squatter.rename("given", "renamed").await.is(204);
 
-    editor.post("$/staged", &end_stage(&editor.stage("staged").await, 1)).await.is(200);
+    editor.post("$/staged", &commit_staged(&editor.stage("staged").await, 1)).await.is(200);
     for name in ["plain", "handed_over", "renamed"] {
         editor.create(name).await;
     }

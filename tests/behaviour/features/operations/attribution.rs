@@ -1,15 +1,15 @@
-//! One shared engine, and each snapshot under the right user.
+//! Several users share one engine, and each snapshot is stamped with the user whose operation made it.
 
 use crate::support::*;
 
-struct Cast {
+struct Fixture {
     world: World,
     spark: Client,
     ann: Client,
     bob: Client,
 }
 
-async fn cast(settings: &[(&str, &str)]) -> Cast {
+async fn fixture(settings: &[(&str, &str)]) -> Fixture {
     let (world, _) = World::with_orders(settings).await;
     let credentials =
         world.admin.post("@/principals", &json!({"name": "spark", "require_operation": true})).await.is(201);
@@ -21,7 +21,7 @@ async fn cast(settings: &[(&str, &str)]) -> Cast {
         world.principal("ann", &[("editor", SALES)]).await,
         world.principal("bob", &[("TABLE_WRITE_DATA", ORDERS)]).await,
     );
-    Cast { spark: world.admin.logged_in(credentials).await, world, ann, bob }
+    Fixture { spark: world.admin.logged_in(credentials).await, world, ann, bob }
 }
 
 async fn open(opener: &Client, id: &str, more: Value) -> Reply {
@@ -36,7 +36,7 @@ async fn close(opener: &Client, id: &str) -> Value {
 
 #[tokio::test]
 async fn each_snapshot_gets_the_operation_and_the_name_of_its_opener() {
-    let Cast { world, spark, ann, bob } = cast(&[]).await;
+    let Fixture { world, spark, ann, bob } = fixture(&[]).await;
     let refusal = "changes only the targets of an open operation";
     let commit = append(&ann.load("orders").await, 9);
     spark.post("$/orders", &commit).await.refused(403, refusal);
@@ -66,10 +66,10 @@ async fn each_snapshot_gets_the_operation_and_the_name_of_its_opener() {
         .await
         .refused(403, "names operation q:1+a");
     ann.with("x-carbon-operation-id", "q2").append("orders", 9).await.refused(403, "names operation q2");
-    spark.post("$/orders", &setting("a", "b")).await.refused(403, "bob lacks TABLE_WRITE_PROPERTIES");
+    spark.post("$/orders", &set_property("a", "b")).await.refused(403, "bob lacks TABLE_WRITE_PROPERTIES");
     spark.append("orders", 2).await.is(200);
 
-    let signed: Vec<_> = snapshots(&world.the_table().await)
+    let signed: Vec<_> = snapshots(&world.only_upstream_table().await)
         .iter()
         .map(|s| json!([s["summary"]["carbon.operation-id"], s["summary"]["carbon.principal"]]))
         .collect();
@@ -78,7 +78,7 @@ async fn each_snapshot_gets_the_operation_and_the_name_of_its_opener() {
 
 #[tokio::test]
 async fn an_operation_that_could_mislead_cannot_be_opened() {
-    let Cast { ann, bob, world, .. } = cast(&[]).await;
+    let Fixture { ann, bob, world, .. } = fixture(&[]).await;
     open(&ann, "a", json!({"executor": "bob"})).await.refused(400, "marked `require_operation`");
     let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
     open(&reader, "a", json!({})).await.refused(403, "TABLE_WRITE_DATA");
@@ -101,7 +101,7 @@ async fn an_operation_that_could_mislead_cannot_be_opened() {
 
 #[tokio::test]
 async fn under_once_a_rerun_adds_nothing_and_a_rejection_does_not_count() {
-    let Cast { world, spark, ann, .. } = cast(&[]).await;
+    let Fixture { world, spark, ann, .. } = fixture(&[]).await;
     let stale = ann.load("orders").await;
     ann.append("orders", 1).await.is(200);
     open(&ann, "once", json!({"once": true})).await.is(201);
@@ -110,19 +110,19 @@ async fn under_once_a_rerun_adds_nothing_and_a_rejection_does_not_count() {
     spark.post("$/orders", &commit).await.is(200);
     spark.post("$/orders", &commit).await.is(200);
     spark.append("orders", 3).await.refused(400, "`once`");
-    spark.post("$/orders", &setting("a", "b")).await.is(200);
-    assert_eq!(snapshot_ids(&world.the_table().await), [1, 2]);
+    spark.post("$/orders", &set_property("a", "b")).await.is(200);
+    assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1, 2]);
 }
 
 #[tokio::test]
 async fn a_table_made_under_an_operation_is_the_openers_and_the_executors_until_the_close() {
-    let Cast { world, spark, ann, .. } = cast(&[]).await;
+    let Fixture { world, spark, ann, .. } = fixture(&[]).await;
     let targets = json!({"targets": [["main", "sales", "made"], ["main", "sales", "late"]]});
     open(&ann, "ctas", targets.clone()).await.is(201);
-    spark.post("$/made", &end_stage(&spark.stage("made").await, 1)).await.is(200);
+    spark.post("$/made", &commit_staged(&spark.stage("made").await, 1)).await.is(200);
     spark.append("made", 2).await.is(200);
     assert_eq!(spark.tables().await, ["made", "orders"]);
-    let late = end_stage(&spark.stage("late").await, 3);
+    let late = commit_staged(&spark.stage("late").await, 3);
     close(&ann, "ctas").await;
     spark.get("$/made").await.is(404);
     ann.grant("bob", "viewer", &["main", "sales", "made"]).await.is(204);
@@ -133,7 +133,7 @@ async fn a_table_made_under_an_operation_is_the_openers_and_the_executors_until_
 
 #[tokio::test]
 async fn an_expired_operation_refuses_commits_and_holds_its_targets_through_its_quarantine() {
-    let Cast { spark, ann, bob, mut world } = cast(&[]).await;
+    let Fixture { spark, ann, bob, mut world } = fixture(&[]).await;
     open(&ann, "slow", json!({})).await.is(201);
     ann.post("@/operations/slow/renew", &json!({"lease_seconds": 1})).await.is(200);
     eventually("the lease runs out", async || {

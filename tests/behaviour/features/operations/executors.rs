@@ -1,4 +1,4 @@
-//! A shared engine reads only for the opener of a running operation, by every door.
+//! A shared engine reads only for the opener of a running operation, on every route.
 
 use crate::support::vending::STORE;
 use crate::support::*;
@@ -7,25 +7,26 @@ const WAGES: &[&str] = &["main", "sales", "wages"];
 const COPY: &[&str] = &["main", "sales", "copy"];
 const WHAT_TO_DO: &str = "spark reads only under an open operation";
 
-/// `spark` may edit all of `main.sales`. `analyst` may read `orders` there and create tables, and may not see `wages`.
-struct Cast {
+/// A world in which `spark` may edit all of `main.sales`. `analyst` may read `orders` there and
+/// create tables, and may not see `wages`.
+struct Fixture {
     world: World,
     spark: Client,
     analyst: Client,
 }
 
-async fn cast_in(world: World) -> Cast {
+async fn fixture_in(world: World) -> Fixture {
     world.admin.create("orders").await;
     world.admin.create("wages").await;
     let login =
         world.admin.post("@/principals", &json!({"name": "spark", "require_operation": true})).await.is(201);
     world.admin.grant("spark", "editor", SALES).await.is(204);
     let analyst = world.principal("analyst", &[("viewer", ORDERS), ("TABLE_CREATE", SALES)]).await;
-    Cast { spark: world.admin.logged_in(login).await, world, analyst }
+    Fixture { spark: world.admin.logged_in(login).await, world, analyst }
 }
 
-async fn cast() -> Cast {
-    cast_in(World::new().await).await
+async fn fixture() -> Fixture {
+    fixture_in(World::new().await).await
 }
 
 async fn open(opener: &Client, id: &str, more: Value) {
@@ -47,11 +48,11 @@ async fn loads(client: &Client) -> Vec<&'static str> {
 
 #[tokio::test]
 async fn an_analyst_cannot_have_the_shared_engine_copy_a_table_that_it_may_not_read() {
-    let Cast { world, spark, analyst } = cast().await;
+    let Fixture { world, spark, analyst } = fixture().await;
     open(&analyst, "copy", json!({"targets": [COPY]})).await;
     spark.get("$/wages").await.refused(404, "does not exist");
     spark.load("orders").await;
-    spark.post("$/copy", &end_stage(&spark.stage("copy").await, 1)).await.is(200);
+    spark.post("$/copy", &commit_staged(&spark.stage("copy").await, 1)).await.is(200);
     assert_eq!(spark.tables().await, ["copy", "orders"]);
 
     for (table, outcome) in [("orders", "allowed"), ("wages", "hidden")] {
@@ -75,9 +76,9 @@ async fn an_analyst_cannot_have_the_shared_engine_copy_a_table_that_it_may_not_r
 }
 
 #[tokio::test]
-async fn no_door_shows_an_executor_what_its_opener_may_not_read() {
-    let Cast { world: _world, spark, analyst } = cast().await;
-    let doors = |table: &str| {
+async fn no_route_shows_an_executor_what_its_opener_may_not_read() {
+    let Fixture { world: _world, spark, analyst } = fixture().await;
+    let routes = |table: &str| {
         let on = format!("on=main&on=sales&on={table}");
         let admin = ["objects", "history", "sample", "quality", "lineage", "changes"];
         let iceberg = [format!("$/{table}"), format!("$/{table}/credentials")];
@@ -91,15 +92,15 @@ async fn no_door_shows_an_executor_what_its_opener_may_not_read() {
         "@/information_schema/tables",
         "@/information_schema/columns",
     ];
-    for door in doors("orders") {
-        spark.get(&door).await.refused(403, WHAT_TO_DO);
+    for route in routes("orders") {
+        spark.get(&route).await.refused(403, WHAT_TO_DO);
     }
     for listing in listings {
         assert!(!spark.get(listing).await.is(200).to_string().contains("orders"), "{listing}");
     }
 
     open(&analyst, "read", json!({})).await;
-    for (allowed, hidden) in doors("orders").iter().zip(doors("wages")) {
+    for (allowed, hidden) in routes("orders").iter().zip(routes("wages")) {
         spark.get(allowed).await.is(200);
         spark.get(&hidden).await.refused(404, "does not exist");
     }
@@ -111,7 +112,7 @@ async fn no_door_shows_an_executor_what_its_opener_may_not_read() {
 
 #[tokio::test]
 async fn inputs_and_the_header_narrow_what_an_executor_reads() {
-    let Cast { world, spark, analyst } = cast().await;
+    let Fixture { world, spark, analyst } = fixture().await;
     open(&world.admin, "payroll", json!({"targets": [COPY], "inputs": [WAGES]})).await;
     assert_eq!(loads(&spark).await, ["wages"]);
     spark.get("$/orders").await.refused(403, "main.sales.orders among its targets or inputs");
@@ -125,7 +126,7 @@ async fn inputs_and_the_header_narrow_what_an_executor_reads() {
 
 #[tokio::test]
 async fn an_executor_reads_only_while_the_lease_runs_and_both_may_read() {
-    let Cast { world, spark, analyst } = cast().await;
+    let Fixture { world, spark, analyst } = fixture().await;
     open(&analyst, "report", json!({"inputs": [ORDERS]})).await;
     for (stop, start) in [
         ("revoke analyst viewer main.sales.orders", "grant analyst viewer main.sales.orders"),
@@ -144,7 +145,7 @@ async fn an_executor_reads_only_while_the_lease_runs_and_both_may_read() {
 
 #[tokio::test]
 async fn an_executors_own_operation_opens_only_what_it_names() {
-    let Cast { world: _world, spark, .. } = cast().await;
+    let Fixture { world: _world, spark, .. } = fixture().await;
     open(&spark, "upkeep", json!({"targets": [ORDERS]})).await;
     assert_eq!(loads(&spark).await, ["orders"]);
     spark.append("orders", 1).await.is(200);
@@ -155,8 +156,8 @@ async fn an_executors_own_operation_opens_only_what_it_names() {
 #[tokio::test]
 async fn keys_and_signatures_that_write_are_only_for_targets() {
     let mut world = World::new().await;
-    world.vend(3_600_000, &[]).await;
-    let Cast { world, spark, analyst } = cast_in(world).await;
+    world.vend_credentials(3_600_000, &[]).await;
+    let Fixture { world, spark, analyst } = fixture_in(world).await;
     let sign = async |method: &str, table: &Value| {
         let uri =
             format!("{STORE}/lake/{}/data/a.parquet", table["metadata"]["table-uuid"].as_str().unwrap());
@@ -189,7 +190,7 @@ async fn keys_and_signatures_that_write_are_only_for_targets() {
 async fn volumes_and_shared_tables_need_an_operation_too() {
     let mut world = World::new().await;
     world.assume_roles(&[]).await;
-    let Cast { world, spark, analyst } = cast_in(world).await;
+    let Fixture { world, spark, analyst } = fixture_in(world).await;
     world.admin.volume("media", "s3://files/media").await.is(201);
     let keys = "@/volumes/keys?on=main&on=sales&on=media";
     spark.get(keys).await.refused(403, WHAT_TO_DO);
@@ -213,7 +214,7 @@ async fn volumes_and_shared_tables_need_an_operation_too() {
 
 #[tokio::test]
 async fn explain_and_who_can_go_by_the_operations_that_are_open() {
-    let Cast { world, .. } = cast().await;
+    let Fixture { world, .. } = fixture().await;
     let explain = "explain spark TABLE_READ_DATA main.sales.wages";
     let holders = async || world.admin.get("@/holders?on=main&on=sales&on=wages").await.is(200);
     assert!(world.run(explain).await.exits(1).output.contains("no open operation allows it"));

@@ -9,7 +9,7 @@ async fn a_rule_does_not_move_to_a_column_that_takes_its_dropped_ones_name() {
     let (world, _) = World::with_orders(&[LOCAL]).await;
     let policy = format!("{ADMIN}{}", expectation("check = 'not-null'\ncolumn = 'note'"));
     world.prune_to(&policy).await.exits(0);
-    world.reshape(&[(3, "note")]).await;
+    world.set_text_columns(&[(3, "note")]).await;
     world
         .admin
         .insert("orders", &[1])
@@ -36,7 +36,7 @@ async fn a_rule_that_a_rebuilt_table_inherits_is_bound_to_its_column() {
     dbt.create("orders").await;
     let bound = "SELECT id FROM rules WHERE REPLACE(demand, '-', '') LIKE '%' || object_id || '%'";
     eventually("it is bound", async || !world.index.column(bound).await.is_empty()).await;
-    world.reshape(&[(3, "note")]).await;
+    world.set_text_columns(&[(3, "note")]).await;
     world.admin.insert("orders", &[1]).await.refused(403, "has been dropped");
 }
 
@@ -50,11 +50,11 @@ async fn a_policys_tag_stays_with_its_column_through_a_rename() {
         each(&world.exported().await["tags"], "column").join(" ")
     };
     assert_eq!(tagged_after("'note'").await, "note");
-    world.reshape(&[(2, "contact")]).await;
+    world.set_text_columns(&[(2, "contact")]).await;
     assert_eq!(tagged_after("'note'").await, "contact");
-    world.reshape(&[(2, "contact"), (3, "note")]).await;
+    world.set_text_columns(&[(2, "contact"), (3, "note")]).await;
     assert_eq!(tagged_after("'note'").await, "contact");
     assert_eq!(tagged_after("['note', 'contact']").await, "contact note");
-    world.reshape(&[(3, "note")]).await;
+    world.set_text_columns(&[(3, "note")]).await;
     assert_eq!(tagged_after("['note', 'contact']").await, "note");
 }

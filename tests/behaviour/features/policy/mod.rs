@@ -4,7 +4,7 @@ mod applying;
 mod columns;
 mod round_trips;
 
-use crate::support::cli::Ran;
+use crate::support::cli::CommandOutput;
 use crate::support::*;
 
 const ADMIN: &str = "[[grant]]\non = '.'\nprivilege = 'admin'\nprincipal = 'admin'\n";
@@ -14,7 +14,7 @@ fn expectation(fields: &str) -> String {
 }
 
 impl World {
-    async fn prune_to(&self, policy: &str) -> Ran {
+    async fn prune_to(&self, policy: &str) -> CommandOutput {
         self.write("policy.toml", policy);
         self.run("policy apply policy.toml --prune").await
     }
@@ -24,7 +24,7 @@ impl World {
     }
 
     /// Gives `orders` these text columns after `id`.
-    async fn reshape(&self, texts: &[(i64, &str)]) {
+    async fn set_text_columns(&self, texts: &[(i64, &str)]) {
         let texts = texts.iter().map(|(id, name)| column(*id, name, "string", false));
         let columns: Vec<_> = [column(1, "id", "long", false)].into_iter().chain(texts).collect();
         self.admin.post("$/orders", &set_columns(&json!(columns))).await.is(200);

@@ -116,7 +116,7 @@ async fn no_way_to_main_goes_unjudged() {
     admin.post("$/orders", &insertion(&loaded, &[4]).await).await.is(200);
     admin.post("$/orders", &stale).await.refused(403, "1 null");
     let mut bad = with_a_null(admin).await;
-    admin.post("$/orders", &updating(&bad["updates"])).await.refused(403, "1 null");
+    admin.post("$/orders", &commit_of(&bad["updates"])).await.refused(403, "1 null");
     admin
         .post("~/transactions/commit", &transaction(&[("orders", bad.clone())]))
         .await
@@ -178,7 +178,7 @@ async fn append_only_sees_through_an_append_that_drops_files() {
     admin.insert("orders", &[1]).await.is(200);
     let loaded = admin.insert("orders", &[2]).await.is(200);
     let mut commit = insertion(&loaded, &[3]).await;
-    relist(&mut commit, |all| drop(all.pop())).await;
+    edit_manifest_list(&mut commit, |all| drop(all.pop())).await;
     admin.post("$/orders", &commit).await.refused(403, "an append whose manifests remove rows");
     assert_eq!(admin.ids("orders").await, [1, 2]);
 }

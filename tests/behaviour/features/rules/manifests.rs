@@ -34,7 +34,8 @@ fn keys(name: &str, rows: u64) -> DataFile {
     file(EqualityDeletes, name, rows).equality_ids(Some(vec![1])).build().unwrap()
 }
 
-/// Three rows, with ids up to `highest` and so many null notes.
+/// Returns a data file with statistics: three rows, with ids up to `highest` and `nulls` null
+/// notes.
 fn described(name: &str, highest: i64, nulls: u64) -> DataFile {
     let mut file = file(Data, name, 3);
     file.null_value_counts(HashMap::from([(1, 0), (2, nulls)]));
@@ -67,7 +68,7 @@ impl World {
         for file in new {
             added.push(manifest(&table, id, file.clone()).await);
         }
-        relist(&mut commit, |all| {
+        edit_manifest_list(&mut commit, |all| {
             all.retain(|one| {
                 kept.iter().any(|name| one.manifest_path.ends_with(&format!("-{name}.parquet.avro")))
             });
@@ -152,7 +153,7 @@ async fn a_manifest_that_is_listed_as_empty_counts_as_gone() {
     let (world, _) = World::with_orders(&[LOCAL]).await;
     world.admin.rule("append-only", ORDERS, json!({})).await;
     let mut commit = insertion(&world.admin.insert("orders", &[1]).await.is(200), &[2]).await;
-    relist(&mut commit, |all| all[1].added_files_count = Some(0)).await;
+    edit_manifest_list(&mut commit, |all| all[1].added_files_count = Some(0)).await;
     world.admin.post("$/orders", &commit).await.refused(403, "an append whose manifests remove rows");
     assert_eq!(world.admin.ids("orders").await, [1]);
 }
@@ -194,7 +195,7 @@ async fn no_ref_name_or_snapshot_id_hides_a_move_of_main() {
     for name in ["MAIN", "main "] {
         let mut commit = bad.clone();
         commit["updates"].as_array_mut().unwrap().push(set_ref("branch", name, head)["updates"][0].take());
-        world.refuses(commit, "which some catalogs take for main").await;
+        world.assert_refused(commit, "which some catalogs take for main").await;
     }
 
     let mut reborn = bad;
@@ -202,7 +203,7 @@ async fn no_ref_name_or_snapshot_id_hides_a_move_of_main() {
     snapshot_in(&mut reborn).as_object_mut().unwrap().remove("parent-snapshot-id");
     reborn["updates"][1]["snapshot-id"] = head.into();
     reborn["updates"].as_array_mut().unwrap().insert(0, expire(&[head])["updates"][0].take());
-    world.refuses(reborn, "add another with its id").await;
+    world.assert_refused(reborn, "add another with its id").await;
     assert_eq!(admin.ids("orders").await, [1]);
 }
 

@@ -10,8 +10,9 @@ mod replacements;
 
 use crate::support::*;
 
-/// `orders` has the snapshots 1, 2 and 3 on `main`, and a rule of this kind on its schema.
-async fn ruled(kind: &str, more: Value) -> World {
+/// Returns a world whose `orders` has the snapshots 1, 2 and 3 on `main`, and a rule of this kind
+/// on its schema.
+async fn world_with_rule(kind: &str, more: Value) -> World {
     let (world, _) = World::with_orders(&[]).await;
     for id in 1..=3 {
         world.admin.append("orders", id).await.is(200);
@@ -22,17 +23,17 @@ async fn ruled(kind: &str, more: Value) -> World {
 
 impl World {
     /// Checks that a commit to `orders` is refused, alone and in a transaction, and that the upstream never sees it.
-    async fn refuses(&self, commit: Value, saying: &str) {
-        self.behind.take();
+    async fn assert_refused(&self, commit: Value, saying: &str) {
+        self.upstream_proxy.take();
         self.admin.post("$/orders", &commit).await.refused(403, saying);
         self.admin
             .post("~/transactions/commit", &transaction(&[("orders", commit)]))
             .await
             .refused(403, saying);
-        assert!(!self.behind.take().iter().any(Seen::is_commit), "{saying}");
+        assert!(!self.upstream_proxy.take().iter().any(ProxiedRequest::is_commit), "{saying}");
     }
 
-    async fn passes(&self, commit: Value) {
+    async fn assert_accepted(&self, commit: Value) {
         self.admin.post("$/orders", &commit).await.is(200);
     }
 

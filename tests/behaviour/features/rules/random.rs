@@ -31,7 +31,8 @@ fn columns(metadata: &Value) -> Vec<Value> {
     current.unwrap()["fields"].as_array().unwrap().clone()
 }
 
-/// `snapshots` has every one that was ever seen or sent.
+/// Whether a rule of this kind forbids the change from `before` to `after`. `snapshots` has all
+/// that were ever seen or sent.
 fn is_forbidden(kind: &str, before: &Tables, after: &Tables, snapshots: &BTreeMap<i64, Value>) -> bool {
     let main = |metadata: &Value| metadata["refs"]["main"]["snapshot-id"].as_i64();
     let only_grew = |old: Option<i64>, mut at: Option<i64>| {
@@ -66,7 +67,8 @@ fn is_forbidden(kind: &str, before: &Tables, after: &Tables, snapshots: &BTreeMa
     }
 }
 
-/// One to three updates that are mostly valid, and sometimes requirements.
+/// Returns a random commit: one to three updates that are mostly valid, and sometimes a
+/// requirement.
 fn commit(rng: &mut Rng, loaded: &Value, step: i64) -> Value {
     let (mut loaded, mut updates) = (loaded.clone(), Vec::new());
     let main = loaded["metadata"]["refs"]["main"]["snapshot-id"].clone();
@@ -91,7 +93,7 @@ fn commit(rng: &mut Rng, loaded: &Value, step: i64) -> Value {
             5 | 6 => set_ref("branch", branch, known),
             7 if rng.bool() => remove_ref(branch),
             7 => expire(&[known]),
-            8 => updating(&json!([{"action": "set-current-schema", "schema-id": rng.u8(..3)}])),
+            8 => commit_of(&json!([{"action": "set-current-schema", "schema-id": rng.u8(..3)}])),
             _ => {
                 let mut fields = columns(&loaded["metadata"]);
                 let at = rng.usize(..fields.len());
@@ -111,7 +113,7 @@ fn commit(rng: &mut Rng, loaded: &Value, step: i64) -> Value {
     json!({"requirements": Vec::from_iter(rng.bool().then_some(requirement)), "updates": updates})
 }
 
-/// Returns what it sent, and the status that it got.
+/// Sends a random write, and returns its body and the status that it got.
 async fn try_something(admin: &Client, rng: &mut Rng, now: &Tables, step: i64) -> (Value, u16) {
     let mut table_at_random = || {
         let (name, metadata) = rng.choice(now.values()).unwrap();
@@ -142,7 +144,7 @@ async fn try_something(admin: &Client, rng: &mut Rng, now: &Tables, step: i64) -
             if staged.status != 200 {
                 return (Value::Null, staged.status);
             }
-            (format!("$/{free}"), end_stage(&staged.json, step * 10))
+            (format!("$/{free}"), commit_staged(&staged.json, step * 10))
         }
         6..10 if name != second => {
             let changes = [(name, commit(rng, &loaded, step)), (second, commit(rng, &other, step + STEPS))];
@@ -195,7 +197,7 @@ async fn run(kind: &str, mode: &str) -> (usize, usize) {
     (forbidden, allowed)
 }
 
-async fn holds(kind: &str) {
+async fn check_kind(kind: &str) {
     let ((_, allowed), (forbidden, _)) = tokio::join!(run(kind, "refuse"), run(kind, "warn"));
     assert!(allowed >= 15 || kind == "frozen", "only {allowed} steps passed {kind}");
     assert!(forbidden >= 10, "only {forbidden} steps would have broken {kind}");
@@ -203,20 +205,20 @@ async fn holds(kind: &str) {
 
 #[tokio::test]
 async fn nothing_changes_a_frozen_table() {
-    holds("frozen").await;
+    check_kind("frozen").await;
 }
 
 #[tokio::test]
 async fn nothing_takes_rows_from_an_append_only_table() {
-    holds("append-only").await;
+    check_kind("append-only").await;
 }
 
 #[tokio::test]
 async fn nothing_moves_a_protected_ref() {
-    holds("protected-ref").await;
+    check_kind("protected-ref").await;
 }
 
 #[tokio::test]
 async fn nothing_takes_a_column_from_a_stable_schema() {
-    holds("stable-schema").await;
+    check_kind("stable-schema").await;
 }

@@ -1,17 +1,17 @@
 //! A rule cannot be avoided by dropping, renaming or rebuilding its table.
 
-use super::ruled;
+use super::world_with_rule;
 use crate::support::*;
 
-fn to(schema: &str, name: &str, source: &str) -> Value {
+fn rename_request(schema: &str, name: &str, source: &str) -> Value {
     json!({"source": ident(source), "destination": {"namespace": [schema], "name": name}})
 }
 
 #[tokio::test]
 async fn no_rule_is_walked_around_by_putting_another_table_in_its_place() {
     for kind in ["frozen", "append-only", "protected-ref", "stable-schema"] {
-        let world = ruled(kind, json!({})).await;
-        let (admin, before) = (&world.admin, world.the_table().await);
+        let world = world_with_rule(kind, json!({})).await;
+        let (admin, before) = (&world.admin, world.only_upstream_table().await);
         admin.post("~/namespaces", &json!({"namespace": ["free"]})).await.is(200);
         admin.post("~/namespaces/free/tables", &table("other")).await.is(200);
         let file = &before["metadata-log"][0]["metadata-file"];
@@ -25,7 +25,7 @@ async fn no_rule_is_walked_around_by_putting_another_table_in_its_place() {
             .await
             .refused(403, "register other metadata over it");
         admin
-            .post("~/tables/rename", &to("free", "orders", "orders"))
+            .post("~/tables/rename", &rename_request("free", "orders", "orders"))
             .await
             .refused(403, "out of the rule's reach");
         if kind != "frozen" {
@@ -50,7 +50,7 @@ async fn no_rule_is_walked_around_by_putting_another_table_in_its_place() {
 
 #[tokio::test]
 async fn a_renamed_tables_old_name_is_guarded_for_as_long_as_its_rule_lasts() {
-    let mut world = ruled("stable-schema", json!({})).await;
+    let mut world = world_with_rule("stable-schema", json!({})).await;
     world.admin.rename("orders", "aside").await.is(204);
     world.gateway.kill();
     world.index.execute("UPDATE vacancies SET since = since - 7200000").await;
@@ -77,7 +77,7 @@ async fn a_dropped_table_keeps_its_rules_and_a_rebuilt_one_hands_them_on() {
     dbt.create("next").await;
     dbt.rename("orders", "old").await.is(204);
     dbt.rename("next", "orders").await.is(204);
-    world.refuses(set_columns(&json!([column(1, "id", "long", false)])), "drop the column").await;
+    world.assert_refused(set_columns(&json!([column(1, "id", "long", false)])), "drop the column").await;
     admin.delete("$/old?purgeRequested=true").await.is(204);
 
     dbt.delete("$/orders").await.is(204);

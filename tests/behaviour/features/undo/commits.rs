@@ -3,7 +3,7 @@
 use crate::support::catalogs::gravitino;
 use crate::support::proxy::Gate;
 use crate::support::undo::undo;
-use crate::support::world::IMPATIENT;
+use crate::support::world::SHORT_TIMEOUTS;
 use crate::support::*;
 
 const WITHOUT_FILES: &str =
@@ -13,7 +13,8 @@ const BEFORE: [Option<i64>; 3] = [Some(1), Some(1), None];
 
 const AFTER: [Option<i64>; 3] = [Some(3), Some(2), Some(2)];
 
-/// The label `job` has appended twice to `a`, replaced `b`, and written the first snapshot of `c`.
+/// Returns a world in which the label `job` has appended twice to `a`, replaced `b`, and written
+/// the first snapshot of `c`.
 async fn after_a_job(settings: &[(&str, &str)]) -> World {
     let world = World::with(settings).await;
     let job = world.admin.labelled("job");
@@ -46,13 +47,13 @@ async fn a_job_goes_back_in_one_transaction_and_that_undo_can_be_undone() {
     );
     assert_eq!(heads(admin).await, AFTER);
 
-    world.behind.take();
+    world.upstream_proxy.take();
     let done = undo(&admin.labelled("job"), "job", json!({"plan": plan["plan"]})).await.is(200);
     assert_eq!(
         (heads(admin).await, &done["tables"], &done["atomic"]),
         (BEFORE, &plan["tables"], &json!(true))
     );
-    assert_eq!(world.behind.take().iter().filter(|seen| seen.is_commit()).count(), 1);
+    assert_eq!(world.upstream_proxy.take().iter().filter(|request| request.is_commit()).count(), 1);
     let id = done["id"].as_str().unwrap();
     let report = admin.get(&format!("@/operations/{id}")).await.is(200);
     assert_eq!(
@@ -73,15 +74,17 @@ async fn others_commits_on_top_or_in_between_are_named_and_go_only_by_force() {
     let world = after_a_job(&[]).await;
     let ann = world.principal("ann", &[("editor", SALES)]).await;
     ann.write("a", 7, "side", "append").await.is(200);
-    ann.post("$/a", &setting("k", "v")).await.is(200);
-    let seen = undo(&ann, "job", json!({"dry_run": true})).await.is(200)["plan"].take();
+    ann.post("$/a", &set_property("k", "v")).await.is(200);
+    let earlier_plan = undo(&ann, "job", json!({"dry_run": true})).await.is(200)["plan"].take();
     ann.labelled("good").append("b", 8).await.is(200);
     ann.labelled("between").append("c", 9).await.is(200);
     world.admin.labelled("job").append("c", 10).await.is(200);
     let named = "ann (good) to main of main.sales.b; ann (between) to main of main.sales.c";
     undo(&ann, "job", json!({})).await.refused(409, named);
     undo(&ann, "job", json!({"dry_run": true, "partial": true})).await.refused(409, named);
-    undo(&ann, "job", json!({"force": true, "plan": seen})).await.refused(409, "The plan has changed");
+    undo(&ann, "job", json!({"force": true, "plan": earlier_plan}))
+        .await
+        .refused(409, "The plan has changed");
     assert_eq!(heads(&ann).await, [Some(3), Some(8), Some(10)]);
     assert_eq!(
         undo(&ann, "job", json!({"force": true})).await.is(200)["tables"][1]["discards"],
@@ -94,7 +97,7 @@ async fn others_commits_on_top_or_in_between_are_named_and_go_only_by_force() {
 async fn a_commit_that_lands_while_the_undo_is_planned_is_not_lost() {
     let (world, gate) = (after_a_job(&[]).await, Gate::default());
     let rival = append(&world.admin.load("a").await, 4);
-    world.behind.once(Seen::is_load, Fault::HoldAfter(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
     let appending = async {
         gate.reached().await;
         pause(200).await;
@@ -110,7 +113,7 @@ async fn what_cannot_be_taken_back_is_named_before_anything_changes() {
     let world = after_a_job(&[]).await;
     let (admin, job) = (&world.admin, world.admin.labelled("job"));
     job.post("$/a", &set_columns(&json!([column(1, "id", "long", false)]))).await.is(200);
-    job.post("$/c", &setting("k", "v")).await.is(200);
+    job.post("$/c", &set_property("k", "v")).await.is(200);
     admin.post("$/b", &expire(&[1])).await.is(200);
     admin.create("gone").await;
     job.append("gone", 1).await.is(200);
@@ -183,23 +186,24 @@ async fn an_undo_needs_the_privileges_of_its_commits_and_obeys_rules() {
 #[tokio::test]
 async fn a_kill_in_the_middle_leaves_all_tables_or_none_and_the_ledger_learns_which() {
     for lands in [false, true] {
-        let (mut world, gate) = (after_a_job(IMPATIENT).await, Gate::default());
+        let (mut world, gate) = (after_a_job(SHORT_TIMEOUTS).await, Gate::default());
         let cursor = world.admin.changes("now").await.1;
-        world
-            .behind
-            .once(Seen::is_commit, if lands { Fault::HoldAfter } else { Fault::HoldBefore }(gate.clone()));
+        world.upstream_proxy.once(
+            ProxiedRequest::is_commit,
+            if lands { Fault::HoldAfter } else { Fault::HoldBefore }(gate.clone()),
+        );
         let admin = world.admin.clone();
         let killing = async {
             gate.reached().await;
             world.restart(&[]).await;
         };
         tokio::join!(undo(&admin, "job", json!({})), killing).0.is(0);
-        world.settled().await;
+        world.wait_until_settled().await;
         assert_eq!(heads(&world.admin).await, if lands { BEFORE } else { AFTER });
-        let told = world.admin.changes(&cursor).await.0;
+        let in_feed = world.admin.changes(&cursor).await.0;
         // One that has not landed still may, and nothing can prove otherwise.
-        assert_eq!(told.iter().map(|one| &one["uncertain"]).collect::<Vec<_>>(), [!lands; 3]);
-        undo(&world.admin, if lands { told[0]["operation"].as_str().unwrap() } else { "job" }, json!({}))
+        assert_eq!(in_feed.iter().map(|one| &one["uncertain"]).collect::<Vec<_>>(), [!lands; 3]);
+        undo(&world.admin, if lands { in_feed[0]["operation"].as_str().unwrap() } else { "job" }, json!({}))
             .await
             .is(200);
         assert_eq!(heads(&world.admin).await, if lands { AFTER } else { BEFORE });
@@ -214,9 +218,9 @@ async fn without_transactions_it_goes_table_by_table_says_so_and_can_be_run_agai
     assert!(plan.output.contains("several steps") && plan.errors.contains("add --apply"), "{}", plan.output);
     assert_eq!(heads(&world.admin).await, AFTER);
     let mut commits = 0;
-    world.behind.rule(move |seen| {
-        commits += usize::from(seen.is_commit());
-        (seen.is_commit() && commits == 2).then(|| Fault::refusal(400, "BadRequestException", "not now"))
+    world.upstream_proxy.rule(move |request| {
+        commits += usize::from(request.is_commit());
+        (request.is_commit() && commits == 2).then(|| Fault::refusal(400, "BadRequestException", "not now"))
     });
     assert!(
         world.run("operation undo job --apply").await.exits(3).errors.contains("Only a part was taken back")
@@ -244,7 +248,7 @@ async fn a_commit_that_required_nothing_goes_back_to_what_it_displaced() {
     admin.append("orders", 2).await.is(200);
     let mut blind = append(&admin.load("orders").await, 3)["updates"].take();
     blind[0]["snapshot"]["parent-snapshot-id"] = 1.into();
-    admin.labelled("job").post("$/orders", &updating(&blind)).await.is(200);
+    admin.labelled("job").post("$/orders", &commit_of(&blind)).await.is(200);
     undo(admin, "job", json!({})).await.is(200);
     assert_eq!(admin.head("orders", "main").await, Some(2));
 }
@@ -272,13 +276,13 @@ async fn a_second_undo_to_one_snapshot_is_in_the_feed_though_its_replica_is_kill
     admin.post("@/operations/day1/undo", &json!({})).await.is(200);
     admin.labelled("day2").append("orders", 3).await.is(200);
     let (gate, cursor) = (Gate::default(), admin.changes("now").await.1);
-    world.behind.once(Seen::is_commit, Fault::HoldAfter(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldAfter(gate.clone()));
     let nothing = json!({});
     tokio::select! {
         reply = admin.post("@/operations/day2/undo", &nothing) => panic!("{reply:?}"),
         () = gate.reached() => world.restart(&[]).await,
     }
-    world.settled().await;
+    world.wait_until_settled().await;
 
     assert_eq!(world.admin.head("orders", "main").await, Some(1));
     let changes = world.admin.changes(&cursor).await.0;

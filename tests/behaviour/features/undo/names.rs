@@ -1,8 +1,8 @@
 //! An undo takes back the creates, renames and drops of a run, with its commits.
 
 use crate::support::proxy::Gate;
-use crate::support::undo::{TABLES, run_dbt, undo};
-use crate::support::world::IMPATIENT;
+use crate::support::undo::{DBT_TABLES, run_dbt, undo};
+use crate::support::world::SHORT_TIMEOUTS;
 use crate::support::*;
 
 struct Team {
@@ -11,7 +11,8 @@ struct Team {
     reader: Client,
 }
 
-/// Day 1 has been built, with the snapshot 1, and `reader` has a grant on its `orders`.
+/// Returns a world in which the run `day1` has built snapshot 1, and `reader` has a grant on its
+/// `orders`.
 async fn after_day_one() -> Team {
     let world = World::new().await;
     world.run("object set main.sales icefront.rebuilds=keep").await.exits(0);
@@ -31,7 +32,7 @@ async fn heads(client: &Client) -> Vec<(String, Option<i64>)> {
 }
 
 fn both_at(snapshot: i64) -> Vec<(String, Option<i64>)> {
-    TABLES.map(|name| (name.to_owned(), Some(snapshot))).into()
+    DBT_TABLES.map(|name| (name.to_owned(), Some(snapshot))).into()
 }
 
 #[tokio::test]
@@ -83,7 +84,7 @@ async fn undoing_a_dbt_run_brings_back_the_tables_that_it_replaced_with_all_that
     undo(&builder, done["id"].as_str().unwrap(), json!({})).await.is(200);
     assert_eq!(heads(admin).await, both_at(2));
     assert_eq!(reader.head("orders", "main").await, Some(2));
-    world.settled().await;
+    world.wait_until_settled().await;
 }
 
 #[tokio::test]
@@ -104,7 +105,7 @@ async fn a_revoke_reaches_the_dropped_tables_that_had_the_name_so_no_undo_brings
     undo(admin, "day2", json!({})).await.is(200);
 
     assert_eq!(heads(&stayer).await, both_at(1));
-    for name in TABLES {
+    for name in DBT_TABLES {
         leaver.get(&format!("$/{name}")).await.is(404);
     }
 }
@@ -146,7 +147,9 @@ async fn a_table_that_cannot_come_back_refuses_the_whole_undo_and_keeps_its_repl
 async fn a_table_whose_files_an_engine_has_deleted_is_not_put_back() {
     let Team { world, builder, .. } = &after_day_one().await;
     run_dbt(builder, "day2", 2).await;
-    world.behind.once(Seen::is_load, Fault::refusal(404, "NotFoundException", "No such file"));
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_load, Fault::refusal(404, "NotFoundException", "No such file"));
     undo(builder, "day2", json!({"dry_run": true})).await.refused(409, "no longer loads");
 }
 
@@ -203,15 +206,15 @@ async fn names_go_back_only_for_a_caller_who_could_move_them_and_within_the_rule
 
 #[tokio::test]
 async fn a_create_that_the_reconciler_finished_still_belongs_to_its_run() {
-    let (mut world, gate) = (World::with(IMPATIENT).await, Gate::default());
+    let (mut world, gate) = (World::with(SHORT_TIMEOUTS).await, Gate::default());
     world.admin.create("other").await;
-    world.behind.once(Seen::is_create, Fault::HoldAfter(gate.clone()));
+    world.upstream_proxy.once(ProxiedRequest::is_create, Fault::HoldAfter(gate.clone()));
     let (job, new) = (world.admin.labelled("job"), table("orders"));
     tokio::select! {
         reply = job.post("$", &new) => panic!("{reply:?}"),
         () = gate.reached() => world.restart(&[]).await,
     }
-    world.settled().await;
+    world.wait_until_settled().await;
     assert_eq!(world.admin.tables().await, ["orders", "other"]);
     undo(&world.admin, "job", json!({})).await.is(200);
     assert_eq!(world.admin.tables().await, ["other"]);

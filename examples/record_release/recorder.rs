@@ -10,14 +10,14 @@ use crate::support::release::{HEADING, ROOT};
 use crate::support::{Client, Value, now_ms};
 
 #[derive(Default)]
-pub struct Tape {
+pub struct Recorder {
     pub notes: Value,
     answers: String,
 }
 
-impl Tape {
+impl Recorder {
     /// Keeps answers that a later build must give too.
-    pub async fn ask(&mut self, client: &Client, paths: &[&str]) {
+    pub async fn record_answers(&mut self, client: &Client, paths: &[&str]) {
         for path in paths {
             writeln!(self.answers, "{} {path} {}", client.workspace, client.get(path).await.is(200)).unwrap();
         }
