@@ -1,6 +1,10 @@
 //! Drives the real binary over HTTP, and asks the upstream what is true.
 //!
-//! The Index is SQLite, or PostgreSQL when `ICEFRONT_TEST_POSTGRES` holds the URL of a server to make databases in.
+//! The modules have the names of the source's folders and crates.
+//!
+//! The Index is SQLite, or PostgreSQL when `ICEFRONT_TEST_POSTGRES` holds the URL of a server to
+//! make databases in. A test that depends on the database has a name that begins with `db_`, and CI
+//! runs it on both. `CONTRIBUTING.md` says which tests those are.
 #![cfg(feature = "embedded")]
 #![allow(clippy::unwrap_used, clippy::too_many_lines)]
 

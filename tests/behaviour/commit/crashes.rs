@@ -6,7 +6,7 @@ use crate::support::world::SHORT_TIMEOUTS;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_commit_is_settled_after_a_kill_and_can_be_resent() {
+async fn db_a_commit_is_settled_after_a_kill_and_can_be_resent() {
     let (mut world, _) = World::with_orders(SHORT_TIMEOUTS).await;
     for (id, (step, lands)) in (1..).zip(STEPS) {
         let commit = append(&world.admin.load("orders").await, id);
@@ -23,7 +23,7 @@ async fn a_commit_is_settled_after_a_kill_and_can_be_resent() {
 }
 
 #[tokio::test]
-async fn a_shutdown_finishes_commits_in_flight_and_stores_their_events() {
+async fn db_a_shutdown_finishes_commits_in_flight_and_stores_their_events() {
     let (mut world, created) = World::with_orders(&[("server.shutdown_delay", "1500ms")]).await;
     let (gate, commit) = (Gate::default(), append(&created, 1));
     world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));

@@ -33,7 +33,7 @@ async fn one_fault_behind_the_gateway_never_reaches_the_client() {
 }
 
 #[tokio::test]
-async fn what_cannot_be_known_is_called_unknown_and_settled_later() {
+async fn db_what_cannot_be_known_is_called_unknown_and_settled_later() {
     let (world, created) = World::with_orders(SHORT_TIMEOUTS).await;
     let admin = &world.admin;
     let unknown = async |body: &Value| {

@@ -11,7 +11,7 @@ use crate::support::world::ONE_SECOND_TIMEOUTS;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_commit_that_lands_late_is_corrected_with_all_that_hangs_on_it() {
+async fn db_a_commit_that_lands_late_is_corrected_with_all_that_hangs_on_it() {
     let receiver = Receiver::new().await;
     let allowed = format!("['{}']", receiver.front.base);
     let more = [LOCAL, ("cache.freshness", "index"), ("cache.recheck", "1h"), ("webhooks.allow", &allowed)];
@@ -39,7 +39,7 @@ async fn a_commit_that_lands_late_is_corrected_with_all_that_hangs_on_it() {
 }
 
 #[tokio::test]
-async fn an_overdue_commit_holds_up_no_other_and_is_rejected_only_on_proof() {
+async fn db_an_overdue_commit_holds_up_no_other_and_is_rejected_only_on_proof() {
     let (world, created) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
     let (admin, cursor) = (&world.admin, world.admin.changes("now").await.1);
     let gate = send_overdue_commit(&world, admin, "$/orders", &append(&created, 1)).await;
@@ -58,7 +58,7 @@ async fn an_overdue_commit_holds_up_no_other_and_is_rejected_only_on_proof() {
 }
 
 #[tokio::test]
-async fn the_feed_has_a_late_commit_before_one_that_was_built_on_it() {
+async fn db_the_feed_has_a_late_commit_before_one_that_was_built_on_it() {
     let (mut world, created) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
     let cursor = world.admin.changes("now").await.1;
     let gate =
@@ -73,7 +73,7 @@ async fn the_feed_has_a_late_commit_before_one_that_was_built_on_it() {
 }
 
 #[tokio::test]
-async fn a_rebased_batch_that_lands_late_keeps_its_lists_and_is_corrected() {
+async fn db_a_rebased_batch_that_lands_late_keeps_its_lists_and_is_corrected() {
     let mut world = World::with(&[LOCAL, ("commits.wait", "4s"), ("upstream.timeout", "3s")]).await;
     let admin = world.admin.clone();
     let empty = admin.create_rebasing("orders", "true").await.is(200);
@@ -124,7 +124,7 @@ async fn a_rebased_batch_that_lands_late_keeps_its_lists_and_is_corrected() {
 }
 
 #[tokio::test]
-async fn once_holds_whichever_of_a_late_commit_and_its_second_run_lands() {
+async fn db_once_holds_whichever_of_a_late_commit_and_its_second_run_lands() {
     let world = World::with(ONE_SECOND_TIMEOUTS).await;
     let admin = &world.admin;
     for (name, lands_late) in [("late", true), ("lost", false)] {
@@ -145,7 +145,7 @@ async fn once_holds_whichever_of_a_late_commit_and_its_second_run_lands() {
 }
 
 #[tokio::test]
-async fn a_staged_create_that_lands_late_gets_its_name_if_that_is_still_free() {
+async fn db_a_staged_create_that_lands_late_gets_its_name_if_that_is_still_free() {
     let (world, _) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
     let admin = &world.admin;
     let mut gates = Vec::new();
@@ -169,7 +169,7 @@ async fn a_staged_create_that_lands_late_gets_its_name_if_that_is_still_free() {
 }
 
 #[tokio::test]
-async fn a_change_of_columns_that_lands_late_is_uncertain_first_and_then_certain() {
+async fn db_a_change_of_columns_that_lands_late_is_uncertain_first_and_then_certain() {
     let (world, _) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
     let (admin, cursor) = (&world.admin, world.admin.changes("now").await.1);
     let gate = send_overdue_commit(&world, &admin.labelled("alter"), "$/orders", &adding_a_column()).await;

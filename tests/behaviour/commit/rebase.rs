@@ -26,7 +26,7 @@ async fn wait_for_unused_lists_to_go(world: &World, kept: &[&Value]) {
 }
 
 #[tokio::test]
-async fn appends_that_wait_together_are_sent_together_each_as_its_own_snapshot() {
+async fn db_appends_that_wait_together_are_sent_together_each_as_its_own_snapshot() {
     let ((world, empty), gate) = (World::rebasing(&[]).await, Gate::default());
     let admin = &world.admin;
     admin.insert("orders", &[0]).await.is(200);
@@ -215,7 +215,7 @@ async fn a_lost_answer_and_a_resend_on_another_replica_land_it_once() {
 }
 
 #[tokio::test]
-async fn after_a_kill_the_ledger_knows_the_rebased_form_and_the_other_list_goes() {
+async fn db_after_a_kill_the_ledger_knows_the_rebased_form_and_the_other_list_goes() {
     let (mut world, empty) = World::rebasing(SHORT_TIMEOUTS).await;
     world.admin.insert("orders", &[0]).await.is(200);
     let mut commits = [insertion(&empty, &[1]).await, insertion(&empty, &[2]).await];
@@ -257,7 +257,7 @@ async fn a_commit_past_the_gateway_makes_it_rebase_again() {
 }
 
 #[tokio::test]
-async fn the_feed_and_undo_go_by_the_order_of_landing() {
+async fn db_the_feed_and_undo_go_by_the_order_of_landing() {
     let ((world, empty), gate) = (World::rebasing(&[]).await, Gate::default());
     let (admin, second) = (&world.admin, world.another_replica().await);
     admin.labelled("first").insert("orders", &[0]).await.is(200);

@@ -24,7 +24,7 @@ async fn a_resend_after_a_fault_in_front_shares_the_one_success() {
 }
 
 #[tokio::test]
-async fn a_resend_is_known_before_its_name_or_its_grants_are() {
+async fn db_a_resend_is_known_before_its_name_or_its_grants_are() {
     let (world, created) = World::with_orders(&[]).await;
     let writer = world.principal("writer", &[("editor", SALES)]).await;
     let (commit, staged) = (append(&created, 1), writer.stage("fresh").await);
@@ -48,7 +48,7 @@ async fn a_resend_is_known_before_its_name_or_its_grants_are() {
 }
 
 #[tokio::test]
-async fn a_commit_goes_on_after_its_client_hangs_up_and_a_resend_waits_for_it() {
+async fn db_a_commit_goes_on_after_its_client_hangs_up_and_a_resend_waits_for_it() {
     let (world, created) = World::with_orders(&[]).await;
     let (gate, commit, other) = (Gate::default(), append(&created, 1), world.another_replica().await);
     world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
@@ -68,7 +68,7 @@ async fn a_commit_goes_on_after_its_client_hangs_up_and_a_resend_waits_for_it() 
 }
 
 #[tokio::test]
-async fn a_resend_is_not_refused_while_its_first_attempt_can_land() {
+async fn db_a_resend_is_not_refused_while_its_first_attempt_can_land() {
     let (world, created) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
     let writer = world.principal("writer", &[("editor", SALES)]).await;
     let commit = append(&created, 1);

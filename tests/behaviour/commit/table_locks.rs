@@ -19,7 +19,7 @@ async fn write(client: &Client, names: &[&str], id: i64) -> Reply {
 }
 
 #[tokio::test]
-async fn every_acknowledged_commit_is_in_all_of_its_tables_and_no_other_is() {
+async fn db_every_acknowledged_commit_is_in_all_of_its_tables_and_no_other_is() {
     let world = World::new().await;
     world.race_transactions().await;
     let other = world.another_replica().await;
@@ -55,7 +55,7 @@ async fn every_acknowledged_commit_is_in_all_of_its_tables_and_no_other_is() {
 }
 
 #[tokio::test]
-async fn a_transaction_waits_for_as_long_as_an_earlier_commit_may_land_and_a_plain_commit_does_not() {
+async fn db_a_transaction_waits_for_as_long_as_an_earlier_commit_may_land_and_a_plain_commit_does_not() {
     let (world, created) = World::with_orders(&[("commits.wait", "1s"), ("upstream.timeout", "6s")]).await;
     world.upstream_proxy.always(|request| request.body.contains("snap-1.avro"), Fault::LoseBefore);
     world.admin.post("$/orders", &append(&created, 1)).await.is(500);
@@ -68,7 +68,7 @@ async fn a_transaction_waits_for_as_long_as_an_earlier_commit_may_land_and_a_pla
 }
 
 #[tokio::test]
-async fn a_commit_that_waited_while_its_table_was_closed_is_not_sent() {
+async fn db_a_commit_that_waited_while_its_table_was_closed_is_not_sent() {
     let (world, _) = World::with_orders(RARE_POLLS).await;
     let (other, gate) = (world.another_replica().await, Gate::default());
     world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldAfter(gate.clone()));
@@ -88,7 +88,7 @@ async fn a_commit_that_waited_while_its_table_was_closed_is_not_sent() {
 }
 
 #[tokio::test]
-async fn a_refused_commit_frees_no_location_that_another_uses() {
+async fn db_a_refused_commit_frees_no_location_that_another_uses() {
     let (world, _) = World::with_orders(&[]).await;
     let place = format!("file://{}/upstream/elsewhere", world.dir.path().display());
     let (gate, used) = (Gate::default(), set_property("write.data.path", &place));
@@ -116,7 +116,7 @@ async fn a_refused_commit_frees_no_location_that_another_uses() {
 }
 
 #[tokio::test]
-async fn census_finds_a_commit_that_the_upstream_acknowledged_and_lost() {
+async fn db_census_finds_a_commit_that_the_upstream_acknowledged_and_lost() {
     let (world, created) = World::with_orders(SHORT_TIMEOUTS).await;
     world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::Answer(204, String::new()));
     write(&world.admin, &["orders"], 2).await.is(204);
@@ -133,7 +133,7 @@ async fn census_finds_a_commit_that_the_upstream_acknowledged_and_lost() {
 }
 
 #[tokio::test]
-async fn commits_to_one_table_go_upstream_one_at_a_time() {
+async fn db_commits_to_one_table_go_upstream_one_at_a_time() {
     let (world, _) = World::with_orders(&[]).await;
     world.admin.create("other").await;
     let gate = Gate::default();

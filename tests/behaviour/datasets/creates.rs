@@ -39,7 +39,7 @@ async fn a_stage_is_invisible_claims_no_name_and_is_its_creators_alone() {
 }
 
 #[tokio::test]
-async fn stages_and_old_records_expire() {
+async fn db_stages_and_old_records_expire() {
     let settings =
         [("retention.stages", "1s"), ("retention.ledger", "2s"), ("retention.access_events", "2s")];
     let (world, _) = World::with_orders(&settings).await;

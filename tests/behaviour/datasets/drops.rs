@@ -4,7 +4,7 @@ use super::files_exist;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_dropped_table_comes_back_with_its_snapshots_and_grants() {
+async fn db_a_dropped_table_comes_back_with_its_snapshots_and_grants() {
     let (world, _) = World::with_orders(&[]).await;
     let (admin, reader) = (&world.admin, world.principal("reader", &[("viewer", ORDERS)]).await);
     admin.append("orders", 1).await.is(200);

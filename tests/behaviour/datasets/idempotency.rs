@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[tokio::test]
-async fn a_request_with_an_idempotency_key_is_done_once() {
+async fn db_a_request_with_an_idempotency_key_is_done_once() {
     let world = World::new().await;
     let keyed = |key: &str| world.admin.with("idempotency-key", key);
     let (namespace, removal) =

@@ -31,7 +31,7 @@ async fn both_mounts_reach_one_table_that_the_upstream_knows_only_by_id() {
 }
 
 #[tokio::test]
-async fn any_text_is_a_name_and_keeps_its_case() {
+async fn db_any_text_is_a_name_and_keeps_its_case() {
     let admin = &World::new().await;
     let admin = &admin.admin;
     for name in
@@ -107,7 +107,7 @@ async fn engines_probes_get_the_answers_that_let_their_queries_go_on() {
 }
 
 #[tokio::test]
-async fn the_index_alone_answers_namespaces_listings_renames_and_drops() {
+async fn db_the_index_alone_answers_namespaces_listings_renames_and_drops() {
     let (world, created) = World::with_orders(&[]).await;
     let admin = &world.admin;
     admin

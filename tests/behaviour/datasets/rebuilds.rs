@@ -86,7 +86,7 @@ impl Team {
 }
 
 #[tokio::test]
-async fn a_table_that_is_rebuilt_by_renames_keeps_everything_run_after_run() {
+async fn db_a_table_that_is_rebuilt_by_renames_keeps_everything_run_after_run() {
     let team = team(true).await;
     // A run that fails half-way takes nothing from the table that once had its working name.
     team.builder.create("orders__tmp").await;
@@ -203,7 +203,7 @@ async fn a_new_owner_is_kept_by_the_next_rebuild() {
 }
 
 #[tokio::test]
-async fn after_an_hour_a_name_is_only_a_name_and_a_purged_tables_record_goes() {
+async fn db_after_an_hour_a_name_is_only_a_name_and_a_purged_tables_record_goes() {
     let mut team = team(true).await;
     team.builder.delete("$/orders?purgeRequested=true").await.is(204);
     team.world.gateway.kill();

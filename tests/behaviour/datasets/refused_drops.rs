@@ -5,7 +5,7 @@ use crate::support::world::SHORT_TIMEOUTS;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_purge_that_the_upstream_refuses_is_refused_and_the_table_stays() {
+async fn db_a_purge_that_the_upstream_refuses_is_refused_and_the_table_stays() {
     let (world, _) = World::with_orders(&[]).await;
     let admin = world.admin.with("idempotency-key", "k");
     for status in [403, 409] {

@@ -4,7 +4,7 @@ use super::files_exist;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_table_is_unregistered_and_registered_without_touching_its_files() {
+async fn db_a_table_is_unregistered_and_registered_without_touching_its_files() {
     let (world, created) = World::with_orders(&[]).await;
     let admin = &world.admin;
     admin.append("orders", 1).await.is(200);

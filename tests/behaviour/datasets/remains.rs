@@ -23,7 +23,7 @@ async fn no_table_is_left(world: &World) {
 }
 
 #[tokio::test]
-async fn a_place_stays_claimed_after_its_tables_time_is_up_until_a_manager_releases_it() {
+async fn db_a_place_stays_claimed_after_its_tables_time_is_up_until_a_manager_releases_it() {
     let world = World::with(&[SHORT_UNDROP]).await;
     let place = place_in_schema(&world).await;
     let owner = world.principal("owner", CREATOR).await;
@@ -90,7 +90,7 @@ async fn an_unregister_a_volume_and_a_stage_keep_their_places_too() {
 }
 
 #[tokio::test]
-async fn a_workspace_with_only_remains_can_be_dropped_and_says_so() {
+async fn db_a_workspace_with_only_remains_can_be_dropped_and_says_so() {
     let (world, _) = World::with_orders(&[SHORT_UNDROP]).await;
     world.admin.delete("$/orders").await.is(204);
     no_table_is_left(&world).await;

@@ -28,7 +28,7 @@ fn line(event: &Value) -> String {
 }
 
 #[tokio::test]
-async fn an_event_says_what_was_asked_and_whether_it_took_effect() {
+async fn db_an_event_says_what_was_asked_and_whether_it_took_effect() {
     let (world, _) = World::with_orders(&[]).await;
     let boss = world.principal("boss", &[("admin", SALES)]).await;
     let viewer = world.principal("viewer", &[("viewer", SALES)]).await;
@@ -85,7 +85,7 @@ async fn an_operators_commands_are_in_the_audit_and_no_secret_is() {
 }
 
 #[tokio::test]
-async fn events_are_found_by_time_and_below_an_object_and_all_are_exported() {
+async fn db_events_are_found_by_time_and_below_an_object_and_all_are_exported() {
     let (world, _) = World::with_orders(&[("limits.refusals_per_second", "100000")]).await;
     let user = world.principal("user", &[("editor", SALES)]).await;
     user.create("gone").await;
@@ -160,7 +160,7 @@ async fn a_resend_a_hidden_drop_an_idle_policy_and_the_end_of_retention_are_told
 }
 
 #[tokio::test]
-async fn a_replica_that_is_killed_just_after_a_change_has_audited_it() {
+async fn db_a_replica_that_is_killed_just_after_a_change_has_audited_it() {
     let (mut world, _) = World::with_orders(&[]).await;
     world.principal("ann", &[]).await;
     world.admin.create("old").await;
@@ -181,7 +181,7 @@ async fn a_replica_that_is_killed_just_after_a_change_has_audited_it() {
 }
 
 #[tokio::test]
-async fn a_change_whose_audit_entry_cannot_be_stored_is_not_made() {
+async fn db_a_change_whose_audit_entry_cannot_be_stored_is_not_made() {
     let (world, _) = World::with_orders(&[]).await;
     let ann = world.principal("ann", &[]).await;
     world.index.execute("ALTER TABLE access_events RENAME TO away").await;
@@ -190,7 +190,7 @@ async fn a_change_whose_audit_entry_cannot_be_stored_is_not_made() {
 }
 
 #[tokio::test]
-async fn every_decision_becomes_an_access_event() {
+async fn db_every_decision_becomes_an_access_event() {
     let (world, _) = World::with_orders(&[]).await;
     world.admin.create("wages").await;
     let user = world.principal("user", &[("viewer", ORDERS)]).await;

@@ -11,7 +11,7 @@ use crate::support::world::{QUICK_HEARTBEAT, RARE_POLLS, SHORT_TIMEOUTS};
 use crate::support::*;
 
 #[tokio::test]
-async fn the_feed_has_each_kind_of_change_and_nothing_that_was_refused() {
+async fn db_the_feed_has_each_kind_of_change_and_nothing_that_was_refused() {
     let world = World::new().await;
     let job = world.admin.labelled("job");
     let created = job.create("orders").await;
@@ -63,7 +63,7 @@ async fn the_feed_has_each_kind_of_change_and_nothing_that_was_refused() {
 }
 
 #[tokio::test]
-async fn a_caller_gets_only_what_it_may_read_and_hears_of_its_tables_end() {
+async fn db_a_caller_gets_only_what_it_may_read_and_hears_of_its_tables_end() {
     let (world, _) = World::with_orders(&[]).await;
     world.admin.create("wages").await;
     let reader = world.principal("reader", &[("viewer", ORDERS), ("BROWSE", SALES)]).await;
@@ -92,7 +92,7 @@ async fn a_caller_gets_only_what_it_may_read_and_hears_of_its_tables_end() {
 }
 
 #[tokio::test]
-async fn a_watched_name_is_followed_through_a_drop_and_a_rebuild() {
+async fn db_a_watched_name_is_followed_through_a_drop_and_a_rebuild() {
     let (world, _) = World::with_orders(&[]).await;
     let (admin, cursor) = (&world.admin, world.admin.changes("now").await.1);
     let watched = async || admin.changes(&format!("{cursor}&on=main&on=sales&on=ORDERS")).await.0;
@@ -107,7 +107,7 @@ async fn a_watched_name_is_followed_through_a_drop_and_a_rebuild() {
 }
 
 #[tokio::test]
-async fn a_commit_that_is_settled_late_holds_back_its_own_table_and_no_other() {
+async fn db_a_commit_that_is_settled_late_holds_back_its_own_table_and_no_other() {
     let (mut world, created) =
         World::with_orders(&[SHORT_TIMEOUTS, &[("reconciler.interval", "1h")]].concat()).await;
     world.admin.create("other").await;
@@ -129,7 +129,7 @@ async fn a_commit_that_is_settled_late_holds_back_its_own_table_and_no_other() {
 }
 
 #[tokio::test]
-async fn a_commit_with_no_snapshot_and_no_answer_is_uncertain_unless_its_table_shows_it() {
+async fn db_a_commit_with_no_snapshot_and_no_answer_is_uncertain_unless_its_table_shows_it() {
     let (world, _) = World::with_orders(SHORT_TIMEOUTS).await;
     world.admin.append("orders", 1).await.is(200);
     world.admin.append("orders", 2).await.is(200);
@@ -152,7 +152,7 @@ async fn a_commit_with_no_snapshot_and_no_answer_is_uncertain_unless_its_table_s
 }
 
 #[tokio::test]
-async fn waiting_readers_take_no_room_from_requests_and_all_hear_of_another_replicas_commit() {
+async fn db_waiting_readers_take_no_room_from_requests_and_all_hear_of_another_replicas_commit() {
     let (world, _) =
         World::with_orders(&[("limits.requests_in_flight", "4"), ("limits.feed_readers", "41")]).await;
     let mut other = world.another_replica().await;
@@ -184,7 +184,7 @@ async fn waiting_readers_take_no_room_from_requests_and_all_hear_of_another_repl
 }
 
 #[tokio::test]
-async fn a_reader_of_one_new_table_misses_nothing_on_a_replica_that_is_behind() {
+async fn db_a_reader_of_one_new_table_misses_nothing_on_a_replica_that_is_behind() {
     let world = World::with(RARE_POLLS).await;
     let reader = world.principal("reader", &[("TABLE_CREATE", SALES)]).await;
     let other = world.another_replica().await;
@@ -193,7 +193,7 @@ async fn a_reader_of_one_new_table_misses_nothing_on_a_replica_that_is_behind() 
 }
 
 #[tokio::test]
-async fn a_cursor_that_was_pruned_or_restored_away_is_gone_and_never_a_gap() {
+async fn db_a_cursor_that_was_pruned_or_restored_away_is_gone_and_never_a_gap() {
     let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     let old = world.admin.changes("now").await.1;
     world.index.back_up().await;

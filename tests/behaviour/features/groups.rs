@@ -8,7 +8,7 @@ fn user(world: &World, subject: &str, groups: &[&str]) -> Client {
 }
 
 #[tokio::test]
-async fn a_member_has_what_its_group_has_and_loses_it_with_either() {
+async fn db_a_member_has_what_its_group_has_and_loses_it_with_either() {
     let mut world = world_with_issuer(&[]).await;
     let etl = world.principal("etl", &[]).await;
     let (ann, bob, eve) =
@@ -94,7 +94,7 @@ async fn an_open_operation_and_a_rules_exception_go_by_who_is_in_the_group_now()
 }
 
 #[tokio::test]
-async fn only_an_openers_own_tokens_keep_its_issuers_groups_in_an_operation() {
+async fn db_only_an_openers_own_tokens_keep_its_issuers_groups_in_an_operation() {
     let world = world_with_issuer(&[]).await;
     let admin = &world.admin;
     let login =

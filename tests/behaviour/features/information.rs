@@ -15,7 +15,7 @@ fn with_columns(fields: &[Value]) -> Value {
 }
 
 #[tokio::test]
-async fn columns_and_totals_follow_every_kind_of_commit_and_are_read_without_the_upstream() {
+async fn db_columns_and_totals_follow_every_kind_of_commit_and_are_read_without_the_upstream() {
     let (world, _) = World::with_orders(&[]).await;
     let admin = &world.admin;
     admin.post("$/staged", &commit_staged(&admin.stage("staged").await, 1)).await.is(200);
@@ -116,7 +116,7 @@ async fn a_view_of_more_than_twenty_thousand_rows_is_refused_clearly() {
 }
 
 #[tokio::test]
-async fn columns_catch_up_after_a_failed_load_and_a_kill() {
+async fn db_columns_catch_up_after_a_failed_load_and_a_kill() {
     let (mut world, _) = World::with_orders(&[]).await;
     world.upstream_proxy.once(
         ProxiedRequest::is_commit,
@@ -138,7 +138,7 @@ async fn columns_catch_up_after_a_failed_load_and_a_kill() {
 }
 
 #[tokio::test]
-async fn columns_catch_up_after_creates_registers_and_views_that_could_not_record_them() {
+async fn db_columns_catch_up_after_creates_registers_and_views_that_could_not_record_them() {
     let (mut world, created) = World::with_orders(&[]).await;
     let admin = world.admin.clone();
     admin.post("$/orders", &adding_a_column()).await.is(200);

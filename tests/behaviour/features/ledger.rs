@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[tokio::test]
-async fn the_ledger_tells_a_rollback_from_an_expiry_and_deletes_make_a_count_a_bound() {
+async fn db_the_ledger_tells_a_rollback_from_an_expiry_and_deletes_make_a_count_a_bound() {
     let (world, mut table) = World::with_orders(&[]).await;
     let admin = &world.admin;
     for (id, deletes) in [(1, "0"), (2, "30")] {
@@ -47,7 +47,7 @@ async fn the_ledger_tells_a_rollback_from_an_expiry_and_deletes_make_a_count_a_b
 }
 
 #[tokio::test]
-async fn who_wrote_leads_from_a_snapshot_to_its_operation_and_person() {
+async fn db_who_wrote_leads_from_a_snapshot_to_its_operation_and_person() {
     let (world, _) = World::with_orders(&[]).await;
     let credentials = world.run("principal create spark --require-operation --json").await.exits(0).json();
     world.run("grant spark editor main").await.exits(0);
@@ -91,7 +91,7 @@ async fn who_wrote_leads_from_a_snapshot_to_its_operation_and_person() {
 }
 
 #[tokio::test]
-async fn who_wrote_finds_a_snapshot_whose_writers_clock_was_far_behind() {
+async fn db_who_wrote_finds_a_snapshot_whose_writers_clock_was_far_behind() {
     let (world, created) = World::with_orders(&[]).await;
     world.admin.post("$/orders", &append(&created, 1)).await.is(200);
     world.admin.append("orders", 2).await.is(200);

@@ -36,7 +36,7 @@ async fn derive(world: &World, from: &str, to: &str, id: i64) {
 }
 
 #[tokio::test]
-async fn declared_inputs_make_edges_that_survive_renames() {
+async fn db_declared_inputs_make_edges_that_survive_renames() {
     let world = with_tables(&["raw", "clean", "report", "untouched"]).await;
     let admin = &world.admin;
     world.run("connection create crm postgresql db").await.exits(0);
@@ -68,7 +68,7 @@ async fn declared_inputs_make_edges_that_survive_renames() {
 }
 
 #[tokio::test]
-async fn a_load_counts_toward_the_later_commits_of_whoever_made_it() {
+async fn db_a_load_counts_toward_the_later_commits_of_whoever_made_it() {
     let world = with_tables(&["raw", "staging", "mart", "planted"]).await;
     let (job, meddler) = (
         world.admin.with("x-carbon-operation-id", "nightly"),
@@ -84,7 +84,7 @@ async fn a_load_counts_toward_the_later_commits_of_whoever_made_it() {
 }
 
 #[tokio::test]
-async fn lineage_shows_only_what_the_caller_may_see() {
+async fn db_lineage_shows_only_what_the_caller_may_see() {
     let world = with_tables(&["a", "hidden", "c", "d"]).await;
     for (id, (from, to)) in (1..).zip([("a", "hidden"), ("hidden", "c"), ("c", "d")]) {
         derive(&world, &format!("main.sales.{from}"), to, id).await;

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[tokio::test]
-async fn a_token_ends_with_its_secret_or_its_principal() {
+async fn db_a_token_ends_with_its_secret_or_its_principal() {
     let world = World::new().await;
     let old = world.principal("job", &[("viewer", &[])]).await;
     let second =

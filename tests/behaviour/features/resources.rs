@@ -108,7 +108,7 @@ async fn a_secret_is_neither_stored_nor_repeated() {
 }
 
 #[tokio::test]
-async fn a_connection_is_governed_like_any_object() {
+async fn db_a_connection_is_governed_like_any_object() {
     let world = World::new().await;
     let user = world.principal("user", &[("editor", SALES)]).await;
     world.run("credential create crm --secret vault:kv/crm").await.exits(0);

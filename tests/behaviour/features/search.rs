@@ -24,7 +24,7 @@ async fn world_with_many_datasets() -> (World, Client) {
 }
 
 #[tokio::test]
-async fn columns_and_comments_are_found_as_they_are_now_on_any_replica() {
+async fn db_columns_and_comments_are_found_as_they_are_now_on_any_replica() {
     let (world, narrow) = world_with_many_datasets().await;
     let second = world.another_replica().await;
     let (admin, callers) = (&world.admin, [world.admin.at(&second.base), narrow.at(&second.base)]);
@@ -67,7 +67,7 @@ async fn columns_and_comments_are_found_as_they_are_now_on_any_replica() {
 }
 
 #[tokio::test]
-async fn names_come_first_and_nothing_is_found_in_what_the_caller_may_not_browse() {
+async fn db_names_come_first_and_nothing_is_found_in_what_the_caller_may_not_browse() {
     let (world, narrow) = world_with_many_datasets().await;
     let admin = &world.admin;
     admin.create("notes").await;

@@ -33,7 +33,7 @@ async fn listed(client: &Client) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn a_shared_table_is_read_in_place_until_it_is_withdrawn() {
+async fn db_a_shared_table_is_read_in_place_until_it_is_withdrawn() {
     let (world, orders) = World::with_orders(&[]).await;
     world.admin.create("private").await;
     let Shared { path, manager, reader } = share(&world, ORDERS).await;
@@ -138,7 +138,7 @@ async fn a_shared_schema_shows_the_tables_that_it_has_now() {
 }
 
 #[tokio::test]
-async fn each_share_of_a_table_has_its_own_grants_and_ends_with_the_table() {
+async fn db_each_share_of_a_table_has_its_own_grants_and_ends_with_the_table() {
     let (world, _) = World::with_orders(&[]).await;
     let Shared { manager, reader, .. } = share(&world, SALES).await;
     let alone = world.admin.post("@/shares", &json!({"on": ORDERS, "to": "rival"})).await.is(201);

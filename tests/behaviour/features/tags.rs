@@ -13,7 +13,7 @@ async fn listed(client: &Client) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn a_tag_follows_its_field_and_not_its_name() {
+async fn db_a_tag_follows_its_field_and_not_its_name() {
     let (world, _) = World::with_orders(&[]).await;
     let admin = &world.admin;
     let before = admin.get("$/orders").await;
@@ -120,7 +120,7 @@ async fn tags_join_the_upstreams_own_labels() {
 }
 
 #[tokio::test]
-async fn a_rebuilt_table_gets_its_column_tags_by_name() {
+async fn db_a_rebuilt_table_gets_its_column_tags_by_name() {
     let (world, _) = World::with_orders(&[]).await;
     let admin = &world.admin;
     world.run("object set main.sales icefront.rebuilds=keep").await.exits(0);

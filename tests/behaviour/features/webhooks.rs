@@ -26,7 +26,7 @@ async fn wait_for_error(client: &Client, saying: &str) {
 }
 
 #[tokio::test]
-async fn two_replicas_deliver_each_change_once_in_order_as_a_signed_cloud_event() {
+async fn db_two_replicas_deliver_each_change_once_in_order_as_a_signed_cloud_event() {
     let (world, receiver) = world_with_receiver(&[]).await;
     let _other = world.another_replica().await;
     let owner = world.principal("owner", &[("viewer", ORDERS)]).await;
@@ -56,7 +56,7 @@ async fn two_replicas_deliver_each_change_once_in_order_as_a_signed_cloud_event(
 }
 
 #[tokio::test]
-async fn a_receiver_that_fails_gets_everything_later_and_the_state_says_why() {
+async fn db_a_receiver_that_fails_gets_everything_later_and_the_state_says_why() {
     let (world, receiver) = world_with_receiver(&[("webhooks.timeout", "500ms")]).await;
     receiver.subscribe(&world.admin, "hook", json!({"on": ORDERS})).await;
     receiver.front.always(|_| true, Fault::StatusBefore(503));
@@ -88,7 +88,7 @@ async fn a_receiver_that_fails_gets_everything_later_and_the_state_says_why() {
 }
 
 #[tokio::test]
-async fn a_stalled_receiver_holds_up_no_commit_and_no_other_webhook_and_outlives_its_replica() {
+async fn db_a_stalled_receiver_holds_up_no_commit_and_no_other_webhook_and_outlives_its_replica() {
     let (mut world, receiver) =
         world_with_receiver(&[("webhooks.timeout", "3s"), ("index.timeout", "1s")]).await;
     let (stalled, gate) = (Receiver::new().await, Gate::default());
@@ -130,7 +130,7 @@ async fn an_address_must_be_allowed_when_it_is_set_and_when_it_is_used() {
 }
 
 #[tokio::test]
-async fn a_webhook_is_its_owners_and_waits_while_that_is_disabled() {
+async fn db_a_webhook_is_its_owners_and_waits_while_that_is_disabled() {
     let (world, receiver) = world_with_receiver(&[]).await;
     let (owner, other) =
         (world.principal("owner", &[("viewer", SALES)]).await, world.principal("other", &[]).await);
@@ -235,7 +235,7 @@ async fn a_webhook_that_needs_lapsed_groups_waits_for_the_next_token_and_loses_n
 }
 
 #[tokio::test]
-async fn a_webhook_from_before_tokens_were_followed_waits_for_its_users_next_one() {
+async fn db_a_webhook_from_before_tokens_were_followed_waits_for_its_users_next_one() {
     let (mut world, receiver) = world_with_group_grant().await;
     let now = now_ms() / 1000;
     receiver.subscribe(&user_until(&world, "ann", &["staff"], now..now + 600), "hook", json!({})).await;

@@ -136,7 +136,7 @@ async fn a_rename_whose_pin_fails_is_undone_or_else_named_exactly() {
 }
 
 #[tokio::test]
-async fn an_exported_mapping_brings_the_names_and_ids_back_to_a_lost_index() {
+async fn db_an_exported_mapping_brings_the_names_and_ids_back_to_a_lost_index() {
     let (mut world, _) = World::with_orders(&[]).await;
     world.admin.create("=SUM(A1), \"x\"").await;
     let (ids, exported) = (

@@ -5,7 +5,7 @@ use crate::support::world::ENV;
 use crate::support::*;
 
 #[tokio::test]
-async fn the_census_tells_wrong_from_could_not_tell() {
+async fn db_the_census_tells_wrong_from_could_not_tell() {
     let world = World::new().await;
     let mut direct = Vec::new();
     for name in ["a_gone", "b_drifted", "c_unsigned", "d_forged"] {

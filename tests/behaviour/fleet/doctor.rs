@@ -4,7 +4,7 @@ use crate::support::world::ENV;
 use crate::support::*;
 
 #[tokio::test]
-async fn doctor_sees_where_a_table_is_really_born() {
+async fn db_doctor_sees_where_a_table_is_really_born() {
     let mut world = World::new().await;
     assert_eq!(
         world.run("doctor --json").await.exits(0).finding_counts(),

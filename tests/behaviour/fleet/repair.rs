@@ -6,7 +6,7 @@ use crate::support::receiver::Receiver;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_repair_holds_commits_keeps_everything_and_can_be_undone() {
+async fn db_a_repair_holds_commits_keeps_everything_and_can_be_undone() {
     let (world, _) = World::with_orders(&[("commits.orphan_sort_orders", "warn")]).await;
     let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
     let by_note =
@@ -56,7 +56,7 @@ async fn a_repair_holds_commits_keeps_everything_and_can_be_undone() {
 }
 
 #[tokio::test]
-async fn a_repair_that_loses_its_answer_is_in_the_feed_and_at_webhooks_as_uncertain() {
+async fn db_a_repair_that_loses_its_answer_is_in_the_feed_and_at_webhooks_as_uncertain() {
     let receiver = Receiver::new().await;
     let allowed = format!("['{}']", receiver.front.base);
     let (world, created) = World::with_orders(&[("webhooks.allow", &allowed)]).await;

@@ -48,7 +48,7 @@ async fn a_new_workspace_gets_its_warehouse_from_the_template() {
 }
 
 #[tokio::test]
-async fn a_workspace_is_renamed_under_running_engines_and_dropped_only_when_empty() {
+async fn db_a_workspace_is_renamed_under_running_engines_and_dropped_only_when_empty() {
     let (world, _) = World::with_orders(&[]).await;
     let other = world.other_workspace("other").await;
     assert!(world.run("workspace rename acme OTHER").await.exits(1).errors.contains("already exists"));

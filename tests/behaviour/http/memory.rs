@@ -132,7 +132,7 @@ async fn many_tables(world: &mut World, count: usize) {
 }
 
 #[tokio::test]
-async fn a_long_relation_comes_in_pieces_and_is_whole() {
+async fn db_a_long_relation_comes_in_pieces_and_is_whole() {
     let (mut world, _) = World::with_orders(&[]).await;
     many_tables(&mut world, 1500).await;
     let plain = world.admin.get("@/information_schema/columns").await;

@@ -18,7 +18,7 @@ impl World {
 }
 
 #[tokio::test]
-async fn a_copy_that_is_served_beside_the_original_finds_out_and_changes_nothing() {
+async fn db_a_copy_that_is_served_beside_the_original_finds_out_and_changes_nothing() {
     let (world, created) = World::with_orders(&[("index.heartbeat", "2s")]).await;
     world.wait_until_journaled().await;
     // The copy has the last heartbeat, so only the next can show what it is.
@@ -39,7 +39,7 @@ async fn a_copy_that_is_served_beside_the_original_finds_out_and_changes_nothing
 }
 
 #[tokio::test]
-async fn a_copy_finishes_no_drop_and_no_purge_of_its_own() {
+async fn db_a_copy_finishes_no_drop_and_no_purge_of_its_own() {
     let (world, _) = World::with_orders(&[manifests::LOCAL]).await;
     let unregistered = world.admin.create("left").await["metadata-location"].take();
     world.admin.post("$/left/unregister", &json!({})).await.is(200);
@@ -64,7 +64,7 @@ async fn a_copy_finishes_no_drop_and_no_purge_of_its_own() {
 }
 
 #[tokio::test]
-async fn an_index_that_was_moved_goes_on_and_the_one_left_behind_does_not() {
+async fn db_an_index_that_was_moved_goes_on_and_the_one_left_behind_does_not() {
     let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     world.gateway.terminate();
     world.gateway.exit().await;

@@ -4,7 +4,7 @@ use crate::support::world::SHORT_TIMEOUTS;
 use crate::support::*;
 
 #[tokio::test]
-async fn with_the_index_down_reads_go_on_for_a_while_and_no_write_goes_upstream() {
+async fn db_with_the_index_down_reads_go_on_for_a_while_and_no_write_goes_upstream() {
     let settings = [SHORT_TIMEOUTS, &[("index.max_staleness", "12s"), ("index.timeout", "1s")]].concat();
     let (world, created) = World::with_orders(&settings).await;
     let (admin, landed) = (&world.admin, append(&created, 1));
@@ -43,7 +43,7 @@ async fn with_the_index_down_reads_go_on_for_a_while_and_no_write_goes_upstream(
 }
 
 #[tokio::test]
-async fn a_commit_that_landed_is_a_success_even_if_the_index_then_fails() {
+async fn db_a_commit_that_landed_is_a_success_even_if_the_index_then_fails() {
     let (world, _) = World::with_orders(&[]).await;
     world.index.block_writes("dataset_transactions").await;
     world.admin.post("$/orders", &set_property("leaves", "no evidence")).await.is(200);
@@ -56,7 +56,7 @@ async fn a_commit_that_landed_is_a_success_even_if_the_index_then_fails() {
 /// The gateway may write no file past its first byte, and then may again. PostgreSQL is told to say the same.
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn on_a_full_disk_a_write_surely_fails_and_the_replica_is_not_ready() {
+async fn db_on_a_full_disk_a_write_surely_fails_and_the_replica_is_not_ready() {
     let (mut world, created) = World::with_orders(&[]).await;
     let landed = append(&created, 1);
     let next = append(&world.admin.post("$/orders", &landed).await.is(200), 2);

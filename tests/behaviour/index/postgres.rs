@@ -18,7 +18,7 @@ async fn world_after(statements: &str) -> World {
 
 #[tokio::test]
 #[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
-async fn a_new_index_has_a_schema_of_its_own_beside_another_programs_migrations() {
+async fn db_a_new_index_has_a_schema_of_its_own_beside_another_programs_migrations() {
     let theirs = "CREATE TABLE public._sqlx_migrations AS SELECT 20240101::bigint AS version; CREATE TABLE public.datasets (id TEXT)";
     let world = world_after(theirs).await;
     let name = r"$1'; DROP TABLE datasets; --\";
@@ -30,7 +30,7 @@ async fn a_new_index_has_a_schema_of_its_own_beside_another_programs_migrations(
 
 #[tokio::test]
 #[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
-async fn an_index_in_public_opens_there_and_doctor_names_the_roles_that_can_read_it() {
+async fn db_an_index_in_public_opens_there_and_doctor_names_the_roles_that_can_read_it() {
     let role = format!("anon_{}", uuid::Uuid::new_v4().simple());
     // As on Supabase.
     let mut world = world_after(&format!(
@@ -64,7 +64,7 @@ async fn an_index_in_public_opens_there_and_doctor_names_the_roles_that_can_read
 
 #[tokio::test]
 #[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
-async fn a_search_path_in_the_url_chooses_a_new_indexs_schema() {
+async fn db_a_search_path_in_the_url_chooses_a_new_indexs_schema() {
     let mut world = world_after(r#"CREATE SCHEMA "Blue""#).await;
     let database = world.index.url.rsplit('/').next().unwrap();
     let server = std::env::var("ICEFRONT_TEST_POSTGRES").unwrap();
@@ -79,7 +79,7 @@ async fn a_search_path_in_the_url_chooses_a_new_indexs_schema() {
 
 #[tokio::test]
 #[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
-async fn a_setting_chooses_the_schema_and_makes_it() {
+async fn db_a_setting_chooses_the_schema_and_makes_it() {
     let mut world = world_after("SELECT 1").await;
     world.settings.push(("index.schema".into(), "Green \"lake\"".into()));
     world.run("workspace create other").await.exits(0);
@@ -92,7 +92,7 @@ async fn a_setting_chooses_the_schema_and_makes_it() {
 
 #[tokio::test]
 #[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
-async fn no_secret_is_in_the_text_of_a_statement() {
+async fn db_no_secret_is_in_the_text_of_a_statement() {
     let mut world = world_after("CREATE TABLE public.statements (text TEXT)").await;
     let note = "CREATE FUNCTION public.note() RETURNS trigger LANGUAGE plpgsql AS \
                 'BEGIN INSERT INTO public.statements VALUES (current_query()); RETURN NULL; END'";

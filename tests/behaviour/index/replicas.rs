@@ -6,7 +6,7 @@ use crate::support::world::RARE_POLLS;
 use crate::support::*;
 
 #[tokio::test]
-async fn what_one_replica_makes_is_on_all_at_once() {
+async fn db_what_one_replica_makes_is_on_all_at_once() {
     let world = World::with(RARE_POLLS).await;
     let other = world.another_replica().await;
     let user = world.principal("user", &[]).await.at(&other.base);
@@ -27,7 +27,7 @@ async fn what_one_replica_makes_is_on_all_at_once() {
 }
 
 #[tokio::test]
-async fn a_revocation_holds_on_another_replica_within_a_second() {
+async fn db_a_revocation_holds_on_another_replica_within_a_second() {
     let (world, _) = World::with_orders(&[]).await;
     let other = world.another_replica().await;
     let (reader, job) = (
@@ -45,7 +45,7 @@ async fn a_revocation_holds_on_another_replica_within_a_second() {
 }
 
 #[tokio::test]
-async fn of_twenty_racing_creates_one_wins_and_nothing_is_left_over() {
+async fn db_of_twenty_racing_creates_one_wins_and_nothing_is_left_over() {
     let world = World::new().await;
     let other = world.another_replica().await;
     let clients = [world.admin.clone(), world.admin.at(&other.base)];
@@ -67,7 +67,7 @@ async fn of_twenty_racing_creates_one_wins_and_nothing_is_left_over() {
 }
 
 #[tokio::test]
-async fn a_replica_that_the_log_of_changes_has_left_behind_loads_everything_again() {
+async fn db_a_replica_that_the_log_of_changes_has_left_behind_loads_everything_again() {
     let (world, _) = World::with_orders(RARE_POLLS).await;
     let other = world.another_replica().await;
     world.admin.at(&other.base).load("orders").await;
@@ -79,7 +79,7 @@ async fn a_replica_that_the_log_of_changes_has_left_behind_loads_everything_agai
 
 #[tokio::test]
 #[ignore = "needs ICEFRONT_TEST_POSTGRES, since only a server can take a lock from a process; .ci/run runs it"]
-async fn a_replica_that_freezes_with_the_lock_does_not_hold_up_a_revoke() {
+async fn db_a_replica_that_freezes_with_the_lock_does_not_hold_up_a_revoke() {
     let world = World::new().await;
     let editor = world.principal("editor", &[("editor", SALES)]).await;
     let frozen = world.another_replica().await;

@@ -10,7 +10,7 @@ async fn wait_for_status(client: &Client, status: u16) {
 }
 
 #[tokio::test]
-async fn one_command_gives_a_restored_index_todays_names_grants_and_principals() {
+async fn db_one_command_gives_a_restored_index_todays_names_grants_and_principals() {
     let mut world = World::with(QUICK_HEARTBEAT).await;
     world.run("object set main.sales icefront.rebuilds=keep").await.exits(0);
     run_dbt(&world.admin, "day1", 1).await;
@@ -67,7 +67,7 @@ async fn one_command_gives_a_restored_index_todays_names_grants_and_principals()
 }
 
 #[tokio::test]
-async fn an_undo_does_not_take_a_restored_ledger_for_the_whole_story() {
+async fn db_an_undo_does_not_take_a_restored_ledger_for_the_whole_story() {
     let mut world = World::with(QUICK_HEARTBEAT).await;
     run_dbt(&world.admin, "before", 1).await;
     world.index.back_up().await;
@@ -89,7 +89,7 @@ async fn an_undo_does_not_take_a_restored_ledger_for_the_whole_story() {
 }
 
 #[tokio::test]
-async fn a_recovery_that_would_lose_a_change_waits_for_the_operator_to_accept_that() {
+async fn db_a_recovery_that_would_lose_a_change_waits_for_the_operator_to_accept_that() {
     let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     world.index.back_up().await;
     world.admin.create("later").await;
@@ -118,7 +118,7 @@ async fn a_recovery_that_would_lose_a_change_waits_for_the_operator_to_accept_th
 }
 
 #[tokio::test]
-async fn what_one_recovery_discarded_stays_away_in_the_next() {
+async fn db_what_one_recovery_discarded_stays_away_in_the_next() {
     let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     world.index.back_up().await;
     let intruder = world.principal("intruder", &[("viewer", SALES)]).await;
@@ -133,7 +133,7 @@ async fn what_one_recovery_discarded_stays_away_in_the_next() {
 }
 
 #[tokio::test]
-async fn running_replicas_put_back_a_revoke_that_the_index_lost() {
+async fn db_running_replicas_put_back_a_revoke_that_the_index_lost() {
     // With the journal, and with only what the replicas remember.
     for journal_fault in [None, Some(Fault::LoseBefore)] {
         let (world, _) = World::with_orders(&[]).await;
@@ -169,7 +169,7 @@ async fn running_replicas_put_back_a_revoke_that_the_index_lost() {
 }
 
 #[tokio::test]
-async fn a_replica_that_cannot_put_a_loss_back_has_all_refuse_until_it_is_accepted() {
+async fn db_a_replica_that_cannot_put_a_loss_back_has_all_refuse_until_it_is_accepted() {
     let (mut world, _) = World::with_orders(QUICK_HEARTBEAT).await;
     let editor = world.principal("editor", &[("editor", SALES)]).await;
     world.wait_until_journaled().await;
@@ -192,7 +192,7 @@ async fn a_replica_that_cannot_put_a_loss_back_has_all_refuse_until_it_is_accept
 }
 
 #[tokio::test]
-async fn a_replica_notices_even_when_the_same_version_numbers_are_used_again() {
+async fn db_a_replica_notices_even_when_the_same_version_numbers_are_used_again() {
     let (world, created) = World::with_orders(&[RARE_POLLS, &[("index.heartbeat", "15s")]].concat()).await;
     let editor = world.principal("editor", &[("editor", SALES)]).await;
     world.wait_until_journaled().await;
@@ -217,7 +217,7 @@ async fn a_replica_notices_even_when_the_same_version_numbers_are_used_again() {
 }
 
 #[tokio::test]
-async fn a_backup_does_not_drop_a_table_that_was_brought_back_since() {
+async fn db_a_backup_does_not_drop_a_table_that_was_brought_back_since() {
     let mut world =
         World::with(&[("retention.undrop", "1s"), ("reconciler.interval", "10min"), QUICK_HEARTBEAT[0]])
             .await;

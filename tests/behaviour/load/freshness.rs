@@ -29,7 +29,7 @@ async fn cached(world: &World, client: &Client) -> Value {
 }
 
 #[tokio::test]
-async fn the_index_confirms_a_load_and_shows_every_replicas_commit_at_once() {
+async fn db_the_index_confirms_a_load_and_shows_every_replicas_commit_at_once() {
     let (world, _) = World::with_orders(BY_INDEX).await;
     let other = world.another_replica().await;
     let (here, there) = (&world.admin, &world.admin.at(&other.base));
@@ -64,7 +64,7 @@ async fn a_commits_answer_fills_the_cache_and_the_commit_is_its_only_request() {
 }
 
 #[tokio::test]
-async fn an_answer_that_another_commit_has_overtaken_confirms_nothing() {
+async fn db_an_answer_that_another_commit_has_overtaken_confirms_nothing() {
     let (world, _) = World::with_orders(BY_INDEX).await;
     let other = world.another_replica().await;
     let there = world.admin.at(&other.base);
@@ -102,7 +102,7 @@ async fn an_answer_that_another_commit_has_overtaken_confirms_nothing() {
 }
 
 #[tokio::test]
-async fn a_table_with_an_unsettled_commit_is_asked_upstream() {
+async fn db_a_table_with_an_unsettled_commit_is_asked_upstream() {
     let (world, _) = World::with_orders(&[BY_INDEX, SHORT_TIMEOUTS].concat()).await;
     let other = world.another_replica().await;
     let commit = append(&cached(&world, &world.admin).await, 1);
@@ -121,7 +121,7 @@ async fn a_table_with_an_unsettled_commit_is_asked_upstream() {
 }
 
 #[tokio::test]
-async fn intents_that_share_a_write_each_keep_their_own_outcome() {
+async fn db_intents_that_share_a_write_each_keep_their_own_outcome() {
     let world = World::with(BY_INDEX).await;
     let mut commits = Vec::new();
     for id in 0..12 {
@@ -140,7 +140,7 @@ async fn intents_that_share_a_write_each_keep_their_own_outcome() {
 }
 
 #[tokio::test]
-async fn register_and_repair_count_as_commits() {
+async fn db_register_and_repair_count_as_commits() {
     // This replica would not hear of either from its snapshot.
     let (world, created) = World::with_orders(
         &[BY_INDEX, &[("index.poll_interval", "50s"), ("reconciler.interval", "1h")]].concat(),
@@ -161,7 +161,7 @@ async fn register_and_repair_count_as_commits() {
 }
 
 #[tokio::test]
-async fn a_name_that_another_replica_gave_to_a_new_table_shows_that_table_at_once() {
+async fn db_a_name_that_another_replica_gave_to_a_new_table_shows_that_table_at_once() {
     for freshness in ["index", "upstream"] {
         let settings =
             [("index.poll_interval", "50s"), ("reconciler.interval", "1h"), ("cache.freshness", freshness)];
@@ -198,7 +198,7 @@ async fn a_commit_that_went_round_the_gateway_shows_after_the_recheck_and_is_rep
 }
 
 #[tokio::test]
-async fn without_the_index_the_upstream_is_asked() {
+async fn db_without_the_index_the_upstream_is_asked() {
     let (world, _) = World::with_orders(BY_INDEX).await;
     cached(&world, &world.admin).await;
     world.index.set_down(true).await;

@@ -118,7 +118,7 @@ async fn login(world: &World, recording: &Recording, name: &str) -> Client {
 }
 
 #[tokio::test]
-async fn every_dataset_comes_to_its_right_end_in_the_index_and_upstream() {
+async fn db_every_dataset_comes_to_its_right_end_in_the_index_and_upstream() {
     for release in RELEASES {
         let release_data = StoredByRelease::by(release, DOWNTIME).await;
         let catalog = release::read(&release_data.dir.path().join("upstream/catalog.json"));
@@ -155,7 +155,7 @@ async fn every_dataset_comes_to_its_right_end_in_the_index_and_upstream() {
 }
 
 #[tokio::test]
-async fn a_table_has_the_snapshots_of_what_landed_and_of_nothing_else() {
+async fn db_a_table_has_the_snapshots_of_what_landed_and_of_nothing_else() {
     for release in RELEASES {
         let (world, _) = upgraded(release).await;
         // Each replacement was by the table's first metadata file, from before its snapshot.
@@ -174,7 +174,7 @@ async fn a_table_has_the_snapshots_of_what_landed_and_of_nothing_else() {
 }
 
 #[tokio::test]
-async fn a_purge_takes_the_files_and_no_other_end_does() {
+async fn db_a_purge_takes_the_files_and_no_other_end_does() {
     for release in RELEASES {
         let release_data = StoredByRelease::by(release, DOWNTIME).await;
         let mut folders = Vec::new();
@@ -192,7 +192,7 @@ async fn a_purge_takes_the_files_and_no_other_end_does() {
 }
 
 #[tokio::test]
-async fn a_dropped_table_can_be_undropped_under_its_name_with_its_grants() {
+async fn db_a_dropped_table_can_be_undropped_under_its_name_with_its_grants() {
     for release in RELEASES {
         let (world, recording) = upgraded(release).await;
         let dropped = world.admin.get("@/dropped").await.is(200)["dropped"].take();
@@ -208,7 +208,7 @@ async fn a_dropped_table_can_be_undropped_under_its_name_with_its_grants() {
 }
 
 #[tokio::test]
-async fn a_stage_can_still_be_committed() {
+async fn db_a_stage_can_still_be_committed() {
     for release in RELEASES {
         let (world, recording) = upgraded(release).await;
         for name in ["staged", "declared_staged"] {
@@ -224,7 +224,7 @@ async fn a_stage_can_still_be_committed() {
 }
 
 #[tokio::test]
-async fn an_open_operation_goes_on_stamping_and_keeps_its_rules() {
+async fn db_an_open_operation_goes_on_stamping_and_keeps_its_rules() {
     for release in RELEASES {
         let (world, recording) = upgraded(release).await;
         let spark = login(&world, &recording, "spark").await;
@@ -252,7 +252,7 @@ async fn an_open_operation_goes_on_stamping_and_keeps_its_rules() {
 }
 
 #[tokio::test]
-async fn the_ledger_settles_each_commit_by_what_the_upstream_has() {
+async fn db_the_ledger_settles_each_commit_by_what_the_upstream_has() {
     for release in RELEASES {
         let release_data = StoredByRelease::by(release, DOWNTIME).await;
         let mut ends = Vec::new();
@@ -282,7 +282,7 @@ async fn the_ledger_settles_each_commit_by_what_the_upstream_has() {
 }
 
 #[tokio::test]
-async fn a_request_that_the_release_took_is_known_when_it_comes_again() {
+async fn db_a_request_that_the_release_took_is_known_when_it_comes_again() {
     for release in RELEASES {
         let (world, Recording { notes, .. }) = upgraded(release).await;
         world.admin.post("$/commit_landed", &notes["commit_landed"]).await.is(200);
@@ -294,7 +294,7 @@ async fn a_request_that_the_release_took_is_known_when_it_comes_again() {
 }
 
 #[tokio::test]
-async fn what_is_not_due_yet_is_left_alone() {
+async fn db_what_is_not_due_yet_is_left_alone() {
     for release in RELEASES {
         let (world, _) = StoredByRelease::by(release, Duration::ZERO).await.open().await;
         // The upstream's having it shows at once that this create landed, so the reconciler has been round.
@@ -308,7 +308,7 @@ async fn what_is_not_due_yet_is_left_alone() {
 }
 
 #[tokio::test]
-async fn stages_tombstones_leases_and_undrops_end_in_their_time() {
+async fn db_stages_tombstones_leases_and_undrops_end_in_their_time() {
     for release in RELEASES {
         let (world, recording) =
             StoredByRelease::by(release, Duration::from_hours(8 * 24)).await.open().await;
@@ -325,7 +325,7 @@ async fn stages_tombstones_leases_and_undrops_end_in_their_time() {
 }
 
 #[tokio::test]
-async fn secrets_and_tokens_still_log_in_with_the_grants_that_they_had() {
+async fn db_secrets_and_tokens_still_log_in_with_the_grants_that_they_had() {
     for release in RELEASES {
         let (world, recording) = upgraded(release).await;
         for (secret, name) in [("ann", "ann"), ("ann_before", "ann"), ("spark", "spark")] {
@@ -369,7 +369,7 @@ async fn assert_answers_alike(recording: &Recording, clients: &[Client]) {
 }
 
 #[tokio::test]
-async fn everything_else_reads_as_the_release_read_it() {
+async fn db_everything_else_reads_as_the_release_read_it() {
     for release in RELEASES {
         let (world, recording) = upgraded(release).await;
         let partner = login(&world, &recording, "partner").await.mounting("partner/main").await;
@@ -400,7 +400,7 @@ async fn dev_keeps_the_credentials_and_the_table_of_its_folder() {
 }
 
 #[tokio::test]
-async fn whoever_owned_a_workspace_keeps_its_rights_as_grants_that_can_be_revoked() {
+async fn db_whoever_owned_a_workspace_keeps_its_rights_as_grants_that_can_be_revoked() {
     let release_data = StoredByRelease::by("543ffb5", DOWNTIME).await;
     let other =
         "SELECT MIN(p.id) FROM principals p WHERE p.workspace_id = workspaces.id AND p.name <> 'admin'";
@@ -427,7 +427,7 @@ async fn whoever_owned_a_workspace_keeps_its_rights_as_grants_that_can_be_revoke
 
 /// Each statement is one that a replica of either release runs before it changes anything, or to stay current.
 #[tokio::test]
-async fn a_replica_of_an_earlier_release_can_neither_write_nor_poll_a_migrated_index() {
+async fn db_a_replica_of_an_earlier_release_can_neither_write_nor_poll_a_migrated_index() {
     let statements = [
         "UPDATE index_state SET version = version + 1",
         "SELECT 1 WHERE -1 < 0 OR (SELECT version FROM index_state) = -1",
@@ -444,7 +444,7 @@ async fn a_replica_of_an_earlier_release_can_neither_write_nor_poll_a_migrated_i
 }
 
 #[tokio::test]
-async fn a_rebuild_from_before_the_upgrade_can_be_undone() {
+async fn db_a_rebuild_from_before_the_upgrade_can_be_undone() {
     let (world, recording) = upgraded("004371b").await;
     let admin = login(&world, &recording, "team").await.mounting("team/main").await;
     let analyst = admin.logged_in(recording.notes["logins"]["analyst"].clone()).await;

@@ -5,7 +5,7 @@ use crate::support::volumes::{KEYS, MEDIA};
 use crate::support::*;
 
 #[tokio::test]
-async fn a_volume_is_in_the_tree_and_in_no_table_listing() {
+async fn db_a_volume_is_in_the_tree_and_in_no_table_listing() {
     let (mut world, _) = World::with_orders(&[]).await;
     world.admin.volume("Media", "s3://files/media").await.is(201);
     let user = world.principal("user", &[("viewer", MEDIA)]).await;

@@ -4,7 +4,7 @@ use crate::support::grants::wait_until;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_grant_ends_on_every_replica_with_no_one_acting() {
+async fn db_a_grant_ends_on_every_replica_with_no_one_acting() {
     let (mut world, _) = World::with_orders(&[("reconciler.interval", "1h")]).await;
     let guest = world.principal("guest", &[]).await.mounting("acme").await;
     let second = world.another_replica().await;

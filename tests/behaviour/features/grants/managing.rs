@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[tokio::test]
-async fn a_grant_knows_who_first_gave_it_and_can_be_sent_back_as_listed() {
+async fn db_a_grant_knows_who_first_gave_it_and_can_be_sent_back_as_listed() {
     let world = World::new().await;
     let boss = world.principal("boss", &[("admin", SALES)]).await;
     world.principal("user", &[]).await;

@@ -60,7 +60,7 @@ async fn what_a_temporary_manager_gives_ends_with_its_manage() {
 }
 
 #[tokio::test]
-async fn a_membership_keeps_its_end_until_a_lasting_manager_adds_it_again() {
+async fn db_a_membership_keeps_its_end_until_a_lasting_manager_adds_it_again() {
     let (mut world, _) = World::with_orders(&[]).await;
     let end = now_ms() + 3_600_000;
     let temp = principal_until(&world, "admin", &[], end).await;

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[tokio::test]
-async fn containers_are_made_renamed_and_dropped_without_the_upstream() {
+async fn db_containers_are_made_renamed_and_dropped_without_the_upstream() {
     let (world, _) = World::with_orders(&[]).await;
     let user = world.principal("user", &[]).await;
     for line in [

@@ -35,7 +35,7 @@ async fn close(opener: &Client, id: &str) -> Value {
 }
 
 #[tokio::test]
-async fn each_snapshot_gets_the_operation_and_the_name_of_its_opener() {
+async fn db_each_snapshot_gets_the_operation_and_the_name_of_its_opener() {
     let Fixture { world, spark, ann, bob } = fixture(&[]).await;
     let refusal = "changes only the targets of an open operation";
     let commit = append(&ann.load("orders").await, 9);
@@ -100,7 +100,7 @@ async fn an_operation_that_could_mislead_cannot_be_opened() {
 }
 
 #[tokio::test]
-async fn under_once_a_rerun_adds_nothing_and_a_rejection_does_not_count() {
+async fn db_under_once_a_rerun_adds_nothing_and_a_rejection_does_not_count() {
     let Fixture { world, spark, ann, .. } = fixture(&[]).await;
     let stale = ann.load("orders").await;
     ann.append("orders", 1).await.is(200);
@@ -132,7 +132,7 @@ async fn a_table_made_under_an_operation_is_the_openers_and_the_executors_until_
 }
 
 #[tokio::test]
-async fn an_expired_operation_refuses_commits_and_holds_its_targets_through_its_quarantine() {
+async fn db_an_expired_operation_refuses_commits_and_holds_its_targets_through_its_quarantine() {
     let Fixture { spark, ann, bob, mut world } = fixture(&[]).await;
     open(&ann, "slow", json!({})).await.is(201);
     ann.post("@/operations/slow/renew", &json!({"lease_seconds": 1})).await.is(200);

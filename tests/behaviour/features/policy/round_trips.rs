@@ -5,7 +5,7 @@ use crate::support::issuer::world_with_issuer;
 use crate::support::*;
 
 #[tokio::test]
-async fn groups_tags_and_ends_round_trip_through_a_policy_file() {
+async fn db_groups_tags_and_ends_round_trip_through_a_policy_file() {
     let world = world_with_issuer(&[]).await;
     world.principal("etl", &[]).await;
     let file = "\u{feff}[[grant]]\r\non = 'main.sales'\r\nprivilege = 'viewer'\r\nprincipal = 'group:team'\r\n\
@@ -73,7 +73,7 @@ async fn an_export_keeps_a_group_disabled_and_applies_after_a_rules_column_is_dr
 }
 
 #[tokio::test]
-async fn rules_round_trip_through_policy_files() {
+async fn db_rules_round_trip_through_policy_files() {
     let (mut world, _) = World::with_orders(&[]).await;
     world.principal("publisher", &[]).await;
     world

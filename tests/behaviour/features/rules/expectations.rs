@@ -39,7 +39,7 @@ async fn a_bad_expectation_is_refused_with_its_cause() {
 }
 
 #[tokio::test]
-async fn each_result_is_in_the_ledger_and_a_warning_counts_once() {
+async fn db_each_result_is_in_the_ledger_and_a_warning_counts_once() {
     let (world, _) = World::with_orders(&[LOCAL]).await;
     let admin = &world.admin;
     expect(admin, "notes", json!({"check": "not-null", "column": "NOTE"})).await.is(204);

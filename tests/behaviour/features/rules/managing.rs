@@ -101,7 +101,7 @@ async fn under_an_operation_the_openers_exception_counts_and_not_the_engines() {
 }
 
 #[tokio::test]
-async fn a_breach_is_in_the_audit_and_the_metrics_whether_it_is_refused_or_warned_of() {
+async fn db_a_breach_is_in_the_audit_and_the_metrics_whether_it_is_refused_or_warned_of() {
     let world = world_with_rule("append-only", json!({"mode": "warn"})).await;
     world.assert_accepted(set_ref("branch", "main", 2)).await;
     world.admin.write("orders", 4, "main", "delete").await.is(200);

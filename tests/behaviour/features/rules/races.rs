@@ -6,7 +6,7 @@ use crate::support::world::RARE_POLLS;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_rule_binds_at_once_on_a_replica_that_has_not_heard_of_it() {
+async fn db_a_rule_binds_at_once_on_a_replica_that_has_not_heard_of_it() {
     let (world, created) = World::with_orders(RARE_POLLS).await;
     let other = world.another_replica().await;
     world.admin.rule("protected-ref", SALES, json!({})).await;
@@ -14,7 +14,7 @@ async fn a_rule_binds_at_once_on_a_replica_that_has_not_heard_of_it() {
 }
 
 #[tokio::test]
-async fn setting_a_rule_waits_for_a_commit_on_its_way_and_stops_one_that_is_queued() {
+async fn db_setting_a_rule_waits_for_a_commit_on_its_way_and_stops_one_that_is_queued() {
     let (world, _) = World::with_orders(RARE_POLLS).await;
     let (other, gate) = (world.another_replica().await, Gate::default());
     let writer = world.admin.at(&other.base);
@@ -50,7 +50,7 @@ async fn setting_a_rule_waits_for_a_commit_on_its_way_and_stops_one_that_is_queu
 }
 
 #[tokio::test]
-async fn setting_a_rule_is_no_success_while_an_earlier_commit_may_land() {
+async fn db_setting_a_rule_is_no_success_while_an_earlier_commit_may_land() {
     let (world, created) = World::with_orders(&[("commits.wait", "1s"), ("upstream.timeout", "20s")]).await;
     let gate = Gate::default();
     world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
@@ -82,7 +82,7 @@ async fn setting_a_rule_is_no_success_while_an_earlier_commit_may_land() {
 }
 
 #[tokio::test]
-async fn a_commit_that_is_overdue_may_still_land_after_a_rule() {
+async fn db_a_commit_that_is_overdue_may_still_land_after_a_rule() {
     let (world, created) = World::with_orders(&[("commits.wait", "1s"), ("upstream.timeout", "1s")]).await;
     let gate = Gate::default();
     world.upstream_proxy.always(ProxiedRequest::is_commit, Fault::LoseBefore);
@@ -99,7 +99,7 @@ async fn a_commit_that_is_overdue_may_still_land_after_a_rule() {
 }
 
 #[tokio::test]
-async fn nothing_lands_between_the_load_that_a_rule_goes_by_and_its_commit() {
+async fn db_nothing_lands_between_the_load_that_a_rule_goes_by_and_its_commit() {
     let world = world_with_rule("append-only", json!({})).await;
     let (other, gate) = (world.another_replica().await, Gate::default());
     world.admin.write("orders", 4, "audit", "append").await.is(200);

@@ -36,7 +36,7 @@ async fn heads(client: &Client) -> [Option<i64>; 3] {
 }
 
 #[tokio::test]
-async fn a_job_goes_back_in_one_transaction_and_that_undo_can_be_undone() {
+async fn db_a_job_goes_back_in_one_transaction_and_that_undo_can_be_undone() {
     let world = after_a_job(&[]).await;
     let (admin, cursor) = (&world.admin, world.admin.changes("now").await.1);
     let plan = undo(admin, "job", json!({"dry_run": true})).await.is(200);
@@ -134,7 +134,7 @@ async fn what_cannot_be_taken_back_is_named_before_anything_changes() {
 }
 
 #[tokio::test]
-async fn tags_and_branches_go_back_too() {
+async fn db_tags_and_branches_go_back_too() {
     let (world, _) = World::with_orders(&[]).await;
     let (admin, job) = (&world.admin, world.admin.labelled("job"));
     admin.append("orders", 1).await.is(200);
@@ -241,7 +241,7 @@ async fn an_open_operations_undo_has_an_id_of_its_own() {
 }
 
 #[tokio::test]
-async fn a_commit_that_required_nothing_goes_back_to_what_it_displaced() {
+async fn db_a_commit_that_required_nothing_goes_back_to_what_it_displaced() {
     let (world, _) = World::with_orders(&[]).await;
     let admin = &world.admin;
     admin.append("orders", 1).await.is(200);

@@ -36,7 +36,7 @@ fn both_at(snapshot: i64) -> Vec<(String, Option<i64>)> {
 }
 
 #[tokio::test]
-async fn undoing_a_dbt_run_brings_back_the_tables_that_it_replaced_with_all_that_they_had() {
+async fn db_undoing_a_dbt_run_brings_back_the_tables_that_it_replaced_with_all_that_they_had() {
     let Team { world, builder, reader } = after_day_one().await;
     let admin = &world.admin;
     let leaver = world.principal("leaver", &[("viewer", ORDERS)]).await;
@@ -88,7 +88,7 @@ async fn undoing_a_dbt_run_brings_back_the_tables_that_it_replaced_with_all_that
 }
 
 #[tokio::test]
-async fn a_revoke_reaches_the_dropped_tables_that_had_the_name_so_no_undo_brings_the_grant_back() {
+async fn db_a_revoke_reaches_the_dropped_tables_that_had_the_name_so_no_undo_brings_the_grant_back() {
     let world = World::new().await;
     let admin = &world.admin;
     run_dbt(admin, "day1", 1).await;
@@ -205,7 +205,7 @@ async fn names_go_back_only_for_a_caller_who_could_move_them_and_within_the_rule
 }
 
 #[tokio::test]
-async fn a_create_that_the_reconciler_finished_still_belongs_to_its_run() {
+async fn db_a_create_that_the_reconciler_finished_still_belongs_to_its_run() {
     let (mut world, gate) = (World::with(SHORT_TIMEOUTS).await, Gate::default());
     world.admin.create("other").await;
     world.upstream_proxy.once(ProxiedRequest::is_create, Fault::HoldAfter(gate.clone()));
