@@ -248,7 +248,7 @@ async fn db_a_webhook_from_before_tokens_were_followed_waits_for_its_users_next_
     world.index.execute("ALTER TABLE principals DROP COLUMN member_ends").await;
     world
         .index
-        .execute(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/index/migrations/0011_access.sql")))
+        .execute(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/crates/index/src/migrations/0011_access.sql")))
         .await;
     world.restart(&[]).await;
 
