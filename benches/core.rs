@@ -15,7 +15,7 @@ use icefront_core::principals::Caller;
 use icefront_core::protocol::commit::{self, Shape};
 use icefront_core::protocol::json::Body;
 use icefront_core::protocol::splice::Splice;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_core::time::Millis;
 use serde_json::json;
 
@@ -72,7 +72,7 @@ fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
             created_at: Millis::now(),
         });
         middle = middle.or(Some(dataset.clone()).filter(|_| n == count / 2));
-        snapshot.apply(Change::Dataset(dataset));
+        snapshot.apply(RecordWrite::Dataset(dataset));
         if n % 10 == 0 {
             snapshot.apply(Grant::new(id, caller.id, "viewer").into());
         }
@@ -90,7 +90,7 @@ fn snapshots(criterion: &mut Criterion) {
             bencher.iter(|| predicate::held(&snapshot, black_box(&caller), (&dataset).into()));
         });
         let renamed =
-            Change::from(Dataset { name: Name::new("renamed").unwrap(), ..Dataset::clone(&dataset) });
+            RecordWrite::from(Dataset { name: Name::new("renamed").unwrap(), ..Dataset::clone(&dataset) });
         criterion.bench_function(&format!("apply_a_rename/{count}"), |bencher| {
             bencher.iter(|| {
                 let mut next = snapshot.clone();

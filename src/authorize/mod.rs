@@ -23,7 +23,7 @@ use icefront_core::catalog::Object;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::Actor;
 use icefront_core::operations::OperationId;
-use icefront_core::snapshot::{Change, IndexSnapshot, Version};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot, Version};
 use icefront_core::time::Millis;
 use icefront_index::{Index, Snapshots};
 use icefront_runtime::config::{self, Config};
@@ -40,7 +40,7 @@ pub use self::viewpoint::Viewpoint;
 pub const REPLAY_WINDOW: Duration = Duration::from_mins(30);
 
 /// What to store, and what the request goes on with.
-pub type Plan<T> = (Vec<Change>, T);
+pub type Plan<T> = (Vec<RecordWrite>, T);
 
 pub enum Once<T> {
     Done(T),
@@ -289,7 +289,7 @@ impl Authorizer {
             return Err(ErrorKind::Unavailable.with("A request with this Idempotency-Key is under way"));
         }
         // What is yet to be done upstream may still fail, and then the replica may not live to say so.
-        let effect = if changes.iter().any(Change::awaits_upstream) { Effect::Unknown } else { Effect::Done };
+        let effect = if changes.iter().any(RecordWrite::awaits_upstream) { Effect::Unknown } else { Effect::Done };
         write.keep_events(&call.events_to_store(effect)).await?;
         write.commit(changes).await?;
         Ok(value)

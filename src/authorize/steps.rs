@@ -10,7 +10,7 @@ use icefront_core::catalog::{Dataset, Kind, Transition};
 use icefront_core::error::Result;
 use icefront_core::grants::{Grant, roles};
 use icefront_core::ledger::LedgerEntry;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 
 use super::call::{Call, Fingerprint};
 use super::system::permit_without_caller;
@@ -31,8 +31,8 @@ impl RecordedCommit {
 }
 
 /// A create may be finished by the reconciler, long after its own request's events.
-fn events_of_succession(before: &IndexSnapshot, created: &Dataset, changes: &[Change]) -> Vec<AccessEvent> {
-    let succeeds = changes.iter().any(|change| matches!(change, Change::Succession(_)));
+fn events_of_succession(before: &IndexSnapshot, created: &Dataset, changes: &[RecordWrite]) -> Vec<AccessEvent> {
+    let succeeds = changes.iter().any(|change| matches!(change, RecordWrite::Succession(_)));
     let Some(creator) = before.principal(created.owner).filter(|_| succeeds) else { return Vec::new() };
     let events = trail::operator_events("rebuild", before.alterations(changes));
     events.into_iter().map(|event| AccessEvent { principal: creator.name.to_string(), ..event }).collect()

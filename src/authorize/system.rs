@@ -12,7 +12,7 @@ use icefront_core::catalog::{Dataset, Object};
 use icefront_core::error::Result;
 use icefront_core::feed::{Actor, ChangeType, FeedEntry};
 use icefront_core::principals::Caller;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_index::{Snapshots, Write};
 
 use super::steps::RecordedCommit;
@@ -73,7 +73,7 @@ impl System {
     }
 
     /// Stores changes as the operator's, with the events of this `action`.
-    pub async fn commit(mut write: Write<'_>, action: &str, changes: Vec<Change>) -> Result<()> {
+    pub async fn commit(mut write: Write<'_>, action: &str, changes: Vec<RecordWrite>) -> Result<()> {
         write.keep_events(&trail::operator_events(action, write.snapshot.alterations(&changes))).await?;
         write.author = Some(trail::OPERATOR.into());
         write.actor = Some(operator());

@@ -10,7 +10,7 @@ use icefront_core::error::Result;
 use icefront_core::feed::Webhook;
 use icefront_core::operations::Operation;
 use icefront_core::principals::{Caller, Identity, User};
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 
 use super::call::Call;
 use super::system::System;
@@ -42,7 +42,7 @@ impl System {
 }
 
 /// The webhooks and operations whose users these tokens say something new of.
-fn changes_for(snapshot: &IndexSnapshot, users: &[Arc<User>]) -> Vec<Change> {
+fn changes_for(snapshot: &IndexSnapshot, users: &[Arc<User>]) -> Vec<RecordWrite> {
     let mut by_name = HashMap::<&str, Vec<&User>>::new();
     for user in users {
         by_name.entry(&user.name).or_default().push(user);

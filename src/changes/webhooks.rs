@@ -7,7 +7,7 @@ use icefront_core::audit::Verb;
 use icefront_core::catalog::Name;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::{Cursor, Webhook};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 use icefront_index::Index;
 use icefront_runtime::config::{Address, Config};
@@ -74,7 +74,7 @@ impl Webhooks {
             let mut changes = access.record_of(&access.caller)?;
             changes.extend(
                 (old.is_none() || request.after.is_some())
-                    .then_some(Change::WebhookCursor(webhook.id, start)),
+                    .then_some(RecordWrite::WebhookCursor(webhook.id, start)),
             );
             changes.push(webhook.into());
             Ok((changes, answer))
@@ -97,7 +97,7 @@ impl Webhooks {
             let webhook =
                 found.ok_or_else(|| ErrorKind::NotFound.with(format!("Webhook does not exist: {name}")))?;
             access.shown(access.workspace);
-            Ok((vec![Change::RemoveWebhook(webhook.id)], ()))
+            Ok((vec![RecordWrite::RemoveWebhook(webhook.id)], ()))
         };
         self.authorizer.change(call, plan).await
     }

@@ -9,7 +9,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::{Privilege, Privileges};
 use icefront_core::operations::Operation;
 use icefront_core::principals::Caller;
-use icefront_core::protocol::commit::Change;
+use icefront_core::protocol::commit::TableCommit;
 use icefront_core::rules::{Act, Rule};
 use icefront_core::snapshot::Version;
 use icefront_index::Sending;
@@ -66,7 +66,7 @@ impl Authorized {
 
 impl Part {
     /// What it takes in the Index, if anything, now that its turn has come and its dataset is as `now` has it.
-    pub fn claim(&self, change: &Change<'_>, now: &Dataset) -> Result<Option<Claim<'_>>> {
+    pub fn claim(&self, change: &TableCommit<'_>, now: &Dataset) -> Result<Option<Claim<'_>>> {
         if !self.creates && !now.lifecycle.is_live() {
             return Err(change.kind.missing(&change.ident));
         }
@@ -87,7 +87,7 @@ impl Part {
     }
 }
 
-fn refuse_held(dataset: &Dataset, change: &Change<'_>) -> Result<()> {
+fn refuse_held(dataset: &Dataset, change: &TableCommit<'_>) -> Result<()> {
     if !matches!(dataset.lifecycle, Lifecycle::Held(_)) {
         return Ok(());
     }
@@ -108,7 +108,7 @@ impl Commits {
     }
 }
 
-fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
+fn parts(access: &Access<'_>, changes: &[TableCommit<'_>]) -> Result<Vec<Part>> {
     let mut seen = BTreeSet::new();
     let mut parts = Vec::with_capacity(changes.len());
     for change in changes {
@@ -141,7 +141,7 @@ fn parts(access: &Access<'_>, changes: &[Change<'_>]) -> Result<Vec<Part>> {
     Ok(parts)
 }
 
-fn update<'s, 'a>(access: &'s Access<'a>, change: &Change<'_>) -> Result<(WriteAccess<'s, 'a>, Permit)> {
+fn update<'s, 'a>(access: &'s Access<'a>, change: &TableCommit<'_>) -> Result<(WriteAccess<'s, 'a>, Permit)> {
     let dataset = access.dataset(&change.ident, change.kind)?;
     let writing = access.writing_to(dataset)?;
     refuse_held(dataset, change)?;
@@ -164,7 +164,7 @@ fn stage_by_name<'a>(
     access: &Access<'a>,
     schema: &Container,
     name: &Name,
-    change: &Change<'_>,
+    change: &TableCommit<'_>,
 ) -> Option<&'a Arc<Dataset>> {
     let places: Vec<_> =
         change.locations.iter().chain(&change.files).filter_map(|text| Location::parse(text).ok()).collect();
@@ -174,7 +174,7 @@ fn stage_by_name<'a>(
 
 fn end_of_stage<'s, 'a>(
     access: &'s Access<'a>,
-    change: &Change<'_>,
+    change: &TableCommit<'_>,
 ) -> Result<(WriteAccess<'s, 'a>, Permit)> {
     let (schema, name) = (access.schema(&change.ident.namespace)?, Name::new(&change.ident.name)?);
     let declared = access.declared(schema, name.as_str(), Kind::Table);

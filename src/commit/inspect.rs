@@ -5,7 +5,7 @@ use std::sync::Arc;
 use icefront_core::access::Permit;
 use icefront_core::error::Result;
 use icefront_core::ledger::Head;
-use icefront_core::protocol::commit::Change;
+use icefront_core::protocol::commit::TableCommit;
 use icefront_core::protocol::metadata;
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::rules::{CheckResult, Inspection, Judgement, Rule, RuleMode, main_move};
@@ -15,7 +15,7 @@ use super::rules::lost_a_race;
 use crate::files::Fault;
 
 /// Gives a table the snapshots and the schema that it has after a commit. Its refs stay.
-fn take_in(table: &mut TableState, change: &Change<'_>) -> Result<()> {
+fn take_in(table: &mut TableState, change: &TableCommit<'_>) -> Result<()> {
     for snapshot in &change.snapshots {
         table.add_snapshot(snapshot.object.text)?;
     }
@@ -38,7 +38,7 @@ impl Commits {
     pub(super) async fn inspect(
         &self,
         permit: &Permit,
-        change: &Change<'_>,
+        change: &TableCommit<'_>,
         mut rules: Vec<Arc<Rule>>,
         loaded: Option<TableState>,
     ) -> Result<(Judgement, Vec<CheckResult>)> {

@@ -2,7 +2,7 @@
 
 use icefront_core::error::Result;
 use icefront_core::operations::OperationId;
-use icefront_core::protocol::commit::{self, Change, Shape};
+use icefront_core::protocol::commit::{self, TableCommit, Shape};
 use icefront_core::protocol::json::Body;
 use icefront_runtime::config::Config;
 use tokio::time::Instant;
@@ -12,7 +12,7 @@ use crate::authorize::{Call, Fingerprint};
 pub struct Request<'a> {
     pub call: &'a Call,
     pub body: &'a Body,
-    pub changes: Vec<Change<'a>>,
+    pub changes: Vec<TableCommit<'a>>,
     pub transaction: bool,
     /// By which a resend is known, if one can be.
     pub fingerprint: Option<Fingerprint>,

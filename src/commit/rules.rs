@@ -6,7 +6,7 @@
 
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind, Result};
-use icefront_core::protocol::commit::Change;
+use icefront_core::protocol::commit::TableCommit;
 use icefront_core::rules::{Act, Judgement};
 use icefront_index::Sending;
 
@@ -21,7 +21,7 @@ impl Commits {
         &self,
         request: &Request<'_>,
         sending: Sending,
-        (part, change): (&Part, &Change<'_>),
+        (part, change): (&Part, &TableCommit<'_>),
         now: &Permit,
         entries: &mut Entries<'_>,
     ) -> Result<()> {

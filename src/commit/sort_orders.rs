@@ -4,7 +4,7 @@
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, Result};
 use icefront_core::protocol::columns::Schema;
-use icefront_core::protocol::commit::Change;
+use icefront_core::protocol::commit::TableCommit;
 use icefront_core::protocol::metadata::{self, Layout, SortOrder};
 use icefront_runtime::config::Strictness;
 use icefront_upstream::Load;
@@ -12,7 +12,7 @@ use icefront_upstream::Load;
 use super::Commits;
 
 impl Commits {
-    pub(super) async fn guard_sort_orders(&self, change: &Change<'_>, permit: &Permit) -> Result<()> {
+    pub(super) async fn guard_sort_orders(&self, change: &TableCommit<'_>, permit: &Permit) -> Result<()> {
         let Some(schema_id) = change.updates.current_schema().filter(|_| !change.updates.creates) else {
             return Ok(());
         };
@@ -33,7 +33,7 @@ impl Commits {
 }
 
 /// A column that the change takes away, and the id of a sort order that uses it.
-fn orphaned(mut table: Layout, change: &Change<'_>, schema_id: i64) -> Result<Option<(String, i64)>> {
+fn orphaned(mut table: Layout, change: &TableCommit<'_>, schema_id: i64) -> Result<Option<(String, i64)>> {
     let added = change
         .updates
         .schemas_added()

@@ -9,7 +9,7 @@ use icefront_core::error::{Error, Result};
 use icefront_core::feed::{Actor, ChangeType, FeedEntry};
 use icefront_core::ledger::{CommitStatus, Evidence, IdSource, LedgerEntry};
 use icefront_core::operations::OperationId;
-use icefront_core::protocol::commit::{Change, NewSnapshot};
+use icefront_core::protocol::commit::{TableCommit, NewSnapshot};
 use icefront_core::protocol::splice::Splice;
 use icefront_core::time::Millis;
 use icefront_runtime::config;
@@ -116,7 +116,7 @@ impl Authorized {
 }
 
 /// A ref's move goes with the entry that has its snapshot, or else with the first.
-fn share_out_moves(change: &Change<'_>, entries: &mut [LedgerEntry]) {
+fn share_out_moves(change: &TableCommit<'_>, entries: &mut [LedgerEntry]) {
     let owners: HashMap<_, _> = (entries.iter().enumerate().skip(1))
         .flat_map(|(at, entry)| entry.evidence.snapshots.iter().map(move |added| (Some(added.id), at)))
         .collect();
@@ -148,7 +148,7 @@ fn id_in_summary(snapshot: &NewSnapshot<'_>, key: &str) -> Option<OperationId> {
 fn entry(
     settings: &config::Commits,
     request: &Request<'_>,
-    change: &Change<'_>,
+    change: &TableCommit<'_>,
     part: &Part,
     commit: CommitId,
     id: &OperationId,
@@ -202,7 +202,7 @@ fn entry(
 }
 
 /// Spark names itself in its snapshots, and its user agent is only that of its HTTP library.
-fn engine(request: &Request<'_>, change: &Change<'_>) -> String {
+fn engine(request: &Request<'_>, change: &TableCommit<'_>) -> String {
     let in_summary = |key| change.snapshots.first()?.summary.get::<String>(key).ok()?;
     match in_summary("engine-name") {
         Some(name) => {

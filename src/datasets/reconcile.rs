@@ -8,7 +8,7 @@ use icefront_core::access::Permit;
 use icefront_core::audit::Verb;
 use icefront_core::catalog::{Dataset, Lifecycle};
 use icefront_core::error::Result;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Presence;
 
@@ -34,7 +34,7 @@ impl Datasets {
         if snapshot.spent_vacancies().next().is_some() {
             let forget = |now: &IndexSnapshot| {
                 let lapsed = now.spent_vacancies();
-                Ok((lapsed.map(|vacancy| Change::RemoveVacancy(vacancy.slot.clone())).collect(), ()))
+                Ok((lapsed.map(|vacancy| RecordWrite::RemoveVacancy(vacancy.slot.clone())).collect(), ()))
             };
             let _ = system.change("retention", forget).await;
         }

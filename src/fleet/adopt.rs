@@ -12,7 +12,7 @@ use icefront_core::catalog::{
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::protocol::path::SEPARATOR;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_upstream::Presence;
 use serde::{Deserialize, Serialize};
 
@@ -250,7 +250,7 @@ fn place(
     dataset: &Dataset,
     path: &[String; 3],
     locations: &[Location],
-) -> Result<Vec<Change>> {
+) -> Result<Vec<RecordWrite>> {
     let (mut changes, mut parent) = (Vec::new(), workspace.clone());
     for name in &path[..2] {
         parent = if let Some(Object::Container(existing)) = snapshot.child(&parent, name) {

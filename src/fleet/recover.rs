@@ -3,7 +3,7 @@
 use icefront_core::audit::Altered;
 use icefront_core::catalog::ObjectPath;
 use icefront_core::error::Result;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 
 use super::{Finding, Fleet, Verdict};
 use crate::journal::Recovery;
@@ -88,7 +88,7 @@ fn described(
     verdict: Verdict,
     topic: &'static str,
 ) -> Vec<Finding> {
-    let changes: Vec<Change> = recovery.missed.iter().map(|missed| missed.change.clone()).collect();
+    let changes: Vec<RecordWrite> = recovery.missed.iter().map(|missed| missed.change.clone()).collect();
     let mut after = before.clone();
     for change in &changes {
         after.apply(change.clone());

@@ -7,7 +7,7 @@ use icefront_core::catalog::{Container, Level, ObjectId, ObjectKind, PrincipalId
 use icefront_core::error::ErrorKind;
 use icefront_core::grants::{Grant, roles};
 use icefront_core::principals::Principal;
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 
 use super::{Finding, Fleet, Verdict, workspace_named};
 use crate::admin::Credentials;
@@ -87,12 +87,12 @@ impl Fleet {
                 )));
             }
             let mut changes: Vec<_> =
-                snapshot.principals(workspace.id).map(|one| Change::RemovePrincipal(one.id)).collect();
+                snapshot.principals(workspace.id).map(|one| RecordWrite::RemovePrincipal(one.id)).collect();
             changes.extend(remains.iter().flat_map(|one| snapshot.removal((*one).into())));
             let received = snapshot.shares(workspace.id).filter(|share| share.recipient == workspace.id);
-            changes.extend(received.map(|share| Change::RemoveShare(share.id)));
+            changes.extend(received.map(|share| RecordWrite::RemoveShare(share.id)));
             let webhooks = snapshot.webhooks().filter(|one| one.owner.workspace == workspace.id);
-            changes.extend(webhooks.map(|one| Change::RemoveWebhook(one.id)));
+            changes.extend(webhooks.map(|one| RecordWrite::RemoveWebhook(one.id)));
             let objects: Vec<_> = snapshot.walk(workspace.into()).collect();
             changes.extend(objects.iter().rev().flat_map(|object| snapshot.removal(*object)));
             let count = |kind| objects.iter().filter(|object| object.kind() == kind).count();

@@ -8,7 +8,7 @@ use icefront_core::catalog::{Object, ObjectId, ObjectPath};
 use icefront_core::error::{Error, Result};
 use icefront_core::protocol::columns::{Column, Field};
 use icefront_core::rules::{Demand, Expectation, Range, Rule};
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 
 use super::Governance;
 use crate::authorize::{Call, System};
@@ -92,7 +92,7 @@ impl Governance {
         }
         let plan = |now: &IndexSnapshot| {
             let unchanged = ready.into_iter().filter(|(old, _)| now.rule(old.id) == Some(*old));
-            Ok((unchanged.map(|(_, bound)| Change::from(bound)).collect(), ()))
+            Ok((unchanged.map(|(_, bound)| RecordWrite::from(bound)).collect(), ()))
         };
         system.change("rebuild", plan).await
     }

@@ -5,7 +5,7 @@ use icefront_core::audit::Verb;
 use icefront_core::error::{Error, Result};
 use icefront_core::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
 use icefront_core::principals::Caller;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_core::time::Millis;
 
 use super::{Governance, shares};
@@ -18,7 +18,7 @@ pub(super) struct CheckedGrant {
     /// As the Index spells its names.
     pub named: NamedGrant,
     /// The record that its principal needs first, if it has none yet.
-    pub principal: Vec<Change>,
+    pub principal: Vec<RecordWrite>,
 }
 
 /// Removes the grants and memberships that have ended. They have ceased to count already: this frees their records, and
@@ -26,7 +26,7 @@ pub(super) struct CheckedGrant {
 pub(super) async fn remove_ended(system: &System) -> Result<()> {
     const AT_ONCE: usize = 1000;
     let ended = |now: &IndexSnapshot| {
-        let grants = now.ended_grants().cloned().map(Change::RemoveGrant);
+        let grants = now.ended_grants().cloned().map(RecordWrite::RemoveGrant);
         let groups =
             now.groups_with_ended_members().map(|group| group.with_members(group.present_members()).into());
         grants.chain(groups).take(AT_ONCE).collect::<Vec<_>>()
@@ -48,7 +48,7 @@ impl Governance {
                 return Err(Error::bad_request(format!("The grant would end at {end}, which has passed")));
             }
             let given_end = checked.grant.expires_at;
-            let changes = [checked.principal, vec![Change::Grant(checked.grant)]].concat();
+            let changes = [checked.principal, vec![RecordWrite::Grant(checked.grant)]].concat();
             access.refuse_lockout(&changes).map(|()| (changes, given_end))
         };
         self.authorizer.change(call, plan).await
@@ -70,11 +70,11 @@ impl Governance {
             let on_dropped = grantee
                 .into_iter()
                 .flat_map(|grantee| dropped.iter().map(move |id| Grant::new(*id, grantee, privilege)));
-            let mut changes: Vec<_> = on_dropped.map(Change::RemoveGrant).collect();
+            let mut changes: Vec<_> = on_dropped.map(RecordWrite::RemoveGrant).collect();
             if changes.is_empty() || access.object(&request.on).is_ok() {
                 let checked = self.check_grant(access, &request, false)?;
                 changes.extend(checked.principal);
-                changes.push(Change::RemoveGrant(checked.grant));
+                changes.push(RecordWrite::RemoveGrant(checked.grant));
             }
             access.refuse_lockout(&changes).map(|()| (changes, ()))
         };

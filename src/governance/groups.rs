@@ -9,7 +9,7 @@ use icefront_core::catalog::{Name, PrincipalId};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::principals::{Principal, PrincipalKind};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 
 use super::Governance;
 use super::principals::details;
@@ -119,7 +119,7 @@ impl Governance {
 
     fn members(&self, access: &Access<'_>, names: &[String]) -> Result<Plan<BTreeSet<PrincipalId>>> {
         check_size(names.len())?;
-        let (mut records, mut ids) = (Vec::<Change>::new(), BTreeSet::new());
+        let (mut records, mut ids) = (Vec::<RecordWrite>::new(), BTreeSet::new());
         for name in names {
             if Principal::new(access.workspace.id, name)?.is_local_group() {
                 return Err(Error::bad_request(format!(

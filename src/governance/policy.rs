@@ -10,7 +10,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::{Grant, NamedGrant, roles};
 use icefront_core::principals::Principal;
 use icefront_core::rules::{NamedRule, Rule};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::tags::Tag;
 use icefront_core::time::Millis;
 
@@ -134,8 +134,8 @@ impl Governance {
         let (of_grants, mut grants) = of_grants?.unwrap_or_default();
         let (of_rules, (rules, listed_rules)) = of_rules?.unwrap_or_default();
         let (of_tags, tags) = of_tags?.unwrap_or_default();
-        let removed_grant = |change: &Change| match change {
-            Change::RemoveGrant(grant) => current.get(&grant.until(None)),
+        let removed_grant = |change: &RecordWrite| match change {
+            RecordWrite::RemoveGrant(grant) => current.get(&grant.until(None)),
             _ => None,
         };
         if policy.grants.is_some() {
@@ -147,7 +147,7 @@ impl Governance {
         changes.extend([of_grants, of_rules, of_tags].into_iter().flatten());
         // Each mention of a user or a group with no record has made one.
         let mut recorded = BTreeSet::new();
-        changes.retain(|change| !matches!(change, Change::Principal(one) if !recorded.insert(one.id)));
+        changes.retain(|change| !matches!(change, RecordWrite::Principal(one) if !recorded.insert(one.id)));
         access.refuse_lockout(&changes)?;
         let difference =
             Difference { grants, rules, groups, tags, owners: access.ownerships(), warnings: Vec::new() };
@@ -225,7 +225,7 @@ impl Governance {
             let has_ended = wanted.get(grant).map(|one| one.grant.has_ended());
             if has_ended != Some(false) {
                 let goes = prune || has_ended.is_some();
-                changes.extend(goes.then(|| Change::RemoveGrant(grant.clone())));
+                changes.extend(goes.then(|| RecordWrite::RemoveGrant(grant.clone())));
                 difference.note_unlisted(old.clone(), goes);
             }
         }
@@ -276,7 +276,7 @@ impl Governance {
             rules.push(rule);
         }
         for rule in access.all_rules()?.into_iter().filter(|rule| !wanted.contains(&rule.id)) {
-            changes.extend(prune.then_some(Change::RemoveRule(rule.id)));
+            changes.extend(prune.then_some(RecordWrite::RemoveRule(rule.id)));
             difference.note_unlisted(access.named_rule(&columns.current(rule)), prune);
         }
         Ok((changes, (difference, rules)))
@@ -325,11 +325,11 @@ impl DroppedGrants {
     }
 
     /// They are only ever removed or shortened.
-    fn add_changes(self, changes: &mut Vec<Change>, difference: &mut Differences<NamedGrant>, prune: bool) {
+    fn add_changes(self, changes: &mut Vec<RecordWrite>, difference: &mut Differences<NamedGrant>, prune: bool) {
         for (grant, named) in self.stored {
             match self.listed.get(&Self::key(&named)).copied().flatten() {
                 end if end.map_or(prune, Millis::has_passed) => {
-                    changes.push(Change::RemoveGrant(grant));
+                    changes.push(RecordWrite::RemoveGrant(grant));
                     difference.removed.push(named);
                 }
                 Some(end) if end < grant.expires_at.unwrap_or(Self::NO_END) => {
@@ -343,8 +343,8 @@ impl DroppedGrants {
 }
 
 /// Refuses a grant or a rule that names a group which these changes remove.
-fn refuse_pruned_groups(access: &Access<'_>, policy: &Policy, changes: &[Change]) -> Result<()> {
-    let removed = |change: &Change| if let Change::RemovePrincipal(id) = change { Some(*id) } else { None };
+fn refuse_pruned_groups(access: &Access<'_>, policy: &Policy, changes: &[RecordWrite]) -> Result<()> {
+    let removed = |change: &RecordWrite| if let RecordWrite::RemovePrincipal(id) = change { Some(*id) } else { None };
     let pruned: BTreeSet<_> = changes.iter().filter_map(removed).collect();
     let check = |name: &String, source: Option<&String>, kind: &str, at: usize| {
         if access.principal_named(name).is_some_and(|group| pruned.contains(&group.id)) {
@@ -408,7 +408,7 @@ fn changes_to_tags(
     }
     for (on, tag) in current.into_values() {
         if let Some(named) = tags::named(on, &tag, columns.of(tag.on)) {
-            changes.extend(prune.then(|| Change::removing_tag(&tag)));
+            changes.extend(prune.then(|| RecordWrite::removing_tag(&tag)));
             difference.note_unlisted(named, prune);
         }
     }

@@ -9,7 +9,7 @@ use icefront_core::catalog::fold;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::principals::{Caller, Principal, PrincipalKind};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
 use super::Governance;
@@ -61,14 +61,14 @@ pub(super) fn details(access: &Access<'_>, principal: &Principal) -> PrincipalDe
 
 impl Governance {
     /// A principal by name. A user or group of a known issuer exists without a record; this then makes one.
-    pub(super) fn principal(&self, access: &Access<'_>, name: &str) -> Result<(Arc<Principal>, Vec<Change>)> {
+    pub(super) fn principal(&self, access: &Access<'_>, name: &str) -> Result<(Arc<Principal>, Vec<RecordWrite>)> {
         if let Some(known) = access.principal_named(name) {
             return Ok((known.clone(), Vec::new()));
         }
         let fresh = Arc::new(Principal::new(access.workspace.id, name)?);
         match fresh.issuer() {
             Some(issuer) if self.config.auth.has_issuer(issuer) => {
-                Ok((fresh.clone(), vec![Change::Principal(fresh)]))
+                Ok((fresh.clone(), vec![RecordWrite::Principal(fresh)]))
             }
             Some(issuer) => Err(ErrorKind::NotFound.with(format!("No issuer is named {issuer:?}"))),
             None if fresh.is_local_group() => {

@@ -9,7 +9,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::principals::Caller;
 use icefront_core::resources::{Authority, Definition, Resource, ResourceKind, references};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 
 use super::Governance;
 use super::objects::check_comment;
@@ -33,7 +33,7 @@ fn adding(
     access.refuse_sibling(object.parent(), &resource.name, resource.id)?;
     let answer = Placed { node: node(access, object), on: access.path(object).into() };
     let mut changes = access.record_of(owner)?;
-    changes.push(Change::Resource(resource));
+    changes.push(RecordWrite::Resource(resource));
     Ok((changes, answer))
 }
 

@@ -11,7 +11,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::LedgerEntry;
 use icefront_core::rules::{NewRule, Rule, RuleKind, RuleMode};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 use icefront_index::LedgerFilter;
 use icefront_upstream::pauses;
@@ -196,7 +196,7 @@ impl Governance {
         call.intends([Verb::RemoveRule.alone().rule(name)]);
         let plan = |access: &Access<'_>| match access.rule_named(&Name::new(name)?) {
             Some((rule, Some(object))) => {
-                access.require(object, Privilege::Manage).map(|_| (vec![Change::RemoveRule(rule.id)], ()))
+                access.require(object, Privilege::Manage).map(|_| (vec![RecordWrite::RemoveRule(rule.id)], ()))
             }
             _ => Err(ErrorKind::NotFound.with(format!("Rule does not exist: {name}"))),
         };

@@ -9,7 +9,7 @@ use icefront_core::catalog::{Name, Object, ObjectId, ObjectKind, ObjectPath, fol
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::columns::Field;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_core::tags::{Tag, TaggedColumn};
 
 use super::Governance;
@@ -146,7 +146,7 @@ impl Governance {
                 Some(old) => {
                     Err(ErrorKind::Conflict.with(format!("The tag is {old} now. Nothing was changed")))
                 }
-                None => Ok(Change::removing_tag(&tag)),
+                None => Ok(RecordWrite::removing_tag(&tag)),
             }
         };
         self.change_tag(call, &request, remove).await
@@ -156,7 +156,7 @@ impl Governance {
         &self,
         call: &Call,
         request: &TagChange,
-        change: impl Fn(&Access<'_>, Tag) -> Result<Change>,
+        change: impl Fn(&Access<'_>, Tag) -> Result<RecordWrite>,
     ) -> Result<()> {
         let columns = self.columns_at(call, request.column.as_ref().map(|_| &request.on).as_slice()).await?;
         let plan = |access: &Access<'_>| {
@@ -210,7 +210,7 @@ impl Governance {
             let new = ready()
                 .filter_map(|tag| bound(tag, &columns))
                 .filter(|tag| now.tag([tag.on, tag.id()]).is_none());
-            Ok((ready().map(|tag| Change::removing_tag(tag)).chain(new.map(Change::from)).collect(), ()))
+            Ok((ready().map(|tag| RecordWrite::removing_tag(tag)).chain(new.map(RecordWrite::from)).collect(), ()))
         };
         system.change("rebuild", plan).await
     }

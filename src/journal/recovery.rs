@@ -8,7 +8,7 @@ use icefront_core::error::{ErrorKind, Result};
 use icefront_core::operations::{Operation, OperationStatus};
 use icefront_core::principals::Principal;
 use icefront_core::resources::Resource;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_core::time::Millis;
 use icefront_index::{Batch, Missed};
 use tokio::time::sleep;
@@ -113,12 +113,12 @@ impl Journal {
         // Another replica may have put some back meanwhile.
         let missed = self.index.lacking(&recovery.missed).await?;
         let mut changes = if discard { Vec::new() } else { putting_back(&write.snapshot, &missed)? };
-        let is_new_webhook = |change: &Change| match change {
-            Change::Webhook(webhook) if write.snapshot.webhook(webhook.id).is_none() => Some(webhook.id),
+        let is_new_webhook = |change: &RecordWrite| match change {
+            RecordWrite::Webhook(webhook) if write.snapshot.webhook(webhook.id).is_none() => Some(webhook.id),
             _ => None,
         };
         let new_webhooks: Vec<_> = changes.iter().filter_map(is_new_webhook).collect();
-        changes.extend(new_webhooks.into_iter().map(|id| Change::WebhookCursor(id, feed_end)));
+        changes.extend(new_webhooks.into_iter().map(|id| RecordWrite::WebhookCursor(id, feed_end)));
         // An Index that is further on has been recovered by another replica, and its operations are from after that.
         if write.snapshot.version.number <= recovery.reached {
             changes.extend(write.snapshot.operations().map(|open| expired(open).into()));
@@ -135,7 +135,7 @@ fn expired(operation: &Operation) -> Operation {
 }
 
 /// The changes that put records back. Whatever has taken one of their names in the meantime gives way.
-fn putting_back(snapshot: &Arc<IndexSnapshot>, missed: &[Missed]) -> Result<Vec<Change>> {
+fn putting_back(snapshot: &Arc<IndexSnapshot>, missed: &[Missed]) -> Result<Vec<RecordWrite>> {
     let mut changes: Vec<_> = missed.iter().map(|one| one.change.clone()).collect();
     let stored: HashSet<_> = changes.iter().filter_map(named_record).collect();
     let holders = changes.iter().filter_map(|change| snapshot.holder_of_name(change));
@@ -146,28 +146,28 @@ fn putting_back(snapshot: &Arc<IndexSnapshot>, missed: &[Missed]) -> Result<Vec<
 }
 
 /// The id of the record that a change stores or removes, if that kind of record has a name.
-fn named_record(change: &Change) -> Option<Uuid> {
+fn named_record(change: &RecordWrite) -> Option<Uuid> {
     Some(match change {
-        Change::Container(one) => one.id.0,
-        Change::Dataset(one) => one.id.0,
-        Change::Resource(one) => one.id.0,
-        Change::Principal(one) => one.id.0,
-        Change::RemoveContainer(_, id) | Change::RemoveDataset(id) | Change::RemoveResource(_, id) => id.0,
-        Change::RemovePrincipal(id) => id.0,
+        RecordWrite::Container(one) => one.id.0,
+        RecordWrite::Dataset(one) => one.id.0,
+        RecordWrite::Resource(one) => one.id.0,
+        RecordWrite::Principal(one) => one.id.0,
+        RecordWrite::RemoveContainer(_, id) | RecordWrite::RemoveDataset(id) | RecordWrite::RemoveResource(_, id) => id.0,
+        RecordWrite::RemovePrincipal(id) => id.0,
         _ => return None,
     })
 }
 
-fn with_id_in_name(record: Change) -> Result<Change> {
+fn with_id_in_name(record: RecordWrite) -> Result<RecordWrite> {
     let id = named_record(&record).unwrap_or_default().simple();
     let free = |name: &str| Name::new(&format!("{name}_{id}"));
     Ok(match record {
-        Change::Container(one) => {
+        RecordWrite::Container(one) => {
             Container { name: free(one.name.as_str())?, ..Container::clone(&one) }.into()
         }
-        Change::Dataset(one) => Dataset { name: free(one.name.as_str())?, ..Dataset::clone(&one) }.into(),
-        Change::Resource(one) => Resource { name: free(one.name.as_str())?, ..Resource::clone(&one) }.into(),
-        Change::Principal(one) => {
+        RecordWrite::Dataset(one) => Dataset { name: free(one.name.as_str())?, ..Dataset::clone(&one) }.into(),
+        RecordWrite::Resource(one) => Resource { name: free(one.name.as_str())?, ..Resource::clone(&one) }.into(),
+        RecordWrite::Principal(one) => {
             Principal { name: free(&one.name)?.as_str().into(), ..Principal::clone(&one) }.into()
         }
         other => other,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::rebuilds::Succession;
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 use serde::{Deserialize, Serialize};
 use serde_json::Map;
@@ -40,14 +40,14 @@ pub struct Batch {
 /// A change that an Index lacks, and when it was first made.
 #[derive(Clone)]
 pub struct Missed {
-    pub change: Change,
+    pub change: RecordWrite,
     pub at: Millis,
     giver: Option<(String, Millis)>,
 }
 
 impl Entry {
     /// `None` for a change that the journal does not keep.
-    pub(super) fn of(change: &Change, at: Millis) -> Option<Self> {
+    pub(super) fn of(change: &RecordWrite, at: Millis) -> Option<Self> {
         let (table, id, statement) = tables::store(change);
         let columns = match SYNCED.iter().find(|synced| synced.name == table) {
             _ if table == operations::TABLE.name => return None,
@@ -67,7 +67,7 @@ impl Entry {
         Some(Self { table: table.to_owned(), id, at, row: is_stored.then(|| row.collect()), giver: None })
     }
 
-    fn change(self) -> sqlx::Result<Change> {
+    fn change(self) -> sqlx::Result<RecordWrite> {
         let synced = SYNCED.iter().find(|synced| synced.name == self.table);
         match (synced, self.row.map(Row::Json)) {
             (Some(synced), Some(row)) => (synced.read)(&row),
@@ -84,8 +84,8 @@ impl Entry {
     }
 }
 
-fn read_succession(row: &Row) -> sqlx::Result<Change> {
-    Ok(Change::Succession(Succession {
+fn read_succession(row: &Row) -> sqlx::Result<RecordWrite> {
+    Ok(RecordWrite::Succession(Succession {
         predecessor: row.parse("dataset_id")?,
         successor: row.parse("heir_id")?,
     }))
@@ -185,7 +185,7 @@ impl Write<'_> {
             )
         };
         for Missed { change, giver, .. } in missed.iter().filter(|_| !discards) {
-            if let (Change::Grant(grant), Some((by, at))) = (change, giver) {
+            if let (RecordWrite::Grant(grant), Some((by, at))) = (change, giver) {
                 self.afterwards.push(grants::giving(grant, Some(by), *at));
             }
         }

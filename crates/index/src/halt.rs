@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use icefront_core::error::{ErrorKind, Result};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
 use crate::Index;
@@ -47,7 +47,7 @@ struct Memory {
     /// `seen` has every change after this version.
     after: i64,
     /// Each with the version that it was seen at, and its time.
-    seen: Vec<(i64, Change, Millis)>,
+    seen: Vec<(i64, RecordWrite, Millis)>,
     /// What the replica remembered each time that the Index went back.
     lost: Vec<Batch>,
 }
@@ -69,7 +69,7 @@ impl Halts {
         self.is_halted.store(halt.is_some(), Ordering::SeqCst);
     }
 
-    pub fn remember(&self, version: i64, changed: impl IntoIterator<Item = (Change, Millis)>) {
+    pub fn remember(&self, version: i64, changed: impl IntoIterator<Item = (RecordWrite, Millis)>) {
         let mut memory = self.memory();
         if memory.is_kept {
             memory.seen.extend(changed.into_iter().map(|(change, at)| (version, change, at)));
@@ -115,7 +115,7 @@ impl Index {
         let mut memory = self.halts.memory();
         memory
             .seen
-            .retain(|(version, change, _)| *version > journaled && !matches!(change, Change::Operation(_)));
+            .retain(|(version, change, _)| *version > journaled && !matches!(change, RecordWrite::Operation(_)));
         memory.after = if is_complete { journaled } else { memory.after.max(journaled) };
     }
 

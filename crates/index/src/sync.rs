@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use icefront_core::error::Result;
-use icefront_core::snapshot::{Change, IndexSnapshot, Version};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot, Version};
 use icefront_core::time::Millis;
 use icefront_runtime::concurrency::{PerThread, blocking};
 use icefront_runtime::telemetry::{METRICS, Wait};
@@ -152,7 +152,7 @@ impl Index {
         for table in SYNCED {
             let take = |row: &Row| {
                 match (table.read)(row)? {
-                    Change::Dataset(dataset) => datasets.push(dataset),
+                    RecordWrite::Dataset(dataset) => datasets.push(dataset),
                     other => others.push(other),
                 }
                 Ok(ControlFlow::Continue(()))
@@ -226,7 +226,7 @@ impl Index {
 pub(super) async fn changed_after(
     transaction: &mut Transaction,
     version: i64,
-) -> sqlx::Result<Vec<(Change, Millis)>> {
+) -> sqlx::Result<Vec<(RecordWrite, Millis)>> {
     let mut touched = BTreeMap::<String, BTreeMap<String, Millis>>::new();
     let log =
         "SELECT table_name, id, COALESCE(made_at, at) AS at FROM changes WHERE version > $1 ORDER BY version";

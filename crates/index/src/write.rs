@@ -7,7 +7,7 @@ use icefront_core::audit::AccessEvent;
 use icefront_core::catalog::Digest;
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::feed::Actor;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_core::time::Millis;
 
 use crate::database::Transaction;
@@ -84,7 +84,7 @@ impl Write<'_> {
     }
 
     /// Stores the changes in their order, and shows them to this replica at once.
-    pub async fn commit(mut self, changes: Vec<Change>) -> Result<Arc<IndexSnapshot>> {
+    pub async fn commit(mut self, changes: Vec<RecordWrite>) -> Result<Arc<IndexSnapshot>> {
         const LOG: &str = "INSERT INTO changes (version, table_name, id, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
         let at = Millis::now();
         let (version, statements) = versions::next(self.number);

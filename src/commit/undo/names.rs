@@ -9,7 +9,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::{CommitStatus, Head, LedgerEntry};
 use icefront_core::operations::OperationId;
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 use icefront_core::undo::{NameChange, NameHistories, NameHistory, NameMove, NamePlan};
 use icefront_index::LedgerFilter;
@@ -104,7 +104,7 @@ impl Commits {
         access: &Access<'_>,
         plan: &NamePlan,
         histories: &NameHistories,
-    ) -> Vec<Change> {
+    ) -> Vec<RecordWrite> {
         let retention = &self.config.retention;
         let until = Millis::now() + retention.undrop.max(KEEP_AT_LEAST);
         access.undoing_names(plan, histories, |dataset| {

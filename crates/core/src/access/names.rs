@@ -7,7 +7,7 @@ use super::view::Access;
 use crate::catalog::{Container, Dataset, Kind, Level, Name, Object, ObjectId, ObjectKind, fold};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Place;
-use crate::snapshot::Change;
+use crate::snapshot::RecordWrite;
 
 /// What has a name.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl<'a> Access<'a> {
     }
 
     /// The changes that store a dataset which comes back under a name. It succeeds no one there.
-    pub fn undropping(&self, restored: Dataset) -> Vec<Change> {
+    pub fn undropping(&self, restored: Dataset) -> Vec<RecordWrite> {
         self.snapshot.taking_name(restored, None, |_| false)
     }
 

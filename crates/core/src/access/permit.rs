@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::catalog::{Container, Dataset, ObjectId};
 use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::grants::{Privilege, Privileges};
-use crate::snapshot::{Change, IndexSnapshot, Version};
+use crate::snapshot::{RecordWrite, IndexSnapshot, Version};
 use crate::tags::Tag;
 use crate::time::Millis;
 
@@ -65,8 +65,8 @@ impl Permit {
     }
 
     /// The change that stores its dataset.
-    pub fn change(&self) -> Change {
-        Change::Dataset(self.dataset.clone())
+    pub fn change(&self) -> RecordWrite {
+        RecordWrite::Dataset(self.dataset.clone())
     }
 
     pub fn dataset(&self) -> &Arc<Dataset> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::catalog::{Lifecycle, Object, ObjectId, PrincipalId};
 use crate::error::{Error, Result};
-use crate::snapshot::{Change, IndexSnapshot};
+use crate::snapshot::{RecordWrite, IndexSnapshot};
 use serde::{Deserialize, Serialize};
 
 /// The `[quotas]` table of the config file.
@@ -50,21 +50,21 @@ enum Counted {
 }
 
 /// What a change adds one of.
-fn added(snapshot: &IndexSnapshot, change: &Change) -> Option<Counted> {
+fn added(snapshot: &IndexSnapshot, change: &RecordWrite) -> Option<Counted> {
     Some(match change {
-        Change::Container(one) if snapshot.container(one.id).is_none() => Counted::Namespaces(one.workspace),
-        Change::Dataset(one) => match (&one.lifecycle, snapshot.dataset(one.id).map(|old| &old.lifecycle)) {
+        RecordWrite::Container(one) if snapshot.container(one.id).is_none() => Counted::Namespaces(one.workspace),
+        RecordWrite::Dataset(one) => match (&one.lifecycle, snapshot.dataset(one.id).map(|old| &old.lifecycle)) {
             (Lifecycle::Staged(stage), None | Some(Lifecycle::Declared(_))) => Counted::Stages(stage.by),
             _ => return None,
         },
-        Change::Grant(one) if snapshot.stored_grant(one).is_none() => Counted::Grants(one.object),
-        Change::Principal(one) if snapshot.principal(one.id).is_none() => Counted::Principals(one.workspace),
-        Change::Share(one) if snapshot.share(one.id).is_none() => Counted::Shares(one.provider),
-        Change::Rule(one) if snapshot.rule(one.id).is_none_or(|old| old.on != one.on) => {
+        RecordWrite::Grant(one) if snapshot.stored_grant(one).is_none() => Counted::Grants(one.object),
+        RecordWrite::Principal(one) if snapshot.principal(one.id).is_none() => Counted::Principals(one.workspace),
+        RecordWrite::Share(one) if snapshot.share(one.id).is_none() => Counted::Shares(one.provider),
+        RecordWrite::Rule(one) if snapshot.rule(one.id).is_none_or(|old| old.on != one.on) => {
             Counted::Rules(one.on)
         }
-        Change::Webhook(one) if snapshot.webhook(one.id).is_none() => Counted::Webhooks(one.owner.id),
-        Change::Tag(one) if snapshot.tag([one.on, one.id()]).is_none() => Counted::Tags(one.on),
+        RecordWrite::Webhook(one) if snapshot.webhook(one.id).is_none() => Counted::Webhooks(one.owner.id),
+        RecordWrite::Tag(one) if snapshot.tag([one.on, one.id()]).is_none() => Counted::Tags(one.on),
         _ => return None,
     })
 }
@@ -87,15 +87,15 @@ fn count(snapshot: &IndexSnapshot, counted: &Counted) -> usize {
     }
 }
 
-pub fn check(quotas: &Quotas, snapshot: &IndexSnapshot, changes: &[Change]) -> Result<()> {
+pub fn check(quotas: &Quotas, snapshot: &IndexSnapshot, changes: &[RecordWrite]) -> Result<()> {
     let mut growth = BTreeMap::<Counted, isize>::new();
     for change in changes {
         match change {
-            Change::RemoveGrant(one) if snapshot.stored_grant(one).is_some() => {
+            RecordWrite::RemoveGrant(one) if snapshot.stored_grant(one).is_some() => {
                 *growth.entry(Counted::Grants(one.object)).or_default() -= 1;
             }
-            Change::RemoveTag([object, _]) => *growth.entry(Counted::Tags(*object)).or_default() -= 1,
-            Change::RemoveRule(id) => {
+            RecordWrite::RemoveTag([object, _]) => *growth.entry(Counted::Tags(*object)).or_default() -= 1,
+            RecordWrite::RemoveRule(id) => {
                 snapshot
                     .rule(*id)
                     .into_iter()

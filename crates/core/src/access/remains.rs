@@ -10,7 +10,7 @@ use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::principals::Caller;
 use crate::resources::{Resource, ResourceKind};
-use crate::snapshot::Change;
+use crate::snapshot::RecordWrite;
 
 impl<'a> Access<'a> {
     /// The remains that the caller manages.
@@ -37,7 +37,7 @@ impl<'a> Access<'a> {
     }
 
     /// The changes that keep the locations of the dataset with this id, if it is a stage, which is being given up.
-    pub fn leaving_stage(&self, id: ObjectId) -> Vec<Change> {
+    pub fn leaving_stage(&self, id: ObjectId) -> Vec<RecordWrite> {
         let Some(stage) = self.snapshot.dataset(id) else { return Vec::new() };
         let by = stage.lifecycle.creator();
         let remains = by.and_then(|by| stage.remains(LeftBy::Stage, by, &stage.locations));
@@ -47,7 +47,7 @@ impl<'a> Access<'a> {
     }
 
     /// The changes that remove a resource. A volume's location stays claimed.
-    pub fn removal_of_resource(&self, resource: &Arc<Resource>, env: &str) -> Vec<Change> {
+    pub fn removal_of_resource(&self, resource: &Arc<Resource>, env: &str) -> Vec<RecordWrite> {
         let mut changes = self.removal(resource);
         let location = resource.location().filter(|_| resource.kind() == ResourceKind::Volume);
         if let Some((schema, location)) = self.parent(resource).zip(location) {
@@ -61,7 +61,7 @@ impl<'a> Access<'a> {
     }
 
     /// The changes by which a new volume takes over the remains that lie in it.
-    pub fn covering(&self, location: &Location) -> Vec<Change> {
+    pub fn covering(&self, location: &Location) -> Vec<RecordWrite> {
         self.snapshot.covering(std::slice::from_ref(location))
     }
 }

@@ -14,7 +14,7 @@ use crate::principals::{Caller, Principal};
 use crate::resources::ResourceKind;
 use crate::rules::Rule;
 use crate::shares::Share;
-use crate::snapshot::Change;
+use crate::snapshot::RecordWrite;
 use crate::time::Millis;
 
 /// The end of something that is asked for until `asked`, by a manager until `limit`. `None` is no end. What was there
@@ -29,7 +29,7 @@ const NOT_AT_ALL: Millis = Millis(0);
 
 impl Access<'_> {
     /// A plan's changes as they may be stored. Every plan comes through here, so that no route can forget it.
-    pub fn bound_by_manage(&self, changes: Vec<Change>) -> Result<Vec<Change>> {
+    pub fn bound_by_manage(&self, changes: Vec<RecordWrite>) -> Result<Vec<RecordWrite>> {
         let used_manage =
             || self.decisions.borrow().iter().any(|one| one.privilege == Some(Privilege::Manage));
         if !self.snapshot.has_access_that_ends() || !used_manage() {
@@ -37,25 +37,25 @@ impl Access<'_> {
         }
         // A dataset that takes or leaves a name brings along the owner, grants, rules and shares that were there.
         let only_carries = changes.iter().any(|change| match change {
-            Change::Dataset(new) => self.snapshot.dataset(new.id).is_none_or(|old| {
+            RecordWrite::Dataset(new) => self.snapshot.dataset(new.id).is_none_or(|old| {
                 (old.schema, &old.name, &old.lifecycle) != (new.schema, &new.name, &new.lifecycle)
             }),
             _ => false,
         });
-        let bound = |change: Change| {
+        let bound = |change: RecordWrite| {
             match &change {
-                Change::Dataset(new) if only_carries => self.check_move(new)?,
+                RecordWrite::Dataset(new) if only_carries => self.check_move(new)?,
                 _ if only_carries => {}
-                Change::Grant(grant) => return Ok(self.bound_grant(grant).into()),
-                Change::Principal(new) => {
+                RecordWrite::Grant(grant) => return Ok(self.bound_grant(grant).into()),
+                RecordWrite::Principal(new) => {
                     self.check_principal(new)?;
                     return Ok(self.bound_members(Principal::clone(new)).into());
                 }
-                Change::Container(new) => self.check_owner(new.into())?,
-                Change::Dataset(new) => self.check_owner(new.into())?,
-                Change::Resource(new) => self.check_owner(new.into())?,
-                Change::Rule(new) => self.check_exceptions(new)?,
-                Change::Share(new) => self.check_share(new)?,
+                RecordWrite::Container(new) => self.check_owner(new.into())?,
+                RecordWrite::Dataset(new) => self.check_owner(new.into())?,
+                RecordWrite::Resource(new) => self.check_owner(new.into())?,
+                RecordWrite::Rule(new) => self.check_exceptions(new)?,
+                RecordWrite::Share(new) => self.check_share(new)?,
                 _ => {}
             }
             Ok(change)

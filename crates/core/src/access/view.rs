@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::operations::{Operation, OperationId};
 use crate::principals::{Caller, Identity, Principal};
-use crate::snapshot::{Change, IndexSnapshot};
+use crate::snapshot::{RecordWrite, IndexSnapshot};
 use crate::time::Millis;
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and notes each decision.
@@ -93,7 +93,7 @@ impl<'a> Access<'a> {
     }
 
     /// Goes on with a plan as if its first changes were stored. The caller keeps the groups that it has now.
-    pub fn after<T>(&self, changes: &[Change], go_on: impl FnOnce(&Access<'_>) -> T) -> T {
+    pub fn after<T>(&self, changes: &[RecordWrite], go_on: impl FnOnce(&Access<'_>) -> T) -> T {
         let mut after = IndexSnapshot::clone(self.snapshot);
         for change in changes {
             after.apply(change.clone());
@@ -105,7 +105,7 @@ impl<'a> Access<'a> {
     pub fn by_own_grants<T>(&self, look: impl FnOnce(&Access<'_>) -> T) -> T {
         let own = self.snapshot.principal(self.caller.id).filter(|own| own.require_operation);
         let unmarked =
-            own.map(|own| Change::from(Principal { require_operation: false, ..Principal::clone(own) }));
+            own.map(|own| RecordWrite::from(Principal { require_operation: false, ..Principal::clone(own) }));
         self.after(unmarked.as_slice(), look)
     }
 
@@ -193,7 +193,7 @@ impl<'a> Access<'a> {
     }
 
     /// The changes that remove an object, with its grants, rules and tags, and the shares of it.
-    pub fn removal<'o>(&self, object: impl Into<Object<'o>>) -> Vec<Change> {
+    pub fn removal<'o>(&self, object: impl Into<Object<'o>>) -> Vec<RecordWrite> {
         self.snapshot.removal(object.into())
     }
 
@@ -355,12 +355,12 @@ impl<'a> Access<'a> {
     }
 
     /// Refuses unless the predicate has been asked about this very object, or the changes are to this very principal or webhook.
-    pub fn check_is_about(&self, id: ObjectId, changes: &[Change]) -> Result<()> {
-        let changes_it = |change: &Change| match change {
-            Change::Principal(one) => one.id.0 == id.0,
-            Change::RemovePrincipal(one) => one.0 == id.0,
-            Change::Webhook(one) => one.public_id() == id,
-            Change::RemoveWebhook(one) => {
+    pub fn check_is_about(&self, id: ObjectId, changes: &[RecordWrite]) -> Result<()> {
+        let changes_it = |change: &RecordWrite| match change {
+            RecordWrite::Principal(one) => one.id.0 == id.0,
+            RecordWrite::RemovePrincipal(one) => one.0 == id.0,
+            RecordWrite::Webhook(one) => one.public_id() == id,
+            RecordWrite::RemoveWebhook(one) => {
                 self.snapshot.webhook(*one).is_some_and(|one| one.public_id() == id)
             }
             _ => false,

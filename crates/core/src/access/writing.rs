@@ -9,7 +9,7 @@ use crate::feed::Actor;
 use crate::grants::{Grant, Privilege, Privileges};
 use crate::operations::{Operation, target_key};
 use crate::principals::Caller;
-use crate::snapshot::Change;
+use crate::snapshot::RecordWrite;
 
 /// A caller about to change one dataset name, under the open operation that holds the name if there is one.
 /// Each privilege is then needed by the operation's opener as well.
@@ -65,7 +65,7 @@ impl WriteAccess<'_, '_> {
     }
 
     /// The record that the opener needs before it owns anything, if it has none yet.
-    pub fn opener_record(&self) -> Result<Vec<Change>> {
+    pub fn opener_record(&self) -> Result<Vec<RecordWrite>> {
         self.access.record_of(self.opener())
     }
 
@@ -79,7 +79,7 @@ impl WriteAccess<'_, '_> {
 
     /// A declaration as this change may fill it. One that is bound to someone else loses its owner and, by the changes
     /// that come with it, its grants.
-    pub fn filling(&self, declared: &Dataset) -> (Dataset, Vec<Change>) {
+    pub fn filling(&self, declared: &Dataset) -> (Dataset, Vec<RecordWrite>) {
         let opener = self.opener().id;
         let declared =
             Dataset { created_under: self.operation.map(|operation| operation.key), ..declared.clone() };
@@ -91,18 +91,18 @@ impl WriteAccess<'_, '_> {
         {
             return (declared, Vec::new());
         }
-        let grants = self.access.snapshot.grants_on(declared.id).map(Change::RemoveGrant).collect();
+        let grants = self.access.snapshot.grants_on(declared.id).map(RecordWrite::RemoveGrant).collect();
         (Dataset { owner: opener, ..declared.declared_only_for(opener) }, grants)
     }
 
     /// What goes with its dropping a dataset, or renaming it away, in case another is to succeed it.
-    pub fn leaving_name(&self, dataset: &Arc<Dataset>) -> Option<Change> {
+    pub fn leaving_name(&self, dataset: &Arc<Dataset>) -> Option<RecordWrite> {
         self.access.snapshot.leaving_name(dataset, self.opener().id)
     }
 
     /// The changes that store a dataset under the name that this change gives it. A predecessor that lives on under
     /// another name keeps the grants by which the same caller can go on to drop it.
-    pub fn taking_name(&self, named: Dataset) -> Vec<Change> {
+    pub fn taking_name(&self, named: Dataset) -> Vec<RecordWrite> {
         let is_own = |id| {
             [&self.access.caller, self.opener()]
                 .into_iter()

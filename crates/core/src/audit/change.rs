@@ -12,7 +12,7 @@ use crate::grants::Grant;
 use crate::principals::{ClientSecret, Principal};
 use crate::rules::{Rule, RuleMode};
 use crate::shares::Share;
-use crate::snapshot::{Change, IndexSnapshot};
+use crate::snapshot::{RecordWrite, IndexSnapshot};
 use crate::tags::Tag;
 use crate::time::Millis;
 
@@ -126,7 +126,7 @@ struct Versions<'a> {
 
 impl IndexSnapshot {
     /// What these changes would do. One that leaves things as they are is left out.
-    pub fn alterations(&self, changes: &[Change]) -> Vec<Altered> {
+    pub fn alterations(&self, changes: &[RecordWrite]) -> Vec<Altered> {
         let mut after = self.clone();
         for change in changes {
             after.apply(change.clone());
@@ -154,34 +154,34 @@ fn placed(tag: &Tag) -> String {
 }
 
 impl Versions<'_> {
-    fn of(&self, change: &Change) -> Option<Vec<Altered>> {
+    fn of(&self, change: &RecordWrite) -> Option<Vec<Altered>> {
         Some(match change {
-            Change::Container(new) => self.of_object(new.into()),
-            Change::Dataset(new) => self.of_object(new.into()),
-            Change::Resource(new) => self.of_object(new.into()),
-            Change::RemoveContainer(_, id) | Change::RemoveDataset(id) | Change::RemoveResource(_, id) => {
+            RecordWrite::Container(new) => self.of_object(new.into()),
+            RecordWrite::Dataset(new) => self.of_object(new.into()),
+            RecordWrite::Resource(new) => self.of_object(new.into()),
+            RecordWrite::RemoveContainer(_, id) | RecordWrite::RemoveDataset(id) | RecordWrite::RemoveResource(_, id) => {
                 let old = self.before.object(*id)?;
                 about(old, [Verb::Drop.alone().was(full_name(self.before, old))])
             }
-            Change::Grant(grant) => self.of_grant(Verb::Grant, grant)?,
-            Change::RemoveGrant(grant) => self.of_grant(Verb::Revoke, grant)?,
-            Change::Principal(new) => about(self.after.object(new.workspace)?, self.of_principal(new)),
-            Change::Succession(one) => {
+            RecordWrite::Grant(grant) => self.of_grant(Verb::Grant, grant)?,
+            RecordWrite::RemoveGrant(grant) => self.of_grant(Verb::Revoke, grant)?,
+            RecordWrite::Principal(new) => about(self.after.object(new.workspace)?, self.of_principal(new)),
+            RecordWrite::Succession(one) => {
                 about(self.after.object(one.successor)?, [Verb::Succeed.alone().was(one.predecessor.0)])
             }
             // A share that passes to a successor is neither offered nor accepted anew.
-            Change::Share(share)
+            RecordWrite::Share(share)
                 if self.before.share(share.id).is_some_and(|old| old.object != share.object) =>
             {
                 return None;
             }
-            Change::Share(share) if share.schema.is_some() => {
+            RecordWrite::Share(share) if share.schema.is_some() => {
                 about(self.after.object(share.schema?)?, [Verb::Accept.alone().was(&share.provider_name)])
             }
-            Change::Share(share) => {
+            RecordWrite::Share(share) => {
                 about(self.after.object(share.object)?, [Verb::Offer.alone().to(&share.recipient_name)])
             }
-            Change::Rule(new) => {
+            RecordWrite::Rule(new) => {
                 let old = self.before.rule(new.id);
                 let set = Verb::SetRule.alone().rule(&new.name).to(self.in_words(new));
                 let mut all = about(self.after.object(new.on)?, (old != Some(new)).then_some(set));
@@ -193,43 +193,43 @@ impl Versions<'_> {
                 );
                 all
             }
-            Change::RemoveRule(id) => self.of_removed(self.before.rule(*id)?)?,
-            Change::Webhook(new) if self.before.webhook(new.id).is_some_and(|old| new.only_renews(old)) => {
+            RecordWrite::RemoveRule(id) => self.of_removed(self.before.rule(*id)?)?,
+            RecordWrite::Webhook(new) if self.before.webhook(new.id).is_some_and(|old| new.only_renews(old)) => {
                 return None;
             }
-            Change::Webhook(new) => {
+            RecordWrite::Webhook(new) => {
                 let set =
                     Verb::SetWebhook.of(&new.owner.name).to(format_args!("{} at {}", new.name, new.origin()));
                 about(self.after.object(new.owner.workspace)?, [set])
             }
-            Change::RemoveWebhook(id) => {
+            RecordWrite::RemoveWebhook(id) => {
                 let old = self.before.webhook(*id)?;
                 about(
                     self.before.object(old.owner.workspace)?,
                     [Verb::RemoveWebhook.of(&old.owner.name).was(&old.name)],
                 )
             }
-            Change::RemoveShare(id) => self.of_ended(self.before.share(*id)?),
-            Change::Tag(new) if self.before.tag([new.on, new.id()]) == Some(new) => return None,
-            Change::Tag(new) => about(self.after.object(new.on)?, [Verb::SetTag.alone().to(placed(new))]),
-            Change::RemoveTag(ids) => {
+            RecordWrite::RemoveShare(id) => self.of_ended(self.before.share(*id)?),
+            RecordWrite::Tag(new) if self.before.tag([new.on, new.id()]) == Some(new) => return None,
+            RecordWrite::Tag(new) => about(self.after.object(new.on)?, [Verb::SetTag.alone().to(placed(new))]),
+            RecordWrite::RemoveTag(ids) => {
                 let old = self.before.tag(*ids)?;
                 about(self.before.object(old.on)?, [Verb::RemoveTag.alone().was(placed(old))])
             }
             // Any other than a local group goes only with its workspace.
-            Change::RemovePrincipal(id) => {
+            RecordWrite::RemovePrincipal(id) => {
                 let old = self.before.principal(*id)?;
                 about(self.after.object(old.workspace)?, [Verb::Drop.of(&old.name)])
             }
             // Operations have records of their own.
-            Change::Operation(_)
-            | Change::EndedShare(_)
-            | Change::FormerName(..)
-            | Change::RemoveFormerName(_)
-            | Change::RemoveOperation(_)
-            | Change::WebhookCursor(..)
-            | Change::Vacancy(_)
-            | Change::RemoveVacancy(_) => return None,
+            RecordWrite::Operation(_)
+            | RecordWrite::EndedShare(_)
+            | RecordWrite::FormerName(..)
+            | RecordWrite::RemoveFormerName(_)
+            | RecordWrite::RemoveOperation(_)
+            | RecordWrite::WebhookCursor(..)
+            | RecordWrite::Vacancy(_)
+            | RecordWrite::RemoveVacancy(_) => return None,
         })
     }
 

@@ -10,7 +10,7 @@ use crate::access::{Access, predicate};
 use crate::catalog::{Container, Dataset, Level, Object, PrincipalId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::principals::{Caller, Principal, PrincipalKind};
-use crate::snapshot::Change;
+use crate::snapshot::RecordWrite;
 use crate::time::Time;
 
 impl<'a> Access<'a> {
@@ -66,7 +66,7 @@ impl<'a> Access<'a> {
     }
 
     /// The record that a user needs before it owns anything, if it has none yet.
-    pub fn record_of(&self, caller: &Caller) -> Result<Vec<Change>> {
+    pub fn record_of(&self, caller: &Caller) -> Result<Vec<RecordWrite>> {
         match self.snapshot.principal(caller.id) {
             Some(_) => Ok(Vec::new()),
             None => Ok(vec![Principal::new(caller.workspace, &caller.name)?.into()]),
@@ -180,7 +180,7 @@ impl<'a> Access<'a> {
     }
 
     /// The changes that remove local groups. What one owned would be left with no owner, so it must own nothing.
-    pub fn removal_of_groups(&self, groups: &[&Principal]) -> Result<Vec<Change>> {
+    pub fn removal_of_groups(&self, groups: &[&Principal]) -> Result<Vec<RecordWrite>> {
         for group in groups {
             let held = self.snapshot.holdings(group.id, self.workspace.into());
             let mut held = held.filter_map(|path| self.snapshot.object_at(self.workspace.id, path));
@@ -197,7 +197,7 @@ impl<'a> Access<'a> {
     }
 
     /// A workspace whose last manager steps down can be recovered only by someone who can open the Index.
-    pub fn refuse_lockout(&self, changes: &[Change]) -> Result<()> {
+    pub fn refuse_lockout(&self, changes: &[RecordWrite]) -> Result<()> {
         // Whether it manages the workspace, and whether that lasts.
         let standing = |access: &Access<'_>| {
             let (caller, workspace) =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::principal::{Caller, Principal};
 use crate::catalog::{ObjectId, PrincipalId};
 use crate::rules::Rule;
-use crate::snapshot::{Change, IndexSnapshot};
+use crate::snapshot::{RecordWrite, IndexSnapshot};
 use crate::time::Millis;
 
 impl IndexSnapshot {
@@ -52,13 +52,13 @@ impl IndexSnapshot {
     }
 
     /// The changes that remove some of a workspace's local groups, with their grants and their exceptions from rules.
-    pub fn removal_of_groups(&self, workspace: ObjectId, groups: &BTreeSet<PrincipalId>) -> Vec<Change> {
+    pub fn removal_of_groups(&self, workspace: ObjectId, groups: &BTreeSet<PrincipalId>) -> Vec<RecordWrite> {
         let grants = self.grants.iter().filter(|((_, holder), _)| groups.contains(holder));
-        let grants = grants.flat_map(|(_, grants)| grants.iter().cloned()).map(Change::RemoveGrant);
+        let grants = grants.flat_map(|(_, grants)| grants.iter().cloned()).map(RecordWrite::RemoveGrant);
         let rules = self.rules(workspace).filter_map(|rule| {
             let except: Vec<_> = rule.except.iter().copied().filter(|id| !groups.contains(id)).collect();
             (except != rule.except).then(|| Rule { except, ..Rule::clone(rule) }.into())
         });
-        grants.chain(rules).chain(groups.iter().copied().map(Change::RemovePrincipal)).collect()
+        grants.chain(rules).chain(groups.iter().copied().map(RecordWrite::RemovePrincipal)).collect()
     }
 }

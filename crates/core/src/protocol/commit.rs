@@ -70,7 +70,7 @@ pub struct NewSnapshot<'a> {
 }
 
 /// The part of a commit that concerns one dataset.
-pub struct Change<'a> {
+pub struct TableCommit<'a> {
     object: Object<'a>,
     pub kind: Kind,
     pub ident: Ident,
@@ -95,7 +95,7 @@ pub struct Change<'a> {
     moves_to_default: Vec<&'a str>,
 }
 
-pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<Change<'a>>> {
+pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<TableCommit<'a>>> {
     let object = body.object()?;
     let Shape::One(kind, named) = shape else { return read_transaction(&object, max_tables) };
     if let Some(identifier) = object.object("identifier")? {
@@ -104,7 +104,7 @@ pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<
             return Err(Error::bad_request(format!("The body names {in_body}, but the path names {named}")));
         }
     }
-    Ok(vec![Change::read(object, *kind, named.clone())?])
+    Ok(vec![TableCommit::read(object, *kind, named.clone())?])
 }
 
 const MAX_DESCRIBED: usize = 20;
@@ -130,7 +130,7 @@ fn describe(update: &Object<'_>, action: &str, added: &[NewSnapshot<'_>]) -> Opt
     })
 }
 
-fn read_transaction<'a>(object: &Object<'a>, max_tables: usize) -> Result<Vec<Change<'a>>> {
+fn read_transaction<'a>(object: &Object<'a>, max_tables: usize) -> Result<Vec<TableCommit<'a>>> {
     let changes = object.elements("table-changes")?;
     if !(1..=max_tables).contains(&changes.len()) {
         return Err(Error::bad_request(format!(
@@ -141,12 +141,12 @@ fn read_transaction<'a>(object: &Object<'a>, max_tables: usize) -> Result<Vec<Ch
     let read_one = |raw| {
         let change = Object::parse(raw, "table-changes")?;
         let ident = rest::ident(&change.require_object("identifier")?)?;
-        Change::read(change, Kind::Table, ident)
+        TableCommit::read(change, Kind::Table, ident)
     };
     changes.into_iter().map(read_one).collect()
 }
 
-impl<'a> Change<'a> {
+impl<'a> TableCommit<'a> {
     fn read(object: Object<'a>, kind: Kind, ident: Ident) -> Result<Self> {
         object.raw("updates").ok_or_else(|| object.missing("updates"))?;
         let (requirements, updates) = (object.elements("requirements")?, object.elements("updates")?);

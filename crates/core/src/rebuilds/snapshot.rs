@@ -8,7 +8,7 @@ use crate::catalog::{Dataset, ObjectId, PrincipalId};
 use crate::grants::Grant;
 use crate::rules::Rule;
 use crate::shares::Share;
-use crate::snapshot::{Change, IndexSnapshot};
+use crate::snapshot::{RecordWrite, IndexSnapshot};
 use crate::tags::Tag;
 use crate::time::Millis;
 
@@ -41,7 +41,7 @@ impl IndexSnapshot {
 
     /// What goes with any changes. A dataset that is moved, undropped, granted on or given away after it has left a
     /// name is a dataset in its own right, and whatever takes that name must not strip it.
-    pub fn ending_vacancies(&self, changes: &[Change]) -> Vec<Change> {
+    pub fn ending_vacancies(&self, changes: &[RecordWrite]) -> Vec<RecordWrite> {
         if self.vacancies.is_empty() {
             return Vec::new();
         }
@@ -50,17 +50,17 @@ impl IndexSnapshot {
         let (mut in_use, mut settled) = (HashSet::new(), Vec::new());
         for change in changes {
             match change {
-                Change::Grant(grant) | Change::RemoveGrant(grant) => {
+                RecordWrite::Grant(grant) | RecordWrite::RemoveGrant(grant) => {
                     in_use.extend(Some(grant.object).filter(is_live));
                 }
-                Change::Share(share) => in_use.extend(Some(share.object).filter(is_live)),
-                Change::Dataset(next) if next.lifecycle.is_live() => {
+                RecordWrite::Share(share) => in_use.extend(Some(share.object).filter(is_live)),
+                RecordWrite::Dataset(next) if next.lifecycle.is_live() => {
                     in_use.extend(
                         self.dataset(next.id).filter(|now| standing(now) != standing(next)).map(|now| now.id),
                     );
                 }
-                Change::Vacancy(vacancy) => settled.push(&vacancy.slot),
-                Change::RemoveVacancy(slot) => settled.push(slot),
+                RecordWrite::Vacancy(vacancy) => settled.push(&vacancy.slot),
+                RecordWrite::RemoveVacancy(slot) => settled.push(slot),
                 _ => {}
             }
         }
@@ -69,11 +69,11 @@ impl IndexSnapshot {
                 && !settled.contains(&&one.slot)
                 && self.keeps_rebuilds(one.slot.schema)
         });
-        ended.map(|vacancy| Change::RemoveVacancy(vacancy.slot.clone())).collect()
+        ended.map(|vacancy| RecordWrite::RemoveVacancy(vacancy.slot.clone())).collect()
     }
 
     /// The change that goes with a drop, or a rename away, by this principal. Rules watch a name that their table has left.
-    pub fn leaving_name(&self, dataset: &Arc<Dataset>, by: PrincipalId) -> Option<Change> {
+    pub fn leaving_name(&self, dataset: &Arc<Dataset>, by: PrincipalId) -> Option<RecordWrite> {
         let is_watched =
             self.keeps_rebuilds(dataset.schema) || self.rules_reaching(dataset.into()).next().is_some();
         if !dataset.lifecycle.is_live() || !is_watched {
@@ -93,10 +93,10 @@ impl IndexSnapshot {
         named: Dataset,
         by: Option<PrincipalId>,
         stays: impl Fn(&Grant) -> bool,
-    ) -> Vec<Change> {
+    ) -> Vec<RecordWrite> {
         let slot = Slot::new(named.schema, &named.name);
         let Some(vacancy) = self.vacancies.get(&slot) else { return vec![named.into()] };
-        let mut changes = vec![Change::RemoveVacancy(slot)];
+        let mut changes = vec![RecordWrite::RemoveVacancy(slot)];
         let Some(old) = self.predecessor(vacancy, &named).filter(|_| by == Some(vacancy.by)) else {
             changes.push(named.into());
             return changes;
@@ -104,7 +104,7 @@ impl IndexSnapshot {
         let successor = named.id;
         changes.extend(self.moving_tags(old.id, successor));
         if vacancy.was_bare {
-            changes.extend([named.into(), Change::Succession(Succession { predecessor: old.id, successor })]);
+            changes.extend([named.into(), RecordWrite::Succession(Succession { predecessor: old.id, successor })]);
             return changes;
         }
         changes.push(Dataset { owner: old.owner, ..named }.into());
@@ -117,27 +117,27 @@ impl IndexSnapshot {
 
     /// The changes that give a table which has been succeeded all that its successor has now, but for its owner. Its own
     /// grants from before go, so that none comes back that has been revoked since.
-    pub fn handing_back(&self, successor: ObjectId, predecessor: ObjectId) -> Vec<Change> {
-        let stale = self.stored_on(predecessor).cloned().map(Change::RemoveGrant);
+    pub fn handing_back(&self, successor: ObjectId, predecessor: ObjectId) -> Vec<RecordWrite> {
+        let stale = self.stored_on(predecessor).cloned().map(RecordWrite::RemoveGrant);
         let tags = self.moving_tags(successor, predecessor);
         stale.chain(tags).chain(self.handing_over(successor, predecessor, |_| false)).collect()
     }
 
-    fn moving_tags(&self, from: ObjectId, to: ObjectId) -> Vec<Change> {
+    fn moving_tags(&self, from: ObjectId, to: ObjectId) -> Vec<RecordWrite> {
         let tags = self.tags_on(from).map(|tag| Tag { on: to, ..Tag::clone(tag) });
-        let added = tags.filter(|tag| self.tag([to, tag.id()]).is_none()).map(Change::from);
-        added.chain(self.tags_on(from).map(|tag| Change::removing_tag(tag))).collect()
+        let added = tags.filter(|tag| self.tag([to, tag.id()]).is_none()).map(RecordWrite::from);
+        added.chain(self.tags_on(from).map(|tag| RecordWrite::removing_tag(tag))).collect()
     }
 
     /// Moves shares, rules and grants. `stays` picks the grants that `from` keeps as well.
-    fn handing_over(&self, from: ObjectId, to: ObjectId, stays: impl Fn(&Grant) -> bool) -> Vec<Change> {
-        let mut changes: Vec<Change> = Vec::new();
+    fn handing_over(&self, from: ObjectId, to: ObjectId, stays: impl Fn(&Grant) -> bool) -> Vec<RecordWrite> {
+        let mut changes: Vec<RecordWrite> = Vec::new();
         changes.extend(self.shares_of(from).map(|share| Share { object: to, ..Share::clone(share) }.into()));
         changes.extend(self.rules_on(from).iter().map(|rule| Rule { on: to, ..Rule::clone(rule) }.into()));
         changes.extend(self.grants_on(from).map(|grant| Grant { object: to, ..grant }.into()));
         // Between the two, where the Index has both sets of grants and can copy who gave each.
-        changes.push(Change::Succession(Succession { predecessor: from, successor: to }));
-        changes.extend(self.grants_on(from).filter(|grant| !stays(grant)).map(Change::RemoveGrant));
+        changes.push(RecordWrite::Succession(Succession { predecessor: from, successor: to }));
+        changes.extend(self.grants_on(from).filter(|grant| !stays(grant)).map(RecordWrite::RemoveGrant));
         changes
     }
 

@@ -7,7 +7,7 @@ use crate::access::Access;
 use crate::catalog::{Container, Name, Object, ObjectId, ObjectKind};
 use crate::error::{ErrorKind, Result};
 use crate::grants::Privilege;
-use crate::snapshot::Change;
+use crate::snapshot::RecordWrite;
 use crate::time::Millis;
 
 impl<'a> Access<'a> {
@@ -52,7 +52,7 @@ impl<'a> Access<'a> {
     }
 
     /// The changes by which the caller's side ends a share. They take away the recipient's schema.
-    pub fn ending(&self, share: &Share) -> Vec<Change> {
+    pub fn ending(&self, share: &Share) -> Vec<RecordWrite> {
         let is_provider = share.provider == self.workspace.id;
         self.snapshot.ending(share, if is_provider { ShareEnd::Withdrawn } else { ShareEnd::Declined })
     }

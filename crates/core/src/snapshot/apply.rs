@@ -17,7 +17,7 @@ use crate::time::Millis;
 
 /// The new value of one record, or its removal. A set of changes gives the same snapshot in any order.
 #[derive(Clone, Debug)]
-pub enum Change {
+pub enum RecordWrite {
     Container(Arc<Container>),
     Dataset(Arc<Dataset>),
     Principal(Arc<Principal>),
@@ -54,7 +54,7 @@ pub enum Change {
 
 macro_rules! change_from {
     ($($record:ident),+) => {$(
-        impl From<$record> for Change {
+        impl From<$record> for RecordWrite {
             fn from(record: $record) -> Self {
                 Self::$record(record.into())
             }
@@ -63,7 +63,7 @@ macro_rules! change_from {
 }
 change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Rule, Share, Tag, Vacancy, Webhook);
 
-impl Change {
+impl RecordWrite {
     /// Whether it only begins a create or a register, which the upstream can still refuse.
     pub fn awaits_upstream(&self) -> bool {
         use Lifecycle::{Creating, Replacing, Staged};
@@ -72,19 +72,19 @@ impl Change {
 }
 
 impl IndexSnapshot {
-    pub fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: RecordWrite) {
         match change {
-            Change::Container(container) => {
+            RecordWrite::Container(container) => {
                 self.remove_container(container.id);
                 self.enter(Object::Container(&container));
                 self.locations.extend(container.location().map(|location| (location, container.id)));
                 self.containers.insert(container.id, container);
             }
-            Change::Dataset(dataset) => {
+            RecordWrite::Dataset(dataset) => {
                 self.remove_dataset(dataset.id);
                 self.add_dataset(dataset);
             }
-            Change::Principal(principal) => {
+            RecordWrite::Principal(principal) => {
                 self.remove_principal(principal.id);
                 self.principal_names
                     .insert((principal.workspace, Principal::key(&principal.name)), principal.id);
@@ -94,91 +94,91 @@ impl IndexSnapshot {
                 self.executors.extend(principal.require_operation.then_some(principal.id));
                 self.principals.insert(principal.id, principal);
             }
-            Change::Operation(operation) => {
+            RecordWrite::Operation(operation) => {
                 self.remove_operation(operation.key);
                 self.add_operation(operation);
             }
-            Change::Resource(resource) => {
+            RecordWrite::Resource(resource) => {
                 self.remove_resource(resource.id);
                 self.enter(Object::Resource(&resource));
                 self.locations.extend(resource.location().map(|location| (location.clone(), resource.id)));
                 self.resources.insert(resource.id, resource);
             }
-            Change::Rule(rule) => {
+            RecordWrite::Rule(rule) => {
                 self.remove_rule(rule.id);
                 self.add_rule(rule);
             }
-            Change::Share(share) => {
+            RecordWrite::Share(share) => {
                 self.remove_share(share.id);
                 self.add_share(share);
             }
-            Change::Vacancy(vacancy) => drop(self.vacancies.insert(vacancy.slot.clone(), vacancy)),
-            Change::RemoveVacancy(slot) => drop(self.vacancies.remove(&slot)),
-            Change::Webhook(webhook) => drop(self.webhooks.insert(webhook.id, webhook)),
-            Change::RemoveWebhook(id) => drop(self.webhooks.remove(&id)),
-            Change::Tag(tag) => self.add_tag(tag),
-            Change::RemoveTag(ids) => self.remove_tag(ids),
-            Change::FormerName(id, name) => drop(self.former_names.insert(id, name)),
-            Change::RemoveFormerName(id) => drop(self.former_names.remove(&id)),
-            Change::Succession(_) | Change::WebhookCursor(..) | Change::EndedShare(_) => {}
-            Change::Grant(grant) => self.set_grant(grant, true),
-            Change::RemoveGrant(grant) => self.set_grant(grant, false),
-            Change::RemoveContainer(_, id) => self.remove_container(id),
-            Change::RemoveDataset(id) => self.remove_dataset(id),
-            Change::RemovePrincipal(id) => self.remove_principal(id),
-            Change::RemoveOperation(key) => self.remove_operation(key),
-            Change::RemoveResource(_, id) => self.remove_resource(id),
-            Change::RemoveRule(id) => self.remove_rule(id),
-            Change::RemoveShare(id) => self.remove_share(id),
+            RecordWrite::Vacancy(vacancy) => drop(self.vacancies.insert(vacancy.slot.clone(), vacancy)),
+            RecordWrite::RemoveVacancy(slot) => drop(self.vacancies.remove(&slot)),
+            RecordWrite::Webhook(webhook) => drop(self.webhooks.insert(webhook.id, webhook)),
+            RecordWrite::RemoveWebhook(id) => drop(self.webhooks.remove(&id)),
+            RecordWrite::Tag(tag) => self.add_tag(tag),
+            RecordWrite::RemoveTag(ids) => self.remove_tag(ids),
+            RecordWrite::FormerName(id, name) => drop(self.former_names.insert(id, name)),
+            RecordWrite::RemoveFormerName(id) => drop(self.former_names.remove(&id)),
+            RecordWrite::Succession(_) | RecordWrite::WebhookCursor(..) | RecordWrite::EndedShare(_) => {}
+            RecordWrite::Grant(grant) => self.set_grant(grant, true),
+            RecordWrite::RemoveGrant(grant) => self.set_grant(grant, false),
+            RecordWrite::RemoveContainer(_, id) => self.remove_container(id),
+            RecordWrite::RemoveDataset(id) => self.remove_dataset(id),
+            RecordWrite::RemovePrincipal(id) => self.remove_principal(id),
+            RecordWrite::RemoveOperation(key) => self.remove_operation(key),
+            RecordWrite::RemoveResource(_, id) => self.remove_resource(id),
+            RecordWrite::RemoveRule(id) => self.remove_rule(id),
+            RecordWrite::RemoveShare(id) => self.remove_share(id),
         }
     }
 
     /// The other record that has the name which a change would give to its own.
-    pub fn holder_of_name(&self, change: &Change) -> Option<Change> {
+    pub fn holder_of_name(&self, change: &RecordWrite) -> Option<RecordWrite> {
         let named: Object<'_> = match change {
-            Change::Container(container) => container.into(),
-            Change::Dataset(dataset) if dataset.lifecycle.holds_name() => dataset.into(),
-            Change::Resource(resource) => resource.into(),
-            Change::Principal(principal) => {
+            RecordWrite::Container(container) => container.into(),
+            RecordWrite::Dataset(dataset) if dataset.lifecycle.holds_name() => dataset.into(),
+            RecordWrite::Resource(resource) => resource.into(),
+            RecordWrite::Principal(principal) => {
                 let holder = self.principal_named(principal.workspace, &principal.name)?;
-                return (holder.id != principal.id).then(|| Change::Principal(holder.clone()));
+                return (holder.id != principal.id).then(|| RecordWrite::Principal(holder.clone()));
             }
             _ => return None,
         };
         let holder = self.children.get(&named.parent())?.get(&named.name().key());
         Some(match self.object(*holder.filter(|holder| **holder != named.id())?)? {
-            Object::Container(container) => Change::Container(container.clone()),
-            Object::Dataset(dataset) => Change::Dataset(dataset.clone()),
-            Object::Resource(resource) => Change::Resource(resource.clone()),
+            Object::Container(container) => RecordWrite::Container(container.clone()),
+            Object::Dataset(dataset) => RecordWrite::Dataset(dataset.clone()),
+            Object::Resource(resource) => RecordWrite::Resource(resource.clone()),
         })
     }
 
     /// The changes that remove an object, with its grants, rules and tags, and the shares of it.
-    pub fn removal(&self, object: Object<'_>) -> Vec<Change> {
+    pub fn removal(&self, object: Object<'_>) -> Vec<RecordWrite> {
         let itself = match object {
-            Object::Container(container) => Change::RemoveContainer(container.level, container.id),
-            Object::Dataset(dataset) => Change::RemoveDataset(dataset.id),
-            Object::Resource(resource) => Change::RemoveResource(resource.kind(), resource.id),
+            Object::Container(container) => RecordWrite::RemoveContainer(container.level, container.id),
+            Object::Dataset(dataset) => RecordWrite::RemoveDataset(dataset.id),
+            Object::Resource(resource) => RecordWrite::RemoveResource(resource.kind(), resource.id),
         };
         let shares = self.shares_of(object.id()).flat_map(|share| self.ending(share, ShareEnd::Deleted));
-        let grants = self.stored_on(object.id()).cloned().map(Change::RemoveGrant);
-        let rules = self.rules_on(object.id()).iter().map(|rule| Change::RemoveRule(rule.id));
-        let tags = self.tags_on(object.id()).map(|tag| Change::removing_tag(tag));
+        let grants = self.stored_on(object.id()).cloned().map(RecordWrite::RemoveGrant);
+        let rules = self.rules_on(object.id()).iter().map(|rule| RecordWrite::RemoveRule(rule.id));
+        let tags = self.tags_on(object.id()).map(|tag| RecordWrite::removing_tag(tag));
         let is_outlived = matches!(object, Object::Container(_))
             && self.unsettled().any(|(_, dataset)| [dataset.catalog, dataset.schema].contains(&object.id()));
-        let name = is_outlived.then(|| Change::FormerName(object.id(), object.name().clone()));
+        let name = is_outlived.then(|| RecordWrite::FormerName(object.id(), object.name().clone()));
         shares.chain(grants).chain(rules).chain(tags).chain(name).chain([itself]).collect()
     }
 
     /// The changes that end a share, and take away the recipient's schema.
-    pub fn ending(&self, share: &Share, how: ShareEnd) -> Vec<Change> {
+    pub fn ending(&self, share: &Share, how: ShareEnd) -> Vec<RecordWrite> {
         let names = self.object(share.object).map(|shared| self.path(shared)).unwrap_or_default();
         let record = EndedShare { share: share.clone(), how, at: Millis::now(), names };
         let schema = share.schema.and_then(|id| self.object(id));
         schema
             .into_iter()
             .flat_map(|schema| self.removal(schema))
-            .chain([Change::RemoveShare(share.id), Change::EndedShare(record.into())])
+            .chain([RecordWrite::RemoveShare(share.id), RecordWrite::EndedShare(record.into())])
             .collect()
     }
 

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
 
-use super::apply::{Change, holds_name, is_listed};
+use super::apply::{RecordWrite, holds_name, is_listed};
 use super::{IndexSnapshot, Version};
 use crate::catalog::{Dataset, Location, NameKey, ObjectId, PrincipalId};
 
 impl IndexSnapshot {
     /// The same as applying each of `datasets` and `others`, in which no record comes twice.
-    pub fn build(version: Version, datasets: &[Arc<Dataset>], others: Vec<Change>) -> Self {
+    pub fn build(version: Version, datasets: &[Arc<Dataset>], others: Vec<RecordWrite>) -> Self {
         let mut snapshot = Self { version, ..Self::default() };
         std::thread::scope(|threads| {
             let Self { datasets: by_id, children, locations, holdings, due, stages, .. } = &mut snapshot;

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet};
 use uuid::Uuid;
 
-pub use self::apply::Change;
+pub use self::apply::RecordWrite;
 pub(crate) use self::apply::is_listed;
 use crate::catalog::{
     Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
@@ -200,13 +200,13 @@ impl IndexSnapshot {
     }
 
     /// The changes that forget the names of removed containers which no dataset is in any more.
-    pub fn forgetting_names(&self) -> Vec<Change> {
+    pub fn forgetting_names(&self) -> Vec<RecordWrite> {
         let mut unused: Vec<_> = self.former_names.keys().copied().collect();
         if !unused.is_empty() {
             let used: HashSet<_> = self.unsettled().flat_map(|(_, one)| [one.catalog, one.schema]).collect();
             unused.retain(|id| !used.contains(id));
         }
-        unused.into_iter().map(Change::RemoveFormerName).collect()
+        unused.into_iter().map(RecordWrite::RemoveFormerName).collect()
     }
 
     pub fn stage(&self, table_uuid: Uuid) -> Option<&Arc<Dataset>> {

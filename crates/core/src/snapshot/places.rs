@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::IndexSnapshot;
-use super::apply::Change;
+use super::apply::RecordWrite;
 use crate::catalog::{Dataset, Kind, Lifecycle, Location, Object, ObjectId};
 use crate::resources::{Resource, ResourceKind};
 
@@ -28,7 +28,7 @@ impl IndexSnapshot {
     }
 
     /// The changes that take from any remains the locations that lie in these, for which something else now answers.
-    pub fn covering(&self, locations: &[Location]) -> Vec<Change> {
+    pub fn covering(&self, locations: &[Location]) -> Vec<RecordWrite> {
         let found = locations.iter().flat_map(|location| self.overlapping(location));
         let ids: BTreeSet<_> = found.map(Object::id).collect();
         let is_idle = |one: &&Arc<Dataset>| one.lifecycle.as_remains().is_some_and(|one| one.purge.is_none());
@@ -46,7 +46,7 @@ impl IndexSnapshot {
 
     /// The changes that go with the object `id` giving up `locations`. Its `remains` stand for any older ones there, and
     /// need not keep what lies in a table that has taken its place.
-    pub fn vacating(&self, id: ObjectId, locations: &[Location], remains: Option<Dataset>) -> Vec<Change> {
+    pub fn vacating(&self, id: ObjectId, locations: &[Location], remains: Option<Dataset>) -> Vec<RecordWrite> {
         let mut changes = self.covering(locations);
         let Some(remains) = remains else { return changes };
         let is_heir =

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use uuid::Uuid;
 
 use super::IndexSnapshot;
-use super::apply::Change;
+use super::apply::RecordWrite;
 use crate::catalog::{
     CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
     PrincipalId, Properties, Start, Transition, UpstreamName,
@@ -44,25 +44,25 @@ fn somewhere(rng: &mut Rng) -> Location {
 }
 
 impl Records {
-    pub fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: RecordWrite) {
         match change {
-            Change::Container(one) => drop(self.containers.insert(one.id, one)),
-            Change::Dataset(one) => drop(self.datasets.insert(one.id, one)),
-            Change::Resource(one) => drop(self.resources.insert(one.id, one)),
-            Change::Principal(one) => drop(self.principals.insert(one.id, one)),
-            Change::Grant(one) => {
-                self.apply(Change::RemoveGrant(one.clone()));
+            RecordWrite::Container(one) => drop(self.containers.insert(one.id, one)),
+            RecordWrite::Dataset(one) => drop(self.datasets.insert(one.id, one)),
+            RecordWrite::Resource(one) => drop(self.resources.insert(one.id, one)),
+            RecordWrite::Principal(one) => drop(self.principals.insert(one.id, one)),
+            RecordWrite::Grant(one) => {
+                self.apply(RecordWrite::RemoveGrant(one.clone()));
                 self.grants.insert(one);
             }
-            Change::Operation(one) => drop(self.operations.insert(one.key, one)),
-            Change::Share(one) => drop(self.shares.insert(one.id, one)),
-            Change::RemoveContainer(_, id) => drop(self.containers.remove(&id)),
-            Change::RemoveDataset(id) => drop(self.datasets.remove(&id)),
-            Change::RemoveResource(_, id) => drop(self.resources.remove(&id)),
-            Change::RemovePrincipal(id) => drop(self.principals.remove(&id)),
-            Change::RemoveGrant(one) => self.grants.retain(|old| old.until(None) != one.until(None)),
-            Change::RemoveOperation(key) => drop(self.operations.remove(&key)),
-            Change::RemoveShare(id) => drop(self.shares.remove(&id)),
+            RecordWrite::Operation(one) => drop(self.operations.insert(one.key, one)),
+            RecordWrite::Share(one) => drop(self.shares.insert(one.id, one)),
+            RecordWrite::RemoveContainer(_, id) => drop(self.containers.remove(&id)),
+            RecordWrite::RemoveDataset(id) => drop(self.datasets.remove(&id)),
+            RecordWrite::RemoveResource(_, id) => drop(self.resources.remove(&id)),
+            RecordWrite::RemovePrincipal(id) => drop(self.principals.remove(&id)),
+            RecordWrite::RemoveGrant(one) => self.grants.retain(|old| old.until(None) != one.until(None)),
+            RecordWrite::RemoveOperation(key) => drop(self.operations.remove(&key)),
+            RecordWrite::RemoveShare(id) => drop(self.shares.remove(&id)),
             // No one's rights depend on the others.
             _ => {}
         }
@@ -76,7 +76,7 @@ impl Records {
     }
 
     /// Two workspaces, each with a schema, two service principals, an issuer's group and a local one.
-    pub fn first_changes() -> Vec<Change> {
+    pub fn first_changes() -> Vec<RecordWrite> {
         let workspace = |name| {
             let workspace = Container::workspace(ObjectId::generate(), name, None).unwrap();
             let catalog = workspace.child("a", PrincipalId::NONE, Properties::new()).unwrap();
@@ -85,17 +85,17 @@ impl Records {
                 .unwrap();
             let principals = ["ann", "bob", "group:corp:staff", "group:team"]
                 .map(|name| Principal::new(workspace.id, name).unwrap().into());
-            [workspace, catalog, schema].map(Change::from).into_iter().chain(principals)
+            [workspace, catalog, schema].map(RecordWrite::from).into_iter().chain(principals)
         };
         ["one", "two"].into_iter().flat_map(workspace).collect()
     }
 
     /// One transaction's worth. `snapshot` holds the same records.
-    pub fn next_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Vec<Change> {
+    pub fn next_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Vec<RecordWrite> {
         std::iter::repeat_with(|| self.try_changes(rng, snapshot)).flatten().next().unwrap()
     }
 
-    fn try_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Option<Vec<Change>> {
+    fn try_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Option<Vec<RecordWrite>> {
         let object = pick(rng, self.objects())?;
         let who = pick(rng, self.principals.values().filter(|one| one.workspace == object.workspace()))?;
         let name = Name::new(rng.choice(NAMES)?).unwrap();
@@ -132,7 +132,7 @@ impl Records {
                 let end = rng.choice([None, None, Some(Millis(1)), Some(Millis(i64::MAX))])?;
                 Grant::new(object.id(), who.id, pick(rng, privileges)?).until(end).into()
             }
-            (7, _) => Change::RemoveGrant(pick(rng, &self.grants)?.clone()),
+            (7, _) => RecordWrite::RemoveGrant(pick(rng, &self.grants)?.clone()),
             (8, Object::Container(one))
                 if one.level == Level::Workspace || snapshot.children(one, None).next().is_some() =>
             {
@@ -157,14 +157,14 @@ impl Records {
                     key: name,
                     value: String::new(),
                 };
-                if rng.bool() { tag.into() } else { Change::removing_tag(&tag) }
+                if rng.bool() { tag.into() } else { RecordWrite::removing_tag(&tag) }
             }
             _ => return None,
         };
         Some(vec![change])
     }
 
-    fn new_child(&self, rng: &mut Rng, parent: &Container, name: &Name, owner: PrincipalId) -> Change {
+    fn new_child(&self, rng: &mut Rng, parent: &Container, name: &Name, owner: PrincipalId) -> RecordWrite {
         let owner = if rng.bool() { owner } else { PrincipalId::NONE };
         if parent.level != Level::Schema {
             let location = (Container::LOCATION.to_owned(), somewhere(rng).to_string());
@@ -203,7 +203,7 @@ impl Records {
         snapshot: &IndexSnapshot,
         object: Object<'_>,
         name: &Name,
-    ) -> Option<Vec<Change>> {
+    ) -> Option<Vec<RecordWrite>> {
         if rng.u8(..4) == 0 {
             return Some(
                 snapshot.ending(pick(rng, self.shares.values())?, crate::shares::ShareEnd::Withdrawn),
@@ -229,7 +229,7 @@ impl Records {
             schema: schema.as_ref().map(|schema| schema.id),
             created_at: Millis::now(),
         };
-        Some(schema.map(Change::from).into_iter().chain([share.into()]).collect())
+        Some(schema.map(RecordWrite::from).into_iter().chain([share.into()]).collect())
     }
 
     fn open_or_close(&self, rng: &mut Rng, who: &Principal) -> Operation {
@@ -265,7 +265,7 @@ fn next_state(
     snapshot: &IndexSnapshot,
     dataset: &Arc<Dataset>,
     by: PrincipalId,
-) -> Option<Vec<Change>> {
+) -> Option<Vec<RecordWrite>> {
     let (state, later, to) =
         (&dataset.lifecycle, Millis::now() + Duration::from_secs(rng.u64(..3)), Transition::To);
     let schema = snapshot.container(dataset.schema)?;

@@ -2,9 +2,9 @@ use std::sync::Arc;
 
 use super::tag::Tag;
 use crate::catalog::ObjectId;
-use crate::snapshot::{Change, IndexSnapshot};
+use crate::snapshot::{RecordWrite, IndexSnapshot};
 
-impl Change {
+impl RecordWrite {
     pub fn removing_tag(tag: &Tag) -> Self {
         Self::RemoveTag([tag.on, tag.id()])
     }

@@ -12,7 +12,7 @@ use crate::feed::Place;
 use crate::grants::Privilege;
 use crate::rebuilds::Slot;
 use crate::rules::Act;
-use crate::snapshot::Change;
+use crate::snapshot::RecordWrite;
 use crate::time::Millis;
 
 /// What an operation did to one dataset's name, in sum.
@@ -237,7 +237,7 @@ impl Access<'_> {
         plan: &NamePlan,
         histories: &NameHistories,
         drop: impl Fn(&Dataset) -> Dataset,
-    ) -> Vec<Change> {
+    ) -> Vec<RecordWrite> {
         let filled: BTreeSet<_> = plan.moves.values().filter_map(NameMove::destination).collect();
         let mut leaving = Vec::new();
         let mut arriving = Vec::new();

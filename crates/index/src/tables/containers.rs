@@ -1,5 +1,5 @@
 use icefront_core::catalog::{Container, Level, ObjectId, PrincipalId};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 
 use super::{ALL_ROWS, Synced};
 use crate::sql::{Row, Value, json, text, time};
@@ -63,14 +63,14 @@ pub fn values(container: &Container) -> Vec<Value> {
     values
 }
 
-fn read(row: &Row, level: Level) -> sqlx::Result<Change> {
+fn read(row: &Row, level: Level) -> sqlx::Result<RecordWrite> {
     let id = row.parse("id")?;
     let (workspace, parent, warehouse) = match level {
         Level::Workspace => (id, ObjectId::NONE, row.text("warehouse")?),
         Level::Catalog => (row.parse("workspace_id")?, row.parse("workspace_id")?, String::new()),
         Level::Schema => (row.parse("workspace_id")?, row.parse("catalog_id")?, String::new()),
     };
-    Ok(Change::from(Container {
+    Ok(RecordWrite::from(Container {
         id,
         level,
         workspace,
@@ -83,14 +83,14 @@ fn read(row: &Row, level: Level) -> sqlx::Result<Change> {
     }))
 }
 
-fn removal(id: &str, level: Level) -> Option<Change> {
-    Some(Change::RemoveContainer(level, id.parse().ok()?))
+fn removal(id: &str, level: Level) -> Option<RecordWrite> {
+    Some(RecordWrite::RemoveContainer(level, id.parse().ok()?))
 }
 
 pub const FORMER_NAMES: Synced = Synced {
     name: "former_names",
     columns: &["id", "name"],
     in_snapshot: ALL_ROWS,
-    read: |row| Ok(Change::FormerName(row.parse("id")?, row.parse("name")?)),
-    removal: |id| id.parse().ok().map(Change::RemoveFormerName),
+    read: |row| Ok(RecordWrite::FormerName(row.parse("id")?, row.parse("name")?)),
+    removal: |id| id.parse().ok().map(RecordWrite::RemoveFormerName),
 };

@@ -1,5 +1,5 @@
 use icefront_core::catalog::{Dataset, Lifecycle, UpstreamName};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 
 use super::{ALL_ROWS, Synced};
 use crate::sql::{Row, Value, json, maybe_text, random, text, time};
@@ -26,7 +26,7 @@ pub const TABLE: Synced = Synced {
     ],
     in_snapshot: ALL_ROWS,
     read,
-    removal: |id| id.parse().ok().map(Change::RemoveDataset),
+    removal: |id| id.parse().ok().map(RecordWrite::RemoveDataset),
 };
 
 pub fn values(dataset: &Dataset) -> Vec<Value> {
@@ -50,9 +50,9 @@ pub fn values(dataset: &Dataset) -> Vec<Value> {
     ]
 }
 
-fn read(row: &Row) -> sqlx::Result<Change> {
+fn read(row: &Row) -> sqlx::Result<RecordWrite> {
     let id = row.parse("id")?;
-    Ok(Change::from(Dataset {
+    Ok(RecordWrite::from(Dataset {
         id,
         workspace: row.parse("workspace_id")?,
         catalog: row.parse("catalog_id")?,

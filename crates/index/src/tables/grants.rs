@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use icefront_core::error::Result;
 use icefront_core::grants::Grant;
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
 use super::{ALL_ROWS, Synced};
@@ -31,18 +31,18 @@ pub fn values(grant: &Grant) -> Vec<Value> {
     ]
 }
 
-fn read(row: &Row) -> sqlx::Result<Change> {
+fn read(row: &Row) -> sqlx::Result<RecordWrite> {
     let (object, principal) = (row.parse("object_id")?, row.parse("principal_id")?);
-    Ok(Change::Grant(Grant {
+    Ok(RecordWrite::Grant(Grant {
         expires_at: row.maybe_time("expires_at")?,
         ..Grant::new(object, principal, row.str("privilege")?)
     }))
 }
 
-fn removal(id: &str) -> Option<Change> {
+fn removal(id: &str) -> Option<RecordWrite> {
     let mut parts = id.splitn(3, '/');
     let (object, principal) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-    Some(Change::RemoveGrant(Grant::new(object, principal, parts.next()?)))
+    Some(RecordWrite::RemoveGrant(Grant::new(object, principal, parts.next()?)))
 }
 
 /// The statement that goes with a new grant, or a new end for one.

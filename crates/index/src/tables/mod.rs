@@ -28,7 +28,7 @@ mod webhooks;
 use std::collections::HashSet;
 
 use icefront_core::feed::Actor;
-use icefront_core::snapshot::{Change, IndexSnapshot};
+use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_core::time::Millis;
 
 use crate::sql::{Query, Row, Value, placeholders, query, text};
@@ -39,9 +39,9 @@ pub struct Synced {
     pub columns: &'static [&'static str],
     /// The condition on the rows that a new snapshot starts with.
     pub in_snapshot: &'static str,
-    pub read: fn(&Row) -> sqlx::Result<Change>,
+    pub read: fn(&Row) -> sqlx::Result<RecordWrite>,
     /// The change that an id with no row stands for.
-    pub removal: fn(&str) -> Option<Change>,
+    pub removal: fn(&str) -> Option<RecordWrite>,
 }
 
 const ALL_ROWS: &str = "1 = 1";
@@ -87,45 +87,45 @@ impl Synced {
 }
 
 /// The table and id that a change touches, and the statement that stores it.
-pub fn store(change: &Change) -> (&'static str, String, Query) {
+pub fn store(change: &RecordWrite) -> (&'static str, String, Query) {
     let (table, id, values) = match change {
-        Change::Container(one) => {
+        RecordWrite::Container(one) => {
             (containers::table(one.level), one.id.to_string(), Some(containers::values(one)))
         }
-        Change::Dataset(one) => (&datasets::TABLE, one.id.to_string(), Some(datasets::values(one))),
-        Change::Principal(one) => (&principals::TABLE, one.id.to_string(), Some(principals::values(one))),
-        Change::Grant(one) => (&grants::TABLE, grants::id(one), Some(grants::values(one))),
-        Change::Operation(one) => (&operations::TABLE, one.key.to_string(), Some(operations::values(one))),
-        Change::Resource(one) => {
+        RecordWrite::Dataset(one) => (&datasets::TABLE, one.id.to_string(), Some(datasets::values(one))),
+        RecordWrite::Principal(one) => (&principals::TABLE, one.id.to_string(), Some(principals::values(one))),
+        RecordWrite::Grant(one) => (&grants::TABLE, grants::id(one), Some(grants::values(one))),
+        RecordWrite::Operation(one) => (&operations::TABLE, one.key.to_string(), Some(operations::values(one))),
+        RecordWrite::Resource(one) => {
             (resources::table(one.kind()), one.id.to_string(), Some(resources::values(one)))
         }
-        Change::Rule(one) => (&rules::TABLE, one.id.to_string(), Some(rules::values(one))),
-        Change::RemoveRule(id) => (&rules::TABLE, id.to_string(), None),
-        Change::Webhook(one) => (&webhooks::TABLE, one.id.to_string(), Some(webhooks::values(one))),
-        Change::RemoveWebhook(id) => (&webhooks::TABLE, id.to_string(), None),
-        Change::WebhookCursor(id, cursor) => {
+        RecordWrite::Rule(one) => (&rules::TABLE, one.id.to_string(), Some(rules::values(one))),
+        RecordWrite::RemoveRule(id) => (&rules::TABLE, id.to_string(), None),
+        RecordWrite::Webhook(one) => (&webhooks::TABLE, one.id.to_string(), Some(webhooks::values(one))),
+        RecordWrite::RemoveWebhook(id) => (&webhooks::TABLE, id.to_string(), None),
+        RecordWrite::WebhookCursor(id, cursor) => {
             return (webhooks::PROGRESS, id.to_string(), webhooks::starting_at(*id, *cursor));
         }
-        Change::Share(one) => (&shares::TABLE, one.id.to_string(), Some(shares::values(one))),
-        Change::EndedShare(one) => return (shares::ENDED, one.share.id.to_string(), shares::ended(one)),
-        Change::Tag(one) => (&tags::TABLE, tags::id([one.on, one.id()]), Some(tags::values(one))),
-        Change::RemoveTag(ids) => (&tags::TABLE, tags::id(*ids), None),
-        Change::FormerName(id, name) => {
+        RecordWrite::Share(one) => (&shares::TABLE, one.id.to_string(), Some(shares::values(one))),
+        RecordWrite::EndedShare(one) => return (shares::ENDED, one.share.id.to_string(), shares::ended(one)),
+        RecordWrite::Tag(one) => (&tags::TABLE, tags::id([one.on, one.id()]), Some(tags::values(one))),
+        RecordWrite::RemoveTag(ids) => (&tags::TABLE, tags::id(*ids), None),
+        RecordWrite::FormerName(id, name) => {
             (&containers::FORMER_NAMES, id.to_string(), Some(vec![text(id), text(name)]))
         }
-        Change::RemoveFormerName(id) => (&containers::FORMER_NAMES, id.to_string(), None),
-        Change::Vacancy(one) => (&rebuilds::VACANCIES, one.slot.to_string(), Some(rebuilds::values(one))),
-        Change::RemoveVacancy(slot) => (&rebuilds::VACANCIES, slot.to_string(), None),
-        Change::Succession(one) => {
+        RecordWrite::RemoveFormerName(id) => (&containers::FORMER_NAMES, id.to_string(), None),
+        RecordWrite::Vacancy(one) => (&rebuilds::VACANCIES, one.slot.to_string(), Some(rebuilds::values(one))),
+        RecordWrite::RemoveVacancy(slot) => (&rebuilds::VACANCIES, slot.to_string(), None),
+        RecordWrite::Succession(one) => {
             return (rebuilds::PREDECESSORS, one.predecessor.to_string(), rebuilds::link(*one));
         }
-        Change::RemoveResource(kind, id) => (resources::table(*kind), id.to_string(), None),
-        Change::RemoveShare(id) => (&shares::TABLE, id.to_string(), None),
-        Change::RemoveContainer(level, id) => (containers::table(*level), id.to_string(), None),
-        Change::RemoveDataset(id) => (&datasets::TABLE, id.to_string(), None),
-        Change::RemovePrincipal(id) => (&principals::TABLE, id.to_string(), None),
-        Change::RemoveGrant(one) => (&grants::TABLE, grants::id(one), None),
-        Change::RemoveOperation(key) => (&operations::TABLE, key.to_string(), None),
+        RecordWrite::RemoveResource(kind, id) => (resources::table(*kind), id.to_string(), None),
+        RecordWrite::RemoveShare(id) => (&shares::TABLE, id.to_string(), None),
+        RecordWrite::RemoveContainer(level, id) => (containers::table(*level), id.to_string(), None),
+        RecordWrite::RemoveDataset(id) => (&datasets::TABLE, id.to_string(), None),
+        RecordWrite::RemovePrincipal(id) => (&principals::TABLE, id.to_string(), None),
+        RecordWrite::RemoveGrant(one) => (&grants::TABLE, grants::id(one), None),
+        RecordWrite::RemoveOperation(key) => (&operations::TABLE, key.to_string(), None),
     };
     let statement = match values {
         Some(values) => table.upsert(values),
@@ -136,7 +136,7 @@ pub fn store(change: &Change) -> (&'static str, String, Query) {
 
 /// The statements that let names change hands within one write, in any order. Each record whose name another takes is
 /// stored again later in the same write, or removed.
-pub fn freeing_names(before: &IndexSnapshot, changes: &[Change]) -> Vec<Query> {
+pub fn freeing_names(before: &IndexSnapshot, changes: &[RecordWrite]) -> Vec<Query> {
     let holders: Vec<_> = changes.iter().filter_map(|change| before.holder_of_name(change)).collect();
     if holders.is_empty() {
         return Vec::new();
@@ -149,34 +149,34 @@ pub fn freeing_names(before: &IndexSnapshot, changes: &[Change]) -> Vec<Query> {
 }
 
 /// The table and id that a change touches.
-pub fn place_of(change: &Change) -> (&'static str, String) {
+pub fn place_of(change: &RecordWrite) -> (&'static str, String) {
     let (table, id, _) = store(change);
     (table, id)
 }
 
 /// What a change does to the tables that no snapshot holds.
 pub fn side_effects(
-    change: &Change,
+    change: &RecordWrite,
     before: &IndexSnapshot,
     author: Option<&str>,
     actor: Option<&Actor>,
 ) -> Vec<Query> {
     match change {
-        Change::Dataset(one) => {
+        RecordWrite::Dataset(one) => {
             let queued = before.entry_for_step(one, actor).map(|entry| feed::queueing(&entry, None));
             let stale = details::marking_if_new(before.dataset(one.id).map(AsRef::as_ref), one);
             queued.into_iter().chain(name_changes::recording(before, one, actor)).chain(stale).collect()
         }
-        Change::Webhook(one) => vec![webhooks::retrying(one.id)],
-        Change::RemoveWebhook(id) => vec![webhooks::removal(*id)],
-        Change::Grant(one) if before.stored_grant(one) != Some(one) => {
+        RecordWrite::Webhook(one) => vec![webhooks::retrying(one.id)],
+        RecordWrite::RemoveWebhook(id) => vec![webhooks::removal(*id)],
+        RecordWrite::Grant(one) if before.stored_grant(one) != Some(one) => {
             vec![grants::giving(one, author, Millis::now())]
         }
-        Change::Succession(one) => rebuilds::handing_over(*one),
-        Change::RemoveDataset(id) => {
+        RecordWrite::Succession(one) => rebuilds::handing_over(*one),
+        RecordWrite::RemoveDataset(id) => {
             vec![details::removal(*id), freshness::removal(*id), name_changes::settling(*id)]
         }
-        Change::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
+        RecordWrite::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
         _ => Vec::new(),
     }
 }

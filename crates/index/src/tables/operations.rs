@@ -1,7 +1,7 @@
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::operations::{Operation, OperationId};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
 use super::Synced;
@@ -25,8 +25,8 @@ pub const TABLE: Synced = Synced {
         "ended_at",
     ],
     in_snapshot: "ended_at IS NULL",
-    read: |row| read(row).map(Change::from),
-    removal: |id| id.parse().ok().map(Change::RemoveOperation),
+    read: |row| read(row).map(RecordWrite::from),
+    removal: |id| id.parse().ok().map(RecordWrite::RemoveOperation),
 };
 
 pub fn values(operation: &Operation) -> Vec<Value> {

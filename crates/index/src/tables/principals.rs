@@ -1,6 +1,6 @@
 use icefront_core::principals::Principal;
 use icefront_core::protocol::json::to_json;
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 
 use super::{ALL_ROWS, Synced};
 use crate::sql::{Row, Value, int, json, secret, text, time};
@@ -22,7 +22,7 @@ pub const TABLE: Synced = Synced {
     ],
     in_snapshot: ALL_ROWS,
     read,
-    removal: |id| id.parse().ok().map(Change::RemovePrincipal),
+    removal: |id| id.parse().ok().map(RecordWrite::RemovePrincipal),
 };
 
 pub fn values(principal: &Principal) -> Vec<Value> {
@@ -41,8 +41,8 @@ pub fn values(principal: &Principal) -> Vec<Value> {
     ]
 }
 
-fn read(row: &Row) -> sqlx::Result<Change> {
-    Ok(Change::from(Principal {
+fn read(row: &Row) -> sqlx::Result<RecordWrite> {
+    Ok(RecordWrite::from(Principal {
         id: row.parse("id")?,
         workspace: row.parse("workspace_id")?,
         kind: row.parse("kind")?,

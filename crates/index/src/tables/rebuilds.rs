@@ -3,7 +3,7 @@
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::rebuilds::{Succession, Vacancy};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
 use super::{ALL_ROWS, Synced};
@@ -15,7 +15,7 @@ pub const VACANCIES: Synced = Synced {
     columns: &["id", "dataset_id", "principal_id", "was_bare", "since"],
     in_snapshot: ALL_ROWS,
     read,
-    removal: |id| id.parse().ok().map(Change::RemoveVacancy),
+    removal: |id| id.parse().ok().map(RecordWrite::RemoveVacancy),
 };
 
 pub const PREDECESSORS: &str = "predecessors";
@@ -31,8 +31,8 @@ pub fn values(vacancy: &Vacancy) -> Vec<Value> {
     ]
 }
 
-fn read(row: &Row) -> sqlx::Result<Change> {
-    Ok(Change::from(Vacancy {
+fn read(row: &Row) -> sqlx::Result<RecordWrite> {
+    Ok(RecordWrite::from(Vacancy {
         slot: row.parse("id")?,
         dataset: row.parse("dataset_id")?,
         by: row.parse("principal_id")?,

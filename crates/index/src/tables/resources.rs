@@ -1,6 +1,6 @@
 use icefront_core::catalog::ObjectId;
 use icefront_core::resources::{Resource, ResourceKind};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 
 use super::{ALL_ROWS, Synced};
 use crate::sql::{Row, Value, json, text, time};
@@ -21,7 +21,7 @@ pub const VOLUMES: Synced = Synced {
     ],
     in_snapshot: ALL_ROWS,
     read: |row| read(row, row.parse("catalog_id")?, row.parse("schema_id")?),
-    removal: |id| Some(Change::RemoveResource(ResourceKind::Volume, id.parse().ok()?)),
+    removal: |id| Some(RecordWrite::RemoveResource(ResourceKind::Volume, id.parse().ok()?)),
 };
 
 pub const OTHERS: Synced = Synced {
@@ -30,7 +30,7 @@ pub const OTHERS: Synced = Synced {
     in_snapshot: ALL_ROWS,
     read: |row| read(row, ObjectId::NONE, ObjectId::NONE),
     // A removal's kind only picks the table.
-    removal: |id| Some(Change::RemoveResource(ResourceKind::Credential, id.parse().ok()?)),
+    removal: |id| Some(RecordWrite::RemoveResource(ResourceKind::Credential, id.parse().ok()?)),
 };
 
 pub fn table(kind: ResourceKind) -> &'static Synced {
@@ -54,8 +54,8 @@ pub fn values(resource: &Resource) -> Vec<Value> {
     values
 }
 
-fn read(row: &Row, catalog: ObjectId, schema: ObjectId) -> sqlx::Result<Change> {
-    Ok(Change::from(Resource {
+fn read(row: &Row, catalog: ObjectId, schema: ObjectId) -> sqlx::Result<RecordWrite> {
+    Ok(RecordWrite::from(Resource {
         id: row.parse("id")?,
         workspace: row.parse("workspace_id")?,
         catalog,

@@ -1,5 +1,5 @@
 use icefront_core::rules::Rule;
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 
 use super::{ALL_ROWS, Synced};
 use crate::sql::{Row, Value, json, text, time};
@@ -9,7 +9,7 @@ pub const TABLE: Synced = Synced {
     columns: &["id", "workspace_id", "name", "object_id", "demand", "except_ids", "mode", "since"],
     in_snapshot: ALL_ROWS,
     read,
-    removal: |id| id.parse().ok().map(Change::RemoveRule),
+    removal: |id| id.parse().ok().map(RecordWrite::RemoveRule),
 };
 
 pub fn values(rule: &Rule) -> Vec<Value> {
@@ -26,8 +26,8 @@ pub fn values(rule: &Rule) -> Vec<Value> {
     ]
 }
 
-fn read(row: &Row) -> sqlx::Result<Change> {
-    Ok(Change::from(Rule {
+fn read(row: &Row) -> sqlx::Result<RecordWrite> {
+    Ok(RecordWrite::from(Rule {
         id: row.parse("id")?,
         workspace: row.parse("workspace_id")?,
         name: row.parse("name")?,

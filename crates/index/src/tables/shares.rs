@@ -1,7 +1,7 @@
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::shares::{EndedShare, Share};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
 use super::{ALL_ROWS, Synced};
@@ -22,8 +22,8 @@ pub const TABLE: Synced = Synced {
         "created_at",
     ],
     in_snapshot: ALL_ROWS,
-    read: |row| read(row).map(Change::from),
-    removal: |id| id.parse().ok().map(Change::RemoveShare),
+    read: |row| read(row).map(RecordWrite::from),
+    removal: |id| id.parse().ok().map(RecordWrite::RemoveShare),
 };
 
 pub fn values(share: &Share) -> Vec<Value> {

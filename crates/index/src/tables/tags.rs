@@ -1,5 +1,5 @@
 use icefront_core::catalog::ObjectId;
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::tags::Tag;
 
 use super::{ALL_ROWS, Synced};
@@ -22,8 +22,8 @@ pub fn values(tag: &Tag) -> Vec<Value> {
     vec![text(id([*on, tag.id()])), text(workspace), text(on), json(column), text(key), text(value)]
 }
 
-fn read(row: &Row) -> sqlx::Result<Change> {
-    Ok(Change::from(Tag {
+fn read(row: &Row) -> sqlx::Result<RecordWrite> {
+    Ok(RecordWrite::from(Tag {
         workspace: row.parse("workspace_id")?,
         on: row.parse("object_id")?,
         column: row.json("tagged_column")?,
@@ -32,7 +32,7 @@ fn read(row: &Row) -> sqlx::Result<Change> {
     }))
 }
 
-fn removal(id: &str) -> Option<Change> {
+fn removal(id: &str) -> Option<RecordWrite> {
     let (object, own) = id.split_once('/')?;
-    Some(Change::RemoveTag([object.parse().ok()?, own.parse().ok()?]))
+    Some(RecordWrite::RemoveTag([object.parse().ok()?, own.parse().ok()?]))
 }

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::feed::{Cursor, Progress, Webhook};
-use icefront_core::snapshot::Change;
+use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
 use super::{ALL_ROWS, Synced};
@@ -16,7 +16,7 @@ pub const TABLE: Synced = Synced {
     columns: &["id", "name", "owner", "watched", "url", "signing_key"],
     in_snapshot: ALL_ROWS,
     read,
-    removal: |id| id.parse().ok().map(Change::RemoveWebhook),
+    removal: |id| id.parse().ok().map(RecordWrite::RemoveWebhook),
 };
 
 pub const PROGRESS: &str = "webhook_progress";
@@ -26,8 +26,8 @@ pub fn values(webhook: &Webhook) -> Vec<Value> {
     vec![text(id), text(name), json(owner), json(on), secret(url), secret(key)]
 }
 
-fn read(row: &Row) -> sqlx::Result<Change> {
-    Ok(Change::from(Webhook {
+fn read(row: &Row) -> sqlx::Result<RecordWrite> {
+    Ok(RecordWrite::from(Webhook {
         id: row.parse("id")?,
         name: row.parse("name")?,
         owner: row.json("owner")?,
