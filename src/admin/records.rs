@@ -1,4 +1,4 @@
-use icefront_core::audit::{AccessOutcome, Alteration, Effect};
+use icefront_core::audit::{AccessOutcome, AuditChange, Effect};
 use icefront_core::catalog::{CommitId, Ident, ObjectId, ObjectKind, ObjectPath};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::{CommitStatus, IdSource, LedgerEntry};
@@ -136,7 +136,7 @@ pub struct Event {
     pub effect: Option<Effect>,
     /// What the request changed, or asked to.
     #[serde(default)]
-    pub changes: Vec<Alteration>,
+    pub changes: Vec<AuditChange>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

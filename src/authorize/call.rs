@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use http::header::HOST;
 use http::{HeaderMap, Uri};
 use icefront_core::access::Scope;
-use icefront_core::audit::{AccessEvent, Alteration, Altered, Effect};
+use icefront_core::audit::{AccessEvent, AuditChange, AuditedObjectChange, Effect};
 use icefront_core::catalog::{Digest, Object, ObjectId};
 use icefront_core::error::{Error, Result};
 use icefront_core::operations::OperationId;
@@ -84,16 +84,16 @@ impl Call {
     }
 
     /// Says what the request asks for, so that the audit has it even if it is refused.
-    pub fn intends(&self, alterations: impl IntoIterator<Item = Alteration>) {
+    pub fn intends(&self, alterations: impl IntoIterator<Item = AuditChange>) {
         if let Some(mut trail) = self.trail() {
             trail.intent = alterations.into_iter().collect();
         }
     }
 
     /// Tells the audit of a change that is not stored through a plan.
-    pub fn alters(&self, object: Object<'_>, alteration: Alteration) {
+    pub fn alters(&self, object: Object<'_>, alteration: AuditChange) {
         if let Some(mut trail) = self.trail() {
-            trail.planned.push(Altered { workspace: object.workspace(), subject: object.into(), alteration });
+            trail.planned.push(AuditedObjectChange { workspace: object.workspace(), subject: object.into(), alteration });
         }
     }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use icefront_core::access::Permit;
-use icefront_core::audit::{Alteration, Altered};
+use icefront_core::audit::{AuditChange, AuditedObjectChange};
 use icefront_core::catalog::{Dataset, Object};
 use icefront_core::error::Result;
 use icefront_core::feed::{Actor, ChangeType, FeedEntry};
@@ -81,9 +81,9 @@ impl System {
     }
 
     /// Records what an operator's command or setting did to a dataset in the upstream.
-    pub async fn record(&self, action: &str, dataset: &Arc<Dataset>, alteration: Alteration) -> Result<()> {
+    pub async fn record(&self, action: &str, dataset: &Arc<Dataset>, alteration: AuditChange) -> Result<()> {
         let altered =
-            Altered { workspace: dataset.workspace, subject: Object::from(dataset).into(), alteration };
+            AuditedObjectChange { workspace: dataset.workspace, subject: Object::from(dataset).into(), alteration };
         self.snapshots.index().store_events(&trail::operator_events(action, vec![altered])).await
     }
 

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use icefront_core::audit::{
-    AccessEvent, AccessOutcome, Alteration, Altered, Decision, Effect, Subject, Verb,
+    AccessEvent, AccessOutcome, AuditChange, AuditedObjectChange, Decision, Effect, Subject, Verb,
 };
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Error;
@@ -16,9 +16,9 @@ use uuid::Uuid;
 pub(super) struct Trail {
     pub decisions: Vec<Decision>,
     /// What it asks for, in its own words.
-    pub intent: Vec<Alteration>,
+    pub intent: Vec<AuditChange>,
     /// What was planned for it, once it was allowed.
-    pub planned: Vec<Altered>,
+    pub planned: Vec<AuditedObjectChange>,
     pub tried_to_write: bool,
     /// The events that went into the transactions of its changes.
     stored: Vec<AccessEvent>,
@@ -136,7 +136,7 @@ fn by_operator(workspace: ObjectId) -> Decision {
 }
 
 /// The events of an operator's command, which needs no one's leave.
-pub(super) fn operator_events(action: &str, altered: Vec<Altered>) -> Vec<AccessEvent> {
+pub(super) fn operator_events(action: &str, altered: Vec<AuditedObjectChange>) -> Vec<AccessEvent> {
     let (mut events, request_id) = (Vec::new(), Uuid::now_v7().simple().to_string());
     attach(
         &mut events,
@@ -150,13 +150,13 @@ pub(super) fn operator_events(action: &str, altered: Vec<Altered>) -> Vec<Access
 /// Puts each alteration in the last event on its object, or in a new one by `actor`.
 fn attach(
     events: &mut Vec<AccessEvent>,
-    altered: Vec<Altered>,
+    altered: Vec<AuditedObjectChange>,
     occasion: &Occasion<'_>,
     actor: impl Fn(ObjectId) -> Decision,
 ) {
     let mut places: HashMap<_, _> =
         events.iter().enumerate().map(|(at, event)| (event.subject.object, at)).collect();
-    for Altered { workspace, subject, alteration } in altered {
+    for AuditedObjectChange { workspace, subject, alteration } in altered {
         let at = *places.entry(subject.object).or_insert_with(|| {
             let outcome = AccessOutcome::Allowed;
             events.push(occasion.event(Decision {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use comfy_table::{Table, presets};
-use icefront_core::audit::{AccessOutcome, Alteration, Effect};
+use icefront_core::audit::{AccessOutcome, AuditChange, Effect};
 use icefront_core::catalog::{CommitId, Kind, LeftBy, Name, ObjectId, ObjectKind, ObjectPath};
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::feed::ChangeType;
@@ -92,7 +92,7 @@ plain_cells!(
     Verdict
 );
 
-impl Cell for Alteration {
+impl Cell for AuditChange {
     fn text(&self) -> Option<String> {
         Some(printable(&self.to_string()).replace('\n', "\\n"))
     }

@@ -124,7 +124,7 @@ fn parts(access: &Access<'_>, changes: &[TableCommit<'_>]) -> Result<Vec<Part>> 
         let new_locations = guards::new_locations(&writing, permit.dataset(), &change.locations, &[])?;
         access.guards().refuse_foreign_files(permit.dataset(), &new_locations, &change.files)?;
         guards::check_switches(&change.properties_set)?;
-        let judgement = writing.obey(permit.dataset(), Act::Commit(&change.updates, None))?;
+        let judgement = writing.check_rules(permit.dataset(), Act::Commit(&change.updates, None))?;
         parts.push(Part {
             needs_table: judgement.needs_table,
             needs_files: !judgement.need_files.is_empty(),

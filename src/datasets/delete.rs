@@ -8,7 +8,7 @@ use icefront_core::access::guards::Guards;
 use icefront_core::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
-use icefront_core::rebuilds::Vacancy;
+use icefront_core::rebuilds::ReleasedName;
 use icefront_core::time::Millis;
 use icefront_upstream::{Failure, Load};
 use tokio::time::{Instant, timeout_at};
@@ -162,7 +162,7 @@ impl Datasets {
             let why = prepared.files_stay.filter(|_| plan.is_none()).map(str::to_owned);
             let remains = now.remains(LeftBy::Table, by, &left).map(|remains| remains.with_purge(plan, why));
             if guards.keeps_rebuilds(now.schema) {
-                (now.await_successor(&table.lifecycle, Millis::now() + Vacancy::LIFE), remains)
+                (now.await_successor(&table.lifecycle, Millis::now() + ReleasedName::LIFE), remains)
             } else {
                 (now.remove(&table.lifecycle), remains)
             }

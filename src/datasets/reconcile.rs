@@ -34,7 +34,7 @@ impl Datasets {
         if snapshot.spent_vacancies().next().is_some() {
             let forget = |now: &IndexSnapshot| {
                 let lapsed = now.spent_vacancies();
-                Ok((lapsed.map(|vacancy| RecordWrite::RemoveVacancy(vacancy.slot.clone())).collect(), ()))
+                Ok((lapsed.map(|vacancy| RecordWrite::RemoveReleasedName(vacancy.slot.clone())).collect(), ()))
             };
             let _ = system.change("retention", forget).await;
         }

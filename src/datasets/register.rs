@@ -87,7 +87,7 @@ impl Datasets {
             }
         };
         if let Lifecycle::Replacing(_) = next.lifecycle {
-            writing.obey(permit.dataset(), Act::RegisterOver)?;
+            writing.check_rules(permit.dataset(), Act::RegisterOver)?;
         }
         writing.obey_naming(&Arc::new(next.clone()), Act::BringIn)?;
         let among = writing.remains_in(&file)?;

@@ -61,7 +61,7 @@ impl Datasets {
                 has_left && dataset.lifecycle.is_live() && access.guards().keeps_rebuilds(dataset.schema);
             let writing = if from.operation.is_some() { &from } else { &to };
             writing.obey_move(dataset, schema)?;
-            writing.obey(dataset, if gives_way { Act::GiveWay } else { Act::Rename })?;
+            writing.check_rules(dataset, if gives_way { Act::GiveWay } else { Act::Rename })?;
             writing.obey_naming(&Arc::new(moved.clone()), Act::Rename)?;
             let mut changes = to.taking_name(moved);
             changes.extend(from.leaving_name(dataset).filter(|_| has_left));

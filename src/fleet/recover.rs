@@ -1,6 +1,6 @@
 //! `recover` brings an Index that was restored from a backup up to date, from the journal.
 
-use icefront_core::audit::Altered;
+use icefront_core::audit::AuditedObjectChange;
 use icefront_core::catalog::ObjectPath;
 use icefront_core::error::Result;
 use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
@@ -98,7 +98,7 @@ fn described(
         let workspace = snapshot.container(object.workspace())?.name.to_string();
         Some(ObjectPath([workspace].into_iter().chain(snapshot.path(object)).collect()))
     };
-    let finding = |Altered { subject, alteration, .. }| Finding {
+    let finding = |AuditedObjectChange { subject, alteration, .. }| Finding {
         dataset: subject.object.and_then(names),
         ..Finding::new(verdict, topic, alteration.to_string())
     };

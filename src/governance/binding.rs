@@ -7,7 +7,7 @@ use icefront_core::access::Access;
 use icefront_core::catalog::{Object, ObjectId, ObjectPath};
 use icefront_core::error::{Error, Result};
 use icefront_core::protocol::columns::{Column, Field};
-use icefront_core::rules::{Demand, Expectation, Range, Rule};
+use icefront_core::rules::{RuleSpec, Expectation, Range, Rule};
 use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 
 use super::Governance;
@@ -125,14 +125,14 @@ pub enum DroppedColumn {
 
 /// `old` is the rule that this one replaces. If that names the same column, it keeps its id, whatever it is called by now.
 pub fn bind(
-    demand: &mut Demand,
+    demand: &mut RuleSpec,
     on: Object<'_>,
     old: Option<&Rule>,
     columns: &Columns,
     dropped: DroppedColumn,
 ) -> Result<()> {
     let leaves: Vec<_> = columns.of(on.id()).iter().filter(|field| field.is_leaf()).cloned().collect();
-    let Demand::Expect { that } = demand else { return Ok(()) };
+    let RuleSpec::Expect { that } = demand else { return Ok(()) };
     let Some(column) = that.column_mut().filter(|_| !leaves.is_empty()) else { return Ok(()) };
     let earlier =
         old.and_then(|old| old.demand.expectation()?.column()).filter(|old| old.name == column.name);

@@ -34,8 +34,8 @@ impl Governance {
         };
         let (workspace, dataset) = self.authorizer.read(call, decide).await?;
         let mut datasets = Vec::from_iter(dataset);
-        if let Some(heir) = dataset {
-            datasets.extend(self.index.predecessors(heir).await?.into_iter().map(|(id, _)| id));
+        if let Some(successor) = dataset {
+            datasets.extend(self.index.predecessors(successor).await?.into_iter().map(|(id, _)| id));
         }
         let filter = LedgerFilter {
             datasets,

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use icefront_core::catalog::ObjectPath;
 use icefront_core::grants::Ownerships;
-use icefront_core::rules::{Check, NamedRule, RuleKind, RuleMode, Terms};
+use icefront_core::rules::{Check, NamedRule, RuleKind, RuleMode, RuleFields};
 use icefront_core::time::Time;
 use icefront_runtime::config::text_file;
 use serde::Deserialize;
@@ -141,7 +141,7 @@ impl Listed {
             let RuleEntry { name, on, kind, r#ref, check, column, min, max, share, except, mode } =
                 entry.into_inner();
             let [min, max, share] = [min, max, share].map(|value| value.as_ref().map(in_json));
-            let terms = Terms { kind, r#ref, check, column, min, max, share };
+            let terms = RuleFields { kind, r#ref, check, column, min, max, share };
             let except = except.map(|names| names.all().to_vec()).unwrap_or_default();
             self.rules.get_or_insert_default().push(NamedRule::new(
                 terms,

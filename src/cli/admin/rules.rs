@@ -1,7 +1,7 @@
 use anyhow::Result;
 use clap::Subcommand;
 use icefront_core::catalog::ObjectPath;
-use icefront_core::rules::{Check, NewRule, RuleKind, RuleMode, Terms};
+use icefront_core::rules::{Check, NewRule, RuleKind, RuleMode, RuleFields};
 
 use super::Command;
 use crate::admin::{Nothing, RulesQuery, Warnings};
@@ -68,7 +68,7 @@ impl Command for Rules {
         Ok(match self {
             Self::Set { name, kind, object, r#ref, check, column, min, max, share, except, mode } => {
                 let [min, max, share] = [min, max, share].map(|text| text.map(Into::into));
-                let terms = Terms { kind, r#ref, check, column, min, max, share };
+                let terms = RuleFields { kind, r#ref, check, column, min, max, share };
                 let said = printable(&format!("Set the rule {name} on {object}."));
                 let rule = NewRule::new(terms, object, except, mode);
                 let answer = remote.call_on(endpoint::SetRule, name, rule).await?;

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use icefront_core::access::{Access, Permit};
-use icefront_core::audit::{Alteration, Verb};
+use icefront_core::audit::{AuditChange, Verb};
 use icefront_core::catalog::{Digest, Ident, Kind, ObjectId, ObjectPath};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
@@ -277,7 +277,7 @@ impl Commits {
 }
 
 impl Undoing {
-    fn alteration(&self) -> Alteration {
+    fn alteration(&self) -> AuditChange {
         Verb::Undo.alone().was(&self.of).to(&self.own_id)
     }
 }

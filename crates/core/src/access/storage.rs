@@ -71,7 +71,7 @@ impl Access<'_> {
                 } else {
                     self.require(schema, Privilege::Create)?;
                 }
-                self.obey(dataset, Act::WriteFiles)?;
+                self.check_rules(dataset, Act::WriteFiles)?;
                 return Ok(Some(self.permit_with(dataset, Privileges::ALL_BUT_REGISTER)));
             }
             _ => false,
@@ -88,7 +88,7 @@ impl Access<'_> {
         }
         let permit = self.permit(dataset, privilege)?;
         if privilege == Privilege::WriteData {
-            self.obey(dataset, Act::WriteFiles)?;
+            self.check_rules(dataset, Act::WriteFiles)?;
         }
         Ok(Some(permit))
     }

@@ -30,7 +30,8 @@ crate::text_enum! {
 
 /// One thing that a request changed, or asked to. Names are as they then were.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
-pub struct Alteration {
+#[schema(as = Alteration)]
+pub struct AuditChange {
     pub what: Verb,
     /// The grantee, or the principal that is changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -54,16 +55,16 @@ fn clipped(text: impl Display) -> String {
 }
 
 impl Verb {
-    pub fn alone(self) -> Alteration {
-        Alteration { what: self, principal: None, privilege: None, rule: None, old: None, new: None }
+    pub fn alone(self) -> AuditChange {
+        AuditChange { what: self, principal: None, privilege: None, rule: None, old: None, new: None }
     }
 
-    pub fn of(self, principal: impl Display) -> Alteration {
-        Alteration { principal: Some(clipped(principal)), ..self.alone() }
+    pub fn of(self, principal: impl Display) -> AuditChange {
+        AuditChange { principal: Some(clipped(principal)), ..self.alone() }
     }
 }
 
-impl Alteration {
+impl AuditChange {
     /// Without the names of objects that fail a test.
     #[must_use]
     pub fn with_names_that(self, may_show: impl Fn(&String) -> bool) -> Self {
@@ -102,7 +103,7 @@ impl Alteration {
 }
 
 /// Such as `grant viewer reports` or `rename main.a.t -> main.a.u`.
-impl Display for Alteration {
+impl Display for AuditChange {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let arrow = (self.old.is_some() && self.new.is_some()).then(|| "->".to_owned());
         let words = [&self.privilege, &self.principal, &self.rule, &self.old, &arrow, &self.new];
@@ -112,10 +113,10 @@ impl Display for Alteration {
 }
 
 /// An alteration, with the workspace in whose audit it belongs and the object that it is about.
-pub struct Altered {
+pub struct AuditedObjectChange {
     pub workspace: ObjectId,
     pub subject: Subject,
-    pub alteration: Alteration,
+    pub alteration: AuditChange,
 }
 
 /// Two versions of the Index.
@@ -126,7 +127,7 @@ struct Versions<'a> {
 
 impl IndexSnapshot {
     /// What these changes would do. One that leaves things as they are is left out.
-    pub fn alterations(&self, changes: &[RecordWrite]) -> Vec<Altered> {
+    pub fn alterations(&self, changes: &[RecordWrite]) -> Vec<AuditedObjectChange> {
         let mut after = self.clone();
         for change in changes {
             after.apply(change.clone());
@@ -136,8 +137,8 @@ impl IndexSnapshot {
     }
 }
 
-fn about(object: Object<'_>, alterations: impl IntoIterator<Item = Alteration>) -> Vec<Altered> {
-    let altered = |alteration| Altered { workspace: object.workspace(), subject: object.into(), alteration };
+fn about(object: Object<'_>, alterations: impl IntoIterator<Item = AuditChange>) -> Vec<AuditedObjectChange> {
+    let altered = |alteration| AuditedObjectChange { workspace: object.workspace(), subject: object.into(), alteration };
     alterations.into_iter().map(altered).collect()
 }
 
@@ -154,7 +155,7 @@ fn placed(tag: &Tag) -> String {
 }
 
 impl Versions<'_> {
-    fn of(&self, change: &RecordWrite) -> Option<Vec<Altered>> {
+    fn of(&self, change: &RecordWrite) -> Option<Vec<AuditedObjectChange>> {
         Some(match change {
             RecordWrite::Container(new) => self.of_object(new.into()),
             RecordWrite::Dataset(new) => self.of_object(new.into()),
@@ -228,8 +229,8 @@ impl Versions<'_> {
             | RecordWrite::RemoveFormerName(_)
             | RecordWrite::RemoveOperation(_)
             | RecordWrite::WebhookCursor(..)
-            | RecordWrite::Vacancy(_)
-            | RecordWrite::RemoveVacancy(_) => return None,
+            | RecordWrite::ReleasedName(_)
+            | RecordWrite::RemoveReleasedName(_) => return None,
         })
     }
 
@@ -244,21 +245,21 @@ impl Versions<'_> {
         [rule.demand.to_string()].into_iter().chain(mode).chain(except).collect::<Vec<_>>().join(", ")
     }
 
-    fn of_removed(&self, rule: &Rule) -> Option<Vec<Altered>> {
+    fn of_removed(&self, rule: &Rule) -> Option<Vec<AuditedObjectChange>> {
         Some(about(
             self.before.object(rule.on)?,
             [Verb::RemoveRule.alone().rule(&rule.name).was(self.in_words(rule))],
         ))
     }
 
-    fn of_grant(&self, verb: Verb, grant: &Grant) -> Option<Vec<Altered>> {
+    fn of_grant(&self, verb: Verb, grant: &Grant) -> Option<Vec<AuditedObjectChange>> {
         let (before, after) = (self.before.stored_grant(grant), self.after.stored_grant(grant));
         let object = self.before.object(grant.object).or_else(|| self.after.object(grant.object))?;
         let alteration = verb.of(self.principal(grant.principal)).privilege(&grant.privilege);
         (before != after).then(|| about(object, [alteration.until(after.and_then(|now| now.expires_at))]))
     }
 
-    fn of_object(&self, new: Object<'_>) -> Vec<Altered> {
+    fn of_object(&self, new: Object<'_>) -> Vec<AuditedObjectChange> {
         let name = full_name(self.after, new);
         let Some(old) = self.before.object(new.id()) else {
             // Remains come with the drop of what leaves them, which has an entry of its own.
@@ -302,7 +303,7 @@ impl Versions<'_> {
         about(new, all)
     }
 
-    fn of_principal(&self, new: &Principal) -> Vec<Alteration> {
+    fn of_principal(&self, new: &Principal) -> Vec<AuditChange> {
         let Some(old) = self.before.principal(new.id) else {
             // An issuer's user or group gets a record as a side effect, and was there before.
             let verb = if new.disabled { Verb::Disable } else { Verb::Create };
@@ -320,7 +321,7 @@ impl Versions<'_> {
         all.into_iter().flatten().chain(self.of_members(&old.members, new)).collect()
     }
 
-    fn of_members(&self, old: &[PrincipalId], group: &Principal) -> Vec<Alteration> {
+    fn of_members(&self, old: &[PrincipalId], group: &Principal) -> Vec<AuditChange> {
         let old_end = |id| self.before.principal(group.id)?.member_ends.get(id);
         let is_given = |id| old.binary_search(id).is_err() || old_end(id) != group.member_ends.get(id);
         let joined = group.members.iter().filter(|id| is_given(*id));
@@ -333,7 +334,7 @@ impl Versions<'_> {
     }
 
     /// Each side's audit has the other side's name.
-    fn of_ended(&self, share: &Share) -> Vec<Altered> {
+    fn of_ended(&self, share: &Share) -> Vec<AuditedObjectChange> {
         let sides = [
             (share.object, &share.recipient_name),
             (share.schema.unwrap_or(share.recipient), &share.provider_name),

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::change::Alteration;
+use super::change::AuditChange;
 use crate::catalog::{Object, ObjectId};
 use crate::error::{Error, ErrorKind};
 use crate::grants::Privilege;
@@ -88,7 +88,7 @@ pub struct AccessEvent {
     pub count: i64,
     /// `None` for a read.
     pub effect: Option<Effect>,
-    pub changes: Vec<Alteration>,
+    pub changes: Vec<AuditChange>,
 }
 
 impl AccessEvent {

@@ -3,5 +3,5 @@
 mod change;
 mod event;
 
-pub use self::change::{Alteration, Altered, Verb};
+pub use self::change::{AuditChange, AuditedObjectChange, Verb};
 pub use self::event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};

@@ -40,7 +40,7 @@ impl Slot {
 
 /// A name that a dataset has left, by a drop or a rename, and that nothing has taken since.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Vacancy {
+pub struct ReleasedName {
     pub slot: Slot,
     pub dataset: ObjectId,
     /// Who dropped or renamed it. Only a dataset that this principal owns can succeed it.
@@ -50,7 +50,7 @@ pub struct Vacancy {
     pub since: Millis,
 }
 
-impl Vacancy {
+impl ReleasedName {
     pub const LIFE: Duration = Duration::from_hours(1);
 
     pub fn has_lapsed(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::rebuild::{Slot, Succession, Vacancy};
+use super::rebuild::{Slot, Succession, ReleasedName};
 use crate::catalog::{Dataset, ObjectId, PrincipalId};
 use crate::grants::Grant;
 use crate::rules::Rule;
@@ -13,7 +13,7 @@ use crate::tags::Tag;
 use crate::time::Millis;
 
 impl IndexSnapshot {
-    pub fn vacancies(&self) -> impl Iterator<Item = &Arc<Vacancy>> {
+    pub fn vacancies(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
         self.vacancies.values()
     }
 
@@ -59,8 +59,8 @@ impl IndexSnapshot {
                         self.dataset(next.id).filter(|now| standing(now) != standing(next)).map(|now| now.id),
                     );
                 }
-                RecordWrite::Vacancy(vacancy) => settled.push(&vacancy.slot),
-                RecordWrite::RemoveVacancy(slot) => settled.push(slot),
+                RecordWrite::ReleasedName(vacancy) => settled.push(&vacancy.slot),
+                RecordWrite::RemoveReleasedName(slot) => settled.push(slot),
                 _ => {}
             }
         }
@@ -69,7 +69,7 @@ impl IndexSnapshot {
                 && !settled.contains(&&one.slot)
                 && self.keeps_rebuilds(one.slot.schema)
         });
-        ended.map(|vacancy| RecordWrite::RemoveVacancy(vacancy.slot.clone())).collect()
+        ended.map(|vacancy| RecordWrite::RemoveReleasedName(vacancy.slot.clone())).collect()
     }
 
     /// The change that goes with a drop, or a rename away, by this principal. Rules watch a name that their table has left.
@@ -81,7 +81,7 @@ impl IndexSnapshot {
         }
         let was_bare = [by, PrincipalId::NONE].contains(&dataset.owner) && !self.is_given_out(dataset.id);
         let slot = Slot::new(dataset.schema, &dataset.name);
-        Some(Vacancy { slot, dataset: dataset.id, by, was_bare, since: Millis::now() }.into())
+        Some(ReleasedName { slot, dataset: dataset.id, by, was_bare, since: Millis::now() }.into())
     }
 
     /// The changes that store `named`, which has just come by its name, with all that it takes over.
@@ -96,7 +96,7 @@ impl IndexSnapshot {
     ) -> Vec<RecordWrite> {
         let slot = Slot::new(named.schema, &named.name);
         let Some(vacancy) = self.vacancies.get(&slot) else { return vec![named.into()] };
-        let mut changes = vec![RecordWrite::RemoveVacancy(slot)];
+        let mut changes = vec![RecordWrite::RemoveReleasedName(slot)];
         let Some(old) = self.predecessor(vacancy, &named).filter(|_| by == Some(vacancy.by)) else {
             changes.push(named.into());
             return changes;
@@ -141,13 +141,13 @@ impl IndexSnapshot {
         changes
     }
 
-    fn predecessor(&self, vacancy: &Vacancy, named: &Dataset) -> Option<&Arc<Dataset>> {
+    fn predecessor(&self, vacancy: &ReleasedName, named: &Dataset) -> Option<&Arc<Dataset>> {
         let old = self.dataset(vacancy.dataset).filter(|old| old.id != named.id && old.kind == named.kind)?;
         // A table that was built under one name and renamed at once, as dbt's are, only borrowed that name. The next
         // one to be built there is no successor of it.
         let is_created = self.dataset(named.id).is_none_or(|before| !before.lifecycle.is_live());
         let borrowed =
-            vacancy.was_bare && old.lifecycle.is_live() && vacancy.since < old.created_at + Vacancy::LIFE;
+            vacancy.was_bare && old.lifecycle.is_live() && vacancy.since < old.created_at + ReleasedName::LIFE;
         let succeeds = named.owner == vacancy.by && named.lifecycle.is_live() && !(is_created && borrowed);
         (succeeds && !vacancy.has_lapsed() && self.keeps_rebuilds(named.schema)).then_some(old)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::rule::{Demand, Rule, RuleMode};
+use super::rule::{RuleSpec, Rule, RuleMode};
 use super::{Act, Verdict, advice, judge};
 use crate::access::{Access, Permit, WriteAccess};
 use crate::audit::{AccessOutcome, Decision};
@@ -116,7 +116,7 @@ impl Permit {
     /// Whether an `append-only` rule refuses this party anything but appends to its table.
     pub fn is_append_only_for(&self, party: &Caller) -> bool {
         self.snapshot.rules_reaching(self.dataset().into()).any(|rule| {
-            rule.demand == Demand::AppendOnly
+            rule.demand == RuleSpec::AppendOnly
                 && rule.mode == RuleMode::Refuse
                 && binds(&self.snapshot, rule, party)
         })
@@ -152,7 +152,7 @@ impl Access<'_> {
     }
 
     /// For an act that needs no operation, and is its opener's if there is one.
-    pub fn obey<'o>(&self, object: impl Into<Object<'o>>, act: Act<'_>) -> Result<()> {
+    pub fn check_rules<'o>(&self, object: impl Into<Object<'o>>, act: Act<'_>) -> Result<()> {
         let object = object.into();
         let mut rules = self.snapshot.rules_reaching(object).peekable();
         if rules.peek().is_none() {
@@ -163,18 +163,18 @@ impl Access<'_> {
 
     /// Whoever may rename a container may remove its own rules, but not those from above.
     pub fn obey_rename(&self, container: &Arc<Container>) -> Result<()> {
-        self.obey(container, Act::Rename)?;
+        self.check_rules(container, Act::Rename)?;
         let object = Object::from(container);
         let holds_tables = || self.snapshot.walk(object).any(|below| below.kind() == ObjectKind::Table);
         let above = self.snapshot.rules_reaching(object).filter(|rule| rule.on != container.id);
-        let above = above.filter(|rule| rule.demand != Demand::Frozen && holds_tables());
+        let above = above.filter(|rule| rule.demand != RuleSpec::Frozen && holds_tables());
         self.enforce(None, above, object, Act::FreeNames).map(drop)
     }
 
     /// Of what the caller holds on a dataset, what its storage access goes by. A frozen table's writers get a reader's.
     pub fn unfrozen(&self, dataset: &Arc<Dataset>, held: Privileges) -> Privileges {
         let freezes = |rule: &Arc<Rule>| {
-            rule.demand == Demand::Frozen && rule.mode == RuleMode::Refuse && {
+            rule.demand == RuleSpec::Frozen && rule.mode == RuleMode::Refuse && {
                 let operation = self.operation_holding(dataset.into());
                 binds(self.snapshot, rule, operation.map_or(&self.caller, |operation| &operation.opener))
             }
@@ -186,7 +186,7 @@ impl Access<'_> {
 }
 
 impl WriteAccess<'_, '_> {
-    pub fn obey(&self, dataset: &Arc<Dataset>, act: Act<'_>) -> Result<Judgement> {
+    pub fn check_rules(&self, dataset: &Arc<Dataset>, act: Act<'_>) -> Result<Judgement> {
         self.access.enforce(
             self.operation,
             self.access.snapshot.rules_reaching(dataset.into()),
@@ -204,8 +204,8 @@ impl WriteAccess<'_, '_> {
 
     /// For a dataset that is getting its name, by `act`.
     pub fn obey_naming(&self, named: &Arc<Dataset>, act: Act<'_>) -> Result<()> {
-        self.obey(named, act)?;
-        self.access.snapshot.renamed_from(named).map_or(Ok(()), |old| self.obey(old, Act::TakeName).map(drop))
+        self.check_rules(named, act)?;
+        self.access.snapshot.renamed_from(named).map_or(Ok(()), |old| self.check_rules(old, Act::TakeName).map(drop))
     }
 
     /// For a dataset that goes to `schema`, which may be its own, with whatever it holds.

@@ -23,8 +23,8 @@ pub use self::quality::{
     RowCount,
 };
 pub use self::refs::main_move;
-pub use self::rule::{Demand, Rule, RuleKind, RuleMode};
-pub use self::terms::Terms;
+pub use self::rule::{RuleSpec, Rule, RuleKind, RuleMode};
+pub use self::terms::RuleFields;
 use crate::protocol::table_state::TableState;
 use crate::protocol::updates::Updates;
 
@@ -61,7 +61,7 @@ pub enum Verdict {
     NeedsFiles,
 }
 
-pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
+pub fn judge(demand: &RuleSpec, act: Act<'_>) -> Verdict {
     let what = match (act, demand) {
         // Each of these would put another table in its place, or take it from under the rule.
         (Act::Drop, _) => "drop it",
@@ -71,38 +71,38 @@ pub fn judge(demand: &Demand, act: Act<'_>) -> Verdict {
         (Act::FreeNames, _) => "rename it, and let other tables take the names of those in it",
         (Act::TakeName, _) => "put another dataset under the name that it left",
 
-        (Act::Commit(..), Demand::Frozen) => "commit to it",
-        (Act::WriteFiles, Demand::Frozen) => "write its files",
-        (Act::Create, Demand::Frozen) => "create it",
-        (Act::Rename, Demand::Frozen) => "rename it",
-        (Act::BringIn, Demand::Frozen | Demand::ProtectedRef { .. } | Demand::Expect { .. }) => {
+        (Act::Commit(..), RuleSpec::Frozen) => "commit to it",
+        (Act::WriteFiles, RuleSpec::Frozen) => "write its files",
+        (Act::Create, RuleSpec::Frozen) => "create it",
+        (Act::Rename, RuleSpec::Frozen) => "rename it",
+        (Act::BringIn, RuleSpec::Frozen | RuleSpec::ProtectedRef { .. } | RuleSpec::Expect { .. }) => {
             "bring it here with whatever it holds"
         }
 
-        (Act::Commit(updates, table), Demand::AppendOnly) => {
+        (Act::Commit(updates, table), RuleSpec::AppendOnly) => {
             return match refs::only_appends(updates, table) {
                 Verdict::Holds => refs::by_files(updates, table),
                 other => other,
             };
         }
-        (Act::Commit(updates, table), Demand::Expect { .. }) => return refs::by_files(updates, table),
-        (Act::Commit(updates, table), Demand::ProtectedRef { name }) => {
+        (Act::Commit(updates, table), RuleSpec::Expect { .. }) => return refs::by_files(updates, table),
+        (Act::Commit(updates, table), RuleSpec::ProtectedRef { name }) => {
             return refs::leaves(name, updates, table);
         }
-        (Act::Commit(updates, table), Demand::StableSchema) => return schema::keeps_columns(updates, table),
+        (Act::Commit(updates, table), RuleSpec::StableSchema) => return schema::keeps_columns(updates, table),
         (Act::WriteFiles | Act::Create | Act::Rename | Act::BringIn, _) => return Verdict::Holds,
     };
     Verdict::Broken(what.to_owned())
 }
 
 /// What to do instead, in words that ", or ask" can follow.
-fn advice(demand: &Demand, act: Act<'_>) -> &'static str {
+fn advice(demand: &RuleSpec, act: Act<'_>) -> &'static str {
     match (act, demand) {
-        (_, Demand::Frozen) => "Write to a copy elsewhere",
-        (Act::Commit(..), Demand::AppendOnly) => "Append rows instead",
-        (Act::Commit(..), Demand::ProtectedRef { .. }) => "Write to another branch and have that published",
-        (Act::Commit(..), Demand::StableSchema) => "Add a column instead",
-        (Act::Commit(..), Demand::Expect { .. }) => "Mend the data or its statistics",
+        (_, RuleSpec::Frozen) => "Write to a copy elsewhere",
+        (Act::Commit(..), RuleSpec::AppendOnly) => "Append rows instead",
+        (Act::Commit(..), RuleSpec::ProtectedRef { .. }) => "Write to another branch and have that published",
+        (Act::Commit(..), RuleSpec::StableSchema) => "Add a column instead",
+        (Act::Commit(..), RuleSpec::Expect { .. }) => "Mend the data or its statistics",
         (Act::BringIn, _) => "Create an empty table and write to a branch of it",
         (Act::TakeName, _) => "Choose another name",
         _ => "Leave it in its place",

@@ -21,7 +21,7 @@ crate::text_enum! {
 /// A rule's kind, with that kind's fields.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum Demand {
+pub enum RuleSpec {
     Frozen,
     AppendOnly,
     ProtectedRef { name: String },
@@ -29,7 +29,7 @@ pub enum Demand {
     Expect { that: Expectation },
 }
 
-impl Demand {
+impl RuleSpec {
     pub fn kind(&self) -> RuleKind {
         match self {
             Self::Frozen => RuleKind::Frozen,
@@ -50,7 +50,7 @@ impl Demand {
 }
 
 /// Such as `frozen` or `protected-ref main`.
-impl std::fmt::Display for Demand {
+impl std::fmt::Display for RuleSpec {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}", self.kind())?;
         self.expectation().map_or(Ok(()), |that| write!(f, " {that}"))?;
@@ -65,7 +65,7 @@ pub struct Rule {
     pub name: Name,
     /// It reaches this table, or every table below this container.
     pub on: ObjectId,
-    pub demand: Demand,
+    pub demand: RuleSpec,
     /// Sorted.
     pub except: Vec<PrincipalId>,
     pub mode: RuleMode,
@@ -94,7 +94,7 @@ impl Rule {
     #[must_use]
     pub fn with_column(&self, id: i64, name: &str) -> Self {
         let mut rule = self.clone();
-        if let Demand::Expect { that } = &mut rule.demand
+        if let RuleSpec::Expect { that } = &mut rule.demand
             && let Some(column) = that.column_mut()
         {
             *column = ColumnRef { name: name.to_owned(), bound: Some((self.on, id)) };

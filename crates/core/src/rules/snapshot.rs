@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::rule::Rule;
 use crate::catalog::{Kind, Object, ObjectId};
-use crate::rebuilds::Vacancy;
+use crate::rebuilds::ReleasedName;
 use crate::snapshot::IndexSnapshot;
 
 impl IndexSnapshot {
@@ -37,8 +37,8 @@ impl IndexSnapshot {
     }
 
     /// The vacancies that can be forgotten. Rules guard a renamed table's old name for as long as they reach that table.
-    pub fn spent_vacancies(&self) -> impl Iterator<Item = &Arc<Vacancy>> {
-        let is_guarded = |vacancy: &Vacancy| {
+    pub fn spent_vacancies(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
+        let is_guarded = |vacancy: &ReleasedName| {
             let table = self.dataset(vacancy.dataset).filter(|table| table.lifecycle.is_live());
             self.container(vacancy.slot.schema).is_some()
                 && table.is_some_and(|table| self.rules_reaching(table.into()).next().is_some())

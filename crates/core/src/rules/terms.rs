@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::quality::{Check, ColumnRef, Expectation};
-use super::rule::{Demand, RuleKind};
+use super::rule::{RuleSpec, RuleKind};
 use crate::catalog::Name;
 use crate::error::{Error, Result};
 use crate::ledger::MAIN;
 
 const MAX_TEXT: usize = 1000;
 
-pub struct Terms {
+pub struct RuleFields {
     pub kind: RuleKind,
     pub r#ref: Option<String>,
     pub check: Option<Check>,
@@ -20,7 +20,7 @@ pub struct Terms {
     pub share: Option<Value>,
 }
 
-/// Declares a type with its own fields and those of [`Terms`], which serde cannot flatten into one that is strict.
+/// Declares a type with its own fields and those of [`RuleFields`], which serde cannot flatten into one that is strict.
 macro_rules! with_terms {
     ($(#[$outer:meta])* $name:ident { $($(#[$inner:meta])* $field:ident: $type:ty,)+ }) => {
         #[derive(Clone, Serialize, Deserialize, ToSchema)]
@@ -49,14 +49,14 @@ macro_rules! with_terms {
         }
 
         impl $name {
-            pub fn new(terms: crate::rules::Terms, $($field: $type),+) -> Self {
-                let crate::rules::Terms { kind, r#ref, check, column, min, max, share } = terms;
+            pub fn new(terms: crate::rules::RuleFields, $($field: $type),+) -> Self {
+                let crate::rules::RuleFields { kind, r#ref, check, column, min, max, share } = terms;
                 Self { $($field,)+ kind, r#ref, check, column, min, max, share }
             }
 
-            pub fn terms(&self) -> crate::rules::Terms {
+            pub fn terms(&self) -> crate::rules::RuleFields {
                 let Self { kind, r#ref, check, column, min, max, share, .. } = self.clone();
-                crate::rules::Terms { kind, r#ref, check, column, min, max, share }
+                crate::rules::RuleFields { kind, r#ref, check, column, min, max, share }
             }
         }
     };
@@ -79,18 +79,18 @@ fn text(name: &str, value: Option<&Value>) -> Result<Option<String>> {
     Ok(Some(text))
 }
 
-impl Terms {
-    pub fn demand(&self) -> Result<Demand> {
+impl RuleFields {
+    pub fn demand(&self) -> Result<RuleSpec> {
         let (demand, takes): (_, &[&str]) = match self.kind {
-            RuleKind::Frozen => (Demand::Frozen, &[]),
-            RuleKind::AppendOnly => (Demand::AppendOnly, &[]),
-            RuleKind::StableSchema => (Demand::StableSchema, &[]),
+            RuleKind::Frozen => (RuleSpec::Frozen, &[]),
+            RuleKind::AppendOnly => (RuleSpec::AppendOnly, &[]),
+            RuleKind::StableSchema => (RuleSpec::StableSchema, &[]),
             RuleKind::ProtectedRef => {
                 let name = Name::new(self.r#ref.as_deref().unwrap_or(MAIN));
                 let name = name.map_err(|error| Error::bad_request(format!("Cannot read `ref`: {error}")))?;
-                (Demand::ProtectedRef { name: name.to_string() }, &["ref"])
+                (RuleSpec::ProtectedRef { name: name.to_string() }, &["ref"])
             }
-            RuleKind::Expect => self.expectation().map(|(that, takes)| (Demand::Expect { that }, takes))?,
+            RuleKind::Expect => self.expectation().map(|(that, takes)| (RuleSpec::Expect { that }, takes))?,
         };
         let given = [
             ("ref", self.r#ref.is_some()),
@@ -162,8 +162,8 @@ impl Terms {
     }
 }
 
-impl From<&Demand> for Terms {
-    fn from(demand: &Demand) -> Self {
+impl From<&RuleSpec> for RuleFields {
+    fn from(demand: &RuleSpec) -> Self {
         fn ends<T: Clone + Into<Value>>(ends: [&Option<T>; 2]) -> [Option<Value>; 2] {
             ends.map(|end| end.clone().map(Into::into))
         }

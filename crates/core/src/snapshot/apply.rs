@@ -8,7 +8,7 @@ use crate::feed::{Cursor, Webhook};
 use crate::grants::Grant;
 use crate::operations::{Operation, OperationStatus, target_key};
 use crate::principals::Principal;
-use crate::rebuilds::{Slot, Succession, Vacancy};
+use crate::rebuilds::{Slot, Succession, ReleasedName};
 use crate::resources::{Resource, ResourceKind};
 use crate::rules::Rule;
 use crate::shares::{EndedShare, Share, ShareEnd};
@@ -27,7 +27,7 @@ pub enum RecordWrite {
     Rule(Arc<Rule>),
     Share(Arc<Share>),
     Tag(Arc<Tag>),
-    Vacancy(Arc<Vacancy>),
+    ReleasedName(Arc<ReleasedName>),
     /// That of a container which is being removed.
     FormerName(ObjectId, Name),
     Webhook(Arc<Webhook>),
@@ -47,7 +47,7 @@ pub enum RecordWrite {
     RemoveShare(ObjectId),
     /// By its object's id and its own.
     RemoveTag([ObjectId; 2]),
-    RemoveVacancy(Slot),
+    RemoveReleasedName(Slot),
     RemoveFormerName(ObjectId),
     RemoveWebhook(ObjectId),
 }
@@ -61,7 +61,7 @@ macro_rules! change_from {
         }
     )+};
 }
-change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Rule, Share, Tag, Vacancy, Webhook);
+change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Rule, Share, Tag, ReleasedName, Webhook);
 
 impl RecordWrite {
     /// Whether it only begins a create or a register, which the upstream can still refuse.
@@ -112,8 +112,8 @@ impl IndexSnapshot {
                 self.remove_share(share.id);
                 self.add_share(share);
             }
-            RecordWrite::Vacancy(vacancy) => drop(self.vacancies.insert(vacancy.slot.clone(), vacancy)),
-            RecordWrite::RemoveVacancy(slot) => drop(self.vacancies.remove(&slot)),
+            RecordWrite::ReleasedName(vacancy) => drop(self.vacancies.insert(vacancy.slot.clone(), vacancy)),
+            RecordWrite::RemoveReleasedName(slot) => drop(self.vacancies.remove(&slot)),
             RecordWrite::Webhook(webhook) => drop(self.webhooks.insert(webhook.id, webhook)),
             RecordWrite::RemoveWebhook(id) => drop(self.webhooks.remove(&id)),
             RecordWrite::Tag(tag) => self.add_tag(tag),

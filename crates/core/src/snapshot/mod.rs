@@ -23,7 +23,7 @@ use crate::feed::Webhook;
 use crate::grants::Grant;
 use crate::operations::Operation;
 use crate::principals::Principal;
-use crate::rebuilds::{Slot, Vacancy};
+use crate::rebuilds::{Slot, ReleasedName};
 use crate::resources::Resource;
 use crate::rules::Rule;
 use crate::shares::Share;
@@ -74,7 +74,7 @@ pub struct IndexSnapshot {
     pub(crate) shares_by_schema: OrdMap<ObjectId, Arc<Share>>,
     /// For each accepted share: what is shared, the recipient, and its schema.
     pub(crate) receivers: OrdSet<[ObjectId; 3]>,
-    pub(crate) vacancies: OrdMap<Slot, Arc<Vacancy>>,
+    pub(crate) vacancies: OrdMap<Slot, Arc<ReleasedName>>,
     pub(crate) rules: OrdMap<ObjectId, Arc<Rule>>,
     pub(crate) rules_by_object: OrdMap<ObjectId, Arc<[Arc<Rule>]>>,
     pub(crate) webhooks: OrdMap<ObjectId, Arc<Webhook>>,

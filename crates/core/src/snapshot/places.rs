@@ -49,9 +49,9 @@ impl IndexSnapshot {
     pub fn vacating(&self, id: ObjectId, locations: &[Location], remains: Option<Dataset>) -> Vec<RecordWrite> {
         let mut changes = self.covering(locations);
         let Some(remains) = remains else { return changes };
-        let is_heir =
+        let is_successor =
             |one: &Arc<Dataset>| one.id != id && one.kind == Kind::Table && one.lifecycle.has_table();
-        let kept = remains.locations.iter().filter(|location| !self.claimants_of(location).any(is_heir));
+        let kept = remains.locations.iter().filter(|location| !self.claimants_of(location).any(is_successor));
         let locations: Box<[_]> = kept.cloned().collect();
         if !locations.is_empty() {
             changes.push(Dataset { locations, ..remains }.into());

@@ -174,7 +174,7 @@ impl Access<'_> {
         }
         writing.obey_move(dataset, schema)?;
         let can_be_succeeded = self.snapshot.keeps_rebuilds(dataset.schema);
-        writing.obey(dataset, if can_be_succeeded { Act::GiveWay } else { Act::Rename })?;
+        writing.check_rules(dataset, if can_be_succeeded { Act::GiveWay } else { Act::Rename })?;
         writing.obey_naming(&Arc::new(dataset.moved_to(schema, name)), Act::Rename)?;
         Ok(permit)
     }

@@ -6,7 +6,7 @@ use icefront_core::ledger::{Edge, Input};
 use icefront_core::operations::Operation;
 use icefront_core::time::Millis;
 
-use super::rebuilds::heir_of;
+use super::rebuilds::successor_of;
 use crate::Index;
 use crate::sql::{Query, Row, maybe_text, placeholders, query, text, time};
 
@@ -93,7 +93,7 @@ impl Index {
         let these = format!(
             "SELECT dataset_id FROM predecessors WHERE heir_id IN ({listed}) UNION ALL VALUES {each}"
         );
-        let (source, product) = (heir_of("i.object_id"), heir_of("t.dataset_id"));
+        let (source, product) = (successor_of("i.object_id"), successor_of("t.dataset_id"));
         let near = match direction {
             Direction::Sources => "product",
             Direction::Products => "source",

@@ -114,8 +114,8 @@ pub fn store(change: &RecordWrite) -> (&'static str, String, Query) {
             (&containers::FORMER_NAMES, id.to_string(), Some(vec![text(id), text(name)]))
         }
         RecordWrite::RemoveFormerName(id) => (&containers::FORMER_NAMES, id.to_string(), None),
-        RecordWrite::Vacancy(one) => (&rebuilds::VACANCIES, one.slot.to_string(), Some(rebuilds::values(one))),
-        RecordWrite::RemoveVacancy(slot) => (&rebuilds::VACANCIES, slot.to_string(), None),
+        RecordWrite::ReleasedName(one) => (&rebuilds::VACANCIES, one.slot.to_string(), Some(rebuilds::values(one))),
+        RecordWrite::RemoveReleasedName(slot) => (&rebuilds::VACANCIES, slot.to_string(), None),
         RecordWrite::Succession(one) => {
             return (rebuilds::PREDECESSORS, one.predecessor.to_string(), rebuilds::link(*one));
         }

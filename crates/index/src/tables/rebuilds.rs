@@ -2,7 +2,7 @@
 
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
-use icefront_core::rebuilds::{Succession, Vacancy};
+use icefront_core::rebuilds::{Succession, ReleasedName};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
@@ -15,13 +15,13 @@ pub const VACANCIES: Synced = Synced {
     columns: &["id", "dataset_id", "principal_id", "was_bare", "since"],
     in_snapshot: ALL_ROWS,
     read,
-    removal: |id| id.parse().ok().map(RecordWrite::RemoveVacancy),
+    removal: |id| id.parse().ok().map(RecordWrite::RemoveReleasedName),
 };
 
 pub const PREDECESSORS: &str = "predecessors";
 const MOST_SHOWN: usize = 100;
 
-pub fn values(vacancy: &Vacancy) -> Vec<Value> {
+pub fn values(vacancy: &ReleasedName) -> Vec<Value> {
     vec![
         text(&vacancy.slot),
         text(vacancy.dataset),
@@ -32,7 +32,7 @@ pub fn values(vacancy: &Vacancy) -> Vec<Value> {
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {
-    Ok(RecordWrite::from(Vacancy {
+    Ok(RecordWrite::from(ReleasedName {
         slot: row.parse("id")?,
         dataset: row.parse("dataset_id")?,
         by: row.parse("principal_id")?,
@@ -70,17 +70,17 @@ pub fn handing_over(Succession { predecessor, successor }: Succession) -> Vec<Qu
 }
 
 /// An SQL expression for the dataset that now stands for this one.
-pub fn heir_of(id: &str) -> String {
+pub fn successor_of(id: &str) -> String {
     format!("COALESCE((SELECT heir_id FROM predecessors p WHERE p.dataset_id = {id}), {id})")
 }
 
 impl Index {
     /// The datasets that this one has succeeded, each with when it was, the latest first.
-    pub async fn predecessors(&self, heir: ObjectId) -> Result<Vec<(ObjectId, Millis)>> {
+    pub async fn predecessors(&self, successor: ObjectId) -> Result<Vec<(ObjectId, Millis)>> {
         let select = format!(
             "SELECT dataset_id, succeeded_at FROM predecessors WHERE heir_id = $1 ORDER BY succeeded_at DESC LIMIT {MOST_SHOWN}"
         );
-        self.select(query(&select, [text(heir)]), |row| {
+        self.select(query(&select, [text(successor)]), |row| {
             Ok((row.parse("dataset_id")?, row.time("succeeded_at")?))
         })
         .await
