@@ -15,7 +15,7 @@ use icefront_runtime::telemetry::Trace;
 use icefront_upstream::Delegation;
 use tokio::time::Instant;
 
-use super::trail::{Occasion, Trail};
+use super::trail::{Occasion, PendingAudit};
 
 /// The same for the same caller, route and body. Only a [`Call`] makes one, so it finds only that caller's own records.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ pub struct Call {
     /// The operation id in the request's header.
     pub label: Option<OperationId>,
     /// Only a call that may change something has one.
-    trail: Option<Box<Mutex<Trail>>>,
+    trail: Option<Box<Mutex<PendingAudit>>>,
     receipt: Option<Fingerprint>,
     judged: AtomicBool,
 }
@@ -79,7 +79,7 @@ impl Call {
         Self { trail: Some(Box::default()), receipt, ..self }
     }
 
-    pub(super) fn trail(&self) -> Option<MutexGuard<'_, Trail>> {
+    pub(super) fn trail(&self) -> Option<MutexGuard<'_, PendingAudit>> {
         Some(self.trail.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
     }
 

@@ -34,7 +34,7 @@ use self::inputs::Inputs;
 pub use self::pinned::Pinned;
 pub use self::steps::RecordedCommit;
 pub use self::system::System;
-pub use self::viewpoint::Viewpoint;
+pub use self::viewpoint::SnapshotView;
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be known again.
 pub const REPLAY_WINDOW: Duration = Duration::from_mins(30);
@@ -131,7 +131,7 @@ impl Authorizer {
     }
 
     /// Asks a question of a current snapshot, to choose which change to go on with. It decides nothing, and so is not audited.
-    pub async fn would(&self, call: &Call, question: impl Fn(&Access<'_>) -> bool) -> Result<bool> {
+    pub async fn check_unaudited(&self, call: &Call, question: impl Fn(&Access<'_>) -> bool) -> Result<bool> {
         self.index.refresh().await?;
         Ok(judge(call, &self.snapshots.latest(), &|access| Ok(question(access))).result.unwrap_or(false))
     }

@@ -16,7 +16,7 @@ use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
 use icefront_index::{Snapshots, Write};
 
 use super::steps::RecordedCommit;
-use super::viewpoint::{Viewer, Viewpoint};
+use super::viewpoint::{Viewer, SnapshotView};
 use super::{Plan, trail};
 
 #[derive(Clone)]
@@ -93,8 +93,8 @@ impl System {
     }
 
     /// What a caller may see, for work that is done on its behalf.
-    pub fn viewpoint_of(&self, caller: &Caller) -> Viewpoint {
-        Viewpoint { snapshots: self.snapshots.clone(), of: Viewer::Owner(caller.clone()) }
+    pub fn viewpoint_of(&self, caller: &Caller) -> SnapshotView {
+        SnapshotView { snapshots: self.snapshots.clone(), of: Viewer::Owner(caller.clone()) }
     }
 
     /// The unsettled commits that no client is waiting for any more, and the watched ones that are due.

@@ -13,7 +13,7 @@ use icefront_runtime::telemetry::METRICS;
 use uuid::Uuid;
 
 #[derive(Default)]
-pub(super) struct Trail {
+pub(super) struct PendingAudit {
     pub decisions: Vec<Decision>,
     /// What it asks for, in its own words.
     pub intent: Vec<AuditChange>,
@@ -54,7 +54,7 @@ impl Occasion<'_> {
     }
 }
 
-impl Trail {
+impl PendingAudit {
     /// The events so far, for the transaction that makes what was planned. `effect` holds until the request has ended.
     pub fn take_for_storing(&mut self, occasion: &Occasion<'_>, effect: Effect) -> Vec<AccessEvent> {
         if self.planned.is_empty() {

@@ -11,7 +11,7 @@ use super::Authorizer;
 use super::call::Call;
 
 /// A caller's view of whatever snapshot is the latest, for work that lasts. Its grants are asked anew at each look.
-pub struct Viewpoint {
+pub struct SnapshotView {
     pub(super) snapshots: Snapshots,
     pub(super) of: Viewer,
 }
@@ -22,7 +22,7 @@ pub(super) enum Viewer {
     Owner(Caller),
 }
 
-impl Viewpoint {
+impl SnapshotView {
     /// When the token of a request ends, and with it this view.
     pub fn ends_at(&self) -> Option<Millis> {
         match &self.of {
@@ -56,8 +56,8 @@ impl Viewpoint {
 }
 
 impl Authorizer {
-    pub fn viewpoint(&self, call: &Call) -> Viewpoint {
-        Viewpoint {
+    pub fn viewpoint(&self, call: &Call) -> SnapshotView {
+        SnapshotView {
             snapshots: self.snapshots.clone(),
             of: Viewer::Request(call.identity.clone(), call.scope.clone(), call.label.clone()),
         }

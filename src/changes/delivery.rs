@@ -20,7 +20,7 @@ use super::event;
 use super::feed::Page;
 use super::tail::Tail;
 use super::webhooks::Webhooks;
-use crate::authorize::{System, Viewpoint};
+use crate::authorize::{System, SnapshotView};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A cursor that has only passed over others' changes is stored no more often than this.
@@ -80,7 +80,7 @@ impl Webhooks {
     async fn work_off(
         &self,
         webhook: &Webhook,
-        owner: &Viewpoint,
+        owner: &SnapshotView,
         tails: &Tails,
         mut progress: Progress,
     ) -> Result<()> {
@@ -135,7 +135,7 @@ impl Webhooks {
         &self,
         tail: &Tail,
         webhook: &Webhook,
-        owner: &Viewpoint,
+        owner: &SnapshotView,
         after: Cursor,
     ) -> Result<Page> {
         let page = self.feed.page(tail, owner, &webhook.on, after, 1).await?;

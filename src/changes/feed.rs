@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::tail::{Follower, Tail};
 use crate::admin::{ChangeList, ChangesQuery};
-use crate::authorize::{Authorizer, Call, Viewpoint};
+use crate::authorize::{Authorizer, Call, SnapshotView};
 
 const MAX_WAIT_SECONDS: u32 = 60;
 /// One page goes through at most this many chunks of changes that turn out not to be for its reader.
@@ -111,7 +111,7 @@ impl Feed {
     pub(super) async fn page(
         &self,
         tail: &Tail,
-        viewpoint: &Viewpoint,
+        viewpoint: &SnapshotView,
         on: &Watched,
         after: Cursor,
         limit: usize,
@@ -143,7 +143,7 @@ impl Feed {
         &self,
         after: Cursor,
         end: Cursor,
-        viewpoint: &Viewpoint,
+        viewpoint: &SnapshotView,
         limit: usize,
     ) -> Result<(Vec<Arc<Published>>, Cursor)> {
         #[expect(
@@ -172,7 +172,7 @@ impl Feed {
         )))
     }
 
-    async fn latest(&self, tail: &Tail, viewpoint: &Viewpoint, on: &Watched, limit: usize) -> Result<Page> {
+    async fn latest(&self, tail: &Tail, viewpoint: &SnapshotView, on: &Watched, limit: usize) -> Result<Page> {
         let (mut changes, mut until) = (Vec::new(), tail.end().position);
         let dataset = (on.names.len() == 3).then_some(on.id);
         let workspaces = &viewpoint

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use icefront_core::error::Result;
 use icefront_core::feed::{Cursor, Published};
 use icefront_index::{FeedFilter, Index};
-use icefront_runtime::concurrency::Questions;
+use icefront_runtime::concurrency::SingleFlight;
 use imbl::Vector;
 use tokio::sync::watch;
 
@@ -36,7 +36,7 @@ pub struct Follower {
     publishes: bool,
     /// It is kept only while someone is subscribed.
     tail: watch::Sender<Option<Tail>>,
-    rounds: Questions<(), Result<()>>,
+    rounds: SingleFlight<(), Result<()>>,
     one_at_a_time: tokio::sync::Mutex<()>,
 }
 

@@ -96,7 +96,7 @@ impl Webhooks {
             let found = access.webhook_named(&Name::new(name)?).filter(|webhook| access.may_know(webhook));
             let webhook =
                 found.ok_or_else(|| ErrorKind::NotFound.with(format!("Webhook does not exist: {name}")))?;
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             Ok((vec![RecordWrite::RemoveWebhook(webhook.id)], ()))
         };
         self.authorizer.change(call, plan).await
@@ -105,7 +105,7 @@ impl Webhooks {
     pub async fn list(&self, call: &Call) -> Result<WebhookList> {
         self.index.refresh().await?;
         let list = |access: &Access<'_>| {
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             Ok((access.caller.id, access.webhooks()))
         };
         let (caller, webhooks) = self.authorizer.read(call, list).await?;

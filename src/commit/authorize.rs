@@ -12,7 +12,7 @@ use icefront_core::principals::Caller;
 use icefront_core::protocol::commit::TableCommit;
 use icefront_core::rules::{Act, Rule};
 use icefront_core::snapshot::Version;
-use icefront_index::Sending;
+use icefront_index::LockMode;
 
 use super::Commits;
 use super::request::Request;
@@ -58,9 +58,9 @@ impl Authorized {
 
     /// One that takes a location goes alone too, so that no other can come to rely on what its refusal would free. So
     /// does one that is judged on its table, which then cannot change before it lands.
-    pub fn sending(&self, request: &Request<'_>) -> Sending {
+    pub fn sending(&self, request: &Request<'_>) -> LockMode {
         let is_apart = |part: &Part| !part.new_locations.is_empty() || part.needs_table;
-        if request.transaction || self.parts.iter().any(is_apart) { Sending::Alone } else { Sending::Shared }
+        if request.transaction || self.parts.iter().any(is_apart) { LockMode::Alone } else { LockMode::Shared }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use icefront_core::catalog::Dataset;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::ledger::LedgerEntry;
-use icefront_index::Turn;
+use icefront_index::TableLock;
 use icefront_upstream::{Attempt, Outcome, Warehouse};
 use tokio::time::timeout_at;
 
@@ -104,7 +104,7 @@ impl Commits {
         let getting_ready = async {
             let warehouse =
                 self.upstream.warehouse(recorded.authorized.parts()[0].permit.warehouse()).await?;
-            let (turn, Turn { version, calm, .. }) = self.wait_for_turn(request, recorded, turn).await?;
+            let (turn, TableLock { version, calm, .. }) = self.wait_for_turn(request, recorded, turn).await?;
             if version != self.index.known_version() {
                 self.index.refresh().await?;
             }

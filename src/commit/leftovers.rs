@@ -23,7 +23,7 @@ const MAX_PER_TABLE: usize = 10_000;
 
 /// The manifest lists that wait to be looked at, by table.
 #[derive(Default)]
-pub struct Leftovers(Mutex<HashMap<ObjectId, Queue>>);
+pub struct ManifestListGc(Mutex<HashMap<ObjectId, Queue>>);
 
 /// One table's candidates, each with the time at which it was queued. One load serves all that are past their grace.
 struct Queue {
@@ -32,7 +32,7 @@ struct Queue {
     next_look: Millis,
 }
 
-impl Leftovers {
+impl ManifestListGc {
     /// Queues a list that was never sent, or whose commit the upstream has refused.
     pub fn add(&self, permit: &Permit, list: &str) {
         self.queue(permit, Millis::now(), UnusedList { file: list.to_owned(), sent_as: None });

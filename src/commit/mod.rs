@@ -54,7 +54,7 @@ use icefront_upstream::Upstream;
 use self::admission::Reserve;
 use self::check::Round;
 pub use self::evidence::is_missing_from;
-use self::leftovers::Leftovers;
+use self::leftovers::ManifestListGc;
 pub use self::operations::Operations;
 use self::queue::CommitQueues;
 use self::rebase::Lines;
@@ -81,7 +81,7 @@ pub struct Commits {
     files: Arc<Files>,
     queues: CommitQueues,
     lines: Lines,
-    leftovers: Leftovers,
+    leftovers: ManifestListGc,
     reserve: Reserve,
     /// Outcomes that the Index could not take when they became known.
     unrecorded: Mutex<Vec<Settlement>>,
@@ -126,7 +126,7 @@ impl Commits {
         details: Arc<DetailsRecorder>,
         files: Arc<Files>,
     ) -> Self {
-        let (lines, leftovers) = (Lines::default(), Leftovers::default());
+        let (lines, leftovers) = (Lines::default(), ManifestListGc::default());
         let (queues, reserve, unrecorded) =
             (CommitQueues::default(), Reserve::new(&config.limits), Mutex::default());
         Self {

@@ -54,7 +54,7 @@ impl Operations {
                 || !self.index.entries(as_label).await?.is_empty());
         let plan = |access: &Access<'_>| {
             if request.targets.is_empty() && request.inputs.is_empty() {
-                access.shown(access.workspace);
+                access.audit_read(access.workspace);
             }
             let executor = executor(access, request.executor.as_deref())?;
             let mut keys = BTreeSet::new();
@@ -149,7 +149,7 @@ impl Operations {
             let stored =
                 stored.as_ref().filter(|stored| access.is_party(stored)).ok_or_else(|| missing(id))?;
             if stored.opener.id == access.caller.id {
-                access.shown(access.workspace);
+                access.audit_read(access.workspace);
             } else {
                 access.require(access.workspace, Privilege::Manage)?;
             }
@@ -178,7 +178,7 @@ impl Operations {
             if commits.is_empty() && !operation.as_ref().is_some_and(|operation| access.is_party(operation)) {
                 return Err(missing(id));
             }
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             Ok(match &operation {
                 Some(operation) => report_on(access, operation, commits),
                 None => OperationReport::label(id.clone(), commits),

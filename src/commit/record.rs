@@ -3,7 +3,7 @@
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::ledger::{Head, LedgerEntry, RefMove};
-use icefront_index::{Intent, IntentResult, Sending, rival_once_key};
+use icefront_index::{Intent, IntentResult, LockMode, rival_once_key};
 
 use super::check::{Checked, Round, Subject};
 use super::queue::LocalTurn;
@@ -36,7 +36,7 @@ impl Commits {
         let (mut stamped, version) = checked.into_parts();
         let fingerprint = request.fingerprint.map(Fingerprint::digest);
         let turn = self.queues.free_turn(stamped.authorized.datasets());
-        let sending = if turn.is_some() { stamped.authorized.sending(request) } else { Sending::NotYet };
+        let sending = if turn.is_some() { stamped.authorized.sending(request) } else { LockMode::NotYet };
         let mut has_watched_rival = false;
         let result = loop {
             let intent = Intent {
@@ -86,7 +86,7 @@ impl Commits {
 /// Whether two commits to one target both take its name, or both require one of its refs to be in the same place.
 fn exclude_each_other(one: &LedgerEntry, other: &LedgerEntry) -> bool {
     let is_contested = |moved: &RefMove| {
-        let is_same_start = |rival: &RefMove| rival.name == moved.name && rival.from == moved.from;
+        let is_same_start = |blocker: &RefMove| blocker.name == moved.name && blocker.from == moved.from;
         moved.from != Head::Unknown && other.evidence.refs.iter().any(is_same_start)
     };
     (one.evidence.creates && other.evidence.creates)

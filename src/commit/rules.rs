@@ -8,7 +8,7 @@ use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::commit::TableCommit;
 use icefront_core::rules::{Act, Judgement};
-use icefront_index::Sending;
+use icefront_index::LockMode;
 
 use super::Commits;
 use super::authorize::Part;
@@ -20,7 +20,7 @@ impl Commits {
     pub(super) async fn obey_rules(
         &self,
         request: &Request<'_>,
-        sending: Sending,
+        sending: LockMode,
         (part, change): (&Part, &TableCommit<'_>),
         now: &Permit,
         entries: &mut Entries<'_>,
@@ -28,7 +28,7 @@ impl Commits {
         let (updates, mut table) = (&change.updates, None);
         let mut judgement = now.judge(&part.opener, Act::Commit(updates, None));
         if judgement.needs_table && judgement.result().is_ok() {
-            if sending != Sending::Alone {
+            if sending != LockMode::Alone {
                 return Err(lost_a_race(format!(
                     "The rules of {} have just changed. Try again",
                     change.ident

@@ -12,7 +12,7 @@ use std::time::Duration;
 use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
-use icefront_index::{Sending, Turn};
+use icefront_index::{LockMode, TableLock};
 use icefront_runtime::telemetry::Wait;
 use tokio::time::sleep;
 
@@ -29,7 +29,7 @@ impl Commits {
         request: &Request<'_>,
         recorded: &Recorded,
         held: Option<LocalTurn>,
-    ) -> Result<(LocalTurn, Turn)> {
+    ) -> Result<(LocalTurn, TableLock)> {
         let (commit, sending) = (recorded.entries[0].commit, recorded.authorized.sending(request));
         let announced = held.is_some();
         let local = match held {
@@ -48,22 +48,22 @@ impl Commits {
     pub(super) async fn outwait_rivals(
         &self,
         commit: CommitId,
-        sending: Sending,
+        sending: LockMode,
         mut announced: bool,
         calm_of: Option<ObjectId>,
-    ) -> Result<Turn> {
+    ) -> Result<TableLock> {
         let (mut wants_to_send, mut pause) = (true, Duration::from_millis(1));
         loop {
             if announced != wants_to_send {
-                self.index.announce(commit, if wants_to_send { sending } else { Sending::NotYet }).await?;
+                self.index.announce(commit, if wants_to_send { sending } else { LockMode::NotYet }).await?;
                 announced = wants_to_send;
             }
             let turn = self
                 .index
                 .turn(commit, sending, Millis::now() - self.config.upstream.timeout, calm_of)
                 .await?;
-            wants_to_send = turn.rival.is_none_or(|rival| rival > commit);
-            match turn.rival {
+            wants_to_send = turn.blocker.is_none_or(|blocker| blocker > commit);
+            match turn.blocker {
                 None if announced => return Ok(turn),
                 None => {}
                 Some(_) => {

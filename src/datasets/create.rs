@@ -90,7 +90,7 @@ impl Datasets {
             |access: &Access<'_>, displaces| self.plan_create(access, kind, namespace, &request, displaces);
         let in_the_way = |access: &Access<'_>| plan_beside(access, true).map(|(_, in_the_way)| in_the_way);
         let needs_room = |access: &Access<'_>| in_the_way(access).is_ok_and(|found| !found.ids().is_empty());
-        let displaced = if request.location.is_some() && self.authorizer.would(call, needs_room).await? {
+        let displaced = if request.location.is_some() && self.authorizer.check_unaudited(call, needs_room).await? {
             Box::pin(self.make_room(call, in_the_way)).await?
         } else {
             Vec::new()

@@ -112,7 +112,7 @@ impl Datasets {
     /// The dropped datasets and the remains that the caller manages.
     pub async fn dropped(&self, call: &Call) -> Result<DroppedList> {
         let list = |access: &Access<'_>| {
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             let dropped = access.dropped().map(|(dataset, drop)| DroppedDataset {
                 id: dataset.id,
                 dataset: access.path(dataset.into()).into(),

@@ -73,7 +73,7 @@ impl Namespaces {
     /// The prefix for the caller's mount, and what the upstream serves behind it.
     pub async fn mount(&self, call: &Call) -> Result<(String, Arc<Warehouse>)> {
         let find = |access: &Access<'_>| {
-            access.shown(access.root);
+            access.audit_read(access.root);
             Ok((Scope::prefix(access.root), access.workspace.warehouse.clone()))
         };
         let (prefix, warehouse) = self.authorizer.read(call, find).await?;
@@ -98,7 +98,7 @@ impl Namespaces {
                 }
                 let parent =
                     if kind.is_some() { namespace(access, parent)? } else { access.container(parent)? };
-                access.shown(parent);
+                access.audit_read(parent);
                 let wanted = |child: &Object<'_>| match child {
                     Object::Container(_) => kind.is_none(),
                     Object::Dataset(dataset) => kind == Some(dataset.kind),
@@ -124,7 +124,7 @@ impl Namespaces {
                     return Ok((names, Properties::new()));
                 }
                 let container = namespace(access, names)?;
-                access.shown(container);
+                access.audit_read(container);
                 let held = access.held(container);
                 let shown = held.has(Privilege::Browse) || held.has(Privilege::Create);
                 let mut properties = if shown { container.properties.clone() } else { Properties::new() };
@@ -142,7 +142,7 @@ impl Namespaces {
         self.authorizer
             .read(call, |access| match Relation::named_by(ident).filter(|_| kind == Kind::View) {
                 Some(_) if access.information_schema(&ident.namespace).is_some() => Ok(()),
-                _ => access.dataset(ident, kind).map(|dataset| access.shown(dataset)),
+                _ => access.dataset(ident, kind).map(|dataset| access.audit_read(dataset)),
             })
             .await
     }
@@ -155,7 +155,7 @@ impl Namespaces {
             let created = parent.child(name, access.caller.id, request.properties.clone())?;
             let holder = access.holder(parent, name, None);
             match holder {
-                Some(Holder::Visible(holder)) => access.shown(holder),
+                Some(Holder::Visible(holder)) => access.audit_read(holder),
                 _ => drop(access.require(parent, Privilege::CreateNamespace)?),
             }
             if holder.is_some() {

@@ -32,7 +32,7 @@ impl Datasets {
             // A dataset does not stand in the way of its own name in another letter case.
             let holder = access.holder(schema, name.as_str(), Some(dataset.id));
             if let Some(Holder::Visible(holder)) = holder {
-                access.shown(holder);
+                access.audit_read(holder);
                 return Err(taken(if let Object::Dataset(holder) = holder {
                     holder.kind.title()
                 } else {

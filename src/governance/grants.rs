@@ -148,7 +148,7 @@ impl Governance {
             let object = access.object(&query.on)?;
             let named = query.principal.as_deref().filter(|name| **name != *access.caller.name);
             if named.is_none() && query.group.is_empty() {
-                access.shown(object);
+                access.audit_read(object);
             } else {
                 access.require(access.granted_on(object), Privilege::Manage)?;
             }

@@ -96,7 +96,7 @@ impl Governance {
     /// Who the caller is in this workspace, and what it holds on the whole of it.
     pub async fn caller(&self, call: &Call) -> Result<CallerDetails> {
         let describe = |access: &Access<'_>| {
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             Ok(CallerDetails {
                 name: access.caller.name.to_string(),
                 workspace: access.workspace.name.to_string(),

@@ -179,7 +179,7 @@ impl Governance {
     async fn resources(&self, call: &Call, kind: ResourceKind) -> Result<Vec<Node>> {
         self.authorizer
             .read(call, |access| {
-                access.shown(access.workspace);
+                access.audit_read(access.workspace);
                 let is_wanted = |child: &Object<'_>| child.is(kind);
                 Ok(access
                     .children(access.workspace, None)

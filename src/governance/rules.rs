@@ -207,7 +207,7 @@ impl Governance {
         self.index.refresh().await?;
         let list = |access: &Access<'_>| {
             let object = access.object(&query.on)?;
-            access.shown(object);
+            access.audit_read(object);
             let below = if query.below { access.rules_below(object) } else { Vec::new() };
             Ok(access.rules_reaching(object).chain(below).cloned().collect())
         };

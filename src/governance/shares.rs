@@ -109,7 +109,7 @@ impl Governance {
             None => Vec::new(),
         };
         let list = |access: &Access<'_>| {
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             let (offered, received) =
                 access.shares().map(|share| details(access, share)).partition(|share| share.to.is_some());
             Ok(ShareList { offered, received, ended: past.iter().map(|one| ended(access, one)).collect() })

@@ -174,7 +174,7 @@ impl Governance {
         self.index.refresh().await?;
         let list = |access: &Access<'_>| {
             let asked = access.object(&on)?;
-            access.shown(asked);
+            access.audit_read(asked);
             Ok(placed(access, |object, tag| {
                 (if below { object.ancestry().any(|id| id == asked.id()) } else { object.id() == asked.id() })
                     && key.as_ref().is_none_or(|key| fold(key) == fold(tag.key.as_str()))

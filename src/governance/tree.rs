@@ -74,7 +74,7 @@ impl Governance {
     /// All that the caller may see, empty containers too.
     pub async fn tree(&self, call: &Call) -> Result<Tree> {
         let walk = |access: &Access<'_>| {
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             Ok(subtree(access, access.workspace.into()))
         };
         self.authorizer.read(call, walk).await
@@ -85,7 +85,7 @@ impl Governance {
         let after = query.after.as_deref().map(fold);
         let list = |access: &Access<'_>| {
             let parent = access.container(&query.on)?;
-            access.shown(parent);
+            access.audit_read(parent);
             let mut children = access.children(parent, after.as_deref()).filter(is_in_tree);
             let page = children.by_ref().take(query.limit.0 as usize);
             let objects = page.map(|child| Child {
@@ -100,7 +100,7 @@ impl Governance {
     pub async fn describe(&self, call: &Call, ObjectQuery { on }: ObjectQuery) -> Result<ObjectDetails> {
         let look = |access: &Access<'_>| {
             let object = access.object(&on)?;
-            access.shown(object);
+            access.audit_read(object);
             let properties = match object {
                 Object::Container(container) if container.level != Level::Workspace => {
                     Some(container.properties.clone())

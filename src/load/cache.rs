@@ -9,7 +9,7 @@ use bytes::Bytes;
 use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
 use icefront_core::catalog::{Digest, ObjectId};
-use icefront_index::Calm;
+use icefront_index::TableVersion;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config;
 use icefront_runtime::telemetry::METRICS;
@@ -24,13 +24,13 @@ const OVERHEAD: usize = 400;
 /// Says that what the upstream answers to a request sent from `at` on stays true for as long as `calm` lasts.
 #[derive(Clone, Copy)]
 pub struct Confirmation {
-    pub calm: Calm,
+    pub calm: TableVersion,
     pub at: Instant,
 }
 
 impl Confirmation {
     /// For a request that is about to be sent.
-    pub fn now(calm: Calm) -> Self {
+    pub fn now(calm: TableVersion) -> Self {
         Self { calm, at: Instant::now() }
     }
 }
@@ -82,7 +82,7 @@ impl Metadata {
     }
 
     /// When the upstream last confirmed it, if that was in this calm.
-    pub fn confirmed_in(&self, calm: Calm) -> Option<Instant> {
+    pub fn confirmed_in(&self, calm: TableVersion) -> Option<Instant> {
         self.confirmation().filter(|last| last.calm == calm).map(|last| last.at)
     }
 

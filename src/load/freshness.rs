@@ -9,7 +9,7 @@ use icefront_core::catalog::Kind;
 use icefront_core::error::Result;
 use icefront_core::protocol::loaded::{Loaded, StorageSettings};
 use icefront_core::protocol::view;
-use icefront_index::Calm;
+use icefront_index::TableVersion;
 use icefront_runtime::concurrency::sized;
 use icefront_runtime::config::Freshness;
 use icefront_runtime::telemetry::METRICS;
@@ -41,8 +41,8 @@ impl Loader {
         self.config.cache.freshness == Some(Freshness::Index)
     }
 
-    pub(super) async fn calm(&self, permit: &Permit) -> Option<Calm> {
-        if self.goes_by_index() { self.index.sight(Some(permit.dataset().id)).await?.calm } else { None }
+    pub(super) async fn calm(&self, permit: &Permit) -> Option<TableVersion> {
+        if self.goes_by_index() { self.index.check_freshness(Some(permit.dataset().id)).await?.calm } else { None }
     }
 
     pub(super) async fn current(
@@ -50,7 +50,7 @@ impl Loader {
         permit: &Permit,
         refs_only: bool,
         mode: Mode,
-        calm: Option<Calm>,
+        calm: Option<TableVersion>,
     ) -> Result<Current> {
         let dataset = permit.dataset().id;
         let access = self.storage.cached(permit, mode);
@@ -72,7 +72,7 @@ impl Loader {
         refs_only: bool,
         mode: Mode,
         access: Option<Arc<StorageAccess>>,
-        calm: Option<Calm>,
+        calm: Option<TableVersion>,
     ) -> Result<Current> {
         // Loads that need no storage access ask the same question, whoever's they are.
         let storage = access.is_none().then(|| (permit.workspace(), mode));
@@ -93,7 +93,7 @@ impl Loader {
         permit: &Permit,
         refs_only: bool,
         mode: Option<Mode>,
-        calm: Option<Calm>,
+        calm: Option<TableVersion>,
     ) -> Result<Asked> {
         let known = self.cache.get((permit.dataset().id, refs_only));
         // The version that the Index vouches for, if this is a recheck.

@@ -15,11 +15,11 @@ use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
 use icefront_core::tags::TaggedColumn;
 use icefront_core::tags::labels::{self, Labels};
-use icefront_index::{Calm, Index};
+use icefront_index::{TableVersion, Index};
 use icefront_runtime::concurrency::sized;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{Failure, SharedQuestions, Upstream};
+use icefront_upstream::{Failure, DatasetSingleFlight, Upstream};
 
 pub use self::cache::Confirmation;
 use self::cache::{Metadata, MetadataCache};
@@ -57,7 +57,7 @@ pub struct Loader {
     storage: Arc<Storage>,
     cache: MetadataCache,
     /// By whether only refs are asked for, and for which workspace and mode storage access is.
-    questions: SharedQuestions<(bool, Option<(ObjectId, Mode)>), Asked>,
+    questions: DatasetSingleFlight<(bool, Option<(ObjectId, Mode)>), Asked>,
 }
 
 impl Loader {
@@ -68,7 +68,7 @@ impl Loader {
         upstream: Arc<Upstream>,
         storage: Arc<Storage>,
     ) -> Self {
-        let (cache, questions) = (MetadataCache::new(&config.cache), SharedQuestions::default());
+        let (cache, questions) = (MetadataCache::new(&config.cache), DatasetSingleFlight::default());
         Self { config, index, authorizer, upstream, storage, cache, questions }
     }
 
@@ -87,10 +87,10 @@ impl Loader {
         };
         let permit = self.authorizer.read(call, &decide).await?;
         let (sighting, response) = if self.goes_by_index() {
-            let sighting = self.index.sight(Some(permit.dataset().id)).await;
+            let sighting = self.index.check_freshness(Some(permit.dataset().id)).await;
             (sighting, self.load_in(call, &permit, refs_only, sighting.and_then(|one| one.calm)).await)
         } else {
-            tokio::join!(self.index.sight(None), self.load_in(call, &permit, refs_only, None))
+            tokio::join!(self.index.check_freshness(None), self.load_in(call, &permit, refs_only, None))
         };
         // Through another replica, the name may have gone to a new table, and that may have had a commit already.
         let is_behind = sighting.is_some_and(|one| one.version != permit.version());
@@ -113,7 +113,7 @@ impl Loader {
             })
         };
         matches!(
-            tokio::time::timeout(Index::LOADS_WAIT, self.authorizer.would(call, is_same)).await,
+            tokio::time::timeout(Index::LOADS_WAIT, self.authorizer.check_unaudited(call, is_same)).await,
             Ok(Ok(false))
         )
     }
@@ -132,7 +132,7 @@ impl Loader {
         call: &Call,
         permit: &Permit,
         refs_only: bool,
-        in_calm: Option<Calm>,
+        in_calm: Option<TableVersion>,
     ) -> Result<LoadResponse> {
         let mode = self.storage.mode(permit, call.delegation());
         let Current { metadata, access } = self.current(permit, refs_only, mode, in_calm).await?;

@@ -20,7 +20,7 @@ use icefront_core::time::Millis;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config::{Config, Readers};
 use icefront_upstream::http::Reply;
-use icefront_upstream::{As, Delegation, Failure, Feature, Load, SharedQuestions, Upstream};
+use icefront_upstream::{As, Delegation, Failure, Feature, Load, DatasetSingleFlight, Upstream};
 use serde_json::json;
 
 pub use self::allowed::for_every_client;
@@ -87,7 +87,7 @@ pub struct Storage {
     providers: Providers,
     /// By dataset, caller's workspace and mode, so a reader can never be handed a writer's entry.
     cache: Cache<(ObjectId, ObjectId, Mode), Arc<StorageAccess>>,
-    refreshes: SharedQuestions<(ObjectId, Mode), Arc<StorageAccess>>,
+    refreshes: DatasetSingleFlight<(ObjectId, Mode), Arc<StorageAccess>>,
 }
 
 impl Storage {
@@ -99,7 +99,7 @@ impl Storage {
             upstream,
             providers,
             cache: cache(CACHED_ACCESSES, |_, _| 1),
-            refreshes: SharedQuestions::default(),
+            refreshes: DatasetSingleFlight::default(),
         }
     }
 

@@ -29,14 +29,14 @@ use self::sync::Replica;
 pub use self::tables::access_events::EventFilter;
 pub use self::tables::details::{Revision, Stale, StoredDetails};
 pub use self::tables::feed::FeedFilter;
-pub use self::tables::freshness::Calm;
-use self::tables::freshness::Sightings;
+pub use self::tables::freshness::TableVersion;
+use self::tables::freshness::FreshnessChecks;
 pub use self::tables::inputs::Direction;
 use self::tables::intents::LedgerWrites;
 pub use self::tables::intents::{Intent, IntentResult, Settlement};
 pub use self::tables::journal::{JournalHome, JournalState};
 pub use self::tables::ledger::{Among, LedgerFilter};
-pub use self::tables::turns::{Sending, Turn};
+pub use self::tables::turns::{LockMode, TableLock};
 pub use self::tables::watches::{Conclusion, rival_once_key};
 pub use self::write::Write;
 
@@ -80,7 +80,7 @@ pub struct Index {
     replica: Replica,
     halts: Halts,
     ledger: LedgerWrites,
-    sightings: Sightings,
+    sightings: FreshnessChecks,
     /// Writers of one replica queue here, so that they do not hold connections while they wait for the row lock.
     writing: tokio::sync::Mutex<()>,
     timeout: Duration,
@@ -94,7 +94,7 @@ impl Index {
         let database = Database::open(settings).await?;
         let index = Self {
             ledger: LedgerWrites::new(&database, settings.timeout),
-            sightings: Sightings::new(&database, settings.timeout),
+            sightings: FreshnessChecks::new(&database, settings.timeout),
             database,
             replica: Replica::new(),
             halts: Halts::default(),

@@ -47,7 +47,7 @@ where
     Looked: Future<Output = Option<T>>,
 {
     /// `turn` is given up early if there is nothing more to send, and only proof to wait for.
-    pub async fn until_settled<Turn>(self, turn: &mut Option<Turn>) -> Outcome<T> {
+    pub async fn until_settled<TableLock>(self, turn: &mut Option<TableLock>) -> Outcome<T> {
         if Instant::now() >= self.deadline {
             return Outcome::Refused(Failure::never_sent("its deadline passed first").into());
         }
@@ -56,7 +56,7 @@ where
         outcome.unwrap_or(if accepted { Outcome::LandedUnseen } else { Outcome::Unknown })
     }
 
-    async fn send_then_look<Turn>(&self, turn: &mut Option<Turn>, accepted: &mut bool) -> Outcome<T> {
+    async fn send_then_look<TableLock>(&self, turn: &mut Option<TableLock>, accepted: &mut bool) -> Outcome<T> {
         let mut pauses = pauses();
         for attempt in 0..=if self.repeatable { MAX_RESENDS } else { 0 } {
             let failure = match self.send_and_watch().await {

@@ -38,7 +38,7 @@ pub use self::failure::{Failure, Presence};
 use self::http::{Http, Reply};
 use self::login::Login;
 pub use self::s3::{S3Request, S3Target};
-pub use self::shared::SharedQuestions;
+pub use self::shared::DatasetSingleFlight;
 pub use self::warehouse::{Feature, Warehouse};
 
 /// Which of the gateway's identities a request goes under.

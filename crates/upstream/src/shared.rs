@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind, Result};
-use icefront_runtime::concurrency::Questions;
+use icefront_runtime::concurrency::SingleFlight;
 use icefront_runtime::telemetry::Wait;
 
 /// Only those share a question whose permits have the very same record of the dataset, which is known by its address.
-pub struct SharedQuestions<K, T>(Questions<(usize, K), Result<T>>);
+pub struct DatasetSingleFlight<K, T>(SingleFlight<(usize, K), Result<T>>);
 
-impl<K, T> Default for SharedQuestions<K, T> {
+impl<K, T> Default for DatasetSingleFlight<K, T> {
     fn default() -> Self {
-        Self(Questions::default())
+        Self(SingleFlight::default())
     }
 }
 
-impl<K: Hash + Eq + Clone, T: Clone> SharedQuestions<K, T> {
+impl<K: Hash + Eq + Clone, T: Clone> DatasetSingleFlight<K, T> {
     /// The answer is to a question that began after this was called.
     pub async fn ask<Asked>(&self, permit: &Permit, key: K, ask: impl Fn() -> Asked) -> Result<T>
     where

@@ -11,7 +11,7 @@ mod line;
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, Result};
 use icefront_core::ledger::rebase::Rebasing;
-use icefront_index::Sending;
+use icefront_index::LockMode;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Outcome;
 use tokio::sync::oneshot;
@@ -105,7 +105,7 @@ impl Commits {
     /// Gives up a turn, and the announcement that came with it.
     async fn step_back(&self, recorded: &Recorded, turn: Option<LocalTurn>) -> Result<()> {
         let Some(_held_until_then) = turn else { return Ok(()) };
-        self.index.announce(recorded.entries[0].commit, Sending::NotYet).await.map_err(not_sent)
+        self.index.announce(recorded.entries[0].commit, LockMode::NotYet).await.map_err(not_sent)
     }
 
     async fn ride<'r>(
@@ -163,7 +163,7 @@ impl Commits {
         let mut end = Ok(Outcome::Refused(too_late()));
         // A leader that waits for proof has given up its turn, so this may be on its way already.
         if let Some(local) = local.ok().filter(|_| self.lines.has(table, commit)) {
-            match timeout_at(request.deadline, self.outwait_rivals(commit, Sending::Alone, false, None)).await
+            match timeout_at(request.deadline, self.outwait_rivals(commit, LockMode::Alone, false, None)).await
             {
                 Ok(Ok(_)) => {
                     (*turn, end) = (Some(local), Err("others commit to the table past icefront".to_owned()));

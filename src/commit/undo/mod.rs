@@ -118,7 +118,7 @@ impl Commits {
             if !is_known {
                 return Err(ErrorKind::NotFound.with(format!("Operation does not exist: {id}")));
             }
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             Ok((access.plan_names(&run.names, partial)?, access.workspace.warehouse.clone()))
         };
         let (draft, warehouse) = self.authorizer.read(call, find).await?;

@@ -78,7 +78,7 @@ impl Governance {
     ) -> Result<RelationPages> {
         let list = |access: &Access<'_>| {
             let root = access.container(within)?;
-            access.shown(root);
+            access.audit_read(root);
             Ok(relations::subjects(relation, access, root))
         };
         let (subjects, pinned) = self.authorizer.read_and_pin(call, list).await?;

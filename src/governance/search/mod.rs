@@ -142,7 +142,7 @@ impl Governance {
     pub async fn search(&self, call: &Call, query: SearchQuery) -> Result<SearchResults> {
         let (limit, text) = (query.limit.0 as usize, SearchText::new(&query.q)?);
         let by_name = |access: &Access<'_>| {
-            access.shown(access.workspace);
+            access.audit_read(access.workspace);
             let (found, commented, candidates, taken) = Default::default();
             let mut search = Search { text: &text, limit, found, commented, candidates, taken };
             search.descend(access, access.workspace, "");

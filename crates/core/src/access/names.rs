@@ -75,7 +75,7 @@ impl<'a> Access<'a> {
         let Some(holder) = self.child(schema, name).filter(|holder| self.sees(*holder)) else {
             return Ok(());
         };
-        self.shown(holder);
+        self.audit_read(holder);
         let what = match holder {
             Object::Dataset(holder) if holder.kind == kind => kind.title().to_owned(),
             Object::Dataset(holder) => format!("{} with same name", holder.kind.title()),
@@ -111,7 +111,7 @@ impl<'a> Access<'a> {
         let (_, parent) =
             names.split_last().filter(|(last, _)| fold(last) == Container::INFORMATION_SCHEMA)?;
         let catalog = self.container(parent).ok().filter(|container| container.level == Level::Catalog)?;
-        self.shown(catalog);
+        self.audit_read(catalog);
         Some(
             self.names(catalog.into())
                 .into_iter()

@@ -224,7 +224,7 @@ impl<'a> Access<'a> {
     pub fn dataset(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
         let dataset = self.listed(ident, kind)?;
         if dataset.lifecycle.is_declared() {
-            self.shown(dataset);
+            self.audit_read(dataset);
             return Err(kind.missing(format_args!("{ident} is registered but has no {kind} yet")));
         }
         Ok(dataset)
@@ -241,7 +241,7 @@ impl<'a> Access<'a> {
     }
 
     /// Notes that the caller was shown an object, where seeing it is all that the request takes.
-    pub fn shown(&self, object: impl Into<Object<'a>>) {
+    pub fn audit_read(&self, object: impl Into<Object<'a>>) {
         self.note_on(object.into(), None, AccessOutcome::Allowed);
     }
 

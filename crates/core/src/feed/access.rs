@@ -15,10 +15,10 @@ impl<'a> Access<'a> {
     pub fn watch(&self, names: &[String], may_be_gone: bool) -> Result<Watched> {
         let id = match self.resolve(names.iter().map(String::as_str)).filter(|found| self.sees(*found)) {
             None if may_be_gone => {
-                self.shown(self.workspace);
+                self.audit_read(self.workspace);
                 ObjectId::MAX
             }
-            _ => self.object(names).inspect(|object| self.shown(*object))?.id(),
+            _ => self.object(names).inspect(|object| self.audit_read(*object))?.id(),
         };
         Ok(Watched { id, names: names.to_vec() })
     }

@@ -17,7 +17,7 @@ use crate::{Index, versions};
 
 /// A stretch of time in which icefront does nothing to a table. A table is never in the same one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Calm {
+pub struct TableVersion {
     revision: i64,
     last_intent: i64,
 }
@@ -32,9 +32,9 @@ pub(super) fn select(ids: &str, counts: &str) -> String {
     )
 }
 
-pub(super) fn read(row: &Row) -> sqlx::Result<Option<Calm>> {
+pub(super) fn read(row: &Row) -> sqlx::Result<Option<TableVersion>> {
     let both = row.maybe_int("revision")?.zip(row.maybe_int("last_intent")?);
-    Ok(both.map(|(revision, last_intent)| Calm { revision, last_intent }))
+    Ok(both.map(|(revision, last_intent)| TableVersion { revision, last_intent }))
 }
 
 /// The statement that goes with an intent.
@@ -50,10 +50,10 @@ pub(super) fn removal(dataset: ObjectId) -> Query {
 
 /// What the Index says to a load.
 #[derive(Clone, Copy)]
-pub struct Sighting {
+pub struct Freshness {
     pub version: Version,
     /// `None` if the table may be changing, or was not asked about.
-    pub calm: Option<Calm>,
+    pub calm: Option<TableVersion>,
 }
 
 /// Has a row for each of so many datasets that is calm, and one even if none is.
@@ -69,11 +69,11 @@ fn select_sightings(datasets: usize) -> String {
     )
 }
 
-fn read_sighting(row: &Row) -> sqlx::Result<Sighting> {
-    Ok(Sighting { version: versions::read(row)?, calm: read(row)? })
+fn read_sighting(row: &Row) -> sqlx::Result<Freshness> {
+    Ok(Freshness { version: versions::read(row)?, calm: read(row)? })
 }
 
-async fn sight_all(database: Database, datasets: Vec<Option<ObjectId>>) -> sqlx::Result<Vec<Sighting>> {
+async fn sight_all(database: Database, datasets: Vec<Option<ObjectId>>) -> sqlx::Result<Vec<Freshness>> {
     let distinct: BTreeSet<_> = datasets.iter().flatten().collect();
     let rows =
         database.fetch(query(&select_sightings(distinct.len()), distinct.into_iter().map(text))).await?;
@@ -82,21 +82,21 @@ async fn sight_all(database: Database, datasets: Vec<Option<ObjectId>>) -> sqlx:
     let calms: HashMap<Option<ObjectId>, _> = calms.collect::<sqlx::Result<_>>()?;
     Ok(datasets
         .iter()
-        .map(|dataset| Sighting { version, calm: calms.get(dataset).copied().flatten() })
+        .map(|dataset| Freshness { version, calm: calms.get(dataset).copied().flatten() })
         .collect())
 }
 
-type Known = HashMap<Option<ObjectId>, Sighting>;
+type Known = HashMap<Option<ObjectId>, Freshness>;
 
 /// Spares loads a question each.
-pub struct Sightings {
+pub struct FreshnessChecks {
     /// On SQLite: the answers since the last write to the database.
     known: PerThread<(Option<LastWrite>, Known)>,
     /// On PostgreSQL: loads that come at the same time share a question.
-    batches: Batches<Option<ObjectId>, Result<Sighting>>,
+    batches: Batches<Option<ObjectId>, Result<Freshness>>,
 }
 
-impl Sightings {
+impl FreshnessChecks {
     pub fn new(database: &Database, timeout: Duration) -> Self {
         Self { known: PerThread::default(), batches: database.batches(timeout, sight_all) }
     }
@@ -107,7 +107,7 @@ impl Index {
     pub const LOADS_WAIT: Duration = Duration::from_millis(250);
 
     /// As of a moment after this was called. `None` if the Index cannot say.
-    pub async fn sight(&self, dataset: Option<ObjectId>) -> Option<Sighting> {
+    pub async fn check_freshness(&self, dataset: Option<ObjectId>) -> Option<Freshness> {
         static SELECT: LazyLock<[String; 2]> = LazyLock::new(|| [0, 1].map(select_sightings));
         if !self.is_reachable() {
             return None;

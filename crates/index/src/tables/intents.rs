@@ -13,7 +13,7 @@ use icefront_core::time::Millis;
 use icefront_runtime::concurrency::Batches;
 
 use super::ledger::{COLUMNS, read, select};
-use super::turns::Sending;
+use super::turns::LockMode;
 use super::{details, watches};
 use crate::Index;
 use crate::database::{Database, Durability};
@@ -37,7 +37,7 @@ pub struct Intent<'a> {
     pub fingerprint: Option<Digest>,
     /// The version that it was authorized on, if the Index is to refuse it for being behind.
     pub version: Option<Version>,
-    pub sending: Sending,
+    pub sending: LockMode,
     pub arrived: Millis,
 }
 

@@ -7,25 +7,25 @@ use icefront_core::error::Result;
 use icefront_core::snapshot::Version;
 use icefront_core::time::Millis;
 
-use super::freshness::{self, Calm};
+use super::freshness::{self, TableVersion};
 use crate::sql::{int, maybe_text, only, query, text, time};
 use crate::{Index, versions};
 
 /// What a commit has announced. Two may be sent at once if their numbers add up to no more than 2.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sending {
+pub enum LockMode {
     NotYet = 0,
     Shared = 1,
     Alone = 2,
 }
 
-pub struct Turn {
+pub struct TableLock {
     /// The oldest commit in the way.
-    pub rival: Option<CommitId>,
+    pub blocker: Option<CommitId>,
     /// The Index's, at a moment when the asking commit was in the ledger.
     pub version: Version,
     /// The calm that the table will be in once this commit is settled, if no other commit to it is open or comes.
-    pub calm: Option<Calm>,
+    pub calm: Option<TableVersion>,
 }
 
 /// `|| ''` keeps the planner on the few unsettled entries, off a table's or the ledger's whole history.
@@ -45,20 +45,20 @@ static WITH_CALM: LazyLock<String> = LazyLock::new(|| {
 
 impl Index {
     /// An announcement need not outlast a crash of the database, which takes longer than a commit.
-    pub async fn announce(&self, commit: CommitId, sending: Sending) -> Result<()> {
+    pub async fn announce(&self, commit: CommitId, sending: LockMode) -> Result<()> {
         let update = "UPDATE dataset_transactions SET sending = $1 WHERE commit_id = $2";
         self.note(commit, query(update, [int(sending as i64), text(commit)])).await.map(drop)
     }
 
     /// Looks for unsettled commits to the same datasets, which cannot be sent beside this one, and whose deadline is
-    /// after `since`. `calm_of` is the commit's table, if [`Turn::calm`] is wanted.
+    /// after `since`. `calm_of` is the commit's table, if [`TableLock::calm`] is wanted.
     pub async fn turn(
         &self,
         commit: CommitId,
-        sending: Sending,
+        sending: LockMode,
         since: Millis,
         calm_of: Option<ObjectId>,
-    ) -> Result<Turn> {
+    ) -> Result<TableLock> {
         let statement: &str = if calm_of.is_some() { &WITH_CALM } else { &PLAIN };
         let select =
             || query(statement, [text(commit), int(sending as i64), time(since), maybe_text(calm_of)]);
@@ -68,8 +68,8 @@ impl Index {
                 None => self.database.fetch(select()).await?,
             };
             let row = only(&rows)?;
-            Ok(Turn {
-                rival: row.maybe("rival")?,
+            Ok(TableLock {
+                blocker: row.maybe("rival")?,
                 version: versions::read(row)?,
                 calm: if calm_of.is_some() { freshness::read(row)? } else { None },
             })

@@ -4,13 +4,13 @@ mod batches;
 mod budget;
 mod cache;
 mod per_thread;
-mod questions;
+mod single_flight;
 
 pub use self::batches::Batches;
 pub use self::budget::{Budget, Charge};
 pub use self::cache::{Cache, cache};
 pub use self::per_thread::PerThread;
-pub use self::questions::Questions;
+pub use self::single_flight::SingleFlight;
 
 /// From this many bytes on, going through a text would hold up a thread's other requests.
 const LONG_WORK: usize = 64 << 10;

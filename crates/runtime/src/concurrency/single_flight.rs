@@ -13,7 +13,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// No one takes the answer to a question that began before they came, since it could be older than what they already
 /// know. So one question is under way for a key, and all who come meanwhile share the next.
-pub struct Questions<K, T> {
+pub struct SingleFlight<K, T> {
     shards: Box<[Shard<K, T>]>,
     hasher: RandomState,
 }
@@ -44,13 +44,13 @@ impl<K: Hash + Eq, T> Drop for Member<'_, K, T> {
     }
 }
 
-impl<K, T> Default for Questions<K, T> {
+impl<K, T> Default for SingleFlight<K, T> {
     fn default() -> Self {
         Self { shards: (0..=u8::MAX).map(|_| Mutex::default()).collect(), hasher: RandomState::default() }
     }
 }
 
-impl<K: Hash + Eq + Clone, T: Clone> Questions<K, T> {
+impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
     /// The answer to `ask`, or to another caller's with the same key. If that caller is cancelled, the next one asks.
     pub async fn share<Asked: Future<Output = T>>(&self, key: &K, ask: impl FnOnce() -> Asked) -> T {
         let shard = &self.shards[usize::from(self.hasher.hash_one(key).to_le_bytes()[0])];
@@ -87,7 +87,7 @@ mod tests {
 
     #[tokio::test]
     async fn those_who_come_during_a_question_share_the_next() {
-        let (questions, asked) = (Questions::default(), AtomicUsize::new(0));
+        let (questions, asked) = (SingleFlight::default(), AtomicUsize::new(0));
         let ask = async || {
             let number = asked.fetch_add(1, Ordering::Relaxed);
             tokio::task::yield_now().await;
