@@ -1,13 +1,40 @@
-//! The one error type: a refusal or a failure, with a text for the caller.
+//! The one error type: a text for the caller, with a cause and a blame for the log.
+
+use std::sync::Arc;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A refusal or a failure, with a text that is safe to show to the caller.
+/// A refusal or a failure.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
+    /// Safe to show to the caller.
     pub message: String,
+    /// What went wrong underneath. It is for the log, and never reaches the caller.
+    #[source]
+    cause: Option<Arc<Cause>>,
+}
+
+/// Whose fault an error is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Blame {
+    Caller,
+    Gateway,
+    Index,
+    Upstream,
+    /// The object store, or the service that gives out its keys.
+    Storage,
+    /// The identity provider that signs users in.
+    Issuer,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{error}")]
+struct Cause {
+    blame: Blame,
+    error: Box<dyn std::error::Error + Send + Sync>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,11 +75,40 @@ pub enum ErrorKind {
 
 impl ErrorKind {
     pub fn with(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into() }
+        Error { kind: self, message: message.into(), cause: None }
     }
 }
 
 impl Error {
+    /// Records what went wrong underneath, and whose fault that is. The cause is logged, so it must hold no secret.
+    #[must_use]
+    pub fn caused_by(mut self, blame: Blame, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        self.cause = Some(Arc::new(Cause { blame, error: cause.into() }));
+        self
+    }
+
+    /// The same failure in other words. It keeps its cause.
+    #[must_use]
+    pub fn reworded(self, kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), cause: self.cause }
+    }
+
+    /// Whose fault it is. Without a cause, its kind says.
+    pub fn blame(&self) -> Blame {
+        match (&self.cause, &self.kind) {
+            (Some(cause), _) => cause.blame,
+            (None, ErrorKind::OutOfSpace) => Blame::Index,
+            (None, ErrorKind::Relayed { status: 500.., .. } | ErrorKind::StateUnknown) => Blame::Upstream,
+            (None, ErrorKind::Internal | ErrorKind::Unavailable | ErrorKind::Overloaded) => Blame::Gateway,
+            (None, _) => Blame::Caller,
+        }
+    }
+
+    /// What went wrong underneath, if anything did.
+    pub fn cause(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
+        self.cause.as_ref().map(|cause| &*cause.error)
+    }
+
     pub fn bad_request(message: impl Into<String>) -> Self {
         ErrorKind::BadRequest.with(message)
     }

@@ -1,7 +1,7 @@
 //! The OpenAPI document lists the admin API's routes, and the check of every answer against it rejects wrong ones.
 
 use http::HeaderMap;
-use icefront::api::route::Admin;
+use icefront::api::admin::endpoint::Admin;
 
 use crate::support::openapi::{JSON, contract};
 use crate::support::*;
