@@ -28,7 +28,10 @@ fn external_location<'s>(
     if let Some(own) = around.filter(|around| around.workspace == workspace) {
         return Ok(Some(own));
     }
-    let mut own = snapshot.container(workspace).into_iter().flat_map(|root| snapshot.children(root, None));
+    let mut own = snapshot
+        .container(workspace)
+        .into_iter()
+        .flat_map(|root| snapshot.children(root, None));
     if own.any(is_external) || snapshot.overlapping(location).any(is_external) {
         return Err(Error::bad_request(format!(
             "The location {location} is in none of this workspace's external locations. \
@@ -40,7 +43,11 @@ fn external_location<'s>(
 
 /// What it takes `TABLE_REGISTER` on to choose a location: the external location that it lies in, whose credential
 /// it would use, or else `otherwise`. The workspace stands in for one that the caller may not see.
-pub fn chosen_on<'o>(access: &Access<'o>, location: &Location, otherwise: Object<'o>) -> Object<'o> {
+pub fn chosen_on<'o>(
+    access: &Access<'o>,
+    location: &Location,
+    otherwise: Object<'o>,
+) -> Object<'o> {
     match external_location(access.snapshot, access.workspace.id, location) {
         Ok(Some(area)) if access.sees(area.into()) => area.into(),
         Ok(Some(_)) => access.workspace.into(),
@@ -55,10 +62,16 @@ pub fn check_chosen(
     on: Object<'_>,
     location: &Location,
 ) -> Result<()> {
-    let (access, own) = (writing.access, schema.and_then(|schema| schema.location()));
+    let access = writing.access;
+    let own = schema.and_then(|schema| schema.location());
     let area = external_location(access.snapshot, access.workspace.id, location);
     // A schema's location that is around an external location gives no right to that one's credential.
-    let bounds = area.as_ref().ok().copied().flatten().and_then(|area| area.location());
+    let bounds = area
+        .as_ref()
+        .ok()
+        .copied()
+        .flatten()
+        .and_then(|area| area.location());
     let own = own.filter(|own| bounds.is_none_or(|bounds| bounds.contains(own)));
     if !own.is_some_and(|own| own != *location && own.contains(location)) {
         writing.require(chosen_on(access, location, on), Privilege::Register).map_err(|lack| {
@@ -76,7 +89,9 @@ fn has_schema_inside(object: Object<'_>, location: &Location) -> bool {
 
 /// Whether a list of workspaces in the config has this one.
 pub fn lists(workspaces: &[String], workspace: &Container) -> bool {
-    workspaces.iter().any(|listed| listed == "*" || fold(listed) == fold(workspace.name.as_str()))
+    workspaces
+        .iter()
+        .any(|listed| listed == "*" || fold(listed) == fold(workspace.name.as_str()))
 }
 
 /// One `[[storage.areas]]` table of the config file: the prefixes and roles that some workspaces may use.
@@ -119,7 +134,8 @@ impl StorageAreas<'_> {
         allows: impl Fn(&StorageArea) -> bool,
     ) -> Result<()> {
         let workspace = self.snapshot.container(self.workspace);
-        let is_own = |area: &&StorageArea| workspace.is_some_and(|own| lists(&area.workspaces, own));
+        let is_own =
+            |area: &&StorageArea| workspace.is_some_and(|own| lists(&area.workspaces, own));
         if !self.is_bounded() || self.storage.areas.iter().filter(is_own).any(allows) {
             return Ok(());
         }
@@ -132,18 +148,28 @@ impl StorageAreas<'_> {
 
     /// Refuses a place for a volume or an external location that the operator has not given to the workspace.
     pub fn check_place(&self, location: &Location) -> Result<()> {
-        let holds = |prefix: &String| Location::parse(prefix).is_ok_and(|prefix| prefix.contains(location));
-        self.check(location.as_str(), "in no prefix", "prefixes", |area| area.prefixes.iter().any(holds))
+        let holds =
+            |prefix: &String| Location::parse(prefix).is_ok_and(|prefix| prefix.contains(location));
+        self.check(location.as_str(), "in no prefix", "prefixes", |area| {
+            area.prefixes.iter().any(holds)
+        })
     }
 
     /// The same for the places that a caller chose for a dataset or a schema. No keys open a local folder.
-    pub fn check_chosen<'l>(&self, locations: impl IntoIterator<Item = &'l Location>) -> Result<()> {
-        let mut remote = locations.into_iter().filter(|location| location.local_path().is_none());
+    pub fn check_chosen<'l>(
+        &self,
+        locations: impl IntoIterator<Item = &'l Location>,
+    ) -> Result<()> {
+        let mut remote = locations
+            .into_iter()
+            .filter(|location| location.local_path().is_none());
         remote.try_for_each(|location| self.check_place(location))
     }
 
     pub fn check_role(&self, role: &str) -> Result<()> {
-        self.check(role, "no role", "roles", |area| area.roles.iter().any(|listed| listed == role))
+        self.check(role, "no role", "roles", |area| {
+            area.roles.iter().any(|listed| listed == role)
+        })
     }
 }
 
@@ -155,7 +181,11 @@ impl<'a> Access<'a> {
 
 impl<'a> Guards<'a> {
     pub fn storage_areas(self, storage: AreaSettings<'a>, workspace: ObjectId) -> StorageAreas<'a> {
-        StorageAreas { storage, snapshot: self.snapshot, workspace }
+        StorageAreas {
+            storage,
+            snapshot: self.snapshot,
+            workspace,
+        }
     }
 
     /// Refuses a chosen location that is outside the workspace's external locations, once it has any.
@@ -165,7 +195,11 @@ impl<'a> Guards<'a> {
 
     /// A volume around a schema's location would leave that schema no room for its tables.
     pub fn check_volume(self, location: &Location) -> Result<()> {
-        if self.snapshot.overlapping(location).any(|other| has_schema_inside(other, location)) {
+        if self
+            .snapshot
+            .overlapping(location)
+            .any(|other| has_schema_inside(other, location))
+        {
             return Err(Error::bad_request(format!(
                 "The location {location} holds that of a schema. Choose another"
             )));
@@ -176,7 +210,9 @@ impl<'a> Guards<'a> {
     /// A new external location overlaps no other and nothing of another workspace's, and is not a part of a volume.
     pub fn check_external(self, workspace: ObjectId, area: &Location) -> Result<()> {
         let is_in_the_way = |other: Object<'_>| match other {
-            Object::Container(_) => other.workspace() != workspace && has_schema_inside(other, area),
+            Object::Container(_) => {
+                other.workspace() != workspace && has_schema_inside(other, area)
+            }
             Object::Resource(one) if one.location().is_some_and(|own| !area.contains(own)) => true,
             _ => other.workspace() != workspace || is_external(other),
         };

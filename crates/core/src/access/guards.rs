@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::areas;
 use super::permit::Permit;
 use super::writing::WriteAccess;
-use crate::catalog::{Container, Dataset, Kind, LeftBy, Lifecycle, Location, Object, ObjectId, Properties};
+use crate::catalog::{
+    Container, Dataset, Kind, LeftBy, Lifecycle, Location, Object, ObjectId, Properties,
+};
 use crate::error::{Error, Result};
 use crate::resources::ResourceKind;
 use crate::snapshot::IndexSnapshot;
@@ -71,12 +73,16 @@ pub(crate) fn overlap(location: &Location) -> Error {
 }
 
 fn is_idle_remains(dataset: &Dataset) -> bool {
-    dataset.lifecycle.as_remains().is_some_and(|remains| remains.purge.is_none())
+    dataset
+        .lifecycle
+        .as_remains()
+        .is_some_and(|remains| remains.purge.is_none())
 }
 
 pub fn steers(key: &str) -> bool {
     let lower = key.to_ascii_lowercase();
-    STEERING_KEYS.contains(&lower.as_str()) || STEERING_PREFIXES.iter().any(|p| lower.starts_with(p))
+    STEERING_KEYS.contains(&lower.as_str())
+        || STEERING_PREFIXES.iter().any(|p| lower.starts_with(p))
 }
 
 pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()> {
@@ -123,7 +129,10 @@ impl<'a> Guards<'a> {
 
     /// Whether something else has the name that a dataset wants; `None` if its schema is gone.
     pub fn is_name_taken(self, dataset: &Dataset) -> Option<bool> {
-        let holder = self.snapshot.child(self.snapshot.container(dataset.schema)?, dataset.name.as_str());
+        let holder = self.snapshot.child(
+            self.snapshot.container(dataset.schema)?,
+            dataset.name.as_str(),
+        );
         Some(holder.is_some_and(|holder| holder.id() != dataset.id))
     }
 
@@ -134,13 +143,19 @@ impl<'a> Guards<'a> {
     /// Where a new dataset goes if its creator chooses no place. ClickHouse gives a schema the location of its first
     /// table, and then the choice is the upstream's.
     pub fn folder_in(self, schema: &Container, id: ObjectId) -> Option<String> {
-        self.snapshot.claimants_of(&schema.location()?).next().map_or_else(|| schema.folder_for(id), |_| None)
+        self.snapshot
+            .claimants_of(&schema.location()?)
+            .next()
+            .map_or_else(|| schema.folder_for(id), |_| None)
     }
 
     /// Refuses a location that overlaps that of any dataset or volume but `own`, or of remains. What gives way does
     /// not count in a location that `own` was given already.
     pub fn refuse_overlap(self, own: ObjectId, location: &Location) -> Result<()> {
-        let was_given = self.snapshot.dataset(own).is_some_and(|own| own.owns(location));
+        let was_given = self
+            .snapshot
+            .dataset(own)
+            .is_some_and(|own| own.owns(location));
         let is_own = |other: &Dataset| {
             other.id == own
                 || other
@@ -159,19 +174,31 @@ impl<'a> Guards<'a> {
         self.refuse_overlap_beside(location, |other| other.id == own || is_idle_remains(other))
     }
 
-    fn refuse_overlap_beside(self, location: &Location, passes: impl Fn(&Dataset) -> bool) -> Result<()> {
+    fn refuse_overlap_beside(
+        self,
+        location: &Location,
+        passes: impl Fn(&Dataset) -> bool,
+    ) -> Result<()> {
         let is_in_the_way = |other: Object<'_>| match other {
             Object::Dataset(other) => !passes(other),
             _ => other.holds_data(),
         };
-        if self.snapshot.overlapping(location).any(is_in_the_way) { Err(overlap(location)) } else { Ok(()) }
+        if self.snapshot.overlapping(location).any(is_in_the_way) {
+            Err(overlap(location))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether a new table has taken the place of one that was displaced.
     pub fn is_place_taken(self, old: &Dataset) -> Taken {
-        let others = old.locations.iter().flat_map(|location| self.snapshot.overlapping(location));
-        let others =
-            others.filter_map(|other| self.snapshot.dataset(other.id())).filter(|one| one.id != old.id);
+        let others = old
+            .locations
+            .iter()
+            .flat_map(|location| self.snapshot.overlapping(location));
+        let others = others
+            .filter_map(|other| self.snapshot.dataset(other.id()))
+            .filter(|one| one.id != old.id);
         let taken = others.map(|other| match &other.lifecycle {
             Lifecycle::Remains(_) => Taken::No,
             Lifecycle::Displaced(_) if other.created_at < old.created_at => Taken::No,
@@ -184,12 +211,20 @@ impl<'a> Guards<'a> {
 
     /// Some upstreams follow these paths when they purge a table or plan a scan of it. `new` are the locations that the
     /// same commit gives it.
-    pub fn refuse_foreign_files(self, dataset: &Dataset, new: &[Location], files: &[String]) -> Result<()> {
+    pub fn refuse_foreign_files(
+        self,
+        dataset: &Dataset,
+        new: &[Location],
+        files: &[String],
+    ) -> Result<()> {
         let is_anothers = |location: Location| {
             !dataset.owns(&location)
                 && !new.iter().any(|new| new.contains(&location))
                 && (self.snapshot.claimants_of(&location).next().is_some()
-                    || self.snapshot.resource_around(ResourceKind::Volume, &location).is_some())
+                    || self
+                        .snapshot
+                        .resource_around(ResourceKind::Volume, &location)
+                        .is_some())
         };
         let is_foreign = |file: &&String| {
             Location::readings_of(file).is_none_or(|readings| readings.into_iter().any(is_anothers))
@@ -211,16 +246,25 @@ impl Permit {
     /// files of those that gave way to it.
     pub fn shares_location(&self, location: &Location) -> bool {
         let own = self.dataset();
-        let was_table = own.lifecycle.as_remains().is_none_or(|remains| remains.left_by == LeftBy::Table);
+        let was_table = own
+            .lifecycle
+            .as_remains()
+            .is_none_or(|remains| remains.left_by == LeftBy::Table);
         let is_inside = |place: &Location| location.contains(place) && place != location;
-        self.snapshot.overlapping(location).any(|other| match other {
-            Object::Dataset(other) if other.lifecycle.gives_way() => {
-                !was_table && other.lifecycle.as_remains().is_none()
-            }
-            Object::Dataset(other) => other.id != own.id,
-            Object::Container(schema) => schema.location().is_some_and(|place| is_inside(&place)),
-            Object::Resource(one) => other.holds_data() || one.location().is_some_and(is_inside),
-        })
+        self.snapshot
+            .overlapping(location)
+            .any(|other| match other {
+                Object::Dataset(other) if other.lifecycle.gives_way() => {
+                    !was_table && other.lifecycle.as_remains().is_none()
+                }
+                Object::Dataset(other) => other.id != own.id,
+                Object::Container(schema) => {
+                    schema.location().is_some_and(|place| is_inside(&place))
+                }
+                Object::Resource(one) => {
+                    other.holds_data() || one.location().is_some_and(is_inside)
+                }
+            })
     }
 }
 
@@ -246,16 +290,23 @@ pub fn new_locations(
             continue;
         }
         if held + new.len() >= MAX_LOCATIONS {
-            return Err(Error::bad_request(format!("A dataset has at most {MAX_LOCATIONS} locations")));
+            return Err(Error::bad_request(format!(
+                "A dataset has at most {MAX_LOCATIONS} locations"
+            )));
         }
         let location = Location::chosen(text)?;
         // A dataset that is being created has no grants of its own yet.
-        let chosen_on = schema.filter(|_| !dataset.lifecycle.is_live()).map_or(dataset.into(), Object::from);
+        let chosen_on = schema
+            .filter(|_| !dataset.lifecycle.is_live())
+            .map_or(dataset.into(), Object::from);
         areas::check_chosen(writing, schema, chosen_on, &location)?;
         writing.remains_in(&location)?;
-        writing.access.guards().refuse_overlap_beside(&location, |other| {
-            other.id == dataset.id || displaced.contains(&other.id) || is_idle_remains(other)
-        })?;
+        writing
+            .access
+            .guards()
+            .refuse_overlap_beside(&location, |other| {
+                other.id == dataset.id || displaced.contains(&other.id) || is_idle_remains(other)
+            })?;
         new.push(location);
     }
     Ok(new)

@@ -30,9 +30,21 @@ impl From<NameTaken> for Error {
 
 impl<'a> Access<'a> {
     /// What has this name in `parent`, other than the object `own`.
-    pub fn holder(&self, parent: &Container, name: &str, own: Option<ObjectId>) -> Option<Holder<'a>> {
-        let holder = self.snapshot.child(parent, name).filter(|holder| Some(holder.id()) != own)?;
-        Some(if self.sees(holder) { Holder::Visible(holder) } else { Holder::Hidden })
+    pub fn holder(
+        &self,
+        parent: &Container,
+        name: &str,
+        own: Option<ObjectId>,
+    ) -> Option<Holder<'a>> {
+        let holder = self
+            .snapshot
+            .child(parent, name)
+            .filter(|holder| Some(holder.id()) != own)?;
+        Some(if self.sees(holder) {
+            Holder::Visible(holder)
+        } else {
+            Holder::Hidden
+        })
     }
 
     /// The changes that store a dataset which comes back under a name. It succeeds no one there.
@@ -41,14 +53,29 @@ impl<'a> Access<'a> {
     }
 
     /// Those of some datasets that had this name, are dropped now, and that the caller manages.
-    pub fn dropped_once_named(&self, path: &[String], former: &[(ObjectId, Place)]) -> BTreeSet<ObjectId> {
-        let Some((name, schema)) = path.split_last() else { return BTreeSet::new() };
-        let schema = self.resolve(schema.iter().map(String::as_str)).map(Object::id);
-        let is_dropped = |id| self.snapshot.dataset(id).is_some_and(|one| !one.lifecycle.is_live());
+    pub fn dropped_once_named(
+        &self,
+        path: &[String],
+        former: &[(ObjectId, Place)],
+    ) -> BTreeSet<ObjectId> {
+        let Some((name, schema)) = path.split_last() else {
+            return BTreeSet::new();
+        };
+        let schema = self
+            .resolve(schema.iter().map(String::as_str))
+            .map(Object::id);
+        let is_dropped = |id| {
+            self.snapshot
+                .dataset(id)
+                .is_some_and(|one| !one.lifecycle.is_live())
+        };
         let named = former
             .iter()
             .filter(|(_, place)| Some(place.schema) == schema && fold(place.name()) == fold(name));
-        named.map(|(id, _)| *id).filter(|id| is_dropped(*id) && self.manages(*id)).collect()
+        named
+            .map(|(id, _)| *id)
+            .filter(|id| is_dropped(*id) && self.manages(*id))
+            .collect()
     }
 
     /// Whether a container holds nothing at all, seen or not.
@@ -66,12 +93,18 @@ impl<'a> Access<'a> {
 
     /// The declared dataset that a create of this name would fill.
     pub fn declared(&self, schema: &Container, name: &str, kind: Kind) -> Option<&'a Arc<Dataset>> {
-        self.existing(schema, name, kind).filter(|dataset| dataset.lifecycle.is_declared())
+        self.existing(schema, name, kind)
+            .filter(|dataset| dataset.lifecycle.is_declared())
     }
 
     /// Refuses with 409 if the name is taken by something that the caller may see. This comes before any 403,
     /// so that create-if-missing works for a caller who may not create.
-    pub fn refuse_visible(&self, schema: &Arc<Container>, name: &str, kind: Kind) -> Result<(), NameTaken> {
+    pub fn refuse_visible(
+        &self,
+        schema: &Arc<Container>,
+        name: &str,
+        kind: Kind,
+    ) -> Result<(), NameTaken> {
         let Some(holder) = self.child(schema, name).filter(|holder| self.sees(*holder)) else {
             return Ok(());
         };
@@ -81,21 +114,28 @@ impl<'a> Access<'a> {
             Object::Dataset(holder) => format!("{} with same name", holder.kind.title()),
             _ => "Volume with same name".to_owned(),
         };
-        Err(NameTaken { by: holder.kind(), refusal: self.taken(schema, name, &what) })
+        Err(NameTaken {
+            by: holder.kind(),
+            refusal: self.taken(schema, name, &what),
+        })
     }
 
     /// Refuses a new dataset with 409 if anything has the name, without saying what.
     pub fn refuse_taken(&self, schema: &Arc<Container>, name: &str, kind: Kind) -> Result<()> {
-        self.snapshot.child(schema, name).map_or(Ok(()), |_| Err(self.taken(schema, name, kind.title())))
+        self.snapshot
+            .child(schema, name)
+            .map_or(Ok(()), |_| Err(self.taken(schema, name, kind.title())))
     }
 
     /// Refuses any other new or renamed object with 409 if a sibling has its name, without saying what.
     pub fn refuse_sibling(&self, parent: ObjectId, name: &Name, own: ObjectId) -> Result<()> {
-        match self.snapshot.container(parent).and_then(|parent| self.holder(parent, name.as_str(), Some(own)))
+        match self
+            .snapshot
+            .container(parent)
+            .and_then(|parent| self.holder(parent, name.as_str(), Some(own)))
         {
-            Some(_) => {
-                Err(ErrorKind::AlreadyExists.with(format!("An object of this name already exists: {name}")))
-            }
+            Some(_) => Err(ErrorKind::AlreadyExists
+                .with(format!("An object of this name already exists: {name}"))),
             None => Ok(()),
         }
     }
@@ -108,9 +148,13 @@ impl<'a> Access<'a> {
     /// If these names are those of a visible catalog's `information_schema`, its names as the mount spells them.
     /// It is in no listing of namespaces, since DuckDB has a schema of that name of its own.
     pub fn information_schema(&self, names: &[String]) -> Option<Vec<String>> {
-        let (_, parent) =
-            names.split_last().filter(|(last, _)| fold(last) == Container::INFORMATION_SCHEMA)?;
-        let catalog = self.container(parent).ok().filter(|container| container.level == Level::Catalog)?;
+        let (_, parent) = names
+            .split_last()
+            .filter(|(last, _)| fold(last) == Container::INFORMATION_SCHEMA)?;
+        let catalog = self
+            .container(parent)
+            .ok()
+            .filter(|container| container.level == Level::Catalog)?;
         self.audit_read(catalog);
         Some(
             self.names(catalog.into())
@@ -128,7 +172,9 @@ impl<'a> Access<'a> {
             [catalog, schema] => Some((&**catalog, &**schema)),
             _ => None,
         };
-        let Some((catalog, schema)) = levels else { return missing };
+        let Some((catalog, schema)) = levels else {
+            return missing;
+        };
         let is_seen = |found: Option<Object<'_>>| {
             found.is_some_and(|found| matches!(found, Object::Container(_)) && self.sees(found))
         };
@@ -142,7 +188,8 @@ impl<'a> Access<'a> {
                 self.workspace.name
             ),
             Level::Catalog
-                if fold(catalog) == fold(self.root.name.as_str()) && is_seen(self.resolve([schema])) =>
+                if fold(catalog) == fold(self.root.name.as_str())
+                    && is_seen(self.resolve([schema])) =>
             {
                 format!(
                     "This warehouse is the catalog {catalog:?} already, so the namespace is just {schema:?}"

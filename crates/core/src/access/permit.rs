@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::catalog::{Container, Dataset, ObjectId};
 use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::grants::{Privilege, Privileges};
-use crate::snapshot::{RecordWrite, IndexSnapshot, Version};
+use crate::snapshot::{IndexSnapshot, RecordWrite, Version};
 use crate::tags::Tag;
 use crate::time::Millis;
 
@@ -54,14 +54,31 @@ impl Permit {
     /// The same permit with its dataset as another snapshot has it; `None` if it is gone.
     pub fn as_of(&self, snapshot: &Arc<IndexSnapshot>) -> Option<Self> {
         let dataset = snapshot.dataset(self.dataset.id)?;
-        Some(Self { snapshot: snapshot.clone(), dataset: dataset.clone(), ..self.clone() })
+        Some(Self {
+            snapshot: snapshot.clone(),
+            dataset: dataset.clone(),
+            ..self.clone()
+        })
     }
 
     /// The same permit with its dataset as a plan is about to store it. It cannot be turned to another table.
     #[must_use]
     pub fn planned(&self, dataset: Dataset) -> Self {
-        let Dataset { id, workspace, upstream, .. } = Dataset::clone(&self.dataset);
-        Self { dataset: Arc::new(Dataset { id, workspace, upstream, ..dataset }), ..self.clone() }
+        let Dataset {
+            id,
+            workspace,
+            upstream,
+            ..
+        } = Dataset::clone(&self.dataset);
+        Self {
+            dataset: Arc::new(Dataset {
+                id,
+                workspace,
+                upstream,
+                ..dataset
+            }),
+            ..self.clone()
+        }
     }
 
     /// The change that stores its dataset.
@@ -92,12 +109,16 @@ impl Permit {
     }
 
     pub fn warehouse(&self) -> &str {
-        self.snapshot.container(self.dataset.workspace).map_or("", |workspace| &workspace.warehouse)
+        self.snapshot
+            .container(self.dataset.workspace)
+            .map_or("", |workspace| &workspace.warehouse)
     }
 
     /// Its dataset's. A shared table's are its provider's affair.
     pub fn tags(&self) -> impl Iterator<Item = &Arc<Tag>> {
-        self.snapshot.tags_on(self.dataset.id).filter(|tag| !self.is_shared() && !tag.is_unbound())
+        self.snapshot
+            .tags_on(self.dataset.id)
+            .filter(|tag| !self.is_shared() && !tag.is_unbound())
     }
 
     pub fn is_shared(&self) -> bool {
@@ -106,11 +127,15 @@ impl Permit {
 
     /// The caller's workspace, which for a shared table is not the table's.
     pub fn workspace(&self) -> ObjectId {
-        self.received_in.as_ref().map_or(self.dataset.workspace, |schema| schema.workspace)
+        self.received_in
+            .as_ref()
+            .map_or(self.dataset.workspace, |schema| schema.workspace)
     }
 
     pub fn workspace_name(&self) -> &str {
-        self.snapshot.container(self.workspace()).map_or("", |workspace| workspace.name.as_str())
+        self.snapshot
+            .container(self.workspace())
+            .map_or("", |workspace| workspace.name.as_str())
     }
 
     /// The dataset's names below the caller's workspace.

@@ -27,7 +27,10 @@ impl Source<'_> {
             Self::Ownership { by, .. } => (by, None),
             Self::Operation(_) => return None,
         };
-        own_end.into_iter().chain(snapshot.membership_end(caller, holder)).min()
+        own_end
+            .into_iter()
+            .chain(snapshot.membership_end(caller, holder))
+            .min()
     }
 
     pub fn gives(self) -> Privileges {
@@ -62,7 +65,10 @@ pub fn held_until(
 ) -> Option<Millis> {
     let by_operation = executors::allowance(snapshot, caller, object, privilege);
     let by_operation = by_operation.map(|allowance| allowance.end(snapshot, object, privilege));
-    granted_until(snapshot, caller, object, privilege).into_iter().chain(by_operation).min()
+    granted_until(snapshot, caller, object, privilege)
+        .into_iter()
+        .chain(by_operation)
+        .min()
 }
 
 /// When the grants that give `caller` a privilege will all have ended, if they all do.
@@ -89,7 +95,11 @@ pub(crate) fn granted_until(
 }
 
 /// Whether `caller` has a `MANAGE` on `object` that has no end.
-pub(crate) fn manages_for_good(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
+pub(crate) fn manages_for_good(
+    snapshot: &IndexSnapshot,
+    caller: &Caller,
+    object: Object<'_>,
+) -> bool {
     granted(snapshot, caller, object).has(Privilege::Manage)
         && granted_until(snapshot, caller, object, Privilege::Manage).is_none()
 }
@@ -130,17 +140,28 @@ fn own_sources<'a>(
     found: &mut impl FnMut(Source<'a>),
 ) {
     for id in object.ancestry() {
-        let owner =
-            if id == object.id() { Some(object.owner()) } else { snapshot.container(id).map(|c| c.owner) };
+        let owner = if id == object.id() {
+            Some(object.owner())
+        } else {
+            snapshot.container(id).map(|c| c.owner)
+        };
         for principal in principals(caller) {
             if owner == Some(principal) {
-                found(Source::Ownership { of: id, by: principal });
+                found(Source::Ownership {
+                    of: id,
+                    by: principal,
+                });
             }
-            snapshot.granted(id, principal).map(Source::Grant).for_each(&mut *found);
+            snapshot
+                .granted(id, principal)
+                .map(Source::Grant)
+                .for_each(&mut *found);
         }
     }
     if let Object::Dataset(dataset) = object
-        && let Some(operation) = dataset.created_under.and_then(|key| snapshot.operation(key))
+        && let Some(operation) = dataset
+            .created_under
+            .and_then(|key| snapshot.operation(key))
         && operation.executor == caller.id
     {
         found(Source::Operation(operation));
@@ -151,7 +172,12 @@ fn own_sources<'a>(
 ///
 /// A grant shows its object and the path down to it. A container also shows to whoever may create in it,
 /// because engines check for a schema before they create a table.
-pub(crate) fn shows(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>, held: Privileges) -> bool {
+pub(crate) fn shows(
+    snapshot: &IndexSnapshot,
+    caller: &Caller,
+    object: Object<'_>,
+    held: Privileges,
+) -> bool {
     let by_privilege = match object {
         Object::Dataset(dataset) if !dataset.lifecycle.is_listed() => return false,
         _ if object.workspace() != caller.workspace => return held.has(Privilege::Browse),
@@ -173,7 +199,11 @@ pub fn visible(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) ->
         && executors::limit(snapshot, caller, object).has(Privilege::Browse)
 }
 
-pub(crate) fn visible_by_grants(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
+pub(crate) fn visible_by_grants(
+    snapshot: &IndexSnapshot,
+    caller: &Caller,
+    object: Object<'_>,
+) -> bool {
     shows(snapshot, caller, object, granted(snapshot, caller, object))
 }
 

@@ -12,9 +12,15 @@ use crate::snapshot::IndexSnapshot;
 #[derive(Clone, Debug)]
 pub enum Scope {
     /// From a route's prefix.
-    Mounted { workspace: ObjectId, catalog: Option<ObjectId> },
+    Mounted {
+        workspace: ObjectId,
+        catalog: Option<ObjectId>,
+    },
     /// From the `warehouse` of a config request, or an admin route.
-    Named { workspace: String, catalog: Option<String> },
+    Named {
+        workspace: String,
+        catalog: Option<String>,
+    },
     /// The one workspace that the caller belongs to.
     Own,
 }
@@ -24,10 +30,14 @@ impl Scope {
         // A prefix that does not parse becomes an id that nothing has, and so looks like any unknown one.
         let id = |text: &str| text.parse().unwrap_or(ObjectId::MAX);
         match prefix.split_once('_') {
-            Some((workspace, catalog)) => {
-                Self::Mounted { workspace: id(workspace), catalog: Some(id(catalog)) }
-            }
-            None => Self::Mounted { workspace: id(prefix), catalog: None },
+            Some((workspace, catalog)) => Self::Mounted {
+                workspace: id(workspace),
+                catalog: Some(id(catalog)),
+            },
+            None => Self::Mounted {
+                workspace: id(prefix),
+                catalog: None,
+            },
         }
     }
 
@@ -41,21 +51,38 @@ impl Scope {
 
     pub(crate) fn missing(&self) -> Error {
         ErrorKind::NoSuchWarehouse.with(match self {
-            Self::Named { workspace, catalog: None } => format!("Workspace does not exist: {workspace}"),
-            Self::Named { workspace, catalog: Some(catalog) } => {
+            Self::Named {
+                workspace,
+                catalog: None,
+            } => format!("Workspace does not exist: {workspace}"),
+            Self::Named {
+                workspace,
+                catalog: Some(catalog),
+            } => {
                 format!("Warehouse does not exist: {workspace}/{catalog}")
             }
-            Self::Mounted { .. } => "Warehouse does not exist: take the prefix from /v1/config".to_owned(),
+            Self::Mounted { .. } => {
+                "Warehouse does not exist: take the prefix from /v1/config".to_owned()
+            }
             Self::Own => "This token belongs to no workspace".to_owned(),
         })
     }
 }
 
 /// The service principal behind a token, while both it and the token's secret last. A user has none.
-pub fn identify<'a>(snapshot: &'a IndexSnapshot, identity: &Identity) -> Result<Option<&'a Arc<Principal>>> {
-    let Identity::Service { principal, secret, .. } = identity else { return Ok(None) };
-    let found =
-        snapshot.principal(*principal).filter(|found| found.live_secrets().any(|live| live.id == *secret));
+pub fn identify<'a>(
+    snapshot: &'a IndexSnapshot,
+    identity: &Identity,
+) -> Result<Option<&'a Arc<Principal>>> {
+    let Identity::Service {
+        principal, secret, ..
+    } = identity
+    else {
+        return Ok(None);
+    };
+    let found = snapshot
+        .principal(*principal)
+        .filter(|found| found.live_secrets().any(|live| live.id == *secret));
     found.map(Some).ok_or_else(|| {
         ErrorKind::Unauthenticated.with("The token has ended with its principal or its secret")
     })
@@ -68,19 +95,29 @@ pub fn member_of(
     workspace: &Container,
 ) -> Result<Option<Caller>> {
     let Identity::User(user) = identity else {
-        let principal = identify(snapshot, identity)?.filter(|principal| principal.workspace == workspace.id);
+        let principal =
+            identify(snapshot, identity)?.filter(|principal| principal.workspace == workspace.id);
         return Ok(principal.map(|principal| snapshot.with_groups(Caller::from(&**principal))));
     };
     if !user.belongs_to(workspace) {
         return Ok(None);
     }
     let id = Principal::derived_id(workspace.id, &user.name);
-    if snapshot.principal(id).is_some_and(|principal| principal.disabled) {
+    if snapshot
+        .principal(id)
+        .is_some_and(|principal| principal.disabled)
+    {
         return Err(ErrorKind::Unauthenticated.with(format!("{} is disabled", user.name)));
     }
-    let groups = user.groups.iter().filter_map(|name| snapshot.principal_named(workspace.id, name));
+    let groups = user
+        .groups
+        .iter()
+        .filter_map(|name| snapshot.principal_named(workspace.id, name));
     let groups = groups.map(|group| group.id).collect();
-    Ok(Some(snapshot.with_groups(Caller { groups, ..Caller::new(id, workspace.id, user.name.clone()) })))
+    Ok(Some(snapshot.with_groups(Caller {
+        groups,
+        ..Caller::new(id, workspace.id, user.name.clone())
+    })))
 }
 
 pub(crate) fn own_workspace<'a>(
@@ -88,11 +125,12 @@ pub(crate) fn own_workspace<'a>(
     identity: &Identity,
 ) -> Result<Option<&'a Arc<Container>>> {
     let Identity::User(user) = identity else {
-        return Ok(
-            identify(snapshot, identity)?.and_then(|principal| snapshot.container(principal.workspace))
-        );
+        return Ok(identify(snapshot, identity)?
+            .and_then(|principal| snapshot.container(principal.workspace)));
     };
-    let mut own = snapshot.workspaces().filter(|workspace| user.belongs_to(workspace));
+    let mut own = snapshot
+        .workspaces()
+        .filter(|workspace| user.belongs_to(workspace));
     match (own.next(), own.next()) {
         (first, None) => Ok(first),
         _ => Err(Error::bad_request(
@@ -107,7 +145,9 @@ pub(crate) fn stranger(snapshot: &IndexSnapshot, identity: &Identity) -> Result<
     let (workspace, principal) = match (identity, identify(snapshot, identity)?) {
         (_, Some(principal)) => (principal.workspace, principal.name.clone()),
         (Identity::User(user), None) => (ObjectId::NONE, user.name.clone()),
-        (Identity::Service { principal, .. }, None) => (ObjectId::NONE, principal.to_string().into()),
+        (Identity::Service { principal, .. }, None) => {
+            (ObjectId::NONE, principal.to_string().into())
+        }
     };
     Ok(Decision {
         workspace,

@@ -21,7 +21,8 @@ impl Access<'_> {
         let mut holders = self.snapshot.holders_of(&touch.location);
         // A table's own location is a folder. As a key it would be a file beside the table.
         let found = holders.find(|dataset| {
-            (dataset.workspace == self.workspace.id || self.received_in((*dataset).into()).is_some())
+            (dataset.workspace == self.workspace.id
+                || self.received_in((*dataset).into()).is_some())
                 && (touch.lists || !dataset.locations.contains(&touch.location))
         });
         found.map(|dataset| dataset.id)
@@ -30,7 +31,10 @@ impl Access<'_> {
     /// Notes a request for storage that belongs to no dataset of this workspace.
     pub fn refused_location(&self, location: &Location) {
         self.note(
-            Subject { names: vec![location.to_string()], ..Subject::NOTHING },
+            Subject {
+                names: vec![location.to_string()],
+                ..Subject::NOTHING
+            },
             None,
             AccessOutcome::Missing,
             None,
@@ -39,7 +43,9 @@ impl Access<'_> {
 
     /// A permit to answer again a create that made the dataset with this id. `None` if that create came to nothing.
     pub fn permit_to_replay(&self, id: ObjectId) -> Result<Option<Permit>> {
-        let Some(dataset) = self.snapshot.dataset(id) else { return Ok(None) };
+        let Some(dataset) = self.snapshot.dataset(id) else {
+            return Ok(None);
+        };
         match &dataset.lifecycle {
             Lifecycle::Declared(_) | Lifecycle::Staged(_) | Lifecycle::Abandoned(_) => Ok(None),
             Lifecycle::Creating(_) | Lifecycle::Replacing(_) => Err(Error::state_unknown()),
@@ -54,14 +60,18 @@ impl Access<'_> {
     ///
     /// Storage is needed a little before a table has its name, and a little after it has lost it.
     pub fn storage_permit(&self, id: ObjectId, privilege: Privilege) -> Result<Option<Permit>> {
-        let Some(dataset) = self.snapshot.dataset(id) else { return Ok(None) };
+        let Some(dataset) = self.snapshot.dataset(id) else {
+            return Ok(None);
+        };
         let allowed = match &dataset.lifecycle {
             live if live.is_live() => self.sees(dataset.into()),
             Lifecycle::Dropped(drop) => {
                 drop.by == self.caller.id && Millis::now() < drop.since + DROPPER_GRACE
             }
             new if new.staged_table().is_some() && new.creator() == Some(self.caller.id) => {
-                let Some(schema) = self.snapshot.container(dataset.schema) else { return Ok(None) };
+                let Some(schema) = self.snapshot.container(dataset.schema) else {
+                    return Ok(None);
+                };
                 if self.is_executor() {
                     let writing = self.writing_in(schema, dataset.name.as_str())?;
                     if writing.operation.map(|operation| operation.key) != dataset.created_under {
@@ -72,7 +82,9 @@ impl Access<'_> {
                     self.require(schema, Privilege::Create)?;
                 }
                 self.check_rules(dataset, Act::WriteFiles)?;
-                return Ok(Some(self.permit_with(dataset, Privileges::ALL_BUT_REGISTER)));
+                return Ok(Some(
+                    self.permit_with(dataset, Privileges::ALL_BUT_REGISTER),
+                ));
             }
             _ => false,
         };

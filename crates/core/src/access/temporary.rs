@@ -21,7 +21,11 @@ use crate::time::Millis;
 /// already until `had` is not cut short for the manager's sake.
 fn bounded(asked: Option<Millis>, limit: Millis, had: Millis) -> Option<Millis> {
     let latest = limit.max(had);
-    if latest == FOR_GOOD { asked } else { Some(asked.map_or(latest, |asked| asked.min(latest))) }
+    if latest == FOR_GOOD {
+        asked
+    } else {
+        Some(asked.map_or(latest, |asked| asked.min(latest)))
+    }
 }
 
 const FOR_GOOD: Millis = Millis(i64::MAX);
@@ -30,8 +34,12 @@ const NOT_AT_ALL: Millis = Millis(0);
 impl Access<'_> {
     /// A plan's changes as they may be stored. Every plan comes through here, so that no route can forget it.
     pub fn bound_by_manage(&self, changes: Vec<RecordWrite>) -> Result<Vec<RecordWrite>> {
-        let used_manage =
-            || self.decisions.borrow().iter().any(|one| one.privilege == Some(Privilege::Manage));
+        let used_manage = || {
+            self.decisions
+                .borrow()
+                .iter()
+                .any(|one| one.privilege == Some(Privilege::Manage))
+        };
         if !self.snapshot.has_access_that_ends() || !used_manage() {
             return Ok(changes);
         }
@@ -68,29 +76,43 @@ impl Access<'_> {
         let needs_workspace = roles::expand(&grant.privilege).has(Privilege::Register);
         let managed = self.snapshot.object(grant.object).into_iter();
         let managed = managed.chain(needs_workspace.then_some(self.workspace.into()));
-        let limit = managed.filter_map(|object| self.held_until(object, Privilege::Manage)).min();
-        let had =
-            self.snapshot.stored_grant(grant).map_or(NOT_AT_ALL, |old| old.expires_at.unwrap_or(FOR_GOOD));
+        let limit = managed
+            .filter_map(|object| self.held_until(object, Privilege::Manage))
+            .min();
+        let had = self
+            .snapshot
+            .stored_grant(grant)
+            .map_or(NOT_AT_ALL, |old| old.expires_at.unwrap_or(FOR_GOOD));
         grant.until(bounded(grant.expires_at, limit.unwrap_or(FOR_GOOD), had))
     }
 
     /// A group with the ends that the caller can give its members.
     pub fn bound_members(&self, group: Principal) -> Principal {
-        let Some(limit) = self.held_until(self.workspace, Privilege::Manage) else { return group };
+        let Some(limit) = self.held_until(self.workspace, Privilege::Manage) else {
+            return group;
+        };
         let old = self.snapshot.principal(group.id);
         let end = |member: &PrincipalId| {
             let old = old.filter(|old| old.members.binary_search(member).is_ok());
-            let had = old.map_or(NOT_AT_ALL, |old| old.member_ends.get(member).copied().unwrap_or(FOR_GOOD));
-            Some((*member, bounded(group.member_ends.get(member).copied(), limit, had)?))
+            let had = old.map_or(NOT_AT_ALL, |old| {
+                old.member_ends.get(member).copied().unwrap_or(FOR_GOOD)
+            });
+            Some((
+                *member,
+                bounded(group.member_ends.get(member).copied(), limit, had)?,
+            ))
         };
-        Principal { member_ends: group.members.iter().filter_map(end).collect(), ..group }
+        Principal {
+            member_ends: group.members.iter().filter_map(end).collect(),
+            ..group
+        }
     }
 
     /// Refuses to move a dataset to another schema for a temporary manager, since all who hold that schema would hold it.
     pub fn refuse_lasting_move(&self, dataset: &Arc<Dataset>, opener: &Caller) -> Result<()> {
-        [&self.caller, opener]
-            .into_iter()
-            .try_for_each(|party| self.refuse_temporary(party, dataset.into(), "move it to another schema"))
+        [&self.caller, opener].into_iter().try_for_each(|party| {
+            self.refuse_temporary(party, dataset.into(), "move it to another schema")
+        })
     }
 
     fn refuse_temporary(&self, party: &Caller, object: Object<'_>, act: &str) -> Result<()> {
@@ -110,10 +132,16 @@ impl Access<'_> {
     }
 
     fn check_move(&self, new: &Dataset) -> Result<()> {
-        let Some(old) = self.snapshot.dataset(new.id).filter(|old| old.schema != new.schema) else {
+        let Some(old) = self
+            .snapshot
+            .dataset(new.id)
+            .filter(|old| old.schema != new.schema)
+        else {
             return Ok(());
         };
-        let operation = self.snapshot.operation_on(self.caller.id, &target_key(&self.path(old.into())));
+        let operation = self
+            .snapshot
+            .operation_on(self.caller.id, &target_key(&self.path(old.into())));
         let opener = operation.map(|operation| self.snapshot.with_groups(operation.opener.clone()));
         self.refuse_lasting_move(old, opener.as_ref().unwrap_or(&self.caller))
     }
@@ -124,9 +152,11 @@ impl Access<'_> {
                 self.refuse_temporary(&self.caller, old, "give it another owner")
             }
             // It takes `MANAGE` to make one of these, and its maker owns it.
-            (None, Object::Resource(made)) if made.kind() != ResourceKind::Volume => {
-                self.refuse_temporary_in_workspace(&format!("make a {}, which it would own", new.kind()))
-            }
+            (None, Object::Resource(made)) if made.kind() != ResourceKind::Volume => self
+                .refuse_temporary_in_workspace(&format!(
+                    "make a {}, which it would own",
+                    new.kind()
+                )),
             _ => Ok(()),
         }
     }
@@ -134,22 +164,32 @@ impl Access<'_> {
     fn check_principal(&self, new: &Principal) -> Result<()> {
         let old = self.snapshot.principal(new.id);
         let is_known = |id| old.is_some_and(|old| old.secrets.iter().any(|secret| secret.id == id));
-        let act = if new.id != self.caller.id && !new.secrets.iter().all(|secret| is_known(secret.id)) {
-            "make a secret for"
-        } else if old.is_some_and(|old| old.disabled && !new.disabled) {
-            "enable"
-        } else if old.is_some_and(|old| old.require_operation && !new.require_operation) {
-            "take `require_operation` off"
-        } else {
-            return Ok(());
-        };
+        let act =
+            if new.id != self.caller.id && !new.secrets.iter().all(|secret| is_known(secret.id)) {
+                "make a secret for"
+            } else if old.is_some_and(|old| old.disabled && !new.disabled) {
+                "enable"
+            } else if old.is_some_and(|old| old.require_operation && !new.require_operation) {
+                "take `require_operation` off"
+            } else {
+                return Ok(());
+            };
         self.refuse_temporary_in_workspace(&format!("{act} {}", new.name))
     }
 
     fn check_exceptions(&self, new: &Rule) -> Result<()> {
-        let known = self.snapshot.rule(new.id).map_or(&[][..], |old| &old.except);
-        match self.snapshot.object(new.on).filter(|_| new.except.iter().any(|id| !known.contains(id))) {
-            Some(object) => self.refuse_temporary(&self.caller, object, "make an exception from a rule"),
+        let known = self
+            .snapshot
+            .rule(new.id)
+            .map_or(&[][..], |old| &old.except);
+        match self
+            .snapshot
+            .object(new.on)
+            .filter(|_| new.except.iter().any(|id| !known.contains(id)))
+        {
+            Some(object) => {
+                self.refuse_temporary(&self.caller, object, "make an exception from a rule")
+            }
             None => Ok(()),
         }
     }

@@ -50,10 +50,16 @@ impl<'r> Model<'r> {
 
     /// What the caller's ownership of exactly this object, and its grants on it, give.
     fn given_on(&self, object: Object<'_>) -> Vec<&'r str> {
-        let is_in =
-            |group: &Principal| !group.disabled && group.members.iter().any(|id| self.named.contains(id));
+        let is_in = |group: &Principal| {
+            !group.disabled && group.members.iter().any(|id| self.named.contains(id))
+        };
         let is_caller = |id| {
-            self.named.contains(&id) || self.records.principals.get(&id).is_some_and(|group| is_in(group))
+            self.named.contains(&id)
+                || self
+                    .records
+                    .principals
+                    .get(&id)
+                    .is_some_and(|group| is_in(group))
         };
         let grants = self
             .records
@@ -79,9 +85,12 @@ impl<'r> Model<'r> {
 
     /// The caller's schemas in which another workspace's object shows.
     fn received_in(&self, object: Object<'_>) -> Vec<ObjectId> {
-        let Object::Dataset(table) = object else { return Vec::new() };
+        let Object::Dataset(table) = object else {
+            return Vec::new();
+        };
         let shares = self.records.shares.values().filter(|share| {
-            share.recipient == self.caller.workspace && [table.id, table.schema].contains(&share.object)
+            share.recipient == self.caller.workspace
+                && [table.id, table.schema].contains(&share.object)
         });
         shares
             .filter(|_| table.kind == Kind::Table && table.lifecycle.is_live())
@@ -91,29 +100,50 @@ impl<'r> Model<'r> {
 
     fn held(&self, object: Object<'_>) -> BTreeSet<&'r str> {
         if object.workspace() != self.caller.workspace {
-            let schemas = self.received_in(object).into_iter().filter_map(|id| self.find(id));
-            return schemas.flat_map(|schema| self.held(schema)).filter(|name| READ.contains(name)).collect();
+            let schemas = self
+                .received_in(object)
+                .into_iter()
+                .filter_map(|id| self.find(id));
+            return schemas
+                .flat_map(|schema| self.held(schema))
+                .filter(|name| READ.contains(name))
+                .collect();
         }
-        let above = self.records.objects().filter(|above| Self::is_within(object, above.id()));
+        let above = self
+            .records
+            .objects()
+            .filter(|above| Self::is_within(object, above.id()));
         let mut held: BTreeSet<_> = above.flat_map(|above| self.given_on(above)).collect();
         if let Object::Dataset(dataset) = object
-            && let Some(operation) = dataset.created_under.map(|key| &self.records.operations[&key])
+            && let Some(operation) = dataset
+                .created_under
+                .map(|key| &self.records.operations[&key])
             && (operation.status, operation.executor) == (OperationStatus::Open, self.caller.id)
         {
-            held.extend(["TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES"].into_iter().flat_map(gives));
+            held.extend(
+                ["TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES"]
+                    .into_iter()
+                    .flat_map(gives),
+            );
         }
-        if self.records.shares.values().any(|share| share.schema == Some(object.id())) {
+        if self
+            .records
+            .shares
+            .values()
+            .any(|share| share.schema == Some(object.id()))
+        {
             held.retain(|name| READ.contains(name) || *name == "MANAGE");
         }
         held
     }
 
     fn sees(&self, object: Object<'_>) -> bool {
-        let is_listed =
-            |object: &Object<'_>| !matches!(object, Object::Dataset(one) if !one.lifecycle.is_listed());
+        let is_listed = |object: &Object<'_>| !matches!(object, Object::Dataset(one) if !one.lifecycle.is_listed());
         let enough: &[&str] = match object {
             _ if !is_listed(&object) => return false,
-            _ if object.workspace() != self.caller.workspace => return self.held(object).contains("BROWSE"),
+            _ if object.workspace() != self.caller.workspace => {
+                return self.held(object).contains("BROWSE");
+            }
             Object::Container(one) if one.level == Level::Workspace => return true,
             Object::Container(one) if one.level == Level::Catalog => {
                 &["BROWSE", "TABLE_CREATE", "NAMESPACE_CREATE"]
@@ -121,8 +151,11 @@ impl<'r> Model<'r> {
             Object::Container(_) => &["BROWSE", "TABLE_CREATE"],
             _ => &["BROWSE"],
         };
-        let mut below =
-            self.records.objects().filter(is_listed).filter(|below| Self::is_within(*below, object.id()));
+        let mut below = self
+            .records
+            .objects()
+            .filter(is_listed)
+            .filter(|below| Self::is_within(*below, object.id()));
         self.held(object).iter().any(|name| enough.contains(name))
             || below.any(|below| !self.given_on(below).is_empty())
     }
@@ -130,38 +163,75 @@ impl<'r> Model<'r> {
 
 /// Returns how many of another workspace's tables the caller may see.
 fn compare(records: &Records, snapshot: &IndexSnapshot, caller: &Caller, context: &str) -> usize {
-    let model = Model { records, caller, named: predicate::principals(caller).collect() };
+    let model = Model {
+        records,
+        caller,
+        named: predicate::principals(caller).collect(),
+    };
     let caller = &snapshot.with_groups(caller.clone());
     for object in records.objects() {
-        let held: BTreeSet<_> =
-            predicate::held(snapshot, caller, object).iter().map(crate::grants::Privilege::as_str).collect();
+        let held: BTreeSet<_> = predicate::held(snapshot, caller, object)
+            .iter()
+            .map(crate::grants::Privilege::as_str)
+            .collect();
         assert_eq!(held, model.held(object), "{context}: {object:?}");
-        assert_eq!(predicate::visible(snapshot, caller, object), model.sees(object), "{context}: {object:?}");
+        assert_eq!(
+            predicate::visible(snapshot, caller, object),
+            model.sees(object),
+            "{context}: {object:?}"
+        );
     }
-    records.objects().filter(|object| object.workspace() != caller.workspace && model.sees(*object)).count()
+    records
+        .objects()
+        .filter(|object| object.workspace() != caller.workspace && model.sees(*object))
+        .count()
 }
 
 /// A listing takes short cuts of its own. It is asked for a user whose every right comes from a group.
-fn compare_listings(records: &Records, snapshot: &Arc<IndexSnapshot>, group: &Principal, context: &str) {
+fn compare_listings(
+    records: &Records,
+    snapshot: &Arc<IndexSnapshot>,
+    group: &Principal,
+    context: &str,
+) {
     let user = User {
         name: "user:corp:eve".into(),
         groups: vec![group.name.to_string()],
         workspaces: None,
         lifetime: Millis(0)..Millis(i64::MAX),
     };
-    let (scope, decisions) =
-        (Scope::Mounted { workspace: group.workspace, catalog: None }, RefCell::default());
+    let scope = Scope::Mounted {
+        workspace: group.workspace,
+        catalog: None,
+    };
+    let decisions = RefCell::default();
     let access = Access::enter(snapshot, &Identity::User(user.into()), &scope, &decisions).unwrap();
-    let model = Model { records, caller: &access.caller, named: vec![group.id] };
-    for parent in records.containers.values().filter(|one| one.workspace == group.workspace) {
+    let model = Model {
+        records,
+        caller: &access.caller,
+        named: vec![group.id],
+    };
+    for parent in records
+        .containers
+        .values()
+        .filter(|one| one.workspace == group.workspace)
+    {
         let reads_share = model.held(parent.into()).contains("BROWSE");
         let inside = |child: &Object<'_>| {
-            child.parent() == parent.id || (reads_share && model.received_in(*child).contains(&parent.id))
+            child.parent() == parent.id
+                || (reads_share && model.received_in(*child).contains(&parent.id))
         };
-        let expected: BTreeSet<_> =
-            records.objects().filter(inside).filter(|child| model.sees(*child)).map(Object::id).collect();
+        let expected: BTreeSet<_> = records
+            .objects()
+            .filter(inside)
+            .filter(|child| model.sees(*child))
+            .map(Object::id)
+            .collect();
         assert_eq!(
-            access.children(parent, None).map(Object::id).collect::<BTreeSet<_>>(),
+            access
+                .children(parent, None)
+                .map(Object::id)
+                .collect::<BTreeSet<_>>(),
             expected,
             "{context}: {parent:?}"
         );
@@ -172,8 +242,10 @@ fn compare_listings(records: &Records, snapshot: &Arc<IndexSnapshot>, group: &Pr
 fn the_predicate_answers_as_a_plain_model_does() {
     let mut seen_through_shares = 0;
     for seed in 0..12 {
-        let (mut rng, mut records) = (fastrand::Rng::with_seed(seed), Records::default());
-        let (mut snapshot, mut changes) = (Arc::<IndexSnapshot>::default(), Records::first_changes());
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut records = Records::default();
+        let mut snapshot = Arc::<IndexSnapshot>::default();
+        let mut changes = Records::first_changes();
         for step in 0..200 {
             for change in changes {
                 records.apply(change.clone());
@@ -181,7 +253,9 @@ fn the_predicate_answers_as_a_plain_model_does() {
             }
             let context = format!("seed {seed}, step {step}");
             let who = rng.choice(records.principals.values()).unwrap();
-            let group = snapshot.principal_named(who.workspace, "group:corp:staff").unwrap();
+            let group = snapshot
+                .principal_named(who.workspace, "group:corp:staff")
+                .unwrap();
             let caller = Caller {
                 groups: rng.bool().then_some(group.id).into_iter().collect(),
                 ..Caller::from(&**who)

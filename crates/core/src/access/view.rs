@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::operations::{Operation, OperationId};
 use crate::principals::{Caller, Identity, Principal};
-use crate::snapshot::{RecordWrite, IndexSnapshot};
+use crate::snapshot::{IndexSnapshot, RecordWrite};
 use crate::time::Millis;
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and notes each decision.
@@ -53,24 +53,29 @@ impl<'a> Access<'a> {
         decisions: &'a RefCell<Vec<Decision>>,
     ) -> Result<Self> {
         let workspace = match scope {
-            Scope::Mounted { workspace, .. } => {
-                snapshot.container(*workspace).filter(|c| c.level == Level::Workspace)
-            }
+            Scope::Mounted { workspace, .. } => snapshot
+                .container(*workspace)
+                .filter(|c| c.level == Level::Workspace),
             Scope::Named { workspace, .. } => snapshot.workspace(workspace),
             Scope::Own => own_workspace(snapshot, identity)?,
         };
-        let caller =
-            workspace.map(|workspace| member_of(snapshot, identity, workspace)).transpose()?.flatten();
+        let caller = workspace
+            .map(|workspace| member_of(snapshot, identity, workspace))
+            .transpose()?
+            .flatten();
         let (Some(workspace), Some(caller)) = (workspace, caller) else {
             decisions.borrow_mut().push(stranger(snapshot, identity)?);
             return Err(scope.missing());
         };
         let mut access = Self::new(snapshot, caller, workspace, decisions);
         let catalog = match scope {
-            Scope::Mounted { catalog: Some(id), .. } => {
-                snapshot.object(*id).filter(|c| c.parent() == workspace.id)
-            }
-            Scope::Named { catalog: Some(name), .. } => snapshot.child(workspace, name),
+            Scope::Mounted {
+                catalog: Some(id), ..
+            } => snapshot.object(*id).filter(|c| c.parent() == workspace.id),
+            Scope::Named {
+                catalog: Some(name),
+                ..
+            } => snapshot.child(workspace, name),
             _ => return Ok(access),
         };
         match access.if_visible(catalog, Vec::new)? {
@@ -86,10 +91,18 @@ impl<'a> Access<'a> {
         caller: &Caller,
         decisions: &'a RefCell<Vec<Decision>>,
     ) -> Result<Self> {
-        let is_enabled = snapshot.principal(caller.id).is_some_and(|one| !one.disabled);
+        let is_enabled = snapshot
+            .principal(caller.id)
+            .is_some_and(|one| !one.disabled);
         let workspace = snapshot.container(caller.workspace).filter(|_| is_enabled);
-        let workspace = workspace.ok_or_else(|| Error::forbidden(format!("{} is disabled", caller.name)))?;
-        Ok(Self::new(snapshot, snapshot.with_groups(caller.clone()), workspace, decisions))
+        let workspace =
+            workspace.ok_or_else(|| Error::forbidden(format!("{} is disabled", caller.name)))?;
+        Ok(Self::new(
+            snapshot,
+            snapshot.with_groups(caller.clone()),
+            workspace,
+            decisions,
+        ))
     }
 
     /// Goes on with a plan as if its first changes were stored. The caller keeps the groups that it has now.
@@ -98,19 +111,35 @@ impl<'a> Access<'a> {
         for change in changes {
             after.apply(change.clone());
         }
-        go_on(&Access::new(&Arc::new(after), self.caller.clone(), self.workspace, self.decisions))
+        go_on(&Access::new(
+            &Arc::new(after),
+            self.caller.clone(),
+            self.workspace,
+            self.decisions,
+        ))
     }
 
     /// The caller's view as if it needed no operation, in which an executor may open one of its own.
     pub fn by_own_grants<T>(&self, look: impl FnOnce(&Access<'_>) -> T) -> T {
-        let own = self.snapshot.principal(self.caller.id).filter(|own| own.require_operation);
-        let unmarked =
-            own.map(|own| RecordWrite::from(Principal { require_operation: false, ..Principal::clone(own) }));
+        let own = self
+            .snapshot
+            .principal(self.caller.id)
+            .filter(|own| own.require_operation);
+        let unmarked = own.map(|own| {
+            RecordWrite::from(Principal {
+                require_operation: false,
+                ..Principal::clone(own)
+            })
+        });
         self.after(unmarked.as_slice(), look)
     }
 
     /// When the caller will cease to hold a privilege that it has, if that is known.
-    pub fn held_until<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Option<Millis> {
+    pub fn held_until<'o>(
+        &self,
+        object: impl Into<Object<'o>>,
+        privilege: Privilege,
+    ) -> Option<Millis> {
         predicate::held_until(self.snapshot, &self.caller, object.into(), privilege)
     }
 
@@ -123,17 +152,25 @@ impl<'a> Access<'a> {
     }
 
     /// Whatever has these names under the root, seen or not.
-    pub(crate) fn resolve<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Option<Object<'a>> {
-        names.into_iter().try_fold(Object::Container(self.root), |parent, name| match parent {
-            Object::Container(parent) => self.child(parent, name),
-            Object::Dataset(_) | Object::Resource(_) => None,
-        })
+    pub(crate) fn resolve<'n>(
+        &self,
+        names: impl IntoIterator<Item = &'n str>,
+    ) -> Option<Object<'a>> {
+        names
+            .into_iter()
+            .try_fold(Object::Container(self.root), |parent, name| match parent {
+                Object::Container(parent) => self.child(parent, name),
+                Object::Dataset(_) | Object::Resource(_) => None,
+            })
     }
 
     pub(crate) fn child(&self, parent: &Arc<Container>, name: &str) -> Option<Object<'a>> {
         self.snapshot.child(parent, name).or_else(|| {
             // The same table may be seen through another share, which says nothing for this one.
-            let share = self.snapshot.share_at(parent.id).filter(|_| self.sees(parent.into()))?;
+            let share = self
+                .snapshot
+                .share_at(parent.id)
+                .filter(|_| self.sees(parent.into()))?;
             self.last_received.set(parent.id);
             self.snapshot.shared_table(share, name)
         })
@@ -157,7 +194,12 @@ impl<'a> Access<'a> {
             None => {
                 let mut path = self.snapshot.path(self.root.into());
                 // No name is this long or this deep, and the audit need not keep more of one that is.
-                path.extend(names().iter().take(4).map(|name| name.chars().take(256).collect()));
+                path.extend(
+                    names()
+                        .iter()
+                        .take(4)
+                        .map(|name| name.chars().take(256).collect()),
+                );
                 self.note(self.by_names(path), None, AccessOutcome::Missing, None);
             }
         }
@@ -165,8 +207,12 @@ impl<'a> Access<'a> {
     }
 
     pub fn object(&self, names: &[String]) -> Result<Object<'a>> {
-        self.if_visible(self.resolve(names.iter().map(String::as_str)), || names.to_vec())?
-            .ok_or_else(|| ErrorKind::NotFound.with(format!("Object does not exist: {}", names.join("."))))
+        self.if_visible(self.resolve(names.iter().map(String::as_str)), || {
+            names.to_vec()
+        })?
+        .ok_or_else(|| {
+            ErrorKind::NotFound.with(format!("Object does not exist: {}", names.join(".")))
+        })
     }
 
     /// An object by its id, if the caller may see it.
@@ -176,7 +222,9 @@ impl<'a> Access<'a> {
 
     /// Whether the caller holds a privilege on the object with this id, which may be a dropped one.
     pub fn holds(&self, id: ObjectId, privilege: Privilege) -> bool {
-        self.snapshot.object(id).is_some_and(|object| self.held(object).has(privilege))
+        self.snapshot
+            .object(id)
+            .is_some_and(|object| self.held(object).has(privilege))
     }
 
     pub fn manages(&self, id: ObjectId) -> bool {
@@ -185,7 +233,9 @@ impl<'a> Access<'a> {
 
     /// The container that an object is in. A dropped dataset may have outlived its schema.
     pub fn parent(&self, object: impl Into<Object<'a>>) -> Option<&'a Arc<Container>> {
-        self.snapshot.container(object.into().parent()).filter(|parent| parent.workspace == self.workspace.id)
+        self.snapshot
+            .container(object.into().parent())
+            .filter(|parent| parent.workspace == self.workspace.id)
     }
 
     pub fn guards(&self) -> Guards<'a> {
@@ -216,7 +266,9 @@ impl<'a> Access<'a> {
             return Ok(container);
         }
         let what = self.describe(container.into());
-        Err(Error::bad_request(format!("Tables, views and volumes go in a schema, not straight in {what}")))
+        Err(Error::bad_request(format!(
+            "Tables, views and volumes go in a schema, not straight in {what}"
+        )))
     }
 
     /// A missing namespace is reported as a missing dataset: engines probe for names such as `t.snapshots`,
@@ -232,8 +284,9 @@ impl<'a> Access<'a> {
 
     /// Like [`Self::dataset`], but it may be only declared.
     pub fn listed(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
-        let found =
-            self.resolve(ident.path()).filter(|found| matches!(found, Object::Dataset(d) if d.kind == kind));
+        let found = self
+            .resolve(ident.path())
+            .filter(|found| matches!(found, Object::Dataset(d) if d.kind == kind));
         match self.if_visible(found, || ident.path().map(str::to_owned).collect())? {
             Some(Object::Dataset(dataset)) => Ok(dataset),
             _ => Err(self.with_namespace_hint(kind.missing(ident), &ident.namespace)),
@@ -246,9 +299,18 @@ impl<'a> Access<'a> {
     }
 
     /// Refuses unless the caller holds `privilege` on an object that it may see.
-    pub fn require<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Result<Privileges> {
+    pub fn require<'o>(
+        &self,
+        object: impl Into<Object<'o>>,
+        privilege: Privilege,
+    ) -> Result<Privileges> {
         let object = object.into();
-        self.require_of(&self.caller, object, privilege, self.operation_behind(object, privilege))
+        self.require_of(
+            &self.caller,
+            object,
+            privilege,
+            self.operation_behind(object, privilege),
+        )
     }
 
     pub(crate) fn require_of(
@@ -259,22 +321,38 @@ impl<'a> Access<'a> {
         operation: Option<&Operation>,
     ) -> Result<Privileges> {
         // An opener's own operations are beside the point.
-        let ask = if party.id == self.caller.id { predicate::held } else { predicate::granted };
+        let ask = if party.id == self.caller.id {
+            predicate::held
+        } else {
+            predicate::granted
+        };
         let held = ask(self.snapshot, party, object);
-        let outcome = if held.has(privilege) { AccessOutcome::Allowed } else { AccessOutcome::Denied };
+        let outcome = if held.has(privilege) {
+            AccessOutcome::Allowed
+        } else {
+            AccessOutcome::Denied
+        };
         self.note(self.subject(object), Some(privilege), outcome, operation);
         if held.has(privilege) {
             return Ok(held);
         }
-        if party.id == self.caller.id && predicate::granted(self.snapshot, party, object).has(privilege) {
+        if party.id == self.caller.id
+            && predicate::granted(self.snapshot, party, object).has(privilege)
+        {
             return Err(self.refusal_for_executor(object, privilege));
         }
-        let lack = format!("{} lacks {privilege} on {}", party.name, self.describe(object));
+        let lack = format!(
+            "{} lacks {privilege} on {}",
+            party.name,
+            self.describe(object)
+        );
         if predicate::ceiling(self.snapshot, party, object).has(privilege) {
             return Err(Error::forbidden(lack));
         }
         let why = "a share is read-only, and is granted on as a whole schema";
-        Err(Error::forbidden(format!("{lack}, and cannot be given it: {why}")))
+        Err(Error::forbidden(format!(
+            "{lack}, and cannot be given it: {why}"
+        )))
     }
 
     pub fn permit(&self, dataset: &Arc<Dataset>, privilege: Privilege) -> Result<Permit> {
@@ -298,7 +376,12 @@ impl<'a> Access<'a> {
             Object::Dataset(dataset) if dataset.workspace != self.workspace.id => self
                 .snapshot
                 .receiving(self.workspace.id, dataset)
-                .min_by_key(|schema| (schema.id != self.last_received.get(), !self.sees((*schema).into()))),
+                .min_by_key(|schema| {
+                    (
+                        schema.id != self.last_received.get(),
+                        !self.sees((*schema).into()),
+                    )
+                }),
             _ => None,
         }
     }
@@ -319,17 +402,28 @@ impl<'a> Access<'a> {
 
     /// What an object in a record is called now, if the caller manages it or may see it.
     pub fn path_of(&self, id: ObjectId) -> Option<Vec<String>> {
-        let known = self.snapshot.object(id).filter(|object| self.manages(id) || self.sees(*object));
+        let known = self
+            .snapshot
+            .object(id)
+            .filter(|object| self.manages(id) || self.sees(*object));
         known.map(|object| self.path(object))
     }
 
     /// The audit has a shared table by its names here, since its id would lead to its provider's.
     pub(crate) fn subject(&self, object: Object<'_>) -> Subject {
-        if object.workspace() == self.workspace.id { object.into() } else { self.by_names(self.path(object)) }
+        if object.workspace() == self.workspace.id {
+            object.into()
+        } else {
+            self.by_names(self.path(object))
+        }
     }
 
     fn by_names(&self, names: Vec<String>) -> Subject {
-        Subject { object: None, within: self.snapshot.within(self.workspace.id, &names), names }
+        Subject {
+            object: None,
+            within: self.snapshot.within(self.workspace.id, &names),
+            names,
+        }
     }
 
     /// The name of its owner, unless that is someone in another workspace.
@@ -343,7 +437,10 @@ impl<'a> Access<'a> {
 
     /// An object's names as this mount writes them.
     pub fn names(&self, object: Object<'_>) -> Vec<String> {
-        self.path(object).into_iter().skip(self.mount_depth()).collect()
+        self.path(object)
+            .into_iter()
+            .skip(self.mount_depth())
+            .collect()
     }
 
     /// Such as `table main.sales.orders`.
@@ -360,21 +457,32 @@ impl<'a> Access<'a> {
             RecordWrite::Principal(one) => one.id.0 == id.0,
             RecordWrite::RemovePrincipal(one) => one.0 == id.0,
             RecordWrite::Webhook(one) => one.public_id() == id,
-            RecordWrite::RemoveWebhook(one) => {
-                self.snapshot.webhook(*one).is_some_and(|one| one.public_id() == id)
-            }
+            RecordWrite::RemoveWebhook(one) => self
+                .snapshot
+                .webhook(*one)
+                .is_some_and(|one| one.public_id() == id),
             _ => false,
         };
-        let is_it = self.decisions.borrow().iter().any(|decision| decision.subject.object == Some(id))
+        let is_it = self
+            .decisions
+            .borrow()
+            .iter()
+            .any(|decision| decision.subject.object == Some(id))
             || changes.iter().any(changes_it);
         is_it.then_some(()).ok_or_else(|| {
-            ErrorKind::Conflict
-                .with("Another object has taken this name since you looked at it. Nothing was changed")
+            ErrorKind::Conflict.with(
+                "Another object has taken this name since you looked at it. Nothing was changed",
+            )
         })
     }
 
     /// Notes a decision on an object, with the opener for whom an executor asked.
-    pub(crate) fn note_on(&self, object: Object<'_>, privilege: Option<Privilege>, outcome: AccessOutcome) {
+    pub(crate) fn note_on(
+        &self,
+        object: Object<'_>,
+        privilege: Option<Privilege>,
+        outcome: AccessOutcome,
+    ) {
         let operation = self.operation_behind(object, privilege.unwrap_or(Privilege::Browse));
         self.note(self.subject(object), privilege, outcome, operation);
     }

@@ -37,23 +37,44 @@ impl<'a> Access<'a> {
         let operation = self.snapshot.operation_on(self.caller.id, &target);
         let principal = |id| self.snapshot.principal(id);
         let refusal = match operation {
-            None if principal(self.caller.id).is_some_and(|caller| caller.require_operation) => format!(
-                "{} changes only the targets of an open operation, and {} is not one. Open an operation first",
-                self.caller.name,
-                path.join("."),
-            ),
-            Some(operation) if operation.lease_until.has_passed() => {
-                format!("The lease of operation {} has run out. Close it and open another", operation.id)
+            None if principal(self.caller.id).is_some_and(|caller| caller.require_operation) => {
+                format!(
+                    "{} changes only the targets of an open operation, and {} is not one. Open an operation first",
+                    self.caller.name,
+                    path.join("."),
+                )
             }
-            Some(operation) if principal(operation.opener.id).is_none_or(|opener| opener.disabled) => {
-                format!("Operation {} was opened by {}, who is disabled", operation.id, operation.opener.name)
+            Some(operation) if operation.lease_until.has_passed() => {
+                format!(
+                    "The lease of operation {} has run out. Close it and open another",
+                    operation.id
+                )
+            }
+            Some(operation)
+                if principal(operation.opener.id).is_none_or(|opener| opener.disabled) =>
+            {
+                format!(
+                    "Operation {} was opened by {}, who is disabled",
+                    operation.id, operation.opener.name
+                )
             }
             _ => {
-                let opener = operation.map(|operation| self.snapshot.with_groups(operation.opener.clone()));
-                return Ok(WriteAccess { access: self, operation, target, opener });
+                let opener =
+                    operation.map(|operation| self.snapshot.with_groups(operation.opener.clone()));
+                return Ok(WriteAccess {
+                    access: self,
+                    operation,
+                    target,
+                    opener,
+                });
             }
         };
-        self.note(self.subject(object), None, AccessOutcome::Denied, operation.map(Arc::as_ref));
+        self.note(
+            self.subject(object),
+            None,
+            AccessOutcome::Denied,
+            operation.map(Arc::as_ref),
+        );
         Err(Error::forbidden(refusal))
     }
 }
@@ -71,18 +92,27 @@ impl WriteAccess<'_, '_> {
 
     /// A declaration whose name this change chooses, bound to the opener unless that manages its schema for good.
     pub fn naming(&self, declared: Dataset, schema: &Arc<Container>) -> Dataset {
-        let manages = super::predicate::manages_for_good(self.access.snapshot, self.opener(), schema.into());
-        let is_bound =
-            declared.lifecycle.declaration().is_some_and(|declaration| declaration.only_for.is_some());
-        if manages || is_bound { declared } else { declared.declared_only_for(self.opener().id) }
+        let manages =
+            super::predicate::manages_for_good(self.access.snapshot, self.opener(), schema.into());
+        let is_bound = declared
+            .lifecycle
+            .declaration()
+            .is_some_and(|declaration| declaration.only_for.is_some());
+        if manages || is_bound {
+            declared
+        } else {
+            declared.declared_only_for(self.opener().id)
+        }
     }
 
     /// A declaration as this change may fill it. One that is bound to someone else loses its owner and, by the changes
     /// that come with it, its grants.
     pub fn filling(&self, declared: &Dataset) -> (Dataset, Vec<RecordWrite>) {
         let opener = self.opener().id;
-        let declared =
-            Dataset { created_under: self.operation.map(|operation| operation.key), ..declared.clone() };
+        let declared = Dataset {
+            created_under: self.operation.map(|operation| operation.key),
+            ..declared.clone()
+        };
         if declared
             .lifecycle
             .declaration()
@@ -91,8 +121,19 @@ impl WriteAccess<'_, '_> {
         {
             return (declared, Vec::new());
         }
-        let grants = self.access.snapshot.grants_on(declared.id).map(RecordWrite::RemoveGrant).collect();
-        (Dataset { owner: opener, ..declared.declared_only_for(opener) }, grants)
+        let grants = self
+            .access
+            .snapshot
+            .grants_on(declared.id)
+            .map(RecordWrite::RemoveGrant)
+            .collect();
+        (
+            Dataset {
+                owner: opener,
+                ..declared.declared_only_for(opener)
+            },
+            grants,
+        )
     }
 
     /// What goes with its dropping a dataset, or renaming it away, in case another is to succeed it.
@@ -109,21 +150,25 @@ impl WriteAccess<'_, '_> {
                 .flat_map(super::predicate::principals)
                 .any(|own| own == id)
         };
-        let stays = |grant: &Grant| is_own(grant.principal) && crate::grants::roles::lets_drop(grant);
+        let stays =
+            |grant: &Grant| is_own(grant.principal) && crate::grants::roles::lets_drop(grant);
         // Otherwise a rebuilder could grant itself anything on its own table, and carry that into another's place.
         let snapshot = self.access.snapshot;
         let may_succeed = !snapshot.is_given_out(named.id)
-            || snapshot
-                .last_with_name(&named)
-                .is_some_and(|old| super::predicate::manages_for_good(snapshot, self.opener(), old.into()));
+            || snapshot.last_with_name(&named).is_some_and(|old| {
+                super::predicate::manages_for_good(snapshot, self.opener(), old.into())
+            });
         snapshot.taking_name(named, may_succeed.then_some(self.opener().id), stays)
     }
 
     /// The dropped datasets in this location that the change may end to make room: those that its caller dropped or
     /// manages. The new table's keys reach the old one's files, so it takes what a purge of them takes.
     pub fn displaceable(&self, location: &Location) -> Vec<Permit> {
-        let (access, snapshot) = (self.access, self.access.snapshot);
-        let held = |party: &Caller, old: &Arc<Dataset>| super::predicate::held(snapshot, party, old.into());
+        let access = self.access;
+        let snapshot = self.access.snapshot;
+        let held = |party: &Caller, old: &Arc<Dataset>| {
+            super::predicate::held(snapshot, party, old.into())
+        };
         let may_end = |old: &Arc<Dataset>| {
             let drop = match &old.lifecycle {
                 _ if old.workspace != access.workspace.id => return false,
@@ -132,21 +177,35 @@ impl WriteAccess<'_, '_> {
                 _ => return false,
             };
             // An executor drops for many, so its own name on the drop says nothing of the opener.
-            let (callers, openers) = (held(&access.caller, old), held(self.opener(), old));
+            let callers = held(&access.caller, old);
+            let openers = held(self.opener(), old);
             (drop.by == access.caller.id || callers.has(Privilege::Manage))
                 && [callers, openers]
                     .iter()
                     .all(|held| held.has(Privilege::Drop) && held.has(Privilege::WriteData))
         };
-        let found = snapshot.overlapping(location).filter_map(|object| snapshot.dataset(object.id()));
-        found.filter(|old| may_end(old)).map(|old| access.permit_with(old, Privileges::NONE)).collect()
+        let found = snapshot
+            .overlapping(location)
+            .filter_map(|object| snapshot.dataset(object.id()));
+        found
+            .filter(|old| may_end(old))
+            .map(|old| access.permit_with(old, Privileges::NONE))
+            .collect()
     }
 
-    pub fn require<'o>(&self, object: impl Into<Object<'o>>, privilege: Privilege) -> Result<Privileges> {
-        let (object, operation) = (object.into(), self.operation.map(Arc::as_ref));
-        let held = self.access.require_of(&self.access.caller, object, privilege, operation)?;
+    pub fn require<'o>(
+        &self,
+        object: impl Into<Object<'o>>,
+        privilege: Privilege,
+    ) -> Result<Privileges> {
+        let object = object.into();
+        let operation = self.operation.map(Arc::as_ref);
+        let held = self
+            .access
+            .require_of(&self.access.caller, object, privilege, operation)?;
         if let Some(opener) = &self.opener {
-            self.access.require_of(opener, object, privilege, operation)?;
+            self.access
+                .require_of(opener, object, privilege, operation)?;
         }
         Ok(held)
     }
@@ -156,9 +215,19 @@ impl WriteAccess<'_, '_> {
     }
 
     fn permit_with(&self, dataset: &Arc<Dataset>, held: Privileges) -> Permit {
-        let operation = self.operation.map(|operation| &operation.id).or(self.access.label).cloned();
+        let operation = self
+            .operation
+            .map(|operation| &operation.id)
+            .or(self.access.label)
+            .cloned();
         let mut permit = self.access.permit_with(dataset, held);
-        permit.actor = Some(Actor { principal: self.opener().name.clone(), operation }.into());
+        permit.actor = Some(
+            Actor {
+                principal: self.opener().name.clone(),
+                operation,
+            }
+            .into(),
+        );
         permit
     }
 
