@@ -57,9 +57,26 @@ impl Field {
     /// Each before those in it.
     pub fn all_in(columns: &[Column]) -> Vec<Self> {
         let mut all = Vec::new();
-        for Column { id, name, iceberg_type, required, doc, .. } in columns {
-            let (path, kind, doc) = (name.clone(), primitive(iceberg_type), doc.clone());
-            all.push(Self { id: *id, path, kind, required: *required, repeated: false, doc });
+        for Column {
+            id,
+            name,
+            iceberg_type,
+            required,
+            doc,
+            ..
+        } in columns
+        {
+            let path = name.clone();
+            let kind = primitive(iceberg_type);
+            let doc = doc.clone();
+            all.push(Self {
+                id: *id,
+                path,
+                kind,
+                required: *required,
+                repeated: false,
+                doc,
+            });
             Self::add_nested(&mut all, iceberg_type, name, *required, false);
         }
         all
@@ -68,12 +85,16 @@ impl Field {
     fn add_nested(all: &mut Vec<Self>, of: &Value, above: &str, required: bool, repeated: bool) {
         // Or one long name over many fields would take far more memory than its schema.
         let above = &above[..above.floor_char_boundary(255)];
-        for inner in ["element", "value"].into_iter().filter_map(|key| of.get(key)) {
+        for inner in ["element", "value"]
+            .into_iter()
+            .filter_map(|key| of.get(key))
+        {
             Self::add_nested(all, inner, above, false, true);
         }
         for field in of["fields"].as_array().into_iter().flatten() {
             let path = format!("{above}.{}", field["name"].as_str().unwrap_or_default());
-            let (kind, required) = (primitive(&field["type"]), required && field["required"] == true);
+            let kind = primitive(&field["type"]);
+            let required = required && field["required"] == true;
             let doc = field["doc"].as_str().map(str::to_owned);
             all.extend(field["id"].as_i64().map(|id| Self {
                 id,
@@ -89,7 +110,10 @@ impl Field {
 
     /// Those that hold one value for each row.
     pub fn leaves_in(columns: &[Column]) -> Vec<Self> {
-        Self::all_in(columns).into_iter().filter(Self::is_leaf).collect()
+        Self::all_in(columns)
+            .into_iter()
+            .filter(Self::is_leaf)
+            .collect()
     }
 
     pub fn is_leaf(&self) -> bool {
@@ -105,14 +129,20 @@ impl Field {
 }
 
 fn primitive(iceberg_type: &Value) -> String {
-    iceberg_type.as_str().map(|kind| kind.replace(' ', "").to_lowercase()).unwrap_or_default()
+    iceberg_type
+        .as_str()
+        .map(|kind| kind.replace(' ', "").to_lowercase())
+        .unwrap_or_default()
 }
 
 impl Schema {
     /// The columns that a sort order can use, by id: those at the top, and those inside structs.
     pub fn sortable_columns(&self) -> BTreeMap<i64, String> {
         let fields = Field::all_in(&self.fields).into_iter();
-        fields.filter(|field| !field.repeated).map(|field| (field.id, field.path)).collect()
+        fields
+            .filter(|field| !field.repeated)
+            .map(|field| (field.id, field.path))
+            .collect()
     }
 }
 
@@ -128,9 +158,20 @@ pub struct SqlType {
 }
 
 pub fn sql_type(iceberg: &Value) -> SqlType {
-    let plain = |name: &str| SqlType { name: name.to_owned(), ..SqlType::default() };
-    let binary = |name, bits, scale| SqlType { precision: Some(bits), radix: Some(2), scale, ..plain(name) };
-    let moment = |name, digits| SqlType { datetime_precision: Some(digits), ..plain(name) };
+    let plain = |name: &str| SqlType {
+        name: name.to_owned(),
+        ..SqlType::default()
+    };
+    let binary = |name, bits, scale| SqlType {
+        precision: Some(bits),
+        radix: Some(2),
+        scale,
+        ..plain(name)
+    };
+    let moment = |name, digits| SqlType {
+        datetime_precision: Some(digits),
+        ..plain(name)
+    };
     let Some(primitive) = iceberg.as_str().map(str::to_ascii_lowercase) else {
         return plain(&nested_name(iceberg));
     };
@@ -141,9 +182,12 @@ pub fn sql_type(iceberg: &Value) -> SqlType {
         "float" => binary("FLOAT", 24, None),
         "double" => binary("DOUBLE", 53, None),
         "decimal" => {
-            let mut numbers =
-                arguments.trim_end_matches(')').split(',').map(|number| number.trim().parse().unwrap_or(0));
-            let (precision, scale) = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+            let mut numbers = arguments
+                .trim_end_matches(')')
+                .split(',')
+                .map(|number| number.trim().parse().unwrap_or(0));
+            let precision = numbers.next().unwrap_or(0);
+            let scale = numbers.next().unwrap_or(0);
             SqlType {
                 precision: Some(precision),
                 radix: Some(10),
@@ -180,7 +224,13 @@ fn nested_name(iceberg: &Value) -> String {
             };
             format!(
                 "STRUCT<{}>",
-                iceberg["fields"].as_array().into_iter().flatten().map(field).collect::<Vec<_>>().join(",")
+                iceberg["fields"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(field)
+                    .collect::<Vec<_>>()
+                    .join(",")
             )
         }
         _ => "UNKNOWN".to_owned(),
@@ -190,7 +240,11 @@ fn nested_name(iceberg: &Value) -> String {
 fn quoted(name: &str) -> String {
     let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_plain { name.to_owned() } else { format!("`{}`", name.replace('`', "``")) }
+    if is_plain {
+        name.to_owned()
+    } else {
+        format!("`{}`", name.replace('`', "``"))
+    }
 }
 
 #[cfg(test)]
@@ -205,13 +259,23 @@ mod tests {
             let sql = sql_type(&iceberg);
             (sql.name, sql.precision, sql.scale)
         };
-        assert_eq!(facts(json!("decimal(38, 9)")), ("DECIMAL(38,9)".into(), Some(38), Some(9)));
+        assert_eq!(
+            facts(json!("decimal(38, 9)")),
+            ("DECIMAL(38,9)".into(), Some(38), Some(9))
+        );
         assert_eq!(facts(json!("long")), ("BIGINT".into(), Some(64), Some(0)));
         assert_eq!(facts(json!("double")), ("DOUBLE".into(), Some(53), None));
-        assert_eq!(facts(json!("timestamptz")), ("TIMESTAMP".into(), None, None));
+        assert_eq!(
+            facts(json!("timestamptz")),
+            ("TIMESTAMP".into(), None, None)
+        );
         assert_eq!(facts(json!("fixed[16]")).0, "BINARY");
         let inner = json!({"type": "struct", "fields": [{"name": "Id", "type": "int"}, {"name": "a`b c", "type": "string"}]});
-        let nested = json!({"type": "map", "key": "uuid", "value": {"type": "list", "element": inner}});
-        assert_eq!(facts(nested).0, "MAP<STRING,ARRAY<STRUCT<Id:INT,`a``b c`:STRING>>>");
+        let nested =
+            json!({"type": "map", "key": "uuid", "value": {"type": "list", "element": inner}});
+        assert_eq!(
+            facts(nested).0,
+            "MAP<STRING,ARRAY<STRUCT<Id:INT,`a``b c`:STRING>>>"
+        );
     }
 }

@@ -97,11 +97,15 @@ pub struct TableCommit<'a> {
 
 pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<TableCommit<'a>>> {
     let object = body.object()?;
-    let Shape::One(kind, named) = shape else { return read_transaction(&object, max_tables) };
+    let Shape::One(kind, named) = shape else {
+        return read_transaction(&object, max_tables);
+    };
     if let Some(identifier) = object.object("identifier")? {
         let in_body = rest::ident(&identifier)?;
         if !in_body.means_the_same_as(named) {
-            return Err(Error::bad_request(format!("The body names {in_body}, but the path names {named}")));
+            return Err(Error::bad_request(format!(
+                "The body names {in_body}, but the path names {named}"
+            )));
         }
     }
     Ok(vec![TableCommit::read(object, *kind, named.clone())?])
@@ -115,7 +119,8 @@ fn describe(update: &Object<'_>, action: &str, added: &[NewSnapshot<'_>]) -> Opt
     Some(match action {
         "add-snapshot" => return None,
         "set-snapshot-ref" => {
-            let (name, id) = (text("ref-name"), update.get::<i64>("snapshot-id").ok()??);
+            let name = text("ref-name");
+            let id = update.get::<i64>("snapshot-id").ok()??;
             if name == MAIN && added.iter().any(|snapshot| snapshot.added.id == id) {
                 return None;
             }
@@ -148,8 +153,11 @@ fn read_transaction<'a>(object: &Object<'a>, max_tables: usize) -> Result<Vec<Ta
 
 impl<'a> TableCommit<'a> {
     fn read(object: Object<'a>, kind: Kind, ident: Ident) -> Result<Self> {
-        object.raw("updates").ok_or_else(|| object.missing("updates"))?;
-        let (requirements, updates) = (object.elements("requirements")?, object.elements("updates")?);
+        object
+            .raw("updates")
+            .ok_or_else(|| object.missing("updates"))?;
+        let requirements = object.elements("requirements")?;
+        let updates = object.elements("updates")?;
         let mut change = Self {
             object,
             kind,
@@ -185,7 +193,10 @@ impl<'a> TableCommit<'a> {
             Kind::View => &["assert-view-uuid"],
         };
         if !known.contains(&name.as_str()) {
-            return Err(Error::bad_request(format!("Unknown {} requirement {name:?}", self.kind)));
+            return Err(Error::bad_request(format!(
+                "Unknown {} requirement {name:?}",
+                self.kind
+            )));
         }
         self.updates.read_requirement(requirement, &name)
     }
@@ -197,19 +208,32 @@ impl<'a> TableCommit<'a> {
             Kind::Table if is(DATA_UPDATES) => Privilege::WriteData,
             Kind::Table if is(TABLE_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
             Kind::View if is(VIEW_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
-            kind => return Err(Error::bad_request(format!("Unknown {kind} update {action:?}"))),
+            kind => {
+                return Err(Error::bad_request(format!(
+                    "Unknown {kind} update {action:?}"
+                )));
+            }
         };
         self.updates.read_update(update, &action)?;
         if !self.updates.creates && self.described.len() < MAX_DESCRIBED {
-            self.described.extend(describe(update, &action, &self.snapshots));
+            self.described
+                .extend(describe(update, &action, &self.snapshots));
         }
-        self.reshapes |= matches!(action.as_str(), "set-current-schema" | "set-current-view-version");
+        self.reshapes |= matches!(
+            action.as_str(),
+            "set-current-schema" | "set-current-view-version"
+        );
         match action.as_str() {
-            "set-snapshot-ref" | "remove-snapshot-ref" if update.require::<String>("ref-name")? == MAIN => {
+            "set-snapshot-ref" | "remove-snapshot-ref"
+                if update.require::<String>("ref-name")? == MAIN =>
+            {
                 let id: Option<i64> = update.get("snapshot-id")?;
-                let added = self.snapshots.last().filter(|snapshot| Some(snapshot.added.id) == id);
-                self.totals =
-                    added.map(|snapshot| Totals::from_summary(|key| snapshot.summary.get(key).ok()?));
+                let added = self
+                    .snapshots
+                    .last()
+                    .filter(|snapshot| Some(snapshot.added.id) == id);
+                self.totals = added
+                    .map(|snapshot| Totals::from_summary(|key| snapshot.summary.get(key).ok()?));
                 self.reshapes |= added.is_none();
             }
             "set-properties" | "remove-properties" => return self.read_properties(update, &action),
@@ -232,12 +256,20 @@ impl<'a> TableCommit<'a> {
                 self.snapshots.push(snapshot);
             }
             "set-statistics" | "set-partition-statistics" => {
-                let key = if action == "set-statistics" { "statistics" } else { "partition-statistics" };
-                self.files.push(update.require_object(key)?.require("statistics-path")?);
+                let key = if action == "set-statistics" {
+                    "statistics"
+                } else {
+                    "partition-statistics"
+                };
+                self.files
+                    .push(update.require_object(key)?.require("statistics-path")?);
             }
-            "add-sort-order" => self.sort_orders_added.push(update.require_object("sort-order")?.text),
+            "add-sort-order" => self
+                .sort_orders_added
+                .push(update.require_object("sort-order")?.text),
             "add-view-version" => {
-                self.view_versions.push(view::Version::read(update.require_object("view-version")?)?);
+                self.view_versions
+                    .push(view::Version::read(update.require_object("view-version")?)?);
             }
             _ => {}
         }
@@ -261,7 +293,12 @@ impl<'a> TableCommit<'a> {
         for key in keys {
             self.reshapes |= key == "comment";
             let is_data = self.kind == Kind::Table && key == NAME_MAPPING;
-            self.needs |= if is_data { Privilege::WriteData } else { Privilege::WriteProperties }.into();
+            self.needs |= if is_data {
+                Privilege::WriteData
+            } else {
+                Privilege::WriteProperties
+            }
+            .into();
         }
         Ok(())
     }
@@ -277,7 +314,10 @@ impl<'a> TableCommit<'a> {
     /// An upstream that keeps no stages would otherwise make a table with another UUID and location, or with none.
     pub fn assign_uuid_if_none(&self, splice: &mut Splice<'a>, table: Uuid) {
         if let (None, Some(updates)) = (self.assigned_uuid, self.object.raw("updates")) {
-            splice.prepend(updates, &format!(r#"{{"action":"assign-uuid","uuid":"{table}"}}"#));
+            splice.prepend(
+                updates,
+                &format!(r#"{{"action":"assign-uuid","uuid":"{table}"}}"#),
+            );
         }
     }
 
@@ -304,6 +344,11 @@ impl<'a> NewSnapshot<'a> {
             sequence_number: snapshot.get("sequence-number")?.unwrap_or(0),
             manifest_list: snapshot.require("manifest-list")?,
         };
-        Ok(Self { added, operation: summary.require("operation")?, summary, object: snapshot })
+        Ok(Self {
+            added,
+            operation: summary.require("operation")?,
+            summary,
+            object: snapshot,
+        })
     }
 }

@@ -11,7 +11,10 @@ use crate::error::Result;
 /// The values of the properties that say where files go.
 pub fn path_properties(properties: &Properties) -> impl Iterator<Item = String> {
     let is_path = |key: &str| key.starts_with("write.") && key.rsplit('.').next() == Some("path");
-    properties.iter().filter(move |(key, _)| is_path(key)).map(|(_, path)| path.clone())
+    properties
+        .iter()
+        .filter(move |(key, _)| is_path(key))
+        .map(|(_, path)| path.clone())
 }
 
 pub struct Create<'a> {
@@ -44,7 +47,9 @@ impl<'a> Create<'a> {
             view_version,
             name: Name::new(&object.require::<String>("name")?)?,
             is_pruned: false,
-            asks_for_default: location.take_if(|text| Container::is_default_location(text)).is_some(),
+            asks_for_default: location
+                .take_if(|text| Container::is_default_location(text))
+                .is_some(),
             location,
             properties: object.properties("properties")?,
             staged: kind == Kind::Table && object.get("stage-create")?.unwrap_or(false),
@@ -56,7 +61,8 @@ impl<'a> Create<'a> {
     /// `uri`, this leaves out those that pass the test.
     pub fn leave_out_catalog_options(&mut self, is_option: fn(&str) -> bool) {
         self.is_pruned = self.properties.contains_key("uri");
-        self.properties.retain(|key, _| !(self.is_pruned && is_option(key)));
+        self.properties
+            .retain(|key, _| !(self.is_pruned && is_option(key)));
     }
 
     /// The body as the upstream gets it.

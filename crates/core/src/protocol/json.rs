@@ -37,13 +37,19 @@ impl Body {
 
     /// For the gateway's own flat bodies, which are not passed on. No body is an object with no fields.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
-        let text = if self.0.is_empty() { "{}" } else { self.object()?.text };
+        let text = if self.0.is_empty() {
+            "{}"
+        } else {
+            self.object()?.text
+        };
         serde_json::from_str(text).map_err(|error| malformed("the request body", &error))
     }
 }
 
 fn nests_deeper(bytes: &[u8], max_depth: usize) -> bool {
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut escaped = false;
     for byte in bytes {
         match byte {
             _ if escaped => escaped = false,
@@ -79,16 +85,26 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn from_bytes(bytes: &'a [u8], what: &'static str) -> Result<Self> {
-        Self::parse(std::str::from_utf8(bytes).map_err(|error| malformed(what, &error))?, what)
+        Self::parse(
+            std::str::from_utf8(bytes).map_err(|error| malformed(what, &error))?,
+            what,
+        )
     }
 
     /// `what` names the object in errors.
     pub fn parse(text: &'a str, what: &'static str) -> Result<Self> {
         let fields = split::fields(text).map_err(|why| malformed(what, &why))?;
         if let Some(key) = first_repeat(&fields) {
-            return Err(malformed(what, &format_args!("the key {key:?} appears twice")));
+            return Err(malformed(
+                what,
+                &format_args!("the key {key:?} appears twice"),
+            ));
         }
-        Ok(Self { text: text.trim_ascii(), fields, what })
+        Ok(Self {
+            text: text.trim_ascii(),
+            fields,
+            what,
+        })
     }
 
     /// The value as it was written. `null` counts as absent.
@@ -120,12 +136,17 @@ impl<'a> Object<'a> {
 
     /// The elements of an array, as they were written. An absent array has none.
     pub fn elements(&self, key: &str) -> Result<Vec<&'a str>> {
-        let Some(raw) = self.raw(key) else { return Ok(Vec::new()) };
+        let Some(raw) = self.raw(key) else {
+            return Ok(Vec::new());
+        };
         split::elements(raw).map_err(|error| self.bad_field(key, &error))
     }
 
     pub fn objects(&self, key: &'static str) -> Result<Vec<Self>> {
-        self.elements(key)?.into_iter().map(|raw| Self::parse(raw, key)).collect()
+        self.elements(key)?
+            .into_iter()
+            .map(|raw| Self::parse(raw, key))
+            .collect()
     }
 
     pub fn strings(&self, key: &str) -> Result<Vec<String>> {
@@ -135,7 +156,9 @@ impl<'a> Object<'a> {
 
     /// An object of strings. An absent one is empty.
     pub fn properties(&self, key: &'static str) -> Result<Properties> {
-        let Some(object) = self.object(key)? else { return Ok(Properties::new()) };
+        let Some(object) = self.object(key)? else {
+            return Ok(Properties::new());
+        };
         let decode = |field: &Field<'_>| match serde_json::from_str(field.value) {
             Ok(value) => Ok((field.key.to_string(), value)),
             Err(_) => Err(object.bad_field(&field.key, &"it must be a string")),
@@ -170,17 +193,32 @@ mod tests {
 
     #[test]
     fn a_repeated_key_is_refused_however_it_is_escaped() {
-        let many: String =
-            (0..40).flat_map(|n| ["\"k".to_owned(), n.to_string(), "\":0,".to_owned()]).collect();
+        let many: String = (0..40)
+            .flat_map(|n| ["\"k".to_owned(), n.to_string(), "\":0,".to_owned()])
+            .collect();
         for filler in ["", &many] {
-            let error = Object::parse(&format!(r#"{{{filler}"a":1,"\u0061":2}}"#), "it").unwrap_err();
-            assert_eq!(error.message, r#"Cannot read it: the key "a" appears twice"#);
+            let error =
+                Object::parse(&format!(r#"{{{filler}"a":1,"\u0061":2}}"#), "it").unwrap_err();
+            assert_eq!(
+                error.message,
+                r#"Cannot read it: the key "a" appears twice"#
+            );
         }
     }
 
     #[test]
     fn only_one_whole_object_is_an_object() {
-        for bad in ["[]", "1", "null", "{} {}", "{", r#"{"a":01}"#, r#"{"a":1,}"#, "{1:2}", ""] {
+        for bad in [
+            "[]",
+            "1",
+            "null",
+            "{} {}",
+            "{",
+            r#"{"a":01}"#,
+            r#"{"a":1,}"#,
+            "{1:2}",
+            "",
+        ] {
             assert!(Object::parse(bad, "it").is_err(), "{bad}");
         }
     }

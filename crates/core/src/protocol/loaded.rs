@@ -14,7 +14,12 @@ use crate::catalog::Properties;
 use crate::error::Result;
 
 /// The fields that are made for each caller: those through which an upstream hands out its own access, and the labels.
-const CALLERS_FIELDS: [&str; 4] = ["config", "storage-credentials", "remote-signing-config", "labels"];
+const CALLERS_FIELDS: [&str; 4] = [
+    "config",
+    "storage-credentials",
+    "remote-signing-config",
+    "labels",
+];
 
 /// Settings for clients. The protocol has only strings, and some catalogs send a number, a flag or null among them.
 #[derive(Default, Deserialize)]
@@ -49,20 +54,38 @@ pub struct Credential {
 
 impl StorageSettings {
     pub fn read(answer: &Object<'_>) -> Result<Self> {
-        let config = |of: &Object<'_>| of.get::<Settings>("config").map(|given| given.unwrap_or_default().0);
-        let credential =
-            |one: &Object<'_>| Ok(Credential { prefix: one.require("prefix")?, config: config(one)? });
-        let credentials =
-            answer.objects("storage-credentials")?.iter().map(credential).collect::<Result<_>>()?;
-        let placement = answer.raw("metadata").and_then(|json| serde_json::from_str::<Placement>(json).ok());
+        let config = |of: &Object<'_>| {
+            of.get::<Settings>("config")
+                .map(|given| given.unwrap_or_default().0)
+        };
+        let credential = |one: &Object<'_>| {
+            Ok(Credential {
+                prefix: one.require("prefix")?,
+                config: config(one)?,
+            })
+        };
+        let credentials = answer
+            .objects("storage-credentials")?
+            .iter()
+            .map(credential)
+            .collect::<Result<_>>()?;
+        let placement = answer
+            .raw("metadata")
+            .and_then(|json| serde_json::from_str::<Placement>(json).ok());
         let locations = placement.iter().flat_map(|placement| {
-            std::iter::once(placement.location.clone()).chain(path_properties(&placement.properties))
+            std::iter::once(placement.location.clone())
+                .chain(path_properties(&placement.properties))
         });
-        Ok(Self { config: config(answer)?, credentials, locations: locations.collect() })
+        Ok(Self {
+            config: config(answer)?,
+            credentials,
+            locations: locations.collect(),
+        })
     }
 
     pub fn maps(&self) -> impl Iterator<Item = &Properties> {
-        std::iter::once(&self.config).chain(self.credentials.iter().map(|credential| &credential.config))
+        std::iter::once(&self.config)
+            .chain(self.credentials.iter().map(|credential| &credential.config))
     }
 }
 
@@ -79,7 +102,10 @@ impl<'a> Loaded<'a> {
             .raw("metadata")
             .filter(|raw| raw.starts_with('{'))
             .ok_or_else(|| object.missing("metadata"))?;
-        Ok(Self { metadata_location: object.get("metadata-location")?, object })
+        Ok(Self {
+            metadata_location: object.get("metadata-location")?,
+            object,
+        })
     }
 
     /// The answer without its storage fields, its labels and its closing brace, so that the caller's own can follow. `body`
@@ -87,12 +113,25 @@ impl<'a> Loaded<'a> {
     pub fn head(&self, body: &Bytes) -> Bytes {
         let is_kept = |field: &&Field<'_>| !CALLERS_FIELDS.contains(&&*field.key);
         let kept = || self.object.fields.iter().filter(is_kept);
-        if let Some(last) = self.object.fields.iter().take_while(is_kept).nth(kept().count() - 1) {
-            return body.slice(..last.value.as_bytes().as_ptr_range().end.addr() - body.as_ptr().addr());
+        if let Some(last) = self
+            .object
+            .fields
+            .iter()
+            .take_while(is_kept)
+            .nth(kept().count() - 1)
+        {
+            return body
+                .slice(..last.value.as_bytes().as_ptr_range().end.addr() - body.as_ptr().addr());
         }
-        let mut head = String::with_capacity(kept().map(|f| f.raw_key.len() + f.value.len() + 2).sum());
+        let mut head =
+            String::with_capacity(kept().map(|f| f.raw_key.len() + f.value.len() + 2).sum());
         for field in kept() {
-            head.extend([if head.is_empty() { "{" } else { "," }, field.raw_key, ":", field.value]);
+            head.extend([
+                if head.is_empty() { "{" } else { "," },
+                field.raw_key,
+                ":",
+                field.value,
+            ]);
         }
         head.into()
     }

@@ -9,7 +9,8 @@ use crate::error::{Error, Result};
 
 /// Reads what an upstream answered, or a part of a commit that is then checked against it.
 pub fn read<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
-    serde_json::from_slice(json).map_err(|error| Error::bad_request(format!("Cannot read metadata: {error}")))
+    serde_json::from_slice(json)
+        .map_err(|error| Error::bad_request(format!("Cannot read metadata: {error}")))
 }
 
 /// Go writes an empty list or map as null.
@@ -86,7 +87,10 @@ pub struct SortField {
 
 impl Layout {
     pub fn schema(&self, id: i64) -> Option<&Schema> {
-        self.schemas.iter().chain(&self.schema).find(|schema| schema.schema_id == id)
+        self.schemas
+            .iter()
+            .chain(&self.schema)
+            .find(|schema| schema.schema_id == id)
     }
 
     /// The current one first, and then the others from the newest.
@@ -107,16 +111,29 @@ impl Layout {
     }
 
     pub fn current_schema(&self) -> Option<&Schema> {
-        self.current_schema_id.and_then(|id| self.schema(id)).or(self.schema.as_ref())
+        self.current_schema_id
+            .and_then(|id| self.schema(id))
+            .or(self.schema.as_ref())
     }
 
     /// The sort orders that use a column which the current schema lacks.
     pub fn orphan_sort_orders(&self) -> Vec<i64> {
-        let columns = self.current_schema().map(Schema::sortable_columns).unwrap_or_default();
+        let columns = self
+            .current_schema()
+            .map(Schema::sortable_columns)
+            .unwrap_or_default();
         let is_orphan = |order: &&SortOrder| {
-            order.fields.iter().filter_map(|field| field.source_id).any(|id| !columns.contains_key(&id))
+            order
+                .fields
+                .iter()
+                .filter_map(|field| field.source_id)
+                .any(|id| !columns.contains_key(&id))
         };
-        self.sort_orders.iter().filter(is_orphan).map(|order| order.order_id).collect()
+        self.sort_orders
+            .iter()
+            .filter(is_orphan)
+            .map(|order| order.order_id)
+            .collect()
     }
 }
 
@@ -161,8 +178,13 @@ pub fn details(loaded: &[u8]) -> Result<Details> {
         versions,
         mut properties,
     } = read::<LoadResult<Described>>(loaded)?.metadata;
-    let version = versions.into_iter().find(|version| Some(version.version_id) == current_version_id);
-    let schema_id = version.as_ref().map(|version| version.schema_id).or(current_schema_id);
+    let version = versions
+        .into_iter()
+        .find(|version| Some(version.version_id) == current_version_id);
+    let schema_id = version
+        .as_ref()
+        .map(|version| version.schema_id)
+        .or(current_schema_id);
     let columns = schemas
         .into_iter()
         .find(|schema| Some(schema.schema_id) == schema_id)
@@ -175,7 +197,11 @@ pub fn details(loaded: &[u8]) -> Result<Details> {
     {
         Some(current) => Totals::from_summary(|key| current.summary.get(key).cloned()),
         None if version.is_some() => Totals::default(),
-        None => Totals { rows: Some(0), exact: true, bytes: Some(0) },
+        None => Totals {
+            rows: Some(0),
+            exact: true,
+            bytes: Some(0),
+        },
     };
     Ok(Details {
         columns: super::json::to_json(&columns.unwrap_or_default()),

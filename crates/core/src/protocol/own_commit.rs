@@ -19,17 +19,28 @@ pub fn only(loaded: &[u8], entries: &[LedgerEntry], location: &Location) -> Resu
             .any(|added| snapshot["snapshot-id"] == added.id)
     };
     let snapshots: Vec<_> = all("snapshots").filter(is_own).collect();
-    let last = snapshots.iter().max_by_key(|snapshot| snapshot["sequence-number"].as_i64());
-    let of_last = |key: &str| last.and_then(|snapshot| snapshot[key].as_i64()).unwrap_or(0);
+    let last = snapshots
+        .iter()
+        .max_by_key(|snapshot| snapshot["sequence-number"].as_i64());
+    let of_last = |key: &str| {
+        last.and_then(|snapshot| snapshot[key].as_i64())
+            .unwrap_or(0)
+    };
 
-    let is_used =
-        |schema: &&Value| snapshots.iter().any(|snapshot| snapshot["schema-id"] == schema["schema-id"]);
+    let is_used = |schema: &&Value| {
+        snapshots
+            .iter()
+            .any(|snapshot| snapshot["schema-id"] == schema["schema-id"])
+    };
     let mut schemas: Vec<_> = all("schemas").filter(is_used).cloned().collect();
     if schemas.is_empty() {
         schemas.push(json!({"type": "struct", "schema-id": 0, "fields": []}));
     }
-    let columns = schemas.iter().flat_map(|schema| schema["fields"].as_array().into_iter().flatten());
-    let (schema_id, at) = (&schemas[0]["schema-id"], entries[0].created_at.0);
+    let columns = schemas
+        .iter()
+        .flat_map(|schema| schema["fields"].as_array().into_iter().flatten());
+    let schema_id = &schemas[0]["schema-id"];
+    let at = entries[0].created_at.0;
 
     let metadata = if now["view-uuid"].is_null() {
         json!({

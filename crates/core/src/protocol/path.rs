@@ -9,7 +9,11 @@ use crate::error::{Error, Result};
 /// Between the levels of a namespace.
 pub const SEPARATOR: char = '\u{1f}';
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
 pub fn encode(text: &str) -> Cow<'_, str> {
     utf8_percent_encode(text, RESERVED).into()
@@ -17,22 +21,36 @@ pub fn encode(text: &str) -> Cow<'_, str> {
 
 /// Decodes percent escapes, once. A broken escape or broken UTF-8 is refused, not guessed at.
 pub fn unescape(raw: &str) -> Result<String> {
-    let whole =
-        |escape: &str| escape.as_bytes().get(..2).is_some_and(|two| two.iter().all(u8::is_ascii_hexdigit));
+    let whole = |escape: &str| {
+        escape
+            .as_bytes()
+            .get(..2)
+            .is_some_and(|two| two.iter().all(u8::is_ascii_hexdigit))
+    };
     match percent_decode_str(raw).decode_utf8() {
         Ok(text) if raw.split('%').skip(1).all(whole) => Ok(text.into_owned()),
-        _ => Err(Error::bad_request(format!("{raw:?} is not percent-encoded UTF-8"))),
+        _ => Err(Error::bad_request(format!(
+            "{raw:?} is not percent-encoded UTF-8"
+        ))),
     }
 }
 
 /// Decodes text in which a space may be written as `+`: a query's values, and the names in Java's paths.
 pub fn decode(raw: &str) -> Result<String> {
-    if raw.contains(['%', '+']) { unescape(&raw.replace('+', " ")) } else { Ok(raw.to_owned()) }
+    if raw.contains(['%', '+']) {
+        unescape(&raw.replace('+', " "))
+    } else {
+        Ok(raw.to_owned())
+    }
 }
 
 /// The levels of a decoded namespace. An empty one has none.
 pub fn levels(namespace: &str) -> Vec<String> {
-    namespace.split(SEPARATOR).filter(|_| !namespace.is_empty()).map(str::to_owned).collect()
+    namespace
+        .split(SEPARATOR)
+        .filter(|_| !namespace.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// A query string.
@@ -42,30 +60,47 @@ pub struct Query<'a>(pub &'a str);
 impl Query<'_> {
     /// Every value of a parameter that may be repeated.
     pub fn all(self, name: &str) -> Result<Vec<String>> {
-        let pairs = self.0.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-        pairs.filter(|(key, _)| *key == name).map(|(_, value)| decode(value)).collect()
+        let pairs = self
+            .0
+            .split('&')
+            .map(|pair| pair.split_once('=').unwrap_or((pair, "")));
+        pairs
+            .filter(|(key, _)| *key == name)
+            .map(|(_, value)| decode(value))
+            .collect()
     }
 
     pub fn get(self, name: &str) -> Result<Option<String>> {
         match self.all(name)? {
-            values if values.len() > 1 => {
-                Err(Error::bad_request(format!("The query parameter `{name}` is given twice")))
-            }
+            values if values.len() > 1 => Err(Error::bad_request(format!(
+                "The query parameter `{name}` is given twice"
+            ))),
             mut values => Ok(values.pop()),
         }
     }
 
-    pub fn parse<T: std::str::FromStr<Err: std::fmt::Display>>(self, name: &str) -> Result<Option<T>> {
+    pub fn parse<T: std::str::FromStr<Err: std::fmt::Display>>(
+        self,
+        name: &str,
+    ) -> Result<Option<T>> {
         let invalid = |why| Error::bad_request(format!("Invalid query parameter `{name}`: {why}"));
-        self.get(name)?.map(|text| text.parse().map_err(invalid)).transpose()
+        self.get(name)?
+            .map(|text| text.parse().map_err(invalid))
+            .transpose()
     }
 
     /// In any letter case: PyIceberg writes `True`.
     pub fn flag(self, name: &str) -> Result<bool> {
-        match self.get(name)?.map(|text| text.to_ascii_lowercase()).as_deref() {
+        match self
+            .get(name)?
+            .map(|text| text.to_ascii_lowercase())
+            .as_deref()
+        {
             Some("true") => Ok(true),
             Some("false") | None => Ok(false),
-            Some(other) => Err(Error::bad_request(format!("`{name}` must be true or false, not {other:?}"))),
+            Some(other) => Err(Error::bad_request(format!(
+                "`{name}` must be true or false, not {other:?}"
+            ))),
         }
     }
 }

@@ -5,11 +5,16 @@ use crate::catalog::{Ident, Properties};
 use crate::error::Result;
 
 pub fn ident(identifier: &Object<'_>) -> Result<Ident> {
-    Ok(Ident { namespace: namespace(identifier)?, name: identifier.require("name")? })
+    Ok(Ident {
+        namespace: namespace(identifier)?,
+        name: identifier.require("name")?,
+    })
 }
 
 fn namespace(object: &Object<'_>) -> Result<Vec<String>> {
-    object.raw("namespace").ok_or_else(|| object.missing("namespace"))?;
+    object
+        .raw("namespace")
+        .ok_or_else(|| object.missing("namespace"))?;
     object.strings("namespace")
 }
 
@@ -20,7 +25,10 @@ pub struct CreateNamespace {
 
 impl CreateNamespace {
     pub fn read(body: &Object<'_>) -> Result<Self> {
-        Ok(Self { namespace: namespace(body)?, properties: body.properties("properties")? })
+        Ok(Self {
+            namespace: namespace(body)?,
+            properties: body.properties("properties")?,
+        })
     }
 }
 
@@ -31,7 +39,10 @@ pub struct UpdateProperties {
 
 impl UpdateProperties {
     pub fn read(body: &Object<'_>) -> Result<Self> {
-        Ok(Self { updates: body.properties("updates")?, removals: body.strings("removals")? })
+        Ok(Self {
+            updates: body.properties("updates")?,
+            removals: body.strings("removals")?,
+        })
     }
 }
 
@@ -43,6 +54,9 @@ pub struct Rename {
 impl Rename {
     pub fn read(body: &Object<'_>) -> Result<Self> {
         let source = ident(&body.require_object("source")?)?;
-        Ok(Self { source, destination: ident(&body.require_object("destination")?)? })
+        Ok(Self {
+            source,
+            destination: ident(&body.require_object("destination")?)?,
+        })
     }
 }

@@ -17,8 +17,14 @@ const CONTENT_HASH: &str = "x-amz-content-sha256";
 /// S3 itself takes no more than 8 kB of them.
 const MAX_HEADERS: usize = 200;
 const READ_QUERY: &[&str] = &["partNumber", "x-id"];
-const WRITE_QUERY: &[&str] =
-    &["uploads", "uploadId", "partNumber", "part-number-marker", "max-parts", "x-id"];
+const WRITE_QUERY: &[&str] = &[
+    "uploads",
+    "uploadId",
+    "partNumber",
+    "part-number-marker",
+    "max-parts",
+    "x-id",
+];
 const LIST_QUERY: &[&str] = &[
     "list-type",
     "prefix",
@@ -49,7 +55,12 @@ const AMZ_HEADERS: &[&str] = &[
 ];
 /// The values of `s3.acl` that open an object to no one new.
 const OWNERS_ONLY: &[&str] = &["private", "bucket-owner-read", "bucket-owner-full-control"];
-const AMZ_HEADER_FAMILIES: &[&str] = &["checksum-", "meta-", "server-side-encryption", "copy-source"];
+const AMZ_HEADER_FAMILIES: &[&str] = &[
+    "checksum-",
+    "meta-",
+    "server-side-encryption",
+    "copy-source",
+];
 
 /// The fields that were checked, which are all that the upstream's signer gets.
 #[derive(Debug, Serialize)]
@@ -97,7 +108,9 @@ impl SignRequest {
         }
         let payload: Option<String> = body.get("body")?;
         // The signer is to hash a body itself, and not echo what the client says of it.
-        headers.retain(|name: &String, _| payload.is_none() || !name.eq_ignore_ascii_case(CONTENT_HASH));
+        headers.retain(|name: &String, _| {
+            payload.is_none() || !name.eq_ignore_ascii_case(CONTENT_HASH)
+        });
         Ok(Self {
             region: body.require("region")?,
             uri: body.require("uri")?,
@@ -109,11 +122,24 @@ impl SignRequest {
 
     /// Refuses a signature that does not cover the body that was checked: it would be good for deleting any keys.
     pub fn check_signed(&self, answer: &[u8]) -> Result<()> {
-        let Some(body) = self.body.as_ref().filter(|body| !body.is_empty()) else { return Ok(()) };
-        let hash = hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, body.as_bytes()));
-        let headers = Object::from_bytes(answer, "the signer's answer")?.require_object("headers")?;
-        let signed = headers.fields.iter().find(|field| field.key.eq_ignore_ascii_case(CONTENT_HASH));
-        if signed.is_some_and(|field| headers.strings(&field.key).is_ok_and(|values| values == [hash])) {
+        let Some(body) = self.body.as_ref().filter(|body| !body.is_empty()) else {
+            return Ok(());
+        };
+        let hash = hex::encode(aws_lc_rs::digest::digest(
+            &aws_lc_rs::digest::SHA256,
+            body.as_bytes(),
+        ));
+        let headers =
+            Object::from_bytes(answer, "the signer's answer")?.require_object("headers")?;
+        let signed = headers
+            .fields
+            .iter()
+            .find(|field| field.key.eq_ignore_ascii_case(CONTENT_HASH));
+        if signed.is_some_and(|field| {
+            headers
+                .strings(&field.key)
+                .is_ok_and(|values| values == [hash])
+        }) {
             return Ok(());
         }
         Err(refuse("the upstream's signature would not cover its body"))
@@ -122,9 +148,15 @@ impl SignRequest {
     /// Each reading that is a request which may be signed at all; never none.
     pub fn readings(&self) -> Result<Vec<Reading>> {
         let odd = |byte: u8| !byte.is_ascii_graphic() || b"#\\".contains(&byte);
-        let uri = self.uri.parse::<http::Uri>().ok().filter(|_| !self.uri.bytes().any(odd));
+        let uri = self
+            .uri
+            .parse::<http::Uri>()
+            .ok()
+            .filter(|_| !self.uri.bytes().any(odd));
         let uri = uri.ok_or_else(|| refuse("its address is malformed"))?;
-        let (Some(scheme @ ("http" | "https")), Some(authority)) = (uri.scheme_str(), uri.authority()) else {
+        let (Some(scheme @ ("http" | "https")), Some(authority)) =
+            (uri.scheme_str(), uri.authority())
+        else {
             return Err(refuse("its address must be an http or https URL"));
         };
         let authority = authority.as_str().to_ascii_lowercase();
@@ -136,17 +168,25 @@ impl SignRequest {
         let path = uri.path().strip_prefix('/').unwrap_or_default();
 
         let (bucket, key) = path.split_once('/').unwrap_or((path, ""));
-        let in_host =
-            authority.match_indices('.').map(|(at, _)| (&authority[at + 1..], &authority[..at], path));
+        let in_host = authority
+            .match_indices('.')
+            .map(|(at, _)| (&authority[at + 1..], &authority[..at], path));
         let mut first_refusal = None;
         let mut readings = Vec::new();
-        for (host, bucket, key) in std::iter::once((authority.as_str(), bucket, key)).chain(in_host.take(6)) {
+        for (host, bucket, key) in
+            std::iter::once((authority.as_str(), bucket, key)).chain(in_host.take(6))
+        {
             match self.touches(bucket, key, &query, copy_source.as_ref()) {
-                Ok(touches) => readings.push(Reading { service: origin(scheme, host), touches }),
+                Ok(touches) => readings.push(Reading {
+                    service: origin(scheme, host),
+                    touches,
+                }),
                 Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
             }
         }
-        first_refusal.filter(|_| readings.is_empty()).map_or(Ok(readings), Err)
+        first_refusal
+            .filter(|_| readings.is_empty())
+            .map_or(Ok(readings), Err)
     }
 
     /// Returns the source of a copy.
@@ -160,7 +200,9 @@ impl SignRequest {
             }
             match (lower.as_str(), lower.strip_prefix("x-amz-"), &values[..]) {
                 ("host", _, [host]) if origin(scheme, host) == origin(scheme, authority) => {}
-                ("host", ..) => return Err(refuse("its Host header is not the host of its address")),
+                ("host", ..) => {
+                    return Err(refuse("its Host header is not the host of its address"));
+                }
                 (_, Some("copy-source"), [source])
                     if copy_source.is_none() && !source.contains(['?', '+']) =>
                 {
@@ -169,7 +211,9 @@ impl SignRequest {
                     copy_source = Some(object_at(bucket, key)?);
                 }
                 (_, Some("acl"), [acl]) if OWNERS_ONLY.contains(&acl.as_str()) => {}
-                (_, Some("copy-source"), _) => return Err(refuse("its copy source is not one plain object")),
+                (_, Some("copy-source"), _) => {
+                    return Err(refuse("its copy source is not one plain object"));
+                }
                 (_, Some(amz), _)
                     if !AMZ_HEADERS.contains(&amz)
                         && !AMZ_HEADER_FAMILIES.iter().any(|f| amz.starts_with(f)) =>
@@ -189,11 +233,20 @@ impl SignRequest {
         query: &BTreeMap<String, String>,
         copy_source: Option<&Location>,
     ) -> Result<Vec<Touch>> {
-        let only = |allowed: &[&str]| match query.keys().find(|name| !allowed.contains(&name.as_str())) {
-            Some(name) => Err(refuse(format_args!("the query parameter {name:?} is not allowed"))),
-            None => Ok(()),
+        let only =
+            |allowed: &[&str]| match query.keys().find(|name| !allowed.contains(&name.as_str())) {
+                Some(name) => Err(refuse(format_args!(
+                    "the query parameter {name:?} is not allowed"
+                ))),
+                None => Ok(()),
+            };
+        let touch = |key: &str, writes| {
+            Ok(Touch {
+                location: object_at(bucket, key)?,
+                writes,
+                lists: false,
+            })
         };
-        let touch = |key: &str, writes| Ok(Touch { location: object_at(bucket, key)?, writes, lists: false });
         let in_upload = query.contains_key("uploadId");
         let mut touches = match (self.method.as_str(), key.is_empty()) {
             ("GET" | "HEAD", false) if !in_upload => {
@@ -201,26 +254,41 @@ impl SignRequest {
             }
             ("POST", false) if !in_upload && !query.contains_key("uploads") => {
                 only(&[])?;
-                return Err(refuse("a POST to an object must be part of a multipart upload"));
+                return Err(refuse(
+                    "a POST to an object must be part of a multipart upload",
+                ));
             }
             ("GET" | "PUT" | "POST" | "DELETE", false) => {
                 vec![only(WRITE_QUERY).and_then(|()| touch(&unescape(key)?, true))?]
             }
             ("POST", true) if query.contains_key("delete") => {
                 only(&["delete", "x-id"])?;
-                let body =
-                    self.body.as_deref().ok_or_else(|| refuse("a bulk delete must come with its body"))?;
-                keys_to_delete(body)?.iter().map(|key| touch(key, true)).collect::<Result<_>>()?
+                let body = self
+                    .body
+                    .as_deref()
+                    .ok_or_else(|| refuse("a bulk delete must come with its body"))?;
+                keys_to_delete(body)?
+                    .iter()
+                    .map(|key| touch(key, true))
+                    .collect::<Result<_>>()?
             }
             ("GET", true) if query.get("list-type").is_some_and(|version| version == "2") => {
                 only(LIST_QUERY)?;
                 // `a/b` also lists `a/bc`, so what counts is the last whole folder.
-                let folder = query.get("prefix").and_then(|prefix| prefix.rsplit_once('/'));
-                let (folder, _) = folder.ok_or_else(|| refuse("a listing must stay inside one table"))?;
-                vec![Touch { lists: true, ..touch(folder, false)? }]
+                let folder = query
+                    .get("prefix")
+                    .and_then(|prefix| prefix.rsplit_once('/'));
+                let (folder, _) =
+                    folder.ok_or_else(|| refuse("a listing must stay inside one table"))?;
+                vec![Touch {
+                    lists: true,
+                    ..touch(folder, false)?
+                }]
             }
             (method, _) => {
-                return Err(refuse(format_args!("{method} on this address is not an action on objects")));
+                return Err(refuse(format_args!(
+                    "{method} on this address is not an action on objects"
+                )));
             }
         };
         touches.extend(copy_source.map(|source| Touch {
@@ -235,11 +303,18 @@ impl SignRequest {
 /// `scheme://host[:port]` in one spelling.
 pub fn origin(scheme: &str, authority: &str) -> String {
     let default_port = if scheme == "https" { ":443" } else { ":80" };
-    format!("{scheme}://{}", authority.strip_suffix(default_port).unwrap_or(authority).to_ascii_lowercase())
+    format!(
+        "{scheme}://{}",
+        authority
+            .strip_suffix(default_port)
+            .unwrap_or(authority)
+            .to_ascii_lowercase()
+    )
 }
 
 fn object_at(bucket: &str, key: &str) -> Result<Location> {
-    let is_bucket = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-_".contains(&byte);
+    let is_bucket =
+        |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-_".contains(&byte);
     if key.is_empty() || bucket.starts_with('.') || !bucket.bytes().all(is_bucket) {
         return Err(refuse("it names no object in a bucket"));
     }
@@ -254,8 +329,13 @@ fn read_query(query: &str) -> Result<BTreeMap<String, String>> {
         if pair.contains(';') || (name == "prefix" && value.contains('+')) {
             return Err(refuse("its query is not fully percent-encoded"));
         }
-        if parameters.insert(name.to_owned(), unescape(value)?).is_some() {
-            return Err(refuse(format_args!("the query parameter {name:?} is given twice")));
+        if parameters
+            .insert(name.to_owned(), unescape(value)?)
+            .is_some()
+        {
+            return Err(refuse(format_args!(
+                "the query parameter {name:?} is given twice"
+            )));
         }
     }
     Ok(parameters)
@@ -270,12 +350,15 @@ fn keys_to_delete(xml: &str) -> Result<Vec<String>> {
     const MAX_KEYS: usize = 1000;
     let odd = || refuse("its body is not a plain list of up to 1,000 keys to delete");
     let mut reader = quick_xml::Reader::from_str(xml);
-    let (mut open, mut keys) = (Vec::<String>::new(), Vec::new());
+    let mut open = Vec::<String>::new();
+    let mut keys = Vec::new();
     let at = |offset: u64| usize::try_from(offset).unwrap_or(usize::MAX);
     loop {
         let start = at(reader.buffer_position());
         let event = reader.read_event().map_err(|_| odd())?;
-        let raw = xml.get(start..at(reader.buffer_position())).ok_or_else(odd)?;
+        let raw = xml
+            .get(start..at(reader.buffer_position()))
+            .ok_or_else(odd)?;
         // A store may end a quoted attribute or a declaration elsewhere, and find elements in it.
         if raw.matches(['<', '>']).count() > 2 {
             return Err(odd());
@@ -286,7 +369,9 @@ fn keys_to_delete(xml: &str) -> Result<Vec<String>> {
                 match (open.last().map(String::as_str), name.as_str()) {
                     (Some("Object"), "Key") if keys.len() < MAX_KEYS => {
                         let span = reader.read_to_end(tag.name()).map_err(|_| odd())?;
-                        let text = xml.get(at(span.start)..at(span.end)).filter(|text| !text.contains('<'));
+                        let text = xml
+                            .get(at(span.start)..at(span.end))
+                            .filter(|text| !text.contains('<'));
                         keys.push(
                             quick_xml::escape::unescape(text.ok_or_else(odd)?)
                                 .map_err(|_| odd())?
@@ -299,9 +384,13 @@ fn keys_to_delete(xml: &str) -> Result<Vec<String>> {
             }
             Event::End(_) => drop(open.pop()),
             Event::Decl(declared)
-                if declared.encoding().is_none_or(|name| name.is_ok_and(|name| is_utf8(name.as_ref()))) => {}
+                if declared
+                    .encoding()
+                    .is_none_or(|name| name.is_ok_and(|name| is_utf8(name.as_ref()))) => {}
             Event::Text(_) => {}
-            Event::Eof if open.is_empty() && !keys.is_empty() && xml.starts_with('<') => return Ok(keys),
+            Event::Eof if open.is_empty() && !keys.is_empty() && xml.starts_with('<') => {
+                return Ok(keys);
+            }
             _ => return Err(odd()),
         }
     }

@@ -12,7 +12,10 @@ pub struct Splice<'a> {
 impl<'a> Splice<'a> {
     /// Every object that is edited must have been split from `document`.
     pub fn new(document: &'a [u8]) -> Self {
-        Self { document: std::str::from_utf8(document).unwrap_or_default(), edits: Vec::new() }
+        Self {
+            document: std::str::from_utf8(document).unwrap_or_default(),
+            edits: Vec::new(),
+        }
     }
 
     fn span(&self, slice: &str) -> Range<usize> {
@@ -27,8 +30,12 @@ impl<'a> Splice<'a> {
             return;
         }
         let end = self.span(object.text).end - 1;
-        let first = object.fields.is_empty() && self.edits.last().is_none_or(|(at, _)| at.start != end);
-        self.edits.push((end..end, format!("{}{}:{json}", if first { "" } else { "," }, to_json(key))));
+        let first =
+            object.fields.is_empty() && self.edits.last().is_none_or(|(at, _)| at.start != end);
+        self.edits.push((
+            end..end,
+            format!("{}{}:{json}", if first { "" } else { "," }, to_json(key)),
+        ));
     }
 
     /// Like `set`, but a string that already has this value keeps its spelling.
@@ -46,14 +53,21 @@ impl<'a> Splice<'a> {
     /// Puts an element at the start of an array.
     pub fn prepend(&mut self, array: &'a str, json: &str) {
         let at = self.span(array).start + 1;
-        let comma = if array[1..].trim_ascii_start().starts_with(']') { "" } else { "," };
+        let comma = if array[1..].trim_ascii_start().starts_with(']') {
+            ""
+        } else {
+            ","
+        };
         self.edits.push((at..at, format!("{json}{comma}")));
     }
 
     /// Removes a field with its comma. It must be the only edit to the object's own fields.
     pub fn remove(&mut self, object: &Object<'a>, key: &str) {
-        let Some(at) = object.fields.iter().position(|field| field.key == key) else { return };
-        let own = self.span(object.fields[at].raw_key).start..self.span(object.fields[at].value).end;
+        let Some(at) = object.fields.iter().position(|field| field.key == key) else {
+            return;
+        };
+        let own =
+            self.span(object.fields[at].raw_key).start..self.span(object.fields[at].value).end;
         let cut = match (at.checked_sub(1), object.fields.get(at + 1)) {
             (_, Some(next)) => own.start..self.span(next.raw_key).start,
             (Some(previous), None) => self.span(object.fields[previous].value).end..own.end,
@@ -96,8 +110,14 @@ mod tests {
             })
         };
         assert_eq!(set_two(" { } "), r#" { "a":"x","b":"y"} "#);
-        assert_eq!(set_two(r#"{"b" : null , "n":1E5}"#), r#"{"b" : "y" , "n":1E5,"a":"x"}"#);
-        assert_eq!(set_two(r#"{"a":"\u0078","b":"y"}"#), r#"{"a":"\u0078","b":"y"}"#);
+        assert_eq!(
+            set_two(r#"{"b" : null , "n":1E5}"#),
+            r#"{"b" : "y" , "n":1E5,"a":"x"}"#
+        );
+        assert_eq!(
+            set_two(r#"{"a":"\u0078","b":"y"}"#),
+            r#"{"a":"\u0078","b":"y"}"#
+        );
     }
 
     #[test]

@@ -39,10 +39,17 @@ impl<'a> Cursor<'a> {
     fn field(&mut self) -> Option<Field<'a>> {
         let raw_key = self.value()?;
         let plain = raw_key.strip_prefix('"')?.strip_suffix('"')?;
-        let key =
-            if plain.contains('\\') { Cow::Owned(serde_json::from_str(raw_key).ok()?) } else { plain.into() };
+        let key = if plain.contains('\\') {
+            Cow::Owned(serde_json::from_str(raw_key).ok()?)
+        } else {
+            plain.into()
+        };
         self.eat(':')?;
-        Some(Field { key, raw_key, value: self.value()? })
+        Some(Field {
+            key,
+            raw_key,
+            value: self.value()?,
+        })
     }
 }
 
@@ -66,8 +73,11 @@ fn members<'a, T>(
             .map_or_else(|error| error.to_string(), |_| otherwise.to_owned())
     };
     let malformed = || fault("a key is not valid Unicode");
-    let (mut cursor, mut members) = (Cursor(text), Vec::new());
-    cursor.eat(open).ok_or_else(|| fault(&format!("expected a JSON {noun}")))?;
+    let mut cursor = Cursor(text);
+    let mut members = Vec::new();
+    cursor
+        .eat(open)
+        .ok_or_else(|| fault(&format!("expected a JSON {noun}")))?;
     while cursor.eat(close).is_none() {
         if members.len() == MAX_MEMBERS {
             return Err(format!("it has more than {MAX_MEMBERS} members"));
@@ -77,5 +87,9 @@ fn members<'a, T>(
         }
         members.push(member(&mut cursor).ok_or_else(malformed)?);
     }
-    if cursor.0.trim_start_matches(SPACE).is_empty() { Ok(members) } else { Err(malformed()) }
+    if cursor.0.trim_start_matches(SPACE).is_empty() {
+        Ok(members)
+    } else {
+        Err(malformed())
+    }
 }

@@ -73,12 +73,19 @@ pub struct Ref {
 
 impl Ref {
     pub fn new(snapshot_id: i64, is_tag: bool) -> Self {
-        Self { snapshot_id, r#type: if is_tag { "tag" } else { "branch" }.to_owned(), ..Self::default() }
+        Self {
+            snapshot_id,
+            r#type: if is_tag { "tag" } else { "branch" }.to_owned(),
+            ..Self::default()
+        }
     }
 
     #[must_use]
     pub fn at(&self, snapshot_id: i64) -> Self {
-        Self { snapshot_id, ..self.clone() }
+        Self {
+            snapshot_id,
+            ..self.clone()
+        }
     }
 
     /// The update that makes this the ref with that name.
@@ -110,7 +117,10 @@ pub struct Link {
 
 impl Link {
     pub fn summary(&self, key: &str) -> Option<String> {
-        Object::parse(self.summary.as_ref()?.get(), "a summary").ok()?.get(key).ok()?
+        Object::parse(self.summary.as_ref()?.get(), "a summary")
+            .ok()?
+            .get(key)
+            .ok()?
     }
 }
 
@@ -158,18 +168,30 @@ impl From<StoredSnapshot> for (i64, Link) {
             is_proposed: false,
             summary,
         };
-        (snapshot_id, Link { operation: link.summary("operation").unwrap_or_default(), ..link })
+        (
+            snapshot_id,
+            Link {
+                operation: link.summary("operation").unwrap_or_default(),
+                ..link
+            },
+        )
     }
 }
 
 impl TableState {
     /// From the answer to a load.
     pub fn read(loaded: &[u8]) -> Result<Self> {
-        let Stored { table_uuid, current_snapshot_id, mut refs, snapshots, properties } =
-            metadata::read::<LoadResult<Stored>>(loaded)?.metadata;
+        let Stored {
+            table_uuid,
+            current_snapshot_id,
+            mut refs,
+            snapshots,
+            properties,
+        } = metadata::read::<LoadResult<Stored>>(loaded)?.metadata;
         // Format 1 need not list `main`, and -1 stands for no snapshot.
         if let Some(current) = current_snapshot_id.filter(|id| *id != -1) {
-            refs.entry(MAIN.to_owned()).or_insert_with(|| Ref::new(current, false));
+            refs.entry(MAIN.to_owned())
+                .or_insert_with(|| Ref::new(current, false));
         }
         Ok(Self {
             uuid: table_uuid,
@@ -184,7 +206,10 @@ impl TableState {
     /// Takes in a snapshot of a commit, in JSON. An upstream refuses an id that the table has, or keeps the first.
     pub fn add_snapshot(&mut self, json: &str) -> Result<()> {
         let (id, link) = metadata::read::<StoredSnapshot>(json.as_bytes())?.into();
-        self.snapshots.entry(id).or_insert(Link { is_proposed: true, ..link });
+        self.snapshots.entry(id).or_insert(Link {
+            is_proposed: true,
+            ..link
+        });
         Ok(())
     }
 
@@ -195,25 +220,40 @@ impl TableState {
     /// Whether a commit's requirement is met. One that cannot be read is not.
     pub fn meets(&self, requirement: &Object<'_>) -> bool {
         let counters = &self.counters;
-        let is = |key, own: Option<i64>| requirement.get::<i64>(key).is_ok_and(|wanted| wanted == own);
-        match requirement.require::<String>("type").unwrap_or_default().as_str() {
-            "assert-table-uuid" => requirement.get::<Uuid>("uuid").is_ok_and(|wanted| wanted == self.uuid),
-            "assert-ref-snapshot-id" => {
-                requirement.require::<String>("ref").is_ok_and(|name| is("snapshot-id", self.head(&name)))
+        let is = |key, own: Option<i64>| {
+            requirement
+                .get::<i64>(key)
+                .is_ok_and(|wanted| wanted == own)
+        };
+        match requirement
+            .require::<String>("type")
+            .unwrap_or_default()
+            .as_str()
+        {
+            "assert-table-uuid" => requirement
+                .get::<Uuid>("uuid")
+                .is_ok_and(|wanted| wanted == self.uuid),
+            "assert-ref-snapshot-id" => requirement
+                .require::<String>("ref")
+                .is_ok_and(|name| is("snapshot-id", self.head(&name))),
+            "assert-last-assigned-field-id" => {
+                is("last-assigned-field-id", counters.last_column_id)
             }
-            "assert-last-assigned-field-id" => is("last-assigned-field-id", counters.last_column_id),
             "assert-current-schema-id" => is("current-schema-id", counters.current_schema_id),
             "assert-last-assigned-partition-id" => {
                 is("last-assigned-partition-id", counters.last_partition_id)
             }
             "assert-default-spec-id" => is("default-spec-id", counters.default_spec_id),
-            "assert-default-sort-order-id" => is("default-sort-order-id", counters.default_sort_order_id),
+            "assert-default-sort-order-id" => {
+                is("default-sort-order-id", counters.default_sort_order_id)
+            }
             _ => false,
         }
     }
 
     /// A snapshot and its ancestors, as far as the table names them. A writer can make a circle, so this is bounded.
     pub fn ancestry(&self, of: Option<i64>) -> impl Iterator<Item = i64> {
-        std::iter::successors(of, |id| self.snapshots.get(id)?.parent).take(self.snapshots.len() + 1)
+        std::iter::successors(of, |id| self.snapshots.get(id)?.parent)
+            .take(self.snapshots.len() + 1)
     }
 }

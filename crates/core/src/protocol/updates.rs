@@ -42,7 +42,8 @@ impl<'a> Updates<'a> {
         match name {
             "assert-create" => self.creates = true,
             "assert-ref-snapshot-id" => {
-                self.asserted.push((requirement.require("ref")?, requirement.get("snapshot-id")?));
+                self.asserted
+                    .push((requirement.require("ref")?, requirement.get("snapshot-id")?));
             }
             _ => {}
         }
@@ -55,7 +56,9 @@ impl<'a> Updates<'a> {
             "set-snapshot-ref" => Step::SetRef {
                 name: update.require("ref-name")?,
                 to: update.require("snapshot-id")?,
-                is_tag: !update.require::<String>("type")?.eq_ignore_ascii_case("branch"),
+                is_tag: !update
+                    .require::<String>("type")?
+                    .eq_ignore_ascii_case("branch"),
                 max_age_ms: update.get("max-ref-age-ms")?,
             },
             "remove-snapshot-ref" => Step::RemoveRef(update.require("ref-name")?),
@@ -76,28 +79,55 @@ impl<'a> Updates<'a> {
 
     /// Each setting and removal of a ref, in order.
     pub fn moves(&self) -> Vec<RefMove> {
-        let mut heads: HashMap<&str, Head> =
-            self.asserted.iter().rev().map(|(name, at)| (&**name, Head::from(*at))).collect();
-        let unasserted = if self.creates { Head::Absent } else { Head::Unknown };
+        let mut heads: HashMap<&str, Head> = self
+            .asserted
+            .iter()
+            .rev()
+            .map(|(name, at)| (&**name, Head::from(*at)))
+            .collect();
+        let unasserted = if self.creates {
+            Head::Absent
+        } else {
+            Head::Unknown
+        };
         let mut moves = Vec::new();
         for step in &self.steps {
             let (name, to, is_tag) = match step {
-                Step::SetRef { name, to, is_tag, .. } => (name, Some(*to), *is_tag),
+                Step::SetRef {
+                    name, to, is_tag, ..
+                } => (name, Some(*to), *is_tag),
                 Step::RemoveRef(name) => (name, None, false),
                 _ => continue,
             };
             let from = heads.insert(name, to.into()).unwrap_or(unasserted);
-            moves.extend((from != to.into()).then(|| RefMove { name: name.clone(), from, to, is_tag }));
+            moves.extend((from != to.into()).then(|| RefMove {
+                name: name.clone(),
+                from,
+                to,
+                is_tag,
+            }));
         }
         moves
     }
 
     pub fn schemas_added(&self) -> impl Iterator<Item = &'a str> {
-        self.steps.iter().filter_map(|step| if let Step::AddSchema(json) = step { Some(*json) } else { None })
+        self.steps.iter().filter_map(|step| {
+            if let Step::AddSchema(json) = step {
+                Some(*json)
+            } else {
+                None
+            }
+        })
     }
 
     /// The id of the schema that it leaves current, if it sets one.
     pub fn current_schema(&self) -> Option<i64> {
-        self.steps.iter().rev().find_map(|step| if let Step::SetSchema(id) = step { Some(*id) } else { None })
+        self.steps.iter().rev().find_map(|step| {
+            if let Step::SetSchema(id) = step {
+                Some(*id)
+            } else {
+                None
+            }
+        })
     }
 }

@@ -18,14 +18,22 @@ pub struct Version<'a> {
 
 impl<'a> Version<'a> {
     pub fn read(object: Object<'a>) -> Result<Self> {
-        Ok(Self { summary: object.object("summary")?, namespace: object.strings(FIELD)?, object })
+        Ok(Self {
+            summary: object.object("summary")?,
+            namespace: object.strings(FIELD)?,
+            object,
+        })
     }
 
     pub fn carry_namespace(&self, splice: &mut Splice<'a>) {
         let carried = to_json(&self.namespace);
         match &self.summary {
             Some(summary) => splice.set_text(summary, CARRIER, &carried),
-            None => splice.set(&self.object, "summary", serde_json::json!({ CARRIER: carried }).to_string()),
+            None => splice.set(
+                &self.object,
+                "summary",
+                serde_json::json!({ CARRIER: carried }).to_string(),
+            ),
         }
     }
 }
@@ -35,8 +43,12 @@ pub fn restore_namespaces(loaded: &[u8]) -> Result<Bytes> {
     let mut splice = Splice::new(loaded);
     let metadata = Object::from_bytes(loaded, "the loaded view")?.require_object("metadata")?;
     for version in metadata.objects("versions")? {
-        let Some(summary) = version.object("summary")? else { continue };
-        let Some(carried) = summary.get::<String>(CARRIER)? else { continue };
+        let Some(summary) = version.object("summary")? else {
+            continue;
+        };
+        let Some(carried) = summary.get::<String>(CARRIER)? else {
+            continue;
+        };
         if let Ok(namespace) = serde_json::from_str::<Vec<String>>(&carried) {
             splice.set(&version, FIELD, to_json(&namespace));
             splice.remove(&summary, CARRIER);
