@@ -16,7 +16,11 @@ use crate::principals::Caller;
 fn store_of(location: &Location) -> &str {
     match location.local_path() {
         Some(path) => path.rsplit_once('/').map_or(path, |(folder, _)| folder),
-        None => location.without_scheme().split('/').next().unwrap_or_default(),
+        None => location
+            .without_scheme()
+            .split('/')
+            .next()
+            .unwrap_or_default(),
     }
 }
 
@@ -29,11 +33,14 @@ impl<'a> Access<'a> {
 
     /// What some names lead to, seen or not, and with nothing for the audit.
     pub fn id_at(&self, names: &[String]) -> Option<ObjectId> {
-        self.resolve(names.iter().map(String::as_str)).map(Object::id)
+        self.resolve(names.iter().map(String::as_str))
+            .map(Object::id)
     }
 
     fn object_of(&self, rule: &Rule) -> Option<Object<'a>> {
-        self.snapshot.object(rule.on).filter(|object| self.sees(*object) || self.manages(rule.on))
+        self.snapshot
+            .object(rule.on)
+            .filter(|object| self.sees(*object) || self.manages(rule.on))
     }
 
     /// Whether a dataset is one of these objects, or inside one.
@@ -45,7 +52,9 @@ impl<'a> Access<'a> {
 
     /// One table for each store that holds tables in a managed object, so that the gateway can try its own way there.
     pub fn one_table_a_store(&self, on: ObjectId) -> Vec<(String, Permit)> {
-        let Some(object) = self.snapshot.object(on).filter(|_| self.manages(on)) else { return Vec::new() };
+        let Some(object) = self.snapshot.object(on).filter(|_| self.manages(on)) else {
+            return Vec::new();
+        };
         let mut stores = HashSet::new();
         let mut tables = Vec::new();
         for below in self.snapshot.walk(object) {
@@ -55,7 +64,10 @@ impl<'a> Access<'a> {
                 && let Some(store) = table.locations.first().map(store_of)
                 && stores.insert(store)
             {
-                tables.push((store.to_owned(), self.permit_with(table, Privilege::ReadData.with_implied())));
+                tables.push((
+                    store.to_owned(),
+                    self.permit_with(table, Privilege::ReadData.with_implied()),
+                ));
             }
         }
         tables
@@ -63,15 +75,20 @@ impl<'a> Access<'a> {
 
     /// A shared table's rules are its provider's affair.
     pub fn rules_reaching(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Rule>> {
-        self.snapshot.rules_reaching(object).filter(|rule| rule.workspace == self.workspace.id)
+        self.snapshot
+            .rules_reaching(object)
+            .filter(|rule| rule.workspace == self.workspace.id)
     }
 
     /// Those on the objects inside this one that the caller may see.
     pub fn rules_below(&self, above: Object<'_>) -> Vec<&'a Arc<Rule>> {
-        let is_below =
-            |object: Object<'_>| object.id() != above.id() && object.ancestry().any(|id| id == above.id());
+        let is_below = |object: Object<'_>| {
+            object.id() != above.id() && object.ancestry().any(|id| id == above.id())
+        };
         let rules = self.snapshot.rules(self.workspace.id);
-        let mut rules: Vec<_> = rules.filter(|rule| self.object_of(rule).is_some_and(is_below)).collect();
+        let mut rules: Vec<_> = rules
+            .filter(|rule| self.object_of(rule).is_some_and(is_below))
+            .collect();
         rules.sort_by_key(|rule| rule.name.key());
         rules
     }
@@ -79,8 +96,11 @@ impl<'a> Access<'a> {
     /// All of the workspace's, less those on dropped tables. Those come back with an undrop, and are never pruned.
     pub fn all_rules(&self) -> Result<Vec<&'a Arc<Rule>>> {
         self.require(self.workspace, Privilege::Manage)?;
-        let mut rules: Vec<_> =
-            self.snapshot.rules(self.workspace.id).filter(|rule| self.visible(rule.on).is_some()).collect();
+        let mut rules: Vec<_> = self
+            .snapshot
+            .rules(self.workspace.id)
+            .filter(|rule| self.visible(rule.on).is_some())
+            .collect();
         rules.sort_by_key(|rule| rule.name.key());
         Ok(rules)
     }
@@ -88,13 +108,27 @@ impl<'a> Access<'a> {
     /// With all of its exceptions, so only for a caller who manages its object.
     pub fn named_rule(&self, rule: &Rule) -> NamedRule {
         let except = self.principal_names(&rule.except);
-        let on = self.snapshot.object(rule.on).map(|object| self.path(object)).unwrap_or_default();
-        NamedRule::new((&rule.demand).into(), rule.name.to_string(), on.into(), except, Some(rule.mode), None)
+        let on = self
+            .snapshot
+            .object(rule.on)
+            .map(|object| self.path(object))
+            .unwrap_or_default();
+        NamedRule::new(
+            (&rule.demand).into(),
+            rule.name.to_string(),
+            on.into(),
+            except,
+            Some(rule.mode),
+            None,
+        )
     }
 
     pub fn rule_details(&self, rule: &Rule, party: &Caller) -> RuleDetails {
-        let NamedRule { name, on, except, .. } = self.named_rule(rule);
-        let (except, binds) = (self.manages(rule.on).then_some(except), binds(self.snapshot, rule, party));
+        let NamedRule {
+            name, on, except, ..
+        } = self.named_rule(rule);
+        let except = self.manages(rule.on).then_some(except);
+        let binds = binds(self.snapshot, rule, party);
         RuleDetails::new((&rule.demand).into(), name, on, rule.mode, except, binds)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::rule::{RuleSpec, Rule, RuleMode};
+use super::rule::{Rule, RuleMode, RuleSpec};
 use super::{Act, Verdict, advice, judge};
 use crate::access::{Access, Permit, WriteAccess};
 use crate::audit::{AccessOutcome, Decision};
@@ -33,8 +33,9 @@ impl Judgement {
         object: Object<'_>,
         act: Act<'_>,
     ) -> Self {
-        let verdicts =
-            rules.filter(|rule| binds(snapshot, rule, party)).map(|rule| (rule, judge(&rule.demand, act)));
+        let verdicts = rules
+            .filter(|rule| binds(snapshot, rule, party))
+            .map(|rule| (rule, judge(&rule.demand, act)));
         Self::from_verdicts(snapshot, verdicts, object, act)
     }
 
@@ -53,7 +54,9 @@ impl Judgement {
                 Verdict::Broken(what) => {
                     judgement.breached.push(rule.clone());
                     if rule.mode == RuleMode::Refuse {
-                        judgement.refusal.get_or_insert_with(|| refusal(snapshot, rule, object, &what, act));
+                        judgement
+                            .refusal
+                            .get_or_insert_with(|| refusal(snapshot, rule, object, &what, act));
                     }
                 }
             }
@@ -94,10 +97,21 @@ impl Judgement {
 pub(crate) fn binds(snapshot: &IndexSnapshot, rule: &Rule, party: &Caller) -> bool {
     let is_excepted = |id| rule.except.binary_search(&id).is_ok();
     rule.except.is_empty()
-        || !(is_excepted(party.id) || snapshot.with_groups(party.clone()).groups.into_iter().any(is_excepted))
+        || !(is_excepted(party.id)
+            || snapshot
+                .with_groups(party.clone())
+                .groups
+                .into_iter()
+                .any(is_excepted))
 }
 
-fn refusal(snapshot: &IndexSnapshot, rule: &Rule, object: Object<'_>, what: &str, act: Act<'_>) -> Error {
+fn refusal(
+    snapshot: &IndexSnapshot,
+    rule: &Rule,
+    object: Object<'_>,
+    what: &str,
+    act: Act<'_>,
+) -> Error {
     let named = |object: Object<'_>| match snapshot.path(object) {
         path if path.is_empty() => "the workspace".to_owned(),
         path => format!("{} {}", object.kind(), path.join(".")),
@@ -115,17 +129,25 @@ fn refusal(snapshot: &IndexSnapshot, rule: &Rule, object: Object<'_>, what: &str
 impl Permit {
     /// Whether an `append-only` rule refuses this party anything but appends to its table.
     pub fn is_append_only_for(&self, party: &Caller) -> bool {
-        self.snapshot.rules_reaching(self.dataset().into()).any(|rule| {
-            rule.demand == RuleSpec::AppendOnly
-                && rule.mode == RuleMode::Refuse
-                && binds(&self.snapshot, rule, party)
-        })
+        self.snapshot
+            .rules_reaching(self.dataset().into())
+            .any(|rule| {
+                rule.demand == RuleSpec::AppendOnly
+                    && rule.mode == RuleMode::Refuse
+                    && binds(&self.snapshot, rule, party)
+            })
     }
 
     /// By the rules in the snapshot that this permit has.
     pub fn judge(&self, party: &Caller, act: Act<'_>) -> Judgement {
         let table = self.dataset().into();
-        Judgement::of(&self.snapshot, self.snapshot.rules_reaching(table), party, table, act)
+        Judgement::of(
+            &self.snapshot,
+            self.snapshot.rules_reaching(table),
+            party,
+            table,
+            act,
+        )
     }
 }
 
@@ -148,7 +170,8 @@ impl Access<'_> {
     }
 
     fn operation_holding(&self, object: Object<'_>) -> Option<&Arc<Operation>> {
-        self.snapshot.operation_on(self.caller.id, &target_key(&self.path(object)))
+        self.snapshot
+            .operation_on(self.caller.id, &target_key(&self.path(object)))
     }
 
     /// For an act that needs no operation, and is its opener's if there is one.
@@ -158,15 +181,23 @@ impl Access<'_> {
         if rules.peek().is_none() {
             return Ok(());
         }
-        self.enforce(self.operation_holding(object), rules, object, act).map(drop)
+        self.enforce(self.operation_holding(object), rules, object, act)
+            .map(drop)
     }
 
     /// Whoever may rename a container may remove its own rules, but not those from above.
     pub fn obey_rename(&self, container: &Arc<Container>) -> Result<()> {
         self.check_rules(container, Act::Rename)?;
         let object = Object::from(container);
-        let holds_tables = || self.snapshot.walk(object).any(|below| below.kind() == ObjectKind::Table);
-        let above = self.snapshot.rules_reaching(object).filter(|rule| rule.on != container.id);
+        let holds_tables = || {
+            self.snapshot
+                .walk(object)
+                .any(|below| below.kind() == ObjectKind::Table)
+        };
+        let above = self
+            .snapshot
+            .rules_reaching(object)
+            .filter(|rule| rule.on != container.id);
         let above = above.filter(|rule| rule.demand != RuleSpec::Frozen && holds_tables());
         self.enforce(None, above, object, Act::FreeNames).map(drop)
     }
@@ -176,12 +207,20 @@ impl Access<'_> {
         let freezes = |rule: &Arc<Rule>| {
             rule.demand == RuleSpec::Frozen && rule.mode == RuleMode::Refuse && {
                 let operation = self.operation_holding(dataset.into());
-                binds(self.snapshot, rule, operation.map_or(&self.caller, |operation| &operation.opener))
+                binds(
+                    self.snapshot,
+                    rule,
+                    operation.map_or(&self.caller, |operation| &operation.opener),
+                )
             }
         };
-        let is_frozen =
-            held.has(Privilege::WriteData) && self.snapshot.rules_reaching(dataset.into()).any(freezes);
-        if is_frozen { held & Privilege::ReadData.with_implied() } else { held }
+        let is_frozen = held.has(Privilege::WriteData)
+            && self.snapshot.rules_reaching(dataset.into()).any(freezes);
+        if is_frozen {
+            held & Privilege::ReadData.with_implied()
+        } else {
+            held
+        }
     }
 }
 
@@ -199,13 +238,18 @@ impl WriteAccess<'_, '_> {
     pub fn obey_drop(&self, dataset: &Arc<Dataset>) -> Result<()> {
         let rules = self.access.snapshot.rules_reaching(dataset.into());
         let rules = rules.filter(|rule| !dataset.lifecycle.is_declared() || rule.on == dataset.id);
-        self.access.enforce(self.operation, rules, dataset.into(), Act::Drop).map(drop)
+        self.access
+            .enforce(self.operation, rules, dataset.into(), Act::Drop)
+            .map(drop)
     }
 
     /// For a dataset that is getting its name, by `act`.
     pub fn obey_naming(&self, named: &Arc<Dataset>, act: Act<'_>) -> Result<()> {
         self.check_rules(named, act)?;
-        self.access.snapshot.renamed_from(named).map_or(Ok(()), |old| self.check_rules(old, Act::TakeName).map(drop))
+        self.access
+            .snapshot
+            .renamed_from(named)
+            .map_or(Ok(()), |old| self.check_rules(old, Act::TakeName).map(drop))
     }
 
     /// For a dataset that goes to `schema`, which may be its own, with whatever it holds.
@@ -214,9 +258,23 @@ impl WriteAccess<'_, '_> {
         let moved = Arc::new(dataset.moved_to(schema, &dataset.name));
         let only_in = |one: &Arc<Dataset>, other: &Arc<Dataset>| {
             let others: Vec<_> = Object::from(other).ancestry().collect();
-            snapshot.rules_reaching(one.into()).filter(move |rule| !others.contains(&rule.on))
+            snapshot
+                .rules_reaching(one.into())
+                .filter(move |rule| !others.contains(&rule.on))
         };
-        self.access.enforce(self.operation, only_in(dataset, &moved), dataset.into(), Act::MoveOut)?;
-        self.access.enforce(self.operation, only_in(&moved, dataset), (&moved).into(), Act::BringIn).map(drop)
+        self.access.enforce(
+            self.operation,
+            only_in(dataset, &moved),
+            dataset.into(),
+            Act::MoveOut,
+        )?;
+        self.access
+            .enforce(
+                self.operation,
+                only_in(&moved, dataset),
+                (&moved).into(),
+                Act::BringIn,
+            )
+            .map(drop)
     }
 }

@@ -21,9 +21,9 @@ pub fn find_column(column: &ColumnRef, table: ObjectId, layout: &Layout) -> Opti
     if let Some((_, id)) = column.bound.filter(|(own, _)| *own == table) {
         return with_id(id);
     }
-    history
-        .iter()
-        .find_map(|schema| with_id(Field::named(&Field::leaves_in(&schema.fields), &column.name)?.id))
+    history.iter().find_map(|schema| {
+        with_id(Field::named(&Field::leaves_in(&schema.fields), &column.name)?.id)
+    })
 }
 
 /// The ends of a `between`, as values of its column.
@@ -36,12 +36,15 @@ pub struct Range {
 impl Range {
     pub fn of(leaf: &Field, min: Option<&str>, max: Option<&str>) -> Result<Self, String> {
         let Field { path, kind, .. } = leaf;
-        let ordered =
-            Ordered::of(kind).ok_or_else(|| format!("{path} is of the type {kind}, which has no range"))?;
+        let ordered = Ordered::of(kind)
+            .ok_or_else(|| format!("{path} is of the type {kind}, which has no range"))?;
         let end = |text: &str| {
-            ordered.parse(text).ok_or_else(|| format!("{text:?} is no value of {path}, whose type is {kind}"))
+            ordered
+                .parse(text)
+                .ok_or_else(|| format!("{text:?} is no value of {path}, whose type is {kind}"))
         };
-        let (min, max) = (min.map(end).transpose()?, max.map(end).transpose()?);
+        let min = min.map(end).transpose()?;
+        let max = max.map(end).transpose()?;
         if min.is_some() && max.is_some() && min > max {
             return Err("`min` is above `max`".to_owned());
         }
@@ -53,9 +56,16 @@ impl Range {
         for file in files {
             let stats = file.column(leaf.id);
             if stats.nulls != Some(file.rows) {
-                let [lower, upper] = [stats.lower, stats.upper].map(|bound| self.ordered.decode(&bound?));
-                self.min = self.min.zip(lower).map(|(min, lower)| if lower < min { lower } else { min });
-                self.max = self.max.zip(upper).map(|(max, upper)| if upper > max { upper } else { max });
+                let [lower, upper] =
+                    [stats.lower, stats.upper].map(|bound| self.ordered.decode(&bound?));
+                self.min = self
+                    .min
+                    .zip(lower)
+                    .map(|(min, lower)| if lower < min { lower } else { min });
+                self.max = self
+                    .max
+                    .zip(upper)
+                    .map(|(max, upper)| if upper > max { upper } else { max });
             }
         }
         self
@@ -67,7 +77,10 @@ impl Range {
         } else if let Some(nans @ 1..) = stats.nans {
             return Some((Failed, format!("{} in {path}", counted(nans, "NaN"))));
         }
-        let ends = [(&self.min, &stats.lower, "down"), (&self.max, &stats.upper, "up")];
+        let ends = [
+            (&self.min, &stats.lower, "down"),
+            (&self.max, &stats.upper, "up"),
+        ];
         let objections = ends.into_iter().filter_map(|(end, bound, way)| {
             let end = end.as_ref()?;
             let Some(bound) = bound.as_ref().and_then(|bound| self.ordered.decode(bound)) else {
@@ -75,7 +88,14 @@ impl Range {
             };
             let shown = self.ordered.show(&bound);
             match (&bound, end) {
-                _ if if way == "down" { bound >= *end } else { bound <= *end } => None,
+                _ if if way == "down" {
+                    bound >= *end
+                } else {
+                    bound <= *end
+                } =>
+                {
+                    None
+                }
                 (Scalar::Text(bound), Scalar::Text(end)) if may_be_cut(bound, end) => Some((
                     CannotBeShown,
                     format!("a bound of {path}, {shown}, that is cut too short to tell"),
@@ -104,7 +124,10 @@ fn counted(count: u64, what: &str) -> String {
 
 /// Those with rows of data.
 fn data<'f>(files: impl IntoIterator<Item = &'f FileStats>) -> Vec<&'f FileStats> {
-    files.into_iter().filter(|file| file.content == Content::Data && file.rows > 0).collect()
+    files
+        .into_iter()
+        .filter(|file| file.content == Content::Data && file.rows > 0)
+        .collect()
 }
 
 fn sum(counts: impl Iterator<Item = u64>) -> u64 {
@@ -119,13 +142,26 @@ pub fn objection(expectation: &Expectation, leaf: &Field, files: &[&FileStats]) 
         _ if files.is_empty() => None,
         Expectation::NotNull(_) => match sum(stats().filter_map(|(_, stats)| stats.nulls)) {
             0 if leaf.required || stats().all(|(_, stats)| stats.nulls.is_some()) => None,
-            0 => Some((CannotBeShown, format!("a file with no count of the nulls in {}", leaf.path))),
-            nulls => Some((Failed, format!("{} in {}", counted(nulls, "null"), leaf.path))),
+            0 => Some((
+                CannotBeShown,
+                format!("a file with no count of the nulls in {}", leaf.path),
+            )),
+            nulls => Some((
+                Failed,
+                format!("{} in {}", counted(nulls, "null"), leaf.path),
+            )),
         },
-        Expectation::Between { min, max, .. } => match Range::of(leaf, min.as_deref(), max.as_deref()) {
-            Ok(range) => worst(stats().filter_map(|(rows, stats)| range.objection(&leaf.path, rows, &stats))),
-            Err(why) => Some((CannotBeShown, format!("rows that the rule does not fit: {why}"))),
-        },
+        Expectation::Between { min, max, .. } => {
+            match Range::of(leaf, min.as_deref(), max.as_deref()) {
+                Ok(range) => worst(
+                    stats().filter_map(|(rows, stats)| range.objection(&leaf.path, rows, &stats)),
+                ),
+                Err(why) => Some((
+                    CannotBeShown,
+                    format!("rows that the rule does not fit: {why}"),
+                )),
+            }
+        }
         Expectation::RowsAdded { .. } | Expectation::RowsKept { .. } => None,
     }
 }
@@ -141,11 +177,15 @@ fn objection_to_compaction(
     let found = objection(expectation, leaf, &new)?;
     let was_clean = objection(expectation, leaf, &old).is_none();
     let Expectation::Between { min, max, .. } = expectation else {
-        let old_nulls = sum(old.iter().map(|file| file.column(leaf.id).nulls.unwrap_or(file.rows)));
+        let old_nulls = sum(old
+            .iter()
+            .map(|file| file.column(leaf.id).nulls.unwrap_or(file.rows)));
         let new_nulls = sum(new.iter().filter_map(|file| file.column(leaf.id).nulls));
         return (was_clean || new_nulls > old_nulls).then_some(found);
     };
-    let range = Range::of(leaf, min.as_deref(), max.as_deref()).ok()?.around(&old, leaf);
+    let range = Range::of(leaf, min.as_deref(), max.as_deref())
+        .ok()?
+        .around(&old, leaf);
     let may_have_had_nan = old.iter().any(|file| file.column(leaf.id).nans != Some(0));
     let objections = new.iter().filter_map(|file| {
         let mut stats = file.column(leaf.id);
@@ -164,10 +204,15 @@ fn without_column(column: &ColumnRef, table: ObjectId) -> Finding {
     if column.bound.is_some_and(|(own, _)| own == table) {
         (
             CannotBeShown,
-            format!("rows without the column {name} that the rule was set on, which has been dropped"),
+            format!(
+                "rows without the column {name} that the rule was set on, which has been dropped"
+            ),
         )
     } else {
-        (CannotBeShown, format!("rows with no column {name} of a single value"))
+        (
+            CannotBeShown,
+            format!("rows with no column {name} of a single value"),
+        )
     }
 }
 
@@ -182,9 +227,15 @@ pub fn check(
     let new_rows = sum(new.iter().map(|file| file.rows));
     let objection = match (expectation, column) {
         (_, Some(leaf)) => {
-            let of_compactions =
-                delta.compactions.iter().filter_map(|one| objection_to_compaction(expectation, leaf, one));
-            worst(objection(expectation, leaf, &new).into_iter().chain(of_compactions))
+            let of_compactions = delta
+                .compactions
+                .iter()
+                .filter_map(|one| objection_to_compaction(expectation, leaf, one));
+            worst(
+                objection(expectation, leaf, &new)
+                    .into_iter()
+                    .chain(of_compactions),
+            )
         }
         _ if delta.only_compacts => None,
         (Expectation::RowsAdded { .. }, _) if delta.goes_back => return None,
@@ -197,29 +248,54 @@ pub fn check(
             (new_rows > 0).then(|| without_column(named, table))
         }
     };
-    let rows = if expectation.column().is_some() { "row" } else { "new row" };
+    let rows = if expectation.column().is_some() {
+        "row"
+    } else {
+        "new row"
+    };
     objection.or_else(|| (!delta.only_compacts).then(|| (Passed, counted(new_rows, rows))))
 }
 
 /// What `rows-kept` finds. It passes only if it holds wherever in their ranges the true counts are.
 pub fn kept(millionths: u32, delta: &Delta) -> Finding {
-    let added = |content| delta.added.iter().filter(move |file| file.content == content);
+    let added = |content| {
+        delta
+            .added
+            .iter()
+            .filter(move |file| file.content == content)
+    };
     if added(Content::EqualityDeletes).next().is_some() {
-        return (CannotBeShown, "equality deletes, which do not say how many rows they remove".to_owned());
+        return (
+            CannotBeShown,
+            "equality deletes, which do not say how many rows they remove".to_owned(),
+        );
     } else if !delta.loses_files && added(Content::PositionDeletes).next().is_none() {
         return (Passed, "no loss of rows".to_owned());
     }
     let Some((before, after)) = delta.rows_before.zip(delta.rows_after) else {
-        return (CannotBeShown, "manifests with no counts of their rows".to_owned());
+        return (
+            CannotBeShown,
+            "manifests with no counts of their rows".to_owned(),
+        );
     };
     let rows_in = |content| sum(added(content).map(|file| file.rows));
     // The files that a rollback brings may be under deletes that stay.
-    let gained = if delta.goes_back { 0 } else { rows_in(Content::Data) };
-    let most_lost =
-        delta.rows_removed.saturating_add(rows_in(Content::PositionDeletes)).saturating_sub(gained);
-    let is_enough =
-        |left: u64, of: u64| u128::from(left) * 1_000_000 >= u128::from(of) * u128::from(millionths);
-    let loses_little = before.least.checked_sub(most_lost).is_some_and(|left| is_enough(left, before.least));
+    let gained = if delta.goes_back {
+        0
+    } else {
+        rows_in(Content::Data)
+    };
+    let most_lost = delta
+        .rows_removed
+        .saturating_add(rows_in(Content::PositionDeletes))
+        .saturating_sub(gained);
+    let is_enough = |left: u64, of: u64| {
+        u128::from(left) * 1_000_000 >= u128::from(of) * u128::from(millionths)
+    };
+    let loses_little = before
+        .least
+        .checked_sub(most_lost)
+        .is_some_and(|left| is_enough(left, before.least));
     let outcome = if is_enough(after.least, before.most) || loses_little {
         Passed
     } else if is_enough(after.most, before.least) {

@@ -19,11 +19,11 @@ pub use self::expect::Range;
 pub use self::inspect::Inspection;
 pub use self::named::{NamedRule, NewRule, RuleDetails};
 pub use self::quality::{
-    Check, CheckOutcome, CheckResult, ColumnStats, Compaction, Content, Delta, Expectation, FileStats,
-    RowCount,
+    Check, CheckOutcome, CheckResult, ColumnStats, Compaction, Content, Delta, Expectation,
+    FileStats, RowCount,
 };
 pub use self::refs::main_move;
-pub use self::rule::{RuleSpec, Rule, RuleKind, RuleMode};
+pub use self::rule::{Rule, RuleKind, RuleMode, RuleSpec};
 pub use self::terms::RuleFields;
 use crate::protocol::table_state::TableState;
 use crate::protocol::updates::Updates;
@@ -75,9 +75,10 @@ pub fn judge(demand: &RuleSpec, act: Act<'_>) -> Verdict {
         (Act::WriteFiles, RuleSpec::Frozen) => "write its files",
         (Act::Create, RuleSpec::Frozen) => "create it",
         (Act::Rename, RuleSpec::Frozen) => "rename it",
-        (Act::BringIn, RuleSpec::Frozen | RuleSpec::ProtectedRef { .. } | RuleSpec::Expect { .. }) => {
-            "bring it here with whatever it holds"
-        }
+        (
+            Act::BringIn,
+            RuleSpec::Frozen | RuleSpec::ProtectedRef { .. } | RuleSpec::Expect { .. },
+        ) => "bring it here with whatever it holds",
 
         (Act::Commit(updates, table), RuleSpec::AppendOnly) => {
             return match refs::only_appends(updates, table) {
@@ -85,11 +86,15 @@ pub fn judge(demand: &RuleSpec, act: Act<'_>) -> Verdict {
                 other => other,
             };
         }
-        (Act::Commit(updates, table), RuleSpec::Expect { .. }) => return refs::by_files(updates, table),
+        (Act::Commit(updates, table), RuleSpec::Expect { .. }) => {
+            return refs::by_files(updates, table);
+        }
         (Act::Commit(updates, table), RuleSpec::ProtectedRef { name }) => {
             return refs::leaves(name, updates, table);
         }
-        (Act::Commit(updates, table), RuleSpec::StableSchema) => return schema::keeps_columns(updates, table),
+        (Act::Commit(updates, table), RuleSpec::StableSchema) => {
+            return schema::keeps_columns(updates, table);
+        }
         (Act::WriteFiles | Act::Create | Act::Rename | Act::BringIn, _) => return Verdict::Holds,
     };
     Verdict::Broken(what.to_owned())
@@ -100,7 +105,9 @@ fn advice(demand: &RuleSpec, act: Act<'_>) -> &'static str {
     match (act, demand) {
         (_, RuleSpec::Frozen) => "Write to a copy elsewhere",
         (Act::Commit(..), RuleSpec::AppendOnly) => "Append rows instead",
-        (Act::Commit(..), RuleSpec::ProtectedRef { .. }) => "Write to another branch and have that published",
+        (Act::Commit(..), RuleSpec::ProtectedRef { .. }) => {
+            "Write to another branch and have that published"
+        }
         (Act::Commit(..), RuleSpec::StableSchema) => "Add a column instead",
         (Act::Commit(..), RuleSpec::Expect { .. }) => "Mend the data or its statistics",
         (Act::BringIn, _) => "Create an empty table and write to a branch of it",

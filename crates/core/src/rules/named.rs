@@ -37,7 +37,12 @@ with_terms! {
 
 impl NamedRule {
     pub fn fields(&self) -> NewRule {
-        NewRule::new(self.terms(), self.on.clone(), self.except.clone(), self.mode)
+        NewRule::new(
+            self.terms(),
+            self.on.clone(),
+            self.except.clone(),
+            self.mode,
+        )
     }
 }
 

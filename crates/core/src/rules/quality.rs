@@ -22,9 +22,18 @@ pub struct ColumnRef {
 #[serde(rename_all = "kebab-case")]
 pub enum Expectation {
     NotNull(ColumnRef),
-    Between { column: ColumnRef, min: Option<String>, max: Option<String> },
-    RowsAdded { min: Option<u64>, max: Option<u64> },
-    RowsKept { millionths: u32 },
+    Between {
+        column: ColumnRef,
+        min: Option<String>,
+        max: Option<String>,
+    },
+    RowsAdded {
+        min: Option<u64>,
+        max: Option<u64>,
+    },
+    RowsKept {
+        millionths: u32,
+    },
 }
 
 impl Expectation {
@@ -38,11 +47,19 @@ impl Expectation {
     }
 
     pub fn column(&self) -> Option<&ColumnRef> {
-        if let Self::NotNull(column) | Self::Between { column, .. } = self { Some(column) } else { None }
+        if let Self::NotNull(column) | Self::Between { column, .. } = self {
+            Some(column)
+        } else {
+            None
+        }
     }
 
     pub fn column_mut(&mut self) -> Option<&mut ColumnRef> {
-        if let Self::NotNull(column) | Self::Between { column, .. } = self { Some(column) } else { None }
+        if let Self::NotNull(column) | Self::Between { column, .. } = self {
+            Some(column)
+        } else {
+            None
+        }
     }
 }
 
@@ -50,7 +67,9 @@ impl Expectation {
 impl std::fmt::Display for Expectation {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         fn range<T: ToString>(min: Option<&T>, max: Option<&T>) -> String {
-            [min, max].map(|end| end.map(T::to_string).unwrap_or_default()).join("..")
+            [min, max]
+                .map(|end| end.map(T::to_string).unwrap_or_default())
+                .join("..")
         }
         let terms = match self {
             Self::NotNull(column) => column.name.clone(),
@@ -91,7 +110,11 @@ pub struct FileStats {
 impl FileStats {
     /// Those of the column with this field id. They are empty if the manifest has none.
     pub fn column(&self, id: i64) -> ColumnStats {
-        self.columns.iter().find(|stats| stats.id == id).cloned().unwrap_or_default()
+        self.columns
+            .iter()
+            .find(|stats| stats.id == id)
+            .cloned()
+            .unwrap_or_default()
     }
 }
 
@@ -106,7 +129,11 @@ pub struct RowCount {
 impl std::fmt::Display for RowCount {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { least, most } = self;
-        if least == most { write!(f, "{most}") } else { write!(f, "{least}..{most}") }
+        if least == most {
+            write!(f, "{most}")
+        } else {
+            write!(f, "{least}..{most}")
+        }
     }
 }
 

@@ -14,7 +14,10 @@ fn may_mean(written: &str, name: &str) -> bool {
 }
 
 fn head_before(name: &str, updates: &Updates<'_>, table: Option<&TableState>) -> Head {
-    table.map_or_else(|| updates.asserted_head(name), |table| table.head(name).into())
+    table.map_or_else(
+        || updates.asserted_head(name),
+        |table| table.head(name).into(),
+    )
 }
 
 /// Where a commit finds `main` and where it leaves it, unless those are sure to be the same.
@@ -39,13 +42,19 @@ pub fn by_files(updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
     if let Some(what) = disguise(updates) {
         return Verdict::Broken(what);
     }
-    let is_added =
-        |to: i64| updates.steps.iter().any(|step| matches!(step, Step::AddSnapshot { id, .. } if *id == to));
+    let is_added = |to: i64| {
+        updates
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::AddSnapshot { id, .. } if *id == to))
+    };
     match main_move(updates, table) {
         None => Verdict::Holds,
         Some((Head::Unknown, _)) => Verdict::NeedsTable,
         // No requirement stops another commit from giving that id to another snapshot meanwhile.
-        Some((_, Some(to))) if table.is_none() && !updates.creates && !is_added(to) => Verdict::NeedsTable,
+        Some((_, Some(to))) if table.is_none() && !updates.creates && !is_added(to) => {
+            Verdict::NeedsTable
+        }
         Some(_) => Verdict::NeedsFiles,
     }
 }
@@ -55,12 +64,18 @@ fn disguise(updates: &Updates<'_>) -> Option<String> {
     let mut removed = HashSet::<i64>::default();
     for step in &updates.steps {
         match step {
-            Step::SetRef { name, .. } | Step::RemoveRef(name) if name != MAIN && may_mean(name, MAIN) => {
-                return Some(format!("change the ref {name:?}, which some catalogs take for main"));
+            Step::SetRef { name, .. } | Step::RemoveRef(name)
+                if name != MAIN && may_mean(name, MAIN) =>
+            {
+                return Some(format!(
+                    "change the ref {name:?}, which some catalogs take for main"
+                ));
             }
             Step::RemoveSnapshots(ids) => removed.extend(ids),
             Step::AddSnapshot { id, .. } if removed.contains(id) => {
-                return Some(format!("remove the snapshot {id} and add another with its id"));
+                return Some(format!(
+                    "remove the snapshot {id} and add another with its id"
+                ));
             }
             _ => {}
         }
@@ -83,20 +98,23 @@ fn spares(name: &str, head: Head, removed: &[i64]) -> Verdict {
 pub fn leaves(name: &str, updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
     let head = head_before(name, updates, table);
     let judge = |step: &Step<'_>| match step {
-        Step::SetRef { name: written, to, is_tag, max_age_ms } if may_mean(written, name) => {
-            match (head, table) {
-                (Head::Absent, _) => Verdict::Broken(format!("create {written}")),
-                (Head::At(at), _) if at != *to || written != name => {
-                    Verdict::Broken(format!("move {written}"))
-                }
-                (_, None) => Verdict::NeedsTable,
-                (_, Some(table)) => match table.refs.get(name).filter(|old| old.is_tag() == *is_tag) {
-                    Some(old) if old.max_ref_age_ms == *max_age_ms => Verdict::Holds,
-                    Some(_) => Verdict::Broken(format!("change when {name} expires")),
-                    None => Verdict::Broken(format!("replace {name}")),
-                },
+        Step::SetRef {
+            name: written,
+            to,
+            is_tag,
+            max_age_ms,
+        } if may_mean(written, name) => match (head, table) {
+            (Head::Absent, _) => Verdict::Broken(format!("create {written}")),
+            (Head::At(at), _) if at != *to || written != name => {
+                Verdict::Broken(format!("move {written}"))
             }
-        }
+            (_, None) => Verdict::NeedsTable,
+            (_, Some(table)) => match table.refs.get(name).filter(|old| old.is_tag() == *is_tag) {
+                Some(old) if old.max_ref_age_ms == *max_age_ms => Verdict::Holds,
+                Some(_) => Verdict::Broken(format!("change when {name} expires")),
+                None => Verdict::Broken(format!("replace {name}")),
+            },
+        },
         Step::RemoveRef(written) if may_mean(written, name) => match head {
             Head::Unknown => Verdict::NeedsTable,
             Head::Absent => Verdict::Holds,
@@ -105,21 +123,38 @@ pub fn leaves(name: &str, updates: &Updates<'_>, table: Option<&TableState>) -> 
         Step::RemoveSnapshots(removed) => spares(name, head, removed),
         _ => Verdict::Holds,
     };
-    updates.steps.iter().map(judge).find(|verdict| *verdict != Verdict::Holds).unwrap_or(Verdict::Holds)
+    updates
+        .steps
+        .iter()
+        .map(judge)
+        .find(|verdict| *verdict != Verdict::Holds)
+        .unwrap_or(Verdict::Holds)
 }
 
 /// Whether a commit moves `main` only forward, over `append` and `replace` snapshots.
 pub fn only_appends(updates: &Updates<'_>, table: Option<&TableState>) -> Verdict {
     let mut head = head_before(MAIN, updates, table);
-    let mut snapshots = Lineage { table, is_new: updates.creates, changed: HashMap::default() };
+    let mut snapshots = Lineage {
+        table,
+        is_new: updates.creates,
+        changed: HashMap::default(),
+    };
     for step in &updates.steps {
         let verdict = match step {
-            Step::AddSnapshot { id, parent, operation } => snapshots.add(*id, (*parent, operation)),
+            Step::AddSnapshot {
+                id,
+                parent,
+                operation,
+            } => snapshots.add(*id, (*parent, operation)),
             Step::RemoveSnapshots(removed) => {
-                snapshots.changed.extend(removed.iter().map(|id| (*id, None)));
+                snapshots
+                    .changed
+                    .extend(removed.iter().map(|id| (*id, None)));
                 spares(MAIN, head, removed)
             }
-            Step::SetRef { name, to, is_tag, .. } if may_mean(name, MAIN) => {
+            Step::SetRef {
+                name, to, is_tag, ..
+            } if may_mean(name, MAIN) => {
                 let from = std::mem::replace(&mut head, Head::At(*to));
                 if *is_tag || name != MAIN {
                     Verdict::Broken(format!(
@@ -158,7 +193,12 @@ struct Lineage<'a> {
 
 impl<'a> Lineage<'a> {
     fn get(&self, id: i64) -> Option<Link<'a>> {
-        let stored = || self.table?.snapshots.get(&id).map(|link| (link.parent, link.operation.as_str()));
+        let stored = || {
+            self.table?
+                .snapshots
+                .get(&id)
+                .map(|link| (link.parent, link.operation.as_str()))
+        };
         self.changed.get(&id).copied().unwrap_or_else(stored)
     }
 
@@ -174,17 +214,21 @@ impl<'a> Lineage<'a> {
         if from == Head::Unknown {
             return Verdict::NeedsTable;
         }
-        let (mut at, mut harm) = (Some(to), None);
+        let mut at = Some(to);
+        let mut harm = None;
         // A writer can make a circle of parents.
         for _ in 0..=self.changed.len() + self.table.map_or(0, |table| table.snapshots.len()) {
             if from == at.into() {
                 return harm.map_or(Verdict::Holds, |operation: &str| {
-                    Verdict::Broken(format!("move main over a snapshot whose operation is {operation:?}"))
+                    Verdict::Broken(format!(
+                        "move main over a snapshot whose operation is {operation:?}"
+                    ))
                 });
             }
             match at.map(|id| self.get(id)) {
                 Some(Some((parent, operation))) => {
-                    harm = harm.or(Some(operation).filter(|one| !["append", "replace"].contains(one)));
+                    harm =
+                        harm.or(Some(operation).filter(|one| !["append", "replace"].contains(one)));
                     at = parent;
                 }
                 Some(None) if self.table.is_none() && !self.is_new => return Verdict::NeedsTable,

@@ -41,11 +41,19 @@ impl RuleSpec {
     }
 
     pub fn expectation(&self) -> Option<&Expectation> {
-        if let Self::Expect { that } = self { Some(that) } else { None }
+        if let Self::Expect { that } = self {
+            Some(that)
+        } else {
+            None
+        }
     }
 
     pub fn ref_name(&self) -> Option<&str> {
-        if let Self::ProtectedRef { name } = self { Some(name) } else { None }
+        if let Self::ProtectedRef { name } = self {
+            Some(name)
+        } else {
+            None
+        }
     }
 }
 
@@ -53,7 +61,8 @@ impl RuleSpec {
 impl std::fmt::Display for RuleSpec {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}", self.kind())?;
-        self.expectation().map_or(Ok(()), |that| write!(f, " {that}"))?;
+        self.expectation()
+            .map_or(Ok(()), |that| write!(f, " {that}"))?;
         self.ref_name().map_or(Ok(()), |name| write!(f, " {name}"))
     }
 }
@@ -76,7 +85,14 @@ pub struct Rule {
 impl Rule {
     /// A name is a rule's identity within its workspace.
     pub fn id_of(workspace: ObjectId, name: &Name) -> ObjectId {
-        ObjectId(Digest::of(&[b"rule", workspace.0.as_bytes(), name.key().as_str().as_bytes()]).as_uuid())
+        ObjectId(
+            Digest::of(&[
+                b"rule",
+                workspace.0.as_bytes(),
+                name.key().as_str().as_bytes(),
+            ])
+            .as_uuid(),
+        )
     }
 
     /// The field id of its column, if it is on a table and follows one there.
@@ -87,7 +103,11 @@ impl Rule {
 
     /// Whether it has a column, and has yet to learn that one's field id in the object that it is on.
     pub fn is_unbound(&self) -> bool {
-        self.demand.expectation().and_then(Expectation::column).is_some() && self.field_id().is_none()
+        self.demand
+            .expectation()
+            .and_then(Expectation::column)
+            .is_some()
+            && self.field_id().is_none()
     }
 
     /// The same rule, following this column of its table.
@@ -97,7 +117,10 @@ impl Rule {
         if let RuleSpec::Expect { that } = &mut rule.demand
             && let Some(column) = that.column_mut()
         {
-            *column = ColumnRef { name: name.to_owned(), bound: Some((self.on, id)) };
+            *column = ColumnRef {
+                name: name.to_owned(),
+                bound: Some((self.on, id)),
+            };
         }
         rule
     }

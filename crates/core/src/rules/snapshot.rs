@@ -13,7 +13,9 @@ impl IndexSnapshot {
     }
 
     pub fn rules(&self, workspace: ObjectId) -> impl Iterator<Item = &Arc<Rule>> {
-        self.rules.values().filter(move |rule| rule.workspace == workspace)
+        self.rules
+            .values()
+            .filter(move |rule| rule.workspace == workspace)
     }
 
     /// Every workspace's.
@@ -26,24 +28,34 @@ impl IndexSnapshot {
     }
 
     /// Those on a table or container and above it, the highest first. No rule reaches any other object.
-    pub fn rules_reaching<'a>(&'a self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Rule>> + use<'a> {
+    pub fn rules_reaching<'a>(
+        &'a self,
+        object: Object<'_>,
+    ) -> impl Iterator<Item = &'a Arc<Rule>> + use<'a> {
         let is_reached = !self.rules.is_empty()
             && match object {
                 Object::Container(_) => true,
                 Object::Dataset(dataset) => dataset.kind == Kind::Table,
                 Object::Resource(_) => false,
             };
-        is_reached.then(|| object.ancestry()).into_iter().flatten().flat_map(|id| self.rules_on(id))
+        is_reached
+            .then(|| object.ancestry())
+            .into_iter()
+            .flatten()
+            .flat_map(|id| self.rules_on(id))
     }
 
     /// The vacancies that can be forgotten. Rules guard a renamed table's old name for as long as they reach that table.
     pub fn spent_vacancies(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
         let is_guarded = |vacancy: &ReleasedName| {
-            let table = self.dataset(vacancy.dataset).filter(|table| table.lifecycle.is_live());
+            let table = self
+                .dataset(vacancy.dataset)
+                .filter(|table| table.lifecycle.is_live());
             self.container(vacancy.slot.schema).is_some()
                 && table.is_some_and(|table| self.rules_reaching(table.into()).next().is_some())
         };
-        self.vacancies().filter(move |vacancy| vacancy.has_lapsed() && !is_guarded(vacancy))
+        self.vacancies()
+            .filter(move |vacancy| vacancy.has_lapsed() && !is_guarded(vacancy))
     }
 
     pub(crate) fn add_rule(&mut self, rule: Arc<Rule>) {
@@ -55,8 +67,15 @@ impl IndexSnapshot {
     }
 
     pub(crate) fn remove_rule(&mut self, id: ObjectId) {
-        let Some(old) = self.rules.remove(&id) else { return };
-        let left: Arc<[_]> = self.rules_on(old.on).iter().filter(|rule| rule.id != id).cloned().collect();
+        let Some(old) = self.rules.remove(&id) else {
+            return;
+        };
+        let left: Arc<[_]> = self
+            .rules_on(old.on)
+            .iter()
+            .filter(|rule| rule.id != id)
+            .cloned()
+            .collect();
         if left.is_empty() {
             self.rules_by_object.remove(&old.on);
         } else {

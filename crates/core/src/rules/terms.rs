@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::quality::{Check, ColumnRef, Expectation};
-use super::rule::{RuleSpec, RuleKind};
+use super::rule::{RuleKind, RuleSpec};
 use crate::catalog::Name;
 use crate::error::{Error, Result};
 use crate::ledger::MAIN;
@@ -87,10 +87,18 @@ impl RuleFields {
             RuleKind::StableSchema => (RuleSpec::StableSchema, &[]),
             RuleKind::ProtectedRef => {
                 let name = Name::new(self.r#ref.as_deref().unwrap_or(MAIN));
-                let name = name.map_err(|error| Error::bad_request(format!("Cannot read `ref`: {error}")))?;
-                (RuleSpec::ProtectedRef { name: name.to_string() }, &["ref"])
+                let name = name
+                    .map_err(|error| Error::bad_request(format!("Cannot read `ref`: {error}")))?;
+                (
+                    RuleSpec::ProtectedRef {
+                        name: name.to_string(),
+                    },
+                    &["ref"],
+                )
             }
-            RuleKind::Expect => self.expectation().map(|(that, takes)| (RuleSpec::Expect { that }, takes))?,
+            RuleKind::Expect => self
+                .expectation()
+                .map(|(that, takes)| (RuleSpec::Expect { that }, takes))?,
         };
         let given = [
             ("ref", self.r#ref.is_some()),
@@ -100,7 +108,10 @@ impl RuleFields {
             ("max", self.max.is_some()),
             ("share", self.share.is_some()),
         ];
-        if let Some((name, _)) = given.iter().find(|(name, is_given)| *is_given && !takes.contains(name)) {
+        if let Some((name, _)) = given
+            .iter()
+            .find(|(name, is_given)| *is_given && !takes.contains(name))
+        {
             let check = demand
                 .expectation()
                 .map(|that| format!(" with the check {}", that.check()))
@@ -122,32 +133,47 @@ impl RuleFields {
         let column = || {
             let name = text("column", self.column.clone().map(Value::from).as_ref())?
                 .filter(|name| !name.is_empty());
-            Ok::<_, Error>(ColumnRef { name: name.ok_or_else(|| needs("a `column`"))?, bound: None })
+            Ok::<_, Error>(ColumnRef {
+                name: name.ok_or_else(|| needs("a `column`"))?,
+                bound: None,
+            })
         };
-        let (min, max) = (text("min", self.min.as_ref())?, text("max", self.max.as_ref())?);
+        let min = text("min", self.min.as_ref())?;
+        let max = text("max", self.max.as_ref())?;
         Ok(match check {
             Check::NotNull => (Expectation::NotNull(column()?), &["check", "column"]),
             Check::Between | Check::RowsAdded if min.is_none() && max.is_none() => {
                 return Err(needs("`min` or `max`"));
             }
-            Check::Between => {
-                (Expectation::Between { column: column()?, min, max }, &["check", "column", "min", "max"])
-            }
+            Check::Between => (
+                Expectation::Between {
+                    column: column()?,
+                    min,
+                    max,
+                },
+                &["check", "column", "min", "max"],
+            ),
             Check::RowsAdded => {
                 let count = |end: Option<String>| {
                     end.map(|text| {
-                        text.parse().map_err(|_| needs(&format!("a count of rows, and not {text:?}")))
+                        text.parse()
+                            .map_err(|_| needs(&format!("a count of rows, and not {text:?}")))
                     })
                     .transpose()
                 };
-                let (min, max) = (count(min)?, count(max)?);
+                let min = count(min)?;
+                let max = count(max)?;
                 if min.zip(max).is_some_and(|(min, max)| min > max) {
                     return Err(Error::bad_request("`min` is above `max`"));
                 }
-                (Expectation::RowsAdded { min, max }, &["check", "min", "max"])
+                (
+                    Expectation::RowsAdded { min, max },
+                    &["check", "min", "max"],
+                )
             }
             Check::RowsKept => {
-                let share = text("share", self.share.as_ref())?.and_then(|text| text.parse::<f64>().ok());
+                let share =
+                    text("share", self.share.as_ref())?.and_then(|text| text.parse::<f64>().ok());
                 let share = share
                     .filter(|share| (0.0..=1.0).contains(share))
                     .ok_or_else(|| needs("a `share` from 0 to 1"))?;
@@ -156,7 +182,12 @@ impl RuleFields {
                     clippy::cast_sign_loss,
                     reason = "it is from 0 to a million"
                 )]
-                (Expectation::RowsKept { millionths: (share * 1e6).round() as u32 }, &["check", "share"])
+                (
+                    Expectation::RowsKept {
+                        millionths: (share * 1e6).round() as u32,
+                    },
+                    &["check", "share"],
+                )
             }
         })
     }
@@ -176,8 +207,8 @@ impl From<&RuleSpec> for RuleFields {
             }
             _ => ([None, None], None),
         };
-        let (check, column) =
-            (that.map(Expectation::check), that.and_then(|that| Some(that.column()?.name.clone())));
+        let check = that.map(Expectation::check);
+        let column = that.and_then(|that| Some(that.column()?.name.clone()));
         Self {
             kind: demand.kind(),
             r#ref: demand.ref_name().map(str::to_owned),

@@ -36,20 +36,31 @@ fn scaled(text: &str, scale: usize) -> Option<i128> {
         return None;
     }
     let fraction = fraction.trim_end_matches('0');
-    let whole =
-        if whole.ends_with(|c: char| c.is_ascii_digit()) { whole.to_owned() } else { format!("{whole}0") };
+    let whole = if whole.ends_with(|c: char| c.is_ascii_digit()) {
+        whole.to_owned()
+    } else {
+        format!("{whole}0")
+    };
     let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
     let shift = i32::from(exponent.parse::<i16>().ok()?) + i32::try_from(scale).ok()?
         - i32::try_from(fraction.len()).ok()?;
     let power = 10i128.checked_pow(shift.unsigned_abs())?;
-    if shift >= 0 { digits.checked_mul(power) } else { (digits % power == 0).then(|| digits / power) }
+    if shift >= 0 {
+        digits.checked_mul(power)
+    } else {
+        (digits % power == 0).then(|| digits / power)
+    }
 }
 
 /// With no zone, it is in UTC, which is how Iceberg counts a timestamp with none too.
 fn moment(text: &str) -> Option<NaiveDateTime> {
     let text = text.replacen(' ', "T", 1);
-    let zoned = DateTime::parse_from_rfc3339(&text).ok().map(|zoned| zoned.naive_utc());
-    zoned.or_else(|| text.parse().ok()).or_else(|| Some(text.parse::<NaiveDate>().ok()?.into()))
+    let zoned = DateTime::parse_from_rfc3339(&text)
+        .ok()
+        .map(|zoned| zoned.naive_utc());
+    zoned
+        .or_else(|| text.parse().ok())
+        .or_else(|| Some(text.parse::<NaiveDate>().ok()?.into()))
 }
 
 impl Ordered {
@@ -65,8 +76,14 @@ impl Ordered {
             "timestamp_ns" | "timestamptz_ns" => Self::Timestamp { nanos_a_unit: 1 },
             "string" => Self::Text,
             _ => {
-                let scale = kind.strip_prefix("decimal(")?.strip_suffix(')')?.split_once(',')?.1;
-                Self::Decimal { scale: scale.parse().ok().filter(|scale| *scale <= 38)? }
+                let scale = kind
+                    .strip_prefix("decimal(")?
+                    .strip_suffix(')')?
+                    .split_once(',')?
+                    .1;
+                Self::Decimal {
+                    scale: scale.parse().ok().filter(|scale| *scale <= 38)?,
+                }
             }
         })
     }
@@ -81,17 +98,25 @@ impl Ordered {
                     .filter(|real| !real.is_nan())
                     .map(|real| Scalar::Real(real.into()));
             }
-            Self::Double => return text.parse::<f64>().ok().filter(|real| !real.is_nan()).map(Scalar::Real),
+            Self::Double => {
+                return text
+                    .parse::<f64>()
+                    .ok()
+                    .filter(|real| !real.is_nan())
+                    .map(Scalar::Real);
+            }
             Self::Integer => scaled(text, 0)?,
             Self::Decimal { scale } => scaled(text, scale)?,
-            Self::Date => {
-                (text.parse::<NaiveDate>().ok()? - DateTime::UNIX_EPOCH.date_naive()).num_days().into()
-            }
-            Self::Time => (text.parse::<NaiveTime>().ok()? - NaiveTime::MIN).num_microseconds()?.into(),
+            Self::Date => (text.parse::<NaiveDate>().ok()? - DateTime::UNIX_EPOCH.date_naive())
+                .num_days()
+                .into(),
+            Self::Time => (text.parse::<NaiveTime>().ok()? - NaiveTime::MIN)
+                .num_microseconds()?
+                .into(),
             Self::Timestamp { nanos_a_unit } => {
                 let at = moment(text)?.and_utc();
-                let nanos =
-                    i128::from(at.timestamp()) * NANOS_A_SECOND + i128::from(at.timestamp_subsec_nanos());
+                let nanos = i128::from(at.timestamp()) * NANOS_A_SECOND
+                    + i128::from(at.timestamp_subsec_nanos());
                 nanos.div_euclid(nanos_a_unit)
             }
         };
@@ -100,22 +125,24 @@ impl Ordered {
 
     /// A file from before its column was widened has the narrower form.
     pub fn decode(self, bound: &[u8]) -> Option<Scalar> {
-        let (short, long) = (<[u8; 4]>::try_from(bound).ok(), <[u8; 8]>::try_from(bound).ok());
-        let (int, long_int) =
-            (short.map(i32::from_le_bytes).map(i128::from), long.map(i64::from_le_bytes).map(i128::from));
+        let short = <[u8; 4]>::try_from(bound).ok();
+        let long = <[u8; 8]>::try_from(bound).ok();
+        let int = short.map(i32::from_le_bytes).map(i128::from);
+        let long_int = long.map(i64::from_le_bytes).map(i128::from);
         match self {
             Self::Text => Some(Scalar::Text(bound.to_vec())),
             Self::Float | Self::Double => {
-                let real =
-                    short.map(|bytes| f32::from_le_bytes(bytes).into()).or(long.map(f64::from_le_bytes));
+                let real = short
+                    .map(|bytes| f32::from_le_bytes(bytes).into())
+                    .or(long.map(f64::from_le_bytes));
                 real.filter(|real| !real.is_nan()).map(Scalar::Real)
             }
             Self::Integer => int.or(long_int).map(Scalar::Whole),
             Self::Date => int.map(Scalar::Whole),
             Self::Time => long_int.map(Scalar::Whole),
-            Self::Timestamp { nanos_a_unit } => {
-                long_int.or(int.map(|days| days * 86_400 * NANOS_A_SECOND / nanos_a_unit)).map(Scalar::Whole)
-            }
+            Self::Timestamp { nanos_a_unit } => long_int
+                .or(int.map(|days| days * 86_400 * NANOS_A_SECOND / nanos_a_unit))
+                .map(Scalar::Whole),
             Self::Decimal { .. } => {
                 let mut bytes = [if bound.first()? & 0x80 == 0 { 0 } else { 0xff }; 16];
                 bytes[16usize.checked_sub(bound.len())?..].copy_from_slice(bound);
@@ -127,7 +154,13 @@ impl Ordered {
     pub fn show(self, value: &Scalar) -> String {
         let whole = match value {
             Scalar::Text(text) => {
-                return format!("{:?}", String::from_utf8_lossy(text).chars().take(60).collect::<String>());
+                return format!(
+                    "{:?}",
+                    String::from_utf8_lossy(text)
+                        .chars()
+                        .take(60)
+                        .collect::<String>()
+                );
             }
             #[expect(clippy::cast_possible_truncation, reason = "it was a float")]
             Scalar::Real(real) if matches!(self, Self::Float) => return (*real as f32).to_string(),
@@ -136,17 +169,23 @@ impl Ordered {
         };
         let at = |nanos_a_unit: i128| {
             let nanos = whole.checked_mul(nanos_a_unit)?;
-            let (seconds, rest) = (nanos.div_euclid(NANOS_A_SECOND), nanos.rem_euclid(NANOS_A_SECOND));
+            let seconds = nanos.div_euclid(NANOS_A_SECOND);
+            let rest = nanos.rem_euclid(NANOS_A_SECOND);
             DateTime::from_timestamp(seconds.try_into().ok()?, rest.try_into().ok()?)
         };
         let shown = match self {
             Self::Date => at(86_400 * NANOS_A_SECOND).map(|at| at.date_naive().to_string()),
             Self::Time => at(1000).map(|at| at.time().to_string()),
-            Self::Timestamp { nanos_a_unit } => at(nanos_a_unit).map(|at| at.naive_utc().to_string()),
+            Self::Timestamp { nanos_a_unit } => {
+                at(nanos_a_unit).map(|at| at.naive_utc().to_string())
+            }
             Self::Decimal { scale: scale @ 1.. } => {
                 let digits = format!("{:0>width$}", whole.unsigned_abs(), width = scale + 1);
                 let (units, fraction) = digits.split_at(digits.len() - scale);
-                Some(format!("{}{units}.{fraction}", if whole < 0 { "-" } else { "" }))
+                Some(format!(
+                    "{}{units}.{fraction}",
+                    if whole < 0 { "-" } else { "" }
+                ))
             }
             _ => None,
         };
@@ -171,8 +210,18 @@ mod tests {
             ("float", "0.1", &0.1f32.to_le_bytes(), "0.1"),
             ("date", "1969-12-31", &(-1i32).to_le_bytes(), "1969-12-31"),
             ("time", "00:00:01", &1_000_000i64.to_le_bytes(), "00:00:01"),
-            ("timestamp", "1970-01-02", &1i32.to_le_bytes(), "1970-01-02 00:00:00"),
-            ("timestamptz", "1970-01-01 01:00:01+01:00", &1_000_000i64.to_le_bytes(), "1970-01-01 00:00:01"),
+            (
+                "timestamp",
+                "1970-01-02",
+                &1i32.to_le_bytes(),
+                "1970-01-02 00:00:00",
+            ),
+            (
+                "timestamptz",
+                "1970-01-01 01:00:01+01:00",
+                &1_000_000i64.to_le_bytes(),
+                "1970-01-01 00:00:01",
+            ),
             (
                 "timestamp_ns",
                 "1970-01-01T00:00:00.000000007",
@@ -183,7 +232,10 @@ mod tests {
         ] {
             let ordered = Ordered::of(kind).unwrap();
             let value = ordered.decode(bound).unwrap();
-            assert_eq!((ordered.parse(text), ordered.show(&value)), (Some(value), shown.to_owned()));
+            assert_eq!(
+                (ordered.parse(text), ordered.show(&value)),
+                (Some(value), shown.to_owned())
+            );
         }
         for (kind, text) in [
             ("int", "1.5"),
