@@ -75,22 +75,37 @@ pub enum ErrorKind {
 
 impl ErrorKind {
     pub fn with(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into(), cause: None }
+        Error {
+            kind: self,
+            message: message.into(),
+            cause: None,
+        }
     }
 }
 
 impl Error {
     /// Records what went wrong underneath, and whose fault that is. The cause is logged, so it must hold no secret.
     #[must_use]
-    pub fn caused_by(mut self, blame: Blame, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
-        self.cause = Some(Arc::new(Cause { blame, error: cause.into() }));
+    pub fn caused_by(
+        mut self,
+        blame: Blame,
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        self.cause = Some(Arc::new(Cause {
+            blame,
+            error: cause.into(),
+        }));
         self
     }
 
     /// The same failure in other words. It keeps its cause.
     #[must_use]
     pub fn reworded(self, kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), cause: self.cause }
+        Self {
+            kind,
+            message: message.into(),
+            cause: self.cause,
+        }
     }
 
     /// Whose fault it is. Without a cause, its kind says.
@@ -98,8 +113,12 @@ impl Error {
         match (&self.cause, &self.kind) {
             (Some(cause), _) => cause.blame,
             (None, ErrorKind::OutOfSpace) => Blame::Index,
-            (None, ErrorKind::Relayed { status: 500.., .. } | ErrorKind::StateUnknown) => Blame::Upstream,
-            (None, ErrorKind::Internal | ErrorKind::Unavailable | ErrorKind::Overloaded) => Blame::Gateway,
+            (None, ErrorKind::Relayed { status: 500.., .. } | ErrorKind::StateUnknown) => {
+                Blame::Upstream
+            }
+            (None, ErrorKind::Internal | ErrorKind::Unavailable | ErrorKind::Overloaded) => {
+                Blame::Gateway
+            }
             (None, _) => Blame::Caller,
         }
     }
@@ -123,7 +142,10 @@ impl Error {
 
     /// Whether it says that no namespace, table or view has the name that was asked for.
     pub fn is_missing_name(&self) -> bool {
-        matches!(self.kind, ErrorKind::NoSuchNamespace | ErrorKind::NoSuchTable | ErrorKind::NoSuchView)
+        matches!(
+            self.kind,
+            ErrorKind::NoSuchNamespace | ErrorKind::NoSuchTable | ErrorKind::NoSuchView
+        )
     }
 
     pub fn read_only() -> Self {

@@ -3,17 +3,22 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
-use utoipa::ToSchema;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 /// A moment on the wall clock, in milliseconds since 1970. Replicas compare these, so their clocks must agree.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Millis(pub i64);
 
 impl Millis {
     pub fn now() -> Self {
-        Self(0) + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+        Self(0)
+            + SystemTime::now()
+                .duration_since(UNIX_EPOCH)
+                .unwrap_or_default()
     }
 
     pub fn from_seconds(seconds: i64) -> Self {
@@ -54,7 +59,8 @@ impl Sub<Duration> for Millis {
 impl fmt::Display for Millis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const END_OF_YEAR_9999: Millis = Millis(253_402_300_799_999);
-        humantime::format_rfc3339_millis(UNIX_EPOCH + (*self).min(END_OF_YEAR_9999).since(Self(0))).fmt(f)
+        humantime::format_rfc3339_millis(UNIX_EPOCH + (*self).min(END_OF_YEAR_9999).since(Self(0)))
+            .fmt(f)
     }
 }
 
@@ -99,6 +105,8 @@ impl std::str::FromStr for Time {
         }
         let at = humantime::parse_rfc3339_weak(text)
             .map_err(|_| format!("`{text}` is not a time, such as 2026-01-31T08:00:00Z"))?;
-        Ok(Self(Millis(0) + at.duration_since(std::time::UNIX_EPOCH).unwrap_or_default()))
+        Ok(Self(
+            Millis(0) + at.duration_since(std::time::UNIX_EPOCH).unwrap_or_default(),
+        ))
     }
 }

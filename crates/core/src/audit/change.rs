@@ -12,7 +12,7 @@ use crate::grants::Grant;
 use crate::principals::{ClientSecret, Principal};
 use crate::rules::{Rule, RuleMode};
 use crate::shares::Share;
-use crate::snapshot::{RecordWrite, IndexSnapshot};
+use crate::snapshot::{IndexSnapshot, RecordWrite};
 use crate::tags::Tag;
 use crate::time::Millis;
 
@@ -56,11 +56,21 @@ fn clipped(text: impl Display) -> String {
 
 impl Verb {
     pub fn alone(self) -> AuditChange {
-        AuditChange { what: self, principal: None, privilege: None, rule: None, old: None, new: None }
+        AuditChange {
+            what: self,
+            principal: None,
+            privilege: None,
+            rule: None,
+            old: None,
+            new: None,
+        }
     }
 
     pub fn of(self, principal: impl Display) -> AuditChange {
-        AuditChange { principal: Some(clipped(principal)), ..self.alone() }
+        AuditChange {
+            principal: Some(clipped(principal)),
+            ..self.alone()
+        }
     }
 }
 
@@ -69,36 +79,53 @@ impl AuditChange {
     #[must_use]
     pub fn with_names_that(self, may_show: impl Fn(&String) -> bool) -> Self {
         match self.what {
-            Verb::Create | Verb::Rename | Verb::Drop | Verb::Undrop | Verb::Delete => {
-                Self { old: self.old.filter(&may_show), new: self.new.filter(&may_show), ..self }
-            }
+            Verb::Create | Verb::Rename | Verb::Drop | Verb::Undrop | Verb::Delete => Self {
+                old: self.old.filter(&may_show),
+                new: self.new.filter(&may_show),
+                ..self
+            },
             _ => self,
         }
     }
 
     #[must_use]
     pub fn privilege(self, privilege: impl Display) -> Self {
-        Self { privilege: Some(clipped(privilege)), ..self }
+        Self {
+            privilege: Some(clipped(privilege)),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn until(self, end: Option<Millis>) -> Self {
-        Self { new: end.map(|end| format!("until {end}")), ..self }
+        Self {
+            new: end.map(|end| format!("until {end}")),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn rule(self, name: impl Display) -> Self {
-        Self { rule: Some(clipped(name)), ..self }
+        Self {
+            rule: Some(clipped(name)),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn was(self, old: impl Display) -> Self {
-        Self { old: Some(clipped(old)), ..self }
+        Self {
+            old: Some(clipped(old)),
+            ..self
+        }
     }
 
     #[must_use]
     pub fn to(self, new: impl Display) -> Self {
-        Self { new: Some(clipped(new)), ..self }
+        Self {
+            new: Some(clipped(new)),
+            ..self
+        }
     }
 }
 
@@ -106,9 +133,19 @@ impl AuditChange {
 impl Display for AuditChange {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let arrow = (self.old.is_some() && self.new.is_some()).then(|| "->".to_owned());
-        let words = [&self.privilege, &self.principal, &self.rule, &self.old, &arrow, &self.new];
+        let words = [
+            &self.privilege,
+            &self.principal,
+            &self.rule,
+            &self.old,
+            &arrow,
+            &self.new,
+        ];
         write!(f, "{}", self.what)?;
-        words.into_iter().flatten().try_for_each(|word| write!(f, " {word}"))
+        words
+            .into_iter()
+            .flatten()
+            .try_for_each(|word| write!(f, " {word}"))
     }
 }
 
@@ -132,13 +169,27 @@ impl IndexSnapshot {
         for change in changes {
             after.apply(change.clone());
         }
-        let versions = Versions { before: self, after: &after };
-        changes.iter().filter_map(|change| versions.of(change)).flatten().collect()
+        let versions = Versions {
+            before: self,
+            after: &after,
+        };
+        changes
+            .iter()
+            .filter_map(|change| versions.of(change))
+            .flatten()
+            .collect()
     }
 }
 
-fn about(object: Object<'_>, alterations: impl IntoIterator<Item = AuditChange>) -> Vec<AuditedObjectChange> {
-    let altered = |alteration| AuditedObjectChange { workspace: object.workspace(), subject: object.into(), alteration };
+fn about(
+    object: Object<'_>,
+    alterations: impl IntoIterator<Item = AuditChange>,
+) -> Vec<AuditedObjectChange> {
+    let altered = |alteration| AuditedObjectChange {
+        workspace: object.workspace(),
+        subject: object.into(),
+        alteration,
+    };
     alterations.into_iter().map(altered).collect()
 }
 
@@ -151,7 +202,10 @@ fn full_name(snapshot: &IndexSnapshot, object: Object<'_>) -> String {
 
 /// Such as `pii=true on email`.
 fn placed(tag: &Tag) -> String {
-    tag.column.as_ref().map_or_else(|| tag.to_string(), |column| format!("{tag} on {}", column.name))
+    tag.column.as_ref().map_or_else(
+        || tag.to_string(),
+        |column| format!("{tag} on {}", column.name),
+    )
 }
 
 impl Versions<'_> {
@@ -160,32 +214,45 @@ impl Versions<'_> {
             RecordWrite::Container(new) => self.of_object(new.into()),
             RecordWrite::Dataset(new) => self.of_object(new.into()),
             RecordWrite::Resource(new) => self.of_object(new.into()),
-            RecordWrite::RemoveContainer(_, id) | RecordWrite::RemoveDataset(id) | RecordWrite::RemoveResource(_, id) => {
+            RecordWrite::RemoveContainer(_, id)
+            | RecordWrite::RemoveDataset(id)
+            | RecordWrite::RemoveResource(_, id) => {
                 let old = self.before.object(*id)?;
                 about(old, [Verb::Drop.alone().was(full_name(self.before, old))])
             }
             RecordWrite::Grant(grant) => self.of_grant(Verb::Grant, grant)?,
             RecordWrite::RemoveGrant(grant) => self.of_grant(Verb::Revoke, grant)?,
-            RecordWrite::Principal(new) => about(self.after.object(new.workspace)?, self.of_principal(new)),
-            RecordWrite::Succession(one) => {
-                about(self.after.object(one.successor)?, [Verb::Succeed.alone().was(one.predecessor.0)])
+            RecordWrite::Principal(new) => {
+                about(self.after.object(new.workspace)?, self.of_principal(new))
             }
+            RecordWrite::Succession(one) => about(
+                self.after.object(one.successor)?,
+                [Verb::Succeed.alone().was(one.predecessor.0)],
+            ),
             // A share that passes to a successor is neither offered nor accepted anew.
             RecordWrite::Share(share)
-                if self.before.share(share.id).is_some_and(|old| old.object != share.object) =>
+                if self
+                    .before
+                    .share(share.id)
+                    .is_some_and(|old| old.object != share.object) =>
             {
                 return None;
             }
-            RecordWrite::Share(share) if share.schema.is_some() => {
-                about(self.after.object(share.schema?)?, [Verb::Accept.alone().was(&share.provider_name)])
-            }
-            RecordWrite::Share(share) => {
-                about(self.after.object(share.object)?, [Verb::Offer.alone().to(&share.recipient_name)])
-            }
+            RecordWrite::Share(share) if share.schema.is_some() => about(
+                self.after.object(share.schema?)?,
+                [Verb::Accept.alone().was(&share.provider_name)],
+            ),
+            RecordWrite::Share(share) => about(
+                self.after.object(share.object)?,
+                [Verb::Offer.alone().to(&share.recipient_name)],
+            ),
             RecordWrite::Rule(new) => {
                 let old = self.before.rule(new.id);
                 let set = Verb::SetRule.alone().rule(&new.name).to(self.in_words(new));
-                let mut all = about(self.after.object(new.on)?, (old != Some(new)).then_some(set));
+                let mut all = about(
+                    self.after.object(new.on)?,
+                    (old != Some(new)).then_some(set),
+                );
                 all.extend(
                     old.filter(|old| old.on != new.on)
                         .and_then(|old| self.of_removed(old))
@@ -195,12 +262,20 @@ impl Versions<'_> {
                 all
             }
             RecordWrite::RemoveRule(id) => self.of_removed(self.before.rule(*id)?)?,
-            RecordWrite::Webhook(new) if self.before.webhook(new.id).is_some_and(|old| new.only_renews(old)) => {
+            RecordWrite::Webhook(new)
+                if self
+                    .before
+                    .webhook(new.id)
+                    .is_some_and(|old| new.only_renews(old)) =>
+            {
                 return None;
             }
             RecordWrite::Webhook(new) => {
-                let set =
-                    Verb::SetWebhook.of(&new.owner.name).to(format_args!("{} at {}", new.name, new.origin()));
+                let set = Verb::SetWebhook.of(&new.owner.name).to(format_args!(
+                    "{} at {}",
+                    new.name,
+                    new.origin()
+                ));
                 about(self.after.object(new.owner.workspace)?, [set])
             }
             RecordWrite::RemoveWebhook(id) => {
@@ -211,16 +286,27 @@ impl Versions<'_> {
                 )
             }
             RecordWrite::RemoveShare(id) => self.of_ended(self.before.share(*id)?),
-            RecordWrite::Tag(new) if self.before.tag([new.on, new.id()]) == Some(new) => return None,
-            RecordWrite::Tag(new) => about(self.after.object(new.on)?, [Verb::SetTag.alone().to(placed(new))]),
+            RecordWrite::Tag(new) if self.before.tag([new.on, new.id()]) == Some(new) => {
+                return None;
+            }
+            RecordWrite::Tag(new) => about(
+                self.after.object(new.on)?,
+                [Verb::SetTag.alone().to(placed(new))],
+            ),
             RecordWrite::RemoveTag(ids) => {
                 let old = self.before.tag(*ids)?;
-                about(self.before.object(old.on)?, [Verb::RemoveTag.alone().was(placed(old))])
+                about(
+                    self.before.object(old.on)?,
+                    [Verb::RemoveTag.alone().was(placed(old))],
+                )
             }
             // Any other than a local group goes only with its workspace.
             RecordWrite::RemovePrincipal(id) => {
                 let old = self.before.principal(*id)?;
-                about(self.after.object(old.workspace)?, [Verb::Drop.of(&old.name)])
+                about(
+                    self.after.object(old.workspace)?,
+                    [Verb::Drop.of(&old.name)],
+                )
             }
             // Operations have records of their own.
             RecordWrite::Operation(_)
@@ -235,28 +321,53 @@ impl Versions<'_> {
     }
 
     fn principal(&self, id: PrincipalId) -> &str {
-        self.after.principal(id).or_else(|| self.before.principal(id)).map_or("", |one| &one.name)
+        self.after
+            .principal(id)
+            .or_else(|| self.before.principal(id))
+            .map_or("", |one| &one.name)
     }
 
     /// Such as `protected-ref main, except publisher`.
     fn in_words(&self, rule: &Rule) -> String {
         let mode = (rule.mode != RuleMode::Refuse).then(|| rule.mode.to_string());
-        let except = rule.except.iter().map(|id| format!("except {}", self.principal(*id)));
-        [rule.demand.to_string()].into_iter().chain(mode).chain(except).collect::<Vec<_>>().join(", ")
+        let except = rule
+            .except
+            .iter()
+            .map(|id| format!("except {}", self.principal(*id)));
+        [rule.demand.to_string()]
+            .into_iter()
+            .chain(mode)
+            .chain(except)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn of_removed(&self, rule: &Rule) -> Option<Vec<AuditedObjectChange>> {
         Some(about(
             self.before.object(rule.on)?,
-            [Verb::RemoveRule.alone().rule(&rule.name).was(self.in_words(rule))],
+            [Verb::RemoveRule
+                .alone()
+                .rule(&rule.name)
+                .was(self.in_words(rule))],
         ))
     }
 
     fn of_grant(&self, verb: Verb, grant: &Grant) -> Option<Vec<AuditedObjectChange>> {
-        let (before, after) = (self.before.stored_grant(grant), self.after.stored_grant(grant));
-        let object = self.before.object(grant.object).or_else(|| self.after.object(grant.object))?;
-        let alteration = verb.of(self.principal(grant.principal)).privilege(&grant.privilege);
-        (before != after).then(|| about(object, [alteration.until(after.and_then(|now| now.expires_at))]))
+        let before = self.before.stored_grant(grant);
+        let after = self.after.stored_grant(grant);
+        let object = self
+            .before
+            .object(grant.object)
+            .or_else(|| self.after.object(grant.object))?;
+        let alteration = verb
+            .of(self.principal(grant.principal))
+            .privilege(&grant.privilege);
+        (before != after).then(|| {
+            about(
+                object,
+                [alteration.until(after.and_then(|now| now.expires_at))],
+            )
+        })
     }
 
     fn of_object(&self, new: Object<'_>) -> Vec<AuditedObjectChange> {
@@ -268,7 +379,8 @@ impl Versions<'_> {
             }
             return about(new, [Verb::Create.alone().to(name)]);
         };
-        let (old_name, mut all) = (full_name(self.before, old), Vec::new());
+        let old_name = full_name(self.before, old);
+        let mut all = Vec::new();
         match (old, new) {
             (Object::Dataset(old), Object::Dataset(new)) => {
                 all.extend((old.upstream != new.upstream).then(|| Verb::Move.alone()));
@@ -277,17 +389,33 @@ impl Versions<'_> {
                     _ => verb.alone().to(&name),
                 }));
             }
-            (Object::Container(old), Object::Container(new)) if old.properties != new.properties => {
+            (Object::Container(old), Object::Container(new))
+                if old.properties != new.properties =>
+            {
                 // Only the keys, since people put secrets in properties.
-                let keys: BTreeSet<_> = old.properties.keys().chain(new.properties.keys()).cloned().collect();
+                let keys: BTreeSet<_> = old
+                    .properties
+                    .keys()
+                    .chain(new.properties.keys())
+                    .cloned()
+                    .collect();
                 let differs = |key: &String| old.properties.get(key) != new.properties.get(key);
                 all.push(
-                    Verb::Update.alone().to(keys.into_iter().filter(differs).collect::<Vec<_>>().join(", ")),
+                    Verb::Update.alone().to(keys
+                        .into_iter()
+                        .filter(differs)
+                        .collect::<Vec<_>>()
+                        .join(", ")),
                 );
             }
             (Object::Resource(old), Object::Resource(new)) if old.definition != new.definition => {
                 let text = |definition| serde_json::json!(definition);
-                all.push(Verb::Update.alone().was(text(&old.definition)).to(text(&new.definition)));
+                all.push(
+                    Verb::Update
+                        .alone()
+                        .was(text(&old.definition))
+                        .to(text(&new.definition)),
+                );
             }
             (Object::Resource(old), Object::Resource(new)) if old.comment != new.comment => {
                 all.push(Verb::Update.alone().to("comment"));
@@ -298,7 +426,12 @@ impl Versions<'_> {
             all.push(Verb::Rename.alone().was(old_name).to(name));
         }
         if old.owner() != new.owner() {
-            all.push(Verb::SetOwner.alone().was(self.principal(old.owner())).to(self.principal(new.owner())));
+            all.push(
+                Verb::SetOwner
+                    .alone()
+                    .was(self.principal(old.owner()))
+                    .to(self.principal(new.owner())),
+            );
         }
         about(new, all)
     }
@@ -306,40 +439,76 @@ impl Versions<'_> {
     fn of_principal(&self, new: &Principal) -> Vec<AuditChange> {
         let Some(old) = self.before.principal(new.id) else {
             // An issuer's user or group gets a record as a side effect, and was there before.
-            let verb = if new.disabled { Verb::Disable } else { Verb::Create };
+            let verb = if new.disabled {
+                Verb::Disable
+            } else {
+                Verb::Create
+            };
             let made = (new.disabled || new.issuer().is_none()).then(|| verb.of(&new.name));
             return made.into_iter().chain(self.of_members(&[], new)).collect();
         };
         let is_new = |secret: &ClientSecret| old.secrets.iter().all(|known| known.id != secret.id);
-        let switch = if new.disabled { Verb::Disable } else { Verb::Enable };
+        let switch = if new.disabled {
+            Verb::Disable
+        } else {
+            Verb::Enable
+        };
         let all = [
             (old.disabled != new.disabled).then(|| switch.of(&new.name)),
-            (old.require_operation != new.require_operation)
-                .then(|| Verb::RequireOperation.of(&new.name).to(new.require_operation)),
-            new.secrets.iter().any(is_new).then(|| Verb::NewSecret.of(&new.name)),
+            (old.require_operation != new.require_operation).then(|| {
+                Verb::RequireOperation
+                    .of(&new.name)
+                    .to(new.require_operation)
+            }),
+            new.secrets
+                .iter()
+                .any(is_new)
+                .then(|| Verb::NewSecret.of(&new.name)),
         ];
-        all.into_iter().flatten().chain(self.of_members(&old.members, new)).collect()
+        all.into_iter()
+            .flatten()
+            .chain(self.of_members(&old.members, new))
+            .collect()
     }
 
     fn of_members(&self, old: &[PrincipalId], group: &Principal) -> Vec<AuditChange> {
         let old_end = |id| self.before.principal(group.id)?.member_ends.get(id);
-        let is_given = |id| old.binary_search(id).is_err() || old_end(id) != group.member_ends.get(id);
+        let is_given =
+            |id| old.binary_search(id).is_err() || old_end(id) != group.member_ends.get(id);
         let joined = group.members.iter().filter(|id| is_given(*id));
-        let left = old.iter().filter(|id| group.members.binary_search(id).is_err());
+        let left = old
+            .iter()
+            .filter(|id| group.members.binary_search(id).is_err());
         let joined = joined.map(|id| {
-            let until = group.member_ends.get(id).map(|end| format!(" until {end}")).unwrap_or_default();
-            Verb::AddMember.of(&group.name).to(format_args!("{}{until}", self.principal(*id)))
+            let until = group
+                .member_ends
+                .get(id)
+                .map(|end| format!(" until {end}"))
+                .unwrap_or_default();
+            Verb::AddMember
+                .of(&group.name)
+                .to(format_args!("{}{until}", self.principal(*id)))
         });
-        joined.chain(left.map(|id| Verb::RemoveMember.of(&group.name).was(self.principal(*id)))).collect()
+        joined
+            .chain(left.map(|id| Verb::RemoveMember.of(&group.name).was(self.principal(*id))))
+            .collect()
     }
 
     /// Each side's audit has the other side's name.
     fn of_ended(&self, share: &Share) -> Vec<AuditedObjectChange> {
         let sides = [
             (share.object, &share.recipient_name),
-            (share.schema.unwrap_or(share.recipient), &share.provider_name),
+            (
+                share.schema.unwrap_or(share.recipient),
+                &share.provider_name,
+            ),
         ];
-        let told = |(id, other)| Some(about(self.before.object(id)?, [Verb::EndShare.alone().was(other)]));
+        let told = |(id, other)| {
+            Some(about(
+                self.before.object(id)?,
+                [Verb::EndShare.alone().was(other)],
+            ))
+        };
         sides.into_iter().filter_map(told).flatten().collect()
     }
 }

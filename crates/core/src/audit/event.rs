@@ -32,7 +32,11 @@ crate::text_enum! {
 
 impl Effect {
     pub fn of_failure(error: &Error) -> Self {
-        if error.kind == ErrorKind::StateUnknown { Self::Unknown } else { Self::Refused }
+        if error.kind == ErrorKind::StateUnknown {
+            Self::Unknown
+        } else {
+            Self::Refused
+        }
     }
 }
 
@@ -46,13 +50,21 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub const NOTHING: Self = Self { object: None, names: Vec::new(), within: [ObjectId::NONE; 2] };
+    pub const NOTHING: Self = Self {
+        object: None,
+        names: Vec::new(),
+        within: [ObjectId::NONE; 2],
+    };
 }
 
 impl From<Object<'_>> for Subject {
     fn from(object: Object<'_>) -> Self {
         let [catalog, schema, _] = object.id_path();
-        Self { object: Some(object.id()), names: Vec::new(), within: [catalog, schema] }
+        Self {
+            object: Some(object.id()),
+            names: Vec::new(),
+            within: [catalog, schema],
+        }
     }
 }
 

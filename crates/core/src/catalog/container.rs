@@ -27,11 +27,13 @@ impl Level {
         let name = Name::new(text)?;
         match self {
             Self::Workspace | Self::Catalog if text.contains(['/', '.']) => {
-                Err(Error::bad_request(format!("Invalid name {text:?}: a {self} name has no `/` or `.`")))
+                Err(Error::bad_request(format!(
+                    "Invalid name {text:?}: a {self} name has no `/` or `.`"
+                )))
             }
-            Self::Schema if fold(text) == Container::INFORMATION_SCHEMA => {
-                Err(Error::bad_request("The schema name information_schema is reserved"))
-            }
+            Self::Schema if fold(text) == Container::INFORMATION_SCHEMA => Err(Error::bad_request(
+                "The schema name information_schema is reserved",
+            )),
             _ => Ok(name),
         }
     }
@@ -82,7 +84,10 @@ impl Container {
     /// A new catalog or schema in this container.
     pub fn child(&self, name: &str, owner: PrincipalId, properties: Properties) -> Result<Self> {
         let level = self.level.below().ok_or_else(|| {
-            Error::bad_request(format!("Schema {} holds tables and views, not further namespaces", self.name))
+            Error::bad_request(format!(
+                "Schema {} holds tables and views, not further namespaces",
+                self.name
+            ))
         })?;
         Ok(Self {
             id: ObjectId::generate(),
@@ -98,7 +103,8 @@ impl Container {
     }
 
     pub fn is_default_location(text: &str) -> bool {
-        text.strip_prefix(Self::DEFAULT_LOCATION).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        text.strip_prefix(Self::DEFAULT_LOCATION)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// Where a new dataset or volume goes if its creator chooses no place, in the spelling of this schema's location.
@@ -110,7 +116,10 @@ impl Container {
     /// Whether a rebuilt table in this schema succeeds the one that had its name.
     pub fn keeps_rebuilds(&self) -> bool {
         self.level == Level::Schema
-            && self.properties.get(Self::REBUILDS).is_some_and(|value| value.eq_ignore_ascii_case("keep"))
+            && self
+                .properties
+                .get(Self::REBUILDS)
+                .is_some_and(|value| value.eq_ignore_ascii_case("keep"))
     }
 
     /// Where this schema's datasets live, if it says so.

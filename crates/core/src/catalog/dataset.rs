@@ -52,12 +52,20 @@ impl UpstreamName {
     }
 
     pub fn stored(id: ObjectId, namespace: &str, name: &str) -> Self {
-        Self(if name == usual_name(id) { namespace.into() } else { format!("{namespace}\0{name}").into() })
+        Self(if name == usual_name(id) {
+            namespace.into()
+        } else {
+            format!("{namespace}\0{name}").into()
+        })
     }
 }
 
 fn usual_name(id: ObjectId) -> String {
-    ["ds_", id.0.simple().encode_lower(&mut Uuid::encode_buffer())].concat()
+    [
+        "ds_",
+        id.0.simple().encode_lower(&mut Uuid::encode_buffer()),
+    ]
+    .concat()
 }
 
 impl fmt::Debug for UpstreamName {
@@ -109,12 +117,18 @@ impl Dataset {
 
     /// For the upstream client, the Index and operators' tools alone.
     pub fn upstream_namespace(&self) -> &str {
-        self.upstream.0.split_once('\0').map_or(&self.upstream.0, |(namespace, _)| namespace)
+        self.upstream
+            .0
+            .split_once('\0')
+            .map_or(&self.upstream.0, |(namespace, _)| namespace)
     }
 
     /// For the upstream client, the Index and operators' tools alone.
     pub fn upstream_name(&self) -> Cow<'_, str> {
-        self.upstream.0.split_once('\0').map_or_else(|| usual_name(self.id).into(), |(_, name)| name.into())
+        self.upstream
+            .0
+            .split_once('\0')
+            .map_or_else(|| usual_name(self.id).into(), |(_, name)| name.into())
     }
 
     pub fn owns(&self, location: &Location) -> bool {
@@ -123,7 +137,12 @@ impl Dataset {
 
     #[must_use]
     pub fn moved_to(&self, schema: &Container, name: &Name) -> Self {
-        Self { catalog: schema.parent, schema: schema.id, name: name.clone(), ..self.clone() }
+        Self {
+            catalog: schema.parent,
+            schema: schema.id,
+            name: name.clone(),
+            ..self.clone()
+        }
     }
 
     #[must_use]

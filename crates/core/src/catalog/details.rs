@@ -14,8 +14,12 @@ pub struct Totals {
 impl Totals {
     pub fn from_summary(get: impl Fn(&str) -> Option<String>) -> Self {
         let number = |key| get(key)?.parse().ok();
-        let deletes: [Option<i64>; 3] =
-            ["total-delete-files", "total-position-deletes", "total-equality-deletes"].map(number);
+        let deletes: [Option<i64>; 3] = [
+            "total-delete-files",
+            "total-position-deletes",
+            "total-equality-deletes",
+        ]
+        .map(number);
         Self {
             rows: number("total-records"),
             exact: deletes.into_iter().max() == Some(Some(0)),

@@ -83,7 +83,9 @@ id! {
 impl CommitId {
     /// An id begins with its time. This one is below all that are made from `at` on.
     pub fn first_at(at: crate::time::Millis) -> Self {
-        Self(Uuid::from_u128(u128::from(at.0.clamp(0, (1 << 48) - 1).cast_unsigned()) << 80))
+        Self(Uuid::from_u128(
+            u128::from(at.0.clamp(0, (1 << 48) - 1).cast_unsigned()) << 80,
+        ))
     }
 }
 

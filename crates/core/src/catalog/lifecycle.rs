@@ -243,11 +243,19 @@ impl Lifecycle {
     }
 
     pub fn as_dropped(&self) -> Option<&Dropped> {
-        if let Self::Dropped(dropped) = self { Some(dropped) } else { None }
+        if let Self::Dropped(dropped) = self {
+            Some(dropped)
+        } else {
+            None
+        }
     }
 
     pub fn as_remains(&self) -> Option<&Remains> {
-        if let Self::Remains(remains) = self { Some(remains) } else { None }
+        if let Self::Remains(remains) = self {
+            Some(remains)
+        } else {
+            None
+        }
     }
 
     /// Whether a new table or volume may have been let into its locations.
@@ -292,9 +300,10 @@ impl Lifecycle {
             Self::Replacing(replacing) => (replacing.since, replacing.until),
             Self::Dropped(dropped) => (dropped.since, dropped.until),
             Self::Displaced(displaced) => (displaced.since, displaced.since + Self::HEAD_START),
-            Self::Remains(remains) => {
-                remains.purge.as_ref().map(|purge| (purge.since, purge.since + Self::HEAD_START))?
-            }
+            Self::Remains(remains) => remains
+                .purge
+                .as_ref()
+                .map(|purge| (purge.since, purge.since + Self::HEAD_START))?,
             Self::Deleting(deleting) => (deleting.since, deleting.since + Self::HEAD_START),
             Self::Deleted(deleted) => (deleted.since, deleted.until),
             Self::Abandoned(abandoned) => (abandoned.since, abandoned.next_check),
@@ -328,17 +337,26 @@ pub enum Transition {
 /// dataset up, and so knows its state.
 impl Dataset {
     fn entering(&self, lifecycle: Lifecycle) -> Self {
-        Self { lifecycle, ..self.clone() }
+        Self {
+            lifecycle,
+            ..self.clone()
+        }
     }
 
     /// Declared → Declared, when someone who does not manage its schema has chosen its name.
     #[must_use]
     pub fn declared_only_for(&self, principal: PrincipalId) -> Self {
-        let declaration = Declaration { only_for: Some(principal) };
+        let declaration = Declaration {
+            only_for: Some(principal),
+        };
         self.entering(match &self.lifecycle {
-            Lifecycle::Staged(stage) => {
-                Lifecycle::Staged(Stage { declared: Some(declaration), ..Stage::clone(stage) }.into())
-            }
+            Lifecycle::Staged(stage) => Lifecycle::Staged(
+                Stage {
+                    declared: Some(declaration),
+                    ..Stage::clone(stage)
+                }
+                .into(),
+            ),
             _ => Lifecycle::Declared(declaration.into()),
         })
     }
@@ -346,17 +364,39 @@ impl Dataset {
     /// Declared → Staged or Creating. `declared` says that the declaration is stored, and not made for this create.
     #[must_use]
     pub fn started(&self, start: Start, by: PrincipalId, declared: bool) -> Self {
-        let (since, declared) = (Millis::now(), self.lifecycle.declaration().filter(|_| declared));
-        let creating = |origin| Lifecycle::Creating(Creating { by, since, declared, origin }.into());
+        let since = Millis::now();
+        let declared = self.lifecycle.declaration().filter(|_| declared);
+        let creating = |origin| {
+            Lifecycle::Creating(
+                Creating {
+                    by,
+                    since,
+                    declared,
+                    origin,
+                }
+                .into(),
+            )
+        };
         let lifecycle = match start {
             Start::Stage { expires } => Lifecycle::Staged(
-                Stage { by, since, expires, declared, table: None, storage: Properties::new() }.into(),
+                Stage {
+                    by,
+                    since,
+                    expires,
+                    declared,
+                    table: None,
+                    storage: Properties::new(),
+                }
+                .into(),
             ),
             Start::Create => creating(Origin::Create),
             Start::Register => creating(Origin::Register),
         };
         // A later stage of a declaration takes the place of an earlier one, and of its locations.
-        Self { locations: Box::default(), ..self.entering(lifecycle) }
+        Self {
+            locations: Box::default(),
+            ..self.entering(lifecycle)
+        }
     }
 
     /// Declared → Active, for a table that the upstream has already.
@@ -367,21 +407,42 @@ impl Dataset {
 
     /// Active or Dropped → Replacing, under the name that the register gives.
     #[must_use]
-    pub fn replacing(&self, schema: &Container, name: &Name, by: PrincipalId, until: Millis) -> Self {
+    pub fn replacing(
+        &self,
+        schema: &Container,
+        name: &Name,
+        by: PrincipalId,
+        until: Millis,
+    ) -> Self {
         let was_dropped = self.lifecycle.as_dropped().map(|drop| FormerDrop {
             catalog: self.catalog,
             schema: self.schema,
             name: self.name.clone(),
             drop: drop.clone(),
         });
-        let replacing = Replacing { by, since: Millis::now(), until, previous_metadata: None, was_dropped };
-        self.moved_to(schema, name).entering(Lifecycle::Replacing(replacing.into()))
+        let replacing = Replacing {
+            by,
+            since: Millis::now(),
+            until,
+            previous_metadata: None,
+            was_dropped,
+        };
+        self.moved_to(schema, name)
+            .entering(Lifecycle::Replacing(replacing.into()))
     }
 
     /// Active → Dropped.
     #[must_use]
     pub fn dropped(&self, by: PrincipalId, until: Millis, purge: bool) -> Self {
-        self.entering(Lifecycle::Dropped(Dropped { by, since: Millis::now(), until, purge }.into()))
+        self.entering(Lifecycle::Dropped(
+            Dropped {
+                by,
+                since: Millis::now(),
+                until,
+                purge,
+            }
+            .into(),
+        ))
     }
 
     /// Dropped → Active.
@@ -394,7 +455,13 @@ impl Dataset {
     #[must_use]
     pub fn deleting(&self, by: PrincipalId, purge: bool) -> Self {
         self.entering(Lifecycle::Deleting(
-            Deleting { since: Millis::now(), purge, by: Some(by), plan: None }.into(),
+            Deleting {
+                since: Millis::now(),
+                purge,
+                by: Some(by),
+                plan: None,
+            }
+            .into(),
         ))
     }
 
@@ -403,16 +470,35 @@ impl Dataset {
     pub fn displaced(&self) -> Self {
         let since = Millis::now();
         let displaced = match &self.lifecycle {
-            Lifecycle::Dropped(drop) => Displaced { since, drop: Dropped::clone(drop), metadata_file: None },
-            Lifecycle::Displaced(earlier) => Displaced { since, ..Displaced::clone(earlier) },
+            Lifecycle::Dropped(drop) => Displaced {
+                since,
+                drop: Dropped::clone(drop),
+                metadata_file: None,
+            },
+            Lifecycle::Displaced(earlier) => Displaced {
+                since,
+                ..Displaced::clone(earlier)
+            },
             _ => return self.clone(),
         };
         self.entering(Lifecycle::Displaced(displaced.into()))
     }
 
     /// The new record that keeps these locations of a table, if there are any. A view's hold none of its readers' data.
-    pub fn remains(&self, left_by: LeftBy, by: PrincipalId, locations: &[Location]) -> Option<Self> {
-        let remains = Remains { since: Millis::now(), left_by, of: self.id, by, purge: None, why: None };
+    pub fn remains(
+        &self,
+        left_by: LeftBy,
+        by: PrincipalId,
+        locations: &[Location],
+    ) -> Option<Self> {
+        let remains = Remains {
+            since: Millis::now(),
+            left_by,
+            of: self.id,
+            by,
+            purge: None,
+            why: None,
+        };
         (self.kind == Kind::Table && !locations.is_empty()).then(|| Self {
             id: ObjectId::generate(),
             upstream: UpstreamName::in_env(self.upstream_namespace()),
@@ -425,15 +511,31 @@ impl Dataset {
     /// Remains → Remains, with a purge under way or else with the reason why there is none.
     #[must_use]
     pub fn with_purge(&self, purge: Option<Purge>, why: Option<String>) -> Self {
-        let Some(remains) = self.lifecycle.as_remains() else { return self.clone() };
-        self.entering(Lifecycle::Remains(Remains { purge, why, ..remains.clone() }.into()))
+        let Some(remains) = self.lifecycle.as_remains() else {
+            return self.clone();
+        };
+        self.entering(Lifecycle::Remains(
+            Remains {
+                purge,
+                why,
+                ..remains.clone()
+            }
+            .into(),
+        ))
     }
 
     /// Remains → Remains, whose files are to be deleted.
     #[must_use]
     pub fn purging(&self) -> Self {
-        let under_way = self.lifecycle.as_remains().and_then(|remains| remains.purge.clone());
-        let new = Purge { since: Millis::now(), by_upstream: None, last_file: None };
+        let under_way = self
+            .lifecycle
+            .as_remains()
+            .and_then(|remains| remains.purge.clone());
+        let new = Purge {
+            since: Millis::now(),
+            by_upstream: None,
+            last_file: None,
+        };
         self.with_purge(Some(under_way.unwrap_or(new)), None)
     }
 }
@@ -442,26 +544,56 @@ impl Dataset {
 /// happened meanwhile, so each is a compare-and-set. `seen` is the state that the wait began in.
 impl Dataset {
     fn if_still(&self, seen: &Lifecycle, next: impl FnOnce() -> Transition) -> Transition {
-        if self.lifecycle.is_still(seen) { next() } else { Transition::Stay }
+        if self.lifecycle.is_still(seen) {
+            next()
+        } else {
+            Transition::Stay
+        }
     }
 
     /// Staged → Staged, with what the upstream answered.
-    pub fn record_stage(&self, seen: &Lifecycle, table: Option<Uuid>, storage: Properties) -> Transition {
-        let Lifecycle::Staged(stage) = &self.lifecycle else { return Transition::Stay };
-        let answered = Stage { table, storage, ..Stage::clone(stage) };
-        self.if_still(seen, || Transition::To(self.entering(Lifecycle::Staged(answered.into()))))
+    pub fn record_stage(
+        &self,
+        seen: &Lifecycle,
+        table: Option<Uuid>,
+        storage: Properties,
+    ) -> Transition {
+        let Lifecycle::Staged(stage) = &self.lifecycle else {
+            return Transition::Stay;
+        };
+        let answered = Stage {
+            table,
+            storage,
+            ..Stage::clone(stage)
+        };
+        self.if_still(seen, || {
+            Transition::To(self.entering(Lifecycle::Staged(answered.into())))
+        })
     }
 
     /// Staged → Creating. `named` is the same stage, with the name and the owner that its commit gives it.
     pub fn commit_stage(&self, named: &Self, commit: CommitId) -> Transition {
-        let Lifecycle::Staged(stage) = &self.lifecycle else { return Transition::Stay };
-        let Some((table, storage)) =
-            named.lifecycle.staged_table().filter(|(table, _)| stage.table == Some(*table))
+        let Lifecycle::Staged(stage) = &self.lifecycle else {
+            return Transition::Stay;
+        };
+        let Some((table, storage)) = named
+            .lifecycle
+            .staged_table()
+            .filter(|(table, _)| stage.table == Some(*table))
         else {
             return Transition::Stay;
         };
-        let origin = Origin::Commit { commit, table, storage: storage.clone() };
-        let creating = Creating { by: stage.by, since: Millis::now(), declared: stage.declared, origin };
+        let origin = Origin::Commit {
+            commit,
+            table,
+            storage: storage.clone(),
+        };
+        let creating = Creating {
+            by: stage.by,
+            since: Millis::now(),
+            declared: stage.declared,
+            origin,
+        };
         Transition::To(Self {
             locations: self.locations.clone(),
             ..named.entering(Lifecycle::Creating(creating.into()))
@@ -489,14 +621,35 @@ impl Dataset {
     /// Creating or Abandoned → Abandoned, which frees its name and locations. It is checked less often as it ages.
     pub fn abandon(&self, seen: &Lifecycle) -> Transition {
         let now = Millis::now();
-        let since = if let Lifecycle::Abandoned(abandoned) = seen { abandoned.since } else { now };
-        let abandoned = Lifecycle::Abandoned(Abandoned { since, next_check: now + now.since(since) }.into());
-        self.if_still(seen, || Transition::To(Self { locations: Box::default(), ..self.entering(abandoned) }))
+        let since = if let Lifecycle::Abandoned(abandoned) = seen {
+            abandoned.since
+        } else {
+            now
+        };
+        let abandoned = Lifecycle::Abandoned(
+            Abandoned {
+                since,
+                next_check: now + now.since(since),
+            }
+            .into(),
+        );
+        self.if_still(seen, || {
+            Transition::To(Self {
+                locations: Box::default(),
+                ..self.entering(abandoned)
+            })
+        })
     }
 
     /// Active → Held.
     pub fn hold(&self, until: Millis) -> Transition {
-        let held = Lifecycle::Held(Hold { since: Millis::now(), until }.into());
+        let held = Lifecycle::Held(
+            Hold {
+                since: Millis::now(),
+                until,
+            }
+            .into(),
+        );
         self.if_still(&Lifecycle::Active, || Transition::To(self.entering(held)))
     }
 
@@ -507,8 +660,13 @@ impl Dataset {
 
     /// Replacing → Replacing, with the way back.
     pub fn record_previous_metadata(&self, file: Option<String>) -> Transition {
-        let Lifecycle::Replacing(replacing) = &self.lifecycle else { return Transition::Stay };
-        let replacing = Replacing { previous_metadata: file, ..Replacing::clone(replacing) };
+        let Lifecycle::Replacing(replacing) = &self.lifecycle else {
+            return Transition::Stay;
+        };
+        let replacing = Replacing {
+            previous_metadata: file,
+            ..Replacing::clone(replacing)
+        };
         Transition::To(self.entering(Lifecycle::Replacing(replacing.into())))
     }
 
@@ -522,11 +680,21 @@ impl Dataset {
 
     /// Replacing → Active or Dropped, as it was before.
     pub fn undo_replacement(&self) -> Transition {
-        let Lifecycle::Replacing(replacing) = &self.lifecycle else { return Transition::Stay };
+        let Lifecycle::Replacing(replacing) = &self.lifecycle else {
+            return Transition::Stay;
+        };
         Transition::To(match replacing.was_dropped.clone() {
-            Some(FormerDrop { catalog, schema, name, drop }) => {
-                Self { catalog, schema, name, ..self.entering(Lifecycle::Dropped(drop.into())) }
-            }
+            Some(FormerDrop {
+                catalog,
+                schema,
+                name,
+                drop,
+            }) => Self {
+                catalog,
+                schema,
+                name,
+                ..self.entering(Lifecycle::Dropped(drop.into()))
+            },
             None => self.entering(Lifecycle::Active),
         })
     }
@@ -538,14 +706,23 @@ impl Dataset {
 
     /// Displaced → Displaced, with the way back.
     pub fn record_metadata_file(&self, seen: &Lifecycle, file: &str) -> Transition {
-        let Lifecycle::Displaced(displaced) = &self.lifecycle else { return Transition::Stay };
-        let noted = Displaced { metadata_file: Some(file.to_owned()), ..Displaced::clone(displaced) };
-        self.if_still(seen, || Transition::To(self.entering(Lifecycle::Displaced(noted.into()))))
+        let Lifecycle::Displaced(displaced) = &self.lifecycle else {
+            return Transition::Stay;
+        };
+        let noted = Displaced {
+            metadata_file: Some(file.to_owned()),
+            ..Displaced::clone(displaced)
+        };
+        self.if_still(seen, || {
+            Transition::To(self.entering(Lifecycle::Displaced(noted.into())))
+        })
     }
 
     /// Displaced → Dropped, as it was before.
     pub fn undo_displacement(&self, seen: &Lifecycle) -> Transition {
-        let Lifecycle::Displaced(displaced) = &self.lifecycle else { return Transition::Stay };
+        let Lifecycle::Displaced(displaced) = &self.lifecycle else {
+            return Transition::Stay;
+        };
         self.if_still(seen, || {
             Transition::To(self.entering(Lifecycle::Dropped(displaced.drop.clone().into())))
         })
@@ -558,46 +735,92 @@ impl Dataset {
             Lifecycle::Displaced(displaced) => Some(displaced.drop.by),
             _ => None,
         };
-        let deleting = Deleting { since: Millis::now(), purge, by, plan: None };
-        self.if_still(seen, || Transition::To(self.entering(Lifecycle::Deleting(deleting.into()))))
+        let deleting = Deleting {
+            since: Millis::now(),
+            purge,
+            by,
+            plan: None,
+        };
+        self.if_still(seen, || {
+            Transition::To(self.entering(Lifecycle::Deleting(deleting.into())))
+        })
     }
 
     /// Deleting → Deleting, with a plan for its files. The first plan stands.
     pub fn plan_purge(&self, seen: &Lifecycle, plan: &Purge) -> Transition {
         match &self.lifecycle {
             Lifecycle::Deleting(deleting) if deleting.plan.is_none() => {
-                let planned = Deleting { plan: Some(plan.clone()), ..Deleting::clone(deleting) };
-                self.if_still(seen, || Transition::To(self.entering(Lifecycle::Deleting(planned.into()))))
+                let planned = Deleting {
+                    plan: Some(plan.clone()),
+                    ..Deleting::clone(deleting)
+                };
+                self.if_still(seen, || {
+                    Transition::To(self.entering(Lifecycle::Deleting(planned.into())))
+                })
             }
             _ => Transition::Stay,
         }
     }
 
     /// Remains → Remains with only the locations that a purge could not empty, or gone if there are none.
-    pub fn end_purge(&self, seen: &Lifecycle, staying: &[Location], why: Option<String>) -> Transition {
+    pub fn end_purge(
+        &self,
+        seen: &Lifecycle,
+        staying: &[Location],
+        why: Option<String>,
+    ) -> Transition {
         self.if_still(seen, || match staying {
             [] => Transition::Remove,
-            _ => Transition::To(Self { locations: staying.into(), ..self.with_purge(None, why) }),
+            _ => Transition::To(Self {
+                locations: staying.into(),
+                ..self.with_purge(None, why)
+            }),
         })
     }
 
     /// Dropped or Deleting → Dropped, when the table cannot or must not be dropped upstream now.
     pub fn keep_dropped(&self, seen: &Lifecycle, until: Millis) -> Transition {
         let dropped = match *seen {
-            Lifecycle::Dropped(ref dropped) => Dropped { until, ..Dropped::clone(dropped) },
+            Lifecycle::Dropped(ref dropped) => Dropped {
+                until,
+                ..Dropped::clone(dropped)
+            },
             Lifecycle::Deleting(ref deleting) => match **deleting {
-                Deleting { since, purge, by: Some(by), .. } => Dropped { by, since, until, purge },
+                Deleting {
+                    since,
+                    purge,
+                    by: Some(by),
+                    ..
+                } => Dropped {
+                    by,
+                    since,
+                    until,
+                    purge,
+                },
                 Deleting { by: None, .. } => return Transition::Stay,
             },
             _ => return Transition::Stay,
         };
-        self.if_still(seen, || Transition::To(self.entering(Lifecycle::Dropped(dropped.into()))))
+        self.if_still(seen, || {
+            Transition::To(self.entering(Lifecycle::Dropped(dropped.into())))
+        })
     }
 
     /// Deleting → Deleted, which frees its locations.
     pub fn await_successor(&self, seen: &Lifecycle, until: Millis) -> Transition {
-        let deleted = Lifecycle::Deleted(Deleted { since: Millis::now(), until }.into());
-        self.if_still(seen, || Transition::To(Self { locations: Box::default(), ..self.entering(deleted) }))
+        let deleted = Lifecycle::Deleted(
+            Deleted {
+                since: Millis::now(),
+                until,
+            }
+            .into(),
+        );
+        self.if_still(seen, || {
+            Transition::To(Self {
+                locations: Box::default(),
+                ..self.entering(deleted)
+            })
+        })
     }
 
     /// Staged, Creating, Deleting, Deleted or Abandoned → gone, once the upstream does not have the table and never will. A
@@ -606,7 +829,11 @@ impl Dataset {
         self.if_still(seen, || match self.lifecycle.declaration() {
             Some(declaration) => {
                 let declared = self.entering(Lifecycle::Declared(declaration.into()));
-                Transition::To(Self { locations: Box::default(), created_under: None, ..declared })
+                Transition::To(Self {
+                    locations: Box::default(),
+                    created_under: None,
+                    ..declared
+                })
             }
             None => Transition::Remove,
         })

@@ -14,7 +14,9 @@ pub struct Location(Arc<str>);
 impl Location {
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() > MAX_BYTES {
-            return Err(Error::bad_request(format!("A location has at most {MAX_BYTES} bytes")));
+            return Err(Error::bad_request(format!(
+                "A location has at most {MAX_BYTES} bytes"
+            )));
         }
         let invalid = |why: &str| Error::bad_request(format!("Invalid location {text:?}: {why}"));
         let (scheme, rest) = match text.split_once(':') {
@@ -37,11 +39,17 @@ impl Location {
         };
         let authority = match authority.to_ascii_lowercase() {
             host if scheme == "file" && host == "localhost" => String::new(),
-            host if host.is_empty() && scheme != "file" => return Err(invalid("it names no bucket or host")),
+            host if host.is_empty() && scheme != "file" => {
+                return Err(invalid("it names no bucket or host"));
+            }
             host => host,
         };
         let path = path.trim_end_matches('/');
-        if path.split('/').skip(1).any(|segment| matches!(segment, "" | "." | "..")) {
+        if path
+            .split('/')
+            .skip(1)
+            .any(|segment| matches!(segment, "" | "." | ".."))
+        {
             return Err(invalid("it has an empty, `.` or `..` segment"));
         }
         if text.chars().any(|c| c.is_control() || c == '\\') {
@@ -71,14 +79,27 @@ impl Location {
             .into_iter()
             .flat_map(|text| [text, text.split(['?', '#']).next().unwrap_or(text)])
         {
-            let segments: Vec<_> = text.split(['/', '\\']).filter(|segment| !segment.is_empty()).collect();
+            let segments: Vec<_> = text
+                .split(['/', '\\'])
+                .filter(|segment| !segment.is_empty())
+                .collect();
             let plain = match segments.split_first() {
-                _ if segments.iter().any(|segment| matches!(*segment, "." | "..")) => return None,
+                _ if segments
+                    .iter()
+                    .any(|segment| matches!(*segment, "." | "..")) =>
+                {
+                    return None;
+                }
                 _ if text.starts_with(['/', '\\']) => format!("/{}", segments.join("/")),
                 Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file:") => {
-                    format!("/{}", rest.strip_prefix(&["localhost"]).unwrap_or(rest).join("/"))
+                    format!(
+                        "/{}",
+                        rest.strip_prefix(&["localhost"]).unwrap_or(rest).join("/")
+                    )
                 }
-                Some((scheme, rest)) if scheme.ends_with(':') => format!("{scheme}//{}", rest.join("/")),
+                Some((scheme, rest)) if scheme.ends_with(':') => {
+                    format!("{scheme}//{}", rest.join("/"))
+                }
                 _ => continue,
             };
             readings.push(Self::parse(&plain).ok()?);
@@ -103,7 +124,12 @@ impl Location {
     /// This location with the scheme as `other` spells it, and the bucket too if they share one. `None` if `other` is
     /// in another kind of store.
     pub fn spelt_like(&self, other: &str) -> Option<String> {
-        let scheme_of = |location: &Self| location.0.split_once("://").map(|(scheme, _)| scheme.to_owned());
+        let scheme_of = |location: &Self| {
+            location
+                .0
+                .split_once("://")
+                .map(|(scheme, _)| scheme.to_owned())
+        };
         if scheme_of(self) != scheme_of(&Self::parse(other).ok()?) {
             return None;
         }
@@ -111,7 +137,11 @@ impl Location {
         let their_bucket = rest.split('/').next()?;
         let own = self.without_scheme();
         let (own_bucket, path) = own.split_at(own.find('/').unwrap_or(own.len()));
-        let bucket = if their_bucket.eq_ignore_ascii_case(own_bucket) { their_bucket } else { own_bucket };
+        let bucket = if their_bucket.eq_ignore_ascii_case(own_bucket) {
+            their_bucket
+        } else {
+            own_bucket
+        };
         Some(format!("{scheme}://{bucket}{path}"))
     }
 
@@ -128,13 +158,20 @@ impl Location {
 
     /// Whether `other` is this location or lies under it, by whole segments.
     pub fn contains(&self, other: &Self) -> bool {
-        other.0.strip_prefix(&*self.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        other
+            .0
+            .strip_prefix(&*self.0)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// This location and each one above it, nearest first.
     pub(crate) fn ancestry(&self) -> impl Iterator<Item = Self> {
         let root = self.0.len() - self.without_scheme().len();
-        let cuts = self.0.rmatch_indices('/').map(|(at, _)| at).filter(move |at| *at >= root);
+        let cuts = self
+            .0
+            .rmatch_indices('/')
+            .map(|(at, _)| at)
+            .filter(move |at| *at >= root);
         std::iter::once(self.clone()).chain(cuts.map(|at| Self(self.0[..at].into())))
     }
 
@@ -145,7 +182,10 @@ impl Location {
 }
 
 fn is_scheme(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
 }
 
 impl fmt::Display for Location {
@@ -176,7 +216,11 @@ mod tests {
             ("s3://lake/a", "s3a://lake/a/", Some("s3a://lake/a")),
             ("s3://lake", "s3n://other/b", Some("s3n://lake")),
             ("gs://lake/a", "gcs://lake/b", Some("gcs://lake/a")),
-            ("abfss://c@acct.test/a", "abfs://c@Acct.test/a", Some("abfs://c@Acct.test/a")),
+            (
+                "abfss://c@acct.test/a",
+                "abfs://c@Acct.test/a",
+                Some("abfs://c@Acct.test/a"),
+            ),
             ("s3://lake/a", "gs://lake/a", None),
         ] {
             assert_eq!(at(own).spelt_like(other).as_deref(), spelt);
@@ -189,14 +233,23 @@ mod tests {
         assert!(at("s3://lake").contains(&at("s3://lake/a")));
         assert!(!at("s3://lake/a").contains(&at("s3://lake/ab")));
         let above: Vec<_> = at("s3://lake/a/b").ancestry().collect();
-        assert_eq!(above, [at("s3://lake/a/b"), at("s3://lake/a"), at("s3://lake")]);
+        assert_eq!(
+            above,
+            [at("s3://lake/a/b"), at("s3://lake/a"), at("s3://lake")]
+        );
     }
 
     #[test]
     fn a_location_that_could_mean_two_places_is_refused() {
-        for bad in
-            ["a/b", "s3:/a", "s3://l/a/../b", "s3://l/a//b", "s3://l/./b", "s3://l/a\\b", "s3://l/%2e%2e"]
-        {
+        for bad in [
+            "a/b",
+            "s3:/a",
+            "s3://l/a/../b",
+            "s3://l/a//b",
+            "s3://l/./b",
+            "s3://l/a\\b",
+            "s3://l/%2e%2e",
+        ] {
             assert!(Location::chosen(bad).is_err(), "{bad}");
         }
     }

@@ -29,7 +29,9 @@ impl Name {
         } else {
             return Ok(Self(text.into()));
         };
-        Err(Error::bad_request(format!("Invalid name {text:?}: it {fault}")))
+        Err(Error::bad_request(format!(
+            "Invalid name {text:?}: it {fault}"
+        )))
     }
 
     pub fn as_str(&self) -> &str {
@@ -60,7 +62,10 @@ impl std::str::FromStr for Name {
 
 /// The form in which names are compared: the Unicode lower case of NFC.
 pub fn fold(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+    if text
+        .bytes()
+        .all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase())
+    {
         Cow::Borrowed(text)
     } else {
         Cow::Owned(text.nfc().collect::<String>().to_lowercase())
@@ -99,17 +104,21 @@ impl Ident {
     /// Reads `[catalog, schema, name]`.
     pub fn from_path(path: &[String]) -> Result<Self> {
         match path {
-            [catalog, schema, name] => {
-                Ok(Self { namespace: vec![catalog.clone(), schema.clone()], name: name.clone() })
-            }
-            _ => {
-                Err(Error::bad_request(format!("{path:?} must be three names: catalog, schema and dataset")))
-            }
+            [catalog, schema, name] => Ok(Self {
+                namespace: vec![catalog.clone(), schema.clone()],
+                name: name.clone(),
+            }),
+            _ => Err(Error::bad_request(format!(
+                "{path:?} must be three names: catalog, schema and dataset"
+            ))),
         }
     }
 
     pub fn path(&self) -> impl Iterator<Item = &str> {
-        self.namespace.iter().chain([&self.name]).map(String::as_str)
+        self.namespace
+            .iter()
+            .chain([&self.name])
+            .map(String::as_str)
     }
 
     pub fn means_the_same_as(&self, other: &Self) -> bool {
@@ -139,7 +148,16 @@ mod tests {
         for good in ["a b", "a/b", "a.b", "...", "100%", "表", &"x".repeat(255)] {
             assert!(Name::new(good).is_ok(), "{good}");
         }
-        for bad in ["", ".", "..", "a\u{1f}b", "a\0", "a\n", "\u{85}", &"é".repeat(128)] {
+        for bad in [
+            "",
+            ".",
+            "..",
+            "a\u{1f}b",
+            "a\0",
+            "a\n",
+            "\u{85}",
+            &"é".repeat(128),
+        ] {
             assert!(Name::new(bad).is_err(), "{bad}");
         }
     }

@@ -108,12 +108,18 @@ impl<'a> Object<'a> {
 
     /// Whether it is something that can be read or written, and so a part of lineage.
     pub fn holds_data(self) -> bool {
-        matches!(self, Self::Dataset(_)) || self.is(ResourceKind::Volume) || self.is(ResourceKind::Connection)
+        matches!(self, Self::Dataset(_))
+            || self.is(ResourceKind::Volume)
+            || self.is(ResourceKind::Connection)
     }
 
     /// The ids from its workspace down to itself.
     pub fn ancestry(self) -> impl Iterator<Item = ObjectId> + use<> {
-        std::iter::once(self.workspace()).chain(self.id_path().into_iter().filter(|id| *id != ObjectId::NONE))
+        std::iter::once(self.workspace()).chain(
+            self.id_path()
+                .into_iter()
+                .filter(|id| *id != ObjectId::NONE),
+        )
     }
 }
 

@@ -9,7 +9,9 @@ use utoipa::ToSchema;
 /// Catalog, schema, and dataset or volume, as far as they go. No names mean the workspace. One name such as
 /// `connection/crm`, `location/files` or `credential/lake` is an object of that kind. In a query string, the parameter
 /// is given once for each name, as in `on=main&on=sales`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
+)]
 pub struct ObjectPath(pub Vec<String>);
 
 impl From<Vec<String>> for ObjectPath {
@@ -33,7 +35,9 @@ impl FromStr for ObjectPath {
         if text == "." {
             return Ok(Self::default());
         }
-        let (mut names, mut name, mut quoted) = (Vec::new(), String::new(), false);
+        let mut names = Vec::new();
+        let mut name = String::new();
+        let mut quoted = false;
         let mut characters = text.chars().peekable();
         while let Some(character) = characters.next() {
             match character {
@@ -80,6 +84,10 @@ mod tests {
             let path = ObjectPath(names.iter().map(|name| (*name).to_owned()).collect());
             assert_eq!(path.to_string().parse(), Ok(path));
         }
-        assert!(["", "a..b", "a.\"b", "a.b.c.d"].iter().all(|bad| bad.parse::<ObjectPath>().is_err()));
+        assert!(
+            ["", "a..b", "a.\"b", "a.b.c.d"]
+                .iter()
+                .all(|bad| bad.parse::<ObjectPath>().is_err())
+        );
     }
 }

@@ -20,7 +20,10 @@ crate::text_enum! {
 impl Relation {
     /// The one that these names mean, if they end in `information_schema` and its name.
     pub fn named_by(ident: &Ident) -> Option<Self> {
-        let schema = ident.namespace.last().filter(|schema| fold(schema) == Container::INFORMATION_SCHEMA);
+        let schema = ident
+            .namespace
+            .last()
+            .filter(|schema| fold(schema) == Container::INFORMATION_SCHEMA);
         schema.and_then(|_| ident.name.parse().ok())
     }
 }

@@ -13,37 +13,60 @@ use crate::grants::{Privilege, roles};
 impl<'a> Access<'a> {
     /// With `may_be_gone`, names that lead nowhere are no mistake: their table may have been dropped since the last request.
     pub fn watch(&self, names: &[String], may_be_gone: bool) -> Result<Watched> {
-        let id = match self.resolve(names.iter().map(String::as_str)).filter(|found| self.sees(*found)) {
+        let id = match self
+            .resolve(names.iter().map(String::as_str))
+            .filter(|found| self.sees(*found))
+        {
             None if may_be_gone => {
                 self.audit_read(self.workspace);
                 ObjectId::MAX
             }
-            _ => self.object(names).inspect(|object| self.audit_read(*object))?.id(),
+            _ => self
+                .object(names)
+                .inspect(|object| self.audit_read(*object))?
+                .id(),
         };
-        Ok(Watched { id, names: names.to_vec() })
+        Ok(Watched {
+            id,
+            names: names.to_vec(),
+        })
     }
 
     /// Those whose changes the caller may get: its own, and any that share tables with it.
     pub fn feed_workspaces(&self) -> Vec<ObjectId> {
-        let received = self.snapshot.shares(self.workspace.id).filter(|share| share.schema.is_some());
-        let mut all: Vec<_> = received.map(|share| share.provider).chain([self.workspace.id]).collect();
+        let received = self
+            .snapshot
+            .shares(self.workspace.id)
+            .filter(|share| share.schema.is_some());
+        let mut all: Vec<_> = received
+            .map(|share| share.provider)
+            .chain([self.workspace.id])
+            .collect();
         all.sort();
         all.dedup();
         all
     }
 
     /// A change, if it is to something that is watched and that the caller may read.
-    pub fn change(&self, Published { cursor, entry }: &Published, on: &Watched) -> Option<FeedChange> {
+    pub fn change(
+        &self,
+        Published { cursor, entry }: &Published,
+        on: &Watched,
+    ) -> Option<FeedChange> {
         let now = self.snapshot.dataset(entry.dataset);
         if entry.workspace != self.workspace.id {
-            let names =
-                self.received_names(now?).filter(|names| on.id == entry.dataset || on.covers(names))?;
+            let names = self
+                .received_names(now?)
+                .filter(|names| on.id == entry.dataset || on.covers(names))?;
             return Some(FeedChange::anonymous(*cursor, entry, names));
         }
         // It may have been in a schema that the caller cannot see.
         let is_known = |place: &&Place| {
             now.is_none_or(|now| now.schema == place.schema)
-                || self.snapshot.object(place.schema).is_none_or(|schema| self.sees(schema))
+                || self
+                    .snapshot
+                    .object(place.schema)
+                    .is_none_or(|schema| self.sees(schema))
         };
         let is_watched = |place: &Place| {
             on.names.is_empty()
@@ -54,12 +77,22 @@ impl<'a> Access<'a> {
         if !((on.id == entry.dataset || places().any(is_watched)) && self.may_read(entry, now)) {
             return None;
         }
-        let names = Some(&entry.place).filter(is_known).map(|place| place.names.clone());
+        let names = Some(&entry.place)
+            .filter(is_known)
+            .map(|place| place.names.clone());
         Some(FeedChange {
-            from: entry.from.as_ref().filter(is_known).map(|place| place.names.clone().into()),
+            from: entry
+                .from
+                .as_ref()
+                .filter(is_known)
+                .map(|place| place.names.clone().into()),
             principal: Some(entry.actor.principal.to_string()).filter(|name| !name.is_empty()),
             operation: entry.actor.operation.clone(),
-            ..FeedChange::anonymous(*cursor, entry, names.or_else(|| Some(self.path(now?.into())))?)
+            ..FeedChange::anonymous(
+                *cursor,
+                entry,
+                names.or_else(|| Some(self.path(now?.into())))?,
+            )
         })
     }
 
@@ -71,9 +104,13 @@ impl<'a> Access<'a> {
         };
         let held_it = |(holder, grant): &(_, Option<Box<str>>)| {
             predicate::principals(&self.caller).any(|own| own == *holder)
-                && grant.as_ref().is_none_or(|name| roles::expand(name).has(Privilege::ReadData))
+                && grant
+                    .as_ref()
+                    .is_none_or(|name| roles::expand(name).has(Privilege::ReadData))
         };
-        now.map(Object::from).or_else(around).is_some_and(|object| self.held(object).has(Privilege::ReadData))
+        now.map(Object::from)
+            .or_else(around)
+            .is_some_and(|object| self.held(object).has(Privilege::ReadData))
             || (now.is_none_or(|now| !now.lifecycle.is_live())
                 && !self.is_executor()
                 && entry.holders.iter().any(held_it))
@@ -81,21 +118,32 @@ impl<'a> Access<'a> {
 
     /// Another workspace's table by its names here, if the caller may read it, or could until it was dropped.
     fn received_names(&self, dataset: &Arc<Dataset>) -> Option<Vec<String>> {
-        let restored = dataset.lifecycle.as_dropped().map(|_| Arc::new(dataset.adopted()));
+        let restored = dataset
+            .lifecycle
+            .as_dropped()
+            .map(|_| Arc::new(dataset.adopted()));
         let dataset = restored.as_ref().unwrap_or(dataset);
-        self.held(dataset).has(Privilege::ReadData).then(|| self.path(dataset.into()))
+        self.held(dataset)
+            .has(Privilege::ReadData)
+            .then(|| self.path(dataset.into()))
     }
 
     /// The caller's own, or for a manager of the workspace, all.
     pub fn webhooks(&self) -> Vec<Arc<Webhook>> {
-        let mut all: Vec<_> = self.snapshot.webhooks().filter(|one| self.may_know(one)).cloned().collect();
+        let mut all: Vec<_> = self
+            .snapshot
+            .webhooks()
+            .filter(|one| self.may_know(one))
+            .cloned()
+            .collect();
         all.sort_by_key(|one| one.name.key());
         all
     }
 
     /// The webhook with this name, whoever's it is.
     pub fn webhook_named(&self, name: &Name) -> Option<&'a Arc<Webhook>> {
-        self.snapshot.webhook(Webhook::id_of(self.workspace.id, name))
+        self.snapshot
+            .webhook(Webhook::id_of(self.workspace.id, name))
     }
 
     pub fn may_know(&self, webhook: &Webhook) -> bool {

@@ -72,7 +72,10 @@ pub struct Cursor {
 impl Cursor {
     pub fn after(position: i64, entry: ChangeId) -> Self {
         let [.., a, b, c, d] = entry.0.into_bytes();
-        Self { position, check: u32::from_be_bytes([a, b, c, d]) }
+        Self {
+            position,
+            check: u32::from_be_bytes([a, b, c, d]),
+        }
     }
 }
 
@@ -87,11 +90,19 @@ impl FromStr for Cursor {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let read = |(position, check): (&str, &str)| {
-            Some(Self { position: position.parse().ok()?, check: u32::from_str_radix(check, 16).ok()? })
+            Some(Self {
+                position: position.parse().ok()?,
+                check: u32::from_str_radix(check, 16).ok()?,
+            })
         };
-        let cursor = text.split_once('-').and_then(read).filter(|cursor| cursor.to_string() == text);
+        let cursor = text
+            .split_once('-')
+            .and_then(read)
+            .filter(|cursor| cursor.to_string() == text);
         cursor.ok_or_else(|| {
-            Error::bad_request("`after` is not a cursor. Give the `next` of an earlier answer, or `now`")
+            Error::bad_request(
+                "`after` is not a cursor. Give the `next` of an earlier answer, or `now`",
+            )
         })
     }
 }
@@ -107,6 +118,10 @@ pub struct Watched {
 impl Watched {
     pub fn covers(&self, names: &[String]) -> bool {
         self.names.len() <= names.len()
-            && self.names.iter().zip(names).all(|(own, name)| fold(own) == fold(name))
+            && self
+                .names
+                .iter()
+                .zip(names)
+                .all(|(own, name)| fold(own) == fold(name))
     }
 }

@@ -9,7 +9,11 @@ use crate::time::Millis;
 
 impl IndexSnapshot {
     pub fn place_of(&self, dataset: &Arc<Dataset>) -> Place {
-        Place { catalog: dataset.catalog, schema: dataset.schema, names: self.path(dataset.into()) }
+        Place {
+            catalog: dataset.catalog,
+            schema: dataset.schema,
+            names: self.path(dataset.into()),
+        }
     }
 
     pub fn feed_entry(&self, kind: ChangeType, dataset: &Arc<Dataset>, actor: Actor) -> FeedEntry {
@@ -37,7 +41,9 @@ impl IndexSnapshot {
                 old.filter(|old| (old.schema, &old.name) != (new.schema, &new.name))?;
                 (ChangeType::Rename, None)
             }
-            (Some(was), false) if was.is_live() && !new.lifecycle.holds_name() => (ChangeType::Drop, None),
+            (Some(was), false) if was.is_live() && !new.lifecycle.holds_name() => {
+                (ChangeType::Drop, None)
+            }
             (_, false) => return None,
             (Some(Lifecycle::Creating(creating)), true) => match creating.origin {
                 // That commit has an entry of its own.
@@ -48,9 +54,13 @@ impl IndexSnapshot {
                 (ChangeType::Undrop, Some(replacing.by))
             }
             // It has a way back only while other metadata is in its place.
-            (Some(Lifecycle::Replacing(replacing)), true) => {
-                (replacing.previous_metadata.as_ref().map(|_| ChangeType::Commit)?, Some(replacing.by))
-            }
+            (Some(Lifecycle::Replacing(replacing)), true) => (
+                replacing
+                    .previous_metadata
+                    .as_ref()
+                    .map(|_| ChangeType::Commit)?,
+                Some(replacing.by),
+            ),
             (Some(Lifecycle::Dropped(_)), true) => (ChangeType::Undrop, None),
             (_, true) => (ChangeType::Create, None),
         };
@@ -61,7 +71,9 @@ impl IndexSnapshot {
             operation: None,
         });
         let mut entry = self.feed_entry(kind, new, actor);
-        entry.from = old.filter(|_| kind == ChangeType::Rename).map(|old| self.place_of(old));
+        entry.from = old
+            .filter(|_| kind == ChangeType::Rename)
+            .map(|old| self.place_of(old));
         if kind == ChangeType::Drop {
             let owner = (new.owner != PrincipalId::NONE).then_some((new.owner, None));
             entry.holders = self

@@ -22,7 +22,14 @@ pub struct Webhook {
 impl Webhook {
     /// A name is a webhook's identity within its workspace.
     pub fn id_of(workspace: ObjectId, name: &Name) -> ObjectId {
-        ObjectId(Digest::of(&[b"webhook", workspace.0.as_bytes(), name.key().as_str().as_bytes()]).as_uuid())
+        ObjectId(
+            Digest::of(&[
+                b"webhook",
+                workspace.0.as_bytes(),
+                name.key().as_str().as_bytes(),
+            ])
+            .as_uuid(),
+        )
     }
 
     /// The id that callers see. Unlike `id`, it is new when a webhook is removed and another takes its name.
@@ -32,18 +39,28 @@ impl Webhook {
 
     /// Whether it differs from `old` in nothing but what a newer token says of its owner.
     pub fn only_renews(&self, old: &Self) -> bool {
-        self.owner != old.owner && *old == Self { owner: old.owner.clone(), ..self.clone() }
+        self.owner != old.owner
+            && *old
+                == Self {
+                    owner: old.owner.clone(),
+                    ..self.clone()
+                }
     }
 
     /// The part of its address that is no secret.
     pub fn origin(&self) -> &str {
-        self.url.match_indices('/').nth(2).map_or(&self.url, |(at, _)| &self.url[..at])
+        self.url
+            .match_indices('/')
+            .nth(2)
+            .map_or(&self.url, |(at, _)| &self.url[..at])
     }
 }
 
 impl fmt::Debug for Webhook {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Webhook").field("id", &self.id).finish_non_exhaustive()
+        f.debug_struct("Webhook")
+            .field("id", &self.id)
+            .finish_non_exhaustive()
     }
 }
 

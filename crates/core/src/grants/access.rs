@@ -20,7 +20,9 @@ impl<'a> Access<'a> {
 
     /// Unless it is someone in another workspace.
     pub fn principal(&self, id: PrincipalId) -> Option<&'a Arc<Principal>> {
-        self.snapshot.principal(id).filter(|principal| principal.workspace == self.workspace.id)
+        self.snapshot
+            .principal(id)
+            .filter(|principal| principal.workspace == self.workspace.id)
     }
 
     pub fn principal_name(&self, id: PrincipalId) -> Option<&'a str> {
@@ -29,8 +31,11 @@ impl<'a> Access<'a> {
 
     /// Sorted.
     pub fn principal_names(&self, ids: &[PrincipalId]) -> Vec<String> {
-        let mut names: Vec<_> =
-            ids.iter().filter_map(|id| self.principal_name(*id)).map(str::to_owned).collect();
+        let mut names: Vec<_> = ids
+            .iter()
+            .filter_map(|id| self.principal_name(*id))
+            .map(str::to_owned)
+            .collect();
         names.sort();
         names
     }
@@ -38,7 +43,9 @@ impl<'a> Access<'a> {
     /// Someone who is not asking, with its local groups. Only a token says which of an issuer's it is in, so those are
     /// `assumed`. A group that no token could put it in is refused.
     pub fn as_member_of(&self, mut subject: Caller, assumed: &[Arc<Principal>]) -> Result<Caller> {
-        let issuer = Principal::new(subject.workspace, &subject.name)?.issuer().map(str::to_owned);
+        let issuer = Principal::new(subject.workspace, &subject.name)?
+            .issuer()
+            .map(str::to_owned);
         for group in assumed {
             let why = match group.issuer() {
                 _ if group.kind != PrincipalKind::Group => "that is not a group",
@@ -77,24 +84,39 @@ impl<'a> Access<'a> {
     pub fn grants_reaching(&self, object: Object<'_>) -> Result<Vec<(Grant, NamedGrant)>> {
         self.require(object, Privilege::Manage)?;
         let grants = object.ancestry().flat_map(|id| self.snapshot.grants_on(id));
-        Ok(grants.filter_map(|grant| self.named(&grant).map(|named| (grant, named))).collect())
+        Ok(grants
+            .filter_map(|grant| self.named(&grant).map(|named| (grant, named)))
+            .collect())
     }
 
     /// The owners of an object and of those above it, for a manager of it.
     pub fn owners_reaching(&self, object: Object<'_>) -> Result<Vec<Owner>> {
         self.require(object, Privilege::Manage)?;
         let owner = |above: Object<'_>| {
-            Some(Owner { principal: self.owner(above)?.to_owned(), on: self.path(above).into() })
+            Some(Owner {
+                principal: self.owner(above)?.to_owned(),
+                on: self.path(above).into(),
+            })
         };
-        Ok(object.ancestry().filter_map(|id| self.snapshot.object(id)).filter_map(owner).collect())
+        Ok(object
+            .ancestry()
+            .filter_map(|id| self.snapshot.object(id))
+            .filter_map(owner)
+            .collect())
     }
 
     /// What each principal owns, for a manager of the workspace.
     pub fn ownerships(&self) -> Vec<Ownerships> {
         let mut tally = BTreeMap::<&str, (i64, Object<'_>)>::new();
         let is_manager = self.manages(self.workspace.id);
-        for object in self.snapshot.walk(self.workspace.into()).take_while(|_| is_manager) {
-            let Some(owner) = self.owner(object) else { continue };
+        for object in self
+            .snapshot
+            .walk(self.workspace.into())
+            .take_while(|_| is_manager)
+        {
+            let Some(owner) = self.owner(object) else {
+                continue;
+            };
             let (count, first) = tally.entry(owner).or_insert((0, object));
             *count += 1;
             *first = std::cmp::min_by_key(*first, object, |one| one.ancestry().count());
@@ -110,24 +132,40 @@ impl<'a> Access<'a> {
     /// All of the workspace's, less those on dropped datasets. The keys have no ends.
     pub fn all_grants(&self) -> Result<BTreeMap<Grant, NamedGrant>> {
         self.require(self.workspace, Privilege::Manage)?;
-        let grants =
-            self.snapshot.walk(self.workspace.into()).flat_map(|object| self.snapshot.grants_on(object.id()));
-        Ok(grants.filter_map(|grant| Some((grant.until(None), self.named(&grant)?))).collect())
+        let grants = self
+            .snapshot
+            .walk(self.workspace.into())
+            .flat_map(|object| self.snapshot.grants_on(object.id()));
+        Ok(grants
+            .filter_map(|grant| Some((grant.until(None), self.named(&grant)?)))
+            .collect())
     }
 
     /// Those that an undrop or a rebuild would bring back, each under the name that its dataset had.
     pub fn grants_on_dropped(&self) -> Result<Vec<(Grant, NamedGrant)>> {
         self.require(self.workspace, Privilege::Manage)?;
-        let datasets = self.snapshot.datasets().filter(|dataset| dataset.workspace == self.workspace.id);
+        let datasets = self
+            .snapshot
+            .datasets()
+            .filter(|dataset| dataset.workspace == self.workspace.id);
         let dropped = datasets.filter(|dataset| !dataset.lifecycle.holds_name());
         let grants = dropped.flat_map(|dataset| self.snapshot.grants_on(dataset.id));
-        Ok(grants.filter_map(|grant| self.named(&grant).map(|named| (grant, named))).collect())
+        Ok(grants
+            .filter_map(|grant| self.named(&grant).map(|named| (grant, named)))
+            .collect())
     }
 
     fn named(&self, grant: &Grant) -> Option<NamedGrant> {
         let on = self.snapshot.path(self.snapshot.object(grant.object)?);
-        let named = NamedGrant::new(self.principal_name(grant.principal)?, &*grant.privilege, on.into());
-        Some(NamedGrant { expires_at: grant.expires_at.map(Time), ..named })
+        let named = NamedGrant::new(
+            self.principal_name(grant.principal)?,
+            &*grant.privilege,
+            on.into(),
+        );
+        Some(NamedGrant {
+            expires_at: grant.expires_at.map(Time),
+            ..named
+        })
     }
 
     /// Each grantee's privileges on a dataset that shows in `schema`, with the level of the nearest container whose
@@ -137,8 +175,11 @@ impl<'a> Access<'a> {
         schema: &Arc<Container>,
         dataset: &Arc<Dataset>,
     ) -> BTreeMap<(&'a str, Privilege), Option<Level>> {
-        let granted_on: Object<'_> =
-            if dataset.workspace == schema.workspace { dataset.into() } else { schema.into() };
+        let granted_on: Object<'_> = if dataset.workspace == schema.workspace {
+            dataset.into()
+        } else {
+            schema.into()
+        };
         let manages = self.held(granted_on).has(Privilege::Manage);
         let most = predicate::ceiling(self.snapshot, &self.caller, dataset.into());
         let mut nearest = BTreeMap::new();
@@ -147,14 +188,20 @@ impl<'a> Access<'a> {
             let mut add = |principal, name: &str| {
                 let grantee = self.principal_name(principal).unwrap_or_default();
                 nearest.extend(
-                    (roles::expand(name) & most).iter().map(|privilege| ((grantee, privilege), level)),
+                    (roles::expand(name) & most)
+                        .iter()
+                        .map(|privilege| ((grantee, privilege), level)),
                 );
             };
             if manages {
-                self.snapshot.grants_on(id).for_each(|grant| add(grant.principal, &grant.privilege));
+                self.snapshot
+                    .grants_on(id)
+                    .for_each(|grant| add(grant.principal, &grant.privilege));
             } else {
                 for own in predicate::principals(&self.caller) {
-                    self.snapshot.granted(id, own).for_each(|grant| add(own, &grant.privilege));
+                    self.snapshot
+                        .granted(id, own)
+                        .for_each(|grant| add(own, &grant.privilege));
                 }
             }
         }
@@ -169,7 +216,10 @@ impl<'a> Access<'a> {
         Some(if !gives_any(roles::meaningful_on(object.kind())) {
             format!("{} means nothing on a {}", grant.privilege, object.kind())
         } else if !gives_any(predicate::ceiling(self.snapshot, &self.caller, object)) {
-            format!("a share is read-only, so {} gives no more than reading it", grant.privilege)
+            format!(
+                "a share is read-only, so {} gives no more than reading it",
+                grant.privilege
+            )
         } else if grantee.disabled {
             format!("{name} is disabled")
         } else if grantee.is_local_group() && grantee.members.is_empty() {
@@ -193,21 +243,30 @@ impl<'a> Access<'a> {
                 return Err(ErrorKind::Conflict.with(owns));
             }
         }
-        Ok(self.snapshot.removal_of_groups(self.workspace.id, &groups.iter().map(|group| group.id).collect()))
+        Ok(self.snapshot.removal_of_groups(
+            self.workspace.id,
+            &groups.iter().map(|group| group.id).collect(),
+        ))
     }
 
     /// A workspace whose last manager steps down can be recovered only by someone who can open the Index.
     pub fn refuse_lockout(&self, changes: &[RecordWrite]) -> Result<()> {
         // Whether it manages the workspace, and whether that lasts.
         let standing = |access: &Access<'_>| {
-            let (caller, workspace) =
-                (access.snapshot.with_groups(self.caller.clone()), self.workspace.into());
-            let manages = predicate::held(access.snapshot, &caller, workspace).has(Privilege::Manage);
+            let caller = access.snapshot.with_groups(self.caller.clone());
+            let workspace = self.workspace.into();
+            let manages =
+                predicate::held(access.snapshot, &caller, workspace).has(Privilege::Manage);
             (
                 manages,
                 manages
-                    && predicate::held_until(access.snapshot, &caller, workspace, Privilege::Manage)
-                        .is_none(),
+                    && predicate::held_until(
+                        access.snapshot,
+                        &caller,
+                        workspace,
+                        Privilege::Manage,
+                    )
+                    .is_none(),
             )
         };
         if self.after(changes, standing) < standing(self) {

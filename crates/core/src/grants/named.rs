@@ -1,9 +1,10 @@
 //! Grants and ownerships as people see them: by names, not ids.
 
-use crate::catalog::ObjectPath;
-use crate::time::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+use crate::catalog::ObjectPath;
+use crate::time::Time;
 
 /// A grant as people write it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]

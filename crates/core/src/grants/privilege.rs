@@ -49,7 +49,10 @@ impl Privileges {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Privilege> {
-        Privilege::ALL.iter().copied().filter(move |privilege| self.has(*privilege))
+        Privilege::ALL
+            .iter()
+            .copied()
+            .filter(move |privilege| self.has(*privilege))
     }
 }
 
@@ -94,12 +97,20 @@ pub struct Grant {
 
 impl Grant {
     pub fn new(object: ObjectId, principal: PrincipalId, privilege: &str) -> Self {
-        Self { object, principal, privilege: privilege.into(), expires_at: None }
+        Self {
+            object,
+            principal,
+            privilege: privilege.into(),
+            expires_at: None,
+        }
     }
 
     #[must_use]
     pub fn until(&self, expires_at: Option<Millis>) -> Self {
-        Self { expires_at, ..self.clone() }
+        Self {
+            expires_at,
+            ..self.clone()
+        }
     }
 
     pub fn has_ended(&self) -> bool {

@@ -12,23 +12,41 @@ pub const ADMIN: &str = "admin";
 /// Every privilege and role, with all that it gives.
 static GRANTABLE: LazyLock<Vec<(String, Privileges)>> = LazyLock::new(|| {
     let roles: BTreeMap<String, Vec<Privilege>> =
-        toml::from_str(include_str!("../../../../policy/roles.toml")).expect("the built-in roles are valid");
-    let privileges = Privilege::ALL.iter().map(|privilege| (privilege.to_string(), vec![*privilege]));
-    let union =
-        |members: Vec<Privilege>| members.iter().fold(Privileges::NONE, |all, one| all | one.with_implied());
-    roles.into_iter().chain(privileges).map(|(name, members)| (name, union(members))).collect()
+        toml::from_str(include_str!("../../../../policy/roles.toml"))
+            .expect("the built-in roles are valid");
+    let privileges = Privilege::ALL
+        .iter()
+        .map(|privilege| (privilege.to_string(), vec![*privilege]));
+    let union = |members: Vec<Privilege>| {
+        members
+            .iter()
+            .fold(Privileges::NONE, |all, one| all | one.with_implied())
+    };
+    roles
+        .into_iter()
+        .chain(privileges)
+        .map(|(name, members)| (name, union(members)))
+        .collect()
 });
 
 /// What a stored grant gives. A name that this version does not know gives nothing.
 pub fn expand(name: &str) -> Privileges {
-    GRANTABLE.iter().find(|(known, _)| known == name).map_or(Privileges::NONE, |(_, privileges)| *privileges)
+    GRANTABLE
+        .iter()
+        .find(|(known, _)| known == name)
+        .map_or(Privileges::NONE, |(_, privileges)| *privileges)
 }
 
 /// What a grant is given for: its privileges, less those that only come along with another.
 pub fn essence(name: &str) -> Privileges {
     let all = expand(name);
-    let is_implied = |one| all.iter().any(|other| other != one && other.with_implied().has(one));
-    all.iter().filter(|one| !is_implied(*one)).fold(Privileges::NONE, |some, one| some | one.into())
+    let is_implied = |one| {
+        all.iter()
+            .any(|other| other != one && other.with_implied().has(one))
+    };
+    all.iter()
+        .filter(|one| !is_implied(*one))
+        .fold(Privileges::NONE, |some, one| some | one.into())
 }
 
 /// The privileges that some request asks for on an object of this kind, or below it.
@@ -43,7 +61,8 @@ pub fn meaningful_on(kind: ObjectKind) -> Privileges {
         ObjectKind::Location => &[Register],
         ObjectKind::Credential => &[],
     };
-    own.iter().fold(Manage.with_implied(), |all, one| all | one.with_implied())
+    own.iter()
+        .fold(Manage.with_implied(), |all, one| all | one.with_implied())
 }
 
 pub fn lets_drop(grant: &Grant) -> bool {
@@ -53,10 +72,14 @@ pub fn lets_drop(grant: &Grant) -> bool {
 /// The stored spelling of a privilege or role that was written in any letter case.
 pub fn canonical(name: &str) -> Result<&'static str> {
     let names = || GRANTABLE.iter().map(|(known, _)| known.as_str());
-    names().find(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
-        let known = names().collect::<Vec<_>>().join(", ");
-        Error::bad_request(format!("{name:?} is not a role or privilege. These are: {known}"))
-    })
+    names()
+        .find(|known| known.eq_ignore_ascii_case(name))
+        .ok_or_else(|| {
+            let known = names().collect::<Vec<_>>().join(", ");
+            Error::bad_request(format!(
+                "{name:?} is not a role or privilege. These are: {known}"
+            ))
+        })
 }
 
 #[cfg(test)]

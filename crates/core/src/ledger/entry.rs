@@ -144,6 +144,9 @@ pub struct LedgerEntry {
 impl LedgerEntry {
     /// Sorts the commits that moved one ref as they landed.
     pub fn order(&self) -> CommitId {
-        self.evidence.rebase.as_ref().map_or(self.commit, |rebase| rebase.order)
+        self.evidence
+            .rebase
+            .as_ref()
+            .map_or(self.commit, |rebase| rebase.order)
     }
 }

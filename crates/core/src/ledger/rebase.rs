@@ -31,7 +31,10 @@ fn is(word: &str, value: &str) -> bool {
 /// Refuses a value that is neither `true`, `false` nor a list of principals' names.
 pub fn check_value(value: &str) -> Result<()> {
     let is_name = |name: &str| {
-        let is_switch = ["true", "false"].iter().chain(&OTHER_SWITCHES).any(|word| is(word, name));
+        let is_switch = ["true", "false"]
+            .iter()
+            .chain(&OTHER_SWITCHES)
+            .any(|word| is(word, name));
         !is_switch && Name::new(name).is_ok() && PrincipalKind::of(name).is_ok()
     };
     if is("true", value) || is("false", value) || names_in(value).all(is_name) {
@@ -47,8 +50,16 @@ impl Permit {
     /// Whether this writer's stale appends are rebased, in a table with these properties. Under an operation the writer
     /// is the opener: it chose the statement, and an executor runs anyone's.
     pub fn rebasing(&self, properties: &Properties, writer: &Caller) -> Rebasing {
-        let of_schema = || self.snapshot.container(self.dataset().schema)?.properties.get(PROPERTY);
-        let Some(value) = properties.get(PROPERTY).or_else(of_schema).filter(|value| !is("false", value))
+        let of_schema = || {
+            self.snapshot
+                .container(self.dataset().schema)?
+                .properties
+                .get(PROPERTY)
+        };
+        let Some(value) = properties
+            .get(PROPERTY)
+            .or_else(of_schema)
+            .filter(|value| !is("false", value))
         else {
             return Rebasing::Off;
         };
@@ -71,11 +82,13 @@ impl Permit {
 
     fn is_among(&self, writer: &Caller, names: &str) -> bool {
         let groups = self.snapshot.with_groups(writer.clone()).groups;
-        names_in(names).any(|name| match self.snapshot.principal_named(writer.workspace, name) {
-            Some(principal) => principal.id == writer.id || groups.contains(&principal.id),
-            // An issuer's user may have no record.
-            None => name == &*writer.name,
-        })
+        names_in(names).any(
+            |name| match self.snapshot.principal_named(writer.workspace, name) {
+                Some(principal) => principal.id == writer.id || groups.contains(&principal.id),
+                // An issuer's user may have no record.
+                None => name == &*writer.name,
+            },
+        )
     }
 }
 
@@ -85,10 +98,23 @@ mod tests {
 
     #[test]
     fn a_value_is_a_switch_or_a_list_of_names() {
-        for good in ["true", "False", "loader", "loader, group:streams,user:okta:ann@example.com"] {
+        for good in [
+            "true",
+            "False",
+            "loader",
+            "loader, group:streams,user:okta:ann@example.com",
+        ] {
             assert!(check_value(good).is_ok(), "{good}");
         }
-        for bad in ["", "yes", "OFF", "loader,", "loader,true", "role:loader", "group:"] {
+        for bad in [
+            "",
+            "yes",
+            "OFF",
+            "loader,",
+            "loader,true",
+            "role:loader",
+            "group:",
+        ] {
             assert!(check_value(bad).is_err(), "{bad}");
         }
     }

@@ -9,7 +9,8 @@ use crate::catalog::PrincipalId;
 impl<'a> Access<'a> {
     /// Whether the caller is an operation's opener or executor, or manages the workspace.
     pub fn is_party(&self, operation: &Operation) -> bool {
-        [operation.opener.id, operation.executor].contains(&self.caller.id) || self.manages(self.workspace.id)
+        [operation.opener.id, operation.executor].contains(&self.caller.id)
+            || self.manages(self.workspace.id)
     }
 
     /// An operation as it is now, if it is still open.
@@ -19,11 +20,15 @@ impl<'a> Access<'a> {
 
     /// Whether an open operation of this workspace has this id.
     pub fn is_open(&self, id: &OperationId) -> bool {
-        self.snapshot.operations().any(|open| open.workspace == self.workspace.id && open.id == *id)
+        self.snapshot
+            .operations()
+            .any(|open| open.workspace == self.workspace.id && open.id == *id)
     }
 
     /// Whether an open operation holds this dataset name for this executor.
     pub fn is_target(&self, executor: PrincipalId, target: &[String]) -> bool {
-        self.snapshot.operation_on(executor, &target_key(target)).is_some()
+        self.snapshot
+            .operation_on(executor, &target_key(target))
+            .is_some()
     }
 }

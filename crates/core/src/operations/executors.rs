@@ -24,7 +24,11 @@ pub(crate) struct Allowance<'a> {
 /// start at all. Creates and drops are asked of the opener by [`crate::access::WriteAccess`].
 fn governed(object: Object<'_>) -> Privileges {
     let all = Privilege::WriteData.with_implied() | Privilege::WriteProperties.with_implied();
-    if matches!(object, Object::Container(_)) { all.without(Privilege::Browse.into()) } else { all }
+    if matches!(object, Object::Container(_)) {
+        all.without(Privilege::Browse.into())
+    } else {
+        all
+    }
 }
 
 /// An executor's open operations, or only the one that its request names.
@@ -33,15 +37,26 @@ fn counted<'a>(
     executor: &Caller,
 ) -> impl Iterator<Item = &'a Operation> + use<'a> {
     let named = executor.named_operation;
-    snapshot.operations_of(executor.id).filter(move |one| named.is_none_or(|key| key == one.key))
+    snapshot
+        .operations_of(executor.id)
+        .filter(move |one| named.is_none_or(|key| key == one.key))
 }
 
 /// Why an open operation allows nothing now, if it does not.
 fn why_stopped(snapshot: &IndexSnapshot, operation: &Operation) -> Option<String> {
     if operation.lease_until.has_passed() {
-        Some(format!("The lease of operation {} has run out. Close it and open another", operation.id))
-    } else if snapshot.principal(operation.opener.id).is_none_or(|opener| opener.disabled) {
-        Some(format!("Operation {} was opened by {}, who is disabled", operation.id, operation.opener.name))
+        Some(format!(
+            "The lease of operation {} has run out. Close it and open another",
+            operation.id
+        ))
+    } else if snapshot
+        .principal(operation.opener.id)
+        .is_none_or(|opener| opener.disabled)
+    {
+        Some(format!(
+            "Operation {} was opened by {}, who is disabled",
+            operation.id, operation.opener.name
+        ))
     } else {
         None
     }
@@ -54,7 +69,8 @@ fn covering<'a>(
     executor: &Caller,
     object: Object<'_>,
 ) -> impl Iterator<Item = (&'a Operation, Privileges)> + use<'a> {
-    let can_be_target = object.workspace() == executor.workspace && !matches!(object, Object::Container(_));
+    let can_be_target =
+        object.workspace() == executor.workspace && !matches!(object, Object::Container(_));
     let holder = can_be_target
         .then(|| snapshot.operation_on(executor.id, &target_key(&snapshot.path(object))))
         .flatten()
@@ -64,8 +80,13 @@ fn covering<'a>(
     // An opener that is an executor itself may read nothing but what it names.
     let by_opener = counted(snapshot, executor)
         .filter(|one| one.inputs.is_empty() && !snapshot.is_executor(one.opener.id));
-    let reading = by_input.chain(by_opener).map(|one| (one, Privilege::ReadData.with_implied()));
-    holder.map(|one| (&**one, Privileges::ALL)).into_iter().chain(reading)
+    let reading = by_input
+        .chain(by_opener)
+        .map(|one| (one, Privilege::ReadData.with_implied()));
+    holder
+        .map(|one| (&**one, Privileges::ALL))
+        .into_iter()
+        .chain(reading)
 }
 
 fn allowances<'a, 'o>(
@@ -73,12 +94,16 @@ fn allowances<'a, 'o>(
     executor: &Caller,
     object: Object<'o>,
 ) -> impl Iterator<Item = Allowance<'a>> + use<'a, 'o> {
-    let running =
-        covering(snapshot, executor, object).filter(|(one, _)| why_stopped(snapshot, one).is_none());
+    let running = covering(snapshot, executor, object)
+        .filter(|(one, _)| why_stopped(snapshot, one).is_none());
     running.map(move |(operation, most)| {
         let opener = snapshot.with_groups(operation.opener.clone());
         let gives = predicate::granted(snapshot, &opener, object) & most & governed(object);
-        Allowance { operation, opener, gives }
+        Allowance {
+            operation,
+            opener,
+            gives,
+        }
     })
 }
 
@@ -106,12 +131,19 @@ pub(crate) fn allowance<'a>(
     privilege: Privilege,
 ) -> Option<Allowance<'a>> {
     let needs_one = snapshot.is_executor(caller.id) && governed(object).has(privilege);
-    needs_one.then(|| allowances(snapshot, caller, object).find(|one| one.gives.has(privilege))).flatten()
+    needs_one
+        .then(|| allowances(snapshot, caller, object).find(|one| one.gives.has(privilege)))
+        .flatten()
 }
 
 impl Allowance<'_> {
     /// When it ends unless it is renewed: with the lease, or before that with the opener's grants.
-    pub fn end(&self, snapshot: &IndexSnapshot, object: Object<'_>, privilege: Privilege) -> Millis {
+    pub fn end(
+        &self,
+        snapshot: &IndexSnapshot,
+        object: Object<'_>,
+        privilege: Privilege,
+    ) -> Millis {
         let lease = self.operation.lease_until;
         predicate::granted_until(snapshot, &self.opener, object, privilege)
             .map_or(lease, |end| end.min(lease))
@@ -125,7 +157,10 @@ impl<'a> Access<'a> {
     pub fn labelled(mut self, label: Option<&'a OperationId>) -> Self {
         self.label = label;
         if let Some(label) = label.filter(|_| self.is_executor()) {
-            let named = self.snapshot.operations_of(self.caller.id).find(|one| one.id == *label);
+            let named = self
+                .snapshot
+                .operations_of(self.caller.id)
+                .find(|one| one.id == *label);
             self.caller.named_operation = named.map(|one| one.key);
         }
         self
@@ -136,7 +171,11 @@ impl<'a> Access<'a> {
     }
 
     /// The operation that the audit names for an executor's read: the one that allows it, or else the only one there is.
-    pub(crate) fn operation_behind(&self, object: Object<'_>, privilege: Privilege) -> Option<&'a Operation> {
+    pub(crate) fn operation_behind(
+        &self,
+        object: Object<'_>,
+        privilege: Privilege,
+    ) -> Option<&'a Operation> {
         if !self.is_executor() || matches!(object, Object::Container(_)) {
             return None;
         }
@@ -144,7 +183,9 @@ impl<'a> Access<'a> {
             let mut all = counted(self.snapshot, &self.caller);
             all.next().filter(|_| all.next().is_none())
         };
-        allowance(self.snapshot, &self.caller, object, privilege).map(|one| one.operation).or_else(only)
+        allowance(self.snapshot, &self.caller, object, privilege)
+            .map(|one| one.operation)
+            .or_else(only)
     }
 
     /// The refusal for an executor whose own grants would show it an object, and whose operations do not.
@@ -156,10 +197,15 @@ impl<'a> Access<'a> {
         if !self.is_executor() || !predicate::visible_by_grants(snapshot, &self.caller, object) {
             return None;
         }
-        let mut running =
-            counted(snapshot, &self.caller).filter(|one| why_stopped(snapshot, one).is_none()).peekable();
+        let mut running = counted(snapshot, &self.caller)
+            .filter(|one| why_stopped(snapshot, one).is_none())
+            .peekable();
         let opener_sees = |operation: &Operation| {
-            predicate::visible_by_grants(snapshot, &snapshot.with_groups(operation.opener.clone()), object)
+            predicate::visible_by_grants(
+                snapshot,
+                &snapshot.with_groups(operation.opener.clone()),
+                object,
+            )
         };
         (running.peek().is_none() || running.any(opener_sees))
             .then(|| self.refusal_for_executor(object, Privilege::Browse))
@@ -170,7 +216,8 @@ impl<'a> Access<'a> {
         let snapshot = &**self.snapshot;
         let executor = &self.caller.name;
         let what = self.describe(object);
-        let about_it = covering(snapshot, &self.caller, object).find(|(_, most)| most.has(privilege));
+        let about_it =
+            covering(snapshot, &self.caller, object).find(|(_, most)| most.has(privilege));
         Error::forbidden(match about_it {
             Some((operation, _)) => why_stopped(snapshot, operation).unwrap_or_else(|| {
                 let Operation { opener, id, .. } = operation;

@@ -34,7 +34,9 @@ impl FromStr for OperationId {
         if (1..=128).contains(&text.len()) && text.bytes().all(allowed) {
             Ok(Self(text.into()))
         } else {
-            Err(Error::bad_request("An operation id is 1 to 128 characters of A-Z a-z 0-9 . _ : + -"))
+            Err(Error::bad_request(
+                "An operation id is 1 to 128 characters of A-Z a-z 0-9 . _ : + -",
+            ))
         }
     }
 }
@@ -78,5 +80,8 @@ pub struct Operation {
 
 /// The form in which targets are compared.
 pub fn target_key(path: &[impl AsRef<str>]) -> String {
-    path.iter().map(|name| fold(name.as_ref())).collect::<Vec<_>>().join("\u{1f}")
+    path.iter()
+        .map(|name| fold(name.as_ref()))
+        .collect::<Vec<_>>()
+        .join("\u{1f}")
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::{Container, Digest, Name, ObjectId, OperationKey, PrincipalId, SecretId, fold};
+use crate::catalog::{
+    Container, Digest, Name, ObjectId, OperationKey, PrincipalId, SecretId, fold,
+};
 use crate::error::{Error, Result};
 use crate::time::Millis;
 
@@ -19,7 +21,9 @@ impl PrincipalKind {
         let parts: Vec<&str> = name.splitn(3, ':').collect();
         match parts[..] {
             [_] => Ok(Self::Service),
-            ["user", issuer, subject] if !issuer.is_empty() && !subject.is_empty() => Ok(Self::User),
+            ["user", issuer, subject] if !issuer.is_empty() && !subject.is_empty() => {
+                Ok(Self::User)
+            }
             ["group", issuer, group] if !issuer.is_empty() && !group.is_empty() => Ok(Self::Group),
             ["group", group] if !group.is_empty() => Ok(Self::Group),
             _ => Err(Error::bad_request(format!(
@@ -92,20 +96,31 @@ impl Principal {
     }
 
     pub fn membership_has_ended(&self, member: PrincipalId) -> bool {
-        self.member_ends.get(&member).is_some_and(|end| end.has_passed())
+        self.member_ends
+            .get(&member)
+            .is_some_and(|end| end.has_passed())
     }
 
     /// The same group with these members, which are sorted. Those that it has already keep their ends.
     #[must_use]
     pub fn with_members(&self, members: Vec<PrincipalId>) -> Self {
         let mut member_ends = self.member_ends.clone();
-        member_ends.retain(|member, end| !end.has_passed() && members.binary_search(member).is_ok());
-        Self { members, member_ends, ..self.clone() }
+        member_ends
+            .retain(|member, end| !end.has_passed() && members.binary_search(member).is_ok());
+        Self {
+            members,
+            member_ends,
+            ..self.clone()
+        }
     }
 
     /// Its members, less those whose membership has ended.
     pub fn present_members(&self) -> Vec<PrincipalId> {
-        self.members.iter().copied().filter(|member| !self.membership_has_ended(*member)).collect()
+        self.members
+            .iter()
+            .copied()
+            .filter(|member| !self.membership_has_ended(*member))
+            .collect()
     }
 
     /// The id of an issuer's user or group, which is the same with and without a record.
@@ -115,7 +130,11 @@ impl Principal {
 
     /// The form in which names are compared. An issuer's subjects may differ by case alone, so they keep it.
     pub fn key(name: &str) -> String {
-        if issuer_in(name).is_some() { name.to_owned() } else { fold(name).into_owned() }
+        if issuer_in(name).is_some() {
+            name.to_owned()
+        } else {
+            fold(name).into_owned()
+        }
     }
 
     pub fn live_secrets(&self) -> impl Iterator<Item = &ClientSecret> {
@@ -128,7 +147,11 @@ impl Principal {
 /// What a verified token says.
 #[derive(Clone, Debug)]
 pub enum Identity {
-    Service { principal: PrincipalId, secret: SecretId, expires_at: Millis },
+    Service {
+        principal: PrincipalId,
+        secret: SecretId,
+        expires_at: Millis,
+    },
     User(Arc<User>),
 }
 
@@ -163,7 +186,9 @@ pub struct User {
 impl User {
     pub fn belongs_to(&self, workspace: &Container) -> bool {
         let name = fold(workspace.name.as_str());
-        self.workspaces.as_ref().is_none_or(|names| names.iter().any(|listed| *listed == name))
+        self.workspaces
+            .as_ref()
+            .is_none_or(|names| names.iter().any(|listed| *listed == name))
     }
 }
 
@@ -187,33 +212,57 @@ pub struct Caller {
 impl Caller {
     /// One that is in no group.
     pub fn new(id: PrincipalId, workspace: ObjectId, name: Arc<str>) -> Self {
-        Self { id, workspace, name, groups: Vec::new(), vouched: None, named_operation: None }
+        Self {
+            id,
+            workspace,
+            name,
+            groups: Vec::new(),
+            vouched: None,
+            named_operation: None,
+        }
     }
 
     /// This caller as a record keeps it, with what a token says of its issuer's groups, unless it knows a newer token.
     /// Of two that are equally new, only the groups that both name count.
     #[must_use]
     pub fn following(&self, user: &User) -> Self {
-        let mut groups: Vec<_> =
-            user.groups.iter().map(|name| Principal::derived_id(self.workspace, name)).collect();
+        let mut groups: Vec<_> = user
+            .groups
+            .iter()
+            .map(|name| Principal::derived_id(self.workspace, name))
+            .collect();
         groups.sort();
         match &self.vouched {
             Some(known) if known.start > user.lifetime.start => return self.clone(),
-            Some(known) if known.start == user.lifetime.start => groups.retain(|id| self.groups.contains(id)),
+            Some(known) if known.start == user.lifetime.start => {
+                groups.retain(|id| self.groups.contains(id))
+            }
             _ => {}
         }
-        Self { groups, vouched: Some(user.lifetime.clone()), ..self.clone() }
+        Self {
+            groups,
+            vouched: Some(user.lifetime.clone()),
+            ..self.clone()
+        }
     }
 
     /// The same caller, whose issuer's groups count at least until `end`.
     #[must_use]
     pub fn vouched_through(&self, end: Millis) -> Self {
-        Self { vouched: self.vouched.as_ref().map(|known| known.start..known.end.max(end)), ..self.clone() }
+        Self {
+            vouched: self
+                .vouched
+                .as_ref()
+                .map(|known| known.start..known.end.max(end)),
+            ..self.clone()
+        }
     }
 
     /// Whether its issuer's groups have ceased to count.
     pub fn groups_have_lapsed(&self) -> bool {
-        self.vouched.as_ref().is_some_and(|known| known.end.has_passed())
+        self.vouched
+            .as_ref()
+            .is_some_and(|known| known.end.has_passed())
     }
 }
 

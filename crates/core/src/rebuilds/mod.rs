@@ -3,4 +3,4 @@
 mod rebuild;
 mod snapshot;
 
-pub use self::rebuild::{Slot, Succession, ReleasedName};
+pub use self::rebuild::{ReleasedName, Slot, Succession};

@@ -26,15 +26,24 @@ impl FromStr for Slot {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let parts = text.split_once('/').and_then(|(schema, key)| Some((schema.parse().ok()?, key)));
-        let (schema, key) = parts.ok_or_else(|| Error::bad_request("it is not a schema's id and a name"))?;
-        Ok(Self { schema, name: NameKey::stored(key) })
+        let parts = text
+            .split_once('/')
+            .and_then(|(schema, key)| Some((schema.parse().ok()?, key)));
+        let (schema, key) =
+            parts.ok_or_else(|| Error::bad_request("it is not a schema's id and a name"))?;
+        Ok(Self {
+            schema,
+            name: NameKey::stored(key),
+        })
     }
 }
 
 impl Slot {
     pub fn new(schema: ObjectId, name: &Name) -> Self {
-        Self { schema, name: name.key() }
+        Self {
+            schema,
+            name: name.key(),
+        }
     }
 }
 

@@ -8,7 +8,9 @@ use crate::error::{ErrorKind, Result};
 impl<'a> Access<'a> {
     /// The credential of the external location that a volume of this workspace lies in.
     pub fn authority_at(&self, volume: &Location) -> Option<&'a Authority> {
-        let area = self.snapshot.resource_around(ResourceKind::Location, volume)?;
+        let area = self
+            .snapshot
+            .resource_around(ResourceKind::Location, volume)?;
         match &self.snapshot.resource(area.credential()?)?.definition {
             Definition::Credential(authority) => Some(authority),
             _ => None,
@@ -17,10 +19,14 @@ impl<'a> Access<'a> {
 
     /// The kind of each external location and connection that names a credential.
     pub fn users_of(&self, credential: &Resource) -> impl Iterator<Item = ResourceKind> {
-        self.snapshot.children(self.workspace, None).filter_map(|child| match child {
-            Object::Resource(user) if user.credential() == Some(credential.id) => Some(user.kind()),
-            _ => None,
-        })
+        self.snapshot
+            .children(self.workspace, None)
+            .filter_map(|child| match child {
+                Object::Resource(user) if user.credential() == Some(credential.id) => {
+                    Some(user.kind())
+                }
+                _ => None,
+            })
     }
 
     /// A credential stays while anything names it, and an external location while a volume takes its keys from it.
@@ -30,11 +36,16 @@ impl<'a> Access<'a> {
             Definition::Credential(_) if self.users_of(resource).next().is_some() => {
                 "an external location or a connection"
             }
-            Definition::Location { location, .. } if self.snapshot.overlapping(location).any(is_volume) => {
+            Definition::Location { location, .. }
+                if self.snapshot.overlapping(location).any(is_volume) =>
+            {
                 "a volume"
             }
             _ => return Ok(()),
         };
-        Err(ErrorKind::Conflict.with(format!("{} is in use by {user}. Drop that first", resource.name)))
+        Err(ErrorKind::Conflict.with(format!(
+            "{} is in use by {user}. Drop that first",
+            resource.name
+        )))
     }
 }

@@ -5,7 +5,9 @@ use crate::error::{Error, Result};
 
 const MAX_BYTES: usize = 2048;
 /// icefront reads only the first. The others are for whoever uses a connection.
-const STORES: &[&str] = &["config", "vault", "arn", "gcp", "azure", "k8s", "env", "file"];
+const STORES: &[&str] = &[
+    "config", "vault", "arn", "gcp", "azure", "k8s", "env", "file",
+];
 
 fn is_one_line(text: &str) -> bool {
     (1..=MAX_BYTES).contains(&text.len()) && !text.chars().any(char::is_control)
@@ -14,15 +16,16 @@ fn is_one_line(text: &str) -> bool {
 pub fn authority(role: Option<&str>, secret: Option<&str>) -> Result<Authority> {
     let is_word = |text: &str| is_one_line(text) && !text.contains(' ');
     let is_reference = |text: &str| {
-        text.split_once(':').is_some_and(|(store, name)| STORES.contains(&store) && !name.is_empty())
+        text.split_once(':')
+            .is_some_and(|(store, name)| STORES.contains(&store) && !name.is_empty())
     };
     match (role, secret) {
         (Some(role), None) if is_word(role) && role.starts_with("arn:") => {
             Ok(Authority::Role(role.to_owned()))
         }
-        (Some(_), None) => {
-            Err(Error::bad_request("`role` is an ARN, such as arn:aws:iam::123456789012:role/lake"))
-        }
+        (Some(_), None) => Err(Error::bad_request(
+            "`role` is an ARN, such as arn:aws:iam::123456789012:role/lake",
+        )),
         (None, Some(secret)) if is_word(secret) && is_reference(secret) => {
             Ok(Authority::Secret(secret.to_owned()))
         }
@@ -30,7 +33,9 @@ pub fn authority(role: Option<&str>, secret: Option<&str>) -> Result<Authority> 
             "`secret` says where a secret is kept, and is never the secret. Write STORE:NAME, with one of these stores: {}",
             STORES.join(", ")
         ))),
-        _ => Err(Error::bad_request("Give exactly one of `role` and `secret`")),
+        _ => Err(Error::bad_request(
+            "Give exactly one of `role` and `secret`",
+        )),
     }
 }
 
@@ -42,7 +47,10 @@ pub fn check_source(system: &str, address: &str) -> Result<()> {
         )));
     }
     let lower = address.to_ascii_lowercase().replace(' ', "");
-    if ["password=", "pwd=", "secret=", "token=", "key=", "sig="].iter().any(|name| lower.contains(name)) {
+    if ["password=", "pwd=", "secret=", "token=", "key=", "sig="]
+        .iter()
+        .any(|name| lower.contains(name))
+    {
         return Err(holds_a_secret());
     }
     refuse_password(address)
@@ -50,7 +58,9 @@ pub fn check_source(system: &str, address: &str) -> Result<()> {
 
 /// Catches `user:password@host`, and Oracle's `thin:user/password@host`.
 pub fn refuse_password(address: &str) -> Result<()> {
-    let authority = address.split_once("://").map_or(Some(address), |(_, rest)| rest.split('/').next());
+    let authority = address
+        .split_once("://")
+        .map_or(Some(address), |(_, rest)| rest.split('/').next());
     match authority.and_then(|authority| authority.rsplit_once('@')) {
         Some((user, _)) if user.contains(':') && !user.ends_with(':') => Err(holds_a_secret()),
         _ => Ok(()),

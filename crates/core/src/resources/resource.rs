@@ -15,9 +15,9 @@ impl ResourceKind {
         let name = Name::new(text)?;
         match self {
             Self::Volume => Ok(name),
-            _ if text.contains(['/', '.']) => {
-                Err(Error::bad_request(format!("Invalid name {text:?}: a {self} name has no `/` or `.`")))
-            }
+            _ if text.contains(['/', '.']) => Err(Error::bad_request(format!(
+                "Invalid name {text:?}: a {self} name has no `/` or `.`"
+            ))),
             _ => Name::new(&format!("{self}/{text}")),
         }
     }
@@ -46,10 +46,19 @@ impl Authority {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Definition {
-    Volume { location: Location },
+    Volume {
+        location: Location,
+    },
     Credential(Authority),
-    Location { location: Location, credential: ObjectId },
-    Connection { system: String, address: String, credential: Option<ObjectId> },
+    Location {
+        location: Location,
+        credential: ObjectId,
+    },
+    Connection {
+        system: String,
+        address: String,
+        credential: Option<ObjectId>,
+    },
 }
 
 /// A governed object that the upstream knows nothing of.
@@ -81,8 +90,11 @@ impl Definition {
 impl Resource {
     /// With a new id, no owner and no comment.
     pub fn new(parent: &Container, name: &str, definition: Definition) -> Result<Self> {
-        let [catalog, schema] =
-            if parent.level == Level::Schema { [parent.parent, parent.id] } else { [ObjectId::NONE; 2] };
+        let [catalog, schema] = if parent.level == Level::Schema {
+            [parent.parent, parent.id]
+        } else {
+            [ObjectId::NONE; 2]
+        };
         Ok(Self {
             id: ObjectId::generate(),
             workspace: parent.workspace,
@@ -102,7 +114,9 @@ impl Resource {
 
     pub fn location(&self) -> Option<&Location> {
         match &self.definition {
-            Definition::Volume { location } | Definition::Location { location, .. } => Some(location),
+            Definition::Volume { location } | Definition::Location { location, .. } => {
+                Some(location)
+            }
             Definition::Credential(_) | Definition::Connection { .. } => None,
         }
     }

@@ -14,8 +14,11 @@ impl<'a> Access<'a> {
     /// A manager sees all that were offered and received. Anyone else sees those whose schemas it may browse.
     pub fn shares(&self) -> impl Iterator<Item = &'a Arc<Share>> {
         let manages = self.manages(self.workspace.id);
-        let browses =
-            |id| self.snapshot.object(id).is_some_and(|schema| self.held(schema).has(Privilege::Browse));
+        let browses = |id| {
+            self.snapshot
+                .object(id)
+                .is_some_and(|schema| self.held(schema).has(Privilege::Browse))
+        };
         self.snapshot
             .shares(self.workspace.id)
             .filter(move |share| manages || share.schema.is_some_and(browses))
@@ -43,7 +46,10 @@ impl<'a> Access<'a> {
             name,
             provider: self.workspace.id,
             object: object.id(),
-            recipient: self.snapshot.workspace(to.as_str()).map_or(ObjectId::NONE, |recipient| recipient.id),
+            recipient: self
+                .snapshot
+                .workspace(to.as_str())
+                .map_or(ObjectId::NONE, |recipient| recipient.id),
             provider_name: self.workspace.name.clone(),
             recipient_name: to.clone(),
             schema: None,
@@ -54,18 +60,30 @@ impl<'a> Access<'a> {
     /// The changes by which the caller's side ends a share. They take away the recipient's schema.
     pub fn ending(&self, share: &Share) -> Vec<RecordWrite> {
         let is_provider = share.provider == self.workspace.id;
-        self.snapshot.ending(share, if is_provider { ShareEnd::Withdrawn } else { ShareEnd::Declined })
+        self.snapshot.ending(
+            share,
+            if is_provider {
+                ShareEnd::Withdrawn
+            } else {
+                ShareEnd::Declined
+            },
+        )
     }
 
     /// Whether a share is of a table that has been dropped, or not yet made.
     pub fn lacks_table(&self, share: &Share) -> bool {
-        self.snapshot.dataset(share.object).is_some_and(|table| !table.lifecycle.is_live())
+        self.snapshot
+            .dataset(share.object)
+            .is_some_and(|table| !table.lifecycle.is_live())
     }
 
     /// The shares that have an object in them, for a manager of it.
     pub fn shares_reaching(&self, object: Object<'a>) -> impl Iterator<Item = &'a Arc<Share>> {
-        let is_reached =
-            self.manages(object.id()) && matches!(object.kind(), ObjectKind::Schema | ObjectKind::Table);
-        object.ancestry().filter(move |_| is_reached).flat_map(|id| self.snapshot.shares_of(id))
+        let is_reached = self.manages(object.id())
+            && matches!(object.kind(), ObjectKind::Schema | ObjectKind::Table);
+        object
+            .ancestry()
+            .filter(move |_| is_reached)
+            .flat_map(|id| self.snapshot.shares_of(id))
     }
 }

@@ -22,11 +22,15 @@ impl IndexSnapshot {
 
     /// Those that a workspace has offered, and those offered to it.
     pub fn shares(&self, workspace: ObjectId) -> impl Iterator<Item = &Arc<Share>> {
-        self.shares.values().filter(move |share| [share.provider, share.recipient].contains(&workspace))
+        self.shares
+            .values()
+            .filter(move |share| [share.provider, share.recipient].contains(&workspace))
     }
 
     pub fn shares_of(&self, object: ObjectId) -> impl Iterator<Item = &Arc<Share>> {
-        self.shares.values().filter(move |share| share.object == object)
+        self.shares
+            .values()
+            .filter(move |share| share.object == object)
     }
 
     /// The share that was accepted as this schema.
@@ -48,9 +52,12 @@ impl IndexSnapshot {
         share: &Share,
         after: Option<&'a str>,
     ) -> Box<dyn Iterator<Item = Object<'a>> + 'a> {
-        let is_past = move |table: &Object<'_>| after.is_none_or(|after| table.name().key().as_str() > after);
+        let is_past =
+            move |table: &Object<'_>| after.is_none_or(|after| table.name().key().as_str() > after);
         match self.object(share.object) {
-            Some(Object::Container(schema)) => Box::new(self.children(schema, after).filter(shareable)),
+            Some(Object::Container(schema)) => {
+                Box::new(self.children(schema, after).filter(shareable))
+            }
             table => Box::new(table.into_iter().filter(shareable).filter(is_past)),
         }
     }
@@ -62,8 +69,14 @@ impl IndexSnapshot {
         dataset: &Dataset,
     ) -> impl Iterator<Item = &Arc<Container>> + use<'_> {
         let shared = is_shareable(dataset).then_some([dataset.id, dataset.schema]);
-        let of =
-            move |id| self.receivers.range([id, recipient, ObjectId::NONE]..=[id, recipient, ObjectId::MAX]);
-        shared.into_iter().flatten().flat_map(of).filter_map(|[_, _, schema]| self.container(*schema))
+        let of = move |id| {
+            self.receivers
+                .range([id, recipient, ObjectId::NONE]..=[id, recipient, ObjectId::MAX])
+        };
+        shared
+            .into_iter()
+            .flatten()
+            .flat_map(of)
+            .filter_map(|[_, _, schema]| self.container(*schema))
     }
 }

@@ -8,7 +8,7 @@ use crate::feed::{Cursor, Webhook};
 use crate::grants::Grant;
 use crate::operations::{Operation, OperationStatus, target_key};
 use crate::principals::Principal;
-use crate::rebuilds::{Slot, Succession, ReleasedName};
+use crate::rebuilds::{ReleasedName, Slot, Succession};
 use crate::resources::{Resource, ResourceKind};
 use crate::rules::Rule;
 use crate::shares::{EndedShare, Share, ShareEnd};
@@ -61,7 +61,19 @@ macro_rules! change_from {
         }
     )+};
 }
-change_from!(Container, Dataset, Principal, Grant, Operation, Resource, Rule, Share, Tag, ReleasedName, Webhook);
+change_from!(
+    Container,
+    Dataset,
+    Principal,
+    Grant,
+    Operation,
+    Resource,
+    Rule,
+    Share,
+    Tag,
+    ReleasedName,
+    Webhook
+);
 
 impl RecordWrite {
     /// Whether it only begins a create or a register, which the upstream can still refuse.
@@ -77,7 +89,11 @@ impl IndexSnapshot {
             RecordWrite::Container(container) => {
                 self.remove_container(container.id);
                 self.enter(Object::Container(&container));
-                self.locations.extend(container.location().map(|location| (location, container.id)));
+                self.locations.extend(
+                    container
+                        .location()
+                        .map(|location| (location, container.id)),
+                );
                 self.containers.insert(container.id, container);
             }
             RecordWrite::Dataset(dataset) => {
@@ -86,12 +102,25 @@ impl IndexSnapshot {
             }
             RecordWrite::Principal(principal) => {
                 self.remove_principal(principal.id);
-                self.principal_names
-                    .insert((principal.workspace, Principal::key(&principal.name)), principal.id);
-                self.memberships.extend(principal.members.iter().map(|member| (*member, principal.id)));
-                self.membership_ends
-                    .extend(principal.member_ends.values().min().map(|end| (principal.id, *end)));
-                self.executors.extend(principal.require_operation.then_some(principal.id));
+                self.principal_names.insert(
+                    (principal.workspace, Principal::key(&principal.name)),
+                    principal.id,
+                );
+                self.memberships.extend(
+                    principal
+                        .members
+                        .iter()
+                        .map(|member| (*member, principal.id)),
+                );
+                self.membership_ends.extend(
+                    principal
+                        .member_ends
+                        .values()
+                        .min()
+                        .map(|end| (principal.id, *end)),
+                );
+                self.executors
+                    .extend(principal.require_operation.then_some(principal.id));
                 self.principals.insert(principal.id, principal);
             }
             RecordWrite::Operation(operation) => {
@@ -101,7 +130,11 @@ impl IndexSnapshot {
             RecordWrite::Resource(resource) => {
                 self.remove_resource(resource.id);
                 self.enter(Object::Resource(&resource));
-                self.locations.extend(resource.location().map(|location| (location.clone(), resource.id)));
+                self.locations.extend(
+                    resource
+                        .location()
+                        .map(|location| (location.clone(), resource.id)),
+                );
                 self.resources.insert(resource.id, resource);
             }
             RecordWrite::Rule(rule) => {
@@ -112,7 +145,9 @@ impl IndexSnapshot {
                 self.remove_share(share.id);
                 self.add_share(share);
             }
-            RecordWrite::ReleasedName(vacancy) => drop(self.vacancies.insert(vacancy.slot.clone(), vacancy)),
+            RecordWrite::ReleasedName(vacancy) => {
+                drop(self.vacancies.insert(vacancy.slot.clone(), vacancy))
+            }
             RecordWrite::RemoveReleasedName(slot) => drop(self.vacancies.remove(&slot)),
             RecordWrite::Webhook(webhook) => drop(self.webhooks.insert(webhook.id, webhook)),
             RecordWrite::RemoveWebhook(id) => drop(self.webhooks.remove(&id)),
@@ -120,7 +155,9 @@ impl IndexSnapshot {
             RecordWrite::RemoveTag(ids) => self.remove_tag(ids),
             RecordWrite::FormerName(id, name) => drop(self.former_names.insert(id, name)),
             RecordWrite::RemoveFormerName(id) => drop(self.former_names.remove(&id)),
-            RecordWrite::Succession(_) | RecordWrite::WebhookCursor(..) | RecordWrite::EndedShare(_) => {}
+            RecordWrite::Succession(_)
+            | RecordWrite::WebhookCursor(..)
+            | RecordWrite::EndedShare(_) => {}
             RecordWrite::Grant(grant) => self.set_grant(grant, true),
             RecordWrite::RemoveGrant(grant) => self.set_grant(grant, false),
             RecordWrite::RemoveContainer(_, id) => self.remove_container(id),
@@ -146,44 +183,79 @@ impl IndexSnapshot {
             _ => return None,
         };
         let holder = self.children.get(&named.parent())?.get(&named.name().key());
-        Some(match self.object(*holder.filter(|holder| **holder != named.id())?)? {
-            Object::Container(container) => RecordWrite::Container(container.clone()),
-            Object::Dataset(dataset) => RecordWrite::Dataset(dataset.clone()),
-            Object::Resource(resource) => RecordWrite::Resource(resource.clone()),
-        })
+        Some(
+            match self.object(*holder.filter(|holder| **holder != named.id())?)? {
+                Object::Container(container) => RecordWrite::Container(container.clone()),
+                Object::Dataset(dataset) => RecordWrite::Dataset(dataset.clone()),
+                Object::Resource(resource) => RecordWrite::Resource(resource.clone()),
+            },
+        )
     }
 
     /// The changes that remove an object, with its grants, rules and tags, and the shares of it.
     pub fn removal(&self, object: Object<'_>) -> Vec<RecordWrite> {
         let itself = match object {
-            Object::Container(container) => RecordWrite::RemoveContainer(container.level, container.id),
+            Object::Container(container) => {
+                RecordWrite::RemoveContainer(container.level, container.id)
+            }
             Object::Dataset(dataset) => RecordWrite::RemoveDataset(dataset.id),
             Object::Resource(resource) => RecordWrite::RemoveResource(resource.kind(), resource.id),
         };
-        let shares = self.shares_of(object.id()).flat_map(|share| self.ending(share, ShareEnd::Deleted));
-        let grants = self.stored_on(object.id()).cloned().map(RecordWrite::RemoveGrant);
-        let rules = self.rules_on(object.id()).iter().map(|rule| RecordWrite::RemoveRule(rule.id));
-        let tags = self.tags_on(object.id()).map(|tag| RecordWrite::removing_tag(tag));
+        let shares = self
+            .shares_of(object.id())
+            .flat_map(|share| self.ending(share, ShareEnd::Deleted));
+        let grants = self
+            .stored_on(object.id())
+            .cloned()
+            .map(RecordWrite::RemoveGrant);
+        let rules = self
+            .rules_on(object.id())
+            .iter()
+            .map(|rule| RecordWrite::RemoveRule(rule.id));
+        let tags = self
+            .tags_on(object.id())
+            .map(|tag| RecordWrite::removing_tag(tag));
         let is_outlived = matches!(object, Object::Container(_))
-            && self.unsettled().any(|(_, dataset)| [dataset.catalog, dataset.schema].contains(&object.id()));
+            && self
+                .unsettled()
+                .any(|(_, dataset)| [dataset.catalog, dataset.schema].contains(&object.id()));
         let name = is_outlived.then(|| RecordWrite::FormerName(object.id(), object.name().clone()));
-        shares.chain(grants).chain(rules).chain(tags).chain(name).chain([itself]).collect()
+        shares
+            .chain(grants)
+            .chain(rules)
+            .chain(tags)
+            .chain(name)
+            .chain([itself])
+            .collect()
     }
 
     /// The changes that end a share, and take away the recipient's schema.
     pub fn ending(&self, share: &Share, how: ShareEnd) -> Vec<RecordWrite> {
-        let names = self.object(share.object).map(|shared| self.path(shared)).unwrap_or_default();
-        let record = EndedShare { share: share.clone(), how, at: Millis::now(), names };
+        let names = self
+            .object(share.object)
+            .map(|shared| self.path(shared))
+            .unwrap_or_default();
+        let record = EndedShare {
+            share: share.clone(),
+            how,
+            at: Millis::now(),
+            names,
+        };
         let schema = share.schema.and_then(|id| self.object(id));
         schema
             .into_iter()
             .flat_map(|schema| self.removal(schema))
-            .chain([RecordWrite::RemoveShare(share.id), RecordWrite::EndedShare(record.into())])
+            .chain([
+                RecordWrite::RemoveShare(share.id),
+                RecordWrite::EndedShare(record.into()),
+            ])
             .collect()
     }
 
     fn remove_resource(&mut self, id: ObjectId) {
-        let Some(old) = self.resources.remove(&id) else { return };
+        let Some(old) = self.resources.remove(&id) else {
+            return;
+        };
         self.leave(Object::Resource(&old));
         if let Some(location) = old.location() {
             self.locations.remove(&(location.clone(), id));
@@ -193,7 +265,8 @@ impl IndexSnapshot {
     fn add_share(&mut self, share: Arc<Share>) {
         if let Some(schema) = share.schema {
             self.shares_by_schema.insert(schema, share.clone());
-            self.receivers.insert([share.object, share.recipient, schema]);
+            self.receivers
+                .insert([share.object, share.recipient, schema]);
         }
         self.shares.insert(share.id, share);
     }
@@ -221,13 +294,25 @@ impl IndexSnapshot {
         for location in &dataset.locations {
             self.locations.insert((location.clone(), dataset.id));
         }
-        self.due.extend(dataset.lifecycle.schedule().map(|(_, due)| (due, dataset.id)));
-        self.stages.extend(dataset.lifecycle.staged_table().map(|(uuid, _)| (uuid, dataset.id)));
+        self.due.extend(
+            dataset
+                .lifecycle
+                .schedule()
+                .map(|(_, due)| (due, dataset.id)),
+        );
+        self.stages.extend(
+            dataset
+                .lifecycle
+                .staged_table()
+                .map(|(uuid, _)| (uuid, dataset.id)),
+        );
         self.datasets.insert(dataset.id, dataset);
     }
 
     fn remove_dataset(&mut self, id: ObjectId) {
-        let Some(old) = self.datasets.get(&id).cloned() else { return };
+        let Some(old) = self.datasets.get(&id).cloned() else {
+            return;
+        };
         self.datasets.remove(&id);
         self.leave(Object::Dataset(&old));
         for location in &old.locations {
@@ -243,7 +328,10 @@ impl IndexSnapshot {
 
     fn enter(&mut self, object: Object<'_>) {
         if holds_name(object) {
-            self.children.entry(object.parent()).or_default().insert(object.name().key(), object.id());
+            self.children
+                .entry(object.parent())
+                .or_default()
+                .insert(object.name().key(), object.id());
         }
         if is_listed(object) {
             for holder in self.holders(object) {
@@ -270,11 +358,16 @@ impl IndexSnapshot {
 
     fn holders(&self, object: Object<'_>) -> Vec<PrincipalId> {
         let owner = Some(object.owner()).filter(|owner| *owner != PrincipalId::NONE);
-        self.stored_on(object.id()).map(|grant| grant.principal).chain(owner).collect()
+        self.stored_on(object.id())
+            .map(|grant| grant.principal)
+            .chain(owner)
+            .collect()
     }
 
     fn remove_principal(&mut self, id: PrincipalId) {
-        let Some(old) = self.principals.remove(&id) else { return };
+        let Some(old) = self.principals.remove(&id) else {
+            return;
+        };
         self.executors.remove(&id);
         self.membership_ends.remove(&id);
         for member in &old.members {
@@ -289,15 +382,19 @@ impl IndexSnapshot {
     fn add_operation(&mut self, operation: Arc<Operation>) {
         if operation.status == OperationStatus::Open {
             for target in &operation.targets {
-                self.targets.insert((operation.executor, target_key(target)), operation.key);
+                self.targets
+                    .insert((operation.executor, target_key(target)), operation.key);
             }
-            self.operations_by_executor.insert((operation.executor, operation.key));
+            self.operations_by_executor
+                .insert((operation.executor, operation.key));
             self.operations.insert(operation.key, operation);
         }
     }
 
     fn remove_operation(&mut self, key: OperationKey) {
-        let Some(old) = self.operations.remove(&key) else { return };
+        let Some(old) = self.operations.remove(&key) else {
+            return;
+        };
         self.operations_by_executor.remove(&(old.executor, key));
         for target in &old.targets {
             let held = (old.executor, target_key(target));

@@ -12,17 +12,38 @@ use crate::catalog::{Dataset, Location, NameKey, ObjectId, PrincipalId};
 impl IndexSnapshot {
     /// The same as applying each of `datasets` and `others`, in which no record comes twice.
     pub fn build(version: Version, datasets: &[Arc<Dataset>], others: Vec<RecordWrite>) -> Self {
-        let mut snapshot = Self { version, ..Self::default() };
+        let mut snapshot = Self {
+            version,
+            ..Self::default()
+        };
         std::thread::scope(|threads| {
-            let Self { datasets: by_id, children, locations, holdings, due, stages, .. } = &mut snapshot;
+            let Self {
+                datasets: by_id,
+                children,
+                locations,
+                holdings,
+                due,
+                stages,
+                ..
+            } = &mut snapshot;
             threads.spawn(|| *children = names(datasets));
             threads.spawn(|| *locations = places(datasets));
             threads.spawn(|| *holdings = ownerships(datasets));
             let mut all = Vec::with_capacity(datasets.len());
             for dataset in datasets {
                 all.push((dataset.id, dataset.clone()));
-                due.extend(dataset.lifecycle.schedule().map(|(_, due)| (due, dataset.id)));
-                stages.extend(dataset.lifecycle.staged_table().map(|(uuid, _)| (uuid, dataset.id)));
+                due.extend(
+                    dataset
+                        .lifecycle
+                        .schedule()
+                        .map(|(_, due)| (due, dataset.id)),
+                );
+                stages.extend(
+                    dataset
+                        .lifecycle
+                        .staged_table()
+                        .map(|(uuid, _)| (uuid, dataset.id)),
+                );
             }
             all.sort_unstable_by_key(|(id, _)| *id);
             *by_id = packed(&all);
@@ -36,7 +57,12 @@ impl IndexSnapshot {
 
 /// Entries that come in order leave a tree's leaves half full. A second pass, with every other entry, fills them.
 fn packed<T: Clone, C: FromIterator<T>>(sorted: &[T]) -> C {
-    sorted.iter().step_by(2).chain(sorted.iter().skip(1).step_by(2)).cloned().collect()
+    sorted
+        .iter()
+        .step_by(2)
+        .chain(sorted.iter().skip(1).step_by(2))
+        .cloned()
+        .collect()
 }
 
 /// Gathers values into the collection for their key, and fills each in one go.
@@ -56,33 +82,54 @@ fn grouped<K: Ord + Clone, V: Clone, C: FromIterator<V> + Clone>(
 }
 
 fn names(datasets: &[Arc<Dataset>]) -> OrdMap<ObjectId, OrdMap<NameKey, ObjectId>> {
-    let named = datasets.iter().filter(|dataset| holds_name((*dataset).into()));
+    let named = datasets
+        .iter()
+        .filter(|dataset| holds_name((*dataset).into()));
     let entries = named.map(|dataset| (dataset.schema, (dataset.name.key(), dataset.id)));
-    grouped(entries, |names| sort_by_text(names, |(key, _)| key.as_str()))
+    grouped(entries, |names| {
+        sort_by_text(names, |(key, _)| key.as_str())
+    })
 }
 
 fn places(datasets: &[Arc<Dataset>]) -> OrdSet<(Location, ObjectId)> {
-    let each =
-        datasets.iter().flat_map(|dataset| dataset.locations.iter().map(|place| (place.clone(), dataset.id)));
+    let each = datasets.iter().flat_map(|dataset| {
+        dataset
+            .locations
+            .iter()
+            .map(|place| (place.clone(), dataset.id))
+    });
     let mut all: Vec<_> = each.collect();
     sort_by_text(&mut all, |(place, _)| place.as_str());
     packed(&all)
 }
 
 fn ownerships(datasets: &[Arc<Dataset>]) -> OrdMap<(PrincipalId, [ObjectId; 2]), OrdSet<ObjectId>> {
-    let owned = datasets.iter().filter(|one| one.owner != PrincipalId::NONE && is_listed((*one).into()));
-    grouped(owned.map(|one| ((one.owner, [one.catalog, one.schema]), one.id)), |ids| ids.sort_unstable())
+    let owned = datasets
+        .iter()
+        .filter(|one| one.owner != PrincipalId::NONE && is_listed((*one).into()));
+    grouped(
+        owned.map(|one| ((one.owner, [one.catalog, one.schema]), one.id)),
+        |ids| ids.sort_unstable(),
+    )
 }
 
 /// Each comparison of texts would go to two places in memory. So this sorts by the 16 bytes after those that all share,
 /// and compares whole texts only where these are equal.
 fn sort_by_text<T>(items: &mut [T], text: impl Fn(&T) -> &str) {
-    let Some(first) = items.first().map(|item| text(item).as_bytes()) else { return };
-    let common =
-        |shared, item| first[..shared].iter().zip(text(item).as_bytes()).take_while(|(a, b)| a == b).count();
+    let Some(first) = items.first().map(|item| text(item).as_bytes()) else {
+        return;
+    };
+    let common = |shared, item| {
+        first[..shared]
+            .iter()
+            .zip(text(item).as_bytes())
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
     let shared = items.iter().fold(first.len(), common);
     let window = |item: &T| {
-        let (rest, mut window) = (&text(item).as_bytes()[shared..], [0; 16]);
+        let rest = &text(item).as_bytes()[shared..];
+        let mut window = [0; 16];
         let length = rest.len().min(window.len());
         window[..length].copy_from_slice(&rest[..length]);
         u128::from_be_bytes(window)

@@ -17,13 +17,14 @@ use uuid::Uuid;
 pub use self::apply::RecordWrite;
 pub(crate) use self::apply::is_listed;
 use crate::catalog::{
-    Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey, PrincipalId, fold,
+    Container, Dataset, Level, Location, Name, NameKey, Object, ObjectId, OperationKey,
+    PrincipalId, fold,
 };
 use crate::feed::Webhook;
 use crate::grants::Grant;
 use crate::operations::Operation;
 use crate::principals::Principal;
-use crate::rebuilds::{Slot, ReleasedName};
+use crate::rebuilds::{ReleasedName, Slot};
 use crate::resources::Resource;
 use crate::rules::Rule;
 use crate::shares::Share;
@@ -100,7 +101,9 @@ impl IndexSnapshot {
     }
 
     pub fn object(&self, id: ObjectId) -> Option<Object<'_>> {
-        self.container(id).map(Object::from).or_else(|| self.child_of(Level::Schema, id))
+        self.container(id)
+            .map(Object::from)
+            .or_else(|| self.child_of(Level::Schema, id))
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &Arc<Resource>> {
@@ -116,7 +119,8 @@ impl IndexSnapshot {
     }
 
     pub fn workspaces(&self) -> impl Iterator<Item = &Arc<Container>> {
-        self.child_ids(ObjectId::NONE, None).filter_map(|id| self.container(id))
+        self.child_ids(ObjectId::NONE, None)
+            .filter_map(|id| self.container(id))
     }
 
     /// Whatever has claimed this name in `parent`.
@@ -131,7 +135,8 @@ impl IndexSnapshot {
         after: Option<&'a str>,
     ) -> impl Iterator<Item = Object<'a>> + use<'a> {
         let level = parent.level;
-        self.child_ids(parent.id, after).filter_map(move |id| self.child_of(level, id))
+        self.child_ids(parent.id, after)
+            .filter_map(move |id| self.child_of(level, id))
     }
 
     /// Those whose keys pass a test. The others are never looked up, which is what would take the time.
@@ -165,8 +170,15 @@ impl IndexSnapshot {
         self.children.get(&parent)?.get(&*fold(name)).copied()
     }
 
-    fn child_ids<'a>(&'a self, parent: ObjectId, after: Option<&'a str>) -> impl Iterator<Item = ObjectId> {
-        let range = (after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded);
+    fn child_ids<'a>(
+        &'a self,
+        parent: ObjectId,
+        after: Option<&'a str>,
+    ) -> impl Iterator<Item = ObjectId> {
+        let range = (
+            after.map_or(Bound::Unbounded, Bound::Excluded),
+            Bound::Unbounded,
+        );
         self.children
             .get(&parent)
             .into_iter()
@@ -187,7 +199,11 @@ impl IndexSnapshot {
         let name = |id| match self.container(id) {
             _ if id == object.id() => object.name().to_string(),
             Some(container) => container.name.to_string(),
-            None => self.former_names.get(&id).map_or("?", Name::as_str).to_owned(),
+            None => self
+                .former_names
+                .get(&id)
+                .map_or("?", Name::as_str)
+                .to_owned(),
         };
         object.ancestry().skip(1).map(name).collect()
     }
@@ -203,10 +219,16 @@ impl IndexSnapshot {
     pub fn forgetting_names(&self) -> Vec<RecordWrite> {
         let mut unused: Vec<_> = self.former_names.keys().copied().collect();
         if !unused.is_empty() {
-            let used: HashSet<_> = self.unsettled().flat_map(|(_, one)| [one.catalog, one.schema]).collect();
+            let used: HashSet<_> = self
+                .unsettled()
+                .flat_map(|(_, one)| [one.catalog, one.schema])
+                .collect();
             unused.retain(|id| !used.contains(id));
         }
-        unused.into_iter().map(RecordWrite::RemoveFormerName).collect()
+        unused
+            .into_iter()
+            .map(RecordWrite::RemoveFormerName)
+            .collect()
     }
 
     pub fn stage(&self, table_uuid: Uuid) -> Option<&Arc<Dataset>> {
@@ -215,7 +237,9 @@ impl IndexSnapshot {
 
     /// Every dataset whose state cannot last, with when it is due, the soonest first.
     pub fn unsettled(&self) -> impl Iterator<Item = (Millis, &Arc<Dataset>)> {
-        self.due.iter().filter_map(|(due, id)| Some((*due, self.dataset(*id)?)))
+        self.due
+            .iter()
+            .filter_map(|(due, id)| Some((*due, self.dataset(*id)?)))
     }
 }
 
@@ -226,19 +250,30 @@ impl IndexSnapshot {
     }
 
     pub fn principal_named(&self, workspace: ObjectId, name: &str) -> Option<&Arc<Principal>> {
-        self.principal(*self.principal_names.get(&(workspace, Principal::key(name)))?)
+        self.principal(
+            *self
+                .principal_names
+                .get(&(workspace, Principal::key(name)))?,
+        )
     }
 
     pub fn principals(&self, workspace: ObjectId) -> impl Iterator<Item = &Arc<Principal>> {
         let names = self.principal_names.range((workspace, String::new())..);
-        names.take_while(move |((of, _), _)| *of == workspace).filter_map(|(_, id)| self.principal(*id))
+        names
+            .take_while(move |((of, _), _)| *of == workspace)
+            .filter_map(|(_, id)| self.principal(*id))
     }
 
     /// A workspace and all that is named in it, each container before what it holds.
     pub fn walk<'a>(&'a self, root: Object<'a>) -> Box<dyn Iterator<Item = Object<'a>> + 'a> {
-        let Object::Container(container) = root else { return Box::new(std::iter::once(root)) };
+        let Object::Container(container) = root else {
+            return Box::new(std::iter::once(root));
+        };
         Box::new(
-            std::iter::once(root).chain(self.children(container, None).flat_map(|child| self.walk(child))),
+            std::iter::once(root).chain(
+                self.children(container, None)
+                    .flat_map(|child| self.walk(child)),
+            ),
         )
     }
 
@@ -265,8 +300,9 @@ impl IndexSnapshot {
 
     /// The open operations of one executor, the oldest first.
     pub fn operations_of(&self, executor: PrincipalId) -> impl Iterator<Item = &Operation> {
-        let keys =
-            self.operations_by_executor.range((executor, OperationKey::NONE)..=(executor, OperationKey::MAX));
+        let keys = self
+            .operations_by_executor
+            .range((executor, OperationKey::NONE)..=(executor, OperationKey::MAX));
         keys.filter_map(|(_, key)| self.operation(*key).map(Arc::as_ref))
     }
 
@@ -278,6 +314,7 @@ impl IndexSnapshot {
     /// The target keys of all that this executor has open.
     pub fn targets_of(&self, executor: PrincipalId) -> impl Iterator<Item = &str> {
         let held = self.targets.range((executor, String::new())..);
-        held.take_while(move |((of, _), _)| *of == executor).map(|((_, target), _)| target.as_str())
+        held.take_while(move |((of, _), _)| *of == executor)
+            .map(|((_, target), _)| target.as_str())
     }
 }

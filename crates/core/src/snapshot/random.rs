@@ -10,8 +10,8 @@ use uuid::Uuid;
 use super::IndexSnapshot;
 use super::apply::RecordWrite;
 use crate::catalog::{
-    CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId, OperationKey,
-    PrincipalId, Properties, Start, Transition, UpstreamName,
+    CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,
+    OperationKey, PrincipalId, Properties, Start, Transition, UpstreamName,
 };
 use crate::grants::{Grant, Privilege};
 use crate::operations::{Operation, OperationId, OperationStatus};
@@ -60,7 +60,9 @@ impl Records {
             RecordWrite::RemoveDataset(id) => drop(self.datasets.remove(&id)),
             RecordWrite::RemoveResource(_, id) => drop(self.resources.remove(&id)),
             RecordWrite::RemovePrincipal(id) => drop(self.principals.remove(&id)),
-            RecordWrite::RemoveGrant(one) => self.grants.retain(|old| old.until(None) != one.until(None)),
+            RecordWrite::RemoveGrant(one) => {
+                self.grants.retain(|old| old.until(None) != one.until(None))
+            }
             RecordWrite::RemoveOperation(key) => drop(self.operations.remove(&key)),
             RecordWrite::RemoveShare(id) => drop(self.shares.remove(&id)),
             // No one's rights depend on the others.
@@ -79,25 +81,42 @@ impl Records {
     pub fn first_changes() -> Vec<RecordWrite> {
         let workspace = |name| {
             let workspace = Container::workspace(ObjectId::generate(), name, None).unwrap();
-            let catalog = workspace.child("a", PrincipalId::NONE, Properties::new()).unwrap();
+            let catalog = workspace
+                .child("a", PrincipalId::NONE, Properties::new())
+                .unwrap();
             let schema = catalog
-                .child("a", PrincipalId::NONE, [(Container::REBUILDS.into(), "keep".into())].into())
+                .child(
+                    "a",
+                    PrincipalId::NONE,
+                    [(Container::REBUILDS.into(), "keep".into())].into(),
+                )
                 .unwrap();
             let principals = ["ann", "bob", "group:corp:staff", "group:team"]
                 .map(|name| Principal::new(workspace.id, name).unwrap().into());
-            [workspace, catalog, schema].map(RecordWrite::from).into_iter().chain(principals)
+            [workspace, catalog, schema]
+                .map(RecordWrite::from)
+                .into_iter()
+                .chain(principals)
         };
         ["one", "two"].into_iter().flat_map(workspace).collect()
     }
 
     /// One transaction's worth. `snapshot` holds the same records.
     pub fn next_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Vec<RecordWrite> {
-        std::iter::repeat_with(|| self.try_changes(rng, snapshot)).flatten().next().unwrap()
+        std::iter::repeat_with(|| self.try_changes(rng, snapshot))
+            .flatten()
+            .next()
+            .unwrap()
     }
 
     fn try_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Option<Vec<RecordWrite>> {
         let object = pick(rng, self.objects())?;
-        let who = pick(rng, self.principals.values().filter(|one| one.workspace == object.workspace()))?;
+        let who = pick(
+            rng,
+            self.principals
+                .values()
+                .filter(|one| one.workspace == object.workspace()),
+        )?;
         let name = Name::new(rng.choice(NAMES)?).unwrap();
         let is_free = |parent: ObjectId| {
             snapshot.share_at(parent).is_none()
@@ -110,31 +129,45 @@ impl Records {
                 self.new_child(rng, parent, &name, who.id)
             }
             (0..4, Object::Dataset(dataset)) => return next_state(rng, snapshot, dataset, who.id),
-            (4, Object::Container(one)) if is_free(one.parent) => {
-                Container { name, owner: who.id, ..Container::clone(one) }.into()
+            (4, Object::Container(one)) if is_free(one.parent) => Container {
+                name,
+                owner: who.id,
+                ..Container::clone(one)
             }
-            (4, Object::Resource(one)) => Resource { owner: who.id, ..Resource::clone(one) }.into(),
+            .into(),
+            (4, Object::Resource(one)) => Resource {
+                owner: who.id,
+                ..Resource::clone(one)
+            }
+            .into(),
             (4, Object::Dataset(one)) => {
                 let schemas = self
                     .containers
                     .values()
                     .filter(|to| to.level == Level::Schema && to.workspace == one.workspace);
                 let to = pick(rng, schemas.filter(|to| is_free(to.id)))?;
-                let moved =
-                    Dataset { owner: if rng.bool() { who.id } else { one.owner }, ..one.moved_to(to, &name) };
+                let moved = Dataset {
+                    owner: if rng.bool() { who.id } else { one.owner },
+                    ..one.moved_to(to, &name)
+                };
                 let mut changes = snapshot.taking_name(moved, Some(who.id), |_| false);
                 changes.extend(snapshot.leaving_name(one, who.id));
                 return Some(changes);
             }
             (5 | 6, _) => {
-                let privileges =
-                    Privilege::ALL.iter().map(|one| one.as_str()).chain(["viewer", "editor", "admin"]);
+                let privileges = Privilege::ALL
+                    .iter()
+                    .map(|one| one.as_str())
+                    .chain(["viewer", "editor", "admin"]);
                 let end = rng.choice([None, None, Some(Millis(1)), Some(Millis(i64::MAX))])?;
-                Grant::new(object.id(), who.id, pick(rng, privileges)?).until(end).into()
+                Grant::new(object.id(), who.id, pick(rng, privileges)?)
+                    .until(end)
+                    .into()
             }
             (7, _) => RecordWrite::RemoveGrant(pick(rng, &self.grants)?.clone()),
             (8, Object::Container(one))
-                if one.level == Level::Workspace || snapshot.children(one, None).next().is_some() =>
+                if one.level == Level::Workspace
+                    || snapshot.children(one, None).next().is_some() =>
             {
                 return None;
             }
@@ -144,10 +177,17 @@ impl Records {
             (9, _) => return self.share(rng, snapshot, object, &name),
             (10, _) => self.open_or_close(rng, who).into(),
             (11, _) if who.is_local_group() => {
-                let others =
-                    self.principals.values().filter(|one| one.workspace == who.workspace && one.id != who.id);
+                let others = self
+                    .principals
+                    .values()
+                    .filter(|one| one.workspace == who.workspace && one.id != who.id);
                 let members = others.filter(|_| rng.bool()).map(|one| one.id).collect();
-                Principal { members, disabled: rng.u8(..4) == 0, ..Principal::clone(who) }.into()
+                Principal {
+                    members,
+                    disabled: rng.u8(..4) == 0,
+                    ..Principal::clone(who)
+                }
+                .into()
             }
             (12, _) => {
                 let tag = Tag {
@@ -157,31 +197,62 @@ impl Records {
                     key: name,
                     value: String::new(),
                 };
-                if rng.bool() { tag.into() } else { RecordWrite::removing_tag(&tag) }
+                if rng.bool() {
+                    tag.into()
+                } else {
+                    RecordWrite::removing_tag(&tag)
+                }
             }
             _ => return None,
         };
         Some(vec![change])
     }
 
-    fn new_child(&self, rng: &mut Rng, parent: &Container, name: &Name, owner: PrincipalId) -> RecordWrite {
+    fn new_child(
+        &self,
+        rng: &mut Rng,
+        parent: &Container,
+        name: &Name,
+        owner: PrincipalId,
+    ) -> RecordWrite {
         let owner = if rng.bool() { owner } else { PrincipalId::NONE };
         if parent.level != Level::Schema {
             let location = (Container::LOCATION.to_owned(), somewhere(rng).to_string());
             return parent
-                .child(name.as_str(), owner, rng.bool().then_some(location).into_iter().collect())
+                .child(
+                    name.as_str(),
+                    owner,
+                    rng.bool().then_some(location).into_iter().collect(),
+                )
                 .unwrap()
                 .into();
         }
         if rng.u8(..5) == 0 {
-            let volume =
-                Resource::new(parent, name.as_str(), Definition::Volume { location: somewhere(rng) });
-            return Resource { owner, ..volume.unwrap() }.into();
+            let volume = Resource::new(
+                parent,
+                name.as_str(),
+                Definition::Volume {
+                    location: somewhere(rng),
+                },
+            );
+            return Resource {
+                owner,
+                ..volume.unwrap()
+            }
+            .into();
         }
-        let kind = if rng.u8(..5) == 0 { Kind::View } else { Kind::Table };
-        let created_under =
-            pick(rng, self.operations.values().filter(|one| one.workspace == parent.workspace))
-                .map(|one| one.key);
+        let kind = if rng.u8(..5) == 0 {
+            Kind::View
+        } else {
+            Kind::Table
+        };
+        let created_under = pick(
+            rng,
+            self.operations
+                .values()
+                .filter(|one| one.workspace == parent.workspace),
+        )
+        .map(|one| one.key);
         let new = Dataset {
             owner,
             created_under,
@@ -189,7 +260,13 @@ impl Records {
         };
         match rng.u8(..6) {
             0 => new,
-            1 => new.started(Start::Stage { expires: Millis::now() }, owner, false),
+            1 => new.started(
+                Start::Stage {
+                    expires: Millis::now(),
+                },
+                owner,
+                false,
+            ),
             2 => new.started(Start::Register, owner, false),
             _ => new.adopted().claiming(&[somewhere(rng)]),
         }
@@ -205,19 +282,26 @@ impl Records {
         name: &Name,
     ) -> Option<Vec<RecordWrite>> {
         if rng.u8(..4) == 0 {
-            return Some(
-                snapshot.ending(pick(rng, self.shares.values())?, crate::shares::ShareEnd::Withdrawn),
-            );
+            return Some(snapshot.ending(
+                pick(rng, self.shares.values())?,
+                crate::shares::ShareEnd::Withdrawn,
+            ));
         }
         let is_schema = matches!(object, Object::Container(one) if one.level == Level::Schema && snapshot.share_at(one.id).is_none());
         let catalogs = self
             .containers
             .values()
             .filter(|one| one.level == Level::Catalog && one.workspace != object.workspace());
-        let catalog = pick(rng, catalogs.filter(|one| snapshot.child(one, name.as_str()).is_none()))
-            .filter(|_| is_schema || matches!(object, Object::Dataset(_)))?;
-        let schema = (rng.u8(..4) > 0)
-            .then(|| catalog.child(name.as_str(), PrincipalId::NONE, Properties::new()).unwrap());
+        let catalog = pick(
+            rng,
+            catalogs.filter(|one| snapshot.child(one, name.as_str()).is_none()),
+        )
+        .filter(|_| is_schema || matches!(object, Object::Dataset(_)))?;
+        let schema = (rng.u8(..4) > 0).then(|| {
+            catalog
+                .child(name.as_str(), PrincipalId::NONE, Properties::new())
+                .unwrap()
+        });
         let share = Share {
             id: ObjectId::generate(),
             name: name.clone(),
@@ -229,12 +313,20 @@ impl Records {
             schema: schema.as_ref().map(|schema| schema.id),
             created_at: Millis::now(),
         };
-        Some(schema.map(RecordWrite::from).into_iter().chain([share.into()]).collect())
+        Some(
+            schema
+                .map(RecordWrite::from)
+                .into_iter()
+                .chain([share.into()])
+                .collect(),
+        )
     }
 
     fn open_or_close(&self, rng: &mut Rng, who: &Principal) -> Operation {
-        if let Some(open) =
-            self.operations.values().find(|one| one.executor == who.id && one.status == OperationStatus::Open)
+        if let Some(open) = self
+            .operations
+            .values()
+            .find(|one| one.executor == who.id && one.status == OperationStatus::Open)
         {
             return Operation {
                 status: OperationStatus::Closed,
@@ -248,7 +340,11 @@ impl Records {
             workspace: who.workspace,
             opener: Caller::from(who),
             executor: who.id,
-            targets: vec![["a", "a", NAMES[rng.usize(..NAMES.len())]].map(str::to_owned).into()],
+            targets: vec![
+                ["a", "a", NAMES[rng.usize(..NAMES.len())]]
+                    .map(str::to_owned)
+                    .into(),
+            ],
             inputs: Vec::new(),
             once: rng.bool(),
             status: OperationStatus::Open,
@@ -266,13 +362,16 @@ fn next_state(
     dataset: &Arc<Dataset>,
     by: PrincipalId,
 ) -> Option<Vec<RecordWrite>> {
-    let (state, later, to) =
-        (&dataset.lifecycle, Millis::now() + Duration::from_secs(rng.u64(..3)), Transition::To);
+    let state = &dataset.lifecycle;
+    let later = Millis::now() + Duration::from_secs(rng.u64(..3));
+    let to = Transition::To;
     let schema = snapshot.container(dataset.schema)?;
     let transition = match (state, rng.u8(..4)) {
         (Lifecycle::Declared(_), 1) => to(dataset.declared_only_for(by)),
         (Lifecycle::Declared(_), 0) => to(dataset.started(Start::Create, by, true)),
-        (Lifecycle::Declared(_), _) => to(dataset.started(Start::Stage { expires: later }, by, true)),
+        (Lifecycle::Declared(_), _) => {
+            to(dataset.started(Start::Stage { expires: later }, by, true))
+        }
         (Lifecycle::Staged(begun), 1..) if begun.table.is_none() => dataset.record_stage(
             state,
             Some(Uuid::from_u128(rng.u128(..))),
@@ -288,7 +387,9 @@ fn next_state(
         (Lifecycle::Active, 2) => to(dataset.dropped(by, later, rng.bool())),
         (Lifecycle::Active, _) => return None,
         (Lifecycle::Held(_), _) => dataset.end_hold(state),
-        (Lifecycle::Replacing(_), 0) => dataset.record_previous_metadata(Some("s3://lake/m.json".into())),
+        (Lifecycle::Replacing(_), 0) => {
+            dataset.record_previous_metadata(Some("s3://lake/m.json".into()))
+        }
         (Lifecycle::Replacing(_), 1) => dataset.undo_replacement(),
         (Lifecycle::Replacing(_), _) => dataset.finish_replacement(),
         (Lifecycle::Dropped(_), 0) => dataset.mark_deleting(state, rng.bool()),
@@ -301,22 +402,30 @@ fn next_state(
             to(dataset.remains(crate::catalog::LeftBy::Table, by, &[somewhere(rng)])?)
         }
         (Lifecycle::Remains(_), 0 | 1) => to(dataset.purging()),
-        (Lifecycle::Remains(_), 2) => dataset.end_purge(state, &dataset.locations, Some("why".to_owned())),
+        (Lifecycle::Remains(_), 2) => {
+            dataset.end_purge(state, &dataset.locations, Some("why".to_owned()))
+        }
         (Lifecycle::Remains(_), _) => dataset.end_purge(state, &[], None),
         (Lifecycle::Deleting(_), 1..) => dataset.await_successor(state, later),
         (Lifecycle::Deleting(_), 0) => dataset.keep_dropped(state, later),
         (
-            Lifecycle::Staged(_) | Lifecycle::Creating(_) | Lifecycle::Deleted(_) | Lifecycle::Abandoned(_),
+            Lifecycle::Staged(_)
+            | Lifecycle::Creating(_)
+            | Lifecycle::Deleted(_)
+            | Lifecycle::Abandoned(_),
             _,
         ) => dataset.remove(state),
     };
     match transition {
         Transition::To(next) => {
-            let is_taken =
-                snapshot.child(schema, next.name.as_str()).is_some_and(|holder| holder.id() != next.id);
+            let is_taken = snapshot
+                .child(schema, next.name.as_str())
+                .is_some_and(|holder| holder.id() != next.id);
             (!is_taken || !next.lifecycle.holds_name()).then(|| vec![next.into()])
         }
         Transition::Remove => Some(snapshot.removal(dataset.into())),
-        Transition::Stay => panic!("a transition did not apply to the state that it is for: {state:?}"),
+        Transition::Stay => {
+            panic!("a transition did not apply to the state that it is for: {state:?}")
+        }
     }
 }

@@ -10,7 +10,11 @@ use crate::grants::Privilege;
 impl<'a> Access<'a> {
     /// Its own and its columns'.
     pub fn tags_on(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Tag>> + use<'a> {
-        let mut tags = self.snapshot.tags_on(object.id()).filter(|tag| !tag.is_unbound()).peekable();
+        let mut tags = self
+            .snapshot
+            .tags_on(object.id())
+            .filter(|tag| !tag.is_unbound())
+            .peekable();
         let is_shown = tags.peek().is_some()
             && object.workspace() == self.workspace.id
             && self.held(object).has(Privilege::Browse);
@@ -22,7 +26,10 @@ impl<'a> Access<'a> {
         &self,
         test: impl Fn(&Tag) -> bool,
     ) -> impl Iterator<Item = (Object<'a>, &'a Arc<Tag>)> {
-        let tags = self.snapshot.tags(self.workspace.id).filter(move |tag| test(tag));
+        let tags = self
+            .snapshot
+            .tags(self.workspace.id)
+            .filter(move |tag| test(tag));
         let placed = tags.filter_map(|tag| Some((self.visible(tag.on)?, tag)));
         placed.filter(|(object, _)| self.held(*object).has(Privilege::Browse))
     }

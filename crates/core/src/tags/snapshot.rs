@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::tag::Tag;
 use crate::catalog::ObjectId;
-use crate::snapshot::{RecordWrite, IndexSnapshot};
+use crate::snapshot::{IndexSnapshot, RecordWrite};
 
 impl RecordWrite {
     pub fn removing_tag(tag: &Tag) -> Self {
@@ -17,13 +17,17 @@ impl IndexSnapshot {
     }
 
     pub fn tags(&self, workspace: ObjectId) -> impl Iterator<Item = &Arc<Tag>> {
-        self.tags.values().filter(move |tag| tag.workspace == workspace)
+        self.tags
+            .values()
+            .filter(move |tag| tag.workspace == workspace)
     }
 
     /// Its own and its columns'.
     pub fn tags_on(&self, object: ObjectId) -> impl Iterator<Item = &Arc<Tag>> {
-        let range = (!self.tags.is_empty())
-            .then(|| self.tags.range([object, ObjectId::NONE]..=[object, ObjectId::MAX]));
+        let range = (!self.tags.is_empty()).then(|| {
+            self.tags
+                .range([object, ObjectId::NONE]..=[object, ObjectId::MAX])
+        });
         range.into_iter().flatten().map(|(_, tag)| tag)
     }
 

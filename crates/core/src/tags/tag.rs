@@ -24,21 +24,38 @@ pub struct TaggedColumn {
 impl Tag {
     /// The same for every tag with this key in this place.
     pub fn id(&self) -> ObjectId {
-        let (table, field) =
-            self.column.as_ref().map_or((ObjectId::NONE, 0), |column| (column.table, column.id));
+        let (table, field) = self
+            .column
+            .as_ref()
+            .map_or((ObjectId::NONE, 0), |column| (column.table, column.id));
         let key = self.key.key();
-        ObjectId(Digest::of(&[table.0.as_bytes(), &field.to_be_bytes(), key.as_str().as_bytes()]).as_uuid())
+        ObjectId(
+            Digest::of(&[
+                table.0.as_bytes(),
+                &field.to_be_bytes(),
+                key.as_str().as_bytes(),
+            ])
+            .as_uuid(),
+        )
     }
 
     /// Whether its column is still known only by a predecessor's field id.
     pub fn is_unbound(&self) -> bool {
-        self.column.as_ref().is_some_and(|column| column.table != self.on)
+        self.column
+            .as_ref()
+            .is_some_and(|column| column.table != self.on)
     }
 }
 
 /// Such as `pii=email`, or `pii` if the value is empty.
 impl std::fmt::Display for Tag {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}{}", self.key, if self.value.is_empty() { "" } else { "=" }, self.value)
+        write!(
+            f,
+            "{}{}{}",
+            self.key,
+            if self.value.is_empty() { "" } else { "=" },
+            self.value
+        )
     }
 }

@@ -34,7 +34,14 @@ impl NameHistory {
     /// Sums up changes, which come oldest first.
     pub fn of_each(changes: Vec<NameChange>) -> NameHistories {
         let mut all = NameHistories::new();
-        for NameChange { dataset, principal, from, to, at } in changes {
+        for NameChange {
+            dataset,
+            principal,
+            from,
+            to,
+            at,
+        } in changes
+        {
             let history = all.entry(dataset).or_insert_with(|| Self {
                 before: from,
                 after: None,
@@ -72,7 +79,9 @@ impl NameMove {
     }
 
     fn destination(&self) -> Option<Slot> {
-        self.to.as_ref().map(|(schema, name)| Slot::new(schema.id, name))
+        self.to
+            .as_ref()
+            .map(|(schema, name)| Slot::new(schema.id, name))
     }
 }
 
@@ -123,7 +132,9 @@ impl Access<'_> {
         if dataset.is_some_and(|dataset| matches!(dataset.lifecycle, Lifecycle::Replacing(_))) {
             return obstacle("Other metadata is being registered over it");
         }
-        let now = dataset.filter(|one| one.lifecycle.is_live()).map(|one| self.snapshot.place_of(one));
+        let now = dataset
+            .filter(|one| one.lifecycle.is_live())
+            .map(|one| self.snapshot.place_of(one));
         let before = history.before.as_ref();
         if same_name(before, now.as_ref()) || same_name(before, history.after.as_ref()) {
             return Ok(Ok(None));
@@ -154,10 +165,20 @@ impl Access<'_> {
             self.permit_to_rename(dataset, schema, &name)?
         } else {
             // The table that took its place goes by this undo too, which takes what the rebuild took.
-            let is_swap = history.successor.is_some_and(|successor| all.contains_key(&successor));
-            self.permit_to_undrop(dataset, schema, &name, is_swap || history.by.contains(&*self.caller.name))?
+            let is_swap = history
+                .successor
+                .is_some_and(|successor| all.contains_key(&successor));
+            self.permit_to_undrop(
+                dataset,
+                schema,
+                &name,
+                is_swap || history.by.contains(&*self.caller.name),
+            )?
         };
-        Ok(Ok(Some(NameMove { permit, to: Some((schema.clone(), name)) })))
+        Ok(Ok(Some(NameMove {
+            permit,
+            to: Some((schema.clone(), name)),
+        })))
     }
 
     fn permit_to_rename(
@@ -168,13 +189,21 @@ impl Access<'_> {
     ) -> Result<Permit> {
         let writing = self.writing_to(dataset)?;
         let permit = writing.permit(dataset, Privilege::Drop)?;
-        self.writing_in(schema, name.as_str())?.require(schema, Privilege::Create)?;
+        self.writing_in(schema, name.as_str())?
+            .require(schema, Privilege::Create)?;
         if schema.id != dataset.schema {
             writing.require(dataset, Privilege::Manage)?;
         }
         writing.obey_move(dataset, schema)?;
         let can_be_succeeded = self.snapshot.keeps_rebuilds(dataset.schema);
-        writing.check_rules(dataset, if can_be_succeeded { Act::GiveWay } else { Act::Rename })?;
+        writing.check_rules(
+            dataset,
+            if can_be_succeeded {
+                Act::GiveWay
+            } else {
+                Act::Rename
+            },
+        )?;
         writing.obey_naming(&Arc::new(dataset.moved_to(schema, name)), Act::Rename)?;
         Ok(permit)
     }
@@ -205,26 +234,47 @@ impl Access<'_> {
     }
 
     /// A move that depends on a dataset which stays where it is.
-    fn first_blocked(&self, plan: &NamePlan, histories: &NameHistories) -> Option<(ObjectId, &'static str)> {
+    fn first_blocked(
+        &self,
+        plan: &NamePlan,
+        histories: &NameHistories,
+    ) -> Option<(ObjectId, &'static str)> {
         let wanted_in_vain: BTreeSet<_> = (plan.impossible.keys())
             .filter_map(|id| histories[id].before.as_ref())
             .filter_map(|place| Some(Slot::new(place.schema, &Name::new(place.name()).ok()?)))
             .collect();
         let mut taken = BTreeSet::new();
         plan.moves.iter().find_map(|(id, moved)| {
-            let holder =
-                moved.to.as_ref().and_then(|(schema, name)| self.snapshot.child(schema, name.as_str()));
+            let holder = moved
+                .to
+                .as_ref()
+                .and_then(|(schema, name)| self.snapshot.child(schema, name.as_str()));
             let is_held = holder.is_some_and(|holder| !plan.moves.contains_key(&holder.id()));
             let stays = |successor| {
-                let is_live = self.snapshot.dataset(successor).is_some_and(|one| one.lifecycle.is_live());
+                let is_live = self
+                    .snapshot
+                    .dataset(successor)
+                    .is_some_and(|one| one.lifecycle.is_live());
                 is_live && !plan.moves.contains_key(&successor)
             };
             if is_held || moved.destination().is_some_and(|slot| !taken.insert(slot)) {
-                Some((*id, "Another dataset has the name that it had. Undo what put that there first"))
+                Some((
+                    *id,
+                    "Another dataset has the name that it had. Undo what put that there first",
+                ))
             } else if moved.to.is_some() && histories[id].successor.is_some_and(stays) {
-                Some((*id, "Its successor has been renamed or rebuilt since. Undo that first"))
-            } else if moved.source().is_some_and(|slot| wanted_in_vain.contains(&slot)) {
-                Some((*id, "It stays, since the table that it replaced cannot come back"))
+                Some((
+                    *id,
+                    "Its successor has been renamed or rebuilt since. Undo that first",
+                ))
+            } else if moved
+                .source()
+                .is_some_and(|slot| wanted_in_vain.contains(&slot))
+            {
+                Some((
+                    *id,
+                    "It stays, since the table that it replaced cannot come back",
+                ))
             } else {
                 None
             }
@@ -238,7 +288,11 @@ impl Access<'_> {
         histories: &NameHistories,
         drop: impl Fn(&Dataset) -> Dataset,
     ) -> Vec<RecordWrite> {
-        let filled: BTreeSet<_> = plan.moves.values().filter_map(NameMove::destination).collect();
+        let filled: BTreeSet<_> = plan
+            .moves
+            .values()
+            .filter_map(NameMove::destination)
+            .collect();
         let mut leaving = Vec::new();
         let mut arriving = Vec::new();
         let mut handed_back = Vec::new();
@@ -255,7 +309,10 @@ impl Access<'_> {
             if moved.is_undrop() {
                 restored = restored.undropped();
             }
-            if let Some(successor) = histories[id].successor.and_then(|id| self.snapshot.dataset(id)) {
+            if let Some(successor) = histories[id]
+                .successor
+                .and_then(|id| self.snapshot.dataset(id))
+            {
                 restored.owner = successor.owner;
                 handed_back.extend(self.snapshot.handing_back(successor.id, *id));
             }
