@@ -62,9 +62,17 @@ impl Entry {
         };
         // The statement of a removal has only the id.
         let is_stored = statement.values.len() > 1;
-        let row =
-            columns.iter().map(|column| (*column).to_owned()).zip(statement.values.into_iter().map(cell));
-        Some(Self { table: table.to_owned(), id, at, row: is_stored.then(|| row.collect()), giver: None })
+        let row = columns
+            .iter()
+            .map(|column| (*column).to_owned())
+            .zip(statement.values.into_iter().map(cell));
+        Some(Self {
+            table: table.to_owned(),
+            id,
+            at,
+            row: is_stored.then(|| row.collect()),
+            giver: None,
+        })
     }
 
     fn change(self) -> sqlx::Result<RecordWrite> {
@@ -79,8 +87,18 @@ impl Entry {
 
     /// Its place in a write. A record is stored after those that it refers to, and removed before them.
     fn rank(&self) -> (bool, isize) {
-        let place = SYNCED.iter().position(|synced| synced.name == self.table).unwrap_or(SYNCED.len());
-        (self.row.is_none(), if self.row.is_some() { place.cast_signed() } else { -place.cast_signed() })
+        let place = SYNCED
+            .iter()
+            .position(|synced| synced.name == self.table)
+            .unwrap_or(SYNCED.len());
+        (
+            self.row.is_none(),
+            if self.row.is_some() {
+                place.cast_signed()
+            } else {
+                -place.cast_signed()
+            },
+        )
     }
 }
 
@@ -97,7 +115,10 @@ impl Index {
         let read = async {
             let mut reading = self.database.begin_read().await?;
             let ends = reading
-                .fetch(query("SELECT journaled, last_version FROM journal_state, index_state", []))
+                .fetch(query(
+                    "SELECT journaled, last_version FROM journal_state, index_state",
+                    [],
+                ))
                 .await?;
             let after = only(&ends)?.int("journaled")?;
             let mut changed = sync::changed_after(&mut reading, after).await?;
@@ -105,7 +126,10 @@ impl Index {
                 "SELECT dataset_id, heir_id, succeeded_at FROM {PREDECESSORS} WHERE dataset_id IN (SELECT id {} AND table_name = $1)",
                 journal::unjournaled()
             );
-            for row in reading.fetch(query(&successions, [text(PREDECESSORS)])).await? {
+            for row in reading
+                .fetch(query(&successions, [text(PREDECESSORS)]))
+                .await?
+            {
                 changed.push((read_succession(&row)?, row.time("succeeded_at")?));
             }
             let given = format!(
@@ -113,12 +137,28 @@ impl Index {
                  AND id IN (SELECT id {} AND table_name = $1)",
                 journal::unjournaled()
             );
-            let given = reading.fetch(query(&given, [text(grants::TABLE.name)])).await?;
-            let mut givers = given.iter().map(grants::read_giver).collect::<sqlx::Result<HashMap<_, _>>>()?;
+            let given = reading
+                .fetch(query(&given, [text(grants::TABLE.name)]))
+                .await?;
+            let mut givers = given
+                .iter()
+                .map(grants::read_giver)
+                .collect::<sqlx::Result<HashMap<_, _>>>()?;
             reading.commit().await?;
-            let entries = changed.iter().filter_map(|(change, at)| Entry::of(change, *at));
-            let entries = entries.map(|entry| Entry { giver: givers.remove(&entry.id), ..entry }).collect();
-            Ok(Batch { after, up_to: only(&ends)?.int("last_version")?, entries })
+            let entries = changed
+                .iter()
+                .filter_map(|(change, at)| Entry::of(change, *at));
+            let entries = entries
+                .map(|entry| Entry {
+                    giver: givers.remove(&entry.id),
+                    ..entry
+                })
+                .collect();
+            Ok(Batch {
+                after,
+                up_to: only(&ends)?.int("last_version")?,
+                entries,
+            })
         };
         sync::at_length(read).await
     }
@@ -126,13 +166,18 @@ impl Index {
     /// Those of these changes that the Index lacks: it has neither that change to the record nor a later one. Under the
     /// version's lock, that stays true.
     pub async fn lacking(&self, changes: &[Missed]) -> Result<Vec<Missed>> {
-        let select =
-            "SELECT table_name, id, MAX(COALESCE(made_at, at)) AS at FROM changes GROUP BY table_name, id";
+        let select = "SELECT table_name, id, MAX(COALESCE(made_at, at)) AS at FROM changes GROUP BY table_name, id";
         let read = |row: &Row| Ok(((row.text("table_name")?, row.text("id")?), row.time("at")?));
-        let changed_at: HashMap<_, _> = self.select(query(select, []), read).await?.into_iter().collect();
+        let changed_at: HashMap<_, _> = self
+            .select(query(select, []), read)
+            .await?
+            .into_iter()
+            .collect();
         let is_later = |missed: &&Missed| {
             let (table, id) = tables::place_of(&missed.change);
-            changed_at.get(&(table.to_owned(), id)).is_none_or(|at| *at < missed.at)
+            changed_at
+                .get(&(table.to_owned(), id))
+                .is_none_or(|at| *at < missed.at)
         };
         Ok(changes.iter().filter(is_later).cloned().collect())
     }
@@ -143,15 +188,18 @@ impl Missed {
     pub fn latest_in(mut batches: Vec<Batch>) -> Result<Vec<Self>> {
         batches.sort_by_key(|batch| batch.up_to);
         let entries = batches.into_iter().flat_map(|batch| batch.entries);
-        let latest: BTreeMap<_, _> =
-            entries.map(|entry| ((entry.table.clone(), entry.id.clone()), entry)).collect();
+        let latest: BTreeMap<_, _> = entries
+            .map(|entry| ((entry.table.clone(), entry.id.clone()), entry))
+            .collect();
         let mut latest: Vec<_> = latest.into_values().collect();
         latest.sort_by_key(|entry| (entry.rank(), entry.at));
         let read = |entry: Entry| {
-            let (at, giver) = (entry.at, entry.giver.clone());
+            let at = entry.at;
+            let giver = entry.giver.clone();
             let change = entry.change().map_err(|cause| {
-                ErrorKind::Conflict
-                    .with(format!("The journal has a record that this release cannot read: {cause}"))
+                ErrorKind::Conflict.with(format!(
+                    "The journal has a record that this release cannot read: {cause}"
+                ))
             })?;
             Ok(Self { change, at, giver })
         };

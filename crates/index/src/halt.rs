@@ -27,7 +27,9 @@ pub enum Halt {
 impl Halt {
     pub fn reason(self) -> &'static str {
         match self {
-            Self::WentBack => "icefront's Index has gone back in time, and what it lost is being put back",
+            Self::WentBack => {
+                "icefront's Index has gone back in time, and what it lost is being put back"
+            }
             Self::Behind => {
                 "icefront's Index is a copy, or lacks changes. If it is to take the original's place, \
                  run `icefront recover`. To look at a copy, use `serve --read-only`"
@@ -72,7 +74,11 @@ impl Halts {
     pub fn remember(&self, version: i64, changed: impl IntoIterator<Item = (RecordWrite, Millis)>) {
         let mut memory = self.memory();
         if memory.is_kept {
-            memory.seen.extend(changed.into_iter().map(|(change, at)| (version, change, at)));
+            memory.seen.extend(
+                changed
+                    .into_iter()
+                    .map(|(change, at)| (version, change, at)),
+            );
         }
         if memory.seen.len() > MOST_REMEMBERED {
             memory.seen.clear();
@@ -95,8 +101,15 @@ impl Halts {
         }
         let mut seen = std::mem::take(&mut memory.seen);
         seen.sort_by_key(|(version, ..)| *version);
-        let entries = seen.iter().filter_map(|(_, change, at)| Entry::of(change, *at)).collect();
-        let lost = Batch { after: memory.after, up_to: version, entries };
+        let entries = seen
+            .iter()
+            .filter_map(|(_, change, at)| Entry::of(change, *at))
+            .collect();
+        let lost = Batch {
+            after: memory.after,
+            up_to: version,
+            entries,
+        };
         memory.lost.push(lost);
         self.set(&mut memory, Some(Halt::WentBack));
     }
@@ -113,10 +126,14 @@ impl Index {
     /// Forgets what the journal has. With `is_complete`, it has all that it keeps up to the Index's latest version.
     pub fn forget_journaled(&self, journaled: i64, is_complete: bool) {
         let mut memory = self.halts.memory();
-        memory
-            .seen
-            .retain(|(version, change, _)| *version > journaled && !matches!(change, RecordWrite::Operation(_)));
-        memory.after = if is_complete { journaled } else { memory.after.max(journaled) };
+        memory.seen.retain(|(version, change, _)| {
+            *version > journaled && !matches!(change, RecordWrite::Operation(_))
+        });
+        memory.after = if is_complete {
+            journaled
+        } else {
+            memory.after.max(journaled)
+        };
     }
 
     /// What the replica remembers of the changes that the Index has lost.
@@ -130,7 +147,10 @@ impl Index {
     }
 
     pub fn halt(&self) -> Option<Halt> {
-        self.halts.is_halted.load(Ordering::SeqCst).then(|| self.halts.memory().halt)?
+        self.halts
+            .is_halted
+            .load(Ordering::SeqCst)
+            .then(|| self.halts.memory().halt)?
     }
 
     /// Halts or resumes. While anything that was lost has not been put back, the replica stays halted.
@@ -141,6 +161,8 @@ impl Index {
     }
 
     pub fn refuse_if_halted(&self) -> Result<()> {
-        self.halt().map_or(Ok(()), |halt| Err(ErrorKind::Unavailable.with(halt.reason())))
+        self.halt().map_or(Ok(()), |halt| {
+            Err(ErrorKind::Unavailable.with(halt.reason()))
+        })
     }
 }

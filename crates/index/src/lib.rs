@@ -29,8 +29,8 @@ use self::sync::Replica;
 pub use self::tables::access_events::EventFilter;
 pub use self::tables::details::{Revision, Stale, StoredDetails};
 pub use self::tables::feed::FeedFilter;
-pub use self::tables::freshness::TableVersion;
 use self::tables::freshness::FreshnessChecks;
+pub use self::tables::freshness::TableVersion;
 pub use self::tables::inputs::Direction;
 use self::tables::intents::LedgerWrites;
 pub use self::tables::intents::{Intent, IntentResult, Settlement};
@@ -118,7 +118,11 @@ impl Index {
 
     /// Fails if the Index has been silent for too long to go by the snapshot.
     pub fn check_fresh(&self) -> Result<()> {
-        if self.staleness() > self.max_staleness { Err(unavailable()) } else { Ok(()) }
+        if self.staleness() > self.max_staleness {
+            Err(unavailable())
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether a write has found no room, and none has succeeded since.
@@ -153,7 +157,9 @@ impl Index {
     async fn run<T>(&self, queries: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
         let _waiting = Wait::Index.begin();
         // Boxed, so that the requests which never come here do not carry room for a query.
-        Box::pin(within(self.timeout, queries)).await.inspect_err(|error| self.note_failure(error))
+        Box::pin(within(self.timeout, queries))
+            .await
+            .inspect_err(|error| self.note_failure(error))
     }
 
     /// The time-out covers the wait for the batch before, too.
@@ -162,12 +168,15 @@ impl Index {
         batches: &Batches<In, Result<Out>>,
         item: In,
     ) -> Result<Out> {
-        let result = self.run(async { batches.submit(item).await.ok_or(sqlx::Error::WorkerCrashed) }).await?;
+        let result = self
+            .run(async { batches.submit(item).await.ok_or(sqlx::Error::WorkerCrashed) })
+            .await?;
         result.inspect_err(|error| self.note_failure(error))
     }
 
     fn note_failure(&self, error: &Error) {
-        self.out_of_space.fetch_or(error.kind == ErrorKind::OutOfSpace, Ordering::Relaxed);
+        self.out_of_space
+            .fetch_or(error.kind == ErrorKind::OutOfSpace, Ordering::Relaxed);
     }
 }
 
@@ -177,7 +186,8 @@ async fn within<T>(timeout: Duration, queries: impl Future<Output = sqlx::Result
         Ok(Ok(value)) => Ok(value),
         Ok(Err(error)) if database::is_out_of_space(&error) => {
             failed(&error.to_string());
-            Err(ErrorKind::OutOfSpace.with("icefront's Index has no room on its disk. Nothing was changed"))
+            Err(ErrorKind::OutOfSpace
+                .with("icefront's Index has no room on its disk. Nothing was changed"))
         }
         Ok(Err(error)) => Err(failed(&error.to_string())),
         Err(_) => Err(failed("it did not answer in time")),
@@ -191,5 +201,6 @@ fn failed(cause: &str) -> Error {
 }
 
 fn unavailable() -> Error {
-    ErrorKind::Unavailable.with("icefront cannot reach its Index. Nothing was changed; try again later")
+    ErrorKind::Unavailable
+        .with("icefront cannot reach its Index. Nothing was changed; try again later")
 }

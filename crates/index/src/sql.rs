@@ -63,12 +63,19 @@ pub fn time(value: impl Into<Option<Millis>>) -> Value {
 
 /// Statements are put together from this module's constants alone. Users' text only ever travels in `values`.
 pub fn query(statement: &str, values: impl IntoIterator<Item = Value>) -> Query {
-    Query { statement: statement.to_owned(), values: values.into_iter().collect(), recurs: true }
+    Query {
+        statement: statement.to_owned(),
+        values: values.into_iter().collect(),
+        recurs: true,
+    }
 }
 
 /// `$first, $first+1, …`
 pub fn placeholders(first: usize, count: usize) -> String {
-    (first..first + count).map(|n| format!("${n}")).collect::<Vec<_>>().join(", ")
+    (first..first + count)
+        .map(|n| format!("${n}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// A `WHERE` clause that grows with a filter's options.
@@ -79,22 +86,32 @@ pub struct Conditions {
 
 impl Conditions {
     pub fn new(test: &'static str, value: Value) -> Self {
-        Self { clauses: Vec::new(), values: Vec::new() }.and(test, Some(value))
+        Self {
+            clauses: Vec::new(),
+            values: Vec::new(),
+        }
+        .and(test, Some(value))
     }
 
     /// `test` has a `?` wherever its value goes.
     pub fn and(mut self, test: &'static str, value: Option<Value>) -> Self {
         if let Some(value) = value {
             self.values.push(value);
-            self.clauses.push(test.replace('?', &format!("${}", self.values.len())));
+            self.clauses
+                .push(test.replace('?', &format!("${}", self.values.len())));
         }
         self
     }
 
     /// `test` has a `?` where the list of values goes. With no values, it is no condition.
-    pub fn and_list(mut self, test: &'static str, values: impl ExactSizeIterator<Item = Value>) -> Self {
+    pub fn and_list(
+        mut self,
+        test: &'static str,
+        values: impl ExactSizeIterator<Item = Value>,
+    ) -> Self {
         if values.len() > 0 {
-            self.clauses.push(test.replace('?', &placeholders(self.values.len() + 1, values.len())));
+            self.clauses
+                .push(test.replace('?', &placeholders(self.values.len() + 1, values.len())));
             self.values.extend(values);
         }
         self
@@ -124,7 +141,8 @@ fn json_cell<'r>(
     row: &'r serde_json::Map<String, serde_json::Value>,
     column: &str,
 ) -> sqlx::Result<&'r serde_json::Value> {
-    row.get(column).ok_or_else(|| sqlx::Error::ColumnNotFound(column.to_owned()))
+    row.get(column)
+        .ok_or_else(|| sqlx::Error::ColumnNotFound(column.to_owned()))
 }
 
 impl Row {
@@ -145,7 +163,8 @@ impl Row {
     }
 
     pub fn str(&self, column: &str) -> sqlx::Result<&str> {
-        self.maybe_str(column)?.ok_or_else(|| corrupt(column, "it is NULL"))
+        self.maybe_str(column)?
+            .ok_or_else(|| corrupt(column, "it is NULL"))
     }
 
     pub fn text(&self, column: &str) -> sqlx::Result<String> {
@@ -153,7 +172,8 @@ impl Row {
     }
 
     pub fn int(&self, column: &str) -> sqlx::Result<i64> {
-        self.maybe_int(column)?.ok_or_else(|| corrupt(column, "it is NULL"))
+        self.maybe_int(column)?
+            .ok_or_else(|| corrupt(column, "it is NULL"))
     }
 
     pub fn flag(&self, column: &str) -> sqlx::Result<bool> {
@@ -169,16 +189,20 @@ impl Row {
     }
 
     pub fn maybe<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<Option<T>> {
-        self.maybe_str(column)?.map(|text| text.parse().map_err(|why| corrupt(column, why))).transpose()
+        self.maybe_str(column)?
+            .map(|text| text.parse().map_err(|why| corrupt(column, why)))
+            .transpose()
     }
 
     pub fn parse<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<T> {
-        self.maybe(column)?.ok_or_else(|| corrupt(column, "it is NULL"))
+        self.maybe(column)?
+            .ok_or_else(|| corrupt(column, "it is NULL"))
     }
 
     /// `NULL` reads as JSON's `null`.
     pub fn json<T: DeserializeOwned>(&self, column: &str) -> sqlx::Result<T> {
-        serde_json::from_str(self.maybe_str(column)?.unwrap_or("null")).map_err(|why| corrupt(column, why))
+        serde_json::from_str(self.maybe_str(column)?.unwrap_or("null"))
+            .map_err(|why| corrupt(column, why))
     }
 }
 
@@ -188,7 +212,8 @@ impl crate::Index {
         query: Query,
         read: impl Fn(&Row) -> sqlx::Result<T>,
     ) -> icefront_core::error::Result<Vec<T>> {
-        self.run(async { self.database.fetch(query).await?.iter().map(read).collect() }).await
+        self.run(async { self.database.fetch(query).await?.iter().map(read).collect() })
+            .await
     }
 
     /// For a query that has exactly one row.
@@ -197,11 +222,16 @@ impl crate::Index {
         query: Query,
         read: impl Fn(&Row) -> sqlx::Result<T>,
     ) -> icefront_core::error::Result<T> {
-        self.run(async { read(only(&self.database.fetch(query).await?)?) }).await
+        self.run(async { read(only(&self.database.fetch(query).await?)?) })
+            .await
     }
 
     /// Returns how many rows it changed.
     pub(super) async fn execute(&self, query: Query) -> icefront_core::error::Result<u64> {
-        Ok(self.run(self.database.execute_all(vec![query], Durability::Synced)).await?.iter().sum())
+        Ok(self
+            .run(self.database.execute_all(vec![query], Durability::Synced))
+            .await?
+            .iter()
+            .sum())
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use icefront_core::error::Result;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot, Version};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite, Version};
 use icefront_core::time::Millis;
 use icefront_runtime::concurrency::{PerThread, blocking};
 use icefront_runtime::telemetry::{METRICS, Wait};
@@ -56,21 +56,33 @@ impl Replica {
     }
 
     pub fn own_copy(&self) -> Arc<IndexSnapshot> {
-        self.copies.own().get_or_insert_with(|| Arc::new(IndexSnapshot::clone(&self.snapshot.load()))).clone()
+        self.copies
+            .own()
+            .get_or_insert_with(|| Arc::new(IndexSnapshot::clone(&self.snapshot.load())))
+            .clone()
     }
 
     /// Publishes `next`, which was built from `base` and was current at `as_of`. It may have a lower version
     /// than `base` only if the Index was restored from a backup.
     pub fn publish(&self, base: &Arc<IndexSnapshot>, next: Arc<IndexSnapshot>, as_of: Instant) {
-        let _one_at_a_time = self.publishing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _one_at_a_time = self
+            .publishing
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let current = self.current();
         let is_next = Arc::ptr_eq(&current, base) || next.version.number > current.version.number;
         if is_next && !Arc::ptr_eq(&current, &next) {
-            METRICS.datasets.set(next.datasets().len().try_into().unwrap_or(i64::MAX));
+            METRICS
+                .datasets
+                .set(next.datasets().len().try_into().unwrap_or(i64::MAX));
             self.snapshot.store(next);
             self.copies.all().for_each(|mut copy| *copy = None);
         }
-        let millis = as_of.duration_since(self.epoch).as_millis().try_into().unwrap_or(u64::MAX);
+        let millis = as_of
+            .duration_since(self.epoch)
+            .as_millis()
+            .try_into()
+            .unwrap_or(u64::MAX);
         self.confirmed.fetch_max(millis, Ordering::Relaxed);
     }
 }
@@ -101,7 +113,9 @@ impl Index {
         if last.0 <= arrived {
             let began = Instant::now();
             let outcome = Box::pin(self.check(began)).await;
-            self.replica.reachable.store(outcome.is_ok(), Ordering::Relaxed);
+            self.replica
+                .reachable
+                .store(outcome.is_ok(), Ordering::Relaxed);
             *last = (began, outcome);
         }
         last.1.clone()
@@ -110,7 +124,9 @@ impl Index {
     async fn check(&self, began: Instant) -> Result<()> {
         let base = self.snapshot();
         let (version, standing) = self
-            .select_one(versions::select(base.version), |row| versions::standing(row, base.version))
+            .select_one(versions::select(base.version), |row| {
+                versions::standing(row, base.version)
+            })
             .await?;
         let next = match standing {
             Standing::Same => Some(base.clone()),
@@ -127,7 +143,8 @@ impl Index {
             Standing::WentBack => {
                 self.halts.went_back_from(base.version.number);
                 METRICS.index_rewinds.inc();
-                let (had, has) = (base.version.number, version.number);
+                let had = base.version.number;
+                let has = version.number;
                 tracing::warn!(
                     had,
                     has,
@@ -145,10 +162,12 @@ impl Index {
 
     /// Reads every record: at the start, and when the log of changes no longer reaches back to the snapshot.
     pub(super) async fn load(&self) -> sqlx::Result<()> {
-        let (base, began) = (self.snapshot(), Instant::now());
+        let base = self.snapshot();
+        let began = Instant::now();
         let mut reading = self.database.begin_read().await?;
         let (version, _) = standing(&mut reading, base.version).await?;
-        let (mut datasets, mut others) = (Vec::new(), Vec::new());
+        let mut datasets = Vec::new();
+        let mut others = Vec::new();
         for table in SYNCED {
             let take = |row: &Row| {
                 match (table.read)(row)? {
@@ -157,7 +176,9 @@ impl Index {
                 }
                 Ok(ControlFlow::Continue(()))
             };
-            reading.visit(query(&table.select(table.in_snapshot), []), take).await?;
+            reading
+                .visit(query(&table.select(table.in_snapshot), []), take)
+                .await?;
         }
         reading.commit().await?;
         let snapshot = blocking(move || IndexSnapshot::build(version, &datasets, others)).await;
@@ -182,15 +203,29 @@ impl Index {
                 [int(version)],
             ))
             .await?;
-            self.execute(query("DELETE FROM changes WHERE version <= $1", [int(version)])).await?;
-            self.execute(query("DELETE FROM index_versions WHERE version < $1", [int(version)])).await?;
+            self.execute(query(
+                "DELETE FROM changes WHERE version <= $1",
+                [int(version)],
+            ))
+            .await?;
+            self.execute(query(
+                "DELETE FROM index_versions WHERE version < $1",
+                [int(version)],
+            ))
+            .await?;
         }
         Ok(())
     }
 }
 
-async fn standing(transaction: &mut Transaction, known: Version) -> sqlx::Result<(Version, Standing)> {
-    versions::standing(only(&transaction.fetch(versions::select(known)).await?)?, known)
+async fn standing(
+    transaction: &mut Transaction,
+    known: Version,
+) -> sqlx::Result<(Version, Standing)> {
+    versions::standing(
+        only(&transaction.fetch(versions::select(known)).await?)?,
+        known,
+    )
 }
 
 /// Runs queries that take as long as the Index is large.
@@ -228,19 +263,33 @@ pub(super) async fn changed_after(
     version: i64,
 ) -> sqlx::Result<Vec<(RecordWrite, Millis)>> {
     let mut touched = BTreeMap::<String, BTreeMap<String, Millis>>::new();
-    let log =
-        "SELECT table_name, id, COALESCE(made_at, at) AS at FROM changes WHERE version > $1 ORDER BY version";
+    let log = "SELECT table_name, id, COALESCE(made_at, at) AS at FROM changes WHERE version > $1 ORDER BY version";
     for row in transaction.fetch(query(log, [int(version)])).await? {
-        touched.entry(row.text("table_name")?).or_default().insert(row.text("id")?, row.time("at")?);
+        touched
+            .entry(row.text("table_name")?)
+            .or_default()
+            .insert(row.text("id")?, row.time("at")?);
     }
     let mut changed = Vec::new();
     for table in SYNCED {
-        let Some(mut ids) = touched.remove(table.name) else { continue };
-        let select = table.select("id IN (SELECT id FROM changes WHERE version > $1 AND table_name = $2)");
-        for row in transaction.fetch(query(&select, [int(version), text(table.name)])).await? {
-            changed.push(((table.read)(&row)?, ids.remove(row.str("id")?).unwrap_or_default()));
+        let Some(mut ids) = touched.remove(table.name) else {
+            continue;
+        };
+        let select =
+            table.select("id IN (SELECT id FROM changes WHERE version > $1 AND table_name = $2)");
+        for row in transaction
+            .fetch(query(&select, [int(version), text(table.name)]))
+            .await?
+        {
+            changed.push((
+                (table.read)(&row)?,
+                ids.remove(row.str("id")?).unwrap_or_default(),
+            ));
         }
-        changed.extend(ids.into_iter().filter_map(|(id, at)| Some(((table.removal)(&id)?, at))));
+        changed.extend(
+            ids.into_iter()
+                .filter_map(|(id, at)| Some(((table.removal)(&id)?, at))),
+        );
     }
     Ok(changed)
 }

@@ -16,22 +16,34 @@ async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
         if seed >= 6 && states.len() == STATES {
             break;
         }
-        let (dir, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(seed));
+        let dir = tempfile::tempdir().unwrap();
+        let mut rng = fastrand::Rng::with_seed(seed);
         let url = format!("sqlite://{}/index.sqlite", dir.path().display());
-        let settings = config::Index { url: Some(url.into()), ..config::Index::default() };
+        let settings = config::Index {
+            url: Some(url.into()),
+            ..config::Index::default()
+        };
         let open = async || Index::open(&settings).await.unwrap();
-        let (writer, follower, fresh) = (open().await, open().await, open().await);
-        let (mut records, mut changes) = (Records::default(), Records::first_changes());
+        let writer = open().await;
+        let follower = open().await;
+        let fresh = open().await;
+        let mut records = Records::default();
+        let mut changes = Records::first_changes();
         for step in 0..500 {
             for change in &changes {
                 records.apply(change.clone());
             }
             let written = writer.write().await.unwrap().commit(changes).await.unwrap();
-            let has_new_state = written.datasets().any(|dataset| !states.contains(dataset.lifecycle.word()));
+            let has_new_state = written
+                .datasets()
+                .any(|dataset| !states.contains(dataset.lifecycle.word()));
             if rng.u8(..6) == 0 || has_new_state {
                 follower.index().refresh().await.unwrap();
                 fresh.index().load().await.unwrap();
-                assert!(*written == *fresh.latest(), "the writer differs: seed {seed}, step {step}");
+                assert!(
+                    *written == *fresh.latest(),
+                    "the writer differs: seed {seed}, step {step}"
+                );
                 assert!(
                     *follower.latest() == *fresh.latest(),
                     "the follower differs: seed {seed}, step {step}"
@@ -41,5 +53,9 @@ async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
             changes = records.next_changes(&mut rng, &written);
         }
     }
-    assert_eq!(states.len(), STATES, "every state of a dataset was compared: {states:?}");
+    assert_eq!(
+        states.len(),
+        STATES,
+        "every state of a dataset was compared: {states:?}"
+    );
 }

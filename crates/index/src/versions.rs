@@ -7,7 +7,10 @@ use crate::sql::{Query, Row, int, query};
 
 /// The version in a row that has `index_state`'s `last_version` and `last_token`.
 pub fn read(row: &Row) -> sqlx::Result<Version> {
-    Ok(Version { number: row.int("last_version")?, token: row.int("last_token")? })
+    Ok(Version {
+        number: row.int("last_version")?,
+        token: row.int("last_token")?,
+    })
 }
 
 /// The statement by which a writer takes the version's lock, until its transaction ends.
@@ -17,12 +20,18 @@ pub fn locking() -> Query {
 
 /// A new version with this number, and the statements that make it the latest.
 pub fn next(number: i64) -> (Version, [Query; 2]) {
-    let next = Version { number, token: Uuid::new_v4().as_u64_pair().1.cast_signed() };
+    let next = Version {
+        number,
+        token: Uuid::new_v4().as_u64_pair().1.cast_signed(),
+    };
     let statements = [
         "UPDATE index_state SET last_version = $1, last_token = $2",
         "INSERT INTO index_versions (version, token) VALUES ($1, $2)",
     ];
-    (next, statements.map(|statement| query(statement, [int(next.number), int(next.token)])))
+    (
+        next,
+        statements.map(|statement| query(statement, [int(next.number), int(next.token)])),
+    )
 }
 
 /// Where the Index stands, seen from a snapshot.

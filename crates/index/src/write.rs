@@ -7,7 +7,7 @@ use icefront_core::audit::AccessEvent;
 use icefront_core::catalog::Digest;
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::feed::Actor;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_core::time::Millis;
 
 use crate::database::Transaction;
@@ -44,11 +44,14 @@ impl Index {
     /// `None` if the snapshot is too far behind to catch up under the lock.
     async fn lock_version(&self) -> sqlx::Result<Option<Write<'_>>> {
         let queue = self.writing.lock().await;
-        let (base, began) = (self.snapshot(), Instant::now());
+        let base = self.snapshot();
+        let began = Instant::now();
         let mut transaction = self.database.begin_write().await?;
         // A sequence would not do: its numbers commit out of order, and a replica could skip one for good.
         transaction.execute(versions::locking()).await?;
-        let Some(snapshot) = self.catch_up(&mut transaction, &base).await? else { return Ok(None) };
+        let Some(snapshot) = self.catch_up(&mut transaction, &base).await? else {
+            return Ok(None);
+        };
         self.replica.publish(&base, snapshot.clone(), began);
         Ok(Some(Write {
             index: self,
@@ -73,7 +76,13 @@ impl Write<'_> {
 
     /// Stores access events with the changes, or not at all.
     pub async fn keep_events(&mut self, events: &[AccessEvent]) -> Result<()> {
-        self.execute_all(events.chunks(Index::EVENT_BATCH).map(tables::access_events::insert).collect()).await
+        self.execute_all(
+            events
+                .chunks(Index::EVENT_BATCH)
+                .map(tables::access_events::insert)
+                .collect(),
+        )
+        .await
     }
 
     pub(super) async fn execute_all(&mut self, statements: Vec<Query>) -> Result<()> {
@@ -89,13 +98,16 @@ impl Write<'_> {
         let at = Millis::now();
         let (version, statements) = versions::next(self.number);
         self.execute_all(statements.into()).await?;
-        self.execute_all(tables::freeing_names(&self.snapshot, &changes)).await?;
+        self.execute_all(tables::freeing_names(&self.snapshot, &changes))
+            .await?;
         let mut next = IndexSnapshot::clone(&self.snapshot);
         next.version = version;
         for change in &changes {
             let (table, id, store) = tables::store(change);
-            let mut statements =
-                vec![store, query(LOG, [int(version.number), text(table), text(id), time(at)])];
+            let mut statements = vec![
+                store,
+                query(LOG, [int(version.number), text(table), text(id), time(at)]),
+            ];
             statements.extend(tables::side_effects(
                 change,
                 &next,
@@ -107,7 +119,14 @@ impl Write<'_> {
         }
         let afterwards = std::mem::take(&mut self.afterwards);
         self.execute_all(afterwards).await?;
-        let Self { index, transaction, snapshot: base, began, _queue, .. } = self;
+        let Self {
+            index,
+            transaction,
+            snapshot: base,
+            began,
+            _queue,
+            ..
+        } = self;
         index.run(transaction.commit()).await.map_err(|error| {
             if error.kind == ErrorKind::OutOfSpace {
                 return error;
@@ -115,7 +134,10 @@ impl Write<'_> {
             ErrorKind::StateUnknown
                 .with("icefront lost its Index while storing this change. It may or may not have been made")
         })?;
-        index.halts.remember(version.number, changes.into_iter().map(|change| (change, at)));
+        index.halts.remember(
+            version.number,
+            changes.into_iter().map(|change| (change, at)),
+        );
         let next = Arc::new(next);
         index.replica.publish(&base, next.clone(), began);
         Ok(next)

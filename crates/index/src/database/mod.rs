@@ -25,7 +25,10 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("places", include_str!("../migrations/0003_places.sql")),
     ("replicas", include_str!("../migrations/0004_replicas.sql")),
     ("rebuilds", include_str!("../migrations/0005_rebuilds.sql")),
-    ("freshness", include_str!("../migrations/0006_freshness.sql")),
+    (
+        "freshness",
+        include_str!("../migrations/0006_freshness.sql"),
+    ),
     ("rules", include_str!("../migrations/0007_rules.sql")),
     ("feed", include_str!("../migrations/0008_feed.sql")),
     ("people", include_str!("../migrations/0009_people.sql")),
@@ -60,7 +63,9 @@ impl Database {
         let url = settings.url.as_ref().map_or("", config::Secret::expose);
         Ok(match url.split_once(':') {
             Some(("sqlite", _)) => Self::Sqlite(Sqlite::open(url, settings).await?),
-            Some(("postgres" | "postgresql", _)) => Self::Postgres(Postgres::open(url, settings).await?),
+            Some(("postgres" | "postgresql", _)) => {
+                Self::Postgres(Postgres::open(url, settings).await?)
+            }
             _ => bail!("`index.url` must start with sqlite:// or postgres://"),
         })
     }
@@ -81,16 +86,28 @@ impl Database {
 
     /// For a query of microseconds: its rows, if the database is in this process and can give them at once.
     pub fn glance(&self, query: impl FnOnce() -> Query) -> Option<Vec<Row>> {
-        if let Self::Sqlite(sqlite) = self { sqlite.glance(&query()) } else { None }
+        if let Self::Sqlite(sqlite) = self {
+            sqlite.glance(&query())
+        } else {
+            None
+        }
     }
 
     /// What stays the same for as long as no one writes, if the database can tell that at next to no cost.
     pub fn last_write(&self) -> Option<LastWrite> {
-        if let Self::Sqlite(sqlite) = self { sqlite.writes.last_write() } else { None }
+        if let Self::Sqlite(sqlite) = self {
+            sqlite.writes.last_write()
+        } else {
+            None
+        }
     }
 
     /// In one transaction and one round trip. Returns how many rows each statement changed.
-    pub async fn execute_all(&self, queries: Vec<Query>, durability: Durability) -> sqlx::Result<Vec<u64>> {
+    pub async fn execute_all(
+        &self,
+        queries: Vec<Query>,
+        durability: Durability,
+    ) -> sqlx::Result<Vec<u64>> {
         match self {
             Self::Sqlite(sqlite) => sqlite.execute_all(queries, durability).await,
             Self::Postgres(postgres) => postgres.execute_all(&queries, durability).await,
@@ -110,7 +127,8 @@ impl Database {
     {
         let database = self.clone();
         Batches::new(move |items: Vec<In>| {
-            let (count, running) = (items.len(), crate::within(timeout, run(database.clone(), items)));
+            let count = items.len();
+            let running = crate::within(timeout, run(database.clone(), items));
             async move {
                 match running.await {
                     Ok(results) => results.into_iter().map(Ok).collect(),
@@ -145,7 +163,11 @@ impl Database {
 
     /// The schema that the Index is in, on PostgreSQL.
     pub fn schema(&self) -> Option<&str> {
-        if let Self::Postgres(postgres) = self { Some(&postgres.schema) } else { None }
+        if let Self::Postgres(postgres) = self {
+            Some(&postgres.schema)
+        } else {
+            None
+        }
     }
 
     pub async fn close(&self) {
@@ -167,7 +189,11 @@ impl Transaction {
         match self {
             Self::Sqlite(open) => open.visit(query, visit).await,
             Self::Postgres(open) => {
-                postgres::visit(postgres::with_literals("", [&query])?.fetch(&mut **open), visit).await
+                postgres::visit(
+                    postgres::with_literals("", [&query])?.fetch(&mut **open),
+                    visit,
+                )
+                .await
             }
         }
     }
@@ -176,7 +202,9 @@ impl Transaction {
         match self {
             Self::Sqlite(open) => open.fetch(query).await,
             Self::Postgres(open) => {
-                let rows = postgres::with_literals("", [&query])?.fetch_all(&mut **open).await?;
+                let rows = postgres::with_literals("", [&query])?
+                    .fetch_all(&mut **open)
+                    .await?;
                 Ok(rows.into_iter().map(Row::Postgres).collect())
             }
         }
@@ -223,7 +251,13 @@ async fn connect<O: ConnectOptions<Connection: Sized>>(
 
 fn migrator() -> Migrator {
     let migration = |(version, (name, sql)): (i64, &(&'static str, &'static str))| {
-        Migration::new(version, (*name).into(), MigrationType::Simple, sql.into_sql_str(), false)
+        Migration::new(
+            version,
+            (*name).into(),
+            MigrationType::Simple,
+            sql.into_sql_str(),
+            false,
+        )
     };
     Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
 }

@@ -53,13 +53,19 @@ pub struct Postgres {
 
 impl Postgres {
     pub async fn open(url: &str, settings: &config::Index) -> Result<Self> {
-        let options = url.parse::<PgConnectOptions>().context("invalid `index.url`")?;
+        let options = url
+            .parse::<PgConnectOptions>()
+            .context("invalid `index.url`")?;
         // A pooler refuses a start-up parameter that it does not know, and the Index stores no floats.
-        let options =
-            options.disable_statement_logging().extra_float_digits(None).statement_cache_capacity(0);
+        let options = options
+            .disable_statement_logging()
+            .extra_float_digits(None)
+            .statement_cache_capacity(0);
 
         let mut connection = connect(&options, settings.timeout).await?;
-        let chose_path = options.get_options().is_some_and(|options| options.contains("search_path"));
+        let chose_path = options
+            .get_options()
+            .is_some_and(|options| options.contains("search_path"));
         let schema = migrate(&mut connection, &settings.schema, chose_path).await?;
         connection.close().await?;
 
@@ -68,38 +74,61 @@ impl Postgres {
             .acquire_timeout(settings.timeout)
             .test_before_acquire(false)
             .before_acquire(|connection, usage| {
-                Box::pin(async move { Ok(usage.idle_for < RECENT || connection.ping().await.is_ok()) })
+                Box::pin(
+                    async move { Ok(usage.idle_for < RECENT || connection.ping().await.is_ok()) },
+                )
             });
-        Ok(Self { pool: pool.connect_lazy_with(options), in_schema: in_schema(&schema), schema })
+        Ok(Self {
+            pool: pool.connect_lazy_with(options),
+            in_schema: in_schema(&schema),
+            schema,
+        })
     }
 
     pub async fn fetch(&self, query: &Query) -> sqlx::Result<Vec<Row>> {
-        let rows = with_literals(&self.in_schema, [query])?.fetch_all(&self.pool).await?;
+        let rows = with_literals(&self.in_schema, [query])?
+            .fetch_all(&self.pool)
+            .await?;
         Ok(rows.into_iter().map(Row::Postgres).collect())
     }
 
     pub async fn visit(&self, query: &Query, visitor: impl Visit) -> sqlx::Result<()> {
-        visit(with_literals(&self.in_schema, [query])?.fetch(&self.pool), visitor).await
+        visit(
+            with_literals(&self.in_schema, [query])?.fetch(&self.pool),
+            visitor,
+        )
+        .await
     }
 
     /// The statements of one message are one transaction.
-    pub async fn execute_all(&self, queries: &[Query], durability: Durability) -> sqlx::Result<Vec<u64>> {
+    pub async fn execute_all(
+        &self,
+        queries: &[Query],
+        durability: Durability,
+    ) -> sqlx::Result<Vec<u64>> {
         let settings = match durability {
             Durability::Synced => self.in_schema.clone(),
-            Durability::Unsynced => format!("{}SET LOCAL synchronous_commit = off; ", self.in_schema),
+            Durability::Unsynced => {
+                format!("{}SET LOCAL synchronous_commit = off; ", self.in_schema)
+            }
         };
         let results = with_literals(&settings, queries)?.execute_many(&self.pool);
-        let mut counts: Vec<_> = results.map_ok(|result| result.rows_affected()).try_collect().await?;
+        let mut counts: Vec<_> = results
+            .map_ok(|result| result.rows_affected())
+            .try_collect()
+            .await?;
         Ok(counts.split_off(counts.len().saturating_sub(queries.len())))
     }
 
     pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
-        self.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+        self.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            .await
     }
 
     /// A replica that freezes must not keep the version's lock from the others.
     pub async fn begin_write(&self) -> sqlx::Result<Transaction> {
-        self.begin("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 3000").await
+        self.begin("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 3000")
+            .await
     }
 
     async fn begin(&self, begin: &str) -> sqlx::Result<Transaction> {
@@ -130,19 +159,27 @@ fn in_schema(schema: &str) -> String {
 async fn migrate(connection: &mut PgConnection, setting: &str, chose_path: bool) -> Result<String> {
     let mut transaction = connection.begin().await?;
     sqlx::raw_sql(LOCK).execute(&mut *transaction).await?;
-    let found =
-        sqlx::query_as(FIND_SCHEMA).bind(setting).bind(chose_path).fetch_optional(&mut *transaction).await?;
+    let found = sqlx::query_as(FIND_SCHEMA)
+        .bind(setting)
+        .bind(chose_path)
+        .fetch_optional(&mut *transaction)
+        .await?;
     let (schema, exists): (String, bool) = found.context(
         "the search path in `index.url` names no schema that exists, or a pooler has dropped it. Use `index.schema` instead",
     )?;
     if !exists {
-        let create = sqlx::raw_sql(AssertSqlSafe(format!("CREATE SCHEMA {}", escape_identifier(&schema))));
+        let create = sqlx::raw_sql(AssertSqlSafe(format!(
+            "CREATE SCHEMA {}",
+            escape_identifier(&schema)
+        )));
         create
             .execute(&mut *transaction)
             .await
             .with_context(|| format!("cannot create the schema {schema} for the Index"))?;
     }
-    sqlx::raw_sql(AssertSqlSafe(in_schema(&schema))).execute(&mut *transaction).await?;
+    sqlx::raw_sql(AssertSqlSafe(in_schema(&schema)))
+        .execute(&mut *transaction)
+        .await?;
     let mut migrator = migrator();
     migrator.set_locking(false);
     migrator
@@ -153,7 +190,10 @@ async fn migrate(connection: &mut PgConnection, setting: &str, chose_path: bool)
     Ok(schema)
 }
 
-pub async fn visit(mut rows: BoxStream<'_, sqlx::Result<PgRow>>, mut visit: impl Visit) -> sqlx::Result<()> {
+pub async fn visit(
+    mut rows: BoxStream<'_, sqlx::Result<PgRow>>,
+    mut visit: impl Visit,
+) -> sqlx::Result<()> {
     while let Some(row) = rows.try_next().await?
         && visit(&Row::Postgres(row))?.is_continue()
     {}
@@ -162,8 +202,15 @@ pub async fn visit(mut rows: BoxStream<'_, sqlx::Result<PgRow>>, mut visit: impl
 
 /// Runs a statement in an open transaction, and returns how many rows it changed.
 pub async fn execute(connection: &mut PgConnection, query: Query) -> sqlx::Result<u64> {
-    if !query.values.iter().any(|value| matches!(value, Value::Secret(_))) {
-        return Ok(with_literals("", [&query])?.execute(connection).await?.rows_affected());
+    if !query
+        .values
+        .iter()
+        .any(|value| matches!(value, Value::Secret(_)))
+    {
+        return Ok(with_literals("", [&query])?
+            .execute(connection)
+            .await?
+            .rows_affected());
     }
     let mut statement = sqlx::query(AssertSqlSafe(query.statement)).persistent(false);
     for value in query.values {
@@ -193,18 +240,22 @@ fn write_with_literals(sql: &mut String, query: &Query) -> sqlx::Result<()> {
     sql.push_str(parts.next().unwrap_or_default());
     for part in parts {
         let (number, rest) = part.split_at(part.bytes().take_while(u8::is_ascii_digit).count());
-        let value = number.parse::<usize>().ok().and_then(|number| query.values.get(number.checked_sub(1)?));
-        let literal =
-            match value.ok_or_else(|| sqlx::Error::Encode(format!("no value for ${number}").into()))? {
-                Value::Text(Some(text)) if text.contains('\0') => {
-                    return Err(sqlx::Error::Encode("PostgreSQL's text holds no NUL".into()));
-                }
-                Value::Secret(_) => return Err(sqlx::Error::Encode("a secret is no literal".into())),
-                Value::Text(Some(text)) => escape_literal(text) + "::text",
-                Value::Text(None) => "NULL::text".to_owned(),
-                Value::Int(Some(int)) => format!("'{int}'::bigint"),
-                Value::Int(None) => "NULL::bigint".to_owned(),
-            };
+        let value = number
+            .parse::<usize>()
+            .ok()
+            .and_then(|number| query.values.get(number.checked_sub(1)?));
+        let literal = match value
+            .ok_or_else(|| sqlx::Error::Encode(format!("no value for ${number}").into()))?
+        {
+            Value::Text(Some(text)) if text.contains('\0') => {
+                return Err(sqlx::Error::Encode("PostgreSQL's text holds no NUL".into()));
+            }
+            Value::Secret(_) => return Err(sqlx::Error::Encode("a secret is no literal".into())),
+            Value::Text(Some(text)) => escape_literal(text) + "::text",
+            Value::Text(None) => "NULL::text".to_owned(),
+            Value::Int(Some(int)) => format!("'{int}'::bigint"),
+            Value::Int(None) => "NULL::bigint".to_owned(),
+        };
         sql.extend([&literal, rest]);
     }
     sql.push(';');

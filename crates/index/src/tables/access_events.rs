@@ -4,7 +4,9 @@ use icefront_core::error::Result;
 use icefront_core::time::Millis;
 
 use crate::Index;
-use crate::sql::{Conditions, Query, Row, Value, int, json, maybe_text, placeholders, query, text, time};
+use crate::sql::{
+    Conditions, Query, Row, Value, int, json, maybe_text, placeholders, query, text, time,
+};
 
 const COLUMNS: &[&str] = &[
     "id",
@@ -65,7 +67,11 @@ fn values(event: &AccessEvent) -> [Value; COLUMNS.len()] {
         text(&event.request_id),
         int(event.count),
         maybe_text(event.effect),
-        if event.changes.is_empty() { Value::Text(None) } else { json(&event.changes) },
+        if event.changes.is_empty() {
+            Value::Text(None)
+        } else {
+            json(&event.changes)
+        },
         text(event.subject.within[0]),
         text(event.subject.within[1]),
     ]
@@ -98,9 +104,11 @@ fn read(row: &Row) -> sqlx::Result<AccessEvent> {
 /// Storing an event again changes only its effect, so a batch whose outcome is unknown can be retried.
 pub fn insert(events: &[AccessEvent]) -> Query {
     let width = COLUMNS.len();
-    let rows: Vec<_> =
-        (0..events.len()).map(|row| format!("({})", placeholders(1 + row * width, width))).collect();
-    let (columns, rows) = (COLUMNS.join(", "), rows.join(", "));
+    let rows: Vec<_> = (0..events.len())
+        .map(|row| format!("({})", placeholders(1 + row * width, width)))
+        .collect();
+    let columns = COLUMNS.join(", ");
+    let rows = rows.join(", ");
     let insert = format!(
         "INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT (id) DO UPDATE SET effect = excluded.effect"
     );
@@ -130,15 +138,24 @@ impl Index {
             .and("outcome = ?", filter.outcome.map(text))
             .and("effect = ?", filter.effect.map(text))
             // Quotes in users' text are escaped there, so none of it can look like this.
-            .and("changes LIKE ?", filter.breaches.then(|| text(r#"%"what":"breach"%"#)))
-            .and_list("NOT (outcome = 'allowed' AND action IN (?))", filter.without.into_iter().map(text))
+            .and(
+                "changes LIKE ?",
+                filter.breaches.then(|| text(r#"%"what":"breach"%"#)),
+            )
+            .and_list(
+                "NOT (outcome = 'allowed' AND action IN (?))",
+                filter.without.into_iter().map(text),
+            )
             .and("id >= ?", filter.since.map(first_id))
             .and("at >= ?", filter.since.map(time))
             .and("at < ?", filter.until.map(time))
             .and("id < ?", filter.before.map(text));
-        let (columns, clause, limit) = (COLUMNS.join(", "), conditions.clause(), filter.limit);
-        let select =
-            format!("SELECT {columns} FROM access_events WHERE {clause} ORDER BY id DESC LIMIT {limit}");
+        let columns = COLUMNS.join(", ");
+        let clause = conditions.clause();
+        let limit = filter.limit;
+        let select = format!(
+            "SELECT {columns} FROM access_events WHERE {clause} ORDER BY id DESC LIMIT {limit}"
+        );
         self.select(query(&select, conditions.values), read).await
     }
 
@@ -150,12 +167,20 @@ impl Index {
         );
         let removals = [Verb::Drop, Verb::Delete];
         let patterns = removals.map(|verb| text(format_args!(r#"%"what":"{verb}","old":%"#)));
-        let events = self.select(query(&select, std::iter::once(text(object)).chain(patterns)), read).await?;
+        let events = self
+            .select(
+                query(&select, std::iter::once(text(object)).chain(patterns)),
+                read,
+            )
+            .await?;
         let mut changes = events.into_iter().flat_map(|event| event.changes);
-        Ok(changes.find(|change| removals.contains(&change.what)).and_then(|change| change.old))
+        Ok(changes
+            .find(|change| removals.contains(&change.what))
+            .and_then(|change| change.old))
     }
 
     pub async fn prune_events(&self, before: Millis) -> Result<()> {
-        self.prune("access_events", "id", "id < $1", first_id(before)).await
+        self.prune("access_events", "id", "id < $1", first_id(before))
+            .await
     }
 }

@@ -6,7 +6,14 @@ use crate::sql::{Row, Value, json, text, time};
 
 pub const WORKSPACES: Synced = Synced {
     name: "workspaces",
-    columns: &["id", "name", "name_key", "properties", "created_at", "warehouse"],
+    columns: &[
+        "id",
+        "name",
+        "name_key",
+        "properties",
+        "created_at",
+        "warehouse",
+    ],
     in_snapshot: ALL_ROWS,
     read: |row| read(row, Level::Workspace),
     removal: |id| removal(id, Level::Workspace),
@@ -14,7 +21,15 @@ pub const WORKSPACES: Synced = Synced {
 
 pub const CATALOGS: Synced = Synced {
     name: "catalogs",
-    columns: &["id", "name", "name_key", "properties", "created_at", "owner_id", "workspace_id"],
+    columns: &[
+        "id",
+        "name",
+        "name_key",
+        "properties",
+        "created_at",
+        "owner_id",
+        "workspace_id",
+    ],
     in_snapshot: ALL_ROWS,
     read: |row| read(row, Level::Catalog),
     removal: |id| removal(id, Level::Catalog),
@@ -57,7 +72,11 @@ pub fn values(container: &Container) -> Vec<Value> {
         Level::Workspace => values.push(text(&container.warehouse)),
         Level::Catalog => values.extend([text(container.owner), text(container.workspace)]),
         Level::Schema => {
-            values.extend([text(container.owner), text(container.workspace), text(container.parent)]);
+            values.extend([
+                text(container.owner),
+                text(container.workspace),
+                text(container.parent),
+            ]);
         }
     }
     values
@@ -67,8 +86,16 @@ fn read(row: &Row, level: Level) -> sqlx::Result<RecordWrite> {
     let id = row.parse("id")?;
     let (workspace, parent, warehouse) = match level {
         Level::Workspace => (id, ObjectId::NONE, row.text("warehouse")?),
-        Level::Catalog => (row.parse("workspace_id")?, row.parse("workspace_id")?, String::new()),
-        Level::Schema => (row.parse("workspace_id")?, row.parse("catalog_id")?, String::new()),
+        Level::Catalog => (
+            row.parse("workspace_id")?,
+            row.parse("workspace_id")?,
+            String::new(),
+        ),
+        Level::Schema => (
+            row.parse("workspace_id")?,
+            row.parse("catalog_id")?,
+            String::new(),
+        ),
     };
     Ok(RecordWrite::from(Container {
         id,
@@ -76,7 +103,11 @@ fn read(row: &Row, level: Level) -> sqlx::Result<RecordWrite> {
         workspace,
         parent,
         name: row.parse("name")?,
-        owner: if level == Level::Workspace { PrincipalId::NONE } else { row.parse("owner_id")? },
+        owner: if level == Level::Workspace {
+            PrincipalId::NONE
+        } else {
+            row.parse("owner_id")?
+        },
         properties: row.json("properties")?,
         warehouse,
         created_at: row.time("created_at")?,
@@ -91,6 +122,11 @@ pub const FORMER_NAMES: Synced = Synced {
     name: "former_names",
     columns: &["id", "name"],
     in_snapshot: ALL_ROWS,
-    read: |row| Ok(RecordWrite::FormerName(row.parse("id")?, row.parse("name")?)),
+    read: |row| {
+        Ok(RecordWrite::FormerName(
+            row.parse("id")?,
+            row.parse("name")?,
+        ))
+    },
     removal: |id| id.parse().ok().map(RecordWrite::RemoveFormerName),
 };

@@ -36,7 +36,12 @@ pub fn values(dataset: &Dataset) -> Vec<Value> {
         text(dataset.catalog),
         text(dataset.schema),
         text(&dataset.name),
-        maybe_text(dataset.lifecycle.holds_name().then_some(dataset.name.key().as_str())),
+        maybe_text(
+            dataset
+                .lifecycle
+                .holds_name()
+                .then_some(dataset.name.key().as_str()),
+        ),
         text(dataset.kind),
         text(dataset.owner),
         maybe_text(dataset.created_under),
@@ -44,7 +49,11 @@ pub fn values(dataset: &Dataset) -> Vec<Value> {
         text(dataset.upstream_name()),
         json(&dataset.locations),
         text(dataset.lifecycle.word()),
-        if dataset.lifecycle == Lifecycle::Active { Value::Text(None) } else { json(&dataset.lifecycle) },
+        if dataset.lifecycle == Lifecycle::Active {
+            Value::Text(None)
+        } else {
+            json(&dataset.lifecycle)
+        },
         time(dataset.created_at),
         random(),
     ]
@@ -61,9 +70,15 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
         kind: row.parse("kind")?,
         owner: row.parse("owner_id")?,
         created_under: row.maybe("born_in")?,
-        upstream: UpstreamName::stored(id, row.str("upstream_namespace")?, row.str("upstream_name")?),
+        upstream: UpstreamName::stored(
+            id,
+            row.str("upstream_namespace")?,
+            row.str("upstream_name")?,
+        ),
         locations: row.json("locations")?,
-        lifecycle: row.json::<Option<_>>("pending")?.unwrap_or(Lifecycle::Active),
+        lifecycle: row
+            .json::<Option<_>>("pending")?
+            .unwrap_or(Lifecycle::Active),
         created_at: row.time("created_at")?,
     }))
 }

@@ -37,7 +37,8 @@ pub(super) fn marking_stale(dataset: ObjectId, due: Millis) -> Query {
 
 /// The mark that goes with a step which gives a dataset a table, or ends a time in which its metadata could be replaced.
 pub(super) fn marking_if_new(old: Option<&Dataset>, new: &Dataset) -> Option<Query> {
-    let was_known = old.is_some_and(|old| matches!(old.lifecycle, Lifecycle::Active | Lifecycle::Dropped(_)));
+    let was_known =
+        old.is_some_and(|old| matches!(old.lifecycle, Lifecycle::Active | Lifecycle::Dropped(_)));
     (new.lifecycle == Lifecycle::Active && !was_known)
         .then(|| marking_stale(new.id, Millis::now() + Lifecycle::HEAD_START))
 }
@@ -56,7 +57,13 @@ pub(super) fn counting(dataset: ObjectId, totals: Totals, as_of: Millis) -> Quer
         WHERE dataset_id = $4 AND counted_at <= $3";
     query(
         update,
-        [Value::Int(totals.rows), Value::Int(totals.bytes), time(as_of), text(dataset), int(totals.exact)],
+        [
+            Value::Int(totals.rows),
+            Value::Int(totals.bytes),
+            time(as_of),
+            text(dataset),
+            int(totals.exact),
+        ],
     )
 }
 
@@ -96,9 +103,19 @@ impl Index {
             comment = CASE WHEN dataset_details.comment = '\"\"' AND COALESCE(dataset_details.table_comment, 'null') <> $4 \
             THEN NULL ELSE dataset_details.comment END \
             WHERE dataset_details.described_at <= $8";
-        let Details { columns, comment, view_definition, totals } = details;
-        let about =
-            [text(dataset.id), text(dataset.workspace), text(columns), json(comment), json(view_definition)];
+        let Details {
+            columns,
+            comment,
+            view_definition,
+            totals,
+        } = details;
+        let about = [
+            text(dataset.id),
+            text(dataset.workspace),
+            text(columns),
+            json(comment),
+            json(view_definition),
+        ];
         let values = about.into_iter().chain([
             Value::Int(totals.rows),
             Value::Int(totals.bytes),
@@ -108,27 +125,40 @@ impl Index {
         ]);
         let unmark = "DELETE FROM stale_details WHERE dataset_id = $1 AND since <= $2 \
             AND EXISTS (SELECT 1 FROM dataset_details WHERE dataset_id = $1 AND described_at = $3)";
-        self.revise([query(upsert, values), query(unmark, [text(dataset.id), time(marked_by), time(now)])])
-            .await
+        self.revise([
+            query(upsert, values),
+            query(unmark, [text(dataset.id), time(marked_by), time(now)]),
+        ])
+        .await
     }
 
     /// Some of the marks whose time has come, the longest due first.
     pub async fn stale_details(&self) -> Result<Vec<Stale>> {
-        let select =
-            "SELECT dataset_id, since FROM stale_details WHERE due_at <= $1 ORDER BY due_at LIMIT 1000";
-        let read = |row: &Row| Ok(Stale { dataset: row.parse("dataset_id")?, since: row.time("since")? });
-        self.select(query(select, [time(Millis::now())]), read).await
+        let select = "SELECT dataset_id, since FROM stale_details WHERE due_at <= $1 ORDER BY due_at LIMIT 1000";
+        let read = |row: &Row| {
+            Ok(Stale {
+                dataset: row.parse("dataset_id")?,
+                since: row.time("since")?,
+            })
+        };
+        self.select(query(select, [time(Millis::now())]), read)
+            .await
     }
 
     pub async fn postpone_stale_details(&self, dataset: ObjectId, due: Millis) -> Result<()> {
         let update = "UPDATE stale_details SET due_at = $1 WHERE dataset_id = $2";
-        self.execute(query(update, [time(due), text(dataset)])).await.map(drop)
+        self.execute(query(update, [time(due), text(dataset)]))
+            .await
+            .map(drop)
     }
 
     pub async fn forget_stale_details(&self, dataset: ObjectId) -> Result<()> {
-        self.execute(query("DELETE FROM stale_details WHERE dataset_id = $1", [text(dataset)]))
-            .await
-            .map(drop)
+        self.execute(query(
+            "DELETE FROM stale_details WHERE dataset_id = $1",
+            [text(dataset)],
+        ))
+        .await
+        .map(drop)
     }
 
     /// A manager's comment hides the table's own. The empty one does so only until an engine sets another.
@@ -141,15 +171,24 @@ impl Index {
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, comment, revision) \
             VALUES ($1, $2, $3, (SELECT head FROM details_state)) \
             ON CONFLICT (dataset_id) DO UPDATE SET comment = $3, revision = excluded.revision";
-        let upsert = query(upsert, [text(dataset.id), text(dataset.workspace), json(comment)]);
-        let events = events.chunks(Self::EVENT_BATCH).map(super::access_events::insert);
-        self.revise(std::iter::once(upsert).chain(events).collect::<Vec<_>>()).await.map(drop)
+        let upsert = query(
+            upsert,
+            [text(dataset.id), text(dataset.workspace), json(comment)],
+        );
+        let events = events
+            .chunks(Self::EVENT_BATCH)
+            .map(super::access_events::insert);
+        self.revise(std::iter::once(upsert).chain(events).collect::<Vec<_>>())
+            .await
+            .map(drop)
     }
 
     /// Runs these statements under a new revision. True if the first changed a row.
     async fn revise(&self, statements: impl IntoIterator<Item = Query>) -> Result<bool> {
         let statements = std::iter::once(next_revision()).chain(statements).collect();
-        let counts = self.run(self.database.execute_all(statements, Durability::Synced)).await?;
+        let counts = self
+            .run(self.database.execute_all(statements, Durability::Synced))
+            .await?;
         Ok(counts.get(1) == Some(&1))
     }
 
@@ -165,32 +204,66 @@ impl Index {
         );
         let read = |row: &Row| {
             let (dataset, details) = read(row)?;
-            Ok((Revision { number: row.int("revision")?, dataset }, details))
+            Ok((
+                Revision {
+                    number: row.int("revision")?,
+                    dataset,
+                },
+                details,
+            ))
         };
-        self.select(query(&select, [text(workspace), int(after.number), text(after.dataset)]), read).await
+        self.select(
+            query(
+                &select,
+                [text(workspace), int(after.number), text(after.dataset)],
+            ),
+            read,
+        )
+        .await
     }
 
     /// Notes that other metadata is about to be registered over a dataset.
     pub async fn store_replacement(&self, dataset: &Dataset) -> Result<()> {
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, replaced_at) VALUES ($1, $2, $3) \
             ON CONFLICT (dataset_id) DO UPDATE SET replaced_at = $3";
-        self.execute(query(upsert, [text(dataset.id), text(dataset.workspace), time(Millis::now())]))
-            .await
-            .map(drop)
+        self.execute(query(
+            upsert,
+            [
+                text(dataset.id),
+                text(dataset.workspace),
+                time(Millis::now()),
+            ],
+        ))
+        .await
+        .map(drop)
     }
 
     /// When that last happened; the start of time if it never has.
     pub async fn replaced_at(&self, dataset: ObjectId) -> Result<Millis> {
-        let select = query("SELECT replaced_at FROM dataset_details WHERE dataset_id = $1", [text(dataset)]);
-        Ok(self.select(select, |row| row.time("replaced_at")).await?.pop().unwrap_or_default())
+        let select = query(
+            "SELECT replaced_at FROM dataset_details WHERE dataset_id = $1",
+            [text(dataset)],
+        );
+        Ok(self
+            .select(select, |row| row.time("replaced_at"))
+            .await?
+            .pop()
+            .unwrap_or_default())
     }
 
     pub async fn details_of(&self, datasets: &[ObjectId]) -> Result<StoredDetails> {
         let mut all = StoredDetails::new();
         for some in datasets.chunks(500) {
-            let select = format!("{SELECT} WHERE dataset_id IN ({})", placeholders(1, some.len()));
+            let select = format!(
+                "{SELECT} WHERE dataset_id IN ({})",
+                placeholders(1, some.len())
+            );
             all.extend(
-                self.select(query(&select, some.iter().map(text)).recurring(some.len() == 1), read).await?,
+                self.select(
+                    query(&select, some.iter().map(text)).recurring(some.len() == 1),
+                    read,
+                )
+                .await?,
             );
         }
         Ok(all)
@@ -199,5 +272,8 @@ impl Index {
 
 /// The statement that goes with the removal of a dataset's record.
 pub fn removal(dataset: ObjectId) -> Query {
-    query("DELETE FROM dataset_details WHERE dataset_id = $1", [text(dataset)])
+    query(
+        "DELETE FROM dataset_details WHERE dataset_id = $1",
+        [text(dataset)],
+    )
 }

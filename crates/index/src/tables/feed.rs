@@ -17,7 +17,9 @@ const BATCH: usize = 5000;
 
 /// An SQL expression for a column of the ledger's entry for the queued change `q`. As a join it could read the whole ledger.
 pub(super) fn of_commit(column: &str) -> String {
-    format!("(SELECT {column} FROM dataset_transactions t WHERE t.commit_id = q.commit_id AND t.part = 0)")
+    format!(
+        "(SELECT {column} FROM dataset_transactions t WHERE t.commit_id = q.commit_id AND t.part = 0)"
+    )
 }
 
 /// An open commit holds back its dataset's later changes, and a watched one those that came after the last look for it.
@@ -39,8 +41,11 @@ static READY: LazyLock<String> = LazyLock::new(|| {
 
 /// The changes of commits that will never be known to have landed. The feed has an uncertain copy of any that may have.
 static VOID: LazyLock<String> = LazyLock::new(|| {
-    let is_void = of_commit("status = 'rejected' OR (status = 'unverifiable' AND watch_at IS NULL)");
-    format!("SELECT place, id FROM feed_queue q WHERE commit_id IS NOT NULL AND COALESCE({is_void}, TRUE)")
+    let is_void =
+        of_commit("status = 'rejected' OR (status = 'unverifiable' AND watch_at IS NULL)");
+    format!(
+        "SELECT place, id FROM feed_queue q WHERE commit_id IS NOT NULL AND COALESCE({is_void}, TRUE)"
+    )
 });
 
 pub(super) fn micros(at: Millis) -> Value {
@@ -52,15 +57,39 @@ pub fn queueing(entry: &FeedEntry, commit: Option<CommitId>) -> Query {
     let insert = "INSERT INTO feed_queue (place, id, workspace_id, dataset_id, commit_id, entry) \
         SELECT COALESCE((SELECT MAX(place) + 1 FROM feed_queue WHERE place >= $1), $1), $2, $3, $4, $5, $6 \
         WHERE $5 IS NULL OR EXISTS (SELECT 1 FROM dataset_transactions WHERE commit_id = $5)";
-    let FeedEntry { at, id, workspace, dataset, .. } = entry;
-    query(insert, [micros(*at), text(id), text(workspace), text(dataset), maybe_text(commit), json(entry)])
+    let FeedEntry {
+        at,
+        id,
+        workspace,
+        dataset,
+        ..
+    } = entry;
+    query(
+        insert,
+        [
+            micros(*at),
+            text(id),
+            text(workspace),
+            text(dataset),
+            maybe_text(commit),
+            json(entry),
+        ],
+    )
 }
 
 /// For a change that is ready, at the place of another in the queue.
 pub(super) fn queueing_at(place: i64, entry: &FeedEntry) -> Query {
-    let insert =
-        "INSERT INTO feed_queue (place, id, workspace_id, dataset_id, entry) VALUES ($1, $2, $3, $4, $5)";
-    query(insert, [int(place), text(entry.id), text(entry.workspace), text(entry.dataset), json(entry)])
+    let insert = "INSERT INTO feed_queue (place, id, workspace_id, dataset_id, entry) VALUES ($1, $2, $3, $4, $5)";
+    query(
+        insert,
+        [
+            int(place),
+            text(entry.id),
+            text(entry.workspace),
+            text(entry.dataset),
+            json(entry),
+        ],
+    )
 }
 
 pub fn requeueing(commit: CommitId) -> Query {
@@ -87,10 +116,21 @@ impl Index {
     /// it goes into the feed as uncertain when the hold ends.
     pub async fn queue_held_change(&self, entry: &FeedEntry) -> Result<()> {
         let statements = vec![
-            queueing(&FeedEntry { uncertain: true, ..entry.clone() }, None),
-            query("UPDATE feed_queue SET awaits_hold = 1 WHERE id = $1", [text(entry.id)]),
+            queueing(
+                &FeedEntry {
+                    uncertain: true,
+                    ..entry.clone()
+                },
+                None,
+            ),
+            query(
+                "UPDATE feed_queue SET awaits_hold = 1 WHERE id = $1",
+                [text(entry.id)],
+            ),
         ];
-        self.run(self.database.execute_all(statements, Durability::Synced)).await.map(drop)
+        self.run(self.database.execute_all(statements, Durability::Synced))
+            .await
+            .map(drop)
     }
 
     /// Says for sure whether that change was made.
@@ -108,9 +148,17 @@ impl Index {
 
     /// Gives positions to a batch of what is ready. It writes only if there is something to do.
     pub async fn publish_changes(&self) -> Result<()> {
-        static HAS_WORK: LazyLock<String> =
-            LazyLock::new(|| format!("SELECT 1 AS one WHERE EXISTS ({}) OR EXISTS ({})", *READY, *VOID));
-        if self.select(query(&HAS_WORK, []), |_| Ok(())).await?.is_empty() {
+        static HAS_WORK: LazyLock<String> = LazyLock::new(|| {
+            format!(
+                "SELECT 1 AS one WHERE EXISTS ({}) OR EXISTS ({})",
+                *READY, *VOID
+            )
+        });
+        if self
+            .select(query(&HAS_WORK, []), |_| Ok(()))
+            .await?
+            .is_empty()
+        {
             return Ok(());
         }
         let publish = format!(
@@ -123,25 +171,47 @@ impl Index {
         let statements = vec![
             query("UPDATE feed_state SET head = head", []),
             query(&publish, []),
-            query(&format!("DELETE FROM feed_queue WHERE (place, id) IN ({published})"), []),
-            query(&format!("DELETE FROM feed_queue WHERE (place, id) IN ({})", *VOID), []),
-            query("UPDATE feed_state SET head = (SELECT MAX(seq) FROM feed)", []),
+            query(
+                &format!("DELETE FROM feed_queue WHERE (place, id) IN ({published})"),
+                [],
+            ),
+            query(
+                &format!("DELETE FROM feed_queue WHERE (place, id) IN ({})", *VOID),
+                [],
+            ),
+            query(
+                "UPDATE feed_state SET head = (SELECT MAX(seq) FROM feed)",
+                [],
+            ),
         ];
-        self.run(self.database.execute_all(statements, Durability::Synced)).await.map(drop)
+        self.run(self.database.execute_all(statements, Durability::Synced))
+            .await
+            .map(drop)
     }
 
     /// Just before the oldest change that is kept.
     pub async fn feed_start(&self) -> Result<Cursor> {
-        self.select_one(query("SELECT seq, id FROM feed ORDER BY seq LIMIT 1", []), cursor).await
+        self.select_one(
+            query("SELECT seq, id FROM feed ORDER BY seq LIMIT 1", []),
+            cursor,
+        )
+        .await
     }
 
     pub async fn feed_end(&self) -> Result<Cursor> {
-        self.select_one(query("SELECT seq, id FROM feed ORDER BY seq DESC LIMIT 1", []), cursor).await
+        self.select_one(
+            query("SELECT seq, id FROM feed ORDER BY seq DESC LIMIT 1", []),
+            cursor,
+        )
+        .await
     }
 
     /// If so, it also has all that came after.
     pub async fn feed_has(&self, wanted: Cursor) -> Result<bool> {
-        let select = query("SELECT seq, id FROM feed WHERE seq = $1", [int(wanted.position)]);
+        let select = query(
+            "SELECT seq, id FROM feed WHERE seq = $1",
+            [int(wanted.position)],
+        );
         Ok(self.select(select, cursor).await? == [wanted])
     }
 
@@ -156,14 +226,22 @@ impl Index {
             if filter.newest_first { "DESC" } else { "ASC" },
             filter.limit
         );
-        let read = |row: &Row| Ok(Published { cursor: cursor(row)?, entry: row.json("entry")? });
+        let read = |row: &Row| {
+            Ok(Published {
+                cursor: cursor(row)?,
+                entry: row.json("entry")?,
+            })
+        };
         self.select(query(&select, conditions.values), read).await
     }
 
     /// The newest of the old rows stays as the start, so that a reader who has missed nothing can go on.
     pub async fn prune_feed(&self, before: Millis) -> Result<()> {
         let start = "SELECT COALESCE((SELECT seq - 1 FROM feed WHERE place >= $1 ORDER BY seq LIMIT 1), head) AS seq FROM feed_state";
-        let start = self.select_one(query(start, [micros(before)]), |row| row.int("seq")).await?;
-        self.prune("feed", "seq", "seq < $1 ORDER BY seq", int(start)).await
+        let start = self
+            .select_one(query(start, [micros(before)]), |row| row.int("seq"))
+            .await?;
+        self.prune("feed", "seq", "seq < $1 ORDER BY seq", int(start))
+            .await
     }
 }

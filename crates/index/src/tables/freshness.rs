@@ -33,8 +33,13 @@ pub(super) fn select(ids: &str, counts: &str) -> String {
 }
 
 pub(super) fn read(row: &Row) -> sqlx::Result<Option<TableVersion>> {
-    let both = row.maybe_int("revision")?.zip(row.maybe_int("last_intent")?);
-    Ok(both.map(|(revision, last_intent)| TableVersion { revision, last_intent }))
+    let both = row
+        .maybe_int("revision")?
+        .zip(row.maybe_int("last_intent")?);
+    Ok(both.map(|(revision, last_intent)| TableVersion {
+        revision,
+        last_intent,
+    }))
 }
 
 /// The statement that goes with an intent.
@@ -45,7 +50,10 @@ pub(super) fn ending(dataset: ObjectId) -> Query {
 
 /// The statement that goes with the removal of a dataset's record.
 pub(super) fn removal(dataset: ObjectId) -> Query {
-    query("DELETE FROM last_intents WHERE dataset_id = $1", [text(dataset)])
+    query(
+        "DELETE FROM last_intents WHERE dataset_id = $1",
+        [text(dataset)],
+    )
 }
 
 /// What the Index says to a load.
@@ -70,19 +78,32 @@ fn select_sightings(datasets: usize) -> String {
 }
 
 fn read_sighting(row: &Row) -> sqlx::Result<Freshness> {
-    Ok(Freshness { version: versions::read(row)?, calm: read(row)? })
+    Ok(Freshness {
+        version: versions::read(row)?,
+        calm: read(row)?,
+    })
 }
 
-async fn sight_all(database: Database, datasets: Vec<Option<ObjectId>>) -> sqlx::Result<Vec<Freshness>> {
+async fn sight_all(
+    database: Database,
+    datasets: Vec<Option<ObjectId>>,
+) -> sqlx::Result<Vec<Freshness>> {
     let distinct: BTreeSet<_> = datasets.iter().flatten().collect();
-    let rows =
-        database.fetch(query(&select_sightings(distinct.len()), distinct.into_iter().map(text))).await?;
+    let rows = database
+        .fetch(query(
+            &select_sightings(distinct.len()),
+            distinct.into_iter().map(text),
+        ))
+        .await?;
     let version = read_sighting(only(&rows)?)?.version;
     let calms = rows.iter().map(|row| Ok((row.maybe("id")?, read(row)?)));
     let calms: HashMap<Option<ObjectId>, _> = calms.collect::<sqlx::Result<_>>()?;
     Ok(datasets
         .iter()
-        .map(|dataset| Freshness { version, calm: calms.get(dataset).copied().flatten() })
+        .map(|dataset| Freshness {
+            version,
+            calm: calms.get(dataset).copied().flatten(),
+        })
         .collect())
 }
 
@@ -98,7 +119,10 @@ pub struct FreshnessChecks {
 
 impl FreshnessChecks {
     pub fn new(database: &Database, timeout: Duration) -> Self {
-        Self { known: PerThread::default(), batches: database.batches(timeout, sight_all) }
+        Self {
+            known: PerThread::default(),
+            batches: database.batches(timeout, sight_all),
+        }
     }
 }
 
@@ -120,14 +144,22 @@ impl Index {
             if let Some(sighting) = known.get(&dataset) {
                 return Some(*sighting);
             }
-            let rows =
-                self.database.glance(|| query(&SELECT[usize::from(dataset.is_some())], dataset.map(text)))?;
-            return Some(*known.entry(dataset).or_insert(read_sighting(rows.first()?).ok()?));
+            let rows = self
+                .database
+                .glance(|| query(&SELECT[usize::from(dataset.is_some())], dataset.map(text)))?;
+            return Some(
+                *known
+                    .entry(dataset)
+                    .or_insert(read_sighting(rows.first()?).ok()?),
+            );
         }
         let _waiting = Wait::Index.begin();
-        Box::pin(tokio::time::timeout(Self::LOADS_WAIT, self.sightings.batches.submit(dataset)))
-            .await
-            .ok()??
-            .ok()
+        Box::pin(tokio::time::timeout(
+            Self::LOADS_WAIT,
+            self.sightings.batches.submit(dataset),
+        ))
+        .await
+        .ok()??
+        .ok()
     }
 }

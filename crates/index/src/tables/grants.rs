@@ -32,7 +32,8 @@ pub fn values(grant: &Grant) -> Vec<Value> {
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {
-    let (object, principal) = (row.parse("object_id")?, row.parse("principal_id")?);
+    let object = row.parse("object_id")?;
+    let principal = row.parse("principal_id")?;
     Ok(RecordWrite::Grant(Grant {
         expires_at: row.maybe_time("expires_at")?,
         ..Grant::new(object, principal, row.str("privilege")?)
@@ -41,8 +42,13 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
 
 fn removal(id: &str) -> Option<RecordWrite> {
     let mut parts = id.splitn(3, '/');
-    let (object, principal) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-    Some(RecordWrite::RemoveGrant(Grant::new(object, principal, parts.next()?)))
+    let object = parts.next()?.parse().ok()?;
+    let principal = parts.next()?.parse().ok()?;
+    Some(RecordWrite::RemoveGrant(Grant::new(
+        object,
+        principal,
+        parts.next()?,
+    )))
 }
 
 /// The statement that goes with a new grant, or a new end for one.
@@ -53,7 +59,10 @@ pub fn giving(grant: &Grant, by: Option<&str>, at: Millis) -> Query {
 
 /// A grant's id, with who gave it and when.
 pub fn read_giver(row: &Row) -> sqlx::Result<(String, (String, Millis))> {
-    Ok((row.text("id")?, (row.text("granted_by")?, row.time("granted_at")?)))
+    Ok((
+        row.text("id")?,
+        (row.text("granted_by")?, row.time("granted_at")?),
+    ))
 }
 
 impl Index {
@@ -68,6 +77,9 @@ impl Index {
             let select = query(&select, some.iter().map(|grant| text(id(grant)))).recurring(false);
             known.extend(self.select(select, read_giver).await?);
         }
-        Ok(grants.iter().map(|grant| known.remove(&id(grant))).collect())
+        Ok(grants
+            .iter()
+            .map(|grant| known.remove(&id(grant)))
+            .collect())
     }
 }

@@ -19,7 +19,12 @@ pub enum Direction {
 }
 
 fn insert(input: &Input, at: Millis) -> Query {
-    let Input { workspace, operation, object, reader } = input;
+    let Input {
+        workspace,
+        operation,
+        object,
+        reader,
+    } = input;
     let id = Digest::of(&[
         workspace.0.as_bytes(),
         operation.as_str().as_bytes(),
@@ -44,9 +49,15 @@ fn insert(input: &Input, at: Millis) -> Query {
 /// The statements that go with the opening of an operation.
 pub fn declared(operation: &Operation) -> impl Iterator<Item = Query> {
     operation.inputs.iter().map(|object| {
-        let (workspace, id) = (operation.workspace, operation.id.clone());
+        let workspace = operation.workspace;
+        let id = operation.id.clone();
         insert(
-            &Input { workspace, operation: id, object: *object, reader: PrincipalId::NONE },
+            &Input {
+                workspace,
+                operation: id,
+                object: *object,
+                reader: PrincipalId::NONE,
+            },
             operation.opened_at,
         )
     })
@@ -89,20 +100,25 @@ impl Index {
         direction: Direction,
     ) -> Result<Vec<Edge>> {
         let listed = placeholders(2, of.len());
-        let each = (2..of.len() + 2).map(|n| format!("(${n})")).collect::<Vec<_>>().join(", ");
+        let each = (2..of.len() + 2)
+            .map(|n| format!("(${n})"))
+            .collect::<Vec<_>>()
+            .join(", ");
         let these = format!(
             "SELECT dataset_id FROM predecessors WHERE heir_id IN ({listed}) UNION ALL VALUES {each}"
         );
-        let (source, product) = (successor_of("i.object_id"), successor_of("t.dataset_id"));
+        let source = successor_of("i.object_id");
+        let product = successor_of("t.dataset_id");
         let near = match direction {
             Direction::Sources => "product",
             Direction::Products => "source",
         };
         let (commits, inputs) = match direction {
             // `|| ''` keeps the planner from walking the whole workspace by its index.
-            Direction::Sources => {
-                (format!("workspace_id || '' = $1 AND dataset_id IN ({these})"), String::new())
-            }
+            Direction::Sources => (
+                format!("workspace_id || '' = $1 AND dataset_id IN ({these})"),
+                String::new(),
+            ),
             Direction::Products => (
                 format!(
                     "workspace_id = $1 AND operation_id IN \
@@ -126,13 +142,18 @@ impl Index {
              WHERE source <> product AND {near} IN ({listed}) GROUP BY source, product ORDER BY MAX(at) DESC"
         );
         self.select(
-            query(&select, [text(workspace)].into_iter().chain(of.iter().map(text))).recurring(false),
+            query(
+                &select,
+                [text(workspace)].into_iter().chain(of.iter().map(text)),
+            )
+            .recurring(false),
             read,
         )
         .await
     }
 
     pub async fn prune_inputs(&self, before: Millis) -> Result<()> {
-        self.prune("operation_inputs", "id", "last_at < $1", time(before)).await
+        self.prune("operation_inputs", "id", "last_at < $1", time(before))
+            .await
     }
 }

@@ -57,8 +57,10 @@ impl Intent<'_> {
             AND (SELECT COUNT(*) FROM dataset_transactions WHERE commit_id = $1) < $2";
         let count = i64::try_from(self.entries.len()).unwrap_or(i64::MAX);
         let undo = (count > 1).then(|| query(undo, [text(self.entries[0].commit), int(count)]));
-        let queued =
-            self.changes.iter().map(|change| super::feed::queueing(change, Some(self.entries[0].commit)));
+        let queued = self
+            .changes
+            .iter()
+            .map(|change| super::feed::queueing(change, Some(self.entries[0].commit)));
         Inserts {
             datasets: self.entries.iter().map(|entry| entry.dataset).collect(),
             statements: (0..self.entries.len())
@@ -71,7 +73,10 @@ impl Intent<'_> {
 
     fn insert(&self, part: usize) -> Query {
         let entry = &self.entries[part];
-        let version = self.version.filter(|_| part == 0).unwrap_or(Version { number: -1, token: 0 });
+        let version = self.version.filter(|_| part == 0).unwrap_or(Version {
+            number: -1,
+            token: 0,
+        });
         let values = [
             text(entry.commit),
             text(entry.workspace),
@@ -129,7 +134,11 @@ struct Effects {
 impl Settlement {
     /// For a commit that is not known to have landed.
     pub fn new(commit: CommitId, status: CommitStatus) -> Self {
-        Self { commit, status, effects: Effects::default() }
+        Self {
+            commit,
+            status,
+            effects: Effects::default(),
+        }
     }
 
     /// `stale` are the datasets that it reshaped, and whose details could not be recorded.
@@ -137,9 +146,20 @@ impl Settlement {
         let totals = entries
             .iter()
             .filter_map(|entry| Some((entry.dataset, entry.evidence.totals?, entry.created_at)));
-        let late = entries.iter().filter(|entry| entry.deadline.has_passed()).map(|entry| entry.dataset);
-        let effects = Effects { totals: totals.collect(), stale, late: late.collect() };
-        Self { commit: entries[0].commit, status: CommitStatus::Committed, effects }
+        let late = entries
+            .iter()
+            .filter(|entry| entry.deadline.has_passed())
+            .map(|entry| entry.dataset);
+        let effects = Effects {
+            totals: totals.collect(),
+            stale,
+            late: late.collect(),
+        };
+        Self {
+            commit: entries[0].commit,
+            status: CommitStatus::Committed,
+            effects,
+        }
     }
 }
 
@@ -159,26 +179,42 @@ pub struct LedgerWrites {
 
 impl LedgerWrites {
     pub fn new(database: &Database, timeout: Duration) -> Self {
-        Self { intents: database.batches(timeout, insert_all), notes: database.batches(timeout, note_all) }
+        Self {
+            intents: database.batches(timeout, insert_all),
+            notes: database.batches(timeout, note_all),
+        }
     }
 }
 
 fn amending(entry: &LedgerEntry, part: usize) -> Query {
     let update = "UPDATE dataset_transactions SET evidence = $1 WHERE commit_id = $2 AND part = $3 AND status = 'pending'";
-    query(update, [json(&entry.evidence), text(entry.commit), int(i64::try_from(part).unwrap_or(i64::MAX))])
+    query(
+        update,
+        [
+            json(&entry.evidence),
+            text(entry.commit),
+            int(i64::try_from(part).unwrap_or(i64::MAX)),
+        ],
+    )
 }
 
 /// The statements that end these datasets' calm. They come first in a transaction and in one order, so that two replicas
 /// cannot wait for each other's rows.
 pub(super) fn endings(datasets: impl Iterator<Item = ObjectId>) -> Vec<Query> {
-    datasets.collect::<BTreeSet<_>>().into_iter().map(super::freshness::ending).collect()
+    datasets
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(super::freshness::ending)
+        .collect()
 }
 
 async fn insert_all(database: Database, intents: Vec<Inserts>) -> sqlx::Result<Vec<Option<usize>>> {
     let mut statements = endings(intents.iter().flat_map(|intent| &intent.datasets).copied());
     let first_insert = statements.len();
-    let sizes: Vec<_> =
-        intents.iter().map(|intent| (intent.datasets.len(), intent.statements.len())).collect();
+    let sizes: Vec<_> = intents
+        .iter()
+        .map(|intent| (intent.datasets.len(), intent.statements.len()))
+        .collect();
     statements.extend(intents.into_iter().flat_map(|intent| intent.statements));
     let counts = database.execute_all(statements, Durability::Synced).await?;
     let mut rest = &counts[first_insert..];
@@ -194,22 +230,41 @@ async fn note_all(database: Database, notes: Vec<Note>) -> sqlx::Result<Vec<bool
     let effects = || notes.iter().map(|note| &note.effects);
     let mut totals: Vec<_> = effects().flat_map(|one| &one.totals).copied().collect();
     let late: BTreeSet<_> = effects().flat_map(|one| &one.late).copied().collect();
-    let stale: BTreeSet<_> = effects().flat_map(|one| &one.stale).chain(&late).copied().collect();
+    let stale: BTreeSet<_> = effects()
+        .flat_map(|one| &one.stale)
+        .chain(&late)
+        .copied()
+        .collect();
     let mut notes: Vec<_> = notes.into_iter().enumerate().collect();
     // Each in one order, as above.
     notes.sort_by_key(|(_, note)| note.commit);
     totals.sort_by_key(|(dataset, ..)| *dataset);
-    let (places, updates): (Vec<_>, Vec<_>) = notes.into_iter().map(|(at, note)| (at, note.update)).unzip();
+    let (places, updates): (Vec<_>, Vec<_>) = notes
+        .into_iter()
+        .map(|(at, note)| (at, note.update))
+        .unzip();
     let mut statements = endings(late.iter().copied());
     let first_update = statements.len();
     statements.extend(updates);
     statements.extend(late.into_iter().map(watches::doubting_absences));
-    statements
-        .extend(totals.into_iter().map(|(dataset, totals, as_of)| details::counting(dataset, totals, as_of)));
-    statements.extend(stale.into_iter().map(|dataset| details::marking_stale(dataset, Millis::now())));
-    let counts = database.execute_all(statements, Durability::Unsynced).await?;
+    statements.extend(
+        totals
+            .into_iter()
+            .map(|(dataset, totals, as_of)| details::counting(dataset, totals, as_of)),
+    );
+    statements.extend(
+        stale
+            .into_iter()
+            .map(|dataset| details::marking_stale(dataset, Millis::now())),
+    );
+    let counts = database
+        .execute_all(statements, Durability::Unsynced)
+        .await?;
     let mut changed = vec![false; places.len()];
-    for (at, count) in places.into_iter().zip(counts.into_iter().skip(first_update)) {
+    for (at, count) in places
+        .into_iter()
+        .zip(counts.into_iter().skip(first_update))
+    {
         changed[at] = count > 0;
     }
     Ok(changed)
@@ -218,15 +273,23 @@ async fn note_all(database: Database, notes: Vec<Note>) -> sqlx::Result<Vec<bool
 impl Index {
     /// Makes an intent durable, whole or not at all.
     pub async fn record_intent(&self, intent: &Intent<'_>) -> Result<IntentResult> {
-        let refused_part = self.in_batch(&self.ledger.intents, intent.inserts()).await?;
-        let Some(part) = refused_part else { return Ok(IntentResult::Recorded) };
+        let refused_part = self
+            .in_batch(&self.ledger.intents, intent.inserts())
+            .await?;
+        let Some(part) = refused_part else {
+            return Ok(IntentResult::Recorded);
+        };
         if part > 0 {
             return Ok(IntentResult::OnceUsed(part));
         }
         if let Some(fingerprint) = intent.fingerprint {
-            let copies = "fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)";
+            let copies =
+                "fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)";
             if !self
-                .select(query(&select(copies), [text(fingerprint), time(intent.arrived)]), read)
+                .select(
+                    query(&select(copies), [text(fingerprint), time(intent.arrived)]),
+                    read,
+                )
                 .await?
                 .is_empty()
             {
@@ -242,24 +305,36 @@ impl Index {
 
     /// Stores what the expectations said to a commit's entry at this position.
     pub async fn note_checks(&self, entry: &LedgerEntry, part: usize) -> Result<()> {
-        self.note(entry.commit, amending(entry, part)).await.map(drop)
+        self.note(entry.commit, amending(entry, part))
+            .await
+            .map(drop)
     }
 
     /// Makes durable the form in which these commits, each of one entry, are about to be forwarded. In the feed they go
     /// behind all that is there, in this order. False if one of them is settled already.
     pub async fn record_rebases(&self, entries: &[&LedgerEntry]) -> Result<bool> {
-        let both = |entry: &&LedgerEntry| [amending(entry, 0), super::feed::requeueing(entry.commit)];
+        let both =
+            |entry: &&LedgerEntry| [amending(entry, 0), super::feed::requeueing(entry.commit)];
         let counts = self
-            .run(self.database.execute_all(entries.iter().flat_map(both).collect(), Durability::Synced))
+            .run(
+                self.database
+                    .execute_all(entries.iter().flat_map(both).collect(), Durability::Synced),
+            )
             .await?;
         Ok(counts.iter().step_by(2).all(|amended| *amended == 1))
     }
 
     /// Records what became of a commit. What is known for sure is never overwritten. True if this changed it.
     pub async fn settle(&self, settlement: &Settlement) -> Result<bool> {
-        let Settlement { commit, status, ref effects } = *settlement;
+        let Settlement {
+            commit,
+            status,
+            ref effects,
+        } = *settlement;
         let from = match status {
-            CommitStatus::Committed | CommitStatus::Rejected => "'pending', 'unknown', 'unverifiable'",
+            CommitStatus::Committed | CommitStatus::Rejected => {
+                "'pending', 'unknown', 'unverifiable'"
+            }
             _ => "'pending'",
         };
         let update = format!(
@@ -267,14 +342,22 @@ impl Index {
              WHERE commit_id = $4 AND status IN ({from})"
         );
         let settled_at = (!status.is_open()).then(Millis::now);
-        let released = if status == CommitStatus::Rejected { text(commit) } else { text("") };
+        let released = if status == CommitStatus::Rejected {
+            text(commit)
+        } else {
+            text("")
+        };
         let values = [text(status), time(settled_at), released, text(commit)];
         // If a success is lost, the entry is open again and the reconciler finds it anew. So only the intent waits for the disk.
         match status {
             CommitStatus::Committed => {
                 self.in_batch(
                     &self.ledger.notes,
-                    Note { commit, update: query(&update, values), effects: effects.clone() },
+                    Note {
+                        commit,
+                        update: query(&update, values),
+                        effects: effects.clone(),
+                    },
                 )
                 .await
             }
@@ -284,6 +367,14 @@ impl Index {
 
     /// Updates a commit's entries without waiting for the disk, so a crash of the database's machine may undo it.
     pub(super) async fn note(&self, commit: CommitId, update: Query) -> Result<bool> {
-        self.in_batch(&self.ledger.notes, Note { commit, update, effects: Effects::default() }).await
+        self.in_batch(
+            &self.ledger.notes,
+            Note {
+                commit,
+                update,
+                effects: Effects::default(),
+            },
+        )
+        .await
     }
 }

@@ -46,10 +46,15 @@ pub fn unjournaled() -> String {
 fn read(row: &Row) -> sqlx::Result<JournalState> {
     let home = row.maybe("warehouse")?.zip(row.maybe("namespace")?);
     Ok(JournalState {
-        home: home.map(|(warehouse, namespace)| JournalHome { warehouse, namespace }),
+        home: home.map(|(warehouse, namespace)| JournalHome {
+            warehouse,
+            namespace,
+        }),
         version: row.int("last_version")?,
         journaled: row.int("journaled")?,
-        pending: row.maybe_int("pending")?.zip(row.maybe_time("pending_since")?),
+        pending: row
+            .maybe_int("pending")?
+            .zip(row.maybe_time("pending_since")?),
         lost_version: Some(row.int("lost_version")?).filter(|version| *version > 0),
         has_heartbeat: row.maybe_int("heartbeat_at")?.is_some(),
     })
@@ -63,7 +68,10 @@ pub fn recovered(heartbeat: Option<Uuid>) -> Vec<Query> {
     let stale = "INSERT INTO stale_details (dataset_id, since, due_at) SELECT id, $1, $1 FROM datasets WHERE state = 'active' \
         ON CONFLICT (dataset_id) DO UPDATE SET since = $1, due_at = $1";
     let whole = "UPDATE journal_state SET lost_version = 0, writer_until = 0, recovered_at = $1";
-    known.into_iter().chain([whole, stale].map(|statement| query(statement, [time(Millis::now())]))).collect()
+    known
+        .into_iter()
+        .chain([whole, stale].map(|statement| query(statement, [time(Millis::now())])))
+        .collect()
 }
 
 impl Index {
@@ -74,13 +82,16 @@ impl Index {
              FROM journal_state, index_state, (SELECT MAX(version) AS pending, MIN(at) AS pending_since {}) unjournaled",
             unjournaled()
         );
-        self.select_one(query(&select, [maybe_text(heartbeat)]), read).await
+        self.select_one(query(&select, [maybe_text(heartbeat)]), read)
+            .await
     }
 
     /// The ledger and the history of names are whole from this time on.
     pub async fn recovered_at(&self) -> Result<Millis> {
-        self.select_one(query("SELECT recovered_at FROM journal_state", []), |row| row.time("recovered_at"))
-            .await
+        self.select_one(query("SELECT recovered_at FROM journal_state", []), |row| {
+            row.time("recovered_at")
+        })
+        .await
     }
 
     /// Stores a new heartbeat, and makes its maker the journal's writer until then. False if another replica is.
@@ -114,7 +125,11 @@ impl Index {
                 [maybe_text(previous), int(keep)],
             ),
         ];
-        Ok(self.run(self.database.execute_all(statements, Durability::Synced)).await?.first() == Some(&1))
+        Ok(self
+            .run(self.database.execute_all(statements, Durability::Synced))
+            .await?
+            .first()
+            == Some(&1))
     }
 
     /// Ends a claim. `written` is the version that the journal now reaches, if changes were added to it.
@@ -124,14 +139,24 @@ impl Index {
                 "UPDATE journal_state SET journaled = $1 WHERE journaled < $1",
                 [int(written.unwrap_or(0))],
             ),
-            query("UPDATE journal_state SET writer_until = 0 WHERE writer = $1", [text(heartbeat)]),
+            query(
+                "UPDATE journal_state SET writer_until = 0 WHERE writer = $1",
+                [text(heartbeat)],
+            ),
         ];
-        self.run(self.database.execute_all(statements, Durability::Unsynced)).await.map(drop)
+        self.run(self.database.execute_all(statements, Durability::Unsynced))
+            .await
+            .map(drop)
     }
 
     /// Forgets a heartbeat that the upstream has refused, so that they do not pile up where no journal can be kept.
     pub async fn forget_heartbeat(&self, heartbeat: Uuid) -> Result<()> {
-        self.execute(query("DELETE FROM heartbeats WHERE id = $1", [text(heartbeat)])).await.map(drop)
+        self.execute(query(
+            "DELETE FROM heartbeats WHERE id = $1",
+            [text(heartbeat)],
+        ))
+        .await
+        .map(drop)
     }
 
     /// Tells every replica, and `recover`, that the Index lacks changes up to this version.

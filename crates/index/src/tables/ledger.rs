@@ -21,7 +21,11 @@ pub enum Among<'a> {
     /// So many commits before this one, newest first.
     Newest { before: CommitId, limit: usize },
     /// The commits under these operation ids. With a `snapshot`, those that cannot have added it are left out.
-    Operations { workspace: ObjectId, ids: &'a [OperationId], snapshot: Option<i64> },
+    Operations {
+        workspace: ObjectId,
+        ids: &'a [OperationId],
+        snapshot: Option<i64>,
+    },
 }
 
 pub struct LedgerFilter {
@@ -82,9 +86,13 @@ pub(super) fn select(condition: &str) -> String {
 impl Index {
     /// The entries of the attempt with this fingerprint that was not rejected; none if there is no such attempt.
     pub async fn attempt(&self, fingerprint: Digest) -> Result<Vec<LedgerEntry>> {
-        let commit = "SELECT commit_id FROM dataset_transactions WHERE fingerprint = $1 AND released = ''";
+        let commit =
+            "SELECT commit_id FROM dataset_transactions WHERE fingerprint = $1 AND released = ''";
         self.select(
-            query(&select(&format!("commit_id IN ({commit}) ORDER BY part")), [text(fingerprint)]),
+            query(
+                &select(&format!("commit_id IN ({commit}) ORDER BY part")),
+                [text(fingerprint)],
+            ),
             read,
         )
         .await
@@ -92,8 +100,9 @@ impl Index {
 
     /// The entries of the commits that no client is waiting for any more, each commit's together.
     pub async fn open_entries(&self) -> Result<Vec<LedgerEntry>> {
-        let open =
-            select("settled_at IS NULL AND (status = 'unknown' OR deadline < $1) ORDER BY commit_id, part");
+        let open = select(
+            "settled_at IS NULL AND (status = 'unknown' OR deadline < $1) ORDER BY commit_id, part",
+        );
         self.select(query(&open, [time(Millis::now())]), read).await
     }
 
@@ -101,8 +110,12 @@ impl Index {
     pub async fn entries(&self, filter: LedgerFilter) -> Result<Vec<LedgerEntry>> {
         // `|| ''` keeps the planner on the index that leads to the fewest entries.
         let (workspace, dataset) = match &filter {
-            LedgerFilter { open_only: true, .. } => ("workspace_id || '' = ?", "dataset_id || '' IN (?)"),
-            LedgerFilter { operation: Some(_), .. } => ("workspace_id = ?", "dataset_id IN (?)"),
+            LedgerFilter {
+                open_only: true, ..
+            } => ("workspace_id || '' = ?", "dataset_id || '' IN (?)"),
+            LedgerFilter {
+                operation: Some(_), ..
+            } => ("workspace_id = ?", "dataset_id IN (?)"),
             LedgerFilter { .. } => ("workspace_id || '' = ?", "dataset_id IN (?)"),
         };
         let conditions = Conditions::new(workspace, text(filter.workspace))
@@ -120,8 +133,11 @@ impl Index {
             "SELECT DISTINCT commit_id FROM dataset_transactions WHERE {clause} ORDER BY commit_id DESC LIMIT {}",
             filter.limit
         );
-        let statement = select(&format!("{clause} AND commit_id IN ({page}) ORDER BY commit_id DESC, part"));
-        self.select(query(&statement, conditions.values), read).await
+        let statement = select(&format!(
+            "{clause} AND commit_id IN ({page}) ORDER BY commit_id DESC, part"
+        ));
+        self.select(query(&statement, conditions.values), read)
+            .await
     }
 
     /// Shows `visit` the entries that added snapshots to a dataset or may have, until it has seen enough.
@@ -134,26 +150,40 @@ impl Index {
         const ADDING: &str = "change_kind <> 'metadata' AND released = ''";
         let (conditions, order) = match among {
             Among::Newest { before, limit } => {
-                let conditions =
-                    Conditions::new("dataset_id = ?", text(dataset)).and("commit_id < ?", Some(text(before)));
+                let conditions = Conditions::new("dataset_id = ?", text(dataset))
+                    .and("commit_id < ?", Some(text(before)));
                 let page = format!(
                     "SELECT commit_id FROM dataset_transactions WHERE {} AND {ADDING} ORDER BY commit_id DESC LIMIT {limit}",
                     conditions.clause()
                 );
-                (conditions, format!("AND commit_id IN ({page}) ORDER BY commit_id DESC"))
+                (
+                    conditions,
+                    format!("AND commit_id IN ({page}) ORDER BY commit_id DESC"),
+                )
             }
-            Among::Operations { workspace, ids, snapshot } => (
+            Among::Operations {
+                workspace,
+                ids,
+                snapshot,
+            } => (
                 // `|| ''` keeps the planner off the dataset's whole history.
                 Conditions::new("dataset_id || '' = ?", text(dataset))
                     .and("workspace_id = ?", Some(text(workspace)))
                     .and_list("operation_id IN (?)", ids.iter().map(text))
-                    .and("evidence LIKE ?", snapshot.map(|id| text(format_args!("%{id}%")))),
+                    .and(
+                        "evidence LIKE ?",
+                        snapshot.map(|id| text(format_args!("%{id}%"))),
+                    ),
                 String::new(),
             ),
         };
         let adding = select(&format!("{} AND {ADDING} {order}", conditions.clause()));
         let adding = query(&adding, conditions.values).recurring(false);
-        self.run(self.database.visit(adding, |row: &Row| read(row).map(&mut visit))).await
+        self.run(
+            self.database
+                .visit(adding, |row: &Row| read(row).map(&mut visit)),
+        )
+        .await
     }
 
     /// The last move of a ref by a commit that landed before this one, if the ledger has any.
@@ -165,10 +195,16 @@ impl Index {
     ) -> Result<Option<RefMove>> {
         const MOST_READ: usize = 1000;
         // Only to pass over most entries quickly.
-        let plain = name.split(|c: char| !c.is_ascii_alphanumeric()).collect::<Vec<_>>().join("%");
+        let plain = name
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .collect::<Vec<_>>()
+            .join("%");
         let conditions = Conditions::new("dataset_id = ?", text(dataset))
             .and("commit_id < ?", Some(text(before)))
-            .and("evidence LIKE ?", Some(text(format_args!(r#"%"name":"{plain}"%"#))));
+            .and(
+                "evidence LIKE ?",
+                Some(text(format_args!(r#"%"name":"{plain}"%"#))),
+            );
         let earlier = format!(
             "{} AND status = 'committed' ORDER BY commit_id DESC, part DESC LIMIT {MOST_READ}",
             conditions.clause()
@@ -177,16 +213,30 @@ impl Index {
         let look = |row: &Row| {
             let entry = read(row)?;
             // A commit that came earlier may have been rebased onto a later one, but only until its deadline.
-            if found.as_ref().is_some_and(|(order, _)| CommitId::first_at(entry.deadline) < *order) {
+            if found
+                .as_ref()
+                .is_some_and(|(order, _)| CommitId::first_at(entry.deadline) < *order)
+            {
                 return Ok(ControlFlow::Break(()));
             }
-            let is_later =
-                entry.order() < before && found.as_ref().is_none_or(|(order, _)| entry.order() > *order);
-            let moved = entry.evidence.refs.iter().rfind(|one| is_later && one.name == name).cloned();
+            let is_later = entry.order() < before
+                && found
+                    .as_ref()
+                    .is_none_or(|(order, _)| entry.order() > *order);
+            let moved = entry
+                .evidence
+                .refs
+                .iter()
+                .rfind(|one| is_later && one.name == name)
+                .cloned();
             found = moved.map(|moved| (entry.order(), moved)).or(found.take());
             Ok(ControlFlow::Continue(()))
         };
-        self.run(self.database.visit(query(&select(&earlier), conditions.values), look)).await?;
+        self.run(
+            self.database
+                .visit(query(&select(&earlier), conditions.values), look),
+        )
+        .await?;
         Ok(found.map(|(_, moved)| moved))
     }
 
@@ -196,10 +246,18 @@ impl Index {
         // `+ 0` keeps the planner on the small index of fingerprints, off the large one of settlements.
         let forget = "UPDATE dataset_transactions SET fingerprint = NULL WHERE fingerprint IS NOT NULL AND settled_at + 0 < $1 \
             AND watch_at IS NULL";
-        self.execute(query(forget, [time(settled_before)])).await.map(drop)
+        self.execute(query(forget, [time(settled_before)]))
+            .await
+            .map(drop)
     }
 
     pub async fn prune_ledger(&self, settled_before: Millis) -> Result<()> {
-        self.prune("dataset_transactions", "commit_id", "settled_at < $1", time(settled_before)).await
+        self.prune(
+            "dataset_transactions",
+            "commit_id",
+            "settled_at < $1",
+            time(settled_before),
+        )
+        .await
     }
 }

@@ -28,7 +28,7 @@ mod webhooks;
 use std::collections::HashSet;
 
 use icefront_core::feed::Actor;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_core::time::Millis;
 
 use crate::sql::{Query, Row, Value, placeholders, query, text};
@@ -69,12 +69,18 @@ pub const SYNCED: &[&Synced] = &[
 
 impl Synced {
     pub fn select(&self, condition: &str) -> String {
-        format!("SELECT {} FROM {} WHERE {condition}", self.columns.join(", "), self.name)
+        format!(
+            "SELECT {} FROM {} WHERE {condition}",
+            self.columns.join(", "),
+            self.name
+        )
     }
 
     fn upsert(&self, values: Vec<Value>) -> Query {
-        let updates: Vec<_> =
-            self.columns[1..].iter().map(|column| format!("{column} = excluded.{column}")).collect();
+        let updates: Vec<_> = self.columns[1..]
+            .iter()
+            .map(|column| format!("{column} = excluded.{column}"))
+            .collect();
         let statement = format!(
             "INSERT INTO {} ({}) VALUES ({}) ON CONFLICT (id) DO UPDATE SET {}",
             self.name,
@@ -89,39 +95,85 @@ impl Synced {
 /// The table and id that a change touches, and the statement that stores it.
 pub fn store(change: &RecordWrite) -> (&'static str, String, Query) {
     let (table, id, values) = match change {
-        RecordWrite::Container(one) => {
-            (containers::table(one.level), one.id.to_string(), Some(containers::values(one)))
-        }
-        RecordWrite::Dataset(one) => (&datasets::TABLE, one.id.to_string(), Some(datasets::values(one))),
-        RecordWrite::Principal(one) => (&principals::TABLE, one.id.to_string(), Some(principals::values(one))),
+        RecordWrite::Container(one) => (
+            containers::table(one.level),
+            one.id.to_string(),
+            Some(containers::values(one)),
+        ),
+        RecordWrite::Dataset(one) => (
+            &datasets::TABLE,
+            one.id.to_string(),
+            Some(datasets::values(one)),
+        ),
+        RecordWrite::Principal(one) => (
+            &principals::TABLE,
+            one.id.to_string(),
+            Some(principals::values(one)),
+        ),
         RecordWrite::Grant(one) => (&grants::TABLE, grants::id(one), Some(grants::values(one))),
-        RecordWrite::Operation(one) => (&operations::TABLE, one.key.to_string(), Some(operations::values(one))),
-        RecordWrite::Resource(one) => {
-            (resources::table(one.kind()), one.id.to_string(), Some(resources::values(one)))
-        }
+        RecordWrite::Operation(one) => (
+            &operations::TABLE,
+            one.key.to_string(),
+            Some(operations::values(one)),
+        ),
+        RecordWrite::Resource(one) => (
+            resources::table(one.kind()),
+            one.id.to_string(),
+            Some(resources::values(one)),
+        ),
         RecordWrite::Rule(one) => (&rules::TABLE, one.id.to_string(), Some(rules::values(one))),
         RecordWrite::RemoveRule(id) => (&rules::TABLE, id.to_string(), None),
-        RecordWrite::Webhook(one) => (&webhooks::TABLE, one.id.to_string(), Some(webhooks::values(one))),
+        RecordWrite::Webhook(one) => (
+            &webhooks::TABLE,
+            one.id.to_string(),
+            Some(webhooks::values(one)),
+        ),
         RecordWrite::RemoveWebhook(id) => (&webhooks::TABLE, id.to_string(), None),
         RecordWrite::WebhookCursor(id, cursor) => {
-            return (webhooks::PROGRESS, id.to_string(), webhooks::starting_at(*id, *cursor));
+            return (
+                webhooks::PROGRESS,
+                id.to_string(),
+                webhooks::starting_at(*id, *cursor),
+            );
         }
-        RecordWrite::Share(one) => (&shares::TABLE, one.id.to_string(), Some(shares::values(one))),
-        RecordWrite::EndedShare(one) => return (shares::ENDED, one.share.id.to_string(), shares::ended(one)),
-        RecordWrite::Tag(one) => (&tags::TABLE, tags::id([one.on, one.id()]), Some(tags::values(one))),
+        RecordWrite::Share(one) => (
+            &shares::TABLE,
+            one.id.to_string(),
+            Some(shares::values(one)),
+        ),
+        RecordWrite::EndedShare(one) => {
+            return (shares::ENDED, one.share.id.to_string(), shares::ended(one));
+        }
+        RecordWrite::Tag(one) => (
+            &tags::TABLE,
+            tags::id([one.on, one.id()]),
+            Some(tags::values(one)),
+        ),
         RecordWrite::RemoveTag(ids) => (&tags::TABLE, tags::id(*ids), None),
-        RecordWrite::FormerName(id, name) => {
-            (&containers::FORMER_NAMES, id.to_string(), Some(vec![text(id), text(name)]))
-        }
+        RecordWrite::FormerName(id, name) => (
+            &containers::FORMER_NAMES,
+            id.to_string(),
+            Some(vec![text(id), text(name)]),
+        ),
         RecordWrite::RemoveFormerName(id) => (&containers::FORMER_NAMES, id.to_string(), None),
-        RecordWrite::ReleasedName(one) => (&rebuilds::VACANCIES, one.slot.to_string(), Some(rebuilds::values(one))),
+        RecordWrite::ReleasedName(one) => (
+            &rebuilds::VACANCIES,
+            one.slot.to_string(),
+            Some(rebuilds::values(one)),
+        ),
         RecordWrite::RemoveReleasedName(slot) => (&rebuilds::VACANCIES, slot.to_string(), None),
         RecordWrite::Succession(one) => {
-            return (rebuilds::PREDECESSORS, one.predecessor.to_string(), rebuilds::link(*one));
+            return (
+                rebuilds::PREDECESSORS,
+                one.predecessor.to_string(),
+                rebuilds::link(*one),
+            );
         }
         RecordWrite::RemoveResource(kind, id) => (resources::table(*kind), id.to_string(), None),
         RecordWrite::RemoveShare(id) => (&shares::TABLE, id.to_string(), None),
-        RecordWrite::RemoveContainer(level, id) => (containers::table(*level), id.to_string(), None),
+        RecordWrite::RemoveContainer(level, id) => {
+            (containers::table(*level), id.to_string(), None)
+        }
         RecordWrite::RemoveDataset(id) => (&datasets::TABLE, id.to_string(), None),
         RecordWrite::RemovePrincipal(id) => (&principals::TABLE, id.to_string(), None),
         RecordWrite::RemoveGrant(one) => (&grants::TABLE, grants::id(one), None),
@@ -129,7 +181,10 @@ pub fn store(change: &RecordWrite) -> (&'static str, String, Query) {
     };
     let statement = match values {
         Some(values) => table.upsert(values),
-        None => query(&format!("DELETE FROM {} WHERE id = $1", table.name), [text(&id)]),
+        None => query(
+            &format!("DELETE FROM {} WHERE id = $1", table.name),
+            [text(&id)],
+        ),
     };
     (table.name, id, statement)
 }
@@ -137,14 +192,24 @@ pub fn store(change: &RecordWrite) -> (&'static str, String, Query) {
 /// The statements that let names change hands within one write, in any order. Each record whose name another takes is
 /// stored again later in the same write, or removed.
 pub fn freeing_names(before: &IndexSnapshot, changes: &[RecordWrite]) -> Vec<Query> {
-    let holders: Vec<_> = changes.iter().filter_map(|change| before.holder_of_name(change)).collect();
+    let holders: Vec<_> = changes
+        .iter()
+        .filter_map(|change| before.holder_of_name(change))
+        .collect();
     if holders.is_empty() {
         return Vec::new();
     }
     let touched: HashSet<_> = changes.iter().map(place_of).collect();
-    let giving_way = holders.iter().map(place_of).filter(|place| touched.contains(place));
-    let free =
-        |(table, id)| query(&format!("UPDATE {table} SET name_key = ' ' || id WHERE id = $1"), [text(id)]);
+    let giving_way = holders
+        .iter()
+        .map(place_of)
+        .filter(|place| touched.contains(place));
+    let free = |(table, id)| {
+        query(
+            &format!("UPDATE {table} SET name_key = ' ' || id WHERE id = $1"),
+            [text(id)],
+        )
+    };
     giving_way.map(free).collect()
 }
 
@@ -163,9 +228,15 @@ pub fn side_effects(
 ) -> Vec<Query> {
     match change {
         RecordWrite::Dataset(one) => {
-            let queued = before.entry_for_step(one, actor).map(|entry| feed::queueing(&entry, None));
+            let queued = before
+                .entry_for_step(one, actor)
+                .map(|entry| feed::queueing(&entry, None));
             let stale = details::marking_if_new(before.dataset(one.id).map(AsRef::as_ref), one);
-            queued.into_iter().chain(name_changes::recording(before, one, actor)).chain(stale).collect()
+            queued
+                .into_iter()
+                .chain(name_changes::recording(before, one, actor))
+                .chain(stale)
+                .collect()
         }
         RecordWrite::Webhook(one) => vec![webhooks::retrying(one.id)],
         RecordWrite::RemoveWebhook(id) => vec![webhooks::removal(*id)],
@@ -174,9 +245,15 @@ pub fn side_effects(
         }
         RecordWrite::Succession(one) => rebuilds::handing_over(*one),
         RecordWrite::RemoveDataset(id) => {
-            vec![details::removal(*id), freshness::removal(*id), name_changes::settling(*id)]
+            vec![
+                details::removal(*id),
+                freshness::removal(*id),
+                name_changes::settling(*id),
+            ]
         }
-        RecordWrite::Operation(one) if before.operation(one.key).is_none() => inputs::declared(one).collect(),
+        RecordWrite::Operation(one) if before.operation(one.key).is_none() => {
+            inputs::declared(one).collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -13,7 +13,8 @@ use icefront_core::undo::NameChange;
 use crate::Index;
 use crate::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
 
-const UNSETTLED: &str = "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
+const UNSETTLED: &str =
+    "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
 
 /// Whether a dataset's table goes by its name. One that is being registered over keeps it meanwhile.
 fn is_named(dataset: &Dataset) -> bool {
@@ -69,7 +70,11 @@ pub fn recording(before: &IndexSnapshot, new: &Arc<Dataset>, actor: Option<&Acto
         maybe_text(commit),
     ];
     let settled = (was_creating && !is_creating(new)).then(|| settling(new.id));
-    is_change.then(|| query(&insert, values)).into_iter().chain(settled).collect()
+    is_change
+        .then(|| query(&insert, values))
+        .into_iter()
+        .chain(settled)
+        .collect()
 }
 
 /// The statement that forgets that a create of this dataset was on its way.
@@ -98,7 +103,8 @@ impl Index {
         let select = format!(
             "SELECT * FROM name_changes WHERE workspace_id = $1 AND operation_id = $2 ORDER BY version LIMIT {limit}"
         );
-        self.select(query(&select, [text(workspace), text(id)]), read).await
+        self.select(query(&select, [text(workspace), text(id)]), read)
+            .await
     }
 
     /// Each name that a dataset has left, for the datasets on which a principal has a grant of this privilege.
@@ -110,10 +116,16 @@ impl Index {
         let select = "SELECT dataset_id, old_place FROM principal_grants JOIN name_changes ON dataset_id = object_id \
             WHERE principal_id = $1 AND privilege = $2 AND old_place IS NOT NULL";
         let read = |row: &Row| Ok((row.parse("dataset_id")?, row.json("old_place")?));
-        self.select(query(select, [text(principal), text(privilege)]), read).await
+        self.select(query(select, [text(principal), text(privilege)]), read)
+            .await
     }
 
     pub async fn prune_name_changes(&self, before: Millis) -> Result<()> {
-        self.execute(query("DELETE FROM name_changes WHERE at < $1", [time(before)])).await.map(drop)
+        self.execute(query(
+            "DELETE FROM name_changes WHERE at < $1",
+            [time(before)],
+        ))
+        .await
+        .map(drop)
     }
 }

@@ -65,14 +65,21 @@ fn read(row: &Row) -> sqlx::Result<Operation> {
 
 impl Index {
     /// The operation that was opened under this id, whether it has ended or not.
-    pub async fn operation(&self, workspace: ObjectId, id: &OperationId) -> Result<Option<Operation>> {
-        let select =
-            query(&TABLE.select("workspace_id = $1 AND operation_id = $2"), [text(workspace), text(id)]);
+    pub async fn operation(
+        &self,
+        workspace: ObjectId,
+        id: &OperationId,
+    ) -> Result<Option<Operation>> {
+        let select = query(
+            &TABLE.select("workspace_id = $1 AND operation_id = $2"),
+            [text(workspace), text(id)],
+        );
         Ok(self.select(select, read).await?.pop())
     }
 
     /// No snapshot holds an operation that has ended, so this needs no version.
     pub async fn prune_operations(&self, ended_before: Millis) -> Result<()> {
-        self.prune(TABLE.name, "id", "ended_at < $1", time(ended_before)).await
+        self.prune(TABLE.name, "id", "ended_at < $1", time(ended_before))
+            .await
     }
 }

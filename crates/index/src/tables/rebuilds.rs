@@ -2,7 +2,7 @@
 
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
-use icefront_core::rebuilds::{Succession, ReleasedName};
+use icefront_core::rebuilds::{ReleasedName, Succession};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
@@ -41,14 +41,27 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
     }))
 }
 
-pub fn link(Succession { predecessor, successor }: Succession) -> Query {
+pub fn link(
+    Succession {
+        predecessor,
+        successor,
+    }: Succession,
+) -> Query {
     let upsert = "INSERT INTO predecessors (dataset_id, heir_id, succeeded_at) VALUES ($1, $2, $3) \
         ON CONFLICT (dataset_id) DO UPDATE SET heir_id = $2";
-    query(upsert, [text(predecessor), text(successor), time(Millis::now())])
+    query(
+        upsert,
+        [text(predecessor), text(successor), time(Millis::now())],
+    )
 }
 
 /// The statements that go with [`link`]: the earlier predecessors, who gave each grant, and a manager's comment.
-pub fn handing_over(Succession { predecessor, successor }: Succession) -> Vec<Query> {
+pub fn handing_over(
+    Succession {
+        predecessor,
+        successor,
+    }: Succession,
+) -> Vec<Query> {
     const SAME_GRANT: &str = "FROM principal_grants old WHERE old.id = $1 || '/' || principal_grants.principal_id || '/' || principal_grants.privilege";
     let givers = format!(
         "UPDATE principal_grants SET (granted_by, granted_at) = (SELECT old.granted_by, old.granted_at {SAME_GRANT}) \
@@ -64,9 +77,12 @@ pub fn handing_over(Succession { predecessor, successor }: Succession) -> Vec<Qu
          ON CONFLICT (dataset_id) DO UPDATE SET comment = excluded.comment, revision = excluded.revision",
         "UPDATE dataset_details SET comment = NULL, revision = (SELECT head FROM details_state) WHERE dataset_id = $1 AND dataset_id <> $2",
     ];
-    let statements =
-        statements.into_iter().map(|statement| query(statement, [text(predecessor), text(successor)]));
-    std::iter::once(super::details::next_revision()).chain(statements).collect()
+    let statements = statements
+        .into_iter()
+        .map(|statement| query(statement, [text(predecessor), text(successor)]));
+    std::iter::once(super::details::next_revision())
+        .chain(statements)
+        .collect()
 }
 
 /// An SQL expression for the dataset that now stands for this one.
@@ -88,11 +104,20 @@ impl Index {
 
     /// The latest successor of a dataset, if it has been succeeded.
     pub async fn successor(&self, dataset: ObjectId) -> Result<Option<ObjectId>> {
-        let select = query("SELECT heir_id FROM predecessors WHERE dataset_id = $1", [text(dataset)]);
+        let select = query(
+            "SELECT heir_id FROM predecessors WHERE dataset_id = $1",
+            [text(dataset)],
+        );
         Ok(self.select(select, |row| row.parse("heir_id")).await?.pop())
     }
 
     pub async fn prune_predecessors(&self, before: Millis) -> Result<()> {
-        self.prune(PREDECESSORS, "dataset_id", "succeeded_at < $1", time(before)).await
+        self.prune(
+            PREDECESSORS,
+            "dataset_id",
+            "succeeded_at < $1",
+            time(before),
+        )
+        .await
     }
 }

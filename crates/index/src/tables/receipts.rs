@@ -14,24 +14,32 @@ pub fn insert(fingerprint: Digest, outcome: String) -> Query {
 
 impl Index {
     pub async fn receipt(&self, fingerprint: Digest) -> Result<Option<String>> {
-        let select = query("SELECT outcome FROM receipts WHERE fingerprint = $1", [text(fingerprint)]);
+        let select = query(
+            "SELECT outcome FROM receipts WHERE fingerprint = $1",
+            [text(fingerprint)],
+        );
         Ok(self.select(select, |row| row.text("outcome")).await?.pop())
     }
 
     pub async fn forget_receipt(&self, fingerprint: Digest) -> Result<()> {
-        self.execute(query("DELETE FROM receipts WHERE fingerprint = $1", [text(fingerprint)]))
-            .await
-            .map(drop)
+        self.execute(query(
+            "DELETE FROM receipts WHERE fingerprint = $1",
+            [text(fingerprint)],
+        ))
+        .await
+        .map(drop)
     }
 
     /// Stores a receipt that no request has, as large as a few changes, and removes it again.
     pub(crate) async fn try_writing(&self) -> Result<()> {
         let fingerprint = Digest::of(&[b"probe"]);
-        self.execute(insert(fingerprint, "-".repeat(64 << 10))).await?;
+        self.execute(insert(fingerprint, "-".repeat(64 << 10)))
+            .await?;
         self.forget_receipt(fingerprint).await
     }
 
     pub async fn prune_receipts(&self, before: Millis) -> Result<()> {
-        self.prune("receipts", "fingerprint", "created_at < $1", time(before)).await
+        self.prune("receipts", "fingerprint", "created_at < $1", time(before))
+            .await
     }
 }

@@ -21,20 +21,43 @@ pub const VOLUMES: Synced = Synced {
     ],
     in_snapshot: ALL_ROWS,
     read: |row| read(row, row.parse("catalog_id")?, row.parse("schema_id")?),
-    removal: |id| Some(RecordWrite::RemoveResource(ResourceKind::Volume, id.parse().ok()?)),
+    removal: |id| {
+        Some(RecordWrite::RemoveResource(
+            ResourceKind::Volume,
+            id.parse().ok()?,
+        ))
+    },
 };
 
 pub const OTHERS: Synced = Synced {
     name: "resources",
-    columns: &["id", "workspace_id", "name", "name_key", "owner_id", "comment", "definition", "created_at"],
+    columns: &[
+        "id",
+        "workspace_id",
+        "name",
+        "name_key",
+        "owner_id",
+        "comment",
+        "definition",
+        "created_at",
+    ],
     in_snapshot: ALL_ROWS,
     read: |row| read(row, ObjectId::NONE, ObjectId::NONE),
     // A removal's kind only picks the table.
-    removal: |id| Some(RecordWrite::RemoveResource(ResourceKind::Credential, id.parse().ok()?)),
+    removal: |id| {
+        Some(RecordWrite::RemoveResource(
+            ResourceKind::Credential,
+            id.parse().ok()?,
+        ))
+    },
 };
 
 pub fn table(kind: ResourceKind) -> &'static Synced {
-    if kind == ResourceKind::Volume { &VOLUMES } else { &OTHERS }
+    if kind == ResourceKind::Volume {
+        &VOLUMES
+    } else {
+        &OTHERS
+    }
 }
 
 pub fn values(resource: &Resource) -> Vec<Value> {

@@ -6,14 +6,32 @@ use crate::sql::{Row, Value, json, text, time};
 
 pub const TABLE: Synced = Synced {
     name: "rules",
-    columns: &["id", "workspace_id", "name", "object_id", "demand", "except_ids", "mode", "since"],
+    columns: &[
+        "id",
+        "workspace_id",
+        "name",
+        "object_id",
+        "demand",
+        "except_ids",
+        "mode",
+        "since",
+    ],
     in_snapshot: ALL_ROWS,
     read,
     removal: |id| id.parse().ok().map(RecordWrite::RemoveRule),
 };
 
 pub fn values(rule: &Rule) -> Vec<Value> {
-    let Rule { id, workspace, name, on, demand, except, mode, since } = rule;
+    let Rule {
+        id,
+        workspace,
+        name,
+        on,
+        demand,
+        except,
+        mode,
+        since,
+    } = rule;
     vec![
         text(id),
         text(workspace),

@@ -57,13 +57,25 @@ fn read(row: &Row) -> sqlx::Result<Share> {
 pub const ENDED: &str = "ended_shares";
 const MOST_ENDED_SHOWN: usize = 100;
 
-pub fn ended(EndedShare { share, how, at, names }: &EndedShare) -> Query {
+pub fn ended(
+    EndedShare {
+        share,
+        how,
+        at,
+        names,
+    }: &EndedShare,
+) -> Query {
     let insert = format!(
         "INSERT INTO {ENDED} ({}, how, ended_at, names) VALUES ({}) ON CONFLICT DO NOTHING",
         TABLE.columns.join(", "),
         placeholders(1, TABLE.columns.len() + 3)
     );
-    query(&insert, values(share).into_iter().chain([text(how), time(*at), json(names)]))
+    query(
+        &insert,
+        values(share)
+            .into_iter()
+            .chain([text(how), time(*at), json(names)]),
+    )
 }
 
 impl Index {

@@ -6,14 +6,19 @@ use crate::sql::{query, secret};
 impl Index {
     /// The key that every replica signs tokens with. The first to ask has its `candidate` kept.
     pub async fn signing_key(&self, candidate: &str) -> Result<String> {
-        let keep =
-            query("UPDATE index_state SET signing_key = $1 WHERE signing_key IS NULL", [secret(candidate)]);
+        let keep = query(
+            "UPDATE index_state SET signing_key = $1 WHERE signing_key IS NULL",
+            [secret(candidate)],
+        );
         self.run(async {
             let mut transaction = self.database.begin_write().await?;
             transaction.execute(keep).await?;
             transaction.commit().await
         })
         .await?;
-        self.select_one(query("SELECT signing_key FROM index_state", []), |row| row.text("signing_key")).await
+        self.select_one(query("SELECT signing_key FROM index_state", []), |row| {
+            row.text("signing_key")
+        })
+        .await
     }
 }

@@ -7,7 +7,14 @@ use crate::sql::{Row, Value, json, text};
 
 pub const TABLE: Synced = Synced {
     name: "tags",
-    columns: &["id", "workspace_id", "object_id", "tagged_column", "tag_key", "tag_value"],
+    columns: &[
+        "id",
+        "workspace_id",
+        "object_id",
+        "tagged_column",
+        "tag_key",
+        "tag_value",
+    ],
     in_snapshot: ALL_ROWS,
     read,
     removal,
@@ -18,8 +25,21 @@ pub fn id([object, own]: [ObjectId; 2]) -> String {
 }
 
 pub fn values(tag: &Tag) -> Vec<Value> {
-    let Tag { workspace, on, column, key, value } = tag;
-    vec![text(id([*on, tag.id()])), text(workspace), text(on), json(column), text(key), text(value)]
+    let Tag {
+        workspace,
+        on,
+        column,
+        key,
+        value,
+    } = tag;
+    vec![
+        text(id([*on, tag.id()])),
+        text(workspace),
+        text(on),
+        json(column),
+        text(key),
+        text(value),
+    ]
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {
@@ -34,5 +54,8 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
 
 fn removal(id: &str) -> Option<RecordWrite> {
     let (object, own) = id.split_once('/')?;
-    Some(RecordWrite::RemoveTag([object.parse().ok()?, own.parse().ok()?]))
+    Some(RecordWrite::RemoveTag([
+        object.parse().ok()?,
+        own.parse().ok()?,
+    ]))
 }

@@ -40,14 +40,18 @@ fn select(calm: &str) -> String {
 static PLAIN: LazyLock<String> = LazyLock::new(|| select("1 AS one FROM index_state s"));
 static WITH_CALM: LazyLock<String> = LazyLock::new(|| {
     let calm = freshness::select("$4", "commit_id <> $1");
-    select(&format!("revision, last_intent FROM index_state s LEFT JOIN ({calm}) calm ON 1 = 1"))
+    select(&format!(
+        "revision, last_intent FROM index_state s LEFT JOIN ({calm}) calm ON 1 = 1"
+    ))
 });
 
 impl Index {
     /// An announcement need not outlast a crash of the database, which takes longer than a commit.
     pub async fn announce(&self, commit: CommitId, sending: LockMode) -> Result<()> {
         let update = "UPDATE dataset_transactions SET sending = $1 WHERE commit_id = $2";
-        self.note(commit, query(update, [int(sending as i64), text(commit)])).await.map(drop)
+        self.note(commit, query(update, [int(sending as i64), text(commit)]))
+            .await
+            .map(drop)
     }
 
     /// Looks for unsettled commits to the same datasets, which cannot be sent beside this one, and whose deadline is
@@ -59,9 +63,22 @@ impl Index {
         since: Millis,
         calm_of: Option<ObjectId>,
     ) -> Result<TableLock> {
-        let statement: &str = if calm_of.is_some() { &WITH_CALM } else { &PLAIN };
-        let select =
-            || query(statement, [text(commit), int(sending as i64), time(since), maybe_text(calm_of)]);
+        let statement: &str = if calm_of.is_some() {
+            &WITH_CALM
+        } else {
+            &PLAIN
+        };
+        let select = || {
+            query(
+                statement,
+                [
+                    text(commit),
+                    int(sending as i64),
+                    time(since),
+                    maybe_text(calm_of),
+                ],
+            )
+        };
         let ask = async {
             let rows = match self.database.glance(select) {
                 Some(rows) => rows,
@@ -71,7 +88,11 @@ impl Index {
             Ok(TableLock {
                 blocker: row.maybe("rival")?,
                 version: versions::read(row)?,
-                calm: if calm_of.is_some() { freshness::read(row)? } else { None },
+                calm: if calm_of.is_some() {
+                    freshness::read(row)?
+                } else {
+                    None
+                },
             })
         };
         self.run(ask).await

@@ -22,7 +22,10 @@ pub enum Conclusion {
     Rejected,
     /// It had not landed, and still may. With `absent_at`, its dataset's later changes stay out of the feed until
     /// it has been looked for again.
-    Absent { next_look: Millis, absent_at: Option<Millis> },
+    Absent {
+        next_look: Millis,
+        absent_at: Option<Millis>,
+    },
     /// It may have landed. It has a `next_look` if it may also still do so.
     Uncertain { next_look: Option<Millis> },
 }
@@ -45,8 +48,18 @@ impl Conclusion {
             Self::Absent { next_look, .. } => (text(""), Some(next_look)),
             Self::Uncertain { next_look } => (text(""), next_look),
         };
-        let verdict = [text(self.status()), released, time(next_look), time(Millis::now())];
-        query(update, verdict.into_iter().chain([text(seen.commit), text(seen.status), time(seen.deadline)]))
+        let verdict = [
+            text(self.status()),
+            released,
+            time(next_look),
+            time(Millis::now()),
+        ];
+        query(
+            update,
+            verdict
+                .into_iter()
+                .chain([text(seen.commit), text(seen.status), time(seen.deadline)]),
+        )
     }
 }
 
@@ -64,7 +77,8 @@ fn passing_on_once_key(rejected: CommitId) -> Query {
 
 /// The statement that has a dataset's watched commits looked for before any of its later changes goes into the feed.
 pub(super) fn doubting_absences(dataset: ObjectId) -> Query {
-    let update = "UPDATE feed_queue SET absent_at = place WHERE absent_at IS NOT NULL AND dataset_id = $1";
+    let update =
+        "UPDATE feed_queue SET absent_at = place WHERE absent_at IS NOT NULL AND dataset_id = $1";
     query(update, [text(dataset)])
 }
 
@@ -101,23 +115,31 @@ impl Index {
                 Conclusion::Rejected => statements.push(passing_on_once_key(commit)),
                 Conclusion::Absent { absent_at, .. } => {
                     let update = "UPDATE feed_queue SET absent_at = $1 WHERE commit_id = $2";
-                    statements
-                        .push(query(update, [absent_at.map_or(Value::Int(None), micros), text(commit)]));
+                    statements.push(query(
+                        update,
+                        [absent_at.map_or(Value::Int(None), micros), text(commit)],
+                    ));
                 }
                 Conclusion::Uncertain { .. } => {
-                    let unannounced =
-                        "SELECT place, entry FROM feed_queue WHERE commit_id = $1 AND announced = 0";
-                    for row in transaction.fetch(query(unannounced, [text(commit)])).await? {
+                    let unannounced = "SELECT place, entry FROM feed_queue WHERE commit_id = $1 AND announced = 0";
+                    for row in transaction
+                        .fetch(query(unannounced, [text(commit)]))
+                        .await?
+                    {
                         // The change itself stays in the queue, in case it is yet found to have landed.
-                        let copy =
-                            FeedEntry { id: ChangeId::generate(), uncertain: true, ..row.json("entry")? };
+                        let copy = FeedEntry {
+                            id: ChangeId::generate(),
+                            uncertain: true,
+                            ..row.json("entry")?
+                        };
                         statements.push(feed::queueing_at(row.int("place")?, &copy));
                     }
                     let update = "UPDATE feed_queue SET announced = 1, absent_at = NULL WHERE commit_id = $1";
                     statements.push(query(update, [text(commit)]));
                     let reshaped = entries.iter().filter(|entry| entry.evidence.reshapes);
-                    statements
-                        .extend(reshaped.map(|entry| details::marking_stale(entry.dataset, Millis::now())));
+                    statements.extend(
+                        reshaped.map(|entry| details::marking_stale(entry.dataset, Millis::now())),
+                    );
                 }
             }
             for statement in statements {
@@ -130,9 +152,10 @@ impl Index {
 
     /// Puts off the next look for a watched commit.
     pub async fn postpone_watch(&self, commit: CommitId, next_look: Millis) -> Result<()> {
-        let update =
-            "UPDATE dataset_transactions SET watch_at = $1 WHERE commit_id = $2 AND watch_at IS NOT NULL";
-        self.execute(query(update, [time(next_look), text(commit)])).await.map(drop)
+        let update = "UPDATE dataset_transactions SET watch_at = $1 WHERE commit_id = $2 AND watch_at IS NOT NULL";
+        self.execute(query(update, [time(next_look), text(commit)]))
+            .await
+            .map(drop)
     }
 
     /// Has the watched commits to a dataset looked for in the next round. True if any commit to it may still land.
@@ -148,13 +171,18 @@ impl Index {
             deadline = $1 WHERE commit_id = $2 AND watch_at IS NOT NULL";
         let mut statements = intents::endings(entries.iter().map(|entry| entry.dataset));
         statements.push(query(update, [time(deadline), text(entries[0].commit)]));
-        let counts = self.run(self.database.execute_all(statements, Durability::Synced)).await?;
+        let counts = self
+            .run(self.database.execute_all(statements, Durability::Synced))
+            .await?;
         Ok(counts.last().is_some_and(|count| *count > 0))
     }
 
     /// The entry that has this `once_key`, if its commit is watched.
     pub async fn watched_holder(&self, once_key: &str) -> Result<Option<LedgerEntry>> {
         let holder = select("once_key = $1 AND released = '' AND watch_at + 0 >= 0");
-        Ok(self.select(query(&holder, [text(once_key)]), read).await?.pop())
+        Ok(self
+            .select(query(&holder, [text(once_key)]), read)
+            .await?
+            .pop())
     }
 }

@@ -22,8 +22,22 @@ pub const TABLE: Synced = Synced {
 pub const PROGRESS: &str = "webhook_progress";
 
 pub fn values(webhook: &Webhook) -> Vec<Value> {
-    let Webhook { id, name, owner, on, url, key } = webhook;
-    vec![text(id), text(name), json(owner), json(on), secret(url), secret(key)]
+    let Webhook {
+        id,
+        name,
+        owner,
+        on,
+        url,
+        key,
+    } = webhook;
+    vec![
+        text(id),
+        text(name),
+        json(owner),
+        json(on),
+        secret(url),
+        secret(key),
+    ]
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {
@@ -40,7 +54,10 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
 pub fn starting_at(webhook: ObjectId, cursor: Cursor) -> Query {
     let upsert = "INSERT INTO webhook_progress (webhook_id, token, stored_at, feed_cursor) VALUES ($1, $2, $3, $4) \
         ON CONFLICT (webhook_id) DO UPDATE SET token = $2, feed_cursor = $4, waiting_since = NULL";
-    query(upsert, [text(webhook), random(), time(Millis::now()), text(cursor)])
+    query(
+        upsert,
+        [text(webhook), random(), time(Millis::now()), text(cursor)],
+    )
 }
 
 /// What goes with setting a webhook again: its back-off ends. A delivery that is under way keeps its time.
@@ -50,7 +67,10 @@ pub fn retrying(webhook: ObjectId) -> Query {
 }
 
 pub fn removal(webhook: ObjectId) -> Query {
-    query("DELETE FROM webhook_progress WHERE webhook_id = $1", [text(webhook)])
+    query(
+        "DELETE FROM webhook_progress WHERE webhook_id = $1",
+        [text(webhook)],
+    )
 }
 
 fn read_progress(row: &Row) -> sqlx::Result<(ObjectId, Progress)> {
@@ -96,7 +116,12 @@ impl Index {
             int(progress.failures),
             json(&progress.last_error),
         ];
-        Ok(self.run(self.database.execute_all(vec![query(update, values)], Durability::Unsynced)).await?
+        Ok(self
+            .run(
+                self.database
+                    .execute_all(vec![query(update, values)], Durability::Unsynced),
+            )
+            .await?
             == [1])
     }
 }

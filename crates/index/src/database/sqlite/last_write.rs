@@ -22,12 +22,18 @@ impl WriteWatch {
     pub fn open(keeper: Connection) -> anyhow::Result<Self> {
         let select = "SELECT file FROM pragma_database_list, index_state WHERE name = 'main'";
         let path: String = keeper.query_one(select, [], |row| row.get(0))?;
-        Ok(Self { shared_memory: Box::leak(File::open(path + "-shm")?.into()), keeper: Some(keeper).into() })
+        Ok(Self {
+            shared_memory: Box::leak(File::open(path + "-shm")?.into()),
+            keeper: Some(keeper).into(),
+        })
     }
 
     pub fn last_write(&self) -> Option<LastWrite> {
         let mut header = [0; 48];
-        self.shared_memory.read_exact_at(&mut header, 0).ok().map(|()| header)
+        self.shared_memory
+            .read_exact_at(&mut header, 0)
+            .ok()
+            .map(|()| header)
     }
 
     pub fn close(&self) {

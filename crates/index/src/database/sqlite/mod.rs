@@ -39,22 +39,41 @@ pub struct Sqlite {
 
 impl Sqlite {
     pub async fn open(url: &str, settings: &config::Index) -> Result<Self> {
-        ensure!(!url.contains(":memory:"), "`index.url` must name a file, not memory");
-        let url = if url.contains('?') { url.to_owned() } else { format!("{url}?mode=rwc") };
-        let options = url.parse::<SqliteConnectOptions>().context("invalid `index.url`")?;
-        let options = options.disable_statement_logging().journal_mode(SqliteJournalMode::Wal);
+        ensure!(
+            !url.contains(":memory:"),
+            "`index.url` must name a file, not memory"
+        );
+        let url = if url.contains('?') {
+            url.to_owned()
+        } else {
+            format!("{url}?mode=rwc")
+        };
+        let options = url
+            .parse::<SqliteConnectOptions>()
+            .context("invalid `index.url`")?;
+        let options = options
+            .disable_statement_logging()
+            .journal_mode(SqliteJournalMode::Wal);
 
         let mut connection = connect(&options, settings.timeout).await?;
-        migrator().run(&mut connection).await.map_err(|error| cannot_migrate(&error))?;
+        migrator()
+            .run(&mut connection)
+            .await
+            .map_err(|error| cannot_migrate(&error))?;
         connection.close().await?;
 
         let pool = |size, patience| Pool::new(options.get_filename(), size, patience);
         let readers = pool(settings.connections as usize, settings.timeout);
         Ok(Self {
-            writes: WriteWatch::open(readers.connect()?).context("cannot open the Index")?.into(),
+            writes: WriteWatch::open(readers.connect()?)
+                .context("cannot open the Index")?
+                .into(),
             readers,
             writer: pool(1, settings.timeout),
-            glancers: pool(tokio::sync::Semaphore::MAX_PERMITS, std::time::Duration::ZERO),
+            glancers: pool(
+                tokio::sync::Semaphore::MAX_PERMITS,
+                std::time::Duration::ZERO,
+            ),
         })
     }
 
@@ -71,10 +90,16 @@ impl Sqlite {
         statement::fetch(self.glancers.try_lease()?.connection().ok()?, query).ok()
     }
 
-    pub async fn execute_all(&self, queries: Vec<Query>, durability: Durability) -> sqlx::Result<Vec<u64>> {
+    pub async fn execute_all(
+        &self,
+        queries: Vec<Query>,
+        durability: Durability,
+    ) -> sqlx::Result<Vec<u64>> {
         let write = move |connection: &Connection| {
             statement::begin_write(connection, durability)?;
-            let counts = queries.iter().map(|query| statement::execute(connection, query));
+            let counts = queries
+                .iter()
+                .map(|query| statement::execute(connection, query));
             let counts = counts.collect::<rusqlite::Result<_>>()?;
             statement::commit(connection).map(|()| counts)
         };
@@ -83,12 +108,17 @@ impl Sqlite {
 
     pub async fn begin_read(&self) -> sqlx::Result<Session> {
         let mut session = Session::on(&self.readers).await?;
-        session.with(|connection| connection.execute_batch("BEGIN")).await.map(|()| session)
+        session
+            .with(|connection| connection.execute_batch("BEGIN"))
+            .await
+            .map(|()| session)
     }
 
     pub async fn begin_write(&self) -> sqlx::Result<Session> {
         let mut session = Session::on(&self.writer).await?;
-        session.with(|connection| statement::begin_write(connection, Durability::Synced)).await?;
+        session
+            .with(|connection| statement::begin_write(connection, Durability::Synced))
+            .await?;
         Ok(session)
     }
 
@@ -105,7 +135,9 @@ pub struct Session(Option<Lease>);
 
 impl Session {
     async fn on(pool: &Arc<Pool>) -> sqlx::Result<Self> {
-        Ok(Self(Some(pool.lease().await.ok_or(sqlx::Error::PoolClosed)?)))
+        Ok(Self(Some(
+            pool.lease().await.ok_or(sqlx::Error::PoolClosed)?,
+        )))
     }
 
     async fn with<T: Send + 'static>(
@@ -119,14 +151,17 @@ impl Session {
     }
 
     pub async fn fetch(&mut self, query: Query) -> sqlx::Result<Vec<Row>> {
-        self.with(move |connection| statement::fetch(connection, &query)).await
+        self.with(move |connection| statement::fetch(connection, &query))
+            .await
     }
 
     /// Another thread reads rows while this one visits them.
     pub async fn visit(&mut self, query: Query, mut visit: impl Visit) -> sqlx::Result<()> {
         let (sender, mut chunks) = mpsc::channel(8);
         let read = self.with(move |connection| {
-            statement::in_chunks(connection, &query, CHUNK, |chunk| sender.blocking_send(chunk).is_ok())
+            statement::in_chunks(connection, &query, CHUNK, |chunk| {
+                sender.blocking_send(chunk).is_ok()
+            })
         });
         let take = async move {
             while let Some(chunk) = chunks.recv().await {
@@ -143,7 +178,8 @@ impl Session {
     }
 
     pub async fn execute(&mut self, query: Query) -> sqlx::Result<u64> {
-        self.with(move |connection| statement::execute(connection, &query)).await
+        self.with(move |connection| statement::execute(connection, &query))
+            .await
     }
 
     pub async fn commit(mut self) -> sqlx::Result<()> {

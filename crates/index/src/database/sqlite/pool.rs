@@ -34,11 +34,20 @@ impl Pool {
 
     /// `None` once the pool is closed.
     pub async fn lease(self: &Arc<Self>) -> Option<Lease> {
-        self.free.clone().acquire_owned().await.ok().map(|place| self.lease_in(place))
+        self.free
+            .clone()
+            .acquire_owned()
+            .await
+            .ok()
+            .map(|place| self.lease_in(place))
     }
 
     pub fn try_lease(self: &Arc<Self>) -> Option<Lease> {
-        self.free.clone().try_acquire_owned().ok().map(|place| self.lease_in(place))
+        self.free
+            .clone()
+            .try_acquire_owned()
+            .ok()
+            .map(|place| self.lease_in(place))
     }
 
     /// The last connection to close folds the write-ahead log into the file.
@@ -49,7 +58,11 @@ impl Pool {
     }
 
     fn lease_in(self: &Arc<Self>, place: OwnedSemaphorePermit) -> Lease {
-        Lease { pool: self.clone(), connection: self.idle().pop(), _place: place }
+        Lease {
+            pool: self.clone(),
+            connection: self.idle().pop(),
+            _place: place,
+        }
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
@@ -61,7 +74,9 @@ impl Pool {
         let connection = Connection::open_with_flags(&self.file, flags)?;
         connection.busy_timeout(self.patience)?;
         connection.set_prepared_statement_cache_capacity(100);
-        connection.pragma_update(None, "foreign_keys", true).map(|()| connection)
+        connection
+            .pragma_update(None, "foreign_keys", true)
+            .map(|()| connection)
     }
 }
 
@@ -79,8 +94,11 @@ impl Drop for Lease {
         let is_clean = |connection: &Connection| {
             connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok()
         };
-        if let Some(connection) =
-            self.connection.take().filter(is_clean).filter(|_| !self.pool.free.is_closed())
+        if let Some(connection) = self
+            .connection
+            .take()
+            .filter(is_clean)
+            .filter(|_| !self.pool.free.is_closed())
         {
             self.pool.idle().push(connection);
         }

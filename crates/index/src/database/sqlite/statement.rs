@@ -25,8 +25,8 @@ enum Cell {
 
 impl SqliteRow {
     fn copy(row: &rusqlite::Row<'_>, names: &Arc<[Box<str>]>) -> rusqlite::Result<Self> {
-        let (mut cells, mut text) =
-            (Vec::with_capacity(names.len()), String::with_capacity(32 * names.len()));
+        let mut cells = Vec::with_capacity(names.len());
+        let mut text = String::with_capacity(32 * names.len());
         for at in 0..names.len() {
             cells.push(match row.get_ref(at)? {
                 ValueRef::Null => Cell::Null,
@@ -38,19 +38,26 @@ impl SqliteRow {
                 }
             });
         }
-        Ok(Self { names: names.clone(), cells, text })
+        Ok(Self {
+            names: names.clone(),
+            cells,
+            text,
+        })
     }
 
     fn cell(&self, column: &str) -> sqlx::Result<&Cell> {
         let at = self.names.iter().position(|name| **name == *column);
-        at.map(|at| &self.cells[at]).ok_or_else(|| sqlx::Error::ColumnNotFound(column.to_owned()))
+        at.map(|at| &self.cells[at])
+            .ok_or_else(|| sqlx::Error::ColumnNotFound(column.to_owned()))
     }
 
     pub fn text(&self, column: &str) -> sqlx::Result<Option<&str>> {
         match self.cell(column)? {
             Cell::Null => Ok(None),
             Cell::Text(range) => Ok(Some(&self.text[range.clone()])),
-            Cell::Int(_) => Err(sqlx::Error::Decode(format!("column {column}: it is no text").into())),
+            Cell::Int(_) => Err(sqlx::Error::Decode(
+                format!("column {column}: it is no text").into(),
+            )),
         }
     }
 
@@ -58,7 +65,9 @@ impl SqliteRow {
         match self.cell(column)? {
             Cell::Null => Ok(None),
             Cell::Int(int) => Ok(Some(*int)),
-            Cell::Text(_) => Err(sqlx::Error::Decode(format!("column {column}: it is no number").into())),
+            Cell::Text(_) => Err(sqlx::Error::Decode(
+                format!("column {column}: it is no number").into(),
+            )),
         }
     }
 }
@@ -89,7 +98,9 @@ fn run<T>(
 }
 
 pub fn execute(connection: &Connection, query: &Query) -> rusqlite::Result<u64> {
-    run(connection, query, |statement| Ok(statement.raw_execute()? as u64))
+    run(connection, query, |statement| {
+        Ok(statement.raw_execute()? as u64)
+    })
 }
 
 pub fn fetch(connection: &Connection, query: &Query) -> rusqlite::Result<Vec<Row>> {
@@ -110,7 +121,8 @@ pub fn in_chunks(
 ) -> rusqlite::Result<()> {
     run(connection, query, |statement| {
         let names = statement.column_names().map(Box::from).collect();
-        let (mut rows, mut chunk) = (statement.raw_query(), Vec::new());
+        let mut rows = statement.raw_query();
+        let mut chunk = Vec::new();
         while let Some(row) = rows.next()? {
             chunk.push(Row::Sqlite(SqliteRow::copy(row, &names)?));
             if chunk.len() == size && !take(std::mem::take(&mut chunk)) {
