@@ -53,16 +53,26 @@ where
         }
         let mut accepted = false;
         let outcome = timeout_at(self.deadline, self.send_then_look(turn, &mut accepted)).await;
-        outcome.unwrap_or(if accepted { Outcome::LandedUnseen } else { Outcome::Unknown })
+        outcome.unwrap_or(if accepted {
+            Outcome::LandedUnseen
+        } else {
+            Outcome::Unknown
+        })
     }
 
-    async fn send_then_look<TableLock>(&self, turn: &mut Option<TableLock>, accepted: &mut bool) -> Outcome<T> {
+    async fn send_then_look<TableLock>(
+        &self,
+        turn: &mut Option<TableLock>,
+        accepted: &mut bool,
+    ) -> Outcome<T> {
         let mut pauses = pauses();
         for attempt in 0..=if self.repeatable { MAX_RESENDS } else { 0 } {
             let failure = match self.send_and_watch().await {
                 Ok(proof) => return Outcome::Landed(proof),
                 // Once an attempt may have landed, the refusal of a later one proves nothing: the first may be its cause.
-                Err(failure) if attempt == 0 && failure.is_sure() => return Outcome::Refused(failure.into()),
+                Err(failure) if attempt == 0 && failure.is_sure() => {
+                    return Outcome::Refused(failure.into());
+                }
                 Err(failure) => failure,
             };
             *accepted = failure.is_acceptance();
@@ -88,7 +98,9 @@ where
 
     /// An answer that is slow to come may be stuck on its way back.
     async fn send_and_watch(&self) -> Result<T, Failure> {
-        let patience = (self.deadline - Instant::now()).div_f64(10.0).max(Duration::from_millis(50));
+        let patience = (self.deadline - Instant::now())
+            .div_f64(10.0)
+            .max(Duration::from_millis(50));
         let watch = async {
             loop {
                 sleep(patience).await;
@@ -105,6 +117,10 @@ where
     }
 
     async fn look_for_proof(&self) -> Option<T> {
-        if self.leaves_proof { (self.look)(false).await } else { None }
+        if self.leaves_proof {
+            (self.look)(false).await
+        } else {
+            None
+        }
     }
 }

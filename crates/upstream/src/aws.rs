@@ -67,13 +67,24 @@ impl Aws {
 
     pub async fn credentials(&self) -> Result<Credentials> {
         let mut held = self.held.lock().await;
-        if let Some((keys, _)) = held.as_ref().filter(|(_, until)| SystemTime::now() < *until) {
+        if let Some((keys, _)) = held
+            .as_ref()
+            .filter(|(_, until)| SystemTime::now() < *until)
+        {
             return Ok(keys.clone());
         }
-        let provider =
-            self.sdk().await.credentials_provider().context("AWS's SDK has no source of credentials")?;
-        let keys = provider.provide_credentials().await.context("AWS's default chain gave no credentials")?;
-        let until = keys.expiry().map_or(SystemTime::now() + RECHECK, |expiry| expiry - MARGIN);
+        let provider = self
+            .sdk()
+            .await
+            .credentials_provider()
+            .context("AWS's SDK has no source of credentials")?;
+        let keys = provider
+            .provide_credentials()
+            .await
+            .context("AWS's default chain gave no credentials")?;
+        let until = keys
+            .expiry()
+            .map_or(SystemTime::now() + RECHECK, |expiry| expiry - MARGIN);
         Ok(held.insert((keys, until)).0.clone())
     }
 }
@@ -91,14 +102,20 @@ impl HttpConnector for Outgoing {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let http = self.0.clone();
         HttpConnectorFuture::new(async move {
-            let (head, body) =
-                request.try_into_http1x().map_err(|error| ConnectorError::user(error.into()))?.into_parts();
+            let (head, body) = request
+                .try_into_http1x()
+                .map_err(|error| ConnectorError::user(error.into()))?
+                .into_parts();
             let body = Bytes::copy_from_slice(body.bytes().unwrap_or_default());
-            let reply = http.send(head.method, &head.uri.to_string(), head.headers, body).await;
+            let reply = http
+                .send(head.method, &head.uri.to_string(), head.headers, body)
+                .await;
             let reply = reply.map_err(|_| ConnectorError::io("it gave no answer".into()))?;
             let mut response = HttpResponse::new(reply.status.into(), SdkBody::from(reply.body));
-            *response.headers_mut() =
-                reply.headers.try_into().map_err(|error| ConnectorError::other(Box::new(error), None))?;
+            *response.headers_mut() = reply
+                .headers
+                .try_into()
+                .map_err(|error| ConnectorError::other(Box::new(error), None))?;
             Ok(response)
         })
     }
@@ -112,7 +129,13 @@ pub struct Signer<'a> {
 
 impl Signer<'_> {
     /// Adds a signature to `headers`. It covers those that AWS insists on, and leaves the others to any proxy.
-    pub fn sign(self, method: &Method, url: &str, headers: &mut HeaderMap, body: &[u8]) -> Result<()> {
+    pub fn sign(
+        self,
+        method: &Method,
+        url: &str,
+        headers: &mut HeaderMap,
+        body: &[u8],
+    ) -> Result<()> {
         let mut settings = SigningSettings::default();
         settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
         if self.service == "s3" {
@@ -125,11 +148,15 @@ impl Signer<'_> {
             .region(self.region)
             .name(self.service)
             .time(SystemTime::now());
+        let covered = headers
+            .iter()
+            .filter(|(name, _)| *name == "content-type" || name.as_str().starts_with("x-amz-"));
         let covered =
-            headers.iter().filter(|(name, _)| *name == "content-type" || name.as_str().starts_with("x-amz-"));
-        let covered = covered.filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
-        let request = SignableRequest::new(method.as_str(), url, covered, SignableBody::Bytes(body))?;
-        let (instructions, _) = sign(request, &parameters.settings(settings).build()?.into())?.into_parts();
+            covered.filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+        let request =
+            SignableRequest::new(method.as_str(), url, covered, SignableBody::Bytes(body))?;
+        let (instructions, _) =
+            sign(request, &parameters.settings(settings).build()?.into())?.into_parts();
         for (name, value) in instructions.headers() {
             headers.insert(HeaderName::try_from(name)?, value.try_into()?);
         }

@@ -29,23 +29,30 @@ pub async fn read(
     max: usize,
     budget: &Arc<Budget>,
 ) -> Result<(Bytes, Option<Charge>), BoxError> {
-    let length = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+    let length = body
+        .size_hint()
+        .exact()
+        .map(|length| usize::try_from(length).unwrap_or(usize::MAX));
     if length > Some(max) {
         return Err(TooLarge.into());
     }
-    let (mut charge, mut overdraft) = (None, None);
+    let mut charge = None;
+    let mut overdraft = None;
     if let Some(length) = length.filter(|length| *length > SMALL) {
         charge = Some(Box::pin(budget.reserve(length)).await);
     }
     let mut buffer = Buffer::with_capacity(length.unwrap_or(0))?;
     while let Some(frame) = connection.drive(body.frame()).await {
-        let Ok(chunk) = frame?.into_data() else { continue };
+        let Ok(chunk) = frame?.into_data() else {
+            continue;
+        };
         let total = buffer.as_ref().len() + chunk.len();
         if total > max {
             return Err(TooLarge.into());
         }
         if charge.is_none() && total > SMALL {
-            charge = Some(Box::pin(budget.reserve(max.min(budget.limit() / UNKNOWN_AT_ONCE))).await);
+            charge =
+                Some(Box::pin(budget.reserve(max.min(budget.limit() / UNKNOWN_AT_ONCE))).await);
         }
         if let Some(charge) = charge.as_mut().filter(|charge| total > charge.size()) {
             if overdraft.is_none() {

@@ -39,7 +39,8 @@ pub enum Planning {
 
 /// A dataset's identifier as the upstream knows it, in JSON.
 pub fn identifier(permit: &Permit) -> String {
-    json!({"namespace": levels(permit.dataset()), "name": permit.dataset().upstream_name()}).to_string()
+    json!({"namespace": levels(permit.dataset()), "name": permit.dataset().upstream_name()})
+        .to_string()
 }
 
 fn levels(dataset: &Dataset) -> Vec<&str> {
@@ -48,13 +49,30 @@ fn levels(dataset: &Dataset) -> Vec<&str> {
 
 impl Warehouse {
     fn in_namespace(&self, dataset: &Dataset, rest: &str) -> String {
-        [&self.url, "/namespaces/", &encode(dataset.upstream_namespace()), "/", rest].concat()
+        [
+            &self.url,
+            "/namespaces/",
+            &encode(dataset.upstream_namespace()),
+            "/",
+            rest,
+        ]
+        .concat()
     }
 
     fn address(&self, dataset: &Dataset, rest: &str) -> String {
-        let (namespace, name) = (encode(dataset.upstream_namespace()), dataset.upstream_name());
-        [&self.url, "/namespaces/", &namespace, "/", collection(dataset.kind), "/", &encode(&name), rest]
-            .concat()
+        let namespace = encode(dataset.upstream_namespace());
+        let name = dataset.upstream_name();
+        [
+            &self.url,
+            "/namespaces/",
+            &namespace,
+            "/",
+            collection(dataset.kind),
+            "/",
+            &encode(&name),
+            rest,
+        ]
+        .concat()
     }
 }
 
@@ -67,7 +85,11 @@ pub(super) fn collection(kind: Kind) -> &'static str {
 
 impl UpstreamRequest {
     fn asking_for(self, delegation: Delegation, identity: As) -> Self {
-        Self { identity, delegation, ..self }
+        Self {
+            identity,
+            delegation,
+            ..self
+        }
     }
 }
 
@@ -77,40 +99,58 @@ impl Upstream {
         permits: &[&Permit],
         build: impl FnOnce(&Warehouse) -> UpstreamRequest,
     ) -> Result<Reply, Failure> {
-        let warehouse = self.warehouse(permits.first().map_or("", |permit| permit.warehouse())).await?;
+        let warehouse = self
+            .warehouse(permits.first().map_or("", |permit| permit.warehouse()))
+            .await?;
         let mut call = build(&warehouse);
         if call.method != Method::GET && self.holds_writes.load(Ordering::Relaxed) {
-            return Err(Failure::not_done("icefront has yet to make sure that its Index is no copy"));
+            return Err(Failure::not_done(
+                "icefront has yet to make sure that its Index is no copy",
+            ));
         }
         let started = std::time::Instant::now();
         let reply = match self.send_delegating(&warehouse, &mut call).await {
             // A pooled connection may have been closed under it, and a read can do no harm twice.
-            Err(Failure::MaybeSent) if call.method == Method::GET && started.elapsed().as_secs() < 1 => {
+            Err(Failure::MaybeSent)
+                if call.method == Method::GET && started.elapsed().as_secs() < 1 =>
+            {
                 Box::pin(self.send_delegating(&warehouse, &mut call)).await
             }
             other => other,
         };
-        let reply = failure::sort(reply?, |text| failure::in_logical_names(text, &warehouse, permits));
+        let reply = failure::sort(reply?, |text| {
+            failure::in_logical_names(text, &warehouse, permits)
+        });
         reply
             .map(|reply| warehouse.mend(reply, permits))
             .map_err(|failure| failure.hinting(warehouse.absence_hint()))
     }
 
     pub async fn load(&self, permit: &Permit, load: Load) -> Result<Reply, Failure> {
-        let (permits, load) = ([permit], &load);
+        let permits = [permit];
+        let load = &load;
         let ask = |query: &'static str| {
             self.call(&permits, move |warehouse| {
                 let url = warehouse.address(permit.dataset(), query);
-                let mut call =
-                    UpstreamRequest::new(Method::GET, url).asking_for(load.delegation, load.identity);
-                call.headers.extend(load.if_none_match.clone().map(|tag| (IF_NONE_MATCH, tag)));
+                let mut call = UpstreamRequest::new(Method::GET, url)
+                    .asking_for(load.delegation, load.identity);
+                call.headers
+                    .extend(load.if_none_match.clone().map(|tag| (IF_NONE_MATCH, tag)));
                 call
             })
         };
-        match ask(if load.refs_only { "?snapshots=refs" } else { "" }).await {
+        match ask(if load.refs_only {
+            "?snapshots=refs"
+        } else {
+            ""
+        })
+        .await
+        {
             // Catalogs built on Iceberg's Java library cannot leave out a snapshot that has statistics, as
             // Trino's do (apache/iceberg#17538). An answer with every snapshot serves as well.
-            Err(failure) if load.refs_only && failure.refused_with() == Some(400) => Box::pin(ask("")).await,
+            Err(failure) if load.refs_only && failure.refused_with() == Some(400) => {
+                Box::pin(ask("")).await
+            }
             answer => answer,
         }
     }
@@ -125,7 +165,15 @@ impl Upstream {
     }
 
     async fn state(&self, permit: &Permit, refs_only: bool) -> Result<TableState, Failure> {
-        let reply = self.load(permit, Load { refs_only, ..Load::default() }).await?;
+        let reply = self
+            .load(
+                permit,
+                Load {
+                    refs_only,
+                    ..Load::default()
+                },
+            )
+            .await?;
         let state = sized(reply.body.len(), move || TableState::read(&reply.body)).await;
         state.map_err(|error| Failure::unreadable(&error))
     }
@@ -141,7 +189,8 @@ impl Upstream {
         body: Bytes,
         delegation: Delegation,
     ) -> Result<Reply, Failure> {
-        self.post_in_namespace(permit, collection(permit.dataset().kind), body, delegation).await
+        self.post_in_namespace(permit, collection(permit.dataset().kind), body, delegation)
+            .await
     }
 
     pub async fn register(
@@ -150,13 +199,22 @@ impl Upstream {
         metadata_location: &str,
         overwrite: bool,
     ) -> Result<Reply, Failure> {
-        let mut body =
-            json!({"name": permit.dataset().upstream_name(), "metadata-location": metadata_location});
+        let mut body = json!({"name": permit.dataset().upstream_name(), "metadata-location": metadata_location});
         if overwrite {
             body["overwrite"] = true.into();
         }
-        let route = if permit.dataset().kind == Kind::View { "register-view" } else { "register" };
-        self.post_in_namespace(permit, route, body.to_string().into(), Delegation::ClientManaged).await
+        let route = if permit.dataset().kind == Kind::View {
+            "register-view"
+        } else {
+            "register"
+        };
+        self.post_in_namespace(
+            permit,
+            route,
+            body.to_string().into(),
+            Delegation::ClientManaged,
+        )
+        .await
     }
 
     /// Creates the namespace if it turns out to be missing.
@@ -168,8 +226,11 @@ impl Upstream {
         delegation: Delegation,
     ) -> Result<Reply, Failure> {
         let post = |warehouse: &Warehouse| {
-            UpstreamRequest::post(warehouse.in_namespace(permit.dataset(), route), body.clone())
-                .asking_for(delegation, As::Gateway)
+            UpstreamRequest::post(
+                warehouse.in_namespace(permit.dataset(), route),
+                body.clone(),
+            )
+            .asking_for(delegation, As::Gateway)
         };
         match self.call(&[permit], post).await {
             Err(failure) if failure.is_absence() => self.create_namespace(permit).await?,
@@ -181,7 +242,9 @@ impl Upstream {
     pub async fn create_namespace(&self, permit: &Permit) -> Result<(), Failure> {
         let body = json!({"namespace": levels(permit.dataset())}).to_string();
         match self
-            .call(&[permit], |warehouse| UpstreamRequest::post(format!("{}/namespaces", warehouse.url), body))
+            .call(&[permit], |warehouse| {
+                UpstreamRequest::post(format!("{}/namespaces", warehouse.url), body)
+            })
             .await
         {
             Err(failure) if failure.refused_with() != Some(409) => Err(failure.before_sending()),
@@ -203,7 +266,9 @@ impl Upstream {
                 _ => format!("{}/transactions/commit", warehouse.url),
             };
             let mut call = UpstreamRequest::post(url, body);
-            let key = HeaderValue::try_from(id.0.to_string()).ok().filter(|_| warehouse.idempotent);
+            let key = HeaderValue::try_from(id.0.to_string())
+                .ok()
+                .filter(|_| warehouse.idempotent);
             call.headers.extend(key.map(|key| (IDEMPOTENCY_KEY, key)));
             call
         };
@@ -212,7 +277,11 @@ impl Upstream {
 
     /// Succeeds once the upstream does not have the dataset. Lakekeeper purges unless it is told not to.
     pub async fn delete(&self, permit: &Permit, purge: bool) -> Result<(), Failure> {
-        let more = if purge { "" } else { self.query_to_free_location(permit).await? };
+        let more = if purge {
+            ""
+        } else {
+            self.query_to_free_location(permit).await?
+        };
         let query = format!("?purgeRequested={purge}{more}");
         let build = |warehouse: &Warehouse| {
             UpstreamRequest::new(Method::DELETE, warehouse.address(permit.dataset(), &query))
@@ -249,11 +318,27 @@ impl Upstream {
 
     /// `endpoint` is the path that the upstream gave for its signer. Its host is never taken from an answer,
     /// since the gateway's token goes there.
-    pub async fn sign(&self, permit: &Permit, endpoint: &str, request: String) -> Result<Reply, Failure> {
-        let base = self.settings.signer_uri.as_ref().unwrap_or(&self.settings.uri).trim_end_matches('/');
-        let url =
-            format!("{base}/{}", endpoint.strip_prefix(base).unwrap_or(endpoint).trim_start_matches('/'));
-        self.call(&[permit], |_| UpstreamRequest::post(url, request)).await
+    pub async fn sign(
+        &self,
+        permit: &Permit,
+        endpoint: &str,
+        request: String,
+    ) -> Result<Reply, Failure> {
+        let base = self
+            .settings
+            .signer_uri
+            .as_ref()
+            .unwrap_or(&self.settings.uri)
+            .trim_end_matches('/');
+        let url = format!(
+            "{base}/{}",
+            endpoint
+                .strip_prefix(base)
+                .unwrap_or(endpoint)
+                .trim_start_matches('/')
+        );
+        self.call(&[permit], |_| UpstreamRequest::post(url, request))
+            .await
     }
 
     pub async fn plan(&self, permit: &Permit, step: Planning) -> Result<Reply, Failure> {

@@ -40,20 +40,37 @@ impl Connector {
         let proxy = Matcher::builder()
             .all(settings.proxy.as_ref().map_or("", config::Secret::expose))
             .no(format!("{LINK_LOCAL},{}", settings.no_proxy));
-        Ok(Self { tcp, tls: tls(settings)?.into(), proxy: proxy.build() })
+        Ok(Self {
+            tcp,
+            tls: tls(settings)?.into(),
+            proxy: proxy.build(),
+        })
     }
 
     pub async fn connect(&self, origin: Uri) -> Result<(Stream, Option<Forwarding>), BoxError> {
-        let (tcp, tls) = (self.tcp.clone(), self.tls.clone());
+        let tcp = self.tcp.clone();
+        let tls = self.tls.clone();
         let Some(proxy) = self.proxy.intercept(&origin) else {
-            return Ok((HttpsConnector::from((tcp, tls)).oneshot(origin).await?, None));
+            return Ok((
+                HttpsConnector::from((tcp, tls)).oneshot(origin).await?,
+                None,
+            ));
         };
-        let (address, authorization) = (proxy.uri().clone(), proxy.basic_auth().cloned());
+        let address = proxy.uri().clone();
+        let authorization = proxy.basic_auth().cloned();
         if origin.scheme_str() == Some("http") {
-            return Ok((tcp.oneshot(address).await?.into(), Some(Forwarding { authorization })));
+            return Ok((
+                tcp.oneshot(address).await?.into(),
+                Some(Forwarding { authorization }),
+            ));
         }
-        let tunnel = authorization.into_iter().fold(Tunnel::new(address, tcp), Tunnel::with_auth);
-        Ok((HttpsConnector::from((tunnel, tls)).oneshot(origin).await?, None))
+        let tunnel = authorization
+            .into_iter()
+            .fold(Tunnel::new(address, tcp), Tunnel::with_auth);
+        Ok((
+            HttpsConnector::from((tunnel, tls)).oneshot(origin).await?,
+            None,
+        ))
     }
 }
 
@@ -63,12 +80,17 @@ fn tls(settings: &config::Upstream) -> anyhow::Result<rustls::ClientConfig> {
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     if let Some(path) = &settings.ca_file {
         let pem = config::text_file::read(path)?;
-        let (added, _) =
-            roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
-        anyhow::ensure!(added > 0, "the `ca_file` {} holds no PEM certificate", path.display());
+        let (added, _) = roots
+            .add_parsable_certificates(CertificateDer::pem_slice_iter(pem.as_bytes()).flatten());
+        anyhow::ensure!(
+            added > 0,
+            "the `ca_file` {} holds no PEM certificate",
+            path.display()
+        );
     }
-    let builder =
-        rustls::ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
+    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(
+        rustls::crypto::aws_lc_rs::default_provider(),
+    ));
     Ok(builder
         .with_safe_default_protocol_versions()
         .context("TLS")?

@@ -29,15 +29,24 @@ impl Delegation {
     /// Keys win over signing, as they do in Lakekeeper.
     pub fn asked_in(headers: &http::HeaderMap) -> Self {
         let asked = |word: &str| {
-            let values = headers.get_all(HEADER).iter().filter_map(|value| value.to_str().ok());
-            values.flat_map(|value| value.split(',')).any(|one| one.trim().eq_ignore_ascii_case(word))
+            let values = headers
+                .get_all(HEADER)
+                .iter()
+                .filter_map(|value| value.to_str().ok());
+            values
+                .flat_map(|value| value.split(','))
+                .any(|one| one.trim().eq_ignore_ascii_case(word))
         };
         let kinds = [Self::Keys, Self::Signing, Self::ClientManaged];
-        kinds.into_iter().find(|kind| kind.word().is_some_and(asked)).unwrap_or(Self::Any)
+        kinds
+            .into_iter()
+            .find(|kind| kind.word().is_some_and(asked))
+            .unwrap_or(Self::Any)
     }
 
     pub(super) fn header(self) -> Option<(HeaderName, HeaderValue)> {
-        self.word().map(|word| (HEADER, HeaderValue::from_static(word)))
+        self.word()
+            .map(|word| (HEADER, HeaderValue::from_static(word)))
     }
 
     fn word(self) -> Option<&'static str> {
@@ -68,8 +77,12 @@ impl Upstream {
             Delegation::ClientManaged => &warehouse.refused.client_managed,
             Delegation::Any | Delegation::Keys => return self.send(call).await,
         };
-        let refuses =
-            |reply: &Reply| matches!(reply.status, StatusCode::BAD_REQUEST | StatusCode::NOT_ACCEPTABLE);
+        let refuses = |reply: &Reply| {
+            matches!(
+                reply.status,
+                StatusCode::BAD_REQUEST | StatusCode::NOT_ACCEPTABLE
+            )
+        };
         if !is_refused.load(Ordering::Relaxed) {
             let reply = self.send(call).await?;
             if !refuses(&reply) {

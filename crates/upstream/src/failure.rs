@@ -51,7 +51,9 @@ impl Failure {
     }
 
     pub(super) fn no_login(cause: &str) -> Self {
-        Self::not_done(&format!("icefront cannot log in to the upstream catalog: {cause}"))
+        Self::not_done(&format!(
+            "icefront cannot log in to the upstream catalog: {cause}"
+        ))
     }
 
     pub(super) fn not_done(why: &str) -> Self {
@@ -79,7 +81,11 @@ impl Failure {
 
     pub(super) fn cut(status: StatusCode, cause: &str) -> Self {
         log("maybe_sent", cause);
-        if status.is_success() { Self::AnswerLost } else { Self::MaybeSent }
+        if status.is_success() {
+            Self::AnswerLost
+        } else {
+            Self::MaybeSent
+        }
     }
 
     /// For a step on the way to a request: however it failed, the request itself was not sent.
@@ -98,12 +104,16 @@ impl Failure {
 
     /// Whether the upstream surely did it.
     pub fn is_acceptance(&self) -> bool {
-        matches!(self, Self::AnswerLost) || matches!(self, Self::TooLarge(status) if status.is_success())
+        matches!(self, Self::AnswerLost)
+            || matches!(self, Self::TooLarge(status) if status.is_success())
     }
 
     pub fn refused_with(&self) -> Option<u16> {
         match self {
-            Self::Refused(Error { kind: ErrorKind::Relayed { status, .. }, .. }) => Some(*status),
+            Self::Refused(Error {
+                kind: ErrorKind::Relayed { status, .. },
+                ..
+            }) => Some(*status),
             _ => None,
         }
     }
@@ -120,13 +130,24 @@ impl Failure {
 
     /// A bare 404 may come from a proxy, and one for a missing file or warehouse says nothing of the table.
     pub fn is_absence(&self) -> bool {
-        let Self::Refused(Error { kind: ErrorKind::Relayed { status: 404, type_name }, .. }) = self else {
+        let Self::Refused(Error {
+            kind:
+                ErrorKind::Relayed {
+                    status: 404,
+                    type_name,
+                },
+            ..
+        }) = self
+        else {
             return false;
         };
         // Catalogs spell these as Java's classes, as Python's, or in snake case.
         let spelling = type_name.replace('_', "").to_ascii_lowercase();
-        ["nosuchtable", "nosuchview", "nosuchnamespace"]
-            .contains(&spelling.trim_end_matches("exception").trim_end_matches("error"))
+        ["nosuchtable", "nosuchview", "nosuchnamespace"].contains(
+            &spelling
+                .trim_end_matches("exception")
+                .trim_end_matches("error"),
+        )
     }
 }
 
@@ -149,7 +170,8 @@ impl From<Failure> for Error {
 fn log(kind: &str, cause: &str) {
     static LAST_PERIOD: AtomicI64 = AtomicI64::new(0);
     METRICS.upstream_failures.with_label_values(&[kind]).inc();
-    let (request_id, period) = (Trace::current_id(), Millis::now().0 / 5000);
+    let request_id = Trace::current_id();
+    let period = Millis::now().0 / 5000;
     // The reconciler and the fleet tools ask about every table, and one line in five seconds tells of an outage.
     if !request_id.is_empty() || LAST_PERIOD.swap(period, Ordering::Relaxed) != period {
         tracing::warn!(request_id, kind, cause, "a request to the upstream failed");
@@ -184,39 +206,64 @@ pub(super) fn sort(reply: Reply, logical: impl Fn(&str) -> String) -> Result<Rep
     );
     let shortened = |text: &str| text.chars().take(MAX_CHARACTERS).collect::<String>();
     if crate::flavor::is_early_refusal(&type_name) {
-        return Err(Failure::not_done("The upstream catalog is in maintenance, and takes no changes"));
+        return Err(Failure::not_done(
+            "The upstream catalog is in maintenance, and takes no changes",
+        ));
     }
-    let in_progress = type_name.to_ascii_lowercase().replace('_', "").contains("inprogress");
+    let in_progress = type_name
+        .to_ascii_lowercase()
+        .replace('_', "")
+        .contains("inprogress");
     if !status.is_client_error() || status == StatusCode::REQUEST_TIMEOUT || in_progress {
-        return Err(Failure::maybe_sent(&format!("{status} {type_name}: {}", shortened(&message))));
+        return Err(Failure::maybe_sent(&format!(
+            "{status} {type_name}: {}",
+            shortened(&message)
+        )));
     }
     let message = match status {
         StatusCode::PAYLOAD_TOO_LARGE => {
             "The request is over the upstream catalog's own size limit, not icefront's".to_owned()
         }
         StatusCode::FORBIDDEN => {
-            format!("The upstream catalog forbids this to icefront: {}", shortened(&logical(&message)))
+            format!(
+                "The upstream catalog forbids this to icefront: {}",
+                shortened(&logical(&message))
+            )
         }
         _ if message.is_empty() => format!("The upstream catalog answered {status}"),
         _ => shortened(&logical(&message)),
     };
     let type_name = logical(&type_name).into();
-    Err(Failure::Refused(ErrorKind::Relayed { status: status.as_u16(), type_name }.with(message)))
+    Err(Failure::Refused(
+        ErrorKind::Relayed {
+            status: status.as_u16(),
+            type_name,
+        }
+        .with(message),
+    ))
 }
 
 /// Replaces physical names with logical ones, everywhere but in the addresses of files.
 pub(super) fn in_logical_names(text: &str, warehouse: &Warehouse, permits: &[&Permit]) -> String {
     let mut names: Vec<(String, String)> = Vec::new();
     for permit in permits {
-        let (dataset, label) = (permit.dataset(), permit.label());
+        let dataset = permit.dataset();
+        let label = permit.label();
         let namespace = dataset.upstream_namespace().replace(SEPARATOR, ".");
         let name = dataset.upstream_name();
-        let schema = label.strip_suffix(dataset.name.as_str()).unwrap_or_default().trim_end_matches('.');
+        let schema = label
+            .strip_suffix(dataset.name.as_str())
+            .unwrap_or_default()
+            .trim_end_matches('.');
         names.push((format!("{namespace}.{name}"), label.clone()));
         names.push((name.replace('_', "%5F"), dataset.name.to_string()));
         names.push((name.into_owned(), dataset.name.to_string()));
         names.push((namespace, schema.to_owned()));
-        for physical in [permit.warehouse(), &permit.warehouse().replace('_', "%5F"), &warehouse.prefix] {
+        for physical in [
+            permit.warehouse(),
+            &permit.warehouse().replace('_', "%5F"),
+            &warehouse.prefix,
+        ] {
             names.push((physical.to_owned(), permit.workspace_name().to_owned()));
         }
     }
@@ -224,25 +271,38 @@ pub(super) fn in_logical_names(text: &str, warehouse: &Warehouse, permits: &[&Pe
         let word = word.trim_start_matches(['"', '\'', '`', '(', '[']);
         let owned = |at| permits.iter().any(|permit| permit.dataset().owns(&at));
         !word.starts_with("http")
-            && (word.contains(":/") || icefront_core::catalog::Location::parse(word).is_ok_and(owned))
+            && (word.contains(":/")
+                || icefront_core::catalog::Location::parse(word).is_ok_and(owned))
     };
     text.split_inclusive(' ')
-        .map(|word| if is_file(word) { word.to_owned() } else { replace_words(word, &names) })
+        .map(|word| {
+            if is_file(word) {
+                word.to_owned()
+            } else {
+                replace_words(word, &names)
+            }
+        })
         .collect()
 }
 
 /// One pass, so that a logical name which looks like a physical one is not replaced in its turn.
 fn replace_words(text: &str, names: &[(String, String)]) -> String {
     let in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut output, mut rest, mut at_boundary) = (String::new(), text, true);
+    let mut output = String::new();
+    let mut rest = text;
+    let mut at_boundary = true;
     while let Some(first) = rest.chars().next() {
         let stands_here = |physical: &str| {
             let is_unmistakable = physical.len() >= 32;
             !physical.is_empty()
-                && rest.get(..physical.len()).is_some_and(|start| start.eq_ignore_ascii_case(physical))
-                && (is_unmistakable || (at_boundary && !rest[physical.len()..].starts_with(in_word)))
+                && rest
+                    .get(..physical.len())
+                    .is_some_and(|start| start.eq_ignore_ascii_case(physical))
+                && (is_unmistakable
+                    || (at_boundary && !rest[physical.len()..].starts_with(in_word)))
         };
-        if let Some((physical, logical)) = names.iter().find(|(physical, _)| stands_here(physical)) {
+        if let Some((physical, logical)) = names.iter().find(|(physical, _)| stands_here(physical))
+        {
             output.push_str(logical);
             rest = &rest[physical.len()..];
         } else {

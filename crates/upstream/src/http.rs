@@ -20,7 +20,8 @@ use crate::connect::Connector;
 use crate::failure::Failure;
 use crate::pool::Pool;
 
-const AGENT: HeaderValue = HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
+const AGENT: HeaderValue =
+    HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
 
 pub struct Reply {
     pub status: StatusCode,
@@ -49,7 +50,11 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(settings: &config::Upstream, max_body: usize, budget: Arc<Budget>) -> anyhow::Result<Self> {
+    pub fn new(
+        settings: &config::Upstream,
+        max_body: usize,
+        budget: Arc<Budget>,
+    ) -> anyhow::Result<Self> {
         let pool = Arc::new(Pool::new(Connector::new(settings)?));
         Ok(Self {
             pool,
@@ -64,9 +69,14 @@ impl Http {
     /// It shares no connection, proxy or memory with the upstream's.
     pub fn for_webhooks(settings: &config::Webhooks) -> anyhow::Result<Self> {
         const MAX_ANSWER: usize = 16 << 10;
-        let (ca_file, timeout) = (settings.ca_file.clone(), settings.timeout);
-        let client =
-            config::Upstream { ca_file, timeout, connect_timeout: timeout, ..config::Upstream::default() };
+        let ca_file = settings.ca_file.clone();
+        let timeout = settings.timeout;
+        let client = config::Upstream {
+            ca_file,
+            timeout,
+            connect_timeout: timeout,
+            ..config::Upstream::default()
+        };
         Ok(Self {
             timeout_setting: "webhooks.timeout",
             ..Self::new(&client, MAX_ANSWER, Budget::new(usize::MAX))?
@@ -76,7 +86,10 @@ impl Http {
     /// The same client, for answers that are refused past this size.
     #[must_use]
     pub fn bounded(&self, max_body: usize) -> Self {
-        Self { max_body, ..self.clone() }
+        Self {
+            max_body,
+            ..self.clone()
+        }
     }
 
     pub fn budget(&self) -> &Arc<Budget> {
@@ -92,16 +105,23 @@ impl Http {
         body: Bytes,
     ) -> Result<Reply, Failure> {
         let _waiting = Wait::Upstream.begin();
-        self.try_send(method, url, headers, body).await.map_err(|(stage, cause)| match stage {
-            Stage::Connecting => Failure::never_sent(&causes(&*cause)),
-            Stage::Sent => Failure::maybe_sent(&causes(&*cause)),
-            Stage::Answered(status) if cause.is::<TooLarge>() => Failure::TooLarge(status),
-            Stage::Answered(status) => Failure::cut(status, &causes(&*cause)),
-        })
+        self.try_send(method, url, headers, body)
+            .await
+            .map_err(|(stage, cause)| match stage {
+                Stage::Connecting => Failure::never_sent(&causes(&*cause)),
+                Stage::Sent => Failure::maybe_sent(&causes(&*cause)),
+                Stage::Answered(status) if cause.is::<TooLarge>() => Failure::TooLarge(status),
+                Stage::Answered(status) => Failure::cut(status, &causes(&*cause)),
+            })
     }
 
     /// Posts to someone of whose answer only the status counts. A failure is not the upstream's, and is not logged.
-    pub async fn notify(&self, url: &str, headers: HeaderMap, body: Bytes) -> Result<StatusCode, String> {
+    pub async fn notify(
+        &self,
+        url: &str,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<StatusCode, String> {
         match self.try_send(Method::POST, url, headers, body).await {
             Ok(Reply { status, .. }) | Err((Stage::Answered(status), _)) => Ok(status),
             Err((_, cause)) => Err(causes(&*cause)),
@@ -119,21 +139,33 @@ impl Http {
         let slash = url.bytes().skip(after_scheme).position(|byte| byte == b'/');
         let (origin, target) = slash.map_or((url, "/"), |at| url.split_at(after_scheme + at));
         let mut request = Request::new(Full::new(body));
-        *request.uri_mut() =
-            target.parse().map_err(|_| (Stage::Connecting, "the address is not a valid URL".into()))?;
+        *request.uri_mut() = target
+            .parse()
+            .map_err(|_| (Stage::Connecting, "the address is not a valid URL".into()))?;
         *request.method_mut() = method;
         *request.headers_mut() = headers;
         request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
 
-        let (now, mut stage) = (Instant::now(), Stage::Connecting);
-        let exchange = timeout_at(now + self.timeout, self.exchange(origin, request, now, &mut stage)).await;
-        let exchange = exchange
-            .unwrap_or_else(|_| Err(format!("no whole answer within {}", self.timeout_setting).into()));
+        let now = Instant::now();
+        let mut stage = Stage::Connecting;
+        let exchange = timeout_at(
+            now + self.timeout,
+            self.exchange(origin, request, now, &mut stage),
+        )
+        .await;
+        let exchange = exchange.unwrap_or_else(|_| {
+            Err(format!("no whole answer within {}", self.timeout_setting).into())
+        });
         exchange.map_err(|cause| (stage, cause))
     }
 
     /// Posts a form, for the services that take one.
-    pub async fn post_form(&self, url: &str, mut headers: HeaderMap, form: String) -> Result<Reply, Failure> {
+    pub async fn post_form(
+        &self,
+        url: &str,
+        mut headers: HeaderMap,
+        form: String,
+    ) -> Result<Reply, Failure> {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static(FORM));
         self.send(Method::POST, url, headers, form.into()).await
     }
@@ -152,18 +184,30 @@ impl Http {
         request.headers_mut().insert(HOST, connection.host.clone());
         if let Some(proxy) = &connection.forwarding {
             *request.uri_mut() = format!("{origin}{}", request.uri()).parse()?;
-            request
-                .headers_mut()
-                .extend(proxy.authorization.clone().map(|value| (PROXY_AUTHORIZATION, value)));
+            request.headers_mut().extend(
+                proxy
+                    .authorization
+                    .clone()
+                    .map(|value| (PROXY_AUTHORIZATION, value)),
+            );
         }
-        let budget = if request.method() == Method::GET { &self.budget } else { &self.budget_of_writes };
+        let budget = if request.method() == Method::GET {
+            &self.budget
+        } else {
+            &self.budget_of_writes
+        };
         *stage = Stage::Sent;
         let response = connection.sender.send_request(request);
         let (head, body) = connection.drive(response).await?.into_parts();
         *stage = Stage::Answered(head.status);
         let (body, memory) = body::read(&mut connection, body, self.max_body, budget).await?;
         self.pool.give_back(origin, connection, now);
-        Ok(Reply { status: head.status, headers: head.headers, body, _memory: memory })
+        Ok(Reply {
+            status: head.status,
+            headers: head.headers,
+            body,
+            _memory: memory,
+        })
     }
 }
 
@@ -184,5 +228,7 @@ pub fn authorization(scheme: &str, secret: &str) -> Result<HeaderValue, InvalidH
 const FORM: &str = "application/x-www-form-urlencoded";
 
 pub fn form<'p>(pairs: impl IntoIterator<Item = (&'p str, &'p str)>) -> String {
-    form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
+    form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(pairs)
+        .finish()
 }

@@ -86,8 +86,12 @@ impl UpstreamRequest {
     }
 
     fn post(url: String, body: impl Into<Bytes>) -> Self {
-        let mut call = Self { body: body.into(), ..Self::new(Method::POST, url) };
-        call.headers.push((CONTENT_TYPE, HeaderValue::from_static("application/json")));
+        let mut call = Self {
+            body: body.into(),
+            ..Self::new(Method::POST, url)
+        };
+        call.headers
+            .push((CONTENT_TYPE, HeaderValue::from_static("application/json")));
         call
     }
 }
@@ -95,15 +99,26 @@ impl UpstreamRequest {
 impl Upstream {
     pub fn new(config: &Config) -> anyhow::Result<Self> {
         let mut settings = config.upstream.clone();
-        settings.uri.truncate(settings.uri.trim_end_matches('/').len());
+        settings
+            .uri
+            .truncate(settings.uri.trim_end_matches('/').len());
         let budget = Budget::new(config::bytes(config.limits.bytes_in_flight) / 2);
-        let http = Http::new(&settings, config::bytes(config.limits.upstream_body), budget)?;
+        let http = Http::new(
+            &settings,
+            config::bytes(config.limits.upstream_body),
+            budget,
+        )?;
         let header = |(name, value): (&String, &config::Secret)| {
             Ok((HeaderName::try_from(name)?, value.expose().try_into()?))
         };
-        let headers = settings.headers.iter().map(header).collect::<anyhow::Result<_>>()?;
+        let headers = settings
+            .headers
+            .iter()
+            .map(header)
+            .collect::<anyhow::Result<_>>()?;
         Ok(Self {
-            aws: (!settings.sigv4.service.is_empty()).then(|| Aws::new(&http, &settings.sigv4.region, None)),
+            aws: (!settings.sigv4.service.is_empty())
+                .then(|| Aws::new(&http, &settings.sigv4.region, None)),
             gateway: Login::new(&settings.login(), &settings, &headers)?,
             reader: Login::new(&settings.reader, &settings, &headers)?,
             http,
@@ -124,7 +139,11 @@ impl Upstream {
         loop {
             let token = login.header(&self.http, refused_token.as_ref()).await?;
             let mut headers = HeaderMap::with_capacity(self.headers.len() + call.headers.len() + 6);
-            headers.extend(self.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+            headers.extend(
+                self.headers
+                    .iter()
+                    .map(|(name, value)| (name.clone(), value.clone())),
+            );
             headers.extend(call.delegation.header());
             for (name, value) in &call.headers {
                 headers.insert(name, value.clone());
@@ -133,7 +152,10 @@ impl Upstream {
                 headers.insert(AUTHORIZATION, token.clone());
             }
             Trace::with_current(|trace| {
-                headers.insert(icefront_runtime::telemetry::REQUEST_ID, trace.request_id.clone());
+                headers.insert(
+                    icefront_runtime::telemetry::REQUEST_ID,
+                    trace.request_id.clone(),
+                );
                 if let Some(parent) = &trace.traceparent {
                     headers.insert(icefront_runtime::telemetry::TRACEPARENT, parent.clone());
                 }
@@ -143,7 +165,10 @@ impl Upstream {
                     .await
                     .map_err(|error| Failure::no_login(&format!("{error:#}")))?;
             }
-            let reply = self.http.send(call.method.clone(), &call.url, headers, call.body.clone()).await?;
+            let reply = self
+                .http
+                .send(call.method.clone(), &call.url, headers, call.body.clone())
+                .await?;
             if reply.status != StatusCode::UNAUTHORIZED && reply.status.as_u16() != 419 {
                 return Ok(reply);
             }

@@ -60,13 +60,23 @@ impl Login {
         headers: &HeaderMap,
     ) -> anyhow::Result<Self> {
         let source = match login.clone() {
-            config::Login { client_id: Some(client_id), client_secret: Some(client_secret), .. } => {
-                let uri =
-                    upstream.token_uri.clone().unwrap_or_else(|| format!("{}/v1/oauth/tokens", upstream.uri));
+            config::Login {
+                client_id: Some(client_id),
+                client_secret: Some(client_secret),
+                ..
+            } => {
+                let uri = upstream
+                    .token_uri
+                    .clone()
+                    .unwrap_or_else(|| format!("{}/v1/oauth/tokens", upstream.uri));
                 let is_the_catalogs = uri.split('/').take(3).eq(upstream.uri.split('/').take(3));
                 Source::Endpoint(Box::new(TokenEndpoint {
                     uri,
-                    headers: if is_the_catalogs { headers.clone() } else { HeaderMap::new() },
+                    headers: if is_the_catalogs {
+                        headers.clone()
+                    } else {
+                        HeaderMap::new()
+                    },
                     client_id,
                     client_secret,
                     authentication: upstream.client_authentication,
@@ -74,10 +84,14 @@ impl Login {
                     audience: upstream.audience.clone(),
                 }))
             }
-            config::Login { token: Some(token), .. } if token.is_in_file() => Source::File(token),
+            config::Login {
+                token: Some(token), ..
+            } if token.is_in_file() => Source::File(token),
             config::Login { token, .. } => {
                 return Ok(Self::Fixed(
-                    token.map(|token| authorization("Bearer", token.expose())).transpose()?,
+                    token
+                        .map(|token| authorization("Bearer", token.expose()))
+                        .transpose()?,
                 ));
             }
         };
@@ -109,15 +123,24 @@ impl Login {
 }
 
 impl Renewed {
-    fn held(&self, refused: Option<&HeaderValue>, until: fn(&Token) -> Instant) -> Option<HeaderValue> {
+    fn held(
+        &self,
+        refused: Option<&HeaderValue>,
+        until: fn(&Token) -> Instant,
+    ) -> Option<HeaderValue> {
         let token = self.token.load();
-        let good =
-            token.as_deref().filter(|token| Instant::now() < until(token) && Some(&token.header) != refused);
+        let good = token
+            .as_deref()
+            .filter(|token| Instant::now() < until(token) && Some(&token.header) != refused);
         good.map(|token| token.header.clone())
     }
 
     /// One request renews. The others, and that one if it fails, go on with the old token while it lasts.
-    async fn renew(&self, http: &Http, refused: Option<&HeaderValue>) -> Result<HeaderValue, Failure> {
+    async fn renew(
+        &self,
+        http: &Http,
+        refused: Option<&HeaderValue>,
+    ) -> Result<HeaderValue, Failure> {
         let still_valid = || self.held(refused, |token| token.expires_at);
         let _renewing = match (self.renewing.try_lock(), still_valid()) {
             (Ok(lock), _) => lock,
@@ -146,7 +169,8 @@ impl Renewed {
 }
 
 fn read(secret: &Secret) -> anyhow::Result<Token> {
-    let (token, now) = (secret.current()?, Instant::now());
+    let token = secret.current()?;
+    let now = Instant::now();
     anyhow::ensure!(!token.expose().is_empty(), "its token file is empty");
     Ok(Token {
         header: authorization("Bearer", token.expose())?,
@@ -157,14 +181,23 @@ fn read(secret: &Secret) -> anyhow::Result<Token> {
 
 impl TokenEndpoint {
     async fn fetch(&self, http: &Http) -> anyhow::Result<Token> {
-        let (asked_at, secret, mut headers) =
-            (Instant::now(), self.client_secret.current()?, self.headers.clone());
+        let asked_at = Instant::now();
+        let secret = self.client_secret.current()?;
+        let mut headers = self.headers.clone();
         let mut fields = vec![("grant_type", "client_credentials")];
-        let encoded = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
-        let pair = STANDARD.encode(format!("{}:{}", encoded(&self.client_id), encoded(secret.expose())));
+        let encoded =
+            |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+        let pair = STANDARD.encode(format!(
+            "{}:{}",
+            encoded(&self.client_id),
+            encoded(secret.expose())
+        ));
         match self.authentication {
             ClientAuthentication::Form => {
-                fields.extend([("client_id", &*self.client_id), ("client_secret", secret.expose())]);
+                fields.extend([
+                    ("client_id", &*self.client_id),
+                    ("client_secret", secret.expose()),
+                ]);
             }
             ClientAuthentication::Basic => {
                 headers.insert(AUTHORIZATION, authorization("Basic", &pair)?);
@@ -178,9 +211,18 @@ impl TokenEndpoint {
         let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
         let Some(token) = answer["access_token"].as_str() else {
             let in_form = encoded(secret.expose());
-            let in_headers = self.headers.values().filter_map(|value| value.to_str().ok());
-            let secrets = [secret.expose(), &in_form, &pair].into_iter().chain(in_headers);
-            anyhow::bail!(refusal(&reply, &answer, secrets.filter(|secret| !secret.is_empty())));
+            let in_headers = self
+                .headers
+                .values()
+                .filter_map(|value| value.to_str().ok());
+            let secrets = [secret.expose(), &in_form, &pair]
+                .into_iter()
+                .chain(in_headers);
+            anyhow::bail!(refusal(
+                &reply,
+                &answer,
+                secrets.filter(|secret| !secret.is_empty())
+            ));
         };
         // Some send it as text.
         let seconds = &answer["expires_in"];
@@ -196,9 +238,23 @@ impl TokenEndpoint {
 
 /// The endpoint's own words, in OAuth's shape or Iceberg's, without any secret that it may have echoed.
 fn refusal<'s>(reply: &Reply, answer: &Value, secrets: impl Iterator<Item = &'s str>) -> String {
-    let parts = [&answer["error"], &answer["error_description"], &answer["error"]["message"]];
-    let said = parts.into_iter().filter_map(Value::as_str).collect::<Vec<_>>().join(": ");
+    let parts = [
+        &answer["error"],
+        &answer["error_description"],
+        &answer["error"]["message"],
+    ];
+    let said = parts
+        .into_iter()
+        .filter_map(Value::as_str)
+        .collect::<Vec<_>>()
+        .join(": ");
     let said = secrets.fold(said, |said, secret| said.replace(secret, "(secret)"));
-    let said: String = said.chars().filter(|c| !c.is_control()).take(MAX_REASON).collect();
-    format!("the token endpoint gave no token: {} {said}", reply.status).trim_end().to_owned()
+    let said: String = said
+        .chars()
+        .filter(|c| !c.is_control())
+        .take(MAX_REASON)
+        .collect();
+    format!("the token endpoint gave no token: {} {said}", reply.status)
+        .trim_end()
+        .to_owned()
 }

@@ -13,13 +13,24 @@ const PLACEHOLDER: &str = "{warehouse}";
 impl Upstream {
     /// Whether the upstream answers for a warehouse that no one has made, as one that has only one does.
     pub async fn takes_any_warehouse(&self) -> bool {
-        self.discover(&format!("w_{}", uuid::Uuid::new_v4().simple())).await.is_ok()
+        self.discover(&format!("w_{}", uuid::Uuid::new_v4().simple()))
+            .await
+            .is_ok()
     }
 
     /// `path` follows `/management/v1/`.
     pub(super) fn management_url(&self, path: &str) -> String {
-        let beside_catalog = || format!("{}/management", self.settings.uri.trim_end_matches("/catalog"));
-        let base = self.settings.management_uri.clone().unwrap_or_else(beside_catalog);
+        let beside_catalog = || {
+            format!(
+                "{}/management",
+                self.settings.uri.trim_end_matches("/catalog")
+            )
+        };
+        let base = self
+            .settings
+            .management_uri
+            .clone()
+            .unwrap_or_else(beside_catalog);
         format!("{}/v1/{path}", base.trim_end_matches('/'))
     }
 
@@ -43,8 +54,14 @@ impl Upstream {
         let mut body = fill(serde_json::to_value(template)?, name)?;
         body["warehouse-name"] = name.into();
         let call = UpstreamRequest::post(self.management_url("warehouse"), body.to_string());
-        let reply = self.send(&call).await.and_then(|reply| failure::sort(reply, str::to_owned));
-        reply.map(drop).map_err(explain).with_context(|| format!("cannot create the warehouse {name}"))
+        let reply = self
+            .send(&call)
+            .await
+            .and_then(|reply| failure::sort(reply, str::to_owned));
+        reply
+            .map(drop)
+            .map_err(explain)
+            .with_context(|| format!("cannot create the warehouse {name}"))
     }
 }
 
@@ -60,7 +77,11 @@ fn fill(value: Value, name: &str) -> Result<Value> {
     Ok(match value {
         Value::String(text) => text.replace(PLACEHOLDER, name).into(),
         Value::Object(table) => {
-            match table.get("file").and_then(Value::as_str).filter(|_| table.len() == 1) {
+            match table
+                .get("file")
+                .and_then(Value::as_str)
+                .filter(|_| table.len() == 1)
+            {
                 Some(path) => text_file::read(path.as_ref())?.trim().into(),
                 None => Value::Object(
                     table

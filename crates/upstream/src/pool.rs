@@ -38,7 +38,11 @@ pub struct Connection {
 impl Connection {
     fn poll_driver(&mut self, context: &mut Context<'_>) {
         // Its errors reach the request, through the sender or the body.
-        if self.driver.as_mut().is_some_and(|driver| Pin::new(driver).poll(context).is_ready()) {
+        if self
+            .driver
+            .as_mut()
+            .is_some_and(|driver| Pin::new(driver).poll(context).is_ready())
+        {
             self.driver = None;
         }
     }
@@ -72,14 +76,20 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(connector: Connector) -> Self {
-        Self { connector, idle: PerThread::default() }
+        Self {
+            connector,
+            idle: PerThread::default(),
+        }
     }
 
     /// `origin` is `scheme://host[:port]`.
     pub fn take(&self, origin: &str, now: Instant) -> Option<Box<Connection>> {
         let next = || {
             let mut idle = self.idle.own();
-            idle.iter_mut().find(|(known, _)| **known == *origin)?.1.pop_back()
+            idle.iter_mut()
+                .find(|(known, _)| **known == *origin)?
+                .1
+                .pop_back()
         };
 
         std::iter::from_fn(next)
@@ -89,10 +99,23 @@ impl Pool {
 
     pub async fn connect(&self, origin: &str) -> Result<Box<Connection>, BoxError> {
         let uri: Uri = origin.parse()?;
-        let host = uri.authority().ok_or("the address has no host")?.as_str().try_into()?;
+        let host = uri
+            .authority()
+            .ok_or("the address has no host")?
+            .as_str()
+            .try_into()?;
         let (stream, forwarding) = self.connector.connect(uri).await?;
-        let (sender, driver) = http1::Builder::new().max_buf_size(READ_BUFFER).handshake(stream).await?;
-        Ok(Box::new(Connection { sender, driver: Some(driver), host, forwarding, used_at: Instant::now() }))
+        let (sender, driver) = http1::Builder::new()
+            .max_buf_size(READ_BUFFER)
+            .handshake(stream)
+            .await?;
+        Ok(Box::new(Connection {
+            sender,
+            driver: Some(driver),
+            host,
+            forwarding,
+            used_at: Instant::now(),
+        }))
     }
 
     pub fn give_back(&self, origin: &str, mut connection: Box<Connection>, used_at: Instant) {

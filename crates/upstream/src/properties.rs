@@ -15,11 +15,17 @@ struct Described {
 }
 
 impl Upstream {
-    pub async fn properties(&self, warehouse: &str, namespace: &str) -> Result<Properties, Failure> {
+    pub async fn properties(
+        &self,
+        warehouse: &str,
+        namespace: &str,
+    ) -> Result<Properties, Failure> {
         let url = format!("{}/{namespace}", self.namespaces_url(warehouse).await?);
-        let reply = self.send_plain(UpstreamRequest::new(Method::GET, url)).await?;
-        let described: Described =
-            serde_json::from_slice(&reply.body).map_err(|error| Failure::maybe_sent(&error.to_string()))?;
+        let reply = self
+            .send_plain(UpstreamRequest::new(Method::GET, url))
+            .await?;
+        let described: Described = serde_json::from_slice(&reply.body)
+            .map_err(|error| Failure::maybe_sent(&error.to_string()))?;
         Ok(described.properties.unwrap_or_default())
     }
 
@@ -32,21 +38,34 @@ impl Upstream {
     ) -> Result<bool, Failure> {
         let url = self.namespaces_url(warehouse).await?;
         let update = json!({"removals": [], "updates": set}).to_string();
-        match self.send_plain(UpstreamRequest::post(format!("{url}/{namespace}/properties"), update)).await {
+        match self
+            .send_plain(UpstreamRequest::post(
+                format!("{url}/{namespace}/properties"),
+                update,
+            ))
+            .await
+        {
             Err(failure) if failure.is_absence() => {}
             updated => return updated.map(|_| false),
         }
         let create = json!({"namespace": [namespace], "properties": set}).to_string();
-        self.send_plain(UpstreamRequest::post(url, create)).await.map(|_| true)
+        self.send_plain(UpstreamRequest::post(url, create))
+            .await
+            .map(|_| true)
     }
 
     pub async fn drop_namespace(&self, warehouse: &str, namespace: &str) -> Result<(), Failure> {
         let url = format!("{}/{namespace}", self.namespaces_url(warehouse).await?);
-        self.send_plain(UpstreamRequest::new(Method::DELETE, url)).await.map(drop)
+        self.send_plain(UpstreamRequest::new(Method::DELETE, url))
+            .await
+            .map(drop)
     }
 
     async fn namespaces_url(&self, warehouse: &str) -> Result<String, Failure> {
-        Ok(format!("{}/namespaces", self.warehouse(warehouse).await?.url))
+        Ok(format!(
+            "{}/namespaces",
+            self.warehouse(warehouse).await?.url
+        ))
     }
 
     /// For a request that is about no dataset, and whose refusal only operators see.

@@ -52,7 +52,14 @@ pub struct S3Request<'a> {
 
 impl<'a> S3Request<'a> {
     pub fn new(method: Method, file: &'a Location) -> Self {
-        Self { method, file, target: S3Target::File, body: Bytes::new(), range: None, max_answer: 1 << 20 }
+        Self {
+            method,
+            file,
+            target: S3Target::File,
+            body: Bytes::new(),
+            range: None,
+            max_answer: 1 << 20,
+        }
     }
 }
 
@@ -67,11 +74,23 @@ impl Upstream {
         signer: Option<&str>,
     ) -> Result<()> {
         if let Some(path) = file.local_path() {
-            return tokio::fs::write(path, body).await.with_context(|| format!("cannot write {path}"));
+            return tokio::fs::write(path, body)
+                .await
+                .with_context(|| format!("cannot write {path}"));
         }
-        let request = S3Request { body, ..S3Request::new(Method::PUT, file) };
-        let status = self.ask_s3(permit, request, settings, signer).await?.map_err(explain)?.status;
-        ensure!(status.is_success(), "S3 answered {status} to writing {file}");
+        let request = S3Request {
+            body,
+            ..S3Request::new(Method::PUT, file)
+        };
+        let status = self
+            .ask_s3(permit, request, settings, signer)
+            .await?
+            .map_err(explain)?
+            .status;
+        ensure!(
+            status.is_success(),
+            "S3 answered {status} to writing {file}"
+        );
         Ok(())
     }
 
@@ -79,31 +98,54 @@ impl Upstream {
     pub async fn ask_s3(
         &self,
         permit: &Permit,
-        S3Request { method, file, target, body, range, max_answer }: S3Request<'_>,
+        S3Request {
+            method,
+            file,
+            target,
+            body,
+            range,
+            max_answer,
+        }: S3Request<'_>,
         settings: &Properties,
         signer: Option<&str>,
     ) -> Result<Result<Reply, Failure>> {
-        let (bucket, key) = file
-            .in_s3()
-            .with_context(|| format!("icefront can write only to S3 and local files, not {file}"))?;
+        let (bucket, key) = file.in_s3().with_context(|| {
+            format!("icefront can write only to S3 and local files, not {file}")
+        })?;
         let get = |name: &str| settings.get(name).map(String::as_str);
-        let region = get("s3.region").or(get("client.region")).unwrap_or("us-east-1");
+        let region = get("s3.region")
+            .or(get("client.region"))
+            .unwrap_or("us-east-1");
         let in_china = if region.starts_with("cn-") { ".cn" } else { "" };
-        let endpoint = get("s3.endpoint")
-            .map_or_else(|| format!("https://s3.{region}.amazonaws.com{in_china}"), str::to_owned);
-        let path = |key: &str| format!("/{}", key.split('/').map(encode).collect::<Vec<_>>().join("/"));
+        let endpoint = get("s3.endpoint").map_or_else(
+            || format!("https://s3.{region}.amazonaws.com{in_china}"),
+            str::to_owned,
+        );
+        let path = |key: &str| {
+            format!(
+                "/{}",
+                key.split('/').map(encode).collect::<Vec<_>>().join("/")
+            )
+        };
         let rest = match target {
             S3Target::File => path(key),
             S3Target::Key(key) => path(key),
             S3Target::Listing { prefix, token } => {
                 let token = token.map(|token| format!("&continuation-token={}", encode(token)));
-                format!("?list-type=2&prefix={}{}", encode(prefix), token.unwrap_or_default())
+                format!(
+                    "?list-type=2&prefix={}{}",
+                    encode(prefix),
+                    token.unwrap_or_default()
+                )
             }
         };
         let url = format!("{}/{bucket}{rest}", endpoint.trim_end_matches('/'));
         let mut headers =
             HeaderMap::from_iter([(http::header::CONTENT_TYPE, HeaderValue::from_static(BYTES))]);
-        match (get("s3.access-key-id").zip(get("s3.secret-access-key")), signer) {
+        match (
+            get("s3.access-key-id").zip(get("s3.secret-access-key")),
+            signer,
+        ) {
             (Some((id, secret)), _) => {
                 let keys = Credentials::new(
                     id,
@@ -112,12 +154,21 @@ impl Upstream {
                     None,
                     "upstream",
                 );
-                Signer { keys, region, service: "s3" }.sign(&method, &url, &mut headers, &body)?;
+                Signer {
+                    keys,
+                    region,
+                    service: "s3",
+                }
+                .sign(&method, &url, &mut headers, &body)?;
             }
             (None, Some(signer)) => {
                 let request = json!({"region": region, "method": method.as_str(), "uri": url, "headers": {"content-type": [BYTES]}});
                 let answer: Signed = serde_json::from_slice(
-                    &self.sign(permit, signer, request.to_string()).await.map_err(explain)?.body,
+                    &self
+                        .sign(permit, signer, request.to_string())
+                        .await
+                        .map_err(explain)?
+                        .body,
                 )?;
                 for (name, values) in &answer.headers {
                     headers.insert(HeaderName::try_from(name)?, values.join(",").try_into()?);
@@ -128,8 +179,15 @@ impl Upstream {
             ),
         }
         if let Some(Range { start, end }) = range {
-            headers.insert(http::header::RANGE, format!("bytes={start}-{}", end - 1).try_into()?);
+            headers.insert(
+                http::header::RANGE,
+                format!("bytes={start}-{}", end - 1).try_into()?,
+            );
         }
-        Ok(self.http.bounded(max_answer).send(method, &url, headers, body).await)
+        Ok(self
+            .http
+            .bounded(max_answer)
+            .send(method, &url, headers, body)
+            .await)
     }
 }

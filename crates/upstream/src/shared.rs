@@ -23,14 +23,24 @@ impl<K: Hash + Eq + Clone, T: Clone> DatasetSingleFlight<K, T> {
     where
         Asked: Future<Output = Result<T>>,
     {
-        let (key, mut waiting) = ((Arc::as_ptr(permit.dataset()).addr(), key), Some(Wait::Upstream.begin()));
+        let key = (Arc::as_ptr(permit.dataset()).addr(), key);
+        let mut waiting = Some(Wait::Upstream.begin());
         let ask_for_all = || {
             waiting = None;
             ask()
         };
-        match (self.0.share(&key, ask_for_all).await, waiting.take().is_some()) {
+        match (
+            self.0.share(&key, ask_for_all).await,
+            waiting.take().is_some(),
+        ) {
             // A refusal has the table's name as its asker knows it, which may be in another workspace.
-            (Err(Error { kind: ErrorKind::Relayed { status: ..500, .. }, .. }), true) => ask().await,
+            (
+                Err(Error {
+                    kind: ErrorKind::Relayed { status: ..500, .. },
+                    ..
+                }),
+                true,
+            ) => ask().await,
             (answer, _) => answer,
         }
     }

@@ -28,12 +28,30 @@ pub enum Feature {
 }
 
 const ENDPOINTS: &[(Feature, &str)] = &[
-    (Feature::Transactions, "POST /v1/{prefix}/transactions/commit"),
-    (Feature::Register, "POST /v1/{prefix}/namespaces/{namespace}/register"),
-    (Feature::Views, "POST /v1/{prefix}/namespaces/{namespace}/views"),
-    (Feature::RegisterView, "POST /v1/{prefix}/namespaces/{namespace}/register-view"),
-    (Feature::Credentials, "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials"),
-    (Feature::Planning, "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan"),
+    (
+        Feature::Transactions,
+        "POST /v1/{prefix}/transactions/commit",
+    ),
+    (
+        Feature::Register,
+        "POST /v1/{prefix}/namespaces/{namespace}/register",
+    ),
+    (
+        Feature::Views,
+        "POST /v1/{prefix}/namespaces/{namespace}/views",
+    ),
+    (
+        Feature::RegisterView,
+        "POST /v1/{prefix}/namespaces/{namespace}/register-view",
+    ),
+    (
+        Feature::Credentials,
+        "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials",
+    ),
+    (
+        Feature::Planning,
+        "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan",
+    ),
 ];
 
 #[derive(Clone)]
@@ -73,48 +91,72 @@ impl Upstream {
         let known = self.warehouses.load().get(name).cloned();
         let keep = |warehouse: Warehouse| {
             let warehouse = Arc::new(warehouse);
-            self.warehouses.rcu(|known| known.update(name.to_owned(), warehouse.clone()));
+            self.warehouses
+                .rcu(|known| known.update(name.to_owned(), warehouse.clone()));
             warehouse
         };
         let last = match known {
             Some(known) if known.checked_at.elapsed() < RECHECK_AFTER => return Ok(known),
             // Kept as if new, so that this request alone asks.
-            Some(known) => Some(keep(Warehouse { checked_at: Instant::now(), ..Warehouse::clone(&known) })),
+            Some(known) => Some(keep(Warehouse {
+                checked_at: Instant::now(),
+                ..Warehouse::clone(&known)
+            })),
             None => None,
         };
-        Box::pin(self.discover(name)).await.map(keep).or_else(|failure| last.ok_or(failure.before_sending()))
+        Box::pin(self.discover(name))
+            .await
+            .map(keep)
+            .or_else(|failure| last.ok_or(failure.before_sending()))
     }
 
     /// Unlike [`Self::warehouse`], this keeps the upstream's reason for a refusal, which only operators may see.
     pub async fn discover(&self, name: &str) -> Result<Warehouse, Failure> {
         let uri = &self.settings.uri;
         let reply = self
-            .send(&UpstreamRequest::new(Method::GET, format!("{uri}/v1/config?warehouse={}", encode(name))))
+            .send(&UpstreamRequest::new(
+                Method::GET,
+                format!("{uri}/v1/config?warehouse={}", encode(name)),
+            ))
             .await?;
-        let answer: CatalogConfig = serde_json::from_slice(&failure::sort(reply, str::to_owned)?.body)
-            .map_err(|error| {
-                Failure::never_sent(&format!("{uri}/v1/config is not an Iceberg catalog's: {error}"))
-            })?;
+        let answer: CatalogConfig = serde_json::from_slice(
+            &failure::sort(reply, str::to_owned)?.body,
+        )
+        .map_err(|error| {
+            Failure::never_sent(&format!(
+                "{uri}/v1/config is not an Iceberg catalog's: {error}"
+            ))
+        })?;
         let [defaults, overrides] =
             [answer.defaults, answer.overrides].map(|given| given.unwrap_or_default().0);
-        let settings: Properties = defaults.clone().into_iter().chain(overrides.clone()).collect();
+        let settings: Properties = defaults
+            .clone()
+            .into_iter()
+            .chain(overrides.clone())
+            .collect();
         let prefix = settings.get("prefix").cloned().unwrap_or_default();
         let features = match answer.endpoints.as_deref() {
             // What the protocol assumes of a server that does not say.
             None | Some([]) => vec![Feature::Transactions, Feature::Register],
             Some(listed) => {
-                let served =
-                    ENDPOINTS.iter().filter(|(_, endpoint)| listed.iter().any(|one| one == endpoint));
+                let served = ENDPOINTS
+                    .iter()
+                    .filter(|(_, endpoint)| listed.iter().any(|one| one == endpoint));
                 served.map(|(feature, _)| *feature).collect()
             }
         };
         Ok(Warehouse {
-            url: format!("{uri}/v1/{prefix}").trim_end_matches('/').to_owned(),
+            url: format!("{uri}/v1/{prefix}")
+                .trim_end_matches('/')
+                .to_owned(),
             prefix,
             features,
             idempotent: answer.idempotency_key_lifetime.is_some()
                 || settings.contains_key("idempotency-key-lifetime"),
-            flavor: self.settings.flavor.unwrap_or_else(|| flavor::recognise(&settings)),
+            flavor: self
+                .settings
+                .flavor
+                .unwrap_or_else(|| flavor::recognise(&settings)),
             defaults,
             overrides,
             refused: Arc::default(),

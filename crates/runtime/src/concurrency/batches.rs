@@ -29,8 +29,14 @@ impl<In: Send + 'static, Out: Send + 'static> Batches<In, Out> {
     where
         Run: Future<Output = Vec<Out>> + Send + 'static,
     {
-        let queue = Mutex::new(Queue { waiting: Vec::new(), running: false });
-        Self(Arc::new(Shared { run: Box::new(move |items| run(items).boxed()), queue }))
+        let queue = Mutex::new(Queue {
+            waiting: Vec::new(),
+            running: false,
+        });
+        Self(Arc::new(Shared {
+            run: Box::new(move |items| run(items).boxed()),
+            queue,
+        }))
     }
 
     /// `None` if its batch gave no result for it. If this is cancelled before its batch begins, the item is left out.
@@ -63,7 +69,9 @@ impl<In, Out> Shared<In, Out> {
 
     async fn run_until_empty(self: Arc<Self>) {
         while let Some((items, senders)) = self.next_batch() {
-            let results = std::panic::AssertUnwindSafe((self.run)(items)).catch_unwind().await;
+            let results = std::panic::AssertUnwindSafe((self.run)(items))
+                .catch_unwind()
+                .await;
             for (sender, result) in senders.into_iter().zip(results.unwrap_or_default()) {
                 let _ = sender.send(result);
             }

@@ -1,7 +1,8 @@
 //! Memory for answers on their way in from the upstream, and on their way out to clients.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
@@ -24,7 +25,13 @@ pub struct Charge {
 impl Budget {
     pub fn new(limit: usize) -> Arc<Self> {
         let (line, overdraft) = Default::default();
-        Arc::new(Self { limit, used: AtomicUsize::new(0), freed: Notify::new(), line, overdraft })
+        Arc::new(Self {
+            limit,
+            used: AtomicUsize::new(0),
+            freed: Notify::new(),
+            line,
+            overdraft,
+        })
     }
 
     pub fn limit(&self) -> usize {
@@ -48,7 +55,10 @@ impl Budget {
     /// Counts bytes whether or not there is room.
     pub fn charge(self: &Arc<Self>, size: usize) -> Charge {
         self.used.fetch_add(size, SeqCst);
-        Charge { budget: self.clone(), size }
+        Charge {
+            budget: self.clone(),
+            size,
+        }
     }
 
     /// Waits for room, first come first served. What is larger than the whole budget gets it when no one else has any.

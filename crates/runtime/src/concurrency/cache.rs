@@ -18,9 +18,15 @@ impl<K, V> Weighter<K, V> for Size<K, V> {
 }
 
 /// It is not split into shards, so one entry may be nearly as large as the whole.
-pub fn cache<K: Hash + Eq + Clone, V: Clone>(capacity: u64, size: fn(&K, &V) -> usize) -> Cache<K, V> {
-    let options =
-        OptionsBuilder::new().shards(1).weight_capacity(capacity).estimated_items_capacity(10_000).build();
+pub fn cache<K: Hash + Eq + Clone, V: Clone>(
+    capacity: u64,
+    size: fn(&K, &V) -> usize,
+) -> Cache<K, V> {
+    let options = OptionsBuilder::new()
+        .shards(1)
+        .weight_capacity(capacity)
+        .estimated_items_capacity(10_000)
+        .build();
     Cache::with_options(
         options.expect("no option is missing"),
         Size(size),

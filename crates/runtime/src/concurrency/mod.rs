@@ -17,12 +17,19 @@ const LONG_WORK: usize = 64 << 10;
 
 /// Does work that goes through `size` bytes: at once if they are few, and else on a thread that serves no one.
 pub async fn sized<T: Send + 'static>(size: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
-    if size < LONG_WORK { work() } else { blocking(work).await }
+    if size < LONG_WORK {
+        work()
+    } else {
+        blocking(work).await
+    }
 }
 
 /// Does work on a thread that serves no one. It runs to its end even if this is cancelled.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+    match tokio::task::spawn_blocking(work)
+        .await
+        .map_err(tokio::task::JoinError::try_into_panic)
+    {
         Ok(done) => done,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is ending, and this task with it.

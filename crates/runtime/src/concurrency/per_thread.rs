@@ -28,10 +28,15 @@ impl<T: Default> Default for PerThread<T> {
 
 impl<T> PerThread<T> {
     pub fn own(&self) -> MutexGuard<'_, T> {
-        self.0[SLOT.with(|slot| *slot)].0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0[SLOT.with(|slot| *slot)]
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn all(&self) -> impl Iterator<Item = MutexGuard<'_, T>> {
-        self.0.iter().map(|slot| slot.0.lock().unwrap_or_else(PoisonError::into_inner))
+        self.0
+            .iter()
+            .map(|slot| slot.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

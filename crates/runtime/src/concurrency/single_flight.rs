@@ -46,13 +46,20 @@ impl<K: Hash + Eq, T> Drop for Member<'_, K, T> {
 
 impl<K, T> Default for SingleFlight<K, T> {
     fn default() -> Self {
-        Self { shards: (0..=u8::MAX).map(|_| Mutex::default()).collect(), hasher: RandomState::default() }
+        Self {
+            shards: (0..=u8::MAX).map(|_| Mutex::default()).collect(),
+            hasher: RandomState::default(),
+        }
     }
 }
 
 impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
     /// The answer to `ask`, or to another caller's with the same key. If that caller is cancelled, the next one asks.
-    pub async fn share<Asked: Future<Output = T>>(&self, key: &K, ask: impl FnOnce() -> Asked) -> T {
+    pub async fn share<Asked: Future<Output = T>>(
+        &self,
+        key: &K,
+        ask: impl FnOnce() -> Asked,
+    ) -> T {
         let shard = &self.shards[usize::from(self.hasher.hash_one(key).to_le_bytes()[0])];
         let (asking, question) = {
             let mut lines = lock(shard);
@@ -62,13 +69,18 @@ impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
                 members: 0,
             });
             line.members += 1;
-            (line.asking.clone(), line.next.get_or_insert_default().clone())
+            (
+                line.asking.clone(),
+                line.next.get_or_insert_default().clone(),
+            )
         };
         let _member = Member(shard, key);
         let begin = async || {
             let _turn = match asking.try_lock() {
                 Ok(turn) => Some(turn),
-                Err(_) => Box::pin(tokio::time::timeout(PATIENCE, asking.lock())).await.ok(),
+                Err(_) => Box::pin(tokio::time::timeout(PATIENCE, asking.lock()))
+                    .await
+                    .ok(),
             };
             if let Some(line) = lock(shard).get_mut(key) {
                 line.next.take_if(|next| Arc::ptr_eq(next, &question));
@@ -87,13 +99,16 @@ mod tests {
 
     #[tokio::test]
     async fn those_who_come_during_a_question_share_the_next() {
-        let (questions, asked) = (SingleFlight::default(), AtomicUsize::new(0));
+        let questions = SingleFlight::default();
+        let asked = AtomicUsize::new(0);
         let ask = async || {
             let number = asked.fetch_add(1, Ordering::Relaxed);
             tokio::task::yield_now().await;
             number
         };
-        let all = ["a", "a", "a", "b"].iter().map(|key| questions.share(key, ask));
+        let all = ["a", "a", "a", "b"]
+            .iter()
+            .map(|key| questions.share(key, ask));
         assert_eq!(futures_util::future::join_all(all).await, [0, 2, 2, 1]);
         assert!(questions.shards.iter().all(|shard| lock(shard).is_empty()));
     }

@@ -8,11 +8,13 @@ const MAX_BYTES: usize = 2048;
 
 /// Whether a request to this host, with or without a port, stays on the machine that sends it.
 pub fn is_loopback(authority: &str) -> bool {
-    authority.parse::<http::uri::Authority>().is_ok_and(|authority| {
-        let host = authority.host().trim_matches(['[', ']']);
-        let is_own = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
-        host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(is_own)
-    })
+    authority
+        .parse::<http::uri::Authority>()
+        .is_ok_and(|authority| {
+            let host = authority.host().trim_matches(['[', ']']);
+            let is_own = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
+            host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(is_own)
+        })
 }
 
 pub struct Address {
@@ -26,7 +28,8 @@ impl Address {
     /// Whether it has that one's origin, and its path or one below that.
     pub fn is_under(&self, allowed: &Self) -> bool {
         let rest = self.path.strip_prefix(allowed.path.trim_end_matches('/'));
-        self.origin == allowed.origin && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        self.origin == allowed.origin
+            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     pub fn origin(&self) -> &str {
@@ -53,17 +56,27 @@ impl FromStr for Address {
             Some("https") => ("https", ":443"),
             _ => return Err(NOT_WEB),
         };
-        let authority = uri.authority().ok_or(NOT_WEB)?.as_str().to_ascii_lowercase();
+        let authority = uri
+            .authority()
+            .ok_or(NOT_WEB)?
+            .as_str()
+            .to_ascii_lowercase();
         if authority.contains('@') {
             return Err("it must have no user or password in it");
         }
         // A receiver may decode the path, take `\` for `/`, and drop what follows a `;`, before it follows dots.
         let decoded = percent_encoding::percent_decode_str(uri.path()).decode_utf8_lossy();
-        if decoded.split(['/', '\\', ';']).any(|segment| matches!(segment, "." | "..")) {
+        if decoded
+            .split(['/', '\\', ';'])
+            .any(|segment| matches!(segment, "." | ".."))
+        {
             return Err("its path must have no `.` or `..` in it");
         }
         Ok(Self {
-            origin: format!("{scheme}://{}", authority.strip_suffix(usual_port).unwrap_or(&authority)),
+            origin: format!(
+                "{scheme}://{}",
+                authority.strip_suffix(usual_port).unwrap_or(&authority)
+            ),
             path: uri.path().to_owned(),
             query: uri.query().map(str::to_owned),
         })
@@ -73,7 +86,9 @@ impl FromStr for Address {
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", self.origin, self.path)?;
-        self.query.iter().try_for_each(|query| write!(f, "?{query}"))
+        self.query
+            .iter()
+            .try_for_each(|query| write!(f, "?{query}"))
     }
 }
 
@@ -84,8 +99,14 @@ mod tests {
     #[test]
     fn an_address_is_under_another_only_by_origin_and_whole_segments() {
         let allowed = "https://hooks.test/team/".parse().unwrap();
-        let is_under = |text: &str| text.parse::<Address>().is_ok_and(|address| address.is_under(&allowed));
-        for good in ["https://hooks.test/team", "HTTPS://Hooks.test:443/team/a?b=/../c"] {
+        let is_under = |text: &str| {
+            text.parse::<Address>()
+                .is_ok_and(|address| address.is_under(&allowed))
+        };
+        for good in [
+            "https://hooks.test/team",
+            "HTTPS://Hooks.test:443/team/a?b=/../c",
+        ] {
             assert!(is_under(good), "{good}");
         }
         for bad in [

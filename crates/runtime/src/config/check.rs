@@ -3,7 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::address::Address;
-use super::{Config, Issuer, Login, R2, Readers, SignIn, StorageSecret, Sts, TokenKind, Upstream, days};
+use super::{
+    Config, Issuer, Login, R2, Readers, SignIn, StorageSecret, Sts, TokenKind, Upstream, days,
+};
 
 const MIN_SECRET_BYTES: usize = 32;
 const OWN_HEADERS: &[&str] = &[
@@ -20,7 +22,8 @@ const OWN_HEADERS: &[&str] = &[
 
 /// Whether a namespace is one plain token, such as `prod`.
 pub fn is_env_token(text: &str) -> bool {
-    let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_-".contains(&byte);
+    let allowed =
+        |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_-".contains(&byte);
     (1..=32).contains(&text.len()) && text.bytes().all(allowed)
 }
 
@@ -30,8 +33,15 @@ impl Config {
             !self.env.is_empty(),
             "`env` is not set. It names the upstream namespace in which datasets are created, such as \"prod\""
         );
-        ensure!(is_env_token(&self.env), "`env` must be up to 32 of a-z, 0-9, _ and -, not {:?}", self.env);
-        ensure!(self.index.url.is_some(), "`index.url` is not set. Give a postgres:// or sqlite:// URL");
+        ensure!(
+            is_env_token(&self.env),
+            "`env` must be up to 32 of a-z, 0-9, _ and -, not {:?}",
+            self.env
+        );
+        ensure!(
+            self.index.url.is_some(),
+            "`index.url` is not set. Give a postgres:// or sqlite:// URL"
+        );
         ensure!(
             !self.upstream.uri.is_empty(),
             "`upstream.uri` is not set. Give the address of the catalog behind icefront"
@@ -40,7 +50,10 @@ impl Config {
             ("upstream.uri", Some(&self.upstream.uri)),
             ("upstream.token_uri", self.upstream.token_uri.as_ref()),
             ("upstream.signer_uri", self.upstream.signer_uri.as_ref()),
-            ("upstream.management_uri", self.upstream.management_uri.as_ref()),
+            (
+                "upstream.management_uri",
+                self.upstream.management_uri.as_ref(),
+            ),
             ("server.public_url", self.server.public_url.as_ref()),
             ("storage.sts.endpoint", self.storage.sts.endpoint.as_ref()),
         ] {
@@ -52,7 +65,10 @@ impl Config {
             "`server.tls_certificate` and `server.tls_key` go together"
         );
         ensure!(
-            self.auth.signing_key.as_ref().is_none_or(|key| key.expose().len() >= MIN_SECRET_BYTES),
+            self.auth
+                .signing_key
+                .as_ref()
+                .is_none_or(|key| key.expose().len() >= MIN_SECRET_BYTES),
             "`auth.signing_key` must have at least {MIN_SECRET_BYTES} characters"
         );
         let in_header =
@@ -83,7 +99,11 @@ impl Config {
             let twin = self.auth.issuers[..at]
                 .iter()
                 .any(|other| other.name == issuer.name || other.issuer == issuer.issuer);
-            ensure!(!twin, "issuer {:?} has the `name` or `issuer` of an earlier one", issuer.name);
+            ensure!(
+                !twin,
+                "issuer {:?} has the `name` or `issuer` of an earlier one",
+                issuer.name
+            );
         }
         Ok(())
     }
@@ -95,17 +115,29 @@ impl Config {
             ("index.heartbeat", self.index.heartbeat.is_zero()),
             ("index.timeout", self.index.timeout.is_zero()),
             ("upstream.timeout", self.upstream.timeout.is_zero()),
-            ("upstream.connect_timeout", self.upstream.connect_timeout.is_zero()),
-            ("auth.token_lifetime", self.auth.token_lifetime.as_secs() == 0),
+            (
+                "upstream.connect_timeout",
+                self.upstream.connect_timeout.is_zero(),
+            ),
+            (
+                "auth.token_lifetime",
+                self.auth.token_lifetime.as_secs() == 0,
+            ),
             ("commits.wait", self.commits.wait.is_zero()),
             ("reconciler.interval", self.reconciler.interval.is_zero()),
-            ("limits.refusals_per_second", self.limits.refusals_per_second == 0),
+            (
+                "limits.refusals_per_second",
+                self.limits.refusals_per_second == 0,
+            ),
             ("files.timeout", self.files.timeout.is_zero()),
             ("files.max_reads", self.files.max_reads == 0),
             ("webhooks.timeout", self.webhooks.timeout.is_zero()),
             ("retention.changes", self.retention.changes.is_zero()),
             ("limits.connections", self.limits.connections == 0),
-            ("limits.requests_in_flight", self.limits.requests_in_flight == 0),
+            (
+                "limits.requests_in_flight",
+                self.limits.requests_in_flight == 0,
+            ),
         ] {
             ensure!(!is_zero, "`{name}` must be more than zero");
         }
@@ -113,7 +145,10 @@ impl Config {
             self.index.max_staleness > self.index.poll_interval,
             "`index.max_staleness` must be longer than `index.poll_interval`"
         );
-        ensure!(self.limits.headers.as_u64() >= 8192, "`limits.headers` must be at least 8 KiB");
+        ensure!(
+            self.limits.headers.as_u64() >= 8192,
+            "`limits.headers` must be at least 8 KiB"
+        );
         ensure!(
             self.limits.bytes_in_flight >= self.limits.request_body,
             "`limits.bytes_in_flight` must be at least `limits.request_body`"
@@ -122,7 +157,9 @@ impl Config {
     }
 
     fn check_storage(&self) -> Result<()> {
-        let (sts, r2, reader) = (&self.storage.sts, &self.storage.r2, &self.upstream.reader);
+        let sts = &self.storage.sts;
+        let r2 = &self.storage.r2;
+        let reader = &self.upstream.reader;
         if r2.is_set() || self.storage.readers == Some(Readers::R2) {
             check_r2("storage.r2", r2)?;
         }
@@ -139,18 +176,40 @@ impl Config {
             Some(Readers::R2 | Readers::SignOnly | Readers::ShareWriteCredentials) => {}
         }
         for area in &self.storage.areas {
-            ensure!(!area.workspaces.is_empty(), "each of `storage.areas` needs `workspaces`");
+            ensure!(
+                !area.workspaces.is_empty(),
+                "each of `storage.areas` needs `workspaces`"
+            );
             for prefix in &area.prefixes {
-                icefront_core::catalog::Location::parse(prefix).context("a prefix in `storage.areas`")?;
+                icefront_core::catalog::Location::parse(prefix)
+                    .context("a prefix in `storage.areas`")?;
             }
         }
-        for (at, StorageSecret { name, workspaces, sts, r2 }) in self.storage.secrets.iter().enumerate() {
+        for (
+            at,
+            StorageSecret {
+                name,
+                workspaces,
+                sts,
+                r2,
+            },
+        ) in self.storage.secrets.iter().enumerate()
+        {
             ensure!(
-                is_env_token(name) && self.storage.secrets[..at].iter().all(|other| other.name != *name),
+                is_env_token(name)
+                    && self.storage.secrets[..at]
+                        .iter()
+                        .all(|other| other.name != *name),
                 "each of `storage.secrets` needs a `name` of its own, of up to 32 of a-z, 0-9, _ and -, not {name:?}"
             );
-            ensure!(!workspaces.is_empty(), "storage secret {name:?} needs `workspaces`");
-            ensure!(!(sts.is_set() && r2.is_set()), "storage secret {name:?} takes `sts` or `r2`, not both");
+            ensure!(
+                !workspaces.is_empty(),
+                "storage secret {name:?} needs `workspaces`"
+            );
+            ensure!(
+                !(sts.is_set() && r2.is_set()),
+                "storage secret {name:?} takes `sts` or `r2`, not both"
+            );
             let checked = if r2.is_set() {
                 check_r2("storage.secrets.r2", r2)
             } else {
@@ -187,7 +246,10 @@ impl Upstream {
             );
             let is_own = OWN_HEADERS.contains(&&*name.to_ascii_lowercase())
                 || (name.eq_ignore_ascii_case("authorization") && (is_signed || has_token));
-            ensure!(!is_own, "`upstream.headers` cannot have {name:?}, which icefront sets itself");
+            ensure!(
+                !is_own,
+                "`upstream.headers` cannot have {name:?}, which icefront sets itself"
+            );
         }
         if let Some(proxy) = &self.proxy {
             let uri = proxy.expose().parse::<http::Uri>();
@@ -215,7 +277,11 @@ impl Issuer {
         ] {
             ensure!(!is_empty, "issuer {name:?} needs `{key}`");
         }
-        let bounds: Vec<_> = self.audience.iter().chain(&self.authorized_parties).collect();
+        let bounds: Vec<_> = self
+            .audience
+            .iter()
+            .chain(&self.authorized_parties)
+            .collect();
         ensure!(
             bounds.iter().any(|one| !one.is_empty()),
             "issuer {name:?} needs `audience`, or `authorized_parties` if its tokens have no `aud`"
@@ -225,10 +291,14 @@ impl Issuer {
             "issuer {name:?} has an empty text in `audience` or `authorized_parties`"
         );
         ensure!(
-            self.algorithms.iter().all(|algorithm| algorithm.uses_shared_secret() == self.secret.is_some()),
+            self.algorithms
+                .iter()
+                .all(|algorithm| algorithm.uses_shared_secret() == self.secret.is_some()),
             "issuer {name:?}: HS algorithms go with a `secret`, and all others with published keys"
         );
-        self.sign_in.iter().try_for_each(|sign_in| self.check_sign_in(sign_in))?;
+        self.sign_in
+            .iter()
+            .try_for_each(|sign_in| self.check_sign_in(sign_in))?;
         match (&self.secret, &self.jwks_uri) {
             (Some(_), Some(_)) => bail!("issuer {name:?} has both a `secret` and a `jwks_uri`"),
             (Some(secret), None) if secret.expose().len() < MIN_SECRET_BYTES => {
@@ -242,11 +312,15 @@ impl Issuer {
 
     fn check_sign_in(&self, sign_in: &SignIn) -> Result<()> {
         let name = &self.name;
-        ensure!(!sign_in.client_id.is_empty(), "issuer {name:?} needs `sign_in.client_id`");
+        ensure!(
+            !sign_in.client_id.is_empty(),
+            "issuer {name:?} needs `sign_in.client_id`"
+        );
         let audience = (sign_in.token == TokenKind::Id).then_some(("audience", &self.audience));
         for client in sign_in.device_client_id.iter().chain([&sign_in.client_id]) {
-            for (key, listed) in
-                audience.into_iter().chain([("authorized_parties", &self.authorized_parties)])
+            for (key, listed) in audience
+                .into_iter()
+                .chain([("authorized_parties", &self.authorized_parties)])
             {
                 ensure!(
                     listed.is_empty() || listed.contains(client),
@@ -261,7 +335,10 @@ impl Issuer {
 fn check_url(name: &str, url: &str) -> Result<()> {
     let uri: Option<http::Uri> = url.parse().ok();
     let is_web = |uri: &http::Uri| matches!(uri.scheme_str(), Some("http" | "https"));
-    let authority = uri.as_ref().filter(|uri| is_web(uri)).and_then(http::Uri::authority);
+    let authority = uri
+        .as_ref()
+        .filter(|uri| is_web(uri))
+        .and_then(http::Uri::authority);
     ensure!(
         authority.is_some_and(|authority| !authority.as_str().contains('@')),
         "`{name}` must be an http:// or https:// address, with no user or password in it"
@@ -270,29 +347,47 @@ fn check_url(name: &str, url: &str) -> Result<()> {
 }
 
 fn check_sts(section: &str, sts: &Sts) -> Result<()> {
-    ensure!(!sts.role_arn.is_empty(), "keys from STS need `{section}.role_arn`");
+    ensure!(
+        !sts.role_arn.is_empty(),
+        "keys from STS need `{section}.role_arn`"
+    );
     ensure!(
         sts.has_one_identity(),
         "`{section}` takes `access_key_id` with `secret_access_key`, or `web_identity_token_file`, or neither for AWS's default credentials"
     );
-    sts.endpoint.as_ref().map_or(Ok(()), |url| check_url(&format!("{section}.endpoint"), url))
+    sts.endpoint
+        .as_ref()
+        .map_or(Ok(()), |url| check_url(&format!("{section}.endpoint"), url))
 }
 
 fn check_r2(section: &str, r2: &R2) -> Result<()> {
     for (key, is_empty) in [
         ("account_id", r2.account_id.is_empty()),
         ("access_key_id", r2.access_key_id.is_empty()),
-        ("secret_access_key", r2.secret_access_key.as_ref().is_none_or(|key| key.expose().is_empty())),
+        (
+            "secret_access_key",
+            r2.secret_access_key
+                .as_ref()
+                .is_none_or(|key| key.expose().is_empty()),
+        ),
     ] {
         ensure!(!is_empty, "keys for R2 need `{section}.{key}`");
     }
-    let is_id = r2.account_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
-    ensure!(is_id, "`{section}.account_id` must be the account's id alone, and not an address");
+    let is_id = r2
+        .account_id
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    ensure!(
+        is_id,
+        "`{section}.account_id` must be the account's id alone, and not an address"
+    );
     ensure!(
         r2.lifetime.as_secs() > 0 && r2.lifetime <= days(7),
         "`{section}.lifetime` must be from a second to 7 days"
     );
-    r2.endpoint.as_ref().map_or(Ok(()), |url| check_url(&format!("{section}.endpoint"), url))
+    r2.endpoint
+        .as_ref()
+        .map_or(Ok(()), |url| check_url(&format!("{section}.endpoint"), url))
 }
 
 fn check_login(section: &str, login: &Login) -> Result<()> {
@@ -306,7 +401,10 @@ fn check_login(section: &str, login: &Login) -> Result<()> {
     );
     let is_header = |token: &str| token.bytes().all(|byte| byte.is_ascii_graphic());
     ensure!(
-        login.token.as_ref().is_none_or(|token| is_header(token.expose())),
+        login
+            .token
+            .as_ref()
+            .is_none_or(|token| is_header(token.expose())),
         "`{section}.token` holds a space or a character that no header can"
     );
     Ok(())

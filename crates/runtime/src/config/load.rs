@@ -15,8 +15,8 @@ const PREFIX: &str = "ICEFRONT__";
 impl Config {
     pub fn load(file: Option<&Path>) -> Result<Self> {
         let text = file.map(text_file::read).transpose()?.unwrap_or_default();
-        let variables =
-            std::env::vars_os().filter_map(|(k, v)| Some((k.into_string().ok()?, v.into_string().ok()?)));
+        let variables = std::env::vars_os()
+            .filter_map(|(k, v)| Some((k.into_string().ok()?, v.into_string().ok()?)));
         Self::from_sources(file.unwrap_or(Path::new("settings")), &text, variables)
     }
 
@@ -27,9 +27,13 @@ impl Config {
     ) -> Result<Self> {
         let file = || text_file::parse_toml(path, text).map(toml::de::Deserializer::from);
         let in_file = |error| text_file::locate(path, text, &error);
-        let mut layers =
-            Figment::from(Serialized::defaults(toml::Table::deserialize(file()?).map_err(in_file)?));
-        for (name, text) in variables.into_iter().filter(|(name, _)| name.starts_with(PREFIX)) {
+        let mut layers = Figment::from(Serialized::defaults(
+            toml::Table::deserialize(file()?).map_err(in_file)?,
+        ));
+        for (name, text) in variables
+            .into_iter()
+            .filter(|(name, _)| name.starts_with(PREFIX))
+        {
             let variable = Variable::read(name, &text)?;
             if variable.value.is_table() {
                 // Layers would join it to the file's table, and it is to take that one's place.
@@ -42,13 +46,16 @@ impl Config {
             Err(error) => error,
         };
         let message = text_file::without_text(&error.kind.to_string());
-        match error.metadata.as_ref().map(|layer| &layer.name).filter(|name| name.starts_with(PREFIX)) {
+        match error
+            .metadata
+            .as_ref()
+            .map(|layer| &layer.name)
+            .filter(|name| name.starts_with(PREFIX))
+        {
             Some(variable) => Err(anyhow!("{variable}: {message}")),
             // The layers know a mistake's key, and only the file's own reader knows its line.
-            None => {
-                Err(Self::deserialize(file()?)
-                    .map_or_else(in_file, |_| anyhow!("{}: {message}", path.display())))
-            }
+            None => Err(Self::deserialize(file()?)
+                .map_or_else(in_file, |_| anyhow!("{}: {message}", path.display()))),
         }
     }
 }
@@ -65,8 +72,10 @@ impl Variable {
     fn read(name: String, text: &str) -> Result<Self> {
         let key = name[PREFIX.len()..].to_lowercase().replace("__", ".");
         // The usual message would quote the text, which may hold a secret.
-        let as_toml =
-            |text: &str, wanted| text.parse().map_err(|_| anyhow!("{name}: invalid type: expected {wanted}"));
+        let as_toml = |text: &str, wanted| {
+            text.parse()
+                .map_err(|_| anyhow!("{name}: invalid type: expected {wanted}"))
+        };
         let value = match Value::serialize(Config::default())?.find(&key) {
             Some(Value::Num(..)) => as_toml(text, "a whole number")?,
             Some(Value::Bool(..)) => as_toml(&text.to_lowercase(), "true or false")?,
@@ -94,8 +103,11 @@ mod tests {
     use crate::config::Readers;
 
     fn load(text: &str, variables: &[(&str, &str)]) -> Result<Config, String> {
-        let variables = variables.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
-        Config::from_sources(Path::new("f.toml"), text, variables).map_err(|error| error.to_string())
+        let variables = variables
+            .iter()
+            .map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
+        Config::from_sources(Path::new("f.toml"), text, variables)
+            .map_err(|error| error.to_string())
     }
 
     #[test]
@@ -105,7 +117,11 @@ mod tests {
             ("ICEFRONT__LIMITS__NESTING", "7"),
             ("ICEFRONT__ENV", "b"),
         ];
-        let config = load("env = 'a'\r\n[Storage]\r\nREADERS = 'Sign-Only'\r\n", &variables).unwrap();
+        let config = load(
+            "env = 'a'\r\n[Storage]\r\nREADERS = 'Sign-Only'\r\n",
+            &variables,
+        )
+        .unwrap();
         assert_eq!(config.upstream.token.unwrap().expose(), "0123");
         assert_eq!((config.env.as_str(), config.limits.nesting), ("b", 7));
         assert_eq!(config.storage.readers, Some(Readers::SignOnly));
@@ -121,17 +137,33 @@ mod tests {
             ("ICEFRONT__UPSTREAM__URI", "https://catalog.example.com"),
             ("ICEFRONT__STORAGE__READERS", "sign-only"),
         ];
-        let pages = ["../../docs/operating/deploying.md", "../../docs/reference/recipes.md"]
-            .map(|page| std::fs::read_to_string(page).unwrap())
-            .concat();
-        let blocks: Vec<_> =
-            pages.split("```toml\n").skip(1).filter_map(|text| text.split("```").next()).collect();
+        let pages = [
+            "../../docs/operating/deploying.md",
+            "../../docs/reference/recipes.md",
+        ]
+        .map(|page| std::fs::read_to_string(page).unwrap())
+        .concat();
+        let blocks: Vec<_> = pages
+            .split("```toml\n")
+            .skip(1)
+            .filter_map(|text| text.split("```").next())
+            .collect();
         assert!(blocks.len() >= 5);
         for block in blocks {
-            let text = ["index-url", "upstream", "r2"].iter().fold(block.to_owned(), |text, name| {
-                text.replace(&format!("/run/secrets/{name}"), secret.path().to_str().unwrap())
-            });
-            let lacking = if text.contains("readers") { &rest[..3] } else { &rest[..] };
+            let text =
+                ["index-url", "upstream", "r2"]
+                    .iter()
+                    .fold(block.to_owned(), |text, name| {
+                        text.replace(
+                            &format!("/run/secrets/{name}"),
+                            secret.path().to_str().unwrap(),
+                        )
+                    });
+            let lacking = if text.contains("readers") {
+                &rest[..3]
+            } else {
+                &rest[..]
+            };
             load(&text, lacking).unwrap().check().unwrap();
         }
     }
@@ -144,13 +176,26 @@ mod tests {
                 .starts_with("f.toml, line 3: unknown field `nestin`")
         );
         let error = load("", &[("ICEFRONT__LIMITS__NESTING", "deep")]).unwrap_err();
-        assert!(error.starts_with("ICEFRONT__LIMITS__NESTING: invalid type"), "{error}");
-        for line in ["token = \"hunter2", "headers = 'X-Key: hunter2'", "reader = 'hunter2'"] {
+        assert!(
+            error.starts_with("ICEFRONT__LIMITS__NESTING: invalid type"),
+            "{error}"
+        );
+        for line in [
+            "token = \"hunter2",
+            "headers = 'X-Key: hunter2'",
+            "reader = 'hunter2'",
+        ] {
             let error = load(&format!("[upstream]\n{line}"), &[]).unwrap_err();
-            assert!(error.starts_with("f.toml, line 2:") && !error.contains("hunter2"), "{error}");
+            assert!(
+                error.starts_with("f.toml, line 2:") && !error.contains("hunter2"),
+                "{error}"
+            );
         }
         let error = load("", &[("ICEFRONT__AUTH__ISSUERS", "['hunter2']")]).unwrap_err();
-        assert!(error.contains("invalid type: text, expected") && !error.contains("hunter2"), "{error}");
+        assert!(
+            error.contains("invalid type: text, expected") && !error.contains("hunter2"),
+            "{error}"
+        );
     }
 
     #[test]
@@ -164,23 +209,43 @@ mod tests {
             ("ICEFRONT__LIMITS__CONNECTIONS", "10_000"),
             ("ICEFRONT__CACHE__SIZE", "1024"),
             ("ICEFRONT__RETENTION__PURGE_DROPPED", "TRUE"),
-            ("ICEFRONT__AUTH__ISSUERS", "[{name = 'corp', workspaces = ['*']}]"),
+            (
+                "ICEFRONT__AUTH__ISSUERS",
+                "[{name = 'corp', workspaces = ['*']}]",
+            ),
         ];
         let config = load(file, &variables).unwrap();
         assert_eq!(config.index.url.unwrap().expose(), "sqlite://a");
         assert_eq!(config.upstream.client_secret.unwrap().expose(), "[1]");
-        assert_eq!(config.upstream.warehouse_template, toml::toml! { a = 1 b = "2" });
-        assert_eq!((config.server.listen.port(), config.limits.connections), (1, 10_000));
-        assert_eq!((config.cache.size.as_u64(), config.retention.purge_dropped), (1024, true));
+        assert_eq!(
+            config.upstream.warehouse_template,
+            toml::toml! { a = 1 b = "2" }
+        );
+        assert_eq!(
+            (config.server.listen.port(), config.limits.connections),
+            (1, 10_000)
+        );
+        assert_eq!(
+            (config.cache.size.as_u64(), config.retention.purge_dropped),
+            (1024, true)
+        );
         assert_eq!(config.auth.issuers[0].name, "corp");
     }
 
     #[test]
     fn a_table_in_a_variable_takes_the_place_of_the_files() {
-        let config =
-            load("[[auth.issuers]]\nname = 'corp'", &[("ICEFRONT__AUTH", "{token_lifetime = '5s'}")])
-                .unwrap();
-        assert_eq!((config.auth.issuers.len(), config.auth.token_lifetime.as_secs()), (0, 5));
+        let config = load(
+            "[[auth.issuers]]\nname = 'corp'",
+            &[("ICEFRONT__AUTH", "{token_lifetime = '5s'}")],
+        )
+        .unwrap();
+        assert_eq!(
+            (
+                config.auth.issuers.len(),
+                config.auth.token_lifetime.as_secs()
+            ),
+            (0, 5)
+        );
     }
 
     #[test]
@@ -196,7 +261,10 @@ mod tests {
         ] {
             for variables in [[good, (variable, value)], [(variable, value), good]] {
                 let error = load("limits.nesting = 1\nindex.url = 'a'", &variables).unwrap_err();
-                assert!(error.starts_with(&format!("{variable}: ")) && !error.contains("hunter2"), "{error}");
+                assert!(
+                    error.starts_with(&format!("{variable}: ")) && !error.contains("hunter2"),
+                    "{error}"
+                );
             }
         }
         for mistake in ["nestin = 1", "nesting = 'deep'"] {
@@ -209,16 +277,28 @@ mod tests {
     fn a_file_in_another_encoding_is_refused_with_its_line() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, b"env = 'a'\n# caf\xe9\n").unwrap();
-        assert!(text_file::read(file.path()).unwrap_err().to_string().contains("line 2: this is not UTF-8"));
+        assert!(
+            text_file::read(file.path())
+                .unwrap_err()
+                .to_string()
+                .contains("line 2: this is not UTF-8")
+        );
     }
 
     #[test]
     fn files_open_as_windows_saves_them() {
         let dir = tempfile::tempdir().unwrap();
-        let (secret, file) = (dir.path().join("secret"), dir.path().join("f.toml"));
+        let secret = dir.path().join("secret");
+        let file = dir.path().join("f.toml");
         std::fs::write(&secret, "\u{feff}s3cret\r\n").unwrap();
-        let text = format!("\u{feff}[upstream]\r\ntoken = {{ file = '{}' }}\r\n", secret.display());
-        for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        let text = format!(
+            "\u{feff}[upstream]\r\ntoken = {{ file = '{}' }}\r\n",
+            secret.display()
+        );
+        for bytes in [
+            text.clone().into_bytes(),
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ] {
             std::fs::write(&file, bytes).unwrap();
             let config = load(&text_file::read(&file).unwrap(), &[]).unwrap();
             assert_eq!(config.upstream.token.unwrap().expose(), "s3cret");

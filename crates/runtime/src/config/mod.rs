@@ -141,7 +141,10 @@ icefront_core::text_enum! {
     ClientAuthentication { Form = "form", Basic = "basic" }
 }
 
-section!(SigV4 { service: String, region: String });
+section!(SigV4 {
+    service: String,
+    region: String
+});
 
 section!(Login {
     token: Option<Secret>,
@@ -152,8 +155,13 @@ section!(Login {
 impl Upstream {
     /// The gateway's own identity, beside the read-only one in `reader`.
     pub fn login(&self) -> Login {
-        let (token, client_secret) = (self.token.clone(), self.client_secret.clone());
-        Login { token, client_id: self.client_id.clone(), client_secret }
+        let token = self.token.clone();
+        let client_secret = self.client_secret.clone();
+        Login {
+            token,
+            client_id: self.client_id.clone(),
+            client_secret,
+        }
     }
 }
 
@@ -200,7 +208,9 @@ section!(SignIn {
 impl SignIn {
     /// The application that the command line signs in as. It has no secret.
     pub fn device_client(&self) -> Option<&str> {
-        self.device_client_id.as_deref().or(self.client_secret.is_none().then_some(&self.client_id))
+        self.device_client_id
+            .as_deref()
+            .or(self.client_secret.is_none().then_some(&self.client_id))
     }
 }
 
@@ -251,7 +261,10 @@ impl Storage {
 
     /// What the checks of locations need to know of these settings.
     pub fn area_settings(&self) -> AreaSettings<'_> {
-        AreaSettings { areas: &self.areas, makes_keys: self.makes_keys() }
+        AreaSettings {
+            areas: &self.areas,
+            makes_keys: self.makes_keys(),
+        }
     }
 }
 
@@ -295,7 +308,8 @@ impl Sts {
 
     fn has_one_identity(&self) -> bool {
         let has_keys = self.access_key_id.is_some();
-        has_keys == self.secret_access_key.is_some() && !(has_keys && self.web_identity_token_file.is_some())
+        has_keys == self.secret_access_key.is_some()
+            && !(has_keys && self.web_identity_token_file.is_some())
     }
 }
 
@@ -310,7 +324,9 @@ section!(R2 {
 
 impl R2 {
     pub fn is_set(&self) -> bool {
-        !self.account_id.is_empty() || !self.access_key_id.is_empty() || self.secret_access_key.is_some()
+        !self.account_id.is_empty()
+            || !self.access_key_id.is_empty()
+            || self.secret_access_key.is_some()
     }
 }
 
@@ -355,7 +371,11 @@ section!(Webhooks {
 
 impl Webhooks {
     pub fn allows(&self, address: &Address) -> bool {
-        self.allow.iter().any(|allowed| allowed.parse().is_ok_and(|allowed| address.is_under(&allowed)))
+        self.allow.iter().any(|allowed| {
+            allowed
+                .parse()
+                .is_ok_and(|allowed| address.is_under(&allowed))
+        })
     }
 }
 
@@ -427,7 +447,10 @@ pub fn bytes(size: ByteSize) -> usize {
     size.as_u64().try_into().unwrap_or(usize::MAX)
 }
 
-section!(Log { level: String = "info".into(), format: LogFormat = LogFormat::Text });
+section!(Log {
+    level: String = "info".into(),
+    format: LogFormat = LogFormat::Text
+});
 
 icefront_core::text_enum! {
     LogFormat { Text = "text", Json = "json" }

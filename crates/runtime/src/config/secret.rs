@@ -27,17 +27,25 @@ impl Secret {
 
     /// As its file has it now, for a secret that is rotated while icefront runs.
     pub fn current(&self) -> anyhow::Result<Self> {
-        self.file.clone().map_or_else(|| Ok(self.clone()), Self::read)
+        self.file
+            .clone()
+            .map_or_else(|| Ok(self.clone()), Self::read)
     }
 
     fn read(file: PathBuf) -> anyhow::Result<Self> {
-        Ok(Self { text: text_file::read(&file)?.trim().into(), file: Some(file) })
+        Ok(Self {
+            text: text_file::read(&file)?.trim().into(),
+            file: Some(file),
+        })
     }
 }
 
 impl From<String> for Secret {
     fn from(text: String) -> Self {
-        Self { text: text.into(), file: None }
+        Self {
+            text: text.into(),
+            file: None,
+        }
     }
 }
 
@@ -76,9 +84,8 @@ impl<'de> Visitor<'de> for TextOrFile {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Secret, A::Error> {
         match map.next_entry::<String, String>()? {
-            Some((key, path)) if key == "file" => {
-                Secret::read(path.into()).map_err(|error| de::Error::custom(format_args!("{error:#}")))
-            }
+            Some((key, path)) if key == "file" => Secret::read(path.into())
+                .map_err(|error| de::Error::custom(format_args!("{error:#}"))),
             _ => Err(de::Error::custom(format_args!("expected {EXPECTED}"))),
         }
     }

@@ -12,27 +12,42 @@ pub fn read(path: &Path) -> Result<String> {
     let (text, encoding, is_broken) = encoding_rs::UTF_8.decode(&bytes);
     if is_broken {
         let line = line_at(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        bail!("{}, line {line}: this is not {}; save the file as UTF-8", path.display(), encoding.name());
+        bail!(
+            "{}, line {line}: this is not {}; save the file as UTF-8",
+            path.display(),
+            encoding.name()
+        );
     }
     Ok(text.into_owned())
 }
 
 pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
 }
 
 /// Says where a TOML mistake is without quoting its line, which may hold a secret.
 pub fn locate(path: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error {
     let message = without_text(error.message());
     match error.span() {
-        Some(span) => anyhow!("{}, line {}: {message}", path.display(), line_at(text, span.start)),
+        Some(span) => anyhow!(
+            "{}, line {}: {message}",
+            path.display(),
+            line_at(text, span.start)
+        ),
         None => anyhow!("{}: {message}", path.display()),
     }
 }
 
 /// serde quotes a text that stands where none belongs, and that may be a secret in the wrong place.
 pub fn without_text(message: &str) -> String {
-    match message.rsplit_once("\", expected").filter(|_| message.starts_with("invalid type: ")) {
+    match message
+        .rsplit_once("\", expected")
+        .filter(|_| message.starts_with("invalid type: "))
+    {
         Some((_, expected)) => format!("invalid type: text, expected{expected}"),
         None => message.to_owned(),
     }
@@ -52,7 +67,8 @@ fn stands_for(character: char) -> Option<(&'static str, &'static str)> {
 
 /// Names such a character, if the line with the error is right without them.
 fn look_alike(text: &str, error: &toml::de::Error) -> Option<String> {
-    let line_of = |text: &str, error: &toml::de::Error| error.span().map(|span| line_at(text, span.start));
+    let line_of =
+        |text: &str, error: &toml::de::Error| error.span().map(|span| line_at(text, span.start));
     let line = line_of(text, error)?;
     let plain = |character: char| {
         stands_for(character).map_or_else(|| character.to_string(), |(_, plain)| plain.to_owned())
@@ -64,9 +80,15 @@ fn look_alike(text: &str, error: &toml::de::Error) -> Option<String> {
     let mut characters = text.lines().nth(line - 1)?.chars().zip(1..);
     characters.find_map(|(character, column)| {
         let (name, plain) = stands_for(character)?;
-        let advice =
-            if plain.is_empty() { "delete it".to_owned() } else { format!("type `{plain}` in its place") };
-        Some(format!("line {line}: character {column} is {name} (U+{:04X}); {advice}", u32::from(character)))
+        let advice = if plain.is_empty() {
+            "delete it".to_owned()
+        } else {
+            format!("type `{plain}` in its place")
+        };
+        Some(format!(
+            "line {line}: character {column} is {name} (U+{:04X}); {advice}",
+            u32::from(character)
+        ))
     })
 }
 
@@ -102,7 +124,9 @@ fn lower_keys(table: &mut DeTable<'_>) -> Result<(), Spanned<String>> {
 fn lower_keys_in(value: &mut DeValue<'_>) -> Result<(), Spanned<String>> {
     match value {
         DeValue::Table(table) => lower_keys(table),
-        DeValue::Array(items) => items.iter_mut().try_for_each(|item| lower_keys_in(item.get_mut())),
+        DeValue::Array(items) => items
+            .iter_mut()
+            .try_for_each(|item| lower_keys_in(item.get_mut())),
         _ => Ok(()),
     }
 }

@@ -7,7 +7,8 @@ use icefront_core::rules::{RuleKind, RuleMode};
 use prometheus::core::Collector;
 use prometheus::local::{LocalHistogram, LocalIntCounter};
 use prometheus::{
-    Gauge, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry, TextEncoder,
+    Gauge, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
+    TextEncoder,
 };
 
 use super::trace::{Trace, Wait};
@@ -16,8 +17,9 @@ use crate::concurrency::PerThread;
 pub static METRICS: LazyLock<Metrics> =
     LazyLock::new(|| Metrics::new().expect("metric names are valid and distinct"));
 
-const SECONDS: &[f64] =
-    &[0.000_025, 0.000_1, 0.000_25, 0.001, 0.002_5, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
+const SECONDS: &[f64] = &[
+    0.000_025, 0.000_1, 0.000_25, 0.001, 0.002_5, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0,
+];
 
 pub struct Metrics {
     registry: Registry,
@@ -70,30 +72,46 @@ impl Metrics {
         }
         let registry = Registry::new();
         #[cfg(target_os = "linux")]
-        registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
+        registry.register(Box::new(
+            prometheus::process_collector::ProcessCollector::for_self(),
+        ))?;
         let counter = |name, help| add(&registry, IntCounter::new(name, help));
-        let counters =
-            |name, help, labels: &[&str]| add(&registry, IntCounterVec::new(Opts::new(name, help), labels));
+        let counters = |name, help, labels: &[&str]| {
+            add(&registry, IntCounterVec::new(Opts::new(name, help), labels))
+        };
         let gauge = |name, help| add(&registry, IntGauge::new(name, help));
         let fraction = |name, help| add(&registry, Gauge::new(name, help));
         let seconds = |name, help| {
             add(
                 &registry,
-                HistogramVec::new(HistogramOpts::new(name, help).buckets(SECONDS.to_vec()), &["route"]),
+                HistogramVec::new(
+                    HistogramOpts::new(name, help).buckets(SECONDS.to_vec()),
+                    &["route"],
+                ),
             )
         };
         let metrics = Self {
-            requests: counters("icefront_requests_total", "Requests answered.", &["route", "status"])?,
+            requests: counters(
+                "icefront_requests_total",
+                "Requests answered.",
+                &["route", "status"],
+            )?,
             request_seconds: seconds(
                 "icefront_request_seconds",
                 "Time from a request's headers to its answer.",
             )?,
-            own_seconds: seconds("icefront_own_seconds", "The part of that time spent waiting for no one.")?,
+            own_seconds: seconds(
+                "icefront_own_seconds",
+                "The part of that time spent waiting for no one.",
+            )?,
             upstream_seconds: seconds(
                 "icefront_upstream_wait_seconds",
                 "The part spent on the upstream, if any.",
             )?,
-            index_seconds: seconds("icefront_index_wait_seconds", "The part spent on the Index, if any.")?,
+            index_seconds: seconds(
+                "icefront_index_wait_seconds",
+                "The part spent on the Index, if any.",
+            )?,
             requests_in_flight: gauge("icefront_requests_in_flight", "Requests being worked on.")?,
             connections: gauge("icefront_connections", "Open client connections.")?,
             upstream_failures: counters(
@@ -125,7 +143,10 @@ impl Metrics {
                 "Attempts to deliver a change.",
                 &["result"],
             )?,
-            webhooks_failing: gauge("icefront_webhooks_failing", "Webhooks whose last attempt failed.")?,
+            webhooks_failing: gauge(
+                "icefront_webhooks_failing",
+                "Webhooks whose last attempt failed.",
+            )?,
             webhook_lag: fraction(
                 "icefront_webhook_lag_seconds",
                 "The age of the oldest change that a webhook is yet to deliver.",
@@ -134,9 +155,18 @@ impl Metrics {
                 "icefront_webhook_last_delivery_timestamp_seconds",
                 "When any webhook last delivered a change.",
             )?,
-            resends: counter("icefront_commit_resends_total", "Commits recognised as resends.")?,
-            ledger_open: gauge("icefront_ledger_open", "Commits past their deadline and still unsettled.")?,
-            datasets: gauge("icefront_datasets", "Datasets in the snapshot, in any state.")?,
+            resends: counter(
+                "icefront_commit_resends_total",
+                "Commits recognised as resends.",
+            )?,
+            ledger_open: gauge(
+                "icefront_ledger_open",
+                "Commits past their deadline and still unsettled.",
+            )?,
+            datasets: gauge(
+                "icefront_datasets",
+                "Datasets in the snapshot, in any state.",
+            )?,
             datasets_overdue: gauge(
                 "icefront_datasets_overdue",
                 "Creates and drops that the reconciler could not finish.",
@@ -145,7 +175,10 @@ impl Metrics {
                 "icefront_index_staleness_seconds",
                 "Time since the snapshot was last known to be current.",
             )?,
-            index_errors: counter("icefront_index_errors_total", "Index queries that failed or timed out.")?,
+            index_errors: counter(
+                "icefront_index_errors_total",
+                "Index queries that failed or timed out.",
+            )?,
             index_rewinds: counter(
                 "icefront_index_rewinds_total",
                 "Times that the Index was found to have gone back in time.",
@@ -162,17 +195,26 @@ impl Metrics {
                 "icefront_access_events_lost_total",
                 "Decisions that reached only the log.",
             )?,
-            cache_hits: counter("icefront_cache_hits_total", "Loads whose cached metadata was confirmed.")?,
+            cache_hits: counter(
+                "icefront_cache_hits_total",
+                "Loads whose cached metadata was confirmed.",
+            )?,
             cache_misses: counter(
                 "icefront_cache_misses_total",
                 "Loads for which the upstream sent metadata.",
             )?,
-            cache_bytes: gauge("icefront_cache_bytes", "Bytes of table metadata in the cache.")?,
+            cache_bytes: gauge(
+                "icefront_cache_bytes",
+                "Bytes of table metadata in the cache.",
+            )?,
             cache_unrecorded_changes: counter(
                 "icefront_cache_unrecorded_changes_total",
                 "Changes to cached tables that the ledger lacks.",
             )?,
-            answer_bytes: gauge("icefront_answer_bytes", "Bytes of large answers on their way in or out.")?,
+            answer_bytes: gauge(
+                "icefront_answer_bytes",
+                "Bytes of large answers on their way in or out.",
+            )?,
             slow_clients_closed: counter(
                 "icefront_slow_clients_closed_total",
                 "Connections closed to free the answers that they did not take.",
@@ -187,7 +229,9 @@ impl Metrics {
         }
         for kind in RuleKind::ALL {
             for mode in RuleMode::ALL {
-                metrics.rule_breaches.with_label_values(&[kind.as_str(), mode.as_str()]);
+                metrics
+                    .rule_breaches
+                    .with_label_values(&[kind.as_str(), mode.as_str()]);
             }
         }
         for result in ["landed", "declined"] {
@@ -202,7 +246,13 @@ impl Metrics {
         Ok(metrics)
     }
 
-    pub fn observe(&self, route: &'static str, status: http::StatusCode, elapsed: Duration, trace: &Trace) {
+    pub fn observe(
+        &self,
+        route: &'static str,
+        status: http::StatusCode,
+        elapsed: Duration,
+        trace: &Trace,
+    ) {
         self.routes
             .own()
             .entry(route)
@@ -215,9 +265,15 @@ impl Metrics {
     }
 
     pub fn render(&self) -> String {
-        self.unreported_hits.all().for_each(|mut hits| self.cache_hits.inc_by(std::mem::take(&mut hits)));
-        self.routes.all().for_each(|routes| routes.values().for_each(RouteMetrics::flush));
-        TextEncoder::new().encode_to_string(&self.registry.gather()).unwrap_or_default()
+        self.unreported_hits
+            .all()
+            .for_each(|mut hits| self.cache_hits.inc_by(std::mem::take(&mut hits)));
+        self.routes
+            .all()
+            .for_each(|routes| routes.values().for_each(RouteMetrics::flush));
+        TextEncoder::new()
+            .encode_to_string(&self.registry.gather())
+            .unwrap_or_default()
     }
 }
 
@@ -245,17 +301,27 @@ impl RouteMetrics {
 
     fn flush(&self) {
         self.ok.flush();
-        [&self.total, &self.own, &self.upstream, &self.index].into_iter().for_each(LocalHistogram::flush);
+        [&self.total, &self.own, &self.upstream, &self.index]
+            .into_iter()
+            .for_each(LocalHistogram::flush);
     }
 
     fn observe(&self, status: http::StatusCode, elapsed: Duration, trace: &Trace) {
         match status {
             http::StatusCode::OK => self.ok.inc(),
-            other => METRICS.requests.with_label_values(&[self.route, other.as_str()]).inc(),
+            other => METRICS
+                .requests
+                .with_label_values(&[self.route, other.as_str()])
+                .inc(),
         }
-        let (upstream, index) = (trace.waited(Wait::Upstream), trace.waited(Wait::Index));
+        let upstream = trace.waited(Wait::Upstream);
+        let index = trace.waited(Wait::Index);
         self.total.observe(elapsed.as_secs_f64());
-        self.own.observe(elapsed.saturating_sub(upstream + index + trace.waited(Wait::Client)).as_secs_f64());
+        self.own.observe(
+            elapsed
+                .saturating_sub(upstream + index + trace.waited(Wait::Client))
+                .as_secs_f64(),
+        );
         for (histogram, waited) in [(&self.upstream, upstream), (&self.index, index)] {
             if !waited.is_zero() {
                 histogram.observe(waited.as_secs_f64());

@@ -20,7 +20,8 @@ fn filter(level: &str) -> anyhow::Result<EnvFilter> {
     // Below warnings, the database driver and the HTTP stack would print statements and headers.
     let quiet = "sqlx=error,hyper=warn,hyper_util=warn,h2=warn,rustls=warn,aws_=error";
     // The filter takes a misspelt level for a module's name. Then the `info` before it stands.
-    EnvFilter::try_new(format!("info,{level},{quiet}")).map_err(|why| anyhow!("invalid `log.level`: {why}"))
+    EnvFilter::try_new(format!("info,{level},{quiet}"))
+        .map_err(|why| anyhow!("invalid `log.level`: {why}"))
 }
 
 /// Logs go to standard error, so that standard output stays a command's result.
@@ -38,7 +39,9 @@ pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
         word.parse::<LevelFilter>().is_err() && !word.contains('=') && !word.starts_with("icefront")
     };
     for word in given.split(',').filter(is_unknown) {
-        tracing::warn!("`log.level` has {word:?}, which is not off, error, warn, info, debug or trace");
+        tracing::warn!(
+            "`log.level` has {word:?}, which is not off, error, warn, info, debug or trace"
+        );
     }
     Ok(())
 }
@@ -46,7 +49,10 @@ pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
 /// An error with its causes, for a log line.
 pub fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    chain
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
 #[cfg(test)]
@@ -55,7 +61,10 @@ mod tests {
     fn a_level_takes_the_place_of_info() {
         for level in ["off", "error", "warn", "debug"] {
             let filter = super::filter(level).unwrap().to_string();
-            assert!(filter.ends_with(&format!(",{level}")) && !filter.contains("info"), "{filter}");
+            assert!(
+                filter.ends_with(&format!(",{level}")) && !filter.contains("info"),
+                "{filter}"
+            );
         }
     }
 }

@@ -25,7 +25,11 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(request_id: HeaderValue, traceparent: Option<HeaderValue>) -> Arc<Self> {
-        Arc::new(Self { request_id, traceparent, waited_nanos: Default::default() })
+        Arc::new(Self {
+            request_id,
+            traceparent,
+            waited_nanos: Default::default(),
+        })
     }
 
     /// Makes this the trace of all that `work` does.
@@ -54,7 +58,10 @@ impl Trace {
 impl Wait {
     /// Counts the time until the result is dropped as a wait of the current request.
     pub fn begin(self) -> impl Drop {
-        Waiting { wait: self, since: Instant::now() }
+        Waiting {
+            wait: self,
+            since: Instant::now(),
+        }
     }
 }
 
@@ -65,7 +72,12 @@ struct Waiting {
 
 impl Drop for Waiting {
     fn drop(&mut self) {
-        let nanos = self.since.elapsed().as_nanos().try_into().unwrap_or(u64::MAX);
+        let nanos = self
+            .since
+            .elapsed()
+            .as_nanos()
+            .try_into()
+            .unwrap_or(u64::MAX);
         Trace::with_current(|trace| {
             trace.waited_nanos[self.wait as usize].fetch_add(nanos, Ordering::Relaxed)
         });

@@ -55,19 +55,31 @@ impl Upstream {
 
     /// Whether the catalog is known to purge a table at this location by deleting what lies there, and nothing else.
     /// Others follow the table's manifests, which can name any file and leave out those of expired snapshots.
-    pub async fn purges_by_location(&self, permit: &Permit, location: &Location) -> Result<bool, Failure> {
+    pub async fn purges_by_location(
+        &self,
+        permit: &Permit,
+        location: &Location,
+    ) -> Result<bool, Failure> {
         let warehouse = self.warehouse(permit.warehouse()).await?;
-        let root = warehouse.defaults.get(PURGES_BELOW).and_then(|root| Location::parse(root).ok());
+        let root = warehouse
+            .defaults
+            .get(PURGES_BELOW)
+            .and_then(|root| Location::parse(root).ok());
         Ok(warehouse.flavor == Flavor::Lakekeeper
             || self.settings.sigv4.service == "s3tables"
             || root.is_some_and(|root| root.contains(location)))
     }
 
     /// What a drop that keeps the files adds to its query, so that the catalog lets go of the location.
-    pub(super) async fn query_to_free_location(&self, permit: &Permit) -> Result<&'static str, Failure> {
+    pub(super) async fn query_to_free_location(
+        &self,
+        permit: &Permit,
+    ) -> Result<&'static str, Failure> {
         let warehouse = self.warehouse(permit.warehouse()).await?;
         match warehouse.flavor {
-            Flavor::Lakekeeper => lakekeeper::query_to_free_location(self, &warehouse, permit).await,
+            Flavor::Lakekeeper => {
+                lakekeeper::query_to_free_location(self, &warehouse, permit).await
+            }
             Flavor::Nessie | Flavor::Standard => Ok(""),
         }
     }
