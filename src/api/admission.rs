@@ -27,7 +27,12 @@ pub struct Peer {
 
 impl Peer {
     pub fn at(address: IpAddr) -> Self {
-        Self { address, working: 0.into(), unsent: 0.into(), taken: 0.into() }
+        Self {
+            address,
+            working: 0.into(),
+            unsent: 0.into(),
+            taken: 0.into(),
+        }
     }
 }
 
@@ -57,7 +62,11 @@ impl Slot {
     pub fn new(peer: &Arc<Peer>, spare: Option<OwnedSemaphorePermit>) -> Self {
         peer.working.fetch_add(1, Ordering::Relaxed);
         METRICS.requests_in_flight.inc();
-        Self { peer: peer.clone(), _spare: spare, seat: None }
+        Self {
+            peer: peer.clone(),
+            _spare: spare,
+            seat: None,
+        }
     }
 }
 
@@ -106,12 +115,15 @@ impl AsRef<[u8]> for Counted {
 }
 
 fn busy(setting: &str) -> Error {
-    ErrorKind::Overloaded.with(format!("icefront is busy (limits.{setting}). Nothing was changed; try again"))
+    ErrorKind::Overloaded.with(format!(
+        "icefront is busy (limits.{setting}). Nothing was changed; try again"
+    ))
 }
 
 impl Admission {
     pub fn new(limits: &Limits) -> Self {
-        let semaphore = |permits: usize| Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS)));
+        let semaphore =
+            |permits: usize| Arc::new(Semaphore::new(permits.min(Semaphore::MAX_PERMITS)));
         Self {
             bytes: semaphore(config::bytes(limits.bytes_in_flight)),
             form_bytes: semaphore(FORMS_IN_FLIGHT),
@@ -123,26 +135,48 @@ impl Admission {
 
     /// Taken only once the body is in, so that a slow client holds none.
     pub fn slot(&self, peer: &Arc<Peer>, caller: Option<&Identity>) -> Result<Slot> {
-        let (mut slot, limit) = (Slot::new(peer, None), self.limits.requests_in_flight);
+        let mut slot = Slot::new(peer, None);
+        let limit = self.limits.requests_in_flight;
         // The gauge is the count, so that a request touches one shared counter and not two.
         let count = usize::try_from(METRICS.requests_in_flight.get()).unwrap_or(0);
-        let free = limit.checked_sub(count).ok_or_else(|| busy("requests_in_flight"))?;
+        let free = limit
+            .checked_sub(count)
+            .ok_or_else(|| busy("requests_in_flight"))?;
         if let Some(caller) = caller.filter(|_| count > limit / 4) {
-            slot.seat = Some(self.occupancy.take(caller, free).ok_or_else(|| busy("requests_in_flight"))?);
+            slot.seat = Some(
+                self.occupancy
+                    .take(caller, free)
+                    .ok_or_else(|| busy("requests_in_flight"))?,
+            );
         }
         Ok(slot)
     }
 
     pub fn reader_slot(&self, caller: &Identity) -> Result<ReaderSlot> {
         METRICS.feed_readers.inc();
-        let (mut slot, count) = (ReaderSlot(None), usize::try_from(METRICS.feed_readers.get()).unwrap_or(0));
-        slot.0 =
-            self.limits.feed_readers.checked_sub(count).and_then(|free| self.feed_readers.take(caller, free));
-        if slot.0.is_some() { Ok(slot) } else { Err(busy("feed_readers")) }
+        let mut slot = ReaderSlot(None);
+        let count = usize::try_from(METRICS.feed_readers.get()).unwrap_or(0);
+        slot.0 = self
+            .limits
+            .feed_readers
+            .checked_sub(count)
+            .and_then(|free| self.feed_readers.take(caller, free));
+        if slot.0.is_some() {
+            Ok(slot)
+        } else {
+            Err(busy("feed_readers"))
+        }
     }
 
     pub async fn read_form(&self, body: Incoming) -> Result<Bytes> {
-        let counted = self.read(body, MAX_FORM, "limit for a token request", &[&self.form_bytes]).await?;
+        let counted = self
+            .read(
+                body,
+                MAX_FORM,
+                "limit for a token request",
+                &[&self.form_bytes],
+            )
+            .await?;
         Ok(Bytes::from_owner(counted))
     }
 
@@ -152,9 +186,17 @@ impl Admission {
         body: Incoming,
         reserve: Option<&Arc<Semaphore>>,
     ) -> Result<(Bytes, Option<Error>)> {
-        let budgets = &std::iter::once(&self.bytes).chain(reserve).collect::<Vec<_>>();
-        let counted =
-            self.read(body, config::bytes(self.limits.request_body), "limits.request_body", budgets).await?;
+        let budgets = &std::iter::once(&self.bytes)
+            .chain(reserve)
+            .collect::<Vec<_>>();
+        let counted = self
+            .read(
+                body,
+                config::bytes(self.limits.request_body),
+                "limits.request_body",
+                budgets,
+            )
+            .await?;
         let shed = counted.shares[1].is_some().then(|| busy("bytes_in_flight"));
         Ok((Bytes::from_owner(counted), shed))
     }
@@ -167,8 +209,11 @@ impl Admission {
         limit: &str,
         budgets: &[&Arc<Semaphore>],
     ) -> Result<Counted> {
-        let too_large =
-            || ErrorKind::TooLarge.with(format!("The request body is over {max} bytes, icefront's {limit}"));
+        let too_large = || {
+            ErrorKind::TooLarge.with(format!(
+                "The request body is over {max} bytes, icefront's {limit}"
+            ))
+        };
         if body.size_hint().lower() > max as u64 {
             return Err(too_large());
         }
@@ -177,14 +222,19 @@ impl Admission {
         let reading = async {
             let mut counted = Counted::default();
             while let Some(frame) = body.frame().await {
-                let frame = frame.map_err(|_| Error::bad_request("The request body was cut off"))?;
-                let Ok(chunk) = frame.into_data() else { continue };
+                let frame =
+                    frame.map_err(|_| Error::bad_request("The request body was cut off"))?;
+                let Ok(chunk) = frame.into_data() else {
+                    continue;
+                };
                 let total = counted.bytes.len() + chunk.len();
                 if total > max {
                     return Err(too_large());
                 }
                 if total > SMALL_BODY || !body.is_end_stream() {
-                    counted.take(chunk.len(), budgets).ok_or_else(|| busy("bytes_in_flight"))?;
+                    counted
+                        .take(chunk.len(), budgets)
+                        .ok_or_else(|| busy("bytes_in_flight"))?;
                 }
                 counted.bytes.extend_from_slice(&chunk);
             }
@@ -194,6 +244,8 @@ impl Admission {
             ErrorKind::RequestTimeout
                 .with("The request body did not arrive within icefront's limits.body_timeout")
         };
-        tokio::time::timeout(self.limits.body_timeout, reading).await.map_err(late)?
+        tokio::time::timeout(self.limits.body_timeout, reading)
+            .await
+            .map_err(late)?
     }
 }

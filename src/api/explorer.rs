@@ -65,14 +65,19 @@ const FILES: &[(&str, &str)] = files![
 ];
 
 pub(super) fn page() -> Response {
-    serve("text/html; charset=utf-8", include_str!("../../ui/index.html"))
+    serve(
+        "text/html; charset=utf-8",
+        include_str!("../../ui/index.html"),
+    )
 }
 
 pub(super) fn file(name: &str) -> Response {
     // The page's links are relative, so that it works under a load balancer's prefix, and they start from `/ui`.
     if name.is_empty() {
         let mut response = response::empty(StatusCode::PERMANENT_REDIRECT);
-        response.headers_mut().insert(LOCATION, HeaderValue::from_static("../ui"));
+        response
+            .headers_mut()
+            .insert(LOCATION, HeaderValue::from_static("../ui"));
         return response;
     }
     let Some((_, text)) = FILES.iter().find(|(known, _)| *known == name) else {
@@ -95,6 +100,8 @@ fn serve(content_type: &'static str, text: &'static str) -> Response {
         (REFERRER_POLICY, "no-referrer"),
         (CACHE_CONTROL, "no-cache"),
     ];
-    response.headers_mut().extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+        .headers_mut()
+        .extend(headers.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
 }

@@ -40,7 +40,12 @@ pub struct Paid(bool);
 impl Pace {
     pub fn new(refusals_per_second: u32) -> Self {
         let step = Duration::from_secs(1) / refusals_per_second;
-        Self { step, started: Instant::now(), paid_at: Mutex::default(), calm_at: AtomicU64::new(0) }
+        Self {
+            step,
+            started: Instant::now(),
+            paid_at: Mutex::default(),
+            calm_at: AtomicU64::new(0),
+        }
     }
 
     pub async fn turn(&self, caller: &Identity) -> Result<Paid> {
@@ -50,7 +55,9 @@ impl Pace {
         }
         let wait = {
             let mut callers = lock(&self.paid_at);
-            let Some(paid_at) = callers.get_mut(caller.key()) else { return Ok(Paid(false)) };
+            let Some(paid_at) = callers.get_mut(caller.key()) else {
+                return Ok(Paid(false));
+            };
             let wait = paid_at.saturating_sub(self.started.elapsed() + BURST);
             if wait.is_zero() {
                 return Ok(Paid(false));
@@ -59,7 +66,12 @@ impl Pace {
             }
             wait
         };
-        Box::pin(tokio::time::sleep(if wait <= MAX_WAIT { wait } else { PAUSE })).await;
+        Box::pin(tokio::time::sleep(if wait <= MAX_WAIT {
+            wait
+        } else {
+            PAUSE
+        }))
+        .await;
         (wait <= MAX_WAIT).then_some(Paid(true)).ok_or_else(|| {
             ErrorKind::Overloaded.with(
                 "Too many of this caller's requests were refused (icefront's limits.refusals_per_second). \
@@ -69,19 +81,29 @@ impl Pace {
     }
 
     /// Charges a caller for a refusal, or gives back what it paid for a request that was none.
-    pub fn settle(&self, caller: &Identity, Paid(paid): Paid, failure: Option<&Error>, body: usize) {
+    pub fn settle(
+        &self,
+        caller: &Identity,
+        Paid(paid): Paid,
+        failure: Option<&Error>,
+        body: usize,
+    ) {
         let is_refusal = failure.is_some_and(is_callers_doing);
         if !is_refusal && !paid {
             return;
         }
-        let (now, mut callers) = (self.started.elapsed(), lock(&self.paid_at));
+        let now = self.started.elapsed();
+        let mut callers = lock(&self.paid_at);
         if callers.len() == callers.capacity() {
             callers.retain(|_, paid_at| *paid_at > now);
         }
         let paid_at = callers.entry(caller.key().into()).or_default();
         *paid_at = paid_at.saturating_sub(self.step * u32::from(paid)).max(now);
         if is_refusal {
-            self.charge(paid_at, self.step * u32::try_from(1 + body / BYTES_PER_REFUSAL).unwrap_or(u32::MAX));
+            self.charge(
+                paid_at,
+                self.step * u32::try_from(1 + body / BYTES_PER_REFUSAL).unwrap_or(u32::MAX),
+            );
         }
     }
 
@@ -89,7 +111,8 @@ impl Pace {
         *paid_at += cost;
         if *paid_at > self.started.elapsed() + BURST {
             let calm_at = paid_at.saturating_sub(BURST).as_micros();
-            self.calm_at.fetch_max(calm_at.try_into().unwrap_or(u64::MAX), Ordering::Relaxed);
+            self.calm_at
+                .fetch_max(calm_at.try_into().unwrap_or(u64::MAX), Ordering::Relaxed);
         }
     }
 }
@@ -98,7 +121,10 @@ impl Pace {
 fn is_callers_doing(error: &Error) -> bool {
     let status = super::response::classify(&error.kind).0;
     status.is_client_error()
-        && !matches!(error.kind, ErrorKind::Conflict | ErrorKind::Relayed { status: 409, .. })
+        && !matches!(
+            error.kind,
+            ErrorKind::Conflict | ErrorKind::Relayed { status: 409, .. }
+        )
 }
 
 /// Counts each caller's requests in flight, while there are many.
@@ -117,7 +143,10 @@ impl Occupancy {
         let held = callers.entry(caller.key().into()).or_default();
         (*held <= free).then(|| {
             *held += 1;
-            Seat { callers: self.0.clone(), caller: caller.key().into() }
+            Seat {
+                callers: self.0.clone(),
+                caller: caller.key().into(),
+            }
         })
     }
 }

@@ -72,7 +72,8 @@ impl Api {
             admission: Admission::new(&components.config.limits),
             pace: Pace::new(components.config.limits.refusals_per_second),
             lapsed_pace: Pace::new(components.config.limits.refusals_per_second),
-            operation_header: format!("x-{}-operation-id", components.config.commits.prefix).try_into()?,
+            operation_header: format!("x-{}-operation-id", components.config.commits.prefix)
+                .try_into()?,
             components,
         })
     }
@@ -94,9 +95,11 @@ impl Api {
                 Some(why) => text(StatusCode::SERVICE_UNAVAILABLE, why),
                 None => text(StatusCode::OK, "ready\n"),
             },
-            Route::Open(Open::Metrics) => {
-                response::with_body(StatusCode::OK, prometheus::TEXT_FORMAT, self.components.render_metrics())
-            }
+            Route::Open(Open::Metrics) => response::with_body(
+                StatusCode::OK,
+                prometheus::TEXT_FORMAT,
+                self.components.render_metrics(),
+            ),
             Route::Open(Open::OpenApi) => response::raw_json(admin::openapi::DOCUMENT.as_str()),
             Route::Open(Open::Explorer) => explorer::page(),
             Route::Open(Open::ExplorerFile) => {
@@ -113,9 +116,10 @@ impl Api {
             ) => Box::pin(self.sign_in(open, request, peer))
                 .await
                 .unwrap_or_else(|error| response::error(&error)),
-            Route::Iceberg(_) | Route::Admin(_) => {
-                self.serve(route, request, peer, trace).await.unwrap_or_else(|error| response::error(&error))
-            }
+            Route::Iceberg(_) | Route::Admin(_) => self
+                .serve(route, request, peer, trace)
+                .await
+                .unwrap_or_else(|error| response::error(&error)),
         }
     }
 
@@ -126,17 +130,28 @@ impl Api {
         peer: &Arc<Peer>,
         trace: Arc<Trace>,
     ) -> Result<Response> {
-        let unchecked = |error| if route.is_table_commit() { Commits::unchecked(error) } else { error };
+        let unchecked = |error| {
+            if route.is_table_commit() {
+                Commits::unchecked(error)
+            } else {
+                error
+            }
+        };
         let identity = match self.authenticate(request.headers()).await {
-            Err(refusal) if refusal.kind == ErrorKind::Unauthenticated && route.is_table_commit() => {
+            Err(refusal)
+                if refusal.kind == ErrorKind::Unauthenticated && route.is_table_commit() =>
+            {
                 return Box::pin(self.serve_lapsed(route, request, trace, refusal)).await;
             }
             identity => identity.map_err(unchecked)?,
         };
         let paid = self.pace.turn(&identity).await.map_err(unchecked)?;
         let mut read = 0;
-        let answer = self.serve_to(&identity, route, request, peer, trace, &mut read).await;
-        self.pace.settle(&identity, paid, answer.as_ref().err(), read);
+        let answer = self
+            .serve_to(&identity, route, request, peer, trace, &mut read)
+            .await;
+        self.pace
+            .settle(&identity, paid, answer.as_ref().err(), read);
         answer
     }
 
@@ -150,22 +165,42 @@ impl Api {
         bytes_read: &mut usize,
     ) -> Result<Response> {
         let (head, body) = request.into_parts();
-        let (commits, is_commit) = (&self.components.commits, route.is_table_commit());
-        let unchecked = |error| if is_commit { Commits::unchecked(error) } else { error };
+        let commits = &self.components.commits;
+        let is_commit = route.is_table_commit();
+        let unchecked = |error| {
+            if is_commit {
+                Commits::unchecked(error)
+            } else {
+                error
+            }
+        };
         let (bytes, shed) = if !route.takes_body() {
             (Bytes::new(), None)
-        } else if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
-            return Err(Error::bad_request("icefront does not read compressed request bodies"));
+        } else if head
+            .headers
+            .get(CONTENT_ENCODING)
+            .is_some_and(|encoding| encoding != "identity")
+        {
+            return Err(Error::bad_request(
+                "icefront does not read compressed request bodies",
+            ));
         } else {
             let reserve = is_commit.then(|| &commits.reserve().bytes);
-            Box::pin(self.admission.read_body(body, reserve)).await.map_err(unchecked)?
+            Box::pin(self.admission.read_body(body, reserve))
+                .await
+                .map_err(unchecked)?
         };
         *bytes_read = bytes.len();
         let body = Body::new(bytes, self.components.config.limits.nesting)?;
         let call = self.call(route, head, identity.clone(), trace, &body)?;
         if route == Route::Admin(Admin::Changes) {
-            return Box::pin(self.serve_elsewhere(route, call, body, self.admission.reader_slot(identity)?))
-                .await;
+            return Box::pin(self.serve_elsewhere(
+                route,
+                call,
+                body,
+                self.admission.reader_slot(identity)?,
+            ))
+            .await;
         }
         let slot = match shed.map_or_else(|| self.admission.slot(peer, Some(identity)), Err) {
             Err(refusal) if is_commit => {
@@ -189,7 +224,8 @@ impl Api {
         body: Body,
         slot: impl Send + 'static,
     ) -> Result<Response> {
-        let (api, trace) = (self.clone(), call.trace.clone());
+        let api = self.clone();
+        let trace = call.trace.clone();
         let work = trace.over(async move {
             let _slot = slot;
             let answer = api.dispatch(route, &call, &body).await;
@@ -223,7 +259,10 @@ impl Api {
     ) -> Result<Call> {
         let params = Params::new(route, head.uri.path());
         let scope = match route {
-            Route::Admin(_) => Scope::Named { workspace: params.text("{workspace}")?, catalog: None },
+            Route::Admin(_) => Scope::Named {
+                workspace: params.text("{workspace}")?,
+                catalog: None,
+            },
             Route::Iceberg(Iceberg::Config) => {
                 iceberg::warehouse(Query(head.uri.query().unwrap_or_default()))?
             }
@@ -231,13 +270,22 @@ impl Api {
         };
         let label = self.label(&head.headers);
         let call = Call::new(identity, scope, route.spec().name, head, label, trace);
-        Ok(if route.writes() { call.writing(body.bytes()) } else { call })
+        Ok(if route.writes() {
+            call.writing(body.bytes())
+        } else {
+            call
+        })
     }
 
     fn label(&self, headers: &HeaderMap) -> Option<OperationId> {
         let id = String::from_utf8_lossy(headers.get(&self.operation_header)?.as_bytes()).parse();
-        id.inspect_err(|error| tracing::warn!("passing over a malformed {}: {error}", self.operation_header))
-            .ok()
+        id.inspect_err(|error| {
+            tracing::warn!(
+                "passing over a malformed {}: {error}",
+                self.operation_header
+            )
+        })
+        .ok()
     }
 
     /// Java writes a space in a name as `+`, and Go and Rust clients write a plus so. A change goes by what its client
@@ -247,7 +295,16 @@ impl Api {
         if !params.path.contains('+') || is_java(&call.headers) {
             return self.handle(params, call, body).await;
         }
-        match Box::pin(self.handle(Params { plus_is_space: false, ..params }, call, body)).await {
+        match Box::pin(self.handle(
+            Params {
+                plus_is_space: false,
+                ..params
+            },
+            call,
+            body,
+        ))
+        .await
+        {
             Err(error) if error.is_missing_name() && !route.takes_body() => {
                 Box::pin(self.handle(params, call, body)).await
             }
@@ -257,7 +314,12 @@ impl Api {
 
     async fn handle(&self, params: Params<'_>, call: &Call, body: &Body) -> Result<Response> {
         let route = params.route;
-        let input = RouteInput { call, params, query: Query(call.uri.query().unwrap_or_default()), body };
+        let input = RouteInput {
+            call,
+            params,
+            query: Query(call.uri.query().unwrap_or_default()),
+            body,
+        };
         let response = match route {
             // The handlers' state is large. It is boxed, and the commonest request goes round it.
             Route::Iceberg(Iceberg::LoadTable) => self.load(&input, Kind::Table).await?,
@@ -266,7 +328,10 @@ impl Api {
             Route::Open(_) => return Err(ErrorKind::NotFound.with("This route takes no token")),
         };
         if !call.was_judged() {
-            tracing::error!(route = call.action, "a route succeeded without asking the predicate");
+            tracing::error!(
+                route = call.action,
+                "a route succeeded without asking the predicate"
+            );
             return Err(ErrorKind::Internal.with("icefront made no decision on this route"));
         }
         Ok(response)

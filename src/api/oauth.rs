@@ -24,7 +24,10 @@ impl Api {
             let form = self.admission.read_form(body).await?;
             let _slot = self.admission.slot(peer, None)?;
             let proof = proof(&head.headers, Query(&String::from_utf8_lossy(&form)))?;
-            self.components.authenticator.issue_token(&proof, peer.address).await
+            self.components
+                .authenticator
+                .issue_token(&proof, peer.address)
+                .await
         };
         response::never_stored(match issue.await {
             // Without `expires_in` and `issued_token_type`, Java stops refreshing.
@@ -43,15 +46,17 @@ impl Api {
 fn proof(headers: &HeaderMap, form: Query<'_>) -> Result<Proof> {
     // The usual error would quote the value.
     let field = |name| {
-        form.get(name).map_err(|_| Error::bad_request(format!("`{name}` is malformed or given twice")))
+        form.get(name)
+            .map_err(|_| Error::bad_request(format!("`{name}` is malformed or given twice")))
     };
-    let basic =
-        credentials(headers, "Basic").and_then(|text| String::from_utf8(STANDARD.decode(text).ok()?).ok());
+    let basic = credentials(headers, "Basic")
+        .and_then(|text| String::from_utf8(STANDARD.decode(text).ok()?).ok());
     let pair = basic.as_deref().and_then(|pair| pair.split_once(':'));
     let secret = match (pair, field("client_id")?, field("client_secret")?) {
-        (Some((id, secret)), ..) => {
-            Some(Proof::Secret { client_id: id.to_owned(), secret: secret.to_owned() })
-        }
+        (Some((id, secret)), ..) => Some(Proof::Secret {
+            client_id: id.to_owned(),
+            secret: secret.to_owned(),
+        }),
         (None, Some(client_id), Some(secret)) => Some(Proof::Secret { client_id, secret }),
         _ => None,
     };
@@ -60,14 +65,14 @@ fn proof(headers: &HeaderMap, form: Query<'_>) -> Result<Proof> {
         // Once its token has expired, Java sends it with the client's secret beside it.
         Some(EXCHANGE) => secret.or(field("subject_token")?.map(Proof::Token)),
         Some(_) => {
-            return Err(
-                ErrorKind::Unsupported.with("`grant_type` must be client_credentials or a token exchange")
-            );
+            return Err(ErrorKind::Unsupported
+                .with("`grant_type` must be client_credentials or a token exchange"));
         }
         None => return Err(Error::bad_request("`grant_type` is missing from the form")),
     };
     proof.ok_or_else(|| {
-        ErrorKind::Unauthenticated.with("Send `client_id` and `client_secret`, in the form or as Basic")
+        ErrorKind::Unauthenticated
+            .with("Send `client_id` and `client_secret`, in the form or as Basic")
     })
 }
 
@@ -80,5 +85,8 @@ fn refusal(error: &Error) -> Response {
         ErrorKind::Overloaded | ErrorKind::Unavailable => (status, "temporarily_unavailable"),
         _ => (status, "invalid_request"),
     };
-    response::with_advice(response::json(status, &json!({"error": code, "error_description": error.message})))
+    response::with_advice(response::json(
+        status,
+        &json!({"error": code, "error_description": error.message}),
+    ))
 }

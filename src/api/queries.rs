@@ -20,8 +20,14 @@ pub struct QueryThreads {
 impl QueryThreads {
     /// One for each core. They last as long as the process.
     pub fn start(budget: Arc<Budget>) -> std::io::Result<Self> {
-        let runtime = Box::leak(Box::new(Builder::new_multi_thread().thread_name("queries").build()?));
-        Ok(Self { threads: runtime.handle().clone(), main: Handle::current(), budget })
+        let runtime = Box::leak(Box::new(
+            Builder::new_multi_thread().thread_name("queries").build()?,
+        ));
+        Ok(Self {
+            threads: runtime.handle().clone(),
+            main: Handle::current(),
+            budget,
+        })
     }
 
     /// Begins once there is room for answers, and ends early if it is dropped.
@@ -42,8 +48,12 @@ impl QueryThreads {
         &self,
         query: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
-        let task = AbortOnDropHandle::new(self.threads.spawn(TokioContext::new(query, self.main.clone())));
-        task.await
-            .unwrap_or_else(|_| Err(ErrorKind::Internal.with("icefront failed in the middle of this query")))
+        let task = AbortOnDropHandle::new(
+            self.threads
+                .spawn(TokioContext::new(query, self.main.clone())),
+        );
+        task.await.unwrap_or_else(|_| {
+            Err(ErrorKind::Internal.with("icefront failed in the middle of this query"))
+        })
     }
 }

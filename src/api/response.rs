@@ -55,17 +55,25 @@ pub fn no_content() -> Response {
 /// The protocol's answer to a purge has no body, so a header says if any file is left.
 pub fn purged(purged: &Purged) -> Response {
     let mut response = no_content();
-    let warning = purged.warning().map(|text| utf8_percent_encode(text, CONTROLS).to_string());
+    let warning = purged
+        .warning()
+        .map(|text| utf8_percent_encode(text, CONTROLS).to_string());
     if let Some(warning) = warning.and_then(|text| HeaderValue::try_from(text).ok()) {
         response.headers_mut().insert("icefront-warning", warning);
     }
     response
 }
 
-pub fn with_body(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {
+pub fn with_body(
+    status: StatusCode,
+    content_type: &'static str,
+    body: impl Into<Bytes>,
+) -> Response {
     let mut response = empty(status);
     response.body_mut().head = body.into();
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }
 
@@ -83,7 +91,9 @@ pub fn ok(value: &impl Serialize) -> Response {
 
 /// For an answer that holds a secret.
 pub fn never_stored(mut response: Response) -> Response {
-    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+        .headers_mut()
+        .insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }
 
@@ -114,13 +124,19 @@ pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
         ErrorKind::Unavailable | ErrorKind::OutOfSpace => (503, "ServiceUnavailableException"),
         ErrorKind::Relayed { status, type_name } => (*status, &**type_name),
     };
-    (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY), type_name)
+    (
+        StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY),
+        type_name,
+    )
 }
 
 pub fn error(error: &Error) -> Response {
     let (status, type_name) = classify(&error.kind);
-    let error =
-        ErrorDetails { code: status.as_u16(), message: error.message.clone(), r#type: type_name.to_owned() };
+    let error = ErrorDetails {
+        code: status.as_u16(),
+        message: error.message.clone(),
+        r#type: type_name.to_owned(),
+    };
     with_advice(json(status, &ErrorResponse { error }))
 }
 
@@ -131,6 +147,8 @@ pub fn with_advice(mut response: Response) -> Response {
         StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, "1")),
         _ => None,
     };
-    response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+        .headers_mut()
+        .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
 }

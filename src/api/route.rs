@@ -122,13 +122,18 @@ pub struct Spec {
 impl Spec {
     /// The names of the template's parts in braces.
     pub fn placeholders(&self) -> impl Iterator<Item = &'static str> {
-        self.template.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
+        self.template
+            .split('/')
+            .filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'))
     }
 }
 
 /// Each route with its template's segments, by [`Route::position`].
-static TABLE: LazyLock<Vec<(Route, Vec<&str>)>> =
-    LazyLock::new(|| Route::all().map(|route| (route, route.spec().template.split('/').collect())).collect());
+static TABLE: LazyLock<Vec<(Route, Vec<&str>)>> = LazyLock::new(|| {
+    Route::all()
+        .map(|route| (route, route.spec().template.split('/').collect()))
+        .collect()
+});
 
 /// More than any template has.
 const MAX_SEGMENTS: usize = 10;
@@ -142,7 +147,8 @@ pub enum Route {
 
 impl Route {
     pub fn all() -> impl Iterator<Item = Self> {
-        let (iceberg, admin) = (Iceberg::ALL.iter().copied(), Admin::ALL.iter().copied());
+        let iceberg = Iceberg::ALL.iter().copied();
+        let admin = Admin::ALL.iter().copied();
         iceberg
             .map(Self::Iceberg)
             .chain(admin.map(Self::Admin))
@@ -168,7 +174,11 @@ impl Route {
 
     pub fn find(method: &Method, path: &str) -> Result<Self> {
         let mut segments = [""; MAX_SEGMENTS];
-        let count = segments.iter_mut().zip(path.split('/')).map(|(slot, segment)| *slot = segment).count();
+        let count = segments
+            .iter_mut()
+            .zip(path.split('/'))
+            .map(|(slot, segment)| *slot = segment)
+            .count();
         let fits = |template: &[&str]| {
             template.len() == count
                 && template
@@ -176,11 +186,20 @@ impl Route {
                     .zip(&segments)
                     .all(|(wanted, given)| wanted.starts_with('{') || wanted == given)
         };
-        let mut fitting =
-            TABLE.iter().filter(|(_, template)| fits(template)).map(|(route, _)| *route).peekable();
-        let kind = if fitting.peek().is_some() { ErrorKind::MethodNotAllowed } else { ErrorKind::NotFound };
+        let mut fitting = TABLE
+            .iter()
+            .filter(|(_, template)| fits(template))
+            .map(|(route, _)| *route)
+            .peekable();
+        let kind = if fitting.peek().is_some() {
+            ErrorKind::MethodNotAllowed
+        } else {
+            ErrorKind::NotFound
+        };
         let unknown = || kind.with(format!("icefront does not serve {method} {path}"));
-        fitting.find(|route| route.spec().verb.as_str() == method.as_str()).ok_or_else(unknown)
+        fitting
+            .find(|route| route.spec().verb.as_str() == method.as_str())
+            .ok_or_else(unknown)
     }
 
     /// Whether it may change something. A few routes take a body only to read.
@@ -189,7 +208,9 @@ impl Route {
         self.takes_body()
             && !matches!(
                 self,
-                Self::Iceberg(Sign | SignForTable | ReportMetrics | PlanScan | CancelPlan | FetchTasks)
+                Self::Iceberg(
+                    Sign | SignForTable | ReportMetrics | PlanScan | CancelPlan | FetchTasks
+                )
             )
     }
 
@@ -204,7 +225,10 @@ impl Route {
     }
 
     pub fn is_table_commit(self) -> bool {
-        matches!(self, Self::Iceberg(Iceberg::UpdateTable | Iceberg::CommitTransaction))
+        matches!(
+            self,
+            Self::Iceberg(Iceberg::UpdateTable | Iceberg::CommitTransaction)
+        )
     }
 
     pub fn takes_body(self) -> bool {
@@ -223,7 +247,11 @@ pub struct Params<'a> {
 
 impl<'a> Params<'a> {
     pub fn new(route: Route, path: &'a str) -> Self {
-        Self { route, path, plus_is_space: true }
+        Self {
+            route,
+            path,
+            plus_is_space: true,
+        }
     }
 
     fn name(self, placeholders: &[&str]) -> Result<String> {
@@ -237,7 +265,9 @@ impl<'a> Params<'a> {
     pub fn raw(self, names: &[&str]) -> &'a str {
         let is_it = |segment: &&str| segment.starts_with('{') && names.contains(segment);
         let position = TABLE[self.route.position()].1.iter().position(is_it);
-        position.and_then(|position| self.path.split('/').nth(position)).unwrap_or_default()
+        position
+            .and_then(|position| self.path.split('/').nth(position))
+            .unwrap_or_default()
     }
 
     /// For the admin API, whose clients do not write a space as `+`, and whose ids may hold one.
@@ -250,12 +280,17 @@ impl<'a> Params<'a> {
     }
 
     pub fn ident(self) -> Result<Ident> {
-        Ok(Ident { namespace: self.namespace()?, name: self.name(&["{table}", "{view}"])? })
+        Ok(Ident {
+            namespace: self.namespace()?,
+            name: self.name(&["{table}", "{view}"])?,
+        })
     }
 
     /// That of a dataset or a share.
     pub fn id(self) -> Result<ObjectId> {
-        self.raw(&["{id}"]).parse().map_err(|_| Error::bad_request("The id in the path must be a UUID"))
+        self.raw(&["{id}"])
+            .parse()
+            .map_err(|_| Error::bad_request("The id in the path must be a UUID"))
     }
 }
 
@@ -267,9 +302,17 @@ mod tests {
     fn each_route_is_found_by_its_own_template_and_has_its_own_name() {
         for (position, route) in Route::all().enumerate() {
             let spec = route.spec();
-            assert_eq!(Route::find(&spec.verb.as_str().parse().unwrap(), spec.template).unwrap(), route);
+            assert_eq!(
+                Route::find(&spec.verb.as_str().parse().unwrap(), spec.template).unwrap(),
+                route
+            );
             assert_eq!(route.position(), position);
-            assert_eq!(Route::all().filter(|other| other.spec().name == spec.name).count(), 1);
+            assert_eq!(
+                Route::all()
+                    .filter(|other| other.spec().name == spec.name)
+                    .count(),
+                1
+            );
         }
     }
 }

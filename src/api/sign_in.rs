@@ -12,9 +12,18 @@ use super::{Api, Request};
 use crate::auth::messages::WorkspaceList;
 
 impl Api {
-    pub(super) async fn sign_in(&self, route: Open, request: Request, peer: &Arc<Peer>) -> Result<Response> {
-        let ((head, body), authenticator) = (request.into_parts(), &self.components.authenticator);
-        let body = Body::new(self.admission.read_form(body).await?, self.components.config.limits.nesting)?;
+    pub(super) async fn sign_in(
+        &self,
+        route: Open,
+        request: Request,
+        peer: &Arc<Peer>,
+    ) -> Result<Response> {
+        let (head, body) = request.into_parts();
+        let authenticator = &self.components.authenticator;
+        let body = Body::new(
+            self.admission.read_form(body).await?,
+            self.components.config.limits.nesting,
+        )?;
         let _slot = self.admission.slot(peer, None)?;
         let name = Params::new(Route::Open(route), head.uri.path()).text("{issuer}")?;
         let issuer = || authenticator.tokens.sign_in(&name);
@@ -24,7 +33,8 @@ impl Api {
             Open::FinishSignIn => response::ok(&issuer()?.finish(body.decode()?).await?),
             Open::SignOut => response::ok(&issuer()?.sign_out(body.decode()?).await?),
             Open::Workspaces => {
-                let workspaces = authenticator.workspaces_of(&self.authenticate(&head.headers).await?)?;
+                let workspaces =
+                    authenticator.workspaces_of(&self.authenticate(&head.headers).await?)?;
                 response::ok(&WorkspaceList { workspaces })
             }
             _ => response::ok(&authenticator.tokens.sign_ins()),

@@ -190,7 +190,13 @@ endpoints! {
 impl Admin {
     /// The names of the routes that only look at the catalog, and give no rows and no keys.
     pub(super) fn browsing() -> Vec<&'static str> {
-        let reads = Self::ALL.iter().filter(|route| !matches!(route, Self::Sample | Self::VolumeKeys));
-        reads.map(|route| route.spec()).filter(|spec| spec.verb == Verb::Get).map(|spec| spec.name).collect()
+        let reads = Self::ALL
+            .iter()
+            .filter(|route| !matches!(route, Self::Sample | Self::VolumeKeys));
+        reads
+            .map(|route| route.spec())
+            .filter(|spec| spec.verb == Verb::Get)
+            .map(|spec| spec.name)
+            .collect()
     }
 }

@@ -28,12 +28,19 @@ pub static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
     endpoint::describe_all(&mut document);
     let bearer = HttpBuilder::new()
         .scheme(HttpAuthScheme::Bearer)
-        .description(Some("A token from `/v1/oauth/tokens`, or from a configured issuer."));
+        .description(Some(
+            "A token from `/v1/oauth/tokens`, or from a configured issuer.",
+        ));
     let components = ComponentsBuilder::new()
         .schemas_from_iter(document.schemas.0)
         .security_scheme("bearer", SecurityScheme::Http(bearer.build()));
     let whole = OpenApiBuilder::new()
-        .info(InfoBuilder::new().title("icefront admin API").version("1").description(Some(ABOUT)))
+        .info(
+            InfoBuilder::new()
+                .title("icefront admin API")
+                .version("1")
+                .description(Some(ABOUT)),
+        )
         .security(Some([SecurityRequirement::new("bearer", [""; 0])]))
         .paths(document.paths)
         .components(Some(components.build()));
@@ -54,10 +61,15 @@ impl Document {
         if E::STATUS != StatusCode::NO_CONTENT {
             success = success.content(JSON, self.schemas.content::<E::Output>());
         }
-        let failure =
-            ResponseBuilder::new().description(ERRORS).content(JSON, self.schemas.content::<ErrorResponse>());
+        let failure = ResponseBuilder::new()
+            .description(ERRORS)
+            .content(JSON, self.schemas.content::<ErrorResponse>());
         let in_path = spec.placeholders().map(|name| {
-            let schema = if name == "relation" { Relation::schema() } else { String::schema() };
+            let schema = if name == "relation" {
+                Relation::schema()
+            } else {
+                String::schema()
+            };
             ParameterBuilder::new()
                 .name(name)
                 .parameter_in(ParameterIn::Path)
@@ -75,7 +87,10 @@ impl Document {
         if E::STATUS == StatusCode::NO_CONTENT && E::HAS_OUTPUT {
             let said = ResponseBuilder::new().description("Done, and there is something to know.");
             let said = said.content(JSON, self.schemas.content::<E::Output>());
-            operation.responses.responses.insert(StatusCode::OK.as_str().to_owned(), said.build().into());
+            operation
+                .responses
+                .responses
+                .insert(StatusCode::OK.as_str().to_owned(), said.build().into());
         }
         E::Input::describe(&mut operation, &mut self.schemas);
         let method = match spec.verb {
@@ -86,6 +101,7 @@ impl Document {
             Verb::Patch => HttpMethod::Patch,
             Verb::Delete => HttpMethod::Delete,
         };
-        self.paths.add_path_operation(spec.template, vec![method], operation);
+        self.paths
+            .add_path_operation(spec.template, vec![method], operation);
     }
 }

@@ -21,7 +21,9 @@ impl Array {
     /// Adds to `text`. Returns what is left to write, if anything is.
     async fn write(mut self, mut text: String) -> Result<(String, Option<Self>)> {
         while text.len() < PIECE {
-            let Some(rows) = self.pages.next().await? else { return Ok((text + "]", None)) };
+            let Some(rows) = self.pages.next().await? else {
+                return Ok((text + "]", None));
+            };
             let array = to_json(&rows);
             let elements = &array[1..array.len() - 1];
             if !elements.is_empty() {
@@ -39,9 +41,17 @@ impl Api {
         let unknown = |why| ErrorKind::NotFound.with(format!("No such relation: {why}"));
         let relation = input.params.text("{relation}")?.parse().map_err(unknown)?;
         let query = RelationQuery::read(input.query, input.body)?;
-        let pages =
-            self.components.governance.relation(input.call, relation, query.catalog.as_slice()).await?;
-        let (first, rest) = Array { pages, has_rows: false }.write("[".to_owned()).await?;
+        let pages = self
+            .components
+            .governance
+            .relation(input.call, relation, query.catalog.as_slice())
+            .await?;
+        let (first, rest) = Array {
+            pages,
+            has_rows: false,
+        }
+        .write("[".to_owned())
+        .await?;
         let mut response = response::raw_json(first);
         if rest.is_some() {
             let threads = self.queries.clone();

@@ -21,10 +21,14 @@ pub fn warehouse(query: Query<'_>) -> Result<Scope> {
         return Ok(Scope::Own);
     };
     Ok(match warehouse.split_once('/') {
-        Some((workspace, catalog)) => {
-            Scope::Named { workspace: workspace.into(), catalog: Some(catalog.into()) }
-        }
-        None => Scope::Named { workspace: warehouse, catalog: None },
+        Some((workspace, catalog)) => Scope::Named {
+            workspace: workspace.into(),
+            catalog: Some(catalog.into()),
+        },
+        None => Scope::Named {
+            workspace: warehouse,
+            catalog: None,
+        },
     })
 }
 
@@ -42,12 +46,17 @@ pub fn needs(route: Iceberg) -> Option<Feature> {
 
 pub fn answer((prefix, upstream): &(String, Arc<Warehouse>)) -> Response {
     // Clients learn of signing and refresh from each table's own config.
-    let by_table = [Iceberg::Sign, Iceberg::SignForTable, Iceberg::RefreshCredentials];
-    let served = Iceberg::ALL
-        .iter()
-        .filter(|route| !by_table.contains(route) && needs(**route).is_none_or(|f| upstream.has(f)));
-    let endpoints: Vec<_> =
-        served.map(|route| format!("{} {}", route.spec().verb, route.spec().template)).collect();
+    let by_table = [
+        Iceberg::Sign,
+        Iceberg::SignForTable,
+        Iceberg::RefreshCredentials,
+    ];
+    let served = Iceberg::ALL.iter().filter(|route| {
+        !by_table.contains(route) && needs(**route).is_none_or(|f| upstream.has(f))
+    });
+    let endpoints: Vec<_> = served
+        .map(|route| format!("{} {}", route.spec().verb, route.spec().template))
+        .collect();
     let mut overrides = for_every_client(&upstream.overrides);
     overrides.insert("prefix".to_owned(), prefix.clone());
     ok(&json!({

@@ -15,20 +15,42 @@ const DEFAULT_PAGE: usize = 1000;
 
 /// With no `pageToken` a client wants everything, and PyIceberg would not ask for a second page.
 fn paging(query: Query<'_>) -> Result<Paging> {
-    let size = query.parse::<NonZeroUsize>("pageSize")?.map_or(DEFAULT_PAGE, NonZeroUsize::get);
-    let Some(token) = query.get("pageToken")? else { return Ok(Paging { after: None, size: usize::MAX }) };
-    let after = hex::decode(&token).ok().and_then(|key| String::from_utf8(key).ok());
-    let after = after.ok_or_else(|| Error::bad_request("`pageToken` is not one that a listing gave"))?;
-    Ok(Paging { after: Some(after).filter(|key| !key.is_empty()), size })
+    let size = query
+        .parse::<NonZeroUsize>("pageSize")?
+        .map_or(DEFAULT_PAGE, NonZeroUsize::get);
+    let Some(token) = query.get("pageToken")? else {
+        return Ok(Paging {
+            after: None,
+            size: usize::MAX,
+        });
+    };
+    let after = hex::decode(&token)
+        .ok()
+        .and_then(|key| String::from_utf8(key).ok());
+    let after =
+        after.ok_or_else(|| Error::bad_request("`pageToken` is not one that a listing gave"))?;
+    Ok(Paging {
+        after: Some(after).filter(|key| !key.is_empty()),
+        size,
+    })
 }
 
 /// Each item is `before`, its name, and `after`. The last page's token is null: Java would loop on an empty one.
 fn render(page: &Page, key: &str, before: &str, after: &str) -> Response {
     let mut body = format!(r#"{{"{key}":["#);
     for (at, name) in page.names.iter().enumerate() {
-        body.extend([if at == 0 { "" } else { "," }, before, &to_json(name), after]);
+        body.extend([
+            if at == 0 { "" } else { "," },
+            before,
+            &to_json(name),
+            after,
+        ]);
     }
-    let token = page.names.last().filter(|_| page.more).map(|name| hex::encode(name.key().as_str()));
+    let token = page
+        .names
+        .last()
+        .filter(|_| page.more)
+        .map(|name| hex::encode(name.key().as_str()));
     body.extend([r#"],"next-page-token":"#, &to_json(&token), "}"]);
     response::raw_json(body)
 }
@@ -39,19 +61,45 @@ impl Api {
         RouteInput { call, query, .. }: &RouteInput<'_>,
     ) -> Result<Response> {
         // Java 1.7.0 encodes the separator twice.
-        let parent = path::levels(&query.get("parent")?.unwrap_or_default().replace("%1F", "\u{1f}"));
-        let page = self.components.namespaces.list(call, &parent, None, &paging(*query)?).await?;
-        let levels: Vec<_> = page.namespace.iter().map(|level| to_json(level) + ",").collect();
-        Ok(render(&page, "namespaces", &format!("[{}", levels.concat()), "]"))
+        let parent = path::levels(
+            &query
+                .get("parent")?
+                .unwrap_or_default()
+                .replace("%1F", "\u{1f}"),
+        );
+        let page = self
+            .components
+            .namespaces
+            .list(call, &parent, None, &paging(*query)?)
+            .await?;
+        let levels: Vec<_> = page
+            .namespace
+            .iter()
+            .map(|level| to_json(level) + ",")
+            .collect();
+        Ok(render(
+            &page,
+            "namespaces",
+            &format!("[{}", levels.concat()),
+            "]",
+        ))
     }
 
     pub(super) async fn list_datasets(
         &self,
-        RouteInput { call, params, query, .. }: &RouteInput<'_>,
+        RouteInput {
+            call,
+            params,
+            query,
+            ..
+        }: &RouteInput<'_>,
         kind: Kind,
     ) -> Result<Response> {
-        let page =
-            self.components.namespaces.list(call, &params.namespace()?, Some(kind), &paging(*query)?).await?;
+        let page = self
+            .components
+            .namespaces
+            .list(call, &params.namespace()?, Some(kind), &paging(*query)?)
+            .await?;
         Ok(render(
             &page,
             "identifiers",

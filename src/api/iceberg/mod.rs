@@ -24,27 +24,42 @@ use crate::storage::TableRef;
 
 impl Api {
     pub(super) async fn iceberg(&self, route: Iceberg, input: &RouteInput<'_>) -> Result<Response> {
-        let Components { namespaces, datasets, loader, storage, .. } = &*self.components;
-        let (kind, RouteInput { call, params, query, body }) = (route.kind(), input);
+        let Components {
+            namespaces,
+            datasets,
+            loader,
+            storage,
+            ..
+        } = &*self.components;
+        let kind = route.kind();
+        let RouteInput {
+            call,
+            params,
+            query,
+            body,
+        } = input;
         if let Some(feature) = config::needs(route) {
             namespaces.refuse_unserved(call, feature).await?;
         }
         Ok(match route {
             Iceberg::LoadTable | Iceberg::LoadView => self.load(input, kind).await?,
-            Iceberg::TableExists | Iceberg::ViewExists => {
-                namespaces.check_exists(call, kind, &params.ident()?).await.map(|()| no_content())?
-            }
+            Iceberg::TableExists | Iceberg::ViewExists => namespaces
+                .check_exists(call, kind, &params.ident()?)
+                .await
+                .map(|()| no_content())?,
             Iceberg::Config => config::answer(&namespaces.mount(call).await?),
             Iceberg::ListNamespaces => self.list_namespaces(input).await?,
             Iceberg::ListTables | Iceberg::ListViews => self.list_datasets(input, kind).await?,
             Iceberg::LoadNamespace => {
-                let (namespace, properties) =
-                    namespaces.load(call, &params.namespace()?, super::is_java(&call.headers)).await?;
+                let (namespace, properties) = namespaces
+                    .load(call, &params.namespace()?, super::is_java(&call.headers))
+                    .await?;
                 ok(&json!({"namespace": namespace, "properties": properties}))
             }
-            Iceberg::NamespaceExists => {
-                namespaces.load(call, &params.namespace()?, false).await.map(|_| no_content())?
-            }
+            Iceberg::NamespaceExists => namespaces
+                .load(call, &params.namespace()?, false)
+                .await
+                .map(|_| no_content())?,
             Iceberg::CreateNamespace => {
                 let request = CreateNamespace::read(&body.object()?)?;
                 namespaces.create(call, &request).await?;
@@ -52,67 +67,117 @@ impl Api {
             }
             Iceberg::UpdateNamespace => {
                 let request = UpdateProperties::read(&body.object()?)?;
-                ok(&namespaces.update(call, &params.namespace()?, &request).await?)
+                ok(&namespaces
+                    .update(call, &params.namespace()?, &request)
+                    .await?)
             }
-            Iceberg::DropNamespace => {
-                namespaces.drop_namespace(call, &params.namespace()?).await.map(|()| no_content())?
-            }
-            Iceberg::CreateTable | Iceberg::CreateView => {
-                with_metadata(datasets.create(call, kind, &params.namespace()?, body).await?)
-            }
+            Iceberg::DropNamespace => namespaces
+                .drop_namespace(call, &params.namespace()?)
+                .await
+                .map(|()| no_content())?,
+            Iceberg::CreateTable | Iceberg::CreateView => with_metadata(
+                datasets
+                    .create(call, kind, &params.namespace()?, body)
+                    .await?,
+            ),
             Iceberg::RegisterTable | Iceberg::RegisterView => {
                 let request = Register::read(&body.object()?)?;
-                with_metadata(datasets.register(call, kind, &params.namespace()?, &request).await?)
+                with_metadata(
+                    datasets
+                        .register(call, kind, &params.namespace()?, &request)
+                        .await?,
+                )
             }
             Iceberg::UpdateTable | Iceberg::ReplaceView => {
-                self.commit(input, Shape::One(kind, params.ident()?)).await?
+                self.commit(input, Shape::One(kind, params.ident()?))
+                    .await?
             }
             Iceberg::CommitTransaction => self.commit(input, Shape::Transaction).await?,
-            Iceberg::RenameTable | Iceberg::RenameView => {
-                datasets.rename(call, kind, &Rename::read(&body.object()?)?).await.map(|()| no_content())?
-            }
+            Iceberg::RenameTable | Iceberg::RenameView => datasets
+                .rename(call, kind, &Rename::read(&body.object()?)?)
+                .await
+                .map(|()| no_content())?,
             Iceberg::DropTable if query.flag("purgeRequested")? => {
                 super::response::purged(&datasets.purge_table(call, &params.ident()?).await?)
             }
-            Iceberg::DropTable | Iceberg::DropView => {
-                datasets.drop_dataset(call, kind, &params.ident()?, false).await.map(|()| no_content())?
+            Iceberg::DropTable | Iceberg::DropView => datasets
+                .drop_dataset(call, kind, &params.ident()?, false)
+                .await
+                .map(|()| no_content())?,
+            Iceberg::UnregisterTable => {
+                with_metadata(datasets.unregister(call, &params.ident()?).await?)
             }
-            Iceberg::UnregisterTable => with_metadata(datasets.unregister(call, &params.ident()?).await?),
             Iceberg::ReportMetrics => {
                 body.object()?;
-                loader.accept_report(call, &params.ident()?).await.map(|()| no_content())?
+                loader
+                    .accept_report(call, &params.ident()?)
+                    .await
+                    .map(|()| no_content())?
             }
-            Iceberg::LoadCredentials => self.credentials(input, TableRef::Named(params.ident()?)).await?,
-            Iceberg::RefreshCredentials => self.credentials(input, TableRef::Id(params.id()?)).await?,
+            Iceberg::LoadCredentials => {
+                self.credentials(input, TableRef::Named(params.ident()?))
+                    .await?
+            }
+            Iceberg::RefreshCredentials => {
+                self.credentials(input, TableRef::Id(params.id()?)).await?
+            }
             Iceberg::Sign | Iceberg::SignForTable => {
-                let reply = storage.sign(call, &SignRequest::read(&body.object()?)?).await?;
+                let reply = storage
+                    .sign(call, &SignRequest::read(&body.object()?)?)
+                    .await?;
                 let mut response = response::raw_json(reply.body);
-                response
-                    .headers_mut()
-                    .extend(reply.headers.get(CACHE_CONTROL).map(|advice| (CACHE_CONTROL, advice.clone())));
+                response.headers_mut().extend(
+                    reply
+                        .headers
+                        .get(CACHE_CONTROL)
+                        .map(|advice| (CACHE_CONTROL, advice.clone())),
+                );
                 response
             }
             Iceberg::PlanScan => self.plan(input, PlanStep::Submit(body)).await?,
-            Iceberg::FetchPlan => self.plan(input, PlanStep::Fetch(params.raw(&["{plan-id}"]))).await?,
-            Iceberg::CancelPlan => self.plan(input, PlanStep::Cancel(params.raw(&["{plan-id}"]))).await?,
+            Iceberg::FetchPlan => {
+                self.plan(input, PlanStep::Fetch(params.raw(&["{plan-id}"])))
+                    .await?
+            }
+            Iceberg::CancelPlan => {
+                self.plan(input, PlanStep::Cancel(params.raw(&["{plan-id}"])))
+                    .await?
+            }
             Iceberg::FetchTasks => self.plan(input, PlanStep::Tasks(body)).await?,
         })
     }
 
     pub(super) async fn load(
         &self,
-        RouteInput { call, params, query, .. }: &RouteInput<'_>,
+        RouteInput {
+            call,
+            params,
+            query,
+            ..
+        }: &RouteInput<'_>,
         kind: Kind,
     ) -> Result<Response> {
-        let refs_only = match query.get("snapshots")?.map(|mode| mode.to_ascii_lowercase()).as_deref() {
+        let refs_only = match query
+            .get("snapshots")?
+            .map(|mode| mode.to_ascii_lowercase())
+            .as_deref()
+        {
             Some("refs") => kind == Kind::Table,
             Some("all") | None => false,
             Some(other) => {
-                return Err(Error::bad_request(format!("`snapshots` must be all or refs, not {other:?}")));
+                return Err(Error::bad_request(format!(
+                    "`snapshots` must be all or refs, not {other:?}"
+                )));
             }
         };
-        let (Components { loader, governance, .. }, ident) = (&*self.components, params.ident()?);
-        let answer = match (kind == Kind::View).then(|| Relation::named_by(&ident)).flatten() {
+        let Components {
+            loader, governance, ..
+        } = &*self.components;
+        let ident = params.ident()?;
+        let answer = match (kind == Kind::View)
+            .then(|| Relation::named_by(&ident))
+            .flatten()
+        {
             Some(relation) => Box::pin(governance.relation_as_view(call, relation, &ident)).await?,
             None => loader.load(call, kind, &ident, refs_only).await?,
         };
@@ -137,13 +202,20 @@ impl Api {
     }
 
     async fn commit(&self, input: &RouteInput<'_>, shape: Shape) -> Result<Response> {
-        Ok(self.answer_commit(self.components.commits.commit(input.call, &shape, input.body).await?))
+        Ok(self.answer_commit(
+            self.components
+                .commits
+                .commit(input.call, &shape, input.body)
+                .await?,
+        ))
     }
 
     pub(super) fn answer_commit(&self, committed: Committed) -> Response {
         let mut response = committed.table.map_or_else(no_content, with_metadata);
         let id = HeaderValue::try_from(committed.operation.as_str()).ok();
-        response.headers_mut().extend(id.map(|id| (self.operation_header.clone(), id)));
+        response
+            .headers_mut()
+            .extend(id.map(|id| (self.operation_header.clone(), id)));
         response
     }
 
@@ -157,8 +229,16 @@ impl Api {
     }
 
     async fn plan(&self, input: &RouteInput<'_>, step: PlanStep<'_>) -> Result<Response> {
-        let answer = self.components.planner.plan(input.call, &input.params.ident()?, step).await?;
-        Ok(if answer.is_empty() { no_content() } else { response::raw_json(answer) })
+        let answer = self
+            .components
+            .planner
+            .plan(input.call, &input.params.ident()?, step)
+            .await?;
+        Ok(if answer.is_empty() {
+            no_content()
+        } else {
+            response::raw_json(answer)
+        })
     }
 }
 
