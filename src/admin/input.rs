@@ -63,9 +63,12 @@ impl<T: Serialize + DeserializeOwned + ToSchema> AdminInput for T {
 
     fn describe(operation: &mut Operation, schemas: &mut Schemas) {
         // No body is read as one with no fields.
-        let required = serde_json::from_str::<T>("{}").is_err().then_some(Required::True);
-        let body =
-            RequestBodyBuilder::new().content("application/json", schemas.content::<T>()).required(required);
+        let required = serde_json::from_str::<T>("{}")
+            .is_err()
+            .then_some(Required::True);
+        let body = RequestBodyBuilder::new()
+            .content("application/json", schemas.content::<T>())
+            .required(required);
         operation.request_body = Some(body.build().into());
     }
 }
@@ -111,7 +114,11 @@ pub fn parameter<T: Param>(name: &str, description: &str) -> Parameter {
         .name(name)
         .parameter_in(ParameterIn::Query)
         .description(Some(description.trim()).filter(|text| !text.is_empty()))
-        .required(if T::REQUIRED { Required::True } else { Required::False })
+        .required(if T::REQUIRED {
+            Required::True
+        } else {
+            Required::False
+        })
         .schema(Some(T::schema()))
         .build()
 }
@@ -200,7 +207,10 @@ impl Param for bool {
     }
 
     fn schema() -> RefOr<Schema> {
-        ObjectBuilder::new().schema_type(Type::Boolean).default(Some(false.into())).into()
+        ObjectBuilder::new()
+            .schema_type(Type::Boolean)
+            .default(Some(false.into()))
+            .into()
     }
 }
 
@@ -222,7 +232,9 @@ impl<const DEFAULT: u32, const MAX: u32> Param for Count<DEFAULT, MAX> {
         let count = u32::try_from(query.parse(name)?.unwrap_or(i64::from(DEFAULT)))
             .ok()
             .filter(|count| (1..=MAX).contains(count));
-        count.map(Self).ok_or_else(|| Error::bad_request(format!("`{name}` is from 1 to {MAX}")))
+        count
+            .map(Self)
+            .ok_or_else(|| Error::bad_request(format!("`{name}` is from 1 to {MAX}")))
     }
 
     fn values(&self) -> Vec<String> {
@@ -230,7 +242,10 @@ impl<const DEFAULT: u32, const MAX: u32> Param for Count<DEFAULT, MAX> {
     }
 
     fn schema() -> RefOr<Schema> {
-        let number = ObjectBuilder::new().schema_type(Type::Integer).minimum(Some(1)).maximum(Some(MAX));
+        let number = ObjectBuilder::new()
+            .schema_type(Type::Integer)
+            .minimum(Some(1))
+            .maximum(Some(MAX));
         number.default(Some(DEFAULT.into())).into()
     }
 }

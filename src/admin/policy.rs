@@ -93,26 +93,46 @@ pub struct Differences<T> {
 
 impl<T> Default for Differences<T> {
     fn default() -> Self {
-        Self { added: Vec::new(), changed: Vec::new(), removed: Vec::new(), unlisted: Vec::new() }
+        Self {
+            added: Vec::new(),
+            changed: Vec::new(),
+            removed: Vec::new(),
+            unlisted: Vec::new(),
+        }
     }
 }
 
 impl<T> Differences<T> {
     /// Notes one that the policy has, and that is new or `was_there` in another form.
     pub fn note_set(&mut self, one: T, was_there: bool) {
-        if was_there { &mut self.changed } else { &mut self.added }.push(one);
+        if was_there {
+            &mut self.changed
+        } else {
+            &mut self.added
+        }
+        .push(one);
     }
 
     /// Notes one that the policy lacks.
     pub fn note_unlisted(&mut self, one: T, prune: bool) {
-        if prune { &mut self.removed } else { &mut self.unlisted }.push(one);
+        if prune {
+            &mut self.removed
+        } else {
+            &mut self.unlisted
+        }
+        .push(one);
     }
 }
 
 impl<T: Ord> Differences<T> {
     #[must_use]
     pub fn sorted(mut self) -> Self {
-        for list in [&mut self.added, &mut self.changed, &mut self.removed, &mut self.unlisted] {
+        for list in [
+            &mut self.added,
+            &mut self.changed,
+            &mut self.removed,
+            &mut self.unlisted,
+        ] {
             list.sort();
         }
         self

@@ -59,7 +59,12 @@ impl Commit {
             dataset: dataset.map(ObjectPath),
             dataset_id: entry.dataset,
             status: entry.status,
-            snapshot_ids: entry.evidence.snapshots.iter().map(|added| added.id.to_string()).collect(),
+            snapshot_ids: entry
+                .evidence
+                .snapshots
+                .iter()
+                .map(|added| added.id.to_string())
+                .collect(),
             operation_id: entry.operation.clone(),
             rule: entry.id_source,
             opener: entry.opener_name.clone(),

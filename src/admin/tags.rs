@@ -35,9 +35,23 @@ pub struct TagChange {
 }
 
 impl From<&TagChange> for NamedTag {
-    fn from(TagChange { on, column, key, value, .. }: &TagChange) -> Self {
+    fn from(
+        TagChange {
+            on,
+            column,
+            key,
+            value,
+            ..
+        }: &TagChange,
+    ) -> Self {
         let value = value.clone().unwrap_or_default();
-        Self { on: on.clone(), column: column.clone(), key: key.clone(), value, source: None }
+        Self {
+            on: on.clone(),
+            column: column.clone(),
+            key: key.clone(),
+            value,
+            source: None,
+        }
     }
 }
 
