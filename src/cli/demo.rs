@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use super::dev::{WORKSPACE, explorer_link};
 use super::remote::Remote;
 use crate::admin::{
-    Acceptance, Credentials, NewConnection, NewCredential, NewGroup, NewObject, NewOperation, NewPrincipal,
-    NewVolume, Nothing, ObjectDrop, ObjectQuery, Offer, TagChange,
+    Acceptance, Credentials, NewConnection, NewCredential, NewGroup, NewObject, NewOperation,
+    NewPrincipal, NewVolume, Nothing, ObjectDrop, ObjectQuery, Offer, TagChange,
 };
 use crate::api::admin::endpoint;
 use crate::embedded::sample;
@@ -39,7 +39,10 @@ const TABLES: [(Table, &str, &[[&str; 3]]); 6] = [
     (
         CUSTOMERS,
         "Everyone who has an account",
-        &[["id", "long", "The CRM's key"], ["country", "string", "ISO 3166"]],
+        &[
+            ["id", "long", "The CRM's key"],
+            ["country", "string", "ISO 3166"],
+        ],
     ),
     (
         ORDERS,
@@ -51,21 +54,34 @@ const TABLES: [(Table, &str, &[[&str; 3]]); 6] = [
             ["total", "double", "In euros, before tax"],
         ],
     ),
-    (OLD_ORDERS, "A copy that was not needed", &[["id", "long", "The order's number"]]),
+    (
+        OLD_ORDERS,
+        "A copy that was not needed",
+        &[["id", "long", "The order's number"]],
+    ),
     (
         DAILY,
         "Orders summed by day",
-        &[["day", "long", "Days since the shop opened"], ["revenue", "double", "In euros"]],
+        &[
+            ["day", "long", "Days since the shop opened"],
+            ["revenue", "double", "In euros"],
+        ],
     ),
     (
         BY_COUNTRY,
         "Orders summed by country",
-        &[["country", "string", "ISO 3166"], ["gross", "double", "In euros, with tax"]],
+        &[
+            ["country", "string", "ISO 3166"],
+            ["gross", "double", "In euros, with tax"],
+        ],
     ),
     (
         RATES,
         "Sales tax by country",
-        &[["country", "string", "ISO 3166"], ["rate", "double", "A fraction of the price"]],
+        &[
+            ["country", "string", "ISO 3166"],
+            ["rate", "double", "A fraction of the price"],
+        ],
     ),
 ];
 
@@ -91,8 +107,14 @@ struct User {
 impl User {
     async fn new(uri: &str, workspace: &str, login: &Credentials) -> Result<Self> {
         let remote = Remote::new(uri, workspace.to_owned(), None)?;
-        let remote = remote.logged_in(&login.client_id, &login.client_secret).await?;
-        Ok(Self { remote, link: explorer_link(uri, login), uri: uri.to_owned() })
+        let remote = remote
+            .logged_in(&login.client_id, &login.client_secret)
+            .await?;
+        Ok(Self {
+            remote,
+            link: explorer_link(uri, login),
+            uri: uri.to_owned(),
+        })
     }
 
     async fn add_principal(
@@ -101,8 +123,15 @@ impl User {
         require_operation: bool,
         grants: &[(&str, &[&str])],
     ) -> Result<Self> {
-        let new = NewPrincipal { name: name.into(), require_operation };
-        let login = self.remote.call(endpoint::CreatePrincipal, new).await?.value;
+        let new = NewPrincipal {
+            name: name.into(),
+            require_operation,
+        };
+        let login = self
+            .remote
+            .call(endpoint::CreatePrincipal, new)
+            .await?
+            .value;
         for (privilege, on) in grants {
             let grant = NamedGrant::new(name, *privilege, path(on));
             self.remote.call(endpoint::Grant, grant).await?;
@@ -116,23 +145,39 @@ impl User {
                 let required = id == 1;
                 json!({"id": id, "name": name, "type": kind, "required": required, "doc": doc})
             };
-            let schema =
-                json!({"type": "struct", "fields": (1..).zip(*columns).map(field).collect::<Value>()});
-            let body = json!({"name": table[2], "schema": schema, "properties": {"comment": comment}});
-            self.remote.send(Method::POST, &self.remote.tables_path(&table[..2]).await?, body).await?;
+            let schema = json!({"type": "struct", "fields": (1..).zip(*columns).map(field).collect::<Value>()});
+            let body =
+                json!({"name": table[2], "schema": schema, "properties": {"comment": comment}});
+            self.remote
+                .send(
+                    Method::POST,
+                    &self.remote.tables_path(&table[..2]).await?,
+                    body,
+                )
+                .await?;
         }
         Ok(())
     }
 
     async fn load(&self, table: Table) -> Result<(String, Value)> {
-        let path = format!("{}/{}", self.remote.tables_path(&table[..2]).await?, table[2]);
+        let path = format!(
+            "{}/{}",
+            self.remote.tables_path(&table[..2]).await?,
+            table[2]
+        );
         let loaded = self.remote.send(Method::GET, &path, Value::Null).await?;
         Ok((path, loaded))
     }
 
     async fn append(&self, table: Table, rows: &[Value]) -> Result<()> {
         let (path, loaded) = self.load(table).await?;
-        self.remote.send(Method::POST, &path, sample::append(&loaded["metadata"], rows).await?).await?;
+        self.remote
+            .send(
+                Method::POST,
+                &path,
+                sample::append(&loaded["metadata"], rows).await?,
+            )
+            .await?;
         Ok(())
     }
 
@@ -155,14 +200,27 @@ impl User {
         };
         self.remote.call(endpoint::OpenOperation, operation).await?;
         engine.append(target, rows).await?;
-        self.remote.call_on(endpoint::CloseOperation, id, Nothing).await.map(drop)
+        self.remote
+            .call_on(endpoint::CloseOperation, id, Nothing)
+            .await
+            .map(drop)
     }
 }
 
 /// Does nothing to a workspace that has the shop already.
 pub async fn fill(fleet: &Fleet, uri: &str, admin: &Credentials) -> Result<()> {
     let admin = User::new(uri, WORKSPACE, admin).await?;
-    if admin.remote.call(endpoint::ShowObject, ObjectQuery { on: path(&ORDERS[..2]) }).await.is_ok() {
+    if admin
+        .remote
+        .call(
+            endpoint::ShowObject,
+            ObjectQuery {
+                on: path(&ORDERS[..2]),
+            },
+        )
+        .await
+        .is_ok()
+    {
         println!(
             "main.shop exists, so the demo is not filled again. For a new one, use another --data-dir.\n"
         );
@@ -178,42 +236,87 @@ pub async fn fill(fleet: &Fleet, uri: &str, admin: &Credentials) -> Result<()> {
             .remote
             .call(
                 endpoint::CreateObject,
-                NewObject { on: path(on), comment: Some(comment.into()), kind: None },
+                NewObject {
+                    on: path(on),
+                    comment: Some(comment.into()),
+                    kind: None,
+                },
             )
             .await?;
     }
     add_sources(&admin.remote).await?;
 
-    let (main, crm): (&[&str], &[&str]) = (&["main"], &["connection/crm"]);
-    let engineer = admin.add_principal("engineer", false, &[("editor", main), ("viewer", crm)]).await?;
-    let analyst = admin.add_principal("analyst", false, &[("editor", &DAILY[..2])]).await?;
+    let main: &[&str] = &["main"];
+    let crm: &[&str] = &["connection/crm"];
+    let engineer = admin
+        .add_principal("engineer", false, &[("editor", main), ("viewer", crm)])
+        .await?;
+    let analyst = admin
+        .add_principal("analyst", false, &[("editor", &DAILY[..2])])
+        .await?;
     admin
         .remote
-        .call_on(endpoint::SetGroup, "analysts", NewGroup { members: vec!["analyst".into()] })
+        .call_on(
+            endpoint::SetGroup,
+            "analysts",
+            NewGroup {
+                members: vec!["analyst".into()],
+            },
+        )
         .await?;
-    admin.remote.call(endpoint::Grant, NamedGrant::new("group:analysts", "viewer", path(main))).await?;
+    admin
+        .remote
+        .call(
+            endpoint::Grant,
+            NamedGrant::new("group:analysts", "viewer", path(main)),
+        )
+        .await?;
     admin.add_principal("auditor", false, &[]).await?;
     let for_a_week = Some(Time(Millis::now() + Duration::from_hours(7 * 24)));
-    let audit =
-        NamedGrant { expires_at: for_a_week, ..NamedGrant::new("auditor", "viewer", path(&ORDERS[..2])) };
+    let audit = NamedGrant {
+        expires_at: for_a_week,
+        ..NamedGrant::new("auditor", "viewer", path(&ORDERS[..2]))
+    };
     admin.remote.call(endpoint::Grant, audit).await?;
-    let visitor = admin.add_principal("visitor", false, &[("BROWSE", &ORDERS[..2])]).await?;
-    let engine = admin.add_principal("scheduler", true, &[("editor", main)]).await?;
+    let visitor = admin
+        .add_principal("visitor", false, &[("BROWSE", &ORDERS[..2])])
+        .await?;
+    let engine = admin
+        .add_principal("scheduler", true, &[("editor", main)])
+        .await?;
     receive_tax_rates(fleet, &admin).await?;
     load_the_shop(&admin, &engineer, &analyst, &engine).await?;
     for (on, column, key, value) in TAGS {
-        let (column, key, value) = (column.map(Into::into), key.into(), Some(value.into()));
+        let column = column.map(Into::into);
+        let key = key.into();
+        let value = Some(value.into());
         admin
             .remote
-            .call(endpoint::SetTag, TagChange { on: path(&on), column, key, value, field_id: None })
+            .call(
+                endpoint::SetTag,
+                TagChange {
+                    on: path(&on),
+                    column,
+                    key,
+                    value,
+                    field_id: None,
+                },
+            )
             .await?;
     }
     // For the audit: one read that is allowed, and one that is not.
     analyst.load(ORDERS).await?;
-    ensure!(visitor.load(ORDERS).await.is_err(), "BROWSE let a visitor load a table");
+    ensure!(
+        visitor.load(ORDERS).await.is_err(),
+        "BROWSE let a visitor load a table"
+    );
 
     println!("The demo is filled. These links, shown only now, sign in as its other users:");
-    for (name, user) in [("engineer", engineer), ("analyst", analyst), ("visitor", visitor)] {
+    for (name, user) in [
+        ("engineer", engineer),
+        ("analyst", analyst),
+        ("visitor", visitor),
+    ] {
         println!("{name:>8}  {}", user.link);
     }
     println!();
@@ -222,8 +325,12 @@ pub async fn fill(fleet: &Fleet, uri: &str, admin: &Credentials) -> Result<()> {
 
 /// The connection and the volume that the shop's tables are made from.
 async fn add_sources(admin: &Remote) -> Result<()> {
-    let credential =
-        NewCredential { name: "crm".into(), role: None, secret: Some("vault:kv/crm".into()), comment: None };
+    let credential = NewCredential {
+        name: "crm".into(),
+        role: None,
+        secret: Some("vault:kv/crm".into()),
+        comment: None,
+    };
     admin.call(endpoint::CreateCredential, credential).await?;
     let connection = NewConnection {
         name: "crm".into(),
@@ -242,21 +349,47 @@ async fn add_sources(admin: &Remote) -> Result<()> {
 }
 
 async fn receive_tax_rates(fleet: &Fleet, admin: &User) -> Result<()> {
-    fleet.create_workspace(PARTNER, fleet.warehouse_of(WORKSPACE).as_deref()).await?;
-    let partner = User::new(&admin.uri, PARTNER, &fleet.appoint_admin(PARTNER, "admin").await?).await?;
+    fleet
+        .create_workspace(PARTNER, fleet.warehouse_of(WORKSPACE).as_deref())
+        .await?;
+    let partner = User::new(
+        &admin.uri,
+        PARTNER,
+        &fleet.appoint_admin(PARTNER, "admin").await?,
+    )
+    .await?;
     partner.create(RATES).await?;
-    partner.append(RATES, &COUNTRIES.map(|rate| json!(rate))).await?;
-    let offer = Offer { on: path(&RATES), to: WORKSPACE.into(), name: None };
-    let share = partner.remote.call(endpoint::OfferShare, offer).await?.value;
-    let acceptance = Acceptance { schema: ["main".into(), PARTNER.into()] };
-    admin.remote.call_on(endpoint::AcceptShare, share.id, acceptance).await.map(drop)
+    partner
+        .append(RATES, &COUNTRIES.map(|rate| json!(rate)))
+        .await?;
+    let offer = Offer {
+        on: path(&RATES),
+        to: WORKSPACE.into(),
+        name: None,
+    };
+    let share = partner
+        .remote
+        .call(endpoint::OfferShare, offer)
+        .await?
+        .value;
+    let acceptance = Acceptance {
+        schema: ["main".into(), PARTNER.into()],
+    };
+    admin
+        .remote
+        .call_on(endpoint::AcceptShare, share.id, acceptance)
+        .await
+        .map(drop)
 }
 
 /// The rules of the orders.
 async fn guard_orders(admin: &Remote) -> Result<()> {
     for (name, mut rule) in [
         ("orders-only-grow", json!({"kind": "append-only"})),
-        ("orders-have-a-customer", json!({"kind": "expect", "check": "not-null", "column": "customer_id"})),
+        (
+            "orders-have-a-customer",
+            json!({"kind": "expect", "check": "not-null", "column": "customer_id"}),
+        ),
         (
             "totals-are-plausible",
             json!({"kind": "expect", "check": "between", "column": "total", "min": "0", "max": "10000"}),
@@ -267,7 +400,9 @@ async fn guard_orders(admin: &Remote) -> Result<()> {
         ),
     ] {
         rule["on"] = json!(ORDERS);
-        admin.call_on(endpoint::SetRule, name, serde_json::from_value(rule)?).await?;
+        admin
+            .call_on(endpoint::SetRule, name, serde_json::from_value(rule)?)
+            .await?;
     }
     Ok(())
 }
@@ -282,13 +417,29 @@ async fn load_the_shop(admin: &User, engineer: &User, analyst: &User, engine: &U
     ] {
         owner.create(table).await?;
     }
-    engineer.remote.call(endpoint::DropObject, ObjectDrop { on: path(&OLD_ORDERS) }).await?;
+    engineer
+        .remote
+        .call(
+            endpoint::DropObject,
+            ObjectDrop {
+                on: path(&OLD_ORDERS),
+            },
+        )
+        .await?;
 
     guard_orders(&admin.remote).await?;
 
     let country = |customer: i32| COUNTRIES[customer.unsigned_abs() as usize % COUNTRIES.len()];
     let customers: Vec<_> = (0..40).map(|id| json!([id, country(id).0])).collect();
-    engineer.run(engine, "import-customers", &[&["connection/crm"]], CUSTOMERS, &customers).await?;
+    engineer
+        .run(
+            engine,
+            "import-customers",
+            &[&["connection/crm"]],
+            CUSTOMERS,
+            &customers,
+        )
+        .await?;
 
     let (mut first, mut gross) = (0, BTreeMap::<_, f64>::new());
     for (day, count) in (1..).zip(ORDERS_BY_DAY) {
@@ -300,14 +451,30 @@ async fn load_the_shop(admin: &User, engineer: &User, analyst: &User, engine: &U
         }
         let rows: Vec<_> = orders.iter().map(|order| json!(order)).collect();
         let inputs: [&[&str]; 2] = [&["connection/crm"], &["main", "shop", "receipts"]];
-        engineer.run(engine, &format!("load-orders:day-{day}"), &inputs, ORDERS, &rows).await?;
+        engineer
+            .run(
+                engine,
+                &format!("load-orders:day-{day}"),
+                &inputs,
+                ORDERS,
+                &rows,
+            )
+            .await?;
         let revenue: f64 = orders.iter().map(|order| order.3).sum();
         analyst
-            .run(engine, &format!("sum-revenue:day-{day}"), &[&ORDERS], DAILY, &[json!([day, revenue])])
+            .run(
+                engine,
+                &format!("sum-revenue:day-{day}"),
+                &[&ORDERS],
+                DAILY,
+                &[json!([day, revenue])],
+            )
             .await?;
         first += count;
     }
-    let refund = engineer.append(ORDERS, &[json!([first, null, 8, -19.5])]).await;
+    let refund = engineer
+        .append(ORDERS, &[json!([first, null, 8, -19.5])])
+        .await;
     ensure!(refund.is_err(), "the expectations let a bad order in");
     let rows: Vec<_> = gross.iter().map(|row| json!(row)).collect();
     analyst

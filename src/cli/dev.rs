@@ -44,7 +44,13 @@ pub struct Dev {
 }
 
 /// Signs in to the explorer. A browser sends no fragment, and the page takes it out of the address at once.
-pub fn explorer_link(uri: &str, Credentials { client_id, client_secret }: &Credentials) -> String {
+pub fn explorer_link(
+    uri: &str,
+    Credentials {
+        client_id,
+        client_secret,
+    }: &Credentials,
+) -> String {
     format!("{uri}/ui#workspace={WORKSPACE}&client_id={client_id}&client_secret={client_secret}")
 }
 
@@ -59,8 +65,11 @@ impl Dev {
         let mut config = self.config()?;
         telemetry::start_logging(&config.log)?;
         let server = Server::bind(&config.server).await?;
-        let embedded =
-            if config.upstream.uri.is_empty() { Some(embed(dir, &mut config).await?) } else { None };
+        let embedded = if config.upstream.uri.is_empty() {
+            Some(embed(dir, &mut config).await?)
+        } else {
+            None
+        };
         // The file's being there means that the gateway is ready, at the address that it names.
         let connection = dir.join("connection.json");
         let _ = fs::remove_file(&connection);
@@ -69,13 +78,18 @@ impl Dev {
         let warehouse = self.ensure_workspace(&app.fleet).await?;
         let admin = self.ensure_admin(&app.fleet).await?;
         let upstream = &app.config().upstream;
-        let token = upstream.token.as_ref().filter(|_| embedded.is_some()).map(Secret::expose);
+        let token = upstream
+            .token
+            .as_ref()
+            .filter(|_| embedded.is_some())
+            .map(Secret::expose);
         private_file::write(
             &dir.join("upstream.json"),
             &json!({"uri": upstream.uri, "warehouse": warehouse, "token": token}),
         )?;
 
-        let (stop, uri) = (stop_signal()?, app.config().server.base_url(&server.address()?.to_string()));
+        let stop = stop_signal()?;
+        let uri = app.config().server.base_url(&server.address()?.to_string());
         let ready = async {
             #[cfg(feature = "embedded")]
             if self.demo {
@@ -83,7 +97,9 @@ impl Dev {
                     embedded.is_some(),
                     "--demo needs the embedded upstream. Unset ICEFRONT__UPSTREAM__URI"
                 );
-                super::demo::fill(&app.fleet, &uri, &admin).await.context("cannot fill the demo")?;
+                super::demo::fill(&app.fleet, &uri, &admin)
+                    .await
+                    .context("cannot fill the demo")?;
             }
             self.announce(&uri, &admin, &connection)
         };
@@ -91,7 +107,11 @@ impl Dev {
     }
 
     fn announce(&self, uri: &str, admin: &Credentials, connection: &Path) -> Result<()> {
-        let (Credentials { client_id, client_secret }, mount) = (admin, format!("{WORKSPACE}/main"));
+        let Credentials {
+            client_id,
+            client_secret,
+        } = admin;
+        let mount = format!("{WORKSPACE}/main");
         let settings = ENGINE_SETTINGS
             .replace("$URI", uri)
             .replace("$MOUNT", &mount)
@@ -102,7 +122,10 @@ impl Dev {
             "icefront is ready at {uri}, with its data in {}. Paste one of these:\n",
             self.data_dir.display()
         );
-        println!("{settings}\nOr open the explorer:\n{}", explorer_link(uri, admin));
+        println!(
+            "{settings}\nOr open the explorer:\n{}",
+            explorer_link(uri, admin)
+        );
         private_file::write(
             connection,
             &json!({"uri": uri, "warehouse": mount, "client_id": client_id, "client_secret": client_secret}),
@@ -124,7 +147,8 @@ impl Dev {
 
     /// Returns its warehouse.
     async fn ensure_workspace(&self, fleet: &Fleet) -> Result<String> {
-        let (wanted, found) = (self.upstream_warehouse.as_deref(), || fleet.warehouse_of(WORKSPACE));
+        let wanted = self.upstream_warehouse.as_deref();
+        let found = || fleet.warehouse_of(WORKSPACE);
         // Another `dev` on the same Index may be making it at this moment.
         if found().is_none()
             && let Err(error) = fleet.create_workspace(WORKSPACE, wanted).await
@@ -144,8 +168,10 @@ impl Dev {
     async fn ensure_admin(&self, fleet: &Fleet) -> Result<Credentials> {
         let path = self.data_dir.join("admin.json");
         let still_works = |admin: &Credentials| fleet.accepts(admin);
-        if let Some(kept) =
-            fs::read(&path).ok().and_then(|text| serde_json::from_slice(&text).ok()).filter(still_works)
+        if let Some(kept) = fs::read(&path)
+            .ok()
+            .and_then(|text| serde_json::from_slice(&text).ok())
+            .filter(still_works)
         {
             return Ok(kept);
         }
@@ -156,9 +182,15 @@ impl Dev {
 
 fn with_defaults(mut config: Config, dir: &Path) -> Result<Config> {
     let file = std::path::absolute(dir.join("index.sqlite"))?;
-    let segments: Vec<_> =
-        file.to_string_lossy().split('/').map(|segment| encode(segment).into_owned()).collect();
-    config.index.url.get_or_insert_with(|| format!("sqlite://{}", segments.join("/")).into());
+    let segments: Vec<_> = file
+        .to_string_lossy()
+        .split('/')
+        .map(|segment| encode(segment).into_owned())
+        .collect();
+    config
+        .index
+        .url
+        .get_or_insert_with(|| format!("sqlite://{}", segments.join("/")).into());
     config.storage.readers.get_or_insert(Readers::SignOnly);
     if config.files.local.is_empty() {
         config.files.local.push("/".into());
@@ -173,14 +205,20 @@ fn with_defaults(mut config: Config, dir: &Path) -> Result<Config> {
 pub fn config_of_running(dir: &Path) -> Result<Config> {
     let saved = text_file::read(&dir.join("upstream.json"))
         .context("is `icefront dev` running with this --data-dir?")?;
-    let (saved, mut config): (Value, _) = (serde_json::from_str(&saved)?, Config::load(None)?);
+    let saved: Value = serde_json::from_str(&saved)?;
+    let mut config = Config::load(None)?;
     ensure!(
         config.index.url.is_some() || dir.join("index.sqlite").exists(),
         "this `dev` has another Index; give its URL in ICEFRONT__INDEX__URL"
     );
-    saved["uri"].as_str().unwrap_or_default().clone_into(&mut config.upstream.uri);
-    config.upstream.token =
-        saved["token"].as_str().map(|token| token.to_owned().into()).or(config.upstream.token);
+    saved["uri"]
+        .as_str()
+        .unwrap_or_default()
+        .clone_into(&mut config.upstream.uri);
+    config.upstream.token = saved["token"]
+        .as_str()
+        .map(|token| token.to_owned().into())
+        .or(config.upstream.token);
     with_defaults(config, dir)
 }
 
@@ -191,7 +229,10 @@ async fn embed(dir: &Path, config: &mut Config) -> Result<crate::embedded::Embed
     let embedded = starting.context("cannot start the embedded upstream")?;
     config.upstream.uri = format!("http://{}", embedded.address);
     config.upstream.token = Some(embedded.token.clone().into());
-    config.cache.freshness.get_or_insert(icefront_runtime::config::Freshness::Index);
+    config
+        .cache
+        .freshness
+        .get_or_insert(icefront_runtime::config::Freshness::Index);
     Ok(embedded)
 }
 

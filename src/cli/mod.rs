@@ -22,8 +22,7 @@ use icefront_runtime::telemetry;
 pub use self::output::{Cell, Columns};
 use self::output::{Exit, Output};
 
-const EXIT_CODES: &str =
-    "Exit codes: 0 all is well, 1 something is wrong or was refused, 2 bad arguments, 3 could not tell.";
+const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 something is wrong or was refused, 2 bad arguments, 3 could not tell.";
 
 /// An Iceberg REST catalog gateway: logical names, grants and provenance in front of another catalog.
 #[derive(Parser)]
@@ -75,7 +74,9 @@ impl ConfigFile {
             None => Config::load(self.config.as_deref())?,
         };
         if self.config.is_none() && self.data_dir.is_none() && config.env.is_empty() {
-            bail!("there is no config. Give --config FILE, or beside `icefront dev`, --data-dir .icefront");
+            bail!(
+                "there is no config. Give --config FILE, or beside `icefront dev`, --data-dir .icefront"
+            );
         }
         config.check()?;
         telemetry::start_logging(&config.log)?;
@@ -97,8 +98,9 @@ pub fn main() -> ExitCode {
             Command::Fleet(fleet) => Box::pin(fleet.run(output)).await,
         }
     };
-    let outcome =
-        tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| runtime.block_on(run));
+    let outcome = tokio::runtime::Runtime::new()
+        .map_err(Into::into)
+        .and_then(|runtime| runtime.block_on(run));
     let exit = outcome.unwrap_or_else(|error| {
         eprintln!("icefront: {}", output::printable(&format!("{error:#}")));
         Exit::of_error(&error)
@@ -115,7 +117,12 @@ mod tests {
         fn check(command: &clap::Command) {
             assert!(command.get_about().is_some(), "{}", command.get_name());
             for argument in command.get_arguments() {
-                assert!(argument.get_help().is_some(), "{} {}", command.get_name(), argument.get_id());
+                assert!(
+                    argument.get_help().is_some(),
+                    "{} {}",
+                    command.get_name(),
+                    argument.get_id()
+                );
             }
             command.get_subcommands().for_each(check);
         }

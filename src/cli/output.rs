@@ -49,7 +49,13 @@ pub struct Output {
 /// Users' text must not drive the terminal.
 pub fn printable(text: &str) -> String {
     text.chars()
-        .map(|c| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.to_string() })
+        .map(|c| {
+            if c.is_control() && c != '\n' {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
         .collect()
 }
 
@@ -76,9 +82,26 @@ macro_rules! plain_cells {
     )+};
 }
 
-plain_cells!(&str, String, bool, i64, Time, Name, ObjectId, CommitId, OperationId);
+plain_cells!(
+    &str,
+    String,
+    bool,
+    i64,
+    Time,
+    Name,
+    ObjectId,
+    CommitId,
+    OperationId
+);
 plain_cells!(Value, Check, CheckOutcome);
-plain_cells!(AccessOutcome, CommitStatus, Kind, ObjectKind, PrincipalKind, Privilege);
+plain_cells!(
+    AccessOutcome,
+    CommitStatus,
+    Kind,
+    ObjectKind,
+    PrincipalKind,
+    Privilege
+);
 plain_cells!(
     ChangeType,
     Effect,
@@ -101,7 +124,8 @@ impl Cell for AuditChange {
 /// Only those that did not pass are shown.
 impl Cell for CheckResult {
     fn text(&self) -> Option<String> {
-        (self.outcome != CheckOutcome::Passed).then(|| printable(&format!("{}: {}", self.rule, self.detail)))
+        (self.outcome != CheckOutcome::Passed)
+            .then(|| printable(&format!("{}: {}", self.rule, self.detail)))
     }
 }
 
@@ -109,8 +133,15 @@ impl Cell for CheckResult {
 impl Cell for Match {
     fn text(&self) -> Option<String> {
         let on = (self.text.is_some() && self.column.is_some()).then_some("on");
-        let words = [Some(self.kind.as_str()), self.text.as_deref(), on, self.column.as_deref()];
-        Some(printable(&words.into_iter().flatten().collect::<Vec<_>>().join(" ")))
+        let words = [
+            Some(self.kind.as_str()),
+            self.text.as_deref(),
+            on,
+            self.column.as_deref(),
+        ];
+        Some(printable(
+            &words.into_iter().flatten().collect::<Vec<_>>().join(" "),
+        ))
     }
 }
 
@@ -134,7 +165,12 @@ impl Cell for BTreeSet<String> {
 
 impl<T: Cell> Cell for Vec<T> {
     fn text(&self) -> Option<String> {
-        Some(self.iter().filter_map(T::text).collect::<Vec<_>>().join(", "))
+        Some(
+            self.iter()
+                .filter_map(T::text)
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
     }
 }
 
@@ -158,14 +194,28 @@ pub fn print_table(header: Vec<String>, rows: Vec<Vec<String>>) {
     if rows.is_empty() {
         return eprintln!("(none)");
     }
-    print(&Table::new().load_style(presets::NOTHING).set_header(header).add_rows(rows).trim_fmt());
+    print(
+        &Table::new()
+            .load_style(presets::NOTHING)
+            .set_header(header)
+            .add_rows(rows)
+            .trim_fmt(),
+    );
 }
 
 impl Columns {
     pub fn as_table(&self) {
         let count = self.0.first().map_or(0, |(_, cells)| cells.len());
-        let row = |at: usize| self.0.iter().map(|(_, cells)| cells[at].clone().unwrap_or_default()).collect();
-        let header = self.0.iter().map(|(name, _)| name.replace('_', " ").to_uppercase());
+        let row = |at: usize| {
+            self.0
+                .iter()
+                .map(|(_, cells)| cells[at].clone().unwrap_or_default())
+                .collect()
+        };
+        let header = self
+            .0
+            .iter()
+            .map(|(name, _)| name.replace('_', " ").to_uppercase());
         print_table(header.collect(), (0..count).map(row).collect());
     }
 
@@ -180,7 +230,11 @@ impl Columns {
 
     /// Marks the numbers in a column that are only upper bounds.
     pub fn bounding(mut self, column: &str, exact: impl IntoIterator<Item = bool>) -> Self {
-        let cells = self.0.iter_mut().filter(|(name, _)| *name == column).flat_map(|(_, cells)| cells);
+        let cells = self
+            .0
+            .iter_mut()
+            .filter(|(name, _)| *name == column)
+            .flat_map(|(_, cells)| cells);
         for (cell, _) in cells.zip(exact).filter(|(_, is_exact)| !is_exact) {
             *cell = cell.take().map(|count| format!("at most {count}"));
         }
@@ -188,8 +242,16 @@ impl Columns {
     }
 
     /// Fills the empty cells of a column.
-    pub fn or<'c>(mut self, column: &str, others: impl IntoIterator<Item = &'c Option<String>>) -> Self {
-        let cells = self.0.iter_mut().filter(|(name, _)| *name == column).flat_map(|(_, cells)| cells);
+    pub fn or<'c>(
+        mut self,
+        column: &str,
+        others: impl IntoIterator<Item = &'c Option<String>>,
+    ) -> Self {
+        let cells = self
+            .0
+            .iter_mut()
+            .filter(|(name, _)| *name == column)
+            .flat_map(|(_, cells)| cells);
         for (cell, other) in cells.zip(others) {
             *cell = cell.take().or_else(|| other.text());
         }
@@ -197,7 +259,8 @@ impl Columns {
     }
 
     pub fn without_empty(mut self) -> Self {
-        self.0.retain(|(_, cells)| cells.iter().any(Option::is_some));
+        self.0
+            .retain(|(_, cells)| cells.iter().any(Option::is_some));
         self
     }
 }
@@ -225,9 +288,14 @@ impl Output {
     /// People get the findings that say something, and a count of each kind. `all` shows the good ones too.
     pub fn findings(self, findings: &[Finding], all: bool) -> Exit {
         self.either(&json!({"findings": findings}), || {
-            let notable: Vec<_> = findings.iter().filter(|one| all || one.verdict != Verdict::Ok).collect();
+            let notable: Vec<_> = findings
+                .iter()
+                .filter(|one| all || one.verdict != Verdict::Ok)
+                .collect();
             if !notable.is_empty() {
-                columns!(notable; verdict, topic, dataset, upstream, detail).without_empty().as_table();
+                columns!(notable; verdict, topic, dataset, upstream, detail)
+                    .without_empty()
+                    .as_table();
             }
             let mut counts = BTreeMap::new();
             for one in findings.iter().filter(|_| !all) {

@@ -12,7 +12,12 @@ use serde::Serialize;
 pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     let draft = path.with_extension("tmp");
     let write = || {
-        let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        let mut file = OpenOptions::new()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(&draft)?;
         writeln!(file, "{}", serde_json::to_string_pretty(value)?)?;
         file.sync_all().and_then(|()| fs::rename(&draft, path))
     };

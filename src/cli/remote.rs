@@ -35,7 +35,12 @@ pub struct Connection {
     #[arg(long, global = true, env = "ICEFRONT_WORKSPACE", value_name = "NAME")]
     workspace: Option<String>,
     /// A JSON file like the one that `dev` writes [default, with no address: .icefront/connection.json]
-    #[arg(long = "connection", global = true, env = "ICEFRONT_CONNECTION", value_name = "FILE")]
+    #[arg(
+        long = "connection",
+        global = true,
+        env = "ICEFRONT_CONNECTION",
+        value_name = "FILE"
+    )]
     file: Option<PathBuf>,
     /// PEM authorities to trust beside the system's
     #[arg(long, global = true, env = "ICEFRONT_CA_FILE", value_name = "FILE")]
@@ -76,27 +81,45 @@ impl Connection {
     pub async fn open(&self, dev_dir: Option<&Path>) -> Result<Remote> {
         // The credentials that `dev` saved must not be sent to some other address.
         let default = dev_dir.map_or(DEV_CONNECTION.into(), |dir| dir.join("connection.json"));
-        let saved: Saved =
-            match self.file.clone().or(Some(default).filter(|file| self.uri.is_none() && file.exists())) {
-                Some(file) => serde_json::from_str(&text_file::read(&file)?)
-                    .with_context(|| format!("cannot read {}", file.display()))?,
-                None => Saved::default(),
-            };
-        let variable = |name| std::env::var(name).ok().map(|value| value.trim().to_owned());
+        let saved: Saved = match self
+            .file
+            .clone()
+            .or(Some(default).filter(|file| self.uri.is_none() && file.exists()))
+        {
+            Some(file) => serde_json::from_str(&text_file::read(&file)?)
+                .with_context(|| format!("cannot read {}", file.display()))?,
+            None => Saved::default(),
+        };
+        let variable = |name| {
+            std::env::var(name)
+                .ok()
+                .map(|value| value.trim().to_owned())
+        };
         let secret = variable("ICEFRONT_CLIENT_ID")
             .zip(variable("ICEFRONT_CLIENT_SECRET"))
             .or(saved.client_id.zip(saved.client_secret));
-        let (token, uri) = (variable("ICEFRONT_TOKEN"), self.uri.clone().or(saved.uri));
+        let token = variable("ICEFRONT_TOKEN");
+        let uri = self.uri.clone().or(saved.uri);
         // Nor must a person's token.
-        let session = if token.is_none() && secret.is_none() { Session::saved()? } else { None };
-        let session =
-            session.filter(|session| uri.as_ref().is_none_or(|uri| uri.trim_end_matches('/') == session.uri));
+        let session = if token.is_none() && secret.is_none() {
+            Session::saved()?
+        } else {
+            None
+        };
+        let session = session.filter(|session| {
+            uri.as_ref()
+                .is_none_or(|uri| uri.trim_end_matches('/') == session.uri)
+        });
         let uri = uri
             .or(session.as_ref().map(|session| session.uri.clone()))
             .context("no gateway is named. Give --uri, run `icefront login`, or run this in the folder of `icefront dev`")?;
-        let saved_workspace = saved.warehouse.and_then(|mount| mount.split('/').next().map(str::to_owned));
-        let (own_workspace, own_ca) =
-            session.clone().map(|session| (session.workspace, session.ca_file)).unwrap_or_default();
+        let saved_workspace = saved
+            .warehouse
+            .and_then(|mount| mount.split('/').next().map(str::to_owned));
+        let (own_workspace, own_ca) = session
+            .clone()
+            .map(|session| (session.workspace, session.ca_file))
+            .unwrap_or_default();
         let workspace = self
             .workspace
             .clone()
@@ -109,7 +132,10 @@ impl Connection {
             (_, Some((id, secret)), _) => remote.logged_in(&id, &secret).await,
             (.., Some(session)) => {
                 remote.bear(&Session::token(&session.uri, false).await?)?;
-                Ok(Remote { renewal: Some(Renewal::Session), ..remote })
+                Ok(Remote {
+                    renewal: Some(Renewal::Session),
+                    ..remote
+                })
             }
             (None, None, None) => bail!("no credentials are given. {HOW}"),
         }
@@ -119,19 +145,32 @@ impl Connection {
 impl Remote {
     pub fn client(ca_file: Option<PathBuf>) -> Result<Http> {
         Http::new(
-            &config::Upstream { ca_file, ..config::Upstream::default() },
+            &config::Upstream {
+                ca_file,
+                ..config::Upstream::default()
+            },
             usize::MAX,
             Budget::new(usize::MAX),
         )
     }
 
     pub fn new(uri: &str, workspace: String, ca_file: Option<PathBuf>) -> Result<Self> {
-        let (http, uri) = (Self::client(ca_file)?, uri.trim_end_matches('/').to_owned());
-        Ok(Self { http, uri, workspace, headers: Mutex::default(), renewal: None })
+        let http = Self::client(ca_file)?;
+        let uri = uri.trim_end_matches('/').to_owned();
+        Ok(Self {
+            http,
+            uri,
+            workspace,
+            headers: Mutex::default(),
+            renewal: None,
+        })
     }
 
     pub fn in_workspace(self, name: &str) -> Self {
-        Self { workspace: name.to_owned(), ..self }
+        Self {
+            workspace: name.to_owned(),
+            ..self
+        }
     }
 
     fn headers(&self) -> MutexGuard<'_, HeaderMap> {
@@ -139,26 +178,42 @@ impl Remote {
     }
 
     pub fn bear(&self, token: &str) -> Result<(), Error> {
-        let authorization =
-            format!("Bearer {token}").try_into().map_err(|_| Error::bad_request("the token is malformed"))?;
+        let authorization = format!("Bearer {token}")
+            .try_into()
+            .map_err(|_| Error::bad_request("the token is malformed"))?;
         let json = http::HeaderValue::from_static("application/json");
-        *self.headers() = HeaderMap::from_iter([(AUTHORIZATION, authorization), (CONTENT_TYPE, json)]);
+        *self.headers() =
+            HeaderMap::from_iter([(AUTHORIZATION, authorization), (CONTENT_TYPE, json)]);
         Ok(())
     }
 
     pub async fn logged_in(self, id: &str, secret: &str) -> Result<Self> {
         self.log_in(id, secret).await?;
-        Ok(Self { renewal: Some(Renewal::Secret(id.to_owned(), secret.to_owned())), ..self })
+        Ok(Self {
+            renewal: Some(Renewal::Secret(id.to_owned(), secret.to_owned())),
+            ..self
+        })
     }
 
     async fn log_in(&self, id: &str, secret: &str) -> Result<(), Error> {
-        let fields =
-            form([("grant_type", "client_credentials"), ("client_id", id), ("client_secret", secret)]);
-        let reply =
-            self.http.post_form(&format!("{}/v1/oauth/tokens", self.uri), HeaderMap::new(), fields).await;
+        let fields = form([
+            ("grant_type", "client_credentials"),
+            ("client_id", id),
+            ("client_secret", secret),
+        ]);
+        let reply = self
+            .http
+            .post_form(
+                &format!("{}/v1/oauth/tokens", self.uri),
+                HeaderMap::new(),
+                fields,
+            )
+            .await;
         let answer = self.read(reply.ok())?;
         self.bear(
-            answer["access_token"].as_str().ok_or_else(|| Error::bad_request("the gateway gave no token"))?,
+            answer["access_token"]
+                .as_str()
+                .ok_or_else(|| Error::bad_request("the gateway gave no token"))?,
         )
     }
 
@@ -166,9 +221,18 @@ impl Remote {
     pub async fn tables_path(&self, schema: &[impl AsRef<str>]) -> Result<String> {
         let config = format!("/v1/config?warehouse={}", encode(&self.workspace));
         let config = self.send(Method::GET, &config, Value::Null).await?;
-        let prefix = config["overrides"]["prefix"].as_str().context("the gateway gave no prefix")?;
-        let namespace = schema.iter().map(AsRef::as_ref).collect::<Vec<_>>().join("\u{1f}");
-        Ok(format!("/v1/{prefix}/namespaces/{}/tables", encode(&namespace)))
+        let prefix = config["overrides"]["prefix"]
+            .as_str()
+            .context("the gateway gave no prefix")?;
+        let namespace = schema
+            .iter()
+            .map(AsRef::as_ref)
+            .collect::<Vec<_>>()
+            .join("\u{1f}");
+        Ok(format!(
+            "/v1/{prefix}/namespaces/{}/tables",
+            encode(&namespace)
+        ))
     }
 
     /// Calls an admin route.
@@ -187,15 +251,24 @@ impl Remote {
         subject: impl ToString,
         input: E::Input,
     ) -> Result<Answered<E::Output>> {
-        let (spec, query) = (E::ROUTE.spec(), input.query());
+        let spec = E::ROUTE.spec();
+        let query = input.query();
         let mut path = spec.template.to_owned();
-        for (name, value) in spec.placeholders().zip([&self.workspace, &subject.to_string()]) {
+        for (name, value) in spec
+            .placeholders()
+            .zip([&self.workspace, &subject.to_string()])
+        {
             path = path.replace(&format!("{{{name}}}"), &encode(value));
         }
         if !query.is_empty() {
-            path = format!("{path}?{}", form(query.iter().map(|(name, value)| (*name, value.as_str()))));
+            path = format!(
+                "{path}?{}",
+                form(query.iter().map(|(name, value)| (*name, value.as_str())))
+            );
         }
-        let json = self.send_text(spec.verb.as_str().parse()?, &path, input.body()).await?;
+        let json = self
+            .send_text(spec.verb.as_str().parse()?, &path, input.body())
+            .await?;
         let value = serde_json::from_value(json.clone());
         Ok(Answered {
             value: value.with_context(|| format!("cannot read the answer of {}", self.uri))?,
@@ -205,15 +278,30 @@ impl Remote {
 
     /// Calls an Iceberg route. A null body is none.
     pub async fn send(&self, method: Method, path: &str, body: Value) -> Result<Value, Error> {
-        self.send_text(method, path, if body.is_null() { String::new() } else { body.to_string() }).await
+        self.send_text(
+            method,
+            path,
+            if body.is_null() {
+                String::new()
+            } else {
+                body.to_string()
+            },
+        )
+        .await
     }
 
     async fn send_text(&self, method: Method, path: &str, body: String) -> Result<Value, Error> {
-        let (url, body) = (format!("{}{path}", self.uri), bytes::Bytes::from(body));
-        let send = || self.http.send(method.clone(), &url, self.headers().clone(), body.clone());
+        let url = format!("{}{path}", self.uri);
+        let body = bytes::Bytes::from(body);
+        let send = || {
+            self.http
+                .send(method.clone(), &url, self.headers().clone(), body.clone())
+        };
         let mut reply = send().await.ok();
-        if let Some(renewal) =
-            self.renewal.as_ref().filter(|_| reply.as_ref().is_some_and(|one| one.status == 401))
+        if let Some(renewal) = self
+            .renewal
+            .as_ref()
+            .filter(|_| reply.as_ref().is_some_and(|one| one.status == 401))
         {
             match renewal {
                 Renewal::Secret(id, secret) => self.log_in(id, secret).await?,
@@ -228,15 +316,17 @@ impl Remote {
     }
 
     fn read(&self, reply: Option<Reply>) -> Result<Value, Error> {
-        let reply =
-            reply.ok_or_else(|| ErrorKind::Unavailable.with(format!("no answer from {}", self.uri)))?;
+        let reply = reply
+            .ok_or_else(|| ErrorKind::Unavailable.with(format!("no answer from {}", self.uri)))?;
         let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
         if reply.status.is_success() {
             return Ok(body);
         }
         let in_oauth_shape = body["error_description"].as_str().map(str::to_owned);
-        let message =
-            ErrorResponse::deserialize(&body).map(|body| body.error.message).ok().or(in_oauth_shape);
+        let message = ErrorResponse::deserialize(&body)
+            .map(|body| body.error.message)
+            .ok()
+            .or(in_oauth_shape);
         let kind = if reply.status.is_server_error() || reply.status == 429 {
             ErrorKind::Unavailable
         } else {

@@ -22,6 +22,9 @@ impl Serve {
             tracing::warn!("there is no workspace yet; make one with `icefront workspace create`");
         }
         let stop = stop_signal()?;
-        Server::bind(&app.config().server).await?.run(app, stop).await
+        Server::bind(&app.config().server)
+            .await?
+            .run(app, stop)
+            .await
     }
 }

@@ -40,8 +40,13 @@ impl Command for Changes {
             return self.follow(remote, output).await;
         }
         let latest = self.after.is_none() && !self.from_start;
-        let query =
-            ChangesQuery { after: self.after, on: self.object, wait: None, latest, limit: Count(self.limit) };
+        let query = ChangesQuery {
+            after: self.after,
+            on: self.object,
+            wait: None,
+            latest,
+            limit: Count(self.limit),
+        };
         Ok(output.show(&remote.call(endpoint::Changes, query).await?, |page| {
             columns!(&page.changes; time, r#type, object, principal, operation, refs, snapshot_ids, uncertain)
                 .as_table();
@@ -52,12 +57,21 @@ impl Command for Changes {
 
 impl Changes {
     async fn follow(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let mut after = self.after.or_else(|| (!self.from_start).then(|| "now".to_owned()));
+        let mut after = self
+            .after
+            .or_else(|| (!self.from_start).then(|| "now".to_owned()));
         // The first request does not wait, so that from then on there is a cursor to go back to.
         let mut wait = None;
         loop {
-            let (on, limit) = (self.object.clone(), Limit::most());
-            let query = ChangesQuery { after: after.clone(), on, wait, latest: false, limit };
+            let on = self.object.clone();
+            let limit = Limit::most();
+            let query = ChangesQuery {
+                after: after.clone(),
+                on,
+                wait,
+                latest: false,
+                limit,
+            };
             let page = match remote.call(endpoint::Changes, query).await {
                 Err(error) if wait.is_some() && Exit::of_error(&error) == Exit::CouldNotTell => {
                     eprintln!("Trying again: {}", printable(&error.to_string()));
@@ -68,7 +82,11 @@ impl Changes {
             };
             let ChangeList { changes, next, .. } = page.value;
             for (at, change) in changes.iter().enumerate() {
-                let line = if output.json { page.json["changes"][at].to_string() } else { in_a_line(change) };
+                let line = if output.json {
+                    page.json["changes"][at].to_string()
+                } else {
+                    in_a_line(change)
+                };
                 if writeln!(std::io::stdout(), "{line}").is_err() {
                     return Ok(Exit::Fine);
                 }
@@ -79,10 +97,24 @@ impl Changes {
 }
 
 fn in_a_line(change: &FeedChange) -> String {
-    let FeedChange { time, r#type, object, principal, operation, refs, cursor, uncertain, .. } = change;
+    let FeedChange {
+        time,
+        r#type,
+        object,
+        principal,
+        operation,
+        refs,
+        cursor,
+        uncertain,
+        ..
+    } = change;
     let cells = [
         time.text(),
-        if *uncertain { Some(format!("{type}(uncertain)")) } else { r#type.text() },
+        if *uncertain {
+            Some(format!("{type}(uncertain)"))
+        } else {
+            r#type.text()
+        },
         object.text(),
         principal.text(),
         operation.text(),
@@ -91,7 +123,9 @@ fn in_a_line(change: &FeedChange) -> String {
     ];
     cells
         .map(|cell| {
-            cell.filter(|text| !text.is_empty()).unwrap_or_else(|| "-".to_owned()).replace('\n', "\\n")
+            cell.filter(|text| !text.is_empty())
+                .unwrap_or_else(|| "-".to_owned())
+                .replace('\n', "\\n")
         })
         .join("  ")
 }

@@ -20,12 +20,19 @@ pub struct Quality {
 
 impl Command for Quality {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let query = QualityQuery { on: Ident::from_path(&self.table)?, r#ref: self.r#ref };
+        let query = QualityQuery {
+            on: Ident::from_path(&self.table)?,
+            r#ref: self.r#ref,
+        };
         let judged = remote.call(endpoint::Quality, query).await?;
         output.show(&judged, |judged| {
             columns!(&judged.results; rule, expects, mode, outcome, detail).as_table();
         });
-        Ok(if judged.value.passes { Exit::Fine } else { Exit::Wrong })
+        Ok(if judged.value.passes {
+            Exit::Fine
+        } else {
+            Exit::Wrong
+        })
     }
 }
 
@@ -40,21 +47,33 @@ pub struct Sample {
 
 impl Command for Sample {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let query = SampleQuery { on: Ident::from_path(&self.table)?, limit: Count(self.limit) };
+        let query = SampleQuery {
+            on: Ident::from_path(&self.table)?,
+            limit: Count(self.limit),
+        };
         let cell = |value: &Value| match value {
             Value::Null => "NULL".to_owned(),
             Value::String(text) => printable(text).replace('\n', "\\n"),
             other => other.to_string(),
         };
-        Ok(output.show(&remote.call(endpoint::Sample, query).await?, |sample| {
-            let rows = sample.rows.iter().map(|row| row.iter().map(cell).collect());
-            print_table(
-                sample.columns.iter().map(|column| printable(&column.name)).collect(),
-                rows.collect(),
-            );
-            if !sample.left_out.is_empty() {
-                eprintln!("Left out, for their types: {}", printable(&sample.left_out.join(", ")));
-            }
-        }))
+        Ok(
+            output.show(&remote.call(endpoint::Sample, query).await?, |sample| {
+                let rows = sample.rows.iter().map(|row| row.iter().map(cell).collect());
+                print_table(
+                    sample
+                        .columns
+                        .iter()
+                        .map(|column| printable(&column.name))
+                        .collect(),
+                    rows.collect(),
+                );
+                if !sample.left_out.is_empty() {
+                    eprintln!(
+                        "Left out, for their types: {}",
+                        printable(&sample.left_out.join(", "))
+                    );
+                }
+            }),
+        )
     }
 }

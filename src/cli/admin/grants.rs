@@ -26,9 +26,18 @@ pub struct Grant {
 
 impl Grant {
     pub async fn revoke(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self { principal, privilege, object } = self;
+        let Self {
+            principal,
+            privilege,
+            object,
+        } = self;
         let said = format!("{principal} has no grant of {privilege} on {object}");
-        remote.call(endpoint::Revoke, NamedGrant::new(principal, privilege, object)).await?;
+        remote
+            .call(
+                endpoint::Revoke,
+                NamedGrant::new(principal, privilege, object),
+            )
+            .await?;
         Ok(output.done(&said))
     }
 }
@@ -55,11 +64,20 @@ fn lifetime(text: &str) -> Result<Duration> {
 }
 
 pub fn warn_about<'g>(grants: impl IntoIterator<Item = &'g NamedGrant>) {
-    for NamedGrant { principal, privilege, on, warning, .. } in grants {
+    for NamedGrant {
+        principal,
+        privilege,
+        on,
+        warning,
+        ..
+    } in grants
+    {
         if let Some(why) = warning {
             eprintln!(
                 "{}",
-                printable(&format!("Warning about the grant of {privilege} to {principal} on {on}: {why}."))
+                printable(&format!(
+                    "Warning about the grant of {privilege} to {principal} on {on}: {why}."
+                ))
             );
         }
     }
@@ -67,12 +85,23 @@ pub fn warn_about<'g>(grants: impl IntoIterator<Item = &'g NamedGrant>) {
 
 impl Command for Give {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Grant { principal, privilege, object } = self.grant;
-        let expires_at = self.until.or(self.duration.map(|duration| Time(Millis::now() + duration)));
-        let grant = NamedGrant { expires_at, ..NamedGrant::new(&principal, &privilege, object.clone()) };
+        let Grant {
+            principal,
+            privilege,
+            object,
+        } = self.grant;
+        let expires_at = self
+            .until
+            .or(self.duration.map(|duration| Time(Millis::now() + duration)));
+        let grant = NamedGrant {
+            expires_at,
+            ..NamedGrant::new(&principal, &privilege, object.clone())
+        };
         remote.call(endpoint::Grant, grant).await?;
         // The grant stands whether or not this is answered.
-        let all = remote.call(endpoint::ListGrants, ObjectQuery { on: object.clone() }).await;
+        let all = remote
+            .call(endpoint::ListGrants, ObjectQuery { on: object.clone() })
+            .await;
         let stored = all.iter().flat_map(|all| &all.value.grants).find(|one| {
             one.on.len() == object.len()
                 && one.privilege.eq_ignore_ascii_case(&privilege)
@@ -80,10 +109,15 @@ impl Command for Give {
         });
         warn_about(stored);
         let until = match stored {
-            Some(stored) => stored.expires_at.map(|end| format!(" until {end}")).unwrap_or_default(),
+            Some(stored) => stored
+                .expires_at
+                .map(|end| format!(" until {end}"))
+                .unwrap_or_default(),
             None => ", whose end could not be looked up".to_owned(),
         };
-        Ok(output.done(&format!("{principal} has a grant of {privilege} on {object}{until}")))
+        Ok(output.done(&format!(
+            "{principal} has a grant of {privilege} on {object}{until}"
+        )))
     }
 }
 
@@ -103,10 +137,15 @@ struct HolderRow<'h> {
 
 impl Command for WhoCan {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let query = HoldersQuery { on: self.object, privilege: Some(self.privilege), limit: Count::most() };
+        let query = HoldersQuery {
+            on: self.object,
+            privilege: Some(self.privilege),
+            limit: Count::most(),
+        };
         Ok(output.show(&remote.call(endpoint::ListHolders, query).await?, |all| {
             let rows = all.holders.iter().flat_map(|one| {
-                let (holder, disabled) = (&*one.principal, one.disabled.then_some(true));
+                let holder = &*one.principal;
+                let disabled = one.disabled.then_some(true);
                 one.because.iter().map(move |reason| HolderRow { holder, disabled, reason })
             });
             columns!(rows; holder, disabled, reason.by, reason.principal, reason.what, reason.on, reason.expires_at)
@@ -135,7 +174,9 @@ pub struct List {
 
 impl Command for List {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let all = remote.call(endpoint::ListGrants, ObjectQuery { on: self.object }).await?;
+        let all = remote
+            .call(endpoint::ListGrants, ObjectQuery { on: self.object })
+            .await?;
         Ok(output.show(&all, |all| {
             columns!(&all.grants; principal, privilege, on, granted_by, granted_at, expires_at, warning)
                 .without_empty()
@@ -163,8 +204,18 @@ pub struct Explain {
 
 impl Command for Explain {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self { principal, privilege, object, groups } = self;
-        let query = ExplainQuery { principal: Some(principal), group: groups, privilege, on: object };
+        let Self {
+            principal,
+            privilege,
+            object,
+            groups,
+        } = self;
+        let query = ExplainQuery {
+            principal: Some(principal),
+            group: groups,
+            privilege,
+            on: object,
+        };
         let answer = remote.call(endpoint::Explain, query).await?;
         output.show(&answer, |answer| {
             if answer.missing.is_some() {
@@ -191,6 +242,10 @@ impl Command for Explain {
                     .as_table();
             }
         });
-        Ok(if answer.value.allowed { Exit::Fine } else { Exit::Wrong })
+        Ok(if answer.value.allowed {
+            Exit::Fine
+        } else {
+            Exit::Wrong
+        })
     }
 }

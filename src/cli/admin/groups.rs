@@ -34,11 +34,20 @@ impl Command for Groups {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let group = match self {
             Self::Set(Members { name, members }) => {
-                remote.call_on(endpoint::SetGroup, name, NewGroup { members }).await?
+                remote
+                    .call_on(endpoint::SetGroup, name, NewGroup { members })
+                    .await?
             }
             Self::Add(Members { name, members: add }) => {
                 remote
-                    .call_on(endpoint::UpdateGroup, name, GroupUpdate { add, ..GroupUpdate::default() })
+                    .call_on(
+                        endpoint::UpdateGroup,
+                        name,
+                        GroupUpdate {
+                            add,
+                            ..GroupUpdate::default()
+                        },
+                    )
                     .await?
             }
             Self::Remove(Members { name, members }) => {
@@ -46,7 +55,10 @@ impl Command for Groups {
                     .call_on(
                         endpoint::UpdateGroup,
                         name,
-                        GroupUpdate { remove: members, ..GroupUpdate::default() },
+                        GroupUpdate {
+                            remove: members,
+                            ..GroupUpdate::default()
+                        },
                     )
                     .await?
             }
@@ -65,13 +77,18 @@ impl Command for Groups {
 pub async fn list(remote: &Remote, output: Output) -> Result<Exit> {
     let all = remote.call(endpoint::ListGroups, Nothing).await?;
     Ok(output.show(&all, |all| {
-        columns!(&all.groups; name, disabled, members).without_empty().as_table();
+        columns!(&all.groups; name, disabled, members)
+            .without_empty()
+            .as_table();
         all.groups.iter().for_each(show_member_ends);
     }))
 }
 
 fn show_member_ends(group: &PrincipalDetails) {
     for (member, end) in &group.member_ends {
-        print(&printable(&format!("{member} is in {} until {end}", group.name)));
+        print(&printable(&format!(
+            "{member} is in {} until {end}",
+            group.name
+        )));
     }
 }

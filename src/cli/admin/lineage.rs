@@ -26,10 +26,22 @@ struct Step<'g> {
 impl Command for Lineage {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let graph = remote
-            .call(endpoint::Lineage, LineageQuery { on: self.object, depth: Count(self.depth) })
+            .call(
+                endpoint::Lineage,
+                LineageQuery {
+                    on: self.object,
+                    depth: Count(self.depth),
+                },
+            )
             .await?;
         Ok(output.show(&graph, |graph| {
-            let names = |id| graph.nodes.iter().find(|node| node.id == id).map(|node| node.on.clone());
+            let names = |id| {
+                graph
+                    .nodes
+                    .iter()
+                    .find(|node| node.id == id)
+                    .map(|node| node.on.clone())
+            };
             let steps = graph.edges.iter().map(|edge| Step {
                 source: names(edge.from),
                 product: names(edge.to),
@@ -38,7 +50,9 @@ impl Command for Lineage {
             columns!(steps; source, product, edge.operations, edge.last_operation_id, edge.last_at)
                 .as_table();
             if graph.truncated {
-                eprintln!("The graph is larger than this. Lower --depth, or start from another object.");
+                eprintln!(
+                    "The graph is larger than this. Lower --depth, or start from another object."
+                );
             }
         }))
     }

@@ -121,7 +121,11 @@ impl Admin {
             Self::Tree(connection) => objects::tree(&connection.open(None).await?, output).await,
             Self::Groups(connection) => groups::list(&connection.open(None).await?, output).await,
             Self::Grant(it) => it.command.over(&it.connection, output).await,
-            Self::Revoke(it) => it.command.revoke(&it.connection.open(None).await?, output).await,
+            Self::Revoke(it) => {
+                it.command
+                    .revoke(&it.connection.open(None).await?, output)
+                    .await
+            }
             Self::Group(it) => it.command.over(&it.connection, output).await,
             Self::Tag(it) => it.command.over(&it.connection, output).await,
             Self::WhoCan(it) => it.command.over(&it.connection, output).await,

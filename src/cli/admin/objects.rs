@@ -4,7 +4,8 @@ use icefront_core::catalog::{Container, Kind, ObjectPath};
 
 use super::Command;
 use crate::admin::{
-    Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectQuery, ObjectUpdate, SearchQuery, Tree,
+    Count, NewObject, Node, Nothing, ObjectDetails, ObjectDrop, ObjectQuery, ObjectUpdate,
+    SearchQuery, Tree,
 };
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, print};
@@ -74,52 +75,97 @@ pub enum Objects {
 
 fn property(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
-    pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write KEY=VALUE")
+    pair.map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or("write KEY=VALUE")
 }
 
 impl Command for Objects {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let (said, update) = match self {
             Self::Show { object } => {
+                return Ok(output.show(
+                    &remote
+                        .call(endpoint::ShowObject, ObjectQuery { on: object })
+                        .await?,
+                    show,
+                ));
+            }
+            Self::Create {
+                object,
+                comment,
+                view,
+            } => {
+                let new = NewObject {
+                    on: object.clone(),
+                    comment,
+                    kind: view.then_some(Kind::View),
+                };
                 return Ok(
-                    output.show(&remote.call(endpoint::ShowObject, ObjectQuery { on: object }).await?, show)
+                    output.show(&remote.call(endpoint::CreateObject, new).await?, |_| {
+                        print(&format!("Created {object}."));
+                    }),
                 );
             }
-            Self::Create { object, comment, view } => {
-                let new = NewObject { on: object.clone(), comment, kind: view.then_some(Kind::View) };
-                return Ok(output.show(&remote.call(endpoint::CreateObject, new).await?, |_| {
-                    print(&format!("Created {object}."));
-                }));
-            }
             Self::Drop { object } => {
-                remote.call(endpoint::DropObject, ObjectDrop { on: object.clone() }).await?;
+                remote
+                    .call(endpoint::DropObject, ObjectDrop { on: object.clone() })
+                    .await?;
                 return Ok(output.done(&format!("Dropped {object}.")));
             }
             Self::Rename { object: on, name } => (
                 format!("Renamed {on} to {name}."),
-                ObjectUpdate { on, name: Some(name), ..ObjectUpdate::default() },
+                ObjectUpdate {
+                    on,
+                    name: Some(name),
+                    ..ObjectUpdate::default()
+                },
             ),
             Self::Comment { object: on, text } => (
                 format!("Set the comment of {on}."),
-                ObjectUpdate { on, comment: Some(text), ..ObjectUpdate::default() },
+                ObjectUpdate {
+                    on,
+                    comment: Some(text),
+                    ..ObjectUpdate::default()
+                },
             ),
-            Self::Set { object: on, properties } => {
-                let properties = properties.into_iter().map(|(key, value)| (key, Some(value))).collect();
+            Self::Set {
+                object: on,
+                properties,
+            } => {
+                let properties = properties
+                    .into_iter()
+                    .map(|(key, value)| (key, Some(value)))
+                    .collect();
                 (
                     format!("Set the properties of {on}."),
-                    ObjectUpdate { on, properties: Some(properties), ..ObjectUpdate::default() },
+                    ObjectUpdate {
+                        on,
+                        properties: Some(properties),
+                        ..ObjectUpdate::default()
+                    },
                 )
             }
             Self::Unset { object: on, keys } => {
                 let properties = keys.into_iter().map(|key| (key, None)).collect();
                 (
                     format!("Removed the properties from {on}."),
-                    ObjectUpdate { on, properties: Some(properties), ..ObjectUpdate::default() },
+                    ObjectUpdate {
+                        on,
+                        properties: Some(properties),
+                        ..ObjectUpdate::default()
+                    },
                 )
             }
-            Self::Owner { object: on, principal } => (
+            Self::Owner {
+                object: on,
+                principal,
+            } => (
                 format!("{principal} owns {on}."),
-                ObjectUpdate { on, owner: Some(principal), ..ObjectUpdate::default() },
+                ObjectUpdate {
+                    on,
+                    owner: Some(principal),
+                    ..ObjectUpdate::default()
+                },
             ),
         };
         remote.call(endpoint::UpdateObject, update).await?;
@@ -134,21 +180,34 @@ struct PropertyRow<'p> {
 
 fn show(object: &ObjectDetails) {
     columns!([object]; on, node.kind, node.id, node.owner, node.comment, node.shared_by).as_lines();
-    columns!([&object.node]; location, role, secret, system, address, credential, has_table).as_lines();
+    columns!([&object.node]; location, role, secret, system, address, credential, has_table)
+        .as_lines();
     columns!([object]; row_count, size_bytes, view_definition, privileges)
         .bounding("row_count", object.row_count_exact)
         .as_lines();
-    let properties = object.properties.iter().flatten().filter(|(key, _)| *key != Container::COMMENT);
-    let properties: Vec<_> = properties.map(|(property, value)| PropertyRow { property, value }).collect();
+    let properties = object
+        .properties
+        .iter()
+        .flatten()
+        .filter(|(key, _)| *key != Container::COMMENT);
+    let properties: Vec<_> = properties
+        .map(|(property, value)| PropertyRow { property, value })
+        .collect();
     if !properties.is_empty() {
         columns!(properties; property, value).as_table();
     }
-    if let Some(columns) = object.columns.as_ref().filter(|columns| !columns.is_empty()) {
+    if let Some(columns) = object
+        .columns
+        .as_ref()
+        .filter(|columns| !columns.is_empty())
+    {
         columns!(columns; name, r#type, nullable, comment).as_table();
     }
     if !object.tags.is_empty() {
         print("Tags:");
-        columns!(&object.tags; key, value, column).without_empty().as_table();
+        columns!(&object.tags; key, value, column)
+            .without_empty()
+            .as_table();
     }
 }
 
@@ -169,11 +228,16 @@ impl Command for Search {
         let found = remote
             .call(
                 endpoint::Search,
-                SearchQuery { q: self.text, names_only: self.names_only, limit: Count(self.limit) },
+                SearchQuery {
+                    q: self.text,
+                    names_only: self.names_only,
+                    limit: Count(self.limit),
+                },
             )
             .await?;
         Ok(output.show(&found, |found| {
-            columns!(&found.objects; object.on, object.node.kind, object.node.owner, matches).as_table();
+            columns!(&found.objects; object.on, object.node.kind, object.node.owner, matches)
+                .as_table();
             if found.more {
                 eprintln!("There are more. Narrow the search, or raise --limit.");
             }
@@ -188,20 +252,33 @@ struct TreeRow<'t> {
 }
 
 fn flatten<'t>(tree: &'t Tree, above: &[String], rows: &mut Vec<TreeRow<'t>>) {
-    for child in
-        [&tree.catalogs, &tree.schemas, &tree.datasets, &tree.volumes].into_iter().flatten().flatten()
+    for child in [&tree.catalogs, &tree.schemas, &tree.datasets, &tree.volumes]
+        .into_iter()
+        .flatten()
+        .flatten()
     {
-        let (node, path) = (&child.node, [above, std::slice::from_ref(&child.node.name)].concat());
-        let kind = if node.has_table == Some(false) { "declared" } else { node.kind.as_str() };
-        rows.push(TreeRow { object: path.clone().into(), kind, node });
+        let node = &child.node;
+        let path = [above, std::slice::from_ref(&child.node.name)].concat();
+        let kind = if node.has_table == Some(false) {
+            "declared"
+        } else {
+            node.kind.as_str()
+        };
+        rows.push(TreeRow {
+            object: path.clone().into(),
+            kind,
+            node,
+        });
         flatten(child, &path, rows);
     }
 }
 
 pub async fn tree(remote: &Remote, output: Output) -> Result<Exit> {
-    Ok(output.show(&remote.call(endpoint::Tree, Nothing).await?, |tree| {
-        let mut rows = Vec::new();
-        flatten(tree, &[], &mut rows);
-        columns!(rows; object, kind, node.owner, node.comment).as_table();
-    }))
+    Ok(
+        output.show(&remote.call(endpoint::Tree, Nothing).await?, |tree| {
+            let mut rows = Vec::new();
+            flatten(tree, &[], &mut rows);
+            columns!(rows; object, kind, node.owner, node.comment).as_table();
+        }),
+    )
 }

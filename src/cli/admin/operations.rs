@@ -58,18 +58,42 @@ impl Command for Operations {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let seconds = |lease: Option<Duration>| lease.map(super::whole_seconds);
         let report = match self {
-            Self::Open { targets, inputs, id, executor, once, lease } => {
-                let new = NewOperation { targets, inputs, id, executor, once, lease_seconds: seconds(lease) };
+            Self::Open {
+                targets,
+                inputs,
+                id,
+                executor,
+                once,
+                lease,
+            } => {
+                let new = NewOperation {
+                    targets,
+                    inputs,
+                    id,
+                    executor,
+                    once,
+                    lease_seconds: seconds(lease),
+                };
                 remote.call(endpoint::OpenOperation, new).await?
             }
             Self::Undo(undo) => return undo.run(remote, output).await,
             Self::Show { id } => remote.call_on(endpoint::ShowOperation, id, Nothing).await?,
             Self::Renew { id, lease } => {
                 remote
-                    .call_on(endpoint::RenewOperation, id, Renewal { lease_seconds: seconds(lease) })
+                    .call_on(
+                        endpoint::RenewOperation,
+                        id,
+                        Renewal {
+                            lease_seconds: seconds(lease),
+                        },
+                    )
                     .await?
             }
-            Self::Close { id } => remote.call_on(endpoint::CloseOperation, id, Nothing).await?,
+            Self::Close { id } => {
+                remote
+                    .call_on(endpoint::CloseOperation, id, Nothing)
+                    .await?
+            }
         };
         Ok(output.show(&report, |report| {
             columns!([report]; id, status, opener, executor, targets, inputs, once, lease_until, ended_at)

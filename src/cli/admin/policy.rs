@@ -54,7 +54,11 @@ impl Tally {
         columns: impl Fn(Vec<ChangeRow<'_, T>>) -> Columns,
     ) {
         let mut rows = Vec::new();
-        let lists = [("add", &all.added), ("change", &all.changed), ("remove", &all.removed)];
+        let lists = [
+            ("add", &all.added),
+            ("change", &all.changed),
+            ("remove", &all.removed),
+        ];
         for (count, (change, items)) in self.counts.iter_mut().zip(lists) {
             *count += items.len();
             rows.extend(items.iter().map(|item| ChangeRow { change, item }));
@@ -66,9 +70,24 @@ impl Tally {
     }
 }
 
-fn show(Difference { grants, rules, groups, tags, owners, warnings }: &Difference, tense: &str, prune: bool) {
+fn show(
+    Difference {
+        grants,
+        rules,
+        groups,
+        tags,
+        owners,
+        warnings,
+    }: &Difference,
+    tense: &str,
+    prune: bool,
+) {
     let mut tally = Tally::default();
-    tally.show("Groups", groups, |rows| columns!(rows; change, item.name, item.members, item.disabled));
+    tally.show(
+        "Groups",
+        groups,
+        |rows| columns!(rows; change, item.name, item.members, item.disabled),
+    );
     tally.show(
         "Grants",
         grants,
@@ -77,30 +96,54 @@ fn show(Difference { grants, rules, groups, tags, owners, warnings }: &Differenc
     tally.show("Rules", rules, |rows| {
         columns!(rows; change, item.name, item.on, item.kind, item.r#ref, item.check, item.column, item.min, item.max, item.share, item.mode, item.except)
     });
-    tally.show("Tags", tags, |rows| columns!(rows; change, item.on, item.column, item.key, item.value));
+    tally.show(
+        "Tags",
+        tags,
+        |rows| columns!(rows; change, item.on, item.column, item.key, item.value),
+    );
     let [added, changed, removed] = tally.counts;
-    let changed = if changed == 0 { String::new() } else { format!(", {changed} changed") };
-    print(&format!("{tense}: {added} added{changed}, {removed} removed."));
+    let changed = if changed == 0 {
+        String::new()
+    } else {
+        format!(", {changed} changed")
+    };
+    print(&format!(
+        "{tense}: {added} added{changed}, {removed} removed."
+    ));
     warn_about(grants.added.iter().chain(&grants.changed));
     warn(warnings);
     for owner in owners.iter().filter(|_| prune) {
         eprintln!("{}, which no policy changes.", policy_file::owns(owner));
     }
     for (what, count) in tally.unlisted.into_iter().filter(|(_, count)| *count > 0) {
-        eprintln!("{what} that the files do not list stay, unless --prune is given. There are {count}.");
+        eprintln!(
+            "{what} that the files do not list stay, unless --prune is given. There are {count}."
+        );
     }
 }
 
 impl Command for PolicyCommand {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let (Self::Plan(Files { files, prune }) | Self::Apply(Files { files, prune })) = &self else {
+        let (Self::Plan(Files { files, prune }) | Self::Apply(Files { files, prune })) = &self
+        else {
             let all = remote.call(endpoint::ExportPolicy, Nothing).await?;
             return Ok(output.show(&all, |all| print(&policy_file::write(all))));
         };
         let mut listed = Listed::default();
         files.iter().try_for_each(|file| listed.add(file))?;
-        let Listed { grants, rules, groups, tags } = listed;
-        let policy = Policy { grants, rules, groups, tags, prune: *prune };
+        let Listed {
+            grants,
+            rules,
+            groups,
+            tags,
+        } = listed;
+        let policy = Policy {
+            grants,
+            rules,
+            groups,
+            tags,
+            prune: *prune,
+        };
         let (difference, tense) = match self {
             Self::Apply(_) => (remote.call(endpoint::ApplyPolicy, policy).await?, "Applied"),
             _ => (remote.call(endpoint::PlanPolicy, policy).await?, "Planned"),

@@ -5,7 +5,8 @@ use clap::Subcommand;
 
 use super::Command;
 use crate::admin::{
-    Count, Credentials, NewPrincipal, Nothing, PrincipalDetails, PrincipalUpdate, ReachQuery, Rotation,
+    Count, Credentials, NewPrincipal, Nothing, PrincipalDetails, PrincipalUpdate, ReachQuery,
+    Rotation,
 };
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns};
@@ -64,11 +65,20 @@ impl Command for Principals {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let disabled = Some(matches!(self, Self::Disable { .. }));
         Ok(match self {
-            Self::List => output.show(&remote.call(endpoint::ListPrincipals, Nothing).await?, |all| {
-                columns_of(&all.principals).as_table();
-            }),
-            Self::Show { name, groups: group } => {
-                let query = ReachQuery { group, limit: Count::most() };
+            Self::List => output.show(
+                &remote.call(endpoint::ListPrincipals, Nothing).await?,
+                |all| {
+                    columns_of(&all.principals).as_table();
+                },
+            ),
+            Self::Show {
+                name,
+                groups: group,
+            } => {
+                let query = ReachQuery {
+                    group,
+                    limit: Count::most(),
+                };
                 output.show(&remote.call_on(endpoint::ShowPrincipal, name, query).await?, |one| {
                     columns_of(std::slice::from_ref(&one.principal)).as_lines();
                     columns!([one]; principal.members, groups).as_lines();
@@ -80,18 +90,41 @@ impl Command for Principals {
                     }
                 })
             }
-            Self::Create { name, require_operation } => {
-                let new = NewPrincipal { name, require_operation };
-                output.show(&remote.call(endpoint::CreatePrincipal, new).await?, show_credentials)
+            Self::Create {
+                name,
+                require_operation,
+            } => {
+                let new = NewPrincipal {
+                    name,
+                    require_operation,
+                };
+                output.show(
+                    &remote.call(endpoint::CreatePrincipal, new).await?,
+                    show_credentials,
+                )
             }
             Self::Disable { name } | Self::Enable { name } => {
-                let update = PrincipalUpdate { disabled, require_operation: None };
-                let principal = remote.call_on(endpoint::UpdatePrincipal, name, update).await?;
-                output.show(&principal, |one| columns_of(std::slice::from_ref(one)).as_lines())
+                let update = PrincipalUpdate {
+                    disabled,
+                    require_operation: None,
+                };
+                let principal = remote
+                    .call_on(endpoint::UpdatePrincipal, name, update)
+                    .await?;
+                output.show(&principal, |one| {
+                    columns_of(std::slice::from_ref(one)).as_lines()
+                })
             }
             Self::Rotate { name, overlap } => {
-                let rotation = Rotation { overlap_seconds: Some(super::whole_seconds(overlap)) };
-                output.show(&remote.call_on(endpoint::RotateSecret, name, rotation).await?, show_credentials)
+                let rotation = Rotation {
+                    overlap_seconds: Some(super::whole_seconds(overlap)),
+                };
+                output.show(
+                    &remote
+                        .call_on(endpoint::RotateSecret, name, rotation)
+                        .await?,
+                    show_credentials,
+                )
             }
         })
     }

@@ -26,7 +26,10 @@ impl Command for WhoWrote {
         let history = remote
             .call(
                 endpoint::History,
-                HistoryQuery { on: Ident::from_path(&self.table)?, snapshot: self.snapshot },
+                HistoryQuery {
+                    on: Ident::from_path(&self.table)?,
+                    snapshot: self.snapshot,
+                },
             )
             .await?;
         Ok(output.show(&history, |all| {
@@ -63,9 +66,22 @@ pub struct Ledger {
 
 impl Command for Ledger {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self { dataset: on, unsettled, page: Page { limit, before } } = self;
-        let ledger =
-            remote.call(endpoint::Ledger, LedgerQuery { on, unsettled, before, limit: Count(limit) }).await?;
+        let Self {
+            dataset: on,
+            unsettled,
+            page: Page { limit, before },
+        } = self;
+        let ledger = remote
+            .call(
+                endpoint::Ledger,
+                LedgerQuery {
+                    on,
+                    unsettled,
+                    before,
+                    limit: Count(limit),
+                },
+            )
+            .await?;
         Ok(output.show(&ledger, |all| {
             columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id, updates, checks).as_table();
         }))
@@ -112,7 +128,9 @@ pub struct Events {
 fn moment(text: &str) -> Result<Time, String> {
     match humantime::parse_duration(text) {
         Ok(ago) => Ok(Time(Millis::now() - ago)),
-        Err(_) => format!("{text}T00:00:00Z").parse().or_else(|_| text.parse()),
+        Err(_) => format!("{text}T00:00:00Z")
+            .parse()
+            .or_else(|_| text.parse()),
     }
 }
 
@@ -131,9 +149,14 @@ impl Command for Events {
             all,
             page,
         } = self;
-        let limit = if all { Limit::most() } else { Count(page.limit) };
+        let limit = if all {
+            Limit::most()
+        } else {
+            Count(page.limit)
+        };
         let fetch = |before| {
-            let (on, principal) = (object.clone(), principal.clone());
+            let on = object.clone();
+            let principal = principal.clone();
             let query = EventsQuery {
                 on,
                 below,
@@ -191,7 +214,8 @@ impl Command for Dropped {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListDropped, Nothing).await?, |all| {
-                columns!(&all.dropped; id, dataset, kind, dropped_by, dropped_at, kept_until).as_table();
+                columns!(&all.dropped; id, dataset, kind, dropped_by, dropped_at, kept_until)
+                    .as_table();
                 if !all.remains.is_empty() {
                     print("\nRemains, which keep their locations:");
                     columns!(&all.remains; id, object, left_by, locations, purging, why).as_table();
@@ -202,7 +226,9 @@ impl Command for Dropped {
             }),
             Self::Undrop { id, to } => {
                 let restored = remote.call_on(endpoint::Undrop, id, Undrop { to }).await?;
-                output.show(&restored, |restored| columns!([restored]; dataset).as_lines())
+                output.show(&restored, |restored| {
+                    columns!([restored]; dataset).as_lines()
+                })
             }
             Self::Purge { id } => {
                 remote.call_on(endpoint::Purge, id, Nothing).await?;

@@ -6,7 +6,8 @@ use icefront_core::catalog::ObjectPath;
 
 use super::Command;
 use crate::admin::{
-    NewConnection, NewCredential, NewLocation, NewVolume, Nothing, Placed, VolumeKeys, VolumeKeysQuery,
+    NewConnection, NewCredential, NewLocation, NewVolume, Nothing, Placed, VolumeKeys,
+    VolumeKeysQuery,
 };
 use crate::api::admin::endpoint;
 use crate::cli::output::{Exit, Output, columns, print};
@@ -18,7 +19,10 @@ pub enum Volumes {
     Create {
         /// Such as main.sales.receipts
         volume: ObjectPath,
-        #[arg(long, help = "Such as s3://lake/receipts [default: a new folder in the schema's location]")]
+        #[arg(
+            long,
+            help = "Such as s3://lake/receipts [default: a new folder in the schema's location]"
+        )]
         location: Option<String>,
         /// Its comment
         #[arg(long)]
@@ -49,7 +53,12 @@ pub struct Credential {
     /// Its name
     name: String,
     /// A role that icefront may assume
-    #[arg(long, value_name = "ARN", required_unless_present = "secret", conflicts_with = "secret")]
+    #[arg(
+        long,
+        value_name = "ARN",
+        required_unless_present = "secret",
+        conflicts_with = "secret"
+    )]
     role: Option<String>,
     /// Where a secret is kept, such as config:partner or vault:kv/crm. Never the secret itself
     #[arg(long, value_name = "REFERENCE")]
@@ -100,8 +109,20 @@ pub enum Connections {
 }
 
 impl From<Credential> for NewCredential {
-    fn from(Credential { name, role, secret, comment }: Credential) -> Self {
-        Self { name, role, secret, comment }
+    fn from(
+        Credential {
+            name,
+            role,
+            secret,
+            comment,
+        }: Credential,
+    ) -> Self {
+        Self {
+            name,
+            role,
+            secret,
+            comment,
+        }
     }
 }
 
@@ -111,7 +132,10 @@ fn show_made(made: &Placed) {
 
 fn show_as_exports(keys: &VolumeKeys) {
     let setting = |name| keys.config.get(name).map_or("", String::as_str);
-    let endpoint = keys.config.get("s3.endpoint").map(|endpoint| ("AWS_ENDPOINT_URL", endpoint.as_str()));
+    let endpoint = keys
+        .config
+        .get("s3.endpoint")
+        .map(|endpoint| ("AWS_ENDPOINT_URL", endpoint.as_str()));
     for (variable, value) in [
         ("ICEFRONT_VOLUME", keys.location.as_str()),
         ("AWS_ACCESS_KEY_ID", setting("s3.access-key-id")),
@@ -122,19 +146,37 @@ fn show_as_exports(keys: &VolumeKeys) {
     .into_iter()
     .chain(endpoint)
     {
-        print(&format!("export {variable}='{}'", value.replace('\'', r"'\''")));
+        print(&format!(
+            "export {variable}='{}'",
+            value.replace('\'', r"'\''")
+        ));
     }
 }
 
 impl Command for Volumes {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::Create { volume: on, location, comment } => output.show(
-                &remote.call(endpoint::CreateVolume, NewVolume { on, location, comment }).await?,
+            Self::Create {
+                volume: on,
+                location,
+                comment,
+            } => output.show(
+                &remote
+                    .call(
+                        endpoint::CreateVolume,
+                        NewVolume {
+                            on,
+                            location,
+                            comment,
+                        },
+                    )
+                    .await?,
                 show_made,
             ),
             Self::Keys { volume: on, write } => output.show(
-                &remote.call(endpoint::VolumeKeys, VolumeKeysQuery { on, write }).await?,
+                &remote
+                    .call(endpoint::VolumeKeys, VolumeKeysQuery { on, write })
+                    .await?,
                 show_as_exports,
             ),
         })
@@ -144,12 +186,16 @@ impl Command for Volumes {
 impl Command for Credentials {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::List => output.show(&remote.call(endpoint::ListCredentials, Nothing).await?, |all| {
-                columns!(&all.credentials; name, role, secret, owner, comment).as_table();
-            }),
-            Self::Create(new) => {
-                output.show(&remote.call(endpoint::CreateCredential, new.into()).await?, show_made)
-            }
+            Self::List => output.show(
+                &remote.call(endpoint::ListCredentials, Nothing).await?,
+                |all| {
+                    columns!(&all.credentials; name, role, secret, owner, comment).as_table();
+                },
+            ),
+            Self::Create(new) => output.show(
+                &remote.call(endpoint::CreateCredential, new.into()).await?,
+                show_made,
+            ),
             Self::Update(new) => {
                 remote.call(endpoint::UpdateCredential, new.into()).await?;
                 output.done("Updated.")
@@ -161,12 +207,28 @@ impl Command for Credentials {
 impl Command for Locations {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::List => output.show(&remote.call(endpoint::ListLocations, Nothing).await?, |all| {
-                columns!(&all.locations; name, location, credential, owner, comment).as_table();
-            }),
-            Self::Create { name, location, credential, comment } => {
-                let new = NewLocation { name, location, credential, comment };
-                output.show(&remote.call(endpoint::CreateLocation, new).await?, show_made)
+            Self::List => output.show(
+                &remote.call(endpoint::ListLocations, Nothing).await?,
+                |all| {
+                    columns!(&all.locations; name, location, credential, owner, comment).as_table();
+                },
+            ),
+            Self::Create {
+                name,
+                location,
+                credential,
+                comment,
+            } => {
+                let new = NewLocation {
+                    name,
+                    location,
+                    credential,
+                    comment,
+                };
+                output.show(
+                    &remote.call(endpoint::CreateLocation, new).await?,
+                    show_made,
+                )
             }
         })
     }
@@ -175,12 +237,31 @@ impl Command for Locations {
 impl Command for Connections {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::List => output.show(&remote.call(endpoint::ListConnections, Nothing).await?, |all| {
-                columns!(&all.connections; name, system, address, credential, owner, comment).as_table();
-            }),
-            Self::Create { name, system, address, credential, comment } => {
-                let new = NewConnection { name, system, address, credential, comment };
-                output.show(&remote.call(endpoint::CreateConnection, new).await?, show_made)
+            Self::List => output.show(
+                &remote.call(endpoint::ListConnections, Nothing).await?,
+                |all| {
+                    columns!(&all.connections; name, system, address, credential, owner, comment)
+                        .as_table();
+                },
+            ),
+            Self::Create {
+                name,
+                system,
+                address,
+                credential,
+                comment,
+            } => {
+                let new = NewConnection {
+                    name,
+                    system,
+                    address,
+                    credential,
+                    comment,
+                };
+                output.show(
+                    &remote.call(endpoint::CreateConnection, new).await?,
+                    show_made,
+                )
             }
         })
     }

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use clap::Subcommand;
 use icefront_core::catalog::ObjectPath;
-use icefront_core::rules::{Check, NewRule, RuleKind, RuleMode, RuleFields};
+use icefront_core::rules::{Check, NewRule, RuleFields, RuleKind, RuleMode};
 
 use super::Command;
 use crate::admin::{Nothing, RulesQuery, Warnings};
@@ -66,9 +66,29 @@ pub fn warn(warnings: &[String]) {
 impl Command for Rules {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::Set { name, kind, object, r#ref, check, column, min, max, share, except, mode } => {
+            Self::Set {
+                name,
+                kind,
+                object,
+                r#ref,
+                check,
+                column,
+                min,
+                max,
+                share,
+                except,
+                mode,
+            } => {
                 let [min, max, share] = [min, max, share].map(|text| text.map(Into::into));
-                let terms = RuleFields { kind, r#ref, check, column, min, max, share };
+                let terms = RuleFields {
+                    kind,
+                    r#ref,
+                    check,
+                    column,
+                    min,
+                    max,
+                    share,
+                };
                 let said = printable(&format!("Set the rule {name} on {object}."));
                 let rule = NewRule::new(terms, object, except, mode);
                 let answer = remote.call_on(endpoint::SetRule, name, rule).await?;
@@ -81,7 +101,15 @@ impl Command for Rules {
                 }
             }
             Self::List { object } => {
-                let all = remote.call(endpoint::ListRules, RulesQuery { on: object, below: true }).await?;
+                let all = remote
+                    .call(
+                        endpoint::ListRules,
+                        RulesQuery {
+                            on: object,
+                            below: true,
+                        },
+                    )
+                    .await?;
                 output.show(&all, |all| {
                     columns!(&all.rules; name, on, kind, r#ref, check, column, min, max, share, mode, except)
                         .without_empty()

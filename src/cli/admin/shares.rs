@@ -41,7 +41,10 @@ pub enum Shares {
 }
 
 fn schema(text: &str) -> Result<[String; 2], String> {
-    text.parse::<ObjectPath>()?.0.try_into().map_err(|_| "write catalog.schema".to_owned())
+    text.parse::<ObjectPath>()?
+        .0
+        .try_into()
+        .map_err(|_| "write catalog.schema".to_owned())
 }
 
 impl Command for Shares {
@@ -59,12 +62,25 @@ impl Command for Shares {
                 }
             }),
             Self::Offer { object, to, name } => {
-                let share = remote.call(endpoint::OfferShare, Offer { on: object, to, name }).await?;
-                output.show(&share, |share| columns!([share]; id, name, on, to, status).as_lines())
+                let share = remote
+                    .call(
+                        endpoint::OfferShare,
+                        Offer {
+                            on: object,
+                            to,
+                            name,
+                        },
+                    )
+                    .await?;
+                output.show(&share, |share| {
+                    columns!([share]; id, name, on, to, status).as_lines()
+                })
             }
             Self::Accept { id, schema } => {
                 let said = format!("Accepted as {}.", ObjectPath(schema.to_vec()));
-                remote.call_on(endpoint::AcceptShare, id, Acceptance { schema }).await?;
+                remote
+                    .call_on(endpoint::AcceptShare, id, Acceptance { schema })
+                    .await?;
                 output.done(&said)
             }
             Self::Withdraw { id } => {

@@ -40,12 +40,28 @@ pub struct Tag {
 impl Tag {
     /// With its place in words.
     fn named(self) -> (TagChange, String) {
-        let Self { object: on, text, column } = self;
-        let (key, value) =
-            text.split_once('=').map_or((&*text, None), |(key, value)| (key, Some(value.into())));
-        let place =
-            column.as_ref().map_or_else(|| on.to_string(), |column| format!("The column {column} of {on}"));
-        (TagChange { on, column, key: key.to_owned(), value, field_id: None }, place)
+        let Self {
+            object: on,
+            text,
+            column,
+        } = self;
+        let (key, value) = text
+            .split_once('=')
+            .map_or((&*text, None), |(key, value)| (key, Some(value.into())));
+        let place = column.as_ref().map_or_else(
+            || on.to_string(),
+            |column| format!("The column {column} of {on}"),
+        );
+        (
+            TagChange {
+                on,
+                column,
+                key: key.to_owned(),
+                value,
+                field_id: None,
+            },
+            place,
+        )
     }
 }
 
@@ -53,7 +69,8 @@ impl Command for Tags {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
             Self::Set(tag) => {
-                let (text, (tag, place)) = (tag.text.clone(), tag.named());
+                let text = tag.text.clone();
+                let (tag, place) = tag.named();
                 remote.call(endpoint::SetTag, tag).await?;
                 output.done(&format!("{place} has the tag {text}"))
             }
@@ -64,8 +81,19 @@ impl Command for Tags {
                 output.done(&said)
             }
             Self::List { object: on, key } => {
-                let all = remote.call(endpoint::ListTags, TagsQuery { on, below: true, key }).await?;
-                output.show(&all, |all| columns!(&all.tags; on, column, key, value).as_table())
+                let all = remote
+                    .call(
+                        endpoint::ListTags,
+                        TagsQuery {
+                            on,
+                            below: true,
+                            key,
+                        },
+                    )
+                    .await?;
+                output.show(&all, |all| {
+                    columns!(&all.tags; on, column, key, value).as_table()
+                })
             }
         })
     }

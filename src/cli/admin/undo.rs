@@ -35,9 +35,10 @@ fn show_plan(plan: &UndoReport) {
     if !plan.names.is_empty() {
         columns!(&plan.names; from, to, by, discards, dataset).as_table();
     }
-    for (heading, rows) in
-        [("This cannot be taken back:", &plan.impossible), ("This stays as it is:", &plan.stays)]
-    {
+    for (heading, rows) in [
+        ("This cannot be taken back:", &plan.impossible),
+        ("This stays as it is:", &plan.stays),
+    ] {
         if !rows.is_empty() {
             print(heading);
             columns!(rows; object, what).as_table();
@@ -50,9 +51,22 @@ fn show_plan(plan: &UndoReport) {
 
 impl Command for Undo {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self { id, apply, force, partial, plan } = self;
-        let request = admin::Undo { dry_run: true, force, partial, plan };
-        let planned = remote.call_on(endpoint::UndoOperation, &id, request.clone()).await?;
+        let Self {
+            id,
+            apply,
+            force,
+            partial,
+            plan,
+        } = self;
+        let request = admin::Undo {
+            dry_run: true,
+            force,
+            partial,
+            plan,
+        };
+        let planned = remote
+            .call_on(endpoint::UndoOperation, &id, request.clone())
+            .await?;
         if !apply || planned.value.changes_nothing() {
             return Ok(output.show(&planned, |plan| {
                 show_plan(plan);
@@ -67,9 +81,20 @@ impl Command for Undo {
         if !output.json {
             show_plan(&planned.value);
         }
-        let request = admin::Undo { dry_run: false, plan: Some(planned.value.plan), ..request };
-        Ok(output.show(&remote.call_on(endpoint::UndoOperation, &id, request).await?, |done| {
-            done.id.iter().for_each(|own| print(&format!("Undone, as {own}. That id can be undone too.")));
-        }))
+        let request = admin::Undo {
+            dry_run: false,
+            plan: Some(planned.value.plan),
+            ..request
+        };
+        Ok(output.show(
+            &remote
+                .call_on(endpoint::UndoOperation, &id, request)
+                .await?,
+            |done| {
+                done.id.iter().for_each(|own| {
+                    print(&format!("Undone, as {own}. That id can be undone too."))
+                });
+            },
+        ))
     }
 }

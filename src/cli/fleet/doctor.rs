@@ -24,8 +24,11 @@ pub struct Doctor {
 }
 
 fn failed(topic: &'static str, error: &anyhow::Error) -> Finding {
-    let verdict =
-        if Exit::of_error(error) == Exit::CouldNotTell { Verdict::CouldNotTell } else { Verdict::Wrong };
+    let verdict = if Exit::of_error(error) == Exit::CouldNotTell {
+        Verdict::CouldNotTell
+    } else {
+        Verdict::Wrong
+    };
     Finding::new(verdict, topic, format!("{error:#}"))
 }
 
@@ -59,37 +62,66 @@ impl Doctor {
         let remote = match self.connection.open(self.file.data_dir.as_deref()).await {
             Ok(remote) => remote,
             Err(error) => {
-                findings.push(Finding::new(Verdict::CouldNotTell, "birth", format!("{error:#}")));
+                findings.push(Finding::new(
+                    Verdict::CouldNotTell,
+                    "birth",
+                    format!("{error:#}"),
+                ));
                 return Ok(());
             }
         };
         let tables = remote.tables_path(&self.schema.0).await?;
         let name = format!("icefront_doctor_{}", uuid::Uuid::new_v4().simple());
-        let schema =
-            json!({"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]});
-        remote.send(Method::POST, &tables, json!({"name": name, "schema": schema})).await?;
+        let schema = json!({"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]});
+        remote
+            .send(
+                Method::POST,
+                &tables,
+                json!({"name": name, "schema": schema}),
+            )
+            .await?;
 
-        let on = [&self.schema[..], std::slice::from_ref(&name)].concat().into();
+        let on = [&self.schema[..], std::slice::from_ref(&name)]
+            .concat()
+            .into();
         let described = remote.call(endpoint::ShowObject, ObjectQuery { on }).await;
         if let Ok(table) = &described {
             findings.extend(fleet.check_new_table(table.value.node.id).await);
         }
-        let purged =
-            remote.send(Method::DELETE, &format!("{tables}/{name}?purgeRequested=true"), Value::Null).await;
+        let purged = remote
+            .send(
+                Method::DELETE,
+                &format!("{tables}/{name}?purgeRequested=true"),
+                Value::Null,
+            )
+            .await;
         if let Err(refusal) = purged {
-            let dropped = remote.send(Method::DELETE, &format!("{tables}/{name}"), Value::Null).await;
+            let dropped = remote
+                .send(Method::DELETE, &format!("{tables}/{name}"), Value::Null)
+                .await;
             dropped.with_context(|| format!("the table {name} is left over"))?;
             let detail = format!(
                 "tables cannot be purged, which Trino's DROP TABLE needs, so {name} was only dropped: {refusal:#}"
             );
             findings.push(Finding::new(Verdict::Note, "purge", detail));
         }
-        let all = remote.call(endpoint::ListDropped, Nothing).await?.value.remains;
-        if let Some(left) = all.iter().find(|left| left.object.last() == Some(&name) && !left.purging) {
-            remote.call_on(endpoint::Release, left.id.0, Nothing).await?;
+        let all = remote
+            .call(endpoint::ListDropped, Nothing)
+            .await?
+            .value
+            .remains;
+        if let Some(left) = all
+            .iter()
+            .find(|left| left.object.last() == Some(&name) && !left.purging)
+        {
+            remote
+                .call_on(endpoint::Release, left.id.0, Nothing)
+                .await?;
             let why = left.why.as_deref().unwrap_or_default();
-            let detail =
-                format!("a purge leaves a table's files, here in {}: {why}", left.locations.join(", "));
+            let detail = format!(
+                "a purge leaves a table's files, here in {}: {why}",
+                left.locations.join(", ")
+            );
             findings.push(Finding::new(Verdict::Note, "purge", detail));
         }
         described.map(drop)

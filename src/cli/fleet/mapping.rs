@@ -8,7 +8,13 @@ use icefront_runtime::config::text_file;
 
 use crate::fleet::Mapping;
 
-const COLUMNS: [&str; 5] = ["upstream_namespace", "upstream_name", "catalog", "schema", "name"];
+const COLUMNS: [&str; 5] = [
+    "upstream_namespace",
+    "upstream_name",
+    "catalog",
+    "schema",
+    "name",
+];
 
 const DELIMITERS: &[u8] = b",;\t|";
 /// A spreadsheet would run a cell that starts with one of these.
@@ -17,23 +23,45 @@ const FORMULA: [char; 4] = ['=', '+', '-', '@'];
 /// Apostrophes keep a formula text, and keep the spaces that reading would trim.
 fn guard(text: &str) -> String {
     let needs_it = text.starts_with(FORMULA) || text.starts_with('\'') || text.trim() != text;
-    if needs_it { format!("'{text}'") } else { text.to_owned() }
+    if needs_it {
+        format!("'{text}'")
+    } else {
+        text.to_owned()
+    }
 }
 
 fn unguard(cell: &str) -> &str {
-    cell.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(cell)
+    cell.strip_prefix('\'')
+        .and_then(|rest| rest.strip_suffix('\''))
+        .unwrap_or(cell)
 }
 
 pub fn write(rows: &[Mapping]) -> Result<String> {
-    let cells = |Mapping { upstream_namespace, upstream_name, catalog, schema, name, .. }: &Mapping| {
+    let cells = |Mapping {
+                     upstream_namespace,
+                     upstream_name,
+                     catalog,
+                     schema,
+                     name,
+                     ..
+                 }: &Mapping| {
         [upstream_namespace, upstream_name, catalog, schema, name].map(|text| guard(text))
     };
     let rows: Vec<_> = rows.iter().map(cells).collect();
     // A spreadsheet that splits at another delimiter would find a cell, and perhaps a formula, inside a name.
     let is_other_delimiter = |byte| byte != b',' && DELIMITERS.contains(&byte);
-    let splits = rows.iter().flatten().any(|cell| cell.bytes().any(is_other_delimiter));
-    let style = if splits { csv::QuoteStyle::Always } else { csv::QuoteStyle::Necessary };
-    let mut writer = csv::WriterBuilder::new().quote_style(style).from_writer(Vec::new());
+    let splits = rows
+        .iter()
+        .flatten()
+        .any(|cell| cell.bytes().any(is_other_delimiter));
+    let style = if splits {
+        csv::QuoteStyle::Always
+    } else {
+        csv::QuoteStyle::Necessary
+    };
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(style)
+        .from_writer(Vec::new());
     writer.write_record(COLUMNS)?;
     rows.iter().try_for_each(|row| writer.write_record(row))?;
     Ok(String::from_utf8(writer.into_inner()?)?)
@@ -48,30 +76,45 @@ fn parse(text: &str, file: &str) -> Result<Vec<Mapping>> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let table = DELIMITERS.iter().find_map(|delimiter| {
         let mut reader = csv::ReaderBuilder::new();
-        reader.delimiter(*delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
+        reader
+            .delimiter(*delimiter)
+            .has_headers(false)
+            .flexible(true)
+            .trim(csv::Trim::All);
         let mut records = reader.from_reader(text.as_bytes()).into_records().flatten();
         Some((records.find_map(|record| as_header(&record))?, records))
     });
     let (header, records) = table.with_context(|| {
-        format!("{file} has no header row with the columns {}, each once", COLUMNS.join(", "))
+        format!(
+            "{file} has no header row with the columns {}, each once",
+            COLUMNS.join(", ")
+        )
     })?;
     let read_row = |record: StringRecord| {
         // A record's position is that of the blank lines before it.
-        let start = record.position().map_or(0, |at| usize::try_from(at.byte()).unwrap_or(0));
+        let start = record
+            .position()
+            .map_or(0, |at| usize::try_from(at.byte()).unwrap_or(0));
         let start = text.len() - text[start..].trim_start_matches('\n').len();
         let source = format!("{file}, line {}", text_file::line_at(&text, start));
         ensure!(
             record.iter().skip(header.len()).all(str::is_empty),
             "{source}: it has more cells than the header. Put quotes around a name that holds the delimiter"
         );
-        let cells: StringRecord =
-            (0..header.len()).map(|at| unguard(record.get(at).unwrap_or_default())).collect();
-        if let Some((column, _)) =
-            header.iter().zip(&cells).find(|(title, cell)| cell.is_empty() && COLUMNS.contains(title))
+        let cells: StringRecord = (0..header.len())
+            .map(|at| unguard(record.get(at).unwrap_or_default()))
+            .collect();
+        if let Some((column, _)) = header
+            .iter()
+            .zip(&cells)
+            .find(|(title, cell)| cell.is_empty() && COLUMNS.contains(title))
         {
             bail!("{source}: `{column}` is empty");
         }
-        Ok(Mapping { source, ..cells.deserialize(Some(&header))? })
+        Ok(Mapping {
+            source,
+            ..cells.deserialize(Some(&header))?
+        })
     };
     records
         .filter(|record| !record.iter().all(str::is_empty) && as_header(record).is_none())
@@ -81,9 +124,19 @@ fn parse(text: &str, file: &str) -> Result<Vec<Mapping>> {
 
 /// A record's cells as plain titles, if each column is among them once.
 fn as_header(record: &StringRecord) -> Option<StringRecord> {
-    let titles: StringRecord =
-        record.iter().map(|title| title.trim_matches('"').to_lowercase().replace([' ', '-'], "_")).collect();
-    COLUMNS.iter().all(|column| titles.iter().filter(|title| title == column).count() == 1).then_some(titles)
+    let titles: StringRecord = record
+        .iter()
+        .map(|title| {
+            title
+                .trim_matches('"')
+                .to_lowercase()
+                .replace([' ', '-'], "_")
+        })
+        .collect();
+    COLUMNS
+        .iter()
+        .all(|column| titles.iter().filter(|title| title == column).count() == 1)
+        .then_some(titles)
 }
 
 #[cfg(test)]
@@ -98,7 +151,18 @@ mod tests {
 
     #[test]
     fn any_name_survives_the_trip_and_none_is_a_formula() {
-        for name in ["=cmd()", "-1", "'", "''a'", "'=", " padded ", "a,b;\"c\"", "x;=1+1", "x|@a", "plain"] {
+        for name in [
+            "=cmd()",
+            "-1",
+            "'",
+            "''a'",
+            "'=",
+            " padded ",
+            "a,b;\"c\"",
+            "x;=1+1",
+            "x|@a",
+            "plain",
+        ] {
             let row = Mapping {
                 upstream_namespace: "a.b".into(),
                 upstream_name: "t".into(),
@@ -109,7 +173,11 @@ mod tests {
             };
             let csv = write(&[row]).unwrap();
             assert!(!csv.contains(",=") && !csv.contains(",-"), "{csv}");
-            assert_eq!(csv.contains(r#""a.b","t""#), name.contains([';', '|']), "{csv}");
+            assert_eq!(
+                csv.contains(r#""a.b","t""#),
+                name.contains([';', '|']),
+                "{csv}"
+            );
             assert_eq!(names(&csv).unwrap(), [name]);
         }
     }

@@ -54,7 +54,9 @@ pub enum FleetCommand {
         #[arg(long = "env", value_name = "ENV")]
         envs: Vec<String>,
     },
-    #[command(about = "Rename tables upstream to ENV.ds_<id>. After a stop or a kill, run it again")]
+    #[command(
+        about = "Rename tables upstream to ENV.ds_<id>. After a stop or a kill, run it again"
+    )]
     Consolidate {
         #[command(flatten)]
         scope: Scope,
@@ -128,7 +130,11 @@ impl ConfigFile {
 
     /// Runs a command that changes things if `apply` is set. It is then refused on a copy of the Index, and its changes
     /// go into the journal.
-    async fn changing<T>(&self, apply: bool, command: impl AsyncFnOnce(&Fleet) -> Result<T>) -> Result<T> {
+    async fn changing<T>(
+        &self,
+        apply: bool,
+        command: impl AsyncFnOnce(&Fleet) -> Result<T>,
+    ) -> Result<T> {
         if !apply {
             return command(&self.open().await?.fleet).await;
         }
@@ -146,19 +152,42 @@ impl FleetCommand {
             Self::Workspace(workspace) => return workspace.run(output).await,
             Self::Doctor(doctor) => return Ok(output.findings(&doctor.run().await, true)),
             Self::Export(one) => {
-                let rows = one.file.open().await?.fleet.export_mapping(&one.workspace)?;
+                let rows = one
+                    .file
+                    .open()
+                    .await?
+                    .fleet
+                    .export_mapping(&one.workspace)?;
                 let csv = mapping::write(&rows)?;
                 return Ok(output.either(&json!({"mapping": rows}), || print(csv.trim_end())));
             }
-            Self::Adopt { one, mapping, catalog, apply } => {
+            Self::Adopt {
+                one,
+                mapping,
+                catalog,
+                apply,
+            } => {
                 let mapping = mapping.as_deref().map(mapping::read).transpose()?;
                 let progress = progress(if apply { "adopting" } else { "planning" });
                 let adopt = async |fleet: &Fleet| {
-                    Ok(fleet.adopt(&one.workspace, mapping.as_deref(), &catalog, apply, &progress).await?)
+                    Ok(fleet
+                        .adopt(
+                            &one.workspace,
+                            mapping.as_deref(),
+                            &catalog,
+                            apply,
+                            &progress,
+                        )
+                        .await?)
                 };
                 one.file.changing(apply, adopt).await?
             }
-            Self::Recover { file, apply, accept_loss, discard_journal } => {
+            Self::Recover {
+                file,
+                apply,
+                accept_loss,
+                discard_journal,
+            } => {
                 let mending = match (accept_loss, discard_journal) {
                     (_, true) => Mending::DiscardJournal,
                     (true, _) => Mending::AcceptLoss,
@@ -175,25 +204,40 @@ impl FleetCommand {
                     .census(scope.workspace.as_deref(), apply, &progress("asking"))
                     .await?
             }
-            Self::Check { scope, envs } => {
-                scope.file.open().await?.fleet.check_upstream_names(scope.workspace.as_deref(), &envs)?
-            }
+            Self::Check { scope, envs } => scope
+                .file
+                .open()
+                .await?
+                .fleet
+                .check_upstream_names(scope.workspace.as_deref(), &envs)?,
             Self::Consolidate { scope, to, apply } => {
                 let progress = progress(if apply { "consolidating" } else { "planning" });
                 let consolidate = async |fleet: &Fleet| {
-                    Ok(fleet.consolidate(scope.workspace.as_deref(), &to, apply, &progress).await?)
+                    Ok(fleet
+                        .consolidate(scope.workspace.as_deref(), &to, apply, &progress)
+                        .await?)
                 };
                 let findings = scope.file.changing(apply, consolidate).await?;
-                if findings.iter().any(|one| one.verdict == Verdict::CouldNotTell) {
+                if findings
+                    .iter()
+                    .any(|one| one.verdict == Verdict::CouldNotTell)
+                {
                     eprintln!(
                         "This did not finish. Run the same command again once the upstream and the Index answer."
                     );
                 }
                 findings
             }
-            Self::Repair(Repair::SortOrders { table, one, back_to, apply }) => {
+            Self::Repair(Repair::SortOrders {
+                table,
+                one,
+                back_to,
+                apply,
+            }) => {
                 let repair = async |fleet: &Fleet| {
-                    fleet.repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply).await
+                    fleet
+                        .repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply)
+                        .await
                 };
                 one.file.changing(apply, repair).await?
             }

@@ -59,12 +59,18 @@ impl Workspace {
     pub async fn run(self, output: Output) -> Result<Exit> {
         Ok(match &self {
             Self::Create { appointment, .. } | Self::Admin(appointment) => {
-                let Appointment { workspace, admin, file } = appointment;
+                let Appointment {
+                    workspace,
+                    admin,
+                    file,
+                } = appointment;
                 // A bad name for the admin must not leave a workspace without one.
                 Principal::new(ObjectId::NONE, admin)?;
                 let appoint = async |fleet: &Fleet| {
                     if let Self::Create { warehouse, .. } = &self {
-                        fleet.create_workspace(workspace, warehouse.as_deref()).await?;
+                        fleet
+                            .create_workspace(workspace, warehouse.as_deref())
+                            .await?;
                         if let Some(warning) = fleet.warehouse_warning(workspace).await {
                             eprintln!("{warning}");
                         }
@@ -77,18 +83,32 @@ impl Workspace {
             }
             Self::List(file) => {
                 let all = file.open().await?.fleet.workspaces();
-                let listed =
-                    all.iter().map(|one| json!({"name": one.name, "id": one.id, "warehouse": one.warehouse}));
+                let listed = all
+                    .iter()
+                    .map(|one| json!({"name": one.name, "id": one.id, "warehouse": one.warehouse}));
                 let answer = json!({"workspaces": listed.collect::<Vec<_>>()});
                 output.either(&answer, || columns!(&all; name, id, warehouse).as_table())
             }
-            Self::Rename { workspace, name, file } => {
-                file.changing(true, async |fleet| fleet.rename_workspace(workspace, name).await).await?;
+            Self::Rename {
+                workspace,
+                name,
+                file,
+            } => {
+                file.changing(true, async |fleet| {
+                    fleet.rename_workspace(workspace, name).await
+                })
+                .await?;
                 output.done(&format!("Renamed {workspace} to {name}."))
             }
-            Self::Drop { workspace, apply, file } => {
+            Self::Drop {
+                workspace,
+                apply,
+                file,
+            } => {
                 let dropped = file
-                    .changing(*apply, async |fleet| fleet.drop_workspace(workspace, *apply).await)
+                    .changing(*apply, async |fleet| {
+                        fleet.drop_workspace(workspace, *apply).await
+                    })
                     .await?;
                 output.findings(&[dropped], false)
             }
