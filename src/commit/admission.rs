@@ -24,7 +24,10 @@ pub struct Reserve {
 impl Reserve {
     pub(super) fn new(limits: &config::Limits) -> Self {
         let bytes = config::bytes(limits.request_body).min(Semaphore::MAX_PERMITS);
-        Self { requests: Semaphore::new(SPARE_REQUESTS).into(), bytes: Semaphore::new(bytes).into() }
+        Self {
+            requests: Semaphore::new(SPARE_REQUESTS).into(),
+            bytes: Semaphore::new(bytes).into(),
+        }
     }
 
     pub async fn room(&self) -> Result<OwnedSemaphorePermit> {
@@ -48,8 +51,16 @@ impl Commits {
 
     /// Lets a commit past a limit if the ledger has an attempt at it that was not rejected.
     pub async fn admit_if_resend(&self, call: &Call, body: &Body, refusal: Error) -> Result<()> {
-        for fingerprint in [Some(call.fingerprint(body.bytes())), call.receipt()].into_iter().flatten() {
-            if self.authorizer.has_attempt(fingerprint).await.map_err(|_| maybe_a_resend())? {
+        for fingerprint in [Some(call.fingerprint(body.bytes())), call.receipt()]
+            .into_iter()
+            .flatten()
+        {
+            if self
+                .authorizer
+                .has_attempt(fingerprint)
+                .await
+                .map_err(|_| maybe_a_resend())?
+            {
                 return Ok(());
             }
         }
@@ -58,6 +69,7 @@ impl Commits {
 }
 
 fn maybe_a_resend() -> Error {
-    ErrorKind::StateUnknown
-        .with("icefront cannot take this commit now, nor check whether it was made before. Send it again")
+    ErrorKind::StateUnknown.with(
+        "icefront cannot take this commit now, nor check whether it was made before. Send it again",
+    )
 }

@@ -58,12 +58,18 @@ impl Commits {
         // Nothing slow has come between catching up and now. To ask for the version again would add little, and
         // could starve the commit on a busy Index.
         if matches!(round, Round::AfterPassing(passed) if *passed == Subject::of(&stamped)) {
-            return Ok(Checked { stamped, version: None });
+            return Ok(Checked {
+                stamped,
+                version: None,
+            });
         }
         let version = stamped.authorized.version();
         let verdict = timeout_at(request.deadline, self.ask_guards(request, &stamped)).await;
         let Err(refusal) = verdict.unwrap_or_else(|_| Err(Failure::NeverSent.into())) else {
-            return Ok(Checked { stamped, version: Some(version) });
+            return Ok(Checked {
+                stamped,
+                version: Some(version),
+            });
         };
         if matches!(round, Round::First)
             && self.index.refresh().await.is_ok()
@@ -76,7 +82,12 @@ impl Commits {
 
     async fn ask_guards(&self, request: &Request<'_>, stamped: &Stamped) -> Result<()> {
         for id in &stamped.labels {
-            if self.index.operation(stamped.entries[0].workspace, id).await?.is_some() {
+            if self
+                .index
+                .operation(stamped.entries[0].workspace, id)
+                .await?
+                .is_some()
+            {
                 return Err(Error::forbidden(format!(
                     "The commit names operation {id}, which is not open for this caller and table. \
                      Open an operation with this table as a target, or use an id that no one has opened"

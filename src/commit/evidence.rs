@@ -24,14 +24,22 @@ impl Stamped {
     pub fn in_ledger(&self) -> InLedger<'_> {
         InLedger {
             entries: &self.entries,
-            permits: self.authorized.parts().iter().map(|part| &part.permit).collect(),
+            permits: self
+                .authorized
+                .parts()
+                .iter()
+                .map(|part| &part.permit)
+                .collect(),
         }
     }
 }
 
 impl<'a> From<&'a RecordedCommit> for InLedger<'a> {
     fn from(commit: &'a RecordedCommit) -> Self {
-        Self { entries: &commit.entries, permits: commit.permits.iter().collect() }
+        Self {
+            entries: &commit.entries,
+            permits: commit.permits.iter().collect(),
+        }
     }
 }
 
@@ -50,11 +58,17 @@ impl InLedger<'_> {
     }
 
     pub fn permit_for(&self, entry: &LedgerEntry) -> Option<&Permit> {
-        self.permits.iter().copied().find(|permit| permit.dataset().id == entry.dataset)
+        self.permits
+            .iter()
+            .copied()
+            .find(|permit| permit.dataset().id == entry.dataset)
     }
 
     pub fn answered_with(&self, table: Option<LoadResponse>) -> Committed {
-        Committed { table, operation: self.entries[0].operation.clone() }
+        Committed {
+            table,
+            operation: self.entries[0].operation.clone(),
+        }
     }
 }
 
@@ -75,12 +89,23 @@ pub enum Landing {
 
 impl Commits {
     /// What the upstream shows of a commit, and the last table that was loaded for it.
-    pub(super) async fn examine(&self, commit: &InLedger<'_>) -> (Landing, Option<(Permit, Reply)>) {
-        let (mut findings, mut last) = (Vec::new(), None);
-        for entry in commit.entries.iter().filter(|entry| entry.evidence.exists()) {
+    pub(super) async fn examine(
+        &self,
+        commit: &InLedger<'_>,
+    ) -> (Landing, Option<(Permit, Reply)>) {
+        let mut findings = Vec::new();
+        let mut last = None;
+        for entry in commit
+            .entries
+            .iter()
+            .filter(|entry| entry.evidence.exists())
+        {
             let permit = self.current_permit(commit, entry);
             let is_going = permit.as_ref().is_none_or(|permit| {
-                matches!(permit.dataset().lifecycle, Lifecycle::Deleting(_) | Lifecycle::Deleted(_))
+                matches!(
+                    permit.dataset().lifecycle,
+                    Lifecycle::Deleting(_) | Lifecycle::Deleted(_)
+                )
             });
             // A create that is watched has not had its name, so none can have seen its table.
             if entry.evidence.creates && is_going && entry.status == CommitStatus::Unverifiable {
@@ -125,11 +150,19 @@ impl Commits {
         let may_be_another = entry.status == CommitStatus::Unverifiable
             && entry.evidence.snapshots.is_empty()
             && permit.dataset().lifecycle.has_table();
-        if may_be_another { Landing::Untraceable } else { Landing::Landed }
+        if may_be_another {
+            Landing::Untraceable
+        } else {
+            Landing::Landed
+        }
     }
 
     /// Its dataset may have been dropped, or moved upstream, since the commit began.
-    pub(super) fn current_permit(&self, commit: &InLedger<'_>, entry: &LedgerEntry) -> Option<Permit> {
+    pub(super) fn current_permit(
+        &self,
+        commit: &InLedger<'_>,
+        entry: &LedgerEntry,
+    ) -> Option<Permit> {
         self.authorizer.current(commit.permit_for(entry)?)
     }
 
@@ -140,7 +173,11 @@ impl Commits {
         transaction: bool,
         known: bool,
     ) -> Option<Option<LoadResponse>> {
-        let (finding, loaded) = if known { (Landing::Landed, None) } else { self.examine(commit).await };
+        let (finding, loaded) = if known {
+            (Landing::Landed, None)
+        } else {
+            self.examine(commit).await
+        };
         if finding != Landing::Landed {
             return None;
         }
@@ -151,10 +188,16 @@ impl Commits {
             loaded
         } else {
             let permit = self.current_permit(commit, &commit.entries[0])?;
-            let Presence::Present(reply) = self.upstream.find(&permit).await else { return None };
+            let Presence::Present(reply) = self.upstream.find(&permit).await else {
+                return None;
+            };
             (permit, reply)
         };
-        self.loader.respond_without_storage(&permit, &reply, None).await.ok().map(Some)
+        self.loader
+            .respond_without_storage(&permit, &reply, None)
+            .await
+            .ok()
+            .map(Some)
     }
 }
 
@@ -169,7 +212,11 @@ fn together(findings: &[Landing]) -> Landing {
     if any(Landing::CouldNotAsk) {
         return Landing::CouldNotAsk;
     }
-    match (any(Landing::Landed), any(Landing::Never), any(Landing::NotYet)) {
+    match (
+        any(Landing::Landed),
+        any(Landing::Never),
+        any(Landing::NotYet),
+    ) {
         (true, false, false) => Landing::Landed,
         (false, true, _) => Landing::Never,
         (false, false, true) => Landing::NotYet,
@@ -182,12 +229,19 @@ fn together(findings: &[Landing]) -> Landing {
 
 /// What a table that exists shows of one entry.
 fn find_all(evidence: &Evidence, history: &History) -> Landing {
-    let findings: Vec<_> = evidence.snapshots.iter().map(|added| presence(added, history)).collect();
+    let findings: Vec<_> = evidence
+        .snapshots
+        .iter()
+        .map(|added| presence(added, history))
+        .collect();
     // A commit that adds no snapshot ended a stage, and the table is there.
     if findings.is_empty() || findings.contains(&Some(true)) {
         return Landing::Landed;
     }
-    match (findings.contains(&Some(false)), is_shut_out(evidence, history)) {
+    match (
+        findings.contains(&Some(false)),
+        is_shut_out(evidence, history),
+    ) {
         (true, true) => Landing::Never,
         (true, false) => Landing::NotYet,
         (false, true) => Landing::Untraceable,
@@ -210,7 +264,8 @@ fn presence(added: &AddedSnapshot, history: &History) -> Option<bool> {
         (0, Some(parent)) => snapshots().any(|snapshot| snapshot.snapshot_id == parent),
         (0, None) => history.snapshots.is_empty(),
         (number, _) => {
-            history.last_sequence_number < number || snapshots().any(|other| other.sequence_number == number)
+            history.last_sequence_number < number
+                || snapshots().any(|other| other.sequence_number == number)
         }
     };
     never_landed.then_some(false)
@@ -218,7 +273,12 @@ fn presence(added: &AddedSnapshot, history: &History) -> Option<bool> {
 
 /// Whether the upstream would refuse a commit that reached this table now, or at any later time.
 fn is_shut_out(evidence: &Evidence, history: &History) -> bool {
-    let has = |id| history.snapshots.iter().any(|snapshot| snapshot.snapshot_id == id);
+    let has = |id| {
+        history
+            .snapshots
+            .iter()
+            .any(|snapshot| snapshot.snapshot_id == id)
+    };
     if evidence.creates || evidence.snapshots.iter().any(|added| has(added.id)) {
         return true;
     }
@@ -230,25 +290,39 @@ fn is_shut_out(evidence: &Evidence, history: &History) -> bool {
         return history.last_sequence_number >= added.sequence_number - earlier_in_batch;
     }
     let head = history.current_snapshot_id.filter(|id| *id != -1);
-    evidence.refs.iter().find(|moved| moved.name == MAIN).is_some_and(|moved| match moved.from {
-        Head::Unknown => false,
-        Head::Absent => head.is_some(),
-        Head::At(required) => has(required) && head != Some(required),
-    })
+    evidence
+        .refs
+        .iter()
+        .find(|moved| moved.name == MAIN)
+        .is_some_and(|moved| match moved.from {
+            Head::Unknown => false,
+            Head::Absent => head.is_some(),
+            Head::At(required) => has(required) && head != Some(required),
+        })
 }
 
 #[cfg(test)]
 mod tests {
+    use icefront_core::ledger::{Rebase, RefMove};
     use serde_json::json;
 
     use super::*;
-    use icefront_core::ledger::{Rebase, RefMove};
 
     /// That of snapshot 7, for which `main` must be at `parent`.
     fn evidence(parent: Option<i64>, sequence_number: i64) -> Evidence {
         Evidence {
-            snapshots: vec![AddedSnapshot { id: 7, parent, sequence_number, manifest_list: "mine".into() }],
-            refs: vec![RefMove { name: MAIN.into(), from: parent.into(), to: Some(7), is_tag: false }],
+            snapshots: vec![AddedSnapshot {
+                id: 7,
+                parent,
+                sequence_number,
+                manifest_list: "mine".into(),
+            }],
+            refs: vec![RefMove {
+                name: MAIN.into(),
+                from: parent.into(),
+                to: Some(7),
+                is_tag: false,
+            }],
             ..Evidence::default()
         }
     }
@@ -264,7 +338,10 @@ mod tests {
             "current-snapshot-id": snapshots.last().map(|last| last.0),
             "snapshots": all,
         });
-        find_all(evidence, &metadata::read(history.to_string().as_bytes()).unwrap())
+        find_all(
+            evidence,
+            &metadata::read(history.to_string().as_bytes()).unwrap(),
+        )
     }
 
     #[test]
@@ -273,15 +350,24 @@ mod tests {
         assert_eq!(finding(&append, &[(7, 2, "mine")]), Landing::Landed);
         assert_eq!(finding(&append, &[(6, 1, "older")]), Landing::NotYet);
         assert_eq!(finding(&append, &[(8, 2, "a rival")]), Landing::Never);
-        assert_eq!(finding(&append, &[(7, 3, "a retry of mine")]), Landing::Never);
-        assert_eq!(finding(&append, &[(20, 9, "all that expiry left")]), Landing::Untraceable);
+        assert_eq!(
+            finding(&append, &[(7, 3, "a retry of mine")]),
+            Landing::Never
+        );
+        assert_eq!(
+            finding(&append, &[(20, 9, "all that expiry left")]),
+            Landing::Untraceable
+        );
     }
 
     #[test]
     fn without_a_sequence_number_that_is_checked_the_required_head_decides() {
         let format_1 = evidence(Some(6), 0);
         assert_eq!(finding(&format_1, &[(6, 0, "older")]), Landing::NotYet);
-        assert_eq!(finding(&format_1, &[(6, 0, "older"), (8, 0, "a rival")]), Landing::Never);
+        assert_eq!(
+            finding(&format_1, &[(6, 0, "older"), (8, 0, "a rival")]),
+            Landing::Never
+        );
         let mut first = evidence(None, 1);
         assert_eq!(finding(&first, &[]), Landing::NotYet);
         assert_eq!(finding(&first, &[(8, 1, "a rival")]), Landing::Never);
@@ -292,8 +378,15 @@ mod tests {
     #[test]
     fn a_later_member_of_a_batch_is_shut_out_with_the_first() {
         let mut third = evidence(Some(5), 4);
-        third.rebase = Some(Rebase { order: CommitId::NONE, first_list: String::new(), position: 2 });
+        third.rebase = Some(Rebase {
+            order: CommitId::NONE,
+            first_list: String::new(),
+            position: 2,
+        });
         assert_eq!(finding(&third, &[(1, 1, "older")]), Landing::NotYet);
-        assert_eq!(finding(&third, &[(1, 1, "older"), (8, 2, "a rival")]), Landing::Never);
+        assert_eq!(
+            finding(&third, &[(1, 1, "older"), (8, 2, "a rival")]),
+            Landing::Never
+        );
     }
 }

@@ -41,8 +41,9 @@ struct Ready<'r> {
 }
 
 pub fn too_late() -> Error {
-    ErrorKind::Unavailable
-        .with("Earlier commits to the same table took too long. Nothing was changed; try again later")
+    ErrorKind::Unavailable.with(
+        "Earlier commits to the same table took too long. Nothing was changed; try again later",
+    )
 }
 
 /// Whatever became of a write to the Index, the commit was not sent.
@@ -61,7 +62,12 @@ pub fn is_conflict(error: &Error) -> bool {
 
 impl<'r> Forwarded<'r> {
     pub fn refused(refusal: Error, entries: Entries<'r>) -> Self {
-        Self { outcome: Outcome::Refused(refusal), entries, claims: Vec::new(), turn: None }
+        Self {
+            outcome: Outcome::Refused(refusal),
+            entries,
+            claims: Vec::new(),
+            turn: None,
+        }
     }
 }
 
@@ -72,7 +78,8 @@ impl Commits {
         recorded: &'r Recorded,
         mut turn: Option<LocalTurn>,
     ) -> Forwarded<'r> {
-        let (mut entries, mut is_judged) = (Entries::from(&recorded.entries), false);
+        let mut entries = Entries::from(&recorded.entries);
+        let mut is_judged = false;
         // Where appends are being rebased, this one is all but sure to be stale too.
         if self.lines.is_busy(entries[0].dataset)
             && let Some(append) = Append::of(request, recorded)
@@ -82,10 +89,14 @@ impl Commits {
                 Ride::Left(left) => (entries, turn, is_judged) = (left.entries, left.turn, true),
             }
         }
-        let forwarded = self.forward_as_it_is(request, recorded, entries, turn, is_judged).await;
+        let forwarded = self
+            .forward_as_it_is(request, recorded, entries, turn, is_judged)
+            .await;
         match &forwarded.outcome {
             Outcome::Refused(refusal) if is_conflict(refusal) && forwarded.turn.is_some() => {
-                let Some(append) = Append::of(request, recorded) else { return forwarded };
+                let Some(append) = Append::of(request, recorded) else {
+                    return forwarded;
+                };
                 let conflict = refusal.clone();
                 Box::pin(self.rebase_refused(request, recorded, append, forwarded, conflict)).await
             }
@@ -102,27 +113,53 @@ impl Commits {
         is_judged: bool,
     ) -> Forwarded<'r> {
         let getting_ready = async {
-            let warehouse =
-                self.upstream.warehouse(recorded.authorized.parts()[0].permit.warehouse()).await?;
-            let (turn, TableLock { version, calm, .. }) = self.wait_for_turn(request, recorded, turn).await?;
+            let warehouse = self
+                .upstream
+                .warehouse(recorded.authorized.parts()[0].permit.warehouse())
+                .await?;
+            let (turn, TableLock { version, calm, .. }) =
+                self.wait_for_turn(request, recorded, turn).await?;
             if version != self.index.known_version() {
                 self.index.refresh().await?;
             }
-            let claims =
-                if is_judged { Vec::new() } else { self.look_again(request, recorded, &mut entries).await? };
-            Ok(Ready { turn, claims, warehouse, confirmation: calm.map(Confirmation::now) })
+            let claims = if is_judged {
+                Vec::new()
+            } else {
+                self.look_again(request, recorded, &mut entries).await?
+            };
+            Ok(Ready {
+                turn,
+                claims,
+                warehouse,
+                confirmation: calm.map(Confirmation::now),
+            })
         };
-        let ready = timeout_at(request.deadline, getting_ready).await.unwrap_or_else(|_| Err(too_late()));
-        let Ready { turn, claims, warehouse, confirmation } = match ready {
+        let ready = timeout_at(request.deadline, getting_ready)
+            .await
+            .unwrap_or_else(|_| Err(too_late()));
+        let Ready {
+            turn,
+            claims,
+            warehouse,
+            confirmation,
+        } = match ready {
             Ok(ready) => ready,
             Err(refusal) => return Forwarded::refused(refusal, entries),
         };
         let mut turn = Some(turn);
         let outcome = match self.claim(recorded, &claims).await {
-            Ok(()) => self.send(request, recorded, &warehouse, confirmation, &mut turn).await,
+            Ok(()) => {
+                self.send(request, recorded, &warehouse, confirmation, &mut turn)
+                    .await
+            }
             Err(refusal) => Outcome::Refused(refusal),
         };
-        Forwarded { outcome, entries, claims, turn }
+        Forwarded {
+            outcome,
+            entries,
+            claims,
+            turn,
+        }
     }
 
     /// Looks at its datasets again, on a snapshot from after it was recorded. Whoever closes one to commits stores that
@@ -133,10 +170,13 @@ impl Commits {
         recorded: &'r Recorded,
         entries: &mut Entries<'_>,
     ) -> Result<Vec<Claim<'r>>> {
-        let (mut claims, sending) = (Vec::new(), recorded.authorized.sending(request));
+        let mut claims = Vec::new();
+        let sending = recorded.authorized.sending(request);
         for (part, change) in recorded.authorized.parts().iter().zip(&request.changes) {
-            let now =
-                self.authorizer.current(&part.permit).ok_or_else(|| change.kind.missing(&change.ident))?;
+            let now = self
+                .authorizer
+                .current(&part.permit)
+                .ok_or_else(|| change.kind.missing(&change.ident))?;
             claims.extend(part.claim(change, now.dataset())?);
             // On the snapshot that allowed it, the rules have said all that they can without the table.
             if part.needs_table || part.needs_files || now.version() != part.permit.version() {
@@ -146,7 +186,8 @@ impl Commits {
                 } else {
                     now
                 };
-                self.obey_rules(request, sending, (part, change), &now, entries).await?;
+                self.obey_rules(request, sending, (part, change), &now, entries)
+                    .await?;
             }
         }
         Ok(claims)
@@ -157,7 +198,10 @@ impl Commits {
         if claims.is_empty() {
             return Ok(());
         }
-        self.datasets.claim(recorded.entries[0].commit, claims).await.map_err(not_sent)
+        self.datasets
+            .claim(recorded.entries[0].commit, claims)
+            .await
+            .map_err(not_sent)
     }
 
     async fn send(
@@ -171,11 +215,21 @@ impl Commits {
         let commit = recorded.in_ledger();
         let permits = &commit.permits;
         let send = || async {
-            match self.upstream.commit(permits, request.transaction, recorded.body.clone(), commit.id()).await
+            match self
+                .upstream
+                .commit(
+                    permits,
+                    request.transaction,
+                    recorded.body.clone(),
+                    commit.id(),
+                )
+                .await
             {
-                Ok(reply) if !request.transaction => {
-                    self.loader.respond_without_storage(permits[0], &reply, confirmation).await.map(Some)
-                }
+                Ok(reply) if !request.transaction => self
+                    .loader
+                    .respond_without_storage(permits[0], &reply, confirmation)
+                    .await
+                    .map(Some),
                 Err(failure) if !(request.transaction && failure.is_acceptance()) => Err(failure),
                 _ => Ok(None),
             }

@@ -19,7 +19,10 @@ fn take_in(table: &mut TableState, change: &TableCommit<'_>) -> Result<()> {
     for snapshot in &change.snapshots {
         table.add_snapshot(snapshot.object.text)?;
     }
-    match (change.updates.current_schema(), change.updates.schemas_added().last()) {
+    match (
+        change.updates.current_schema(),
+        change.updates.schemas_added().last(),
+    ) {
         (Some(id), _) if table.layout.schema(id).is_some() => table.layout.set_schema_id(id),
         (Some(_), Some(added)) => table.layout.set_schema(metadata::read(added.as_bytes())?),
         _ => {}
@@ -29,7 +32,9 @@ fn take_in(table: &mut TableState, change: &TableCommit<'_>) -> Result<()> {
 
 /// Whether a table has each snapshot from `to` back to `from`.
 fn has_line(table: &TableState, from: Option<i64>, to: Option<i64>) -> bool {
-    let mut known = table.ancestry(to).take_while(|id| table.snapshots.contains_key(id));
+    let mut known = table
+        .ancestry(to)
+        .take_while(|id| table.snapshots.contains_key(id));
     known.any(|id| from.is_none_or(|from| from == id))
 }
 
@@ -42,16 +47,22 @@ impl Commits {
         mut rules: Vec<Arc<Rule>>,
         loaded: Option<TableState>,
     ) -> Result<(Judgement, Vec<CheckResult>)> {
-        let (files, updates) = (self.files.of(permit), &change.updates);
+        let files = self.files.of(permit);
+        let updates = &change.updates;
         let reach = files.check_reach().await;
         if matches!(reach, Err(Fault::OutOfReach(_))) {
             // `append-only` has had the snapshots' own word.
             rules.retain(|rule| rule.demand.expectation().is_some());
         }
-        let Some((from, to)) = main_move(updates, loaded.as_ref()).filter(|_| !rules.is_empty()) else {
+        let Some((from, to)) = main_move(updates, loaded.as_ref()).filter(|_| !rules.is_empty())
+        else {
             return Ok(Default::default());
         };
-        let from = if let Head::At(id) = from { Some(id) } else { None };
+        let from = if let Head::At(id) = from {
+            Some(id)
+        } else {
+            None
+        };
         let is_whole = loaded.is_some() || updates.creates;
         let mut table = match loaded {
             Some(table) => table,
@@ -64,7 +75,9 @@ impl Commits {
             take_in(&mut table, change)?;
         }
         if from.is_some_and(|id| !table.snapshots.contains_key(&id)) {
-            return Err(lost_a_race("Requirement failed: branch or tag main has changed".to_owned()));
+            return Err(lost_a_race(
+                "Requirement failed: branch or tag main has changed".to_owned(),
+            ));
         }
 
         let only_warns = rules.iter().all(|rule| rule.mode == RuleMode::Warn);
@@ -78,6 +91,9 @@ impl Commits {
             delta => delta.map_err(|fault| fault.to_string()),
         };
         let delta = delta.as_ref().map_err(String::as_str);
-        Ok((inspection.judge(permit, updates, delta), inspection.results(delta)))
+        Ok((
+            inspection.judge(permit, updates, delta),
+            inspection.results(delta),
+        ))
     }
 }

@@ -115,7 +115,10 @@ impl From<Error> for Interrupted {
 }
 
 impl Commits {
-    #[expect(clippy::too_many_arguments, reason = "one for each component that it uses")]
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "one for each component that it uses"
+    )]
     pub fn new(
         config: Arc<Config>,
         index: Arc<Index>,
@@ -126,9 +129,11 @@ impl Commits {
         details: Arc<DetailsRecorder>,
         files: Arc<Files>,
     ) -> Self {
-        let (lines, leftovers) = (Lines::default(), ManifestListGc::default());
-        let (queues, reserve, unrecorded) =
-            (CommitQueues::default(), Reserve::new(&config.limits), Mutex::default());
+        let lines = Lines::default();
+        let leftovers = ManifestListGc::default();
+        let queues = CommitQueues::default();
+        let reserve = Reserve::new(&config.limits);
+        let unrecorded = Mutex::default();
         Self {
             config,
             index,
@@ -148,8 +153,11 @@ impl Commits {
 
     pub async fn commit(&self, call: &Call, shape: &Shape, body: &Body) -> Result<Committed> {
         // The ledger of an Index that has gone back cannot say that this is no resend.
-        self.index.refuse_if_halted().map_err(|halt| ErrorKind::StateUnknown.with(halt.message))?;
-        self.carry_out(Request::read(&self.config, call, shape, body)?).await
+        self.index
+            .refuse_if_halted()
+            .map_err(|halt| ErrorKind::StateUnknown.with(halt.message))?;
+        self.carry_out(Request::read(&self.config, call, shape, body)?)
+            .await
     }
 
     async fn carry_out(&self, request: Request<'_>) -> Result<Committed> {
@@ -161,16 +169,23 @@ impl Commits {
                     return self.settle(&recorded, forwarded).await;
                 }
                 Err(Interrupted::Behind(next)) => next,
-                Err(Interrupted::Stopped(stop)) => match self.answer_resend(&request, stop).await? {
-                    Earlier::Landed(committed) => return Ok(committed),
-                    Earlier::Watched(entries) => return Box::pin(self.resume(&request, &entries)).await,
-                    Earlier::None | Earlier::Rejected => Round::First,
-                },
+                Err(Interrupted::Stopped(stop)) => {
+                    match self.answer_resend(&request, stop).await? {
+                        Earlier::Landed(committed) => return Ok(committed),
+                        Earlier::Watched(entries) => {
+                            return Box::pin(self.resume(&request, &entries)).await;
+                        }
+                        Earlier::None | Earlier::Rejected => Round::First,
+                    }
+                }
             };
         }
         let given_up = ErrorKind::Unavailable
             .with("Another copy of this commit was refused meanwhile. Nothing was changed");
-        match self.answer_resend(&request, Stop::Refused(given_up.clone())).await? {
+        match self
+            .answer_resend(&request, Stop::Refused(given_up.clone()))
+            .await?
+        {
             Earlier::Landed(committed) => Ok(committed),
             _ => Err(given_up),
         }

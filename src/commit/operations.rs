@@ -33,22 +33,41 @@ fn missing(id: &OperationId) -> Error {
 
 impl Operations {
     pub fn new(config: Arc<Config>, index: Arc<Index>, authorizer: Arc<Authorizer>) -> Self {
-        Self { config, index, authorizer }
+        Self {
+            config,
+            index,
+            authorizer,
+        }
     }
 
     pub async fn open(&self, call: &Call, request: NewOperation) -> Result<OperationReport> {
-        let id = request.id.as_deref().map_or_else(|| Ok(OperationId::generate()), str::parse)?;
-        let (lease, limit) = (self.lease(request.lease_seconds)?, self.config.limits.transaction_tables);
+        let id = request
+            .id
+            .as_deref()
+            .map_or_else(|| Ok(OperationId::generate()), str::parse)?;
+        let lease = self.lease(request.lease_seconds)?;
+        let limit = self.config.limits.transaction_tables;
         if request.targets.len() > limit {
-            return Err(Error::bad_request(format!("An operation has at most {limit} `targets`")));
+            return Err(Error::bad_request(format!(
+                "An operation has at most {limit} `targets`"
+            )));
         }
         if request.inputs.len() > limit {
-            return Err(Error::bad_request(format!("An operation has at most {limit} `inputs`")));
+            return Err(Error::bad_request(format!(
+                "An operation has at most {limit} `inputs`"
+            )));
         }
-        let workspace = self.authorizer.read(call, |access| Ok(access.workspace.id)).await?;
-        let used = || ErrorKind::Conflict.with(format!("The operation id {id} has been used before"));
+        let workspace = self
+            .authorizer
+            .read(call, |access| Ok(access.workspace.id))
+            .await?;
+        let used =
+            || ErrorKind::Conflict.with(format!("The operation id {id} has been used before"));
         // A label's commits would look like this operation's.
-        let as_label = LedgerFilter { operation: Some(id.clone()), ..LedgerFilter::of(workspace, 1) };
+        let as_label = LedgerFilter {
+            operation: Some(id.clone()),
+            ..LedgerFilter::of(workspace, 1)
+        };
         let is_used = request.id.is_some()
             && (self.index.operation(workspace, &id).await?.is_some()
                 || !self.index.entries(as_label).await?.is_empty());
@@ -67,8 +86,10 @@ impl Operations {
                     )));
                 }
                 if access.is_target(executor, target) {
-                    return Err(ErrorKind::Conflict
-                        .with(format!("Another operation holds {} for this executor", target.join("."))));
+                    return Err(ErrorKind::Conflict.with(format!(
+                        "Another operation holds {} for this executor",
+                        target.join(".")
+                    )));
                 }
             }
             if is_used || access.is_open(&id) {
@@ -79,10 +100,20 @@ impl Operations {
                 key: OperationKey::generate(),
                 id: id.clone(),
                 workspace,
-                opener: call.caller_to_keep(access, None).vouched_through(lease_until),
+                opener: call
+                    .caller_to_keep(access, None)
+                    .vouched_through(lease_until),
                 executor,
-                targets: request.targets.iter().map(|target| target.to_vec()).collect(),
-                inputs: request.inputs.iter().map(|names| input(access, names)).collect::<Result<_>>()?,
+                targets: request
+                    .targets
+                    .iter()
+                    .map(|target| target.to_vec())
+                    .collect(),
+                inputs: request
+                    .inputs
+                    .iter()
+                    .map(|names| input(access, names))
+                    .collect::<Result<_>>()?,
                 once: request.once,
                 status: OperationStatus::Open,
                 opened_at: Millis::now(),
@@ -94,12 +125,16 @@ impl Operations {
             changes.push(operation.into());
             Ok((changes, report))
         };
-        self.authorizer.change(call, |access| access.by_own_grants(plan)).await
+        self.authorizer
+            .change(call, |access| access.by_own_grants(plan))
+            .await
     }
 
     fn lease(&self, seconds: Option<u32>) -> Result<Duration> {
         let settings = &self.config.operations;
-        let lease = seconds.map_or(settings.default_lease, |seconds| Duration::from_secs(seconds.into()));
+        let lease = seconds.map_or(settings.default_lease, |seconds| {
+            Duration::from_secs(seconds.into())
+        });
         if lease.is_zero() || lease > settings.max_lease {
             return Err(Error::bad_request(format!(
                 "`lease_seconds` is from 1 to {}",
@@ -109,7 +144,12 @@ impl Operations {
         Ok(lease)
     }
 
-    pub async fn renew(&self, call: &Call, id: &OperationId, renewal: Renewal) -> Result<OperationReport> {
+    pub async fn renew(
+        &self,
+        call: &Call,
+        id: &OperationId,
+        renewal: Renewal,
+    ) -> Result<OperationReport> {
         let lease = self.lease(renewal.lease_seconds)?;
         self.update(call, id, |access, open| {
             match open.filter(|open| !open.lease_until.has_passed()) {
@@ -117,14 +157,20 @@ impl Operations {
                     let lease_until = Millis::now() + lease;
                     // Only the opener's own token can keep its issuer's groups going.
                     let opener = if access.caller.id == open.opener.id {
-                        call.caller_to_keep(access, Some(&open.opener)).vouched_through(lease_until)
+                        call.caller_to_keep(access, Some(&open.opener))
+                            .vouched_through(lease_until)
                     } else {
                         open.opener.clone()
                     };
-                    Ok(Some(Operation { opener, lease_until, ..Operation::clone(open) }))
+                    Ok(Some(Operation {
+                        opener,
+                        lease_until,
+                        ..Operation::clone(open)
+                    }))
                 }
-                None => Err(ErrorKind::Conflict
-                    .with(format!("Operation {id} has ended, or its lease has run out. Open another"))),
+                None => Err(ErrorKind::Conflict.with(format!(
+                    "Operation {id} has ended, or its lease has run out. Open another"
+                ))),
             }
         })
         .await
@@ -132,7 +178,10 @@ impl Operations {
 
     /// Closing twice is no mistake.
     pub async fn close(&self, call: &Call, id: &OperationId) -> Result<OperationReport> {
-        self.update(call, id, |_, open| Ok(open.map(|open| ended(open, OperationStatus::Closed)))).await
+        self.update(call, id, |_, open| {
+            Ok(open.map(|open| ended(open, OperationStatus::Closed)))
+        })
+        .await
     }
 
     /// Changes an operation for its opener or a manager of the workspace. `next` gets it if it is still open.
@@ -142,18 +191,29 @@ impl Operations {
         id: &OperationId,
         next: impl Fn(&Access<'_>, Option<&Arc<Operation>>) -> Result<Option<Operation>>,
     ) -> Result<OperationReport> {
-        let workspace = self.authorizer.read(call, |access| Ok(access.workspace.id)).await?;
+        let workspace = self
+            .authorizer
+            .read(call, |access| Ok(access.workspace.id))
+            .await?;
         let stored = self.index.operation(workspace, id).await?;
         self.index.refresh().await?;
         let plan = |access: &Access<'_>| {
-            let stored =
-                stored.as_ref().filter(|stored| access.is_party(stored)).ok_or_else(|| missing(id))?;
+            let stored = stored
+                .as_ref()
+                .filter(|stored| access.is_party(stored))
+                .ok_or_else(|| missing(id))?;
             if stored.opener.id == access.caller.id {
                 access.audit_read(access.workspace);
             } else {
                 access.require(access.workspace, Privilege::Manage)?;
             }
-            Ok((next(access, access.still_open(stored))?.map(Into::into).into_iter().collect(), ()))
+            Ok((
+                next(access, access.still_open(stored))?
+                    .map(Into::into)
+                    .into_iter()
+                    .collect(),
+                (),
+            ))
         };
         self.authorizer.change(call, plan).await?;
         self.report(call, id).await
@@ -161,11 +221,17 @@ impl Operations {
 
     /// An operation's parties see all of its commits. Anyone else sees those on datasets that it manages.
     pub async fn report(&self, call: &Call, id: &OperationId) -> Result<OperationReport> {
-        let workspace = self.authorizer.read(call, |access| Ok(access.workspace.id)).await?;
+        let workspace = self
+            .authorizer
+            .read(call, |access| Ok(access.workspace.id))
+            .await?;
         let operation = self.index.operation(workspace, id).await?;
         let entries = self
             .index
-            .entries(LedgerFilter { operation: Some(id.clone()), ..LedgerFilter::of(workspace, MAX_COMMITS) })
+            .entries(LedgerFilter {
+                operation: Some(id.clone()),
+                ..LedgerFilter::of(workspace, MAX_COMMITS)
+            })
             .await?;
         let report = |access: &Access<'_>| {
             let is_shown = |entry: &&LedgerEntry| {
@@ -175,7 +241,11 @@ impl Operations {
             };
             let commit = |entry: &LedgerEntry| Commit::new(entry, access.path_of(entry.dataset));
             let commits: Vec<_> = entries.iter().rev().filter(is_shown).map(commit).collect();
-            if commits.is_empty() && !operation.as_ref().is_some_and(|operation| access.is_party(operation)) {
+            if commits.is_empty()
+                && !operation
+                    .as_ref()
+                    .is_some_and(|operation| access.is_party(operation))
+            {
                 return Err(missing(id));
             }
             access.audit_read(access.workspace);
@@ -191,25 +261,38 @@ impl Operations {
     pub async fn reconcile(&self, system: &System) {
         let quarantine = self.config.operations.quarantine;
         let expired = |snapshot: &IndexSnapshot| -> Vec<_> {
-            let overdue =
-                snapshot.operations().filter(|operation| (operation.lease_until + quarantine).has_passed());
-            overdue.map(|operation| ended(operation, OperationStatus::Expired).into()).collect()
+            let overdue = snapshot
+                .operations()
+                .filter(|operation| (operation.lease_until + quarantine).has_passed());
+            overdue
+                .map(|operation| ended(operation, OperationStatus::Expired).into())
+                .collect()
         };
         if !expired(&system.snapshot()).is_empty() {
             // After a failure they are as overdue in the next round.
-            let _ = system.change("expire", |snapshot| Ok((expired(snapshot), ()))).await;
+            let _ = system
+                .change("expire", |snapshot| Ok((expired(snapshot), ())))
+                .await;
         }
     }
 }
 
 fn ended(operation: &Operation, status: OperationStatus) -> Operation {
-    Operation { status, ended_at: Some(Millis::now()), ..operation.clone() }
+    Operation {
+        status,
+        ended_at: Some(Millis::now()),
+        ..operation.clone()
+    }
 }
 
 /// Its targets and inputs are for its parties alone.
 fn report_on(access: &Access<'_>, operation: &Operation, commits: Vec<Commit>) -> OperationReport {
     let is_party = access.is_party(operation);
-    let inputs = operation.inputs.iter().filter(|_| is_party).filter_map(|id| access.visible(*id));
+    let inputs = operation
+        .inputs
+        .iter()
+        .filter(|_| is_party)
+        .filter_map(|id| access.visible(*id));
     OperationReport {
         id: operation.id.clone(),
         status: match operation.status {
@@ -220,7 +303,12 @@ fn report_on(access: &Access<'_>, operation: &Operation, commits: Vec<Commit>) -
         opener: Some(operation.opener.name.to_string()),
         executor: Some(access.principal_name(operation.executor).map(str::to_owned)),
         targets: Some(
-            operation.targets.iter().filter(|_| is_party).map(|target| target.clone().into()).collect(),
+            operation
+                .targets
+                .iter()
+                .filter(|_| is_party)
+                .map(|target| target.clone().into())
+                .collect(),
         ),
         inputs: Some(inputs.map(|object| access.path(object).into()).collect()),
         once: Some(operation.once),
@@ -233,7 +321,9 @@ fn report_on(access: &Access<'_>, operation: &Operation, commits: Vec<Commit>) -
 
 /// Only a principal that does nothing outside operations can be named, or an opener could put its name on another's own work.
 fn executor(access: &Access<'_>, name: Option<&str>) -> Result<PrincipalId> {
-    let Some(name) = name.filter(|name| **name != *access.caller.name) else { return Ok(access.caller.id) };
+    let Some(name) = name.filter(|name| **name != *access.caller.name) else {
+        return Ok(access.caller.id);
+    };
     let named = access.principal_named(name);
     named.filter(|one| one.require_operation || one.id == access.caller.id).map(|one| one.id).ok_or_else(
         || {
@@ -248,14 +338,19 @@ fn executor(access: &Access<'_>, name: Option<&str>) -> Result<PrincipalId> {
 fn check_target(access: &Access<'_>, target: &[String]) -> Result<()> {
     let ident = Ident::from_path(target)?;
     let schema = access.schema(&ident.namespace)?;
-    let Some(Holder::Visible(dataset)) = access.holder(schema, Name::new(&ident.name)?.as_str(), None) else {
+    let Some(Holder::Visible(dataset)) =
+        access.holder(schema, Name::new(&ident.name)?.as_str(), None)
+    else {
         access.require(schema, Privilege::Create)?;
         return access.refuse_taken(schema, &ident.name, Kind::Table);
     };
     let held = access.held(dataset);
-    let useful =
-        [Privilege::WriteProperties, Privilege::Drop].into_iter().find(|privilege| held.has(*privilege));
-    access.require(dataset, useful.unwrap_or(Privilege::WriteData)).map(drop)
+    let useful = [Privilege::WriteProperties, Privilege::Drop]
+        .into_iter()
+        .find(|privilege| held.has(*privilege));
+    access
+        .require(dataset, useful.unwrap_or(Privilege::WriteData))
+        .map(drop)
 }
 
 /// Naming an input says that the opener may read it, which for a connection is all that there is to use.
@@ -267,5 +362,7 @@ fn input(access: &Access<'_>, names: &[String]) -> Result<ObjectId> {
             "An input is a table, view, volume or connection, not {what}"
         )));
     }
-    access.require(object, Privilege::ReadData).map(|_| object.id())
+    access
+        .require(object, Privilege::ReadData)
+        .map(|_| object.id())
 }

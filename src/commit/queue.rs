@@ -29,7 +29,9 @@ impl CommitQueues {
 
     /// The turn, if no commit holds or waits for any of these.
     pub fn free_turn(&self, datasets: impl Iterator<Item = ObjectId>) -> Option<LocalTurn> {
-        datasets.map(|dataset| self.queue(dataset).try_lock_owned().ok()).collect()
+        datasets
+            .map(|dataset| self.queue(dataset).try_lock_owned().ok())
+            .collect()
     }
 
     fn queue(&self, dataset: ObjectId) -> Arc<Queue> {

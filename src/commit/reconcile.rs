@@ -16,11 +16,14 @@ impl Commits {
     /// A step that fails has logged why, and is simply due again in the next round.
     pub async fn reconcile(&self, system: &System) {
         self.flush().await;
-        let Ok(commits) = system.open_commits().await else { return };
+        let Ok(commits) = system.open_commits().await else {
+            return;
+        };
         let steps = stream::iter(commits)
             .map(|commit| async move { self.settle_late(&InLedger::from(&commit)).await });
-        let open =
-            steps.buffer_unordered(AT_ONCE).fold(0, |count, done| async move { count + i64::from(!done) });
+        let open = steps
+            .buffer_unordered(AT_ONCE)
+            .fold(0, |count, done| async move { count + i64::from(!done) });
         METRICS.ledger_open.set(open.await);
         let _ = self.details.reconcile(system).await;
     }
@@ -41,11 +44,19 @@ impl Commits {
     pub async fn prune(&self, system: &System) -> Result<()> {
         let now = Millis::now();
         let too_old = now - self.config.retention.ledger;
-        self.index.forget_fingerprints(now - 2 * REPLAY_WINDOW).await?;
+        self.index
+            .forget_fingerprints(now - 2 * REPLAY_WINDOW)
+            .await?;
         // `once` rests on the ledger's entries, so those of an operation that is still open must stay.
-        let oldest_open =
-            system.snapshot().operations().filter(|open| open.once).map(|open| open.opened_at).min();
-        self.index.prune_ledger(too_old.min(oldest_open.unwrap_or(now))).await?;
+        let oldest_open = system
+            .snapshot()
+            .operations()
+            .filter(|open| open.once)
+            .map(|open| open.opened_at)
+            .min();
+        self.index
+            .prune_ledger(too_old.min(oldest_open.unwrap_or(now)))
+            .await?;
         self.index.prune_operations(too_old).await
     }
 }

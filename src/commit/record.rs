@@ -36,7 +36,11 @@ impl Commits {
         let (mut stamped, version) = checked.into_parts();
         let fingerprint = request.fingerprint.map(Fingerprint::digest);
         let turn = self.queues.free_turn(stamped.authorized.datasets());
-        let sending = if turn.is_some() { stamped.authorized.sending(request) } else { LockMode::NotYet };
+        let sending = if turn.is_some() {
+            stamped.authorized.sending(request)
+        } else {
+            LockMode::NotYet
+        };
         let mut has_watched_rival = false;
         let result = loop {
             let intent = Intent {
@@ -48,13 +52,25 @@ impl Commits {
                 arrived: request.call.arrived,
             };
             let result = self.index.record_intent(&intent).await;
-            let Ok(IntentResult::OnceUsed(at)) = result else { break result };
-            let Some(key) = self.once_key_as_rival(&stamped.entries[at]).await else { break result };
+            let Ok(IntentResult::OnceUsed(at)) = result else {
+                break result;
+            };
+            let Some(key) = self.once_key_as_rival(&stamped.entries[at]).await else {
+                break result;
+            };
             stamped.entries[at].once_key = Some(key);
             has_watched_rival = true;
         };
         Err(match result {
-            Ok(IntentResult::Recorded) => return Ok((Recorded { stamped, has_watched_rival }, turn)),
+            Ok(IntentResult::Recorded) => {
+                return Ok((
+                    Recorded {
+                        stamped,
+                        has_watched_rival,
+                    },
+                    turn,
+                ));
+            }
             Ok(IntentResult::Behind) => {
                 self.index.refresh().await?;
                 Interrupted::Behind(Round::AfterPassing(Subject::of(&stamped)))
@@ -70,8 +86,15 @@ impl Commits {
     /// Makes a watched commit pending again. `None` if it is no longer watched, or the Index cannot be told.
     pub(super) async fn record_again(&self, checked: Checked) -> Option<Recorded> {
         let (stamped, _) = checked.into_parts();
-        let is_reopened = self.index.reopen(&stamped.entries, stamped.entries[0].deadline).await.ok()?;
-        is_reopened.then_some(Recorded { stamped, has_watched_rival: true })
+        let is_reopened = self
+            .index
+            .reopen(&stamped.entries, stamped.entries[0].deadline)
+            .await
+            .ok()?;
+        is_reopened.then_some(Recorded {
+            stamped,
+            has_watched_rival: true,
+        })
     }
 
     /// Under `once`, a statement whose commit is watched may be run again if the two commits cannot both land. This is
@@ -86,7 +109,8 @@ impl Commits {
 /// Whether two commits to one target both take its name, or both require one of its refs to be in the same place.
 fn exclude_each_other(one: &LedgerEntry, other: &LedgerEntry) -> bool {
     let is_contested = |moved: &RefMove| {
-        let is_same_start = |blocker: &RefMove| blocker.name == moved.name && blocker.from == moved.from;
+        let is_same_start =
+            |blocker: &RefMove| blocker.name == moved.name && blocker.from == moved.from;
         moved.from != Head::Unknown && other.evidence.refs.iter().any(is_same_start)
     };
     (one.evidence.creates && other.evidence.creates)
@@ -97,6 +121,10 @@ fn once_used(stamped: &Stamped, entry: &LedgerEntry) -> Error {
     Error::bad_request(format!(
         "Operation {} was opened with `once`, and already has a commit to {}. Open a new operation to write again",
         entry.operation,
-        stamped.in_ledger().permit_for(entry).map(Permit::label).unwrap_or_default(),
+        stamped
+            .in_ledger()
+            .permit_for(entry)
+            .map(Permit::label)
+            .unwrap_or_default(),
     ))
 }

@@ -2,7 +2,7 @@
 
 use icefront_core::error::Result;
 use icefront_core::operations::OperationId;
-use icefront_core::protocol::commit::{self, TableCommit, Shape};
+use icefront_core::protocol::commit::{self, Shape, TableCommit};
 use icefront_core::protocol::json::Body;
 use icefront_runtime::config::Config;
 use tokio::time::Instant;
@@ -30,14 +30,19 @@ impl<'a> Request<'a> {
     pub fn read(config: &Config, call: &'a Call, shape: &Shape, body: &'a Body) -> Result<Self> {
         let changes = commit::read(body, shape, config.limits.transaction_tables)?;
         // The same bytes with no snapshot in them may be meant again, so only a key can say that they are a resend.
-        let leaves_evidence =
-            changes.iter().any(|change| change.updates.creates || !change.snapshots.is_empty());
+        let leaves_evidence = changes
+            .iter()
+            .any(|change| change.updates.creates || !change.snapshots.is_empty());
         Ok(Self {
             call,
             body,
             changes,
             transaction: matches!(shape, Shape::Transaction),
-            fingerprint: if leaves_evidence { Some(call.fingerprint(body.bytes())) } else { call.receipt() },
+            fingerprint: if leaves_evidence {
+                Some(call.fingerprint(body.bytes()))
+            } else {
+                call.receipt()
+            },
             deadline: call.deadline(&config.commits),
             undoing: None,
         })

@@ -42,15 +42,23 @@ impl Commits {
                     self.limited_to_caller(request.call, &commit, own).await
                 };
                 let found = timeout_at(request.deadline, shared).await;
-                return found.ok().flatten().map(Earlier::Landed).ok_or_else(Error::state_unknown);
+                return found
+                    .ok()
+                    .flatten()
+                    .map(Earlier::Landed)
+                    .ok_or_else(Error::state_unknown);
             }
             (Some(fingerprint), Stop::Refused(error)) => (fingerprint, Some(error)),
             (Some(fingerprint), Stop::Duplicate) => (fingerprint, None),
         };
         // A refusal that came at the deadline still needs a moment to be checked against the ledger.
-        let deadline = request.deadline.max(Instant::now() + Duration::from_secs(1));
+        let deadline = request
+            .deadline
+            .max(Instant::now() + Duration::from_secs(1));
         let waiting = self.wait_for_earlier(request.call, fingerprint, request.transaction, false);
-        let Ok(Ok(earlier)) = timeout_at(deadline, waiting).await else { return Err(Error::state_unknown()) };
+        let Ok(Ok(earlier)) = timeout_at(deadline, waiting).await else {
+            return Err(Error::state_unknown());
+        };
         match (earlier, refusal) {
             (Earlier::None, Some(refusal)) => Err(refusal),
             (Earlier::Watched(_), Some(_)) => Err(Error::state_unknown()),
@@ -70,7 +78,10 @@ impl Commits {
         transaction: bool,
         body: &Body,
     ) -> Result<Option<Committed>> {
-        for fingerprint in [Some(call.fingerprint(body.bytes())), call.receipt()].into_iter().flatten() {
+        for fingerprint in [Some(call.fingerprint(body.bytes())), call.receipt()]
+            .into_iter()
+            .flatten()
+        {
             let waiting = self.wait_for_earlier(call, fingerprint, transaction, true);
             match timeout_at(call.deadline(&self.config.commits), waiting).await {
                 Ok(Ok(Earlier::Landed(committed))) => return Ok(Some(committed)),
@@ -90,7 +101,9 @@ impl Commits {
         has_lapsed: bool,
     ) -> Result<Earlier> {
         let look_up = || self.authorizer.earlier_attempt(call, fingerprint);
-        let Some(mut earlier) = look_up().await? else { return Ok(Earlier::None) };
+        let Some(mut earlier) = look_up().await? else {
+            return Ok(Earlier::None);
+        };
         METRICS.resends.inc();
         for pause in pauses() {
             let commit = InLedger::from(&earlier);
@@ -138,15 +151,26 @@ impl Commits {
             return Some(answer);
         }
         let dataset = commit.entries[0].dataset;
-        let may_read =
-            self.authorizer.read(call, |access| Ok(access.holds(dataset, Privilege::ReadData))).await;
-        if may_read.unwrap_or(false) { Some(answer) } else { only_own(commit, answer) }
+        let may_read = self
+            .authorizer
+            .read(
+                call,
+                |access| Ok(access.holds(dataset, Privilege::ReadData)),
+            )
+            .await;
+        if may_read.unwrap_or(false) {
+            Some(answer)
+        } else {
+            only_own(commit, answer)
+        }
     }
 }
 
 /// The answer, with nothing of its table but what the commit put there.
 fn only_own(commit: &InLedger<'_>, answer: Committed) -> Option<Committed> {
-    let Some(table) = answer.table else { return Some(answer) };
+    let Some(table) = answer.table else {
+        return Some(answer);
+    };
     let location = commit.permits.first()?.dataset().locations.first()?;
     let own = icefront_core::protocol::own_commit::only(
         &[table.head, table.tail].concat(),
@@ -154,5 +178,9 @@ fn only_own(commit: &InLedger<'_>, answer: Committed) -> Option<Committed> {
         location,
     )
     .ok()?;
-    Some(commit.answered_with(Some(LoadResponse { head: own.into(), tail: Bytes::new(), etag: None })))
+    Some(commit.answered_with(Some(LoadResponse {
+        head: own.into(),
+        tail: Bytes::new(),
+        etag: None,
+    })))
 }

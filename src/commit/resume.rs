@@ -13,15 +13,24 @@ use super::{Commits, Committed};
 
 impl Commits {
     /// The earlier attempt may still land, so nothing but proof lets this one be refused.
-    pub(super) async fn resume(&self, request: &Request<'_>, earlier: &[LedgerEntry]) -> Result<Committed> {
-        let recorded = self.reopen(request, earlier).await.ok_or_else(Error::state_unknown)?;
+    pub(super) async fn resume(
+        &self,
+        request: &Request<'_>,
+        earlier: &[LedgerEntry],
+    ) -> Result<Committed> {
+        let recorded = self
+            .reopen(request, earlier)
+            .await
+            .ok_or_else(Error::state_unknown)?;
         let mut forwarded = self.forward(request, &recorded, None).await;
         if matches!(forwarded.outcome, Outcome::Refused(_)) {
             let commit = recorded.in_ledger();
             match self.examine(&commit).await.0 {
                 Landing::Never => {}
                 Landing::Landed => {
-                    let response = self.response_if_landed(&commit, request.transaction, true).await;
+                    let response = self
+                        .response_if_landed(&commit, request.transaction, true)
+                        .await;
                     forwarded.outcome = response.map_or(Outcome::LandedUnseen, Outcome::Landed);
                 }
                 _ => forwarded.outcome = Outcome::Unknown,
@@ -36,10 +45,19 @@ impl Commits {
             return None;
         }
         self.index.refresh().await.ok()?;
-        let mut stamped =
-            self.authorize(request).await.ok()?.stamp(&self.config.commits, request, earlier).ok()?;
+        let mut stamped = self
+            .authorize(request)
+            .await
+            .ok()?
+            .stamp(&self.config.commits, request, earlier)
+            .ok()?;
         let subject = |entry: &LedgerEntry| (entry.dataset, entry.operation.clone(), entry.opener);
-        if !stamped.entries.iter().map(subject).eq(earlier.iter().map(subject)) {
+        if !stamped
+            .entries
+            .iter()
+            .map(subject)
+            .eq(earlier.iter().map(subject))
+        {
             return None;
         }
         let deadline = stamped.entries[0].deadline;
@@ -50,6 +68,11 @@ impl Commits {
             ..entry.clone()
         };
         stamped.entries = earlier.iter().map(reopened).collect();
-        self.record_again(self.check(request, stamped, &Round::AfterRefusal).await.ok()?).await
+        self.record_again(
+            self.check(request, stamped, &Round::AfterRefusal)
+                .await
+                .ok()?,
+        )
+        .await
     }
 }

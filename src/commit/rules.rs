@@ -25,7 +25,8 @@ impl Commits {
         now: &Permit,
         entries: &mut Entries<'_>,
     ) -> Result<()> {
-        let (updates, mut table) = (&change.updates, None);
+        let updates = &change.updates;
+        let mut table = None;
         let mut judgement = now.judge(&part.opener, Act::Commit(updates, None));
         if judgement.needs_table && judgement.result().is_ok() {
             if sending != LockMode::Alone {
@@ -36,14 +37,26 @@ impl Commits {
             }
             let table = table.insert(self.upstream.table_state(now).await?);
             // A commit that is merely late breaks no rule, and its engine knows how to try again.
-            if let Some((name, _)) = updates.asserted.iter().find(|(name, at)| table.head(name) != *at) {
-                return Err(lost_a_race(format!("Requirement failed: branch or tag {name} has changed")));
+            if let Some((name, _)) = updates
+                .asserted
+                .iter()
+                .find(|(name, at)| table.head(name) != *at)
+            {
+                return Err(lost_a_race(format!(
+                    "Requirement failed: branch or tag {name} has changed"
+                )));
             }
             judgement = now.judge(&part.opener, Act::Commit(updates, Some(table)));
         }
         let heed = |mut judgement: Judgement| {
-            judgement.breached.retain(|rule| !part.warned.contains(rule));
-            let breaches = judgement.decisions(&part.caller, part.operation.as_deref(), now.dataset().into());
+            judgement
+                .breached
+                .retain(|rule| !part.warned.contains(rule));
+            let breaches = judgement.decisions(
+                &part.caller,
+                part.operation.as_deref(),
+                now.dataset().into(),
+            );
             if !breaches.is_empty() {
                 self.authorizer.note_breaches(request.call, breaches);
             }
@@ -55,16 +68,25 @@ impl Commits {
             return Ok(());
         }
         let (judgement, checks) = Box::pin(self.inspect(now, change, unjudged, table)).await?;
-        if let Some(at) =
-            entries.iter().position(|entry| entry.dataset == now.dataset().id).filter(|_| !checks.is_empty())
+        if let Some(at) = entries
+            .iter()
+            .position(|entry| entry.dataset == now.dataset().id)
+            .filter(|_| !checks.is_empty())
         {
             entries.to_mut()[at].evidence.checks = checks;
-            self.index.note_checks(&entries[at], at).await.map_err(not_sent)?;
+            self.index
+                .note_checks(&entries[at], at)
+                .await
+                .map_err(not_sent)?;
         }
         heed(judgement)
     }
 }
 
 pub(super) fn lost_a_race(message: String) -> Error {
-    ErrorKind::Relayed { status: 409, type_name: "CommitFailedException".into() }.with(message)
+    ErrorKind::Relayed {
+        status: 409,
+        type_name: "CommitFailedException".into(),
+    }
+    .with(message)
 }

@@ -17,9 +17,21 @@ use super::{Commits, Committed};
 use crate::load::LoadResponse;
 
 impl Commits {
-    pub(super) async fn settle(&self, recorded: &Recorded, forwarded: Forwarded<'_>) -> Result<Committed> {
-        let Forwarded { outcome, entries, claims, turn: _held_until_the_end } = forwarded;
-        let commit = InLedger { entries: &entries, ..recorded.in_ledger() };
+    pub(super) async fn settle(
+        &self,
+        recorded: &Recorded,
+        forwarded: Forwarded<'_>,
+    ) -> Result<Committed> {
+        let Forwarded {
+            outcome,
+            entries,
+            claims,
+            turn: _held_until_the_end,
+        } = forwarded;
+        let commit = InLedger {
+            entries: &entries,
+            ..recorded.in_ledger()
+        };
         match outcome {
             Outcome::Landed(table) => {
                 self.record_landing(&commit, table.as_ref()).await;
@@ -37,7 +49,8 @@ impl Commits {
             }
             Outcome::Refused(refusal) => {
                 self.datasets.release(commit.id(), &claims).await;
-                self.store(Settlement::new(commit.id(), CommitStatus::Rejected)).await;
+                self.store(Settlement::new(commit.id(), CommitStatus::Rejected))
+                    .await;
                 Err(refusal)
             }
         }
@@ -47,7 +60,9 @@ impl Commits {
     pub(super) async fn record_landing(&self, commit: &InLedger<'_>, table: Option<&LoadResponse>) {
         // Before the status, so that after a crash the reconciler comes back to it.
         let stale = self
-            .record_details(commit, table, |entry| entry.evidence.reshapes && !entry.evidence.creates)
+            .record_details(commit, table, |entry| {
+                entry.evidence.reshapes && !entry.evidence.creates
+            })
             .await;
         if commit.status() != CommitStatus::Committed
             && !self.store(Settlement::landed(commit.entries, stale)).await
@@ -60,7 +75,8 @@ impl Commits {
                 self.datasets.publish_committed(permit).await;
             }
         }
-        self.record_details(commit, table, |entry| entry.evidence.creates).await;
+        self.record_details(commit, table, |entry| entry.evidence.creates)
+            .await;
     }
 
     /// Returns the datasets whose details were not recorded.
@@ -81,7 +97,10 @@ impl Commits {
                 }
             }
         };
-        if tokio::time::timeout(Lifecycle::HEAD_START, details).await.is_err() {
+        if tokio::time::timeout(Lifecycle::HEAD_START, details)
+            .await
+            .is_err()
+        {
             tracing::warn!("a commit's columns were not recorded in time");
         }
         stale
@@ -91,7 +110,10 @@ impl Commits {
     async fn store(&self, settlement: Settlement) -> bool {
         let recorded = self.index.settle(&settlement).await;
         match recorded {
-            Ok(true) => METRICS.commits.with_label_values(&[settlement.status.as_str()]).inc(),
+            Ok(true) => METRICS
+                .commits
+                .with_label_values(&[settlement.status.as_str()])
+                .inc(),
             Ok(false) => {}
             Err(_) => self.unrecorded().push(settlement),
         }
@@ -107,6 +129,8 @@ impl Commits {
     }
 
     fn unrecorded(&self) -> MutexGuard<'_, Vec<Settlement>> {
-        self.unrecorded.lock().unwrap_or_else(PoisonError::into_inner)
+        self.unrecorded
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }

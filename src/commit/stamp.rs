@@ -9,7 +9,7 @@ use icefront_core::error::{Error, Result};
 use icefront_core::feed::{Actor, ChangeType, FeedEntry};
 use icefront_core::ledger::{CommitStatus, Evidence, IdSource, LedgerEntry};
 use icefront_core::operations::OperationId;
-use icefront_core::protocol::commit::{TableCommit, NewSnapshot};
+use icefront_core::protocol::commit::{NewSnapshot, TableCommit};
 use icefront_core::protocol::splice::Splice;
 use icefront_core::time::Millis;
 use icefront_runtime::config;
@@ -45,28 +45,44 @@ impl Authorized {
         request: &Request<'_>,
         earlier: &[LedgerEntry],
     ) -> Result<Stamped> {
-        let (id_key, principal_key) =
-            (format!("{}.operation-id", settings.prefix), format!("{}.principal", settings.prefix));
+        let id_key = format!("{}.operation-id", settings.prefix);
+        let principal_key = format!("{}.principal", settings.prefix);
         let commit = CommitId::generate();
-        let made_earlier = earlier.iter().find(|entry| entry.id_source == IdSource::Generated);
-        let given =
-            request.undoing.map(|undoing| &undoing.own_id).or(made_earlier.map(|entry| &entry.operation));
+        let made_earlier = earlier
+            .iter()
+            .find(|entry| entry.id_source == IdSource::Generated);
+        let given = request
+            .undoing
+            .map(|undoing| &undoing.own_id)
+            .or(made_earlier.map(|entry| &entry.operation));
         let generated = given.cloned().unwrap_or_else(OperationId::generate);
-        let header = request.call.label.as_ref().filter(|_| request.undoing.is_none());
+        let header = request
+            .call
+            .label
+            .as_ref()
+            .filter(|_| request.undoing.is_none());
         let mut splice = Splice::new(request.body.bytes());
-        let (mut entries, mut changes, mut labels) = (Vec::<LedgerEntry>::new(), Vec::new(), Vec::new());
+        let mut entries = Vec::<LedgerEntry>::new();
+        let mut changes = Vec::new();
+        let mut labels = Vec::new();
 
         for (change, part) in request.changes.iter().zip(self.parts()) {
             change.address(&mut splice, icefront_upstream::identifier(&part.permit));
             if let Some((table, _)) = part.permit.dataset().lifecycle.staged_table() {
                 change.assign_uuid_if_none(&mut splice, table);
             }
-            let open =
-                part.operation.as_ref().map(|operation| &operation.id).filter(|_| request.undoing.is_none());
+            let open = part
+                .operation
+                .as_ref()
+                .map(|operation| &operation.id)
+                .filter(|_| request.undoing.is_none());
             let first = entries.len();
             // A commit with no snapshot still gets an entry.
-            let snapshots =
-                change.snapshots.iter().map(Some).chain(change.snapshots.is_empty().then_some(None));
+            let snapshots = change
+                .snapshots
+                .iter()
+                .map(Some)
+                .chain(change.snapshots.is_empty().then_some(None));
             for snapshot in snapshots {
                 let in_summary = snapshot.and_then(|snapshot| id_in_summary(snapshot, &id_key));
                 labels.extend(
@@ -81,7 +97,9 @@ impl Authorized {
                     (IdSource::Summary, in_summary.as_ref()),
                     (IdSource::Header, header),
                 ];
-                let chosen = candidates.into_iter().find_map(|(id_source, id)| Some((id_source, id?)));
+                let chosen = candidates
+                    .into_iter()
+                    .find_map(|(id_source, id)| Some((id_source, id?)));
                 let (id_source, id) = chosen.unwrap_or((IdSource::Generated, &generated));
                 let at = entries[first..]
                     .iter()
@@ -109,20 +127,39 @@ impl Authorized {
         labels.sort();
         labels.dedup();
         if labels.len() > MAX_LABELS {
-            return Err(Error::bad_request(format!("A commit names at most {MAX_LABELS} operation ids")));
+            return Err(Error::bad_request(format!(
+                "A commit names at most {MAX_LABELS} operation ids"
+            )));
         }
-        Ok(Stamped { body: splice.finish(), authorized: self, entries, changes, labels })
+        Ok(Stamped {
+            body: splice.finish(),
+            authorized: self,
+            entries,
+            changes,
+            labels,
+        })
     }
 }
 
 /// A ref's move goes with the entry that has its snapshot, or else with the first.
 fn share_out_moves(change: &TableCommit<'_>, entries: &mut [LedgerEntry]) {
     let owners: HashMap<_, _> = (entries.iter().enumerate().skip(1))
-        .flat_map(|(at, entry)| entry.evidence.snapshots.iter().map(move |added| (Some(added.id), at)))
+        .flat_map(|(at, entry)| {
+            entry
+                .evidence
+                .snapshots
+                .iter()
+                .map(move |added| (Some(added.id), at))
+        })
         .collect();
     for next in change.updates.moves() {
-        let moves = &mut entries[owners.get(&next.to).copied().unwrap_or(0)].evidence.refs;
-        match moves.last_mut().filter(|last| last.name == next.name && next.from == last.to.into()) {
+        let moves = &mut entries[owners.get(&next.to).copied().unwrap_or(0)]
+            .evidence
+            .refs;
+        match moves
+            .last_mut()
+            .filter(|last| last.name == next.name && next.from == last.to.into())
+        {
             Some(last) => (last.to, last.is_tag) = (next.to, next.is_tag),
             None => moves.push(next),
         }
@@ -130,19 +167,38 @@ fn share_out_moves(change: &TableCommit<'_>, entries: &mut [LedgerEntry]) {
 }
 
 fn feed_entry(part: &Part, entry: &LedgerEntry) -> FeedEntry {
-    let Evidence { creates, snapshots, refs, .. } = &entry.evidence;
-    let actor = Actor { principal: part.opener.name.clone(), operation: Some(entry.operation.clone()) };
+    let Evidence {
+        creates,
+        snapshots,
+        refs,
+        ..
+    } = &entry.evidence;
+    let actor = Actor {
+        principal: part.opener.name.clone(),
+        operation: Some(entry.operation.clone()),
+    };
     let refs: BTreeSet<_> = refs.iter().map(|moved| moved.name.clone()).collect();
     FeedEntry {
         snapshots: snapshots.iter().map(|added| added.id).collect(),
         refs: refs.into_iter().collect(),
-        ..part.permit.feed_entry(if *creates { ChangeType::Create } else { ChangeType::Commit }, actor)
+        ..part.permit.feed_entry(
+            if *creates {
+                ChangeType::Create
+            } else {
+                ChangeType::Commit
+            },
+            actor,
+        )
     }
 }
 
 fn id_in_summary(snapshot: &NewSnapshot<'_>, key: &str) -> Option<OperationId> {
-    let id = snapshot.summary.get::<String>(key).and_then(|text| text.map(|text| text.parse()).transpose());
-    id.inspect_err(|error| tracing::warn!("passing over a snapshot's malformed {key}: {error}")).ok()?
+    let id = snapshot
+        .summary
+        .get::<String>(key)
+        .and_then(|text| text.map(|text| text.parse()).transpose());
+    id.inspect_err(|error| tracing::warn!("passing over a snapshot's malformed {key}: {error}"))
+        .ok()?
 }
 
 fn entry(
@@ -153,18 +209,33 @@ fn entry(
     commit: CommitId,
     id: &OperationId,
 ) -> LedgerEntry {
-    let plain = |text: &str| text.chars().filter(|c| !c.is_control()).take(MAX_TEXT).collect();
+    let plain = |text: &str| {
+        text.chars()
+            .filter(|c| !c.is_control())
+            .take(MAX_TEXT)
+            .collect()
+    };
     let kind = match &change.snapshots[..] {
         _ if change.updates.creates => "create",
         [] => "metadata",
-        [first, rest @ ..] if rest.iter().all(|next| next.operation == first.operation) => &first.operation,
+        [first, rest @ ..] if rest.iter().all(|next| next.operation == first.operation) => {
+            &first.operation
+        }
         // PyIceberg overwrites with a delete and an append.
         _ => "overwrite",
     };
-    let once = part.operation.as_ref().filter(|operation| operation.once && !change.snapshots.is_empty());
-    let undo = request.undoing.map(|undoing| format!("undo {}", undoing.of));
+    let once = part
+        .operation
+        .as_ref()
+        .filter(|operation| operation.once && !change.snapshots.is_empty());
+    let undo = request
+        .undoing
+        .map(|undoing| format!("undo {}", undoing.of));
     // A snapshot, or the table itself, is better evidence.
-    let traces = change.properties_set.iter().take(if kind == "metadata" { MAX_TRACES } else { 0 });
+    let traces = change
+        .properties_set
+        .iter()
+        .take(if kind == "metadata" { MAX_TRACES } else { 0 });
     LedgerEntry {
         commit,
         workspace: part.caller.workspace,
@@ -182,7 +253,11 @@ fn entry(
             reshapes: change.reshapes,
             totals: change.totals,
             snapshots: Vec::new(),
-            updates: undo.iter().chain(&change.described).map(|words| plain(words)).collect(),
+            updates: undo
+                .iter()
+                .chain(&change.described)
+                .map(|words| plain(words))
+                .collect(),
             refs: Vec::new(),
             sets_schema: !change.updates.creates && change.updates.current_schema().is_some(),
             properties: traces
@@ -205,9 +280,12 @@ fn entry(
 fn engine(request: &Request<'_>, change: &TableCommit<'_>) -> String {
     let in_summary = |key| change.snapshots.first()?.summary.get::<String>(key).ok()?;
     match in_summary("engine-name") {
-        Some(name) => {
-            format!("{name} {}", in_summary("engine-version").unwrap_or_default()).trim().to_owned()
-        }
+        Some(name) => format!(
+            "{name} {}",
+            in_summary("engine-version").unwrap_or_default()
+        )
+        .trim()
+        .to_owned(),
         None => ["user-agent", "x-client-version"]
             .iter()
             .find_map(|name| request.call.header(name))

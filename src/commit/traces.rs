@@ -20,11 +20,14 @@ impl Commits {
     /// It has landed if a table shows the refs, properties and columns that it set, and no other commit accounts for
     /// them. That they are missing proves nothing, since a later commit may have changed them back.
     pub(super) async fn look_for_traces(&self, commit: &InLedger<'_>) -> Landing {
-        let has_traces =
-            |entry: &&LedgerEntry| !entry.evidence.properties.is_empty() || !entry.evidence.refs.is_empty();
+        let has_traces = |entry: &&LedgerEntry| {
+            !entry.evidence.properties.is_empty() || !entry.evidence.refs.is_empty()
+        };
         for entry in commit.entries.iter().filter(has_traces) {
             let is_table = |permit: &Permit| permit.dataset().kind == Kind::Table;
-            let Some(permit) = self.current_permit(commit, entry).filter(is_table) else { continue };
+            let Some(permit) = self.current_permit(commit, entry).filter(is_table) else {
+                continue;
+            };
             match self.upstream.table_state(&permit).await {
                 Ok(table) if shows(&table, &entry.evidence) => match self.has_twin(entry).await {
                     Ok(false) => return Landing::Landed,
@@ -35,7 +38,11 @@ impl Commits {
                 _ => {}
             }
         }
-        if commit.permits.is_empty() { Landing::Untraceable } else { Landing::Unclear }
+        if commit.permits.is_empty() {
+            Landing::Untraceable
+        } else {
+            Landing::Unclear
+        }
     }
 
     /// Such as its client's second try. Of twins whose outcomes are all unknown, the last gets the credit.
@@ -44,7 +51,11 @@ impl Commits {
         let filter = LedgerFilter::of(entry.workspace, MOST_NEIGHBOURS);
         let around = self
             .index
-            .entries(LedgerFilter { datasets: vec![entry.dataset], after: Some(since), ..filter })
+            .entries(LedgerFilter {
+                datasets: vec![entry.dataset],
+                after: Some(since),
+                ..filter
+            })
             .await?;
         let own = &entry.evidence;
         // An earlier move accounts for nothing once a third commit has moved the ref away again.
@@ -52,15 +63,25 @@ impl Commits {
             around.iter().any(|third| {
                 third.status == CommitStatus::Committed
                     && (other.order()..entry.order()).contains(&third.order())
-                    && third.evidence.refs.iter().any(|away| away.name == moved.name && away.to != moved.to)
+                    && third
+                        .evidence
+                        .refs
+                        .iter()
+                        .any(|away| away.name == moved.name && away.to != moved.to)
             })
         };
         let is_alike = |other: &LedgerEntry| {
             let is_own = |moved: &RefMove| {
-                own.refs.iter().any(|one| (&one.name, one.to) == (&moved.name, moved.to))
+                own.refs
+                    .iter()
+                    .any(|one| (&one.name, one.to) == (&moved.name, moved.to))
                     && !was_reversed(other, moved)
             };
-            other.evidence.properties.iter().any(|trace| own.properties.contains(trace))
+            other
+                .evidence
+                .properties
+                .iter()
+                .any(|trace| own.properties.contains(trace))
                 || (other.evidence.snapshots.is_empty() && other.evidence.refs.iter().any(is_own))
         };
         let counts = |other: &&LedgerEntry| match other.status {
@@ -80,7 +101,9 @@ pub fn trace_of_new_columns(updates: &Updates<'_>) -> Option<String> {
         Step::AddSchema(json) => metadata::read::<Schema>(json.as_bytes()).ok(),
         _ => None,
     })?;
-    [-1, added.schema_id].contains(&set).then(|| trace_of_columns(&added))
+    [-1, added.schema_id]
+        .contains(&set)
+        .then(|| trace_of_columns(&added))
 }
 
 /// That of a property with no name.
@@ -89,14 +112,26 @@ fn trace_of_columns(schema: &Schema) -> String {
 }
 
 fn shows(table: &TableState, evidence: &Evidence) -> bool {
-    let properties = table.properties.iter().map(|(key, value)| Evidence::trace_of(key, value));
-    let traces: Vec<_> = properties.chain(table.layout.current_schema().map(trace_of_columns)).collect();
+    let properties = table
+        .properties
+        .iter()
+        .map(|(key, value)| Evidence::trace_of(key, value));
+    let traces: Vec<_> = properties
+        .chain(table.layout.current_schema().map(trace_of_columns))
+        .collect();
     let was_moved = |RefMove { name, from, to, .. }: &RefMove| match (to, from) {
         // Others may have built on it since.
         (Some(_), Head::At(from)) => {
-            table.ancestry(table.head(name)).find(|id| Some(*id) == *to || id == from) == *to
+            table
+                .ancestry(table.head(name))
+                .find(|id| Some(*id) == *to || id == from)
+                == *to
         }
         _ => table.head(name) == *to,
     };
-    evidence.properties.iter().all(|trace| traces.contains(trace)) && evidence.refs.iter().all(was_moved)
+    evidence
+        .properties
+        .iter()
+        .all(|trace| traces.contains(trace))
+        && evidence.refs.iter().all(was_moved)
 }

@@ -30,7 +30,8 @@ impl Commits {
         recorded: &Recorded,
         held: Option<LocalTurn>,
     ) -> Result<(LocalTurn, TableLock)> {
-        let (commit, sending) = (recorded.entries[0].commit, recorded.authorized.sending(request));
+        let commit = recorded.entries[0].commit;
+        let sending = recorded.authorized.sending(request);
         let announced = held.is_some();
         let local = match held {
             Some(held) => held,
@@ -41,7 +42,11 @@ impl Commits {
             .datasets()
             .next()
             .filter(|_| self.loader.goes_by_index() && !request.transaction);
-        Ok((local, self.outwait_rivals(commit, sending, announced, calm_of).await?))
+        Ok((
+            local,
+            self.outwait_rivals(commit, sending, announced, calm_of)
+                .await?,
+        ))
     }
 
     /// For a commit that has its turn on this replica.
@@ -52,15 +57,30 @@ impl Commits {
         mut announced: bool,
         calm_of: Option<ObjectId>,
     ) -> Result<TableLock> {
-        let (mut wants_to_send, mut pause) = (true, Duration::from_millis(1));
+        let mut wants_to_send = true;
+        let mut pause = Duration::from_millis(1);
         loop {
             if announced != wants_to_send {
-                self.index.announce(commit, if wants_to_send { sending } else { LockMode::NotYet }).await?;
+                self.index
+                    .announce(
+                        commit,
+                        if wants_to_send {
+                            sending
+                        } else {
+                            LockMode::NotYet
+                        },
+                    )
+                    .await?;
                 announced = wants_to_send;
             }
             let turn = self
                 .index
-                .turn(commit, sending, Millis::now() - self.config.upstream.timeout, calm_of)
+                .turn(
+                    commit,
+                    sending,
+                    Millis::now() - self.config.upstream.timeout,
+                    calm_of,
+                )
                 .await?;
             wants_to_send = turn.blocker.is_none_or(|blocker| blocker > commit);
             match turn.blocker {

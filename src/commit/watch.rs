@@ -42,21 +42,32 @@ impl Commits {
                 return Ok(true);
             }
             Landing::Never => Conclusion::Rejected,
-            Landing::NotYet => {
-                Conclusion::Absent { next_look, absent_at: (age < KEEP_FEED_ORDER_FOR).then_some(asked_at) }
-            }
+            Landing::NotYet => Conclusion::Absent {
+                next_look,
+                absent_at: (age < KEEP_FEED_ORDER_FOR).then_some(asked_at),
+            },
             Landing::Untraceable => Conclusion::Uncertain { next_look: None },
             Landing::CouldNotAsk if !first.status.is_open() => {
-                return self.index.postpone_watch(first.commit, next_look).await.map(|()| true);
+                return self
+                    .index
+                    .postpone_watch(first.commit, next_look)
+                    .await
+                    .map(|()| true);
             }
             Landing::CouldNotAsk if age < GIVE_UP_AFTER => return Ok(false),
-            Landing::Unclear | Landing::CouldNotAsk => Conclusion::Uncertain { next_look: Some(next_look) },
+            Landing::Unclear | Landing::CouldNotAsk => Conclusion::Uncertain {
+                next_look: Some(next_look),
+            },
         };
         self.conclude(commit, &conclusion).await
     }
 
     /// False if another replica or a resend came first.
-    pub(super) async fn conclude(&self, commit: &InLedger<'_>, conclusion: &Conclusion) -> Result<bool> {
+    pub(super) async fn conclude(
+        &self,
+        commit: &InLedger<'_>,
+        conclusion: &Conclusion,
+    ) -> Result<bool> {
         let status = conclusion.status();
         let is_stored = self.index.conclude(commit.entries, conclusion).await?;
         if is_stored && status != commit.status() {

@@ -63,7 +63,10 @@ impl Tip {
                 timestamp_ms: link.timestamp_ms,
                 totals: TOTALS.map(|key| link.summary(key)?.parse().ok()),
             },
-            None => Self { timestamp_ms: 0, totals: [Some(0); TOTALS.len()] },
+            None => Self {
+                timestamp_ms: 0,
+                totals: [Some(0); TOTALS.len()],
+            },
         }
     }
 
@@ -75,10 +78,20 @@ impl Tip {
 impl Append {
     /// If a commit adds one `append` snapshot to one branch, requires that branch to be at its parent, and does no more.
     pub fn of(request: &Request<'_>, recorded: &Recorded) -> Option<Self> {
-        let ([change], [part]) = (&request.changes[..], recorded.authorized.parts()) else { return None };
+        let ([change], [part]) = (&request.changes[..], recorded.authorized.parts()) else {
+            return None;
+        };
         let (
             [snapshot],
-            [Step::AddSnapshot { id, parent, .. }, Step::SetRef { name, to, is_tag: false, .. }],
+            [
+                Step::AddSnapshot { id, parent, .. },
+                Step::SetRef {
+                    name,
+                    to,
+                    is_tag: false,
+                    ..
+                },
+            ],
         ) = (&change.snapshots[..], &change.updates.steps[..])
         else {
             return None;
@@ -93,16 +106,34 @@ impl Append {
             return None;
         }
         let mut body: Value = serde_json::from_slice(&recorded.body).ok()?;
-        let within = if request.transaction { "/table-changes/0" } else { "" };
-        let stamped = body.pointer_mut(&format!("{within}/updates/0/snapshot"))?.take();
-        let is_known =
-            stamped.as_object()?.iter().all(|(key, value)| value.is_null() || FIELDS.contains(&key.as_str()));
+        let within = if request.transaction {
+            "/table-changes/0"
+        } else {
+            ""
+        };
+        let stamped = body
+            .pointer_mut(&format!("{within}/updates/0/snapshot"))?
+            .take();
+        let is_known = stamped
+            .as_object()?
+            .iter()
+            .all(|(key, value)| value.is_null() || FIELDS.contains(&key.as_str()));
         let is_on_branch = |one: &Object<'_>| {
-            one.get::<String>("ref").is_ok_and(|own| own.as_ref() == Some(name))
+            one.get::<String>("ref")
+                .is_ok_and(|own| own.as_ref() == Some(name))
                 && one.get::<i64>("snapshot-id").is_ok_and(|at| at == *parent)
         };
-        let requirements = change.requirements().ok()?.into_iter().filter(|one| !is_on_branch(one));
-        (is_known && stamped["summary"].as_object()?.values().all(Value::is_string)).then(|| Self {
+        let requirements = change
+            .requirements()
+            .ok()?
+            .into_iter()
+            .filter(|one| !is_on_branch(one));
+        (is_known
+            && stamped["summary"]
+                .as_object()?
+                .values()
+                .all(Value::is_string))
+        .then(|| Self {
             branch: name.clone(),
             writer: part.opener.clone(),
             added: snapshot.added.clone(),
@@ -114,27 +145,44 @@ impl Append {
     /// Why it cannot go on top of its branch in this table, as far as that shows without its manifests.
     pub fn objection(&self, table: &TableState) -> Option<String> {
         let AddedSnapshot { id, parent, .. } = self.added;
-        let keys = self.snapshot["summary"].as_object().into_iter().flat_map(|summary| summary.keys());
+        let keys = self.snapshot["summary"]
+            .as_object()
+            .into_iter()
+            .flat_map(|summary| summary.keys());
         let is_telling = |key: &&String| {
             !key.starts_with("partitions.")
-                && COUNTS_ON_CONFLICT.iter().any(|part| key.to_lowercase().contains(part))
+                && COUNTS_ON_CONFLICT
+                    .iter()
+                    .any(|part| key.to_lowercase().contains(part))
         };
-        let mut line =
-            table.ancestry(table.head(&self.branch)).map_while(|id| Some((id, table.snapshots.get(&id)?)));
-        let is_unmet =
-            |text: &&String| !Object::parse(text, "a requirement").is_ok_and(|one| table.meets(&one));
+        let mut line = table
+            .ancestry(table.head(&self.branch))
+            .map_while(|id| Some((id, table.snapshots.get(&id)?)));
+        let is_unmet = |text: &&String| {
+            !Object::parse(text, "a requirement").is_ok_and(|one| table.meets(&one))
+        };
         if let Some(key) = keys.into_iter().find(is_telling) {
-            Some(format!("its summary has {key:?}, and such a writer counts on the conflict"))
+            Some(format!(
+                "its summary has {key:?}, and such a writer counts on the conflict"
+            ))
         } else if table.snapshots.contains_key(&id) {
             Some("the table has a snapshot with its id".to_owned())
         } else if table.refs.get(&self.branch).is_none_or(Ref::is_tag) {
             Some(format!("the table has no branch {}", self.branch))
         } else if parent.is_some_and(|parent| !table.snapshots.contains_key(&parent)) {
             Some("its parent has expired".to_owned())
-        } else if !line.any(|(id, link)| parent.map_or(link.parent.is_none(), |parent| parent == id)) {
-            Some(format!("{} no longer descends from its parent", self.branch))
+        } else if !line
+            .any(|(id, link)| parent.map_or(link.parent.is_none(), |parent| parent == id))
+        {
+            Some(format!(
+                "{} no longer descends from its parent",
+                self.branch
+            ))
         } else {
-            self.requirements.iter().find(is_unmet).map(|unmet| format!("the table does not meet {unmet}"))
+            self.requirements
+                .iter()
+                .find(is_unmet)
+                .map(|unmet| format!("the table does not meet {unmet}"))
         }
     }
 

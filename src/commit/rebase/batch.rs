@@ -32,8 +32,13 @@ const LISTED_BYTES: usize = 200;
 
 /// Whether nothing has been committed since its client's load.
 fn is_fresh(passenger: &Passenger, table: &TableState) -> bool {
-    let AddedSnapshot { parent, sequence_number, .. } = passenger.append.added;
-    table.head(&passenger.append.branch) == parent && sequence_number > table.counters.last_sequence_number
+    let AddedSnapshot {
+        parent,
+        sequence_number,
+        ..
+    } = passenger.append.added;
+    table.head(&passenger.append.branch) == parent
+        && sequence_number > table.counters.last_sequence_number
 }
 
 /// Why an append cannot go on top of its branch.
@@ -43,20 +48,37 @@ async fn check(
     table: &TableState,
     passenger: &Passenger,
 ) -> Result<(), String> {
-    let Passenger { append, appended, .. } = passenger;
+    let Passenger {
+        append, appended, ..
+    } = passenger;
     match permit.rebasing(&table.properties, &append.writer) {
         Rebasing::Allowed => {}
         Rebasing::Off => return Err("the table does not ask for that".to_owned()),
         Rebasing::Declined(why) => return Err(why),
     }
     append.objection(table).map_or(Ok(()), Err)?;
-    let has_spec = |id| table.counters.partition_specs.iter().any(|spec| spec.spec_id == id);
-    if !appended.manifests.iter().all(|manifest| has_spec(manifest.partition_spec_id)) {
+    let has_spec = |id| {
+        table
+            .counters
+            .partition_specs
+            .iter()
+            .any(|spec| spec.spec_id == id)
+    };
+    if !appended
+        .manifests
+        .iter()
+        .all(|manifest| has_spec(manifest.partition_spec_id))
+    {
         return Err("the table no longer has its partition spec".to_owned());
     }
-    let parent = files.list(table, append.added.parent).await.map_err(|fault| fault.to_string())?;
+    let parent = files
+        .list(table, append.added.parent)
+        .await
+        .map_err(|fault| fault.to_string())?;
     if parent.digest() != appended.inherited {
-        return Err("its manifest list does not have just its parent's manifests and its own".to_owned());
+        return Err(
+            "its manifest list does not have just its parent's manifests and its own".to_owned(),
+        );
     }
     Ok(())
 }
@@ -64,27 +86,52 @@ async fn check(
 /// Gives each entry the form in which its commit goes upstream, and returns the body of all.
 fn rewrite(table: &TableState, batch: &mut [Passenger], lists: &[(NewList, String)]) -> Bytes {
     let branch = batch[0].append.branch.clone();
-    let (head, now) = (table.head(&branch), Millis::now());
-    let (mut tip, mut updates, mut last) = (Tip::of(table, head), Vec::new(), 0);
+    let head = table.head(&branch);
+    let now = Millis::now();
+    let mut tip = Tip::of(table, head);
+    let mut updates = Vec::new();
+    let mut last = 0;
     let mut requirements = BTreeSet::from([
         json!({"type": "assert-ref-snapshot-id", "ref": branch, "snapshot-id": head}).to_string(),
     ]);
-    requirements
-        .extend(table.uuid.map(|uuid| json!({"type": "assert-table-uuid", "uuid": uuid}).to_string()));
+    requirements.extend(
+        table
+            .uuid
+            .map(|uuid| json!({"type": "assert-table-uuid", "uuid": uuid}).to_string()),
+    );
     // DuckDB goes by snapshots' times, so each has its own, and none is in the future.
     let times = (now.0 - i64::try_from(batch.len()).unwrap_or(0) + 1)..;
-    for ((Passenger { entry, append, appended, .. }, (list, name)), at) in
-        batch.iter_mut().zip(lists).zip(times)
+    for (
+        (
+            Passenger {
+                entry,
+                append,
+                appended,
+                ..
+            },
+            (list, name),
+        ),
+        at,
+    ) in batch.iter_mut().zip(lists).zip(times)
     {
         let mut snapshot = append.rebased(&mut tip, appended, (list, name), at);
         snapshot["schema-id"] = json!(table.counters.current_schema_id);
         updates.push(json!({"action": "add-snapshot", "snapshot": snapshot}));
         requirements.extend(append.requirements.iter().cloned());
         last = append.added.id;
-        let (parent, sequence_number) = (list.parent, list.sequence_number);
-        entry.evidence.snapshots =
-            vec![AddedSnapshot { id: last, parent, sequence_number, manifest_list: name.clone() }];
-        entry.evidence.refs.iter_mut().for_each(|moved| moved.from = Head::from(parent));
+        let parent = list.parent;
+        let sequence_number = list.sequence_number;
+        entry.evidence.snapshots = vec![AddedSnapshot {
+            id: last,
+            parent,
+            sequence_number,
+            manifest_list: name.clone(),
+        }];
+        entry
+            .evidence
+            .refs
+            .iter_mut()
+            .for_each(|moved| moved.from = Head::from(parent));
         entry.evidence.rebase = Some(Rebase {
             order: CommitId::generate(),
             first_list: append.added.manifest_list.clone(),
@@ -93,20 +140,39 @@ fn rewrite(table: &TableState, batch: &mut [Passenger], lists: &[(NewList, Strin
     }
     // They are settled in any order, and each then tells what the table has.
     for Passenger { entry, .. } in batch.iter_mut().filter(|_| branch == MAIN) {
-        (entry.evidence.totals, entry.created_at) = (Some(Totals::from_summary(|key| tip.total(key))), now);
+        (entry.evidence.totals, entry.created_at) =
+            (Some(Totals::from_summary(|key| tip.total(key))), now);
     }
-    updates.extend(table.refs.get(&branch).map(|old| old.at(last).setting(&branch)));
+    updates.extend(
+        table
+            .refs
+            .get(&branch)
+            .map(|old| old.at(last).setting(&branch)),
+    );
     let requirements = Vec::from_iter(requirements).join(",");
-    format!(r#"{{"requirements":[{requirements}],"updates":{}}}"#, Value::from(updates)).into()
+    format!(
+        r#"{{"requirements":[{requirements}],"updates":{}}}"#,
+        Value::from(updates)
+    )
+    .into()
 }
 
 impl Commits {
     /// `leader` is out of the line, and goes alone. It ends up back there only if the table changed past the gateway.
-    pub(super) async fn lead(&self, permit: &Permit, leader: Passenger, turn: &mut Option<LocalTurn>) {
-        let (files, id) = (self.files.of(permit), permit.dataset().id);
+    pub(super) async fn lead(
+        &self,
+        permit: &Permit,
+        leader: Passenger,
+        turn: &mut Option<LocalTurn>,
+    ) {
+        let files = self.files.of(permit);
+        let id = permit.dataset().id;
         let loading = async {
-            let table =
-                self.upstream.table_state(permit).await.map_err(|_| "the table could not be loaded")?;
+            let table = self
+                .upstream
+                .table_state(permit)
+                .await
+                .map_err(|_| "the table could not be loaded")?;
             check(permit, &files, &table, &leader).await.map(|()| table)
         };
         let table = match timeout_at(leader.deadline, loading).await {
@@ -123,10 +189,19 @@ impl Commits {
         let mut batch = vec![leader];
         for other in others {
             let is_twin = |one: &Passenger| {
-                let shares =
-                    |manifest| other.appended.manifests.iter().any(|own| own.manifest_path == manifest);
+                let shares = |manifest| {
+                    other
+                        .appended
+                        .manifests
+                        .iter()
+                        .any(|own| own.manifest_path == manifest)
+                };
                 one.append.added.id == other.append.added.id
-                    || one.appended.manifests.iter().any(|one| shares(one.manifest_path.as_str()))
+                    || one
+                        .appended
+                        .manifests
+                        .iter()
+                        .any(|one| shares(one.manifest_path.as_str()))
             };
             match check(permit, &files, &table, &other).await {
                 Ok(()) if batch.iter().any(is_twin) => {
@@ -163,7 +238,9 @@ impl Commits {
                     self.lines.join(one);
                 }
             }
-            _ => batch.into_iter().for_each(|one| one.arrive(outcome.clone())),
+            _ => batch
+                .into_iter()
+                .for_each(|one| one.arrive(outcome.clone())),
         }
     }
 
@@ -180,17 +257,33 @@ impl Commits {
             Ok(false) => return Outcome::Refused(too_late()),
             Err(error) => return Outcome::Refused(not_sent(error)),
         }
-        let (key, permits) = (CommitId::generate(), [permit]);
+        let key = CommitId::generate();
+        let permits = [permit];
         // It lands whole, so one snapshot is proof of all.
-        let leader = InLedger { entries: std::slice::from_ref(entries[0]), permits: vec![permit] };
+        let leader = InLedger {
+            entries: std::slice::from_ref(entries[0]),
+            permits: vec![permit],
+        };
         let attempt = Attempt {
-            deadline: batch.iter().map(|one| one.deadline).min().unwrap_or_else(Instant::now),
+            deadline: batch
+                .iter()
+                .map(|one| one.deadline)
+                .min()
+                .unwrap_or_else(Instant::now),
             send: || async {
-                let reply = self.upstream.commit(&permits, false, body.clone(), key).await?;
-                self.loader.respond_without_storage(permit, &reply, None).await
+                let reply = self
+                    .upstream
+                    .commit(&permits, false, body.clone(), key)
+                    .await?;
+                self.loader
+                    .respond_without_storage(permit, &reply, None)
+                    .await
             },
             repeatable: true,
-            look: |accepted| self.response_if_landed(&leader, false, accepted).map(Option::flatten),
+            look: |accepted| {
+                self.response_if_landed(&leader, false, accepted)
+                    .map(Option::flatten)
+            },
             leaves_proof: true,
         };
         attempt.until_settled(turn).await
@@ -205,22 +298,48 @@ async fn write_lists(
 ) -> Result<Vec<(NewList, String)>, Fault> {
     let head = table.head(&batch[0].append.branch);
     let inherited = files.list(table, head).await?;
-    let added: Vec<_> =
-        batch.iter().map(|one| (one.append.added.id, one.appended.manifests.clone())).collect();
-    let paths: BTreeSet<_> =
-        added.iter().flat_map(|(_, manifests)| manifests).map(|one| &one.manifest_path).collect();
-    if inherited.manifests.iter().any(|manifest| paths.contains(&manifest.manifest_path)) {
-        return Err(Fault::Bad("the branch has one of the new manifests already".to_owned()));
+    let added: Vec<_> = batch
+        .iter()
+        .map(|one| (one.append.added.id, one.appended.manifests.clone()))
+        .collect();
+    let paths: BTreeSet<_> = added
+        .iter()
+        .flat_map(|(_, manifests)| manifests)
+        .map(|one| &one.manifest_path)
+        .collect();
+    if inherited
+        .manifests
+        .iter()
+        .any(|manifest| paths.contains(&manifest.manifest_path))
+    {
+        return Err(Fault::Bad(
+            "the branch has one of the new manifests already".to_owned(),
+        ));
     }
-    let (size, mut writer) =
-        (inherited.manifests.len() * LISTED_BYTES, ListWriter::new(table, head, inherited));
+    let size = inherited.manifests.len() * LISTED_BYTES;
+    let mut writer = ListWriter::new(table, head, inherited);
     let encode = move || {
-        added.iter().map(|(id, manifests)| writer.next(*id, manifests)).collect::<Result<Vec<_>, _>>()
+        added
+            .iter()
+            .map(|(id, manifests)| writer.next(*id, manifests))
+            .collect::<Result<Vec<_>, _>>()
     };
-    let lists: Vec<_> = sized(size, encode).await?.into_iter().zip(names.iter().cloned()).collect();
-    let puts: Vec<_> =
-        lists.iter().map(|(list, name)| async { files.write(name, list.bytes()).await }).collect();
+    let lists: Vec<_> = sized(size, encode)
+        .await?
+        .into_iter()
+        .zip(names.iter().cloned())
+        .collect();
+    let puts: Vec<_> = lists
+        .iter()
+        .map(|(list, name)| async { files.write(name, list.bytes()).await })
+        .collect();
     // Each is waited for, so that none is written after it has been removed.
-    let results: Vec<_> = stream::iter(puts).buffer_unordered(WRITES_AT_ONCE).collect().await;
-    results.into_iter().collect::<Result<(), _>>().map(|()| lists)
+    let results: Vec<_> = stream::iter(puts)
+        .buffer_unordered(WRITES_AT_ONCE)
+        .collect()
+        .await;
+    results
+        .into_iter()
+        .collect::<Result<(), _>>()
+        .map(|()| lists)
 }

@@ -34,7 +34,10 @@ pub struct Arrival {
 
 impl Passenger {
     pub fn arrive(self, outcome: Result<Outcome<LoadResponse>, String>) {
-        let _ = self.arrival.send(Arrival { entry: self.entry, outcome });
+        let _ = self.arrival.send(Arrival {
+            entry: self.entry,
+            outcome,
+        });
     }
 }
 
@@ -62,7 +65,10 @@ impl Lines {
         if lines.len() == lines.capacity() {
             lines.retain(|_, line| line.is_busy());
         }
-        act(lines.entry(table).or_insert_with(|| Line { waiting: Vec::new(), busy_until: Instant::now() }))
+        act(lines.entry(table).or_insert_with(|| Line {
+            waiting: Vec::new(),
+            busy_until: Instant::now(),
+        }))
     }
 
     pub fn is_busy(&self, table: ObjectId) -> bool {
@@ -78,18 +84,27 @@ impl Lines {
     }
 
     pub fn has(&self, table: ObjectId, commit: CommitId) -> bool {
-        self.with(table, |line| line.waiting.iter().any(|one| one.entry.commit == commit))
+        self.with(table, |line| {
+            line.waiting.iter().any(|one| one.entry.commit == commit)
+        })
     }
 
     /// `None` if it is on its way in another's commit, or has arrived.
     pub fn leave(&self, table: ObjectId, commit: CommitId) -> Option<Passenger> {
-        self.with(table, |line| line.waiting.extract_if(.., |one| one.entry.commit == commit).next())
+        self.with(table, |line| {
+            line.waiting
+                .extract_if(.., |one| one.entry.commit == commit)
+                .next()
+        })
     }
 
     /// The first `most` that wait for a branch.
     pub fn take(&self, table: ObjectId, branch: &str, most: usize) -> Vec<Passenger> {
         self.with(table, |line| {
-            line.waiting.extract_if(.., |one| one.append.branch == branch).take(most).collect()
+            line.waiting
+                .extract_if(.., |one| one.append.branch == branch)
+                .take(most)
+                .collect()
         })
     }
 }

@@ -55,7 +55,10 @@ impl Commits {
             self.index.refresh().await?;
             self.look_again(request, recorded, &mut entries).await
         };
-        match timeout_at(request.deadline, getting_ready).await.unwrap_or_else(|_| Err(too_late())) {
+        match timeout_at(request.deadline, getting_ready)
+            .await
+            .unwrap_or_else(|_| Err(too_late()))
+        {
             Ok(_) => self.ride(request, recorded, append, entries).await,
             Err(refusal) => Ride::Over(Forwarded::refused(refusal, entries)),
         }
@@ -77,35 +80,52 @@ impl Commits {
             if self.lines.is_busy(permit.dataset().id) {
                 return Ok(Rebasing::Allowed);
             }
-            Ok::<_, Error>(
-                permit.rebasing(&self.upstream.table_heads(&permit).await?.properties, &append.writer),
-            )
+            Ok::<_, Error>(permit.rebasing(
+                &self.upstream.table_heads(&permit).await?.properties,
+                &append.writer,
+            ))
         };
         let ride = match timeout_at(request.deadline, rebasing).await {
             Ok(Ok(Rebasing::Allowed)) => self.ride(request, recorded, append, entries).await,
-            Ok(Ok(Rebasing::Declined(why))) => Ride::Left(Left { entries, turn: None, why }),
+            Ok(Ok(Rebasing::Declined(why))) => Ride::Left(Left {
+                entries,
+                turn: None,
+                why,
+            }),
             _ => return Forwarded::refused(conflict, entries),
         };
         match ride {
             Ride::Over(forwarded) => forwarded,
             Ride::Left(Left { entries, turn, why }) => {
                 METRICS.rebases.with_label_values(&["declined"]).inc();
-                conflict.message =
-                    format!("{}. It was not rebased: {why}", conflict.message.trim_end_matches('.'));
-                Forwarded { turn, ..Forwarded::refused(conflict, entries) }
+                conflict.message = format!(
+                    "{}. It was not rebased: {why}",
+                    conflict.message.trim_end_matches('.')
+                );
+                Forwarded {
+                    turn,
+                    ..Forwarded::refused(conflict, entries)
+                }
             }
         }
     }
 
     fn latest(&self, recorded: &Recorded) -> Permit {
         let permit = &recorded.authorized.parts()[0].permit;
-        self.authorizer.current(permit).unwrap_or_else(|| permit.clone())
+        self.authorizer
+            .current(permit)
+            .unwrap_or_else(|| permit.clone())
     }
 
     /// Gives up a turn, and the announcement that came with it.
     async fn step_back(&self, recorded: &Recorded, turn: Option<LocalTurn>) -> Result<()> {
-        let Some(_held_until_then) = turn else { return Ok(()) };
-        self.index.announce(recorded.entries[0].commit, LockMode::NotYet).await.map_err(not_sent)
+        let Some(_held_until_then) = turn else {
+            return Ok(());
+        };
+        self.index
+            .announce(recorded.entries[0].commit, LockMode::NotYet)
+            .await
+            .map_err(not_sent)
     }
 
     async fn ride<'r>(
@@ -115,20 +135,41 @@ impl Commits {
         append: Append,
         entries: Entries<'r>,
     ) -> Ride<'r> {
-        let (permit, deadline) = (self.latest(recorded), request.deadline);
-        let appended = match timeout_at(deadline, self.files.of(&permit).appended(&append.added)).await {
-            Ok(Ok(appended)) => appended,
-            Ok(Err(fault)) => return Ride::Left(Left { entries, turn: None, why: fault.to_string() }),
-            Err(_) => return Ride::Over(Forwarded::refused(too_late(), entries)),
-        };
+        let permit = self.latest(recorded);
+        let deadline = request.deadline;
+        let appended =
+            match timeout_at(deadline, self.files.of(&permit).appended(&append.added)).await {
+                Ok(Ok(appended)) => appended,
+                Ok(Err(fault)) => {
+                    return Ride::Left(Left {
+                        entries,
+                        turn: None,
+                        why: fault.to_string(),
+                    });
+                }
+                Err(_) => return Ride::Over(Forwarded::refused(too_late(), entries)),
+            };
         let (arrival, arriving) = oneshot::channel();
-        self.lines.join(Passenger { entry: entries[0].clone(), append, appended, deadline, arrival });
+        self.lines.join(Passenger {
+            entry: entries[0].clone(),
+            append,
+            appended,
+            deadline,
+            arrival,
+        });
         let mut turn = None;
-        let Some(Arrival { entry, outcome }) = self.travel(request, recorded, arriving, &mut turn).await
+        let Some(Arrival { entry, outcome }) =
+            self.travel(request, recorded, arriving, &mut turn).await
         else {
-            return Ride::Over(Forwarded { outcome: Outcome::Unknown, entries, claims: Vec::new(), turn });
+            return Ride::Over(Forwarded {
+                outcome: Outcome::Unknown,
+                entries,
+                claims: Vec::new(),
+                turn,
+            });
         };
-        let (was_rewritten, entries) = (entry.evidence.rebase.is_some(), Entries::from(vec![entry]));
+        let was_rewritten = entry.evidence.rebase.is_some();
+        let entries = Entries::from(vec![entry]);
         let outcome = match outcome {
             Err(why) if !was_rewritten => return Ride::Left(Left { entries, turn, why }),
             Err(why) => Outcome::Refused(lost_a_race(format!(
@@ -143,7 +184,12 @@ impl Commits {
         if matches!(outcome, Outcome::Landed(_)) {
             METRICS.rebases.with_label_values(&["landed"]).inc();
         }
-        Ride::Over(Forwarded { outcome, entries, claims: Vec::new(), turn })
+        Ride::Over(Forwarded {
+            outcome,
+            entries,
+            claims: Vec::new(),
+            turn,
+        })
     }
 
     /// Waits to be taken along, or to lead. `None` if whoever took it along has panicked.
@@ -154,7 +200,8 @@ impl Commits {
         mut arriving: oneshot::Receiver<Arrival>,
         turn: &mut Option<LocalTurn>,
     ) -> Option<Arrival> {
-        let (table, commit) = (recorded.entries[0].dataset, recorded.entries[0].commit);
+        let table = recorded.entries[0].dataset;
+        let commit = recorded.entries[0].commit;
         let local = tokio::select! {
             biased;
             arrival = &mut arriving => return arrival.ok(),
@@ -163,12 +210,21 @@ impl Commits {
         let mut end = Ok(Outcome::Refused(too_late()));
         // A leader that waits for proof has given up its turn, so this may be on its way already.
         if let Some(local) = local.ok().filter(|_| self.lines.has(table, commit)) {
-            match timeout_at(request.deadline, self.outwait_rivals(commit, LockMode::Alone, false, None)).await
+            match timeout_at(
+                request.deadline,
+                self.outwait_rivals(commit, LockMode::Alone, false, None),
+            )
+            .await
             {
                 Ok(Ok(_)) => {
-                    (*turn, end) = (Some(local), Err("others commit to the table past icefront".to_owned()));
+                    (*turn, end) = (
+                        Some(local),
+                        Err("others commit to the table past icefront".to_owned()),
+                    );
                     for _ in 0..MAX_ROUNDS {
-                        let Some(leader) = self.lines.leave(table, commit) else { break };
+                        let Some(leader) = self.lines.leave(table, commit) else {
+                            break;
+                        };
                         self.lead(&self.latest(recorded), leader, turn).await;
                     }
                 }

@@ -13,28 +13,39 @@ use super::plan::TablePlan;
 use crate::commit::Commits;
 use crate::files::{ListWriter, TableFiles};
 
-pub const WITHOUT_FILES: &str =
-    "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";
+pub const WITHOUT_FILES: &str = "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";
 
 pub fn is_emptied(table: &TableState) -> bool {
     let head = table.head(MAIN).and_then(|id| table.snapshots.get(&id));
     head.is_some_and(|head| {
-        head.operation == "delete" && head.summary("total-data-files").is_some_and(|count| count == "0")
+        head.operation == "delete"
+            && head
+                .summary("total-data-files")
+                .is_some_and(|count| count == "0")
     })
 }
 
 impl Commits {
     /// A table's part of the undo's commit, and the manifest list that was written for it.
-    pub(super) async fn change_for(&self, plan: &TablePlan) -> Result<(Option<Value>, Option<String>)> {
+    pub(super) async fn change_for(
+        &self,
+        plan: &TablePlan,
+    ) -> Result<(Option<Value>, Option<String>)> {
         let (Some(mut change), Some(table)) = (plan.change.clone(), &plan.to_empty) else {
             return Ok((plan.change.clone(), None));
         };
-        let (head, id) = (table.head(MAIN), uuid::Uuid::new_v4().as_u64_pair().1.cast_signed() & i64::MAX);
+        let head = table.head(MAIN);
+        let id = uuid::Uuid::new_v4().as_u64_pair().1.cast_signed() & i64::MAX;
         let newest = head.and_then(|head| table.snapshots.get(&head));
-        let beside = newest.and_then(|newest| newest.manifest_list.as_deref()).unwrap_or_default();
-        let (list, name) =
-            (ListWriter::new(table, head, Arc::default()).next(id, &[])?, TableFiles::name_list(beside, id));
-        self.files.of(&plan.permit).write(&name, list.bytes()).await?;
+        let beside = newest
+            .and_then(|newest| newest.manifest_list.as_deref())
+            .unwrap_or_default();
+        let list = ListWriter::new(table, head, Arc::default()).next(id, &[])?;
+        let name = TableFiles::name_list(beside, id);
+        self.files
+            .of(&plan.permit)
+            .write(&name, list.bytes())
+            .await?;
 
         let mut snapshot = json!({
             "snapshot-id": id, "parent-snapshot-id": head, "sequence-number": list.sequence_number, "manifest-list": name,

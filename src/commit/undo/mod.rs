@@ -58,14 +58,27 @@ impl Commits {
     pub async fn undo(&self, call: &Call, id: &OperationId, request: Undo) -> Result<UndoReport> {
         call.intends((!request.dry_run).then(|| Verb::Undo.alone().was(id)));
         let (run, warehouse) = self.find_run(call, id, request.partial).await?;
-        let Allowed { names, mut destinations, targets, mut impossible } =
-            self.authorizer.read(call, |access| self.allowed(access, &run, request.partial)).await?;
+        let Allowed {
+            names,
+            mut destinations,
+            targets,
+            mut impossible,
+        } = self
+            .authorizer
+            .read(call, |access| self.allowed(access, &run, request.partial))
+            .await?;
 
-        let plans: Vec<_> =
-            targets.into_iter().map(|target| self.plan_undo(call, target, request.dry_run)).collect();
-        let mut plans: Vec<TablePlan> = stream::iter(plans).buffered(LOADS_AT_ONCE).try_collect().await?;
+        let plans: Vec<_> = targets
+            .into_iter()
+            .map(|target| self.plan_undo(call, target, request.dry_run))
+            .collect();
+        let mut plans: Vec<TablePlan> = stream::iter(plans)
+            .buffered(LOADS_AT_ONCE)
+            .try_collect()
+            .await?;
         plans.sort_by(|a, b| a.object.cmp(&b.object));
-        let (mut tables, mut stays) = (Vec::new(), Vec::new());
+        let mut tables = Vec::new();
+        let mut stays = Vec::new();
         for plan in &mut plans {
             tables.append(&mut plan.refs);
             impossible.append(&mut plan.impossible);
@@ -74,52 +87,102 @@ impl Commits {
         plans.retain(|plan| plan.change.is_some());
         let mut moves = Vec::new();
         for (dataset, moved) in &names.moves {
-            let mut row =
-                self.describe_move(id, moved, &run.names[dataset], destinations.remove(dataset)).await?;
+            let mut row = self
+                .describe_move(id, moved, &run.names[dataset], destinations.remove(dataset))
+                .await?;
             if run.spans_recovery && row.to.is_none() && moved.dataset().kind == Kind::Table {
-                row.discards.push("any commit that the ledger lost when the Index was restored".to_owned());
+                row.discards
+                    .push("any commit that the ledger lost when the Index was restored".to_owned());
             }
             moves.push(row);
         }
-        moves.sort_by_cached_key(|moved| (moved.from.clone().or(moved.to.clone()), moved.from.is_none()));
+        moves.sort_by_cached_key(|moved| {
+            (
+                moved.from.clone().or(moved.to.clone()),
+                moved.from.is_none(),
+            )
+        });
 
-        let together =
-            plans.len() < 2 || self.upstream.warehouse(&warehouse).await?.has(Feature::Transactions);
+        let together = plans.len() < 2
+            || self
+                .upstream
+                .warehouse(&warehouse)
+                .await?
+                .has(Feature::Transactions);
         let atomic = together && (plans.is_empty() || moves.is_empty());
-        let plan = hex::encode(&Digest::of(&[to_json(&(&tables, &moves, &impossible)).as_bytes()]).0[..12]);
-        let mut report = UndoReport { id: None, tables, names: moves, atomic, impossible, stays, plan };
+        let plan = hex::encode(
+            &Digest::of(&[to_json(&(&tables, &moves, &impossible)).as_bytes()]).0[..12],
+        );
+        let mut report = UndoReport {
+            id: None,
+            tables,
+            names: moves,
+            atomic,
+            impossible,
+            stays,
+            plan,
+        };
         refuse_unasked(id, &request, &report)?;
         if !request.dry_run && !report.changes_nothing() {
             let own_id = format!("undo-{}", OperationId::generate()).parse()?;
-            let undoing = Undoing { own_id, of: id.clone() };
-            self.carry_out_undo(call, &undoing, plans, (&names, &run.names), together).await?;
+            let undoing = Undoing {
+                own_id,
+                of: id.clone(),
+            };
+            self.carry_out_undo(call, &undoing, plans, (&names, &run.names), together)
+                .await?;
             report.id = Some(undoing.own_id);
         }
         Ok(report)
     }
 
     /// What was done under an id, if the caller may know of it and it is settled. Also returns the warehouse.
-    async fn find_run(&self, call: &Call, id: &OperationId, partial: bool) -> Result<(Run, String)> {
-        let workspace = self.authorizer.read(call, |access| Ok(access.workspace.id)).await?;
+    async fn find_run(
+        &self,
+        call: &Call,
+        id: &OperationId,
+        partial: bool,
+    ) -> Result<(Run, String)> {
+        let workspace = self
+            .authorizer
+            .read(call, |access| Ok(access.workspace.id))
+            .await?;
         let operation = self.index.operation(workspace, id).await?;
         let committed = self.committed_under(workspace, id).await?;
         let names = self.names_under(workspace, id).await?;
         let recovered_at = self.index.recovered_at().await?;
-        let spans_recovery = committed.values().flatten().any(|entry| entry.created_at < recovered_at)
+        let spans_recovery = committed
+            .values()
+            .flatten()
+            .any(|entry| entry.created_at < recovered_at)
             || names.values().any(|history| history.since < recovered_at);
-        let mut run = Run { committed, names, spans_recovery };
+        let mut run = Run {
+            committed,
+            names,
+            spans_recovery,
+        };
         self.index.refresh().await?;
         let find = |access: &Access<'_>| {
             let mut datasets = run.committed.keys().chain(run.names.keys());
             let is_known = datasets.any(|dataset| access.holds(*dataset, Privilege::ReadData))
-                || run.committed.values().flatten().any(|entry| entry.opener == access.caller.id)
-                || run.names.values().any(|history| history.by.contains(&*access.caller.name))
+                || run
+                    .committed
+                    .values()
+                    .flatten()
+                    .any(|entry| entry.opener == access.caller.id)
+                || run
+                    .names
+                    .values()
+                    .any(|history| history.by.contains(&*access.caller.name))
                 || operation.as_ref().is_some_and(|one| access.is_party(one));
             if !is_known {
                 return Err(ErrorKind::NotFound.with(format!("Operation does not exist: {id}")));
             }
             access.audit_read(access.workspace);
-            Ok((access.plan_names(&run.names, partial)?, access.workspace.warehouse.clone()))
+            Ok((
+                access.plan_names(&run.names, partial)?,
+                access.workspace.warehouse.clone(),
+            ))
         };
         let (draft, warehouse) = self.authorizer.read(call, find).await?;
         self.refuse_unready(id, &run.committed)?;
@@ -147,20 +210,26 @@ impl Commits {
                 Some(_) if names.moves.get(id).is_some_and(NameMove::is_undrop) => {
                     undropped.push((id, entries));
                 }
-                None if entries.iter().any(|entry| entry.evidence.creates) => impossible.push(LeftAlone {
-                    object: access.path_of(*id).map(Into::into),
-                    what: "The Index does not say what had its name before it was created".to_owned(),
-                }),
+                None if entries.iter().any(|entry| entry.evidence.creates) => {
+                    impossible.push(LeftAlone {
+                        object: access.path_of(*id).map(Into::into),
+                        what: "The Index does not say what had its name before it was created"
+                            .to_owned(),
+                    })
+                }
                 _ => in_place.push((id, entries)),
             }
         }
         let mut targets = find_targets(access, &in_place, partial, &mut impossible)?;
         let changes = self.name_changes(access, &names, &run.names);
-        targets.extend(
-            access.after(&changes, |after| find_targets(after, &undropped, partial, &mut impossible))?,
-        );
+        targets.extend(access.after(&changes, |after| {
+            find_targets(after, &undropped, partial, &mut impossible)
+        })?);
         let destination = |(id, moved): (&ObjectId, &NameMove)| {
-            moved.to.as_ref().map(|(schema, name)| (*id, access.path_in(schema, name).into()))
+            moved
+                .to
+                .as_ref()
+                .map(|(schema, name)| (*id, access.path_in(schema, name).into()))
         };
         Ok(Allowed {
             destinations: names.moves.iter().filter_map(destination).collect(),
@@ -171,8 +240,10 @@ impl Commits {
     }
 
     async fn committed_under(&self, workspace: ObjectId, id: &OperationId) -> Result<Committed> {
-        let filter =
-            LedgerFilter { operation: Some(id.clone()), ..LedgerFilter::of(workspace, MAX_COMMITS + 1) };
+        let filter = LedgerFilter {
+            operation: Some(id.clone()),
+            ..LedgerFilter::of(workspace, MAX_COMMITS + 1)
+        };
         let mut entries = self.index.entries(filter).await?;
         if entries.chunk_by(|a, b| a.commit == b.commit).count() > MAX_COMMITS as usize {
             return Err(Error::bad_request(format!(
@@ -196,7 +267,11 @@ impl Commits {
             return Err(Error::bad_request(format!(
                 "{id} wrote more than the {most} tables that one undo can take back (icefront's limits.transaction_tables)"
             )));
-        } else if committed.values().flatten().any(|entry| entry.status.is_open()) {
+        } else if committed
+            .values()
+            .flatten()
+            .any(|entry| entry.status.is_open())
+        {
             return Err(ErrorKind::Conflict.with(format!(
                 "A commit of {id} is not settled yet. Nothing was changed; try again in a minute"
             )));
@@ -216,8 +291,12 @@ impl Commits {
         for moved in names.moves.values().filter(|moved| moved.is_undrop()) {
             self.datasets.prepare_undrop(call, &moved.permit).await?;
         }
-        let is_undropped =
-            |plan: &TablePlan| names.moves.get(&plan.permit.dataset().id).is_some_and(NameMove::is_undrop);
+        let is_undropped = |plan: &TablePlan| {
+            names
+                .moves
+                .get(&plan.permit.dataset().id)
+                .is_some_and(NameMove::is_undrop)
+        };
         let (later, first): (Vec<_>, Vec<_>) = plans.into_iter().partition(is_undropped);
         let batch_size = if together { usize::MAX } else { 1 };
         let mut has_begun = false;
@@ -230,7 +309,8 @@ impl Commits {
                 for moved in names.moves.values() {
                     call.alters(moved.dataset().into(), undoing.alteration());
                 }
-                self.move_names(call, &undoing.own_id, names, histories).await?;
+                self.move_names(call, &undoing.own_id, names, histories)
+                    .await?;
                 has_begun = true;
             }
             for batch in later.chunks(batch_size) {
@@ -238,24 +318,33 @@ impl Commits {
             }
             Ok(())
         };
-        steps.await.map_err(|error| stopped(error, undoing, has_begun))
+        steps
+            .await
+            .map_err(|error| stopped(error, undoing, has_begun))
     }
 
     /// Takes back the refs of some tables in one commit.
     async fn move_refs(&self, call: &Call, undoing: &Undoing, batch: &[TablePlan]) -> Result<()> {
-        let (mut changes, mut lists) = (Vec::<Value>::new(), Vec::new());
+        let mut changes = Vec::<Value>::new();
+        let mut lists = Vec::new();
         let discard = |lists: &[(&Permit, String)]| {
             for (permit, list) in lists {
                 self.leftovers.add(permit, list);
             }
         };
         for plan in batch {
-            let (change, list) = self.change_for(plan).await.inspect_err(|_| discard(&lists))?;
+            let (change, list) = self
+                .change_for(plan)
+                .await
+                .inspect_err(|_| discard(&lists))?;
             changes.extend(change);
             lists.extend(list.map(|list| (&plan.permit, list)));
         }
         let (shape, body) = match batch {
-            [one] => (Shape::One(Kind::Table, Ident::from_path(&one.object)?), json!(changes[0])),
+            [one] => (
+                Shape::One(Kind::Table, Ident::from_path(&one.object)?),
+                json!(changes[0]),
+            ),
             _ => (Shape::Transaction, json!({"table-changes": changes})),
         };
         let body = Body::new(body.to_string().into(), usize::MAX)?;
@@ -266,7 +355,11 @@ impl Commits {
             ..Request::read(&self.config, call, &shape, &body)?
         };
         if let Err(error) = self.carry_out(request).await {
-            discard(if error.kind == ErrorKind::StateUnknown { &[] } else { &lists });
+            discard(if error.kind == ErrorKind::StateUnknown {
+                &[]
+            } else {
+                &lists
+            });
             return Err(error);
         }
         for plan in batch {
@@ -293,7 +386,9 @@ fn find_targets<'e>(
     for &(id, entries) in committed {
         let moves_refs = entries.iter().any(|entry| !entry.evidence.refs.is_empty());
         let target = access.live_dataset(*id).and_then(|dataset| {
-            let Some(dataset) = dataset else { return Ok(None) };
+            let Some(dataset) = dataset else {
+                return Ok(None);
+            };
             let writing = access.writing_to(dataset)?;
             let privilege = if moves_refs && dataset.kind == Kind::Table {
                 Privilege::WriteData
@@ -315,29 +410,52 @@ fn find_targets<'e>(
             Err(refusal) if partial => refusal.message,
             Err(refusal) => return Err(refusal),
         };
-        impossible.push(LeftAlone { object: access.path_of(*id).map(Into::into), what });
+        impossible.push(LeftAlone {
+            object: access.path_of(*id).map(Into::into),
+            what,
+        });
     }
     Ok(targets)
 }
 
 fn listed(all: &[String]) -> String {
-    let more = all.len().checked_sub(MOST_NAMED + 1).map(|more| format!("and {} more", more + 1));
-    all.iter().take(MOST_NAMED).cloned().chain(more).collect::<Vec<_>>().join("; ")
+    let more = all
+        .len()
+        .checked_sub(MOST_NAMED + 1)
+        .map(|more| format!("and {} more", more + 1));
+    all.iter()
+        .take(MOST_NAMED)
+        .cloned()
+        .chain(more)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 /// Refuses an undo that would do more, or less, than it was asked to.
 fn refuse_unasked(id: &OperationId, request: &Undo, report: &UndoReport) -> Result<()> {
-    let on_refs = report.tables.iter().map(|one| (&one.discards, format!("{} of {}", one.r#ref, one.object)));
-    let on_tables =
-        report.names.iter().filter_map(|one| Some((&one.discards, one.from.as_ref()?.to_string())));
+    let on_refs = report
+        .tables
+        .iter()
+        .map(|one| (&one.discards, format!("{} of {}", one.r#ref, one.object)));
+    let on_tables = report
+        .names
+        .iter()
+        .filter_map(|one| Some((&one.discards, one.from.as_ref()?.to_string())));
     let built_on: Vec<_> = (on_refs.chain(on_tables))
         .filter(|(others, _)| !request.force && !others.is_empty())
         .map(|(others, place)| format!("{} to {place}", others.join(", ")))
         .collect();
     let named = |LeftAlone { object, what }: &LeftAlone| {
-        object.as_ref().map_or(what.clone(), |object| format!("{object}: {what}"))
+        object
+            .as_ref()
+            .map_or(what.clone(), |object| format!("{object}: {what}"))
     };
-    let impossible: Vec<_> = report.impossible.iter().filter(|_| !request.partial).map(named).collect();
+    let impossible: Vec<_> = report
+        .impossible
+        .iter()
+        .filter(|_| !request.partial)
+        .map(named)
+        .collect();
     let reasons = [
         (!built_on.is_empty()).then(|| {
             format!(

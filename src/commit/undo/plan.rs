@@ -62,13 +62,20 @@ impl Commits {
         target: Target<'_>,
         dry_run: bool,
     ) -> Result<TablePlan> {
-        let Target { permit, party, entries } = target;
+        let Target {
+            permit,
+            party,
+            entries,
+        } = target;
         let object = ObjectPath(permit.path());
         let (by_ref, mut impossible, mut stays) = survey(entries, permit.dataset().kind);
-        let (mut refs, mut change, mut to_empty) = (Vec::new(), None, None);
+        let mut refs = Vec::new();
+        let mut change = None;
+        let mut to_empty = None;
         let mut changes_schema = entries.iter().any(|entry| entry.evidence.sets_schema);
         if !by_ref.is_empty() {
-            let (table, mut restored) = (self.upstream.table_state(&permit).await?, Vec::new());
+            let table = self.upstream.table_state(&permit).await?;
+            let mut restored = Vec::new();
             if !by_ref.contains_key(MAIN) {
                 impossible.extend(published(&table, entries));
             }
@@ -76,13 +83,21 @@ impl Commits {
                 match self.way_back(&table, &name, &moves).await? {
                     WayBack::NotNeeded => {}
                     WayBack::Impossible(why) => _ = impossible.insert(why),
-                    WayBack::To { earlier, is_built_on } => {
+                    WayBack::To {
+                        earlier,
+                        is_built_on,
+                    } => {
                         refs.push(UndoneRef {
                             object: object.clone(),
                             r#ref: name.clone(),
                             from: table.head(&name).map(|id| id.to_string()),
-                            to: earlier.as_ref().map(|earlier| earlier.snapshot_id.to_string()),
-                            by: moves.iter().map(|(entry, _)| entry.opener_name.clone()).collect(),
+                            to: earlier
+                                .as_ref()
+                                .map(|earlier| earlier.snapshot_id.to_string()),
+                            by: moves
+                                .iter()
+                                .map(|(entry, _)| entry.opener_name.clone())
+                                .collect(),
                             discards: if is_built_on {
                                 self.others_since(moves[0].0, &name).await?
                             } else {
@@ -95,18 +110,28 @@ impl Commits {
             }
             if !restored.is_empty() {
                 // The commit is judged again. This is so that a dry run knows, and that no table goes back if another cannot.
-                let judgement = permit.judge(&party, Act::Commit(&updates(&restored), Some(&table)));
+                let judgement =
+                    permit.judge(&party, Act::Commit(&updates(&restored), Some(&table)));
                 if judgement.result().is_err() && !dry_run {
-                    self.authorizer
-                        .note_breaches(call, judgement.decisions(&party, None, permit.dataset().into()));
+                    self.authorizer.note_breaches(
+                        call,
+                        judgement.decisions(&party, None, permit.dataset().into()),
+                    );
                 }
                 judgement.result()?;
                 change = Some(body(&Ident::from_path(&object)?, &table, &restored));
             }
-            match restored.iter().find(|(name, _)| name == MAIN).map(|(_, earlier)| earlier) {
+            match restored
+                .iter()
+                .find(|(name, _)| name == MAIN)
+                .map(|(_, earlier)| earlier)
+            {
                 // Spark's `REPLACE TABLE` sets the schema even if it is the same.
                 Some(Some(earlier)) => {
-                    let then = table.snapshots.get(&earlier.snapshot_id).and_then(|link| link.schema_id);
+                    let then = table
+                        .snapshots
+                        .get(&earlier.snapshot_id)
+                        .and_then(|link| link.schema_id);
                     changes_schema &= then.is_none() || then != table.counters.current_schema_id;
                 }
                 Some(None) => match self.files.of(&permit).check_reach().await {
@@ -119,7 +144,12 @@ impl Commits {
         }
         impossible.extend(changes_schema.then(|| "Its schema was changed".to_owned()));
         let about = |all: BTreeSet<String>| {
-            all.into_iter().map(|what| LeftAlone { object: Some(object.clone()), what }).collect()
+            all.into_iter()
+                .map(|what| LeftAlone {
+                    object: Some(object.clone()),
+                    what,
+                })
+                .collect()
         };
         Ok(TablePlan {
             impossible: about(impossible),
@@ -133,15 +163,19 @@ impl Commits {
     }
 
     async fn way_back(&self, table: &TableState, name: &str, moves: &Moves<'_>) -> Result<WayBack> {
-        let ((entry, first), now) = (&moves[0], table.head(name));
-        let (before, after) = (self.head_before(table, entry, first).await?, moves[moves.len() - 1].1.to);
+        let (entry, first) = &moves[0];
+        let now = table.head(name);
+        let before = self.head_before(table, entry, first).await?;
+        let after = moves[moves.len() - 1].1.to;
         let is_empty_again = before == Head::Absent && name == MAIN && is_emptied(table);
         if before == now.into() || before == after.into() || is_empty_again {
             return Ok(WayBack::NotNeeded);
         }
         let earlier = match (before, table.refs.get(name)) {
             (Head::Unknown, _) => {
-                return Ok(WayBack::Impossible(format!("The ledger does not say where {name} was before")));
+                return Ok(WayBack::Impossible(format!(
+                    "The ledger does not say where {name} was before"
+                )));
             }
             (Head::At(id), _) if !table.snapshots.contains_key(&id) => {
                 return Ok(WayBack::Impossible(format!(
@@ -152,27 +186,49 @@ impl Commits {
             // It keeps its retention.
             (Head::At(id), Some(now)) => Some(now.at(id)),
             (Head::At(id), None) => {
-                let made = self.index.last_move(entry.dataset, name, entry.order()).await?;
+                let made = self
+                    .index
+                    .last_move(entry.dataset, name, entry.order())
+                    .await?;
                 Some(Ref::new(id, made.map_or(first.is_tag, |made| made.is_tag)))
             }
         };
         let mut is_built_on = now != after;
         for ((_, previous), (entry, next)) in moves.iter().zip(&moves[1..]) {
-            is_built_on = is_built_on || self.head_before(table, entry, next).await? != previous.to.into();
+            is_built_on =
+                is_built_on || self.head_before(table, entry, next).await? != previous.to.into();
         }
-        Ok(WayBack::To { earlier, is_built_on })
+        Ok(WayBack::To {
+            earlier,
+            is_built_on,
+        })
     }
 
     /// A commit that replaces a table, or removes a ref, does not say where that ref was.
-    async fn head_before(&self, table: &TableState, entry: &LedgerEntry, moved: &RefMove) -> Result<Head> {
+    async fn head_before(
+        &self,
+        table: &TableState,
+        entry: &LedgerEntry,
+        moved: &RefMove,
+    ) -> Result<Head> {
         if moved.from != Head::Unknown {
             return Ok(moved.from);
         }
-        let last = self.index.last_move(entry.dataset, &moved.name, entry.order()).await?.map(|last| last.to);
-        let first = entry.evidence.snapshots.first().filter(|_| moved.name == MAIN);
+        let last = self
+            .index
+            .last_move(entry.dataset, &moved.name, entry.order())
+            .await?
+            .map(|last| last.to);
+        let first = entry
+            .evidence
+            .snapshots
+            .first()
+            .filter(|_| moved.name == MAIN);
         Ok(match (first.and_then(|first| first.parent), last) {
             // The snapshots between the two were committed past the gateway.
-            (Some(parent), Some(Some(last))) if table.ancestry(Some(parent)).any(|id| id == last) => {
+            (Some(parent), Some(Some(last)))
+                if table.ancestry(Some(parent)).any(|id| id == last) =>
+            {
                 Head::At(parent)
             }
             (_, Some(last)) => last.into(),
@@ -186,8 +242,14 @@ impl Commits {
     async fn others_since(&self, first: &LedgerEntry, name: &str) -> Result<Vec<String>> {
         let filter = LedgerFilter::of(first.workspace, MOST_LOOKED_AT);
         // One that came earlier may have been rebased onto it.
-        let after = Some(CommitId::first_at(first.created_at - self.config.commits.wait));
-        let later = LedgerFilter { datasets: vec![first.dataset], after, ..filter };
+        let after = Some(CommitId::first_at(
+            first.created_at - self.config.commits.wait,
+        ));
+        let later = LedgerFilter {
+            datasets: vec![first.dataset],
+            after,
+            ..filter
+        };
         let entries = self.index.entries(later).await?;
         let others = named_few(entries.iter().rev().filter(|entry| {
             entry.evidence.refs.iter().any(|moved| moved.name == name)
@@ -195,7 +257,11 @@ impl Commits {
                 && entry.status != CommitStatus::Rejected
                 && entry.operation != first.operation
         }));
-        Ok(if others.is_empty() { vec!["a change that is not in the ledger".to_owned()] } else { others })
+        Ok(if others.is_empty() {
+            vec!["a change that is not in the ledger".to_owned()]
+        } else {
+            others
+        })
     }
 }
 
@@ -217,38 +283,69 @@ pub fn named_few<'e>(entries: impl Iterator<Item = &'e LedgerEntry>) -> Vec<Stri
 
 /// Taking back a branch would leave its rows where readers see them.
 fn published(table: &TableState, entries: &[LedgerEntry]) -> Option<String> {
-    let own: BTreeSet<_> =
-        entries.iter().flat_map(|entry| &entry.evidence.snapshots).map(|added| added.id).collect();
-    let on_main = table.ancestry(table.head(MAIN)).find(|id| own.contains(id))?;
-    Some(format!("Its snapshot {on_main} has been published to main. Undo the commit that did that first"))
+    let own: BTreeSet<_> = entries
+        .iter()
+        .flat_map(|entry| &entry.evidence.snapshots)
+        .map(|added| added.id)
+        .collect();
+    let on_main = table
+        .ancestry(table.head(MAIN))
+        .find(|id| own.contains(id))?;
+    Some(format!(
+        "Its snapshot {on_main} has been published to main. Undo the commit that did that first"
+    ))
 }
 
 /// Sorts what some commits did into moves of refs, what cannot be taken back, and what merely stays.
 fn survey(
     entries: &[LedgerEntry],
     kind: Kind,
-) -> (BTreeMap<String, Moves<'_>>, BTreeSet<String>, BTreeSet<String>) {
-    let (mut by_ref, mut impossible, mut stays) =
-        (BTreeMap::<_, Moves<'_>>::new(), BTreeSet::new(), BTreeSet::new());
+) -> (
+    BTreeMap<String, Moves<'_>>,
+    BTreeSet<String>,
+    BTreeSet<String>,
+) {
+    let (mut by_ref, mut impossible, mut stays) = (
+        BTreeMap::<_, Moves<'_>>::new(),
+        BTreeSet::new(),
+        BTreeSet::new(),
+    );
     for entry in entries {
         let evidence = &entry.evidence;
         if kind == Kind::View {
             impossible.insert("The view was replaced".to_owned());
         } else if entry.status == CommitStatus::Unverifiable {
-            impossible.insert(format!("Nothing shows whether commit {} landed", entry.commit.0));
+            impossible.insert(format!(
+                "Nothing shows whether commit {} landed",
+                entry.commit.0
+            ));
         } else {
             for moved in &evidence.refs {
-                by_ref.entry(moved.name.clone()).or_default().push((entry, moved.clone()));
+                by_ref
+                    .entry(moved.name.clone())
+                    .or_default()
+                    .push((entry, moved.clone()));
             }
         }
         stays.extend(evidence.creates.then(|| "create table".to_owned()));
         let is_covered = |words: &&String| {
-            ["set branch ", "set tag ", "remove ref ", "undo ", "add schema", "set current schema"]
-                .iter()
-                .any(|start| words.starts_with(start))
+            [
+                "set branch ",
+                "set tag ",
+                "remove ref ",
+                "undo ",
+                "add schema",
+                "set current schema",
+            ]
+            .iter()
+            .any(|start| words.starts_with(start))
         };
         stays.extend(
-            evidence.updates.iter().filter(|words| kind == Kind::Table && !is_covered(words)).cloned(),
+            evidence
+                .updates
+                .iter()
+                .filter(|words| kind == Kind::Table && !is_covered(words))
+                .cloned(),
         );
     }
     (by_ref, impossible, stays)
@@ -264,11 +361,16 @@ fn updates(restored: &[(String, Option<Ref>)]) -> Updates<'static> {
         },
         None => Step::RemoveRef(name.clone()),
     };
-    Updates { steps: restored.iter().map(step).collect(), ..Updates::default() }
+    Updates {
+        steps: restored.iter().map(step).collect(),
+        ..Updates::default()
+    }
 }
 
 fn body(ident: &Ident, table: &TableState, restored: &[(String, Option<Ref>)]) -> Value {
-    let is_same = table.uuid.map(|uuid| json!({"type": "assert-table-uuid", "uuid": uuid}));
+    let is_same = table
+        .uuid
+        .map(|uuid| json!({"type": "assert-table-uuid", "uuid": uuid}));
     let is_still = |(name, _): &(String, _)| json!({"type": "assert-ref-snapshot-id", "ref": name, "snapshot-id": table.head(name)});
     let update = |(name, earlier): &(String, Option<Ref>)| match earlier {
         Some(earlier) => earlier.setting(name),
