@@ -30,14 +30,22 @@ pub fn lost_the_name(name: &dyn std::fmt::Display) -> Error {
 }
 
 impl Claim<'_> {
-    fn take(&self, now: Option<&Dataset>, guards: Guards<'_>, commit: CommitId) -> Result<Transition> {
-        let (wanted, missing) = (self.permit.dataset(), || Kind::Table.missing(self.permit.label()));
+    fn take(
+        &self,
+        now: Option<&Dataset>,
+        guards: Guards<'_>,
+        commit: CommitId,
+    ) -> Result<Transition> {
+        let wanted = self.permit.dataset();
+        let missing = || Kind::Table.missing(self.permit.label());
         let next = match now {
             Some(now) if self.ends_stage => now.commit_stage(wanted, commit),
             Some(now) if now.lifecycle.is_live() => Transition::To(now.clone()),
             _ => Transition::Stay,
         };
-        let Transition::To(next) = next else { return Err(missing()) };
+        let Transition::To(next) = next else {
+            return Err(missing());
+        };
         if self.ends_stage && guards.is_name_taken(wanted).ok_or_else(missing)? {
             return Err(lost_the_name(&self.permit.label()));
         }
@@ -48,8 +56,16 @@ impl Claim<'_> {
     }
 
     fn give_back(&self, now: &Dataset, commit: CommitId) -> Transition {
-        let locations = now.locations.iter().filter(|one| !self.locations.contains(one)).cloned().collect();
-        let without = Dataset { locations, ..now.clone() };
+        let locations = now
+            .locations
+            .iter()
+            .filter(|one| !self.locations.contains(one))
+            .cloned()
+            .collect();
+        let without = Dataset {
+            locations,
+            ..now.clone()
+        };
         if self.ends_stage {
             without.return_to_stage(&self.permit.dataset().lifecycle, commit)
         } else {
@@ -66,7 +82,9 @@ impl Datasets {
             self.free_old_view_locations(permit).await?;
         }
         self.authorizer
-            .advance_all(&permits, |at, now, guards| claims[at].take(now, guards, commit))
+            .advance_all(&permits, |at, now, guards| {
+                claims[at].take(now, guards, commit)
+            })
             .await
             .map(drop)
     }
@@ -74,23 +92,38 @@ impl Datasets {
     /// Frees what a refused commit claimed. If this fails, the reconciler frees a name, and locations stay claimed.
     pub async fn release(&self, commit: CommitId, claims: &[Claim<'_>]) {
         for claim in claims {
-            let _ = self.advance(claim.permit, |now, _| claim.give_back(now, commit)).await;
+            let _ = self
+                .advance(claim.permit, |now, _| claim.give_back(now, commit))
+                .await;
         }
     }
 
     /// Whether a dataset is as a create leaves it that did not arrive in time.
     pub fn was_given_up(dataset: &Dataset) -> bool {
-        matches!(dataset.lifecycle, Lifecycle::Abandoned(_) | Lifecycle::Declared(_))
+        matches!(
+            dataset.lifecycle,
+            Lifecycle::Abandoned(_) | Lifecycle::Declared(_)
+        )
     }
 
     /// Takes back the name and the locations of a staged table whose commit has landed after its create was given up.
     /// `loaded` is the table. False if they are no longer free, or a rule now forbids the create.
-    pub async fn reclaim(&self, permit: &Permit, landed: &LedgerEntry, loaded: &Reply) -> Result<bool> {
+    pub async fn reclaim(
+        &self,
+        permit: &Permit,
+        landed: &LedgerEntry,
+        loaded: &Reply,
+    ) -> Result<bool> {
         let placement = loaded.metadata::<Placement>()?.metadata;
-        let opener = Caller::new(landed.opener, landed.workspace, landed.opener_name.as_str().into());
+        let opener = Caller::new(
+            landed.opener,
+            landed.workspace,
+            landed.opener_name.as_str().into(),
+        );
         let is_allowed = permit.judge(&opener, Act::Create).result().is_ok();
         let step = |now: &Dataset, guards: Guards<'_>| {
-            if !(is_allowed && Self::was_given_up(now) && guards.is_name_taken(now) == Some(false)) {
+            if !(is_allowed && Self::was_given_up(now) && guards.is_name_taken(now) == Some(false))
+            {
                 return Ok(Transition::Stay);
             }
             let table = placement.table_uuid.unwrap_or_default();
@@ -98,13 +131,23 @@ impl Datasets {
                 by: landed.executor,
                 since: Millis::now(),
                 declared: now.lifecycle.declaration(),
-                origin: Origin::Commit { commit: landed.commit, table, storage: Properties::new() },
+                origin: Origin::Commit {
+                    commit: landed.commit,
+                    table,
+                    storage: Properties::new(),
+                },
             };
-            let next = Dataset { lifecycle: Lifecycle::Creating(creating.into()), ..now.clone() };
-            let free = locations_in(&next, &placement)
-                .ok()
-                .filter(|all| all.iter().all(|location| guards.refuse_overlap(now.id, location).is_ok()));
-            Ok(free.map_or(Transition::Stay, |locations| Transition::To(next.claiming(&locations))))
+            let next = Dataset {
+                lifecycle: Lifecycle::Creating(creating.into()),
+                ..now.clone()
+            };
+            let free = locations_in(&next, &placement).ok().filter(|all| {
+                all.iter()
+                    .all(|location| guards.refuse_overlap(now.id, location).is_ok())
+            });
+            Ok(free.map_or(Transition::Stay, |locations| {
+                Transition::To(next.claiming(&locations))
+            }))
         };
         let after = self.authorizer.advance(permit, step).await?;
         Ok(after.is_some_and(|after| {

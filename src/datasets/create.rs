@@ -34,21 +34,43 @@ struct Planned {
 
 impl Planned {
     fn upstream_body(&self, request: &Create<'_>) -> Bytes {
-        request.renamed(&self.permit.dataset().upstream_name(), self.location.as_deref())
+        request.renamed(
+            &self.permit.dataset().upstream_name(),
+            self.location.as_deref(),
+        )
     }
 }
 
 /// No engine says that it has given a stage up. A create that is run again at the same location takes the stage's record
 /// and upstream name, since Lakekeeper frees a staged location only for that name.
-fn in_place_of_stage(access: &Access<'_>, schema: &Container, request: &Create<'_>, new: Dataset) -> Dataset {
-    let Some(location) = request.location.as_ref().and_then(|text| Location::parse(text).ok()) else {
+fn in_place_of_stage(
+    access: &Access<'_>,
+    schema: &Container,
+    request: &Create<'_>,
+    new: Dataset,
+) -> Dataset {
+    let Some(location) = request
+        .location
+        .as_ref()
+        .and_then(|text| Location::parse(text).ok())
+    else {
         return new;
     };
     let is_it = |stage: &&Arc<Dataset>| {
-        stage.kind == new.kind && !stage.lifecycle.is_declared() && stage.locations.contains(&location)
+        stage.kind == new.kind
+            && !stage.lifecycle.is_declared()
+            && stage.locations.contains(&location)
     };
-    match access.own_stages(schema, &request.name).into_iter().find(is_it) {
-        Some(stage) => Dataset { id: stage.id, upstream: stage.upstream.clone(), ..new },
+    match access
+        .own_stages(schema, &request.name)
+        .into_iter()
+        .find(is_it)
+    {
+        Some(stage) => Dataset {
+            id: stage.id,
+            upstream: stage.upstream.clone(),
+            ..new
+        },
         None => new,
     }
 }
@@ -64,15 +86,26 @@ impl Datasets {
     /// Gives a dataset a name and no table, so that it can be granted on before it exists.
     pub async fn declare(&self, call: &Call, ident: &Ident, kind: Kind) -> Result<Arc<Dataset>> {
         let plan = |access: &Access<'_>| {
-            let (schema, name) = (access.schema(&ident.namespace)?, Name::new(&ident.name)?);
+            let schema = access.schema(&ident.namespace)?;
+            let name = Name::new(&ident.name)?;
             access.refuse_visible(schema, &ident.name, kind)?;
             let writing = access.writing_in(schema, &ident.name)?;
             writing.require(schema, Privilege::Create)?;
             access.refuse_taken(schema, &ident.name, kind)?;
-            let dataset = Dataset { created_under: None, ..self.new_dataset(&writing, schema, &name, kind) };
+            let dataset = Dataset {
+                created_under: None,
+                ..self.new_dataset(&writing, schema, &name, kind)
+            };
             let dataset = Arc::new(writing.naming(dataset, schema));
             writing.obey_naming(&dataset, Act::Create)?;
-            Ok(([writing.opener_record()?, writing.taking_name(Dataset::clone(&dataset))].concat(), dataset))
+            Ok((
+                [
+                    writing.opener_record()?,
+                    writing.taking_name(Dataset::clone(&dataset)),
+                ]
+                .concat(),
+                dataset,
+            ))
         };
         self.authorizer.change(call, plan).await
     }
@@ -86,11 +119,16 @@ impl Datasets {
     ) -> Result<LoadResponse> {
         let mut request = Create::read(body, kind)?;
         request.leave_out_catalog_options(guards::steers);
-        let plan_beside =
-            |access: &Access<'_>, displaces| self.plan_create(access, kind, namespace, &request, displaces);
-        let in_the_way = |access: &Access<'_>| plan_beside(access, true).map(|(_, in_the_way)| in_the_way);
-        let needs_room = |access: &Access<'_>| in_the_way(access).is_ok_and(|found| !found.ids().is_empty());
-        let displaced = if request.location.is_some() && self.authorizer.check_unaudited(call, needs_room).await? {
+        let plan_beside = |access: &Access<'_>, displaces| {
+            self.plan_create(access, kind, namespace, &request, displaces)
+        };
+        let in_the_way =
+            |access: &Access<'_>| plan_beside(access, true).map(|(_, in_the_way)| in_the_way);
+        let needs_room =
+            |access: &Access<'_>| in_the_way(access).is_ok_and(|found| !found.ids().is_empty());
+        let displaced = if request.location.is_some()
+            && self.authorizer.check_unaudited(call, needs_room).await?
+        {
             Box::pin(self.make_room(call, in_the_way)).await?
         } else {
             Vec::new()
@@ -108,21 +146,32 @@ impl Datasets {
         plan: impl Fn(&Access<'_>) -> Result<Plan<Planned>>,
     ) -> Result<LoadResponse> {
         if request.staged {
-            return self.stage(call, request, &self.authorizer.change(call, plan).await?).await;
+            return self
+                .stage(call, request, &self.authorizer.change(call, plan).await?)
+                .await;
         }
-        let planned = match self.start_once(call, plan, |planned| &planned.permit).await? {
+        let planned = match self
+            .start_once(call, plan, |planned| &planned.permit)
+            .await?
+        {
             Started::Now(planned) => planned,
             Started::Earlier(response) => return Ok(response),
         };
-        let (permit, body, delegation) = (&planned.permit, planned.upstream_body(request), call.delegation());
+        let permit = &planned.permit;
+        let body = planned.upstream_body(request);
+        let delegation = call.delegation();
         let (permit, reply) = self
-            .create_upstream(call, permit, || self.upstream.create(permit, body.clone(), delegation))
+            .create_upstream(call, permit, || {
+                self.upstream.create(permit, body.clone(), delegation)
+            })
             .await?;
         // The table exists now, so no failure from here on may read as a refusal.
         let response = match reply {
-            Some(reply) => {
-                self.loader.respond_to_create(call, &permit, &reply).await.map(|(response, _)| response)
-            }
+            Some(reply) => self
+                .loader
+                .respond_to_create(call, &permit, &reply)
+                .await
+                .map(|(response, _)| response),
             None => self.loader.load_permitted(call, &permit, false).await,
         };
         response.map_err(|_| Error::state_unknown())
@@ -137,7 +186,8 @@ impl Datasets {
         request: &Create<'_>,
         displaces: bool,
     ) -> Result<(Plan<Planned>, InTheWay)> {
-        let (schema, name) = (access.schema(namespace)?, &request.name);
+        let schema = access.schema(namespace)?;
+        let name = &request.name;
         let declared = access.declared(schema, name.as_str(), kind);
         if declared.is_none() {
             access.refuse_visible(schema, name.as_str(), kind)?;
@@ -146,12 +196,21 @@ impl Datasets {
         let (dataset, lost_grants) = match declared {
             Some(declared) => writing.filling(declared),
             None => (
-                in_place_of_stage(access, schema, request, self.new_dataset(&writing, schema, name, kind)),
+                in_place_of_stage(
+                    access,
+                    schema,
+                    request,
+                    self.new_dataset(&writing, schema, name, kind),
+                ),
                 Vec::new(),
             ),
         };
         let expires = Millis::now() + self.config.retention.stages;
-        let start = if request.staged { Start::Stage { expires } } else { Start::Create };
+        let start = if request.staged {
+            Start::Stage { expires }
+        } else {
+            Start::Create
+        };
         let dataset = Arc::new(dataset.started(start, access.caller.id, declared.is_some()));
         let permit = writing.permit_to_create(schema, &dataset, Privilege::Create)?;
         match declared {
@@ -161,7 +220,10 @@ impl Datasets {
         writing.obey_naming(&dataset, Act::Create)?;
         guards::refuse_steering(request.properties.keys().map(String::as_str))?;
         guards::check_switches(&request.properties)?;
-        let location = access.guards().folder_in(schema, dataset.id).filter(|_| request.location.is_none());
+        let location = access
+            .guards()
+            .folder_in(schema, dataset.id)
+            .filter(|_| request.location.is_none());
         let named: Vec<_> = request
             .location
             .iter()
@@ -170,14 +232,26 @@ impl Datasets {
             .chain(path_properties(&request.properties))
             .collect();
         let in_the_way = InTheWay::of(&writing, &named)?;
-        let in_the_way = if displaces { in_the_way } else { in_the_way.displaced() };
+        let in_the_way = if displaces {
+            in_the_way
+        } else {
+            in_the_way.displaced()
+        };
         let claimed = guards::new_locations(&writing, &dataset, &named, &in_the_way.ids())?;
-        access.storage_areas(self.config.storage.area_settings()).check_chosen(&claimed)?;
+        access
+            .storage_areas(self.config.storage.area_settings())
+            .check_chosen(&claimed)?;
         let earlier_stage = access.leaving_stage(dataset.id);
         let (changes, permit) = becoming(&permit, Dataset::clone(&dataset).claiming(&claimed));
         Ok((
             (
-                [writing.opener_record()?, lost_grants, earlier_stage, changes].concat(),
+                [
+                    writing.opener_record()?,
+                    lost_grants,
+                    earlier_stage,
+                    changes,
+                ]
+                .concat(),
                 Planned { permit, location },
             ),
             in_the_way,
@@ -194,7 +268,12 @@ impl Datasets {
         Dataset {
             owner: writing.opener().id,
             created_under: writing.operation.map(|operation| operation.key),
-            ..Dataset::new(schema, name.clone(), kind, UpstreamName::in_env(&self.config.env))
+            ..Dataset::new(
+                schema,
+                name.clone(),
+                kind,
+                UpstreamName::in_env(&self.config.env),
+            )
         }
     }
 
@@ -212,9 +291,17 @@ impl Datasets {
                 Once::Replayed(id) => id.parse().unwrap_or(ObjectId::NONE),
             };
             self.index.refresh().await?;
-            match self.authorizer.read(call, |access| access.permit_to_replay(id)).await? {
+            match self
+                .authorizer
+                .read(call, |access| access.permit_to_replay(id))
+                .await?
+            {
                 Some(permit) => {
-                    return self.loader.load_permitted(call, &permit, false).await.map(Started::Earlier);
+                    return self
+                        .loader
+                        .load_permitted(call, &permit, false)
+                        .await
+                        .map(Started::Earlier);
                 }
                 None => self.authorizer.forget_receipt(call).await?,
             }
@@ -234,15 +321,18 @@ impl Datasets {
             // No one else has this upstream name.
             repeatable: true,
             look: |_| async {
-                let Presence::Present(reply) = self.upstream.find(permit).await else { return None };
+                let Presence::Present(reply) = self.upstream.find(permit).await else {
+                    return None;
+                };
                 Some((reply, false))
             },
             leaves_proof: true,
         };
         match attempt.until_settled(&mut None::<()>).await {
-            Outcome::Landed((reply, is_own)) => {
-                Ok((self.finish_create(permit, &reply).await?, is_own.then_some(reply)))
-            }
+            Outcome::Landed((reply, is_own)) => Ok((
+                self.finish_create(permit, &reply).await?,
+                is_own.then_some(reply),
+            )),
             Outcome::Refused(refusal) => {
                 // If this fails too, the reconciler frees the name.
                 let _ = self.remove(permit).await;
@@ -253,25 +343,44 @@ impl Datasets {
     }
 
     /// A stage that fails leaves nothing that could be committed, so any failure is a sure one.
-    async fn stage(&self, call: &Call, request: &Create<'_>, planned: &Planned) -> Result<LoadResponse> {
+    async fn stage(
+        &self,
+        call: &Call,
+        request: &Create<'_>,
+        planned: &Planned,
+    ) -> Result<LoadResponse> {
         let permit = &planned.permit;
         let staged = async {
-            let reply =
-                self.upstream.create(permit, planned.upstream_body(request), call.delegation()).await?;
+            let reply = self
+                .upstream
+                .create(permit, planned.upstream_body(request), call.delegation())
+                .await?;
             let placement = reply.metadata::<Placement>()?.metadata;
             let claimed = locations_in(permit.dataset(), &placement)?;
             let (response, storage) = self.loader.respond_to_create(call, permit, &reply).await?;
             let record = |now: &Dataset, guards: Guards<'_>| {
-                claimed.iter().try_for_each(|location| guards.refuse_overlap(now.id, location))?;
+                claimed
+                    .iter()
+                    .try_for_each(|location| guards.refuse_overlap(now.id, location))?;
                 Ok(now
-                    .record_stage(&permit.dataset().lifecycle, placement.table_uuid, storage.clone())
+                    .record_stage(
+                        &permit.dataset().lifecycle,
+                        placement.table_uuid,
+                        storage.clone(),
+                    )
                     .claiming(&claimed))
             };
-            self.authorizer.advance(permit, record).await.map(|_| response)
+            self.authorizer
+                .advance(permit, record)
+                .await
+                .map(|_| response)
         };
         let outcome = timeout_at(call.deadline(&self.config.commits), staged).await;
         let outcome = outcome.unwrap_or_else(|_| Err(Failure::MaybeSent.into()));
-        if outcome.as_ref().is_err_and(|error| error.kind != ErrorKind::StateUnknown) {
+        if outcome
+            .as_ref()
+            .is_err_and(|error| error.kind != ErrorKind::StateUnknown)
+        {
             let _ = self.remove(permit).await;
         }
         outcome

@@ -42,14 +42,26 @@ impl DetailsRecorder {
 
     /// Like [`Self::record`], for a dataset that could take no commit before `as_of`. Details stored since then stay.
     pub async fn record_as_of(&self, permit: &Permit, reply: &Reply, as_of: Millis) -> bool {
-        self.store(permit, &reply.body, as_of, Millis::now()).await.is_some()
+        self.store(permit, &reply.body, as_of, Millis::now())
+            .await
+            .is_some()
     }
 
     /// `loaded` was true at `as_of` or later, and makes good the marks of staleness up to `marked_by`. `Some(false)` if
     /// other details were stored since `as_of`.
-    async fn store(&self, permit: &Permit, loaded: &[u8], as_of: Millis, marked_by: Millis) -> Option<bool> {
+    async fn store(
+        &self,
+        permit: &Permit,
+        loaded: &[u8],
+        as_of: Millis,
+        marked_by: Millis,
+    ) -> Option<bool> {
         let stored = match metadata::details(loaded) {
-            Ok(details) => self.index.store_details(permit.dataset(), &details, as_of, marked_by).await,
+            Ok(details) => {
+                self.index
+                    .store_details(permit.dataset(), &details, as_of, marked_by)
+                    .await
+            }
             Err(error) => Err(error),
         };
         stored
@@ -69,8 +81,20 @@ impl DetailsRecorder {
     ) -> bool {
         if let Some(LoadResponse { head, tail, .. }) = answer {
             // A new table was marked when it was published, which was after its commit.
-            let marked_by = if landed.evidence.creates { Millis::now() } else { landed.created_at };
-            match self.store(permit, &[&**head, tail].concat(), landed.created_at, marked_by).await {
+            let marked_by = if landed.evidence.creates {
+                Millis::now()
+            } else {
+                landed.created_at
+            };
+            match self
+                .store(
+                    permit,
+                    &[&**head, tail].concat(),
+                    landed.created_at,
+                    marked_by,
+                )
+                .await
+            {
                 Some(false) => {}
                 stored => return stored.is_some(),
             }
@@ -81,7 +105,16 @@ impl DetailsRecorder {
     async fn load_and_store(&self, permit: &Permit) -> bool {
         for _ in 0..MAX_LOADS {
             let asked_at = Millis::now();
-            let Ok(reply) = self.upstream.load(permit, Load { refs_only: true, ..Load::default() }).await
+            let Ok(reply) = self
+                .upstream
+                .load(
+                    permit,
+                    Load {
+                        refs_only: true,
+                        ..Load::default()
+                    },
+                )
+                .await
             else {
                 return false;
             };
@@ -107,11 +140,18 @@ impl DetailsRecorder {
                 let _ = self.catch_up(system, snapshot, stale).await;
             }
         };
-        stream::iter(due).for_each_concurrent(LOADS_AT_ONCE, catch_up).await;
+        stream::iter(due)
+            .for_each_concurrent(LOADS_AT_ONCE, catch_up)
+            .await;
         Ok(())
     }
 
-    async fn catch_up(&self, system: &System, snapshot: &IndexSnapshot, stale: Stale) -> Result<()> {
+    async fn catch_up(
+        &self,
+        system: &System,
+        snapshot: &IndexSnapshot,
+        stale: Stale,
+    ) -> Result<()> {
         let Some(dataset) = snapshot.dataset(stale.dataset) else {
             return self.index.forget_stale_details(stale.dataset).await;
         };
@@ -119,6 +159,8 @@ impl DetailsRecorder {
             return Ok(());
         }
         let pause = (Millis::now().since(stale.since) / 4).min(MAX_PAUSE);
-        self.index.postpone_stale_details(stale.dataset, Millis::now() + pause).await
+        self.index
+            .postpone_stale_details(stale.dataset, Millis::now() + pause)
+            .await
     }
 }

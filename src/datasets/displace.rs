@@ -19,10 +19,14 @@ pub(super) struct InTheWay(Vec<Permit>);
 impl InTheWay {
     pub fn of(writing: &WriteAccess<'_, '_>, named: &[String]) -> Result<Self> {
         let locations = named.iter().filter_map(|text| Location::parse(text).ok());
-        let mut permits: Vec<_> = locations.flat_map(|location| writing.displaceable(&location)).collect();
+        let mut permits: Vec<_> = locations
+            .flat_map(|location| writing.displaceable(&location))
+            .collect();
         permits.sort_by_key(|permit| permit.dataset().id);
         permits.dedup_by_key(|permit| permit.dataset().id);
-        permits.iter().try_for_each(|old| writing.obey_drop(old.dataset()))?;
+        permits
+            .iter()
+            .try_for_each(|old| writing.obey_drop(old.dataset()))?;
         Ok(Self(permits))
     }
 
@@ -32,12 +36,16 @@ impl InTheWay {
 
     /// Only those that have made room already.
     pub fn displaced(mut self) -> Self {
-        self.0.retain(|permit| matches!(permit.dataset().lifecycle, Lifecycle::Displaced(_)));
+        self.0
+            .retain(|permit| matches!(permit.dataset().lifecycle, Lifecycle::Displaced(_)));
         self
     }
 
     fn displacing(self) -> Plan<Vec<Permit>> {
-        let plans = self.0.iter().map(|old| becoming(old, old.dataset().displaced()));
+        let plans = self
+            .0
+            .iter()
+            .map(|old| becoming(old, old.dataset().displaced()));
         let (changes, permits): (Vec<_>, _) = plans.unzip();
         (changes.concat(), permits)
     }
@@ -60,7 +68,10 @@ impl Datasets {
         call: &Call,
         find: impl Fn(&Access<'_>) -> Result<InTheWay>,
     ) -> Result<Vec<Permit>> {
-        let displaced = self.authorizer.change(call, |access| Ok(find(access)?.displacing())).await?;
+        let displaced = self
+            .authorizer
+            .change(call, |access| Ok(find(access)?.displacing()))
+            .await?;
         let deadline = call.deadline(&self.config.commits);
         for (at, old) in displaced.iter().enumerate() {
             let noted = timeout_at(deadline, self.note_metadata_file(old)).await;
@@ -85,8 +96,9 @@ impl Datasets {
                     Error::from(failure)
                 ))
             } else {
-                ErrorKind::Unavailable
-                    .with("A dropped table is still being removed from this location. Try again later")
+                ErrorKind::Unavailable.with(
+                    "A dropped table is still being removed from this location. Try again later",
+                )
             });
         }
         Ok(displaced)
@@ -94,36 +106,71 @@ impl Datasets {
 
     /// Stores the way back for a displaced table. False if the upstream cannot register, and so must keep it for now.
     async fn note_metadata_file(&self, old: &Permit) -> Result<bool, Failure> {
-        let register =
-            if old.dataset().kind == Kind::View { Feature::RegisterView } else { Feature::Register };
-        if !self.upstream.warehouse(old.warehouse()).await?.has(register) {
+        let register = if old.dataset().kind == Kind::View {
+            Feature::RegisterView
+        } else {
+            Feature::Register
+        };
+        if !self
+            .upstream
+            .warehouse(old.warehouse())
+            .await?
+            .has(register)
+        {
             return Ok(false);
         }
         self.wait_for_commits(old).await.map_err(Failure::NotDone)?;
-        let file = match self.upstream.load(old, Load { refs_only: true, ..Load::default() }).await {
-            Ok(loaded) => loaded.metadata::<Placement>().map_err(|_| Failure::NeverSent)?.metadata_location,
+        let file = match self
+            .upstream
+            .load(
+                old,
+                Load {
+                    refs_only: true,
+                    ..Load::default()
+                },
+            )
+            .await
+        {
+            Ok(loaded) => {
+                loaded
+                    .metadata::<Placement>()
+                    .map_err(|_| Failure::NeverSent)?
+                    .metadata_location
+            }
             Err(failure) if failure.is_absence() || failure.is_missing_file() => return Ok(true),
             Err(failure) if failure.is_sure() => return Err(failure),
             Err(_) => return Err(Failure::NeverSent),
         };
         let Some(file) = file else { return Ok(false) };
-        let noted = self.advance(old, |now, seen| now.record_metadata_file(seen, &file)).await;
+        let noted = self
+            .advance(old, |now, seen| now.record_metadata_file(seen, &file))
+            .await;
         let is_ours = |now: Permit| now.dataset().lifecycle.is_still(&old.dataset().lifecycle);
-        if noted.map_err(Failure::NotDone)?.is_some_and(is_ours) { Ok(true) } else { Err(Failure::NeverSent) }
+        if noted.map_err(Failure::NotDone)?.is_some_and(is_ours) {
+            Ok(true)
+        } else {
+            Err(Failure::NeverSent)
+        }
     }
 
     /// Ends the tables that made room, or puts them back. What is not done here, the reconciler does.
     pub(super) async fn settle_room(&self, call: &Call, displaced: &[Permit]) {
         for old in displaced.iter().filter_map(|old| self.still_displaced(old)) {
-            let settling = tokio::time::timeout(self.config.commits.wait, self.settle_displaced(&old, true));
+            let settling =
+                tokio::time::timeout(self.config.commits.wait, self.settle_displaced(&old, true));
             if let Ok(Ok(Fate::Ended)) = settling.await {
-                call.alters(old.dataset().into(), Verb::Delete.alone().was(old.path().join(".")));
+                call.alters(
+                    old.dataset().into(),
+                    Verb::Delete.alone().was(old.path().join(".")),
+                );
             }
         }
     }
 
     fn still_displaced(&self, old: &Permit) -> Option<Permit> {
-        self.authorizer.current(old).filter(|now| now.dataset().lifecycle.is_still(&old.dataset().lifecycle))
+        self.authorizer
+            .current(old)
+            .filter(|now| now.dataset().lifecycle.is_still(&old.dataset().lifecycle))
     }
 
     /// `may_restore` says that its drop upstream can no longer be on its way.
@@ -136,16 +183,26 @@ impl Datasets {
     }
 
     async fn restore(&self, old: &Permit) -> Result<Fate> {
-        let Lifecycle::Displaced(displaced) = &old.dataset().lifecycle else { return Ok(Fate::Undecided) };
+        let Lifecycle::Displaced(displaced) = &old.dataset().lifecycle else {
+            return Ok(Fate::Undecided);
+        };
         let is_lost = match (self.upstream.find(old).await, &displaced.metadata_file) {
-            (Presence::Unknown(failure), _) if !failure.is_missing_file() => return Err(failure.into()),
+            (Presence::Unknown(failure), _) if !failure.is_missing_file() => {
+                return Err(failure.into());
+            }
             (Presence::Present(_) | Presence::Unknown(_), _) => false,
             (Presence::Absent, None) => true,
-            (Presence::Absent, Some(file)) => match self.upstream.register(old, file, false).await {
-                Ok(_) => false,
-                Err(failure) if failure.is_missing_file() || displaced.drop.until.has_passed() => true,
-                Err(failure) => return Err(failure.into()),
-            },
+            (Presence::Absent, Some(file)) => {
+                match self.upstream.register(old, file, false).await {
+                    Ok(_) => false,
+                    Err(failure)
+                        if failure.is_missing_file() || displaced.drop.until.has_passed() =>
+                    {
+                        true
+                    }
+                    Err(failure) => return Err(failure.into()),
+                }
+            }
         };
         if is_lost {
             return self.delete(old, false).await.map(|_| Fate::Ended);
@@ -158,9 +215,11 @@ impl Datasets {
         match now.as_ref().map(|now| &now.dataset().lifecycle) {
             Some(Lifecycle::Dropped(_)) => Ok(Fate::Restored),
             // Another create has ended it meanwhile, and the register would leave a stray.
-            None | Some(Lifecycle::Deleted(_)) => {
-                Ok(self.upstream.delete(old, false).await.map(|()| Fate::Undecided)?)
-            }
+            None | Some(Lifecycle::Deleted(_)) => Ok(self
+                .upstream
+                .delete(old, false)
+                .await
+                .map(|()| Fate::Undecided)?),
             Some(_) => Ok(Fate::Undecided),
         }
     }

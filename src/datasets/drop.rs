@@ -31,16 +31,22 @@ impl Purged {
     pub fn warning(&self) -> Option<&str> {
         match self {
             Self::Wholly => None,
-            Self::NotYet => {
-                Some("The purge is recorded, and goes on in the background. Not all files are deleted yet")
-            }
+            Self::NotYet => Some(
+                "The purge is recorded, and goes on in the background. Not all files are deleted yet",
+            ),
             Self::Partly(text) => Some(text),
         }
     }
 }
 
 impl Datasets {
-    pub async fn drop_dataset(&self, call: &Call, kind: Kind, ident: &Ident, purge: bool) -> Result<()> {
+    pub async fn drop_dataset(
+        &self,
+        call: &Call,
+        kind: Kind,
+        ident: &Ident,
+        purge: bool,
+    ) -> Result<()> {
         self.drop_by_name(call, kind, ident, purge).await.map(drop)
     }
 
@@ -55,9 +61,15 @@ impl Datasets {
         if self.authorizer.current(permit).is_some_and(is_deleting) {
             return Purged::NotYet;
         }
-        let Some(left) = self.authorizer.remains_of(permit) else { return Purged::Wholly };
+        let Some(left) = self.authorizer.remains_of(permit) else {
+            return Purged::Wholly;
+        };
         let left = left.dataset();
-        let Some(remains) = left.lifecycle.as_remains().filter(|remains| remains.purge.is_none()) else {
+        let Some(remains) = left
+            .lifecycle
+            .as_remains()
+            .filter(|remains| remains.purge.is_none())
+        else {
             return Purged::NotYet;
         };
         let places: Vec<_> = left.locations.iter().map(Location::as_str).collect();
@@ -88,22 +100,36 @@ impl Datasets {
             }
             writing.obey_drop(dataset)?;
             if dataset.lifecycle.is_declared() {
-                return Ok(([access.removal(dataset), access.leaving_stage(dataset.id)].concat(), permit));
+                return Ok((
+                    [access.removal(dataset), access.leaving_stage(dataset.id)].concat(),
+                    permit,
+                ));
             }
             let next = if purge || retention.undrop.is_zero() {
                 dataset.deleting(access.caller.id, purge || retention.purge_dropped)
             } else {
-                dataset.dropped(access.caller.id, Millis::now() + retention.undrop, retention.purge_dropped)
+                dataset.dropped(
+                    access.caller.id,
+                    Millis::now() + retention.undrop,
+                    retention.purge_dropped,
+                )
             };
             let (mut changes, permit) = becoming(&permit, next);
             changes.extend(writing.leaving_name(dataset));
             Ok((changes, permit))
         };
-        let Once::Done(permit) = self.authorizer.change_once(call, plan, |_| String::new()).await? else {
+        let Once::Done(permit) = self
+            .authorizer
+            .change_once(call, plan, |_| String::new())
+            .await?
+        else {
             return Ok(None);
         };
         if let Deletion::Refused(dropped, refusal) = self.finish_deleting(&permit).await {
-            self.authorizer.forget_receipt(call).await.map_err(|_| half_done(ident, &refusal))?;
+            self.authorizer
+                .forget_receipt(call)
+                .await
+                .map_err(|_| half_done(ident, &refusal))?;
             return Err(self.undo_refused_drop(&dropped, ident, refusal).await);
         }
         Ok(Some(permit))
@@ -123,7 +149,11 @@ impl Datasets {
                 schema_is_gone: access.parent(dataset).is_none(),
             });
             let (remains, more_remains) = remains::listing(access);
-            Ok(DroppedList { dropped: dropped.collect(), remains, more_remains })
+            Ok(DroppedList {
+                dropped: dropped.collect(),
+                remains,
+                more_remains,
+            })
         };
         self.authorizer.read(call, list).await
     }
@@ -147,14 +177,21 @@ impl Datasets {
         } else {
             match self.finish_deleting(&permit).await {
                 Deletion::Refused(_, refusal) => return Err(refusal),
-                Deletion::Undropped => return Err(ErrorKind::Conflict.with("It was undropped meanwhile")),
+                Deletion::Undropped => {
+                    return Err(ErrorKind::Conflict.with("It was undropped meanwhile"));
+                }
                 Deletion::Done | Deletion::NotYet => {}
             }
         }
         let purged = self.how_purged(&permit);
-        let kind =
-            if matches!(purged, Purged::NotYet) { ErrorKind::StateUnknown } else { ErrorKind::Conflict };
-        purged.warning().map_or(Ok(()), |warning| Err(kind.with(warning)))
+        let kind = if matches!(purged, Purged::NotYet) {
+            ErrorKind::StateUnknown
+        } else {
+            ErrorKind::Conflict
+        };
+        purged
+            .warning()
+            .map_or(Ok(()), |warning| Err(kind.with(warning)))
     }
 
     /// Takes a table out of both catalogs, leaves its files, and answers with its last metadata.
@@ -165,25 +202,41 @@ impl Datasets {
             let permit = writing.permit(dataset, Privilege::Register)?;
             writing.obey_drop(dataset)?;
             // Dropped first, so that no further commit begins, and so that after a crash it can be undropped.
-            let kept = self.config.retention.undrop.max(self.config.settle_time() + Lifecycle::HEAD_START);
-            Ok(becoming(&permit, dataset.dropped(access.caller.id, Millis::now() + kept, false)))
+            let kept = self
+                .config
+                .retention
+                .undrop
+                .max(self.config.settle_time() + Lifecycle::HEAD_START);
+            Ok(becoming(
+                &permit,
+                dataset.dropped(access.caller.id, Millis::now() + kept, false),
+            ))
         };
         let permit = self.authorizer.change(call, plan).await?;
-        let busy =
-            || ErrorKind::Unavailable.with(format!("A commit to {ident} is unsettled; try again later"));
-        let last = timeout_at(call.deadline(&self.config.commits), self.last_metadata(&permit)).await;
+        let busy = || {
+            ErrorKind::Unavailable
+                .with(format!("A commit to {ident} is unsettled; try again later"))
+        };
+        let last = timeout_at(
+            call.deadline(&self.config.commits),
+            self.last_metadata(&permit),
+        )
+        .await;
         let response = match last.unwrap_or_else(|_| Err(busy())) {
             Ok(response) => response,
             Err(error) => return Err(self.undo_drop(&permit, ident, error).await),
         };
-        match self.delete(&permit, false).await.map_err(|error| half_done(ident, &error))? {
+        match self
+            .delete(&permit, false)
+            .await
+            .map_err(|error| half_done(ident, &error))?
+        {
             Deletion::Refused(dropped, refusal) => {
                 Err(self.undo_refused_drop(&dropped, ident, refusal).await)
             }
-            Deletion::Undropped => {
-                Err(ErrorKind::Conflict
-                    .with(format!("{ident} was undropped meanwhile, and is still registered")))
-            }
+            Deletion::Undropped => Err(ErrorKind::Conflict.with(format!(
+                "{ident} was undropped meanwhile, and is still registered"
+            ))),
             Deletion::Done | Deletion::NotYet => Ok(response),
         }
     }
@@ -191,7 +244,10 @@ impl Datasets {
     async fn last_metadata(&self, permit: &Permit) -> Result<LoadResponse> {
         self.wait_for_commits(permit).await?;
         let reply = self.upstream.load(permit, Load::default()).await?;
-        Ok(self.loader.respond_without_storage(permit, &reply, None).await?)
+        Ok(self
+            .loader
+            .respond_without_storage(permit, &reply, None)
+            .await?)
     }
 
     /// Undoes a drop that the upstream has refused to carry out. Without its mark, a copy of the Index from a moment
@@ -199,9 +255,14 @@ impl Datasets {
     async fn undo_refused_drop(&self, permit: &Permit, ident: &Ident, refusal: Error) -> Error {
         let mark = async {
             self.wait_for_commits(permit).await.ok()?;
-            self.mark_undropped(permit, permit.dataset().lifecycle.as_dropped()?).await.ok()
+            self.mark_undropped(permit, permit.dataset().lifecycle.as_dropped()?)
+                .await
+                .ok()
         };
-        if !matches!(tokio::time::timeout(Lifecycle::HEAD_START, mark).await, Ok(Some(()))) {
+        if !matches!(
+            tokio::time::timeout(Lifecycle::HEAD_START, mark).await,
+            Ok(Some(()))
+        ) {
             tracing::warn!(dataset = %permit.dataset().id, "a table gets its name back without the mark of an undrop");
         }
         self.undo_drop(permit, ident, refusal).await

@@ -18,8 +18,11 @@ impl Datasets {
             Lifecycle::Held(_) => Err(ErrorKind::Conflict.with("Another repair holds this table")),
             _ => Ok(now.hold(until)),
         };
-        let held =
-            self.authorizer.advance(permit, step).await?.filter(|held| held.dataset().lifecycle.is_live());
+        let held = self
+            .authorizer
+            .advance(permit, step)
+            .await?
+            .filter(|held| held.dataset().lifecycle.is_live());
         held.ok_or_else(|| ErrorKind::Conflict.with("The table has just been dropped"))
     }
 

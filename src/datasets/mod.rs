@@ -58,7 +58,15 @@ impl Datasets {
         details: Arc<DetailsRecorder>,
         files: Arc<Files>,
     ) -> Self {
-        Self { config, index, authorizer, upstream, loader, details, files }
+        Self {
+            config,
+            index,
+            authorizer,
+            upstream,
+            loader,
+            details,
+            files,
+        }
     }
 
     /// Takes a transition that needs no guard. It is given the dataset as it is, and the state that the permit saw.
@@ -67,7 +75,11 @@ impl Datasets {
         permit: &Permit,
         transition: impl Fn(&Dataset, &Lifecycle) -> Transition,
     ) -> Result<Option<Permit>> {
-        self.authorizer.advance(permit, |now, _| Ok(transition(now, &permit.dataset().lifecycle))).await
+        self.authorizer
+            .advance(permit, |now, _| {
+                Ok(transition(now, &permit.dataset().lifecycle))
+            })
+            .await
     }
 
     /// Removes the record of a dataset that the upstream does not have, and that has left no file. A declaration stays.

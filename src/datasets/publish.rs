@@ -26,12 +26,20 @@ pub fn locations_in(dataset: &Dataset, placement: &Placement) -> Result<Vec<Loca
         guards::refuse_steering(placement.properties.keys().map(String::as_str))?;
     }
     if path_properties(&placement.properties).count() >= guards::MAX_LOCATIONS {
-        return Err(Error::bad_request(format!("A dataset has at most {} locations", guards::MAX_LOCATIONS)));
+        return Err(Error::bad_request(format!(
+            "A dataset has at most {} locations",
+            guards::MAX_LOCATIONS
+        )));
     }
-    let read = if registered { Location::chosen } else { Location::parse };
+    let read = if registered {
+        Location::chosen
+    } else {
+        Location::parse
+    };
     let own = read(&placement.location)?;
-    let mut paths =
-        path_properties(&placement.properties).map(|text| read(&text)).collect::<Result<Vec<_>>>()?;
+    let mut paths = path_properties(&placement.properties)
+        .map(|text| read(&text))
+        .collect::<Result<Vec<_>>>()?;
     // A path around a new table that its creator did not choose is the whole warehouse's.
     let is_created = dataset.lifecycle.creator().is_some() && !registered;
     paths.retain(|path| !(is_created && path.contains(&own)));
@@ -47,12 +55,17 @@ impl Datasets {
         locations: &[Location],
     ) -> Result<Permit, Unpublished> {
         let step = |now: &Dataset, guards: Guards<'_>| {
-            let Transition::To(next) = finish(now) else { return Ok(Transition::Stay) };
+            let Transition::To(next) = finish(now) else {
+                return Ok(Transition::Stay);
+            };
             for location in locations {
                 if now.lifecycle.is_being_registered() && !now.owns(location) {
                     guards.refuse_outside_external(now.workspace, location)?;
-                    let areas = guards.storage_areas(self.config.storage.area_settings(), now.workspace);
-                    areas.check_chosen([location]).map_err(|refusal| Error::bad_request(refusal.message))?;
+                    let areas =
+                        guards.storage_areas(self.config.storage.area_settings(), now.workspace);
+                    areas
+                        .check_chosen([location])
+                        .map_err(|refusal| Error::bad_request(refusal.message))?;
                 }
                 guards.refuse_overlap(now.id, location)?;
             }
@@ -72,20 +85,30 @@ impl Datasets {
         finish: fn(&Dataset) -> Transition,
         reply: &Reply,
     ) -> Result<Permit, Unpublished> {
-        let placement = reply.metadata::<Placement>().map_err(|_| Unpublished::NotYet)?.metadata;
+        let placement = reply
+            .metadata::<Placement>()
+            .map_err(|_| Unpublished::NotYet)?
+            .metadata;
         let locations = locations_in(permit.dataset(), &placement).map_err(Unpublished::Refused)?;
         let hidden_at = Millis::now();
         let published = self.publish(permit, finish, &locations).await?;
-        self.details.record_as_of(&published, reply, hidden_at).await;
+        self.details
+            .record_as_of(&published, reply, hidden_at)
+            .await;
         Ok(published)
     }
 
     /// Finishes a create that reached the upstream. One that fails a guard is taken out again, without its files.
     pub(super) async fn finish_create(&self, permit: &Permit, reply: &Reply) -> Result<Permit> {
-        match self.publish_as_loaded(permit, Dataset::finish_create, reply).await {
+        match self
+            .publish_as_loaded(permit, Dataset::finish_create, reply)
+            .await
+        {
             Ok(permit) => Ok(permit),
             Err(Unpublished::NotYet) => Err(Error::state_unknown()),
-            Err(Unpublished::Refused(refusal)) => self.delete(permit, false).await.and(Err(refusal)),
+            Err(Unpublished::Refused(refusal)) => {
+                self.delete(permit, false).await.and(Err(refusal))
+            }
         }
     }
 }

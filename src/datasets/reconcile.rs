@@ -8,7 +8,7 @@ use icefront_core::access::Permit;
 use icefront_core::audit::Verb;
 use icefront_core::catalog::{Dataset, Lifecycle};
 use icefront_core::error::Result;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Presence;
 
@@ -26,20 +26,29 @@ impl Datasets {
         let snapshot = system.snapshot();
         let due = snapshot.unsettled().take_while(|(due, _)| due.has_passed());
         let permits: Vec<Permit> = due.map(|(_, dataset)| system.permit(dataset)).collect();
-        let steps = stream::iter(permits)
-            .map(|permit| async move { self.take_due_step(system, &permit).await.unwrap_or(false) });
-        let overdue =
-            steps.buffer_unordered(AT_ONCE).fold(0, |count, done| async move { count + i64::from(!done) });
+        let steps = stream::iter(permits).map(|permit| async move {
+            self.take_due_step(system, &permit).await.unwrap_or(false)
+        });
+        let overdue = steps
+            .buffer_unordered(AT_ONCE)
+            .fold(0, |count, done| async move { count + i64::from(!done) });
         METRICS.datasets_overdue.set(overdue.await);
         if snapshot.spent_vacancies().next().is_some() {
             let forget = |now: &IndexSnapshot| {
                 let lapsed = now.spent_vacancies();
-                Ok((lapsed.map(|vacancy| RecordWrite::RemoveReleasedName(vacancy.slot.clone())).collect(), ()))
+                Ok((
+                    lapsed
+                        .map(|vacancy| RecordWrite::RemoveReleasedName(vacancy.slot.clone()))
+                        .collect(),
+                    (),
+                ))
             };
             let _ = system.change("retention", forget).await;
         }
         if !snapshot.forgetting_names().is_empty() {
-            let _ = system.change("retention", |now| Ok((now.forgetting_names(), ()))).await;
+            let _ = system
+                .change("retention", |now| Ok((now.forgetting_names(), ())))
+                .await;
         }
     }
 
@@ -51,15 +60,20 @@ impl Datasets {
             Lifecycle::Declared(_) | Lifecycle::Active | Lifecycle::Remains(_) => {}
             Lifecycle::Staged(_) => {
                 let files = self.files.of(permit);
-                let holding = files.locations_with_files(files.folder_access().await).await;
+                let holding = files
+                    .locations_with_files(files.folder_access().await)
+                    .await;
                 self.upstream.abandon_stage(permit).await?;
-                self.vacate_stage(permit, &holding, |now| now.remove(seen)).await?;
+                self.vacate_stage(permit, &holding, |now| now.remove(seen))
+                    .await?;
             }
             Lifecycle::Displaced(displaced) => {
                 let may_restore = (displaced.since + self.config.settle_time()).has_passed();
                 if self.settle_displaced(permit, may_restore).await? == Fate::Ended {
                     let deleted = Verb::Delete.alone().was(permit.path().join("."));
-                    system.record("retention", permit.dataset(), deleted).await?;
+                    system
+                        .record("retention", permit.dataset(), deleted)
+                        .await?;
                 }
             }
             Lifecycle::Deleted(_) => self.remove(permit).await?,
@@ -70,10 +84,14 @@ impl Datasets {
                     return Ok(false);
                 }
                 let deleted = Verb::Delete.alone().was(permit.path().join("."));
-                system.record("retention", permit.dataset(), deleted).await?;
+                system
+                    .record("retention", permit.dataset(), deleted)
+                    .await?;
             }
             Lifecycle::Deleting(deleting) => {
-                return self.delete_when_due(permit, deleting.since, deleting.purge).await;
+                return self
+                    .delete_when_due(permit, deleting.since, deleting.purge)
+                    .await;
             }
             Lifecycle::Creating(creating) => {
                 // Read before asking: what was absent before this moment could still have arrived since.
@@ -84,9 +102,15 @@ impl Datasets {
                     Presence::Absent if can_still_arrive => {}
                     Presence::Absent if seen.staged_table().is_some() => {
                         let is_declared = creating.declared.is_some();
-                        let end =
-                            |now: &Dataset| if is_declared { now.remove(seen) } else { now.abandon(seen) };
-                        self.vacate_stage(permit, &permit.dataset().locations, end).await?;
+                        let end = |now: &Dataset| {
+                            if is_declared {
+                                now.remove(seen)
+                            } else {
+                                now.abandon(seen)
+                            }
+                        };
+                        self.vacate_stage(permit, &permit.dataset().locations, end)
+                            .await?;
                     }
                     Presence::Absent if creating.declared.is_some() => self.remove(permit).await?,
                     Presence::Absent => drop(self.advance(permit, Dataset::abandon).await?),
@@ -101,7 +125,9 @@ impl Datasets {
                 Presence::Unknown(_) => return Ok(false),
                 // A staged create's commit gives the table its name after all, if that is still free.
                 Presence::Present(_) if self.index.wake_watches(permit.dataset().id).await? => {}
-                Presence::Present(_) => return self.delete_when_due(permit, abandoned.since, false).await,
+                Presence::Present(_) => {
+                    return self.delete_when_due(permit, abandoned.since, false).await;
+                }
                 Presence::Absent if (abandoned.since + WATCH_ABANDONED).has_passed() => {
                     self.remove(permit).await?;
                 }

@@ -25,22 +25,27 @@ pub(super) fn listing(access: &Access<'_>) -> (Vec<RemainsEntry>, usize) {
     let mut all: Vec<_> = access.remains().collect();
     all.sort_by_key(|(_, remains)| Reverse(remains.since));
     let more = all.len().saturating_sub(MAX_LISTED);
-    let entries = all.into_iter().take(MAX_LISTED).map(|(dataset, remains)| RemainsEntry {
-        id: dataset.id,
-        object: access.path(dataset.into()).into(),
-        left_by: remains.left_by,
-        locations: dataset.locations.iter().map(ToString::to_string).collect(),
-        dropped_by: access.principal_name(remains.by).map(str::to_owned),
-        since: remains.since.into(),
-        purging: remains.purge.is_some(),
-        why: remains.why.clone(),
-    });
+    let entries = all
+        .into_iter()
+        .take(MAX_LISTED)
+        .map(|(dataset, remains)| RemainsEntry {
+            id: dataset.id,
+            object: access.path(dataset.into()).into(),
+            left_by: remains.left_by,
+            locations: dataset.locations.iter().map(ToString::to_string).collect(),
+            dropped_by: access.principal_name(remains.by).map(str::to_owned),
+            since: remains.since.into(),
+            purging: remains.purge.is_some(),
+            why: remains.why.clone(),
+        });
     (entries.collect(), more)
 }
 
 /// The plan that begins a purge of the remains with this id. `None` if the caller manages none that has it.
 pub(super) fn plan_purge(access: &Access<'_>, id: ObjectId) -> Result<Option<Plan<Permit>>> {
-    let Some(remains) = access.remains_by_id(id) else { return Ok(None) };
+    let Some(remains) = access.remains_by_id(id) else {
+        return Ok(None);
+    };
     let writing = access.writing_to(remains)?;
     writing.require(remains, Privilege::WriteData)?;
     let permit = writing.permit(remains, Privilege::Drop)?;
@@ -70,7 +75,8 @@ impl Datasets {
         step: impl Fn(&Dataset) -> Transition,
     ) -> Result<()> {
         let by = permit.dataset().lifecycle.creator().unwrap_or_default();
-        let step = |now: &Dataset, _: Guards<'_>| (step(now), now.remains(LeftBy::Stage, by, holding));
+        let step =
+            |now: &Dataset, _: Guards<'_>| (step(now), now.remains(LeftBy::Stage, by, holding));
         self.authorizer.vacate(permit, step).await
     }
 
@@ -78,11 +84,19 @@ impl Datasets {
     /// so this is no part of [`Datasets::reconcile`].
     pub async fn finish_purges(&self, system: &System) {
         let snapshot = system.snapshot();
-        let due = snapshot.unsettled().take_while(|(due, _)| due.has_passed()).map(|(_, dataset)| dataset);
-        let permits: Vec<_> =
-            due.filter(|one| one.lifecycle.as_remains().is_some()).map(|one| system.permit(one)).collect();
-        let purge = |permit: Permit| async move { self.empty(&permit, FolderAccess::default()).await };
-        stream::iter(permits).for_each_concurrent(PURGES_AT_ONCE, purge).await;
+        let due = snapshot
+            .unsettled()
+            .take_while(|(due, _)| due.has_passed())
+            .map(|(_, dataset)| dataset);
+        let permits: Vec<_> = due
+            .filter(|one| one.lifecycle.as_remains().is_some())
+            .map(|one| system.permit(one))
+            .collect();
+        let purge =
+            |permit: Permit| async move { self.empty(&permit, FolderAccess::default()).await };
+        stream::iter(permits)
+            .for_each_concurrent(PURGES_AT_ONCE, purge)
+            .await;
     }
 
     /// Deletes the files of remains that are being purged, and frees the locations that are then empty.
@@ -95,7 +109,9 @@ impl Datasets {
                 }
                 // If this fails, the purge is simply due again.
                 let _ = self
-                    .advance(permit, |now, seen| now.end_purge(seen, &staying.locations, staying.why.clone()))
+                    .advance(permit, |now, seen| {
+                        now.end_purge(seen, &staying.locations, staying.why.clone())
+                    })
                     .await;
             }
             Err(fault) => tracing::info!(%dataset, "a purge will go on later: {fault}"),

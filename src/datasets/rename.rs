@@ -18,13 +18,17 @@ impl Datasets {
         &self,
         call: &Call,
         kind: Kind,
-        Rename { source, destination }: &Rename,
+        Rename {
+            source,
+            destination,
+        }: &Rename,
     ) -> Result<()> {
         let name = Name::new(&destination.name)?;
         call.intends([Verb::Rename.alone().was(source).to(destination)]);
         let taken = |by: &str| {
-            ErrorKind::AlreadyExists
-                .with(format!("Cannot rename {source} to {destination}. {by} already exists"))
+            ErrorKind::AlreadyExists.with(format!(
+                "Cannot rename {source} to {destination}. {by} already exists"
+            ))
         };
         let plan = |access: &Access<'_>| {
             let dataset = access.listed(source, kind)?;
@@ -39,8 +43,13 @@ impl Datasets {
                     "Volume"
                 }));
             }
-            let (from, to) = (access.writing_to(dataset)?, access.writing_in(schema, name.as_str())?);
-            if from.operation.zip(to.operation).is_some_and(|(one, other)| one.key != other.key) {
+            let from = access.writing_to(dataset)?;
+            let to = access.writing_in(schema, name.as_str())?;
+            if from
+                .operation
+                .zip(to.operation)
+                .is_some_and(|(one, other)| one.key != other.key)
+            {
                 return Err(Error::forbidden(format!(
                     "{source} and {destination} are targets of different operations"
                 )));
@@ -52,13 +61,18 @@ impl Datasets {
                 from.require(dataset, Privilege::Manage)?;
             }
             let moved = dataset.moved_to(schema, &name);
-            let moved = if moved.lifecycle.is_declared() { to.naming(moved, schema) } else { moved };
+            let moved = if moved.lifecycle.is_declared() {
+                to.naming(moved, schema)
+            } else {
+                moved
+            };
             if holder.is_some() {
                 return Err(taken(kind.title()));
             }
             let has_left = (moved.schema, moved.name.key()) != (dataset.schema, dataset.name.key());
-            let gives_way =
-                has_left && dataset.lifecycle.is_live() && access.guards().keeps_rebuilds(dataset.schema);
+            let gives_way = has_left
+                && dataset.lifecycle.is_live()
+                && access.guards().keeps_rebuilds(dataset.schema);
             let writing = if from.operation.is_some() { &from } else { &to };
             writing.obey_move(dataset, schema)?;
             writing.check_rules(dataset, if gives_way { Act::GiveWay } else { Act::Rename })?;
@@ -67,6 +81,9 @@ impl Datasets {
             changes.extend(from.leaving_name(dataset).filter(|_| has_left));
             Ok((changes, ()))
         };
-        self.authorizer.change_once(call, plan, |()| String::new()).await.map(drop)
+        self.authorizer
+            .change_once(call, plan, |()| String::new())
+            .await
+            .map(drop)
     }
 }

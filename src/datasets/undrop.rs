@@ -28,7 +28,10 @@ impl Datasets {
             let dataset = access.dropped_by_id(id)?;
             let (schema, name) = match &to {
                 Some(to) => (access.schema(&to.namespace)?, Name::new(&to.name)?),
-                None => (access.parent(dataset).ok_or_else(schema_is_gone)?, dataset.name.clone()),
+                None => (
+                    access.parent(dataset).ok_or_else(schema_is_gone)?,
+                    dataset.name.clone(),
+                ),
             };
             let writing = access.writing_in(schema, name.as_str())?;
             let permit = writing.permit(dataset, Privilege::Manage)?;
@@ -40,7 +43,11 @@ impl Datasets {
             writing.obey_move(dataset, schema)?;
             writing.obey_naming(&Arc::new(dataset.moved_to(schema, &name)), Act::Create)?;
             let restored = dataset.moved_to(schema, &name).undropped();
-            Ok((access.undropping(restored.clone()), permit.planned(restored), permit))
+            Ok((
+                access.undropping(restored.clone()),
+                permit.planned(restored),
+                permit,
+            ))
         };
         self.index.refresh().await?;
         let ((.., dropped), _) = self.authorizer.write(call, decide).await?;
@@ -51,20 +58,32 @@ impl Datasets {
             if now.dataset().lifecycle != dropped.dataset().lifecycle {
                 return Err(not_dropped(id));
             }
-            Ok((changes, Undropped { dataset: restored.path().into() }))
+            Ok((
+                changes,
+                Undropped {
+                    dataset: restored.path().into(),
+                },
+            ))
         };
         self.authorizer.change(call, plan).await
     }
 
     /// Makes sure that a dropped dataset still loads, and leaves the mark of an undrop on it.
     pub async fn prepare_undrop(&self, call: &Call, dropped: &Permit) -> Result<()> {
-        let marked = timeout_at(call.deadline(&self.config.commits), self.check_and_mark(dropped)).await;
+        let marked = timeout_at(
+            call.deadline(&self.config.commits),
+            self.check_and_mark(dropped),
+        )
+        .await;
         marked.unwrap_or_else(|_| Err(Failure::NeverSent.into()))
     }
 
     async fn check_and_mark(&self, permit: &Permit) -> Result<()> {
-        let dropped =
-            permit.dataset().lifecycle.as_dropped().ok_or_else(|| not_dropped(permit.dataset().id))?;
+        let dropped = permit
+            .dataset()
+            .lifecycle
+            .as_dropped()
+            .ok_or_else(|| not_dropped(permit.dataset().id))?;
         self.check_loads(permit).await?;
         // The mark is a commit, and must not race one that began before the drop.
         self.wait_for_commits(permit).await?;
@@ -84,11 +103,17 @@ impl Datasets {
         }
     }
 
-    pub(super) async fn mark_undropped(&self, permit: &Permit, drop: &Dropped) -> Result<(), Failure> {
-        let update =
-            json!({"action": "set-properties", "updates": {Dataset::UNDROP_MARK: drop.since.0.to_string()}});
+    pub(super) async fn mark_undropped(
+        &self,
+        permit: &Permit,
+        drop: &Dropped,
+    ) -> Result<(), Failure> {
+        let update = json!({"action": "set-properties", "updates": {Dataset::UNDROP_MARK: drop.since.0.to_string()}});
         let body = json!({"requirements": [], "updates": [update]}).to_string();
-        self.upstream.commit(&[permit], false, body.into(), CommitId::generate()).await.map(|_| ())
+        self.upstream
+            .commit(&[permit], false, body.into(), CommitId::generate())
+            .await
+            .map(|_| ())
     }
 }
 

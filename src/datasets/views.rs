@@ -20,17 +20,21 @@ impl Datasets {
         if permit.dataset().kind != Kind::View {
             return Ok(());
         }
-        let Some(permit) = self.authorizer.current(permit).filter(is_crowded) else { return Ok(()) };
+        let Some(permit) = self.authorizer.current(permit).filter(is_crowded) else {
+            return Ok(());
+        };
         let view = permit.dataset();
         let loaded = self.upstream.load(&permit, Load::default()).await?;
         let in_use = locations_in(view, &loaded.metadata::<Placement>()?.metadata)?;
         let old = &view.locations[..view.locations.len() - ALWAYS_KEPT];
         let shed = |now: &Dataset, _: &_| {
-            let kept = now
-                .locations
-                .iter()
-                .filter(|own| !old.contains(own) || in_use.iter().any(|location| own.contains(location)));
-            Transition::To(Dataset { locations: kept.cloned().collect(), ..now.clone() })
+            let kept = now.locations.iter().filter(|own| {
+                !old.contains(own) || in_use.iter().any(|location| own.contains(location))
+            });
+            Transition::To(Dataset {
+                locations: kept.cloned().collect(),
+                ..now.clone()
+            })
         };
         self.advance(&permit, shed).await.map(drop)
     }
