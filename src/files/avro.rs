@@ -69,8 +69,12 @@ impl<'a> Cursor<'a> {
         values: &mut usize,
     ) -> Result<()> {
         *values += 1;
-        ensure!(*values <= MAX_VALUES && depth <= MAX_DEPTH, "it has a record that is too large or too deep");
-        let mut inner = |cursor: &mut Self, schema: &Schema| cursor.skip(schema, names, depth + 1, values);
+        ensure!(
+            *values <= MAX_VALUES && depth <= MAX_DEPTH,
+            "it has a record that is too large or too deep"
+        );
+        let mut inner =
+            |cursor: &mut Self, schema: &Schema| cursor.skip(schema, names, depth + 1, values);
         match schema {
             Schema::Null => Ok(()),
             Schema::Boolean => self.take(1).map(drop),
@@ -80,14 +84,26 @@ impl<'a> Cursor<'a> {
             Schema::Bytes | Schema::String => self.bytes().map(drop),
             Schema::Fixed(fixed) => self.take(fixed.size).map(drop),
             Schema::Array(array) => self.items(|cursor| inner(cursor, &array.items)),
-            Schema::Map(map) => self.items(|cursor| cursor.bytes().and_then(|_| inner(cursor, &map.types))),
-            Schema::Record(record) => record.fields.iter().try_for_each(|field| inner(self, &field.schema)),
+            Schema::Map(map) => {
+                self.items(|cursor| cursor.bytes().and_then(|_| inner(cursor, &map.types)))
+            }
+            Schema::Record(record) => record
+                .fields
+                .iter()
+                .try_for_each(|field| inner(self, &field.schema)),
             Schema::Union(union) => {
-                let variant =
-                    union.variants().get(self.count()?).context("it has a union with no such branch")?;
+                let variant = union
+                    .variants()
+                    .get(self.count()?)
+                    .context("it has a union with no such branch")?;
                 inner(self, variant)
             }
-            Schema::Ref { name } => inner(self, names.get(name).context("its schema names an unknown type")?),
+            Schema::Ref { name } => inner(
+                self,
+                names
+                    .get(name)
+                    .context("its schema names an unknown type")?,
+            ),
             _ => bail!("its schema has a type that manifests do not use"),
         }
     }
@@ -122,9 +138,11 @@ pub struct Container {
 impl Container {
     pub fn split(file: &Bytes) -> Result<Self> {
         let mut cursor = Cursor(file.strip_prefix(MAGIC).context("it is not an Avro file")?);
-        let (mut header, mut blocks) = (BTreeMap::new(), Vec::new());
+        let mut header = BTreeMap::new();
+        let mut blocks = Vec::new();
         cursor.items(|cursor| {
-            let (key, value) = (cursor.bytes()?, cursor.bytes()?);
+            let key = cursor.bytes()?;
+            let value = cursor.bytes()?;
             ensure!(
                 file.len() - cursor.0.len() <= MAX_HEADER && header.len() < 100,
                 "its header is too large"
@@ -134,8 +152,14 @@ impl Container {
         })?;
         let sync = cursor.take(SYNC.len())?;
         while !cursor.0.is_empty() {
-            blocks.push(Block { count: cursor.count()?, bytes: file.slice_ref(cursor.bytes()?) });
-            ensure!(cursor.take(SYNC.len())? == sync, "a block does not end where it says");
+            blocks.push(Block {
+                count: cursor.count()?,
+                bytes: file.slice_ref(cursor.bytes()?),
+            });
+            ensure!(
+                cursor.take(SYNC.len())? == sync,
+                "a block does not end where it says"
+            );
         }
         Ok(Self { header, blocks })
     }
@@ -176,16 +200,25 @@ fn inflate(codec: &[u8], block: Bytes, most: usize) -> Result<Bytes> {
     match codec {
         b"null" => return Ok(block),
         b"deflate" => {
-            _ = flate2::read::DeflateDecoder::new(&*block).take(most as u64 + 1).read_to_end(&mut plain)?;
+            _ = flate2::read::DeflateDecoder::new(&*block)
+                .take(most as u64 + 1)
+                .read_to_end(&mut plain)?;
         }
-        b"zstandard" => _ = zstd::Decoder::new(&*block)?.take(most as u64 + 1).read_to_end(&mut plain)?,
+        b"zstandard" => {
+            _ = zstd::Decoder::new(&*block)?
+                .take(most as u64 + 1)
+                .read_to_end(&mut plain)?
+        }
         b"snappy" => {
             let (packed, _checksum) = block.split_last_chunk::<4>().context("it ends too soon")?;
             ensure!(snap::raw::decompress_len(packed)? <= most, TOO_LARGE);
             plain = snap::raw::Decoder::new().decompress_vec(packed)?;
         }
         other => {
-            bail!("its codec, {:?}, is not deflate, snappy or zstandard", String::from_utf8_lossy(other))
+            bail!(
+                "its codec, {:?}, is not deflate, snappy or zstandard",
+                String::from_utf8_lossy(other)
+            )
         }
     }
     ensure!(plain.len() <= most, TOO_LARGE);
@@ -202,38 +235,60 @@ pub struct Bounds {
 }
 
 /// Gives `take` a file's records, as small files of their own. Returns how many bytes they came to.
-pub fn pieces(file: &Bytes, bounds: Bounds, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<usize> {
+pub fn pieces(
+    file: &Bytes,
+    bounds: Bounds,
+    mut take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<usize> {
     /// A record of fewer bytes is no manifest's, and would take far more memory than it counts for.
     const SMALLEST_RECORD: usize = 64;
     let mut container = Container::split(file)?;
-    let codec = container.header.remove(b"avro.codec".as_slice()).unwrap_or_else(|| b"null".to_vec());
-    let written = container.header.get_mut(b"avro.schema".as_slice()).context("it has no schema")?;
+    let codec = container
+        .header
+        .remove(b"avro.codec".as_slice())
+        .unwrap_or_else(|| b"null".to_vec());
+    let written = container
+        .header
+        .get_mut(b"avro.schema".as_slice())
+        .context("it has no schema")?;
     let mut json: Value = serde_json::from_slice(written)?;
     forget_logical_types(&mut json);
     *written = json.to_string().into_bytes();
     let schema = Schema::parse(&json)?;
     let resolved = ResolvedSchema::try_from(&schema)?;
 
-    let (mut size, mut records_left) = (0, bounds.records);
+    let mut size = 0;
+    let mut records_left = bounds.records;
     for block in container.blocks.iter().take(bounds.records) {
         if records_left == 0 {
             break;
         }
-        let (plain, mut left) =
-            (inflate(&codec, block.bytes.clone(), bounds.block)?, block.count.min(records_left));
-        size = plain.len().max(left.saturating_mul(SMALLEST_RECORD)).saturating_add(size);
-        ensure!(size <= bounds.bytes, "it takes reading more than icefront's files.max_bytes");
+        let plain = inflate(&codec, block.bytes.clone(), bounds.block)?;
+        let mut left = block.count.min(records_left);
+        size = plain
+            .len()
+            .max(left.saturating_mul(SMALLEST_RECORD))
+            .saturating_add(size);
+        ensure!(
+            size <= bounds.bytes,
+            "it takes reading more than icefront's files.max_bytes"
+        );
         records_left -= left;
         let mut cursor = Cursor(&plain);
         while left > 0 {
-            let (start, mut count, mut total) = (cursor.0, 0, 0);
+            let start = cursor.0;
+            let mut count = 0;
+            let mut total = 0;
             while count < left.min(MAX_RECORDS) && total < MAX_VALUES {
                 let mut values = 0;
                 cursor.skip(&schema, resolved.get_names(), 0, &mut values)?;
                 (count, total) = (count + 1, total + values);
             }
             let bytes = plain.slice_ref(&start[..start.len() - cursor.0.len()]);
-            ensure!(total <= 8 * bytes.len(), "its records are mostly values that take no room");
+            ensure!(
+                total <= 8 * bytes.len(),
+                "its records are mostly values that take no room"
+            );
             take(&container.join([&Block { count, bytes }]))?;
             left -= count;
         }

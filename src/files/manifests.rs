@@ -38,7 +38,9 @@ impl Entry {
 }
 
 fn field<'v>(record: &'v Value, name: &str) -> Option<&'v Value> {
-    let Value::Record(fields) = record else { return None };
+    let Value::Record(fields) = record else {
+        return None;
+    };
     match &fields.iter().find(|(own, _)| own == name)?.1 {
         Value::Union(_, value) => Some(&**value),
         value => Some(value),
@@ -60,10 +62,23 @@ fn amount(value: &Value) -> Option<u64> {
 
 fn column(file: &Value, id: i64) -> ColumnStats {
     let stat = |name| {
-        let Value::Array(pairs) = field(file, name)? else { return None };
-        field(pairs.iter().find(|pair| field(pair, "key").and_then(number) == Some(id))?, "value")
+        let Value::Array(pairs) = field(file, name)? else {
+            return None;
+        };
+        field(
+            pairs
+                .iter()
+                .find(|pair| field(pair, "key").and_then(number) == Some(id))?,
+            "value",
+        )
     };
-    let bound = |name| if let Value::Bytes(bytes) = stat(name)? { Some(bytes.clone()) } else { None };
+    let bound = |name| {
+        if let Value::Bytes(bytes) = stat(name)? {
+            Some(bytes.clone())
+        } else {
+            None
+        }
+    };
     ColumnStats {
         id,
         nulls: stat("null_value_counts").and_then(amount),
@@ -83,13 +98,17 @@ fn target(file: &Value) -> Option<Digest> {
         return Some(file_digest(path.as_bytes(), 0));
     }
     let ColumnStats { lower, upper, .. } = column(file, DELETED_FROM);
-    lower.filter(|path| Some(path) == upper.as_ref()).map(|path| file_digest(&path, 0))
+    lower
+        .filter(|path| Some(path) == upper.as_ref())
+        .map(|path| file_digest(&path, 0))
 }
 
 /// `sequence` is the manifest's number, which an entry with none inherits.
 fn entry(record: &Value, sequence: i64, columns: &[i64]) -> Option<Entry> {
     let file = field(record, "data_file")?;
-    let Value::String(path) = field(file, "file_path")? else { return None };
+    let Value::String(path) = field(file, "file_path")? else {
+        return None;
+    };
     let content = match field(file, "content").map_or(Some(0), number)? {
         0 => Content::Data,
         1 => Content::PositionDeletes,
@@ -102,9 +121,16 @@ fn entry(record: &Value, sequence: i64, columns: &[i64]) -> Option<Entry> {
     ];
     Some(Entry {
         status: number(field(record, "status")?)?,
-        file: file_digest(path.as_bytes(), field(file, "content_offset").and_then(number).unwrap_or(0)),
-        target: (content == Content::PositionDeletes).then(|| target(file)).flatten(),
-        sequence: field(record, "sequence_number").and_then(number).unwrap_or(sequence),
+        file: file_digest(
+            path.as_bytes(),
+            field(file, "content_offset").and_then(number).unwrap_or(0),
+        ),
+        target: (content == Content::PositionDeletes)
+            .then(|| target(file))
+            .flatten(),
+        sequence: field(record, "sequence_number")
+            .and_then(number)
+            .unwrap_or(sequence),
         size: amount(field(file, "file_size_in_bytes")?)?,
         snapshot: field(record, "snapshot_id").and_then(number),
         inherits: own.iter().all(Option::is_none),
@@ -128,7 +154,11 @@ pub struct Appended {
 
 impl TableFiles<'_> {
     /// With the statistics of the columns that have these field ids.
-    pub(super) async fn entries(&self, manifest: &ManifestFile, columns: &[i64]) -> Result<Vec<Entry>> {
+    pub(super) async fn entries(
+        &self,
+        manifest: &ManifestFile,
+        columns: &[i64],
+    ) -> Result<Vec<Entry>> {
         let columns = columns.to_vec();
         let sequence = manifest.sequence_number;
         let take = move |all: &mut Vec<Entry>, piece: &[u8]| {
@@ -140,20 +170,37 @@ impl TableFiles<'_> {
             }
             Ok(())
         };
-        Ok(self.read_avro(&manifest.manifest_path, usize::MAX, Vec::new(), take).await?.0)
+        Ok(self
+            .read_avro(&manifest.manifest_path, usize::MAX, Vec::new(), take)
+            .await?
+            .0)
     }
 
     /// Proves that all a snapshot adds is data files, in manifests that would be as right at another place.
     pub async fn appended(&self, snapshot: &AddedSnapshot) -> Result<Appended> {
         let impure = |why: &str| Err(Fault::Bad(why.to_owned()));
         let list = self.read_list(&snapshot.manifest_list).await?;
-        let (own, others): (Vec<_>, Vec<_>) =
-            list.manifests.iter().partition(|one| one.added_snapshot_id == snapshot.id);
-        if own.iter().map(|manifest| &manifest.manifest_path).collect::<HashSet<_>>().len() < own.len() {
+        let (own, others): (Vec<_>, Vec<_>) = list
+            .manifests
+            .iter()
+            .partition(|one| one.added_snapshot_id == snapshot.id);
+        if own
+            .iter()
+            .map(|manifest| &manifest.manifest_path)
+            .collect::<HashSet<_>>()
+            .len()
+            < own.len()
+        {
             return impure("it lists a manifest twice");
         }
         let inherited = lists::digest(others.into_iter());
-        let mut appended = Appended { inherited, manifests: Vec::new(), files: 0, rows: 0, bytes: 0 };
+        let mut appended = Appended {
+            inherited,
+            manifests: Vec::new(),
+            files: 0,
+            rows: 0,
+            bytes: 0,
+        };
         for manifest in own {
             if manifest.content != ManifestContentType::Data
                 || manifest.has_existing_files()
@@ -169,8 +216,12 @@ impl TableFiles<'_> {
             let sum = |of: fn(&Entry) -> u64| entries.iter().map(of).fold(0, u64::saturating_add);
             let rows = sum(|entry| entry.stats.rows);
             if manifest.key_metadata.is_some() || !entries.iter().all(is_new) {
-                return impure("a manifest has more than its new data files, or numbers them itself");
-            } else if (manifest.added_rows_count, manifest.existing_rows_count) != (Some(rows), Some(0)) {
+                return impure(
+                    "a manifest has more than its new data files, or numbers them itself",
+                );
+            } else if (manifest.added_rows_count, manifest.existing_rows_count)
+                != (Some(rows), Some(0))
+            {
                 return impure("its list and a manifest disagree on their rows");
             }
             appended.files += entries.len() as u64;

@@ -63,8 +63,11 @@ pub enum Fault {
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        let kind =
-            if matches!(fault, Fault::Failed(_)) { ErrorKind::Unavailable } else { ErrorKind::Unprocessable };
+        let kind = if matches!(fault, Fault::Failed(_)) {
+            ErrorKind::Unavailable
+        } else {
+            ErrorKind::Unprocessable
+        };
         kind.with(format!("The table's files cannot be used: {fault}"))
     }
 }
@@ -89,9 +92,21 @@ impl Files {
         upstream: Arc<Upstream>,
         storage: Arc<Storage>,
     ) -> Self {
-        let lists = cache(config.files.cache.as_u64(), |_, list: &Arc<List>| list.size());
-        let (decoders, samples) = (Semaphore::new(DECODERS).into(), Semaphore::new(SAMPLES).into());
-        Self { config, index, authorizer, upstream, storage, lists, decoders, samples }
+        let lists = cache(config.files.cache.as_u64(), |_, list: &Arc<List>| {
+            list.size()
+        });
+        let decoders = Semaphore::new(DECODERS).into();
+        let samples = Semaphore::new(SAMPLES).into();
+        Self {
+            config,
+            index,
+            authorizer,
+            upstream,
+            storage,
+            lists,
+            decoders,
+            samples,
+        }
     }
 
     pub fn of<'a>(&'a self, permit: &'a Permit) -> TableFiles<'a> {
@@ -114,7 +129,9 @@ impl TableFiles<'_> {
     fn count_read(&self) -> Result<()> {
         let most = self.limits().max_reads;
         if self.reads.fetch_add(1, Ordering::Relaxed) >= most {
-            return Err(Fault::Bad(format!("it takes more than {most} reads (icefront's files.max_reads)")));
+            return Err(Fault::Bad(format!(
+                "it takes more than {most} reads (icefront's files.max_reads)"
+            )));
         }
         Ok(())
     }
@@ -135,7 +152,11 @@ impl TableFiles<'_> {
     }
 
     async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let late = |_| Err(Fault::Failed("it took longer than icefront's files.timeout".to_owned()));
+        let late = |_| {
+            Err(Fault::Failed(
+                "it took longer than icefront's files.timeout".to_owned(),
+            ))
+        };
         timeout_at(self.deadline, work).await.unwrap_or_else(late)
     }
 
@@ -147,9 +168,16 @@ impl TableFiles<'_> {
     ) -> Result<T> {
         let decoding = async {
             let seat = self.files.decoders.clone().acquire_owned().await;
-            let done =
-                blocking(move || (std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)), seat).0);
-            let done = done.await.unwrap_or_else(|_| Err(anyhow::anyhow!("it is corrupt")));
+            let done = blocking(move || {
+                (
+                    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)),
+                    seat,
+                )
+                    .0
+            });
+            let done = done
+                .await
+                .unwrap_or_else(|_| Err(anyhow::anyhow!("it is corrupt")));
             done.map_err(|why| {
                 let why: String = format!("{why:#}").chars().take(300).collect();
                 Fault::Bad(format!("{} cannot be read: {why}", short(name)))
@@ -161,5 +189,13 @@ impl TableFiles<'_> {
 
 /// A file's name without its folder, as messages have it.
 fn short(file: &str) -> String {
-    format!("{:?}", file.rsplit('/').next().unwrap_or(file).chars().take(120).collect::<String>())
+    format!(
+        "{:?}",
+        file.rsplit('/')
+            .next()
+            .unwrap_or(file)
+            .chars()
+            .take(120)
+            .collect::<String>()
+    )
 }

@@ -48,26 +48,40 @@ impl TableFiles<'_> {
     }
 
     pub(super) fn allowed_root(&self, path: &str) -> Result<&Path> {
-        let root = self.limits().local.iter().find(|root| Path::new(path).starts_with(root));
+        let root = self
+            .limits()
+            .local
+            .iter()
+            .find(|root| Path::new(path).starts_with(root));
         let why = "the table is in a local folder that is not in icefront's files.local";
-        root.map(PathBuf::as_path).ok_or_else(|| Fault::OutOfReach(why.to_owned()))
+        root.map(PathBuf::as_path)
+            .ok_or_else(|| Fault::OutOfReach(why.to_owned()))
     }
 
     pub(super) async fn access_to(&self, location: &Location) -> Result<&Arc<StorageAccess>> {
         if location.in_s3().is_none() {
-            return Err(Fault::OutOfReach("icefront reads only local files and S3".to_owned()));
+            return Err(Fault::OutOfReach(
+                "icefront reads only local files and S3".to_owned(),
+            ));
         }
         let asking = || self.files.storage.access(self.permit, Mode::Gateway);
-        let access =
-            self.access.get_or_try_init(asking).await.map_err(|error| Fault::Failed(error.message))?;
+        let access = self
+            .access
+            .get_or_try_init(asking)
+            .await
+            .map_err(|error| Fault::Failed(error.message))?;
         check_usable(access).map(|()| access)
     }
 
     /// The table's location that holds a file.
     pub(super) fn home_of(&self, file: &str) -> Result<(&Location, Location)> {
         let found = Location::parse(file).ok().and_then(|file| {
-            let home =
-                self.permit.dataset().locations.iter().find(|home| home.contains(&file) && **home != file)?;
+            let home = self
+                .permit
+                .dataset()
+                .locations
+                .iter()
+                .find(|home| home.contains(&file) && **home != file)?;
             Some((home, file))
         });
         found.ok_or_else(|| Fault::Bad(format!("{} is outside the table's locations", short(file))))
@@ -75,22 +89,29 @@ impl TableFiles<'_> {
 
     pub(super) async fn place_of(&self, name: &str) -> Result<Place> {
         let (home, file) = self.home_of(name)?;
-        let Some((home, path)) = home.local_path().zip(file.local_path()) else { return Ok(Place::S3(file)) };
-        let (root, home, path) =
-            (self.allowed_root(home)?.to_owned(), PathBuf::from(home), PathBuf::from(path));
+        let Some((home, path)) = home.local_path().zip(file.local_path()) else {
+            return Ok(Place::S3(file));
+        };
+        let root = self.allowed_root(home)?.to_owned();
+        let home = PathBuf::from(home);
+        let path = PathBuf::from(path);
         match blocking(move || {
             follows_no_link(&root, &home, &path).map(|is_direct| is_direct.then_some(path))
         })
         .await
         {
             Ok(Some(path)) => Ok(Place::Local(path)),
-            Ok(None) => Err(Fault::Bad(format!("{} is behind a link, or no plain file", short(name)))),
+            Ok(None) => Err(Fault::Bad(format!(
+                "{} is behind a link, or no plain file",
+                short(name)
+            ))),
             Err(error) => Err(on_disk(name, &error)),
         }
     }
 
     pub(super) async fn ask(&self, name: &str, request: S3Request<'_>) -> Result<Reply> {
-        self.ask_with(self.access_to(request.file).await?, name, request).await
+        self.ask_with(self.access_to(request.file).await?, name, request)
+            .await
     }
 
     pub(super) async fn ask_with(
@@ -100,19 +121,29 @@ impl TableFiles<'_> {
         request: S3Request<'_>,
     ) -> Result<Reply> {
         let deletes = request.method == Method::DELETE;
-        let (settings, signer) = (access.for_file(request.file), access.upstream_signer());
-        let asked = self.files.upstream.ask_s3(self.permit, request, &settings, signer).await;
-        let reply =
-            match asked.map_err(|why| Fault::Failed(format!("a request cannot be signed: {why:#}")))? {
-                Ok(reply) => reply,
-                Err(Failure::TooLarge(status)) if status.is_success() => return Err(self.too_large(name)),
-                Err(_) => return Err(Fault::Failed("the store does not answer".to_owned())),
-            };
+        let settings = access.for_file(request.file);
+        let signer = access.upstream_signer();
+        let asked = self
+            .files
+            .upstream
+            .ask_s3(self.permit, request, &settings, signer)
+            .await;
+        let reply = match asked
+            .map_err(|why| Fault::Failed(format!("a request cannot be signed: {why:#}")))?
+        {
+            Ok(reply) => reply,
+            Err(Failure::TooLarge(status)) if status.is_success() => {
+                return Err(self.too_large(name));
+            }
+            Err(_) => return Err(Fault::Failed("the store does not answer".to_owned())),
+        };
         let answered = format!("the store answers {} for {}", reply.status, short(name));
         match reply.status {
             status if status.is_success() => Ok(reply),
             StatusCode::NOT_FOUND if deletes => Ok(reply),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => Err(Fault::Failed(answered)),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => {
+                Err(Fault::Failed(answered))
+            }
             status if status.is_server_error() => Err(Fault::Failed(answered)),
             _ => Err(Fault::Bad(answered)),
         }
@@ -129,7 +160,8 @@ impl TableFiles<'_> {
     /// A whole file, or a part that is not empty. Either is at most `files.max_file`.
     pub(super) async fn read(&self, name: &str, range: Option<Range<u64>>) -> Result<Bytes> {
         self.count_read()?;
-        let (most, wanted) = (self.limits().max_file, range.as_ref().map(|range| range.end - range.start));
+        let most = self.limits().max_file;
+        let wanted = range.as_ref().map(|range| range.end - range.start);
         let reading = async {
             let path = match self.place_of(name).await? {
                 Place::Local(path) => path,
@@ -143,7 +175,10 @@ impl TableFiles<'_> {
                     return Ok(Bytes::from_owner(Held(reply.body.clone(), reply)));
                 }
             };
-            let length = tokio::fs::metadata(&path).await.map_err(|error| on_disk(name, &error))?.len();
+            let length = tokio::fs::metadata(&path)
+                .await
+                .map_err(|error| on_disk(name, &error))?
+                .len();
             let Range { start, end } = range.unwrap_or(0..length);
             let size = Some(end - start)
                 .filter(|size| *size <= most.as_u64())
@@ -151,15 +186,22 @@ impl TableFiles<'_> {
             let size = size.ok_or_else(|| self.too_large(name))?;
             let charge = self.files.upstream.http.budget().reserve(size).await;
             let read = blocking(move || {
-                let (mut file, mut bytes) = (std::fs::File::open(path)?, vec![0; size]);
+                let mut file = std::fs::File::open(path)?;
+                let mut bytes = vec![0; size];
                 file.seek(SeekFrom::Start(start))?;
                 file.read_exact(&mut bytes).map(|()| bytes)
             });
-            Ok(Bytes::from_owner(Held(read.await.map_err(|error| on_disk(name, &error))?.into(), charge)))
+            Ok(Bytes::from_owner(Held(
+                read.await.map_err(|error| on_disk(name, &error))?.into(),
+                charge,
+            )))
         };
         let bytes = self.in_time(Box::pin(reading)).await?;
         if wanted.is_some_and(|wanted| wanted != bytes.len() as u64) {
-            return Err(Fault::Bad(format!("{} is not as long as its manifest says", short(name))));
+            return Err(Fault::Bad(format!(
+                "{} is not as long as its manifest says",
+                short(name)
+            )));
         }
         Ok(bytes)
     }
@@ -168,9 +210,16 @@ impl TableFiles<'_> {
     pub async fn write(&self, name: &str, body: Bytes) -> Result<()> {
         let writing = async {
             match self.place_of(name).await? {
-                Place::S3(file) => {
-                    self.ask(name, S3Request { body, ..S3Request::new(Method::PUT, &file) }).await.map(drop)
-                }
+                Place::S3(file) => self
+                    .ask(
+                        name,
+                        S3Request {
+                            body,
+                            ..S3Request::new(Method::PUT, &file)
+                        },
+                    )
+                    .await
+                    .map(drop),
                 Place::Local(path) => {
                     let written = blocking(move || {
                         let mut file = std::fs::File::create_new(path)?;
@@ -196,7 +245,12 @@ pub(super) fn check_usable(access: &StorageAccess) -> Result<()> {
 fn follows_no_link(root: &Path, home: &Path, path: &Path) -> io::Result<bool> {
     for step in path.ancestors().take_while(|step| step.starts_with(home)) {
         match step.symlink_metadata() {
-            Ok(found) if if step == path { found.is_file() } else { found.is_dir() } => {}
+            Ok(found)
+                if if step == path {
+                    found.is_file()
+                } else {
+                    found.is_dir()
+                } => {}
             Err(error) if step == path && error.kind() == io::ErrorKind::NotFound => {}
             other => return other.map(|_| false),
         }
@@ -207,9 +261,10 @@ fn follows_no_link(root: &Path, home: &Path, path: &Path) -> io::Result<bool> {
 pub(super) fn on_disk(name: &str, error: &io::Error) -> Fault {
     match error.kind() {
         io::ErrorKind::NotFound => Fault::Bad(format!("{} does not exist", short(name))),
-        io::ErrorKind::UnexpectedEof => {
-            Fault::Bad(format!("{} is not as long as its manifest says", short(name)))
-        }
+        io::ErrorKind::UnexpectedEof => Fault::Bad(format!(
+            "{} is not as long as its manifest says",
+            short(name)
+        )),
         _ => Fault::Failed(format!("{}: {error}", short(name))),
     }
 }

@@ -38,23 +38,41 @@ pub struct Staying {
 impl TableFiles<'_> {
     /// The table's keys, if it is in S3 and the gateway gets any. To be called while the upstream still has it.
     pub async fn folder_access(&self) -> FolderAccess {
-        let Some(location) = self.permit.dataset().locations.iter().find(|one| one.in_s3().is_some()) else {
+        let Some(location) = self
+            .permit
+            .dataset()
+            .locations
+            .iter()
+            .find(|one| one.in_s3().is_some())
+        else {
             return FolderAccess::default();
         };
-        let keys = self.access_to(location).await.ok().filter(|access| access.has_keys());
-        FolderAccess { keys: keys.cloned(), has_staged: false }
+        let keys = self
+            .access_to(location)
+            .await
+            .ok()
+            .filter(|access| access.has_keys());
+        FolderAccess {
+            keys: keys.cloned(),
+            has_staged: false,
+        }
     }
 
     /// Whether a location is a folder of this machine that the gateway may use.
     pub fn reaches_locally(&self, location: &Location) -> bool {
-        location.local_path().is_some_and(|path| self.allowed_root(path).is_ok())
+        location
+            .local_path()
+            .is_some_and(|path| self.allowed_root(path).is_ok())
     }
 
     /// The table's locations, less those that are shown to be empty. The upstream must not have the table.
     pub async fn locations_with_files(&self, mut access: FolderAccess) -> Vec<Location> {
         let mut holding = Vec::new();
         for location in &self.permit.dataset().locations {
-            let looking = async { self.is_empty(&self.open(location, &mut access).await?).await };
+            let looking = async {
+                self.is_empty(&self.open(location, &mut access).await?)
+                    .await
+            };
             if !matches!(self.in_time(Box::pin(looking)).await, Ok(true)) {
                 holding.push(location.clone());
             }
@@ -72,26 +90,44 @@ impl TableFiles<'_> {
 
     async fn empty_each(&self, access: &mut FolderAccess) -> Result<Staying> {
         let purge = self.confirm_purge().await?;
-        if let Some(stage) =
-            self.permit.dataset().lifecycle.as_remains().filter(|one| one.left_by == LeftBy::Stage)
-            && self.commits_that_may_land(stage.of).await?.iter().any(|entry| entry.evidence.creates)
+        if let Some(stage) = self
+            .permit
+            .dataset()
+            .lifecycle
+            .as_remains()
+            .filter(|one| one.left_by == LeftBy::Stage)
+            && self
+                .commits_that_may_land(stage.of)
+                .await?
+                .iter()
+                .any(|entry| entry.evidence.creates)
         {
             let why = "the commit that was to create the table may still land".to_owned();
-            return Ok(Staying { locations: self.permit.dataset().locations.to_vec(), why: Some(why) });
+            return Ok(Staying {
+                locations: self.permit.dataset().locations.to_vec(),
+                why: Some(why),
+            });
         }
         let mut locations: Vec<_> = self.permit.dataset().locations.iter().collect();
         let last_file = purge.last_file.as_ref();
-        let has_last_file = |location: &Location| last_file.is_some_and(|file| location.contains(file));
+        let has_last_file =
+            |location: &Location| last_file.is_some_and(|file| location.contains(file));
         locations.sort_by_key(|location| has_last_file(location));
         let last_entry = last_file.and_then(entry_of);
-        let was_finished = match locations.last().filter(|home| has_last_file(home)).zip(last_entry.as_ref())
+        let was_finished = match locations
+            .last()
+            .filter(|home| has_last_file(home))
+            .zip(last_entry.as_ref())
         {
             Some((home, entry)) => self.lacks(home, entry, access).await?,
             None => false,
         };
         let mut staying = Staying::default();
         for location in locations {
-            match self.empty(location, last_entry.as_ref(), was_finished, access).await {
+            match self
+                .empty(location, last_entry.as_ref(), was_finished, access)
+                .await
+            {
                 Ok(()) => {}
                 Err(fault @ Fault::Failed(_)) => return Err(fault),
                 Err(fault) => {
@@ -104,7 +140,12 @@ impl TableFiles<'_> {
     }
 
     /// Whether a file is shown not to be there.
-    async fn lacks(&self, home: &Location, entry: &Entry, access: &mut FolderAccess) -> Result<bool> {
+    async fn lacks(
+        &self,
+        home: &Location,
+        entry: &Entry,
+        access: &mut FolderAccess,
+    ) -> Result<bool> {
         match async { self.has_entry(&self.open(home, access).await?, entry).await }.await {
             Err(fault @ Fault::Failed(_)) => Err(fault),
             found => Ok(matches!(found, Ok(false))),
@@ -122,12 +163,16 @@ impl TableFiles<'_> {
         let folder = self.open(location, access).await?;
         if !was_finished {
             if self.permit.shares_location(location) {
-                return Err(Fault::Bad("another table, a volume or a schema has a place there".to_owned()));
+                return Err(Fault::Bad(
+                    "another table, a volume or a schema has a place there".to_owned(),
+                ));
             }
             self.sweep(&folder, last).await?;
         }
         if !self.is_empty(&folder).await? {
-            return Err(Fault::Bad("there are files that cannot be shown to be the table's".to_owned()));
+            return Err(Fault::Bad(
+                "there are files that cannot be shown to be the table's".to_owned(),
+            ));
         }
         if let Folder::Local(home) = folder {
             self.confirm_purge().await?;
@@ -150,7 +195,11 @@ impl TableFiles<'_> {
             let deletions = stream::iter(page.entries)
                 .map(|entry| async move { self.delete_entry(folder, &entry).await })
                 .buffer_unordered(AT_ONCE);
-            deletions.collect::<Vec<_>>().await.into_iter().collect::<Result<()>>()?;
+            deletions
+                .collect::<Vec<_>>()
+                .await
+                .into_iter()
+                .collect::<Result<()>>()?;
             from = page.next;
             if from.is_none() {
                 break;
@@ -181,12 +230,20 @@ impl TableFiles<'_> {
         purge.ok_or_else(|| Fault::Failed("the purge has ended".to_owned()))
     }
 
-    async fn open<'l>(&self, location: &'l Location, access: &mut FolderAccess) -> Result<Folder<'l>> {
+    async fn open<'l>(
+        &self,
+        location: &'l Location,
+        access: &mut FolderAccess,
+    ) -> Result<Folder<'l>> {
         if let Some(path) = location.local_path() {
             return self.open_local(path).await;
         }
         match location.in_s3() {
-            None => return Err(Fault::OutOfReach("icefront reaches only local files and S3".to_owned())),
+            None => {
+                return Err(Fault::OutOfReach(
+                    "icefront reaches only local files and S3".to_owned(),
+                ));
+            }
             Some((_, "")) => return Err(Fault::Bad("the location is a whole bucket".to_owned())),
             Some(_) => {}
         }
@@ -214,8 +271,12 @@ impl TableFiles<'_> {
             Ok::<_, std::io::Error>(real.starts_with(&root) && real != root)
         };
         match blocking(check).await {
-            Ok(false) => Err(Fault::Bad("the location is a link, or no folder below files.local".to_owned())),
-            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(on_disk(path, &error)),
+            Ok(false) => Err(Fault::Bad(
+                "the location is a link, or no folder below files.local".to_owned(),
+            )),
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                Err(on_disk(path, &error))
+            }
             _ => Ok(Folder::Local(path.into())),
         }
     }
@@ -229,19 +290,27 @@ impl TableFiles<'_> {
                 "name": self.permit.dataset().upstream_name(), "location": location, "stage-create": true,
                 "schema": {"type": "struct", "fields": [column]},
             });
-            let staged =
-                self.files.upstream.create(self.permit, body.to_string().into(), Delegation::Any).await;
+            let staged = self
+                .files
+                .upstream
+                .create(self.permit, body.to_string().into(), Delegation::Any)
+                .await;
             let reply = staged.map_err(|failure| match failure.refused_with() {
-                Some(status) if failure.is_lasting() => {
-                    Fault::OutOfReach(format!("the upstream refuses icefront access there, with {status}"))
-                }
+                Some(status) if failure.is_lasting() => Fault::OutOfReach(format!(
+                    "the upstream refuses icefront access there, with {status}"
+                )),
                 _ => could_not_ask(failure),
             })?;
-            let answer = Object::from_bytes(&reply.body, "the upstream's answer").map_err(could_not_ask)?;
+            let answer =
+                Object::from_bytes(&reply.body, "the upstream's answer").map_err(could_not_ask)?;
             given = StorageSettings::read(&answer).map_err(could_not_ask)?;
         }
-        let access =
-            self.files.storage.narrow(self.permit, Mode::Gateway, given).await.map_err(could_not_ask)?;
+        let access = self
+            .files
+            .storage
+            .narrow(self.permit, Mode::Gateway, given)
+            .await
+            .map_err(could_not_ask)?;
         check_usable(&access).map(|()| access)
     }
 

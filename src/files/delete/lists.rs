@@ -54,7 +54,11 @@ impl TableFiles<'_> {
         // The ledger first: a commit that lands in between then shows in the metadata.
         let mut awaited = Reached::default();
         for entry in self.commits_that_may_land(self.permit.dataset().id).await? {
-            entry.evidence.snapshots.iter().for_each(|snapshot| awaited.add(&snapshot.manifest_list));
+            entry
+                .evidence
+                .snapshots
+                .iter()
+                .for_each(|snapshot| awaited.add(&snapshot.manifest_list));
         }
         let reply = match self.files.upstream.find(self.permit).await {
             Presence::Present(reply) => reply,
@@ -64,7 +68,11 @@ impl TableFiles<'_> {
         let read = move || {
             let history = reply.metadata::<History>().map_err(could_not_ask)?.metadata;
             let mut reached = Reached::default();
-            for list in history.snapshots.iter().filter_map(|snapshot| snapshot.manifest_list.as_deref()) {
+            for list in history
+                .snapshots
+                .iter()
+                .filter_map(|snapshot| snapshot.manifest_list.as_deref())
+            {
                 reached.add(list);
             }
             Ok((reached, history.last_sequence_number))
@@ -73,16 +81,28 @@ impl TableFiles<'_> {
         // Format 1 numbers every snapshot 0, which proves nothing.
         let can_still_land = |list: &UnusedList| {
             awaited.has(&list.file)
-                || list.sent_as.is_some_and(|number| number == 0 || number > last_sequence_number)
+                || list
+                    .sent_as
+                    .is_some_and(|number| number == 0 || number > last_sequence_number)
         };
-        let unreached = candidates.iter().filter(|list| !reached.has(&list.file)).cloned();
+        let unreached = candidates
+            .iter()
+            .filter(|list| !reached.has(&list.file))
+            .cloned();
         let (mut undecided, unused): (Vec<_>, Vec<_>) = unreached.partition(can_still_land);
         let deletions = stream::iter(unused).map(|list| async move {
             let fault = self.delete_file(&list.file).await.err()?;
             tracing::warn!(dataset = %self.permit.dataset().id, "an unused manifest list stays: {fault}");
             matches!(fault, Fault::Failed(_)).then_some(list)
         });
-        undecided.extend(deletions.buffer_unordered(AT_ONCE).collect::<Vec<_>>().await.into_iter().flatten());
+        undecided.extend(
+            deletions
+                .buffer_unordered(AT_ONCE)
+                .collect::<Vec<_>>()
+                .await
+                .into_iter()
+                .flatten(),
+        );
         Ok(undecided)
     }
 }

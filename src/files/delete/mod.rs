@@ -30,9 +30,16 @@ impl TableFiles<'_> {
             with_watched: true,
             ..LedgerFilter::of(self.permit.dataset().workspace, MAX_UNSETTLED)
         };
-        let entries = self.files.index.entries(filter).await.map_err(could_not_ask)?;
+        let entries = self
+            .files
+            .index
+            .entries(filter)
+            .await
+            .map_err(could_not_ask)?;
         if entries.len() >= MAX_UNSETTLED as usize {
-            return Err(Fault::Failed("too many of the table's commits are unsettled".to_owned()));
+            return Err(Fault::Failed(
+                "too many of the table's commits are unsettled".to_owned(),
+            ));
         }
         Ok(entries)
     }

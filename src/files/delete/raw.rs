@@ -54,7 +54,9 @@ struct Listed {
 
 /// How a folder's listing names a file of it.
 pub(super) fn entry_of(file: &Location) -> Option<Entry> {
-    file.local_path().or(file.in_s3().map(|(_, key)| key)).map(PathBuf::from)
+    file.local_path()
+        .or(file.in_s3().map(|(_, key)| key))
+        .map(PathBuf::from)
 }
 
 impl TableFiles<'_> {
@@ -62,7 +64,10 @@ impl TableFiles<'_> {
     pub(super) async fn delete_file(&self, name: &str) -> Result<()> {
         let deleting = async {
             match self.place_of(name).await? {
-                Place::S3(file) => self.ask(name, S3Request::new(Method::DELETE, &file)).await.map(drop),
+                Place::S3(file) => self
+                    .ask(name, S3Request::new(Method::DELETE, &file))
+                    .await
+                    .map(drop),
                 Place::Local(path) => delete_local(&path).await,
             }
         };
@@ -71,18 +76,30 @@ impl TableFiles<'_> {
 
     /// A link is deleted, and not what it points at.
     pub(super) async fn delete_entry(&self, folder: &Folder<'_>, entry: &Entry) -> Result<()> {
-        let Folder::S3(location, access) = folder else { return delete_local(entry).await };
+        let Folder::S3(location, access) = folder else {
+            return delete_local(entry).await;
+        };
         let key = entry.to_string_lossy();
         // Some stores and proxies resolve these, and would delete a file elsewhere.
         if key.split('/').any(|segment| matches!(segment, "." | "..")) {
-            return Err(Fault::Bad(format!("{} has a `.` or `..` in its key", short(&key))));
+            return Err(Fault::Bad(format!(
+                "{} has a `.` or `..` in its key",
+                short(&key)
+            )));
         }
-        let request = S3Request { target: S3Target::Key(&key), ..S3Request::new(Method::DELETE, location) };
+        let request = S3Request {
+            target: S3Target::Key(&key),
+            ..S3Request::new(Method::DELETE, location)
+        };
         self.ask_with(access, &key, request).await.map(drop)
     }
 
     /// Some of the files in a folder, at any depth.
-    pub(super) async fn list_folder(&self, folder: &Folder<'_>, from: Option<&str>) -> Result<Page> {
+    pub(super) async fn list_folder(
+        &self,
+        folder: &Folder<'_>,
+        from: Option<&str>,
+    ) -> Result<Page> {
         match folder {
             Folder::S3(location, access) => {
                 let prefix = format!("{}/", location.in_s3().unwrap_or_default().1);
@@ -92,7 +109,10 @@ impl TableFiles<'_> {
                 let walked = home.clone();
                 let entries = blocking(move || walk(walked)).await;
                 let entries = entries.map_err(|error| on_disk(&home.to_string_lossy(), &error))?;
-                Ok(Page { next: (entries.len() >= LOCAL_PAGE).then(String::new), entries })
+                Ok(Page {
+                    next: (entries.len() >= LOCAL_PAGE).then(String::new),
+                    entries,
+                })
             }
         }
     }
@@ -100,10 +120,14 @@ impl TableFiles<'_> {
     pub(super) async fn has_entry(&self, folder: &Folder<'_>, entry: &Entry) -> Result<bool> {
         let name = entry.to_string_lossy();
         match folder {
-            Folder::S3(location, access) => {
-                Ok(self.list_keys(location, access, &name, None).await?.entries.contains(entry))
-            }
-            Folder::Local(_) => tokio::fs::try_exists(entry).await.map_err(|error| on_disk(&name, &error)),
+            Folder::S3(location, access) => Ok(self
+                .list_keys(location, access, &name, None)
+                .await?
+                .entries
+                .contains(entry)),
+            Folder::Local(_) => tokio::fs::try_exists(entry)
+                .await
+                .map_err(|error| on_disk(&name, &error)),
         }
     }
 
@@ -122,13 +146,27 @@ impl TableFiles<'_> {
         let reply = self.ask_with(access, location.as_str(), request).await?;
         let listing: Listing = quick_xml::de::from_reader(&reply.body[..])
             .map_err(|error| Fault::Bad(format!("the store's listing cannot be read: {error}")))?;
-        let next = listing.next_continuation_token.filter(|_| listing.is_truncated);
+        let next = listing
+            .next_continuation_token
+            .filter(|_| listing.is_truncated);
         if listing.is_truncated != next.is_some()
-            || listing.contents.iter().any(|listed| !listed.key.starts_with(prefix))
+            || listing
+                .contents
+                .iter()
+                .any(|listed| !listed.key.starts_with(prefix))
         {
-            return Err(Fault::Bad("the store's listing is not the one that was asked for".to_owned()));
+            return Err(Fault::Bad(
+                "the store's listing is not the one that was asked for".to_owned(),
+            ));
         }
-        Ok(Page { entries: listing.contents.into_iter().map(|listed| listed.key.into()).collect(), next })
+        Ok(Page {
+            entries: listing
+                .contents
+                .into_iter()
+                .map(|listed| listed.key.into())
+                .collect(),
+            next,
+        })
     }
 }
 
@@ -152,7 +190,12 @@ fn walk(home: PathBuf) -> io::Result<Vec<Entry>> {
         };
         for entry in entries {
             let entry = entry?;
-            if entry.file_type()?.is_dir() { &mut folders } else { &mut files }.push(entry.path());
+            if entry.file_type()?.is_dir() {
+                &mut folders
+            } else {
+                &mut files
+            }
+            .push(entry.path());
             if files.len() >= LOCAL_PAGE {
                 return Ok(files);
             }

@@ -11,19 +11,26 @@ use crate::files::manifests::Entry;
 use crate::files::{Result, TableFiles};
 
 fn of(entries: &[Entry], content: Content) -> impl Iterator<Item = &Entry> {
-    entries.iter().filter(move |entry| entry.stats.content == content)
+    entries
+        .iter()
+        .filter(move |entry| entry.stats.content == content)
 }
 
 /// Whether the new delete files can be the old ones rewritten, and so remove no more rows.
 fn adds_no_deletes(FileChanges { removed, added }: &FileChanges) -> bool {
     let removed_keys = rows::total(of(removed, Content::EqualityDeletes));
-    let Some(converted_keys) = removed_keys.checked_sub(rows::total(of(added, Content::EqualityDeletes)))
+    let Some(converted_keys) =
+        removed_keys.checked_sub(rows::total(of(added, Content::EqualityDeletes)))
     else {
         return false;
     };
-    let old_targets: HashSet<_> = of(removed, Content::PositionDeletes).map(|delete| delete.target).collect();
+    let old_targets: HashSet<_> = of(removed, Content::PositionDeletes)
+        .map(|delete| delete.target)
+        .collect();
     let is_rewritten = |delete: &Entry| {
-        delete.target.is_none() || old_targets.contains(&delete.target) || old_targets.contains(&None)
+        delete.target.is_none()
+            || old_targets.contains(&delete.target)
+            || old_targets.contains(&None)
     };
     let most = rows::total(of(removed, Content::PositionDeletes)).saturating_add(converted_keys);
     rows::total(of(added, Content::PositionDeletes)) <= most
@@ -55,14 +62,19 @@ impl TableFiles<'_> {
                 && self.rewrites_live_rows(before, &changes).await?
                 && !self.revives_rows(after, &changes).await?);
         let stats = |entries: Vec<Entry>| entries.into_iter().map(|entry| entry.stats).collect();
-        Ok(keeps_rows.then(|| Compaction { removed: stats(changes.removed), added: stats(changes.added) }))
+        Ok(keeps_rows.then(|| Compaction {
+            removed: stats(changes.removed),
+            added: stats(changes.added),
+        }))
     }
 
     /// Whether the new data files have as many rows as were live in the old ones.
     async fn rewrites_live_rows(&self, before: &List, changes: &FileChanges) -> Result<bool> {
         let mut files: Vec<_> = of(&changes.removed, Content::Data).collect();
-        let manifests: Vec<_> =
-            before.with_live_files().filter(|one| !files.is_empty() && has_deletes(one)).collect();
+        let manifests: Vec<_> = before
+            .with_live_files()
+            .filter(|one| !files.is_empty() && has_deletes(one))
+            .collect();
         let deletes = self.live_entries(&manifests, &[]).await?;
         files.extend(&deletes);
         let live = rows::live(&files, KeyMatches::OneRow);
@@ -70,19 +82,33 @@ impl TableFiles<'_> {
     }
 
     /// Whether it drops the deletes of a data file that stays.
-    async fn revives_rows(&self, after: &List, FileChanges { removed, added }: &FileChanges) -> Result<bool> {
-        let new_targets: HashSet<_> =
-            of(added, Content::PositionDeletes).map(|delete| delete.target).collect();
-        let mut freed: HashSet<_> =
-            of(removed, Content::PositionDeletes).filter_map(|delete| delete.target).collect();
-        freed.retain(|target| !new_targets.contains(&Some(*target)) && !new_targets.contains(&None));
+    async fn revives_rows(
+        &self,
+        after: &List,
+        FileChanges { removed, added }: &FileChanges,
+    ) -> Result<bool> {
+        let new_targets: HashSet<_> = of(added, Content::PositionDeletes)
+            .map(|delete| delete.target)
+            .collect();
+        let mut freed: HashSet<_> = of(removed, Content::PositionDeletes)
+            .filter_map(|delete| delete.target)
+            .collect();
+        freed
+            .retain(|target| !new_targets.contains(&Some(*target)) && !new_targets.contains(&None));
         for file in of(removed, Content::Data) {
             freed.remove(&file.file);
         }
         if freed.is_empty() {
             return Ok(false);
         }
-        let manifests: Vec<_> = after.with_live_files().filter(|one| !has_deletes(one)).collect();
-        Ok(self.live_entries(&manifests, &[]).await?.iter().any(|file| freed.contains(&file.file)))
+        let manifests: Vec<_> = after
+            .with_live_files()
+            .filter(|one| !has_deletes(one))
+            .collect();
+        Ok(self
+            .live_entries(&manifests, &[])
+            .await?
+            .iter()
+            .any(|file| freed.contains(&file.file)))
     }
 }

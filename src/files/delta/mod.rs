@@ -24,15 +24,29 @@ struct Stretch {
 
 /// The stretches from `from` to `to`, the oldest first.
 fn stretches(table: &TableState, from: Option<i64>, to: Option<i64>) -> Vec<Stretch> {
-    let newest_first: Vec<_> = table.ancestry(to).take_while(|id| Some(*id) != from).collect();
+    let newest_first: Vec<_> = table
+        .ancestry(to)
+        .take_while(|id| Some(*id) != from)
+        .collect();
     let link = |id: &i64| table.snapshots.get(id);
-    let descends = newest_first.last().and_then(link).is_some_and(|first| first.parent == from);
+    let descends = newest_first
+        .last()
+        .and_then(link)
+        .is_some_and(|first| first.parent == from);
     if !descends || from.is_none() {
-        return vec![Stretch { last: to, is_replace: false }];
+        return vec![Stretch {
+            last: to,
+            is_replace: false,
+        }];
     }
     let is_replace = |id: &i64| link(id).is_some_and(|link| link.operation == "replace");
     let runs = newest_first.chunk_by(|one, next| !is_replace(one) && !is_replace(next));
-    runs.rev().map(|run| Stretch { last: Some(run[0]), is_replace: is_replace(&run[0]) }).collect()
+    runs.rev()
+        .map(|run| Stretch {
+            last: Some(run[0]),
+            is_replace: is_replace(&run[0]),
+        })
+        .collect()
 }
 
 fn has_deletes(manifest: &ManifestFile) -> bool {
@@ -44,7 +58,9 @@ fn has_deletes(manifest: &ManifestFile) -> bool {
 fn only_in<'l>(list: &'l List, other: &List) -> Vec<&'l ManifestFile> {
     let mut unmatched = HashMap::<_, usize>::new();
     for manifest in other.with_live_files() {
-        *unmatched.entry((&*manifest.manifest_path, has_deletes(manifest))).or_default() += 1;
+        *unmatched
+            .entry((&*manifest.manifest_path, has_deletes(manifest)))
+            .or_default() += 1;
     }
     let mut only = Vec::new();
     for manifest in list.with_live_files() {
@@ -67,7 +83,10 @@ impl FileChanges {
         let key = |entry: &Entry| (entry.file, entry.stats.content);
         let mut gone: HashMap<_, _> = old.into_iter().map(|entry| (key(&entry), entry)).collect();
         new.retain(|entry| gone.remove(&key(entry)).is_none());
-        Self { removed: gone.into_values().collect(), added: new }
+        Self {
+            removed: gone.into_values().collect(),
+            added: new,
+        }
     }
 }
 
@@ -87,20 +106,28 @@ impl TableFiles<'_> {
         };
         let mut before = first.clone();
         for stretch in stretches(table, from, to) {
-            let after =
-                if stretch.last == to { last.clone() } else { self.list(table, stretch.last).await? };
-            let compaction =
-                if stretch.is_replace { self.compaction(&before, &after, inspection).await? } else { None };
+            let after = if stretch.last == to {
+                last.clone()
+            } else {
+                self.list(table, stretch.last).await?
+            };
+            let compaction = if stretch.is_replace {
+                self.compaction(&before, &after, inspection).await?
+            } else {
+                None
+            };
             if let Some(compaction) = compaction {
                 delta.compactions.push(compaction);
             } else {
                 delta.only_compacts = false;
                 delta.has_false_compaction |= stretch.is_replace;
-                self.add_changes(&mut delta, &before, &after, inspection).await?;
+                self.add_changes(&mut delta, &before, &after, inspection)
+                    .await?;
             }
             before = after;
         }
-        self.count_rows(&mut delta, [&first, &last], inspection).await?;
+        self.count_rows(&mut delta, [&first, &last], inspection)
+            .await?;
         Ok(delta)
     }
 
@@ -124,10 +151,17 @@ impl TableFiles<'_> {
             new.retain(|manifest| has_deletes(manifest));
         }
         let old = self.live_entries(&old, &[]).await?;
-        let new = self.live_entries(&new, &columns.unwrap_or_default()).await?;
+        let new = self
+            .live_entries(&new, &columns.unwrap_or_default())
+            .await?;
         let FileChanges { removed, added } = FileChanges::between(old, new);
-        delta.added.extend(added.into_iter().map(|entry| entry.stats));
-        for entry in removed.iter().filter(|entry| entry.stats.content == Content::Data) {
+        delta
+            .added
+            .extend(added.into_iter().map(|entry| entry.stats));
+        for entry in removed
+            .iter()
+            .filter(|entry| entry.stats.content == Content::Data)
+        {
             delta.loses_files = true;
             delta.rows_removed = delta.rows_removed.saturating_add(entry.stats.rows);
         }
@@ -140,7 +174,10 @@ impl TableFiles<'_> {
         manifests: &[&ManifestFile],
         columns: &[i64],
     ) -> Result<Vec<Vec<Entry>>> {
-        let reads: Vec<_> = manifests.iter().map(|manifest| self.entries(manifest, columns)).collect();
+        let reads: Vec<_> = manifests
+            .iter()
+            .map(|manifest| self.entries(manifest, columns))
+            .collect();
         let mut all: Vec<Vec<Entry>> = stream::iter(reads).buffered(AT_ONCE).try_collect().await?;
         for entries in &mut all {
             entries.retain(Entry::is_live);
@@ -148,7 +185,16 @@ impl TableFiles<'_> {
         Ok(all)
     }
 
-    async fn live_entries(&self, manifests: &[&ManifestFile], columns: &[i64]) -> Result<Vec<Entry>> {
-        Ok(self.live_entries_of_each(manifests, columns).await?.into_iter().flatten().collect())
+    async fn live_entries(
+        &self,
+        manifests: &[&ManifestFile],
+        columns: &[i64],
+    ) -> Result<Vec<Entry>> {
+        Ok(self
+            .live_entries_of_each(manifests, columns)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 }

@@ -45,7 +45,10 @@ pub struct Cells {
 impl Cells {
     pub fn new(mapping: Option<&NameMapping>) -> Self {
         let mut names = HashMap::new();
-        let mut unseen: Vec<_> = mapping.iter().flat_map(|mapping| mapping.fields()).collect();
+        let mut unseen: Vec<_> = mapping
+            .iter()
+            .flat_map(|mapping| mapping.fields())
+            .collect();
         while let Some(field) = unseen.pop() {
             names.extend(field.field_id().map(|id| (id, field.names().to_vec())));
             unseen.extend(field.fields().iter().map(|inner| &**inner));
@@ -55,12 +58,16 @@ impl Cells {
 
     /// Which of a struct's fields in a file is this one of the table.
     pub fn find(&self, field: &NestedField, among: &StructArray) -> Option<usize> {
-        among.fields().iter().position(|written| match written.metadata().get(PARQUET_FIELD_ID_META_KEY) {
-            Some(id) => *id == field.id.to_string(),
-            None => self
-                .names
-                .get(&field.id)
-                .map_or(field.name == *written.name(), |names| names.contains(written.name())),
+        among.fields().iter().position(|written| {
+            match written.metadata().get(PARQUET_FIELD_ID_META_KEY) {
+                Some(id) => *id == field.id.to_string(),
+                None => self
+                    .names
+                    .get(&field.id)
+                    .map_or(field.name == *written.name(), |names| {
+                        names.contains(written.name())
+                    }),
+            }
         })
     }
 
@@ -100,7 +107,9 @@ impl Cells {
                 for (at, field) in wanted.fields().iter().enumerate() {
                     write!(out, "{}{}: ", comma(at), field.name)?;
                     match (self.find(field, written), field.initial_default.clone()) {
-                        (Some(column), _) => self.write(out, &field.field_type, written.column(column))?,
+                        (Some(column), _) => {
+                            self.write(out, &field.field_type, written.column(column))?
+                        }
                         (None, Some(default)) => {
                             write!(out, "{}", default.try_into_json(&field.field_type)?)?;
                         }
@@ -123,9 +132,17 @@ impl Cells {
                 out.write_char('{')?;
                 for at in 0..entries.len() {
                     out.write_str(comma(at))?;
-                    self.write(out, &map.key_field.field_type, &entries.column(0).slice(at, 1))?;
+                    self.write(
+                        out,
+                        &map.key_field.field_type,
+                        &entries.column(0).slice(at, 1),
+                    )?;
                     out.write_str(": ")?;
-                    self.write(out, &map.value_field.field_type, &entries.column(1).slice(at, 1))?;
+                    self.write(
+                        out,
+                        &map.value_field.field_type,
+                        &entries.column(1).slice(at, 1),
+                    )?;
                 }
                 out.write_char('}')?;
             }
@@ -137,7 +154,9 @@ impl Cells {
                     .filter(|_| *kind == Type::Primitive(PrimitiveType::Uuid))
                 {
                     Some(id) => write!(out, "{}", uuid::Uuid::from_slice(id.value(0))?)?,
-                    None => ArrayFormatter::try_new(&cell, &FormatOptions::new())?.value(0).write(out)?,
+                    None => ArrayFormatter::try_new(&cell, &FormatOptions::new())?
+                        .value(0)
+                        .write(out)?,
                 }
             }
         }

@@ -10,7 +10,11 @@ pub const MAX_IN_A_MANIFEST: usize = 50_000;
 
 pub fn applying<'d>(data: &Listed, deletes: impl Iterator<Item = &'d Listed>) -> Vec<&'d Listed> {
     let applies = |delete: &&Listed| {
-        let Listed { file, sequence_number, spec } = delete;
+        let Listed {
+            file,
+            sequence_number,
+            spec,
+        } = delete;
         let is_beside = spec.is_unpartitioned()
             || (spec.spec_id(), file.partition()) == (data.spec.spec_id(), data.file.partition());
         if file.content_type() == DataContentType::EqualityDeletes {
@@ -30,8 +34,11 @@ pub fn applying<'d>(data: &Listed, deletes: impl Iterator<Item = &'d Listed>) ->
     let mut all: Vec<_> = deletes.filter(applies).collect();
     // A deletion vector has all the positions that were deleted before it.
     let is_vector = |delete: &Listed| delete.file.file_format() == DataFileFormat::Puffin;
-    if let Some(vector) =
-        all.iter().copied().filter(|one| is_vector(one)).max_by_key(|one| one.sequence_number)
+    if let Some(vector) = all
+        .iter()
+        .copied()
+        .filter(|one| is_vector(one))
+        .max_by_key(|one| one.sequence_number)
     {
         all.retain(|delete| delete.file.content_type() == DataContentType::EqualityDeletes);
         all.push(vector);

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use iceberg::spec::{
-    DataContentType, DataFile, DataFileFormat, Manifest, ManifestContentType, ManifestFile, PartitionSpec,
+    DataContentType, DataFile, DataFileFormat, Manifest, ManifestContentType, ManifestFile,
+    PartitionSpec,
 };
 use icefront_core::ledger::MAIN;
 use icefront_core::protocol::columns::sql_type;
@@ -38,23 +39,32 @@ struct Listed {
 impl TableFiles<'_> {
     pub async fn sample(&self, table: &TableState, limit: usize) -> Result<Sample> {
         let (mut sample, reading) = begin(table)?;
-        let _seat = self.in_time(async { Ok(self.files.samples.acquire().await) }).await?;
+        let _seat = self
+            .in_time(async { Ok(self.files.samples.acquire().await) })
+            .await?;
         let list = self.list(table, table.head(MAIN)).await?;
-        let (mut data, deletes): (Vec<_>, Vec<_>) =
-            list.with_live_files().partition(|manifest| manifest.content == ManifestContentType::Data);
+        let (mut data, deletes): (Vec<_>, Vec<_>) = list
+            .with_live_files()
+            .partition(|manifest| manifest.content == ManifestContentType::Data);
         data.sort_by_key(|manifest| std::cmp::Reverse(manifest.min_sequence_number));
-        let (mut delete_files, mut size) = (HashMap::new(), 0);
+        let mut delete_files = HashMap::new();
+        let mut size = 0;
         for manifest in data {
             // A manifest that records what a commit removed may begin with any number of those.
             let records = limit + SPARE_FILES + manifest.deleted_files_count.unwrap_or(0) as usize;
             for file in self.listed(manifest, records).await? {
                 for (at, deleting) in deletes.iter().enumerate() {
-                    if deleting.sequence_number >= file.sequence_number && !delete_files.contains_key(&at) {
+                    if deleting.sequence_number >= file.sequence_number
+                        && !delete_files.contains_key(&at)
+                    {
                         delete_files.insert(at, self.listed(deleting, usize::MAX).await?);
                     }
                 }
                 let applying = deletes::applying(&file, delete_files.values().flatten());
-                for row in self.rows(&reading, &file, &applying, limit - sample.rows.len()).await? {
+                for row in self
+                    .rows(&reading, &file, &applying, limit - sample.rows.len())
+                    .await?
+                {
                     size += size_of_row(&row);
                     sample.rows.push(row);
                     if sample.rows.len() == limit || size > MAX_ANSWER {
@@ -71,14 +81,28 @@ impl TableFiles<'_> {
         let take = move |all: &mut Vec<Listed>, piece: &[u8]| {
             let (entries, metadata) = Manifest::parse_avro(&with_known_types(piece)?)?.into_parts();
             let spec = Arc::new(metadata.partition_spec);
-            for entry in entries.into_iter().filter(|entry| entry.is_alive()).map(Arc::unwrap_or_clone) {
+            for entry in entries
+                .into_iter()
+                .filter(|entry| entry.is_alive())
+                .map(Arc::unwrap_or_clone)
+            {
                 let sequence_number = entry.sequence_number.unwrap_or(inherited);
-                all.push(Listed { file: entry.data_file, sequence_number, spec: spec.clone() });
+                all.push(Listed {
+                    file: entry.data_file,
+                    sequence_number,
+                    spec: spec.clone(),
+                });
             }
-            anyhow::ensure!(all.len() <= deletes::MAX_IN_A_MANIFEST, "it lists too many files for a sample");
+            anyhow::ensure!(
+                all.len() <= deletes::MAX_IN_A_MANIFEST,
+                "it lists too many files for a sample"
+            );
             Ok(())
         };
-        Ok(self.read_avro(&manifest.manifest_path, records, Vec::new(), take).await?.0)
+        Ok(self
+            .read_avro(&manifest.manifest_path, records, Vec::new(), take)
+            .await?
+            .0)
     }
 
     async fn fetch(&self, file: &DataFile, rows: u64) -> Result<(String, Fetched)> {
@@ -88,8 +112,13 @@ impl TableFiles<'_> {
             file.file_format(),
             amount(file.content_offset()).zip(amount(file.content_size_in_bytes())),
         ) {
-            (DataFileFormat::Parquet, _) => self.fetch_parquet(name, file.file_size_in_bytes(), rows).await?,
-            (DataFileFormat::Puffin, Some((at, size))) => self.fetch_blob(name, at..at + size).await?,
+            (DataFileFormat::Parquet, _) => {
+                self.fetch_parquet(name, file.file_size_in_bytes(), rows)
+                    .await?
+            }
+            (DataFileFormat::Puffin, Some((at, size))) => {
+                self.fetch_blob(name, at..at + size).await?
+            }
             (format, _) => {
                 return Err(Fault::Bad(format!(
                     "{} is {format}, and a sample reads only Parquet",
@@ -112,12 +141,20 @@ impl TableFiles<'_> {
             _ => u64::MAX,
         };
         let mut files = vec![
-            self.fetch(&data.file, deletes.iter().map(hides).fold(limit as u64, u64::saturating_add)).await?,
+            self.fetch(
+                &data.file,
+                deletes
+                    .iter()
+                    .map(hides)
+                    .fold(limit as u64, u64::saturating_add),
+            )
+            .await?,
         ];
         for delete in deletes {
             files.push(self.fetch(&delete.file, u64::MAX).await?);
         }
-        let (task, reading) = (reading.task(data, deletes), reading.clone());
+        let task = reading.task(data, deletes);
+        let reading = reading.clone();
         let decode = move || reading.rows(task?, files, limit);
         self.decode(data.file.file_path(), decode).await
     }
@@ -126,7 +163,9 @@ impl TableFiles<'_> {
 /// Puts `binary` in the place of each type that Apache's reader lacks. False if there was one.
 fn keep_known_types(of: &mut Value) -> bool {
     if let Some(name) = of.as_str() {
-        let is_known = !["variant", "unknown", "geo"].iter().any(|start| name.starts_with(start));
+        let is_known = !["variant", "unknown", "geo"]
+            .iter()
+            .any(|start| name.starts_with(start));
         if !is_known {
             *of = "binary".into();
         }
@@ -161,8 +200,17 @@ fn with_known_types(piece: &[u8]) -> anyhow::Result<Vec<u8>> {
 /// A sample with its columns and no rows yet.
 fn begin(table: &TableState) -> Result<(Sample, Reading)> {
     let snapshot = table.head(MAIN).map(|id| id.to_string());
-    let (mut sample, mut fields) = (Sample { snapshot, ..Sample::default() }, Vec::new());
-    for column in table.layout.current_schema().iter().flat_map(|schema| &schema.fields) {
+    let mut sample = Sample {
+        snapshot,
+        ..Sample::default()
+    };
+    let mut fields = Vec::new();
+    for column in table
+        .layout
+        .current_schema()
+        .iter()
+        .flat_map(|schema| &schema.fields)
+    {
         let mut field = json!(column);
         field["initial-default"] = column.initial_default.clone().unwrap_or_default();
         if keep_known_types(&mut field) {
@@ -176,5 +224,8 @@ fn begin(table: &TableState) -> Result<(Sample, Reading)> {
         }
     }
     let reading = Reading::new(&fields, table.properties.get("schema.name-mapping.default"));
-    Ok((sample, reading.map_err(|why| Fault::Bad(format!("the schema cannot be read: {why}")))?))
+    Ok((
+        sample,
+        reading.map_err(|why| Fault::Bad(format!("the schema cannot be read: {why}")))?,
+    ))
 }
