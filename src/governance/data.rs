@@ -14,12 +14,17 @@ use crate::files::Fault;
 
 impl Governance {
     pub async fn sample(&self, call: &Call, query: SampleQuery) -> Result<Sample> {
-        let decide =
-            |access: &Access<'_>| access.permit(access.dataset(&query.on, Kind::Table)?, Privilege::ReadData);
+        let decide = |access: &Access<'_>| {
+            access.permit(access.dataset(&query.on, Kind::Table)?, Privilege::ReadData)
+        };
         self.index.refresh().await?;
         let permit = self.authorizer.read(call, decide).await?;
         let table = self.upstream.table_heads(&permit).await?;
-        Ok(self.files.of(&permit).sample(&table, query.limit.0 as usize).await?)
+        Ok(self
+            .files
+            .of(&permit)
+            .sample(&table, query.limit.0 as usize)
+            .await?)
     }
 
     pub async fn quality(&self, call: &Call, query: QualityQuery) -> Result<Quality> {
@@ -31,27 +36,38 @@ impl Governance {
             let rules = access
                 .rules_reaching(dataset.into())
                 .filter(|rule| rule.demand.expectation().is_some_and(applies));
-            Ok((access.permit(dataset, Privilege::ReadData)?, rules.cloned().collect::<Vec<_>>()))
+            Ok((
+                access.permit(dataset, Privilege::ReadData)?,
+                rules.cloned().collect::<Vec<_>>(),
+            ))
         };
         self.index.refresh().await?;
         let (permit, rules) = self.authorizer.read(call, decide).await?;
         let table = self.upstream.table_state(&permit).await?;
-        let (from, to) = (table.head(MAIN).filter(|_| name != MAIN), table.head(name));
+        let from = table.head(MAIN).filter(|_| name != MAIN);
+        let to = table.head(name);
         if to.is_none() && name != MAIN {
-            return Err(ErrorKind::NotFound.with(format!("{} has no branch or tag {name:?}", query.on)));
+            return Err(
+                ErrorKind::NotFound.with(format!("{} has no branch or tag {name:?}", query.on))
+            );
         }
         let mut results = Vec::new();
         if !rules.is_empty() && from != to {
-            let (inspection, files) =
-                (Inspection::new(&permit, rules, &table.layout), self.files.of(&permit));
+            let inspection = Inspection::new(&permit, rules, &table.layout);
+            let files = self.files.of(&permit);
             results = match files.delta(&table, (from, to), &inspection).await {
                 Ok(delta) => inspection.results(Ok(&delta)),
                 Err(fault @ Fault::Failed(_)) => return Err(fault.into()),
                 Err(fault) => inspection.results(Err(&fault.to_string())),
             };
         }
-        let passes =
-            results.iter().all(|one| one.outcome == CheckOutcome::Passed || one.mode == RuleMode::Warn);
-        Ok(Quality { snapshot: to.map(|id| id.to_string()), passes, results })
+        let passes = results
+            .iter()
+            .all(|one| one.outcome == CheckOutcome::Passed || one.mode == RuleMode::Warn);
+        Ok(Quality {
+            snapshot: to.map(|id| id.to_string()),
+            passes,
+            results,
+        })
     }
 }

@@ -5,7 +5,7 @@ use icefront_core::audit::Verb;
 use icefront_core::error::{Error, Result};
 use icefront_core::grants::{Explanation, Grant, NamedGrant, Privilege, roles};
 use icefront_core::principals::Caller;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_core::time::Millis;
 
 use super::{Governance, shares};
@@ -27,8 +27,9 @@ pub(super) async fn remove_ended(system: &System) -> Result<()> {
     const AT_ONCE: usize = 1000;
     let ended = |now: &IndexSnapshot| {
         let grants = now.ended_grants().cloned().map(RecordWrite::RemoveGrant);
-        let groups =
-            now.groups_with_ended_members().map(|group| group.with_members(group.present_members()).into());
+        let groups = now
+            .groups_with_ended_members()
+            .map(|group| group.with_members(group.present_members()).into());
         grants.chain(groups).take(AT_ONCE).collect::<Vec<_>>()
     };
     if ended(&system.snapshot()).is_empty() {
@@ -41,15 +42,22 @@ impl Governance {
     /// Giving a grant twice is no mistake. It then has the second one's end, or none. Returns the end that was given.
     pub async fn grant(&self, call: &Call, request: NamedGrant) -> Result<Option<Millis>> {
         let end = request.expires_at.map(|time| time.0);
-        call.intends([Verb::Grant.of(&request.principal).privilege(&request.privilege).until(end)]);
+        call.intends([Verb::Grant
+            .of(&request.principal)
+            .privilege(&request.privilege)
+            .until(end)]);
         let plan = |access: &Access<'_>| {
             let checked = self.check_giving(access, &request)?;
             if let Some(end) = end.filter(|end| end.has_passed()) {
-                return Err(Error::bad_request(format!("The grant would end at {end}, which has passed")));
+                return Err(Error::bad_request(format!(
+                    "The grant would end at {end}, which has passed"
+                )));
             }
             let given_end = checked.grant.expires_at;
             let changes = [checked.principal, vec![RecordWrite::Grant(checked.grant)]].concat();
-            access.refuse_lockout(&changes).map(|()| (changes, given_end))
+            access
+                .refuse_lockout(&changes)
+                .map(|()| (changes, given_end))
         };
         self.authorizer.change(call, plan).await
     }
@@ -57,19 +65,28 @@ impl Governance {
     /// Taking away a grant that is not there is no mistake. It goes from the dropped datasets that had the name too, or an
     /// undrop or an undo would bring it back.
     pub async fn revoke(&self, call: &Call, request: NamedGrant) -> Result<()> {
-        call.intends([Verb::Revoke.of(&request.principal).privilege(&request.privilege)]);
+        call.intends([Verb::Revoke
+            .of(&request.principal)
+            .privilege(&request.privilege)]);
         let privilege = roles::canonical(&request.privilege)?;
-        let find = |access: &Access<'_>| Ok(access.principal_named(&request.principal).map(|one| one.id));
+        let find =
+            |access: &Access<'_>| Ok(access.principal_named(&request.principal).map(|one| one.id));
         let grantee = self.authorizer.read(call, find).await?;
         let former_names = match grantee {
-            Some(grantee) => self.index.former_names_of_granted(grantee, privilege).await?,
+            Some(grantee) => {
+                self.index
+                    .former_names_of_granted(grantee, privilege)
+                    .await?
+            }
             None => Vec::new(),
         };
         let plan = |access: &Access<'_>| {
             let dropped = access.dropped_once_named(&request.on, &former_names);
-            let on_dropped = grantee
-                .into_iter()
-                .flat_map(|grantee| dropped.iter().map(move |id| Grant::new(*id, grantee, privilege)));
+            let on_dropped = grantee.into_iter().flat_map(|grantee| {
+                dropped
+                    .iter()
+                    .map(move |id| Grant::new(*id, grantee, privilege))
+            });
             let mut changes: Vec<_> = on_dropped.map(RecordWrite::RemoveGrant).collect();
             if changes.is_empty() || access.object(&request.on).is_ok() {
                 let checked = self.check_grant(access, &request, false)?;
@@ -81,11 +98,20 @@ impl Governance {
         self.authorizer.change(call, plan).await
     }
 
-    pub(super) fn check_giving(&self, access: &Access<'_>, request: &NamedGrant) -> Result<CheckedGrant> {
+    pub(super) fn check_giving(
+        &self,
+        access: &Access<'_>,
+        request: &NamedGrant,
+    ) -> Result<CheckedGrant> {
         self.check_grant(access, request, true)
     }
 
-    fn check_grant(&self, access: &Access<'_>, request: &NamedGrant, gives: bool) -> Result<CheckedGrant> {
+    fn check_grant(
+        &self,
+        access: &Access<'_>,
+        request: &NamedGrant,
+        gives: bool,
+    ) -> Result<CheckedGrant> {
         let privilege = roles::canonical(&request.privilege)?;
         let object = access.object(&request.on)?;
         access.require(object, Privilege::Manage)?;
@@ -95,12 +121,24 @@ impl Governance {
         }
         let (principal, record) = self.principal(access, &request.principal)?;
         let named = NamedGrant::new(&*principal.name, privilege, access.path(object).into());
-        let asked =
-            Grant::new(object.id(), principal.id, privilege).until(request.expires_at.map(|time| time.0));
-        let grant = if gives { access.bound_grant(&asked) } else { asked };
+        let asked = Grant::new(object.id(), principal.id, privilege)
+            .until(request.expires_at.map(|time| time.0));
+        let grant = if gives {
+            access.bound_grant(&asked)
+        } else {
+            asked
+        };
         let expires_at = grant.expires_at.map(Into::into);
-        let named = NamedGrant { expires_at, warning: access.doubt_about(&grant, &principal), ..named };
-        Ok(CheckedGrant { grant, named, principal: record })
+        let named = NamedGrant {
+            expires_at,
+            warning: access.doubt_about(&grant, &principal),
+            ..named
+        };
+        Ok(CheckedGrant {
+            grant,
+            named,
+            principal: record,
+        })
     }
 
     /// The grants and owners that reach an object: those above it, and its own.
@@ -109,18 +147,29 @@ impl Governance {
             let object = access.object(&query.on)?;
             let mut grants = access.grants_reaching(object)?;
             for (grant, named) in &mut grants {
-                named.warning =
-                    access.principal(grant.principal).and_then(|grantee| access.doubt_about(grant, grantee));
+                named.warning = access
+                    .principal(grant.principal)
+                    .and_then(|grantee| access.doubt_about(grant, grantee));
             }
             Ok((grants, access.owners_reaching(object)?))
         };
         let (grants, owners) = self.authorizer.read(call, list).await?;
-        let givers = self.index.givers(&grants.iter().map(|(grant, _)| grant).collect::<Vec<_>>()).await?;
+        let givers = self
+            .index
+            .givers(&grants.iter().map(|(grant, _)| grant).collect::<Vec<_>>())
+            .await?;
         let given = |((_, named), giver): ((Grant, NamedGrant), Option<(String, Millis)>)| {
             let (granted_by, granted_at) = giver.map(|(by, at)| (by, at.into())).unzip();
-            NamedGrant { granted_by, granted_at, ..named }
+            NamedGrant {
+                granted_by,
+                granted_at,
+                ..named
+            }
         };
-        Ok(GrantList { grants: grants.into_iter().zip(givers).map(given).collect(), owners })
+        Ok(GrantList {
+            grants: grants.into_iter().zip(givers).map(given).collect(),
+            owners,
+        })
     }
 
     /// All who hold a privilege on an object, and why.
@@ -130,8 +179,9 @@ impl Governance {
         let list = |access: &Access<'_>| {
             let object = access.object(&query.on)?;
             let mut all = access.holders(object, privilege)?;
-            let shares =
-                access.shares_reaching(object).filter(|_| Privilege::ReadData.with_implied().has(privilege));
+            let shares = access
+                .shares_reaching(object)
+                .filter(|_| Privilege::ReadData.with_implied().has(privilege));
             Ok(Holders {
                 holders: all.by_ref().take(query.limit.0 as usize).collect(),
                 more: all.next().is_some(),
@@ -146,7 +196,10 @@ impl Governance {
     pub async fn explain(&self, call: &Call, query: ExplainQuery) -> Result<Explanation> {
         let ask = |access: &Access<'_>| {
             let object = access.object(&query.on)?;
-            let named = query.principal.as_deref().filter(|name| **name != *access.caller.name);
+            let named = query
+                .principal
+                .as_deref()
+                .filter(|name| **name != *access.caller.name);
             if named.is_none() && query.group.is_empty() {
                 access.audit_read(object);
             } else {
@@ -161,11 +214,15 @@ impl Governance {
                 None => access.caller.clone(),
             };
             let subject = self.assuming(access, subject, &query.group)?;
-            Ok((subject, access.rules_for(object, query.privilege).cloned().collect()))
+            Ok((
+                subject,
+                access.rules_for(object, query.privilege).cloned().collect(),
+            ))
         };
         let ((subject, rules), pinned) = self.authorizer.read_and_pin(call, ask).await?;
         let rules = self.current_rules(rules).await?;
-        pinned
-            .look(|access| Ok(access.explain(&subject, access.object(&query.on)?, query.privilege, &rules)))?
+        pinned.look(|access| {
+            Ok(access.explain(&subject, access.object(&query.on)?, query.privilege, &rules))
+        })?
     }
 }

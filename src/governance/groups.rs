@@ -41,7 +41,10 @@ fn check_size(members: usize) -> Result<()> {
 }
 
 /// The plan that stores a group, after the records that its members need.
-fn storing(access: &Access<'_>, (mut changes, group): Plan<Principal>) -> Result<Plan<PrincipalDetails>> {
+fn storing(
+    access: &Access<'_>,
+    (mut changes, group): Plan<Principal>,
+) -> Result<Plan<PrincipalDetails>> {
     changes.push(group.clone().into());
     access.refuse_lockout(&changes)?;
     let answer = access.after(&changes, |after| details(after, &group));
@@ -56,11 +59,18 @@ impl Governance {
     }
 
     /// Makes a group, or replaces its members.
-    pub async fn set_group(&self, call: &Call, name: &str, request: NewGroup) -> Result<PrincipalDetails> {
+    pub async fn set_group(
+        &self,
+        call: &Call,
+        name: &str,
+        request: NewGroup,
+    ) -> Result<PrincipalDetails> {
         let name = full_name(name)?;
         call.intends([Verb::Update.of(&name)]);
         self.authorizer
-            .change(call, |access| storing(access, self.check_group(access, &name, &request.members)?))
+            .change(call, |access| {
+                storing(access, self.check_group(access, &name, &request.members)?)
+            })
             .await
     }
 
@@ -84,7 +94,9 @@ impl Governance {
             }
             check_size(members.len())?;
             let mut group = old.with_members(members.into_iter().collect());
-            group.member_ends.retain(|member, _| !added.contains(member));
+            group
+                .member_ends
+                .retain(|member, _| !added.contains(member));
             storing(access, (records, access.bound_members(group)))
         };
         self.authorizer.change(call, plan).await
@@ -114,12 +126,20 @@ impl Governance {
             None => Principal::new(access.workspace.id, name)?,
         };
         let (records, members) = self.members(access, members)?;
-        Ok((records, access.bound_members(group.with_members(members.into_iter().collect()))))
+        Ok((
+            records,
+            access.bound_members(group.with_members(members.into_iter().collect())),
+        ))
     }
 
-    fn members(&self, access: &Access<'_>, names: &[String]) -> Result<Plan<BTreeSet<PrincipalId>>> {
+    fn members(
+        &self,
+        access: &Access<'_>,
+        names: &[String],
+    ) -> Result<Plan<BTreeSet<PrincipalId>>> {
         check_size(names.len())?;
-        let (mut records, mut ids) = (Vec::<RecordWrite>::new(), BTreeSet::new());
+        let mut records = Vec::<RecordWrite>::new();
+        let mut ids = BTreeSet::new();
         for name in names {
             if Principal::new(access.workspace.id, name)?.is_local_group() {
                 return Err(Error::bad_request(format!(

@@ -34,20 +34,29 @@ impl Governance {
             let object = access.object(&on)?;
             access.require(object, Privilege::Browse)?;
             if !object.holds_data() {
-                return Err(Error::bad_request("Only a table, view, volume or connection has lineage"));
+                return Err(Error::bad_request(
+                    "Only a table, view, volume or connection has lineage",
+                ));
             }
             Ok((access.workspace.id, object.id()))
         };
         let (workspace, start) = self.authorizer.read(call, find).await?;
         self.authorizer.flush_inputs().await;
-        let mut walk = Walk { distances: [(start, 0)].into(), ..Walk::default() };
+        let mut walk = Walk {
+            distances: [(start, 0)].into(),
+            ..Walk::default()
+        };
         for (direction, sign) in [(Direction::Sources, -1), (Direction::Products, 1)] {
-            let (mut front, mut reached) = (vec![start], BTreeSet::from([start]));
+            let mut front = vec![start];
+            let mut reached = BTreeSet::from([start]);
             for step in 1..=i64::from(depth.0) {
                 let edges = self.index.edges(workspace, &front, direction).await?;
                 let far = |edge: &Edge| if sign < 0 { edge.from } else { edge.to };
                 let seen = |access: &Access<'_>| {
-                    Ok(edges.iter().filter(|edge| access.visible(far(edge)).is_some()).collect::<Vec<_>>())
+                    Ok(edges
+                        .iter()
+                        .filter(|edge| access.visible(far(edge)).is_some())
+                        .collect::<Vec<_>>())
                 };
                 front.clear();
                 for edge in self.authorizer.read(call, seen).await? {
@@ -60,7 +69,9 @@ impl Governance {
                 }
             }
         }
-        self.authorizer.read(call, |access| Ok(walk.graph(access))).await
+        self.authorizer
+            .read(call, |access| Ok(walk.graph(access)))
+            .await
     }
 }
 
@@ -86,8 +97,9 @@ impl Walk {
             })
         };
         let link = |edge: &Edge| {
-            let reads =
-                access.held(access.visible(edge.from).and(access.visible(edge.to))?).has(Privilege::ReadData);
+            let reads = access
+                .held(access.visible(edge.from).and(access.visible(edge.to))?)
+                .has(Privilege::ReadData);
             Some(LineageEdge {
                 from: edge.from,
                 to: edge.to,

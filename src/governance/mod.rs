@@ -48,7 +48,10 @@ pub struct Governance {
 }
 
 impl Governance {
-    #[expect(clippy::too_many_arguments, reason = "one for each component that it uses")]
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "one for each component that it uses"
+    )]
     pub fn new(
         config: Arc<Config>,
         index: Arc<Index>,

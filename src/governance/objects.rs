@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use icefront_core::access::Access;
 use icefront_core::audit::{Effect, Verb};
-use icefront_core::catalog::{Container, Dataset, Ident, Kind, Level, Object, ObjectKind, Properties};
+use icefront_core::catalog::{
+    Container, Dataset, Ident, Kind, Level, Object, ObjectKind, Properties,
+};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::rest::Rename;
@@ -20,9 +22,9 @@ const MAX_COMMENT: usize = 16 << 10;
 
 pub(super) fn check_comment(comment: Option<&String>) -> Result<()> {
     match comment {
-        Some(text) if text.len() > MAX_COMMENT => {
-            Err(Error::bad_request(format!("A comment has at most {MAX_COMMENT} bytes")))
-        }
+        Some(text) if text.len() > MAX_COMMENT => Err(Error::bad_request(format!(
+            "A comment has at most {MAX_COMMENT} bytes"
+        ))),
         _ => Ok(()),
     }
 }
@@ -38,8 +40,11 @@ impl Governance {
     pub async fn create_object(&self, call: &Call, request: NewObject) -> Result<CreatedObject> {
         check_comment(request.comment.as_ref())?;
         if request.on.len() < 3 && request.kind.is_none() {
-            let properties: Properties =
-                request.comment.iter().map(|text| (Container::COMMENT.to_owned(), text.clone())).collect();
+            let properties: Properties = request
+                .comment
+                .iter()
+                .map(|text| (Container::COMMENT.to_owned(), text.clone()))
+                .collect();
             self.namespaces
                 .create(
                     call,
@@ -51,23 +56,35 @@ impl Governance {
                 .await?;
             return self
                 .authorizer
-                .read(call, |access| Ok(CreatedObject { id: access.object(&request.on)?.id() }))
+                .read(call, |access| {
+                    Ok(CreatedObject {
+                        id: access.object(&request.on)?.id(),
+                    })
+                })
                 .await;
         }
-        let (ident, kind) = (Ident::from_path(&request.on)?, request.kind.unwrap_or(Kind::Table));
+        let ident = Ident::from_path(&request.on)?;
+        let kind = request.kind.unwrap_or(Kind::Table);
         let dataset = self.datasets.declare(call, &ident, kind).await?;
         if let Some(comment) = &request.comment {
             let half_done = |_| {
-                ErrorKind::StateUnknown
-                    .with(format!("{ident} was declared, but its comment may not have been stored"))
+                ErrorKind::StateUnknown.with(format!(
+                    "{ident} was declared, but its comment may not have been stored"
+                ))
             };
-            self.index.store_comment(&dataset, comment, &[]).await.map_err(half_done)?;
+            self.index
+                .store_comment(&dataset, comment, &[])
+                .await
+                .map_err(half_done)?;
         }
         Ok(CreatedObject { id: dataset.id })
     }
 
     pub async fn update_object(&self, call: &Call, update: ObjectUpdate) -> Result<()> {
-        let texts = [&update.name, &update.comment, &update.owner].into_iter().flatten().count();
+        let texts = [&update.name, &update.comment, &update.owner]
+            .into_iter()
+            .flatten()
+            .count();
         if texts + usize::from(update.properties.is_some()) != 1 {
             return Err(Error::bad_request(
                 "Give exactly one of `name`, `comment`, `owner` and `properties`",
@@ -82,8 +99,21 @@ impl Governance {
         if let (Some(name), Found::Dataset(kind, source)) =
             (&update.name, self.look_up(call, &update.on).await?)
         {
-            let destination = Ident { name: name.clone(), ..source.clone() };
-            return self.datasets.rename(call, kind, &Rename { source, destination }).await;
+            let destination = Ident {
+                name: name.clone(),
+                ..source.clone()
+            };
+            return self
+                .datasets
+                .rename(
+                    call,
+                    kind,
+                    &Rename {
+                        source,
+                        destination,
+                    },
+                )
+                .await;
         }
         let plan = |access: &Access<'_>| {
             let object = access.object(&update.on)?;
@@ -101,22 +131,30 @@ impl Governance {
                         "A workspace has no owner. Grant `admin` or MANAGE on it instead",
                     ));
                 }
-                Some(name) => {
-                    self.principal(access, name).map(|(principal, changes)| (principal.id, changes))?
-                }
+                Some(name) => self
+                    .principal(access, name)
+                    .map(|(principal, changes)| (principal.id, changes))?,
                 None => (object.owner(), Vec::new()),
             };
             changes.push(match object {
                 Object::Dataset(dataset) if update.comment.is_some() => {
                     return Ok((Vec::new(), Some(dataset.clone())));
                 }
-                Object::Dataset(dataset) => Dataset { owner, ..Dataset::clone(dataset) }.into(),
-                Object::Resource(resource) => {
-                    Resource { owner, ..altered_resource(access, resource, &update)? }.into()
+                Object::Dataset(dataset) => Dataset {
+                    owner,
+                    ..Dataset::clone(dataset)
                 }
-                Object::Container(container) => {
-                    Container { owner, ..altered(access, &self.config.storage, container, &update)? }.into()
+                .into(),
+                Object::Resource(resource) => Resource {
+                    owner,
+                    ..altered_resource(access, resource, &update)?
                 }
+                .into(),
+                Object::Container(container) => Container {
+                    owner,
+                    ..altered(access, &self.config.storage, container, &update)?
+                }
+                .into(),
             });
             Ok((changes, None))
         };
@@ -124,7 +162,9 @@ impl Governance {
             Some(dataset) => {
                 call.alters((&dataset).into(), Verb::Update.alone().to("comment"));
                 let comment = update.comment.as_deref().unwrap_or_default();
-                self.index.store_comment(&dataset, comment, &call.events_to_store(Effect::Done)).await
+                self.index
+                    .store_comment(&dataset, comment, &call.events_to_store(Effect::Done))
+                    .await
             }
             None => Ok(()),
         }
@@ -136,10 +176,14 @@ impl Governance {
         call.intends([Verb::Drop.alone()]);
         let drop_resource = |access: &Access<'_>| {
             let object @ Object::Resource(resource) = access.object(on)? else {
-                return Err(ErrorKind::Conflict.with("Another object has taken this name meanwhile"));
+                return Err(
+                    ErrorKind::Conflict.with("Another object has taken this name meanwhile")
+                );
             };
             if resource.kind() == ResourceKind::Volume {
-                access.writing_to(object)?.require(object, Privilege::Drop)?;
+                access
+                    .writing_to(object)?
+                    .require(object, Privilege::Drop)?;
             } else {
                 access.require(object, Privilege::Manage)?;
             }
@@ -147,11 +191,13 @@ impl Governance {
             Ok((access.removal_of_resource(resource, &self.config.env), ()))
         };
         match self.look_up(call, on).await? {
-            Found::Dataset(kind, ident) => self.datasets.drop_dataset(call, kind, &ident, false).await,
-            Found::Resource => self.authorizer.change(call, drop_resource).await,
-            Found::Container if on.is_empty() => {
-                Err(Error::bad_request("A workspace is dropped with `icefront workspace drop`"))
+            Found::Dataset(kind, ident) => {
+                self.datasets.drop_dataset(call, kind, &ident, false).await
             }
+            Found::Resource => self.authorizer.change(call, drop_resource).await,
+            Found::Container if on.is_empty() => Err(Error::bad_request(
+                "A workspace is dropped with `icefront workspace drop`",
+            )),
             Found::Container => self.namespaces.drop_namespace(call, on).await,
         }
     }
@@ -176,8 +222,13 @@ fn altered_resource(
 ) -> Result<Resource> {
     let mut next = Resource::clone(resource);
     if let Some(name) = &update.name {
-        if let Some(schema) = access.parent(resource).filter(|parent| parent.level == Level::Schema) {
-            access.writing_to(resource)?.require(resource, Privilege::Manage)?;
+        if let Some(schema) = access
+            .parent(resource)
+            .filter(|parent| parent.level == Level::Schema)
+        {
+            access
+                .writing_to(resource)?
+                .require(resource, Privilege::Manage)?;
             access.writing_in(schema, name)?;
         }
         next.name = resource.kind().name(name)?;
@@ -198,7 +249,9 @@ fn altered(
     let mut next = Container::clone(container);
     if let Some(name) = &update.name {
         if container.level == Level::Workspace {
-            return Err(Error::bad_request("A workspace is renamed with `icefront workspace rename`"));
+            return Err(Error::bad_request(
+                "A workspace is renamed with `icefront workspace rename`",
+            ));
         }
         access.obey_rename(container)?;
         next.name = container.level.name(name)?;
@@ -206,7 +259,10 @@ fn altered(
     }
     match update.comment.as_deref() {
         Some("") => drop(next.properties.remove(Container::COMMENT)),
-        Some(text) => drop(next.properties.insert(Container::COMMENT.to_owned(), text.to_owned())),
+        Some(text) => drop(
+            next.properties
+                .insert(Container::COMMENT.to_owned(), text.to_owned()),
+        ),
         None => {}
     }
     for (key, value) in update.properties.clone().unwrap_or_default() {

@@ -17,7 +17,9 @@ use icefront_core::time::Millis;
 use super::binding::{Columns, DroppedColumn, tables_of};
 use super::grants::CheckedGrant;
 use super::{Governance, groups, tags};
-use crate::admin::{Difference, Differences, NamedGroup, NamedTag, Policy, PolicyExport, PolicyGrant};
+use crate::admin::{
+    Difference, Differences, NamedGroup, NamedTag, Policy, PolicyExport, PolicyGrant,
+};
 use crate::authorize::{Call, Plan};
 
 /// What a policy comes to.
@@ -29,13 +31,27 @@ struct Planned {
 
 /// Says where a mistake is: at its `source`, or else at its position among those of its kind.
 fn mistake(source: Option<&String>, kind: &str, at: usize, why: impl Display) -> Error {
-    Error::bad_request(format!("{}: {why}", source.cloned().unwrap_or_else(|| format!("{kind} {}", at + 1))))
+    Error::bad_request(format!(
+        "{}: {why}",
+        source
+            .cloned()
+            .unwrap_or_else(|| format!("{kind} {}", at + 1))
+    ))
 }
 
 fn named_group(access: &Access<'_>, group: &Principal) -> NamedGroup {
-    let name = group.name.strip_prefix("group:").unwrap_or(&group.name).to_owned();
+    let name = group
+        .name
+        .strip_prefix("group:")
+        .unwrap_or(&group.name)
+        .to_owned();
     let disabled = group.disabled.then_some(true);
-    NamedGroup { name, members: access.principal_names(&group.members), disabled, source: None }
+    NamedGroup {
+        name,
+        members: access.principal_names(&group.members),
+        disabled,
+        source: None,
+    }
 }
 
 impl Governance {
@@ -57,15 +73,22 @@ impl Governance {
         };
         let ((policy, rules, tags), pinned) = self.authorizer.read_and_pin(call, export).await?;
         let rules = self.current_rules(rules).await?;
-        let rules = pinned.look(|access| rules.iter().map(|rule| access.named_rule(rule)).collect())?;
-        Ok(PolicyExport { rules, tags: self.name_tags(tags).await?, ..policy })
+        let rules =
+            pinned.look(|access| rules.iter().map(|rule| access.named_rule(rule)).collect())?;
+        Ok(PolicyExport {
+            rules,
+            tags: self.name_tags(tags).await?,
+            ..policy
+        })
     }
 
     /// What applying a policy would change.
     pub async fn plan_policy(&self, call: &Call, policy: Policy) -> Result<Difference> {
         let columns = self.columns_for(call, &policy).await?;
-        let (_, planned) =
-            self.authorizer.read(call, |access| self.changes_for(access, &policy, &columns)).await?;
+        let (_, planned) = self
+            .authorizer
+            .read(call, |access| self.changes_for(access, &policy, &columns))
+            .await?;
         Ok(self.with_warnings(call, planned, &columns).await)
     }
 
@@ -73,9 +96,17 @@ impl Governance {
     pub async fn apply_policy(&self, call: &Call, policy: Policy) -> Result<Difference> {
         call.intends([Verb::Update.alone().to("policy")]);
         let columns = self.columns_for(call, &policy).await?;
-        let planned =
-            self.authorizer.change(call, |access| self.changes_for(access, &policy, &columns)).await?;
-        self.outwait_commits(call, &planned.rules, "The policy is stored", "Apply the policy again").await?;
+        let planned = self
+            .authorizer
+            .change(call, |access| self.changes_for(access, &policy, &columns))
+            .await?;
+        self.outwait_commits(
+            call,
+            &planned.rules,
+            "The policy is stored",
+            "Apply the policy again",
+        )
+        .await?;
         Ok(self.with_warnings(call, planned, &columns).await)
     }
 
@@ -88,16 +119,34 @@ impl Governance {
             )
         };
         let mut warnings = self.unreachable_files(call, &planned.rules).await;
-        warnings.extend(planned.rules.iter().filter(|rule| columns.has_lost_column(rule)).map(lost_column));
-        Difference { warnings, ..planned.difference }
+        warnings.extend(
+            planned
+                .rules
+                .iter()
+                .filter(|rule| columns.has_lost_column(rule))
+                .map(lost_column),
+        );
+        Difference {
+            warnings,
+            ..planned.difference
+        }
     }
 
     /// Those of the tables whose columns the policy names, or have rules or tags that it may lack.
     async fn columns_for(&self, call: &Call, policy: &Policy) -> Result<Columns> {
         self.index.refresh().await?;
-        let of_rules =
-            policy.rules.iter().flatten().filter(|rule| rule.column.is_some()).map(|rule| &rule.on);
-        let of_tags = policy.tags.iter().flatten().filter(|tag| tag.column.is_some()).map(|tag| &tag.on);
+        let of_rules = policy
+            .rules
+            .iter()
+            .flatten()
+            .filter(|rule| rule.column.is_some())
+            .map(|rule| &rule.on);
+        let of_tags = policy
+            .tags
+            .iter()
+            .flatten()
+            .filter(|tag| tag.column.is_some())
+            .map(|tag| &tag.on);
         let named: Vec<_> = of_rules.chain(of_tags).collect();
         let tables = |access: &Access<'_>| {
             if !access.manages(access.workspace.id) {
@@ -108,14 +157,25 @@ impl Governance {
                 .iter()
                 .filter_map(|on| access.id_at(on))
                 .chain(tags::tables_with_columns(&tagged))
-                .chain(tables_of(access.all_rules()?.into_iter().filter(|_| policy.rules.is_some())))
+                .chain(tables_of(
+                    access
+                        .all_rules()?
+                        .into_iter()
+                        .filter(|_| policy.rules.is_some()),
+                ))
                 .collect())
         };
-        self.columns_of(self.authorizer.read(call, tables).await?).await
+        self.columns_of(self.authorizer.read(call, tables).await?)
+            .await
     }
 
     /// Groups come first, so that the rest can name a new one, and cannot name one that is pruned.
-    fn changes_for(&self, access: &Access<'_>, policy: &Policy, columns: &Columns) -> Result<Plan<Planned>> {
+    fn changes_for(
+        &self,
+        access: &Access<'_>,
+        policy: &Policy,
+        columns: &Columns,
+    ) -> Result<Plan<Planned>> {
         let current = access.all_grants()?;
         let prune = policy.prune;
         let (mut changes, groups) = match &policy.groups {
@@ -124,11 +184,18 @@ impl Governance {
         };
         refuse_pruned_groups(access, policy, &changes)?;
         let (of_grants, of_rules, of_tags) = access.after(&changes, |access| {
-            let grants =
-                policy.grants.as_ref().map(|listed| self.changes_to_grants(access, listed, &current, prune));
-            let rules =
-                policy.rules.as_ref().map(|listed| self.changes_to_rules(access, listed, prune, columns));
-            let tags = policy.tags.as_ref().map(|listed| changes_to_tags(access, listed, prune, columns));
+            let grants = policy
+                .grants
+                .as_ref()
+                .map(|listed| self.changes_to_grants(access, listed, &current, prune));
+            let rules = policy
+                .rules
+                .as_ref()
+                .map(|listed| self.changes_to_rules(access, listed, prune, columns));
+            let tags = policy
+                .tags
+                .as_ref()
+                .map(|listed| changes_to_tags(access, listed, prune, columns));
             (grants.transpose(), rules.transpose(), tags.transpose())
         });
         let (of_grants, mut grants) = of_grants?.unwrap_or_default();
@@ -142,16 +209,32 @@ impl Governance {
             // A pruned group's grants are among those that are pruned.
             changes.retain(|change| removed_grant(change).is_none());
         } else {
-            grants.removed.extend(changes.iter().filter_map(removed_grant).cloned());
+            grants
+                .removed
+                .extend(changes.iter().filter_map(removed_grant).cloned());
         }
         changes.extend([of_grants, of_rules, of_tags].into_iter().flatten());
         // Each mention of a user or a group with no record has made one.
         let mut recorded = BTreeSet::new();
-        changes.retain(|change| !matches!(change, RecordWrite::Principal(one) if !recorded.insert(one.id)));
+        changes.retain(
+            |change| !matches!(change, RecordWrite::Principal(one) if !recorded.insert(one.id)),
+        );
         access.refuse_lockout(&changes)?;
-        let difference =
-            Difference { grants, rules, groups, tags, owners: access.ownerships(), warnings: Vec::new() };
-        Ok((changes, Planned { difference, rules: listed_rules }))
+        let difference = Difference {
+            grants,
+            rules,
+            groups,
+            tags,
+            owners: access.ownerships(),
+            warnings: Vec::new(),
+        };
+        Ok((
+            changes,
+            Planned {
+                difference,
+                rules: listed_rules,
+            },
+        ))
     }
 
     fn changes_to_groups(
@@ -160,10 +243,23 @@ impl Governance {
         listed: &[NamedGroup],
         prune: bool,
     ) -> Result<Plan<Differences<NamedGroup>>> {
-        let (mut wanted, mut changes, mut difference) = (BTreeSet::new(), Vec::new(), Differences::default());
-        for (at, NamedGroup { name, members, disabled, source }) in listed.iter().enumerate() {
-            let checked = groups::full_name(name).and_then(|name| self.check_group(access, &name, members));
-            let (records, mut group) = checked.map_err(|why| mistake(source.as_ref(), "group", at, why))?;
+        let mut wanted = BTreeSet::new();
+        let mut changes = Vec::new();
+        let mut difference = Differences::default();
+        for (
+            at,
+            NamedGroup {
+                name,
+                members,
+                disabled,
+                source,
+            },
+        ) in listed.iter().enumerate()
+        {
+            let checked =
+                groups::full_name(name).and_then(|name| self.check_group(access, &name, members));
+            let (records, mut group) =
+                checked.map_err(|why| mistake(source.as_ref(), "group", at, why))?;
             group.disabled = disabled.unwrap_or(group.disabled);
             if !wanted.insert(Principal::key(&group.name)) {
                 return Err(mistake(
@@ -175,15 +271,20 @@ impl Governance {
             }
             let old = access.principal(group.id);
             if old.is_none_or(|old| **old != group) {
-                difference
-                    .note_set(access.after(&records, |after| named_group(after, &group)), old.is_some());
+                difference.note_set(
+                    access.after(&records, |after| named_group(after, &group)),
+                    old.is_some(),
+                );
                 changes.extend(records.into_iter().chain([group.into()]));
             }
         }
         let is_unlisted =
             |one: &Principal| one.is_local_group() && !wanted.contains(&Principal::key(&one.name));
-        let unlisted: Vec<&Principal> =
-            access.principals()?.map(|one| &**one).filter(|one| is_unlisted(one)).collect();
+        let unlisted: Vec<&Principal> = access
+            .principals()?
+            .map(|one| &**one)
+            .filter(|one| is_unlisted(one))
+            .collect();
         for group in &unlisted {
             difference.note_unlisted(named_group(access, group), prune);
         }
@@ -204,23 +305,40 @@ impl Governance {
         let mut wanted = BTreeMap::<Grant, CheckedGrant>::new();
         let end = |one: &CheckedGrant| one.grant.expires_at.unwrap_or(Millis(i64::MAX));
         let mut dropped = DroppedGrants::of(access)?;
-        for (at, PolicyGrant { principal, privilege, on, expires_at, source, .. }) in
-            listed.iter().enumerate()
+        for (
+            at,
+            PolicyGrant {
+                principal,
+                privilege,
+                on,
+                expires_at,
+                source,
+                ..
+            },
+        ) in listed.iter().enumerate()
         {
-            let request =
-                NamedGrant { expires_at: *expires_at, ..NamedGrant::new(principal, privilege, on.clone()) };
+            let request = NamedGrant {
+                expires_at: *expires_at,
+                ..NamedGrant::new(principal, privilege, on.clone())
+            };
             let is_on_dropped = dropped.note_listed(access, &request);
             let has_ended = expires_at.is_some_and(|end| end.0.has_passed());
             let checked = match self.check_giving(access, &request) {
-                Err(why) if why.kind == ErrorKind::NotFound && (has_ended || is_on_dropped) => continue,
+                Err(why) if why.kind == ErrorKind::NotFound && (has_ended || is_on_dropped) => {
+                    continue;
+                }
                 checked => checked.map_err(|why| mistake(source.as_ref(), "grant", at, why))?,
             };
             // Of two mentions, the one that lasts longer counts.
-            if wanted.get(&checked.grant.until(None)).is_none_or(|earlier| end(earlier) < end(&checked)) {
+            if wanted
+                .get(&checked.grant.until(None))
+                .is_none_or(|earlier| end(earlier) < end(&checked))
+            {
                 wanted.insert(checked.grant.until(None), checked);
             }
         }
-        let (mut changes, mut difference) = (Vec::new(), Differences::default());
+        let mut changes = Vec::new();
+        let mut difference = Differences::default();
         for (grant, old) in current {
             let has_ended = wanted.get(grant).map(|one| one.grant.has_ended());
             if has_ended != Some(false) {
@@ -229,7 +347,15 @@ impl Governance {
                 difference.note_unlisted(old.clone(), goes);
             }
         }
-        for (key, CheckedGrant { grant, named, principal }) in wanted {
+        for (
+            key,
+            CheckedGrant {
+                grant,
+                named,
+                principal,
+            },
+        ) in wanted
+        {
             let old = current.get(&key);
             if !grant.has_ended() && old.is_none_or(|old| old.expires_at != named.expires_at) {
                 changes.extend(principal.into_iter().chain([grant.into()]));
@@ -249,10 +375,19 @@ impl Governance {
         columns: &Columns,
     ) -> Result<Plan<(Differences<NamedRule>, Vec<Rule>)>> {
         let mut rules = Vec::new();
-        let (mut wanted, mut changes, mut difference) = (BTreeSet::new(), Vec::new(), Differences::default());
+        let mut wanted = BTreeSet::new();
+        let mut changes = Vec::new();
+        let mut difference = Differences::default();
         for (at, named) in listed.iter().enumerate() {
-            let checked = self.check_rule(access, &named.name, &named.fields(), columns, DroppedColumn::Keep);
-            let (records, rule) = checked.map_err(|why| mistake(named.source.as_ref(), "rule", at, why))?;
+            let checked = self.check_rule(
+                access,
+                &named.name,
+                &named.fields(),
+                columns,
+                DroppedColumn::Keep,
+            );
+            let (records, rule) =
+                checked.map_err(|why| mistake(named.source.as_ref(), "rule", at, why))?;
             if !wanted.insert(rule.id) {
                 return Err(mistake(
                     named.source.as_ref(),
@@ -265,7 +400,10 @@ impl Governance {
             let shown = columns.current(&rule);
             if old.is_none_or(|old| columns.current(old) != shown) {
                 difference.note_set(
-                    NamedRule { except: named.except.clone(), ..access.named_rule(&shown) },
+                    NamedRule {
+                        except: named.except.clone(),
+                        ..access.named_rule(&shown)
+                    },
                     old.is_some(),
                 );
             }
@@ -275,7 +413,11 @@ impl Governance {
             }
             rules.push(rule);
         }
-        for rule in access.all_rules()?.into_iter().filter(|rule| !wanted.contains(&rule.id)) {
+        for rule in access
+            .all_rules()?
+            .into_iter()
+            .filter(|rule| !wanted.contains(&rule.id))
+        {
             changes.extend(prune.then_some(RecordWrite::RemoveRule(rule.id)));
             difference.note_unlisted(access.named_rule(&columns.current(rule)), prune);
         }
@@ -299,7 +441,10 @@ impl DroppedGrants {
 
     fn of(access: &Access<'_>) -> Result<Self> {
         let stored = access.grants_on_dropped()?;
-        let listed = stored.iter().map(|(_, named)| (Self::key(named), None)).collect();
+        let listed = stored
+            .iter()
+            .map(|(_, named)| (Self::key(named), None))
+            .collect();
         Ok(Self { stored, listed })
     }
 
@@ -313,19 +458,31 @@ impl DroppedGrants {
 
     /// False if a grant that the policy lists is none of these.
     fn note_listed(&mut self, access: &Access<'_>, grant: &NamedGrant) -> bool {
-        let (Some(principal), Ok(privilege)) =
-            (access.principal_named(&grant.principal), roles::canonical(&grant.privilege))
-        else {
+        let (Some(principal), Ok(privilege)) = (
+            access.principal_named(&grant.principal),
+            roles::canonical(&grant.privilege),
+        ) else {
             return false;
         };
-        let key = Self::key(&NamedGrant::new(&*principal.name, privilege, grant.on.clone()));
-        let Some(latest) = self.listed.get_mut(&key) else { return false };
+        let key = Self::key(&NamedGrant::new(
+            &*principal.name,
+            privilege,
+            grant.on.clone(),
+        ));
+        let Some(latest) = self.listed.get_mut(&key) else {
+            return false;
+        };
         *latest = Some(grant.expires_at.map_or(Self::NO_END, |end| end.0)).max(*latest);
         true
     }
 
     /// They are only ever removed or shortened.
-    fn add_changes(self, changes: &mut Vec<RecordWrite>, difference: &mut Differences<NamedGrant>, prune: bool) {
+    fn add_changes(
+        self,
+        changes: &mut Vec<RecordWrite>,
+        difference: &mut Differences<NamedGrant>,
+        prune: bool,
+    ) {
         for (grant, named) in self.stored {
             match self.listed.get(&Self::key(&named)).copied().flatten() {
                 end if end.map_or(prune, Millis::has_passed) => {
@@ -334,7 +491,10 @@ impl DroppedGrants {
                 }
                 Some(end) if end < grant.expires_at.unwrap_or(Self::NO_END) => {
                     changes.push(grant.until(Some(end)).into());
-                    difference.changed.push(NamedGrant { expires_at: Some(end.into()), ..named });
+                    difference.changed.push(NamedGrant {
+                        expires_at: Some(end.into()),
+                        ..named
+                    });
                 }
                 _ => {}
             }
@@ -343,11 +503,24 @@ impl DroppedGrants {
 }
 
 /// Refuses a grant or a rule that names a group which these changes remove.
-fn refuse_pruned_groups(access: &Access<'_>, policy: &Policy, changes: &[RecordWrite]) -> Result<()> {
-    let removed = |change: &RecordWrite| if let RecordWrite::RemovePrincipal(id) = change { Some(*id) } else { None };
+fn refuse_pruned_groups(
+    access: &Access<'_>,
+    policy: &Policy,
+    changes: &[RecordWrite],
+) -> Result<()> {
+    let removed = |change: &RecordWrite| {
+        if let RecordWrite::RemovePrincipal(id) = change {
+            Some(*id)
+        } else {
+            None
+        }
+    };
     let pruned: BTreeSet<_> = changes.iter().filter_map(removed).collect();
     let check = |name: &String, source: Option<&String>, kind: &str, at: usize| {
-        if access.principal_named(name).is_some_and(|group| pruned.contains(&group.id)) {
+        if access
+            .principal_named(name)
+            .is_some_and(|group| pruned.contains(&group.id))
+        {
             let why = format_args!(
                 "{name} would be pruned, since it is not among the policy's groups. List it too"
             );
@@ -359,7 +532,9 @@ fn refuse_pruned_groups(access: &Access<'_>, policy: &Policy, changes: &[RecordW
         check(&grant.principal, grant.source.as_ref(), "grant", at)?;
     }
     for (at, rule) in policy.rules.iter().flatten().enumerate() {
-        rule.except.iter().try_for_each(|name| check(name, rule.source.as_ref(), "rule", at))?;
+        rule.except
+            .iter()
+            .try_for_each(|name| check(name, rule.source.as_ref(), "rule", at))?;
     }
     Ok(())
 }
@@ -374,19 +549,34 @@ fn changes_to_tags(
         .into_iter()
         .map(|(on, tag)| ([tag.on, tag.id()], (on, tag)))
         .collect();
-    let (mut wanted, mut changes, mut difference) = (BTreeSet::new(), Vec::new(), Differences::default());
+    let mut wanted = BTreeSet::new();
+    let mut changes = Vec::new();
+    let mut difference = Differences::default();
     let place = |tag: &NamedTag, column: &str| {
-        (access.id_at(&tag.on), fold(&tag.key).to_string(), fold(column).to_string())
+        (
+            access.id_at(&tag.on),
+            fold(&tag.key).to_string(),
+            fold(column).to_string(),
+        )
     };
-    let places: BTreeSet<_> =
-        listed.iter().filter_map(|tag| Some(place(tag, tag.column.as_ref()?))).collect();
+    let places: BTreeSet<_> = listed
+        .iter()
+        .filter_map(|tag| Some(place(tag, tag.column.as_ref()?)))
+        .collect();
     for (at, named) in listed.iter().enumerate() {
         let checked = match tags::former_column(access, named, columns, |column| {
             places.contains(&place(named, column))
         }) {
             None => tags::check_tag(access, named, columns),
-            column => tags::check_tag(access, &NamedTag { column: None, ..named.clone() }, columns)
-                .map(|tag| Tag { column, ..tag }),
+            column => tags::check_tag(
+                access,
+                &NamedTag {
+                    column: None,
+                    ..named.clone()
+                },
+                columns,
+            )
+            .map(|tag| Tag { column, ..tag }),
         };
         let tag = checked.map_err(|why| mistake(named.source.as_ref(), "tag", at, why))?;
         if !wanted.insert([tag.on, tag.id()]) {
@@ -398,8 +588,17 @@ fn changes_to_tags(
             ));
         }
         let old = current.remove(&[tag.on, tag.id()]).map(|(_, old)| old);
-        if old.as_ref().is_none_or(|old| (&old.key, &old.value) != (&tag.key, &tag.value)) {
-            difference.note_set(NamedTag { source: None, ..named.clone() }, old.is_some());
+        if old
+            .as_ref()
+            .is_none_or(|old| (&old.key, &old.value) != (&tag.key, &tag.value))
+        {
+            difference.note_set(
+                NamedTag {
+                    source: None,
+                    ..named.clone()
+                },
+                old.is_some(),
+            );
         }
         // A new name for the same column is no difference, but is stored so that the old one is free.
         if old.is_none_or(|old| *old != tag) {

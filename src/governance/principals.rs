@@ -14,8 +14,8 @@ use icefront_core::time::Millis;
 
 use super::Governance;
 use crate::admin::{
-    CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate, Reach,
-    ReachQuery, Rotation,
+    CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate,
+    Reach, ReachQuery, Rotation,
 };
 use crate::auth::secrets;
 use crate::authorize::{Call, Plan};
@@ -23,20 +23,34 @@ use crate::authorize::{Call, Plan};
 const DEFAULT_OVERLAP_SECONDS: u32 = 3600;
 
 /// Adds a secret. With an `overlap`, the older ones end after it.
-pub fn with_new_secret(mut principal: Principal, overlap: Option<Duration>) -> Result<Plan<Credentials>> {
+pub fn with_new_secret(
+    mut principal: Principal,
+    overlap: Option<Duration>,
+) -> Result<Plan<Credentials>> {
     if principal.kind != PrincipalKind::Service {
-        let why = if principal.is_local_group() { "is a group" } else { "signs in through its issuer" };
-        return Err(Error::bad_request(format!("{} {why}, and has no secret here", principal.name)));
+        let why = if principal.is_local_group() {
+            "is a group"
+        } else {
+            "signs in through its issuer"
+        };
+        return Err(Error::bad_request(format!(
+            "{} {why}, and has no secret here",
+            principal.name
+        )));
     }
     let end = overlap.map(|overlap| Millis::now() + overlap);
     for old in &mut principal.secrets {
         old.expires_at = old.expires_at.into_iter().chain(end).min();
     }
-    principal.secrets.retain(|old| !old.expires_at.is_some_and(Millis::has_passed));
+    principal
+        .secrets
+        .retain(|old| !old.expires_at.is_some_and(Millis::has_passed));
     let (secret, record) = secrets::generate();
     principal.secrets.push(record);
-    let credentials =
-        Credentials { client_id: principal.id.to_string(), client_secret: secret.expose().to_owned() };
+    let credentials = Credentials {
+        client_id: principal.id.to_string(),
+        client_secret: secret.expose().to_owned(),
+    };
     Ok((vec![principal.into()], credentials))
 }
 
@@ -49,19 +63,27 @@ pub(super) fn details(access: &Access<'_>, principal: &Principal) -> PrincipalDe
         require_operation: principal.require_operation,
         disabled: principal.disabled,
         created_at: principal.created_at.into(),
-        members: principal.is_local_group().then(|| access.principal_names(&principal.present_members())),
+        members: principal
+            .is_local_group()
+            .then(|| access.principal_names(&principal.present_members())),
         member_ends: principal
             .member_ends
             .iter()
             .filter(|(_, end)| !end.has_passed())
-            .filter_map(|(member, end)| Some((access.principal_name(*member)?.to_owned(), (*end).into())))
+            .filter_map(|(member, end)| {
+                Some((access.principal_name(*member)?.to_owned(), (*end).into()))
+            })
             .collect(),
     }
 }
 
 impl Governance {
     /// A principal by name. A user or group of a known issuer exists without a record; this then makes one.
-    pub(super) fn principal(&self, access: &Access<'_>, name: &str) -> Result<(Arc<Principal>, Vec<RecordWrite>)> {
+    pub(super) fn principal(
+        &self,
+        access: &Access<'_>,
+        name: &str,
+    ) -> Result<(Arc<Principal>, Vec<RecordWrite>)> {
         if let Some(known) = access.principal_named(name) {
             return Ok((known.clone(), Vec::new()));
         }
@@ -78,17 +100,26 @@ impl Governance {
         }
     }
 
-    pub async fn create_principal(&self, call: &Call, request: NewPrincipal) -> Result<Credentials> {
+    pub async fn create_principal(
+        &self,
+        call: &Call,
+        request: NewPrincipal,
+    ) -> Result<Credentials> {
         call.intends([Verb::Create.of(&request.name)]);
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             if access.principal_named(&request.name).is_some() {
-                return Err(
-                    ErrorKind::AlreadyExists.with(format!("Principal already exists: {}", request.name))
-                );
+                return Err(ErrorKind::AlreadyExists
+                    .with(format!("Principal already exists: {}", request.name)));
             }
             let principal = Principal::new(access.workspace.id, &request.name)?;
-            with_new_secret(Principal { require_operation: request.require_operation, ..principal }, None)
+            with_new_secret(
+                Principal {
+                    require_operation: request.require_operation,
+                    ..principal
+                },
+                None,
+            )
         };
         self.authorizer.change(call, plan).await
     }
@@ -110,7 +141,12 @@ impl Governance {
 
     pub async fn principals(&self, call: &Call) -> Result<PrincipalList> {
         let list = |access: &Access<'_>| {
-            Ok(PrincipalList { principals: access.principals()?.map(|one| details(access, one)).collect() })
+            Ok(PrincipalList {
+                principals: access
+                    .principals()?
+                    .map(|one| details(access, one))
+                    .collect(),
+            })
         };
         self.authorizer.read(call, list).await
     }
@@ -134,11 +170,25 @@ impl Governance {
     }
 
     /// Refuses a user or a group whose issuer's tokens this workspace does not take, whatever its grants are.
-    pub(super) fn check_can_sign_in(&self, access: &Access<'_>, principal: &Principal) -> Result<()> {
-        let Some(name) = principal.issuer() else { return Ok(()) };
-        let issuers = self.config.auth.issuers.iter().filter(|issuer| issuer.name == name);
+    pub(super) fn check_can_sign_in(
+        &self,
+        access: &Access<'_>,
+        principal: &Principal,
+    ) -> Result<()> {
+        let Some(name) = principal.issuer() else {
+            return Ok(());
+        };
+        let issuers = self
+            .config
+            .auth
+            .issuers
+            .iter()
+            .filter(|issuer| issuer.name == name);
         let own = fold(access.workspace.name.as_str());
-        if issuers.flat_map(|issuer| &issuer.workspaces).any(|listed| listed == "*" || fold(listed) == own) {
+        if issuers
+            .flat_map(|issuer| &issuer.workspaces)
+            .any(|listed| listed == "*" || fold(listed) == own)
+        {
             return Ok(());
         }
         Err(Error::bad_request(format!(
@@ -148,8 +198,15 @@ impl Governance {
     }
 
     /// Someone with its local groups, and those that are named.
-    pub(super) fn assuming(&self, access: &Access<'_>, subject: Caller, groups: &[String]) -> Result<Caller> {
-        let groups = groups.iter().map(|name| Ok(self.principal(access, name)?.0));
+    pub(super) fn assuming(
+        &self,
+        access: &Access<'_>,
+        subject: Caller,
+        groups: &[String],
+    ) -> Result<Caller> {
+        let groups = groups
+            .iter()
+            .map(|name| Ok(self.principal(access, name)?.0));
         access.as_member_of(subject, &groups.collect::<Result<Vec<_>>>()?)
     }
 
@@ -159,33 +216,53 @@ impl Governance {
         name: &str,
         update: PrincipalUpdate,
     ) -> Result<PrincipalDetails> {
-        let switch = update.disabled.map(|off| if off { Verb::Disable } else { Verb::Enable }.of(name));
-        let required = update.require_operation.map(|on| Verb::RequireOperation.of(name).to(on));
+        let switch = update
+            .disabled
+            .map(|off| if off { Verb::Disable } else { Verb::Enable }.of(name));
+        let required = update
+            .require_operation
+            .map(|on| Verb::RequireOperation.of(name).to(on));
         call.intends(switch.into_iter().chain(required));
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             let (old, _) = self.principal(access, name)?;
             if update.disabled == Some(true) && old.id == access.caller.id {
-                return Err(Error::bad_request("A principal cannot disable itself. Ask another manager"));
+                return Err(Error::bad_request(
+                    "A principal cannot disable itself. Ask another manager",
+                ));
             }
             let new = Principal {
                 disabled: update.disabled.unwrap_or(old.disabled),
                 require_operation: update.require_operation.unwrap_or(old.require_operation),
                 ..Principal::clone(&old)
             };
-            let (answer, changes) = (details(access, &new), vec![new.into()]);
+            let answer = details(access, &new);
+            let changes = vec![new.into()];
             access.refuse_lockout(&changes).map(|()| (changes, answer))
         };
         self.authorizer.change(call, plan).await
     }
 
     /// Gives a principal a new secret. Its older ones, and their tokens, end after the overlap.
-    pub async fn rotate_secret(&self, call: &Call, name: &str, rotation: Rotation) -> Result<Credentials> {
+    pub async fn rotate_secret(
+        &self,
+        call: &Call,
+        name: &str,
+        rotation: Rotation,
+    ) -> Result<Credentials> {
         call.intends([Verb::NewSecret.of(name)]);
-        let overlap = Duration::from_secs(rotation.overlap_seconds.unwrap_or(DEFAULT_OVERLAP_SECONDS).into());
+        let overlap = Duration::from_secs(
+            rotation
+                .overlap_seconds
+                .unwrap_or(DEFAULT_OVERLAP_SECONDS)
+                .into(),
+        );
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
-            with_new_secret(Principal::clone(&self.principal(access, name)?.0), Some(overlap))
+            with_new_secret(
+                Principal::clone(&self.principal(access, name)?.0),
+                Some(overlap),
+            )
         };
         self.authorizer.change(call, plan).await
     }

@@ -35,7 +35,13 @@ impl Governance {
         let (workspace, dataset) = self.authorizer.read(call, decide).await?;
         let mut datasets = Vec::from_iter(dataset);
         if let Some(successor) = dataset {
-            datasets.extend(self.index.predecessors(successor).await?.into_iter().map(|(id, _)| id));
+            datasets.extend(
+                self.index
+                    .predecessors(successor)
+                    .await?
+                    .into_iter()
+                    .map(|(id, _)| id),
+            );
         }
         let filter = LedgerFilter {
             datasets,
@@ -75,14 +81,24 @@ impl Governance {
             before,
             limit,
         } = query;
-        if [&before, &principal].into_iter().flatten().any(|text| text.contains('\0')) {
+        if [&before, &principal]
+            .into_iter()
+            .flatten()
+            .any(|text| text.contains('\0'))
+        {
             return Err(Error::bad_request("No id or name holds a NUL"));
         }
         let decide = |access: &Access<'_>| {
             let (workspace, object) = managed(access, &on)?;
             // An event has a name in the letter case of its record.
-            let known = principal.as_ref().and_then(|name| access.principal_named(name));
-            Ok((workspace, object.map(Object::id), known.map(|one| one.name.to_string())))
+            let known = principal
+                .as_ref()
+                .and_then(|name| access.principal_named(name));
+            Ok((
+                workspace,
+                object.map(Object::id),
+                known.map(|one| one.name.to_string()),
+            ))
         };
         let (workspace, object, known) = self.authorizer.read(call, decide).await?;
         let filter = EventFilter {
@@ -93,7 +109,11 @@ impl Governance {
             outcome,
             effect,
             breaches,
-            without: if without_browsing { browsing } else { Vec::new() },
+            without: if without_browsing {
+                browsing
+            } else {
+                Vec::new()
+            },
             since: since.map(|time| time.0),
             until: until.map(|time| time.0),
             before,
@@ -102,16 +122,23 @@ impl Governance {
         let events = self.index.events(filter).await?;
         let ids = events.iter().filter_map(|event| event.subject.object);
         let gone = |access: &Access<'_>| {
-            Ok(ids.clone().filter(|id| access.path_of(*id).is_none()).collect::<BTreeSet<_>>())
+            Ok(ids
+                .clone()
+                .filter(|id| access.path_of(*id).is_none())
+                .collect::<BTreeSet<_>>())
         };
         let mut former_names = BTreeMap::new();
         for id in self.authorizer.read(call, gone).await? {
             former_names.insert(Some(id), self.index.last_name(id).await?);
         }
         let named = |access: &Access<'_>| {
-            let former_name = |one: &AccessEvent| former_names.get(&one.subject.object).cloned().flatten();
+            let former_name =
+                |one: &AccessEvent| former_names.get(&one.subject.object).cloned().flatten();
             Ok(EventList {
-                events: events.iter().map(|one| event(access, &on, one.clone(), former_name(one))).collect(),
+                events: events
+                    .iter()
+                    .map(|one| event(access, &on, one.clone(), former_name(one)))
+                    .collect(),
             })
         };
         self.authorizer.read(call, named).await
@@ -119,11 +146,26 @@ impl Governance {
 }
 
 /// `on` is what the caller asked about, and so manages.
-fn event(access: &Access<'_>, on: &[String], stored: AccessEvent, former_name: Option<String>) -> Event {
-    let object = stored.subject.object.map_or(Some(stored.subject.names), |id| access.path_of(id));
+fn event(
+    access: &Access<'_>,
+    on: &[String],
+    stored: AccessEvent,
+    former_name: Option<String>,
+) -> Event {
+    let object = stored
+        .subject
+        .object
+        .map_or(Some(stored.subject.names), |id| access.path_of(id));
     // An object may have come from, or gone to, a schema that the caller cannot see.
-    let parent = object.as_deref().and_then(<[_]>::split_last).map(|(_, parent)| parent);
-    let known: Vec<_> = parent.into_iter().chain([on]).map(|path| path.join(".") + ".").collect();
+    let parent = object
+        .as_deref()
+        .and_then(<[_]>::split_last)
+        .map(|(_, parent)| parent);
+    let known: Vec<_> = parent
+        .into_iter()
+        .chain([on])
+        .map(|path| path.join(".") + ".")
+        .collect();
     let may_show = |name: &String| {
         access.manages(access.workspace.id)
             || !name.contains('.')
@@ -144,6 +186,10 @@ fn event(access: &Access<'_>, on: &[String], stored: AccessEvent, former_name: O
         request_id: stored.request_id,
         count: stored.count,
         effect: stored.effect,
-        changes: stored.changes.into_iter().map(|change| change.with_names_that(may_show)).collect(),
+        changes: stored
+            .changes
+            .into_iter()
+            .map(|change| change.with_names_that(may_show))
+            .collect(),
     }
 }

@@ -15,8 +15,8 @@ use super::Governance;
 use super::objects::check_comment;
 use super::tree::node;
 use crate::admin::{
-    ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation, NewVolume, Node,
-    Placed,
+    ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation,
+    NewVolume, Node, Placed,
 };
 use crate::authorize::{Call, Plan};
 
@@ -28,10 +28,17 @@ fn adding(
     comment: Option<&String>,
 ) -> Result<Plan<Placed>> {
     check_comment(comment)?;
-    let resource = Arc::new(Resource { owner: owner.id, comment: comment.cloned(), ..resource });
+    let resource = Arc::new(Resource {
+        owner: owner.id,
+        comment: comment.cloned(),
+        ..resource
+    });
     let object = Object::from(&resource);
     access.refuse_sibling(object.parent(), &resource.name, resource.id)?;
-    let answer = Placed { node: node(access, object), on: access.path(object).into() };
+    let answer = Placed {
+        node: node(access, object),
+        on: access.path(object).into(),
+    };
     let mut changes = access.record_of(owner)?;
     changes.push(RecordWrite::Resource(resource));
     Ok((changes, answer))
@@ -55,10 +62,14 @@ impl Governance {
         self.authorizer
             .change(call, |access| {
                 let schema = access.schema(&ident.namespace)?;
-                let (id, name) = (ObjectId::generate(), ident.name.parse()?);
+                let id = ObjectId::generate();
+                let name = ident.name.parse()?;
                 // A name that is visibly taken is 409 before it is 403, and a hidden one after.
                 let is_free = access.refuse_sibling(schema.id, &name, id);
-                if matches!(access.holder(schema, &ident.name, None), Some(Holder::Visible(_))) {
+                if matches!(
+                    access.holder(schema, &ident.name, None),
+                    Some(Holder::Visible(_))
+                ) {
                     is_free.clone()?;
                 }
                 let writing = access.writing_in(schema, &ident.name)?;
@@ -77,16 +88,22 @@ impl Governance {
                 access.guards().check_volume(&location)?;
                 let covered = access.covering(&location);
                 let volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
-                let (changes, answer) =
-                    adding(access, Resource { id, ..volume }, writing.opener(), request.comment.as_ref())?;
+                let (changes, answer) = adding(
+                    access,
+                    Resource { id, ..volume },
+                    writing.opener(),
+                    request.comment.as_ref(),
+                )?;
                 Ok(([covered, changes].concat(), answer))
             })
             .await
     }
 
     pub async fn create_credential(&self, call: &Call, request: NewCredential) -> Result<Placed> {
-        let define = |access: &Access<'_>| self.authority(access, &request).map(Definition::Credential);
-        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define).await
+        let define =
+            |access: &Access<'_>| self.authority(access, &request).map(Definition::Credential);
+        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
+            .await
     }
 
     /// Points a credential at another role or secret, for all that use it.
@@ -96,14 +113,27 @@ impl Governance {
         self.authorizer
             .change(call, |access| {
                 access.require(access.workspace, Privilege::Manage)?;
-                let (old, authority) =
-                    (credential(access, &request.name)?.0, self.authority(access, &request)?);
-                if access.users_of(old).any(|user| user == ResourceKind::Location) {
+                let old = credential(access, &request.name)?.0;
+                let authority = self.authority(access, &request)?;
+                if access
+                    .users_of(old)
+                    .any(|user| user == ResourceKind::Location)
+                {
                     self.storage.check_authority(access, &authority)?;
                 }
-                let (definition, comment) =
-                    (Definition::Credential(authority), request.comment.clone().or(old.comment.clone()));
-                Ok((vec![Resource { comment, definition, ..Resource::clone(old) }.into()], ()))
+                let definition = Definition::Credential(authority);
+                let comment = request.comment.clone().or(old.comment.clone());
+                Ok((
+                    vec![
+                        Resource {
+                            comment,
+                            definition,
+                            ..Resource::clone(old)
+                        }
+                        .into(),
+                    ],
+                    (),
+                ))
             })
             .await
     }
@@ -123,23 +153,34 @@ impl Governance {
             let (credential, authority) = credential(access, &request.credential)?;
             self.storage.check_authority(access, authority)?;
             self.storage.check_area(access, &location)?;
-            access.guards().check_external(access.workspace.id, &location)?;
-            Ok(Definition::Location { location, credential: credential.id })
+            access
+                .guards()
+                .check_external(access.workspace.id, &location)?;
+            Ok(Definition::Location {
+                location,
+                credential: credential.id,
+            })
         };
-        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define).await
+        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
+            .await
     }
 
     pub async fn create_connection(&self, call: &Call, request: NewConnection) -> Result<Placed> {
         let define = |access: &Access<'_>| {
             references::check_source(&request.system, &request.address)?;
-            let credential = request.credential.as_ref().map(|name| credential(access, name)).transpose()?;
+            let credential = request
+                .credential
+                .as_ref()
+                .map(|name| credential(access, name))
+                .transpose()?;
             Ok(Definition::Connection {
                 system: request.system.clone(),
                 address: request.address.clone(),
                 credential: credential.map(|(credential, _)| credential.id),
             })
         };
-        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define).await
+        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
+            .await
     }
 
     async fn create_in_workspace(
@@ -164,15 +205,21 @@ impl Governance {
     }
 
     pub async fn credentials(&self, call: &Call) -> Result<CredentialList> {
-        Ok(CredentialList { credentials: self.resources(call, ResourceKind::Credential).await? })
+        Ok(CredentialList {
+            credentials: self.resources(call, ResourceKind::Credential).await?,
+        })
     }
 
     pub async fn locations(&self, call: &Call) -> Result<LocationList> {
-        Ok(LocationList { locations: self.resources(call, ResourceKind::Location).await? })
+        Ok(LocationList {
+            locations: self.resources(call, ResourceKind::Location).await?,
+        })
     }
 
     pub async fn connections(&self, call: &Call) -> Result<ConnectionList> {
-        Ok(ConnectionList { connections: self.resources(call, ResourceKind::Connection).await? })
+        Ok(ConnectionList {
+            connections: self.resources(call, ResourceKind::Connection).await?,
+        })
     }
 
     /// Those of one kind that the caller may see.

@@ -34,17 +34,32 @@ fn check_object(access: &Access<'_>, object: Object<'_>) -> Result<()> {
         || matches!(object, Object::Container(schema) if access.share_at(schema).is_some());
     let why = match object.kind() {
         _ if is_received => "it comes through a share, and is read-only",
-        ObjectKind::Workspace | ObjectKind::Catalog | ObjectKind::Schema | ObjectKind::Table => return Ok(()),
+        ObjectKind::Workspace | ObjectKind::Catalog | ObjectKind::Schema | ObjectKind::Table => {
+            return Ok(());
+        }
         _ => "rules are for tables, and for the schemas, catalogs and workspace that hold them",
     };
-    Err(Error::bad_request(format!("The {} cannot have a rule: {why}", access.describe(object))))
+    Err(Error::bad_request(format!(
+        "The {} cannot have a rule: {why}",
+        access.describe(object)
+    )))
 }
 
 impl Governance {
     /// Makes a rule, or replaces the one with its name.
-    pub async fn set_rule(&self, call: &Call, name: &str, request: NewRule) -> Result<RuleWarnings> {
+    pub async fn set_rule(
+        &self,
+        call: &Call,
+        name: &str,
+        request: NewRule,
+    ) -> Result<RuleWarnings> {
         call.intends([Verb::SetRule.alone().rule(name)]);
-        let columns = self.columns_at(call, request.column.as_ref().map(|_| &request.on).as_slice()).await?;
+        let columns = self
+            .columns_at(
+                call,
+                request.column.as_ref().map(|_| &request.on).as_slice(),
+            )
+            .await?;
         let plan = |access: &Access<'_>| {
             let (mut changes, rule) =
                 self.check_rule(access, name, &request, &columns, DroppedColumn::Rebind)?;
@@ -52,9 +67,12 @@ impl Governance {
             Ok((changes, [rule]))
         };
         let rules = self.authorizer.change(call, plan).await?;
-        self.outwait_commits(call, &rules, "The rule is stored", "Set the rule again").await?;
+        self.outwait_commits(call, &rules, "The rule is stored", "Set the rule again")
+            .await?;
         let warnings = self.unreachable_files(call, &rules).await;
-        Ok(RuleWarnings((!warnings.is_empty()).then_some(Warnings { warnings })))
+        Ok(RuleWarnings(
+            (!warnings.is_empty()).then_some(Warnings { warnings }),
+        ))
     }
 
     /// A rule that the caller may set, and the records that its exceptions need first.
@@ -66,8 +84,9 @@ impl Governance {
         columns: &Columns,
         dropped: DroppedColumn,
     ) -> Result<Plan<Rule>> {
-        let (name, mut demand, object) =
-            (Name::new(name)?, request.terms().demand()?, access.object(&request.on)?);
+        let name = Name::new(name)?;
+        let mut demand = request.terms().demand()?;
+        let object = access.object(&request.on)?;
         if request.except.len() > MAX_EXCEPTIONS {
             return Err(Error::bad_request(format!(
                 "A rule has at most {MAX_EXCEPTIONS} names in `except`. Use a group"
@@ -75,13 +94,18 @@ impl Governance {
         }
         access.require(object, Privilege::Manage)?;
         check_object(access, object)?;
-        if access.rule_named(&name).is_some_and(|(old, _)| !access.manages(old.on)) {
-            let taken = format!("A rule on an object that you do not manage is named {name} already");
+        if access
+            .rule_named(&name)
+            .is_some_and(|(old, _)| !access.manages(old.on))
+        {
+            let taken =
+                format!("A rule on an object that you do not manage is named {name} already");
             return Err(ErrorKind::AlreadyExists.with(taken));
         }
         let old = access.rule_named(&name).map(|(old, _)| &**old);
         bind(&mut demand, object, old, columns, dropped)?;
-        let (mut except, mut records) = (BTreeSet::new(), Vec::new());
+        let mut except = BTreeSet::new();
+        let mut records = Vec::new();
         for name in &request.except {
             let (principal, record) = self.principal(access, name)?;
             if except.insert(principal.id) {
@@ -113,11 +137,19 @@ impl Governance {
         done: &str,
         repeat: &str,
     ) -> Result<()> {
-        let rules: Vec<_> = rules.iter().filter(|rule| rule.mode == RuleMode::Refuse).collect();
-        let Some(workspace) = rules.first().map(|rule| rule.workspace) else { return Ok(()) };
+        let rules: Vec<_> = rules
+            .iter()
+            .filter(|rule| rule.mode == RuleMode::Refuse)
+            .collect();
+        let Some(workspace) = rules.first().map(|rule| rule.workspace) else {
+            return Ok(());
+        };
         let may_land = async || {
-            let filter =
-                LedgerFilter { open_only: true, with_watched: true, ..LedgerFilter::of(workspace, u32::MAX) };
+            let filter = LedgerFilter {
+                open_only: true,
+                with_watched: true,
+                ..LedgerFilter::of(workspace, u32::MAX)
+            };
             self.index.entries(filter).await
         };
         // The ones that are waited for, each with its table's name.
@@ -129,9 +161,12 @@ impl Governance {
                     entry.created_at < rule.since + STORING_TIME
                         && access.is_within(entry.dataset, &[rule.on])
                 };
-                let missed =
-                    entries.iter().filter(|entry| rules.iter().any(|rule| may_have_missed(entry, rule)));
-                Ok(missed.map(|entry| (entry.commit, access.path_of(entry.dataset))).collect())
+                let missed = entries
+                    .iter()
+                    .filter(|entry| rules.iter().any(|rule| may_have_missed(entry, rule)));
+                Ok(missed
+                    .map(|entry| (entry.commit, access.path_of(entry.dataset)))
+                    .collect())
             };
             earlier = self.authorizer.read(call, find).await?;
             for pause in pauses() {
@@ -139,7 +174,8 @@ impl Governance {
                     break;
                 }
                 sleep(pause).await;
-                let left: BTreeSet<_> = may_land().await?.iter().map(|entry| entry.commit).collect();
+                let left: BTreeSet<_> =
+                    may_land().await?.iter().map(|entry| entry.commit).collect();
                 earlier.retain(|commit, _| left.contains(commit));
             }
             Ok::<_, Error>(())
@@ -147,26 +183,34 @@ impl Governance {
         let waited = timeout_at(call.deadline(&self.config.commits), wait).await;
         let doubt = match earlier.first_key_value() {
             None if matches!(waited, Ok(Ok(()))) => return Ok(()),
-            None => "icefront could not find out whether an earlier commit is still on its way".to_owned(),
+            None => "icefront could not find out whether an earlier commit is still on its way"
+                .to_owned(),
             Some((commit, table)) => {
-                let table = table.as_ref().map_or_else(|| "a table".to_owned(), |names| names.join("."));
+                let table = table
+                    .as_ref()
+                    .map_or_else(|| "a table".to_owned(), |names| names.join("."));
                 format!("the earlier commit {commit} to {table} is still on its way, and may land")
             }
         };
-        Err(ErrorKind::StateUnknown
-            .with(format!("{done}, and binds every new commit. But {doubt}. {repeat} to wait again")))
+        Err(ErrorKind::StateUnknown.with(format!(
+            "{done}, and binds every new commit. But {doubt}. {repeat} to wait again"
+        )))
     }
 
     /// A warning for each store whose files one of these rules goes by, and which the gateway cannot read.
     pub(super) async fn unreachable_files(&self, call: &Call, rules: &[Rule]) -> Vec<String> {
         let consequence = |rule: &Rule| match (rule.demand.kind(), rule.mode) {
-            (RuleKind::AppendOnly, _) => Some("append-only believes what each snapshot calls itself"),
+            (RuleKind::AppendOnly, _) => {
+                Some("append-only believes what each snapshot calls itself")
+            }
             (RuleKind::Expect, RuleMode::Refuse) => Some("expectations refuse every write to main"),
             (RuleKind::Expect, RuleMode::Warn) => Some("expectations warn of every write to main"),
             _ => None,
         };
-        let objects: BTreeSet<_> =
-            rules.iter().filter_map(|rule| Some((rule.on, consequence(rule)?))).collect();
+        let objects: BTreeSet<_> = rules
+            .iter()
+            .filter_map(|rule| Some((rule.on, consequence(rule)?)))
+            .collect();
         if objects.is_empty() {
             return Vec::new();
         }
@@ -189,15 +233,19 @@ impl Governance {
                 fault => format!("icefront could not find out whether it can read the files of {table}: {fault}"),
             })
         });
-        join_all(tries.collect::<Vec<_>>()).await.into_iter().flatten().collect()
+        join_all(tries.collect::<Vec<_>>())
+            .await
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     pub async fn remove_rule(&self, call: &Call, name: &str) -> Result<()> {
         call.intends([Verb::RemoveRule.alone().rule(name)]);
         let plan = |access: &Access<'_>| match access.rule_named(&Name::new(name)?) {
-            Some((rule, Some(object))) => {
-                access.require(object, Privilege::Manage).map(|_| (vec![RecordWrite::RemoveRule(rule.id)], ()))
-            }
+            Some((rule, Some(object))) => access
+                .require(object, Privilege::Manage)
+                .map(|_| (vec![RecordWrite::RemoveRule(rule.id)], ())),
             _ => Err(ErrorKind::NotFound.with(format!("Rule does not exist: {name}"))),
         };
         self.authorizer.change(call, plan).await
@@ -208,13 +256,24 @@ impl Governance {
         let list = |access: &Access<'_>| {
             let object = access.object(&query.on)?;
             access.audit_read(object);
-            let below = if query.below { access.rules_below(object) } else { Vec::new() };
-            Ok(access.rules_reaching(object).chain(below).cloned().collect())
+            let below = if query.below {
+                access.rules_below(object)
+            } else {
+                Vec::new()
+            };
+            Ok(access
+                .rules_reaching(object)
+                .chain(below)
+                .cloned()
+                .collect())
         };
         let (rules, pinned) = self.authorizer.read_and_pin(call, list).await?;
         let rules = self.current_rules(rules).await?;
         pinned.look(|access| RuleList {
-            rules: rules.iter().map(|rule| access.rule_details(rule, &access.caller)).collect(),
+            rules: rules
+                .iter()
+                .map(|rule| access.rule_details(rule, &access.caller))
+                .collect(),
         })
     }
 }

@@ -13,11 +13,19 @@ use crate::authorize::Call;
 
 pub(super) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
     let is_provider = share.provider == access.workspace.id;
-    let own_end = if is_provider { Some(share.object) } else { share.schema };
+    let own_end = if is_provider {
+        Some(share.object)
+    } else {
+        share.schema
+    };
     ShareDetails {
         id: share.id,
         name: share.name.to_string(),
-        status: if share.schema.is_some() { ShareStatus::Accepted } else { ShareStatus::Offered },
+        status: if share.schema.is_some() {
+            ShareStatus::Accepted
+        } else {
+            ShareStatus::Offered
+        },
         created_at: share.created_at.into(),
         to: is_provider.then(|| share.recipient_name.to_string()),
         from: (!is_provider).then(|| share.provider_name.to_string()),
@@ -26,10 +34,26 @@ pub(super) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
     }
 }
 
-fn ended(access: &Access<'_>, EndedShare { share, how, at, names }: &EndedShare) -> EndedShareDetails {
+fn ended(
+    access: &Access<'_>,
+    EndedShare {
+        share,
+        how,
+        at,
+        names,
+    }: &EndedShare,
+) -> EndedShareDetails {
     let on = (share.provider == access.workspace.id).then(|| names.clone().into());
-    let share = ShareDetails { on, lacks_table: false, ..details(access, share) };
-    EndedShareDetails { share, how: *how, ended_at: (*at).into() }
+    let share = ShareDetails {
+        on,
+        lacks_table: false,
+        ..details(access, share)
+    };
+    EndedShareDetails {
+        share,
+        how: *how,
+        ended_at: (*at).into(),
+    }
 }
 
 fn check_shareable(access: &Access<'_>, object: Object<'_>) -> Result<()> {
@@ -37,7 +61,9 @@ fn check_shareable(access: &Access<'_>, object: Object<'_>) -> Result<()> {
         Object::Container(schema) if access.share_at(schema).is_some() => {
             "what was received cannot be shared on"
         }
-        Object::Dataset(_) if access.received_in(object).is_some() => "what was received cannot be shared on",
+        Object::Dataset(_) if access.received_in(object).is_some() => {
+            "what was received cannot be shared on"
+        }
         Object::Dataset(view) if view.kind == Kind::View => {
             "its text names tables as this workspace does. Share those tables"
         }
@@ -45,7 +71,10 @@ fn check_shareable(access: &Access<'_>, object: Object<'_>) -> Result<()> {
         Object::Container(schema) if schema.level == Level::Schema => return Ok(()),
         _ => "only a table or a schema can be",
     };
-    Err(Error::bad_request(format!("The {} cannot be shared: {why}", access.describe(object))))
+    Err(Error::bad_request(format!(
+        "The {} cannot be shared: {why}",
+        access.describe(object)
+    )))
 }
 
 impl Governance {
@@ -59,18 +88,22 @@ impl Governance {
             access.require(object, Privilege::Browse)?;
             check_shareable(access, object)?;
             if recipient.key() == access.workspace.name.key() {
-                return Err(Error::bad_request("A share is for another workspace. Within this one, grant"));
+                return Err(Error::bad_request(
+                    "A share is for another workspace. Within this one, grant",
+                ));
             }
             if access
                 .shares()
                 .any(|old| old.object == object.id() && old.recipient_name.key() == recipient.key())
             {
                 let what = access.describe(object);
-                return Err(
-                    ErrorKind::AlreadyExists.with(format!("The {what} is already offered to {recipient}"))
-                );
+                return Err(ErrorKind::AlreadyExists
+                    .with(format!("The {what} is already offered to {recipient}")));
             }
-            let name = offer.name.as_deref().map_or_else(|| Ok(object.name().clone()), Name::new)?;
+            let name = offer
+                .name
+                .as_deref()
+                .map_or_else(|| Ok(object.name().clone()), Name::new)?;
             let share = access.offer(object, name, &recipient);
             let answer = details(access, &share);
             Ok((vec![share.into()], answer))
@@ -78,7 +111,12 @@ impl Governance {
         self.authorizer.change(call, plan).await
     }
 
-    pub async fn accept_share(&self, call: &Call, id: ObjectId, acceptance: Acceptance) -> Result<()> {
+    pub async fn accept_share(
+        &self,
+        call: &Call,
+        id: ObjectId,
+        acceptance: Acceptance,
+    ) -> Result<()> {
         let [catalog, name] = &acceptance.schema;
         let plan = |access: &Access<'_>| {
             let share = access.managed_share(id)?;
@@ -89,7 +127,10 @@ impl Governance {
             let catalog = access.container(std::slice::from_ref(catalog))?;
             let schema = catalog.child(name, access.caller.id, Properties::new())?;
             access.refuse_sibling(catalog.id, &schema.name, schema.id)?;
-            let accepted = Share { schema: Some(schema.id), ..Share::clone(share) };
+            let accepted = Share {
+                schema: Some(schema.id),
+                ..Share::clone(share)
+            };
             let mut changes = access.record_of(&access.caller)?;
             changes.extend([schema.into(), accepted.into()]);
             Ok((changes, ()))
@@ -99,20 +140,31 @@ impl Governance {
 
     /// The provider withdraws it, or the recipient declines it.
     pub async fn end_share(&self, call: &Call, id: ObjectId) -> Result<()> {
-        self.authorizer.change(call, |access| Ok((access.ending(access.managed_share(id)?), ()))).await
+        self.authorizer
+            .change(call, |access| {
+                Ok((access.ending(access.managed_share(id)?), ()))
+            })
+            .await
     }
 
     pub async fn shares(&self, call: &Call) -> Result<ShareList> {
-        let managed = |access: &Access<'_>| Ok(Some(access.workspace.id).filter(|id| access.manages(*id)));
+        let managed =
+            |access: &Access<'_>| Ok(Some(access.workspace.id).filter(|id| access.manages(*id)));
         let past = match self.authorizer.read(call, managed).await? {
             Some(workspace) => self.index.ended_shares(workspace).await?,
             None => Vec::new(),
         };
         let list = |access: &Access<'_>| {
             access.audit_read(access.workspace);
-            let (offered, received) =
-                access.shares().map(|share| details(access, share)).partition(|share| share.to.is_some());
-            Ok(ShareList { offered, received, ended: past.iter().map(|one| ended(access, one)).collect() })
+            let (offered, received) = access
+                .shares()
+                .map(|share| details(access, share))
+                .partition(|share| share.to.is_some());
+            Ok(ShareList {
+                offered,
+                received,
+                ended: past.iter().map(|one| ended(access, one)).collect(),
+            })
         };
         self.authorizer.read(call, list).await
     }

@@ -9,7 +9,7 @@ use icefront_core::catalog::{Name, Object, ObjectId, ObjectKind, ObjectPath, fol
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::columns::Field;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_core::tags::{Tag, TaggedColumn};
 
 use super::Governance;
@@ -25,22 +25,39 @@ pub(super) type PlacedTags = Vec<(ObjectPath, Arc<Tag>)>;
 /// `None` if it is on a column that is not among `fields`. A dropped column keeps its tags, in case its schema comes back.
 pub(super) fn named(on: ObjectPath, tag: &Tag, fields: &[Field]) -> Option<NamedTag> {
     let column = match &tag.column {
-        Some(column) => Some(fields.iter().find(|field| field.id == column.id)?.path.clone()),
+        Some(column) => Some(
+            fields
+                .iter()
+                .find(|field| field.id == column.id)?
+                .path
+                .clone(),
+        ),
         None => None,
     };
-    Some(NamedTag { on, column, key: tag.key.to_string(), value: tag.value.clone(), source: None })
+    Some(NamedTag {
+        on,
+        column,
+        key: tag.key.to_string(),
+        value: tag.value.clone(),
+        source: None,
+    })
 }
 
 /// Those on an object and on these fields of it, sorted.
 pub(super) fn named_on(access: &Access<'_>, object: Object<'_>, fields: &[Field]) -> Vec<NamedTag> {
-    let tags = access.tags_on(object).filter_map(|tag| named(access.path(object).into(), tag, fields));
+    let tags = access
+        .tags_on(object)
+        .filter_map(|tag| named(access.path(object).into(), tag, fields));
     Vec::from_iter(tags.collect::<BTreeSet<_>>())
 }
 
 /// All that the caller may see in the workspace, of those that pass a test.
 pub(super) fn placed(access: &Access<'_>, test: impl Fn(Object<'_>, &Tag) -> bool) -> PlacedTags {
-    let tags = access.tags_where(|_| true).filter(|(object, tag)| test(*object, tag));
-    tags.map(|(object, tag)| (access.path(object).into(), tag.clone())).collect()
+    let tags = access
+        .tags_where(|_| true)
+        .filter(|(object, tag)| test(*object, tag));
+    tags.map(|(object, tag)| (access.path(object).into(), tag.clone()))
+        .collect()
 }
 
 pub(super) fn tables_with_columns(tags: &PlacedTags) -> impl Iterator<Item = ObjectId> {
@@ -61,24 +78,41 @@ fn bound(tag: &Tag, columns: &Columns) -> Option<Tag> {
     };
     let field = Field::named(columns.of(tag.on), name)?;
     Some(Tag {
-        column: Some(TaggedColumn { table: tag.on, id: field.id, name: field.path.clone() }),
+        column: Some(TaggedColumn {
+            table: tag.on,
+            id: field.id,
+            name: field.path.clone(),
+        }),
         ..tag.clone()
     })
 }
 
-fn column_of(access: &Access<'_>, object: Object<'_>, name: &str, fields: &[Field]) -> Result<TaggedColumn> {
+fn column_of(
+    access: &Access<'_>,
+    object: Object<'_>,
+    name: &str,
+    fields: &[Field],
+) -> Result<TaggedColumn> {
     let why = match object.kind() {
         ObjectKind::Table if fields.is_empty() => "it has no columns yet",
         ObjectKind::Table => {
-            let field = Field::named(fields, name).ok_or_else(|| no_such_column(name, "", fields))?;
-            return Ok(TaggedColumn { table: object.id(), id: field.id, name: field.path.clone() });
+            let field =
+                Field::named(fields, name).ok_or_else(|| no_such_column(name, "", fields))?;
+            return Ok(TaggedColumn {
+                table: object.id(),
+                id: field.id,
+                name: field.path.clone(),
+            });
         }
         ObjectKind::View => {
             "a view's columns get other ids when it is replaced. Tag the view, or its tables' columns"
         }
         _ => "only a table has columns",
     };
-    Err(Error::bad_request(format!("The {} cannot have a tag on a column: {why}", access.describe(object))))
+    Err(Error::bad_request(format!(
+        "The {} cannot have a tag on a column: {why}",
+        access.describe(object)
+    )))
 }
 
 /// The column that a policy's tag meant when it was set, if that has since been renamed or dropped. A column that has
@@ -93,17 +127,29 @@ pub(super) fn former_column(
     let object = access.visible(access.id_at(&request.on)?)?;
     let fields = columns.of(object.id());
     let namesake = Field::named(fields, name);
-    let with_key = access.tags_on(object).filter(|tag| fold(tag.key.as_str()) == fold(&request.key));
+    let with_key = access
+        .tags_on(object)
+        .filter(|tag| fold(tag.key.as_str()) == fold(&request.key));
     let tagged: Vec<_> = with_key.filter_map(|tag| tag.column.as_ref()).collect();
     if namesake.is_some_and(|field| {
-        tagged.iter().any(|column| column.id == field.id && fold(&column.name) == fold(name))
+        tagged
+            .iter()
+            .any(|column| column.id == field.id && fold(&column.name) == fold(name))
     }) {
         return None;
     }
     let field_of = |column: &TaggedColumn| fields.iter().find(|field| field.id == column.id);
-    let once_named = || tagged.iter().copied().filter(|column| fold(&column.name) == fold(name));
-    let renamed = once_named().find(|column| field_of(column).is_some_and(|field| !is_listed(&field.path)));
-    renamed.or_else(|| once_named().find(|column| namesake.is_none() && field_of(column).is_none())).cloned()
+    let once_named = || {
+        tagged
+            .iter()
+            .copied()
+            .filter(|column| fold(&column.name) == fold(name))
+    };
+    let renamed =
+        once_named().find(|column| field_of(column).is_some_and(|field| !is_listed(&field.path)));
+    renamed
+        .or_else(|| once_named().find(|column| namesake.is_none() && field_of(column).is_none()))
+        .cloned()
 }
 
 /// A tag that the caller may set or remove.
@@ -111,7 +157,10 @@ pub(super) fn check_tag(access: &Access<'_>, request: &NamedTag, columns: &Colum
     let key = Name::new(&request.key)
         .map_err(|why| Error::bad_request(format!("Cannot read the tag's key. {why}")))?;
     if request.key.contains('=') {
-        return Err(Error::bad_request(format!("A tag's key has no `=`, and {:?} has", request.key)));
+        return Err(Error::bad_request(format!(
+            "A tag's key has no `=`, and {:?} has",
+            request.key
+        )));
     }
     if request.value.len() > MAX_VALUE || request.value.contains(char::is_control) {
         return Err(Error::bad_request(format!(
@@ -120,7 +169,10 @@ pub(super) fn check_tag(access: &Access<'_>, request: &NamedTag, columns: &Colum
     }
     let object = access.object(&request.on)?;
     access.require(object, Privilege::Manage)?;
-    let column = request.column.as_ref().map(|name| column_of(access, object, name, columns.of(object.id())));
+    let column = request
+        .column
+        .as_ref()
+        .map(|name| column_of(access, object, name, columns.of(object.id())));
     Ok(Tag {
         workspace: access.workspace.id,
         on: object.id(),
@@ -134,21 +186,29 @@ impl Governance {
     /// Replaces the one with its key in that place.
     pub async fn set_tag(&self, call: &Call, request: TagChange) -> Result<()> {
         call.intends([Verb::SetTag.alone().to(&request.key)]);
-        self.change_tag(call, &request, |_, tag| Ok(tag.into())).await
+        self.change_tag(call, &request, |_, tag| Ok(tag.into()))
+            .await
     }
 
     /// Removing a tag that is not there is no mistake.
     pub async fn remove_tag(&self, call: &Call, request: TagChange) -> Result<()> {
         call.intends([Verb::RemoveTag.alone().was(&request.key)]);
-        let remove = |access: &Access<'_>, tag: Tag| {
-            let old = access.tags_on(access.object(&request.on)?).find(|old| old.id() == tag.id());
-            match old.filter(|old| request.value.as_ref().is_some_and(|value| *value != old.value)) {
-                Some(old) => {
-                    Err(ErrorKind::Conflict.with(format!("The tag is {old} now. Nothing was changed")))
+        let remove =
+            |access: &Access<'_>, tag: Tag| {
+                let old = access
+                    .tags_on(access.object(&request.on)?)
+                    .find(|old| old.id() == tag.id());
+                match old.filter(|old| {
+                    request
+                        .value
+                        .as_ref()
+                        .is_some_and(|value| *value != old.value)
+                }) {
+                    Some(old) => Err(ErrorKind::Conflict
+                        .with(format!("The tag is {old} now. Nothing was changed"))),
+                    None => Ok(RecordWrite::removing_tag(&tag)),
                 }
-                None => Ok(RecordWrite::removing_tag(&tag)),
-            }
-        };
+            };
         self.change_tag(call, &request, remove).await
     }
 
@@ -158,10 +218,18 @@ impl Governance {
         request: &TagChange,
         change: impl Fn(&Access<'_>, Tag) -> Result<RecordWrite>,
     ) -> Result<()> {
-        let columns = self.columns_at(call, request.column.as_ref().map(|_| &request.on).as_slice()).await?;
+        let columns = self
+            .columns_at(
+                call,
+                request.column.as_ref().map(|_| &request.on).as_slice(),
+            )
+            .await?;
         let plan = |access: &Access<'_>| {
             let tag = check_tag(access, &request.into(), &columns)?;
-            if request.field_id.is_some_and(|id| tag.column.as_ref().is_none_or(|column| column.id != id)) {
+            if request
+                .field_id
+                .is_some_and(|id| tag.column.as_ref().is_none_or(|column| column.id != id))
+            {
                 return Err(ErrorKind::Conflict
                     .with("Another column has taken this name since you looked at it. Nothing was changed"));
             }
@@ -170,37 +238,67 @@ impl Governance {
         self.authorizer.change(call, plan).await
     }
 
-    pub async fn tags(&self, call: &Call, TagsQuery { on, below, key }: TagsQuery) -> Result<TagList> {
+    pub async fn tags(
+        &self,
+        call: &Call,
+        TagsQuery { on, below, key }: TagsQuery,
+    ) -> Result<TagList> {
         self.index.refresh().await?;
         let list = |access: &Access<'_>| {
             let asked = access.object(&on)?;
             access.audit_read(asked);
             Ok(placed(access, |object, tag| {
-                (if below { object.ancestry().any(|id| id == asked.id()) } else { object.id() == asked.id() })
-                    && key.as_ref().is_none_or(|key| fold(key) == fold(tag.key.as_str()))
+                (if below {
+                    object.ancestry().any(|id| id == asked.id())
+                } else {
+                    object.id() == asked.id()
+                }) && key
+                    .as_ref()
+                    .is_none_or(|key| fold(key) == fold(tag.key.as_str()))
             }))
         };
-        Ok(TagList { tags: self.name_tags(self.authorizer.read(call, list).await?).await? })
+        Ok(TagList {
+            tags: self
+                .name_tags(self.authorizer.read(call, list).await?)
+                .await?,
+        })
     }
 
     /// Sorted. An inherited tag shows where it is about to be.
     pub(super) async fn name_tags(&self, mut tags: PlacedTags) -> Result<Vec<NamedTag>> {
-        let columns = self.columns_of(tables_with_columns(&tags).collect()).await?;
+        let columns = self
+            .columns_of(tables_with_columns(&tags).collect())
+            .await?;
         // One that was set since comes later, and so takes an inherited one's place.
         tags.sort_by_key(|(_, tag)| !tag.is_unbound());
         let mut by_place = BTreeMap::new();
         for (on, tag) in tags {
-            let tag = if tag.is_unbound() { bound(&tag, &columns).map(Arc::new) } else { Some(tag) };
-            by_place
-                .extend(tag.and_then(|tag| Some(([tag.on, tag.id()], named(on, &tag, columns.of(tag.on))?))));
+            let tag = if tag.is_unbound() {
+                bound(&tag, &columns).map(Arc::new)
+            } else {
+                Some(tag)
+            };
+            by_place.extend(
+                tag.and_then(|tag| {
+                    Some(([tag.on, tag.id()], named(on, &tag, columns.of(tag.on))?))
+                }),
+            );
         }
-        Ok(Vec::from_iter(by_place.into_values().collect::<BTreeSet<_>>()))
+        Ok(Vec::from_iter(
+            by_place.into_values().collect::<BTreeSet<_>>(),
+        ))
     }
 
     pub(super) async fn bind_inherited_tags(&self, system: &System) -> Result<()> {
         let snapshot = system.snapshot();
-        let columns =
-            self.columns_of(snapshot.unbound_tags().flat_map(|tag| tables_of(tag)).collect()).await?;
+        let columns = self
+            .columns_of(
+                snapshot
+                    .unbound_tags()
+                    .flat_map(|tag| tables_of(tag))
+                    .collect(),
+            )
+            .await?;
         let is_ready = |tag: &&Arc<Tag>| !columns.of(tag.on).is_empty();
         if !snapshot.unbound_tags().any(|tag| is_ready(&tag)) {
             return Ok(());
@@ -210,7 +308,13 @@ impl Governance {
             let new = ready()
                 .filter_map(|tag| bound(tag, &columns))
                 .filter(|tag| now.tag([tag.on, tag.id()]).is_none());
-            Ok((ready().map(|tag| RecordWrite::removing_tag(tag)).chain(new.map(RecordWrite::from)).collect(), ()))
+            Ok((
+                ready()
+                    .map(|tag| RecordWrite::removing_tag(tag))
+                    .chain(new.map(RecordWrite::from))
+                    .collect(),
+                (),
+            ))
         };
         system.change("rebuild", plan).await
     }

@@ -8,7 +8,9 @@ use icefront_core::protocol::columns::{Column, Field, sql_type};
 use icefront_core::resources::{Authority, Definition, Resource, ResourceKind};
 
 use super::{Governance, tags};
-use crate::admin::{Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree};
+use crate::admin::{
+    Child, Children, ChildrenQuery, Node, ObjectColumn, ObjectDetails, ObjectQuery, Tree,
+};
 use crate::authorize::Call;
 
 pub(super) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
@@ -44,7 +46,9 @@ fn define(access: &Access<'_>, resource: &Resource, node: &mut Node) {
     match resource.definition.clone() {
         Definition::Credential(Authority::Role(role)) => node.role = Some(role),
         Definition::Credential(Authority::Secret(reference)) => node.secret = Some(reference),
-        Definition::Connection { system, address, .. } => {
+        Definition::Connection {
+            system, address, ..
+        } => {
             (node.system, node.address) = (Some(system), Some(address));
         }
         Definition::Volume { .. } | Definition::Location { .. } => {}
@@ -57,10 +61,20 @@ fn is_in_tree(object: &Object<'_>) -> bool {
 }
 
 fn subtree<'a>(access: &Access<'a>, object: Object<'a>) -> Tree {
-    let mut tree =
-        Tree { node: node(access, object), catalogs: None, schemas: None, datasets: None, volumes: None };
-    let Object::Container(container) = object else { return tree };
-    let children = access.children(container, None).filter(is_in_tree).map(|child| subtree(access, child));
+    let mut tree = Tree {
+        node: node(access, object),
+        catalogs: None,
+        schemas: None,
+        datasets: None,
+        volumes: None,
+    };
+    let Object::Container(container) = object else {
+        return tree;
+    };
+    let children = access
+        .children(container, None)
+        .filter(is_in_tree)
+        .map(|child| subtree(access, child));
     let (volumes, others) = children.partition(|child| child.node.kind == ObjectKind::Volume);
     match container.level {
         Level::Workspace => tree.catalogs = Some(others),
@@ -92,12 +106,19 @@ impl Governance {
                 node: node(access, child),
                 privileges: access.held(child).iter().collect(),
             });
-            Ok(Children { objects: objects.collect(), more: children.next().is_some() })
+            Ok(Children {
+                objects: objects.collect(),
+                more: children.next().is_some(),
+            })
         };
         self.authorizer.read(call, list).await
     }
 
-    pub async fn describe(&self, call: &Call, ObjectQuery { on }: ObjectQuery) -> Result<ObjectDetails> {
+    pub async fn describe(
+        &self,
+        call: &Call,
+        ObjectQuery { on }: ObjectQuery,
+    ) -> Result<ObjectDetails> {
         let look = |access: &Access<'_>| {
             let object = access.object(&on)?;
             access.audit_read(object);
@@ -108,7 +129,13 @@ impl Governance {
                 _ => None,
             };
             let tags: Vec<_> = access.tags_on(object).cloned().collect();
-            Ok((node(access, object), access.path(object), access.held(object), properties, tags))
+            Ok((
+                node(access, object),
+                access.path(object),
+                access.held(object),
+                properties,
+                tags,
+            ))
         };
         let (node, path, held, properties, tags) = self.authorizer.read(call, look).await?;
         let is_dataset = node.has_table.is_some();
@@ -127,7 +154,12 @@ impl Governance {
         let mut fields = Vec::new();
         if is_dataset && held.has(Privilege::Browse) {
             let id = described.node.id;
-            let details = self.index.details_of(&[id]).await?.remove(&id).unwrap_or_default();
+            let details = self
+                .index
+                .details_of(&[id])
+                .await?
+                .remove(&id)
+                .unwrap_or_default();
             let columns = Column::all_in(&details);
             fields = Field::all_in(&columns);
             let columns = columns.into_iter().map(|column| ObjectColumn {
@@ -137,7 +169,8 @@ impl Governance {
                 nullable: !column.required,
                 comment: column.doc,
             });
-            (described.columns, described.node.comment) = (Some(columns.collect()), Some(details.comment));
+            (described.columns, described.node.comment) =
+                (Some(columns.collect()), Some(details.comment));
             if held.has(Privilege::ReadData) {
                 described.row_count = Some(details.totals.rows);
                 described.row_count_exact = details.totals.rows.map(|_| details.totals.exact);
@@ -145,8 +178,10 @@ impl Governance {
                 described.view_definition = Some(details.view_definition);
             }
         }
-        described.tags =
-            tags.iter().filter_map(|tag| tags::named(described.on.clone(), tag, &fields)).collect();
+        described.tags = tags
+            .iter()
+            .filter_map(|tag| tags::named(described.on.clone(), tag, &fields))
+            .collect();
         described.tags.sort();
         Ok(described)
     }

@@ -48,7 +48,9 @@ impl RelationPages {
                 self.relation,
                 Relation::Tables | Relation::Views | Relation::Columns | Relation::ColumnTags
             ) {
-                let datasets = self.subjects[self.done..self.detailed].iter().filter_map(Subject::dataset_id);
+                let datasets = self.subjects[self.done..self.detailed]
+                    .iter()
+                    .filter_map(Subject::dataset_id);
                 self.details = self.index.details_of(&datasets.collect::<Vec<_>>()).await?;
             }
             let text = |details: &Details| {
@@ -56,11 +58,13 @@ impl RelationPages {
             };
             let size: usize = self.details.values().map(text).sum();
             self.memory.resize(size_of_val(&*self.subjects) + size);
-            self.chunk = (self.chunk * CHUNK_BYTES / size.max(1)).clamp(1, MAX_CHUNK.min(2 * self.chunk));
+            self.chunk =
+                (self.chunk * CHUNK_BYTES / size.max(1)).clamp(1, MAX_CHUNK.min(2 * self.chunk));
         }
         let subjects = &self.subjects[self.done..self.detailed];
-        let (rows, taken) =
-            self.pinned.look(|access| relations::page(self.relation, access, subjects, &self.details))?;
+        let (rows, taken) = self
+            .pinned
+            .look(|access| relations::page(self.relation, access, subjects, &self.details))?;
         self.done += taken;
         // Other queries get their turn on this thread.
         tokio::task::yield_now().await;
@@ -103,14 +107,26 @@ impl Governance {
         ident: &Ident,
     ) -> Result<LoadResponse> {
         let find = |access: &Access<'_>| {
-            access.information_schema(&ident.namespace).ok_or_else(|| Kind::View.missing(ident))
+            access
+                .information_schema(&ident.namespace)
+                .ok_or_else(|| Kind::View.missing(ident))
         };
         self.authorizer.read(call, find).await?;
-        let mut pages = self.relation(call, relation, &ident.namespace[..ident.namespace.len() - 1]).await?;
+        let mut pages = self
+            .relation(
+                call,
+                relation,
+                &ident.namespace[..ident.namespace.len() - 1],
+            )
+            .await?;
         let mut view = spark::View::new(ident, relation);
         while let Some(rows) = pages.next().await? {
             view.add(&rows)?;
         }
-        Ok(LoadResponse { head: view.finish().into(), tail: Bytes::new(), etag: None })
+        Ok(LoadResponse {
+            head: view.finish().into(),
+            tail: Bytes::new(),
+            etag: None,
+        })
     }
 }

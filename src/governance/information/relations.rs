@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use icefront_core::access::Access;
-use icefront_core::catalog::{Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation};
+use icefront_core::catalog::{
+    Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation,
+};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::columns::{Column, Field, sql_type};
 use icefront_core::rules::Rule;
 use icefront_index::StoredDetails;
 
 use crate::admin::{
-    ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
-    TableTagsRow, TablesRow, ViewsRow,
+    ColumnTagsRow, ColumnsRow, NamedTag, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow,
+    TableRulesRow, TableTagsRow, TablesRow, ViewsRow,
 };
 use crate::governance::tags::named_on;
 
@@ -39,23 +41,37 @@ impl Subject {
 }
 
 /// All that the caller may see, in the order of the rows.
-pub fn subjects<'a>(relation: Relation, access: &Access<'a>, root: &'a Arc<Container>) -> Vec<Subject> {
+pub fn subjects<'a>(
+    relation: Relation,
+    access: &Access<'a>,
+    root: &'a Arc<Container>,
+) -> Vec<Subject> {
     let schemas = schemas(access, root).into_iter();
     if matches!(relation, Relation::Schemata | Relation::SchemaTags) {
-        return schemas.map(|schema| Subject { schema: schema.clone(), dataset: None }).collect();
+        return schemas
+            .map(|schema| Subject {
+                schema: schema.clone(),
+                dataset: None,
+            })
+            .collect();
     }
     let has_rows = |dataset: &Arc<Dataset>| match relation {
         Relation::Views => dataset.kind == Kind::View,
-        Relation::TableTags | Relation::ColumnTags => access.tags_on(dataset.into()).next().is_some(),
+        Relation::TableTags | Relation::ColumnTags => {
+            access.tags_on(dataset.into()).next().is_some()
+        }
         _ => true,
     };
     let datasets = |schema: &'a Arc<Container>| {
-        access.children(schema, None).filter_map(move |child| match child {
-            Object::Dataset(dataset) if has_rows(dataset) => {
-                Some(Subject { schema: schema.clone(), dataset: Some(dataset.clone()) })
-            }
-            _ => None,
-        })
+        access
+            .children(schema, None)
+            .filter_map(move |child| match child {
+                Object::Dataset(dataset) if has_rows(dataset) => Some(Subject {
+                    schema: schema.clone(),
+                    dataset: Some(dataset.clone()),
+                }),
+                _ => None,
+            })
     };
     schemas.flat_map(datasets).collect()
 }
@@ -79,18 +95,30 @@ pub fn page(
         }
         rows
     }
-    let (mut rest, none) = (subjects.iter(), &Details::default());
+    let mut rest = subjects.iter();
+    let none = &Details::default();
     let listed = &mut rest.by_ref().filter_map(|Subject { schema, dataset }| {
         let dataset = dataset.as_ref()?;
-        Some(Listed { access, schema, dataset, details: details.get(&dataset.id).unwrap_or(none) })
+        Some(Listed {
+            access,
+            schema,
+            dataset,
+            details: details.get(&dataset.id).unwrap_or(none),
+        })
     });
     let rows = match relation {
-        Relation::Schemata => Rows::Schemata(fill(&mut rest, |one| [schema_row(access, &one.schema)])),
+        Relation::Schemata => {
+            Rows::Schemata(fill(&mut rest, |one| [schema_row(access, &one.schema)]))
+        }
         Relation::Tables => Rows::Tables(fill(listed, |one| [one.table_row()])),
         Relation::Views => Rows::Views(fill(listed, |one| [one.view_row()])),
         Relation::Columns => Rows::Columns(fill(listed, |one| one.column_rows())),
-        Relation::TablePrivileges => Rows::TablePrivileges(fill(listed, |one| one.privilege_rows())),
-        Relation::SchemaTags => Rows::SchemaTags(fill(&mut rest, |one| schema_tag_rows(access, &one.schema))),
+        Relation::TablePrivileges => {
+            Rows::TablePrivileges(fill(listed, |one| one.privilege_rows()))
+        }
+        Relation::SchemaTags => {
+            Rows::SchemaTags(fill(&mut rest, |one| schema_tag_rows(access, &one.schema)))
+        }
         Relation::TableTags => Rows::TableTags(fill(listed, |one| one.tag_rows())),
         Relation::ColumnTags => Rows::ColumnTags(fill(listed, |one| one.column_tag_rows())),
         Relation::TableRules => Rows::TableRules(fill(listed, |one| one.rule_rows())),
@@ -102,13 +130,21 @@ fn schemas<'a>(access: &Access<'a>, root: &'a Arc<Container>) -> Vec<&'a Arc<Con
     if root.level == Level::Schema {
         return vec![root];
     }
-    let below =
-        |child| if let Object::Container(child) = child { schemas(access, child) } else { Vec::new() };
+    let below = |child| {
+        if let Object::Container(child) = child {
+            schemas(access, child)
+        } else {
+            Vec::new()
+        }
+    };
     access.children(root, None).flat_map(below).collect()
 }
 
 fn catalog_name<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> String {
-    access.parent(schema).map(|catalog| catalog.name.to_string()).unwrap_or_default()
+    access
+        .parent(schema)
+        .map(|catalog| catalog.name.to_string())
+        .unwrap_or_default()
 }
 
 fn yes_no(truth: bool) -> String {
@@ -120,8 +156,15 @@ fn schema_row<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> SchemataRo
     SchemataRow {
         catalog_name: catalog_name(access, schema),
         schema_name: schema.name.to_string(),
-        schema_owner: access.owner(schema.into()).filter(|_| browses).map(str::to_owned),
-        comment: schema.properties.get(Container::COMMENT).filter(|_| browses).cloned(),
+        schema_owner: access
+            .owner(schema.into())
+            .filter(|_| browses)
+            .map(str::to_owned),
+        comment: schema
+            .properties
+            .get(Container::COMMENT)
+            .filter(|_| browses)
+            .cloned(),
     }
 }
 
@@ -132,12 +175,19 @@ fn schema_tag_rows<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> Vec<S
         tag_name: tag.key,
         tag_value: tag.value,
     };
-    named_on(access, schema.into(), &[]).into_iter().map(row).collect()
+    named_on(access, schema.into(), &[])
+        .into_iter()
+        .map(row)
+        .collect()
 }
 
 impl Listed<'_, '_> {
     fn names(&self) -> [String; 3] {
-        [catalog_name(self.access, self.schema), self.schema.name.to_string(), self.dataset.name.to_string()]
+        [
+            catalog_name(self.access, self.schema),
+            self.schema.name.to_string(),
+            self.dataset.name.to_string(),
+        ]
     }
 
     fn allows(&self, privilege: Privilege) -> bool {
@@ -146,37 +196,57 @@ impl Listed<'_, '_> {
 
     fn table_row(&self) -> TablesRow {
         let [table_catalog, table_schema, table_name] = self.names();
-        let (browses, reads) = (self.allows(Privilege::Browse), self.allows(Privilege::ReadData));
+        let browses = self.allows(Privilege::Browse);
+        let reads = self.allows(Privilege::ReadData);
         TablesRow {
             table_catalog,
             table_schema,
             table_name,
-            table_type: if self.dataset.kind == Kind::View { "VIEW" } else { "BASE TABLE" }.to_owned(),
-            table_owner: self.access.owner(self.dataset.into()).filter(|_| browses).map(str::to_owned),
+            table_type: if self.dataset.kind == Kind::View {
+                "VIEW"
+            } else {
+                "BASE TABLE"
+            }
+            .to_owned(),
+            table_owner: self
+                .access
+                .owner(self.dataset.into())
+                .filter(|_| browses)
+                .map(str::to_owned),
             comment: self.details.comment.clone().filter(|_| browses),
             created: self.dataset.created_at.to_string(),
             row_count: self.details.totals.rows.filter(|_| reads),
             size_bytes: self.details.totals.bytes.filter(|_| reads),
-            row_count_exact: self
-                .details
-                .totals
-                .rows
-                .filter(|_| reads)
-                .map(|_| if self.details.totals.exact { "YES" } else { "NO" }.to_owned()),
+            row_count_exact: self.details.totals.rows.filter(|_| reads).map(|_| {
+                if self.details.totals.exact {
+                    "YES"
+                } else {
+                    "NO"
+                }
+                .to_owned()
+            }),
         }
     }
 
     fn view_row(&self) -> ViewsRow {
         let [table_catalog, table_schema, table_name] = self.names();
-        let view_definition =
-            self.details.view_definition.clone().filter(|_| self.allows(Privilege::ReadData));
-        ViewsRow { table_catalog, table_schema, table_name, view_definition }
+        let view_definition = self
+            .details
+            .view_definition
+            .clone()
+            .filter(|_| self.allows(Privilege::ReadData));
+        ViewsRow {
+            table_catalog,
+            table_schema,
+            table_name,
+            view_definition,
+        }
     }
 
     fn column_rows(&self) -> Vec<ColumnsRow> {
         let row = |(ordinal_position, column): (i64, Column)| {
-            let ([table_catalog, table_schema, table_name], sql) =
-                (self.names(), sql_type(&column.iceberg_type));
+            let [table_catalog, table_schema, table_name] = self.names();
+            let sql = sql_type(&column.iceberg_type);
             ColumnsRow {
                 table_catalog,
                 table_schema,
@@ -203,13 +273,27 @@ impl Listed<'_, '_> {
     fn tag_rows(&self) -> Vec<TableTagsRow> {
         let row = |tag: NamedTag| {
             let [catalog_name, schema_name, table_name] = self.names();
-            TableTagsRow { catalog_name, schema_name, table_name, tag_name: tag.key, tag_value: tag.value }
+            TableTagsRow {
+                catalog_name,
+                schema_name,
+                table_name,
+                tag_name: tag.key,
+                tag_value: tag.value,
+            }
         };
-        named_on(self.access, self.dataset.into(), &[]).into_iter().map(row).collect()
+        named_on(self.access, self.dataset.into(), &[])
+            .into_iter()
+            .map(row)
+            .collect()
     }
 
     fn column_tag_rows(&self) -> Vec<ColumnTagsRow> {
-        let row = |NamedTag { column, key: tag_name, value: tag_value, .. }| {
+        let row = |NamedTag {
+                       column,
+                       key: tag_name,
+                       value: tag_value,
+                       ..
+                   }| {
             let [catalog_name, schema_name, table_name] = self.names();
             Some(ColumnTagsRow {
                 catalog_name,
@@ -221,13 +305,19 @@ impl Listed<'_, '_> {
             })
         };
         let fields = Field::all_in(&Column::all_in(self.details));
-        named_on(self.access, self.dataset.into(), &fields).into_iter().filter_map(row).collect()
+        named_on(self.access, self.dataset.into(), &fields)
+            .into_iter()
+            .filter_map(row)
+            .collect()
     }
 
     fn rule_rows(&self) -> Vec<TableRulesRow> {
         let row = |rule: &Arc<Rule>| {
             let [table_catalog, table_schema, table_name] = self.names();
-            let above = self.access.visible(rule.on).filter(|on| on.id() != self.dataset.id);
+            let above = self
+                .access
+                .visible(rule.on)
+                .filter(|on| on.id() != self.dataset.id);
             TableRulesRow {
                 table_catalog,
                 table_schema,
@@ -240,7 +330,10 @@ impl Listed<'_, '_> {
                 inherited_from: above.map_or("NONE", |on| on.kind().as_str()).to_uppercase(),
             }
         };
-        self.access.rules_reaching(self.dataset.into()).map(row).collect()
+        self.access
+            .rules_reaching(self.dataset.into())
+            .map(row)
+            .collect()
     }
 
     /// Each privilege that a grant gives on it, once, from the nearest grant.
@@ -255,7 +348,8 @@ impl Listed<'_, '_> {
                 grantee: grantee.to_owned(),
                 privilege_type: privilege.to_string(),
                 is_grantable: yes_no(
-                    privilege != Privilege::Register && nearest.contains_key(&(grantee, Privilege::Manage)),
+                    privilege != Privilege::Register
+                        && nearest.contains_key(&(grantee, Privilege::Manage)),
                 ),
                 inherited_from: level.map_or("NONE", Level::as_str).to_uppercase(),
             }

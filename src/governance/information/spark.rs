@@ -20,7 +20,11 @@ pub struct View<'i> {
 
 impl<'i> View<'i> {
     pub fn new(ident: &'i Ident, relation: Relation) -> Self {
-        Self { ident, columns: columns_of(relation), tuples: Vec::new() }
+        Self {
+            ident,
+            columns: columns_of(relation),
+            tuples: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, rows: &Rows) -> Result<()> {
@@ -38,7 +42,11 @@ impl<'i> View<'i> {
 
     /// The JSON of a `LoadViewResult`.
     pub fn finish(self) -> String {
-        let Self { ident, columns, tuples } = self;
+        let Self {
+            ident,
+            columns,
+            tuples,
+        } = self;
         let field = |(id, (name, cell)): (i32, &(&str, CellType))| {
             let kind = match cell {
                 CellType::Number => "long",
@@ -46,7 +54,8 @@ impl<'i> View<'i> {
             };
             json!({"id": id, "name": name, "required": false, "type": kind})
         };
-        let (location, now) = ("icefront://information_schema", Millis::now().0);
+        let location = "icefront://information_schema";
+        let now = Millis::now().0;
         let version = json!({
             "version-id": 1, "schema-id": 0, "timestamp-ms": now, "summary": {"engine-name": "icefront"},
             "default-namespace": ident.namespace,
@@ -63,7 +72,10 @@ impl<'i> View<'i> {
 }
 
 fn tuple(row: &[Value]) -> String {
-    format!("({})", row.iter().map(literal).collect::<Vec<_>>().join(","))
+    format!(
+        "({})",
+        row.iter().map(literal).collect::<Vec<_>>().join(",")
+    )
 }
 
 fn sql(columns: &[(&str, CellType)], tuples: &[String]) -> String {
@@ -78,12 +90,17 @@ fn sql(columns: &[(&str, CellType)], tuples: &[String]) -> String {
         [] => tuple(&vec![Value::Null; columns.len()]) + " WHERE false",
         _ => tuples.join(",\n"),
     };
-    format!("SELECT {} FROM VALUES\n{values}", (1..).zip(columns).map(cast).collect::<Vec<_>>().join(", "))
+    format!(
+        "SELECT {} FROM VALUES\n{values}",
+        (1..).zip(columns).map(cast).collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// All but the plainest characters are escaped. Besides quotes, Spark would expand `${env:HOME}` in a literal.
 fn literal(cell: &Value) -> String {
-    let Value::String(text) = cell else { return cell.to_string() };
+    let Value::String(text) = cell else {
+        return cell.to_string();
+    };
     let mut literal = String::from("'");
     for unit in text.encode_utf16() {
         match u8::try_from(unit) {
@@ -102,6 +119,9 @@ mod tests {
 
     #[test]
     fn text_cannot_leave_its_literal() {
-        assert_eq!(literal(&json!("a'\\${x}😀")), r"'a\u0027\u005C\u0024\u007Bx\u007D\uD83D\uDE00'");
+        assert_eq!(
+            literal(&json!("a'\\${x}😀")),
+            r"'a\u0027\u005C\u0024\u007Bx\u007D\uD83D\uDE00'"
+        );
     }
 }

@@ -34,8 +34,10 @@ impl Block {
 impl Haystack {
     /// Adds a word and a NUL, and returns the position after those. No word is split between blocks.
     pub fn push(&mut self, word: &[u8]) -> usize {
-        let mut block =
-            self.blocks.pop_if(|last| last.text.len() + word.len() < BLOCK_BYTES).unwrap_or_else(|| Block {
+        let mut block = self
+            .blocks
+            .pop_if(|last| last.text.len() + word.len() < BLOCK_BYTES)
+            .unwrap_or_else(|| Block {
                 start: self.blocks.last().map_or(0, Block::end),
                 text: Vec::new(),
                 has: Box::new([0; _]),
@@ -48,7 +50,8 @@ impl Haystack {
     /// The first position at or after `from` where a word has the needle.
     pub fn find(&self, needle: &Finder<'_>, from: usize) -> Option<usize> {
         let later = &self.blocks[self.blocks.partition_point(|block| block.end() <= from)..];
-        let may_have = |block: &&Block| trigrams(needle.needle()).all(|(at, bit)| block.has[at] & bit != 0);
+        let may_have =
+            |block: &&Block| trigrams(needle.needle()).all(|(at, bit)| block.has[at] & bit != 0);
         later.iter().filter(may_have).find_map(|block| {
             let skipped = from.saturating_sub(block.start);
             Some(block.start + skipped + needle.find(&block.text[skipped..])?)
@@ -63,16 +66,30 @@ mod tests {
     #[test]
     fn it_finds_what_a_search_of_the_whole_text_does() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let mut word = |most| (0..rng.usize(1..most)).map(|_| rng.u8(b'0'..=b'z')).collect::<Vec<_>>();
-        let (mut haystack, mut whole) = (Haystack::default(), Vec::new());
-        for word in (0..20_000).map(|n| if n == 9000 { vec![b'x'; 2 * BLOCK_BYTES] } else { word(30) }) {
+        let mut word = |most| {
+            (0..rng.usize(1..most))
+                .map(|_| rng.u8(b'0'..=b'z'))
+                .collect::<Vec<_>>()
+        };
+        let mut haystack = Haystack::default();
+        let mut whole = Vec::new();
+        for word in (0..20_000).map(|n| {
+            if n == 9000 {
+                vec![b'x'; 2 * BLOCK_BYTES]
+            } else {
+                word(30)
+            }
+        }) {
             whole.extend(word.iter().chain(&[0]));
             assert_eq!(haystack.push(&word), whole.len());
         }
         for from in (0..=whole.len()).rev().step_by(1999) {
             let needle = word(5);
             let finder = Finder::new(&needle);
-            assert_eq!(haystack.find(&finder, from), finder.find(&whole[from..]).map(|at| from + at));
+            assert_eq!(
+                haystack.find(&finder, from),
+                finder.find(&whole[from..]).map(|at| from + at)
+            );
         }
     }
 }

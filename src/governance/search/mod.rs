@@ -56,16 +56,23 @@ impl Search<'_> {
 
     fn descend<'a>(&mut self, access: &Access<'a>, parent: &'a Arc<Container>, above: &str) {
         let matches = self.text.in_names_after(above);
-        for child in access.children_where(parent, |key| parent.level != Level::Schema || matches(key)) {
+        for child in
+            access.children_where(parent, |key| parent.level != Level::Schema || matches(key))
+        {
             if self.is_full() {
                 return;
             }
             let name = fold(child.name().as_str());
             if matches(&name) {
                 self.taken.insert(child.id());
-                let object =
-                    Placed { node: node(access, child), on: access.path_in(parent, child.name()).into() };
-                self.found.push(Found { object, matches: Vec::new() });
+                let object = Placed {
+                    node: node(access, child),
+                    on: access.path_in(parent, child.name()).into(),
+                };
+                self.found.push(Found {
+                    object,
+                    matches: Vec::new(),
+                });
             }
             if let Object::Container(container) = child {
                 let comment = container.properties.get(Container::COMMENT);
@@ -83,13 +90,18 @@ impl Search<'_> {
         let tagged = access.tags_where(|tag| !tag.is_unbound() && text.is_in_tag(tag));
         self.consider(tagged.map(|(object, _)| object.id()));
         self.consider(self.commented.clone().into_iter());
-        let resources =
-            access.resources_where(|one| one.comment.as_ref().is_some_and(|comment| text.is_in(comment)));
+        let resources = access.resources_where(|one| {
+            one.comment
+                .as_ref()
+                .is_some_and(|comment| text.is_in(comment))
+        });
         self.consider(resources.map(|resource| resource.id));
         if self.is_full() {
             return Vec::new();
         }
-        let seen: Vec<_> = datasets(access, access.workspace).take(FEW_DATASETS + 1).collect();
+        let seen: Vec<_> = datasets(access, access.workspace)
+            .take(FEW_DATASETS + 1)
+            .collect();
         if seen.len() > FEW_DATASETS {
             return access.feed_workspaces();
         }
@@ -99,31 +111,58 @@ impl Search<'_> {
 
     /// A candidate with the places that have the text, if it has any.
     fn confirm(&self, access: &Access<'_>, id: ObjectId, details: &StoredDetails) -> Option<Found> {
-        let object = access.visible(id).filter(|_| access.holds(id, Privilege::Browse))?;
-        let (node, details) = (node(access, object), details.get(&id));
-        let fields = details.map(|details| Field::all_in(&Column::all_in(details))).unwrap_or_default();
+        let object = access
+            .visible(id)
+            .filter(|_| access.holds(id, Privilege::Browse))?;
+        let node = node(access, object);
+        let details = details.get(&id);
+        let fields = details
+            .map(|details| Field::all_in(&Column::all_in(details)))
+            .unwrap_or_default();
         let on = ObjectPath(access.path(object));
         let in_tag = |tag: &Arc<Tag>| {
             let column = super::tags::named(on.clone(), tag, &fields)?.column;
-            Some(Match { kind: MatchKind::Tag, column, text: Some(tag.to_string()) })
+            Some(Match {
+                kind: MatchKind::Tag,
+                column,
+                text: Some(tag.to_string()),
+            })
         };
         let in_comment = |column: Option<&String>, comment: Option<&String>| {
             let text = Some(self.text.excerpt(comment?)?);
-            Some(Match { kind: MatchKind::Comment, column: column.cloned(), text })
+            Some(Match {
+                kind: MatchKind::Comment,
+                column: column.cloned(),
+                text,
+            })
         };
         let in_field = |field: &Field| {
             if self.text.is_in(&field.path) {
-                return Some(Match { kind: MatchKind::Column, column: Some(field.path.clone()), text: None });
+                return Some(Match {
+                    kind: MatchKind::Column,
+                    column: Some(field.path.clone()),
+                    text: None,
+                });
             }
             in_comment(Some(&field.path), field.doc.as_ref())
         };
         let comment = details
-            .map_or(node.comment.as_ref(), |Details { comment, .. }| Some(comment))
+            .map_or(node.comment.as_ref(), |Details { comment, .. }| {
+                Some(comment)
+            })
             .and_then(Option::as_ref);
-        let tags = access.tags_on(object).filter(|tag| self.text.is_in_tag(tag)).filter_map(in_tag);
-        let matches = tags.chain(in_comment(None, comment)).chain(fields.iter().filter_map(in_field));
+        let tags = access
+            .tags_on(object)
+            .filter(|tag| self.text.is_in_tag(tag))
+            .filter_map(in_tag);
+        let matches = tags
+            .chain(in_comment(None, comment))
+            .chain(fields.iter().filter_map(in_field));
         let matches: Vec<_> = matches.take(MAX_MATCHES).collect();
-        (!matches.is_empty()).then_some(Found { object: Placed { node, on }, matches })
+        (!matches.is_empty()).then_some(Found {
+            object: Placed { node, on },
+            matches,
+        })
     }
 }
 
@@ -132,19 +171,33 @@ fn datasets<'s, 'a>(
     access: &'s Access<'a>,
     parent: &'a Arc<Container>,
 ) -> Box<dyn Iterator<Item = ObjectId> + 's> {
-    Box::new(access.children(parent, None).flat_map(|child| match child {
-        Object::Container(container) => datasets(access, container),
-        _ => Box::new(matches!(child, Object::Dataset(_)).then(|| child.id()).into_iter()),
+    Box::new(access.children(parent, None).flat_map(|child| {
+        match child {
+            Object::Container(container) => datasets(access, container),
+            _ => Box::new(
+                matches!(child, Object::Dataset(_))
+                    .then(|| child.id())
+                    .into_iter(),
+            ),
+        }
     }))
 }
 
 impl Governance {
     pub async fn search(&self, call: &Call, query: SearchQuery) -> Result<SearchResults> {
-        let (limit, text) = (query.limit.0 as usize, SearchText::new(&query.q)?);
+        let limit = query.limit.0 as usize;
+        let text = SearchText::new(&query.q)?;
         let by_name = |access: &Access<'_>| {
             access.audit_read(access.workspace);
             let (found, commented, candidates, taken) = Default::default();
-            let mut search = Search { text: &text, limit, found, commented, candidates, taken };
+            let mut search = Search {
+                text: &text,
+                limit,
+                found,
+                commented,
+                candidates,
+                taken,
+            };
             search.descend(access, access.workspace, "");
             Ok(search)
         };
@@ -152,10 +205,14 @@ impl Governance {
         // A candidate may be no match, as when its tag is on a dropped column. Another round then fills its place.
         while !query.names_only && !search.is_full() {
             self.gather(&mut search, &pinned).await?;
-            let (is_last, candidates) = (!search.is_full(), std::mem::take(&mut search.candidates));
+            let is_last = !search.is_full();
+            let candidates = std::mem::take(&mut search.candidates);
             let details = self.index.details_of(&candidates).await?;
             let confirm = |access: &Access<'_>| {
-                candidates.iter().filter_map(|id| search.confirm(access, *id, &details)).collect::<Vec<_>>()
+                candidates
+                    .iter()
+                    .filter_map(|id| search.confirm(access, *id, &details))
+                    .collect::<Vec<_>>()
             };
             search.found.extend(pinned.look(confirm)?);
             if is_last {
@@ -164,7 +221,10 @@ impl Governance {
         }
         let more = search.is_full();
         search.found.truncate(limit);
-        Ok(SearchResults { objects: search.found, more })
+        Ok(SearchResults {
+            objects: search.found,
+            more,
+        })
     }
 
     /// Adds candidates until there are enough.
@@ -173,9 +233,14 @@ impl Governance {
         for workspace in workspaces {
             let vocabulary = self.vocabularies.current(&self.index, workspace).await?;
             pinned.look(|access| {
-                let is_browsed =
-                    |id: &ObjectId| access.holds(*id, Privilege::Browse) && access.visible(*id).is_some();
-                search.consider(vocabulary.datasets_with(search.text.finder()).filter(is_browsed));
+                let is_browsed = |id: &ObjectId| {
+                    access.holds(*id, Privilege::Browse) && access.visible(*id).is_some()
+                };
+                search.consider(
+                    vocabulary
+                        .datasets_with(search.text.finder())
+                        .filter(is_browsed),
+                );
             })?;
         }
         Ok(())

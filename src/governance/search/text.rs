@@ -19,15 +19,24 @@ pub struct SearchText {
 impl SearchText {
     pub fn new(text: &str) -> Result<Self> {
         if text.len() > MAX_BYTES {
-            return Err(Error::bad_request(format!("A search has at most {MAX_BYTES} bytes")));
+            return Err(Error::bad_request(format!(
+                "A search has at most {MAX_BYTES} bytes"
+            )));
         }
         let folded = fold(text).into_owned();
         let unquoted = || match folded.parse::<ObjectPath>() {
             Ok(path) if folded.contains('"') => path.join("."),
             _ => folded.replace(['"', '`'], ""),
         };
-        let path = folded.contains(['.', '"', '`']).then(unquoted).filter(|path| !path.is_empty());
-        Ok(Self { finder: Finder::new(&folded).into_owned(), path, folded })
+        let path = folded
+            .contains(['.', '"', '`'])
+            .then(unquoted)
+            .filter(|path| !path.is_empty());
+        Ok(Self {
+            finder: Finder::new(&folded).into_owned(),
+            path,
+            folded,
+        })
     }
 
     pub fn finder(&self) -> &Finder<'static> {
@@ -39,10 +48,13 @@ impl SearchText {
         let path = self.path.as_deref();
         let is_above = path.is_some_and(|path| above.contains(path));
         // What is left of the path after each of its dots at which `above` can end.
-        let after_dots =
-            path.into_iter().flat_map(|path| path.match_indices('.').map(|(at, _)| path.split_at(at + 1)));
-        let rests: Vec<_> =
-            after_dots.filter(|(head, _)| above.ends_with(head)).map(|(_, rest)| rest).collect();
+        let after_dots = path
+            .into_iter()
+            .flat_map(|path| path.match_indices('.').map(|(at, _)| path.split_at(at + 1)));
+        let rests: Vec<_> = after_dots
+            .filter(|(head, _)| above.ends_with(head))
+            .map(|(_, rest)| rest)
+            .collect();
         let unquoted = path.filter(|path| *path != self.folded);
         move |key| {
             is_above
@@ -67,9 +79,19 @@ impl SearchText {
     /// The part of a comment around the match, on one line.
     pub fn excerpt(&self, comment: &str) -> Option<String> {
         let folded = fold(comment);
-        let skipped = folded[..folded.find(&self.folded)?].chars().count().saturating_sub(EXCERPT.1);
-        let skipped = if comment.chars().count() <= EXCERPT.0 { 0 } else { skipped };
-        let mut rest = comment.chars().skip(skipped).map(|c| if c.is_control() { ' ' } else { c });
+        let skipped = folded[..folded.find(&self.folded)?]
+            .chars()
+            .count()
+            .saturating_sub(EXCERPT.1);
+        let skipped = if comment.chars().count() <= EXCERPT.0 {
+            0
+        } else {
+            skipped
+        };
+        let mut rest = comment
+            .chars()
+            .skip(skipped)
+            .map(|c| if c.is_control() { ' ' } else { c });
         let part: String = rest.by_ref().take(EXCERPT.0).collect();
         let dots = |is_cut| if is_cut { "…" } else { "" };
         Some([dots(skipped > 0), &part, dots(rest.next().is_some())].concat())
@@ -82,7 +104,8 @@ mod tests {
 
     #[test]
     fn a_path_is_found_however_it_is_quoted() {
-        let finds = |text: &str| SearchText::new(text).unwrap().in_names_after("main.a.b.")("say \"x\"");
+        let finds =
+            |text: &str| SearchText::new(text).unwrap().in_names_after("main.a.b.")("say \"x\"");
         for text in [
             "SAY",
             "b.say",
@@ -103,7 +126,13 @@ mod tests {
     #[test]
     fn a_long_comment_is_cut_around_the_match() {
         let comment = format!("{}\nThe NEEDLE{}", "é".repeat(500), "x".repeat(500));
-        let excerpt = SearchText::new("needle").unwrap().excerpt(&comment).unwrap();
-        assert_eq!(excerpt, format!("…{} The NEEDLE{}…", "é".repeat(25), "x".repeat(84)));
+        let excerpt = SearchText::new("needle")
+            .unwrap()
+            .excerpt(&comment)
+            .unwrap();
+        assert_eq!(
+            excerpt,
+            format!("…{} The NEEDLE{}…", "é".repeat(25), "x".repeat(84))
+        );
     }
 }

@@ -59,16 +59,24 @@ const END_OF_CHAIN: u32 = u32::MAX;
 
 /// The position that the next item of a list gets.
 fn next<T>(list: &[T]) -> u32 {
-    list.len().try_into().expect("memory ends before four billion columns")
+    list.len()
+        .try_into()
+        .expect("memory ends before four billion columns")
 }
 
 impl Dictionary {
     fn find_or_add(&mut self, text: &str) -> &mut Word {
         let word = fold(text);
-        let position = *self.known.entry(self.known.hasher().hash_one(&word)).or_insert_with(|| {
-            self.words.push(Word { end: self.text.push(word.as_bytes()), last_use: END_OF_CHAIN });
-            next(&self.words) - 1
-        });
+        let position = *self
+            .known
+            .entry(self.known.hasher().hash_one(&word))
+            .or_insert_with(|| {
+                self.words.push(Word {
+                    end: self.text.push(word.as_bytes()),
+                    last_use: END_OF_CHAIN,
+                });
+                next(&self.words) - 1
+            });
         &mut self.words[position as usize]
     }
 
@@ -76,7 +84,9 @@ impl Dictionary {
         let mut from = 0;
         std::iter::from_fn(move || {
             let at = self.text.find(text, from)?;
-            let word = self.words.get(self.words.partition_point(|word| word.end <= at))?;
+            let word = self
+                .words
+                .get(self.words.partition_point(|word| word.end <= at))?;
             from = word.end;
             Some(word)
         })
@@ -98,7 +108,11 @@ impl Vocabulary {
         for field in &fields {
             note(self.names.find_or_add(&field.path));
         }
-        for comment in fields.iter().flat_map(|field| &field.doc).chain(&details.comment) {
+        for comment in fields
+            .iter()
+            .flat_map(|field| &field.doc)
+            .chain(&details.comment)
+        {
             note(self.comments.find_or_add(comment));
         }
     }
@@ -107,16 +121,22 @@ impl Vocabulary {
     pub fn datasets_with(&self, text: &Finder<'_>) -> impl Iterator<Item = ObjectId> {
         let words = self.names.with(text).chain(self.comments.with(text));
         let at = |position: u32| self.uses.get(position as usize);
-        let uses =
-            words.flat_map(move |word| std::iter::successors(at(word.last_use), move |one| at(one.earlier)));
+        let uses = words.flat_map(move |word| {
+            std::iter::successors(at(word.last_use), move |one| at(one.earlier))
+        });
         uses.filter_map(|one| self.entries[one.entry as usize])
     }
 
     /// If this is cut short, the next call goes on from there.
     async fn catch_up(&mut self, index: &Index, workspace: ObjectId) -> Result<()> {
-        let is_outgrown = self.first_size.is_some_and(|size| self.entries.len() > 2 * size + SLACK);
+        let is_outgrown = self
+            .first_size
+            .is_some_and(|size| self.entries.len() > 2 * size + SLACK);
         if is_outgrown || self.index_loads != index.loads() {
-            *self = Self { index_loads: index.loads(), ..Self::default() };
+            *self = Self {
+                index_loads: index.loads(),
+                ..Self::default()
+            };
         }
         loop {
             let page = index.details_after(workspace, self.read_to, PAGE).await?;
@@ -146,15 +166,24 @@ impl Vocabularies {
     }
 
     /// A workspace's, with all that the Index had when this was called.
-    pub async fn current(&self, index: &Index, workspace: ObjectId) -> Result<OwnedMutexGuard<Vocabulary>> {
+    pub async fn current(
+        &self,
+        index: &Index,
+        workspace: ObjectId,
+    ) -> Result<OwnedMutexGuard<Vocabulary>> {
         let shared = {
             let mut all = self.all();
-            let (shared, used) = all.entry(workspace).or_insert_with(|| (Arc::default(), Instant::now()));
+            let (shared, used) = all
+                .entry(workspace)
+                .or_insert_with(|| (Arc::default(), Instant::now()));
             *used = Instant::now();
             shared.clone()
         };
         let mut vocabulary = shared.lock_owned().await;
-        vocabulary.catch_up(index, workspace).await.map(|()| vocabulary)
+        vocabulary
+            .catch_up(index, workspace)
+            .await
+            .map(|()| vocabulary)
     }
 
     pub fn forget_unused(&self) {
