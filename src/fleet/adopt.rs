@@ -6,13 +6,13 @@ use std::sync::Arc;
 use icefront_core::access::Permit;
 use icefront_core::access::guards::Guards;
 use icefront_core::catalog::{
-    Container, Dataset, Kind, Location, Name, Object, ObjectId, ObjectPath, PrincipalId, Properties,
-    UpstreamName, fold,
+    Container, Dataset, Kind, Location, Name, Object, ObjectId, ObjectPath, PrincipalId,
+    Properties, UpstreamName, fold,
 };
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::protocol::path::SEPARATOR;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_upstream::Presence;
 use serde::{Deserialize, Serialize};
 
@@ -51,8 +51,14 @@ pub(super) fn id_in(name: &str) -> Option<ObjectId> {
 
 /// One level is a schema in `catalog`. With more, the first is the catalog, and the rest are joined by `_`.
 fn path_from(namespace: &str, name: &str, catalog: &str) -> [String; 3] {
-    let (catalog, schema) = namespace.split_once(SEPARATOR).unwrap_or((catalog, namespace));
-    [catalog.to_owned(), schema.replace(SEPARATOR, "_"), name.to_owned()]
+    let (catalog, schema) = namespace
+        .split_once(SEPARATOR)
+        .unwrap_or((catalog, namespace));
+    [
+        catalog.to_owned(),
+        schema.replace(SEPARATOR, "_"),
+        name.to_owned(),
+    ]
 }
 
 impl Fleet {
@@ -77,19 +83,30 @@ impl Fleet {
         // A plan is tried out on a copy, so that it finds the collisions that applying it would.
         let mut draft = IndexSnapshot::clone(&self.system.snapshot());
         for (done, candidate) in (1..).zip(&candidates) {
-            let outcome = self.adopt_one(&workspace, candidate, (!apply).then_some(&mut draft)).await;
+            let outcome = self
+                .adopt_one(&workspace, candidate, (!apply).then_some(&mut draft))
+                .await;
             let finding = match outcome {
                 Ok(()) => Finding::new(
-                    if apply { Verdict::Done } else { Verdict::Planned },
+                    if apply {
+                        Verdict::Done
+                    } else {
+                        Verdict::Planned
+                    },
                     "adopt",
                     candidate.kind.as_str(),
                 ),
-                Err(error) if matches!(error.kind, ErrorKind::Unavailable | ErrorKind::StateUnknown) => {
+                Err(error)
+                    if matches!(error.kind, ErrorKind::Unavailable | ErrorKind::StateUnknown) =>
+                {
                     Finding::new(Verdict::CouldNotTell, "could not ask", error.message)
                 }
                 Err(error) => Finding::new(Verdict::Wrong, "cannot adopt", error.message),
             };
-            let names = [workspace.name.to_string()].into_iter().chain(candidate.path.clone()).collect();
+            let names = [workspace.name.to_string()]
+                .into_iter()
+                .chain(candidate.path.clone())
+                .collect();
             findings.push(Finding {
                 dataset: Some(ObjectPath(names)),
                 ..finding.at(&candidate.namespace, &candidate.upstream_name)
@@ -105,10 +122,14 @@ impl Fleet {
         mapping: Option<&[Mapping]>,
         catalog: &str,
     ) -> Result<(Vec<Candidate>, Vec<Finding>)> {
-        let unlisted =
-            |failure| ErrorKind::Unavailable.with(format!("cannot list the upstream: {}", why(failure)));
+        let unlisted = |failure| {
+            ErrorKind::Unavailable.with(format!("cannot list the upstream: {}", why(failure)))
+        };
         let mut existing = BTreeMap::<(String, String), Vec<(String, Kind)>>::new();
-        for namespace in retried(|| self.upstream.namespaces(&workspace.warehouse)).await.map_err(unlisted)? {
+        for namespace in retried(|| self.upstream.namespaces(&workspace.warehouse))
+            .await
+            .map_err(unlisted)?
+        {
             for (kind, name) in retried(|| self.upstream.contents(&workspace.warehouse, &namespace))
                 .await
                 .map_err(unlisted)?
@@ -126,21 +147,24 @@ impl Fleet {
             path,
         };
         // A row that matches no table exactly may match one in another letter case or Unicode form.
-        let folded =
-            |(namespace, name): &(String, String)| (fold(namespace).into_owned(), fold(name).into_owned());
+        let folded = |(namespace, name): &(String, String)| {
+            (fold(namespace).into_owned(), fold(name).into_owned())
+        };
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for key in existing.keys() {
             alike.entry(folded(key)).or_default().push(key);
         }
-        let (mut candidates, mut seen) = (Vec::new(), BTreeSet::new());
+        let mut candidates = Vec::new();
+        let mut seen = BTreeSet::new();
         for row in mapping.unwrap_or_default() {
             let written = (row.upstream_namespace.clone(), row.upstream_name.clone());
             let key = match alike.get(&folded(&written)).map(Vec::as_slice) {
                 Some(&[only]) => only.clone(),
                 _ => written,
             };
-            let mistake =
-                |what: &str| Error::bad_request(format!("{}: {}.{} {what}", row.source, key.0, key.1));
+            let mistake = |what: &str| {
+                Error::bad_request(format!("{}: {}.{} {what}", row.source, key.0, key.1))
+            };
             match existing.get(&key).map(Vec::as_slice) {
                 _ if !seen.insert(key.clone()) => return Err(mistake("is listed twice")),
                 Some([one]) => candidates.push(candidate(
@@ -158,13 +182,17 @@ impl Fleet {
         }
         for ((_, name), places) in existing.iter().filter(|_| mapping.is_none()) {
             candidates.extend(
-                places.iter().map(|place| candidate(place, name, path_from(&place.0, name, catalog))),
+                places
+                    .iter()
+                    .map(|place| candidate(place, name, path_from(&place.0, name, catalog))),
             );
         }
 
         self.index.refresh().await?;
-        let (recorded, mut findings) =
-            (upstream_names(&self.system.snapshot()).into_iter().collect::<BTreeSet<_>>(), Vec::new());
+        let recorded = upstream_names(&self.system.snapshot())
+            .into_iter()
+            .collect::<BTreeSet<_>>();
+        let mut findings = Vec::new();
         candidates.retain(|one| {
             let finding = if recorded.contains(&(
                 workspace.warehouse.clone(),
@@ -197,7 +225,13 @@ impl Fleet {
         let upstream = UpstreamName::stored(id, &candidate.namespace, &candidate.upstream_name);
         let unplaced = Arc::new(Dataset {
             id,
-            ..Dataset::new(workspace, Name::new(&candidate.path[2])?, candidate.kind, upstream).adopted()
+            ..Dataset::new(
+                workspace,
+                Name::new(&candidate.path[2])?,
+                candidate.kind,
+                upstream,
+            )
+            .adopted()
         });
         let permit = self.system.permit(&unplaced);
         let reply = match self.find_patiently(&permit).await {
@@ -206,14 +240,17 @@ impl Fleet {
             Presence::Unknown(failure) => return Err(ErrorKind::Unavailable.with(why(failure))),
         };
         let locations = locations_in(&unplaced, &reply.metadata::<Placement>()?.metadata)?;
-        let plan =
-            |snapshot: &IndexSnapshot| place(snapshot, workspace, &unplaced, &candidate.path, &locations);
+        let plan = |snapshot: &IndexSnapshot| {
+            place(snapshot, workspace, &unplaced, &candidate.path, &locations)
+        };
         if let Some(draft) = draft {
             for change in plan(draft)? {
                 draft.apply(change);
             }
         } else {
-            self.system.change("adopt", |snapshot| Ok((plan(snapshot)?, ()))).await?;
+            self.system
+                .change("adopt", |snapshot| Ok((plan(snapshot)?, ())))
+                .await?;
             self.details.record(&permit, &reply).await;
         }
         Ok(())
@@ -223,8 +260,8 @@ impl Fleet {
     pub fn export_mapping(&self, workspace: &str) -> Result<Vec<Mapping>> {
         let row = |permit: &Permit| {
             let [catalog, schema, name] = permit.path().try_into().ok()?;
-            let (namespace, upstream_name) =
-                (permit.dataset().upstream_namespace(), permit.dataset().upstream_name().into_owned());
+            let namespace = permit.dataset().upstream_namespace();
+            let upstream_name = permit.dataset().upstream_name().into_owned();
             Some(Mapping {
                 upstream_namespace: namespace.replace(SEPARATOR, "."),
                 upstream_name,
@@ -251,7 +288,8 @@ fn place(
     path: &[String; 3],
     locations: &[Location],
 ) -> Result<Vec<RecordWrite>> {
-    let (mut changes, mut parent) = (Vec::new(), workspace.clone());
+    let mut changes = Vec::new();
+    let mut parent = workspace.clone();
     for name in &path[..2] {
         parent = if let Some(Object::Container(existing)) = snapshot.child(&parent, name) {
             Container::clone(existing)
@@ -274,11 +312,17 @@ fn place(
     if snapshot.object(dataset.id).is_some() {
         return Err(Error::bad_request("another dataset has the id in its name"));
     }
-    locations
-        .iter()
-        .try_for_each(|location| Guards::on(snapshot).refuse_overlap_among_remains(dataset.id, location))?;
+    locations.iter().try_for_each(|location| {
+        Guards::on(snapshot).refuse_overlap_among_remains(dataset.id, location)
+    })?;
     changes.push(
-        Dataset { catalog: parent.parent, schema: parent.id, ..dataset.clone() }.claiming(locations).into(),
+        Dataset {
+            catalog: parent.parent,
+            schema: parent.id,
+            ..dataset.clone()
+        }
+        .claiming(locations)
+        .into(),
     );
     Ok(changes)
 }

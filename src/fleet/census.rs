@@ -33,10 +33,11 @@ impl Fleet {
         progress: Progress<'_>,
     ) -> Result<Vec<Finding>> {
         let fleet = self.tables(only)?;
-        let (mut findings, mut visits) = (
-            Vec::new(),
-            stream::iter(&fleet).map(|permit| self.visit(permit, mend)).buffered(AT_ONCE).enumerate(),
-        );
+        let mut findings = Vec::new();
+        let mut visits = stream::iter(&fleet)
+            .map(|permit| self.visit(permit, mend))
+            .buffered(AT_ONCE)
+            .enumerate();
         while let Some((done, found)) = visits.next().await {
             findings.extend(found.into_iter().map(|finding| finding.about(&fleet[done])));
             progress(done + 1, fleet.len());
@@ -56,11 +57,15 @@ impl Fleet {
             Presence::Unknown(failure) => unknown(why(failure)),
             // It may have been purged or moved since the census began.
             Presence::Absent => {
-                match (self.index.refresh().await, self.system.snapshot().dataset(permit.dataset().id)) {
+                match (
+                    self.index.refresh().await,
+                    self.system.snapshot().dataset(permit.dataset().id),
+                ) {
                     (Err(error), _) => unknown(error.message),
                     (_, Some(now))
                         if now.lifecycle.has_table()
-                            && super::upstream_path(now) == super::upstream_path(permit.dataset()) =>
+                            && super::upstream_path(now)
+                                == super::upstream_path(permit.dataset()) =>
                     {
                         vec![self.account_for(permit).await]
                     }
@@ -100,11 +105,22 @@ impl Fleet {
     ) -> Result<Vec<Finding>> {
         let dataset = permit.dataset();
         let mut findings = vec![Finding::new(Verdict::Ok, "present", "")];
-        let recorded = self.index.details_of(&[dataset.id]).await?.remove(&dataset.id).unwrap_or_default();
+        let recorded = self
+            .index
+            .details_of(&[dataset.id])
+            .await?
+            .remove(&dataset.id)
+            .unwrap_or_default();
         let actual = metadata::details(&reply.body)?;
-        if (&recorded.columns, &recorded.view_definition) != (&actual.columns, &actual.view_definition) {
+        if (&recorded.columns, &recorded.view_definition)
+            != (&actual.columns, &actual.view_definition)
+        {
             findings.push(if mend && self.details.record(permit, reply).await {
-                Finding::new(Verdict::Done, "column drift", "its columns were recorded anew")
+                Finding::new(
+                    Verdict::Done,
+                    "column drift",
+                    "its columns were recorded anew",
+                )
             } else {
                 Finding::new(
                     Verdict::Wrong,
@@ -126,32 +142,51 @@ impl Fleet {
             return Ok(findings);
         }
         findings.extend(self.lost_commits(dataset, reply, asked_at).await?);
-        let orphans = metadata::read::<LoadResult<Layout>>(&reply.body)?.metadata.orphan_sort_orders();
+        let orphans = metadata::read::<LoadResult<Layout>>(&reply.body)?
+            .metadata
+            .orphan_sort_orders();
         if !orphans.is_empty() {
-            let detail = format!("sort orders {orphans:?} use a dropped column; see `repair sort-orders`");
+            let detail =
+                format!("sort orders {orphans:?} use a dropped column; see `repair sort-orders`");
             findings.push(Finding::new(Verdict::Wrong, "orphan sort order", detail));
         }
         // Snapshots from before the dataset was adopted, or before the ledger's retention, are no one's fault.
-        let since = dataset.created_at.max(Millis::now() - self.config.retention.ledger);
+        let since = dataset
+            .created_at
+            .max(Millis::now() - self.config.retention.ledger);
         let mut suspects = BTreeMap::<_, Vec<String>>::new();
         for written in who_wrote(&self.index, &self.config.commits, permit, reply, None)
             .await?
             .into_iter()
             .filter(|written| written.status.is_none())
         {
-            let topic = if written.operation_id.is_none() { "no stamp" } else { "no ledger row" };
-            suspects.entry((topic, written.at.0 >= since)).or_default().push(written.snapshot_id);
+            let topic = if written.operation_id.is_none() {
+                "no stamp"
+            } else {
+                "no ledger row"
+            };
+            suspects
+                .entry((topic, written.at.0 >= since))
+                .or_default()
+                .push(written.snapshot_id);
         }
         findings.extend(suspects.into_iter().map(|((topic, recent), ids)| {
             let (verdict, when) = if recent {
                 (Verdict::Wrong, "went around icefront")
             } else {
-                (Verdict::Note, "came before its adoption or the ledger's retention")
+                (
+                    Verdict::Note,
+                    "came before its adoption or the ledger's retention",
+                )
             };
             Finding::new(
                 verdict,
                 topic,
-                format!("{} of its snapshots {when}, the newest being {}", ids.len(), ids[0]),
+                format!(
+                    "{} of its snapshots {when}, the newest being {}",
+                    ids.len(),
+                    ids[0]
+                ),
             )
         }));
         Ok(findings)
@@ -164,10 +199,15 @@ impl Fleet {
         reply: &Reply,
         asked_at: Millis,
     ) -> Result<Option<Finding>> {
-        let (table, replaced_at) =
-            (reply.metadata::<History>()?.metadata, self.index.replaced_at(dataset.id).await?);
-        let present: BTreeSet<_> = table.snapshots.iter().map(|snapshot| snapshot.snapshot_id).collect();
-        let (mut lost, mut next) = (Vec::new(), Some(CommitId::MAX));
+        let table = reply.metadata::<History>()?.metadata;
+        let replaced_at = self.index.replaced_at(dataset.id).await?;
+        let present: BTreeSet<_> = table
+            .snapshots
+            .iter()
+            .map(|snapshot| snapshot.snapshot_id)
+            .collect();
+        let mut lost = Vec::new();
+        let mut next = Some(CommitId::MAX);
         while let Some(before) = next.take() {
             let check = |entry: LedgerEntry| {
                 next = Some(entry.commit);
@@ -176,13 +216,23 @@ impl Fleet {
                     && entry.settled_at < Some(asked_at)
                 {
                     let added = entry.evidence.snapshots.iter().rev();
-                    let missing =
-                        added.filter(|added| !present.contains(&added.id) && is_missing_from(&table, added));
+                    let missing = added.filter(|added| {
+                        !present.contains(&added.id) && is_missing_from(&table, added)
+                    });
                     lost.extend(missing.map(|added| added.id));
                 }
                 ControlFlow::Continue(())
             };
-            self.index.visit_history(dataset.id, Among::Newest { before, limit: 10_000 }, check).await?;
+            self.index
+                .visit_history(
+                    dataset.id,
+                    Among::Newest {
+                        before,
+                        limit: 10_000,
+                    },
+                    check,
+                )
+                .await?;
         }
         Ok(lost.first().map(|newest| {
             let detail = format!(
@@ -210,38 +260,51 @@ impl Fleet {
                     .map(|namespace| (workspace.warehouse.clone(), namespace.to_owned())),
             );
         }
-        let (mut findings, mut listed) = (Vec::new(), Vec::new());
+        let mut findings = Vec::new();
+        let mut listed = Vec::new();
         for (warehouse, namespace) in &places {
             match retried(|| self.upstream.contents(warehouse, namespace)).await {
                 Ok(contents) => {
-                    listed
-                        .extend(contents.into_iter().map(|(kind, name)| (warehouse, namespace, kind, name)));
+                    listed.extend(
+                        contents
+                            .into_iter()
+                            .map(|(kind, name)| (warehouse, namespace, kind, name)),
+                    );
                 }
                 Err(failure) => findings.push(
-                    Finding::new(Verdict::CouldNotTell, "could not ask", why(failure)).at(namespace, "*"),
+                    Finding::new(Verdict::CouldNotTell, "could not ask", why(failure))
+                        .at(namespace, "*"),
                 ),
             }
         }
         // A dataset is recorded before its table is made, and removed after it is gone.
         self.index.refresh().await?;
-        let recorded: BTreeSet<_> =
-            [&snapshot, &self.system.snapshot()].into_iter().flat_map(|one| upstream_names(one)).collect();
+        let recorded: BTreeSet<_> = [&snapshot, &self.system.snapshot()]
+            .into_iter()
+            .flat_map(|one| upstream_names(one))
+            .collect();
         for (warehouse, namespace, kind, name) in listed {
             if !recorded.contains(&(warehouse.clone(), namespace.clone(), name.clone())) {
                 let detail = match id_in(&name).and_then(|id| snapshot.dataset(id)) {
                     Some(_) => {
-                        "the dataset with this id has another upstream name; see its own finding".to_owned()
+                        "the dataset with this id has another upstream name; see its own finding"
+                            .to_owned()
                     }
                     None => format!("no dataset has this {kind}; `adopt` can register it"),
                 };
-                findings.push(Finding::new(Verdict::Wrong, "no dataset", detail).at(namespace, &name));
+                findings
+                    .push(Finding::new(Verdict::Wrong, "no dataset", detail).at(namespace, &name));
             }
         }
         Ok(findings)
     }
 
     /// Finds datasets whose upstream namespace is not one env token. A dataset with no table passes.
-    pub fn check_upstream_names(&self, only: Option<&str>, more_envs: &[String]) -> Result<Vec<Finding>> {
+    pub fn check_upstream_names(
+        &self,
+        only: Option<&str>,
+        more_envs: &[String],
+    ) -> Result<Vec<Finding>> {
         let is_env = |namespace: &str| {
             is_env_token(namespace)
                 && (USUAL_ENVS.contains(&namespace)
@@ -251,9 +314,10 @@ impl Fleet {
         let judge = |permit: &Permit| {
             let namespace = permit.dataset().upstream_namespace();
             let folded = fold(namespace);
-            let names_tenant =
-                folded.split(['_', '-', SEPARATOR]).any(|word| word == fold(permit.workspace_name()))
-                    || folded.contains(&permit.dataset().workspace.to_string());
+            let names_tenant = folded
+                .split(['_', '-', SEPARATOR])
+                .any(|word| word == fold(permit.workspace_name()))
+                || folded.contains(&permit.dataset().workspace.to_string());
             let (topic, detail) = match () {
                 () if namespace.contains(SEPARATOR) => {
                     ("several levels", "its namespace has more than one level")
@@ -264,7 +328,12 @@ impl Fleet {
                 () if !is_env(namespace) => ("not an env", "its namespace is not an env token"),
                 () => return Finding::new(Verdict::Ok, "in an env", "").about(permit),
             };
-            Finding::new(Verdict::Wrong, topic, format!("{detail}; see `consolidate`")).about(permit)
+            Finding::new(
+                Verdict::Wrong,
+                topic,
+                format!("{detail}; see `consolidate`"),
+            )
+            .about(permit)
         };
         Ok(self.tables(only)?.iter().map(judge).collect())
     }
@@ -274,12 +343,16 @@ impl Fleet {
 pub(super) fn upstream_names(
     snapshot: &icefront_core::snapshot::IndexSnapshot,
 ) -> Vec<(String, String, String)> {
-    let recorded = snapshot
-        .datasets()
-        .filter(|dataset| !dataset.lifecycle.is_declared() && dataset.lifecycle.as_remains().is_none());
+    let recorded = snapshot.datasets().filter(|dataset| {
+        !dataset.lifecycle.is_declared() && dataset.lifecycle.as_remains().is_none()
+    });
     let upstream = |dataset: &std::sync::Arc<icefront_core::catalog::Dataset>| {
         let warehouse = snapshot.container(dataset.workspace)?.warehouse.clone();
-        Some((warehouse, dataset.upstream_namespace().to_owned(), dataset.upstream_name().into_owned()))
+        Some((
+            warehouse,
+            dataset.upstream_namespace().to_owned(),
+            dataset.upstream_name().into_owned(),
+        ))
     };
     recorded.filter_map(upstream).collect()
 }

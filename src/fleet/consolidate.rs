@@ -46,7 +46,10 @@ impl Fleet {
                 "{env:?} is not an env token: up to 32 of a-z, 0-9, _ and -"
             )));
         }
-        let moving = |from: Permit| Move { to: self.as_if_in(env, &from), from };
+        let moving = |from: Permit| Move {
+            to: self.as_if_in(env, &from),
+            from,
+        };
         let moves: Vec<_> = self
             .tables(only)?
             .into_iter()
@@ -54,7 +57,8 @@ impl Fleet {
             .map(moving)
             .collect();
 
-        let (mut findings, mut ready) = (Vec::new(), Vec::new());
+        let mut findings = Vec::new();
+        let mut ready = Vec::new();
         for (done, one) in (1..).zip(&moves) {
             match self.locate(one).await {
                 Ok(position) => ready.push((one, position)),
@@ -69,11 +73,13 @@ impl Fleet {
             progress(done, moves.len() * if apply { 3 } else { 1 });
         }
         if !apply {
-            findings.extend(
-                ready.iter().map(|(one, _)| {
-                    one.finding(Verdict::Planned, "move", format!("to {}", one.destination()))
-                }),
-            );
+            findings.extend(ready.iter().map(|(one, _)| {
+                one.finding(
+                    Verdict::Planned,
+                    "move",
+                    format!("to {}", one.destination()),
+                )
+            }));
             return Ok(findings);
         }
 
@@ -81,7 +87,10 @@ impl Fleet {
         for (one, position) in ready {
             if let Err(stop) = self.make_move(one, position).await {
                 findings.push(Finding {
-                    detail: format!("{}. Stopped here; run the same command again to go on", stop.detail),
+                    detail: format!(
+                        "{}. Stopped here; run the same command again to go on",
+                        stop.detail
+                    ),
                     ..stop
                 });
                 break;
@@ -98,12 +107,18 @@ impl Fleet {
                 Presence::Absent => one.finding(
                     Verdict::Wrong,
                     "absent",
-                    format!("the Index has it at {}, and it is not there", one.destination()),
+                    format!(
+                        "the Index has it at {}, and it is not there",
+                        one.destination()
+                    ),
                 ),
                 Presence::Unknown(_) => one.finding(
                     Verdict::CouldNotTell,
                     "could not ask",
-                    format!("it was moved to {}, and could not be checked", one.destination()),
+                    format!(
+                        "it was moved to {}, and could not be checked",
+                        one.destination()
+                    ),
                 ),
             });
             progress(2 * moves.len() + done, 3 * moves.len());
@@ -132,17 +147,24 @@ impl Fleet {
     }
 
     async fn make_move(&self, one: &Move, position: Position) -> Result<(), Finding> {
-        let (source, destination) = (upstream_path(one.from.dataset()), one.destination());
+        let source = upstream_path(one.from.dataset());
+        let destination = one.destination();
         if position == Position::AtSource {
-            self.rename_upstream(one, &one.from, &one.to, Position::AtDestination).await.map_err(|stop| {
-                let detail = format!("{}, when renaming {source} to {destination}", stop.detail);
-                Finding { detail, ..stop }
-            })?;
+            self.rename_upstream(one, &one.from, &one.to, Position::AtDestination)
+                .await
+                .map_err(|stop| {
+                    let detail =
+                        format!("{}, when renaming {source} to {destination}", stop.detail);
+                    Finding { detail, ..stop }
+                })?;
         }
-        let (id, upstream) = (one.from.dataset().id, &one.to.dataset().upstream);
+        let id = one.from.dataset().id;
+        let upstream = &one.to.dataset().upstream;
         let recorded = self.system.change("consolidate", |snapshot| {
-            let moved =
-                snapshot.dataset(id).map(|now| Dataset { upstream: upstream.clone(), ..Dataset::clone(now) });
+            let moved = snapshot.dataset(id).map(|now| Dataset {
+                upstream: upstream.clone(),
+                ..Dataset::clone(now)
+            });
             Ok(moved.map_or((Vec::new(), false), |moved| (vec![moved.into()], true)))
         });
         let cause = match recorded.await {
@@ -151,26 +173,38 @@ impl Fleet {
             Err(error) => error.message,
         };
         let stranded = |verdict, why: &str| {
-            let detail =
-                format!("the table is at {destination} and its pin may still be {source}: {cause}; {why}");
+            let detail = format!(
+                "the table is at {destination} and its pin may still be {source}: {cause}; {why}"
+            );
             one.finding(verdict, "stranded", detail)
         };
         // A name whose write failed may have been stored all the same, and undoing the rename would then strand it.
         if self.index.refresh().await.is_err() {
             return Err(stranded(Verdict::CouldNotTell, "the Index cannot say"));
         }
-        if self.system.snapshot().dataset(id).is_some_and(|now| upstream_path(now) == destination) {
+        if self
+            .system
+            .snapshot()
+            .dataset(id)
+            .is_some_and(|now| upstream_path(now) == destination)
+        {
             return Ok(());
         }
-        match self.rename_upstream(one, &one.to, &one.from, Position::AtSource).await {
+        match self
+            .rename_upstream(one, &one.to, &one.from, Position::AtSource)
+            .await
+        {
             Ok(()) => Err(one.finding(
                 Verdict::Wrong,
                 "undone",
-                format!("its new upstream name could not be stored, so it was renamed back: {cause}"),
+                format!(
+                    "its new upstream name could not be stored, so it was renamed back: {cause}"
+                ),
             )),
-            Err(stop) => {
-                Err(stranded(Verdict::Wrong, &format!("renaming it back failed too: {}", stop.detail)))
-            }
+            Err(stop) => Err(stranded(
+                Verdict::Wrong,
+                &format!("renaming it back failed too: {}", stop.detail),
+            )),
         }
     }
 
@@ -191,7 +225,9 @@ impl Fleet {
             }
             self.upstream.rename(from, to).await
         };
-        let Err(failure) = retried(rename).await else { return Ok(()) };
+        let Err(failure) = retried(rename).await else {
+            return Ok(());
+        };
         match (self.locate(one).await?, failure.refused_with()) {
             (position, _) if position == goal => Ok(()),
             (_, Some(_)) => Err(one.finding(Verdict::Wrong, "refused", why(failure))),

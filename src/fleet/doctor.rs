@@ -14,12 +14,21 @@ use crate::storage::{Mode, StorageAccess};
 
 /// Such as `flavor nessie, without views`.
 fn described(warehouse: &Warehouse) -> String {
-    let wanted =
-        [(Feature::Transactions, "transactions"), (Feature::Views, "views"), (Feature::Register, "register")];
-    let lacking: Vec<_> =
-        wanted.iter().filter(|(feature, _)| !warehouse.has(*feature)).map(|(_, name)| *name).collect();
-    let without =
-        if lacking.is_empty() { String::new() } else { format!(", without {}", lacking.join(" or ")) };
+    let wanted = [
+        (Feature::Transactions, "transactions"),
+        (Feature::Views, "views"),
+        (Feature::Register, "register"),
+    ];
+    let lacking: Vec<_> = wanted
+        .iter()
+        .filter(|(feature, _)| !warehouse.has(*feature))
+        .map(|(_, name)| *name)
+        .collect();
+    let without = if lacking.is_empty() {
+        String::new()
+    } else {
+        format!(", without {}", lacking.join(" or "))
+    };
     format!("flavor {}{without}", warehouse.flavor)
 }
 
@@ -35,19 +44,29 @@ fn check_schema(schema: &Container) -> Finding {
     } else {
         "choosing one, as dlt does, takes TABLE_REGISTER, since the schema has no `location`"
     };
-    let verdict =
-        if schema.keeps_rebuilds() && schema.location().is_some() { Verdict::Ok } else { Verdict::Note };
+    let verdict = if schema.keeps_rebuilds() && schema.location().is_some() {
+        Verdict::Ok
+    } else {
+        Verdict::Note
+    };
     Finding::new(
         verdict,
         "schema",
-        format!("in {}, a rebuilt table {rebuilds}. As for locations, {places}", schema.name),
+        format!(
+            "in {}, a rebuilt table {rebuilds}. As for locations, {places}",
+            schema.name
+        ),
     )
 }
 
 impl Fleet {
     pub async fn check_index(&self) -> Vec<Finding> {
         let snapshot = self.system.snapshot();
-        let place = self.index.schema().map(|schema| format!(", in the schema {schema}")).unwrap_or_default();
+        let place = self
+            .index
+            .schema()
+            .map(|schema| format!(", in the schema {schema}"))
+            .unwrap_or_default();
         let size = format!(
             "{} workspaces and {} datasets{place}",
             snapshot.workspaces().count(),
@@ -64,37 +83,63 @@ impl Fleet {
                     roles.join(", ")
                 ),
             )),
-            Err(error) => Some(Finding::new(Verdict::CouldNotTell, "exposed", error.message)),
+            Err(error) => Some(Finding::new(
+                Verdict::CouldNotTell,
+                "exposed",
+                error.message,
+            )),
         };
-        [Finding::new(Verdict::Ok, "index", size)].into_iter().chain(exposure).collect()
+        [Finding::new(Verdict::Ok, "index", size)]
+            .into_iter()
+            .chain(exposure)
+            .collect()
     }
 
     pub async fn check_issuers(tokens: &Tokens) -> Vec<Finding> {
         let finding = |(name, keys): (&str, anyhow::Result<usize>)| match keys {
-            Ok(0) => Finding::new(Verdict::Wrong, "issuer", format!("{name} publishes no key that signs")),
+            Ok(0) => Finding::new(
+                Verdict::Wrong,
+                "issuer",
+                format!("{name} publishes no key that signs"),
+            ),
             Ok(count) => Finding::new(Verdict::Ok, "issuer", format!("{name} has {count} keys")),
-            Err(error) => {
-                Finding::new(Verdict::CouldNotTell, "issuer", format!("the keys of {name}: {error:#}"))
-            }
+            Err(error) => Finding::new(
+                Verdict::CouldNotTell,
+                "issuer",
+                format!("the keys of {name}: {error:#}"),
+            ),
         };
-        tokens.count_issuers_keys().await.into_iter().map(finding).collect()
+        tokens
+            .count_issuers_keys()
+            .await
+            .into_iter()
+            .map(finding)
+            .collect()
     }
 
     pub async fn check_warehouses(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for workspace in self.system.snapshot().workspaces() {
             let about = format!("warehouse {} of {}", workspace.warehouse, workspace.name);
-            findings.push(match retried(|| self.upstream.discover(&workspace.warehouse)).await {
-                Ok(found) => {
-                    Finding::new(Verdict::Ok, "upstream", format!("{about} answers: {}", described(&found)))
-                }
-                Err(failure) if failure.refused_with().is_some() => {
-                    Finding::new(Verdict::Wrong, "upstream", format!("{about}: {}", why(failure)))
-                }
-                Err(failure) => {
-                    Finding::new(Verdict::CouldNotTell, "upstream", format!("{about}: {}", why(failure)))
-                }
-            });
+            findings.push(
+                match retried(|| self.upstream.discover(&workspace.warehouse)).await {
+                    Ok(found) => Finding::new(
+                        Verdict::Ok,
+                        "upstream",
+                        format!("{about} answers: {}", described(&found)),
+                    ),
+                    Err(failure) if failure.refused_with().is_some() => Finding::new(
+                        Verdict::Wrong,
+                        "upstream",
+                        format!("{about}: {}", why(failure)),
+                    ),
+                    Err(failure) => Finding::new(
+                        Verdict::CouldNotTell,
+                        "upstream",
+                        format!("{about}: {}", why(failure)),
+                    ),
+                },
+            );
         }
         findings
     }
@@ -107,15 +152,21 @@ impl Fleet {
         }
         let snapshot = self.system.snapshot();
         let Some(dataset) = snapshot.dataset(id) else {
-            return one(Verdict::Wrong, "the running gateway uses another Index than this config".to_owned());
+            return one(
+                Verdict::Wrong,
+                "the running gateway uses another Index than this config".to_owned(),
+            );
         };
-        let (permit, created_as, env) =
-            (self.system.permit(dataset), upstream_path(dataset), &self.config.env);
+        let permit = self.system.permit(dataset);
+        let created_as = upstream_path(dataset);
+        let env = &self.config.env;
         match self.find_patiently(&permit).await {
             Presence::Unknown(failure) => one(Verdict::CouldNotTell, why(failure)),
             Presence::Absent => one(
                 Verdict::Wrong,
-                format!("{created_as} is not in this config's upstream; the running gateway uses another"),
+                format!(
+                    "{created_as} is not in this config's upstream; the running gateway uses another"
+                ),
             ),
             Presence::Present(_) if !dataset.upstream.is_in_env(env) => one(
                 Verdict::Wrong,
@@ -124,7 +175,11 @@ impl Fleet {
             Presence::Present(loaded) => [
                 one(Verdict::Ok, format!("a new table was born as {created_as}")),
                 vec![self.check_storage(&permit, &loaded).await],
-                snapshot.container(dataset.schema).map(|schema| check_schema(schema)).into_iter().collect(),
+                snapshot
+                    .container(dataset.schema)
+                    .map(|schema| check_schema(schema))
+                    .into_iter()
+                    .collect(),
             ]
             .concat(),
         }
@@ -160,10 +215,22 @@ impl Fleet {
     }
 
     /// Reads the table's metadata file with a reader's keys, and tries to write a file beside it.
-    async fn try_keys(&self, permit: &Permit, loaded: &Reply, storage: &StorageAccess) -> (Verdict, String) {
-        let file =
-            loaded.metadata::<Placement>().ok().and_then(|table| table.metadata_location).unwrap_or_default();
-        let in_s3 = |text: &str| Location::parse(text).ok().filter(|file| file.in_s3().is_some());
+    async fn try_keys(
+        &self,
+        permit: &Permit,
+        loaded: &Reply,
+        storage: &StorageAccess,
+    ) -> (Verdict, String) {
+        let file = loaded
+            .metadata::<Placement>()
+            .ok()
+            .and_then(|table| table.metadata_location)
+            .unwrap_or_default();
+        let in_s3 = |text: &str| {
+            Location::parse(text)
+                .ok()
+                .filter(|file| file.in_s3().is_some())
+        };
         let Some((file, beside)) = in_s3(&file).zip(in_s3(&format!("{file}.doctor"))) else {
             return (
                 Verdict::Ok,
@@ -172,17 +239,28 @@ impl Fleet {
         };
         let settings = storage.for_file(&file);
         let ask = async |method, file| {
-            let request = S3Request { max_answer: usize::MAX, ..S3Request::new(method, file) };
+            let request = S3Request {
+                max_answer: usize::MAX,
+                ..S3Request::new(method, file)
+            };
             let reply = self.upstream.ask_s3(permit, request, &settings, None).await;
-            reply.ok().and_then(Result::ok).map(|reply| reply.status).ok_or(())
+            reply
+                .ok()
+                .and_then(Result::ok)
+                .map(|reply| reply.status)
+                .ok_or(())
         };
-        match (ask(Method::GET, &file).await, ask(Method::PUT, &beside).await) {
+        match (
+            ask(Method::GET, &file).await,
+            ask(Method::PUT, &beside).await,
+        ) {
             (_, Ok(write)) if write.is_success() => {
                 (Verdict::Wrong, "readers get keys that can write".to_owned())
             }
-            (Ok(StatusCode::OK), Ok(write)) if write.is_client_error() => {
-                (Verdict::Ok, "readers get keys that read a table and cannot write it".to_owned())
-            }
+            (Ok(StatusCode::OK), Ok(write)) if write.is_client_error() => (
+                Verdict::Ok,
+                "readers get keys that read a table and cannot write it".to_owned(),
+            ),
             (Ok(read), _) if read.is_client_error() => (
                 Verdict::Wrong,
                 format!("readers get keys, and the store answers {read} to a read with them"),

@@ -51,12 +51,21 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(verdict: Verdict, topic: &'static str, detail: impl Into<String>) -> Self {
-        Self { verdict, topic, dataset: None, upstream: None, detail: detail.into() }
+        Self {
+            verdict,
+            topic,
+            dataset: None,
+            upstream: None,
+            detail: detail.into(),
+        }
     }
 
     fn about(self, permit: &Permit) -> Self {
         let dataset = permit.dataset();
-        let names = [permit.workspace_name().to_owned()].into_iter().chain(permit.path()).collect();
+        let names = [permit.workspace_name().to_owned()]
+            .into_iter()
+            .chain(permit.path())
+            .collect();
         Self {
             dataset: Some(ObjectPath(names)),
             ..self.at(dataset.upstream_namespace(), &dataset.upstream_name())
@@ -65,7 +74,13 @@ impl Finding {
 
     fn at(self, namespace: &str, name: &str) -> Self {
         Self {
-            upstream: Some(ObjectPath(namespace.split(SEPARATOR).chain([name]).map(str::to_owned).collect())),
+            upstream: Some(ObjectPath(
+                namespace
+                    .split(SEPARATOR)
+                    .chain([name])
+                    .map(str::to_owned)
+                    .collect(),
+            )),
             ..self
         }
     }
@@ -75,7 +90,11 @@ impl Finding {
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 fn upstream_path(dataset: &Dataset) -> String {
-    format!("{}.{}", dataset.upstream_namespace().replace(SEPARATOR, "."), dataset.upstream_name())
+    format!(
+        "{}.{}",
+        dataset.upstream_namespace().replace(SEPARATOR, "."),
+        dataset.upstream_name()
+    )
 }
 
 fn why(failure: Failure) -> String {
@@ -100,7 +119,9 @@ fn workspaces(snapshot: &IndexSnapshot, only: Option<&str>) -> Result<Vec<Arc<Co
 }
 
 /// Asks again a few times before it gives up. A refusal is an answer.
-async fn retried<T, Sent: Future<Output = Result<T, Failure>>>(ask: impl Fn() -> Sent) -> Result<T, Failure> {
+async fn retried<T, Sent: Future<Output = Result<T, Failure>>>(
+    ask: impl Fn() -> Sent,
+) -> Result<T, Failure> {
     for pause in pauses().skip(1).take(TRIES - 1) {
         match ask().await {
             Err(failure) if !failure.is_lasting() => {
@@ -124,7 +145,10 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    #[expect(clippy::too_many_arguments, reason = "one for each component that it uses")]
+    #[expect(
+        clippy::too_many_arguments,
+        reason = "one for each component that it uses"
+    )]
     pub fn new(
         config: Arc<Config>,
         index: Arc<Index>,
@@ -135,7 +159,16 @@ impl Fleet {
         details: Arc<DetailsRecorder>,
         journal: Arc<Journal>,
     ) -> Self {
-        Self { config, index, system, upstream, storage, datasets, details, journal }
+        Self {
+            config,
+            index,
+            system,
+            upstream,
+            storage,
+            datasets,
+            details,
+            journal,
+        }
     }
 
     /// A permit for the same dataset, as if it had its usual upstream name in `env`.
@@ -148,7 +181,10 @@ impl Fleet {
     /// The datasets of one workspace or all that should have a table, in the order of their names.
     fn tables(&self, only: Option<&str>) -> Result<Vec<Permit>> {
         let snapshot = self.system.snapshot();
-        let ids: Vec<_> = workspaces(&snapshot, only)?.iter().map(|workspace| workspace.id).collect();
+        let ids: Vec<_> = workspaces(&snapshot, only)?
+            .iter()
+            .map(|workspace| workspace.id)
+            .collect();
         let members = snapshot
             .datasets()
             .filter(|dataset| dataset.lifecycle.has_table() && ids.contains(&dataset.workspace));
@@ -158,6 +194,11 @@ impl Fleet {
     }
 
     async fn find_patiently(&self, permit: &Permit) -> Presence<Reply> {
-        retried(|| self.upstream.load(permit, icefront_upstream::Load::default())).await.into()
+        retried(|| {
+            self.upstream
+                .load(permit, icefront_upstream::Load::default())
+        })
+        .await
+        .into()
     }
 }

@@ -3,7 +3,7 @@
 use icefront_core::audit::AuditedObjectChange;
 use icefront_core::catalog::ObjectPath;
 use icefront_core::error::Result;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 
 use super::{Finding, Fleet, Verdict};
 use crate::journal::Recovery;
@@ -29,8 +29,16 @@ impl Fleet {
             )]);
         };
         let may_go_on = recovery.is_complete || mending != Mending::Whole;
-        let verdict = if apply && may_go_on { Verdict::Done } else { Verdict::Planned };
-        let topic = if mending == Mending::DiscardJournal { "discard" } else { "put back" };
+        let verdict = if apply && may_go_on {
+            Verdict::Done
+        } else {
+            Verdict::Planned
+        };
+        let topic = if mending == Mending::DiscardJournal {
+            "discard"
+        } else {
+            "put back"
+        };
         let mut findings = described(&self.system.snapshot(), &recovery, verdict, topic);
         findings.extend(recovery.journal_ends.map(|end| {
             Finding::new(
@@ -43,13 +51,19 @@ impl Fleet {
             let detail = "the journal lacks some changes, and revokes may be among them. To go on without them, \
                           add --accept-loss, and then apply your policy files with --prune";
             findings.push(Finding::new(
-                if may_go_on { Verdict::Note } else { Verdict::Wrong },
+                if may_go_on {
+                    Verdict::Note
+                } else {
+                    Verdict::Wrong
+                },
                 "loss",
                 detail,
             ));
         }
         if verdict == Verdict::Done {
-            self.journal.recover(&recovery, mending == Mending::DiscardJournal).await?;
+            self.journal
+                .recover(&recovery, mending == Mending::DiscardJournal)
+                .await?;
             // A column's tags are not listed or exported until its table's columns are known.
             while !self.index.stale_details().await?.is_empty() {
                 self.details.reconcile(&self.system).await?;
@@ -70,7 +84,11 @@ impl Fleet {
             }
             self.journal.start().await;
             self.journal.flush().await?;
-            Result::<_>::Ok(Finding::new(Verdict::Ok, "journal", "the upstream keeps it"))
+            Result::<_>::Ok(Finding::new(
+                Verdict::Ok,
+                "journal",
+                "the upstream keeps it",
+            ))
         };
         check.await.unwrap_or_else(|error| {
             Finding::new(
@@ -88,19 +106,38 @@ fn described(
     verdict: Verdict,
     topic: &'static str,
 ) -> Vec<Finding> {
-    let changes: Vec<RecordWrite> = recovery.missed.iter().map(|missed| missed.change.clone()).collect();
+    let changes: Vec<RecordWrite> = recovery
+        .missed
+        .iter()
+        .map(|missed| missed.change.clone())
+        .collect();
     let mut after = before.clone();
     for change in &changes {
         after.apply(change.clone());
     }
     let names = |id| {
-        let (snapshot, object) = [&after, before].into_iter().find_map(|one| Some((one, one.object(id)?)))?;
+        let (snapshot, object) = [&after, before]
+            .into_iter()
+            .find_map(|one| Some((one, one.object(id)?)))?;
         let workspace = snapshot.container(object.workspace())?.name.to_string();
-        Some(ObjectPath([workspace].into_iter().chain(snapshot.path(object)).collect()))
+        Some(ObjectPath(
+            [workspace]
+                .into_iter()
+                .chain(snapshot.path(object))
+                .collect(),
+        ))
     };
-    let finding = |AuditedObjectChange { subject, alteration, .. }| Finding {
+    let finding = |AuditedObjectChange {
+                       subject,
+                       alteration,
+                       ..
+                   }| Finding {
         dataset: subject.object.and_then(names),
         ..Finding::new(verdict, topic, alteration.to_string())
     };
-    before.alterations(&changes).into_iter().map(finding).collect()
+    before
+        .alterations(&changes)
+        .into_iter()
+        .map(finding)
+        .collect()
 }

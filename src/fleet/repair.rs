@@ -32,10 +32,16 @@ impl Fleet {
         let snapshot = self.system.snapshot();
         let root = Object::Container(workspace_named(&snapshot, workspace)?);
         let step = |parent, name: &String| {
-            if let Object::Container(parent) = parent { snapshot.child(parent, name) } else { None }
+            if let Object::Container(parent) = parent {
+                snapshot.child(parent, name)
+            } else {
+                None
+            }
         };
         let permit = match path.iter().try_fold(root, step) {
-            Some(Object::Dataset(dataset)) if dataset.kind == Kind::Table && dataset.lifecycle.is_live() => {
+            Some(Object::Dataset(dataset))
+                if dataset.kind == Kind::Table && dataset.lifecycle.is_live() =>
+            {
                 self.system.permit(dataset)
             }
             _ => bail!("Table does not exist: {}", path.join(".")),
@@ -45,9 +51,11 @@ impl Fleet {
             .orphan_sort_orders();
         let finding = match back_to {
             None if orphans.is_empty() => Finding::new(Verdict::Ok, "no orphan sort order", ""),
-            None if !apply => {
-                Finding::new(Verdict::Planned, "repair", format!("remove the sort orders {orphans:?}"))
-            }
+            None if !apply => Finding::new(
+                Verdict::Planned,
+                "repair",
+                format!("remove the sort orders {orphans:?}"),
+            ),
             Some(file) if !apply => Finding::new(
                 Verdict::Planned,
                 "restore",
@@ -59,7 +67,15 @@ impl Fleet {
                     "to go back, losing every commit since, run this again with --back-to '{}'",
                     previous.replace('\'', r"'\''")
                 );
-                Finding::new(Verdict::Done, if back_to.is_some() { "restore" } else { "repair" }, way_back)
+                Finding::new(
+                    Verdict::Done,
+                    if back_to.is_some() {
+                        "restore"
+                    } else {
+                        "repair"
+                    },
+                    way_back,
+                )
             }
         };
         Ok(vec![finding.about(&permit)])
@@ -69,7 +85,10 @@ impl Fleet {
         match self.find_patiently(permit).await {
             Presence::Present(reply) => Ok(reply),
             Presence::Absent => {
-                bail!("the upstream does not have {}", super::upstream_path(permit.dataset()))
+                bail!(
+                    "the upstream does not have {}",
+                    super::upstream_path(permit.dataset())
+                )
             }
             Presence::Unknown(failure) => Err(unsure(why(failure))),
         }
@@ -79,10 +98,16 @@ impl Fleet {
     async fn replace_under_hold(&self, permit: &Permit, file: Option<&str>) -> Result<String> {
         // The hold outlasts the work by as long as the upstream may still act on a register that got no answer.
         let work = 3 * self.config.settle_time();
-        let held = self.datasets.hold(permit, Millis::now() + work + self.config.settle_time()).await?;
+        let held = self
+            .datasets
+            .hold(permit, Millis::now() + work + self.config.settle_time())
+            .await?;
         let outcome = tokio::time::timeout(work, self.replace_metadata(&held, file)).await;
-        let outcome =
-            outcome.unwrap_or_else(|_| Err(ErrorKind::StateUnknown.with("the repair took too long").into()));
+        let outcome = outcome.unwrap_or_else(|_| {
+            Err(ErrorKind::StateUnknown
+                .with("the repair took too long")
+                .into())
+        });
         let unsettled = |error: &anyhow::Error| {
             error
                 .downcast_ref::<icefront_core::error::Error>()
@@ -98,11 +123,16 @@ impl Fleet {
     async fn replace_metadata(&self, permit: &Permit, file: Option<&str>) -> Result<String> {
         self.datasets.wait_for_commits(permit).await?;
         let before = self.loaded(permit).await?;
-        let LoadResult { metadata_location, metadata: old } =
-            metadata::read::<LoadResult<Placement>>(&before.body)?;
+        let LoadResult {
+            metadata_location,
+            metadata: old,
+        } = metadata::read::<LoadResult<Placement>>(&before.body)?;
         let previous = metadata_location.context("the upstream names no metadata file")?;
         let next = if let Some(file) = file {
-            ensure!(permit.dataset().owns(&Location::parse(file)?), "{file} is not in this table's location");
+            ensure!(
+                permit.dataset().owns(&Location::parse(file)?),
+                "{file} is not in this table's location"
+            );
             file.to_owned()
         } else {
             self.write_repaired(permit, &previous, &before).await?
@@ -120,29 +150,50 @@ impl Fleet {
             Ok(_) => drop(self.index.settle_held_change(&change, true).await),
             Err(failure) if failure.is_sure() => {
                 let _ = self.index.settle_held_change(&change, false).await;
-                bail!("the upstream did not register {next}: {}. The table is as it was", why(failure))
+                bail!(
+                    "the upstream did not register {next}: {}. The table is as it was",
+                    why(failure)
+                )
             }
             Err(_) => bail!(unsettled()),
         }
         let after = self.loaded(permit).await.map_err(|_| unsettled())?;
         let snapshots = |reply: &Reply| {
-            metadata::read::<LoadResult<History>>(&reply.body).map(|answer| answer.metadata.snapshots.len())
+            metadata::read::<LoadResult<History>>(&reply.body)
+                .map(|answer| answer.metadata.snapshots.len())
         };
-        let is_whole = metadata::read::<LoadResult<Placement>>(&after.body)?.metadata.table_uuid
+        let is_whole = metadata::read::<LoadResult<Placement>>(&after.body)?
+            .metadata
+            .table_uuid
             == old.table_uuid
             && (file.is_some() || snapshots(&after)? == snapshots(&before)?);
-        ensure!(is_whole, "the table's UUID or snapshots changed. Go back with --back-to '{previous}'");
+        ensure!(
+            is_whole,
+            "the table's UUID or snapshots changed. Go back with --back-to '{previous}'"
+        );
         self.details.record(permit, &after).await;
-        let unrecorded = || format!("{next} took the place of {previous}, but the audit could not be told");
+        let unrecorded =
+            || format!("{next} took the place of {previous}, but the audit could not be told");
         let alteration = Verb::Update.alone().was(&previous).to(&next);
-        self.system.record("repair", permit.dataset(), alteration).await.with_context(unrecorded)?;
+        self.system
+            .record("repair", permit.dataset(), alteration)
+            .await
+            .with_context(unrecorded)?;
         Ok(previous)
     }
 
     /// Writes the metadata without its orphan sort orders beside the `previous` file, and returns where.
-    async fn write_repaired(&self, permit: &Permit, previous: &str, loaded: &Reply) -> Result<String> {
-        let orphans = metadata::read::<LoadResult<Layout>>(&loaded.body)?.metadata.orphan_sort_orders();
-        let table = Json::from_bytes(&loaded.body, "the upstream's answer")?.require_object("metadata")?;
+    async fn write_repaired(
+        &self,
+        permit: &Permit,
+        previous: &str,
+        loaded: &Reply,
+    ) -> Result<String> {
+        let orphans = metadata::read::<LoadResult<Layout>>(&loaded.body)?
+            .metadata
+            .orphan_sort_orders();
+        let table =
+            Json::from_bytes(&loaded.body, "the upstream's answer")?.require_object("metadata")?;
         let default: i64 = table.require("default-sort-order-id")?;
         ensure!(
             !orphans.contains(&default),
@@ -150,19 +201,38 @@ impl Fleet {
         );
         let mut kept = table.elements("sort-orders")?;
         kept.retain(|raw| {
-            metadata::read::<SortOrder>(raw.as_bytes()).is_ok_and(|order| !orphans.contains(&order.order_id))
+            metadata::read::<SortOrder>(raw.as_bytes())
+                .is_ok_and(|order| !orphans.contains(&order.order_id))
         });
         let mut splice = Splice::new(table.text.as_bytes());
         splice.set(&table, "sort-orders", format!("[{}]", kept.join(",")));
 
-        let (folder, name) =
-            previous.rsplit_once('/').ok_or_else(|| anyhow!("{previous} is in no folder"))?;
-        let version = name.split('-').next().and_then(|number| number.parse::<u32>().ok()).unwrap_or(0) + 1;
-        let next = format!("{folder}/{version:05}-{}.metadata.json", uuid::Uuid::now_v7());
-        let storage = self.storage.access(permit, Mode::Full(Delegation::Any)).await?;
+        let (folder, name) = previous
+            .rsplit_once('/')
+            .ok_or_else(|| anyhow!("{previous} is in no folder"))?;
+        let version = name
+            .split('-')
+            .next()
+            .and_then(|number| number.parse::<u32>().ok())
+            .unwrap_or(0)
+            + 1;
+        let next = format!(
+            "{folder}/{version:05}-{}.metadata.json",
+            uuid::Uuid::now_v7()
+        );
+        let storage = self
+            .storage
+            .access(permit, Mode::Full(Delegation::Any))
+            .await?;
         let file = Location::parse(&next)?;
         self.upstream
-            .write_file(permit, &file, splice.finish(), &storage.for_file(&file), storage.upstream_signer())
+            .write_file(
+                permit,
+                &file,
+                splice.finish(),
+                &storage.for_file(&file),
+                storage.upstream_signer(),
+            )
             .await?;
         Ok(next)
     }

@@ -21,14 +21,23 @@ impl Fleet {
 
     /// The warehouse of the workspace with this name, if there is one.
     pub fn warehouse_of(&self, workspace: &str) -> Option<String> {
-        self.system.snapshot().workspace(workspace).map(|workspace| workspace.warehouse.clone())
+        self.system
+            .snapshot()
+            .workspace(workspace)
+            .map(|workspace| workspace.warehouse.clone())
     }
 
     /// Whether these credentials would get a token.
     pub fn accepts(&self, credentials: &Credentials) -> bool {
         let snapshot = self.system.snapshot();
-        let principal = credentials.client_id.parse().ok().and_then(|id| snapshot.principal(id));
-        principal.is_some_and(|principal| secrets::matching(principal, &credentials.client_secret).is_some())
+        let principal = credentials
+            .client_id
+            .parse()
+            .ok()
+            .and_then(|id| snapshot.principal(id));
+        principal.is_some_and(|principal| {
+            secrets::matching(principal, &credentials.client_secret).is_some()
+        })
     }
     /// What to tell whoever has just made this workspace, if its warehouse is only a name.
     pub async fn warehouse_warning(&self, workspace: &str) -> Option<String> {
@@ -55,7 +64,9 @@ impl Fleet {
         Ok(self
             .system
             .change("create_workspace", |snapshot| {
-                snapshot.workspace(name).map_or(Ok((changes, ())), |_| Err(taken()))
+                snapshot
+                    .workspace(name)
+                    .map_or(Ok((changes, ())), |_| Err(taken()))
             })
             .await?)
     }
@@ -64,10 +75,24 @@ impl Fleet {
         let name = Level::Workspace.name(new)?;
         let renamed = self.system.change("rename_workspace", |snapshot| {
             let workspace = workspace_named(snapshot, old)?;
-            if snapshot.workspace(new).is_some_and(|holder| holder.id != workspace.id) {
-                return Err(ErrorKind::AlreadyExists.with(format!("Workspace already exists: {new}")));
+            if snapshot
+                .workspace(new)
+                .is_some_and(|holder| holder.id != workspace.id)
+            {
+                return Err(
+                    ErrorKind::AlreadyExists.with(format!("Workspace already exists: {new}"))
+                );
             }
-            Ok((vec![Container { name, ..Container::clone(workspace) }.into()], ()))
+            Ok((
+                vec![
+                    Container {
+                        name,
+                        ..Container::clone(workspace)
+                    }
+                    .into(),
+                ],
+                (),
+            ))
         });
         Ok(renamed.await?)
     }
@@ -119,7 +144,10 @@ impl Fleet {
         let appointed = self.system.change("appoint_admin", |snapshot| {
             let workspace = workspace_named(snapshot, workspace)?;
             let principal = match snapshot.principal_named(workspace.id, name) {
-                Some(known) => Principal { disabled: false, ..Principal::clone(known) },
+                Some(known) => Principal {
+                    disabled: false,
+                    ..Principal::clone(known)
+                },
                 None => Principal::new(workspace.id, name)?,
             };
             let grant = Grant::new(workspace.id, principal.id, roles::ADMIN);
