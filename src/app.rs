@@ -62,12 +62,18 @@ impl Components {
         } else if self.index.check_fresh().is_err() {
             return Some("the Index is out of reach\n");
         }
-        self.index.is_out_of_space().then_some("the Index has no room on its disk\n")
+        self.index
+            .is_out_of_space()
+            .then_some("the Index has no room on its disk\n")
     }
 
     pub fn render_metrics(&self) -> String {
-        METRICS.index_staleness.set(self.index.staleness().as_secs_f64());
-        METRICS.answer_bytes.set(self.answer_memory.used().try_into().unwrap_or(i64::MAX));
+        METRICS
+            .index_staleness
+            .set(self.index.staleness().as_secs_f64());
+        METRICS
+            .answer_bytes
+            .set(self.answer_memory.used().try_into().unwrap_or(i64::MAX));
         METRICS.render()
     }
 }
@@ -88,12 +94,17 @@ impl App {
     #[expect(clippy::too_many_lines, reason = "one statement for each component")]
     pub async fn open(config: Config) -> anyhow::Result<Arc<Self>> {
         config.check()?;
-        let (upstream, config) = (Arc::new(Upstream::new(&config)?), Arc::new(config));
+        let upstream = Arc::new(Upstream::new(&config)?);
+        let config = Arc::new(config);
         let answer_memory = upstream.http.budget().clone();
         let snapshots = Index::open(&config.index).await?;
         let index = snapshots.index().clone();
         let stored_key = index.signing_key(secrets::random().expose()).await?;
-        let signing_key = config.auth.signing_key.as_ref().map_or(&*stored_key, Secret::expose);
+        let signing_key = config
+            .auth
+            .signing_key
+            .as_ref()
+            .map_or(&*stored_key, Secret::expose);
         let tokens = Arc::new(Tokens::new(&config.auth, signing_key, &upstream.http)?);
 
         let audit = Arc::<Audit>::default();
@@ -109,7 +120,11 @@ impl App {
             &stored_key,
         )?);
 
-        let storage = Arc::new(Storage::new(config.clone(), authorizer.clone(), upstream.clone()));
+        let storage = Arc::new(Storage::new(
+            config.clone(),
+            authorizer.clone(),
+            upstream.clone(),
+        ));
         let loader = Arc::new(Loader::new(
             config.clone(),
             index.clone(),
@@ -118,7 +133,11 @@ impl App {
             storage.clone(),
         ));
         let planner = Planner::new(authorizer.clone(), upstream.clone(), tokens.clone());
-        let namespaces = Arc::new(Namespaces::new(config.clone(), authorizer.clone(), upstream.clone()));
+        let namespaces = Arc::new(Namespaces::new(
+            config.clone(),
+            authorizer.clone(),
+            upstream.clone(),
+        ));
         let details = Arc::new(DetailsRecorder::new(index.clone(), upstream.clone()));
         let files = Arc::new(Files::new(
             config.clone(),
@@ -148,7 +167,12 @@ impl App {
         );
         let operations = Operations::new(config.clone(), index.clone(), authorizer.clone());
         let feed = Arc::new(Feed::new(config.clone(), index.clone(), authorizer.clone()));
-        let webhooks = Webhooks::new(config.clone(), index.clone(), authorizer.clone(), feed.clone())?;
+        let webhooks = Webhooks::new(
+            config.clone(),
+            index.clone(),
+            authorizer.clone(),
+            feed.clone(),
+        )?;
         let governance = Governance::new(
             config.clone(),
             index.clone(),
@@ -187,8 +211,18 @@ impl App {
             answer_memory,
             index,
         });
-        let (background, stopping) = (TaskTracker::new(), CancellationToken::new());
-        Ok(Arc::new(Self { components, fleet, tokens, journal, system, authorizer, background, stopping }))
+        let background = TaskTracker::new();
+        let stopping = CancellationToken::new();
+        Ok(Arc::new(Self {
+            components,
+            fleet,
+            tokens,
+            journal,
+            system,
+            authorizer,
+            background,
+            stopping,
+        }))
     }
 
     /// Like [`Self::open`], for a process that may change things. It halts if the Index is a copy, or lacks changes.
@@ -217,16 +251,25 @@ impl App {
             );
         }
         // A failure of the Index is logged where it happens, and the work is as due in the next round.
-        self.every(config.index.poll_interval, |app| async move { drop(app.components.index.poll().await) });
-        self.every(config.index.poll_interval, |app| async move { drop(app.components.feed.poll().await) });
-        self.every(Duration::from_secs(1), |app| async move { app.authorizer.flush().await });
+        self.every(config.index.poll_interval, |app| async move {
+            drop(app.components.index.poll().await)
+        });
+        self.every(config.index.poll_interval, |app| async move {
+            drop(app.components.feed.poll().await)
+        });
+        self.every(Duration::from_secs(1), |app| async move {
+            app.authorizer.flush().await
+        });
         if config.server.read_only {
             tracing::warn!(
                 "serving read-only: every change is refused, and unfinished work is left as it is"
             );
             return;
         }
-        self.every(JOURNAL_POLL, |app| async move { app.journal.keep_up().await });
+        self.every(
+            JOURNAL_POLL,
+            |app| async move { app.journal.keep_up().await },
+        );
         self.every_if_no_copy(config.index.poll_interval, |app| async move {
             app.components.webhooks.deliver(&app.system).await;
         });
@@ -236,16 +279,25 @@ impl App {
         self.every_if_no_copy(Duration::from_secs(1), |app| async move {
             app.components.commits.remove_leftovers(false).await;
         });
-        self.every_if_no_copy(config.reconciler.interval, |app| async move { drop(app.reconcile().await) });
+        self.every_if_no_copy(config.reconciler.interval, |app| async move {
+            drop(app.reconcile().await)
+        });
         self.every_if_no_copy(config.reconciler.interval, |app| async move {
             app.components.datasets.finish_purges(&app.system).await;
         });
-        self.every_if_no_copy(config.reconciler.interval * 12, |app| async move { drop(app.prune().await) });
+        self.every_if_no_copy(config.reconciler.interval * 12, |app| async move {
+            drop(app.prune().await)
+        });
     }
 
     /// Lets writes in flight finish, and stores what is still only in memory.
     pub async fn stop(&self) {
-        let Components { writes, commits, index, .. } = &*self.components;
+        let Components {
+            writes,
+            commits,
+            index,
+            ..
+        } = &*self.components;
         writes.close();
         writes.wait().await;
         self.stopping.cancel();
@@ -269,7 +321,14 @@ impl App {
 
     /// Has each component finish its own interrupted work.
     async fn reconcile(&self) -> Result<()> {
-        let Components { index, commits, datasets, operations, governance, .. } = &*self.components;
+        let Components {
+            index,
+            commits,
+            datasets,
+            operations,
+            governance,
+            ..
+        } = &*self.components;
         index.refresh().await?;
         commits.reconcile(&self.system).await;
         datasets.reconcile(&self.system).await;
@@ -278,10 +337,23 @@ impl App {
     }
 
     async fn prune(&self) -> Result<()> {
-        let Components { config, index, commits, feed, .. } = &*self.components;
-        index.prune_changes(Millis::now() - CHANGE_LOG, Millis::now() - config.retention.journal).await?;
+        let Components {
+            config,
+            index,
+            commits,
+            feed,
+            ..
+        } = &*self.components;
+        index
+            .prune_changes(
+                Millis::now() - CHANGE_LOG,
+                Millis::now() - config.retention.journal,
+            )
+            .await?;
         feed.prune().await?;
-        index.prune_ended_shares(Millis::now() - config.retention.access_events).await?;
+        index
+            .prune_ended_shares(Millis::now() - config.retention.access_events)
+            .await?;
         self.authorizer.prune(&config.retention).await?;
         commits.prune(&self.system).await
     }
@@ -305,12 +377,13 @@ impl App {
         step: impl Fn(Arc<Self>) -> F + Send + 'static,
     ) {
         let app = self.clone();
-        self.background.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
-            loop {
-                // A task of its own, so that a panic ends one round and not the loop.
-                let _ = AbortOnDropHandle::new(tokio::spawn(step(app.clone()))).await;
-                sleep(pause).await;
-            }
-        }));
+        self.background
+            .spawn(self.stopping.clone().run_until_cancelled_owned(async move {
+                loop {
+                    // A task of its own, so that a panic ends one round and not the loop.
+                    let _ = AbortOnDropHandle::new(tokio::spawn(step(app.clone()))).await;
+                    sleep(pause).await;
+                }
+            }));
     }
 }

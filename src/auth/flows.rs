@@ -11,13 +11,15 @@ use icefront_core::time::Millis;
 use icefront_runtime::config::Secret;
 use icefront_upstream::http::{Http, authorization, form};
 use oauth2::basic::{
-    BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse, BasicTokenType,
+    BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse,
+    BasicTokenType,
 };
 use oauth2::{
-    AsyncHttpClient, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, DeviceAuthorizationUrl,
-    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl,
-    RefreshToken, RequestTokenError, Scope, StandardDeviceAuthorizationResponse, StandardRevocableToken,
-    StandardTokenResponse, TokenResponse, TokenUrl,
+    AsyncHttpClient, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken,
+    DeviceAuthorizationUrl, EndpointNotSet, EndpointSet, HttpRequest, HttpResponse,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, RefreshToken, RequestTokenError, Scope,
+    StandardDeviceAuthorizationResponse, StandardRevocableToken, StandardTokenResponse,
+    TokenResponse, TokenUrl,
 };
 use serde::{Deserialize, Serialize};
 
@@ -61,8 +63,17 @@ impl<'c> AsyncHttpClient<'c> for Flows {
     fn call(&'c self, request: HttpRequest) -> Self::Future {
         Box::pin(async move {
             let (head, body) = request.into_parts();
-            let reply = self.http.send(head.method, &head.uri.to_string(), head.headers, body.into()).await;
-            let reply = reply.map_err(|_| ErrorKind::Unavailable.with("The issuer gave no answer"))?;
+            let reply = self
+                .http
+                .send(
+                    head.method,
+                    &head.uri.to_string(),
+                    head.headers,
+                    body.into(),
+                )
+                .await;
+            let reply =
+                reply.map_err(|_| ErrorKind::Unavailable.with("The issuer gave no answer"))?;
             let mut response = HttpResponse::new(reply.body.to_vec());
             (*response.status_mut(), *response.headers_mut()) = (reply.status, reply.headers);
             Ok(response)
@@ -91,14 +102,24 @@ fn bad_address(error: oauth2::url::ParseError) -> Error {
 impl Flows {
     pub fn new(application: Application, secret: Option<&Secret>, http: &Http) -> Result<Self> {
         let first = &application.first_endpoint;
-        let mut client = Client::<EndpointNotSet>::new(ClientId::new(application.client_id.clone()))
-            .set_auth_uri(AuthUrl::new(first.clone()).map_err(bad_address)?)
-            .set_device_authorization_url(DeviceAuthorizationUrl::new(first.clone()).map_err(bad_address)?)
-            .set_token_uri(TokenUrl::new(application.token_endpoint.clone()).map_err(bad_address)?);
+        let mut client =
+            Client::<EndpointNotSet>::new(ClientId::new(application.client_id.clone()))
+                .set_auth_uri(AuthUrl::new(first.clone()).map_err(bad_address)?)
+                .set_device_authorization_url(
+                    DeviceAuthorizationUrl::new(first.clone()).map_err(bad_address)?,
+                )
+                .set_token_uri(
+                    TokenUrl::new(application.token_endpoint.clone()).map_err(bad_address)?,
+                );
         if let Some(secret) = secret {
             client = client.set_client_secret(ClientSecret::new(secret.expose().to_owned()));
         }
-        Ok(Self { application, client, secret: secret.cloned(), http: http.clone() })
+        Ok(Self {
+            application,
+            client,
+            secret: secret.cloned(),
+            http: http.clone(),
+        })
     }
 
     fn scope(&self) -> Scope {
@@ -122,19 +143,35 @@ impl Flows {
             .set_pkce_challenge(challenge);
         let request = parameters
             .into_iter()
-            .fold(request, |request, (name, value)| request.add_extra_param(name, value));
+            .fold(request, |request, (name, value)| {
+                request.add_extra_param(name, value)
+            });
         let redirect = RedirectUrl::new(redirect_uri).map_err(bad_address)?;
-        let (url, state) = request.set_redirect_uri(std::borrow::Cow::Owned(redirect)).url();
-        Ok(BegunSignIn { url: url.into(), state: state.into_secret(), verifier: verifier.into_secret() })
+        let (url, state) = request
+            .set_redirect_uri(std::borrow::Cow::Owned(redirect))
+            .url();
+        Ok(BegunSignIn {
+            url: url.into(),
+            state: state.into_secret(),
+            verifier: verifier.into_secret(),
+        })
     }
 
-    pub async fn exchange(&self, code: String, verifier: String, redirect_uri: String) -> Result<SignedIn> {
+    pub async fn exchange(
+        &self,
+        code: String,
+        verifier: String,
+        redirect_uri: String,
+    ) -> Result<SignedIn> {
         let redirect = RedirectUrl::new(redirect_uri).map_err(bad_address)?;
         let request = self
             .client
             .exchange_code(AuthorizationCode::new(code))
             .set_pkce_verifier(PkceCodeVerifier::new(verifier));
-        let tokens = request.set_redirect_uri(std::borrow::Cow::Owned(redirect)).request_async(self).await;
+        let tokens = request
+            .set_redirect_uri(std::borrow::Cow::Owned(redirect))
+            .request_async(self)
+            .await;
         self.signed_in(&tokens.map_err(refusal)?)
     }
 
@@ -142,28 +179,49 @@ impl Flows {
     pub async fn refresh(&self, refresh_token: String) -> Result<SignedIn> {
         let old = RefreshToken::new(refresh_token);
         let new = self.signed_in(
-            &self.client.exchange_refresh_token(&old).request_async(self).await.map_err(refusal)?,
+            &self
+                .client
+                .exchange_refresh_token(&old)
+                .request_async(self)
+                .await
+                .map_err(refusal)?,
         )?;
-        Ok(SignedIn { refresh_token: new.refresh_token.or(Some(old.into_secret())), ..new })
+        Ok(SignedIn {
+            refresh_token: new.refresh_token.or(Some(old.into_secret())),
+            ..new
+        })
     }
 
     /// Ends a refresh token at the issuer, by RFC 7009. False if the issuer offers no way to.
     ///
     /// The `oauth2` crate's own request refuses every address without TLS, even on loopback.
     pub async fn revoke(&self, refresh_token: &str) -> Result<bool> {
-        let Some(endpoint) = &self.application.revocation_endpoint else { return Ok(false) };
+        let Some(endpoint) = &self.application.revocation_endpoint else {
+            return Ok(false);
+        };
         let client_id = self.application.client_id.as_str();
-        let mut fields = vec![("token", refresh_token), ("token_type_hint", "refresh_token")];
+        let mut fields = vec![
+            ("token", refresh_token),
+            ("token_type_hint", "refresh_token"),
+        ];
         let mut headers = HeaderMap::new();
         if let Some(secret) = &self.secret {
-            let encode = |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
-            let pair = STANDARD.encode(format!("{}:{}", encode(client_id), encode(secret.expose())));
-            headers.extend(authorization("Basic", &pair).ok().map(|value| (AUTHORIZATION, value)));
+            let encode =
+                |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+            let pair =
+                STANDARD.encode(format!("{}:{}", encode(client_id), encode(secret.expose())));
+            headers.extend(
+                authorization("Basic", &pair)
+                    .ok()
+                    .map(|value| (AUTHORIZATION, value)),
+            );
         } else {
             fields.push(("client_id", client_id));
         }
         let reply = self.http.post_form(endpoint, headers, form(fields)).await;
-        let status = reply.map_err(|_| ErrorKind::Unavailable.with("The issuer gave no answer"))?.status;
+        let status = reply
+            .map_err(|_| ErrorKind::Unavailable.with("The issuer gave no answer"))?
+            .status;
         if !status.is_success() {
             return Err(ErrorKind::Unavailable.with(format!("The issuer answered {status}")));
         }
@@ -177,7 +235,9 @@ impl Flows {
             .application
             .parameters
             .iter()
-            .fold(request, |request, (name, value)| request.add_extra_param(name, value));
+            .fold(request, |request, (name, value)| {
+                request.add_extra_param(name, value)
+            });
         let begun: StandardDeviceAuthorizationResponse =
             request.request_async(self).await.map_err(refusal)?;
         let address = begun
@@ -198,11 +258,16 @@ impl Flows {
             exp: i64,
         }
         let unusable = |why| {
-            ErrorKind::Unauthenticated
-                .with(format!("The issuer gave {why}. Check `sign_in.token` and `sign_in.scope`"))
+            ErrorKind::Unauthenticated.with(format!(
+                "The issuer gave {why}. Check `sign_in.token` and `sign_in.scope`"
+            ))
         };
         let token = if self.application.uses_id_token {
-            tokens.extra_fields().id_token.as_ref().ok_or_else(|| unusable("no ID token"))?
+            tokens
+                .extra_fields()
+                .id_token
+                .as_ref()
+                .ok_or_else(|| unusable("no ID token"))?
         } else {
             tokens.access_token().secret()
         };
@@ -210,7 +275,9 @@ impl Flows {
             .map_err(|_| unusable("a token that is no JWT"))?;
         Ok(SignedIn {
             token: token.clone(),
-            expires_in: Millis(exp.saturating_mul(1000)).since(Millis::now()).as_secs(),
+            expires_in: Millis(exp.saturating_mul(1000))
+                .since(Millis::now())
+                .as_secs(),
             refresh_token: tokens.refresh_token().map(|token| token.secret().clone()),
         })
     }

@@ -32,20 +32,26 @@ pub struct Authenticator {
 
 impl Authenticator {
     pub fn new(tokens: Arc<Tokens>, snapshots: Snapshots, limits: &config::Limits) -> Self {
-        Self { tokens, snapshots, logins: Throttle::new(limits.failed_logins_per_minute) }
+        Self {
+            tokens,
+            snapshots,
+            logins: Throttle::new(limits.failed_logins_per_minute),
+        }
     }
 
     /// The names of the workspaces that it may enter.
     pub fn workspaces_of(&self, identity: &Identity) -> Result<Vec<String>> {
         let snapshot = self.snapshots.trusted()?;
-        let own =
-            snapshot.workspaces().filter(|one| !matches!(member_of(&snapshot, identity, one), Ok(None)));
+        let own = snapshot
+            .workspaces()
+            .filter(|one| !matches!(member_of(&snapshot, identity, one), Ok(None)));
         Ok(own.map(|workspace| workspace.name.to_string()).collect())
     }
 
     pub async fn authenticate(&self, token: &str) -> Result<Identity> {
         let identity = self.tokens.verify(token).await?;
-        self.recognise(|snapshot| identify(snapshot, &identity).map(drop), true).await?;
+        self.recognise(|snapshot| identify(snapshot, &identity).map(drop), true)
+            .await?;
         Ok(identity)
     }
 
@@ -72,17 +78,23 @@ impl Authenticator {
             Proof::Secret { client_id, secret } => {
                 let check = |snapshot: &IndexSnapshot| {
                     let principal = client_id.parse().ok().and_then(|id| snapshot.principal(id));
-                    let found = principal.and_then(|one| Some((one.id, secrets::matching(one, secret)?)));
-                    found.ok_or_else(|| ErrorKind::Unauthenticated.with("The client id or secret is wrong"))
+                    let found =
+                        principal.and_then(|one| Some((one.id, secrets::matching(one, secret)?)));
+                    found.ok_or_else(|| {
+                        ErrorKind::Unauthenticated.with("The client id or secret is wrong")
+                    })
                 };
                 self.recognise(check, may_ask_index).await
             }
-            Proof::Token(token) => match self.authenticate(token).await? {
-                Identity::Service { principal, secret, .. } => Ok((principal, secret)),
-                Identity::User(_) => {
-                    Err(ErrorKind::Unauthenticated.with("A user's token is renewed by its own issuer"))
+            Proof::Token(token) => {
+                match self.authenticate(token).await? {
+                    Identity::Service {
+                        principal, secret, ..
+                    } => Ok((principal, secret)),
+                    Identity::User(_) => Err(ErrorKind::Unauthenticated
+                        .with("A user's token is renewed by its own issuer")),
                 }
-            },
+            }
         }
     }
 

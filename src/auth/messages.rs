@@ -34,7 +34,10 @@ pub struct BegunSignIn {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "expected `code`, `verifier` and `redirect_uri`, or `refresh_token`")]
+#[serde(
+    untagged,
+    expecting = "expected `code`, `verifier` and `redirect_uri`, or `refresh_token`"
+)]
 pub enum FinishSignIn {
     Code {
         code: String,

@@ -87,8 +87,10 @@ fn explain(error: &jsonwebtoken::errors::Error) -> Error {
 impl Tokens {
     /// Each issuer's name, and how many keys it publishes now.
     pub async fn count_issuers_keys(&self) -> Vec<(&str, anyhow::Result<usize>)> {
-        let counts =
-            self.issuers.iter().map(async |issuer| (&*issuer.settings.name, issuer.count_keys().await));
+        let counts = self
+            .issuers
+            .iter()
+            .map(async |issuer| (&*issuer.settings.name, issuer.count_keys().await));
         futures_util::future::join_all(counts).await
     }
 
@@ -117,21 +119,36 @@ impl Tokens {
     /// Waits for users' tokens that were verified since the last call. A token that stays in use comes once a minute.
     pub async fn newly_verified(&self) -> Vec<Arc<User>> {
         let mut users = Vec::new();
-        self.users_out.lock().await.recv_many(&mut users, MAX_QUEUED_USERS).await;
+        self.users_out
+            .lock()
+            .await
+            .recv_many(&mut users, MAX_QUEUED_USERS)
+            .await;
         users
     }
 
     pub fn issue(&self, principal: PrincipalId, secret: SecretId) -> Result<String> {
         let now = Millis::now();
         // Rounded up, so that a token lasts at least as long as `expires_in` says.
-        let (iat, exp) = (now.0 / 1000, (now + self.lifetime).0 / 1000 + 1);
-        let claims = Claims { iss: OWN_ISSUER.to_owned(), sub: principal, sid: secret, iat, exp };
+        let iat = now.0 / 1000;
+        let exp = (now + self.lifetime).0 / 1000 + 1;
+        let claims = Claims {
+            iss: OWN_ISSUER.to_owned(),
+            sub: principal,
+            sid: secret,
+            iat,
+            exp,
+        };
         jsonwebtoken::encode(&Header::default(), &claims, &self.encoding)
             .map_err(|error| ErrorKind::Internal.with(format!("Cannot sign a token: {error}")))
     }
 
     pub async fn verify(&self, token: &str) -> Result<Identity> {
-        if let Some(known) = self.verified.get(token).filter(|known| !known.until.has_passed()) {
+        if let Some(known) = self
+            .verified
+            .get(token)
+            .filter(|known| !known.until.has_passed())
+        {
             return Ok(known.identity);
         }
         let (identity, expires) = Box::pin(self.verify_afresh(token, Duration::ZERO)).await?;
@@ -143,13 +160,22 @@ impl Tokens {
             // One that finds no room is offered again when its token is next verified.
             let _ = self.users_in.try_send(user.clone());
         }
-        self.verified.insert(token.into(), Verified { identity: identity.clone(), until });
+        self.verified.insert(
+            token.into(),
+            Verified {
+                identity: identity.clone(),
+                until,
+            },
+        );
         Ok(identity)
     }
 
     /// Whose a token is or was, if it is genuine and expired no longer than `grace` ago. That lets no one in.
     pub async fn bearer_of(&self, token: &str, grace: Duration) -> Option<Identity> {
-        self.verify_afresh(token, grace).await.ok().map(|(identity, _)| identity)
+        self.verify_afresh(token, grace)
+            .await
+            .ok()
+            .map(|(identity, _)| identity)
     }
 
     /// The unverified `iss` only picks among the configured issuers. No address is ever taken from a token.
@@ -163,11 +189,18 @@ impl Tokens {
             let claims = own.map_err(|error| explain(&error))?.claims;
             let expires_at = Millis::from_seconds(claims.exp);
             return Ok((
-                Identity::Service { principal: claims.sub, secret: claims.sid, expires_at },
+                Identity::Service {
+                    principal: claims.sub,
+                    secret: claims.sid,
+                    expires_at,
+                },
                 claims.exp,
             ));
         }
-        let issuer = self.issuers.iter().find(|issuer| issuer.settings.issuer == claimed.iss);
+        let issuer = self
+            .issuers
+            .iter()
+            .find(|issuer| issuer.settings.issuer == claimed.iss);
         let issuer = issuer.ok_or_else(|| refused("its issuer is unknown"))?;
         let (user, expires) = issuer.verify_with_grace(token, grace).await?;
         Ok((Identity::User(Arc::new(user)), expires))
@@ -182,7 +215,12 @@ impl Tokens {
     pub fn unseal(&self, context: &[u8], sealed: &str) -> Option<String> {
         let (text, tag) = sealed.split_once('-')?;
         let text = hex::decode(text).ok()?;
-        hmac::verify(&self.sealing, &Digest::of(&[context, &text]).0, &hex::decode(tag).ok()?).ok()?;
+        hmac::verify(
+            &self.sealing,
+            &Digest::of(&[context, &text]).0,
+            &hex::decode(tag).ok()?,
+        )
+        .ok()?;
         String::from_utf8(text).ok()
     }
 }

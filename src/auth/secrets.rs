@@ -15,15 +15,20 @@ pub fn random() -> Secret {
 /// A new secret, and the record of it that the Index keeps.
 pub fn generate() -> (Secret, ClientSecret) {
     let secret = random();
-    let record = ClientSecret { id: SecretId::generate(), hash: hash(secret.expose()), expires_at: None };
+    let record = ClientSecret {
+        id: SecretId::generate(),
+        hash: hash(secret.expose()),
+        expires_at: None,
+    };
     (secret, record)
 }
 
 /// Which of a principal's live secrets this is.
 pub fn matching(principal: &Principal, secret: &str) -> Option<SecretId> {
     let hash = hash(secret);
-    let is_it =
-        |record: &&ClientSecret| verify_slices_are_equal(record.hash.as_bytes(), hash.as_bytes()).is_ok();
+    let is_it = |record: &&ClientSecret| {
+        verify_slices_are_equal(record.hash.as_bytes(), hash.as_bytes()).is_ok()
+    };
     principal.live_secrets().find(is_it).map(|record| record.id)
 }
 

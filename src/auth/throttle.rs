@@ -16,17 +16,23 @@ pub struct Throttle {
 
 impl Throttle {
     pub fn new(limit: u32) -> Self {
-        Self { limit, failures: cache(ADDRESSES, |_, _| 1) }
+        Self {
+            limit,
+            failures: cache(ADDRESSES, |_, _| 1),
+        }
     }
 
     pub fn is_spent(&self, address: IpAddr) -> bool {
-        self.count(address).is_some_and(|count| count.load(Ordering::Relaxed) >= self.limit)
+        self.count(address)
+            .is_some_and(|count| count.load(Ordering::Relaxed) >= self.limit)
     }
 
     pub fn count_failure(&self, address: IpAddr) {
         match self.count(address) {
             Some(count) => drop(count.fetch_add(1, Ordering::Relaxed)),
-            None => self.failures.insert(address, (Instant::now(), Arc::new(1.into()))),
+            None => self
+                .failures
+                .insert(address, (Instant::now(), Arc::new(1.into()))),
         }
     }
 

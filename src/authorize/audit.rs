@@ -41,7 +41,11 @@ impl Audit {
 
     fn take_reads(&self) -> Reads {
         let mut all = Reads::default();
-        for (key, tally) in self.reads.all().flat_map(|mut reads| std::mem::take(&mut *reads)) {
+        for (key, tally) in self
+            .reads
+            .all()
+            .flat_map(|mut reads| std::mem::take(&mut *reads))
+        {
             let merged = match all.remove(&key) {
                 Some(other) => Tally {
                     count: tally.count + other.count,
@@ -62,29 +66,50 @@ impl Audit {
         if let Some(mut trail) = call.trail() {
             return trail.decisions.extend(labelled);
         }
-        let first = || Tally { at: call.arrived, request_id: call.trace.id().into(), count: 0 };
+        let first = || Tally {
+            at: call.arrived,
+            request_id: call.trace.id().into(),
+            count: 0,
+        };
         let mut reads = self.reads.own();
-        for key in labelled.inspect(count_breach).map(|decision| (decision, call.action)) {
+        for key in labelled
+            .inspect(count_breach)
+            .map(|decision| (decision, call.action))
+        {
             if reads.len() < MAX_WAITING || reads.contains_key(&key) {
                 reads.entry(key).or_insert_with(first).count += 1;
             } else {
-                lose(&read_event((key, Tally { count: 1, ..first() })));
+                lose(&read_event((
+                    key,
+                    Tally {
+                        count: 1,
+                        ..first()
+                    },
+                )));
             }
         }
     }
 
     /// Takes the events of a request that could change something, now that its answer is known.
     pub fn finish(&self, call: &Call, failure: Option<&Error>) {
-        let trail = call.trail().map(|mut trail| std::mem::take(&mut *trail)).unwrap_or_default();
+        let trail = call
+            .trail()
+            .map(|mut trail| std::mem::take(&mut *trail))
+            .unwrap_or_default();
         let events = trail.finish(&call.occasion(), failure);
         let mut writes = self.writes();
-        if writes.len() < MAX_WAITING { writes.extend(events) } else { events.iter().for_each(lose) }
+        if writes.len() < MAX_WAITING {
+            writes.extend(events)
+        } else {
+            events.iter().for_each(lose)
+        }
     }
 
     /// What the Index does not take now is kept for the next time.
     pub(super) async fn flush(&self, index: &Index) {
         let mut unstored = self.unstored.lock().await;
-        let (reads, writes) = (self.take_reads(), std::mem::take(&mut *self.writes()));
+        let reads = self.take_reads();
+        let writes = std::mem::take(&mut *self.writes());
         unstored.extend(reads.into_iter().map(read_event).chain(writes));
         while !unstored.is_empty() {
             let batch = unstored.len().min(Index::EVENT_BATCH);
@@ -92,21 +117,35 @@ impl Audit {
                 let excess = unstored.len().saturating_sub(MAX_WAITING);
                 return unstored.drain(..excess).for_each(|event| lose(&event));
             }
-            METRICS
-                .events_written
-                .inc_by(unstored.drain(..batch).map(|event| event.count.unsigned_abs()).sum());
+            METRICS.events_written.inc_by(
+                unstored
+                    .drain(..batch)
+                    .map(|event| event.count.unsigned_abs())
+                    .sum(),
+            );
         }
     }
 
     pub(super) async fn close(&self, index: &Index) {
         self.flush(index).await;
-        self.unstored.lock().await.drain(..).for_each(|event| lose(&event));
+        self.unstored
+            .lock()
+            .await
+            .drain(..)
+            .for_each(|event| lose(&event));
     }
 }
 
 fn read_event(((decision, action), tally): ((Decision, &'static str), Tally)) -> AccessEvent {
-    let occasion = Occasion { at: tally.at, action, request_id: &tally.request_id };
-    AccessEvent { count: tally.count, ..occasion.event(decision) }
+    let occasion = Occasion {
+        at: tally.at,
+        action,
+        request_id: &tally.request_id,
+    };
+    AccessEvent {
+        count: tally.count,
+        ..occasion.event(decision)
+    }
 }
 
 fn lose(event: &AccessEvent) {

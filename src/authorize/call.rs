@@ -75,12 +75,24 @@ impl Call {
     /// The same call, as one that may change something.
     #[must_use]
     pub fn writing(self, body: &[u8]) -> Self {
-        let receipt = self.headers.get("idempotency-key").map(|key| self.digest(body, key.as_bytes()));
-        Self { trail: Some(Box::default()), receipt, ..self }
+        let receipt = self
+            .headers
+            .get("idempotency-key")
+            .map(|key| self.digest(body, key.as_bytes()));
+        Self {
+            trail: Some(Box::default()),
+            receipt,
+            ..self
+        }
     }
 
     pub(super) fn trail(&self) -> Option<MutexGuard<'_, PendingAudit>> {
-        Some(self.trail.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+        Some(
+            self.trail
+                .as_ref()?
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        )
     }
 
     /// Says what the request asks for, so that the audit has it even if it is refused.
@@ -93,17 +105,27 @@ impl Call {
     /// Tells the audit of a change that is not stored through a plan.
     pub fn alters(&self, object: Object<'_>, alteration: AuditChange) {
         if let Some(mut trail) = self.trail() {
-            trail.planned.push(AuditedObjectChange { workspace: object.workspace(), subject: object.into(), alteration });
+            trail.planned.push(AuditedObjectChange {
+                workspace: object.workspace(),
+                subject: object.into(),
+                alteration,
+            });
         }
     }
 
     /// The events of what it is about to change, which the caller of this must store in the same transaction.
     pub fn events_to_store(&self, effect: Effect) -> Vec<AccessEvent> {
-        self.trail().map(|mut trail| trail.take_for_storing(&self.occasion(), effect)).unwrap_or_default()
+        self.trail()
+            .map(|mut trail| trail.take_for_storing(&self.occasion(), effect))
+            .unwrap_or_default()
     }
 
     pub(super) fn occasion(&self) -> Occasion<'_> {
-        Occasion { at: self.arrived, action: self.action, request_id: self.trace.id() }
+        Occasion {
+            at: self.arrived,
+            action: self.action,
+            request_id: self.trace.id(),
+        }
     }
 
     /// When the caller must have its answer, and after which nothing is sent for it.
@@ -116,9 +138,13 @@ impl Call {
     }
 
     pub(super) fn expected_object(&self) -> Result<Option<ObjectId>> {
-        let given =
-            self.headers.get(Self::OBJECT_HEADER).map(|id| String::from_utf8_lossy(id.as_bytes()).parse());
-        given.transpose().map_err(|_| Error::bad_request(format!("`{}` must be a UUID", Self::OBJECT_HEADER)))
+        let given = self
+            .headers
+            .get(Self::OBJECT_HEADER)
+            .map(|id| String::from_utf8_lossy(id.as_bytes()).parse());
+        given
+            .transpose()
+            .map_err(|_| Error::bad_request(format!("`{}` must be a UUID", Self::OBJECT_HEADER)))
     }
 
     pub fn delegation(&self) -> Delegation {
@@ -146,8 +172,17 @@ impl Call {
 
     fn digest(&self, body: &[u8], key: &[u8]) -> Fingerprint {
         let caller = self.identity.key();
-        let target = self.uri.path_and_query().map_or("", http::uri::PathAndQuery::as_str);
-        Fingerprint(Digest::of(&[caller, self.action.as_bytes(), target.as_bytes(), body, key]))
+        let target = self
+            .uri
+            .path_and_query()
+            .map_or("", http::uri::PathAndQuery::as_str);
+        Fingerprint(Digest::of(&[
+            caller,
+            self.action.as_bytes(),
+            target.as_bytes(),
+            body,
+            key,
+        ]))
     }
 
     pub(super) fn mark_judged(&self) {

@@ -27,7 +27,9 @@ impl Inputs {
     }
 
     pub fn note(&self, call: &Call, access: &Access<'_>, object: Object<'_>) {
-        let Some(operation) = call.label.clone() else { return };
+        let Some(operation) = call.label.clone() else {
+            return;
+        };
         let input = Input {
             workspace: access.workspace.id,
             operation,

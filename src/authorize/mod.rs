@@ -23,7 +23,7 @@ use icefront_core::catalog::Object;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::Actor;
 use icefront_core::operations::OperationId;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot, Version};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite, Version};
 use icefront_core::time::Millis;
 use icefront_index::{Index, Snapshots};
 use icefront_runtime::config::{self, Config};
@@ -72,7 +72,11 @@ fn judge<T>(
     let decisions = RefCell::default();
     let result = Access::enter(snapshot, &call.identity, &call.scope, &decisions)
         .and_then(|access| decide(&access.labelled(call.label.as_ref())));
-    Verdict { result, version: snapshot.version, decisions: decisions.into_inner() }
+    Verdict {
+        result,
+        version: snapshot.version,
+        decisions: decisions.into_inner(),
+    }
 }
 
 impl Authorizer {
@@ -88,7 +92,11 @@ impl Authorizer {
     }
 
     /// Decides a read. Before it refuses, it makes sure that the snapshot is current, if the Index is up.
-    pub async fn read<T>(&self, call: &Call, decide: impl Fn(&Access<'_>) -> Result<T>) -> Result<T> {
+    pub async fn read<T>(
+        &self,
+        call: &Call,
+        decide: impl Fn(&Access<'_>) -> Result<T>,
+    ) -> Result<T> {
         Ok(self.read_on_snapshot(call, decide).await?.0)
     }
 
@@ -131,13 +139,25 @@ impl Authorizer {
     }
 
     /// Asks a question of a current snapshot, to choose which change to go on with. It decides nothing, and so is not audited.
-    pub async fn check_unaudited(&self, call: &Call, question: impl Fn(&Access<'_>) -> bool) -> Result<bool> {
+    pub async fn check_unaudited(
+        &self,
+        call: &Call,
+        question: impl Fn(&Access<'_>) -> bool,
+    ) -> Result<bool> {
         self.index.refresh().await?;
-        Ok(judge(call, &self.snapshots.latest(), &|access| Ok(question(access))).result.unwrap_or(false))
+        Ok(judge(call, &self.snapshots.latest(), &|access| {
+            Ok(question(access))
+        })
+        .result
+        .unwrap_or(false))
     }
 
     /// Decides a change and stores it, with no other change between the two.
-    pub async fn change<T>(&self, call: &Call, plan: impl Fn(&Access<'_>) -> Result<Plan<T>>) -> Result<T> {
+    pub async fn change<T>(
+        &self,
+        call: &Call,
+        plan: impl Fn(&Access<'_>) -> Result<Plan<T>>,
+    ) -> Result<T> {
         self.store(call, None, plan, |_| None).await
     }
 
@@ -168,10 +188,20 @@ impl Authorizer {
         if let Some(outcome) = self.index.receipt(fingerprint).await? {
             return Ok(replayed(outcome));
         }
-        match self.store(call, None, plan, |value| Some(remember(value))).await {
+        match self
+            .store(call, None, plan, |value| Some(remember(value)))
+            .await
+        {
             Ok(value) => Ok(Once::Done(value)),
             // It may have failed only because a copy of it got there first.
-            Err(error) => self.index.receipt(fingerprint).await.ok().flatten().map(replayed).ok_or(error),
+            Err(error) => self
+                .index
+                .receipt(fingerprint)
+                .await
+                .ok()
+                .flatten()
+                .map(replayed)
+                .ok_or(error),
         }
     }
 
@@ -208,9 +238,15 @@ impl Authorizer {
     pub async fn prune(&self, retention: &config::Retention) -> Result<()> {
         let now = Millis::now();
         self.index.prune_receipts(now - 2 * REPLAY_WINDOW).await?;
-        self.index.prune_events(now - retention.access_events).await?;
-        self.index.prune_predecessors(now - retention.ledger).await?;
-        self.index.prune_name_changes(now - retention.ledger).await?;
+        self.index
+            .prune_events(now - retention.access_events)
+            .await?;
+        self.index
+            .prune_predecessors(now - retention.ledger)
+            .await?;
+        self.index
+            .prune_name_changes(now - retention.ledger)
+            .await?;
         self.index.prune_inputs(now - retention.ledger).await
     }
 
@@ -236,7 +272,9 @@ impl Authorizer {
         }
         let judge_now = || {
             let snapshot = self.snapshots.latest();
-            self.index.refuse_if_halted().map(|()| judge(call, &snapshot, decide))
+            self.index
+                .refuse_if_halted()
+                .map(|()| judge(call, &snapshot, decide))
         };
         let verdict = judge_now()?;
         if verdict.result.is_ok() {
@@ -269,12 +307,25 @@ impl Authorizer {
         if write.snapshot.version != verdict.version {
             verdict = judge(call, &write.snapshot, &plan);
         }
-        let author = verdict.decisions.first().map(|decision| decision.principal.clone());
-        let acting =
-            verdict.decisions.iter().find(|one| one.operation.is_some()).or(verdict.decisions.first());
+        let author = verdict
+            .decisions
+            .first()
+            .map(|decision| decision.principal.clone());
+        let acting = verdict
+            .decisions
+            .iter()
+            .find(|one| one.operation.is_some())
+            .or(verdict.decisions.first());
         let actor = acting.map(|decision| Actor {
-            principal: decision.on_behalf_of.as_ref().unwrap_or(&decision.principal).clone(),
-            operation: chosen_id.or(decision.operation.as_ref()).or(call.label.as_ref()).cloned(),
+            principal: decision
+                .on_behalf_of
+                .as_ref()
+                .unwrap_or(&decision.principal)
+                .clone(),
+            operation: chosen_id
+                .or(decision.operation.as_ref())
+                .or(call.label.as_ref())
+                .cloned(),
         });
         let (mut changes, value) = self.accept(call, verdict)?;
         changes.extend(write.snapshot.ending_vacancies(&changes));
@@ -286,10 +337,16 @@ impl Authorizer {
         if let (Some(Fingerprint(fingerprint)), Some(outcome)) = (call.receipt(), receipt(&value))
             && !write.keep_receipt(fingerprint, outcome).await?
         {
-            return Err(ErrorKind::Unavailable.with("A request with this Idempotency-Key is under way"));
+            return Err(
+                ErrorKind::Unavailable.with("A request with this Idempotency-Key is under way")
+            );
         }
         // What is yet to be done upstream may still fail, and then the replica may not live to say so.
-        let effect = if changes.iter().any(RecordWrite::awaits_upstream) { Effect::Unknown } else { Effect::Done };
+        let effect = if changes.iter().any(RecordWrite::awaits_upstream) {
+            Effect::Unknown
+        } else {
+            Effect::Done
+        };
         write.keep_events(&call.events_to_store(effect)).await?;
         write.commit(changes).await?;
         Ok(value)

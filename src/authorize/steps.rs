@@ -10,7 +10,7 @@ use icefront_core::catalog::{Dataset, Kind, Transition};
 use icefront_core::error::Result;
 use icefront_core::grants::{Grant, roles};
 use icefront_core::ledger::LedgerEntry;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 
 use super::call::{Call, Fingerprint};
 use super::system::permit_without_caller;
@@ -25,17 +25,38 @@ pub struct RecordedCommit {
 
 impl RecordedCommit {
     pub(super) fn new(snapshot: &Arc<IndexSnapshot>, entries: Vec<LedgerEntry>) -> Self {
-        let datasets = entries.iter().filter_map(|entry| snapshot.dataset(entry.dataset));
-        Self { permits: datasets.map(|dataset| permit_without_caller(snapshot, dataset)).collect(), entries }
+        let datasets = entries
+            .iter()
+            .filter_map(|entry| snapshot.dataset(entry.dataset));
+        Self {
+            permits: datasets
+                .map(|dataset| permit_without_caller(snapshot, dataset))
+                .collect(),
+            entries,
+        }
     }
 }
 
 /// A create may be finished by the reconciler, long after its own request's events.
-fn events_of_succession(before: &IndexSnapshot, created: &Dataset, changes: &[RecordWrite]) -> Vec<AccessEvent> {
-    let succeeds = changes.iter().any(|change| matches!(change, RecordWrite::Succession(_)));
-    let Some(creator) = before.principal(created.owner).filter(|_| succeeds) else { return Vec::new() };
+fn events_of_succession(
+    before: &IndexSnapshot,
+    created: &Dataset,
+    changes: &[RecordWrite],
+) -> Vec<AccessEvent> {
+    let succeeds = changes
+        .iter()
+        .any(|change| matches!(change, RecordWrite::Succession(_)));
+    let Some(creator) = before.principal(created.owner).filter(|_| succeeds) else {
+        return Vec::new();
+    };
     let events = trail::operator_events("rebuild", before.alterations(changes));
-    events.into_iter().map(|event| AccessEvent { principal: creator.name.to_string(), ..event }).collect()
+    events
+        .into_iter()
+        .map(|event| AccessEvent {
+            principal: creator.name.to_string(),
+            ..event
+        })
+        .collect()
 }
 
 impl Authorizer {
@@ -69,20 +90,32 @@ impl Authorizer {
         step: impl Fn(usize, Option<&Dataset>, Guards<'_>) -> Result<Transition>,
     ) -> Result<Vec<Option<Permit>>> {
         let mut write = self.snapshots.write().await?;
-        let (mut draft, mut changes) = (IndexSnapshot::clone(&write.snapshot), Vec::new());
+        let mut draft = IndexSnapshot::clone(&write.snapshot);
+        let mut changes = Vec::new();
         for (at, permit) in permits.iter().enumerate() {
             let now = draft.dataset(permit.dataset().id);
             let made = match (step(at, now.map(Arc::as_ref), Guards::on(&draft))?, now) {
                 (Transition::To(next), Some(now))
                     if next.lifecycle.is_listed() && !now.lifecycle.is_listed() =>
                 {
-                    let is_new = now.lifecycle.creator().is_some() && now.lifecycle.declaration().is_none();
-                    let stays = |grant: &Grant| grant.principal == now.owner && roles::lets_drop(grant);
+                    let is_new =
+                        now.lifecycle.creator().is_some() && now.lifecycle.declaration().is_none();
+                    let stays =
+                        |grant: &Grant| grant.principal == now.owner && roles::lets_drop(grant);
                     let is_table = next.kind == Kind::Table && next.lifecycle.is_live();
-                    let covered = if is_table { draft.covering(&next.locations) } else { Vec::new() };
-                    let made =
-                        draft.taking_name(Dataset { id: now.id, ..next }, is_new.then_some(now.owner), stays);
-                    write.keep_events(&events_of_succession(&draft, now, &made)).await?;
+                    let covered = if is_table {
+                        draft.covering(&next.locations)
+                    } else {
+                        Vec::new()
+                    };
+                    let made = draft.taking_name(
+                        Dataset { id: now.id, ..next },
+                        is_new.then_some(now.owner),
+                        stays,
+                    );
+                    write
+                        .keep_events(&events_of_succession(&draft, now, &made))
+                        .await?;
                     [made, covered].concat()
                 }
                 (Transition::To(next), Some(now)) => vec![Dataset { id: now.id, ..next }.into()],
@@ -96,7 +129,11 @@ impl Authorizer {
             }
         }
         write.actor = permits.first().and_then(|permit| permit.actor().cloned());
-        let after = if changes.is_empty() { write.snapshot.clone() } else { write.commit(changes).await? };
+        let after = if changes.is_empty() {
+            write.snapshot.clone()
+        } else {
+            write.commit(changes).await?
+        };
         Ok(permits.iter().map(|permit| permit.as_of(&after)).collect())
     }
 
@@ -109,7 +146,9 @@ impl Authorizer {
     ) -> Result<()> {
         let mut write = self.snapshots.write().await?;
         let snapshot = write.snapshot.clone();
-        let Some(now) = snapshot.dataset(permit.dataset().id) else { return Ok(()) };
+        let Some(now) = snapshot.dataset(permit.dataset().id) else {
+            return Ok(());
+        };
         let (transition, remains) = step(now, Guards::on(&snapshot));
         let mut changes = match transition {
             Transition::Stay => return Ok(()),
@@ -129,9 +168,15 @@ impl Authorizer {
         let snapshot = self.snapshots.latest();
         let gone = permit.dataset();
         let is_it = |one: &&Arc<Dataset>| {
-            one.lifecycle.as_remains().is_some_and(|remains| [one.id, remains.of].contains(&gone.id))
+            one.lifecycle
+                .as_remains()
+                .is_some_and(|remains| [one.id, remains.of].contains(&gone.id))
         };
-        let remains = gone.locations.iter().flat_map(|location| snapshot.claimants_of(location)).find(is_it);
+        let remains = gone
+            .locations
+            .iter()
+            .flat_map(|location| snapshot.claimants_of(location))
+            .find(is_it);
         remains.map(|remains| permit_without_caller(&snapshot, remains))
     }
 

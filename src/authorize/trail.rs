@@ -49,14 +49,22 @@ impl Occasion<'_> {
             request_id: self.request_id.to_owned(),
             count: 1,
             effect: None,
-            changes: decision.breached.iter().map(|rule| Verb::Breach.alone().rule(&rule.name)).collect(),
+            changes: decision
+                .breached
+                .iter()
+                .map(|rule| Verb::Breach.alone().rule(&rule.name))
+                .collect(),
         }
     }
 }
 
 impl PendingAudit {
     /// The events so far, for the transaction that makes what was planned. `effect` holds until the request has ended.
-    pub fn take_for_storing(&mut self, occasion: &Occasion<'_>, effect: Effect) -> Vec<AccessEvent> {
+    pub fn take_for_storing(
+        &mut self,
+        occasion: &Occasion<'_>,
+        effect: Effect,
+    ) -> Vec<AccessEvent> {
         if self.planned.is_empty() {
             return Vec::new();
         }
@@ -88,12 +96,16 @@ impl PendingAudit {
 
     /// An event for each new decision, and for each altered object on which none was needed.
     fn take_events(&mut self, occasion: &Occasion<'_>, effect: Option<Effect>) -> Vec<AccessEvent> {
-        let Some(last) = self.decisions.last().cloned() else { return Vec::new() };
+        let Some(last) = self.decisions.last().cloned() else {
+            return Vec::new();
+        };
         let (stored, new) = self.decisions.split_at(self.stored_decisions);
         let mut seen: HashSet<_> = stored.iter().collect();
         let distinct = new.iter().filter(|decision| seen.insert(decision)).cloned();
-        let mut events: Vec<_> =
-            distinct.inspect(count_breach).map(|decision| occasion.event(decision)).collect();
+        let mut events: Vec<_> = distinct
+            .inspect(count_breach)
+            .map(|decision| occasion.event(decision))
+            .collect();
         self.stored_decisions = self.decisions.len();
         let planned = std::mem::take(&mut self.planned);
         if let Some(event) = events.last_mut().filter(|_| planned.is_empty()) {
@@ -104,17 +116,26 @@ impl PendingAudit {
             if workspace == last.workspace {
                 last.clone()
             } else {
-                Decision { principal: ANOTHER_WORKSPACE.into(), ..by_operator(workspace) }
+                Decision {
+                    principal: ANOTHER_WORKSPACE.into(),
+                    ..by_operator(workspace)
+                }
             }
         };
         attach(&mut events, planned, occasion, actor);
-        events.into_iter().map(|event| AccessEvent { effect, ..event }).collect()
+        events
+            .into_iter()
+            .map(|event| AccessEvent { effect, ..event })
+            .collect()
     }
 }
 
 pub(super) fn count_breach(decision: &Decision) {
     if let Some(rule) = &decision.breached {
-        METRICS.rule_breaches.with_label_values(&[rule.demand.kind().as_str(), rule.mode.as_str()]).inc();
+        METRICS
+            .rule_breaches
+            .with_label_values(&[rule.demand.kind().as_str(), rule.mode.as_str()])
+            .inc();
     }
 }
 
@@ -137,14 +158,25 @@ fn by_operator(workspace: ObjectId) -> Decision {
 
 /// The events of an operator's command, which needs no one's leave.
 pub(super) fn operator_events(action: &str, altered: Vec<AuditedObjectChange>) -> Vec<AccessEvent> {
-    let (mut events, request_id) = (Vec::new(), Uuid::now_v7().simple().to_string());
+    let mut events = Vec::new();
+    let request_id = Uuid::now_v7().simple().to_string();
     attach(
         &mut events,
         altered,
-        &Occasion { at: Millis::now(), action, request_id: &request_id },
+        &Occasion {
+            at: Millis::now(),
+            action,
+            request_id: &request_id,
+        },
         by_operator,
     );
-    events.into_iter().map(|event| AccessEvent { effect: Some(Effect::Done), ..event }).collect()
+    events
+        .into_iter()
+        .map(|event| AccessEvent {
+            effect: Some(Effect::Done),
+            ..event
+        })
+        .collect()
 }
 
 /// Puts each alteration in the last event on its object, or in a new one by `actor`.
@@ -154,9 +186,17 @@ fn attach(
     occasion: &Occasion<'_>,
     actor: impl Fn(ObjectId) -> Decision,
 ) {
-    let mut places: HashMap<_, _> =
-        events.iter().enumerate().map(|(at, event)| (event.subject.object, at)).collect();
-    for AuditedObjectChange { workspace, subject, alteration } in altered {
+    let mut places: HashMap<_, _> = events
+        .iter()
+        .enumerate()
+        .map(|(at, event)| (event.subject.object, at))
+        .collect();
+    for AuditedObjectChange {
+        workspace,
+        subject,
+        alteration,
+    } in altered
+    {
         let at = *places.entry(subject.object).or_insert_with(|| {
             let outcome = AccessOutcome::Allowed;
             events.push(occasion.event(Decision {

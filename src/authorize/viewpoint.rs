@@ -33,22 +33,30 @@ impl SnapshotView {
 
     /// If an owner's issuer's groups have lapsed, the view that it would have with them.
     pub fn before_lapse(&self) -> Option<Self> {
-        let Viewer::Owner(owner) = &self.of else { return None };
+        let Viewer::Owner(owner) = &self.of else {
+            return None;
+        };
         (owner.groups_have_lapsed() && !owner.groups.is_empty()).then(|| Self {
             snapshots: self.snapshots.clone(),
-            of: Viewer::Owner(Caller { vouched: None, ..owner.clone() }),
+            of: Viewer::Owner(Caller {
+                vouched: None,
+                ..owner.clone()
+            }),
         })
     }
 
     /// The audit has the request that began the work, and is not told again.
     pub fn look<T>(&self, at: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
-        let (snapshot, decisions) = (self.snapshots.trusted()?, RefCell::default());
+        let snapshot = self.snapshots.trusted()?;
+        let decisions = RefCell::default();
         let access = match &self.of {
             Viewer::Request(identity, ..) if identity.expires_at().has_passed() => {
                 Err(ErrorKind::Unauthenticated.with("The token has expired"))
             }
-            Viewer::Request(identity, scope, label) => Access::enter(&snapshot, identity, scope, &decisions)
-                .map(|access| access.labelled(label.as_ref())),
+            Viewer::Request(identity, scope, label) => {
+                Access::enter(&snapshot, identity, scope, &decisions)
+                    .map(|access| access.labelled(label.as_ref()))
+            }
             Viewer::Owner(caller) => Access::on_behalf_of(&snapshot, caller, &decisions),
         };
         access.map(|access| at(&access))
@@ -59,7 +67,11 @@ impl Authorizer {
     pub fn viewpoint(&self, call: &Call) -> SnapshotView {
         SnapshotView {
             snapshots: self.snapshots.clone(),
-            of: Viewer::Request(call.identity.clone(), call.scope.clone(), call.label.clone()),
+            of: Viewer::Request(
+                call.identity.clone(),
+                call.scope.clone(),
+                call.label.clone(),
+            ),
         }
     }
 }

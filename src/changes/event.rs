@@ -19,7 +19,8 @@ pub fn secret(webhook: &Webhook) -> String {
 }
 
 pub fn signed(webhook: &Webhook, change: &FeedChange) -> (HeaderMap, Bytes) {
-    let (id, timestamp) = (change.id.0.to_string(), (Millis::now().0 / 1000).to_string());
+    let id = change.id.0.to_string();
+    let timestamp = (Millis::now().0 / 1000).to_string();
     let body = json!({
         "specversion": "1.0",
         "id": id,
@@ -39,8 +40,15 @@ pub fn signed(webhook: &Webhook, change: &FeedChange) -> (HeaderMap, Bytes) {
         ("content-type", "application/cloudevents+json".to_owned()),
         ("webhook-id", id),
         ("webhook-timestamp", timestamp),
-        ("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(tag))),
+        (
+            "webhook-signature",
+            format!("v1,{}", BASE64_STANDARD.encode(tag)),
+        ),
     ];
-    let header = |(name, value): (_, String)| Some((HeaderName::from_static(name), value.try_into().ok()?));
-    (headers.into_iter().filter_map(header).collect(), body.into())
+    let header =
+        |(name, value): (_, String)| Some((HeaderName::from_static(name), value.try_into().ok()?));
+    (
+        headers.into_iter().filter_map(header).collect(),
+        body.into(),
+    )
 }

@@ -53,7 +53,11 @@ impl Feed {
 
     /// What a serving replica does every `index.poll_interval`.
     pub async fn poll(&self) -> Result<()> {
-        if self.index.is_reachable() { self.follower.catch_up().await } else { Ok(()) }
+        if self.index.is_reachable() {
+            self.follower.catch_up().await
+        } else {
+            Ok(())
+        }
     }
 
     /// Answers those who wait, so that they can go to another replica.
@@ -62,26 +66,41 @@ impl Feed {
     }
 
     pub async fn prune(&self) -> Result<()> {
-        self.index.prune_feed(Millis::now() - self.config.retention.changes).await
+        self.index
+            .prune_feed(Millis::now() - self.config.retention.changes)
+            .await
     }
 
     pub async fn read(&self, call: &Call, query: ChangesQuery) -> Result<ChangeList> {
         let wait = query.wait.unwrap_or(0);
         if wait > MAX_WAIT_SECONDS {
-            return Err(Error::bad_request(format!("`wait` is from 0 to {MAX_WAIT_SECONDS}")));
+            return Err(Error::bad_request(format!(
+                "`wait` is from 0 to {MAX_WAIT_SECONDS}"
+            )));
         } else if query.latest && (query.after.is_some() || wait > 0) {
-            return Err(Error::bad_request("`latest` goes with neither `after` nor `wait`"));
+            return Err(Error::bad_request(
+                "`latest` goes with neither `after` nor `wait`",
+            ));
         }
         // A connection that waits looks like an idle one.
-        let until =
-            Instant::now() + Duration::from_secs(wait.into()).min(self.config.limits.idle_timeout / 2);
-        let given = query.after.as_deref().filter(|after| *after != "now").map(str::parse).transpose()?;
-        let on = self.authorizer.read(call, |access| access.watch(&query.on, given.is_some())).await?;
-        let (viewpoint, limit) = (self.authorizer.viewpoint(call), query.limit.0 as usize);
+        let until = Instant::now()
+            + Duration::from_secs(wait.into()).min(self.config.limits.idle_timeout / 2);
+        let given = query
+            .after
+            .as_deref()
+            .filter(|after| *after != "now")
+            .map(str::parse)
+            .transpose()?;
+        let on = self
+            .authorizer
+            .read(call, |access| access.watch(&query.on, given.is_some()))
+            .await?;
+        let viewpoint = self.authorizer.viewpoint(call);
+        let limit = query.limit.0 as usize;
         // The reader comes back with a new token.
-        let until = viewpoint
-            .ends_at()
-            .map_or(until, |end| Instant::now() + end.since(Millis::now()).min(until - Instant::now()));
+        let until = viewpoint.ends_at().map_or(until, |end| {
+            Instant::now() + end.since(Millis::now()).min(until - Instant::now())
+        });
 
         let mut tails = self.follower.subscribe();
         self.follower.catch_up().await?;
@@ -90,18 +109,30 @@ impl Feed {
             _ => given,
         };
         loop {
-            let tail = tails.borrow_and_update().clone().expect("a subscriber that has caught up has a tail");
+            let tail = tails
+                .borrow_and_update()
+                .clone()
+                .expect("a subscriber that has caught up has a tail");
             let Page { changes, next } = if query.latest {
                 self.latest(&tail, &viewpoint, &on, limit).await?
             } else {
-                self.page(&tail, &viewpoint, &on, after.unwrap_or(tail.end()), limit).await?
+                self.page(&tail, &viewpoint, &on, after.unwrap_or(tail.end()), limit)
+                    .await?
             };
             let more = next.position < tail.end().position;
             drop(tail);
             let _waiting = Wait::Client.begin();
             let news = timeout_at(until, self.closing.run_until_cancelled(tails.changed()));
-            if !changes.is_empty() || more || Instant::now() >= until || !matches!(news.await, Ok(Some(_))) {
-                return Ok(ChangeList { changes, next: next.to_string(), more });
+            if !changes.is_empty()
+                || more
+                || Instant::now() >= until
+                || !matches!(news.await, Ok(Some(_)))
+            {
+                return Ok(ChangeList {
+                    changes,
+                    next: next.to_string(),
+                    more,
+                });
             }
             after = Some(next);
         }
@@ -116,11 +147,17 @@ impl Feed {
         after: Cursor,
         limit: usize,
     ) -> Result<Page> {
-        let mut page = Page { changes: Vec::new(), next: after };
+        let mut page = Page {
+            changes: Vec::new(),
+            next: after,
+        };
         for size in std::iter::once(limit.clamp(16, CHUNK)).chain([CHUNK; MAX_CHUNKS]) {
             let (entries, end) = match tail.after(page.next) {
                 Some(entries) => (entries, tail.end()),
-                None => self.stored_after(page.next, tail.end(), viewpoint, size).await?,
+                None => {
+                    self.stored_after(page.next, tail.end(), viewpoint, size)
+                        .await?
+                }
             };
             viewpoint.look(|access| {
                 for entry in &entries {
@@ -150,10 +187,16 @@ impl Feed {
             clippy::redundant_closure_for_method_calls,
             reason = "the method is not general over lifetimes"
         )]
-        let (_turn, workspaces) =
-            (self.queries.acquire().await, &viewpoint.look(|access| access.feed_workspaces())?);
+        let _turn = self.queries.acquire().await;
+        let workspaces = &viewpoint.look(|access| access.feed_workspaces())?;
         let positions = after.position.saturating_add(1)..=end.position;
-        let filter = FeedFilter { positions, workspaces, dataset: None, newest_first: false, limit };
+        let filter = FeedFilter {
+            positions,
+            workspaces,
+            dataset: None,
+            newest_first: false,
+            limit,
+        };
         let entries = self.index.feed_entries(filter).await?;
         // Afterwards, since the oldest changes may have been pruned meanwhile.
         self.check_kept(after).await?;
@@ -172,24 +215,45 @@ impl Feed {
         )))
     }
 
-    async fn latest(&self, tail: &Tail, viewpoint: &SnapshotView, on: &Watched, limit: usize) -> Result<Page> {
-        let (mut changes, mut until) = (Vec::new(), tail.end().position);
+    async fn latest(
+        &self,
+        tail: &Tail,
+        viewpoint: &SnapshotView,
+        on: &Watched,
+        limit: usize,
+    ) -> Result<Page> {
+        let mut changes = Vec::new();
+        let mut until = tail.end().position;
         let dataset = (on.names.len() == 3).then_some(on.id);
-        let workspaces = &viewpoint
-            .look(|access| if dataset.is_some() { Vec::new() } else { access.feed_workspaces() })?;
+        let workspaces = &viewpoint.look(|access| {
+            if dataset.is_some() {
+                Vec::new()
+            } else {
+                access.feed_workspaces()
+            }
+        })?;
         for size in std::iter::once(limit).chain([CHUNK; MAX_CHUNKS]) {
             let _turn = self.queries.acquire().await;
-            let filter =
-                FeedFilter { positions: 0..=until, workspaces, dataset, newest_first: true, limit: size };
+            let filter = FeedFilter {
+                positions: 0..=until,
+                workspaces,
+                dataset,
+                newest_first: true,
+                limit: size,
+            };
             let entries = self.index.feed_entries(filter).await?;
-            let shown =
-                |access: &Access<'_>| changes.extend(entries.iter().filter_map(|one| access.change(one, on)));
+            let shown = |access: &Access<'_>| {
+                changes.extend(entries.iter().filter_map(|one| access.change(one, on)))
+            };
             viewpoint.look(shown)?;
             match entries.get(size - 1).filter(|_| changes.len() < limit) {
                 Some(oldest) => until = oldest.cursor.position - 1,
                 None => break,
             }
         }
-        Ok(Page { changes: changes.into_iter().take(limit).rev().collect(), next: tail.end() })
+        Ok(Page {
+            changes: changes.into_iter().take(limit).rev().collect(),
+            next: tail.end(),
+        })
     }
 }

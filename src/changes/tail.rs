@@ -26,7 +26,9 @@ impl Tail {
     /// `None` if the cursor is not in here.
     pub fn after(&self, cursor: Cursor) -> Option<Vec<Arc<Published>>> {
         let before = usize::try_from(cursor.position - self.start.position).ok()?;
-        let own = before.checked_sub(1).map_or(Some(self.start), |at| Some(self.entries.get(at)?.cursor))?;
+        let own = before
+            .checked_sub(1)
+            .map_or(Some(self.start), |at| Some(self.entries.get(at)?.cursor))?;
         (own == cursor).then(|| self.entries.skip(before).into_iter().collect())
     }
 }
@@ -43,7 +45,13 @@ pub struct Follower {
 impl Follower {
     pub fn new(index: Arc<Index>, publishes: bool) -> Self {
         let (tail, rounds, one_at_a_time) = Default::default();
-        Self { index, publishes, tail, rounds, one_at_a_time }
+        Self {
+            index,
+            publishes,
+            tail,
+            rounds,
+            one_at_a_time,
+        }
     }
 
     /// It has a tail from the end of the next [`Self::catch_up`] on.
@@ -71,7 +79,10 @@ impl Follower {
         if old.as_ref().is_some_and(|old| old.end() == end) {
             return Ok(());
         }
-        let new = self.extended(old, end).await?.unwrap_or(Tail { start: end, entries: Vector::new() });
+        let new = self.extended(old, end).await?.unwrap_or(Tail {
+            start: end,
+            entries: Vector::new(),
+        });
         self.index.refresh().await?;
         self.tail.send_replace(Some(new));
         Ok(())
@@ -79,19 +90,30 @@ impl Follower {
 
     /// `None` if the feed has gone further than a tail holds, or has been restored.
     async fn extended(&self, old: Option<Tail>, end: Cursor) -> Result<Option<Tail>> {
-        let is_near =
-            |old: &Tail| usize::try_from(end.position - old.end().position).is_ok_and(|ahead| ahead <= KEPT);
-        let Some(mut tail) = old.filter(is_near) else { return Ok(None) };
+        let is_near = |old: &Tail| {
+            usize::try_from(end.position - old.end().position).is_ok_and(|ahead| ahead <= KEPT)
+        };
+        let Some(mut tail) = old.filter(is_near) else {
+            return Ok(None);
+        };
         let positions = tail.end().position + 1..=end.position;
-        let filter =
-            FeedFilter { positions, workspaces: &[], dataset: None, newest_first: false, limit: KEPT };
+        let filter = FeedFilter {
+            positions,
+            workspaces: &[],
+            dataset: None,
+            newest_first: false,
+            limit: KEPT,
+        };
         let entries = self.index.feed_entries(filter).await?;
         if !self.index.feed_has(tail.end()).await? {
             return Ok(None);
         }
         tail.entries.extend(entries.into_iter().map(Arc::new));
         while tail.entries.len() > KEPT {
-            tail.start = tail.entries.pop_front().map_or(tail.start, |oldest| oldest.cursor);
+            tail.start = tail
+                .entries
+                .pop_front()
+                .map_or(tail.start, |oldest| oldest.cursor);
         }
         Ok(Some(tail))
     }

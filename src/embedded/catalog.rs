@@ -81,7 +81,10 @@ pub fn create_namespace(store: &Store, new: &Namespace, properties: &Properties)
 pub fn drop_namespace(store: &Store, namespace: &Namespace) -> Result<()> {
     store.change(|draft| {
         let state = &mut draft.state;
-        let has_entries = state.entries.keys().any(|name| name.namespace == *namespace);
+        let has_entries = state
+            .entries
+            .keys()
+            .any(|name| name.namespace == *namespace);
         if has_entries || !state.children(namespace)?.is_empty() {
             return Err(Error::AlreadyExists(format!(
                 "Namespace is not empty: {}",
@@ -102,7 +105,10 @@ pub fn update_properties(
 ) -> Result<(Vec<String>, Vec<String>)> {
     store.change(|draft| {
         let mut properties = draft.state.namespace(namespace)?.clone();
-        let outcome = removals.iter().cloned().partition(|key| properties.remove(key).is_some());
+        let outcome = removals
+            .iter()
+            .cloned()
+            .partition(|key| properties.remove(key).is_some());
         properties.extend(updates.clone());
         draft.state.namespaces.insert(namespace.clone(), properties);
         Ok(outcome)
@@ -140,7 +146,10 @@ pub fn rename(store: &Store, kind: Kind, from: &Name, to: &Name) -> Result<()> {
             return Err(Error::AlreadyExists(message));
         }
         state.check_free(kind, to)?;
-        state.entries.insert(to.clone(), Arc::new(Entry::new(kind, entry.metadata_location.clone())));
+        state.entries.insert(
+            to.clone(),
+            Arc::new(Entry::new(kind, entry.metadata_location.clone())),
+        );
         Ok(())
     })
 }

@@ -90,7 +90,8 @@ pub fn handle(store: &Store, call: &Call) -> Result<Reply> {
             let warehouse = query(call, "warehouse").unwrap_or_default();
             let overrides = json!({"prefix": checked(&warehouse)?});
             let defaults = json!({"icefront.purges-below": store.dir.to_string_lossy()});
-            let config = json!({"defaults": defaults, "overrides": overrides, "endpoints": ENDPOINTS});
+            let config =
+                json!({"defaults": defaults, "overrides": overrides, "endpoints": ENDPOINTS});
             Ok(ok(&config))
         }
         (_, ["v1", warehouse, "namespaces", levels, rest @ ..]) => {
@@ -102,7 +103,10 @@ pub fn handle(store: &Store, call: &Call) -> Result<Reply> {
 }
 
 fn in_warehouse(store: &Store, call: &Call, warehouse: &str, path: &[&str]) -> Result<Reply> {
-    let qualify = |levels| Namespace { warehouse: warehouse.to_owned(), levels };
+    let qualify = |levels| Namespace {
+        warehouse: warehouse.to_owned(),
+        levels,
+    };
     let name = |id: TableIdent| -> Name { qualify(id.namespace.inner()).child(&id.name) };
     match (call.method().as_str(), path) {
         ("GET", ["namespaces"]) => {
@@ -118,7 +122,8 @@ fn in_warehouse(store: &Store, call: &Call, warehouse: &str, path: &[&str]) -> R
         }
         ("POST", [kinds @ ("tables" | "views"), "rename"]) => {
             let request: Rename = body(call)?;
-            let (from, to) = (name(request.source), name(request.destination));
+            let from = name(request.source);
+            let to = name(request.destination);
             catalog::rename(store, kind(kinds), &from, &to).map(no_content)
         }
         ("POST", ["transactions", "commit"]) => {
@@ -144,7 +149,8 @@ fn in_namespace(store: &Store, call: &Call, namespace: &Namespace, path: &[&str]
         ("DELETE", []) => catalog::drop_namespace(store, namespace).map(no_content),
         ("POST", ["properties"]) => {
             let UpdateProperties { removals, updates } = body(call)?;
-            let (removed, missing) = catalog::update_properties(store, namespace, &removals, &updates)?;
+            let (removed, missing) =
+                catalog::update_properties(store, namespace, &removals, &updates)?;
             Ok(ok(
                 &json!({"updated": updates.keys().collect::<Vec<_>>(), "removed": removed, "missing": missing}),
             ))
@@ -194,7 +200,8 @@ fn on_entry(store: &Store, call: &Call, kind: Kind, name: &Name) -> Result<Reply
 }
 
 fn register(store: &Store, kind: Kind, namespace: &Namespace, request: Register) -> Result<Reply> {
-    let (name, file) = (namespace.child(&request.name), request.metadata_location);
+    let name = namespace.child(&request.name);
+    let file = request.metadata_location;
     let entry = catalog::register(store, kind, &name, file, request.overwrite == Some(true))?;
     loaded(&entry)
 }
@@ -272,7 +279,8 @@ fn empty(status: StatusCode) -> Reply {
 
 /// Not a 404, which a client would take to mean that its table is gone.
 fn no_route(call: &Call) -> Error {
-    let (method, path) = (call.method(), call.uri().path());
+    let method = call.method();
+    let path = call.uri().path();
     Error::Invalid(format!("No route for {method} {path}"))
 }
 

@@ -7,8 +7,8 @@ use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
 use iceberg::arrow::schema_to_arrow_schema;
 use iceberg::io::FileIO;
 use iceberg::spec::{
-    DataContentType, DataFile, FormatVersion, ManifestList, ManifestListWriter, ManifestWriterBuilder,
-    PrimitiveType, TableMetadata, Type, UNASSIGNED_SEQUENCE_NUMBER,
+    DataContentType, DataFile, FormatVersion, ManifestList, ManifestListWriter,
+    ManifestWriterBuilder, PrimitiveType, TableMetadata, Type, UNASSIGNED_SEQUENCE_NUMBER,
 };
 use iceberg::writer::file_writer::{FileWriter, FileWriterBuilder, ParquetWriterBuilder};
 use parquet::file::properties::WriterProperties;
@@ -19,7 +19,9 @@ use uuid::Uuid;
 fn column(rows: &[Value], at: usize, kind: &Type) -> ArrayRef {
     let cells = rows.iter().map(|row| &row[at]);
     match kind {
-        Type::Primitive(PrimitiveType::Long) => Arc::new(cells.map(Value::as_i64).collect::<Int64Array>()),
+        Type::Primitive(PrimitiveType::Long) => {
+            Arc::new(cells.map(Value::as_i64).collect::<Int64Array>())
+        }
         Type::Primitive(PrimitiveType::Double) => {
             Arc::new(cells.map(Value::as_f64).collect::<Float64Array>())
         }
@@ -29,27 +31,48 @@ fn column(rows: &[Value], at: usize, kind: &Type) -> ArrayRef {
 
 async fn write_data(io: &FileIO, table: &TableMetadata, rows: &[Value]) -> Result<Vec<DataFile>> {
     let schema = Arc::new(schema_to_arrow_schema(table.current_schema())?);
-    let fields = table.current_schema().as_struct().fields().iter().enumerate();
-    let columns = fields.map(|(at, field)| column(rows, at, &field.field_type)).collect();
-    let output = io.new_output(format!("{}/data/{}.parquet", table.location(), Uuid::new_v4()))?;
-    let mut writer = ParquetWriterBuilder::new(WriterProperties::default(), table.current_schema().clone())
-        .build(output)
+    let fields = table
+        .current_schema()
+        .as_struct()
+        .fields()
+        .iter()
+        .enumerate();
+    let columns = fields
+        .map(|(at, field)| column(rows, at, &field.field_type))
+        .collect();
+    let output = io.new_output(format!(
+        "{}/data/{}.parquet",
+        table.location(),
+        Uuid::new_v4()
+    ))?;
+    let mut writer =
+        ParquetWriterBuilder::new(WriterProperties::default(), table.current_schema().clone())
+            .build(output)
+            .await?;
+    writer
+        .write(&RecordBatch::try_new(schema, columns)?)
         .await?;
-    writer.write(&RecordBatch::try_new(schema, columns)?).await?;
     let files = writer.close().await?;
-    files.into_iter().map(|mut file| Ok(file.content(DataContentType::Data).build()?)).collect()
+    files
+        .into_iter()
+        .map(|mut file| Ok(file.content(DataContentType::Data).build()?))
+        .collect()
 }
 
 /// Writes the files of an append to an unpartitioned local table, and returns the commit that adds them.
 pub async fn append(metadata: &Value, rows: &[Value]) -> Result<Value> {
-    let (io, table) = (FileIO::new_with_fs(), serde_json::from_str::<TableMetadata>(&metadata.to_string())?);
-    let (id, sequence) = ((Uuid::new_v4().as_u64_pair().0 >> 1).cast_signed(), table.next_sequence_number());
-    let (parent, folder) = (table.current_snapshot(), format!("{}/metadata", table.location()));
+    let io = FileIO::new_with_fs();
+    let table = serde_json::from_str::<TableMetadata>(&metadata.to_string())?;
+    let id = (Uuid::new_v4().as_u64_pair().0 >> 1).cast_signed();
+    let sequence = table.next_sequence_number();
+    let parent = table.current_snapshot();
+    let folder = format!("{}/metadata", table.location());
 
     let output = io.new_output(format!("{folder}/{id}-m0.avro"))?;
-    let (schema, spec) = (table.current_schema().clone(), (**table.default_partition_spec()).clone());
-    let (mut manifest, mut bytes) =
-        (ManifestWriterBuilder::new(output, Some(id), schema, spec).build_v2_data(), 0);
+    let schema = table.current_schema().clone();
+    let spec = (**table.default_partition_spec()).clone();
+    let mut manifest = ManifestWriterBuilder::new(output, Some(id), schema, spec).build_v2_data();
+    let mut bytes = 0;
     for file in write_data(&io, &table, rows).await? {
         bytes += file.file_size_in_bytes();
         manifest.add_file(file, UNASSIGNED_SEQUENCE_NUMBER)?;
@@ -57,15 +80,30 @@ pub async fn append(metadata: &Value, rows: &[Value]) -> Result<Value> {
     let mut manifests = vec![manifest.write_manifest_file().await?];
     if let Some(parent) = parent {
         let earlier = io.new_input(parent.manifest_list())?.read().await?;
-        manifests.extend(ManifestList::parse_with_version(&earlier, FormatVersion::V2)?.consume_entries());
+        manifests.extend(
+            ManifestList::parse_with_version(&earlier, FormatVersion::V2)?.consume_entries(),
+        );
     }
-    let (list, parent_id) = (format!("{folder}/snap-{id}.avro"), table.current_snapshot_id());
-    let mut writer = ManifestListWriter::v2(io.new_output(&list)?.writer().await?, id, parent_id, sequence);
+    let list = format!("{folder}/snap-{id}.avro");
+    let parent_id = table.current_snapshot_id();
+    let mut writer = ManifestListWriter::v2(
+        io.new_output(&list)?.writer().await?,
+        id,
+        parent_id,
+        sequence,
+    );
     writer.add_manifests(manifests.into_iter())?;
     writer.close().await?;
 
     let total = |key: &str, added: u64| {
-        let before = parent.and_then(|parent| parent.summary().additional_properties.get(key)?.parse().ok());
+        let before = parent.and_then(|parent| {
+            parent
+                .summary()
+                .additional_properties
+                .get(key)?
+                .parse()
+                .ok()
+        });
         (before.unwrap_or(0) + added).to_string()
     };
     let summary = json!({

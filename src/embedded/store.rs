@@ -52,7 +52,10 @@ pub struct Name {
 
 impl Namespace {
     pub fn child(&self, name: &str) -> Name {
-        Name { namespace: self.clone(), name: name.to_owned() }
+        Name {
+            namespace: self.clone(),
+            name: name.to_owned(),
+        }
     }
 }
 
@@ -93,11 +96,13 @@ impl Entry {
 
     pub fn json(&self) -> Result<&Bytes> {
         let location = &self.metadata_location;
-        cached(&self.json, || match fs::read(files::local_path(location)?) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Err(Error::NotFound(format!("Failed to open input stream for file: {location}")))
+        cached(&self.json, || {
+            match fs::read(files::local_path(location)?) {
+                Err(error) if error.kind() == ErrorKind::NotFound => Err(Error::NotFound(format!(
+                    "Failed to open input stream for file: {location}"
+                ))),
+                contents => Ok(contents?.into()),
             }
-            contents => Ok(contents?.into()),
         })
     }
 
@@ -157,7 +162,10 @@ impl Draft {
         let previous = self.state.entries.get(name).and_then(|old| old.version());
         let version = previous.map_or(0, |version| version.saturating_add(1));
         let file = format!("{directory}/{version:05}-{}.metadata.json", Uuid::new_v4());
-        let entry = Arc::new(Entry { json: json.into(), ..Entry::new(kind, file) });
+        let entry = Arc::new(Entry {
+            json: json.into(),
+            ..Entry::new(kind, file)
+        });
         self.state.entries.insert(name.clone(), entry.clone());
         self.unwritten.push(entry.clone());
         Ok(entry)
@@ -183,9 +191,10 @@ impl Store {
         }
         let lock = File::create(dir.join(LOCK_FILE))?;
         lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => {
-                refuse(ErrorKind::ResourceBusy, "is in use by another embedded catalog")
-            }
+            TryLockError::WouldBlock => refuse(
+                ErrorKind::ResourceBusy,
+                "is in use by another embedded catalog",
+            ),
             TryLockError::Error(error) => error,
         })?;
         let token_file = dir.join(TOKEN_FILE);
@@ -231,8 +240,11 @@ impl Store {
         // A panic can only have spoiled its own draft.
         let writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
         writer.as_ref().ok_or(Error::Closed)?;
-        let mut draft =
-            Draft { state: State::clone(&self.state()), expired: Vec::new(), unwritten: Vec::new() };
+        let mut draft = Draft {
+            state: State::clone(&self.state()),
+            expired: Vec::new(),
+            unwritten: Vec::new(),
+        };
         let outcome = edit(&mut draft)?;
         for entry in &draft.unwritten {
             files::create(files::local_path(&entry.metadata_location)?, entry.json()?)?;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use iceberg::spec::{
-    FormatVersion, MAIN_BRANCH, Schema, SnapshotReference, SortOrder, TableMetadata, TableMetadataBuilder,
-    TableProperties, UnboundPartitionSpec,
+    FormatVersion, MAIN_BRANCH, Schema, SnapshotReference, SortOrder, TableMetadata,
+    TableMetadataBuilder, TableProperties, UnboundPartitionSpec,
 };
 use iceberg::{TableRequirement, TableUpdate};
 use serde::Deserialize;
@@ -143,7 +143,12 @@ fn check_update(base: &TableMetadata, update: &TableUpdate) -> Result<()> {
     Ok(())
 }
 
-fn finish_staged(store: &Store, draft: &mut Draft, name: &Name, commit: Commit) -> Result<Arc<Entry>> {
+fn finish_staged(
+    store: &Store,
+    draft: &mut Draft,
+    name: &Name,
+    commit: Commit,
+) -> Result<Arc<Entry>> {
     let is_create = |requirement: &TableRequirement| *requirement == TableRequirement::NotExist;
     if !commit.requirements.iter().all(is_create) {
         return Err(Error::invalid("assert-create must be the only requirement"));
@@ -166,8 +171,11 @@ fn finish_staged(store: &Store, draft: &mut Draft, name: &Name, commit: Commit) 
 /// `TableMetadataBuilder::new` would renumber the fields, and the data files that the client has
 /// already written use the client's numbers.
 fn seed(store: &Store, name: &Name, updates: &[TableUpdate]) -> Result<TableMetadata> {
-    let (mut uuid, mut version, mut schema) = (Uuid::new_v4(), FormatVersion::V2, None);
-    let (mut spec, mut order) = (UnboundPartitionSpec::default(), SortOrder::default());
+    let mut uuid = Uuid::new_v4();
+    let mut version = FormatVersion::V2;
+    let mut schema = None;
+    let mut spec = UnboundPartitionSpec::default();
+    let mut order = SortOrder::default();
     for update in updates.iter().rev() {
         match update {
             TableUpdate::AssignUuid { uuid: first } => uuid = *first,
@@ -213,7 +221,8 @@ fn make_directories(table: &TableMetadata) -> Result<()> {
 }
 
 fn put(draft: &mut Draft, name: &Name, table: TableMetadata) -> Result<Arc<Entry>> {
-    let (location, properties) = (table.location(), table.properties());
+    let location = table.location();
+    let properties = table.properties();
     let entry = draft.put(Kind::Table, name, location, properties, render(&table)?)?;
     entry.table.get_or_init(|| table);
     Ok(entry)

@@ -79,7 +79,8 @@ async fn fresh() -> (TempDir, Embedded) {
 
 /// Numbered as no server would number it.
 fn schema() -> Value {
-    let list = json!({"type": "list", "element-id": 3, "element": "long", "element-required": false});
+    let list =
+        json!({"type": "list", "element-id": 3, "element": "long", "element-required": false});
     json!({"type": "struct", "schema-id": 0, "fields": [
         {"id": 7, "name": "tags", "required": false, "type": list},
         {"id": 5, "name": "id", "required": true, "type": "long"},
@@ -186,12 +187,16 @@ async fn a_restart_keeps_a_rename() {
     let created = catalog.create("old", "2").await;
     let ident = |name| json!({"namespace": ["a", "b"], "name": name});
     let names = json!({"source": ident("old"), "destination": ident("t")});
-    catalog.expect(204, "POST", "/v1/w/tables/rename", names).await;
+    catalog
+        .expect(204, "POST", "/v1/w/tables/rename", names)
+        .await;
     drop(catalog);
 
     let catalog = open(&dir).await.unwrap();
     assert_eq!(catalog.load(T).await, created["metadata"]);
-    catalog.expect(404, "GET", &format!("{TABLES}/old"), Value::Null).await;
+    catalog
+        .expect(404, "GET", &format!("{TABLES}/old"), Value::Null)
+        .await;
 }
 
 #[tokio::test]
@@ -248,13 +253,15 @@ async fn a_failed_transaction_changes_nothing() {
     let created = catalog.create("t", "2").await;
     catalog.create("u", "2").await;
     let transaction = |parent| {
-        let (mut t, mut u) = (append("main", None, 1, 1), append("main", parent, 2, 1));
+        let mut t = append("main", None, 1, 1);
+        let mut u = append("main", parent, 2, 1);
         (t["identifier"], u["identifier"]) = (identifier("t"), identifier("u"));
         let new = json!({"identifier": identifier("new"), "requirements": [{"type": "assert-create"}],
             "updates": [{"action": "add-schema", "schema": schema()}]});
         json!({"table-changes": [t, new, u]})
     };
-    let (path, new) = ("/v1/w/transactions/commit", format!("{TABLES}/new"));
+    let path = "/v1/w/transactions/commit";
+    let new = format!("{TABLES}/new");
     let stale = transaction(Some(9));
     catalog.expect(409, "POST", path, stale).await;
     assert_eq!(catalog.load(T).await, created["metadata"]);

@@ -73,13 +73,17 @@ fn apply(builder: ViewMetadataBuilder, update: ViewUpdate) -> iceberg::Result<Vi
     use ViewUpdate as U;
     match update {
         U::AssignUuid { uuid } => Ok(builder.assign_uuid(uuid)),
-        U::UpgradeFormatVersion { format_version } => builder.upgrade_format_version(format_version),
+        U::UpgradeFormatVersion { format_version } => {
+            builder.upgrade_format_version(format_version)
+        }
         U::AddSchema { schema, .. } => Ok(builder.add_schema(schema)),
         U::SetLocation { location } => Ok(builder.set_location(location)),
         U::SetProperties { updates } => builder.set_properties(updates),
         U::RemoveProperties { removals } => Ok(builder.remove_properties(&removals)),
         U::AddViewVersion { view_version } => builder.add_version(view_version),
-        U::SetCurrentViewVersion { view_version_id } => builder.set_current_version_id(view_version_id),
+        U::SetCurrentViewVersion { view_version_id } => {
+            builder.set_current_version_id(view_version_id)
+        }
     }
 }
 

@@ -137,7 +137,12 @@ impl Journal {
             );
         }
         rounds.has_failed = outcome.is_err();
-        rounds.due = Millis::now() + if self.is_confirmed() { self.config.index.heartbeat } else { RETRY };
+        rounds.due = Millis::now()
+            + if self.is_confirmed() {
+                self.config.index.heartbeat
+            } else {
+                RETRY
+            };
     }
 
     /// Writes what the journal still lacks, before the process ends.
@@ -154,15 +159,20 @@ impl Journal {
     async fn round(&self, rounds: &mut Rounds) -> Result<()> {
         let version = self.index.known_version();
         let Reading { home, head, state } = self.check(rounds).await?;
-        let lag = state.pending.map_or(Duration::ZERO, |(_, since)| Millis::now().since(since));
+        let lag = state
+            .pending
+            .map_or(Duration::ZERO, |(_, since)| Millis::now().since(since));
         METRICS.journal_lag.set(lag.as_secs_f64());
-        let (Some(home), head, true) = (home, head?, self.is_confirmed()) else { return Ok(()) };
+        let (Some(home), head, true) = (home, head?, self.is_confirmed()) else {
+            return Ok(());
+        };
         let is_fresh = head.as_ref().is_some_and(|head| {
             Some(head.takeover) == rounds.takeover
                 && !(head.at + self.config.index.heartbeat / 2).has_passed()
         });
         let takeover = *rounds.takeover.get_or_insert_with(Uuid::new_v4);
-        if (is_fresh && state.pending.is_none()) || self.write(&home, head.as_ref(), &state, takeover).await?
+        if (is_fresh && state.pending.is_none())
+            || self.write(&home, head.as_ref(), &state, takeover).await?
         {
             rounds.seen_to = version;
         }
@@ -174,7 +184,9 @@ impl Journal {
         let mut reading = self.read().await?;
         let lost = self.index.lost();
         // No other Index has taken the journal over, so it is this one that has forgotten its heartbeat.
-        let went_back = reading.foreign_head().is_some_and(|head| Some(head.takeover) == rounds.takeover);
+        let went_back = reading
+            .foreign_head()
+            .is_some_and(|head| Some(head.takeover) == rounds.takeover);
         let is_taken_over = reading.foreign_head().is_some() && !went_back;
         if (went_back || !lost.is_empty()) && !is_taken_over {
             self.index.set_halt(Some(Halt::WentBack));
@@ -186,12 +198,18 @@ impl Journal {
             tracing::warn!("refusing every request: {}", halt.reason());
         }
         // An upstream that gives no answer now changes nothing. One that refuses keeps no journal.
-        if halt.is_some() || reading.head.as_ref().err().is_none_or(Failure::is_lasting) || self.was_own() {
+        if halt.is_some()
+            || reading.head.as_ref().err().is_none_or(Failure::is_lasting)
+            || self.was_own()
+        {
             self.index.set_halt(halt);
             self.is_confirmed.store(halt.is_none(), Ordering::Relaxed);
-            self.upstream.holds_writes.store(halt.is_some(), Ordering::Relaxed);
+            self.upstream
+                .holds_writes
+                .store(halt.is_some(), Ordering::Relaxed);
         }
-        self.index.forget_journaled(reading.state.journaled, reading.state.pending.is_none());
+        self.index
+            .forget_journaled(reading.state.journaled, reading.state.pending.is_none());
         Ok(reading)
     }
 
@@ -225,16 +243,29 @@ impl Journal {
             Some(home) => self.store.head(home).await,
             None => Ok(None),
         };
-        let heartbeat = head.as_ref().ok().and_then(|head| Some(head.as_ref()?.heartbeat));
-        Ok(Reading { home, head, state: self.index.journal_state(heartbeat).await? })
+        let heartbeat = head
+            .as_ref()
+            .ok()
+            .and_then(|head| Some(head.as_ref()?.heartbeat));
+        Ok(Reading {
+            home,
+            head,
+            state: self.index.journal_state(heartbeat).await?,
+        })
     }
 
     /// The journal is begun in the oldest workspace's warehouse, and stays there for as long as the upstream has that.
     async fn home(&self, stored: Option<JournalHome>) -> Option<JournalHome> {
         let snapshot = self.system.snapshot();
         if let Some(home) = stored
-            && (snapshot.workspaces().any(|workspace| workspace.warehouse == home.warehouse)
-                || !self.upstream.discover(&home.warehouse).await.is_err_and(|failure| failure.is_lasting()))
+            && (snapshot
+                .workspaces()
+                .any(|workspace| workspace.warehouse == home.warehouse)
+                || !self
+                    .upstream
+                    .discover(&home.warehouse)
+                    .await
+                    .is_err_and(|failure| failure.is_lasting()))
         {
             return Some(home);
         }
@@ -260,11 +291,18 @@ impl Journal {
             address: self.address,
             at: now,
             until: now + self.config.index.heartbeat * MISSED_HEARTBEATS,
-            version: state.pending.map_or(state.journaled, |(version, _)| version),
+            version: state
+                .pending
+                .map_or(state.journaled, |(version, _)| version),
         };
         if !self
             .index
-            .claim_journal(home, head.heartbeat, previous.map(|head| head.heartbeat), head.until)
+            .claim_journal(
+                home,
+                head.heartbeat,
+                previous.map(|head| head.heartbeat),
+                head.until,
+            )
             .await?
         {
             return Ok(false);
@@ -281,12 +319,16 @@ impl Journal {
                 return Ok(None);
             }
             let batch = self.index.unjournaled().await?;
-            self.store.append(home, &batch, now - self.config.retention.journal).await?;
+            self.store
+                .append(home, &batch, now - self.config.retention.journal)
+                .await?;
             METRICS.journal_lag.set(0.0);
             Ok(Some(batch.up_to))
         };
         let written: Result<_> = writing.await;
-        self.index.release_journal(head.heartbeat, written.clone().ok().flatten()).await?;
+        self.index
+            .release_journal(head.heartbeat, written.clone().ok().flatten())
+            .await?;
         written.map(|_| true)
     }
 }

@@ -8,7 +8,7 @@ use icefront_core::error::{ErrorKind, Result};
 use icefront_core::operations::{Operation, OperationStatus};
 use icefront_core::principals::Principal;
 use icefront_core::resources::Resource;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_core::time::Millis;
 use icefront_index::{Batch, Missed};
 use tokio::time::sleep;
@@ -31,11 +31,18 @@ pub struct Recovery {
 
 /// The newest version up to which batches leave no gap after `version`.
 fn reach(version: i64, batches: &[Batch]) -> i64 {
-    let mut ranges: Vec<_> = batches.iter().map(|batch| (batch.after, batch.up_to)).collect();
+    let mut ranges: Vec<_> = batches
+        .iter()
+        .map(|batch| (batch.after, batch.up_to))
+        .collect();
     ranges.sort_unstable();
-    ranges
-        .into_iter()
-        .fold(version, |reach, (after, up_to)| if after <= reach { reach.max(up_to) } else { reach })
+    ranges.into_iter().fold(version, |reach, (after, up_to)| {
+        if after <= reach {
+            reach.max(up_to)
+        } else {
+            reach
+        }
+    })
 }
 
 impl Journal {
@@ -43,23 +50,33 @@ impl Journal {
     /// other Index is writing the journal, and refuses if one goes on.
     pub async fn plan_recovery(&self, alone: bool) -> Result<Option<Recovery>> {
         let mut reading = self.read().await?;
-        while let Some(head) =
-            reading.foreign_head().filter(|head| alone && !head.until.has_passed()).cloned()
+        while let Some(head) = reading
+            .foreign_head()
+            .filter(|head| alone && !head.until.has_passed())
+            .cloned()
         {
             sleep(RETRY).await;
             reading = self.read().await?;
-            if reading.foreign_head().is_some_and(|now| now.heartbeat != head.heartbeat) {
+            if reading
+                .foreign_head()
+                .is_some_and(|now| now.heartbeat != head.heartbeat)
+            {
                 return Err(ErrorKind::Conflict.with(
                     "Replicas are running on another Index, of which this one is a copy. Nothing was changed. \
                      If this one is to take its place, stop them first",
                 ));
             }
         }
-        let reading = Reading { head: Ok(reading.head?), ..reading };
+        let reading = Reading {
+            head: Ok(reading.head?),
+            ..reading
+        };
         if reading.foreign_head().is_none() && reading.state.lost_version.is_none() {
             return Ok(None);
         }
-        self.recovery(&reading, self.journaled_since(&reading).await?).await.map(Some)
+        self.recovery(&reading, self.journaled_since(&reading).await?)
+            .await
+            .map(Some)
     }
 
     /// Carries a plan out, or with `discard`, leaves the Index as it is. Either way this Index takes the journal over.
@@ -67,14 +84,19 @@ impl Journal {
         self.store_recovery(recovery, discard).await?;
         let Reading { home, head, state } = self.read().await?;
         if let Some(home) = home {
-            self.write(&home, head?.as_ref(), &state, Uuid::new_v4()).await?;
+            self.write(&home, head?.as_ref(), &state, Uuid::new_v4())
+                .await?;
         }
         Ok(())
     }
 
     /// Puts back what the Index has lost under this replica. If some of it is nowhere to be had, that is for an operator
     /// to accept, and until then every replica refuses.
-    pub(super) async fn put_back_lost(&self, reading: &Reading, mut batches: Vec<Batch>) -> Result<()> {
+    pub(super) async fn put_back_lost(
+        &self,
+        reading: &Reading,
+        mut batches: Vec<Batch>,
+    ) -> Result<()> {
         let remembered = batches.len();
         // What is remembered may do, and the upstream may be out of reach.
         batches.extend(self.journaled_since(reading).await.unwrap_or_default());
@@ -84,7 +106,10 @@ impl Journal {
         }
         self.store_recovery(&recovery, false).await?;
         self.index.forget_lost(remembered);
-        tracing::warn!(records = recovery.missed.len(), "put back what the Index had lost");
+        tracing::warn!(
+            records = recovery.missed.len(),
+            "put back what the Index had lost"
+        );
         Ok(())
     }
 
@@ -96,8 +121,16 @@ impl Journal {
     }
 
     async fn recovery(&self, reading: &Reading, batches: Vec<Batch>) -> Result<Recovery> {
-        let announced = reading.head().map(|head| head.version).max(reading.state.lost_version);
-        let reached = batches.iter().map(|batch| batch.up_to).chain(announced).max().unwrap_or(0);
+        let announced = reading
+            .head()
+            .map(|head| head.version)
+            .max(reading.state.lost_version);
+        let reached = batches
+            .iter()
+            .map(|batch| batch.up_to)
+            .chain(announced)
+            .max()
+            .unwrap_or(0);
         Ok(Recovery {
             is_complete: reach(reading.state.version, &batches) >= reached,
             missed: self.index.lacking(&Missed::latest_in(batches)?).await?,
@@ -112,13 +145,23 @@ impl Journal {
         let mut write = self.system.begin_recovery().await?;
         // Another replica may have put some back meanwhile.
         let missed = self.index.lacking(&recovery.missed).await?;
-        let mut changes = if discard { Vec::new() } else { putting_back(&write.snapshot, &missed)? };
+        let mut changes = if discard {
+            Vec::new()
+        } else {
+            putting_back(&write.snapshot, &missed)?
+        };
         let is_new_webhook = |change: &RecordWrite| match change {
-            RecordWrite::Webhook(webhook) if write.snapshot.webhook(webhook.id).is_none() => Some(webhook.id),
+            RecordWrite::Webhook(webhook) if write.snapshot.webhook(webhook.id).is_none() => {
+                Some(webhook.id)
+            }
             _ => None,
         };
         let new_webhooks: Vec<_> = changes.iter().filter_map(is_new_webhook).collect();
-        changes.extend(new_webhooks.into_iter().map(|id| RecordWrite::WebhookCursor(id, feed_end)));
+        changes.extend(
+            new_webhooks
+                .into_iter()
+                .map(|id| RecordWrite::WebhookCursor(id, feed_end)),
+        );
         // An Index that is further on has been recovered by another replica, and its operations are from after that.
         if write.snapshot.version.number <= recovery.reached {
             changes.extend(write.snapshot.operations().map(|open| expired(open).into()));
@@ -131,16 +174,25 @@ impl Journal {
 
 /// The journal does not say which operations have been closed.
 fn expired(operation: &Operation) -> Operation {
-    Operation { status: OperationStatus::Expired, ended_at: Some(Millis::now()), ..operation.clone() }
+    Operation {
+        status: OperationStatus::Expired,
+        ended_at: Some(Millis::now()),
+        ..operation.clone()
+    }
 }
 
 /// The changes that put records back. Whatever has taken one of their names in the meantime gives way.
 fn putting_back(snapshot: &Arc<IndexSnapshot>, missed: &[Missed]) -> Result<Vec<RecordWrite>> {
     let mut changes: Vec<_> = missed.iter().map(|one| one.change.clone()).collect();
     let stored: HashSet<_> = changes.iter().filter_map(named_record).collect();
-    let holders = changes.iter().filter_map(|change| snapshot.holder_of_name(change));
-    let in_the_way = holders.filter(|holder| named_record(holder).is_some_and(|id| !stored.contains(&id)));
-    let renamed = in_the_way.map(with_id_in_name).collect::<Result<Vec<_>>>()?;
+    let holders = changes
+        .iter()
+        .filter_map(|change| snapshot.holder_of_name(change));
+    let in_the_way =
+        holders.filter(|holder| named_record(holder).is_some_and(|id| !stored.contains(&id)));
+    let renamed = in_the_way
+        .map(with_id_in_name)
+        .collect::<Result<Vec<_>>>()?;
     changes.extend(renamed);
     Ok(changes)
 }
@@ -152,7 +204,9 @@ fn named_record(change: &RecordWrite) -> Option<Uuid> {
         RecordWrite::Dataset(one) => one.id.0,
         RecordWrite::Resource(one) => one.id.0,
         RecordWrite::Principal(one) => one.id.0,
-        RecordWrite::RemoveContainer(_, id) | RecordWrite::RemoveDataset(id) | RecordWrite::RemoveResource(_, id) => id.0,
+        RecordWrite::RemoveContainer(_, id)
+        | RecordWrite::RemoveDataset(id)
+        | RecordWrite::RemoveResource(_, id) => id.0,
         RecordWrite::RemovePrincipal(id) => id.0,
         _ => return None,
     })
@@ -162,14 +216,26 @@ fn with_id_in_name(record: RecordWrite) -> Result<RecordWrite> {
     let id = named_record(&record).unwrap_or_default().simple();
     let free = |name: &str| Name::new(&format!("{name}_{id}"));
     Ok(match record {
-        RecordWrite::Container(one) => {
-            Container { name: free(one.name.as_str())?, ..Container::clone(&one) }.into()
+        RecordWrite::Container(one) => Container {
+            name: free(one.name.as_str())?,
+            ..Container::clone(&one)
         }
-        RecordWrite::Dataset(one) => Dataset { name: free(one.name.as_str())?, ..Dataset::clone(&one) }.into(),
-        RecordWrite::Resource(one) => Resource { name: free(one.name.as_str())?, ..Resource::clone(&one) }.into(),
-        RecordWrite::Principal(one) => {
-            Principal { name: free(&one.name)?.as_str().into(), ..Principal::clone(&one) }.into()
+        .into(),
+        RecordWrite::Dataset(one) => Dataset {
+            name: free(one.name.as_str())?,
+            ..Dataset::clone(&one)
         }
+        .into(),
+        RecordWrite::Resource(one) => Resource {
+            name: free(one.name.as_str())?,
+            ..Resource::clone(&one)
+        }
+        .into(),
+        RecordWrite::Principal(one) => Principal {
+            name: free(&one.name)?.as_str().into(),
+            ..Principal::clone(&one)
+        }
+        .into(),
         other => other,
     })
 }
@@ -188,8 +254,14 @@ mod tests {
             (&[(6, 9)], 5),
             (&[(5, 7), (8, 9), (2, 12)], 12),
         ] {
-            let batches: Vec<_> =
-                ranges.iter().map(|&(after, up_to)| Batch { after, up_to, entries: Vec::new() }).collect();
+            let batches: Vec<_> = ranges
+                .iter()
+                .map(|&(after, up_to)| Batch {
+                    after,
+                    up_to,
+                    entries: Vec::new(),
+                })
+                .collect();
             assert_eq!(reach(5, &batches), expected, "{ranges:?}");
         }
     }

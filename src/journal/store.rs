@@ -52,37 +52,62 @@ fn week_of(time: Millis) -> u64 {
 impl Store {
     pub fn new(upstream: Arc<Upstream>, secret: &str) -> anyhow::Result<Self> {
         let key = Digest::of(&[b"journal", secret.as_bytes()]);
-        Ok(Self { upstream, key: RandomizedNonceKey::new(&AES_256_GCM, &key.0)? })
+        Ok(Self {
+            upstream,
+            key: RandomizedNonceKey::new(&AES_256_GCM, &key.0)?,
+        })
     }
 
     /// `None` if no journal has been begun there.
     pub async fn head(&self, home: &JournalHome) -> Result<Option<Head>, Failure> {
-        let properties = match self.upstream.properties(&home.warehouse, &home.namespace).await {
+        let properties = match self
+            .upstream
+            .properties(&home.warehouse, &home.namespace)
+            .await
+        {
             Err(failure) if failure.is_absence() => return Ok(None),
             properties => properties?,
         };
-        let head = properties.get(HEAD).map(|head| serde_json::from_str(head)).transpose();
-        head.map_err(|error| Failure::maybe_sent(&format!("the journal's head cannot be read: {error}")))
+        let head = properties
+            .get(HEAD)
+            .map(|head| serde_json::from_str(head))
+            .transpose();
+        head.map_err(|error| {
+            Failure::maybe_sent(&format!("the journal's head cannot be read: {error}"))
+        })
     }
 
     pub async fn write_head(&self, home: &JournalHome, head: &Head) -> Result<(), Failure> {
         let properties = [(HEAD.to_owned(), to_json(head))].into();
-        self.upstream.set_properties(&home.warehouse, &home.namespace, &properties).await.map(drop)
+        self.upstream
+            .set_properties(&home.warehouse, &home.namespace, &properties)
+            .await
+            .map(drop)
     }
 
     /// With the first batch of a week, drops the weeks that ended before `keep_since`.
-    pub async fn append(&self, home: &JournalHome, batch: &Batch, keep_since: Millis) -> Result<(), Failure> {
+    pub async fn append(
+        &self,
+        home: &JournalHome,
+        batch: &Batch,
+        keep_since: Millis,
+    ) -> Result<(), Failure> {
         let range = format!("{}-{}", batch.after, batch.up_to);
-        let sealed =
-            self.seal(&range, &batch.entries).map_err(|error| Failure::never_sent(&error.to_string()))?;
+        let sealed = self
+            .seal(&range, &batch.entries)
+            .map_err(|error| Failure::never_sent(&error.to_string()))?;
         let pieces = sealed.chunks(PIECE_BYTES).enumerate();
-        let pieces: Vec<_> =
-            pieces.map(|(at, piece)| (format!("{range}.{at}"), BASE64_STANDARD.encode(piece))).collect();
+        let pieces: Vec<_> = pieces
+            .map(|(at, piece)| (format!("{range}.{at}"), BASE64_STANDARD.encode(piece)))
+            .collect();
         let namespace = format!("{}_{}", home.namespace, week_of(Millis::now()));
         let mut is_new_week = false;
         for some in pieces.chunks(PIECES_A_REQUEST) {
             let properties = some.iter().cloned().collect();
-            is_new_week |= self.upstream.set_properties(&home.warehouse, &namespace, &properties).await?;
+            is_new_week |= self
+                .upstream
+                .set_properties(&home.warehouse, &namespace, &properties)
+                .await?;
         }
         if is_new_week {
             for (_, old) in self.weeks(home).await?.range(..week_of(keep_since)) {
@@ -101,10 +126,18 @@ impl Store {
                 let ends = range
                     .split_once('-')
                     .and_then(|(after, up_to)| after.parse().ok().zip(up_to.parse().ok()));
-                let Some((after, up_to)) = ends.filter(|(_, up_to)| *up_to > past) else { continue };
+                let Some((after, up_to)) = ends.filter(|(_, up_to)| *up_to > past) else {
+                    continue;
+                };
                 match self.open(range, &properties) {
-                    Ok(entries) => batches.push(Batch { after, up_to, entries }),
-                    Err(error) => tracing::warn!(range, "a batch of the journal cannot be read: {error}"),
+                    Ok(entries) => batches.push(Batch {
+                        after,
+                        up_to,
+                        entries,
+                    }),
+                    Err(error) => {
+                        tracing::warn!(range, "a batch of the journal cannot be read: {error}")
+                    }
                 }
             }
         }
@@ -113,26 +146,41 @@ impl Store {
 
     /// The namespaces that hold batches, by week.
     async fn weeks(&self, home: &JournalHome) -> Result<BTreeMap<u64, String>, Failure> {
-        let week = |name: &str| name.strip_prefix(&home.namespace)?.strip_prefix('_')?.parse().ok();
+        let week = |name: &str| {
+            name.strip_prefix(&home.namespace)?
+                .strip_prefix('_')?
+                .parse()
+                .ok()
+        };
         let namespaces = self.upstream.top_namespaces(&home.warehouse).await?;
-        Ok(namespaces.into_iter().filter_map(|name| Some((week(&name)?, name))).collect())
+        Ok(namespaces
+            .into_iter()
+            .filter_map(|name| Some((week(&name)?, name)))
+            .collect())
     }
 
     fn seal(&self, range: &str, entries: &[Entry]) -> anyhow::Result<Vec<u8>> {
         let mut bytes = zstd::encode_all(to_json(entries).as_bytes(), 0)?;
-        let nonce = self.key.seal_in_place_append_tag(Aad::from(range), &mut bytes)?;
+        let nonce = self
+            .key
+            .seal_in_place_append_tag(Aad::from(range), &mut bytes)?;
         Ok([&nonce.as_ref()[..], &bytes].concat())
     }
 
     fn open(&self, range: &str, properties: &Properties) -> anyhow::Result<Vec<Entry>> {
         let mut sealed = Vec::new();
-        for piece in (0..properties.len()).map_while(|at| properties.get(&format!("{range}.{at}"))) {
+        for piece in (0..properties.len()).map_while(|at| properties.get(&format!("{range}.{at}")))
+        {
             BASE64_STANDARD.decode_vec(piece, &mut sealed)?;
         }
-        let (nonce, bytes) =
-            sealed.split_at_mut_checked(NONCE_LEN).ok_or_else(|| anyhow::anyhow!("it is cut off"))?;
-        let bytes =
-            self.key.open_in_place(Nonce::try_assume_unique_for_key(nonce)?, Aad::from(range), bytes)?;
+        let (nonce, bytes) = sealed
+            .split_at_mut_checked(NONCE_LEN)
+            .ok_or_else(|| anyhow::anyhow!("it is cut off"))?;
+        let bytes = self.key.open_in_place(
+            Nonce::try_assume_unique_for_key(nonce)?,
+            Aad::from(range),
+            bytes,
+        )?;
         Ok(serde_json::from_slice(&zstd::decode_all(&*bytes)?)?)
     }
 }

@@ -31,7 +31,10 @@ pub struct Confirmation {
 impl Confirmation {
     /// For a request that is about to be sent.
     pub fn now(calm: TableVersion) -> Self {
-        Self { calm, at: Instant::now() }
+        Self {
+            calm,
+            at: Instant::now(),
+        }
     }
 }
 
@@ -53,18 +56,31 @@ pub struct Metadata {
 
 impl Metadata {
     /// `head` may be a slice of the reply's body.
-    pub fn new(key: Key, head: Bytes, labels: Option<String>, file: Option<&str>, reply: &Reply) -> Self {
+    pub fn new(
+        key: Key,
+        head: Bytes,
+        labels: Option<String>,
+        file: Option<&str>,
+        reply: &Reply,
+    ) -> Self {
         // Copied, since the header is a slice of the connection's whole buffer.
-        let upstream_tag =
-            reply.headers.get(ETAG).and_then(|tag| HeaderValue::from_bytes(tag.as_bytes()).ok());
-        let source = if upstream_tag.is_none() { reply.body.clone() } else { Bytes::new() };
+        let upstream_tag = reply
+            .headers
+            .get(ETAG)
+            .and_then(|tag| HeaderValue::from_bytes(tag.as_bytes()).ok());
+        let source = if upstream_tag.is_none() {
+            reply.body.clone()
+        } else {
+            Bytes::new()
+        };
         Self {
             size: if head.as_ptr() == reply.body.as_ptr() {
                 reply.body.len()
             } else {
                 head.len() + source.len()
             },
-            tag: file.map(|file| Digest::of(&[key.0.0.as_bytes(), &[key.1.into()], file.as_bytes()])),
+            tag: file
+                .map(|file| Digest::of(&[key.0.0.as_bytes(), &[key.1.into()], file.as_bytes()])),
             confirmation: Mutex::default(),
             field_ids: OnceLock::new(),
             head,
@@ -83,7 +99,9 @@ impl Metadata {
 
     /// When the upstream last confirmed it, if that was in this calm.
     pub fn confirmed_in(&self, calm: TableVersion) -> Option<Instant> {
-        self.confirmation().filter(|last| last.calm == calm).map(|last| last.at)
+        self.confirmation()
+            .filter(|last| last.calm == calm)
+            .map(|last| last.at)
     }
 
     pub fn confirm(&self, confirmation: Option<Confirmation>) {
@@ -93,7 +111,9 @@ impl Metadata {
     }
 
     fn confirmation(&self) -> MutexGuard<'_, Option<Confirmation>> {
-        self.confirmation.lock().unwrap_or_else(PoisonError::into_inner)
+        self.confirmation
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -101,7 +121,9 @@ pub struct MetadataCache(Cache<Key, Arc<Metadata>>);
 
 impl MetadataCache {
     pub fn new(settings: &config::Cache) -> Self {
-        Self(cache(settings.for_metadata(), |_, entry| entry.size + OVERHEAD))
+        Self(cache(settings.for_metadata(), |_, entry| {
+            entry.size + OVERHEAD
+        }))
     }
 
     pub fn get(&self, key: Key) -> Option<Arc<Metadata>> {
@@ -122,6 +144,8 @@ impl MetadataCache {
     }
 
     fn report(&self) {
-        METRICS.cache_bytes.set(self.0.weight().try_into().unwrap_or(i64::MAX));
+        METRICS
+            .cache_bytes
+            .set(self.0.weight().try_into().unwrap_or(i64::MAX));
     }
 }

@@ -15,11 +15,11 @@ use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
 use icefront_core::tags::TaggedColumn;
 use icefront_core::tags::labels::{self, Labels};
-use icefront_index::{TableVersion, Index};
+use icefront_index::{Index, TableVersion};
 use icefront_runtime::concurrency::sized;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{Failure, DatasetSingleFlight, Upstream};
+use icefront_upstream::{DatasetSingleFlight, Failure, Upstream};
 
 pub use self::cache::Confirmation;
 use self::cache::{Metadata, MetadataCache};
@@ -45,7 +45,11 @@ impl LoadResponse {
             hex::encode_to_slice(&tail_tag.0[..12], &mut text[25..49]).ok()?;
             HeaderValue::from_bytes(&text).ok()
         });
-        Self { head: metadata.head.clone(), tail, etag }
+        Self {
+            head: metadata.head.clone(),
+            tail,
+            etag,
+        }
     }
 }
 
@@ -68,8 +72,17 @@ impl Loader {
         upstream: Arc<Upstream>,
         storage: Arc<Storage>,
     ) -> Self {
-        let (cache, questions) = (MetadataCache::new(&config.cache), DatasetSingleFlight::default());
-        Self { config, index, authorizer, upstream, storage, cache, questions }
+        let cache = MetadataCache::new(&config.cache);
+        let questions = DatasetSingleFlight::default();
+        Self {
+            config,
+            index,
+            authorizer,
+            upstream,
+            storage,
+            cache,
+            questions,
+        }
     }
 
     pub async fn load(
@@ -88,9 +101,16 @@ impl Loader {
         let permit = self.authorizer.read(call, &decide).await?;
         let (sighting, response) = if self.goes_by_index() {
             let sighting = self.index.check_freshness(Some(permit.dataset().id)).await;
-            (sighting, self.load_in(call, &permit, refs_only, sighting.and_then(|one| one.calm)).await)
+            (
+                sighting,
+                self.load_in(call, &permit, refs_only, sighting.and_then(|one| one.calm))
+                    .await,
+            )
         } else {
-            tokio::join!(self.index.check_freshness(None), self.load_in(call, &permit, refs_only, None))
+            tokio::join!(
+                self.index.check_freshness(None),
+                self.load_in(call, &permit, refs_only, None)
+            )
         };
         // Through another replica, the name may have gone to a new table, and that may have had a commit already.
         let is_behind = sighting.is_some_and(|one| one.version != permit.version());
@@ -105,15 +125,24 @@ impl Loader {
     /// Whether a current snapshot would give another permit for this name, or none.
     async fn has_changed(&self, call: &Call, kind: Kind, ident: &Ident, permit: &Permit) -> bool {
         let is_same = |access: &Access<'_>| {
-            let same = access.dataset(ident, kind).ok().filter(|now| Arc::ptr_eq(now, permit.dataset()));
+            let same = access
+                .dataset(ident, kind)
+                .ok()
+                .filter(|now| Arc::ptr_eq(now, permit.dataset()));
             same.is_some_and(|same| {
                 [Privilege::ReadData, Privilege::WriteData]
                     .iter()
-                    .all(|one| access.unfrozen(same, access.held(same)).has(*one) == permit.allows(*one))
+                    .all(|one| {
+                        access.unfrozen(same, access.held(same)).has(*one) == permit.allows(*one)
+                    })
             })
         };
         matches!(
-            tokio::time::timeout(Index::LOADS_WAIT, self.authorizer.check_unaudited(call, is_same)).await,
+            tokio::time::timeout(
+                Index::LOADS_WAIT,
+                self.authorizer.check_unaudited(call, is_same)
+            )
+            .await,
             Ok(Ok(false))
         )
     }
@@ -124,7 +153,8 @@ impl Loader {
         permit: &Permit,
         refs_only: bool,
     ) -> Result<LoadResponse> {
-        self.load_in(call, permit, refs_only, self.calm(permit).await).await
+        self.load_in(call, permit, refs_only, self.calm(permit).await)
+            .await
     }
 
     async fn load_in(
@@ -152,8 +182,14 @@ impl Loader {
         reply: &Reply,
     ) -> Result<(LoadResponse, Properties)> {
         let (metadata, given) = self.keep(permit, false, reply, storage_settings).await?;
-        let access = self.storage.narrow(permit, self.storage.mode(permit, call.delegation()), given).await?;
-        Ok((self.respond(call, permit, &metadata, &access), access.hints.clone()))
+        let access = self
+            .storage
+            .narrow(permit, self.storage.mode(permit, call.delegation()), given)
+            .await?;
+        Ok((
+            self.respond(call, permit, &metadata, &access),
+            access.hints.clone(),
+        ))
     }
 
     /// The metadata in a reply and nothing else, as a commit answers.
@@ -165,7 +201,11 @@ impl Loader {
     ) -> Result<LoadResponse, Failure> {
         let (metadata, ()) = self.keep(permit, false, reply, |_| Ok(())).await?;
         metadata.confirm(confirmation);
-        Ok(LoadResponse::new(&metadata, Bytes::from_static(b"}"), &Digest([0; 32])))
+        Ok(LoadResponse::new(
+            &metadata,
+            Bytes::from_static(b"}"),
+            &Digest([0; 32]),
+        ))
     }
 
     /// Frees the cache of a dataset that is going.
@@ -196,19 +236,33 @@ impl Loader {
             return LoadResponse::new(metadata, rendered.tail.clone(), &rendered.tag);
         };
         let tail = [br#","labels":"#, labels.as_bytes(), &rendered.tail].concat();
-        LoadResponse::new(metadata, tail.into(), &Digest::of(&[labels.as_bytes(), &rendered.tag.0]))
+        LoadResponse::new(
+            metadata,
+            tail.into(),
+            &Digest::of(&[labels.as_bytes(), &rendered.tag.0]),
+        )
     }
 }
 
 /// The dataset's tags, beside any labels that the upstream gave.
 fn labels(permit: &Permit, metadata: &Metadata) -> Option<String> {
-    let is_there =
-        |column: &TaggedColumn| metadata.field_ids.get().is_none_or(|ids| ids.contains(&column.id));
-    let mut tags = permit.tags().filter(|tag| tag.column.as_ref().is_none_or(is_there)).peekable();
+    let is_there = |column: &TaggedColumn| {
+        metadata
+            .field_ids
+            .get()
+            .is_none_or(|ids| ids.contains(&column.id))
+    };
+    let mut tags = permit
+        .tags()
+        .filter(|tag| tag.column.as_ref().is_none_or(is_there))
+        .peekable();
     if tags.peek().is_none() {
         return metadata.labels.clone();
     }
-    let given: Labels =
-        metadata.labels.as_ref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let given: Labels = metadata
+        .labels
+        .as_ref()
+        .and_then(|json| serde_json::from_str(json).ok())
+        .unwrap_or_default();
     Some(to_json(&given.with(tags.map(Arc::as_ref))))
 }

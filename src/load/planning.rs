@@ -30,16 +30,25 @@ pub struct Planner {
 
 impl Planner {
     pub fn new(authorizer: Arc<Authorizer>, upstream: Arc<Upstream>, tokens: Arc<Tokens>) -> Self {
-        Self { authorizer, upstream, tokens }
+        Self {
+            authorizer,
+            upstream,
+            tokens,
+        }
     }
     /// The upstream's answer; empty for a cancellation.
     pub async fn plan(&self, call: &Call, ident: &Ident, step: PlanStep<'_>) -> Result<Bytes> {
         let permit = self
             .authorizer
-            .read(call, |access| access.permit(access.dataset(ident, Kind::Table)?, Privilege::ReadData))
+            .read(call, |access| {
+                access.permit(access.dataset(ident, Kind::Table)?, Privilege::ReadData)
+            })
             .await?;
         let unseal = |sealed: &str, type_name: &str| {
-            let unknown = ErrorKind::Relayed { status: 404, type_name: type_name.into() };
+            let unknown = ErrorKind::Relayed {
+                status: 404,
+                type_name: type_name.into(),
+            };
             let opened = self.tokens.unseal(permit.dataset().id.0.as_bytes(), sealed);
             opened.ok_or_else(|| unknown.with(format!("No such plan for {ident}")))
         };
@@ -48,8 +57,12 @@ impl Planner {
             PlanStep::Fetch(id) => Planning::Fetch(unseal(id, "NoSuchPlanIdException")?),
             PlanStep::Cancel(id) => Planning::Cancel(unseal(id, "NoSuchPlanIdException")?),
             PlanStep::Tasks(body) => {
-                let (request, mut splice) = (body.object()?, Splice::new(body.bytes()));
-                let task = unseal(&request.require::<String>("plan-task")?, "NoSuchPlanTaskException")?;
+                let request = body.object()?;
+                let mut splice = Splice::new(body.bytes());
+                let task = unseal(
+                    &request.require::<String>("plan-task")?,
+                    "NoSuchPlanTaskException",
+                )?;
                 splice.set_text(&request, "plan-task", &task);
                 Planning::Tasks(splice.finish())
             }
@@ -58,18 +71,24 @@ impl Planner {
         if reply.body.is_empty() {
             return Ok(Bytes::new());
         }
-        self.for_the_caller(&permit, &reply.body).map_err(|error| Failure::unreadable(&error).into())
+        self.for_the_caller(&permit, &reply.body)
+            .map_err(|error| Failure::unreadable(&error).into())
     }
 
     /// Without the upstream's keys: the client has its own from the load.
     fn for_the_caller(&self, permit: &Permit, body: &[u8]) -> Result<Bytes> {
         let seal = |text: &str| self.tokens.seal(permit.dataset().id.0.as_bytes(), text);
-        let (answer, mut splice) = (Object::from_bytes(body, "the upstream's plan")?, Splice::new(body));
+        let answer = Object::from_bytes(body, "the upstream's plan")?;
+        let mut splice = Splice::new(body);
         if let Some(id) = answer.get::<String>("plan-id")? {
             splice.set_text(&answer, "plan-id", &seal(&id));
         }
         if answer.raw("plan-tasks").is_some() {
-            let tasks: Vec<_> = answer.strings("plan-tasks")?.iter().map(|task| seal(task)).collect();
+            let tasks: Vec<_> = answer
+                .strings("plan-tasks")?
+                .iter()
+                .map(|task| seal(task))
+                .collect();
             splice.set(&answer, "plan-tasks", to_json(&tasks));
         }
         if answer.raw("storage-credentials").is_some() {
@@ -77,9 +96,11 @@ impl Planner {
         }
         if let Some(error) = answer.raw("error") {
             tracing::warn!(error, "the upstream's scan planning failed");
-            let message = format!("The upstream catalog could not plan a scan of {}", permit.label());
-            let error =
-                serde_json::json!({"message": message, "type": "ServiceFailureException", "code": 500});
+            let message = format!(
+                "The upstream catalog could not plan a scan of {}",
+                permit.label()
+            );
+            let error = serde_json::json!({"message": message, "type": "ServiceFailureException", "code": 500});
             splice.set(&answer, "error", error.to_string());
         }
         Ok(splice.finish())

@@ -27,8 +27,10 @@ pub fn is_accepted(headers: &HeaderMap) -> bool {
         .flat_map(|value| value.split(','));
     offers.any(|offer| {
         let (name, weight) = offer.split_once(';').unwrap_or((offer, ""));
-        let declined =
-            weight.trim().strip_prefix("q=").is_some_and(|q| q.parse::<f32>().is_ok_and(|q| q <= 0.0));
+        let declined = weight
+            .trim()
+            .strip_prefix("q=")
+            .is_some_and(|q| q.parse::<f32>().is_ok_and(|q| q <= 0.0));
         name.trim().eq_ignore_ascii_case("gzip") && !declined
     })
 }
@@ -41,8 +43,13 @@ pub struct Compressor {
 
 impl Compressor {
     pub fn new(settings: &config::Cache) -> Self {
-        let copies = cache(settings.for_compressed_copies(), |_, copy: &Bytes| copy.len() + 300);
-        Self { copies, cores: Semaphore::new(super::workers::count()) }
+        let copies = cache(settings.for_compressed_copies(), |_, copy: &Bytes| {
+            copy.len() + 300
+        });
+        Self {
+            copies,
+            cores: Semaphore::new(super::workers::count()),
+        }
     }
 
     pub async fn apply(&self, response: &mut Response) {
@@ -53,15 +60,24 @@ impl Compressor {
         *response.body_mut() = match pages {
             Some(pages) => {
                 let all = stream::iter([Ok(head), Ok(tail)]).chain(pages).boxed();
-                Body { pages: Some(gzip_pages(all)), ..Body::default() }
+                Body {
+                    pages: Some(gzip_pages(all)),
+                    ..Body::default()
+                }
             }
             None => Body {
-                head: self.copy(response.headers().get(ETAG).cloned(), head, tail).await,
+                head: self
+                    .copy(response.headers().get(ETAG).cloned(), head, tail)
+                    .await,
                 ..Body::default()
             },
         };
-        response.headers_mut().insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
-        response.headers_mut().insert(VARY, HeaderValue::from_static("accept-encoding"));
+        response
+            .headers_mut()
+            .insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+        response
+            .headers_mut()
+            .insert(VARY, HeaderValue::from_static("accept-encoding"));
     }
 
     async fn copy(&self, etag: Option<HeaderValue>, head: Bytes, tail: Bytes) -> Bytes {
@@ -69,12 +85,19 @@ impl Compressor {
         if let Some(known) = known() {
             return known;
         }
-        let _core = if head.len() < LARGE { None } else { self.cores.acquire().await.ok() };
+        let _core = if head.len() < LARGE {
+            None
+        } else {
+            self.cores.acquire().await.ok()
+        };
         // Whoever had the core may have made it.
         if let Some(known) = known() {
             return known;
         }
-        let made = sized(head.len(), move || finish(write(write(encoder(), &head), &tail))).await;
+        let made = sized(head.len(), move || {
+            finish(write(write(encoder(), &head), &tail))
+        })
+        .await;
         if let Some(etag) = etag {
             self.copies.insert(etag, made.clone());
         }
@@ -84,10 +107,17 @@ impl Compressor {
 
 fn gzip_pages(pages: Pages) -> Pages {
     let next = async |state: Option<(Encoder, Pages)>| {
-        let Some((encoder, mut pages)) = state else { return Ok(None) };
-        let Some(page) = pages.try_next().await? else { return Ok(Some((finish(encoder), None))) };
+        let Some((encoder, mut pages)) = state else {
+            return Ok(None);
+        };
+        let Some(page) = pages.try_next().await? else {
+            return Ok(Some((finish(encoder), None)));
+        };
         let mut encoder = sized(page.len(), move || write(encoder, &page)).await;
-        Ok(Some((std::mem::take(encoder.get_mut()).into(), Some((encoder, pages)))))
+        Ok(Some((
+            std::mem::take(encoder.get_mut()).into(),
+            Some((encoder, pages)),
+        )))
     };
     stream::try_unfold(Some((encoder(), pages)), next).boxed()
 }
@@ -104,5 +134,9 @@ fn write(mut encoder: Encoder, bytes: &[u8]) -> Encoder {
 }
 
 fn finish(encoder: Encoder) -> Bytes {
-    encoder.finish().expect("a vector takes any bytes").into_boxed_slice().into()
+    encoder
+        .finish()
+        .expect("a vector takes any bytes")
+        .into_boxed_slice()
+        .into()
 }

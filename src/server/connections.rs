@@ -61,10 +61,8 @@ struct Activity {
 impl Open {
     /// How long it has been since a request began or was worked on, or a part of an answer was taken.
     fn quiet_for(&mut self, now: Instant) -> Option<Duration> {
-        let (requests, working) = (
-            self.activity.requests.load(Ordering::Relaxed),
-            self.activity.peer.working.load(Ordering::Relaxed) > 0,
-        );
+        let requests = self.activity.requests.load(Ordering::Relaxed);
+        let working = self.activity.peer.working.load(Ordering::Relaxed) > 0;
         let Peer { taken, unsent, .. } = &*self.activity.peer;
         let before = std::mem::replace(&mut self.taken, taken.load(Ordering::Relaxed));
         if unsent.load(Ordering::Relaxed) == 0 || self.taken / STRIDE > before / STRIDE {
@@ -82,7 +80,10 @@ struct Entry(usize, Arc<Mutex<HashMap<usize, Open>>>);
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        self.1.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.0);
+        self.1
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .remove(&self.0);
         METRICS.connections.dec();
     }
 }
@@ -93,8 +94,11 @@ impl Connections {
         let mut http = auto::Builder::new(TokioExecutor::new());
         // These only bound memory. The limit itself is checked where the refusal can name it.
         http.http1().max_buf_size(headers).header_read_timeout(None);
-        http.http2().max_header_list_size(headers.try_into().unwrap_or(u32::MAX)).max_concurrent_streams(128);
-        let (tasks, closing) = (TaskTracker::new(), CancellationToken::new());
+        http.http2()
+            .max_header_list_size(headers.try_into().unwrap_or(u32::MAX))
+            .max_concurrent_streams(128);
+        let tasks = TaskTracker::new();
+        let closing = CancellationToken::new();
         Self {
             limits: limits.clone(),
             answer_memory: answer_memory.clone(),
@@ -111,9 +115,15 @@ impl Connections {
     }
 
     /// Never returns.
-    pub async fn accept(&self, listener: &TcpListener, stack: &'static Stack, tls: Option<TlsAcceptor>) {
+    pub async fn accept(
+        &self,
+        listener: &TcpListener,
+        stack: &'static Stack,
+        tls: Option<TlsAcceptor>,
+    ) {
         let mut sweeps = tokio::time::interval(SWEEP);
-        let (mut id, mut last_crowd) = (0_usize, Instant::now());
+        let mut id = 0_usize;
+        let mut last_crowd = Instant::now();
         loop {
             let accepted = tokio::select! {
                 accepted = listener.accept() => accepted,
@@ -123,12 +133,16 @@ impl Connections {
                 }
             };
             match accepted {
-                Ok((stream, from)) if self.open().len() < self.limits.connections || self.make_room() => {
+                Ok((stream, from))
+                    if self.open().len() < self.limits.connections || self.make_room() =>
+                {
                     let peer = Arc::new(Peer::at(from.ip()));
                     id = id.wrapping_add(1);
                     self.spawn(id, stream, peer, stack, tls.clone());
                 }
-                Ok(_) => tracing::warn!("refused a connection: all of limits.connections are at work"),
+                Ok(_) => {
+                    tracing::warn!("refused a connection: all of limits.connections are at work")
+                }
                 // Most likely the process is out of file descriptors.
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
@@ -148,8 +162,13 @@ impl Connections {
         tls: Option<TlsAcceptor>,
     ) {
         let _ = stream.set_nodelay(true);
-        let Ok(stream) = stream.into_std() else { return };
-        let activity = Arc::new(Activity { peer, requests: AtomicU64::new(0) });
+        let Ok(stream) = stream.into_std() else {
+            return;
+        };
+        let activity = Arc::new(Activity {
+            peer,
+            requests: AtomicU64::new(0),
+        });
         let served = Served {
             http: self.http.clone(),
             stack,
@@ -162,37 +181,61 @@ impl Connections {
         let mut open = self.open();
         let serving = async move {
             let _entry = entry;
-            let Ok(stream) = TcpStream::from_std(stream) else { return };
+            let Ok(stream) = TcpStream::from_std(stream) else {
+                return;
+            };
             match tls {
                 None => served.over(stream).await,
                 Some(tls) => {
-                    if let Some(Ok(stream)) = served.closing.run_until_cancelled(tls.accept(stream)).await {
+                    if let Some(Ok(stream)) =
+                        served.closing.run_until_cancelled(tls.accept(stream)).await
+                    {
                         Box::pin(served.over(stream)).await;
                     }
                 }
             }
         };
-        let task = self.tasks.spawn_on(serving, &self.workers[id % self.workers.len()]);
+        let task = self
+            .tasks
+            .spawn_on(serving, &self.workers[id % self.workers.len()]);
         let now = Instant::now();
-        open.insert(id, Open { activity, task: task.abort_handle(), seen: (0, now), taken: 0, kept_up: now });
+        open.insert(
+            id,
+            Open {
+                activity,
+                task: task.abort_handle(),
+                seen: (0, now),
+                taken: 0,
+                kept_up: now,
+            },
+        );
     }
 
     /// `last_crowd` is when a sweep last found that clients together had taken a [`STRIDE`].
     fn close_silent(&self, last_crowd: &mut Instant) {
-        let (now, is_short) = (Instant::now(), self.answer_memory.is_short());
-        let newly_taken = |open: &Open| open.activity.peer.taken.load(Ordering::Relaxed) - open.taken;
+        let now = Instant::now();
+        let is_short = self.answer_memory.is_short();
+        let newly_taken =
+            |open: &Open| open.activity.peer.taken.load(Ordering::Relaxed) - open.taken;
         if self.open().values().map(newly_taken).sum::<u64>() >= STRIDE {
             *last_crowd = now;
         }
-        let patience = if now - *last_crowd > PATIENCE { PATIENCE } else { PATIENCE_IN_A_CROWD };
+        let patience = if now - *last_crowd > PATIENCE {
+            PATIENCE
+        } else {
+            PATIENCE_IN_A_CROWD
+        };
         let is_silent = |open: &mut Open| {
             let quiet = open.quiet_for(now);
             if is_short && now - open.kept_up > patience {
                 METRICS.slow_clients_closed.inc();
                 return true;
             }
-            let allowed =
-                if open.seen.0 == 0 { self.limits.header_timeout } else { self.limits.idle_timeout };
+            let allowed = if open.seen.0 == 0 {
+                self.limits.header_timeout
+            } else {
+                self.limits.idle_timeout
+            };
             quiet.is_some_and(|quiet| quiet > allowed)
         };
         let silent: Vec<_> = self.open().extract_if(|_, open| is_silent(open)).collect();
@@ -203,8 +246,12 @@ impl Connections {
 
     /// Closes the connection that has been quiet for longest, so that slow and idle clients cannot shut others out.
     fn make_room(&self) -> bool {
-        let (now, mut open) = (Instant::now(), self.open());
-        let quietest = open.iter_mut().filter_map(|(id, one)| Some((one.quiet_for(now)?, *id))).max();
+        let now = Instant::now();
+        let mut open = self.open();
+        let quietest = open
+            .iter_mut()
+            .filter_map(|(id, one)| Some((one.quiet_for(now)?, *id)))
+            .max();
         let evicted = quietest.and_then(|(_, id)| open.remove(&id));
         drop(open);
         evicted.inspect(|one| one.task.abort()).is_some()
@@ -227,14 +274,23 @@ struct Served {
 
 impl Served {
     async fn over(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
-        let Self { http, stack, activity, closing } = self;
+        let Self {
+            http,
+            stack,
+            activity,
+            closing,
+        } = self;
         let service = service_fn(move |request: Request| {
             activity.requests.fetch_add(1, Ordering::Relaxed);
             stack.handle(request, activity.peer.clone())
         });
         let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
         // A client that goes away in mid-request is its own affair, so errors are not logged.
-        if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
+        if closing
+            .run_until_cancelled(connection.as_mut())
+            .await
+            .is_none()
+        {
             connection.as_mut().graceful_shutdown();
             let _ = connection.await;
         }

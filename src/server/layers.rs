@@ -49,12 +49,18 @@ impl Stack {
     ) -> Result<http::Response<Outgoing>, Infallible> {
         let started = Instant::now();
         let trace = trace(request.headers());
-        let (is_head, takes_gzip) =
-            (request.method() == Method::HEAD, compress::is_accepted(request.headers()));
-        let (route, is_java) = (self.route(&request), crate::api::is_java(request.headers()));
+        let is_head = request.method() == Method::HEAD;
+        let takes_gzip = compress::is_accepted(request.headers());
+        let route = self.route(&request);
+        let is_java = crate::api::is_java(request.headers());
 
         let mut response = match &route {
-            Ok(route) => trace.clone().over(self.api.answer(*route, request, &peer, trace.clone())).await,
+            Ok(route) => {
+                trace
+                    .clone()
+                    .over(self.api.answer(*route, request, &peer, trace.clone()))
+                    .await
+            }
             Err(error) => response::error(error),
         };
         if is_head {
@@ -67,10 +73,13 @@ impl Stack {
         if is_java {
             response.extensions_mut().clone_from(&self.etag_spelling);
         }
-        response.headers_mut().insert(REQUEST_ID, trace.request_id.clone());
+        response
+            .headers_mut()
+            .insert(REQUEST_ID, trace.request_id.clone());
 
         let name = route.map_or("unknown", |route| route.spec().name);
-        let (status, elapsed) = (response.status(), started.elapsed());
+        let status = response.status();
+        let elapsed = started.elapsed();
         METRICS.observe(name, status, elapsed, &trace);
         if status.is_server_error() {
             tracing::warn!(
@@ -94,20 +103,32 @@ impl Stack {
 
     fn route(&self, request: &Request) -> Result<Route> {
         let limit = self.api.components.config.limits.headers;
-        let target = request.uri().path_and_query().map_or(0, |target| target.as_str().len());
-        let size: usize =
-            request.headers().iter().map(|(name, value)| name.as_str().len() + value.len()).sum();
+        let target = request
+            .uri()
+            .path_and_query()
+            .map_or(0, |target| target.as_str().len());
+        let size: usize = request
+            .headers()
+            .iter()
+            .map(|(name, value)| name.as_str().len() + value.len())
+            .sum();
         if target + size > config::bytes(limit) {
-            return Err(ErrorKind::HeadersTooLarge
-                .with(format!("The request's headers are over {limit}, icefront's limits.headers")));
+            return Err(ErrorKind::HeadersTooLarge.with(format!(
+                "The request's headers are over {limit}, icefront's limits.headers"
+            )));
         }
         let route = Route::find(request.method(), request.uri().path())?;
-        let for_operators = matches!(route, Route::Open(Open::Health | Open::Ready | Open::Metrics));
+        let for_operators = matches!(
+            route,
+            Route::Open(Open::Health | Open::Ready | Open::Metrics)
+        );
         if self.routes == Routes::All || for_operators == (self.routes == Routes::Operators) {
             return Ok(route);
         }
-        Err(ErrorKind::NotFound
-            .with(format!("icefront serves {} on its other listener", route.spec().template)))
+        Err(ErrorKind::NotFound.with(format!(
+            "icefront serves {} on its other listener",
+            route.spec().template
+        )))
     }
 }
 
@@ -127,5 +148,8 @@ fn trace(headers: &HeaderMap) -> Arc<Trace> {
         HeaderValue::from_str(Uuid::new_v4().hyphenated().encode_lower(&mut buffer))
             .expect("a UUID is a valid header")
     };
-    Trace::new(plain(REQUEST_ID).unwrap_or_else(generate), plain(TRACEPARENT))
+    Trace::new(
+        plain(REQUEST_ID).unwrap_or_else(generate),
+        plain(TRACEPARENT),
+    )
 }

@@ -32,13 +32,19 @@ pub struct Server {
 impl Server {
     pub async fn bind(settings: &config::Server) -> Result<Self> {
         let bind = async |address: SocketAddr| {
-            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+            TcpListener::bind(address)
+                .await
+                .with_context(|| format!("cannot listen on {address}"))
         };
         let operator = match settings.operator_listen {
             Some(address) => Some(bind(address).await?),
             None => None,
         };
-        Ok(Self { public: bind(settings.listen).await?, operator, tls: Tls::load(settings)? })
+        Ok(Self {
+            public: bind(settings.listen).await?,
+            operator,
+            tls: Tls::load(settings)?,
+        })
     }
 
     pub fn address(&self) -> Result<SocketAddr> {
@@ -51,20 +57,42 @@ impl Server {
         let api = Arc::new(Api::new(app.components.clone())?);
         let etag_spelling = spelling::of_etag().await?;
         // It lasts as long as the threads that use it, and so requests need not count references to it.
-        let stack = |routes| &*Box::leak(Box::new(Stack::new(api.clone(), routes, etag_spelling.clone())));
-        let operator_address =
-            self.operator.as_ref().map(TcpListener::local_addr).transpose()?.map(|at| at.to_string());
+        let stack = |routes| {
+            &*Box::leak(Box::new(Stack::new(
+                api.clone(),
+                routes,
+                etag_spelling.clone(),
+            )))
+        };
+        let operator_address = self
+            .operator
+            .as_ref()
+            .map(TcpListener::local_addr)
+            .transpose()?
+            .map(|at| at.to_string());
         tracing::info!(address = %self.address()?, operator_address, tls = self.tls.is_some(), "listening");
         app.start();
 
         let memory = &app.components.answer_memory;
         // The operators' listener has connections of its own, so that clients cannot crowd out a probe.
         let clients = Connections::new(&config.limits, memory, workers::start()?);
-        let operators = Connections::new(&config.limits, memory, vec![tokio::runtime::Handle::current()]);
-        let routes = if self.operator.is_some() { Routes::Clients } else { Routes::All };
+        let operators = Connections::new(
+            &config.limits,
+            memory,
+            vec![tokio::runtime::Handle::current()],
+        );
+        let routes = if self.operator.is_some() {
+            Routes::Clients
+        } else {
+            Routes::All
+        };
         let for_operators = async {
             match &self.operator {
-                Some(listener) => operators.accept(listener, stack(Routes::Operators), None).await,
+                Some(listener) => {
+                    operators
+                        .accept(listener, stack(Routes::Operators), None)
+                        .await
+                }
                 None => std::future::pending().await,
             }
         };
@@ -83,7 +111,10 @@ impl Server {
         drop(self);
         app.components.feed.close();
         let patience = config.commits.wait + config.index.timeout + Duration::from_secs(1);
-        tokio::join!(clients.close(patience), operators.close(Duration::from_secs(1)));
+        tokio::join!(
+            clients.close(patience),
+            operators.close(Duration::from_secs(1))
+        );
         app.stop().await;
         Ok(())
     }
@@ -92,7 +123,8 @@ impl Server {
 /// Resolves on Ctrl-C or SIGTERM. The handlers are in place when this returns.
 pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

@@ -27,7 +27,10 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(budget: Arc<Budget>) -> Self {
-        Self { budget, charges: Mutex::default() }
+        Self {
+            budget,
+            charges: Mutex::default(),
+        }
     }
 
     /// The result must not outlive `copy`.
@@ -40,7 +43,9 @@ impl Outbox {
             charges.retain(|_, charge| charge.strong_count() > 0);
         }
         let known = charges.entry(copy.as_ptr().addr()).or_default();
-        let charge = known.upgrade().unwrap_or_else(|| Arc::new(self.budget.charge(copy.len())));
+        let charge = known
+            .upgrade()
+            .unwrap_or_else(|| Arc::new(self.budget.charge(copy.len())));
         *known = Arc::downgrade(&charge);
         Some(charge)
     }
@@ -48,8 +53,14 @@ impl Outbox {
     pub fn send(&self, body: Body, to: &Arc<Peer>) -> Outgoing {
         let unsent = self.count(&body.head).map(|charge| Unsent::new(charge, to));
         Outgoing {
-            first: Some(Part { unsent, bytes: body.head.chain(body.tail) }).filter(Buf::has_remaining),
-            rest: body.pages.map(|pages| (pages, self.budget.clone(), to.clone())),
+            first: Some(Part {
+                unsent,
+                bytes: body.head.chain(body.tail),
+            })
+            .filter(Buf::has_remaining),
+            rest: body
+                .pages
+                .map(|pages| (pages, self.budget.clone(), to.clone())),
         }
     }
 }
@@ -63,7 +74,10 @@ struct Unsent {
 impl Unsent {
     fn new(charge: Arc<Charge>, peer: &Arc<Peer>) -> Self {
         peer.unsent.fetch_add(1, Ordering::Relaxed);
-        Self { _charge: charge, peer: peer.clone() }
+        Self {
+            _charge: charge,
+            peer: peer.clone(),
+        }
     }
 }
 
@@ -116,12 +130,16 @@ impl hyper::body::Body for Outgoing {
         if let Some(first) = self.first.take() {
             return Poll::Ready(Some(Ok(Frame::data(first))));
         }
-        let Some((pages, budget, peer)) = &mut self.rest else { return Poll::Ready(None) };
+        let Some((pages, budget, peer)) = &mut self.rest else {
+            return Poll::Ready(None);
+        };
         let part = |page: Bytes| Part {
             unsent: Some(Unsent::new(budget.charge(page.len()).into(), peer)),
             bytes: page.chain(Bytes::new()),
         };
-        Poll::Ready(ready!(pages.poll_next_unpin(context)).map(|page| page.map(part).map(Frame::data)))
+        Poll::Ready(
+            ready!(pages.poll_next_unpin(context)).map(|page| page.map(part).map(Frame::data)),
+        )
     }
 
     fn is_end_stream(&self) -> bool {

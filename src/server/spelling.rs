@@ -12,13 +12,20 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 pub async fn of_etag() -> anyhow::Result<Extensions> {
     let (near, mut far) = tokio::io::duplex(1024);
     let mut builder = hyper::client::conn::http1::Builder::new();
-    let (mut sender, connection) = builder.preserve_header_case(true).handshake(TokioIo::new(near)).await?;
+    let (mut sender, connection) = builder
+        .preserve_header_case(true)
+        .handshake(TokioIo::new(near))
+        .await?;
     let answer = async {
         far.read_u8().await?;
-        far.write_all(b"HTTP/1.1 204 No Content\r\nETag: x\r\nconnection: close\r\n\r\n").await
+        far.write_all(b"HTTP/1.1 204 No Content\r\nETag: x\r\nconnection: close\r\n\r\n")
+            .await
     };
-    let (response, _, answered) =
-        tokio::join!(sender.send_request(http::Request::new(Empty::<Bytes>::new())), connection, answer);
+    let (response, _, answered) = tokio::join!(
+        sender.send_request(http::Request::new(Empty::<Bytes>::new())),
+        connection,
+        answer
+    );
     answered?;
     Ok(response?.into_parts().0.extensions)
 }

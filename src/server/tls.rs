@@ -38,13 +38,16 @@ impl ResolvesServerCert for Current {
 
 impl Files {
     fn read(&self) -> Result<CertifiedKey> {
-        let (certificate, key) = (self.certificate.display(), self.key.display());
-        let chain: Vec<_> = CertificateDer::pem_slice_iter(text_file::read(&self.certificate)?.as_bytes())
-            .flatten()
-            .collect();
+        let certificate = self.certificate.display();
+        let key = self.key.display();
+        let chain: Vec<_> =
+            CertificateDer::pem_slice_iter(text_file::read(&self.certificate)?.as_bytes())
+                .flatten()
+                .collect();
         ensure!(!chain.is_empty(), "{certificate} holds no PEM certificate");
         let private = PrivateKeyDer::from_pem_slice(text_file::read(&self.key)?.as_bytes()).ok();
-        let private = private.with_context(|| format!("{key} holds no unencrypted PEM private key"))?;
+        let private =
+            private.with_context(|| format!("{key} holds no unencrypted PEM private key"))?;
         CertifiedKey::from_der(chain, private, &default_provider())
             .with_context(|| format!("{key} is not the key of {certificate}"))
     }
@@ -52,7 +55,8 @@ impl Files {
 
 impl Tls {
     pub fn load(settings: &config::Server) -> Result<Option<Self>> {
-        let (Some(certificate), Some(key)) = (settings.tls_certificate.clone(), settings.tls_key.clone())
+        let (Some(certificate), Some(key)) =
+            (settings.tls_certificate.clone(), settings.tls_key.clone())
         else {
             return Ok(None);
         };
@@ -63,7 +67,11 @@ impl Tls {
             .with_no_client_auth()
             .with_cert_resolver(current.clone());
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok(Some(Self { files, current, config: Arc::new(config) }))
+        Ok(Some(Self {
+            files,
+            current,
+            config: Arc::new(config),
+        }))
     }
 
     pub fn acceptor(&self) -> TlsAcceptor {
@@ -72,7 +80,9 @@ impl Tls {
 
     /// Never returns. A pair that does not fit, as while one file of the two has been replaced, is passed over.
     pub async fn keep_fresh(tls: Option<&Self>) {
-        let Some(Self { files, current, .. }) = tls else { return std::future::pending().await };
+        let Some(Self { files, current, .. }) = tls else {
+            return std::future::pending().await;
+        };
         loop {
             tokio::time::sleep(RELOAD_EVERY).await;
             match files.read() {

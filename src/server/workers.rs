@@ -14,7 +14,9 @@ pub fn start() -> std::io::Result<Vec<Handle>> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let handle = runtime.handle().clone();
         let thread = std::thread::Builder::new().name(format!("connections-{number}"));
-        thread.spawn(move || runtime.block_on(std::future::pending::<()>())).map(|_| handle)
+        thread
+            .spawn(move || runtime.block_on(std::future::pending::<()>()))
+            .map(|_| handle)
     };
     (0..count()).map(start_one).collect()
 }

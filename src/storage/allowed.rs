@@ -76,12 +76,19 @@ const TEMPORARY: &[&str] = &[
 ];
 
 /// The key of SSE-KMS is only a name. The others are secrets that readers need all the same, and give no access.
-const ENCRYPTION: &[&str] = &["s3.sse.key", "s3.sse.md5", "gcs.decryption-key", "gcs.encryption-key"];
+const ENCRYPTION: &[&str] = &[
+    "s3.sse.key",
+    "s3.sse.md5",
+    "gcs.decryption-key",
+    "gcs.encryption-key",
+];
 
 pub const SSE_TYPE: &str = "s3.sse.type";
 
 pub fn is_public(name: &str) -> bool {
-    PUBLIC.iter().any(|one| name == *one || (one.ends_with('.') && name.starts_with(one)))
+    PUBLIC
+        .iter()
+        .any(|one| name == *one || (one.ends_with('.') && name.starts_with(one)))
 }
 
 pub fn is_key(name: &str) -> bool {

@@ -20,7 +20,7 @@ use icefront_core::time::Millis;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config::{Config, Readers};
 use icefront_upstream::http::Reply;
-use icefront_upstream::{As, Delegation, Failure, Feature, Load, DatasetSingleFlight, Upstream};
+use icefront_upstream::{As, DatasetSingleFlight, Delegation, Failure, Feature, Load, Upstream};
 use serde_json::json;
 
 pub use self::allowed::for_every_client;
@@ -70,7 +70,12 @@ pub struct StorageRequest {
 impl StorageRequest {
     pub fn load(self, refs_only: bool) -> Load {
         let (delegation, identity) = self.given.asks();
-        Load { refs_only, delegation, identity, if_none_match: None }
+        Load {
+            refs_only,
+            delegation,
+            identity,
+            if_none_match: None,
+        }
     }
 }
 
@@ -110,7 +115,9 @@ impl Storage {
             _ if needs_none || !permit.allows(Privilege::ReadData) => Mode::Unaided,
             _ if may_write && permit.allows(Privilege::WriteData) => Mode::Full(asked),
             // That setting trusts a workspace's own readers, and not another's.
-            Some(Readers::ShareWriteCredentials) if permit.is_shared() || !may_write => Mode::SignOnly,
+            Some(Readers::ShareWriteCredentials) if permit.is_shared() || !may_write => {
+                Mode::SignOnly
+            }
             Some(Readers::ShareWriteCredentials) => Mode::Full(asked),
             Some(Readers::Sts | Readers::R2) => Mode::OwnKeys(permit.reads_until),
             Some(Readers::ReaderIdentity) => Mode::ReaderIdentity(asked),
@@ -120,17 +127,27 @@ impl Storage {
 
     /// An entry ends with its keys' half-life, and with any change to its dataset's record.
     pub fn cached(&self, permit: &Permit, mode: Mode) -> Option<Arc<StorageAccess>> {
-        let known = self.cache.get(&(permit.dataset().id, permit.workspace(), mode));
+        let known = self
+            .cache
+            .get(&(permit.dataset().id, permit.workspace(), mode));
         known.filter(|access| access.holds_for(permit.dataset()))
     }
 
     /// The reader identity's keys are read-only only if the upstream thinks that identity a reader.
     pub async fn request(&self, permit: &Permit, wanted: Mode) -> Result<StorageRequest> {
-        if matches!(wanted, Mode::ReaderIdentity(_)) && !self.upstream.refuses_reader_a_write(permit).await? {
+        if matches!(wanted, Mode::ReaderIdentity(_))
+            && !self.upstream.refuses_reader_a_write(permit).await?
+        {
             tracing::error!(dataset = %permit.dataset().id, "the upstream does not forbid upstream.reader to write; readers get no keys");
-            return Ok(StorageRequest { wanted, given: Mode::SignOnly });
+            return Ok(StorageRequest {
+                wanted,
+                given: Mode::SignOnly,
+            });
         }
-        Ok(StorageRequest { wanted, given: wanted })
+        Ok(StorageRequest {
+            wanted,
+            given: wanted,
+        })
     }
 
     /// Takes the upstream's answer to a request, and caches what the caller may have of it.
@@ -141,7 +158,10 @@ impl Storage {
         given: StorageSettings,
     ) -> Result<Arc<StorageAccess>> {
         let access = self.narrow(permit, request.given, given).await?;
-        self.cache.insert((permit.dataset().id, permit.workspace(), request.wanted), access.clone());
+        self.cache.insert(
+            (permit.dataset().id, permit.workspace(), request.wanted),
+            access.clone(),
+        );
         Ok(access)
     }
 
@@ -155,15 +175,32 @@ impl Storage {
         let dataset = permit.dataset();
         let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
         let writes = mode == Mode::Gateway;
-        let kept = if writes { Mode::Full(Delegation::Any) } else { mode };
+        let kept = if writes {
+            Mode::Full(Delegation::Any)
+        } else {
+            mode
+        };
         let mut storage = StorageAccess::new(permit, kept, given, &warehouse);
         let needs_keys = matches!(mode, Mode::OwnKeys(_))
             || (writes && !storage.has_keys() && storage.upstream_signer().is_none());
         if let Some(provider) = self.providers.default.as_ref().filter(|_| needs_keys) {
-            let (workspace, locations) = (dataset.workspace, &dataset.locations);
-            let until = if let Mode::OwnKeys(until) = mode { until } else { None };
+            let workspace = dataset.workspace;
+            let locations = &dataset.locations;
+            let until = if let Mode::OwnKeys(until) = mode {
+                until
+            } else {
+                None
+            };
             storage.add_keys(
-                provider.keys(Purpose { workspace, locations, writes, until, store: &storage.hints }).await?,
+                provider
+                    .keys(Purpose {
+                        workspace,
+                        locations,
+                        writes,
+                        until,
+                        store: &storage.hints,
+                    })
+                    .await?,
             );
         }
         Ok(Arc::new(storage))
@@ -177,13 +214,22 @@ impl Storage {
         let Some((_, recorded)) = permit.dataset().lifecycle.staged_table() else {
             return self
                 .refreshes
-                .ask(permit, (permit.workspace(), mode), || self.refresh(permit, mode).boxed())
+                .ask(permit, (permit.workspace(), mode), || {
+                    self.refresh(permit, mode).boxed()
+                })
                 .await;
         };
         // A staged table cannot be loaded, so its settings come from its record and its keys from their own route.
-        let mut given = StorageSettings { config: recorded.clone(), ..StorageSettings::default() };
+        let mut given = StorageSettings {
+            config: recorded.clone(),
+            ..StorageSettings::default()
+        };
         if mode != Mode::SignOnly
-            && self.upstream.warehouse(permit.warehouse()).await?.has(Feature::Credentials)
+            && self
+                .upstream
+                .warehouse(permit.warehouse())
+                .await?
+                .has(Feature::Credentials)
         {
             given.credentials =
                 settings_in(&self.upstream.credentials(permit, As::Gateway).await?)?.credentials;
@@ -202,15 +248,24 @@ impl Storage {
     }
 
     /// Fresh keys, as the JSON of a `LoadCredentialsResponse`. With a `prefix`, only the entry that has it.
-    pub async fn credentials(&self, call: &Call, table: &TableRef, prefix: Option<&str>) -> Result<String> {
+    pub async fn credentials(
+        &self,
+        call: &Call,
+        table: &TableRef,
+        prefix: Option<&str>,
+    ) -> Result<String> {
         let find = |access: &Access<'_>| match table {
-            TableRef::Named(ident) => access.permit(access.dataset(ident, Kind::Table)?, Privilege::ReadData),
-            TableRef::Id(id) => {
-                access.storage_permit(*id, Privilege::ReadData)?.ok_or_else(|| Kind::Table.missing(id.0))
+            TableRef::Named(ident) => {
+                access.permit(access.dataset(ident, Kind::Table)?, Privilege::ReadData)
             }
+            TableRef::Id(id) => access
+                .storage_permit(*id, Privilege::ReadData)?
+                .ok_or_else(|| Kind::Table.missing(id.0)),
         };
         let permit = self.authorizer.read(call, find).await?;
-        let storage = self.access(&permit, self.mode(&permit, Delegation::Keys)).await?;
+        let storage = self
+            .access(&permit, self.mode(&permit, Delegation::Keys))
+            .await?;
         let mut entries = storage.credentials(&Origin::of(call).base_url(&self.config.server));
         entries.retain(|entry| prefix.is_none_or(|prefix| prefix == entry.prefix));
         Ok(json!({"storage-credentials": entries}).to_string())
@@ -219,5 +274,7 @@ impl Storage {
 
 fn settings_in(reply: &Reply) -> Result<StorageSettings, Failure> {
     let answer = Object::from_bytes(&reply.body, "the upstream's answer");
-    answer.and_then(|answer| StorageSettings::read(&answer)).map_err(|error| Failure::unreadable(&error))
+    answer
+        .and_then(|answer| StorageSettings::read(&answer))
+        .map_err(|error| Failure::unreadable(&error))
 }

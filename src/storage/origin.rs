@@ -20,14 +20,23 @@ impl<'c> Origin<'c> {
     pub fn of(call: &'c Call) -> Self {
         // The first item of each list is that of the proxy which the client spoke to.
         let first = |name: &HeaderName| call.headers.get(name)?.to_str().ok()?.split(',').next();
-        let is_https = |scheme: &str| scheme.trim().trim_matches('"').eq_ignore_ascii_case("https");
+        let is_https = |scheme: &str| {
+            scheme
+                .trim()
+                .trim_matches('"')
+                .eq_ignore_ascii_case("https")
+        };
         let says_https = |pair: &str| {
-            pair.split_once('=')
-                .is_some_and(|(key, value)| key.trim().eq_ignore_ascii_case("proto") && is_https(value))
+            pair.split_once('=').is_some_and(|(key, value)| {
+                key.trim().eq_ignore_ascii_case("proto") && is_https(value)
+            })
         };
         let came_by_tls = first(&FORWARDED_PROTO).is_some_and(is_https)
             || first(&FORWARDED).is_some_and(|pairs| pairs.split(';').any(says_https));
-        Self { host: call.host(), came_by_tls }
+        Self {
+            host: call.host(),
+            came_by_tls,
+        }
     }
 
     pub fn base_url(self, server: &config::Server) -> String {

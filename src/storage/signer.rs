@@ -19,8 +19,13 @@ impl Storage {
     /// signer for the next.
     pub async fn sign(&self, call: &Call, request: &SignRequest) -> Result<Reply> {
         let readings = request.readings()?;
-        let (reading, permits) = self.authorizer.read(call, |access| authorize(access, &readings)).await?;
-        if self.config.server.read_only && readings[reading].touches.iter().any(|touch| touch.writes) {
+        let (reading, permits) = self
+            .authorizer
+            .read(call, |access| authorize(access, &readings))
+            .await?;
+        if self.config.server.read_only
+            && readings[reading].touches.iter().any(|touch| touch.writes)
+        {
             return Err(Error::read_only());
         }
         let mut signer = None;
@@ -34,12 +39,16 @@ impl Storage {
             }
             signer = signer.or(Some((permit, storage)));
         }
-        let endpoint =
-            signer.as_ref().and_then(|(permit, storage)| Some((*permit, storage.upstream_signer()?)));
+        let endpoint = signer
+            .as_ref()
+            .and_then(|(permit, storage)| Some((*permit, storage.upstream_signer()?)));
         let (permit, endpoint) = endpoint.ok_or_else(|| {
             ErrorKind::Unsupported.with("The upstream catalog does not sign for this table")
         })?;
-        let reply = self.upstream.sign(permit, endpoint, to_json(request)).await?;
+        let reply = self
+            .upstream
+            .sign(permit, endpoint, to_json(request))
+            .await?;
         request.check_signed(&reply.body).map(|()| reply)
     }
 }
@@ -47,11 +56,16 @@ impl Storage {
 /// Takes the first reading that leads to a dataset of this workspace, and permits each dataset that it touches.
 fn authorize(access: &Access<'_>, readings: &[Reading]) -> Result<(usize, Vec<Permit>)> {
     let outside = || {
-        Error::forbidden("This S3 request cannot be signed: it reaches outside the tables that you may use")
+        Error::forbidden(
+            "This S3 request cannot be signed: it reaches outside the tables that you may use",
+        )
     };
 
     let leads_somewhere = |reading: &Reading| {
-        reading.touches.first().is_some_and(|touch| access.dataset_touched(touch).is_some())
+        reading
+            .touches
+            .first()
+            .is_some_and(|touch| access.dataset_touched(touch).is_some())
     };
     let at = readings.iter().position(leads_somewhere).unwrap_or(0);
     let mut permits = BTreeMap::new();
@@ -61,8 +75,16 @@ fn authorize(access: &Access<'_>, readings: &[Reading]) -> Result<(usize, Vec<Pe
             return Err(outside());
         };
         if let Entry::Vacant(e) = permits.entry((!touch.writes, dataset)) {
-            let privilege = if touch.writes { Privilege::WriteData } else { Privilege::ReadData };
-            e.insert(access.storage_permit(dataset, privilege)?.ok_or_else(outside)?);
+            let privilege = if touch.writes {
+                Privilege::WriteData
+            } else {
+                Privilege::ReadData
+            };
+            e.insert(
+                access
+                    .storage_permit(dataset, privilege)?
+                    .ok_or_else(outside)?,
+            );
         }
     }
     Ok((at, permits.into_values().collect()))
@@ -72,15 +94,21 @@ fn authorize(access: &Access<'_>, readings: &[Reading]) -> Result<(usize, Vec<Pe
 fn is_its_store(storage: &StorageAccess, service: &str) -> bool {
     if let Some(endpoint) = storage.hints.get("s3.endpoint") {
         let uri = endpoint.parse::<http::Uri>().ok();
-        let own = uri.as_ref().and_then(|uri| Some(origin(uri.scheme_str()?, uri.authority()?.as_str())));
+        let own = uri
+            .as_ref()
+            .and_then(|uri| Some(origin(uri.scheme_str()?, uri.authority()?.as_str())));
         return own.is_some_and(|own| own == service);
     }
     let region = ["s3.region", "client.region", "region"]
         .iter()
         .find_map(|name| storage.hints.get(*name))
         .map_or("", String::as_str);
-    let host = service.strip_prefix("https://").map(|host| host.strip_suffix(".cn").unwrap_or(host));
-    let name = host.and_then(|host| host.strip_suffix(".amazonaws.com")).unwrap_or_default();
+    let host = service
+        .strip_prefix("https://")
+        .map(|host| host.strip_suffix(".cn").unwrap_or(host));
+    let name = host
+        .and_then(|host| host.strip_suffix(".amazonaws.com"))
+        .unwrap_or_default();
     ["s3", "s3-accelerate", "s3-accelerate.dualstack"].contains(&name)
         || ["s3.", "s3-", "s3.dualstack.", "s3-fips."]
             .iter()

@@ -64,28 +64,43 @@ impl Provider {
         };
         let issued = issued.map_err(|error| {
             // Another try would not help.
-            if let Some(refusal) =
-                error.downcast_ref::<Error>().filter(|one| one.kind == ErrorKind::Unprocessable)
+            if let Some(refusal) = error
+                .downcast_ref::<Error>()
+                .filter(|one| one.kind == ErrorKind::Unprocessable)
             {
                 return refusal.clone();
             }
             tracing::warn!(cause = format!("{error:#}"), "icefront got no storage keys");
-            ErrorKind::Unavailable.with(format!("icefront got no keys from {}: {error}", self.name()))
+            ErrorKind::Unavailable.with(format!(
+                "icefront got no keys from {}: {error}",
+                self.name()
+            ))
         })?;
-        let entries =
-            issued.into_iter().flat_map(|Issued { locations, id, secret, session_token, expires }| {
+        let entries = issued.into_iter().flat_map(
+            |Issued {
+                 locations,
+                 id,
+                 secret,
+                 session_token,
+                 expires,
+             }| {
                 let mut config = store.clone();
                 config.retain(|name, _| !purpose.store.contains_key(name));
                 config.extend([
                     ("s3.access-key-id".to_owned(), id),
                     ("s3.secret-access-key".to_owned(), secret),
                     ("s3.session-token".to_owned(), session_token),
-                    ("s3.session-token-expires-at-ms".to_owned(), expires.0.to_string()),
+                    (
+                        "s3.session-token-expires-at-ms".to_owned(),
+                        expires.0.to_string(),
+                    ),
                 ]);
-                locations
-                    .into_iter()
-                    .map(move |at| Credential { prefix: at.to_string(), config: config.clone() })
-            });
+                locations.into_iter().map(move |at| Credential {
+                    prefix: at.to_string(),
+                    config: config.clone(),
+                })
+            },
+        );
         Ok(entries.collect())
     }
 
@@ -116,19 +131,32 @@ pub struct Providers {
 
 impl Providers {
     pub fn new(http: &Http, storage: &config::Storage) -> Self {
-        let sts = storage.sts.is_set().then(|| sts::Sts::new(http, &storage.sts));
+        let sts = storage
+            .sts
+            .is_set()
+            .then(|| sts::Sts::new(http, &storage.sts));
         let default = if storage.readers == Some(Readers::R2) || storage.sts.role_arn.is_empty() {
-            storage.r2.is_set().then(|| Provider::R2(r2::R2::new(&storage.r2).into()))
+            storage
+                .r2
+                .is_set()
+                .then(|| Provider::R2(r2::R2::new(&storage.r2).into()))
         } else {
             sts.clone().map(Provider::Sts)
         };
-        let secret =
-            |one: &config::StorageSecret| Some((one.name.clone(), Provider::new(http, &one.sts, &one.r2)?));
-        Self { default, sts, secrets: storage.secrets.iter().filter_map(secret).collect() }
+        let secret = |one: &config::StorageSecret| {
+            Some((one.name.clone(), Provider::new(http, &one.sts, &one.r2)?))
+        };
+        Self {
+            default,
+            sts,
+            secrets: storage.secrets.iter().filter_map(secret).collect(),
+        }
     }
 
     /// Another role, assumed by the identity of `storage.sts`.
     pub fn role(&self, role: &str) -> Option<Provider> {
-        self.sts.as_ref().map(|sts| Provider::Sts(sts.assuming(role)))
+        self.sts
+            .as_ref()
+            .map(|sts| Provider::Sts(sts.assuming(role)))
     }
 }

@@ -24,7 +24,10 @@ pub struct R2 {
 impl R2 {
     pub fn new(settings: &config::R2) -> Self {
         let own = || format!("https://{}.r2.cloudflarestorage.com", settings.account_id);
-        Self { endpoint: settings.endpoint.clone().unwrap_or_else(own), settings: settings.clone() }
+        Self {
+            endpoint: settings.endpoint.clone().unwrap_or_else(own),
+            settings: settings.clone(),
+        }
     }
 
     pub fn store(&self) -> Properties {
@@ -46,7 +49,10 @@ impl R2 {
                 buckets.entry(bucket).or_default().push(location);
             }
         }
-        buckets.into_iter().map(|(bucket, locations)| self.issue(bucket, locations, purpose)).collect()
+        buckets
+            .into_iter()
+            .map(|(bucket, locations)| self.issue(bucket, locations, purpose))
+            .collect()
     }
 
     fn issue<'a>(
@@ -55,8 +61,15 @@ impl R2 {
         locations: Vec<&'a Location>,
         purpose: Purpose<'_>,
     ) -> Result<Issued<'a>> {
-        let config::R2 { account_id, access_key_id, secret_access_key, lifetime, .. } = &self.settings;
-        let (issued_at, expires) = (Millis::now().0 / 1000, purpose.end(*lifetime).0 / 1000);
+        let config::R2 {
+            account_id,
+            access_key_id,
+            secret_access_key,
+            lifetime,
+            ..
+        } = &self.settings;
+        let issued_at = Millis::now().0 / 1000;
+        let expires = purpose.end(*lifetime).0 / 1000;
         let mut claims = json!({
             "bucket": bucket,
             "scope": if purpose.writes { "object-read-write" } else { "object-read-only" },
@@ -68,13 +81,22 @@ impl R2 {
         });
         // Without its slash, a folder's prefix would open its neighbours too. A whole bucket has no prefix.
         let folders = locations.iter().filter_map(|location| location.in_s3());
-        let prefixes: Option<Vec<_>> =
-            folders.map(|(_, folder)| (!folder.is_empty()).then(|| format!("{folder}/"))).collect();
+        let prefixes: Option<Vec<_>> = folders
+            .map(|(_, folder)| (!folder.is_empty()).then(|| format!("{folder}/")))
+            .collect();
         if let Some(prefixes) = prefixes {
             claims["paths"] = json!({"prefixPaths": prefixes, "objectPaths": []});
         }
-        let parent = secret_access_key.as_ref().map(config::Secret::current).transpose()?;
-        let parent = EncodingKey::from_secret(parent.as_ref().map_or("", config::Secret::expose).as_bytes())?;
+        let parent = secret_access_key
+            .as_ref()
+            .map(config::Secret::current)
+            .transpose()?;
+        let parent = EncodingKey::from_secret(
+            parent
+                .as_ref()
+                .map_or("", config::Secret::expose)
+                .as_bytes(),
+        )?;
         let token = jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &parent)?;
         Ok(Issued {
             locations,
