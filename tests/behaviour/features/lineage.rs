@@ -4,10 +4,17 @@ use crate::support::*;
 
 /// The edges around a table of `sales`, as `from>to`.
 async fn edges(client: &Client, name: &str, depth: u32) -> Vec<String> {
-    let graph = client.get(&format!("@/lineage?on=main&on=sales&on={name}&depth={depth}")).await.is(200);
+    let graph = client
+        .get(&format!(
+            "@/lineage?on=main&on=sales&on={name}&depth={depth}"
+        ))
+        .await
+        .is(200);
     let nodes = graph["nodes"].as_array().unwrap();
     let name = |id: &Value| {
-        let names = nodes.iter().find(|node| node["id"] == *id).unwrap()["on"].as_array().unwrap();
+        let names = nodes.iter().find(|node| node["id"] == *id).unwrap()["on"]
+            .as_array()
+            .unwrap();
         names.last().unwrap().as_str().unwrap()
     };
     let mut edges: Vec<_> = graph["edges"]
@@ -30,57 +37,103 @@ async fn with_tables(names: &[&str]) -> World {
 
 /// Commits snapshot `id` to `to` under an operation that declares `from`.
 async fn derive(world: &World, from: &str, to: &str, id: i64) {
-    world.run(&format!("operation open main.sales.{to} --input {from} --id job{id}")).await.exits(0);
+    world
+        .run(&format!(
+            "operation open main.sales.{to} --input {from} --id job{id}"
+        ))
+        .await
+        .exits(0);
     world.admin.append(to, id).await.is(200);
-    world.admin.post(&format!("@/operations/job{id}/close"), &json!({})).await.is(200);
+    world
+        .admin
+        .post(&format!("@/operations/job{id}/close"), &json!({}))
+        .await
+        .is(200);
 }
 
 #[tokio::test]
 async fn db_declared_inputs_make_edges_that_survive_renames() {
     let world = with_tables(&["raw", "clean", "report", "untouched"]).await;
     let admin = &world.admin;
-    world.run("connection create crm postgresql db").await.exits(0);
+    world
+        .run("connection create crm postgresql db")
+        .await
+        .exits(0);
     derive(&world, "connection/crm", "raw", 1).await;
     derive(&world, "main.sales.raw", "clean", 2).await;
     derive(&world, "main.sales.clean", "report", 3).await;
     derive(&world, "main.sales.clean", "report", 4).await;
     // Neither a refused commit nor one that adds no data makes an edge.
-    world.run("operation open main.sales.untouched --input main.sales.raw").await.exits(0);
-    admin.post("$/untouched", &set_property("a", "b")).await.is(200);
+    world
+        .run("operation open main.sales.untouched --input main.sales.raw")
+        .await
+        .exits(0);
+    admin
+        .post("$/untouched", &set_property("a", "b"))
+        .await
+        .is(200);
     let mut stale = append(&admin.load("untouched").await, 5);
     stale["requirements"][1]["snapshot-id"] = 99.into();
     admin.post("$/untouched", &stale).await.is(409);
     admin.rename("clean", "tidy").await.is(204);
 
-    assert_eq!(edges(admin, "raw", 3).await, ["connection/crm>raw", "raw>tidy", "tidy>report"]);
+    assert_eq!(
+        edges(admin, "raw", 3).await,
+        ["connection/crm>raw", "raw>tidy", "tidy>report"]
+    );
     assert_eq!(edges(admin, "report", 1).await, ["tidy>report"]);
-    let edge =
-        world.run("lineage main.sales.report --depth 1 --json").await.exits(0).json()["edges"][0].take();
-    assert_eq!([&edge["operations"], &edge["last_operation_id"]], [&json!(2), &json!("job4")]);
-    assert!(world.run("lineage main.sales.report").await.exits(0).output.contains("connection/crm"));
+    let edge = world
+        .run("lineage main.sales.report --depth 1 --json")
+        .await
+        .exits(0)
+        .json()["edges"][0]
+        .take();
+    assert_eq!(
+        [&edge["operations"], &edge["last_operation_id"]],
+        [&json!(2), &json!("job4")]
+    );
+    assert!(
+        world
+            .run("lineage main.sales.report")
+            .await
+            .exits(0)
+            .output
+            .contains("connection/crm")
+    );
     admin
-        .post("@/operations", &json!({"targets": [ORDERS], "inputs": [SALES]}))
+        .post(
+            "@/operations",
+            &json!({"targets": [ORDERS], "inputs": [SALES]}),
+        )
         .await
         .refused(400, "not schema main.sales");
 
     derive(&world, "main.sales.report", "raw", 6).await;
-    assert_eq!(edges(admin, "tidy", 10).await.len(), 4, "a cycle is walked once");
+    assert_eq!(
+        edges(admin, "tidy", 10).await.len(),
+        4,
+        "a cycle is walked once"
+    );
 }
 
 #[tokio::test]
 async fn db_a_load_counts_toward_the_later_commits_of_whoever_made_it() {
     let world = with_tables(&["raw", "staging", "mart", "planted"]).await;
-    let (job, meddler) = (
-        world.admin.with("x-carbon-operation-id", "nightly"),
-        world.principal("meddler", &[("viewer", SALES)]).await,
-    );
-    meddler.with("x-carbon-operation-id", "nightly").load("planted").await;
+    let job = world.admin.with("x-carbon-operation-id", "nightly");
+    let meddler = world.principal("meddler", &[("viewer", SALES)]).await;
+    meddler
+        .with("x-carbon-operation-id", "nightly")
+        .load("planted")
+        .await;
     job.load("raw").await;
     job.append("staging", 1).await.is(200);
     pause(5).await;
     job.append("mart", 2).await.is(200);
 
-    assert_eq!(edges(&world.admin, "mart", 3).await, ["raw>mart", "raw>staging", "staging>mart"]);
+    assert_eq!(
+        edges(&world.admin, "mart", 3).await,
+        ["raw>mart", "raw>staging", "staging>mart"]
+    );
 }
 
 #[tokio::test]
@@ -90,12 +143,17 @@ async fn db_lineage_shows_only_what_the_caller_may_see() {
         derive(&world, &format!("main.sales.{from}"), to, id).await;
     }
     let [a, c, d] = ["a", "c", "d"].map(|name| ["main", "sales", name]);
-    let user = world.principal("user", &[("viewer", &a), ("viewer", &c), ("BROWSE", &d)]).await;
+    let user = world
+        .principal("user", &[("viewer", &a), ("viewer", &c), ("BROWSE", &d)])
+        .await;
 
     assert_eq!(edges(&user, "c", 5).await, ["c>d"]);
     let graph = user.get("@/lineage?on=main&on=sales&on=c").await.is(200);
     assert_eq!(
-        (graph["nodes"].as_array().unwrap().len(), &graph["edges"][0]["last_operation_id"]),
+        (
+            graph["nodes"].as_array().unwrap().len(),
+            &graph["edges"][0]["last_operation_id"]
+        ),
         (2, &Value::Null)
     );
     world.admin.delete("$/d").await.is(204);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ::iceberg::io::FileIO;
 use ::iceberg::spec::{
-    DataContentType, DataFile, DataFileBuilder, DataFileFormat, ManifestFile, ManifestWriterBuilder,
-    TableMetadata,
+    DataContentType, DataFile, DataFileBuilder, DataFileFormat, ManifestFile,
+    ManifestWriterBuilder, TableMetadata,
 };
 use ::iceberg::writer::file_writer::{FileWriter, FileWriterBuilder, ParquetWriterBuilder};
 use arrow_array::{Int64Array, RecordBatch};
@@ -15,7 +15,10 @@ use crate::support::manifests::*;
 use crate::support::*;
 
 fn data_file(loaded: &Value) -> std::path::PathBuf {
-    let mut files = on_disk(&loaded["metadata"]["location"]).join("data").read_dir().unwrap();
+    let mut files = on_disk(&loaded["metadata"]["location"])
+        .join("data")
+        .read_dir()
+        .unwrap();
     files.next().unwrap().unwrap().path()
 }
 
@@ -24,7 +27,11 @@ async fn manifest_of(loaded: &Value, commit: &Value, file: DataFile) -> Manifest
     let table: TableMetadata = serde_json::from_str(&loaded["metadata"].to_string()).unwrap();
     let id = commit["updates"][0]["snapshot"]["snapshot-id"].as_i64();
     let output = FileIO::new_with_fs()
-        .new_output(format!("{}/metadata/{}-m1.avro", table.location(), id.unwrap()))
+        .new_output(format!(
+            "{}/metadata/{}-m1.avro",
+            table.location(),
+            id.unwrap()
+        ))
         .unwrap();
     let builder = ManifestWriterBuilder::new(
         output,
@@ -47,11 +54,17 @@ async fn no_damage_to_any_file_gives_more_than_a_refusal() {
     let loaded = world.admin.insert("orders", &[1, 2, 3]).await.is(200);
     let snapshot = &loaded["metadata"]["snapshots"][0];
     let manifest = on_disk(&manifests(snapshot).remove(0).manifest_path.into());
-    let (mut random, mut refusals) = (fastrand::Rng::with_seed(0), 0);
-    for file in [on_disk(&snapshot["manifest-list"]), manifest, data_file(&loaded)] {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut refusals = 0;
+    for file in [
+        on_disk(&snapshot["manifest-list"]),
+        manifest,
+        data_file(&loaded),
+    ] {
         let whole = std::fs::read(&file).unwrap();
         for _ in 0..60 {
-            let (mut damaged, from) = (whole.clone(), if random.bool() { whole.len() - 200 } else { 0 });
+            let mut damaged = whole.clone();
+            let from = if random.bool() { whole.len() - 200 } else { 0 };
             damaged[random.usize(from..whole.len())] = random.u8(..);
             std::fs::write(&file, damaged).unwrap();
             let reply = world.admin.sample("orders").await;
@@ -70,33 +83,59 @@ async fn nothing_of_another_table_is_read() {
     let admin = &world.admin;
     admin.create("secret").await;
     let secret = admin.insert("secret", &[42]).await.is(200);
-    let (theirs, home) = (data_file(&secret), empty["metadata"]["location"].as_str().unwrap());
-    let (size, name) = (theirs.metadata().unwrap().len(), theirs.file_name().unwrap().to_str().unwrap());
+    let theirs = data_file(&secret);
+    let home = empty["metadata"]["location"].as_str().unwrap();
+    let size = theirs.metadata().unwrap().len();
+    let name = theirs.file_name().unwrap().to_str().unwrap();
     std::os::unix::fs::symlink(&theirs, on_disk(&format!("{home}/link.parquet").into())).unwrap();
-    std::os::unix::fs::symlink(theirs.parent().unwrap(), on_disk(&format!("{home}/linked").into())).unwrap();
+    std::os::unix::fs::symlink(
+        theirs.parent().unwrap(),
+        on_disk(&format!("{home}/linked").into()),
+    )
+    .unwrap();
     let upwards = "../".repeat(20);
     for (path, saying) in [
-        (format!("file://{}", theirs.display()), "outside the table's locations"),
-        (format!("{home}/{upwards}{}", theirs.display()), "outside the table's locations"),
+        (
+            format!("file://{}", theirs.display()),
+            "outside the table's locations",
+        ),
+        (
+            format!("{home}/{upwards}{}", theirs.display()),
+            "outside the table's locations",
+        ),
         (format!("{home}x/{name}"), "outside the table's locations"),
         (format!("{home}/link.parquet"), "behind a link"),
         (format!("{home}/linked/{name}"), "behind a link"),
     ] {
         let loaded = admin.load("orders").await;
         let mut file = DataFileBuilder::default();
-        file.content(DataContentType::Data).file_format(DataFileFormat::Parquet).file_path(path);
+        file.content(DataContentType::Data)
+            .file_format(DataFileFormat::Parquet)
+            .file_path(path);
         let mut commit = insertion(&loaded, &[1]).await;
-        let manifest =
-            manifest_of(&loaded, &commit, file.record_count(1).file_size_in_bytes(size).build().unwrap())
-                .await;
+        let manifest = manifest_of(
+            &loaded,
+            &commit,
+            file.record_count(1)
+                .file_size_in_bytes(size)
+                .build()
+                .unwrap(),
+        )
+        .await;
         edit_manifest_list(&mut commit, |all| *all = vec![manifest]).await;
         admin.post("$/orders", &commit).await.is(200);
         admin.sample("orders").await.refused(422, saying);
     }
     let mut commit = insertion(&admin.load("orders").await, &[1]).await;
-    edit_manifest_list(&mut commit, |all| *all = manifests(&secret["metadata"]["snapshots"][0])).await;
+    edit_manifest_list(&mut commit, |all| {
+        *all = manifests(&secret["metadata"]["snapshots"][0])
+    })
+    .await;
     admin.post("$/orders", &commit).await.is(200);
-    admin.sample("orders").await.refused(422, "outside the table's locations");
+    admin
+        .sample("orders")
+        .await
+        .refused(422, "outside the table's locations");
 }
 
 #[tokio::test]
@@ -105,20 +144,52 @@ async fn local_files_are_read_only_where_the_operator_allows_and_within_its_limi
     for id in 0..3 {
         world.admin.insert("orders", &[id]).await.is(200);
     }
-    world.admin.sample("orders").await.refused(422, "not in icefront's files.local");
-    world.admin.rule("expect", ORDERS, json!({"check": "rows-added", "min": 1})).await;
-    world.admin.insert("orders", &[3]).await.refused(403, "files.local");
+    world
+        .admin
+        .sample("orders")
+        .await
+        .refused(422, "not in icefront's files.local");
+    world
+        .admin
+        .rule("expect", ORDERS, json!({"check": "rows-added", "min": 1}))
+        .await;
+    world
+        .admin
+        .insert("orders", &[3])
+        .await
+        .refused(403, "files.local");
     world.restart(&[LOCAL, ("files.max_reads", "3")]).await;
-    world.admin.sample("orders").await.refused(422, "more than 3 reads");
-    let newest = world.admin.get("@/sample?on=main&on=sales&on=orders&limit=1").await.is(200);
+    world
+        .admin
+        .sample("orders")
+        .await
+        .refused(422, "more than 3 reads");
+    let newest = world
+        .admin
+        .get("@/sample?on=main&on=sales&on=orders&limit=1")
+        .await
+        .is(200);
     assert_eq!(
         [&newest["rows"], &newest["columns"][0]],
-        [&json!([[2, "a note"]]), &json!({"name": "id", "type": "BIGINT"})]
+        [
+            &json!([[2, "a note"]]),
+            &json!({"name": "id", "type": "BIGINT"})
+        ]
     );
     // The list before, the list after, and the new manifest.
     world.admin.insert("orders", &[3]).await.is(200);
-    assert!(world.run("sample main.sales.orders --limit 1").await.exits(0).output.contains("3   a note"));
-    world.run("sample main.sales.orders --limit 1001").await.exits(1);
+    assert!(
+        world
+            .run("sample main.sales.orders --limit 1")
+            .await
+            .exits(0)
+            .output
+            .contains("3   a note")
+    );
+    world
+        .run("sample main.sales.orders --limit 1001")
+        .await
+        .exits(1);
 }
 
 #[tokio::test]
@@ -131,8 +202,10 @@ async fn equality_deletes_hide_older_rows_alone_and_are_no_append() {
     )
     .unwrap();
     let arrow = Arc::new(::iceberg::arrow::schema_to_arrow_schema(&only_id).unwrap());
-    let output = FileIO::new_with_fs()
-        .new_output(format!("{}/data/gone.parquet", loaded["metadata"]["location"].as_str().unwrap()));
+    let output = FileIO::new_with_fs().new_output(format!(
+        "{}/data/gone.parquet",
+        loaded["metadata"]["location"].as_str().unwrap()
+    ));
     let mut writer = ParquetWriterBuilder::new(WriterProperties::default(), only_id.into())
         .build(output.unwrap())
         .await
@@ -142,14 +215,26 @@ async fn equality_deletes_hide_older_rows_alone_and_are_no_append() {
         .await
         .unwrap();
     let mut file = writer.close().await.unwrap().remove(0);
-    let file = file.content(DataContentType::EqualityDeletes).equality_ids(Some(vec![1])).build().unwrap();
+    let file = file
+        .content(DataContentType::EqualityDeletes)
+        .equality_ids(Some(vec![1]))
+        .build()
+        .unwrap();
     let mut upsert = insertion(&loaded, &[3]).await;
     let deletes = manifest_of(&loaded, &upsert, file).await;
     edit_manifest_list(&mut upsert, |all| all.push(deletes)).await;
 
     for (kind, more, saying) in [
-        ("append-only", json!({}), "an append whose manifests remove rows"),
-        ("expect", json!({"check": "rows-kept", "share": 0.1}), "cannot be shown"),
+        (
+            "append-only",
+            json!({}),
+            "an append whose manifests remove rows",
+        ),
+        (
+            "expect",
+            json!({"check": "rows-kept", "share": 0.1}),
+            "cannot be shown",
+        ),
     ] {
         admin.rule(kind, ORDERS, more).await;
         admin.post("$/orders", &upsert).await.refused(403, saying);

@@ -20,7 +20,10 @@ async fn what_a_temporary_manager_gives_ends_with_its_manage() {
     let veteran = world.principal("veteran", &[]).await;
     for (group, role) in [("readers", "viewer"), ("bosses", "admin")] {
         admin.group(group, &["veteran"]).await.is(200);
-        admin.grant(&format!("group:{group}"), role, &[]).await.is(204);
+        admin
+            .grant(&format!("group:{group}"), role, &[])
+            .await
+            .is(204);
     }
     let end = now_ms() + 4000;
     let temp = principal_until(&world, "MANAGE", &[], end).await;
@@ -55,8 +58,14 @@ async fn what_a_temporary_manager_gives_ends_with_its_manage() {
         "{applied}"
     );
     let ending = "SELECT name FROM principals WHERE member_ends <> '{}'";
-    eventually("the memberships' records go", async || world.index.column(ending).await.is_empty()).await;
-    assert_eq!(admin.get("@/principals/group:readers").await.is(200)["members"], json!(["veteran"]));
+    eventually("the memberships' records go", async || {
+        world.index.column(ending).await.is_empty()
+    })
+    .await;
+    assert_eq!(
+        admin.get("@/principals/group:readers").await.is(200)["members"],
+        json!(["veteran"])
+    );
 }
 
 #[tokio::test]
@@ -65,13 +74,38 @@ async fn db_a_membership_keeps_its_end_until_a_lasting_manager_adds_it_again() {
     let end = now_ms() + 3_600_000;
     let temp = principal_until(&world, "admin", &[], end).await;
     temp.group("readers", &["temp"]).await.is(200);
-    world.admin.grant("group:readers", "TABLE_DROP", SALES).await.is(204);
+    world
+        .admin
+        .grant("group:readers", "TABLE_DROP", SALES)
+        .await
+        .is(204);
     world.restart(&[]).await;
     let until = format!("temp is in group:readers until {}", in_rfc3339(end));
-    assert!(world.run("group set readers temp admin").await.exits(0).output.contains(&until));
-    let explained = world.run("explain temp TABLE_DROP main.sales --json").await.exits(0).json();
-    assert_eq!(each(&explained["because"], "expires_at"), [&in_rfc3339(end); 2]);
-    assert!(!world.run("group add readers temp").await.exits(0).output.contains("until"));
+    assert!(
+        world
+            .run("group set readers temp admin")
+            .await
+            .exits(0)
+            .output
+            .contains(&until)
+    );
+    let explained = world
+        .run("explain temp TABLE_DROP main.sales --json")
+        .await
+        .exits(0)
+        .json();
+    assert_eq!(
+        each(&explained["because"], "expires_at"),
+        [&in_rfc3339(end); 2]
+    );
+    assert!(
+        !world
+            .run("group add readers temp")
+            .await
+            .exits(0)
+            .output
+            .contains("until")
+    );
 }
 
 #[tokio::test]
@@ -80,43 +114,123 @@ async fn a_temporary_manager_is_refused_whatever_would_give_access_for_good() {
     let admin = &world.admin;
     world.principal("off", &[]).await;
     world.run("principal disable off").await.exits(0);
-    world.run("principal create spark --require-operation").await.exits(0);
+    world
+        .run("principal create spark --require-operation")
+        .await
+        .exits(0);
     admin.create("old").await;
     admin.delete("$/old").await.is(204);
     let undrop = format!("@/dropped/{}/undrop", admin.dropped_id().await);
     let partner = world.other_workspace("partner").await;
-    partner.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
-    let share = partner.post("@/shares", &json!({"on": SALES, "to": "acme"})).await.is(201);
+    partner
+        .post("~/namespaces", &json!({"namespace": ["sales"]}))
+        .await
+        .is(200);
+    let share = partner
+        .post("@/shares", &json!({"on": SALES, "to": "acme"}))
+        .await
+        .is(201);
     let accept = format!("@/shares/{}/accept", share["id"].as_str().unwrap());
     let temp = principal_until(&world, "admin", &[], now_ms() + 3_600_000).await;
-    temp.post("~/namespaces", &json!({"namespace": ["mine"]})).await.is(200);
+    temp.post("~/namespaces", &json!({"namespace": ["mine"]}))
+        .await
+        .is(200);
 
     let away = json!({"source": ident("orders"), "destination": {"namespace": ["mine"], "name": "orders"}});
     for (method, path, body, act) in [
-        ("PATCH", "@/objects", json!({"on": SALES, "owner": "temp"}), "give it another owner"),
-        ("PATCH", "@/objects", json!({"on": ORDERS, "owner": "temp"}), "give it another owner"),
-        ("POST", "@/principals", json!({"name": "puppet"}), "make a secret for puppet"),
-        ("POST", "@/principals/admin/secrets", json!({}), "make a secret for admin"),
-        ("PATCH", "@/principals/off", json!({"disabled": false}), "enable off"),
-        ("PATCH", "@/principals/spark", json!({"require_operation": false}), "`require_operation` off spark"),
-        ("POST", "@/shares", json!({"on": SALES, "to": "partner"}), "offer a share"),
-        ("POST", &accept, json!({"as": ["main", "theirs"]}), "accept a share"),
-        ("PUT", "@/rules/r", json!({"on": SALES, "kind": "frozen", "except": ["temp"]}), "make an exception"),
+        (
+            "PATCH",
+            "@/objects",
+            json!({"on": SALES, "owner": "temp"}),
+            "give it another owner",
+        ),
+        (
+            "PATCH",
+            "@/objects",
+            json!({"on": ORDERS, "owner": "temp"}),
+            "give it another owner",
+        ),
+        (
+            "POST",
+            "@/principals",
+            json!({"name": "puppet"}),
+            "make a secret for puppet",
+        ),
+        (
+            "POST",
+            "@/principals/admin/secrets",
+            json!({}),
+            "make a secret for admin",
+        ),
+        (
+            "PATCH",
+            "@/principals/off",
+            json!({"disabled": false}),
+            "enable off",
+        ),
+        (
+            "PATCH",
+            "@/principals/spark",
+            json!({"require_operation": false}),
+            "`require_operation` off spark",
+        ),
+        (
+            "POST",
+            "@/shares",
+            json!({"on": SALES, "to": "partner"}),
+            "offer a share",
+        ),
+        (
+            "POST",
+            &accept,
+            json!({"as": ["main", "theirs"]}),
+            "accept a share",
+        ),
+        (
+            "PUT",
+            "@/rules/r",
+            json!({"on": SALES, "kind": "frozen", "except": ["temp"]}),
+            "make an exception",
+        ),
         ("POST", "~/tables/rename", away, "move it to another schema"),
-        ("POST", &undrop, json!({"to": ["main", "mine", "old"]}), "move it to another schema"),
+        (
+            "POST",
+            &undrop,
+            json!({"to": ["main", "mine", "old"]}),
+            "move it to another schema",
+        ),
     ] {
-        temp.send(method, path, body.to_string()).await.refused(403, act);
+        temp.send(method, path, body.to_string())
+            .await
+            .refused(403, act);
     }
     assert_eq!(
-        each(&admin.get("@/grants?on=main&on=sales&on=orders").await.is(200)["owners"], "principal").last(),
+        each(
+            &admin
+                .get("@/grants?on=main&on=sales&on=orders")
+                .await
+                .is(200)["owners"],
+            "principal"
+        )
+        .last(),
         Some(&"admin")
     );
 
     temp.post(&undrop, &json!({})).await.is(200);
     temp.rename("old", "older").await.is(204);
-    temp.post("@/principals/temp/secrets", &json!({})).await.is(201);
+    temp.post("@/principals/temp/secrets", &json!({}))
+        .await
+        .is(201);
     // A name that it declares does not make it the owner of another's table.
-    temp.post("@/objects", &json!({"on": ["main", "sales", "next"]})).await.is(201);
+    temp.post("@/objects", &json!({"on": ["main", "sales", "next"]}))
+        .await
+        .is(201);
     admin.create("next").await;
-    assert_eq!(admin.get("@/objects?on=main&on=sales&on=next").await.is(200)["owner"], "admin");
+    assert_eq!(
+        admin
+            .get("@/objects?on=main&on=sales&on=next")
+            .await
+            .is(200)["owner"],
+        "admin"
+    );
 }

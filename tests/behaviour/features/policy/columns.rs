@@ -7,7 +7,10 @@ use crate::support::*;
 #[tokio::test]
 async fn a_rule_does_not_move_to_a_column_that_takes_its_dropped_ones_name() {
     let (world, _) = World::with_orders(&[LOCAL]).await;
-    let policy = format!("{ADMIN}{}", expectation("check = 'not-null'\ncolumn = 'note'"));
+    let policy = format!(
+        "{ADMIN}{}",
+        expectation("check = 'not-null'\ncolumn = 'note'")
+    );
     world.prune_to(&policy).await.exits(0);
     world.set_text_columns(&[(3, "note")]).await;
     world
@@ -17,9 +20,18 @@ async fn a_rule_does_not_move_to_a_column_that_takes_its_dropped_ones_name() {
         .refused(403, "note that the rule was set on, which has been dropped");
 
     let again = world.prune_to(&policy).await.exits(0);
-    assert!(again.output.contains("0 added, 0 removed") && again.errors.contains("has been dropped"));
-    world.admin.insert("orders", &[1]).await.refused(403, "has been dropped");
-    world.run("rule set r expect main.sales.orders --check not-null --column note").await.exits(0);
+    assert!(
+        again.output.contains("0 added, 0 removed") && again.errors.contains("has been dropped")
+    );
+    world
+        .admin
+        .insert("orders", &[1])
+        .await
+        .refused(403, "has been dropped");
+    world
+        .run("rule set r expect main.sales.orders --check not-null --column note")
+        .await
+        .exits(0);
     world.admin.insert("orders", &[1]).await.is(200);
 }
 
@@ -27,24 +39,39 @@ async fn a_rule_does_not_move_to_a_column_that_takes_its_dropped_ones_name() {
 async fn a_rule_that_a_rebuilt_table_inherits_is_bound_to_its_column() {
     let (world, _) = World::with_orders(&[LOCAL]).await;
     let dbt = world.principal("dbt", &[("admin", SALES)]).await;
-    world.run("object set main.sales icefront.rebuilds=keep").await.exits(0);
+    world
+        .run("object set main.sales icefront.rebuilds=keep")
+        .await
+        .exits(0);
     world
         .admin
-        .rule("expect", ORDERS, json!({"check": "not-null", "column": "note", "except": ["dbt"]}))
+        .rule(
+            "expect",
+            ORDERS,
+            json!({"check": "not-null", "column": "note", "except": ["dbt"]}),
+        )
         .await;
     dbt.delete("$/orders").await.is(204);
     dbt.create("orders").await;
     let bound = "SELECT id FROM rules WHERE REPLACE(demand, '-', '') LIKE '%' || object_id || '%'";
-    eventually("it is bound", async || !world.index.column(bound).await.is_empty()).await;
+    eventually("it is bound", async || {
+        !world.index.column(bound).await.is_empty()
+    })
+    .await;
     world.set_text_columns(&[(3, "note")]).await;
-    world.admin.insert("orders", &[1]).await.refused(403, "has been dropped");
+    world
+        .admin
+        .insert("orders", &[1])
+        .await
+        .refused(403, "has been dropped");
 }
 
 #[tokio::test]
 async fn a_policys_tag_stays_with_its_column_through_a_rename() {
     let (world, _) = World::with_orders(&[]).await;
-    let policy =
-        |columns: &str| format!("{ADMIN}[[tag]]\non = 'main.sales.orders'\ncolumn = {columns}\nkey = 'pii'");
+    let policy = |columns: &str| {
+        format!("{ADMIN}[[tag]]\non = 'main.sales.orders'\ncolumn = {columns}\nkey = 'pii'")
+    };
     let tagged_after = async |columns: &str| {
         world.prune_to(&policy(columns)).await.exits(0);
         each(&world.exported().await["tags"], "column").join(" ")

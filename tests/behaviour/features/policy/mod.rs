@@ -25,8 +25,16 @@ impl World {
 
     /// Gives `orders` these text columns after `id`.
     async fn set_text_columns(&self, texts: &[(i64, &str)]) {
-        let texts = texts.iter().map(|(id, name)| column(*id, name, "string", false));
-        let columns: Vec<_> = [column(1, "id", "long", false)].into_iter().chain(texts).collect();
-        self.admin.post("$/orders", &set_columns(&json!(columns))).await.is(200);
+        let texts = texts
+            .iter()
+            .map(|(id, name)| column(*id, name, "string", false));
+        let columns: Vec<_> = [column(1, "id", "long", false)]
+            .into_iter()
+            .chain(texts)
+            .collect();
+        self.admin
+            .post("$/orders", &set_columns(&json!(columns)))
+            .await
+            .is(200);
     }
 }

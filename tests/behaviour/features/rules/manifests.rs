@@ -6,8 +6,8 @@ use std::io::Write;
 use ::iceberg::io::FileIO;
 use ::iceberg::spec::DataContentType::{Data, EqualityDeletes, PositionDeletes};
 use ::iceberg::spec::{
-    DataContentType, DataFile, DataFileBuilder, DataFileFormat, Datum, ManifestFile, ManifestWriterBuilder,
-    TableMetadata, UNASSIGNED_SEQUENCE_NUMBER,
+    DataContentType, DataFile, DataFileBuilder, DataFileFormat, Datum, ManifestFile,
+    ManifestWriterBuilder, TableMetadata, UNASSIGNED_SEQUENCE_NUMBER,
 };
 
 use crate::support::manifests::*;
@@ -17,8 +17,12 @@ const LOSES_ROWS: &str = "a \"replace\" snapshot whose manifests do not keep the
 
 fn file(content: DataContentType, name: &str, rows: u64) -> DataFileBuilder {
     let mut file = DataFileBuilder::default();
-    file.content(content).file_path(format!("{name}.parquet")).file_format(DataFileFormat::Parquet);
-    file.record_count(rows).file_size_in_bytes(1).partition_spec_id(0);
+    file.content(content)
+        .file_path(format!("{name}.parquet"))
+        .file_format(DataFileFormat::Parquet);
+    file.record_count(rows)
+        .file_size_in_bytes(1)
+        .partition_spec_id(0);
     file
 }
 
@@ -27,11 +31,17 @@ fn data(name: &str, rows: u64) -> DataFile {
 }
 
 fn positions(name: &str, rows: u64, target: &str) -> DataFile {
-    file(PositionDeletes, name, rows).referenced_data_file(Some(format!("{target}.parquet"))).build().unwrap()
+    file(PositionDeletes, name, rows)
+        .referenced_data_file(Some(format!("{target}.parquet")))
+        .build()
+        .unwrap()
 }
 
 fn keys(name: &str, rows: u64) -> DataFile {
-    file(EqualityDeletes, name, rows).equality_ids(Some(vec![1])).build().unwrap()
+    file(EqualityDeletes, name, rows)
+        .equality_ids(Some(vec![1]))
+        .build()
+        .unwrap()
 }
 
 /// Returns a data file with statistics: three rows, with ids up to `highest` and `nulls` null
@@ -45,12 +55,20 @@ fn described(name: &str, highest: i64, nulls: u64) -> DataFile {
 }
 
 async fn manifest(table: &TableMetadata, snapshot: i64, file: DataFile) -> ManifestFile {
-    let path = format!("{}/metadata/{snapshot}-{}.avro", table.location(), file.file_path());
+    let path = format!(
+        "{}/metadata/{snapshot}-{}.avro",
+        table.location(),
+        file.file_path()
+    );
     let output = FileIO::new_with_fs().new_output(path).unwrap();
     let spec = (**table.default_partition_spec()).clone();
-    let builder = ManifestWriterBuilder::new(output, Some(snapshot), table.current_schema().clone(), spec);
-    let mut writer =
-        if file.content_type() == Data { builder.build_v2_data() } else { builder.build_v2_deletes() };
+    let builder =
+        ManifestWriterBuilder::new(output, Some(snapshot), table.current_schema().clone(), spec);
+    let mut writer = if file.content_type() == Data {
+        builder.build_v2_data()
+    } else {
+        builder.build_v2_deletes()
+    };
     writer.add_file(file, UNASSIGNED_SEQUENCE_NUMBER).unwrap();
     writer.write_manifest_file().await.unwrap()
 }
@@ -70,7 +88,10 @@ impl World {
         }
         edit_manifest_list(&mut commit, |all| {
             all.retain(|one| {
-                kept.iter().any(|name| one.manifest_path.ends_with(&format!("-{name}.parquet.avro")))
+                kept.iter().any(|name| {
+                    one.manifest_path
+                        .ends_with(&format!("-{name}.parquet.avro"))
+                })
             });
             assert_eq!(all.len(), kept.len());
             all.extend(added);
@@ -81,7 +102,10 @@ impl World {
 
     async fn expect(&self, name: &str, fields: Value) {
         let rule = with(json!({"kind": "expect", "on": ORDERS}), &fields);
-        self.admin.put(&format!("@/rules/{name}"), &rule).await.is(204);
+        self.admin
+            .put(&format!("@/rules/{name}"), &rule)
+            .await
+            .is(204);
     }
 }
 
@@ -89,12 +113,19 @@ impl World {
 async fn a_replace_that_lists_no_files_empties_no_table() {
     for (kind, fields, saying) in [
         ("append-only", json!({}), LOSES_ROWS),
-        ("expect", json!({"check": "rows-kept", "share": 0.9}), "a change from 3 rows to 0"),
+        (
+            "expect",
+            json!({"check": "rows-kept", "share": 0.9}),
+            "a change from 3 rows to 0",
+        ),
     ] {
         let (world, _) = World::with_orders(&[LOCAL]).await;
         world.admin.insert("orders", &[1, 2, 3]).await.is(200);
         world.admin.rule(kind, ORDERS, fields).await;
-        world.rewrite("replace", &[], &[]).await.refused(403, saying);
+        world
+            .rewrite("replace", &[], &[])
+            .await
+            .refused(403, saying);
         assert_eq!(world.admin.ids("orders").await, [1, 2, 3]);
     }
 }
@@ -106,35 +137,97 @@ async fn a_replace_keeps_the_number_of_live_rows() {
     world.rewrite("append", &[], &small).await.is(200);
     world.admin.rule("append-only", ORDERS, json!({})).await;
     // More manifests go than may be read.
-    world.rewrite("replace", &[], &[data("a", 10), data("b", 10)]).await.is(200);
-    for wrong in [vec![data("c", 9)], vec![data("c", 11)], vec![data("c", 10), positions("x", 1, "b")]] {
-        world.rewrite("replace", &["b"], &wrong).await.refused(403, LOSES_ROWS);
+    world
+        .rewrite("replace", &[], &[data("a", 10), data("b", 10)])
+        .await
+        .is(200);
+    for wrong in [
+        vec![data("c", 9)],
+        vec![data("c", 11)],
+        vec![data("c", 10), positions("x", 1, "b")],
+    ] {
+        world
+            .rewrite("replace", &["b"], &wrong)
+            .await
+            .refused(403, LOSES_ROWS);
     }
 
     world.admin.delete("@/rules/append-only").await.is(204);
-    world.rewrite("delete", &["a", "b"], &[positions("da", 2, "a"), positions("db", 3, "b")]).await.is(200);
+    world
+        .rewrite(
+            "delete",
+            &["a", "b"],
+            &[positions("da", 2, "a"), positions("db", 3, "b")],
+        )
+        .await
+        .is(200);
     world.admin.rule("append-only", ORDERS, json!({})).await;
-    world.rewrite("replace", &["b", "db"], &[data("c", 7)]).await.refused(403, LOSES_ROWS);
-    world.rewrite("replace", &["b", "db"], &[data("c", 10)]).await.refused(403, LOSES_ROWS);
-    world.rewrite("replace", &["a", "b", "da"], &[]).await.refused(403, LOSES_ROWS);
-    world.rewrite("replace", &["b", "da", "db"], &[data("c", 8)]).await.is(200);
+    world
+        .rewrite("replace", &["b", "db"], &[data("c", 7)])
+        .await
+        .refused(403, LOSES_ROWS);
+    world
+        .rewrite("replace", &["b", "db"], &[data("c", 10)])
+        .await
+        .refused(403, LOSES_ROWS);
+    world
+        .rewrite("replace", &["a", "b", "da"], &[])
+        .await
+        .refused(403, LOSES_ROWS);
+    world
+        .rewrite("replace", &["b", "da", "db"], &[data("c", 8)])
+        .await
+        .is(200);
     // The deletes of `a` now dangle. They excuse no loss, and may go.
-    world.rewrite("replace", &["b", "da", "db"], &[data("d", 6)]).await.refused(403, LOSES_ROWS);
-    world.rewrite("replace", &["b", "c"], &[positions("db2", 3, "b")]).await.is(200);
+    world
+        .rewrite("replace", &["b", "da", "db"], &[data("d", 6)])
+        .await
+        .refused(403, LOSES_ROWS);
+    world
+        .rewrite("replace", &["b", "c"], &[positions("db2", 3, "b")])
+        .await
+        .is(200);
 
     world.admin.delete("@/rules/append-only").await.is(204);
-    world.rewrite("overwrite", &["b", "c", "db2"], &[data("e", 2), keys("k", 2)]).await.is(200);
+    world
+        .rewrite(
+            "overwrite",
+            &["b", "c", "db2"],
+            &[data("e", 2), keys("k", 2)],
+        )
+        .await
+        .is(200);
     world.admin.rule("append-only", ORDERS, json!({})).await;
-    world.rewrite("replace", &["e"], &[]).await.refused(403, LOSES_ROWS);
-    world.rewrite("replace", &[], &[data("f", 15)]).await.is(200);
+    world
+        .rewrite("replace", &["e"], &[])
+        .await
+        .refused(403, LOSES_ROWS);
+    world
+        .rewrite("replace", &[], &[data("f", 15)])
+        .await
+        .is(200);
 }
 
 #[tokio::test]
 async fn a_compaction_carries_bad_values_over_and_brings_none_of_its_own() {
     let (world, _) = World::with_orders(&[LOCAL]).await;
-    world.rewrite("append", &[], &[described("good", 5, 0), described("bad", 20, 1)]).await.is(200);
-    world.expect("notes", json!({"check": "not-null", "column": "note"})).await;
-    world.expect("ids", json!({"check": "between", "column": "id", "max": 10})).await;
+    world
+        .rewrite(
+            "append",
+            &[],
+            &[described("good", 5, 0), described("bad", 20, 1)],
+        )
+        .await
+        .is(200);
+    world
+        .expect("notes", json!({"check": "not-null", "column": "note"}))
+        .await;
+    world
+        .expect(
+            "ids",
+            json!({"check": "between", "column": "id", "max": 10}),
+        )
+        .await;
     for (kept, new, saying) in [
         ("bad", described("new", 5, 1), "1 null in note"),
         ("bad", described("new", 11, 0), "values of id up to 11"),
@@ -142,10 +235,19 @@ async fn a_compaction_carries_bad_values_over_and_brings_none_of_its_own() {
         ("good", described("new", 20, 2), "2 nulls in note"),
         ("good", described("new", 21, 1), "values of id up to 21"),
     ] {
-        world.rewrite("replace", &[kept], &[new]).await.refused(403, saying);
+        world
+            .rewrite("replace", &[kept], &[new])
+            .await
+            .refused(403, saying);
     }
-    world.rewrite("replace", &["good", "bad"], &[described("more", 5, 1)]).await.refused(403, "1 null");
-    world.rewrite("replace", &["good"], &[described("new", 20, 1)]).await.is(200);
+    world
+        .rewrite("replace", &["good", "bad"], &[described("more", 5, 1)])
+        .await
+        .refused(403, "1 null");
+    world
+        .rewrite("replace", &["good"], &[described("new", 20, 1)])
+        .await
+        .is(200);
 }
 
 #[tokio::test]
@@ -154,7 +256,11 @@ async fn a_manifest_that_is_listed_as_empty_counts_as_gone() {
     world.admin.rule("append-only", ORDERS, json!({})).await;
     let mut commit = insertion(&world.admin.insert("orders", &[1]).await.is(200), &[2]).await;
     edit_manifest_list(&mut commit, |all| all[1].added_files_count = Some(0)).await;
-    world.admin.post("$/orders", &commit).await.refused(403, "an append whose manifests remove rows");
+    world
+        .admin
+        .post("$/orders", &commit)
+        .await
+        .refused(403, "an append whose manifests remove rows");
     assert_eq!(world.admin.ids("orders").await, [1]);
 }
 
@@ -164,24 +270,43 @@ async fn rows_kept_counts_only_the_deletes_that_apply() {
     // An upsert's deletes are for older files, and those of a file that was compacted are for none.
     for deletes in [keys("deletes", 3), positions("deletes", 3, "compacted")] {
         let (world, _) = World::with_orders(&[LOCAL]).await;
-        world.rewrite("overwrite", &[], &[data("a", 3), deletes]).await.is(200);
+        world
+            .rewrite("overwrite", &[], &[data("a", 3), deletes])
+            .await
+            .is(200);
         let head = world.admin.head("orders", "main").await;
         world.expect("kept", share.clone()).await;
         for kept in [&[][..], &["deletes"]] {
-            world.rewrite("delete", kept, &[]).await.refused(403, "a change from 3 rows to 0");
+            world
+                .rewrite("delete", kept, &[])
+                .await
+                .refused(403, "a change from 3 rows to 0");
         }
         assert_eq!(world.admin.head("orders", "main").await, head);
     }
 
     let (world, _) = World::with_orders(&[LOCAL]).await;
-    world.rewrite("append", &[], &[data("old", 50)]).await.is(200);
-    world.rewrite("overwrite", &["old"], &[data("new", 100), keys("k", 100)]).await.is(200);
-    world.expect("kept", share).await;
     world
-        .rewrite("delete", &["new", "k"], &[])
+        .rewrite("append", &[], &[data("old", 50)])
         .await
-        .refused(403, "from 100..150 rows to 100, so the rule cannot be shown");
-    world.rewrite("delete", &["old", "new", "k"], &[positions("few", 10, "new")]).await.is(200);
+        .is(200);
+    world
+        .rewrite("overwrite", &["old"], &[data("new", 100), keys("k", 100)])
+        .await
+        .is(200);
+    world.expect("kept", share).await;
+    world.rewrite("delete", &["new", "k"], &[]).await.refused(
+        403,
+        "from 100..150 rows to 100, so the rule cannot be shown",
+    );
+    world
+        .rewrite(
+            "delete",
+            &["old", "new", "k"],
+            &[positions("few", 10, "new")],
+        )
+        .await
+        .is(200);
 }
 
 #[tokio::test]
@@ -190,43 +315,78 @@ async fn no_ref_name_or_snapshot_id_hides_a_move_of_main() {
     let admin = &world.admin;
     let loaded = admin.insert("orders", &[1]).await.is(200);
     let head = admin.head("orders", "main").await.unwrap();
-    world.expect("notes", json!({"check": "not-null", "column": "note"})).await;
+    world
+        .expect("notes", json!({"check": "not-null", "column": "note"}))
+        .await;
     let bad = insertion_of(&loaded, &[json!([2, null])]).await;
     for name in ["MAIN", "main "] {
         let mut commit = bad.clone();
-        commit["updates"].as_array_mut().unwrap().push(set_ref("branch", name, head)["updates"][0].take());
-        world.assert_refused(commit, "which some catalogs take for main").await;
+        commit["updates"]
+            .as_array_mut()
+            .unwrap()
+            .push(set_ref("branch", name, head)["updates"][0].take());
+        world
+            .assert_refused(commit, "which some catalogs take for main")
+            .await;
     }
 
     let mut reborn = bad;
     snapshot_in(&mut reborn)["snapshot-id"] = head.into();
-    snapshot_in(&mut reborn).as_object_mut().unwrap().remove("parent-snapshot-id");
+    snapshot_in(&mut reborn)
+        .as_object_mut()
+        .unwrap()
+        .remove("parent-snapshot-id");
     reborn["updates"][1]["snapshot-id"] = head.into();
-    reborn["updates"].as_array_mut().unwrap().insert(0, expire(&[head])["updates"][0].take());
-    world.assert_refused(reborn, "add another with its id").await;
+    reborn["updates"]
+        .as_array_mut()
+        .unwrap()
+        .insert(0, expire(&[head])["updates"][0].take());
+    world
+        .assert_refused(reborn, "add another with its id")
+        .await;
     assert_eq!(admin.ids("orders").await, [1]);
 }
 
 #[tokio::test]
 async fn setting_a_rule_where_the_files_are_out_of_reach_says_so() {
     let (world, _) = World::with_orders(&[]).await;
-    let answer = world.admin.put("@/rules/r", &json!({"kind": "append-only", "on": SALES})).await.is(200);
+    let answer = world
+        .admin
+        .put("@/rules/r", &json!({"kind": "append-only", "on": SALES}))
+        .await
+        .is(200);
     let warning = answer["warnings"][0].as_str().unwrap();
     assert!(
         warning.contains("main.sales.orders are out of reach") && warning.contains("files.local"),
         "{warning}"
     );
-    world.write("rules.toml", "[[rule]]\nname = 'r'\non = 'main'\nkind = 'append-only'");
+    world.write(
+        "rules.toml",
+        "[[rule]]\nname = 'r'\non = 'main'\nkind = 'append-only'",
+    );
     for (line, saying) in [
-        ("rule set r append-only main.sales.orders", "believes what each snapshot calls itself"),
-        ("rule set e expect main --check rows-added --min 1", "refuse every write"),
+        (
+            "rule set r append-only main.sales.orders",
+            "believes what each snapshot calls itself",
+        ),
+        (
+            "rule set e expect main --check rows-added --min 1",
+            "refuse every write",
+        ),
         ("policy plan rules.toml", "out of reach"),
         ("policy apply rules.toml", "out of reach"),
     ] {
         let errors = world.run(line).await.exits(0).errors;
         assert!(errors.contains(saying), "{line}: {errors}");
     }
-    assert_eq!(world.run("rule set s stable-schema main").await.exits(0).errors, "");
+    assert_eq!(
+        world
+            .run("rule set s stable-schema main")
+            .await
+            .exits(0)
+            .errors,
+        ""
+    );
 }
 
 fn number(value: usize) -> Vec<u8> {
@@ -236,32 +396,70 @@ fn number(value: usize) -> Vec<u8> {
 /// An Avro file with one block.
 fn avro(schema: &str, codec: &str, count: usize, block: &[u8]) -> Vec<u8> {
     let sized = |bytes: &[u8]| [number(bytes.len()), bytes.to_vec()].concat();
-    let header = ["avro.schema", schema, "avro.codec", codec].map(|text| sized(text.as_bytes())).concat();
-    [b"Obj\x01".to_vec(), number(2), header, vec![0; 17], number(count), sized(block), vec![0; 16]].concat()
+    let header = ["avro.schema", schema, "avro.codec", codec]
+        .map(|text| sized(text.as_bytes()))
+        .concat();
+    [
+        b"Obj\x01".to_vec(),
+        number(2),
+        header,
+        vec![0; 17],
+        number(count),
+        sized(block),
+        vec![0; 16],
+    ]
+    .concat()
 }
 
 #[tokio::test]
 async fn a_list_that_is_huge_or_corrupt_is_refused_with_its_cause() {
     let (world, empty) = World::with_orders(&[LOCAL, ("files.max_file", "1MiB")]).await;
-    world.admin.rule("expect", ORDERS, json!({"check": "not-null", "column": "id"})).await;
+    world
+        .admin
+        .rule(
+            "expect",
+            ORDERS,
+            json!({"check": "not-null", "column": "id"}),
+        )
+        .await;
     let mut bomb = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
     bomb.write_all(&vec![0; 2 << 20]).unwrap();
     let nulls = r#"{"type": "array", "items": "null"}"#;
     let endless = r#"{"type": "record", "name": "r", "fields": [{"name": "next", "type": "r"}]}"#;
     for (bytes, saying) in [
         (b"not avro".to_vec(), "not an Avro file"),
-        (vec![0; 2 << 20], "larger than 1.0 MiB (icefront's files.max_file)"),
-        (avro(nulls, "deflate", 1, &bomb.finish().unwrap()), "a block of it is larger"),
-        (avro(nulls, "null", 1, &number(1 << 40)), "too large or too deep"),
+        (
+            vec![0; 2 << 20],
+            "larger than 1.0 MiB (icefront's files.max_file)",
+        ),
+        (
+            avro(nulls, "deflate", 1, &bomb.finish().unwrap()),
+            "a block of it is larger",
+        ),
+        (
+            avro(nulls, "null", 1, &number(1 << 40)),
+            "too large or too deep",
+        ),
         (avro(endless, "null", 1, b""), "too large or too deep"),
         (avro(r#""null""#, "null", 1 << 40, b""), "files.max_bytes"),
-        (avro(r#""string""#, "null", 1, &number(1 << 30)), "ends too soon"),
+        (
+            avro(r#""string""#, "null", 1, &number(1 << 30)),
+            "ends too soon",
+        ),
         (avro(nulls, "xz", 1, b""), "codec"),
     ] {
         let mut commit = insertion(&empty, &[1]).await;
         std::fs::write(on_disk(&snapshot_in(&mut commit)["manifest-list"]), bytes).unwrap();
-        world.admin.post("$/orders", &commit).await.refused(403, saying);
+        world
+            .admin
+            .post("$/orders", &commit)
+            .await
+            .refused(403, saying);
     }
-    world.admin.post("$/orders", &append(&empty, 1)).await.refused(403, "\"snap-1.avro\" does not exist");
+    world
+        .admin
+        .post("$/orders", &append(&empty, 1))
+        .await
+        .refused(403, "\"snap-1.avro\" does not exist");
     world.admin.insert("orders", &[1]).await.is(200);
 }

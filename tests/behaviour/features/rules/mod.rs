@@ -25,12 +25,22 @@ impl World {
     /// Checks that a commit to `orders` is refused, alone and in a transaction, and that the upstream never sees it.
     async fn assert_refused(&self, commit: Value, saying: &str) {
         self.upstream_proxy.take();
-        self.admin.post("$/orders", &commit).await.refused(403, saying);
+        self.admin
+            .post("$/orders", &commit)
+            .await
+            .refused(403, saying);
         self.admin
             .post("~/transactions/commit", &transaction(&[("orders", commit)]))
             .await
             .refused(403, saying);
-        assert!(!self.upstream_proxy.take().iter().any(ProxiedRequest::is_commit), "{saying}");
+        assert!(
+            !self
+                .upstream_proxy
+                .take()
+                .iter()
+                .any(ProxiedRequest::is_commit),
+            "{saying}"
+        );
     }
 
     async fn assert_accepted(&self, commit: Value) {

@@ -33,12 +33,20 @@ fn columns(metadata: &Value) -> Vec<Value> {
 
 /// Whether a rule of this kind forbids the change from `before` to `after`. `snapshots` has all
 /// that were ever seen or sent.
-fn is_forbidden(kind: &str, before: &Tables, after: &Tables, snapshots: &BTreeMap<i64, Value>) -> bool {
+fn is_forbidden(
+    kind: &str,
+    before: &Tables,
+    after: &Tables,
+    snapshots: &BTreeMap<i64, Value>,
+) -> bool {
     let main = |metadata: &Value| metadata["refs"]["main"]["snapshot-id"].as_i64();
     let only_grew = |old: Option<i64>, mut at: Option<i64>| {
         while at != old {
-            let Some(snapshot) = at.map(|id| &snapshots[&id]) else { return false };
-            if !["append", "replace"].contains(&snapshot["summary"]["operation"].as_str().unwrap()) {
+            let Some(snapshot) = at.map(|id| &snapshots[&id]) else {
+                return false;
+            };
+            if !["append", "replace"].contains(&snapshot["summary"]["operation"].as_str().unwrap())
+            {
                 return false;
             }
             at = snapshot["parent-snapshot-id"].as_i64();
@@ -46,7 +54,8 @@ fn is_forbidden(kind: &str, before: &Tables, after: &Tables, snapshots: &BTreeMa
         true
     };
     let is_kept = |old: &Value, new: &Value| {
-        let is_as_wide = old["type"] == new["type"] || (old["type"] == "int" && new["type"] == "long");
+        let is_as_wide =
+            old["type"] == new["type"] || (old["type"] == "int" && new["type"] == "long");
         old["id"] == new["id"]
             && old["name"] == new["name"]
             && is_as_wide
@@ -56,36 +65,44 @@ fn is_forbidden(kind: &str, before: &Tables, after: &Tables, snapshots: &BTreeMa
         after.get(uuid).is_none_or(|(_, new)| match kind {
             "append-only" => !only_grew(main(old), main(new)),
             "protected-ref" => main(old) != main(new),
-            _ => !columns(old).iter().all(|old| columns(new).iter().any(|new| is_kept(old, new))),
+            _ => !columns(old)
+                .iter()
+                .all(|old| columns(new).iter().any(|new| is_kept(old, new))),
         })
     };
-    let came_full =
-        |(uuid, (_, new)): (&String, &(String, Value))| !before.contains_key(uuid) && main(new).is_some();
+    let came_full = |(uuid, (_, new)): (&String, &(String, Value))| {
+        !before.contains_key(uuid) && main(new).is_some()
+    };
     match kind {
         "frozen" => before != after,
-        _ => before.iter().any(is_harmed) || (kind == "protected-ref" && after.iter().any(came_full)),
+        _ => {
+            before.iter().any(is_harmed) || (kind == "protected-ref" && after.iter().any(came_full))
+        }
     }
 }
 
 /// Returns a random commit: one to three updates that are mostly valid, and sometimes a
 /// requirement.
 fn commit(rng: &mut Rng, loaded: &Value, step: i64) -> Value {
-    let (mut loaded, mut updates) = (loaded.clone(), Vec::new());
+    let mut loaded = loaded.clone();
+    let mut updates = Vec::new();
     let main = loaded["metadata"]["refs"]["main"]["snapshot-id"].clone();
     let mut ids = snapshot_ids(&loaded["metadata"]);
     for id in (step * 10..).take(rng.usize(1..=3)) {
-        let (branch, known) =
-            (["main", "main", "side"][rng.usize(..3)], rng.choice(&ids).copied().unwrap_or(0));
+        let branch = ["main", "main", "side"][rng.usize(..3)];
+        let known = rng.choice(&ids).copied().unwrap_or(0);
         let mut next = match rng.u8(..10) {
             0..5 => {
-                let operation = ["append", "append", "replace", "delete", "overwrite"][rng.usize(..5)];
+                let operation =
+                    ["append", "append", "replace", "delete", "overwrite"][rng.usize(..5)];
                 let next = if rng.u8(..5) == 0 {
                     replacement(&loaded, id)
                 } else {
                     write(&loaded, id, branch, operation)
                 };
                 let metadata = &mut loaded["metadata"];
-                metadata["last-sequence-number"] = next["updates"][0]["snapshot"]["sequence-number"].clone();
+                metadata["last-sequence-number"] =
+                    next["updates"][0]["snapshot"]["sequence-number"].clone();
                 metadata["refs"][branch] = json!({"snapshot-id": id});
                 ids.push(id);
                 next
@@ -119,15 +136,21 @@ async fn try_something(admin: &Client, rng: &mut Rng, now: &Tables, step: i64) -
         let (name, metadata) = rng.choice(now.values()).unwrap();
         (name.as_str(), json!({"metadata": metadata}))
     };
-    let ((name, loaded), (second, other)) = (table_at_random(), table_at_random());
-    let (free, path) = (format!("n{}", rng.u8(..4)), format!("$/{name}"));
+    let (name, loaded) = table_at_random();
+    let (second, other) = table_at_random();
+    let free = format!("n{}", rng.u8(..4));
+    let path = format!("$/{name}");
     let elsewhere = |name: &str| json!({"namespace": ["free"], "name": name});
     let (path, body) = match rng.u8(..20) {
         0 if now.len() > 1 => return (Value::Null, admin.delete(&path).await.status),
-        1 => ("~/tables/rename".into(), json!({"source": ident(name), "destination": ident(&free)})),
-        2 if now.len() > 1 => {
-            ("~/tables/rename".into(), json!({"source": ident(name), "destination": elsewhere(&free)}))
-        }
+        1 => (
+            "~/tables/rename".into(),
+            json!({"source": ident(name), "destination": ident(&free)}),
+        ),
+        2 if now.len() > 1 => (
+            "~/tables/rename".into(),
+            json!({"source": ident(name), "destination": elsewhere(&free)}),
+        ),
         3 => (
             "~/tables/rename".into(),
             json!({"source": elsewhere(NAMES[rng.usize(..3)]), "destination": ident(&free)}),
@@ -140,14 +163,19 @@ async fn try_something(admin: &Client, rng: &mut Rng, now: &Tables, step: i64) -
             )
         }
         5 => {
-            let staged = admin.post("$", &with(table(&free), &json!({"stage-create": true}))).await;
+            let staged = admin
+                .post("$", &with(table(&free), &json!({"stage-create": true})))
+                .await;
             if staged.status != 200 {
                 return (Value::Null, staged.status);
             }
             (format!("$/{free}"), commit_staged(&staged.json, step * 10))
         }
         6..10 if name != second => {
-            let changes = [(name, commit(rng, &loaded, step)), (second, commit(rng, &other, step + STEPS))];
+            let changes = [
+                (name, commit(rng, &loaded, step)),
+                (second, commit(rng, &other, step + STEPS)),
+            ];
             ("~/transactions/commit".into(), transaction(&changes))
         }
         _ => (path, commit(rng, &loaded, step)),
@@ -158,29 +186,49 @@ async fn try_something(admin: &Client, rng: &mut Rng, now: &Tables, step: i64) -
 
 /// Returns how many steps were forbidden, and how many changed something that was not.
 async fn run(kind: &str, mode: &str) -> (usize, usize) {
-    let (world, mut rng, mut known) = (World::new().await, Rng::with_seed(14), BTreeMap::new());
+    let world = World::new().await;
+    let mut rng = Rng::with_seed(14);
+    let mut known = BTreeMap::new();
     let admin = &world.admin;
-    admin.post("~/namespaces", &json!({"namespace": ["free"]})).await.is(200);
+    admin
+        .post("~/namespaces", &json!({"namespace": ["free"]}))
+        .await
+        .is(200);
     for (id, name) in (1..).zip(NAMES) {
         for tables in ["$", "~/namespaces/free/tables"] {
             let created = admin.post(tables, &table(name)).await.is(200);
-            admin.post(&format!("{tables}/{name}"), &append(&created, id)).await.is(200);
+            admin
+                .post(&format!("{tables}/{name}"), &append(&created, id))
+                .await
+                .is(200);
         }
     }
     admin.rule(kind, SALES, json!({"mode": mode})).await;
-    let (mut before, mut forbidden, mut allowed) = (tables(admin).await, 0, 0);
+    let mut before = tables(admin).await;
+    let mut forbidden = 0;
+    let mut allowed = 0;
     for step in 1..=STEPS {
         let breaches = admin.metric("icefront_rule_breaches_total").await;
         let (sent, status) = try_something(admin, &mut rng, &before, step).await;
         let after = tables(admin).await;
-        let changes = sent["table-changes"].as_array().cloned().unwrap_or_else(|| vec![sent.clone()]);
+        let changes = sent["table-changes"]
+            .as_array()
+            .cloned()
+            .unwrap_or_else(|| vec![sent.clone()]);
         let added = changes
             .iter()
             .filter_map(|change| change["updates"].as_array())
             .flatten()
             .map(|update| update["snapshot"].clone());
-        let stored = before.values().chain(after.values()).flat_map(|(_, metadata)| snapshots(metadata));
-        known.extend(added.chain(stored).filter_map(|one| Some((one["snapshot-id"].as_i64()?, one))));
+        let stored = before
+            .values()
+            .chain(after.values())
+            .flat_map(|(_, metadata)| snapshots(metadata));
+        known.extend(
+            added
+                .chain(stored)
+                .filter_map(|one| Some((one["snapshot-id"].as_i64()?, one))),
+        );
         if is_forbidden(kind, &before, &after, &known) {
             assert_eq!(mode, "warn", "{kind} let this pass: {sent}");
             assert!(
@@ -199,8 +247,14 @@ async fn run(kind: &str, mode: &str) -> (usize, usize) {
 
 async fn check_kind(kind: &str) {
     let ((_, allowed), (forbidden, _)) = tokio::join!(run(kind, "refuse"), run(kind, "warn"));
-    assert!(allowed >= 15 || kind == "frozen", "only {allowed} steps passed {kind}");
-    assert!(forbidden >= 10, "only {forbidden} steps would have broken {kind}");
+    assert!(
+        allowed >= 15 || kind == "frozen",
+        "only {allowed} steps passed {kind}"
+    );
+    assert!(
+        forbidden >= 10,
+        "only {forbidden} steps would have broken {kind}"
+    );
 }
 
 #[tokio::test]
