@@ -9,9 +9,16 @@ async fn one_fault_behind_the_gateway_never_reaches_the_client() {
     let (world, _) = World::with_orders(&[("commits.wait", "8s")]).await;
     let admin = &world.admin;
     for (n, fault) in (0..).zip(every_fault()) {
-        world.upstream_proxy.once(ProxiedRequest::is_commit, fault.clone());
-        assert!(snapshot_ids(&admin.append("orders", 2 * n).await.is(200)["metadata"]).contains(&(2 * n)));
-        world.upstream_proxy.once(ProxiedRequest::is_commit, fault.clone());
+        world
+            .upstream_proxy
+            .once(ProxiedRequest::is_commit, fault.clone());
+        assert!(
+            snapshot_ids(&admin.append("orders", 2 * n).await.is(200)["metadata"])
+                .contains(&(2 * n))
+        );
+        world
+            .upstream_proxy
+            .once(ProxiedRequest::is_commit, fault.clone());
         admin
             .post(
                 "~/transactions/commit",
@@ -19,17 +26,30 @@ async fn one_fault_behind_the_gateway_never_reaches_the_client() {
             )
             .await
             .is(204);
-        world.upstream_proxy.once(ProxiedRequest::is_create, fault.clone());
+        world
+            .upstream_proxy
+            .once(ProxiedRequest::is_create, fault.clone());
         admin.create(&format!("plain{n}")).await;
         let staged = admin.stage(&format!("staged{n}")).await;
         world.upstream_proxy.once(ProxiedRequest::is_commit, fault);
-        admin.post(&format!("$/staged{n}"), &commit_staged(&staged, 100 + n)).await.is(200);
+        admin
+            .post(&format!("$/staged{n}"), &commit_staged(&staged, 100 + n))
+            .await
+            .is(200);
     }
     world.wait_until_settled().await;
-    let mut stored: Vec<_> = world.upstream_tables().await.values().flat_map(snapshot_ids).collect();
+    let mut stored: Vec<_> = world
+        .upstream_tables()
+        .await
+        .values()
+        .flat_map(snapshot_ids)
+        .collect();
     stored.sort_unstable();
     assert_eq!(stored, (0..22).chain(100..111).collect::<Vec<_>>());
-    assert_eq!((admin.tables().await.len(), admin.ledger().await), (23, vec!["committed".to_owned(); 33]));
+    assert_eq!(
+        (admin.tables().await.len(), admin.ledger().await),
+        (23, vec!["committed".to_owned(); 33])
+    );
 }
 
 #[tokio::test]
@@ -38,7 +58,10 @@ async fn db_what_cannot_be_known_is_called_unknown_and_settled_later() {
     let admin = &world.admin;
     let unknown = async |body: &Value| {
         assert_eq!(
-            admin.post("$/orders", body).await.refused(500, "cannot tell"),
+            admin
+                .post("$/orders", body)
+                .await
+                .refused(500, "cannot tell"),
             "CommitStateUnknownException"
         );
     };
@@ -52,16 +75,24 @@ async fn db_what_cannot_be_known_is_called_unknown_and_settled_later() {
     world.upstream_proxy.clear_rules();
     world.wait_until_settled().await;
 
-    world.upstream_proxy.always(ProxiedRequest::is_commit, Fault::StatusBefore(502));
+    world
+        .upstream_proxy
+        .always(ProxiedRequest::is_commit, Fault::StatusBefore(502));
     let lost = append(&admin.load("orders").await, 2);
     unknown(&lost).await;
     unknown(&set_property("leaves", "no evidence")).await;
     world.upstream_proxy.clear_rules();
     world.wait_until_settled().await;
-    assert_eq!(admin.ledger().await, ["committed", "unverifiable", "unverifiable"]);
+    assert_eq!(
+        admin.ledger().await,
+        ["committed", "unverifiable", "unverifiable"]
+    );
     assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1]);
     admin.post("$/orders", &lost).await.is(200);
-    assert_eq!(admin.ledger().await, ["committed", "committed", "unverifiable"]);
+    assert_eq!(
+        admin.ledger().await,
+        ["committed", "committed", "unverifiable"]
+    );
 }
 
 #[tokio::test]
@@ -69,13 +100,25 @@ async fn a_commit_that_was_never_sent_is_refused_for_sure() {
     let (mut world, created) = World::with_orders(&[]).await;
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
-    world.restart(&[("upstream.uri", &format!("http://{}", closed.local_addr().unwrap()))]).await;
+    world
+        .restart(&[(
+            "upstream.uri",
+            &format!("http://{}", closed.local_addr().unwrap()),
+        )])
+        .await;
     let reply = world.admin.post("$/orders", &append(&created, 1)).await;
     assert_eq!(reply.header("retry-after"), "");
     reply.refused(503, "Nothing was changed");
-    world.admin.post("$", &table("t")).await.refused(503, "Nothing was changed");
+    world
+        .admin
+        .post("$", &table("t"))
+        .await
+        .refused(503, "Nothing was changed");
     assert_eq!(
-        (world.admin.ledger().await, world.index.column("SELECT name FROM datasets").await),
+        (
+            world.admin.ledger().await,
+            world.index.column("SELECT name FROM datasets").await
+        ),
         (vec!["rejected".into()], vec!["orders".into()])
     );
 }
@@ -83,11 +126,16 @@ async fn a_commit_that_was_never_sent_is_refused_for_sure() {
 #[tokio::test]
 async fn an_upstream_that_honours_idempotency_keys_gets_the_ledgers_id() {
     let (mut world, _) = World::with_orders(&[]).await;
-    let advertise =
-        Fault::edit(|_, config, _| config["overrides"]["idempotency-key-lifetime"] = "PT30M".into());
-    world.upstream_proxy.always(|request| request.path.starts_with("/v1/config"), advertise);
+    let advertise = Fault::edit(|_, config, _| {
+        config["overrides"]["idempotency-key-lifetime"] = "PT30M".into()
+    });
+    world
+        .upstream_proxy
+        .always(|request| request.path.starts_with("/v1/config"), advertise);
     world.restart(&[]).await;
-    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::LoseBefore);
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_commit, Fault::LoseBefore);
     world
         .admin
         .with("idempotency-key", "the-clients")

@@ -3,7 +3,9 @@
 use futures_util::future::join_all;
 
 use crate::support::feed::{operation_ids, summarize};
-use crate::support::late::{adding_a_column, send_overdue_commit, stall, wait_for_columns, wait_for_ledger};
+use crate::support::late::{
+    adding_a_column, send_overdue_commit, stall, wait_for_columns, wait_for_ledger,
+};
 use crate::support::manifests::*;
 use crate::support::proxy::Gate;
 use crate::support::receiver::Receiver;
@@ -14,7 +16,12 @@ use crate::support::*;
 async fn db_a_commit_that_lands_late_is_corrected_with_all_that_hangs_on_it() {
     let receiver = Receiver::new().await;
     let allowed = format!("['{}']", receiver.front.base);
-    let more = [LOCAL, ("cache.freshness", "index"), ("cache.recheck", "1h"), ("webhooks.allow", &allowed)];
+    let more = [
+        LOCAL,
+        ("cache.freshness", "index"),
+        ("cache.recheck", "1h"),
+        ("webhooks.allow", &allowed),
+    ];
     let (world, _) = World::with_orders(&[ONE_SECOND_TIMEOUTS, &more].concat()).await;
     let admin = &world.admin;
     let loaded = admin.insert("orders", &[1]).await.is(200);
@@ -32,28 +39,45 @@ async fn db_a_commit_that_lands_late_is_corrected_with_all_that_hangs_on_it() {
         admin.get("@/information_schema/tables").await.is(200)[0]["row_count"] == 3
     })
     .await;
-    let wrote = world.run(&format!("who-wrote main.sales.orders {id}")).await.exits(0).output;
+    let wrote = world
+        .run(&format!("who-wrote main.sales.orders {id}"))
+        .await
+        .exits(0)
+        .output;
     assert!(wrote.contains("committed"), "{wrote}");
-    admin.post("@/operations/late/undo", &json!({})).await.is(200);
+    admin
+        .post("@/operations/late/undo", &json!({}))
+        .await
+        .is(200);
     assert_eq!(admin.ids("orders").await, [1]);
 }
 
 #[tokio::test]
 async fn db_an_overdue_commit_holds_up_no_other_and_is_rejected_only_on_proof() {
     let (world, created) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
-    let (admin, cursor) = (&world.admin, world.admin.changes("now").await.1);
+    let admin = &world.admin;
+    let cursor = world.admin.changes("now").await.1;
     let gate = send_overdue_commit(&world, admin, "$/orders", &append(&created, 1)).await;
     assert_eq!(admin.ledger().await, ["unverifiable"]);
 
     let alone = transaction(&[("orders", set_property("a", "b"))]);
-    admin.labelled("property").post("~/transactions/commit", &alone).await.is(204);
-    eventually("the feed goes on", async || operation_ids(&admin.changes(&cursor).await.0) == ["property"])
-        .await;
+    admin
+        .labelled("property")
+        .post("~/transactions/commit", &alone)
+        .await
+        .is(204);
+    eventually("the feed goes on", async || {
+        operation_ids(&admin.changes(&cursor).await.0) == ["property"]
+    })
+    .await;
     assert_eq!(admin.ledger().await, ["unverifiable", "committed"]);
     admin.labelled("rival").append("orders", 2).await.is(200);
     wait_for_ledger(&world, &["rejected", "committed", "committed"]).await;
     gate.open();
-    assert_eq!(operation_ids(&admin.changes(&cursor).await.0), ["property", "rival"]);
+    assert_eq!(
+        operation_ids(&admin.changes(&cursor).await.0),
+        ["property", "rival"]
+    );
     assert_eq!(snapshot_ids(&world.only_upstream_table().await), [2]);
 }
 
@@ -61,15 +85,34 @@ async fn db_an_overdue_commit_holds_up_no_other_and_is_rejected_only_on_proof() 
 async fn db_the_feed_has_a_late_commit_before_one_that_was_built_on_it() {
     let (mut world, created) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
     let cursor = world.admin.changes("now").await.1;
-    let gate =
-        send_overdue_commit(&world, &world.admin.labelled("late"), "$/orders", &append(&created, 1)).await;
-    world.index.execute("UPDATE dataset_transactions SET watch_at = watch_at + 3600000").await;
+    let gate = send_overdue_commit(
+        &world,
+        &world.admin.labelled("late"),
+        "$/orders",
+        &append(&created, 1),
+    )
+    .await;
+    world
+        .index
+        .execute("UPDATE dataset_transactions SET watch_at = watch_at + 3600000")
+        .await;
     world.restart(&[]).await;
     gate.open();
-    eventually("it lands", async || snapshot_ids(&world.only_upstream_table().await) == [1]).await;
-    world.admin.labelled("next").append("orders", 2).await.is(200);
+    eventually("it lands", async || {
+        snapshot_ids(&world.only_upstream_table().await) == [1]
+    })
+    .await;
+    world
+        .admin
+        .labelled("next")
+        .append("orders", 2)
+        .await
+        .is(200);
     wait_for_ledger(&world, &["committed"; 2]).await;
-    assert_eq!(operation_ids(&world.admin.changes(&cursor).await.0), ["late", "next"]);
+    assert_eq!(
+        operation_ids(&world.admin.changes(&cursor).await.0),
+        ["late", "next"]
+    );
 }
 
 #[tokio::test]
@@ -84,7 +127,9 @@ async fn db_a_rebased_batch_that_lands_late_keeps_its_lists_and_is_corrected() {
     let cursor = admin.changes("now").await.1;
     // While the first is held, the others come to wait together.
     let held = Gate::default();
-    world.upstream_proxy.once(ProxiedRequest::is_rebased, Fault::HoldBefore(held.clone()));
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_rebased, Fault::HoldBefore(held.clone()));
     let batch = async {
         held.reached().await;
         let stalling = async {
@@ -94,7 +139,10 @@ async fn db_a_rebased_batch_that_lands_late_keeps_its_lists_and_is_corrected() {
             held.open();
             gate
         };
-        tokio::join!(join_all(stale.iter().map(|commit| admin.post("$/orders", commit))), stalling)
+        tokio::join!(
+            join_all(stale.iter().map(|commit| admin.post("$/orders", commit))),
+            stalling
+        )
     };
     let (reply, (replies, gate)) = tokio::join!(admin.post("$/orders", &first), batch);
     reply.is(200);
@@ -108,16 +156,25 @@ async fn db_a_rebased_batch_that_lands_late_keeps_its_lists_and_is_corrected() {
     world.gateway.exit().await;
     world.restart(&[]).await;
     for commit in &stale {
-        world.admin.post("$/orders", commit).await.refused(500, "cannot tell");
+        world
+            .admin
+            .post("$/orders", commit)
+            .await
+            .refused(500, "cannot tell");
     }
 
     gate.open();
     wait_for_ledger(&world, &["committed"; 4]).await;
     assert_eq!(world.admin.ids("orders").await, [0, 1, 2, 3]);
     let changes = world.admin.changes(&cursor).await.0;
-    let in_feed: Vec<i64> =
-        changes.iter().map(|one| one["snapshot_ids"][0].as_str().unwrap().parse().unwrap()).collect();
-    assert_eq!(in_feed, snapshot_ids(&world.only_upstream_table().await)[1..]);
+    let in_feed: Vec<i64> = changes
+        .iter()
+        .map(|one| one["snapshot_ids"][0].as_str().unwrap().parse().unwrap())
+        .collect();
+    assert_eq!(
+        in_feed,
+        snapshot_ids(&world.only_upstream_table().await)[1..]
+    );
     for commit in &stale {
         world.admin.post("$/orders", commit).await.is(200);
     }
@@ -131,7 +188,8 @@ async fn db_once_holds_whichever_of_a_late_commit_and_its_second_run_lands() {
         let created = admin.create(name).await;
         let operation = json!({"id": name, "targets": [["main", "sales", name]], "once": true});
         admin.post("@/operations", &operation).await.is(201);
-        let gate = send_overdue_commit(&world, admin, &format!("$/{name}"), &append(&created, 1)).await;
+        let gate =
+            send_overdue_commit(&world, admin, &format!("$/{name}"), &append(&created, 1)).await;
         if lands_late {
             gate.open();
             wait_for_ledger(&world, &["committed"]).await;
@@ -152,7 +210,10 @@ async fn db_a_staged_create_that_lands_late_gets_its_name_if_that_is_still_free(
     for name in ["free", "taken"] {
         let commit = commit_staged(&admin.stage(name).await, 7);
         gates.push(send_overdue_commit(&world, admin, &format!("$/{name}"), &commit).await);
-        admin.post(&format!("$/{name}"), &commit).await.refused(500, "cannot tell");
+        admin
+            .post(&format!("$/{name}"), &commit)
+            .await
+            .refused(500, "cannot tell");
     }
     admin.create("taken").await;
     let cursor = admin.changes("now").await.1;
@@ -160,9 +221,18 @@ async fn db_a_staged_create_that_lands_late_gets_its_name_if_that_is_still_free(
     gates.iter().for_each(Gate::open);
     wait_for_ledger(&world, &["committed", "rejected"]).await;
     let datasets = "SELECT id FROM datasets WHERE state <> 'remains'";
-    eventually("the other is swept", async || world.index.column(datasets).await.len() == 3).await;
+    eventually("the other is swept", async || {
+        world.index.column(datasets).await.len() == 3
+    })
+    .await;
     world.wait_until_settled().await;
-    assert_eq!((admin.head("free", "main").await, admin.head("taken", "main").await), (Some(7), None));
+    assert_eq!(
+        (
+            admin.head("free", "main").await,
+            admin.head("taken", "main").await
+        ),
+        (Some(7), None)
+    );
     assert_eq!(summarize(&admin.changes(&cursor).await.0), ["create free"]);
     wait_for_columns(&world, "free", &["id", "note"]).await;
     admin.append("free", 8).await.is(200);
@@ -171,10 +241,24 @@ async fn db_a_staged_create_that_lands_late_gets_its_name_if_that_is_still_free(
 #[tokio::test]
 async fn db_a_change_of_columns_that_lands_late_is_uncertain_first_and_then_certain() {
     let (world, _) = World::with_orders(ONE_SECOND_TIMEOUTS).await;
-    let (admin, cursor) = (&world.admin, world.admin.changes("now").await.1);
-    let gate = send_overdue_commit(&world, &admin.labelled("alter"), "$/orders", &adding_a_column()).await;
+    let admin = &world.admin;
+    let cursor = world.admin.changes("now").await.1;
+    let gate = send_overdue_commit(
+        &world,
+        &admin.labelled("alter"),
+        "$/orders",
+        &adding_a_column(),
+    )
+    .await;
     assert_eq!(operation_ids(&admin.changes(&cursor).await.0), ["alter?"]);
-    assert!(world.run("changes main.sales.orders --limit 1").await.exits(0).output.contains("true"));
+    assert!(
+        world
+            .run("changes main.sales.orders --limit 1")
+            .await
+            .exits(0)
+            .output
+            .contains("true")
+    );
 
     gate.open();
     wait_for_ledger(&world, &["committed"]).await;

@@ -19,15 +19,29 @@ async fn rebasing(settings: &[(&str, &str)]) -> (World, Value) {
 async fn a_rebased_append_that_lands_after_it_was_given_up_has_its_manifest_list() {
     let (world, empty) = rebasing(ONE_SECOND_TIMEOUTS).await;
     let gate = Gate::default();
-    world.upstream_proxy.always(ProxiedRequest::is_rebased, Fault::LoseBefore);
-    world.upstream_proxy.once(ProxiedRequest::is_rebased, Fault::HoldBefore(gate.clone()));
-    assert!(world.admin.post("$/orders", &insertion(&empty, &[1]).await).await.status >= 500);
+    world
+        .upstream_proxy
+        .always(ProxiedRequest::is_rebased, Fault::LoseBefore);
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_rebased, Fault::HoldBefore(gate.clone()));
+    assert!(
+        world
+            .admin
+            .post("$/orders", &insertion(&empty, &[1]).await)
+            .await
+            .status
+            >= 500
+    );
     gate.reached().await;
     world.wait_until_settled().await;
     pause(PAST_GRACE_MS).await;
 
     gate.open();
-    eventually("it lands", async || snapshots(&world.only_upstream_table().await).len() == 2).await;
+    eventually("it lands", async || {
+        snapshots(&world.only_upstream_table().await).len() == 2
+    })
+    .await;
     for snapshot in snapshots(&world.only_upstream_table().await) {
         assert!(on_disk(&snapshot["manifest-list"]).exists(), "{snapshot}");
     }
@@ -60,7 +74,9 @@ async fn no_list_is_deleted_while_the_table_cannot_be_loaded() {
     let (world, empty) = rebasing(&[]).await;
     let mut stale = insertion(&empty, &[1]).await;
     world.admin.post("$/orders", &stale).await.is(200);
-    world.upstream_proxy.always(ProxiedRequest::is_load, Fault::StatusBefore(503));
+    world
+        .upstream_proxy
+        .always(ProxiedRequest::is_load, Fault::StatusBefore(503));
     let unused = on_disk(&snapshot_in(&mut stale)["manifest-list"]);
     pause(PAST_GRACE_MS).await;
     assert!(unused.exists());
