@@ -39,10 +39,20 @@ pub fn gravitino(request: &ProxiedRequest) -> Option<Fault> {
                 .unwrap()
                 .retain(|one| !one.as_str().unwrap().contains("transactions"));
         })),
-        _ if request.path.ends_with("/transactions/commit") => Some(Fault::Answer(404, String::new())),
+        _ if request.path.ends_with("/transactions/commit") => {
+            Some(Fault::Answer(404, String::new()))
+        }
         "" | "vended-credentials" => None,
-        "remote-signing" => Some(Fault::refusal(406, "UnsupportedOperationException", "no remote signing")),
-        _ => Some(Fault::refusal(400, "IllegalArgumentException", "that delegation is illegal")),
+        "remote-signing" => Some(Fault::refusal(
+            406,
+            "UnsupportedOperationException",
+            "no remote signing",
+        )),
+        _ => Some(Fault::refusal(
+            400,
+            "IllegalArgumentException",
+            "that delegation is illegal",
+        )),
     }
 }
 
@@ -52,10 +62,18 @@ pub fn polaris(token: String) -> impl FnMut(&ProxiedRequest) -> Option<Fault> {
     move |request| {
         Some(if request.header("polaris-realm") != "lake" {
             Fault::refusal(404, "MissingOrInvalidRealm", "Missing or invalid realm")
-        } else if request.path == "/v1/oauth/tokens" && request.field("scope") == "PRINCIPAL_ROLE:ALL" {
-            Fault::json(200, &json!({"access_token": token, "token_type": "bearer", "expires_in": 3600}))
+        } else if request.path == "/v1/oauth/tokens"
+            && request.field("scope") == "PRINCIPAL_ROLE:ALL"
+        {
+            Fault::json(
+                200,
+                &json!({"access_token": token, "token_type": "bearer", "expires_in": 3600}),
+            )
         } else if request.path == "/v1/oauth/tokens" {
-            Fault::json(400, &json!({"error": "invalid_scope", "error_description": "The scope is invalid"}))
+            Fault::json(
+                400,
+                &json!({"error": "invalid_scope", "error_description": "The scope is invalid"}),
+            )
         } else if request.header(DELEGATION) == "remote-signing" {
             Fault::refusal(
                 400,
@@ -63,7 +81,11 @@ pub fn polaris(token: String) -> impl FnMut(&ProxiedRequest) -> Option<Fault> {
                 "Unsupported access delegation mode: REMOTE_SIGNING",
             )
         } else if request.path.ends_with("purgeRequested=true") {
-            Fault::refusal(403, "ForbiddenException", "Unable to purge entity. Set DROP_WITH_PURGE_ENABLED")
+            Fault::refusal(
+                403,
+                "ForbiddenException",
+                "Unable to purge entity. Set DROP_WITH_PURGE_ENABLED",
+            )
         } else {
             return None;
         })
@@ -96,7 +118,8 @@ impl World {
     /// Makes the upstream behave as Lakekeeper with soft deletion on. Faults of `upstream_proxy`
     /// still apply.
     pub async fn behave_as_lakekeeper(&mut self) -> Arc<Mutex<Lakekeeper>> {
-        let (state, inner) = (Arc::<Mutex<Lakekeeper>>::default(), Proxy::to(&self.upstream.base).await);
+        let state = Arc::<Mutex<Lakekeeper>>::default();
+        let inner = Proxy::to(&self.upstream.base).await;
         let shared = state.clone();
         inner.rule(move |request| lakekeeper(&mut shared.lock().unwrap(), request));
         self.upstream_proxy.point_at(&inner.base);
@@ -107,15 +130,28 @@ impl World {
 
 fn lakekeeper(state: &mut Lakekeeper, request: &ProxiedRequest) -> Option<Fault> {
     if state.is_in_maintenance && request.method != "GET" {
-        return Some(Fault::refusal(503, "MaintenanceModeError", "read-only for maintenance"));
+        return Some(Fault::refusal(
+            503,
+            "MaintenanceModeError",
+            "read-only for maintenance",
+        ));
     }
     if request.path.ends_with("/protection") {
-        return Some(Fault::json(200, &json!({"protected": state.is_all_protected})));
+        return Some(Fault::json(
+            200,
+            &json!({"protected": state.is_all_protected}),
+        ));
     }
     if request.is_delete() && request.path.contains("force=true") {
-        state.locations.remove(request.path.split('?').next()?.rsplit('/').next()?);
+        state
+            .locations
+            .remove(request.path.split('?').next()?.rsplit('/').next()?);
     } else if request.is_delete() && state.is_all_protected {
-        return Some(Fault::refusal(409, "ProtectedTabularDeletionWithoutForce", "The table is protected"));
+        return Some(Fault::refusal(
+            409,
+            "ProtectedTabularDeletionWithoutForce",
+            "The table is protected",
+        ));
     } else if request.is_create() {
         let body: Value = serde_json::from_str(&request.body).unwrap();
         let name = body["name"].as_str().unwrap();

@@ -30,10 +30,17 @@ impl CommandOutput {
         let mut counts = std::collections::BTreeMap::new();
         for finding in self.json()["findings"].as_array().unwrap() {
             *counts
-                .entry(["verdict", "topic"].map(|key| finding[key].as_str().unwrap()).join(" "))
+                .entry(
+                    ["verdict", "topic"]
+                        .map(|key| finding[key].as_str().unwrap())
+                        .join(" "),
+                )
                 .or_insert(0) += 1;
         }
-        counts.iter().map(|(kind, count)| format!("{kind} {count}")).collect()
+        counts
+            .iter()
+            .map(|(kind, count)| format!("{kind} {count}"))
+            .collect()
     }
 }
 
@@ -49,16 +56,27 @@ impl World {
             .env("ICEFRONT_URI", &self.contract_checker.proxy.base)
             .env("ICEFRONT_WORKSPACE", "acme");
         command.envs(["client_id", "client_secret"].map(|key| {
-            (format!("ICEFRONT_{}", key.to_uppercase()), self.admin.credentials[key].as_str().unwrap())
+            (
+                format!("ICEFRONT_{}", key.to_uppercase()),
+                self.admin.credentials[key].as_str().unwrap(),
+            )
         }));
         command
     }
 
     pub async fn run(&self, line: &str) -> CommandOutput {
         let mut command = self.command(line);
-        let ended = tokio::task::spawn_blocking(move || command.output()).await.unwrap().unwrap();
-        let [output, errors] = [ended.stdout, ended.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        CommandOutput { code: ended.status.code().unwrap(), output, errors }
+        let ended = tokio::task::spawn_blocking(move || command.output())
+            .await
+            .unwrap()
+            .unwrap();
+        let [output, errors] =
+            [ended.stdout, ended.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        CommandOutput {
+            code: ended.status.code().unwrap(),
+            output,
+            errors,
+        }
     }
 
     /// Writes a file in the world's folder, where commands run.

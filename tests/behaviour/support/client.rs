@@ -33,7 +33,13 @@ pub struct Reply {
 impl Reply {
     pub fn new(status: u16, headers: HeaderMap, bytes: Bytes) -> Self {
         let text = String::from_utf8_lossy(&bytes).into_owned();
-        Self { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text, bytes }
+        Self {
+            status,
+            headers,
+            json: serde_json::from_str(&text).unwrap_or_default(),
+            text,
+            bytes,
+        }
     }
 
     /// Asserts the status, and returns the body.
@@ -53,7 +59,14 @@ impl Reply {
             "{}",
             self.text
         );
-        assert!(self.json["error"]["message"].as_str().unwrap().contains(saying), "{}", self.text);
+        assert!(
+            self.json["error"]["message"]
+                .as_str()
+                .unwrap()
+                .contains(saying),
+            "{}",
+            self.text
+        );
         self.json["error"]["type"].as_str().unwrap().to_owned()
     }
 
@@ -64,7 +77,9 @@ impl Reply {
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }
 
@@ -109,11 +124,15 @@ impl Client {
 
     /// Returns this client, pointed at another replica or at a proxy.
     pub fn at(&self, base: &str) -> Self {
-        Self { base: base.into(), ..self.clone() }
+        Self {
+            base: base.into(),
+            ..self.clone()
+        }
     }
 
     pub async fn ask_for_token(&self, credentials: &Value) -> Reply {
-        let [id, secret] = ["client_id", "client_secret"].map(|key| credentials[key].as_str().unwrap());
+        let [id, secret] =
+            ["client_id", "client_secret"].map(|key| credentials[key].as_str().unwrap());
         self.send(
             "POST",
             "/v1/oauth/tokens",
@@ -124,15 +143,25 @@ impl Client {
 
     pub async fn logged_in(&self, credentials: Value) -> Self {
         let token = self.ask_for_token(&credentials).await.is(200);
-        Self { credentials, ..self.bearing(token["access_token"].as_str().unwrap()) }
+        Self {
+            credentials,
+            ..self.bearing(token["access_token"].as_str().unwrap())
+        }
     }
 
     /// Returns this client with the prefix that `/v1/config` gives for a warehouse, such as
     /// `acme/main`.
     pub async fn mounting(&self, warehouse: &str) -> Self {
-        let config = self.get(&format!("/v1/config?warehouse={warehouse}")).await.is(200);
+        let config = self
+            .get(&format!("/v1/config?warehouse={warehouse}"))
+            .await
+            .is(200);
         let workspace = warehouse.split('/').next().unwrap().to_owned();
-        Self { prefix: config["overrides"]["prefix"].as_str().unwrap().into(), workspace, ..self.clone() }
+        Self {
+            prefix: config["overrides"]["prefix"].as_str().unwrap().into(),
+            workspace,
+            ..self.clone()
+        }
     }
 
     /// Sends a request. An answer of the admin API must match its OpenAPI document, or the test
@@ -156,14 +185,24 @@ impl Client {
 
     /// Sends a request to a path as it is written, and does not check the answer.
     pub async fn exchange(&self, method: &str, path: &str, body: Bytes) -> Reply {
-        let mut request = http::Request::builder().method(method).uri(format!("{}{path}", self.base));
+        let mut request = http::Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.base));
         for (name, value) in &self.headers {
             request = request.header(name, value);
         }
         let exchange = async {
-            let (head, body) =
-                self.http.request(request.body(Full::new(body)).unwrap()).await.ok()?.into_parts();
-            Some((head.status.as_u16(), head.headers, body.collect().await.ok()?.to_bytes()))
+            let (head, body) = self
+                .http
+                .request(request.body(Full::new(body)).unwrap())
+                .await
+                .ok()?
+                .into_parts();
+            Some((
+                head.status.as_u16(),
+                head.headers,
+                body.collect().await.ok()?.to_bytes(),
+            ))
         };
         let (status, headers, bytes) = exchange.await.unwrap_or_default();
         Reply::new(status, headers, bytes)
@@ -186,7 +225,11 @@ impl Client {
     }
 
     pub async fn grant(&self, principal: &str, privilege: &str, on: &[&str]) -> Reply {
-        self.post("@/grants", &json!({"principal": principal, "privilege": privilege, "on": on})).await
+        self.post(
+            "@/grants",
+            &json!({"principal": principal, "privilege": privilege, "on": on}),
+        )
+        .await
     }
 
     pub async fn revoke(&self, principal: &str, privilege: &str, on: &[&str]) -> Reply {
@@ -198,7 +241,13 @@ impl Client {
         .await
     }
 
-    pub async fn grant_until(&self, principal: &str, privilege: &str, on: &[&str], end_ms: i64) -> Reply {
+    pub async fn grant_until(
+        &self,
+        principal: &str,
+        privilege: &str,
+        on: &[&str],
+        end_ms: i64,
+    ) -> Reply {
         let end = icefront_core::time::Millis(end_ms).to_string();
         self.post(
             "@/grants",
@@ -208,23 +257,31 @@ impl Client {
     }
 
     pub async fn group(&self, name: &str, members: &[&str]) -> Reply {
-        self.put(&format!("@/groups/{name}"), &json!({"members": members})).await
+        self.put(&format!("@/groups/{name}"), &json!({"members": members}))
+            .await
     }
 
     /// Sets a tag, written as `key=value`. With an empty `column`, the tag is on the object itself.
     pub async fn tag(&self, on: &[&str], column: &str, tag: &str) -> Reply {
-        let ((key, value), column) =
-            (tag.split_once('=').unwrap(), Some(column).filter(|name| !name.is_empty()));
-        self.put("@/tags", &json!({"on": on, "column": column, "key": key, "value": value})).await
+        let (key, value) = tag.split_once('=').unwrap();
+        let column = Some(column).filter(|name| !name.is_empty());
+        self.put(
+            "@/tags",
+            &json!({"on": on, "column": column, "key": key, "value": value}),
+        )
+        .await
     }
 
     /// Returns the sum of a metric's series.
     pub async fn metric(&self, name: &str) -> u64 {
         let scrape = self.get("/metrics").await.text;
-        let series = scrape
-            .lines()
-            .filter(|line| line.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', '{'])));
-        let values: Vec<u64> = series.map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect();
+        let series = scrape.lines().filter(|line| {
+            line.strip_prefix(name)
+                .is_some_and(|rest| rest.starts_with([' ', '{']))
+        });
+        let values: Vec<u64> = series
+            .map(|line| line.rsplit(' ').next().unwrap().parse().unwrap())
+            .collect();
         assert!(!values.is_empty(), "there is no metric {name}");
         values.iter().sum()
     }

@@ -25,17 +25,23 @@ pub async fn crash(
     upstream_call: fn(&ProxiedRequest) -> bool,
     (method, path, body): (&str, &str, &Value),
 ) {
-    let (gate, front) = (Gate::default(), Proxy::to(&world.gateway.base).await);
+    let gate = Gate::default();
+    let front = Proxy::to(&world.gateway.base).await;
     let frozen: &[&str] = match step {
         Step::BeforeTheClaim => &["datasets", "dataset_transactions"],
         Step::BeforeTheLastWrite => &["datasets"],
         _ => &[],
     };
-    let (in_front, early) = (Gate::default(), matches!(step, Step::BeforeTheUpstream | Step::OnItsWay));
+    let in_front = Gate::default();
+    let early = matches!(step, Step::BeforeTheUpstream | Step::OnItsWay);
     front.once(|_| true, Fault::HoldAfter(in_front.clone()));
     world.upstream_proxy.once(
         upstream_call,
-        if early { Fault::HoldBefore(gate.clone()) } else { Fault::HoldAfter(gate.clone()) },
+        if early {
+            Fault::HoldBefore(gate.clone())
+        } else {
+            Fault::HoldAfter(gate.clone())
+        },
     );
     let arrive = async {
         if !matches!(step, Step::BeforeTheClaim) {
@@ -44,12 +50,18 @@ pub async fn crash(
         if matches!(step, Step::BeforeTheLastWrite) {
             world.index.block_writes("datasets").await;
         }
-        if matches!(step, Step::BeforeTheClaim | Step::BeforeTheLastWrite | Step::BeforeTheAnswer) {
+        if matches!(
+            step,
+            Step::BeforeTheClaim | Step::BeforeTheLastWrite | Step::BeforeTheAnswer
+        ) {
             gate.open();
             in_front.reached().await;
         }
     };
-    for table in frozen.iter().filter(|_| matches!(step, Step::BeforeTheClaim)) {
+    for table in frozen
+        .iter()
+        .filter(|_| matches!(step, Step::BeforeTheClaim))
+    {
         world.index.block_writes(table).await;
     }
     let client = world.admin.at(&front.base);

@@ -6,12 +6,21 @@ use super::Value;
 pub fn summarize(changes: &[Value]) -> Vec<String> {
     changes
         .iter()
-        .map(|one| format!("{} {}", one["type"].as_str().unwrap(), one["object"][2].as_str().unwrap()))
+        .map(|one| {
+            format!(
+                "{} {}",
+                one["type"].as_str().unwrap(),
+                one["object"][2].as_str().unwrap()
+            )
+        })
         .collect()
 }
 
 /// Returns each change's operation id, followed by `?` if the change is uncertain.
 pub fn operation_ids(changes: &[Value]) -> Vec<String> {
     let mark = |one: &Value| if one["uncertain"] == true { "?" } else { "" };
-    changes.iter().map(|one| format!("{}{}", one["operation"].as_str().unwrap(), mark(one))).collect()
+    changes
+        .iter()
+        .map(|one| format!("{}{}", one["operation"].as_str().unwrap(), mark(one)))
+        .collect()
 }

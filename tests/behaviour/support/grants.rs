@@ -10,6 +10,10 @@ pub async fn wait_until(end_ms: i64) {
 /// Creates the principal `temp`, which has `privilege` on an object until `end_ms`.
 pub async fn principal_until(world: &World, privilege: &str, on: &[&str], end_ms: i64) -> Client {
     let temp = world.principal("temp", &[]).await;
-    world.admin.grant_until("temp", privilege, on, end_ms).await.is(204);
+    world
+        .admin
+        .grant_until("temp", privilege, on, end_ms)
+        .await
+        .is(204);
     temp
 }

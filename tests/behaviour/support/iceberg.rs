@@ -38,7 +38,9 @@ pub fn view(name: &str) -> Value {
 
 /// Returns `base` with the fields of `more` added or replaced.
 pub fn with(mut base: Value, more: &Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     base
 }
 
@@ -85,8 +87,10 @@ pub fn append(loaded: &Value, id: i64) -> Value {
 /// Returns a commit like [`append`]'s, for another branch or another operation. A new branch begins
 /// at `main`.
 pub fn write(loaded: &Value, id: i64, branch: &str, operation: &str) -> Value {
-    let (mut commit, head) = (append(loaded, id), &loaded["metadata"]["refs"][branch]["snapshot-id"]);
-    commit["requirements"][1] = json!({"type": "assert-ref-snapshot-id", "ref": branch, "snapshot-id": head});
+    let mut commit = append(loaded, id);
+    let head = &loaded["metadata"]["refs"][branch]["snapshot-id"];
+    commit["requirements"][1] =
+        json!({"type": "assert-ref-snapshot-id", "ref": branch, "snapshot-id": head});
     commit["updates"][0]["snapshot"]["summary"]["operation"] = operation.into();
     commit["updates"][1]["ref-name"] = branch.into();
     if !head.is_null() {
@@ -99,12 +103,17 @@ pub fn write(loaded: &Value, id: i64, branch: &str, operation: &str) -> Value {
 /// nothing of `main`.
 pub fn replacement(loaded: &Value, id: i64) -> Value {
     let mut updates = append(loaded, id)["updates"].take();
-    updates[0]["snapshot"].as_object_mut().unwrap().remove("parent-snapshot-id");
+    updates[0]["snapshot"]
+        .as_object_mut()
+        .unwrap()
+        .remove("parent-snapshot-id");
     commit_of(&updates)
 }
 
 pub fn set_ref(kind: &str, name: &str, id: i64) -> Value {
-    commit_of(&json!([{"action": "set-snapshot-ref", "ref-name": name, "type": kind, "snapshot-id": id}]))
+    commit_of(
+        &json!([{"action": "set-snapshot-ref", "ref-name": name, "type": kind, "snapshot-id": id}]),
+    )
 }
 
 pub fn remove_ref(name: &str) -> Value {
@@ -157,11 +166,17 @@ pub fn transaction(changes: &[(&str, Value)]) -> Value {
 }
 
 pub fn snapshots(metadata: &Value) -> Vec<Value> {
-    metadata["snapshots"].as_array().cloned().unwrap_or_default()
+    metadata["snapshots"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default()
 }
 
 pub fn snapshot_ids(metadata: &Value) -> Vec<i64> {
-    snapshots(metadata).iter().map(|snapshot| snapshot["snapshot-id"].as_i64().unwrap()).collect()
+    snapshots(metadata)
+        .iter()
+        .map(|snapshot| snapshot["snapshot-id"].as_i64().unwrap())
+        .collect()
 }
 
 impl Client {
@@ -170,12 +185,16 @@ impl Client {
     }
 
     pub async fn stage(&self, name: &str) -> Value {
-        self.post("$", &with(table(name), &json!({"stage-create": true}))).await.is(200)
+        self.post("$", &with(table(name), &json!({"stage-create": true})))
+            .await
+            .is(200)
     }
 
     /// Declares a dataset that has no table yet.
     pub async fn declare(&self, name: &str) {
-        self.post("@/objects", &json!({"on": ["main", "sales", name]})).await.is(201);
+        self.post("@/objects", &json!({"on": ["main", "sales", name]}))
+            .await
+            .is(201);
     }
 
     pub async fn load(&self, name: &str) -> Value {
@@ -183,11 +202,16 @@ impl Client {
     }
 
     pub async fn append(&self, name: &str, id: i64) -> Reply {
-        self.post(&format!("$/{name}"), &append(&self.load(name).await, id)).await
+        self.post(&format!("$/{name}"), &append(&self.load(name).await, id))
+            .await
     }
 
     pub async fn write(&self, name: &str, id: i64, branch: &str, operation: &str) -> Reply {
-        self.post(&format!("$/{name}"), &write(&self.load(name).await, id, branch, operation)).await
+        self.post(
+            &format!("$/{name}"),
+            &write(&self.load(name).await, id, branch, operation),
+        )
+        .await
     }
 
     /// Returns the snapshot that a table's branch or tag points at.
@@ -202,7 +226,12 @@ impl Client {
 
     /// Sets a rule that is named for its kind. `more` has its other fields.
     pub async fn rule(&self, kind: &str, on: &[&str], more: Value) {
-        let reply = self.put(&format!("@/rules/{kind}"), &with(json!({"kind": kind, "on": on}), &more)).await;
+        let reply = self
+            .put(
+                &format!("@/rules/{kind}"),
+                &with(json!({"kind": kind, "on": on}), &more),
+            )
+            .await;
         // A rule that goes by files warns if those are out of reach.
         let warns = matches!(kind, "append-only" | "expect") && reply.json["warnings"].is_array();
         reply.is(if warns { 200 } else { 204 });
@@ -211,13 +240,27 @@ impl Client {
     /// Returns the feed's changes after a cursor, and the next cursor. An empty cursor is the start
     /// of the feed.
     pub async fn changes(&self, after: &str) -> (Vec<Value>, String) {
-        let after = if after.is_empty() { String::new() } else { format!("&after={after}") };
-        let page = self.get(&format!("@/changes?limit=1000{after}")).await.is(200);
-        (page["changes"].as_array().unwrap().clone(), page["next"].as_str().unwrap().to_owned())
+        let after = if after.is_empty() {
+            String::new()
+        } else {
+            format!("&after={after}")
+        };
+        let page = self
+            .get(&format!("@/changes?limit=1000{after}"))
+            .await
+            .is(200);
+        (
+            page["changes"].as_array().unwrap().clone(),
+            page["next"].as_str().unwrap().to_owned(),
+        )
     }
 
     pub async fn rename(&self, from: &str, to: &str) -> Reply {
-        self.post("~/tables/rename", &json!({"source": ident(from), "destination": ident(to)})).await
+        self.post(
+            "~/tables/rename",
+            &json!({"source": ident(from), "destination": ident(to)}),
+        )
+        .await
     }
 
     pub async fn tables(&self) -> Vec<String> {
@@ -228,11 +271,16 @@ impl Client {
     }
 
     pub async fn volume(&self, name: &str, location: &str) -> Reply {
-        self.post("@/volumes", &json!({"on": ["main", "sales", name], "location": location})).await
+        self.post(
+            "@/volumes",
+            &json!({"on": ["main", "sales", name], "location": location}),
+        )
+        .await
     }
 
     pub async fn drop_object(&self, on: &[&str]) -> Reply {
-        self.send("DELETE", "@/objects", json!({"on": on}).to_string()).await
+        self.send("DELETE", "@/objects", json!({"on": on}).to_string())
+            .await
     }
 
     /// Returns the statuses in the ledger, oldest first.
@@ -247,7 +295,9 @@ impl Client {
     /// Returns the id of the only dropped dataset.
     pub async fn dropped_id(&self) -> String {
         let dropped = self.get("@/dropped").await.is(200);
-        let [id] = super::each(&dropped["dropped"], "id")[..] else { panic!("{dropped}") };
+        let [id] = super::each(&dropped["dropped"], "id")[..] else {
+            panic!("{dropped}")
+        };
         id.to_owned()
     }
 }

@@ -11,12 +11,21 @@ pub async fn world_with_issuer(more: &[(&str, &str)]) -> World {
     let issuer = format!(
         "[{{name = 'corp', issuer = 'corp', audience = 'i', algorithms = ['HS256'], workspaces = ['*'], secret = '{SECRET}'}}]"
     );
-    World::with_orders(&[&[("auth.issuers", &*issuer)], more].concat()).await.0
+    World::with_orders(&[&[("auth.issuers", &*issuer)], more].concat())
+        .await
+        .0
 }
 
 /// Returns a user of `corp`. `life` has its token's `iat` and `exp`, in seconds.
-pub fn user_until(world: &World, subject: &str, groups: &[&str], life: std::ops::Range<i64>) -> Client {
+pub fn user_until(
+    world: &World,
+    subject: &str,
+    groups: &[&str],
+    life: std::ops::Range<i64>,
+) -> Client {
     let claims = json!({"iss": "corp", "aud": "i", "sub": subject, "iat": life.start, "exp": life.end, "groups": groups});
     let key = EncodingKey::from_secret(SECRET.as_bytes()).unwrap();
-    world.admin.bearing(&jsonwebtoken::encode(&Header::default(), &claims, &key).unwrap())
+    world
+        .admin
+        .bearing(&jsonwebtoken::encode(&Header::default(), &claims, &key).unwrap())
 }

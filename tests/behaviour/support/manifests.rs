@@ -20,7 +20,9 @@ pub async fn insertion(loaded: &Value, ids: &[i64]) -> Value {
 }
 
 pub async fn insertion_of(loaded: &Value, rows: &[Value]) -> Value {
-    icefront::embedded::sample::append(&loaded["metadata"], rows).await.unwrap()
+    icefront::embedded::sample::append(&loaded["metadata"], rows)
+        .await
+        .unwrap()
 }
 
 pub fn snapshot_in(commit: &mut Value) -> &mut Value {
@@ -29,7 +31,11 @@ pub fn snapshot_in(commit: &mut Value) -> &mut Value {
 
 /// Returns the path of a `file://` location.
 pub fn on_disk(location: &Value) -> PathBuf {
-    location.as_str().unwrap().trim_start_matches("file://").into()
+    location
+        .as_str()
+        .unwrap()
+        .trim_start_matches("file://")
+        .into()
 }
 
 pub fn manifests(snapshot: &Value) -> Vec<ManifestFile> {
@@ -46,8 +52,11 @@ pub async fn edit_manifest_list(commit: &mut Value, edit: impl FnOnce(&mut Vec<M
     let snapshot = snapshot_in(commit);
     let mut all = manifests(snapshot);
     edit(&mut all);
-    let output = FileIO::new_with_fs().new_output(snapshot["manifest-list"].as_str().unwrap()).unwrap();
-    let [id, sequence] = ["snapshot-id", "sequence-number"].map(|key| snapshot[key].as_i64().unwrap());
+    let output = FileIO::new_with_fs()
+        .new_output(snapshot["manifest-list"].as_str().unwrap())
+        .unwrap();
+    let [id, sequence] =
+        ["snapshot-id", "sequence-number"].map(|key| snapshot[key].as_i64().unwrap());
     let mut writer = ManifestListWriter::v2(output.writer().await.unwrap(), id, None, sequence);
     writer.add_manifests(all.into_iter()).unwrap();
     writer.close().await.unwrap();
@@ -65,22 +74,35 @@ impl World {
 
 impl Client {
     pub async fn create_rebasing(&self, name: &str, writers: &str) -> Reply {
-        self.post("$", &with(table(name), &json!({"properties": {REBASE: writers}}))).await
+        self.post(
+            "$",
+            &with(table(name), &json!({"properties": {REBASE: writers}})),
+        )
+        .await
     }
 
     pub async fn insert(&self, name: &str, ids: &[i64]) -> Reply {
-        self.post(&format!("$/{name}"), &insertion(&self.load(name).await, ids).await).await
+        self.post(
+            &format!("$/{name}"),
+            &insertion(&self.load(name).await, ids).await,
+        )
+        .await
     }
 
     pub async fn sample(&self, name: &str) -> Reply {
-        self.get(&format!("@/sample?on=main&on=sales&on={name}&limit=1000")).await
+        self.get(&format!("@/sample?on=main&on=sales&on={name}&limit=1000"))
+            .await
     }
 
     /// Returns the ids of all of a table's rows, sorted.
     pub async fn ids(&self, name: &str) -> Vec<i64> {
         let sample = self.sample(name).await.is(200);
-        let mut ids: Vec<_> =
-            sample["rows"].as_array().unwrap().iter().map(|row| row[0].as_i64().unwrap()).collect();
+        let mut ids: Vec<_> = sample["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row[0].as_i64().unwrap())
+            .collect();
         ids.sort_unstable();
         ids
     }

@@ -41,7 +41,10 @@ pub use world::World;
 pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
     let started = Instant::now();
     while !holds().await {
-        assert!(started.elapsed() < Duration::from_mins(1), "timed out waiting until {what}");
+        assert!(
+            started.elapsed() < Duration::from_mins(1),
+            "timed out waiting until {what}"
+        );
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
 }
@@ -52,5 +55,9 @@ pub async fn pause(millis: u64) {
 
 /// Returns one text field of each object in a list.
 pub fn each<'v>(list: &'v Value, field: &str) -> Vec<&'v str> {
-    list.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].as_str().unwrap())
+        .collect()
 }

@@ -30,18 +30,27 @@ pub async fn contract() -> &'static Contract {
 
 /// Follows a `$ref`. Any other node is returned as it is.
 pub fn resolve<'d>(document: &'d Value, node: &'d Value) -> &'d Value {
-    let Some(reference) = node["$ref"].as_str() else { return node };
+    let Some(reference) = node["$ref"].as_str() else {
+        return node;
+    };
     let target = document.pointer(reference.trim_start_matches('#'));
-    resolve(document, target.unwrap_or_else(|| panic!("{reference} leads nowhere")))
+    resolve(
+        document,
+        target.unwrap_or_else(|| panic!("{reference} leads nowhere")),
+    )
 }
 
 /// Returns each operation with its verb and its path template.
 pub fn operations(document: &Value) -> impl Iterator<Item = (String, &str, &Value)> {
-    document["paths"].as_object().unwrap().iter().flat_map(|(path, item)| {
-        ["get", "head", "post", "put", "patch", "delete"]
-            .into_iter()
-            .filter_map(move |verb| Some((verb.to_uppercase(), path.as_str(), item.get(verb)?)))
-    })
+    document["paths"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .flat_map(|(path, item)| {
+            ["get", "head", "post", "put", "patch", "delete"]
+                .into_iter()
+                .filter_map(move |verb| Some((verb.to_uppercase(), path.as_str(), item.get(verb)?)))
+        })
 }
 
 /// The compiled schemas of the admin API's answers.
@@ -60,16 +69,20 @@ struct Route {
 
 impl Route {
     fn fits(&self, verb: &str, path: &str) -> bool {
-        let (wanted, given) = (self.template.split('/'), path.split('?').next().unwrap().split('/'));
+        let wanted = self.template.split('/');
+        let given = path.split('?').next().unwrap().split('/');
         self.verb == verb
             && wanted.clone().count() == given.clone().count()
-            && wanted.zip(given).all(|(wanted, given)| wanted.starts_with('{') || wanted == given)
+            && wanted
+                .zip(given)
+                .all(|(wanted, given)| wanted.starts_with('{') || wanted == given)
     }
 }
 
 impl Contract {
     pub fn new(document: &Value) -> Self {
-        let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+        let mut compiler = Compiler::new();
+        let mut schemas = Schemas::new();
         let key = |verb: &str, path: &str, status: &str| {
             [verb, path, status].join(".").replace(['/', '{', '}'], "_")
         };
@@ -87,20 +100,37 @@ impl Contract {
         compiler.enable_format_assertions();
         compiler.add_resource("urn:openapi", whole.clone()).unwrap();
         let routes = operations(document).map(|(verb, path, operation)| {
-            let answers = operation["responses"].as_object().unwrap().keys().map(|status| {
-                let key = key(&verb, path, status);
-                let compile =
-                    |_| compiler.compile(&format!("urn:openapi#/$defs/{key}"), &mut schemas).unwrap();
-                (status.clone(), whole["$defs"].get(&key).map(compile))
-            });
-            Route { answers: answers.collect(), verb, template: path.to_owned() }
+            let answers = operation["responses"]
+                .as_object()
+                .unwrap()
+                .keys()
+                .map(|status| {
+                    let key = key(&verb, path, status);
+                    let compile = |_| {
+                        compiler
+                            .compile(&format!("urn:openapi#/$defs/{key}"), &mut schemas)
+                            .unwrap()
+                    };
+                    (status.clone(), whole["$defs"].get(&key).map(compile))
+                });
+            Route {
+                answers: answers.collect(),
+                verb,
+                template: path.to_owned(),
+            }
         });
-        Self { routes: routes.collect(), schemas }
+        Self {
+            routes: routes.collect(),
+            schemas,
+        }
     }
 
     pub fn check(&self, verb: &str, path: &str, reply: &Reply) -> Result<(), String> {
         self.judge(verb, path, reply).map_err(|why| {
-            format!("{verb} {path} strays from the OpenAPI document: {why}\n{} {}", reply.status, reply.text)
+            format!(
+                "{verb} {path} strays from the OpenAPI document: {why}\n{} {}",
+                reply.status, reply.text
+            )
         })
     }
 
@@ -108,15 +138,23 @@ impl Contract {
         let is_error = reply.status >= 400;
         let route = self.routes.iter().find(|route| route.fits(verb, path));
         // A request for no route is refused in the same shape as any other.
-        let route = route.or(self.routes.first().filter(|_| is_error)).ok_or("it has no such route")?;
+        let route = route
+            .or(self.routes.first().filter(|_| is_error))
+            .ok_or("it has no such route")?;
         let listed = route.answers.get(&reply.status.to_string());
-        match listed.or(route.answers.get("default").filter(|_| is_error)).ok_or("it has no such status")? {
+        match listed
+            .or(route.answers.get("default").filter(|_| is_error))
+            .ok_or("it has no such status")?
+        {
             None if reply.bytes.is_empty() => Ok(()),
             None => Err("it has no body there".into()),
             Some(_) if !reply.header("content-type").starts_with(JSON) => {
                 Err("the answer is not JSON".into())
             }
-            Some(schema) => self.schemas.validate(&reply.json, *schema).map_err(|error| format!("{error:#}")),
+            Some(schema) => self
+                .schemas
+                .validate(&reply.json, *schema)
+                .map_err(|error| format!("{error:#}")),
         }
     }
 }
@@ -134,7 +172,9 @@ fn members(value: &mut Value) -> Box<dyn Iterator<Item = &mut Value> + '_> {
 fn close(schema: &mut Value) {
     close_parts(schema);
     if let Some(keywords) = schema.as_object_mut() {
-        keywords.entry("unevaluatedProperties").or_insert(false.into());
+        keywords
+            .entry("unevaluatedProperties")
+            .or_insert(false.into());
     }
 }
 
@@ -160,13 +200,17 @@ pub struct ContractChecker {
 
 impl ContractChecker {
     pub async fn new() -> Self {
-        let (contract, proxy) = (contract().await, Proxy::to("").await);
+        let contract = contract().await;
+        let proxy = Proxy::to("").await;
         let mistakes = Arc::<Mutex<Vec<String>>>::default();
         let found = mistakes.clone();
         proxy.always(
             |request| request.path.starts_with(ADMIN),
             Fault::Watch(Arc::new(move |request, reply| {
-                found.lock().unwrap().extend(contract.check(&request.method, &request.path, reply).err());
+                found
+                    .lock()
+                    .unwrap()
+                    .extend(contract.check(&request.method, &request.path, reply).err());
             })),
         );
         Self { proxy, mistakes }
@@ -176,6 +220,9 @@ impl ContractChecker {
 impl Drop for ContractChecker {
     fn drop(&mut self) {
         let mistakes = self.mistakes.lock().unwrap().join("\n");
-        assert!(mistakes.is_empty() || std::thread::panicking(), "{mistakes}");
+        assert!(
+            mistakes.is_empty() || std::thread::panicking(),
+            "{mistakes}"
+        );
     }
 }

@@ -18,7 +18,10 @@ pub fn command(settings: &[(String, String)]) -> Command {
             format!("ICEFRONT__{}", key.replace('.', "__").to_uppercase())
         }
     };
-    command.env_clear().env("ICEFRONT__LOG__FORMAT", "json").env("AWS_EC2_METADATA_DISABLED", "true");
+    command
+        .env_clear()
+        .env("ICEFRONT__LOG__FORMAT", "json")
+        .env("AWS_EC2_METADATA_DISABLED", "true");
     // So that it finds no sign-in of whoever runs the tests.
     command.env("XDG_CONFIG_HOME", "/nonexistent");
     command.envs(settings.iter().map(|(key, value)| (variable(key), value)));
@@ -28,16 +31,24 @@ pub fn command(settings: &[(String, String)]) -> Command {
 /// Starts `dev` on a free port, with its data in `dir`.
 pub async fn dev(dir: &Path, settings: &[(String, String)]) -> Replica {
     let mut command = command(settings);
-    command.args(["dev", "--listen", "127.0.0.1:0", "--data-dir"]).arg(dir);
+    command
+        .args(["dev", "--listen", "127.0.0.1:0", "--data-dir"])
+        .arg(dir);
     let dev = Replica::start(command).await;
-    super::eventually("dev is ready", async || dir.join("connection.json").exists()).await;
+    super::eventually("dev is ready", async || {
+        dir.join("connection.json").exists()
+    })
+    .await;
     dev
 }
 
 /// Runs a command to its end, off the thread that serves the test's upstream. Returns whether it succeeded, and
 /// its output and its errors.
 pub async fn finish(mut command: Command) -> (bool, String, String) {
-    let output = tokio::task::spawn_blocking(move || command.output()).await.unwrap().unwrap();
+    let output = tokio::task::spawn_blocking(move || command.output())
+        .await
+        .unwrap()
+        .unwrap();
     (
         output.status.success(),
         String::from_utf8(output.stdout).unwrap(),
@@ -56,24 +67,42 @@ pub struct Replica {
 
 impl Replica {
     pub async fn start(mut command: Command) -> Self {
-        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-        let (log, lines) =
-            (Arc::<Mutex<String>>::default(), BufReader::new(child.stderr.take().unwrap()).lines());
+        let mut child = command
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let log = Arc::<Mutex<String>>::default();
+        let lines = BufReader::new(child.stderr.take().unwrap()).lines();
         let writing = log.clone();
         std::thread::spawn(move || {
             for line in lines.map_while(Result::ok) {
                 writing.lock().unwrap().push_str(&(line + "\n"));
             }
         });
-        let mut replica = Self { child, log, base: String::new(), listening: Value::Null };
+        let mut replica = Self {
+            child,
+            log,
+            base: String::new(),
+            listening: Value::Null,
+        };
         super::eventually("icefront listens", async || {
-            assert!(replica.child.try_wait().unwrap().is_none(), "icefront ended: {}", replica.log());
+            assert!(
+                replica.child.try_wait().unwrap().is_none(),
+                "icefront ended: {}",
+                replica.log()
+            );
             replica.log().contains("\"listening\"")
         })
         .await;
-        replica.listening =
-            serde_json::from_str(replica.log().lines().find(|line| line.contains("\"listening\"")).unwrap())
-                .unwrap();
+        replica.listening = serde_json::from_str(
+            replica
+                .log()
+                .lines()
+                .find(|line| line.contains("\"listening\""))
+                .unwrap(),
+        )
+        .unwrap();
         replica.base = format!("http://{}", replica.listening["address"].as_str().unwrap());
         replica
     }
@@ -89,8 +118,16 @@ impl Replica {
     #[cfg(target_os = "linux")]
     pub fn peak_memory(&self) -> u64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() << 10
+        let line = status
+            .lines()
+            .find(|line| line.starts_with("VmHWM"))
+            .unwrap();
+        line.split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+            << 10
     }
 
     pub fn kill(&mut self) {
@@ -100,12 +137,19 @@ impl Replica {
 
     pub fn terminate(&self) {
         assert!(
-            Command::new("sh").args(["-c", &format!("kill {}", self.child.id())]).status().unwrap().success()
+            Command::new("sh")
+                .args(["-c", &format!("kill {}", self.child.id())])
+                .status()
+                .unwrap()
+                .success()
         );
     }
 
     pub async fn exit(&mut self) -> ExitStatus {
-        super::eventually("icefront exits", async || self.child.try_wait().unwrap().is_some()).await;
+        super::eventually("icefront exits", async || {
+            self.child.try_wait().unwrap().is_some()
+        })
+        .await;
         self.child.wait().unwrap()
     }
 }
@@ -116,7 +160,10 @@ impl Drop for Replica {
         if std::thread::panicking() {
             let log = self.log();
             let last: Vec<_> = log.lines().rev().take(15).collect();
-            eprintln!("the end of icefront's log, newest first:\n{}", last.join("\n"));
+            eprintln!(
+                "the end of icefront's log, newest first:\n{}",
+                last.join("\n")
+            );
         }
     }
 }

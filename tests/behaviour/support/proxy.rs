@@ -54,7 +54,9 @@ impl ProxiedRequest {
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }
 
@@ -82,8 +84,9 @@ impl Gate {
 type Edit = Arc<dyn Fn(&ProxiedRequest, &mut Value, &mut HeaderMap) + Send + Sync>;
 type Watch = Arc<dyn Fn(&ProxiedRequest, &Reply) + Send + Sync>;
 
-type Serve =
-    Arc<dyn Fn(ProxiedRequest) -> futures_util::future::BoxFuture<'static, (u16, String)> + Send + Sync>;
+type Serve = Arc<
+    dyn Fn(ProxiedRequest) -> futures_util::future::BoxFuture<'static, (u16, String)> + Send + Sync,
+>;
 
 /// What a proxy does to a request. "Before" and "after" are before and after the target has acted
 /// on it.
@@ -116,10 +119,15 @@ impl Fault {
     }
 
     pub fn refusal(status: u16, type_name: &str, message: &str) -> Self {
-        Self::json(status, &json!({"error": {"message": message, "type": type_name, "code": status}}))
+        Self::json(
+            status,
+            &json!({"error": {"message": message, "type": type_name, "code": status}}),
+        )
     }
 
-    pub fn edit(edit: impl Fn(&ProxiedRequest, &mut Value, &mut HeaderMap) + Send + Sync + 'static) -> Self {
+    pub fn edit(
+        edit: impl Fn(&ProxiedRequest, &mut Value, &mut HeaderMap) + Send + Sync + 'static,
+    ) -> Self {
         Self::Edit(Arc::new(edit))
     }
 }
@@ -148,8 +156,10 @@ impl Proxy {
     /// rules.
     pub async fn to(target: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let proxy =
-            Self { base: format!("http://{}", listener.local_addr().unwrap()), state: Arc::default() };
+        let proxy = Self {
+            base: format!("http://{}", listener.local_addr().unwrap()),
+            state: Arc::default(),
+        };
         proxy.point_at(target);
         let serving = proxy.clone();
         tokio::spawn(async move {
@@ -205,10 +215,14 @@ impl Proxy {
         std::mem::take(&mut self.state.lock().unwrap().requests)
     }
 
-    async fn pass(self, message: Request<Incoming>) -> Option<Response<BoxBody<Bytes, &'static str>>> {
+    async fn pass(
+        self,
+        message: Request<Incoming>,
+    ) -> Option<Response<BoxBody<Bytes, &'static str>>> {
         let (head, body) = message.into_parts();
         let body = body.collect().await.ok()?.to_bytes();
-        let (method, path) = (head.method.to_string(), head.uri.to_string());
+        let method = head.method.to_string();
+        let path = head.uri.to_string();
         let request = ProxiedRequest {
             method,
             path,
@@ -221,12 +235,19 @@ impl Proxy {
                 (state.target.clone(), state.journal_fault.clone())
             } else {
                 state.requests.push(request.clone());
-                (state.target.clone(), state.rules.iter_mut().find_map(|rule| rule(&request)))
+                (
+                    state.target.clone(),
+                    state.rules.iter_mut().find_map(|rule| rule(&request)),
+                )
             }
         };
         let whole = |body: Bytes| BodyExt::boxed(Full::new(body).map_err(|never| match never {}));
         let own = |status: u16, body: &str| {
-            Response::builder().status(status).header("x-fault", "1").body(whole(body.to_owned().into())).ok()
+            Response::builder()
+                .status(status)
+                .header("x-fault", "1")
+                .body(whole(body.to_owned().into()))
+                .ok()
         };
         match &fault {
             Some(Fault::LoseBefore) => return None,
@@ -245,9 +266,15 @@ impl Proxy {
             _ => {}
         }
         let mut message = Request::from_parts(head, Full::new(body));
-        *message.uri_mut() =
-            format!("{target}{}", request.path).parse().ok().filter(|_| !target.is_empty())?;
-        let (mut head, body) = super::client::http().request(message).await.ok()?.into_parts();
+        *message.uri_mut() = format!("{target}{}", request.path)
+            .parse()
+            .ok()
+            .filter(|_| !target.is_empty())?;
+        let (mut head, body) = super::client::http()
+            .request(message)
+            .await
+            .ok()?
+            .into_parts();
         let mut body = body.collect().await.ok()?.to_bytes();
         head.headers.remove("connection");
         match fault {
@@ -262,10 +289,16 @@ impl Proxy {
                     Err("cut")
                 });
                 let half = stream::iter([Ok(Frame::data(body.slice(..body.len() / 2)))]);
-                return Some(Response::from_parts(head, BodyExt::boxed(StreamBody::new(half.chain(end)))));
+                return Some(Response::from_parts(
+                    head,
+                    BodyExt::boxed(StreamBody::new(half.chain(end))),
+                ));
             }
             Some(Fault::Watch(watch)) => {
-                watch(&request, &Reply::new(head.status.as_u16(), head.headers.clone(), body.clone()));
+                watch(
+                    &request,
+                    &Reply::new(head.status.as_u16(), head.headers.clone(), body.clone()),
+                );
             }
             Some(Fault::Edit(edit)) if head.status == 200 => {
                 let mut json = serde_json::from_slice(&body).unwrap();

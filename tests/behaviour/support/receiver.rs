@@ -24,27 +24,45 @@ impl Receiver {
             secret: Arc::default(),
             events: Arc::default(),
         };
-        let (secret, events) = (receiver.secret.clone(), receiver.events.clone());
+        let secret = receiver.secret.clone();
+        let events = receiver.events.clone();
         inner.rule(move |request| {
             let verifier = standardwebhooks::Webhook::new(&secret.lock().unwrap()).unwrap();
-            let is_genuine = verifier.verify(request.body.as_bytes(), &request.headers).is_ok();
-            events.lock().unwrap().extend(is_genuine.then(|| serde_json::from_str(&request.body).unwrap()));
-            Some(Fault::Answer(if is_genuine { 200 } else { 401 }, String::new()))
+            let is_genuine = verifier
+                .verify(request.body.as_bytes(), &request.headers)
+                .is_ok();
+            events
+                .lock()
+                .unwrap()
+                .extend(is_genuine.then(|| serde_json::from_str(&request.body).unwrap()));
+            Some(Fault::Answer(
+                if is_genuine { 200 } else { 401 },
+                String::new(),
+            ))
         });
         receiver
     }
 
     /// Sets a webhook that delivers here. `more` has its other fields.
     pub async fn subscribe(&self, owner: &Client, name: &str, more: Value) {
-        let request =
-            super::with(json!({"url": format!("{}/hook?token=RECEIVERS-TOKEN", self.front.base)}), &more);
-        let made = owner.put(&format!("@/webhooks/{name}"), &request).await.is(200);
-        made["secret"].as_str().unwrap().clone_into(&mut self.secret.lock().unwrap());
+        let request = super::with(
+            json!({"url": format!("{}/hook?token=RECEIVERS-TOKEN", self.front.base)}),
+            &more,
+        );
+        let made = owner
+            .put(&format!("@/webhooks/{name}"), &request)
+            .await
+            .is(200);
+        made["secret"]
+            .as_str()
+            .unwrap()
+            .clone_into(&mut self.secret.lock().unwrap());
     }
 
     /// Starts or ends an outage, in which connections are cut and nothing arrives.
     pub fn set_down(&self, down: bool) {
-        self.front.point_at(if down { "" } else { &self.inner.base });
+        self.front
+            .point_at(if down { "" } else { &self.inner.base });
     }
 
     /// Returns each event once, in the order of their first arrival.
@@ -65,7 +83,13 @@ impl Receiver {
 
     /// Waits for `count` events, and returns the changes in all that have come.
     pub async fn changes(&self, count: usize) -> Vec<Value> {
-        eventually("the receiver has every change", async || self.events().len() >= count).await;
-        self.events().iter().map(|event| event["data"].clone()).collect()
+        eventually("the receiver has every change", async || {
+            self.events().len() >= count
+        })
+        .await;
+        self.events()
+            .iter()
+            .map(|event| event["data"].clone())
+            .collect()
     }
 }

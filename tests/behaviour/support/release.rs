@@ -16,18 +16,25 @@ pub const ROOT: &str = "$ROOT";
 pub const HEADING: &str = "==> ";
 
 pub fn folder(release: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/releases").join(release)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/releases")
+        .join(release)
 }
 
 pub fn read(file: &Path) -> String {
-    let text = fs::read_to_string(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+    let text =
+        fs::read_to_string(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
     assert!(!text.trim().is_empty(), "{} is empty", file.display());
     text
 }
 
 /// Returns the name of the recording that was made on this Index's kind of database.
 pub fn recording_for(index: &TestIndex) -> &'static str {
-    if index.is_postgres() { "postgres" } else { "sqlite" }
+    if index.is_postgres() {
+        "postgres"
+    } else {
+        "sqlite"
+    }
 }
 
 /// A recording, put back as if its release had stopped a chosen time ago.
@@ -48,7 +55,12 @@ impl Recording {
             serde_json::from_str(&read(&folder.join("notes.json")).replace(ROOT, &root)).unwrap();
         let stopped = now_ms() - i64::try_from(age.as_millis()).unwrap();
         let later_by_ms = stopped - notes["stopped_at"].as_i64().unwrap();
-        let recording = Self { notes, folder, root, later_by_ms };
+        let recording = Self {
+            notes,
+            folder,
+            root,
+            later_by_ms,
+        };
         for file in recording.text("files.txt").split(HEADING).skip(1) {
             let (path, contents) = file.split_once('\n').unwrap();
             let path = Path::new(&recording.root).join(path);
@@ -63,7 +75,11 @@ impl Recording {
     /// changes nothing.
     pub fn text(&self, file: &str) -> String {
         let text = read(&self.folder.join(file));
-        let text = edit_words(&text, |c| !c.is_ascii_alphanumeric(), |word| self.moved_millis(word));
+        let text = edit_words(
+            &text,
+            |c| !c.is_ascii_alphanumeric(),
+            |word| self.moved_millis(word),
+        );
         edit_words(&text, |c| c == '"', |word| self.moved_date(word)).replace(ROOT, &self.root)
     }
 
@@ -74,13 +90,21 @@ impl Recording {
     }
 
     fn moved_date(&self, word: &str) -> Option<String> {
-        let (date, by) = (humantime::parse_rfc3339(word).ok()?, self.later_by_ms);
+        let date = humantime::parse_rfc3339(word).ok()?;
+        let by = self.later_by_ms;
         let span = Duration::from_millis(by.unsigned_abs());
-        Some(humantime::format_rfc3339_millis(if by < 0 { date - span } else { date + span }).to_string())
+        Some(
+            humantime::format_rfc3339_millis(if by < 0 { date - span } else { date + span })
+                .to_string(),
+        )
     }
 }
 
-fn edit_words(text: &str, ends_word: fn(char) -> bool, edit: impl Fn(&str) -> Option<String>) -> String {
+fn edit_words(
+    text: &str,
+    ends_word: fn(char) -> bool,
+    edit: impl Fn(&str) -> Option<String>,
+) -> String {
     let edited = text.split_inclusive(ends_word).map(|piece| {
         let word = piece.trim_end_matches(ends_word);
         edit(word).map_or_else(|| piece.to_owned(), |edited| edited + &piece[word.len()..])

@@ -19,7 +19,10 @@ pub struct Surface(BTreeMap<String, BTreeSet<String>>);
 
 impl Surface {
     fn add(&mut self, subject: &str, word: &str) {
-        self.0.entry(subject.to_owned()).or_default().insert(word.to_owned());
+        self.0
+            .entry(subject.to_owned())
+            .or_default()
+            .insert(word.to_owned());
     }
 
     /// Returns what the text of an earlier surface has and this one does not, each as `subject:
@@ -39,7 +42,15 @@ impl Surface {
 impl fmt::Display for Surface {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|(subject, words)| {
-            writeln!(f, "{subject}: {}", words.iter().map(String::as_str).collect::<Vec<_>>().join(" "))
+            writeln!(
+                f,
+                "{subject}: {}",
+                words
+                    .iter()
+                    .map(String::as_str)
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            )
         })
     }
 }
@@ -47,7 +58,10 @@ impl fmt::Display for Surface {
 /// Whether a route such as `GET /ui/{file}` is there. With no token, one that needs one is refused and does nothing.
 pub async fn serves(base: &str, route: &str) -> bool {
     let (verb, template) = route.split_once(' ').unwrap();
-    let status = Client::anonymous(base).send(verb, &filled(template, "app.js"), "").await.status;
+    let status = Client::anonymous(base)
+        .send(verb, &filled(template, "app.js"), "")
+        .await
+        .status;
     [200, 400, 401].contains(&status)
 }
 
@@ -63,11 +77,23 @@ fn filled(template: &str, with: &str) -> String {
 pub fn admin_api(document: &Value) -> Surface {
     let mut listing = Surface::default();
     for (verb, path, operation) in operations(document) {
-        let route = format!("{verb} {}", filled(path, "*").replace("/api/v1/workspaces/*", "@"));
-        let parameters = [&document["paths"][path], operation].map(|level| level["parameters"].as_array());
-        for parameter in parameters.into_iter().flatten().flatten().map(|one| resolve(document, one)) {
+        let route = format!(
+            "{verb} {}",
+            filled(path, "*").replace("/api/v1/workspaces/*", "@")
+        );
+        let parameters =
+            [&document["paths"][path], operation].map(|level| level["parameters"].as_array());
+        for parameter in parameters
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|one| resolve(document, one))
+        {
             if parameter["in"] == "query" {
-                listing.add(&format!("{route} query"), parameter["name"].as_str().unwrap());
+                listing.add(
+                    &format!("{route} query"),
+                    parameter["name"].as_str().unwrap(),
+                );
             }
         }
         let mut bodies = vec![("request", &operation["requestBody"])];
@@ -77,7 +103,12 @@ pub fn admin_api(document: &Value) -> Surface {
         }
         for (name, body) in bodies {
             let schema = &resolve(document, body)["content"][JSON]["schema"];
-            list_fields(document, schema, (&format!("{route} {name} $"), DEPTH), &mut listing);
+            list_fields(
+                document,
+                schema,
+                (&format!("{route} {name} $"), DEPTH),
+                &mut listing,
+            );
         }
     }
     listing
@@ -85,12 +116,20 @@ pub fn admin_api(document: &Value) -> Surface {
 
 /// Lists a schema's fields. It ignores `type`, so it does not matter how a schema says that a value
 /// may be null.
-fn list_fields(document: &Value, schema: &Value, (at, depth): (&str, usize), listing: &mut Surface) {
+fn list_fields(
+    document: &Value,
+    schema: &Value,
+    (at, depth): (&str, usize),
+    listing: &mut Surface,
+) {
     if depth == 0 {
         return;
     }
     let referred = schema.get("$ref").map(|_| resolve(document, schema));
-    let branches = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+    let branches = ["allOf", "anyOf", "oneOf"]
+        .into_iter()
+        .filter_map(|key| schema[key].as_array())
+        .flatten();
     for part in branches.chain(referred) {
         list_fields(document, part, (at, depth), listing);
     }
@@ -99,13 +138,19 @@ fn list_fields(document: &Value, schema: &Value, (at, depth): (&str, usize), lis
     }
     for (name, field) in schema["properties"].as_object().into_iter().flatten() {
         listing.add(at, name);
-        list_fields(document, field, (&format!("{at}.{name}"), depth - 1), listing);
+        list_fields(
+            document,
+            field,
+            (&format!("{at}.{name}"), depth - 1),
+            listing,
+        );
     }
 }
 
 /// Lists each command's subcommands, aliases, flags and variables, from its help.
 pub async fn commands() -> Surface {
-    let (mut listing, mut unread) = (Surface::default(), vec!["icefront".to_owned()]);
+    let mut listing = Surface::default();
+    let mut unread = vec!["icefront".to_owned()];
     while let Some(name) = unread.pop() {
         let mut command = process::command(&[]);
         command.args(name.split(' ').skip(1)).arg("--help");
@@ -123,13 +168,18 @@ pub async fn commands() -> Surface {
 }
 
 fn aliases(line: &str) -> impl Iterator<Item = &str> {
-    let list = line.split_once("[alias").and_then(|(_, rest)| rest.split_once(": ")?.1.split(']').next());
+    let list = line
+        .split_once("[alias")
+        .and_then(|(_, rest)| rest.split_once(": ")?.1.split(']').next());
     list.into_iter().flat_map(|list| list.split(", "))
 }
 
 fn subcommands(help: &str) -> impl Iterator<Item = &str> {
-    let lines =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let lines = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
     let names = lines.flat_map(|line| line.split(' ').nth(2).into_iter().chain(aliases(line)));
     names.filter(|name| !["", "help"].contains(name))
 }
@@ -137,7 +187,8 @@ fn subcommands(help: &str) -> impl Iterator<Item = &str> {
 /// Lists the options in a command's help: `--flag`, `--flag=$VARIABLE` for one that a variable
 /// sets, and `$VARIABLE` for a variable with no flag.
 fn options(help: &str) -> Vec<String> {
-    let (mut options, mut flag) = (Vec::new(), "");
+    let mut options = Vec::new();
+    let mut flag = "";
     for line in help.lines() {
         let words = line.split([' ', ',']).filter(|word| !word.is_empty());
         let flags = words.take_while(|word| word.starts_with('-') && word.len() > 1);
@@ -145,13 +196,25 @@ fn options(help: &str) -> Vec<String> {
             options.push(name.to_owned());
             flag = name;
         }
-        options.extend(aliases(line).filter(|alias| alias.starts_with('-')).map(str::to_owned));
-        for (at, _) in
-            line.match_indices("ICEFRONT_").filter(|(at, _)| !line[*at..].starts_with("ICEFRONT__"))
+        options.extend(
+            aliases(line)
+                .filter(|alias| alias.starts_with('-'))
+                .map(str::to_owned),
+        );
+        for (at, _) in line
+            .match_indices("ICEFRONT_")
+            .filter(|(at, _)| !line[*at..].starts_with("ICEFRONT__"))
         {
-            let variable = line[at..].split(|c: char| !c.is_ascii_uppercase() && c != '_').next().unwrap();
+            let variable = line[at..]
+                .split(|c: char| !c.is_ascii_uppercase() && c != '_')
+                .next()
+                .unwrap();
             let sets_flag = line[..at].ends_with("[env: ");
-            options.push(if sets_flag { format!("{flag}=${variable}") } else { format!("${variable}") });
+            options.push(if sets_flag {
+                format!("{flag}=${variable}")
+            } else {
+                format!("${variable}")
+            });
         }
     }
     options
@@ -159,13 +222,21 @@ fn options(help: &str) -> Vec<String> {
 
 /// Lists each metric's type, and its labels as `{label}`.
 pub async fn metrics(gateway: &Client) -> Surface {
-    let (mut listing, scrape, mut name) = (Surface::default(), gateway.get("/metrics").await.text, "");
+    let mut listing = Surface::default();
+    let scrape = gateway.get("/metrics").await.text;
+    let mut name = "";
     for line in scrape.lines().filter(|line| !line.starts_with("# HELP")) {
-        if let Some((family, kind)) = line.strip_prefix("# TYPE ").and_then(|rest| rest.split_once(' ')) {
+        if let Some((family, kind)) = line
+            .strip_prefix("# TYPE ")
+            .and_then(|rest| rest.split_once(' '))
+        {
             listing.add(family, kind);
             name = family;
         }
-        for (label, _) in line.split(['{', ',']).filter_map(|pair| pair.split_once("=\"")) {
+        for (label, _) in line
+            .split(['{', ','])
+            .filter_map(|pair| pair.split_once("=\""))
+        {
             listing.add(name, &format!("{{{label}}}"));
         }
     }
@@ -180,7 +251,9 @@ pub async fn refusal(file: &str, variables: &[(String, String)]) -> Option<Strin
     // For the settings that name a file.
     std::fs::write(dir.path().join("word"), "word").unwrap();
     let mut command = process::command(variables);
-    command.args(["serve", "--config", "icefront.toml"]).current_dir(dir.path());
+    command
+        .args(["serve", "--config", "icefront.toml"])
+        .current_dir(dir.path());
     if !variables.iter().any(|(key, _)| key == "log.format") {
         // It would hide the file's own value.
         command.env_remove("ICEFRONT__LOG__FORMAT");

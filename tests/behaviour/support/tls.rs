@@ -10,8 +10,11 @@ use super::World;
 pub fn certify(dir: &Path) -> CertificateDer<'static> {
     let pair = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     std::fs::write(dir.join("tls.key"), pair.signing_key.serialize_pem()).unwrap();
-    std::fs::write(dir.join("tls.crt"), format!("\u{feff}{}", pair.cert.pem().replace('\n', "\r\n")))
-        .unwrap();
+    std::fs::write(
+        dir.join("tls.crt"),
+        format!("\u{feff}{}", pair.cert.pem().replace('\n', "\r\n")),
+    )
+    .unwrap();
     pair.cert.der().clone()
 }
 
@@ -19,6 +22,8 @@ pub async fn restart_with_tls(world: &mut World) -> CertificateDer<'static> {
     let dir = world.dir.path().to_owned();
     let certificate = certify(&dir);
     let [crt, key] = ["tls.crt", "tls.key"].map(|name| dir.join(name).display().to_string());
-    world.restart(&[("server.tls_certificate", &crt), ("server.tls_key", &key)]).await;
+    world
+        .restart(&[("server.tls_certificate", &crt), ("server.tls_key", &key)])
+        .await;
     certificate
 }

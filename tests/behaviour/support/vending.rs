@@ -12,16 +12,23 @@ pub const ROLE: &str = "arn:aws:iam::1:role/r";
 fn add_storage_access(request: &ProxiedRequest, answer: &mut Value, key_life_ms: i64) {
     if let Some(endpoints) = answer["endpoints"].as_array_mut() {
         let table = "/v1/{prefix}/namespaces/{namespace}/tables/{table}";
-        endpoints.extend([format!("GET {table}/credentials").into(), format!("POST {table}/plan").into()]);
+        endpoints.extend([
+            format!("GET {table}/credentials").into(),
+            format!("POST {table}/plan").into(),
+        ]);
         // It purges by location, so the gateway never asks the store, which is only a name.
         answer["defaults"]["icefront.purges-below"] = "s3://lake".into();
     }
-    let Some(uuid) = answer["metadata"]["table-uuid"].as_str().or(answer["metadata"]["view-uuid"].as_str())
+    let Some(uuid) = answer["metadata"]["table-uuid"]
+        .as_str()
+        .or(answer["metadata"]["view-uuid"].as_str())
     else {
         return;
     };
     // A test puts a table elsewhere with this property, since the embedded upstream can write only local files.
-    let elsewhere = answer["metadata"]["properties"]["shown-at"].as_str().map(str::to_owned);
+    let elsewhere = answer["metadata"]["properties"]["shown-at"]
+        .as_str()
+        .map(str::to_owned);
     let location = elsewhere.unwrap_or_else(|| format!("s3://lake/{uuid}"));
     let public = json!({"s3.endpoint": format!("{STORE}/"), "s3.region": "here", "token": "UPSTREAM-TOKEN", "s3.novel": "NOVEL-SECRET"});
     answer["metadata"]["location"] = location.clone().into();
@@ -34,7 +41,10 @@ fn add_storage_access(request: &ProxiedRequest, answer: &mut Value, key_life_ms:
         }
         _ => {
             answer["storage-credentials"] = credentials(request, &location, key_life_ms);
-            with(public, &json!({"s3.access-key-id": "id", "s3.secret-access-key": "WRITER-SECRET"}))
+            with(
+                public,
+                &json!({"s3.access-key-id": "id", "s3.secret-access-key": "WRITER-SECRET"}),
+            )
         }
     };
 }
@@ -51,14 +61,19 @@ fn credentials(request: &ProxiedRequest, location: &str, life_ms: i64) -> Value 
 
 /// Returns the request for a table that a vending upstream shows at `location`.
 pub fn table_at(name: &str, location: &str) -> Value {
-    with(super::table(name), &json!({"properties": {"shown-at": location}}))
+    with(
+        super::table(name),
+        &json!({"properties": {"shown-at": location}}),
+    )
 }
 
 impl ProxiedRequest {
     /// Returns a field of a form body, or an empty text if it has none.
     pub fn field(&self, name: &str) -> String {
         let found = form_urlencoded::parse(self.body.as_bytes()).find(|(key, _)| key == name);
-        found.map(|(_, value)| value.into_owned()).unwrap_or_default()
+        found
+            .map(|(_, value)| value.into_owned())
+            .unwrap_or_default()
     }
 }
 
@@ -91,7 +106,9 @@ impl World {
                     200,
                     &json!({"storage-credentials": credentials(request, "s3://lake", key_life_ms)}),
                 ),
-                _ => Fault::edit(move |request, answer, _| add_storage_access(request, answer, key_life_ms)),
+                _ => Fault::edit(move |request, answer, _| {
+                    add_storage_access(request, answer, key_life_ms)
+                }),
             })
         });
         self.restart(settings).await;

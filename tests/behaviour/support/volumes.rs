@@ -8,7 +8,20 @@ pub const KEYS: &str = "@/volumes/keys?on=main&on=sales&on=media";
 
 /// Creates a credential and an external location of the same name, and returns the answer for the
 /// location.
-pub async fn external_location(admin: &Client, name: &str, location: &str, credential: &Value) -> Reply {
-    admin.post("@/credentials", &with(json!({"name": name}), credential)).await.is(201);
-    admin.post("@/locations", &json!({"name": name, "location": location, "credential": name})).await
+pub async fn external_location(
+    admin: &Client,
+    name: &str,
+    location: &str,
+    credential: &Value,
+) -> Reply {
+    admin
+        .post("@/credentials", &with(json!({"name": name}), credential))
+        .await
+        .is(201);
+    admin
+        .post(
+            "@/locations",
+            &json!({"name": name, "location": location, "credential": name}),
+        )
+        .await
 }

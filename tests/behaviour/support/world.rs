@@ -14,16 +14,23 @@ pub const WAREHOUSE: &str = "w_physical";
 pub const ENV: &str = "envspace";
 
 /// Settings for tests that let a commit's time run out.
-pub const SHORT_TIMEOUTS: &[(&str, &str)] =
-    &[("commits.wait", "2s"), ("upstream.timeout", "3s"), ("index.timeout", "2s")];
+pub const SHORT_TIMEOUTS: &[(&str, &str)] = &[
+    ("commits.wait", "2s"),
+    ("upstream.timeout", "3s"),
+    ("index.timeout", "2s"),
+];
 
 /// Settings under which a commit is overdue after two seconds.
-pub const ONE_SECOND_TIMEOUTS: &[(&str, &str)] = &[("commits.wait", "1s"), ("upstream.timeout", "1s")];
+pub const ONE_SECOND_TIMEOUTS: &[(&str, &str)] =
+    &[("commits.wait", "1s"), ("upstream.timeout", "1s")];
 
 /// Settings under which a replica does not poll the Index during a test, so it knows only what it
 /// has asked for.
-pub const RARE_POLLS: &[(&str, &str)] =
-    &[("index.poll_interval", "10min"), ("index.max_staleness", "20min"), ("reconciler.interval", "10min")];
+pub const RARE_POLLS: &[(&str, &str)] = &[
+    ("index.poll_interval", "10min"),
+    ("index.max_staleness", "20min"),
+    ("reconciler.interval", "10min"),
+];
 
 /// Settings under which an Index soon counts as out of use.
 pub const QUICK_HEARTBEAT: &[(&str, &str)] = &[("index.heartbeat", "400ms")];
@@ -56,9 +63,16 @@ pub struct Upstream {
 #[cfg(feature = "embedded")]
 impl Upstream {
     pub async fn embedded(dir: &std::path::Path) -> Self {
-        let embedded = icefront::embedded::start(dir, ([127, 0, 0, 1], 0).into()).await.unwrap();
-        let (uri, token) = (format!("http://{}", embedded.address), embedded.token.clone());
-        Self { uri, token, running: Box::new(embedded) }
+        let embedded = icefront::embedded::start(dir, ([127, 0, 0, 1], 0).into())
+            .await
+            .unwrap();
+        let uri = format!("http://{}", embedded.address);
+        let token = embedded.token.clone();
+        Self {
+            uri,
+            token,
+            running: Box::new(embedded),
+        }
     }
 }
 
@@ -90,11 +104,16 @@ impl World {
     pub async fn over(
         dir: TempDir,
         index: TestIndex,
-        Upstream { uri, token, running }: Upstream,
+        Upstream {
+            uri,
+            token,
+            running,
+        }: Upstream,
         login: Option<Value>,
         more: &[(&str, &str)],
     ) -> Self {
-        let (upstream_proxy, contract_checker) = (Proxy::to(&uri).await, ContractChecker::new().await);
+        let upstream_proxy = Proxy::to(&uri).await;
+        let contract_checker = ContractChecker::new().await;
         let settings = [
             ("env", ENV),
             ("server.listen", "127.0.0.1:0"),
@@ -115,11 +134,21 @@ impl World {
             None => create_workspace(&settings, "acme").await,
         };
         let gateway = serve(&settings).await;
-        let admin = Client::anonymous(&gateway.base).logged_in(credentials).await.mounting("acme/main").await;
+        let admin = Client::anonymous(&gateway.base)
+            .logged_in(credentials)
+            .await
+            .mounting("acme/main")
+            .await;
         if is_new {
-            admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
+            admin
+                .post("~/namespaces", &json!({"namespace": ["sales"]}))
+                .await
+                .is(200);
         }
-        let upstream = Client::anonymous(&uri).bearing(&token).mounting(WAREHOUSE).await;
+        let upstream = Client::anonymous(&uri)
+            .bearing(&token)
+            .mounting(WAREHOUSE)
+            .await;
         upstream_proxy.take();
         Self {
             gateway,
@@ -141,7 +170,8 @@ impl World {
     /// Kills the gateway and starts another, with these settings changed. An empty value unsets one.
     pub async fn restart(&mut self, changed: &[(&str, &str)]) {
         self.gateway.kill();
-        self.settings.retain(|(key, _)| changed.iter().all(|(other, _)| other != key));
+        self.settings
+            .retain(|(key, _)| changed.iter().all(|(other, _)| other != key));
         self.settings.extend(
             changed
                 .iter()
@@ -155,8 +185,10 @@ impl World {
     /// Waits until the journal has every change.
     pub async fn wait_until_journaled(&self) {
         let lacking = "SELECT id FROM changes WHERE version > (SELECT journaled FROM journal_state) AND table_name <> 'operations'";
-        eventually("the journal has every change", async || self.index.column(lacking).await.is_empty())
-            .await;
+        eventually("the journal has every change", async || {
+            self.index.column(lacking).await.is_empty()
+        })
+        .await;
     }
 
     /// Waits until the journal has every change, kills the gateway, and restores the Index's
@@ -178,7 +210,11 @@ impl World {
 
     /// Creates a principal with these grants, and returns it logged in, on the admin's mount.
     pub async fn principal(&self, name: &str, grants: &[(&str, &[&str])]) -> Client {
-        let credentials = self.admin.post("@/principals", &json!({"name": name})).await.is(201);
+        let credentials = self
+            .admin
+            .post("@/principals", &json!({"name": name}))
+            .await
+            .is(201);
         for (privilege, on) in grants {
             self.admin.grant(name, privilege, on).await.is(204);
         }
@@ -187,7 +223,8 @@ impl World {
 
     /// Returns the metadata of every table that the upstream has, by its name there.
     pub async fn upstream_tables(&self) -> BTreeMap<String, Value> {
-        let (mut tables, path) = (BTreeMap::new(), format!("~/namespaces/{ENV}/tables"));
+        let mut tables = BTreeMap::new();
+        let path = format!("~/namespaces/{ENV}/tables");
         let listed = self.upstream.get(&path).await;
         if listed.status == 404 {
             return tables;
@@ -212,7 +249,10 @@ impl World {
     pub async fn wait_until_settled(&self) {
         let unsettled = "SELECT state FROM datasets WHERE state IN ('creating', 'replacing', 'deleting') \
                          UNION ALL SELECT status FROM dataset_transactions WHERE settled_at IS NULL";
-        eventually("all is settled", async || self.index.column(unsettled).await.is_empty()).await;
+        eventually("all is settled", async || {
+            self.index.column(unsettled).await.is_empty()
+        })
+        .await;
         let tables = "SELECT upstream_name FROM datasets WHERE kind = 'table' AND state IN ('active', 'held', 'dropped')";
         // A create that reached the upstream late is dropped there by a later round of the reconciler.
         eventually("the upstream has just the datasets' tables", async || {
@@ -232,7 +272,14 @@ async fn serve(settings: &[(String, String)]) -> Replica {
 
 async fn create_workspace(settings: &[(String, String)], name: &str) -> Value {
     let mut command = process::command(settings);
-    command.args(["workspace", "create", name, "--warehouse", WAREHOUSE, "--json"]);
+    command.args([
+        "workspace",
+        "create",
+        name,
+        "--warehouse",
+        WAREHOUSE,
+        "--json",
+    ]);
     let (succeeded, output, errors) = process::finish(command).await;
     assert!(succeeded, "{errors}");
     serde_json::from_str(&output).unwrap()
