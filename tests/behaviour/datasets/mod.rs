@@ -21,7 +21,14 @@ use crate::support::*;
 const SHORT_UNDROP: (&str, &str) = ("retention.undrop", "1ms");
 
 fn files_exist(loaded: &Value) -> bool {
-    Path::new(loaded["metadata-location"].as_str().unwrap().strip_prefix("file://").unwrap()).exists()
+    Path::new(
+        loaded["metadata-location"]
+            .as_str()
+            .unwrap()
+            .strip_prefix("file://")
+            .unwrap(),
+    )
+    .exists()
 }
 
 fn write_file(file: &Path) {
@@ -30,5 +37,8 @@ fn write_file(file: &Path) {
 }
 
 async fn remains(client: &Client) -> Vec<Value> {
-    client.get("@/dropped").await.is(200)["remains"].as_array().cloned().unwrap_or_default()
+    client.get("@/dropped").await.is(200)["remains"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default()
 }
