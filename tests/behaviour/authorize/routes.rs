@@ -8,8 +8,14 @@ use crate::support::vending::{ROLE, STORE};
 use crate::support::*;
 
 const ANYONE: &[&str] = &["*"];
-const SEES: &[&str] =
-    &["BROWSE", "TABLE_READ_DATA", "TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_DROP", "MANAGE"];
+const SEES: &[&str] = &[
+    "BROWSE",
+    "TABLE_READ_DATA",
+    "TABLE_WRITE_DATA",
+    "TABLE_WRITE_PROPERTIES",
+    "TABLE_DROP",
+    "MANAGE",
+];
 const SEES_SCHEMA: &[&str] = &[
     "BROWSE",
     "TABLE_READ_DATA",
@@ -19,7 +25,11 @@ const SEES_SCHEMA: &[&str] = &[
     "MANAGE",
     "TABLE_CREATE",
 ];
-const READS: &[&str] = &["TABLE_READ_DATA", "TABLE_WRITE_DATA", "TABLE_WRITE_PROPERTIES"];
+const READS: &[&str] = &[
+    "TABLE_READ_DATA",
+    "TABLE_WRITE_DATA",
+    "TABLE_WRITE_PROPERTIES",
+];
 /// The address of the webhooks here. They watch a volume, which has no changes, so nothing is ever
 /// sent.
 const NOWHERE: &str = "http://127.0.0.1:1/";
@@ -42,39 +52,66 @@ struct Case {
 }
 
 fn case(path: impl Into<String>, body: Value, enough: &'static [&'static str]) -> Case {
-    Case { path: path.into(), body, enough, also: &[] }
+    Case {
+        path: path.into(),
+        body,
+        enough,
+        also: &[],
+    }
 }
 
 impl Fixtures<'_> {
     async fn table(&self) -> (String, Value) {
-        (format!("$/{}", self.name), self.world.admin.create(&self.name).await)
+        (
+            format!("$/{}", self.name),
+            self.world.admin.create(&self.name).await,
+        )
     }
 
     async fn view(&self) -> String {
-        self.world.admin.post("~/namespaces/sales/views", &view(&self.name)).await.is(200);
+        self.world
+            .admin
+            .post("~/namespaces/sales/views", &view(&self.name))
+            .await
+            .is(200);
         format!("~/namespaces/sales/views/{}", self.name)
     }
 
     async fn dropped(&self) -> String {
         self.world.admin.delete(&self.table().await.0).await.is(204);
         let all = self.world.admin.get("@/dropped").await.is(200);
-        let own =
-            all["dropped"].as_array().unwrap().iter().find(|one| one["dataset"][2] == self.name).unwrap();
+        let own = all["dropped"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|one| one["dataset"][2] == self.name)
+            .unwrap();
         format!("@/dropped/{}", own["id"].as_str().unwrap())
     }
 
     async fn remains(&self) -> String {
-        self.world.admin.post(&(self.table().await.0 + "/unregister"), &json!({})).await.is(200);
+        self.world
+            .admin
+            .post(&(self.table().await.0 + "/unregister"), &json!({}))
+            .await
+            .is(200);
         let all = self.world.admin.get("@/dropped").await.is(200);
-        let own =
-            all["remains"].as_array().unwrap().iter().find(|one| one["object"][2] == self.name).unwrap();
+        let own = all["remains"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|one| one["object"][2] == self.name)
+            .unwrap();
         format!("@/dropped/{}", own["id"].as_str().unwrap())
     }
 
     async fn operation(&self) -> String {
         self.world
             .admin
-            .post("@/operations", &json!({"id": self.name, "targets": [["main", "sales", self.name]]}))
+            .post(
+                "@/operations",
+                &json!({"id": self.name, "targets": [["main", "sales", self.name]]}),
+            )
             .await
             .is(201);
         format!("@/operations/{}", self.name)
@@ -83,22 +120,37 @@ impl Fixtures<'_> {
     /// Has another workspace offer a share, and returns the share's path.
     async fn received(&self) -> String {
         let provider = self.world.other_workspace(&self.name).await;
-        let share =
-            provider.post("@/shares", &json!({"on": ["main", "default"], "to": "acme"})).await.is(201);
+        let share = provider
+            .post(
+                "@/shares",
+                &json!({"on": ["main", "default"], "to": "acme"}),
+            )
+            .await
+            .is(201);
         format!("@/shares/{}", share["id"].as_str().unwrap())
     }
 
     /// Returns the request to register a table or view that no catalog has.
     async fn loose_file(&self, collection: &str, body: &Value) -> Value {
         let upstream = &self.world.upstream;
-        upstream.post("~/namespaces", &json!({"namespace": ["loose"]})).await;
-        let made = upstream.post(&format!("~/namespaces/loose/{collection}"), body).await.is(200);
-        upstream.delete(&format!("~/namespaces/loose/{collection}/{}", self.name)).await.is(204);
+        upstream
+            .post("~/namespaces", &json!({"namespace": ["loose"]}))
+            .await;
+        let made = upstream
+            .post(&format!("~/namespaces/loose/{collection}"), body)
+            .await
+            .is(200);
+        upstream
+            .delete(&format!("~/namespaces/loose/{collection}/{}", self.name))
+            .await
+            .is(204);
         json!({"name": self.name, "metadata-location": made["metadata-location"]})
     }
 
     async fn iceberg(&self, route: Iceberg) -> Case {
-        let (name, none, admin) = (&self.name, Value::Null, &self.world.admin);
+        let name = &self.name;
+        let none = Value::Null;
+        let admin = &self.world.admin;
         let renaming = json!({"source": ident(name), "destination": ident(&format!("{name}_2"))});
         let plan = async || admin.post("$/orders/plan", &json!({})).await.is(200);
         let orders = admin.load("orders").await;
@@ -110,14 +162,21 @@ impl Fixtures<'_> {
             }
             Iceberg::ListTables => case("$", none, SEES_SCHEMA),
             Iceberg::ListViews => case("~/namespaces/sales/views", none, SEES_SCHEMA),
-            Iceberg::CreateNamespace => {
-                case("~/namespaces", json!({"namespace": [name]}), &["NAMESPACE_CREATE"])
-            }
-            Iceberg::UpdateNamespace => {
-                case("~/namespaces/sales/properties", json!({"updates": {"a": name}}), MANAGES)
-            }
+            Iceberg::CreateNamespace => case(
+                "~/namespaces",
+                json!({"namespace": [name]}),
+                &["NAMESPACE_CREATE"],
+            ),
+            Iceberg::UpdateNamespace => case(
+                "~/namespaces/sales/properties",
+                json!({"updates": {"a": name}}),
+                MANAGES,
+            ),
             Iceberg::DropNamespace => {
-                admin.post("~/namespaces", &json!({"namespace": [name]})).await.is(200);
+                admin
+                    .post("~/namespaces", &json!({"namespace": [name]}))
+                    .await
+                    .is(200);
                 case(format!("~/namespaces/{name}"), none, MANAGES)
             }
             Iceberg::CreateTable => case("$", table(name), &["TABLE_CREATE"]),
@@ -140,7 +199,11 @@ impl Fixtures<'_> {
             },
             Iceberg::UnregisterTable => Case {
                 also: &["BROWSE"],
-                ..case(self.table().await.0 + "/unregister", none, &["TABLE_REGISTER"])
+                ..case(
+                    self.table().await.0 + "/unregister",
+                    none,
+                    &["TABLE_REGISTER"],
+                )
             },
             Iceberg::TableExists => case("$/orders", none, SEES),
             Iceberg::ViewExists => case(self.view().await, none, SEES),
@@ -157,25 +220,45 @@ impl Fixtures<'_> {
             ),
             Iceberg::ReportMetrics => case("$/orders/metrics", json!({}), READS),
             Iceberg::Sign | Iceberg::SignForTable => {
-                let uri = format!("{STORE}/lake/{}/a", orders["metadata"]["table-uuid"].as_str().unwrap());
+                let uri = format!(
+                    "{STORE}/lake/{}/a",
+                    orders["metadata"]["table-uuid"].as_str().unwrap()
+                );
                 let (path, method, enough) = if route == Iceberg::Sign {
                     ("~/aws/s3/sign", "GET", READS)
                 } else {
                     ("$/orders/sign", "PUT", &["TABLE_WRITE_DATA"][..])
                 };
-                case(path, json!({"region": "here", "method": method, "uri": uri}), enough)
+                case(
+                    path,
+                    json!({"region": "here", "method": method, "uri": uri}),
+                    enough,
+                )
             }
             Iceberg::PlanScan => case("$/orders/plan", json!({}), READS),
-            Iceberg::FetchPlan | Iceberg::CancelPlan => {
-                case(format!("$/orders/plan/{}", plan().await["plan-id"].as_str().unwrap()), none, READS)
-            }
-            Iceberg::FetchTasks => {
-                case("$/orders/tasks", json!({"plan-task": plan().await["plan-tasks"][0]}), READS)
-            }
-            Iceberg::UpdateTable => case("$/orders", set_property("a", name), &["TABLE_WRITE_PROPERTIES"]),
-            Iceberg::ReplaceView => {
-                case(self.view().await, set_property("a", name), &["TABLE_WRITE_PROPERTIES"])
-            }
+            Iceberg::FetchPlan | Iceberg::CancelPlan => case(
+                format!(
+                    "$/orders/plan/{}",
+                    plan().await["plan-id"].as_str().unwrap()
+                ),
+                none,
+                READS,
+            ),
+            Iceberg::FetchTasks => case(
+                "$/orders/tasks",
+                json!({"plan-task": plan().await["plan-tasks"][0]}),
+                READS,
+            ),
+            Iceberg::UpdateTable => case(
+                "$/orders",
+                set_property("a", name),
+                &["TABLE_WRITE_PROPERTIES"],
+            ),
+            Iceberg::ReplaceView => case(
+                self.view().await,
+                set_property("a", name),
+                &["TABLE_WRITE_PROPERTIES"],
+            ),
             Iceberg::CommitTransaction => case(
                 "~/transactions/commit",
                 transaction(&[(name, append(&self.table().await.1, 1))]),
@@ -185,17 +268,24 @@ impl Fixtures<'_> {
             Iceberg::DropView => case(self.view().await, none, &["TABLE_DROP"]),
             Iceberg::RenameTable => {
                 self.table().await;
-                Case { also: &["TABLE_CREATE"], ..case("~/tables/rename", renaming, &["TABLE_DROP"]) }
+                Case {
+                    also: &["TABLE_CREATE"],
+                    ..case("~/tables/rename", renaming, &["TABLE_DROP"])
+                }
             }
             Iceberg::RenameView => {
                 self.view().await;
-                Case { also: &["TABLE_DROP"], ..case("~/views/rename", renaming, &["TABLE_CREATE"]) }
+                Case {
+                    also: &["TABLE_DROP"],
+                    ..case("~/views/rename", renaming, &["TABLE_CREATE"])
+                }
             }
         }
     }
 
     async fn admin(&self, route: Admin) -> Case {
-        let (name, none) = (&self.name, Value::Null);
+        let name = &self.name;
+        let none = Value::Null;
         let grant = json!({"principal": "bystander", "privilege": "BROWSE", "on": ORDERS});
         let rule = json!({"on": ORDERS, "kind": "stable-schema"});
         let webhook = json!({"on": ["main", "sales", "media"], "url": NOWHERE});
@@ -217,33 +307,57 @@ impl Fixtures<'_> {
             Admin::ListCredentials => case("@/credentials", none, ANYONE),
             Admin::ListLocations => case("@/locations", none, ANYONE),
             Admin::ListConnections => case("@/connections", none, ANYONE),
-            Admin::CreateCredential => case("@/credentials", json!({"name": name, "role": ROLE}), MANAGES),
-            Admin::UpdateCredential => case("@/credentials", json!({"name": "lake", "role": ROLE}), MANAGES),
+            Admin::CreateCredential => case(
+                "@/credentials",
+                json!({"name": name, "role": ROLE}),
+                MANAGES,
+            ),
+            Admin::UpdateCredential => case(
+                "@/credentials",
+                json!({"name": "lake", "role": ROLE}),
+                MANAGES,
+            ),
             Admin::CreateLocation => case(
                 "@/locations",
                 json!({"name": name, "location": format!("s3://areas/{name}"), "credential": "lake"}),
                 MANAGES,
             ),
-            Admin::CreateConnection => {
-                case("@/connections", json!({"name": name, "system": "kafka", "address": "a:9092"}), MANAGES)
-            }
+            Admin::CreateConnection => case(
+                "@/connections",
+                json!({"name": name, "system": "kafka", "address": "a:9092"}),
+                MANAGES,
+            ),
             Admin::ListShares => case("@/shares", none, ANYONE),
             Admin::OfferShare => case("@/shares", json!({"on": ORDERS, "to": name}), MANAGES),
-            Admin::AcceptShare => {
-                case(self.received().await + "/accept", json!({"as": ["main", name]}), MANAGES)
-            }
+            Admin::AcceptShare => case(
+                self.received().await + "/accept",
+                json!({"as": ["main", name]}),
+                MANAGES,
+            ),
             Admin::EndShare => case(self.received().await, none, MANAGES),
             Admin::Relation => case("@/information_schema/columns", none, ANYONE),
             Admin::ShowObject => case("@/objects?on=main&on=sales&on=orders", none, SEES),
-            Admin::CreateObject => {
-                case("@/objects", json!({"on": ["main", "sales", name]}), &["TABLE_CREATE"])
+            Admin::CreateObject => case(
+                "@/objects",
+                json!({"on": ["main", "sales", name]}),
+                &["TABLE_CREATE"],
+            ),
+            Admin::UpdateObject => {
+                case("@/objects", json!({"on": ORDERS, "comment": name}), MANAGES)
             }
-            Admin::UpdateObject => case("@/objects", json!({"on": ORDERS, "comment": name}), MANAGES),
             Admin::DropObject => {
                 self.table().await;
-                case("@/objects", json!({"on": ["main", "sales", name]}), &["TABLE_DROP"])
+                case(
+                    "@/objects",
+                    json!({"on": ["main", "sales", name]}),
+                    &["TABLE_DROP"],
+                )
             }
-            Admin::Explain => case("@/explain?principal=bystander&privilege=BROWSE&on=main", none, MANAGES),
+            Admin::Explain => case(
+                "@/explain?principal=bystander&privilege=BROWSE&on=main",
+                none,
+                MANAGES,
+            ),
             Admin::History => case("@/history?on=main&on=sales&on=orders", none, READS),
             Admin::ExportPolicy => case("@/policy", none, MANAGES),
             Admin::PlanPolicy => case("@/policy/plan", json!({"grants": [grant]}), MANAGES),
@@ -252,31 +366,52 @@ impl Fixtures<'_> {
             Admin::SetGroup => case(format!("@/groups/{name}"), json!({"members": []}), MANAGES),
             Admin::UpdateGroup | Admin::DropGroup => {
                 self.world.admin.group(name, &[]).await.is(200);
-                case(format!("@/groups/{name}"), json!({"add": ["bystander"]}), MANAGES)
+                case(
+                    format!("@/groups/{name}"),
+                    json!({"add": ["bystander"]}),
+                    MANAGES,
+                )
             }
             Admin::ShowPrincipal => case("@/principals/bystander", none, MANAGES),
             Admin::ListHolders => case("@/holders?on=main&on=sales&on=orders", none, MANAGES),
             Admin::ListTags => case("@/tags?on=main&on=sales&on=orders", none, SEES),
-            Admin::SetTag | Admin::RemoveTag => {
-                case("@/tags", json!({"on": ORDERS, "column": "id", "key": "k"}), MANAGES)
-            }
+            Admin::SetTag | Admin::RemoveTag => case(
+                "@/tags",
+                json!({"on": ORDERS, "column": "id", "key": "k"}),
+                MANAGES,
+            ),
             Admin::ListPrincipals => case("@/principals", none, MANAGES),
             Admin::CreatePrincipal => case("@/principals", json!({"name": name}), MANAGES),
-            Admin::UpdatePrincipal => case("@/principals/bystander", json!({"disabled": false}), MANAGES),
+            Admin::UpdatePrincipal => case(
+                "@/principals/bystander",
+                json!({"disabled": false}),
+                MANAGES,
+            ),
             Admin::RotateSecret => case("@/principals/bystander/secrets", none, MANAGES),
             Admin::ListGrants => case("@/grants?on=main&on=sales", none, MANAGES),
             Admin::Grant | Admin::Revoke => case("@/grants", grant, MANAGES),
-            Admin::OpenOperation => {
-                case("@/operations", json!({"targets": [["main", "sales", name]]}), &["TABLE_CREATE"])
-            }
+            Admin::OpenOperation => case(
+                "@/operations",
+                json!({"targets": [["main", "sales", name]]}),
+                &["TABLE_CREATE"],
+            ),
             Admin::ShowOperation => case(self.operation().await, none, MANAGES),
             Admin::RenewOperation => case(self.operation().await + "/renew", none, MANAGES),
             Admin::CloseOperation => case(self.operation().await + "/close", none, MANAGES),
             Admin::UndoOperation => {
                 self.table().await;
                 self.world.admin.append(name, 1).await.is(200);
-                self.world.admin.labelled(name).append(name, 2).await.is(200);
-                case(format!("@/operations/{name}/undo"), none, &["TABLE_WRITE_DATA"])
+                self.world
+                    .admin
+                    .labelled(name)
+                    .append(name, 2)
+                    .await
+                    .is(200);
+                case(
+                    format!("@/operations/{name}/undo"),
+                    none,
+                    &["TABLE_WRITE_DATA"],
+                )
             }
             Admin::ListRules => case("@/rules?on=main&on=sales&on=orders", none, SEES),
             Admin::Quality => case("@/quality?on=main&on=sales&on=orders", none, READS),
@@ -286,14 +421,22 @@ impl Fixtures<'_> {
             }
             Admin::SetRule => case(format!("@/rules/{name}"), rule, MANAGES),
             Admin::RemoveRule => {
-                self.world.admin.put(&format!("@/rules/{name}"), &rule).await.is(204);
+                self.world
+                    .admin
+                    .put(&format!("@/rules/{name}"), &rule)
+                    .await
+                    .is(204);
                 case(format!("@/rules/{name}"), none, MANAGES)
             }
             Admin::Changes => case("@/changes?on=main&on=sales&on=orders", none, SEES),
             Admin::ListWebhooks => case("@/webhooks", none, ANYONE),
             Admin::SetWebhook => case(format!("@/webhooks/{name}"), webhook, SEES),
             Admin::RemoveWebhook => {
-                self.world.admin.put(&format!("@/webhooks/{name}"), &webhook).await.is(200);
+                self.world
+                    .admin
+                    .put(&format!("@/webhooks/{name}"), &webhook)
+                    .await
+                    .is(200);
                 case(format!("@/webhooks/{name}"), none, MANAGES)
             }
             Admin::ListDropped => case("@/dropped", none, ANYONE),
@@ -315,13 +458,27 @@ impl Fixtures<'_> {
 async fn world_with_fixtures() -> World {
     let mut world = World::new().await;
     world.vend_credentials(3_600_000, &[]).await;
-    world.assume_roles(&[("webhooks.allow", &format!("['{NOWHERE}']"))]).await;
-    world.admin.post("@/credentials", &json!({"name": "lake", "role": ROLE})).await.is(201);
-    world.admin.volume("media", "s3://files/media").await.is(201);
-    let plan = Fault::json(200, &json!({"status": "completed", "plan-id": "p", "plan-tasks": ["t"]}));
     world
-        .upstream_proxy
-        .always(|request| request.path.contains("/plan") || request.path.ends_with("/tasks"), plan);
+        .assume_roles(&[("webhooks.allow", &format!("['{NOWHERE}']"))])
+        .await;
+    world
+        .admin
+        .post("@/credentials", &json!({"name": "lake", "role": ROLE}))
+        .await
+        .is(201);
+    world
+        .admin
+        .volume("media", "s3://files/media")
+        .await
+        .is(201);
+    let plan = Fault::json(
+        200,
+        &json!({"status": "completed", "plan-id": "p", "plan-tasks": ["t"]}),
+    );
+    world.upstream_proxy.always(
+        |request| request.path.contains("/plan") || request.path.ends_with("/tasks"),
+        plan,
+    );
     world.admin.create("orders").await;
     world.principal("bystander", &[]).await;
     world
@@ -337,8 +494,14 @@ async fn case_for(world: &World, route: Route, name: String) -> Option<Case> {
 }
 
 async fn ask(client: &Client, route: Route, case: &Case) -> Reply {
-    let body = if case.body.is_null() { String::new() } else { case.body.to_string() };
-    client.send(route.spec().verb.as_str(), &case.path, body).await
+    let body = if case.body.is_null() {
+        String::new()
+    } else {
+        case.body.to_string()
+    };
+    client
+        .send(route.spec().verb.as_str(), &case.path, body)
+        .await
 }
 
 #[tokio::test]
@@ -347,12 +510,14 @@ async fn each_route_takes_its_own_privileges_and_no_others() {
     let mut callers = std::collections::HashMap::new();
     for route in Route::all() {
         let mut prepared = None;
-        for privilege in
-            ["nothing"].into_iter().chain(Privilege::ALL.iter().map(|privilege| privilege.as_str()))
+        for privilege in ["nothing"]
+            .into_iter()
+            .chain(Privilege::ALL.iter().map(|privilege| privilege.as_str()))
         {
             // A refused request leaves its objects for the next.
             if prepared.is_none() {
-                prepared = case_for(&world, route, format!("{}_{privilege}", route.spec().name)).await;
+                prepared =
+                    case_for(&world, route, format!("{}_{privilege}", route.spec().name)).await;
             }
             let Some(case) = &prepared else { break };
             let held: Vec<_> = [privilege]
@@ -368,7 +533,11 @@ async fn each_route_takes_its_own_privileges_and_no_others() {
             world.upstream_proxy.take();
             let reply = ask(&callers[&name], route, case).await;
             if case.enough == ANYONE || case.enough.contains(&privilege) {
-                assert!((200..300).contains(&reply.status), "{route:?} with {name}: {}", reply.text);
+                assert!(
+                    (200..300).contains(&reply.status),
+                    "{route:?} with {name}: {}",
+                    reply.text
+                );
                 prepared = None;
             } else {
                 assert!(
@@ -377,7 +546,10 @@ async fn each_route_takes_its_own_privileges_and_no_others() {
                     reply.status,
                     reply.text
                 );
-                assert!(world.upstream_proxy.take().is_empty(), "{route:?} with {name} went upstream");
+                assert!(
+                    world.upstream_proxy.take().is_empty(),
+                    "{route:?} with {name} went upstream"
+                );
             }
         }
     }
@@ -389,33 +561,62 @@ async fn another_workspace_sees_and_changes_nothing_even_with_the_prefix() {
     let rival = world.other_workspace("rival").await;
     let mut intruder = rival.clone();
     (intruder.prefix, intruder.workspace) = (world.admin.prefix.clone(), "acme".into());
-    let version = async || world.index.column("SELECT CAST(last_version AS TEXT) FROM index_state").await;
+    let version = async || {
+        world
+            .index
+            .column("SELECT CAST(last_version AS TEXT) FROM index_state")
+            .await
+    };
     for route in Route::all() {
-        let Some(case) = case_for(&world, route, route.spec().name.into()).await else { continue };
+        let Some(case) = case_for(&world, route, route.spec().name.into()).await else {
+            continue;
+        };
         let before = version().await;
         world.upstream_proxy.take();
         assert_eq!(
-            ask(&Client { headers: Vec::new(), ..intruder.clone() }, route, &case).await.status,
+            ask(
+                &Client {
+                    headers: Vec::new(),
+                    ..intruder.clone()
+                },
+                route,
+                &case
+            )
+            .await
+            .status,
             401,
             "{route:?}"
         );
         let reply = ask(&intruder, route, &case).await;
         assert!(
-            reply.status == 404 && (reply.text.is_empty() || reply.text.contains("NoSuchWarehouse")),
+            reply.status == 404
+                && (reply.text.is_empty() || reply.text.contains("NoSuchWarehouse")),
             "{route:?}: {}",
             reply.text
         );
         // Nor can it reach the first workspace's objects, by id or location, from its own.
-        if case.path.contains("/dropped/") || case.path.contains("/shares/") || case.path.ends_with("/sign") {
-            assert!([403, 404].contains(&ask(&rival, route, &case).await.status), "{route:?}");
+        if case.path.contains("/dropped/")
+            || case.path.contains("/shares/")
+            || case.path.ends_with("/sign")
+        {
+            assert!(
+                [403, 404].contains(&ask(&rival, route, &case).await.status),
+                "{route:?}"
+            );
         }
         assert!(
             world.upstream_proxy.take().is_empty() && version().await == before,
             "{route:?} did something"
         );
     }
-    let unknown = intruder.get(&format!("/v1/{}/namespaces", "0".repeat(32))).await;
+    let unknown = intruder
+        .get(&format!("/v1/{}/namespaces", "0".repeat(32)))
+        .await;
     assert_eq!(intruder.get("~/namespaces").await.text, unknown.text);
-    let mixed = format!("/v1/{}_{}/namespaces", &rival.prefix[..32], &world.admin.prefix[33..]);
+    let mixed = format!(
+        "/v1/{}_{}/namespaces",
+        &rival.prefix[..32],
+        &world.admin.prefix[33..]
+    );
     assert_eq!(rival.get(&mixed).await.text, unknown.text);
 }
