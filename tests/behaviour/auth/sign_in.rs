@@ -21,17 +21,34 @@ async fn only_a_token_that_icefront_accepts_comes_back_and_the_secret_stays() {
     let issuer = Proxy::to("").await;
     let at = |path: &str| format!("{}/{path}", issuer.base);
     let discovery = json!({"issuer": issuer.base, "jwks_uri": at("keys"), "authorization_endpoint": at("ask"), "token_endpoint": at("token")});
-    issuer.always(|request| request.path.starts_with("/.well-known"), Fault::json(200, &discovery));
-    let settings =
-        issuers(&issuer.base, "client_id = 'web', client_secret = 'hunter2', parameters.audience = 'a b'");
+    issuer.always(
+        |request| request.path.starts_with("/.well-known"),
+        Fault::json(200, &discovery),
+    );
+    let settings = issuers(
+        &issuer.base,
+        "client_id = 'web', client_secret = 'hunter2', parameters.audience = 'a b'",
+    );
     let world = World::with(&[("auth.issuers", &settings)]).await;
-    let (anyone, route) =
-        (Client::anonymous(&world.gateway.base), |step: &str| format!("/api/v1/sign-in/corp/{step}"));
+    let anyone = Client::anonymous(&world.gateway.base);
+    let route = |step: &str| format!("/api/v1/sign-in/corp/{step}");
 
-    assert_eq!(anyone.get("/api/v1/sign-in").await.is(200), json!({"issuers": ["corp"]}));
-    anyone.get(&route("device")).await.refused(406, "device_client_id");
-    anyone.post("/api/v1/sign-in/other/begin", &json!({})).await.refused(404, "other");
-    let begun = anyone.post(&route("begin"), &json!({"redirect_uri": BACK})).await.is(200);
+    assert_eq!(
+        anyone.get("/api/v1/sign-in").await.is(200),
+        json!({"issuers": ["corp"]})
+    );
+    anyone
+        .get(&route("device"))
+        .await
+        .refused(406, "device_client_id");
+    anyone
+        .post("/api/v1/sign-in/other/begin", &json!({}))
+        .await
+        .refused(404, "other");
+    let begun = anyone
+        .post(&route("begin"), &json!({"redirect_uri": BACK}))
+        .await
+        .is(200);
     let url = begun["url"].as_str().unwrap();
     assert!(
         url.starts_with(&at("ask?"))
@@ -42,12 +59,22 @@ async fn only_a_token_that_icefront_accepts_comes_back_and_the_secret_stays() {
 
     let code = json!({"code": "c", "verifier": begun["verifier"], "redirect_uri": BACK});
     anyone
-        .post(&route("token"), &with(code.clone(), &json!({"iss": "elsewhere"})))
+        .post(
+            &route("token"),
+            &with(code.clone(), &json!({"iss": "elsewhere"})),
+        )
         .await
         .refused(400, "another issuer");
-    assert_eq!(issuer.take().len(), 1, "it was discovered once, and not given that code");
+    assert_eq!(
+        issuer.take().len(),
+        1,
+        "it was discovered once, and not given that code"
+    );
     let finish = async |status, answer: Value| {
-        issuer.once(|request| request.path == "/token", Fault::json(status, &answer));
+        issuer.once(
+            |request| request.path == "/token",
+            Fault::json(status, &answer),
+        );
         anyone.post(&route("token"), &code).await
     };
     let tokens = |audience: &str| {
@@ -59,19 +86,38 @@ async fn only_a_token_that_icefront_accepts_comes_back_and_the_secret_stays() {
         );
         json!({"access_token": "opaque", "token_type": "Bearer", "id_token": id.unwrap()})
     };
-    finish(400, json!({"error": "invalid_grant", "error_description": "too late"}))
+    finish(
+        400,
+        json!({"error": "invalid_grant", "error_description": "too late"}),
+    )
+    .await
+    .refused(401, "too late");
+    finish(
+        200,
+        json!({"access_token": "opaque", "token_type": "Bearer"}),
+    )
+    .await
+    .refused(401, "no ID token");
+    finish(200, tokens("other"))
         .await
-        .refused(401, "too late");
-    finish(200, json!({"access_token": "opaque", "token_type": "Bearer"})).await.refused(401, "no ID token");
-    finish(200, tokens("other")).await.refused(401, "another audience");
+        .refused(401, "another audience");
     let signed_in = finish(200, tokens("web")).await;
     assert_eq!(signed_in.header("cache-control"), "no-store");
 
     world.other_workspace("rival").await;
     let ann = anyone.bearing(signed_in.is(200)["token"].as_str().unwrap());
-    assert_eq!(ann.get("/api/v1/workspaces").await.is(200), json!({"workspaces": ["acme", "rival"]}));
-    assert_eq!(world.admin.get("/api/v1/workspaces").await.is(200), json!({"workspaces": ["acme"]}));
-    anyone.get("/api/v1/workspaces").await.refused(401, "bearer token");
+    assert_eq!(
+        ann.get("/api/v1/workspaces").await.is(200),
+        json!({"workspaces": ["acme", "rival"]})
+    );
+    assert_eq!(
+        world.admin.get("/api/v1/workspaces").await.is(200),
+        json!({"workspaces": ["acme"]})
+    );
+    anyone
+        .get("/api/v1/workspaces")
+        .await
+        .refused(401, "bearer token");
     assert!(!world.gateway.log().contains("hunter2"));
 }
 
@@ -80,10 +126,27 @@ async fn a_sign_in_whose_tokens_would_be_refused_does_not_start() {
     let mut world = World::new().await;
     world.settings.push((
         "auth.issuers".into(),
-        issuers("http://127.0.0.1:1", "client_id = 'web', device_client_id = 'cli'"),
+        issuers(
+            "http://127.0.0.1:1",
+            "client_id = 'web', device_client_id = 'cli'",
+        ),
     ));
-    assert!(world.run("serve").await.exits(1).errors.contains("add \"cli\" to `audience`"));
-    assert!(world.run("login").await.exits(1).errors.contains("no issuer with a `sign_in`"));
+    assert!(
+        world
+            .run("serve")
+            .await
+            .exits(1)
+            .errors
+            .contains("add \"cli\" to `audience`")
+    );
+    assert!(
+        world
+            .run("login")
+            .await
+            .exits(1)
+            .errors
+            .contains("no issuer with a `sign_in`")
+    );
 }
 
 #[tokio::test]
@@ -94,18 +157,35 @@ async fn signing_out_revokes_the_refresh_token_and_says_when_it_could_not() {
         "issuer": issuer.base, "jwks_uri": at("keys"), "authorization_endpoint": at("ask"),
         "token_endpoint": at("token"), "revocation_endpoint": at("revoke"),
     });
-    issuer.always(|request| request.path.starts_with("/.well-known"), Fault::json(200, &discovery));
+    issuer.always(
+        |request| request.path.starts_with("/.well-known"),
+        Fault::json(200, &discovery),
+    );
     let settings = issuers(&issuer.base, "client_id = 'web', client_secret = 'a:b'");
     let world = World::with(&[("auth.issuers", &settings)]).await;
     let anyone = Client::anonymous(&world.gateway.base);
     let sign_out = async |status| {
-        issuer.once(|request| request.path == "/revoke", Fault::Answer(status, String::new()));
-        anyone.post("/api/v1/sign-in/corp/revoke", &json!({"refresh_token": "PAGE'S"})).await
+        issuer.once(
+            |request| request.path == "/revoke",
+            Fault::Answer(status, String::new()),
+        );
+        anyone
+            .post(
+                "/api/v1/sign-in/corp/revoke",
+                &json!({"refresh_token": "PAGE'S"}),
+            )
+            .await
     };
     assert_eq!(sign_out(200).await.is(200), json!({"revoked": true}));
     let asked = issuer.take().pop().unwrap();
-    assert_eq!([asked.field("token"), asked.field("token_type_hint")], ["PAGE'S", "refresh_token"]);
-    assert_eq!(asked.header("authorization"), format!("Basic {}", STANDARD.encode("web:a%3Ab")));
+    assert_eq!(
+        [asked.field("token"), asked.field("token_type_hint")],
+        ["PAGE'S", "refresh_token"]
+    );
+    assert_eq!(
+        asked.header("authorization"),
+        format!("Basic {}", STANDARD.encode("web:a%3Ab"))
+    );
     sign_out(500).await.refused(503, "The issuer answered 500");
     assert!(!world.gateway.log().contains("PAGE'S"));
 
@@ -117,8 +197,7 @@ async fn signing_out_revokes_the_refresh_token_and_says_when_it_could_not() {
             "token_endpoint": at("token"), "first_endpoint": at("device"), "revocation_endpoint": endpoint,
         });
         let tokens = json!({"token": "t", "expires_in": 600, "refresh_token": "SHELL'S"});
-        let session =
-            json!({"uri": anyone.base, "application": application, "tokens": tokens, "received_at": 0});
+        let session = json!({"uri": anyone.base, "application": application, "tokens": tokens, "received_at": 0});
         std::fs::write(&file, session.to_string()).unwrap();
         let mut command = world.command("logout");
         command.env("XDG_CONFIG_HOME", world.dir.path());
@@ -126,10 +205,26 @@ async fn signing_out_revokes_the_refresh_token_and_says_when_it_could_not() {
         assert!(!file.exists());
         if succeeded { Ok(output) } else { Err(errors) }
     };
-    issuer.once(|request| request.path == "/revoke", Fault::Answer(200, String::new()));
+    issuer.once(
+        |request| request.path == "/revoke",
+        Fault::Answer(200, String::new()),
+    );
     assert_eq!(log_out(Some(at("revoke"))).await.unwrap(), "Signed out.\n");
     let asked = issuer.take().pop().unwrap();
-    assert_eq!([asked.field("token"), asked.field("client_id")], ["SHELL'S", "cli"]);
-    assert!(log_out(Some(at("revoke"))).await.unwrap_err().contains("could not be ended at its issuer"));
-    assert!(log_out(None).await.unwrap().contains("no way to end the sign-in"));
+    assert_eq!(
+        [asked.field("token"), asked.field("client_id")],
+        ["SHELL'S", "cli"]
+    );
+    assert!(
+        log_out(Some(at("revoke")))
+            .await
+            .unwrap_err()
+            .contains("could not be ended at its issuer")
+    );
+    assert!(
+        log_out(None)
+            .await
+            .unwrap()
+            .contains("no way to end the sign-in")
+    );
 }

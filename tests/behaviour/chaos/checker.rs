@@ -6,7 +6,8 @@ use super::worker::{Effect, Observation, Outcome};
 use crate::support::*;
 
 pub async fn check(world: &World, observations: &[Observation]) -> Vec<String> {
-    let (stored, mut findings) = (world.upstream_tables().await, Vec::new());
+    let stored = world.upstream_tables().await;
+    let mut findings = Vec::new();
     let mut summaries = BTreeMap::new();
     for snapshot in stored.values().flat_map(snapshots) {
         let id = snapshot["snapshot-id"].as_i64().unwrap();
@@ -30,8 +31,10 @@ pub async fn check(world: &World, observations: &[Observation]) -> Vec<String> {
             .map(|added| added["id"].as_i64().unwrap())
             .collect::<Vec<_>>()
     };
-    let committed =
-        world.index.column("SELECT evidence FROM dataset_transactions WHERE status = 'committed'").await;
+    let committed = world
+        .index
+        .column("SELECT evidence FROM dataset_transactions WHERE status = 'committed'")
+        .await;
     let committed: BTreeSet<_> = committed.iter().flat_map(recorded).collect();
     let upstream: BTreeSet<_> = summaries.keys().copied().collect();
     findings.extend(
@@ -43,12 +46,16 @@ pub async fn check(world: &World, observations: &[Observation]) -> Vec<String> {
     let mut tally = BTreeMap::new();
     for observation in observations {
         let happened = match &observation.effect {
-            Effect::Snapshot(id, operation, principal) => summaries.remove(id).is_some_and(|summary| {
-                if summary["carbon.operation-id"] != *operation || summary["carbon.principal"] != *principal {
-                    findings.push(format!("signed as {summary}: {observation:?}"));
-                }
-                true
-            }),
+            Effect::Snapshot(id, operation, principal) => {
+                summaries.remove(id).is_some_and(|summary| {
+                    if summary["carbon.operation-id"] != *operation
+                        || summary["carbon.principal"] != *principal
+                    {
+                        findings.push(format!("signed as {summary}: {observation:?}"));
+                    }
+                    true
+                })
+            }
             Effect::Property(key) => properties.contains(key),
             Effect::AfterRevoke(key) => {
                 if observation.outcome == Outcome::Success || properties.contains(key) {
@@ -62,7 +69,9 @@ pub async fn check(world: &World, observations: &[Observation]) -> Vec<String> {
             (Outcome::Success, false) => {
                 findings.push(format!("a success that is not upstream: {observation:?}"))
             }
-            (Outcome::Refusal, true) => findings.push(format!("refused, but upstream: {observation:?}")),
+            (Outcome::Refusal, true) => {
+                findings.push(format!("refused, but upstream: {observation:?}"))
+            }
             _ => {}
         }
         *tally.entry(observation.outcome).or_insert(0) += 1;
@@ -72,7 +81,11 @@ pub async fn check(world: &World, observations: &[Observation]) -> Vec<String> {
         .filter(|observation| matches!(observation.effect, Effect::AfterRevoke(_)))
         .count();
     assert!(revoked > 0, "no one tried anything after a revoke");
-    findings.extend(summaries.keys().map(|id| format!("no one sent snapshot {id}")));
+    findings.extend(
+        summaries
+            .keys()
+            .map(|id| format!("no one sent snapshot {id}")),
+    );
     println!(
         "{tally:?}; {revoked} tries after a revoke; {} tables and {} snapshots upstream",
         stored.len(),

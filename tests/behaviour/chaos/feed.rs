@@ -9,10 +9,13 @@ use crate::support::*;
 /// Reads the feed from each replica in turn. Once the run `is_over`, it reads to the end and
 /// returns all the changes.
 pub async fn follow(replicas: [Client; 2], is_over: &AtomicBool) -> Vec<Value> {
-    let (mut changes, mut after) = (Vec::new(), String::new());
+    let mut changes = Vec::new();
+    let mut after = String::new();
     for replica in replicas.iter().cycle() {
         let is_last = is_over.load(Ordering::Relaxed);
-        let reply = replica.get(&format!("@/changes?wait=1&limit=50{after}")).await;
+        let reply = replica
+            .get(&format!("@/changes?wait=1&limit=50{after}"))
+            .await;
         if reply.status != 200 {
             assert!(
                 reply.status == 0 || reply.status >= 500 || !reply.header("x-fault").is_empty(),
@@ -32,12 +35,16 @@ pub async fn follow(replicas: [Client; 2], is_over: &AtomicBool) -> Vec<Value> {
 }
 
 pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec<String> {
-    let (stored, mut findings) = (world.upstream_tables().await, Vec::new());
+    let stored = world.upstream_tables().await;
+    let mut findings = Vec::new();
     let mut by_table = BTreeMap::<_, Vec<&Value>>::new();
     // One that is uncertain claims nothing.
     for change in changes.iter().filter(|change| change["uncertain"] == false) {
         by_table
-            .entry(format!("ds_{}", change["dataset"].as_str().unwrap().replace('-', "")))
+            .entry(format!(
+                "ds_{}",
+                change["dataset"].as_str().unwrap().replace('-', "")
+            ))
             .or_default()
             .push(change);
     }
@@ -51,7 +58,8 @@ pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec
     for (table, changes) in &by_table {
         let mut name = None;
         for (at, change) in changes.iter().enumerate() {
-            let (kind, now) = (change["type"].as_str().unwrap(), change["object"][2].as_str());
+            let kind = change["type"].as_str().unwrap();
+            let now = change["object"][2].as_str();
             let follows = match kind {
                 "create" => at == 0,
                 "undrop" => at > 0 && name.is_none(),
@@ -59,10 +67,16 @@ pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec
                 _ => name.is_some(),
             };
             findings.extend((!follows).then(|| format!("the feed has this out of turn: {change}")));
-            name = if kind == "commit" { name } else { now.filter(|_| kind != "drop") };
+            name = if kind == "commit" {
+                name
+            } else {
+                now.filter(|_| kind != "drop")
+            };
         }
         live.extend(name.map(|name| format!("{table} {name}")));
-        let Some(metadata) = stored.get(table) else { continue };
+        let Some(metadata) = stored.get(table) else {
+            continue;
+        };
         let in_feed: Vec<i64> = changes
             .iter()
             .flat_map(|one| one["snapshot_ids"].as_array().unwrap())
@@ -74,22 +88,32 @@ pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec
         );
         // On the tables that the run begins with, a commit with no snapshot sets a property that is named for its label.
         if changes[0]["object"][2].as_str().unwrap().starts_with('t') {
-            let is_setting = |one: &&&Value| one["type"] == "commit" && one["snapshot_ids"] == json!([]);
-            let mut in_feed: Vec<_> =
-                changes.iter().filter(is_setting).map(|one| one["operation"].as_str().unwrap()).collect();
-            let keys = metadata["properties"].as_object().into_iter().flat_map(|all| all.keys());
+            let is_setting =
+                |one: &&&Value| one["type"] == "commit" && one["snapshot_ids"] == json!([]);
+            let mut in_feed: Vec<_> = changes
+                .iter()
+                .filter(is_setting)
+                .map(|one| one["operation"].as_str().unwrap())
+                .collect();
+            let keys = metadata["properties"]
+                .as_object()
+                .into_iter()
+                .flat_map(|all| all.keys());
             let mut set: Vec<_> = keys.filter(|key| key.starts_with("job-")).collect();
             in_feed.sort_unstable();
             set.sort();
             findings.extend(
-                (in_feed != set)
-                    .then(|| format!("the feed has the settings {in_feed:?} of {table}, not {set:?}")),
+                (in_feed != set).then(|| {
+                    format!("the feed has the settings {in_feed:?} of {table}, not {set:?}")
+                }),
             );
         }
     }
     let named = world
         .index
-        .column("SELECT upstream_name || ' ' || name FROM datasets WHERE state IN ('active', 'held')")
+        .column(
+            "SELECT upstream_name || ' ' || name FROM datasets WHERE state IN ('active', 'held')",
+        )
         .await;
     findings.extend(
         live.symmetric_difference(&named.into_iter().collect())
@@ -99,6 +123,10 @@ pub async fn check(world: &World, changes: &[Value], receiver: &Receiver) -> Vec
         (receiver.changes(changes.len()).await != changes)
             .then(|| "the webhook got other changes".to_owned()),
     );
-    println!("{} changes were followed, and delivered in {} requests", changes.len(), receiver.deliveries());
+    println!(
+        "{} changes were followed, and delivered in {} requests",
+        changes.len(),
+        receiver.deliveries()
+    );
     findings
 }

@@ -27,11 +27,18 @@ impl LateCommits {
         let late_commits = Self(Arc::new(Mutex::new(Instant::now())));
         let until = late_commits.clone();
         proxy.rule(move |request| {
-            let form = if request.body.contains("-icefront-") { "rebased" } else { "as-sent" };
-            (request.is_commit() && request.body.contains(&format!(r#""late":"{form}""#))).then(|| {
-                *until.0.lock().unwrap() = Instant::now() + Duration::from_millis(DELAY_MS + 500);
-                Fault::StallBefore(DELAY_MS)
-            })
+            let form = if request.body.contains("-icefront-") {
+                "rebased"
+            } else {
+                "as-sent"
+            };
+            (request.is_commit() && request.body.contains(&format!(r#""late":"{form}""#))).then(
+                || {
+                    *until.0.lock().unwrap() =
+                        Instant::now() + Duration::from_millis(DELAY_MS + 500);
+                    Fault::StallBefore(DELAY_MS)
+                },
+            )
         });
         late_commits
     }
@@ -43,10 +50,17 @@ impl LateCommits {
             pause(100).await;
         }
         world.wait_until_settled().await;
-        let landed: BTreeSet<_> = world.upstream_tables().await.values().flat_map(snapshot_ids).collect();
+        let landed: BTreeSet<_> = world
+            .upstream_tables()
+            .await
+            .values()
+            .flat_map(snapshot_ids)
+            .collect();
         let has_landed = |evidence: &String| {
             let evidence: Value = serde_json::from_str(evidence).unwrap();
-            evidence["snapshots"][0]["id"].as_i64().is_some_and(|id| landed.contains(&id))
+            evidence["snapshots"][0]["id"]
+                .as_i64()
+                .is_some_and(|id| landed.contains(&id))
         };
         let watched = "SELECT evidence FROM dataset_transactions WHERE status = 'unverifiable'";
         eventually("the ledger has found each late commit", async || {
@@ -67,16 +81,23 @@ impl Worker {
     pub async fn append_late(&mut self, client: &Client, n: i64, label: String) -> Option<()> {
         let name = format!("late{n}");
         let path = format!("$/{name}");
-        let new = with(table(&name), &json!({"properties": {"icefront.rebase-appends": self.name}}));
-        let mut base =
-            self.answer_if_success(&client.with("idempotency-key", &name), "POST", "$", &new).await?;
+        let new = with(
+            table(&name),
+            &json!({"properties": {"icefront.rebase-appends": self.name}}),
+        );
+        let mut base = self
+            .answer_if_success(&client.with("idempotency-key", &name), "POST", "$", &new)
+            .await?;
         let is_stale = (n + n / EVERY) % 2 == 0;
         for late in ["no", if is_stale { "rebased" } else { "as-sent" }] {
             let mut commit = manifests::insertion(&base, &[1]).await;
             let snapshot = manifests::snapshot_in(&mut commit);
             snapshot["summary"]["late"] = late.into();
-            let effect =
-                Effect::Snapshot(snapshot["snapshot-id"].as_i64().unwrap(), label.clone(), self.name.clone());
+            let effect = Effect::Snapshot(
+                snapshot["snapshot-id"].as_i64().unwrap(),
+                label.clone(),
+                self.name.clone(),
+            );
             let (outcome, answer) = self.send_with_resends(client, "POST", &path, &commit).await;
             self.observations.push(Observation { outcome, effect });
             (outcome == Outcome::Success).then_some(())?;
@@ -90,8 +111,10 @@ impl Worker {
 pub async fn check(world: &World) -> Vec<String> {
     let mut findings = Vec::new();
     let mut landed = 0;
-    for name in
-        world.index.column("SELECT name FROM datasets WHERE name LIKE 'late%' AND state = 'active'").await
+    for name in world
+        .index
+        .column("SELECT name FROM datasets WHERE name LIKE 'late%' AND state = 'active'")
+        .await
     {
         let appends = snapshots(&world.admin.load(&name).await["metadata"]).len();
         let sample = world.admin.sample(&name).await;

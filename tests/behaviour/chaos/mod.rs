@@ -10,7 +10,6 @@ mod rebuilds;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
-
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -61,7 +60,9 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
             Fault::StallAfter(random.u64(..1200)),
             Fault::CutBody,
         ];
-        random.choice(faults).filter(|_| may_break(request) && random.u32(..odds) == 0)
+        random
+            .choice(faults)
+            .filter(|_| may_break(request) && random.u32(..odds) == 0)
     });
 }
 
@@ -82,31 +83,61 @@ async fn run(run: Run) -> Vec<String> {
         ("cache.recheck", "1h"),
     ])
     .await;
-    world.admin.post("~/namespaces", &json!({"namespace": ["aside"]})).await.is(200);
-    let schema = json!({"namespace": [rebuilds::SCHEMA], "properties": {"icefront.rebuilds": "keep"}});
+    world
+        .admin
+        .post("~/namespaces", &json!({"namespace": ["aside"]}))
+        .await
+        .is(200);
+    let schema =
+        json!({"namespace": [rebuilds::SCHEMA], "properties": {"icefront.rebuilds": "keep"}});
     world.admin.post("~/namespaces", &schema).await.is(200);
     receiver.subscribe(&world.admin, "hook", json!({})).await;
     world.race_transactions().await;
     for n in 0..tables(run.operations) {
         while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
     }
-    let writers = (0..WORKERS).map(|n| format!("user{n}")).collect::<Vec<_>>().join(",");
+    let writers = (0..WORKERS)
+        .map(|n| format!("user{n}"))
+        .collect::<Vec<_>>()
+        .join(",");
     for n in 0..rebased::tables(run.operations) {
-        while world.admin.create_rebasing(&format!("r{n}"), &writers).await.status != 409 {}
+        while world
+            .admin
+            .create_rebasing(&format!("r{n}"), &writers)
+            .await
+            .status
+            != 409
+        {}
     }
-    let spark =
-        world.admin.post("@/principals", &json!({"name": "spark", "require_operation": true})).await.is(201);
+    let spark = world
+        .admin
+        .post(
+            "@/principals",
+            &json!({"name": "spark", "require_operation": true}),
+        )
+        .await
+        .is(201);
     world.admin.grant("spark", "editor", SALES).await.is(204);
     let spark = world.admin.logged_in(spark).await;
     let mut second = world.another_replica().await;
-    let fronts = [Proxy::to(&world.gateway.base).await, Proxy::to(&second.base).await];
-    let proxies =
-        [fronts[0].clone(), fronts[1].clone(), world.upstream_proxy.clone(), receiver.front.clone()];
-    let (begun, mut workers) = (AtomicI64::new(0), Vec::new());
+    let fronts = [
+        Proxy::to(&world.gateway.base).await,
+        Proxy::to(&second.base).await,
+    ];
+    let proxies = [
+        fronts[0].clone(),
+        fronts[1].clone(),
+        world.upstream_proxy.clone(),
+        receiver.front.clone(),
+    ];
+    let begun = AtomicI64::new(0);
+    let mut workers = Vec::new();
     let freshness = FreshnessChecker::default();
     let mut seeds = fastrand::Rng::with_seed(run.seed);
     for n in 0..WORKERS {
-        let user = world.principal(&format!("user{n}"), &[("admin", &["main"])]).await;
+        let user = world
+            .principal(&format!("user{n}"), &[("admin", &["main"])])
+            .await;
         let guest = world.principal(&format!("user{n}-guest"), &[]).await;
         let reader = rebuilds::prepare(&world, &format!("user{n}")).await;
         workers.push(Worker::new(
@@ -125,15 +156,22 @@ async fn run(run: Run) -> Vec<String> {
     world.upstream_proxy.let_rules_reach_the_journal();
     let late_commits = late::LateCommits::at(&world.upstream_proxy);
     if run.sabotage {
-        let mut lies =
-            move |request: &ProxiedRequest| !request.header("if-none-match").is_empty() && seeds.u8(..3) == 0;
-        world.upstream_proxy.rule(move |request| lies(request).then(|| Fault::Answer(304, String::new())));
+        let mut lies = move |request: &ProxiedRequest| {
+            !request.header("if-none-match").is_empty() && seeds.u8(..3) == 0
+        };
+        world
+            .upstream_proxy
+            .rule(move |request| lies(request).then(|| Fault::Answer(304, String::new())));
     }
 
     let gate = RwLock::new(());
-    let work = join_all(workers.into_iter().map(|worker| worker.work(&begun, run.operations, &gate)));
-    let (readers, is_over) =
-        (fronts.each_ref().map(|front| world.admin.at(&front.base)), AtomicBool::new(false));
+    let work = join_all(
+        workers
+            .into_iter()
+            .map(|worker| worker.work(&begun, run.operations, &gate)),
+    );
+    let readers = fronts.each_ref().map(|front| world.admin.at(&front.base));
+    let is_over = AtomicBool::new(false);
     let mut disruptions = async |world: &mut World| {
         for tenth in 1..10 {
             while begun.load(Ordering::Relaxed) < run.operations * tenth / 10 {
@@ -192,8 +230,10 @@ async fn run(run: Run) -> Vec<String> {
         workers
     };
     let (workers, changes) = tokio::join!(to_the_end, feed::follow(readers, &is_over));
-    let (observations, rebuilt_tables): (Vec<_>, _) =
-        workers.into_iter().map(|worker| (worker.observations, worker.rebuilt)).unzip();
+    let (observations, rebuilt_tables): (Vec<_>, _) = workers
+        .into_iter()
+        .map(|worker| (worker.observations, worker.rebuilt))
+        .unzip();
     let observations: Vec<Observation> = observations.into_iter().flatten().collect();
     [
         checker::check(&world, &observations).await,
@@ -206,8 +246,14 @@ async fn run(run: Run) -> Vec<String> {
     .concat()
 }
 
-const SHORT: Run =
-    Run { seed: 0, operations: 400, fault_odds: 10, freshness: "upstream", sabotage: false, restart: None };
+const SHORT: Run = Run {
+    seed: 0,
+    operations: 400,
+    fault_odds: 10,
+    freshness: "upstream",
+    sabotage: false,
+    restart: None,
+};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn no_answer_lies_in_a_short_run() {
@@ -216,14 +262,29 @@ async fn no_answer_lies_in_a_short_run() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn no_answer_lies_in_a_short_run_by_the_index() {
-    assert_eq!(run(Run { freshness: "index", ..SHORT }).await, [""; 0]);
+    assert_eq!(
+        run(Run {
+            freshness: "index",
+            ..SHORT
+        })
+        .await,
+        [""; 0]
+    );
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn the_checker_fails_when_resends_are_not_recognised_or_loads_are_old() {
-    let findings = run(Run { fault_odds: 5, sabotage: true, ..SHORT }).await;
+    let findings = run(Run {
+        fault_odds: 5,
+        sabotage: true,
+        ..SHORT
+    })
+    .await;
     for expected in ["refused, but upstream", "an old load"] {
-        assert!(findings.iter().any(|finding| finding.starts_with(expected)), "{findings:?}");
+        assert!(
+            findings.iter().any(|finding| finding.starts_with(expected)),
+            "{findings:?}"
+        );
     }
 }
 
@@ -231,13 +292,21 @@ async fn the_checker_fails_when_resends_are_not_recognised_or_loads_are_old() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "takes minutes; .ci/run runs it"]
 async fn no_answer_lies_in_a_long_run() {
-    let operations =
-        std::env::var("ICEFRONT_TEST_OPERATIONS").map_or(10_000, |count| count.parse().unwrap()) / 2;
+    let operations = std::env::var("ICEFRONT_TEST_OPERATIONS")
+        .map_or(10_000, |count| count.parse().unwrap())
+        / 2;
     let seed = std::env::var("ICEFRONT_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
     for freshness in ["index", "upstream"] {
         let restart = std::env::var("ICEFRONT_TEST_POSTGRES_RESTART").ok();
-        let findings =
-            run(Run { seed, operations, fault_odds: 20, freshness, sabotage: false, restart }).await;
+        let findings = run(Run {
+            seed,
+            operations,
+            fault_odds: 20,
+            freshness,
+            sabotage: false,
+            restart,
+        })
+        .await;
         assert_eq!(findings, [""; 0], "by the {freshness}");
     }
 }

@@ -12,22 +12,33 @@ pub fn tables(operations: i64) -> i64 {
 }
 
 pub async fn check(world: &World, operations: i64) -> Vec<String> {
-    let (mut findings, mut rebased) = (Vec::new(), 0);
+    let mut findings = Vec::new();
+    let mut rebased = 0;
     for name in (0..tables(operations)).map(|n| format!("r{n}")) {
         let table = world.admin.load(&name).await["metadata"].take();
-        let (mut parent, mut expected) = (Value::Null, Vec::new());
+        let mut parent = Value::Null;
+        let mut expected = Vec::new();
         for snapshot in snapshots(&table) {
             let [id, sequence] =
                 ["snapshot-id", "sequence-number"].map(|key| snapshot[key].as_i64().unwrap());
             expected.insert(0, (id, sequence));
-            let listed: Vec<_> =
-                manifests(&snapshot).iter().map(|one| (one.added_snapshot_id, one.sequence_number)).collect();
+            let listed: Vec<_> = manifests(&snapshot)
+                .iter()
+                .map(|one| (one.added_snapshot_id, one.sequence_number))
+                .collect();
             let is_right = listed == expected
                 && snapshot["parent-snapshot-id"] == parent
-                && snapshot["summary"]["total-records"].as_str() == Some(&expected.len().to_string());
-            findings
-                .extend((!is_right).then(|| format!("{name} has {snapshot} with the manifests {listed:?}")));
-            rebased += usize::from(snapshot["manifest-list"].as_str().unwrap().contains("-icefront-"));
+                && snapshot["summary"]["total-records"].as_str()
+                    == Some(&expected.len().to_string());
+            findings.extend(
+                (!is_right).then(|| format!("{name} has {snapshot} with the manifests {listed:?}")),
+            );
+            rebased += usize::from(
+                snapshot["manifest-list"]
+                    .as_str()
+                    .unwrap()
+                    .contains("-icefront-"),
+            );
             parent = id.into();
         }
         let rows = world.admin.ids(&name).await.len();

@@ -19,7 +19,12 @@ pub struct RebuiltTable {
 /// Gives each client its first table, and its reader a grant on that table alone.
 pub async fn prepare(world: &World, user: &str) -> Client {
     world.admin.post(TABLES, &table(user)).await.is(200);
-    world.principal(&format!("{user}-reader"), &[("viewer", &["main", SCHEMA, user])]).await
+    world
+        .principal(
+            &format!("{user}-reader"),
+            &[("viewer", &["main", SCHEMA, user])],
+        )
+        .await
 }
 
 impl Worker {
@@ -28,22 +33,36 @@ impl Worker {
         let built = format!("new-{n}");
         let backup = format!("old-{n}");
         let staged = self
-            .answer_if_success(client, "POST", TABLES, &with(table(&built), &json!({"stage-create": true})))
+            .answer_if_success(
+                client,
+                "POST",
+                TABLES,
+                &with(table(&built), &json!({"stage-create": true})),
+            )
             .await?;
         let (outcome, _) = self
-            .send_with_resends(client, "POST", &format!("{TABLES}/{built}"), &commit_staged(&staged, 2 * n))
+            .send_with_resends(
+                client,
+                "POST",
+                &format!("{TABLES}/{built}"),
+                &commit_staged(&staged, 2 * n),
+            )
             .await;
-        self.observations
-            .push(Observation { outcome, effect: Effect::Snapshot(2 * n, label.clone(), name.clone()) });
+        self.observations.push(Observation {
+            outcome,
+            effect: Effect::Snapshot(2 * n, label.clone(), name.clone()),
+        });
         (outcome == Outcome::Success).then_some(())?;
 
         let once = client.with("idempotency-key", &label);
         let ident = |name: &str| json!({"namespace": [SCHEMA], "name": name});
         for (from, to) in [(&name, &backup), (&built, &name)] {
             let rename = json!({"source": ident(from), "destination": ident(to)});
-            self.until_done(&once, "POST", "~/tables/rename", &rename).await;
+            self.until_done(&once, "POST", "~/tables/rename", &rename)
+                .await;
         }
-        self.until_done(&once, "DELETE", &format!("{TABLES}/{backup}"), &Value::Null).await;
+        self.until_done(&once, "DELETE", &format!("{TABLES}/{backup}"), &Value::Null)
+            .await;
         self.rebuilt.runs.push((label, 2 * n));
         self.rebuilt.rebuilds += 1;
         self.check_rebuilt_table("a rebuild").await;
@@ -52,12 +71,20 @@ impl Worker {
 
     pub async fn undo_rebuild(&mut self) -> Option<()> {
         let (label, _) = self.rebuilt.runs.pop()?;
-        let (user, path) = (self.user.clone(), format!("@/operations/{label}/undo"));
+        let user = self.user.clone();
+        let path = format!("@/operations/{label}/undo");
         let dry_run = json!({"dry_run": true, "partial": true, "force": true});
         let (outcome, plan) = self.send_with_resends(&user, "POST", &path, &dry_run).await;
         // A run from before a restore is undone only on request, since the ledger may lack some of it.
-        let insists = outcome != Outcome::Success || plan["impossible"].to_string().contains("was restored");
-        self.until_done(&user, "POST", &path, &json!({"partial": insists, "force": insists})).await;
+        let insists =
+            outcome != Outcome::Success || plan["impossible"].to_string().contains("was restored");
+        self.until_done(
+            &user,
+            "POST",
+            &path,
+            &json!({"partial": insists, "force": insists}),
+        )
+        .await;
         self.rebuilt.undos += 1;
         self.check_rebuilt_table("an undo").await;
         Some(())
@@ -75,7 +102,9 @@ impl Worker {
             }
             pause(50).await;
         }
-        self.rebuilt.findings.push(format!("{method} {path} {body} never succeeded: {refusal}"));
+        self.rebuilt
+            .findings
+            .push(format!("{method} {path} {body} never succeeded: {refusal}"));
     }
 
     /// Checks that on each replica the reader gets the table of the latest run that has not been
@@ -83,9 +112,14 @@ impl Worker {
     async fn check_rebuilt_table(&mut self, step: &str) {
         let expected = self.rebuilt.runs.last().map(|(_, snapshot)| *snapshot);
         for replica in &self.replicas {
-            let loaded = self.reader.at(replica).get(&format!("{TABLES}/{}", self.name)).await;
+            let loaded = self
+                .reader
+                .at(replica)
+                .get(&format!("{TABLES}/{}", self.name))
+                .await;
             let head = loaded.json["metadata"]["refs"]["main"]["snapshot-id"].as_i64();
-            let is_wrong = matches!(loaded.status, 403 | 404) || (loaded.status == 200 && head != expected);
+            let is_wrong =
+                matches!(loaded.status, 403 | 404) || (loaded.status == 200 && head != expected);
             self.rebuilt.findings.extend(is_wrong.then(|| {
                 format!(
                     "after {step}, {} is {} at {head:?}, and not at {expected:?}",
@@ -101,5 +135,8 @@ pub fn check(rebuilt_tables: Vec<RebuiltTable>) -> Vec<String> {
     let undos: usize = rebuilt_tables.iter().map(|rebuilt| rebuilt.undos).sum();
     println!("{rebuilds} tables were rebuilt, and {undos} of those runs undone");
     assert!(undos > 0, "no rebuild was undone");
-    rebuilt_tables.into_iter().flat_map(|rebuilt| rebuilt.findings).collect()
+    rebuilt_tables
+        .into_iter()
+        .flat_map(|rebuilt| rebuilt.findings)
+        .collect()
 }

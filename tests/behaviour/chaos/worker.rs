@@ -1,7 +1,6 @@
 //! One client of the run. It resends as DuckDB does, and notes what it was last told.
 
 use std::sync::atomic::{AtomicI64, Ordering};
-
 use std::time::Instant;
 
 use tokio::sync::RwLock;
@@ -93,17 +92,24 @@ impl Worker {
             if n >= operations {
                 return self;
             }
-            let (name, label) = (format!("t{}", self.random.i64(0..tables(operations))), format!("job-{n}"));
+            let name = format!("t{}", self.random.i64(0..tables(operations)));
+            let label = format!("job-{n}");
             let client = self.user.with("x-carbon-operation-id", &label);
             match self.random.u32(..110) {
                 _ if late::is_due(n) => drop(self.append_late(&client, n, label).await),
                 100..106 => drop(self.rebuild(&client, n, label).await),
                 106.. => drop(self.undo_rebuild().await),
                 0..5 => self.revoke_and_try(&name, label).await,
-                5..8 => self.unregister_and_register(&client.with("idempotency-key", &label), label).await,
+                5..8 => {
+                    self.unregister_and_register(&client.with("idempotency-key", &label), label)
+                        .await
+                }
                 8..12 => drop(self.go_back(&client, label).await),
                 12..25 => drop(self.append(&client, &[name], n, &label).await),
-                25..35 => drop(self.append_stale(&client, n / rebased::OPERATIONS_A_TABLE, label).await),
+                25..35 => drop(
+                    self.append_stale(&client, n / rebased::OPERATIONS_A_TABLE, label)
+                        .await,
+                ),
                 35..50 => {
                     let other = format!("t{}", self.random.i64(0..tables(operations)));
                     self.append(&client, &[name, other], n, &label).await;
@@ -119,9 +125,15 @@ impl Worker {
                         )
                         .await
                         .0;
-                    self.observations.push(Observation { outcome, effect: Effect::Property(label) });
+                    self.observations.push(Observation {
+                        outcome,
+                        effect: Effect::Property(label),
+                    });
                 }
-                70..80 => self.create_and_maybe_purge(&client.with("idempotency-key", &label), label).await,
+                70..80 => {
+                    self.create_and_maybe_purge(&client.with("idempotency-key", &label), label)
+                        .await
+                }
                 80..88 => self.create_staged(&client, n, label).await,
                 88..94 => {
                     let schema = ["sales", "aside"][self.random.usize(..2)];
@@ -159,7 +171,15 @@ impl Worker {
         for resends_left in (0..4).rev() {
             let reply = self
                 .any_replica(client)
-                .send(method, path, if body.trim() == "null" { String::new() } else { body.clone() })
+                .send(
+                    method,
+                    path,
+                    if body.trim() == "null" {
+                        String::new()
+                    } else {
+                        body.clone()
+                    },
+                )
                 .await;
             match reply.status {
                 200..300 => return (Outcome::Success, reply.json),
@@ -179,23 +199,47 @@ impl Worker {
     /// Sends a request until its outcome is known. It is for steps that put things back, so that
     /// the run keeps its tables.
     async fn retry_until_known(&mut self, path: &str, body: &Value) {
-        while self.send_with_resends(&self.user.clone(), "POST", path, body).await.0 == Outcome::Unknown {}
+        while self
+            .send_with_resends(&self.user.clone(), "POST", path, body)
+            .await
+            .0
+            == Outcome::Unknown
+        {}
     }
 
-    async fn append(&mut self, client: &Client, names: &[String], n: i64, operation: &str) -> Option<()> {
-        let (mut changes, mut bases) = (Vec::new(), Vec::new());
+    async fn append(
+        &mut self,
+        client: &Client,
+        names: &[String],
+        n: i64,
+        operation: &str,
+    ) -> Option<()> {
+        let mut changes = Vec::new();
+        let mut bases = Vec::new();
         for (id, name) in (2 * n..).zip(names) {
             let loaded = self.load(client, name).await?;
             changes.push((name.as_str(), append(&loaded, id)));
             bases.push(loaded);
         }
         let (outcome, _) = match &changes[..] {
-            [(name, commit)] => self.send_with_resends(client, "POST", &format!("$/{name}"), commit).await,
+            [(name, commit)] => {
+                self.send_with_resends(client, "POST", &format!("$/{name}"), commit)
+                    .await
+            }
             _ => {
-                self.send_with_resends(client, "POST", "~/transactions/commit", &transaction(&changes)).await
+                self.send_with_resends(
+                    client,
+                    "POST",
+                    "~/transactions/commit",
+                    &transaction(&changes),
+                )
+                .await
             }
         };
-        bases.iter().filter(|_| outcome == Outcome::Success).for_each(|base| self.freshness.append(base));
+        bases
+            .iter()
+            .filter(|_| outcome == Outcome::Success)
+            .for_each(|base| self.freshness.append(base));
         let observations = (2 * n..).take(names.len()).map(|id| Observation {
             outcome,
             effect: Effect::Snapshot(id, operation.into(), self.name.clone()),
@@ -210,9 +254,17 @@ impl Worker {
         let loaded = self.load(client, &format!("r{table}")).await?;
         let sending = [(); 3].map(|()| self.fork()).map(async |mut twin| {
             let mut commit = manifests::insertion(&loaded, &[1]).await;
-            let id = manifests::snapshot_in(&mut commit)["snapshot-id"].as_i64().unwrap();
-            let outcome = twin.send_with_resends(client, "POST", &path, &commit).await.0;
-            Observation { outcome, effect: Effect::Snapshot(id, label.clone(), twin.name) }
+            let id = manifests::snapshot_in(&mut commit)["snapshot-id"]
+                .as_i64()
+                .unwrap();
+            let outcome = twin
+                .send_with_resends(client, "POST", &path, &commit)
+                .await
+                .0;
+            Observation {
+                outcome,
+                effect: Effect::Snapshot(id, label.clone(), twin.name),
+            }
         });
         let observations = futures_util::future::join_all(sending).await;
         self.observations.extend(observations);
@@ -220,18 +272,36 @@ impl Worker {
     }
 
     fn fork(&mut self) -> Self {
-        let (name, clients) = (
-            self.name.clone(),
-            [self.user.clone(), self.guest.clone(), self.spark.clone(), self.reader.clone()],
-        );
-        let (replicas, freshness) = (self.replicas.clone(), self.freshness.clone());
-        Self::new(name, self.random.u64(..), clients, replicas, self.blind_resends, freshness, Vec::new())
+        let name = self.name.clone();
+        let clients = [
+            self.user.clone(),
+            self.guest.clone(),
+            self.spark.clone(),
+            self.reader.clone(),
+        ];
+        let replicas = self.replicas.clone();
+        let freshness = self.freshness.clone();
+        Self::new(
+            name,
+            self.random.u64(..),
+            clients,
+            replicas,
+            self.blind_resends,
+            freshness,
+            Vec::new(),
+        )
     }
 
     async fn load(&mut self, client: &Client, name: &str) -> Option<Value> {
-        let (began, snapshots) = (Instant::now(), ["all", "refs"][self.random.usize(..2)]);
+        let began = Instant::now();
+        let snapshots = ["all", "refs"][self.random.usize(..2)];
         let loaded = self
-            .answer_if_success(client, "GET", &format!("$/{name}?snapshots={snapshots}"), &Value::Null)
+            .answer_if_success(
+                client,
+                "GET",
+                &format!("$/{name}?snapshots={snapshots}"),
+                &Value::Null,
+            )
             .await?;
         self.freshness.check_load(began, &loaded);
         Some(loaded)
@@ -250,17 +320,22 @@ impl Worker {
 
     /// Commits to a new table, and takes it back to its first metadata file by a register or a repair.
     async fn go_back(&mut self, client: &Client, name: String) -> Option<()> {
-        let (path, once) = (format!("$/{name}"), client.with("idempotency-key", &name));
-        let first =
-            self.answer_if_success(&once, "POST", "$", &table(&name)).await?["metadata-location"].take();
+        let path = format!("$/{name}");
+        let once = client.with("idempotency-key", &name);
+        let first = self
+            .answer_if_success(&once, "POST", "$", &table(&name))
+            .await?["metadata-location"]
+            .take();
         self.expect_everywhere("commit", &path, &first).await;
-        let second =
-            self.answer_if_success(&once, "POST", &path, &set_property("a", "b")).await?["metadata-location"]
-                .take();
+        let second = self
+            .answer_if_success(&once, "POST", &path, &set_property("a", "b"))
+            .await?["metadata-location"]
+            .take();
         self.expect_everywhere("commit", &path, &second).await;
         if self.random.bool() {
             let request = json!({"name": name, "metadata-location": first, "overwrite": true});
-            self.answer_if_success(client, "POST", "~/namespaces/sales/register", &request).await?;
+            self.answer_if_success(client, "POST", "~/namespaces/sales/register", &request)
+                .await?;
             self.expect_everywhere("register", &path, &first).await;
         } else {
             let mut repair = process::command(&self.settings);
@@ -290,14 +365,17 @@ impl Worker {
 
     async fn append_by_spark(&mut self, name: String, n: i64) {
         let id = format!("operation-{n}");
-        let opening =
-            json!({"id": id, "targets": [["main", "sales", name]], "executor": "spark", "once": true});
-        if self.send_with_resends(&self.user.clone(), "POST", "@/operations", &opening).await.0
+        let opening = json!({"id": id, "targets": [["main", "sales", name]], "executor": "spark", "once": true});
+        if self
+            .send_with_resends(&self.user.clone(), "POST", "@/operations", &opening)
+            .await
+            .0
             == Outcome::Success
         {
             self.append(&self.spark.clone(), &[name], n, &id).await;
         }
-        self.retry_until_known(&format!("@/operations/{id}/close"), &json!({})).await;
+        self.retry_until_known(&format!("@/operations/{id}/close"), &json!({}))
+            .await;
     }
 
     async fn create_and_maybe_purge(&mut self, client: &Client, label: String) {
@@ -311,38 +389,68 @@ impl Worker {
             .await;
         if outcome == Outcome::Success && self.random.u32(..4) > 0 {
             let (outcome, _) = self
-                .send_with_resends(client, "DELETE", &format!("$/{label}?purgeRequested=true"), &Value::Null)
+                .send_with_resends(
+                    client,
+                    "DELETE",
+                    &format!("$/{label}?purgeRequested=true"),
+                    &Value::Null,
+                )
                 .await;
-            self.observations.push(Observation { outcome, effect: Effect::Purge(label) });
+            self.observations.push(Observation {
+                outcome,
+                effect: Effect::Purge(label),
+            });
         } else {
-            self.observations.push(Observation { outcome, effect: Effect::Property(label) });
+            self.observations.push(Observation {
+                outcome,
+                effect: Effect::Property(label),
+            });
         }
     }
 
     /// Revokes the guest's grant, and tries to use it. A write must be refused on every replica at
     /// once, and a read once no replica may still trust an older snapshot.
     async fn revoke_and_try(&mut self, table: &str, label: String) {
-        let (user, guest, path) = (self.user.clone(), self.guest.clone(), format!("$/{table}"));
+        let user = self.user.clone();
+        let guest = self.guest.clone();
+        let path = format!("$/{table}");
         if let Some(since) = self.revoked {
             if since.elapsed() < MAX_STALENESS {
                 return self.try_to_write(&path, label).await;
             }
-            let outcome = self.send_with_resends(&guest, "GET", &path, &Value::Null).await.0;
-            self.observations
-                .push(Observation { outcome, effect: Effect::AfterRevoke(format!("{label} read")) });
+            let outcome = self
+                .send_with_resends(&guest, "GET", &path, &Value::Null)
+                .await
+                .0;
+            self.observations.push(Observation {
+                outcome,
+                effect: Effect::AfterRevoke(format!("{label} read")),
+            });
         }
         let grant = json!({"principal": format!("{}-guest", self.name), "privilege": "editor", "on": SALES});
-        self.send_with_resends(&user, "POST", "@/grants", &grant).await;
-        self.send_with_resends(&guest, "GET", &path, &Value::Null).await;
-        while self.send_with_resends(&user, "DELETE", "@/grants", &grant).await.0 != Outcome::Success {}
+        self.send_with_resends(&user, "POST", "@/grants", &grant)
+            .await;
+        self.send_with_resends(&guest, "GET", &path, &Value::Null)
+            .await;
+        while self
+            .send_with_resends(&user, "DELETE", "@/grants", &grant)
+            .await
+            .0
+            != Outcome::Success
+        {}
         self.revoked = Some(Instant::now());
         self.try_to_write(&path, label).await;
     }
 
     async fn try_to_write(&mut self, path: &str, label: String) {
-        let outcome =
-            self.send_with_resends(&self.guest.clone(), "POST", path, &set_property(&label, "")).await.0;
-        self.observations.push(Observation { outcome, effect: Effect::AfterRevoke(label) });
+        let outcome = self
+            .send_with_resends(&self.guest.clone(), "POST", path, &set_property(&label, ""))
+            .await
+            .0;
+        self.observations.push(Observation {
+            outcome,
+            effect: Effect::AfterRevoke(label),
+        });
     }
 
     async fn unregister_and_register(&mut self, client: &Client, label: String) {
@@ -354,14 +462,23 @@ impl Worker {
         )
         .await;
         let (outcome, last) = self
-            .send_with_resends(&self.user.clone(), "POST", &format!("$/{label}/unregister"), &json!({}))
+            .send_with_resends(
+                &self.user.clone(),
+                "POST",
+                &format!("$/{label}/unregister"),
+                &json!({}),
+            )
             .await;
         if outcome == Outcome::Success {
-            let request =
-                json!({"name": format!("{label}-again"), "metadata-location": last["metadata-location"]});
-            let outcome =
-                self.send_with_resends(client, "POST", "~/namespaces/sales/register", &request).await.0;
-            self.observations.push(Observation { outcome, effect: Effect::Property(label) });
+            let request = json!({"name": format!("{label}-again"), "metadata-location": last["metadata-location"]});
+            let outcome = self
+                .send_with_resends(client, "POST", "~/namespaces/sales/register", &request)
+                .await
+                .0;
+            self.observations.push(Observation {
+                outcome,
+                effect: Effect::Property(label),
+            });
         }
     }
 
@@ -370,21 +487,37 @@ impl Worker {
     async fn create_staged(&mut self, client: &Client, n: i64, label: String) {
         let name = format!("staged{}", n / 50);
         if let (Outcome::Success, staged) = self
-            .send_with_resends(client, "POST", "$", &with(table(&name), &json!({"stage-create": true})))
+            .send_with_resends(
+                client,
+                "POST",
+                "$",
+                &with(table(&name), &json!({"stage-create": true})),
+            )
             .await
         {
             let (outcome, _) = self
-                .send_with_resends(client, "POST", &format!("$/{name}"), &commit_staged(&staged, 2 * n))
+                .send_with_resends(
+                    client,
+                    "POST",
+                    &format!("$/{name}"),
+                    &commit_staged(&staged, 2 * n),
+                )
                 .await;
-            self.observations
-                .push(Observation { outcome, effect: Effect::Snapshot(2 * n, label, self.name.clone()) });
+            self.observations.push(Observation {
+                outcome,
+                effect: Effect::Snapshot(2 * n, label, self.name.clone()),
+            });
         }
     }
 
     async fn drop_and_undrop(&mut self, name: &str) {
         let user = self.user.clone();
-        self.send_with_resends(&user, "DELETE", &format!("$/{name}"), &Value::Null).await;
-        let listed = self.send_with_resends(&user, "GET", "@/dropped", &Value::Null).await.1;
+        self.send_with_resends(&user, "DELETE", &format!("$/{name}"), &Value::Null)
+            .await;
+        let listed = self
+            .send_with_resends(&user, "GET", "@/dropped", &Value::Null)
+            .await
+            .1;
         let all = listed["dropped"].as_array().into_iter().flatten();
         for dropped in all.filter(|dropped| dropped["dataset"][1] != rebuilds::SCHEMA) {
             self.retry_until_known(

@@ -21,7 +21,12 @@ async fn db_doctor_sees_where_a_table_is_really_born() {
     // The gateway runs on with its old env.
     world.settings.push(("env".into(), "prod".into()));
     assert!(
-        world.run("doctor").await.exits(1).output.contains(&format!("a new table was born as {ENV}.ds_"))
+        world
+            .run("doctor")
+            .await
+            .exits(1)
+            .output
+            .contains(&format!("a new table was born as {ENV}.ds_"))
     );
     assert!(world.upstream_tables().await.is_empty());
     world.upstream_proxy.always(|_| true, Fault::LoseBefore);

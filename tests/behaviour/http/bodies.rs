@@ -29,23 +29,37 @@ fn odd_json() -> impl Strategy<Value = String> {
         r#"{"$serde_json::private::RawValue":"x"}"#,
         r#"{"summary":{},"identifier":[]}"#,
     ];
-    prop::sample::select(leaves.to_vec()).prop_map(str::to_owned).prop_recursive(3, 12, 3, |inner| {
-        let items = || (prop::collection::vec(inner.clone(), 0..3), space());
-        prop_oneof![
-            items().prop_map(|(items, s)| format!("[{s}{}]", items.join(&format!("{s},")))),
-            items().prop_map(|(items, s)| format!(
-                "{{{}{s}}}",
-                items.iter().map(|item| format!(r#""k"{s}:{item}"#)).collect::<Vec<_>>().join(",")
-            )),
-        ]
-    })
+    prop::sample::select(leaves.to_vec())
+        .prop_map(str::to_owned)
+        .prop_recursive(3, 12, 3, |inner| {
+            let items = || (prop::collection::vec(inner.clone(), 0..3), space());
+            prop_oneof![
+                items().prop_map(|(items, s)| format!("[{s}{}]", items.join(&format!("{s},")))),
+                items().prop_map(|(items, s)| format!(
+                    "{{{}{s}}}",
+                    items
+                        .iter()
+                        .map(|item| format!(r#""k"{s}:{item}"#))
+                        .collect::<Vec<_>>()
+                        .join(",")
+                )),
+            ]
+        })
 }
 
 /// A change as it is sent and as it must arrive, with `TABLE` and `PHYSICAL` for the names.
 fn change() -> impl Strategy<Value = (String, String)> {
-    let id = prop_oneof![Just(i64::MAX), Just(i64::MIN), Just((1 << 53) + 1), any::<i64>()];
+    let id = prop_oneof![
+        Just(i64::MAX),
+        Just(i64::MIN),
+        Just((1 << 53) + 1),
+        any::<i64>()
+    ];
     let stamps = prop::sample::select(vec![
-        ("", r#","carbon.operation-id":"job","carbon.principal":"admin""#),
+        (
+            "",
+            r#","carbon.operation-id":"job","carbon.principal":"admin""#,
+        ),
         (
             r#","carbon.\u006fperation-id" : "\u006fwn""#,
             r#","carbon.\u006fperation-id" : "\u006fwn","carbon.principal":"admin""#,
@@ -78,18 +92,21 @@ async fn a_commit_arrives_byte_for_byte_but_for_its_stamp_and_identifier() {
     let (world, _) = World::with_orders(&[]).await;
     world.admin.create("second").await;
     let physical: Vec<_> = world.upstream_tables().await.into_keys().collect();
-    world
-        .upstream_proxy
-        .always(ProxiedRequest::is_commit, Fault::refusal(409, "CommitFailedException", "as expected"));
+    world.upstream_proxy.always(
+        ProxiedRequest::is_commit,
+        Fault::refusal(409, "CommitFailedException", "as expected"),
+    );
     let client = world.admin.with("x-carbon-operation-id", "job");
     let mut runner = TestRunner::deterministic();
     for round in 0..200 {
         let [first, second] = [(); 2].map(|()| change().new_tree(&mut runner).unwrap().current());
-        let (sent, arrives) = (first.0.replace("TABLE", "orders"), first.1.replace("PHYSICAL", &physical[0]));
+        let sent = first.0.replace("TABLE", "orders");
+        let arrives = first.1.replace("PHYSICAL", &physical[0]);
         let (path, sent, arrives) = if round % 2 == 0 {
             ("$/orders", format!(" {sent}\n"), format!(" {arrives}\n"))
         } else {
-            let both = |one: &str, other: &str| format!(r#"{{"table-changes":[{one} ,{other}],"n":1E5}}"#);
+            let both =
+                |one: &str, other: &str| format!(r#"{{"table-changes":[{one} ,{other}],"n":1E5}}"#);
             (
                 "~/transactions/commit",
                 both(&sent, &second.0.replace("TABLE", "second")),
@@ -97,9 +114,17 @@ async fn a_commit_arrives_byte_for_byte_but_for_its_stamp_and_identifier() {
             )
         };
         world.upstream_proxy.take();
-        client.send("POST", path, sent.clone()).await.refused(409, "as expected");
+        client
+            .send("POST", path, sent.clone())
+            .await
+            .refused(409, "as expected");
         assert_eq!(
-            world.upstream_proxy.take().iter().map(|request| &request.body).collect::<Vec<_>>(),
+            world
+                .upstream_proxy
+                .take()
+                .iter()
+                .map(|request| &request.body)
+                .collect::<Vec<_>>(),
             [&arrives],
             "sent as {sent}"
         );
@@ -112,7 +137,10 @@ async fn metadata_comes_back_byte_for_byte() {
     let metadata = r#"{ "a":1E5, "a":-9223372036854775808, "b":"\u00e9" }"#;
     world.upstream_proxy.always(
         ProxiedRequest::is_load,
-        Fault::Answer(200, format!(r#"{{"metadata-location":"f","metadata":{metadata},"new":0.10}}"#)),
+        Fault::Answer(
+            200,
+            format!(r#"{{"metadata-location":"f","metadata":{metadata},"new":0.10}}"#),
+        ),
     );
     assert_eq!(
         world.admin.get("$/orders").await.text,
@@ -125,33 +153,75 @@ async fn a_body_that_could_be_read_two_ways_is_refused_and_goes_nowhere() {
     let (world, _) = World::with_orders(&[]).await;
     let commit = |update: &str| format!(r#"{{"requirements":[],"updates":[{update}]}}"#);
     let snapshot = |rest: &str| {
-        commit(&format!(r#"{{"action":"add-snapshot","snapshot":{{"manifest-list":"m",{rest}}}}}"#))
+        commit(&format!(
+            r#"{{"action":"add-snapshot","snapshot":{{"manifest-list":"m",{rest}}}}}"#
+        ))
     };
     let named = |name: &str| table(name).to_string();
     let cases = [
         ("$/orders", String::new(), "Cannot read the request body"),
-        ("$/orders", r#"{"updates":[]"#.into(), "Cannot read the request body"),
+        (
+            "$/orders",
+            r#"{"updates":[]"#.into(),
+            "Cannot read the request body",
+        ),
         ("$/orders", commit("") + "{}", "trailing"),
         ("$/orders", "[[],[]]".into(), "expected a JSON object"),
-        ("$/orders", r#"{"updates":[],"upd\u0061tes":[]}"#.into(), "appears twice"),
-        ("$/orders", r#"{"updates":{}}"#.into(), "expected a JSON array"),
-        ("$/orders", commit(r#"["set-properties",{"a":"b"}]"#), "expected a JSON object"),
-        ("$/orders", commit(r#"{"action":"set-properties","action":"add-snapshot"}"#), "appears twice"),
-        ("$/orders", commit(r#"{"action":"set-properties","updates":{"a":"1","a":"2"}}"#), "appears twice"),
-        ("$/orders", commit(r#"{"action":"ADD-SNAPSHOT"}"#), "Unknown table update"),
-        ("$/orders", commit(r#"{"action":"add-view-version"}"#), "Unknown table update"),
+        (
+            "$/orders",
+            r#"{"updates":[],"upd\u0061tes":[]}"#.into(),
+            "appears twice",
+        ),
+        (
+            "$/orders",
+            r#"{"updates":{}}"#.into(),
+            "expected a JSON array",
+        ),
+        (
+            "$/orders",
+            commit(r#"["set-properties",{"a":"b"}]"#),
+            "expected a JSON object",
+        ),
+        (
+            "$/orders",
+            commit(r#"{"action":"set-properties","action":"add-snapshot"}"#),
+            "appears twice",
+        ),
+        (
+            "$/orders",
+            commit(r#"{"action":"set-properties","updates":{"a":"1","a":"2"}}"#),
+            "appears twice",
+        ),
+        (
+            "$/orders",
+            commit(r#"{"action":"ADD-SNAPSHOT"}"#),
+            "Unknown table update",
+        ),
+        (
+            "$/orders",
+            commit(r#"{"action":"add-view-version"}"#),
+            "Unknown table update",
+        ),
         (
             "$/orders",
             r#"{"updates":[],"requirements":[{"type":"assert-nothing"}]}"#.into(),
             "Unknown table requirement",
         ),
-        ("$/orders", snapshot(r#""snapshot-id":1,"summary":["append"]"#), "expected a JSON object"),
+        (
+            "$/orders",
+            snapshot(r#""snapshot-id":1,"summary":["append"]"#),
+            "expected a JSON object",
+        ),
         (
             "$/orders",
             snapshot(r#""snapshot-id":1,"summary":{"operation":"append"},"summary":{}"#),
             "appears twice",
         ),
-        ("$/orders", snapshot(r#""snapshot-id":1"#), "`summary` is missing"),
+        (
+            "$/orders",
+            snapshot(r#""snapshot-id":1"#),
+            "`summary` is missing",
+        ),
         (
             "$/orders",
             snapshot(r#""snapshot-id":9223372036854775808,"summary":{"operation":"append"}"#),
@@ -159,40 +229,94 @@ async fn a_body_that_could_be_read_two_ways_is_refused_and_goes_nowhere() {
         ),
         (
             "$/orders",
-            with(set_property("a", "b"), &json!({"identifier": ident("other")})).to_string(),
+            with(
+                set_property("a", "b"),
+                &json!({"identifier": ident("other")}),
+            )
+            .to_string(),
             "the path names sales.orders",
         ),
-        ("~/transactions/commit", r#"{"table-changes":[]}"#.into(), "1 to 1000"),
-        ("~/transactions/commit", r#"{"table-changes":[{"updates":[]}]}"#.into(), "`identifier` is missing"),
         (
             "~/transactions/commit",
-            transaction(&[("orders", set_property("a", "b")), ("ORDERS", set_property("a", "c"))])
-                .to_string(),
+            r#"{"table-changes":[]}"#.into(),
+            "1 to 1000",
+        ),
+        (
+            "~/transactions/commit",
+            r#"{"table-changes":[{"updates":[]}]}"#.into(),
+            "`identifier` is missing",
+        ),
+        (
+            "~/transactions/commit",
+            transaction(&[
+                ("orders", set_property("a", "b")),
+                ("ORDERS", set_property("a", "c")),
+            ])
+            .to_string(),
             "twice",
         ),
-        ("$", r#"{"name":"a","name":"b","schema":{}}"#.into(), "appears twice"),
-        ("$", r#"{"name":"a","schema":[]}"#.into(), "expected a JSON object"),
-        ("$", with(table("a"), &json!({"stage-create": "true"})).to_string(), "stage-create"),
+        (
+            "$",
+            r#"{"name":"a","name":"b","schema":{}}"#.into(),
+            "appears twice",
+        ),
+        (
+            "$",
+            r#"{"name":"a","schema":[]}"#.into(),
+            "expected a JSON object",
+        ),
+        (
+            "$",
+            with(table("a"), &json!({"stage-create": "true"})).to_string(),
+            "stage-create",
+        ),
         ("$", named(""), "is empty"),
         ("$", named(".."), "path step"),
         ("$", named("a\u{1f}b"), "control character"),
         ("$", named(&"x".repeat(256)), "255 bytes"),
         ("$/%FF", commit(""), "percent-encoded"),
-        ("~/namespaces", r#"{"namespace":["Information_Schema"]}"#.into(), "reserved"),
-        ("~/namespaces", r#"{"namespace":["sales","deeper"]}"#.into(), "not further namespaces"),
+        (
+            "~/namespaces",
+            r#"{"namespace":["Information_Schema"]}"#.into(),
+            "reserved",
+        ),
+        (
+            "~/namespaces",
+            r#"{"namespace":["sales","deeper"]}"#.into(),
+            "not further namespaces",
+        ),
         ("~/namespaces", r#"{"namespace":[]}"#.into(), "needs a name"),
         (
             "~/tables/rename",
             r#"{"source":[["sales"],"orders"],"destination":{}}"#.into(),
             "expected a JSON object",
         ),
-        ("@/principals", r#"["name",false]"#.into(), "expected a JSON object"),
-        ("@/principals", r#"{"name":"a","requireOperation":true}"#.into(), "unknown field"),
+        (
+            "@/principals",
+            r#"["name",false]"#.into(),
+            "expected a JSON object",
+        ),
+        (
+            "@/principals",
+            r#"{"name":"a","requireOperation":true}"#.into(),
+            "unknown field",
+        ),
     ];
     for (path, body, saying) in cases {
-        assert_eq!(world.admin.send("POST", path, body).await.refused(400, saying), "BadRequestException");
+        assert_eq!(
+            world
+                .admin
+                .send("POST", path, body)
+                .await
+                .refused(400, saying),
+            "BadRequestException"
+        );
     }
-    world.admin.send("POST", "$/orders", &b"{\"updates\":[],\"x\":\"\xff\"}"[..]).await.refused(400, "utf-8");
+    world
+        .admin
+        .send("POST", "$/orders", &b"{\"updates\":[],\"x\":\"\xff\"}"[..])
+        .await
+        .refused(400, "utf-8");
     world
         .admin
         .mounting("acme")
@@ -217,14 +341,39 @@ async fn only_listed_headers_and_parameters_pass_either_way() {
         .with("traceparent", parent)
         .with("x-request-id", "r-1")
         .with("idempotency-key", "k");
-    let reply = client.get("$/orders?snapshots=refs&referenced-by=a&force=true").await;
-    assert_eq!((reply.status, reply.header("set-cookie"), reply.header("x-request-id")), (200, "", "r-1"));
-    let request = world.upstream_proxy.take().remove(0);
-    let mut names: Vec<_> = request.headers.keys().map(http::HeaderName::as_str).collect();
-    names.sort_unstable();
-    assert_eq!(names, ["authorization", "host", "traceparent", "user-agent", "x-request-id"]);
+    let reply = client
+        .get("$/orders?snapshots=refs&referenced-by=a&force=true")
+        .await;
     assert_eq!(
-        (request.header("traceparent"), request.path.split_once('?').unwrap().1),
+        (
+            reply.status,
+            reply.header("set-cookie"),
+            reply.header("x-request-id")
+        ),
+        (200, "", "r-1")
+    );
+    let request = world.upstream_proxy.take().remove(0);
+    let mut names: Vec<_> = request
+        .headers
+        .keys()
+        .map(http::HeaderName::as_str)
+        .collect();
+    names.sort_unstable();
+    assert_eq!(
+        names,
+        [
+            "authorization",
+            "host",
+            "traceparent",
+            "user-agent",
+            "x-request-id"
+        ]
+    );
+    assert_eq!(
+        (
+            request.header("traceparent"),
+            request.path.split_once('?').unwrap().1
+        ),
         (parent, "snapshots=refs")
     );
     assert_eq!(request.header("authorization"), world.upstream.headers[0].1);

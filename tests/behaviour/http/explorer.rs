@@ -14,9 +14,16 @@ async fn each_of_its_files_is_served_with_no_token_under_a_strict_policy() {
             name => format!("/ui/{name}"),
         };
         let reply = visitor.get(&path).await;
-        assert_eq!(reply.text, std::fs::read_to_string(file.path()).unwrap(), "{path}");
+        assert_eq!(
+            reply.text,
+            std::fs::read_to_string(file.path()).unwrap(),
+            "{path}"
+        );
         let policy = reply.header("content-security-policy");
-        assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
+        assert!(
+            policy.starts_with("default-src 'none'") && !policy.contains("unsafe"),
+            "{policy}"
+        );
     }
     assert_eq!(visitor.get("/ui/").await.header("location"), "../ui");
     visitor.get("/ui/mod.rs").await.is(404);

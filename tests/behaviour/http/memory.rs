@@ -11,16 +11,26 @@ const MB: usize = 1 << 20;
 const HELD: &str = "icefront_answer_bytes";
 
 async fn stalled(world: &World, table: &str) -> TcpStream {
-    stalled_at(world, &format!("/v1/{}/namespaces/sales/tables/{table}", world.admin.prefix)).await
+    stalled_at(
+        world,
+        &format!("/v1/{}/namespaces/sales/tables/{table}", world.admin.prefix),
+    )
+    .await
 }
 
 /// Sends a request, and reads only the start of the answer.
 async fn stalled_at(world: &World, path: &str) -> TcpStream {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_recv_buffer_size(4096).unwrap();
-    let mut stream = socket.connect(world.gateway.base[7..].parse().unwrap()).await.unwrap();
+    let mut stream = socket
+        .connect(world.gateway.base[7..].parse().unwrap())
+        .await
+        .unwrap();
     let headers = &world.admin.headers;
-    let head = format!("GET {path} HTTP/1.1\r\nhost: h\r\nauthorization: {}\r\n\r\n", headers[0].1);
+    let head = format!(
+        "GET {path} HTTP/1.1\r\nhost: h\r\nauthorization: {}\r\n\r\n",
+        headers[0].1
+    );
     stream.write_all(head.as_bytes()).await.unwrap();
     let mut start = [0; 12];
     stream.read_exact(&mut start).await.unwrap();
@@ -32,8 +42,18 @@ async fn stalled_at(world: &World, path: &str) -> TcpStream {
 /// different.
 fn pad_loads(world: &World, size: usize, chunked: bool) {
     world.upstream_proxy.rule(move |request| {
-        let body = format!(r#"{{"metadata":{{"of":"{}","filler":"{}"}}}}"#, request.path, "x".repeat(size));
-        request.is_load().then(|| if chunked { Fault::Chunked(body) } else { Fault::Answer(200, body) })
+        let body = format!(
+            r#"{{"metadata":{{"of":"{}","filler":"{}"}}}}"#,
+            request.path,
+            "x".repeat(size)
+        );
+        request.is_load().then(|| {
+            if chunked {
+                Fault::Chunked(body)
+            } else {
+                Fault::Answer(200, body)
+            }
+        })
     });
 }
 
@@ -45,7 +65,13 @@ async fn a_client_that_does_not_read_is_closed_when_another_needs_the_memory() {
     let mut client = stalled(&world, "orders").await;
     assert_eq!(world.admin.metric(HELD).await >> 20, 12);
     assert_eq!(world.admin.get("$/other").await.bytes.len() >> 20, 12);
-    assert_eq!(world.admin.metric("icefront_slow_clients_closed_total").await, 1);
+    assert_eq!(
+        world
+            .admin
+            .metric("icefront_slow_clients_closed_total")
+            .await,
+        1
+    );
     let mut rest = Vec::new();
     let _ = client.read_to_end(&mut rest).await;
     assert!(rest.len() < 12 * MB);
@@ -57,16 +83,28 @@ async fn a_commits_answer_does_not_wait_for_clients_that_do_not_read() {
     let (world, _) = World::with_orders(&[("limits.bytes_in_flight", "32 MiB")]).await;
     pad_loads(&world, 16 * MB, false);
     let _client = stalled(&world, "orders").await;
-    world.admin.post("$/orders", &set_property("filler", &"x".repeat(MB))).await.is(200);
-    assert_eq!(world.admin.metric("icefront_slow_clients_closed_total").await, 0);
+    world
+        .admin
+        .post("$/orders", &set_property("filler", &"x".repeat(MB)))
+        .await
+        .is(200);
+    assert_eq!(
+        world
+            .admin
+            .metric("icefront_slow_clients_closed_total")
+            .await,
+        0
+    );
 }
 
 #[tokio::test]
 async fn details_of_wide_tables_are_read_a_few_at_a_time_and_counted() {
     let (mut world, _) = World::with_orders(&[]).await;
-    let wide =
-        json!([{"id": 1, "name": "id", "type": "long", "required": false, "doc": "x".repeat(200_000)}]);
-    world.index.execute(&format!("UPDATE dataset_details SET columns = '{wide}'")).await;
+    let wide = json!([{"id": 1, "name": "id", "type": "long", "required": false, "doc": "x".repeat(200_000)}]);
+    world
+        .index
+        .execute(&format!("UPDATE dataset_details SET columns = '{wide}'"))
+        .await;
     many_tables(&mut world, 200).await;
     let _client = stalled_at(&world, "/api/v1/workspaces/acme/information_schema/columns").await;
     pause(1000).await;
@@ -77,7 +115,10 @@ async fn details_of_wide_tables_are_read_a_few_at_a_time_and_counted() {
 async fn a_copy_counts_once_and_its_slow_readers_are_left_alone_while_there_is_room() {
     let (world, _) = World::with_orders(&[]).await;
     pad_loads(&world, 8 * MB, false);
-    let mut clients = [stalled(&world, "orders").await, stalled(&world, "orders").await];
+    let mut clients = [
+        stalled(&world, "orders").await,
+        stalled(&world, "orders").await,
+    ];
     pause(3000).await;
     assert_eq!(world.admin.metric(HELD).await >> 20, 8);
     clients[0].read_exact(&mut vec![0; 8 * MB]).await.unwrap();
@@ -137,15 +178,32 @@ async fn db_a_long_relation_comes_in_pieces_and_is_whole() {
     many_tables(&mut world, 1500).await;
     let plain = world.admin.get("@/information_schema/columns").await;
     assert_eq!(plain.header("transfer-encoding"), "chunked");
-    let names: Vec<_> =
-        std::iter::once("orders".to_owned()).chain((100_000..101_500).map(|n| format!("t{n}"))).collect();
-    assert_eq!(each(&plain.json, "table_name"), names.iter().flat_map(|name| [name; 2]).collect::<Vec<_>>());
+    let names: Vec<_> = std::iter::once("orders".to_owned())
+        .chain((100_000..101_500).map(|n| format!("t{n}")))
+        .collect();
+    assert_eq!(
+        each(&plain.json, "table_name"),
+        names.iter().flat_map(|name| [name; 2]).collect::<Vec<_>>()
+    );
 
     let path = "/api/v1/workspaces/acme/information_schema/columns";
-    let packed = world.admin.with("accept-encoding", "gzip").exchange("GET", path, "".into()).await;
-    assert_eq!(std::io::read_to_string(flate2::read::GzDecoder::new(&*packed.bytes)).unwrap(), plain.text);
+    let packed = world
+        .admin
+        .with("accept-encoding", "gzip")
+        .exchange("GET", path, "".into())
+        .await;
+    assert_eq!(
+        std::io::read_to_string(flate2::read::GzDecoder::new(&*packed.bytes)).unwrap(),
+        plain.text
+    );
 
     // An answer that fails half-way must not look whole.
-    world.index.execute("UPDATE dataset_details SET comment = '{' WHERE dataset_id LIKE '0000%101499'").await;
-    assert_eq!(world.admin.get("@/information_schema/columns").await.status, 0);
+    world
+        .index
+        .execute("UPDATE dataset_details SET comment = '{' WHERE dataset_id LIKE '0000%101499'")
+        .await;
+    assert_eq!(
+        world.admin.get("@/information_schema/columns").await.status,
+        0
+    );
 }

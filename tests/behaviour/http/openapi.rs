@@ -8,12 +8,25 @@ use crate::support::*;
 
 #[tokio::test]
 async fn the_openapi_document_has_exactly_the_routers_admin_routes() {
-    let document = World::new().await.admin.get("/api/v1/openapi.json").await.is(200);
+    let document = World::new()
+        .await
+        .admin
+        .get("/api/v1/openapi.json")
+        .await
+        .is(200);
     let mut documented = Vec::new();
     for (path, item) in document["paths"].as_object().unwrap() {
-        let operations = item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters");
+        let operations = item
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(key, _)| *key != "parameters");
         documented.extend(operations.map(|(verb, operation)| {
-            format!("{path} {} {}", verb.to_uppercase(), operation["operationId"].as_str().unwrap())
+            format!(
+                "{path} {} {}",
+                verb.to_uppercase(),
+                operation["operationId"].as_str().unwrap()
+            )
         }));
     }
     let mut served: Vec<_> = Admin::ALL
@@ -28,14 +41,22 @@ async fn the_openapi_document_has_exactly_the_routers_admin_routes() {
 
 fn reply(status: u16, body: &Value) -> Reply {
     let headers = HeaderMap::from_iter([(http::header::CONTENT_TYPE, JSON.try_into().unwrap())]);
-    Reply::new(status, headers, if body.is_null() { "".into() } else { body.to_string().into() })
+    Reply::new(
+        status,
+        headers,
+        if body.is_null() {
+            "".into()
+        } else {
+            body.to_string().into()
+        },
+    )
 }
 
 #[tokio::test]
 async fn an_answer_that_strays_from_the_document_is_rejected() {
     let (world, _) = World::with_orders(&[]).await;
-    let (tree, refusal) =
-        (world.admin.get("@/tree").await.is(200), world.admin.get("@/nothing").await.is(404));
+    let tree = world.admin.get("@/tree").await.is(200);
+    let refusal = world.admin.get("@/nothing").await.is(404);
     let edited = |pointer: &str, edit: fn(&mut Value)| {
         let mut tree = tree.clone();
         edit(tree.pointer_mut(pointer).unwrap());
@@ -43,7 +64,11 @@ async fn an_answer_that_strays_from_the_document_is_rejected() {
     };
     let contract = contract().await;
     let check = |verb, path, status, body: &Value| {
-        contract.check(verb, &format!("/api/v1/workspaces/acme{path}"), &reply(status, body))
+        contract.check(
+            verb,
+            &format!("/api/v1/workspaces/acme{path}"),
+            &reply(status, body),
+        )
     };
     check("GET", "/tree", 200, &tree).unwrap();
     check("GET", "/tree", 404, &refusal).unwrap();
@@ -51,12 +76,42 @@ async fn an_answer_that_strays_from_the_document_is_rejected() {
 
     let deep = "/catalogs/0/schemas/1/datasets/0";
     for (verb, path, status, body, complaint) in [
-        ("GET", "/tree", 200, edited("", |node| node["novel"] = 1.into()), "/novel'"),
-        ("GET", "/tree", 200, edited(deep, |node| node["novel"] = 1.into()), "/novel'"),
-        ("GET", "/tree", 200, edited(deep, |node| node["name"] = 1.into()), "want string, but got number"),
-        ("GET", "/tree", 200, edited(deep, |node| *node = json!({})), "missing properties"),
+        (
+            "GET",
+            "/tree",
+            200,
+            edited("", |node| node["novel"] = 1.into()),
+            "/novel'",
+        ),
+        (
+            "GET",
+            "/tree",
+            200,
+            edited(deep, |node| node["novel"] = 1.into()),
+            "/novel'",
+        ),
+        (
+            "GET",
+            "/tree",
+            200,
+            edited(deep, |node| node["name"] = 1.into()),
+            "want string, but got number",
+        ),
+        (
+            "GET",
+            "/tree",
+            200,
+            edited(deep, |node| *node = json!({})),
+            "missing properties",
+        ),
         ("GET", "/tree", 200, refusal.clone(), "missing properties"),
-        ("GET", "/tree", 404, tree.clone(), "missing properties 'error'"),
+        (
+            "GET",
+            "/tree",
+            404,
+            tree.clone(),
+            "missing properties 'error'",
+        ),
         ("GET", "/tree", 201, tree.clone(), "no such status"),
         ("GET", "/nothing", 200, tree.clone(), "no such route"),
         ("POST", "/grants", 204, json!({}), "no body there"),
@@ -80,7 +135,12 @@ async fn gateway_with_extra_field(world: &World) -> String {
 #[should_panic(expected = "strays from the OpenAPI document")]
 async fn a_wrong_answer_to_a_client_fails_its_test() {
     let world = World::new().await;
-    world.admin.at(&gateway_with_extra_field(&world).await).get("@/tree").await.is(200);
+    world
+        .admin
+        .at(&gateway_with_extra_field(&world).await)
+        .get("@/tree")
+        .await
+        .is(200);
 }
 
 #[tokio::test]

@@ -32,16 +32,23 @@ async fn cached(world: &World, client: &Client) -> Value {
 async fn db_the_index_confirms_a_load_and_shows_every_replicas_commit_at_once() {
     let (world, _) = World::with_orders(BY_INDEX).await;
     let other = world.another_replica().await;
-    let (here, there) = (&world.admin, &world.admin.at(&other.base));
+    let here = &world.admin;
+    let there = &world.admin.at(&other.base);
     for id in 1..=4 {
         let commit = append(&cached(&world, here).await, id);
         here.get("$/orders?snapshots=refs").await.is(200);
         match id % 2 {
             0 => there.post("$/orders", &commit).await.is(200),
-            _ => there.post("~/transactions/commit", &transaction(&[("orders", commit)])).await.is(204),
+            _ => there
+                .post("~/transactions/commit", &transaction(&[("orders", commit)]))
+                .await
+                .is(204),
         };
         assert_eq!(shown(here).await, (1..=id).collect::<Vec<_>>());
-        assert_eq!(snapshot_ids(&here.get("$/orders?snapshots=refs").await.is(200)["metadata"]), [id]);
+        assert_eq!(
+            snapshot_ids(&here.get("$/orders?snapshots=refs").await.is(200)["metadata"]),
+            [id]
+        );
     }
     assert_eq!(here.metric(UNRECORDED).await, 0);
 }
@@ -51,16 +58,34 @@ async fn a_commits_answer_fills_the_cache_and_the_commit_is_its_only_request() {
     let (world, _) = World::with_orders(BY_INDEX).await;
     let commit = append(&cached(&world, &world.admin).await, 1);
     world.admin.post("$/orders", &commit).await.is(200);
-    world.admin.post("$/orders", &set_property("comment", "new")).await.is(200);
+    world
+        .admin
+        .post("$/orders", &set_property("comment", "new"))
+        .await
+        .is(200);
     assert_eq!(
-        world.upstream_proxy.take().iter().map(ProxiedRequest::is_commit).collect::<Vec<_>>(),
+        world
+            .upstream_proxy
+            .take()
+            .iter()
+            .map(ProxiedRequest::is_commit)
+            .collect::<Vec<_>>(),
         [true; 2]
     );
-    assert_eq!(world.admin.get("@/information_schema/tables").await.is(200)[0]["comment"], "new");
+    assert_eq!(
+        world.admin.get("@/information_schema/tables").await.is(200)[0]["comment"],
+        "new"
+    );
 
     world.upstream_proxy.always(|_| true, Fault::LoseBefore);
-    eventually("it loads with no upstream", async || world.admin.get("$/orders").await.status == 200).await;
-    assert_eq!(cached(&world, &world.admin).await["metadata"], world.only_upstream_table().await);
+    eventually("it loads with no upstream", async || {
+        world.admin.get("$/orders").await.status == 200
+    })
+    .await;
+    assert_eq!(
+        cached(&world, &world.admin).await["metadata"],
+        world.only_upstream_table().await
+    );
 }
 
 #[tokio::test]
@@ -71,12 +96,18 @@ async fn db_an_answer_that_another_commit_has_overtaken_confirms_nothing() {
     cached(&world, &world.admin).await;
     // Mine lands first and is answered last. Theirs comes into the ledger after mine, and then before it.
     for theirs_is_early in [false, true] {
-        let (answer, early) = (Gate::default(), Gate::default());
-        let [mine, theirs] = ["mine", "theirs"].map(|key| set_property(key, &theirs_is_early.to_string()));
-        world.upstream_proxy.once(|request| request.body.contains("mine"), Fault::HoldAfter(answer.clone()));
-        world
-            .upstream_proxy
-            .once(|request| request.body.contains("theirs"), Fault::HoldBefore(early.clone()));
+        let answer = Gate::default();
+        let early = Gate::default();
+        let [mine, theirs] =
+            ["mine", "theirs"].map(|key| set_property(key, &theirs_is_early.to_string()));
+        world.upstream_proxy.once(
+            |request| request.body.contains("mine"),
+            Fault::HoldAfter(answer.clone()),
+        );
+        world.upstream_proxy.once(
+            |request| request.body.contains("theirs"),
+            Fault::HoldBefore(early.clone()),
+        );
         let slow = async {
             if theirs_is_early {
                 early.reached().await;
@@ -89,7 +120,9 @@ async fn db_an_answer_that_another_commit_has_overtaken_confirms_nothing() {
                 early.open();
             };
             if theirs_is_early {
-                tokio::join!(there.post("$/orders", &theirs), landed).0.is(200);
+                tokio::join!(there.post("$/orders", &theirs), landed)
+                    .0
+                    .is(200);
             } else {
                 landed.await;
                 there.post("$/orders", &theirs).await.is(200);
@@ -97,7 +130,10 @@ async fn db_an_answer_that_another_commit_has_overtaken_confirms_nothing() {
             answer.open();
         };
         tokio::join!(slow, overtaking);
-        assert_eq!(world.admin.load("orders").await["metadata"], world.only_upstream_table().await);
+        assert_eq!(
+            world.admin.load("orders").await["metadata"],
+            world.only_upstream_table().await
+        );
     }
 }
 
@@ -107,7 +143,9 @@ async fn db_a_table_with_an_unsettled_commit_is_asked_upstream() {
     let other = world.another_replica().await;
     let commit = append(&cached(&world, &world.admin).await, 1);
     let gate = Gate::default();
-    world.upstream_proxy.once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_commit, Fault::HoldBefore(gate.clone()));
     world.index.block_writes("dataset_transactions").await;
     let meanwhile = async {
         gate.reached().await;
@@ -115,7 +153,9 @@ async fn db_a_table_with_an_unsettled_commit_is_asked_upstream() {
         gate.open();
     };
     let there = world.admin.at(&other.base);
-    tokio::join!(there.post("$/orders", &commit), meanwhile).0.is(200);
+    tokio::join!(there.post("$/orders", &commit), meanwhile)
+        .0
+        .is(200);
     assert_eq!(world.admin.ledger().await, ["pending"]);
     assert_eq!(shown(&world.admin).await, [1]);
 }
@@ -126,34 +166,65 @@ async fn db_intents_that_share_a_write_each_keep_their_own_outcome() {
     let mut commits = Vec::new();
     for id in 0..12 {
         let names = [format!("a{id}"), format!("b{id}")];
-        let (a, b) = (world.admin.create(&names[0]).await, world.admin.create(&names[1]).await);
-        commits.push(transaction(&[(&names[0], append(&a, id + 1)), (&names[1], append(&b, id + 101))]));
+        let a = world.admin.create(&names[0]).await;
+        let b = world.admin.create(&names[1]).await;
+        commits.push(transaction(&[
+            (&names[0], append(&a, id + 1)),
+            (&names[1], append(&b, id + 101)),
+        ]));
     }
     // Each goes twice, so that about half of the intents are refused as copies.
     let twice = commits.iter().flat_map(|commit| [commit; 2]);
-    for reply in join_all(twice.map(|commit| world.admin.post("~/transactions/commit", commit))).await {
+    for reply in
+        join_all(twice.map(|commit| world.admin.post("~/transactions/commit", commit))).await
+    {
         reply.is(204);
     }
     world.wait_until_settled().await;
     assert_eq!(world.admin.ledger().await, ["committed"; 24]);
-    assert!(world.upstream_tables().await.values().all(|table| snapshots(table).len() == 1));
+    assert!(
+        world
+            .upstream_tables()
+            .await
+            .values()
+            .all(|table| snapshots(table).len() == 1)
+    );
 }
 
 #[tokio::test]
 async fn db_register_and_repair_count_as_commits() {
     // This replica would not hear of either from its snapshot.
     let (world, created) = World::with_orders(
-        &[BY_INDEX, &[("index.poll_interval", "50s"), ("reconciler.interval", "1h")]].concat(),
+        &[
+            BY_INDEX,
+            &[
+                ("index.poll_interval", "50s"),
+                ("reconciler.interval", "1h"),
+            ],
+        ]
+        .concat(),
     )
     .await;
-    let (other, empty) = (world.another_replica().await, &created["metadata-location"]);
+    let other = world.another_replica().await;
+    let empty = &created["metadata-location"];
     let full = world.admin.append("orders", 1).await.is(200)["metadata-location"].take();
     cached(&world, &world.admin).await;
     let request = json!({"name": "orders", "metadata-location": empty, "overwrite": true});
-    world.admin.at(&other.base).post("~/namespaces/sales/register", &request).await.is(200);
-    assert_eq!(cached(&world, &world.admin).await["metadata-location"], *empty);
     world
-        .run(&format!("repair sort-orders main.sales.orders --apply --back-to {}", full.as_str().unwrap()))
+        .admin
+        .at(&other.base)
+        .post("~/namespaces/sales/register", &request)
+        .await
+        .is(200);
+    assert_eq!(
+        cached(&world, &world.admin).await["metadata-location"],
+        *empty
+    );
+    world
+        .run(&format!(
+            "repair sort-orders main.sales.orders --apply --back-to {}",
+            full.as_str().unwrap()
+        ))
         .await
         .exits(0);
     assert_eq!(shown(&world.admin).await, [1]);
@@ -163,8 +234,11 @@ async fn db_register_and_repair_count_as_commits() {
 #[tokio::test]
 async fn db_a_name_that_another_replica_gave_to_a_new_table_shows_that_table_at_once() {
     for freshness in ["index", "upstream"] {
-        let settings =
-            [("index.poll_interval", "50s"), ("reconciler.interval", "1h"), ("cache.freshness", freshness)];
+        let settings = [
+            ("index.poll_interval", "50s"),
+            ("reconciler.interval", "1h"),
+            ("cache.freshness", freshness),
+        ];
         let (world, _) = World::with_orders(&settings).await;
         let other = world.another_replica().await;
         let there = world.admin.at(&other.base);
@@ -185,16 +259,24 @@ async fn db_a_name_that_another_replica_gave_to_a_new_table_shows_that_table_at_
 
 #[tokio::test]
 async fn a_commit_that_went_round_the_gateway_shows_after_the_recheck_and_is_reported() {
-    let (world, _) = World::with_orders(&[("cache.freshness", "index"), ("cache.recheck", "1s")]).await;
-    let direct =
-        format!("~/namespaces/{ENV}/tables/{}", world.upstream_tables().await.pop_first().unwrap().0);
+    let (world, _) =
+        World::with_orders(&[("cache.freshness", "index"), ("cache.recheck", "1s")]).await;
+    let direct = format!(
+        "~/namespaces/{ENV}/tables/{}",
+        world.upstream_tables().await.pop_first().unwrap().0
+    );
     let commit = append(&cached(&world, &world.admin).await, 1);
     world.upstream.post(&direct, &commit).await.is(200);
     pause(1000).await;
     assert_eq!(shown(&world.admin).await, [1]);
     assert_eq!(world.admin.metric(UNRECORDED).await, 1);
-    eventually("it is logged", async || world.gateway.log().contains("the ledger has no commit for it"))
-        .await;
+    eventually("it is logged", async || {
+        world
+            .gateway
+            .log()
+            .contains("the ledger has no commit for it")
+    })
+    .await;
 }
 
 #[tokio::test]

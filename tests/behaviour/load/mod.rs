@@ -9,5 +9,10 @@ use crate::support::*;
 
 /// Counts the loads that the upstream has had since its proxy's requests were last taken.
 fn loads_upstream(world: &World) -> usize {
-    world.upstream_proxy.take().iter().filter(|request| request.is_load()).count()
+    world
+        .upstream_proxy
+        .take()
+        .iter()
+        .filter(|request| request.is_load())
+        .count()
 }

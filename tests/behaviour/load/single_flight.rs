@@ -14,9 +14,12 @@ async fn load_during_held_fetch(
     clients: &[(&Client, &str)],
     meanwhile: impl Future,
 ) -> Vec<Reply> {
-    let (gate, answered) = (Gate::default(), std::cell::Cell::new(0));
+    let gate = Gate::default();
+    let answered = std::cell::Cell::new(0);
     world.upstream_proxy.take();
-    world.upstream_proxy.once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
     let ask = async |(client, path): &(&Client, &str)| {
         let reply = client.get(path).await;
         answered.set(answered.get() + 1);
@@ -43,7 +46,8 @@ async fn concurrent_loads_share_a_fetch_but_none_that_began_before_them() {
     let (world, _) = World::with_orders(&[]).await;
     let commit = append(&world.admin.load("orders").await, 1);
     let committing = async { world.admin.post("$/orders", &commit).await.is(200) };
-    for reply in load_during_held_fetch(&world, &[(&world.admin, "$/orders"); 20], committing).await {
+    for reply in load_during_held_fetch(&world, &[(&world.admin, "$/orders"); 20], committing).await
+    {
         assert_eq!(snapshot_ids(&reply.is(200)["metadata"]), [1]);
     }
     assert!(loads_upstream(&world) < 5);
@@ -58,33 +62,57 @@ async fn a_refresh_of_keys_is_shared_but_never_with_a_reader() {
         // Keys that are spent when they come are never cached.
         world.vend_credentials(0, &[]).await;
         world.upstream_proxy = Proxy::to(&world.upstream_proxy.base).await;
-        world.restart(&[("upstream.uri", &world.upstream_proxy.base.clone())]).await;
+        world
+            .restart(&[("upstream.uri", &world.upstream_proxy.base.clone())])
+            .await;
         let reader = reader.at(&world.gateway.base);
         let clients = [[(&world.admin, path); 10], [(&reader, path); 10]].concat();
-        for (at, reply) in load_during_held_fetch(&world, &clients, async {}).await.into_iter().enumerate() {
+        for (at, reply) in load_during_held_fetch(&world, &clients, async {})
+            .await
+            .into_iter()
+            .enumerate()
+        {
             assert_eq!(reply.is(200).to_string().contains("WRITER-SECRET"), at < 10);
         }
         let for_keys = |request: &&ProxiedRequest| {
-            !["client-managed", "remote-signing"].contains(&request.header("x-iceberg-access-delegation"))
+            !["client-managed", "remote-signing"]
+                .contains(&request.header("x-iceberg-access-delegation"))
         };
-        assert!((2..6).contains(
-            &world.upstream_proxy.take().iter().filter(for_keys).filter(|request| request.is_load()).count()
-        ));
+        assert!(
+            (2..6).contains(
+                &world
+                    .upstream_proxy
+                    .take()
+                    .iter()
+                    .filter(for_keys)
+                    .filter(|request| request.is_load())
+                    .count()
+            )
+        );
     }
 }
 
 #[tokio::test]
 async fn a_shared_refusal_has_each_callers_own_names() {
     let (world, _) = World::with_orders(&[]).await;
-    let physical = format!("{ENV}.{}", world.upstream_tables().await.pop_first().unwrap().0);
+    let physical = format!(
+        "{ENV}.{}",
+        world.upstream_tables().await.pop_first().unwrap().0
+    );
     let whole = world.admin.mounting("acme").await;
     world.upstream_proxy.always(
         ProxiedRequest::is_load,
         Fault::refusal(403, "ForbiddenException", &format!("not {physical}")),
     );
-    let clients = [(&world.admin, "$/orders"), (&whole, "~/namespaces/main%1Fsales/tables/orders")];
+    let clients = [
+        (&world.admin, "$/orders"),
+        (&whole, "~/namespaces/main%1Fsales/tables/orders"),
+    ];
     let replies = load_during_held_fetch(&world, &clients, async {}).await;
-    for (reply, words) in replies.into_iter().zip(["not sales.orders", "not main.sales.orders"]) {
+    for (reply, words) in replies
+        .into_iter()
+        .zip(["not sales.orders", "not main.sales.orders"])
+    {
         reply.refused(403, words);
     }
 }
@@ -92,12 +120,19 @@ async fn a_shared_refusal_has_each_callers_own_names() {
 #[tokio::test]
 async fn a_table_that_is_evicted_while_the_upstream_confirms_it_is_loaded_again() {
     let (world, _) = World::with_orders(&[]).await;
-    let (before, gate) = (world.admin.load("orders").await, Gate::default());
-    world.upstream_proxy.once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
+    let before = world.admin.load("orders").await;
+    let gate = Gate::default();
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
     let evicting = async {
         gate.reached().await;
         // The commit's answer takes its place.
-        world.admin.post("$/orders", &set_property("a", "b")).await.is(200);
+        world
+            .admin
+            .post("$/orders", &set_property("a", "b"))
+            .await
+            .is(200);
         world.upstream_proxy.take();
         gate.open();
     };
@@ -110,7 +145,9 @@ async fn a_table_that_is_evicted_while_the_upstream_confirms_it_is_loaded_again(
 async fn a_fetch_that_is_stuck_does_not_hold_up_later_loads_for_long() {
     let (world, _) = World::with_orders(&[]).await;
     let gate = Gate::default();
-    world.upstream_proxy.once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_load, Fault::HoldAfter(gate.clone()));
     let later = async {
         gate.reached().await;
         world.admin.load("orders").await;

@@ -8,30 +8,47 @@ const NOTHING: [&str; 0] = [];
 
 /// Returns the lines of this file in every release.
 fn recorded(file: &str) -> String {
-    RELEASES.iter().map(|name| release::read(&release::folder(name).join(file))).collect()
+    RELEASES
+        .iter()
+        .map(|name| release::read(&release::folder(name).join(file)))
+        .collect()
 }
 
 #[tokio::test]
 async fn every_route_is_still_served() {
     let world = World::new().await;
     for route in recorded("routes.txt").lines() {
-        assert!(surface::serves(&world.gateway.base, route).await, "{route} is gone");
+        assert!(
+            surface::serves(&world.gateway.base, route).await,
+            "{route} is gone"
+        );
     }
-    for route in ["GET /v1/{prefix}/novel", "PUT /v1/config", "GET /api/v1/workspaces/{workspace}/novel"] {
-        assert!(!surface::serves(&world.gateway.base, route).await, "{route} was never served");
+    for route in [
+        "GET /v1/{prefix}/novel",
+        "PUT /v1/config",
+        "GET /api/v1/workspaces/{workspace}/novel",
+    ] {
+        assert!(
+            !surface::serves(&world.gateway.base, route).await,
+            "{route} was never served"
+        );
     }
 }
 
 #[tokio::test]
 async fn every_parameter_and_field_of_the_admin_api_is_still_there() {
     let document = World::new().await.admin.get(DOCUMENT).await.is(200);
-    assert_eq!(surface::admin_api(&document).lacks(&recorded("admin-api.txt")), NOTHING);
+    assert_eq!(
+        surface::admin_api(&document).lacks(&recorded("admin-api.txt")),
+        NOTHING
+    );
 }
 
 #[test]
 fn the_admin_api_is_listed_alike_however_its_document_is_laid_out() {
     let body = |schema: Value| json!({"content": {"application/json": {"schema": schema}}});
-    let (limit, id) = (json!({"name": "limit", "in": "query"}), json!({"properties": {"id": {}}}));
+    let limit = json!({"name": "limit", "in": "query"});
+    let id = json!({"properties": {"id": {}}});
     let inline = json!({"paths": {"/a/{x}": {"post": {
         "parameters": [limit, {"name": "x", "in": "path"}],
         "requestBody": body(json!({"properties": {"id": {}, "to": with(id.clone(), &json!({"type": ["object", "null"]}))}})),
@@ -76,7 +93,10 @@ fn the_admin_api_is_listed_alike_however_its_document_is_laid_out() {
 
 #[tokio::test]
 async fn every_command_alias_flag_and_variable_is_still_there() {
-    assert_eq!(surface::commands().await.lacks(&recorded("commands.txt")), NOTHING);
+    assert_eq!(
+        surface::commands().await.lacks(&recorded("commands.txt")),
+        NOTHING
+    );
 }
 
 /// Returns why a line of TOML is refused in a file, and why as a variable.
@@ -100,21 +120,30 @@ async fn an_unknown_setting_is_refused_in_every_section() {
     let beside = |line: &str| {
         let key = &line[..line.rfind(" = ").unwrap()];
         let section = &key[..key.rfind(['.', '{']).map_or(0, |at| at + 1)];
-        format!("{section}novel = \"word\"{}", if key.contains("[{") { "}]" } else { "" })
+        format!(
+            "{section}novel = \"word\"{}",
+            if key.contains("[{") { "}]" } else { "" }
+        )
     };
     // A secret's `file`, and a map such as the warehouse's template, are values, and no sections.
     let in_section = |line: &&str| !line.contains(".file = ") && !line.contains("{word = ");
-    let unknown: std::collections::BTreeSet<_> = settings.lines().filter(in_section).map(beside).collect();
+    let unknown: std::collections::BTreeSet<_> =
+        settings.lines().filter(in_section).map(beside).collect();
     for line in unknown {
         for refusal in refusals(&line).await {
-            assert!(refusal.as_ref().is_some_and(|why| why.contains("novel")), "{line}: {refusal:?}");
+            assert!(
+                refusal.as_ref().is_some_and(|why| why.contains("novel")),
+                "{line}: {refusal:?}"
+            );
         }
     }
 }
 
 #[tokio::test]
 async fn every_metric_still_has_its_type_and_labels() {
-    let mut lacking = surface::metrics(&World::new().await.admin).await.lacks(&recorded("metrics.txt"));
+    let mut lacking = surface::metrics(&World::new().await.admin)
+        .await
+        .lacks(&recorded("metrics.txt"));
     // The figures of the process itself are offered on Linux alone.
     lacking.retain(|metric| cfg!(target_os = "linux") || !metric.starts_with("process_"));
     assert_eq!(lacking, NOTHING);

@@ -8,10 +8,9 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 use crate::support::index::TestIndex;
-use crate::support::process;
 use crate::support::release::{self, RELEASES, Recording};
 use crate::support::world::Upstream;
-use crate::support::*;
+use crate::support::{process, *};
 
 /// How long ago the release stopped. Work that was under way is then overdue, and no lease or stage
 /// has ended.
@@ -59,15 +58,22 @@ impl StoredByRelease {
         let index = TestIndex::new(dir.path()).await;
         let folder = release::folder(release).join(release::recording_for(&index));
         let recording = Recording::restore(folder, ago, &dir.path().join("upstream"), &index).await;
-        Self { recording, index, dir }
+        Self {
+            recording,
+            index,
+            dir,
+        }
     }
 
     async fn field(&self, column: &str, name: &str) -> String {
         let acme = "SELECT id FROM workspaces WHERE name = 'acme'";
-        let select =
-            format!("SELECT {column} FROM datasets WHERE name = '{name}' AND workspace_id = ({acme})");
+        let select = format!(
+            "SELECT {column} FROM datasets WHERE name = '{name}' AND workspace_id = ({acme})"
+        );
         let found = self.index.column(&select).await;
-        let [value] = found.try_into().unwrap_or_else(|found| panic!("{name}: {found:?}"));
+        let [value] = found
+            .try_into()
+            .unwrap_or_else(|found| panic!("{name}: {found:?}"));
         value
     }
 
@@ -76,13 +82,17 @@ impl StoredByRelease {
         let login = self.recording.notes["logins"]["admin"].clone();
         // An access event is pruned by the time inside its id, which is not moved with the others.
         let settings = [("retention.access_events", "100years")];
-        (World::over(self.dir, self.index, upstream, Some(login), &settings).await, self.recording)
+        (
+            World::over(self.dir, self.index, upstream, Some(login), &settings).await,
+            self.recording,
+        )
     }
 }
 
 /// Waits for a query to give these rows, in any order.
 async fn wait_for_rows(world: &World, query: &str, rows: &[&str]) {
-    let (started, mut wanted) = (Instant::now(), rows.to_vec());
+    let started = Instant::now();
+    let mut wanted = rows.to_vec();
     wanted.sort_unstable();
     loop {
         let mut found = world.index.column(query).await;
@@ -90,7 +100,10 @@ async fn wait_for_rows(world: &World, query: &str, rows: &[&str]) {
         if found == wanted {
             return;
         }
-        assert!(started.elapsed() < Duration::from_mins(1), "{query} gave {found:?}, and never {wanted:?}");
+        assert!(
+            started.elapsed() < Duration::from_mins(1),
+            "{query} gave {found:?}, and never {wanted:?}"
+        );
         pause(25).await;
     }
 }
@@ -114,7 +127,10 @@ async fn snapshots_of(client: &Client, name: &str) -> Vec<i64> {
 }
 
 async fn login(world: &World, recording: &Recording, name: &str) -> Client {
-    world.admin.logged_in(recording.notes["logins"][name].clone()).await
+    world
+        .admin
+        .logged_in(recording.notes["logins"][name].clone())
+        .await
 }
 
 #[tokio::test]
@@ -126,7 +142,10 @@ async fn db_every_dataset_comes_to_its_right_end_in_the_index_and_upstream() {
         for (name, state, has_table, _) in DATASETS {
             let table = release_data.field("upstream_name", name).await;
             assert_eq!(
-                (&*release_data.field("state", name).await, catalog.contains(&table)),
+                (
+                    &*release_data.field("state", name).await,
+                    catalog.contains(&table)
+                ),
                 (*state, *has_table),
                 "{name}"
             );
@@ -134,14 +153,21 @@ async fn db_every_dataset_comes_to_its_right_end_in_the_index_and_upstream() {
         }
         let (world, _) = release_data.open().await;
         wait_for_reconciler(&world).await;
-        let (stored, listed) = (world.upstream_tables().await, world.admin.tables().await);
+        let stored = world.upstream_tables().await;
+        let listed = world.admin.tables().await;
         for ((name, _, _, end), table) in DATASETS.iter().zip(tables) {
             let state = world
                 .index
-                .column(&format!("SELECT state FROM datasets WHERE upstream_name = '{table}'"))
+                .column(&format!(
+                    "SELECT state FROM datasets WHERE upstream_name = '{table}'"
+                ))
                 .await;
             assert_eq!(state.first().map_or(GONE, String::as_str), *end, "{name}");
-            assert_eq!(stored.contains_key(&table), ["active", "dropped"].contains(end), "{name}");
+            assert_eq!(
+                stored.contains_key(&table),
+                ["active", "dropped"].contains(end),
+                "{name}"
+            );
             // It is published and takes commits, or else its name is free.
             if *end == "active" {
                 assert!(listed.iter().any(|listed| listed == name), "{name}");
@@ -183,7 +209,12 @@ async fn db_a_purge_takes_the_files_and_no_other_end_does() {
                 serde_json::from_str(&release_data.field("locations", name).await).unwrap();
             folders.push(location.strip_prefix("file://").unwrap().to_owned());
         }
-        let exist = || folders.iter().map(|folder| Path::new(folder).exists()).collect::<Vec<_>>();
+        let exist = || {
+            folders
+                .iter()
+                .map(|folder| Path::new(folder).exists())
+                .collect::<Vec<_>>()
+        };
         assert_eq!(exist(), [true, true, true]);
         let (world, _) = release_data.open().await;
         wait_for_reconciler(&world).await;
@@ -198,7 +229,11 @@ async fn db_a_dropped_table_can_be_undropped_under_its_name_with_its_grants() {
         let dropped = world.admin.get("@/dropped").await.is(200)["dropped"].take();
         assert_eq!(each(&dropped, "dropped_by"), ["admin"; 2]);
         for id in each(&dropped, "id") {
-            world.admin.post(&format!("@/dropped/{id}/undrop"), &json!({})).await.is(200);
+            world
+                .admin
+                .post(&format!("@/dropped/{id}/undrop"), &json!({}))
+                .await
+                .is(200);
         }
         assert_eq!(snapshots_of(&world.admin, "revive_lost_before").await, [1]);
         let reader = login(&world, &recording, "reader").await;
@@ -213,7 +248,11 @@ async fn db_a_stage_can_still_be_committed() {
         let (world, recording) = upgraded(release).await;
         for name in ["staged", "declared_staged"] {
             let staged = &recording.notes["stages"][name];
-            world.admin.post(&format!("$/{name}"), &commit_staged(staged, 7)).await.is(200);
+            world
+                .admin
+                .post(&format!("$/{name}"), &commit_staged(staged, 7))
+                .await
+                .is(200);
             let metadata = world.admin.load(name).await["metadata"].take();
             assert_eq!(
                 (&metadata["table-uuid"], snapshot_ids(&metadata)),
@@ -238,12 +277,24 @@ async fn db_an_open_operation_goes_on_stamping_and_keeps_its_rules() {
                 .find(|stored| stored["table-uuid"] == table)
                 .unwrap();
             let summary = &stored["snapshots"][0]["summary"];
-            assert_eq!([&summary["carbon.operation-id"], &summary["carbon.principal"]], ["nightly", "ann"]);
+            assert_eq!(
+                [
+                    &summary["carbon.operation-id"],
+                    &summary["carbon.principal"]
+                ],
+                ["nightly", "ann"]
+            );
         }
         spark.append("written_once", 7).await.refused(400, "`once`");
-        spark.append("orders", 7).await.refused(403, "only the targets of an open operation");
+        spark
+            .append("orders", 7)
+            .await
+            .refused(403, "only the targets of an open operation");
         let ann = login(&world, &recording, "ann").await;
-        let closed = ann.post("@/operations/nightly/close", &json!({})).await.is(200);
+        let closed = ann
+            .post("@/operations/nightly/close", &json!({}))
+            .await
+            .is(200);
         assert_eq!(
             (&closed["status"], each(&closed["commits"], "status")),
             (&json!("closed"), vec!["committed"; 3])
@@ -257,7 +308,11 @@ async fn db_the_ledger_settles_each_commit_by_what_the_upstream_has() {
         let release_data = StoredByRelease::by(release, DOWNTIME).await;
         let mut ends = Vec::new();
         // The first release kept no trace of the properties that a commit set.
-        let by_properties = if *release == "543ffb5" { "unverifiable" } else { "committed" };
+        let by_properties = if *release == "543ffb5" {
+            "unverifiable"
+        } else {
+            "committed"
+        };
         for (name, stored, end) in [
             ("commit_landed", "pending", "committed"),
             ("commit_lost", "pending", "unverifiable"),
@@ -267,7 +322,8 @@ async fn db_the_ledger_settles_each_commit_by_what_the_upstream_has() {
             ("stage_lost", "pending", "unverifiable"),
         ] {
             let id = release_data.field("id", name).await;
-            let status = format!("SELECT status FROM dataset_transactions WHERE dataset_id = '{id}'");
+            let status =
+                format!("SELECT status FROM dataset_transactions WHERE dataset_id = '{id}'");
             assert_eq!(release_data.index.column(&status).await, [stored], "{name}");
             ends.push((name, uuid::Uuid::parse_str(&id).unwrap().to_string(), end));
         }
@@ -275,8 +331,16 @@ async fn db_the_ledger_settles_each_commit_by_what_the_upstream_has() {
         wait_for_reconciler(&world).await;
         let ledger = world.admin.get("@/ledger").await.is(200)["commits"].take();
         for (name, id, end) in ends {
-            let entries = ledger.as_array().unwrap().iter().filter(|entry| entry["dataset_id"] == id);
-            assert_eq!(entries.map(|entry| &entry["status"]).collect::<Vec<_>>(), [end], "{name}");
+            let entries = ledger
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|entry| entry["dataset_id"] == id);
+            assert_eq!(
+                entries.map(|entry| &entry["status"]).collect::<Vec<_>>(),
+                [end],
+                "{name}"
+            );
         }
     }
 }
@@ -285,9 +349,16 @@ async fn db_the_ledger_settles_each_commit_by_what_the_upstream_has() {
 async fn db_a_request_that_the_release_took_is_known_when_it_comes_again() {
     for release in RELEASES {
         let (world, Recording { notes, .. }) = upgraded(release).await;
-        world.admin.post("$/commit_landed", &notes["commit_landed"]).await.is(200);
+        world
+            .admin
+            .post("$/commit_landed", &notes["commit_landed"])
+            .await
+            .is(200);
         assert_eq!(snapshots_of(&world.admin, "commit_landed").await, [1]);
-        let keyed = world.admin.with("idempotency-key", notes["idempotency_key"].as_str().unwrap());
+        let keyed = world.admin.with(
+            "idempotency-key",
+            notes["idempotency_key"].as_str().unwrap(),
+        );
         keyed.rename("draft", "orders").await.is(204);
         world.admin.rename("draft", "orders").await.is(404);
     }
@@ -296,12 +367,27 @@ async fn db_a_request_that_the_release_took_is_known_when_it_comes_again() {
 #[tokio::test]
 async fn db_what_is_not_due_yet_is_left_alone() {
     for release in RELEASES {
-        let (world, _) = StoredByRelease::by(release, Duration::ZERO).await.open().await;
+        let (world, _) = StoredByRelease::by(release, Duration::ZERO)
+            .await
+            .open()
+            .await;
         // The upstream's having it shows at once that this create landed, so the reconciler has been round.
-        wait_for_rows(&world, "SELECT state FROM datasets WHERE name = 'create_landed'", &["active"]).await;
-        world.admin.append("held", 2).await.refused(503, "held while it is repaired");
+        wait_for_rows(
+            &world,
+            "SELECT state FROM datasets WHERE name = 'create_landed'",
+            &["active"],
+        )
+        .await;
+        world
+            .admin
+            .append("held", 2)
+            .await
+            .refused(503, "held while it is repaired");
         assert_eq!(
-            world.index.column("SELECT state FROM datasets WHERE name = 'overdue'").await,
+            world
+                .index
+                .column("SELECT state FROM datasets WHERE name = 'overdue'")
+                .await,
             ["dropped"]
         );
     }
@@ -310,17 +396,35 @@ async fn db_what_is_not_due_yet_is_left_alone() {
 #[tokio::test]
 async fn db_stages_tombstones_leases_and_undrops_end_in_their_time() {
     for release in RELEASES {
-        let (world, recording) =
-            StoredByRelease::by(release, Duration::from_hours(8 * 24)).await.open().await;
-        // These tombstones are this build's own, and so are new.
-        let waiting =
-            "SELECT name FROM datasets WHERE state NOT IN ('active', 'declared', 'deleted', 'remains')";
-        wait_for_rows(&world, waiting, &["create_lost", "register_lost", "stage_lost"]).await;
-        wait_for_rows(&world, "SELECT status FROM operations WHERE operation_id = 'nightly'", &["expired"])
+        let (world, recording) = StoredByRelease::by(release, Duration::from_hours(8 * 24))
+            .await
+            .open()
             .await;
+        // These tombstones are this build's own, and so are new.
+        let waiting = "SELECT name FROM datasets WHERE state NOT IN ('active', 'declared', 'deleted', 'remains')";
+        wait_for_rows(
+            &world,
+            waiting,
+            &["create_lost", "register_lost", "stage_lost"],
+        )
+        .await;
+        wait_for_rows(
+            &world,
+            "SELECT status FROM operations WHERE operation_id = 'nightly'",
+            &["expired"],
+        )
+        .await;
         let late = commit_staged(&recording.notes["stages"]["staged"], 7);
-        world.admin.post("$/staged", &late).await.refused(404, "may have expired");
-        world.admin.ask_for_token(&recording.notes["logins"]["ann_before"]).await.is(401);
+        world
+            .admin
+            .post("$/staged", &late)
+            .await
+            .refused(404, "may have expired");
+        world
+            .admin
+            .ask_for_token(&recording.notes["logins"]["ann_before"])
+            .await
+            .is(401);
     }
 }
 
@@ -329,15 +433,33 @@ async fn db_secrets_and_tokens_still_log_in_with_the_grants_that_they_had() {
     for release in RELEASES {
         let (world, recording) = upgraded(release).await;
         for (secret, name) in [("ann", "ann"), ("ann_before", "ann"), ("spark", "spark")] {
-            assert_eq!(login(&world, &recording, secret).await.get("@/me").await.is(200)["name"], name);
+            assert_eq!(
+                login(&world, &recording, secret)
+                    .await
+                    .get("@/me")
+                    .await
+                    .is(200)["name"],
+                name
+            );
         }
-        world.admin.ask_for_token(&recording.notes["logins"]["disabled"]).await.is(401);
+        world
+            .admin
+            .ask_for_token(&recording.notes["logins"]["disabled"])
+            .await
+            .is(401);
 
         // An engine that runs through the upgrade keeps its token and its prefix.
-        let [token, prefix] = ["token", "prefix"].map(|key| recording.notes["reader"][key].as_str().unwrap());
-        let reader = Client { prefix: prefix.to_owned(), ..world.admin.bearing(token) };
+        let [token, prefix] =
+            ["token", "prefix"].map(|key| recording.notes["reader"][key].as_str().unwrap());
+        let reader = Client {
+            prefix: prefix.to_owned(),
+            ..world.admin.bearing(token)
+        };
         assert_eq!(snapshots_of(&reader, "orders").await, [1, 2]);
-        reader.append("orders", 3).await.refused(403, "TABLE_WRITE_DATA");
+        reader
+            .append("orders", 3)
+            .await
+            .refused(403, "TABLE_WRITE_DATA");
         reader.get("$/held").await.is(404);
     }
 }
@@ -349,11 +471,17 @@ fn assert_keeps(now: &Value, then: &Value, at: &str) {
         (Value::Object(now), Value::Object(then)) => {
             for (key, then) in then {
                 let at = format!("{at}.{key}");
-                assert_keeps(now.get(key).unwrap_or_else(|| panic!("{at} is gone")), then, &at);
+                assert_keeps(
+                    now.get(key).unwrap_or_else(|| panic!("{at} is gone")),
+                    then,
+                    &at,
+                );
             }
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
-            now.iter().zip(then).for_each(|(now, then)| assert_keeps(now, then, &format!("{at}[]")));
+            now.iter()
+                .zip(then)
+                .for_each(|(now, then)| assert_keeps(now, then, &format!("{at}[]")));
         }
         _ => assert_eq!(now, then, "{at}"),
     }
@@ -361,9 +489,15 @@ fn assert_keeps(now: &Value, then: &Value, at: &str) {
 
 async fn assert_answers_alike(recording: &Recording, clients: &[Client]) {
     for line in recording.text("answers.txt").lines() {
-        let [workspace, path, then] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
-        let client = clients.iter().find(|client| client.workspace == workspace).unwrap();
-        let (now, then) = (client.get(path).await.is(200), serde_json::from_str(then).unwrap());
+        let [workspace, path, then] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let client = clients
+            .iter()
+            .find(|client| client.workspace == workspace)
+            .unwrap();
+        let now = client.get(path).await.is(200);
+        let then = serde_json::from_str(then).unwrap();
         assert_keeps(&now, &then, &format!("{workspace} {path} $"));
     }
 }
@@ -372,10 +506,18 @@ async fn assert_answers_alike(recording: &Recording, clients: &[Client]) {
 async fn db_everything_else_reads_as_the_release_read_it() {
     for release in RELEASES {
         let (world, recording) = upgraded(release).await;
-        let partner = login(&world, &recording, "partner").await.mounting("partner/main").await;
+        let partner = login(&world, &recording, "partner")
+            .await
+            .mounting("partner/main")
+            .await;
         let mut clients = vec![world.admin.clone(), partner];
         if recording.notes["logins"]["team"].is_object() {
-            clients.push(login(&world, &recording, "team").await.mounting("team/main").await);
+            clients.push(
+                login(&world, &recording, "team")
+                    .await
+                    .mounting("team/main")
+                    .await,
+            );
         }
         assert_answers_alike(&recording, &clients).await;
     }
@@ -385,14 +527,24 @@ async fn db_everything_else_reads_as_the_release_read_it() {
 async fn dev_keeps_the_credentials_and_the_table_of_its_folder() {
     for release in RELEASES {
         let dir = tempfile::tempdir().unwrap();
-        let (folder, index) = (release::folder(release).join("dev"), TestIndex::sqlite(dir.path()));
+        let folder = release::folder(release).join("dev");
+        let index = TestIndex::sqlite(dir.path());
         let recording = Recording::restore(folder, DOWNTIME, dir.path(), &index).await;
-        let connection =
-            || serde_json::from_str::<Value>(&release::read(&dir.path().join("connection.json"))).unwrap();
+        let connection = || {
+            serde_json::from_str::<Value>(&release::read(&dir.path().join("connection.json")))
+                .unwrap()
+        };
         let before = connection();
         let dev = process::dev(dir.path(), &[]).await;
-        assert_eq!(connection(), with(before.clone(), &json!({"uri": dev.base})));
-        let admin = Client::anonymous(&dev.base).logged_in(before).await.mounting("demo/main").await;
+        assert_eq!(
+            connection(),
+            with(before.clone(), &json!({"uri": dev.base}))
+        );
+        let admin = Client::anonymous(&dev.base)
+            .logged_in(before)
+            .await
+            .mounting("demo/main")
+            .await;
         assert_answers_alike(&recording, std::slice::from_ref(&admin)).await;
         admin.append("orders", 2).await.is(200);
         assert_eq!(snapshots_of(&admin, "orders").await, [1, 2]);
@@ -402,11 +554,12 @@ async fn dev_keeps_the_credentials_and_the_table_of_its_folder() {
 #[tokio::test]
 async fn db_whoever_owned_a_workspace_keeps_its_rights_as_grants_that_can_be_revoked() {
     let release_data = StoredByRelease::by("543ffb5", DOWNTIME).await;
-    let other =
-        "SELECT MIN(p.id) FROM principals p WHERE p.workspace_id = workspaces.id AND p.name <> 'admin'";
+    let other = "SELECT MIN(p.id) FROM principals p WHERE p.workspace_id = workspaces.id AND p.name <> 'admin'";
     release_data
         .index
-        .execute(&format!("UPDATE workspaces SET owner_id = ({other}) WHERE name = 'acme'"))
+        .execute(&format!(
+            "UPDATE workspaces SET owner_id = ({other}) WHERE name = 'acme'"
+        ))
         .await;
     let owner = release_data
         .index
@@ -421,7 +574,10 @@ async fn db_whoever_owned_a_workspace_keeps_its_rights_as_grants_that_can_be_rev
     assert_eq!(listed["owners"], json!([]));
     for privilege in ["editor", "MANAGE"] {
         let grant = json!({"principal": owner, "privilege": privilege, "on": []});
-        assert!(listed["grants"].as_array().unwrap().contains(&grant), "{listed}");
+        assert!(
+            listed["grants"].as_array().unwrap().contains(&grant),
+            "{listed}"
+        );
     }
 }
 
@@ -446,9 +602,17 @@ async fn db_a_replica_of_an_earlier_release_can_neither_write_nor_poll_a_migrate
 #[tokio::test]
 async fn db_a_rebuild_from_before_the_upgrade_can_be_undone() {
     let (world, recording) = upgraded("004371b").await;
-    let admin = login(&world, &recording, "team").await.mounting("team/main").await;
-    let analyst = admin.logged_in(recording.notes["logins"]["analyst"].clone()).await;
+    let admin = login(&world, &recording, "team")
+        .await
+        .mounting("team/main")
+        .await;
+    let analyst = admin
+        .logged_in(recording.notes["logins"]["analyst"].clone())
+        .await;
     assert_eq!(snapshots_of(&analyst, "orders").await, [2]);
-    admin.post("@/operations/day2/undo", &json!({})).await.is(200);
+    admin
+        .post("@/operations/day2/undo", &json!({}))
+        .await
+        .is(200);
     assert_eq!(snapshots_of(&analyst, "orders").await, [1]);
 }

@@ -17,16 +17,22 @@ async fn vending_world(settings: &[(&str, &str)]) -> (World, Client, Value) {
     let mut world = World::new().await;
     world.vend_credentials(HOUR, settings).await;
     let orders = world.admin.create("orders").await;
-    let reader = world.principal("reader", &[("TABLE_WRITE_PROPERTIES", SALES)]).await;
+    let reader = world
+        .principal("reader", &[("TABLE_WRITE_PROPERTIES", SALES)])
+        .await;
     (world, reader, orders)
 }
 
 fn refresh_address(client: &Client, loaded: &Value) -> String {
-    let address =
-        loaded["storage-credentials"][0]["config"]["client.refresh-credentials-endpoint"].as_str().unwrap();
+    let address = loaded["storage-credentials"][0]["config"]["client.refresh-credentials-endpoint"]
+        .as_str()
+        .unwrap();
     address.strip_prefix(&client.base).unwrap().to_owned()
 }
 
 fn key_in(table: &Value) -> String {
-    format!("{}/data/a.parquet", table["metadata"]["table-uuid"].as_str().unwrap())
+    format!(
+        "{}/data/a.parquet",
+        table["metadata"]["table-uuid"].as_str().unwrap()
+    )
 }

@@ -16,14 +16,26 @@ async fn sign(client: &Client, method: &str, key: &str) -> Reply {
 #[tokio::test]
 async fn the_signer_goes_by_the_location_and_not_by_the_route() {
     let (world, _, orders) = vending_world(&[]).await;
-    let (wages, user) =
-        (world.admin.create("wages").await, world.principal("user", &[("TABLE_WRITE_DATA", ORDERS)]).await);
-    let (own, foreign) = (key_in(&orders), key_in(&wages));
+    let wages = world.admin.create("wages").await;
+    let user = world
+        .principal("user", &[("TABLE_WRITE_DATA", ORDERS)])
+        .await;
+    let own = key_in(&orders);
+    let foreign = key_in(&wages);
     sign(&user, "PUT", &own).await.is(200);
     world.upstream_proxy.take();
     let nowhere = sign(&user, "GET", "nowhere/a").await;
-    assert_eq!((nowhere.status, sign(&user, "GET", &foreign).await.text), (403, nowhere.text));
-    sign(&user, "PUT", orders["metadata"]["table-uuid"].as_str().unwrap()).await.is(403);
+    assert_eq!(
+        (nowhere.status, sign(&user, "GET", &foreign).await.text),
+        (403, nowhere.text)
+    );
+    sign(
+        &user,
+        "PUT",
+        orders["metadata"]["table-uuid"].as_str().unwrap(),
+    )
+    .await
+    .is(403);
     let objects = format!("<Object><Key>{own}</Key></Object><Object><Key>{foreign}</Key></Object>");
     for request in [
         json!({"method": "GET", "uri": format!("{STORE}/lake/{foreign}")}),
@@ -40,21 +52,34 @@ async fn the_signer_goes_by_the_location_and_not_by_the_route() {
 
     // The mock signer does not hash the body, so its signature would do for any other keys as well.
     let body = format!("<Delete><Object><Key>{own}</Key></Object></Delete>");
-    let delete =
-        json!({"region": "here", "method": "POST", "uri": format!("{STORE}/lake?delete"), "body": body});
-    user.post("~/aws/s3/sign", &delete).await.refused(403, "would not cover its body");
+    let delete = json!({"region": "here", "method": "POST", "uri": format!("{STORE}/lake?delete"), "body": body});
+    user.post("~/aws/s3/sign", &delete)
+        .await
+        .refused(403, "would not cover its body");
 }
 
 #[tokio::test]
 async fn storage_access_begins_with_a_stage_survives_a_rename_and_outlasts_a_drop() {
     let (world, reader, _) = vending_world(&[]).await;
-    let (maker, other) =
-        (world.principal("maker", &[("TABLE_CREATE", SALES)]).await, world.another_replica().await);
-    let signed = maker.with("x-iceberg-access-delegation", "remote-signing").stage("signed").await;
-    sign(&maker.at(&other.base), "PUT", &key_in(&signed)).await.is(200);
+    let maker = world.principal("maker", &[("TABLE_CREATE", SALES)]).await;
+    let other = world.another_replica().await;
+    let signed = maker
+        .with("x-iceberg-access-delegation", "remote-signing")
+        .stage("signed")
+        .await;
+    sign(&maker.at(&other.base), "PUT", &key_in(&signed))
+        .await
+        .is(200);
     sign(&world.admin, "GET", &key_in(&signed)).await.is(403);
     let refresh = refresh_address(&maker, &maker.stage("vended").await);
-    assert!(maker.at(&other.base).get(&refresh).await.text.contains("WRITER-SECRET"));
+    assert!(
+        maker
+            .at(&other.base)
+            .get(&refresh)
+            .await
+            .text
+            .contains("WRITER-SECRET")
+    );
     reader.get(&refresh).await.is(404);
 
     let table = maker.create("t").await;
@@ -73,7 +98,8 @@ async fn an_access_list_is_signed_only_if_it_opens_the_object_to_no_one() {
     let folder = world.admin.create("orders").await["metadata"]["table-uuid"].take();
     let uri = format!("{}/lake/{}/a", vending::STORE, folder.as_str().unwrap());
     for (acl, status) in [("bucket-owner-full-control", 200), ("public-read", 403)] {
-        let request = json!({"region": "here", "method": "PUT", "uri": uri, "headers": {"x-amz-acl": [acl]}});
+        let request =
+            json!({"region": "here", "method": "PUT", "uri": uri, "headers": {"x-amz-acl": [acl]}});
         world.admin.post("~/aws/s3/sign", &request).await.is(status);
     }
 }
@@ -81,8 +107,13 @@ async fn an_access_list_is_signed_only_if_it_opens_the_object_to_no_one() {
 #[tokio::test]
 async fn a_request_to_sign_has_a_bounded_number_of_headers() {
     let world = World::new().await;
-    let headers: serde_json::Map<_, _> = (0..40_000).map(|n| (format!("h{n}"), json!(["v"]))).collect();
-    let request =
-        json!({"method": "GET", "region": "r", "uri": "http://localhost/lake/t/x", "headers": headers});
-    world.admin.post("~/aws/s3/sign", &request).await.refused(400, "at most 200 headers");
+    let headers: serde_json::Map<_, _> = (0..40_000)
+        .map(|n| (format!("h{n}"), json!(["v"])))
+        .collect();
+    let request = json!({"method": "GET", "region": "r", "uri": "http://localhost/lake/t/x", "headers": headers});
+    world
+        .admin
+        .post("~/aws/s3/sign", &request)
+        .await
+        .refused(400, "at most 200 headers");
 }
