@@ -15,25 +15,30 @@ use icefront_core::principals::Caller;
 use icefront_core::protocol::commit::{self, Shape};
 use icefront_core::protocol::json::Body;
 use icefront_core::protocol::splice::Splice;
-use icefront_core::snapshot::{RecordWrite, IndexSnapshot};
+use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_core::time::Millis;
 use serde_json::json;
 
 fn splice(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("stamp_a_commit");
-    let shape = Shape::One(Kind::Table, Ident { namespace: vec!["sales".into()], name: "orders".into() });
+    let shape = Shape::One(
+        Kind::Table,
+        Ident {
+            namespace: vec!["sales".into()],
+            name: "orders".into(),
+        },
+    );
     for snapshots in [1, 100, 1000] {
         let update = |id: i64| {
-            let summary =
-                json!({"operation": "append", "added-records": "1000", "total-files-size": "123456"});
+            let summary = json!({"operation": "append", "added-records": "1000", "total-files-size": "123456"});
             json!({"action": "add-snapshot", "snapshot": {"snapshot-id": id, "manifest-list": "s3://lake/t/m.avro", "summary": summary}})
         };
         let text = bytes::Bytes::from(
             json!({"updates": (0..snapshots).map(update).collect::<Vec<_>>()}).to_string(),
         );
-        group.throughput(Throughput::Bytes(text.len() as u64)).bench_function(
-            BenchmarkId::from_parameter(snapshots),
-            |bencher| {
+        group
+            .throughput(Throughput::Bytes(text.len() as u64))
+            .bench_function(BenchmarkId::from_parameter(snapshots), |bencher| {
                 bencher.iter(|| {
                     let body = Body::new(text.clone(), 128).unwrap();
                     let mut splice = Splice::new(body.bytes());
@@ -43,18 +48,23 @@ fn splice(criterion: &mut Criterion) {
                     }
                     splice.finish()
                 });
-            },
-        );
+            });
     }
 }
 
 /// One schema of `count` datasets, with a grant on every tenth. Returns one in the middle, and its grantee.
 fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
     let workspace = Container::workspace(ObjectId::generate(), "acme", None).unwrap();
-    let catalog = workspace.child("main", PrincipalId::NONE, Properties::new()).unwrap();
-    let schema = catalog.child("sales", PrincipalId::NONE, Properties::new()).unwrap();
+    let catalog = workspace
+        .child("main", PrincipalId::NONE, Properties::new())
+        .unwrap();
+    let schema = catalog
+        .child("sales", PrincipalId::NONE, Properties::new())
+        .unwrap();
     let caller = Caller::new(PrincipalId::generate(), workspace.id, "ann".into());
-    let (mut snapshot, owner, mut middle) = (IndexSnapshot::default(), PrincipalId::generate(), None);
+    let mut snapshot = IndexSnapshot::default();
+    let owner = PrincipalId::generate();
+    let mut middle = None;
     for n in 0..count {
         let id = ObjectId::generate();
         let dataset = Arc::new(Dataset {
@@ -89,8 +99,10 @@ fn snapshots(criterion: &mut Criterion) {
         criterion.bench_function(&format!("predicate/{count}"), |bencher| {
             bencher.iter(|| predicate::held(&snapshot, black_box(&caller), (&dataset).into()));
         });
-        let renamed =
-            RecordWrite::from(Dataset { name: Name::new("renamed").unwrap(), ..Dataset::clone(&dataset) });
+        let renamed = RecordWrite::from(Dataset {
+            name: Name::new("renamed").unwrap(),
+            ..Dataset::clone(&dataset)
+        });
         criterion.bench_function(&format!("apply_a_rename/{count}"), |bencher| {
             bencher.iter(|| {
                 let mut next = snapshot.clone();

@@ -27,7 +27,10 @@ fn binary() -> PathBuf {
 #[tokio::main]
 async fn main() {
     let folder = release::folder(&std::env::args().nth(2).expect(USAGE));
-    assert!(std::env::var_os("ICEFRONT_TEST_POSTGRES").is_some(), "{USAGE}");
+    assert!(
+        std::env::var_os("ICEFRONT_TEST_POSTGRES").is_some(),
+        "{USAGE}"
+    );
     std::fs::create_dir(&folder).expect("a release is recorded once");
 
     let dir = tempfile::tempdir().unwrap();
@@ -50,7 +53,18 @@ async fn record_gateway(folder: &Path, dir: tempfile::TempDir, index: TestIndex)
     let running = Box::new(process::dev(&data, &[]).await);
     let address = json_in(&data.join("upstream.json"));
     let [uri, token] = ["uri", "token"].map(|key| address[key].as_str().unwrap().to_owned());
-    let mut world = World::over(dir, index, Upstream { uri, token, running }, None, settled::SETTINGS).await;
+    let mut world = World::over(
+        dir,
+        index,
+        Upstream {
+            uri,
+            token,
+            running,
+        },
+        None,
+        settled::SETTINGS,
+    )
+    .await;
 
     let mut recorder = Recorder::default();
     let partner = settled::make(&world, &mut recorder).await;
@@ -58,20 +72,38 @@ async fn record_gateway(folder: &Path, dir: tempfile::TempDir, index: TestIndex)
     let late = unfinished::prepare(&mut world, &mut recorder).await;
     settled::read(&world, &partner, &mut recorder).await;
     unfinished::leave(&mut world, &mut recorder, late).await;
-    recorder.save(&folder.join(release::recording_for(&world.index)), &data.join("warehouse"), &world.index);
+    recorder.save(
+        &folder.join(release::recording_for(&world.index)),
+        &data.join("warehouse"),
+        &world.index,
+    );
 }
 
 async fn record_dev(folder: &Path) {
-    let (dir, mut recorder) = (tempfile::tempdir().unwrap(), Recorder::default());
+    let dir = tempfile::tempdir().unwrap();
+    let mut recorder = Recorder::default();
     let mut dev = process::dev(dir.path(), &[]).await;
     let login = json_in(&dir.path().join("connection.json"));
-    let admin = Client::anonymous(&dev.base).logged_in(login).await.mounting("demo/main").await;
-    admin.post("~/namespaces", &json!({"namespace": ["sales"]})).await.is(200);
+    let admin = Client::anonymous(&dev.base)
+        .logged_in(login)
+        .await
+        .mounting("demo/main")
+        .await;
+    admin
+        .post("~/namespaces", &json!({"namespace": ["sales"]}))
+        .await
+        .is(200);
     admin.create("orders").await;
     admin.append("orders", 1).await.is(200);
-    recorder.record_answers(&admin, &["@/tree", "@/ledger", "$/orders"]).await;
+    recorder
+        .record_answers(&admin, &["@/tree", "@/ledger", "$/orders"])
+        .await;
     offered::record(folder, &admin).await;
     dev.terminate();
     assert!(dev.exit().await.success());
-    recorder.save(&folder.join("dev"), dir.path(), &TestIndex::sqlite(dir.path()));
+    recorder.save(
+        &folder.join("dev"),
+        dir.path(),
+        &TestIndex::sqlite(dir.path()),
+    );
 }

@@ -45,9 +45,17 @@ pub async fn record(folder: &Path, admin: &Client) {
     routes.extend(operations(&document).map(|(verb, path, _)| format!("{verb} {path}")));
     routes.extend(UNANNOUNCED.iter().map(|route| (*route).to_owned()));
     for route in &routes {
-        assert!(surface::serves(&admin.base, route).await, "{route} is not served");
+        assert!(
+            surface::serves(&admin.base, route).await,
+            "{route} is not served"
+        );
     }
-    let lines = |lines: BTreeSet<String>| lines.into_iter().map(|line| line + "\n").collect::<String>();
+    let lines = |lines: BTreeSet<String>| {
+        lines
+            .into_iter()
+            .map(|line| line + "\n")
+            .collect::<String>()
+    };
     for (name, text) in [
         ("routes.txt", lines(routes)),
         ("admin-api.txt", surface::admin_api(&document).to_string()),
@@ -62,7 +70,8 @@ pub async fn record(folder: &Path, admin: &Client) {
 /// Returns a line of TOML for each setting. It finds them in the refusal of an unknown key or word,
 /// which names the known ones.
 async fn settings() -> BTreeSet<String> {
-    let (mut lines, mut unread) = (BTreeSet::new(), keys_after("").await.unwrap());
+    let mut lines = BTreeSet::new();
+    let mut unread = keys_after("").await.unwrap();
     while let Some(key) = unread.pop() {
         if let Some(keys) = keys_after(&format!("{key}.")).await {
             unread.extend(keys);
@@ -78,12 +87,20 @@ async fn settings() -> BTreeSet<String> {
 /// Returns the line that sets a key. A key is the start of a line, such as `index.url` or
 /// `auth.issuers = [{name`.
 fn line(key: &str, value: &str) -> String {
-    format!("{key} = {value}{}", if key.contains("[{") { "}]" } else { "" })
+    format!(
+        "{key} = {value}{}",
+        if key.contains("[{") { "}]" } else { "" }
+    )
 }
 
 async fn keys_after(section: &str) -> Option<Vec<String>> {
     let why = refusal(&line(&format!("{section}novel"), "7"), &[]).await?;
-    let known = why.split_once("unknown field `novel`")?.1.split('`').skip(1).step_by(2);
+    let known = why
+        .split_once("unknown field `novel`")?
+        .1
+        .split('`')
+        .skip(1)
+        .step_by(2);
     Some(known.map(|name| format!("{section}{name}")).collect())
 }
 
@@ -94,10 +111,16 @@ async fn accepted(key: &str) -> Vec<String> {
         let Some(why) = refusal(&line(key, value), &[]).await else {
             let from_file = line(&format!("{key}.file"), r#""word""#);
             let is_secret = *value == VALUES[0] && refusal(&from_file, &[]).await.is_none();
-            return [line(key, value)].into_iter().chain(is_secret.then_some(from_file)).collect();
+            return [line(key, value)]
+                .into_iter()
+                .chain(is_secret.then_some(from_file))
+                .collect();
         };
         if let Some((_, words)) = why.trim_end().split_once("is not one of: ") {
-            return words.split(", ").map(|word| line(key, &value.replace("word", word))).collect();
+            return words
+                .split(", ")
+                .map(|word| line(key, &value.replace("word", word)))
+                .collect();
         }
     }
     panic!("{key} takes none of {VALUES:?}");

@@ -19,7 +19,13 @@ impl Recorder {
     /// Keeps answers that a later build must give too.
     pub async fn record_answers(&mut self, client: &Client, paths: &[&str]) {
         for path in paths {
-            writeln!(self.answers, "{} {path} {}", client.workspace, client.get(path).await.is(200)).unwrap();
+            writeln!(
+                self.answers,
+                "{} {path} {}",
+                client.workspace,
+                client.get(path).await.is(200)
+            )
+            .unwrap();
         }
     }
 
@@ -39,9 +45,13 @@ impl Recorder {
 }
 
 fn files(root: &Path, dir: &Path) -> String {
-    let mut paths: Vec<_> = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(dir)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
-    let read = |path: &std::path::PathBuf| match path.strip_prefix(root).unwrap().to_str().unwrap() {
+    let read = |path: &std::path::PathBuf| match path.strip_prefix(root).unwrap().to_str().unwrap()
+    {
         _ if path.is_dir() => files(root, path),
         name if name.starts_with("index.sqlite") => String::new(),
         name => format!("{HEADING}{name}\n{}\n", fs::read_to_string(path).unwrap()),
@@ -52,16 +62,26 @@ fn files(root: &Path, dir: &Path) -> String {
 fn dump(index: &TestIndex) -> String {
     let dumped = match index.url.strip_prefix("sqlite://") {
         Some(file) => Command::new("sqlite3").args([file, ".dump"]).output(),
-        None => {
-            Command::new("pg_dump").args(["--inserts", "--no-owner", "--no-privileges", &index.url]).output()
-        }
+        None => Command::new("pg_dump")
+            .args(["--inserts", "--no-owner", "--no-privileges", &index.url])
+            .output(),
     };
     let dumped = dumped.expect("recording needs sqlite3 and pg_dump");
-    assert!(dumped.status.success(), "{}", String::from_utf8_lossy(&dumped.stderr));
+    assert!(
+        dumped.status.success(),
+        "{}",
+        String::from_utf8_lossy(&dumped.stderr)
+    );
     // `pg_dump` adds lines for `psql`, and settings that other versions of the server do not know.
     let is_data = |line: &&str| {
         *line != "\n"
-            && !["--", "\\", "SET ", "SELECT pg_catalog"].iter().any(|start| line.starts_with(start))
+            && !["--", "\\", "SET ", "SELECT pg_catalog"]
+                .iter()
+                .any(|start| line.starts_with(start))
     };
-    String::from_utf8(dumped.stdout).unwrap().split_inclusive('\n').filter(is_data).collect()
+    String::from_utf8(dumped.stdout)
+        .unwrap()
+        .split_inclusive('\n')
+        .filter(is_data)
+        .collect()
 }

@@ -5,8 +5,8 @@
 use crate::recorder::Recorder;
 use crate::support::proxy::Gate;
 use crate::support::{
-    Client, Fault, ProxiedRequest, Value, World, append, commit_staged, eventually, json, set_property,
-    table, with,
+    Client, Fault, ProxiedRequest, Value, World, append, commit_staged, eventually, json,
+    set_property, table, with,
 };
 
 const REGISTER: &str = "~/namespaces/sales/register";
@@ -25,24 +25,48 @@ async fn with_snapshot(admin: &Client, name: &str) -> Value {
 /// Makes the states that need the reconciler or a short retention, and then restarts the gateway so
 /// that its reconciler runs only once. Returns the gate of a create that was given up.
 pub async fn prepare(world: &mut World, recorder: &mut Recorder) -> Gate {
-    world.restart(&[("commits.wait", "2s"), ("upstream.timeout", "1h"), ("retention.undrop", "5min")]).await;
+    world
+        .restart(&[
+            ("commits.wait", "2s"),
+            ("upstream.timeout", "1h"),
+            ("retention.undrop", "5min"),
+        ])
+        .await;
     world.admin.create("overdue").await;
     world.admin.delete("$/overdue").await.is(204);
     let late = Gate::default();
-    world.upstream_proxy.always(ProxiedRequest::is_create, Fault::LoseBefore);
+    world
+        .upstream_proxy
+        .always(ProxiedRequest::is_create, Fault::LoseBefore);
     world.admin.post("$", &table("abandoned")).await.is(500);
-    world.upstream_proxy.once(ProxiedRequest::is_create, Fault::HoldBefore(late.clone()));
-    world.admin.post("$", &table("abandoned_late")).await.is(500);
+    world
+        .upstream_proxy
+        .once(ProxiedRequest::is_create, Fault::HoldBefore(late.clone()));
+    world
+        .admin
+        .post("$", &table("abandoned_late"))
+        .await
+        .is(500);
     world.upstream_proxy.clear_rules();
     world.restart(&[("upstream.timeout", "1s")]).await;
     let abandoned = "SELECT name FROM datasets WHERE state = 'abandoned' AND name <> 'purged'";
-    eventually("both are given up", async || world.index.column(abandoned).await.len() == 2).await;
+    eventually("both are given up", async || {
+        world.index.column(abandoned).await.len() == 2
+    })
+    .await;
 
-    let defaults = [("commits.wait", ""), ("upstream.timeout", ""), ("retention.undrop", "")];
+    let defaults = [
+        ("commits.wait", ""),
+        ("upstream.timeout", ""),
+        ("retention.undrop", ""),
+    ];
     world.restart(&defaults).await;
     let admin = &world.admin;
     with_snapshot(admin, "kept").await;
-    admin.grant("reader", "viewer", &["main", "sales", "kept"]).await.is(204);
+    admin
+        .grant("reader", "viewer", &["main", "sales", "kept"])
+        .await
+        .is(204);
     admin.delete("$/kept").await.is(204);
     admin.declare("declared").await;
     admin.declare("declared_staged").await;
@@ -53,10 +77,20 @@ pub async fn prepare(world: &mut World, recorder: &mut Recorder) -> Gate {
         }
     }
     // Its one pruning takes the access events so far, which keeps the recording small.
-    world.restart(&[("reconciler.interval", "1h"), ("retention.access_events", "0s")]).await;
+    world
+        .restart(&[
+            ("reconciler.interval", "1h"),
+            ("retention.access_events", "0s"),
+        ])
+        .await;
     let events = "SELECT id FROM access_events WHERE action = 'create_table'";
-    eventually("the events are pruned", async || world.index.column(events).await.is_empty()).await;
-    world.settings.retain(|(key, _)| key != "retention.access_events");
+    eventually("the events are pruned", async || {
+        world.index.column(events).await.is_empty()
+    })
+    .await;
+    world
+        .settings
+        .retain(|(key, _)| key != "retention.access_events");
     late
 }
 
@@ -68,7 +102,11 @@ async fn interrupt(
     (verb, path, body): (&str, &str, Value),
 ) {
     let gate = Gate::default();
-    let hold = if name.ends_with("_lost") { Fault::HoldBefore } else { Fault::HoldAfter };
+    let hold = if name.ends_with("_lost") {
+        Fault::HoldBefore
+    } else {
+        Fault::HoldAfter
+    };
     world.upstream_proxy.once(call, hold(gate.clone()));
     // The gateway goes on with a change when its client hangs up.
     tokio::select! {
@@ -78,7 +116,9 @@ async fn interrupt(
     // Left waiting, the gateway would look for itself whether the change landed, and finish it.
     let table = world
         .index
-        .column(&format!("SELECT upstream_name FROM datasets WHERE name = '{name}'"))
+        .column(&format!(
+            "SELECT upstream_name FROM datasets WHERE name = '{name}'"
+        ))
         .await
         .remove(0);
     world.upstream_proxy.rule(move |request| {
@@ -89,31 +129,61 @@ async fn interrupt(
 /// Registers the metadata file of a table that no catalog has.
 async fn register_loose(world: &World, name: &str, properties: Value) {
     let loose = with(table(name), &json!({"properties": properties}));
-    let file =
-        world.upstream.post("~/namespaces/legacy/tables", &loose).await.is(200)["metadata-location"].take();
-    world.upstream.delete(&format!("~/namespaces/legacy/tables/{name}")).await.is(204);
-    interrupt(world, name, is_register, ("POST", REGISTER, json!({"name": name, "metadata-location": file})))
-        .await;
+    let file = world
+        .upstream
+        .post("~/namespaces/legacy/tables", &loose)
+        .await
+        .is(200)["metadata-location"]
+        .take();
+    world
+        .upstream
+        .delete(&format!("~/namespaces/legacy/tables/{name}"))
+        .await
+        .is(204);
+    interrupt(
+        world,
+        name,
+        is_register,
+        (
+            "POST",
+            REGISTER,
+            json!({"name": name, "metadata-location": file}),
+        ),
+    )
+    .await;
 }
 
 async fn interrupt_each_change(world: &World, recorder: &mut Recorder, fate: &str) {
-    let (admin, named) = (&world.admin, |change: &str| format!("{change}_{fate}"));
+    let admin = &world.admin;
+    let named = |change: &str| format!("{change}_{fate}");
     admin.declare(&named("fill")).await;
     for name in ["create", "fill"].map(named) {
-        interrupt(world, &name, ProxiedRequest::is_create, ("POST", "$", table(&name))).await;
+        interrupt(
+            world,
+            &name,
+            ProxiedRequest::is_create,
+            ("POST", "$", table(&name)),
+        )
+        .await;
     }
     register_loose(world, &named("register"), json!({})).await;
 
     let name = named("stage");
     let commit = commit_staged(&admin.stage(&name).await, 1);
-    interrupt(world, &name, ProxiedRequest::is_commit, ("POST", &format!("$/{name}"), commit)).await;
+    interrupt(
+        world,
+        &name,
+        ProxiedRequest::is_commit,
+        ("POST", &format!("$/{name}"), commit),
+    )
+    .await;
 
     let name = named("replace");
-    let over =
-        json!({"name": name, "metadata-location": with_snapshot(admin, &name).await, "overwrite": true});
+    let over = json!({"name": name, "metadata-location": with_snapshot(admin, &name).await, "overwrite": true});
     interrupt(world, &name, is_register, ("POST", REGISTER, over)).await;
 
-    let (name, before) = (named("revive"), named("revive") + "_before");
+    let name = named("revive");
+    let before = named("revive") + "_before";
     let back = json!({"name": name, "metadata-location": with_snapshot(admin, &before).await});
     admin.delete(&format!("$/{before}")).await.is(204);
     interrupt(world, &name, is_register, ("POST", REGISTER, back)).await;
@@ -124,18 +194,29 @@ async fn interrupt_each_change(world: &World, recorder: &mut Recorder, fate: &st
         world,
         &name,
         ProxiedRequest::is_delete,
-        ("DELETE", &format!("$/{name}?purgeRequested=true"), json!({})),
+        (
+            "DELETE",
+            &format!("$/{name}?purgeRequested=true"),
+            json!({}),
+        ),
     )
     .await;
 
     // A resend is known by its bytes, so this body names no folder that will be another when it is sent again.
     let name = named("commit");
     let mut commit = append(&admin.create(&name).await, 1);
-    commit["updates"][0]["snapshot"]["manifest-list"] = format!("s3://elsewhere/{name}.avro").into();
+    commit["updates"][0]["snapshot"]["manifest-list"] =
+        format!("s3://elsewhere/{name}.avro").into();
     if fate == "landed" {
         recorder.notes["commit_landed"] = commit.clone();
     }
-    interrupt(world, &name, ProxiedRequest::is_commit, ("POST", &format!("$/{name}"), commit)).await;
+    interrupt(
+        world,
+        &name,
+        ProxiedRequest::is_commit,
+        ("POST", &format!("$/{name}"), commit),
+    )
+    .await;
 }
 
 pub async fn leave(world: &mut World, recorder: &mut Recorder, late: Gate) {
@@ -144,8 +225,15 @@ pub async fn leave(world: &mut World, recorder: &mut Recorder, late: Gate) {
     world.settings.push(("commits.wait".into(), "2s".into()));
     let hasty = world.another_replica().await;
     world.settings.pop();
-    world.upstream_proxy.always(ProxiedRequest::is_commit, Fault::LoseBefore);
-    world.admin.at(&hasty.base).append("commit_unknown", 1).await.is(500);
+    world
+        .upstream_proxy
+        .always(ProxiedRequest::is_commit, Fault::LoseBefore);
+    world
+        .admin
+        .at(&hasty.base)
+        .append("commit_unknown", 1)
+        .await
+        .is(500);
     world.upstream_proxy.clear_rules();
     drop(hasty);
 
@@ -162,9 +250,15 @@ pub async fn leave(world: &mut World, recorder: &mut Recorder, late: Gate) {
     )
     .await;
 
-    let (gate, file) = (Gate::default(), with_snapshot(&world.admin, "held").await);
-    world.upstream_proxy.once(is_register, Fault::HoldBefore(gate.clone()));
-    let line = format!("repair sort-orders main.sales.held --apply --back-to {}", file.as_str().unwrap());
+    let gate = Gate::default();
+    let file = with_snapshot(&world.admin, "held").await;
+    world
+        .upstream_proxy
+        .once(is_register, Fault::HoldBefore(gate.clone()));
+    let line = format!(
+        "repair sort-orders main.sales.held --apply --back-to {}",
+        file.as_str().unwrap()
+    );
     let mut repair = world.command(&line).spawn().unwrap();
     gate.reached().await;
     repair.kill().unwrap();
@@ -173,5 +267,8 @@ pub async fn leave(world: &mut World, recorder: &mut Recorder, late: Gate) {
 
     let tables = world.upstream_tables().await.len();
     late.open();
-    eventually("the late create arrives", async || world.upstream_tables().await.len() > tables).await;
+    eventually("the late create arrives", async || {
+        world.upstream_tables().await.len() > tables
+    })
+    .await;
 }

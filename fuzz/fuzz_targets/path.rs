@@ -10,7 +10,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let params = Params::new(route, text);
         let _ = (params.ident(), params.id(), params.text("{workspace}"));
     }
-    let _ = (Query(text).get("parent"), Query(text).flag("purgeRequested"));
+    let _ = (
+        Query(text).get("parent"),
+        Query(text).flag("purgeRequested"),
+    );
 
     let path = format!("/v1/p/namespaces/{0}/tables/{0}", encode(text));
     let route = Route::find(&http::Method::GET, &path).unwrap();

@@ -7,12 +7,16 @@ use icefront_core::protocol::sign::SignRequest;
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let mut lines = text.splitn(4, '\n').map(|line| Some(line).filter(|line| !line.is_empty()));
+    let mut lines = text
+        .splitn(4, '\n')
+        .map(|line| Some(line).filter(|line| !line.is_empty()));
     let [method, uri, source, xml] = [(); 4].map(|()| lines.next().flatten());
     let headers = source.map(|source| json!({"x-amz-copy-source": [source]}));
     let body =
-        json!({"region": "r", "method": method, "uri": uri, "headers": headers, "body": xml}).to_string();
-    let Ok(readings) = Object::parse(&body, "it").and_then(|body| SignRequest::read(&body)?.readings())
+        json!({"region": "r", "method": method, "uri": uri, "headers": headers, "body": xml})
+            .to_string();
+    let Ok(readings) =
+        Object::parse(&body, "it").and_then(|body| SignRequest::read(&body)?.readings())
     else {
         return;
     };
@@ -25,12 +29,20 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             let (bucket, key) = touch.location.in_s3().unwrap();
             assert!(!bucket.is_empty() && !bucket.contains(['%', '@', ':']));
             assert!(
-                key.is_empty() || key.split('/').all(|segment| !["", ".", ".."].contains(&segment)),
+                key.is_empty()
+                    || key
+                        .split('/')
+                        .all(|segment| !["", ".", ".."].contains(&segment)),
                 "{key}"
             );
         }
-        let is_bulk_delete = method == Some("POST") && uri.is_some_and(|uri| !uri.contains("upload"));
-        let named = if is_bulk_delete { xml.unwrap().matches("<Key").count() } else { 1 };
+        let is_bulk_delete =
+            method == Some("POST") && uri.is_some_and(|uri| !uri.contains("upload"));
+        let named = if is_bulk_delete {
+            xml.unwrap().matches("<Key").count()
+        } else {
+            1
+        };
         assert!(reading.touches.len() >= named + usize::from(source.is_some()));
     }
 });
