@@ -17,8 +17,10 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use crate::auth::{Authenticator, Tokens, secrets};
 use crate::authorize::{Audit, Authorizer, System};
 use crate::changes::{Feed, Webhooks};
-use crate::commit::{Commits, Operations};
+use crate::commit::Commits;
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
+use crate::features::operations::Operations;
+use crate::features::undo::UndoService;
 use crate::files::Files;
 use crate::fleet::Fleet;
 use crate::governance::Governance;
@@ -42,7 +44,8 @@ pub struct Components {
     pub planner: Planner,
     pub namespaces: Arc<Namespaces>,
     pub datasets: Arc<Datasets>,
-    pub commits: Commits,
+    pub commits: Arc<Commits>,
+    pub undo: UndoService,
     pub operations: Operations,
     pub feed: Arc<Feed>,
     pub webhooks: Webhooks,
@@ -155,7 +158,7 @@ impl App {
             details.clone(),
             files.clone(),
         ));
-        let commits = Commits::new(
+        let commits = Arc::new(Commits::new(
             config.clone(),
             index.clone(),
             authorizer.clone(),
@@ -164,7 +167,16 @@ impl App {
             datasets.clone(),
             details.clone(),
             files.clone(),
-        );
+        ));
+        let undo = UndoService {
+            config: config.clone(),
+            index: index.clone(),
+            authorizer: authorizer.clone(),
+            upstream: upstream.clone(),
+            datasets: datasets.clone(),
+            files: files.clone(),
+            commits: commits.clone(),
+        };
         let operations = Operations::new(config.clone(), index.clone(), authorizer.clone());
         let feed = Arc::new(Feed::new(config.clone(), index.clone(), authorizer.clone()));
         let webhooks = Webhooks::new(
@@ -203,6 +215,7 @@ impl App {
             namespaces,
             datasets,
             commits,
+            undo,
             operations,
             feed,
             webhooks,

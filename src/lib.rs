@@ -19,6 +19,7 @@ pub mod commit;
 pub mod datasets;
 #[cfg(feature = "embedded")]
 pub mod embedded;
+pub mod features;
 pub mod files;
 pub mod fleet;
 pub mod governance;

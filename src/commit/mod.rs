@@ -24,7 +24,7 @@ mod evidence;
 mod forward;
 mod inspect;
 mod leftovers;
-mod operations;
+
 mod queue;
 mod rebase;
 mod reconcile;
@@ -38,11 +38,12 @@ mod sort_orders;
 mod stamp;
 mod traces;
 mod turn;
-mod undo;
+
 mod watch;
 
 use std::sync::{Arc, Mutex};
 
+use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
@@ -55,11 +56,11 @@ use self::admission::Reserve;
 use self::check::Round;
 pub use self::evidence::is_missing_from;
 use self::leftovers::ManifestListGc;
-pub use self::operations::Operations;
 use self::queue::CommitQueues;
 use self::rebase::Lines;
 use self::record::Recorded;
 use self::request::Request;
+pub use self::request::Undoing;
 use self::resend::Earlier;
 use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
@@ -158,6 +159,28 @@ impl Commits {
             .map_err(|halt| ErrorKind::StateUnknown.with(halt.message))?;
         self.carry_out(Request::read(&self.config, call, shape, body)?)
             .await
+    }
+
+    /// Makes one of an undo's commits, which icefront wrote itself. It takes the same path as an engine's.
+    pub async fn commit_undo(
+        &self,
+        call: &Call,
+        shape: &Shape,
+        body: &Body,
+        undoing: &Undoing,
+    ) -> Result<()> {
+        // No client can send these bytes again, and a second undo looks at the tables anew.
+        let request = Request {
+            fingerprint: None,
+            undoing: Some(undoing),
+            ..Request::read(&self.config, call, shape, body)?
+        };
+        self.carry_out(request).await.map(drop)
+    }
+
+    /// Has a manifest list deleted that icefront wrote for a commit which did not land.
+    pub fn discard_manifest_list(&self, permit: &Permit, list: &str) {
+        self.leftovers.add(permit, list);
     }
 
     async fn carry_out(&self, request: Request<'_>) -> Result<Committed> {

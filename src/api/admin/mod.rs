@@ -40,7 +40,7 @@ impl Api {
         let Components {
             governance,
             operations,
-            commits,
+            undo,
             feed,
             webhooks,
             datasets,
@@ -255,7 +255,7 @@ impl Api {
             Admin::UndoOperation => {
                 let id = params.text("{id}")?.parse()?;
                 input
-                    .serve(e::UndoOperation, |body| commits.undo(call, &id, body))
+                    .serve(e::UndoOperation, |body| undo.undo(call, &id, body))
                     .await
             }
             Admin::Changes => {

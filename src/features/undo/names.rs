@@ -14,17 +14,17 @@ use icefront_core::time::Millis;
 use icefront_core::undo::{NameChange, NameHistories, NameHistory, NameMove, NamePlan};
 use icefront_index::LedgerFilter;
 
+use super::UndoService;
 use super::plan::named_few;
 use crate::admin::{LeftAlone, UndoneName};
 use crate::authorize::Call;
-use crate::commit::Commits;
 
 const MAX_NAME_CHANGES: u32 = 10_000;
 const MOST_LOOKED_AT: u32 = 1000;
 /// An undo can be undone, so what it drops is kept at least this long, whatever `retention.undrop` says.
 const KEEP_AT_LEAST: Duration = Duration::from_hours(1);
 
-impl Commits {
+impl UndoService {
     pub(super) async fn names_under(
         &self,
         workspace: ObjectId,

@@ -7,6 +7,7 @@ mod names;
 mod plan;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use icefront_core::access::{Access, Permit};
@@ -19,15 +20,17 @@ use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::json::{Body, to_json};
 use icefront_core::undo::{NameHistories, NameMove, NamePlan};
-use icefront_index::LedgerFilter;
-use icefront_upstream::Feature;
+use icefront_index::{Index, LedgerFilter};
+use icefront_runtime::config::Config;
+use icefront_upstream::{Feature, Upstream};
 use serde_json::{Value, json};
 
 use self::plan::{TablePlan, Target};
-use super::Commits;
-use super::request::{Request, Undoing};
 use crate::admin::{LeftAlone, Undo, UndoReport};
-use crate::authorize::Call;
+use crate::authorize::{Authorizer, Call};
+use crate::commit::{Commits, Undoing};
+use crate::datasets::Datasets;
+use crate::files::Files;
 
 const MAX_COMMITS: u32 = 10_000;
 const LOADS_AT_ONCE: usize = 4;
@@ -54,7 +57,17 @@ struct Allowed<'e> {
     impossible: Vec<LeftAlone>,
 }
 
-impl Commits {
+pub struct UndoService {
+    pub config: Arc<Config>,
+    pub index: Arc<Index>,
+    pub authorizer: Arc<Authorizer>,
+    pub upstream: Arc<Upstream>,
+    pub datasets: Arc<Datasets>,
+    pub files: Arc<Files>,
+    pub commits: Arc<Commits>,
+}
+
+impl UndoService {
     pub async fn undo(&self, call: &Call, id: &OperationId, request: Undo) -> Result<UndoReport> {
         call.intends((!request.dry_run).then(|| Verb::Undo.alone().was(id)));
         let (run, warehouse) = self.find_run(call, id, request.partial).await?;
@@ -307,7 +320,7 @@ impl Commits {
             }
             if !names.moves.is_empty() {
                 for moved in names.moves.values() {
-                    call.alters(moved.dataset().into(), undoing.alteration());
+                    call.alters(moved.dataset().into(), audit_change(undoing));
                 }
                 self.move_names(call, &undoing.own_id, names, histories)
                     .await?;
@@ -329,7 +342,7 @@ impl Commits {
         let mut lists = Vec::new();
         let discard = |lists: &[(&Permit, String)]| {
             for (permit, list) in lists {
-                self.leftovers.add(permit, list);
+                self.commits.discard_manifest_list(permit, list);
             }
         };
         for plan in batch {
@@ -348,13 +361,7 @@ impl Commits {
             _ => (Shape::Transaction, json!({"table-changes": changes})),
         };
         let body = Body::new(body.to_string().into(), usize::MAX)?;
-        // No client can send these bytes again, and a second undo looks at the tables anew.
-        let request = Request {
-            fingerprint: None,
-            undoing: Some(undoing),
-            ..Request::read(&self.config, call, &shape, &body)?
-        };
-        if let Err(error) = self.carry_out(request).await {
+        if let Err(error) = self.commits.commit_undo(call, &shape, &body, undoing).await {
             discard(if error.kind == ErrorKind::StateUnknown {
                 &[]
             } else {
@@ -363,15 +370,9 @@ impl Commits {
             return Err(error);
         }
         for plan in batch {
-            call.alters(plan.permit.dataset().into(), undoing.alteration());
+            call.alters(plan.permit.dataset().into(), audit_change(undoing));
         }
         Ok(())
-    }
-}
-
-impl Undoing {
-    fn alteration(&self) -> AuditChange {
-        Verb::Undo.alone().was(&self.of).to(&self.own_id)
     }
 }
 
@@ -494,4 +495,9 @@ fn stopped(error: Error, undoing: &Undoing, has_begun: bool) -> Error {
         ));
     }
     error
+}
+
+/// What the audit says of each table that an undo changed.
+fn audit_change(undoing: &Undoing) -> AuditChange {
+    Verb::Undo.alone().was(&undoing.of).to(&undoing.own_id)
 }

@@ -9,8 +9,8 @@ use icefront_core::protocol::table_state::{TOTALS, TableState};
 use icefront_core::time::Millis;
 use serde_json::{Value, json};
 
+use super::UndoService;
 use super::plan::TablePlan;
-use crate::commit::Commits;
 use crate::files::{ListWriter, TableFiles};
 
 pub const WITHOUT_FILES: &str = "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";
@@ -25,7 +25,7 @@ pub fn is_emptied(table: &TableState) -> bool {
     })
 }
 
-impl Commits {
+impl UndoService {
     /// A table's part of the undo's commit, and the manifest list that was written for it.
     pub(super) async fn change_for(
         &self,

@@ -13,11 +13,10 @@ use icefront_core::rules::Act;
 use icefront_index::LedgerFilter;
 use serde_json::{Value, json};
 
-use super::MOST_NAMED;
 use super::empty::{WITHOUT_FILES, is_emptied};
+use super::{MOST_NAMED, UndoService};
 use crate::admin::{LeftAlone, UndoneRef};
 use crate::authorize::Call;
-use crate::commit::Commits;
 use crate::files::Fault;
 
 const MOST_LOOKED_AT: u32 = 1000;
@@ -55,7 +54,7 @@ enum WayBack {
     },
 }
 
-impl Commits {
+impl UndoService {
     pub(super) async fn plan_undo(
         &self,
         call: &Call,
