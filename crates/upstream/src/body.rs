@@ -9,8 +9,6 @@ use icefront_runtime::concurrency::{Budget, Charge};
 use memmap2::MmapMut;
 use tower::BoxError;
 
-use crate::pool::Connection;
-
 /// Up to this size a body is bounded by the number of requests, and never waits for room.
 const SMALL: usize = 128 << 10;
 /// How many bodies of unknown length are read at once, when nothing else takes room.
@@ -24,7 +22,6 @@ const MAPPED_FROM: usize = 1 << 20;
 pub struct TooLarge;
 
 pub async fn read(
-    connection: &mut Connection,
     mut body: Incoming,
     max: usize,
     budget: &Arc<Budget>,
@@ -42,7 +39,7 @@ pub async fn read(
         charge = Some(Box::pin(budget.reserve(length)).await);
     }
     let mut buffer = Buffer::with_capacity(length.unwrap_or(0))?;
-    while let Some(frame) = connection.drive(body.frame()).await {
+    while let Some(frame) = body.frame().await {
         let Ok(chunk) = frame?.into_data() else {
             continue;
         };

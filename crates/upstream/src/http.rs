@@ -1,12 +1,16 @@
 //! The one HTTP client: pooled, with TLS, time-outs and a bound on what it reads.
 
+use std::error::Error as _;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, HOST, InvalidHeaderValue, PROXY_AUTHORIZATION, USER_AGENT};
-use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
+use http::header::{CONTENT_TYPE, HOST, InvalidHeaderValue, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Uri};
 use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper_util::client::legacy;
+use hyper_util::client::legacy::connect::capture_connection;
 use icefront_core::protocol::metadata::{self, LoadResult};
 use icefront_runtime::concurrency::{Budget, Charge};
 use icefront_runtime::config;
@@ -96,7 +100,8 @@ impl Http {
         &self.budget
     }
 
-    /// Any status is a reply. A failure says whether the other side can have acted.
+    /// Sends a request and reads its whole answer. Any status is a reply. A failure says whether
+    /// the other side can have acted on the request.
     pub async fn send(
         &self,
         method: Method,
@@ -105,58 +110,29 @@ impl Http {
         body: Bytes,
     ) -> Result<Reply, Failure> {
         let _waiting = Wait::Upstream.begin();
-        self.try_send(method, url, headers, body)
-            .await
-            .map_err(|(stage, cause)| match stage {
-                Stage::Connecting => Failure::never_sent(&causes(&*cause)),
-                Stage::Sent => Failure::maybe_sent(&causes(&*cause)),
-                Stage::Answered(status) if cause.is::<TooLarge>() => Failure::TooLarge(status),
-                Stage::Answered(status) => Failure::cut(status, &causes(&*cause)),
-            })
+        let result = self.exchange(method, url, headers, body).await;
+        result.map_err(|error| match error {
+            ExchangeError::NeverSent(cause) => Failure::never_sent(&cause),
+            ExchangeError::MaybeSent(cause) => Failure::maybe_sent(&cause),
+            ExchangeError::Body(status, cause) if cause.is::<TooLarge>() => {
+                Failure::TooLarge(status)
+            }
+            ExchangeError::Body(status, cause) => Failure::cut(status, &causes(&*cause)),
+        })
     }
 
-    /// Posts to someone of whose answer only the status counts. A failure is not the upstream's, and is not logged.
+    /// Posts to a webhook, and returns only the status of its answer. A failure is not the
+    /// upstream's, so it is neither logged nor counted.
     pub async fn notify(
         &self,
         url: &str,
         headers: HeaderMap,
         body: Bytes,
     ) -> Result<StatusCode, String> {
-        match self.try_send(Method::POST, url, headers, body).await {
-            Ok(Reply { status, .. }) | Err((Stage::Answered(status), _)) => Ok(status),
-            Err((_, cause)) => Err(causes(&*cause)),
+        match self.exchange(Method::POST, url, headers, body).await {
+            Ok(Reply { status, .. }) | Err(ExchangeError::Body(status, _)) => Ok(status),
+            Err(ExchangeError::NeverSent(cause) | ExchangeError::MaybeSent(cause)) => Err(cause),
         }
-    }
-
-    async fn try_send(
-        &self,
-        method: Method,
-        url: &str,
-        headers: HeaderMap,
-        body: Bytes,
-    ) -> Result<Reply, (Stage, BoxError)> {
-        let after_scheme = url.len().min("https://".len());
-        let slash = url.bytes().skip(after_scheme).position(|byte| byte == b'/');
-        let (origin, target) = slash.map_or((url, "/"), |at| url.split_at(after_scheme + at));
-        let mut request = Request::new(Full::new(body));
-        *request.uri_mut() = target
-            .parse()
-            .map_err(|_| (Stage::Connecting, "the address is not a valid URL".into()))?;
-        *request.method_mut() = method;
-        *request.headers_mut() = headers;
-        request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
-
-        let now = Instant::now();
-        let mut stage = Stage::Connecting;
-        let exchange = timeout_at(
-            now + self.timeout,
-            self.exchange(origin, request, now, &mut stage),
-        )
-        .await;
-        let exchange = exchange.unwrap_or_else(|_| {
-            Err(format!("no whole answer within {}", self.timeout_setting).into())
-        });
-        exchange.map_err(|cause| (stage, cause))
     }
 
     /// Posts a form, for the services that take one.
@@ -170,38 +146,31 @@ impl Http {
         self.send(Method::POST, url, headers, form.into()).await
     }
 
+    /// Sends a request and reads its answer, both within one time-out.
     async fn exchange(
         &self,
-        origin: &str,
-        mut request: Request<Full<Bytes>>,
-        now: Instant,
-        stage: &mut Stage,
-    ) -> Result<Reply, BoxError> {
-        let mut connection = match self.pool.take(origin, now) {
-            Some(idle) => idle,
-            None => Box::pin(self.pool.connect(origin)).await?,
-        };
-        request.headers_mut().insert(HOST, connection.host.clone());
-        if let Some(proxy) = &connection.forwarding {
-            *request.uri_mut() = format!("{origin}{}", request.uri()).parse()?;
-            request.headers_mut().extend(
-                proxy
-                    .authorization
-                    .clone()
-                    .map(|value| (PROXY_AUTHORIZATION, value)),
-            );
-        }
-        let budget = if request.method() == Method::GET {
+        method: Method,
+        url: &str,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<Reply, ExchangeError> {
+        let budget = if method == Method::GET {
             &self.budget
         } else {
             &self.budget_of_writes
         };
-        *stage = Stage::Sent;
-        let response = connection.sender.send_request(request);
-        let (head, body) = connection.drive(response).await?.into_parts();
-        *stage = Stage::Answered(head.status);
-        let (body, memory) = body::read(&mut connection, body, self.max_body, budget).await?;
-        self.pool.give_back(origin, connection, now);
+        let Some(request) = build_request(method, url, headers, body) else {
+            return Err(ExchangeError::NeverSent(
+                "the address is not a valid URL".into(),
+            ));
+        };
+
+        let deadline = Instant::now() + self.timeout;
+        let (head, body) = self.send_until(deadline, request).await?.into_parts();
+        let read = timeout_at(deadline, body::read(body, self.max_body, budget)).await;
+        let (body, memory) = read
+            .unwrap_or_else(|_| Err(self.timeout_message().into()))
+            .map_err(|cause| ExchangeError::Body(head.status, cause))?;
         Ok(Reply {
             status: head.status,
             headers: head.headers,
@@ -209,13 +178,65 @@ impl Http {
             _memory: memory,
         })
     }
+
+    /// Sends a request, and waits for the head of its answer.
+    async fn send_until(
+        &self,
+        deadline: Instant,
+        mut request: Request<Full<Bytes>>,
+    ) -> Result<Response<Incoming>, ExchangeError> {
+        // The client fills this in when it gives the request a connection, before it writes to it.
+        let connection = capture_connection(&mut request);
+        let cause = match timeout_at(deadline, self.pool.send(request)).await {
+            Ok(Ok(response)) => return Ok(response),
+            // Any connection that it had before was closed with nothing written.
+            Ok(Err(error)) if error.is_connect() => {
+                return Err(ExchangeError::NeverSent(client_cause(&error)));
+            }
+            Ok(Err(error)) => client_cause(&error),
+            Err(_) => self.timeout_message(),
+        };
+        if connection.connection_metadata().is_some() {
+            Err(ExchangeError::MaybeSent(cause))
+        } else {
+            Err(ExchangeError::NeverSent(cause))
+        }
+    }
+
+    fn timeout_message(&self) -> String {
+        format!("no whole answer within {}", self.timeout_setting)
+    }
 }
 
-/// How far an exchange got.
-enum Stage {
-    Connecting,
-    Sent,
-    Answered(StatusCode),
+/// How far a failed exchange got, and why it failed.
+enum ExchangeError {
+    NeverSent(String),
+    MaybeSent(String),
+    /// The status arrived, but the body could not be read.
+    Body(StatusCode, BoxError),
+}
+
+/// Builds a request, or returns `None` if `url` is not an absolute URL.
+fn build_request(
+    method: Method,
+    url: &str,
+    mut headers: HeaderMap,
+    body: Bytes,
+) -> Option<Request<Full<Bytes>>> {
+    let uri: Uri = url.parse().ok()?;
+    headers.insert(HOST, uri.authority()?.as_str().try_into().ok()?);
+    headers.entry(USER_AGENT).or_insert(AGENT);
+
+    let mut request = Request::new(Full::new(body));
+    *request.method_mut() = method;
+    *request.uri_mut() = uri;
+    *request.headers_mut() = headers;
+    Some(request)
+}
+
+/// Describes a client error by its causes. Its own text names only one of hyper-util's variants.
+fn client_cause(error: &legacy::Error) -> String {
+    causes(error.source().unwrap_or(error))
 }
 
 /// The value of an `Authorization` header.
