@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use icefront_core::error::Error;
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -19,11 +20,15 @@ pub enum Outcome<T> {
     Unknown,
 }
 
-/// Pauses that grow from short to a second.
+/// Endless pauses between retries. On average they double from 20 ms up to a second.
 pub fn pauses() -> impl Iterator<Item = Duration> {
-    std::iter::successors(Some(Duration::from_millis(20)), |last| {
-        Some((*last * 2).min(Duration::from_secs(1)))
-    })
+    // Jitter adds up to the whole delay again, so these bounds are two thirds of the averages.
+    ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(13))
+        .with_max_delay(Duration::from_millis(667))
+        .without_max_times()
+        .with_jitter()
+        .build()
 }
 
 /// One change on its way to the upstream.
