@@ -1,9 +1,10 @@
 //! Work that costs as much for many as for one, such as a write to the disk.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 /// Keeps one batch from growing so long that all in it run out of time.
@@ -43,7 +44,7 @@ impl<In: Send + 'static, Out: Send + 'static> Batches<In, Out> {
     pub async fn submit(&self, item: In) -> Option<Out> {
         let (sender, result) = oneshot::channel();
         let was_running = {
-            let mut queue = self.0.queue();
+            let mut queue = self.0.queue.lock();
             queue.waiting.push((item, sender));
             std::mem::replace(&mut queue.running, true)
         };
@@ -55,12 +56,8 @@ impl<In: Send + 'static, Out: Send + 'static> Batches<In, Out> {
 }
 
 impl<In, Out> Shared<In, Out> {
-    fn queue(&self) -> MutexGuard<'_, Queue<In, Out>> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn next_batch(&self) -> Option<(Vec<In>, Vec<oneshot::Sender<Out>>)> {
-        let mut queue = self.queue();
+        let mut queue = self.queue.lock();
         queue.waiting.retain(|(_, sender)| !sender.is_closed());
         let size = queue.waiting.len().min(MAX_BATCH);
         queue.running = size > 0;

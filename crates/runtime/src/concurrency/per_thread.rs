@@ -1,7 +1,8 @@
 //! State that every load touches. If cores shared it, they would spend their time passing it back and forth.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use parking_lot::{Mutex, MutexGuard};
 
 const SLOTS: usize = 128;
 
@@ -28,15 +29,10 @@ impl<T: Default> Default for PerThread<T> {
 
 impl<T> PerThread<T> {
     pub fn own(&self) -> MutexGuard<'_, T> {
-        self.0[SLOT.with(|slot| *slot)]
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.0[SLOT.with(|slot| *slot)].0.lock()
     }
 
     pub fn all(&self) -> impl Iterator<Item = MutexGuard<'_, T>> {
-        self.0
-            .iter()
-            .map(|slot| slot.0.lock().unwrap_or_else(PoisonError::into_inner))
+        self.0.iter().map(|slot| slot.0.lock())
     }
 }

@@ -1,11 +1,12 @@
 //! One question for all who want the same answer at the same time.
 
 use std::hash::{BuildHasher, Hash};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 /// How long a question that is under way holds up the next. It may be stuck where the next would not be.
@@ -20,10 +21,6 @@ pub struct SingleFlight<K, T> {
 
 type Shard<K, T> = Mutex<HashMap<K, Line<T>>>;
 
-fn lock<K, T>(shard: &Shard<K, T>) -> MutexGuard<'_, HashMap<K, Line<T>>> {
-    shard.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 struct Line<T> {
     asking: Arc<tokio::sync::Mutex<()>>,
     /// The question that has not begun, if anyone waits for one.
@@ -36,7 +33,7 @@ struct Member<'q, K: Hash + Eq, T>(&'q Shard<K, T>, &'q K);
 
 impl<K: Hash + Eq, T> Drop for Member<'_, K, T> {
     fn drop(&mut self) {
-        let mut lines = lock(self.0);
+        let mut lines = self.0.lock();
         match lines.get_mut(self.1) {
             Some(line) if line.members > 1 => line.members -= 1,
             _ => drop(lines.remove(self.1)),
@@ -62,7 +59,7 @@ impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
     ) -> T {
         let shard = &self.shards[usize::from(self.hasher.hash_one(key).to_le_bytes()[0])];
         let (asking, question) = {
-            let mut lines = lock(shard);
+            let mut lines = shard.lock();
             let line = lines.entry(key.clone()).or_insert_with(|| Line {
                 asking: Arc::default(),
                 next: None,
@@ -82,7 +79,7 @@ impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
                     .await
                     .ok(),
             };
-            if let Some(line) = lock(shard).get_mut(key) {
+            if let Some(line) = shard.lock().get_mut(key) {
                 line.next.take_if(|next| Arc::ptr_eq(next, &question));
             }
             ask().await
@@ -110,6 +107,6 @@ mod tests {
             .iter()
             .map(|key| questions.share(key, ask));
         assert_eq!(futures_util::future::join_all(all).await, [0, 2, 2, 1]);
-        assert!(questions.shards.iter().all(|shard| lock(shard).is_empty()));
+        assert!(questions.shards.iter().all(|shard| shard.lock().is_empty()));
     }
 }
