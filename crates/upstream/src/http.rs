@@ -253,3 +253,127 @@ pub fn form<'p>(pairs: impl IntoIterator<Item = (&'p str, &'p str)>) -> String {
         .extend_pairs(pairs)
         .finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+    use tokio::net::{TcpListener, TcpSocket, TcpStream};
+
+    use super::*;
+
+    const OK: &str = "HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok";
+
+    fn client(settings: &config::Upstream) -> Http {
+        Http::new(settings, 1 << 20, Budget::new(1 << 20)).unwrap()
+    }
+
+    async fn post(http: &Http, url: &str) -> Result<Reply, Failure> {
+        http.send(Method::POST, url, HeaderMap::new(), Bytes::new())
+            .await
+    }
+
+    async fn listen() -> (TcpListener, String) {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        (listener, url)
+    }
+
+    /// Reads a request that has no body, writes `answer`, and returns the request's head.
+    async fn serve(stream: &mut TcpStream, answer: &str) -> String {
+        let mut head = String::new();
+        let mut reader = BufReader::new(&mut *stream);
+        while reader.read_line(&mut head).await.unwrap() > 2 {}
+        stream.write_all(answer.as_bytes()).await.unwrap();
+        head
+    }
+
+    async fn accept_and_serve(listener: &TcpListener, answer: &str) -> (TcpStream, String) {
+        let (mut stream, _) = listener.accept().await.unwrap();
+        let head = serve(&mut stream, answer).await;
+        (stream, head)
+    }
+
+    #[tokio::test]
+    async fn a_request_that_got_no_connection_was_never_sent() {
+        let http = client(&config::Upstream {
+            timeout: Duration::from_millis(200),
+            ..config::Upstream::default()
+        });
+        let closed = TcpSocket::new_v4().unwrap();
+        closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let refused = format!("http://{}", closed.local_addr().unwrap());
+        let (_silent, url) = listen().await;
+        let stuck_in_handshake = url.replace("http:", "https:");
+
+        for url in [&refused, &stuck_in_handshake, "/no/host"] {
+            assert!(post(&http, url).await.err().unwrap().is_sure(), "{url}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_request_that_times_out_on_a_connection_may_have_been_sent() {
+        let http = client(&config::Upstream {
+            timeout: Duration::from_secs(1),
+            ..config::Upstream::default()
+        });
+        let (listener, url) = listen().await;
+        let (result, _open) = tokio::join!(post(&http, &url), accept_and_serve(&listener, ""));
+        let failure = result.err().unwrap();
+        assert!(!failure.is_sure() && !failure.is_acceptance());
+    }
+
+    #[tokio::test]
+    async fn a_write_is_not_repeated_when_a_reused_connection_closes_under_it() {
+        let http = client(&config::Upstream::default());
+        let (listener, url) = listen().await;
+        let (first, (mut stream, _)) =
+            tokio::join!(post(&http, &url), accept_and_serve(&listener, OK));
+        assert_eq!(first.unwrap().body, "ok");
+
+        let read_and_close = async move { serve(&mut stream, "").await };
+        let (second, head) = tokio::join!(post(&http, &url), read_and_close);
+        assert!(head.starts_with("POST / "));
+        assert!(!second.err().unwrap().is_sure());
+        let another = tokio::time::timeout(Duration::from_millis(50), listener.accept());
+        assert!(another.await.is_err());
+    }
+
+    #[tokio::test]
+    async fn a_connection_that_closed_while_idle_is_replaced() {
+        let http = client(&config::Upstream::default());
+        let (listener, url) = listen().await;
+        for _ in 0..2 {
+            let (result, served) = tokio::join!(post(&http, &url), accept_and_serve(&listener, OK));
+            assert_eq!(result.unwrap().body, "ok");
+            drop(served);
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+
+    #[tokio::test]
+    async fn a_success_whose_body_is_cut_off_is_an_acceptance() {
+        let http = client(&config::Upstream::default());
+        let (listener, url) = listen().await;
+        let cut_off = async { drop(accept_and_serve(&listener, OK.trim_end_matches('k')).await) };
+        let (result, ()) = tokio::join!(post(&http, &url), cut_off);
+        assert!(result.err().unwrap().is_acceptance());
+    }
+
+    #[tokio::test]
+    async fn a_forward_proxy_gets_the_whole_url_and_its_credentials() {
+        let (proxy, proxy_url) = listen().await;
+        let (_origin, url) = listen().await;
+        let http = client(&config::Upstream {
+            proxy: Some(proxy_url.replace("//", "//me:pw@").into()),
+            ..config::Upstream::default()
+        });
+        let url = format!("{url}/v1/config?a=b");
+        let (result, (_, head)) = tokio::join!(post(&http, &url), accept_and_serve(&proxy, OK));
+        assert_eq!(result.unwrap().body, "ok");
+        assert!(head.starts_with(&format!("POST {url} ")), "{head}");
+        assert!(
+            head.contains("proxy-authorization: Basic bWU6cHc="),
+            "{head}"
+        );
+    }
+}
