@@ -26,7 +26,7 @@ use crate::fleet::Fleet;
 use crate::governance::Governance;
 use crate::journal::Journal;
 use crate::load::{Loader, Planner};
-use crate::storage::Storage;
+use crate::storage::{IndexState, Storage};
 
 /// How long the Index keeps its log of changes for replicas that are behind.
 const CHANGE_LOG: Duration = Duration::from_hours(1);
@@ -144,8 +144,10 @@ impl App {
         let details = Arc::new(DetailsRecorder::new(index.clone(), upstream.clone()));
         let files = Arc::new(Files::new(
             config.clone(),
-            index.clone(),
-            authorizer.clone(),
+            Arc::new(IndexState {
+                index: index.clone(),
+                authorizer: authorizer.clone(),
+            }),
             upstream.clone(),
             storage.clone(),
         ));

@@ -17,13 +17,14 @@ pub mod changes;
 pub mod cli;
 pub mod commit;
 pub mod datasets;
-#[cfg(feature = "embedded")]
-pub mod embedded;
 pub mod features;
-pub mod files;
 pub mod fleet;
 pub mod governance;
 pub mod journal;
 pub mod load;
 pub mod server;
 pub mod storage;
+
+#[cfg(feature = "embedded")]
+pub use icefront_embedded as embedded;
+pub use icefront_files as files;

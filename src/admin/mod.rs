@@ -20,6 +20,8 @@ mod shares;
 mod tags;
 mod undo;
 
+pub use icefront_files::{Sample, SampleColumn};
+
 pub use self::changes::{
     ChangeList, ChangesQuery, NewWebhook, WebhookDetails, WebhookList, WebhookSecret,
 };
@@ -42,7 +44,7 @@ pub use self::principals::{
     CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate,
     Rotation,
 };
-pub use self::quality::{Quality, QualityQuery, Sample, SampleColumn, SampleQuery};
+pub use self::quality::{Quality, QualityQuery, SampleQuery};
 pub use self::records::{
     Commit, CommitList, Event, EventList, EventsQuery, HistoryQuery, LedgerQuery, LineageEdge,
     LineageGraph, LineageNode, LineageQuery, Predecessor, TableHistory, WrittenSnapshot,

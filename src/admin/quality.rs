@@ -1,7 +1,6 @@
 use icefront_core::catalog::Ident;
 use icefront_core::rules::CheckResult;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::input::{Count, query};
@@ -28,21 +27,3 @@ query!(SampleQuery {
     on: Ident,
     limit: Count<20, 1000>,
 });
-
-#[derive(Default, Serialize, Deserialize, ToSchema)]
-pub struct Sample {
-    /// The snapshot that the rows are from. Null if the table has none.
-    #[schema(required)]
-    pub snapshot: Option<String>,
-    pub columns: Vec<SampleColumn>,
-    /// A value for each column: null, a boolean, a number, or text of at most 1,000 characters.
-    pub rows: Vec<Vec<Value>>,
-    /// The columns of a type that icefront cannot read.
-    pub left_out: Vec<String>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct SampleColumn {
-    pub name: String,
-    pub r#type: String,
-}

@@ -1,6 +1,7 @@
 //! Storage access. The upstream sees only the gateway, and would give every caller the gateway's own keys.
 
 mod allowed;
+mod for_files;
 mod origin;
 mod providers;
 mod settings;
@@ -24,6 +25,7 @@ use icefront_upstream::{As, DatasetSingleFlight, Delegation, Failure, Feature, L
 use serde_json::json;
 
 pub use self::allowed::for_every_client;
+pub(crate) use self::for_files::IndexState;
 pub use self::origin::Origin;
 use self::providers::{Providers, Purpose};
 pub use self::settings::StorageAccess;

@@ -16,18 +16,37 @@ use iceberg::spec::{
 use icefront_core::ledger::MAIN;
 use icefront_core::protocol::columns::sql_type;
 use icefront_core::protocol::table_state::TableState;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use utoipa::ToSchema;
 
 use self::decode::{Reading, size_of_row};
 use super::avro::Container;
 use super::parquet::Fetched;
 use super::{Fault, Result, TableFiles, short};
-use crate::admin::{Sample, SampleColumn};
 
 /// About how much text a sample has at most. It then has fewer rows than were asked for.
 const MAX_ANSWER: usize = 4 << 20;
 /// How many files are looked at, beyond one for each row: some have no rows left.
 const SPARE_FILES: usize = 100;
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+pub struct Sample {
+    /// The snapshot that the rows are from. Null if the table has none.
+    #[schema(required)]
+    pub snapshot: Option<String>,
+    pub columns: Vec<SampleColumn>,
+    /// A value for each column: null, a boolean, a number, or text of at most 1,000 characters.
+    pub rows: Vec<Vec<Value>>,
+    /// The columns of a type that icefront cannot read.
+    pub left_out: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct SampleColumn {
+    pub name: String,
+    pub r#type: String,
+}
 
 /// A live data or delete file.
 struct Listed {

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 
 use super::cells::Cells;
 use super::{Listed, MAX_ANSWER, deletes};
-use crate::files::parquet::Fetched;
+use crate::parquet::Fetched;
 
 /// How much memory the rows that are decoded at once may take.
 const BATCH_BYTES: u64 = 256 << 20;

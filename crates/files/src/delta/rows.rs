@@ -6,9 +6,9 @@ use iceberg::spec::ManifestFile;
 use icefront_core::rules::{Content, Delta, Inspection, RowCount};
 
 use super::has_deletes;
-use crate::files::lists::List;
-use crate::files::manifests::Entry;
-use crate::files::{Result, TableFiles};
+use crate::lists::List;
+use crate::manifests::Entry;
+use crate::{Result, TableFiles};
 
 /// How many rows one equality delete is taken to remove at most.
 #[derive(Clone, Copy)]

@@ -13,7 +13,6 @@ mod raw;
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Error;
 use icefront_core::ledger::LedgerEntry;
-use icefront_index::LedgerFilter;
 
 pub use self::folders::FolderAccess;
 pub use self::lists::UnusedList;
@@ -24,16 +23,11 @@ const MAX_UNSETTLED: u32 = 10_000;
 
 impl TableFiles<'_> {
     async fn commits_that_may_land(&self, dataset: ObjectId) -> Result<Vec<LedgerEntry>> {
-        let filter = LedgerFilter {
-            datasets: vec![dataset],
-            open_only: true,
-            with_watched: true,
-            ..LedgerFilter::of(self.permit.dataset().workspace, MAX_UNSETTLED)
-        };
+        let workspace = self.permit.dataset().workspace;
         let entries = self
             .files
-            .index
-            .entries(filter)
+            .catalog
+            .unsettled_commits(workspace, dataset, MAX_UNSETTLED)
             .await
             .map_err(could_not_ask)?;
         if entries.len() >= MAX_UNSETTLED as usize {

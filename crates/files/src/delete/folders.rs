@@ -14,15 +14,15 @@ use serde_json::json;
 
 use super::could_not_ask;
 use super::raw::{AT_ONCE, Entry, Folder, entry_of, remove_empty_folders};
-use crate::files::store::{check_usable, on_disk};
-use crate::files::{Fault, Result, TableFiles};
-use crate::storage::{Mode, StorageAccess};
+use crate::services::S3Access;
+use crate::store::{check_usable, on_disk};
+use crate::{Fault, Result, TableFiles};
 
 /// A way to a table's folders that outlasts the table.
 #[derive(Default)]
 pub struct FolderAccess {
     /// Those that came with the table.
-    keys: Option<Arc<StorageAccess>>,
+    keys: Option<Arc<dyn S3Access>>,
     /// Whether a create was staged upstream, to come by others.
     has_staged: bool,
 }
@@ -224,8 +224,12 @@ impl TableFiles<'_> {
 
     /// The purge that the Index has under way for these locations, now.
     async fn confirm_purge(&self) -> Result<Purge> {
-        self.files.index.refresh().await.map_err(could_not_ask)?;
-        let now = self.files.authorizer.current(self.permit);
+        let now = self
+            .files
+            .catalog
+            .refresh_permit(self.permit)
+            .await
+            .map_err(could_not_ask)?;
         let purge = now.and_then(|now| now.dataset().lifecycle.as_remains()?.purge.clone());
         purge.ok_or_else(|| Fault::Failed("the purge has ended".to_owned()))
     }
@@ -282,7 +286,7 @@ impl TableFiles<'_> {
     }
 
     /// An upstream gives access only with a table. A staged create gets it for a location, and makes nothing.
-    async fn access_by_stage(&self, location: &Location) -> Result<Arc<StorageAccess>> {
+    async fn access_by_stage(&self, location: &Location) -> Result<Arc<dyn S3Access>> {
         let mut given = StorageSettings::default();
         if self.files.upstream.stages_creates() {
             let column = json!({"id": 1, "name": "purged", "type": "int", "required": false});
@@ -308,10 +312,10 @@ impl TableFiles<'_> {
         let access = self
             .files
             .storage
-            .narrow(self.permit, Mode::Gateway, given)
+            .access_from(self.permit, given)
             .await
             .map_err(could_not_ask)?;
-        check_usable(&access).map(|()| access)
+        check_usable(&*access).map(|()| access)
     }
 
     async fn close(&self, access: &FolderAccess) {

@@ -9,6 +9,7 @@ mod lists;
 mod manifests;
 mod parquet;
 mod sample;
+mod services;
 mod store;
 
 use std::sync::Arc;
@@ -17,7 +18,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use icefront_core::access::Permit;
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, ErrorKind};
-use icefront_index::Index;
 use icefront_runtime::concurrency::{Cache, blocking, cache};
 use icefront_runtime::config::{self, Config};
 use icefront_upstream::Upstream;
@@ -28,8 +28,8 @@ pub use self::delete::{FolderAccess, UnusedList};
 use self::lists::List;
 pub use self::lists::{ListWriter, NewList};
 pub use self::manifests::Appended;
-use crate::authorize::Authorizer;
-use crate::storage::{Storage, StorageAccess};
+pub use self::sample::{Sample, SampleColumn};
+pub use self::services::{CatalogState, S3Access, S3AccessSource};
 
 /// Each may hold `files.max_file` in memory.
 const DECODERS: usize = 4;
@@ -38,10 +38,9 @@ const SAMPLES: usize = 2;
 
 pub struct Files {
     config: Arc<Config>,
-    index: Arc<Index>,
-    authorizer: Arc<Authorizer>,
+    catalog: Arc<dyn CatalogState>,
     upstream: Arc<Upstream>,
-    storage: Arc<Storage>,
+    storage: Arc<dyn S3AccessSource>,
     lists: Cache<(ObjectId, String), Arc<List>>,
     decoders: Arc<Semaphore>,
     samples: Arc<Semaphore>,
@@ -78,7 +77,7 @@ type Result<T> = std::result::Result<T, Fault>;
 pub struct TableFiles<'a> {
     files: &'a Files,
     permit: &'a Permit,
-    access: OnceCell<Arc<StorageAccess>>,
+    access: OnceCell<Arc<dyn S3Access>>,
     deadline: Instant,
     reads: AtomicUsize,
     bytes: AtomicUsize,
@@ -87,10 +86,9 @@ pub struct TableFiles<'a> {
 impl Files {
     pub fn new(
         config: Arc<Config>,
-        index: Arc<Index>,
-        authorizer: Arc<Authorizer>,
+        catalog: Arc<dyn CatalogState>,
         upstream: Arc<Upstream>,
-        storage: Arc<Storage>,
+        storage: Arc<dyn S3AccessSource>,
     ) -> Self {
         let lists = cache(config.files.cache.as_u64(), |_, list: &Arc<List>| {
             list.size()
@@ -99,8 +97,7 @@ impl Files {
         let samples = Semaphore::new(SAMPLES).into();
         Self {
             config,
-            index,
-            authorizer,
+            catalog,
             upstream,
             storage,
             lists,

@@ -14,7 +14,7 @@ use icefront_upstream::http::Reply;
 use icefront_upstream::{Failure, S3Request};
 
 use super::{Fault, Result, TableFiles, short};
-use crate::storage::{Mode, StorageAccess};
+use crate::services::S3Access;
 
 /// Bytes that count against the budget for answers, for as long as they last.
 struct Held<T>(Bytes, T);
@@ -58,19 +58,24 @@ impl TableFiles<'_> {
             .ok_or_else(|| Fault::OutOfReach(why.to_owned()))
     }
 
-    pub(super) async fn access_to(&self, location: &Location) -> Result<&Arc<StorageAccess>> {
+    pub(super) async fn access_to(&self, location: &Location) -> Result<&Arc<dyn S3Access>> {
         if location.in_s3().is_none() {
             return Err(Fault::OutOfReach(
                 "icefront reads only local files and S3".to_owned(),
             ));
         }
-        let asking = || self.files.storage.access(self.permit, Mode::Gateway);
+        let asking = || async {
+            match self.files.storage.cached_access(self.permit) {
+                Some(access) => Ok(access),
+                None => self.files.storage.fetch_access(self.permit).await,
+            }
+        };
         let access = self
             .access
             .get_or_try_init(asking)
             .await
             .map_err(|error| Fault::Failed(error.message))?;
-        check_usable(access).map(|()| access)
+        check_usable(&**access).map(|()| access)
     }
 
     /// The table's location that holds a file.
@@ -110,18 +115,18 @@ impl TableFiles<'_> {
     }
 
     pub(super) async fn ask(&self, name: &str, request: S3Request<'_>) -> Result<Reply> {
-        self.ask_with(self.access_to(request.file).await?, name, request)
+        self.ask_with(&**self.access_to(request.file).await?, name, request)
             .await
     }
 
     pub(super) async fn ask_with(
         &self,
-        access: &StorageAccess,
+        access: &dyn S3Access,
         name: &str,
         request: S3Request<'_>,
     ) -> Result<Reply> {
         let deletes = request.method == Method::DELETE;
-        let settings = access.for_file(request.file);
+        let settings = access.settings_for(request.file);
         let signer = access.upstream_signer();
         let asked = self
             .files
@@ -233,7 +238,7 @@ impl TableFiles<'_> {
     }
 }
 
-pub(super) fn check_usable(access: &StorageAccess) -> Result<()> {
+pub(super) fn check_usable(access: &dyn S3Access) -> Result<()> {
     if !access.has_keys() && access.upstream_signer().is_none() {
         let why = "the upstream neither vends keys nor signs for the table, and icefront has no storage keys of its own";
         return Err(Fault::OutOfReach(why.to_owned()));

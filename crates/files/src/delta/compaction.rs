@@ -6,9 +6,9 @@ use icefront_core::rules::{Compaction, Content, Inspection};
 
 use super::rows::{self, KeyMatches};
 use super::{FileChanges, has_deletes, only_in};
-use crate::files::lists::List;
-use crate::files::manifests::Entry;
-use crate::files::{Result, TableFiles};
+use crate::lists::List;
+use crate::manifests::Entry;
+use crate::{Result, TableFiles};
 
 fn of(entries: &[Entry], content: Content) -> impl Iterator<Item = &Entry> {
     entries

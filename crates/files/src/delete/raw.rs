@@ -10,9 +10,9 @@ use icefront_runtime::concurrency::blocking;
 use icefront_upstream::{S3Request, S3Target};
 use serde::Deserialize;
 
-use crate::files::store::{Place, on_disk};
-use crate::files::{Fault, Result, TableFiles, short};
-use crate::storage::StorageAccess;
+use crate::services::S3Access;
+use crate::store::{Place, on_disk};
+use crate::{Fault, Result, TableFiles, short};
 
 /// How many files are deleted at a time.
 pub(super) const AT_ONCE: usize = 16;
@@ -24,7 +24,7 @@ const MAX_LISTING: usize = 8 << 20;
 /// One of a table's locations, and the way to it.
 pub(super) enum Folder<'a> {
     Local(PathBuf),
-    S3(&'a Location, Arc<StorageAccess>),
+    S3(&'a Location, Arc<dyn S3Access>),
 }
 
 /// A file that was found in a folder: its path, or its key in S3.
@@ -91,7 +91,7 @@ impl TableFiles<'_> {
             target: S3Target::Key(&key),
             ..S3Request::new(Method::DELETE, location)
         };
-        self.ask_with(access, &key, request).await.map(drop)
+        self.ask_with(&**access, &key, request).await.map(drop)
     }
 
     /// Some of the files in a folder, at any depth.
@@ -103,7 +103,7 @@ impl TableFiles<'_> {
         match folder {
             Folder::S3(location, access) => {
                 let prefix = format!("{}/", location.in_s3().unwrap_or_default().1);
-                self.list_keys(location, access, &prefix, from).await
+                self.list_keys(location, &**access, &prefix, from).await
             }
             Folder::Local(home) => {
                 let walked = home.clone();
@@ -121,7 +121,7 @@ impl TableFiles<'_> {
         let name = entry.to_string_lossy();
         match folder {
             Folder::S3(location, access) => Ok(self
-                .list_keys(location, access, &name, None)
+                .list_keys(location, &**access, &name, None)
                 .await?
                 .entries
                 .contains(entry)),
@@ -134,7 +134,7 @@ impl TableFiles<'_> {
     async fn list_keys(
         &self,
         location: &Location,
-        access: &StorageAccess,
+        access: &dyn S3Access,
         prefix: &str,
         token: Option<&str>,
     ) -> Result<Page> {

@@ -10,7 +10,7 @@ use icefront_upstream::Presence;
 
 use super::could_not_ask;
 use super::raw::AT_ONCE;
-use crate::files::{Fault, Result, TableFiles};
+use crate::{Fault, Result, TableFiles};
 
 /// A manifest list that seems to be of no use.
 #[derive(Clone)]

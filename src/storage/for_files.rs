@@ -1,0 +1,84 @@
+//! Implements the traits through which `icefront-files` gets storage keys and asks the Index.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use icefront_core::access::Permit;
+use icefront_core::catalog::{Location, ObjectId, Properties};
+use icefront_core::error::Result;
+use icefront_core::ledger::LedgerEntry;
+use icefront_core::protocol::loaded::StorageSettings;
+use icefront_files::{CatalogState, S3Access, S3AccessSource};
+use icefront_index::{Index, LedgerFilter};
+
+use super::{Mode, Storage, StorageAccess};
+use crate::authorize::Authorizer;
+
+impl S3Access for StorageAccess {
+    fn has_keys(&self) -> bool {
+        StorageAccess::has_keys(self)
+    }
+
+    fn upstream_signer(&self) -> Option<&str> {
+        StorageAccess::upstream_signer(self)
+    }
+
+    fn settings_for(&self, file: &Location) -> Properties {
+        self.for_file(file)
+    }
+}
+
+impl S3AccessSource for Storage {
+    fn cached_access(&self, permit: &Permit) -> Option<Arc<dyn S3Access>> {
+        let access = self.cached(permit, Mode::Gateway)?;
+        Some(access)
+    }
+
+    fn fetch_access<'a>(&'a self, permit: &'a Permit) -> BoxFuture<'a, Result<Arc<dyn S3Access>>> {
+        Box::pin(async move {
+            let access: Arc<dyn S3Access> = self.access(permit, Mode::Gateway).await?;
+            Ok(access)
+        })
+    }
+
+    fn access_from<'a>(
+        &'a self,
+        permit: &'a Permit,
+        settings: StorageSettings,
+    ) -> BoxFuture<'a, Result<Arc<dyn S3Access>>> {
+        Box::pin(async move {
+            let access: Arc<dyn S3Access> = self.narrow(permit, Mode::Gateway, settings).await?;
+            Ok(access)
+        })
+    }
+}
+
+/// The state of the catalog, as the Index has it.
+pub(crate) struct IndexState {
+    pub index: Arc<Index>,
+    pub authorizer: Arc<Authorizer>,
+}
+
+impl CatalogState for IndexState {
+    fn unsettled_commits(
+        &self,
+        workspace: ObjectId,
+        dataset: ObjectId,
+        limit: u32,
+    ) -> BoxFuture<'_, Result<Vec<LedgerEntry>>> {
+        let filter = LedgerFilter {
+            datasets: vec![dataset],
+            open_only: true,
+            with_watched: true,
+            ..LedgerFilter::of(workspace, limit)
+        };
+        Box::pin(self.index.entries(filter))
+    }
+
+    fn refresh_permit<'a>(&'a self, permit: &'a Permit) -> BoxFuture<'a, Result<Option<Permit>>> {
+        Box::pin(async move {
+            self.index.refresh().await?;
+            Ok(self.authorizer.current(permit))
+        })
+    }
+}
