@@ -51,6 +51,16 @@ pub enum Head {
     At(i64),
 }
 
+impl Head {
+    /// Returns the snapshot that the ref is known to point at.
+    pub fn snapshot(self) -> Option<i64> {
+        match self {
+            Self::At(id) => Some(id),
+            Self::Unknown | Self::Absent => None,
+        }
+    }
+}
+
 impl From<Option<i64>> for Head {
     fn from(snapshot: Option<i64>) -> Self {
         snapshot.map_or(Self::Absent, Self::At)

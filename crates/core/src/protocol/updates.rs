@@ -110,6 +110,13 @@ impl<'a> Updates<'a> {
         moves
     }
 
+    /// Whether the commit adds a snapshot with this id.
+    pub(crate) fn adds_snapshot(&self, wanted: i64) -> bool {
+        self.steps
+            .iter()
+            .any(|step| matches!(step, Step::AddSnapshot { id, .. } if *id == wanted))
+    }
+
     pub fn schemas_added(&self) -> impl Iterator<Item = &'a str> {
         self.steps.iter().filter_map(|step| {
             if let Step::AddSchema(json) = step {

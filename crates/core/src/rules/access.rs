@@ -1,4 +1,4 @@
-//! Rules, as a caller may know them. Whoever sees an object sees the rules that reach it.
+//! What a caller may know of rules. Whoever sees an object sees the rules that cover it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::grants::Privilege;
 use crate::principals::Caller;
 
-/// The bucket of a table's location, or the folder above a local one.
+/// Returns the bucket of a table's location, or the folder above a local one.
 fn store_of(location: &Location) -> &str {
     match location.local_path() {
         Some(path) => path.rsplit_once('/').map_or(path, |(folder, _)| folder),
@@ -25,18 +25,22 @@ fn store_of(location: &Location) -> &str {
 }
 
 impl<'a> Access<'a> {
-    /// The rule with this name, seen or not, and its object if the caller may know of that. A dropped table's are for its managers.
+    /// Finds the rule with this name, whether or not the caller may see it. Its object comes with
+    /// it only if the caller may know of that.
     pub fn rule_named(&self, name: &Name) -> Option<(&'a Arc<Rule>, Option<Object<'a>>)> {
         let rule = self.snapshot.rule(Rule::id_of(self.workspace.id, name))?;
         Some((rule, self.object_of(rule)))
     }
 
-    /// What some names lead to, seen or not, and with nothing for the audit.
+    /// Returns the id of the object at a path, whether or not the caller may see it. It writes
+    /// nothing to the audit.
     pub fn id_at(&self, names: &[String]) -> Option<ObjectId> {
         self.resolve(names.iter().map(String::as_str))
             .map(Object::id)
     }
 
+    /// Returns a rule's object, if the caller may know of it. A dropped table is known only to its
+    /// managers.
     fn object_of(&self, rule: &Rule) -> Option<Object<'a>> {
         self.snapshot
             .object(rule.on)
@@ -50,7 +54,8 @@ impl<'a> Access<'a> {
             .is_some_and(|dataset| dataset.ancestry().any(|id| objects.contains(&id)))
     }
 
-    /// One table for each store that holds tables in a managed object, so that the gateway can try its own way there.
+    /// Picks one table from each store that holds tables of an object, so that the gateway can test
+    /// whether it can read files there. It picks none unless the caller manages the object.
     pub fn one_table_a_store(&self, on: ObjectId) -> Vec<(String, Permit)> {
         let Some(object) = self.snapshot.object(on).filter(|_| self.manages(on)) else {
             return Vec::new();
@@ -64,23 +69,21 @@ impl<'a> Access<'a> {
                 && let Some(store) = table.locations.first().map(store_of)
                 && stores.insert(store)
             {
-                tables.push((
-                    store.to_owned(),
-                    self.permit_with(table, Privilege::ReadData.with_implied()),
-                ));
+                let permit = self.permit_with(table, Privilege::ReadData.with_implied());
+                tables.push((store.to_owned(), permit));
             }
         }
         tables
     }
 
-    /// A shared table's rules are its provider's affair.
+    /// Returns the rules that cover an object. The recipient of a share sees none of the provider's.
     pub fn rules_reaching(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Rule>> {
         self.snapshot
             .rules_reaching(object)
             .filter(|rule| rule.workspace == self.workspace.id)
     }
 
-    /// Those on the objects inside this one that the caller may see.
+    /// Returns the rules on the visible objects inside this one, sorted by name.
     pub fn rules_below(&self, above: Object<'_>) -> Vec<&'a Arc<Rule>> {
         let is_below = |object: Object<'_>| {
             object.id() != above.id() && object.ancestry().any(|id| id == above.id())
@@ -93,7 +96,9 @@ impl<'a> Access<'a> {
         rules
     }
 
-    /// All of the workspace's, less those on dropped tables. Those come back with an undrop, and are never pruned.
+    /// Returns the workspace's rules, sorted by name, to a manager of it.
+    ///
+    /// Rules on dropped tables are left out. They come back with an undrop, and are never pruned.
     pub fn all_rules(&self) -> Result<Vec<&'a Arc<Rule>>> {
         self.require(self.workspace, Privilege::Manage)?;
         let mut rules: Vec<_> = self
@@ -105,7 +110,7 @@ impl<'a> Access<'a> {
         Ok(rules)
     }
 
-    /// With all of its exceptions, so only for a caller who manages its object.
+    /// Shows a rule with all its exceptions. It is only for a caller who manages the rule's object.
     pub fn named_rule(&self, rule: &Rule) -> NamedRule {
         let except = self.principal_names(&rule.except);
         let on = self
@@ -123,12 +128,13 @@ impl<'a> Access<'a> {
         )
     }
 
-    pub fn rule_details(&self, rule: &Rule, party: &Caller) -> RuleDetails {
+    /// Shows a rule to the caller, and says whether it binds `writer`.
+    pub fn rule_details(&self, rule: &Rule, writer: &Caller) -> RuleDetails {
         let NamedRule {
             name, on, except, ..
         } = self.named_rule(rule);
         let except = self.manages(rule.on).then_some(except);
-        let binds = binds(self.snapshot, rule, party);
+        let binds = binds(self.snapshot, rule, writer);
         RuleDetails::new((&rule.demand).into(), name, on, rule.mode, except, binds)
     }
 }

@@ -1,9 +1,10 @@
-//! Holding a write against every rule that reaches its table and binds its writer.
+//! Checks a write against every rule that covers its table and binds its writer.
 
 use std::sync::Arc;
 
-use super::rule::{Rule, RuleMode, RuleSpec};
-use super::{Act, Verdict, advice, judge};
+use super::act::{Act, Verdict};
+use super::outcome::RuleMode;
+use super::rule::Rule;
 use crate::access::{Access, Permit, WriteAccess};
 use crate::audit::{AccessOutcome, Decision};
 use crate::catalog::{Container, Dataset, Object, ObjectKind};
@@ -13,33 +14,35 @@ use crate::operations::{Operation, target_key};
 use crate::principals::Caller;
 use crate::snapshot::IndexSnapshot;
 
-/// What some rules say to one act.
+/// The verdicts of several rules on one act.
 #[derive(Default)]
 pub struct Judgement {
+    /// The rules that the act breaks, in either mode.
     pub breached: Vec<Arc<Rule>>,
-    /// That of the first breached rule that refuses.
+    /// The error of the first breached rule whose mode is `refuse`.
     refusal: Option<Error>,
     /// Whether some rule cannot tell without the table.
     pub needs_table: bool,
-    /// The rules that have yet to see its manifests.
+    /// The rules that cannot tell without the commit's manifests.
     pub need_files: Vec<Arc<Rule>>,
 }
 
 impl Judgement {
+    /// Judges an act by those of `rules` that bind `writer`.
     fn of<'r>(
         snapshot: &IndexSnapshot,
         rules: impl Iterator<Item = &'r Arc<Rule>>,
-        party: &Caller,
+        writer: &Caller,
         object: Object<'_>,
         act: Act<'_>,
     ) -> Self {
         let verdicts = rules
-            .filter(|rule| binds(snapshot, rule, party))
-            .map(|rule| (rule, judge(&rule.demand, act)));
+            .filter(|rule| binds(snapshot, rule, writer))
+            .map(|rule| (rule, rule.demand.judge(act)));
         Self::from_verdicts(snapshot, verdicts, object, act)
     }
 
-    pub(crate) fn from_verdicts<'r>(
+    pub(super) fn from_verdicts<'r>(
         snapshot: &IndexSnapshot,
         verdicts: impl Iterator<Item = (&'r Arc<Rule>, Verdict)>,
         object: Object<'_>,
@@ -51,12 +54,10 @@ impl Judgement {
                 Verdict::Holds => {}
                 Verdict::NeedsFiles => judgement.need_files.push(rule.clone()),
                 Verdict::NeedsTable => judgement.needs_table = true,
-                Verdict::Broken(what) => {
+                Verdict::Broken(how) => {
                     judgement.breached.push(rule.clone());
-                    if rule.mode == RuleMode::Refuse {
-                        judgement
-                            .refusal
-                            .get_or_insert_with(|| refusal(snapshot, rule, object, &what, act));
+                    if rule.mode == RuleMode::Refuse && judgement.refusal.is_none() {
+                        judgement.refusal = Some(refusal(snapshot, rule, object, &how, act));
                     }
                 }
             }
@@ -64,11 +65,12 @@ impl Judgement {
         judgement
     }
 
+    /// Fails if a rule refuses the act.
     pub fn result(&self) -> Result<()> {
         self.refusal.clone().map_or(Ok(()), Err)
     }
 
-    /// Its breaches, for the audit.
+    /// Returns a decision for each breach, for the audit.
     pub fn decisions(
         &self,
         caller: &Caller,
@@ -81,10 +83,9 @@ impl Judgement {
             on_behalf_of: operation.map(|operation| operation.opener.name.clone()),
             subject: object.into(),
             privilege: None,
-            outcome: if rule.mode == RuleMode::Refuse {
-                AccessOutcome::Denied
-            } else {
-                AccessOutcome::Allowed
+            outcome: match rule.mode {
+                RuleMode::Refuse => AccessOutcome::Denied,
+                RuleMode::Warn => AccessOutcome::Allowed,
             },
             operation: operation.map(|operation| operation.id.clone()),
             breached: Some(rule.clone()),
@@ -93,65 +94,69 @@ impl Judgement {
     }
 }
 
-/// The party's groups may have changed since its commit was authorized.
-pub(crate) fn binds(snapshot: &IndexSnapshot, rule: &Rule, party: &Caller) -> bool {
+/// Whether a rule binds a writer, which it does unless the writer or a group of it is excepted.
+pub(super) fn binds(snapshot: &IndexSnapshot, rule: &Rule, writer: &Caller) -> bool {
+    if rule.except.is_empty() {
+        return true;
+    }
     let is_excepted = |id| rule.except.binary_search(&id).is_ok();
-    rule.except.is_empty()
-        || !(is_excepted(party.id)
-            || snapshot
-                .with_groups(party.clone())
-                .groups
-                .into_iter()
-                .any(is_excepted))
+    if is_excepted(writer.id) {
+        return false;
+    }
+    // The writer's groups may have changed since its commit was authorized.
+    let groups = snapshot.with_groups(writer.clone()).groups;
+    !groups.into_iter().any(is_excepted)
 }
 
+/// Makes the error for a breach. `how` follows the words "this would".
 fn refusal(
     snapshot: &IndexSnapshot,
     rule: &Rule,
     object: Object<'_>,
-    what: &str,
+    how: &str,
     act: Act<'_>,
 ) -> Error {
-    let named = |object: Object<'_>| match snapshot.path(object) {
-        path if path.is_empty() => "the workspace".to_owned(),
-        path => format!("{} {}", object.kind(), path.join(".")),
+    let describe = |object: Object<'_>| {
+        let path = snapshot.path(object);
+        if path.is_empty() {
+            "the workspace".to_owned()
+        } else {
+            format!("{} {}", object.kind(), path.join("."))
+        }
     };
+    let name = rule.name.as_str();
+    let spec = &rule.demand;
+    let set_on = snapshot.object(rule.on).map(describe).unwrap_or_default();
+    let guarded = describe(object);
+    let advice = spec.advice(act);
     Error::forbidden(format!(
-        "Rule {:?} ({}, on {}) guards {}, and this would {what}. {}, or ask a manager for an exception",
-        rule.name.as_str(),
-        rule.demand,
-        snapshot.object(rule.on).map(named).unwrap_or_default(),
-        named(object),
-        advice(&rule.demand, act),
+        "Rule {name:?} ({spec}, on {set_on}) guards {guarded}, and this would {how}. \
+         {advice}, or ask a manager for an exception"
     ))
 }
 
 impl Permit {
-    /// Whether an `append-only` rule refuses this party anything but appends to its table.
-    pub fn is_append_only_for(&self, party: &Caller) -> bool {
+    /// Whether some rule refuses this writer anything but appends to the table.
+    pub(crate) fn is_append_only_for(&self, writer: &Caller) -> bool {
         self.snapshot
             .rules_reaching(self.dataset().into())
             .any(|rule| {
-                rule.demand == RuleSpec::AppendOnly
+                rule.demand.logic().allows_only_appends()
                     && rule.mode == RuleMode::Refuse
-                    && binds(&self.snapshot, rule, party)
+                    && binds(&self.snapshot, rule, writer)
             })
     }
 
-    /// By the rules in the snapshot that this permit has.
-    pub fn judge(&self, party: &Caller, act: Act<'_>) -> Judgement {
+    /// Judges an act by the rules in this permit's snapshot. It writes nothing to the audit.
+    pub fn judge(&self, writer: &Caller, act: Act<'_>) -> Judgement {
         let table = self.dataset().into();
-        Judgement::of(
-            &self.snapshot,
-            self.snapshot.rules_reaching(table),
-            party,
-            table,
-            act,
-        )
+        let rules = self.snapshot.rules_reaching(table);
+        Judgement::of(&self.snapshot, rules, writer, table, act)
     }
 }
 
 impl Access<'_> {
+    /// Judges an act, notes its breaches for the audit, and fails if a rule refuses it.
     fn enforce<'r>(
         &self,
         operation: Option<&Arc<Operation>>,
@@ -159,122 +164,130 @@ impl Access<'_> {
         object: Object<'_>,
         act: Act<'_>,
     ) -> Result<Judgement> {
-        let party = operation.map_or(&self.caller, |operation| &operation.opener);
-        let judgement = Judgement::of(self.snapshot, rules, party, object, act);
-        self.decisions.borrow_mut().extend(judgement.decisions(
-            &self.caller,
-            operation.map(Arc::as_ref),
+        let judgement = Judgement::of(
+            self.snapshot,
+            rules,
+            self.writer_under(operation),
             object,
-        ));
-        judgement.result().map(|()| judgement)
+            act,
+        );
+
+        let breaches = judgement.decisions(&self.caller, operation.map(Arc::as_ref), object);
+        self.decisions.borrow_mut().extend(breaches);
+
+        judgement.result()?;
+        Ok(judgement)
     }
 
-    fn operation_holding(&self, object: Object<'_>) -> Option<&Arc<Operation>> {
-        self.snapshot
-            .operation_on(self.caller.id, &target_key(&self.path(object)))
+    /// Returns whom rules go by: the operation's opener if there is one, or else the caller.
+    fn writer_under<'s>(&'s self, operation: Option<&'s Arc<Operation>>) -> &'s Caller {
+        operation.map_or(&self.caller, |operation| &operation.opener)
     }
 
-    /// For an act that needs no operation, and is its opener's if there is one.
+    /// Returns the caller's open operation that has this object as a target.
+    fn operation_targeting(&self, object: Object<'_>) -> Option<&Arc<Operation>> {
+        let target = target_key(&self.path(object));
+        self.snapshot.operation_on(self.caller.id, &target)
+    }
+
+    /// Checks an act that needs no operation. If there is one, the act counts as its opener's.
     pub fn check_rules<'o>(&self, object: impl Into<Object<'o>>, act: Act<'_>) -> Result<()> {
         let object = object.into();
         let mut rules = self.snapshot.rules_reaching(object).peekable();
-        if rules.peek().is_none() {
-            return Ok(());
+        if rules.peek().is_some() {
+            self.enforce(self.operation_targeting(object), rules, object, act)?;
         }
-        self.enforce(self.operation_holding(object), rules, object, act)
-            .map(drop)
+        Ok(())
     }
 
-    /// Whoever may rename a container may remove its own rules, but not those from above.
+    /// Checks the rename of a schema or catalog.
+    ///
+    /// Whoever may rename a container may also remove the rules on it, so only those from above
+    /// guard the names of its tables.
     pub fn obey_rename(&self, container: &Arc<Container>) -> Result<()> {
         self.check_rules(container, Act::Rename)?;
+
         let object = Object::from(container);
         let holds_tables = || {
             self.snapshot
                 .walk(object)
                 .any(|below| below.kind() == ObjectKind::Table)
         };
-        let above = self
+        let rules_above = self
             .snapshot
             .rules_reaching(object)
-            .filter(|rule| rule.on != container.id);
-        let above = above.filter(|rule| rule.demand != RuleSpec::Frozen && holds_tables());
-        self.enforce(None, above, object, Act::FreeNames).map(drop)
+            .filter(|rule| rule.on != container.id)
+            // A rule that any rename breaks has had its breach noted already.
+            .filter(|rule| rule.demand.judge(Act::Rename) == Verdict::Holds)
+            .filter(|_| holds_tables());
+        self.enforce(None, rules_above, object, Act::RenameParent)?;
+        Ok(())
     }
 
-    /// Of what the caller holds on a dataset, what its storage access goes by. A frozen table's writers get a reader's.
+    /// Narrows the privileges that the caller holds on a dataset to those that its storage access
+    /// goes by. The writers of a frozen table get a reader's.
     pub fn unfrozen(&self, dataset: &Arc<Dataset>, held: Privileges) -> Privileges {
-        let freezes = |rule: &Arc<Rule>| {
-            rule.demand == RuleSpec::Frozen && rule.mode == RuleMode::Refuse && {
-                let operation = self.operation_holding(dataset.into());
-                binds(
-                    self.snapshot,
-                    rule,
-                    operation.map_or(&self.caller, |operation| &operation.opener),
-                )
-            }
-        };
-        let is_frozen = held.has(Privilege::WriteData)
-            && self.snapshot.rules_reaching(dataset.into()).any(freezes);
-        if is_frozen {
-            held & Privilege::ReadData.with_implied()
-        } else {
-            held
+        if !held.has(Privilege::WriteData) {
+            return held;
         }
+        for rule in self.snapshot.rules_reaching(dataset.into()) {
+            if rule.demand.logic().refuses_all_writes() && rule.mode == RuleMode::Refuse {
+                let writer = self.writer_under(self.operation_targeting(dataset.into()));
+                if binds(self.snapshot, rule, writer) {
+                    return held & Privilege::ReadData.with_implied();
+                }
+            }
+        }
+        held
     }
 }
 
 impl WriteAccess<'_, '_> {
+    /// Checks an act against all the rules that cover a dataset.
     pub fn check_rules(&self, dataset: &Arc<Dataset>, act: Act<'_>) -> Result<Judgement> {
-        self.access.enforce(
-            self.operation,
-            self.access.snapshot.rules_reaching(dataset.into()),
-            dataset.into(),
-            act,
-        )
+        let rules = self.access.snapshot.rules_reaching(dataset.into());
+        self.access
+            .enforce(self.operation, rules, dataset.into(), act)
     }
 
-    /// A declaration has nothing to lose but its own rules.
+    /// Checks a drop. A dataset that is only declared has no data, so only its own rules count.
     pub fn obey_drop(&self, dataset: &Arc<Dataset>) -> Result<()> {
         let rules = self.access.snapshot.rules_reaching(dataset.into());
         let rules = rules.filter(|rule| !dataset.lifecycle.is_declared() || rule.on == dataset.id);
         self.access
-            .enforce(self.operation, rules, dataset.into(), Act::Drop)
-            .map(drop)
+            .enforce(self.operation, rules, dataset.into(), Act::Drop)?;
+        Ok(())
     }
 
-    /// For a dataset that is getting its name, by `act`.
+    /// Checks the act by which a dataset gets its name, against its own rules and against those of
+    /// any table that was renamed away from that name.
     pub fn obey_naming(&self, named: &Arc<Dataset>, act: Act<'_>) -> Result<()> {
         self.check_rules(named, act)?;
-        self.access
-            .snapshot
-            .renamed_from(named)
-            .map_or(Ok(()), |old| self.check_rules(old, Act::TakeName).map(drop))
+        if let Some(former_holder) = self.access.snapshot.renamed_from(named) {
+            self.check_rules(former_holder, Act::TakeFormerName)?;
+        }
+        Ok(())
     }
 
-    /// For a dataset that goes to `schema`, which may be its own, with whatever it holds.
+    /// Checks a move to `schema` against the rules that would stop or start covering the dataset.
+    /// There are none if that is its own schema.
     pub fn obey_move(&self, dataset: &Arc<Dataset>, schema: &Arc<Container>) -> Result<()> {
         let snapshot = self.access.snapshot;
         let moved = Arc::new(dataset.moved_to(schema, &dataset.name));
-        let only_in = |one: &Arc<Dataset>, other: &Arc<Dataset>| {
-            let others: Vec<_> = Object::from(other).ancestry().collect();
+        let rules_only_over = |one: &Arc<Dataset>, other: &Arc<Dataset>| {
+            let over_other: Vec<_> = Object::from(other).ancestry().collect();
             snapshot
                 .rules_reaching(one.into())
-                .filter(move |rule| !others.contains(&rule.on))
+                .filter(move |rule| !over_other.contains(&rule.on))
         };
-        self.access.enforce(
-            self.operation,
-            only_in(dataset, &moved),
-            dataset.into(),
-            Act::MoveOut,
-        )?;
+
+        let left = rules_only_over(dataset, &moved);
         self.access
-            .enforce(
-                self.operation,
-                only_in(&moved, dataset),
-                (&moved).into(),
-                Act::BringIn,
-            )
-            .map(drop)
+            .enforce(self.operation, left, dataset.into(), Act::MoveOut)?;
+
+        let entered = rules_only_over(&moved, dataset);
+        self.access
+            .enforce(self.operation, entered, (&moved).into(), Act::BringIn)?;
+        Ok(())
     }
 }

@@ -1,125 +1,109 @@
-//! The rules that go by a table's manifests.
+//! Checks a table's files against the rules whose verdict depends on them.
 
 use std::sync::Arc;
 
+use super::act::{Act, Verdict};
 use super::enforce::Judgement;
-use super::quality::{CheckOutcome, CheckResult, Content, Delta, Expectation, FileStats};
+use super::kinds::logic::{FileChange, RuleLogic};
+use super::outcome::{CheckOutcome, CheckResult, Finding};
 use super::rule::Rule;
-use super::{Act, Verdict, expect};
+use super::stats::{Delta, FileStats};
 use crate::access::Permit;
 use crate::catalog::ObjectId;
 use crate::protocol::columns::Field;
 use crate::protocol::metadata::Layout;
 use crate::protocol::updates::Updates;
 
-/// Some rules, about to be held against one table's files.
+/// Some rules that are about to be checked against one table's files.
+///
+/// The reader of manifests asks it how much there is to read. Its findings are then made from a
+/// [`Delta`], or from the reason why the manifests could not be read.
 pub struct Inspection {
     table: ObjectId,
-    /// Each with the column that it means there.
-    rules: Vec<(Arc<Rule>, Option<Field>)>,
+    rules: Vec<ResolvedRule>,
+}
+
+/// A rule, with the field that its column means in the inspected table.
+struct ResolvedRule {
+    rule: Arc<Rule>,
+    field: Option<Field>,
+}
+
+impl ResolvedRule {
+    fn new(mut rule: Arc<Rule>, table: ObjectId, layout: &Layout) -> Self {
+        let field = rule
+            .demand
+            .column()
+            .and_then(|column| column.resolve(table, layout));
+        // A bound rule is shown with the name that its column has now.
+        if let Some(field) = &field
+            && rule.field_id().is_some()
+        {
+            rule = Arc::new(rule.with_column(field.id, &field.path));
+        }
+        Self { rule, field }
+    }
+
+    fn logic(&self) -> &dyn RuleLogic {
+        self.rule.demand.logic()
+    }
 }
 
 impl Inspection {
     pub fn new(permit: &Permit, rules: Vec<Arc<Rule>>, layout: &Layout) -> Self {
-        let column = |rule: &Rule| {
-            expect::find_column(
-                rule.demand.expectation()?.column()?,
-                permit.dataset().id,
-                layout,
-            )
-        };
-        let with_column = |rule: Arc<Rule>| match column(&rule) {
-            Some(leaf) if rule.field_id().is_some() => {
-                (Arc::new(rule.with_column(leaf.id, &leaf.path)), Some(leaf))
-            }
-            leaf => (rule, leaf),
-        };
-        Self {
-            table: permit.dataset().id,
-            rules: rules.into_iter().map(with_column).collect(),
-        }
+        let table = permit.dataset().id;
+        let rules = rules
+            .into_iter()
+            .map(|rule| ResolvedRule::new(rule, table, layout))
+            .collect();
+        Self { table, rules }
     }
 
-    /// The field ids whose statistics it needs. `None` if it needs nothing of new data files.
+    /// Returns the field ids whose statistics are needed, or `None` if no rule needs to know
+    /// anything of the new data files.
     pub fn columns(&self) -> Option<Vec<i64>> {
-        let ids = self
+        if !self
             .rules
             .iter()
-            .filter_map(|(_, leaf)| Some(leaf.as_ref()?.id));
-        self.rules
-            .iter()
-            .any(|(rule, _)| rule.demand.expectation().is_some())
-            .then(|| ids.collect())
+            .any(|rule| rule.logic().needs_file_stats())
+        {
+            return None;
+        }
+        let fields = self.rules.iter().filter_map(|rule| rule.field.as_ref());
+        Some(fields.map(|field| field.id).collect())
     }
 
-    /// Whether no check of a column objects to these files.
+    /// Whether no rule about a column objects to these files.
     pub fn accepts(&self, files: &[&FileStats]) -> bool {
-        let objection = |(rule, leaf): &(Arc<Rule>, Option<Field>)| {
-            expect::objection(rule.demand.expectation()?, leaf.as_ref()?, files)
-        };
-        self.rules.iter().find_map(objection).is_none()
-    }
-
-    /// Whether every `rows-kept` passes on the counts that `delta` has so far.
-    pub fn keeps_enough_rows(&self, delta: &Delta) -> bool {
-        self.rules
-            .iter()
-            .all(|(rule, _)| match rule.demand.expectation() {
-                Some(Expectation::RowsKept { millionths }) => {
-                    expect::kept(*millionths, delta).0 == CheckOutcome::Passed
-                }
-                _ => true,
-            })
-    }
-
-    /// `delta` is what the manifests show, or why they could not be read.
-    fn findings(
-        &self,
-        delta: Result<&Delta, &str>,
-    ) -> impl Iterator<Item = (&Arc<Rule>, CheckOutcome, String)> {
-        self.rules.iter().filter_map(move |(rule, column)| {
-            let (outcome, detail) = match (delta, rule.demand.expectation()) {
-                (Err(why), _) => (
-                    CheckOutcome::CannotBeShown,
-                    format!("files that cannot be judged ({why})"),
-                ),
-                (Ok(delta), Some(expectation)) => {
-                    expect::check(expectation, self.table, column.as_ref(), delta)?
-                }
-                (Ok(delta), None) if delta.has_false_compaction => {
-                    let what =
-                        "a \"replace\" snapshot whose manifests do not keep the number of rows";
-                    (CheckOutcome::Failed, what.to_owned())
-                }
-                (Ok(delta), None)
-                    if delta.loses_files
-                        || delta.added.iter().any(|file| file.content != Content::Data) =>
-                {
-                    (
-                        CheckOutcome::Failed,
-                        "an append whose manifests remove rows".to_owned(),
-                    )
-                }
-                (Ok(_), None) => return None,
-            };
-            Some((rule, outcome, detail))
+        self.rules.iter().all(|rule| match &rule.field {
+            Some(field) => rule.logic().accepts_values(field, files),
+            None => true,
         })
     }
 
+    /// Whether every rule is content with the counts of rows that `delta` has so far.
+    pub fn keeps_enough_rows(&self, delta: &Delta) -> bool {
+        !self
+            .rules
+            .iter()
+            .any(|rule| rule.logic().needs_closer_row_counts(delta))
+    }
+
+    /// Returns the findings that go into the ledger, or into a report of quality.
     pub fn results(&self, delta: Result<&Delta, &str>) -> Vec<CheckResult> {
-        let result = |(rule, outcome, detail): (&Arc<Rule>, _, _)| {
-            let expects = rule.demand.expectation()?.to_string();
+        let result = |(rule, finding): (&Arc<Rule>, Finding)| {
             Some(CheckResult {
+                expects: rule.demand.reported_check()?,
                 rule: rule.name.to_string(),
-                expects,
                 mode: rule.mode,
-                outcome,
-                detail,
+                outcome: finding.outcome,
+                detail: finding.detail,
             })
         };
         self.findings(delta).filter_map(result).collect()
     }
 
+    /// Judges a commit by its files.
     pub fn judge(
         &self,
         permit: &Permit,
@@ -128,21 +112,38 @@ impl Inspection {
     ) -> Judgement {
         let verdicts = self
             .findings(delta)
-            .filter_map(|(rule, outcome, detail)| match outcome {
-                CheckOutcome::Passed => None,
-                CheckOutcome::Failed => Some((rule, Verdict::Broken(format!("bring {detail}")))),
-                CheckOutcome::CannotBeShown => Some((
-                    rule,
-                    Verdict::Broken(format!(
-                        "bring {detail}, so the rule cannot be shown to hold"
-                    )),
-                )),
-            });
-        Judgement::from_verdicts(
-            &permit.snapshot,
-            verdicts,
-            permit.dataset().into(),
-            Act::Commit(updates, None),
-        )
+            .map(|(rule, finding)| (rule, verdict_of(&finding)));
+        let act = Act::Commit(updates, None);
+        Judgement::from_verdicts(&permit.snapshot, verdicts, permit.dataset().into(), act)
+    }
+
+    fn findings(&self, delta: Result<&Delta, &str>) -> impl Iterator<Item = (&Arc<Rule>, Finding)> {
+        self.rules.iter().filter_map(move |resolved| {
+            let finding = match delta {
+                Ok(delta) => {
+                    let change = FileChange {
+                        table: self.table,
+                        field: resolved.field.as_ref(),
+                        delta,
+                    };
+                    resolved.logic().judge_files(&change)?
+                }
+                Err(why) => {
+                    Finding::cannot_be_shown(format!("files that cannot be judged ({why})"))
+                }
+            };
+            Some((&resolved.rule, finding))
+        })
+    }
+}
+
+fn verdict_of(finding: &Finding) -> Verdict {
+    let detail = &finding.detail;
+    match finding.outcome {
+        CheckOutcome::Passed => Verdict::Holds,
+        CheckOutcome::Failed => Verdict::Broken(format!("bring {detail}")),
+        CheckOutcome::CannotBeShown => Verdict::Broken(format!(
+            "bring {detail}, so the rule cannot be shown to hold"
+        )),
     }
 }
