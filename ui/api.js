@@ -1,52 +1,118 @@
-// The admin API of the session's workspace.
+// The admin API of the session's workspace. Paths, parameters, bodies and answers are typed by its OpenAPI document.
 
-import { inWorkspace, renew, request, session, signOut } from "./session.js";
+/** @import * as Api from "./types/api.js" */
+/** @import { RequestOptions } from "./session.js" */
 
-/** What `/me` says of the caller, once it has been `introduce`d. */
-export const me = {};
+import { messageOf, renew, request, requireSession, session, signOut, statusOf, workspacePath } from "./session.js";
 
-export async function introduce() {
-  Object.assign(me, await get("/me"));
+/**
+ * An object's details, with a test for the caller's privileges on it.
+ * @typedef {Api.ObjectDetails & { may: (privilege: Api.Privilege) => boolean }} CatalogObject
+ */
+
+/**
+ * The caller. `loadCaller` sets it before any page is shown.
+ * @type {Api.CallerDetails}
+ */
+export let me;
+
+/** Reads who the caller is, and what it may do to the workspace. */
+export async function loadCaller() {
+  me = await get("/me");
 }
 
+/** Says whether the caller has `MANAGE` on the workspace. */
 export function managesWorkspace() {
   return me.privileges.includes("MANAGE");
 }
 
-async function call(path, options, mayRenew = true) {
-  if (!session) {
-    throw new Error("You are signed out.");
-  }
-  const { workspace, token, refresh_token } = session;
+/**
+ * Reads an object.
+ * @param {Api.ObjectPath} on
+ * @returns {Promise<CatalogObject>}
+ */
+export async function getObject(on) {
+  const object = await get("/objects", { on });
+  return { ...object, may: (privilege) => object.privileges.includes(privilege) };
+}
+
+/**
+ * Sends a request with the session's token. After a 401 it renews the token and tries once more, or else signs out.
+ * @template Answer
+ * @param {string} path
+ * @param {RequestOptions} options
+ * @returns {Promise<Answer>}
+ */
+async function call(path, options = {}, mayRenew = true) {
+  const { workspace, token, refresh_token } = requireSession();
   try {
-    return await request(inWorkspace(workspace, path), { ...options, token });
+    return await request(workspacePath(workspace, path), { ...options, token });
   } catch (error) {
-    if (error.status !== 401) {
+    if (statusOf(error) !== 401) {
       throw error;
     }
+    const isCurrentToken = session?.token === token;
     // A sleeping computer misses the time to renew.
     if (mayRenew && refresh_token) {
-      await (session?.token === token && renew());
+      if (isCurrentToken) {
+        await renew();
+      }
       return call(path, options, false);
     }
-    if (session?.token === token) {
-      signOut(`You have been signed out. ${error.message}`);
+    if (isCurrentToken) {
+      signOut(`You have been signed out. ${messageOf(error)}`);
     }
     throw error;
   }
 }
 
-/** An array in `query` repeats its key, as `on` takes it. */
-export function get(path, query = {}) {
-  const pairs = Object.entries(query).flatMap(([key, values]) => [values ?? []].flat().map((value) => [key, value]));
-  return call(`${path}?${new URLSearchParams(pairs)}`);
+/**
+ * Puts each parameter in the path's `{placeholder}` of its name, or else in the query.
+ * An array repeats its key, and `undefined` is left out.
+ * @param {string} template
+ * @param {unknown} parameters
+ */
+function expand(template, parameters) {
+  let path = template;
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(parameters ?? {})) {
+    if (template.includes(`{${name}}`)) {
+      path = path.replace(`{${name}}`, encodeURIComponent(value));
+    } else {
+      for (const item of [value ?? []].flat()) {
+        query.append(name, item);
+      }
+    }
+  }
+  return query.size ? `${path}?${query}` : path;
 }
 
 /**
- * Asks for a change. With the `object` that it is about, it is refused if that object's name has gone to another.
- * Whatever comes of it, all that the frame shows may be out of date then.
+ * Reads from a route, as in `get("/principals/{name}", { name, limit: 10 })`.
+ * @template {Api.Path<"GET">} P
+ * @param {P} path
+ * @param {Api.GetArguments<P>} parameters
+ * @returns {Promise<Api.Output<"GET", P>>}
  */
-export function send(method, path, json, object) {
-  const headers = object?.id && { "x-icefront-object-id": object.id };
-  return call(path, { method, json, headers }).finally(() => dispatchEvent(new Event("changed")));
+export function get(path, ...parameters) {
+  return call(expand(path, parameters[0]));
+}
+
+/**
+ * Asks for a change, as in `send("PUT", "/groups/{name}", { params: { name }, body: { members } })`.
+ * Whatever the outcome, it then fires `changed`, since the sidebar may be out of date.
+ * @template {Exclude<Api.Method, "GET">} M
+ * @template {Api.Path<M>} P
+ * @param {M} method
+ * @param {P} path
+ * @param {Api.SendOptions<M, P>} options
+ * @returns {Promise<Api.Output<M, P>>}
+ */
+export async function send(method, path, { params, body, target }) {
+  const headers = target?.id ? { "x-icefront-object-id": target.id } : undefined;
+  try {
+    return await call(expand(path, params), { method, json: body, headers });
+  } finally {
+    dispatchEvent(new Event("changed"));
+  }
 }

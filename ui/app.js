@@ -1,24 +1,29 @@
 // Signs in, and shows the page that the address names.
 
-import { introduce, me } from "./api.js";
+/** @import { Page } from "./frame.js" */
+
+import { loadCaller, me } from "./api.js";
 import { auditPage } from "./audit.js";
 import { webhooksPage } from "./changes.js";
-import { fill, h } from "./dom.js";
+import { fill, h, required } from "./dom.js";
 import { closeDialogs } from "./forms.js";
 import { Frame } from "./frame.js";
 import { objectPage } from "./object.js";
 import { operationPage } from "./operation.js";
-import { route } from "./paths.js";
+import { currentRoute } from "./paths.js";
 import { peoplePage } from "./people.js";
 import { principalPage } from "./principal.js";
 import { droppedPage, unsettledPage } from "./records.js";
 import { resourcesPage } from "./resources.js";
-import { finishSignIn, resume, session, signIn, signOut, suspend } from "./session.js";
+import { finishSignIn, messageOf, resume, session, signIn, signOut, suspend } from "./session.js";
 import { sharesPage } from "./shares.js";
 import { signInPage } from "./sign-in.js";
 import { button, loading, notice, toast } from "./widgets.js";
 
-/** One with no icon is not in the sidebar. */
+/**
+ * The pages, by the first part of their address. Any other address is an object's.
+ * @type {Record<string, Page>}
+ */
 const PAGES = {
   people: { title: "Principals and groups", icon: "group", render: peoplePage, forManagers: true },
   audit: { title: "Audit", icon: "audit", render: auditPage },
@@ -31,63 +36,80 @@ const PAGES = {
   principal: { render: principalPage },
 };
 
-const app = document.getElementById("app");
-/** Set while someone is signed in. */
+const app = required(document.getElementById("app"));
+/**
+ * The frame around the pages, while someone is signed in.
+ * @type {Frame | undefined}
+ */
 let frame;
 
-function show() {
-  const { page, on, tab } = route();
-  const { title, render } = Object.hasOwn(PAGES, page) ? PAGES[page] : {};
-  document.title = `${title ?? on.at(-1) ?? me.workspace} · icefront`;
-  const content = render
-    ? [title && h("h1", {}, title), loading((reload) => render(reload, on, tab))]
-    : objectPage(on, tab);
-  frame.show(content, page, render ? null : on);
+/**
+ * Shows the page that the address names.
+ * @param {Frame} frame
+ */
+function showPage(frame) {
+  const route = currentRoute();
+  const page = Object.hasOwn(PAGES, route.page) ? PAGES[route.page] : undefined;
+  document.title = `${page?.title ?? route.on.at(-1) ?? me.workspace} · icefront`;
+  if (page) {
+    const heading = page.title && h("h1", {}, page.title);
+    frame.show([heading, loading((reload) => page.render(reload, route))], route.page, null);
+  } else {
+    frame.show(objectPage(route.on, route.query), route.page, route.on);
+  }
 }
 
-async function askToSignIn(reason) {
+/**
+ * Replaces all that is shown with the sign-in page.
+ * @param {string | null} reason An error to show on it.
+ */
+async function showSignIn(reason) {
   frame = undefined;
   document.title = "Sign in · icefront";
   closeDialogs();
-  fill(document.getElementById("toasts"));
+  fill(required(document.getElementById("toasts")));
   fill(app);
   fill(app, await signInPage(reason, start));
 }
 
+/**
+ * Shows why the explorer could not start for someone who is signed in.
+ * @param {unknown} error
+ */
+function showStartFailure(error) {
+  const buttons = [button("Try again", start), button("Sign out", () => signOut())];
+  const failure = notice("error", messageOf(error), h("div", { class: "buttons" }, buttons));
+  fill(app, h("main", { class: "sign-in" }, failure));
+}
+
+/** Starts the explorer anew. If the address holds credentials or an issuer's answer, it first signs in with them. */
 async function start() {
   frame = undefined;
   fill(app, h("p", { class: "loading" }, "Loading…"));
-  const given = new URLSearchParams(location.hash.slice(1));
+  const linkFields = new URLSearchParams(location.hash.slice(1));
+  const isSignInLink = linkFields.has("workspace");
   try {
-    if (given.has("workspace")) {
+    if (isSignInLink) {
       history.replaceState(null, "", "#/");
-      await signIn(Object.fromEntries(given));
+      await signIn(Object.fromEntries(linkFields));
     } else if (new URLSearchParams(location.search).has("state")) {
       await finishSignIn();
     }
   } catch (error) {
-    return askToSignIn(
-      `${given.has("workspace") ? "This link does not work." : "You are not signed in."} ${error.message}`,
-    );
+    return showSignIn(`${isSignInLink ? "This link does not work." : "You are not signed in."} ${messageOf(error)}`);
   }
   if (!session) {
-    return askToSignIn();
+    return showSignIn(null);
   }
   try {
-    await introduce();
+    await loadCaller();
     frame = new Frame(PAGES, start);
     fill(app, frame.element);
-    show();
+    showPage(frame);
     frame.focus();
   } catch (error) {
     if (session) {
-      const ways = h(
-        "div",
-        { class: "buttons" },
-        button("Try again", start),
-        button("Sign out", () => signOut()),
-      );
-      fill(app, h("main", { class: "sign-in" }, notice("error", error.message, ways)));
+      showStartFailure(error);
     }
   }
 }
@@ -95,12 +117,13 @@ async function start() {
 addEventListener("hashchange", () => {
   closeDialogs();
   if (!frame || location.hash.startsWith("#workspace=")) {
-    return start();
+    start();
+  } else {
+    showPage(frame);
+    frame.refresh();
   }
-  show();
-  frame.refresh();
 });
-addEventListener("signedout", (event) => askToSignIn(event.detail));
+addEventListener("signedout", (event) => showSignIn(event.detail));
 addEventListener("notrevoked", (event) =>
   toast(`You are signed out here, but the sign-in could not be ended at its issuer. ${event.detail}`, "bad"),
 );
@@ -117,9 +140,10 @@ addEventListener("pageshow", (event) => {
     start();
   }
 });
-// Others change things too, most often while this tab is not looked at.
-addEventListener("focus", () => document.querySelector(".object-top")?.dispatchEvent(new Event("doubt")));
-for (const event of ["changed", "focus"]) {
-  addEventListener(event, () => frame?.refresh());
-}
+addEventListener("changed", () => frame?.refresh());
+// Others change things too, most often while this tab is in the background.
+addEventListener("focus", () => {
+  document.querySelector(".object-top")?.dispatchEvent(new Event("recheck"));
+  frame?.refresh();
+});
 start();

@@ -1,15 +1,28 @@
 // Access events: an object's recent ones, and the whole audit with its filters and its export.
 
-import { managesWorkspace, me } from "./api.js";
-import { fill, h } from "./dom.js";
-import { checkbox, choice, field, form, valuesOf } from "./forms.js";
-import { dotted, undotted } from "./paths.js";
-import { principalNames } from "./people.js";
-import { newestFirst, pagedTable } from "./tables.js";
-import { badge, button, count, empty, forManagers, link, loading, muted, time, toast } from "./widgets.js";
+/** @import * as Api from "./types/api.js" */
+/** @import { CatalogObject } from "./api.js" */
+/** @import { Attributes } from "./dom.js" */
+/** @import { FormValues } from "./forms.js" */
+/** @import { Route } from "./paths.js" */
+/** @import { Columns, Pager } from "./tables.js" */
+/** @import { Reload } from "./widgets.js" */
 
-const MOST_EXPORTED = 200_000;
-const EXPORTED = [
+import { get, managesWorkspace, me } from "./api.js";
+import { fill, h } from "./dom.js";
+import { checkbox, dropdown, field, form, valuesOf } from "./forms.js";
+import { dotted, parseDotted } from "./paths.js";
+import { principalSuggestions } from "./people.js";
+import { newestFirst, pagedTable } from "./tables.js";
+import { badge, button, empty, forManagers, formatCount, loading, muted, objectLink, time, toast } from "./widgets.js";
+
+/** @typedef {Api.Query<"/access-events">} EventQuery */
+/** @typedef {NonNullable<Api.Event["changes"]>[number]} AuditChange */
+
+const MAX_EXPORTED = 200_000;
+const EXPORT_PAGE_SIZE = 1000;
+/** @type {(keyof Api.Event)[]} */
+const CSV_COLUMNS = [
   "id",
   "at",
   "principal",
@@ -26,34 +39,52 @@ const EXPORTED = [
   "request_id",
 ];
 
-function inWords({ what, privilege, principal, rule, old, new: next }) {
-  return [what.replaceAll("_", " "), privilege, principal, rule, old, old && next && "→", next]
-    .filter(Boolean)
-    .join(" ");
+/**
+ * A pager for the events that match a query.
+ * @param {EventQuery} query
+ * @param {number} [pageSize]
+ * @returns {Pager<Api.Event>}
+ */
+function eventPager(query, pageSize) {
+  return newestFirst(async (page) => (await get("/access-events", { ...query, ...page })).events, pageSize);
 }
 
-function objectName({ object, former_name }) {
-  return object ? dotted(object) : former_name;
+/**
+ * Describes a change in words, such as `rename a → b`.
+ * @param {AuditChange} change
+ * @param {string} [action] The event's action. A verb that only repeats it is left out.
+ */
+function describeChange(change, action) {
+  const verb = change.what !== action && change.what.replaceAll("_", " ");
+  const arrow = change.old && change.new && "→";
+  const words = [verb, change.privilege, change.principal, change.rule, change.old, arrow, change.new];
+  return words.filter(Boolean).join(" ");
 }
 
-function objectCell(event) {
-  if (!event.object) {
-    return [event.former_name, " ", badge("gone")];
+/** @param {Api.Event} event */
+function objectCell({ object, object_id, former_name }) {
+  if (!object) {
+    return [former_name, " ", badge("gone")];
   }
-  return event.object_id ? link(event.object) : objectName(event);
+  return object_id ? objectLink(object) : dotted(object);
 }
 
-function actionCell({ action, count: times, changes }) {
-  const words = action.replaceAll("_", " ");
-  const detail = (change) => inWords(change.what === action ? { ...change, what: "" } : change);
+/** @param {Api.Event} event */
+function actionCell({ action, count, changes = [] }) {
   return [
-    words,
-    times > 1 && muted(` × ${count(times)}`),
-    changes.map((one) => h("div", { class: "muted" }, detail(one))),
+    action.replaceAll("_", " "),
+    count > 1 && muted(` × ${formatCount(count)}`),
+    changes.map((change) => h("div", { class: "muted" }, describeChange(change, action))),
   ];
 }
 
-function events(query, showsObject) {
+/**
+ * A table of the events that match a query.
+ * @param {EventQuery} query
+ * @param {boolean} showsObject
+ */
+function eventTable(query, showsObject) {
+  /** @type {Columns<Api.Event>} */
   const columns = {
     When: (event) => time(event.at),
     Who: (event) => [event.principal, event.on_behalf_of && muted(` for ${event.on_behalf_of}`)],
@@ -65,18 +96,15 @@ function events(query, showsObject) {
       h("div", { class: "muted" }, event.privilege),
     ],
   };
-  const none = empty(
-    "No events",
-    h(
-      "p",
-      {},
-      query.principal && `Is ${query.principal} spelt right? `,
-      "An event shows about a second after it happens.",
-    ),
-  );
-  return pagedTable(newestFirst("/access-events", "events", query), columns, none);
+  const spellingHint = query.principal && `Is ${query.principal} spelt right? `;
+  const none = empty("No events", h("p", {}, spellingHint, "An event shows about a second after it happens."));
+  return pagedTable(eventPager(query), columns, none);
 }
 
+/**
+ * The tab of an object's recent access events.
+ * @param {CatalogObject} object
+ */
 export async function accessTab({ on, kind, may, shared_by }) {
   if (!may("MANAGE")) {
     return shared_by && kind === "table"
@@ -84,74 +112,123 @@ export async function accessTab({ on, kind, may, shared_by }) {
       : forManagers("Recent access is for managers", kind);
   }
   const below = ["workspace", "catalog", "schema"].includes(kind);
-  const whole = h("a", { href: `#/audit?${new URLSearchParams({ on: dotted(on) })}` }, "the audit");
+  const auditLink = h("a", { href: `#/audit?${new URLSearchParams({ on: dotted(on) })}` }, "the audit");
   return [
-    await events({ on, below, without_browsing: true }, below),
+    await eventTable({ on, below, without_browsing: true }, below),
     h(
       "p",
       { class: "muted" },
       "Browsing, such as this page's own, is left out. It is in ",
-      whole,
+      auditLink,
       ", with filters and export.",
     ),
   ];
 }
 
-/** A spreadsheet would run a cell that begins like a formula. */
+/**
+ * Quotes a value for CSV. One that begins like a formula gets a `'` in front, or a spreadsheet would run it.
+ * @param {unknown} value
+ */
 function csvCell(value) {
   const text = String(value ?? "");
-  return `"${(/^\s*[=+\-@]/.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
+  const inert = /^\s*[=+\-@]/.test(text) ? `'${text}` : text;
+  return `"${inert.replaceAll('"', '""')}"`;
 }
 
-function asCsv(all) {
-  const flat = (event) => ({ ...event, object: objectName(event), changes: event.changes.map(inWords).join("; ") });
-  const lines = [EXPORTED, ...all.map(flat).map((event) => EXPORTED.map((key) => event[key]))];
+/** @param {Api.Event} event */
+function csvRow(event) {
+  const object = event.object ? dotted(event.object) : event.former_name;
+  const changes = event.changes?.map((change) => describeChange(change)).join("; ");
+  const flattened = { ...event, object, changes };
+  return CSV_COLUMNS.map((column) => flattened[column]);
+}
+
+/** @param {Api.Event[]} events */
+function toCsv(events) {
+  const rows = [CSV_COLUMNS, ...events.map(csvRow)];
+  const lines = rows.map((cells) => `${cells.map(csvCell).join(",")}\r\n`);
   // With a BOM, Excel reads it as UTF-8.
-  return `\ufeff${lines.map((cells) => `${cells.map(csvCell).join(",")}\r\n`).join("")}`;
+  return `\ufeff${lines.join("")}`;
 }
 
-async function download(query, format) {
-  const [next, all] = [newestFirst("/access-events", "events", query, 1000), []];
-  for (let more = true; more; ) {
-    const page = await next(all.at(-1));
-    all.push(...page.rows);
+/**
+ * Has the browser save all the events that match a query as a file.
+ * @param {EventQuery} query
+ * @param {"csv" | "json"} format
+ */
+async function exportEvents(query, format) {
+  const nextPage = eventPager(query, EXPORT_PAGE_SIZE);
+  /** @type {Api.Event[]} */
+  const events = [];
+  let more = true;
+  while (more) {
+    const page = await nextPage(events.at(-1));
+    events.push(...page.rows);
     more = page.more;
-    if (all.length > MOST_EXPORTED) {
+    if (events.length > MAX_EXPORTED) {
       throw new Error(
-        `There are over ${count(MOST_EXPORTED)} events. Narrow the filters, or run \`icefront events --all --json\`.`,
+        `There are over ${formatCount(MAX_EXPORTED)} events. Narrow the filters, or run \`icefront events --all --json\`.`,
       );
     }
   }
-  const address = URL.createObjectURL(new Blob([format === "csv" ? asCsv(all) : JSON.stringify({ events: all })]));
-  h("a", { href: address, download: `audit-${me.workspace}.${format}` }).click();
-  URL.revokeObjectURL(address);
-  toast(`Exported ${count(all.length)} events.`);
+  const text = format === "csv" ? toCsv(events) : JSON.stringify({ events });
+  const url = URL.createObjectURL(new Blob([text]));
+  h("a", { href: url, download: `audit-${me.workspace}.${format}` }).click();
+  URL.revokeObjectURL(url);
+  toast(`Exported ${formatCount(events.length)} events.`);
 }
 
-function queryOf({ on = "", only, principal, outcome, effect, breaches, browsing, since, until }) {
-  const moment = (text) => text && (new Date(text).toJSON() ?? text);
-  const given = { principal, outcome, effect, since: moment(since), until: moment(until) };
-  if (since && until && given.since >= given.until) {
+/**
+ * Turns a local time into UTC. A text that is no time stays as it is, for the gateway to refuse.
+ * @param {string} text
+ */
+function toUtc(text) {
+  return new Date(text).toJSON() ?? text;
+}
+
+/**
+ * Turns the values of the filters into the gateway's query.
+ * @param {FormValues} filters
+ * @returns {EventQuery}
+ */
+function queryOf(filters) {
+  const since = filters.since ? toUtc(filters.since) : undefined;
+  const until = filters.until ? toUtc(filters.until) : undefined;
+  if (since && until && since >= until) {
     throw new Error("“From” must be earlier than “Before”.");
   }
-  const flags = { below: !only, breaches: Boolean(breaches), without_browsing: !browsing };
-  return { on: undotted(on), ...flags, ...withValues(given) };
+  return {
+    on: parseDotted(filters.on ?? ""),
+    below: !filters.only,
+    breaches: Boolean(filters.breaches),
+    without_browsing: !filters.browsing,
+    principal: filters.principal || undefined,
+    outcome: filters.outcome || undefined,
+    effect: filters.effect || undefined,
+    since,
+    until,
+  };
 }
 
-function withValues(object) {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value));
-}
-
-/** The filters are in the address, so that it can be passed on. */
-export async function auditPage(_, __, address) {
-  const given = Object.fromEntries(new URLSearchParams(address));
-  const text = (label, name, more) => field(label, name, { required: false, value: given[name], ...more });
-  const flag = (label, name) => checkbox(label, name, { checked: Boolean(given[name]) });
-  const fields = [
+/**
+ * The fields of the filters.
+ * @param {FormValues} initial
+ */
+function filterFields(initial) {
+  /** @type {(label: string, name: string, attributes: Attributes) => HTMLElement} */
+  const text = (label, name, attributes) =>
+    field(label, name, { required: false, value: initial[name], ...attributes });
+  /** @type {(label: string, name: string) => HTMLElement} */
+  const flag = (label, name) => checkbox(label, name, { checked: Boolean(initial[name]) });
+  /** @type {Api.AccessOutcome[]} */
+  const outcomes = ["allowed", "denied", "hidden", "missing"];
+  /** @type {Api.Effect[]} */
+  const effects = ["done", "unchanged", "refused", "unknown"];
+  return [
     text("Object", "on", { placeholder: "all, or main.sales" }),
     text("Principal", "principal", { list: "principals" }),
-    choice("Outcome", "outcome", ["", "allowed", "denied", "hidden", "missing"], given.outcome),
-    choice("Effect of a change", "effect", ["", "done", "unchanged", "refused", "unknown"], given.effect),
+    dropdown("Outcome", "outcome", ["", ...outcomes], initial.outcome),
+    dropdown("Effect of a change", "effect", ["", ...effects], initial.effect),
     h(
       "div",
       { class: "range" },
@@ -166,24 +243,43 @@ export async function auditPage(_, __, address) {
       flag("Include browsing", "browsing"),
     ),
   ];
-  const list = h("div");
-  const found = (query) =>
-    query.on.length > 0 || managesWorkspace()
-      ? events(query, true)
-      : empty("Name an object that you manage", h("p", {}, "The whole workspace's audit takes MANAGE on it."));
-  const show = (filters) => {
-    history.replaceState(null, "", `#/audit?${new URLSearchParams(withValues(filters))}`);
-    fill(
-      list,
-      loading(() => found(queryOf(filters))),
-    );
+}
+
+/**
+ * The events that pass the filters, or a hint for someone who may not see the whole workspace's.
+ * @param {FormValues} filters
+ */
+function filteredEvents(filters) {
+  const query = queryOf(filters);
+  return query.on?.length || managesWorkspace()
+    ? eventTable(query, true)
+    : empty("Name an object that you manage", h("p", {}, "The whole workspace's audit takes MANAGE on it."));
+}
+
+/**
+ * The page of the whole audit. Its filters are in the address, so that a link keeps them.
+ * @param {Reload} _reload
+ * @param {Route} route
+ */
+export async function auditPage(_reload, route) {
+  const initial = Object.fromEntries(new URLSearchParams(route.query));
+  const results = h("div");
+  /** @param {FormValues} filters */
+  const applyFilters = (filters) => {
+    const filled = Object.entries(filters).filter(([, value]) => value);
+    history.replaceState(null, "", `#/audit?${new URLSearchParams(filled)}`);
+    const events = loading(() => filteredEvents(filters));
+    fill(results, events);
   };
-  const exporting = (format) =>
+  /** @param {"csv" | "json"} format */
+  const exportButton = (format) =>
     button(`Export ${format.toUpperCase()}`, () => {
-      show(valuesOf(filters));
-      return download(queryOf(valuesOf(filters)), format);
+      const filters = valuesOf(filterForm);
+      applyFilters(filters);
+      return exportEvents(queryOf(filters), format);
     });
-  const filters = form(fields, "Filter", show, exporting("csv"), exporting("json"));
-  show(given);
-  return [h("section", { "aria-label": "Filters" }, filters), list, await principalNames()];
+  /** @type {HTMLFormElement} */
+  const filterForm = form(filterFields(initial), "Filter", applyFilters, exportButton("csv"), exportButton("json"));
+  applyFilters(initial);
+  return [h("section", { "aria-label": "Filters" }, filterForm), results, await principalSuggestions()];
 }

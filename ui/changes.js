@@ -1,30 +1,36 @@
 // An object's recent changes, and the webhooks that deliver them.
 
+/** @import * as Api from "./types/api.js" */
+/** @import { CatalogObject } from "./api.js" */
+/** @import { Columns } from "./tables.js" */
+/** @import { Reload } from "./widgets.js" */
+
 import { get, send } from "./api.js";
 import { h } from "./dom.js";
-import { ask, confirm, field } from "./forms.js";
+import { confirmDialog, field, formDialog } from "./forms.js";
 import { operationLink } from "./operation.js";
 import { dotted } from "./paths.js";
 import { showSecret } from "./secrets.js";
 import { table } from "./tables.js";
-import { badge, button, empty, link, mono, muted, time, toast } from "./widgets.js";
+import { badge, button, empty, mono, muted, objectLink, snapshotId, time, toast } from "./widgets.js";
 
-const SHOWN = 50;
+const MAX_CHANGES = 50;
 
-function addWebhook(object) {
+/**
+ * Opens the dialog that adds a webhook for an object's changes.
+ * @param {CatalogObject} object
+ */
+function askToAddWebhook(object) {
   const { on, shared_by } = object;
+  const title = `Post the changes of ${on.length ? dotted(on) : "the workspace"}`;
   const fields = [field("Name", "name"), field("Address", "url", { type: "url" })];
-  ask(`Post the changes of ${on.length ? dotted(on) : "the workspace"}`, fields, "Add", async ({ name, url }) => {
+  formDialog(title, fields, "Add", async ({ name, url }) => {
     const { webhooks } = await get("/webhooks");
     if (webhooks.some((webhook) => webhook.name.toLowerCase() === name.toLowerCase())) {
       throw new Error(`A webhook is named ${name} already. Choose another name.`);
     }
-    const { secret } = await send(
-      "PUT",
-      `/webhooks/${encodeURIComponent(name)}`,
-      { url, on },
-      shared_by ? undefined : object,
-    );
+    const target = shared_by ? undefined : object;
+    const { secret } = await send("PUT", "/webhooks/{name}", { params: { name }, body: { url, on }, target });
     if (!secret) {
       throw new Error(
         `You have just made a webhook named ${name} elsewhere. It has these settings now, and keeps its secret.`,
@@ -34,9 +40,15 @@ function addWebhook(object) {
   });
 }
 
+/**
+ * The tab of an object's latest entries in the change feed.
+ * @param {CatalogObject} object
+ * @param {Reload} reload
+ */
 export async function changesTab(object, reload) {
-  const { on, kind } = object;
-  const { changes } = await get("/changes", { on, latest: true, limit: SHOWN });
+  const { changes } = await get("/changes", { on: object.on, latest: true, limit: MAX_CHANGES });
+  const isDataset = ["table", "view"].includes(object.kind);
+  /** @type {Columns<Api.ChangeList["changes"][number]>} */
   const columns = {
     When: (change) => time(change.time),
     Change: (change) => [
@@ -44,44 +56,52 @@ export async function changesTab(object, reload) {
       change.uncertain && [" ", badge("uncertain"), h("div", {}, muted("It may not have taken effect."))],
       change.from && h("div", {}, muted(`from ${dotted(change.from)}`)),
     ],
-    ...(["table", "view"].includes(kind) ? {} : { Object: (change) => dotted(change.object) }),
+    ...(!isDataset && { Object: (change) => dotted(change.object) }),
     Person: (change) => change.principal,
     Operation: (change) => operationLink(change.operation),
     Refs: (change) => change.refs.join(", "),
-    Snapshots: (change) => change.snapshot_ids.map((id) => h("div", {}, h("code", { class: "whole" }, id))),
+    Snapshots: (change) => change.snapshot_ids.map((id) => h("div", {}, snapshotId(id))),
   };
   const none = empty("No recent changes", h("p", {}, "Seeing a table's changes takes TABLE_READ_DATA."));
+  const buttons = [button("Refresh", reload), button("Add a webhook", () => askToAddWebhook(object))];
   return [
-    changes.length ? table(changes.reverse(), columns) : none,
-    changes.length === SHOWN && h("p", { class: "muted" }, `These are the last ${SHOWN}.`),
-    h(
-      "div",
-      { class: "buttons" },
-      button("Refresh", reload),
-      button("Add a webhook", () => addWebhook(object)),
-    ),
+    changes.length ? table(changes.toReversed(), columns) : none,
+    changes.length === MAX_CHANGES && h("p", { class: "muted" }, `These are the last ${MAX_CHANGES}.`),
+    h("div", { class: "buttons" }, buttons),
   ];
 }
 
+/**
+ * @param {Api.WebhookDetails} webhook
+ * @param {Reload} reload
+ */
+function askToRemoveWebhook(webhook, reload) {
+  const { name } = webhook;
+  confirmDialog(`Remove the webhook ${name}?`, "What it has yet to deliver is not sent.", "Remove", async () => {
+    await send("DELETE", "/webhooks/{name}", { params: { name }, target: webhook });
+    toast(`Removed the webhook ${name}.`);
+    reload();
+  });
+}
+
+/**
+ * The page of webhooks, with the state of each one's deliveries.
+ * @param {Reload} reload
+ */
 export async function webhooksPage(reload) {
   const { webhooks } = await get("/webhooks");
-  const remove = ({ id, name }) =>
-    confirm(`Remove the webhook ${name}?`, "What it has yet to deliver is not sent.", "Remove", async () => {
-      await send("DELETE", `/webhooks/${encodeURIComponent(name)}`, undefined, { id });
-      toast(`Removed the webhook ${name}.`);
-      reload();
-    });
+  /** @type {Columns<Api.WebhookDetails>} */
   const columns = {
     Name: (webhook) => [h("strong", {}, webhook.name), h("div", {}, mono(webhook.url))],
     Owner: (webhook) => webhook.owner,
-    Watches: (webhook) => link(webhook.on),
+    Watches: (webhook) => objectLink(webhook.on),
     "Last delivery": (webhook) => webhook.last_delivery && time(webhook.last_delivery),
     "Lag#": (webhook) => `${webhook.lag_seconds} s`,
     State: ({ failures, last_error }) => [
       badge(failures ? "failing" : "ok"),
       failures > 0 && h("div", {}, muted(last_error)),
     ],
-    "#": (webhook) => button("Remove", () => remove(webhook)),
+    "#": (webhook) => button("Remove", () => askToRemoveWebhook(webhook, reload)),
   };
   const none = empty("No webhooks", h("p", {}, "Add one on the Changes tab of a table or a schema."));
   return [webhooks.length ? table(webhooks, columns) : none, button("Refresh", reload)];

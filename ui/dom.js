@@ -1,30 +1,104 @@
-// Builds elements. A string always becomes a text node, so no name or comment can turn into markup.
+// Builds and finds elements. A string always becomes a text node, so no name or comment can turn into markup.
 
-function build(element, attributes, children) {
+/** @typedef {import("./types/dom.js").Content} Content */
+
+/**
+ * An element's attributes, and its listeners under names such as `onclick`. `false`, `null` and `undefined` are left out.
+ * @typedef {Record<string, string | number | boolean | null | undefined | EventListener>} Attributes
+ */
+
+/**
+ * @param {Element} element
+ * @param {Attributes} attributes
+ */
+function setAttributes(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) {
-      element.addEventListener(name.slice(2), value);
+    if (typeof value === "function") {
+      element.addEventListener(name.replace(/^on/, ""), value);
     } else if (value !== false && value != null) {
-      element.setAttribute(name, value === true ? "" : value);
+      element.setAttribute(name, value === true ? "" : String(value));
     }
   }
-  return fill(element, children);
 }
 
-/** Replaces an element's children. Arrays are flattened, and `false`, `null` and `undefined` are left out. */
+/**
+ * @param {Content} content
+ * @returns {(Node | string)[]}
+ */
+function flatten(content) {
+  if (Array.isArray(content)) {
+    return content.flatMap(flatten);
+  }
+  return content === false || content == null ? [] : [content];
+}
+
+/**
+ * Replaces an element's children, and returns the element.
+ * @template {Element} E
+ * @param {E} element
+ * @param {Content[]} children
+ */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child != null));
+  element.replaceChildren(...flatten(children));
   return element;
 }
 
+/**
+ * Builds an HTML element.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {Content[]} children
+ */
 export function h(tag, attributes = {}, ...children) {
-  return build(document.createElement(tag), attributes, children);
+  const element = document.createElement(tag);
+  setAttributes(element, attributes);
+  return fill(element, children);
 }
 
+/**
+ * Builds an SVG element.
+ * @param {keyof SVGElementTagNameMap} tag
+ * @param {Attributes} attributes
+ * @param {Content[]} children
+ */
 export function svg(tag, attributes = {}, ...children) {
-  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  setAttributes(element, attributes);
+  return fill(element, children);
 }
 
+/**
+ * Finds the HTML elements that match a selector.
+ * @param {ParentNode} root
+ * @param {string} selector
+ */
+export function findAll(root, selector) {
+  return [...root.querySelectorAll(selector)].filter((element) => element instanceof HTMLElement);
+}
+
+/**
+ * Finds the first HTML element that matches a selector, if there is one.
+ * @param {ParentNode} root
+ * @param {string} selector
+ */
+export function find(root, selector) {
+  return findAll(root, selector).at(0);
+}
+
+/**
+ * Returns a value that must be there, such as an element of index.html. It throws if the value is missing.
+ * @template T
+ * @param {T | null | undefined} value
+ */
+export function required(value) {
+  if (value == null) {
+    throw new Error("The explorer lacks a value that it relies on.");
+  }
+  return value;
+}
+
+/** The outline of each icon, as an SVG path in a square of 16. */
 const ICONS = {
   workspace: "M2 8l6-6 6 6M4 7v7h8V7",
   catalog: "M3 2h10v12H3zM6 2v12M8.5 5.5h2",
@@ -51,7 +125,14 @@ const ICONS = {
   theme: "M13.5 9.5A6 6 0 116.5 2.5a5.5 5.5 0 007 7z",
 };
 
+/** @typedef {keyof typeof ICONS} IconName */
+
+/**
+ * Builds an icon, which screen readers skip.
+ * @param {IconName} name
+ * @param {Attributes} attributes
+ */
 export function icon(name, attributes = {}) {
-  const frame = { class: `icon ${name}`, viewBox: "0 0 16 16", width: 16, height: 16, "aria-hidden": "true" };
-  return svg("svg", { ...frame, ...attributes }, svg("path", { d: ICONS[name] }));
+  const defaults = { class: `icon ${name}`, viewBox: "0 0 16 16", width: 16, height: 16, "aria-hidden": "true" };
+  return svg("svg", { ...defaults, ...attributes }, svg("path", { d: ICONS[name] }));
 }

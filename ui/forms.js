@@ -1,43 +1,87 @@
 // Fields, forms and dialogs.
 
-import { fill, h } from "./dom.js";
+/** @import { Attributes, Content } from "./dom.js" */
+
+import { fill, find, h, required } from "./dom.js";
+import { messageOf } from "./session.js";
 import { button } from "./widgets.js";
 
+/**
+ * A form's values by their fields' names, trimmed. A disabled field and an unticked checkbox have none.
+ * @typedef {Record<string, string>} FormValues
+ */
+
+/**
+ * A text field with its label. It is required unless `attributes` say otherwise.
+ * @param {string} label
+ * @param {string} name
+ * @param {Attributes} attributes
+ */
 export function field(label, name, attributes = {}) {
-  return h(
-    "label",
-    {},
-    label,
-    h("input", { name, required: true, autocomplete: "off", spellcheck: "false", ...attributes }),
-  );
+  const input = h("input", { name, required: true, autocomplete: "off", spellcheck: "false", ...attributes });
+  return h("label", {}, label, input);
 }
 
+/**
+ * A checkbox with its label.
+ * @param {string} label
+ * @param {string} name
+ * @param {Attributes} attributes
+ */
 export function checkbox(label, name, attributes = {}) {
   return h("label", { class: "consent" }, h("input", { type: "checkbox", name, ...attributes }), label);
 }
 
-/** The names in a field that has commas between them. */
+/**
+ * A drop-down list with its label. The empty option reads "any".
+ * @param {string} label
+ * @param {string} name
+ * @param {string[]} values
+ * @param {string} [selected]
+ */
+export function dropdown(label, name, values, selected) {
+  const options = values.map((value) => h("option", { value, selected: value === selected }, value || "any"));
+  return h("label", {}, label, h("select", { name }, options));
+}
+
+/**
+ * Returns the input of a `field`, or the list of a `dropdown`.
+ * @param {HTMLLabelElement} label
+ */
+export function controlOf(label) {
+  return required(label.querySelector("input") ?? label.querySelector("select"));
+}
+
+/**
+ * Splits the names in a field that has commas between them.
+ * @param {string} text
+ */
 export function splitNames(text) {
   return text
     .split(",")
-    .map((one) => one.trim())
+    .map((name) => name.trim())
     .filter(Boolean);
 }
 
-/** The empty option reads "any". */
-export function choice(label, name, options, chosen) {
-  const option = (value) => h("option", { value, selected: value === chosen }, value || "any");
-  return h("label", {}, label, h("select", { name }, options.map(option)));
-}
-
+/**
+ * Reads a form's values.
+ * @param {HTMLFormElement} form
+ * @returns {FormValues}
+ */
 export function valuesOf(form) {
-  return Object.fromEntries([...new FormData(form)].map(([name, text]) => [name, text.trim()]));
+  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
 }
 
-/** `submit` gets the fields' values by name, trimmed. If it fails, they stay as they were typed. */
-export function form(fields, label, submit, ...more) {
+/**
+ * A form. If `submit` fails, the form shows the error, and its fields stay as they were typed.
+ * @param {Content} fields
+ * @param {string} submitLabel
+ * @param {(values: FormValues) => unknown} submit
+ * @param {Content[]} otherButtons
+ */
+export function form(fields, submitLabel, submit, ...otherButtons) {
   const problem = h("p", { class: "problem", role: "alert" });
-  const buttons = h("div", { class: "buttons" }, h("button", { class: "primary" }, label), more);
+  const buttons = h("div", { class: "buttons" }, h("button", { class: "primary" }, submitLabel), otherButtons);
   const element = h("form", {}, fields, buttons, problem);
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -49,60 +93,84 @@ export function form(fields, label, submit, ...more) {
     try {
       await submit(valuesOf(element));
     } catch (error) {
-      fill(problem, error.message);
+      fill(problem, messageOf(error));
     }
     element.ariaBusy = null;
   });
   return element;
 }
 
-/** A form in a dialog, which closes once `submit` has succeeded. */
-export function ask(title, fields, label, submit) {
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() });
-  const finish = async (values) => {
-    await submit(values);
-    dialog.close();
-    // The button that opened it may have gone with the change.
-    document.querySelector("main")?.focus({ preventScroll: true });
-  };
-  fill(
-    dialog,
-    h("h2", {}, title),
-    form(
-      fields,
-      label,
-      finish,
-      button("Cancel", () => dialog.close()),
-    ),
-  );
+/** Moves the focus to the page, for when the element that had it may be gone. */
+export function focusMain() {
+  document.querySelector("main")?.focus({ preventScroll: true });
+}
+
+/**
+ * Opens a modal dialog, which leaves the document when it closes.
+ * @param {string} title
+ * @param {Content} body
+ */
+function openDialog(title, body) {
+  const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title), body);
+  dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
-/** Says something that takes longer to read than a toast stays. */
-export function tell(title, paragraphs) {
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() });
-  const close = button("Close", () => dialog.close());
-  const body = h(
-    "form",
-    {},
-    paragraphs.map((text) => h("p", {}, text)),
-    h("div", { class: "buttons" }, close),
-  );
-  document.body.append(fill(dialog, h("h2", {}, title), body));
-  dialog.showModal();
+/**
+ * Opens a form in a dialog, which closes once `submit` has succeeded.
+ * @param {string} title
+ * @param {Content} fields
+ * @param {string} submitLabel
+ * @param {(values: FormValues) => unknown} submit
+ */
+export function formDialog(title, fields, submitLabel, submit) {
+  /** @param {FormValues} values */
+  const submitAndClose = async (values) => {
+    await submit(values);
+    dialog.close();
+    focusMain();
+  };
+  const cancel = button("Cancel", () => dialog.close());
+  const dialog = openDialog(title, form(fields, submitLabel, submitAndClose, cancel));
+  return dialog;
 }
 
+/**
+ * Opens a dialog with a message that takes longer to read than a toast stays.
+ * @param {string} title
+ * @param {string[]} paragraphs
+ */
+export function messageDialog(title, paragraphs) {
+  const message = paragraphs.map((text) => h("p", {}, text));
+  const close = button("Close", () => dialog.close());
+  const dialog = openDialog(title, h("form", {}, message, h("div", { class: "buttons" }, close)));
+}
+
+/**
+ * Marks a form dialog's action as dangerous, and moves the focus to Cancel, so that Enter alone does not do it.
+ * @param {HTMLDialogElement} dialog
+ */
+export function markDangerous(dialog) {
+  required(find(dialog, ".primary")).classList.add("danger");
+  required(find(dialog, ".buttons > :last-child")).focus();
+}
+
+/**
+ * Opens a dialog that asks before something is taken away.
+ * @param {string} title
+ * @param {string} warning
+ * @param {string} actionLabel
+ * @param {() => unknown} action
+ */
+export function confirmDialog(title, warning, actionLabel, action) {
+  markDangerous(formDialog(title, h("p", {}, warning), actionLabel, action));
+}
+
+/** Closes every open dialog. */
 export function closeDialogs() {
   for (const dialog of document.querySelectorAll("dialog")) {
     dialog.close();
   }
-}
-
-/** Asks before something is taken away. Enter alone does not do it. */
-export function confirm(title, warning, label, act) {
-  const dialog = ask(title, h("p", {}, warning), label, act);
-  dialog.querySelector(".primary").classList.add("danger");
-  dialog.querySelector(".buttons > :last-child").focus();
 }

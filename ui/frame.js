@@ -1,52 +1,75 @@
-// What is around every page: the header, and the sidebar with search, the tree and the other pages.
+// What is around every page: the header, and the sidebar with search, the tree and links to the other pages.
 
-import { introduce, managesWorkspace, me } from "./api.js";
-import { fill, h, icon } from "./dom.js";
+/** @import { ObjectPath } from "./types/api.js" */
+/** @import { Content, IconName } from "./dom.js" */
+/** @import { Route } from "./paths.js" */
+/** @import { Reload } from "./widgets.js" */
+
+import { loadCaller, managesWorkspace, me } from "./api.js";
+import { fill, findAll, h, icon } from "./dom.js";
 import { Search } from "./search.js";
-import { enter, request, session, signOut } from "./session.js";
-import { receivedLinks } from "./shares.js";
+import { enterWorkspace, listWorkspaces, messageOf, requireSession, session, signOut } from "./session.js";
+import { receivedShareLinks } from "./shares.js";
 import { Tree } from "./tree.js";
 import { button, toast } from "./widgets.js";
 
-const THEME = "icefront.theme";
+/**
+ * A page that is not an object's.
+ * @typedef {object} Page
+ * @property {(reload: Reload, route: Route) => Promise<Content>} render
+ * @property {string} [title] Its heading. A page with none draws its own.
+ * @property {IconName} [icon] Its icon in the sidebar. A page with none has no link there.
+ * @property {boolean} [forManagers] Whether only managers of the workspace see that link.
+ */
 
+const THEME_KEY = "icefront.theme";
+
+/** Switches between light and dark, and remembers the choice. */
 function switchTheme() {
   const chosen = document.documentElement.dataset.theme;
   const isDark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  document.documentElement.dataset.theme = isDark ? "light" : "dark";
-  localStorage.setItem(THEME, document.documentElement.dataset.theme);
+  const next = isDark ? "light" : "dark";
+  document.documentElement.dataset.theme = next;
+  localStorage.setItem(THEME_KEY, next);
 }
 
-/** Stays empty for someone with one workspace. */
+/**
+ * A list to switch workspaces with. It stays empty for someone who has only one.
+ * @param {() => void} restart
+ */
 function workspaceSwitch(restart) {
-  const holder = h("span");
-  const onchange = async ({ target }) => {
+  const container = h("span");
+  const select = h("select", { "aria-label": "Workspace" });
+  select.addEventListener("change", async () => {
     try {
-      await enter(target.value);
+      await enterWorkspace(select.value);
       history.replaceState(null, "", "#/");
       restart();
     } catch (error) {
-      target.value = me.workspace;
-      toast(error.message, "bad");
+      select.value = me.workspace;
+      toast(messageOf(error), "bad");
     }
-  };
-  const option = (name) => h("option", { value: name, selected: name === me.workspace }, name);
-  request("/api/v1/workspaces", { token: session.token }).then(
-    ({ workspaces }) =>
-      workspaces.length > 1 &&
-      fill(holder, h("select", { "aria-label": "Workspace", onchange }, workspaces.map(option))),
-    () => holder.remove(),
+  });
+  listWorkspaces(requireSession().token).then(
+    (workspaces) => {
+      if (workspaces.length > 1) {
+        const options = workspaces.map((name) => h("option", { value: name, selected: name === me.workspace }, name));
+        fill(container, fill(select, options));
+      }
+    },
+    () => container.remove(),
   );
-  return holder;
+  return container;
 }
 
+/** The header, the sidebar, and the main area that shows one page at a time. */
 export class Frame {
   #tree = new Tree();
   #main = h("main", { tabindex: -1 });
-  #received = h("nav", { class: "results", "aria-label": "Shares received" });
-  #links = h("nav", { "aria-label": "Pages" });
-  #search = new Search(h("div", {}, this.#tree.element, this.#received), () => this.#setMenu(true));
-  #menu = button(icon("menu"), () => this.#setMenu(this.#menu.ariaExpanded !== "true"), {
+  #receivedShares = h("nav", { class: "results", "aria-label": "Shares received" });
+  #pageLinks = h("nav", { "aria-label": "Pages" });
+  #search = new Search(h("div", {}, this.#tree.element, this.#receivedShares), () => this.#setMenuOpen(true));
+  #menuButton = button(icon("menu"), () => this.#setMenuOpen(!this.#isMenuOpen()), {
     class: "quiet menu",
     "aria-label": "Menu",
     "aria-expanded": "false",
@@ -54,12 +77,16 @@ export class Frame {
   #isRefreshing = false;
   #isStale = false;
 
+  /**
+   * @param {Record<string, Page>} pages
+   * @param {() => void} restart Starts the explorer anew, after a switch of workspace.
+   */
   constructor(pages, restart) {
     const header = h(
       "header",
       {},
       button("Skip to the page", () => this.focus(), { class: "skip" }),
-      this.#menu,
+      this.#menuButton,
       h(
         "a",
         { href: "#/", class: "brand", "aria-label": "icefront" },
@@ -71,31 +98,39 @@ export class Frame {
       button(icon("theme"), switchTheme, { class: "quiet", "aria-label": "Switch between light and dark" }),
       button("Sign out", () => signOut(), { class: "quiet" }),
     );
-    const link = ([key, page]) =>
-      page.icon && h("a", { href: `#/${key}`, "data-for-managers": page.forManagers }, icon(page.icon), page.title);
-    fill(this.#links, Object.entries(pages).map(link));
-    this.element = h("div", { class: "frame" }, header, h("aside", {}, this.#search.element, this.#links), this.#main);
-    this.#showOwn();
+    const links = Object.entries(pages).map(
+      ([key, page]) =>
+        page.icon && h("a", { href: `#/${key}`, "data-for-managers": page.forManagers }, icon(page.icon), page.title),
+    );
+    fill(this.#pageLinks, links);
+    const sidebar = h("aside", {}, this.#search.element, this.#pageLinks);
+    this.element = h("div", { class: "frame" }, header, sidebar, this.#main);
+    this.#updateManagerLinks();
     this.#loadShares();
   }
 
-  /** `on` is the object to mark in the tree, or `null`. */
+  /**
+   * Shows a page, and marks it in the sidebar.
+   * @param {Content} content
+   * @param {string} page The first part of its address.
+   * @param {ObjectPath | null} on The object to mark in the tree.
+   */
   show(content, page, on) {
-    // On a phone, the menu stands in for the page.
+    // On a phone, the open menu takes the page's place.
     const takesFocus =
-      this.#main.contains(document.activeElement) ||
-      (this.#menu.ariaExpanded === "true" && this.#menu.checkVisibility());
-    for (const link of this.#links.children) {
+      this.#main.contains(document.activeElement) || (this.#isMenuOpen() && this.#menuButton.checkVisibility());
+    for (const link of this.#pageLinks.querySelectorAll("a")) {
       link.ariaCurrent = link.hash === `#/${page}` ? "page" : null;
     }
     fill(this.#main, content);
-    this.#setMenu(false);
+    this.#setMenuOpen(false);
     this.#tree.reveal(on);
     if (takesFocus) {
       this.focus();
     }
   }
 
+  /** Moves the focus to the page. */
   focus() {
     this.#main.focus({ preventScroll: true });
   }
@@ -109,29 +144,35 @@ export class Frame {
     this.#isRefreshing = true;
     while (this.#isStale && session) {
       this.#isStale = false;
-      const own = introduce().then(() => this.#showOwn());
-      await Promise.allSettled([own, this.#tree.refresh(), this.#search.refresh(), this.#loadShares()]);
+      const caller = loadCaller().then(() => this.#updateManagerLinks());
+      await Promise.allSettled([caller, this.#tree.refresh(), this.#search.refresh(), this.#loadShares()]);
     }
     this.#isRefreshing = false;
   }
 
-  #setMenu(isOpen) {
-    this.#menu.ariaExpanded = String(isOpen);
+  /** @returns {boolean} */
+  #isMenuOpen() {
+    return this.#menuButton.ariaExpanded === "true";
   }
 
-  #showOwn() {
-    for (const link of this.#links.querySelectorAll("[data-for-managers]")) {
+  /** @param {boolean} isOpen */
+  #setMenuOpen(isOpen) {
+    this.#menuButton.ariaExpanded = String(isOpen);
+  }
+
+  #updateManagerLinks() {
+    for (const link of findAll(this.#pageLinks, "[data-for-managers]")) {
       link.hidden = !managesWorkspace();
     }
   }
 
-  /** The page of shares is where a failure shows. */
+  /** Lists the shares received in the sidebar. A failure empties the list, and shows only on the page of shares. */
   async #loadShares() {
-    const next = fill(h("div"), await receivedLinks().catch(() => []));
-    if (next.textContent !== this.#received.textContent) {
-      fill(this.#received, [...next.children]);
+    const next = h("div", {}, await receivedShareLinks().catch(() => []));
+    if (next.textContent !== this.#receivedShares.textContent) {
+      fill(this.#receivedShares, [...next.children]);
     }
   }
 }
 
-document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+document.documentElement.dataset.theme = localStorage.getItem(THEME_KEY) ?? "";

@@ -1,33 +1,46 @@
-// Who may do what to an object, and why.
+// The Grants tab: who may do what to an object, and the forms that change and explain that.
+
+/** @import * as Api from "./types/api.js" */
+/** @import { CatalogObject } from "./api.js" */
+/** @import { FormValues } from "./forms.js" */
+/** @import { Columns } from "./tables.js" */
+/** @import { Reload } from "./widgets.js" */
 
 import { get, managesWorkspace, me, send } from "./api.js";
 import { fill, h } from "./dom.js";
-import { choice, confirm, field, form, splitNames } from "./forms.js";
+import { confirmDialog, dropdown, field, form, splitNames } from "./forms.js";
 import { explanation, holdersSection } from "./holders.js";
-import { command, dotted, href } from "./paths.js";
-import { principalNames } from "./people.js";
+import { command, dotted, objectHref } from "./paths.js";
+import { principalSuggestions } from "./people.js";
 import { inPages, pagedTable, table } from "./tables.js";
 import {
   button,
-  clock,
-  code,
+  codeBlock,
   deadline,
   empty,
-  link,
+  formatTime,
   loading,
   mono,
   muted,
   notice,
+  objectLink,
+  principalLink,
   section,
   time,
   toast,
-  who,
 } from "./widgets.js";
 
-const MINUTES = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
+/**
+ * A function that shows why a principal has a privilege on the tab's object, or why not.
+ * @typedef {(principal: string, privilege: string, groups?: string[]) => void} Explain
+ */
+
+/** @type {Record<string, number>} */
+const MINUTES_PER_UNIT = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
 const ROLES = ["viewer", "editor", "admin"];
-/** Only a manager of the workspace may grant these. */
-const OF_WORKSPACE = ["admin", "TABLE_REGISTER"];
+/** The roles and privileges that only a manager of the workspace may grant. */
+const RESTRICTED = ["admin", "TABLE_REGISTER"];
+/** @type {Api.Privilege[]} */
 const PRIVILEGES = [
   "BROWSE",
   "TABLE_READ_DATA",
@@ -40,26 +53,40 @@ const PRIVILEGES = [
   "MANAGE",
 ];
 
-/** A shared table is granted on through its schema. */
-function grantedOn({ on, kind, shared_by }) {
+/**
+ * Returns where the grants for an object go: on itself, or for a shared table, on its schema.
+ * @param {CatalogObject} object
+ */
+function grantPath({ on, kind, shared_by }) {
   return shared_by && kind === "table" ? on.slice(0, -1) : on;
 }
 
-/** Tells the caller which grant it lacks, and whom to ask. */
-export function askFor(object, privilege, purpose) {
+/**
+ * A notice that tells the caller which grant it lacks, and whom to ask.
+ * @param {CatalogObject} object
+ * @param {Api.Privilege} privilege
+ * @param {string} purpose The start of the title, such as "To read it".
+ */
+export function missingGrantNotice(object, privilege, purpose) {
   const whom = object.owner ? ["its owner, ", h("strong", {}, object.owner), ", or a manager"] : "a manager";
-  const line = command("grant", me.name, privilege, dotted(grantedOn(object)));
-  return notice("info", `${purpose}, you need ${privilege}`, h("p", {}, "Ask ", whom, " to run:"), code(line));
+  const grant = command("grant", me.name, privilege, dotted(grantPath(object)));
+  return notice("info", `${purpose}, you need ${privilege}`, h("p", {}, "Ask ", whom, " to run:"), codeBlock(grant));
 }
 
-function ownPrivileges(object, why) {
+/**
+ * The caller's own privileges, which are all that someone without `MANAGE` sees.
+ * @param {CatalogObject} object
+ * @param {Explain} explain
+ */
+function ownPrivileges(object, explain) {
+  const path = grantPath(object);
   const note =
-    grantedOn(object) === object.on
+    path.length === object.on.length
       ? "Seeing and changing others' grants takes MANAGE."
-      : ["A share is granted on ", h("a", { href: href(grantedOn(object), "grants") }, "as a whole schema"), "."];
+      : ["A share is granted on ", h("a", { href: objectHref(path, "grants") }, "as a whole schema"), "."];
   const held = table(object.privileges, {
     Privilege: mono,
-    "#": (privilege) => button("Why can I?", () => why(me.name, privilege)),
+    "#": (privilege) => button("Why can I?", () => explain(me.name, privilege)),
   });
   return [
     object.privileges.length ? held : empty("No privileges here", h("p", {}, "You see it because of something in it.")),
@@ -67,107 +94,144 @@ function ownPrivileges(object, why) {
   ];
 }
 
-/** When a grant ends that lasts for a text such as `7d`. With no text, it has no end. */
-function endAfter(text) {
-  const [, amount, unit] = text.match(/^(\d+) *(m|h|d|w)(?:in|inutes?|ours?|ays?|eeks?)?$/) ?? [];
-  const end = new Date(Date.now() + amount * MINUTES[unit] * 60_000);
-  if (text && !(end.getUTCFullYear() <= 9999)) {
-    throw new Error("Write how long it lasts as 30m, 12h, 7d or 2w, or leave that empty.");
+/**
+ * Returns when a grant ends that lasts for a duration such as `7d`. With an empty duration, it has no end.
+ * @param {string} duration
+ */
+function expiryAfter(duration) {
+  if (!duration) {
+    return undefined;
   }
-  return text ? end.toISOString() : undefined;
+  const match = duration.match(/^(\d+) *(m|h|d|w)(?:in|inutes?|ours?|ays?|eeks?)?$/);
+  const end = match && new Date(Date.now() + Number(match[1]) * MINUTES_PER_UNIT[match[2]] * 60_000);
+  // RFC 3339 has four digits for the year. A date that overflows has the year NaN, which fails this test too.
+  if (end && end.getUTCFullYear() <= 9999) {
+    return end.toISOString();
+  }
+  throw new Error("Write how long it lasts as 30m, 12h, 7d or 2w, or leave that empty.");
 }
 
-function grantList(object, grants, reload) {
-  const isOwn = (grant) => grant.on.length === object.on.length;
-  const revoke = (grant) =>
-    confirm(
-      `Revoke ${grant.privilege} from ${grant.principal}?`,
-      `On the ${object.kind} ${object.name}.`,
-      "Revoke",
-      async () => {
-        await send("DELETE", "/grants", grant, object);
-        toast(`Revoked ${grant.privilege} from ${grant.principal}.`);
-        reload();
-      },
-    );
+/**
+ * @param {CatalogObject} object
+ * @param {Api.NamedGrant} grant
+ * @param {Reload} reload
+ */
+function askToRevoke(object, grant, reload) {
+  const title = `Revoke ${grant.privilege} from ${grant.principal}?`;
+  confirmDialog(title, `On the ${object.kind} ${object.name}.`, "Revoke", async () => {
+    await send("DELETE", "/grants", { body: grant, target: object });
+    toast(`Revoked ${grant.privilege} from ${grant.principal}.`);
+    reload();
+  });
+}
+
+/**
+ * A table of the grants that reach an object. Only those on the object itself can be revoked here.
+ * @param {CatalogObject} object
+ * @param {Api.NamedGrant[]} grants
+ * @param {Reload} reload
+ */
+function grantTable(object, grants, reload) {
+  /** @param {Api.NamedGrant} grant */
+  const isDirect = (grant) => grant.on.length === object.on.length;
+  /** @type {Columns<Api.NamedGrant>} */
   const columns = {
-    Principal: (grant) => [who(grant.principal), grant.warning && h("div", { class: "doubt" }, grant.warning)],
+    Principal: ({ principal, warning }) => [principalLink(principal), warning && h("div", { class: "doubt" }, warning)],
     "Role or privilege": (grant) => mono(grant.privilege),
-    "Granted on": (grant) => (isOwn(grant) ? muted(`this ${object.kind}`) : link(grant.on)),
+    "Granted on": (grant) => (isDirect(grant) ? muted(`this ${object.kind}`) : objectLink(grant.on)),
     Ends: (grant) => grant.expires_at && deadline(grant.expires_at),
-    "Given by": (grant) => grant.granted_by && [grant.granted_by, h("div", { class: "muted" }, time(grant.granted_at))],
-    "#": (grant) => isOwn(grant) && button("Revoke", () => revoke(grant)),
+    "Given by": ({ granted_by, granted_at }) =>
+      granted_by && [granted_by, granted_at && h("div", { class: "muted" }, time(granted_at))],
+    "#": (grant) => isDirect(grant) && button("Revoke", () => askToRevoke(object, grant, reload)),
   };
   return pagedTable(inPages(grants), columns, empty("No grants"));
 }
 
+/**
+ * The form that gives a grant on an object.
+ * @param {CatalogObject} object
+ * @param {Reload} reload
+ */
 function grantForm(object, reload) {
   const { on } = object;
-  const give = async ({ principal, privilege, duration }) => {
-    await send("POST", "/grants", { on, principal, privilege, expires_at: endAfter(duration) }, object);
-    const isIt = (one) =>
-      one.on.length === on.length &&
-      one.privilege === privilege &&
-      one.principal.toLowerCase() === principal.toLowerCase();
-    // It ends no later than the giver's own MANAGE, whatever was asked for.
-    const { warning, expires_at } = (await get("/grants", { on })).grants.find(isIt) ?? {};
-    const until = expires_at ? ` until ${clock(expires_at)}` : "";
-    toast(
-      warning ? `The grant is stored, but ${warning}.` : `Granted ${privilege} to ${principal}${until}.`,
-      warning ? "warn" : "good",
+  /** @param {FormValues} values */
+  const submit = async ({ principal, privilege, duration }) => {
+    const expires_at = expiryAfter(duration);
+    await send("POST", "/grants", { body: { on, principal, privilege, expires_at }, target: object });
+    // The stored grant ends no later than the giver's own MANAGE, whatever was asked for.
+    const { grants } = await get("/grants", { on });
+    const stored = grants.find(
+      (grant) =>
+        grant.on.length === on.length &&
+        grant.privilege === privilege &&
+        grant.principal.toLowerCase() === principal.toLowerCase(),
     );
+    if (stored?.warning) {
+      toast(`The grant is stored, but ${stored.warning}.`, "warn");
+    } else {
+      const until = stored?.expires_at ? ` until ${formatTime(stored.expires_at)}` : "";
+      toast(`Granted ${privilege} to ${principal}${until}.`);
+    }
     await reload();
   };
+  const grantable = [...ROLES, ...PRIVILEGES].filter((name) => managesWorkspace() || !RESTRICTED.includes(name));
   const fields = [
     field("To", "principal", { list: "principals" }),
-    choice(
-      "Role or privilege",
-      "privilege",
-      [...ROLES, ...PRIVILEGES].filter((one) => managesWorkspace() || !OF_WORKSPACE.includes(one)),
-    ),
+    dropdown("Role or privilege", "privilege", grantable),
     field("For", "duration", { required: false, placeholder: "no end, or 30m, 12h, 7d" }),
   ];
-  return form(fields, "Grant", give);
+  return form(fields, "Grant", submit);
 }
 
-export async function grantsTab(object, reload) {
-  const { on } = object;
-  const answer = h("div", { "aria-live": "polite" });
-  const why = (...question) => {
-    fill(
-      answer,
-      loading(() => explanation(on, ...question)),
-    );
-    answer.scrollIntoView({ block: "nearest" });
-  };
-  if (!object.may("MANAGE")) {
-    return [ownPrivileges(object, why), answer];
-  }
-  const [{ grants }, names] = await Promise.all([get("/grants", { on }), principalNames()]);
-  const usual = ["credential", "location"].includes(object.kind) ? "BROWSE" : "TABLE_READ_DATA";
-  const question = [
+/**
+ * The form that asks whether a principal has a privilege.
+ * @param {Api.Privilege} defaultPrivilege
+ * @param {Explain} explain
+ */
+function explainForm(defaultPrivilege, explain) {
+  const fields = [
     field("Who", "principal", { list: "principals" }),
     field("In the issuer's groups", "groups", {
       required: false,
       list: "principals",
       placeholder: "group:issuer:name, …",
     }),
-    choice("Privilege", "privilege", PRIVILEGES, usual),
+    dropdown("Privilege", "privilege", PRIVILEGES, defaultPrivilege),
   ];
+  return form(fields, "Explain", ({ principal, privilege, groups }) =>
+    explain(principal, privilege, splitNames(groups)),
+  );
+}
+
+/**
+ * The tab of an object's grants.
+ * @param {CatalogObject} object
+ * @param {Reload} reload
+ */
+export async function grantsTab(object, reload) {
+  const { on } = object;
+  const answer = h("div", { "aria-live": "polite" });
+  /** @type {Explain} */
+  const explain = (principal, privilege, groups) => {
+    const region = loading(() => explanation(on, principal, privilege, groups));
+    fill(answer, region);
+    answer.scrollIntoView({ block: "nearest" });
+  };
+  if (!object.may("MANAGE")) {
+    return [ownPrivileges(object, explain), answer];
+  }
+  const [{ grants }, suggestions] = await Promise.all([get("/grants", { on }), principalSuggestions()]);
+  const defaultPrivilege = ["credential", "location"].includes(object.kind) ? "BROWSE" : "TABLE_READ_DATA";
   return [
-    names,
-    holdersSection(object, PRIVILEGES, usual),
+    suggestions,
+    holdersSection(on, PRIVILEGES, defaultPrivilege),
     h(
       "section",
       { "aria-label": "Grants" },
       h("h2", {}, "Grants"),
-      await grantList(object, grants, reload),
+      await grantTable(object, grants, reload),
       grantForm(object, reload),
     ),
-    section(
-      "Can they?",
-      form(question, "Explain", (asked) => why(asked.principal, asked.privilege, splitNames(asked.groups))),
-      answer,
-    ),
+    section("Can they?", explainForm(defaultPrivilege, explain), answer),
   ];
 }

@@ -1,39 +1,66 @@
-// The page of one object: what it is, and a tab for each thing that there is to know of it.
+// The page of one object: a header that says what it is, and its tabs.
 
-import { get, managesWorkspace, me, send } from "./api.js";
+/** @import * as Api from "./types/api.js" */
+/** @import { CatalogObject } from "./api.js" */
+/** @import { Content } from "./dom.js" */
+/** @import { Reload } from "./widgets.js" */
+
+import { getObject, managesWorkspace, me, send } from "./api.js";
 import { accessTab } from "./audit.js";
 import { changesTab } from "./changes.js";
 import { connectTab, volumeTab } from "./connect.js";
 import { columnsTab, contentsTab } from "./contents.js";
 import { fill, h, icon } from "./dom.js";
-import { ask, confirm, field } from "./forms.js";
-import { askFor, grantsTab } from "./grants.js";
+import { confirmDialog, field, formDialog } from "./forms.js";
+import { grantsTab, missingGrantNotice } from "./grants.js";
 import { historyTab } from "./history.js";
 import { lineageTab } from "./lineage.js";
-import { dotted, go, href } from "./paths.js";
+import { dotted, navigate, objectHref } from "./paths.js";
 import { qualityTab } from "./quality.js";
 import { rulesTab } from "./rules.js";
 import { sampleTab } from "./sample.js";
-import { offerShare } from "./shares.js";
+import { statusOf } from "./session.js";
+import { askToShare } from "./shares.js";
 import { tagList } from "./tags.js";
-import { mayCreateIn, mayRename, rename } from "./tree.js";
-import { badge, button, clock, facts, link, loading, mono, rowCount, toast, who } from "./widgets.js";
+import { createChild, mayCreateIn, mayRename, rename } from "./tree.js";
+import {
+  badge,
+  button,
+  facts,
+  formatRowCount,
+  formatTime,
+  loading,
+  mono,
+  objectLink,
+  principalLink,
+  toast,
+} from "./widgets.js";
 
+/** @typedef {{ title: string, render: (object: CatalogObject, reload: Reload) => Content | Promise<Content> }} Tab */
+
+/**
+ * The tabs, by their names in an address.
+ * @satisfies {Record<string, Tab>}
+ */
 const TABS = {
-  contents: ["Contents", contentsTab],
-  columns: ["Columns", columnsTab],
-  sample: ["Sample", sampleTab],
-  files: ["Files", volumeTab],
-  history: ["History", historyTab],
-  changes: ["Changes", changesTab],
-  grants: ["Grants", grantsTab],
-  rules: ["Rules", rulesTab],
-  quality: ["Quality", qualityTab],
-  lineage: ["Lineage", lineageTab],
-  access: ["Recent access", accessTab],
-  connect: ["Connect", connectTab],
+  contents: { title: "Contents", render: contentsTab },
+  columns: { title: "Columns", render: columnsTab },
+  sample: { title: "Sample", render: sampleTab },
+  files: { title: "Files", render: volumeTab },
+  history: { title: "History", render: historyTab },
+  changes: { title: "Changes", render: changesTab },
+  grants: { title: "Grants", render: grantsTab },
+  rules: { title: "Rules", render: rulesTab },
+  quality: { title: "Quality", render: qualityTab },
+  lineage: { title: "Lineage", render: lineageTab },
+  access: { title: "Recent access", render: accessTab },
+  connect: { title: "Connect", render: connectTab },
 };
-const TABS_OF = {
+
+/** @typedef {keyof typeof TABS} TabName */
+
+/** @type {Record<Api.ObjectKind, TabName[]>} */
+const TABS_BY_KIND = {
   workspace: ["contents", "changes", "grants", "rules", "access"],
   catalog: ["contents", "changes", "grants", "rules", "access", "connect"],
   schema: ["contents", "changes", "grants", "rules", "access", "connect"],
@@ -44,163 +71,207 @@ const TABS_OF = {
   credential: ["grants", "access"],
   location: ["grants", "access"],
 };
-const READABLE = ["table", "view", "volume"];
 
-async function describe(on) {
-  const object = await get("/objects", { on });
-  return { ...object, may: (privilege) => object.privileges.includes(privilege) };
-}
+/** @type {Api.ObjectKind[]} */
+const KINDS_WITH_DATA = ["table", "view", "volume"];
 
+/**
+ * The page of an object.
+ * @param {Api.ObjectPath} on
+ * @param {string} tab The tab to open. If the object has no such tab, its first is opened.
+ */
 export function objectPage(on, tab) {
   return loading(async () => {
-    const [object, top] = [await describe(on), h("div", { class: "region object-top" })];
-    const showTop = (now) =>
-      fill(
-        top,
-        breadcrumb(now),
-        h("div", { class: "title" }, h("h1", {}, icon(now.kind), now.name), badge(now.kind), actions(now)),
-        now.comment && h("p", { class: "comment" }, now.comment),
-        tagList(now),
-        facts(factsOf(now)),
-        READABLE.includes(now.kind) && !now.may("TABLE_READ_DATA") && askFor(now, "TABLE_READ_DATA", "To read it"),
-      );
-    // Each tab asks by name, so it and the heading must be about the object that has the name now.
-    let shown = JSON.stringify(object);
-    const lookAgain = async () => {
-      const now = await describe(on).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
-      if (now?.id !== object.id) {
-        if (top.isConnected) {
-          toast(
-            now ? `Another ${now.kind} has taken the name ${now.name}.` : `${object.name} is no longer here.`,
-            "warn",
-          );
-          go();
+    const object = await getObject(on);
+    const header = h("div", { class: "region object-top" }, headerContent(object));
+    let shownJson = JSON.stringify(object);
+
+    // Each tab asks by name, so both it and the header must be about the object that has the name now.
+    async function recheck() {
+      const current = await getObject(on).catch((error) => (statusOf(error) === 404 ? null : Promise.reject(error)));
+      if (current?.id !== object.id) {
+        if (header.isConnected) {
+          const message = current
+            ? `Another ${current.kind} has taken the name ${current.name}.`
+            : `${object.name} is no longer here.`;
+          toast(message, "warn");
+          navigate();
         }
-      } else if (JSON.stringify(now) !== shown) {
-        shown = JSON.stringify(now);
-        showTop(now);
+      } else if (JSON.stringify(current) !== shownJson) {
+        shownJson = JSON.stringify(current);
+        fill(header, headerContent(current));
       }
-      return now ?? object;
-    };
+      return current ?? object;
+    }
+
     // A failure here shows in the next tab that is opened.
-    top.addEventListener("doubt", () => lookAgain().catch(() => {}));
-    return [showTop(object), tabs(object, tab, lookAgain)];
+    header.addEventListener("recheck", () => recheck().catch(() => {}));
+    return [header, tabs(object, tab, recheck)];
   });
 }
 
-function breadcrumb({ on }) {
-  const step = (name, depth) =>
-    h("li", {}, depth === on.length ? name : h("a", { href: href(on.slice(0, depth)) }, name));
-  return h("nav", { class: "breadcrumb", "aria-label": "Breadcrumb" }, h("ol", {}, [me.workspace, ...on].map(step)));
+/** @param {CatalogObject} object */
+function headerContent(object) {
+  const { kind, name, comment } = object;
+  const lacksRead = KINDS_WITH_DATA.includes(kind) && !object.may("TABLE_READ_DATA");
+  return [
+    breadcrumb(object.on),
+    h("div", { class: "title" }, h("h1", {}, icon(kind), name), badge(kind), actionButtons(object)),
+    comment && h("p", { class: "comment" }, comment),
+    tagList(object),
+    objectFacts(object),
+    lacksRead && missingGrantNotice(object, "TABLE_READ_DATA", "To read it"),
+  ];
 }
 
-function size(bytes) {
-  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 5);
-  return `${(bytes / 1000 ** power).toFixed(power ? 1 : 0)} ${["bytes", "kB", "MB", "GB", "TB", "PB"][power]}`;
+/** @param {Api.ObjectPath} on */
+function breadcrumb(on) {
+  const items = [me.workspace, ...on].map((name, depth) =>
+    h("li", {}, depth === on.length ? name : h("a", { href: objectHref(on.slice(0, depth)) }, name)),
+  );
+  return h("nav", { class: "breadcrumb", "aria-label": "Breadcrumb" }, h("ol", {}, items));
 }
 
-function factsOf(object) {
-  return {
-    Owner: who(object.owner),
+/** @param {number} bytes */
+function formatSize(bytes) {
+  const units = ["bytes", "kB", "MB", "GB", "TB", "PB"];
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
+  return `${(bytes / 1000 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
+}
+
+/** @param {CatalogObject} object */
+function objectFacts(object) {
+  return facts({
+    Owner: principalLink(object.owner),
     "Shared by": object.shared_by && `${object.shared_by}, read-only`,
-    Rows: rowCount(object.row_count, object.row_count_exact),
-    Size: object.size_bytes != null && size(object.size_bytes),
+    Rows: formatRowCount(object.row_count, object.row_count_exact),
+    Size: object.size_bytes != null && formatSize(object.size_bytes),
     Location: mono(object.location),
     Role: mono(object.role),
     "Secret kept at": mono(object.secret),
     System: object.system,
     Address: mono(object.address),
-    Credential: object.credential && link([object.credential]),
-  };
+    Credential: object.credential && objectLink([object.credential]),
+  });
 }
 
-function actions(object) {
+/**
+ * The buttons for what the caller may do to an object.
+ * @param {CatalogObject} object
+ */
+function actionButtons(object) {
   const { on, kind, may } = object;
-  const child = on.length ? "schema" : "catalog";
-  const create = () =>
-    ask(`New ${child}`, field("Name", "name"), "Create", async ({ name }) => {
-      await send("POST", "/objects", { on: [...on, name] }, object);
-      go(href([...on, name]));
-    });
-  const ownName = on.length === 1 ? object.name.split("/").at(-1) : object.name;
-  const askName = () =>
-    ask(`Rename ${kind}`, field("Name", "name", { value: ownName }), "Rename", ({ name }) => rename(object, name));
-  const comment = () =>
-    ask(
-      "Comment",
-      h("label", {}, "Text", h("textarea", { name: "comment", rows: 4 }, object.comment)),
-      "Save",
-      async (text) => {
-        await send("PATCH", "/objects", { on, ...text }, object);
-        go();
-      },
-    );
+  const createLabel = on.length ? "New schema" : "New catalog";
+  const askToCreate = () =>
+    formDialog(createLabel, field("Name", "name"), "Create", ({ name }) => createChild(object, name));
   const mayShare = ["table", "schema"].includes(kind) && !object.shared_by && managesWorkspace();
+  const mayDrop = on.length > 0 && may(KINDS_WITH_DATA.includes(kind) ? "TABLE_DROP" : "MANAGE");
   return h(
     "div",
     { class: "buttons" },
-    mayCreateIn(object) && button(`New ${child}`, create),
-    mayShare && button("Share", () => offerShare(object)),
-    may("MANAGE") && button("Comment", comment),
-    mayRename(object) && button("Rename", askName),
-    on.length > 0 && may(READABLE.includes(kind) ? "TABLE_DROP" : "MANAGE") && button("Drop", () => askToDrop(object)),
+    mayCreateIn(object) && button(createLabel, askToCreate),
+    mayShare && button("Share", () => askToShare(object)),
+    may("MANAGE") && button("Comment", () => askToComment(object)),
+    mayRename(object) && button("Rename", () => askToRename(object)),
+    mayDrop && button("Drop", () => askToDrop(object)),
   );
 }
 
-function afterDrop({ kind, has_table, may }) {
+/** @param {CatalogObject} object */
+function askToRename(object) {
+  // A credential, a location or a connection has its kind and a slash before its own name.
+  const ownName = object.on.length === 1 ? object.name.split("/").at(-1) : object.name;
+  const nameField = field("Name", "name", { value: ownName });
+  formDialog(`Rename ${object.kind}`, nameField, "Rename", ({ name }) => rename(object, name));
+}
+
+/** @param {CatalogObject} object */
+function askToComment(object) {
+  const textField = h("label", {}, "Text", h("textarea", { name: "comment", rows: 4 }, object.comment));
+  formDialog("Comment", textField, "Save", async ({ comment }) => {
+    await send("PATCH", "/objects", { body: { on: object.on, comment }, target: object });
+    navigate();
+  });
+}
+
+/**
+ * Says what a drop of an object takes away, and who can undo it.
+ * @param {CatalogObject} object
+ */
+function dropWarning({ kind, has_table, may }) {
   if (kind === "volume") {
     return "Its grants go with it. Its files stay where they are, and show under Dropped tables as its remains.";
   }
   if (!has_table || !me.undrop_seconds) {
     return "Its grants go with it. This cannot be undone.";
   }
-  const until = clock(Date.now() + me.undrop_seconds * 1000);
+  const until = formatTime(Date.now() + me.undrop_seconds * 1000);
   return may("MANAGE")
     ? `You can bring it back from Dropped tables until ${until}.`
     : `You cannot undo this. Only its owner or a manager can bring it back, until ${until}.`;
 }
 
+/** @param {CatalogObject} object */
 function askToDrop(object) {
   const { on } = object;
-  confirm(`Drop ${dotted(on)}?`, afterDrop(object), "Drop", async () => {
-    await send("DELETE", "/objects", { on }, object);
+  confirmDialog(`Drop ${dotted(on)}?`, dropWarning(object), "Drop", async () => {
+    await send("DELETE", "/objects", { body: { on }, target: object });
     toast(`Dropped ${dotted(on)}.`);
-    go(href(on.slice(0, -1)));
+    navigate(objectHref(on.slice(0, -1)));
   });
 }
 
-function tabs(object, wanted, lookAgain) {
-  const keys = TABS_OF[object.kind];
+/**
+ * An object's list of tabs, and the panel that shows the selected one.
+ * @param {CatalogObject} object
+ * @param {string} initialTab
+ * @param {() => Promise<CatalogObject>} recheck Reads the object again.
+ */
+function tabs(object, initialTab, recheck) {
+  const names = TABS_BY_KIND[object.kind];
+  const buttons = names.map((name) => h("button", { role: "tab", onclick: () => choose(name) }, TABS[name].title));
+  const tabList = h("div", { role: "tablist" }, buttons);
   const panel = h("div", { role: "tabpanel" });
-  const buttons = keys.map((key) => h("button", { role: "tab", onclick: () => select(key, true) }, TABS[key][0]));
 
-  function select(key, byUser) {
-    for (const [at, tab] of buttons.entries()) {
-      tab.ariaSelected = String(keys[at] === key);
-      tab.tabIndex = keys[at] === key ? 0 : -1;
+  /**
+   * Shows a tab in the panel.
+   * @param {TabName} name
+   * @param {CatalogObject} [justRead] The object, if it need not be read again for the first drawing.
+   */
+  function show(name, justRead) {
+    for (const [index, tabButton] of buttons.entries()) {
+      const isSelected = names[index] === name;
+      tabButton.ariaSelected = String(isSelected);
+      tabButton.tabIndex = isSelected ? 0 : -1;
     }
-    const [title, render] = TABS[key];
-    panel.ariaLabel = title;
-    let fresh = !byUser && object;
-    const show = async (reload) => {
-      const now = fresh || (await lookAgain());
-      fresh = false;
-      return render(now, reload);
-    };
-    fill(panel, loading(show));
-    if (byUser) {
-      history.replaceState(null, "", href(object.on, key));
-      buttons[keys.indexOf(key)].focus();
-    }
+    /** @type {Tab} */
+    const tab = TABS[name];
+    panel.ariaLabel = tab.title;
+    let unused = justRead;
+    const region = loading(async (reload) => {
+      const current = unused ?? (await recheck());
+      unused = undefined;
+      return tab.render(current, reload);
+    });
+    fill(panel, region);
   }
 
-  function onkeydown(event) {
-    const step = { ArrowRight: 1, ArrowLeft: keys.length - 1 }[event.key];
-    if (step) {
-      select(keys[(buttons.indexOf(event.target) + step) % keys.length], true);
-    }
+  /**
+   * Shows the tab that the user has chosen, and puts it in the address.
+   * @param {TabName} name
+   */
+  function choose(name) {
+    show(name);
+    history.replaceState(null, "", objectHref(object.on, name));
+    buttons[names.indexOf(name)].focus();
   }
 
-  select(keys.includes(wanted) ? wanted : keys[0], false);
-  return [h("div", { role: "tablist", onkeydown }, buttons), panel];
+  tabList.addEventListener("keydown", ({ key, target }) => {
+    const step = { ArrowRight: 1, ArrowLeft: names.length - 1 }[key];
+    if (step && target instanceof HTMLButtonElement) {
+      choose(names[(buttons.indexOf(target) + step) % names.length]);
+    }
+  });
+  show(names.find((name) => name === initialTab) ?? names[0], object);
+  return [tabList, panel];
 }

@@ -1,77 +1,94 @@
 // The workspace's principals and groups.
 
+/** @import * as Api from "./types/api.js" */
+/** @import { Columns } from "./tables.js" */
+/** @import { Reload } from "./widgets.js" */
+
 import { get, managesWorkspace, send } from "./api.js";
 import { fill, h } from "./dom.js";
-import { ask, checkbox, field, splitNames } from "./forms.js";
-import { go, principalHref } from "./paths.js";
+import { checkbox, controlOf, field, formDialog, splitNames } from "./forms.js";
+import { navigate, principalHref } from "./paths.js";
 import { showCredentials } from "./secrets.js";
 import { inPages, pagedTable } from "./tables.js";
-import { badge, button, count, empty, forManagers, time, who } from "./widgets.js";
+import { badge, button, empty, forManagers, formatCount, principalLink, time } from "./widgets.js";
 
-/** What a field with `list="principals"` suggests. Only a manager of the workspace may list them. */
-export async function principalNames() {
-  const { principals } = managesWorkspace() ? await get("/principals") : { principals: [] };
-  return h(
-    "datalist",
-    { id: "principals" },
-    principals.map(({ name }) => h("option", { value: name })),
-  );
+/** The names that a field with `list="principals"` suggests. Only a manager of the workspace gets any. */
+export async function principalSuggestions() {
+  const principals = managesWorkspace() ? (await get("/principals")).principals : [];
+  const options = principals.map(({ name }) => h("option", { value: name }));
+  return h("datalist", { id: "principals" }, options);
 }
 
-function newPrincipal(done) {
+/** @param {Reload} reload */
+function askToCreatePrincipal(reload) {
   const fields = [
     h("p", {}, "For a job or an engine. People sign in through their issuer, and need none."),
     field("Name", "name"),
     checkbox("It reads and writes only under an open operation, as a shared engine should", "require_operation"),
   ];
-  ask("New service principal", fields, "Create", async ({ name, require_operation }) => {
-    const credentials = await send("POST", "/principals", { name, require_operation: Boolean(require_operation) });
+  formDialog("New service principal", fields, "Create", async ({ name, require_operation }) => {
+    const credentials = await send("POST", "/principals", {
+      body: { name, require_operation: Boolean(require_operation) },
+    });
     showCredentials(name, credentials);
-    await done();
+    await reload();
   });
 }
 
-function newGroup() {
-  const members = field("Members", "members", {
-    required: false,
-    list: "principals",
-    placeholder: "etl, user:corp:ann, group:corp:staff",
-  });
-  ask("New group", [field("Name", "name"), members], "Create", async ({ name, members }) => {
-    const full = `group:${name.replace(/^group:/, "")}`;
-    if ((await get("/groups")).groups.some((group) => group.name.toLowerCase() === full.toLowerCase())) {
-      throw new Error(`${full} exists already. Open it to change its members.`);
+function askToCreateGroup() {
+  const fields = [
+    field("Name", "name"),
+    field("Members", "members", {
+      required: false,
+      list: "principals",
+      placeholder: "etl, user:corp:ann, group:corp:staff",
+    }),
+  ];
+  formDialog("New group", fields, "Create", async ({ name, members }) => {
+    const fullName = `group:${name.replace(/^group:/, "")}`;
+    const { groups } = await get("/groups");
+    if (groups.some((group) => group.name.toLowerCase() === fullName.toLowerCase())) {
+      throw new Error(`${fullName} exists already. Open it to change its members.`);
     }
-    const group = await send("PUT", `/groups/${encodeURIComponent(name)}`, { members: splitNames(members) });
-    go(principalHref(group.name));
+    const group = await send("PUT", "/groups/{name}", { params: { name }, body: { members: splitNames(members) } });
+    navigate(principalHref(group.name));
   });
 }
 
-export function kindOf({ kind, members }) {
+/**
+ * Says in words what kind of principal this is.
+ * @param {Api.PrincipalDetails} principal
+ */
+export function describeKind({ kind, members }) {
   return { service: "service principal", user: "user", group: members ? "local group" : "issuer's group" }[kind];
 }
 
+/** @type {Columns<Api.PrincipalDetails>} */
+const PRINCIPAL_COLUMNS = {
+  Name: ({ name, kind, disabled }) => [principalLink(name, kind), disabled && [" ", badge("disabled")]],
+  Kind: describeKind,
+  "Members#": (principal) => formatCount(principal.members?.length),
+  "Known since": (principal) => time(principal.created_at),
+};
+
+/** The page of all principals and groups. */
 export async function peoplePage() {
   if (!managesWorkspace()) {
     return forManagers("Principals and groups are for managers");
   }
   const list = h("div");
-  const names = h("div", { hidden: true });
+  const suggestions = h("div", { hidden: true });
   const filter = field("Filter", "filter", { required: false, type: "search" });
-  const columns = {
-    Name: (one) => [who(one.name, one.kind), one.disabled && [" ", badge("disabled")]],
-    Kind: kindOf,
-    "Members#": (one) => count(one.members?.length),
-    "Known since": (one) => time(one.created_at),
-  };
-  let all;
+  /** @type {Api.PrincipalDetails[]} */
+  let principals = [];
   const draw = async () => {
-    const shown = all.filter((one) => one.name.toLowerCase().includes(filter.control.value.trim().toLowerCase()));
-    fill(list, await pagedTable(inPages(shown), columns, empty("No match")));
+    const text = controlOf(filter).value.trim().toLowerCase();
+    const matching = principals.filter(({ name }) => name.toLowerCase().includes(text));
+    fill(list, await pagedTable(inPages(matching), PRINCIPAL_COLUMNS, empty("No match")));
   };
   const load = async () => {
-    all = (await get("/principals")).principals;
-    fill(names, await principalNames());
+    principals = (await get("/principals")).principals;
+    fill(suggestions, await principalSuggestions());
     await draw();
   };
   filter.addEventListener("input", draw);
@@ -79,9 +96,9 @@ export async function peoplePage() {
   const buttons = h(
     "div",
     { class: "buttons" },
-    button("New service principal", () => newPrincipal(load)),
-    button("New group", newGroup),
+    button("New service principal", () => askToCreatePrincipal(load)),
+    button("New group", askToCreateGroup),
   );
   const note = "An issuer's users and groups show here once they are granted to, put in a group, or own something.";
-  return [h("div", { class: "title" }, filter, buttons), list, h("p", { class: "muted" }, note), names];
+  return [h("div", { class: "title" }, filter, buttons), list, h("p", { class: "muted" }, note), suggestions];
 }

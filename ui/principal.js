@@ -1,140 +1,182 @@
 // One principal or group: its members, and all that it can reach.
 
+/** @import * as Api from "./types/api.js" */
+/** @import { Route } from "./paths.js" */
+/** @import { Columns } from "./tables.js" */
+/** @import { Reload } from "./widgets.js" */
+
 import { get, managesWorkspace, me, send } from "./api.js";
 import { fill, h, icon } from "./dom.js";
-import { ask, choice, confirm, field, form, splitNames } from "./forms.js";
-import { go } from "./paths.js";
-import { kindOf, principalNames } from "./people.js";
+import { confirmDialog, dropdown, field, form, formDialog, splitNames } from "./forms.js";
+import { navigate } from "./paths.js";
+import { describeKind, principalSuggestions } from "./people.js";
 import { showCredentials } from "./secrets.js";
 import { inPages, pagedTable } from "./tables.js";
 import {
   badge,
   button,
+  commaSeparated,
   deadline,
   empty,
   facts,
   forManagers,
-  link,
   mono,
   muted,
   notice,
+  objectLink,
+  principalLink,
   section,
   toast,
-  who,
 } from "./widgets.js";
 
-const OVERLAPS = { "no time": 0, "an hour": 3600, "a day": 86_400, "a week": 604_800 };
+/**
+ * The choices for how long an old secret still works after a rotation.
+ * @type {Record<string, number>}
+ */
+const OVERLAP_SECONDS = { "no time": 0, "an hour": 3600, "a day": 86_400, "a week": 604_800 };
 
-function members(group, reload) {
-  const { name, members, member_ends = {} } = group;
-  const change = async (update, said) => {
-    await send("PATCH", `/groups/${encodeURIComponent(name)}`, update, group);
-    toast(said);
+/**
+ * The section that lists, adds and removes a local group's members.
+ * @param {Api.PrincipalDetails} group
+ * @param {string[]} members
+ * @param {Reload} reload
+ */
+async function membersSection(group, members, reload) {
+  const { name, member_ends = {} } = group;
+  /** @type {(body: Api.GroupUpdate, message: string) => Promise<void>} */
+  const update = async (body, message) => {
+    await send("PATCH", "/groups/{name}", { params: { name }, body, target: group });
+    toast(message);
     await reload();
   };
+  /** @type {Columns<string>} */
   const columns = {
-    Member: (member) => [who(member), Object.hasOwn(member_ends, member) && [" until ", deadline(member_ends[member])]],
-    "#": (member) =>
-      button("Remove", () => change({ remove: [member] }, `${member} has left ${name}.`), {
-        "aria-label": `Remove ${member}`,
-      }),
+    Member: (member) => [
+      principalLink(member),
+      Object.hasOwn(member_ends, member) && [" until ", deadline(member_ends[member])],
+    ],
+    "#": (member) => {
+      const remove = () => update({ remove: [member] }, `${member} has left ${name}.`);
+      return button("Remove", remove, { "aria-label": `Remove ${member}` });
+    },
   };
-  const add = form([field("New member", "member", { list: "principals" })], "Add", ({ member }) =>
-    change({ add: [member] }, `${member} is in ${name}.`),
+  const addForm = form(field("New member", "member", { list: "principals" }), "Add", ({ member }) =>
+    update({ add: [member] }, `${member} is in ${name}.`),
   );
-  return pagedTable(inPages(members), columns, empty("No members")).then((list) => section("Members", list, add));
+  return section("Members", await pagedTable(inPages(members), columns, empty("No members")), addForm);
 }
 
-function actions(one, reload) {
-  const { name, kind, disabled } = one;
-  const path = `/principals/${encodeURIComponent(name)}`;
+/** @param {string} name */
+function askToRotateSecret(name) {
+  const overlapField = dropdown("The old one still works for", "overlap", Object.keys(OVERLAP_SECONDS), "an hour");
+  formDialog(`New secret for ${name}`, overlapField, "Rotate", async ({ overlap }) => {
+    const credentials = await send("POST", "/principals/{name}/secrets", {
+      params: { name },
+      body: { overlap_seconds: OVERLAP_SECONDS[overlap] },
+    });
+    showCredentials(name, credentials);
+  });
+}
+
+/** @param {Api.PrincipalDetails} group */
+function askToDropGroup(group) {
+  const { name } = group;
+  confirmDialog(`Drop ${name}?`, "Its grants go with it. This cannot be undone.", "Drop", async () => {
+    await send("DELETE", "/groups/{name}", { params: { name }, target: group });
+    toast(`Dropped ${name}.`);
+    navigate("#/people");
+  });
+}
+
+/**
+ * The buttons for what a manager may do to a principal.
+ * @param {Api.PrincipalDetails} principal
+ * @param {Reload} reload
+ */
+function actionButtons(principal, reload) {
+  const { name, kind } = principal;
+  /** @param {boolean} disabled */
   const setDisabled = async (disabled) => {
-    await send("PATCH", path, { disabled }, one);
+    await send("PATCH", "/principals/{name}", { params: { name }, body: { disabled }, target: principal });
     toast(`${name} is ${disabled ? "disabled" : "enabled"}.`);
     await reload();
   };
-  const effect =
+  const warning =
     kind === "group"
       ? "Its grants cease to count for its members."
       : "Its tokens are refused at once. Its grants are kept.";
-  const rotate = () =>
-    ask(
-      `New secret for ${name}`,
-      choice("The old one still works for", "overlap", Object.keys(OVERLAPS), "an hour"),
-      "Rotate",
-      async ({ overlap }) => {
-        showCredentials(name, await send("POST", `${path}/secrets`, { overlap_seconds: OVERLAPS[overlap] }));
-      },
-    );
-  const drop = () =>
-    confirm(`Drop ${name}?`, "Its grants go with it. This cannot be undone.", "Drop", async () => {
-      await send("DELETE", `/groups/${encodeURIComponent(name)}`, undefined, one);
-      toast(`Dropped ${name}.`);
-      go("#/people");
-    });
+  const askToDisable = () => confirmDialog(`Disable ${name}?`, warning, "Disable", () => setDisabled(true));
   return h(
     "div",
     { class: "buttons" },
-    kind === "service" && button("Rotate secret", rotate),
-    disabled
-      ? button("Enable", () => setDisabled(false))
-      : name !== me.name &&
-          button("Disable", () => confirm(`Disable ${name}?`, effect, "Disable", () => setDisabled(true))),
-    one.members && button("Drop", drop),
+    kind === "service" && button("Rotate secret", () => askToRotateSecret(name)),
+    principal.disabled && button("Enable", () => setDisabled(false)),
+    !principal.disabled && name !== me.name && button("Disable", askToDisable),
+    principal.members && button("Drop", () => askToDropGroup(principal)),
   );
 }
 
-async function reach({ name, reaches, more, disabled }) {
+/**
+ * The objects that a principal can reach, each with the reason.
+ * @param {Api.Reach} principal
+ */
+async function reachTable({ name, reaches, more, disabled }) {
+  /** @type {Columns<Api.Reach["reaches"][number]>} */
   const columns = {
-    Object: (one) => link(one.on, one.kind),
-    As: (one) => (one.by === "ownership" ? "owner" : mono(one.what)),
-    Through: (one) => (one.principal === name ? muted("itself") : who(one.principal)),
-    Until: (one) => (one.expires_at ? deadline(one.expires_at) : muted("no end")),
+    Object: ({ on, kind }) => objectLink(on, kind),
+    As: ({ by, what }) => (by === "ownership" ? "owner" : mono(what)),
+    Through: ({ principal }) => (principal === name ? muted("itself") : principalLink(principal)),
+    Until: ({ expires_at }) => (expires_at ? deadline(expires_at) : muted("no end")),
   };
+  const none = empty("Nothing", h("p", {}, "Grant to it on the Grants tab of an object."));
   return [
     disabled && notice("info", "It is disabled, so none of this counts now."),
-    await pagedTable(
-      inPages(reaches),
-      columns,
-      empty("Nothing", h("p", {}, "Grant to it on the Grants tab of an object.")),
-    ),
+    await pagedTable(inPages(reaches), columns, none),
     reaches.length > 0 &&
       h("p", { class: "muted" }, "Each reaches all that is in its object.", more && " These are the first 1,000."),
   ];
 }
 
-export async function principalPage(reload, [name]) {
+/**
+ * The page of a principal or a group.
+ * @param {Reload} reload
+ * @param {Route} route
+ */
+export async function principalPage(reload, route) {
+  const [name] = route.on;
   if (!managesWorkspace()) {
     return [h("h1", {}, name), forManagers("Principals and groups are for managers")];
   }
-  const path = `/principals/${encodeURIComponent(name)}`;
-  const [one, names] = await Promise.all([get(path), principalNames()]);
-  const reached = h("div", { class: "region" }, await reach(one));
-  const groups = field("If in the issuer's groups", "groups", {
+  const [principal, suggestions] = await Promise.all([get("/principals/{name}", { name }), principalSuggestions()]);
+  const reach = h("div", { class: "region" }, await reachTable(principal));
+  const groupsField = field("If in the issuer's groups", "groups", {
     required: false,
     list: "principals",
     placeholder: "group:issuer:name, …",
   });
-  const assume = async ({ groups }) => fill(reached, await reach(await get(path, { group: splitNames(groups) })));
+  const groupsForm = form(groupsField, "Show", async ({ groups }) => {
+    const inGroups = await get("/principals/{name}", { name, group: splitNames(groups) });
+    fill(reach, await reachTable(inGroups));
+  });
+  const groupLinks = principal.groups.map((group) => principalLink(group));
+  const auditHref = `#/audit?${new URLSearchParams({ principal: principal.name })}`;
   return [
     h(
       "div",
       { class: "title" },
-      h("h1", {}, icon(one.kind), one.name),
-      badge(kindOf(one)),
-      one.disabled && badge("disabled"),
-      actions(one, reload),
+      h("h1", {}, icon(principal.kind), principal.name),
+      badge(describeKind(principal)),
+      principal.disabled && badge("disabled"),
+      actionButtons(principal, reload),
     ),
     facts({
-      "Client id": mono(one.client_id),
-      "Reads and writes": one.require_operation && "only under an open operation",
-      "In the groups": one.groups.length > 0 && one.groups.map((group, at) => [at > 0 && ", ", who(group)]),
-      Audit:
-        one.kind !== "group" &&
-        h("a", { href: `#/audit?${new URLSearchParams({ principal: one.name })}` }, "What it has done"),
+      "Client id": mono(principal.client_id),
+      "Reads and writes": principal.require_operation && "only under an open operation",
+      "In the groups": groupLinks.length > 0 && commaSeparated(groupLinks),
+      Audit: principal.kind !== "group" && h("a", { href: auditHref }, "What it has done"),
     }),
-    one.members && (await members(one, reload)),
-    section("What it can reach", one.kind === "user" && form([groups], "Show", assume), reached),
-    names,
+    principal.members && (await membersSection(principal, principal.members, reload)),
+    section("What it can reach", principal.kind === "user" && groupsForm, reach),
+    suggestions,
   ];
 }

@@ -1,4 +1,8 @@
-// What a table's expectations say of a branch, and what they said to its commits.
+// The results of a table's expectations: on a branch as it is now, and on recent commits.
+
+/** @import * as Api from "./types/api.js" */
+/** @import { CatalogObject } from "./api.js" */
+/** @import { Columns } from "./tables.js" */
 
 import { get } from "./api.js";
 import { fill, h } from "./dom.js";
@@ -7,62 +11,87 @@ import { operationLink } from "./operation.js";
 import { table } from "./tables.js";
 import { badge, empty, mono, muted, section, time } from "./widgets.js";
 
-const SHOWN = 30;
+const MAX_COMMITS = 30;
 
-function judged({ results }, ref) {
+/**
+ * A table of each expectation's result on a branch or tag.
+ * @param {Api.CheckResult[]} results
+ * @param {string} ref
+ */
+function resultTable(results, ref) {
   if (!results.length) {
-    return h(
-      "p",
-      {},
-      muted(ref === "main" ? "No expectation of a column has files to judge." : "It brings nothing new."),
-    );
+    const reason = ref === "main" ? "No expectation of a column has files to judge." : "It brings nothing new.";
+    return h("p", {}, muted(reason));
   }
   return table(results, {
-    Rule: (one) => h("strong", {}, one.rule),
-    Expects: (one) => mono(one.expects),
-    Mode: (one) => one.mode,
-    Outcome: (one) => badge(one.outcome),
-    Found: (one) => one.detail,
+    Rule: (result) => h("strong", {}, result.rule),
+    Expects: (result) => mono(result.expects),
+    Mode: (result) => result.mode,
+    Outcome: (result) => badge(result.outcome),
+    Found: (result) => result.detail,
   });
 }
 
-async function branches(on) {
+/**
+ * The section that checks a branch or tag as it is now, and begins with main.
+ * @param {Api.ObjectPath} on
+ */
+async function branchSection(on) {
   const answer = h("div", { "aria-live": "polite" });
-  const judge = async ({ ref }) => {
+  /** @param {string} ref */
+  const check = async (ref) => {
     fill(answer);
-    fill(answer, judged(await get("/quality", { on, ref }), ref));
+    const { results } = await get("/quality", { on, ref });
+    fill(answer, resultTable(results, ref));
   };
-  await judge({ ref: "main" });
-  return section("Now", form([field("Branch or tag", "ref", { value: "main" })], "Judge", judge), answer);
+  await check("main");
+  const refForm = form(field("Branch or tag", "ref", { value: "main" }), "Judge", ({ ref }) => check(ref));
+  return section("Now", refForm, answer);
 }
 
-async function commits(on) {
-  const checked = (await get("/ledger", { on, limit: SHOWN })).commits.filter((commit) => commit.checks);
-  const objection = (one) => h("div", {}, badge(one.outcome), " ", h("strong", {}, one.rule), `: ${one.detail}`);
-  const summary = ({ checks }) => {
-    const objections = checks.filter((one) => one.outcome !== "passed");
-    return objections.length ? objections.map(objection) : [badge("passed"), " ", muted(`all ${checks.length}`)];
-  };
+/**
+ * The checks of a commit that did not pass, or a badge that says that all did.
+ * @param {Api.Commit} commit
+ */
+function checksCell({ checks = [] }) {
+  const failures = checks.filter((check) => check.outcome !== "passed");
+  if (!failures.length) {
+    return [badge("passed"), " ", muted(`all ${checks.length}`)];
+  }
+  return failures.map(({ outcome, rule, detail }) =>
+    h("div", {}, badge(outcome), " ", h("strong", {}, rule), `: ${detail}`),
+  );
+}
+
+/**
+ * The section of recent commits that were checked.
+ * @param {Api.ObjectPath} on
+ */
+async function commitsSection(on) {
+  const { commits } = await get("/ledger", { on, limit: MAX_COMMITS });
+  const checked = commits.filter((commit) => commit.checks);
+  /** @type {Columns<Api.Commit>} */
   const columns = {
     When: (commit) => time(commit.created_at),
     Person: (commit) => commit.opener,
     Operation: (commit) => operationLink(commit.operation_id),
     Status: (commit) => badge(commit.status),
-    Expectations: summary,
+    Expectations: checksCell,
   };
   return section("Recent commits", checked.length ? table(checked, columns) : h("p", {}, muted("None was judged.")));
 }
 
-export async function qualityTab(object) {
-  const { rules } = await get("/rules", { on: object.on });
+/**
+ * The tab of a table's expectations and their results.
+ * @param {CatalogObject} object
+ */
+export async function qualityTab({ on, may }) {
+  const { rules } = await get("/rules", { on });
   if (!rules.some((rule) => rule.kind === "expect")) {
     return empty("No expectations", h("p", {}, "A rule of the kind expect stops bad data at the commit."));
   }
-  if (!object.may("TABLE_READ_DATA") && !object.may("MANAGE")) {
+  if (!may("TABLE_READ_DATA") && !may("MANAGE")) {
     return empty("The results are not yours to see", h("p", {}, "That takes TABLE_READ_DATA."));
   }
-  return Promise.all([
-    object.may("TABLE_READ_DATA") && branches(object.on),
-    object.may("MANAGE") && commits(object.on),
-  ]);
+  return Promise.all([may("TABLE_READ_DATA") && branchSection(on), may("MANAGE") && commitsSection(on)]);
 }

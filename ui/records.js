@@ -1,83 +1,121 @@
 // Dropped tables, the places that may still hold files, and unsettled commits.
 
+/** @import * as Api from "./types/api.js" */
+/** @import { Columns, Pager } from "./tables.js" */
+/** @import { Reload } from "./widgets.js" */
+
 import { get, managesWorkspace, send } from "./api.js";
 import { h } from "./dom.js";
-import { ask, confirm, field } from "./forms.js";
+import { confirmDialog, field, formDialog } from "./forms.js";
 import { operationLink } from "./operation.js";
-import { dotted, go, href } from "./paths.js";
+import { dotted, navigate, objectHref } from "./paths.js";
 import { inPages, newestFirst, pagedTable } from "./tables.js";
-import { badge, button, count, empty, forManagers, link, mono, muted, section, time, toast } from "./widgets.js";
+import {
+  badge,
+  button,
+  empty,
+  forManagers,
+  formatCount,
+  mono,
+  muted,
+  objectLink,
+  section,
+  snapshotId,
+  time,
+  toast,
+} from "./widgets.js";
 
-function undrop({ id, dataset, schema_is_gone }) {
-  const fields = ["Catalog", "Schema", "Name"].map((label, at) => field(label, at, { value: dataset[at] }));
+/** @param {Api.DroppedDataset} dropped */
+function askToUndrop({ id, dataset, schema_is_gone }) {
   const note = `It comes back with its grants.${schema_is_gone ? " Its schema is gone, so name one that exists." : ""}`;
-  ask(`Undrop ${dotted(dataset)}`, [h("p", {}, note), fields], "Undrop", async (names) => {
-    const to = Object.values(names);
-    const isSame = !schema_is_gone && to.every((name, at) => name === dataset[at].trim());
-    const restored = await send("POST", `/dropped/${id}/undrop`, isSame ? {} : { to });
+  const fields = [
+    h("p", {}, note),
+    field("Catalog", "catalog", { value: dataset[0] }),
+    field("Schema", "schema", { value: dataset[1] }),
+    field("Name", "name", { value: dataset[2] }),
+  ];
+  formDialog(`Undrop ${dotted(dataset)}`, fields, "Undrop", async ({ catalog, schema, name }) => {
+    const to = [catalog, schema, name];
+    const isOldPath = !schema_is_gone && to.every((part, index) => part === dataset[index].trim());
+    const restored = await send("POST", "/dropped/{id}/undrop", { params: { id }, body: isOldPath ? {} : { to } });
     toast(`${dotted(restored.dataset)} is back.`);
-    go(href(restored.dataset));
+    navigate(objectHref(restored.dataset));
   });
 }
 
-/** The locations of what is gone for good, which stay claimed until a manager purges or releases them. */
-async function remainsSection(remains, more, reload) {
-  const act = (one, label, warning, request, said) =>
-    button(label, () =>
-      confirm(`${label} the remains of ${dotted(one.object)}?`, warning, label, async () => {
-        // A purge that leaves files has changed the list too.
-        await request().finally(reload);
-        toast(said);
-      }),
-    );
-  const purge = (one) =>
-    act(
-      one,
-      "Purge",
-      `Every file in ${one.locations.join(", ")} is deleted. This cannot be undone.`,
-      () => send("DELETE", `/dropped/${one.id}`),
-      "Purged.",
-    );
-  const release = (one) =>
-    act(
-      one,
-      "Release",
-      "The files stay, and whoever next makes a table or a volume there can read them.",
-      () => send("POST", `/dropped/${one.id}/release`, {}),
-      "Released. The files stay.",
-    );
+/**
+ * @param {Api.RemainsEntry} remains
+ * @param {Reload} reload
+ */
+function askToPurge({ id, object, locations }, reload) {
+  const warning = `Every file in ${locations.join(", ")} is deleted. This cannot be undone.`;
+  confirmDialog(`Purge the remains of ${dotted(object)}?`, warning, "Purge", async () => {
+    // A purge that fails and leaves files has changed the list too.
+    await send("DELETE", "/dropped/{id}", { params: { id } }).finally(reload);
+    toast("Purged.");
+  });
+}
+
+/**
+ * @param {Api.RemainsEntry} remains
+ * @param {Reload} reload
+ */
+function askToRelease({ id, object }, reload) {
+  const warning = "The files stay, and whoever next makes a table or a volume there can read them.";
+  confirmDialog(`Release the remains of ${dotted(object)}?`, warning, "Release", async () => {
+    await send("POST", "/dropped/{id}/release", { params: { id } }).finally(reload);
+    toast("Released. The files stay.");
+  });
+}
+
+/**
+ * The section of remains: the locations of what is gone for good, which stay claimed until they are purged or released.
+ * @param {Api.RemainsEntry[]} remains
+ * @param {number} unlisted How many older ones there are.
+ * @param {Reload} reload
+ */
+async function remainsSection(remains, unlisted, reload) {
+  /** @type {Columns<Api.RemainsEntry>} */
   const columns = {
-    Was: (one) => [h("strong", {}, dotted(one.object)), h("div", {}, muted(one.left_by))],
-    Locations: (one) => one.locations.map((location) => h("div", {}, mono(location))),
-    Since: (one) => [time(one.since), one.dropped_by && h("div", {}, muted(`by ${one.dropped_by}`))],
-    Files: (one) => [one.purging ? "being deleted" : "may be there", one.why && h("div", {}, muted(one.why))],
-    "#": (one) => h("div", { class: "buttons" }, purge(one), release(one)),
+    Was: ({ object, left_by }) => [h("strong", {}, dotted(object)), h("div", {}, muted(left_by))],
+    Locations: ({ locations }) => locations.map((location) => h("div", {}, mono(location))),
+    Since: ({ since, dropped_by }) => [time(since), dropped_by && h("div", {}, muted(`by ${dropped_by}`))],
+    Files: ({ purging, why }) => [purging ? "being deleted" : "may be there", why && h("div", {}, muted(why))],
+    "#": (entry) =>
+      h(
+        "div",
+        { class: "buttons" },
+        button("Purge", () => askToPurge(entry, reload)),
+        button("Release", () => askToRelease(entry, reload)),
+      ),
   };
+  const note = "These cannot come back. Their locations stay claimed, since they may still hold files.";
   return section(
     "Remains",
-    h(
-      "p",
-      { class: "muted" },
-      "These cannot come back. Their locations stay claimed, since they may still hold files.",
-    ),
+    h("p", { class: "muted" }, note),
     await pagedTable(inPages(remains), columns),
-    more > 0 && h("p", { class: "muted" }, `And ${count(more)} older ones.`),
+    unlisted > 0 && h("p", { class: "muted" }, `And ${formatCount(unlisted)} older ones.`),
   );
 }
 
+/**
+ * The page of dropped datasets, the latest first, and of remains.
+ * @param {Reload} reload
+ */
 export async function droppedPage(reload) {
-  const { dropped, remains, more_remains } = await get("/dropped");
+  const { dropped, remains = [], more_remains = 0 } = await get("/dropped");
   dropped.sort((a, b) => b.dropped_at.localeCompare(a.dropped_at));
+  /** @type {Columns<Api.DroppedDataset>} */
   const columns = {
-    Name: (one) => [
-      h("strong", {}, dotted(one.dataset)),
-      one.schema_is_gone && h("div", {}, muted("its schema is gone")),
+    Name: (entry) => [
+      h("strong", {}, dotted(entry.dataset)),
+      entry.schema_is_gone && h("div", {}, muted("its schema is gone")),
     ],
-    Kind: (one) => one.kind,
-    "Dropped by": (one) => one.dropped_by,
-    At: (one) => time(one.dropped_at),
-    "Kept until": (one) => time(one.kept_until),
-    "#": (one) => button("Undrop", () => undrop(one)),
+    Kind: (entry) => entry.kind,
+    "Dropped by": (entry) => entry.dropped_by,
+    At: (entry) => time(entry.dropped_at),
+    "Kept until": (entry) => time(entry.kept_until),
+    "#": (entry) => button("Undrop", () => askToUndrop(entry)),
   };
   const none = empty("No dropped tables", h("p", {}, "Those that you manage wait here until their time is up."));
   return [
@@ -86,28 +124,33 @@ export async function droppedPage(reload) {
   ];
 }
 
+/**
+ * The page of commits that may or may not have landed.
+ * @param {Reload} reload
+ */
 export async function unsettledPage(reload) {
   if (!managesWorkspace()) {
     return forManagers("The ledger is for managers");
   }
+  /** @type {Columns<Api.Commit>} */
   const columns = {
     Table: (commit) => [
-      commit.dataset ? link(commit.dataset) : muted("gone"),
+      commit.dataset ? objectLink(commit.dataset) : muted("gone"),
       h("div", { class: "muted" }, time(commit.created_at)),
     ],
     Change: (commit) => commit.change,
     Person: (commit) => commit.opener,
     Operation: (commit) => operationLink(commit.operation_id),
-    Snapshots: (commit) => commit.snapshot_ids.map((id) => h("div", {}, h("code", { class: "whole" }, id))),
+    Snapshots: (commit) => commit.snapshot_ids.map((id) => h("div", {}, snapshotId(id))),
     Status: (commit) => badge(commit.status),
   };
+  /** @type {Pager<Api.Commit>} */
+  const nextPage = newestFirst(async (page) => (await get("/ledger", { unsettled: true, ...page })).commits);
+  const note =
+    "A commit shows here until icefront knows whether it landed. Do not run its statement again before then.";
   return [
-    h(
-      "p",
-      { class: "muted" },
-      "A commit shows here until icefront knows whether it landed. Do not run its statement again before then.",
-    ),
-    await pagedTable(newestFirst("/ledger", "commits", { unsettled: true }), columns, empty("Every commit is settled")),
+    h("p", { class: "muted" }, note),
+    await pagedTable(nextPage, columns, empty("Every commit is settled")),
     button("Refresh", reload),
   ];
 }

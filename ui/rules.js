@@ -1,20 +1,38 @@
-// The rules that reach an object.
+// The rules that reach an object, and the form that sets one.
+
+/** @import * as Api from "./types/api.js" */
+/** @import { CatalogObject } from "./api.js" */
+/** @import { FormValues } from "./forms.js" */
+/** @import { Columns } from "./tables.js" */
+/** @import { Reload } from "./widgets.js" */
 
 import { get, send } from "./api.js";
-import { h } from "./dom.js";
-import { choice, confirm, field, form, splitNames, tell } from "./forms.js";
+import { h, required } from "./dom.js";
+import { confirmDialog, controlOf, dropdown, field, form, messageDialog, splitNames } from "./forms.js";
+import { statusOf } from "./session.js";
 import { table } from "./tables.js";
-import { badge, button, empty, link, mono, muted, section, toast } from "./widgets.js";
+import { badge, button, empty, mono, muted, objectLink, section, toast } from "./widgets.js";
 
-const KINDS = {
-  "append-only": "main only grows",
-  "protected-ref": "this branch or tag stays where it is",
-  "stable-schema": "columns are only added or widened",
-  frozen: "nothing changes",
-  expect: "new files must pass this check",
-};
-/** The fields that each kind and each check takes. */
-const TAKES = {
+/**
+ * The kinds of rule that the form offers, each with what it promises.
+ * @type {{ kind: Api.RuleKind, summary: string }[]}
+ */
+const KINDS = [
+  { kind: "append-only", summary: "main only grows" },
+  { kind: "protected-ref", summary: "this branch or tag stays where it is" },
+  { kind: "stable-schema", summary: "columns are only added or widened" },
+  { kind: "frozen", summary: "nothing changes" },
+  { kind: "expect", summary: "new files must pass this check" },
+];
+/** @type {Api.Check[]} */
+const CHECKS = ["not-null", "between", "rows-added", "rows-kept"];
+/** @type {Api.RuleMode[]} */
+const MODES = ["refuse", "warn"];
+/**
+ * The parameters that each kind of rule and each check takes, if any.
+ * @type {Partial<Record<string, (keyof Api.NewRule)[]>>}
+ */
+const PARAMETERS = {
   "protected-ref": ["ref"],
   expect: ["check"],
   "not-null": ["column"],
@@ -23,93 +41,156 @@ const TAKES = {
   "rows-kept": ["share"],
 };
 
-function terms({ kind, ref, check, column, min, max, share }) {
+/**
+ * Writes a rule's kind and parameters, such as `expect between price 0..100`.
+ * @param {Api.RuleDetails} rule
+ */
+function formatRule({ kind, ref, check, column, min, max, share }) {
   const range = (min ?? max) !== undefined && `${min ?? ""}..${max ?? ""}`;
   return [kind, ref, check, column, range, share?.toString()].filter(Boolean).join(" ");
 }
 
-export function ruleTable(rules, more = {}) {
+/**
+ * A table of rules.
+ * @param {Api.RuleDetails[]} rules
+ * @param {Columns<Api.RuleDetails>} extraColumns
+ */
+export function ruleTable(rules, extraColumns) {
   return table(rules, {
     Rule: (rule) => h("strong", {}, rule.name),
-    Kind: (rule) => [mono(terms(rule)), h("div", {}, muted(KINDS[rule.kind]))],
-    "Set on": (rule) => link(rule.on),
+    Kind: (rule) => {
+      const summary = KINDS.find(({ kind }) => kind === rule.kind)?.summary;
+      return [mono(formatRule(rule)), h("div", {}, muted(summary))];
+    },
+    "Set on": (rule) => objectLink(rule.on),
     Mode: (rule) => badge(rule.mode),
-    ...more,
+    ...extraColumns,
   });
 }
 
-function newRule(object, reload) {
-  const kind = choice("Kind", "kind", Object.keys(KINDS));
-  const more = {
-    ref: field("Branch or tag", "ref", { value: "main" }),
-    check: choice("Check", "check", ["not-null", "between", "rows-added", "rows-kept"]),
-    column: field("Column", "column"),
-    min: field("At least", "min", { required: false }),
-    max: field("At most", "max", { required: false }),
-    share: field("Share", "share", { placeholder: "0 to 1" }),
-  };
-  const showTaken = () => {
-    const chosen = kind.control.value;
-    const taken = [TAKES[chosen], chosen === "expect" && TAKES[more.check.control.value]].flat();
-    for (const [name, label] of Object.entries(more)) {
-      label.hidden = label.control.disabled = !taken.includes(name);
+/** The fields of a new rule. Of those for parameters, only the ones that the chosen kind and check take are enabled. */
+function ruleFields() {
+  const kinds = KINDS.map(({ kind }) => kind);
+  const kindField = dropdown("Kind", "kind", kinds);
+  const checkField = dropdown("Check", "check", CHECKS);
+  const parameterFields = [
+    field("Branch or tag", "ref", { value: "main" }),
+    checkField,
+    field("Column", "column"),
+    field("At least", "min", { required: false }),
+    field("At most", "max", { required: false }),
+    field("Share", "share", { placeholder: "0 to 1" }),
+  ];
+  const showParameters = () => {
+    const kind = controlOf(kindField).value;
+    const ofCheck = kind === "expect" ? PARAMETERS[controlOf(checkField).value] : undefined;
+    const taken = [PARAMETERS[kind], ofCheck].flat();
+    for (const label of parameterFields) {
+      const control = controlOf(label);
+      control.disabled = !taken.some((name) => name === control.name);
+      label.hidden = control.disabled;
     }
   };
-  kind.addEventListener("change", showTaken);
-  more.check.addEventListener("change", showTaken);
-  showTaken();
-  const except = field("Except", "except", { required: false, placeholder: "principals, with commas between" });
-  /** The name of a rule that this form has stored, and that did not hold for every commit yet. It is to be set again. */
-  let unfinished;
-  const set = async ({ name, except, ...fields }) => {
+  kindField.addEventListener("change", showParameters);
+  checkField.addEventListener("change", showParameters);
+  showParameters();
+  return [
+    field("Name", "name"),
+    kindField,
+    parameterFields,
+    field("Except", "except", { required: false, placeholder: "principals, with commas between" }),
+    dropdown("Mode", "mode", MODES),
+  ];
+}
+
+/**
+ * Turns the values of `ruleFields` into a rule. Empty fields are left out.
+ * @param {Api.ObjectPath} on
+ * @param {FormValues} values
+ * @returns {Api.NewRule}
+ */
+function ruleOf(on, values) {
+  return {
+    on,
+    kind: required(KINDS.find(({ kind }) => kind === values.kind)).kind,
+    ref: values.ref || undefined,
+    check: CHECKS.find((check) => check === values.check),
+    column: values.column || undefined,
+    min: values.min || undefined,
+    max: values.max || undefined,
+    share: values.share || undefined,
+    except: splitNames(values.except),
+    mode: MODES.find((mode) => mode === values.mode),
+  };
+}
+
+/**
+ * The section that sets a new rule on an object.
+ * @param {CatalogObject} object
+ * @param {Reload} reload
+ */
+function newRuleSection(object, reload) {
+  /**
+   * The name of a rule that this form has stored, but that does not hold for every commit yet. It may be set again.
+   * @type {string | undefined}
+   */
+  let unfinishedName;
+  /** @param {FormValues} values */
+  const submit = async (values) => {
+    const { name } = values;
     const { rules } = await get("/rules", { below: true });
-    if (name !== unfinished && rules.some((rule) => rule.name.toLowerCase() === name.toLowerCase())) {
+    if (name !== unfinishedName && rules.some((rule) => rule.name.toLowerCase() === name.toLowerCase())) {
       throw new Error(`A rule is named ${name} already. Remove it first, or choose another name.`);
     }
-    const given = Object.fromEntries(Object.entries(fields).filter(([, text]) => text));
-    const rule = { ...given, on: object.on, except: splitNames(except) };
-    const { warnings } = await send("PUT", `/rules/${encodeURIComponent(name)}`, rule, object).catch((error) => {
-      unfinished = error.status === 500 ? name : unfinished;
+    const body = ruleOf(object.on, values);
+    const answer = await send("PUT", "/rules/{name}", { params: { name }, body, target: object }).catch((error) => {
+      if (statusOf(error) === 500) {
+        unfinishedName = name;
+      }
       throw error;
     });
-    if (warnings) {
-      tell(`The rule ${name} is set, but cannot do all that it says`, warnings);
+    if (answer?.warnings) {
+      messageDialog(`The rule ${name} is set, but cannot do all that it says`, answer.warnings);
     } else {
       toast(`Set the rule ${name}.`);
     }
     await reload();
   };
-  return section(
-    "New rule",
-    form(
-      [field("Name", "name"), kind, Object.values(more), except, choice("Mode", "mode", ["refuse", "warn"])],
-      "Set",
-      set,
-    ),
-  );
+  return section("New rule", form(ruleFields(), "Set", submit));
 }
 
+/**
+ * @param {CatalogObject} object The object whose tab lists the rule.
+ * @param {Api.RuleDetails} rule
+ * @param {Reload} reload
+ */
+function askToRemoveRule(object, { name, on }, reload) {
+  confirmDialog(`Remove the rule ${name}?`, "Writers can then do what it stops.", "Remove", async () => {
+    // A rule of that name may be on another object by now.
+    const target = on.length === object.on.length ? object : await get("/objects", { on }).catch(() => undefined);
+    await send("DELETE", "/rules/{name}", { params: { name }, target });
+    toast(`Removed the rule ${name}.`);
+    reload();
+  });
+}
+
+/**
+ * The tab of the rules on an object, above it and below it.
+ * @param {CatalogObject} object
+ * @param {Reload} reload
+ */
 export async function rulesTab(object, reload) {
   if (object.shared_by) {
     return empty("A share is read-only", h("p", {}, "Its rules are its provider's affair."));
   }
   const { rules } = await get("/rules", { on: object.on, below: true });
-  const remove = ({ name, on }) =>
-    confirm(`Remove the rule ${name}?`, "Writers can then do what it stops.", "Remove", async () => {
-      // A rule of that name may be on another object by now.
-      const ruled = on.length === object.on.length ? object : await get("/objects", { on }).catch(() => undefined);
-      await send("DELETE", `/rules/${encodeURIComponent(name)}`, undefined, ruled);
-      toast(`Removed the rule ${name}.`);
-      reload();
-    });
-  // Only a manager of a rule's object is told its exceptions.
-  const more = {
+  /** @type {Columns<Api.RuleDetails>} */
+  const extraColumns = {
     Except: (rule) => rule.except?.join(", "),
     "Binds you": (rule) => (rule.binds ? "yes" : "no"),
-    "#": (rule) => rule.except && button("Remove", () => remove(rule)),
+    // Only a manager of a rule's object is told its exceptions, and only such a one may remove it.
+    "#": (rule) => rule.except && button("Remove", () => askToRemoveRule(object, rule, reload)),
   };
-  return [
-    rules.length ? ruleTable(rules, more) : empty("No rules", h("p", {}, "Whoever may write here can write anything.")),
-    object.may("MANAGE") && newRule(object, reload),
-  ];
+  const none = empty("No rules", h("p", {}, "Whoever may write here can write anything."));
+  return [rules.length ? ruleTable(rules, extraColumns) : none, object.may("MANAGE") && newRuleSection(object, reload)];
 }

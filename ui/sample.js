@@ -1,32 +1,41 @@
 // Some rows of a table.
 
+/** @import { CatalogObject } from "./api.js" */
+
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { empty, muted, scrolling } from "./widgets.js";
+import { empty, muted, scrollable } from "./widgets.js";
 
-const SHOWN = 50;
-const NUMERIC = /^(INT|BIGINT|FLOAT|DOUBLE|DECIMAL)/;
+const MAX_ROWS = 50;
+const NUMERIC_TYPE = /^(INT|BIGINT|FLOAT|DOUBLE|DECIMAL)/;
 
-export async function sampleTab(object) {
-  if (!object.may("TABLE_READ_DATA")) {
+/**
+ * The tab of rows from a table's newest files.
+ * @param {CatalogObject} table
+ */
+export async function sampleTab({ on, may }) {
+  if (!may("TABLE_READ_DATA")) {
     return empty("The rows are not yours to see", h("p", {}, "That takes TABLE_READ_DATA."));
   }
-  const { snapshot, columns, rows, left_out } = await get("/sample", { on: object.on, limit: SHOWN });
+  const { snapshot, columns, rows, left_out } = await get("/sample", { on, limit: MAX_ROWS });
   if (!rows.length) {
     return empty("No rows");
   }
-  const align = (at) => NUMERIC.test(columns[at].type) && "number";
-  const heading = ({ name, type }, at) => h("th", { scope: "col", class: align(at), title: type }, name);
-  const cell = (value, at) => h("td", { class: align(at) }, value === null ? muted("null") : String(value));
-  const head = h("thead", {}, h("tr", {}, columns.map(heading)));
-  const lines = rows.map((row) => h("tr", {}, row.map(cell)));
+  const alignments = columns.map(({ type }) => NUMERIC_TYPE.test(type) && "number");
+  const headings = columns.map(({ name, type }, index) =>
+    h("th", { scope: "col", class: alignments[index], title: type }, name),
+  );
+  const lines = rows.map((row) => {
+    const cells = row.map((value, index) =>
+      h("td", { class: alignments[index] }, value === null ? muted("null") : String(value)),
+    );
+    return h("tr", {}, cells);
+  });
+  const head = h("thead", {}, h("tr", {}, headings));
+  const caption = `${rows.length} ${rows.length === 1 ? "row" : "rows"} from the newest files of snapshot ${snapshot}.`;
   return [
-    h(
-      "p",
-      {},
-      muted(`${rows.length} ${rows.length === 1 ? "row" : "rows"} from the newest files of snapshot ${snapshot}.`),
-    ),
-    scrolling("div", { class: "scroll sample" }, h("table", {}, head, h("tbody", {}, lines))),
+    h("p", {}, muted(caption)),
+    scrollable(h("div", { class: "scroll sample" }, h("table", {}, head, h("tbody", {}, lines)))),
     left_out.length > 0 && h("p", {}, muted(`Left out, for their types: ${left_out.join(", ")}`)),
   ];
 }

@@ -1,14 +1,23 @@
 // Shares received and offered.
 
+/** @import * as Api from "./types/api.js" */
+/** @import { CatalogObject } from "./api.js" */
+/** @import { Columns } from "./tables.js" */
+/** @import { Reload } from "./widgets.js" */
+
 import { get, managesWorkspace, send } from "./api.js";
 import { h, icon } from "./dom.js";
-import { ask, confirm, field } from "./forms.js";
-import { dotted, go, href } from "./paths.js";
+import { confirmDialog, field, formDialog } from "./forms.js";
+import { dotted, navigate, objectHref } from "./paths.js";
 import { table } from "./tables.js";
-import { badge, button, empty, link, muted, section, time, toast } from "./widgets.js";
+import { badge, button, empty, muted, objectLink, section, time, toast } from "./widgets.js";
 
-export function offerShare(object) {
-  const { on, name } = object;
+/**
+ * Opens the dialog that offers a table or a schema to another workspace.
+ * @param {CatalogObject} object
+ */
+export function askToShare(object) {
+  const { on } = object;
   const fields = [
     h(
       "p",
@@ -16,93 +25,133 @@ export function offerShare(object) {
       "Its manager can then accept it, read-only. Check the spelling: icefront does not say whether a workspace exists.",
     ),
     field("To the workspace", "to"),
-    field("Under the name", "name", { value: name }),
+    field("Under the name", "name", { value: object.name }),
   ];
-  ask(`Share ${dotted(on)}`, fields, "Offer", async (offer) => {
-    await send("POST", "/shares", { on, ...offer }, object);
-    go("#/shares");
+  formDialog(`Share ${dotted(on)}`, fields, "Offer", async ({ to, name }) => {
+    await send("POST", "/shares", { body: { on, to, name }, target: object });
+    navigate("#/shares");
   });
 }
 
-function accept({ id, name }) {
+/** @param {Api.ShareDetails} share */
+function askToAccept({ id, name }) {
   const fields = [
     h("p", {}, "It becomes a read-only schema. Whoever can read that catalog can read it."),
     field("In the catalog", "catalog", { value: "main" }),
     field("As the schema", "schema", { value: name }),
   ];
-  ask(`Accept ${name}`, fields, "Accept", async ({ catalog, schema }) => {
-    await send("POST", `/shares/${id}/accept`, { as: [catalog, schema] });
-    go(href([catalog, schema]));
+  formDialog(`Accept ${name}`, fields, "Accept", async ({ catalog, schema }) => {
+    await send("POST", "/shares/{id}/accept", { params: { id }, body: { as: [catalog, schema] } });
+    navigate(objectHref([catalog, schema]));
   });
 }
 
-function end(verb, { id, name, to, on }, reload) {
-  const here = on ? `The schema ${dotted(on)} goes, with its grants.` : "Only a new offer brings it back.";
-  confirm(
-    `${verb} ${name}${to ? ` from ${to}` : ""}?`,
-    to ? `${to} no longer gets ${on ? dotted(on) : "it"} by this share. Any other share of it stays.` : here,
-    verb,
-    async () => {
-      await send("DELETE", `/shares/${id}`);
-      toast("The share has ended.");
-      reload();
-    },
-  );
+/**
+ * Says what the end of a share takes away.
+ * @param {Api.ShareDetails} share
+ */
+function endWarning({ to, on }) {
+  if (to) {
+    return `${to} no longer gets ${on ? dotted(on) : "it"} by this share. Any other share of it stays.`;
+  }
+  return on ? `The schema ${dotted(on)} goes, with its grants.` : "Only a new offer brings it back.";
 }
 
-const ENDED = {
-  Name: (share) => h("strong", {}, share.name),
+/**
+ * The button that ends a share, after asking.
+ * @param {"Decline" | "Withdraw"} verb
+ * @param {Api.ShareDetails} share
+ * @param {Reload} reload
+ */
+function endButton(verb, share, reload) {
+  const { id, name, to } = share;
+  const title = to ? `${verb} ${name} from ${to}?` : `${verb} ${name}?`;
+  const end = async () => {
+    await send("DELETE", "/shares/{id}", { params: { id } });
+    toast("The share has ended.");
+    reload();
+  };
+  return button(verb, () => confirmDialog(title, endWarning(share), verb, end));
+}
+
+/** @param {Api.ShareDetails} share */
+function nameCell({ name }) {
+  return h("strong", {}, name);
+}
+
+/**
+ * A share's object in this workspace. An offered table that is missing has no page to link to.
+ * @param {Api.ShareDetails} share
+ */
+function objectCell({ on, to, lacks_table }) {
+  return on && (lacks_table && to ? dotted(on) : objectLink(on));
+}
+
+/** @param {Api.ShareDetails} share */
+function statusCell({ status, lacks_table }) {
+  return lacks_table
+    ? [badge("no table"), h("div", {}, muted(`${status}, but its table is dropped or not made yet`))]
+    : badge(status);
+}
+
+/** @type {Columns<Api.EndedShareDetails>} */
+const ENDED_COLUMNS = {
+  Name: nameCell,
   With: (share) => (share.to ? `to ${share.to}` : `from ${share.from}`),
   Object: (share) => share.on && dotted(share.on),
   How: (share) => badge(share.how),
   Ended: (share) => time(share.ended_at),
 };
 
+/**
+ * The page of the shares that were received, that were offered, and that have ended.
+ * @param {Reload} reload
+ */
 export async function sharesPage(reload) {
-  const { offered, received, ended } = await get("/shares");
-  const manages = managesWorkspace();
-  const columns = (side, key, place, actions) => ({
-    Name: (share) => h("strong", {}, share.name),
-    [side]: (share) => share[key],
-    [place]: (share) => share.on && (share.lacks_table && share.to ? dotted(share.on) : link(share.on)),
-    Status: (share) =>
-      share.lacks_table
-        ? [badge("no table"), h("div", {}, muted(`${share.status}, but its table is dropped or not made yet`))]
-        : badge(share.status),
+  const { offered, received, ended = [] } = await get("/shares");
+  const isManager = managesWorkspace();
+  /** @type {Columns<Api.ShareDetails>} */
+  const receivedColumns = {
+    Name: nameCell,
+    From: (share) => share.from,
+    Schema: objectCell,
+    Status: statusCell,
     Offered: (share) => time(share.created_at),
-    "#": (share) => manages && actions(share),
-  });
-  const ending = (verb) => (share) => button(verb, () => end(verb, share, reload));
-  const answers = (share) => [
-    share.status === "offered" && button("Accept", () => accept(share), { class: "primary" }),
-    ending("Decline")(share),
-  ];
+    "#": (share) =>
+      isManager && [
+        share.status === "offered" && button("Accept", () => askToAccept(share), { class: "primary" }),
+        endButton("Decline", share, reload),
+      ],
+  };
+  /** @type {Columns<Api.ShareDetails>} */
+  const offeredColumns = {
+    Name: nameCell,
+    To: (share) => share.to,
+    Object: objectCell,
+    Status: statusCell,
+    Offered: (share) => time(share.created_at),
+    "#": (share) => endButton("Withdraw", share, reload),
+  };
   const noneReceived = empty("None", h("p", {}, "What other workspaces offer to this one shows here."));
   const noneOffered = empty("None", h("p", {}, "Open a table or a schema, and choose Share."));
   return [
-    section(
-      "Shares received",
-      received.length ? table(received, columns("From", "from", "Schema", answers)) : noneReceived,
-    ),
-    manages &&
-      section(
-        "Shares offered",
-        offered.length ? table(offered, columns("To", "to", "Object", ending("Withdraw"))) : noneOffered,
-      ),
-    ended.length > 0 && section("Shares that have ended", table(ended, ENDED)),
+    section("Shares received", received.length ? table(received, receivedColumns) : noneReceived),
+    isManager && section("Shares offered", offered.length ? table(offered, offeredColumns) : noneOffered),
+    ended.length > 0 && section("Shares that have ended", table(ended, ENDED_COLUMNS)),
   ];
 }
 
-/** For the sidebar. Two may have one name, so each has its schema too. */
-export async function receivedLinks() {
+/** The sidebar's links to the shares received. Two may have one name, so each shows its schema too. */
+export async function receivedShareLinks() {
   const { received } = await get("/shares");
-  const entry = ({ on, name, from, lacks_table }) =>
+  const links = received.map(({ on, name, from, lacks_table }) =>
     h(
       "a",
-      { href: on ? href(on) : "#/shares" },
+      { href: on ? objectHref(on) : "#/shares" },
       icon("share"),
       h("span", {}, name, muted(on ? `from ${from}, as ${dotted(on)}` : `from ${from}`)),
       lacks_table ? badge("no table") : !on && badge("offered"),
-    );
-  return [received.length > 0 && h("h2", {}, "Shares received"), received.map(entry)];
+    ),
+  );
+  return [links.length > 0 && h("h2", {}, "Shares received"), links];
 }

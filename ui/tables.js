@@ -1,55 +1,94 @@
 // Tables, whole or a page at a time.
 
-import { get } from "./api.js";
-import { fill, h } from "./dom.js";
-import { button, scrolling } from "./widgets.js";
+/** @import { Content } from "./dom.js" */
 
-/** `columns` maps each heading to the function that makes its cell. A heading that ends in `#` is over numbers. */
+import { fill, find, h } from "./dom.js";
+import { button, scrollable } from "./widgets.js";
+
+/**
+ * A table's columns: each heading, with the function that makes its cell. A heading that ends in `#` is aligned to the
+ * right, as for numbers, and the `#` is not shown.
+ * @template Row
+ * @typedef {Record<string, (row: Row) => Content>} Columns
+ */
+
+/**
+ * A function that gives the page of rows after `last`, or the first page, and says whether more follow.
+ * @template Row
+ * @typedef {(last: Row | undefined) => Promise<{ rows: Row[], more: boolean }>} Pager
+ */
+
+/**
+ * A table of all the rows.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {Columns<Row>} columns
+ */
 export function table(rows, columns) {
-  const align = (title) => title.endsWith("#") && "number";
-  const text = (title) => title.replace(/#$/, "");
-  const heading = (title) =>
-    h(text(title) ? "th" : "td", { scope: text(title) ? "col" : null, class: align(title) }, text(title));
-  const line = (row) =>
-    h(
-      "tr",
-      {},
-      Object.entries(columns).map(([title, cell]) =>
-        h("td", { class: align(title), "data-label": text(title) }, cell(row)),
-      ),
+  const layout = Object.entries(columns).map(([heading, cell]) => ({
+    label: heading.replace(/#$/, ""),
+    alignment: heading.endsWith("#") && "number",
+    cell,
+  }));
+  const headings = layout.map(({ label, alignment }) =>
+    label ? h("th", { scope: "col", class: alignment }, label) : h("td", { class: alignment }),
+  );
+  const lines = rows.map((row) => {
+    const cells = layout.map(({ label, alignment, cell }) =>
+      h("td", { class: alignment, "data-label": label }, cell(row)),
     );
-  const head = h("thead", {}, h("tr", {}, Object.keys(columns).map(heading)));
-  return scrolling("div", { class: "scroll rows" }, h("table", {}, head, h("tbody", {}, rows.map(line))));
+    return h("tr", {}, cells);
+  });
+  const head = h("thead", {}, h("tr", {}, headings));
+  return scrollable(h("div", { class: "scroll rows" }, h("table", {}, head, h("tbody", {}, lines))));
 }
 
-/** What `pagedTable` takes, for rows that are all at hand. */
+/**
+ * A pager for rows that are all at hand.
+ * @template Row
+ * @param {Row[]} rows
+ * @returns {Pager<Row>}
+ */
 export function inPages(rows, size = 100) {
-  return (last) => {
-    const from = rows.indexOf(last) + 1;
-    return { rows: rows.slice(from, from + size), more: from + size < rows.length };
+  return async (last) => {
+    const start = last === undefined ? 0 : rows.indexOf(last) + 1;
+    return { rows: rows.slice(start, start + size), more: start + size < rows.length };
   };
 }
 
-/** Likewise, for a route that lists records under `key`, the newest first. */
-export function newestFirst(path, key, query, limit = 50) {
+/**
+ * A pager for a route that lists records with the newest first.
+ * @template {{ id: string }} Row
+ * @param {(page: { before: string | undefined, limit: number }) => Promise<Row[]>} fetchPage
+ * @returns {Pager<Row>}
+ */
+export function newestFirst(fetchPage, limit = 50) {
   return async (last) => {
-    const rows = (await get(path, { ...query, before: last?.id, limit }))[key];
+    const rows = await fetchPage({ before: last?.id, limit });
     return { rows, more: rows.length >= limit };
   };
 }
 
-/** A table that grows a page at a time. `next` gets the last row so far, and resolves to `{ rows, more }`. */
-export async function pagedTable(next, columns, whenEmpty) {
-  const [region, all] = [h("div", { class: "region" }), []];
-  async function grow() {
-    const { rows, more } = await next(all.at(-1));
-    all.push(...rows);
+/**
+ * A table that grows a page at a time. It resolves once it has the first page.
+ * @template Row
+ * @param {Pager<Row>} nextPage
+ * @param {Columns<Row>} columns
+ * @param {Content} [whenEmpty]
+ */
+export async function pagedTable(nextPage, columns, whenEmpty) {
+  const region = h("div", { class: "region" });
+  /** @type {Row[]} */
+  const shown = [];
+  async function showMore() {
+    const { rows, more } = await nextPage(shown.at(-1));
+    shown.push(...rows);
     const hadFocus = region.contains(document.activeElement);
-    fill(region, all.length ? table(all, columns) : whenEmpty, more && button("Show more", grow));
+    fill(region, shown.length ? table(shown, columns) : whenEmpty, more && button("Show more", showMore));
     if (hadFocus) {
-      region.querySelector(":scope > button")?.focus({ preventScroll: true });
+      find(region, ":scope > button")?.focus({ preventScroll: true });
     }
   }
-  await grow();
+  await showMore();
   return region;
 }

@@ -1,53 +1,83 @@
-// An object's tags, and its columns'.
+// The tags of an object and of its columns.
+
+/** @import * as Api from "./types/api.js" */
+/** @import { CatalogObject } from "./api.js" */
 
 import { send } from "./api.js";
 import { h, icon } from "./dom.js";
-import { ask, field } from "./forms.js";
-import { go } from "./paths.js";
+import { field, formDialog } from "./forms.js";
+import { navigate } from "./paths.js";
 import { searchFor } from "./search.js";
 import { button, toast } from "./widgets.js";
 
-/** Each searches for its like. A manager can remove them, and add one. */
-export function tagList(object, column) {
-  const { on, name } = object;
-  /** A change is refused if the column's name has gone to another. */
-  const change = (method, tag) => {
-    const field_id = object.columns?.find((one) => one.name === tag.column)?.field_id;
-    return send(method, "/tags", { on, field_id, ...tag }, object);
+/**
+ * Sets or removes a tag. It sends a column's field id, so the change is refused if that name has gone to another column.
+ * @param {"PUT" | "DELETE"} method
+ * @param {CatalogObject} object
+ * @param {Omit<Api.TagChange, "on" | "field_id">} tag
+ */
+function changeTag(method, object, tag) {
+  const field_id = object.columns?.find((column) => column.name === tag.column)?.field_id;
+  return send(method, "/tags", { body: { on: object.on, field_id, ...tag }, target: object });
+}
+
+/**
+ * A tag's chip. A click searches for the tag, and a manager can remove it.
+ * @param {CatalogObject} object
+ * @param {Api.NamedTag} tag
+ * @param {string} [column] The column in whose row the chip is.
+ */
+function tagChip(object, tag, column) {
+  const text = tag.value ? `${tag.key}=${tag.value}` : tag.key;
+  const remove = async () => {
+    await changeTag("DELETE", object, tag);
+    toast(`Removed the tag ${text}.`);
+    navigate();
   };
-  const chip = (tag) => {
-    const text = tag.value ? `${tag.key}=${tag.value}` : tag.key;
-    const remove = async () => {
-      await change("DELETE", tag);
-      toast(`Removed the tag ${text}.`);
-      go();
-    };
-    const isNested = tag.column !== column;
-    return h(
-      "span",
-      { class: "tag" },
-      button([isNested && `${tag.column}: `, text], () => searchFor(text), { title: "Search for this tag" }),
-      object.may("MANAGE") && button(icon("cross"), remove, { "aria-label": `Remove the tag ${text}` }),
-    );
-  };
-  const add = () => {
+  const isOnNestedField = tag.column !== column;
+  return h(
+    "span",
+    { class: "tag" },
+    button([isOnNestedField && `${tag.column}: `, text], () => searchFor(text), { title: "Search for this tag" }),
+    object.may("MANAGE") && button(icon("cross"), remove, { "aria-label": `Remove the tag ${text}` }),
+  );
+}
+
+/**
+ * The button that opens the dialog for a new tag.
+ * @param {CatalogObject} object
+ * @param {string} [column]
+ */
+function addButton(object, column) {
+  const title = `Tag ${column ?? object.name}`;
+  const askToAdd = () => {
     const fields = [
       column && field("Column, or a field in it", "column", { value: column }),
       field("Key", "key", { autofocus: true }),
       field("Value", "value", { required: false }),
     ];
-    ask(`Tag ${column ?? name}`, fields, "Set", async (tag) => {
-      await change("PUT", tag);
-      go();
+    formDialog(title, fields, "Set", async (values) => {
+      await changeTag("PUT", object, { column: values.column, key: values.key, value: values.value });
+      navigate();
     });
   };
-  const isOwn = (tag) =>
-    tag.column === column ||
-    (column && tag.column?.startsWith(`${column}.`) && !object.columns.some((one) => one.name === tag.column));
+  return button([icon("plus"), !column && "Tag"], askToAdd, { class: "quiet add", "aria-label": title });
+}
+
+/**
+ * The tags of an object, or of one of its columns and the fields nested in that. A manager can add one.
+ * @param {CatalogObject} object
+ * @param {string} [column]
+ */
+export function tagList(object, column) {
+  /** @param {Api.NamedTag} tag */
+  const isOnNestedField = (tag) =>
+    column && tag.column?.startsWith(`${column}.`) && !object.columns?.some(({ name }) => name === tag.column);
+  const tags = (object.tags ?? []).filter((tag) => tag.column === column || isOnNestedField(tag));
   const mayAdd = object.may("MANAGE") && (!column || object.kind === "table");
-  const adder =
-    mayAdd &&
-    button([icon("plus"), !column && "Tag"], add, { class: "quiet add", "aria-label": `Tag ${column ?? name}` });
-  const chips = (object.tags ?? []).filter(isOwn).map(chip);
-  return (adder || chips.length > 0) && h("div", { class: "tags" }, chips, adder);
+  if (!tags.length && !mayAdd) {
+    return null;
+  }
+  const chips = tags.map((tag) => tagChip(object, tag, column));
+  return h("div", { class: "tags" }, chips, mayAdd && addButton(object, column));
 }

@@ -1,33 +1,90 @@
 // The tree of catalogs, schemas, datasets and volumes. It asks for one page of one level at a time.
 
+/** @import * as Api from "./types/api.js" */
+/** @import { IconName } from "./dom.js" */
+
 import { get, me, send } from "./api.js";
-import { fill, h, icon } from "./dom.js";
-import { go, href, route, startsWith } from "./paths.js";
+import { fill, find, findAll, h, icon, required } from "./dom.js";
+import { currentRoute, navigate, objectHref, startsWith } from "./paths.js";
+import { messageOf, statusOf } from "./session.js";
 import { badge, button, toast } from "./widgets.js";
 
-const PAGE = 200;
-const HOLDS = { workspace: "catalog", catalog: "schema", schema: "dataset" };
+/**
+ * What the tree knows of an object. It does not know the workspace's id.
+ * @typedef {Omit<Api.Child, "id"> & { id?: string, on: Api.ObjectPath }} TreeObject
+ */
 
+/**
+ * The state of an item that stands for an object.
+ * @typedef {object} TreeNode
+ * @property {TreeObject} object
+ * @property {HTMLElement} row The line with its name and its buttons.
+ * @property {HTMLElement} [group] The list of its children's items, if it is a container.
+ * @property {Api.Child[]} children Its children, as far as they have been read.
+ * @property {Promise<void>} [loaded] The latest load of its children, while it is open.
+ * @property {number} loadCount How many loads have begun. The result of any but the latest is dropped.
+ */
+
+const PAGE_SIZE = 200;
+/**
+ * The word for what each kind of container holds.
+ * @type {Partial<Record<Api.ObjectKind, string>>}
+ */
+const CHILD_KINDS = { workspace: "catalog", catalog: "schema", schema: "dataset" };
+
+/**
+ * Says whether the caller may rename an object.
+ * @param {TreeObject} object
+ */
 export function mayRename({ kind, privileges }) {
   return kind !== "workspace" && privileges.includes(["table", "view"].includes(kind) ? "TABLE_DROP" : "MANAGE");
 }
 
+/**
+ * Says whether the caller may create a catalog or a schema in an object.
+ * @param {TreeObject} object
+ */
 export function mayCreateIn({ kind, privileges }) {
   return ["workspace", "catalog"].includes(kind) && privileges.includes("NAMESPACE_CREATE");
 }
 
-/** Renames an object, and follows it if the page shows it or something in it. */
-export async function rename(object, name) {
-  const { on } = object;
-  await send("PATCH", "/objects", { on, name }, object);
-  const shown = route();
-  const renamed =
-    on.length === 1 && on[0].includes("/") ? [`${on[0].split("/")[0]}/${name}`] : [...on.slice(0, -1), name];
-  const follows = shown.page === "o" && startsWith(shown.on, on);
-  go(follows ? href([...renamed, ...shown.on.slice(on.length)], shown.tab) : undefined);
+/**
+ * Creates a catalog or a schema, and shows its page.
+ * @param {TreeObject} parent
+ * @param {string} name
+ */
+export async function createChild(parent, name) {
+  const on = [...parent.on, name];
+  await send("POST", "/objects", { body: { on }, target: parent });
+  navigate(objectHref(on));
 }
 
-/** A box to type a name in. Enter submits it, and Escape gives up. */
+/**
+ * Renames an object, and follows it if the page shows it or something in it.
+ * @param {TreeObject} object
+ * @param {string} name
+ */
+export async function rename(object, name) {
+  const { on } = object;
+  await send("PATCH", "/objects", { body: { on, name }, target: object });
+  const route = currentRoute();
+  if (route.page !== "o" || !startsWith(route.on, on)) {
+    navigate();
+    return;
+  }
+  // A credential, a location or a connection has its kind and a slash before its own name.
+  const hasPrefix = on.length === 1 && on[0].includes("/");
+  const renamed = hasPrefix ? [`${on[0].split("/")[0]}/${name}`] : [...on.slice(0, -1), name];
+  navigate(objectHref([...renamed, ...route.on.slice(on.length)], route.query));
+}
+
+/**
+ * A box to type a name in. Enter submits it, and Escape gives up.
+ * @param {string} label
+ * @param {string} value
+ * @param {(name: string) => Promise<void>} submit
+ * @param {() => void} close
+ */
 function nameEditor(label, value, submit, close) {
   const input = h("input", { value, "aria-label": label, placeholder: label, spellcheck: "false" });
   const problem = h("p", { class: "problem", role: "alert" });
@@ -39,10 +96,10 @@ function nameEditor(label, value, submit, close) {
     } else if (event.key === "Enter" && !event.isComposing && !input.readOnly) {
       input.readOnly = true;
       await submit(input.value.trim()).then(close, (error) => {
-        fill(problem, error.message);
+        fill(problem, messageOf(error));
         // The item may be about to leave the tree, with this box.
-        if ([404, 409].includes(error.status)) {
-          toast(error.message, "bad");
+        if (statusOf(error) === 404 || statusOf(error) === 409) {
+          toast(messageOf(error), "bad");
         }
       });
       input.readOnly = false;
@@ -55,268 +112,372 @@ function nameEditor(label, value, submit, close) {
   return editor;
 }
 
-/** All that an item shows of its object. */
-function look({ id, name, privileges, lacks_table }) {
+/**
+ * A button in an item's row. It is for a pointer alone: each has a key, and read aloud they would bury the item's name.
+ * @param {IconName} iconName
+ * @param {string} title
+ * @param {() => unknown} action
+ */
+function rowButton(iconName, title, action) {
+  return button(icon(iconName), action, { tabindex: -1, "aria-hidden": "true", title });
+}
+
+/**
+ * A line among the items that only says something.
+ * @param {string} text
+ */
+function hintItem(text) {
+  return h("li", { role: "none", class: "hint" }, text);
+}
+
+/**
+ * An item that does something when it is chosen, and stands for no object.
+ * @param {string} text
+ * @param {() => unknown} action
+ */
+function actionItem(text, action) {
+  return h("li", { role: "treeitem", tabindex: -1, class: "more", onclick: action }, text);
+}
+
+/**
+ * Returns a text that changes whenever an object's item has to be drawn again.
+ * @param {Omit<TreeObject, "on">} object
+ */
+function fingerprint({ id, name, privileges, lacks_table }) {
   return JSON.stringify([id, name, privileges, lacks_table]);
 }
 
-/** The children after those that are `kept`, until there are as many as `wanted`, and at least one page. */
-async function readLevel(on, kept, wanted) {
-  const objects = [...kept];
+/**
+ * Reads at least one page of a container's children, and more until there are as many as are wanted.
+ * @param {Api.ObjectPath} on
+ * @param {Api.Child[]} kept The first children, which are not read again.
+ * @param {number} wanted
+ */
+async function readChildren(on, kept, wanted) {
+  const children = [...kept];
   for (;;) {
-    const page = await get("/children", { on, after: objects.at(-1)?.name, limit: PAGE });
-    objects.push(...page.objects);
-    if (!page.more || objects.length >= wanted) {
-      return { objects, more: page.more };
+    const page = await get("/children", { on, after: children.at(-1)?.name, limit: PAGE_SIZE });
+    children.push(...page.objects);
+    if (!page.more || children.length >= wanted) {
+      return { children, more: page.more };
     }
   }
 }
 
+/** The sidebar's tree. An item is an `li` element, and the current item is the one that Tab stops at. */
 export class Tree {
-  element = h("ul", { role: "tree", "aria-label": "Catalog", onkeydown: (event) => this.#onKey(event) });
-  /** By element: its object's description, with `on`, `row`, `group` and, once opened, `loaded`. */
+  element = h("ul", { role: "tree", "aria-label": "Catalog" });
+  /** @type {WeakMap<Element, TreeNode>} */
   #nodes = new WeakMap();
+  /** @type {Api.ObjectPath | null} */
   #selected = null;
-  #root = this.#item({ kind: "workspace", name: me.workspace, privileges: me.privileges }, []);
+  #root = this.#newItem({ kind: "workspace", name: me.workspace, privileges: me.privileges, on: [] });
 
   constructor() {
+    this.element.addEventListener("keydown", (event) => this.#onKey(event));
     this.#root.tabIndex = 0;
     this.element.append(this.#root);
     this.#open(this.#root);
   }
 
-  /** Opens the way to an object and marks it. With `null`, nothing is marked. */
+  /**
+   * Opens the way to an object and marks it. With `null`, nothing is marked.
+   * @param {Api.ObjectPath | null} on
+   */
   async reveal(on) {
     this.#selected = on;
-    let item = on && this.#root;
+    /** @type {HTMLElement | undefined} */
+    let item = on ? this.#root : undefined;
     for (const name of on ?? []) {
-      await this.#open(item);
-      item = this.#child(item, name) ?? (await this.#fetchChild(item, name));
       if (!item || this.#selected !== on) {
         break;
       }
+      await this.#open(item);
+      item = this.#findChild(item, name) ?? (await this.#fetchChild(item, name));
     }
-    if (this.#selected === on) {
-      this.element.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
-      if (item) {
-        item.ariaSelected = "true";
-        this.#makeCurrent(
-          item,
-          this.element.contains(document.activeElement) && !document.activeElement.matches("input"),
-        );
-        this.#nodes.get(item).row.scrollIntoView({ block: "nearest" });
-      }
+    if (this.#selected !== on) {
+      return;
+    }
+    this.element.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
+    if (item) {
+      const focused = document.activeElement;
+      item.ariaSelected = "true";
+      this.#makeCurrent(item, this.element.contains(focused) && !focused?.matches("input"));
+      this.#nodeOf(item).row.scrollIntoView({ block: "nearest" });
     }
   }
 
   /** Reads every open level again. */
   async refresh() {
-    await this.#reload(this.#root);
+    await this.#reloadOpenLevels(this.#root);
     if (!this.element.querySelector("[aria-selected]")) {
       await this.reveal(this.#selected);
     }
   }
 
-  #item(object, on) {
+  /**
+   * Builds an object's item, closed.
+   * @param {TreeObject} object
+   * @returns {HTMLElement}
+   */
+  #newItem(object) {
+    const { kind, name } = object;
+    const childKind = CHILD_KINDS[kind];
     const item = h("li", { role: "treeitem", tabindex: -1 });
-    const node = {
-      ...object,
-      on,
-      look: look(object),
-      group: HOLDS[object.kind] && h("ul", { role: "group", hidden: true }),
-    };
-    // These are for a pointer. Each has a key, and read aloud they would bury the item's name.
-    const tool = (name, title, action) => button(icon(name), action, { tabindex: -1, "aria-hidden": "true", title });
-    node.row = h(
+    const group = childKind ? h("ul", { role: "group", hidden: true }) : undefined;
+    const row = h(
       "div",
       { class: "row", onclick: () => this.#choose(item) },
-      node.group
-        ? tool("chevron", `Open or close ${node.name}`, () => this.#toggle(item))
-        : h("span", { class: "leaf" }),
-      icon(node.kind),
-      h("span", { class: "name", title: node.name }, node.name),
-      node.kind === "schema" && node.shared_by && badge(node.lacks_table ? "no table" : "shared"),
-      mayRename(node) && tool("pencil", `Rename ${node.name} (F2)`, () => this.#rename(item)),
-      mayCreateIn(node) && tool("plus", `New ${HOLDS[node.kind]} in ${node.name} (+)`, () => this.#create(item)),
+      group ? rowButton("chevron", `Open or close ${name}`, () => this.#toggle(item)) : h("span", { class: "leaf" }),
+      icon(kind),
+      h("span", { class: "name", title: name }, name),
+      kind === "schema" && object.shared_by && badge(object.lacks_table ? "no table" : "shared"),
+      mayRename(object) && rowButton("pencil", `Rename ${name} (F2)`, () => this.#editName(item)),
+      mayCreateIn(object) && rowButton("plus", `New ${childKind} in ${name} (+)`, () => this.#editNewChild(item)),
     );
-    item.ariaExpanded = node.group ? "false" : null;
-    this.#nodes.set(item, node);
-    return fill(item, node.row, node.group);
+    item.ariaExpanded = group ? "false" : null;
+    this.#nodes.set(item, { object, row, group, children: [], loadCount: 0 });
+    return fill(item, row, group);
   }
 
-  #child(item, name) {
-    return [...(this.#nodes.get(item).group?.children ?? [])].find((child) => this.#nodes.get(child)?.name === name);
+  /** @param {HTMLElement} item An item that stands for an object. */
+  #nodeOf(item) {
+    return required(this.#nodes.get(item));
   }
 
-  /** For an object that is past the pages read so far, or that its address spells in another letter case. */
+  /** @param {HTMLElement} item An item that stands for a container. */
+  #groupOf(item) {
+    return required(this.#nodeOf(item).group);
+  }
+
+  /**
+   * Lists the items directly below an item that stand for objects.
+   * @param {HTMLElement} item
+   */
+  #childItems(item) {
+    const lines = [...(this.#nodeOf(item).group?.children ?? [])];
+    return lines.filter((line) => line instanceof HTMLElement).filter((line) => this.#nodes.has(line));
+  }
+
+  /**
+   * @param {HTMLElement} item
+   * @param {string} name
+   */
+  #findChild(item, name) {
+    return this.#childItems(item).find((child) => this.#nodeOf(child).object.name === name);
+  }
+
+  /**
+   * Asks for one child by name, and returns its item. It may be past the pages read so far, or an address may spell it
+   * in another letter case.
+   * @param {HTMLElement} item
+   * @param {string} name
+   */
   async #fetchChild(item, name) {
-    const { on, group } = this.#nodes.get(item);
-    const object =
-      group && (on.length || !name.includes("/")) && (await get("/objects", { on: [...on, name] }).catch(() => null));
-    if (!object) {
+    const { object, group } = this.#nodeOf(item);
+    // Credentials, locations and connections are not in the tree.
+    const isResource = object.on.length === 0 && name.includes("/");
+    if (!group || isResource) {
       return undefined;
     }
-    if (!this.#child(item, object.name)) {
-      group.querySelector(":scope > .hint")?.remove();
-      group.prepend(this.#item(object, object.on));
+    const child = await get("/objects", { on: [...object.on, name] }).catch(() => null);
+    if (!child) {
+      return undefined;
     }
-    return this.#child(item, object.name);
+    if (!this.#findChild(item, child.name)) {
+      group.querySelector(":scope > .hint")?.remove();
+      group.prepend(this.#newItem(child));
+    }
+    return this.#findChild(item, child.name);
   }
 
+  /**
+   * Opens a container's item, and resolves once its children are shown.
+   * @param {HTMLElement} item
+   */
   #open(item) {
-    const node = this.#nodes.get(item);
+    const node = this.#nodeOf(item);
     if (node.group) {
       item.ariaExpanded = "true";
       node.group.hidden = false;
-      node.loaded ??= this.#load(item);
+      node.loaded ??= this.#load(item, false);
     }
     return node.loaded;
   }
 
+  /** @param {HTMLElement} item */
   #toggle(item) {
     this.#makeCurrent(item, true);
     if (item.ariaExpanded === "false") {
       this.#open(item);
     } else {
       item.ariaExpanded = "false";
+      this.#groupOf(item).hidden = true;
       // It is read anew when it is opened again.
-      Object.assign(this.#nodes.get(item), { loaded: undefined }).group.hidden = true;
+      this.#nodeOf(item).loaded = undefined;
     }
   }
 
-  /** Reads a level anew, as far as it has been shown, or a page further. Items that are still the same stay. */
-  async #load(item, isMore) {
-    const node = this.#nodes.get(item);
-    const { on, group, kind } = node;
-    const hint = (text) => h("li", { role: "none", class: "hint" }, text);
-    const action = (text, run) => h("li", { role: "treeitem", tabindex: -1, class: "more", onclick: run }, text);
+  /**
+   * Reads a level anew, as far as it has been shown. Items that are still the same stay.
+   * @param {HTMLElement} item
+   * @param {boolean} nextPageOnly Keeps what is shown, and reads one page further.
+   * @returns {Promise<void>}
+   */
+  async #load(item, nextPageOnly) {
+    const node = this.#nodeOf(item);
+    const group = this.#groupOf(item);
+    const { on, kind } = node.object;
     if (!group.children.length) {
-      fill(group, hint("Loading…"));
+      fill(group, hintItem("Loading…"));
     }
-    const items = () => [...group.children].filter((child) => this.#nodes.has(child));
-    const [ticket, kept] = [Symbol(), isMore ? node.objects : []];
-    node.ticket = ticket;
+    const loadNumber = ++node.loadCount;
+    const kept = nextPageOnly ? node.children : [];
+    const wanted = node.children.length + (nextPageOnly ? PAGE_SIZE : 0);
     try {
-      const wanted = (node.objects?.length ?? 0) + (isMore ? PAGE : 0);
-      const { objects, more } = await readLevel(on, kept, wanted);
-      if (node.ticket !== ticket) {
+      const { children, more } = await readChildren(on, kept, wanted);
+      if (node.loadCount !== loadNumber) {
         return node.loaded;
       }
-      node.objects = objects;
-      const known = new Map(items().map((child) => [this.#nodes.get(child).look, child]));
-      const next = objects.map((object) => known.get(look(object)) ?? this.#item(object, [...on, object.name]));
-      const firstNew = isMore && next[kept.length];
+      node.children = children;
+      const existing = new Map(this.#childItems(item).map((child) => [fingerprint(this.#nodeOf(child).object), child]));
+      const items = children.map(
+        (child) => existing.get(fingerprint(child)) ?? this.#newItem({ ...child, on: [...on, child.name] }),
+      );
+      const firstNew = nextPageOnly ? items[kept.length] : undefined;
       if (more) {
-        next.push(action("Show more", () => this.#reloadLevel(item, true)));
-      } else if (!next.length) {
-        next.push(hint(`No ${HOLDS[kind]}s`));
+        items.push(actionItem("Show more", () => this.#reloadLevel(item, true)));
+      } else if (!items.length) {
+        items.push(hintItem(`No ${CHILD_KINDS[kind]}s`));
       }
-      this.#replace(item, next, firstNew);
+      this.#replaceChildren(item, items, firstNew);
     } catch (error) {
-      // A level that has gone is taken out by the one above.
-      const retry =
-        error.status === 404 ? [] : [...items(), action("Could not load. Try again", () => this.#reloadLevel(item))];
-      this.#replace(item, retry);
+      const retry = actionItem("Could not load. Try again", () => this.#reloadLevel(item));
+      // A container that has gone is taken out when the level above it is read.
+      this.#replaceChildren(item, statusOf(error) === 404 ? [] : [...this.#childItems(item), retry]);
     }
   }
 
-  #reloadLevel(item, isMore) {
-    const node = this.#nodes.get(item);
-    node.loaded = this.#load(item, isMore);
+  /** @param {HTMLElement} item */
+  #reloadLevel(item, nextPageOnly = false) {
+    const node = this.#nodeOf(item);
+    node.loaded = this.#load(item, nextPageOnly);
     return node.loaded;
   }
 
-  /** Items that stay are not moved, which would take the keyboard's place from them. */
-  #replace(item, children, preferred) {
-    const { group } = this.#nodes.get(item);
+  /**
+   * Reads an item's level again if it is open, and then the open levels below it.
+   * @param {HTMLElement} item
+   */
+  async #reloadOpenLevels(item) {
+    if (this.#nodeOf(item).loaded) {
+      await this.#reloadLevel(item);
+      await Promise.all(this.#childItems(item).map((child) => this.#reloadOpenLevels(child)));
+    }
+  }
+
+  /**
+   * Replaces the items below an item. Those that stay are not moved, since that would take the focus from them.
+   * @param {HTMLElement} item
+   * @param {HTMLElement[]} children
+   * @param {HTMLElement} [nextCurrent] The child to make current.
+   */
+  #replaceChildren(item, children, nextCurrent) {
+    const group = this.#groupOf(item);
     const current = group.querySelector("[tabindex='0']");
     const hadFocus = group.contains(document.activeElement);
-    const wanted = new Set(children);
-    for (const child of [...group.children].filter((one) => !wanted.has(one))) {
+    /** @type {Set<Element>} */
+    const staying = new Set(children);
+    for (const child of [...group.children].filter((child) => !staying.has(child))) {
       child.remove();
     }
-    for (const [at, child] of children.entries()) {
-      if (group.children[at] !== child) {
-        group.insertBefore(child, group.children[at] ?? null);
+    for (const [index, child] of children.entries()) {
+      if (group.children[index] !== child) {
+        group.insertBefore(child, group.children[index] ?? null);
       }
     }
-    if (preferred || (current && !current.isConnected)) {
-      this.#makeCurrent(preferred || item, hadFocus);
+    if (nextCurrent || (current && !current.isConnected)) {
+      this.#makeCurrent(nextCurrent ?? item, hadFocus);
     }
   }
 
-  async #reload(item) {
-    const node = this.#nodes.get(item);
-    if (node?.loaded) {
-      await this.#reloadLevel(item);
-      await Promise.all([...node.group.children].map((child) => this.#reload(child)));
-    }
-  }
-
-  #makeCurrent(item, focus) {
-    this.element.querySelector("[tabindex='0']")?.setAttribute("tabindex", -1);
+  /**
+   * @param {HTMLElement} item
+   * @param {boolean} takesFocus
+   */
+  #makeCurrent(item, takesFocus) {
+    this.element.querySelector("[tabindex='0']")?.setAttribute("tabindex", "-1");
     item.tabIndex = 0;
-    if (focus) {
+    if (takesFocus) {
       item.focus({ preventScroll: true });
       (item.firstElementChild ?? item).scrollIntoView({ block: "nearest" });
     }
   }
 
+  /**
+   * Opens an item, and shows its object's page.
+   * @param {HTMLElement} item
+   */
   #choose(item) {
     this.#makeCurrent(item, true);
     this.#open(item);
-    go(href(this.#nodes.get(item).on));
+    navigate(objectHref(this.#nodeOf(item).object.on));
   }
 
-  #rename(item) {
-    const node = this.#nodes.get(item);
-    const { row, name } = node;
-    const editor = nameEditor(
-      "New name",
-      name,
-      (next) => rename(node, next),
-      () => {
-        editor.replaceWith(row);
-        this.#makeCurrent(item, true);
-      },
-    );
+  /**
+   * Puts a box for a new name in the place of an item's row.
+   * @param {HTMLElement} item
+   */
+  #editName(item) {
+    const { object, row } = this.#nodeOf(item);
+    const close = () => {
+      editor.replaceWith(row);
+      this.#makeCurrent(item, true);
+    };
+    const editor = nameEditor("New name", object.name, (name) => rename(object, name), close);
     row.replaceWith(editor);
   }
 
-  async #create(item) {
-    const parent = this.#nodes.get(item);
-    const { on, group, kind } = parent;
+  /**
+   * Opens an item, and puts a box for a new child's name below its row.
+   * @param {HTMLElement} item
+   */
+  async #editNewChild(item) {
+    const { object } = this.#nodeOf(item);
     await this.#open(item);
-    const create = async (name) => {
-      await send("POST", "/objects", { on: [...on, name] }, parent);
-      go(href([...on, name]));
-    };
-    const editor = nameEditor(`New ${HOLDS[kind]}`, "", create, () => {
+    const close = () => {
       editor.remove();
       this.#makeCurrent(item, true);
-    });
-    item.querySelector(":scope > .editor")?.remove();
-    group.before(editor);
+    };
+    const editor = nameEditor(`New ${CHILD_KINDS[object.kind]}`, "", (name) => createChild(object, name), close);
+    find(item, ":scope > .editor")?.remove();
+    this.#groupOf(item).before(editor);
   }
 
+  /** @param {KeyboardEvent} event */
   #onKey(event) {
-    const item = event.target.closest("[role=treeitem]");
-    const node = this.#nodes.get(item);
-    const shown = [...this.element.querySelectorAll("[role=treeitem]")].filter((one) => !one.closest("[hidden]"));
-    const move = (to) => to && this.#makeCurrent(to, true);
-    const step = (by) => move(shown[shown.indexOf(item) + by]);
+    const item = event.target instanceof Element && event.target.closest("[role=treeitem]");
+    if (!(item instanceof HTMLElement) || event.ctrlKey || event.metaKey || event.altKey) {
+      return;
+    }
+    const object = this.#nodes.get(item)?.object;
+    const visible = findAll(this.element, "[role=treeitem]").filter((other) => !other.closest("[hidden]"));
+    /** @param {HTMLElement | null | undefined} other */
+    const moveTo = (other) => other && this.#makeCurrent(other, true);
+    /** @param {number} step */
+    const moveBy = (step) => moveTo(visible[visible.indexOf(item) + step]);
     const action = {
-      ArrowDown: () => step(1),
-      ArrowUp: () => step(-1),
-      Home: () => move(shown[0]),
-      End: () => move(shown.at(-1)),
-      ArrowRight: () => (item.ariaExpanded === "false" ? this.#toggle(item) : item.ariaExpanded && step(1)),
-      ArrowLeft: () => (item.ariaExpanded === "true" ? this.#toggle(item) : move(item.parentElement.closest("li"))),
-      Enter: () => (node ? this.#choose(item) : item.click()),
-      F2: () => node && mayRename(node) && this.#rename(item),
-      "+": () => node && mayCreateIn(node) && this.#create(item),
+      ArrowDown: () => moveBy(1),
+      ArrowUp: () => moveBy(-1),
+      Home: () => moveTo(visible[0]),
+      End: () => moveTo(visible.at(-1)),
+      ArrowRight: () => (item.ariaExpanded === "false" ? this.#toggle(item) : item.ariaExpanded && moveBy(1)),
+      ArrowLeft: () => (item.ariaExpanded === "true" ? this.#toggle(item) : moveTo(item.parentElement?.closest("li"))),
+      Enter: () => (object ? this.#choose(item) : item.click()),
+      F2: () => object && mayRename(object) && this.#editName(item),
+      "+": () => object && mayCreateIn(object) && this.#editNewChild(item),
     }[event.key];
-    if (action && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    if (action) {
       event.preventDefault();
       action();
     }
