@@ -14,7 +14,8 @@ import { table } from "./tables.js";
 import { badge, button, empty, mono, muted, objectLink, section, toast } from "./widgets.js";
 
 /**
- * The kinds of rule that the form offers, each with what it promises.
+ * The kinds of rule that the form offers, each with what it promises. A rule of any other kind is
+ * listed all the same, by its kind and its parameters.
  * @type {{ kind: Api.RuleKind, summary: string }[]}
  */
 const KINDS = [
@@ -42,12 +43,26 @@ const PARAMETERS = {
 };
 
 /**
+ * Writes a parameter that has no notation of its own, such as `days=7` or `keys=["a","b"]`.
+ * @param {string} name
+ * @param {unknown} value
+ */
+function formatParameter(name, value) {
+  return `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`;
+}
+
+/**
  * Writes a rule's kind and parameters, such as `expect between price 0..100`.
  * @param {Api.RuleDetails} rule
  */
-function formatRule({ kind, ref, check, column, min, max, share }) {
+function formatRule(rule) {
+  const { name, on, mode, except, binds, kind, ...parameters } = rule;
+  const { ref, check, column, min, max, share, ...otherParameters } = parameters;
   const range = (min ?? max) !== undefined && `${min ?? ""}..${max ?? ""}`;
-  return [kind, ref, check, column, range, share?.toString()].filter(Boolean).join(" ");
+  const others = Object.entries(otherParameters)
+    .filter(([, value]) => value != null)
+    .map(([key, value]) => formatParameter(key, value));
+  return [kind, ref, check, column, range, share?.toString(), ...others].filter(Boolean).join(" ");
 }
 
 /**
@@ -60,7 +75,7 @@ export function ruleTable(rules, extraColumns) {
     Rule: (rule) => h("strong", {}, rule.name),
     Kind: (rule) => {
       const summary = KINDS.find(({ kind }) => kind === rule.kind)?.summary;
-      return [mono(formatRule(rule)), h("div", {}, muted(summary))];
+      return [mono(formatRule(rule)), summary && h("div", {}, muted(summary))];
     },
     "Set on": (rule) => objectLink(rule.on),
     Mode: (rule) => badge(rule.mode),
