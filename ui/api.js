@@ -1,4 +1,4 @@
-// The admin API of the session's workspace. Paths, parameters, bodies and answers are typed by its OpenAPI document.
+// The admin API of the session's workspace, and what the caller may do there. Paths, parameters, bodies and answers are typed by its OpenAPI document.
 
 /** @import * as Api from "./types/api.js" */
 /** @import { RequestOptions } from "./session.js" */
@@ -24,6 +24,22 @@ export async function loadCaller() {
 /** Says whether the caller has `MANAGE` on the workspace. */
 export function managesWorkspace() {
   return me.privileges.includes("MANAGE");
+}
+
+/**
+ * Says whether the caller may rename an object.
+ * @param {Pick<Api.Child, "kind" | "privileges">} object
+ */
+export function mayRename({ kind, privileges }) {
+  return kind !== "workspace" && privileges.includes(["table", "view"].includes(kind) ? "TABLE_DROP" : "MANAGE");
+}
+
+/**
+ * Says whether the caller may create a catalog or a schema in an object.
+ * @param {Pick<Api.Child, "kind" | "privileges">} object
+ */
+export function mayCreateIn({ kind, privileges }) {
+  return ["workspace", "catalog"].includes(kind) && privileges.includes("NAMESPACE_CREATE");
 }
 
 /**

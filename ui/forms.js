@@ -3,8 +3,8 @@
 /** @import { Attributes, Content } from "./dom.js" */
 
 import { fill, find, h, required } from "./dom.js";
-import { messageOf } from "./session.js";
-import { button } from "./widgets.js";
+import { messageOf, statusOf } from "./session.js";
+import { button, toast } from "./widgets.js";
 
 /**
  * A form's values by their fields' names, trimmed. A disabled field and an unticked checkbox have none.
@@ -98,6 +98,40 @@ export function form(fields, submitLabel, submit, ...otherButtons) {
     element.ariaBusy = null;
   });
   return element;
+}
+
+/**
+ * A box to type a name in, in place and with no dialog. Enter submits it, and Escape gives up.
+ * @param {string} label
+ * @param {string} value
+ * @param {(name: string) => Promise<void>} submit
+ * @param {() => void} close
+ */
+export function nameEditor(label, value, submit, close) {
+  const input = h("input", { value, "aria-label": label, placeholder: label, spellcheck: "false" });
+  const problem = h("p", { class: "problem", role: "alert" });
+  const editor = h("div", { class: "editor", onclick: (event) => event.stopPropagation() }, input, problem);
+  input.addEventListener("keydown", async (event) => {
+    event.stopPropagation();
+    if (event.key === "Escape" || (event.key === "Enter" && input.value === value)) {
+      close();
+    } else if (event.key === "Enter" && !event.isComposing && !input.readOnly) {
+      input.readOnly = true;
+      await submit(input.value.trim()).then(close, (error) => {
+        fill(problem, messageOf(error));
+        // The object may be about to leave the page, and this box with it.
+        if (statusOf(error) === 404 || statusOf(error) === 409) {
+          toast(messageOf(error), "bad");
+        }
+      });
+      input.readOnly = false;
+    }
+  });
+  queueMicrotask(() => {
+    input.focus();
+    input.select();
+  });
+  return editor;
 }
 
 /** Moves the focus to the page, for when the element that had it may be gone. */

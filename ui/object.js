@@ -5,7 +5,7 @@
 /** @import { Content } from "./dom.js" */
 /** @import { Reload } from "./widgets.js" */
 
-import { getObject, managesWorkspace, me, send } from "./api.js";
+import { getObject, managesWorkspace, mayCreateIn, mayRename, me, send } from "./api.js";
 import { accessTab } from "./audit.js";
 import { changesTab } from "./changes.js";
 import { connectTab, volumeTab } from "./connect.js";
@@ -22,7 +22,7 @@ import { sampleTab } from "./sample.js";
 import { statusOf } from "./session.js";
 import { askToShare } from "./shares.js";
 import { tagList } from "./tags.js";
-import { createChild, mayCreateIn, mayRename, rename } from "./tree.js";
+import { createChild, rename } from "./tree.js";
 import {
   badge,
   button,

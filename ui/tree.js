@@ -3,11 +3,12 @@
 /** @import * as Api from "./types/api.js" */
 /** @import { IconName } from "./dom.js" */
 
-import { get, me, send } from "./api.js";
+import { get, mayCreateIn, mayRename, me, send } from "./api.js";
 import { fill, find, findAll, h, icon, required } from "./dom.js";
+import { nameEditor } from "./forms.js";
 import { currentRoute, navigate, objectHref, startsWith } from "./paths.js";
-import { messageOf, statusOf } from "./session.js";
-import { badge, button, toast } from "./widgets.js";
+import { statusOf } from "./session.js";
+import { badge, button } from "./widgets.js";
 
 /**
  * What the tree knows of an object. It does not know the workspace's id.
@@ -31,22 +32,6 @@ const PAGE_SIZE = 200;
  * @type {Partial<Record<Api.ObjectKind, string>>}
  */
 const CHILD_KINDS = { workspace: "catalog", catalog: "schema", schema: "dataset" };
-
-/**
- * Says whether the caller may rename an object.
- * @param {TreeObject} object
- */
-export function mayRename({ kind, privileges }) {
-  return kind !== "workspace" && privileges.includes(["table", "view"].includes(kind) ? "TABLE_DROP" : "MANAGE");
-}
-
-/**
- * Says whether the caller may create a catalog or a schema in an object.
- * @param {TreeObject} object
- */
-export function mayCreateIn({ kind, privileges }) {
-  return ["workspace", "catalog"].includes(kind) && privileges.includes("NAMESPACE_CREATE");
-}
 
 /**
  * Creates a catalog or a schema, and shows its page.
@@ -76,40 +61,6 @@ export async function rename(object, name) {
   const hasPrefix = on.length === 1 && on[0].includes("/");
   const renamed = hasPrefix ? [`${on[0].split("/")[0]}/${name}`] : [...on.slice(0, -1), name];
   navigate(objectHref([...renamed, ...route.on.slice(on.length)], route.query));
-}
-
-/**
- * A box to type a name in. Enter submits it, and Escape gives up.
- * @param {string} label
- * @param {string} value
- * @param {(name: string) => Promise<void>} submit
- * @param {() => void} close
- */
-function nameEditor(label, value, submit, close) {
-  const input = h("input", { value, "aria-label": label, placeholder: label, spellcheck: "false" });
-  const problem = h("p", { class: "problem", role: "alert" });
-  const editor = h("div", { class: "editor", onclick: (event) => event.stopPropagation() }, input, problem);
-  input.addEventListener("keydown", async (event) => {
-    event.stopPropagation();
-    if (event.key === "Escape" || (event.key === "Enter" && input.value === value)) {
-      close();
-    } else if (event.key === "Enter" && !event.isComposing && !input.readOnly) {
-      input.readOnly = true;
-      await submit(input.value.trim()).then(close, (error) => {
-        fill(problem, messageOf(error));
-        // The item may be about to leave the tree, with this box.
-        if (statusOf(error) === 404 || statusOf(error) === 409) {
-          toast(messageOf(error), "bad");
-        }
-      });
-      input.readOnly = false;
-    }
-  });
-  queueMicrotask(() => {
-    input.focus();
-    input.select();
-  });
-  return editor;
 }
 
 /**
