@@ -57,6 +57,7 @@ export async function getObject(on) {
  * @template Answer
  * @param {string} path
  * @param {RequestOptions} options
+ * @param {boolean} mayRenew It is false for the second try.
  * @returns {Promise<Answer>}
  */
 async function call(path, options = {}, mayRenew = true) {

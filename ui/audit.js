@@ -81,9 +81,9 @@ function actionCell({ action, count, changes = [] }) {
 /**
  * A table of the events that match a query.
  * @param {EventQuery} query
- * @param {boolean} showsObject
+ * @param {{ showsObject: boolean }} options
  */
-function eventTable(query, showsObject) {
+function eventTable(query, { showsObject }) {
   /** @type {Columns<Api.Event>} */
   const columns = {
     When: (event) => time(event.at),
@@ -114,7 +114,7 @@ export async function accessTab({ on, kind, may, shared_by }) {
   const below = ["workspace", "catalog", "schema"].includes(kind);
   const auditLink = h("a", { href: `#/audit?${new URLSearchParams({ on: dotted(on) })}` }, "the audit");
   return [
-    await eventTable({ on, below, without_browsing: true }, below),
+    await eventTable({ on, below, without_browsing: true }, { showsObject: below }),
     h(
       "p",
       { class: "muted" },
@@ -252,7 +252,7 @@ function filterFields(initial) {
 function filteredEvents(filters) {
   const query = queryOf(filters);
   return query.on?.length || managesWorkspace()
-    ? eventTable(query, true)
+    ? eventTable(query, { showsObject: true })
     : empty("Name an object that you manage", h("p", {}, "The whole workspace's audit takes MANAGE on it."));
 }
 

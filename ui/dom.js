@@ -4,8 +4,10 @@
 
 /**
  * An element's attributes, and its listeners under names such as `onclick`. `false`, `null` and `undefined` are left out.
- * @typedef {Record<string, string | number | boolean | null | undefined | EventListener>} Attributes
+ * @typedef {Record<string, AttributeValue | EventListener>} Attributes
  */
+
+/** @typedef {string | number | boolean | null | undefined} AttributeValue */
 
 /**
  * @param {Element} element

@@ -136,7 +136,10 @@ function grantTable(object, grants, reload) {
   const isDirect = (grant) => grant.on.length === object.on.length;
   /** @type {Columns<Api.NamedGrant>} */
   const columns = {
-    Principal: ({ principal, warning }) => [principalLink(principal), warning && h("div", { class: "doubt" }, warning)],
+    Principal: ({ principal, warning }) => [
+      principalLink(principal),
+      warning && h("div", { class: "grant-warning" }, warning),
+    ],
     "Role or privilege": (grant) => mono(grant.privilege),
     "Granted on": (grant) => (isDirect(grant) ? muted(`this ${object.kind}`) : objectLink(grant.on)),
     Ends: (grant) => grant.expires_at && deadline(grant.expires_at),

@@ -21,6 +21,14 @@ import { required } from "./dom.js";
  * @property {boolean} isBack Whether the edge closes a cycle, and so points to the left.
  */
 
+/**
+ * A graph that has been laid out.
+ * @typedef {object} Layout
+ * @property {Vertex[]} boxes A box for each node, in the nodes' order.
+ * @property {EdgePath[]} paths A path for each edge, in the edges' order.
+ * @property {Vertex[]} vertices All the boxes and waypoints.
+ */
+
 /** How many times the layers are reordered, from the left and from the right in turn. */
 const SWEEPS = 12;
 
@@ -160,8 +168,7 @@ function placeLayer(layer, side, gap) {
  * @param {{ from: string, to: string }[]} links The edges between them. None may join a node to itself.
  * @param {number} height The height of a node's box.
  * @param {number} gap The least room between two vertices of a layer.
- * @returns {{ boxes: Vertex[], paths: EdgePath[], vertices: Vertex[] }} A box for each node and a path for each edge,
- *   in their order, and all the boxes and waypoints together.
+ * @returns {Layout}
  */
 export function layOut(ids, links, height, gap) {
   const boxesById = new Map(ids.map((id) => [id, newVertex(0, height)]));

@@ -19,7 +19,7 @@ import { dotted, navigate, objectHref } from "./paths.js";
 import { qualityTab } from "./quality.js";
 import { rulesTab } from "./rules.js";
 import { sampleTab } from "./sample.js";
-import { statusOf } from "./session.js";
+import { nullIfNotFound } from "./session.js";
 import { askToShare } from "./shares.js";
 import { tagList } from "./tags.js";
 import { createChild, rename } from "./tree.js";
@@ -36,7 +36,12 @@ import {
   toast,
 } from "./widgets.js";
 
-/** @typedef {{ title: string, render: (object: CatalogObject, reload: Reload) => Content | Promise<Content> }} Tab */
+/**
+ * A tab of an object's page.
+ * @typedef {object} Tab
+ * @property {string} title
+ * @property {(object: CatalogObject, reload: Reload) => Content | Promise<Content>} render
+ */
 
 /**
  * The tabs, by their names in an address.
@@ -88,7 +93,7 @@ export function objectPage(on, tab) {
 
     // Each tab asks by name, so both it and the header must be about the object that has the name now.
     async function recheck() {
-      const current = await getObject(on).catch((error) => (statusOf(error) === 404 ? null : Promise.reject(error)));
+      const current = await getObject(on).catch(nullIfNotFound);
       if (current?.id !== object.id) {
         if (header.isConnected) {
           const message = current
@@ -247,10 +252,10 @@ function tabs(object, initialTab, recheck) {
     /** @type {Tab} */
     const tab = TABS[name];
     panel.ariaLabel = tab.title;
-    let unused = justRead;
+    let isFirstDrawing = true;
     const region = loading(async (reload) => {
-      const current = unused ?? (await recheck());
-      unused = undefined;
+      const current = isFirstDrawing && justRead ? justRead : await recheck();
+      isFirstDrawing = false;
       return tab.render(current, reload);
     });
     fill(panel, region);

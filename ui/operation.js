@@ -9,7 +9,7 @@ import { get, send } from "./api.js";
 import { h } from "./dom.js";
 import { checkbox, formDialog, markDangerous } from "./forms.js";
 import { dotted, navigate } from "./paths.js";
-import { statusOf } from "./session.js";
+import { nullIfNotFound } from "./session.js";
 import { table } from "./tables.js";
 import {
   badge,
@@ -140,9 +140,7 @@ async function askToUndo(id) {
 export async function operationPage(_reload, route) {
   const [id] = route.on;
   // Whoever may write its tables can undo it, without being shown its commits.
-  const report = await get("/operations/{id}", { id }).catch((error) =>
-    statusOf(error) === 404 ? null : Promise.reject(error),
-  );
+  const report = await get("/operations/{id}", { id }).catch(nullIfNotFound);
   const none = report
     ? empty("No commits", h("p", {}, "It may have only read, or only made, renamed or dropped tables."))
     : empty(

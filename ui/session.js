@@ -16,8 +16,18 @@
 /** @typedef {Login & { workspace: string }} Session */
 
 /**
- * What the tab keeps while the user is at an issuer's page. `hash` names the page to come back to.
- * @typedef {{ issuer: string, state: string, verifier: string, redirect_uri: string, hash: string }} PendingSignIn
+ * What the tab keeps while the user is at an issuer's page.
+ * @typedef {object} PendingSignIn
+ * @property {string} issuer
+ * @property {string} state
+ * @property {string} verifier
+ * @property {string} redirect_uri
+ * @property {string} hash The page to come back to.
+ */
+
+/**
+ * What an issuer takes for a first token: the code that it sent back, and the proof of who asked.
+ * @typedef {{ code: string, verifier: string, redirect_uri: string, iss?: string }} CodeGrant
  */
 
 /**
@@ -66,6 +76,17 @@ class HttpError extends Error {
  */
 export function statusOf(error) {
   return error instanceof HttpError ? error.status : undefined;
+}
+
+/**
+ * Turns a 404 into `null`, and throws any other error again.
+ * @param {unknown} error
+ */
+export function nullIfNotFound(error) {
+  if (statusOf(error) === 404) {
+    return null;
+  }
+  throw error;
 }
 
 /**
@@ -157,7 +178,7 @@ async function fetchServiceToken(grant) {
 /**
  * Gets a person's token from an issuer.
  * @param {string} issuer
- * @param {{ code: string, verifier: string, redirect_uri: string, iss?: string } | Pick<Login, "refresh_token">} grant
+ * @param {CodeGrant | Pick<Login, "refresh_token">} grant
  * @returns {Promise<Login>}
  */
 async function fetchUserToken(issuer, grant) {

@@ -152,8 +152,9 @@ export class Tree {
     this.element.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
     if (item) {
       const focused = document.activeElement;
+      const takesFocus = this.element.contains(focused) && !focused?.matches("input");
       item.ariaSelected = "true";
-      this.#makeCurrent(item, this.element.contains(focused) && !focused?.matches("input"));
+      this.#makeCurrent(item, { takesFocus });
       this.#nodeOf(item).row.scrollIntoView({ block: "nearest" });
     }
   }
@@ -251,14 +252,14 @@ export class Tree {
     if (node.group) {
       item.ariaExpanded = "true";
       node.group.hidden = false;
-      node.loaded ??= this.#load(item, false);
+      node.loaded ??= this.#load(item);
     }
     return node.loaded;
   }
 
   /** @param {HTMLElement} item */
   #toggle(item) {
-    this.#makeCurrent(item, true);
+    this.#makeCurrent(item, { takesFocus: true });
     if (item.ariaExpanded === "false") {
       this.#open(item);
     } else {
@@ -272,10 +273,10 @@ export class Tree {
   /**
    * Reads a level anew, as far as it has been shown. Items that are still the same stay.
    * @param {HTMLElement} item
-   * @param {boolean} nextPageOnly Keeps what is shown, and reads one page further.
+   * @param {{ nextPageOnly?: boolean }} options `nextPageOnly` keeps what is shown, and reads one page further.
    * @returns {Promise<void>}
    */
-  async #load(item, nextPageOnly) {
+  async #load(item, { nextPageOnly = false } = {}) {
     const node = this.#nodeOf(item);
     const group = this.#groupOf(item);
     const { on, kind } = node.object;
@@ -297,7 +298,7 @@ export class Tree {
       );
       const firstNew = nextPageOnly ? items[kept.length] : undefined;
       if (more) {
-        items.push(actionItem("Show more", () => this.#reloadLevel(item, true)));
+        items.push(actionItem("Show more", () => this.#reloadLevel(item, { nextPageOnly: true })));
       } else if (!items.length) {
         items.push(hintItem(`No ${CHILD_KINDS[kind]}s`));
       }
@@ -309,10 +310,14 @@ export class Tree {
     }
   }
 
-  /** @param {HTMLElement} item */
-  #reloadLevel(item, nextPageOnly = false) {
+  /**
+   * Begins a new load of an item's level, which takes the place of any that is under way.
+   * @param {HTMLElement} item
+   * @param {{ nextPageOnly?: boolean }} [options]
+   */
+  #reloadLevel(item, options) {
     const node = this.#nodeOf(item);
-    node.loaded = this.#load(item, nextPageOnly);
+    node.loaded = this.#load(item, options);
     return node.loaded;
   }
 
@@ -348,15 +353,16 @@ export class Tree {
       }
     }
     if (nextCurrent || (current && !current.isConnected)) {
-      this.#makeCurrent(nextCurrent ?? item, hadFocus);
+      this.#makeCurrent(nextCurrent ?? item, { takesFocus: hadFocus });
     }
   }
 
   /**
+   * Makes an item the one that Tab stops at.
    * @param {HTMLElement} item
-   * @param {boolean} takesFocus
+   * @param {{ takesFocus: boolean }} options
    */
-  #makeCurrent(item, takesFocus) {
+  #makeCurrent(item, { takesFocus }) {
     this.element.querySelector("[tabindex='0']")?.setAttribute("tabindex", "-1");
     item.tabIndex = 0;
     if (takesFocus) {
@@ -370,7 +376,7 @@ export class Tree {
    * @param {HTMLElement} item
    */
   #choose(item) {
-    this.#makeCurrent(item, true);
+    this.#makeCurrent(item, { takesFocus: true });
     this.#open(item);
     navigate(objectHref(this.#nodeOf(item).object.on));
   }
@@ -383,7 +389,7 @@ export class Tree {
     const { object, row } = this.#nodeOf(item);
     const close = () => {
       editor.replaceWith(row);
-      this.#makeCurrent(item, true);
+      this.#makeCurrent(item, { takesFocus: true });
     };
     const editor = nameEditor("New name", object.name, (name) => rename(object, name), close);
     row.replaceWith(editor);
@@ -398,7 +404,7 @@ export class Tree {
     await this.#open(item);
     const close = () => {
       editor.remove();
-      this.#makeCurrent(item, true);
+      this.#makeCurrent(item, { takesFocus: true });
     };
     const editor = nameEditor(`New ${CHILD_KINDS[object.kind]}`, "", (name) => createChild(object, name), close);
     find(item, ":scope > .editor")?.remove();
@@ -414,7 +420,7 @@ export class Tree {
     const object = this.#nodes.get(item)?.object;
     const visible = findAll(this.element, "[role=treeitem]").filter((other) => !other.closest("[hidden]"));
     /** @param {HTMLElement | null | undefined} other */
-    const moveTo = (other) => other && this.#makeCurrent(other, true);
+    const moveTo = (other) => other && this.#makeCurrent(other, { takesFocus: true });
     /** @param {number} step */
     const moveBy = (step) => moveTo(visible[visible.indexOf(item) + step]);
     const action = {

@@ -129,7 +129,7 @@ export function section(title, ...body) {
 }
 
 /**
- * A list of values by their labels. Those with no value are left out.
+ * A list of values by their labels. A label with no value is left out.
  * @param {Record<string, Content>} values
  */
 export function facts(values) {
