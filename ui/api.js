@@ -1,4 +1,5 @@
-// The admin API of the session's workspace, and what the caller may do there. Paths, parameters, bodies and answers are typed by its OpenAPI document.
+// The admin API of the session's workspace, and what the caller may do there. Paths, parameters,
+// bodies and answers are typed by its OpenAPI document.
 
 /** @import * as Api from "./types/api.js" */
 /** @import { RequestOptions } from "./session.js" */
@@ -53,7 +54,8 @@ export async function getObject(on) {
 }
 
 /**
- * Sends a request with the session's token. After a 401 it renews the token and tries once more, or else signs out.
+ * Sends a request with the session's token. After a 401 it renews the token and tries once more, or
+ * else signs out.
  * @template Answer
  * @param {string} path
  * @param {RequestOptions} options
@@ -116,8 +118,9 @@ export function get(path, ...parameters) {
 }
 
 /**
- * Asks for a change, as in `send("PUT", "/groups/{name}", { params: { name }, body: { members } })`.
- * Whatever the outcome, it then fires `changed`, since the sidebar may be out of date.
+ * Asks for a change, as in
+ * `send("PUT", "/groups/{name}", { params: { name }, body: { members } })`. Whatever the outcome,
+ * it then fires `changed`, since the sidebar may be out of date.
  * @template {Exclude<Api.Method, "GET">} M
  * @template {Api.Path<M>} P
  * @param {M} method

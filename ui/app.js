@@ -82,7 +82,10 @@ function showStartFailure(error) {
   fill(app, h("main", { class: "sign-in" }, failure));
 }
 
-/** Starts the explorer anew. If the address holds credentials or an issuer's answer, it first signs in with them. */
+/**
+ * Starts the explorer anew. If the address holds credentials or an issuer's answer, it first signs
+ * in with them.
+ */
 async function start() {
   frame = undefined;
   fill(app, h("p", { class: "loading" }, "Loading…"));
@@ -127,7 +130,8 @@ addEventListener("signedout", (event) => showSignIn(event.detail));
 addEventListener("notrevoked", (event) =>
   toast(`You are signed out here, but the sign-in could not be ended at its issuer. ${event.detail}`, "bad"),
 );
-// The browser may keep this page as it is, and show it again on Back, after another page of the tab has signed out.
+// The browser may keep this page as it is, and show it again on Back, after another page of the tab
+// has signed out.
 addEventListener("pagehide", () => {
   suspend();
   frame = undefined;

@@ -126,7 +126,8 @@ export async function accessTab({ on, kind, may, shared_by }) {
 }
 
 /**
- * Quotes a value for CSV. One that begins like a formula gets a `'` in front, or a spreadsheet would run it.
+ * Quotes a value for CSV. One that begins like a formula gets a `'` in front, or a spreadsheet
+ * would run it.
  * @param {unknown} value
  */
 function csvCell(value) {

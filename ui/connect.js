@@ -14,10 +14,13 @@ import { codeBlock, section } from "./widgets.js";
  * @typedef {object} Engine
  * @property {string} name
  * @property {(value: string) => string} escape Escapes a value for its settings.
- * @property {(settings: string) => string} withToken Puts a person's token in the place of client credentials.
+ * @property {(settings: string) => string} withToken Puts a person's token in the place of client
+ *   credentials.
  * @property {(on: ObjectPath) => string} query Writes a query for the first rows of a dataset.
- * @property {(on: ObjectPath) => string | false} [obstacle] Says why the engine cannot reach an object, if it cannot.
- * @property {(on: ObjectPath) => string | false} [advice] Says what to know about reaching an object, if anything.
+ * @property {(on: ObjectPath) => string | false} [obstacle] Says why the engine cannot reach an
+ *   object, if it cannot.
+ * @property {(on: ObjectPath) => string | false} [advice] Says what to know about reaching an
+ *   object, if anything.
  */
 
 /**

@@ -1,9 +1,11 @@
-// Builds and finds elements. A string always becomes a text node, so no name or comment can turn into markup.
+// Builds and finds elements. A string always becomes a text node, so no name or comment can turn
+// into markup.
 
 /** @typedef {import("./types/dom.js").Content} Content */
 
 /**
- * An element's attributes, and its listeners under names such as `onclick`. `false`, `null` and `undefined` are left out.
+ * An element's attributes, and its listeners under names such as `onclick`. `false`, `null` and
+ * `undefined` are left out.
  * @typedef {Record<string, AttributeValue | EventListener>} Attributes
  */
 
@@ -89,7 +91,8 @@ export function find(root, selector) {
 }
 
 /**
- * Returns a value that must be there, such as an element of index.html. It throws if the value is missing.
+ * Returns a value that must be there, such as an element of index.html. It throws if the value is
+ * missing.
  * @template T
  * @param {T | null | undefined} value
  */

@@ -7,7 +7,8 @@ import { messageOf, statusOf } from "./session.js";
 import { button, toast } from "./widgets.js";
 
 /**
- * A form's values by their fields' names, trimmed. A disabled field and an unticked checkbox have none.
+ * A form's values by their fields' names, trimmed. A disabled field and an unticked checkbox have
+ * none.
  * @typedef {Record<string, string>} FormValues
  */
 
@@ -183,7 +184,8 @@ export function messageDialog(title, paragraphs) {
 }
 
 /**
- * Marks a form dialog's action as dangerous, and moves the focus to Cancel, so that Enter alone does not do it.
+ * Marks a form dialog's action as dangerous, and moves the focus to Cancel, so that Enter alone
+ * does not do it.
  * @param {HTMLDialogElement} dialog
  */
 export function markDangerous(dialog) {

@@ -1,4 +1,5 @@
-// What is around every page: the header, and the sidebar with search, the tree and links to the other pages.
+// What is around every page: the header, and the sidebar with search, the tree and links to the
+// other pages.
 
 /** @import { ObjectPath } from "./types/api.js" */
 /** @import { Content, IconName } from "./dom.js" */
@@ -135,7 +136,10 @@ export class Frame {
     this.#main.focus({ preventScroll: true });
   }
 
-  /** Reads all of the sidebar again. A call while that is under way has it done once more afterwards. */
+  /**
+   * Reads all of the sidebar again. A call while that is under way has it done once more
+   * afterwards.
+   */
   async refresh() {
     this.#isStale = true;
     if (this.#isRefreshing) {
@@ -166,7 +170,10 @@ export class Frame {
     }
   }
 
-  /** Lists the shares received in the sidebar. A failure empties the list, and shows only on the page of shares. */
+  /**
+   * Lists the shares received in the sidebar. A failure empties the list, and shows only on the
+   * page of shares.
+   */
   async #loadShares() {
     const next = h("div", {}, await receivedShareLinks().catch(() => []));
     if (next.textContent !== this.#receivedShares.textContent) {

@@ -95,7 +95,8 @@ function ownPrivileges(object, explain) {
 }
 
 /**
- * Returns when a grant ends that lasts for a duration such as `7d`. With an empty duration, it has no end.
+ * Returns when a grant ends that lasts for a duration such as `7d`. With an empty duration, it has
+ * no end.
  * @param {string} duration
  */
 function expiryAfter(duration) {
@@ -104,7 +105,8 @@ function expiryAfter(duration) {
   }
   const match = duration.match(/^(\d+) *(m|h|d|w)(?:in|inutes?|ours?|ays?|eeks?)?$/);
   const end = match && new Date(Date.now() + Number(match[1]) * MINUTES_PER_UNIT[match[2]] * 60_000);
-  // RFC 3339 has four digits for the year. A date that overflows has the year NaN, which fails this test too.
+  // RFC 3339 has four digits for the year. A date that overflows has the year NaN, which fails this
+  // test too.
   if (end && end.getUTCFullYear() <= 9999) {
     return end.toISOString();
   }

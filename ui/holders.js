@@ -113,8 +113,8 @@ export function holdersSection(on, privileges, defaultPrivilege) {
 }
 
 /**
- * Lists the groups of a user's issuer that hold a privilege. Only the user's own token says whether it is in them, so
- * the gateway's "no" about another user may not be the whole answer.
+ * Lists the groups of a user's issuer that hold a privilege. Only the user's own token says whether
+ * it is in them, so the gateway's "no" about another user may not be the whole answer.
  * @param {Api.ObjectPath} on
  * @param {string} principal
  * @param {string} privilege

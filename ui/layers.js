@@ -1,4 +1,5 @@
-// Lays a graph out in layers from left to right, so that no edge passes behind a box and few edges cross.
+// Lays a graph out in layers from left to right, so that no edge passes behind a box and few edges
+// cross.
 
 import { required } from "./dom.js";
 
@@ -42,7 +43,8 @@ function newVertex(layer, height) {
 }
 
 /**
- * Orders the boxes so that every edge points forward, except for the back edges, which close a cycle.
+ * Orders the boxes so that every edge points forward, except for the back edges, which close a
+ * cycle.
  * @param {Vertex[]} boxes
  * @param {Edge[]} edges
  */
@@ -75,7 +77,8 @@ function sortTopologically(boxes, edges) {
 }
 
 /**
- * Puts each box in a layer past those of its sources, and then as near to its products as it can be.
+ * Puts each box in a layer past those of its sources, and then as near to its products as it can
+ * be.
  * @param {Vertex[]} order The boxes, in topological order.
  * @param {Edge[]} edges All point forward.
  */
@@ -95,7 +98,8 @@ function assignLayers(order, edges) {
 }
 
 /**
- * Gives a forward edge a waypoint in each layer that it passes, and makes neighbours of the vertices along it.
+ * Gives a forward edge a waypoint in each layer that it passes, and makes neighbours of the
+ * vertices along it.
  * @param {Edge} edge
  * @returns {Vertex[]} Those vertices, from left to right.
  */
@@ -124,7 +128,8 @@ function barycenter(vertex, side) {
 /**
  * Vertices of one layer that are stacked with no room to spare, and so move together.
  * @typedef {object} Block
- * @property {{ vertex: Vertex, offset: number }[]} members Each with the `y` that it has if the whole layer is stacked from 0.
+ * @property {{ vertex: Vertex, offset: number }[]} members Each with the `y` that it has if the
+ *   whole layer is stacked from 0.
  * @property {number} totalShift The sum of how far from there each member would best be.
  */
 
@@ -134,7 +139,8 @@ function meanShift(block) {
 }
 
 /**
- * Sorts a layer by barycenter, and puts each vertex as near to its own as it can be with a gap between them.
+ * Sorts a layer by barycenter, and puts each vertex as near to its own as it can be with a gap
+ * between them.
  * @param {Vertex[]} layer
  * @param {"left" | "right"} side
  * @param {number} gap
@@ -165,7 +171,8 @@ function placeLayer(layer, side, gap) {
 /**
  * Lays out a graph.
  * @param {string[]} ids The nodes.
- * @param {{ from: string, to: string }[]} links The edges between them. None may join a node to itself.
+ * @param {{ from: string, to: string }[]} links The edges between them. None may join a node to
+ *   itself.
  * @param {number} height The height of a node's box.
  * @param {number} gap The least room between two vertices of a layer.
  * @returns {Layout}

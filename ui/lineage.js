@@ -23,7 +23,8 @@ const MARGIN = 16;
 const MAX_CHARACTERS = 19;
 
 /**
- * Shortens a long name in its middle, since similar names differ at the end as often as at the start.
+ * Shortens a long name in its middle, since similar names differ at the end as often as at the
+ * start.
  * @param {string} text
  */
 function shorten(text) {
@@ -87,7 +88,8 @@ function edgeArrow({ vertices, isBack }) {
 }
 
 /**
- * Returns the ids of a node and of all that it reaches, along edges from their `tail` to their `head`.
+ * Returns the ids of a node and of all that it reaches, along edges from their `tail` to their
+ * `head`.
  * @param {string} id
  * @param {Api.LineageEdge[]} edges
  * @param {"from" | "to"} tail

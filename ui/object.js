@@ -91,7 +91,8 @@ export function objectPage(on, tab) {
     const header = h("div", { class: "region object-top" }, headerContent(object));
     let shownJson = JSON.stringify(object);
 
-    // Each tab asks by name, so both it and the header must be about the object that has the name now.
+    // Each tab asks by name, so both it and the header must be about the object that has the name
+    // now.
     async function recheck() {
       const current = await getObject(on).catch(nullIfNotFound);
       if (current?.id !== object.id) {
@@ -241,7 +242,8 @@ function tabs(object, initialTab, recheck) {
   /**
    * Shows a tab in the panel.
    * @param {TabName} name
-   * @param {CatalogObject} [justRead] The object, if it need not be read again for the first drawing.
+   * @param {CatalogObject} [justRead] The object, if it need not be read again for the first
+   *   drawing.
    */
   function show(name, justRead) {
     for (const [index, tabButton] of buttons.entries()) {

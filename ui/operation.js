@@ -75,7 +75,8 @@ const COMMIT_COLUMNS = {
 };
 
 /**
- * Who opened an operation, and for what. Its targets and inputs are told only to its parties and to managers.
+ * Who opened an operation, and for what. Its targets and inputs are told only to its parties and to
+ * managers.
  * @param {Api.OperationReport} report
  */
 function operationFacts({ opener, opened_at, executor, targets, inputs }) {
@@ -106,7 +107,8 @@ function planFields({ tables, names, atomic, impossible, stays }) {
 }
 
 /**
- * Opens a dialog with the whole plan for undoing an operation. The gateway then carries out that plan, or nothing.
+ * Opens a dialog with the whole plan for undoing an operation. The gateway then carries out that
+ * plan, or nothing.
  * @param {string} id
  */
 async function askToUndo(id) {

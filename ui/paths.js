@@ -1,4 +1,5 @@
-// An object's path is an array of names. These functions write and read one in an address, for people, and for a shell.
+// An object's path is an array of names. These functions write and read one in an address, for
+// people, and for a shell.
 
 /** @import { ObjectPath } from "./types/api.js" */
 

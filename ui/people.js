@@ -12,7 +12,10 @@ import { showCredentials } from "./secrets.js";
 import { inPages, pagedTable } from "./tables.js";
 import { badge, button, empty, forManagers, formatCount, principalLink, time } from "./widgets.js";
 
-/** The names that a field with `list="principals"` suggests. Only a manager of the workspace gets any. */
+/**
+ * The names that a field with `list="principals"` suggests. Only a manager of the workspace gets
+ * any.
+ */
 export async function principalSuggestions() {
   const principals = managesWorkspace() ? (await get("/principals")).principals : [];
   const options = principals.map(({ name }) => h("option", { value: name }));

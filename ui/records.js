@@ -69,7 +69,8 @@ function askToRelease({ id, object }, reload) {
 }
 
 /**
- * The section of remains: the locations of what is gone for good, which stay claimed until they are purged or released.
+ * The section of remains: the locations of what is gone for good, which stay claimed until they are
+ * purged or released.
  * @param {Api.RemainsEntry[]} remains
  * @param {number} unlisted How many older ones there are.
  * @param {Reload} reload

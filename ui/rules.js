@@ -83,7 +83,10 @@ export function ruleTable(rules, extraColumns) {
   });
 }
 
-/** The fields of a new rule. Of those for parameters, only the ones that the chosen kind and check take are enabled. */
+/**
+ * The fields of a new rule. Of those for parameters, only the ones that the chosen kind and check
+ * take are enabled.
+ */
 function ruleFields() {
   const kinds = KINDS.map(({ kind }) => kind);
   const kindField = dropdown("Kind", "kind", kinds);
@@ -146,7 +149,8 @@ function ruleOf(on, values) {
  */
 function newRuleSection(object, reload) {
   /**
-   * The name of a rule that this form has stored, but that does not hold for every commit yet. It may be set again.
+   * The name of a rule that this form has stored, but that does not hold for every commit yet. It
+   * may be set again.
    * @type {string | undefined}
    */
   let unfinishedName;

@@ -93,7 +93,10 @@ export class Search {
     });
   }
 
-  /** Searches for the text in the box. It resolves to the objects found, or to none if the text has changed meanwhile. */
+  /**
+   * Searches for the text in the box. It resolves to the objects found, or to none if the text has
+   * changed meanwhile.
+   */
   async refresh() {
     clearTimeout(this.#debounceTimer);
     const text = this.#input.value.trim();

@@ -1,4 +1,5 @@
-// Secrets that the gateway gives only once. They stand outside the app, so no other page and no sign-out takes one away.
+// Secrets that the gateway gives only once. They stand outside the app, so no other page and no
+// sign-out takes one away.
 
 /** @import { Credentials } from "./types/api.js" */
 
@@ -33,7 +34,8 @@ export function showCredentials(name, { client_id, client_secret }) {
   showSecret(`The credentials of ${name}`, { "Client id": client_id, "Client secret": client_secret });
 }
 
-// While a secret is shown, the browser asks before a reload, or before it leaves for an issuer's page.
+// While a secret is shown, the browser asks before a reload, or before it leaves for an issuer's
+// page.
 addEventListener("beforeunload", (event) => {
   if (container.hasChildNodes()) {
     event.preventDefault();

@@ -1,4 +1,5 @@
-// Who is signed in, and requests to the gateway. A session lasts as long as the tab, and a client secret is never kept.
+// Who is signed in, and requests to the gateway. A session lasts as long as the tab, and a client
+// secret is never kept.
 
 /** @import { ErrorResponse } from "./types/api.js" */
 /** @import { BegunSignIn, SignedIn, TokenResponse, WorkspaceList } from "./types/sign-in.js" */
@@ -98,8 +99,8 @@ export function messageOf(error) {
 }
 
 /**
- * Sends a request to the gateway, and resolves to the JSON of its answer, or to `undefined` if it has none.
- * The caller declares the answer's type, which is not checked at run time.
+ * Sends a request to the gateway, and resolves to the JSON of its answer, or to `undefined` if it
+ * has none. The caller declares the answer's type, which is not checked at run time.
  * @template Answer
  * @param {string} path
  * @param {RequestOptions} options
@@ -244,7 +245,10 @@ async function attemptRenewal() {
   }
 }
 
-/** Gets a new token if it can. Callers at the same time share one attempt, since a refresh token may work only once. */
+/**
+ * Gets a new token if it can. Callers at the same time share one attempt, since a refresh token may
+ * work only once.
+ */
 export function renew() {
   renewalInFlight ??= attemptRenewal().finally(() => {
     renewalInFlight = undefined;
@@ -294,7 +298,10 @@ export async function beginSignIn(issuer) {
   location.assign(begun.url);
 }
 
-/** Signs in with what the issuer has sent back in the address, and goes on to the page that was first asked for. */
+/**
+ * Signs in with what the issuer has sent back in the address, and goes on to the page that was
+ * first asked for.
+ */
 export async function finishSignIn() {
   const { code, state, iss, error, error_description } = Object.fromEntries(new URLSearchParams(location.search));
   /** @type {PendingSignIn | null} */
@@ -341,7 +348,10 @@ export function resume() {
   setSession(storedSession());
 }
 
-/** Forgets the session, but leaves it stored, while the browser keeps this page aside to show again on Back. */
+/**
+ * Forgets the session, but leaves it stored, while the browser keeps this page aside to show again
+ * on Back.
+ */
 export function suspend() {
   session = null;
   clearTimeout(renewalTimer);

@@ -141,7 +141,9 @@ export async function sharesPage(reload) {
   ];
 }
 
-/** The sidebar's links to the shares received. Two may have one name, so each shows its schema too. */
+/**
+ * The sidebar's links to the shares received. Two may have one name, so each shows its schema too.
+ */
 export async function receivedShareLinks() {
   const { received } = await get("/shares");
   const links = received.map(({ on, name, from, lacks_table }) =>

@@ -6,14 +6,15 @@ import { fill, find, h } from "./dom.js";
 import { button, scrollable } from "./widgets.js";
 
 /**
- * A table's columns: each heading, with the function that makes its cell. A heading that ends in `#` is aligned to the
- * right, as for numbers, and the `#` is not shown.
+ * A table's columns: each heading, with the function that makes its cell. A heading that ends in
+ * `#` is aligned to the right, as for numbers, and the `#` is not shown.
  * @template Row
  * @typedef {Record<string, (row: Row) => Content>} Columns
  */
 
 /**
- * A function that gives the page of rows after `last`, or the first page, and says whether more follow.
+ * A function that gives the page of rows after `last`, or the first page, and says whether more
+ * follow.
  * @template Row
  * @typedef {(last: Row | undefined) => Promise<{ rows: Row[], more: boolean }>} Pager
  */

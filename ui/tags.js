@@ -11,7 +11,8 @@ import { searchFor } from "./search.js";
 import { button, toast } from "./widgets.js";
 
 /**
- * Sets or removes a tag. It sends a column's field id, so the change is refused if that name has gone to another column.
+ * Sets or removes a tag. It sends a column's field id, so the change is refused if that name has
+ * gone to another column.
  * @param {"PUT" | "DELETE"} method
  * @param {CatalogObject} object
  * @param {Omit<Api.TagChange, "on" | "field_id">} tag
@@ -65,7 +66,8 @@ function addButton(object, column) {
 }
 
 /**
- * The tags of an object, or of one of its columns and the fields nested in that. A manager can add one.
+ * The tags of an object, or of one of its columns and the fields nested in that. A manager can add
+ * one.
  * @param {CatalogObject} object
  * @param {string} [column]
  */

@@ -23,7 +23,8 @@ import { badge, button } from "./widgets.js";
  * @property {HTMLElement} [group] The list of its children's items, if it is a container.
  * @property {Api.Child[]} children Its children, as far as they have been read.
  * @property {Promise<void>} [loaded] The latest load of its children, while it is open.
- * @property {number} loadCount How many loads have begun. The result of any but the latest is dropped.
+ * @property {number} loadCount How many loads have begun. The result of any but the latest is
+ *   dropped.
  */
 
 const PAGE_SIZE = 200;
@@ -64,7 +65,8 @@ export async function rename(object, name) {
 }
 
 /**
- * A button in an item's row. It is for a pointer alone: each has a key, and read aloud they would bury the item's name.
+ * A button in an item's row. It is for a pointer alone: each has a key, and read aloud they would
+ * bury the item's name.
  * @param {IconName} iconName
  * @param {string} title
  * @param {() => unknown} action
@@ -99,7 +101,8 @@ function fingerprint({ id, name, privileges, lacks_table }) {
 }
 
 /**
- * Reads at least one page of a container's children, and more until there are as many as are wanted.
+ * Reads at least one page of a container's children, and more until there are as many as are
+ * wanted.
  * @param {Api.ObjectPath} on
  * @param {Api.Child[]} kept The first children, which are not read again.
  * @param {number} wanted
@@ -115,7 +118,10 @@ async function readChildren(on, kept, wanted) {
   }
 }
 
-/** The sidebar's tree. An item is an `li` element, and the current item is the one that Tab stops at. */
+/**
+ * The sidebar's tree. An item is an `li` element, and the current item is the one that Tab stops
+ * at.
+ */
 export class Tree {
   element = h("ul", { role: "tree", "aria-label": "Catalog" });
   /** @type {WeakMap<Element, TreeNode>} */
@@ -220,8 +226,8 @@ export class Tree {
   }
 
   /**
-   * Asks for one child by name, and returns its item. It may be past the pages read so far, or an address may spell it
-   * in another letter case.
+   * Asks for one child by name, and returns its item. It may be past the pages read so far, or an
+   * address may spell it in another letter case.
    * @param {HTMLElement} item
    * @param {string} name
    */
@@ -273,7 +279,8 @@ export class Tree {
   /**
    * Reads a level anew, as far as it has been shown. Items that are still the same stay.
    * @param {HTMLElement} item
-   * @param {{ nextPageOnly?: boolean }} options `nextPageOnly` keeps what is shown, and reads one page further.
+   * @param {{ nextPageOnly?: boolean }} options `nextPageOnly` keeps what is shown, and reads one
+   *   page further.
    * @returns {Promise<void>}
    */
   async #load(item, { nextPageOnly = false } = {}) {
@@ -333,7 +340,8 @@ export class Tree {
   }
 
   /**
-   * Replaces the items below an item. Those that stay are not moved, since that would take the focus from them.
+   * Replaces the items below an item. Those that stay are not moved, since that would take the
+   * focus from them.
    * @param {HTMLElement} item
    * @param {HTMLElement[]} children
    * @param {HTMLElement} [nextCurrent] The child to make current.

@@ -222,7 +222,8 @@ export function objectLink(on, kind, text = on.length ? dotted(on) : "the worksp
 }
 
 /**
- * A principal's name. It is a link only for a manager of the workspace, since no one else may see its page.
+ * A principal's name. It is a link only for a manager of the workspace, since no one else may see
+ * its page.
  * @param {string | null | undefined} name
  * @param {Api.PrincipalKind} [kind]
  */
@@ -255,7 +256,8 @@ export function time(at) {
 }
 
 /**
- * The time at which something ends. If that is within a day, it gets the badge "ended" when it comes.
+ * The time at which something ends. If that is within a day, it gets the badge "ended" when it
+ * comes.
  * @param {Api.Time} at
  */
 export function deadline(at) {

@@ -1,4 +1,5 @@
-// The admin API's types. `check`, beside this file, generates "#openapi" from the gateway's OpenAPI document.
+// The admin API's types. `check`, beside this file, generates "#openapi" from the gateway's OpenAPI
+// document.
 
 import type { paths } from "#openapi";
 
@@ -37,7 +38,10 @@ type Placeholders<P> = P extends `${string}{${infer Name}}${infer Rest}`
   ? Record<Name, string> & Placeholders<Rest>
   : unknown;
 
-/** Widens an enum to any string. A query may come from the page's address, and it is the gateway that checks it. */
+/**
+ * Widens an enum to any string. A query may come from the page's address, and it is the gateway
+ * that checks it.
+ */
 type Widened<Value> = Value extends string ? string : Value;
 
 /** The query parameters of a GET. */
@@ -56,7 +60,10 @@ export type GetArguments<P extends Path<"GET">> = Argument<
 
 /** What `send` takes after the path. */
 export type SendOptions<M extends Method, P extends Path<M>> = {
-  /** The object that the change is about. The change is refused if that object's name has gone to another. */
+  /**
+   * The object that the change is about. The change is refused if that object's name has gone to
+   * another.
+   */
   target?: { id?: string };
 } & (unknown extends Placeholders<P> ? { params?: undefined } : { params: Placeholders<P> }) &
   Body<Input<M, P>>;

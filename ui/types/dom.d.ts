@@ -1,6 +1,9 @@
 // The types for dom.js that JSDoc cannot express: a recursive one, and the explorer's own events.
 
-/** What an element can be filled with. Arrays are flattened, and `false`, `null` and `undefined` are left out. */
+/**
+ * What an element can be filled with. Arrays are flattened, and `false`, `null` and `undefined` are
+ * left out.
+ */
 export type Content = Node | string | false | null | undefined | Content[];
 
 declare global {

@@ -1,4 +1,5 @@
-// The answers of the routes outside any workspace. The OpenAPI document does not describe them, so they are written here.
+// The answers of the routes outside any workspace. The OpenAPI document does not describe them, so
+// they are written here.
 
 /** The answer of `POST /v1/oauth/tokens`. */
 export interface TokenResponse {
