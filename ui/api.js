@@ -94,12 +94,14 @@ async function call(path, options = {}, mayRenew = true) {
 function expand(template, parameters) {
   let path = template;
   const query = new URLSearchParams();
-  for (const [name, value] of Object.entries(parameters ?? {})) {
+  /** @type {[string, unknown][]} */
+  const entries = Object.entries(parameters ?? {});
+  for (const [name, value] of entries) {
     if (template.includes(`{${name}}`)) {
-      path = path.replace(`{${name}}`, encodeURIComponent(value));
+      path = path.replace(`{${name}}`, encodeURIComponent(String(value)));
     } else {
       for (const item of [value ?? []].flat()) {
-        query.append(name, item);
+        query.append(name, String(item));
       }
     }
   }
