@@ -204,9 +204,9 @@ fn named_record(change: &RecordWrite) -> Option<Uuid> {
         RecordWrite::Dataset(one) => one.id.0,
         RecordWrite::Resource(one) => one.id.0,
         RecordWrite::Principal(one) => one.id.0,
-        RecordWrite::RemoveContainer(_, id)
+        RecordWrite::RemoveContainer((_, id))
         | RecordWrite::RemoveDataset(id)
-        | RecordWrite::RemoveResource(_, id) => id.0,
+        | RecordWrite::RemoveResource((_, id)) => id.0,
         RecordWrite::RemovePrincipal(id) => id.0,
         _ => return None,
     })

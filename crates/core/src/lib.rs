@@ -1,7 +1,8 @@
 //! icefront's records and its decisions about them. Nothing here does I/O.
 //!
-//! `access` says who may do what, over the `snapshot` of all records. Each feature has a folder with its record,
-//! its part of the snapshot, and what `Access` shows of it. `protocol` reads and edits Iceberg's bytes.
+//! `access` says who may do what, over the `snapshot` of all records. Each feature has a folder
+//! with its record, its part of the snapshot, and what `Access` shows of it. `protocol` reads and
+//! edits Iceberg's bytes. `snapshot/records.rs` lists the records, and says how to add one.
 
 pub mod access;
 pub mod audit;

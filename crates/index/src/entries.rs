@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Map;
 use uuid::Uuid;
 
+use crate::records::{RowId, RowWrite, record_table, record_tables, row_id, row_write};
 use crate::sql::{Row, Value, int, only, query, text, time};
 use crate::tables::rebuilds::PREDECESSORS;
-use crate::tables::{self, SYNCED, grants, journal, operations};
+use crate::tables::{grants, journal, operations};
 use crate::write::Write;
 use crate::{Index, sync};
 
@@ -48,8 +49,11 @@ pub struct Missed {
 impl Entry {
     /// `None` for a change that the journal does not keep.
     pub(super) fn of(change: &RecordWrite, at: Millis) -> Option<Self> {
-        let (table, id, statement) = tables::store(change);
-        let columns = match SYNCED.iter().find(|synced| synced.name == table) {
+        let RowWrite {
+            row: RowId { table, id },
+            statement,
+        } = row_write(change);
+        let columns = match record_table(table) {
             _ if table == operations::TABLE.name => return None,
             Some(synced) => synced.columns,
             None if table == PREDECESSORS => &["dataset_id", "heir_id"],
@@ -76,7 +80,7 @@ impl Entry {
     }
 
     fn change(self) -> sqlx::Result<RecordWrite> {
-        let synced = SYNCED.iter().find(|synced| synced.name == self.table);
+        let synced = record_table(&self.table);
         match (synced, self.row.map(Row::Json)) {
             (Some(synced), Some(row)) => (synced.read)(&row),
             (Some(synced), None) => (synced.removal)(&self.id).ok_or(sqlx::Error::RowNotFound),
@@ -87,10 +91,9 @@ impl Entry {
 
     /// Its place in a write. A record is stored after those that it refers to, and removed before them.
     fn rank(&self) -> (bool, isize) {
-        let place = SYNCED
-            .iter()
+        let place = record_tables()
             .position(|synced| synced.name == self.table)
-            .unwrap_or(SYNCED.len());
+            .unwrap_or(record_tables().count());
         (
             self.row.is_none(),
             if self.row.is_some() {
@@ -174,7 +177,7 @@ impl Index {
             .into_iter()
             .collect();
         let is_later = |missed: &&Missed| {
-            let (table, id) = tables::place_of(&missed.change);
+            let RowId { table, id } = row_id(&missed.change);
             changed_at
                 .get(&(table.to_owned(), id))
                 .is_none_or(|at| *at < missed.at)
@@ -220,7 +223,7 @@ impl Write<'_> {
     pub async fn log_missed(&mut self, missed: &[Missed], discards: bool) -> Result<()> {
         let log = "INSERT INTO changes (version, table_name, id, at, made_at) VALUES ($1, $2, $3, $4, $5)";
         let logging = |Missed { change, at, .. }: &Missed| {
-            let (table, id) = tables::place_of(change);
+            let RowId { table, id } = row_id(change);
             query(
                 log,
                 [

@@ -3,7 +3,10 @@
 mod database;
 mod entries;
 mod halt;
+mod record_table;
+mod records;
 mod sql;
+mod statements;
 mod sync;
 mod tables;
 #[cfg(test)]
@@ -145,9 +148,13 @@ impl Index {
         self.database.schema()
     }
 
-    /// The database roles that can read or change it, but for superusers and the gateway's own.
+    /// Lists the database roles that can read or change the Index, except superusers and the
+    /// gateway's own.
     pub async fn other_roles(&self) -> Result<Vec<String>> {
-        self.run(self.database.other_roles()).await
+        // Beside the records, these hold the signing key, the ledger and the audit.
+        let mut tables = vec!["index_state", "dataset_transactions", "access_events"];
+        tables.extend(records::record_tables().map(|table| table.name));
+        self.run(self.database.other_roles(&tables)).await
     }
 
     pub async fn close(&self) {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use sqlx::Row as _;
 use sqlx::postgres::PgRow;
 
-use crate::database::{Durability, SqliteRow};
+use crate::database::SqliteRow;
 
 /// One statement for both databases, with `$1`, `$2` and so on where its values go.
 pub struct Query {
@@ -203,35 +203,5 @@ impl Row {
     pub fn json<T: DeserializeOwned>(&self, column: &str) -> sqlx::Result<T> {
         serde_json::from_str(self.maybe_str(column)?.unwrap_or("null"))
             .map_err(|why| corrupt(column, why))
-    }
-}
-
-impl crate::Index {
-    pub(super) async fn select<T>(
-        &self,
-        query: Query,
-        read: impl Fn(&Row) -> sqlx::Result<T>,
-    ) -> icefront_core::error::Result<Vec<T>> {
-        self.run(async { self.database.fetch(query).await?.iter().map(read).collect() })
-            .await
-    }
-
-    /// For a query that has exactly one row.
-    pub(super) async fn select_one<T>(
-        &self,
-        query: Query,
-        read: impl Fn(&Row) -> sqlx::Result<T>,
-    ) -> icefront_core::error::Result<T> {
-        self.run(async { read(only(&self.database.fetch(query).await?)?) })
-            .await
-    }
-
-    /// Returns how many rows it changed.
-    pub(super) async fn execute(&self, query: Query) -> icefront_core::error::Result<u64> {
-        Ok(self
-            .run(self.database.execute_all(vec![query], Durability::Synced))
-            .await?
-            .iter()
-            .sum())
     }
 }

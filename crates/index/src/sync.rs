@@ -14,8 +14,9 @@ use icefront_runtime::concurrency::{PerThread, blocking};
 use icefront_runtime::telemetry::{METRICS, Wait};
 
 use crate::database::Transaction;
+use crate::records::record_tables;
 use crate::sql::{Row, int, only, query, text, time};
-use crate::tables::{SYNCED, journal};
+use crate::tables::journal;
 use crate::versions::{self, Standing};
 use crate::{Index, within};
 
@@ -168,7 +169,7 @@ impl Index {
         let (version, _) = standing(&mut reading, base.version).await?;
         let mut datasets = Vec::new();
         let mut others = Vec::new();
-        for table in SYNCED {
+        for table in record_tables() {
             let take = |row: &Row| {
                 match (table.read)(row)? {
                     RecordWrite::Dataset(dataset) => datasets.push(dataset),
@@ -271,7 +272,7 @@ pub(super) async fn changed_after(
             .insert(row.text("id")?, row.time("at")?);
     }
     let mut changed = Vec::new();
-    for table in SYNCED {
+    for table in record_tables() {
         let Some(mut ids) = touched.remove(table.name) else {
             continue;
         };

@@ -11,6 +11,8 @@ use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_core::time::Millis;
 
 use crate::database::Transaction;
+use crate::record_table::WriteContext;
+use crate::records::{self, RowWrite};
 use crate::sql::{Query, int, query, text, time};
 use crate::{Index, tables, unavailable, versions};
 
@@ -98,22 +100,24 @@ impl Write<'_> {
         let at = Millis::now();
         let (version, statements) = versions::next(self.number);
         self.execute_all(statements.into()).await?;
-        self.execute_all(tables::freeing_names(&self.snapshot, &changes))
+        self.execute_all(records::free_names(&self.snapshot, &changes))
             .await?;
         let mut next = IndexSnapshot::clone(&self.snapshot);
         next.version = version;
         for change in &changes {
-            let (table, id, store) = tables::store(change);
-            let mut statements = vec![
-                store,
-                query(LOG, [int(version.number), text(table), text(id), time(at)]),
-            ];
-            statements.extend(tables::side_effects(
-                change,
-                &next,
-                self.author.as_deref(),
-                self.actor.as_ref(),
-            ));
+            let RowWrite { row, statement } = records::row_write(change);
+            let log = query(
+                LOG,
+                [int(version.number), text(row.table), text(row.id), time(at)],
+            );
+            let context = WriteContext {
+                before: &next,
+                author: self.author.as_deref(),
+                actor: self.actor.as_ref(),
+            };
+
+            let mut statements = vec![statement, log];
+            statements.extend(records::side_effects(change, &context));
             self.execute_all(statements).await?;
             next.apply(change.clone());
         }

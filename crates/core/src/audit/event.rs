@@ -1,3 +1,5 @@
+//! What the audit records of a request: its decisions, and what came of its changes.
+
 use std::sync::Arc;
 
 use super::change::AuditChange;
@@ -9,6 +11,7 @@ use crate::rules::Rule;
 use crate::time::Millis;
 
 crate::text_enum! {
+    /// What was decided about access to an object.
     AccessOutcome {
         Allowed = "allowed",
         Denied = "denied",
@@ -22,7 +25,7 @@ crate::text_enum! {
     /// What came of a request to change something.
     Effect {
         Done = "done",
-        /// It succeeded, and things were as it wanted already.
+        /// It succeeded, but there was nothing to change.
         Unchanged = "unchanged",
         Refused = "refused",
         /// The caller was told that it may or may not have been done.
@@ -31,6 +34,7 @@ crate::text_enum! {
 }
 
 impl Effect {
+    /// Returns the effect of a request that failed with this error.
     pub fn of_failure(error: &Error) -> Self {
         if error.kind == ErrorKind::StateUnknown {
             Self::Unknown
@@ -68,7 +72,29 @@ impl From<Object<'_>> for Subject {
     }
 }
 
-/// One answer of the predicate, or a breach of a rule.
+/// A change, with the workspace in whose audit it belongs and the object that it is about.
+pub struct AuditedObjectChange {
+    pub workspace: ObjectId,
+    pub subject: Subject,
+    pub alteration: AuditChange,
+}
+
+impl AuditedObjectChange {
+    /// Files each of these changes under one object.
+    pub(crate) fn all_about(
+        object: Object<'_>,
+        changes: impl IntoIterator<Item = AuditChange>,
+    ) -> Vec<Self> {
+        let about_object = |change| Self {
+            workspace: object.workspace(),
+            subject: object.into(),
+            alteration: change,
+        };
+        changes.into_iter().map(about_object).collect()
+    }
+}
+
+/// One answer of the access predicate, or a breach of a rule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Decision {
     pub workspace: ObjectId,
@@ -76,7 +102,7 @@ pub struct Decision {
     /// The opener of the operation that the principal acted under.
     pub on_behalf_of: Option<Arc<str>>,
     pub subject: Subject,
-    /// `None` where seeing the object was all that it took.
+    /// The privilege that was needed, or `None` if seeing the object was enough.
     pub privilege: Option<Privilege>,
     pub outcome: AccessOutcome,
     pub operation: Option<OperationId>,
@@ -98,16 +124,18 @@ pub struct AccessEvent {
     pub operation: Option<OperationId>,
     pub request_id: String,
     pub count: i64,
-    /// `None` for a read.
+    /// What came of a request to change something, or `None` for a read.
     pub effect: Option<Effect>,
     pub changes: Vec<AuditChange>,
 }
 
 impl AccessEvent {
-    /// An id begins with its event's time, so ids sort as events happened, whenever each is stored. Those of one
-    /// millisecond sort as they were made.
+    /// Makes the id of an event that happened at this time.
+    ///
+    /// An id begins with the time, so ids sort as their events happened, whenever each is stored.
+    /// Ids of the same millisecond sort in the order in which they were made.
     pub fn new_id(at: Millis) -> String {
-        let made = uuid::Uuid::now_v7().simple().to_string();
-        format!("{:012x}{}", at.0, &made[6..26])
+        let sequence = uuid::Uuid::now_v7().simple().to_string();
+        format!("{:012x}{}", at.0, &sequence[6..26])
     }
 }

@@ -2,6 +2,8 @@
 
 mod change;
 mod event;
+mod objects;
 
-pub use self::change::{AuditChange, AuditedObjectChange, Verb};
-pub use self::event::{AccessEvent, AccessOutcome, Decision, Effect, Subject};
+pub use self::change::AuditChange;
+pub use self::event::{AccessEvent, AccessOutcome, AuditedObjectChange, Decision, Effect, Subject};
+pub use crate::snapshot::Verb;

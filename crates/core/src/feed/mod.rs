@@ -5,6 +5,7 @@ mod entry;
 mod named;
 mod snapshot;
 mod webhook;
+mod webhook_record;
 
 pub use self::entry::{Actor, ChangeType, Cursor, FeedEntry, Place, Published, Watched};
 pub use self::named::FeedChange;

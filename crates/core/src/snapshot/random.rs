@@ -7,8 +7,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use uuid::Uuid;
 
-use super::IndexSnapshot;
-use super::apply::RecordWrite;
+use super::records::IndexSnapshot;
+use super::write::RecordWrite;
 use crate::catalog::{
     CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,
     OperationKey, PrincipalId, Properties, Start, Transition, UpstreamName,
@@ -56,9 +56,9 @@ impl Records {
             }
             RecordWrite::Operation(one) => drop(self.operations.insert(one.key, one)),
             RecordWrite::Share(one) => drop(self.shares.insert(one.id, one)),
-            RecordWrite::RemoveContainer(_, id) => drop(self.containers.remove(&id)),
+            RecordWrite::RemoveContainer((_, id)) => drop(self.containers.remove(&id)),
             RecordWrite::RemoveDataset(id) => drop(self.datasets.remove(&id)),
-            RecordWrite::RemoveResource(_, id) => drop(self.resources.remove(&id)),
+            RecordWrite::RemoveResource((_, id)) => drop(self.resources.remove(&id)),
             RecordWrite::RemovePrincipal(id) => drop(self.principals.remove(&id)),
             RecordWrite::RemoveGrant(one) => {
                 self.grants.retain(|old| old.until(None) != one.until(None))

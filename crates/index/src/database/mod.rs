@@ -18,27 +18,8 @@ use self::sqlite::Sqlite;
 pub use self::sqlite::{LastWrite, SqliteRow};
 use crate::sql::{Query, Row};
 
-/// A released migration is never edited: its checksum is in users' databases.
-const MIGRATIONS: &[(&str, &str)] = &[
-    ("index", include_str!("../migrations/0001_index.sql")),
-    ("details", include_str!("../migrations/0002_details.sql")),
-    ("places", include_str!("../migrations/0003_places.sql")),
-    ("replicas", include_str!("../migrations/0004_replicas.sql")),
-    ("rebuilds", include_str!("../migrations/0005_rebuilds.sql")),
-    (
-        "freshness",
-        include_str!("../migrations/0006_freshness.sql"),
-    ),
-    ("rules", include_str!("../migrations/0007_rules.sql")),
-    ("feed", include_str!("../migrations/0008_feed.sql")),
-    ("people", include_str!("../migrations/0009_people.sql")),
-    ("writers", include_str!("../migrations/0010_writers.sql")),
-    ("access", include_str!("../migrations/0011_access.sql")),
-    ("ledger", include_str!("../migrations/0012_ledger.sql")),
-    ("rules", include_str!("../migrations/0013_rules.sql")),
-    ("names", include_str!("../migrations/0014_names.sql")),
-    ("journal", include_str!("../migrations/0015_journal.sql")),
-];
+/// Each file in `src/migrations` with its version and description, as `build.rs` lists them.
+const MIGRATIONS: &[(i64, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/migrations.rs"));
 
 /// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.
 #[derive(Clone, Copy)]
@@ -153,11 +134,12 @@ impl Database {
         }
     }
 
-    /// The database roles that can read or change the Index, but for superusers and the gateway's own.
-    pub async fn other_roles(&self) -> sqlx::Result<Vec<String>> {
+    /// Lists the database roles that can read or change any of these tables, except superusers and
+    /// the gateway's own.
+    pub async fn other_roles(&self, tables: &[&str]) -> sqlx::Result<Vec<String>> {
         match self {
             Self::Sqlite(_) => Ok(Vec::new()),
-            Self::Postgres(postgres) => postgres.other_roles().await,
+            Self::Postgres(postgres) => postgres.other_roles(tables).await,
         }
     }
 
@@ -250,16 +232,18 @@ async fn connect<O: ConnectOptions<Connection: Sized>>(
 }
 
 fn migrator() -> Migrator {
-    let migration = |(version, (name, sql)): (i64, &(&'static str, &'static str))| {
-        Migration::new(
+    let mut migrations = Vec::new();
+    for &(version, description, sql) in MIGRATIONS {
+        let outside_transaction = false;
+        migrations.push(Migration::new(
             version,
-            (*name).into(),
+            description.into(),
             MigrationType::Simple,
             sql.into_sql_str(),
-            false,
-        )
-    };
-    Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect())
+            outside_transaction,
+        ));
+    }
+    Migrator::with_migrations(migrations)
 }
 
 fn cannot_migrate(error: &MigrateError) -> anyhow::Error {

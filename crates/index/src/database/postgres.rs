@@ -36,7 +36,7 @@ const FIND_SCHEMA: &str = "SELECT name, to_regnamespace(quote_ident(name)) IS NO
 /// `index_state` holds the signing key. Row security with no policy shows nothing to a role that it binds.
 const OTHER_ROLES: &str = "SELECT DISTINCT rolname::text AS name FROM pg_roles r, pg_class c \
     WHERE c.relnamespace = to_regnamespace(quote_ident($1)) AND c.relkind = 'r' \
-    AND c.relname IN ('index_state', 'principals', 'principal_grants', 'datasets', 'dataset_transactions', 'access_events', 'rules', 'webhooks') \
+    AND c.relname = ANY (string_to_array($2, ',')) \
     AND NOT rolsuper AND rolname <> current_user AND r.oid <> c.relowner AND NOT starts_with(rolname, 'pg_') \
     AND has_schema_privilege(r.oid, c.relnamespace, 'USAGE') \
     AND (has_any_column_privilege(r.oid, c.oid, 'SELECT, INSERT, UPDATE') OR has_table_privilege(r.oid, c.oid, 'DELETE, TRUNCATE')) \
@@ -138,12 +138,10 @@ impl Postgres {
             .map(Transaction::Postgres)
     }
 
-    pub async fn other_roles(&self) -> sqlx::Result<Vec<String>> {
-        self.fetch(&query(OTHER_ROLES, [text(&self.schema)]))
-            .await?
-            .iter()
-            .map(|row| row.text("name"))
-            .collect()
+    pub async fn other_roles(&self, tables: &[&str]) -> sqlx::Result<Vec<String>> {
+        let select = query(OTHER_ROLES, [text(&self.schema), text(tables.join(","))]);
+        let rows = self.fetch(&select).await?;
+        rows.iter().map(|row| row.text("name")).collect()
     }
 
     pub async fn close(&self) {

@@ -1,10 +1,12 @@
+//! The tables of workspaces, catalogs and schemas.
+
 use icefront_core::catalog::{Container, Level, ObjectId, PrincipalId};
 use icefront_core::snapshot::RecordWrite;
 
-use super::{ALL_ROWS, Synced};
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
 use crate::sql::{Row, Value, json, text, time};
 
-pub const WORKSPACES: Synced = Synced {
+const WORKSPACES: RecordTable = RecordTable {
     name: "workspaces",
     columns: &[
         "id",
@@ -19,7 +21,7 @@ pub const WORKSPACES: Synced = Synced {
     removal: |id| removal(id, Level::Workspace),
 };
 
-pub const CATALOGS: Synced = Synced {
+const CATALOGS: RecordTable = RecordTable {
     name: "catalogs",
     columns: &[
         "id",
@@ -35,7 +37,7 @@ pub const CATALOGS: Synced = Synced {
     removal: |id| removal(id, Level::Catalog),
 };
 
-pub const SCHEMAS: Synced = Synced {
+const SCHEMAS: RecordTable = RecordTable {
     name: "schemas",
     columns: &[
         "id",
@@ -52,81 +54,66 @@ pub const SCHEMAS: Synced = Synced {
     removal: |id| removal(id, Level::Schema),
 };
 
-pub fn table(level: Level) -> &'static Synced {
-    match level {
-        Level::Workspace => &WORKSPACES,
-        Level::Catalog => &CATALOGS,
-        Level::Schema => &SCHEMAS,
-    }
-}
+impl StoredRecord for Container {
+    const TABLES: &[&RecordTable] = &[&WORKSPACES, &CATALOGS, &SCHEMAS];
 
-pub fn values(container: &Container) -> Vec<Value> {
-    let mut values = vec![
-        text(container.id),
-        text(&container.name),
-        text(container.name.key().as_str()),
-        json(&container.properties),
-        time(container.created_at),
-    ];
-    match container.level {
-        Level::Workspace => values.push(text(&container.warehouse)),
-        Level::Catalog => values.extend([text(container.owner), text(container.workspace)]),
-        Level::Schema => {
-            values.extend([
-                text(container.owner),
-                text(container.workspace),
-                text(container.parent),
-            ]);
-        }
+    fn locate((level, id): &Self::Key) -> (&'static RecordTable, String) {
+        let table = match level {
+            Level::Workspace => &WORKSPACES,
+            Level::Catalog => &CATALOGS,
+            Level::Schema => &SCHEMAS,
+        };
+        (table, id.to_string())
     }
-    values
+
+    fn values(&self) -> Vec<Value> {
+        let mut values = vec![
+            text(self.id),
+            text(&self.name),
+            text(self.name.key().as_str()),
+            json(&self.properties),
+            time(self.created_at),
+        ];
+        match self.level {
+            Level::Workspace => values.push(text(&self.warehouse)),
+            Level::Catalog => values.extend([text(self.owner), text(self.workspace)]),
+            Level::Schema => {
+                values.extend([text(self.owner), text(self.workspace), text(self.parent)]);
+            }
+        }
+        values
+    }
 }
 
 fn read(row: &Row, level: Level) -> sqlx::Result<RecordWrite> {
     let id = row.parse("id")?;
-    let (workspace, parent, warehouse) = match level {
-        Level::Workspace => (id, ObjectId::NONE, row.text("warehouse")?),
-        Level::Catalog => (
-            row.parse("workspace_id")?,
-            row.parse("workspace_id")?,
-            String::new(),
-        ),
-        Level::Schema => (
-            row.parse("workspace_id")?,
-            row.parse("catalog_id")?,
-            String::new(),
-        ),
-    };
-    Ok(RecordWrite::from(Container {
+    let mut container = Container {
         id,
         level,
-        workspace,
-        parent,
+        workspace: id,
+        parent: ObjectId::NONE,
         name: row.parse("name")?,
-        owner: if level == Level::Workspace {
-            PrincipalId::NONE
-        } else {
-            row.parse("owner_id")?
-        },
+        owner: PrincipalId::NONE,
         properties: row.json("properties")?,
-        warehouse,
+        warehouse: String::new(),
         created_at: row.time("created_at")?,
-    }))
+    };
+
+    if level == Level::Workspace {
+        container.warehouse = row.text("warehouse")?;
+        return Ok(container.into());
+    }
+
+    container.owner = row.parse("owner_id")?;
+    container.workspace = row.parse("workspace_id")?;
+    container.parent = if level == Level::Schema {
+        row.parse("catalog_id")?
+    } else {
+        container.workspace
+    };
+    Ok(container.into())
 }
 
 fn removal(id: &str, level: Level) -> Option<RecordWrite> {
-    Some(RecordWrite::RemoveContainer(level, id.parse().ok()?))
+    Some(RecordWrite::RemoveContainer((level, id.parse().ok()?)))
 }
-
-pub const FORMER_NAMES: Synced = Synced {
-    name: "former_names",
-    columns: &["id", "name"],
-    in_snapshot: ALL_ROWS,
-    read: |row| {
-        Ok(RecordWrite::FormerName(
-            row.parse("id")?,
-            row.parse("name")?,
-        ))
-    },
-    removal: |id| id.parse().ok().map(RecordWrite::RemoveFormerName),
-};

@@ -1,10 +1,15 @@
-use icefront_core::catalog::{Dataset, Lifecycle, UpstreamName};
+//! The table of datasets, which are tables and views.
+
+use std::sync::Arc;
+
+use icefront_core::catalog::{Dataset, Lifecycle, NameKey, UpstreamName};
 use icefront_core::snapshot::RecordWrite;
 
-use super::{ALL_ROWS, Synced};
-use crate::sql::{Row, Value, json, maybe_text, random, text, time};
+use super::{details, feed, freshness, name_changes};
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord, WriteContext};
+use crate::sql::{Query, Row, Value, json, maybe_text, random, text, time};
 
-pub const TABLE: Synced = Synced {
+const TABLE: RecordTable = RecordTable {
     name: "datasets",
     columns: &[
         "id",
@@ -29,34 +34,62 @@ pub const TABLE: Synced = Synced {
     removal: |id| id.parse().ok().map(RecordWrite::RemoveDataset),
 };
 
-pub fn values(dataset: &Dataset) -> Vec<Value> {
-    vec![
-        text(dataset.id),
-        text(dataset.workspace),
-        text(dataset.catalog),
-        text(dataset.schema),
-        text(&dataset.name),
-        maybe_text(
-            dataset
-                .lifecycle
-                .holds_name()
-                .then_some(dataset.name.key().as_str()),
-        ),
-        text(dataset.kind),
-        text(dataset.owner),
-        maybe_text(dataset.created_under),
-        text(dataset.upstream_namespace()),
-        text(dataset.upstream_name()),
-        json(&dataset.locations),
-        text(dataset.lifecycle.word()),
-        if dataset.lifecycle == Lifecycle::Active {
-            Value::Text(None)
-        } else {
-            json(&dataset.lifecycle)
-        },
-        time(dataset.created_at),
-        random(),
-    ]
+impl StoredRecord for Dataset {
+    const TABLES: &[&RecordTable] = &[&TABLE];
+
+    fn locate(id: &Self::Key) -> (&'static RecordTable, String) {
+        (&TABLE, id.to_string())
+    }
+
+    fn values(&self) -> Vec<Value> {
+        let name_key = self.lifecycle.holds_name().then(|| self.name.key());
+        let pending = match &self.lifecycle {
+            Lifecycle::Active => Value::Text(None),
+            other => json(other),
+        };
+        // Each write gives the row a new revision, which ends the table's `TableVersion`.
+        let revision = random();
+
+        vec![
+            text(self.id),
+            text(self.workspace),
+            text(self.catalog),
+            text(self.schema),
+            text(&self.name),
+            maybe_text(name_key.as_ref().map(NameKey::as_str)),
+            text(self.kind),
+            text(self.owner),
+            maybe_text(self.created_under),
+            text(self.upstream_namespace()),
+            text(self.upstream_name()),
+            json(&self.locations),
+            text(self.lifecycle.word()),
+            pending,
+            time(self.created_at),
+            revision,
+        ]
+    }
+
+    fn after_store(new: &Arc<Self>, context: &WriteContext<'_>) -> Vec<Query> {
+        let WriteContext { before, actor, .. } = *context;
+        let old = before.dataset(new.id).map(Arc::as_ref);
+
+        let mut statements = Vec::new();
+        if let Some(entry) = before.entry_for_step(new, actor) {
+            statements.push(feed::queueing(&entry, None));
+        }
+        statements.extend(name_changes::recording(before, new, actor));
+        statements.extend(details::marking_if_new(old, new));
+        statements
+    }
+
+    fn after_removal(id: &Self::Key) -> Vec<Query> {
+        vec![
+            details::removal(*id),
+            freshness::removal(*id),
+            name_changes::settling(*id),
+        ]
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {

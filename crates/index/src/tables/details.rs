@@ -186,9 +186,7 @@ impl Index {
     /// Runs these statements under a new revision. True if the first changed a row.
     async fn revise(&self, statements: impl IntoIterator<Item = Query>) -> Result<bool> {
         let statements = std::iter::once(next_revision()).chain(statements).collect();
-        let counts = self
-            .run(self.database.execute_all(statements, Durability::Synced))
-            .await?;
+        let counts = self.execute_all(statements, Durability::Synced).await?;
         Ok(counts.get(1) == Some(&1))
     }
 

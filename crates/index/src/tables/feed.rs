@@ -128,7 +128,7 @@ impl Index {
                 [text(entry.id)],
             ),
         ];
-        self.run(self.database.execute_all(statements, Durability::Synced))
+        self.execute_all(statements, Durability::Synced)
             .await
             .map(drop)
     }
@@ -184,7 +184,7 @@ impl Index {
                 [],
             ),
         ];
-        self.run(self.database.execute_all(statements, Durability::Synced))
+        self.execute_all(statements, Durability::Synced)
             .await
             .map(drop)
     }

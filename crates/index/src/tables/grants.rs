@@ -1,3 +1,5 @@
+//! The table of grants. It also has who gave each grant and when, which no snapshot holds.
+
 use std::collections::HashMap;
 
 use icefront_core::error::Result;
@@ -5,11 +7,11 @@ use icefront_core::grants::Grant;
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
-use super::{ALL_ROWS, Synced};
 use crate::Index;
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord, WriteContext};
 use crate::sql::{Query, Row, Value, maybe_text, placeholders, query, text, time};
 
-pub const TABLE: Synced = Synced {
+pub const TABLE: RecordTable = RecordTable {
     name: "principal_grants",
     columns: &["id", "object_id", "principal_id", "privilege", "expires_at"],
     in_snapshot: ALL_ROWS,
@@ -21,14 +23,29 @@ pub fn id(grant: &Grant) -> String {
     format!("{}/{}/{}", grant.object, grant.principal, grant.privilege)
 }
 
-pub fn values(grant: &Grant) -> Vec<Value> {
-    vec![
-        text(id(grant)),
-        text(grant.object),
-        text(grant.principal),
-        text(&grant.privilege),
-        time(grant.expires_at),
-    ]
+impl StoredRecord for Grant {
+    const TABLES: &[&RecordTable] = &[&TABLE];
+
+    fn locate(grant: &Self::Key) -> (&'static RecordTable, String) {
+        (&TABLE, id(grant))
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![
+            text(id(self)),
+            text(self.object),
+            text(self.principal),
+            text(&self.privilege),
+            time(self.expires_at),
+        ]
+    }
+
+    fn after_store(new: &Self, context: &WriteContext<'_>) -> Vec<Query> {
+        if context.before.stored_grant(new) == Some(new) {
+            return Vec::new();
+        }
+        vec![giving(new, context.author, Millis::now())]
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {

@@ -316,10 +316,7 @@ impl Index {
         let both =
             |entry: &&LedgerEntry| [amending(entry, 0), super::feed::requeueing(entry.commit)];
         let counts = self
-            .run(
-                self.database
-                    .execute_all(entries.iter().flat_map(both).collect(), Durability::Synced),
-            )
+            .execute_all(entries.iter().flat_map(both).collect(), Durability::Synced)
             .await?;
         Ok(counts.iter().step_by(2).all(|amended| *amended == 1))
     }

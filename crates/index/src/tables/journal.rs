@@ -126,7 +126,7 @@ impl Index {
             ),
         ];
         Ok(self
-            .run(self.database.execute_all(statements, Durability::Synced))
+            .execute_all(statements, Durability::Synced)
             .await?
             .first()
             == Some(&1))
@@ -144,7 +144,7 @@ impl Index {
                 [text(heartbeat)],
             ),
         ];
-        self.run(self.database.execute_all(statements, Durability::Unsynced))
+        self.execute_all(statements, Durability::Unsynced)
             .await
             .map(drop)
     }

@@ -1,14 +1,19 @@
+//! The table of operations, both open and ended.
+
+use std::sync::Arc;
+
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::operations::{Operation, OperationId};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
-use super::Synced;
+use super::inputs;
 use crate::Index;
-use crate::sql::{Row, Value, int, json, query, text, time};
+use crate::record_table::{RecordTable, StoredRecord, WriteContext};
+use crate::sql::{Query, Row, Value, int, json, query, text, time};
 
-pub const TABLE: Synced = Synced {
+pub const TABLE: RecordTable = RecordTable {
     name: "operations",
     columns: &[
         "id",
@@ -29,21 +34,36 @@ pub const TABLE: Synced = Synced {
     removal: |id| id.parse().ok().map(RecordWrite::RemoveOperation),
 };
 
-pub fn values(operation: &Operation) -> Vec<Value> {
-    vec![
-        text(operation.key),
-        text(operation.workspace),
-        text(&operation.id),
-        json(&operation.opener),
-        text(operation.executor),
-        json(&operation.targets),
-        json(&operation.inputs),
-        int(operation.once),
-        text(operation.status),
-        time(operation.opened_at),
-        time(operation.lease_until),
-        time(operation.ended_at),
-    ]
+impl StoredRecord for Operation {
+    const TABLES: &[&RecordTable] = &[&TABLE];
+
+    fn locate(key: &Self::Key) -> (&'static RecordTable, String) {
+        (&TABLE, key.to_string())
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![
+            text(self.key),
+            text(self.workspace),
+            text(&self.id),
+            json(&self.opener),
+            text(self.executor),
+            json(&self.targets),
+            json(&self.inputs),
+            int(self.once),
+            text(self.status),
+            time(self.opened_at),
+            time(self.lease_until),
+            time(self.ended_at),
+        ]
+    }
+
+    fn after_store(new: &Arc<Self>, context: &WriteContext<'_>) -> Vec<Query> {
+        if context.before.operation(new.key).is_some() {
+            return Vec::new();
+        }
+        inputs::declared(new).collect()
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<Operation> {

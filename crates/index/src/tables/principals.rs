@@ -1,11 +1,13 @@
+//! The table of principals.
+
 use icefront_core::principals::Principal;
 use icefront_core::protocol::json::to_json;
 use icefront_core::snapshot::RecordWrite;
 
-use super::{ALL_ROWS, Synced};
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
 use crate::sql::{Row, Value, int, json, secret, text, time};
 
-pub const TABLE: Synced = Synced {
+const TABLE: RecordTable = RecordTable {
     name: "principals",
     columns: &[
         "id",
@@ -25,20 +27,28 @@ pub const TABLE: Synced = Synced {
     removal: |id| id.parse().ok().map(RecordWrite::RemovePrincipal),
 };
 
-pub fn values(principal: &Principal) -> Vec<Value> {
-    vec![
-        text(principal.id),
-        text(principal.workspace),
-        text(principal.kind),
-        text(&principal.name),
-        text(Principal::key(&principal.name)),
-        int(principal.require_operation),
-        int(principal.disabled),
-        secret(to_json(&principal.secrets)),
-        json(&principal.members),
-        json(&principal.member_ends),
-        time(principal.created_at),
-    ]
+impl StoredRecord for Principal {
+    const TABLES: &[&RecordTable] = &[&TABLE];
+
+    fn locate(id: &Self::Key) -> (&'static RecordTable, String) {
+        (&TABLE, id.to_string())
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![
+            text(self.id),
+            text(self.workspace),
+            text(self.kind),
+            text(&self.name),
+            text(Principal::key(&self.name)),
+            int(self.require_operation),
+            int(self.disabled),
+            secret(to_json(&self.secrets)),
+            json(&self.members),
+            json(&self.member_ends),
+            time(self.created_at),
+        ]
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {

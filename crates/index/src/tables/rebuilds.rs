@@ -1,4 +1,4 @@
-//! Names that wait for a successor, and the tables that have been succeeded.
+//! The tables of released names, and of the datasets that have been succeeded.
 
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
@@ -6,11 +6,11 @@ use icefront_core::rebuilds::{ReleasedName, Succession};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
-use super::{ALL_ROWS, Synced};
 use crate::Index;
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
 use crate::sql::{Query, Row, Value, int, query, text, time};
 
-pub const VACANCIES: Synced = Synced {
+const RELEASED_NAMES: RecordTable = RecordTable {
     name: "vacancies",
     columns: &["id", "dataset_id", "principal_id", "was_bare", "since"],
     in_snapshot: ALL_ROWS,
@@ -21,14 +21,22 @@ pub const VACANCIES: Synced = Synced {
 pub const PREDECESSORS: &str = "predecessors";
 const MOST_SHOWN: usize = 100;
 
-pub fn values(vacancy: &ReleasedName) -> Vec<Value> {
-    vec![
-        text(&vacancy.slot),
-        text(vacancy.dataset),
-        text(vacancy.by),
-        int(vacancy.was_bare),
-        time(vacancy.since),
-    ]
+impl StoredRecord for ReleasedName {
+    const TABLES: &[&RecordTable] = &[&RELEASED_NAMES];
+
+    fn locate(slot: &Self::Key) -> (&'static RecordTable, String) {
+        (&RELEASED_NAMES, slot.to_string())
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![
+            text(&self.slot),
+            text(self.dataset),
+            text(self.by),
+            int(self.was_bare),
+            time(self.since),
+        ]
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {
@@ -41,7 +49,7 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
     }))
 }
 
-pub fn link(
+pub fn insert_succession(
     Succession {
         predecessor,
         successor,
@@ -55,8 +63,8 @@ pub fn link(
     )
 }
 
-/// The statements that go with [`link`]: the earlier predecessors, who gave each grant, and a manager's comment.
-pub fn handing_over(
+/// The statements that go with [`insert_succession`]: the earlier predecessors, who gave each grant, and a manager's comment.
+pub fn after_succession(
     Succession {
         predecessor,
         successor,

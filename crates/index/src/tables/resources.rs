@@ -1,11 +1,13 @@
+//! The table of volumes, and the table of credentials, external locations and connections.
+
 use icefront_core::catalog::ObjectId;
 use icefront_core::resources::{Resource, ResourceKind};
 use icefront_core::snapshot::RecordWrite;
 
-use super::{ALL_ROWS, Synced};
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
 use crate::sql::{Row, Value, json, text, time};
 
-pub const VOLUMES: Synced = Synced {
+const VOLUMES: RecordTable = RecordTable {
     name: "volumes",
     columns: &[
         "id",
@@ -21,15 +23,10 @@ pub const VOLUMES: Synced = Synced {
     ],
     in_snapshot: ALL_ROWS,
     read: |row| read(row, row.parse("catalog_id")?, row.parse("schema_id")?),
-    removal: |id| {
-        Some(RecordWrite::RemoveResource(
-            ResourceKind::Volume,
-            id.parse().ok()?,
-        ))
-    },
+    removal: |id| removal(id, ResourceKind::Volume),
 };
 
-pub const OTHERS: Synced = Synced {
+const OTHERS: RecordTable = RecordTable {
     name: "resources",
     columns: &[
         "id",
@@ -44,37 +41,37 @@ pub const OTHERS: Synced = Synced {
     in_snapshot: ALL_ROWS,
     read: |row| read(row, ObjectId::NONE, ObjectId::NONE),
     // A removal's kind only picks the table.
-    removal: |id| {
-        Some(RecordWrite::RemoveResource(
-            ResourceKind::Credential,
-            id.parse().ok()?,
-        ))
-    },
+    removal: |id| removal(id, ResourceKind::Credential),
 };
 
-pub fn table(kind: ResourceKind) -> &'static Synced {
-    if kind == ResourceKind::Volume {
-        &VOLUMES
-    } else {
-        &OTHERS
-    }
-}
+impl StoredRecord for Resource {
+    const TABLES: &[&RecordTable] = &[&VOLUMES, &OTHERS];
 
-pub fn values(resource: &Resource) -> Vec<Value> {
-    let mut values = vec![
-        text(resource.id),
-        text(resource.workspace),
-        text(&resource.name),
-        text(resource.name.key().as_str()),
-        text(resource.owner),
-        json(&resource.comment),
-        json(&resource.definition),
-        time(resource.created_at),
-    ];
-    if resource.kind() == ResourceKind::Volume {
-        values.extend([text(resource.catalog), text(resource.schema)]);
+    fn locate((kind, id): &Self::Key) -> (&'static RecordTable, String) {
+        let table = if *kind == ResourceKind::Volume {
+            &VOLUMES
+        } else {
+            &OTHERS
+        };
+        (table, id.to_string())
     }
-    values
+
+    fn values(&self) -> Vec<Value> {
+        let mut values = vec![
+            text(self.id),
+            text(self.workspace),
+            text(&self.name),
+            text(self.name.key().as_str()),
+            text(self.owner),
+            json(&self.comment),
+            json(&self.definition),
+            time(self.created_at),
+        ];
+        if self.kind() == ResourceKind::Volume {
+            values.extend([text(self.catalog), text(self.schema)]);
+        }
+        values
+    }
 }
 
 fn read(row: &Row, catalog: ObjectId, schema: ObjectId) -> sqlx::Result<RecordWrite> {
@@ -89,4 +86,8 @@ fn read(row: &Row, catalog: ObjectId, schema: ObjectId) -> sqlx::Result<RecordWr
         definition: row.json("definition")?,
         created_at: row.time("created_at")?,
     }))
+}
+
+fn removal(id: &str, kind: ResourceKind) -> Option<RecordWrite> {
+    Some(RecordWrite::RemoveResource((kind, id.parse().ok()?)))
 }

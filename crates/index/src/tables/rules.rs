@@ -1,10 +1,12 @@
+//! The table of rules.
+
 use icefront_core::rules::Rule;
 use icefront_core::snapshot::RecordWrite;
 
-use super::{ALL_ROWS, Synced};
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
 use crate::sql::{Row, Value, json, text, time};
 
-pub const TABLE: Synced = Synced {
+const TABLE: RecordTable = RecordTable {
     name: "rules",
     columns: &[
         "id",
@@ -21,27 +23,25 @@ pub const TABLE: Synced = Synced {
     removal: |id| id.parse().ok().map(RecordWrite::RemoveRule),
 };
 
-pub fn values(rule: &Rule) -> Vec<Value> {
-    let Rule {
-        id,
-        workspace,
-        name,
-        on,
-        demand,
-        except,
-        mode,
-        since,
-    } = rule;
-    vec![
-        text(id),
-        text(workspace),
-        text(name),
-        text(on),
-        json(demand),
-        json(except),
-        text(mode),
-        time(*since),
-    ]
+impl StoredRecord for Rule {
+    const TABLES: &[&RecordTable] = &[&TABLE];
+
+    fn locate(id: &Self::Key) -> (&'static RecordTable, String) {
+        (&TABLE, id.to_string())
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![
+            text(self.id),
+            text(self.workspace),
+            text(&self.name),
+            text(self.on),
+            json(&self.demand),
+            json(&self.except),
+            text(self.mode),
+            time(self.since),
+        ]
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {

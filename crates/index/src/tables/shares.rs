@@ -1,14 +1,16 @@
+//! The tables of shares, and of the shares that have ended.
+
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::shares::{EndedShare, Share};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
-use super::{ALL_ROWS, Synced};
 use crate::Index;
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
 use crate::sql::{Query, Row, Value, json, maybe_text, placeholders, query, text, time};
 
-pub const TABLE: Synced = Synced {
+const TABLE: RecordTable = RecordTable {
     name: "shares",
     columns: &[
         "id",
@@ -26,18 +28,26 @@ pub const TABLE: Synced = Synced {
     removal: |id| id.parse().ok().map(RecordWrite::RemoveShare),
 };
 
-pub fn values(share: &Share) -> Vec<Value> {
-    vec![
-        text(share.id),
-        text(&share.name),
-        text(share.provider),
-        text(share.object),
-        text(share.recipient),
-        text(&share.provider_name),
-        text(&share.recipient_name),
-        maybe_text(share.schema),
-        time(share.created_at),
-    ]
+impl StoredRecord for Share {
+    const TABLES: &[&RecordTable] = &[&TABLE];
+
+    fn locate(id: &Self::Key) -> (&'static RecordTable, String) {
+        (&TABLE, id.to_string())
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![
+            text(self.id),
+            text(&self.name),
+            text(self.provider),
+            text(self.object),
+            text(self.recipient),
+            text(&self.provider_name),
+            text(&self.recipient_name),
+            maybe_text(self.schema),
+            time(self.created_at),
+        ]
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<Share> {
@@ -57,25 +67,17 @@ fn read(row: &Row) -> sqlx::Result<Share> {
 pub const ENDED: &str = "ended_shares";
 const MOST_ENDED_SHOWN: usize = 100;
 
-pub fn ended(
-    EndedShare {
-        share,
-        how,
-        at,
-        names,
-    }: &EndedShare,
-) -> Query {
+/// Returns the statement that records how a share ended.
+pub fn insert_ended(ended: &EndedShare) -> Query {
+    let mut values = ended.share.values();
+    values.extend([text(ended.how), time(ended.at), json(&ended.names)]);
+
     let insert = format!(
         "INSERT INTO {ENDED} ({}, how, ended_at, names) VALUES ({}) ON CONFLICT DO NOTHING",
         TABLE.columns.join(", "),
-        placeholders(1, TABLE.columns.len() + 3)
+        placeholders(1, values.len())
     );
-    query(
-        &insert,
-        values(share)
-            .into_iter()
-            .chain([text(how), time(*at), json(names)]),
-    )
+    query(&insert, values)
 }
 
 impl Index {

@@ -1,11 +1,13 @@
+//! The table of tags.
+
 use icefront_core::catalog::ObjectId;
-use icefront_core::snapshot::RecordWrite;
+use icefront_core::snapshot::{Record, RecordWrite};
 use icefront_core::tags::Tag;
 
-use super::{ALL_ROWS, Synced};
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
 use crate::sql::{Row, Value, json, text};
 
-pub const TABLE: Synced = Synced {
+const TABLE: RecordTable = RecordTable {
     name: "tags",
     columns: &[
         "id",
@@ -20,26 +22,27 @@ pub const TABLE: Synced = Synced {
     removal,
 };
 
-pub fn id([object, own]: [ObjectId; 2]) -> String {
+fn id([object, own]: [ObjectId; 2]) -> String {
     format!("{object}/{own}")
 }
 
-pub fn values(tag: &Tag) -> Vec<Value> {
-    let Tag {
-        workspace,
-        on,
-        column,
-        key,
-        value,
-    } = tag;
-    vec![
-        text(id([*on, tag.id()])),
-        text(workspace),
-        text(on),
-        json(column),
-        text(key),
-        text(value),
-    ]
+impl StoredRecord for Tag {
+    const TABLES: &[&RecordTable] = &[&TABLE];
+
+    fn locate(ids: &Self::Key) -> (&'static RecordTable, String) {
+        (&TABLE, id(*ids))
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![
+            text(id(self.record_key())),
+            text(self.workspace),
+            text(self.on),
+            json(&self.column),
+            text(&self.key),
+            text(&self.value),
+        ]
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {

@@ -171,9 +171,7 @@ impl Index {
             deadline = $1 WHERE commit_id = $2 AND watch_at IS NOT NULL";
         let mut statements = intents::endings(entries.iter().map(|entry| entry.dataset));
         statements.push(query(update, [time(deadline), text(entries[0].commit)]));
-        let counts = self
-            .run(self.database.execute_all(statements, Durability::Synced))
-            .await?;
+        let counts = self.execute_all(statements, Durability::Synced).await?;
         Ok(counts.last().is_some_and(|count| *count > 0))
     }
 

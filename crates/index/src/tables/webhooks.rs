@@ -1,4 +1,7 @@
+//! The tables of webhooks, and of how far each has delivered the feed.
+
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
@@ -6,12 +9,12 @@ use icefront_core::feed::{Cursor, Progress, Webhook};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
-use super::{ALL_ROWS, Synced};
 use crate::Index;
 use crate::database::Durability;
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord, WriteContext};
 use crate::sql::{Query, Row, Value, int, json, query, random, secret, text, time};
 
-pub const TABLE: Synced = Synced {
+const TABLE: RecordTable = RecordTable {
     name: "webhooks",
     columns: &["id", "name", "owner", "watched", "url", "signing_key"],
     in_snapshot: ALL_ROWS,
@@ -21,23 +24,36 @@ pub const TABLE: Synced = Synced {
 
 pub const PROGRESS: &str = "webhook_progress";
 
-pub fn values(webhook: &Webhook) -> Vec<Value> {
-    let Webhook {
-        id,
-        name,
-        owner,
-        on,
-        url,
-        key,
-    } = webhook;
-    vec![
-        text(id),
-        text(name),
-        json(owner),
-        json(on),
-        secret(url),
-        secret(key),
-    ]
+impl StoredRecord for Webhook {
+    const TABLES: &[&RecordTable] = &[&TABLE];
+
+    fn locate(id: &Self::Key) -> (&'static RecordTable, String) {
+        (&TABLE, id.to_string())
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![
+            text(self.id),
+            text(&self.name),
+            json(&self.owner),
+            json(&self.on),
+            secret(&self.url),
+            secret(&self.key),
+        ]
+    }
+
+    /// Setting a webhook again ends its back-off. A delivery that is under way keeps its time.
+    fn after_store(new: &Arc<Self>, _: &WriteContext<'_>) -> Vec<Query> {
+        let update = "UPDATE webhook_progress \
+            SET token = $2, not_before = CASE WHEN sending = 1 THEN not_before ELSE 0 END \
+            WHERE webhook_id = $1";
+        vec![query(update, [text(new.id), random()])]
+    }
+
+    fn after_removal(id: &Self::Key) -> Vec<Query> {
+        let delete = "DELETE FROM webhook_progress WHERE webhook_id = $1";
+        vec![query(delete, [text(id)])]
+    }
 }
 
 fn read(row: &Row) -> sqlx::Result<RecordWrite> {
@@ -51,25 +67,12 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
     }))
 }
 
-pub fn starting_at(webhook: ObjectId, cursor: Cursor) -> Query {
+pub fn set_cursor(webhook: ObjectId, cursor: Cursor) -> Query {
     let upsert = "INSERT INTO webhook_progress (webhook_id, token, stored_at, feed_cursor) VALUES ($1, $2, $3, $4) \
         ON CONFLICT (webhook_id) DO UPDATE SET token = $2, feed_cursor = $4, waiting_since = NULL";
     query(
         upsert,
         [text(webhook), random(), time(Millis::now()), text(cursor)],
-    )
-}
-
-/// What goes with setting a webhook again: its back-off ends. A delivery that is under way keeps its time.
-pub fn retrying(webhook: ObjectId) -> Query {
-    let update = "UPDATE webhook_progress SET token = $2, not_before = CASE WHEN sending = 1 THEN not_before ELSE 0 END WHERE webhook_id = $1";
-    query(update, [text(webhook), random()])
-}
-
-pub fn removal(webhook: ObjectId) -> Query {
-    query(
-        "DELETE FROM webhook_progress WHERE webhook_id = $1",
-        [text(webhook)],
     )
 }
 
@@ -117,10 +120,7 @@ impl Index {
             json(&progress.last_error),
         ];
         Ok(self
-            .run(
-                self.database
-                    .execute_all(vec![query(update, values)], Durability::Unsynced),
-            )
+            .execute_all(vec![query(update, values)], Durability::Unsynced)
             .await?
             == [1])
     }

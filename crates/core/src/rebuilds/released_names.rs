@@ -1,0 +1,160 @@
+//! Released names as records: when one is stored, and when it is forgotten.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::rebuild::{ReleasedName, Slot};
+use crate::audit::AuditedObjectChange;
+use crate::catalog::{Dataset, Object, ObjectId, PrincipalId};
+use crate::snapshot::{IndexSnapshot, Record, RecordWrite, SnapshotDiff};
+use crate::time::Millis;
+
+impl IndexSnapshot {
+    /// Lists every workspace's released names.
+    pub fn vacancies(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
+        self.released_names.values()
+    }
+
+    /// Whether a schema asks that a rebuilt table inherit from the one that it replaces.
+    pub fn keeps_rebuilds(&self, schema: ObjectId) -> bool {
+        self.container(schema)
+            .is_some_and(|schema| schema.keeps_rebuilds())
+    }
+
+    /// Whether a dataset has grants, shares or rules of its own.
+    pub fn is_given_out(&self, dataset: ObjectId) -> bool {
+        self.grants_on(dataset).next().is_some()
+            || self.shares_of(dataset).next().is_some()
+            || !self.rules_on(dataset).is_empty()
+    }
+
+    /// Returns the dataset that has left the name which `named` is taking.
+    pub fn last_with_name(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
+        let slot = Slot::new(named.schema, &named.name);
+        self.dataset(self.released_names.get(&slot)?.dataset)
+    }
+
+    /// Returns the table that was renamed away from the name which `named` is taking.
+    pub fn renamed_from(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
+        self.last_with_name(named)
+            .filter(|old| old.id != named.id && old.lifecycle.is_live())
+    }
+
+    /// Returns the write that goes with a drop, or a rename away, by this principal.
+    ///
+    /// The name is recorded if its schema keeps rebuilds, or if rules reach the table, since rules
+    /// also guard a name that their table has left.
+    pub fn leaving_name(&self, dataset: &Arc<Dataset>, by: PrincipalId) -> Option<RecordWrite> {
+        let is_recorded = self.keeps_rebuilds(dataset.schema) || self.has_rules(dataset);
+        if !dataset.lifecycle.is_live() || !is_recorded {
+            return None;
+        }
+
+        let has_other_owner = dataset.owner != by && dataset.owner != PrincipalId::NONE;
+        let released = ReleasedName {
+            slot: Slot::new(dataset.schema, &dataset.name),
+            dataset: dataset.id,
+            by,
+            was_bare: !has_other_owner && !self.is_given_out(dataset.id),
+            since: Millis::now(),
+        };
+        Some(released.into())
+    }
+
+    /// Returns the removals of released names that go with these writes.
+    ///
+    /// A dataset that is moved, undropped, granted on or given away after it has left a name is in
+    /// use in its own right. Whatever takes that name must not take its grants away.
+    pub fn ending_vacancies(&self, writes: &[RecordWrite]) -> Vec<RecordWrite> {
+        if self.released_names.is_empty() {
+            return Vec::new();
+        }
+
+        let in_use: HashSet<_> = writes
+            .iter()
+            .filter_map(|write| self.dataset_put_to_use(write))
+            .collect();
+        let mut written_slots = Vec::new();
+        for write in writes {
+            match write {
+                RecordWrite::ReleasedName(released) => written_slots.push(&released.slot),
+                RecordWrite::RemoveReleasedName(slot) => written_slots.push(slot),
+                _ => {}
+            }
+        }
+
+        self.vacancies()
+            .filter(|released| in_use.contains(&released.dataset))
+            .filter(|released| !written_slots.contains(&&released.slot))
+            .filter(|released| self.keeps_rebuilds(released.slot.schema))
+            .map(|released| RecordWrite::RemoveReleasedName(released.slot.clone()))
+            .collect()
+    }
+
+    /// Returns the dataset that a write moves, undrops, gives away, shares or changes a grant on.
+    fn dataset_put_to_use(&self, write: &RecordWrite) -> Option<ObjectId> {
+        let id = match write {
+            RecordWrite::Grant(grant) | RecordWrite::RemoveGrant(grant) => grant.object,
+            RecordWrite::Share(share) => share.object,
+            RecordWrite::Dataset(new) if new.lifecycle.is_live() => {
+                let old = self.dataset(new.id)?;
+                let is_as_before = old.lifecycle.is_live()
+                    && old.schema == new.schema
+                    && old.name.key() == new.name.key()
+                    && old.owner == new.owner;
+                return (!is_as_before).then_some(new.id);
+            }
+            _ => return None,
+        };
+        self.dataset(id)?.lifecycle.is_live().then_some(id)
+    }
+
+    /// Lists the released names that can be forgotten. Rules guard a renamed table's old name for
+    /// as long as they reach that table.
+    pub fn spent_vacancies(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
+        let is_guarded = |released: &ReleasedName| {
+            let table = self.dataset(released.dataset);
+            self.container(released.slot.schema).is_some()
+                && table.is_some_and(|table| table.lifecycle.is_live() && self.has_rules(table))
+        };
+        self.vacancies()
+            .filter(move |released| released.has_lapsed() && !is_guarded(released))
+    }
+
+    fn has_rules(&self, dataset: &Arc<Dataset>) -> bool {
+        self.rules_reaching(dataset.into()).next().is_some()
+    }
+}
+
+impl Record for ReleasedName {
+    type Shared = Arc<Self>;
+    type Key = Slot;
+
+    fn record_key(&self) -> Self::Key {
+        self.slot.clone()
+    }
+
+    fn store_in(snapshot: &mut IndexSnapshot, released: Arc<Self>) {
+        snapshot
+            .released_names
+            .insert(released.record_key(), released);
+    }
+
+    fn remove_from(snapshot: &mut IndexSnapshot, slot: Self::Key) {
+        snapshot.released_names.remove(&slot);
+    }
+
+    /// A released name lapses by itself, and the reconciler then removes it.
+    fn cascade(_: &IndexSnapshot, _: Object<'_>) -> Vec<RecordWrite> {
+        Vec::new()
+    }
+
+    /// The drop or rename that releases a name is audited itself.
+    fn audit_store(_: &SnapshotDiff<'_>, _: &Arc<Self>) -> Vec<AuditedObjectChange> {
+        Vec::new()
+    }
+
+    fn audit_removal(_: &SnapshotDiff<'_>, _: &Self::Key) -> Vec<AuditedObjectChange> {
+        Vec::new()
+    }
+}
