@@ -1,151 +1,179 @@
-//! Table metadata, kept as bytes. An entry is served only once it is confirmed: by the upstream, with its ETag or by
-//! sending the very same bytes again, or by the Index, if the table is still in the calm in which the upstream last did.
+//! The cache of table and view metadata, kept as bytes.
+//!
+//! An entry is served only once it is confirmed. The upstream confirms it by its ETag, or by
+//! sending the very same bytes again. The Index confirms it if the table still has the
+//! [`TableVersion`] at which the upstream last did.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use bytes::Bytes;
 use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
+use icefront_core::access::Permit;
 use icefront_core::catalog::{Digest, ObjectId};
 use icefront_index::TableVersion;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::http::Reply;
+use parking_lot::Mutex;
 
-/// A dataset, and whether only the snapshots that have refs were asked for.
-pub type Key = (ObjectId, bool);
+/// The bytes that an entry costs beyond its text.
+const ENTRY_OVERHEAD: usize = 400;
 
-/// What an entry costs beyond its text.
-const OVERHEAD: usize = 400;
+/// Names an entry of the cache.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct CacheKey {
+    dataset: ObjectId,
+    /// Whether only the snapshots that have refs were asked for.
+    refs_only: bool,
+}
 
-/// Says that what the upstream answers to a request sent from `at` on stays true for as long as `calm` lasts.
+impl CacheKey {
+    pub(super) fn new(permit: &Permit, refs_only: bool) -> Self {
+        Self {
+            dataset: permit.dataset().id,
+            refs_only,
+        }
+    }
+}
+
+/// Says that the upstream's answer to a request sent at `at` or later stays true for as long as
+/// the table has `table_version`.
 #[derive(Clone, Copy)]
-pub struct Confirmation {
-    pub calm: TableVersion,
-    pub at: Instant,
+pub(crate) struct Confirmation {
+    table_version: TableVersion,
+    at: Instant,
 }
 
 impl Confirmation {
-    /// For a request that is about to be sent.
-    pub fn now(calm: TableVersion) -> Self {
+    /// The confirmation for a request that is about to be sent.
+    pub(crate) fn now(table_version: TableVersion) -> Self {
         Self {
-            calm,
+            table_version,
             at: Instant::now(),
         }
     }
 }
 
-pub struct Metadata {
-    /// The answer without its storage fields, its labels and its closing brace.
+/// The parts of an upstream reply that are cached.
+pub(super) struct ReplyParts {
+    /// Becomes [`Metadata::head`]. It may be a slice of the reply's body.
     pub head: Bytes,
-    /// The upstream's own, in JSON.
     pub labels: Option<String>,
-    /// The ids of its current schema's fields, once a load of it has had tags on columns.
+    pub metadata_location: Option<String>,
+}
+
+/// One version of a dataset's metadata.
+pub(super) struct Metadata {
+    /// The upstream's answer without its storage fields, its labels and its closing brace.
+    pub head: Bytes,
+    /// The upstream's own labels, in JSON.
+    pub labels: Option<String>,
+    /// The field ids of the current schema. The first load that has tags on columns fills it.
     pub field_ids: OnceLock<HashSet<i64>>,
-    /// Names this version. A staged table has none yet.
-    pub tag: Option<Digest>,
-    pub upstream_tag: Option<HeaderValue>,
-    /// The upstream's whole answer, if it came with no ETag.
-    source: Bytes,
+    /// Identifies this version by its metadata file. A staged table has no file yet.
+    pub digest: Option<Digest>,
+    pub upstream_etag: Option<HeaderValue>,
+    /// The upstream's whole answer if it came with no ETag, to compare the next one with.
+    upstream_body: Bytes,
+    /// The bytes that this keeps in memory.
     size: usize,
-    confirmation: Mutex<Option<Confirmation>>,
+    last_confirmation: Mutex<Option<Confirmation>>,
 }
 
 impl Metadata {
-    /// `head` may be a slice of the reply's body.
-    pub fn new(
-        key: Key,
-        head: Bytes,
-        labels: Option<String>,
-        file: Option<&str>,
-        reply: &Reply,
-    ) -> Self {
+    pub(super) fn new(key: CacheKey, parts: ReplyParts, reply: &Reply) -> Self {
         // Copied, since the header is a slice of the connection's whole buffer.
-        let upstream_tag = reply
+        let upstream_etag = reply
             .headers
             .get(ETAG)
-            .and_then(|tag| HeaderValue::from_bytes(tag.as_bytes()).ok());
-        let source = if upstream_tag.is_none() {
-            reply.body.clone()
-        } else {
-            Bytes::new()
+            .and_then(|etag| HeaderValue::from_bytes(etag.as_bytes()).ok());
+        let upstream_body = match upstream_etag {
+            Some(_) => Bytes::new(),
+            None => reply.body.clone(),
         };
+
+        // A slice keeps the whole body in memory.
+        let head_is_slice = parts.head.as_ptr() == reply.body.as_ptr();
+        let size = if head_is_slice {
+            reply.body.len()
+        } else {
+            parts.head.len() + upstream_body.len()
+        };
+
+        let digest = parts.metadata_location.map(|file| {
+            let dataset = key.dataset.0.as_bytes();
+            Digest::of(&[dataset, &[key.refs_only.into()], file.as_bytes()])
+        });
+
         Self {
-            size: if head.as_ptr() == reply.body.as_ptr() {
-                reply.body.len()
-            } else {
-                head.len() + source.len()
-            },
-            tag: file
-                .map(|file| Digest::of(&[key.0.0.as_bytes(), &[key.1.into()], file.as_bytes()])),
-            confirmation: Mutex::default(),
+            head: parts.head,
+            labels: parts.labels,
             field_ids: OnceLock::new(),
-            head,
-            labels,
-            upstream_tag,
-            source,
+            digest,
+            upstream_etag,
+            upstream_body,
+            size,
+            last_confirmation: Mutex::default(),
         }
     }
 
-    pub fn is_confirmed_by(&self, reply: &Reply) -> bool {
-        match self.upstream_tag {
+    /// Whether the upstream's reply to a conditional load says that this is still current.
+    pub(super) fn is_confirmed_by(&self, reply: &Reply) -> bool {
+        match self.upstream_etag {
             Some(_) => reply.status == StatusCode::NOT_MODIFIED,
-            None => self.source == reply.body,
+            None => self.upstream_body == reply.body,
         }
     }
 
-    /// When the upstream last confirmed it, if that was in this calm.
-    pub fn confirmed_in(&self, calm: TableVersion) -> Option<Instant> {
-        self.confirmation()
-            .filter(|last| last.calm == calm)
-            .map(|last| last.at)
+    /// When the upstream last confirmed this, if the table had `table_version` then.
+    pub(super) fn confirmed_at(&self, table_version: TableVersion) -> Option<Instant> {
+        let last = (*self.last_confirmation.lock())?;
+        (last.table_version == table_version).then_some(last.at)
     }
 
-    pub fn confirm(&self, confirmation: Option<Confirmation>) {
+    /// Records a confirmation. `None` leaves the last one in place.
+    pub(super) fn confirm(&self, confirmation: Option<Confirmation>) {
         if confirmation.is_some() {
-            *self.confirmation() = confirmation;
+            *self.last_confirmation.lock() = confirmation;
         }
-    }
-
-    fn confirmation(&self) -> MutexGuard<'_, Option<Confirmation>> {
-        self.confirmation
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub struct MetadataCache(Cache<Key, Arc<Metadata>>);
+/// The metadata of recently used datasets, within a budget of bytes.
+pub(super) struct MetadataCache(Cache<CacheKey, Arc<Metadata>>);
 
 impl MetadataCache {
-    pub fn new(settings: &config::Cache) -> Self {
+    pub(super) fn new(settings: &config::Cache) -> Self {
         Self(cache(settings.for_metadata(), |_, entry| {
-            entry.size + OVERHEAD
+            entry.size + ENTRY_OVERHEAD
         }))
     }
 
-    pub fn get(&self, key: Key) -> Option<Arc<Metadata>> {
+    pub(super) fn get(&self, key: CacheKey) -> Option<Arc<Metadata>> {
         self.0.get(&key)
     }
 
-    pub fn keep(&self, key: Key, entry: Metadata) -> Arc<Metadata> {
+    pub(super) fn insert(&self, key: CacheKey, entry: Metadata) -> Arc<Metadata> {
         let entry = Arc::new(entry);
         self.0.insert(key, entry.clone());
-        self.report();
+        self.report_size();
         entry
     }
 
-    pub fn forget(&self, dataset: ObjectId) {
-        self.0.remove(&(dataset, false));
-        self.0.remove(&(dataset, true));
-        self.report();
+    /// Removes both of a dataset's entries.
+    pub(super) fn forget(&self, dataset: ObjectId) {
+        for refs_only in [false, true] {
+            self.0.remove(&CacheKey { dataset, refs_only });
+        }
+        self.report_size();
     }
 
-    fn report(&self) {
-        METRICS
-            .cache_bytes
-            .set(self.0.weight().try_into().unwrap_or(i64::MAX));
+    fn report_size(&self) {
+        let bytes = self.0.weight().try_into().unwrap_or(i64::MAX);
+        METRICS.cache_bytes.set(bytes);
     }
 }
