@@ -1,4 +1,5 @@
-//! The guards that have to ask the Index or the upstream, and so take time.
+//! The fourth stage of a commit: the guards that have to ask the Index or the upstream, and so take
+//! time.
 
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, Result};
@@ -11,24 +12,25 @@ use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted};
 
-/// What the rounds before this one have settled.
-pub enum Round {
+/// What the guards said of a commit in the round before this one.
+pub(super) enum Round {
     First,
-    /// A guard refused the commit on a snapshot that was behind. A second refusal stands.
+    /// A guard refused it on an Index snapshot that was behind. A second refusal stands.
     AfterRefusal,
-    /// The guards passed it, and then the ledger found that its snapshot was behind.
-    AfterPassing(Subject),
+    /// The guards passed it with these inputs, and then the ledger found that its Index snapshot
+    /// was behind.
+    AfterPassing(GuardInputs),
 }
 
-/// All that these guards take from the snapshot.
+/// All that these guards take from the Index snapshot.
 #[derive(PartialEq, Eq)]
-pub struct Subject {
+pub(super) struct GuardInputs {
     datasets: Vec<ObjectId>,
     labels: Vec<OperationId>,
 }
 
-impl Subject {
-    pub fn of(stamped: &Stamped) -> Self {
+impl GuardInputs {
+    pub(super) fn of(stamped: &Stamped) -> Self {
         Self {
             datasets: stamped.entries.iter().map(|entry| entry.dataset).collect(),
             labels: stamped.labels.clone(),
@@ -36,41 +38,49 @@ impl Subject {
     }
 }
 
-pub struct Checked {
+/// A commit that the guards have passed.
+pub(super) struct Checked {
     stamped: Stamped,
-    version: Option<Version>,
+    required_version: Option<Version>,
 }
 
 impl Checked {
-    /// The commit, and the version that the Index must still have for it to be recorded, if that is to be asked.
-    pub fn into_parts(self) -> (Stamped, Option<Version>) {
-        (self.stamped, self.version)
+    /// The version that the Index must still have for the commit to be recorded, if any.
+    pub(super) fn required_version(&self) -> Option<Version> {
+        self.required_version
+    }
+
+    pub(super) fn into_stamped(self) -> Stamped {
+        self.stamped
     }
 }
 
 impl Commits {
+    #[tracing::instrument(level = "debug", skip_all)]
     pub(super) async fn check(
         &self,
         request: &Request<'_>,
         stamped: Stamped,
         round: &Round,
     ) -> Result<Checked, Interrupted> {
-        // Nothing slow has come between catching up and now. To ask for the version again would add little, and
-        // could starve the commit on a busy Index.
-        if matches!(round, Round::AfterPassing(passed) if *passed == Subject::of(&stamped)) {
+        // The Index snapshot has just caught up, and nothing slow has happened since. To require
+        // its version again would add little, and could starve the commit on a busy Index.
+        if matches!(round, Round::AfterPassing(passed) if *passed == GuardInputs::of(&stamped)) {
             return Ok(Checked {
                 stamped,
-                version: None,
+                required_version: None,
             });
         }
+
         let version = stamped.authorized.version();
-        let verdict = timeout_at(request.deadline, self.ask_guards(request, &stamped)).await;
+        let verdict = timeout_at(request.deadline, self.run_guards(request, &stamped)).await;
         let Err(refusal) = verdict.unwrap_or_else(|_| Err(Failure::NeverSent.into())) else {
             return Ok(Checked {
                 stamped,
-                version: Some(version),
+                required_version: Some(version),
             });
         };
+
         if matches!(round, Round::First)
             && self.index.refresh().await.is_ok()
             && self.index.known_version() != version
@@ -80,22 +90,21 @@ impl Commits {
         Err(refusal.into())
     }
 
-    async fn ask_guards(&self, request: &Request<'_>, stamped: &Stamped) -> Result<()> {
+    /// Refuses a label that is the id of an operation, and a change that orphans a sort order.
+    async fn run_guards(&self, request: &Request<'_>, stamped: &Stamped) -> Result<()> {
+        let workspace = stamped.entries[0].workspace;
         for id in &stamped.labels {
-            if self
-                .index
-                .operation(stamped.entries[0].workspace, id)
-                .await?
-                .is_some()
-            {
+            if self.index.operation(workspace, id).await?.is_some() {
                 return Err(Error::forbidden(format!(
                     "The commit names operation {id}, which is not open for this caller and table. \
-                     Open an operation with this table as a target, or use an id that no one has opened"
+                     Open an operation with this table as a target, or use an id that no one has \
+                     opened"
                 )));
             }
         }
-        for (change, part) in request.changes.iter().zip(stamped.authorized.parts()) {
-            self.guard_sort_orders(change, &part.permit).await?;
+
+        for (change, allowed) in request.changes.iter().zip(stamped.authorized.changes()) {
+            self.guard_sort_orders(change, &allowed.permit).await?;
         }
         Ok(())
     }

@@ -1,155 +1,109 @@
-//! Sends a recorded commit upstream, and finds out what became of it.
+//! The sixth stage of a commit: locks its tables, sends it upstream, and finds out what became of
+//! it.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use icefront_core::catalog::Dataset;
-use icefront_core::error::{Error, ErrorKind, Result};
-use icefront_core::ledger::LedgerEntry;
-use icefront_index::TableLock;
+use icefront_core::error::Result;
 use icefront_upstream::{Attempt, Outcome, Warehouse};
 use tokio::time::timeout_at;
 
 use super::Commits;
-use super::queue::LocalTurn;
-use super::rebase::{Append, Ride};
+use super::errors::{is_conflict, not_sent, too_late};
+use super::forwarded::{Entries, Forwarded};
+use super::local_lock::LocalLock;
+use super::rebase::{Append, RebaseResult};
 use super::record::Recorded;
 use super::request::Request;
 use crate::datasets::Claim;
 use crate::load::{Confirmation, LoadResponse};
 
-/// A commit's entries as the ledger now has them.
-pub type Entries<'r> = Cow<'r, [LedgerEntry]>;
-
-pub struct Forwarded<'r> {
-    /// A transaction lands with no response.
-    pub outcome: Outcome<Option<LoadResponse>>,
-    pub entries: Entries<'r>,
-    /// What it has taken in the Index, or tried to.
-    pub claims: Vec<Claim<'r>>,
-    /// Kept until the ledger has the outcome, so that the next in the queue finds no rival.
-    pub turn: Option<LocalTurn>,
+/// Whether a commit has been through `recheck`.
+#[derive(Clone, Copy)]
+enum Recheck {
+    Due,
+    /// It was rechecked for a rebase that was then declined. Such an append claims nothing.
+    Done,
 }
 
-/// A commit that may be sent.
+/// A commit that has its locks, and may be sent once its claims are stored.
 struct Ready<'r> {
-    turn: LocalTurn,
+    lock: LocalLock,
     claims: Vec<Claim<'r>>,
     warehouse: Arc<Warehouse>,
-    /// With this, its answer needs no load to confirm it.
+    /// With this, the commit's answer is cached as confirmed, and the next load needs no request.
     confirmation: Option<Confirmation>,
 }
 
-pub fn too_late() -> Error {
-    ErrorKind::Unavailable.with(
-        "Earlier commits to the same table took too long. Nothing was changed; try again later",
-    )
-}
-
-/// Whatever became of a write to the Index, the commit was not sent.
-pub fn not_sent(error: Error) -> Error {
-    match error.kind {
-        ErrorKind::StateUnknown => {
-            ErrorKind::Unavailable.with("icefront lost its Index. The commit was not sent")
-        }
-        _ => error,
-    }
-}
-
-pub fn is_conflict(error: &Error) -> bool {
-    matches!(error.kind, ErrorKind::Relayed { status: 409, .. })
-}
-
-impl<'r> Forwarded<'r> {
-    pub fn refused(refusal: Error, entries: Entries<'r>) -> Self {
-        Self {
-            outcome: Outcome::Refused(refusal),
-            entries,
-            claims: Vec::new(),
-            turn: None,
-        }
-    }
-}
-
 impl Commits {
+    /// Sends a commit as it came, or rebased if it is a stale append. `lock` is the one that it was
+    /// recorded with.
+    #[tracing::instrument(level = "debug", skip_all)]
     pub(super) async fn forward<'r>(
         &self,
         request: &Request<'_>,
         recorded: &'r Recorded,
-        mut turn: Option<LocalTurn>,
+        mut lock: Option<LocalLock>,
     ) -> Forwarded<'r> {
         let mut entries = Entries::from(&recorded.entries);
-        let mut is_judged = false;
+        let mut recheck = Recheck::Due;
+
         // Where appends are being rebased, this one is all but sure to be stale too.
-        if self.lines.is_busy(entries[0].dataset)
+        if self.rebase_queues.is_busy(entries[0].dataset)
             && let Some(append) = Append::of(request, recorded)
         {
-            match Box::pin(self.rebase_unsent(request, recorded, append, turn)).await {
-                Ride::Over(forwarded) => return forwarded,
-                Ride::Left(left) => (entries, turn, is_judged) = (left.entries, left.turn, true),
+            match Box::pin(self.rebase_unsent(request, recorded, append, lock)).await {
+                RebaseResult::Finished(forwarded) => return forwarded,
+                RebaseResult::Declined(declined) => {
+                    entries = declined.entries;
+                    lock = declined.lock;
+                    recheck = Recheck::Done;
+                }
             }
         }
+
         let forwarded = self
-            .forward_as_it_is(request, recorded, entries, turn, is_judged)
+            .forward_unchanged(request, recorded, entries, lock, recheck)
             .await;
-        match &forwarded.outcome {
-            Outcome::Refused(refusal) if is_conflict(refusal) && forwarded.turn.is_some() => {
-                let Some(append) = Append::of(request, recorded) else {
-                    return forwarded;
-                };
-                let conflict = refusal.clone();
-                Box::pin(self.rebase_refused(request, recorded, append, forwarded, conflict)).await
-            }
-            _ => forwarded,
+
+        // Only the upstream's conflict leads to a rebase. One from `recheck` comes with no lock.
+        if let Outcome::Refused(refusal) = &forwarded.outcome
+            && is_conflict(refusal)
+            && forwarded.lock.is_some()
+            && let Some(append) = Append::of(request, recorded)
+        {
+            let conflict = refusal.clone();
+            return Box::pin(self.rebase_refused(request, recorded, append, forwarded, conflict))
+                .await;
         }
+        forwarded
     }
 
-    async fn forward_as_it_is<'r>(
+    /// Sends a commit as it was stamped.
+    async fn forward_unchanged<'r>(
         &self,
         request: &Request<'_>,
         recorded: &'r Recorded,
         mut entries: Entries<'r>,
-        turn: Option<LocalTurn>,
-        is_judged: bool,
+        held: Option<LocalLock>,
+        recheck: Recheck,
     ) -> Forwarded<'r> {
-        let getting_ready = async {
-            let warehouse = self
-                .upstream
-                .warehouse(recorded.authorized.parts()[0].permit.warehouse())
-                .await?;
-            let (turn, TableLock { version, calm, .. }) =
-                self.wait_for_turn(request, recorded, turn).await?;
-            if version != self.index.known_version() {
-                self.index.refresh().await?;
-            }
-            let claims = if is_judged {
-                Vec::new()
-            } else {
-                self.look_again(request, recorded, &mut entries).await?
-            };
-            Ok(Ready {
-                turn,
-                claims,
-                warehouse,
-                confirmation: calm.map(Confirmation::now),
-            })
-        };
-        let ready = timeout_at(request.deadline, getting_ready)
-            .await
-            .unwrap_or_else(|_| Err(too_late()));
+        let getting_ready = self.get_ready(request, recorded, &mut entries, held, recheck);
+        let ready = timeout_at(request.deadline, getting_ready).await;
         let Ready {
-            turn,
+            lock,
             claims,
             warehouse,
             confirmation,
         } = match ready {
-            Ok(ready) => ready,
-            Err(refusal) => return Forwarded::refused(refusal, entries),
+            Ok(Ok(ready)) => ready,
+            Ok(Err(refusal)) => return Forwarded::refused(refusal, entries),
+            Err(_) => return Forwarded::refused(too_late(), entries),
         };
-        let mut turn = Some(turn);
-        let outcome = match self.claim(recorded, &claims).await {
+
+        let mut lock = Some(lock);
+        let outcome = match self.store_claims(recorded, &claims).await {
             Ok(()) => {
-                self.send(request, recorded, &warehouse, confirmation, &mut turn)
+                self.send(request, recorded, &warehouse, confirmation, &mut lock)
                     .await
             }
             Err(refusal) => Outcome::Refused(refusal),
@@ -158,91 +112,93 @@ impl Commits {
             outcome,
             entries,
             claims,
-            turn,
+            lock,
         }
     }
 
-    /// Looks at its datasets again, on a snapshot from after it was recorded. Whoever closes one to commits stores that
-    /// and then looks in the ledger, so at least one of the two sees the other.
-    pub(super) async fn look_again<'r>(
+    /// Waits for a commit's locks, and then rechecks it on an Index snapshot that is no older.
+    async fn get_ready<'r>(
         &self,
         request: &Request<'_>,
         recorded: &'r Recorded,
         entries: &mut Entries<'_>,
-    ) -> Result<Vec<Claim<'r>>> {
-        let mut claims = Vec::new();
-        let sending = recorded.authorized.sending(request);
-        for (part, change) in recorded.authorized.parts().iter().zip(&request.changes) {
-            let now = self
-                .authorizer
-                .current(&part.permit)
-                .ok_or_else(|| change.kind.missing(&change.ident))?;
-            claims.extend(part.claim(change, now.dataset())?);
-            // On the snapshot that allowed it, the rules have said all that they can without the table.
-            if part.needs_table || part.needs_files || now.version() != part.permit.version() {
-                // A stage's record does not have its name yet.
-                let now = if change.updates.creates {
-                    now.planned(Dataset::clone(part.permit.dataset()))
-                } else {
-                    now
-                };
-                self.obey_rules(request, sending, (part, change), &now, entries)
-                    .await?;
-            }
+        held: Option<LocalLock>,
+        recheck: Recheck,
+    ) -> Result<Ready<'r>> {
+        let permit = &recorded.authorized.changes()[0].permit;
+        let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
+
+        let (lock, table_lock) = self.lock_tables(request, recorded, held).await?;
+        if table_lock.version != self.index.known_version() {
+            self.index.refresh().await?;
         }
-        Ok(claims)
+
+        let claims = match recheck {
+            Recheck::Due => self.recheck(request, recorded, entries).await?,
+            Recheck::Done => Vec::new(),
+        };
+        Ok(Ready {
+            lock,
+            claims,
+            warehouse,
+            confirmation: table_lock.calm.map(Confirmation::now),
+        })
     }
 
     /// Takes the names of the tables that a commit creates, and the locations that it adds.
-    async fn claim(&self, recorded: &Recorded, claims: &[Claim<'_>]) -> Result<()> {
+    async fn store_claims(&self, recorded: &Recorded, claims: &[Claim<'_>]) -> Result<()> {
         if claims.is_empty() {
             return Ok(());
         }
         self.datasets
-            .claim(recorded.entries[0].commit, claims)
+            .claim(recorded.id(), claims)
             .await
             .map_err(not_sent)
     }
 
+    /// Sends a commit, and again if that is safe, until its outcome is known or its deadline
+    /// passes. `lock` is released early if there is only proof left to wait for.
+    #[tracing::instrument(level = "debug", skip_all)]
     async fn send(
         &self,
         request: &Request<'_>,
         recorded: &Recorded,
         warehouse: &Warehouse,
         confirmation: Option<Confirmation>,
-        turn: &mut Option<LocalTurn>,
+        lock: &mut Option<LocalLock>,
     ) -> Outcome<Option<LoadResponse>> {
-        let commit = recorded.in_ledger();
+        let commit = recorded.as_ledger_commit();
         let permits = &commit.permits;
+        let is_transaction = request.is_transaction;
+
         let send = || async {
-            match self
+            let body = recorded.body.clone();
+            let sent = self
                 .upstream
-                .commit(
-                    permits,
-                    request.transaction,
-                    recorded.body.clone(),
-                    commit.id(),
-                )
-                .await
-            {
-                Ok(reply) if !request.transaction => self
+                .commit(permits, is_transaction, body, commit.id())
+                .await;
+            match sent {
+                // The answer to a transaction is empty, so its status is all that is needed.
+                Ok(_) if is_transaction => Ok(None),
+                Err(failure) if is_transaction && failure.is_acceptance() => Ok(None),
+                Ok(reply) => self
                     .loader
                     .respond_without_storage(permits[0], &reply, confirmation)
                     .await
                     .map(Some),
-                Err(failure) if !(request.transaction && failure.is_acceptance()) => Err(failure),
-                _ => Ok(None),
+                Err(failure) => Err(failure),
             }
         };
-        // A table refuses a snapshot that it already has, and a second create.
+
         let leaves_proof = commit.leaves_proof();
         let attempt = Attempt {
             deadline: request.deadline,
             send,
+            // A table refuses a snapshot that it already has, and a second create.
             repeatable: leaves_proof || warehouse.idempotent,
-            look: |accepted| self.response_if_landed(&commit, request.transaction, accepted),
+            look: |accepted| self.response_if_landed(&commit, is_transaction, accepted),
             leaves_proof,
         };
-        attempt.until_settled(turn).await
+        attempt.until_settled(lock).await
     }
 }

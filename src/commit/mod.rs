@@ -1,76 +1,86 @@
-//! The one path of every commit. Each stage has a file, and gives the next a type that only it can make:
+//! The one path of every commit.
+//!
+//! Each stage has a file, and gives the next a type that only it can make:
 //!
 //! | Stage | Gives | Which proves that |
 //! |---|---|---|
 //! | `request` | [`Request`] | the body can be read in one way only |
 //! | `authorize` | `Authorized` | the caller may make each change |
-//! | `stamp` | `Stamped` | each snapshot carries an operation id, and has a ledger entry to match |
+//! | `stamp` | [`Stamped`] | each snapshot has an operation id, and a ledger entry to match |
 //! | `check` | `Checked` | the guards that have to ask the Index or the upstream agree |
 //! | `record` | [`Recorded`] | the intent is durable |
-//! | `forward` | `Forwarded` | it had its `turn`, and was sent unless the `rules` or a claim refused it first |
+//! | `forward` | `Forwarded` | it was sent under the `table_lock`, or refused before that |
 //! | `settle` | [`Committed`] | the ledger has been told |
 //!
-//! An append that the upstream refuses for being stale may go to `rebase`, which forwards it again in another form.
+//! Three kinds of commit leave that path:
 //!
-//! A commit that stops short of `Recorded` goes to `resend`, so that no refusal is answered before the ledger has been
-//! asked whether this is a resend of a commit that landed.
-//!
-//! One that is overdue with no proof of its outcome is under `watch`, and a resend of it goes to `resume`.
+//! - An append that the upstream refuses for being stale may go to `rebase`, which forwards it
+//!   again in another form.
+//! - A commit that stops short of `Recorded` goes to `resend`. Engines delete the files of a
+//!   refused commit, so no refusal is answered before the ledger has been asked whether this is a
+//!   resend of a commit that landed.
+//! - A commit whose outcome is unknown is left to `reconcile`, which looks for `evidence` in the
+//!   upstream. Once it is overdue it is under `watch`, and a resend of it goes to `resume`.
 
 mod admission;
 mod authorize;
 mod check;
+mod draft;
+mod errors;
 mod evidence;
 mod forward;
-mod inspect;
-mod leftovers;
-
-mod queue;
+mod forwarded;
+mod ledger_commit;
+mod list_gc;
+mod local_lock;
+mod manifests;
 mod rebase;
+mod recheck;
 mod reconcile;
 mod record;
 mod request;
 mod resend;
 mod resume;
-mod rules;
 mod settle;
 mod sort_orders;
+mod staged_create;
 mod stamp;
-mod traces;
-mod turn;
-
+mod table_lock;
 mod watch;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use icefront_core::access::Permit;
-use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::json::Body;
 use icefront_index::{Index, Settlement};
 use icefront_runtime::config::Config;
 use icefront_upstream::Upstream;
+use parking_lot::Mutex;
 
 use self::admission::Reserve;
 use self::check::Round;
-pub use self::evidence::is_missing_from;
-use self::leftovers::ManifestListGc;
-use self::queue::CommitQueues;
-use self::rebase::Lines;
+pub(crate) use self::evidence::is_missing_from;
+use self::list_gc::ManifestListGc;
+use self::local_lock::{LocalLock, LocalLocks};
+use self::rebase::RebaseQueues;
 use self::record::Recorded;
 use self::request::Request;
-pub use self::request::Undoing;
-use self::resend::Earlier;
+pub(crate) use self::request::Undoing;
+use self::resend::EarlierAttempt;
 use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
 use crate::datasets::{Datasets, DetailsRecorder};
 use crate::files::Files;
 use crate::load::{LoadResponse, Loader};
 
-/// How often a commit is judged again, on a newer snapshot or after a copy of it was rejected, before it is given up.
+/// How often a commit is judged before it is given up. It is judged again on a newer Index
+/// snapshot, and after a copy of it was rejected.
 const MAX_ROUNDS: usize = 8;
 
+/// Takes commits to the upstream, and keeps the ledger true to what became of them.
 pub struct Commits {
     config: Arc<Config>,
     index: Arc<Index>,
@@ -80,32 +90,34 @@ pub struct Commits {
     datasets: Arc<Datasets>,
     details: Arc<DetailsRecorder>,
     files: Arc<Files>,
-    queues: CommitQueues,
-    lines: Lines,
-    leftovers: ManifestListGc,
+    local_locks: LocalLocks,
+    rebase_queues: RebaseQueues,
+    list_gc: ManifestListGc,
     reserve: Reserve,
     /// Outcomes that the Index could not take when they became known.
-    unrecorded: Mutex<Vec<Settlement>>,
+    unstored_settlements: Mutex<Vec<Settlement>>,
 }
 
+/// The answer to a commit that has landed.
 pub struct Committed {
-    /// A transaction answers with no metadata.
+    /// The table after the commit. A transaction answers with no metadata.
     pub table: Option<LoadResponse>,
     pub operation: OperationId,
 }
 
 /// Why a round ended before the commit was recorded.
 enum Interrupted {
-    /// It was judged on a snapshot that has turned out to be behind.
+    /// It was judged on an Index snapshot that has turned out to be behind. This is the next round.
     Behind(Round),
     Stopped(Stop),
 }
 
+/// Why a commit cannot be recorded. None of these is an answer until `resend` has seen it.
 enum Stop {
     Refused(Error),
     /// The ledger has a copy of it.
     Duplicate,
-    /// It was allowed, and the ledger could not be written.
+    /// It was allowed, but the ledger could not be written.
     NoLedger(Box<Stamped>, Error),
 }
 
@@ -120,7 +132,7 @@ impl Commits {
         clippy::too_many_arguments,
         reason = "one for each component that it uses"
     )]
-    pub fn new(
+    pub(crate) fn new(
         config: Arc<Config>,
         index: Arc<Index>,
         authorizer: Arc<Authorizer>,
@@ -130,12 +142,12 @@ impl Commits {
         details: Arc<DetailsRecorder>,
         files: Arc<Files>,
     ) -> Self {
-        let lines = Lines::default();
-        let leftovers = ManifestListGc::default();
-        let queues = CommitQueues::default();
-        let reserve = Reserve::new(&config.limits);
-        let unrecorded = Mutex::default();
         Self {
+            local_locks: LocalLocks::default(),
+            rebase_queues: RebaseQueues::default(),
+            list_gc: ManifestListGc::default(),
+            reserve: Reserve::new(&config.limits),
+            unstored_settlements: Mutex::default(),
             config,
             index,
             authorizer,
@@ -144,25 +156,29 @@ impl Commits {
             datasets,
             details,
             files,
-            queues,
-            lines,
-            leftovers,
-            reserve,
-            unrecorded,
         }
     }
 
-    pub async fn commit(&self, call: &Call, shape: &Shape, body: &Body) -> Result<Committed> {
+    /// Makes an engine's commit to one dataset, or its transaction.
+    pub(crate) async fn commit(
+        &self,
+        call: &Call,
+        shape: &Shape,
+        body: &Body,
+    ) -> Result<Committed> {
         // The ledger of an Index that has gone back cannot say that this is no resend.
-        self.index
-            .refuse_if_halted()
-            .map_err(|halt| ErrorKind::StateUnknown.with(halt.message))?;
-        self.carry_out(Request::read(&self.config, call, shape, body)?)
+        self.index.refuse_if_halted().map_err(|halt| {
+            let unknown = ErrorKind::StateUnknown.with(halt.message.clone());
+            unknown.caused_by(Blame::Index, halt)
+        })?;
+
+        self.run(Request::read(&self.config, call, shape, body)?)
             .await
     }
 
-    /// Makes one of an undo's commits, which icefront wrote itself. It takes the same path as an engine's.
-    pub async fn commit_undo(
+    /// Makes one of an undo's commits, which icefront wrote itself. It takes the same path as an
+    /// engine's.
+    pub(crate) async fn commit_undo(
         &self,
         call: &Call,
         shape: &Shape,
@@ -175,51 +191,49 @@ impl Commits {
             undoing: Some(undoing),
             ..Request::read(&self.config, call, shape, body)?
         };
-        self.carry_out(request).await.map(drop)
+        self.run(request).await.map(drop)
     }
 
-    /// Has a manifest list deleted that icefront wrote for a commit which did not land.
-    pub fn discard_manifest_list(&self, permit: &Permit, list: &str) {
-        self.leftovers.add(permit, list);
+    /// Queues for deletion a manifest list that icefront wrote for a commit which did not land.
+    pub(crate) fn discard_manifest_list(&self, permit: &Permit, list: &str) {
+        self.list_gc.add_unused(permit, list);
     }
 
-    async fn carry_out(&self, request: Request<'_>) -> Result<Committed> {
+    /// Takes a request through all the stages, in as many rounds as that needs.
+    async fn run(&self, request: Request<'_>) -> Result<Committed> {
         let mut round = Round::First;
         for _ in 0..MAX_ROUNDS {
             round = match self.prepare(&request, &round).await {
-                Ok((recorded, turn)) => {
-                    let forwarded = self.forward(&request, &recorded, turn).await;
+                Ok((recorded, lock)) => {
+                    let forwarded = self.forward(&request, &recorded, lock).await;
                     return self.settle(&recorded, forwarded).await;
                 }
                 Err(Interrupted::Behind(next)) => next,
-                Err(Interrupted::Stopped(stop)) => {
-                    match self.answer_resend(&request, stop).await? {
-                        Earlier::Landed(committed) => return Ok(committed),
-                        Earlier::Watched(entries) => {
-                            return Box::pin(self.resume(&request, &entries)).await;
-                        }
-                        Earlier::None | Earlier::Rejected => Round::First,
+                Err(Interrupted::Stopped(stop)) => match self.check_resend(&request, stop).await? {
+                    EarlierAttempt::Landed(committed) => return Ok(committed),
+                    EarlierAttempt::Watched(entries) => {
+                        return Box::pin(self.resume(&request, &entries)).await;
                     }
-                }
+                    EarlierAttempt::None | EarlierAttempt::Rejected => Round::First,
+                },
             };
         }
+
         let given_up = ErrorKind::Unavailable
             .with("Another copy of this commit was refused meanwhile. Nothing was changed");
-        match self
-            .answer_resend(&request, Stop::Refused(given_up.clone()))
-            .await?
-        {
-            Earlier::Landed(committed) => Ok(committed),
+        let stop = Stop::Refused(given_up.clone());
+        match self.check_resend(&request, stop).await? {
+            EarlierAttempt::Landed(committed) => Ok(committed),
             _ => Err(given_up),
         }
     }
 
-    /// The stages that have no effect upstream, and so can be gone through again.
+    /// Runs the stages that have no effect upstream, and so can be run again.
     async fn prepare(
         &self,
         request: &Request<'_>,
         round: &Round,
-    ) -> Result<(Recorded, Option<queue::LocalTurn>), Interrupted> {
+    ) -> Result<(Recorded, Option<LocalLock>), Interrupted> {
         let authorized = self.authorize(request).await?;
         let stamped = authorized.stamp(&self.config.commits, request, &[])?;
         let checked = self.check(request, stamped, round).await?;

@@ -1,5 +1,8 @@
-//! Settles the commits whose outcome a crash or an outage left unknown. Every replica does this, and none needs to
-//! lead: what the ledger knows for sure is never overwritten.
+//! Background work on the ledger: settles the commits whose outcome a crash or an outage left
+//! unknown, and prunes old entries.
+//!
+//! Every replica does this, and none needs to be the leader, because what the ledger knows for sure
+//! is never overwritten.
 
 use futures_util::{StreamExt, stream};
 use icefront_core::error::Result;
@@ -7,56 +10,66 @@ use icefront_core::time::Millis;
 use icefront_runtime::telemetry::METRICS;
 
 use super::Commits;
-use super::evidence::{InLedger, Landing};
+use super::evidence::Finding;
+use super::ledger_commit::LedgerCommit;
 use crate::authorize::{REPLAY_WINDOW, System};
 
-const AT_ONCE: usize = 4;
+const COMMITS_AT_ONCE: usize = 4;
 
 impl Commits {
-    /// A step that fails has logged why, and is simply due again in the next round.
-    pub async fn reconcile(&self, system: &System) {
+    /// Runs one round of the reconciler. A step that fails has logged why, and is simply due again
+    /// in the next round.
+    pub(crate) async fn reconcile(&self, system: &System) {
         self.flush().await;
         let Ok(commits) = system.open_commits().await else {
             return;
         };
-        let steps = stream::iter(commits)
-            .map(|commit| async move { self.settle_late(&InLedger::from(&commit)).await });
-        let open = steps
-            .buffer_unordered(AT_ONCE)
-            .fold(0, |count, done| async move { count + i64::from(!done) });
-        METRICS.ledger_open.set(open.await);
+
+        let still_open = stream::iter(commits)
+            .map(|commit| async move { self.try_to_settle(&LedgerCommit::from(&commit)).await })
+            .buffer_unordered(COMMITS_AT_ONCE)
+            .fold(0, |open, is_settled| async move {
+                open + i64::from(!is_settled)
+            })
+            .await;
+        METRICS.ledger_open.set(still_open);
+
         let _ = self.details.reconcile(system).await;
     }
 
-    /// False if it is still open.
-    async fn settle_late(&self, commit: &InLedger<'_>) -> bool {
-        if self.overdue_at(&commit.entries[0]).has_passed() || !commit.status().is_open() {
+    /// Settles a commit if the upstream shows enough for that. False if it is still open.
+    async fn try_to_settle(&self, commit: &LedgerCommit<'_>) -> bool {
+        let is_overdue = self.overdue_at(&commit.entries[0]).has_passed();
+        if is_overdue || !commit.status().is_open() {
             return self.judge_overdue(commit).await.unwrap_or(false);
         }
-        let has_landed = self.examine(commit).await.0 == Landing::Landed;
+
+        // It may still be on its way, so only its presence counts.
+        let has_landed = self.examine(commit).await.finding == Finding::Landed;
         if has_landed {
-            self.record_landing(commit, None).await;
+            self.settle_landed(commit, None).await;
         }
         has_landed
     }
 
-    /// Forgets the commits and the operations that are past their retention.
-    pub async fn prune(&self, system: &System) -> Result<()> {
+    /// Forgets the fingerprints, commits and operations that are past their retention.
+    pub(crate) async fn prune(&self, system: &System) -> Result<()> {
         let now = Millis::now();
         let too_old = now - self.config.retention.ledger;
         self.index
             .forget_fingerprints(now - 2 * REPLAY_WINDOW)
             .await?;
-        // `once` rests on the ledger's entries, so those of an operation that is still open must stay.
+
+        // `once` rests on the ledger's entries, so those of an operation that is open must stay.
         let oldest_open = system
             .snapshot()
             .operations()
-            .filter(|open| open.once)
-            .map(|open| open.opened_at)
+            .filter(|operation| operation.once)
+            .map(|operation| operation.opened_at)
             .min();
-        self.index
-            .prune_ledger(too_old.min(oldest_open.unwrap_or(now)))
-            .await?;
+        let prune_before = too_old.min(oldest_open.unwrap_or(now));
+        self.index.prune_ledger(prune_before).await?;
+
         self.index.prune_operations(too_old).await
     }
 }

@@ -1,21 +1,22 @@
-//! Makes a commit's intent durable. Only then may it be sent.
+//! The fifth stage of a commit: makes its intent durable in the ledger. Only then may it be sent.
 
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::ledger::{Head, LedgerEntry, RefMove};
 use icefront_index::{Intent, IntentResult, LockMode, rival_once_key};
 
-use super::check::{Checked, Round, Subject};
-use super::queue::LocalTurn;
+use super::check::{Checked, GuardInputs, Round};
+use super::local_lock::LocalLock;
 use super::request::Request;
 use super::stamp::Stamped;
 use super::{Commits, Interrupted, Stop};
 use crate::authorize::Fingerprint;
 
-pub struct Recorded {
+/// A commit that is pending in the ledger.
+pub(super) struct Recorded {
     stamped: Stamped,
     /// Whether a watched commit may still land in its place. A rebase would let both land.
-    pub has_watched_rival: bool,
+    pub competes_with_watched: bool,
 }
 
 impl std::ops::Deref for Recorded {
@@ -27,104 +28,155 @@ impl std::ops::Deref for Recorded {
 }
 
 impl Commits {
-    /// A commit that need not queue on this replica announces itself in the same write, and comes with its turn.
+    /// Stores a commit's entries. If its local lock is free, the commit takes that, and requests
+    /// the table lock in the same write. The local lock is then returned.
+    #[tracing::instrument(level = "debug", skip_all)]
     pub(super) async fn record(
         &self,
         request: &Request<'_>,
         checked: Checked,
-    ) -> Result<(Recorded, Option<LocalTurn>), Interrupted> {
-        let (mut stamped, version) = checked.into_parts();
+    ) -> Result<(Recorded, Option<LocalLock>), Interrupted> {
+        let version = checked.required_version();
+        let mut stamped = checked.into_stamped();
         let fingerprint = request.fingerprint.map(Fingerprint::digest);
-        let turn = self.queues.free_turn(stamped.authorized.datasets());
-        let sending = if turn.is_some() {
-            stamped.authorized.sending(request)
-        } else {
-            LockMode::NotYet
+
+        let lock = self.local_locks.try_lock(stamped.authorized.datasets());
+        let lock_mode = match lock {
+            Some(_) => stamped.authorized.lock_mode(request),
+            None => LockMode::NotYet,
         };
-        let mut has_watched_rival = false;
+
+        // It is tried again for each entry that may take another `once` key.
+        let mut competes_with_watched = false;
         let result = loop {
             let intent = Intent {
                 entries: &stamped.entries,
-                changes: &stamped.changes,
-                sending,
+                changes: &stamped.feed_entries,
+                sending: lock_mode,
                 fingerprint,
                 version,
                 arrived: request.call.arrived,
             };
             let result = self.index.record_intent(&intent).await;
-            let Ok(IntentResult::OnceUsed(at)) = result else {
+            let Ok(IntentResult::OnceUsed(position)) = result else {
                 break result;
             };
-            let Some(key) = self.once_key_as_rival(&stamped.entries[at]).await else {
+            let Some(key) = self.competing_once_key(&stamped.entries[position]).await else {
                 break result;
             };
-            stamped.entries[at].once_key = Some(key);
-            has_watched_rival = true;
+            stamped.entries[position].once_key = Some(key);
+            competes_with_watched = true;
         };
-        Err(match result {
+
+        match result {
             Ok(IntentResult::Recorded) => {
-                return Ok((
-                    Recorded {
-                        stamped,
-                        has_watched_rival,
-                    },
-                    turn,
-                ));
+                let recorded = Recorded {
+                    stamped,
+                    competes_with_watched,
+                };
+                Ok((recorded, lock))
             }
             Ok(IntentResult::Behind) => {
                 self.index.refresh().await?;
-                Interrupted::Behind(Round::AfterPassing(Subject::of(&stamped)))
+                let next = Round::AfterPassing(GuardInputs::of(&stamped));
+                Err(Interrupted::Behind(next))
             }
-            Ok(IntentResult::OnceUsed(at)) => once_used(&stamped, &stamped.entries[at]).into(),
-            Ok(IntentResult::Duplicate) => Interrupted::Stopped(Stop::Duplicate),
-            // The ledger can still be read, and so can say whether this is a resend.
-            Err(error) if error.kind == ErrorKind::OutOfSpace => error.into(),
-            Err(error) => Interrupted::Stopped(Stop::NoLedger(stamped.into(), error)),
-        })
+            Ok(IntentResult::OnceUsed(position)) => {
+                Err(once_already_used(&stamped, &stamped.entries[position]).into())
+            }
+            Ok(IntentResult::Duplicate) => Err(Interrupted::Stopped(Stop::Duplicate)),
+            // A full ledger can still be read, and so can say whether this is a resend.
+            Err(error) if error.kind == ErrorKind::OutOfSpace => Err(error.into()),
+            Err(error) => Err(Interrupted::Stopped(Stop::NoLedger(stamped.into(), error))),
+        }
     }
 
-    /// Makes a watched commit pending again. `None` if it is no longer watched, or the Index cannot be told.
+    /// Makes a watched commit pending again. `None` if it is no longer watched, or if the Index
+    /// cannot be told.
     pub(super) async fn record_again(&self, checked: Checked) -> Option<Recorded> {
-        let (stamped, _) = checked.into_parts();
-        let is_reopened = self
-            .index
-            .reopen(&stamped.entries, stamped.entries[0].deadline)
-            .await
-            .ok()?;
+        let stamped = checked.into_stamped();
+        let deadline = stamped.entries[0].deadline;
+
+        let is_reopened = self.index.reopen(&stamped.entries, deadline).await.ok()?;
         is_reopened.then_some(Recorded {
             stamped,
-            has_watched_rival: true,
+            competes_with_watched: true,
         })
     }
 
-    /// Under `once`, a statement whose commit is watched may be run again if the two commits cannot both land. This is
-    /// the key that the second then takes.
-    async fn once_key_as_rival(&self, entry: &LedgerEntry) -> Option<String> {
+    /// Another `once` key for an entry whose own key is held by a watched commit. Under `once`, a
+    /// statement may be run again if the two commits cannot both land. `None` if they could.
+    async fn competing_once_key(&self, entry: &LedgerEntry) -> Option<String> {
         let key = entry.once_key.as_ref()?;
         let holder = self.index.watched_holder(key).await.ok()??;
         exclude_each_other(&holder, entry).then(|| rival_once_key(holder.commit, key))
     }
 }
 
-/// Whether two commits to one target both take its name, or both require one of its refs to be in the same place.
+/// Whether at most one of two commits to the same target can land. That is so if both take its
+/// name, or if both move one of its refs and require it to be in the same place.
 fn exclude_each_other(one: &LedgerEntry, other: &LedgerEntry) -> bool {
-    let is_contested = |moved: &RefMove| {
-        let is_same_start =
-            |blocker: &RefMove| blocker.name == moved.name && blocker.from == moved.from;
-        moved.from != Head::Unknown && other.evidence.refs.iter().any(is_same_start)
+    if one.evidence.creates && other.evidence.creates {
+        return true;
+    }
+
+    let is_contested = |own: &RefMove| {
+        let has_same_start = |theirs: &RefMove| theirs.name == own.name && theirs.from == own.from;
+        own.from != Head::Unknown && other.evidence.refs.iter().any(has_same_start)
     };
-    (one.evidence.creates && other.evidence.creates)
-        || (one.dataset == other.dataset && one.evidence.refs.iter().any(is_contested))
+    one.dataset == other.dataset && one.evidence.refs.iter().any(is_contested)
 }
 
-fn once_used(stamped: &Stamped, entry: &LedgerEntry) -> Error {
+fn once_already_used(stamped: &Stamped, entry: &LedgerEntry) -> Error {
+    let commit = stamped.as_ledger_commit();
+    let target = commit.permit_for(entry).map(Permit::label);
     Error::bad_request(format!(
-        "Operation {} was opened with `once`, and already has a commit to {}. Open a new operation to write again",
+        "Operation {} was opened with `once`, and already has a commit to {}. Open a new operation \
+         to write again",
         entry.operation,
-        stamped
-            .in_ledger()
-            .permit_for(entry)
-            .map(Permit::label)
-            .unwrap_or_default(),
+        target.unwrap_or_default(),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use icefront_core::ledger::Evidence;
+
+    use super::*;
+    use crate::commit::ledger_commit::samples::{entry, moving};
+
+    #[test]
+    fn commits_exclude_each_other_if_they_require_the_same_start() {
+        let cases = [
+            (("main", Head::At(1)), ("main", Head::At(1)), true),
+            (("main", Head::Absent), ("main", Head::Absent), true),
+            (("main", Head::At(1)), ("main", Head::At(2)), false),
+            (("main", Head::At(1)), ("audit", Head::At(1)), false),
+            (("main", Head::Unknown), ("main", Head::Unknown), false),
+        ];
+        for (one, other, expected) in cases {
+            let first = entry(1, moving(one.0, one.1, Some(7)));
+            let second = LedgerEntry {
+                dataset: first.dataset,
+                ..entry(2, moving(other.0, other.1, Some(8)))
+            };
+            let found = exclude_each_other(&first, &second);
+            assert_eq!(found, expected, "{one:?} and {other:?}");
+        }
+    }
+
+    #[test]
+    fn commits_to_different_datasets_exclude_each_other_only_as_creates() {
+        let append = || entry(1, moving("main", Head::Absent, Some(7)));
+        let create = || {
+            let evidence = Evidence {
+                creates: true,
+                ..Evidence::default()
+            };
+            entry(1, evidence)
+        };
+        assert!(exclude_each_other(&create(), &create()));
+        assert!(!exclude_each_other(&create(), &append()));
+        assert!(!exclude_each_other(&append(), &append()));
+    }
 }

@@ -1,4 +1,4 @@
-//! A request to commit, read but not yet judged.
+//! The first stage of a commit: reads its body.
 
 use icefront_core::error::Result;
 use icefront_core::operations::OperationId;
@@ -9,42 +9,63 @@ use tokio::time::Instant;
 
 use crate::authorize::{Call, Fingerprint};
 
-pub struct Request<'a> {
+/// A request to commit that has been read, but not yet judged.
+pub(super) struct Request<'a> {
     pub call: &'a Call,
     pub body: &'a Body,
+    /// One for each dataset that it changes.
     pub changes: Vec<TableCommit<'a>>,
-    pub transaction: bool,
-    /// By which a resend is known, if one can be.
+    /// Whether it came by the route for transactions, even with only one change.
+    pub is_transaction: bool,
+    /// Identifies resends of this commit. `None` if a resend cannot be told from a new commit.
     pub fingerprint: Option<Fingerprint>,
+    /// After this moment nothing is sent, and nothing is waited for.
     pub deadline: Instant,
     pub undoing: Option<&'a Undoing>,
 }
 
-/// Marks the commits of an undo.
-pub struct Undoing {
+/// Marks a commit as part of an undo.
+pub(crate) struct Undoing {
+    /// The operation id of the undo itself.
     pub own_id: OperationId,
+    /// The operation that is being undone.
     pub of: OperationId,
 }
 
 impl<'a> Request<'a> {
-    pub fn read(config: &Config, call: &'a Call, shape: &Shape, body: &'a Body) -> Result<Self> {
+    #[tracing::instrument(name = "read", level = "debug", skip_all)]
+    pub(super) fn read(
+        config: &Config,
+        call: &'a Call,
+        shape: &Shape,
+        body: &'a Body,
+    ) -> Result<Self> {
         let changes = commit::read(body, shape, config.limits.transaction_tables)?;
-        // The same bytes with no snapshot in them may be meant again, so only a key can say that they are a resend.
-        let leaves_evidence = changes
+
+        // A client may mean the same bytes twice if they add no snapshot and no table. Then only an
+        // idempotency key can say that they are a resend.
+        let leaves_proof = changes
             .iter()
             .any(|change| change.updates.creates || !change.snapshots.is_empty());
+        let fingerprint = if leaves_proof {
+            Some(call.fingerprint(body.bytes()))
+        } else {
+            call.receipt()
+        };
+
         Ok(Self {
             call,
             body,
             changes,
-            transaction: matches!(shape, Shape::Transaction),
-            fingerprint: if leaves_evidence {
-                Some(call.fingerprint(body.bytes()))
-            } else {
-                call.receipt()
-            },
+            is_transaction: matches!(shape, Shape::Transaction),
+            fingerprint,
             deadline: call.deadline(&config.commits),
             undoing: None,
         })
     }
+}
+
+/// Both fingerprints that an attempt may have in the ledger, for a body that has not been read.
+pub(super) fn possible_fingerprints(call: &Call, body: &Body) -> impl Iterator<Item = Fingerprint> {
+    std::iter::once(call.fingerprint(body.bytes())).chain(call.receipt())
 }

@@ -1,4 +1,7 @@
-//! Clients resend commits whose answers they lost. A refusal would make them delete the files of one that landed.
+//! Recognises a commit that a client sends again because it lost the answer.
+//!
+//! A refusal would make the client delete the files of a commit that has landed. So the outcome of
+//! the earlier attempt decides the answer.
 
 use std::time::Duration;
 
@@ -8,19 +11,26 @@ use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::json::Body;
+use icefront_core::protocol::own_commit;
 use icefront_index::Conclusion;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::pauses;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::evidence::{InLedger, Landing};
-use super::request::Request;
+use super::errors::state_unknown_after;
+use super::evidence::Finding;
+use super::ledger_commit::LedgerCommit;
+use super::request::{Request, possible_fingerprints};
+use super::stamp::Stamped;
 use super::{Commits, Committed, Stop};
 use crate::authorize::{Call, Fingerprint};
 use crate::load::LoadResponse;
 
+/// The time for checking a refusal against the ledger, even if it came at the commit's deadline.
+const MIN_TIME_TO_CHECK: Duration = Duration::from_secs(1);
+
 /// What became of an earlier attempt at a commit.
-pub enum Earlier {
+pub(super) enum EarlierAttempt {
     None,
     Landed(Committed),
     Rejected,
@@ -28,128 +38,177 @@ pub enum Earlier {
     Watched(Vec<LedgerEntry>),
 }
 
+/// The state of the token with which a resend came.
+#[derive(Clone, Copy)]
+enum Token {
+    Valid,
+    /// Its holder is shown only its own commit.
+    Lapsed,
+}
+
 impl Commits {
-    /// For a commit that was not recorded: its refusal, or else the earlier attempt that decides how it goes on.
-    pub(super) async fn answer_resend(&self, request: &Request<'_>, stop: Stop) -> Result<Earlier> {
-        let (fingerprint, refusal) = match (request.fingerprint, stop) {
-            (None, Stop::Duplicate) => return Ok(Earlier::None),
-            (None, Stop::Refused(error) | Stop::NoLedger(_, error)) => return Err(error),
-            (Some(_), Stop::NoLedger(stamped, _)) => {
-                // With no ledger to say that it is not a resend, only the table itself can allow an answer.
-                let commit = stamped.in_ledger();
-                let shared = async {
-                    let own = self.own_success(&commit, request.transaction).await?;
-                    self.limited_to_caller(request.call, &commit, own).await
+    /// Looks for an earlier attempt at a commit that could not be recorded. If there is none, a
+    /// refusal stands, and is returned as the error.
+    #[tracing::instrument(level = "debug", skip_all)]
+    pub(super) async fn check_resend(
+        &self,
+        request: &Request<'_>,
+        stop: Stop,
+    ) -> Result<EarlierAttempt> {
+        let Some(fingerprint) = request.fingerprint else {
+            return match stop {
+                Stop::Duplicate => Ok(EarlierAttempt::None),
+                Stop::Refused(error) | Stop::NoLedger(_, error) => Err(error),
+            };
+        };
+        let refusal = match stop {
+            Stop::Refused(refusal) => Some(refusal),
+            Stop::Duplicate => None,
+            Stop::NoLedger(stamped, error) => {
+                let looking = self.success_without_ledger(request, &stamped);
+                return match timeout_at(request.deadline, looking).await {
+                    Ok(Some(committed)) => Ok(EarlierAttempt::Landed(committed)),
+                    Ok(None) | Err(_) => Err(state_unknown_after(error)),
                 };
-                let found = timeout_at(request.deadline, shared).await;
-                return found
-                    .ok()
-                    .flatten()
-                    .map(Earlier::Landed)
-                    .ok_or_else(Error::state_unknown);
             }
-            (Some(fingerprint), Stop::Refused(error)) => (fingerprint, Some(error)),
-            (Some(fingerprint), Stop::Duplicate) => (fingerprint, None),
         };
-        // A refusal that came at the deadline still needs a moment to be checked against the ledger.
-        let deadline = request
-            .deadline
-            .max(Instant::now() + Duration::from_secs(1));
-        let waiting = self.wait_for_earlier(request.call, fingerprint, request.transaction, false);
-        let Ok(Ok(earlier)) = timeout_at(deadline, waiting).await else {
-            return Err(Error::state_unknown());
+
+        let call = request.call;
+        let deadline = request.deadline.max(Instant::now() + MIN_TIME_TO_CHECK);
+        let waiting =
+            self.wait_for_earlier(call, fingerprint, request.is_transaction, Token::Valid);
+        let earlier = match timeout_at(deadline, waiting).await {
+            Ok(Ok(earlier)) => earlier,
+            Ok(Err(error)) => return Err(state_unknown_after(error)),
+            Err(_) => return Err(Error::state_unknown()),
         };
+
         match (earlier, refusal) {
-            (Earlier::None, Some(refusal)) => Err(refusal),
-            (Earlier::Watched(_), Some(_)) => Err(Error::state_unknown()),
-            (landed @ Earlier::Landed(_), _) => {
-                request.call.intends([Verb::Resend.alone()]);
+            (EarlierAttempt::None, Some(refusal)) => Err(refusal),
+            // This attempt may not be sent, and the earlier one may still land.
+            (EarlierAttempt::Watched(_), Some(_)) => Err(Error::state_unknown()),
+            (landed @ EarlierAttempt::Landed(_), _) => {
+                call.intends([Verb::Resend.alone()]);
                 Ok(landed)
             }
             (earlier, _) => Ok(earlier),
         }
     }
 
-    /// For a caller whose token has lapsed: the success of its earlier attempt at this commit, showing only that commit.
-    /// `None` if no attempt has landed or can.
-    pub async fn answer_lapsed(
+    /// Answers a caller whose token has lapsed with the success of its earlier attempt at this
+    /// commit, showing only that commit. `None` if no attempt has landed or can.
+    pub(crate) async fn answer_lapsed(
         &self,
         call: &Call,
-        transaction: bool,
+        is_transaction: bool,
         body: &Body,
     ) -> Result<Option<Committed>> {
-        for fingerprint in [Some(call.fingerprint(body.bytes())), call.receipt()]
-            .into_iter()
-            .flatten()
-        {
-            let waiting = self.wait_for_earlier(call, fingerprint, transaction, true);
+        for fingerprint in possible_fingerprints(call, body) {
+            let waiting = self.wait_for_earlier(call, fingerprint, is_transaction, Token::Lapsed);
             match timeout_at(call.deadline(&self.config.commits), waiting).await {
-                Ok(Ok(Earlier::Landed(committed))) => return Ok(Some(committed)),
-                Ok(Ok(Earlier::None | Earlier::Rejected)) => {}
-                Ok(Ok(Earlier::Watched(_)) | Err(_)) | Err(_) => return Err(Error::state_unknown()),
+                Ok(Ok(EarlierAttempt::Landed(committed))) => return Ok(Some(committed)),
+                Ok(Ok(EarlierAttempt::None | EarlierAttempt::Rejected)) => {}
+                Ok(Ok(EarlierAttempt::Watched(_))) | Err(_) => return Err(Error::state_unknown()),
+                Ok(Err(error)) => return Err(state_unknown_after(error)),
             }
         }
         Ok(None)
     }
 
-    /// Waits for the outcome of an earlier attempt, which may be on another replica or have died with one.
+    /// The success of a commit that its table shows to have landed already. With no ledger to say
+    /// whether it is a resend, that is the only sure answer that it can get.
+    async fn success_without_ledger(
+        &self,
+        request: &Request<'_>,
+        stamped: &Stamped,
+    ) -> Option<Committed> {
+        let commit = stamped.as_ledger_commit();
+        let success = self
+            .success_if_landed(&commit, request.is_transaction)
+            .await?;
+        self.limit_to_caller(request.call, &commit, success).await
+    }
+
+    /// Waits for the outcome of an earlier attempt, which may be on another replica or have died
+    /// with one.
     async fn wait_for_earlier(
         &self,
         call: &Call,
         fingerprint: Fingerprint,
-        transaction: bool,
-        has_lapsed: bool,
-    ) -> Result<Earlier> {
+        is_transaction: bool,
+        token: Token,
+    ) -> Result<EarlierAttempt> {
+        // This finds no attempt that was rejected.
         let look_up = || self.authorizer.earlier_attempt(call, fingerprint);
         let Some(mut earlier) = look_up().await? else {
-            return Ok(Earlier::None);
+            return Ok(EarlierAttempt::None);
         };
         METRICS.resends.inc();
+
         for pause in pauses() {
-            let commit = InLedger::from(&earlier);
-            if let Some(own) = self.own_success(&commit, transaction).await {
-                self.record_landing(&commit, None).await;
-                let shared = if has_lapsed {
-                    only_own(&commit, own)
-                } else {
-                    self.limited_to_caller(call, &commit, own).await
+            let commit = LedgerCommit::from(&earlier);
+            if let Some(success) = self.success_if_landed(&commit, is_transaction).await {
+                self.settle_landed(&commit, None).await;
+                let answer = match token {
+                    Token::Valid => self.limit_to_caller(call, &commit, success).await,
+                    Token::Lapsed => limit_to_own_commit(&commit, success),
                 };
-                return shared.map(Earlier::Landed).ok_or_else(Error::state_unknown);
+                return answer
+                    .map(EarlierAttempt::Landed)
+                    .ok_or_else(Error::state_unknown);
             }
+
             if commit.status() == CommitStatus::Unverifiable {
-                match self.examine(&commit).await.0 {
-                    Landing::NotYet => return Ok(Earlier::Watched(earlier.entries)),
-                    Landing::Never if self.conclude(&commit, &Conclusion::Rejected).await? => break,
-                    Landing::Never | Landing::Landed => {}
-                    _ => return Err(Error::state_unknown()),
+                let finding = self.examine(&commit).await.finding;
+                match finding {
+                    Finding::NotYet => return Ok(EarlierAttempt::Watched(earlier.entries)),
+                    Finding::Never => {
+                        if self.conclude(&commit, &Conclusion::Rejected).await? {
+                            break;
+                        }
+                    }
+                    // The next pass answers with its success.
+                    Finding::Landed => {}
+                    Finding::Unclear | Finding::Untraceable | Finding::CouldNotAsk => {
+                        return Err(Error::state_unknown());
+                    }
                 }
             }
+
             sleep(pause).await;
             match look_up().await {
-                Ok(Some(now)) => earlier = now,
+                Ok(Some(current)) => earlier = current,
                 Ok(None) => break,
                 Err(_) => {}
             }
         }
-        Ok(Earlier::Rejected)
+        Ok(EarlierAttempt::Rejected)
     }
 
     /// The answer that a commit would have had, if it has landed.
-    async fn own_success(&self, commit: &InLedger<'_>, transaction: bool) -> Option<Committed> {
-        let known = commit.status() == CommitStatus::Committed;
-        Some(commit.answered_with(self.response_if_landed(commit, transaction, known).await?))
+    async fn success_if_landed(
+        &self,
+        commit: &LedgerCommit<'_>,
+        is_transaction: bool,
+    ) -> Option<Committed> {
+        let known_landed = commit.status() == CommitStatus::Committed;
+        let table = self
+            .response_if_landed(commit, is_transaction, known_landed)
+            .await?;
+        Some(commit.success(table))
     }
 
-    /// A caller who may no longer read the table is shown only its own commit.
-    async fn limited_to_caller(
+    /// Cuts a success down to the commit itself if the caller may no longer read the table.
+    async fn limit_to_caller(
         &self,
         call: &Call,
-        commit: &InLedger<'_>,
-        answer: Committed,
+        commit: &LedgerCommit<'_>,
+        success: Committed,
     ) -> Option<Committed> {
-        if answer.table.is_none() {
-            return Some(answer);
+        if success.table.is_none() {
+            return Some(success);
         }
+
         let dataset = commit.entries[0].dataset;
         let may_read = self
             .authorizer
@@ -159,26 +218,23 @@ impl Commits {
             )
             .await;
         if may_read.unwrap_or(false) {
-            Some(answer)
+            Some(success)
         } else {
-            only_own(commit, answer)
+            limit_to_own_commit(commit, success)
         }
     }
 }
 
-/// The answer, with nothing of its table but what the commit put there.
-fn only_own(commit: &InLedger<'_>, answer: Committed) -> Option<Committed> {
-    let Some(table) = answer.table else {
-        return Some(answer);
+/// Removes from a success all of the table but what the commit put there. `None` if that fails.
+fn limit_to_own_commit(commit: &LedgerCommit<'_>, success: Committed) -> Option<Committed> {
+    let Some(table) = success.table else {
+        return Some(success);
     };
     let location = commit.permits.first()?.dataset().locations.first()?;
-    let own = icefront_core::protocol::own_commit::only(
-        &[table.head, table.tail].concat(),
-        commit.entries,
-        location,
-    )
-    .ok()?;
-    Some(commit.answered_with(Some(LoadResponse {
+
+    let whole = [table.head, table.tail].concat();
+    let own = own_commit::only(&whole, commit.entries, location).ok()?;
+    Some(commit.success(Some(LoadResponse {
         head: own.into(),
         tail: Bytes::new(),
         etag: None,

@@ -1,7 +1,7 @@
-//! Tells the Index what became of a commit. The client's answer does not depend on that: what the Index cannot take
-//! now, the reconciler brings later.
-
-use std::sync::{MutexGuard, PoisonError};
+//! The last stage of a commit: tells the Index what became of it.
+//!
+//! The client's answer does not depend on that. What the Index cannot take now, the reconciler
+//! brings later.
 
 use icefront_core::catalog::{Lifecycle, ObjectId};
 use icefront_core::error::{Error, Result};
@@ -9,14 +9,17 @@ use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_index::Settlement;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Outcome;
+use tokio::time::timeout;
 
-use super::evidence::InLedger;
-use super::forward::Forwarded;
+use super::forwarded::Forwarded;
+use super::ledger_commit::LedgerCommit;
 use super::record::Recorded;
 use super::{Commits, Committed};
 use crate::load::LoadResponse;
 
 impl Commits {
+    /// Stores a commit's outcome, and returns its client's answer.
+    #[tracing::instrument(level = "debug", skip_all)]
     pub(super) async fn settle(
         &self,
         recorded: &Recorded,
@@ -26,69 +29,80 @@ impl Commits {
             outcome,
             entries,
             claims,
-            turn: _held_until_the_end,
+            lock: _held_until_the_end,
         } = forwarded;
-        let commit = InLedger {
+        let commit = LedgerCommit {
             entries: &entries,
-            ..recorded.in_ledger()
+            ..recorded.as_ledger_commit()
         };
+
         match outcome {
             Outcome::Landed(table) => {
-                self.record_landing(&commit, table.as_ref()).await;
-                Ok(commit.answered_with(table))
+                self.settle_landed(&commit, table.as_ref()).await;
+                Ok(commit.success(table))
             }
             Outcome::LandedUnseen => {
-                self.record_landing(&commit, None).await;
+                self.settle_landed(&commit, None).await;
                 Err(Error::state_unknown())
             }
             Outcome::Unknown => {
-                // The caller's time is up. If this is cut short, the entry stays pending, which is as open.
-                let recording = self.store(Settlement::new(commit.id(), CommitStatus::Unknown));
-                let _ = tokio::time::timeout(Lifecycle::HEAD_START, recording).await;
+                // The caller's time is up. If this write is cut short, the entry stays pending, and
+                // the reconciler treats that in the same way.
+                let unknown = Settlement::new(commit.id(), CommitStatus::Unknown);
+                let _ = timeout(Lifecycle::HEAD_START, self.store_settlement(unknown)).await;
                 Err(Error::state_unknown())
             }
             Outcome::Refused(refusal) => {
                 self.datasets.release(commit.id(), &claims).await;
-                self.store(Settlement::new(commit.id(), CommitStatus::Rejected))
-                    .await;
+                let rejected = Settlement::new(commit.id(), CommitStatus::Rejected);
+                self.store_settlement(rejected).await;
                 Err(refusal)
             }
         }
     }
 
-    /// `table` is the upstream's answer, if that is at hand and has the table.
-    pub(super) async fn record_landing(&self, commit: &InLedger<'_>, table: Option<&LoadResponse>) {
-        // Before the status, so that after a crash the reconciler comes back to it.
-        let stale = self
-            .record_details(commit, table, |entry| {
-                entry.evidence.reshapes && !entry.evidence.creates
-            })
-            .await;
-        if commit.status() != CommitStatus::Committed
-            && !self.store(Settlement::landed(commit.entries, stale)).await
-        {
-            return;
+    /// Does all that follows from a commit having landed: it stores the status and the new columns,
+    /// and publishes new tables. `table` is the upstream's answer, if that is at hand.
+    pub(super) async fn settle_landed(
+        &self,
+        commit: &LedgerCommit<'_>,
+        table: Option<&LoadResponse>,
+    ) {
+        let creates = |entry: &LedgerEntry| entry.evidence.creates;
+        let alters = |entry: &LedgerEntry| entry.evidence.reshapes && !entry.evidence.creates;
+
+        // Details come before the status, so that after a crash the reconciler comes back to them.
+        let stale = self.record_details(commit, table, alters).await;
+        if commit.status() != CommitStatus::Committed {
+            let landed = Settlement::landed(commit.entries, stale);
+            if !self.store_settlement(landed).await {
+                return;
+            }
         }
-        self.leftovers.add_for(commit, true);
-        for entry in commit.entries.iter().filter(|entry| entry.evidence.creates) {
-            if let Some(permit) = commit.permit_for(entry) {
+
+        self.list_gc.add_for_landed(commit);
+        for entry in commit.entries {
+            if creates(entry)
+                && let Some(permit) = commit.permit_for(entry)
+            {
                 self.datasets.publish_committed(permit).await;
             }
         }
-        self.record_details(commit, table, |entry| entry.evidence.creates)
-            .await;
+        self.record_details(commit, table, creates).await;
     }
 
-    /// Returns the datasets whose details were not recorded.
+    /// Records the columns and comments of the datasets whose entries are `wanted`. It returns the
+    /// datasets for which that failed or took too long.
     async fn record_details(
         &self,
-        commit: &InLedger<'_>,
+        commit: &LedgerCommit<'_>,
         table: Option<&LoadResponse>,
-        of: fn(&LedgerEntry) -> bool,
+        wanted: fn(&LedgerEntry) -> bool,
     ) -> Vec<ObjectId> {
-        let entries = || commit.entries.iter().filter(|entry| of(entry));
+        let entries = || commit.entries.iter().filter(|entry| wanted(entry));
         let mut stale: Vec<_> = entries().map(|entry| entry.dataset).collect();
-        let details = async {
+
+        let recording = async {
             for entry in entries() {
                 if let Some(permit) = self.current_permit(commit, entry)
                     && self.details.record_commit(&permit, entry, table).await
@@ -97,40 +111,37 @@ impl Commits {
                 }
             }
         };
-        if tokio::time::timeout(Lifecycle::HEAD_START, details)
-            .await
-            .is_err()
-        {
+        if timeout(Lifecycle::HEAD_START, recording).await.is_err() {
             tracing::warn!("a commit's columns were not recorded in time");
         }
         stale
     }
 
-    /// False if the Index could not be told.
-    async fn store(&self, settlement: Settlement) -> bool {
-        let recorded = self.index.settle(&settlement).await;
-        match recorded {
-            Ok(true) => METRICS
-                .commits
-                .with_label_values(&[settlement.status.as_str()])
-                .inc(),
-            Ok(false) => {}
-            Err(_) => self.unrecorded().push(settlement),
+    /// Stores an outcome in the ledger. If the Index cannot be told, it keeps the outcome for
+    /// [`Self::flush`] and returns false.
+    async fn store_settlement(&self, settlement: Settlement) -> bool {
+        let Ok(is_new) = self.index.settle(&settlement).await else {
+            self.unstored_settlements.lock().push(settlement);
+            return false;
+        };
+
+        if is_new {
+            let status = settlement.status.as_str();
+            METRICS.commits.with_label_values(&[status]).inc();
         }
-        recorded.is_ok()
+        true
     }
 
-    /// Stores the outcomes that the Index could not take when they became known.
-    pub async fn flush(&self) {
-        let next = || self.unrecorded().pop();
-        while let Some(settlement) = next()
-            && self.store(settlement).await
-        {}
-    }
-
-    fn unrecorded(&self) -> MutexGuard<'_, Vec<Settlement>> {
-        self.unrecorded
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    /// Stores the outcomes that the Index could not take when they became known. It stops at the
+    /// first that still fails.
+    pub(crate) async fn flush(&self) {
+        loop {
+            let Some(settlement) = self.unstored_settlements.lock().pop() else {
+                return;
+            };
+            if !self.store_settlement(settlement).await {
+                return;
+            }
+        }
     }
 }

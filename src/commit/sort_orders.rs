@@ -1,5 +1,7 @@
-//! No update removes a sort order, and Spark with Iceberg 1.11 cannot write to a table in which one, however
-//! old, uses a column that is gone.
+//! The guard against dropping a column that a sort order uses.
+//!
+//! No update removes a sort order. Spark with Iceberg 1.11 cannot write to a table in which one,
+//! however old, uses a column that is gone.
 
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, Result};
@@ -11,36 +13,41 @@ use icefront_upstream::Load;
 
 use super::Commits;
 
+/// A sort order that a change would leave without one of its columns.
+struct Orphan {
+    column: String,
+    order_id: i64,
+}
+
 impl Commits {
+    /// Refuses a change that orphans a sort order, or warns of it, as the settings say. It loads
+    /// the table only for a change of schema.
     pub(super) async fn guard_sort_orders(
         &self,
         change: &TableCommit<'_>,
         permit: &Permit,
     ) -> Result<()> {
-        let Some(schema_id) = change
-            .updates
-            .current_schema()
-            .filter(|_| !change.updates.creates)
-        else {
+        if change.updates.creates {
+            return Ok(());
+        }
+        let Some(schema_id) = change.updates.current_schema() else {
             return Ok(());
         };
-        let reply = self
-            .upstream
-            .load(
-                permit,
-                Load {
-                    refs_only: true,
-                    ..Load::default()
-                },
-            )
-            .await?;
-        let table = reply.metadata::<Layout>()?;
-        let Some((column, order)) = orphaned(table.metadata, change, schema_id)? else {
+
+        let options = Load {
+            refs_only: true,
+            ..Load::default()
+        };
+        let reply = self.upstream.load(permit, options).await?;
+        let layout = reply.metadata::<Layout>()?.metadata;
+        let Some(Orphan { column, order_id }) = find_orphan(layout, change, schema_id)? else {
             return Ok(());
         };
+
         let message = format!(
-            "Column {column} of {} cannot be dropped, because sort order {order} uses it. An old sort order cannot be \
-             removed, and writes by Iceberg 1.11 would fail. Keep the column, or copy the table without it",
+            "Column {column} of {} cannot be dropped, because sort order {order_id} uses it. An \
+             old sort order cannot be removed, and writes by Iceberg 1.11 would fail. Keep the \
+             column, or copy the table without it",
             permit.label()
         );
         match self.config.commits.orphan_sort_orders {
@@ -51,38 +58,42 @@ impl Commits {
     }
 }
 
-/// A column that the change takes away, and the id of a sort order that uses it.
-fn orphaned(
-    mut table: Layout,
+/// Finds a sort order that uses a column of the current schema which schema `schema_id` lacks.
+fn find_orphan(
+    mut layout: Layout,
     change: &TableCommit<'_>,
     schema_id: i64,
-) -> Result<Option<(String, i64)>> {
-    let added = change
+) -> Result<Option<Orphan>> {
+    let added_schemas = change
         .updates
         .schemas_added()
-        .map(|raw| metadata::read(raw.as_bytes()))
+        .map(|json| metadata::read(json.as_bytes()))
         .collect::<Result<Vec<Schema>>>()?;
-    for raw in &change.sort_orders_added {
-        table
-            .sort_orders
-            .push(metadata::read::<SortOrder>(raw.as_bytes())?);
+    for json in &change.sort_orders_added {
+        let order: SortOrder = metadata::read(json.as_bytes())?;
+        layout.sort_orders.push(order);
     }
-    // The upstream numbers added schemas itself, so an id that it does not have yet means one of them.
-    let (Some(old), Some(new)) = (
-        table.current_schema(),
-        table.schema(schema_id).or(added.last()),
-    ) else {
+
+    // The upstream numbers added schemas itself, so an id that it does not have yet means one of
+    // them.
+    let new_schema = layout.schema(schema_id).or(added_schemas.last());
+    let (Some(old_schema), Some(new_schema)) = (layout.current_schema(), new_schema) else {
         return Ok(None);
     };
-    let old = old.sortable_columns();
-    let new = new.sortable_columns();
-    Ok(table.sort_orders.iter().find_map(|order| {
-        let mut gone = order
-            .fields
-            .iter()
-            .filter_map(|field| field.source_id)
-            .filter(|id| !new.contains_key(id));
-        gone.find_map(|id| old.get(&id))
-            .map(|name| (name.clone(), order.order_id))
-    }))
+    let old_columns = old_schema.sortable_columns();
+    let new_columns = new_schema.sortable_columns();
+
+    for order in &layout.sort_orders {
+        for id in order.fields.iter().filter_map(|field| field.source_id) {
+            if !new_columns.contains_key(&id)
+                && let Some(column) = old_columns.get(&id)
+            {
+                return Ok(Some(Orphan {
+                    column: column.clone(),
+                    order_id: order.order_id,
+                }));
+            }
+        }
+    }
+    Ok(None)
 }

@@ -1,18 +1,21 @@
-//! A commit that has the shape of an append, and the snapshot that it becomes on another parent.
+//! Recognises a commit that is a plain append, and decides whether a table's metadata lets it be
+//! rebased.
 
 use icefront_core::ledger::{AddedSnapshot, Head};
 use icefront_core::principals::Caller;
+use icefront_core::protocol::commit::TableCommit;
 use icefront_core::protocol::json::Object;
-use icefront_core::protocol::table_state::{Ref, TOTALS, TableState};
+use icefront_core::protocol::table_state::{Ref, TableState};
 use icefront_core::protocol::updates::Step;
-use serde_json::{Value, json};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::commit::record::Recorded;
 use crate::commit::request::Request;
-use crate::files::{Appended, NewList};
 
-/// A snapshot with any other field has something in it that a rebase would not know to make right.
-const FIELDS: &[&str] = &[
+/// The fields of a snapshot that a rebase knows how to make right. A snapshot with any other is not
+/// rebased.
+const KNOWN_FIELDS: &[&str] = &[
     "snapshot-id",
     "parent-snapshot-id",
     "sequence-number",
@@ -24,8 +27,8 @@ const FIELDS: &[&str] = &[
     "added-rows",
 ];
 
-/// Parts of the summary keys of writers that count on a conflict: sinks that keep their place in a snapshot, and
-/// cherry-picks, which check that they are not published twice.
+/// Parts of the summary keys of writers that count on a conflict: sinks that keep their position in
+/// a snapshot, and cherry-picks, which check that they are not published twice.
 const COUNTS_ON_CONFLICT: &[&str] = &[
     "kafka.",
     "flink.",
@@ -38,182 +41,224 @@ const COUNTS_ON_CONFLICT: &[&str] = &[
     "source-snapshot-id",
 ];
 
-pub struct Append {
-    pub branch: String,
-    /// Under an operation, the opener.
-    pub writer: Caller,
-    /// As its client sent it.
-    pub added: AddedSnapshot,
-    /// With its stamp.
-    snapshot: Value,
-    /// All but the one on its branch, in JSON.
-    pub requirements: Vec<String>,
-}
-
-/// The last snapshot of a branch, as far as the next one goes on from it.
-pub struct Tip {
-    timestamp_ms: i64,
-    totals: [Option<u64>; TOTALS.len()],
-}
-
-impl Tip {
-    pub fn of(table: &TableState, head: Option<i64>) -> Self {
-        match head.and_then(|id| table.snapshots.get(&id)) {
-            Some(link) => Self {
-                timestamp_ms: link.timestamp_ms,
-                totals: TOTALS.map(|key| link.summary(key)?.parse().ok()),
-            },
-            None => Self {
-                timestamp_ms: 0,
-                totals: [Some(0); TOTALS.len()],
-            },
-        }
-    }
-
-    pub fn total(&self, key: &str) -> Option<String> {
-        Some(self.totals[TOTALS.iter().position(|own| *own == key)?]?.to_string())
-    }
+/// A commit that adds one `append` snapshot to one branch, requires that branch to be at the
+/// snapshot's parent, and does no more.
+pub(crate) struct Append {
+    pub(super) branch: String,
+    /// Under an operation, this is the opener.
+    pub(super) writer: Caller,
+    /// The snapshot as its client sent it.
+    pub(super) added: AddedSnapshot,
+    /// The whole snapshot with its stamp: an object, whose `summary` is an object of strings.
+    pub(super) snapshot: Value,
+    /// The client's requirements, but for the one on its branch.
+    pub(super) requirements: Vec<Box<RawValue>>,
 }
 
 impl Append {
-    /// If a commit adds one `append` snapshot to one branch, requires that branch to be at its parent, and does no more.
-    pub fn of(request: &Request<'_>, recorded: &Recorded) -> Option<Self> {
-        let ([change], [part]) = (&request.changes[..], recorded.authorized.parts()) else {
+    /// Reads a commit as an append that may be rebased, if it is one.
+    pub(in crate::commit) fn of(request: &Request<'_>, recorded: &Recorded) -> Option<Self> {
+        let ([change], [allowed]) = (&request.changes[..], recorded.authorized.changes()) else {
             return None;
         };
-        let (
-            [snapshot],
-            [
-                Step::AddSnapshot { id, parent, .. },
-                Step::SetRef {
-                    name,
-                    to,
-                    is_tag: false,
-                    ..
-                },
-            ],
-        ) = (&change.snapshots[..], &change.updates.steps[..])
-        else {
-            return None;
-        };
-        let is_plain = snapshot.operation == "append"
-            && id == to
-            && snapshot.added.sequence_number > 0
-            && change.updates.asserted_head(name) == Head::from(*parent)
-            && change.update_count() == 2
-            && !(change.updates.creates || part.needs_table || recorded.has_watched_rival);
-        if !is_plain {
+        let (branch, parent) = appended_branch(change)?;
+        if allowed.needs_table || recorded.competes_with_watched {
             return None;
         }
-        let mut body: Value = serde_json::from_slice(&recorded.body).ok()?;
-        let within = if request.transaction {
-            "/table-changes/0"
+
+        let pointer = if request.is_transaction {
+            "/table-changes/0/updates/0/snapshot"
         } else {
-            ""
+            "/updates/0/snapshot"
         };
-        let stamped = body
-            .pointer_mut(&format!("{within}/updates/0/snapshot"))?
-            .take();
-        let is_known = stamped
-            .as_object()?
-            .iter()
-            .all(|(key, value)| value.is_null() || FIELDS.contains(&key.as_str()));
-        let is_on_branch = |one: &Object<'_>| {
-            one.get::<String>("ref")
-                .is_ok_and(|own| own.as_ref() == Some(name))
-                && one.get::<i64>("snapshot-id").is_ok_and(|at| at == *parent)
-        };
-        let requirements = change
-            .requirements()
-            .ok()?
-            .into_iter()
-            .filter(|one| !is_on_branch(one));
-        (is_known
-            && stamped["summary"]
-                .as_object()?
-                .values()
-                .all(Value::is_string))
-        .then(|| Self {
-            branch: name.clone(),
-            writer: part.opener.clone(),
-            added: snapshot.added.clone(),
-            snapshot: stamped,
-            requirements: requirements.map(|one| one.text.to_owned()).collect(),
+        let mut body: Value = serde_json::from_slice(&recorded.body).ok()?;
+        let snapshot = body.pointer_mut(pointer)?.take();
+        if !is_understood(&snapshot) {
+            return None;
+        }
+
+        let mut requirements = Vec::new();
+        for requirement in change.requirements().ok()? {
+            if !requires_head(&requirement, branch, parent) {
+                requirements.push(RawValue::from_string(requirement.text.to_owned()).ok()?);
+            }
+        }
+
+        Some(Self {
+            branch: branch.to_owned(),
+            writer: allowed.opener.clone(),
+            added: change.snapshots[0].added.clone(),
+            snapshot,
+            requirements,
         })
     }
 
-    /// Why it cannot go on top of its branch in this table, as far as that shows without its manifests.
-    pub fn objection(&self, table: &TableState) -> Option<String> {
-        let AddedSnapshot { id, parent, .. } = self.added;
-        let keys = self.snapshot["summary"]
-            .as_object()
-            .into_iter()
-            .flat_map(|summary| summary.keys());
-        let is_telling = |key: &&String| {
-            !key.starts_with("partitions.")
-                && COUNTS_ON_CONFLICT
-                    .iter()
-                    .any(|part| key.to_lowercase().contains(part))
-        };
-        let mut line = table
-            .ancestry(table.head(&self.branch))
-            .map_while(|id| Some((id, table.snapshots.get(&id)?)));
-        let is_unmet = |text: &&String| {
-            !Object::parse(text, "a requirement").is_ok_and(|one| table.meets(&one))
-        };
-        if let Some(key) = keys.into_iter().find(is_telling) {
-            Some(format!(
-                "its summary has {key:?}, and such a writer counts on the conflict"
-            ))
-        } else if table.snapshots.contains_key(&id) {
-            Some("the table has a snapshot with its id".to_owned())
-        } else if table.refs.get(&self.branch).is_none_or(Ref::is_tag) {
-            Some(format!("the table has no branch {}", self.branch))
-        } else if parent.is_some_and(|parent| !table.snapshots.contains_key(&parent)) {
-            Some("its parent has expired".to_owned())
-        } else if !line
-            .any(|(id, link)| parent.map_or(link.parent.is_none(), |parent| parent == id))
+    /// Checks that this can go on top of its branch, as far as the table's metadata shows. The
+    /// error is the reason why not.
+    pub(super) fn check_against(&self, table: &TableState) -> Result<(), String> {
+        if let Some(summary) = self.snapshot["summary"].as_object()
+            && let Some(key) = summary.keys().find(|key| counts_on_conflict(key))
         {
-            Some(format!(
-                "{} no longer descends from its parent",
-                self.branch
-            ))
-        } else {
-            self.requirements
-                .iter()
-                .find(is_unmet)
-                .map(|unmet| format!("the table does not meet {unmet}"))
+            return Err(format!(
+                "its summary has {key:?}, and such a writer counts on the conflict"
+            ));
+        }
+        check_ancestry(table, &self.branch, &self.added)?;
+
+        for requirement in &self.requirements {
+            let text = requirement.get();
+            let is_met = Object::parse(text, "a requirement").is_ok_and(|read| table.meets(&read));
+            if !is_met {
+                return Err(format!("the table does not meet {text}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The branch and the snapshot's parent, if a change has the shape of an [`Append`].
+fn appended_branch<'c>(change: &'c TableCommit<'_>) -> Option<(&'c str, Option<i64>)> {
+    let updates = &change.updates;
+    let ([snapshot], [add, set_ref]) = (&change.snapshots[..], &updates.steps[..]) else {
+        return None;
+    };
+    let Step::AddSnapshot { id, parent, .. } = add else {
+        return None;
+    };
+    let Step::SetRef {
+        name, to, is_tag, ..
+    } = set_ref
+    else {
+        return None;
+    };
+
+    let is_plain_append = snapshot.operation == "append"
+        && !is_tag
+        && id == to
+        && snapshot.added.sequence_number > 0
+        && updates.asserted_head(name) == Head::from(*parent)
+        && change.update_count() == 2
+        && !updates.creates;
+    is_plain_append.then_some((name, *parent))
+}
+
+/// Whether a snapshot has only fields that a rebase knows, and a summary of strings.
+fn is_understood(snapshot: &Value) -> bool {
+    let (Some(fields), Some(summary)) = (snapshot.as_object(), snapshot["summary"].as_object())
+    else {
+        return false;
+    };
+    let is_known =
+        |(key, value): (&String, &Value)| value.is_null() || KNOWN_FIELDS.contains(&key.as_str());
+    fields.iter().all(is_known) && summary.values().all(Value::is_string)
+}
+
+/// Whether a requirement is that `branch` is at `head`.
+fn requires_head(requirement: &Object<'_>, branch: &str, head: Option<i64>) -> bool {
+    let name = requirement.get::<String>("ref");
+    let snapshot = requirement.get::<i64>("snapshot-id");
+    name.is_ok_and(|name| name.as_deref() == Some(branch)) && snapshot.is_ok_and(|id| id == head)
+}
+
+/// Whether a summary key is that of a writer which counts on a conflict. The keys of partition
+/// summaries hold users' column names and values, and so say nothing of the writer.
+fn counts_on_conflict(key: &str) -> bool {
+    if key.starts_with("partitions.") {
+        return false;
+    }
+    let key = key.to_lowercase();
+    COUNTS_ON_CONFLICT.iter().any(|part| key.contains(part))
+}
+
+/// Checks that a snapshot is new to a table, and that `branch` still descends from its parent.
+fn check_ancestry(table: &TableState, branch: &str, added: &AddedSnapshot) -> Result<(), String> {
+    if table.snapshots.contains_key(&added.id) {
+        return Err("the table has a snapshot with its id".to_owned());
+    }
+    if table.refs.get(branch).is_none_or(Ref::is_tag) {
+        return Err(format!("the table has no branch {branch}"));
+    }
+    if let Some(parent) = added.parent
+        && !table.snapshots.contains_key(&parent)
+    {
+        return Err("its parent has expired".to_owned());
+    }
+
+    // For a snapshot with no parent, the branch must still reach back to its first snapshot.
+    let mut ancestors = table
+        .ancestry(table.head(branch))
+        .map_while(|id| Some((id, table.snapshots.get(&id)?)));
+    let descends = match added.parent {
+        Some(parent) => ancestors.any(|(id, _)| id == parent),
+        None => ancestors.any(|(_, snapshot)| snapshot.parent.is_none()),
+    };
+    if !descends {
+        return Err(format!("{branch} no longer descends from its parent"));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sinks_and_cherry_picks_count_on_their_conflicts() {
+        let cases = [
+            ("added-records", false),
+            ("spark.app.id", false),
+            ("flink.job-id", true),
+            ("kafka.connect.offsets.control", true),
+            ("spark.sql.streaming.epochId", true),
+            ("WAP.id", true),
+            ("source-snapshot-id", true),
+            ("partitions.epoch=3", false),
+        ];
+        for (key, expected) in cases {
+            assert_eq!(counts_on_conflict(key), expected, "{key}");
         }
     }
 
-    /// The snapshot on top of `tip`, which it then is. Its time is `at`, or just after the tip's.
-    pub fn rebased(
-        &self,
-        tip: &mut Tip,
-        appended: &Appended,
-        (list, name): (&NewList, &str),
-        at: i64,
-    ) -> Value {
-        let mut snapshot = self.snapshot.clone();
-        tip.timestamp_ms = at.max(tip.timestamp_ms.saturating_add(1));
-        snapshot["timestamp-ms"] = json!(tip.timestamp_ms);
-        snapshot["parent-snapshot-id"] = json!(list.parent);
-        snapshot["sequence-number"] = json!(list.sequence_number);
-        snapshot["manifest-list"] = json!(name);
-        if let Some((first, count)) = list.row_ids {
-            (snapshot["first-row-id"], snapshot["added-rows"]) = (json!(first), json!(count));
+    #[test]
+    fn an_append_goes_only_on_a_branch_that_descends_from_its_parent() {
+        // `main` has 1 and 2. `audit` has 5, whose parent 4 has expired.
+        let mut table = TableState::default();
+        for snapshot in [
+            r#"{"snapshot-id":1}"#,
+            r#"{"snapshot-id":2,"parent-snapshot-id":1}"#,
+            r#"{"snapshot-id":5,"parent-snapshot-id":4}"#,
+        ] {
+            table.add_snapshot(snapshot).unwrap();
         }
-        let added = [appended.rows, appended.files, appended.bytes, 0, 0, 0];
-        for ((key, total), added) in TOTALS.iter().zip(&mut tip.totals).zip(added) {
-            *total = total.and_then(|total| total.checked_add(added));
-            match (total, snapshot["summary"].as_object_mut()) {
-                (Some(total), Some(summary)) => {
-                    _ = summary.insert((*key).to_owned(), total.to_string().into());
-                }
-                (None, Some(summary)) => _ = summary.remove(*key),
-                (_, None) => {}
-            }
+        table.refs.insert("main".into(), Ref::new(2, false));
+        table.refs.insert("audit".into(), Ref::new(5, false));
+        table.refs.insert("v1".into(), Ref::new(1, true));
+
+        // Each has a branch, the snapshot's id and parent, and the end of the reason to decline.
+        let cases = [
+            ("main", 9, Some(1), None),
+            ("main", 9, None, None),
+            ("main", 2, Some(1), Some("a snapshot with its id")),
+            ("main", 9, Some(5), Some("descends from its parent")),
+            ("audit", 9, None, Some("descends from its parent")),
+            ("audit", 9, Some(4), Some("its parent has expired")),
+            ("v1", 9, Some(1), Some("no branch v1")),
+            ("gone", 9, Some(1), Some("no branch gone")),
+        ];
+        for (branch, id, parent, expected) in cases {
+            let added = AddedSnapshot {
+                id,
+                parent,
+                sequence_number: 2,
+                manifest_list: String::new(),
+            };
+            let reason = check_ancestry(&table, branch, &added).err();
+            let is_expected = match (&reason, expected) {
+                (Some(reason), Some(end)) => reason.ends_with(end),
+                (None, None) => true,
+                _ => false,
+            };
+            assert!(is_expected, "{added:?} on {branch}: {reason:?}");
         }
-        snapshot
     }
 }

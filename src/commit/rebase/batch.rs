@@ -1,81 +1,238 @@
-//! One upstream commit, with a snapshot for each of some appends to one branch.
+//! Sends the queued appends to one branch as one upstream commit, with a snapshot for each.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::{FutureExt, StreamExt, stream};
+use futures_util::{StreamExt, stream};
 use icefront_core::access::Permit;
-use icefront_core::catalog::{CommitId, Totals};
+use icefront_core::catalog::CommitId;
 use icefront_core::ledger::rebase::Rebasing;
-use icefront_core::ledger::{AddedSnapshot, Head, MAIN, Rebase};
 use icefront_core::protocol::table_state::TableState;
-use icefront_core::time::Millis;
 use icefront_runtime::concurrency::sized;
 use icefront_upstream::{Attempt, Outcome};
-use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
-use super::append::Tip;
-use super::line::Passenger;
+use super::queue::{AppendOutcome, QueuedAppend};
+use super::rewrite::{WrittenList, rewrite_batch};
 use crate::commit::Commits;
-use crate::commit::evidence::InLedger;
-use crate::commit::forward::{is_conflict, not_sent, too_late};
-use crate::commit::queue::LocalTurn;
-use crate::files::{Fault, ListWriter, NewList, TableFiles};
+use crate::commit::errors::{is_conflict, not_sent, too_late};
+use crate::commit::ledger_commit::LedgerCommit;
+use crate::commit::local_lock::LocalLock;
+use crate::files::{Fault, ListWriter, TableFiles};
 use crate::load::LoadResponse;
 
 const MAX_BATCH: usize = 100;
 const WRITES_AT_ONCE: usize = 16;
-/// About what a manifest takes in a list.
-const LISTED_BYTES: usize = 200;
+/// About how many bytes a manifest takes in a manifest list.
+const BYTES_PER_MANIFEST: usize = 200;
+/// The time that an append must have left to join a batch, or a tenth of `commits.wait` if that is
+/// less. A batch ends at its earliest deadline, which would leave all of it with no answer.
+const MIN_TIME_LEFT: Duration = Duration::from_secs(2);
 
-/// Whether nothing has been committed since its client's load.
-fn is_fresh(passenger: &Passenger, table: &TableState) -> bool {
-    let AddedSnapshot {
-        parent,
-        sequence_number,
-        ..
-    } = passenger.append.added;
-    table.head(&passenger.append.branch) == parent
-        && sequence_number > table.counters.last_sequence_number
+impl Commits {
+    /// Rebases `leader`, which is out of the queue and has the table locked alone, along with the
+    /// appends that are queued for its branch. Each gets its reply, unless the table was changed
+    /// past the gateway meanwhile. Then the batch goes back into the queue.
+    pub(super) async fn run_batch(
+        &self,
+        permit: &Permit,
+        leader: QueuedAppend,
+        lock: &mut Option<LocalLock>,
+    ) {
+        let files = self.files.of(permit);
+        let dataset = permit.dataset().id;
+
+        let loading = async {
+            let loaded = self.upstream.table_state(permit).await;
+            let table = loaded.map_err(|_| "the table could not be loaded")?;
+            check_append(permit, &files, &table, &leader).await?;
+            Ok::<_, String>(table)
+        };
+        let table = match timeout_at(leader.deadline, loading).await {
+            Ok(Ok(table)) => table,
+            Ok(Err(reason)) => return leader.reply(AppendOutcome::Declined(reason)),
+            Err(_) => return leader.reply(AppendOutcome::refused(too_late())),
+        };
+
+        let branch = &leader.append.branch;
+        let others = self.rebase_queues.take(dataset, branch, MAX_BATCH - 1);
+        if others.is_empty() && is_up_to_date(&leader, &table) {
+            let reason = "its branch has gone back to its parent";
+            return leader.reply(AppendOutcome::declined(reason));
+        }
+        let mut batch = self
+            .fill_batch(permit, &files, &table, leader, others)
+            .await;
+
+        self.rebase_queues.keep_busy(dataset);
+        let list_files: Vec<_> = batch
+            .iter()
+            .map(|queued| &queued.append.added)
+            .map(|added| TableFiles::name_list(&added.manifest_list, added.id))
+            .collect();
+        let outcome = match write_lists(&files, &table, &batch, &list_files).await {
+            Ok(lists) => {
+                let body = rewrite_batch(&table, &mut batch, &lists);
+                AppendOutcome::Finished(self.send_batch(permit, &batch, body, lock).await)
+            }
+            Err(fault) => AppendOutcome::Declined(fault.to_string()),
+        };
+        self.rebase_queues.keep_busy(dataset);
+
+        self.finish_batch(permit, batch, &list_files, &outcome);
+    }
+
+    /// Makes a batch of `leader` and those `others` that can go with it. The rest get their reply.
+    async fn fill_batch(
+        &self,
+        permit: &Permit,
+        files: &TableFiles<'_>,
+        table: &TableState,
+        leader: QueuedAppend,
+        others: Vec<QueuedAppend>,
+    ) -> Vec<QueuedAppend> {
+        let min_time_left = MIN_TIME_LEFT.min(self.config.commits.wait / 10);
+        let mut batch = vec![leader];
+
+        for other in others {
+            if let Err(reason) = check_append(permit, files, table, &other).await {
+                other.reply(AppendOutcome::Declined(reason));
+            } else if batch.iter().any(|member| overlap(member, &other)) {
+                let reason = "another append has its id or its manifest";
+                other.reply(AppendOutcome::declined(reason));
+            } else if other.deadline < Instant::now() + min_time_left {
+                other.reply(AppendOutcome::refused(too_late()));
+            } else {
+                batch.push(other);
+            }
+        }
+        batch
+    }
+
+    /// Stores a batch's rewritten entries, and then sends it until its outcome is known or its
+    /// earliest deadline passes.
+    #[tracing::instrument(level = "debug", skip_all)]
+    async fn send_batch(
+        &self,
+        permit: &Permit,
+        batch: &[QueuedAppend],
+        body: Bytes,
+        lock: &mut Option<LocalLock>,
+    ) -> Outcome<LoadResponse> {
+        let entries: Vec<_> = batch.iter().map(|queued| &queued.entry).collect();
+        match self.index.record_rebases(&entries).await {
+            Ok(true) => {}
+            // One of them has been settled already.
+            Ok(false) => return Outcome::Refused(too_late()),
+            Err(error) => return Outcome::Refused(not_sent(error)),
+        }
+
+        let idempotency_key = CommitId::generate();
+        let permits = [permit];
+        let is_transaction = false;
+        let send = || async {
+            let reply = self
+                .upstream
+                .commit(&permits, is_transaction, body.clone(), idempotency_key)
+                .await?;
+            self.loader
+                .respond_without_storage(permit, &reply, None)
+                .await
+        };
+
+        // A batch lands whole, so the leader's snapshot is proof of all.
+        let leader = LedgerCommit {
+            entries: std::slice::from_ref(entries[0]),
+            permits: vec![permit],
+        };
+        let earliest_deadline = batch.iter().map(|queued| queued.deadline).min();
+        let attempt = Attempt {
+            deadline: earliest_deadline.unwrap_or_else(Instant::now),
+            send,
+            repeatable: true,
+            look: |accepted| self.table_if_landed(&leader, accepted),
+            leaves_proof: true,
+        };
+        attempt.until_settled(lock).await
+    }
+
+    /// Replies to a batch's appends, or after a conflict queues them again. The manifest lists of a
+    /// batch that surely did not land are queued for deletion.
+    fn finish_batch(
+        &self,
+        permit: &Permit,
+        batch: Vec<QueuedAppend>,
+        list_files: &[String],
+        outcome: &AppendOutcome,
+    ) {
+        let refusal = match outcome {
+            AppendOutcome::Finished(Outcome::Refused(refusal)) => Some(refusal),
+            _ => None,
+        };
+
+        if refusal.is_some() || matches!(outcome, AppendOutcome::Declined(_)) {
+            for file in list_files {
+                self.list_gc.add_unused(permit, file);
+            }
+        }
+
+        for queued in batch {
+            if refusal.is_some_and(is_conflict) {
+                self.rebase_queues.push(queued);
+            } else {
+                queued.reply(outcome.clone());
+            }
+        }
+    }
 }
 
-/// Why an append cannot go on top of its branch.
-async fn check(
+/// Whether an append could land as it came, since its branch is at its parent and its sequence
+/// number is free.
+fn is_up_to_date(queued: &QueuedAppend, table: &TableState) -> bool {
+    let append = &queued.append;
+    table.head(&append.branch) == append.added.parent
+        && append.added.sequence_number > table.counters.last_sequence_number
+}
+
+/// Whether two appends have the same snapshot id, or a manifest in common.
+fn overlap(one: &QueuedAppend, other: &QueuedAppend) -> bool {
+    let other_has = |path: &str| {
+        let mut manifests = other.appended.manifests.iter();
+        manifests.any(|manifest| manifest.manifest_path == path)
+    };
+    let mut manifests = one.appended.manifests.iter();
+    one.append.added.id == other.append.added.id
+        || manifests.any(|manifest| other_has(&manifest.manifest_path))
+}
+
+/// Checks that an append can go on top of its branch. The error is the reason why not.
+async fn check_append(
     permit: &Permit,
     files: &TableFiles<'_>,
     table: &TableState,
-    passenger: &Passenger,
+    queued: &QueuedAppend,
 ) -> Result<(), String> {
-    let Passenger {
-        append, appended, ..
-    } = passenger;
+    let append = &queued.append;
     match permit.rebasing(&table.properties, &append.writer) {
         Rebasing::Allowed => {}
         Rebasing::Off => return Err("the table does not ask for that".to_owned()),
-        Rebasing::Declined(why) => return Err(why),
+        Rebasing::Declined(reason) => return Err(reason),
     }
-    append.objection(table).map_or(Ok(()), Err)?;
-    let has_spec = |id| {
-        table
-            .counters
-            .partition_specs
-            .iter()
-            .any(|spec| spec.spec_id == id)
-    };
-    if !appended
-        .manifests
-        .iter()
-        .all(|manifest| has_spec(manifest.partition_spec_id))
-    {
-        return Err("the table no longer has its partition spec".to_owned());
+    append.check_against(table)?;
+
+    for manifest in &queued.appended.manifests {
+        let mut specs = table.counters.partition_specs.iter();
+        if !specs.any(|spec| spec.spec_id == manifest.partition_spec_id) {
+            return Err("the table no longer has its partition spec".to_owned());
+        }
     }
-    let parent = files
+
+    let parent_list = files
         .list(table, append.added.parent)
         .await
         .map_err(|fault| fault.to_string())?;
-    if parent.digest() != appended.inherited {
+    if parent_list.digest() != queued.appended.inherited {
         return Err(
             "its manifest list does not have just its parent's manifests and its own".to_owned(),
         );
@@ -83,263 +240,60 @@ async fn check(
     Ok(())
 }
 
-/// Gives each entry the form in which its commit goes upstream, and returns the body of all.
-fn rewrite(table: &TableState, batch: &mut [Passenger], lists: &[(NewList, String)]) -> Bytes {
-    let branch = batch[0].append.branch.clone();
-    let head = table.head(&branch);
-    let now = Millis::now();
-    let mut tip = Tip::of(table, head);
-    let mut updates = Vec::new();
-    let mut last = 0;
-    let mut requirements = BTreeSet::from([
-        json!({"type": "assert-ref-snapshot-id", "ref": branch, "snapshot-id": head}).to_string(),
-    ]);
-    requirements.extend(
-        table
-            .uuid
-            .map(|uuid| json!({"type": "assert-table-uuid", "uuid": uuid}).to_string()),
-    );
-    // DuckDB goes by snapshots' times, so each has its own, and none is in the future.
-    let times = (now.0 - i64::try_from(batch.len()).unwrap_or(0) + 1)..;
-    for (
-        (
-            Passenger {
-                entry,
-                append,
-                appended,
-                ..
-            },
-            (list, name),
-        ),
-        at,
-    ) in batch.iter_mut().zip(lists).zip(times)
-    {
-        let mut snapshot = append.rebased(&mut tip, appended, (list, name), at);
-        snapshot["schema-id"] = json!(table.counters.current_schema_id);
-        updates.push(json!({"action": "add-snapshot", "snapshot": snapshot}));
-        requirements.extend(append.requirements.iter().cloned());
-        last = append.added.id;
-        let parent = list.parent;
-        let sequence_number = list.sequence_number;
-        entry.evidence.snapshots = vec![AddedSnapshot {
-            id: last,
-            parent,
-            sequence_number,
-            manifest_list: name.clone(),
-        }];
-        entry
-            .evidence
-            .refs
-            .iter_mut()
-            .for_each(|moved| moved.from = Head::from(parent));
-        entry.evidence.rebase = Some(Rebase {
-            order: CommitId::generate(),
-            first_list: append.added.manifest_list.clone(),
-            position: sequence_number - lists[0].0.sequence_number,
-        });
-    }
-    // They are settled in any order, and each then tells what the table has.
-    for Passenger { entry, .. } in batch.iter_mut().filter(|_| branch == MAIN) {
-        (entry.evidence.totals, entry.created_at) =
-            (Some(Totals::from_summary(|key| tip.total(key))), now);
-    }
-    updates.extend(
-        table
-            .refs
-            .get(&branch)
-            .map(|old| old.at(last).setting(&branch)),
-    );
-    let requirements = Vec::from_iter(requirements).join(",");
-    format!(
-        r#"{{"requirements":[{requirements}],"updates":{}}}"#,
-        Value::from(updates)
-    )
-    .into()
-}
-
-impl Commits {
-    /// `leader` is out of the line, and goes alone. It ends up back there only if the table changed past the gateway.
-    pub(super) async fn lead(
-        &self,
-        permit: &Permit,
-        leader: Passenger,
-        turn: &mut Option<LocalTurn>,
-    ) {
-        let files = self.files.of(permit);
-        let id = permit.dataset().id;
-        let loading = async {
-            let table = self
-                .upstream
-                .table_state(permit)
-                .await
-                .map_err(|_| "the table could not be loaded")?;
-            check(permit, &files, &table, &leader).await.map(|()| table)
-        };
-        let table = match timeout_at(leader.deadline, loading).await {
-            Ok(Ok(table)) => table,
-            Ok(Err(why)) => return leader.arrive(Err(why)),
-            Err(_) => return leader.arrive(Ok(Outcome::Refused(too_late()))),
-        };
-        let others = self.lines.take(id, &leader.append.branch, MAX_BATCH - 1);
-        if others.is_empty() && is_fresh(&leader, &table) {
-            return leader.arrive(Err("its branch has gone back to its parent".to_owned()));
-        }
-        // One that is almost out of time would leave them all with no answer.
-        let margin = Duration::from_secs(2).min(self.config.commits.wait / 10);
-        let mut batch = vec![leader];
-        for other in others {
-            let is_twin = |one: &Passenger| {
-                let shares = |manifest| {
-                    other
-                        .appended
-                        .manifests
-                        .iter()
-                        .any(|own| own.manifest_path == manifest)
-                };
-                one.append.added.id == other.append.added.id
-                    || one
-                        .appended
-                        .manifests
-                        .iter()
-                        .any(|one| shares(one.manifest_path.as_str()))
-            };
-            match check(permit, &files, &table, &other).await {
-                Ok(()) if batch.iter().any(is_twin) => {
-                    other.arrive(Err("another append has its id or its manifest".to_owned()));
-                }
-                Ok(()) if other.deadline < Instant::now() + margin => {
-                    other.arrive(Ok(Outcome::Refused(too_late())));
-                }
-                Ok(()) => batch.push(other),
-                Err(why) => other.arrive(Err(why)),
-            }
-        }
-        self.lines.keep_busy(id);
-        let names: Vec<_> = batch
-            .iter()
-            .map(|one| TableFiles::name_list(&one.append.added.manifest_list, one.append.added.id))
-            .collect();
-        let outcome = match write_lists(&files, &table, &batch, &names).await {
-            Ok(lists) => {
-                let body = rewrite(&table, &mut batch, &lists);
-                Ok(self.send_batch(permit, &batch, body, turn).await)
-            }
-            Err(fault) => Err(fault.to_string()),
-        };
-        self.lines.keep_busy(id);
-        if matches!(outcome, Err(_) | Ok(Outcome::Refused(_))) {
-            for name in &names {
-                self.leftovers.add(permit, name);
-            }
-        }
-        match &outcome {
-            Ok(Outcome::Refused(refusal)) if is_conflict(refusal) => {
-                for one in batch {
-                    self.lines.join(one);
-                }
-            }
-            _ => batch
-                .into_iter()
-                .for_each(|one| one.arrive(outcome.clone())),
-        }
-    }
-
-    async fn send_batch(
-        &self,
-        permit: &Permit,
-        batch: &[Passenger],
-        body: Bytes,
-        turn: &mut Option<LocalTurn>,
-    ) -> Outcome<LoadResponse> {
-        let entries: Vec<_> = batch.iter().map(|one| &one.entry).collect();
-        match self.index.record_rebases(&entries).await {
-            Ok(true) => {}
-            Ok(false) => return Outcome::Refused(too_late()),
-            Err(error) => return Outcome::Refused(not_sent(error)),
-        }
-        let key = CommitId::generate();
-        let permits = [permit];
-        // It lands whole, so one snapshot is proof of all.
-        let leader = InLedger {
-            entries: std::slice::from_ref(entries[0]),
-            permits: vec![permit],
-        };
-        let attempt = Attempt {
-            deadline: batch
-                .iter()
-                .map(|one| one.deadline)
-                .min()
-                .unwrap_or_else(Instant::now),
-            send: || async {
-                let reply = self
-                    .upstream
-                    .commit(&permits, false, body.clone(), key)
-                    .await?;
-                self.loader
-                    .respond_without_storage(permit, &reply, None)
-                    .await
-            },
-            repeatable: true,
-            look: |accepted| {
-                self.response_if_landed(&leader, false, accepted)
-                    .map(Option::flatten)
-            },
-            leaves_proof: true,
-        };
-        attempt.until_settled(turn).await
-    }
-}
-
+/// Writes a manifest list for each append of a batch, to the file at its position in `list_files`.
+/// Each list has the manifests of the branch's head, of the appends before it, and its own.
 async fn write_lists(
     files: &TableFiles<'_>,
     table: &TableState,
-    batch: &[Passenger],
-    names: &[String],
-) -> Result<Vec<(NewList, String)>, Fault> {
+    batch: &[QueuedAppend],
+    list_files: &[String],
+) -> Result<Vec<WrittenList>, Fault> {
     let head = table.head(&batch[0].append.branch);
-    let inherited = files.list(table, head).await?;
-    let added: Vec<_> = batch
+    let head_list = files.list(table, head).await?;
+
+    let new_paths: BTreeSet<_> = batch
         .iter()
-        .map(|one| (one.append.added.id, one.appended.manifests.clone()))
+        .flat_map(|queued| &queued.appended.manifests)
+        .map(|manifest| &manifest.manifest_path)
         .collect();
-    let paths: BTreeSet<_> = added
-        .iter()
-        .flat_map(|(_, manifests)| manifests)
-        .map(|one| &one.manifest_path)
-        .collect();
-    if inherited
-        .manifests
-        .iter()
-        .any(|manifest| paths.contains(&manifest.manifest_path))
-    {
-        return Err(Fault::Bad(
-            "the branch has one of the new manifests already".to_owned(),
-        ));
+    for manifest in head_list.manifests.iter() {
+        if new_paths.contains(&manifest.manifest_path) {
+            return Err(Fault::Bad(
+                "the branch has one of the new manifests already".to_owned(),
+            ));
+        }
     }
-    let size = inherited.manifests.len() * LISTED_BYTES;
-    let mut writer = ListWriter::new(table, head, inherited);
+
+    let additions: Vec<_> = batch
+        .iter()
+        .map(|queued| (queued.append.added.id, queued.appended.manifests.clone()))
+        .collect();
+    let size = head_list.manifests.len() * BYTES_PER_MANIFEST;
+    let mut writer = ListWriter::new(table, head, head_list);
     let encode = move || {
-        added
+        additions
             .iter()
-            .map(|(id, manifests)| writer.next(*id, manifests))
+            .map(|(snapshot_id, manifests)| writer.next(*snapshot_id, manifests))
             .collect::<Result<Vec<_>, _>>()
     };
     let lists: Vec<_> = sized(size, encode)
         .await?
         .into_iter()
-        .zip(names.iter().cloned())
+        .zip(list_files.iter().cloned())
+        .map(|(list, file)| WrittenList { list, file })
         .collect();
-    let puts: Vec<_> = lists
+
+    // Every write is waited for, even after a failure, so that none ends after its file's deletion.
+    let writes: Vec<_> = lists
         .iter()
-        .map(|(list, name)| async { files.write(name, list.bytes()).await })
+        .map(|written| async { files.write(&written.file, written.list.bytes()).await })
         .collect();
-    // Each is waited for, so that none is written after it has been removed.
-    let results: Vec<_> = stream::iter(puts)
+    let results: Vec<_> = stream::iter(writes)
         .buffer_unordered(WRITES_AT_ONCE)
         .collect()
         .await;
-    results
-        .into_iter()
-        .collect::<Result<(), _>>()
-        .map(|()| lists)
+    for result in results {
+        result?;
+    }
+    Ok(lists)
 }

@@ -1,12 +1,16 @@
-//! Does for a stale append what Java's own retry does: gives its snapshot the branch's head for a parent, and a manifest
-//! list with the head's manifests and its own. When anything is in doubt, its conflict stands.
+//! Rebases a stale append, as Java's own retry does.
 //!
-//! Each append proves what it can of itself, and joins its table's `line`. Whichever gets the table's turn first goes alone,
-//! and takes the others along in one `batch`. Its announcement in the ledger then stands for all of them.
+//! Its snapshot gets the branch's head for a parent, and a manifest list with the head's manifests
+//! and its own. When anything is in doubt, its conflict stands.
+//!
+//! Each `append` reads its own manifests, and joins its table's `queue`. Whichever gets the table's
+//! lock first is the *leader*. It locks the table alone, and sends the others with itself in one
+//! `batch`, so its lock stands for all of them. `rewrite` makes the body of that commit.
 
 mod append;
 mod batch;
-mod line;
+mod queue;
+mod rewrite;
 
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, Result};
@@ -17,224 +21,265 @@ use icefront_upstream::Outcome;
 use tokio::sync::oneshot;
 use tokio::time::timeout_at;
 
-pub use self::append::Append;
-pub use self::line::Lines;
-use self::line::{Arrival, Passenger};
-use super::forward::{Entries, Forwarded, not_sent, too_late};
-use super::queue::LocalTurn;
+pub(super) use self::append::Append;
+pub(super) use self::queue::RebaseQueues;
+use self::queue::{AppendOutcome, AppendReply, QueuedAppend};
+use super::Commits;
+use super::errors::{commit_conflict, not_sent, too_late};
+use super::forwarded::{Entries, Forwarded};
+use super::local_lock::LocalLock;
 use super::record::Recorded;
 use super::request::Request;
-use super::rules::lost_a_race;
-use super::{Commits, MAX_ROUNDS};
+use super::table_lock::LockRequest;
 
-pub enum Ride<'r> {
-    Over(Forwarded<'r>),
-    Left(Left<'r>),
+/// How many batches a leader sends while the upstream answers each with a conflict.
+const MAX_BATCH_ATTEMPTS: usize = 8;
+
+/// The result of trying to rebase an append.
+pub(super) enum RebaseResult<'r> {
+    /// It has its final outcome.
+    Finished(Forwarded<'r>),
+    Declined(Declined<'r>),
 }
 
 /// An append that has not been rebased, and that the ledger still has as it came.
-pub struct Left<'r> {
+pub(super) struct Declined<'r> {
     pub entries: Entries<'r>,
-    /// With this, it has announced itself too.
-    pub turn: Option<LocalTurn>,
-    why: String,
+    /// With this, it has requested the table lock too.
+    pub lock: Option<LocalLock>,
+    reason: String,
+}
+
+impl<'r> RebaseResult<'r> {
+    fn declined(entries: Entries<'r>, lock: Option<LocalLock>, reason: String) -> Self {
+        Self::Declined(Declined {
+            entries,
+            lock,
+            reason,
+        })
+    }
+
+    fn refused(refusal: Error, entries: Entries<'r>) -> Self {
+        Self::Finished(Forwarded::refused(refusal, entries))
+    }
 }
 
 impl Commits {
-    /// For an append that has not been tried as it is. `turn` is the one that it was recorded with.
+    /// Rebases an append that has not been sent as it came. `lock` is the one that it was recorded
+    /// with.
     pub(super) async fn rebase_unsent<'r>(
         &self,
         request: &Request<'_>,
         recorded: &'r Recorded,
         append: Append,
-        turn: Option<LocalTurn>,
-    ) -> Ride<'r> {
+        lock: Option<LocalLock>,
+    ) -> RebaseResult<'r> {
         let mut entries = Entries::from(&recorded.entries);
         let getting_ready = async {
-            self.step_back(recorded, turn).await?;
+            self.release_locks(recorded, lock).await?;
             self.index.refresh().await?;
-            self.look_again(request, recorded, &mut entries).await
+            self.recheck(request, recorded, &mut entries).await
         };
-        match timeout_at(request.deadline, getting_ready)
-            .await
-            .unwrap_or_else(|_| Err(too_late()))
-        {
-            Ok(_) => self.ride(request, recorded, append, entries).await,
-            Err(refusal) => Ride::Over(Forwarded::refused(refusal, entries)),
+
+        match timeout_at(request.deadline, getting_ready).await {
+            Ok(Ok(_)) => self.rebase(request, recorded, append, entries).await,
+            Ok(Err(refusal)) => RebaseResult::refused(refusal, entries),
+            Err(_) => RebaseResult::refused(too_late(), entries),
         }
     }
 
-    /// For an append that the upstream has surely refused, with `conflict`.
+    /// Rebases an append that the upstream has surely refused, with `conflict`. If it is not
+    /// rebased, that conflict is its answer.
     pub(super) async fn rebase_refused<'r>(
         &self,
         request: &Request<'_>,
         recorded: &'r Recorded,
         append: Append,
-        Forwarded { entries, turn, .. }: Forwarded<'r>,
+        refused: Forwarded<'r>,
         mut conflict: Error,
     ) -> Forwarded<'r> {
-        let permit = self.latest(recorded);
-        let rebasing = async {
-            self.step_back(recorded, turn).await?;
+        let Forwarded { entries, lock, .. } = refused;
+        let permit = self.latest_permit(recorded);
+
+        let reading_setting = async {
+            self.release_locks(recorded, lock).await?;
             // On a busy table this is left to the batch, which loads the table anyway.
-            if self.lines.is_busy(permit.dataset().id) {
+            if self.rebase_queues.is_busy(permit.dataset().id) {
                 return Ok(Rebasing::Allowed);
             }
-            Ok::<_, Error>(permit.rebasing(
-                &self.upstream.table_heads(&permit).await?.properties,
-                &append.writer,
-            ))
+            let table = self.upstream.table_heads(&permit).await?;
+            Ok::<_, Error>(permit.rebasing(&table.properties, &append.writer))
         };
-        let ride = match timeout_at(request.deadline, rebasing).await {
-            Ok(Ok(Rebasing::Allowed)) => self.ride(request, recorded, append, entries).await,
-            Ok(Ok(Rebasing::Declined(why))) => Ride::Left(Left {
-                entries,
-                turn: None,
-                why,
-            }),
-            _ => return Forwarded::refused(conflict, entries),
+        let result = match timeout_at(request.deadline, reading_setting).await {
+            Ok(Ok(Rebasing::Allowed)) => self.rebase(request, recorded, append, entries).await,
+            Ok(Ok(Rebasing::Declined(reason))) => RebaseResult::declined(entries, None, reason),
+            Ok(Ok(Rebasing::Off) | Err(_)) | Err(_) => {
+                return Forwarded::refused(conflict, entries);
+            }
         };
-        match ride {
-            Ride::Over(forwarded) => forwarded,
-            Ride::Left(Left { entries, turn, why }) => {
+
+        match result {
+            RebaseResult::Finished(forwarded) => forwarded,
+            RebaseResult::Declined(declined) => {
                 METRICS.rebases.with_label_values(&["declined"]).inc();
                 conflict.message = format!(
-                    "{}. It was not rebased: {why}",
-                    conflict.message.trim_end_matches('.')
+                    "{}. It was not rebased: {}",
+                    conflict.message.trim_end_matches('.'),
+                    declined.reason
                 );
-                Forwarded {
-                    turn,
-                    ..Forwarded::refused(conflict, entries)
-                }
+                let outcome = Outcome::Refused(conflict);
+                Forwarded::without_claims(outcome, declined.entries, declined.lock)
             }
         }
     }
 
-    fn latest(&self, recorded: &Recorded) -> Permit {
-        let permit = &recorded.authorized.parts()[0].permit;
+    /// The permit for an append's table as that is now, or else the one that allowed the append.
+    fn latest_permit(&self, recorded: &Recorded) -> Permit {
+        let permit = &recorded.authorized.changes()[0].permit;
         self.authorizer
             .current(permit)
             .unwrap_or_else(|| permit.clone())
     }
 
-    /// Gives up a turn, and the announcement that came with it.
-    async fn step_back(&self, recorded: &Recorded, turn: Option<LocalTurn>) -> Result<()> {
-        let Some(_held_until_then) = turn else {
+    /// Withdraws a commit's request for the table lock, and then releases its local lock. Without
+    /// the local lock it has made no request.
+    async fn release_locks(&self, recorded: &Recorded, lock: Option<LocalLock>) -> Result<()> {
+        let Some(_held_until_withdrawn) = lock else {
             return Ok(());
         };
         self.index
-            .announce(recorded.entries[0].commit, LockMode::NotYet)
+            .announce(recorded.id(), LockMode::NotYet)
             .await
             .map_err(not_sent)
     }
 
-    async fn ride<'r>(
+    /// Queues an append that holds no lock, and waits for what becomes of it.
+    #[tracing::instrument(level = "debug", skip_all)]
+    async fn rebase<'r>(
         &self,
         request: &Request<'_>,
         recorded: &'r Recorded,
         append: Append,
         entries: Entries<'r>,
-    ) -> Ride<'r> {
-        let permit = self.latest(recorded);
+    ) -> RebaseResult<'r> {
+        let permit = self.latest_permit(recorded);
         let deadline = request.deadline;
-        let appended =
-            match timeout_at(deadline, self.files.of(&permit).appended(&append.added)).await {
-                Ok(Ok(appended)) => appended,
-                Ok(Err(fault)) => {
-                    return Ride::Left(Left {
-                        entries,
-                        turn: None,
-                        why: fault.to_string(),
-                    });
-                }
-                Err(_) => return Ride::Over(Forwarded::refused(too_late(), entries)),
-            };
-        let (arrival, arriving) = oneshot::channel();
-        self.lines.join(Passenger {
+        let read = timeout_at(deadline, self.files.of(&permit).appended(&append.added)).await;
+        let appended = match read {
+            Ok(Ok(appended)) => appended,
+            Ok(Err(fault)) => return RebaseResult::declined(entries, None, fault.to_string()),
+            Err(_) => return RebaseResult::refused(too_late(), entries),
+        };
+
+        let (reply_to, reply) = oneshot::channel();
+        self.rebase_queues.push(QueuedAppend {
             entry: entries[0].clone(),
             append,
             appended,
             deadline,
-            arrival,
+            reply_to,
         });
-        let mut turn = None;
-        let Some(Arrival { entry, outcome }) =
-            self.travel(request, recorded, arriving, &mut turn).await
-        else {
-            return Ride::Over(Forwarded {
-                outcome: Outcome::Unknown,
-                entries,
-                claims: Vec::new(),
-                turn,
-            });
+
+        let mut lock = None;
+        let reply = self
+            .wait_for_batch(request, recorded, reply, &mut lock)
+            .await;
+        let Some(AppendReply { entry, outcome }) = reply else {
+            let forwarded = Forwarded::without_claims(Outcome::Unknown, entries, lock);
+            return RebaseResult::Finished(forwarded);
         };
+
         let was_rewritten = entry.evidence.rebase.is_some();
         let entries = Entries::from(vec![entry]);
         let outcome = match outcome {
-            Err(why) if !was_rewritten => return Ride::Left(Left { entries, turn, why }),
-            Err(why) => Outcome::Refused(lost_a_race(format!(
-                "The table has changed, and the append was not rebased: {why}"
+            AppendOutcome::Declined(reason) if !was_rewritten => {
+                return RebaseResult::declined(entries, lock, reason);
+            }
+            // The ledger no longer has it as it came, so it cannot be sent in that form.
+            AppendOutcome::Declined(reason) => Outcome::Refused(commit_conflict(format!(
+                "The table has changed, and the append was not rebased: {reason}"
             ))),
-            Ok(Outcome::Landed(table)) => Outcome::Landed((!request.transaction).then_some(table)),
-            Ok(Outcome::LandedUnseen) if request.transaction => Outcome::Landed(None),
-            Ok(Outcome::LandedUnseen) => Outcome::LandedUnseen,
-            Ok(Outcome::Refused(refusal)) => Outcome::Refused(refusal),
-            Ok(Outcome::Unknown) => Outcome::Unknown,
+            AppendOutcome::Finished(outcome) => match outcome {
+                Outcome::Landed(_) | Outcome::LandedUnseen if request.is_transaction => {
+                    Outcome::Landed(None)
+                }
+                Outcome::Landed(table) => Outcome::Landed(Some(table)),
+                Outcome::LandedUnseen => Outcome::LandedUnseen,
+                Outcome::Refused(refusal) => Outcome::Refused(refusal),
+                Outcome::Unknown => Outcome::Unknown,
+            },
         };
+
         if matches!(outcome, Outcome::Landed(_)) {
             METRICS.rebases.with_label_values(&["landed"]).inc();
         }
-        Ride::Over(Forwarded {
-            outcome,
-            entries,
-            claims: Vec::new(),
-            turn,
-        })
+        RebaseResult::Finished(Forwarded::without_claims(outcome, entries, lock))
     }
 
-    /// Waits to be taken along, or to lead. `None` if whoever took it along has panicked.
-    async fn travel(
+    /// Waits until a queued append has been in a batch: another leader's, or its own if it gets the
+    /// lock first. In that case the lock is left in `lock`. `None` if its leader has panicked.
+    async fn wait_for_batch(
         &self,
         request: &Request<'_>,
         recorded: &Recorded,
-        mut arriving: oneshot::Receiver<Arrival>,
-        turn: &mut Option<LocalTurn>,
-    ) -> Option<Arrival> {
+        mut reply: oneshot::Receiver<AppendReply>,
+        lock: &mut Option<LocalLock>,
+    ) -> Option<AppendReply> {
         let table = recorded.entries[0].dataset;
-        let commit = recorded.entries[0].commit;
-        let local = tokio::select! {
+        let commit = recorded.id();
+        let local_lock = tokio::select! {
             biased;
-            arrival = &mut arriving => return arrival.ok(),
-            local = timeout_at(request.deadline, self.queues.turn([table].into_iter())) => local,
-        };
-        let mut end = Ok(Outcome::Refused(too_late()));
-        // A leader that waits for proof has given up its turn, so this may be on its way already.
-        if let Some(local) = local.ok().filter(|_| self.lines.has(table, commit)) {
-            match timeout_at(
-                request.deadline,
-                self.outwait_rivals(commit, LockMode::Alone, false, None),
-            )
-            .await
-            {
-                Ok(Ok(_)) => {
-                    (*turn, end) = (
-                        Some(local),
-                        Err("others commit to the table past icefront".to_owned()),
-                    );
-                    for _ in 0..MAX_ROUNDS {
-                        let Some(leader) = self.lines.leave(table, commit) else {
-                            break;
-                        };
-                        self.lead(&self.latest(recorded), leader, turn).await;
-                    }
-                }
-                Ok(Err(error)) => end = Ok(Outcome::Refused(not_sent(error))),
-                Err(_) => {}
+            reply = &mut reply => return reply.ok(),
+            locked = timeout_at(request.deadline, self.local_locks.lock([table].into_iter())) => {
+                locked.ok()
             }
+        };
+
+        // A leader that waits for proof has released its lock, so this append may be in a batch
+        // already.
+        let local_lock = local_lock.filter(|_| self.rebase_queues.contains(table, commit));
+        let if_still_queued = match local_lock {
+            Some(local_lock) => self.lead_batches(request, recorded, local_lock, lock).await,
+            None => AppendOutcome::refused(too_late()),
+        };
+
+        if let Some(queued) = self.rebase_queues.remove(table, commit) {
+            queued.reply(if_still_queued);
         }
-        if let Some(passenger) = self.lines.leave(table, commit) {
-            passenger.arrive(end);
+        reply.await.ok()
+    }
+
+    /// Takes the table lock, moves `local_lock` into `lock`, and sends batches until this append is
+    /// out of the queue. It returns the append's outcome for the case that it is still queued.
+    async fn lead_batches(
+        &self,
+        request: &Request<'_>,
+        recorded: &Recorded,
+        local_lock: LocalLock,
+        lock: &mut Option<LocalLock>,
+    ) -> AppendOutcome {
+        let table = recorded.entries[0].dataset;
+        let commit = recorded.id();
+
+        let lock_request = LockRequest {
+            commit,
+            mode: LockMode::Alone,
+            is_stored: false,
+            version_of: None,
+        };
+        match timeout_at(request.deadline, self.wait_for_table_lock(lock_request)).await {
+            Ok(Ok(_)) => *lock = Some(local_lock),
+            Ok(Err(error)) => return AppendOutcome::refused(not_sent(error)),
+            Err(_) => return AppendOutcome::refused(too_late()),
         }
-        arriving.await.ok()
+
+        for _ in 0..MAX_BATCH_ATTEMPTS {
+            let Some(leader) = self.rebase_queues.remove(table, commit) else {
+                break;
+            };
+            self.run_batch(&self.latest_permit(recorded), leader, lock)
+                .await;
+        }
+        AppendOutcome::declined("others commit to the table past icefront")
     }
 }

@@ -1,0 +1,115 @@
+//! Keeps commits to one table apart across replicas, with a lock in the ledger.
+//!
+//! Apache's server accepts several transactions on one parent, and silently keeps only the first.
+//! So a transaction is sent only while no other commit to its tables can land. Commits to single
+//! tables are safe from each other upstream, and share the lock.
+//!
+//! A commit requests the lock by writing a [`LockMode`] to its ledger entry, and then looks for
+//! requests that conflict. So of two such commits, at least one sees the other. The younger
+//! withdraws its request until the older is settled, and the older waits for the younger to
+//! withdraw or to finish. A commit whose outcome is unknown keeps the lock for as long as it may
+//! land.
+
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use icefront_core::catalog::{CommitId, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::time::Millis;
+use icefront_index::{LockMode, TableLock};
+use icefront_runtime::telemetry::Wait;
+use tokio::time::sleep;
+
+use super::Commits;
+use super::local_lock::LocalLock;
+use super::record::Recorded;
+use super::request::Request;
+
+/// The pauses between looks at a lock that is taken. Jitter adds half on average, so they grow from
+/// about 1 ms to about 100 ms.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_micros(667))
+    .with_max_delay(MAX_PAUSE)
+    .with_factor(1.5)
+    .with_jitter()
+    .without_max_times();
+const MAX_PAUSE: Duration = Duration::from_millis(67);
+
+/// A commit's request for the table lock.
+#[derive(Clone, Copy)]
+pub(super) struct LockRequest {
+    pub commit: CommitId,
+    pub mode: LockMode,
+    /// Whether the commit's ledger entry has the request already.
+    pub is_stored: bool,
+    /// A table for which to read the version that it will have after the commit.
+    pub version_of: Option<ObjectId>,
+}
+
+impl Commits {
+    /// Waits for a commit's local lock, and then for its table lock. `held` is the local lock that
+    /// it has already, if any. With that, it has requested the table lock too.
+    #[tracing::instrument(level = "debug", skip_all)]
+    pub(super) async fn lock_tables(
+        &self,
+        request: &Request<'_>,
+        recorded: &Recorded,
+        held: Option<LocalLock>,
+    ) -> Result<(LocalLock, TableLock)> {
+        let authorized = &recorded.authorized;
+        // The version lets the commit's answer serve later loads. A transaction has no such answer.
+        let wants_version = self.loader.index_confirms_cache() && !request.is_transaction;
+        let lock_request = LockRequest {
+            commit: recorded.id(),
+            mode: authorized.lock_mode(request),
+            is_stored: held.is_some(),
+            version_of: authorized.datasets().next().filter(|_| wants_version),
+        };
+
+        let local_lock = match held {
+            Some(held) => held,
+            None => self.local_locks.lock(authorized.datasets()).await,
+        };
+        let table_lock = self.wait_for_table_lock(lock_request).await?;
+        Ok((local_lock, table_lock))
+    }
+
+    /// Waits until no other commit blocks this one, which must hold its local lock.
+    pub(super) async fn wait_for_table_lock(&self, request: LockRequest) -> Result<TableLock> {
+        let LockRequest {
+            commit,
+            mode,
+            mut is_stored,
+            version_of,
+        } = request;
+        let mut wants_lock = true;
+        let mut pauses = PAUSES.build();
+
+        loop {
+            if is_stored != wants_lock {
+                let stored_mode = if wants_lock { mode } else { LockMode::NotYet };
+                self.index.announce(commit, stored_mode).await?;
+                is_stored = wants_lock;
+            }
+
+            // A commit whose deadline was before this is overdue, and blocks no other.
+            let overdue_before = Millis::now() - self.config.upstream.timeout;
+            let lock = self
+                .index
+                .turn(commit, mode, overdue_before, version_of)
+                .await?;
+
+            // It gives way only to an older commit.
+            wants_lock = lock.blocker.is_none_or(|blocker| blocker > commit);
+            match lock.blocker {
+                None if is_stored => return Ok(lock),
+                // It had withdrawn, so it must request the lock and look once more.
+                None => {}
+                Some(_) => {
+                    let _waiting = Wait::Upstream.begin();
+                    sleep(pauses.next().unwrap_or(MAX_PAUSE)).await;
+                }
+            }
+        }
+    }
+}
