@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
+use icefront_files::Files;
 use icefront_index::Index;
-use icefront_runtime::concurrency::Budget;
 use icefront_runtime::config::{Config, Readers, Secret};
-use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Upstream;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -16,14 +15,13 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use crate::auth::{Authenticator, Tokens, secrets};
 use crate::authorize::{Audit, Authorizer, System};
-use crate::changes::{Feed, Webhooks};
 use crate::commit::Commits;
+use crate::components::Components;
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
-use crate::features::operations::Operations;
-use crate::features::undo::UndoService;
-use crate::files::Files;
+use crate::features::Features;
 use crate::fleet::Fleet;
-use crate::governance::Governance;
+use crate::http::endpoint::RouteKind;
+use crate::http::spec::HttpVerb;
 use crate::journal::Journal;
 use crate::load::{Loader, Planner};
 use crate::storage::{IndexState, Storage};
@@ -34,61 +32,15 @@ const CHANGE_LOG: Duration = Duration::from_hours(1);
 /// How soon a change is on its way to the journal. Looking costs no query.
 const JOURNAL_POLL: Duration = Duration::from_millis(200);
 
-/// What serves requests. Nothing in here shows or changes anything without asking the predicate.
-pub struct Components {
-    pub config: Arc<Config>,
-    pub authenticator: Authenticator,
-    pub audit: Arc<Audit>,
-    pub storage: Arc<Storage>,
-    pub loader: Arc<Loader>,
-    pub planner: Planner,
-    pub namespaces: Arc<Namespaces>,
-    pub datasets: Arc<Datasets>,
-    pub commits: Arc<Commits>,
-    pub undo: UndoService,
-    pub operations: Operations,
-    pub feed: Arc<Feed>,
-    pub webhooks: Webhooks,
-    pub governance: Governance,
-    /// Requests that change something. They run to their end whether or not the client stays.
-    pub writes: TaskTracker,
-    /// For the upstream's answers and the gateway's own.
-    pub answer_memory: Arc<Budget>,
-    index: Arc<Index>,
-}
-
-impl Components {
-    /// Why a load balancer should send requests elsewhere, if it should.
-    pub fn unready(&self) -> Option<&'static str> {
-        if self.index.halt().is_some() {
-            return Some("the Index is a copy, or lacks changes\n");
-        } else if self.index.check_fresh().is_err() {
-            return Some("the Index is out of reach\n");
-        }
-        self.index
-            .is_out_of_space()
-            .then_some("the Index has no room on its disk\n")
-    }
-
-    pub fn render_metrics(&self) -> String {
-        METRICS
-            .index_staleness
-            .set(self.index.staleness().as_secs_f64());
-        METRICS
-            .answer_bytes
-            .set(self.answer_memory.used().try_into().unwrap_or(i64::MAX));
-        METRICS.render()
-    }
-}
-
 pub struct App {
     pub components: Arc<Components>,
+    pub features: Arc<Features>,
     /// For operators' commands. No route is given it.
     pub fleet: Fleet,
     pub tokens: Arc<Tokens>,
     pub journal: Arc<Journal>,
     system: System,
-    authorizer: Arc<Authorizer>,
+
     background: TaskTracker,
     stopping: CancellationToken,
 }
@@ -170,38 +122,11 @@ impl App {
             details.clone(),
             files.clone(),
         ));
-        let undo = UndoService {
-            config: config.clone(),
-            index: index.clone(),
-            authorizer: authorizer.clone(),
-            upstream: upstream.clone(),
-            datasets: datasets.clone(),
-            files: files.clone(),
-            commits: commits.clone(),
-        };
-        let operations = Operations::new(config.clone(), index.clone(), authorizer.clone());
-        let feed = Arc::new(Feed::new(config.clone(), index.clone(), authorizer.clone()));
-        let webhooks = Webhooks::new(
-            config.clone(),
-            index.clone(),
-            authorizer.clone(),
-            feed.clone(),
-        )?;
-        let governance = Governance::new(
-            config.clone(),
-            index.clone(),
-            authorizer.clone(),
-            upstream.clone(),
-            storage.clone(),
-            namespaces.clone(),
-            datasets.clone(),
-            files,
-        );
         let fleet = Fleet::new(
             config.clone(),
             index.clone(),
             system.clone(),
-            upstream,
+            upstream.clone(),
             storage.clone(),
             datasets.clone(),
             details,
@@ -217,11 +142,10 @@ impl App {
             namespaces,
             datasets,
             commits,
-            undo,
-            operations,
-            feed,
-            webhooks,
-            governance,
+            files,
+            upstream,
+            authorizer,
+            browsing_actions: browsing_actions(),
             writes: TaskTracker::new(),
             answer_memory,
             index,
@@ -229,12 +153,12 @@ impl App {
         let background = TaskTracker::new();
         let stopping = CancellationToken::new();
         Ok(Arc::new(Self {
+            features: Arc::new(Features::new(&components)?),
             components,
             fleet,
             tokens,
             journal,
             system,
-            authorizer,
             background,
             stopping,
         }))
@@ -270,10 +194,10 @@ impl App {
             drop(app.components.index.poll().await)
         });
         self.every(config.index.poll_interval, |app| async move {
-            drop(app.components.feed.poll().await)
+            drop(app.features.changes.feed.poll().await)
         });
         self.every(Duration::from_secs(1), |app| async move {
-            app.authorizer.flush().await
+            app.components.authorizer.flush().await
         });
         if config.server.read_only {
             tracing::warn!(
@@ -286,7 +210,7 @@ impl App {
             |app| async move { app.journal.keep_up().await },
         );
         self.every_if_no_copy(config.index.poll_interval, |app| async move {
-            app.components.webhooks.deliver(&app.system).await;
+            app.features.changes.webhooks.deliver(&app.system).await;
         });
         self.every_if_no_copy(config.index.poll_interval, |app| async move {
             app.system.follow_tokens(&app.tokens).await;
@@ -321,7 +245,7 @@ impl App {
         commits.flush().await;
         let _ = tokio::time::timeout(Duration::from_secs(2), commits.remove_leftovers(true)).await;
         self.flush_journal().await;
-        self.authorizer.close().await;
+        self.components.authorizer.close().await;
         index.close().await;
     }
 
@@ -340,15 +264,13 @@ impl App {
             index,
             commits,
             datasets,
-            operations,
-            governance,
             ..
         } = &*self.components;
         index.refresh().await?;
         commits.reconcile(&self.system).await;
         datasets.reconcile(&self.system).await;
-        operations.reconcile(&self.system).await;
-        governance.reconcile(&self.system).await
+        self.features.reconcile(&self.system).await;
+        Ok(())
     }
 
     async fn prune(&self) -> Result<()> {
@@ -356,7 +278,6 @@ impl App {
             config,
             index,
             commits,
-            feed,
             ..
         } = &*self.components;
         index
@@ -365,11 +286,11 @@ impl App {
                 Millis::now() - config.retention.journal,
             )
             .await?;
-        feed.prune().await?;
+        self.features.changes.feed.prune().await?;
         index
             .prune_ended_shares(Millis::now() - config.retention.access_events)
             .await?;
-        self.authorizer.prune(&config.retention).await?;
+        self.components.authorizer.prune(&config.retention).await?;
         commits.prune(&self.system).await
     }
 
@@ -401,4 +322,14 @@ impl App {
                 }
             }));
     }
+}
+
+/// The names of the admin routes that only look at the catalog, and give no rows and no keys.
+fn browsing_actions() -> Vec<&'static str> {
+    Features::routes()
+        .iter()
+        .map(|mounted| mounted.route)
+        .filter(|route| route.spec.verb == HttpVerb::Get && route.kind != RouteKind::Secret)
+        .map(|route| route.spec.name)
+        .collect()
 }

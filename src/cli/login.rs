@@ -1,26 +1,25 @@
 //! `icefront login`: a person's sign-in by the device flow, kept in a file for the commands that follow.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use http::Method;
 use icefront_core::protocol::path::encode;
 use icefront_core::time::Millis;
-use icefront_runtime::config::text_file;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::output::{Exit, Output, print, printable};
-use super::private_file;
-use super::remote::{DEV_CONNECTION, Remote};
-use crate::admin::Nothing;
-use crate::api::admin::endpoint;
 use crate::auth::Flows;
 use crate::auth::messages::{Application, IssuerList, SignedIn, WorkspaceList};
+use crate::client::connection::DEV_CONNECTION;
+use crate::client::http::http_client;
+use crate::client::output::{Exit, Output, print, printable};
+use crate::client::private_file;
+use crate::client::remote::Remote;
+use crate::client::session::{Session, locked};
+use crate::features::principals;
 
 #[derive(Args)]
 pub struct Login {
@@ -36,94 +35,6 @@ pub struct Login {
     /// PEM authorities to trust beside the system's
     #[arg(long, env = "ICEFRONT_CA_FILE", value_name = "FILE")]
     ca_file: Option<PathBuf>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Session {
-    pub uri: String,
-    pub workspace: Option<String>,
-    pub ca_file: Option<PathBuf>,
-    application: Application,
-    tokens: SignedIn,
-    received_at: Millis,
-}
-
-fn folder() -> Option<PathBuf> {
-    let given = std::env::var_os("XDG_CONFIG_HOME")
-        .filter(|path| !path.is_empty())
-        .map(PathBuf::from);
-    Some(
-        given
-            .or_else(|| Some(std::env::home_dir()?.join(".config")))?
-            .join("icefront"),
-    )
-}
-
-/// The session's file, and a lock on it. An issuer may end a sign-in whose refresh token two commands use.
-fn locked() -> Result<(PathBuf, File)> {
-    let folder =
-        folder().context("there is no home folder to keep a sign-in in. Set XDG_CONFIG_HOME")?;
-    let lock = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("login.lock")));
-    let lock = lock.and_then(|file| file.lock().map(|()| file));
-    Ok((
-        folder.join("login.json"),
-        lock.with_context(|| format!("cannot write in {}", folder.display()))?,
-    ))
-}
-
-impl Session {
-    pub fn saved() -> Result<Option<Self>> {
-        let Some(file) = folder()
-            .map(|folder| folder.join("login.json"))
-            .filter(|file| file.exists())
-        else {
-            return Ok(None);
-        };
-        let session = serde_json::from_str(&text_file::read(&file)?).ok();
-        session
-            .map(Some)
-            .with_context(|| format!("cannot read {}. Run `icefront login` again", file.display()))
-    }
-
-    /// A token of the sign-in at `uri`. It is renewed once half of its life has passed, or if it was `refused`.
-    pub async fn token(uri: &str, refused: bool) -> Result<String> {
-        let (file, _lock) = locked()?;
-        let session = Self::saved()?
-            .filter(|saved| saved.uri == uri)
-            .context("you are signed out. Run `icefront login`")?;
-        let life = Duration::from_secs(session.tokens.expires_in);
-        if !refused && !(session.received_at + life / 2).has_passed() {
-            return Ok(session.tokens.token);
-        }
-        let renewed = async {
-            let refresh_token = session
-                .tokens
-                .refresh_token
-                .clone()
-                .context("the issuer gave no refresh token")?;
-            let http = Remote::client(session.ca_file.clone())?;
-            anyhow::Ok(
-                Flows::new(session.application.clone(), None, &http)?
-                    .refresh(refresh_token)
-                    .await?,
-            )
-        };
-        match renewed.await {
-            Ok(tokens) => {
-                private_file::write(
-                    &file,
-                    &Self {
-                        tokens: tokens.clone(),
-                        received_at: Millis::now(),
-                        ..session
-                    },
-                )?;
-                Ok(tokens.token)
-            }
-            Err(_) if !(session.received_at + life).has_passed() => Ok(session.tokens.token),
-            Err(error) => Err(error.context("your sign-in has ended. Run `icefront login`")),
-        }
-    }
 }
 
 async fn get<T: DeserializeOwned>(gateway: &Remote, path: &str) -> Result<T> {
@@ -181,7 +92,7 @@ impl Login {
                 ))
             );
         };
-        let tokens = Flows::new(application.clone(), None, &Remote::client(ca_file.clone())?)?
+        let tokens = Flows::new(application.clone(), None, &http_client(ca_file.clone())?)?
             .on_device(show)
             .await?;
 
@@ -201,7 +112,7 @@ impl Login {
             .context("you belong to no workspace of this gateway")?;
         let me = gateway
             .in_workspace(asked)
-            .call(endpoint::Me, Nothing)
+            .call(principals::endpoint::Me, ())
             .await?
             .value;
         let said = match &workspace {
@@ -255,7 +166,7 @@ pub async fn log_out(output: Output) -> Result<Exit> {
     };
     let revoke = async {
         anyhow::Ok(
-            Flows::new(application, None, &Remote::client(ca_file)?)?
+            Flows::new(application, None, &http_client(ca_file)?)?
                 .revoke(&token)
                 .await?,
         )

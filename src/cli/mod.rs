@@ -1,26 +1,18 @@
-//! Arguments, wiring and output. `admin/` is a client of the admin API; `fleet/` opens the Index itself.
+//! The command line. It lists the commands; those that call the admin API are in `features`.
 
-mod admin;
-#[cfg(feature = "embedded")]
-mod demo;
-mod dev;
+mod config_file;
 mod fleet;
 mod login;
-mod output;
-mod private_file;
-mod remote;
 mod serve;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use clap::{Args, Parser, Subcommand};
-use icefront_runtime::config::Config;
-use icefront_runtime::telemetry;
+use clap::{Parser, Subcommand};
 
-pub use self::output::{Cell, Columns};
-use self::output::{Exit, Output};
+use crate::client::output;
+use crate::client::output::{Exit, Output};
+use crate::dev;
+use crate::features::AdminCommand;
 
 const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 something is wrong or was refused, 2 bad arguments, 3 could not tell.";
 
@@ -48,40 +40,9 @@ enum Command {
     /// Print a current token of that sign-in, to give to an engine
     Token,
     #[command(flatten)]
-    Admin(admin::Admin),
+    Admin(AdminCommand),
     #[command(flatten)]
     Fleet(fleet::FleetCommand),
-}
-
-#[derive(Args)]
-struct ConfigFile {
-    #[arg(
-        long,
-        value_name = "FILE",
-        env = "ICEFRONT_CONFIG",
-        help = "The TOML config file; ICEFRONT__SECTION__KEY variables override it"
-    )]
-    config: Option<PathBuf>,
-    /// Use the Index and upstream of the `dev` that runs in this folder, in place of a config file
-    #[arg(long, value_name = "DIR", conflicts_with = "config")]
-    data_dir: Option<PathBuf>,
-}
-
-impl ConfigFile {
-    fn load(&self) -> Result<Config> {
-        let config = match &self.data_dir {
-            Some(dir) => dev::config_of_running(dir)?,
-            None => Config::load(self.config.as_deref())?,
-        };
-        if self.config.is_none() && self.data_dir.is_none() && config.env.is_empty() {
-            bail!(
-                "there is no config. Give --config FILE, or beside `icefront dev`, --data-dir .icefront"
-            );
-        }
-        config.check()?;
-        telemetry::start_logging(&config.log)?;
-        Ok(config)
-    }
 }
 
 pub fn main() -> ExitCode {

@@ -1,13 +1,14 @@
 use anyhow::Result;
 use clap::Args;
 
+use super::config_file::ConfigFile;
 use crate::app::App;
 use crate::server::{Server, stop_signal};
 
 #[derive(Args)]
 pub struct Serve {
     #[command(flatten)]
-    file: super::ConfigFile,
+    file: ConfigFile,
     /// Refuse every change and finish no interrupted work, so that a copy of the Index can be tried safely
     #[arg(long)]
     read_only: bool,

@@ -11,8 +11,8 @@ use icefront_upstream::Load;
 use tokio::time::timeout_at;
 
 use super::delete::Deletion;
+use super::types::{DroppedDataset, DroppedList};
 use super::{Datasets, becoming, remains};
-use crate::admin::{DroppedDataset, DroppedList};
 use crate::authorize::{Call, Once};
 use crate::files::FolderAccess;
 use crate::load::LoadResponse;

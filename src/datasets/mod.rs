@@ -16,6 +16,7 @@ mod reconcile;
 mod register;
 mod remains;
 mod rename;
+pub mod types;
 mod undrop;
 mod views;
 

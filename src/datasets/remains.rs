@@ -11,8 +11,8 @@ use icefront_core::catalog::{Dataset, LeftBy, Location, ObjectId, Transition};
 use icefront_core::error::Result;
 use icefront_core::grants::Privilege;
 
+use super::types::RemainsEntry;
 use super::{Datasets, becoming};
-use crate::admin::RemainsEntry;
 use crate::authorize::{Call, Plan, System};
 use crate::files::FolderAccess;
 

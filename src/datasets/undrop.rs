@@ -16,7 +16,7 @@ use serde_json::json;
 use tokio::time::timeout_at;
 
 use super::Datasets;
-use crate::admin::{Undrop, Undropped};
+use super::types::{Undrop, Undropped};
 use crate::authorize::Call;
 
 impl Datasets {

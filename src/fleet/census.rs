@@ -20,7 +20,7 @@ use super::adopt::id_in;
 use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
 use crate::commit::is_missing_from;
 use crate::datasets::was_undropped;
-use crate::governance::who_wrote;
+use crate::features::ledger::history::who_wrote;
 
 const USUAL_ENVS: [&str; 4] = ["prod", "staging", "test", "dev"];
 

@@ -10,9 +10,9 @@ use icefront_core::principals::Principal;
 use icefront_core::snapshot::RecordWrite;
 
 use super::{Finding, Fleet, Verdict, workspace_named};
-use crate::admin::Credentials;
 use crate::auth::secrets;
-use crate::governance::with_new_secret;
+use crate::features::principals::types::Credentials;
+use crate::features::principals::with_new_secret;
 
 impl Fleet {
     pub fn workspaces(&self) -> Vec<Arc<Container>> {

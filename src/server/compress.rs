@@ -12,7 +12,7 @@ use icefront_runtime::concurrency::{Cache, cache, sized};
 use icefront_runtime::config;
 use tokio::sync::Semaphore;
 
-use crate::api::response::{Body, Pages, Response};
+use crate::http::response::{Body, Pages, Response};
 
 /// Below this an answer fits in a packet as it is.
 const WORTH_IT: usize = 1400;

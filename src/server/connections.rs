@@ -10,7 +10,8 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use icefront_runtime::concurrency::Budget;
-use icefront_runtime::config::{self, Limits};
+use icefront_runtime::config;
+use icefront_runtime::config::Limits;
 use icefront_runtime::telemetry::METRICS;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
@@ -22,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::layers::Stack;
-use crate::api::{Peer, Request};
+use crate::server::api::{Peer, Request};
 
 /// One sweep watches every connection, so that no request pays for a timer of its own.
 const SWEEP: Duration = Duration::from_millis(250);

@@ -2,18 +2,20 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use http::{Extensions, HeaderMap, HeaderValue, Method};
-use icefront_core::error::{ErrorKind, Result};
+use http::{Extensions, HeaderMap, HeaderValue, Method, StatusCode};
+use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_runtime::config;
 use icefront_runtime::telemetry::{METRICS, REQUEST_ID, TRACEPARENT, Trace};
 use uuid::Uuid;
 
-use super::compress::{self, Compressor};
+use super::compress;
+use super::compress::Compressor;
 use super::outgoing::{Outbox, Outgoing};
-use crate::api::route::{Open, Route};
-use crate::api::{Api, Peer, Request, response};
+use crate::http::response;
+use crate::server::api::route::{Open, Route};
+use crate::server::api::{Api, Peer, Request};
 
 /// Which routes a listener serves.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +54,7 @@ impl Stack {
         let is_head = request.method() == Method::HEAD;
         let takes_gzip = compress::is_accepted(request.headers());
         let route = self.route(&request);
-        let is_java = crate::api::is_java(request.headers());
+        let is_java = crate::server::api::is_java(request.headers());
 
         let mut response = match &route {
             Ok(route) => {
@@ -63,6 +65,7 @@ impl Stack {
             }
             Err(error) => response::error(error),
         };
+        let failure = response.extensions_mut().remove::<Error>();
         if is_head {
             *response.body_mut() = response::Body::default();
         } else if takes_gzip {
@@ -81,23 +84,7 @@ impl Stack {
         let status = response.status();
         let elapsed = started.elapsed();
         METRICS.observe(name, status, elapsed, &trace);
-        if status.is_server_error() {
-            tracing::warn!(
-                request_id = trace.id(),
-                route = name,
-                status = status.as_u16(),
-                ?elapsed,
-                "answered"
-            );
-        } else {
-            tracing::debug!(
-                request_id = trace.id(),
-                route = name,
-                status = status.as_u16(),
-                ?elapsed,
-                "answered"
-            );
-        }
+        log_answer(&trace, name, status, elapsed, failure.as_ref());
         Ok(response.map(|body| self.outbox.send(body, &peer)))
     }
 
@@ -129,6 +116,42 @@ impl Stack {
             "icefront serves {} on its other listener",
             route.spec().template
         )))
+    }
+}
+
+/// Logs a failure of the server as a warning, and any other answer at debug level.
+fn log_answer(
+    trace: &Trace,
+    route: &str,
+    status: StatusCode,
+    elapsed: Duration,
+    failure: Option<&Error>,
+) {
+    let request_id = trace.id();
+    let blame = failure.map(|error| <&str>::from(error.blame()));
+    let cause = failure.and_then(Error::cause).map(tracing::field::display);
+    let is_server_error = status.is_server_error();
+    let status = status.as_u16();
+    if is_server_error {
+        tracing::warn!(
+            request_id,
+            route,
+            status,
+            ?elapsed,
+            blame,
+            cause,
+            "answered"
+        );
+    } else {
+        tracing::debug!(
+            request_id,
+            route,
+            status,
+            ?elapsed,
+            blame,
+            cause,
+            "answered"
+        );
     }
 }
 

@@ -1,5 +1,6 @@
 //! Listeners, connections, and an orderly end.
 
+pub mod api;
 mod compress;
 mod connections;
 mod layers;
@@ -20,8 +21,8 @@ use tokio::net::TcpListener;
 use self::connections::Connections;
 use self::layers::{Routes, Stack};
 use self::tls::Tls;
-use crate::api::Api;
 use crate::app::App;
+use crate::server::api::Api;
 
 pub struct Server {
     public: TcpListener,
@@ -54,7 +55,7 @@ impl Server {
     /// Serves until `stop`. Then readiness goes off, requests in flight finish, and events are stored.
     pub async fn run(self, app: Arc<App>, stop: impl Future<Output = ()>) -> Result<()> {
         let config = app.config();
-        let api = Arc::new(Api::new(app.components.clone())?);
+        let api = Arc::new(Api::new(app.components.clone(), app.features.clone())?);
         let etag_spelling = spelling::of_etag().await?;
         // It lasts as long as the threads that use it, and so requests need not count references to it.
         let stack = |routes| {
@@ -109,7 +110,7 @@ impl Server {
             () = until_drained => {}
         }
         drop(self);
-        app.components.feed.close();
+        app.features.changes.feed.close();
         let patience = config.commits.wait + config.index.timeout + Duration::from_secs(1);
         tokio::join!(
             clients.close(patience),

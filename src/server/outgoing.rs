@@ -13,8 +13,8 @@ use hyper::body::{Frame, SizeHint};
 use icefront_core::error::Error;
 use icefront_runtime::concurrency::{Budget, Charge};
 
-use crate::api::Peer;
-use crate::api::response::{Body, Pages};
+use crate::http::response::{Body, Pages};
+use crate::server::api::Peer;
 
 /// A smaller answer goes into the socket's buffer at once, and takes no more than its connection does.
 const COUNTED_FROM: usize = 16 << 10;

@@ -6,6 +6,7 @@ mod origin;
 mod providers;
 mod settings;
 mod signer;
+pub mod types;
 mod volumes;
 
 use std::sync::Arc;

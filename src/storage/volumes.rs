@@ -9,7 +9,7 @@ use icefront_core::resources::{Authority, ResourceKind};
 
 use super::Storage;
 use super::providers::{Provider, Purpose};
-use crate::admin::{VolumeKeys, VolumeKeysQuery};
+use super::types::{VolumeKeys, VolumeKeysQuery};
 use crate::authorize::Call;
 
 impl Storage {

@@ -4,12 +4,12 @@ use http::Method;
 use icefront_core::catalog::ObjectPath;
 use serde_json::{Value, json};
 
-use crate::admin::{Nothing, ObjectQuery};
-use crate::api::admin::endpoint;
 use crate::app::App;
-use crate::cli::ConfigFile;
-use crate::cli::output::Exit;
-use crate::cli::remote::Connection;
+use crate::cli::config_file::ConfigFile;
+use crate::client::connection::Connection;
+use crate::client::output::Exit;
+use crate::features::objects::types::ObjectQuery;
+use crate::features::{dropped, objects};
 use crate::fleet::{Finding, Fleet, Verdict};
 
 #[derive(Args)]
@@ -84,7 +84,9 @@ impl Doctor {
         let on = [&self.schema[..], std::slice::from_ref(&name)]
             .concat()
             .into();
-        let described = remote.call(endpoint::ShowObject, ObjectQuery { on }).await;
+        let described = remote
+            .call(objects::endpoint::ShowObject, ObjectQuery { on })
+            .await;
         if let Ok(table) = &described {
             findings.extend(fleet.check_new_table(table.value.node.id).await);
         }
@@ -106,7 +108,7 @@ impl Doctor {
             findings.push(Finding::new(Verdict::Note, "purge", detail));
         }
         let all = remote
-            .call(endpoint::ListDropped, Nothing)
+            .call(dropped::endpoint::ListDropped, ())
             .await?
             .value
             .remains;
@@ -115,7 +117,7 @@ impl Doctor {
             .find(|left| left.object.last() == Some(&name) && !left.purging)
         {
             remote
-                .call_on(endpoint::Release, left.id.0, Nothing)
+                .call_on(dropped::endpoint::Release, left.id.0, ())
                 .await?;
             let why = left.why.as_deref().unwrap_or_default();
             let detail = format!(

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod mapping;
+mod report;
 mod workspace;
 
 use std::path::PathBuf;
@@ -12,9 +13,10 @@ use clap::{Args, Subcommand};
 use icefront_core::catalog::ObjectPath;
 use serde_json::json;
 
-use super::ConfigFile;
-use super::output::{Exit, Output, print, progress};
+use self::report::{progress, show_findings};
 use crate::app::App;
+use crate::cli::config_file::ConfigFile;
+use crate::client::output::{Exit, Output, print};
 use crate::fleet::{Fleet, Mending, Verdict};
 
 #[derive(Subcommand)]
@@ -150,7 +152,7 @@ impl FleetCommand {
     pub async fn run(self, output: Output) -> Result<Exit> {
         let findings = match self {
             Self::Workspace(workspace) => return workspace.run(output).await,
-            Self::Doctor(doctor) => return Ok(output.findings(&doctor.run().await, true)),
+            Self::Doctor(doctor) => return Ok(show_findings(output, &doctor.run().await, true)),
             Self::Export(one) => {
                 let rows = one
                     .file
@@ -242,6 +244,6 @@ impl FleetCommand {
                 one.file.changing(apply, repair).await?
             }
         };
-        Ok(output.findings(&findings, false))
+        Ok(show_findings(output, &findings, false))
     }
 }

@@ -4,9 +4,10 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::principals::Principal;
 use serde_json::json;
 
-use crate::cli::ConfigFile;
-use crate::cli::admin::principals::show_credentials;
-use crate::cli::output::{Exit, Output, columns};
+use super::report::show_findings;
+use crate::cli::config_file::ConfigFile;
+use crate::client::output::{Exit, Output, columns};
+use crate::features::principals::cli::show_credentials;
 use crate::fleet::Fleet;
 
 #[derive(Subcommand)]
@@ -110,7 +111,7 @@ impl Workspace {
                         fleet.drop_workspace(workspace, *apply).await
                     })
                     .await?;
-                output.findings(&[dropped], false)
+                show_findings(output, &[dropped], false)
             }
         })
     }

@@ -1,5 +1,8 @@
 //! Operations: how an application gets its own id, and its user's name, onto the commits of a shared engine.
 
+pub mod cli;
+pub mod types;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,31 +18,78 @@ use icefront_core::time::Millis;
 use icefront_index::{Index, LedgerFilter};
 use icefront_runtime::config::Config;
 
-use crate::admin::{Commit, NewOperation, OperationReport, Renewal, ReportedStatus};
+use self::types::{NewOperation, OperationReport, Renewal, ReportedStatus};
 use crate::authorize::{Authorizer, Call, System};
+use crate::components::Components;
+use crate::features::ledger::types::Commit;
+use crate::features::service::Service;
+use crate::http::endpoint::endpoints;
+use crate::http::input::{Json, Nothing};
 
 /// The most commits that one look-up returns. A label may have more; the ledger's own route pages.
 const MAX_COMMITS: u32 = 1000;
 
-pub struct Operations {
+endpoints! {
+    service: OperationService,
+
+    /// Open an operation. Needs `TABLE_WRITE_DATA`, `TABLE_WRITE_PROPERTIES` or `TABLE_DROP` on
+    /// each target, or `TABLE_CREATE` for a new one.
+    OpenOperation {
+        route: Post "/operations" as "open_operation",
+        takes: Json<NewOperation>,
+        gives: CREATED OperationReport,
+        handler: |service, request, body| service.open(request.call, body),
+    }
+
+    /// Report on an operation or a label. For its opener and executor; others see the commits on
+    /// datasets where they hold `MANAGE`.
+    ShowOperation {
+        route: Get "/operations/{id}" as "show_operation",
+        takes: Nothing,
+        gives: OK OperationReport,
+        handler: |service, request, ()| service.report(request.call, &request.operation_id()?),
+    }
+
+    /// Renew an open operation's lease. For its opener, or with `MANAGE` on the workspace.
+    RenewOperation {
+        route: Post "/operations/{id}/renew" as "renew_operation",
+        takes: Json<Renewal>,
+        gives: OK OperationReport,
+        handler: |service, request, body|
+            service.renew(request.call, &request.operation_id()?, body),
+    }
+
+    /// Close an operation. For its opener, or with `MANAGE` on the workspace.
+    CloseOperation {
+        route: Post "/operations/{id}/close" as "close_operation",
+        takes: Nothing,
+        gives: OK OperationReport,
+        handler: |service, request, ()| service.close(request.call, &request.operation_id()?),
+    }
+}
+
+pub struct OperationService {
     config: Arc<Config>,
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
 }
 
-fn missing(id: &OperationId) -> Error {
-    ErrorKind::NotFound.with(format!("Operation does not exist: {id}"))
-}
-
-impl Operations {
-    pub fn new(config: Arc<Config>, index: Arc<Index>, authorizer: Arc<Authorizer>) -> Self {
-        Self {
-            config,
-            index,
-            authorizer,
-        }
+impl Service for OperationService {
+    fn new(components: &Components) -> anyhow::Result<Self> {
+        Ok(Self {
+            config: components.config.clone(),
+            index: components.index.clone(),
+            authorizer: components.authorizer.clone(),
+        })
     }
 
+    async fn reconcile(&self, system: &System) -> Result<()> {
+        self.expire_overdue(system).await;
+        Ok(())
+    }
+}
+
+impl OperationService {
     pub async fn open(&self, call: &Call, request: NewOperation) -> Result<OperationReport> {
         let id = request
             .id
@@ -258,7 +308,7 @@ impl Operations {
     }
 
     /// Frees the targets of operations that no one closed, once a late commit is no longer to be expected.
-    pub async fn reconcile(&self, system: &System) {
+    async fn expire_overdue(&self, system: &System) {
         let quarantine = self.config.operations.quarantine;
         let expired = |snapshot: &IndexSnapshot| -> Vec<_> {
             let overdue = snapshot
@@ -275,6 +325,10 @@ impl Operations {
                 .await;
         }
     }
+}
+
+fn missing(id: &OperationId) -> Error {
+    ErrorKind::NotFound.with(format!("Operation does not exist: {id}"))
 }
 
 fn ended(operation: &Operation, status: OperationStatus) -> Operation {

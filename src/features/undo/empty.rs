@@ -7,11 +7,11 @@ use icefront_core::error::Result;
 use icefront_core::ledger::MAIN;
 use icefront_core::protocol::table_state::{TOTALS, TableState};
 use icefront_core::time::Millis;
+use icefront_files::{ListWriter, TableFiles};
 use serde_json::{Value, json};
 
 use super::UndoService;
 use super::plan::TablePlan;
-use crate::files::{ListWriter, TableFiles};
 
 pub const WITHOUT_FILES: &str = "main is removed, since icefront cannot write to the table's storage. DuckDB goes on showing its rows";
 

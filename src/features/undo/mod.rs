@@ -2,9 +2,11 @@
 //! privileges, obey rules, require each ref to be where it was seen, and are in the ledger. Names go back by one change
 //! to the Index.
 
+pub mod cli;
 mod empty;
 mod names;
 mod plan;
+pub mod types;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,51 +22,63 @@ use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::json::{Body, to_json};
 use icefront_core::undo::{NameHistories, NameMove, NamePlan};
+use icefront_files::Files;
 use icefront_index::{Index, LedgerFilter};
 use icefront_runtime::config::Config;
 use icefront_upstream::{Feature, Upstream};
 use serde_json::{Value, json};
 
 use self::plan::{TablePlan, Target};
-use crate::admin::{LeftAlone, Undo, UndoReport};
+use self::types::{LeftAlone, Undo, UndoReport};
 use crate::authorize::{Authorizer, Call};
 use crate::commit::{Commits, Undoing};
+use crate::components::Components;
 use crate::datasets::Datasets;
-use crate::files::Files;
+use crate::features::service::Service;
+use crate::http::endpoint::endpoints;
+use crate::http::input::Json;
 
 const MAX_COMMITS: u32 = 10_000;
 const LOADS_AT_ONCE: usize = 4;
 /// How many things a refusal names.
 const MOST_NAMED: usize = 10;
 
-/// An operation's commits by dataset, oldest first.
-type Committed = BTreeMap<ObjectId, Vec<LedgerEntry>>;
+endpoints! {
+    service: UndoService,
 
-/// All that was done under an id.
-struct Run {
-    committed: Committed,
-    names: NameHistories,
-    /// Whether the Index has been recovered since it began, and so may lack some of what it and others did.
-    spans_recovery: bool,
-}
-
-/// What the caller may take back of a run, before the upstream has been asked about any ref.
-struct Allowed<'e> {
-    names: NamePlan,
-    /// The names that each move leads to.
-    destinations: BTreeMap<ObjectId, ObjectPath>,
-    targets: Vec<Target<'e>>,
-    impossible: Vec<LeftAlone>,
+    /// Take back what an operation or a label committed. Needs `TABLE_WRITE_DATA` on each table
+    /// whose refs it moved.
+    UndoOperation {
+        route: Post "/operations/{id}/undo" as "undo_operation",
+        takes: Json<Undo>,
+        gives: OK UndoReport,
+        handler: |service, request, body|
+            service.undo(request.call, &request.operation_id()?, body),
+    }
 }
 
 pub struct UndoService {
-    pub config: Arc<Config>,
-    pub index: Arc<Index>,
-    pub authorizer: Arc<Authorizer>,
-    pub upstream: Arc<Upstream>,
-    pub datasets: Arc<Datasets>,
-    pub files: Arc<Files>,
-    pub commits: Arc<Commits>,
+    config: Arc<Config>,
+    index: Arc<Index>,
+    authorizer: Arc<Authorizer>,
+    upstream: Arc<Upstream>,
+    datasets: Arc<Datasets>,
+    files: Arc<Files>,
+    commits: Arc<Commits>,
+}
+
+impl Service for UndoService {
+    fn new(components: &Components) -> anyhow::Result<Self> {
+        Ok(Self {
+            config: components.config.clone(),
+            index: components.index.clone(),
+            authorizer: components.authorizer.clone(),
+            upstream: components.upstream.clone(),
+            datasets: components.datasets.clone(),
+            files: components.files.clone(),
+            commits: components.commits.clone(),
+        })
+    }
 }
 
 impl UndoService {
@@ -374,6 +388,26 @@ impl UndoService {
         }
         Ok(())
     }
+}
+
+/// An operation's commits by dataset, oldest first.
+type Committed = BTreeMap<ObjectId, Vec<LedgerEntry>>;
+
+/// All that was done under an id.
+struct Run {
+    committed: Committed,
+    names: NameHistories,
+    /// Whether the Index has been recovered since it began, and so may lack some of what it and others did.
+    spans_recovery: bool,
+}
+
+/// What the caller may take back of a run, before the upstream has been asked about any ref.
+struct Allowed<'e> {
+    names: NamePlan,
+    /// The names that each move leads to.
+    destinations: BTreeMap<ObjectId, ObjectPath>,
+    targets: Vec<Target<'e>>,
+    impossible: Vec<LeftAlone>,
 }
 
 /// The tables whose refs the caller may take back. Only `partial` passes over a lack of privileges.

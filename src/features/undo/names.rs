@@ -16,7 +16,7 @@ use icefront_index::LedgerFilter;
 
 use super::UndoService;
 use super::plan::named_few;
-use crate::admin::{LeftAlone, UndoneName};
+use super::types::{LeftAlone, UndoneName};
 use crate::authorize::Call;
 
 const MAX_NAME_CHANGES: u32 = 10_000;

@@ -10,14 +10,14 @@ use icefront_core::principals::Caller;
 use icefront_core::protocol::table_state::{Ref, TableState};
 use icefront_core::protocol::updates::{Step, Updates};
 use icefront_core::rules::Act;
+use icefront_files::Fault;
 use icefront_index::LedgerFilter;
 use serde_json::{Value, json};
 
 use super::empty::{WITHOUT_FILES, is_emptied};
+use super::types::{LeftAlone, UndoneRef};
 use super::{MOST_NAMED, UndoService};
-use crate::admin::{LeftAlone, UndoneRef};
 use crate::authorize::Call;
-use crate::files::Fault;
 
 const MOST_LOOKED_AT: u32 = 1000;
 

@@ -1,7 +1,6 @@
-//! Every route against every privilege. The matches have no catch-all arm, so a route with no rule does not compile.
+//! Every route against every privilege. A route with no case here fails the test.
 
-use icefront::api::admin::endpoint::Admin;
-use icefront::api::route::{Iceberg, Route};
+use icefront::server::api::route::{Iceberg, Route};
 use icefront_core::grants::Privilege;
 
 use crate::support::vending::{ROLE, STORE};
@@ -283,19 +282,19 @@ impl Fixtures<'_> {
         }
     }
 
-    async fn admin(&self, route: Admin) -> Case {
+    async fn admin(&self, route: &str) -> Case {
         let name = &self.name;
         let none = Value::Null;
         let grant = json!({"principal": "bystander", "privilege": "BROWSE", "on": ORDERS});
         let rule = json!({"on": ORDERS, "kind": "stable-schema"});
         let webhook = json!({"on": ["main", "sales", "media"], "url": NOWHERE});
         match route {
-            Admin::Me => case("@/me", none, ANYONE),
-            Admin::Tree => case("@/tree", none, ANYONE),
-            Admin::Children => case("@/children?on=main&on=sales", none, SEES_SCHEMA),
-            Admin::Search => case("@/search?q=o", none, ANYONE),
-            Admin::Lineage => case("@/lineage?on=main&on=sales&on=orders", none, SEES),
-            Admin::CreateVolume => Case {
+            "show_caller" => case("@/me", none, ANYONE),
+            "read_tree" => case("@/tree", none, ANYONE),
+            "list_children" => case("@/children?on=main&on=sales", none, SEES_SCHEMA),
+            "search" => case("@/search?q=o", none, ANYONE),
+            "read_lineage" => case("@/lineage?on=main&on=sales&on=orders", none, SEES),
+            "create_volume" => Case {
                 also: &["TABLE_CREATE"],
                 ..case(
                     "@/volumes",
@@ -303,49 +302,47 @@ impl Fixtures<'_> {
                     &["TABLE_REGISTER"],
                 )
             },
-            Admin::VolumeKeys => case("@/volumes/keys?on=main&on=sales&on=media", none, READS),
-            Admin::ListCredentials => case("@/credentials", none, ANYONE),
-            Admin::ListLocations => case("@/locations", none, ANYONE),
-            Admin::ListConnections => case("@/connections", none, ANYONE),
-            Admin::CreateCredential => case(
+            "get_volume_keys" => case("@/volumes/keys?on=main&on=sales&on=media", none, READS),
+            "list_credentials" => case("@/credentials", none, ANYONE),
+            "list_locations" => case("@/locations", none, ANYONE),
+            "list_connections" => case("@/connections", none, ANYONE),
+            "create_credential" => case(
                 "@/credentials",
                 json!({"name": name, "role": ROLE}),
                 MANAGES,
             ),
-            Admin::UpdateCredential => case(
+            "update_credential" => case(
                 "@/credentials",
                 json!({"name": "lake", "role": ROLE}),
                 MANAGES,
             ),
-            Admin::CreateLocation => case(
+            "create_location" => case(
                 "@/locations",
                 json!({"name": name, "location": format!("s3://areas/{name}"), "credential": "lake"}),
                 MANAGES,
             ),
-            Admin::CreateConnection => case(
+            "create_connection" => case(
                 "@/connections",
                 json!({"name": name, "system": "kafka", "address": "a:9092"}),
                 MANAGES,
             ),
-            Admin::ListShares => case("@/shares", none, ANYONE),
-            Admin::OfferShare => case("@/shares", json!({"on": ORDERS, "to": name}), MANAGES),
-            Admin::AcceptShare => case(
+            "list_shares" => case("@/shares", none, ANYONE),
+            "offer_share" => case("@/shares", json!({"on": ORDERS, "to": name}), MANAGES),
+            "accept_share" => case(
                 self.received().await + "/accept",
                 json!({"as": ["main", name]}),
                 MANAGES,
             ),
-            Admin::EndShare => case(self.received().await, none, MANAGES),
-            Admin::Relation => case("@/information_schema/columns", none, ANYONE),
-            Admin::ShowObject => case("@/objects?on=main&on=sales&on=orders", none, SEES),
-            Admin::CreateObject => case(
+            "end_share" => case(self.received().await, none, MANAGES),
+            "read_information_schema" => case("@/information_schema/columns", none, ANYONE),
+            "show_object" => case("@/objects?on=main&on=sales&on=orders", none, SEES),
+            "create_object" => case(
                 "@/objects",
                 json!({"on": ["main", "sales", name]}),
                 &["TABLE_CREATE"],
             ),
-            Admin::UpdateObject => {
-                case("@/objects", json!({"on": ORDERS, "comment": name}), MANAGES)
-            }
-            Admin::DropObject => {
+            "update_object" => case("@/objects", json!({"on": ORDERS, "comment": name}), MANAGES),
+            "drop_object" => {
                 self.table().await;
                 case(
                     "@/objects",
@@ -353,18 +350,18 @@ impl Fixtures<'_> {
                     &["TABLE_DROP"],
                 )
             }
-            Admin::Explain => case(
+            "explain" => case(
                 "@/explain?principal=bystander&privilege=BROWSE&on=main",
                 none,
                 MANAGES,
             ),
-            Admin::History => case("@/history?on=main&on=sales&on=orders", none, READS),
-            Admin::ExportPolicy => case("@/policy", none, MANAGES),
-            Admin::PlanPolicy => case("@/policy/plan", json!({"grants": [grant]}), MANAGES),
-            Admin::ApplyPolicy => case("@/policy/apply", json!({"grants": []}), MANAGES),
-            Admin::ListGroups => case("@/groups", none, MANAGES),
-            Admin::SetGroup => case(format!("@/groups/{name}"), json!({"members": []}), MANAGES),
-            Admin::UpdateGroup | Admin::DropGroup => {
+            "read_history" => case("@/history?on=main&on=sales&on=orders", none, READS),
+            "export_policy" => case("@/policy", none, MANAGES),
+            "plan_policy" => case("@/policy/plan", json!({"grants": [grant]}), MANAGES),
+            "apply_policy" => case("@/policy/apply", json!({"grants": []}), MANAGES),
+            "list_groups" => case("@/groups", none, MANAGES),
+            "set_group" => case(format!("@/groups/{name}"), json!({"members": []}), MANAGES),
+            "update_group" | "drop_group" => {
                 self.world.admin.group(name, &[]).await.is(200);
                 case(
                     format!("@/groups/{name}"),
@@ -372,33 +369,33 @@ impl Fixtures<'_> {
                     MANAGES,
                 )
             }
-            Admin::ShowPrincipal => case("@/principals/bystander", none, MANAGES),
-            Admin::ListHolders => case("@/holders?on=main&on=sales&on=orders", none, MANAGES),
-            Admin::ListTags => case("@/tags?on=main&on=sales&on=orders", none, SEES),
-            Admin::SetTag | Admin::RemoveTag => case(
+            "show_principal" => case("@/principals/bystander", none, MANAGES),
+            "list_holders" => case("@/holders?on=main&on=sales&on=orders", none, MANAGES),
+            "list_tags" => case("@/tags?on=main&on=sales&on=orders", none, SEES),
+            "set_tag" | "remove_tag" => case(
                 "@/tags",
                 json!({"on": ORDERS, "column": "id", "key": "k"}),
                 MANAGES,
             ),
-            Admin::ListPrincipals => case("@/principals", none, MANAGES),
-            Admin::CreatePrincipal => case("@/principals", json!({"name": name}), MANAGES),
-            Admin::UpdatePrincipal => case(
+            "list_principals" => case("@/principals", none, MANAGES),
+            "create_principal" => case("@/principals", json!({"name": name}), MANAGES),
+            "update_principal" => case(
                 "@/principals/bystander",
                 json!({"disabled": false}),
                 MANAGES,
             ),
-            Admin::RotateSecret => case("@/principals/bystander/secrets", none, MANAGES),
-            Admin::ListGrants => case("@/grants?on=main&on=sales", none, MANAGES),
-            Admin::Grant | Admin::Revoke => case("@/grants", grant, MANAGES),
-            Admin::OpenOperation => case(
+            "rotate_secret" => case("@/principals/bystander/secrets", none, MANAGES),
+            "list_grants" => case("@/grants?on=main&on=sales", none, MANAGES),
+            "grant" | "revoke" => case("@/grants", grant, MANAGES),
+            "open_operation" => case(
                 "@/operations",
                 json!({"targets": [["main", "sales", name]]}),
                 &["TABLE_CREATE"],
             ),
-            Admin::ShowOperation => case(self.operation().await, none, MANAGES),
-            Admin::RenewOperation => case(self.operation().await + "/renew", none, MANAGES),
-            Admin::CloseOperation => case(self.operation().await + "/close", none, MANAGES),
-            Admin::UndoOperation => {
+            "show_operation" => case(self.operation().await, none, MANAGES),
+            "renew_operation" => case(self.operation().await + "/renew", none, MANAGES),
+            "close_operation" => case(self.operation().await + "/close", none, MANAGES),
+            "undo_operation" => {
                 self.table().await;
                 self.world.admin.append(name, 1).await.is(200);
                 self.world
@@ -413,14 +410,14 @@ impl Fixtures<'_> {
                     &["TABLE_WRITE_DATA"],
                 )
             }
-            Admin::ListRules => case("@/rules?on=main&on=sales&on=orders", none, SEES),
-            Admin::Quality => case("@/quality?on=main&on=sales&on=orders", none, READS),
-            Admin::Sample => {
+            "list_rules" => case("@/rules?on=main&on=sales&on=orders", none, SEES),
+            "judge_quality" => case("@/quality?on=main&on=sales&on=orders", none, READS),
+            "sample_table" => {
                 self.table().await;
                 case(format!("@/sample?on=main&on=sales&on={name}"), none, READS)
             }
-            Admin::SetRule => case(format!("@/rules/{name}"), rule, MANAGES),
-            Admin::RemoveRule => {
+            "set_rule" => case(format!("@/rules/{name}"), rule, MANAGES),
+            "remove_rule" => {
                 self.world
                     .admin
                     .put(&format!("@/rules/{name}"), &rule)
@@ -428,10 +425,10 @@ impl Fixtures<'_> {
                     .is(204);
                 case(format!("@/rules/{name}"), none, MANAGES)
             }
-            Admin::Changes => case("@/changes?on=main&on=sales&on=orders", none, SEES),
-            Admin::ListWebhooks => case("@/webhooks", none, ANYONE),
-            Admin::SetWebhook => case(format!("@/webhooks/{name}"), webhook, SEES),
-            Admin::RemoveWebhook => {
+            "read_changes" => case("@/changes?on=main&on=sales&on=orders", none, SEES),
+            "list_webhooks" => case("@/webhooks", none, ANYONE),
+            "set_webhook" => case(format!("@/webhooks/{name}"), webhook, SEES),
+            "remove_webhook" => {
                 self.world
                     .admin
                     .put(&format!("@/webhooks/{name}"), &webhook)
@@ -439,18 +436,19 @@ impl Fixtures<'_> {
                     .is(200);
                 case(format!("@/webhooks/{name}"), none, MANAGES)
             }
-            Admin::ListDropped => case("@/dropped", none, ANYONE),
-            Admin::Undrop => case(self.dropped().await + "/undrop", none, MANAGES),
-            Admin::Purge => Case {
+            "list_dropped" => case("@/dropped", none, ANYONE),
+            "undrop" => case(self.dropped().await + "/undrop", none, MANAGES),
+            "purge" => Case {
                 also: &["TABLE_DROP", "TABLE_WRITE_DATA"],
                 ..case(self.dropped().await, none, MANAGES)
             },
-            Admin::Release => Case {
+            "release_remains" => Case {
                 also: &["TABLE_DROP", "TABLE_WRITE_DATA"],
                 ..case(self.remains().await + "/release", none, MANAGES)
             },
-            Admin::Ledger => case("@/ledger", none, MANAGES),
-            Admin::AccessEvents => case("@/access-events", none, MANAGES),
+            "read_ledger" => case("@/ledger", none, MANAGES),
+            "read_access_events" => case("@/access-events", none, MANAGES),
+            other => panic!("{other} has no case here. Say which privileges it takes"),
         }
     }
 }
@@ -488,7 +486,7 @@ async fn case_for(world: &World, route: Route, name: String) -> Option<Case> {
     let fixtures = Fixtures { world, name };
     match route {
         Route::Iceberg(route) => Some(fixtures.iceberg(route).await),
-        Route::Admin(route) => Some(fixtures.admin(route).await),
+        Route::Admin(_) => Some(fixtures.admin(route.spec().name).await),
         Route::Open(_) => None,
     }
 }

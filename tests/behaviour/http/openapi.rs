@@ -1,7 +1,7 @@
 //! The OpenAPI document lists the admin API's routes, and the check of every answer against it rejects wrong ones.
 
 use http::HeaderMap;
-use icefront::api::admin::endpoint::Admin;
+use icefront::features::Features;
 
 use crate::support::openapi::{JSON, contract};
 use crate::support::*;
@@ -29,9 +29,9 @@ async fn the_openapi_document_has_exactly_the_routers_admin_routes() {
             )
         }));
     }
-    let mut served: Vec<_> = Admin::ALL
+    let mut served: Vec<_> = Features::routes()
         .iter()
-        .map(|route| route.spec())
+        .map(|mounted| &mounted.route.spec)
         .map(|spec| format!("{} {} {}", spec.template, spec.verb, spec.name))
         .collect();
     documented.sort();

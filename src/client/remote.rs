@@ -1,0 +1,230 @@
+//! A running gateway, as its command-line client reaches it.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result};
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::{HeaderMap, Method};
+use icefront_core::error::{Error, ErrorKind};
+use icefront_core::protocol::path::encode;
+use icefront_upstream::http::{Http, Reply, form};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::http::http_client;
+use super::session::Session;
+use crate::http::endpoint::Endpoint;
+use crate::http::input::Input;
+use crate::http::response::ErrorResponse;
+
+/// An admin route's answer. The JSON is kept as it came, since a newer gateway may have more fields than the type.
+pub struct Answered<T> {
+    pub value: T,
+    pub json: Value,
+}
+
+pub struct Remote {
+    http: Http,
+    uri: String,
+    workspace: String,
+    headers: Mutex<HeaderMap>,
+    renewal: Option<Renewal>,
+}
+
+/// How a command that outlasts its token gets another.
+enum Renewal {
+    /// A client id and its secret.
+    Secret(String, String),
+    Session,
+}
+
+impl Remote {
+    pub fn new(uri: &str, workspace: String, ca_file: Option<PathBuf>) -> Result<Self> {
+        let http = http_client(ca_file)?;
+        let uri = uri.trim_end_matches('/').to_owned();
+        Ok(Self {
+            http,
+            uri,
+            workspace,
+            headers: Mutex::default(),
+            renewal: None,
+        })
+    }
+
+    pub fn in_workspace(self, name: &str) -> Self {
+        Self {
+            workspace: name.to_owned(),
+            ..self
+        }
+    }
+
+    fn headers(&self) -> MutexGuard<'_, HeaderMap> {
+        self.headers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn bear(&self, token: &str) -> Result<(), Error> {
+        let authorization = format!("Bearer {token}")
+            .try_into()
+            .map_err(|_| Error::bad_request("the token is malformed"))?;
+        let json = http::HeaderValue::from_static("application/json");
+        *self.headers() =
+            HeaderMap::from_iter([(AUTHORIZATION, authorization), (CONTENT_TYPE, json)]);
+        Ok(())
+    }
+
+    pub async fn logged_in(self, id: &str, secret: &str) -> Result<Self> {
+        self.log_in(id, secret).await?;
+        Ok(Self {
+            renewal: Some(Renewal::Secret(id.to_owned(), secret.to_owned())),
+            ..self
+        })
+    }
+
+    /// Goes on as the person who ran `icefront login`.
+    pub async fn signed_in(self, session: &Session) -> Result<Self> {
+        self.bear(&Session::token(&session.uri, false).await?)?;
+        Ok(Self {
+            renewal: Some(Renewal::Session),
+            ..self
+        })
+    }
+
+    async fn log_in(&self, id: &str, secret: &str) -> Result<(), Error> {
+        let fields = form([
+            ("grant_type", "client_credentials"),
+            ("client_id", id),
+            ("client_secret", secret),
+        ]);
+        let reply = self
+            .http
+            .post_form(
+                &format!("{}/v1/oauth/tokens", self.uri),
+                HeaderMap::new(),
+                fields,
+            )
+            .await;
+        let answer = self.read(reply.ok())?;
+        self.bear(
+            answer["access_token"]
+                .as_str()
+                .ok_or_else(|| Error::bad_request("the gateway gave no token"))?,
+        )
+    }
+
+    /// Where the Iceberg routes for a schema's tables are.
+    pub async fn tables_path(&self, schema: &[impl AsRef<str>]) -> Result<String> {
+        let config = format!("/v1/config?warehouse={}", encode(&self.workspace));
+        let config = self.send(Method::GET, &config, Value::Null).await?;
+        let prefix = config["overrides"]["prefix"]
+            .as_str()
+            .context("the gateway gave no prefix")?;
+        let namespace = schema
+            .iter()
+            .map(AsRef::as_ref)
+            .collect::<Vec<_>>()
+            .join("\u{1f}");
+        Ok(format!(
+            "/v1/{prefix}/namespaces/{}/tables",
+            encode(&namespace)
+        ))
+    }
+
+    /// Calls an admin route.
+    pub async fn call<E: Endpoint<Output: DeserializeOwned>>(
+        &self,
+        endpoint: E,
+        input: <E::Takes as Input>::Value,
+    ) -> Result<Answered<E::Output>> {
+        self.call_on(endpoint, "", input).await
+    }
+
+    /// Calls an admin route whose path has a name or an id in it.
+    pub async fn call_on<E: Endpoint<Output: DeserializeOwned>>(
+        &self,
+        _: E,
+        subject: impl ToString,
+        input: <E::Takes as Input>::Value,
+    ) -> Result<Answered<E::Output>> {
+        let spec = &E::ROUTE.spec;
+        let query = E::Takes::query(&input)?;
+        let mut path = spec.template.to_owned();
+        for (name, value) in spec
+            .placeholders()
+            .zip([&self.workspace, &subject.to_string()])
+        {
+            path = path.replace(&format!("{{{name}}}"), &encode(value));
+        }
+        if !query.is_empty() {
+            path = format!("{path}?{query}");
+        }
+        let json = self
+            .send_text(spec.verb.as_str().parse()?, &path, E::Takes::body(&input))
+            .await?;
+        let value = serde_json::from_value(json.clone());
+        Ok(Answered {
+            value: value.with_context(|| format!("cannot read the answer of {}", self.uri))?,
+            json,
+        })
+    }
+
+    /// Calls an Iceberg route. A null body is none.
+    pub async fn send(&self, method: Method, path: &str, body: Value) -> Result<Value, Error> {
+        self.send_text(
+            method,
+            path,
+            if body.is_null() {
+                String::new()
+            } else {
+                body.to_string()
+            },
+        )
+        .await
+    }
+
+    async fn send_text(&self, method: Method, path: &str, body: String) -> Result<Value, Error> {
+        let url = format!("{}{path}", self.uri);
+        let body = bytes::Bytes::from(body);
+        let send = || {
+            self.http
+                .send(method.clone(), &url, self.headers().clone(), body.clone())
+        };
+        let mut reply = send().await.ok();
+        if let Some(renewal) = self
+            .renewal
+            .as_ref()
+            .filter(|_| reply.as_ref().is_some_and(|one| one.status == 401))
+        {
+            match renewal {
+                Renewal::Secret(id, secret) => self.log_in(id, secret).await?,
+                Renewal::Session => {
+                    let token = Session::token(&self.uri, true).await;
+                    self.bear(&token.map_err(|error| Error::bad_request(format!("{error:#}")))?)?;
+                }
+            }
+            reply = send().await.ok();
+        }
+        self.read(reply)
+    }
+
+    fn read(&self, reply: Option<Reply>) -> Result<Value, Error> {
+        let reply = reply
+            .ok_or_else(|| ErrorKind::Unavailable.with(format!("no answer from {}", self.uri)))?;
+        let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        if reply.status.is_success() {
+            return Ok(body);
+        }
+        let in_oauth_shape = body["error_description"].as_str().map(str::to_owned);
+        let message = ErrorResponse::deserialize(&body)
+            .map(|body| body.error.message)
+            .ok()
+            .or(in_oauth_shape);
+        let kind = if reply.status.is_server_error() || reply.status == 429 {
+            ErrorKind::Unavailable
+        } else {
+            ErrorKind::BadRequest
+        };
+        Err(kind.with(message.unwrap_or_else(|| format!("{} answered {}", self.uri, reply.status))))
+    }
+}

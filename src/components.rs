@@ -1,0 +1,65 @@
+//! The parts of a gateway that serve the Iceberg routes, and that features are built from.
+
+use std::sync::Arc;
+
+use icefront_files::Files;
+use icefront_index::Index;
+use icefront_runtime::concurrency::Budget;
+use icefront_runtime::config::Config;
+use icefront_runtime::telemetry::METRICS;
+use icefront_upstream::Upstream;
+use tokio_util::task::TaskTracker;
+
+use crate::auth::Authenticator;
+use crate::authorize::{Audit, Authorizer};
+use crate::commit::Commits;
+use crate::datasets::{Datasets, Namespaces};
+use crate::load::{Loader, Planner};
+use crate::storage::Storage;
+
+/// What serves requests. Nothing in here shows or changes anything without asking the predicate.
+pub struct Components {
+    pub config: Arc<Config>,
+    pub index: Arc<Index>,
+    pub upstream: Arc<Upstream>,
+    pub authorizer: Arc<Authorizer>,
+    pub authenticator: Authenticator,
+    pub audit: Arc<Audit>,
+    pub storage: Arc<Storage>,
+    pub loader: Arc<Loader>,
+    pub files: Arc<Files>,
+    pub planner: Planner,
+    pub namespaces: Arc<Namespaces>,
+    pub datasets: Arc<Datasets>,
+    pub commits: Arc<Commits>,
+    /// Requests that change something. They run to their end whether or not the client stays.
+    pub writes: TaskTracker,
+    /// For the upstream's answers and the gateway's own.
+    pub answer_memory: Arc<Budget>,
+    /// The names of the admin routes that only look at the catalog, and give no rows and no keys.
+    pub browsing_actions: Vec<&'static str>,
+}
+
+impl Components {
+    /// Why a load balancer should send requests elsewhere, if it should.
+    pub fn unready(&self) -> Option<&'static str> {
+        if self.index.halt().is_some() {
+            return Some("the Index is a copy, or lacks changes\n");
+        } else if self.index.check_fresh().is_err() {
+            return Some("the Index is out of reach\n");
+        }
+        self.index
+            .is_out_of_space()
+            .then_some("the Index has no room on its disk\n")
+    }
+
+    pub fn render_metrics(&self) -> String {
+        METRICS
+            .index_staleness
+            .set(self.index.staleness().as_secs_f64());
+        METRICS
+            .answer_bytes
+            .set(self.answer_memory.used().try_into().unwrap_or(i64::MAX));
+        METRICS.render()
+    }
+}

@@ -1,0 +1,61 @@
+//! A relation of `information_schema` as one JSON array. A long one is made as its client reads it.
+
+use futures_util::{StreamExt, stream};
+use icefront_core::error::Result;
+use icefront_core::protocol::json::to_json;
+
+use super::pages::RelationPages;
+use crate::http::response;
+use crate::http::response::Response;
+use crate::http::threads::QueryThreads;
+
+/// About how much of the answer is in memory at a time.
+const PIECE: usize = 256 << 10;
+
+struct Array {
+    pages: RelationPages,
+    has_rows: bool,
+}
+
+impl Array {
+    /// Adds to `text`. Returns what is left to write, if anything is.
+    async fn write(mut self, mut text: String) -> Result<(String, Option<Self>)> {
+        while text.len() < PIECE {
+            let Some(rows) = self.pages.next().await? else {
+                return Ok((text + "]", None));
+            };
+            let array = to_json(&rows);
+            let elements = &array[1..array.len() - 1];
+            if !elements.is_empty() {
+                text.extend([if self.has_rows { "," } else { "" }, elements]);
+                self.has_rows = true;
+            }
+        }
+        text.shrink_to_fit();
+        Ok((text, Some(self)))
+    }
+}
+
+/// Answers with all of a relation's rows. What does not fit the first piece is made on `threads`.
+pub(super) async fn respond(pages: RelationPages, threads: &QueryThreads) -> Result<Response> {
+    let (first, rest) = Array {
+        pages,
+        has_rows: false,
+    }
+    .write("[".to_owned())
+    .await?;
+    let mut response = response::raw_json(first);
+    if rest.is_some() {
+        let threads = threads.clone();
+        let next = move |rest: Option<Array>| {
+            let threads = threads.clone();
+            async move {
+                let Some(rest) = rest else { return Ok(None) };
+                let (text, rest) = threads.go_on(rest.write(String::new())).await?;
+                Ok(Some((text.into(), rest)))
+            }
+        };
+        response.body_mut().pages = Some(stream::try_unfold(rest, next).boxed());
+    }
+    Ok(response)
+}

@@ -1,0 +1,236 @@
+//! Who wrote a table: its snapshots, joined to the ledger.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use icefront_core::access::{Access, Permit};
+use icefront_core::catalog::{CommitId, Kind, Totals};
+use icefront_core::error::{ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::ledger::LedgerEntry;
+use icefront_core::operations::OperationId;
+use icefront_core::protocol::metadata::{History, Snapshot};
+use icefront_core::time::Millis;
+use icefront_index::{Among, Index};
+use icefront_runtime::config;
+use icefront_upstream::Load;
+use icefront_upstream::http::Reply;
+
+use super::LedgerService;
+use super::types::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
+use crate::authorize::Call;
+
+/// A snapshot is made before its commit, by a clock that may be behind.
+const COMMIT_DELAY: Duration = Duration::from_mins(1);
+/// How many commits that added no wanted snapshot are read in the first look.
+const OTHER_COMMITS: usize = 5000;
+
+impl LedgerService {
+    /// Whoever can load the table can read its stamps, so this takes no more.
+    pub async fn history(&self, call: &Call, query: HistoryQuery) -> Result<TableHistory> {
+        let ident = query.on;
+        let decide = |access: &Access<'_>| {
+            access.permit(access.dataset(&ident, Kind::Table)?, Privilege::ReadData)
+        };
+        let permit = self.authorizer.read(call, decide).await?;
+        let loaded = self.upstream.load(&permit, Load::default()).await?;
+        let snapshots = who_wrote(
+            &self.index,
+            &self.config.commits,
+            &permit,
+            &loaded,
+            query.snapshot,
+        )
+        .await?;
+        if let Some(wanted) = query.snapshot.filter(|_| snapshots.is_empty()) {
+            return Err(ErrorKind::NotFound.with(format!(
+                "{ident} has no snapshot {wanted}. If it has expired, the ledger may still have it"
+            )));
+        }
+        // Nor does a recipient learn how a shared table is built.
+        let earlier = if permit.is_shared() {
+            Vec::new()
+        } else {
+            self.index.predecessors(permit.dataset().id).await?
+        };
+        let predecessors = earlier
+            .into_iter()
+            .map(|(id, at)| Predecessor {
+                id,
+                succeeded_at: at.into(),
+            })
+            .collect();
+        Ok(TableHistory {
+            snapshots,
+            predecessors,
+        })
+    }
+}
+
+/// The snapshots of a loaded table, newest first, or `only` this one.
+pub async fn who_wrote(
+    index: &Index,
+    settings: &config::Commits,
+    permit: &Permit,
+    loaded: &Reply,
+    only: Option<i64>,
+) -> Result<Vec<WrittenSnapshot>> {
+    let History {
+        mut snapshots,
+        current_snapshot_id,
+        ..
+    } = loaded.metadata()?.metadata;
+    let mut parents: HashMap<_, _> = snapshots
+        .iter()
+        .map(|one| (one.snapshot_id, one.parent_snapshot_id))
+        .collect();
+    let main: HashSet<_> =
+        std::iter::successors(current_snapshot_id, |id| parents.remove(id)?).collect();
+    snapshots.retain(|snapshot| only.is_none_or(|only| only == snapshot.snapshot_id));
+    snapshots.sort_by_key(|snapshot| {
+        std::cmp::Reverse((snapshot.sequence_number, snapshot.timestamp_ms))
+    });
+    // Who wrote a shared table is its provider's business.
+    let is_own = !permit.is_shared();
+    let mut join = Join::default();
+    for snapshot in snapshots {
+        let stamped = |key: &str| {
+            snapshot
+                .summary
+                .get(&format!("{}.{key}", settings.prefix))
+                .filter(|_| is_own)
+                .cloned()
+        };
+        let totals = Totals::from_summary(|key| snapshot.summary.get(key).cloned());
+        join.written.push(WrittenSnapshot {
+            snapshot_id: snapshot.snapshot_id.to_string(),
+            at: Millis(snapshot.timestamp_ms).into(),
+            current: current_snapshot_id == Some(snapshot.snapshot_id),
+            on_main: main.contains(&snapshot.snapshot_id),
+            change: snapshot.summary.get("operation").cloned(),
+            rows: totals.rows,
+            rows_exact: totals.exact,
+            operation_id: stamped("operation-id"),
+            principal: stamped("principal"),
+            status: None,
+            executor: None,
+            engine: None,
+        });
+        if is_own {
+            join.want_last(snapshot);
+        }
+    }
+    join.complete(index, permit, only).await
+}
+
+/// Snapshots on their way to being joined to the ledger, which may have far more entries than the table has snapshots.
+#[derive(Default)]
+struct Join {
+    written: Vec<WrittenSnapshot>,
+    /// By snapshot id.
+    wanted: HashMap<i64, Wanted>,
+}
+
+struct Wanted {
+    place: usize,
+    manifest_list: String,
+    /// Under any prefix, since that setting may have changed.
+    stamps: Vec<OperationId>,
+}
+
+impl Join {
+    /// The ledger has no snapshot without a stamp.
+    fn want_last(
+        &mut self,
+        Snapshot {
+            snapshot_id,
+            manifest_list,
+            summary,
+            ..
+        }: Snapshot,
+    ) {
+        let stamps = summary
+            .iter()
+            .filter(|(key, _)| key.ends_with(".operation-id"));
+        let stamps: Vec<_> = stamps.filter_map(|(_, id)| id.parse().ok()).collect();
+        if !stamps.is_empty() {
+            let place = self.written.len() - 1;
+            let manifest_list = manifest_list.unwrap_or_default();
+            self.wanted.insert(
+                snapshot_id,
+                Wanted {
+                    place,
+                    manifest_list,
+                    stamps,
+                },
+            );
+        }
+    }
+
+    fn take(&mut self, entry: &LedgerEntry) -> ControlFlow<()> {
+        for added in &entry.evidence.snapshots {
+            if let Some(wanted) = self
+                .wanted
+                .get(&added.id)
+                .filter(|one| one.manifest_list == added.manifest_list)
+            {
+                let written = &mut self.written[wanted.place];
+                written.status = Some(entry.status);
+                (written.executor, written.engine) = (
+                    Some(entry.executor_name.clone()),
+                    Some(entry.engine.clone()),
+                );
+                self.wanted.remove(&added.id);
+            }
+        }
+        if self.wanted.is_empty() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+
+    /// Looks first among the commits of about their time, and then for the rest by their stamps. One label may have
+    /// very many commits.
+    async fn complete(
+        mut self,
+        index: &Index,
+        permit: &Permit,
+        only: Option<i64>,
+    ) -> Result<Vec<WrittenSnapshot>> {
+        let dataset = permit.dataset().id;
+        let workspace = permit.dataset().workspace;
+        if let Some(newest) = self
+            .wanted
+            .values()
+            .map(|wanted| self.written[wanted.place].at.0)
+            .max()
+        {
+            let before = CommitId::first_at(newest + COMMIT_DELAY);
+            let limit = self.wanted.len() + OTHER_COMMITS;
+            index
+                .visit_history(dataset, Among::Newest { before, limit }, |entry| {
+                    self.take(&entry)
+                })
+                .await?;
+        }
+        let stamps: BTreeSet<_> = self
+            .wanted
+            .values()
+            .flat_map(|wanted| &wanted.stamps)
+            .cloned()
+            .collect();
+        for ids in Vec::from_iter(stamps).chunks(500) {
+            let among = Among::Operations {
+                workspace,
+                ids,
+                snapshot: only,
+            };
+            index
+                .visit_history(dataset, among, |entry| self.take(&entry))
+                .await?;
+        }
+        Ok(self.written)
+    }
+}

@@ -1,0 +1,62 @@
+//! The command `lineage`.
+
+use anyhow::Result;
+use clap::Args;
+use icefront_core::catalog::ObjectPath;
+
+use super::endpoint;
+use super::types::{LineageEdge, LineageQuery};
+use crate::client::command::Command;
+use crate::client::output::{Exit, Output, columns};
+use crate::client::remote::Remote;
+use crate::http::query::Count;
+
+#[derive(Args)]
+pub struct Lineage {
+    /// A table, view, volume or connection/NAME
+    object: ObjectPath,
+    /// How many steps to follow each way, up to 10
+    #[arg(long, default_value = "3")]
+    depth: u32,
+}
+
+struct Step<'g> {
+    source: Option<ObjectPath>,
+    product: Option<ObjectPath>,
+    edge: &'g LineageEdge,
+}
+
+impl Command for Lineage {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        let graph = remote
+            .call(
+                endpoint::Lineage,
+                LineageQuery {
+                    on: self.object,
+                    depth: Count(self.depth),
+                },
+            )
+            .await?;
+        Ok(output.show(&graph, |graph| {
+            let names = |id| {
+                graph
+                    .nodes
+                    .iter()
+                    .find(|node| node.id == id)
+                    .map(|node| node.on.clone())
+            };
+            let steps = graph.edges.iter().map(|edge| Step {
+                source: names(edge.from),
+                product: names(edge.to),
+                edge,
+            });
+            columns!(steps; source, product, edge.operations, edge.last_operation_id, edge.last_at)
+                .as_table();
+            if graph.truncated {
+                eprintln!(
+                    "The graph is larger than this. Lower --depth, or start from another object."
+                );
+            }
+        }))
+    }
+}

@@ -1,0 +1,293 @@
+//! Service principals and their secrets, and the records of users and groups.
+
+pub mod cli;
+pub mod lookup;
+pub mod types;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::principals::{Caller, Principal, PrincipalKind};
+use icefront_core::time::Millis;
+use icefront_index::Index;
+use icefront_runtime::config::Config;
+
+use self::lookup::PrincipalLookup;
+use self::types::{
+    CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate,
+    Reach, ReachQuery, Rotation,
+};
+use crate::auth::secrets;
+use crate::authorize::{Authorizer, Call, Plan};
+use crate::components::Components;
+use crate::features::service::Service;
+use crate::http::endpoint::endpoints;
+use crate::http::input::{Json, Nothing, Query};
+
+const DEFAULT_OVERLAP_SECONDS: u32 = 3600;
+
+endpoints! {
+    service: PrincipalService,
+
+    /// Say who the caller is, and what it holds on the workspace. Needs no privilege.
+    Me {
+        route: Get "/me" as "show_caller",
+        takes: Nothing,
+        gives: OK CallerDetails,
+        handler: |service, request, ()| service.caller(request.call),
+    }
+
+    /// List service principals, and the users and groups that have a record. Needs `MANAGE` on the
+    /// workspace.
+    ListPrincipals {
+        route: Get "/principals" as "list_principals",
+        takes: Nothing,
+        gives: OK PrincipalList,
+        handler: |service, request, ()| service.principals(request.call),
+    }
+
+    /// Create a service principal. Needs `MANAGE` on the workspace.
+    CreatePrincipal {
+        route: Post "/principals" as "create_principal",
+        kind: Secret,
+        takes: Json<NewPrincipal>,
+        gives: CREATED Credentials,
+        handler: |service, request, body| service.create_principal(request.call, body),
+    }
+
+    /// Describe a principal, with its groups and all that it can reach. Needs `MANAGE` on the
+    /// workspace.
+    ShowPrincipal {
+        route: Get "/principals/{name}" as "show_principal",
+        takes: Query<ReachQuery>,
+        gives: OK Reach,
+        handler: |service, request, query| service.reach(request.call, &request.name()?, query),
+    }
+
+    /// Set whether a principal is disabled, or needs an operation to write. Needs `MANAGE` on the
+    /// workspace.
+    UpdatePrincipal {
+        route: Patch "/principals/{name}" as "update_principal",
+        takes: Json<PrincipalUpdate>,
+        gives: OK PrincipalDetails,
+        handler: |service, request, body|
+            service.update_principal(request.call, &request.name()?, body),
+    }
+
+    /// Give a service principal a new secret. Needs `MANAGE` on the workspace.
+    RotateSecret {
+        route: Post "/principals/{name}/secrets" as "rotate_secret",
+        kind: Secret,
+        takes: Json<Rotation>,
+        gives: CREATED Credentials,
+        handler: |service, request, body|
+            service.rotate_secret(request.call, &request.name()?, body),
+    }
+}
+
+pub struct PrincipalService {
+    config: Arc<Config>,
+    index: Arc<Index>,
+    authorizer: Arc<Authorizer>,
+    principals: PrincipalLookup,
+}
+
+impl Service for PrincipalService {
+    fn new(components: &Components) -> anyhow::Result<Self> {
+        Ok(Self {
+            config: components.config.clone(),
+            index: components.index.clone(),
+            authorizer: components.authorizer.clone(),
+            principals: PrincipalLookup::new(components),
+        })
+    }
+}
+
+impl PrincipalService {
+    pub async fn create_principal(
+        &self,
+        call: &Call,
+        request: NewPrincipal,
+    ) -> Result<Credentials> {
+        call.intends([Verb::Create.of(&request.name)]);
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            if access.principal_named(&request.name).is_some() {
+                return Err(ErrorKind::AlreadyExists
+                    .with(format!("Principal already exists: {}", request.name)));
+            }
+            let principal = Principal::new(access.workspace.id, &request.name)?;
+            with_new_secret(
+                Principal {
+                    require_operation: request.require_operation,
+                    ..principal
+                },
+                None,
+            )
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    /// Who the caller is in this workspace, and what it holds on the whole of it.
+    pub async fn caller(&self, call: &Call) -> Result<CallerDetails> {
+        let describe = |access: &Access<'_>| {
+            access.audit_read(access.workspace);
+            Ok(CallerDetails {
+                name: access.caller.name.to_string(),
+                workspace: access.workspace.name.to_string(),
+                privileges: access.held(access.workspace).iter().collect(),
+                groups: access.principal_names(&access.caller.groups),
+                undrop_seconds: self.config.retention.undrop.as_secs(),
+            })
+        };
+        self.authorizer.read(call, describe).await
+    }
+
+    pub async fn principals(&self, call: &Call) -> Result<PrincipalList> {
+        let list = |access: &Access<'_>| {
+            Ok(PrincipalList {
+                principals: access
+                    .principals()?
+                    .map(|one| details(access, one))
+                    .collect(),
+            })
+        };
+        self.authorizer.read(call, list).await
+    }
+
+    /// A principal, and all that it can reach.
+    pub async fn reach(&self, call: &Call, name: &str, query: ReachQuery) -> Result<Reach> {
+        self.index.refresh().await?;
+        let describe = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let (principal, _) = self.principals.find(access, name)?;
+            let subject =
+                self.principals
+                    .assuming(access, Caller::from(&*principal), &query.group)?;
+            let mut all = access.reach(&subject)?;
+            Ok(Reach {
+                principal: details(access, &principal),
+                groups: access.principal_names(&subject.groups),
+                reaches: all.by_ref().take(query.limit.0 as usize).collect(),
+                more: all.next().is_some(),
+            })
+        };
+        self.authorizer.read(call, describe).await
+    }
+
+    pub async fn update_principal(
+        &self,
+        call: &Call,
+        name: &str,
+        update: PrincipalUpdate,
+    ) -> Result<PrincipalDetails> {
+        let switch = update
+            .disabled
+            .map(|off| if off { Verb::Disable } else { Verb::Enable }.of(name));
+        let required = update
+            .require_operation
+            .map(|on| Verb::RequireOperation.of(name).to(on));
+        call.intends(switch.into_iter().chain(required));
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let (old, _) = self.principals.find(access, name)?;
+            if update.disabled == Some(true) && old.id == access.caller.id {
+                return Err(Error::bad_request(
+                    "A principal cannot disable itself. Ask another manager",
+                ));
+            }
+            let new = Principal {
+                disabled: update.disabled.unwrap_or(old.disabled),
+                require_operation: update.require_operation.unwrap_or(old.require_operation),
+                ..Principal::clone(&old)
+            };
+            let answer = details(access, &new);
+            let changes = vec![new.into()];
+            access.refuse_lockout(&changes).map(|()| (changes, answer))
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    /// Gives a principal a new secret. Its older ones, and their tokens, end after the overlap.
+    pub async fn rotate_secret(
+        &self,
+        call: &Call,
+        name: &str,
+        rotation: Rotation,
+    ) -> Result<Credentials> {
+        call.intends([Verb::NewSecret.of(name)]);
+        let overlap = Duration::from_secs(
+            rotation
+                .overlap_seconds
+                .unwrap_or(DEFAULT_OVERLAP_SECONDS)
+                .into(),
+        );
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            with_new_secret(
+                Principal::clone(&self.principals.find(access, name)?.0),
+                Some(overlap),
+            )
+        };
+        self.authorizer.change(call, plan).await
+    }
+}
+
+/// Adds a secret. With an `overlap`, the older ones end after it.
+pub fn with_new_secret(
+    mut principal: Principal,
+    overlap: Option<Duration>,
+) -> Result<Plan<Credentials>> {
+    if principal.kind != PrincipalKind::Service {
+        let why = if principal.is_local_group() {
+            "is a group"
+        } else {
+            "signs in through its issuer"
+        };
+        return Err(Error::bad_request(format!(
+            "{} {why}, and has no secret here",
+            principal.name
+        )));
+    }
+    let end = overlap.map(|overlap| Millis::now() + overlap);
+    for old in &mut principal.secrets {
+        old.expires_at = old.expires_at.into_iter().chain(end).min();
+    }
+    principal
+        .secrets
+        .retain(|old| !old.expires_at.is_some_and(Millis::has_passed));
+    let (secret, record) = secrets::generate();
+    principal.secrets.push(record);
+    let credentials = Credentials {
+        client_id: principal.id.to_string(),
+        client_secret: secret.expose().to_owned(),
+    };
+    Ok((vec![principal.into()], credentials))
+}
+
+pub(crate) fn details(access: &Access<'_>, principal: &Principal) -> PrincipalDetails {
+    PrincipalDetails {
+        id: principal.id.0.to_string(),
+        name: principal.name.to_string(),
+        kind: principal.kind,
+        client_id: (!principal.secrets.is_empty()).then(|| principal.id.to_string()),
+        require_operation: principal.require_operation,
+        disabled: principal.disabled,
+        created_at: principal.created_at.into(),
+        members: principal
+            .is_local_group()
+            .then(|| access.principal_names(&principal.present_members())),
+        member_ends: principal
+            .member_ends
+            .iter()
+            .filter(|(_, end)| !end.has_passed())
+            .filter_map(|(member, end)| {
+                Some((access.principal_name(*member)?.to_owned(), (*end).into()))
+            })
+            .collect(),
+    }
+}

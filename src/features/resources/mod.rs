@@ -1,0 +1,341 @@
+//! Making volumes, storage credentials, external locations and connections. After that they are objects like any other.
+
+pub mod cli;
+pub mod types;
+
+use std::sync::Arc;
+
+use icefront_core::access::{Access, Holder, areas};
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Ident, Location, Object, ObjectId};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::principals::Caller;
+use icefront_core::resources::{Authority, Definition, Resource, ResourceKind, references};
+use icefront_core::snapshot::RecordWrite;
+
+use self::types::{
+    ConnectionList, CredentialList, LocationList, NewConnection, NewCredential, NewLocation,
+    NewVolume,
+};
+use crate::authorize::{Authorizer, Call, Plan};
+use crate::components::Components;
+use crate::features::objects::check_comment;
+use crate::features::objects::tree::node;
+use crate::features::objects::types::{Node, Placed};
+use crate::features::service::Service;
+use crate::http::endpoint::endpoints;
+use crate::http::input::{Json, Nothing, Query};
+use crate::storage::Storage;
+use crate::storage::types::{VolumeKeys, VolumeKeysQuery};
+
+endpoints! {
+    service: ResourceService,
+
+    /// Create a volume. Needs `TABLE_CREATE` on its schema, and `TABLE_REGISTER` for a location
+    /// outside the schema's.
+    CreateVolume {
+        route: Post "/volumes" as "create_volume",
+        takes: Json<NewVolume>,
+        gives: CREATED Placed,
+        handler: |service, request, body| service.create_volume(request.call, body),
+    }
+
+    /// Get short-lived keys for a volume alone. Needs `TABLE_READ_DATA`, or to write,
+    /// `TABLE_WRITE_DATA`.
+    VolumeKeys {
+        route: Get "/volumes/keys" as "get_volume_keys",
+        kind: Secret,
+        takes: Query<VolumeKeysQuery>,
+        gives: OK VolumeKeys,
+        handler: |service, request, query| service.storage.volume_keys(request.call, query),
+    }
+
+    /// List the storage credentials that the caller may see. Needs no privilege.
+    ListCredentials {
+        route: Get "/credentials" as "list_credentials",
+        takes: Nothing,
+        gives: OK CredentialList,
+        handler: |service, request, ()| service.credentials(request.call),
+    }
+
+    /// Create the object `credential/NAME`. Needs `MANAGE` on the workspace.
+    CreateCredential {
+        route: Post "/credentials" as "create_credential",
+        takes: Json<NewCredential>,
+        gives: CREATED Placed,
+        handler: |service, request, body| service.create_credential(request.call, body),
+    }
+
+    /// Point a credential at another role or secret. Needs `MANAGE` on the workspace.
+    UpdateCredential {
+        route: Patch "/credentials" as "update_credential",
+        takes: Json<NewCredential>,
+        gives: NO_CONTENT,
+        handler: |service, request, body| service.update_credential(request.call, body),
+    }
+
+    /// List the external locations that the caller may see. Needs no privilege.
+    ListLocations {
+        route: Get "/locations" as "list_locations",
+        takes: Nothing,
+        gives: OK LocationList,
+        handler: |service, request, ()| service.locations(request.call),
+    }
+
+    /// Create the object `location/NAME`. Needs `MANAGE` on the workspace.
+    CreateLocation {
+        route: Post "/locations" as "create_location",
+        takes: Json<NewLocation>,
+        gives: CREATED Placed,
+        handler: |service, request, body| service.create_location(request.call, body),
+    }
+
+    /// List the connections that the caller may see. Needs no privilege.
+    ListConnections {
+        route: Get "/connections" as "list_connections",
+        takes: Nothing,
+        gives: OK ConnectionList,
+        handler: |service, request, ()| service.connections(request.call),
+    }
+
+    /// Create the object `connection/NAME`. Needs `MANAGE` on the workspace.
+    CreateConnection {
+        route: Post "/connections" as "create_connection",
+        takes: Json<NewConnection>,
+        gives: CREATED Placed,
+        handler: |service, request, body| service.create_connection(request.call, body),
+    }
+}
+
+pub struct ResourceService {
+    authorizer: Arc<Authorizer>,
+    storage: Arc<Storage>,
+}
+
+impl Service for ResourceService {
+    fn new(components: &Components) -> anyhow::Result<Self> {
+        Ok(Self {
+            authorizer: components.authorizer.clone(),
+            storage: components.storage.clone(),
+        })
+    }
+}
+
+impl ResourceService {
+    pub async fn create_volume(&self, call: &Call, request: NewVolume) -> Result<Placed> {
+        let ident = Ident::from_path(&request.on)?;
+        call.intends([Verb::Create.alone().to(&ident)]);
+        self.authorizer
+            .change(call, |access| {
+                let schema = access.schema(&ident.namespace)?;
+                let id = ObjectId::generate();
+                let name = ident.name.parse()?;
+                // A name that is visibly taken is 409 before it is 403, and a hidden one after.
+                let is_free = access.refuse_sibling(schema.id, &name, id);
+                if matches!(
+                    access.holder(schema, &ident.name, None),
+                    Some(Holder::Visible(_))
+                ) {
+                    is_free.clone()?;
+                }
+                let writing = access.writing_in(schema, &ident.name)?;
+                writing.require(schema, Privilege::Create)?;
+                is_free?;
+                let default = schema.folder_for(id);
+                let location = request.location.as_ref().or(default.as_ref());
+                let location = Location::chosen(location.ok_or_else(|| {
+                    Error::bad_request(
+                        "Give the volume a `location`, since its schema has no `location` property",
+                    )
+                })?)?;
+                areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
+                self.storage.check_area(access, &location)?;
+                writing.remains_in(&location)?;
+                access.guards().check_volume(&location)?;
+                let covered = access.covering(&location);
+                let volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
+                let (changes, answer) = adding(
+                    access,
+                    Resource { id, ..volume },
+                    writing.opener(),
+                    request.comment.as_ref(),
+                )?;
+                Ok(([covered, changes].concat(), answer))
+            })
+            .await
+    }
+
+    pub async fn create_credential(&self, call: &Call, request: NewCredential) -> Result<Placed> {
+        let define =
+            |access: &Access<'_>| self.authority(access, &request).map(Definition::Credential);
+        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
+            .await
+    }
+
+    /// Points a credential at another role or secret, for all that use it.
+    pub async fn update_credential(&self, call: &Call, request: NewCredential) -> Result<()> {
+        check_comment(request.comment.as_ref())?;
+        call.intends([Verb::Update.alone().to(&request.name)]);
+        self.authorizer
+            .change(call, |access| {
+                access.require(access.workspace, Privilege::Manage)?;
+                let old = credential(access, &request.name)?.0;
+                let authority = self.authority(access, &request)?;
+                if access
+                    .users_of(old)
+                    .any(|user| user == ResourceKind::Location)
+                {
+                    self.storage.check_authority(access, &authority)?;
+                }
+                let definition = Definition::Credential(authority);
+                let comment = request.comment.clone().or(old.comment.clone());
+                Ok((
+                    vec![
+                        Resource {
+                            comment,
+                            definition,
+                            ..Resource::clone(old)
+                        }
+                        .into(),
+                    ],
+                    (),
+                ))
+            })
+            .await
+    }
+
+    fn authority(&self, access: &Access<'_>, request: &NewCredential) -> Result<Authority> {
+        let authority = references::authority(request.role.as_deref(), request.secret.as_deref())?;
+        if authority.config_secret().is_some() {
+            self.storage.check_authority(access, &authority)?;
+        }
+        Ok(authority)
+    }
+
+    pub async fn create_location(&self, call: &Call, request: NewLocation) -> Result<Placed> {
+        let define = |access: &Access<'_>| {
+            references::refuse_password(&request.location)?;
+            let location = Location::chosen(&request.location)?;
+            let (credential, authority) = credential(access, &request.credential)?;
+            self.storage.check_authority(access, authority)?;
+            self.storage.check_area(access, &location)?;
+            access
+                .guards()
+                .check_external(access.workspace.id, &location)?;
+            Ok(Definition::Location {
+                location,
+                credential: credential.id,
+            })
+        };
+        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
+            .await
+    }
+
+    pub async fn create_connection(&self, call: &Call, request: NewConnection) -> Result<Placed> {
+        let define = |access: &Access<'_>| {
+            references::check_source(&request.system, &request.address)?;
+            let credential = request
+                .credential
+                .as_ref()
+                .map(|name| credential(access, name))
+                .transpose()?;
+            Ok(Definition::Connection {
+                system: request.system.clone(),
+                address: request.address.clone(),
+                credential: credential.map(|(credential, _)| credential.id),
+            })
+        };
+        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
+            .await
+    }
+
+    async fn create_in_workspace(
+        &self,
+        call: &Call,
+        name: &str,
+        comment: Option<&String>,
+        define: impl Fn(&Access<'_>) -> Result<Definition>,
+    ) -> Result<Placed> {
+        call.intends([Verb::Create.alone().to(name)]);
+        self.authorizer
+            .change(call, |access| {
+                access.require(access.workspace, Privilege::Manage)?;
+                adding(
+                    access,
+                    Resource::new(access.workspace, name, define(access)?)?,
+                    &access.caller,
+                    comment,
+                )
+            })
+            .await
+    }
+
+    pub async fn credentials(&self, call: &Call) -> Result<CredentialList> {
+        Ok(CredentialList {
+            credentials: self.resources(call, ResourceKind::Credential).await?,
+        })
+    }
+
+    pub async fn locations(&self, call: &Call) -> Result<LocationList> {
+        Ok(LocationList {
+            locations: self.resources(call, ResourceKind::Location).await?,
+        })
+    }
+
+    pub async fn connections(&self, call: &Call) -> Result<ConnectionList> {
+        Ok(ConnectionList {
+            connections: self.resources(call, ResourceKind::Connection).await?,
+        })
+    }
+
+    /// Those of one kind that the caller may see.
+    async fn resources(&self, call: &Call, kind: ResourceKind) -> Result<Vec<Node>> {
+        self.authorizer
+            .read(call, |access| {
+                access.audit_read(access.workspace);
+                let is_wanted = |child: &Object<'_>| child.is(kind);
+                Ok(access
+                    .children(access.workspace, None)
+                    .filter(is_wanted)
+                    .map(|one| node(access, one))
+                    .collect())
+            })
+            .await
+    }
+}
+
+/// The plan that adds a resource, and answers with it.
+fn adding(
+    access: &Access<'_>,
+    resource: Resource,
+    owner: &Caller,
+    comment: Option<&String>,
+) -> Result<Plan<Placed>> {
+    check_comment(comment)?;
+    let resource = Arc::new(Resource {
+        owner: owner.id,
+        comment: comment.cloned(),
+        ..resource
+    });
+    let object = Object::from(&resource);
+    access.refuse_sibling(object.parent(), &resource.name, resource.id)?;
+    let answer = Placed {
+        node: node(access, object),
+        on: access.path(object).into(),
+    };
+    let mut changes = access.record_of(owner)?;
+    changes.push(RecordWrite::Resource(resource));
+    Ok((changes, answer))
+}
+
+/// By its name alone, or as the object `credential/NAME`.
+fn credential<'a>(access: &Access<'a>, name: &str) -> Result<(&'a Arc<Resource>, &'a Authority)> {
+    let name = ResourceKind::Credential.name(name.strip_prefix("credential/").unwrap_or(name))?;
+    if let Object::Resource(resource) = access.object(&[name.to_string()])?
+        && let Definition::Credential(authority) = &resource.definition
+    {
+        return Ok((resource, authority));
+    }
+    Err(ErrorKind::NotFound.with(format!("Object does not exist: {name}")))
+}

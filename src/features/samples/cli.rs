@@ -1,0 +1,55 @@
+//! The command `sample`.
+
+use anyhow::Result;
+use clap::Args;
+use icefront_core::catalog::{Ident, ObjectPath};
+use serde_json::Value;
+
+use super::endpoint;
+use super::types::SampleQuery;
+use crate::client::command::Command;
+use crate::client::output::{Exit, Output, print_table, printable};
+use crate::client::remote::Remote;
+use crate::http::query::Count;
+
+#[derive(Args)]
+pub struct Sample {
+    /// The table
+    table: ObjectPath,
+    /// How many rows, up to 1000
+    #[arg(long, default_value_t = 20)]
+    limit: u32,
+}
+
+impl Command for Sample {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        let query = SampleQuery {
+            on: Ident::from_path(&self.table)?,
+            limit: Count(self.limit),
+        };
+        let cell = |value: &Value| match value {
+            Value::Null => "NULL".to_owned(),
+            Value::String(text) => printable(text).replace('\n', "\\n"),
+            other => other.to_string(),
+        };
+        Ok(
+            output.show(&remote.call(endpoint::Sample, query).await?, |sample| {
+                let rows = sample.rows.iter().map(|row| row.iter().map(cell).collect());
+                print_table(
+                    sample
+                        .columns
+                        .iter()
+                        .map(|column| printable(&column.name))
+                        .collect(),
+                    rows.collect(),
+                );
+                if !sample.left_out.is_empty() {
+                    eprintln!(
+                        "Left out, for their types: {}",
+                        printable(&sample.left_out.join(", "))
+                    );
+                }
+            }),
+        )
+    }
+}

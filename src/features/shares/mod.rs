@@ -1,0 +1,232 @@
+//! Shares: one workspace's manager offers, and another's accepts the offer as a read-only schema.
+
+pub mod cli;
+pub mod types;
+
+use std::sync::Arc;
+
+use icefront_core::access::Access;
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
+use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
+use icefront_core::shares::{EndedShare, Share};
+use icefront_index::Index;
+
+use self::types::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
+use crate::authorize::{Authorizer, Call};
+use crate::components::Components;
+use crate::features::service::Service;
+use crate::http::endpoint::endpoints;
+use crate::http::input::{Json, Nothing};
+
+endpoints! {
+    service: ShareService,
+
+    /// List shares: all for a manager of the workspace, and for others, those received that they
+    /// may browse.
+    ListShares {
+        route: Get "/shares" as "list_shares",
+        takes: Nothing,
+        gives: OK ShareList,
+        handler: |service, request, ()| service.shares(request.call),
+    }
+
+    /// Offer a table or schema, read-only, to another workspace. Needs `MANAGE` on the workspace.
+    OfferShare {
+        route: Post "/shares" as "offer_share",
+        takes: Json<Offer>,
+        gives: CREATED ShareDetails,
+        handler: |service, request, body| service.offer_share(request.call, body),
+    }
+
+    /// Accept an offer as a new schema. Needs `MANAGE` on the workspace.
+    AcceptShare {
+        route: Post "/shares/{id}/accept" as "accept_share",
+        takes: Json<Acceptance>,
+        gives: NO_CONTENT,
+        handler: |service, request, body| service.accept_share(request.call, request.id()?, body),
+    }
+
+    /// Withdraw or decline a share, which removes the recipient's schema. Needs `MANAGE` on the
+    /// workspace.
+    EndShare {
+        route: Delete "/shares/{id}" as "end_share",
+        takes: Nothing,
+        gives: NO_CONTENT,
+        handler: |service, request, ()| service.end_share(request.call, request.id()?),
+    }
+}
+
+pub struct ShareService {
+    index: Arc<Index>,
+    authorizer: Arc<Authorizer>,
+}
+
+impl Service for ShareService {
+    fn new(components: &Components) -> anyhow::Result<Self> {
+        Ok(Self {
+            index: components.index.clone(),
+            authorizer: components.authorizer.clone(),
+        })
+    }
+}
+
+impl ShareService {
+    /// The answer is the same whether or not a workspace has the name, so that none can be found by trying.
+    pub async fn offer_share(&self, call: &Call, offer: Offer) -> Result<ShareDetails> {
+        let recipient = Level::Workspace.name(&offer.to)?;
+        call.intends([Verb::Offer.alone().to(&recipient)]);
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let object = access.object(&offer.on)?;
+            access.require(object, Privilege::Browse)?;
+            check_shareable(access, object)?;
+            if recipient.key() == access.workspace.name.key() {
+                return Err(Error::bad_request(
+                    "A share is for another workspace. Within this one, grant",
+                ));
+            }
+            if access
+                .shares()
+                .any(|old| old.object == object.id() && old.recipient_name.key() == recipient.key())
+            {
+                let what = access.describe(object);
+                return Err(ErrorKind::AlreadyExists
+                    .with(format!("The {what} is already offered to {recipient}")));
+            }
+            let name = offer
+                .name
+                .as_deref()
+                .map_or_else(|| Ok(object.name().clone()), Name::new)?;
+            let share = access.offer(object, name, &recipient);
+            let answer = details(access, &share);
+            Ok((vec![share.into()], answer))
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    pub async fn accept_share(
+        &self,
+        call: &Call,
+        id: ObjectId,
+        acceptance: Acceptance,
+    ) -> Result<()> {
+        let [catalog, name] = &acceptance.schema;
+        let plan = |access: &Access<'_>| {
+            let share = access.managed_share(id)?;
+            if share.provider == access.workspace.id || share.schema.is_some() {
+                return Err(ErrorKind::Conflict
+                    .with("A share is accepted once, by the workspace that it is offered to"));
+            }
+            let catalog = access.container(std::slice::from_ref(catalog))?;
+            let schema = catalog.child(name, access.caller.id, Properties::new())?;
+            access.refuse_sibling(catalog.id, &schema.name, schema.id)?;
+            let accepted = Share {
+                schema: Some(schema.id),
+                ..Share::clone(share)
+            };
+            let mut changes = access.record_of(&access.caller)?;
+            changes.extend([schema.into(), accepted.into()]);
+            Ok((changes, ()))
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    /// The provider withdraws it, or the recipient declines it.
+    pub async fn end_share(&self, call: &Call, id: ObjectId) -> Result<()> {
+        self.authorizer
+            .change(call, |access| {
+                Ok((access.ending(access.managed_share(id)?), ()))
+            })
+            .await
+    }
+
+    pub async fn shares(&self, call: &Call) -> Result<ShareList> {
+        let managed =
+            |access: &Access<'_>| Ok(Some(access.workspace.id).filter(|id| access.manages(*id)));
+        let past = match self.authorizer.read(call, managed).await? {
+            Some(workspace) => self.index.ended_shares(workspace).await?,
+            None => Vec::new(),
+        };
+        let list = |access: &Access<'_>| {
+            access.audit_read(access.workspace);
+            let (offered, received) = access
+                .shares()
+                .map(|share| details(access, share))
+                .partition(|share| share.to.is_some());
+            Ok(ShareList {
+                offered,
+                received,
+                ended: past.iter().map(|one| ended(access, one)).collect(),
+            })
+        };
+        self.authorizer.read(call, list).await
+    }
+}
+
+pub(crate) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
+    let is_provider = share.provider == access.workspace.id;
+    let own_end = if is_provider {
+        Some(share.object)
+    } else {
+        share.schema
+    };
+    ShareDetails {
+        id: share.id,
+        name: share.name.to_string(),
+        status: if share.schema.is_some() {
+            ShareStatus::Accepted
+        } else {
+            ShareStatus::Offered
+        },
+        created_at: share.created_at.into(),
+        to: is_provider.then(|| share.recipient_name.to_string()),
+        from: (!is_provider).then(|| share.provider_name.to_string()),
+        on: own_end.and_then(|id| access.path_of(id)).map(ObjectPath),
+        lacks_table: access.lacks_table(share),
+    }
+}
+
+fn ended(
+    access: &Access<'_>,
+    EndedShare {
+        share,
+        how,
+        at,
+        names,
+    }: &EndedShare,
+) -> EndedShareDetails {
+    let on = (share.provider == access.workspace.id).then(|| names.clone().into());
+    let share = ShareDetails {
+        on,
+        lacks_table: false,
+        ..details(access, share)
+    };
+    EndedShareDetails {
+        share,
+        how: *how,
+        ended_at: (*at).into(),
+    }
+}
+
+fn check_shareable(access: &Access<'_>, object: Object<'_>) -> Result<()> {
+    let why = match object {
+        Object::Container(schema) if access.share_at(schema).is_some() => {
+            "what was received cannot be shared on"
+        }
+        Object::Dataset(_) if access.received_in(object).is_some() => {
+            "what was received cannot be shared on"
+        }
+        Object::Dataset(view) if view.kind == Kind::View => {
+            "its text names tables as this workspace does. Share those tables"
+        }
+        Object::Dataset(_) => return Ok(()),
+        Object::Container(schema) if schema.level == Level::Schema => return Ok(()),
+        _ => "only a table or a schema can be",
+    };
+    Err(Error::bad_request(format!(
+        "The {} cannot be shared: {why}",
+        access.describe(object)
+    )))
+}

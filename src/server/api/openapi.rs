@@ -1,0 +1,110 @@
+//! The admin API's OpenAPI document, made from the list of endpoints and their types.
+
+use std::sync::LazyLock;
+
+use http::StatusCode;
+use icefront_core::catalog::Relation;
+use icefront_core::protocol::json::to_json;
+use utoipa::PartialSchema;
+use utoipa::openapi::path::{OperationBuilder, ParameterBuilder, ParameterIn};
+use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{
+    ComponentsBuilder, HttpMethod, InfoBuilder, OpenApiBuilder, Paths, Required, ResponseBuilder,
+};
+
+use crate::features::Features;
+use crate::http::endpoint::AdminRoute;
+use crate::http::input::Schemas;
+use crate::http::response::{ErrorResponse, JSON};
+use crate::http::spec::HttpVerb;
+
+const ABOUT: &str = "Objects are arrays of names, times are in RFC 3339, and snapshot ids are strings. \
+    What the caller may not see does not exist for it. A request that changes an object, or its grants, rules, tags or \
+    shares, may have that object's id in the header `X-Icefront-Object-Id`. So may a change to a group. It then gets 409 if the name has gone to another.";
+const ERRORS: &str = "A refusal or a failure. After a 503 nothing was done; after `CommitStateUnknownException` the \
+    change may have been made.";
+
+pub static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
+    let mut document = Document::default();
+    for mounted in Features::routes() {
+        document.add(mounted.route);
+    }
+    let bearer = HttpBuilder::new()
+        .scheme(HttpAuthScheme::Bearer)
+        .description(Some(
+            "A token from `/v1/oauth/tokens`, or from a configured issuer.",
+        ));
+    let components = ComponentsBuilder::new()
+        .schemas_from_iter(document.schemas.0)
+        .security_scheme("bearer", SecurityScheme::Http(bearer.build()));
+    let whole = OpenApiBuilder::new()
+        .info(
+            InfoBuilder::new()
+                .title("icefront admin API")
+                .version("1")
+                .description(Some(ABOUT)),
+        )
+        .security(Some([SecurityRequirement::new("bearer", [""; 0])]))
+        .paths(document.paths)
+        .components(Some(components.build()));
+    to_json(&whole.build())
+});
+
+#[derive(Default)]
+struct Document {
+    paths: Paths,
+    schemas: Schemas,
+}
+
+impl Document {
+    fn add(&mut self, route: &AdminRoute) {
+        let spec = &route.spec;
+        let mut success =
+            ResponseBuilder::new().description(route.status.canonical_reason().unwrap_or_default());
+        if route.status != StatusCode::NO_CONTENT {
+            success = success.content(JSON, (route.describe_output)(&mut self.schemas));
+        }
+        let failure = ResponseBuilder::new()
+            .description(ERRORS)
+            .content(JSON, self.schemas.content::<ErrorResponse>());
+        let in_path = spec.placeholders().map(|name| {
+            let schema = if name == "relation" {
+                Relation::schema()
+            } else {
+                String::schema()
+            };
+            ParameterBuilder::new()
+                .name(name)
+                .parameter_in(ParameterIn::Path)
+                .required(Required::True)
+                .schema(Some(schema))
+                .build()
+        });
+        let mut operation = OperationBuilder::new()
+            .operation_id(Some(spec.name))
+            .summary(Some(route.summary.trim()))
+            .parameters(Some(in_path))
+            .response(route.status.as_str(), success)
+            .response("default", failure)
+            .build();
+        if route.status == StatusCode::NO_CONTENT && route.has_output {
+            let said = ResponseBuilder::new().description("Done, and there is something to know.");
+            let said = said.content(JSON, (route.describe_output)(&mut self.schemas));
+            operation
+                .responses
+                .responses
+                .insert(StatusCode::OK.as_str().to_owned(), said.build().into());
+        }
+        (route.describe_input)(&mut operation, &mut self.schemas);
+        let method = match spec.verb {
+            HttpVerb::Get => HttpMethod::Get,
+            HttpVerb::Head => HttpMethod::Head,
+            HttpVerb::Post => HttpMethod::Post,
+            HttpVerb::Put => HttpMethod::Put,
+            HttpVerb::Patch => HttpMethod::Patch,
+            HttpVerb::Delete => HttpMethod::Delete,
+        };
+        self.paths
+            .add_path_operation(spec.template, vec![method], operation);
+    }
+}
