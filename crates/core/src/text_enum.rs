@@ -1,57 +1,93 @@
-/// Declares an enum whose variants are stored and shown as fixed words, and read in any letter case.
+//! The derives that every enum of fixed words shares.
+
+/// Declares an enum whose variants are stored and shown as fixed words, and read in any letter
+/// case. The calling crate must depend on `serde`, `strum` and `utoipa`.
 #[macro_export]
 macro_rules! text_enum {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
-        $(#[$doc])*
+    (
+        $(#[doc = $doc:expr])*
+        $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:tt),+ $(,)? }
+    ) => {
+        // Only rustdoc sees the doc comment, so that utoipa leaves it out of the OpenAPI document.
+        $(#[cfg_attr(doc, doc = $doc)])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+        #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
+        #[strum(ascii_case_insensitive, const_into_str)]
+        #[strum(parse_err_ty = String, parse_err_fn = Self::not_one_of)]
+        #[serde(into = "&'static str", try_from = "String")]
         pub enum $name {
-            $($(#[$variant_doc])* $variant),+
+            $(
+                $(#[$variant_doc])*
+                #[strum(serialize = $text)]
+                #[schema(rename = $text)]
+                $variant
+            ),+
         }
 
         impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
+            pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 
             pub const fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text),+
-                }
+                self.into_str()
+            }
+
+            fn not_one_of(text: &str) -> String {
+                format!("`{text}` is not one of: {}", [$($text),+].join(", "))
             }
         }
 
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str(self.as_str())
-            }
-        }
+        impl TryFrom<String> for $name {
+            type Error = String;
 
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> std::result::Result<Self, String> {
-                let found = Self::ALL.iter().find(|known| known.as_str().eq_ignore_ascii_case(text));
-                found.copied().ok_or_else(|| format!("`{text}` is not one of: {}", [$($text),+].join(", ")))
-            }
-        }
-
-                impl utoipa::PartialSchema for $name {
-            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
-                let text = utoipa::openapi::ObjectBuilder::new().schema_type(utoipa::openapi::Type::String);
-                text.enum_values(Some([$($text),+])).into()
-            }
-        }
-
-        impl utoipa::ToSchema for $name {}
-
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
-                to.serialize_str(self.as_str())
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
-                <String as serde::Deserialize>::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+            fn try_from(text: String) -> std::result::Result<Self, String> {
+                text.parse()
             }
         }
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use utoipa::{PartialSchema, ToSchema};
+
+    text_enum! {
+        /// This is not in the schema.
+        Sample {
+            /// Nor is this.
+            First = "not-null",
+            Second = "TABLE_DROP",
+        }
+    }
+
+    #[test]
+    fn a_variant_is_written_as_its_word() {
+        assert_eq!(Sample::ALL, [Sample::First, Sample::Second]);
+        assert_eq!(Sample::First.as_str(), "not-null");
+        assert_eq!(Sample::Second.to_string(), "TABLE_DROP");
+        assert_eq!(json!(Sample::ALL), json!(["not-null", "TABLE_DROP"]));
+    }
+
+    #[test]
+    fn a_word_is_read_in_any_letter_case() {
+        let from_json =
+            |word| serde_json::from_value::<Sample>(json!(word)).map_err(|error| error.to_string());
+        let refusal = "`First` is not one of: not-null, TABLE_DROP".to_owned();
+        for (word, expected) in [
+            ("NOT-null", Ok(Sample::First)),
+            ("table_drop", Ok(Sample::Second)),
+            ("First", Err(refusal)),
+        ] {
+            assert_eq!(word.parse(), expected);
+            assert_eq!(from_json(word), expected);
+        }
+    }
+
+    #[test]
+    fn the_schema_lists_the_words_and_nothing_else() {
+        let expected = json!({"type": "string", "enum": ["not-null", "TABLE_DROP"]});
+        assert_eq!(json!(Sample::schema()), expected);
+        assert_eq!(Sample::name(), "Sample");
+    }
 }
