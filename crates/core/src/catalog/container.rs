@@ -1,3 +1,5 @@
+//! Workspaces, catalogs and schemas, which hold other objects.
+
 use std::collections::BTreeMap;
 
 use super::id::{ObjectId, PrincipalId};
@@ -6,14 +8,16 @@ use super::name::{Name, fold};
 use crate::error::{Error, Result};
 use crate::time::Millis;
 
+/// The key-value properties of a container or a table.
 pub type Properties = BTreeMap<String, String>;
 
 crate::text_enum! {
+    /// How deep a container is in the tree.
     Level { Workspace = "workspace", Catalog = "catalog", Schema = "schema" }
 }
 
 impl Level {
-    /// What a container at this level holds, unless it holds datasets.
+    /// The level of the containers that one at this level holds. A schema holds none.
     pub fn below(self) -> Option<Self> {
         match self {
             Self::Workspace => Some(Self::Catalog),
@@ -56,17 +60,25 @@ pub struct Container {
 }
 
 impl Container {
+    /// The property that holds a description.
     pub const COMMENT: &str = "comment";
+    /// The property that says where a schema's datasets go.
     pub const LOCATION: &str = "location";
-    /// What Java clients are shown as the location of a schema that has none. Without one, Trino makes a table at once,
-    /// and then fails because its folder is not empty. A location under this one leaves the choice to the catalog.
+    /// The location that Java clients are shown for a schema that has none. A location under this
+    /// one leaves the choice to the catalog.
+    ///
+    /// Without a location, Trino creates a table at once, and then fails because its folder is not
+    /// empty.
     pub const DEFAULT_LOCATION: &str = "icefront://default";
+    /// The property that, set to `keep`, makes a schema [keep rebuilds](Self::keeps_rebuilds).
     pub const REBUILDS: &str = "icefront.rebuilds";
-    /// For a table too, where it outranks its schema's.
+    /// The property that says whether conflicting appends are rebased. A table can set it too, and
+    /// then overrides its schema.
     pub const REBASE_APPENDS: &str = "icefront.rebase-appends";
-    /// The name of the schema that every catalog seems to have.
+    /// The name of the virtual schema that every catalog has.
     pub const INFORMATION_SCHEMA: &str = "information_schema";
 
+    /// A new workspace with no owner. Its upstream warehouse is `w_<id>` unless one is given.
     pub fn workspace(id: ObjectId, name: &str, warehouse: Option<&str>) -> Result<Self> {
         Ok(Self {
             id,
@@ -102,12 +114,14 @@ impl Container {
         })
     }
 
+    /// Whether a location is [`Self::DEFAULT_LOCATION`] or lies under it.
     pub fn is_default_location(text: &str) -> bool {
         text.strip_prefix(Self::DEFAULT_LOCATION)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
-    /// Where a new dataset or volume goes if its creator chooses no place, in the spelling of this schema's location.
+    /// Where a new dataset or volume goes if its creator chooses no place, in the spelling of this
+    /// schema's location.
     pub fn folder_for(&self, id: ObjectId) -> Option<String> {
         let area = self.properties.get(Self::LOCATION)?;
         Some(format!("{}/{}", area.trim_end_matches('/'), id.0))

@@ -1,3 +1,5 @@
+//! The record of a table or view, and its name in the upstream.
+
 use std::borrow::Cow;
 use std::fmt;
 
@@ -12,11 +14,13 @@ use crate::error::{Error, ErrorKind};
 use crate::time::Millis;
 
 crate::text_enum! {
+    /// Whether a dataset is a table or a view.
     Kind { Table = "table", View = "view" }
 }
 
 impl Kind {
-    /// As it begins a sentence. Clients and Apache's compatibility kit match on these texts.
+    /// The kind as it begins a sentence. Clients and Apache's compatibility kit match on these
+    /// texts.
     pub fn title(self) -> &'static str {
         match self {
             Self::Table => "Table",
@@ -24,6 +28,7 @@ impl Kind {
         }
     }
 
+    /// The error for a table or view that does not exist.
     pub fn missing(self, name: impl fmt::Display) -> Error {
         let kind = match self {
             Self::Table => ErrorKind::NoSuchTable,
@@ -36,12 +41,13 @@ impl Kind {
 /// Where the upstream keeps a dataset. It has no `Display`, because callers never see it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct UpstreamName(
-    /// The namespace's levels joined by U+001F, and then a NUL and the name, unless that is `ds_<id>`, as nearly
-    /// every dataset's is. One string, because there may be millions.
+    /// The namespace's levels joined by U+001F. A NUL and the name follow, unless the name is
+    /// `ds_<id>`, as nearly every dataset's is. It is one string because there may be millions.
     Box<str>,
 );
 
 impl UpstreamName {
+    /// The usual upstream name: `ds_<id>` in the namespace `env`.
     pub fn in_env(env: &str) -> Self {
         Self(env.into())
     }
@@ -51,21 +57,21 @@ impl UpstreamName {
         *self.0 == *env
     }
 
+    /// The upstream name of the dataset with this id, from its namespace and name.
     pub fn stored(id: ObjectId, namespace: &str, name: &str) -> Self {
-        Self(if name == usual_name(id) {
-            namespace.into()
+        if name == usual_name(id) {
+            Self(namespace.into())
         } else {
-            format!("{namespace}\0{name}").into()
-        })
+            Self(format!("{namespace}\0{name}").into())
+        }
     }
 }
 
+/// The name that icefront gives a dataset upstream: `ds_<id>`.
 fn usual_name(id: ObjectId) -> String {
-    [
-        "ds_",
-        id.0.simple().encode_lower(&mut Uuid::encode_buffer()),
-    ]
-    .concat()
+    let mut buffer = Uuid::encode_buffer();
+    let digits = id.0.simple().encode_lower(&mut buffer);
+    ["ds_", digits].concat()
 }
 
 impl fmt::Debug for UpstreamName {
@@ -87,14 +93,16 @@ pub struct Dataset {
     /// The operation that created it, whose executor may use it until the close.
     pub created_under: Option<OperationKey>,
     pub upstream: UpstreamName,
-    /// Every place that it has been given. None is given up while the dataset lives: old files stay there.
+    /// Every location that it has claimed. None is given up while the dataset lives, since old
+    /// files stay there.
     pub locations: Box<[Location]>,
     pub lifecycle: Lifecycle,
     pub created_at: Millis,
 }
 
 impl Dataset {
-    /// The table property in which an undrop notes, in milliseconds, when the drop that it undid was made.
+    /// The table property in which an undrop notes, in milliseconds, when the drop that it undid
+    /// was made.
     pub const UNDROP_MARK: &str = "icefront.undropped";
 
     /// A declared dataset with a new id and no owner.
@@ -115,26 +123,30 @@ impl Dataset {
         }
     }
 
-    /// For the upstream client, the Index and operators' tools alone.
+    /// Its namespace in the upstream. This is only for the upstream client, the Index and
+    /// operators' tools.
     pub fn upstream_namespace(&self) -> &str {
-        self.upstream
-            .0
-            .split_once('\0')
-            .map_or(&self.upstream.0, |(namespace, _)| namespace)
+        match self.upstream.0.split_once('\0') {
+            Some((namespace, _)) => namespace,
+            None => &self.upstream.0,
+        }
     }
 
-    /// For the upstream client, the Index and operators' tools alone.
+    /// Its name in the upstream. This is only for the upstream client, the Index and operators'
+    /// tools.
     pub fn upstream_name(&self) -> Cow<'_, str> {
-        self.upstream
-            .0
-            .split_once('\0')
-            .map_or_else(|| usual_name(self.id).into(), |(_, name)| name.into())
+        match self.upstream.0.split_once('\0') {
+            Some((_, name)) => name.into(),
+            None => usual_name(self.id).into(),
+        }
     }
 
+    /// Whether a location lies in one that the dataset has claimed.
     pub fn owns(&self, location: &Location) -> bool {
         self.locations.iter().any(|own| own.contains(location))
     }
 
+    /// The same dataset under another name, which may be in another schema.
     #[must_use]
     pub fn moved_to(&self, schema: &Container, name: &Name) -> Self {
         Self {
@@ -145,6 +157,7 @@ impl Dataset {
         }
     }
 
+    /// The same dataset, with a claim on each of these locations that it does not own yet.
     #[must_use]
     pub fn claiming(mut self, more: &[Location]) -> Self {
         for location in more {

@@ -1,3 +1,5 @@
+//! The id types, each a UUID, and the digest from which stable ids are derived.
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
@@ -7,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::time::Millis;
+
+/// Declares a UUID newtype, so that one kind of id cannot be passed for another.
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -22,7 +27,7 @@ macro_rules! id {
             }
         }
 
-        /// As its bytes compare, but in two steps where those would take a call.
+        /// The order of its bytes. Comparing as integers avoids a call to `memcmp`.
         impl Ord for $name {
             #[inline]
             fn cmp(&self, other: &Self) -> Ordering {
@@ -55,7 +60,8 @@ macro_rules! id {
 }
 
 id! {
-    /// A workspace, catalog, schema, dataset, resource, share, rule or webhook. It outlives every rename.
+    /// A workspace, catalog, schema, dataset, resource, share, rule or webhook. It outlives every
+    /// rename.
     ObjectId
 }
 id! {
@@ -67,7 +73,8 @@ id! {
     SecretId
 }
 id! {
-    /// An opened operation. Its opener chooses the [`OperationId`](crate::operations::OperationId); this is the Index's own key.
+    /// An opened operation. Its opener chooses the [`OperationId`](crate::operations::OperationId);
+    /// this is the Index's own key.
     OperationKey
 }
 id! {
@@ -81,10 +88,12 @@ id! {
 }
 
 impl CommitId {
-    /// An id begins with its time. This one is below all that are made from `at` on.
-    pub fn first_at(at: crate::time::Millis) -> Self {
+    /// The lowest id that can be generated at or after `at`. A UUIDv7 begins with its time.
+    pub fn first_at(at: Millis) -> Self {
+        const TIME_BITS: u32 = 48;
+        let millis = at.0.clamp(0, (1 << TIME_BITS) - 1).cast_unsigned();
         Self(Uuid::from_u128(
-            u128::from(at.0.clamp(0, (1 << 48) - 1).cast_unsigned()) << 80,
+            u128::from(millis) << (u128::BITS - TIME_BITS),
         ))
     }
 }
@@ -106,6 +115,7 @@ impl Digest {
         Self(bytes)
     }
 
+    /// The first 16 bytes, as a UUID.
     pub fn as_uuid(&self) -> Uuid {
         Uuid::from_bytes(std::array::from_fn(|i| self.0[i]))
     }

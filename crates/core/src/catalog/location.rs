@@ -1,3 +1,5 @@
+//! Storage locations, normalized so that they can be compared.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,11 +9,13 @@ use crate::error::{Error, Result};
 
 const MAX_BYTES: usize = 2048;
 
-/// A place in storage, in one spelling, so that two ways to write it compare equal: `scheme://authority/a/b`.
+/// A storage location in the normal form `scheme://authority/a/b`, so that two spellings of it
+/// compare equal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Location(Arc<str>);
 
 impl Location {
+    /// Normalizes an absolute URI or path. Refuses one that could mean more than one location.
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() > MAX_BYTES {
             return Err(Error::bad_request(format!(
@@ -19,6 +23,7 @@ impl Location {
             )));
         }
         let invalid = |why: &str| Error::bad_request(format!("Invalid location {text:?}: {why}"));
+
         let (scheme, rest) = match text.split_once(':') {
             _ if text.starts_with('/') => ("file".to_owned(), text),
             Some((scheme, rest)) if is_scheme(scheme) && rest.starts_with('/') => {
@@ -26,30 +31,23 @@ impl Location {
             }
             _ => return Err(invalid("it must be absolute, like s3://bucket/path")),
         };
-        let scheme = match scheme.as_str() {
-            "s3a" | "s3n" => "s3",
-            "gcs" => "gs",
-            "abfs" => "abfss",
-            "wasb" => "wasbs",
-            other => other,
-        };
+        let scheme = canonical_scheme(&scheme);
+
         let (authority, path) = match rest.strip_prefix("//") {
-            Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
+            Some(rest) => split_authority(rest),
             None => ("", rest),
         };
-        let authority = match authority.to_ascii_lowercase() {
-            host if scheme == "file" && host == "localhost" => String::new(),
-            host if host.is_empty() && scheme != "file" => {
-                return Err(invalid("it names no bucket or host"));
-            }
-            host => host,
-        };
+        let mut authority = authority.to_ascii_lowercase();
+        if scheme == "file" && authority == "localhost" {
+            authority.clear();
+        }
+        if scheme != "file" && authority.is_empty() {
+            return Err(invalid("it names no bucket or host"));
+        }
+
         let path = path.trim_end_matches('/');
-        if path
-            .split('/')
-            .skip(1)
-            .any(|segment| matches!(segment, "" | "." | ".."))
-        {
+        let mut segments = path.split('/').skip(1);
+        if segments.any(|segment| matches!(segment, "" | "." | "..")) {
             return Err(invalid("it has an empty, `.` or `..` segment"));
         }
         if text.chars().any(|c| c.is_control() || c == '\\') {
@@ -58,8 +56,8 @@ impl Location {
         Ok(Self(format!("{scheme}://{authority}{path}").into()))
     }
 
-    /// A location that a client chose. Stores and catalogs disagree on what `%`, `?` and `#` mean in one, so
-    /// a comparison here would prove nothing about it.
+    /// Like [`Self::parse`], for a location that a client chose. Refuses `%`, `?` and `#`, since
+    /// stores and catalogs disagree on what they mean, and a comparison here would prove nothing.
     pub fn chosen(text: &str) -> Result<Self> {
         let location = Self::parse(text)?;
         if !Self::is_plain(text) {
@@ -70,44 +68,42 @@ impl Location {
         Ok(location)
     }
 
-    /// Each place that some store may take a file's address to mean: file systems join repeated slashes, and some
-    /// stores decode escapes, or cut at `?` and `#`. A relative address means none. `None` if it could mean anywhere.
+    /// Every location that some store may take a file's address to mean. A relative address means
+    /// none. `None` if it could mean anywhere.
+    ///
+    /// File systems join repeated slashes, and some stores decode escapes, or cut at `?` and `#`.
     pub fn readings_of(file: &str) -> Option<Vec<Self>> {
         let decoded = percent_encoding::percent_decode_str(file).decode_utf8_lossy();
+        let spellings = [file, without_query(file), &decoded, without_query(&decoded)];
+
         let mut readings = Vec::new();
-        for text in [file, &decoded]
-            .into_iter()
-            .flat_map(|text| [text, text.split(['?', '#']).next().unwrap_or(text)])
-        {
+        for text in spellings {
             let segments: Vec<_> = text
                 .split(['/', '\\'])
                 .filter(|segment| !segment.is_empty())
                 .collect();
-            let plain = match segments.split_first() {
-                _ if segments
-                    .iter()
-                    .any(|segment| matches!(*segment, "." | "..")) =>
-                {
-                    return None;
-                }
+            if segments.contains(&".") || segments.contains(&"..") {
+                return None;
+            }
+
+            let absolute = match segments.split_first() {
                 _ if text.starts_with(['/', '\\']) => format!("/{}", segments.join("/")),
                 Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file:") => {
-                    format!(
-                        "/{}",
-                        rest.strip_prefix(&["localhost"]).unwrap_or(rest).join("/")
-                    )
+                    let path = rest.strip_prefix(&["localhost"]).unwrap_or(rest);
+                    format!("/{}", path.join("/"))
                 }
                 Some((scheme, rest)) if scheme.ends_with(':') => {
                     format!("{scheme}//{}", rest.join("/"))
                 }
                 _ => continue,
             };
-            readings.push(Self::parse(&plain).ok()?);
+            readings.push(Self::parse(&absolute).ok()?);
         }
         readings.dedup();
         Some(readings)
     }
 
+    /// Whether a text has none of the characters that [`Self::chosen`] refuses.
     pub fn is_plain(text: &str) -> bool {
         !text.contains(['%', '?', '#'])
     }
@@ -121,28 +117,26 @@ impl Location {
         self.0.split_once("://").map_or("", |(_, rest)| rest)
     }
 
-    /// This location with the scheme as `other` spells it, and the bucket too if they share one. `None` if `other` is
-    /// in another kind of store.
+    /// This location with the scheme as `other` spells it, and the bucket too if they share one.
+    /// `None` if `other` is in another kind of store.
     pub fn spelt_like(&self, other: &str) -> Option<String> {
-        let scheme_of = |location: &Self| {
-            location
-                .0
-                .split_once("://")
-                .map(|(scheme, _)| scheme.to_owned())
-        };
-        if scheme_of(self) != scheme_of(&Self::parse(other).ok()?) {
+        if self.scheme() != Self::parse(other).ok()?.scheme() {
             return None;
         }
+
         let (scheme, rest) = other.split_once("://")?;
-        let their_bucket = rest.split('/').next()?;
-        let own = self.without_scheme();
-        let (own_bucket, path) = own.split_at(own.find('/').unwrap_or(own.len()));
+        let (their_bucket, _) = split_authority(rest);
+        let (own_bucket, path) = split_authority(self.without_scheme());
         let bucket = if their_bucket.eq_ignore_ascii_case(own_bucket) {
             their_bucket
         } else {
             own_bucket
         };
         Some(format!("{scheme}://{bucket}{path}"))
+    }
+
+    fn scheme(&self) -> Option<&str> {
+        self.0.split_once("://").map(|(scheme, _)| scheme)
     }
 
     /// Its path, if it is on the gateway's own machine.
@@ -175,10 +169,31 @@ impl Location {
         std::iter::once(self.clone()).chain(cuts.map(|at| Self(self.0[..at].into())))
     }
 
-    /// Sorts just before everything that lies under this location.
+    /// A bound for range scans, which sorts just before everything under this location.
     pub(crate) fn start_of_contents(&self) -> Self {
         Self(format!("{}/", self.0).into())
     }
+}
+
+/// The one name for a scheme that has several.
+fn canonical_scheme(scheme: &str) -> &str {
+    match scheme {
+        "s3a" | "s3n" => "s3",
+        "gcs" => "gs",
+        "abfs" => "abfss",
+        "wasb" => "wasbs",
+        other => other,
+    }
+}
+
+/// Splits `bucket/a/b` into `bucket` and `/a/b`.
+fn split_authority(text: &str) -> (&str, &str) {
+    text.split_at(text.find('/').unwrap_or(text.len()))
+}
+
+/// The text before the first `?` or `#`.
+fn without_query(text: &str) -> &str {
+    text.split(['?', '#']).next().unwrap_or(text)
 }
 
 fn is_scheme(text: &str) -> bool {

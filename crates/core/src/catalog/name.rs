@@ -1,3 +1,5 @@
+//! The names of objects: which are valid, and how they are compared.
+
 use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::sync::Arc;
@@ -14,30 +16,33 @@ const MAX_BYTES: usize = 255;
 pub struct Name(Arc<str>);
 
 impl Name {
+    /// Checks a name. Any text will do, but for a few that could not be a segment of a path.
     pub fn new(text: &str) -> Result<Self> {
-        let fault = if text.len() > MAX_BYTES {
+        if text.len() > MAX_BYTES {
             return Err(Error::bad_request(format!(
                 "A name has at most {MAX_BYTES} bytes, not {}",
                 text.len()
             )));
-        } else if text.is_empty() {
-            "is empty"
-        } else if text == "." || text == ".." {
-            "would be read as a path step"
-        } else if text.chars().any(char::is_control) {
-            "holds a control character"
-        } else {
-            return Ok(Self(text.into()));
-        };
-        Err(Error::bad_request(format!(
-            "Invalid name {text:?}: it {fault}"
-        )))
+        }
+
+        let invalid = |why: &str| Error::bad_request(format!("Invalid name {text:?}: it {why}"));
+        if text.is_empty() {
+            return Err(invalid("is empty"));
+        }
+        if text == "." || text == ".." {
+            return Err(invalid("would be read as a path step"));
+        }
+        if text.chars().any(char::is_control) {
+            return Err(invalid("holds a control character"));
+        }
+        Ok(Self(text.into()))
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// The form in which this name is compared with its siblings'.
     pub fn key(&self) -> NameKey {
         match fold(&self.0) {
             Cow::Borrowed(_) => NameKey(self.0.clone()),
@@ -72,12 +77,13 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// A folded name. Two siblings never share one.
+/// A name after [`fold`]. Two siblings never share one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NameKey(Arc<str>);
 
 impl NameKey {
-    /// From the text of a key. Folding can make a name longer than any name may be, so this is not checked as one.
+    /// A key from its own text. Folding can make a name longer than any name may be, so this is not
+    /// checked as one.
     pub(crate) fn stored(key: &str) -> Self {
         Self(key.into())
     }
@@ -114,6 +120,7 @@ impl Ident {
         }
     }
 
+    /// The namespace's levels, and then the name.
     pub fn path(&self) -> impl Iterator<Item = &str> {
         self.namespace
             .iter()
@@ -121,6 +128,7 @@ impl Ident {
             .map(String::as_str)
     }
 
+    /// Whether two identifiers are equal once their names are folded.
     pub fn means_the_same_as(&self, other: &Self) -> bool {
         self.path().map(fold).eq(other.path().map(fold))
     }

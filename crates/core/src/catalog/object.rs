@@ -1,3 +1,5 @@
+//! [`Object`], which gives containers, datasets and resources one interface.
+
 use std::sync::Arc;
 
 use super::container::{Container, Level};
@@ -15,14 +17,22 @@ pub enum Object<'a> {
 }
 
 crate::text_enum! {
+    /// The kind of an [`Object`].
     ObjectKind {
-        Workspace = "workspace", Catalog = "catalog", Schema = "schema", Table = "table", View = "view",
-        Volume = "volume", Credential = "credential", Location = "location", Connection = "connection",
+        Workspace = "workspace",
+        Catalog = "catalog",
+        Schema = "schema",
+        Table = "table",
+        View = "view",
+        Volume = "volume",
+        Credential = "credential",
+        Location = "location",
+        Connection = "connection",
     }
 }
 
-/// The ids of catalog, schema and dataset that lead to an object, with [`ObjectId::NONE`] below its own
-/// level. In this order, everything under an object sorts right after it.
+/// The ids of catalog, schema and dataset that lead to an object, with [`ObjectId::NONE`] below its
+/// own level. In this order, everything under an object sorts right after it.
 pub type IdPath = [ObjectId; 3];
 
 impl<'a> Object<'a> {
@@ -50,6 +60,7 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// The id of the container that it is in. [`ObjectId::NONE`] for a workspace.
     pub fn parent(self) -> ObjectId {
         match self {
             Self::Container(container) => container.parent,
@@ -102,6 +113,7 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// Whether it is a resource of this kind.
     pub fn is(self, kind: ResourceKind) -> bool {
         matches!(self, Self::Resource(resource) if resource.kind() == kind)
     }
@@ -115,11 +127,11 @@ impl<'a> Object<'a> {
 
     /// The ids from its workspace down to itself.
     pub fn ancestry(self) -> impl Iterator<Item = ObjectId> + use<> {
-        std::iter::once(self.workspace()).chain(
-            self.id_path()
-                .into_iter()
-                .filter(|id| *id != ObjectId::NONE),
-        )
+        let below_workspace = self
+            .id_path()
+            .into_iter()
+            .filter(|id| *id != ObjectId::NONE);
+        std::iter::once(self.workspace()).chain(below_workspace)
     }
 }
 

@@ -1,4 +1,5 @@
-//! An object's names. In JSON they are an array, and for people one piece of text: `main.sales.orders`, `main."a.b".t`, or `.` for the workspace.
+//! An object's names. In JSON they are an array. For people they are one piece of text:
+//! `main.sales.orders`, `main."a.b".t`, or `.` for the workspace.
 
 use std::fmt;
 use std::str::FromStr;
@@ -35,6 +36,7 @@ impl FromStr for ObjectPath {
         if text == "." {
             return Ok(Self::default());
         }
+
         let mut names = Vec::new();
         let mut name = String::new();
         let mut quoted = false;
@@ -48,6 +50,7 @@ impl FromStr for ObjectPath {
             }
         }
         names.push(name);
+
         if quoted || names.len() > 3 || names.iter().any(String::is_empty) {
             return Err(format!(
                 r#"{text:?} is not an object. Write catalog.schema.table, with "quotes" around a name that has a dot, or . for the workspace"#
@@ -59,18 +62,21 @@ impl FromStr for ObjectPath {
 
 impl fmt::Display for ObjectPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let written = |name: &String| {
-            if name.contains(['.', '"']) {
-                format!("\"{}\"", name.replace('"', "\"\""))
-            } else {
-                name.clone()
+        if self.0.is_empty() {
+            return f.write_str(".");
+        }
+
+        for (position, name) in self.0.iter().enumerate() {
+            if position > 0 {
+                f.write_str(".")?;
             }
-        };
-        f.write_str(&if self.0.is_empty() {
-            ".".to_owned()
-        } else {
-            self.0.iter().map(written).collect::<Vec<_>>().join(".")
-        })
+            if name.contains(['.', '"']) {
+                write!(f, "\"{}\"", name.replace('"', "\"\""))?;
+            } else {
+                f.write_str(name)?;
+            }
+        }
+        Ok(())
     }
 }
 

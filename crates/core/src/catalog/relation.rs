@@ -18,12 +18,12 @@ crate::text_enum! {
 }
 
 impl Relation {
-    /// The one that these names mean, if they end in `information_schema` and its name.
+    /// The relation that an identifier names, if its namespace ends in `information_schema`.
     pub fn named_by(ident: &Ident) -> Option<Self> {
-        let schema = ident
-            .namespace
-            .last()
-            .filter(|schema| fold(schema) == Container::INFORMATION_SCHEMA);
-        schema.and_then(|_| ident.name.parse().ok())
+        let schema = ident.namespace.last()?;
+        if fold(schema) != Container::INFORMATION_SCHEMA {
+            return None;
+        }
+        ident.name.parse().ok()
     }
 }
