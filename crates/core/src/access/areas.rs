@@ -1,5 +1,5 @@
-//! Where a caller may put things: under a schema's `location`, in external locations, and in the operator's
-//! `storage.areas`.
+//! Where a caller may put data: under a schema's `location`, in external locations, and in the
+//! operator's `storage.areas`.
 
 use std::sync::Arc;
 
@@ -9,16 +9,17 @@ use super::guards::Guards;
 use super::view::Access;
 use super::writing::WriteAccess;
 use crate::catalog::{Container, Location, Object, ObjectId, fold};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
 use crate::resources::{Resource, ResourceKind};
 use crate::snapshot::IndexSnapshot;
 
-fn is_external(object: Object<'_>) -> bool {
+fn is_external_location(object: Object<'_>) -> bool {
     object.is(ResourceKind::Location)
 }
 
-/// The external location that a chosen location lies in. Once a workspace has any, there must be one.
+/// The external location that a chosen location lies in. Once a workspace has any, a location
+/// outside them is refused, as is one that overlaps another workspace's.
 fn external_location<'s>(
     snapshot: &'s IndexSnapshot,
     workspace: ObjectId,
@@ -28,11 +29,14 @@ fn external_location<'s>(
     if let Some(own) = around.filter(|around| around.workspace == workspace) {
         return Ok(Some(own));
     }
-    let mut own = snapshot
+
+    let mut top_level = snapshot
         .container(workspace)
         .into_iter()
         .flat_map(|root| snapshot.children(root, None));
-    if own.any(is_external) || snapshot.overlapping(location).any(is_external) {
+    if top_level.any(is_external_location)
+        || snapshot.overlapping(location).any(is_external_location)
+    {
         return Err(Error::bad_request(format!(
             "The location {location} is in none of this workspace's external locations. \
              Choose one that is, or if it comes from the schema's `location` property, change that"
@@ -41,8 +45,10 @@ fn external_location<'s>(
     Ok(None)
 }
 
-/// What it takes `TABLE_REGISTER` on to choose a location: the external location that it lies in, whose credential
-/// it would use, or else `otherwise`. The workspace stands in for one that the caller may not see.
+/// The object on which a caller needs `TABLE_REGISTER` to choose a location.
+///
+/// That is the external location that it lies in, whose credential it would use, or else
+/// `otherwise`. The workspace stands in for an external location that the caller may not see.
 pub fn chosen_on<'o>(
     access: &Access<'o>,
     location: &Location,
@@ -55,7 +61,8 @@ pub fn chosen_on<'o>(
     }
 }
 
-/// Checks a location that a caller chose for a dataset or a volume in `schema`. Anyone may choose under the schema's own.
+/// Checks a location that a caller chose for a dataset or a volume in `schema`. Anyone may choose
+/// one under the schema's own location, and any other needs `TABLE_REGISTER`.
 pub fn check_chosen(
     writing: &WriteAccess<'_, '_>,
     schema: Option<&Arc<Container>>,
@@ -63,38 +70,51 @@ pub fn check_chosen(
     location: &Location,
 ) -> Result<()> {
     let access = writing.access;
-    let own = schema.and_then(|schema| schema.location());
-    let area = external_location(access.snapshot, access.workspace.id, location);
-    // A schema's location that is around an external location gives no right to that one's credential.
-    let bounds = area
-        .as_ref()
-        .ok()
-        .copied()
-        .flatten()
-        .and_then(|area| area.location());
-    let own = own.filter(|own| bounds.is_none_or(|bounds| bounds.contains(own)));
-    if !own.is_some_and(|own| own != *location && own.contains(location)) {
-        writing.require(chosen_on(access, location, on), Privilege::Register).map_err(|lack| {
-            let advice =
-                "Leave the choice to the catalog, or choose one under the schema's `location` property";
-            Error::forbidden(format!("{lack}, which it takes to choose the location {location}. {advice}"))
-        })?;
+    let external = external_location(access.snapshot, access.workspace.id, location);
+    let external_root = match &external {
+        Ok(Some(external)) => external.location(),
+        Ok(None) | Err(_) => None,
+    };
+    let is_under_schema = schema
+        .and_then(|schema| schema.location())
+        .is_some_and(|own| {
+            // A schema's location around an external location gives no right to that one's
+            // credential.
+            let is_usable = external_root.is_none_or(|root| root.contains(&own));
+            is_usable && own != *location && own.contains(location)
+        });
+
+    if !is_under_schema
+        && let Err(lack) = writing.require(chosen_on(access, location, on), Privilege::Register)
+    {
+        let message = format!(
+            "{lack}, which it takes to choose the location {location}. Leave the choice to the \
+             catalog, or choose one under the schema's `location` property"
+        );
+        return Err(lack.reworded(ErrorKind::Forbidden, message));
     }
-    area.map(drop)
+
+    // A missing privilege is reported before a location outside the external locations.
+    external.map(drop)
 }
 
+/// Whether `object` is a schema whose location lies in `location`.
 fn has_schema_inside(object: Object<'_>, location: &Location) -> bool {
-    matches!(object, Object::Container(schema) if schema.location().is_some_and(|own| location.contains(&own)))
+    let Object::Container(schema) = object else {
+        return false;
+    };
+    schema.location().is_some_and(|own| location.contains(&own))
 }
 
-/// Whether a list of workspaces in the config has this one.
+/// Whether a list of workspace names in the config includes this workspace. `*` includes all.
 pub fn lists(workspaces: &[String], workspace: &Container) -> bool {
     workspaces
         .iter()
         .any(|listed| listed == "*" || fold(listed) == fold(workspace.name.as_str()))
 }
 
-/// One `[[storage.areas]]` table of the config file: the prefixes and roles that some workspaces may use.
+/// One `[[storage.areas]]` table of the config file: the prefixes and roles that some workspaces
+/// may use.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct StorageArea {
@@ -111,7 +131,7 @@ pub struct AreaSettings<'a> {
     pub makes_keys: bool,
 }
 
-/// The prefixes and roles for which a workspace may have icefront make keys.
+/// The prefixes and roles for which a workspace may have icefront make storage keys.
 pub struct StorageAreas<'a> {
     storage: AreaSettings<'a>,
     snapshot: &'a IndexSnapshot,
@@ -119,13 +139,15 @@ pub struct StorageAreas<'a> {
 }
 
 impl StorageAreas<'_> {
-    /// Until the operator gives an area, a lone workspace has no bounds, and nor has any if icefront makes no keys.
+    /// Whether the areas are enforced. Until the operator configures one, they are enforced only if
+    /// icefront makes keys and there are several workspaces.
     fn is_bounded(&self) -> bool {
         !self.storage.areas.is_empty()
             || (self.storage.makes_keys && self.snapshot.workspaces().nth(1).is_some())
     }
 
-    /// Refuses `wanted` unless one of the workspace's areas `allows` it. `setting` is the list that lacks it.
+    /// Refuses `wanted` unless one of the workspace's areas `allows` it. For the message, `lack`
+    /// says what is wrong, and `setting` names the list that lacks it.
     fn check(
         &self,
         wanted: &str,
@@ -146,26 +168,31 @@ impl StorageAreas<'_> {
         )))
     }
 
-    /// Refuses a place for a volume or an external location that the operator has not given to the workspace.
+    /// Refuses a location for a volume or an external location that is in none of the workspace's
+    /// areas.
     pub fn check_place(&self, location: &Location) -> Result<()> {
-        let holds =
+        let contains_it =
             |prefix: &String| Location::parse(prefix).is_ok_and(|prefix| prefix.contains(location));
         self.check(location.as_str(), "in no prefix", "prefixes", |area| {
-            area.prefixes.iter().any(holds)
+            area.prefixes.iter().any(contains_it)
         })
     }
 
-    /// The same for the places that a caller chose for a dataset or a schema. No keys open a local folder.
+    /// Like [`Self::check_place`], for the locations that a caller chose for a dataset or a schema.
+    /// Local folders are exempt, since no keys open them.
     pub fn check_chosen<'l>(
         &self,
         locations: impl IntoIterator<Item = &'l Location>,
     ) -> Result<()> {
-        let mut remote = locations
-            .into_iter()
-            .filter(|location| location.local_path().is_none());
-        remote.try_for_each(|location| self.check_place(location))
+        for location in locations {
+            if location.local_path().is_none() {
+                self.check_place(location)?;
+            }
+        }
+        Ok(())
     }
 
+    /// Refuses a role that is in none of the workspace's areas.
     pub fn check_role(&self, role: &str) -> Result<()> {
         self.check(role, "no role", "roles", |area| {
             area.roles.iter().any(|listed| listed == role)
@@ -174,12 +201,14 @@ impl StorageAreas<'_> {
 }
 
 impl<'a> Access<'a> {
+    /// The storage areas of the caller's workspace.
     pub fn storage_areas(&self, storage: AreaSettings<'a>) -> StorageAreas<'a> {
         self.guards().storage_areas(storage, self.workspace.id)
     }
 }
 
 impl<'a> Guards<'a> {
+    /// The storage areas of any workspace.
     pub fn storage_areas(self, storage: AreaSettings<'a>, workspace: ObjectId) -> StorageAreas<'a> {
         StorageAreas {
             storage,
@@ -188,12 +217,14 @@ impl<'a> Guards<'a> {
         }
     }
 
-    /// Refuses a chosen location that is outside the workspace's external locations, once it has any.
+    /// Refuses a chosen location that is outside the workspace's external locations, once it has
+    /// any.
     pub fn refuse_outside_external(self, workspace: ObjectId, location: &Location) -> Result<()> {
         external_location(self.snapshot, workspace, location).map(drop)
     }
 
-    /// A volume around a schema's location would leave that schema no room for its tables.
+    /// Checks the location of a new volume. It may not overlap a dataset or another volume, nor
+    /// contain a schema's location, which would leave that schema no room for its tables.
     pub fn check_volume(self, location: &Location) -> Result<()> {
         if self
             .snapshot
@@ -207,14 +238,19 @@ impl<'a> Guards<'a> {
         self.refuse_overlap_among_remains(ObjectId::NONE, location)
     }
 
-    /// A new external location overlaps no other and nothing of another workspace's, and is not a part of a volume.
+    /// Checks a new external location. It may not overlap another one or anything of another
+    /// workspace's, nor lie inside a volume.
     pub fn check_external(self, workspace: ObjectId, area: &Location) -> Result<()> {
         let is_in_the_way = |other: Object<'_>| match other {
             Object::Container(_) => {
                 other.workspace() != workspace && has_schema_inside(other, area)
             }
-            Object::Resource(one) if one.location().is_some_and(|own| !area.contains(own)) => true,
-            _ => other.workspace() != workspace || is_external(other),
+            Object::Resource(resource)
+                if resource.location().is_some_and(|own| !area.contains(own)) =>
+            {
+                true
+            }
+            _ => other.workspace() != workspace || is_external_location(other),
         };
         if self.snapshot.overlapping(area).any(is_in_the_way) {
             return Err(Error::bad_request(format!(

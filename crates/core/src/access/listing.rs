@@ -1,5 +1,6 @@
-//! Listings and look-ups that are not by name.
+//! Lists what a caller may see, and finds dropped and staged datasets, which hold no name.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -13,88 +14,97 @@ use crate::catalog::{
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::grants::Privilege;
+use crate::operations::target_name;
 use crate::resources::Resource;
+use crate::time::Millis;
 
 impl<'a> Access<'a> {
-    /// What the caller may see in a container, in the order of the names' keys, starting past `after`.
+    /// The children of a container that the caller may see, in the order of their names' keys,
+    /// starting past the key `after`.
     pub fn children<'s>(
         &'s self,
         parent: &'a Arc<Container>,
         after: Option<&'a str>,
     ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
+        let children = self.children_by_grants(parent, after);
         if self.is_executor() {
-            return Box::new(
-                self.children_by_grants(parent, after)
-                    .filter(|child| self.sees(*child)),
-            );
+            Box::new(children.filter(|child| self.sees(*child)))
+        } else {
+            children
         }
-        self.children_by_grants(parent, after)
     }
 
-    /// Like [`Self::children`], but an executor's operations may hide some of these.
+    /// Like [`Self::children`], but may include some that an executor's operations hide.
     fn children_by_grants<'s>(
         &'s self,
         parent: &'a Arc<Container>,
         after: Option<&'a str>,
     ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
         let inherited = self.held(parent);
-        if let Some(share) = self
-            .snapshot
-            .share_at(parent.id)
-            .filter(|_| inherited.has(Privilege::Browse))
-        {
+        let browses_parent = inherited.has(Privilege::Browse);
+
+        if browses_parent && let Some(share) = self.snapshot.share_at(parent.id) {
             self.last_received.set(parent.id);
             return self.snapshot.shared_tables(share, after);
         }
-        if inherited.has(Privilege::Browse) || parent.level != Level::Schema {
-            // What is held on the parent reaches its children, so with BROWSE they need no look-up of their own.
-            let shows = move |child: &Object<'a>| {
-                let reaching = inherited & predicate::ceiling(self.snapshot, &self.caller, *child);
-                predicate::shows(self.snapshot, &self.caller, *child, reaching) || self.sees(*child)
-            };
-            return Box::new(self.snapshot.children(parent, after).filter(shows));
+        if !browses_parent && parent.level == Level::Schema {
+            return Box::new(self.children_held(parent, after));
         }
-        // A schema may be huge, so begin with what the caller owns or has a grant on.
-        let held = predicate::principals(&self.caller)
-            .flat_map(|principal| self.snapshot.holdings(principal, parent.into()))
-            .filter_map(|[_, _, id]| self.snapshot.object(id));
-        let being_written = self
-            .snapshot
-            .targets_of(self.caller.id)
-            .filter_map(|target| self.snapshot.child(parent, target.rsplit('\u{1f}').next()?));
-        let sorted: BTreeMap<_, _> = held
-            .chain(being_written)
-            .map(|child| (child.name().key(), child))
-            .collect();
-        let rest = sorted
-            .into_iter()
-            .filter(move |(key, _)| after.is_none_or(|after| key.as_str() > after));
-        Box::new(
-            rest.map(|(_, child)| child)
-                .filter(|child| self.sees(*child)),
-        )
+
+        // Privileges on the parent reach its children, so with `BROWSE` a child needs no look-up of
+        // its own.
+        let is_visible = move |child: &Object<'a>| {
+            let reaching = inherited & predicate::ceiling(self.snapshot, &self.caller, *child);
+            predicate::is_visible_with(self.snapshot, &self.caller, *child, reaching)
+                || self.sees(*child)
+        };
+        Box::new(self.snapshot.children(parent, after).filter(is_visible))
     }
 
-    /// What the caller may see in a container, of those whose names' keys pass a test.
+    /// The visible children of a schema that the caller may not browse. A schema may be huge, so
+    /// this starts from what the caller owns, has a grant on, or has as an operation's target.
+    fn children_held(
+        &self,
+        schema: &'a Arc<Container>,
+        after: Option<&'a str>,
+    ) -> impl Iterator<Item = Object<'a>> {
+        let held = predicate::principals(&self.caller)
+            .flat_map(|principal| self.snapshot.holdings(principal, schema.into()))
+            .filter_map(|[_, _, id]| self.snapshot.object(id));
+        let targets = self
+            .snapshot
+            .targets_of(self.caller.id)
+            .filter_map(|target| self.snapshot.child(schema, target_name(target)));
+        let by_key: BTreeMap<_, _> = held
+            .chain(targets)
+            .map(|child| (child.name().key(), child))
+            .collect();
+
+        by_key
+            .into_iter()
+            .filter(move |(key, _)| after.is_none_or(|after| key.as_str() > after))
+            .map(|(_, child)| child)
+            .filter(|child| self.sees(*child))
+    }
+
+    /// The children of a container that the caller may see and whose names' keys pass `test`.
     pub fn children_where<'s>(
         &'s self,
         parent: &'a Arc<Container>,
         test: impl Fn(&str) -> bool + 's,
     ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
-        if self.held(parent).has(Privilege::Browse) && self.snapshot.share_at(parent.id).is_none() {
-            return Box::new(
-                self.snapshot
-                    .children_where(parent, test)
-                    .filter(|child| self.sees(*child)),
-            );
+        let browses_parent = self.held(parent).has(Privilege::Browse);
+        if browses_parent && self.snapshot.share_at(parent.id).is_none() {
+            let matching = self.snapshot.children_where(parent, test);
+            return Box::new(matching.filter(|child| self.sees(*child)));
         }
-        Box::new(
-            self.children(parent, None)
-                .filter(move |child| test(child.name().key().as_str())),
-        )
+
+        let visible = self.children(parent, None);
+        Box::new(visible.filter(move |child| test(child.name().key().as_str())))
     }
 
-    /// The volumes, credentials, external locations and connections that pass a test, and that the caller may browse.
+    /// The volumes, credentials, external locations and connections that pass a test, and that the
+    /// caller may browse.
     pub fn resources_where(
         &self,
         test: impl Fn(&Resource) -> bool,
@@ -112,34 +122,30 @@ impl<'a> Access<'a> {
         dropped.filter(|(dataset, _)| self.held(*dataset).has(Privilege::Manage))
     }
 
-    /// A dropped dataset, which exists only for those who manage it.
+    /// Looks up a dropped dataset by id. It is visible only to its managers.
     pub fn dropped_by_id(&self, id: ObjectId) -> Result<&'a Arc<Dataset>> {
-        let found = self
-            .snapshot
-            .dataset(id)
-            .filter(|dataset| dataset.lifecycle.as_dropped().is_some());
-        let managed = found.filter(|dataset| {
-            dataset.workspace == self.workspace.id
-                && self.require(*dataset, Privilege::Manage).is_ok()
-        });
-        managed.ok_or_else(|| {
-            ErrorKind::NotFound.with(format!("No dropped dataset has the id {}", id.0))
-        })
+        if let Some(dataset) = self.snapshot.dataset(id)
+            && dataset.lifecycle.as_dropped().is_some()
+            && dataset.workspace == self.workspace.id
+            && self.require(dataset, Privilege::Manage).is_ok()
+        {
+            return Ok(dataset);
+        }
+        Err(ErrorKind::NotFound.with(format!("No dropped dataset has the id {}", id.0)))
     }
 
-    /// A dataset by its id, or `None` if it has been dropped. One that the caller may not see is refused without its name.
+    /// Looks up a dataset by id. `None` if it has been dropped. One that the caller may not see is
+    /// refused, without its name.
     pub fn live_dataset(&self, id: ObjectId) -> Result<Option<&'a Arc<Dataset>>> {
-        match self
-            .snapshot
-            .dataset(id)
-            .filter(|dataset| dataset.lifecycle.holds_name())
-        {
+        let found = self.snapshot.dataset(id);
+        match found.filter(|dataset| dataset.lifecycle.holds_name()) {
             Some(hidden) if !self.sees(hidden.into()) => Err(self.hidden_dataset(hidden)),
             found => Ok(found),
         }
     }
 
-    /// The refusal of a change to a dataset that the caller may not see, and so has not named.
+    /// Records and returns the refusal of a change that concerns a dataset which the caller may not
+    /// see. The error does not name the dataset.
     pub(crate) fn hidden_dataset(&self, hidden: &Arc<Dataset>) -> Error {
         self.note(
             self.subject(hidden.into()),
@@ -163,32 +169,39 @@ impl<'a> Access<'a> {
 
     /// The create that the caller has staged under this table UUID.
     pub fn own_stage(&self, table: Uuid) -> Option<&'a Arc<Dataset>> {
-        let is_own = |dataset: &&Arc<Dataset>| matches!(&dataset.lifecycle, Lifecycle::Staged(stage) if stage.by == self.caller.id);
-        self.snapshot.stage(table).filter(is_own)
+        let stage = self.snapshot.stage(table)?;
+        self.staged_by_caller_at(stage).map(|_| stage)
     }
 
     /// The creates that the caller has staged under this name, the latest first.
     pub fn own_stages(&self, schema: &Container, name: &Name) -> Vec<&'a Arc<Dataset>> {
-        let began = |dataset: &Dataset| match &dataset.lifecycle {
+        let is_match = |stage: &&Arc<Dataset>| {
+            stage.schema == schema.id
+                && self.staged_by_caller_at(stage).is_some()
+                && stage.name.key() == name.key()
+        };
+        let mut stages: Vec<_> = self.snapshot.stages().filter(is_match).collect();
+        stages.sort_by_key(|stage| Reverse(self.staged_by_caller_at(stage)));
+        stages
+    }
+
+    /// When the caller staged a dataset. `None` if it is not one of the caller's stages.
+    fn staged_by_caller_at(&self, dataset: &Dataset) -> Option<Millis> {
+        match &dataset.lifecycle {
             Lifecycle::Staged(stage) if stage.by == self.caller.id => Some(stage.since),
             _ => None,
-        };
-        let is_it = |one: &&Arc<Dataset>| {
-            one.schema == schema.id && began(one).is_some() && one.name.key() == name.key()
-        };
-        let mut stages: Vec<_> = self.snapshot.stages().filter(is_it).collect();
-        stages.sort_by_key(|one| std::cmp::Reverse(began(one)));
-        stages
+        }
     }
 
     /// Whether the caller has a create under way with this name.
     pub fn has_staged(&self, ident: &Ident) -> bool {
-        let schema = self
-            .resolve(ident.namespace.iter().map(String::as_str))
-            .map(Object::id);
+        let Some(schema) = self.resolve(ident.namespace.iter().map(String::as_str)) else {
+            return false;
+        };
         self.snapshot.unsettled().any(|(_, dataset)| {
             dataset.lifecycle.creator() == Some(self.caller.id)
-                && (Some(dataset.schema), dataset.name.as_str()) == (schema, &ident.name)
+                && dataset.schema == schema.id()
+                && dataset.name.as_str() == ident.name
         })
     }
 }

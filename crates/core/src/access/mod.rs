@@ -1,21 +1,23 @@
-//! Who may do what. Every route and listing comes to [`predicate::held`], by way of an [`Access`]. No I/O.
+//! Who may do what. Every route and listing asks [`predicate::held`], by way of an [`Access`].
 //!
-//! An `Access` keeps its snapshot to itself. What request code can learn from the Index is exactly what the methods
-//! in these files give out.
+//! An `Access` keeps its snapshot private. What request code can learn from the Index is exactly
+//! what its methods return: those in this folder, and those in each feature's `access.rs`.
 
 pub mod areas;
+mod decisions;
 pub mod guards;
 mod listing;
+mod lookup;
 mod names;
+mod paths;
 mod permit;
 pub mod predicate;
 pub mod quotas;
 mod remains;
+mod require;
 mod scope;
 mod storage;
 mod temporary;
-#[cfg(test)]
-mod tests;
 mod view;
 mod writing;
 

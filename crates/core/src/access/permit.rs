@@ -1,3 +1,5 @@
+//! [`Permit`], the proof that work on a dataset was allowed.
+
 use std::sync::Arc;
 
 use crate::catalog::{Container, Dataset, ObjectId};
@@ -9,20 +11,20 @@ use crate::time::Millis;
 
 /// Proof that work on a dataset was allowed. The upstream can be addressed with nothing else.
 ///
-/// Request code gets one from an [`Access`](super::view::Access), which asks the predicate first. The other ways to one all
-/// take a whole snapshot, which request code never has.
+/// Request code gets one from an [`Access`](super::Access), which asks the predicate first. Every
+/// other way to make one takes a whole snapshot, which request code never has.
 #[derive(Clone)]
 pub struct Permit {
     pub(crate) snapshot: Arc<IndexSnapshot>,
     dataset: Arc<Dataset>,
     held: Privileges,
-    /// When the caller may no longer read it, if that is known.
+    /// When the caller's right to read the dataset expires. `None` if no end is known.
     pub reads_until: Option<Millis>,
     /// How many leading names the caller's mount leaves out.
     mount_depth: usize,
-    /// The caller's schema in which it shows, if it is another workspace's.
+    /// The caller's schema that receives the dataset, if it is shared by another workspace.
     received_in: Option<Arc<Container>>,
-    /// Only a permit to change something has one.
+    /// Who is making the change. Only a permit to change something has one.
     pub(crate) actor: Option<Arc<Actor>>,
 }
 
@@ -46,12 +48,13 @@ impl Permit {
         }
     }
 
-    /// For work that no caller is asking for now. It gives no storage access. `clippy.toml` keeps it to `authorize`.
+    /// A permit for background work, which gives no storage access. `clippy.toml` forbids calling
+    /// this outside `authorize`.
     pub fn without_caller(snapshot: &Arc<IndexSnapshot>, dataset: &Arc<Dataset>) -> Self {
         Self::new(snapshot, dataset, Privileges::NONE, None, 0, None)
     }
 
-    /// The same permit with its dataset as another snapshot has it; `None` if it is gone.
+    /// The same permit, with its dataset as another snapshot has it. `None` if the dataset is gone.
     pub fn as_of(&self, snapshot: &Arc<IndexSnapshot>) -> Option<Self> {
         let dataset = snapshot.dataset(self.dataset.id)?;
         Some(Self {
@@ -61,27 +64,23 @@ impl Permit {
         })
     }
 
-    /// The same permit with its dataset as a plan is about to store it. It cannot be turned to another table.
+    /// The same permit, with its dataset as a plan is about to store it. The id, workspace and
+    /// upstream name are kept, so that a permit cannot be redirected to another table.
     #[must_use]
     pub fn planned(&self, dataset: Dataset) -> Self {
-        let Dataset {
-            id,
-            workspace,
-            upstream,
-            ..
-        } = Dataset::clone(&self.dataset);
+        let planned = Dataset {
+            id: self.dataset.id,
+            workspace: self.dataset.workspace,
+            upstream: self.dataset.upstream.clone(),
+            ..dataset
+        };
         Self {
-            dataset: Arc::new(Dataset {
-                id,
-                workspace,
-                upstream,
-                ..dataset
-            }),
+            dataset: Arc::new(planned),
             ..self.clone()
         }
     }
 
-    /// The change that stores its dataset.
+    /// The write that stores the dataset as this permit has it.
     pub fn change(&self) -> RecordWrite {
         RecordWrite::Dataset(self.dataset.clone())
     }
@@ -90,37 +89,41 @@ impl Permit {
         &self.dataset
     }
 
+    /// Who is making the change, if this is a permit to change something.
     pub fn actor(&self) -> Option<&Actor> {
         self.actor.as_deref()
     }
 
-    /// What the feed is to say of a change to its dataset, under the names that it has here.
+    /// The feed entry for a change to the dataset, under the names that it has in this permit.
     pub fn feed_entry(&self, kind: ChangeType, actor: Actor) -> FeedEntry {
         self.snapshot.feed_entry(kind, &self.dataset, actor)
     }
 
-    /// That of the snapshot which gave it.
+    /// The version of the snapshot that this permit was read from.
     pub fn version(&self) -> Version {
         self.snapshot.version
     }
 
+    /// Whether the caller held this privilege on the dataset when the permit was issued.
     pub fn allows(&self, privilege: Privilege) -> bool {
         self.held.has(privilege)
     }
 
+    /// The upstream warehouse that has the dataset.
     pub fn warehouse(&self) -> &str {
         self.snapshot
             .container(self.dataset.workspace)
             .map_or("", |workspace| &workspace.warehouse)
     }
 
-    /// Its dataset's. A shared table's are its provider's affair.
+    /// The dataset's tags. A shared table shows none, since they are its provider's.
     pub fn tags(&self) -> impl Iterator<Item = &Arc<Tag>> {
         self.snapshot
             .tags_on(self.dataset.id)
             .filter(|tag| !self.is_shared() && !tag.is_unbound())
     }
 
+    /// Whether the dataset is another workspace's, received through a share.
     pub fn is_shared(&self) -> bool {
         self.received_in.is_some()
     }
@@ -132,6 +135,7 @@ impl Permit {
             .map_or(self.dataset.workspace, |schema| schema.workspace)
     }
 
+    /// The name of the caller's workspace.
     pub fn workspace_name(&self) -> &str {
         self.snapshot
             .container(self.workspace())

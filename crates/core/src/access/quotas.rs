@@ -1,4 +1,7 @@
-//! How much a caller can add to what every replica keeps in memory. What is over a quota already stays.
+//! Quotas: how much callers can add to the records that every replica keeps in memory.
+//!
+//! Only growth is refused, so what is over a quota already stays. To add a quota, add a line to
+//! the `quotas!` list, and write the [`Counter`] that it names.
 
 use std::collections::BTreeMap;
 
@@ -8,159 +11,242 @@ use crate::catalog::{Lifecycle, Object, ObjectId, PrincipalId};
 use crate::error::{Error, Result};
 use crate::snapshot::{IndexSnapshot, RecordWrite};
 
-/// The `[quotas]` table of the config file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Quotas {
-    pub namespaces: usize,
-    pub stages: usize,
-    pub grants: usize,
-    pub principals: usize,
-    pub shares: usize,
-    pub rules: usize,
-    pub webhooks: usize,
-    pub tags: usize,
+/// Declares each quota's setting, default and counter in one line, so that no setting can exist
+/// without being checked.
+macro_rules! quotas {
+    ($($setting:ident = $default:literal, counted by $counter:ident;)+) => {
+        /// The `[quotas]` table of the config file.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct Quotas {
+            $(pub $setting: usize,)+
+        }
+
+        impl Default for Quotas {
+            fn default() -> Self {
+                Self { $($setting: $default,)+ }
+            }
+        }
+
+        /// Refuses writes that would take any count over its quota.
+        pub fn check(
+            quotas: &Quotas,
+            snapshot: &IndexSnapshot,
+            writes: &[RecordWrite],
+        ) -> Result<()> {
+            $($counter.check(stringify!($setting), quotas.$setting, snapshot, writes)?;)+
+            Ok(())
+        }
+    };
 }
 
-impl Default for Quotas {
-    fn default() -> Self {
-        Self {
-            namespaces: 100_000,
-            stages: 10_000,
-            grants: 100_000,
-            principals: 100_000,
-            shares: 10_000,
-            rules: 100,
-            webhooks: 100,
-            tags: 1000,
+quotas! {
+    namespaces = 100_000, counted by NAMESPACES;
+    stages = 10_000, counted by STAGES;
+    grants = 100_000, counted by GRANTS;
+    principals = 100_000, counted by PRINCIPALS;
+    shares = 10_000, counted by SHARES;
+    rules = 100, counted by RULES;
+    webhooks = 100, counted by WEBHOOKS;
+    tags = 1000, counted by TAGS;
+}
+
+/// How one kind of record is counted. Each `Key`, such as a workspace's id, has its own count.
+struct Counter<Key> {
+    /// What is counted, in the words of the error.
+    what: &'static str,
+    /// The count that a write changes, and by how much.
+    growth: fn(&IndexSnapshot, &RecordWrite) -> Option<(Key, isize)>,
+    /// The count before the writes.
+    count: fn(&IndexSnapshot, Key) -> usize,
+}
+
+impl<Key: Ord> Counter<Key> {
+    fn check(
+        &self,
+        setting: &str,
+        limit: usize,
+        snapshot: &IndexSnapshot,
+        writes: &[RecordWrite],
+    ) -> Result<()> {
+        let mut net_growth = BTreeMap::<Key, isize>::new();
+        for write in writes {
+            if let Some((key, growth)) = (self.growth)(snapshot, write) {
+                *net_growth.entry(key).or_default() += growth;
+            }
         }
+
+        for (key, growth) in net_growth {
+            if growth > 0 && (self.count)(snapshot, key) + growth.unsigned_abs() > limit {
+                return Err(Error::forbidden(format!(
+                    "There can be at most {limit} {} (icefront's quotas.{setting})",
+                    self.what
+                )));
+            }
+        }
+        Ok(())
     }
 }
 
-/// Something that is counted, with what it is counted for.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Counted {
-    Namespaces(ObjectId),
-    Stages(PrincipalId),
-    Grants(ObjectId),
-    Principals(ObjectId),
-    Shares(ObjectId),
-    Rules(ObjectId),
-    Webhooks(PrincipalId),
-    Tags(ObjectId),
-}
-
-/// What a change adds one of.
-fn added(snapshot: &IndexSnapshot, change: &RecordWrite) -> Option<Counted> {
-    Some(match change {
-        RecordWrite::Container(one) if snapshot.container(one.id).is_none() => {
-            Counted::Namespaces(one.workspace)
+const NAMESPACES: Counter<ObjectId> = Counter {
+    what: "catalogs and schemas in a workspace",
+    growth: |snapshot, write| match write {
+        RecordWrite::Container(new) if snapshot.container(new.id).is_none() => {
+            Some((new.workspace, 1))
         }
-        RecordWrite::Dataset(one) => match (
-            &one.lifecycle,
-            snapshot.dataset(one.id).map(|old| &old.lifecycle),
-        ) {
-            (Lifecycle::Staged(stage), None | Some(Lifecycle::Declared(_))) => {
-                Counted::Stages(stage.by)
-            }
-            _ => return None,
-        },
-        RecordWrite::Grant(one) if snapshot.stored_grant(one).is_none() => {
-            Counted::Grants(one.object)
-        }
-        RecordWrite::Principal(one) if snapshot.principal(one.id).is_none() => {
-            Counted::Principals(one.workspace)
-        }
-        RecordWrite::Share(one) if snapshot.share(one.id).is_none() => {
-            Counted::Shares(one.provider)
-        }
-        RecordWrite::Rule(one) if snapshot.rule(one.id).is_none_or(|old| old.on != one.on) => {
-            Counted::Rules(one.on)
-        }
-        RecordWrite::Webhook(one) if snapshot.webhook(one.id).is_none() => {
-            Counted::Webhooks(one.owner.id)
-        }
-        RecordWrite::Tag(one) if snapshot.tag([one.on, one.id()]).is_none() => {
-            Counted::Tags(one.on)
-        }
-        _ => return None,
-    })
-}
-
-fn count(snapshot: &IndexSnapshot, counted: &Counted) -> usize {
-    match *counted {
-        Counted::Namespaces(workspace) => {
-            let catalogs = snapshot
-                .container(workspace)
-                .into_iter()
-                .flat_map(|root| snapshot.children(root, None));
-            let catalogs = catalogs.filter(|child| matches!(child, Object::Container(_)));
-            catalogs
-                .map(|catalog| 1 + snapshot.child_count(catalog.id()))
-                .sum()
-        }
-        Counted::Stages(by) => snapshot
-            .stages()
-            .filter(|one| one.lifecycle.creator() == Some(by))
-            .count(),
-        Counted::Grants(object) => snapshot.grants_on(object).count(),
-        Counted::Principals(workspace) => snapshot.principals(workspace).count(),
-        Counted::Rules(object) => snapshot.rules_on(object).len(),
-        Counted::Tags(object) => snapshot.tags_on(object).count(),
-        Counted::Webhooks(owner) => snapshot
-            .webhooks()
-            .filter(|one| one.owner.id == owner)
-            .count(),
-        Counted::Shares(provider) => snapshot
-            .shares(provider)
-            .filter(|one| one.provider == provider)
-            .count(),
-    }
-}
-
-pub fn check(quotas: &Quotas, snapshot: &IndexSnapshot, changes: &[RecordWrite]) -> Result<()> {
-    let mut growth = BTreeMap::<Counted, isize>::new();
-    for change in changes {
-        match change {
-            RecordWrite::RemoveGrant(one) if snapshot.stored_grant(one).is_some() => {
-                *growth.entry(Counted::Grants(one.object)).or_default() -= 1;
-            }
-            RecordWrite::RemoveTag([object, _]) => {
-                *growth.entry(Counted::Tags(*object)).or_default() -= 1
-            }
-            RecordWrite::RemoveRule(id) => {
-                snapshot
-                    .rule(*id)
-                    .into_iter()
-                    .for_each(|old| *growth.entry(Counted::Rules(old.on)).or_default() -= 1);
-            }
-            _ => added(snapshot, change)
-                .into_iter()
-                .for_each(|one| *growth.entry(one).or_default() += 1),
-        }
-    }
-    for (counted, more) in growth.into_iter().filter(|(_, more)| *more > 0) {
-        let (most, what, setting) = match counted {
-            Counted::Namespaces(_) => (
-                quotas.namespaces,
-                "catalogs and schemas in a workspace",
-                "namespaces",
-            ),
-            Counted::Stages(_) => (quotas.stages, "staged creates by one principal", "stages"),
-            Counted::Grants(_) => (quotas.grants, "grants on one object", "grants"),
-            Counted::Principals(_) => {
-                (quotas.principals, "principals in a workspace", "principals")
-            }
-            Counted::Rules(_) => (quotas.rules, "rules on one object", "rules"),
-            Counted::Webhooks(_) => (quotas.webhooks, "webhooks of one principal", "webhooks"),
-            Counted::Tags(_) => (quotas.tags, "tags on one object and its columns", "tags"),
-            Counted::Shares(_) => (quotas.shares, "shares offered by a workspace", "shares"),
+        _ => None,
+    },
+    count: |snapshot, workspace| {
+        let Some(workspace) = snapshot.container(workspace) else {
+            return 0;
         };
-        if count(snapshot, &counted) + more.unsigned_abs() > most {
-            return Err(Error::forbidden(format!(
-                "There can be at most {most} {what} (icefront's quotas.{setting})"
-            )));
+        snapshot
+            .children(workspace, None)
+            .filter(|child| matches!(child, Object::Container(_)))
+            .map(|catalog| 1 + snapshot.child_count(catalog.id()))
+            .sum()
+    },
+};
+
+const STAGES: Counter<PrincipalId> = Counter {
+    what: "staged creates by one principal",
+    growth: |snapshot, write| {
+        let RecordWrite::Dataset(new) = write else {
+            return None;
+        };
+        let old_state = snapshot.dataset(new.id).map(|old| &old.lifecycle);
+        match (old_state, &new.lifecycle) {
+            (None | Some(Lifecycle::Declared(_)), Lifecycle::Staged(stage)) => Some((stage.by, 1)),
+            _ => None,
+        }
+    },
+    count: |snapshot, creator| {
+        snapshot
+            .stages()
+            .filter(|stage| stage.lifecycle.creator() == Some(creator))
+            .count()
+    },
+};
+
+const GRANTS: Counter<ObjectId> = Counter {
+    what: "grants on one object",
+    growth: |snapshot, write| match write {
+        RecordWrite::Grant(new) if snapshot.stored_grant(new).is_none() => Some((new.object, 1)),
+        RecordWrite::RemoveGrant(old) if snapshot.stored_grant(old).is_some() => {
+            Some((old.object, -1))
+        }
+        _ => None,
+    },
+    count: |snapshot, object| snapshot.grants_on(object).count(),
+};
+
+const PRINCIPALS: Counter<ObjectId> = Counter {
+    what: "principals in a workspace",
+    growth: |snapshot, write| match write {
+        RecordWrite::Principal(new) if snapshot.principal(new.id).is_none() => {
+            Some((new.workspace, 1))
+        }
+        _ => None,
+    },
+    count: |snapshot, workspace| snapshot.principals(workspace).count(),
+};
+
+const SHARES: Counter<ObjectId> = Counter {
+    what: "shares offered by a workspace",
+    growth: |snapshot, write| match write {
+        RecordWrite::Share(new) if snapshot.share(new.id).is_none() => Some((new.provider, 1)),
+        _ => None,
+    },
+    count: |snapshot, provider| {
+        snapshot
+            .shares(provider)
+            .filter(|share| share.provider == provider)
+            .count()
+    },
+};
+
+const RULES: Counter<ObjectId> = Counter {
+    what: "rules on one object",
+    growth: |snapshot, write| match write {
+        RecordWrite::Rule(new) if snapshot.rule(new.id).is_none_or(|old| old.on != new.on) => {
+            Some((new.on, 1))
+        }
+        RecordWrite::RemoveRule(id) => snapshot.rule(*id).map(|old| (old.on, -1)),
+        _ => None,
+    },
+    count: |snapshot, object| snapshot.rules_on(object).len(),
+};
+
+const WEBHOOKS: Counter<PrincipalId> = Counter {
+    what: "webhooks of one principal",
+    growth: |snapshot, write| match write {
+        RecordWrite::Webhook(new) if snapshot.webhook(new.id).is_none() => Some((new.owner.id, 1)),
+        _ => None,
+    },
+    count: |snapshot, owner| {
+        snapshot
+            .webhooks()
+            .filter(|webhook| webhook.owner.id == owner)
+            .count()
+    },
+};
+
+const TAGS: Counter<ObjectId> = Counter {
+    what: "tags on one object and its columns",
+    growth: |snapshot, write| match write {
+        RecordWrite::Tag(new) if snapshot.tag([new.on, new.id()]).is_none() => Some((new.on, 1)),
+        RecordWrite::RemoveTag([object, _]) => Some((*object, -1)),
+        _ => None,
+    },
+    count: |snapshot, object| snapshot.tags_on(object).count(),
+};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grants::Grant;
+
+    #[test]
+    fn only_net_growth_past_a_quota_is_refused() {
+        let object = ObjectId::generate();
+        let principal = PrincipalId::generate();
+        let grant = |role| Grant::new(object, principal, role);
+        let give = |role| RecordWrite::Grant(grant(role));
+        let revoke = |role| RecordWrite::RemoveGrant(grant(role));
+        let elsewhere = Grant::new(ObjectId::generate(), principal, "viewer");
+        let mut snapshot = IndexSnapshot::default();
+        snapshot.apply(give("viewer"));
+
+        let cases = [
+            ("up to the quota", 2, vec![give("editor")], true),
+            (
+                "past the quota",
+                2,
+                vec![give("editor"), give("admin")],
+                false,
+            ),
+            ("given again", 1, vec![give("viewer")], true),
+            ("on another object", 1, vec![elsewhere.into()], true),
+            ("swapped", 0, vec![revoke("viewer"), give("editor")], true),
+            (
+                "nothing freed",
+                1,
+                vec![revoke("admin"), give("editor")],
+                false,
+            ),
+        ];
+        for (name, grants, writes, is_allowed) in cases {
+            let quotas = Quotas {
+                grants,
+                ..Quotas::default()
+            };
+            let refusal = check(&quotas, &snapshot, &writes)
+                .err()
+                .map(|error| error.message);
+            let message = format!(
+                "There can be at most {grants} grants on one object (icefront's quotas.grants)"
+            );
+            assert_eq!(refusal, (!is_allowed).then_some(message), "{name}");
         }
     }
-    Ok(())
 }

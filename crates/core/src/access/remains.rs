@@ -1,4 +1,5 @@
-//! Who may see the remains of what is gone, and who may have a place among them.
+//! Who may see remains, and who may reuse their locations. Remains keep the locations of a table,
+//! stage or volume that is gone, for as long as those may hold its files.
 
 use std::sync::Arc;
 
@@ -7,8 +8,7 @@ use super::writing::WriteAccess;
 use super::{guards, predicate};
 use crate::catalog::{Dataset, Kind, LeftBy, Location, Object, ObjectId, Remains, UpstreamName};
 use crate::error::{ErrorKind, Result};
-use crate::grants::Privilege;
-use crate::principals::Caller;
+use crate::grants::{Privilege, Privileges};
 use crate::resources::{Resource, ResourceKind};
 use crate::snapshot::RecordWrite;
 
@@ -23,100 +23,84 @@ impl<'a> Access<'a> {
         remains.filter(|(dataset, _)| self.held(*dataset).has(Privilege::Manage))
     }
 
-    /// Remains exist only for those who manage them.
+    /// Looks up remains by id. They are visible only to their managers.
     pub fn remains_by_id(&self, id: ObjectId) -> Option<&'a Arc<Dataset>> {
-        self.snapshot.dataset(id).filter(|dataset| {
-            dataset.lifecycle.as_remains().is_some()
-                && dataset.workspace == self.workspace.id
-                && self.require(*dataset, Privilege::Manage).is_ok()
-        })
+        let dataset = self.snapshot.dataset(id)?;
+        if dataset.lifecycle.as_remains().is_none() || dataset.workspace != self.workspace.id {
+            return None;
+        }
+        self.require(dataset, Privilege::Manage).ok()?;
+        Some(dataset)
     }
 
+    /// Like [`Self::remains_by_id`], but with an error that says why there is nothing to release.
     pub fn remains_to_release(&self, id: ObjectId) -> Result<&'a Arc<Dataset>> {
-        self.remains_by_id(id)
-            .ok_or_else(|| match self.dropped_by_id(id) {
-                Ok(_) => ErrorKind::Conflict
-                    .with("It can still be undropped, and needs its locations for that"),
-                Err(_) => ErrorKind::NotFound.with(format!("No remains have the id {}", id.0)),
-            })
+        if let Some(remains) = self.remains_by_id(id) {
+            return Ok(remains);
+        }
+        if self.dropped_by_id(id).is_ok() {
+            return Err(ErrorKind::Conflict
+                .with("It can still be undropped, and needs its locations for that"));
+        }
+        Err(ErrorKind::NotFound.with(format!("No remains have the id {}", id.0)))
     }
 
-    /// The changes that keep the locations of the dataset with this id, if it is a stage, which is being given up.
+    /// The writes that keep an abandoned stage's locations as remains. There are none if the
+    /// dataset with this id is not a stage.
     pub fn leaving_stage(&self, id: ObjectId) -> Vec<RecordWrite> {
-        let Some(stage) = self.snapshot.dataset(id) else {
-            return Vec::new();
-        };
-        let by = stage.lifecycle.creator();
-        let remains = by.and_then(|by| stage.remains(LeftBy::Stage, by, &stage.locations));
-        remains
-            .map(|remains| {
-                self.snapshot
-                    .vacating(stage.id, &stage.locations, Some(remains))
-            })
-            .unwrap_or_default()
+        if let Some(stage) = self.snapshot.dataset(id)
+            && let Some(creator) = stage.lifecycle.creator()
+            && let Some(remains) = stage.remains(LeftBy::Stage, creator, &stage.locations)
+        {
+            return self
+                .snapshot
+                .vacating(stage.id, &stage.locations, Some(remains));
+        }
+        Vec::new()
     }
 
-    /// The changes that remove a resource. A volume's location stays claimed.
+    /// The writes that remove a resource. A volume's location stays claimed, as remains.
     pub fn removal_of_resource(&self, resource: &Arc<Resource>, env: &str) -> Vec<RecordWrite> {
-        let mut changes = self.removal(resource);
-        let location = resource
-            .location()
-            .filter(|_| resource.kind() == ResourceKind::Volume);
-        if let Some((schema, location)) = self.parent(resource).zip(location) {
-            let named = Dataset::new(
-                schema,
-                resource.name.clone(),
-                Kind::Table,
-                UpstreamName::in_env(env),
-            );
-            let locations = std::slice::from_ref(location);
-            let remains = Dataset {
+        let mut writes = self.removal(resource);
+
+        if resource.kind() == ResourceKind::Volume
+            && let Some(schema) = self.parent(resource)
+            && let Some(location) = resource.location()
+        {
+            // Remains are dataset records, so the volume is first described as a table.
+            let upstream = UpstreamName::in_env(env);
+            let as_table = Dataset {
                 id: resource.id,
                 owner: resource.owner,
-                ..named
+                ..Dataset::new(schema, resource.name.clone(), Kind::Table, upstream)
             };
-            let remains = remains.remains(LeftBy::Volume, self.caller.id, locations);
-            changes.extend(self.snapshot.vacating(resource.id, locations, remains));
+            let locations = std::slice::from_ref(location);
+            let remains = as_table.remains(LeftBy::Volume, self.caller.id, locations);
+            writes.extend(self.snapshot.vacating(resource.id, locations, remains));
         }
-        changes
+        writes
     }
 
-    /// The changes by which a new volume takes over the remains that lie in it.
+    /// The writes by which a new volume takes over the remains that lie in its location.
     pub fn covering(&self, location: &Location) -> Vec<RecordWrite> {
         self.snapshot.covering(std::slice::from_ref(location))
     }
 }
 
 impl WriteAccess<'_, '_> {
-    /// The remains that overlap a location, if the change may have a place among their files. That is for whoever
-    /// left them or manages them, and could purge them or register a table there.
+    /// The remains that overlap a location. Refuses unless this change may reuse all of them.
     pub fn remains_in(&self, location: &Location) -> Result<Vec<Arc<Dataset>>> {
-        let access = self.access;
-        let held = |party: &Caller, old: &Arc<Dataset>| {
-            predicate::held(access.snapshot, party, old.into())
-        };
         let mut found = Vec::new();
-        for object in access.snapshot.overlapping(location) {
+        for object in self.access.snapshot.overlapping(location) {
             let Object::Dataset(old) = object else {
                 continue;
             };
             let Some(remains) = old.lifecycle.as_remains() else {
                 continue;
             };
-            let callers = held(&access.caller, old);
-            let reaches_files = [callers, held(self.opener(), old)].iter().all(|held| {
-                held.has(Privilege::Register)
-                    || (held.has(Privilege::Drop) && held.has(Privilege::WriteData))
-            });
-            // Whoever staged a table may stage it again, though an executor holds nothing on what it staged.
-            let restages = remains.left_by == LeftBy::Stage && old.owner == self.opener().id;
-            let is_entitled = if remains.by == access.caller.id {
-                reaches_files || restages
-            } else {
-                reaches_files && callers.has(Privilege::Manage)
-            };
-            if !is_entitled || old.workspace != access.workspace.id {
-                return Err(guards::overlap(location));
+
+            if !self.may_reuse(old, remains) {
+                return Err(guards::overlap_error(location));
             }
             if remains.purge.is_some() {
                 return Err(ErrorKind::Unavailable.with(
@@ -126,5 +110,27 @@ impl WriteAccess<'_, '_> {
             found.push(old.clone());
         }
         Ok(found)
+    }
+
+    /// Whether this change may put a table among the files of some remains. The caller must have
+    /// left them or manage them, and must be able to purge them or register a table there.
+    fn may_reuse(&self, old: &Arc<Dataset>, remains: &Remains) -> bool {
+        let access = self.access;
+        if old.workspace != access.workspace.id {
+            return false;
+        }
+
+        let caller_holds = access.held(old);
+        let opener_holds = predicate::held(access.snapshot, self.opener(), old.into());
+        let reaches_files = |held: Privileges| held.has(Privilege::Register) || held.allows_purge();
+        let both_reach_files = reaches_files(caller_holds) && reaches_files(opener_holds);
+        if remains.by != access.caller.id {
+            return both_reach_files && caller_holds.has(Privilege::Manage);
+        }
+
+        // Whoever staged a table may stage it again, though an executor holds nothing on what it
+        // staged.
+        let stages_again = remains.left_by == LeftBy::Stage && old.owner == self.opener().id;
+        both_reach_files || stages_again
     }
 }

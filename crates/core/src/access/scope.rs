@@ -26,8 +26,10 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// Reads the prefix of a route, as [`Self::prefix`] writes it.
     pub fn from_prefix(prefix: &str) -> Self {
-        // A prefix that does not parse becomes an id that nothing has, and so looks like any unknown one.
+        // A prefix that does not parse becomes an id that nothing has, and so looks like any
+        // unknown one.
         let id = |text: &str| text.parse().unwrap_or(ObjectId::MAX);
         match prefix.split_once('_') {
             Some((workspace, catalog)) => Self::Mounted {
@@ -41,7 +43,7 @@ impl Scope {
         }
     }
 
-    /// Made of ids, so that it survives renames.
+    /// The route prefix for a mount. It is made of ids, so that it survives renames.
     pub fn prefix(root: &Container) -> String {
         match root.level {
             Level::Workspace => root.id.to_string(),
@@ -49,7 +51,8 @@ impl Scope {
         }
     }
 
-    pub(crate) fn missing(&self) -> Error {
+    /// The error for a scope that does not exist, or that the caller may not enter.
+    pub(super) fn missing(&self) -> Error {
         ErrorKind::NoSuchWarehouse.with(match self {
             Self::Named {
                 workspace,
@@ -69,7 +72,8 @@ impl Scope {
     }
 }
 
-/// The service principal behind a token, while both it and the token's secret last. A user has none.
+/// The service principal behind a token, or `None` for a user. Fails if the principal is gone or
+/// disabled, or if the secret that the token was issued for has ended.
 pub fn identify<'a>(
     snapshot: &'a IndexSnapshot,
     identity: &Identity,
@@ -80,53 +84,54 @@ pub fn identify<'a>(
     else {
         return Ok(None);
     };
-    let found = snapshot
-        .principal(*principal)
-        .filter(|found| found.live_secrets().any(|live| live.id == *secret));
-    found.map(Some).ok_or_else(|| {
-        ErrorKind::Unauthenticated.with("The token has ended with its principal or its secret")
-    })
+    match snapshot.principal(*principal) {
+        Some(found) if found.live_secrets().any(|live| live.id == *secret) => Ok(Some(found)),
+        _ => {
+            Err(ErrorKind::Unauthenticated
+                .with("The token has ended with its principal or its secret"))
+        }
+    }
 }
 
-/// Who an identity is in a workspace, if it belongs there.
+/// The caller that an identity is in a workspace, with its groups. `None` if it is not a member.
 pub fn member_of(
     snapshot: &IndexSnapshot,
     identity: &Identity,
     workspace: &Container,
 ) -> Result<Option<Caller>> {
     let Identity::User(user) = identity else {
-        let principal =
-            identify(snapshot, identity)?.filter(|principal| principal.workspace == workspace.id);
-        return Ok(principal.map(|principal| snapshot.with_groups(Caller::from(&**principal))));
+        let service = identify(snapshot, identity)?;
+        let member = service.filter(|service| service.workspace == workspace.id);
+        return Ok(member.map(|member| snapshot.caller_for(member)));
     };
     if !user.belongs_to(workspace) {
         return Ok(None);
     }
+
     let id = Principal::derived_id(workspace.id, &user.name);
-    if snapshot
-        .principal(id)
-        .is_some_and(|principal| principal.disabled)
-    {
+    if snapshot.principal(id).is_some_and(|record| record.disabled) {
         return Err(ErrorKind::Unauthenticated.with(format!("{} is disabled", user.name)));
     }
+
     let groups = user
         .groups
         .iter()
         .filter_map(|name| snapshot.principal_named(workspace.id, name));
-    let groups = groups.map(|group| group.id).collect();
-    Ok(Some(snapshot.with_groups(Caller {
-        groups,
+    let caller = Caller {
+        groups: groups.map(|group| group.id).collect(),
         ..Caller::new(id, workspace.id, user.name.clone())
-    })))
+    };
+    Ok(Some(snapshot.with_groups(caller)))
 }
 
-pub(crate) fn own_workspace<'a>(
+/// The one workspace that an identity belongs to. Fails if it belongs to several.
+pub(super) fn own_workspace<'a>(
     snapshot: &'a IndexSnapshot,
     identity: &Identity,
 ) -> Result<Option<&'a Arc<Container>>> {
     let Identity::User(user) = identity else {
-        return Ok(identify(snapshot, identity)?
-            .and_then(|principal| snapshot.container(principal.workspace)));
+        let service = identify(snapshot, identity)?;
+        return Ok(service.and_then(|service| snapshot.container(service.workspace)));
     };
     let mut own = snapshot
         .workspaces()
@@ -139,9 +144,14 @@ pub(crate) fn own_workspace<'a>(
     }
 }
 
-/// An attempt on a foreign or unknown workspace goes in the audit of the caller's own, so that neither
-/// workspace learns the other's names. A user has no one workspace, and is filed under none.
-pub(crate) fn stranger(snapshot: &IndexSnapshot, identity: &Identity) -> Result<Decision> {
+/// The decision to record for an attempt on a foreign or unknown workspace.
+///
+/// It goes in the audit of the caller's own workspace, so that neither workspace learns the other's
+/// names. A user has no single workspace, and is filed under none.
+pub(super) fn non_member_decision(
+    snapshot: &IndexSnapshot,
+    identity: &Identity,
+) -> Result<Decision> {
     let (workspace, principal) = match (identity, identify(snapshot, identity)?) {
         (_, Some(principal)) => (principal.workspace, principal.name.clone()),
         (Identity::User(user), None) => (ObjectId::NONE, user.name.clone()),

@@ -1,47 +1,45 @@
 //! Who may use a dataset's storage, when it is found by its id or its location and not by its name.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::permit::Permit;
 use super::view::Access;
 use crate::audit::{AccessOutcome, Subject};
-use crate::catalog::{Lifecycle, Location, ObjectId};
+use crate::catalog::{Dataset, Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::protocol::sign::Touch;
 use crate::rules::Act;
 use crate::time::Millis;
 
-/// Spark deletes a table's files itself, after it has dropped the name.
+/// How long the principal that dropped a table keeps access to its storage. Spark deletes a table's
+/// files itself, after it has dropped the name.
 const DROPPER_GRACE: Duration = Duration::from_mins(5);
 
 impl Access<'_> {
     /// The dataset whose files an S3 request touches, if it is this workspace's or shared with it.
     pub fn dataset_touched(&self, touch: &Touch) -> Option<ObjectId> {
-        let mut holders = self.snapshot.holders_of(&touch.location);
-        // A table's own location is a folder. As a key it would be a file beside the table.
-        let found = holders.find(|dataset| {
-            (dataset.workspace == self.workspace.id
-                || self.received_in((*dataset).into()).is_some())
-                && (touch.lists || !dataset.locations.contains(&touch.location))
+        let found = self.snapshot.holders_of(&touch.location).find(|dataset| {
+            // A table's own location is a folder. As a key it would be a file beside the table.
+            let is_inside = touch.lists || !dataset.locations.contains(&touch.location);
+            let is_own = dataset.workspace == self.workspace.id;
+            is_inside && (is_own || self.received_in((*dataset).into()).is_some())
         });
         found.map(|dataset| dataset.id)
     }
 
-    /// Notes a request for storage that belongs to no dataset of this workspace.
+    /// Records a request for storage that belongs to no dataset of this workspace.
     pub fn refused_location(&self, location: &Location) {
-        self.note(
-            Subject {
-                names: vec![location.to_string()],
-                ..Subject::NOTHING
-            },
-            None,
-            AccessOutcome::Missing,
-            None,
-        );
+        let subject = Subject {
+            names: vec![location.to_string()],
+            ..Subject::NOTHING
+        };
+        self.note(subject, None, AccessOutcome::Missing, None);
     }
 
-    /// A permit to answer again a create that made the dataset with this id. `None` if that create came to nothing.
+    /// A permit to repeat the answer to the create that made this dataset. `None` if that create
+    /// failed.
     pub fn permit_to_replay(&self, id: ObjectId) -> Result<Option<Permit>> {
         let Some(dataset) = self.snapshot.dataset(id) else {
             return Ok(None);
@@ -56,52 +54,60 @@ impl Access<'_> {
         }
     }
 
-    /// A permit for a dataset's storage. `None` means that it is hidden.
+    /// A permit for a dataset's storage. `None` if the dataset is missing or hidden.
     ///
     /// Storage is needed a little before a table has its name, and a little after it has lost it.
     pub fn storage_permit(&self, id: ObjectId, privilege: Privilege) -> Result<Option<Permit>> {
         let Some(dataset) = self.snapshot.dataset(id) else {
             return Ok(None);
         };
-        let allowed = match &dataset.lifecycle {
-            live if live.is_live() => self.sees(dataset.into()),
+        let is_reachable = match &dataset.lifecycle {
+            state if state.is_live() => self.sees(dataset.into()),
             Lifecycle::Dropped(drop) => {
                 drop.by == self.caller.id && Millis::now() < drop.since + DROPPER_GRACE
             }
-            new if new.staged_table().is_some() && new.creator() == Some(self.caller.id) => {
-                let Some(schema) = self.snapshot.container(dataset.schema) else {
-                    return Ok(None);
-                };
-                if self.is_executor() {
-                    let writing = self.writing_in(schema, dataset.name.as_str())?;
-                    if writing.operation.map(|operation| operation.key) != dataset.created_under {
-                        return Ok(None);
-                    }
-                    writing.require(schema, Privilege::Create)?;
-                } else {
-                    self.require(schema, Privilege::Create)?;
-                }
-                self.check_rules(dataset, Act::WriteFiles)?;
-                return Ok(Some(
-                    self.permit_with(dataset, Privileges::ALL_BUT_REGISTER),
-                ));
+            state if state.staged_table().is_some() && state.creator() == Some(self.caller.id) => {
+                return self.stage_permit(dataset);
             }
             _ => false,
         };
-        if !allowed {
-            if let Some(refusal) = self.refusal_to_show(dataset.into()) {
-                self.note_on(dataset.into(), Some(privilege), AccessOutcome::Denied);
+
+        if !is_reachable {
+            if let Some(refusal) = self.executor_refusal_to_show(dataset.into()) {
+                self.record_on(dataset.into(), Some(privilege), AccessOutcome::Denied);
                 return Err(refusal);
             }
             if dataset.workspace == self.workspace.id {
-                self.note_on(dataset.into(), Some(privilege), AccessOutcome::Hidden);
+                self.record_on(dataset.into(), Some(privilege), AccessOutcome::Hidden);
             }
             return Ok(None);
         }
+
         let permit = self.permit(dataset, privilege)?;
         if privilege == Privilege::WriteData {
             self.check_rules(dataset, Act::WriteFiles)?;
         }
         Ok(Some(permit))
+    }
+
+    /// A permit for the storage of a table that the caller has staged, while it may still create
+    /// the table. An executor must still be under the operation that it staged the table in.
+    fn stage_permit(&self, stage: &Arc<Dataset>) -> Result<Option<Permit>> {
+        let Some(schema) = self.snapshot.container(stage.schema) else {
+            return Ok(None);
+        };
+
+        if self.is_executor() {
+            let writing = self.writing_in(schema, stage.name.as_str())?;
+            if writing.operation.map(|operation| operation.key) != stage.created_under {
+                return Ok(None);
+            }
+            writing.require(schema, Privilege::Create)?;
+        } else {
+            self.require(schema, Privilege::Create)?;
+        }
+
+        self.check_rules(stage, Act::WriteFiles)?;
+        Ok(Some(self.permit_with(stage, Privileges::ALL_BUT_REGISTER)))
     }
 }

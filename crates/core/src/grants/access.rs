@@ -1,4 +1,4 @@
-//! A workspace's principals and grants. A method that lists them refuses a caller who does not manage them.
+//! What an [`Access`] shows of a workspace's grants and owners. Listing them needs `MANAGE`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,129 +7,74 @@ use super::named::{NamedGrant, Owner, Ownerships};
 use super::privilege::{Grant, Privilege, Privileges};
 use super::roles;
 use crate::access::{Access, predicate};
-use crate::catalog::{Container, Dataset, Level, Object, PrincipalId};
-use crate::error::{Error, ErrorKind, Result};
-use crate::principals::{Caller, Principal, PrincipalKind};
+use crate::catalog::{Container, Dataset, Level, Object};
+use crate::error::{Error, Result};
+use crate::principals::Principal;
 use crate::snapshot::RecordWrite;
 use crate::time::Time;
 
+/// Whether a caller holds `MANAGE`, from the weakest answer to the strongest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Manages {
+    No,
+    Temporarily,
+    Permanently,
+}
+
 impl<'a> Access<'a> {
-    pub fn principal_named(&self, name: &str) -> Option<&'a Arc<Principal>> {
-        self.snapshot.principal_named(self.workspace.id, name)
-    }
-
-    /// Unless it is someone in another workspace.
-    pub fn principal(&self, id: PrincipalId) -> Option<&'a Arc<Principal>> {
-        self.snapshot
-            .principal(id)
-            .filter(|principal| principal.workspace == self.workspace.id)
-    }
-
-    pub fn principal_name(&self, id: PrincipalId) -> Option<&'a str> {
-        self.principal(id).map(|principal| &*principal.name)
-    }
-
-    /// Sorted.
-    pub fn principal_names(&self, ids: &[PrincipalId]) -> Vec<String> {
-        let mut names: Vec<_> = ids
-            .iter()
-            .filter_map(|id| self.principal_name(*id))
-            .map(str::to_owned)
-            .collect();
-        names.sort();
-        names
-    }
-
-    /// Someone who is not asking, with its local groups. Only a token says which of an issuer's it is in, so those are
-    /// `assumed`. A group that no token could put it in is refused.
-    pub fn as_member_of(&self, mut subject: Caller, assumed: &[Arc<Principal>]) -> Result<Caller> {
-        let issuer = Principal::new(subject.workspace, &subject.name)?
-            .issuer()
-            .map(str::to_owned);
-        for group in assumed {
-            let why = match group.issuer() {
-                _ if group.kind != PrincipalKind::Group => "that is not a group",
-                None => "icefront keeps that group's members, and counts them unasked",
-                Some(_) if issuer.is_none() => "only an issuer's users are in its groups",
-                Some(other) if issuer.as_deref() != Some(other) => "that is another issuer's group",
-                Some(_) => {
-                    subject.groups.push(group.id);
-                    continue;
-                }
-            };
-            return Err(Error::bad_request(format!(
-                "{} cannot be taken to be in {}: {why}",
-                subject.name, group.name
-            )));
-        }
-        subject.groups.sort();
-        subject.groups.dedup();
-        Ok(self.snapshot.with_groups(subject))
-    }
-
-    pub fn principals(&self) -> Result<impl Iterator<Item = &'a Arc<Principal>>> {
-        self.require(self.workspace, Privilege::Manage)?;
-        Ok(self.snapshot.principals(self.workspace.id))
-    }
-
-    /// The record that a user needs before it owns anything, if it has none yet.
-    pub fn record_of(&self, caller: &Caller) -> Result<Vec<RecordWrite>> {
-        match self.snapshot.principal(caller.id) {
-            Some(_) => Ok(Vec::new()),
-            None => Ok(vec![Principal::new(caller.workspace, &caller.name)?.into()]),
-        }
-    }
-
-    /// The grants that reach an object: those above it, and its own.
+    /// The grants on an object and on those above it, for a manager of the object.
     pub fn grants_reaching(&self, object: Object<'_>) -> Result<Vec<(Grant, NamedGrant)>> {
         self.require(object, Privilege::Manage)?;
         let grants = object.ancestry().flat_map(|id| self.snapshot.grants_on(id));
-        Ok(grants
-            .filter_map(|grant| self.named(&grant).map(|named| (grant, named)))
-            .collect())
+        Ok(self.with_names(grants))
     }
 
     /// The owners of an object and of those above it, for a manager of it.
     pub fn owners_reaching(&self, object: Object<'_>) -> Result<Vec<Owner>> {
         self.require(object, Privilege::Manage)?;
-        let owner = |above: Object<'_>| {
-            Some(Owner {
-                principal: self.owner(above)?.to_owned(),
-                on: self.path(above).into(),
-            })
-        };
-        Ok(object
-            .ancestry()
-            .filter_map(|id| self.snapshot.object(id))
-            .filter_map(owner)
-            .collect())
+
+        let mut owners = Vec::new();
+        for above in object.ancestry().filter_map(|id| self.snapshot.object(id)) {
+            if let Some(owner) = self.owner(above) {
+                owners.push(Owner {
+                    principal: owner.to_owned(),
+                    on: self.path(above).into(),
+                });
+            }
+        }
+        Ok(owners)
     }
 
-    /// What each principal owns, for a manager of the workspace.
+    /// How much each principal owns. The list is empty unless the caller manages the workspace.
     pub fn ownerships(&self) -> Vec<Ownerships> {
-        let mut tally = BTreeMap::<&str, (i64, Object<'_>)>::new();
-        let is_manager = self.manages(self.workspace.id);
-        for object in self
-            .snapshot
-            .walk(self.workspace.into())
-            .take_while(|_| is_manager)
-        {
+        if !self.manages(self.workspace.id) {
+            return Vec::new();
+        }
+
+        let mut by_owner = BTreeMap::<&str, (i64, Object<'_>)>::new();
+        for object in self.snapshot.walk(self.workspace.into()) {
             let Some(owner) = self.owner(object) else {
                 continue;
             };
-            let (count, first) = tally.entry(owner).or_insert((0, object));
+            let (count, highest) = by_owner.entry(owner).or_insert((0, object));
             *count += 1;
-            *first = std::cmp::min_by_key(*first, object, |one| one.ancestry().count());
+            if object.ancestry().count() < highest.ancestry().count() {
+                *highest = object;
+            }
         }
-        let summary = |(owner, (count, first)): (&str, _)| Ownerships {
-            principal: owner.to_owned(),
-            count,
-            first: self.path(first).into(),
-        };
-        tally.into_iter().map(summary).collect()
+
+        by_owner
+            .into_iter()
+            .map(|(owner, (count, highest))| Ownerships {
+                principal: owner.to_owned(),
+                count,
+                first: self.path(highest).into(),
+            })
+            .collect()
     }
 
-    /// All of the workspace's, less those on dropped datasets. The keys have no ends.
+    /// All grants in the workspace but those on dropped datasets, for a manager of it. The keys
+    /// have no expiry.
     pub fn all_grants(&self) -> Result<BTreeMap<Grant, NamedGrant>> {
         self.require(self.workspace, Privilege::Manage)?;
         let grants = self
@@ -141,7 +86,8 @@ impl<'a> Access<'a> {
             .collect())
     }
 
-    /// Those that an undrop or a rebuild would bring back, each under the name that its dataset had.
+    /// The grants that an undrop or a rebuild would bring back, each under the name that its
+    /// dataset had.
     pub fn grants_on_dropped(&self) -> Result<Vec<(Grant, NamedGrant)>> {
         self.require(self.workspace, Privilege::Manage)?;
         let datasets = self
@@ -150,26 +96,32 @@ impl<'a> Access<'a> {
             .filter(|dataset| dataset.workspace == self.workspace.id);
         let dropped = datasets.filter(|dataset| !dataset.lifecycle.holds_name());
         let grants = dropped.flat_map(|dataset| self.snapshot.grants_on(dataset.id));
-        Ok(grants
-            .filter_map(|grant| self.named(&grant).map(|named| (grant, named)))
-            .collect())
+        Ok(self.with_names(grants))
     }
 
+    /// A grant by names. `None` if its object or its principal is gone.
     fn named(&self, grant: &Grant) -> Option<NamedGrant> {
-        let on = self.snapshot.path(self.snapshot.object(grant.object)?);
-        let named = NamedGrant::new(
-            self.principal_name(grant.principal)?,
-            &*grant.privilege,
-            on.into(),
-        );
+        let object = self.snapshot.object(grant.object)?;
+        let principal = self.principal_name(grant.principal)?;
+        let on = self.snapshot.path(object);
         Some(NamedGrant {
             expires_at: grant.expires_at.map(Time),
-            ..named
+            ..NamedGrant::new(principal, &*grant.privilege, on.into())
         })
     }
 
-    /// Each grantee's privileges on a dataset that shows in `schema`, with the level of the nearest container whose
-    /// grant gives it, or none for a grant on the dataset. A caller who does not manage it sees its own and its groups'.
+    /// Pairs each grant with its form by names, and leaves out those that have none.
+    fn with_names(&self, grants: impl Iterator<Item = Grant>) -> Vec<(Grant, NamedGrant)> {
+        grants
+            .filter_map(|grant| self.named(&grant).map(|named| (grant, named)))
+            .collect()
+    }
+
+    /// Each grantee's privileges on a dataset that is listed in `schema`. A caller who does not
+    /// manage the dataset sees only its own and its groups'.
+    ///
+    /// The value is the level of the nearest container whose grant gives the privilege, or `None`
+    /// for a grant on the dataset itself.
     pub fn privileges_on(
         &self,
         schema: &Arc<Container>,
@@ -181,100 +133,84 @@ impl<'a> Access<'a> {
             schema.into()
         };
         let manages = self.held(granted_on).has(Privilege::Manage);
-        let most = predicate::ceiling(self.snapshot, &self.caller, dataset.into());
+        let ceiling = predicate::ceiling(self.snapshot, &self.caller, dataset.into());
+
+        // This goes from the workspace down, so a nearer grant overwrites a farther one.
         let mut nearest = BTreeMap::new();
         for id in granted_on.ancestry() {
             let level = self.snapshot.container(id).map(|container| container.level);
-            let mut add = |principal, name: &str| {
-                let grantee = self.principal_name(principal).unwrap_or_default();
-                nearest.extend(
-                    (roles::expand(name) & most)
-                        .iter()
-                        .map(|privilege| ((grantee, privilege), level)),
-                );
+            let mut add = |grant: &Grant| {
+                let grantee = self.principal_name(grant.principal).unwrap_or_default();
+                for privilege in (roles::expand(&grant.privilege) & ceiling).iter() {
+                    nearest.insert((grantee, privilege), level);
+                }
             };
+
             if manages {
-                self.snapshot
-                    .grants_on(id)
-                    .for_each(|grant| add(grant.principal, &grant.privilege));
+                for grant in self.snapshot.grants_on(id) {
+                    add(&grant);
+                }
             } else {
                 for own in predicate::principals(&self.caller) {
-                    self.snapshot
-                        .granted(id, own)
-                        .for_each(|grant| add(own, &grant.privilege));
+                    self.snapshot.granted(id, own).for_each(&mut add);
                 }
             }
         }
         nearest
     }
 
-    /// Why a grant would not do what it seems to, if it would not.
+    /// A warning for a grant that would not do what it seems to.
     pub fn doubt_about(&self, grant: &Grant, grantee: &Principal) -> Option<String> {
         let object = self.snapshot.object(grant.object)?;
-        let gives_any = |possible| roles::essence(&grant.privilege) & possible != Privileges::NONE;
-        let Principal { name, .. } = grantee;
-        Some(if !gives_any(roles::meaningful_on(object.kind())) {
-            format!("{} means nothing on a {}", grant.privilege, object.kind())
-        } else if !gives_any(predicate::ceiling(self.snapshot, &self.caller, object)) {
-            format!(
-                "a share is read-only, so {} gives no more than reading it",
-                grant.privilege
-            )
+        let privilege = &grant.privilege;
+        let gives_any_of =
+            |possible| roles::without_implied(privilege) & possible != Privileges::NONE;
+
+        if !gives_any_of(roles::meaningful_on(object.kind())) {
+            Some(format!("{privilege} means nothing on a {}", object.kind()))
+        } else if !gives_any_of(predicate::ceiling(self.snapshot, &self.caller, object)) {
+            Some(format!(
+                "a share is read-only, so {privilege} gives no more than reading it"
+            ))
         } else if grantee.disabled {
-            format!("{name} is disabled")
+            Some(format!("{} is disabled", grantee.name))
         } else if grantee.is_local_group() && grantee.members.is_empty() {
-            format!("{name} has no members")
+            Some(format!("{} has no members", grantee.name))
         } else {
-            return None;
-        })
-    }
-
-    /// The changes that remove local groups. What one owned would be left with no owner, so it must own nothing.
-    pub fn removal_of_groups(&self, groups: &[&Principal]) -> Result<Vec<RecordWrite>> {
-        for group in groups {
-            let held = self.snapshot.holdings(group.id, self.workspace.into());
-            let mut held = held.filter_map(|path| self.snapshot.object_at(self.workspace.id, path));
-            if let Some(owned) = held.find(|object| object.owner() == group.id) {
-                let owns = format!(
-                    "{} owns the {}. Give that another owner first",
-                    group.name,
-                    self.describe(owned)
-                );
-                return Err(ErrorKind::Conflict.with(owns));
-            }
+            None
         }
-        Ok(self.snapshot.removal_of_groups(
-            self.workspace.id,
-            &groups.iter().map(|group| group.id).collect(),
-        ))
     }
 
-    /// A workspace whose last manager steps down can be recovered only by someone who can open the Index.
-    pub fn refuse_lockout(&self, changes: &[RecordWrite]) -> Result<()> {
-        // Whether it manages the workspace, and whether that lasts.
-        let standing = |access: &Access<'_>| {
-            let caller = access.snapshot.with_groups(self.caller.clone());
-            let workspace = self.workspace.into();
-            let manages =
-                predicate::held(access.snapshot, &caller, workspace).has(Privilege::Manage);
-            (
-                manages,
-                manages
-                    && predicate::held_until(
-                        access.snapshot,
-                        &caller,
-                        workspace,
-                        Privilege::Manage,
-                    )
-                    .is_none(),
-            )
-        };
-        if self.after(changes, standing) < standing(self) {
+    /// Refuses writes that take the caller's `MANAGE` on the workspace away, or make it expire. A
+    /// workspace whose last manager steps down can be recovered only by someone who can open the
+    /// Index.
+    pub fn refuse_lockout(&self, writes: &[RecordWrite]) -> Result<()> {
+        let before = self.workspace_manage();
+        #[expect(
+            clippy::redundant_closure_for_method_calls,
+            reason = "it must take any lifetime"
+        )]
+        let after = self.after(writes, |access| access.workspace_manage());
+        if after < before {
             return Err(Error::bad_request(format!(
-                "This would take MANAGE on the workspace from {}, who is asking. Keep that grant, or ask another manager",
+                "This would take MANAGE on the workspace from {}, who is asking. Keep that grant, \
+                 or ask another manager",
                 self.caller.name
             )));
         }
         Ok(())
+    }
+
+    /// How the caller manages the workspace, with the groups that it has in this snapshot.
+    fn workspace_manage(&self) -> Manages {
+        let caller = self.snapshot.with_groups(self.caller.clone());
+        let workspace = self.workspace.into();
+        if !predicate::held(self.snapshot, &caller, workspace).has(Privilege::Manage) {
+            return Manages::No;
+        }
+        match predicate::held_until(self.snapshot, &caller, workspace, Privilege::Manage) {
+            Some(_) => Manages::Temporarily,
+            None => Manages::Permanently,
+        }
     }
 }

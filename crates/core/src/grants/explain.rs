@@ -1,4 +1,4 @@
-//! Why the predicate answers as it does.
+//! Explains why a principal holds a privilege on an object, or what it lacks.
 
 use std::sync::Arc;
 
@@ -6,87 +6,84 @@ use super::named::NamedGrant;
 use super::privilege::Privilege;
 use super::reasons::{Explanation, Reason, ReasonKind};
 use crate::access::Access;
-use crate::access::predicate::{self, Source};
+use crate::access::predicate::{self, Source, executors};
 use crate::catalog::Object;
-use crate::operations::executors;
 use crate::principals::Caller;
 use crate::rules::{Rule, RuleDetails};
 use crate::time::Time;
 
 impl<'a> Access<'a> {
-    /// The object whose grants count for this one. For a shared table, that is the schema which it was received in.
+    /// The object whose grants count for this one. For a shared table, that is the schema that
+    /// receives it.
     pub fn granted_on(&self, object: Object<'a>) -> Object<'a> {
         self.received_in(object).map_or(object, Object::from)
     }
 
-    /// One of the things that give privileges on `object` to `subject`.
-    pub(crate) fn reason(
+    /// Describes one source of the privileges that `subject` has on `object`.
+    pub(super) fn reason(
         &self,
         subject: &Caller,
         object: Object<'_>,
         source: Source<'_>,
     ) -> Reason {
-        let (by, principal, what, on) = match source {
-            Source::Grant(grant) => (
-                ReasonKind::Grant,
-                grant.principal,
-                Some(grant.privilege.to_string()),
-                grant.object,
-            ),
-            Source::Ownership { of, by } => (ReasonKind::Ownership, by, None, of),
-            Source::Operation(operation) => (
-                ReasonKind::Operation,
-                subject.id,
-                Some(operation.id.to_string()),
-                object.id(),
-            ),
+        let reason = |by, principal, on| {
+            let path = self.snapshot.object(on).map(|on| self.snapshot.path(on));
+            Reason {
+                by,
+                principal: self
+                    .principal_name(principal)
+                    .unwrap_or_default()
+                    .to_owned(),
+                what: None,
+                on: path.unwrap_or_default().into(),
+                expires_at: source.end(self.snapshot, subject).map(Time),
+            }
         };
-        Reason {
-            by,
-            principal: self
-                .principal_name(principal)
-                .unwrap_or_default()
-                .to_owned(),
-            what,
-            on: self
-                .snapshot
-                .object(on)
-                .map(|on| self.snapshot.path(on))
-                .unwrap_or_default()
-                .into(),
-            expires_at: source.end(self.snapshot, subject).map(Time),
+
+        match source {
+            Source::Grant(grant) => Reason {
+                what: Some(grant.privilege.to_string()),
+                ..reason(ReasonKind::Grant, grant.principal, grant.object)
+            },
+            Source::Ownership { of, by } => reason(ReasonKind::Ownership, by, of),
+            Source::Operation(operation) => Reason {
+                what: Some(operation.id.to_string()),
+                ..reason(ReasonKind::Operation, subject.id, object.id())
+            },
         }
     }
 
-    /// All that gives `subject` a privilege on an object.
-    pub(crate) fn reasons(
+    /// Describes every source that gives `subject` a privilege on an object. For an executor, the
+    /// operation under which it may use them comes last.
+    pub(super) fn reasons(
         &self,
         subject: &Caller,
         object: Object<'_>,
         privilege: Privilege,
     ) -> Vec<Reason> {
-        let mut because = Vec::new();
-        let most = predicate::ceiling(self.snapshot, subject, object);
+        let ceiling = predicate::ceiling(self.snapshot, subject, object);
+        let mut reasons = Vec::new();
         predicate::sources(self.snapshot, subject, object, |source| {
-            because.extend(
-                (source.gives() & most)
-                    .has(privilege)
-                    .then(|| self.reason(subject, object, source)),
-            );
+            if (source.gives() & ceiling).has(privilege) {
+                reasons.push(self.reason(subject, object, source));
+            }
         });
-        let under = executors::allowance(self.snapshot, subject, object, privilege)
-            .filter(|_| !because.is_empty());
-        because.extend(under.map(|allowance| Reason {
-            by: ReasonKind::Operation,
-            principal: allowance.operation.opener.name.to_string(),
-            what: Some(allowance.operation.id.to_string()),
-            on: self.path(object).into(),
-            expires_at: Some(Time(allowance.end(self.snapshot, object, privilege))),
-        }));
-        because
+
+        if !reasons.is_empty()
+            && let Some(allowance) = executors::allowance(self.snapshot, subject, object, privilege)
+        {
+            reasons.push(Reason {
+                by: ReasonKind::Operation,
+                principal: allowance.operation.opener.name.to_string(),
+                what: Some(allowance.operation.id.to_string()),
+                on: self.path(object).into(),
+                expires_at: Some(Time(allowance.end(self.snapshot, object, privilege))),
+            });
+        }
+        reasons
     }
 
-    /// The rules that have a say in the use of a privilege on an object.
+    /// The rules that restrict the use of a privilege on an object. Only writing is restricted.
     pub fn rules_for(
         &self,
         object: Object<'_>,
@@ -102,7 +99,8 @@ impl<'a> Access<'a> {
         self.rules_reaching(object).filter(move |_| writes)
     }
 
-    /// Whether `subject` holds a privilege on an object, and by what. `rules` are those of [`Self::rules_for`].
+    /// Whether `subject` holds a privilege on an object, and why. `rules` are those of
+    /// [`Self::rules_for`].
     pub fn explain(
         &self,
         subject: &Caller,
@@ -111,29 +109,29 @@ impl<'a> Access<'a> {
         rules: &[Rule],
     ) -> Explanation {
         let snapshot = self.snapshot;
-        let because = self.reasons(subject, object, privilege);
-        let most = predicate::ceiling(snapshot, subject, object);
         let record = snapshot.principal(subject.id);
-        let disabled = record.is_some_and(|one| one.disabled);
-        let missing = (because.is_empty() && most.has(privilege)).then(|| {
-            NamedGrant::new(
-                &*subject.name,
-                privilege.as_str(),
-                snapshot.path(self.granted_on(object)).into(),
-            )
+        let disabled = record.is_some_and(|record| record.disabled);
+        let holds = predicate::held(snapshot, subject, object).has(privilege);
+
+        let because = self.reasons(subject, object, privilege);
+        let is_grantable = predicate::ceiling(snapshot, subject, object).has(privilege);
+        let missing = (because.is_empty() && is_grantable).then(|| {
+            let on = snapshot.path(self.granted_on(object));
+            NamedGrant::new(&*subject.name, privilege.as_str(), on.into())
         });
+
         let rules: Vec<_> = rules
             .iter()
             .map(|rule| self.rule_details(rule, subject))
             .collect();
+        let is_frozen = rules.iter().any(RuleDetails::freezes);
+
         Explanation {
-            allowed: !disabled
-                && predicate::held(snapshot, subject, object).has(privilege)
-                && !rules.iter().any(RuleDetails::freezes),
+            allowed: holds && !disabled && !is_frozen,
             rules,
             groups: self.principal_names(&subject.groups),
             disabled,
-            needs_operation: record.is_some_and(|one| one.require_operation),
+            needs_operation: record.is_some_and(|record| record.require_operation),
             because,
             missing,
         }

@@ -1,4 +1,4 @@
-//! Privileges, roles and grants, and the account of who holds what and why.
+//! Privileges, roles and grants, and reports on who holds what and why.
 
 mod access;
 mod explain;

@@ -1,4 +1,4 @@
-//! Grants and ownerships as people see them: by names, not ids.
+//! Grants and ownerships as the admin API shows them: by names, not ids.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

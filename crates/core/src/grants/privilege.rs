@@ -1,9 +1,12 @@
+//! Privileges, sets of them, and the record of a grant.
+
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
 use crate::catalog::{ObjectId, PrincipalId};
 use crate::time::Millis;
 
 crate::text_enum! {
+    /// The right to do one kind of thing.
     Privilege {
         Browse = "BROWSE",
         ReadData = "TABLE_READ_DATA",
@@ -36,11 +39,16 @@ pub struct Privileges(u16);
 impl Privileges {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self((1 << Privilege::ALL.len()) - 1);
-    /// What an owner holds.
+    /// The privileges that an owner holds.
     pub const ALL_BUT_REGISTER: Self = Self(Self::ALL.0 & !(1 << Privilege::Register as u16));
 
     pub fn has(self, privilege: Privilege) -> bool {
         self.0 & Self::from(privilege).0 != 0
+    }
+
+    /// Whether these are enough to drop a table and delete its files.
+    pub(crate) fn allows_purge(self) -> bool {
+        self.has(Privilege::Drop) && self.has(Privilege::WriteData)
     }
 
     #[must_use]
@@ -59,6 +67,14 @@ impl Privileges {
 impl From<Privilege> for Privileges {
     fn from(privilege: Privilege) -> Self {
         Self(1 << privilege as u16)
+    }
+}
+
+impl FromIterator<Privilege> for Privileges {
+    fn from_iter<I: IntoIterator<Item = Privilege>>(privileges: I) -> Self {
+        privileges
+            .into_iter()
+            .fold(Self::NONE, |all, privilege| all | privilege.into())
     }
 }
 
@@ -91,11 +107,12 @@ pub struct Grant {
     pub principal: PrincipalId,
     /// The name of a privilege or of a role.
     pub privilege: Box<str>,
-    /// No part of its identity: giving it again sets another end.
+    /// When it expires. This is not part of its identity: giving the same grant again replaces it.
     pub expires_at: Option<Millis>,
 }
 
 impl Grant {
+    /// A grant that does not expire.
     pub fn new(object: ObjectId, principal: PrincipalId, privilege: &str) -> Self {
         Self {
             object,
@@ -105,6 +122,7 @@ impl Grant {
         }
     }
 
+    /// The same grant with another expiry.
     #[must_use]
     pub fn until(&self, expires_at: Option<Millis>) -> Self {
         Self {

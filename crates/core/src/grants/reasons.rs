@@ -1,4 +1,4 @@
-//! Why a principal holds a privilege, as the admin API says it.
+//! The admin API's answers on who holds a privilege, and why.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

@@ -1,4 +1,4 @@
-//! What the name in a grant stands for.
+//! Which privileges the name in a grant stands for. The roles are defined in `policy/roles.toml`.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -7,6 +7,7 @@ use super::privilege::{Grant, Privilege, Privileges};
 use crate::catalog::ObjectKind;
 use crate::error::{Error, Result};
 
+/// The role that gives every privilege.
 pub const ADMIN: &str = "admin";
 
 /// Every privilege and role, with all that it gives.
@@ -14,22 +15,25 @@ static GRANTABLE: LazyLock<Vec<(String, Privileges)>> = LazyLock::new(|| {
     let roles: BTreeMap<String, Vec<Privilege>> =
         toml::from_str(include_str!("../../../../policy/roles.toml"))
             .expect("the built-in roles are valid");
-    let privileges = Privilege::ALL
-        .iter()
-        .map(|privilege| (privilege.to_string(), vec![*privilege]));
-    let union = |members: Vec<Privilege>| {
-        members
-            .iter()
-            .fold(Privileges::NONE, |all, one| all | one.with_implied())
-    };
-    roles
-        .into_iter()
-        .chain(privileges)
-        .map(|(name, members)| (name, union(members)))
-        .collect()
+
+    let mut grantable = Vec::new();
+    for (role, privileges) in roles {
+        grantable.push((role, with_implied(&privileges)));
+    }
+    for privilege in Privilege::ALL {
+        grantable.push((privilege.to_string(), privilege.with_implied()));
+    }
+    grantable
 });
 
-/// What a stored grant gives. A name that this version does not know gives nothing.
+/// These privileges, and all that they imply.
+fn with_implied(privileges: &[Privilege]) -> Privileges {
+    privileges.iter().fold(Privileges::NONE, |all, privilege| {
+        all | privilege.with_implied()
+    })
+}
+
+/// The privileges that a stored grant gives. A name that this version does not know gives nothing.
 pub fn expand(name: &str) -> Privileges {
     GRANTABLE
         .iter()
@@ -37,20 +41,20 @@ pub fn expand(name: &str) -> Privileges {
         .map_or(Privileges::NONE, |(_, privileges)| *privileges)
 }
 
-/// What a grant is given for: its privileges, less those that only come along with another.
-pub fn essence(name: &str) -> Privileges {
+/// The privileges that a grant gives, less those that are only implied by another of them.
+pub(super) fn without_implied(name: &str) -> Privileges {
     let all = expand(name);
-    let is_implied = |one| {
+    let is_implied = |privilege| {
         all.iter()
-            .any(|other| other != one && other.with_implied().has(one))
+            .any(|other| other != privilege && other.with_implied().has(privilege))
     };
     all.iter()
-        .filter(|one| !is_implied(*one))
-        .fold(Privileges::NONE, |some, one| some | one.into())
+        .filter(|privilege| !is_implied(*privilege))
+        .collect()
 }
 
-/// The privileges that some request asks for on an object of this kind, or below it.
-pub fn meaningful_on(kind: ObjectKind) -> Privileges {
+/// The privileges that any request can need on an object of this kind, or below it.
+pub(super) fn meaningful_on(kind: ObjectKind) -> Privileges {
     use Privilege::{Create, Drop, Manage, ReadData, Register, WriteData, WriteProperties};
     let own: &[Privilege] = match kind {
         ObjectKind::Workspace | ObjectKind::Catalog => return Privileges::ALL,
@@ -61,10 +65,10 @@ pub fn meaningful_on(kind: ObjectKind) -> Privileges {
         ObjectKind::Location => &[Register],
         ObjectKind::Credential => &[],
     };
-    own.iter()
-        .fold(Manage.with_implied(), |all, one| all | one.with_implied())
+    with_implied(own) | Manage.with_implied()
 }
 
+/// Whether a grant gives `TABLE_DROP`.
 pub fn lets_drop(grant: &Grant) -> bool {
     expand(&grant.privilege).has(Privilege::Drop)
 }

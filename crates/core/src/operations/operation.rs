@@ -1,3 +1,5 @@
+//! The record of an operation, and its id.
+
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -10,6 +12,8 @@ use crate::catalog::{ObjectId, OperationKey, PrincipalId, fold};
 use crate::error::Error;
 use crate::principals::Caller;
 use crate::time::Millis;
+
+const TARGET_SEPARATOR: &str = "\u{1f}";
 
 /// What a snapshot is stamped with: the id of an opened operation, or else a label.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -57,19 +61,21 @@ crate::text_enum! {
     }
 }
 
-/// An opener's notice that an executor will read and change some datasets on its behalf.
+/// A job that an executor runs on an opener's behalf, with the datasets that it reads and changes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operation {
     pub key: OperationKey,
     pub id: OperationId,
     pub workspace: ObjectId,
-    /// With the issuer's groups in the newest token of its that icefront has seen. They count until that token ends, or
-    /// the last lease that the opener itself asked for.
+    /// The principal that opened it, with the issuer's groups from its newest token that icefront
+    /// has seen. Those count until that token ends, or until the end of the last lease that the
+    /// opener itself asked for.
     pub opener: Caller,
     pub executor: PrincipalId,
-    /// Each is catalog, schema and dataset name.
+    /// The datasets that it may change, each as catalog, schema and dataset name.
     pub targets: Vec<Vec<String>>,
-    /// What its opener said that it reads. With none, the executor may read whatever the opener may.
+    /// The objects that it reads, as its opener listed them. With none, the executor may read
+    /// whatever the opener may.
     pub inputs: Vec<ObjectId>,
     pub once: bool,
     pub status: OperationStatus,
@@ -78,10 +84,15 @@ pub struct Operation {
     pub ended_at: Option<Millis>,
 }
 
-/// The form in which targets are compared.
+/// The form in which targets are compared: the folded names, joined by a character that no name
+/// has.
 pub fn target_key(path: &[impl AsRef<str>]) -> String {
-    path.iter()
-        .map(|name| fold(name.as_ref()))
-        .collect::<Vec<_>>()
-        .join("\u{1f}")
+    let names: Vec<_> = path.iter().map(|name| fold(name.as_ref())).collect();
+    names.join(TARGET_SEPARATOR)
+}
+
+/// The dataset's own name in a [`target_key`].
+pub(crate) fn target_name(key: &str) -> &str {
+    key.rsplit_once(TARGET_SEPARATOR)
+        .map_or(key, |(_, name)| name)
 }

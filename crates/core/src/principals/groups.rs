@@ -1,16 +1,18 @@
-//! Local groups. Who is in one is asked anew for each decision, so leaving it counts at once.
+//! Which groups a caller is in. Membership of a local group is looked up for each decision, so
+//! leaving one takes effect at once.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::principal::{Caller, Principal};
+use super::caller::Caller;
+use super::principal::Principal;
 use crate::catalog::{ObjectId, PrincipalId};
 use crate::rules::Rule;
 use crate::snapshot::{IndexSnapshot, RecordWrite};
 use crate::time::Millis;
 
 impl IndexSnapshot {
-    /// The local groups that have this member, disabled or not.
+    /// The local groups that have this member now, whether they are disabled or not.
     pub fn groups_of(&self, member: PrincipalId) -> impl Iterator<Item = &Arc<Principal>> {
         let groups = self
             .memberships
@@ -20,19 +22,23 @@ impl IndexSnapshot {
             .filter(move |group| !group.membership_has_ended(member))
     }
 
-    /// When a caller's place in one of its groups ends, if it does. It may be in it several ways.
+    /// When a caller's membership of a group ends, if it does. The caller may be a member both
+    /// itself and through its issuer's groups, and then the last of those counts.
     pub fn membership_end(&self, caller: &Caller, group: PrincipalId) -> Option<Millis> {
-        self.membership_ends.get(&group)?;
+        if !self.membership_ends.contains_key(&group) {
+            return None;
+        }
         let ends = &self.principal(group)?.member_ends;
-        let ways = caller
-            .groups
-            .iter()
-            .chain([&caller.id])
-            .filter(|id| self.memberships.contains(&(**id, group)));
-        ways.map(|id| ends.get(id).copied())
-            .collect::<Option<Vec<_>>>()?
-            .into_iter()
-            .max()
+
+        let mut latest = None;
+        for member in caller.groups.iter().chain([&caller.id]) {
+            if self.memberships.contains(&(*member, group)) {
+                // One membership with no end is enough for the whole to have none.
+                let end = *ends.get(member)?;
+                latest = latest.max(Some(end));
+            }
+        }
+        latest
     }
 
     /// The local groups that still name a member whose membership has ended.
@@ -43,22 +49,21 @@ impl IndexSnapshot {
             .filter_map(|(id, _)| self.principal(*id))
     }
 
-    /// The caller with those of its issuer's groups that are enabled and have not lapsed, and the local groups that it is in now.
+    /// The caller with the groups that count now: those of its issuer's that are enabled and have
+    /// not lapsed, and the enabled local groups that have the caller or one of those.
     pub fn with_groups(&self, mut caller: Caller) -> Caller {
         if caller.groups_have_lapsed() {
             caller.groups.clear();
         }
         caller.groups.retain(|id| {
             self.principal(*id)
-                .is_some_and(|one| !one.disabled && !one.is_local_group())
+                .is_some_and(|group| !group.disabled && !group.is_local_group())
         });
+
         if !self.memberships.is_empty() {
-            let local = caller
-                .groups
-                .iter()
-                .chain([&caller.id])
-                .flat_map(|id| self.groups_of(*id));
-            let local: BTreeSet<_> = local
+            let members = caller.groups.iter().chain([&caller.id]);
+            let local: BTreeSet<_> = members
+                .flat_map(|member| self.groups_of(*member))
                 .filter(|group| !group.disabled)
                 .map(|group| group.id)
                 .collect();
@@ -67,37 +72,34 @@ impl IndexSnapshot {
         caller
     }
 
-    /// The changes that remove some of a workspace's local groups, with their grants and their exceptions from rules.
+    /// A principal as a caller, with the local groups that it is in now.
+    pub(crate) fn caller_for(&self, principal: &Principal) -> Caller {
+        self.with_groups(Caller::from(principal))
+    }
+
+    /// The writes that remove some of a workspace's local groups, with their grants and their
+    /// exceptions from rules.
     pub fn removal_of_groups(
         &self,
         workspace: ObjectId,
         groups: &BTreeSet<PrincipalId>,
     ) -> Vec<RecordWrite> {
-        let grants = self
-            .grants
-            .iter()
-            .filter(|((_, holder), _)| groups.contains(holder));
-        let grants = grants
-            .flat_map(|(_, grants)| grants.iter().cloned())
-            .map(RecordWrite::RemoveGrant);
-        let rules = self.rules(workspace).filter_map(|rule| {
-            let except: Vec<_> = rule
-                .except
-                .iter()
-                .copied()
-                .filter(|id| !groups.contains(id))
-                .collect();
-            (except != rule.except).then(|| {
-                Rule {
-                    except,
-                    ..Rule::clone(rule)
-                }
-                .into()
-            })
-        });
-        grants
-            .chain(rules)
-            .chain(groups.iter().copied().map(RecordWrite::RemovePrincipal))
-            .collect()
+        let mut writes = Vec::new();
+        for ((_, grantee), grants) in &self.grants {
+            if groups.contains(grantee) {
+                writes.extend(grants.iter().cloned().map(RecordWrite::RemoveGrant));
+            }
+        }
+
+        for rule in self.rules(workspace) {
+            if rule.except.iter().any(|id| groups.contains(id)) {
+                let mut rule = Rule::clone(rule);
+                rule.except.retain(|id| !groups.contains(id));
+                writes.push(rule.into());
+            }
+        }
+
+        writes.extend(groups.iter().copied().map(RecordWrite::RemovePrincipal));
+        writes
     }
 }

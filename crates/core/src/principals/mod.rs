@@ -1,6 +1,9 @@
-//! Who can ask: services, users and groups.
+//! Principals, which are services, users and groups, and the callers that they make requests as.
 
+mod access;
+mod caller;
 mod groups;
 mod principal;
 
-pub use self::principal::{Caller, ClientSecret, Identity, Principal, PrincipalKind, User};
+pub use self::caller::{Caller, Identity, User};
+pub use self::principal::{ClientSecret, Principal, PrincipalKind};

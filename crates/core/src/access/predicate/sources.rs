@@ -1,39 +1,38 @@
-//! The one predicate.
+//! The part of the predicate that reads grants, ownerships and shares. It does not know that an
+//! executor needs an operation: `executors` adds that.
 
 use crate::catalog::{Level, Object, ObjectId, PrincipalId};
 use crate::grants::{Grant, Privilege, Privileges, roles};
-use crate::operations::{Operation, executors};
+use crate::operations::Operation;
 use crate::principals::Caller;
 use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 
-/// Why a caller holds some privileges on an object.
+/// One reason why a caller holds privileges on an object.
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
+pub(crate) enum Source<'a> {
+    /// A grant to the caller or one of its groups, on the object or above it.
     Grant(&'a Grant),
-    Ownership {
-        of: ObjectId,
-        by: PrincipalId,
-    },
-    /// It created the dataset under this operation, which is still open.
+    /// The principal `by`, which is the caller or one of its groups, owns the object `of`.
+    Ownership { of: ObjectId, by: PrincipalId },
+    /// The caller created the dataset as the executor of this operation, which is still open.
     Operation(&'a Operation),
 }
 
 impl Source<'_> {
-    /// When it ceases to count for `caller`: at its own end, or with the membership by which it is the caller's.
-    pub fn end(self, snapshot: &IndexSnapshot, caller: &Caller) -> Option<Millis> {
+    /// When this source stops counting for `caller`: at its own expiry, or when the group
+    /// membership through which the caller has it ends.
+    pub(crate) fn end(self, snapshot: &IndexSnapshot, caller: &Caller) -> Option<Millis> {
         let (holder, own_end) = match self {
             Self::Grant(grant) => (grant.principal, grant.expires_at),
             Self::Ownership { by, .. } => (by, None),
             Self::Operation(_) => return None,
         };
-        own_end
-            .into_iter()
-            .chain(snapshot.membership_end(caller, holder))
-            .min()
+        Millis::earliest(own_end, snapshot.membership_end(caller, holder))
     }
 
-    pub fn gives(self) -> Privileges {
+    /// The privileges that this source gives.
+    pub(crate) fn gives(self) -> Privileges {
         match self {
             Self::Grant(grant) => roles::expand(&grant.privilege),
             Self::Ownership { .. } => Privileges::ALL_BUT_REGISTER,
@@ -44,34 +43,15 @@ impl Source<'_> {
     }
 }
 
-/// All that `caller` may do to `object`.
-pub fn held(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
-    granted(snapshot, caller, object) & executors::limit(snapshot, caller, object)
-}
-
-/// All that the grants and ownerships of `caller` give on `object`. An executor needs an operation to use them.
+/// The privileges that the grants and ownerships of `caller` give on `object`. An executor also
+/// needs an operation to use them.
 pub(crate) fn granted(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     let mut held = Privileges::NONE;
     sources(snapshot, caller, object, |source| held |= source.gives());
     held & ceiling(snapshot, caller, object)
 }
 
-/// When `caller` will cease to hold a privilege that it has, if that is known.
-pub fn held_until(
-    snapshot: &IndexSnapshot,
-    caller: &Caller,
-    object: Object<'_>,
-    privilege: Privilege,
-) -> Option<Millis> {
-    let by_operation = executors::allowance(snapshot, caller, object, privilege);
-    let by_operation = by_operation.map(|allowance| allowance.end(snapshot, object, privilege));
-    granted_until(snapshot, caller, object, privilege)
-        .into_iter()
-        .chain(by_operation)
-        .min()
-}
-
-/// When the grants that give `caller` a privilege will all have ended, if they all do.
+/// When the last source that gives `caller` a privilege expires. `None` if one never does.
 pub(crate) fn granted_until(
     snapshot: &IndexSnapshot,
     caller: &Caller,
@@ -81,21 +61,26 @@ pub(crate) fn granted_until(
     if !snapshot.has_access_that_ends() {
         return None;
     }
-    let mut last = None;
-    let mut lasts = false;
+
+    let mut latest_end = None;
+    let mut is_permanent = false;
     sources(snapshot, caller, object, |source| {
         if source.gives().has(privilege) {
             let end = source.end(snapshot, caller);
-            lasts |= end.is_none();
-            last = last.max(end);
+            is_permanent |= end.is_none();
+            latest_end = latest_end.max(end);
         }
     });
-    // With no source at all, the last one has ended since the caller was let in.
-    (!lasts).then(|| last.unwrap_or_else(Millis::now))
+    if is_permanent {
+        return None;
+    }
+
+    // With no source at all, the last one has expired since the request was allowed.
+    Some(latest_end.unwrap_or_else(Millis::now))
 }
 
-/// Whether `caller` has a `MANAGE` on `object` that has no end.
-pub(crate) fn manages_for_good(
+/// Whether `caller` has a `MANAGE` on `object` that never expires.
+pub(crate) fn manages_permanently(
     snapshot: &IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
@@ -104,8 +89,9 @@ pub(crate) fn manages_for_good(
         && granted_until(snapshot, caller, object, Privilege::Manage).is_none()
 }
 
-/// The most that any grant can give. What comes through a share can only be read, and its schema granted on.
-pub fn ceiling(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+/// The most that any grant can give on `object`. A shared table can only be read, and the schema
+/// that receives a share can only be read and granted on.
+pub(crate) fn ceiling(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     let reading = Privilege::ReadData.with_implied();
     match object {
         _ if object.workspace() != caller.workspace => reading,
@@ -116,24 +102,25 @@ pub fn ceiling(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) ->
     }
 }
 
-/// Reports each ownership and grant of the caller's, on the object or above it. For another workspace's table,
-/// those are the ones on the schemas in which it was received.
-pub fn sources<'a>(
+/// Calls `found` with each source of the caller's privileges, on the object or above it. For
+/// another workspace's table, those are the sources on the schemas that receive it.
+pub(crate) fn sources<'a>(
     snapshot: &'a IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
     mut found: impl FnMut(Source<'a>),
 ) {
     if object.workspace() == caller.workspace {
-        own_sources(snapshot, caller, object, &mut found);
+        sources_in_workspace(snapshot, caller, object, &mut found);
     } else if let Object::Dataset(dataset) = object {
         for schema in snapshot.receiving(caller.workspace, dataset) {
-            own_sources(snapshot, caller, schema.into(), &mut found);
+            sources_in_workspace(snapshot, caller, schema.into(), &mut found);
         }
     }
 }
 
-fn own_sources<'a>(
+/// Like [`sources`], for an object in the caller's own workspace.
+fn sources_in_workspace<'a>(
     snapshot: &'a IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
@@ -143,7 +130,7 @@ fn own_sources<'a>(
         let owner = if id == object.id() {
             Some(object.owner())
         } else {
-            snapshot.container(id).map(|c| c.owner)
+            snapshot.container(id).map(|container| container.owner)
         };
         for principal in principals(caller) {
             if owner == Some(principal) {
@@ -152,33 +139,33 @@ fn own_sources<'a>(
                     by: principal,
                 });
             }
-            snapshot
-                .granted(id, principal)
-                .map(Source::Grant)
-                .for_each(&mut *found);
+            for grant in snapshot.granted(id, principal) {
+                found(Source::Grant(grant));
+            }
         }
     }
+
     if let Object::Dataset(dataset) = object
-        && let Some(operation) = dataset
-            .created_under
-            .and_then(|key| snapshot.operation(key))
+        && let Some(key) = dataset.created_under
+        && let Some(operation) = snapshot.operation(key)
         && operation.executor == caller.id
     {
         found(Source::Operation(operation));
     }
 }
 
-/// Whether the grants of `caller`, which give `held` on `object`, let it know that the object exists.
+/// Whether the grants of `caller`, which give `held` on `object`, let it know that the object
+/// exists.
 ///
-/// A grant shows its object and the path down to it. A container also shows to whoever may create in it,
-/// because engines check for a schema before they create a table.
-pub(crate) fn shows(
+/// A grant makes its object visible, and the path down to it. A container is also visible to
+/// whoever may create in it, because engines check for a schema before they create a table.
+pub(crate) fn is_visible_with(
     snapshot: &IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
     held: Privileges,
 ) -> bool {
-    let by_privilege = match object {
+    let is_implied = match object {
         Object::Dataset(dataset) if !dataset.lifecycle.is_listed() => return false,
         _ if object.workspace() != caller.workspace => return held.has(Privilege::Browse),
         Object::Dataset(_) | Object::Resource(_) => false,
@@ -188,25 +175,21 @@ pub(crate) fn shows(
             Level::Schema => held.has(Privilege::Create),
         },
     };
-    by_privilege
+    is_implied
         || held.has(Privilege::Browse)
         || principals(caller).any(|principal| snapshot.holdings(principal, object).next().is_some())
 }
 
-/// Whether `caller` may know that `object` exists.
-pub fn visible(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
-    visible_by_grants(snapshot, caller, object)
-        && executors::limit(snapshot, caller, object).has(Privilege::Browse)
-}
-
+/// Like [`visible`](super::visible), but ignores an executor's need for an operation.
 pub(crate) fn visible_by_grants(
     snapshot: &IndexSnapshot,
     caller: &Caller,
     object: Object<'_>,
 ) -> bool {
-    shows(snapshot, caller, object, granted(snapshot, caller, object))
+    is_visible_with(snapshot, caller, object, granted(snapshot, caller, object))
 }
 
+/// The principals whose grants count for `caller`: itself, and then its groups.
 pub(crate) fn principals(caller: &Caller) -> impl Iterator<Item = PrincipalId> {
     std::iter::once(caller.id).chain(caller.groups.iter().copied())
 }

@@ -1,13 +1,12 @@
-//! The predicate against a plain model of `docs/guides/access.md` and `docs/guides/shares-and-volumes.md`, which scans lists and has no look-up
-//! tables to get wrong.
+//! A property test of the predicate, against a plain model of `docs/guides/access.md` and
+//! `docs/guides/shares-and-volumes.md`. The model scans lists, and has no look-up tables to get
+//! wrong.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::predicate;
-use super::scope::Scope;
-use super::view::Access;
+use crate::access::{Access, Scope, predicate};
 use crate::catalog::{Kind, Level, Object, ObjectId, PrincipalId};
 use crate::operations::OperationStatus;
 use crate::principals::{Caller, Identity, Principal, User};
@@ -17,6 +16,7 @@ use crate::time::Millis;
 
 const READ: [&str; 2] = ["BROWSE", "TABLE_READ_DATA"];
 
+/// The names of the privileges that a privilege or role gives.
 fn gives(name: &str) -> Vec<&str> {
     let all = |names: &[&'static str]| names.iter().flat_map(|name| gives(name)).collect();
     match name {
@@ -83,7 +83,7 @@ impl<'r> Model<'r> {
         [object.id(), object.parent(), catalog, object.workspace()].contains(&above)
     }
 
-    /// The caller's schemas in which another workspace's object shows.
+    /// The caller's schemas that receive another workspace's object through a share.
     fn received_in(&self, object: Object<'_>) -> Vec<ObjectId> {
         let Object::Dataset(table) = object else {
             return Vec::new();
@@ -161,7 +161,8 @@ impl<'r> Model<'r> {
     }
 }
 
-/// Returns how many of another workspace's tables the caller may see.
+/// Checks the predicate against the model for every object. Returns how many of another workspace's
+/// tables the caller may see.
 fn compare(records: &Records, snapshot: &IndexSnapshot, caller: &Caller, context: &str) -> usize {
     let model = Model {
         records,
@@ -187,7 +188,8 @@ fn compare(records: &Records, snapshot: &IndexSnapshot, caller: &Caller, context
         .count()
 }
 
-/// A listing takes short cuts of its own. It is asked for a user whose every right comes from a group.
+/// Checks listings, which take short cuts of their own, against the model. The caller is a user
+/// whose every privilege comes from a group.
 fn compare_listings(
     records: &Records,
     snapshot: &Arc<IndexSnapshot>,

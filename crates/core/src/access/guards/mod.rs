@@ -1,0 +1,10 @@
+//! Guards: checks on what a change contains, whoever asks for it.
+
+mod claims;
+mod overlap;
+mod properties;
+
+pub use self::claims::{MAX_LOCATIONS, MAX_VIEW_LOCATIONS, new_locations};
+pub(super) use self::overlap::overlap_error;
+pub use self::overlap::{Guards, Taken};
+pub use self::properties::{check_switches, refuse_steering, refuse_undrop_mark, steers};
