@@ -1,7 +1,5 @@
-//! Access events, gathered in memory and stored in batches, off the request path. Those of a change to the Index do
-//! not come here: they are stored in its transaction.
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
+//! Access events, gathered in memory and stored in batches, off the request path. The events of a
+//! change to the Index do not come here: they are stored in its transaction.
 
 use foldhash::HashMap;
 use icefront_core::audit::{AccessEvent, Decision};
@@ -10,145 +8,155 @@ use icefront_core::time::Millis;
 use icefront_index::Index;
 use icefront_runtime::concurrency::PerThread;
 use icefront_runtime::telemetry::METRICS;
+use parking_lot::Mutex;
 
 use super::call::Call;
-use super::trail::{Occasion, count_breach};
+use super::pending_audit::{EventContext, PendingAudit, count_breach};
 
-/// How many events wait for the Index before further ones go to the log instead.
+/// How many events can wait for the Index. Further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;
 
-/// Equal reads, since the last flush.
+/// How often one read was repeated since the last flush, with the time and id of its first request.
 struct Tally {
     at: Millis,
     request_id: Box<str>,
     count: i64,
 }
 
-/// By decision and route.
+/// The tallies of reads, by decision and route.
 type Reads = HashMap<(Decision, &'static str), Tally>;
 
+/// The access events that have yet to be stored.
 #[derive(Default)]
 pub struct Audit {
+    /// Each thread counts its own reads, so that loads do not contend for a lock.
     reads: PerThread<Reads>,
     writes: Mutex<Vec<AccessEvent>>,
+    /// The events that a flush has taken and the Index has not. A flush holds this lock throughout.
     unstored: tokio::sync::Mutex<Vec<AccessEvent>>,
 }
 
 impl Audit {
-    fn writes(&self) -> MutexGuard<'_, Vec<AccessEvent>> {
-        self.writes.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
+    /// Takes every thread's tallies, and merges them.
     fn take_reads(&self) -> Reads {
-        let mut all = Reads::default();
-        for (key, tally) in self
-            .reads
-            .all()
-            .flat_map(|mut reads| std::mem::take(&mut *reads))
-        {
-            let merged = match all.remove(&key) {
-                Some(other) => Tally {
-                    count: tally.count + other.count,
-                    ..std::cmp::min_by_key(tally, other, |one| one.at)
-                },
-                None => tally,
-            };
-            all.insert(key, merged);
+        let mut merged = Reads::default();
+        for mut of_thread in self.reads.all() {
+            let taken = std::mem::take(&mut *of_thread);
+            // That thread's requests need not wait for the merge.
+            drop(of_thread);
+
+            for (key, mut tally) in taken {
+                if let Some(other) = merged.remove(&key) {
+                    let count = tally.count + other.count;
+                    if other.at < tally.at {
+                        tally = other;
+                    }
+                    tally.count = count;
+                }
+                merged.insert(key, tally);
+            }
         }
-        all
+        merged
     }
 
+    /// Takes the decisions of a request. Those of a read are counted at once, and those of a write
+    /// wait for [`Self::finish`].
     pub(super) fn record(&self, call: &Call, decisions: Vec<Decision>) {
         let labelled = decisions.into_iter().map(|mut decision| {
             decision.operation = decision.operation.or_else(|| call.label.clone());
             decision
         });
-        if let Some(mut trail) = call.trail() {
-            return trail.decisions.extend(labelled);
+        if let Some(mut pending) = call.pending_audit() {
+            pending.decisions.extend(labelled);
+            return;
         }
-        let first = || Tally {
+
+        let new_tally = |count| Tally {
             at: call.arrived,
             request_id: call.trace.id().into(),
-            count: 0,
+            count,
         };
         let mut reads = self.reads.own();
-        for key in labelled
-            .inspect(count_breach)
-            .map(|decision| (decision, call.action))
-        {
+        for decision in labelled {
+            count_breach(&decision);
+            let key = (decision, call.action);
             if reads.len() < MAX_WAITING || reads.contains_key(&key) {
-                reads.entry(key).or_insert_with(first).count += 1;
+                reads.entry(key).or_insert_with(|| new_tally(0)).count += 1;
             } else {
-                lose(&read_event((
-                    key,
-                    Tally {
-                        count: 1,
-                        ..first()
-                    },
-                )));
+                log_lost(&read_event(key, &new_tally(1)));
             }
         }
     }
 
     /// Takes the events of a request that could change something, now that its answer is known.
     pub fn finish(&self, call: &Call, failure: Option<&Error>) {
-        let trail = call
-            .trail()
-            .map(|mut trail| std::mem::take(&mut *trail))
-            .unwrap_or_default();
-        let events = trail.finish(&call.occasion(), failure);
-        let mut writes = self.writes();
+        let pending = match call.pending_audit() {
+            Some(mut pending) => std::mem::take(&mut *pending),
+            None => PendingAudit::default(),
+        };
+        let events = pending.finish(&call.event_context(), failure);
+
+        let mut writes = self.writes.lock();
         if writes.len() < MAX_WAITING {
-            writes.extend(events)
+            writes.extend(events);
         } else {
-            events.iter().for_each(lose)
+            events.iter().for_each(log_lost);
         }
     }
 
-    /// What the Index does not take now is kept for the next time.
+    /// Stores the waiting events. What the Index does not take now is kept for the next flush.
     pub(super) async fn flush(&self, index: &Index) {
         let mut unstored = self.unstored.lock().await;
         let reads = self.take_reads();
-        let writes = std::mem::take(&mut *self.writes());
-        unstored.extend(reads.into_iter().map(read_event).chain(writes));
+        let writes = std::mem::take(&mut *self.writes.lock());
+        unstored.extend(
+            reads
+                .into_iter()
+                .map(|(key, tally)| read_event(key, &tally)),
+        );
+        unstored.extend(writes);
+
         while !unstored.is_empty() {
             let batch = unstored.len().min(Index::EVENT_BATCH);
             if index.store_events(&unstored[..batch]).await.is_err() {
                 let excess = unstored.len().saturating_sub(MAX_WAITING);
-                return unstored.drain(..excess).for_each(|event| lose(&event));
+                for event in unstored.drain(..excess) {
+                    log_lost(&event);
+                }
+                return;
             }
-            METRICS.events_written.inc_by(
-                unstored
-                    .drain(..batch)
-                    .map(|event| event.count.unsigned_abs())
-                    .sum(),
-            );
+
+            let stored = unstored.drain(..batch);
+            let count = stored.map(|event| event.count.unsigned_abs()).sum();
+            METRICS.events_written.inc_by(count);
         }
     }
 
+    /// Flushes for the last time, and logs what the Index does not take.
     pub(super) async fn close(&self, index: &Index) {
         self.flush(index).await;
-        self.unstored
-            .lock()
-            .await
-            .drain(..)
-            .for_each(|event| lose(&event));
+        let mut unstored = self.unstored.lock().await;
+        for event in unstored.drain(..) {
+            log_lost(&event);
+        }
     }
 }
 
-fn read_event(((decision, action), tally): ((Decision, &'static str), Tally)) -> AccessEvent {
-    let occasion = Occasion {
+/// The one event that stands for all the reads in a tally.
+fn read_event((decision, action): (Decision, &'static str), tally: &Tally) -> AccessEvent {
+    let context = EventContext {
         at: tally.at,
         action,
         request_id: &tally.request_id,
     };
     AccessEvent {
         count: tally.count,
-        ..occasion.event(decision)
+        ..context.event(decision)
     }
 }
 
-fn lose(event: &AccessEvent) {
+/// Logs and counts an event that cannot be stored.
+fn log_lost(event: &AccessEvent) {
     METRICS.events_lost.inc_by(event.count.unsigned_abs());
     tracing::error!(?event, "an access event could not be stored");
 }

@@ -1,5 +1,7 @@
+//! [`Call`], an authenticated request as authorization and the audit see it.
+
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::header::HOST;
 use http::{HeaderMap, Uri};
@@ -13,11 +15,13 @@ use icefront_core::time::Millis;
 use icefront_runtime::config;
 use icefront_runtime::telemetry::Trace;
 use icefront_upstream::Delegation;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::time::Instant;
 
-use super::trail::{Occasion, PendingAudit};
+use super::pending_audit::{EventContext, PendingAudit};
 
-/// The same for the same caller, route and body. Only a [`Call`] makes one, so it finds only that caller's own records.
+/// A digest of a request's caller, route and body. Only a [`Call`] makes one, so it finds only that
+/// caller's own records.
 #[derive(Clone, Copy)]
 pub struct Fingerprint(pub(super) Digest);
 
@@ -39,14 +43,17 @@ pub struct Call {
     pub arrived: Millis,
     /// The operation id in the request's header.
     pub label: Option<OperationId>,
-    /// Only a call that may change something has one.
-    trail: Option<Box<Mutex<PendingAudit>>>,
+    /// What the audit is to say of this call. Only a call that may change something has one.
+    pending_audit: Option<Box<Mutex<PendingAudit>>>,
+    /// The fingerprint of a write that came with an `Idempotency-Key`.
     receipt: Option<Fingerprint>,
+    /// See [`Self::was_judged`].
     judged: AtomicBool,
 }
 
 impl Call {
-    /// The header that has the id of the object which a change is meant for. Its name may have gone to another.
+    /// The header in which a client gives the id of the object that it means to change, in case the
+    /// name has gone to another.
     pub const OBJECT_HEADER: &str = "x-icefront-object-id";
 
     pub fn new(
@@ -66,13 +73,13 @@ impl Call {
             trace,
             arrived: Millis::now(),
             label,
-            trail: None,
+            pending_audit: None,
             receipt: None,
             judged: AtomicBool::new(false),
         }
     }
 
-    /// The same call, as one that may change something.
+    /// Marks the call as one that may change something.
     #[must_use]
     pub fn writing(self, body: &[u8]) -> Self {
         let receipt = self
@@ -80,73 +87,76 @@ impl Call {
             .get("idempotency-key")
             .map(|key| self.digest(body, key.as_bytes()));
         Self {
-            trail: Some(Box::default()),
+            pending_audit: Some(Box::default()),
             receipt,
             ..self
         }
     }
 
-    pub(super) fn trail(&self) -> Option<MutexGuard<'_, PendingAudit>> {
-        Some(
-            self.trail
-                .as_ref()?
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner),
-        )
+    pub(super) fn pending_audit(&self) -> Option<MutexGuard<'_, PendingAudit>> {
+        self.pending_audit.as_deref().map(Mutex::lock)
     }
 
-    /// Says what the request asks for, so that the audit has it even if it is refused.
-    pub fn intends(&self, alterations: impl IntoIterator<Item = AuditChange>) {
-        if let Some(mut trail) = self.trail() {
-            trail.intent = alterations.into_iter().collect();
+    /// Tells the audit what the request asks for, so that it is recorded even if it is refused.
+    pub fn intends(&self, changes: impl IntoIterator<Item = AuditChange>) {
+        if let Some(mut pending) = self.pending_audit() {
+            pending.intent = changes.into_iter().collect();
         }
     }
 
     /// Tells the audit of a change that is not stored through a plan.
-    pub fn alters(&self, object: Object<'_>, alteration: AuditChange) {
-        if let Some(mut trail) = self.trail() {
-            trail.planned.push(AuditedObjectChange {
+    pub fn alters(&self, object: Object<'_>, change: AuditChange) {
+        if let Some(mut pending) = self.pending_audit() {
+            pending.planned.push(AuditedObjectChange {
                 workspace: object.workspace(),
                 subject: object.into(),
-                alteration,
+                alteration: change,
             });
         }
     }
 
-    /// The events of what it is about to change, which the caller of this must store in the same transaction.
+    /// Takes the access events of the change that is about to be made. They must be stored in the
+    /// same transaction.
     pub fn events_to_store(&self, effect: Effect) -> Vec<AccessEvent> {
-        self.trail()
-            .map(|mut trail| trail.take_for_storing(&self.occasion(), effect))
-            .unwrap_or_default()
+        match self.pending_audit() {
+            Some(mut pending) => pending.take_for_storing(&self.event_context(), effect),
+            None => Vec::new(),
+        }
     }
 
-    pub(super) fn occasion(&self) -> Occasion<'_> {
-        Occasion {
+    pub(super) fn event_context(&self) -> EventContext<'_> {
+        EventContext {
             at: self.arrived,
             action: self.action,
             request_id: self.trace.id(),
         }
     }
 
-    /// When the caller must have its answer, and after which nothing is sent for it.
+    /// When the client must have its answer. After that, nothing is sent upstream for it.
     pub fn deadline(&self, settings: &config::Commits) -> Instant {
-        Instant::now() + (self.arrived + settings.wait).since(Millis::now())
+        let time_left = (self.arrived + settings.wait).since(Millis::now());
+        Instant::now() + time_left
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
 
+    /// The id in [`Self::OBJECT_HEADER`], if the request has one.
     pub(super) fn expected_object(&self) -> Result<Option<ObjectId>> {
-        let given = self
-            .headers
-            .get(Self::OBJECT_HEADER)
-            .map(|id| String::from_utf8_lossy(id.as_bytes()).parse());
-        given
-            .transpose()
-            .map_err(|_| Error::bad_request(format!("`{}` must be a UUID", Self::OBJECT_HEADER)))
+        let Some(value) = self.headers.get(Self::OBJECT_HEADER) else {
+            return Ok(None);
+        };
+        match String::from_utf8_lossy(value.as_bytes()).parse() {
+            Ok(id) => Ok(Some(id)),
+            Err(_) => Err(Error::bad_request(format!(
+                "`{}` must be a UUID",
+                Self::OBJECT_HEADER
+            ))),
+        }
     }
 
+    /// The kind of storage access that the client asks for.
     pub fn delegation(&self) -> Delegation {
         Delegation::asked_in(&self.headers)
     }
@@ -160,12 +170,12 @@ impl Call {
             .unwrap_or("localhost")
     }
 
-    /// By which a resend of this body is known.
+    /// The fingerprint by which a resend of this body is recognised.
     pub fn fingerprint(&self, body: &[u8]) -> Fingerprint {
         self.digest(body, b"")
     }
 
-    /// By which a write that came with an `Idempotency-Key` is known.
+    /// The fingerprint by which a write that came with an `Idempotency-Key` is recognised.
     pub fn receipt(&self) -> Option<Fingerprint> {
         self.receipt
     }
@@ -189,7 +199,8 @@ impl Call {
         self.judged.store(true, Ordering::Relaxed);
     }
 
-    /// Whether the predicate has been asked. A route that succeeds without it is a bug, and is not answered.
+    /// Whether the predicate has been asked. A route that succeeds without it is a bug, and is not
+    /// answered.
     pub fn was_judged(&self) -> bool {
         self.judged.load(Ordering::Relaxed)
     }

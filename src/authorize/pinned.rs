@@ -1,3 +1,5 @@
+//! [`Pinned`], which keeps one snapshot for the whole of a long answer.
+
 use std::cell::RefCell;
 use std::sync::Arc;
 
@@ -9,7 +11,8 @@ use icefront_core::snapshot::IndexSnapshot;
 
 use super::call::Call;
 
-/// A caller's view of the snapshot on which a read was allowed, for making the rest of that read's answer.
+/// A caller's view of the snapshot on which a read was allowed, for making the rest of that read's
+/// answer.
 pub struct Pinned {
     snapshot: Arc<IndexSnapshot>,
     identity: Identity,
@@ -27,10 +30,11 @@ impl Pinned {
         }
     }
 
-    /// The audit has the read already, and is not told again.
-    pub fn look<T>(&self, at: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
+    /// Calls `inspect` with the caller's access to that snapshot. Nothing is audited, since the
+    /// audit has the read already.
+    pub fn look<T>(&self, inspect: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
         let decisions = RefCell::default();
-        Access::enter(&self.snapshot, &self.identity, &self.scope, &decisions)
-            .map(|access| at(&access.labelled(self.label.as_ref())))
+        let access = Access::enter(&self.snapshot, &self.identity, &self.scope, &decisions)?;
+        Ok(inspect(&access.labelled(self.label.as_ref())))
     }
 }

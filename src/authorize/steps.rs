@@ -1,4 +1,6 @@
-//! Going on with what was allowed earlier. A permit, or the caller's own entry in the ledger, is the proof of that, and
+//! Goes on with work that was allowed earlier, without asking the predicate again.
+//!
+//! A permit, or the caller's own entry in the ledger, is the proof that it was allowed. Each
 //! reaches its own dataset and nothing else.
 
 use std::sync::Arc;
@@ -9,58 +11,55 @@ use icefront_core::audit::{AccessEvent, Decision};
 use icefront_core::catalog::{Dataset, Kind, Transition};
 use icefront_core::error::Result;
 use icefront_core::grants::{Grant, roles};
-use icefront_core::ledger::LedgerEntry;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 
 use super::call::{Call, Fingerprint};
-use super::system::permit_without_caller;
-use super::{Authorizer, trail};
+use super::recorded_commit::{RecordedCommit, permit_without_caller};
+use super::{Authorizer, pending_audit};
 
-/// A commit in the ledger, with permits for those of its datasets that still exist.
-pub struct RecordedCommit {
-    /// Never empty.
-    pub entries: Vec<LedgerEntry>,
-    pub permits: Vec<Permit>,
-}
-
-impl RecordedCommit {
-    pub(super) fn new(snapshot: &Arc<IndexSnapshot>, entries: Vec<LedgerEntry>) -> Self {
-        let datasets = entries
-            .iter()
-            .filter_map(|entry| snapshot.dataset(entry.dataset));
-        Self {
-            permits: datasets
-                .map(|dataset| permit_without_caller(snapshot, dataset))
-                .collect(),
-            entries,
-        }
-    }
-}
-
-/// A create may be finished by the reconciler, long after its own request's events.
+/// The access events of a rebuild, if these writes make a new table succeed another. They are
+/// stored with the writes, since the reconciler may finish a create long after its request's own
+/// events.
 fn events_of_succession(
     before: &IndexSnapshot,
     created: &Dataset,
-    changes: &[RecordWrite],
+    writes: &[RecordWrite],
 ) -> Vec<AccessEvent> {
-    let succeeds = changes
-        .iter()
-        .any(|change| matches!(change, RecordWrite::Succession(_)));
-    let Some(creator) = before.principal(created.owner).filter(|_| succeeds) else {
+    let is_succession = |write: &RecordWrite| matches!(write, RecordWrite::Succession(_));
+    if !writes.iter().any(is_succession) {
+        return Vec::new();
+    }
+    let Some(creator) = before.principal(created.owner) else {
         return Vec::new();
     };
-    let events = trail::operator_events("rebuild", before.alterations(changes));
+
+    let mut events = pending_audit::operator_events("rebuild", before.alterations(writes));
+    for event in &mut events {
+        event.principal = creator.name.to_string();
+    }
     events
-        .into_iter()
-        .map(|event| AccessEvent {
-            principal: creator.name.to_string(),
-            ..event
-        })
-        .collect()
+}
+
+/// The writes that store a dataset which appears in listings again or for the first time. A newly
+/// created one may succeed the table that had its name.
+fn writes_to_take_name(snapshot: &IndexSnapshot, old: &Dataset, next: Dataset) -> Vec<RecordWrite> {
+    let is_new = old.lifecycle.creator().is_some() && old.lifecycle.declaration().is_none();
+    let predecessor_keeps = |grant: &Grant| grant.principal == old.owner && roles::lets_drop(grant);
+    let named = Dataset { id: old.id, ..next };
+    snapshot.taking_name(named, is_new.then_some(old.owner), predecessor_keeps)
+}
+
+/// The writes by which a live table takes over the remains that lie in its locations.
+fn writes_to_cover_remains(snapshot: &IndexSnapshot, dataset: &Dataset) -> Vec<RecordWrite> {
+    if dataset.kind == Kind::Table && dataset.lifecycle.is_live() {
+        snapshot.covering(&dataset.locations)
+    } else {
+        Vec::new()
+    }
 }
 
 impl Authorizer {
-    /// The same permit, with its dataset as this replica has it now; `None` if it is gone.
+    /// The same permit, with its dataset as this replica has it now. `None` if the dataset is gone.
     pub fn current(&self, permit: &Permit) -> Option<Permit> {
         permit.as_of(&self.snapshots.latest())
     }
@@ -70,114 +69,117 @@ impl Authorizer {
         self.audit.record(call, decisions);
     }
 
-    /// Takes a dataset one step on. The step sees it exactly as it is, so checking its state there is a
-    /// compare-and-set. Returns the permit with the dataset as it then is; `None` if it is gone.
+    /// Applies one transition to a dataset. `step` sees the dataset under the Index's lock, so
+    /// checking its state there is a compare-and-set. Returns the permit with the dataset as it
+    /// then is, or `None` if it is gone.
     pub async fn advance(
         &self,
         permit: &Permit,
         step: impl Fn(&Dataset, Guards<'_>) -> Result<Transition>,
     ) -> Result<Option<Permit>> {
-        let step = |_, now: Option<&Dataset>, guards: Guards<'_>| {
-            now.map_or(Ok(Transition::Stay), |now| step(now, guards))
+        let step = |_, dataset: Option<&Dataset>, guards: Guards<'_>| match dataset {
+            Some(dataset) => step(dataset, guards),
+            None => Ok(Transition::Stay),
         };
-        Ok(self.advance_all(&[permit], step).await?.pop().flatten())
+        let mut advanced = self.advance_all(&[permit], step).await?;
+        Ok(advanced.pop().flatten())
     }
 
-    /// Takes several datasets a step on, all or none. The step is told which permit it is for, and sees the steps before.
+    /// Like [`Self::advance`], for several datasets in one transaction. `step` is told the position
+    /// of the permit that it is for, and sees the effects of the steps before.
     pub async fn advance_all(
         &self,
         permits: &[&Permit],
         step: impl Fn(usize, Option<&Dataset>, Guards<'_>) -> Result<Transition>,
     ) -> Result<Vec<Option<Permit>>> {
-        let mut write = self.snapshots.write().await?;
-        let mut draft = IndexSnapshot::clone(&write.snapshot);
-        let mut changes = Vec::new();
-        for (at, permit) in permits.iter().enumerate() {
-            let now = draft.dataset(permit.dataset().id);
-            let made = match (step(at, now.map(Arc::as_ref), Guards::on(&draft))?, now) {
-                (Transition::To(next), Some(now))
-                    if next.lifecycle.is_listed() && !now.lifecycle.is_listed() =>
-                {
-                    let is_new =
-                        now.lifecycle.creator().is_some() && now.lifecycle.declaration().is_none();
-                    let stays =
-                        |grant: &Grant| grant.principal == now.owner && roles::lets_drop(grant);
-                    let is_table = next.kind == Kind::Table && next.lifecycle.is_live();
-                    let covered = if is_table {
-                        draft.covering(&next.locations)
-                    } else {
-                        Vec::new()
-                    };
-                    let made = draft.taking_name(
-                        Dataset { id: now.id, ..next },
-                        is_new.then_some(now.owner),
-                        stays,
-                    );
-                    write
-                        .keep_events(&events_of_succession(&draft, now, &made))
-                        .await?;
-                    [made, covered].concat()
-                }
-                (Transition::To(next), Some(now)) => vec![Dataset { id: now.id, ..next }.into()],
-                (Transition::Remove, Some(now)) => draft.removal(now.into()),
-                (Transition::Stay, _) | (_, None) => Vec::new(),
+        let mut transaction = self.snapshots.write().await?;
+        let mut draft = IndexSnapshot::clone(&transaction.snapshot);
+        let mut all_writes = Vec::new();
+
+        for (position, permit) in permits.iter().enumerate() {
+            let old = draft.dataset(permit.dataset().id);
+            let transition = step(position, old.map(Arc::as_ref), Guards::on(&draft))?;
+            let Some(old) = old else {
+                continue;
             };
-            let ended = draft.ending_vacancies(&made);
-            for change in made.into_iter().chain(ended) {
-                draft.apply(change.clone());
-                changes.push(change);
+
+            let mut writes = match transition {
+                Transition::Stay => continue,
+                Transition::To(next)
+                    if next.lifecycle.is_listed() && !old.lifecycle.is_listed() =>
+                {
+                    let covering = writes_to_cover_remains(&draft, &next);
+                    let mut writes = writes_to_take_name(&draft, old, next);
+                    let events = events_of_succession(&draft, old, &writes);
+                    transaction.keep_events(&events).await?;
+                    writes.extend(covering);
+                    writes
+                }
+                Transition::To(next) => vec![Dataset { id: old.id, ..next }.into()],
+                Transition::Remove => draft.removal(old.into()),
+            };
+            writes.extend(draft.ending_vacancies(&writes));
+
+            for write in writes {
+                draft.apply(write.clone());
+                all_writes.push(write);
             }
         }
-        write.actor = permits.first().and_then(|permit| permit.actor().cloned());
-        let after = if changes.is_empty() {
-            write.snapshot.clone()
+
+        transaction.actor = permits.first().and_then(|permit| permit.actor().cloned());
+        let after = if all_writes.is_empty() {
+            transaction.snapshot.clone()
         } else {
-            write.commit(changes).await?
+            transaction.commit(all_writes).await?
         };
         Ok(permits.iter().map(|permit| permit.as_of(&after)).collect())
     }
 
-    /// Like [`Authorizer::advance`], for a step by which a dataset gives up its locations. The step also gives the
-    /// remains that it leaves, which are stored with it.
+    /// Like [`Self::advance`], for a step by which a dataset gives up its locations. The step also
+    /// returns the remains that it leaves, which are stored with it.
     pub async fn vacate(
         &self,
         permit: &Permit,
         step: impl Fn(&Dataset, Guards<'_>) -> (Transition, Option<Dataset>),
     ) -> Result<()> {
-        let mut write = self.snapshots.write().await?;
-        let snapshot = write.snapshot.clone();
-        let Some(now) = snapshot.dataset(permit.dataset().id) else {
+        let mut transaction = self.snapshots.write().await?;
+        let snapshot = transaction.snapshot.clone();
+        let Some(old) = snapshot.dataset(permit.dataset().id) else {
             return Ok(());
         };
-        let (transition, remains) = step(now, Guards::on(&snapshot));
-        let mut changes = match transition {
+
+        let (transition, remains) = step(old, Guards::on(&snapshot));
+        let mut writes = match transition {
             Transition::Stay => return Ok(()),
-            Transition::To(next) => vec![Dataset { id: now.id, ..next }.into()],
-            Transition::Remove => snapshot.removal(now.into()),
+            Transition::To(next) => vec![Dataset { id: old.id, ..next }.into()],
+            Transition::Remove => snapshot.removal(old.into()),
         };
-        if now.kind == Kind::Table {
-            changes.extend(snapshot.vacating(now.id, &now.locations, remains));
+        if old.kind == Kind::Table {
+            writes.extend(snapshot.vacating(old.id, &old.locations, remains));
         }
-        changes.extend(snapshot.ending_vacancies(&changes));
-        write.actor = permit.actor().cloned();
-        write.commit(changes).await.map(drop)
+        writes.extend(snapshot.ending_vacancies(&writes));
+
+        transaction.actor = permit.actor().cloned();
+        transaction.commit(writes).await?;
+        Ok(())
     }
 
-    /// A permit for what a dataset has left in its locations, or for itself if it is remains; `None` if nothing is left.
+    /// A permit for the remains that a dataset has left, or for itself if it is remains. `None` if
+    /// nothing is left.
     pub fn remains_of(&self, permit: &Permit) -> Option<Permit> {
         let snapshot = self.snapshots.latest();
         let gone = permit.dataset();
-        let is_it = |one: &&Arc<Dataset>| {
-            one.lifecycle
-                .as_remains()
-                .is_some_and(|remains| [one.id, remains.of].contains(&gone.id))
+        let is_its_remains = |other: &&Arc<Dataset>| {
+            let remains = other.lifecycle.as_remains();
+            remains.is_some_and(|remains| other.id == gone.id || remains.of == gone.id)
         };
-        let remains = gone
+
+        let mut claimants = gone
             .locations
             .iter()
-            .flat_map(|location| snapshot.claimants_of(location))
-            .find(is_it);
-        remains.map(|remains| permit_without_caller(&snapshot, remains))
+            .flat_map(|location| snapshot.claimants_of(location));
+        let remains = claimants.find(is_its_remains)?;
+        Some(permit_without_caller(&snapshot, remains))
     }
 
     /// Whether the ledger has an attempt with this fingerprint that was not rejected.
@@ -185,8 +187,8 @@ impl Authorizer {
         Ok(!self.index.attempt(fingerprint).await?.is_empty())
     }
 
-    /// The caller's earlier attempt at this very commit, unless it was rejected. The predicate was asked for that
-    /// attempt, and its answer stands.
+    /// The caller's earlier attempt at this very commit, unless it was rejected. The predicate was
+    /// asked for that attempt, and its answer stands.
     pub async fn earlier_attempt(
         &self,
         call: &Call,

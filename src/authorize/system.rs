@@ -1,7 +1,8 @@
-//! The gateway's own authority, for work that no caller is asking for: the reconciler, and operators' commands.
+//! The gateway's own authority, for work that no caller is asking for: the reconciler, and
+//! operators' commands.
 //!
-//! Only `app.rs`, `fleet` and `journal` keep one. The other components are lent it for a round of background work, so their
-//! request code cannot reach it.
+//! Only `app.rs`, `fleet` and `journal` keep a [`System`]. Other components borrow it for one round
+//! of background work, so their request code cannot reach it.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,26 +16,20 @@ use icefront_core::principals::Caller;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_index::{Snapshots, Write};
 
-use super::steps::RecordedCommit;
-use super::viewpoint::{SnapshotView, Viewer};
-use super::{Plan, trail};
+use super::recorded_commit::{RecordedCommit, permit_without_caller};
+use super::snapshot_view::SnapshotView;
+use super::{Plan, pending_audit};
 
+/// Access to the whole snapshot, with no predicate in between.
 #[derive(Clone)]
 pub struct System {
     snapshots: Snapshots,
 }
 
-#[expect(clippy::disallowed_methods, reason = "the one place")]
-pub(super) fn permit_without_caller(
-    snapshot: &Arc<IndexSnapshot>,
-    dataset: &Arc<Dataset>,
-) -> Permit {
-    Permit::without_caller(snapshot, dataset)
-}
-
+/// The actor that the feed names for an operator's command.
 fn operator() -> Actor {
     Actor {
-        principal: trail::OPERATOR.into(),
+        principal: pending_audit::OPERATOR.into(),
         operation: None,
     }
 }
@@ -44,18 +39,15 @@ impl System {
         Self { snapshots }
     }
 
-    /// Everything, in every workspace, as this replica has it.
+    /// The records of every workspace, as this replica has them.
     pub fn snapshot(&self) -> Arc<IndexSnapshot> {
         self.snapshots.latest()
     }
 
-    /// Everything, at least as new as the Index was when this was called.
+    /// The records of every workspace, at least as new as the Index was when this was called.
     pub async fn fresh_snapshot(&self) -> Result<Arc<IndexSnapshot>> {
-        self.snapshots
-            .index()
-            .refresh()
-            .await
-            .map(|()| self.snapshot())
+        self.snapshots.index().refresh().await?;
+        Ok(self.snapshot())
     }
 
     /// A permit for any dataset. It gives no storage access.
@@ -63,40 +55,40 @@ impl System {
         permit_without_caller(&self.snapshot(), dataset)
     }
 
-    /// Stores what `plan` makes of the Index exactly as it is, and with it the events of the operator's `action`.
+    /// Runs `plan` under the Index's lock and stores its writes, with the events of the operator's
+    /// `action`.
     pub async fn change<T>(
         &self,
         action: &str,
         plan: impl FnOnce(&IndexSnapshot) -> Result<Plan<T>>,
     ) -> Result<T> {
-        let write = self.snapshots.write().await?;
-        let (changes, value) = plan(&write.snapshot)?;
-        if !changes.is_empty() {
-            Self::commit(write, action, changes).await?;
+        let transaction = self.snapshots.write().await?;
+        let (writes, value) = plan(&transaction.snapshot)?;
+        if !writes.is_empty() {
+            Self::commit(transaction, action, writes).await?;
         }
         Ok(value)
     }
 
-    /// Takes the version's lock even on a replica that is halted.
+    /// Takes the Index's lock, even on a replica that is halted.
     pub async fn begin_recovery(&self) -> Result<Write<'_>> {
         self.snapshots.write_recovery().await
     }
 
-    /// Stores changes as the operator's, with the events of this `action`.
+    /// Stores writes as the operator's, with the events of this `action`.
     pub async fn commit(
-        mut write: Write<'_>,
+        mut transaction: Write<'_>,
         action: &str,
-        changes: Vec<RecordWrite>,
+        writes: Vec<RecordWrite>,
     ) -> Result<()> {
-        write
-            .keep_events(&trail::operator_events(
-                action,
-                write.snapshot.alterations(&changes),
-            ))
-            .await?;
-        write.author = Some(trail::OPERATOR.into());
-        write.actor = Some(operator());
-        write.commit(changes).await.map(drop)
+        let audited = transaction.snapshot.alterations(&writes);
+        let events = pending_audit::operator_events(action, audited);
+        transaction.keep_events(&events).await?;
+
+        transaction.author = Some(pending_audit::OPERATOR.into());
+        transaction.actor = Some(operator());
+        transaction.commit(writes).await?;
+        Ok(())
     }
 
     /// Records what an operator's command or setting did to a dataset in the upstream.
@@ -104,33 +96,29 @@ impl System {
         &self,
         action: &str,
         dataset: &Arc<Dataset>,
-        alteration: AuditChange,
+        change: AuditChange,
     ) -> Result<()> {
-        let altered = AuditedObjectChange {
+        let audited = AuditedObjectChange {
             workspace: dataset.workspace,
             subject: Object::from(dataset).into(),
-            alteration,
+            alteration: change,
         };
-        self.snapshots
-            .index()
-            .store_events(&trail::operator_events(action, vec![altered]))
-            .await
+        let events = pending_audit::operator_events(action, vec![audited]);
+        self.snapshots.index().store_events(&events).await
     }
 
-    /// What the feed is to say if an operator's command gives a table other metadata.
+    /// The feed entry for an operator's command that gives a table other metadata.
     pub fn replacement_entry(permit: &Permit) -> FeedEntry {
         permit.feed_entry(ChangeType::Commit, operator())
     }
 
-    /// What a caller may see, for work that is done on its behalf.
+    /// The view of a stored caller, for work that is done on its behalf.
     pub fn viewpoint_of(&self, caller: &Caller) -> SnapshotView {
-        SnapshotView {
-            snapshots: self.snapshots.clone(),
-            of: Viewer::Owner(caller.clone()),
-        }
+        SnapshotView::of_owner(self.snapshots.clone(), caller.clone())
     }
 
-    /// The unsettled commits that no client is waiting for any more, and the watched ones that are due.
+    /// The unsettled commits that no client is waiting for any more, and the watched ones that are
+    /// due.
     pub async fn open_commits(&self) -> Result<Vec<RecordedCommit>> {
         let mut entries = self.snapshots.index().open_entries().await?;
         let open: BTreeSet<_> = entries.iter().map(|entry| entry.commit).collect();
@@ -140,7 +128,9 @@ impl System {
                 .into_iter()
                 .filter(|entry| !open.contains(&entry.commit)),
         );
-        // An entry can name a dataset that is newer than the snapshot, which must not look like one that is gone.
+
+        // An entry can name a dataset that is newer than the snapshot, which must not look like one
+        // that is gone.
         let snapshot = self.fresh_snapshot().await?;
         let commits = entries.chunk_by(|a, b| a.commit == b.commit);
         Ok(commits

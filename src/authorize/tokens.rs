@@ -1,5 +1,7 @@
-//! Keeps the issuers' groups of users who are not asking now, the owners of webhooks and the openers of operations, in
-//! step with their newest tokens. Only a token says which of an issuer's groups a user is in.
+//! Keeps the issuer's groups of stored users in step with their newest tokens.
+//!
+//! The owners of webhooks and the openers of operations act while they make no request, and only a
+//! token says which of an issuer's groups a user is in.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,8 +20,11 @@ use crate::auth::Tokens;
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
+type TokensByUser<'a> = HashMap<&'a str, Vec<&'a User>>;
+
 impl System {
-    /// Never returns. With no webhook and no open operation, it asks the Index nothing.
+    /// Updates stored users from each newly verified token, and never returns. With no webhook and
+    /// no open operation, it asks the Index nothing.
     pub async fn follow_tokens(&self, tokens: &Tokens) {
         loop {
             let users = tokens.newly_verified().await;
@@ -29,76 +34,88 @@ impl System {
         }
     }
 
+    /// Stores what these tokens change. It takes the Index's lock only if they change something.
     async fn store_groups(&self, users: &[Arc<User>]) -> Result<()> {
         let known = self.snapshot();
         if known.webhooks().next().is_none() && known.operations().next().is_none() {
             return Ok(());
         }
-        if changes_for(&*self.fresh_snapshot().await?, users).is_empty() {
+        if group_updates(&*self.fresh_snapshot().await?, users).is_empty() {
             return Ok(());
         }
-        self.change("follow_token", |snapshot| {
-            Ok((changes_for(snapshot, users), ()))
-        })
-        .await
+
+        let plan = |snapshot: &IndexSnapshot| Ok((group_updates(snapshot, users), ()));
+        self.change("follow_token", plan).await
     }
 }
 
-/// The webhooks and operations whose users these tokens say something new of.
-fn changes_for(snapshot: &IndexSnapshot, users: &[Arc<User>]) -> Vec<RecordWrite> {
-    let mut by_name = HashMap::<&str, Vec<&User>>::new();
+/// The writes that update webhooks and operations with the groups in these tokens.
+fn group_updates(snapshot: &IndexSnapshot, users: &[Arc<User>]) -> Vec<RecordWrite> {
+    let mut tokens = TokensByUser::new();
     for user in users {
-        by_name.entry(&user.name).or_default().push(user);
+        tokens.entry(&user.name).or_default().push(user);
     }
-    let follow = |stored: &Caller, step: &dyn Fn(&Caller, &User) -> Caller| {
-        let workspace = snapshot.container(stored.workspace)?;
-        let tokens = by_name
-            .get(&*stored.name)?
-            .iter()
-            .filter(|user| user.belongs_to(workspace));
-        let next = tokens.fold(stored.clone(), |caller, user| step(&caller, user));
-        let is_groupless = stored.groups.is_empty() && next.groups.is_empty();
-        (next != *stored && !is_groupless).then_some(next)
-    };
-    let webhooks = snapshot.webhooks().filter_map(|old| {
-        let owner = follow(&old.owner, &Caller::following)?;
-        Some(
-            Webhook {
+
+    let mut writes = Vec::new();
+    for old in snapshot.webhooks() {
+        if let Some(owner) = updated(snapshot, &tokens, &old.owner, Caller::following) {
+            let webhook = Webhook {
                 owner,
                 ..Webhook::clone(old)
-            }
-            .into(),
-        )
-    });
-    let operations = snapshot.operations().filter_map(|old| {
-        // A statement may take longer than a token lasts, so a newer token does not shorten what the opener was given.
-        let end = old.opener.vouched.as_ref()?.end;
-        let opener = follow(&old.opener, &|opener, user| {
-            opener.following(user).vouched_through(end)
-        })?;
-        Some(
-            Operation {
+            };
+            writes.push(webhook.into());
+        }
+    }
+    for old in snapshot.operations() {
+        let Some(vouched) = &old.opener.vouched else {
+            continue;
+        };
+        // A statement may take longer than a token lasts, so a newer token does not shorten what
+        // the opener was given.
+        let apply =
+            |opener: &Caller, token: &User| opener.following(token).vouched_through(vouched.end);
+        if let Some(opener) = updated(snapshot, &tokens, &old.opener, apply) {
+            let operation = Operation {
                 opener,
                 ..Operation::clone(old)
-            }
-            .into(),
-        )
-    });
-    webhooks.chain(operations).collect()
+            };
+            writes.push(operation.into());
+        }
+    }
+    writes
+}
+
+/// A stored caller after `apply` has been given each of its tokens. `None` if that changes nothing
+/// that is worth storing.
+fn updated(
+    snapshot: &IndexSnapshot,
+    tokens: &TokensByUser<'_>,
+    stored: &Caller,
+    apply: impl Fn(&Caller, &User) -> Caller,
+) -> Option<Caller> {
+    let workspace = snapshot.container(stored.workspace)?;
+    let own_tokens = tokens.get(&*stored.name)?;
+
+    let mut caller = stored.clone();
+    for token in own_tokens {
+        if token.belongs_to(workspace) {
+            caller = apply(&caller, token);
+        }
+    }
+
+    let has_no_groups = stored.groups.is_empty() && caller.groups.is_empty();
+    (caller != *stored && !has_no_groups).then_some(caller)
 }
 
 impl Call {
-    /// The caller as a webhook or an operation keeps it. `known` is what that record had, which a newer token may have told.
+    /// The caller as a webhook or an operation is to store it. `known` is what that record had,
+    /// which may come from a newer token than this request's.
     pub fn caller_to_keep(&self, access: &Access<'_>, known: Option<&Caller>) -> Caller {
-        let Caller {
-            id,
-            workspace,
-            name,
-            ..
-        } = &access.caller;
-        let caller = known
-            .cloned()
-            .unwrap_or_else(|| Caller::new(*id, *workspace, name.clone()));
+        let current = &access.caller;
+        let caller = match known {
+            Some(known) => known.clone(),
+            None => Caller::new(current.id, current.workspace, current.name.clone()),
+        };
         match &self.identity {
             Identity::User(user) => caller.following(user),
             Identity::Service { .. } => caller,

@@ -1,5 +1,7 @@
-//! The events of one request that may change something. Those of a change to the Index are stored with it, and
-//! the rest wait until it is known what came of the request.
+//! The access events of one request that may change something.
+//!
+//! The events of a change to the Index are stored in its transaction. The rest wait until the
+//! request's outcome is known.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,28 +14,31 @@ use icefront_core::time::Millis;
 use icefront_runtime::telemetry::METRICS;
 use uuid::Uuid;
 
+/// What the audit is to say of a request that is still running.
 #[derive(Default)]
 pub(super) struct PendingAudit {
     pub decisions: Vec<Decision>,
-    /// What it asks for, in its own words.
+    /// What the request asks for. The audit shows this if nothing comes to be planned.
     pub intent: Vec<AuditChange>,
-    /// What was planned for it, once it was allowed.
+    /// The changes that were planned once the request was allowed.
     pub planned: Vec<AuditedObjectChange>,
+    /// Whether it got as far as deciding a write.
     pub tried_to_write: bool,
     /// The events that went into the transactions of its changes.
     stored: Vec<AccessEvent>,
-    /// How many of its decisions those cover.
+    /// How many of `decisions` are in events already.
     stored_decisions: usize,
 }
 
 /// The request or the command that events belong to.
-pub(super) struct Occasion<'a> {
+pub(super) struct EventContext<'a> {
     pub at: Millis,
     pub action: &'a str,
     pub request_id: &'a str,
 }
 
-impl Occasion<'_> {
+impl EventContext<'_> {
+    /// The access event for one decision.
     pub fn event(&self, decision: Decision) -> AccessEvent {
         AccessEvent {
             id: AccessEvent::new_id(self.at),
@@ -59,30 +64,37 @@ impl Occasion<'_> {
 }
 
 impl PendingAudit {
-    /// The events so far, for the transaction that makes what was planned. `effect` holds until the request has ended.
+    /// Takes the events so far, for the transaction that stores what was planned. They have
+    /// `effect` until the request has ended.
     pub fn take_for_storing(
         &mut self,
-        occasion: &Occasion<'_>,
+        context: &EventContext<'_>,
         effect: Effect,
     ) -> Vec<AccessEvent> {
         if self.planned.is_empty() {
             return Vec::new();
         }
         self.intent.clear();
-        let events = self.take_events(occasion, Some(effect));
+        let events = self.take_events(context, Some(effect));
         self.stored.extend(events.iter().cloned());
         events
     }
 
-    /// The events that are still to be stored once the request has ended: new ones, and stored ones with another effect.
-    pub fn finish(mut self, occasion: &Occasion<'_>, failure: Option<&Error>) -> Vec<AccessEvent> {
+    /// The events that are still to be stored once the request has ended: new ones, and stored ones
+    /// with another effect.
+    pub fn finish(
+        mut self,
+        context: &EventContext<'_>,
+        failure: Option<&Error>,
+    ) -> Vec<AccessEvent> {
         let effect = match failure {
             _ if !self.tried_to_write && self.intent.is_empty() => None,
             Some(error) => Some(Effect::of_failure(error)),
             None if self.planned.is_empty() && !self.intent.is_empty() => Some(Effect::Unchanged),
             None => Some(Effect::Done),
         };
-        let mut events = self.take_events(occasion, effect);
+
+        let mut events = self.take_events(context, effect);
         for event in self.stored {
             // After a failure, its transaction may not have been committed.
             if failure.is_some() || event.effect != effect {
@@ -94,23 +106,35 @@ impl PendingAudit {
         events
     }
 
-    /// An event for each new decision, and for each altered object on which none was needed.
-    fn take_events(&mut self, occasion: &Occasion<'_>, effect: Option<Effect>) -> Vec<AccessEvent> {
+    /// Takes an event for each new decision, and one for each changed object on which no decision
+    /// was needed.
+    fn take_events(
+        &mut self,
+        context: &EventContext<'_>,
+        effect: Option<Effect>,
+    ) -> Vec<AccessEvent> {
         let Some(last) = self.decisions.last().cloned() else {
             return Vec::new();
         };
+
         let (stored, new) = self.decisions.split_at(self.stored_decisions);
         let mut seen: HashSet<_> = stored.iter().collect();
-        let distinct = new.iter().filter(|decision| seen.insert(decision)).cloned();
-        let mut events: Vec<_> = distinct
-            .inspect(count_breach)
-            .map(|decision| occasion.event(decision))
-            .collect();
+        let mut events = Vec::new();
+        for decision in new {
+            if seen.insert(decision) {
+                count_breach(decision);
+                events.push(context.event(decision.clone()));
+            }
+        }
         self.stored_decisions = self.decisions.len();
+
         let planned = std::mem::take(&mut self.planned);
-        if let Some(event) = events.last_mut().filter(|_| planned.is_empty()) {
+        if planned.is_empty()
+            && let Some(event) = events.last_mut()
+        {
             event.changes.splice(..0, std::mem::take(&mut self.intent));
         }
+
         // The other side of a share does not learn who ended it.
         let actor = |workspace| {
             if workspace == last.workspace {
@@ -118,18 +142,20 @@ impl PendingAudit {
             } else {
                 Decision {
                     principal: ANOTHER_WORKSPACE.into(),
-                    ..by_operator(workspace)
+                    ..operator_decision(workspace)
                 }
             }
         };
-        attach(&mut events, planned, occasion, actor);
+        attach_changes(&mut events, planned, context, actor);
+
+        for event in &mut events {
+            event.effect = effect;
+        }
         events
-            .into_iter()
-            .map(|event| AccessEvent { effect, ..event })
-            .collect()
     }
 }
 
+/// Counts a decision in the metric of rule breaches, if it is one.
 pub(super) fn count_breach(decision: &Decision) {
     if let Some(rule) = &decision.breached {
         METRICS
@@ -139,11 +165,15 @@ pub(super) fn count_breach(decision: &Decision) {
     }
 }
 
-/// Stand-ins for a principal's name. None can be taken, since a name with a colon begins with `user` or `group`.
+/// The principal's name in an event that someone in another workspace caused. No real principal can
+/// have it, since a name with a colon begins with `user` or `group`.
 const ANOTHER_WORKSPACE: &str = "icefront:another-workspace";
+/// The principal's name in the events of an operator's command. No real principal can have it
+/// either.
 pub(super) const OPERATOR: &str = "icefront:operator";
 
-fn by_operator(workspace: ObjectId) -> Decision {
+/// A decision that allows the operator, and is about no object yet.
+fn operator_decision(workspace: ObjectId) -> Decision {
     Decision {
         workspace,
         principal: OPERATOR.into(),
@@ -156,58 +186,50 @@ fn by_operator(workspace: ObjectId) -> Decision {
     }
 }
 
-/// The events of an operator's command, which needs no one's leave.
-pub(super) fn operator_events(action: &str, altered: Vec<AuditedObjectChange>) -> Vec<AccessEvent> {
-    let mut events = Vec::new();
+/// The events of an operator's command, which needs no permission.
+pub(super) fn operator_events(action: &str, changes: Vec<AuditedObjectChange>) -> Vec<AccessEvent> {
     let request_id = Uuid::now_v7().simple().to_string();
-    attach(
-        &mut events,
-        altered,
-        &Occasion {
-            at: Millis::now(),
-            action,
-            request_id: &request_id,
-        },
-        by_operator,
-    );
+    let context = EventContext {
+        at: Millis::now(),
+        action,
+        request_id: &request_id,
+    };
+
+    let mut events = Vec::new();
+    attach_changes(&mut events, changes, &context, operator_decision);
+    for event in &mut events {
+        event.effect = Some(Effect::Done);
+    }
     events
-        .into_iter()
-        .map(|event| AccessEvent {
-            effect: Some(Effect::Done),
-            ..event
-        })
-        .collect()
 }
 
-/// Puts each alteration in the last event on its object, or in a new one by `actor`.
-fn attach(
+/// Adds each change to the last event on its object. An object with none gets a new event, from the
+/// decision that `actor` gives for its workspace.
+fn attach_changes(
     events: &mut Vec<AccessEvent>,
-    altered: Vec<AuditedObjectChange>,
-    occasion: &Occasion<'_>,
+    changes: Vec<AuditedObjectChange>,
+    context: &EventContext<'_>,
     actor: impl Fn(ObjectId) -> Decision,
 ) {
-    let mut places: HashMap<_, _> = events
-        .iter()
-        .enumerate()
-        .map(|(at, event)| (event.subject.object, at))
-        .collect();
-    for AuditedObjectChange {
-        workspace,
-        subject,
-        alteration,
-    } in altered
-    {
-        let at = *places.entry(subject.object).or_insert_with(|| {
-            let outcome = AccessOutcome::Allowed;
-            events.push(occasion.event(Decision {
-                subject,
-                privilege: None,
-                outcome,
-                breached: None,
-                ..actor(workspace)
-            }));
-            events.len() - 1
-        });
-        events[at].changes.push(alteration);
+    let mut last_on_object = HashMap::new();
+    for (position, event) in events.iter().enumerate() {
+        last_on_object.insert(event.subject.object, position);
+    }
+
+    for change in changes {
+        let position = *last_on_object
+            .entry(change.subject.object)
+            .or_insert_with(|| {
+                let decision = Decision {
+                    subject: change.subject,
+                    privilege: None,
+                    outcome: AccessOutcome::Allowed,
+                    breached: None,
+                    ..actor(change.workspace)
+                };
+                events.push(context.event(decision));
+                events.len() - 1
+            });
+        events[position].changes.push(change.alteration);
     }
 }
