@@ -1,160 +1,181 @@
-//! Fetches as much of a data or delete file as some rows take, so that it can be decoded with no more I/O.
+//! Fetches the parts of a data or delete file that some rows need, so that those can be decoded
+//! with no more I/O.
 
 use std::ops::Range;
 
 use anyhow::Context;
 use bytes::Bytes;
 use icefront_runtime::config;
-use memmap2::MmapMut;
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use memmap2::{MmapMut, MmapOptions};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader};
 
-use super::{Fault, Result, TableFiles, short};
+use crate::TableFiles;
+use crate::fault::{Fault, Result, quoted_name};
 
-/// So much of a file's end is read at first. It has most footers, and the whole of a small file.
-const TAIL: u64 = 512 << 10;
-const PIECE: u64 = 8 << 20;
-const MAX_LENGTH: u64 = 64 << 30;
+/// How much of a file's end is read first. That holds most footers, and all of a small file.
+const TAIL_BYTES: u64 = 512 << 10;
+/// The most that one read fetches.
+const MAX_READ_BYTES: u64 = 8 << 20;
+/// A Parquet file ends with its footer's length, in four bytes, and then `PAR1`.
+const TRAILER_BYTES: u64 = 8;
+/// The trailer, and the `PAR1` at the start.
+const MIN_FILE_BYTES: u64 = 12;
+const MAX_FILE_BYTES: u64 = 64 << 30;
 
-/// A file in memory, with zeros where it has not been read. Those take no room, and are no valid page.
-struct Sparse<'a> {
-    name: &'a str,
+/// A file of which the parts that are needed are in memory, each at its own offset.
+pub(crate) struct FetchedFile {
+    pub path: String,
+    pub bytes: Bytes,
+    /// No value in the rows that were asked for is longer than this.
+    pub max_value_bytes: u64,
+}
+
+/// A file in memory, with zeros where it has not been read. Those take no room, and are no valid
+/// Parquet page.
+struct SparseFile<'a> {
+    path: &'a str,
     bytes: MmapMut,
 }
 
-pub struct Fetched {
-    pub bytes: Bytes,
-    /// No value in it is longer than this.
-    pub longest_value: u64,
-}
-
-/// What a footer says of the first row groups.
-struct Extent {
-    wanted_until: u64,
-    data_until: u64,
-    longest_chunk: u64,
-}
-
-fn extent(footer: &[u8], rows: u64) -> anyhow::Result<Extent> {
-    let end = |chunk: &ColumnChunkMetaData| {
-        let start = chunk
-            .dictionary_page_offset()
-            .filter(|at| *at > 0)
-            .unwrap_or(chunk.data_page_offset());
-        u64::try_from(start.checked_add(chunk.compressed_size())?).ok()
-    };
-    let mut extent = Extent {
-        wanted_until: 0,
-        data_until: 0,
-        longest_chunk: 0,
-    };
-    let mut had = 0u64;
-    for group in ParquetMetaDataReader::decode_metadata(footer)?.row_groups() {
-        for chunk in RowGroupMetaData::columns(group) {
-            let end = end(chunk).context("a column lies outside it")?;
-            extent.data_until = extent.data_until.max(end);
-            if had < rows {
-                extent.wanted_until = extent.wanted_until.max(end);
-                extent.longest_chunk = extent
-                    .longest_chunk
-                    .max(chunk.uncompressed_size().try_into()?);
-            }
+impl<'a> SparseFile<'a> {
+    fn new(path: &'a str, length: u64) -> Result<Self> {
+        let wrong_length = || {
+            let name = quoted_name(path);
+            Fault::Bad(format!("{name} has a length that cannot be right"))
+        };
+        if !(MIN_FILE_BYTES..=MAX_FILE_BYTES).contains(&length) {
+            return Err(wrong_length());
         }
-        had = had.saturating_add(group.num_rows().try_into()?);
+        let bytes = MmapOptions::new()
+            .len(usize::try_from(length).map_err(|_| wrong_length())?)
+            .no_reserve_swap()
+            .map_anon()
+            .map_err(|_| wrong_length())?;
+        Ok(Self { path, bytes })
     }
-    Ok(extent)
+
+    /// The length that the trailer gives for the footer. `None` if there is no such trailer.
+    fn footer_length(&self) -> Option<u64> {
+        let (_, length) = self.bytes.strip_suffix(b"PAR1")?.split_last_chunk()?;
+        Some(u32::from_le_bytes(*length).into())
+    }
+
+    fn into_fetched(self, max_value_bytes: u64) -> FetchedFile {
+        FetchedFile {
+            path: self.path.to_owned(),
+            bytes: Bytes::from_owner(self.bytes),
+            max_value_bytes,
+        }
+    }
+}
+
+/// Where a file's row groups lie, according to its footer.
+#[derive(Default)]
+struct RowGroupLayout {
+    /// The end of the row groups that hold the wanted rows.
+    wanted_end: u64,
+    /// The end of all row groups. The indexes and the footer follow.
+    data_end: u64,
+    /// The uncompressed size of the largest column chunk in the wanted row groups.
+    largest_chunk: u64,
+}
+
+impl RowGroupLayout {
+    fn from_footer(footer: &[u8], wanted_rows: u64) -> anyhow::Result<Self> {
+        let mut layout = Self::default();
+        let mut rows_before = 0u64;
+        for group in ParquetMetaDataReader::decode_metadata(footer)?.row_groups() {
+            for chunk in group.columns() {
+                let end = chunk_end(chunk).context("a column lies outside it")?;
+                layout.data_end = layout.data_end.max(end);
+                if rows_before < wanted_rows {
+                    let size = chunk.uncompressed_size().try_into()?;
+                    layout.wanted_end = layout.wanted_end.max(end);
+                    layout.largest_chunk = layout.largest_chunk.max(size);
+                }
+            }
+            rows_before = rows_before.saturating_add(group.num_rows().try_into()?);
+        }
+        Ok(layout)
+    }
+}
+
+fn chunk_end(chunk: &ColumnChunkMetaData) -> Option<u64> {
+    let start = chunk
+        .dictionary_page_offset()
+        .filter(|offset| *offset > 0)
+        .unwrap_or(chunk.data_page_offset());
+    u64::try_from(start.checked_add(chunk.compressed_size())?).ok()
+}
+
+fn to_usize(offset: u64) -> usize {
+    usize::try_from(offset).unwrap_or(usize::MAX)
 }
 
 impl TableFiles<'_> {
-    fn sparse(name: &str, length: u64) -> Result<Sparse<'_>> {
-        let length = usize::try_from(length)
-            .ok()
-            .filter(|_| (12..=MAX_LENGTH).contains(&length));
-        let bytes = length.and_then(|length| {
-            memmap2::MmapOptions::new()
-                .len(length)
-                .no_reserve_swap()
-                .map_anon()
-                .ok()
-        });
-        let bytes = bytes.ok_or_else(|| {
-            Fault::Bad(format!("{} has a length that cannot be right", short(name)))
-        })?;
-        Ok(Sparse { name, bytes })
+    /// Fetches one blob of a Puffin file.
+    pub(crate) async fn fetch_blob(&self, path: &str, blob: Range<u64>) -> Result<FetchedFile> {
+        let mut file = SparseFile::new(path, blob.end)?;
+        self.fetch_range(&mut file, blob).await?;
+        Ok(file.into_fetched(0))
     }
 
-    async fn fill(
+    /// Fetches a Parquet file's footer and indexes, and the row groups that hold its first `rows`.
+    pub(crate) async fn fetch_parquet(
         &self,
-        file: &mut Sparse<'_>,
-        Range { mut start, end }: Range<u64>,
-    ) -> Result<()> {
-        let at = |offset: u64| usize::try_from(offset).unwrap_or(usize::MAX);
-        if at(end) > file.bytes.len() {
-            return Err(Fault::Bad(format!(
-                "{} is not as long as it says",
-                short(file.name)
-            )));
-        }
-        self.count_bytes(at(end.saturating_sub(start)))?;
-        while start < end {
-            let until = end.min(start + PIECE.min(self.limits().max_file.as_u64()));
-            let piece = self.read(file.name, Some(start..until)).await?;
-            file.bytes[at(start)..at(until)].copy_from_slice(&piece);
-            start = until;
-        }
-        Ok(())
-    }
-
-    /// One blob of a Puffin file, in its place.
-    pub(super) async fn fetch_blob(&self, name: &str, blob: Range<u64>) -> Result<Fetched> {
-        let mut file = Self::sparse(name, blob.end)?;
-        self.fill(&mut file, blob).await?;
-        Ok(Fetched {
-            bytes: Bytes::from_owner(file.bytes),
-            longest_value: 0,
-        })
-    }
-
-    /// A Parquet file's footer and indexes, and the row groups that hold its first `rows`.
-    pub(super) async fn fetch_parquet(
-        &self,
-        name: &str,
+        path: &str,
         length: u64,
         rows: u64,
-    ) -> Result<Fetched> {
-        let mut file = Self::sparse(name, length)?;
-        let tail = length.saturating_sub(TAIL);
-        self.fill(&mut file, tail..length).await?;
-        let unreadable = |why: &str| Fault::Bad(format!("{} cannot be read: {why}", short(name)));
-        let end = file
-            .bytes
-            .strip_suffix(b"PAR1")
-            .and_then(<[u8]>::split_last_chunk::<4>);
-        let size = u32::from_le_bytes(
-            *end.ok_or_else(|| unreadable("it is not a plain Parquet file"))?
-                .1,
-        );
-        if u64::from(size) > (length - 8).min(self.limits().max_file.as_u64()) {
-            return Err(unreadable(
+    ) -> Result<FetchedFile> {
+        let unreadable = |reason| Err(Fault::unreadable(path, reason));
+        let mut file = SparseFile::new(path, length)?;
+        let tail_start = length.saturating_sub(TAIL_BYTES);
+        self.fetch_range(&mut file, tail_start..length).await?;
+
+        let Some(footer_length) = file.footer_length() else {
+            return unreadable("it is not a plain Parquet file");
+        };
+        let footer_end = length - TRAILER_BYTES;
+        if footer_length > footer_end.min(self.limits().max_file.as_u64()) {
+            return unreadable(
                 "its footer is larger than the file, or than icefront's files.max_file",
-            ));
+            );
         }
-        let start = length - 8 - u64::from(size);
-        self.fill(&mut file, start..tail).await?;
-        let footer =
-            file.bytes[file.bytes.len() - 8 - size as usize..file.bytes.len() - 8].to_vec();
-        let extent = self.decode(name, move || extent(&footer, rows)).await?;
-        if extent.longest_chunk > config::bytes(self.limits().max_bytes) as u64 {
-            return Err(unreadable(
-                "a column of it is larger than icefront's files.max_bytes",
-            ));
-        }
-        let unread = tail.min(start);
-        self.fill(&mut file, 0..extent.wanted_until.min(unread))
+        let footer_start = footer_end - footer_length;
+        self.fetch_range(&mut file, footer_start..tail_start)
             .await?;
-        self.fill(&mut file, extent.data_until..unread).await?;
-        Ok(Fetched {
-            bytes: Bytes::from_owner(file.bytes),
-            longest_value: extent.longest_chunk,
-        })
+
+        let footer = file.bytes[to_usize(footer_start)..to_usize(footer_end)].to_vec();
+        let read_layout = move || RowGroupLayout::from_footer(&footer, rows);
+        let layout = self.decode(path, read_layout).await?;
+        if layout.largest_chunk > config::bytes(self.limits().max_bytes) as u64 {
+            return unreadable("a column of it is larger than icefront's files.max_bytes");
+        }
+
+        let unread_end = tail_start.min(footer_start);
+        let row_groups = 0..layout.wanted_end.min(unread_end);
+        let indexes = layout.data_end..unread_end;
+        self.fetch_range(&mut file, row_groups).await?;
+        self.fetch_range(&mut file, indexes).await?;
+        Ok(file.into_fetched(layout.largest_chunk))
+    }
+
+    /// Reads a range of a file into its place. The range may be empty, or end before it starts.
+    async fn fetch_range(&self, file: &mut SparseFile<'_>, range: Range<u64>) -> Result<()> {
+        if to_usize(range.end) > file.bytes.len() {
+            let name = quoted_name(file.path);
+            return Err(Fault::Bad(format!("{name} is not as long as it says")));
+        }
+        self.count_bytes(to_usize(range.end.saturating_sub(range.start)))?;
+
+        let step = MAX_READ_BYTES.min(self.limits().max_file.as_u64());
+        let mut start = range.start;
+        while start < range.end {
+            let end = range.end.min(start + step);
+            let bytes = self.read(file.path, Some(start..end)).await?;
+            file.bytes[to_usize(start)..to_usize(end)].copy_from_slice(&bytes);
+            start = end;
+        }
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
-//! Bytes to and from S3 and this machine's disk.
+//! Reads and writes bytes in S3 and on this machine's disk, inside the table's locations only.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,24 +9,30 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::{Method, StatusCode};
 use icefront_core::catalog::Location;
+use icefront_core::error::{Blame, ErrorKind};
 use icefront_runtime::concurrency::blocking;
 use icefront_runtime::config;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{Failure, S3Request};
 
-use super::{Fault, Result, TableFiles, short};
+use crate::TableFiles;
+use crate::fault::{Fault, Result, quoted_name};
 use crate::services::S3Access;
 
-/// Bytes that count against the budget for answers, for as long as they last.
-struct Held<T>(Bytes, T);
+/// Bytes that count against the memory budget for answers until they are dropped.
+struct BudgetedBytes<T> {
+    bytes: Bytes,
+    _reservation: T,
+}
 
-impl<T> AsRef<[u8]> for Held<T> {
+impl<T> AsRef<[u8]> for BudgetedBytes<T> {
     fn as_ref(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 }
 
-pub(super) enum Place {
+/// A file that has been shown to lie inside the table's locations.
+pub(crate) enum ResolvedFile {
     Local(PathBuf),
     S3(Location),
 }
@@ -33,243 +40,273 @@ pub(super) enum Place {
 impl TableFiles<'_> {
     /// Fails if the gateway can reach none of the table's locations.
     pub async fn check_reach(&self) -> Result<()> {
-        let mut fault = Fault::OutOfReach("the table has no location".to_owned());
+        let mut last_fault = Fault::OutOfReach("the table has no location".to_owned());
         for location in &self.permit.dataset().locations {
             let reached = match location.local_path() {
                 Some(path) => self.allowed_root(path).map(drop),
-                None => self.access_to(location).await.map(drop),
+                None => self.s3_access(location).await.map(drop),
             };
             match reached {
-                Err(out @ Fault::OutOfReach(_)) => fault = out,
+                Err(fault @ Fault::OutOfReach(_)) => last_fault = fault,
                 other => return other,
             }
         }
-        Err(fault)
+        Err(last_fault)
     }
 
-    pub(super) fn allowed_root(&self, path: &str) -> Result<&Path> {
-        let root = self
-            .limits()
-            .local
+    /// Reads a whole file, or a range that is not empty. Either is at most `files.max_file`.
+    pub(crate) async fn read(&self, path: &str, range: Option<Range<u64>>) -> Result<Bytes> {
+        self.count_read()?;
+        let expected_length = range.as_ref().map(|range| range.end - range.start);
+
+        let reading = async {
+            match self.resolve(path).await? {
+                ResolvedFile::Local(file) => self.read_local(path, file, range).await,
+                ResolvedFile::S3(file) => self.read_s3(path, &file, range).await,
+            }
+        };
+        let bytes = self.with_deadline(Box::pin(reading)).await?;
+
+        if expected_length.is_some_and(|length| length != bytes.len() as u64) {
+            return Err(Fault::wrong_length(path));
+        }
+        Ok(bytes)
+    }
+
+    async fn read_s3(
+        &self,
+        path: &str,
+        file: &Location,
+        range: Option<Range<u64>>,
+    ) -> Result<Bytes> {
+        let request = S3Request {
+            range,
+            max_answer: config::bytes(self.limits().max_file),
+            ..S3Request::new(Method::GET, file)
+        };
+        let reply = self.send_s3(path, request).await?;
+        Ok(Bytes::from_owner(BudgetedBytes {
+            bytes: reply.body.clone(),
+            _reservation: reply,
+        }))
+    }
+
+    async fn read_local(
+        &self,
+        path: &str,
+        file: PathBuf,
+        range: Option<Range<u64>>,
+    ) -> Result<Bytes> {
+        let io_fault = |error| Fault::from_io(path, &error);
+        let metadata = tokio::fs::metadata(&file).await.map_err(io_fault)?;
+        let Range { start, end } = range.unwrap_or(0..metadata.len());
+        if end - start > self.limits().max_file.as_u64() {
+            return Err(self.too_large(path));
+        }
+        let size = usize::try_from(end - start).map_err(|_| self.too_large(path))?;
+
+        let reservation = self.files.upstream.http.budget().reserve(size).await;
+        let bytes = blocking(move || read_at(&file, start, size))
+            .await
+            .map_err(io_fault)?;
+        Ok(Bytes::from_owner(BudgetedBytes {
+            bytes: bytes.into(),
+            _reservation: reservation,
+        }))
+    }
+
+    /// Writes a new file, which is durable once this returns.
+    pub async fn write(&self, path: &str, body: Bytes) -> Result<()> {
+        let writing = async {
+            match self.resolve(path).await? {
+                ResolvedFile::S3(file) => {
+                    let request = S3Request {
+                        body,
+                        ..S3Request::new(Method::PUT, &file)
+                    };
+                    self.send_s3(path, request).await.map(drop)
+                }
+                ResolvedFile::Local(file) => blocking(move || write_new(&file, &body))
+                    .await
+                    .map_err(|error| Fault::from_io(path, &error)),
+            }
+        };
+        self.with_deadline(Box::pin(writing)).await
+    }
+
+    /// Finds where a file is. Fails if that is outside the table's locations, or behind a link.
+    pub(crate) async fn resolve(&self, path: &str) -> Result<ResolvedFile> {
+        let Some((location, file)) = self.locate(path) else {
+            let name = quoted_name(path);
+            return Err(Fault::Bad(format!(
+                "{name} is outside the table's locations"
+            )));
+        };
+        let (Some(folder), Some(local_file)) = (location.local_path(), file.local_path()) else {
+            return Ok(ResolvedFile::S3(file));
+        };
+
+        let root = self.allowed_root(folder)?.to_owned();
+        let folder = PathBuf::from(folder);
+        let local_file = PathBuf::from(local_file);
+        let check = move || {
+            let is_direct = follows_no_link(&root, &folder, &local_file)?;
+            Ok(is_direct.then_some(local_file))
+        };
+        match blocking(check).await {
+            Ok(Some(local_file)) => Ok(ResolvedFile::Local(local_file)),
+            Ok(None) => Err(Fault::Bad(format!(
+                "{} is behind a link, or no plain file",
+                quoted_name(path)
+            ))),
+            Err(error) => Err(Fault::from_io(path, &error)),
+        }
+    }
+
+    /// The table's location that holds a file, and then the file's own.
+    fn locate(&self, path: &str) -> Option<(&Location, Location)> {
+        let file = Location::parse(path).ok()?;
+        let locations = &self.permit.dataset().locations;
+        let location = locations
             .iter()
-            .find(|root| Path::new(path).starts_with(root));
-        let why = "the table is in a local folder that is not in icefront's files.local";
-        root.map(PathBuf::as_path)
-            .ok_or_else(|| Fault::OutOfReach(why.to_owned()))
+            .find(|location| location.contains(&file) && **location != file)?;
+        Some((location, file))
     }
 
-    pub(super) async fn access_to(&self, location: &Location) -> Result<&Arc<dyn S3Access>> {
+    /// The folder of `files.local` that holds a local path.
+    pub(crate) fn allowed_root(&self, path: &str) -> Result<&Path> {
+        let roots = &self.limits().local;
+        match roots.iter().find(|root| Path::new(path).starts_with(root)) {
+            Some(root) => Ok(root),
+            None => Err(Fault::OutOfReach(
+                "the table is in a local folder that is not in icefront's files.local".to_owned(),
+            )),
+        }
+    }
+
+    /// The gateway's keys or signer for the table. Fails if `location` is not in S3.
+    pub(crate) async fn s3_access(&self, location: &Location) -> Result<&Arc<dyn S3Access>> {
         if location.in_s3().is_none() {
             return Err(Fault::OutOfReach(
                 "icefront reads only local files and S3".to_owned(),
             ));
         }
-        let asking = || async {
-            match self.files.storage.cached_access(self.permit) {
+        let storage = &self.files.storage;
+        let get = || async {
+            match storage.cached_access(self.permit) {
                 Some(access) => Ok(access),
-                None => self.files.storage.fetch_access(self.permit).await,
+                None => storage.fetch_access(self.permit).await,
             }
         };
-        let access = self
-            .access
-            .get_or_try_init(asking)
-            .await
-            .map_err(|error| Fault::Failed(error.message))?;
-        check_usable(&**access).map(|()| access)
+        let access = self.s3_access.get_or_try_init(get).await;
+        let access = access.map_err(Fault::from_service)?;
+        check_can_sign(access.as_ref())?;
+        Ok(access)
     }
 
-    /// The table's location that holds a file.
-    pub(super) fn home_of(&self, file: &str) -> Result<(&Location, Location)> {
-        let found = Location::parse(file).ok().and_then(|file| {
-            let home = self
-                .permit
-                .dataset()
-                .locations
-                .iter()
-                .find(|home| home.contains(&file) && **home != file)?;
-            Some((home, file))
-        });
-        found.ok_or_else(|| Fault::Bad(format!("{} is outside the table's locations", short(file))))
+    /// Sends a request to S3 with the table's own access. `path` names the file in messages.
+    pub(crate) async fn send_s3(&self, path: &str, request: S3Request<'_>) -> Result<Reply> {
+        let access = self.s3_access(request.file).await?;
+        self.send_s3_with(access.as_ref(), path, request).await
     }
 
-    pub(super) async fn place_of(&self, name: &str) -> Result<Place> {
-        let (home, file) = self.home_of(name)?;
-        let Some((home, path)) = home.local_path().zip(file.local_path()) else {
-            return Ok(Place::S3(file));
-        };
-        let root = self.allowed_root(home)?.to_owned();
-        let home = PathBuf::from(home);
-        let path = PathBuf::from(path);
-        match blocking(move || {
-            follows_no_link(&root, &home, &path).map(|is_direct| is_direct.then_some(path))
-        })
-        .await
-        {
-            Ok(Some(path)) => Ok(Place::Local(path)),
-            Ok(None) => Err(Fault::Bad(format!(
-                "{} is behind a link, or no plain file",
-                short(name)
-            ))),
-            Err(error) => Err(on_disk(name, &error)),
-        }
-    }
-
-    pub(super) async fn ask(&self, name: &str, request: S3Request<'_>) -> Result<Reply> {
-        self.ask_with(&**self.access_to(request.file).await?, name, request)
-            .await
-    }
-
-    pub(super) async fn ask_with(
+    /// Sends a request to S3 with `access`. Any answer but success is a fault, except that a
+    /// delete may find nothing.
+    pub(crate) async fn send_s3_with(
         &self,
         access: &dyn S3Access,
-        name: &str,
+        path: &str,
         request: S3Request<'_>,
     ) -> Result<Reply> {
-        let deletes = request.method == Method::DELETE;
+        let is_delete = request.method == Method::DELETE;
         let settings = access.settings_for(request.file);
         let signer = access.upstream_signer();
-        let asked = self
-            .files
-            .upstream
+        let upstream = &self.files.upstream;
+        let outcome = upstream
             .ask_s3(self.permit, request, &settings, signer)
-            .await;
-        let reply = match asked
-            .map_err(|why| Fault::Failed(format!("a request cannot be signed: {why:#}")))?
-        {
+            .await
+            .map_err(|error| cannot_sign(&error))?;
+
+        let reply = match outcome {
             Ok(reply) => reply,
             Err(Failure::TooLarge(status)) if status.is_success() => {
-                return Err(self.too_large(name));
+                return Err(self.too_large(path));
             }
-            Err(_) => return Err(Fault::Failed("the store does not answer".to_owned())),
+            Err(failure) => {
+                let cause = format!("a request to S3 failed: {failure:?}");
+                return Err(Fault::storage("the store does not answer", cause));
+            }
         };
-        let answered = format!("the store answers {} for {}", reply.status, short(name));
-        match reply.status {
-            status if status.is_success() => Ok(reply),
-            StatusCode::NOT_FOUND if deletes => Ok(reply),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => {
-                Err(Fault::Failed(answered))
-            }
-            status if status.is_server_error() => Err(Fault::Failed(answered)),
-            _ => Err(Fault::Bad(answered)),
+
+        let status = reply.status;
+        if status.is_success() || (is_delete && status == StatusCode::NOT_FOUND) {
+            return Ok(reply);
+        }
+        let message = format!("the store answers {status} for {}", quoted_name(path));
+        let may_pass = status.is_server_error()
+            || status == StatusCode::TOO_MANY_REQUESTS
+            || status == StatusCode::REQUEST_TIMEOUT;
+        if may_pass {
+            // The body stays out of the cause, since S3's errors can quote a key id or a signature.
+            Err(Fault::storage(message, format!("S3 answered {status}")))
+        } else {
+            Err(Fault::Bad(message))
         }
     }
 
-    fn too_large(&self, name: &str) -> Fault {
+    fn too_large(&self, path: &str) -> Fault {
         Fault::Bad(format!(
             "{} is larger than {} (icefront's files.max_file)",
-            short(name),
+            quoted_name(path),
             self.limits().max_file
         ))
     }
-
-    /// A whole file, or a part that is not empty. Either is at most `files.max_file`.
-    pub(super) async fn read(&self, name: &str, range: Option<Range<u64>>) -> Result<Bytes> {
-        self.count_read()?;
-        let most = self.limits().max_file;
-        let wanted = range.as_ref().map(|range| range.end - range.start);
-        let reading = async {
-            let path = match self.place_of(name).await? {
-                Place::Local(path) => path,
-                Place::S3(file) => {
-                    let request = S3Request {
-                        range,
-                        max_answer: config::bytes(most),
-                        ..S3Request::new(Method::GET, &file)
-                    };
-                    let reply = self.ask(name, request).await?;
-                    return Ok(Bytes::from_owner(Held(reply.body.clone(), reply)));
-                }
-            };
-            let length = tokio::fs::metadata(&path)
-                .await
-                .map_err(|error| on_disk(name, &error))?
-                .len();
-            let Range { start, end } = range.unwrap_or(0..length);
-            let size = Some(end - start)
-                .filter(|size| *size <= most.as_u64())
-                .and_then(|size| usize::try_from(size).ok());
-            let size = size.ok_or_else(|| self.too_large(name))?;
-            let charge = self.files.upstream.http.budget().reserve(size).await;
-            let read = blocking(move || {
-                let mut file = std::fs::File::open(path)?;
-                let mut bytes = vec![0; size];
-                file.seek(SeekFrom::Start(start))?;
-                file.read_exact(&mut bytes).map(|()| bytes)
-            });
-            Ok(Bytes::from_owner(Held(
-                read.await.map_err(|error| on_disk(name, &error))?.into(),
-                charge,
-            )))
-        };
-        let bytes = self.in_time(Box::pin(reading)).await?;
-        if wanted.is_some_and(|wanted| wanted != bytes.len() as u64) {
-            return Err(Fault::Bad(format!(
-                "{} is not as long as its manifest says",
-                short(name)
-            )));
-        }
-        Ok(bytes)
-    }
-
-    /// Makes a new file, which is durable once this returns.
-    pub async fn write(&self, name: &str, body: Bytes) -> Result<()> {
-        let writing = async {
-            match self.place_of(name).await? {
-                Place::S3(file) => self
-                    .ask(
-                        name,
-                        S3Request {
-                            body,
-                            ..S3Request::new(Method::PUT, &file)
-                        },
-                    )
-                    .await
-                    .map(drop),
-                Place::Local(path) => {
-                    let written = blocking(move || {
-                        let mut file = std::fs::File::create_new(path)?;
-                        file.write_all(&body).and_then(|()| file.sync_all())
-                    });
-                    written.await.map_err(|error| on_disk(name, &error))
-                }
-            }
-        };
-        self.in_time(Box::pin(writing)).await
-    }
 }
 
-pub(super) fn check_usable(access: &dyn S3Access) -> Result<()> {
-    if !access.has_keys() && access.upstream_signer().is_none() {
-        let why = "the upstream neither vends keys nor signs for the table, and icefront has no storage keys of its own";
-        return Err(Fault::OutOfReach(why.to_owned()));
+/// Fails if `access` has neither keys nor a remote signer.
+pub(crate) fn check_can_sign(access: &dyn S3Access) -> Result<()> {
+    if access.has_keys() || access.upstream_signer().is_some() {
+        return Ok(());
     }
-    Ok(())
+    let reason = "the upstream neither vends keys nor signs for the table, \
+                  and icefront has no storage keys of its own";
+    Err(Fault::OutOfReach(reason.to_owned()))
 }
 
-/// Whether a path is a plain file or nothing yet, in a table's own folder, and that folder truly below `root`.
-fn follows_no_link(root: &Path, home: &Path, path: &Path) -> io::Result<bool> {
-    for step in path.ancestors().take_while(|step| step.starts_with(home)) {
-        match step.symlink_metadata() {
-            Ok(found)
-                if if step == path {
-                    found.is_file()
-                } else {
-                    found.is_dir()
-                } => {}
-            Err(error) if step == path && error.kind() == io::ErrorKind::NotFound => {}
-            other => return other.map(|_| false),
+/// A request was not signed. The keys and the remote signer both come from the upstream.
+fn cannot_sign(error: &anyhow::Error) -> Fault {
+    let cause = format!("{error:#}");
+    let error = ErrorKind::Unavailable.with(format!("a request cannot be signed: {cause}"));
+    Fault::Failed(error.caused_by(Blame::Upstream, cause))
+}
+
+fn read_at(path: &Path, start: u64, size: usize) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let mut bytes = vec![0; size];
+    file.seek(SeekFrom::Start(start))?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn write_new(path: &Path, body: &[u8]) -> io::Result<()> {
+    let mut file = File::create_new(path)?;
+    file.write_all(body)?;
+    file.sync_all()
+}
+
+/// Whether `file` is a plain file or does not exist yet, no link lies between it and the table's
+/// `folder`, and that folder is truly below `root`.
+fn follows_no_link(root: &Path, folder: &Path, file: &Path) -> io::Result<bool> {
+    match file.symlink_metadata() {
+        Ok(found) if !found.is_file() => return Ok(false),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => {}
+    }
+    let parents = file.ancestors().skip(1);
+    for parent in parents.take_while(|parent| parent.starts_with(folder)) {
+        if !parent.symlink_metadata()?.is_dir() {
+            return Ok(false);
         }
     }
-    Ok(home.canonicalize()?.starts_with(root.canonicalize()?))
-}
-
-pub(super) fn on_disk(name: &str, error: &io::Error) -> Fault {
-    match error.kind() {
-        io::ErrorKind::NotFound => Fault::Bad(format!("{} does not exist", short(name))),
-        io::ErrorKind::UnexpectedEof => Fault::Bad(format!(
-            "{} is not as long as its manifest says",
-            short(name)
-        )),
-        _ => Fault::Failed(format!("{}: {error}", short(name))),
-    }
+    Ok(folder.canonicalize()?.starts_with(root.canonicalize()?))
 }

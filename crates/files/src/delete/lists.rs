@@ -1,4 +1,4 @@
-//! Deletes manifest lists that a live table does not have, and never will.
+//! Deletes manifest lists that a live table does not refer to, and never will.
 
 use std::collections::BTreeSet;
 
@@ -7,103 +7,131 @@ use icefront_core::catalog::Location;
 use icefront_core::protocol::metadata::History;
 use icefront_runtime::concurrency::blocking;
 use icefront_upstream::Presence;
+use icefront_upstream::http::Reply;
 
-use super::could_not_ask;
-use super::raw::AT_ONCE;
-use crate::{Fault, Result, TableFiles};
+use super::raw::MAX_CONCURRENT_DELETES;
+use crate::TableFiles;
+use crate::fault::{Fault, Result};
 
-/// A manifest list that seems to be of no use.
+/// A manifest list that seems to be unused, and so is a candidate for deletion.
 #[derive(Clone)]
 pub struct UnusedList {
     pub file: String,
-    /// The sequence number of the snapshot that has it, if that was sent and the upstream has not refused it.
+    /// The sequence number of the snapshot that has this list, if that was sent and the upstream
+    /// has not refused it.
     pub sent_as: Option<i64>,
 }
 
-/// The files that some addresses may mean, however those are spelt.
+/// The files that some paths may refer to, however those paths are spelt.
 #[derive(Default)]
-struct Reached {
-    places: BTreeSet<Location>,
-    /// The last segments of the addresses that could lead into any folder.
+struct ReferencedFiles {
+    locations: BTreeSet<Location>,
+    /// The file names in those paths that could lead into any folder, such as relative ones.
     names: BTreeSet<String>,
 }
 
-fn last_segment(file: &str) -> &str {
-    file.rsplit(['/', '\\']).next().unwrap_or(file)
-}
-
-impl Reached {
-    fn add(&mut self, file: &str) {
-        match Location::readings_of(file) {
-            Some(readings) if !readings.is_empty() => self.places.extend(readings),
-            _ => drop(self.names.insert(last_segment(file).to_owned())),
+impl ReferencedFiles {
+    fn add(&mut self, path: &str) {
+        match Location::readings_of(path) {
+            Some(readings) if !readings.is_empty() => self.locations.extend(readings),
+            _ => {
+                self.names.insert(file_name(path).to_owned());
+            }
         }
     }
 
-    fn has(&self, file: &str) -> bool {
-        self.names.contains(last_segment(file))
-            || Location::readings_of(file)
-                .is_none_or(|readings| readings.iter().any(|place| self.places.contains(place)))
+    /// Whether `path` may be one of these files. It may if it is unclear where it leads.
+    fn may_include(&self, path: &str) -> bool {
+        if self.names.contains(file_name(path)) {
+            return true;
+        }
+        let Some(readings) = Location::readings_of(path) else {
+            return true;
+        };
+        readings
+            .iter()
+            .any(|location| self.locations.contains(location))
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// What a table's metadata says about the commits that have landed.
+struct Committed {
+    lists: ReferencedFiles,
+    last_sequence_number: i64,
+}
+
+impl Committed {
+    fn from_load(reply: &Reply) -> Result<Self> {
+        let loaded = reply.metadata::<History>().map_err(Fault::from_service)?;
+        let history = loaded.metadata;
+        let mut lists = ReferencedFiles::default();
+        for snapshot in &history.snapshots {
+            if let Some(path) = snapshot.manifest_list.as_deref() {
+                lists.add(path);
+            }
+        }
+        Ok(Self {
+            lists,
+            last_sequence_number: history.last_sequence_number,
+        })
+    }
+
+    /// Whether the upstream could still accept a snapshot that was sent with this sequence number.
+    fn could_accept(&self, sequence_number: i64) -> bool {
+        // Format 1 numbers every snapshot 0, which proves nothing.
+        sequence_number == 0 || sequence_number > self.last_sequence_number
     }
 }
 
 impl TableFiles<'_> {
-    /// Deletes those of `candidates` that are proved unused, with one load for all. Returns those of which that
-    /// cannot be told yet, or which the store could not delete now.
+    /// Deletes the candidates that are proved unused, with one load for all. Returns those to try
+    /// again: their commit may still land, or the store could not delete them now.
     pub async fn delete_unused(&self, candidates: &[UnusedList]) -> Result<Vec<UnusedList>> {
-        // The ledger first: a commit that lands in between then shows in the metadata.
-        let mut awaited = Reached::default();
-        for entry in self.commits_that_may_land(self.permit.dataset().id).await? {
-            entry
-                .evidence
-                .snapshots
-                .iter()
-                .for_each(|snapshot| awaited.add(&snapshot.manifest_list));
+        // The ledger is read first, so that a commit which lands in between shows in the metadata.
+        let mut in_flight = ReferencedFiles::default();
+        for commit in self.commits_that_may_land(self.permit.dataset().id).await? {
+            for snapshot in &commit.evidence.snapshots {
+                in_flight.add(&snapshot.manifest_list);
+            }
         }
+
         let reply = match self.files.upstream.find(self.permit).await {
             Presence::Present(reply) => reply,
             Presence::Absent => return Ok(Vec::new()),
-            Presence::Unknown(failure) => return Err(could_not_ask(failure)),
+            Presence::Unknown(failure) => return Err(Fault::from_service(failure)),
         };
-        let read = move || {
-            let history = reply.metadata::<History>().map_err(could_not_ask)?.metadata;
-            let mut reached = Reached::default();
-            for list in history
-                .snapshots
-                .iter()
-                .filter_map(|snapshot| snapshot.manifest_list.as_deref())
-            {
-                reached.add(list);
-            }
-            Ok((reached, history.last_sequence_number))
+        let committed = blocking(move || Committed::from_load(&reply)).await?;
+
+        let may_still_land = |list: &UnusedList| {
+            let sent_as = list.sent_as;
+            in_flight.may_include(&list.file)
+                || sent_as.is_some_and(|number| committed.could_accept(number))
         };
-        let (reached, last_sequence_number) = blocking(read).await?;
-        // Format 1 numbers every snapshot 0, which proves nothing.
-        let can_still_land = |list: &UnusedList| {
-            awaited.has(&list.file)
-                || list
-                    .sent_as
-                    .is_some_and(|number| number == 0 || number > last_sequence_number)
-        };
-        let unreached = candidates
+        let (mut to_retry, unused): (Vec<_>, Vec<_>) = candidates
             .iter()
-            .filter(|list| !reached.has(&list.file))
-            .cloned();
-        let (mut undecided, unused): (Vec<_>, Vec<_>) = unreached.partition(can_still_land);
-        let deletions = stream::iter(unused).map(|list| async move {
-            let fault = self.delete_file(&list.file).await.err()?;
-            tracing::warn!(dataset = %self.permit.dataset().id, "an unused manifest list stays: {fault}");
-            matches!(fault, Fault::Failed(_)).then_some(list)
-        });
-        undecided.extend(
-            deletions
-                .buffer_unordered(AT_ONCE)
-                .collect::<Vec<_>>()
-                .await
-                .into_iter()
-                .flatten(),
-        );
-        Ok(undecided)
+            .filter(|list| !committed.lists.may_include(&list.file))
+            .cloned()
+            .partition(may_still_land);
+
+        let failed: Vec<_> = stream::iter(unused)
+            .map(|list| self.delete_list(list))
+            .buffer_unordered(MAX_CONCURRENT_DELETES)
+            .collect()
+            .await;
+        to_retry.extend(failed.into_iter().flatten());
+        Ok(to_retry)
+    }
+
+    /// Deletes one list. Gives it back if that failed, and another try may work.
+    async fn delete_list(&self, list: UnusedList) -> Option<UnusedList> {
+        let fault = self.delete_file(&list.file).await.err()?;
+        let dataset = self.permit.dataset().id;
+        tracing::warn!(%dataset, "an unused manifest list stays: {fault}");
+        matches!(fault, Fault::Failed(_)).then_some(list)
     }
 }
 
@@ -112,7 +140,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_file_is_reached_by_any_spelling_of_its_place() {
+    fn a_file_is_referenced_by_any_spelling_of_its_path() {
         let cases = [
             ("s3a://Lake/t/m/a.avro", "s3://lake/t/m/a.avro", true),
             ("s3://lake/t//m/a.avro", "s3://lake/t/m/a.avro", true),
@@ -123,10 +151,10 @@ mod tests {
             ("s3://lake/t/m/b.avro", "s3://lake/t/m/a.avro", false),
             ("s3://lake/t/n/a.avro", "s3://lake/t/m/a.avro", false),
         ];
-        for (named, file, is_reached) in cases {
-            let mut reached = Reached::default();
-            reached.add(named);
-            assert_eq!(reached.has(file), is_reached, "{named}");
+        for (spelling, file, is_referenced) in cases {
+            let mut referenced = ReferencedFiles::default();
+            referenced.add(spelling);
+            assert_eq!(referenced.may_include(file), is_referenced, "{spelling}");
         }
     }
 }

@@ -1,44 +1,42 @@
 //! The one place where icefront deletes files. The store's own delete, in `raw`, is private to it.
 //!
-//! A file goes only if all of this is shown. A question that could not be asked shows nothing, and nor does a clock.
+//! A file is deleted only once all of the following is proved. A question that got no answer proves
+//! nothing, and nor does the passing of time.
 //!
 //! 1. It lies in the table's own locations.
-//! 2. The table's metadata, loaded afresh, does not reach it.
-//! 3. No commit that could still land can bring it.
+//! 2. The table's metadata, loaded afresh, does not refer to it.
+//! 3. No commit that could still land refers to it.
 
 mod folders;
 mod lists;
+mod purge;
 mod raw;
 
 use icefront_core::catalog::ObjectId;
-use icefront_core::error::Error;
 use icefront_core::ledger::LedgerEntry;
 
 pub use self::folders::FolderAccess;
 pub use self::lists::UnusedList;
-use super::{Fault, Result, TableFiles};
+use crate::TableFiles;
+use crate::fault::{Fault, Result};
 
-/// With this many of a table's commits unsettled, its files wait for a quieter time.
+/// While this many of a table's commits are unsettled, none of its files is deleted.
 const MAX_UNSETTLED: u32 = 10_000;
 
 impl TableFiles<'_> {
+    /// All of a dataset's commits that could still land. Fails rather than give only some.
     async fn commits_that_may_land(&self, dataset: ObjectId) -> Result<Vec<LedgerEntry>> {
         let workspace = self.permit.dataset().workspace;
-        let entries = self
-            .files
-            .catalog
+        let catalog = &self.files.catalog;
+        let entries = catalog
             .unsettled_commits(workspace, dataset, MAX_UNSETTLED)
             .await
-            .map_err(could_not_ask)?;
+            .map_err(Fault::from_service)?;
         if entries.len() >= MAX_UNSETTLED as usize {
-            return Err(Fault::Failed(
-                "too many of the table's commits are unsettled".to_owned(),
+            return Err(Fault::transient(
+                "too many of the table's commits are unsettled",
             ));
         }
         Ok(entries)
     }
-}
-
-fn could_not_ask(error: impl Into<Error>) -> Fault {
-    Fault::Failed(error.into().message)
 }

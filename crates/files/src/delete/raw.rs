@@ -10,128 +10,144 @@ use icefront_runtime::concurrency::blocking;
 use icefront_upstream::{S3Request, S3Target};
 use serde::Deserialize;
 
+use crate::TableFiles;
+use crate::fault::{Fault, Result, quoted_name};
 use crate::services::S3Access;
-use crate::store::{Place, on_disk};
-use crate::{Fault, Result, TableFiles, short};
+use crate::store::ResolvedFile;
 
-/// How many files are deleted at a time.
-pub(super) const AT_ONCE: usize = 16;
-/// The most files of a local folder that one page has.
-const LOCAL_PAGE: usize = 10_000;
+pub(super) const MAX_CONCURRENT_DELETES: usize = 16;
+/// The most files in one page of a local folder's listing.
+const LOCAL_PAGE_FILES: usize = 10_000;
 /// Enough for S3's page of 1,000 keys, each of 1,024 escaped bytes.
-const MAX_LISTING: usize = 8 << 20;
+const MAX_LISTING_BYTES: usize = 8 << 20;
 
-/// One of a table's locations, and the way to it.
+/// One of a table's locations, with the access to it.
 pub(super) enum Folder<'a> {
     Local(PathBuf),
     S3(&'a Location, Arc<dyn S3Access>),
 }
 
-/// A file that was found in a folder: its path, or its key in S3.
-pub(super) type Entry = PathBuf;
+/// How a listing names a file: by its local path, or by its key in S3.
+pub(super) type FileKey = PathBuf;
 
+/// Part of a folder's listing.
 pub(super) struct Page {
-    pub entries: Vec<Entry>,
-    /// What to ask with for more. A local folder is simply walked again, so it moves on only as files are deleted.
-    pub next: Option<String>,
+    pub files: Vec<FileKey>,
+    /// What to ask with for the next page. A local folder is simply walked again, so its listing
+    /// moves on only as files are deleted.
+    pub next_token: Option<String>,
 }
 
+/// S3's answer to `ListObjectsV2`.
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Listing {
+struct S3Listing {
     /// Required, so that no other answer passes for an empty listing.
     is_truncated: bool,
     #[serde(default)]
-    contents: Vec<Listed>,
+    contents: Vec<S3Object>,
     next_continuation_token: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Listed {
+struct S3Object {
     key: String,
 }
 
-/// How a folder's listing names a file of it.
-pub(super) fn entry_of(file: &Location) -> Option<Entry> {
-    file.local_path()
-        .or(file.in_s3().map(|(_, key)| key))
-        .map(PathBuf::from)
+/// The name that a file has in its folder's listing.
+pub(super) fn key_of(file: &Location) -> Option<FileKey> {
+    let s3_key = file.in_s3().map(|(_bucket, key)| key);
+    file.local_path().or(s3_key).map(PathBuf::from)
 }
 
 impl TableFiles<'_> {
-    /// A file that is not there counts as deleted.
-    pub(super) async fn delete_file(&self, name: &str) -> Result<()> {
+    /// Deletes one of the table's files by its path. A file that is not there counts as deleted.
+    pub(super) async fn delete_file(&self, path: &str) -> Result<()> {
         let deleting = async {
-            match self.place_of(name).await? {
-                Place::S3(file) => self
-                    .ask(name, S3Request::new(Method::DELETE, &file))
-                    .await
-                    .map(drop),
-                Place::Local(path) => delete_local(&path).await,
+            match self.resolve(path).await? {
+                ResolvedFile::S3(file) => {
+                    let request = S3Request::new(Method::DELETE, &file);
+                    self.send_s3(path, request).await.map(drop)
+                }
+                ResolvedFile::Local(file) => delete_local(&file).await,
             }
         };
-        self.in_time(Box::pin(deleting)).await
+        self.with_deadline(Box::pin(deleting)).await
     }
 
-    /// A link is deleted, and not what it points at.
-    pub(super) async fn delete_entry(&self, folder: &Folder<'_>, entry: &Entry) -> Result<()> {
+    /// Deletes a file that a listing gave. A link is deleted, and not what it points at.
+    pub(super) async fn delete_listed(&self, folder: &Folder<'_>, key: &FileKey) -> Result<()> {
         let Folder::S3(location, access) = folder else {
-            return delete_local(entry).await;
+            return delete_local(key).await;
         };
-        let key = entry.to_string_lossy();
+
+        let key = key.to_string_lossy();
         // Some stores and proxies resolve these, and would delete a file elsewhere.
         if key.split('/').any(|segment| matches!(segment, "." | "..")) {
-            return Err(Fault::Bad(format!(
-                "{} has a `.` or `..` in its key",
-                short(&key)
-            )));
+            let name = quoted_name(&key);
+            return Err(Fault::Bad(format!("{name} has a `.` or `..` in its key")));
         }
+
         let request = S3Request {
             target: S3Target::Key(&key),
             ..S3Request::new(Method::DELETE, location)
         };
-        self.ask_with(&**access, &key, request).await.map(drop)
+        self.send_s3_with(access.as_ref(), &key, request).await?;
+        Ok(())
     }
 
-    /// Some of the files in a folder, at any depth.
+    /// Lists one page of the files in a folder, at any depth.
     pub(super) async fn list_folder(
         &self,
         folder: &Folder<'_>,
-        from: Option<&str>,
+        token: Option<&str>,
     ) -> Result<Page> {
         match folder {
             Folder::S3(location, access) => {
-                let prefix = format!("{}/", location.in_s3().unwrap_or_default().1);
-                self.list_keys(location, &**access, &prefix, from).await
+                let (_bucket, folder_key) = location.in_s3().unwrap_or_default();
+                let prefix = format!("{folder_key}/");
+                self.list_s3(location, access.as_ref(), &prefix, token)
+                    .await
             }
-            Folder::Local(home) => {
-                let walked = home.clone();
-                let entries = blocking(move || walk(walked)).await;
-                let entries = entries.map_err(|error| on_disk(&home.to_string_lossy(), &error))?;
-                Ok(Page {
-                    next: (entries.len() >= LOCAL_PAGE).then(String::new),
-                    entries,
-                })
+            Folder::Local(path) => {
+                let root = path.clone();
+                let files = blocking(move || list_local(root))
+                    .await
+                    .map_err(|error| Fault::from_io(&path.to_string_lossy(), &error))?;
+                let next_token = (files.len() >= LOCAL_PAGE_FILES).then(String::new);
+                Ok(Page { files, next_token })
             }
         }
     }
 
-    pub(super) async fn has_entry(&self, folder: &Folder<'_>, entry: &Entry) -> Result<bool> {
-        let name = entry.to_string_lossy();
+    /// Whether a folder holds no file, at any depth.
+    pub(super) async fn is_empty(&self, folder: &Folder<'_>) -> Result<bool> {
+        let mut page = self.list_folder(folder, None).await?;
+        // A bucket with versions can give pages with no key.
+        while page.files.is_empty()
+            && let Some(token) = page.next_token
+        {
+            page = self.list_folder(folder, Some(&token)).await?;
+        }
+        Ok(page.files.is_empty())
+    }
+
+    pub(super) async fn contains_file(&self, folder: &Folder<'_>, key: &FileKey) -> Result<bool> {
+        let path = key.to_string_lossy();
         match folder {
-            Folder::S3(location, access) => Ok(self
-                .list_keys(location, &**access, &name, None)
-                .await?
-                .entries
-                .contains(entry)),
-            Folder::Local(_) => tokio::fs::try_exists(entry)
+            Folder::S3(location, access) => {
+                let page = self.list_s3(location, access.as_ref(), &path, None).await?;
+                Ok(page.files.contains(key))
+            }
+            Folder::Local(_) => tokio::fs::try_exists(key)
                 .await
-                .map_err(|error| on_disk(&name, &error)),
+                .map_err(|error| Fault::from_io(&path, &error)),
         }
     }
 
-    async fn list_keys(
+    /// Lists one page of the keys that begin with `prefix`, in the bucket of `location`.
+    async fn list_s3(
         &self,
         location: &Location,
         access: &dyn S3Access,
@@ -140,32 +156,34 @@ impl TableFiles<'_> {
     ) -> Result<Page> {
         let request = S3Request {
             target: S3Target::Listing { prefix, token },
-            max_answer: MAX_LISTING,
+            max_answer: MAX_LISTING_BYTES,
             ..S3Request::new(Method::GET, location)
         };
-        let reply = self.ask_with(access, location.as_str(), request).await?;
-        let listing: Listing = quick_xml::de::from_reader(&reply.body[..])
+        let reply = self
+            .send_s3_with(access, location.as_str(), request)
+            .await?;
+        let S3Listing {
+            is_truncated,
+            contents,
+            next_continuation_token,
+        } = quick_xml::de::from_reader(&reply.body[..])
             .map_err(|error| Fault::Bad(format!("the store's listing cannot be read: {error}")))?;
-        let next = listing
-            .next_continuation_token
-            .filter(|_| listing.is_truncated);
-        if listing.is_truncated != next.is_some()
-            || listing
-                .contents
-                .iter()
-                .any(|listed| !listed.key.starts_with(prefix))
-        {
+
+        let lacks_token = is_truncated && next_continuation_token.is_none();
+        let has_other_keys = contents
+            .iter()
+            .any(|object| !object.key.starts_with(prefix));
+        if lacks_token || has_other_keys {
             return Err(Fault::Bad(
                 "the store's listing is not the one that was asked for".to_owned(),
             ));
         }
         Ok(Page {
-            entries: listing
-                .contents
+            files: contents
                 .into_iter()
-                .map(|listed| listed.key.into())
+                .map(|object| object.key.into())
                 .collect(),
-            next,
+            next_token: next_continuation_token.filter(|_| is_truncated),
         })
     }
 }
@@ -173,15 +191,15 @@ impl TableFiles<'_> {
 async fn delete_local(path: &Path) -> Result<()> {
     match tokio::fs::remove_file(path).await {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            Err(on_disk(&path.to_string_lossy(), &error))
+            Err(Fault::from_io(&path.to_string_lossy(), &error))
         }
         _ => Ok(()),
     }
 }
 
-/// Up to a page of what lies below a folder and is no folder itself. It follows no link.
-fn walk(home: PathBuf) -> io::Result<Vec<Entry>> {
-    let mut folders = vec![home];
+/// Lists up to a page of what lies below `root` and is no folder itself. It follows no link.
+fn list_local(root: PathBuf) -> io::Result<Vec<FileKey>> {
+    let mut folders = vec![root];
     let mut files = Vec::new();
     while let Some(folder) = folders.pop() {
         let entries = match fs::read_dir(folder) {
@@ -191,12 +209,11 @@ fn walk(home: PathBuf) -> io::Result<Vec<Entry>> {
         for entry in entries {
             let entry = entry?;
             if entry.file_type()?.is_dir() {
-                &mut folders
+                folders.push(entry.path());
             } else {
-                &mut files
+                files.push(entry.path());
             }
-            .push(entry.path());
-            if files.len() >= LOCAL_PAGE {
+            if files.len() >= LOCAL_PAGE_FILES {
                 return Ok(files);
             }
         }
@@ -204,16 +221,23 @@ fn walk(home: PathBuf) -> io::Result<Vec<Entry>> {
     Ok(files)
 }
 
-/// Removes a local folder and those below it, as far as they hold no file.
-pub(super) fn remove_empty_folders(home: PathBuf) {
-    let mut folders = vec![home];
-    let mut at = 0;
-    while let Some(folder) = folders.get(at) {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let below = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        folders.extend(below.map(|entry| entry.path()));
-        at += 1;
+/// Removes a local folder and those below it, as far as they hold no file. Errors are ignored.
+pub(super) fn remove_empty_folders(root: PathBuf) {
+    let mut folders = vec![root];
+    let mut visited = 0;
+    while let Some(folder) = folders.get(visited) {
+        visited += 1;
+        let Ok(entries) = fs::read_dir(folder) else {
+            continue;
+        };
+        for entry in entries.flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(entry.path());
+            }
+        }
     }
+
+    // Each folder was found after its parent, and so is removed before it.
     for folder in folders.iter().rev() {
         let _ = fs::remove_dir(folder);
     }

@@ -1,114 +1,141 @@
-//! Whether a snapshot that calls itself `replace` is a compaction, which keeps the number of live rows.
+//! Checks that a snapshot whose operation is `replace` is a compaction, which keeps the number of
+//! live rows.
 
 use std::collections::HashSet;
 
-use icefront_core::rules::{Compaction, Content, Inspection};
+use icefront_core::rules::Content::{Data, EqualityDeletes, PositionDeletes};
+use icefront_core::rules::{Compaction, FileStats, Inspection};
 
-use super::rows::{self, KeyMatches};
-use super::{FileChanges, has_deletes, only_in};
-use crate::lists::List;
-use crate::manifests::Entry;
-use crate::{Result, TableFiles};
-
-fn of(entries: &[Entry], content: Content) -> impl Iterator<Item = &Entry> {
-    entries
-        .iter()
-        .filter(move |entry| entry.stats.content == content)
-}
-
-/// Whether the new delete files can be the old ones rewritten, and so remove no more rows.
-fn adds_no_deletes(FileChanges { removed, added }: &FileChanges) -> bool {
-    let removed_keys = rows::total(of(removed, Content::EqualityDeletes));
-    let Some(converted_keys) =
-        removed_keys.checked_sub(rows::total(of(added, Content::EqualityDeletes)))
-    else {
-        return false;
-    };
-    let old_targets: HashSet<_> = of(removed, Content::PositionDeletes)
-        .map(|delete| delete.target)
-        .collect();
-    let is_rewritten = |delete: &Entry| {
-        delete.target.is_none()
-            || old_targets.contains(&delete.target)
-            || old_targets.contains(&None)
-    };
-    let most = rows::total(of(removed, Content::PositionDeletes)).saturating_add(converted_keys);
-    rows::total(of(added, Content::PositionDeletes)) <= most
-        && (converted_keys > 0 || of(added, Content::PositionDeletes).all(is_rewritten))
-}
+use super::changes::{FileChanges, is_delete_manifest, manifests_only_in};
+use super::rows::{KeyMatches, listed_rows, live_rows};
+use crate::TableFiles;
+use crate::fault::Result;
+use crate::manifest::{ManifestEntry, total_rows};
+use crate::manifest_list::SnapshotManifests;
 
 impl TableFiles<'_> {
-    /// `None` if `after` does not have the rows of `before`, by their number.
-    pub(super) async fn compaction(
+    /// The change from `before` to `after` as a compaction. `None` if the number of rows changes.
+    pub(super) async fn as_compaction(
         &self,
-        before: &List,
-        after: &List,
+        before: &SnapshotManifests,
+        after: &SnapshotManifests,
         inspection: &Inspection,
     ) -> Result<Option<Compaction>> {
-        let columns = inspection.columns().unwrap_or_default();
-        let old = only_in(before, after);
-        let new = self.live_entries(&only_in(after, before), &columns).await?;
-        // It may replace thousands of manifests. Most often, their list says enough of them.
-        let keeps_count = !old.iter().any(|manifest| has_deletes(manifest))
-            && new.iter().all(|entry| entry.stats.content == Content::Data)
-            && rows::listed(old.iter().copied()) == Some(rows::total(&new));
-        let new_files: Vec<_> = new.iter().map(|entry| &entry.stats).collect();
-        if keeps_count && inspection.accepts(&new_files) {
+        let column_ids = inspection.columns().unwrap_or_default();
+        let old_manifests = manifests_only_in(before, after);
+        let new_manifests = manifests_only_in(after, before);
+        let new_entries = self.live_entries(&new_manifests, &column_ids).await?;
+
+        // It may replace thousands of manifests. Most often, their list says enough about them.
+        let involves_deletes = old_manifests.iter().copied().any(is_delete_manifest)
+            || new_entries.iter().any(|entry| entry.stats.content != Data);
+        let counts_match = !involves_deletes
+            && listed_rows(old_manifests.iter().copied()) == Some(total_rows(&new_entries));
+        let new_files: Vec<_> = new_entries.iter().map(|entry| &entry.stats).collect();
+        if counts_match && inspection.accepts(&new_files) {
             return Ok(Some(Compaction::default()));
         }
-        let changes = FileChanges::between(self.live_entries(&old, &columns).await?, new);
-        let keeps_rows = keeps_count
-            || (adds_no_deletes(&changes)
+
+        let old_entries = self.live_entries(&old_manifests, &column_ids).await?;
+        let changes = FileChanges::between(old_entries, new_entries);
+        let keeps_rows = counts_match
+            || (only_rewrites_deletes(&changes)
                 && self.rewrites_live_rows(before, &changes).await?
-                && !self.revives_rows(after, &changes).await?);
-        let stats = |entries: Vec<Entry>| entries.into_iter().map(|entry| entry.stats).collect();
-        Ok(keeps_rows.then(|| Compaction {
-            removed: stats(changes.removed),
-            added: stats(changes.added),
+                && !self.restores_deleted_rows(after, &changes).await?);
+        if !keeps_rows {
+            return Ok(None);
+        }
+        Ok(Some(Compaction {
+            removed: into_stats(changes.removed),
+            added: into_stats(changes.added),
         }))
     }
 
-    /// Whether the new data files have as many rows as were live in the old ones.
-    async fn rewrites_live_rows(&self, before: &List, changes: &FileChanges) -> Result<bool> {
-        let mut files: Vec<_> = of(&changes.removed, Content::Data).collect();
-        let manifests: Vec<_> = before
-            .with_live_files()
-            .filter(|one| !files.is_empty() && has_deletes(one))
-            .collect();
-        let deletes = self.live_entries(&manifests, &[]).await?;
+    /// Whether the added data files have as many rows as were live in the removed ones.
+    async fn rewrites_live_rows(
+        &self,
+        before: &SnapshotManifests,
+        changes: &FileChanges,
+    ) -> Result<bool> {
+        let mut files: Vec<_> = changes.removed_of(Data).collect();
+        let mut delete_manifests = Vec::new();
+        if !files.is_empty() {
+            let manifests = before.with_live_files();
+            delete_manifests.extend(manifests.filter(|manifest| is_delete_manifest(manifest)));
+        }
+        let deletes = self.live_entries(&delete_manifests, &[]).await?;
         files.extend(&deletes);
-        let live = rows::live(&files, KeyMatches::OneRow);
-        Ok((live.least..=live.most).contains(&rows::total(of(&changes.added, Content::Data))))
+
+        let were_live = live_rows(&files, KeyMatches::OneRow);
+        let added_rows = total_rows(changes.added_of(Data));
+        Ok((were_live.least..=were_live.most).contains(&added_rows))
     }
 
-    /// Whether it drops the deletes of a data file that stays.
-    async fn revives_rows(
+    /// Whether the change drops the position deletes of a data file that stays.
+    async fn restores_deleted_rows(
         &self,
-        after: &List,
-        FileChanges { removed, added }: &FileChanges,
+        after: &SnapshotManifests,
+        changes: &FileChanges,
     ) -> Result<bool> {
-        let new_targets: HashSet<_> = of(added, Content::PositionDeletes)
-            .map(|delete| delete.target)
+        let mut uncovered_files: HashSet<_> = changes
+            .removed_of(PositionDeletes)
+            .filter_map(|delete| delete.referenced_file)
             .collect();
-        let mut freed: HashSet<_> = of(removed, Content::PositionDeletes)
-            .filter_map(|delete| delete.target)
-            .collect();
-        freed
-            .retain(|target| !new_targets.contains(&Some(*target)) && !new_targets.contains(&None));
-        for file in of(removed, Content::Data) {
-            freed.remove(&file.file);
+        for delete in changes.added_of(PositionDeletes) {
+            // A delete file that names no one data file may cover any of them.
+            let Some(file_id) = delete.referenced_file else {
+                return Ok(false);
+            };
+            uncovered_files.remove(&file_id);
         }
-        if freed.is_empty() {
+        for file in changes.removed_of(Data) {
+            uncovered_files.remove(&file.file_id);
+        }
+        if uncovered_files.is_empty() {
             return Ok(false);
         }
-        let manifests: Vec<_> = after
+
+        let data_manifests: Vec<_> = after
             .with_live_files()
-            .filter(|one| !has_deletes(one))
+            .filter(|manifest| !is_delete_manifest(manifest))
             .collect();
-        Ok(self
-            .live_entries(&manifests, &[])
-            .await?
+        let data_files = self.live_entries(&data_manifests, &[]).await?;
+        Ok(data_files
             .iter()
-            .any(|file| freed.contains(&file.file)))
+            .any(|file| uncovered_files.contains(&file.file_id)))
     }
+}
+
+/// Whether the added delete files can be the removed ones rewritten, and so delete no more rows.
+fn only_rewrites_deletes(changes: &FileChanges) -> bool {
+    let removed_keys = total_rows(changes.removed_of(EqualityDeletes));
+    let added_keys = total_rows(changes.added_of(EqualityDeletes));
+    // Each equality delete that is gone may have been turned into one position delete.
+    let Some(converted_keys) = removed_keys.checked_sub(added_keys) else {
+        return false;
+    };
+
+    let removed_positions = total_rows(changes.removed_of(PositionDeletes));
+    let added_positions = total_rows(changes.added_of(PositionDeletes));
+    if added_positions > removed_positions.saturating_add(converted_keys) {
+        return false;
+    }
+    if converted_keys > 0 {
+        return true;
+    }
+
+    // `None` stands for a delete file that may be for any data file.
+    let referenced_before: HashSet<_> = changes
+        .removed_of(PositionDeletes)
+        .map(|delete| delete.referenced_file)
+        .collect();
+    changes.added_of(PositionDeletes).all(|delete| {
+        delete.referenced_file.is_none()
+            || referenced_before.contains(&delete.referenced_file)
+            || referenced_before.contains(&None)
+    })
+}
+
+fn into_stats(entries: Vec<ManifestEntry>) -> Vec<FileStats> {
+    entries.into_iter().map(|entry| entry.stats).collect()
 }

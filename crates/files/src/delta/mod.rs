@@ -1,97 +1,58 @@
-//! What moving a branch does to its files. As far as can be, only the manifests that differ between two snapshots are read.
+//! Works out what moving a branch does to its files, so that rules can judge the move.
+//!
+//! As far as possible, only the manifests that differ between two snapshots are read.
 
+mod changes;
 mod compaction;
 mod rows;
 
-use std::collections::HashMap;
-
-use futures_util::{StreamExt, TryStreamExt, stream};
-use iceberg::spec::{ManifestContentType, ManifestFile};
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::rules::{Content, Delta, Inspection};
 
-use super::lists::List;
-use super::manifests::Entry;
-use super::{Result, TableFiles};
+use self::changes::{FileChanges, is_delete_manifest, manifests_only_in};
+use crate::TableFiles;
+use crate::fault::Result;
+use crate::manifest_list::SnapshotManifests;
 
-const AT_ONCE: usize = 8;
-
-/// Part of a branch's move: one snapshot that calls itself `replace`, or a run of others.
-struct Stretch {
-    last: Option<i64>,
+/// Part of a branch's move: one snapshot whose operation is `replace`, or a run of other snapshots.
+struct Step {
+    last_snapshot: Option<i64>,
     is_replace: bool,
 }
 
-/// The stretches from `from` to `to`, the oldest first.
-fn stretches(table: &TableState, from: Option<i64>, to: Option<i64>) -> Vec<Stretch> {
+/// Splits the move from `from` to `to` into steps, the oldest first. A move that starts from no
+/// snapshot, or that does not go to a descendant, is one step.
+fn split_into_steps(table: &TableState, from: Option<i64>, to: Option<i64>) -> Vec<Step> {
     let newest_first: Vec<_> = table
         .ancestry(to)
         .take_while(|id| Some(*id) != from)
         .collect();
-    let link = |id: &i64| table.snapshots.get(id);
-    let descends = newest_first
-        .last()
-        .and_then(link)
-        .is_some_and(|first| first.parent == from);
+    let oldest = newest_first.last().and_then(|id| table.snapshots.get(id));
+    let descends = oldest.is_some_and(|oldest| oldest.parent == from);
     if !descends || from.is_none() {
-        return vec![Stretch {
-            last: to,
+        return vec![Step {
+            last_snapshot: to,
             is_replace: false,
         }];
     }
-    let is_replace = |id: &i64| link(id).is_some_and(|link| link.operation == "replace");
-    let runs = newest_first.chunk_by(|one, next| !is_replace(one) && !is_replace(next));
-    runs.rev()
-        .map(|run| Stretch {
-            last: Some(run[0]),
+
+    let is_replace = |id: &i64| {
+        let snapshot = table.snapshots.get(id);
+        snapshot.is_some_and(|snapshot| snapshot.operation == "replace")
+    };
+    newest_first
+        .chunk_by(|child, parent| !is_replace(child) && !is_replace(parent))
+        .rev()
+        .map(|run| Step {
+            last_snapshot: Some(run[0]),
             is_replace: is_replace(&run[0]),
         })
         .collect()
 }
 
-fn has_deletes(manifest: &ManifestFile) -> bool {
-    manifest.content == ManifestContentType::Deletes
-}
-
-/// The manifests that readers find in `list` and not in `other`. They skip one that is listed with no live files, and
-/// read twice one that is listed twice.
-fn only_in<'l>(list: &'l List, other: &List) -> Vec<&'l ManifestFile> {
-    let mut unmatched = HashMap::<_, usize>::new();
-    for manifest in other.with_live_files() {
-        *unmatched
-            .entry((&*manifest.manifest_path, has_deletes(manifest)))
-            .or_default() += 1;
-    }
-    let mut only = Vec::new();
-    for manifest in list.with_live_files() {
-        match unmatched.get_mut(&(&*manifest.manifest_path, has_deletes(manifest))) {
-            Some(count @ 1..) => *count -= 1,
-            _ => only.push(manifest),
-        }
-    }
-    only
-}
-
-/// The files that go, and those that come, when some manifests take the place of others.
-struct FileChanges {
-    removed: Vec<Entry>,
-    added: Vec<Entry>,
-}
-
-impl FileChanges {
-    fn between(old: Vec<Entry>, mut new: Vec<Entry>) -> Self {
-        let key = |entry: &Entry| (entry.file, entry.stats.content);
-        let mut gone: HashMap<_, _> = old.into_iter().map(|entry| (key(&entry), entry)).collect();
-        new.retain(|entry| gone.remove(&key(entry)).is_none());
-        Self {
-            removed: gone.into_values().collect(),
-            added: new,
-        }
-    }
-}
-
 impl TableFiles<'_> {
-    /// Reads as much as it takes to judge the move by the rules of `inspection`.
+    /// What moving a branch between two snapshots changes. It reads only as much as the rules of
+    /// `inspection` need.
     pub async fn delta(
         &self,
         table: &TableState,
@@ -104,97 +65,66 @@ impl TableFiles<'_> {
             goes_back: to.is_some_and(|to| table.ancestry(from).any(|id| id == to)),
             ..Delta::default()
         };
+
         let mut before = first.clone();
-        for stretch in stretches(table, from, to) {
-            let after = if stretch.last == to {
+        for step in split_into_steps(table, from, to) {
+            let after = if step.last_snapshot == to {
                 last.clone()
             } else {
-                self.list(table, stretch.last).await?
+                self.list(table, step.last_snapshot).await?
             };
-            let compaction = if stretch.is_replace {
-                self.compaction(&before, &after, inspection).await?
-            } else {
-                None
-            };
-            if let Some(compaction) = compaction {
+            if step.is_replace
+                && let Some(compaction) = self.as_compaction(&before, &after, inspection).await?
+            {
                 delta.compactions.push(compaction);
             } else {
                 delta.only_compacts = false;
-                delta.has_false_compaction |= stretch.is_replace;
+                delta.has_false_compaction |= step.is_replace;
                 self.add_changes(&mut delta, &before, &after, inspection)
                     .await?;
             }
             before = after;
         }
-        self.count_rows(&mut delta, [&first, &last], inspection)
+
+        self.count_rows(&mut delta, &first, &last, inspection)
             .await?;
         Ok(delta)
     }
 
+    /// Adds to `delta` the files that one step adds, and the rows of the data files it removes.
     async fn add_changes(
         &self,
         delta: &mut Delta,
-        before: &List,
-        after: &List,
+        before: &SnapshotManifests,
+        after: &SnapshotManifests,
         inspection: &Inspection,
     ) -> Result<()> {
-        let old = only_in(before, after);
+        let old_manifests = manifests_only_in(before, after);
         // If nothing is left, there is no need to count what went.
-        if !old.is_empty() && after.with_live_files().next().is_none() {
+        if !old_manifests.is_empty() && after.with_live_files().next().is_none() {
             delta.loses_files = true;
             delta.rows_removed = u64::MAX;
             return Ok(());
         }
-        let columns = inspection.columns();
-        let mut new = only_in(after, before);
-        if old.is_empty() && columns.is_none() {
-            new.retain(|manifest| has_deletes(manifest));
+
+        let column_ids = inspection.columns();
+        let mut new_manifests = manifests_only_in(after, before);
+        // New data files matter only if a rule looks at them, or if they may be old ones moved.
+        if old_manifests.is_empty() && column_ids.is_none() {
+            new_manifests.retain(|manifest| is_delete_manifest(manifest));
         }
-        let old = self.live_entries(&old, &[]).await?;
-        let new = self
-            .live_entries(&new, &columns.unwrap_or_default())
-            .await?;
-        let FileChanges { removed, added } = FileChanges::between(old, new);
-        delta
-            .added
-            .extend(added.into_iter().map(|entry| entry.stats));
-        for entry in removed
-            .iter()
-            .filter(|entry| entry.stats.content == Content::Data)
-        {
+
+        let column_ids = column_ids.unwrap_or_default();
+        let old_entries = self.live_entries(&old_manifests, &[]).await?;
+        let new_entries = self.live_entries(&new_manifests, &column_ids).await?;
+        let changes = FileChanges::between(old_entries, new_entries);
+
+        for entry in changes.removed_of(Content::Data) {
             delta.loses_files = true;
             delta.rows_removed = delta.rows_removed.saturating_add(entry.stats.rows);
         }
+        let added = changes.added.into_iter().map(|entry| entry.stats);
+        delta.added.extend(added);
         Ok(())
-    }
-
-    /// The live entries of each manifest, with the statistics of the columns that have these field ids.
-    async fn live_entries_of_each(
-        &self,
-        manifests: &[&ManifestFile],
-        columns: &[i64],
-    ) -> Result<Vec<Vec<Entry>>> {
-        let reads: Vec<_> = manifests
-            .iter()
-            .map(|manifest| self.entries(manifest, columns))
-            .collect();
-        let mut all: Vec<Vec<Entry>> = stream::iter(reads).buffered(AT_ONCE).try_collect().await?;
-        for entries in &mut all {
-            entries.retain(Entry::is_live);
-        }
-        Ok(all)
-    }
-
-    async fn live_entries(
-        &self,
-        manifests: &[&ManifestFile],
-        columns: &[i64],
-    ) -> Result<Vec<Entry>> {
-        Ok(self
-            .live_entries_of_each(manifests, columns)
-            .await?
-            .into_iter()
-            .flatten()
-            .collect())
     }
 }

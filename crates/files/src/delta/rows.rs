@@ -1,144 +1,149 @@
-//! How many rows are live in some files. A delete file says only roughly what it removes, so a count is a range.
+//! Counts the live rows in some files. A delete file says only roughly what it removes, so a count
+//! is a range.
 
 use std::collections::HashMap;
 
-use iceberg::spec::ManifestFile;
-use icefront_core::rules::{Content, Delta, Inspection, RowCount};
+use iceberg::spec::{ManifestContentType, ManifestFile};
+use icefront_core::rules::Content::{Data, EqualityDeletes, PositionDeletes};
+use icefront_core::rules::{Delta, Inspection, RowCount};
 
-use super::has_deletes;
-use crate::lists::List;
-use crate::manifests::Entry;
-use crate::{Result, TableFiles};
+use super::changes::{is_delete_manifest, with_content};
+use crate::TableFiles;
+use crate::fault::Result;
+use crate::manifest::{ManifestEntry, total_rows};
+use crate::manifest_list::SnapshotManifests;
 
 /// How many rows one equality delete is taken to remove at most.
 #[derive(Clone, Copy)]
-pub enum KeyMatches {
+pub(super) enum KeyMatches {
     OneRow,
     AnyNumber,
 }
 
-/// The rows in these files, whatever their content.
-pub fn total<'e>(entries: impl IntoIterator<Item = &'e Entry>) -> u64 {
-    entries
-        .into_iter()
-        .map(|entry| entry.stats.rows)
-        .fold(0, u64::saturating_add)
-}
-
-/// The rows in these manifests, as their list has them. One of format 1 need not.
-pub fn listed<'m>(manifests: impl IntoIterator<Item = &'m ManifestFile>) -> Option<u64> {
-    manifests.into_iter().try_fold(0u64, |sum, one| {
-        sum.checked_add(one.added_rows_count?)?
-            .checked_add(one.existing_rows_count?)
-    })
-}
-
-/// The live rows of the data files among `files`, under the delete files among them.
-pub fn live(files: &[&Entry], key_matches: KeyMatches) -> RowCount {
-    let of = |content| {
-        files
-            .iter()
-            .copied()
-            .filter(move |entry| entry.stats.content == content)
-    };
-    let mut by_target = HashMap::<_, Vec<&Entry>>::new();
-    for delete in of(Content::PositionDeletes) {
-        by_target.entry(delete.target).or_default().push(delete);
+/// The rows in these manifests, according to their list. A list of format 1 need not say.
+pub(super) fn listed_rows<'m>(
+    manifests: impl IntoIterator<Item = &'m ManifestFile>,
+) -> Option<u64> {
+    let mut rows = 0u64;
+    for manifest in manifests {
+        rows = rows.checked_add(manifest.added_rows_count?)?;
+        rows = rows.checked_add(manifest.existing_rows_count?)?;
     }
-    let deletes_at = |target, sequence: i64| {
-        by_target
-            .get(&target)
-            .into_iter()
-            .flatten()
+    Some(rows)
+}
+
+/// The live rows of the data files among `files`, after the delete files among them are applied.
+pub(super) fn live_rows(files: &[&ManifestEntry], key_matches: KeyMatches) -> RowCount {
+    let files_of = |content| with_content(files.iter().copied(), content);
+
+    let mut deletes_by_file = HashMap::<_, Vec<&ManifestEntry>>::new();
+    for delete in files_of(PositionDeletes) {
+        let deletes = deletes_by_file.entry(delete.referenced_file).or_default();
+        deletes.push(delete);
+    }
+    // A position delete applies to files that are no newer than it.
+    let position_deletes = |referenced_file, sequence_number: i64| {
+        let deletes = deletes_by_file.get(&referenced_file).into_iter().flatten();
+        deletes
             .copied()
-            .filter(move |delete| delete.sequence >= sequence)
+            .filter(move |delete| delete.sequence_number >= sequence_number)
     };
     // An equality delete applies only to files that are older than it.
-    let newest_key = of(Content::EqualityDeletes)
-        .map(|delete| delete.sequence)
+    let newest_equality_delete = files_of(EqualityDeletes)
+        .map(|delete| delete.sequence_number)
         .max();
+
     let mut count = RowCount::default();
-    let mut under_keys = 0u64;
-    for file in of(Content::Data) {
-        let deletes = || deletes_at(Some(file.file), file.sequence);
-        // Two delete files may name the same rows.
-        let surely_gone = deletes().map(|delete| delete.stats.rows).max().unwrap_or(0);
-        let least = file.stats.rows.saturating_sub(total(deletes()));
-        count.most = count
-            .most
-            .saturating_add(file.stats.rows.saturating_sub(surely_gone));
+    let mut rows_that_keys_may_match = 0u64;
+    for file in files_of(Data) {
+        let deletes = || position_deletes(Some(file.file_id), file.sequence_number);
+        // Two delete files may name the same rows, so only the largest is sure to count.
+        let surely_deleted = deletes().map(|delete| delete.stats.rows).max().unwrap_or(0);
+        let most = file.stats.rows.saturating_sub(surely_deleted);
+        let least = file.stats.rows.saturating_sub(total_rows(deletes()));
+        count.most = count.most.saturating_add(most);
         count.least = count.least.saturating_add(least);
-        if newest_key.is_some_and(|key| key > file.sequence) {
-            under_keys = under_keys.saturating_add(least);
+
+        if newest_equality_delete.is_some_and(|newest| newest > file.sequence_number) {
+            rows_that_keys_may_match = rows_that_keys_may_match.saturating_add(least);
         }
     }
-    let oldest = of(Content::Data)
-        .map(|file| file.sequence)
+
+    // The other deletes name no one data file, so they only lower the least count.
+    let oldest_data = files_of(Data)
+        .map(|file| file.sequence_number)
         .min()
         .unwrap_or(0);
-    let keys = total(of(Content::EqualityDeletes).filter(|delete| delete.sequence > oldest));
-    let gone_by_key = match key_matches {
-        KeyMatches::OneRow => under_keys.min(keys),
-        KeyMatches::AnyNumber => under_keys,
+    let keys = files_of(EqualityDeletes).filter(|delete| delete.sequence_number > oldest_data);
+    let deleted_by_key = match key_matches {
+        KeyMatches::OneRow => rows_that_keys_may_match.min(total_rows(keys)),
+        KeyMatches::AnyNumber => rows_that_keys_may_match,
     };
+    let deleted_by_position = total_rows(position_deletes(None, oldest_data));
     count.least = count
         .least
-        .saturating_sub(gone_by_key)
-        .saturating_sub(total(deletes_at(None, oldest)));
+        .saturating_sub(deleted_by_key)
+        .saturating_sub(deleted_by_position);
     count
 }
 
-/// The live entries of manifests, by their paths.
+/// The live entries of the manifests that have been read so far.
 #[derive(Default)]
-struct Manifests<'l>(HashMap<&'l str, Vec<Entry>>);
+struct ReadManifests<'l> {
+    by_path: HashMap<&'l str, Vec<ManifestEntry>>,
+}
 
-impl<'l> Manifests<'l> {
-    /// Reads each of the lists' manifests of deletes, or each of those of data, once.
+impl<'l> ReadManifests<'l> {
+    /// Reads the manifests of one content type. One that is in both lists is read once.
     async fn read(
         &mut self,
         files: &TableFiles<'_>,
-        lists: [&'l List; 2],
-        deletes: bool,
+        lists: [&'l SnapshotManifests; 2],
+        content: ManifestContentType,
     ) -> Result<()> {
-        let mut wanted: Vec<_> = lists.into_iter().flat_map(List::with_live_files).collect();
-        wanted.retain(|manifest| has_deletes(manifest) == deletes);
+        let mut wanted: Vec<_> = lists
+            .into_iter()
+            .flat_map(SnapshotManifests::with_live_files)
+            .filter(|manifest| manifest.content == content)
+            .collect();
         wanted.sort_by_key(|manifest| &manifest.manifest_path);
         wanted.dedup_by_key(|manifest| &manifest.manifest_path);
+
         let entries = files.live_entries_of_each(&wanted, &[]).await?;
-        self.0.extend(
-            wanted
-                .into_iter()
-                .map(|manifest| &*manifest.manifest_path)
-                .zip(entries),
-        );
+        let paths = wanted.into_iter().map(|manifest| &*manifest.manifest_path);
+        self.by_path.extend(paths.zip(entries));
         Ok(())
     }
 
-    fn entries_of(&self, list: &List) -> Vec<&Entry> {
+    fn entries_of(&self, list: &SnapshotManifests) -> Vec<&ManifestEntry> {
         list.with_live_files()
-            .filter_map(|manifest| self.0.get(&*manifest.manifest_path))
+            .filter_map(|manifest| self.by_path.get(&*manifest.manifest_path))
             .flatten()
             .collect()
     }
 
-    /// A count that needs only the manifests of deletes.
-    fn rough_count(&self, list: &List) -> Option<RowCount> {
-        let most = listed(
-            list.with_live_files()
-                .filter(|manifest| !has_deletes(manifest)),
-        )?;
+    /// A count for when only the delete manifests have been read.
+    fn rough_count(&self, list: &SnapshotManifests) -> Option<RowCount> {
+        let data_manifests = list
+            .with_live_files()
+            .filter(|manifest| !is_delete_manifest(manifest));
+        let most = listed_rows(data_manifests)?;
+
         let deletes = self.entries_of(list);
-        let has_keys = deletes
+        let has_equality_deletes = deletes
             .iter()
-            .any(|delete| delete.stats.content == Content::EqualityDeletes);
-        Some(RowCount {
-            least: if has_keys {
-                0
-            } else {
-                most.saturating_sub(total(deletes))
-            },
-            most,
-        })
+            .any(|delete| delete.stats.content == EqualityDeletes);
+        let least = if has_equality_deletes {
+            0
+        } else {
+            most.saturating_sub(total_rows(deletes))
+        };
+        Some(RowCount { least, most })
+    }
+
+    /// A count for when all manifests have been read.
+    fn close_count(&self, list: &SnapshotManifests) -> RowCount {
+        live_rows(&self.entries_of(list), KeyMatches::AnyNumber)
     }
 }
 
@@ -147,21 +152,31 @@ impl TableFiles<'_> {
     pub(super) async fn count_rows(
         &self,
         delta: &mut Delta,
-        lists: [&List; 2],
+        before: &SnapshotManifests,
+        after: &SnapshotManifests,
         inspection: &Inspection,
     ) -> Result<()> {
         if inspection.keeps_enough_rows(delta) {
             return Ok(());
         }
-        let mut manifests = Manifests::default();
-        manifests.read(self, lists, true).await?;
-        [delta.rows_before, delta.rows_after] = lists.map(|list| manifests.rough_count(list));
-        if manifests.0.is_empty() || inspection.keeps_enough_rows(delta) {
+
+        let lists = [before, after];
+        let mut manifests = ReadManifests::default();
+        manifests
+            .read(self, lists, ManifestContentType::Deletes)
+            .await?;
+        delta.rows_before = manifests.rough_count(before);
+        delta.rows_after = manifests.rough_count(after);
+        // With no deletes, the rough count is exact.
+        if manifests.by_path.is_empty() || inspection.keeps_enough_rows(delta) {
             return Ok(());
         }
-        manifests.read(self, lists, false).await?;
-        [delta.rows_before, delta.rows_after] =
-            lists.map(|list| Some(live(&manifests.entries_of(list), KeyMatches::AnyNumber)));
+
+        manifests
+            .read(self, lists, ManifestContentType::Data)
+            .await?;
+        delta.rows_before = Some(manifests.close_count(before));
+        delta.rows_after = Some(manifests.close_count(after));
         Ok(())
     }
 }

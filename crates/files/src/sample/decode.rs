@@ -1,7 +1,8 @@
-//! The rows of one data file that is in memory.
+//! Decodes the rows of one data file that is in memory.
 //!
-//! Apache's Iceberg reader applies the deletes, and gives the flat columns and each row's position. It matches a struct's
-//! fields by their place and not by their ids, so nested columns are then read at those positions by Parquet's own reader.
+//! Apache's Iceberg reader applies the deletes, and gives the flat columns and each row's position.
+//! It matches a struct's fields by their order and not by their ids, so the nested columns are then
+//! read at those positions by Parquet's own reader.
 
 use std::sync::Arc;
 
@@ -22,62 +23,83 @@ use parquet::arrow::arrow_reader::{
 };
 use serde_json::{Value, json};
 
-use super::cells::Cells;
-use super::{Listed, MAX_ANSWER, deletes};
-use crate::parquet::Fetched;
+use super::cells::CellFormatter;
+use super::deletes::for_scan_task;
+use super::live_files::LiveFile;
+use crate::parquet::FetchedFile;
 
+/// Roughly the most JSON that a sample has. It then has fewer rows than were asked for.
+pub(super) const MAX_SAMPLE_BYTES: usize = 4 << 20;
 /// How much memory the rows that are decoded at once may take.
-const BATCH_BYTES: u64 = 256 << 20;
+const MAX_BATCH_BYTES: u64 = 256 << 20;
+const MAX_BATCH_ROWS: u64 = 1024;
 
-type Row = Vec<Value>;
+pub(super) type Row = Vec<Value>;
 
-#[derive(Clone)]
-pub struct Reading {
-    schema: Arc<Schema>,
-    mapping: Option<Arc<NameMapping>>,
-}
-
-pub fn size_of_row(row: &Row) -> usize {
+/// The length of a row as JSON.
+pub(super) fn size_of_row(row: &Row) -> usize {
     json!(row).to_string().len()
 }
 
-impl Reading {
-    pub fn new(fields: &[Value], mapping: Option<&String>) -> Result<Self> {
-        let schema = serde_json::from_str(
-            &json!({"type": "struct", "schema-id": 0, "fields": fields}).to_string(),
-        )?;
+/// Rows whose flat columns are filled in, and the position of each in its data file.
+#[derive(Default)]
+struct FlatRows {
+    rows: Vec<Row>,
+    positions: Vec<usize>,
+}
+
+/// Decodes data files into rows of one schema.
+#[derive(Clone)]
+pub(super) struct RowDecoder {
+    schema: Arc<Schema>,
+    name_mapping: Option<Arc<NameMapping>>,
+}
+
+impl RowDecoder {
+    /// Takes the JSON of a schema's fields. A name mapping that cannot be read is ignored.
+    pub fn new(fields: &[Value], name_mapping: Option<&str>) -> Result<Self> {
+        let schema = json!({"type": "struct", "schema-id": 0, "fields": fields});
+        let schema = serde_json::from_str(&schema.to_string())?;
+        let name_mapping = name_mapping.and_then(|json| serde_json::from_str(json).ok());
         Ok(Self {
             schema: Arc::new(schema),
-            mapping: mapping
-                .and_then(|json| serde_json::from_str(json).ok())
-                .map(Arc::new),
+            name_mapping: name_mapping.map(Arc::new),
         })
     }
 
-    /// The nested columns or the flat ones, each with its place in a row.
-    fn columns(&self, nested: bool) -> impl Iterator<Item = (usize, &NestedField)> {
-        let all = self
-            .schema
-            .as_struct()
-            .fields()
-            .iter()
-            .map(|field| &**field)
-            .enumerate();
-        all.filter(move |(_, field)| field.field_type.is_nested() == nested)
+    /// Each column, with its index in a row.
+    fn columns(&self) -> impl Iterator<Item = (usize, &NestedField)> {
+        let fields = self.schema.as_struct().fields();
+        fields.iter().map(|field| &**field).enumerate()
     }
 
-    pub fn task(
+    fn flat_columns(&self) -> impl Iterator<Item = (usize, &NestedField)> {
+        self.columns()
+            .filter(|(_, field)| !field.field_type.is_nested())
+    }
+
+    fn nested_columns(&self) -> impl Iterator<Item = (usize, &NestedField)> {
+        self.columns()
+            .filter(|(_, field)| field.field_type.is_nested())
+    }
+
+    /// The scan of a whole data file, for its flat columns and then each row's position.
+    pub fn scan_task(
         &self,
-        Listed { file, spec, .. }: &Listed,
-        deletes: &[&Listed],
+        data_file: &LiveFile,
+        deletes: &[&LiveFile],
     ) -> iceberg::Result<FileScanTask> {
-        // A partition's values stand in for columns that a file lacks, unless their source has been dropped.
-        let spec = Some(spec.clone()).filter(|spec| {
-            spec.fields()
-                .iter()
-                .all(|field| self.schema.field_by_id(field.source_id).is_some())
-        });
-        let flat = self.columns(false).map(|(_, field)| field.id);
+        let LiveFile { file, spec, .. } = data_file;
+        // A partition's values stand in for columns that a file lacks, unless their source column
+        // has been dropped.
+        let has_all_sources = spec
+            .fields()
+            .iter()
+            .all(|field| self.schema.field_by_id(field.source_id).is_some());
+
+        let mut field_ids: Vec<_> = self.flat_columns().map(|(_, field)| field.id).collect();
+        field_ids.push(RESERVED_FIELD_ID_POS);
+
         FileScanTask::builder()
             .with_data_file_path(file.file_path().to_owned())
             .with_data_file_format(file.file_format())
@@ -85,134 +107,136 @@ impl Reading {
             .with_start(0)
             .with_length(0)
             .with_schema(self.schema.clone())
-            .with_project_field_ids(flat.chain([RESERVED_FIELD_ID_POS]).collect())
-            .with_deletes(
-                deletes
-                    .iter()
-                    .map(|delete| deletes::for_task(delete))
-                    .collect(),
-            )
-            .with_partition(spec.as_ref().map(|_| file.partition().clone()))
-            .with_partition_spec(spec)
-            .with_name_mapping(self.mapping.clone())
+            .with_project_field_ids(field_ids)
+            .with_deletes(deletes.iter().copied().map(for_scan_task).collect())
+            .with_partition(has_all_sources.then(|| file.partition().clone()))
+            .with_partition_spec(has_all_sources.then(|| spec.clone()))
+            .with_name_mapping(self.name_mapping.clone())
             .with_case_sensitive(true)
             .build()
     }
 
-    /// `files` are the task's, with its data file first.
-    pub fn rows(
+    /// Runs a scan over its fetched files, for up to `limit` rows. This blocks its thread.
+    pub fn decode(
         &self,
         task: FileScanTask,
-        files: Vec<(String, Fetched)>,
+        data_file: FetchedFile,
+        delete_files: Vec<FetchedFile>,
         limit: usize,
     ) -> Result<Vec<Row>> {
-        let Fetched {
-            bytes,
-            longest_value,
-        } = &files[0].1;
-        let data = bytes.clone();
-        let batch = usize::try_from((BATCH_BYTES / longest_value.max(&1)).clamp(1, 1024))?;
+        let data = data_file.bytes.clone();
+        let rows_that_fit = MAX_BATCH_BYTES / data_file.max_value_bytes.max(1);
+        let batch_size = usize::try_from(rows_that_fit.clamp(1, MAX_BATCH_ROWS))?;
+
         let runtime = tokio::runtime::Builder::new_current_thread().build()?;
-        let (mut rows, positions) = runtime.block_on(self.flat(task, files, batch, limit))?;
-        if self.columns(true).next().is_some() && !rows.is_empty() {
-            self.fill_nested(data, batch, &positions, &mut rows)?;
+        let flat = runtime.block_on(async {
+            let memory = FileIO::new_with_memory();
+            for file in std::iter::once(data_file).chain(delete_files) {
+                memory.new_output(file.path)?.write(file.bytes).await?;
+            }
+            self.read_flat_columns(task, memory, batch_size, limit)
+                .await
+        })?;
+
+        if flat.rows.is_empty() || self.nested_columns().next().is_none() {
+            return Ok(flat.rows);
         }
-        Ok(rows)
+        self.add_nested_columns(flat, data, batch_size)
     }
 
-    async fn flat(
+    async fn read_flat_columns(
         &self,
         task: FileScanTask,
-        files: Vec<(String, Fetched)>,
-        batch: usize,
+        files: FileIO,
+        batch_size: usize,
         limit: usize,
-    ) -> Result<(Vec<Row>, Vec<usize>)> {
-        let memory = FileIO::new_with_memory();
-        for (name, Fetched { bytes, .. }) in files {
-            memory.new_output(name)?.write(bytes).await?;
-        }
-        let reader = ArrowReaderBuilder::new(memory, iceberg::Runtime::current());
-        let reader = reader
+    ) -> Result<FlatRows> {
+        let reader = ArrowReaderBuilder::new(files, iceberg::Runtime::current())
             .with_data_file_concurrency_limit(1)
-            .with_batch_size(batch)
+            .with_batch_size(batch_size)
             .build();
         let mut batches = reader.read(stream::iter([Ok(task)]).boxed())?.stream();
-        let cells = Cells::new(None);
-        let mut rows = Vec::new();
-        let mut positions = Vec::new();
+
+        let formatter = CellFormatter::new(None);
+        let row_width = self.schema.as_struct().fields().len();
+        let mut flat = FlatRows::default();
         let mut size = 0;
         while let Some(batch) = batches.try_next().await? {
-            let places = batch
+            let positions = batch
                 .columns()
                 .last()
-                .and_then(|column| column.as_primitive_opt::<Int64Type>());
-            for (at, position) in places
-                .context("its rows have no positions")?
-                .values()
-                .iter()
-                .enumerate()
-            {
-                let mut row = vec![Value::Null; self.schema.as_struct().fields().len()];
-                for ((place, field), column) in self.columns(false).zip(batch.columns()) {
-                    row[place] = cells.value(&field.field_type, &column.slice(at, 1))?;
+                .and_then(|column| column.as_primitive_opt::<Int64Type>())
+                .context("its rows have no positions")?;
+
+            for (at, position) in positions.values().iter().enumerate() {
+                let mut row = vec![Value::Null; row_width];
+                for ((index, field), column) in self.flat_columns().zip(batch.columns()) {
+                    row[index] = formatter.to_json(&field.field_type, &column.slice(at, 1))?;
                 }
                 size += size_of_row(&row);
-                rows.push(row);
-                positions.push(usize::try_from(*position)?);
-                if rows.len() == limit || size > MAX_ANSWER {
-                    return Ok((rows, positions));
+                flat.rows.push(row);
+                flat.positions.push(usize::try_from(*position)?);
+                if flat.rows.len() == limit || size > MAX_SAMPLE_BYTES {
+                    return Ok(flat);
                 }
             }
         }
-        Ok((rows, positions))
+        Ok(flat)
     }
 
-    /// Leaves out the rows for which a sample has no room.
-    fn fill_nested(
+    /// Fills in the nested columns, and leaves out the rows for which a sample then has no room.
+    fn add_nested_columns(
         &self,
+        flat: FlatRows,
         file: Bytes,
-        batch: usize,
-        positions: &[usize],
-        rows: &mut Vec<Row>,
-    ) -> Result<()> {
-        let cells = Cells::new(self.mapping.as_deref());
+        batch_size: usize,
+    ) -> Result<Vec<Row>> {
+        let FlatRows {
+            mut rows,
+            positions,
+        } = flat;
+        let formatter = CellFormatter::new(self.name_mapping.as_deref());
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let builder = ParquetRecordBatchReaderBuilder::try_new_with_options(file, options)?;
-        let all = StructArray::new_null(builder.schema().fields().clone(), 0);
-        let roots: Vec<_> = self
-            .columns(true)
-            .filter_map(|(_, field)| cells.find(field, &all))
+
+        let file_columns = StructArray::new_null(builder.schema().fields().clone(), 0);
+        let wanted_columns: Vec<_> = self
+            .nested_columns()
+            .filter_map(|(_, field)| formatter.find_field(field, &file_columns))
             .collect();
-        if roots.is_empty() {
-            return Ok(());
+        if wanted_columns.is_empty() {
+            return Ok(rows);
         }
-        let ranges = positions.iter().map(|at| *at..at + 1);
+
+        let projection = ProjectionMask::roots(builder.parquet_schema(), wanted_columns);
+        let ranges = positions.iter().map(|position| *position..position + 1);
         let end = positions.last().map_or(0, |last| last + 1);
-        let projection = ProjectionMask::roots(builder.parquet_schema(), roots);
-        let selection = RowSelection::from_consecutive_ranges(ranges, end);
         let mut batches = builder
             .with_projection(projection)
-            .with_row_selection(selection)
-            .with_batch_size(batch)
+            .with_row_selection(RowSelection::from_consecutive_ranges(ranges, end))
+            .with_batch_size(batch_size)
             .build()?;
-        let mut done = 0;
+
+        let mut filled = 0;
         let mut size = 0;
-        while done < rows.len() && size <= MAX_ANSWER {
-            let batch = StructArray::from(batches.next().context("its columns differ in length")??);
-            for (at, row) in rows[done..].iter_mut().take(batch.len()).enumerate() {
-                for (place, field) in self.columns(true) {
-                    if let Some(column) = cells.find(field, &batch) {
-                        row[place] =
-                            cells.value(&field.field_type, &batch.column(column).slice(at, 1))?;
+        while filled < rows.len() && size <= MAX_SAMPLE_BYTES {
+            let batch = batches.next().context("its columns differ in length")??;
+            let batch = StructArray::from(batch);
+            for (at, row) in rows[filled..].iter_mut().take(batch.len()).enumerate() {
+                for (index, field) in self.nested_columns() {
+                    if let Some(column) = formatter.find_field(field, &batch) {
+                        let cell = batch.column(column).slice(at, 1);
+                        row[index] = formatter.to_json(&field.field_type, &cell)?;
                     }
                 }
-                (done, size) = (done + 1, size + size_of_row(row));
-                if size > MAX_ANSWER {
+                filled += 1;
+                size += size_of_row(row);
+                if size > MAX_SAMPLE_BYTES {
                     break;
                 }
             }
         }
-        rows.truncate(done);
-        Ok(())
+        rows.truncate(filled);
+        Ok(rows)
     }
 }

@@ -1,58 +1,74 @@
-//! Which delete files apply to a data file, by the specification's rules of scan planning.
+//! Finds the delete files that apply to a data file, by the specification's rules of scan planning.
 
 use iceberg::metadata_columns::RESERVED_FIELD_ID_DELETE_FILE_PATH;
 use iceberg::scan::FileScanTaskDeleteFile;
 use iceberg::spec::{DataContentType, DataFileFormat};
 
-use super::Listed;
+use super::live_files::LiveFile;
 
-pub const MAX_IN_A_MANIFEST: usize = 50_000;
+/// The delete files among `deletes` that a reader of `data` must apply.
+pub(super) fn applying_to<'d>(
+    data: &LiveFile,
+    deletes: impl Iterator<Item = &'d LiveFile>,
+) -> Vec<&'d LiveFile> {
+    let mut applying: Vec<_> = deletes.filter(|delete| applies(delete, data)).collect();
 
-pub fn applying<'d>(data: &Listed, deletes: impl Iterator<Item = &'d Listed>) -> Vec<&'d Listed> {
-    let applies = |delete: &&Listed| {
-        let Listed {
-            file,
-            sequence_number,
-            spec,
-        } = delete;
-        let is_beside = spec.is_unpartitioned()
-            || (spec.spec_id(), file.partition()) == (data.spec.spec_id(), data.file.partition());
-        if file.content_type() == DataContentType::EqualityDeletes {
-            return *sequence_number > data.sequence_number && is_beside;
-        }
-        let [lower, upper] = [file.lower_bounds(), file.upper_bounds()]
-            .map(|all| all.get(&RESERVED_FIELD_ID_DELETE_FILE_PATH));
-        let may_name_it = match (file.referenced_data_file(), lower.zip(upper)) {
-            (Some(named), _) => named == data.file.file_path(),
-            (None, Some((lower, upper))) if lower == upper => {
-                data.file.file_path().starts_with(&lower.to_human_string())
-            }
-            (None, _) => is_beside,
-        };
-        *sequence_number >= data.sequence_number && may_name_it
-    };
-    let mut all: Vec<_> = deletes.filter(applies).collect();
     // A deletion vector has all the positions that were deleted before it.
-    let is_vector = |delete: &Listed| delete.file.file_format() == DataFileFormat::Puffin;
-    if let Some(vector) = all
+    let newest_vector = applying
         .iter()
         .copied()
-        .filter(|one| is_vector(one))
-        .max_by_key(|one| one.sequence_number)
-    {
-        all.retain(|delete| delete.file.content_type() == DataContentType::EqualityDeletes);
-        all.push(vector);
+        .filter(|delete| delete.file.file_format() == DataFileFormat::Puffin)
+        .max_by_key(|delete| delete.sequence_number);
+    if let Some(vector) = newest_vector {
+        applying.retain(|delete| is_equality_delete(delete));
+        applying.push(vector);
     }
-    all
+    applying
 }
 
-pub fn for_task(Listed { file, spec, .. }: &Listed) -> FileScanTaskDeleteFile {
+fn applies(delete: &LiveFile, data: &LiveFile) -> bool {
+    if is_equality_delete(delete) {
+        delete.sequence_number > data.sequence_number && covers_partition(delete, data)
+    } else {
+        delete.sequence_number >= data.sequence_number && may_have_positions_in(delete, data)
+    }
+}
+
+fn is_equality_delete(delete: &LiveFile) -> bool {
+    delete.file.content_type() == DataContentType::EqualityDeletes
+}
+
+fn covers_partition(delete: &LiveFile, data: &LiveFile) -> bool {
+    let is_same_partition = delete.spec.spec_id() == data.spec.spec_id()
+        && delete.file.partition() == data.file.partition();
+    delete.spec.is_unpartitioned() || is_same_partition
+}
+
+/// Whether a file of position deletes may name rows of `data`.
+fn may_have_positions_in(delete: &LiveFile, data: &LiveFile) -> bool {
+    let path = data.file.file_path();
+    if let Some(referenced) = delete.file.referenced_data_file() {
+        return referenced == path;
+    }
+
+    let path_column = RESERVED_FIELD_ID_DELETE_FILE_PATH;
+    let lower = delete.file.lower_bounds().get(&path_column);
+    let upper = delete.file.upper_bounds().get(&path_column);
+    match lower.zip(upper) {
+        Some((lower, upper)) if lower == upper => path.starts_with(&lower.to_human_string()),
+        _ => covers_partition(delete, data),
+    }
+}
+
+/// A delete file as Apache's reader takes it.
+pub(super) fn for_scan_task(delete: &LiveFile) -> FileScanTaskDeleteFile {
+    let file = &delete.file;
     FileScanTaskDeleteFile::builder()
         .with_file_path(file.file_path().to_owned())
         .with_file_size_in_bytes(file.file_size_in_bytes())
         .with_file_type(file.content_type())
         .with_file_format(file.file_format())
-        .with_partition_spec_id(spec.spec_id())
+        .with_partition_spec_id(delete.spec.spec_id())
         .with_equality_ids(file.equality_ids())
         .with_referenced_data_file(file.referenced_data_file())
         .with_content_offset(file.content_offset())

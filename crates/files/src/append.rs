@@ -1,0 +1,94 @@
+//! Proves from its files that a snapshot only adds data, so that it can be rebased.
+
+use std::collections::HashSet;
+
+use iceberg::spec::{ManifestContentType, ManifestFile};
+use icefront_core::catalog::Digest;
+use icefront_core::ledger::AddedSnapshot;
+use icefront_core::rules::Content;
+
+use crate::TableFiles;
+use crate::fault::{Fault, Result};
+use crate::manifest::{ManifestEntry, total_rows};
+use crate::manifest_list::digest_of;
+
+/// What a snapshot adds to its table.
+pub struct Appended {
+    /// A digest of the snapshot's other manifests. If it equals the digest of the parent's manifest
+    /// list, the snapshot is a pure append.
+    pub inherited: Digest,
+    /// The manifests that the snapshot adds.
+    pub manifests: Vec<ManifestFile>,
+    pub files: u64,
+    pub rows: u64,
+    pub bytes: u64,
+}
+
+impl TableFiles<'_> {
+    /// Proves that all a snapshot adds is data files, in manifests that would be just as valid on
+    /// top of another parent.
+    pub async fn appended(&self, snapshot: &AddedSnapshot) -> Result<Appended> {
+        let list = self.read_list(&snapshot.manifest_list).await?;
+        let (added, inherited): (Vec<_>, Vec<_>) = list
+            .manifests
+            .iter()
+            .partition(|manifest| manifest.added_snapshot_id == snapshot.id);
+
+        let distinct: HashSet<_> = added
+            .iter()
+            .map(|manifest| &manifest.manifest_path)
+            .collect();
+        if distinct.len() < added.len() {
+            return Err(Fault::Bad("it lists a manifest twice".to_owned()));
+        }
+
+        let mut appended = Appended {
+            inherited: digest_of(inherited),
+            manifests: Vec::new(),
+            files: 0,
+            rows: 0,
+            bytes: 0,
+        };
+        for manifest in added {
+            for entry in self.read_new_data_files(manifest, snapshot.id).await? {
+                appended.files += 1;
+                appended.rows = appended.rows.saturating_add(entry.stats.rows);
+                appended.bytes = appended.bytes.saturating_add(entry.file_size);
+            }
+            appended.manifests.push(manifest.clone());
+        }
+        Ok(appended)
+    }
+
+    /// Reads a manifest that a snapshot adds. Fails unless it holds only new data files.
+    async fn read_new_data_files(
+        &self,
+        manifest: &ManifestFile,
+        snapshot_id: i64,
+    ) -> Result<Vec<ManifestEntry>> {
+        let refuse = |reason: &str| Err(Fault::Bad(reason.to_owned()));
+        if manifest.content != ManifestContentType::Data
+            || manifest.has_existing_files()
+            || manifest.has_deleted_files()
+        {
+            return refuse("it has merged manifests, or removes rows");
+        }
+
+        let entries = self.read_manifest(manifest, &[]).await?;
+        let is_new_data = |entry: &ManifestEntry| {
+            entry.is_added()
+                && entry.stats.content == Content::Data
+                && entry.inherits_numbers
+                && entry.snapshot_id.is_none_or(|id| id == snapshot_id)
+        };
+        if manifest.key_metadata.is_some() || !entries.iter().all(is_new_data) {
+            return refuse("a manifest has more than its new data files, or numbers them itself");
+        }
+        if manifest.added_rows_count != Some(total_rows(&entries))
+            || manifest.existing_rows_count != Some(0)
+        {
+            return refuse("its list and a manifest disagree on their rows");
+        }
+        Ok(entries)
+    }
+}
