@@ -1,10 +1,10 @@
-//! Failures, with the statuses and types that Apache's server gives them.
+//! The catalog's errors, with the statuses and types that Apache's REST server gives them.
 
 use std::fmt::Display;
 
 use http::StatusCode;
 
-use super::store::{Kind, Name};
+use crate::names::{Kind, Name};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -37,24 +37,28 @@ impl Error {
         Self::Invalid(reason.to_string())
     }
 
-    pub fn requirement(reason: impl Display) -> Self {
+    /// A commit's requirement does not hold.
+    pub fn requirement_failed(reason: impl Display) -> Self {
         Self::CommitFailed(format!("Requirement failed: {reason}"))
     }
 
+    /// The HTTP status, and the `type` of the error in the body.
     pub fn status_and_type(&self) -> (StatusCode, &'static str) {
-        use StatusCode as S;
         match self {
-            Self::Invalid(_) => (S::BAD_REQUEST, "BadRequestException"),
-            Self::Unauthorized => (S::UNAUTHORIZED, "NotAuthorizedException"),
-            Self::NotFound(_) => (S::NOT_FOUND, "NotFoundException"),
-            Self::NoSuchWarehouse(_) => (S::NOT_FOUND, "NoSuchWarehouseException"),
-            Self::NoSuchNamespace(_) => (S::NOT_FOUND, "NoSuchNamespaceException"),
-            Self::NoSuch(Kind::Table, _) => (S::NOT_FOUND, "NoSuchTableException"),
-            Self::NoSuch(Kind::View, _) => (S::NOT_FOUND, "NoSuchViewException"),
-            Self::AlreadyExists(_) => (S::CONFLICT, "AlreadyExistsException"),
-            Self::CommitFailed(_) => (S::CONFLICT, "CommitFailedException"),
-            Self::Closed => (S::SERVICE_UNAVAILABLE, "ServiceUnavailableException"),
-            Self::Io(_) => (S::INTERNAL_SERVER_ERROR, "RuntimeIOException"),
+            Self::Invalid(_) => (StatusCode::BAD_REQUEST, "BadRequestException"),
+            Self::Unauthorized => (StatusCode::UNAUTHORIZED, "NotAuthorizedException"),
+            Self::NotFound(_) => (StatusCode::NOT_FOUND, "NotFoundException"),
+            Self::NoSuchWarehouse(_) => (StatusCode::NOT_FOUND, "NoSuchWarehouseException"),
+            Self::NoSuchNamespace(_) => (StatusCode::NOT_FOUND, "NoSuchNamespaceException"),
+            Self::NoSuch(Kind::Table, _) => (StatusCode::NOT_FOUND, "NoSuchTableException"),
+            Self::NoSuch(Kind::View, _) => (StatusCode::NOT_FOUND, "NoSuchViewException"),
+            Self::AlreadyExists(_) => (StatusCode::CONFLICT, "AlreadyExistsException"),
+            Self::CommitFailed(_) => (StatusCode::CONFLICT, "CommitFailedException"),
+            Self::Closed => (
+                StatusCode::SERVICE_UNAVAILABLE,
+                "ServiceUnavailableException",
+            ),
+            Self::Io(_) => (StatusCode::INTERNAL_SERVER_ERROR, "RuntimeIOException"),
         }
     }
 }

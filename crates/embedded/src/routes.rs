@@ -1,24 +1,26 @@
-//! The REST protocol: from a path to an operation, and from its outcome to a reply.
+//! Routes each request of the REST protocol to the operation that it asks for.
 
-use aws_lc_rs::digest::{SHA256, digest};
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, ETAG, IF_NONE_MATCH};
-use http::{HeaderValue, Request, Response, StatusCode};
-use http_body_util::Full;
+use http::HeaderValue;
+use http::header::IF_NONE_MATCH;
 use iceberg::TableIdent;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::error::{Error, Result};
-use super::store::{Entry, Kind, Name, Namespace, Properties, Store};
-use super::table::Created;
-use super::{catalog, table, view};
+use crate::catalog::{self, Removals};
+use crate::entry::Entry;
+use crate::error::{Error, Result};
+use crate::names::{Kind, Name, Namespace, Properties};
+use crate::reply::{self, Reply};
+use crate::store::Store;
+use crate::table::{self, Created};
+use crate::{metadata, view};
 
-pub type Reply = Response<Full<Bytes>>;
-type Call = Request<Bytes>;
+type Request = http::Request<Bytes>;
 
+/// The endpoints that `/v1/config` advertises.
 pub const ENDPOINTS: [&str; 24] = [
     "GET /v1/{prefix}/namespaces",
     "POST /v1/{prefix}/namespaces",
@@ -52,14 +54,6 @@ struct CreateNamespace {
     properties: Option<Properties>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Register {
-    name: String,
-    metadata_location: String,
-    overwrite: Option<bool>,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct UpdateProperties {
@@ -79,239 +73,248 @@ struct Transaction {
     table_changes: Vec<table::Commit>,
 }
 
-pub fn handle(store: &Store, call: &Call) -> Result<Reply> {
-    let decoded = call.uri().path().split('/').skip(1);
-    let decoded = decoded.map(|segment| percent_decode_str(segment).decode_utf8());
-    let decoded: std::result::Result<Vec<_>, _> = decoded.collect();
-    let decoded = decoded.map_err(Error::invalid)?;
-    let path: Vec<&str> = decoded.iter().map(AsRef::as_ref).collect();
-    match (call.method().as_str(), path.as_slice()) {
-        ("GET", ["v1", "config"]) => {
-            let warehouse = query(call, "warehouse").unwrap_or_default();
-            let overrides = json!({"prefix": checked(&warehouse)?});
-            let defaults = json!({"icefront.purges-below": store.dir.to_string_lossy()});
-            let config =
-                json!({"defaults": defaults, "overrides": overrides, "endpoints": ENDPOINTS});
-            Ok(ok(&config))
-        }
+/// Answers a request. This blocks its thread.
+pub fn handle(store: &Store, request: &Request) -> Result<Reply> {
+    let mut segments = Vec::new();
+    for segment in request.uri().path().split('/').skip(1) {
+        let decoded = percent_decode_str(segment).decode_utf8();
+        segments.push(decoded.map_err(Error::invalid)?);
+    }
+    let path: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();
+
+    match (request.method().as_str(), path.as_slice()) {
+        ("GET", ["v1", "config"]) => config(store, request),
         (_, ["v1", warehouse, "namespaces", levels, rest @ ..]) => {
-            in_namespace(store, call, &namespace(checked(warehouse)?, levels), rest)
+            check_warehouse(warehouse)?;
+            let namespace = Namespace::from_url(warehouse, levels);
+            handle_in_namespace(store, request, &namespace, rest)
         }
-        (_, ["v1", warehouse, rest @ ..]) => in_warehouse(store, call, checked(warehouse)?, rest),
-        _ => Err(no_route(call)),
+        (_, ["v1", warehouse, rest @ ..]) => {
+            check_warehouse(warehouse)?;
+            handle_in_warehouse(store, request, warehouse, rest)
+        }
+        _ => Err(no_route(request)),
     }
 }
 
-fn in_warehouse(store: &Store, call: &Call, warehouse: &str, path: &[&str]) -> Result<Reply> {
-    let qualify = |levels| Namespace {
-        warehouse: warehouse.to_owned(),
-        levels,
-    };
-    let name = |id: TableIdent| -> Name { qualify(id.namespace.inner()).child(&id.name) };
-    match (call.method().as_str(), path) {
+fn config(store: &Store, request: &Request) -> Result<Reply> {
+    let warehouse = query(request, "warehouse").unwrap_or_default();
+    check_warehouse(&warehouse)?;
+    Ok(reply::ok(&json!({
+        "defaults": {"icefront.purges-below": store.dir.to_string_lossy()},
+        "overrides": {"prefix": warehouse},
+        "endpoints": ENDPOINTS,
+    })))
+}
+
+/// Answers a request for a `path` below `/v1/{prefix}` that names no namespace.
+fn handle_in_warehouse(
+    store: &Store,
+    request: &Request,
+    warehouse: &str,
+    path: &[&str],
+) -> Result<Reply> {
+    match (request.method().as_str(), path) {
         ("GET", ["namespaces"]) => {
-            let parent = namespace(warehouse, &query(call, "parent").unwrap_or_default());
-            Ok(ok(&json!({"namespaces": store.state().children(&parent)?})))
+            let parent = query(request, "parent").unwrap_or_default();
+            let parent = Namespace::from_url(warehouse, &parent);
+            let state = store.state();
+            Ok(reply::ok(&json!({"namespaces": state.children(&parent)?})))
         }
         ("POST", ["namespaces"]) => {
-            let request: CreateNamespace = body(call)?;
-            let new = qualify(request.namespace);
-            let properties = request.properties.unwrap_or_default();
-            catalog::create_namespace(store, &new, &properties)?;
-            Ok(described(&new, &properties))
+            let create: CreateNamespace = body(request)?;
+            let namespace = Namespace::new(warehouse, create.namespace);
+            let properties = create.properties.unwrap_or_default();
+            catalog::create_namespace(store, &namespace, &properties)?;
+            Ok(reply::namespace(&namespace, &properties))
         }
-        ("POST", [kinds @ ("tables" | "views"), "rename"]) => {
-            let request: Rename = body(call)?;
-            let from = name(request.source);
-            let to = name(request.destination);
-            catalog::rename(store, kind(kinds), &from, &to).map(no_content)
+        ("POST", [collection @ ("tables" | "views"), "rename"]) => {
+            let rename: Rename = body(request)?;
+            let from = full_name(warehouse, rename.source);
+            let to = full_name(warehouse, rename.destination);
+            catalog::rename(store, kind_of(collection), &from, &to)?;
+            Ok(reply::no_content())
         }
         ("POST", ["transactions", "commit"]) => {
-            let request: Transaction = body(call)?;
-            store.change(|draft| {
-                for mut commit in request.table_changes {
-                    let id = commit.identifier.take();
-                    let id = id.ok_or_else(|| Error::invalid("A change needs an identifier"))?;
-                    table::commit(store, draft, &name(id), commit)?;
-                }
-                Ok(no_content(()))
-            })
+            commit_transaction(store, warehouse, body(request)?)?;
+            Ok(reply::no_content())
         }
-        _ => Err(no_route(call)),
+        _ => Err(no_route(request)),
     }
 }
 
-fn in_namespace(store: &Store, call: &Call, namespace: &Namespace, path: &[&str]) -> Result<Reply> {
+fn commit_transaction(store: &Store, warehouse: &str, transaction: Transaction) -> Result<()> {
+    store.change(|draft| {
+        for mut commit in transaction.table_changes {
+            let Some(identifier) = commit.identifier.take() else {
+                return Err(Error::invalid("A change needs an identifier"));
+            };
+            table::commit(store, draft, &full_name(warehouse, identifier), commit)?;
+        }
+        Ok(())
+    })
+}
+
+/// Answers a request for a `path` below `/v1/{prefix}/namespaces/{namespace}`.
+fn handle_in_namespace(
+    store: &Store,
+    request: &Request,
+    namespace: &Namespace,
+    path: &[&str],
+) -> Result<Reply> {
     let state = store.state();
-    match (call.method().as_str(), path) {
-        ("GET", []) => Ok(described(namespace, state.namespace(namespace)?)),
-        ("HEAD", []) => state.namespace(namespace).map(no_content),
-        ("DELETE", []) => catalog::drop_namespace(store, namespace).map(no_content),
+    match (request.method().as_str(), path) {
+        ("GET", []) => Ok(reply::namespace(namespace, state.namespace(namespace)?)),
+        ("HEAD", []) => {
+            state.namespace(namespace)?;
+            Ok(reply::no_content())
+        }
+        ("DELETE", []) => {
+            catalog::drop_namespace(store, namespace)?;
+            Ok(reply::no_content())
+        }
         ("POST", ["properties"]) => {
-            let UpdateProperties { removals, updates } = body(call)?;
-            let (removed, missing) =
+            let UpdateProperties { removals, updates } = body(request)?;
+            let Removals { removed, missing } =
                 catalog::update_properties(store, namespace, &removals, &updates)?;
-            Ok(ok(
-                &json!({"updated": updates.keys().collect::<Vec<_>>(), "removed": removed, "missing": missing}),
-            ))
+            let updated: Vec<_> = updates.keys().collect();
+            let outcome = json!({"updated": updated, "removed": removed, "missing": missing});
+            Ok(reply::ok(&outcome))
         }
-        ("GET", [kinds @ ("tables" | "views")]) => {
-            let names = state.list(kind(kinds), namespace)?.into_iter();
-            let ids = names.map(|name| json!({"namespace": namespace.levels, "name": name}));
-            Ok(ok(&json!({"identifiers": ids.collect::<Value>()})))
+        ("GET", [collection @ ("tables" | "views")]) => {
+            let identifiers: Value = state
+                .list(kind_of(collection), namespace)?
+                .into_iter()
+                .map(|name| json!({"namespace": namespace.levels, "name": name}))
+                .collect();
+            Ok(reply::ok(&json!({"identifiers": identifiers})))
         }
-        ("POST", ["tables"]) => match table::create(store, namespace, body(call)?)? {
-            Created::Stored(entry) => loaded(&entry),
-            Created::Staged(metadata) => Ok(with_metadata("{", &metadata)),
+        ("POST", ["tables"]) => match table::create(store, namespace, body(request)?)? {
+            Created::Stored(entry) => reply::entry(&entry),
+            Created::Staged(metadata) => Ok(reply::staged_table(&metadata)),
         },
-        ("POST", ["views"]) => loaded(&*view::create(store, namespace, body(call)?)?),
-        ("POST", ["register"]) => register(store, Kind::Table, namespace, body(call)?),
-        ("POST", ["register-view"]) => register(store, Kind::View, namespace, body(call)?),
+        ("POST", ["views"]) => {
+            let entry = view::create(store, namespace, body(request)?)?;
+            reply::entry(&entry)
+        }
+        ("POST", ["register"]) => {
+            let entry = catalog::register(store, Kind::Table, namespace, body(request)?)?;
+            reply::entry(&entry)
+        }
+        ("POST", ["register-view"]) => {
+            let entry = catalog::register(store, Kind::View, namespace, body(request)?)?;
+            reply::entry(&entry)
+        }
         ("POST", ["tables", name, "metrics"]) => {
-            let entry = state.get(Kind::Table, &namespace.child(name));
-            entry.map(no_content)
+            state.get(Kind::Table, &namespace.child(name))?;
+            Ok(reply::no_content())
         }
-        (_, [kinds @ ("tables" | "views"), name]) => {
-            on_entry(store, call, kind(kinds), &namespace.child(name))
+        (_, [collection @ ("tables" | "views"), name]) => {
+            handle_entry(store, request, kind_of(collection), &namespace.child(name))
         }
-        _ => Err(no_route(call)),
+        _ => Err(no_route(request)),
     }
 }
 
-fn on_entry(store: &Store, call: &Call, kind: Kind, name: &Name) -> Result<Reply> {
-    match (call.method().as_str(), kind) {
-        ("GET", _) => load(call, &*store.state().get(kind, name)?),
-        ("HEAD", _) => store.state().get(kind, name).map(no_content),
+/// Answers a request for one table or view.
+fn handle_entry(store: &Store, request: &Request, kind: Kind, name: &Name) -> Result<Reply> {
+    match (request.method().as_str(), kind) {
+        ("GET", _) => {
+            let entry = store.state().get(kind, name)?;
+            load(request, &entry)
+        }
+        ("HEAD", _) => {
+            store.state().get(kind, name)?;
+            Ok(reply::no_content())
+        }
         ("POST", Kind::Table) => {
-            let commit = body(call)?;
-            loaded(&*store.change(|draft| table::commit(store, draft, name, commit))?)
+            let commit = body(request)?;
+            let entry = store.change(|draft| table::commit(store, draft, name, commit))?;
+            reply::entry(&entry)
         }
         ("POST", Kind::View) => {
-            let replace = body(call)?;
-            loaded(&*store.change(|draft| view::replace(draft, name, replace))?)
+            let replace = body(request)?;
+            let entry = store.change(|draft| view::replace(draft, name, replace))?;
+            reply::entry(&entry)
         }
         ("DELETE", _) => {
-            let purge = query(call, "purgeRequested");
-            let purge = purge.is_some_and(|value| value.eq_ignore_ascii_case("true"));
-            catalog::remove(store, kind, name, purge).map(no_content)
+            let purge = query(request, "purgeRequested");
+            if purge.is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+                catalog::purge(store, kind, name)?;
+            } else {
+                catalog::remove(store, kind, name)?;
+            }
+            Ok(reply::no_content())
         }
-        _ => Err(no_route(call)),
+        _ => Err(no_route(request)),
     }
 }
 
-fn register(store: &Store, kind: Kind, namespace: &Namespace, request: Register) -> Result<Reply> {
-    let name = namespace.child(&request.name);
-    let file = request.metadata_location;
-    let entry = catalog::register(store, kind, &name, file, request.overwrite == Some(true))?;
-    loaded(&entry)
-}
-
-fn load(call: &Call, entry: &Entry) -> Result<Reply> {
-    let mode = query(call, "snapshots").map(|mode| mode.to_ascii_lowercase());
-    let (tag, metadata) = match mode.as_deref() {
-        None | Some("all") => (etag(entry, "all")?, entry.json()?),
-        Some("refs") => (etag(entry, "refs")?, table::refs_json(entry)?),
-        Some(other) => return Err(Error::Invalid(format!("Invalid snapshots mode: {other}"))),
+fn load(request: &Request, entry: &Entry) -> Result<Reply> {
+    let snapshots = query(request, "snapshots").map(|mode| mode.to_ascii_lowercase());
+    let snapshots = snapshots.as_deref().unwrap_or("all");
+    let json = match snapshots {
+        "all" => entry.json()?,
+        "refs" => metadata::refs_json(entry)?,
+        other => return Err(Error::Invalid(format!("Invalid snapshots mode: {other}"))),
     };
-    let known = call.headers().get_all(IF_NONE_MATCH).iter();
-    let known = known.filter_map(|value| value.to_str().ok());
-    let mut known = known.flat_map(|list| list.split(',')).map(str::trim);
-    if known.any(|known| known == "*" || tag == known.trim_start_matches("W/")) {
-        let mut reply = empty(StatusCode::NOT_MODIFIED);
-        reply.headers_mut().insert(ETAG, tag);
-        return Ok(reply);
+
+    let etag = reply::etag(entry, snapshots)?;
+    if client_has(request, &etag) {
+        return Ok(reply::not_modified(etag));
     }
-    Ok(tagged(entry, tag, metadata))
+    Ok(reply::entry_with(entry, etag, json))
 }
 
-fn loaded(entry: &Entry) -> Result<Reply> {
-    Ok(tagged(entry, etag(entry, "all")?, entry.json()?))
+/// Whether a request's `If-None-Match` covers `etag`.
+fn client_has(request: &Request, etag: &HeaderValue) -> bool {
+    let headers = request.headers().get_all(IF_NONE_MATCH);
+    headers
+        .iter()
+        .filter_map(|value| value.to_str().ok())
+        .flat_map(|list| list.split(','))
+        .map(str::trim)
+        .any(|known| known == "*" || *etag == known.trim_start_matches("W/"))
 }
 
-fn etag(entry: &Entry, mode: &str) -> Result<HeaderValue> {
-    let hash = digest(&SHA256, entry.metadata_location.as_bytes());
-    let tag = format!("\"{}-{mode}\"", hex::encode(&hash.as_ref()[..16]));
-    HeaderValue::try_from(tag).map_err(Error::invalid)
-}
-
-fn tagged(entry: &Entry, tag: HeaderValue, metadata: &[u8]) -> Reply {
-    let location = json!(entry.metadata_location);
-    let mut reply = with_metadata(&format!("{{\"metadata-location\":{location},"), metadata);
-    reply.headers_mut().insert(ETAG, tag);
-    reply
-}
-
-fn with_metadata(opening: &str, metadata: &[u8]) -> Reply {
-    let parts = [opening.as_bytes(), b"\"metadata\":", metadata, b"}"];
-    json_reply(StatusCode::OK, parts.concat())
-}
-
-fn described(namespace: &Namespace, properties: &Properties) -> Reply {
-    ok(&json!({"namespace": namespace.levels, "properties": properties}))
-}
-
-pub fn failure(error: &Error) -> Reply {
-    let (status, kind) = error.status_and_type();
-    let error = json!({"message": error.to_string(), "type": kind, "code": status.as_u16()});
-    json_reply(status, json!({"error": error}).to_string().into())
-}
-
-fn ok(body: &Value) -> Reply {
-    json_reply(StatusCode::OK, body.to_string().into())
-}
-
-fn json_reply(status: StatusCode, body: Vec<u8>) -> Reply {
-    let mut reply = empty(status).map(|_| body.into());
-    let json = HeaderValue::from_static("application/json");
-    reply.headers_mut().insert(CONTENT_TYPE, json);
-    reply
-}
-
-fn no_content<T>(_: T) -> Reply {
-    empty(StatusCode::NO_CONTENT)
-}
-
-fn empty(status: StatusCode) -> Reply {
-    let mut reply = Reply::default();
-    *reply.status_mut() = status;
-    reply
-}
-
-/// Not a 404, which a client would take to mean that its table is gone.
-fn no_route(call: &Call) -> Error {
-    let method = call.method();
-    let path = call.uri().path();
+/// The error for an unknown route. It is not a 404, which a client would take to mean that its
+/// table is gone.
+fn no_route(request: &Request) -> Error {
+    let method = request.method();
+    let path = request.uri().path();
     Error::Invalid(format!("No route for {method} {path}"))
 }
 
-fn body<T: DeserializeOwned>(call: &Call) -> Result<T> {
-    Ok(serde_json::from_slice(call.body())?)
+fn body<T: DeserializeOwned>(request: &Request) -> Result<T> {
+    Ok(serde_json::from_slice(request.body())?)
 }
 
-fn query(call: &Call, key: &str) -> Option<String> {
-    let mut pairs = form_urlencoded::parse(call.uri().query()?.as_bytes());
-    Some(pairs.find(|(name, _)| name == key)?.1.into_owned())
+/// The first value of a parameter in the query string.
+fn query(request: &Request, key: &str) -> Option<String> {
+    let mut pairs = form_urlencoded::parse(request.uri().query()?.as_bytes());
+    let (_, value) = pairs.find(|(name, _)| name == key)?;
+    Some(value.into_owned())
 }
 
-fn kind(collection: &str) -> Kind {
+fn kind_of(collection: &str) -> Kind {
     match collection {
         "views" => Kind::View,
         _ => Kind::Table,
     }
 }
 
-fn namespace(warehouse: &str, levels: &str) -> Namespace {
-    Namespace {
-        warehouse: warehouse.to_owned(),
-        levels: levels.split_terminator('\x1f').map(Into::into).collect(),
+fn full_name(warehouse: &str, identifier: TableIdent) -> Name {
+    Name {
+        namespace: Namespace::new(warehouse, identifier.namespace.inner()),
+        name: identifier.name,
     }
 }
 
-/// A warehouse's name becomes a directory's name.
-fn checked(warehouse: &str) -> Result<&str> {
-    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-    if warehouse.is_empty() || !warehouse.bytes().all(allowed) {
+/// Refuses a warehouse whose name is not safe as a directory's. Any other warehouse exists.
+fn check_warehouse(warehouse: &str) -> Result<()> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    if warehouse.is_empty() || !warehouse.bytes().all(is_allowed) {
         return Err(Error::NoSuchWarehouse(warehouse.to_owned()));
     }
-    Ok(warehouse)
+    Ok(())
 }

@@ -1,22 +1,26 @@
-//! Creating tables and committing to them.
+//! Creates tables, and commits to them.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use bytes::Bytes;
 use iceberg::spec::{
-    FormatVersion, MAIN_BRANCH, Schema, SnapshotReference, SortOrder, TableMetadata,
-    TableMetadataBuilder, TableProperties, UnboundPartitionSpec,
+    FormatVersion, Schema, SortOrder, TableMetadata, TableMetadataBuilder, TableProperties,
+    UnboundPartitionSpec,
 };
-use iceberg::{TableRequirement, TableUpdate};
+use iceberg::{TableIdent, TableRequirement, TableUpdate};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use uuid::Uuid;
 
-use super::error::{Error, Result};
-use super::files;
-use super::store::{Draft, Entry, Kind, Name, Namespace, Properties, Store, cached};
+use crate::disk;
+use crate::entry::Entry;
+use crate::error::{Error, Result};
+use crate::metadata::{encode_table, parse_table};
+use crate::names::{Kind, Name, Namespace, Properties};
+use crate::state::Draft;
+use crate::store::Store;
 
+/// The body of a request to create a table.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Create {
@@ -26,18 +30,20 @@ pub struct Create {
     partition_spec: Option<UnboundPartitionSpec>,
     write_order: Option<SortOrder>,
     properties: Option<Properties>,
-    #[serde(rename = "stage-create")]
-    stage: Option<bool>,
+    stage_create: Option<bool>,
 }
 
 pub enum Created {
+    /// The metadata of a staged create, of which the catalog keeps nothing.
     Staged(Bytes),
     Stored(Arc<Entry>),
 }
 
+/// The body of a commit, or one table's part of a transaction.
 #[derive(Deserialize)]
 pub struct Commit {
-    pub identifier: Option<iceberg::TableIdent>,
+    /// Names the table in a transaction.
+    pub identifier: Option<TableIdent>,
     #[serde(default)]
     requirements: Vec<TableRequirement>,
     #[serde(default)]
@@ -47,6 +53,7 @@ pub struct Commit {
 pub fn create(store: &Store, namespace: &Namespace, request: Create) -> Result<Created> {
     let name = namespace.child(&request.name);
     store.state().check_free(Kind::Table, &name)?;
+
     let mut properties = request.properties.unwrap_or_default();
     let version = match properties.get("format-version") {
         None => FormatVersion::V2,
@@ -54,6 +61,7 @@ pub fn create(store: &Store, namespace: &Namespace, request: Create) -> Result<C
             .map_err(|_| Error::Invalid(format!("Unsupported format version: {version}")))?,
     };
     remove_reserved(&mut properties);
+
     let uuid = Uuid::new_v4();
     let default_location = || store.default_location(&name, uuid);
     let builder = TableMetadataBuilder::new(
@@ -66,8 +74,9 @@ pub fn create(store: &Store, namespace: &Namespace, request: Create) -> Result<C
     )?;
     let table = builder.assign_uuid(uuid).build()?.metadata;
     make_directories(&table)?;
-    if request.stage == Some(true) {
-        return Ok(Created::Staged(render(&table)?));
+
+    if request.stage_create == Some(true) {
+        return Ok(Created::Staged(encode_table(&table)?));
     }
     store.change(|draft| {
         draft.state.check_free(Kind::Table, &name)?;
@@ -75,28 +84,32 @@ pub fn create(store: &Store, namespace: &Namespace, request: Create) -> Result<C
     })
 }
 
+/// Applies a commit to `draft`. With the requirement `assert-create`, it creates the table.
 pub fn commit(store: &Store, draft: &mut Draft, name: &Name, commit: Commit) -> Result<Arc<Entry>> {
     let current = draft.state.get(Kind::Table, name);
     if current.is_err() && commit.requirements.contains(&TableRequirement::NotExist) {
-        return finish_staged(store, draft, name, commit);
+        return commit_staged_create(store, draft, name, commit);
     }
+
     let current = current?;
-    let base = metadata(&current)?;
+    let base = parse_table(&current)?;
     for requirement in &commit.requirements {
         if requirement.check(Some(base)).is_err() {
-            return Err(unmet(requirement));
+            return Err(requirement_error(requirement));
         }
     }
+
     let location = current.metadata_location.clone();
     let mut builder = base.clone().into_builder(Some(location));
     for update in commit.updates {
-        check_update(base, &update)?;
+        check_snapshot_numbers(base, &update)?;
         builder = update.apply(builder)?;
     }
     let built = builder.build()?;
     if built.changes.is_empty() {
         return Ok(current);
     }
+
     let properties = built.metadata.properties();
     let delete_old = properties.get("write.metadata.delete-after-commit.enabled");
     if delete_old.is_some_and(|value| value.eq_ignore_ascii_case("true")) {
@@ -106,10 +119,11 @@ pub fn commit(store: &Store, draft: &mut Draft, name: &Name, commit: Commit) -> 
     put(draft, name, built.metadata)
 }
 
-/// Worded as clients know it from Apache's server, since they and their tests match on the text.
-fn unmet(requirement: &TableRequirement) -> Error {
+/// The error for a requirement that does not hold. It is worded as by Apache's server, since
+/// clients and their tests match on the text.
+fn requirement_error(requirement: &TableRequirement) -> Error {
     use TableRequirement as R;
-    Error::requirement(match requirement {
+    Error::requirement_failed(match requirement {
         R::NotExist => "table already exists",
         R::UuidMatch { .. } => "UUID does not match",
         R::LastAssignedFieldIdMatch { .. } => "last assigned field id changed",
@@ -118,14 +132,16 @@ fn unmet(requirement: &TableRequirement) -> Error {
         R::DefaultSpecIdMatch { .. } => "default partition spec changed",
         R::DefaultSortOrderIdMatch { .. } => "default sort order changed",
         R::RefSnapshotIdMatch { r#ref, .. } => {
-            return Error::requirement(format_args!("branch or tag {ref} has changed"));
+            return Error::requirement_failed(format_args!("branch or tag {ref} has changed"));
         }
     })
 }
 
-/// A writer that lost a race to another branch meets its requirements, but holds numbers that have
-/// been taken. It must be told to retry, which the builder's own error would not do.
-fn check_update(base: &TableMetadata, update: &TableUpdate) -> Result<()> {
+/// Refuses a new snapshot whose sequence number or row ids another commit has taken.
+///
+/// That happens to a writer that lost a race to another branch, and so meets its requirements. It
+/// must be told to retry, which the builder's own error would not do.
+fn check_snapshot_numbers(base: &TableMetadata, update: &TableUpdate) -> Result<()> {
     let TableUpdate::AddSnapshot { snapshot } = update else {
         return Ok(());
     };
@@ -143,7 +159,8 @@ fn check_update(base: &TableMetadata, update: &TableUpdate) -> Result<()> {
     Ok(())
 }
 
-fn finish_staged(
+/// Creates a table from the commit that ends a staged create.
+fn commit_staged_create(
     store: &Store,
     draft: &mut Draft,
     name: &Name,
@@ -154,7 +171,8 @@ fn finish_staged(
         return Err(Error::invalid("assert-create must be the only requirement"));
     }
     draft.state.check_free(Kind::Table, name)?;
-    let mut builder = seed(store, name, &commit.updates)?.into_builder(None);
+
+    let mut builder = empty_table(store, name, &commit.updates)?.into_builder(None);
     for mut update in commit.updates {
         if let TableUpdate::SetProperties { updates } = &mut update {
             remove_reserved(updates);
@@ -166,16 +184,18 @@ fn finish_staged(
     put(draft, name, table)
 }
 
-/// The empty table that a staged create's updates are applied to, made from the first of each kind.
+/// The empty table that a staged create's updates are applied to. It is made from the first update
+/// of each kind.
 ///
 /// `TableMetadataBuilder::new` would renumber the fields, and the data files that the client has
 /// already written use the client's numbers.
-fn seed(store: &Store, name: &Name, updates: &[TableUpdate]) -> Result<TableMetadata> {
+fn empty_table(store: &Store, name: &Name, updates: &[TableUpdate]) -> Result<TableMetadata> {
     let mut uuid = Uuid::new_v4();
     let mut version = FormatVersion::V2;
     let mut schema = None;
     let mut spec = UnboundPartitionSpec::default();
     let mut order = SortOrder::default();
+    // In reverse, so that the first of each kind is the one that stays.
     for update in updates.iter().rev() {
         match update {
             TableUpdate::AssignUuid { uuid: first } => uuid = *first,
@@ -186,9 +206,11 @@ fn seed(store: &Store, name: &Name, updates: &[TableUpdate]) -> Result<TableMeta
             _ => {}
         }
     }
+
     let schema = schema.ok_or_else(|| Error::invalid("A new table needs an add-schema update"))?;
     let schema = schema.clone().into_builder().with_schema_id(0).build()?;
     let spec = spec.with_spec_id(0).bind(schema.clone())?;
+    // The id 0 is reserved for the unsorted order.
     order.order_id = i64::from(!order.is_unsorted());
     Ok(serde_json::from_value(json!({
         "format-version": version,
@@ -213,84 +235,25 @@ fn remove_reserved(properties: &mut Properties) {
     properties.retain(|key, _| !TableProperties::RESERVED_PROPERTIES.contains(&key.as_str()));
 }
 
-/// Some engines write into these without making them.
+/// Makes a table's `data` and `metadata`, which some engines write into without making them.
 fn make_directories(table: &TableMetadata) -> Result<()> {
-    let root = files::local_path(table.location())?;
-    files::create_dir(&root.join("data"))?;
-    Ok(files::create_dir(&root.join("metadata"))?)
+    let root = disk::local_path(table.location())?;
+    disk::create_dir(&root.join("data"))?;
+    Ok(disk::create_dir(&root.join("metadata"))?)
 }
 
+/// Points `name` at a new metadata file for `table`.
 fn put(draft: &mut Draft, name: &Name, table: TableMetadata) -> Result<Arc<Entry>> {
     let location = table.location();
     let properties = table.properties();
-    let entry = draft.put(Kind::Table, name, location, properties, render(&table)?)?;
+    let entry = draft.put(
+        Kind::Table,
+        name,
+        location,
+        properties,
+        encode_table(&table)?,
+    )?;
+    // This saves the next commit from parsing the file.
     entry.table.get_or_init(|| table);
     Ok(entry)
-}
-
-pub fn metadata(entry: &Entry) -> Result<&TableMetadata> {
-    #[derive(Deserialize)]
-    struct Refs {
-        refs: Option<HashMap<String, SnapshotReference>>,
-    }
-    cached(&entry.table, || {
-        let table: TableMetadata = serde_json::from_slice(entry.json()?)?;
-        if table.format_version() != FormatVersion::V1 {
-            return Ok(table);
-        }
-        // The crate reads no branches or tags from a v1 file.
-        let Refs { refs } = serde_json::from_slice(entry.json()?)?;
-        let mut refs = refs.unwrap_or_default();
-        refs.remove(MAIN_BRANCH);
-        if refs.is_empty() {
-            return Ok(table);
-        }
-        let mut builder = table.into_builder(None);
-        for (name, reference) in refs {
-            builder = builder.set_ref(&name, reference)?;
-        }
-        Ok(builder.build()?.metadata)
-    })
-}
-
-fn render(table: &TableMetadata) -> Result<Bytes> {
-    let mut json = serde_json::to_value(table)?;
-    if table.format_version() == FormatVersion::V1 {
-        // The crate writes branches and tags only from v2 on, and has no other way to list them.
-        let builder = table.clone().into_builder(None);
-        let upgraded = builder.upgrade_format_version(FormatVersion::V2)?.build()?;
-        json["refs"] = serde_json::to_value(upgraded.metadata)?["refs"].take();
-    }
-    sort(&mut json, "snapshots", ["sequence-number", "timestamp-ms"]);
-    sort(&mut json, "schemas", ["schema-id"]);
-    sort(&mut json, "partition-specs", ["spec-id"]);
-    sort(&mut json, "sort-orders", ["order-id"]);
-    Ok(serde_json::to_vec(&json)?.into())
-}
-
-/// The crate writes its lists in hash order, and engines show them in the order that they read.
-pub fn sort<const N: usize>(json: &mut Value, list: &str, keys: [&str; N]) {
-    match &mut json[list] {
-        Value::Array(items) => items.sort_by_cached_key(|item| keys.map(|key| item[key].as_i64())),
-        absent => *absent = json!([]),
-    }
-}
-
-/// The metadata with only the snapshots that a branch or tag points at.
-pub fn refs_json(entry: &Entry) -> Result<&Bytes> {
-    cached(&entry.refs_json, || {
-        let mut json: Value = serde_json::from_slice(entry.json()?)?;
-        let refs = json["refs"].as_object().into_iter().flatten();
-        let kept: HashSet<i64> = refs
-            .filter_map(|(_, reference)| reference["snapshot-id"].as_i64())
-            .chain(json["current-snapshot-id"].as_i64())
-            .collect();
-        if let Some(Value::Array(snapshots)) = json.get_mut("snapshots") {
-            snapshots.retain(|snapshot| {
-                let id = snapshot["snapshot-id"].as_i64();
-                id.is_some_and(|id| kept.contains(&id))
-            });
-        }
-        Ok(serde_json::to_vec(&json)?.into())
-    })
 }

@@ -1,7 +1,9 @@
+//! Drives the embedded catalog over HTTP, as the gateway does.
+
 #![allow(clippy::unwrap_used)]
 
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 use bytes::Bytes;
 use futures_util::future::join_all;
@@ -12,11 +14,11 @@ use hyper_util::rt::TokioExecutor;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::files::local_path;
-use super::{Embedded, routes, start};
+use crate::disk::local_path;
+use crate::{Embedded, routes, start};
 
 const TABLES: &str = "/v1/w/namespaces/a%1Fb/tables";
-const T: &str = "/v1/w/namespaces/a%1Fb/tables/t";
+const TABLE: &str = "/v1/w/namespaces/a%1Fb/tables/t";
 
 struct Answer {
     status: u16,
@@ -25,6 +27,7 @@ struct Answer {
 }
 
 impl Embedded {
+    /// Sends a request with one header, and with the right token unless that header replaces it.
     async fn send(&self, method: &str, path: &str, header: (&str, &str), body: &Value) -> Answer {
         let mut request = Request::builder()
             .method(method)
@@ -65,11 +68,12 @@ impl Embedded {
     }
 }
 
+/// Starts a catalog in a directory whose name has a space.
 async fn open(dir: &TempDir) -> std::io::Result<Embedded> {
     start(&dir.path().join("a b"), ([127, 0, 0, 1], 0).into()).await
 }
 
-async fn fresh() -> (TempDir, Embedded) {
+async fn catalog_with_namespace() -> (TempDir, Embedded) {
     let dir = TempDir::new().unwrap();
     let catalog = open(&dir).await.unwrap();
     let body = json!({"namespace": ["a", "b"]});
@@ -77,7 +81,7 @@ async fn fresh() -> (TempDir, Embedded) {
     (dir, catalog)
 }
 
-/// Numbered as no server would number it.
+/// A schema whose field ids no server would assign, so that a renumbering shows.
 fn schema() -> Value {
     let list =
         json!({"type": "list", "element-id": 3, "element": "long", "element-required": false});
@@ -92,10 +96,10 @@ fn identifier(name: &str) -> Value {
 }
 
 fn now() -> u128 {
-    let elapsed = SystemTime::now().duration_since(UNIX_EPOCH);
-    elapsed.unwrap().as_millis()
+    UNIX_EPOCH.elapsed().unwrap().as_millis()
 }
 
+/// A commit that adds the snapshot `id` to a branch.
 fn append(branch: &str, parent: Option<i64>, id: i64, sequence: i64) -> Value {
     json!({
         "requirements": [{"type": "assert-ref-snapshot-id", "ref": branch, "snapshot-id": parent}],
@@ -122,13 +126,13 @@ fn directory(answer: &Value) -> &Path {
 
 #[tokio::test]
 async fn concurrent_appends_have_one_winner_and_lose_nothing() {
-    let (_dir, catalog) = fresh().await;
+    let (_dir, catalog) = catalog_with_namespace().await;
     catalog.create("t", "2").await;
     let mut winners = Vec::new();
     for round in 1..=8 {
         let ids = round * 100..round * 100 + 8;
         let parent = winners.last().copied();
-        let commit = |id| catalog.call("POST", T, append("main", parent, id, round));
+        let commit = |id| catalog.call("POST", TABLE, append("main", parent, id, round));
         for (id, answer) in ids.clone().zip(join_all(ids.map(commit)).await) {
             if answer.status == 200 {
                 winners.push(id);
@@ -141,26 +145,28 @@ async fn concurrent_appends_have_one_winner_and_lose_nothing() {
         }
     }
     assert_eq!(winners.len(), 8);
-    assert_eq!(snapshot_ids(&catalog.load(T).await), winners);
-    let refs = catalog.load(&format!("{T}?snapshots=refs")).await;
+    assert_eq!(snapshot_ids(&catalog.load(TABLE).await), winners);
+    let refs = catalog.load(&format!("{TABLE}?snapshots=refs")).await;
     assert_eq!(snapshot_ids(&refs), winners[7..]);
 
     let parent = winners.last().copied();
     let repeated = append("main", parent, winners[0], 1);
-    catalog.expect(400, "POST", T, repeated).await;
-    let overtaken = append("main", parent, 1, 8);
-    catalog.expect(409, "POST", T, overtaken).await;
+    catalog.expect(400, "POST", TABLE, repeated).await;
+    let stale_sequence_number = append("main", parent, 1, 8);
+    catalog
+        .expect(409, "POST", TABLE, stale_sequence_number)
+        .await;
 }
 
 #[tokio::test]
 async fn a_restart_keeps_the_token_branches_and_extreme_ids() {
     for (version, step) in [("1", 0), ("2", 1), ("3", 1)] {
-        let (dir, catalog) = fresh().await;
+        let (dir, catalog) = catalog_with_namespace().await;
         catalog.create("t", version).await;
         let first = append("main", None, i64::MAX, step);
-        catalog.expect(200, "POST", T, first).await;
+        catalog.expect(200, "POST", TABLE, first).await;
         let second = append("audit", None, i64::MIN, 2 * step);
-        let before = catalog.expect(200, "POST", T, second).await;
+        let before = catalog.expect(200, "POST", TABLE, second).await;
         assert_eq!(before["metadata"]["format-version"].to_string(), version);
         let busy = open(&dir).await.err().unwrap();
         assert!(busy.to_string().contains("is in use"));
@@ -169,11 +175,11 @@ async fn a_restart_keeps_the_token_branches_and_extreme_ids() {
 
         let catalog = open(&dir).await.unwrap();
         assert_eq!(catalog.token, token);
-        assert_eq!(catalog.expect(200, "GET", T, Value::Null).await, before);
-        let near_miss = append("audit", Some(i64::MIN + 1), 1, 3 * step);
-        catalog.expect(409, "POST", T, near_miss).await;
+        assert_eq!(catalog.expect(200, "GET", TABLE, Value::Null).await, before);
+        let wrong_parent = append("audit", Some(i64::MIN + 1), 1, 3 * step);
+        catalog.expect(409, "POST", TABLE, wrong_parent).await;
         let third = append("audit", Some(i64::MIN), 1, 3 * step);
-        let after = catalog.expect(200, "POST", T, third).await;
+        let after = catalog.expect(200, "POST", TABLE, third).await;
         let mut ids = snapshot_ids(&after["metadata"]);
         ids.sort_unstable();
         assert_eq!(ids, [i64::MIN, 1, i64::MAX]);
@@ -183,17 +189,16 @@ async fn a_restart_keeps_the_token_branches_and_extreme_ids() {
 
 #[tokio::test]
 async fn a_restart_keeps_a_rename() {
-    let (dir, catalog) = fresh().await;
+    let (dir, catalog) = catalog_with_namespace().await;
     let created = catalog.create("old", "2").await;
-    let ident = |name| json!({"namespace": ["a", "b"], "name": name});
-    let names = json!({"source": ident("old"), "destination": ident("t")});
+    let names = json!({"source": identifier("old"), "destination": identifier("t")});
     catalog
         .expect(204, "POST", "/v1/w/tables/rename", names)
         .await;
     drop(catalog);
 
     let catalog = open(&dir).await.unwrap();
-    assert_eq!(catalog.load(T).await, created["metadata"]);
+    assert_eq!(catalog.load(TABLE).await, created["metadata"]);
     catalog
         .expect(404, "GET", &format!("{TABLES}/old"), Value::Null)
         .await;
@@ -202,11 +207,11 @@ async fn a_restart_keeps_a_rename() {
 #[tokio::test]
 async fn a_staged_create_keeps_the_ids_that_the_client_sent() {
     for version in 1..=3 {
-        let (_dir, catalog) = fresh().await;
+        let (_dir, catalog) = catalog_with_namespace().await;
         let stage = json!({"name": "t", "schema": schema(), "stage-create": true});
         let staged = catalog.expect(200, "POST", TABLES, stage).await;
         assert!(directory(&staged).join("data").is_dir());
-        catalog.expect(404, "GET", T, Value::Null).await;
+        catalog.expect(404, "GET", TABLE, Value::Null).await;
 
         let mut schema = schema();
         if version == 3 {
@@ -234,8 +239,8 @@ async fn a_staged_create_keeps_the_ids_that_the_client_sent() {
             append["updates"][1],
             {"action": "set-current-schema", "schema-id": -1},
         ]});
-        catalog.expect(200, "POST", T, commit.clone()).await;
-        let table = catalog.load(T).await;
+        catalog.expect(200, "POST", TABLE, commit.clone()).await;
+        let table = catalog.load(TABLE).await;
         assert_eq!(table["format-version"], version);
         assert_eq!(table["table-uuid"], staged["metadata"]["table-uuid"]);
         assert_eq!(table["schemas"], json!([schema]));
@@ -243,19 +248,20 @@ async fn a_staged_create_keeps_the_ids_that_the_client_sent() {
         assert_eq!(table["sort-orders"], json!([order]));
         assert_eq!(table["last-column-id"], 7);
         assert_eq!(snapshot_ids(&table), [1]);
-        catalog.expect(409, "POST", T, commit).await;
+        catalog.expect(409, "POST", TABLE, commit).await;
     }
 }
 
 #[tokio::test]
 async fn a_failed_transaction_changes_nothing() {
-    let (_dir, catalog) = fresh().await;
+    let (_dir, catalog) = catalog_with_namespace().await;
     let created = catalog.create("t", "2").await;
     catalog.create("u", "2").await;
     let transaction = |parent| {
         let mut t = append("main", None, 1, 1);
         let mut u = append("main", parent, 2, 1);
-        (t["identifier"], u["identifier"]) = (identifier("t"), identifier("u"));
+        t["identifier"] = identifier("t");
+        u["identifier"] = identifier("u");
         let new = json!({"identifier": identifier("new"), "requirements": [{"type": "assert-create"}],
             "updates": [{"action": "add-schema", "schema": schema()}]});
         json!({"table-changes": [t, new, u]})
@@ -264,41 +270,45 @@ async fn a_failed_transaction_changes_nothing() {
     let new = format!("{TABLES}/new");
     let stale = transaction(Some(9));
     catalog.expect(409, "POST", path, stale).await;
-    assert_eq!(catalog.load(T).await, created["metadata"]);
+    assert_eq!(catalog.load(TABLE).await, created["metadata"]);
     let files = directory(&created).join("metadata").read_dir().unwrap();
     assert_eq!(files.count(), 1);
     catalog.expect(404, "GET", &new, Value::Null).await;
 
     catalog.expect(204, "POST", path, transaction(None)).await;
-    assert_eq!(snapshot_ids(&catalog.load(T).await), [1]);
+    assert_eq!(snapshot_ids(&catalog.load(TABLE).await), [1]);
     assert_eq!(catalog.load(&new).await["default-sort-order-id"], 0);
 }
 
 #[tokio::test]
-async fn a_tag_matches_only_its_own_version_and_mode() {
-    let (_dir, catalog) = fresh().await;
+async fn an_etag_matches_only_its_own_version_and_mode() {
+    let (_dir, catalog) = catalog_with_namespace().await;
     catalog.create("t", "2").await;
-    let first = catalog.call("GET", T, Value::Null).await;
+    let first = catalog.call("GET", TABLE, Value::Null).await;
     let known = ("if-none-match", first.headers["etag"].to_str().unwrap());
     let status = async |path: &str| catalog.send("GET", path, known, &Value::Null).await.status;
-    assert_eq!(status(T).await, 304);
-    assert_eq!(status(&format!("{T}?snapshots=refs")).await, 200);
-    catalog.call("POST", T, append("main", None, 1, 1)).await;
-    assert_eq!(status(T).await, 200);
+    assert_eq!(status(TABLE).await, 304);
+    assert_eq!(status(&format!("{TABLE}?snapshots=refs")).await, 200);
+    catalog
+        .call("POST", TABLE, append("main", None, 1, 1))
+        .await;
+    assert_eq!(status(TABLE).await, 200);
 }
 
 #[tokio::test]
-async fn a_purge_spares_files_that_are_shared_or_outside() {
-    let (dir, catalog) = fresh().await;
+async fn a_purge_keeps_files_that_are_shared_or_outside() {
+    let (dir, catalog) = catalog_with_namespace().await;
     let purge = async |name: &str| {
         let path = format!("{TABLES}/{name}?purgeRequested=True");
         catalog.expect(204, "DELETE", &path, Value::Null).await
     };
     let inside = catalog.create("t", "2").await;
-    let twin = json!({"name": "twin", "metadata-location": inside["metadata-location"]});
+    let second_name = json!({"name": "twin", "metadata-location": inside["metadata-location"]});
     let register = "/v1/w/namespaces/a%1Fb/register";
-    catalog.expect(200, "POST", register, twin.clone()).await;
-    catalog.expect(409, "POST", register, twin).await;
+    catalog
+        .expect(200, "POST", register, second_name.clone())
+        .await;
+    catalog.expect(409, "POST", register, second_name).await;
     purge("t").await;
     assert!(directory(&inside).exists());
     purge("twin").await;
@@ -313,7 +323,7 @@ async fn a_purge_spares_files_that_are_shared_or_outside() {
 
 #[tokio::test]
 async fn a_view_can_be_replaced_and_renamed() {
-    let (_dir, catalog) = fresh().await;
+    let (_dir, catalog) = catalog_with_namespace().await;
     let views = "/v1/w/namespaces/a%1Fb/views";
     let version = |sql: &str| {
         json!({"version-id": 1, "schema-id": 0, "timestamp-ms": now(), "summary": {},
@@ -336,14 +346,14 @@ async fn a_view_can_be_replaced_and_renamed() {
     catalog.expect(204, "POST", rename, names).await;
     let renamed = catalog.load(&format!("{views}/t")).await;
     assert_eq!(renamed["current-version-id"], 2);
-    catalog.expect(404, "GET", T, Value::Null).await;
+    catalog.expect(404, "GET", TABLE, Value::Null).await;
     let clash = json!({"name": "t", "schema": schema()});
     catalog.expect(409, "POST", TABLES, clash).await;
 }
 
 #[tokio::test]
 async fn every_advertised_endpoint_is_served_and_needs_the_token() {
-    let (_dir, catalog) = fresh().await;
+    let (_dir, catalog) = catalog_with_namespace().await;
     for endpoint in routes::ENDPOINTS {
         let endpoint = endpoint.replace(['{', '}'], "");
         let (method, path) = endpoint.split_once(' ').unwrap();

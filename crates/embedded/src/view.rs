@@ -1,4 +1,4 @@
-//! Creating and replacing views.
+//! Creates and replaces views.
 
 use std::sync::Arc;
 
@@ -7,10 +7,14 @@ use iceberg::spec::{Schema, ViewFormatVersion, ViewMetadata, ViewMetadataBuilder
 use serde::Deserialize;
 use uuid::Uuid;
 
-use super::error::{Error, Result};
-use super::store::{Draft, Entry, Kind, Name, Namespace, Properties, Store};
-use super::table::sort;
+use crate::entry::Entry;
+use crate::error::{Error, Result};
+use crate::metadata::encode_view;
+use crate::names::{Kind, Name, Namespace, Properties};
+use crate::state::Draft;
+use crate::store::Store;
 
+/// The body of a request to create a view.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Create {
@@ -21,6 +25,7 @@ pub struct Create {
     properties: Option<Properties>,
 }
 
+/// The body of a commit to a view.
 #[derive(Deserialize)]
 pub struct Replace {
     #[serde(default)]
@@ -47,6 +52,7 @@ pub fn create(store: &Store, namespace: &Namespace, request: Create) -> Result<A
         request.properties.unwrap_or_default(),
     )?;
     let view = builder.assign_uuid(uuid).build()?.metadata;
+
     store.change(|draft| {
         draft.state.check_free(Kind::View, &name)?;
         put(draft, &name, &view)
@@ -58,11 +64,15 @@ pub fn replace(draft: &mut Draft, name: &Name, request: Replace) -> Result<Arc<E
     let base: ViewMetadata = serde_json::from_slice(current.json()?)?;
     for Requirement::AssertViewUuid { uuid } in request.requirements {
         if uuid != base.uuid() {
-            return Err(Error::requirement("view UUID does not match"));
+            return Err(Error::requirement_failed("view UUID does not match"));
         }
     }
-    let mut updates = request.updates.into_iter();
-    let built = updates.try_fold(base.into_builder(), apply)?.build()?;
+
+    let mut builder = base.into_builder();
+    for update in request.updates {
+        builder = apply(builder, update)?;
+    }
+    let built = builder.build()?;
     if built.changes.is_empty() {
         return Ok(current);
     }
@@ -70,27 +80,24 @@ pub fn replace(draft: &mut Draft, name: &Name, request: Replace) -> Result<Arc<E
 }
 
 fn apply(builder: ViewMetadataBuilder, update: ViewUpdate) -> iceberg::Result<ViewMetadataBuilder> {
-    use ViewUpdate as U;
     match update {
-        U::AssignUuid { uuid } => Ok(builder.assign_uuid(uuid)),
-        U::UpgradeFormatVersion { format_version } => {
+        ViewUpdate::AssignUuid { uuid } => Ok(builder.assign_uuid(uuid)),
+        ViewUpdate::UpgradeFormatVersion { format_version } => {
             builder.upgrade_format_version(format_version)
         }
-        U::AddSchema { schema, .. } => Ok(builder.add_schema(schema)),
-        U::SetLocation { location } => Ok(builder.set_location(location)),
-        U::SetProperties { updates } => builder.set_properties(updates),
-        U::RemoveProperties { removals } => Ok(builder.remove_properties(&removals)),
-        U::AddViewVersion { view_version } => builder.add_version(view_version),
-        U::SetCurrentViewVersion { view_version_id } => {
+        ViewUpdate::AddSchema { schema, .. } => Ok(builder.add_schema(schema)),
+        ViewUpdate::SetLocation { location } => Ok(builder.set_location(location)),
+        ViewUpdate::SetProperties { updates } => builder.set_properties(updates),
+        ViewUpdate::RemoveProperties { removals } => Ok(builder.remove_properties(&removals)),
+        ViewUpdate::AddViewVersion { view_version } => builder.add_version(view_version),
+        ViewUpdate::SetCurrentViewVersion { view_version_id } => {
             builder.set_current_version_id(view_version_id)
         }
     }
 }
 
+/// Points `name` at a new metadata file for `view`.
 fn put(draft: &mut Draft, name: &Name, view: &ViewMetadata) -> Result<Arc<Entry>> {
-    let mut json = serde_json::to_value(view)?;
-    sort(&mut json, "versions", ["version-id"]);
-    sort(&mut json, "schemas", ["schema-id"]);
-    let json = serde_json::to_vec(&json)?.into();
+    let json = encode_view(view)?;
     draft.put(Kind::View, name, view.location(), view.properties(), json)
 }

@@ -1,20 +1,18 @@
 //! Local paths and durable writes.
 
-use std::fs::{
-    File, OpenOptions, {self},
-};
-use std::io::{
-    Write, {self},
-};
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use super::error::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The path of a `file:` location. Engines do not percent-decode locations, so neither does this.
 pub fn local_path(location: &str) -> Result<&Path> {
-    let path = location.strip_prefix("file://");
-    let path = path.or(location.strip_prefix("file:")).unwrap_or(location);
+    let path = location
+        .strip_prefix("file://")
+        .or(location.strip_prefix("file:"))
+        .unwrap_or(location);
     if path.starts_with('/') {
         Ok(Path::new(path))
     } else {
@@ -24,7 +22,7 @@ pub fn local_path(location: &str) -> Result<&Path> {
     }
 }
 
-/// Writes a file that nothing points at yet.
+/// Writes a new file durably. It is not atomic, so nothing may point at the file yet.
 pub fn create(path: &Path, contents: &[u8]) -> io::Result<()> {
     let parent = path.parent().unwrap_or(path);
     create_dir(parent)?;
@@ -34,7 +32,8 @@ pub fn create(path: &Path, contents: &[u8]) -> io::Result<()> {
     sync_dir(parent)
 }
 
-/// Replaces a private file atomically. The replacement is durable once its directory is synced.
+/// Atomically replaces a file that only its owner may read. The replacement is durable once its
+/// directory is synced.
 pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let temporary = path.with_added_extension("tmp");
     let mut options = OpenOptions::new();
@@ -49,10 +48,13 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
 pub fn create_dir(path: &Path) -> io::Result<()> {
     let missing = path.ancestors().take_while(|dir| !dir.exists()).count();
     fs::create_dir_all(path)?;
-    let mut changed = path.ancestors().skip(1).take(missing);
-    changed.try_for_each(sync_dir)
+    for parent in path.ancestors().skip(1).take(missing) {
+        sync_dir(parent)?;
+    }
+    Ok(())
 }
 
+/// Makes the changes to a directory's list of files durable.
 pub fn sync_dir(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
