@@ -1,9 +1,12 @@
-//! The storage settings that may pass from the upstream to a client, for each of Iceberg's `FileIO`s in Java, Python,
-//! Go and Rust. Anything that is in no list here is dropped.
+//! The storage settings that may pass from the upstream to a client.
+//!
+//! The lists cover each of Iceberg's `FileIO`s in Java, Python, Go and Rust. A setting that is in
+//! no list here is dropped.
 
 use icefront_core::catalog::Properties;
 
-/// Settings that say where and what the store is. One that ends in a dot stands for all that begin with it.
+/// Settings that say where and what the store is. One that ends in a dot stands for all that begin
+/// with it.
 const PUBLIC: &[&str] = &[
     "region",
     "client.region",
@@ -50,7 +53,8 @@ const PUBLIC: &[&str] = &[
     "scan-planning-mode",
 ];
 
-/// Keys that last until they are withdrawn, and the ids and expiry of any, by the start of their names.
+/// The starts of the settings for keys that last until they are withdrawn, and for the id and the
+/// expiry of any keys.
 const KEYS: &[&str] = &[
     "s3.access-key-id",
     "s3.secret-access-key",
@@ -65,8 +69,8 @@ const KEYS: &[&str] = &[
     "expiration-time",
 ];
 
-/// Keys that end by themselves, by the start of their names.
-const TEMPORARY: &[&str] = &[
+/// The starts of the settings for keys that expire.
+const TEMPORARY_KEYS: &[&str] = &[
     "s3.session-token",
     "client.session-token",
     "client.security-token",
@@ -75,7 +79,8 @@ const TEMPORARY: &[&str] = &[
     "adls.token",
 ];
 
-/// The key of SSE-KMS is only a name. The others are secrets that readers need all the same, and give no access.
+/// Settings for encryption. The key of SSE-KMS is only a name. The others are secrets, but readers
+/// need them, and they give no access by themselves.
 const ENCRYPTION: &[&str] = &[
     "s3.sse.key",
     "s3.sse.md5",
@@ -83,37 +88,63 @@ const ENCRYPTION: &[&str] = &[
     "gcs.encryption-key",
 ];
 
-pub const SSE_TYPE: &str = "s3.sse.type";
+/// Settings that turn remote signing on.
+const SIGNING: &[&str] = &["s3.signer", "s3.remote-signing-enabled"];
 
-pub fn is_public(name: &str) -> bool {
-    PUBLIC
+/// Settings that give the path of the remote signer. The upstream's never reach a client.
+pub(super) const SIGNER_ENDPOINTS: [&str; 2] = ["s3.signer.endpoint", "signer.endpoint"];
+
+/// The setting that names the kind of server-side encryption.
+pub(super) const SSE_TYPE: &str = "s3.sse.type";
+
+/// Whether any caller may have a setting, given the value of [`SSE_TYPE`] beside it.
+pub(super) fn is_public(name: &str, sse_type: Option<&String>) -> bool {
+    let is_listed = PUBLIC
         .iter()
-        .any(|one| name == *one || (one.ends_with('.') && name.starts_with(one)))
+        .any(|listed| name == *listed || (listed.ends_with('.') && name.starts_with(listed)));
+    is_listed || names_kms_key(name, sse_type)
 }
 
-pub fn is_key(name: &str) -> bool {
-    is_temporary(name) || KEYS.iter().any(|start| name.starts_with(start))
-}
-
-/// `adls.token-credential-provider` names a class to load.
-pub fn is_temporary(name: &str) -> bool {
-    TEMPORARY.iter().any(|start| name.starts_with(start)) && !name.contains("provider")
-}
-
-pub fn is_for_encryption(name: &str) -> bool {
-    ENCRYPTION.contains(&name)
-}
-
-/// Whether a setting names a key in KMS, under this `s3.sse.type`. A client that says `kms` and no key has S3 encrypt
-/// with another one. Under SSE-C, the same setting is the secret itself.
-pub fn is_kms_key(name: &str, sse_type: Option<&String>) -> bool {
+/// Whether a setting names a key in KMS. A client that is told `kms` and no key has S3 encrypt with
+/// another key, so it needs the name. Under SSE-C, the same setting is the secret itself.
+fn names_kms_key(name: &str, sse_type: Option<&String>) -> bool {
     let is_kms = |kind: &String| kind.to_ascii_lowercase().ends_with("kms");
     name == "s3.sse.key" && sse_type.is_some_and(is_kms)
 }
 
-/// What any caller may have of the settings in the upstream's `/v1/config`.
+/// Whether a setting is part of some storage keys.
+pub(super) fn is_key(name: &str) -> bool {
+    is_temporary_key(name) || KEYS.iter().any(|start| name.starts_with(start))
+}
+
+/// Whether a setting is part of some storage keys that expire.
+pub(super) fn is_temporary_key(name: &str) -> bool {
+    // `adls.token-credential-provider` is no key: it names a class to load.
+    TEMPORARY_KEYS.iter().any(|start| name.starts_with(start)) && !name.contains("provider")
+}
+
+pub(super) fn is_for_encryption(name: &str) -> bool {
+    ENCRYPTION.contains(&name)
+}
+
+pub(super) fn is_for_signing(name: &str) -> bool {
+    SIGNING.contains(&name)
+}
+
+/// Whether there are storage keys among some settings.
+pub(super) fn has_keys(settings: &Properties) -> bool {
+    settings.keys().any(|name| is_key(name))
+}
+
+/// Whether some settings turn remote signing on.
+pub(super) fn enables_signing(settings: &Properties) -> bool {
+    let enabled = settings.get("s3.remote-signing-enabled");
+    settings.contains_key("s3.signer") || enabled.is_some_and(|value| value == "true")
+}
+
+/// The settings in the upstream's `/v1/config` that any caller may have.
 pub fn for_every_client(settings: &Properties) -> Properties {
-    let mut allowed = settings.clone();
-    allowed.retain(|name, _| is_public(name) || is_kms_key(name, settings.get(SSE_TYPE)));
-    allowed
+    let mut public = settings.clone();
+    public.retain(|name, _| is_public(name, settings.get(SSE_TYPE)));
+    public
 }

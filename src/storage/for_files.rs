@@ -11,7 +11,9 @@ use icefront_core::protocol::loaded::StorageSettings;
 use icefront_files::{CatalogState, S3Access, S3AccessSource};
 use icefront_index::{Index, LedgerFilter};
 
-use super::{Mode, Storage, StorageAccess};
+use super::Storage;
+use super::access::StorageAccess;
+use super::mode::Mode;
 use crate::authorize::Authorizer;
 
 impl S3Access for StorageAccess {

@@ -1,10 +1,15 @@
-//! Storage access. The upstream sees only the gateway, and would give every caller the gateway's own keys.
+//! Gives each caller the storage access that its grants allow: keys, remote signing, or neither.
+//!
+//! The upstream sees only the gateway, and would give every caller the gateway's own keys. So its
+//! storage settings never reach a caller without passing through here.
 
+mod access;
 mod allowed;
+mod credentials;
 mod for_files;
+mod mode;
 mod origin;
 mod providers;
-mod settings;
 mod signer;
 pub mod types;
 mod volumes;
@@ -12,89 +17,55 @@ mod volumes;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use icefront_core::access::{Access, Permit};
-use icefront_core::catalog::{Ident, Kind, ObjectId};
+use icefront_core::access::Permit;
+use icefront_core::catalog::{ObjectId, Properties};
 use icefront_core::error::Result;
-use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::Object;
 use icefront_core::protocol::loaded::StorageSettings;
-use icefront_core::time::Millis;
 use icefront_runtime::concurrency::{Cache, cache};
-use icefront_runtime::config::{Config, Readers};
+use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{As, DatasetSingleFlight, Delegation, Failure, Feature, Load, Upstream};
-use serde_json::json;
+use icefront_upstream::{As, DatasetSingleFlight, Delegation, Failure, Feature, Upstream};
 
+pub use self::access::StorageAccess;
 pub use self::allowed::for_every_client;
+pub use self::credentials::TableRef;
 pub(crate) use self::for_files::IndexState;
+pub use self::mode::{Mode, StorageRequest};
 pub use self::origin::Origin;
-use self::providers::{Providers, Purpose};
-pub use self::settings::StorageAccess;
-use crate::authorize::{Authorizer, Call};
+use self::providers::{KeyScope, Providers};
+use crate::authorize::Authorizer;
 
-const CACHED_ACCESSES: u64 = 10_000;
+const MAX_CACHED_ACCESSES: u64 = 10_000;
 
-/// What storage access a caller gets, and how the gateway comes by it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mode {
-    /// Only where the store is.
-    Unaided,
-    /// Whatever the upstream gives the gateway.
-    Full(Delegation),
-    SignOnly,
-    /// Read-only keys that the gateway gets itself. They end with the caller's grants, if those do.
-    OwnKeys(Option<Millis>),
-    ReaderIdentity(Delegation),
-    /// For the gateway's own reads and writes: whatever the upstream gives it, or else the operator's keys.
-    Gateway,
+/// What storage access is cached under. With the mode in it, a reader can never be handed a
+/// writer's entry.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct CacheKey {
+    dataset: ObjectId,
+    /// The caller's workspace, which for a shared table is not the dataset's.
+    workspace: ObjectId,
+    mode: Mode,
 }
 
-impl Mode {
-    /// What to ask the upstream for, and as whom.
-    fn asks(self) -> (Delegation, As) {
-        match self {
-            Self::Unaided | Self::OwnKeys(_) => (Delegation::ClientManaged, As::Gateway),
-            Self::Full(delegation) => (delegation, As::Gateway),
-            Self::Gateway => (Delegation::Any, As::Gateway),
-            Self::SignOnly => (Delegation::Signing, As::Gateway),
-            Self::ReaderIdentity(delegation) => (delegation, As::Reader),
+impl CacheKey {
+    fn new(permit: &Permit, mode: Mode) -> Self {
+        Self {
+            dataset: permit.dataset().id,
+            workspace: permit.workspace(),
+            mode,
         }
     }
 }
 
-/// The upstream gives storage settings only with a table's metadata, so they are asked for by way of a load.
-#[derive(Clone, Copy)]
-pub struct StorageRequest {
-    wanted: Mode,
-    /// What is safe to give in its place.
-    given: Mode,
-}
-
-impl StorageRequest {
-    pub fn load(self, refs_only: bool) -> Load {
-        let (delegation, identity) = self.given.asks();
-        Load {
-            refs_only,
-            delegation,
-            identity,
-            if_none_match: None,
-        }
-    }
-}
-
-/// A table by name, or by the id in its refresh address, which outlives the name.
-pub enum TableRef {
-    Named(Ident),
-    Id(ObjectId),
-}
-
+/// Gets, narrows and caches storage access.
 pub struct Storage {
     config: Arc<Config>,
     authorizer: Arc<Authorizer>,
     upstream: Arc<Upstream>,
     providers: Providers,
-    /// By dataset, caller's workspace and mode, so a reader can never be handed a writer's entry.
-    cache: Cache<(ObjectId, ObjectId, Mode), Arc<StorageAccess>>,
+    cache: Cache<CacheKey, Arc<StorageAccess>>,
+    /// Lets callers of one workspace and mode share a load that refreshes a dataset's access.
     refreshes: DatasetSingleFlight<(ObjectId, Mode), Arc<StorageAccess>>,
 }
 
@@ -106,51 +77,39 @@ impl Storage {
             authorizer,
             upstream,
             providers,
-            cache: cache(CACHED_ACCESSES, |_, _| 1),
+            cache: cache(MAX_CACHED_ACCESSES, |_, _| 1),
             refreshes: DatasetSingleFlight::default(),
         }
     }
 
+    /// The mode for a caller that has `permit`, and that asked for this kind of delegation.
     pub fn mode(&self, permit: &Permit, asked: Delegation) -> Mode {
-        let needs_none = permit.dataset().kind == Kind::View || asked == Delegation::ClientManaged;
-        let may_write = !self.config.server.read_only;
-        match self.config.storage.readers {
-            _ if needs_none || !permit.allows(Privilege::ReadData) => Mode::Unaided,
-            _ if may_write && permit.allows(Privilege::WriteData) => Mode::Full(asked),
-            // That setting trusts a workspace's own readers, and not another's.
-            Some(Readers::ShareWriteCredentials) if permit.is_shared() || !may_write => {
-                Mode::SignOnly
-            }
-            Some(Readers::ShareWriteCredentials) => Mode::Full(asked),
-            Some(Readers::Sts | Readers::R2) => Mode::OwnKeys(permit.reads_until),
-            Some(Readers::ReaderIdentity) => Mode::ReaderIdentity(asked),
-            Some(Readers::SignOnly) | None => Mode::SignOnly,
-        }
+        Mode::choose(&self.config, permit, asked)
     }
 
-    /// An entry ends with its keys' half-life, and with any change to its dataset's record.
+    /// The cached access, if it is still valid. An entry ends when half of its keys' life has
+    /// passed, and with any change to its dataset's record.
     pub fn cached(&self, permit: &Permit, mode: Mode) -> Option<Arc<StorageAccess>> {
-        let known = self
-            .cache
-            .get(&(permit.dataset().id, permit.workspace(), mode));
-        known.filter(|access| access.holds_for(permit.dataset()))
+        let access = self.cache.get(&CacheKey::new(permit, mode))?;
+        access.is_valid_for(permit.dataset()).then_some(access)
     }
 
-    /// The reader identity's keys are read-only only if the upstream thinks that identity a reader.
+    /// Decides how to ask the upstream for access in a mode.
+    ///
+    /// The reader identity's keys are read-only only if the upstream takes that identity for a
+    /// reader. If it does not, callers get remote signing instead.
     pub async fn request(&self, permit: &Permit, wanted: Mode) -> Result<StorageRequest> {
+        let mut granted = wanted;
         if matches!(wanted, Mode::ReaderIdentity(_))
             && !self.upstream.refuses_reader_a_write(permit).await?
         {
-            tracing::error!(dataset = %permit.dataset().id, "the upstream does not forbid upstream.reader to write; readers get no keys");
-            return Ok(StorageRequest {
-                wanted,
-                given: Mode::SignOnly,
-            });
+            tracing::error!(
+                dataset = %permit.dataset().id,
+                "the upstream does not forbid upstream.reader to write; readers get no keys"
+            );
+            granted = Mode::SignOnly;
         }
-        Ok(StorageRequest {
-            wanted,
-            given: wanted,
-        })
+        Ok(StorageRequest { wanted, granted })
     }
 
     /// Takes the upstream's answer to a request, and caches what the caller may have of it.
@@ -160,124 +119,96 @@ impl Storage {
         request: StorageRequest,
         given: StorageSettings,
     ) -> Result<Arc<StorageAccess>> {
-        let access = self.narrow(permit, request.given, given).await?;
-        self.cache.insert(
-            (permit.dataset().id, permit.workspace(), request.wanted),
-            access.clone(),
-        );
+        let access = self.narrow(permit, request.granted, given).await?;
+        let key = CacheKey::new(permit, request.wanted);
+        self.cache.insert(key, access.clone());
         Ok(access)
     }
 
-    /// What the caller may have of the settings that the upstream gave.
+    /// Cuts the settings that the upstream gave down to what `mode` allows, and adds keys from the
+    /// default provider if the mode calls for them.
     pub async fn narrow(
         &self,
         permit: &Permit,
         mode: Mode,
         given: StorageSettings,
     ) -> Result<Arc<StorageAccess>> {
-        let dataset = permit.dataset();
         let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
-        let writes = mode == Mode::Gateway;
-        let kept = if writes {
-            Mode::Full(Delegation::Any)
-        } else {
-            mode
+        let mut access = StorageAccess::new(permit, mode, given, &warehouse);
+
+        let (needs_keys, until) = match mode {
+            Mode::OwnKeys(until) => (true, until),
+            Mode::Gateway => (
+                !access.has_keys() && access.upstream_signer().is_none(),
+                None,
+            ),
+            _ => (false, None),
         };
-        let mut storage = StorageAccess::new(permit, kept, given, &warehouse);
-        let needs_keys = matches!(mode, Mode::OwnKeys(_))
-            || (writes && !storage.has_keys() && storage.upstream_signer().is_none());
-        if let Some(provider) = self.providers.default.as_ref().filter(|_| needs_keys) {
-            let workspace = dataset.workspace;
-            let locations = &dataset.locations;
-            let until = if let Mode::OwnKeys(until) = mode {
-                until
-            } else {
-                None
+        if needs_keys && let Some(provider) = &self.providers.default {
+            let scope = KeyScope {
+                workspace: permit.dataset().workspace,
+                locations: &permit.dataset().locations,
+                writes: mode == Mode::Gateway,
+                until,
+                store_settings: &access.hints,
             };
-            storage.add_keys(
-                provider
-                    .keys(Purpose {
-                        workspace,
-                        locations,
-                        writes,
-                        until,
-                        store: &storage.hints,
-                    })
-                    .await?,
-            );
+            let keys = provider.keys(scope).await?;
+            access.add_keys(keys);
         }
-        Ok(Arc::new(storage))
+        Ok(Arc::new(access))
     }
 
-    /// Storage access alone, for those who need no metadata with it.
+    /// Gets storage access alone, for callers that need no metadata with it.
     pub async fn access(&self, permit: &Permit, mode: Mode) -> Result<Arc<StorageAccess>> {
         if let Some(access) = self.cached(permit, mode) {
             return Ok(access);
         }
-        let Some((_, recorded)) = permit.dataset().lifecycle.staged_table() else {
-            return self
-                .refreshes
-                .ask(permit, (permit.workspace(), mode), || {
-                    self.refresh(permit, mode).boxed()
-                })
-                .await;
-        };
-        // A staged table cannot be loaded, so its settings come from its record and its keys from their own route.
+        if let Some((_, recorded)) = permit.dataset().lifecycle.staged_table() {
+            return self.access_to_stage(permit, mode, recorded).await;
+        }
+        let refresh = || self.refresh(permit, mode).boxed();
+        self.refreshes
+            .ask(permit, (permit.workspace(), mode), refresh)
+            .await
+    }
+
+    /// Gets access to a staged table, which cannot be loaded. Its settings are those `recorded`
+    /// when it was staged, and its keys come from the upstream's route for credentials.
+    async fn access_to_stage(
+        &self,
+        permit: &Permit,
+        mode: Mode,
+        recorded: &Properties,
+    ) -> Result<Arc<StorageAccess>> {
         let mut given = StorageSettings {
             config: recorded.clone(),
             ..StorageSettings::default()
         };
-        if mode != Mode::SignOnly
-            && self
-                .upstream
-                .warehouse(permit.warehouse())
-                .await?
-                .has(Feature::Credentials)
-        {
-            given.credentials =
-                settings_in(&self.upstream.credentials(permit, As::Gateway).await?)?.credentials;
+        if mode != Mode::SignOnly {
+            let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
+            if warehouse.has(Feature::Credentials) {
+                let reply = self.upstream.credentials(permit, As::Gateway).await?;
+                given.credentials = read_settings(&reply)?.credentials;
+            }
         }
         self.narrow(permit, mode, given).await
     }
 
+    /// Loads a table for its storage settings, and caches them.
     async fn refresh(&self, permit: &Permit, mode: Mode) -> Result<Arc<StorageAccess>> {
-        // The question before this one may have brought it.
+        // The refresh that this one waited for may have filled the cache.
         if let Some(access) = self.cached(permit, mode) {
             return Ok(access);
         }
         let request = self.request(permit, mode).await?;
-        let reply = self.upstream.load(permit, request.load(true)).await?;
-        self.keep(permit, request, settings_in(&reply)?).await
-    }
-
-    /// Fresh keys, as the JSON of a `LoadCredentialsResponse`. With a `prefix`, only the entry that has it.
-    pub async fn credentials(
-        &self,
-        call: &Call,
-        table: &TableRef,
-        prefix: Option<&str>,
-    ) -> Result<String> {
-        let find = |access: &Access<'_>| match table {
-            TableRef::Named(ident) => {
-                access.permit(access.dataset(ident, Kind::Table)?, Privilege::ReadData)
-            }
-            TableRef::Id(id) => access
-                .storage_permit(*id, Privilege::ReadData)?
-                .ok_or_else(|| Kind::Table.missing(id.0)),
-        };
-        let permit = self.authorizer.read(call, find).await?;
-        let storage = self
-            .access(&permit, self.mode(&permit, Delegation::Keys))
-            .await?;
-        let mut entries = storage.credentials(&Origin::of(call).base_url(&self.config.server));
-        entries.retain(|entry| prefix.is_none_or(|prefix| prefix == entry.prefix));
-        Ok(json!({"storage-credentials": entries}).to_string())
+        let refs_only = true;
+        let reply = self.upstream.load(permit, request.load(refs_only)).await?;
+        self.keep(permit, request, read_settings(&reply)?).await
     }
 }
 
-fn settings_in(reply: &Reply) -> Result<StorageSettings, Failure> {
-    let answer = Object::from_bytes(&reply.body, "the upstream's answer");
-    answer
+fn read_settings(reply: &Reply) -> Result<StorageSettings, Failure> {
+    Object::from_bytes(&reply.body, "the upstream's answer")
         .and_then(|answer| StorageSettings::read(&answer))
         .map_err(|error| Failure::unreadable(&error))
 }

@@ -1,4 +1,5 @@
-//! The address by which a client reached the gateway, from which those that it is told to send its token to are made.
+//! The address by which a client reached the gateway. The addresses that the client is told to send
+//! its token to are made from it.
 
 use http::HeaderName;
 use http::header::FORWARDED;
@@ -8,37 +9,30 @@ use crate::authorize::Call;
 
 static FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 
-/// What a request says of the way by which it came.
+/// What a request says about how it reached the gateway.
 #[derive(Clone, Copy)]
 pub struct Origin<'c> {
     pub host: &'c str,
-    /// Whether a proxy says that the client used TLS. No header is believed when it says the opposite.
+    /// Whether a proxy says that the client used TLS. A header that says it did not is ignored.
     pub came_by_tls: bool,
 }
 
 impl<'c> Origin<'c> {
     pub fn of(call: &'c Call) -> Self {
-        // The first item of each list is that of the proxy which the client spoke to.
-        let first = |name: &HeaderName| call.headers.get(name)?.to_str().ok()?.split(',').next();
-        let is_https = |scheme: &str| {
-            scheme
-                .trim()
-                .trim_matches('"')
-                .eq_ignore_ascii_case("https")
+        // The first item of each list is from the proxy that the client spoke to.
+        let first_item = |name: &HeaderName| {
+            let list = call.headers.get(name)?.to_str().ok()?;
+            list.split(',').next()
         };
-        let says_https = |pair: &str| {
-            pair.split_once('=').is_some_and(|(key, value)| {
-                key.trim().eq_ignore_ascii_case("proto") && is_https(value)
-            })
-        };
-        let came_by_tls = first(&FORWARDED_PROTO).is_some_and(is_https)
-            || first(&FORWARDED).is_some_and(|pairs| pairs.split(';').any(says_https));
+        let came_by_tls = first_item(&FORWARDED_PROTO).is_some_and(is_https)
+            || first_item(&FORWARDED).is_some_and(has_https_proto);
         Self {
             host: call.host(),
             came_by_tls,
         }
     }
 
+    /// The gateway's URL for this client. `server.public_url` outranks what the request says.
     pub fn base_url(self, server: &config::Server) -> String {
         if self.came_by_tls && server.public_url.is_none() {
             format!("https://{}", self.host)
@@ -46,4 +40,16 @@ impl<'c> Origin<'c> {
             server.base_url(self.host)
         }
     }
+}
+
+fn is_https(scheme: &str) -> bool {
+    let scheme = scheme.trim().trim_matches('"');
+    scheme.eq_ignore_ascii_case("https")
+}
+
+/// Whether an item of `Forwarded`, such as `for=10.0.0.1;proto=https`, says that TLS was used.
+fn has_https_proto(item: &str) -> bool {
+    item.split(';')
+        .filter_map(|pair| pair.split_once('='))
+        .any(|(key, value)| key.trim().eq_ignore_ascii_case("proto") && is_https(value))
 }

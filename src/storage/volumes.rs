@@ -1,80 +1,115 @@
-//! Keys for a volume: from the credential of the external location that it lies in, or else from the default provider.
+//! Gets storage keys for volumes, and checks the locations and credentials that those depend on.
+//!
+//! A volume's keys come from the credential of the external location that it lies in, or else from
+//! the default provider.
 
 use icefront_core::access::Access;
 use icefront_core::access::areas::lists;
-use icefront_core::catalog::{Location, Object, Properties};
+use icefront_core::catalog::{Location, Object, ObjectId, Properties};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::resources::{Authority, ResourceKind};
+use icefront_core::time::Millis;
 
 use super::Storage;
-use super::providers::{Provider, Purpose};
+use super::providers::{KeyScope, Provider};
 use super::types::{VolumeKeys, VolumeKeysQuery};
 use crate::authorize::Call;
 
+/// What a caller may have keys for, and where those come from.
+struct VolumeGrant {
+    workspace: ObjectId,
+    location: Location,
+    /// When the caller's grants on the volume end.
+    until: Option<Millis>,
+    provider: Provider,
+}
+
 impl Storage {
+    /// Gets short-lived keys that open one volume's location.
     pub async fn volume_keys(&self, call: &Call, query: VolumeKeysQuery) -> Result<VolumeKeys> {
-        let on = &query.on;
         let writes = query.write;
         if writes && self.config.server.read_only {
             return Err(Error::read_only());
         }
-        let decide = |access: &Access<'_>| {
-            let object = access.object(on)?;
-            let location = match object {
-                Object::Resource(volume) if volume.kind() == ResourceKind::Volume => {
-                    volume.location()
-                }
-                _ => None,
-            };
-            let location = location.ok_or_else(|| {
-                Error::bad_request(format!("The {} is not a volume", access.describe(object)))
-            })?;
-            if writes {
-                access
-                    .writing_to(object)?
-                    .require(object, Privilege::WriteData)?;
-            } else {
-                access.require(object, Privilege::ReadData)?;
-                self.authorizer.note_input(call, access, object);
-            }
-            let until = access.held_until(
-                object,
-                if writes {
-                    Privilege::WriteData
-                } else {
-                    Privilege::ReadData
-                },
-            );
-            Ok((
-                access.workspace.id,
-                location.clone(),
-                until,
-                self.provider_at(access, location)?,
-            ))
-        };
-        let (workspace, location, until, provider) = self.authorizer.read(call, decide).await?;
-        let purpose = Purpose {
-            workspace,
-            locations: std::slice::from_ref(&location),
+        let decide = |access: &Access<'_>| self.authorize_volume(call, access, &query);
+        let grant = self.authorizer.read(call, decide).await?;
+
+        let scope = KeyScope {
+            workspace: grant.workspace,
+            locations: std::slice::from_ref(&grant.location),
             writes,
-            until,
-            store: &Properties::new(),
+            until: grant.until,
+            store_settings: &Properties::new(),
         };
-        let mut config = provider
-            .keys(purpose)
-            .await?
-            .pop()
-            .map(|keys| keys.config)
-            .unwrap_or_default();
-        config.insert("s3.region".to_owned(), provider.region().to_owned());
+        let mut entries = grant.provider.keys(scope).await?;
+        let mut config = entries.pop().map(|entry| entry.config).unwrap_or_default();
+        config.insert("s3.region".to_owned(), grant.provider.region().to_owned());
         Ok(VolumeKeys {
-            location: location.to_string(),
+            location: grant.location.to_string(),
             writes,
             config,
         })
     }
 
+    fn authorize_volume(
+        &self,
+        call: &Call,
+        access: &Access<'_>,
+        query: &VolumeKeysQuery,
+    ) -> Result<VolumeGrant> {
+        let object = access.object(&query.on)?;
+        let location = match object {
+            Object::Resource(volume) if volume.kind() == ResourceKind::Volume => volume.location(),
+            _ => None,
+        };
+        let Some(location) = location else {
+            let message = format!("The {} is not a volume", access.describe(object));
+            return Err(Error::bad_request(message));
+        };
+
+        let privilege = if query.write {
+            Privilege::WriteData
+        } else {
+            Privilege::ReadData
+        };
+        if query.write {
+            access.writing_to(object)?.require(object, privilege)?;
+        } else {
+            access.require(object, privilege)?;
+            self.authorizer.note_input(call, access, object);
+        }
+
+        Ok(VolumeGrant {
+            workspace: access.workspace.id,
+            location: location.clone(),
+            until: access.held_until(object, privilege),
+            provider: self.provider_at(access, location)?,
+        })
+    }
+
+    /// Refuses a location for a volume or an external location, unless the operator has given it to
+    /// the workspace.
+    pub fn check_area(&self, access: &Access<'_>, location: &Location) -> Result<()> {
+        let areas = access.storage_areas(self.config.storage.area_settings());
+        areas.check_place(location)
+    }
+
+    /// Refuses a role or a secret, unless the operator has given it to the workspace.
+    pub fn check_authority(&self, access: &Access<'_>, authority: &Authority) -> Result<()> {
+        match authority {
+            // A role can be named before the gateway is set up to assume it.
+            Authority::Role(role) => self.check_role(access, role),
+            Authority::Secret(_) => self.provider_for(access, authority).map(drop),
+        }
+    }
+
+    fn check_role(&self, access: &Access<'_>, role: &str) -> Result<()> {
+        let areas = access.storage_areas(self.config.storage.area_settings());
+        areas.check_role(role)
+    }
+
+    /// Where a workspace gets the keys for a location.
     fn provider_at(&self, access: &Access<'_>, location: &Location) -> Result<Provider> {
         if location.in_s3().is_none() {
             return Err(ErrorKind::Unsupported.with(format!(
@@ -82,53 +117,31 @@ impl Storage {
             )));
         }
         self.check_area(access, location)?;
-        match access.authority_at(location) {
-            Some(authority) => self.provider_for(access, authority),
-            None => self.providers.default.clone().ok_or_else(|| {
-                ErrorKind::Unsupported
-                    .with("icefront cannot make keys: its `storage.sts` is not set, and nor is `storage.r2`")
-            }),
-        }
-    }
 
-    /// Refuses a place for a volume or an external location that the operator has not given to the workspace.
-    pub fn check_area(&self, access: &Access<'_>, location: &Location) -> Result<()> {
-        access
-            .storage_areas(self.config.storage.area_settings())
-            .check_place(location)
-    }
-
-    /// Refuses a secret that the operator has not given to the workspace, or a role.
-    pub fn check_authority(&self, access: &Access<'_>, authority: &Authority) -> Result<()> {
-        match authority {
-            // A role can be named before the gateway is set up to assume it.
-            Authority::Role(role) => access
-                .storage_areas(self.config.storage.area_settings())
-                .check_role(role),
-            Authority::Secret(_) => self.provider_for(access, authority).map(drop),
+        if let Some(authority) = access.authority_at(location) {
+            return self.provider_for(access, authority);
         }
+        self.providers.default.clone().ok_or_else(|| {
+            ErrorKind::Unsupported.with(
+                "icefront cannot make keys: its `storage.sts` is not set, and nor is `storage.r2`",
+            )
+        })
     }
 
     /// Where a workspace gets the keys that a credential stands for.
     fn provider_for(&self, access: &Access<'_>, authority: &Authority) -> Result<Provider> {
-        let storage = &self.config.storage;
         match authority {
             Authority::Role(role) => {
-                access
-                    .storage_areas(self.config.storage.area_settings())
-                    .check_role(role)?;
-                self.providers.role(role).ok_or_else(|| {
+                self.check_role(access, role)?;
+                self.providers.for_role(role).ok_or_else(|| {
                     ErrorKind::Unsupported
                         .with("icefront cannot assume a role: its `storage.sts` is not set")
                 })
             }
             Authority::Secret(reference) => {
                 let name = authority.config_secret();
-
-                let secret = storage.secrets.iter().find(|one| {
-                    Some(&*one.name) == name && lists(&one.workspaces, access.workspace)
-                });
-                secret.and_then(|secret| self.providers.secrets.get(&secret.name).cloned()).ok_or_else(|| {
+                let provider = name.and_then(|name| self.provider_of_secret(access, name));
+                provider.ok_or_else(|| {
                     Error::bad_request(format!(
                         "Keys cannot come from {reference}. A secret for storage is config:NAME, \
                          with a NAME that icefront's `storage.secrets` lists for this workspace"
@@ -136,5 +149,14 @@ impl Storage {
                 })
             }
         }
+    }
+
+    /// The provider of an entry in `storage.secrets`, if that entry lists the caller's workspace.
+    fn provider_of_secret(&self, access: &Access<'_>, name: &str) -> Option<Provider> {
+        let secrets = &self.config.storage.secrets;
+        let secret = secrets
+            .iter()
+            .find(|secret| secret.name == name && lists(&secret.workspaces, access.workspace))?;
+        self.providers.by_secret.get(&secret.name).cloned()
     }
 }

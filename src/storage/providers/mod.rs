@@ -1,162 +1,142 @@
-//! Where the gateway gets keys of its own, cut down to some locations: for readers, and for volumes.
+//! The services from which the gateway gets storage keys of its own, limited to some locations.
+//!
+//! Those keys are for readers, for volumes, and for the gateway when the upstream gives it none.
 
+mod keys;
 mod r2;
+mod session_policy;
 mod sts;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use icefront_core::catalog::{Location, ObjectId, Properties};
-use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::catalog::Properties;
+use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::protocol::loaded::Credential;
-use icefront_core::time::Millis;
 use icefront_runtime::config::{self, Readers};
 use icefront_upstream::http::Http;
 
-/// What keys are for.
-#[derive(Clone, Copy)]
-pub struct Purpose<'a> {
-    pub workspace: ObjectId,
-    /// Those that are not in S3 are passed over.
-    pub locations: &'a [Location],
-    pub writes: bool,
-    /// When the grants end that they are for.
-    pub until: Option<Millis>,
-    /// What the upstream says of the store, if it knows it.
-    pub store: &'a Properties,
-}
+pub(super) use self::keys::KeyScope;
+use self::r2::R2;
+use self::sts::Sts;
 
-impl Purpose<'_> {
-    fn end(&self, lifetime: Duration) -> Millis {
-        (Millis::now() + lifetime).min(self.until.unwrap_or(Millis(i64::MAX)))
-    }
-}
-
-/// Keys, and the locations that they open.
-struct Issued<'a> {
-    locations: Vec<&'a Location>,
-    id: String,
-    secret: String,
-    session_token: String,
-    expires: Millis,
-}
-
+/// A source of temporary S3 keys.
 #[derive(Clone)]
-pub enum Provider {
-    Sts(sts::Sts),
-    R2(Arc<r2::R2>),
+pub(super) enum Provider {
+    Sts(Sts),
+    R2(Arc<R2>),
 }
 
 impl Provider {
-    fn new(http: &Http, sts: &config::Sts, r2: &config::R2) -> Option<Self> {
-        if r2.is_set() {
-            return Some(Self::R2(r2::R2::new(r2).into()));
-        }
-        sts.is_set().then(|| Self::Sts(sts::Sts::new(http, sts)))
+    fn r2(settings: &config::R2) -> Option<Self> {
+        settings
+            .is_set()
+            .then(|| Self::R2(Arc::new(R2::new(settings))))
     }
 
-    /// An entry for each location, as Iceberg's `s3.` settings. Locations share keys as far as the provider allows.
-    pub async fn keys(&self, purpose: Purpose<'_>) -> Result<Vec<Credential>> {
-        let (issued, store) = match self {
-            Self::Sts(sts) => (Box::pin(sts.keys(purpose)).await, sts.store()),
-            Self::R2(r2) => (r2.keys(purpose), r2.store()),
+    /// Gets keys, as an entry of `storage-credentials` for each location. Locations share keys as
+    /// far as the provider allows.
+    pub async fn keys(&self, scope: KeyScope<'_>) -> Result<Vec<Credential>> {
+        let issued = match self {
+            Self::Sts(sts) => Box::pin(sts.issue(scope)).await,
+            Self::R2(r2) => r2.issue(scope),
         };
-        let issued = issued.map_err(|error| {
-            // Another try would not help.
-            if let Some(refusal) = error
-                .downcast_ref::<Error>()
-                .filter(|one| one.kind == ErrorKind::Unprocessable)
-            {
-                return refusal.clone();
-            }
-            tracing::warn!(cause = format!("{error:#}"), "icefront got no storage keys");
-            ErrorKind::Unavailable.with(format!(
-                "icefront got no keys from {}: {error}",
-                self.name()
-            ))
-        })?;
-        let entries = issued.into_iter().flat_map(
-            |Issued {
-                 locations,
-                 id,
-                 secret,
-                 session_token,
-                 expires,
-             }| {
-                let mut config = store.clone();
-                config.retain(|name, _| !purpose.store.contains_key(name));
-                config.extend([
-                    ("s3.access-key-id".to_owned(), id),
-                    ("s3.secret-access-key".to_owned(), secret),
-                    ("s3.session-token".to_owned(), session_token),
-                    (
-                        "s3.session-token-expires-at-ms".to_owned(),
-                        expires.0.to_string(),
-                    ),
-                ]);
-                locations.into_iter().map(move |at| Credential {
-                    prefix: at.to_string(),
+        let issued = issued.map_err(|error| self.explain(&error))?;
+
+        // What the upstream says about the store outranks what the provider assumes.
+        let mut store_settings = self.store_settings();
+        store_settings.retain(|name, _| !scope.store_settings.contains_key(name));
+
+        let mut entries = Vec::new();
+        for keys in issued {
+            let mut config = store_settings.clone();
+            config.extend(keys.to_settings());
+            for location in keys.locations {
+                entries.push(Credential {
+                    prefix: location.to_string(),
                     config: config.clone(),
-                })
-            },
-        );
-        Ok(entries.collect())
+                });
+            }
+        }
+        Ok(entries)
     }
 
-    /// The region to give a client that no upstream tells of one.
+    /// The error for a caller that got no keys. It shows only the outermost context of `error`.
+    fn explain(&self, error: &anyhow::Error) -> Error {
+        // The request itself is at fault, so another try would not help.
+        if let Some(refusal) = error.downcast_ref::<Error>()
+            && refusal.kind == ErrorKind::Unprocessable
+        {
+            return refusal.clone();
+        }
+
+        let cause = format!("{error:#}");
+        tracing::warn!(cause, "icefront got no storage keys");
+        let name = match self {
+            Self::Sts(_) => "STS",
+            Self::R2(_) => "R2",
+        };
+        ErrorKind::Unavailable
+            .with(format!("icefront got no keys from {name}: {error}"))
+            .caused_by(Blame::Storage, cause)
+    }
+
+    /// The settings that a client needs beside this provider's keys.
+    fn store_settings(&self) -> Properties {
+        match self {
+            Self::Sts(sts) => sts.store_settings(),
+            Self::R2(r2) => r2.store_settings(),
+        }
+    }
+
+    /// The region to give a client when no upstream names one.
     pub fn region(&self) -> &str {
         match self {
             Self::Sts(sts) => sts.region(),
             Self::R2(_) => r2::REGION,
         }
     }
-
-    fn name(&self) -> &'static str {
-        match self {
-            Self::Sts(_) => "STS",
-            Self::R2(_) => "R2",
-        }
-    }
 }
 
-/// All that the config sets up.
-pub struct Providers {
-    /// For readers, and for volumes in no external location.
+/// All the providers that the config sets up.
+pub(super) struct Providers {
+    /// For tables, and for volumes that lie in no external location.
     pub default: Option<Provider>,
-    sts: Option<sts::Sts>,
-    /// By the names of `storage.secrets`.
-    pub secrets: BTreeMap<String, Provider>,
+    /// The identity of `storage.sts`, which can assume other roles than its own.
+    sts: Option<Sts>,
+    /// By their names in `storage.secrets`.
+    pub by_secret: BTreeMap<String, Provider>,
 }
 
 impl Providers {
     pub fn new(http: &Http, storage: &config::Storage) -> Self {
-        let sts = storage
-            .sts
-            .is_set()
-            .then(|| sts::Sts::new(http, &storage.sts));
+        let new_sts = |settings: &config::Sts| settings.is_set().then(|| Sts::new(http, settings));
+
+        let sts = new_sts(&storage.sts);
         let default = if storage.readers == Some(Readers::R2) || storage.sts.role_arn.is_empty() {
-            storage
-                .r2
-                .is_set()
-                .then(|| Provider::R2(r2::R2::new(&storage.r2).into()))
+            Provider::r2(&storage.r2)
         } else {
             sts.clone().map(Provider::Sts)
         };
-        let secret = |one: &config::StorageSecret| {
-            Some((one.name.clone(), Provider::new(http, &one.sts, &one.r2)?))
-        };
+
+        let mut by_secret = BTreeMap::new();
+        for secret in &storage.secrets {
+            let provider =
+                Provider::r2(&secret.r2).or_else(|| new_sts(&secret.sts).map(Provider::Sts));
+            if let Some(provider) = provider {
+                by_secret.insert(secret.name.clone(), provider);
+            }
+        }
         Self {
             default,
             sts,
-            secrets: storage.secrets.iter().filter_map(secret).collect(),
+            by_secret,
         }
     }
 
-    /// Another role, assumed by the identity of `storage.sts`.
-    pub fn role(&self, role: &str) -> Option<Provider> {
-        self.sts
-            .as_ref()
-            .map(|sts| Provider::Sts(sts.assuming(role)))
+    /// A provider that assumes `role` as the identity of `storage.sts`, if that is set.
+    pub fn for_role(&self, role: &str) -> Option<Provider> {
+        let sts = self.sts.as_ref()?;
+        Some(Provider::Sts(sts.with_role(role)))
     }
 }

@@ -1,4 +1,6 @@
-//! Cloudflare R2 has no STS. Its temporary keys are a token that the holder of a parent key signs, with no request.
+//! Makes temporary keys for Cloudflare R2, which has no STS.
+//!
+//! The keys are derived from a token that the holder of a parent key signs, so no request is sent.
 
 use std::collections::BTreeMap;
 
@@ -8,102 +10,109 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use icefront_core::catalog::{Location, Properties};
 use icefront_core::time::Millis;
-use icefront_runtime::config;
+use icefront_runtime::config::{self, Secret};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::json;
 
-use super::{Issued, Purpose};
+use super::keys::{IssuedKeys, KeyScope};
 
-pub const REGION: &str = "auto";
+pub(super) const REGION: &str = "auto";
 
-pub struct R2 {
+/// One parent key of an R2 account.
+pub(in crate::storage) struct R2 {
     settings: config::R2,
     endpoint: String,
 }
 
 impl R2 {
-    pub fn new(settings: &config::R2) -> Self {
-        let own = || format!("https://{}.r2.cloudflarestorage.com", settings.account_id);
+    pub(super) fn new(settings: &config::R2) -> Self {
+        let default_endpoint =
+            || format!("https://{}.r2.cloudflarestorage.com", settings.account_id);
         Self {
-            endpoint: settings.endpoint.clone().unwrap_or_else(own),
+            endpoint: settings.endpoint.clone().unwrap_or_else(default_endpoint),
             settings: settings.clone(),
         }
     }
 
-    pub fn store(&self) -> Properties {
-        [
+    /// The settings that lead a client to this account's store.
+    pub(super) fn store_settings(&self) -> Properties {
+        let settings = [
             ("s3.endpoint", &*self.endpoint),
             ("s3.region", REGION),
             ("client.region", REGION),
             ("s3.path-style-access", "true"),
-        ]
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .into()
+        ];
+        settings
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .into()
     }
 
-    /// A token is for one bucket.
-    pub(super) fn keys<'a>(&self, purpose: Purpose<'a>) -> Result<Vec<Issued<'a>>> {
-        let mut buckets = BTreeMap::<&str, Vec<&Location>>::new();
-        for location in purpose.locations {
+    /// Makes one set of keys for each bucket, since a token can name only one.
+    pub(super) fn issue<'a>(&self, scope: KeyScope<'a>) -> Result<Vec<IssuedKeys<'a>>> {
+        let mut by_bucket = BTreeMap::<&str, Vec<&Location>>::new();
+        for location in scope.locations {
             if let Some((bucket, _)) = location.in_s3() {
-                buckets.entry(bucket).or_default().push(location);
+                by_bucket.entry(bucket).or_default().push(location);
             }
         }
-        buckets
+        by_bucket
             .into_iter()
-            .map(|(bucket, locations)| self.issue(bucket, locations, purpose))
+            .map(|(bucket, locations)| self.issue_for_bucket(bucket, locations, scope))
             .collect()
     }
 
-    fn issue<'a>(
+    fn issue_for_bucket<'a>(
         &self,
         bucket: &str,
         locations: Vec<&'a Location>,
-        purpose: Purpose<'_>,
-    ) -> Result<Issued<'a>> {
-        let config::R2 {
-            account_id,
-            access_key_id,
-            secret_access_key,
-            lifetime,
-            ..
-        } = &self.settings;
+        scope: KeyScope<'_>,
+    ) -> Result<IssuedKeys<'a>> {
+        let settings = &self.settings;
         let issued_at = Millis::now().0 / 1000;
-        let expires = purpose.end(*lifetime).0 / 1000;
+        let expires_at = scope.expiry(settings.lifetime).0 / 1000;
+        let host = self.endpoint.split('/').nth(2);
         let mut claims = json!({
             "bucket": bucket,
-            "scope": if purpose.writes { "object-read-write" } else { "object-read-only" },
-            "sub": account_id,
-            "iss": access_key_id,
-            "aud": self.endpoint.split('/').nth(2),
+            "scope": if scope.writes { "object-read-write" } else { "object-read-only" },
+            "sub": settings.account_id,
+            "iss": settings.access_key_id,
+            "aud": host,
             "iat": issued_at,
-            "exp": expires,
+            "exp": expires_at,
         });
-        // Without its slash, a folder's prefix would open its neighbours too. A whole bucket has no prefix.
-        let folders = locations.iter().filter_map(|location| location.in_s3());
-        let prefixes: Option<Vec<_>> = folders
-            .map(|(_, folder)| (!folder.is_empty()).then(|| format!("{folder}/")))
-            .collect();
-        if let Some(prefixes) = prefixes {
+        if let Some(prefixes) = key_prefixes(&locations) {
             claims["paths"] = json!({"prefixPaths": prefixes, "objectPaths": []});
         }
-        let parent = secret_access_key
-            .as_ref()
-            .map(config::Secret::current)
-            .transpose()?;
-        let parent = EncodingKey::from_secret(
-            parent
-                .as_ref()
-                .map_or("", config::Secret::expose)
-                .as_bytes(),
-        )?;
-        let token = jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &parent)?;
-        Ok(Issued {
+
+        let header = Header::new(Algorithm::HS256);
+        let token = jsonwebtoken::encode(&header, &claims, &self.parent_key()?)?;
+        Ok(IssuedKeys {
             locations,
-            id: access_key_id.clone(),
-            secret: hex::encode(digest(&SHA256, token.as_bytes())),
+            access_key_id: settings.access_key_id.clone(),
+            secret_access_key: hex::encode(digest(&SHA256, token.as_bytes())),
             session_token: STANDARD.encode(format!("jwt/{token}")),
-            expires: Millis(expires * 1000),
+            expires: Millis::from_seconds(expires_at),
         })
     }
+
+    /// The parent key's secret, as it is now.
+    fn parent_key(&self) -> Result<EncodingKey> {
+        let configured = self.settings.secret_access_key.as_ref();
+        let current = configured.map(Secret::current).transpose()?;
+        let secret = current.as_ref().map_or("", Secret::expose);
+        Ok(EncodingKey::from_secret(secret.as_bytes())?)
+    }
+}
+
+/// The prefixes that open these locations of one bucket. `None` if one is the whole bucket.
+fn key_prefixes(locations: &[&Location]) -> Option<Vec<String>> {
+    let mut prefixes = Vec::new();
+    for (_bucket, folder) in locations.iter().filter_map(|location| location.in_s3()) {
+        if folder.is_empty() {
+            return None;
+        }
+        // Without its slash, a folder's prefix would open its neighbours too.
+        prefixes.push(format!("{folder}/"));
+    }
+    Some(prefixes)
 }

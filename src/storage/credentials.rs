@@ -1,0 +1,50 @@
+//! Answers the routes at which clients refresh a table's storage keys.
+
+use icefront_core::access::Access;
+use icefront_core::catalog::{Ident, Kind, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::grants::Privilege;
+use icefront_upstream::Delegation;
+use serde_json::json;
+
+use super::Storage;
+use super::origin::Origin;
+use crate::authorize::Call;
+
+/// A table by name, or by the id in its refresh address, which outlives the name.
+pub enum TableRef {
+    Named(Ident),
+    Id(ObjectId),
+}
+
+impl Storage {
+    /// A table's current keys, as the JSON of a `LoadCredentialsResponse`. With a `prefix`, it has
+    /// only the entry for that.
+    pub async fn credentials(
+        &self,
+        call: &Call,
+        table: &TableRef,
+        prefix: Option<&str>,
+    ) -> Result<String> {
+        let authorize = |access: &Access<'_>| match table {
+            TableRef::Named(ident) => {
+                let dataset = access.dataset(ident, Kind::Table)?;
+                access.permit(dataset, Privilege::ReadData)
+            }
+            TableRef::Id(id) => access
+                .storage_permit(*id, Privilege::ReadData)?
+                .ok_or_else(|| Kind::Table.missing(id.0)),
+        };
+        let permit = self.authorizer.read(call, authorize).await?;
+
+        let mode = self.mode(&permit, Delegation::Keys);
+        let storage = self.access(&permit, mode).await?;
+
+        let base_url = Origin::of(call).base_url(&self.config.server);
+        let mut entries = storage.credentials(&base_url);
+        if let Some(prefix) = prefix {
+            entries.retain(|entry| entry.prefix == prefix);
+        }
+        Ok(json!({"storage-credentials": entries}).to_string())
+    }
+}
