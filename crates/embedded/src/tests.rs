@@ -223,7 +223,8 @@ async fn a_staged_create_keeps_the_ids_that_the_client_sent() {
             {"source-id": 5, "field-id": 999 + version, "name": "b", "transform": "bucket[4]"},
         ]});
         let order = json!({"order-id": 1, "fields": [
-            {"source-id": 5, "transform": "identity", "direction": "asc", "null-order": "nulls-last"},
+            {"source-id": 5, "transform": "identity", "direction": "asc",
+                "null-order": "nulls-last"},
         ]});
         let append = append("main", None, 1, i64::from(version > 1));
         let commit = json!({"requirements": [{"type": "assert-create"}], "updates": [
@@ -262,7 +263,8 @@ async fn a_failed_transaction_changes_nothing() {
         let mut u = append("main", parent, 2, 1);
         t["identifier"] = identifier("t");
         u["identifier"] = identifier("u");
-        let new = json!({"identifier": identifier("new"), "requirements": [{"type": "assert-create"}],
+        let new = json!({"identifier": identifier("new"),
+            "requirements": [{"type": "assert-create"}],
             "updates": [{"action": "add-schema", "schema": schema()}]});
         json!({"table-changes": [t, new, u]})
     };
