@@ -30,7 +30,8 @@ pub struct Create {
     partition_spec: Option<UnboundPartitionSpec>,
     write_order: Option<SortOrder>,
     properties: Option<Properties>,
-    stage_create: Option<bool>,
+    #[serde(rename = "stage-create")]
+    is_staged: Option<bool>,
 }
 
 pub enum Created {
@@ -75,7 +76,7 @@ pub fn create(store: &Store, namespace: &Namespace, request: Create) -> Result<C
     let table = builder.assign_uuid(uuid).build()?.metadata;
     make_directories(&table)?;
 
-    if request.stage_create == Some(true) {
+    if request.is_staged == Some(true) {
         return Ok(Created::Staged(encode_table(&table)?));
     }
     store.change(|draft| {

@@ -273,7 +273,7 @@ pub(crate) fn check_can_sign(access: &dyn S3Access) -> Result<()> {
     Err(Fault::OutOfReach(reason.to_owned()))
 }
 
-/// A request was not signed. The keys and the remote signer both come from the upstream.
+/// A request was not signed, as when the upstream's remote signer fails.
 fn cannot_sign(error: &anyhow::Error) -> Fault {
     let cause = format!("{error:#}");
     let error = ErrorKind::Unavailable.with(format!("a request cannot be signed: {cause}"));

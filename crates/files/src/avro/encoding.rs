@@ -109,8 +109,11 @@ impl<'a> Cursor<'a> {
                 skip_inner(self, branch.context("it has a union with no such branch")?)
             }
             Schema::Ref { name } => {
-                let named = names.get(name);
-                skip_inner(self, named.context("its schema names an unknown type")?)
+                let definition = names.get(name);
+                skip_inner(
+                    self,
+                    definition.context("its schema names an unknown type")?,
+                )
             }
             _ => bail!("its schema has a type that manifests do not use"),
         }
