@@ -3,13 +3,14 @@ FROM rust:1.95-slim-trixie AS build
 WORKDIR /build
 COPY Cargo.toml Cargo.lock README.md ./
 COPY benches/core.rs benches/
+COPY crates crates
 COPY policy policy
 COPY src src
 COPY ui ui
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/build/target \
-    cargo build --release --locked --bin icefront \
-    && strip -o /icefront target/release/icefront
+    cargo build --profile dist --locked --bin icefront \
+    && strip -o /icefront target/dist/icefront
 
 # The same Debian release as above. It has glibc, libgcc and CA certificates, and no shell.
 FROM gcr.io/distroless/cc-debian13:nonroot

@@ -78,9 +78,10 @@ class Image(unittest.TestCase):
     def test_what_the_build_reads_is_copied(self) -> None:
         root = DEPLOY.parent
         cargo = tomllib.loads((root / "Cargo.toml").read_text())
-        assert f"FROM rust:{cargo['package']['rust-version']}-" in DOCKERFILE
+        assert f"FROM rust:{cargo['workspace']['package']['rust-version']}-" in DOCKERFILE
         needed = [root / f"benches/{bench['name']}.rs" for bench in cargo["bench"]] + list(root.glob("build.rs"))
-        for source in root.glob("src/**/*.rs"):
+        needed += root.glob("crates/*/Cargo.toml")
+        for source in [*root.glob("src/**/*.rs"), *root.glob("crates/**/*.rs")]:
             included = re.findall(r'include_(?:str|bytes)!\(\s*"([^"]+)"', source.read_text())
             needed += [(source.parent / path).resolve() for path in included]
         context = [root / path for path in re.findall(r"^!(.+)", (root / ".dockerignore").read_text(), re.M)]
