@@ -3,11 +3,12 @@
 mod config_file;
 mod fleet;
 mod login;
+mod manual;
 mod serve;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::client::output;
 use crate::client::output::{Exit, Output};
@@ -43,6 +44,10 @@ enum Command {
     Admin(AdminCommand),
     #[command(flatten)]
     Fleet(fleet::FleetCommand),
+    /// Print the script by which a shell completes these commands
+    Completions(manual::Completions),
+    /// Write a man page for each command
+    Man(manual::ManPages),
 }
 
 pub fn main() -> ExitCode {
@@ -57,6 +62,11 @@ pub fn main() -> ExitCode {
             Command::Token => login::print_token(output).await,
             Command::Admin(admin) => admin.run(output).await,
             Command::Fleet(fleet) => Box::pin(fleet.run(output)).await,
+            Command::Completions(completions) => {
+                completions.run(Cli::command());
+                Ok(Exit::Fine)
+            }
+            Command::Man(pages) => pages.run(Cli::command()).map(|()| Exit::Fine),
         }
     };
     let outcome = tokio::runtime::Runtime::new()
