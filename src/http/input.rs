@@ -86,13 +86,23 @@ fn read_query<T: DeserializeOwned>(query: &str) -> Result<T> {
     path::decode(query)?;
 
     let parameters = serde_html_form::Deserializer::from_bytes(query.as_bytes());
-    serde_path_to_error::deserialize(parameters).map_err(|error| {
-        let why = error.inner();
-        Error::bad_request(match error.path().iter().next() {
-            Some(name) => format!("Invalid query parameter `{name}`: {why}"),
-            None => format!("Invalid query: {why}"),
-        })
-    })
+    let error = match serde_path_to_error::deserialize(parameters) {
+        Ok(value) => return Ok(value),
+        Err(error) => error,
+    };
+
+    let why = error.inner();
+    let Some(name) = error.path().iter().next().map(ToString::to_string) else {
+        return Err(Error::bad_request(format!("Invalid query: {why}")));
+    };
+    Err(Error::bad_request(
+        match path::Query(query).all(&name)?.len() {
+            times @ 2.. => {
+                format!("Invalid query parameter `{name}`, which is given {times} times: {why}")
+            }
+            _ => format!("Invalid query parameter `{name}`: {why}"),
+        },
+    ))
 }
 
 /// A JSON body.
@@ -143,7 +153,7 @@ mod tests {
     #[test]
     fn a_query_is_read_as_clients_write_it() {
         for (query, expected) in [
-            ("q=x", r#"x [] None false 5"#),
+            ("q=x", "x [] None false 5"),
             ("q=a+b%2B&on=main", r#"a b+ ["main"] None false 5"#),
             ("on=a&q=x&on=b.c&other=1", r#"x ["a", "b.c"] None false 5"#),
             ("q=x&on=", r#"x [""] None false 5"#),
@@ -167,8 +177,8 @@ mod tests {
         for (query, expected) in [
             ("", "missing field `q`"),
             ("q=", "`q`: it is empty"),
-            ("q=x&q=y", "`q`"),
-            ("q=x&key=a&key=b", "`key`"),
+            ("q=x&q=y", "`q`, which is given 2 times"),
+            ("q=x&key=a&key=b", "`key`, which is given 2 times"),
             ("q=x&below=yes", "`below`: it must be true or false"),
             ("q=x&limit=0", "`limit`: it is from 1 to 10"),
             ("q=x&limit=11", "`limit`: it is from 1 to 10"),

@@ -13,6 +13,7 @@ use utoipa::ToSchema;
 #[derive(
     Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema,
 )]
+#[serde(transparent)]
 pub struct ObjectPath(pub Vec<String>);
 
 impl From<Vec<String>> for ObjectPath {
