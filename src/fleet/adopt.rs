@@ -1,251 +1,229 @@
-//! `adopt` registers an upstream's tables and views where they are. `export` writes the mapping that it can read.
+//! `adopt` makes datasets of the upstream's existing tables and views, and moves nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use icefront_core::access::Permit;
 use icefront_core::access::guards::Guards;
 use icefront_core::catalog::{
-    Container, Dataset, Kind, Location, Name, Object, ObjectId, ObjectPath, PrincipalId,
-    Properties, UpstreamName, fold,
+    Container, Dataset, Kind, Location, Name, Object, ObjectId, PrincipalId, Properties,
+    UpstreamName, fold,
 };
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::protocol::path::SEPARATOR;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_upstream::Presence;
-use serde::{Deserialize, Serialize};
 
-use super::census::upstream_names;
-use super::{Finding, Fleet, Progress, Verdict, retried, why, workspace_named};
+use super::upstream_names::{UpstreamIdent, id_in_name, recorded_idents};
+use super::{
+    Finding, Fleet, Mapping, Progress, Verdict, failure_text, with_retries, workspace_named,
+};
 use crate::datasets::locations_in;
 
-/// A table of the upstream, and the name that it has or is to have.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Mapping {
-    /// Levels joined by dots.
-    pub upstream_namespace: String,
-    pub upstream_name: String,
-    pub catalog: String,
-    pub schema: String,
-    pub name: String,
-    /// Where it was written, for errors.
-    #[serde(skip)]
-    pub source: String,
-}
-
-struct Candidate {
-    namespace: String,
-    upstream_name: String,
+/// A table or view that the upstream has.
+#[derive(Clone)]
+struct UpstreamTable {
+    ident: UpstreamIdent,
     kind: Kind,
-    path: [String; 3],
 }
 
-/// The id in a name of the form `ds_<hex>`.
-pub(super) fn id_in(name: &str) -> Option<ObjectId> {
-    name.strip_prefix("ds_")?
-        .parse()
-        .ok()
-        .filter(|id| format!("ds_{id}") == name && ![ObjectId::NONE, ObjectId::MAX].contains(id))
+/// An upstream name as a mapping spells it, with dots between the namespace's levels.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct DottedName {
+    namespace: String,
+    name: String,
 }
 
-/// One level is a schema in `catalog`. With more, the first is the catalog, and the rest are joined by `_`.
-fn path_from(namespace: &str, name: &str, catalog: &str) -> [String; 3] {
-    let (catalog, schema) = namespace
-        .split_once(SEPARATOR)
-        .unwrap_or((catalog, namespace));
-    [
-        catalog.to_owned(),
-        schema.replace(SEPARATOR, "_"),
-        name.to_owned(),
-    ]
+impl DottedName {
+    /// The form in which names are equal if they differ only in letter case or Unicode form.
+    fn folded(&self) -> Self {
+        Self {
+            namespace: fold(&self.namespace).into_owned(),
+            name: fold(&self.name).into_owned(),
+        }
+    }
+}
+
+/// A warehouse's tables and views. Several have the same key if a namespace has a dot in its name.
+type Listing = BTreeMap<DottedName, Vec<UpstreamTable>>;
+
+/// A table to adopt, and the name that it is to get.
+struct Candidate {
+    table: UpstreamTable,
+    catalog: String,
+    schema: String,
+    name: String,
+}
+
+impl Candidate {
+    /// Names a table after its upstream name. A namespace of one level is a schema in
+    /// `default_catalog`. With more levels, the first is the catalog, and the rest are joined by `_`.
+    fn with_default_name(table: UpstreamTable, default_catalog: &str) -> Self {
+        let namespace = table.ident.namespace.as_str();
+        let (catalog, schema) = namespace
+            .split_once(SEPARATOR)
+            .unwrap_or((default_catalog, namespace));
+        Self {
+            catalog: catalog.to_owned(),
+            schema: schema.replace(SEPARATOR, "_"),
+            name: table.ident.name.clone(),
+            table,
+        }
+    }
+
+    fn path(&self) -> [String; 3] {
+        [self.catalog.clone(), self.schema.clone(), self.name.clone()]
+    }
 }
 
 impl Fleet {
-    /// Adopts what `mapping` lists, or without one, everything. Each table stands or falls alone.
-    pub async fn adopt(
+    /// Adopts the tables that `mapping` lists, or all of them if there is no mapping. A table that
+    /// cannot be adopted does not stop the others.
+    pub(crate) async fn adopt(
         &self,
         workspace: &str,
         mapping: Option<&[Mapping]>,
-        catalog: &str,
+        default_catalog: &str,
         apply: bool,
         progress: Progress<'_>,
     ) -> Result<Vec<Finding>> {
         let workspace = workspace_named(&self.system.snapshot(), workspace)?.clone();
-        let (candidates, mut findings) = self.candidates(&workspace, mapping, catalog).await?;
+        let (candidates, mut findings) = self
+            .candidates(&workspace, mapping, default_catalog)
+            .await?;
         if candidates.is_empty() && findings.is_empty() && mapping.is_none() {
-            findings.push(Finding::new(
-                Verdict::Note,
-                "empty",
-                format!("the warehouse {} has no tables", workspace.warehouse),
-            ));
+            let detail = format!("the warehouse {} has no tables", workspace.warehouse);
+            findings.push(Finding::new(Verdict::Note, "empty", detail));
         }
+
         // A plan is tried out on a copy, so that it finds the collisions that applying it would.
         let mut draft = IndexSnapshot::clone(&self.system.snapshot());
         for (done, candidate) in (1..).zip(&candidates) {
-            let outcome = self
-                .adopt_one(&workspace, candidate, (!apply).then_some(&mut draft))
-                .await;
-            let finding = match outcome {
-                Ok(()) => Finding::new(
-                    if apply {
-                        Verdict::Done
-                    } else {
-                        Verdict::Planned
-                    },
-                    "adopt",
-                    candidate.kind.as_str(),
-                ),
-                Err(error)
-                    if matches!(error.kind, ErrorKind::Unavailable | ErrorKind::StateUnknown) =>
-                {
-                    Finding::new(Verdict::CouldNotTell, "could not ask", error.message)
-                }
-                Err(error) => Finding::new(Verdict::Wrong, "cannot adopt", error.message),
+            let UpstreamTable { ident, kind } = &candidate.table;
+            let draft = if apply { None } else { Some(&mut draft) };
+            let finding = match self.adopt_one(&workspace, candidate, draft).await {
+                Ok(()) => Finding::new(Verdict::of_change(apply), "adopt", kind.as_str()),
+                Err(error) => match error.kind {
+                    ErrorKind::Unavailable | ErrorKind::StateUnknown => {
+                        Finding::could_not_ask(error.message)
+                    }
+                    _ => Finding::new(Verdict::Wrong, "cannot adopt", error.message),
+                },
             };
-            let names = [workspace.name.to_string()]
-                .into_iter()
-                .chain(candidate.path.clone())
-                .collect();
-            findings.push(Finding {
-                dataset: Some(ObjectPath(names)),
-                ..finding.at(&candidate.namespace, &candidate.upstream_name)
-            });
+            findings.push(
+                finding
+                    .with_dataset(workspace.name.as_str(), candidate.path())
+                    .with_upstream(&ident.namespace, &ident.name),
+            );
             progress(done, candidates.len());
         }
         Ok(findings)
     }
 
+    /// Returns the tables to adopt, and a finding for each table that is passed over.
     async fn candidates(
         &self,
         workspace: &Container,
         mapping: Option<&[Mapping]>,
-        catalog: &str,
+        default_catalog: &str,
     ) -> Result<(Vec<Candidate>, Vec<Finding>)> {
-        let unlisted = |failure| {
-            ErrorKind::Unavailable.with(format!("cannot list the upstream: {}", why(failure)))
+        let listing = self.list_warehouse(&workspace.warehouse).await?;
+        let wanted = match mapping {
+            Some(rows) => mapped_candidates(&listing, rows)?,
+            None => listing
+                .into_values()
+                .flatten()
+                .map(|table| Candidate::with_default_name(table, default_catalog))
+                .collect(),
         };
-        let mut existing = BTreeMap::<(String, String), Vec<(String, Kind)>>::new();
-        for namespace in retried(|| self.upstream.namespaces(&workspace.warehouse))
-            .await
-            .map_err(unlisted)?
-        {
-            for (kind, name) in retried(|| self.upstream.contents(&workspace.warehouse, &namespace))
-                .await
-                .map_err(unlisted)?
-            {
-                existing
-                    .entry((namespace.replace(SEPARATOR, "."), name))
-                    .or_default()
-                    .push((namespace.clone(), kind));
-            }
-        }
-        let candidate = |(namespace, kind): &(String, Kind), name: &String, path| Candidate {
-            namespace: namespace.clone(),
-            upstream_name: name.clone(),
-            kind: *kind,
-            path,
-        };
-        // A row that matches no table exactly may match one in another letter case or Unicode form.
-        let folded = |(namespace, name): &(String, String)| {
-            (fold(namespace).into_owned(), fold(name).into_owned())
-        };
-        let mut alike = BTreeMap::<_, Vec<_>>::new();
-        for key in existing.keys() {
-            alike.entry(folded(key)).or_default().push(key);
-        }
-        let mut candidates = Vec::new();
-        let mut seen = BTreeSet::new();
-        for row in mapping.unwrap_or_default() {
-            let written = (row.upstream_namespace.clone(), row.upstream_name.clone());
-            let key = match alike.get(&folded(&written)).map(Vec::as_slice) {
-                Some(&[only]) => only.clone(),
-                _ => written,
-            };
-            let mistake = |what: &str| {
-                Error::bad_request(format!("{}: {}.{} {what}", row.source, key.0, key.1))
-            };
-            match existing.get(&key).map(Vec::as_slice) {
-                _ if !seen.insert(key.clone()) => return Err(mistake("is listed twice")),
-                Some([one]) => candidates.push(candidate(
-                    one,
-                    &key.1,
-                    [row.catalog.clone(), row.schema.clone(), row.name.clone()],
-                )),
-                Some(_) => {
-                    return Err(mistake(
-                        "could be in either of two namespaces, one of which has a dot in its name",
-                    ));
-                }
-                None => return Err(mistake("is not in the upstream")),
-            }
-        }
-        for ((_, name), places) in existing.iter().filter(|_| mapping.is_none()) {
-            candidates.extend(
-                places
-                    .iter()
-                    .map(|place| candidate(place, name, path_from(&place.0, name, catalog))),
-            );
-        }
 
         self.index.refresh().await?;
-        let recorded = upstream_names(&self.system.snapshot())
-            .into_iter()
-            .collect::<BTreeSet<_>>();
-        let mut findings = Vec::new();
-        candidates.retain(|one| {
-            let finding = if recorded.contains(&(
-                workspace.warehouse.clone(),
-                one.namespace.clone(),
-                one.upstream_name.clone(),
-            )) {
-                Finding::new(Verdict::Ok, "already a dataset", "")
-            } else if mapping.is_none() && id_in(&one.upstream_name).is_some() {
-                Finding::new(
-                    Verdict::Note,
-                    "needs a mapping",
-                    "passed over: only a mapping can give it a name",
-                )
+        let recorded = recorded_idents(&self.system.snapshot());
+
+        let mut candidates = Vec::new();
+        let mut passed_over = Vec::new();
+        for candidate in wanted {
+            let ident = &candidate.table.ident;
+            if recorded.contains(ident) {
+                let finding = Finding::new(Verdict::Ok, "already a dataset", "");
+                passed_over.push(finding.with_upstream(&ident.namespace, &ident.name));
+            } else if mapping.is_none() && id_in_name(&ident.name).is_some() {
+                let detail = "passed over: only a mapping can give it a name";
+                let finding = Finding::new(Verdict::Note, "needs a mapping", detail);
+                passed_over.push(finding.with_upstream(&ident.namespace, &ident.name));
             } else {
-                return true;
-            };
-            findings.push(finding.at(&one.namespace, &one.upstream_name));
-            false
-        });
-        Ok((candidates, findings))
+                candidates.push(candidate);
+            }
+        }
+        Ok((candidates, passed_over))
     }
 
+    async fn list_warehouse(&self, warehouse: &str) -> Result<Listing> {
+        let cannot_list = |failure| {
+            let reason = failure_text(failure);
+            ErrorKind::Unavailable.with(format!("cannot list the upstream: {reason}"))
+        };
+        let namespaces = with_retries(|| self.upstream.namespaces(warehouse))
+            .await
+            .map_err(cannot_list)?;
+
+        let mut listing = Listing::new();
+        for namespace in namespaces {
+            let contents = with_retries(|| self.upstream.contents(warehouse, &namespace))
+                .await
+                .map_err(cannot_list)?;
+            for (kind, name) in contents {
+                let key = DottedName {
+                    namespace: namespace.replace(SEPARATOR, "."),
+                    name: name.clone(),
+                };
+                let ident = UpstreamIdent {
+                    warehouse: warehouse.to_owned(),
+                    namespace: namespace.clone(),
+                    name,
+                };
+                listing
+                    .entry(key)
+                    .or_default()
+                    .push(UpstreamTable { ident, kind });
+            }
+        }
+        Ok(listing)
+    }
+
+    /// Adopts one table. If there is a `draft`, that is changed in place of the Index.
     async fn adopt_one(
         &self,
         workspace: &Container,
         candidate: &Candidate,
         draft: Option<&mut IndexSnapshot>,
     ) -> Result<()> {
-        let id = id_in(&candidate.upstream_name).unwrap_or_else(ObjectId::generate);
-        let upstream = UpstreamName::stored(id, &candidate.namespace, &candidate.upstream_name);
-        let unplaced = Arc::new(Dataset {
+        let UpstreamTable { ident, kind } = &candidate.table;
+        let id = id_in_name(&ident.name).unwrap_or_else(ObjectId::generate);
+        let upstream_name = UpstreamName::stored(id, &ident.namespace, &ident.name);
+        let name = Name::new(&candidate.name)?;
+        // It gets its catalog and schema in `plan_adoption`, since they may not exist yet.
+        let dataset = Arc::new(Dataset {
             id,
-            ..Dataset::new(
-                workspace,
-                Name::new(&candidate.path[2])?,
-                candidate.kind,
-                upstream,
-            )
-            .adopted()
+            ..Dataset::new(workspace, name, *kind, upstream_name).adopted()
         });
-        let permit = self.system.permit(&unplaced);
-        let reply = match self.find_patiently(&permit).await {
+
+        let permit = self.system.permit(&dataset);
+        let reply = match self.load_with_retries(&permit).await {
             Presence::Present(reply) => reply,
             Presence::Absent => return Err(Error::bad_request("it has gone from the upstream")),
-            Presence::Unknown(failure) => return Err(ErrorKind::Unavailable.with(why(failure))),
+            Presence::Unknown(failure) => {
+                return Err(ErrorKind::Unavailable.with(failure_text(failure)));
+            }
         };
-        let locations = locations_in(&unplaced, &reply.metadata::<Placement>()?.metadata)?;
+        let locations = locations_in(&dataset, &reply.metadata::<Placement>()?.metadata)?;
+
         let plan = |snapshot: &IndexSnapshot| {
-            place(snapshot, workspace, &unplaced, &candidate.path, &locations)
+            plan_adoption(snapshot, workspace, &dataset, candidate, &locations)
         };
         if let Some(draft) = draft {
-            for change in plan(draft)? {
-                draft.apply(change);
+            for write in plan(draft)? {
+                draft.apply(write);
             }
         } else {
             self.system
@@ -255,56 +233,80 @@ impl Fleet {
         }
         Ok(())
     }
-
-    /// Only the Index knows which table has which name.
-    pub fn export_mapping(&self, workspace: &str) -> Result<Vec<Mapping>> {
-        let row = |permit: &Permit| {
-            let [catalog, schema, name] = permit.path().try_into().ok()?;
-            let namespace = permit.dataset().upstream_namespace();
-            let upstream_name = permit.dataset().upstream_name().into_owned();
-            Some(Mapping {
-                upstream_namespace: namespace.replace(SEPARATOR, "."),
-                upstream_name,
-                catalog,
-                schema,
-                name,
-                source: String::new(),
-            })
-        };
-        Ok(self
-            .tables(Some(workspace))?
-            .iter()
-            .filter(|permit| permit.dataset().lifecycle.is_live())
-            .filter_map(row)
-            .collect())
-    }
 }
 
-/// The changes that put a dataset at `path`, with the catalog and schema that it needs.
-fn place(
+/// Finds the table that each row of a mapping means. A mistake in any row fails them all.
+fn mapped_candidates(listing: &Listing, rows: &[Mapping]) -> Result<Vec<Candidate>> {
+    // A row that matches no table exactly may match one in another letter case or Unicode form.
+    let mut spellings = BTreeMap::<DottedName, Vec<&DottedName>>::new();
+    for key in listing.keys() {
+        spellings.entry(key.folded()).or_default().push(key);
+    }
+
+    let mut candidates = Vec::new();
+    let mut seen = BTreeSet::new();
+    for row in rows {
+        let written = DottedName {
+            namespace: row.upstream_namespace.clone(),
+            name: row.upstream_name.clone(),
+        };
+        let key = match spellings.get(&written.folded()).map(Vec::as_slice) {
+            Some(&[only]) => only.clone(),
+            _ => written,
+        };
+        let mistake = |problem: &str| {
+            let DottedName { namespace, name } = &key;
+            Error::bad_request(format!("{}: {namespace}.{name} {problem}", row.source))
+        };
+
+        if !seen.insert(key.clone()) {
+            return Err(mistake("is listed twice"));
+        }
+        let table = match listing.get(&key).map(Vec::as_slice) {
+            Some([table]) => table.clone(),
+            Some(_) => {
+                return Err(mistake(
+                    "could be in either of two namespaces, one of which has a dot in its name",
+                ));
+            }
+            None => return Err(mistake("is not in the upstream")),
+        };
+        candidates.push(Candidate {
+            table,
+            catalog: row.catalog.clone(),
+            schema: row.schema.clone(),
+            name: row.name.clone(),
+        });
+    }
+    Ok(candidates)
+}
+
+/// The writes that put `dataset` in the candidate's catalog and schema, making those if need be.
+fn plan_adoption(
     snapshot: &IndexSnapshot,
     workspace: &Container,
     dataset: &Dataset,
-    path: &[String; 3],
+    candidate: &Candidate,
     locations: &[Location],
 ) -> Result<Vec<RecordWrite>> {
-    let mut changes = Vec::new();
-    let mut parent = workspace.clone();
-    for name in &path[..2] {
-        parent = if let Some(Object::Container(existing)) = snapshot.child(&parent, name) {
-            Container::clone(existing)
-        } else {
-            let made = parent.child(name, PrincipalId::NONE, Properties::new())?;
-            changes.push(made.clone().into());
-            made
-        };
-    }
-    if snapshot.share_at(parent.id).is_some() {
+    let mut writes = Vec::new();
+    let mut find_or_make = |parent: &Container, name: &str| -> Result<Container> {
+        if let Some(Object::Container(existing)) = snapshot.child(parent, name) {
+            return Ok(Container::clone(existing));
+        }
+        let made = parent.child(name, PrincipalId::NONE, Properties::new())?;
+        writes.push(made.clone().into());
+        Ok(made)
+    };
+    let catalog = find_or_make(workspace, &candidate.catalog)?;
+    let schema = find_or_make(&catalog, &candidate.schema)?;
+
+    if snapshot.share_at(schema.id).is_some() {
         return Err(Error::bad_request(
             "its schema is a share, which is read-only; a mapping can give it another",
         ));
     }
-    if snapshot.child(&parent, dataset.name.as_str()).is_some() {
+    if snapshot.child(&schema, dataset.name.as_str()).is_some() {
         return Err(Error::bad_request(
             "another dataset has this name, in some letter case; a mapping can give it another",
         ));
@@ -312,17 +314,15 @@ fn place(
     if snapshot.object(dataset.id).is_some() {
         return Err(Error::bad_request("another dataset has the id in its name"));
     }
-    locations.iter().try_for_each(|location| {
-        Guards::on(snapshot).refuse_overlap_among_remains(dataset.id, location)
-    })?;
-    changes.push(
-        Dataset {
-            catalog: parent.parent,
-            schema: parent.id,
-            ..dataset.clone()
-        }
-        .claiming(locations)
-        .into(),
-    );
-    Ok(changes)
+    for location in locations {
+        Guards::on(snapshot).refuse_overlap_among_remains(dataset.id, location)?;
+    }
+
+    let placed = Dataset {
+        catalog: schema.parent,
+        schema: schema.id,
+        ..dataset.clone()
+    };
+    writes.push(placed.claiming(locations).into());
+    Ok(writes)
 }

@@ -1,177 +1,183 @@
-//! `census` asks the upstream about every dataset. `check` looks at their upstream names alone.
+//! `census` asks the upstream about every dataset, and reports where it and the Index disagree.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use futures_util::{StreamExt, stream};
 use icefront_core::access::Permit;
-use icefront_core::catalog::{CommitId, Dataset, Kind, fold};
+use icefront_core::catalog::{CommitId, Dataset, Kind};
 use icefront_core::error::Result;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::metadata::{self, History, Layout, LoadResult};
-use icefront_core::protocol::path::SEPARATOR;
+use icefront_core::snapshot::IndexSnapshot;
 use icefront_core::time::Millis;
 use icefront_index::Among;
-use icefront_runtime::config::is_env_token;
 use icefront_upstream::Presence;
 use icefront_upstream::http::Reply;
 
-use super::adopt::id_in;
-use super::{AT_ONCE, Finding, Fleet, Progress, Verdict, retried, why, workspaces};
+use super::upstream_names::{
+    USUAL_ENVS, UpstreamIdent, id_in_name, recorded_idents, upstream_path,
+};
+use super::{Finding, Fleet, Progress, Verdict, failure_text, selected_workspaces, with_retries};
 use crate::commit::is_missing_from;
 use crate::datasets::was_undropped;
 use crate::features::ledger::history::who_wrote;
 
-const USUAL_ENVS: [&str; 4] = ["prod", "staging", "test", "dev"];
+const CONCURRENT_LOADS: usize = 4;
+/// How many ledger entries are read at a time.
+const LEDGER_PAGE: usize = 10_000;
 
 impl Fleet {
-    /// With `mend`, columns that have drifted are recorded anew.
-    pub async fn census(
+    /// Checks every dataset of one workspace or of all, and then looks for tables with no dataset.
+    /// With `apply`, columns that have drifted are recorded anew.
+    pub(crate) async fn census(
         &self,
-        only: Option<&str>,
-        mend: bool,
+        workspace: Option<&str>,
+        apply: bool,
         progress: Progress<'_>,
     ) -> Result<Vec<Finding>> {
-        let fleet = self.tables(only)?;
-        let mut findings = Vec::new();
-        let mut visits = stream::iter(&fleet)
-            .map(|permit| self.visit(permit, mend))
-            .buffered(AT_ONCE)
+        let permits = self.datasets_with_tables(workspace)?;
+        let mut checks = stream::iter(&permits)
+            .map(|permit| self.check_dataset(permit, apply))
+            .buffered(CONCURRENT_LOADS)
             .enumerate();
-        while let Some((done, found)) = visits.next().await {
-            findings.extend(found.into_iter().map(|finding| finding.about(&fleet[done])));
-            progress(done + 1, fleet.len());
+
+        let mut findings = Vec::new();
+        while let Some((position, found)) = checks.next().await {
+            let permit = &permits[position];
+            findings.extend(found.into_iter().map(|finding| finding.about(permit)));
+            progress(position + 1, permits.len());
         }
-        findings.extend(self.strays(only).await?);
+
+        findings.extend(self.tables_without_datasets(workspace).await?);
         Ok(findings)
     }
 
-    async fn visit(&self, permit: &Permit, mend: bool) -> Vec<Finding> {
-        let unknown = |why: String| vec![Finding::new(Verdict::CouldNotTell, "could not ask", why)];
+    async fn check_dataset(&self, permit: &Permit, apply: bool) -> Vec<Finding> {
         let asked_at = Millis::now();
-        match self.find_patiently(permit).await {
+        match self.load_with_retries(permit).await {
             Presence::Present(reply) => self
-                .inspect(permit, &reply, asked_at, mend)
+                .check_metadata(permit, &reply, asked_at, apply)
                 .await
-                .unwrap_or_else(|error| unknown(error.message)),
-            Presence::Unknown(failure) => unknown(why(failure)),
-            // It may have been purged or moved since the census began.
-            Presence::Absent => {
-                match (
-                    self.index.refresh().await,
-                    self.system.snapshot().dataset(permit.dataset().id),
-                ) {
-                    (Err(error), _) => unknown(error.message),
-                    (_, Some(now))
-                        if now.lifecycle.has_table()
-                            && super::upstream_path(now)
-                                == super::upstream_path(permit.dataset()) =>
-                    {
-                        vec![self.account_for(permit).await]
-                    }
-                    _ => vec![Finding::new(
-                        Verdict::Note,
-                        "changed",
-                        "it was dropped or moved during the census",
-                    )],
-                }
-            }
+                .unwrap_or_else(|error| vec![Finding::could_not_ask(error.message)]),
+            Presence::Unknown(failure) => vec![Finding::could_not_ask(failure_text(failure))],
+            Presence::Absent => vec![self.explain_absence(permit).await],
         }
     }
 
-    /// A `consolidate` that was cut off may have renamed a table without recording that.
-    async fn account_for(&self, absent: &Permit) -> Finding {
+    /// Finds out why the upstream does not have a dataset's table.
+    async fn explain_absence(&self, permit: &Permit) -> Finding {
+        // It may have been purged or moved since the census began.
+        if let Err(error) = self.index.refresh().await {
+            return Finding::could_not_ask(error.message);
+        }
+        let snapshot = self.system.snapshot();
+        let is_unchanged = snapshot
+            .dataset(permit.dataset().id)
+            .is_some_and(|current| {
+                current.lifecycle.has_table()
+                    && upstream_path(current) == upstream_path(permit.dataset())
+            });
+        if !is_unchanged {
+            let detail = "it was dropped or moved during the census";
+            return Finding::new(Verdict::Note, "changed", detail);
+        }
+
+        // A `consolidate` that was cut off may have renamed the table without recording that.
         for env in USUAL_ENVS.into_iter().chain([self.config.env.as_str()]) {
-            if let Presence::Present(_) = self.upstream.find(&self.as_if_in(env, absent)).await {
+            let moved = self.permit_in_env(env, permit);
+            if let Presence::Present(_) = self.upstream.find(&moved).await {
                 let detail = format!(
-                    "it is in {env} and the Index does not know yet; run `consolidate --to {env} --apply` again"
+                    "it is in {env} and the Index does not know yet; \
+                     run `consolidate --to {env} --apply` again"
                 );
                 return Finding::new(Verdict::Wrong, "half moved", detail);
             }
         }
-        Finding::new(
-            Verdict::Wrong,
-            "absent",
-            "the upstream does not have it; if a `consolidate` was cut off, run it again",
-        )
+
+        let detail = "the upstream does not have it; if a `consolidate` was cut off, run it again";
+        Finding::new(Verdict::Wrong, "absent", detail)
     }
 
-    async fn inspect(
+    /// Compares the metadata in `reply`, which was asked for at `asked_at`, with the Index.
+    async fn check_metadata(
         &self,
         permit: &Permit,
         reply: &Reply,
         asked_at: Millis,
-        mend: bool,
+        apply: bool,
     ) -> Result<Vec<Finding>> {
         let dataset = permit.dataset();
         let mut findings = vec![Finding::new(Verdict::Ok, "present", "")];
+        findings.extend(self.column_drift(permit, reply, apply).await?);
+        findings.extend(missed_undrop(dataset, reply)?);
+
+        if dataset.kind == Kind::Table {
+            findings.extend(self.lost_commits(dataset, reply, asked_at).await?);
+            findings.extend(orphan_sort_orders(reply)?);
+            findings.extend(self.unrecorded_snapshots(permit, reply).await?);
+        }
+        Ok(findings)
+    }
+
+    /// Reports whether the Index has other columns, or another view definition, than the upstream.
+    async fn column_drift(
+        &self,
+        permit: &Permit,
+        reply: &Reply,
+        apply: bool,
+    ) -> Result<Option<Finding>> {
+        let id = permit.dataset().id;
         let recorded = self
             .index
-            .details_of(&[dataset.id])
+            .details_of(&[id])
             .await?
-            .remove(&dataset.id)
+            .remove(&id)
             .unwrap_or_default();
         let actual = metadata::details(&reply.body)?;
-        if (&recorded.columns, &recorded.view_definition)
-            != (&actual.columns, &actual.view_definition)
+        if recorded.columns == actual.columns && recorded.view_definition == actual.view_definition
         {
-            findings.push(if mend && self.details.record(permit, reply).await {
-                Finding::new(
-                    Verdict::Done,
-                    "column drift",
-                    "its columns were recorded anew",
-                )
-            } else {
-                Finding::new(
-                    Verdict::Wrong,
-                    "column drift",
-                    "the Index has other columns; `census --apply` records them anew",
-                )
-            });
+            return Ok(None);
         }
-        if let Some(dropped) = dataset.lifecycle.as_dropped()
-            && was_undropped(reply, dropped.since)?
-        {
-            let detail = format!(
-                "it was undropped in a newer copy of the Index, and is kept; run `dropped undrop {}`",
-                dataset.id.0
-            );
-            findings.push(Finding::new(Verdict::Wrong, "undropped", detail));
-        }
-        if dataset.kind == Kind::View {
-            return Ok(findings);
-        }
-        findings.extend(self.lost_commits(dataset, reply, asked_at).await?);
-        let orphans = metadata::read::<LoadResult<Layout>>(&reply.body)?
-            .metadata
-            .orphan_sort_orders();
-        if !orphans.is_empty() {
-            let detail =
-                format!("sort orders {orphans:?} use a dropped column; see `repair sort-orders`");
-            findings.push(Finding::new(Verdict::Wrong, "orphan sort order", detail));
-        }
-        // Snapshots from before the dataset was adopted, or before the ledger's retention, are no one's fault.
-        let since = dataset
-            .created_at
-            .max(Millis::now() - self.config.retention.ledger);
-        let mut suspects = BTreeMap::<_, Vec<String>>::new();
-        for written in who_wrote(&self.index, &self.config.commits, permit, reply, None)
-            .await?
-            .into_iter()
-            .filter(|written| written.status.is_none())
-        {
-            let topic = if written.operation_id.is_none() {
-                "no stamp"
-            } else {
-                "no ledger row"
+
+        let finding = if apply && self.details.record(permit, reply).await {
+            Finding::new(
+                Verdict::Done,
+                "column drift",
+                "its columns were recorded anew",
+            )
+        } else {
+            let detail = "the Index has other columns; `census --apply` records them anew";
+            Finding::new(Verdict::Wrong, "column drift", detail)
+        };
+        Ok(Some(finding))
+    }
+
+    /// Reports the table's snapshots that have no stamp, or no entry in the ledger.
+    async fn unrecorded_snapshots(&self, permit: &Permit, reply: &Reply) -> Result<Vec<Finding>> {
+        // A snapshot from before the dataset's adoption or the ledger's retention is no one's fault.
+        let ledger_start = Millis::now() - self.config.retention.ledger;
+        let recorded_since = permit.dataset().created_at.max(ledger_start);
+
+        let mut groups = BTreeMap::<_, Vec<String>>::new();
+        for written in who_wrote(&self.index, &self.config.commits, permit, reply, None).await? {
+            if written.status.is_some() {
+                continue;
+            }
+            let topic = match written.operation_id {
+                None => "no stamp",
+                Some(_) => "no ledger row",
             };
-            suspects
-                .entry((topic, written.at.0 >= since))
+            let is_recent = written.at.0 >= recorded_since;
+            groups
+                .entry((topic, is_recent))
                 .or_default()
                 .push(written.snapshot_id);
         }
-        findings.extend(suspects.into_iter().map(|((topic, recent), ids)| {
-            let (verdict, when) = if recent {
+
+        let mut findings = Vec::new();
+        for ((topic, is_recent), snapshot_ids) in groups {
+            let (verdict, reason) = if is_recent {
                 (Verdict::Wrong, "went around icefront")
             } else {
                 (
@@ -179,20 +185,16 @@ impl Fleet {
                     "came before its adoption or the ledger's retention",
                 )
             };
-            Finding::new(
-                verdict,
-                topic,
-                format!(
-                    "{} of its snapshots {when}, the newest being {}",
-                    ids.len(),
-                    ids[0]
-                ),
-            )
-        }));
+            let count = snapshot_ids.len();
+            let newest = &snapshot_ids[0];
+            let detail = format!("{count} of its snapshots {reason}, the newest being {newest}");
+            findings.push(Finding::new(verdict, topic, detail));
+        }
         Ok(findings)
     }
 
-    /// Snapshots that the ledger says were committed before `asked_at`, and that the table never had.
+    /// Reports snapshots that the ledger says were committed before `asked_at`, and that the table
+    /// never had.
     async fn lost_commits(
         &self,
         dataset: &Dataset,
@@ -206,153 +208,135 @@ impl Fleet {
             .iter()
             .map(|snapshot| snapshot.snapshot_id)
             .collect();
+
         let mut lost = Vec::new();
-        let mut next = Some(CommitId::MAX);
-        while let Some(before) = next.take() {
+        let mut next_page = Some(CommitId::MAX);
+        while let Some(before) = next_page.take() {
             let check = |entry: LedgerEntry| {
-                next = Some(entry.commit);
+                next_page = Some(entry.commit);
                 if entry.status == CommitStatus::Committed
                     && entry.created_at > replaced_at
                     && entry.settled_at < Some(asked_at)
                 {
-                    let added = entry.evidence.snapshots.iter().rev();
-                    let missing = added.filter(|added| {
-                        !present.contains(&added.id) && is_missing_from(&table, added)
-                    });
-                    lost.extend(missing.map(|added| added.id));
+                    for added in entry.evidence.snapshots.iter().rev() {
+                        if !present.contains(&added.id) && is_missing_from(&table, added) {
+                            lost.push(added.id);
+                        }
+                    }
                 }
                 ControlFlow::Continue(())
             };
-            self.index
-                .visit_history(
-                    dataset.id,
-                    Among::Newest {
-                        before,
-                        limit: 10_000,
-                    },
-                    check,
-                )
-                .await?;
+            let page = Among::Newest {
+                before,
+                limit: LEDGER_PAGE,
+            };
+            self.index.visit_history(dataset.id, page, check).await?;
         }
-        Ok(lost.first().map(|newest| {
-            let detail = format!(
-                "{} of the ledger's committed snapshots are not in the table, the newest being {}",
-                lost.len(),
-                newest
-            );
-            Finding::new(Verdict::Wrong, "lost commit", detail)
-        }))
+
+        let Some(newest) = lost.first() else {
+            return Ok(None);
+        };
+        let detail = format!(
+            "{} of the ledger's committed snapshots are not in the table, the newest being {newest}",
+            lost.len()
+        );
+        Ok(Some(Finding::new(Verdict::Wrong, "lost commit", detail)))
     }
 
-    /// Tables with no dataset, in the namespaces that this Index uses. Others may belong to another environment.
-    async fn strays(&self, only: Option<&str>) -> Result<Vec<Finding>> {
-        let snapshot = self.system.snapshot();
-        let mut places = BTreeSet::new();
-        for workspace in workspaces(&snapshot, only)? {
-            let used = snapshot
-                .datasets()
-                .filter(|dataset| {
-                    dataset.workspace == workspace.id && dataset.lifecycle.as_remains().is_none()
-                })
-                .map(|dataset| dataset.upstream_namespace());
-            places.extend(
-                used.chain([self.config.env.as_str()])
-                    .map(|namespace| (workspace.warehouse.clone(), namespace.to_owned())),
-            );
-        }
+    /// Reports the upstream's tables and views that have no dataset. It looks only in the namespaces
+    /// that this Index uses, since the others may belong to another environment.
+    async fn tables_without_datasets(&self, workspace: Option<&str>) -> Result<Vec<Finding>> {
+        let before = self.system.snapshot();
         let mut findings = Vec::new();
         let mut listed = Vec::new();
-        for (warehouse, namespace) in &places {
-            match retried(|| self.upstream.contents(warehouse, namespace)).await {
+        for (warehouse, namespace) in self.namespaces_in_use(&before, workspace)? {
+            match with_retries(|| self.upstream.contents(&warehouse, &namespace)).await {
                 Ok(contents) => {
-                    listed.extend(
-                        contents
-                            .into_iter()
-                            .map(|(kind, name)| (warehouse, namespace, kind, name)),
-                    );
+                    for (kind, name) in contents {
+                        let ident = UpstreamIdent {
+                            warehouse: warehouse.clone(),
+                            namespace: namespace.clone(),
+                            name,
+                        };
+                        listed.push((kind, ident));
+                    }
                 }
-                Err(failure) => findings.push(
-                    Finding::new(Verdict::CouldNotTell, "could not ask", why(failure))
-                        .at(namespace, "*"),
-                ),
+                Err(failure) => {
+                    let finding = Finding::could_not_ask(failure_text(failure));
+                    findings.push(finding.with_upstream(&namespace, "*"));
+                }
             }
         }
-        // A dataset is recorded before its table is made, and removed after it is gone.
+
+        // A dataset is recorded before its table is made, and removed after its table is gone. So a
+        // listed table's dataset is in the Index either before the listing or after it.
         self.index.refresh().await?;
-        let recorded: BTreeSet<_> = [&snapshot, &self.system.snapshot()]
-            .into_iter()
-            .flat_map(|one| upstream_names(one))
-            .collect();
-        for (warehouse, namespace, kind, name) in listed {
-            if !recorded.contains(&(warehouse.clone(), namespace.clone(), name.clone())) {
-                let detail = match id_in(&name).and_then(|id| snapshot.dataset(id)) {
-                    Some(_) => {
-                        "the dataset with this id has another upstream name; see its own finding"
-                            .to_owned()
-                    }
-                    None => format!("no dataset has this {kind}; `adopt` can register it"),
-                };
-                findings
-                    .push(Finding::new(Verdict::Wrong, "no dataset", detail).at(namespace, &name));
+        let mut recorded = recorded_idents(&before);
+        recorded.extend(recorded_idents(&self.system.snapshot()));
+
+        for (kind, ident) in listed {
+            if recorded.contains(&ident) {
+                continue;
             }
+            let detail = match id_in_name(&ident.name).and_then(|id| before.dataset(id)) {
+                Some(_) => {
+                    "the dataset with this id has another upstream name; see its own finding"
+                        .to_owned()
+                }
+                None => format!("no dataset has this {kind}; `adopt` can register it"),
+            };
+            let finding = Finding::new(Verdict::Wrong, "no dataset", detail);
+            findings.push(finding.with_upstream(&ident.namespace, &ident.name));
         }
         Ok(findings)
     }
 
-    /// Finds datasets whose upstream namespace is not one env token. A dataset with no table passes.
-    pub fn check_upstream_names(
+    /// The upstream namespaces that hold datasets or will hold new ones, each after its warehouse.
+    fn namespaces_in_use(
         &self,
-        only: Option<&str>,
-        more_envs: &[String],
-    ) -> Result<Vec<Finding>> {
-        let is_env = |namespace: &str| {
-            is_env_token(namespace)
-                && (USUAL_ENVS.contains(&namespace)
-                    || namespace == self.config.env
-                    || more_envs.iter().any(|env| env == namespace))
-        };
-        let judge = |permit: &Permit| {
-            let namespace = permit.dataset().upstream_namespace();
-            let folded = fold(namespace);
-            let names_tenant = folded
-                .split(['_', '-', SEPARATOR])
-                .any(|word| word == fold(permit.workspace_name()))
-                || folded.contains(&permit.dataset().workspace.to_string());
-            let (topic, detail) = match () {
-                () if namespace.contains(SEPARATOR) => {
-                    ("several levels", "its namespace has more than one level")
+        snapshot: &IndexSnapshot,
+        workspace: Option<&str>,
+    ) -> Result<BTreeSet<(String, String)>> {
+        let mut in_use = BTreeSet::new();
+        for workspace in selected_workspaces(snapshot, workspace)? {
+            let warehouse = &workspace.warehouse;
+            in_use.insert((warehouse.clone(), self.config.env.clone()));
+            for dataset in snapshot.datasets() {
+                if dataset.workspace == workspace.id && dataset.lifecycle.as_remains().is_none() {
+                    in_use.insert((warehouse.clone(), dataset.upstream_namespace().to_owned()));
                 }
-                () if names_tenant && folded != self.config.env => {
-                    ("holds the tenant", "its namespace names its workspace")
-                }
-                () if !is_env(namespace) => ("not an env", "its namespace is not an env token"),
-                () => return Finding::new(Verdict::Ok, "in an env", "").about(permit),
-            };
-            Finding::new(
-                Verdict::Wrong,
-                topic,
-                format!("{detail}; see `consolidate`"),
-            )
-            .about(permit)
-        };
-        Ok(self.tables(only)?.iter().map(judge).collect())
+            }
+        }
+        Ok(in_use)
     }
 }
 
-/// Warehouse, namespace and name of every dataset that may have a table.
-pub(super) fn upstream_names(
-    snapshot: &icefront_core::snapshot::IndexSnapshot,
-) -> Vec<(String, String, String)> {
-    let recorded = snapshot.datasets().filter(|dataset| {
-        !dataset.lifecycle.is_declared() && dataset.lifecycle.as_remains().is_none()
-    });
-    let upstream = |dataset: &std::sync::Arc<icefront_core::catalog::Dataset>| {
-        let warehouse = snapshot.container(dataset.workspace)?.warehouse.clone();
-        Some((
-            warehouse,
-            dataset.upstream_namespace().to_owned(),
-            dataset.upstream_name().into_owned(),
-        ))
+/// Reports a dataset that this Index has as dropped, though its table has the mark of an undrop.
+fn missed_undrop(dataset: &Dataset, reply: &Reply) -> Result<Option<Finding>> {
+    let Some(dropped) = dataset.lifecycle.as_dropped() else {
+        return Ok(None);
     };
-    recorded.filter_map(upstream).collect()
+    if !was_undropped(reply, dropped.since)? {
+        return Ok(None);
+    }
+    let detail = format!(
+        "it was undropped in a newer copy of the Index, and is kept; run `dropped undrop {}`",
+        dataset.id.0
+    );
+    Ok(Some(Finding::new(Verdict::Wrong, "undropped", detail)))
+}
+
+/// Reports the sort orders that use a dropped column.
+fn orphan_sort_orders(reply: &Reply) -> Result<Option<Finding>> {
+    let layout = metadata::read::<LoadResult<Layout>>(&reply.body)?.metadata;
+    let orphans = layout.orphan_sort_orders();
+    if orphans.is_empty() {
+        return Ok(None);
+    }
+    let detail = format!("sort orders {orphans:?} use a dropped column; see `repair sort-orders`");
+    Ok(Some(Finding::new(
+        Verdict::Wrong,
+        "orphan sort order",
+        detail,
+    )))
 }

@@ -1,7 +1,7 @@
-//! Brings tables to `{env}.ds_<hex>` by renaming them upstream. No file moves.
+//! `consolidate` renames tables upstream to `{env}.ds_<hex>`. No file moves.
 //!
-//! The destination follows from the dataset's id, so a run that was killed between a rename and its record in the Index leaves
-//! nothing to remember: the next one finds the table already there.
+//! The destination follows from the dataset's id. So a run that is killed between a rename and its
+//! record in the Index needs to remember nothing: the next run finds the table already there.
 
 use icefront_core::access::Permit;
 use icefront_core::catalog::Dataset;
@@ -9,7 +9,8 @@ use icefront_core::error::{Error, Result};
 use icefront_runtime::config::is_env_token;
 use icefront_upstream::Presence;
 
-use super::{Finding, Fleet, Progress, Verdict, retried, upstream_path, why};
+use super::upstream_names::upstream_path;
+use super::{Finding, Fleet, Progress, Verdict, failure_text, with_retries};
 
 /// One dataset, with its upstream name as it is and as it is to be.
 struct Move {
@@ -17,26 +18,42 @@ struct Move {
     to: Permit,
 }
 
-#[derive(PartialEq, Eq)]
+/// Which of a move's two names the table has in the upstream.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Position {
     AtSource,
     AtDestination,
 }
 
 impl Move {
-    fn finding(&self, verdict: Verdict, topic: &'static str, detail: impl Into<String>) -> Finding {
-        Finding::new(verdict, topic, detail).about(&self.from)
+    fn source(&self) -> String {
+        upstream_path(self.from.dataset())
     }
 
     fn destination(&self) -> String {
         upstream_path(self.to.dataset())
     }
+
+    fn finding(&self, verdict: Verdict, topic: &'static str, detail: impl Into<String>) -> Finding {
+        Finding::new(verdict, topic, detail).about(&self.from)
+    }
+
+    /// The finding that this move is planned, or is done.
+    fn report(&self, verdict: Verdict) -> Finding {
+        self.finding(verdict, "move", format!("to {}", self.destination()))
+    }
+
+    fn could_not_ask(&self, detail: String) -> Finding {
+        Finding::could_not_ask(detail).about(&self.from)
+    }
 }
 
 impl Fleet {
-    pub async fn consolidate(
+    /// Brings the tables of one workspace, or of all, into `env`. It makes three passes: it locates
+    /// every table, then moves each, and then verifies each. Without `apply` it only locates them.
+    pub(crate) async fn consolidate(
         &self,
-        only: Option<&str>,
+        workspace: Option<&str>,
         env: &str,
         apply: bool,
         progress: Progress<'_>,
@@ -46,192 +63,190 @@ impl Fleet {
                 "{env:?} is not an env token: up to 32 of a-z, 0-9, _ and -"
             )));
         }
-        let moving = |from: Permit| Move {
-            to: self.as_if_in(env, &from),
-            from,
-        };
-        let moves: Vec<_> = self
-            .tables(only)?
-            .into_iter()
-            .filter(|one| !one.dataset().upstream.is_in_env(env))
-            .map(moving)
-            .collect();
+        let mut moves = Vec::new();
+        for from in self.datasets_with_tables(workspace)? {
+            if !from.dataset().upstream.is_in_env(env) {
+                let to = self.permit_in_env(env, &from);
+                moves.push(Move { from, to });
+            }
+        }
+        let passes = if apply { 3 } else { 1 };
+        let total_steps = passes * moves.len();
 
         let mut findings = Vec::new();
-        let mut ready = Vec::new();
-        for (done, one) in (1..).zip(&moves) {
-            match self.locate(one).await {
-                Ok(position) => ready.push((one, position)),
-                Err(unsure) if unsure.verdict == Verdict::CouldNotTell => {
-                    return Ok(vec![Finding {
-                        detail: format!("{}. Nothing was moved", unsure.detail),
-                        ..unsure
-                    }]);
+        let mut located = Vec::new();
+        for (done, table) in (1..).zip(&moves) {
+            match self.locate(table).await {
+                Ok(position) => located.push((table, position)),
+                Err(finding) if finding.verdict == Verdict::CouldNotTell => {
+                    return Ok(vec![finding.followed_by(". Nothing was moved")]);
                 }
-                Err(wrong) => findings.push(wrong),
+                Err(finding) => findings.push(finding),
             }
-            progress(done, moves.len() * if apply { 3 } else { 1 });
+            progress(done, total_steps);
         }
         if !apply {
-            findings.extend(ready.iter().map(|(one, _)| {
-                one.finding(
-                    Verdict::Planned,
-                    "move",
-                    format!("to {}", one.destination()),
-                )
-            }));
+            findings.extend(
+                located
+                    .iter()
+                    .map(|(table, _)| table.report(Verdict::Planned)),
+            );
             return Ok(findings);
         }
 
         let mut finished = Vec::new();
-        for (one, position) in ready {
-            if let Err(stop) = self.make_move(one, position).await {
-                findings.push(Finding {
-                    detail: format!(
-                        "{}. Stopped here; run the same command again to go on",
-                        stop.detail
-                    ),
-                    ..stop
-                });
+        for (table, position) in located {
+            if let Err(finding) = self.make_move(table, position).await {
+                let advice = ". Stopped here; run the same command again to go on";
+                findings.push(finding.followed_by(advice));
                 break;
             }
-            finished.push(one);
-            progress(moves.len() + finished.len(), 3 * moves.len());
+            finished.push(table);
+            progress(moves.len() + finished.len(), total_steps);
         }
+
         // What counts is what the upstream says now, not that each call seemed to work.
-        for (done, one) in (1..).zip(finished) {
-            findings.push(match self.find_patiently(&one.to).await {
-                Presence::Present(_) => {
-                    one.finding(Verdict::Done, "move", format!("to {}", one.destination()))
-                }
-                Presence::Absent => one.finding(
-                    Verdict::Wrong,
-                    "absent",
-                    format!(
-                        "the Index has it at {}, and it is not there",
-                        one.destination()
-                    ),
-                ),
-                Presence::Unknown(_) => one.finding(
-                    Verdict::CouldNotTell,
-                    "could not ask",
-                    format!(
-                        "it was moved to {}, and could not be checked",
-                        one.destination()
-                    ),
-                ),
-            });
-            progress(2 * moves.len() + done, 3 * moves.len());
+        for (done, table) in (1..).zip(finished) {
+            findings.push(self.verify_move(table).await);
+            progress(2 * moves.len() + done, total_steps);
         }
         Ok(findings)
     }
 
-    async fn locate(&self, one: &Move) -> Result<Position, Finding> {
-        match tokio::join!(self.find_patiently(&one.from), self.find_patiently(&one.to)) {
+    /// Asks the upstream for both of a move's names. Exactly one of them must exist.
+    async fn locate(&self, table: &Move) -> Result<Position, Finding> {
+        let answers = tokio::join!(
+            self.load_with_retries(&table.from),
+            self.load_with_retries(&table.to)
+        );
+        match answers {
             (Presence::Present(_), Presence::Absent) => Ok(Position::AtSource),
             (Presence::Absent, Presence::Present(_)) => Ok(Position::AtDestination),
             (Presence::Unknown(failure), _) | (_, Presence::Unknown(failure)) => {
-                Err(one.finding(Verdict::CouldNotTell, "could not ask", why(failure)))
+                Err(table.could_not_ask(failure_text(failure)))
             }
-            (Presence::Absent, _) => Err(one.finding(
-                Verdict::Wrong,
-                "absent",
-                format!("it is neither there nor at {}", one.destination()),
-            )),
-            (Presence::Present(_), _) => Err(one.finding(
-                Verdict::Wrong,
-                "destination taken",
-                format!("{} exists too", one.destination()),
+            (Presence::Absent, Presence::Absent) => {
+                let detail = format!("it is neither there nor at {}", table.destination());
+                Err(table.finding(Verdict::Wrong, "absent", detail))
+            }
+            (Presence::Present(_), Presence::Present(_)) => {
+                let detail = format!("{} exists too", table.destination());
+                Err(table.finding(Verdict::Wrong, "destination taken", detail))
+            }
+        }
+    }
+
+    async fn verify_move(&self, table: &Move) -> Finding {
+        let destination = table.destination();
+        match self.load_with_retries(&table.to).await {
+            Presence::Present(_) => table.report(Verdict::Done),
+            Presence::Absent => {
+                let detail = format!("the Index has it at {destination}, and it is not there");
+                table.finding(Verdict::Wrong, "absent", detail)
+            }
+            Presence::Unknown(_) => table.could_not_ask(format!(
+                "it was moved to {destination}, and could not be checked"
             )),
         }
     }
 
-    async fn make_move(&self, one: &Move, position: Position) -> Result<(), Finding> {
-        let source = upstream_path(one.from.dataset());
-        let destination = one.destination();
-        if position == Position::AtSource {
-            self.rename_upstream(one, &one.from, &one.to, Position::AtDestination)
-                .await
-                .map_err(|stop| {
-                    let detail =
-                        format!("{}, when renaming {source} to {destination}", stop.detail);
-                    Finding { detail, ..stop }
-                })?;
+    /// Renames a table upstream, unless an earlier run did, and then stores its new upstream name.
+    async fn make_move(&self, table: &Move, position: Position) -> Result<(), Finding> {
+        if position == Position::AtSource
+            && let Err(finding) = self.rename_upstream(table, Position::AtDestination).await
+        {
+            let step = format!(
+                ", when renaming {} to {}",
+                table.source(),
+                table.destination()
+            );
+            return Err(finding.followed_by(&step));
         }
-        let id = one.from.dataset().id;
-        let upstream = &one.to.dataset().upstream;
-        let recorded = self.system.change("consolidate", |snapshot| {
-            let moved = snapshot.dataset(id).map(|now| Dataset {
-                upstream: upstream.clone(),
-                ..Dataset::clone(now)
-            });
-            Ok(moved.map_or((Vec::new(), false), |moved| (vec![moved.into()], true)))
-        });
-        let cause = match recorded.await {
+
+        let cause = match self.store_upstream_name(table.to.dataset()).await {
             Ok(true) => return Ok(()),
             Ok(false) => "the dataset was purged meanwhile".to_owned(),
             Err(error) => error.message,
         };
-        let stranded = |verdict, why: &str| {
+        self.undo_unless_stored(table, &cause).await
+    }
+
+    /// Stores the upstream name that `moved` has. Returns false if the dataset no longer exists.
+    async fn store_upstream_name(&self, moved: &Dataset) -> Result<bool> {
+        let stored = self.system.change("consolidate", |snapshot| {
+            let Some(current) = snapshot.dataset(moved.id) else {
+                return Ok((Vec::new(), false));
+            };
+            let next = Dataset {
+                upstream: moved.upstream.clone(),
+                ..Dataset::clone(current)
+            };
+            Ok((vec![next.into()], true))
+        });
+        stored.await
+    }
+
+    /// Renames a table back, after the write of its new name has failed because of `cause`.
+    /// Succeeds only if that name turns out to be stored after all.
+    async fn undo_unless_stored(&self, table: &Move, cause: &str) -> Result<(), Finding> {
+        let source = table.source();
+        let destination = table.destination();
+        let stranded = |verdict, reason: &str| {
             let detail = format!(
-                "the table is at {destination} and its pin may still be {source}: {cause}; {why}"
+                "the table is at {destination} and its pin may still be {source}: {cause}; {reason}"
             );
-            one.finding(verdict, "stranded", detail)
+            table.finding(verdict, "stranded", detail)
         };
-        // A name whose write failed may have been stored all the same, and undoing the rename would then strand it.
+
+        // A write that failed may have been stored all the same. Undoing the rename would then leave
+        // the Index with a name that the upstream does not have.
         if self.index.refresh().await.is_err() {
             return Err(stranded(Verdict::CouldNotTell, "the Index cannot say"));
         }
-        if self
+        let is_stored = self
             .system
             .snapshot()
-            .dataset(id)
-            .is_some_and(|now| upstream_path(now) == destination)
-        {
+            .dataset(table.from.dataset().id)
+            .is_some_and(|current| upstream_path(current) == destination);
+        if is_stored {
             return Ok(());
         }
-        match self
-            .rename_upstream(one, &one.to, &one.from, Position::AtSource)
-            .await
-        {
-            Ok(()) => Err(one.finding(
-                Verdict::Wrong,
-                "undone",
-                format!(
-                    "its new upstream name could not be stored, so it was renamed back: {cause}"
-                ),
-            )),
-            Err(stop) => Err(stranded(
-                Verdict::Wrong,
-                &format!("renaming it back failed too: {}", stop.detail),
-            )),
+
+        if let Err(finding) = self.rename_upstream(table, Position::AtSource).await {
+            let reason = format!("renaming it back failed too: {}", finding.detail);
+            return Err(stranded(Verdict::Wrong, &reason));
         }
+        let detail =
+            format!("its new upstream name could not be stored, so it was renamed back: {cause}");
+        Err(table.finding(Verdict::Wrong, "undone", detail))
     }
 
-    /// A rename whose answer was lost is refused when it is sent again, so the upstream is asked where the table is.
-    async fn rename_upstream(
-        &self,
-        one: &Move,
-        from: &Permit,
-        to: &Permit,
-        goal: Position,
-    ) -> Result<(), Finding> {
+    /// Renames a table upstream so that it is at `goal`, and makes the namespace if that is missing.
+    async fn rename_upstream(&self, table: &Move, goal: Position) -> Result<(), Finding> {
+        let (from, to) = match goal {
+            Position::AtDestination => (&table.from, &table.to),
+            Position::AtSource => (&table.to, &table.from),
+        };
         let rename = || async {
             match self.upstream.rename(from, to).await {
                 Err(failure) if failure.refused_with() == Some(404) => {
                     self.upstream.create_namespace(to).await?;
+                    self.upstream.rename(from, to).await
                 }
-                other => return other,
+                outcome => outcome,
             }
-            self.upstream.rename(from, to).await
         };
-        let Err(failure) = retried(rename).await else {
+        let Err(failure) = with_retries(rename).await else {
             return Ok(());
         };
-        match (self.locate(one).await?, failure.refused_with()) {
-            (position, _) if position == goal => Ok(()),
-            (_, Some(_)) => Err(one.finding(Verdict::Wrong, "refused", why(failure))),
-            (_, None) => Err(one.finding(Verdict::CouldNotTell, "could not ask", why(failure))),
+
+        // A rename whose answer was lost is refused when it is sent again, so ask where the table is.
+        if self.locate(table).await? == goal {
+            Ok(())
+        } else if failure.refused_with().is_some() {
+            Err(table.finding(Verdict::Wrong, "refused", failure_text(failure)))
+        } else {
+            Err(table.could_not_ask(failure_text(failure)))
         }
     }
 }

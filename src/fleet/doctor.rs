@@ -1,215 +1,197 @@
-//! The part of `doctor` that needs the Index, the upstream, the issuers and the store.
+//! The checks of `doctor` that need the Index, the upstream, the issuers or the object store.
 
 use http::{Method, StatusCode};
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Container, Location, ObjectId};
+use icefront_core::error::Result;
 use icefront_core::protocol::metadata::Placement;
 use icefront_runtime::config::Readers;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{Delegation, Feature, Presence, S3Request, Warehouse};
 
-use super::{Finding, Fleet, Verdict, retried, upstream_path, why};
+use super::upstream_names::upstream_path;
+use super::{Finding, Fleet, Verdict, failure_text, with_retries};
 use crate::auth::Tokens;
 use crate::storage::{Mode, StorageAccess};
 
-/// Such as `flavor nessie, without views`.
-fn described(warehouse: &Warehouse) -> String {
-    let wanted = [
-        (Feature::Transactions, "transactions"),
-        (Feature::Views, "views"),
-        (Feature::Register, "register"),
-    ];
-    let lacking: Vec<_> = wanted
-        .iter()
-        .filter(|(feature, _)| !warehouse.has(*feature))
-        .map(|(_, name)| *name)
-        .collect();
-    let without = if lacking.is_empty() {
-        String::new()
-    } else {
-        format!(", without {}", lacking.join(" or "))
-    };
-    format!("flavor {}{without}", warehouse.flavor)
-}
-
-/// What dbt and dlt need of the schema that they write in.
-fn check_schema(schema: &Container) -> Finding {
-    let rebuilds = if schema.keeps_rebuilds() {
-        "keeps its grants"
-    } else {
-        "loses its grants: dbt and dlt need icefront.rebuilds=keep"
-    };
-    let places = if schema.location().is_some() {
-        "anyone who may create can choose one under the schema's"
-    } else {
-        "choosing one, as dlt does, takes TABLE_REGISTER, since the schema has no `location`"
-    };
-    let verdict = if schema.keeps_rebuilds() && schema.location().is_some() {
-        Verdict::Ok
-    } else {
-        Verdict::Note
-    };
-    Finding::new(
-        verdict,
-        "schema",
-        format!(
-            "in {}, a rebuilt table {rebuilds}. As for locations, {places}",
-            schema.name
-        ),
-    )
-}
-
 impl Fleet {
-    pub async fn check_index(&self) -> Vec<Finding> {
+    /// Reports the size of the Index, and warns if other database roles can reach it.
+    pub(crate) async fn check_index(&self) -> Vec<Finding> {
         let snapshot = self.system.snapshot();
-        let place = self
-            .index
-            .schema()
-            .map(|schema| format!(", in the schema {schema}"))
-            .unwrap_or_default();
+        let place = match self.index.schema() {
+            Some(schema) => format!(", in the schema {schema}"),
+            None => String::new(),
+        };
         let size = format!(
             "{} workspaces and {} datasets{place}",
             snapshot.workspaces().count(),
             snapshot.datasets().len()
         );
-        let exposure = match self.index.other_roles().await {
-            Ok(roles) if roles.is_empty() => None,
-            Ok(roles) => Some(Finding::new(
-                Verdict::Note,
-                "exposed",
-                format!(
-                    "warning: other database roles can read or change the Index: {}. One that can change it is an \
-                     admin of everything, and so is a reader unless `auth.signing_key` is set. Revoke their rights",
+        let mut findings = vec![Finding::new(Verdict::Ok, "index", size)];
+
+        match self.index.other_roles().await {
+            Ok(roles) if roles.is_empty() => {}
+            Ok(roles) => {
+                let detail = format!(
+                    "warning: other database roles can read or change the Index: {}. \
+                     One that can change it is an admin of everything, \
+                     and so is a reader unless `auth.signing_key` is set. Revoke their rights",
                     roles.join(", ")
-                ),
-            )),
-            Err(error) => Some(Finding::new(
-                Verdict::CouldNotTell,
-                "exposed",
-                error.message,
-            )),
-        };
-        [Finding::new(Verdict::Ok, "index", size)]
-            .into_iter()
-            .chain(exposure)
-            .collect()
-    }
-
-    pub async fn check_issuers(tokens: &Tokens) -> Vec<Finding> {
-        let finding = |(name, keys): (&str, anyhow::Result<usize>)| match keys {
-            Ok(0) => Finding::new(
-                Verdict::Wrong,
-                "issuer",
-                format!("{name} publishes no key that signs"),
-            ),
-            Ok(count) => Finding::new(Verdict::Ok, "issuer", format!("{name} has {count} keys")),
-            Err(error) => Finding::new(
-                Verdict::CouldNotTell,
-                "issuer",
-                format!("the keys of {name}: {error:#}"),
-            ),
-        };
-        tokens
-            .count_issuers_keys()
-            .await
-            .into_iter()
-            .map(finding)
-            .collect()
-    }
-
-    pub async fn check_warehouses(&self) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        for workspace in self.system.snapshot().workspaces() {
-            let about = format!("warehouse {} of {}", workspace.warehouse, workspace.name);
-            findings.push(
-                match retried(|| self.upstream.discover(&workspace.warehouse)).await {
-                    Ok(found) => Finding::new(
-                        Verdict::Ok,
-                        "upstream",
-                        format!("{about} answers: {}", described(&found)),
-                    ),
-                    Err(failure) if failure.refused_with().is_some() => Finding::new(
-                        Verdict::Wrong,
-                        "upstream",
-                        format!("{about}: {}", why(failure)),
-                    ),
-                    Err(failure) => Finding::new(
-                        Verdict::CouldNotTell,
-                        "upstream",
-                        format!("{about}: {}", why(failure)),
-                    ),
-                },
-            );
+                );
+                findings.push(Finding::new(Verdict::Note, "exposed", detail));
+            }
+            Err(error) => {
+                findings.push(Finding::new(
+                    Verdict::CouldNotTell,
+                    "exposed",
+                    error.message,
+                ));
+            }
         }
         findings
     }
 
-    /// Looks at a table that a running gateway has just made. That gateway's settings may not be these.
-    pub async fn check_new_table(&self, id: ObjectId) -> Vec<Finding> {
-        let one = |verdict, detail: String| vec![Finding::new(verdict, "birth", detail)];
+    /// Checks that each issuer publishes a signing key.
+    pub(crate) async fn check_issuers(tokens: &Tokens) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (name, key_count) in tokens.count_issuers_keys().await {
+            let (verdict, detail) = match key_count {
+                Ok(0) => (
+                    Verdict::Wrong,
+                    format!("{name} publishes no key that signs"),
+                ),
+                Ok(count) => (Verdict::Ok, format!("{name} has {count} keys")),
+                Err(error) => (
+                    Verdict::CouldNotTell,
+                    format!("the keys of {name}: {error:#}"),
+                ),
+            };
+            findings.push(Finding::new(verdict, "issuer", detail));
+        }
+        findings
+    }
+
+    /// Checks that the upstream answers for each workspace's warehouse.
+    pub(crate) async fn check_warehouses(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for workspace in self.system.snapshot().workspaces() {
+            let label = format!("warehouse {} of {}", workspace.warehouse, workspace.name);
+            let discovered = with_retries(|| self.upstream.discover(&workspace.warehouse)).await;
+            let verdict = match &discovered {
+                Ok(_) => Verdict::Ok,
+                Err(failure) if failure.refused_with().is_some() => Verdict::Wrong,
+                Err(_) => Verdict::CouldNotTell,
+            };
+            let detail = match discovered {
+                Ok(warehouse) => format!("{label} answers: {}", describe_warehouse(&warehouse)),
+                Err(failure) => format!("{label}: {}", failure_text(failure)),
+            };
+            findings.push(Finding::new(verdict, "upstream", detail));
+        }
+        findings
+    }
+
+    /// Checks that the journal has the Index's changes, and can be written.
+    pub(crate) async fn check_journal(&self) -> Finding {
+        self.try_journal().await.unwrap_or_else(|error| {
+            let detail = format!("a backup could not be brought up to date: {error}");
+            Finding::new(Verdict::Note, "journal", detail)
+        })
+    }
+
+    async fn try_journal(&self) -> Result<Finding> {
+        if self.journal.plan_recovery(false).await?.is_some() {
+            let detail = "the Index is a copy, or lacks changes; see `recover`";
+            return Ok(Finding::new(Verdict::Wrong, "journal", detail));
+        }
+        self.journal.start().await;
+        self.journal.flush().await?;
+        Ok(Finding::new(
+            Verdict::Ok,
+            "journal",
+            "the upstream keeps it",
+        ))
+    }
+
+    /// Checks a table that a running gateway has just made. That gateway may have another config.
+    pub(crate) async fn check_new_table(&self, id: ObjectId) -> Vec<Finding> {
+        let report = |verdict, detail: &str| vec![Finding::new(verdict, "birth", detail)];
+
         if let Err(error) = self.index.refresh().await {
-            return one(Verdict::CouldNotTell, error.message);
+            return report(Verdict::CouldNotTell, &error.message);
         }
         let snapshot = self.system.snapshot();
         let Some(dataset) = snapshot.dataset(id) else {
-            return one(
-                Verdict::Wrong,
-                "the running gateway uses another Index than this config".to_owned(),
-            );
+            let detail = "the running gateway uses another Index than this config";
+            return report(Verdict::Wrong, detail);
         };
+
         let permit = self.system.permit(dataset);
         let created_as = upstream_path(dataset);
-        let env = &self.config.env;
-        match self.find_patiently(&permit).await {
-            Presence::Unknown(failure) => one(Verdict::CouldNotTell, why(failure)),
-            Presence::Absent => one(
-                Verdict::Wrong,
-                format!(
+        let loaded = match self.load_with_retries(&permit).await {
+            Presence::Present(loaded) => loaded,
+            Presence::Unknown(failure) => {
+                return report(Verdict::CouldNotTell, &failure_text(failure));
+            }
+            Presence::Absent => {
+                let detail = format!(
                     "{created_as} is not in this config's upstream; the running gateway uses another"
-                ),
-            ),
-            Presence::Present(_) if !dataset.upstream.is_in_env(env) => one(
-                Verdict::Wrong,
-                format!("a new table was born as {created_as}, and this config's env is {env}"),
-            ),
-            Presence::Present(loaded) => [
-                one(Verdict::Ok, format!("a new table was born as {created_as}")),
-                vec![self.check_storage(&permit, &loaded).await],
-                snapshot
-                    .container(dataset.schema)
-                    .map(|schema| check_schema(schema))
-                    .into_iter()
-                    .collect(),
-            ]
-            .concat(),
+                );
+                return report(Verdict::Wrong, &detail);
+            }
+        };
+        let env = &self.config.env;
+        if !dataset.upstream.is_in_env(env) {
+            let detail =
+                format!("a new table was born as {created_as}, and this config's env is {env}");
+            return report(Verdict::Wrong, &detail);
         }
+
+        let mut findings = report(
+            Verdict::Ok,
+            &format!("a new table was born as {created_as}"),
+        );
+        findings.push(self.check_storage(&permit, &loaded).await);
+        if let Some(schema) = snapshot.container(dataset.schema) {
+            findings.push(check_schema(schema));
+        }
+        findings
     }
 
-    /// Does for this table what a reader's load would.
+    /// Gets storage access to a table as a reader's load would, and reports what it allows.
     async fn check_storage(&self, permit: &Permit, loaded: &Reply) -> Finding {
         let readers = self.config.storage.readers.unwrap_or(Readers::SignOnly);
         let mode = match readers {
             Readers::ShareWriteCredentials => {
-                return Finding::new(
-                    Verdict::Note,
-                    "storage",
-                    "share-write-credentials: every reader can write and delete files",
-                );
+                let detail = "share-write-credentials: every reader can write and delete files";
+                return Finding::new(Verdict::Note, "storage", detail);
             }
             Readers::Sts | Readers::R2 => Mode::OwnKeys(None),
             Readers::ReaderIdentity => Mode::ReaderIdentity(Delegation::Any),
             Readers::SignOnly => Mode::SignOnly,
         };
+
+        let locations = &permit.dataset().locations;
+        let is_local = locations
+            .iter()
+            .all(|location| location.local_path().is_some());
         let (verdict, detail) = match self.storage.access(permit, mode).await {
             Err(error) => (Verdict::CouldNotTell, error.message),
             Ok(storage) if storage.has_keys() => self.try_keys(permit, loaded, &storage).await,
-            Ok(_) if permit.dataset().locations.iter().all(|at| at.local_path().is_some()) => {
-                (Verdict::Note, "tables are local files, which grants cannot protect".to_owned())
+            Ok(_) if is_local => {
+                let detail = "tables are local files, which grants cannot protect";
+                (Verdict::Note, detail.to_owned())
             }
             Ok(storage) if mode == Mode::SignOnly && storage.upstream_signer().is_some() => {
-                (Verdict::Note, "readers get remote signing. DuckDB and Polars cannot sign, so their read-only users cannot read".to_owned())
+                let detail = "readers get remote signing. \
+                              DuckDB and Polars cannot sign, so their read-only users cannot read";
+                (Verdict::Note, detail.to_owned())
             }
-            Ok(_) => (Verdict::Wrong, "readers get no keys, so they can read only by signing or with access of their own".to_owned()),
+            Ok(_) => {
+                let detail = "readers get no keys, \
+                              so they can read only by signing or with access of their own";
+                (Verdict::Wrong, detail.to_owned())
+            }
         };
         Finding::new(verdict, "storage", format!("{readers}: {detail}"))
     }
@@ -221,47 +203,41 @@ impl Fleet {
         loaded: &Reply,
         storage: &StorageAccess,
     ) -> (Verdict, String) {
-        let file = loaded
+        let metadata_location = loaded
             .metadata::<Placement>()
             .ok()
             .and_then(|table| table.metadata_location)
             .unwrap_or_default();
-        let in_s3 = |text: &str| {
-            Location::parse(text)
-                .ok()
-                .filter(|file| file.in_s3().is_some())
+        let metadata_file = s3_location(&metadata_location);
+        let trial_file = s3_location(&format!("{metadata_location}.doctor"));
+        let (Some(metadata_file), Some(trial_file)) = (metadata_file, trial_file) else {
+            let detail = "readers get keys, which were not tried, since the store is not S3";
+            return (Verdict::Ok, detail.to_owned());
         };
-        let Some((file, beside)) = in_s3(&file).zip(in_s3(&format!("{file}.doctor"))) else {
-            return (
-                Verdict::Ok,
-                "readers get keys, which were not tried, since the store is not S3".to_owned(),
-            );
-        };
-        let settings = storage.for_file(&file);
-        let ask = async |method, file| {
+
+        let settings = storage.for_file(&metadata_file);
+        let status_of = async |method, file| {
             let request = S3Request {
                 max_answer: usize::MAX,
                 ..S3Request::new(method, file)
             };
-            let reply = self.upstream.ask_s3(permit, request, &settings, None).await;
-            reply
-                .ok()
-                .and_then(Result::ok)
-                .map(|reply| reply.status)
-                .ok_or(())
+            match self.upstream.ask_s3(permit, request, &settings, None).await {
+                Ok(Ok(reply)) => Some(reply.status),
+                _ => None,
+            }
         };
-        match (
-            ask(Method::GET, &file).await,
-            ask(Method::PUT, &beside).await,
-        ) {
-            (_, Ok(write)) if write.is_success() => {
+        let read = status_of(Method::GET, &metadata_file).await;
+        let write = status_of(Method::PUT, &trial_file).await;
+
+        match (read, write) {
+            (_, Some(write)) if write.is_success() => {
                 (Verdict::Wrong, "readers get keys that can write".to_owned())
             }
-            (Ok(StatusCode::OK), Ok(write)) if write.is_client_error() => (
+            (Some(StatusCode::OK), Some(write)) if write.is_client_error() => (
                 Verdict::Ok,
                 "readers get keys that read a table and cannot write it".to_owned(),
             ),
-            (Ok(read), _) if read.is_client_error() => (
+            (Some(read), _) if read.is_client_error() => (
                 Verdict::Wrong,
                 format!("readers get keys, and the store answers {read} to a read with them"),
             ),
@@ -271,4 +247,59 @@ impl Fleet {
             ),
         }
     }
+}
+
+fn s3_location(text: &str) -> Option<Location> {
+    Location::parse(text)
+        .ok()
+        .filter(|location| location.in_s3().is_some())
+}
+
+/// Describes a warehouse's flavor and what it lacks, such as `flavor nessie, without views`.
+fn describe_warehouse(warehouse: &Warehouse) -> String {
+    let wanted = [
+        (Feature::Transactions, "transactions"),
+        (Feature::Views, "views"),
+        (Feature::Register, "register"),
+    ];
+    let lacking: Vec<_> = wanted
+        .iter()
+        .filter(|(feature, _)| !warehouse.has(*feature))
+        .map(|(_, name)| *name)
+        .collect();
+
+    if lacking.is_empty() {
+        format!("flavor {}", warehouse.flavor)
+    } else {
+        format!(
+            "flavor {}, without {}",
+            warehouse.flavor,
+            lacking.join(" or ")
+        )
+    }
+}
+
+/// Checks that a schema has what dbt and dlt need in order to write in it.
+fn check_schema(schema: &Container) -> Finding {
+    let rebuilds = if schema.keeps_rebuilds() {
+        "keeps its grants"
+    } else {
+        "loses its grants: dbt and dlt need icefront.rebuilds=keep"
+    };
+    let locations = if schema.location().is_some() {
+        "anyone who may create can choose one under the schema's"
+    } else {
+        "choosing one, as dlt does, takes TABLE_REGISTER, since the schema has no `location`"
+    };
+    let verdict = if schema.keeps_rebuilds() && schema.location().is_some() {
+        Verdict::Ok
+    } else {
+        Verdict::Note
+    };
+
+    let detail = format!(
+        "in {}, a rebuilt table {rebuilds}. As for locations, {locations}",
+        schema.name
+    );
+    Finding::new(verdict, "schema", detail)
 }
