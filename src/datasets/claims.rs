@@ -1,4 +1,4 @@
-//! What a commit takes in the Index before it is sent: the name of a staged table, and new locations.
+//! What a commit claims in the Index before it is sent: a staged table's name, and new locations.
 
 use icefront_core::access::Permit;
 use icefront_core::access::guards::Guards;
@@ -16,36 +16,39 @@ use icefront_upstream::http::Reply;
 use super::Datasets;
 use super::publish::locations_in;
 
-/// What one commit takes for one dataset.
+/// What one commit claims for one dataset.
 pub struct Claim<'a> {
-    /// For the end of a stage, this has the dataset as it is about to be named and owned.
+    /// If the commit ends a stage, this has the dataset with the name and owner that it is to get.
     pub permit: &'a Permit,
     pub ends_stage: bool,
-    /// Those that the dataset does not have yet, and that a refusal therefore frees again.
+    /// The locations that the dataset does not have yet. If the commit is refused, they are freed.
     pub locations: Vec<Location>,
 }
 
-pub fn lost_the_name(name: &dyn std::fmt::Display) -> Error {
+/// The refusal of a staged table's commit, when something else has taken its name meanwhile.
+pub(crate) fn lost_the_name(name: &dyn std::fmt::Display) -> Error {
     ErrorKind::AlreadyExists.with(format!("Requirement failed: table already exists: {name}"))
 }
 
 impl Claim<'_> {
+    /// The transition that takes the name and the locations, if they are free.
     fn take(
         &self,
-        now: Option<&Dataset>,
+        current: Option<&Dataset>,
         guards: Guards<'_>,
         commit: CommitId,
     ) -> Result<Transition> {
         let wanted = self.permit.dataset();
         let missing = || Kind::Table.missing(self.permit.label());
-        let next = match now {
-            Some(now) if self.ends_stage => now.commit_stage(wanted, commit),
-            Some(now) if now.lifecycle.is_live() => Transition::To(now.clone()),
+        let transition = match current {
+            Some(current) if self.ends_stage => current.commit_stage(wanted, commit),
+            Some(current) if current.lifecycle.is_live() => Transition::To(current.clone()),
             _ => Transition::Stay,
         };
-        let Transition::To(next) = next else {
+        let Transition::To(next) = transition else {
             return Err(missing());
         };
+
         if self.ends_stage && guards.is_name_taken(wanted).ok_or_else(missing)? {
             return Err(lost_the_name(&self.permit.label()));
         }
@@ -55,109 +58,123 @@ impl Claim<'_> {
         Ok(Transition::To(next.claiming(&self.locations)))
     }
 
-    fn give_back(&self, now: &Dataset, commit: CommitId) -> Transition {
-        let locations = now
+    /// The transition that undoes [`Self::take`].
+    fn release(&self, current: &Dataset, commit: CommitId) -> Transition {
+        let locations = current
             .locations
             .iter()
-            .filter(|one| !self.locations.contains(one))
+            .filter(|location| !self.locations.contains(location))
             .cloned()
             .collect();
-        let without = Dataset {
+        let released = Dataset {
             locations,
-            ..now.clone()
+            ..current.clone()
         };
+
         if self.ends_stage {
-            without.return_to_stage(&self.permit.dataset().lifecycle, commit)
+            released.return_to_stage(&self.permit.dataset().lifecycle, commit)
         } else {
-            Transition::To(without)
+            Transition::To(released)
         }
     }
 }
 
 impl Datasets {
-    /// All or none. Each claim sees the ones before it, since two in one transaction may collide.
-    pub async fn claim(&self, commit: CommitId, claims: &[Claim<'_>]) -> Result<()> {
+    /// Takes all of a commit's claims, or none. Each claim sees the ones before it, since two in one
+    /// transaction may collide.
+    pub(crate) async fn claim(&self, commit: CommitId, claims: &[Claim<'_>]) -> Result<()> {
         let permits: Vec<_> = claims.iter().map(|claim| claim.permit).collect();
         for permit in &permits {
             self.free_old_view_locations(permit).await?;
         }
+
         self.authorizer
-            .advance_all(&permits, |at, now, guards| {
-                claims[at].take(now, guards, commit)
+            .advance_all(&permits, |position, current, guards| {
+                claims[position].take(current, guards, commit)
             })
-            .await
-            .map(drop)
+            .await?;
+        Ok(())
     }
 
-    /// Frees what a refused commit claimed. If this fails, the reconciler frees a name, and locations stay claimed.
-    pub async fn release(&self, commit: CommitId, claims: &[Claim<'_>]) {
+    /// Frees what a refused commit claimed. If this fails, the reconciler frees a name later, but
+    /// locations stay claimed.
+    pub(crate) async fn release(&self, commit: CommitId, claims: &[Claim<'_>]) {
         for claim in claims {
             let _ = self
-                .advance(claim.permit, |now, _| claim.give_back(now, commit))
+                .advance(claim.permit, |current, _| claim.release(current, commit))
                 .await;
         }
     }
 
-    /// Whether a dataset is as a create leaves it that did not arrive in time.
-    pub fn was_given_up(dataset: &Dataset) -> bool {
+    /// Whether a dataset is in a state that is left by a create which did not arrive in time.
+    pub(crate) fn was_given_up(dataset: &Dataset) -> bool {
         matches!(
             dataset.lifecycle,
             Lifecycle::Abandoned(_) | Lifecycle::Declared(_)
         )
     }
 
-    /// Takes back the name and the locations of a staged table whose commit has landed after its create was given up.
-    /// `loaded` is the table. False if they are no longer free, or a rule now forbids the create.
-    pub async fn reclaim(
+    /// Takes back the name and locations of a staged table whose commit landed after its create was
+    /// given up. `loaded` is the table as the upstream has it.
+    ///
+    /// Returns false if they are no longer free, or if a rule now forbids the create.
+    pub(crate) async fn reclaim(
         &self,
         permit: &Permit,
         landed: &LedgerEntry,
         loaded: &Reply,
     ) -> Result<bool> {
         let placement = loaded.metadata::<Placement>()?.metadata;
-        let opener = Caller::new(
-            landed.opener,
-            landed.workspace,
-            landed.opener_name.as_str().into(),
-        );
-        let is_allowed = permit.judge(&opener, Act::Create).result().is_ok();
-        let step = |now: &Dataset, guards: Guards<'_>| {
-            if !(is_allowed && Self::was_given_up(now) && guards.is_name_taken(now) == Some(false))
-            {
+        let opener_name = landed.opener_name.as_str().into();
+        let opener = Caller::new(landed.opener, landed.workspace, opener_name);
+        let rules_allow = permit.judge(&opener, Act::Create).result().is_ok();
+
+        let step = |current: &Dataset, guards: Guards<'_>| {
+            let may_reclaim = rules_allow
+                && Self::was_given_up(current)
+                && guards.is_name_taken(current) == Some(false);
+            if !may_reclaim {
                 return Ok(Transition::Stay);
             }
-            let table = placement.table_uuid.unwrap_or_default();
-            let creating = Creating {
-                by: landed.executor,
-                since: Millis::now(),
-                declared: now.lifecycle.declaration(),
-                origin: Origin::Commit {
-                    commit: landed.commit,
-                    table,
-                    storage: Properties::new(),
-                },
+
+            let next = creating_again(current, landed, &placement);
+            let Ok(locations) = locations_in(&next, &placement) else {
+                return Ok(Transition::Stay);
             };
-            let next = Dataset {
-                lifecycle: Lifecycle::Creating(creating.into()),
-                ..now.clone()
-            };
-            let free = locations_in(&next, &placement).ok().filter(|all| {
-                all.iter()
-                    .all(|location| guards.refuse_overlap(now.id, location).is_ok())
-            });
-            Ok(free.map_or(Transition::Stay, |locations| {
-                Transition::To(next.claiming(&locations))
-            }))
+            let is_taken = |location| guards.refuse_overlap(current.id, location).is_err();
+            if locations.iter().any(is_taken) {
+                return Ok(Transition::Stay);
+            }
+            Ok(Transition::To(next.claiming(&locations)))
         };
-        let after = self.authorizer.advance(permit, step).await?;
-        Ok(after.is_some_and(|after| {
-            let state = &after.dataset().lifecycle;
-            state.has_table() || matches!(state, Lifecycle::Creating(_))
-        }))
+
+        let Some(after) = self.authorizer.advance(permit, step).await? else {
+            return Ok(false);
+        };
+        let state = &after.dataset().lifecycle;
+        Ok(state.has_table() || matches!(state, Lifecycle::Creating(_)))
     }
 
-    /// Publishes a staged table whose commit has landed. If this fails, the reconciler does.
-    pub async fn publish_committed(&self, permit: &Permit) {
+    /// Publishes a staged table whose commit has landed. If this fails, the reconciler does it.
+    pub(crate) async fn publish_committed(&self, permit: &Permit) {
         let _ = self.publish(permit, Dataset::finish_create, &[]).await;
+    }
+}
+
+/// A dataset that was given up, back in the state of being created by the commit `landed`.
+fn creating_again(given_up: &Dataset, landed: &LedgerEntry, placement: &Placement) -> Dataset {
+    let creating = Creating {
+        by: landed.executor,
+        since: Millis::now(),
+        declared: given_up.lifecycle.declaration(),
+        origin: Origin::Commit {
+            commit: landed.commit,
+            table: placement.table_uuid.unwrap_or_default(),
+            storage: Properties::new(),
+        },
+    };
+    Dataset {
+        lifecycle: Lifecycle::Creating(creating.into()),
+        ..given_up.clone()
     }
 }

@@ -1,90 +1,72 @@
-//! Creates: claim the name, create `ds_<hex>` upstream, publish. A staged create claims no name.
+//! Creating a dataset: claim its name in the Index, create `ds_<hex>` upstream, and publish it.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use icefront_core::access::guards::{self, Guards};
-use icefront_core::access::{Access, Permit, WriteAccess};
-use icefront_core::catalog::{
-    Container, Dataset, Ident, Kind, Location, Name, ObjectId, Start, UpstreamName,
-};
-use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::access::{Access, Permit, WriteAccess, guards};
+use icefront_core::catalog::{Container, Dataset, Ident, Kind, Name, Start, UpstreamName};
+use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::create::{Create, path_properties};
 use icefront_core::protocol::json::Body;
-use icefront_core::protocol::metadata::Placement;
 use icefront_core::rules::Act;
 use icefront_core::time::Millis;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{Attempt, Failure, Outcome, Presence};
-use tokio::time::timeout_at;
 
-use super::displace::InTheWay;
-use super::publish::locations_in;
-use super::{Datasets, becoming};
-use crate::authorize::{Call, Once, Plan};
+use super::displace::Displaceable;
+use super::idempotency::Started;
+use super::stage::in_place_of_stage;
+use super::{Datasets, plan_to_store, state_unknown_after};
+use crate::authorize::{Call, Plan};
 use crate::load::LoadResponse;
 
-/// A create that the Index has stored.
-struct Planned {
+/// A create that the Index has stored, and that is yet to be sent upstream.
+struct PlannedCreate {
     permit: Permit,
-    /// Where the gateway puts it, if its schema has a location and the client chose none.
+    /// The location that the gateway chose, if the schema has one and the client named none.
     location: Option<String>,
 }
 
-impl Planned {
+impl PlannedCreate {
     fn upstream_body(&self, request: &Create<'_>) -> Bytes {
-        request.renamed(
-            &self.permit.dataset().upstream_name(),
-            self.location.as_deref(),
-        )
+        let upstream_name = self.permit.dataset().upstream_name();
+        request.renamed(&upstream_name, self.location.as_deref())
     }
 }
 
-/// No engine says that it has given a stage up. A create that is run again at the same location takes the stage's record
-/// and upstream name, since Lakekeeper frees a staged location only for that name.
-fn in_place_of_stage(
-    access: &Access<'_>,
-    schema: &Container,
-    request: &Create<'_>,
-    new: Dataset,
-) -> Dataset {
-    let Some(location) = request
-        .location
-        .as_ref()
-        .and_then(|text| Location::parse(text).ok())
-    else {
-        return new;
-    };
-    let is_it = |stage: &&Arc<Dataset>| {
-        stage.kind == new.kind
-            && !stage.lifecycle.is_declared()
-            && stage.locations.contains(&location)
-    };
-    match access
-        .own_stages(schema, &request.name)
-        .into_iter()
-        .find(is_it)
-    {
-        Some(stage) => Dataset {
-            id: stage.id,
-            upstream: stage.upstream.clone(),
-            ..new
-        },
-        None => new,
-    }
+/// Which of the dropped datasets in a new one's locations its plan may overlap.
+#[derive(Clone, Copy)]
+enum MayOverlap {
+    /// Any that the caller may displace. Such a plan is only a trial, and is never stored.
+    Displaceable,
+    /// Only those that are displaced already.
+    Displaced,
 }
 
-/// What the first step of a create or a register came to.
-pub(super) enum Started<T> {
-    Now(T),
-    /// An earlier request with this `Idempotency-Key` made the dataset.
-    Earlier(LoadResponse),
+/// A dataset that the upstream has made, and that is published.
+pub(super) struct Created {
+    pub permit: Permit,
+    /// The upstream's reply to the create or register, unless that was lost.
+    pub reply: Option<Reply>,
+}
+
+/// The reply which shows that a create has landed.
+enum Proof {
+    /// The reply to the create itself.
+    Answer(Reply),
+    /// The reply to a load, which was sent because the create got none.
+    Load(Reply),
 }
 
 impl Datasets {
     /// Gives a dataset a name and no table, so that it can be granted on before it exists.
-    pub async fn declare(&self, call: &Call, ident: &Ident, kind: Kind) -> Result<Arc<Dataset>> {
+    pub(crate) async fn declare(
+        &self,
+        call: &Call,
+        ident: &Ident,
+        kind: Kind,
+    ) -> Result<Arc<Dataset>> {
         let plan = |access: &Access<'_>| {
             let schema = access.schema(&ident.namespace)?;
             let name = Name::new(&ident.name)?;
@@ -92,25 +74,24 @@ impl Datasets {
             let writing = access.writing_in(schema, &ident.name)?;
             writing.require(schema, Privilege::Create)?;
             access.refuse_taken(schema, &ident.name, kind)?;
+
             let dataset = Dataset {
                 created_under: None,
                 ..self.new_dataset(&writing, schema, &name, kind)
             };
             let dataset = Arc::new(writing.naming(dataset, schema));
             writing.obey_naming(&dataset, Act::Create)?;
-            Ok((
-                [
-                    writing.opener_record()?,
-                    writing.taking_name(Dataset::clone(&dataset)),
-                ]
-                .concat(),
-                dataset,
-            ))
+
+            let mut writes = writing.opener_record()?;
+            writes.extend(writing.taking_name(Dataset::clone(&dataset)));
+            Ok((writes, dataset))
         };
         self.authorizer.change(call, plan).await
     }
 
-    pub async fn create(
+    /// Creates or stages a table or view. Dropped datasets in the location that the client names
+    /// are displaced first, and are put back if the create comes to nothing.
+    pub(crate) async fn create(
         &self,
         call: &Call,
         kind: Kind,
@@ -119,23 +100,29 @@ impl Datasets {
     ) -> Result<LoadResponse> {
         let mut request = Create::read(body, kind)?;
         request.leave_out_catalog_options(guards::steers);
-        let plan_beside = |access: &Access<'_>, displaces| {
-            self.plan_create(access, kind, namespace, &request, displaces)
+
+        let find_displaceable = |access: &Access<'_>| {
+            let (_, displaceable) =
+                self.plan_create(access, kind, namespace, &request, MayOverlap::Displaceable)?;
+            Ok(displaceable)
         };
-        let in_the_way =
-            |access: &Access<'_>| plan_beside(access, true).map(|(_, in_the_way)| in_the_way);
-        let needs_room =
-            |access: &Access<'_>| in_the_way(access).is_ok_and(|found| !found.ids().is_empty());
+        let must_displace =
+            |access: &Access<'_>| find_displaceable(access).is_ok_and(|found| !found.is_empty());
         let displaced = if request.location.is_some()
-            && self.authorizer.check_unaudited(call, needs_room).await?
+            && self.authorizer.check_unaudited(call, must_displace).await?
         {
-            Box::pin(self.make_room(call, in_the_way)).await?
+            Box::pin(self.displace(call, find_displaceable)).await?
         } else {
             Vec::new()
         };
-        let plan = |access: &Access<'_>| plan_beside(access, false).map(|(plan, _)| plan);
+
+        let plan = |access: &Access<'_>| {
+            let (plan, _) =
+                self.plan_create(access, kind, namespace, &request, MayOverlap::Displaced)?;
+            Ok(plan)
+        };
         let created = self.create_as_planned(call, &request, plan).await;
-        Box::pin(self.settle_room(call, &displaced)).await;
+        Box::pin(self.settle_all_displaced(call, &displaced)).await;
         created
     }
 
@@ -143,13 +130,14 @@ impl Datasets {
         &self,
         call: &Call,
         request: &Create<'_>,
-        plan: impl Fn(&Access<'_>) -> Result<Plan<Planned>>,
+        plan: impl Fn(&Access<'_>) -> Result<Plan<PlannedCreate>>,
     ) -> Result<LoadResponse> {
         if request.staged {
-            return self
-                .stage(call, request, &self.authorizer.change(call, plan).await?)
-                .await;
+            let planned = self.authorizer.change(call, plan).await?;
+            let body = planned.upstream_body(request);
+            return self.stage(call, &planned.permit, body).await;
         }
+
         let planned = match self
             .start_once(call, plan, |planned| &planned.permit)
             .await?
@@ -157,14 +145,14 @@ impl Datasets {
             Started::Now(planned) => planned,
             Started::Earlier(response) => return Ok(response),
         };
-        let permit = &planned.permit;
         let body = planned.upstream_body(request);
         let delegation = call.delegation();
-        let (permit, reply) = self
-            .create_upstream(call, permit, || {
-                self.upstream.create(permit, body.clone(), delegation)
-            })
-            .await?;
+        let send = || {
+            self.upstream
+                .create(&planned.permit, body.clone(), delegation)
+        };
+        let Created { permit, reply } = self.create_upstream(call, &planned.permit, send).await?;
+
         // The table exists now, so no failure from here on may read as a refusal.
         let response = match reply {
             Some(reply) => self
@@ -174,18 +162,19 @@ impl Datasets {
                 .map(|(response, _)| response),
             None => self.loader.load_permitted(call, &permit, false).await,
         };
-        response.map_err(|_| Error::state_unknown())
+        response.map_err(state_unknown_after)
     }
 
-    /// If it `displaces`, the plan is as if the dropped datasets that come with it were gone.
+    /// Authorizes a create and checks its name, properties and locations. Returns its plan, and the
+    /// dropped datasets that the plan treats as gone.
     fn plan_create(
         &self,
         access: &Access<'_>,
         kind: Kind,
         namespace: &[String],
         request: &Create<'_>,
-        displaces: bool,
-    ) -> Result<(Plan<Planned>, InTheWay)> {
+        may_overlap: MayOverlap,
+    ) -> Result<(Plan<PlannedCreate>, Displaceable)> {
         let schema = access.schema(namespace)?;
         let name = &request.name;
         let declared = access.declared(schema, name.as_str(), kind);
@@ -193,71 +182,64 @@ impl Datasets {
             access.refuse_visible(schema, name.as_str(), kind)?;
         }
         let writing = access.writing_in(schema, name.as_str())?;
-        let (dataset, lost_grants) = match declared {
-            Some(declared) => writing.filling(declared),
-            None => (
-                in_place_of_stage(
-                    access,
-                    schema,
-                    request,
-                    self.new_dataset(&writing, schema, name, kind),
-                ),
-                Vec::new(),
-            ),
+
+        let (dataset, lost_grants) = if let Some(declared) = declared {
+            writing.filling(declared)
+        } else {
+            let new = self.new_dataset(&writing, schema, name, kind);
+            (in_place_of_stage(access, schema, request, new), Vec::new())
         };
-        let expires = Millis::now() + self.config.retention.stages;
         let start = if request.staged {
+            let expires = Millis::now() + self.config.retention.stages;
             Start::Stage { expires }
         } else {
             Start::Create
         };
         let dataset = Arc::new(dataset.started(start, access.caller.id, declared.is_some()));
+
         let permit = writing.permit_to_create(schema, &dataset, Privilege::Create)?;
-        match declared {
-            Some(declared) => drop(writing.require(declared, Privilege::WriteData)?),
-            None => access.refuse_taken(schema, name.as_str(), kind)?,
+        if let Some(declared) = declared {
+            writing.require(declared, Privilege::WriteData)?;
+        } else {
+            access.refuse_taken(schema, name.as_str(), kind)?;
         }
         writing.obey_naming(&dataset, Act::Create)?;
         guards::refuse_steering(request.properties.keys().map(String::as_str))?;
         guards::check_switches(&request.properties)?;
-        let location = access
-            .guards()
-            .folder_in(schema, dataset.id)
-            .filter(|_| request.location.is_none());
-        let named: Vec<_> = request
-            .location
-            .iter()
-            .chain(&location)
-            .cloned()
-            .chain(path_properties(&request.properties))
-            .collect();
-        let in_the_way = InTheWay::of(&writing, &named)?;
-        let in_the_way = if displaces {
-            in_the_way
-        } else {
-            in_the_way.displaced()
+
+        let location = match request.location {
+            Some(_) => None,
+            None => access.guards().folder_in(schema, dataset.id),
         };
-        let claimed = guards::new_locations(&writing, &dataset, &named, &in_the_way.ids())?;
+        let mut wanted = Vec::new();
+        wanted.extend(request.location.clone().or_else(|| location.clone()));
+        wanted.extend(path_properties(&request.properties));
+
+        let displaceable = Displaceable::find(&writing, &wanted)?;
+        let overlapped = match may_overlap {
+            MayOverlap::Displaceable => displaceable,
+            MayOverlap::Displaced => displaceable.already_displaced(),
+        };
+        let claimed = guards::new_locations(&writing, &dataset, &wanted, &overlapped.ids())?;
         access
             .storage_areas(self.config.storage.area_settings())
             .check_chosen(&claimed)?;
+
         let earlier_stage = access.leaving_stage(dataset.id);
-        let (changes, permit) = becoming(&permit, Dataset::clone(&dataset).claiming(&claimed));
-        Ok((
-            (
-                [
-                    writing.opener_record()?,
-                    lost_grants,
-                    earlier_stage,
-                    changes,
-                ]
-                .concat(),
-                Planned { permit, location },
-            ),
-            in_the_way,
-        ))
+        let next = Dataset::clone(&dataset).claiming(&claimed);
+        let (dataset_writes, permit) = plan_to_store(&permit, next);
+        let writes = [
+            writing.opener_record()?,
+            lost_grants,
+            earlier_stage,
+            dataset_writes,
+        ]
+        .concat();
+        let plan = (writes, PlannedCreate { permit, location });
+        Ok((plan, overlapped))
     }
 
+    /// A new dataset in the configured env, owned by the principal on whose behalf it is made.
     pub(super) fn new_dataset(
         &self,
         writing: &WriteAccess<'_, '_>,
@@ -265,74 +247,45 @@ impl Datasets {
         name: &Name,
         kind: Kind,
     ) -> Dataset {
+        let upstream_name = UpstreamName::in_env(&self.config.env);
         Dataset {
             owner: writing.opener().id,
             created_under: writing.operation.map(|operation| operation.key),
-            ..Dataset::new(
-                schema,
-                name.clone(),
-                kind,
-                UpstreamName::in_env(&self.config.env),
-            )
+            ..Dataset::new(schema, name.clone(), kind, upstream_name)
         }
     }
 
-    /// Stores the plan of a create or a register, unless an earlier one with its `Idempotency-Key` came to something.
-    pub(super) async fn start_once<T>(
-        &self,
-        call: &Call,
-        plan: impl Fn(&Access<'_>) -> Result<Plan<T>>,
-        permit_of: fn(&T) -> &Permit,
-    ) -> Result<Started<T>> {
-        let remember = |planned: &T| permit_of(planned).dataset().id.to_string();
-        loop {
-            let id = match self.authorizer.change_once(call, &plan, remember).await? {
-                Once::Done(planned) => return Ok(Started::Now(planned)),
-                Once::Replayed(id) => id.parse().unwrap_or(ObjectId::NONE),
-            };
-            self.index.refresh().await?;
-            match self
-                .authorizer
-                .read(call, |access| access.permit_to_replay(id))
-                .await?
-            {
-                Some(permit) => {
-                    return self
-                        .loader
-                        .load_permitted(call, &permit, false)
-                        .await
-                        .map(Started::Earlier);
-                }
-                None => self.authorizer.forget_receipt(call).await?,
-            }
-        }
-    }
-
-    /// Sends a create or register, and publishes it. Returns the upstream's own reply, unless that was lost.
+    /// Sends a create or a register upstream until its outcome is known, and publishes the dataset.
     pub(super) async fn create_upstream<Sent: Future<Output = Result<Reply, Failure>>>(
         &self,
         call: &Call,
         permit: &Permit,
         send: impl Fn() -> Sent,
-    ) -> Result<(Permit, Option<Reply>)> {
+    ) -> Result<Created> {
         let attempt = Attempt {
             deadline: call.deadline(&self.config.commits),
-            send: || async { Ok((send().await?, true)) },
+            send: || async { send().await.map(Proof::Answer) },
             // No one else has this upstream name.
             repeatable: true,
             look: |_| async {
-                let Presence::Present(reply) = self.upstream.find(permit).await else {
-                    return None;
-                };
-                Some((reply, false))
+                match self.upstream.find(permit).await {
+                    Presence::Present(reply) => Some(Proof::Load(reply)),
+                    Presence::Absent | Presence::Unknown(_) => None,
+                }
             },
             leaves_proof: true,
         };
+
         match attempt.until_settled(&mut None::<()>).await {
-            Outcome::Landed((reply, is_own)) => Ok((
-                self.finish_create(permit, &reply).await?,
-                is_own.then_some(reply),
-            )),
+            Outcome::Landed(proof) => {
+                let (Proof::Answer(reply) | Proof::Load(reply)) = &proof;
+                let permit = self.finish_create(permit, reply).await?;
+                let reply = match proof {
+                    Proof::Answer(reply) => Some(reply),
+                    Proof::Load(_) => None,
+                };
+                Ok(Created { permit, reply })
+            }
             Outcome::Refused(refusal) => {
                 // If this fails too, the reconciler frees the name.
                 let _ = self.remove(permit).await;
@@ -340,49 +293,5 @@ impl Datasets {
             }
             Outcome::LandedUnseen | Outcome::Unknown => Err(Error::state_unknown()),
         }
-    }
-
-    /// A stage that fails leaves nothing that could be committed, so any failure is a sure one.
-    async fn stage(
-        &self,
-        call: &Call,
-        request: &Create<'_>,
-        planned: &Planned,
-    ) -> Result<LoadResponse> {
-        let permit = &planned.permit;
-        let staged = async {
-            let reply = self
-                .upstream
-                .create(permit, planned.upstream_body(request), call.delegation())
-                .await?;
-            let placement = reply.metadata::<Placement>()?.metadata;
-            let claimed = locations_in(permit.dataset(), &placement)?;
-            let (response, storage) = self.loader.respond_to_create(call, permit, &reply).await?;
-            let record = |now: &Dataset, guards: Guards<'_>| {
-                claimed
-                    .iter()
-                    .try_for_each(|location| guards.refuse_overlap(now.id, location))?;
-                Ok(now
-                    .record_stage(
-                        &permit.dataset().lifecycle,
-                        placement.table_uuid,
-                        storage.clone(),
-                    )
-                    .claiming(&claimed))
-            };
-            self.authorizer
-                .advance(permit, record)
-                .await
-                .map(|_| response)
-        };
-        let outcome = timeout_at(call.deadline(&self.config.commits), staged).await;
-        let outcome = outcome.unwrap_or_else(|_| Err(Failure::MaybeSent.into()));
-        if outcome
-            .as_ref()
-            .is_err_and(|error| error.kind != ErrorKind::StateUnknown)
-        {
-            let _ = self.remove(permit).await;
-        }
-        outcome
     }
 }

@@ -1,313 +1,223 @@
-//! Dropping a table upstream, which cannot be undone. An upstream is asked to purge only if it does so by location.
-//! Otherwise the table's locations are emptied afterwards, as remains.
+//! Dropping a table upstream, which cannot be undone.
+//!
+//! The dataset is stored as `Deleting` first, so that no one can undrop it meanwhile. Once the
+//! upstream has dropped the table, its locations become remains.
 
 use std::time::Duration;
 
 use icefront_core::access::Permit;
 use icefront_core::access::guards::Guards;
-use icefront_core::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle, Location, Purge};
-use icefront_core::error::{Error, ErrorKind, Result};
-use icefront_core::protocol::metadata::Placement;
+use icefront_core::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle};
+use icefront_core::error::{Error, Result};
 use icefront_core::rebuilds::ReleasedName;
 use icefront_core::time::Millis;
-use icefront_upstream::{Failure, Load};
+use icefront_upstream::Failure;
 use tokio::time::{Instant, timeout_at};
 
-use super::Datasets;
+use super::purge::FileDisposal;
 use super::undrop::was_undropped;
+use super::{Datasets, load_refs_only};
 use crate::files::FolderAccess;
 
-/// The least that a table which could not be dropped upstream is kept, before that is tried again.
+/// The least time for which a table is kept after it could not be dropped upstream.
 const KEEP_AT_LEAST: Duration = Duration::from_hours(1);
 
+/// The outcome of an attempt to drop a table upstream.
 pub(super) enum Deletion {
     Done,
     /// Its record stays, and the reconciler goes on with it.
     NotYet,
     /// Someone brought the table back first.
     Undropped,
-    /// The upstream refused. The dataset is among the dropped again, as this permit has it.
+    /// The upstream refused. The dataset is `Dropped` again, and the permit has it in that state.
     Refused(Box<Permit>, Error),
 }
 
-/// What is known of a table's files before it is dropped upstream.
-#[derive(Default)]
-struct Prepared {
-    upstream_purges: bool,
-    access: FolderAccess,
-    /// Why a purge will delete nothing.
-    files_stay: Option<&'static str>,
+/// Whether the locations of a table that is being dropped upstream hold files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FilesLeft {
+    Assumed,
+    /// The table does not load, so an engine may have deleted its files.
+    Doubtful,
 }
 
 impl Datasets {
-    /// Leaves the permit's state for good, and only then drops the table upstream.
-    pub(super) async fn delete(&self, permit: &Permit, purge: bool) -> Result<Deletion> {
-        Ok(
-            match self
-                .advance(permit, |now, seen| now.mark_deleting(seen, purge))
-                .await?
-            {
-                Some(marked) => self.finish_deleting(&marked).await,
-                None => Deletion::Done,
-            },
-        )
+    /// Stores a dataset as `Deleting`, and only then drops its table upstream, with no purge.
+    pub(super) async fn delete_leaving_files(&self, permit: &Permit) -> Result<Deletion> {
+        match self.mark_deleting(permit, false).await? {
+            Some(marked) => Ok(self.finish_deleting(&marked).await),
+            None => Ok(Deletion::Done),
+        }
     }
 
-    /// Drops a table upstream, if it is marked for that, and sees to its files.
+    /// Drops a table upstream if its dataset is `Deleting`, and deals with its files.
     pub(super) async fn finish_deleting(&self, permit: &Permit) -> Deletion {
-        self.drop_upstream(permit, false).await
+        self.drop_upstream(permit, FilesLeft::Assumed).await
     }
 
-    /// `may_be_empty` says that the table does not load, so an engine may have deleted its files.
-    async fn drop_upstream(&self, permit: &Permit, may_be_empty: bool) -> Deletion {
+    /// Drops a table upstream for the reconciler. Returns whether the table is gone.
+    ///
+    /// No caller is asking for this now, and this Index may be a restored copy. So the table itself
+    /// must show that the decision, which was made at `decided_at`, still stands.
+    pub(super) async fn delete_when_due(
+        &self,
+        permit: &Permit,
+        decided_at: Millis,
+        purge: bool,
+    ) -> Result<bool> {
+        let dataset = permit.dataset().id;
+        let name = permit.label();
+        let loaded = load_refs_only(&self.upstream, permit).await;
+        let files_left = if loaded.is_err() && !purge {
+            FilesLeft::Doubtful
+        } else {
+            FilesLeft::Assumed
+        };
+        match loaded {
+            Ok(loaded) if was_undropped(&loaded, decided_at)? => {
+                tracing::warn!(
+                    %dataset,
+                    name,
+                    "not dropping a table that was undropped in a newer copy of the Index"
+                );
+                self.keep_dropped(permit).await?;
+                return Ok(false);
+            }
+            Err(failure) if !failure.is_absence() && !failure.is_missing_file() => {
+                return Ok(false);
+            }
+            _ => {}
+        }
+
+        tracing::info!(
+            %dataset,
+            name,
+            purge,
+            "dropping a table upstream, because its time has come"
+        );
+        let marked = match permit.dataset().lifecycle {
+            Lifecycle::Deleting(_) => Some(permit.clone()),
+            _ => self.mark_deleting(permit, purge).await?,
+        };
+        let Some(marked) = marked else {
+            return Ok(true);
+        };
+        let deletion = self.drop_upstream(&marked, files_left).await;
+        Ok(matches!(deletion, Deletion::Done))
+    }
+
+    async fn mark_deleting(&self, permit: &Permit, purge: bool) -> Result<Option<Permit>> {
+        self.advance(permit, |current, seen| current.mark_deleting(seen, purge))
+            .await
+    }
+
+    async fn drop_upstream(&self, permit: &Permit, files_left: FilesLeft) -> Deletion {
         let Lifecycle::Deleting(deleting) = &permit.dataset().lifecycle else {
             return Deletion::Undropped;
         };
+        let dataset = permit.dataset().id;
         let deadline = Instant::now() + self.config.commits.wait;
-        let Ok(Ok(prepared)) = timeout_at(deadline, self.prepare(permit, deleting)).await else {
-            tracing::warn!(dataset = %permit.dataset().id, "a purge could not begin, and will be tried again");
+
+        let Ok(Ok(disposal)) = timeout_at(deadline, self.prepare_disposal(permit, deleting)).await
+        else {
+            tracing::warn!(%dataset, "a purge could not begin, and will be tried again");
             return Deletion::NotYet;
         };
+
         let sent = timeout_at(
             deadline,
-            self.upstream.delete(permit, prepared.upstream_purges),
+            self.upstream.delete(permit, disposal.upstream_purges),
         )
-        .await;
-        let failure = match sent.unwrap_or(Err(Failure::MaybeSent)) {
-            Ok(()) => {
-                let vacated = Box::pin(self.vacate(permit, deleting, prepared, may_be_empty)).await;
-                return vacated.map_or(Deletion::NotYet, |()| Deletion::Done);
-            }
-            Err(failure) => failure,
+        .await
+        .unwrap_or(Err(Failure::MaybeSent));
+        let Err(failure) = sent else {
+            let ended = Box::pin(self.end_record(permit, deleting, disposal, files_left)).await;
+            return match ended {
+                Ok(()) => Deletion::Done,
+                Err(_) => Deletion::NotYet,
+            };
         };
-        let is_lasting = failure.is_lasting();
+
+        let is_refusal = failure.is_lasting();
         let cause = Error::from(failure);
-        let dataset = permit.dataset().id;
-        if is_lasting && let Ok(Some(kept)) = self.keep_dropped(permit).await {
-            tracing::warn!(%dataset, "the upstream refuses to drop a table, which can still be undropped: {cause}");
+        if is_refusal && let Ok(Some(kept)) = self.keep_dropped(permit).await {
+            tracing::warn!(
+                %dataset,
+                "the upstream refuses to drop a table, which can still be undropped: {cause}"
+            );
             return Deletion::Refused(kept.into(), cause);
         }
         tracing::warn!(%dataset, "a drop will be tried again: {cause}");
         Deletion::NotYet
     }
 
-    /// Plans a purge and gets the table's keys, while the upstream still has it.
-    async fn prepare(&self, permit: &Permit, deleting: &Deleting) -> Result<Prepared> {
-        if !deleting.purge || permit.dataset().kind == Kind::View {
-            return Ok(Prepared {
-                upstream_purges: deleting.purge,
-                ..Prepared::default()
-            });
-        }
-        let plan = match &deleting.plan {
-            Some(plan) => plan.clone(),
-            None => match self.plan_for_files(permit).await? {
-                Ok(plan) => self.store_plan(permit, &plan).await?,
-                Err(why) => {
-                    return Ok(Prepared {
-                        files_stay: Some(why),
-                        ..Prepared::default()
-                    });
-                }
-            },
-        };
-        let upstream_purges = plan.by_upstream.is_some();
-        let access = if upstream_purges && permit.dataset().locations.len() == 1 {
-            FolderAccess::default()
-        } else {
-            self.files.of(permit).folder_access().await
-        };
-        Ok(Prepared {
-            upstream_purges,
-            access,
-            files_stay: None,
-        })
-    }
-
-    /// Returns the plan that stands, which may be another replica's.
-    async fn store_plan(&self, permit: &Permit, plan: &Purge) -> Result<Purge> {
-        let planned = self
-            .advance(permit, |now, seen| now.plan_purge(seen, plan))
-            .await?;
-        let stored = planned.and_then(|now| match &now.dataset().lifecycle {
-            Lifecycle::Deleting(deleting) => deleting.plan.clone(),
-            _ => None,
-        });
-        stored.ok_or_else(|| ErrorKind::Conflict.with("Another replica has ended the purge"))
-    }
-
-    /// How a table's files are to be deleted, or else why they are not.
-    async fn plan_for_files(&self, permit: &Permit) -> Result<Result<Purge, &'static str>> {
-        let mut plan = Purge {
-            since: Millis::now(),
-            by_upstream: None,
-            last_file: None,
-        };
-        let table = match self
-            .upstream
-            .load(
-                permit,
-                Load {
-                    refs_only: true,
-                    ..Load::default()
-                },
-            )
-            .await
-        {
-            Ok(loaded) => loaded.metadata::<Placement>()?,
-            Err(failure) if failure.is_missing_file() || failure.is_acceptance() => {
-                return Ok(Ok(plan));
-            }
-            // This Index may be a restored copy, and the place another table's by now.
-            Err(failure) if failure.is_lasting() => {
-                return Ok(Err(
-                    "the upstream did not show the table, so the files may be another's",
-                ));
-            }
-            Err(failure) => return Err(failure.into()),
-        };
-        if table
-            .metadata
-            .properties
-            .get("gc.enabled")
-            .is_some_and(|on| on.eq_ignore_ascii_case("false"))
-        {
-            return Ok(Err(
-                "the table has gc.enabled=false, so something else may use them",
-            ));
-        }
-        let own = |text: &str| {
-            Location::parse(text)
-                .ok()
-                .filter(|place| permit.dataset().owns(place))
-        };
-        if let Some(location) = own(&table.metadata.location)
-            && !self.files.of(permit).reaches_locally(&location)
-            && !permit.shares_location(&location)
-            && self.upstream.purges_by_location(permit, &location).await?
-        {
-            plan.by_upstream = Some(location);
-        } else {
-            plan.last_file = table.metadata_location.as_deref().and_then(own);
-        }
-        Ok(Ok(plan))
-    }
-
-    /// Ends the record of a table that the upstream has dropped. Its locations pass to its remains, which a purge empties.
-    async fn vacate(
+    /// Ends the record of a table that the upstream has dropped. Its locations pass to its remains,
+    /// which are emptied if this is a purge.
+    async fn end_record(
         &self,
         permit: &Permit,
         deleting: &Deleting,
-        prepared: Prepared,
-        may_be_empty: bool,
+        disposal: FileDisposal,
+        files_left: FilesLeft,
     ) -> Result<()> {
-        // One that never had its name gave no one keys.
-        let Some(by) = deleting.by else {
+        // A table that never had its name gave no one keys, and so leaves no remains.
+        let Some(dropped_by) = deleting.by else {
             return self.remove(permit).await;
         };
         let table = permit.dataset();
         self.loader.forget(table.id);
-        let holding =
-            if table.kind == Kind::Table && (may_be_empty || prepared.files_stay.is_some()) {
-                self.files
-                    .of(permit)
-                    .locations_with_files(FolderAccess::default())
-                    .await
-            } else {
-                table.locations.to_vec()
+
+        let may_be_empty = files_left == FilesLeft::Doubtful || disposal.why_files_stay.is_some();
+        let with_files = if table.kind == Kind::Table && may_be_empty {
+            self.files
+                .of(permit)
+                .locations_with_files(FolderAccess::default())
+                .await
+        } else {
+            table.locations.to_vec()
+        };
+
+        let step = |current: &Dataset, guards: Guards<'_>| {
+            let plan = match &current.lifecycle {
+                Lifecycle::Deleting(deleting) => deleting.plan.clone(),
+                _ => None,
             };
-        let step = |now: &Dataset, guards: Guards<'_>| {
-            let plan = if let Lifecycle::Deleting(now) = &now.lifecycle {
-                now.plan.clone()
-            } else {
-                None
-            };
-            let mut left = holding.clone();
-            let purged = plan.as_ref().and_then(|plan| plan.by_upstream.as_ref());
-            left.retain(|location| !purged.is_some_and(|purged| purged.contains(location)));
-            let why = prepared
-                .files_stay
-                .filter(|_| plan.is_none())
-                .map(str::to_owned);
-            let remains = now
-                .remains(LeftBy::Table, by, &left)
-                .map(|remains| remains.with_purge(plan, why));
-            if guards.keeps_rebuilds(now.schema) {
-                (
-                    now.await_successor(&table.lifecycle, Millis::now() + ReleasedName::LIFE),
-                    remains,
-                )
-            } else {
-                (now.remove(&table.lifecycle), remains)
+            let mut locations = with_files.clone();
+            if let Some(purged) = plan.as_ref().and_then(|plan| plan.by_upstream.as_ref()) {
+                locations.retain(|location| !purged.contains(location));
             }
+            let why = match plan {
+                Some(_) => None,
+                None => disposal.why_files_stay.map(str::to_owned),
+            };
+            let remains = current
+                .remains(LeftBy::Table, dropped_by, &locations)
+                .map(|remains| remains.with_purge(plan, why));
+
+            let transition = if guards.keeps_rebuilds(current.schema) {
+                current.await_successor(&table.lifecycle, Millis::now() + ReleasedName::LIFE)
+            } else {
+                current.remove(&table.lifecycle)
+            };
+            (transition, remains)
         };
         self.authorizer.vacate(permit, step).await?;
+
         if let Some(remains) = self.authorizer.remains_of(permit)
-            && remains
-                .dataset()
-                .lifecycle
-                .as_remains()
-                .is_some_and(|remains| remains.purge.is_some())
+            && let Some(state) = remains.dataset().lifecycle.as_remains()
+            && state.purge.is_some()
         {
-            self.empty(&remains, prepared.access).await;
+            self.purge_remains(&remains, disposal.access).await;
         }
         Ok(())
     }
 
-    /// Drops a table upstream when no caller is asking for that now. This Index may be a restored copy, so the table
-    /// itself must show that the decision, made at `decided`, still stands. True if the table is gone.
-    pub(super) async fn delete_when_due(
-        &self,
-        permit: &Permit,
-        decided: Millis,
-        purge: bool,
-    ) -> Result<bool> {
-        let dataset = permit.dataset().id;
-        let name = permit.label();
-        let loaded = self
-            .upstream
-            .load(
-                permit,
-                Load {
-                    refs_only: true,
-                    ..Load::default()
-                },
-            )
-            .await;
-        let may_be_empty = loaded.is_err() && !purge;
-        match loaded {
-            Ok(loaded) if was_undropped(&loaded, decided)? => {
-                tracing::warn!(%dataset, name, "not dropping a table that was undropped in a newer copy of the Index");
-                return self.keep_dropped(permit).await.map(|_| false);
-            }
-            Err(failure) if !failure.is_absence() && !failure.is_missing_file() => {
-                return Ok(false);
-            }
-            _ => {
-                tracing::info!(%dataset, name, purge, "dropping a table upstream, because its time has come");
-            }
-        }
-        let marked = match permit.dataset().lifecycle {
-            Lifecycle::Deleting(_) => Some(permit.clone()),
-            _ => {
-                self.advance(permit, |now, seen| now.mark_deleting(seen, purge))
-                    .await?
-            }
-        };
-        let Some(marked) = marked else {
-            return Ok(true);
-        };
-        Ok(matches!(
-            self.drop_upstream(&marked, may_be_empty).await,
-            Deletion::Done
-        ))
-    }
-
+    /// Makes a dataset `Dropped` again, for another period in which it can be undropped. Returns
     /// `None` if it has no drop to go back to.
     async fn keep_dropped(&self, permit: &Permit) -> Result<Option<Permit>> {
         let until = Millis::now() + self.config.retention.undrop.max(KEEP_AT_LEAST);
         let kept = self
-            .advance(permit, |now, seen| now.keep_dropped(seen, until))
+            .advance(permit, |current, seen| current.keep_dropped(seen, until))
             .await?;
         Ok(kept.filter(|kept| kept.dataset().lifecycle.as_dropped().is_some()))
     }

@@ -1,4 +1,7 @@
-//! Drops. Once the Index has one, it is true for every caller, and the reconciler sees to the rest.
+//! The requests that drop, purge or unregister a dataset, and the list of dropped ones.
+//!
+//! Once the Index has stored a drop, it holds for every caller. The reconciler sees to whatever the
+//! request itself does not finish.
 
 use icefront_core::access::guards::Guards;
 use icefront_core::access::{Access, Permit};
@@ -8,31 +11,34 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::time::Millis;
 use icefront_upstream::Load;
-use tokio::time::timeout_at;
+use tokio::time::{timeout, timeout_at};
 
 use super::delete::Deletion;
+use super::remains::list_remains;
 use super::types::{DroppedDataset, DroppedList};
-use super::{Datasets, becoming, remains};
-use crate::authorize::{Call, Once};
+use super::{Datasets, plan_to_store};
+use crate::authorize::{Call, Once, Plan};
 use crate::files::FolderAccess;
 use crate::load::LoadResponse;
 
 /// How far a purge has come when it is answered.
 pub enum Purged {
+    /// Every file is deleted.
     Wholly,
     /// It is recorded, and goes on in the background.
     NotYet,
-    /// Files stay. This says where and why, and what can be done.
+    /// Some files stay. The text says where and why, and what can be done.
     Partly(String),
 }
 
 impl Purged {
-    /// What its caller should know, unless every file is gone.
-    pub fn warning(&self) -> Option<&str> {
+    /// What to tell the caller, unless every file is gone.
+    pub(crate) fn warning(&self) -> Option<&str> {
         match self {
             Self::Wholly => None,
             Self::NotYet => Some(
-                "The purge is recorded, and goes on in the background. Not all files are deleted yet",
+                "The purge is recorded, and goes on in the background. \
+                 Not all files are deleted yet",
             ),
             Self::Partly(text) => Some(text),
         }
@@ -40,47 +46,52 @@ impl Purged {
 }
 
 impl Datasets {
-    pub async fn drop_dataset(
+    /// Drops a table or view. Unless this is a `purge`, it can be undropped for `retention.undrop`.
+    pub(crate) async fn drop_dataset(
         &self,
         call: &Call,
         kind: Kind,
         ident: &Ident,
         purge: bool,
     ) -> Result<()> {
-        self.drop_by_name(call, kind, ident, purge).await.map(drop)
+        self.drop_by_name(call, kind, ident, purge).await?;
+        Ok(())
     }
 
     /// Drops a table for good, and deletes its files.
-    pub async fn purge_table(&self, call: &Call, ident: &Ident) -> Result<Purged> {
-        let permit = self.drop_by_name(call, Kind::Table, ident, true).await?;
-        Ok(permit.map_or(Purged::Wholly, |permit| self.how_purged(&permit)))
+    pub(crate) async fn purge_table(&self, call: &Call, ident: &Ident) -> Result<Purged> {
+        match self.drop_by_name(call, Kind::Table, ident, true).await? {
+            Some(permit) => Ok(self.purge_status(&permit)),
+            None => Ok(Purged::Wholly),
+        }
     }
 
-    fn how_purged(&self, permit: &Permit) -> Purged {
-        let is_deleting = |now: Permit| matches!(now.dataset().lifecycle, Lifecycle::Deleting(_));
-        if self.authorizer.current(permit).is_some_and(is_deleting) {
+    fn purge_status(&self, permit: &Permit) -> Purged {
+        if let Some(current) = self.authorizer.current(permit)
+            && let Lifecycle::Deleting(_) = current.dataset().lifecycle
+        {
             return Purged::NotYet;
         }
-        let Some(left) = self.authorizer.remains_of(permit) else {
+        let Some(remains) = self.authorizer.remains_of(permit) else {
             return Purged::Wholly;
         };
-        let left = left.dataset();
-        let Some(remains) = left
-            .lifecycle
-            .as_remains()
-            .filter(|remains| remains.purge.is_none())
-        else {
-            return Purged::NotYet;
+        let remains = remains.dataset();
+        let reason = match remains.lifecycle.as_remains() {
+            Some(state) if state.purge.is_none() => state.why.as_deref(),
+            _ => return Purged::NotYet,
         };
-        let places: Vec<_> = left.locations.iter().map(Location::as_str).collect();
+
+        let locations: Vec<_> = remains.locations.iter().map(Location::as_str).collect();
         Purged::Partly(format!(
-            "It is dropped for good, but files stay in {}: {}. `dropped purge {id}` tries again, and `dropped release {id}` frees the place",
-            places.join(", "),
-            remains.why.as_deref().unwrap_or("they were not deleted"),
-            id = left.id.0,
+            "It is dropped for good, but files stay in {}: {}. \
+             `dropped purge {id}` tries again, and `dropped release {id}` frees the place",
+            locations.join(", "),
+            reason.unwrap_or("they were not deleted"),
+            id = remains.id.0,
         ))
     }
 
+    /// Stores a drop, and carries it out upstream if the dataset is not kept for undrop. Returns
     /// `None` if an earlier request with this `Idempotency-Key` dropped it.
     async fn drop_by_name(
         &self,
@@ -89,54 +100,62 @@ impl Datasets {
         ident: &Ident,
         purge: bool,
     ) -> Result<Option<Permit>> {
-        let retention = &self.config.retention;
-        call.intends([if purge { Verb::Delete } else { Verb::Drop }.alone()]);
-        let plan = |access: &Access<'_>| {
-            let dataset = access.listed(ident, kind)?;
-            let writing = access.writing_to(dataset)?;
-            let permit = writing.permit(dataset, Privilege::Drop)?;
-            if purge {
-                writing.require(dataset, Privilege::WriteData)?;
-            }
-            writing.obey_drop(dataset)?;
-            if dataset.lifecycle.is_declared() {
-                return Ok((
-                    [access.removal(dataset), access.leaving_stage(dataset.id)].concat(),
-                    permit,
-                ));
-            }
-            let next = if purge || retention.undrop.is_zero() {
-                dataset.deleting(access.caller.id, purge || retention.purge_dropped)
-            } else {
-                dataset.dropped(
-                    access.caller.id,
-                    Millis::now() + retention.undrop,
-                    retention.purge_dropped,
-                )
-            };
-            let (mut changes, permit) = becoming(&permit, next);
-            changes.extend(writing.leaving_name(dataset));
-            Ok((changes, permit))
-        };
-        let Once::Done(permit) = self
+        let verb = if purge { Verb::Delete } else { Verb::Drop };
+        call.intends([verb.alone()]);
+        let plan = |access: &Access<'_>| self.plan_drop(access, kind, ident, purge);
+        let permit = match self
             .authorizer
             .change_once(call, plan, |_| String::new())
             .await?
-        else {
-            return Ok(None);
+        {
+            Once::Done(permit) => permit,
+            Once::Replayed(_) => return Ok(None),
         };
+
         if let Deletion::Refused(dropped, refusal) = self.finish_deleting(&permit).await {
-            self.authorizer
-                .forget_receipt(call)
-                .await
-                .map_err(|_| half_done(ident, &refusal))?;
+            if self.authorizer.forget_receipt(call).await.is_err() {
+                return Err(half_dropped(ident, refusal));
+            }
             return Err(self.undo_refused_drop(&dropped, ident, refusal).await);
         }
         Ok(Some(permit))
     }
 
-    /// The dropped datasets and the remains that the caller manages.
-    pub async fn dropped(&self, call: &Call) -> Result<DroppedList> {
+    fn plan_drop(
+        &self,
+        access: &Access<'_>,
+        kind: Kind,
+        ident: &Ident,
+        purge: bool,
+    ) -> Result<Plan<Permit>> {
+        let dataset = access.listed(ident, kind)?;
+        let writing = access.writing_to(dataset)?;
+        let permit = writing.permit(dataset, Privilege::Drop)?;
+        if purge {
+            writing.require(dataset, Privilege::WriteData)?;
+        }
+        writing.obey_drop(dataset)?;
+
+        if dataset.lifecycle.is_declared() {
+            let mut writes = access.removal(dataset);
+            writes.extend(access.leaving_stage(dataset.id));
+            return Ok((writes, permit));
+        }
+
+        let retention = &self.config.retention;
+        let next = if purge || retention.undrop.is_zero() {
+            dataset.deleting(access.caller.id, purge || retention.purge_dropped)
+        } else {
+            let kept_until = Millis::now() + retention.undrop;
+            dataset.dropped(access.caller.id, kept_until, retention.purge_dropped)
+        };
+        let (mut writes, permit) = plan_to_store(&permit, next);
+        writes.extend(writing.leaving_name(dataset));
+        Ok((writes, permit))
+    }
+
+    /// Lists the dropped datasets and the remains that the caller manages.
+    pub(crate) async fn dropped(&self, call: &Call) -> Result<DroppedList> {
         let list = |access: &Access<'_>| {
             access.audit_read(access.workspace);
             let dropped = access.dropped().map(|(dataset, drop)| DroppedDataset {
@@ -148,7 +167,7 @@ impl Datasets {
                 kept_until: drop.until.into(),
                 schema_is_gone: access.parent(dataset).is_none(),
             });
-            let (remains, more_remains) = remains::listing(access);
+            let (remains, more_remains) = list_remains(access);
             Ok(DroppedList {
                 dropped: dropped.collect(),
                 remains,
@@ -158,22 +177,15 @@ impl Datasets {
         self.authorizer.read(call, list).await
     }
 
-    /// Deletes the files of remains, or of a dropped dataset, whose wait for undrop ends. Succeeds only if none stays.
-    pub async fn purge(&self, call: &Call, id: ObjectId) -> Result<()> {
-        let plan = |access: &Access<'_>| {
-            if let Some(plan) = remains::plan_purge(access, id)? {
-                return Ok(plan);
-            }
-            let dataset = access.dropped_by_id(id)?;
-            let writing = access.writing_to(dataset)?;
-            writing.require(dataset, Privilege::WriteData)?;
-            let permit = writing.permit(dataset, Privilege::Drop)?;
-            writing.obey_drop(dataset)?;
-            Ok(becoming(&permit, dataset.deleting(access.caller.id, true)))
-        };
-        let permit = self.authorizer.change(call, plan).await?;
+    /// Deletes the files of remains, or of a dropped dataset, which can then no longer be undropped.
+    /// Succeeds only if no file stays.
+    pub(crate) async fn purge(&self, call: &Call, id: ObjectId) -> Result<()> {
+        let permit = self
+            .authorizer
+            .change(call, |access| plan_purge(access, id))
+            .await?;
         if permit.dataset().lifecycle.as_remains().is_some() {
-            self.empty(&permit, FolderAccess::default()).await;
+            self.purge_remains(&permit, FolderAccess::default()).await;
         } else {
             match self.finish_deleting(&permit).await {
                 Deletion::Refused(_, refusal) => return Err(refusal),
@@ -183,106 +195,127 @@ impl Datasets {
                 Deletion::Done | Deletion::NotYet => {}
             }
         }
-        let purged = self.how_purged(&permit);
-        let kind = if matches!(purged, Purged::NotYet) {
-            ErrorKind::StateUnknown
-        } else {
-            ErrorKind::Conflict
+
+        let status = self.purge_status(&permit);
+        let Some(warning) = status.warning() else {
+            return Ok(());
         };
-        purged
-            .warning()
-            .map_or(Ok(()), |warning| Err(kind.with(warning)))
+        match status {
+            Purged::NotYet => Err(ErrorKind::StateUnknown.with(warning)),
+            _ => Err(ErrorKind::Conflict.with(warning)),
+        }
     }
 
-    /// Takes a table out of both catalogs, leaves its files, and answers with its last metadata.
-    pub async fn unregister(&self, call: &Call, ident: &Ident) -> Result<LoadResponse> {
+    /// Takes a table out of both icefront and the upstream, leaves its files, and answers with its
+    /// last metadata.
+    pub(crate) async fn unregister(&self, call: &Call, ident: &Ident) -> Result<LoadResponse> {
+        // It is dropped first, so that no further commit begins, and so that it can be undropped
+        // after a crash.
         let plan = |access: &Access<'_>| {
             let dataset = access.dataset(ident, Kind::Table)?;
             let writing = access.writing_to(dataset)?;
             let permit = writing.permit(dataset, Privilege::Register)?;
             writing.obey_drop(dataset)?;
-            // Dropped first, so that no further commit begins, and so that after a crash it can be undropped.
-            let kept = self
-                .config
-                .retention
-                .undrop
-                .max(self.config.settle_time() + Lifecycle::HEAD_START);
-            Ok(becoming(
-                &permit,
-                dataset.dropped(access.caller.id, Millis::now() + kept, false),
-            ))
+
+            let time_to_finish = self.config.settle_time() + Lifecycle::HEAD_START;
+            let kept_until = Millis::now() + self.config.retention.undrop.max(time_to_finish);
+            let next = dataset.dropped(access.caller.id, kept_until, false);
+            Ok(plan_to_store(&permit, next))
         };
         let permit = self.authorizer.change(call, plan).await?;
-        let busy = || {
-            ErrorKind::Unavailable
-                .with(format!("A commit to {ident} is unsettled; try again later"))
-        };
-        let last = timeout_at(
-            call.deadline(&self.config.commits),
-            self.last_metadata(&permit),
-        )
-        .await;
-        let response = match last.unwrap_or_else(|_| Err(busy())) {
+
+        let deadline = call.deadline(&self.config.commits);
+        let last_metadata = timeout_at(deadline, self.last_metadata(&permit))
+            .await
+            .unwrap_or_else(|_| {
+                let message = format!("A commit to {ident} is unsettled; try again later");
+                Err(ErrorKind::Unavailable.with(message))
+            });
+        let response = match last_metadata {
             Ok(response) => response,
             Err(error) => return Err(self.undo_drop(&permit, ident, error).await),
         };
-        match self
-            .delete(&permit, false)
-            .await
-            .map_err(|error| half_done(ident, &error))?
-        {
-            Deletion::Refused(dropped, refusal) => {
+
+        match self.delete_leaving_files(&permit).await {
+            Ok(Deletion::Done | Deletion::NotYet) => Ok(response),
+            Ok(Deletion::Refused(dropped, refusal)) => {
                 Err(self.undo_refused_drop(&dropped, ident, refusal).await)
             }
-            Deletion::Undropped => Err(ErrorKind::Conflict.with(format!(
+            Ok(Deletion::Undropped) => Err(ErrorKind::Conflict.with(format!(
                 "{ident} was undropped meanwhile, and is still registered"
             ))),
-            Deletion::Done | Deletion::NotYet => Ok(response),
+            Err(error) => Err(half_dropped(ident, error)),
         }
     }
 
+    /// Loads a dropped table, once the commits that began before its drop are settled.
     async fn last_metadata(&self, permit: &Permit) -> Result<LoadResponse> {
         self.wait_for_commits(permit).await?;
         let reply = self.upstream.load(permit, Load::default()).await?;
-        Ok(self
+        let response = self
             .loader
             .respond_without_storage(permit, &reply, None)
-            .await?)
+            .await?;
+        Ok(response)
     }
 
-    /// Undoes a drop that the upstream has refused to carry out. Without its mark, a copy of the Index from a moment
-    /// ago would go on with the drop.
+    /// Undoes a drop that the upstream has refused to carry out. Returns the error to answer with.
+    ///
+    /// The table gets the mark of an undrop if it can. Without that, a copy of the Index from a
+    /// moment ago would go on with the drop.
     async fn undo_refused_drop(&self, permit: &Permit, ident: &Ident, refusal: Error) -> Error {
         let mark = async {
             self.wait_for_commits(permit).await.ok()?;
-            self.mark_undropped(permit, permit.dataset().lifecycle.as_dropped()?)
-                .await
-                .ok()
+            let dropped = permit.dataset().lifecycle.as_dropped()?;
+            self.mark_undropped(permit, dropped).await.ok()
         };
-        if !matches!(
-            tokio::time::timeout(Lifecycle::HEAD_START, mark).await,
-            Ok(Some(()))
-        ) {
-            tracing::warn!(dataset = %permit.dataset().id, "a table gets its name back without the mark of an undrop");
+        let is_marked = matches!(timeout(Lifecycle::HEAD_START, mark).await, Ok(Some(())));
+        if !is_marked {
+            tracing::warn!(
+                dataset = %permit.dataset().id,
+                "a table gets its name back without the mark of an undrop"
+            );
         }
         self.undo_drop(permit, ident, refusal).await
     }
 
-    /// Gives a table its name back, when what was to follow its drop has failed. Returns the error to answer with.
+    /// Gives a table its name back, after the step that was to follow its drop has failed because of
+    /// `cause`. Returns the error to answer with.
     async fn undo_drop(&self, permit: &Permit, ident: &Ident, cause: Error) -> Error {
-        let undo = |now: &Dataset, guards: Guards<'_>| match guards.is_name_taken(now) {
-            Some(false) => Ok(now.undrop(&permit.dataset().lifecycle)),
+        let undo = |current: &Dataset, guards: Guards<'_>| match guards.is_name_taken(current) {
+            Some(false) => Ok(current.undrop(&permit.dataset().lifecycle)),
             _ => Ok(Transition::Stay),
         };
         match self.authorizer.advance(permit, undo).await {
-            Ok(Some(now)) if now.dataset().lifecycle.is_live() => cause,
-            _ => half_done(ident, &cause),
+            Ok(Some(after)) if after.dataset().lifecycle.is_live() => cause,
+            _ => half_dropped(ident, cause),
         }
     }
 }
 
-fn half_done(ident: &Ident, cause: &Error) -> Error {
-    ErrorKind::StateUnknown.with(format!(
+/// The plan that begins a purge of the remains, or else the dropped dataset, with this id.
+fn plan_purge(access: &Access<'_>, id: ObjectId) -> Result<Plan<Permit>> {
+    let remains = access.remains_by_id(id);
+    let dataset = match remains {
+        Some(remains) => remains,
+        None => access.dropped_by_id(id)?,
+    };
+    let writing = access.writing_to(dataset)?;
+    writing.require(dataset, Privilege::WriteData)?;
+    let permit = writing.permit(dataset, Privilege::Drop)?;
+    writing.obey_drop(dataset)?;
+
+    let next = match remains {
+        Some(remains) => remains.purging(),
+        None => dataset.deleting(access.caller.id, true),
+    };
+    Ok(plan_to_store(&permit, next))
+}
+
+/// The answer when a drop could be neither carried out upstream nor undone in the Index.
+fn half_dropped(ident: &Ident, cause: Error) -> Error {
+    let message = format!(
         "{ident} was dropped, but is still in the upstream catalog, and can be undropped. {cause}"
-    ))
+    );
+    cause.reworded(ErrorKind::StateUnknown, message)
 }

@@ -12,35 +12,36 @@ use tokio::time::sleep;
 use super::Datasets;
 
 impl Datasets {
-    /// Refuses commits to a table until the hold is ended, or `until`.
-    pub async fn hold(&self, permit: &Permit, until: Millis) -> Result<Permit> {
-        let step = |now: &Dataset, _: Guards<'_>| match now.lifecycle {
+    /// Refuses commits to a table until [`Self::end_hold`] is called, or the time `until` has come.
+    pub(crate) async fn hold(&self, permit: &Permit, until: Millis) -> Result<Permit> {
+        let step = |current: &Dataset, _: Guards<'_>| match current.lifecycle {
             Lifecycle::Held(_) => Err(ErrorKind::Conflict.with("Another repair holds this table")),
-            _ => Ok(now.hold(until)),
+            _ => Ok(current.hold(until)),
         };
-        let held = self
-            .authorizer
-            .advance(permit, step)
-            .await?
-            .filter(|held| held.dataset().lifecycle.is_live());
-        held.ok_or_else(|| ErrorKind::Conflict.with("The table has just been dropped"))
+        match self.authorizer.advance(permit, step).await? {
+            Some(held) if held.dataset().lifecycle.is_live() => Ok(held),
+            _ => Err(ErrorKind::Conflict.with("The table has just been dropped")),
+        }
     }
 
-    pub async fn end_hold(&self, held: &Permit) -> Result<()> {
-        self.advance(held, Dataset::end_hold).await.map(drop)
+    pub(crate) async fn end_hold(&self, held: &Permit) -> Result<()> {
+        self.advance(held, Dataset::end_hold).await?;
+        Ok(())
     }
 
-    /// Waits for the commits that began before a dataset was closed to them. One that is not in the ledger yet looks
-    /// at its dataset again once it is, and stops there.
-    pub async fn wait_for_commits(&self, permit: &Permit) -> Result<()> {
+    /// Waits for the commits that began before a dataset was closed to them.
+    ///
+    /// It is enough to watch the ledger: a commit that is not there yet checks its dataset again
+    /// once it is, and then stops. This has no time limit of its own.
+    pub(crate) async fn wait_for_commits(&self, permit: &Permit) -> Result<()> {
         let dataset = permit.dataset();
         for pause in pauses() {
-            let open = LedgerFilter {
+            let open_commits = LedgerFilter {
                 datasets: vec![dataset.id],
                 open_only: true,
                 ..LedgerFilter::of(dataset.workspace, 1)
             };
-            if self.index.entries(open).await?.is_empty() {
+            if self.index.entries(open_commits).await?.is_empty() {
                 break;
             }
             sleep(pause).await;

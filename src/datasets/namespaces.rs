@@ -1,54 +1,48 @@
-//! What the Index answers alone: config, namespaces, listings and existence.
+//! The requests that the Index answers alone: config, namespaces, listings and existence checks.
 
 use std::sync::Arc;
 
-use icefront_core::access::{Access, Holder, Scope, areas, guards};
-use icefront_core::catalog::{
-    Container, Ident, Kind, Level, Location, Object, Properties, Relation,
-};
-use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::access::{Access, Holder, Scope};
+use icefront_core::catalog::{Container, Ident, Kind, Level, Name, Object, Properties, Relation};
+use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::rest::{CreateNamespace, UpdateProperties};
 use icefront_core::resources::ResourceKind;
 use icefront_core::shares::Share;
-use icefront_runtime::config::{self, Config};
+use icefront_runtime::config::Config;
 use icefront_upstream::{Feature, Upstream, Warehouse};
 use serde::{Deserialize, Serialize};
 
+use super::properties::check_properties;
 use crate::authorize::{Authorizer, Call, Once};
 
-/// Every replica keeps every container's properties in memory.
-const MAX_PROPERTY_BYTES: usize = 64 << 10;
-
+/// Which page of a listing is asked for.
 pub struct Paging {
-    /// The key of the last name of the page before.
+    /// The key of the last name on the page before.
     pub after: Option<String>,
     pub size: usize,
 }
 
+/// One page of a listing.
 pub struct Page {
     /// The listed namespace, as its creator spelt it.
     pub namespace: Vec<String>,
-    pub names: Vec<icefront_core::catalog::Name>,
+    pub names: Vec<Name>,
+    /// Whether another page follows.
     pub more: bool,
 }
 
+/// The answer to an update of a namespace's properties.
 #[derive(Serialize, Deserialize)]
 pub struct PropertiesUpdated {
     updated: Vec<String>,
     removed: Vec<String>,
+    /// The keys that were to be removed, and that it did not have.
     missing: Vec<String>,
 }
 
-/// A catalog or schema. No route takes the mount itself for a namespace.
-fn namespace<'a>(access: &Access<'a>, names: &[String]) -> Result<&'a Arc<Container>> {
-    if names.is_empty() {
-        return Err(ErrorKind::NoSuchNamespace.with("Namespace does not exist: "));
-    }
-    access.container(names)
-}
-
+/// The service for catalogs and schemas, which engines see as namespaces.
 pub struct Namespaces {
     config: Arc<Config>,
     authorizer: Arc<Authorizer>,
@@ -56,7 +50,11 @@ pub struct Namespaces {
 }
 
 impl Namespaces {
-    pub fn new(config: Arc<Config>, authorizer: Arc<Authorizer>, upstream: Arc<Upstream>) -> Self {
+    pub(crate) fn new(
+        config: Arc<Config>,
+        authorizer: Arc<Authorizer>,
+        upstream: Arc<Upstream>,
+    ) -> Self {
         Self {
             config,
             authorizer,
@@ -64,219 +62,181 @@ impl Namespaces {
         }
     }
 
-    /// Refuses a request for a part of the protocol that the caller's warehouse is known not to serve. Any other
-    /// failure is left to the route, which may have to answer it differently.
-    pub async fn refuse_unserved(&self, call: &Call, feature: Feature) -> Result<()> {
-        if let Ok(name) = self
-            .authorizer
-            .read(call, |access| Ok(access.workspace.warehouse.clone()))
-            .await
-            && self
-                .upstream
-                .warehouse(&name)
-                .await
-                .is_ok_and(|warehouse| !warehouse.has(feature))
-        {
-            return Err(ErrorKind::Unsupported.with(format!(
-                "The upstream catalog does not serve {}",
-                call.action
-            )));
-        }
-        Ok(())
-    }
-    /// The prefix for the caller's mount, and what the upstream serves behind it.
-    pub async fn mount(&self, call: &Call) -> Result<(String, Arc<Warehouse>)> {
-        let find = |access: &Access<'_>| {
-            access.audit_read(access.root);
-            Ok((
-                Scope::prefix(access.root),
-                access.workspace.warehouse.clone(),
-            ))
+    /// Refuses a request for a part of the protocol that the caller's warehouse is known not to
+    /// serve. Any other failure is left to the route, which may have to answer it differently.
+    pub(crate) async fn refuse_unserved(&self, call: &Call, feature: Feature) -> Result<()> {
+        let warehouse_name = |access: &Access<'_>| Ok(access.workspace.warehouse.clone());
+        let Ok(name) = self.authorizer.read(call, warehouse_name).await else {
+            return Ok(());
         };
-        let (prefix, warehouse) = self.authorizer.read(call, find).await?;
-        Ok((prefix, self.upstream.warehouse(&warehouse).await?))
+
+        match self.upstream.warehouse(&name).await {
+            Ok(warehouse) if !warehouse.has(feature) => {
+                let message = format!("The upstream catalog does not serve {}", call.action);
+                Err(ErrorKind::Unsupported.with(message))
+            }
+            _ => Ok(()),
+        }
     }
 
-    /// The namespaces in `parent`, or with a `kind`, the tables or views.
-    pub async fn list(
+    /// Returns the URL prefix of the caller's mount, and the warehouse behind it.
+    pub(crate) async fn mount(&self, call: &Call) -> Result<(String, Arc<Warehouse>)> {
+        let find = |access: &Access<'_>| {
+            access.audit_read(access.root);
+            let prefix = Scope::prefix(access.root);
+            Ok((prefix, access.workspace.warehouse.clone()))
+        };
+        let (prefix, warehouse_name) = self.authorizer.read(call, find).await?;
+        let warehouse = self.upstream.warehouse(&warehouse_name).await?;
+        Ok((prefix, warehouse))
+    }
+
+    /// Lists the namespaces in `parent`, or with a `kind`, its tables or its views.
+    pub(crate) async fn list(
         &self,
         call: &Call,
         parent: &[String],
         kind: Option<Kind>,
         paging: &Paging,
     ) -> Result<Page> {
-        self.authorizer
-            .read(call, |access| {
-                if let Some(namespace) = access.information_schema(parent) {
-                    let relations = Relation::ALL
-                        .iter()
-                        .filter(|_| kind == Some(Kind::View) && paging.after.is_none());
-                    let names = relations
-                        .filter_map(|relation| relation.as_str().parse().ok())
-                        .collect();
-                    return Ok(Page {
-                        namespace,
-                        names,
-                        more: false,
-                    });
-                }
-                let parent = if kind.is_some() {
-                    namespace(access, parent)?
-                } else {
-                    access.container(parent)?
-                };
-                access.audit_read(parent);
-                let wanted = |child: &Object<'_>| match child {
-                    Object::Container(_) => kind.is_none(),
-                    Object::Dataset(dataset) => kind == Some(dataset.kind),
-                    Object::Resource(_) => false,
-                };
-                let mut children = access
-                    .children(parent, paging.after.as_deref())
-                    .filter(wanted);
-                let names = children
-                    .by_ref()
-                    .take(paging.size)
-                    .map(|child| child.name().clone())
-                    .collect();
-                Ok(Page {
-                    namespace: access.names(parent.into()),
-                    names,
-                    more: children.next().is_some(),
-                })
-            })
-            .await
+        let list = |access: &Access<'_>| match access.information_schema(parent) {
+            Some(namespace) => Ok(list_information_schema(namespace, kind, paging)),
+            None => list_children(access, parent, kind, paging),
+        };
+        self.authorizer.read(call, list).await
     }
 
-    /// A namespace's names and properties. To a caller who is only passing through it, it has none.
-    pub async fn load(
+    /// Returns a namespace's names and properties. A caller who may neither browse it nor create in
+    /// it is shown none of its stored properties.
+    pub(crate) async fn load(
         &self,
         call: &Call,
         names: &[String],
         is_java: bool,
     ) -> Result<(Vec<String>, Properties)> {
-        self.authorizer
-            .read(call, |access| {
-                if let Some(names) = access.information_schema(names) {
-                    return Ok((names, Properties::new()));
-                }
-                let container = namespace(access, names)?;
-                access.audit_read(container);
-                let held = access.held(container);
-                let shown = held.has(Privilege::Browse) || held.has(Privilege::Create);
-                let mut properties = if shown {
-                    container.properties.clone()
-                } else {
-                    Properties::new()
-                };
-                if is_java && container.level == Level::Schema && self.upstream.stages_creates() {
-                    properties
-                        .entry(Container::LOCATION.into())
-                        .or_insert_with(|| Container::DEFAULT_LOCATION.into());
-                }
-                Ok((access.names(container.into()), properties))
-            })
-            .await
+        let load = |access: &Access<'_>| {
+            if let Some(names) = access.information_schema(names) {
+                return Ok((names, Properties::new()));
+            }
+            let container = find_namespace(access, names)?;
+            access.audit_read(container);
+
+            let held = access.held(container);
+            let mut properties = if held.has(Privilege::Browse) || held.has(Privilege::Create) {
+                container.properties.clone()
+            } else {
+                Properties::new()
+            };
+            if is_java && container.level == Level::Schema && self.upstream.stages_creates() {
+                properties
+                    .entry(Container::LOCATION.into())
+                    .or_insert_with(|| Container::DEFAULT_LOCATION.into());
+            }
+            Ok((access.names(container.into()), properties))
+        };
+        self.authorizer.read(call, load).await
     }
 
-    pub async fn check_exists(&self, call: &Call, kind: Kind, ident: &Ident) -> Result<()> {
-        self.authorizer
-            .read(call, |access| {
-                match Relation::named_by(ident).filter(|_| kind == Kind::View) {
-                    Some(_) if access.information_schema(&ident.namespace).is_some() => Ok(()),
-                    _ => access
-                        .dataset(ident, kind)
-                        .map(|dataset| access.audit_read(dataset)),
-                }
-            })
-            .await
+    /// Succeeds if the table or view exists, and the caller may know that.
+    pub(crate) async fn check_exists(&self, call: &Call, kind: Kind, ident: &Ident) -> Result<()> {
+        let check = |access: &Access<'_>| {
+            let is_information_view = kind == Kind::View
+                && Relation::named_by(ident).is_some()
+                && access.information_schema(&ident.namespace).is_some();
+            if !is_information_view {
+                let dataset = access.dataset(ident, kind)?;
+                access.audit_read(dataset);
+            }
+            Ok(())
+        };
+        self.authorizer.read(call, check).await
     }
 
-    pub async fn create(&self, call: &Call, request: &CreateNamespace) -> Result<()> {
-        let (name, parent) = request
-            .namespace
-            .split_last()
-            .ok_or_else(|| Error::bad_request("A namespace needs a name"))?;
+    pub(crate) async fn create(&self, call: &Call, request: &CreateNamespace) -> Result<()> {
+        let Some((name, parent)) = request.namespace.split_last() else {
+            return Err(Error::bad_request("A namespace needs a name"));
+        };
+
         let plan = |access: &Access<'_>| {
             let parent = access.container(parent)?;
             let created = parent.child(name, access.caller.id, request.properties.clone())?;
+
+            // A caller who can see the holder of the name needs no privilege to be told of it.
             let holder = access.holder(parent, name, None);
-            match holder {
-                Some(Holder::Visible(holder)) => access.audit_read(holder),
-                _ => drop(access.require(parent, Privilege::CreateNamespace)?),
+            if let Some(Holder::Visible(holder)) = holder {
+                access.audit_read(holder);
+            } else {
+                access.require(parent, Privilege::CreateNamespace)?;
             }
             if holder.is_some() {
-                let names = request.namespace.join(".");
-                return Err(
-                    ErrorKind::AlreadyExists.with(format!("Namespace already exists: {names}"))
-                );
+                let message = format!("Namespace already exists: {}", request.namespace.join("."));
+                return Err(ErrorKind::AlreadyExists.with(message));
             }
             check_properties(access, &self.config.storage, parent, None, &created)?;
-            let mut changes = access.record_of(&access.caller)?;
-            changes.push(created.into());
-            Ok((changes, ()))
+
+            let mut writes = access.record_of(&access.caller)?;
+            writes.push(created.into());
+            Ok((writes, ()))
         };
         self.authorizer
             .change_once(call, plan, |()| String::new())
-            .await
-            .map(drop)
+            .await?;
+        Ok(())
     }
 
-    pub async fn update(
+    /// Sets and removes properties of a namespace.
+    pub(crate) async fn update(
         &self,
         call: &Call,
         names: &[String],
         request: &UpdateProperties,
     ) -> Result<PropertiesUpdated> {
-        if let Some(key) = request
-            .removals
-            .iter()
-            .find(|key| request.updates.contains_key(*key))
-        {
-            return Err(ErrorKind::Unprocessable
-                .with(format!("The property {key:?} is both updated and removed")));
+        for key in &request.removals {
+            if request.updates.contains_key(key) {
+                let message = format!("The property {key:?} is both updated and removed");
+                return Err(ErrorKind::Unprocessable.with(message));
+            }
         }
+
         let plan = |access: &Access<'_>| {
-            let container = namespace(access, names)?;
+            let container = find_namespace(access, names)?;
             access.require(container, Privilege::Manage)?;
-            let mut properties = container.properties.clone();
+
+            let mut next = Container::clone(container);
+            for key in &request.removals {
+                next.properties.remove(key);
+            }
+            next.properties.extend(request.updates.clone());
+            let storage = &self.config.storage;
+            check_properties(access, storage, container, Some(container), &next)?;
+
             let (removed, missing) = request
                 .removals
                 .iter()
                 .cloned()
                 .partition(|key| container.properties.contains_key(key));
-            for key in &request.removals {
-                properties.remove(key);
-            }
-            properties.extend(request.updates.clone());
-            let next = Container {
-                properties,
-                ..Container::clone(container)
-            };
-            check_properties(
-                access,
-                &self.config.storage,
-                container,
-                Some(container),
-                &next,
-            )?;
-            let outcome = PropertiesUpdated {
+            let answer = PropertiesUpdated {
                 updated: request.updates.keys().cloned().collect(),
                 removed,
                 missing,
             };
-            Ok((vec![next.into()], outcome))
+            Ok((vec![next.into()], answer))
         };
+
         match self.authorizer.change_once(call, plan, to_json).await? {
-            Once::Done(outcome) => Ok(outcome),
-            Once::Replayed(json) => serde_json::from_str(&json)
-                .map_err(|error| ErrorKind::Internal.with(error.to_string())),
+            Once::Done(answer) => Ok(answer),
+            Once::Replayed(json) => serde_json::from_str(&json).map_err(|error| {
+                ErrorKind::Internal
+                    .with(error.to_string())
+                    .caused_by(Blame::Index, error)
+            }),
         }
     }
 
-    pub async fn drop_namespace(&self, call: &Call, names: &[String]) -> Result<()> {
+    /// Drops a namespace, which must be empty.
+    pub(crate) async fn drop_namespace(&self, call: &Call, names: &[String]) -> Result<()> {
         let plan = |access: &Access<'_>| {
-            let container = namespace(access, names)?;
+            let container = find_namespace(access, names)?;
             access.require(container, Privilege::Manage)?;
             if !access.is_empty(container) {
                 let has_volumes = access
@@ -287,83 +247,82 @@ impl Namespaces {
                 } else {
                     ""
                 };
-                return Err(ErrorKind::NotEmpty
-                    .with(format!("Namespace {} is not empty{hint}", names.join("."))));
+                let message = format!("Namespace {} is not empty{hint}", names.join("."));
+                return Err(ErrorKind::NotEmpty.with(message));
             }
-            let mut changes = access.removal(container);
+
+            let mut writes = access.removal(container);
             // A share whose schema is dropped can be accepted again.
-            let share = access.share_at(container);
-            changes.extend(share.map(|share| {
-                Share {
+            if let Some(share) = access.share_at(container) {
+                let unaccepted = Share {
                     schema: None,
                     ..Share::clone(share)
-                }
-                .into()
-            }));
-            Ok((changes, ()))
+                };
+                writes.push(unaccepted.into());
+            }
+            Ok((writes, ()))
         };
         self.authorizer
             .change_once(call, plan, |()| String::new())
-            .await
-            .map(drop)
+            .await?;
+        Ok(())
     }
 }
 
-/// A schema's `location` lets its creators put tables there, so setting it takes what choosing one takes.
-pub fn check_properties(
-    access: &Access<'_>,
-    storage: &config::Storage,
-    on: &Arc<Container>,
-    old: Option<&Container>,
-    next: &Container,
-) -> Result<()> {
-    let new = &next.properties;
-    let changed = |key| {
-        new.get(key)
-            .filter(|value| old.is_none_or(|old| old.properties.get(key) != Some(value)))
+/// Finds a catalog or a schema. No route takes the mount itself for a namespace.
+fn find_namespace<'a>(access: &Access<'a>, names: &[String]) -> Result<&'a Arc<Container>> {
+    if names.is_empty() {
+        return Err(ErrorKind::NoSuchNamespace.with("Namespace does not exist: "));
+    }
+    access.container(names)
+}
+
+/// Lists `information_schema`. It holds only views, and they are all on the first page.
+fn list_information_schema(namespace: Vec<String>, kind: Option<Kind>, paging: &Paging) -> Page {
+    let names = if kind == Some(Kind::View) && paging.after.is_none() {
+        Relation::ALL
+            .iter()
+            .filter_map(|relation| relation.as_str().parse().ok())
+            .collect()
+    } else {
+        Vec::new()
     };
-    if changed(Container::REBUILDS).is_some() && !next.keeps_rebuilds() {
-        return Err(Error::bad_request(format!(
-            "The property {} is for a schema, and its only value is keep",
-            Container::REBUILDS
-        )));
+    Page {
+        namespace,
+        names,
+        more: false,
     }
-    if changed(Container::REBASE_APPENDS).is_some() {
-        if next.level != Level::Schema {
-            return Err(Error::bad_request(format!(
-                "The property {} is for a schema or a table",
-                Container::REBASE_APPENDS
-            )));
-        }
-        guards::check_switches(new)?;
-    }
-    if new
-        .iter()
-        .map(|(key, value)| key.len() + value.len())
-        .sum::<usize>()
-        > MAX_PROPERTY_BYTES
-    {
-        return Err(Error::bad_request(format!(
-            "A namespace's properties have at most {MAX_PROPERTY_BYTES} bytes in all"
-        )));
-    }
-    if let Some(location) = changed(Container::LOCATION) {
-        if Container::is_default_location(location) {
-            return Err(Error::bad_request(format!(
-                "{location} only stands for the catalog's own choice. For that, give the schema no location"
-            )));
-        }
-        let location = Location::chosen(location)?;
-        access.require(
-            areas::chosen_on(access, &location, on.into()),
-            Privilege::Register,
-        )?;
-        access
-            .guards()
-            .refuse_outside_external(access.workspace.id, &location)?;
-        access
-            .storage_areas(storage.area_settings())
-            .check_chosen([&location])?;
-    }
-    Ok(())
+}
+
+fn list_children(
+    access: &Access<'_>,
+    parent: &[String],
+    kind: Option<Kind>,
+    paging: &Paging,
+) -> Result<Page> {
+    let parent = match kind {
+        Some(_) => find_namespace(access, parent)?,
+        None => access.container(parent)?,
+    };
+    access.audit_read(parent);
+
+    let is_wanted = |child: &Object<'_>| match child {
+        Object::Container(_) => kind.is_none(),
+        Object::Dataset(dataset) => kind == Some(dataset.kind),
+        Object::Resource(_) => false,
+    };
+    let mut children = access
+        .children(parent, paging.after.as_deref())
+        .filter(is_wanted);
+    let names = children
+        .by_ref()
+        .take(paging.size)
+        .map(|child| child.name().clone())
+        .collect();
+
+    Ok(Page {
+        namespace: access.names(parent.into()),
+        names,
+        more: children.next().is_some(),
+    })
 }

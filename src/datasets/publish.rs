@@ -9,20 +9,20 @@ use icefront_core::protocol::metadata::Placement;
 use icefront_core::time::Millis;
 use icefront_upstream::http::Reply;
 
-use super::Datasets;
+use super::{Datasets, state_unknown_after};
 
 /// Why a dataset that the upstream has was not published.
-pub enum Unpublished {
-    /// It failed a guard, and must go.
+pub(super) enum Unpublished {
+    /// It failed a guard, and must be taken out of the upstream again.
     Refused(Error),
-    /// It will be looked at again.
-    NotYet,
+    /// The reconciler will look at it again. The error tells the caller that the state is unknown.
+    NotYet(Error),
 }
 
-/// The places that a table's metadata puts files in.
-pub fn locations_in(dataset: &Dataset, placement: &Placement) -> Result<Vec<Location>> {
-    let registered = dataset.lifecycle.is_being_registered();
-    if registered {
+/// The locations that a dataset's metadata puts files in: its own, and then those of its properties.
+pub(crate) fn locations_in(dataset: &Dataset, placement: &Placement) -> Result<Vec<Location>> {
+    let is_registered = dataset.lifecycle.is_being_registered();
+    if is_registered {
         guards::refuse_steering(placement.properties.keys().map(String::as_str))?;
     }
     if path_properties(&placement.properties).count() >= guards::MAX_LOCATIONS {
@@ -31,54 +31,60 @@ pub fn locations_in(dataset: &Dataset, placement: &Placement) -> Result<Vec<Loca
             guards::MAX_LOCATIONS
         )));
     }
-    let read = if registered {
+
+    let parse = if is_registered {
         Location::chosen
     } else {
         Location::parse
     };
-    let own = read(&placement.location)?;
-    let mut paths = path_properties(&placement.properties)
-        .map(|text| read(&text))
-        .collect::<Result<Vec<_>>>()?;
-    // A path around a new table that its creator did not choose is the whole warehouse's.
-    let is_created = dataset.lifecycle.creator().is_some() && !registered;
-    paths.retain(|path| !(is_created && path.contains(&own)));
-    Ok([vec![own], paths].concat())
+    let is_created = dataset.lifecycle.creator().is_some() && !is_registered;
+    let mut locations = vec![parse(&placement.location)?];
+    for text in path_properties(&placement.properties) {
+        let path = parse(&text)?;
+        // A path around a new table, which its creator did not choose, is the whole warehouse's.
+        let is_warehouse_default = is_created && path.contains(&locations[0]);
+        if !is_warehouse_default {
+            locations.push(path);
+        }
+    }
+    Ok(locations)
 }
 
 impl Datasets {
-    /// Takes the transition `finish`, with these locations.
+    /// Stores the transition `finish`, and claims `locations` with it, if they pass the guards.
     pub(super) async fn publish(
         &self,
         permit: &Permit,
         finish: fn(&Dataset) -> Transition,
         locations: &[Location],
     ) -> Result<Permit, Unpublished> {
-        let step = |now: &Dataset, guards: Guards<'_>| {
-            let Transition::To(next) = finish(now) else {
+        let step = |current: &Dataset, guards: Guards<'_>| {
+            let Transition::To(next) = finish(current) else {
                 return Ok(Transition::Stay);
             };
             for location in locations {
-                if now.lifecycle.is_being_registered() && !now.owns(location) {
-                    guards.refuse_outside_external(now.workspace, location)?;
-                    let areas =
-                        guards.storage_areas(self.config.storage.area_settings(), now.workspace);
-                    areas
+                if current.lifecycle.is_being_registered() && !current.owns(location) {
+                    guards.refuse_outside_external(current.workspace, location)?;
+                    let settings = self.config.storage.area_settings();
+                    guards
+                        .storage_areas(settings, current.workspace)
                         .check_chosen([location])
                         .map_err(|refusal| Error::bad_request(refusal.message))?;
                 }
-                guards.refuse_overlap(now.id, location)?;
+                guards.refuse_overlap(current.id, location)?;
             }
             Ok(Transition::To(next.claiming(locations)))
         };
+
         match self.authorizer.advance(permit, step).await {
             Ok(Some(published)) if published.dataset().lifecycle.has_table() => Ok(published),
+            Ok(_) => Err(Unpublished::NotYet(Error::state_unknown())),
             Err(error) if error.kind == ErrorKind::BadRequest => Err(Unpublished::Refused(error)),
-            _ => Err(Unpublished::NotYet),
+            Err(error) => Err(Unpublished::NotYet(state_unknown_after(error))),
         }
     }
 
-    /// Publishes a dataset as this reply of the upstream's has it.
+    /// Publishes a dataset with the locations in the upstream's `reply`, and records its columns.
     pub(super) async fn publish_as_loaded(
         &self,
         permit: &Permit,
@@ -87,9 +93,10 @@ impl Datasets {
     ) -> Result<Permit, Unpublished> {
         let placement = reply
             .metadata::<Placement>()
-            .map_err(|_| Unpublished::NotYet)?
+            .map_err(|error| Unpublished::NotYet(state_unknown_after(error)))?
             .metadata;
         let locations = locations_in(permit.dataset(), &placement).map_err(Unpublished::Refused)?;
+
         let hidden_at = Millis::now();
         let published = self.publish(permit, finish, &locations).await?;
         self.details
@@ -98,16 +105,18 @@ impl Datasets {
         Ok(published)
     }
 
-    /// Finishes a create that reached the upstream. One that fails a guard is taken out again, without its files.
+    /// Finishes a create that reached the upstream. A table that fails a guard is dropped there
+    /// again, and its files are left.
     pub(super) async fn finish_create(&self, permit: &Permit, reply: &Reply) -> Result<Permit> {
         match self
             .publish_as_loaded(permit, Dataset::finish_create, reply)
             .await
         {
-            Ok(permit) => Ok(permit),
-            Err(Unpublished::NotYet) => Err(Error::state_unknown()),
+            Ok(published) => Ok(published),
+            Err(Unpublished::NotYet(error)) => Err(error),
             Err(Unpublished::Refused(refusal)) => {
-                self.delete(permit, false).await.and(Err(refusal))
+                self.delete_leaving_files(permit).await?;
+                Err(refusal)
             }
         }
     }

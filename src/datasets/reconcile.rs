@@ -1,139 +1,190 @@
-//! Finishes or undoes the steps that a crash or an outage left, and those that wait for time to pass. Every replica
-//! does this: each step is a compare-and-set in the Index or harmless twice upstream, so none needs to lead.
+//! Takes the steps that a crash or an outage left undone, and those that wait for time to pass.
+//!
+//! Every replica does this, and none needs to lead: each step is either a compare-and-set in the
+//! Index, or harmless if it is done twice upstream.
 
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use icefront_core::access::Permit;
 use icefront_core::audit::Verb;
-use icefront_core::catalog::{Dataset, Lifecycle};
+use icefront_core::catalog::{Creating, Dataset, Lifecycle};
 use icefront_core::error::Result;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
+use icefront_core::time::Millis;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Presence;
 
 use super::Datasets;
-use super::displace::Fate;
+use super::displace::DisplacedOutcome;
 use crate::authorize::System;
 
 /// How long an abandoned create is watched for a late arrival.
 const WATCH_ABANDONED: Duration = Duration::from_hours(24);
-const AT_ONCE: usize = 4;
+const CONCURRENT_STEPS: usize = 4;
 
 impl Datasets {
-    /// A step that fails has logged why, and is simply due again in the next round.
-    pub async fn reconcile(&self, system: &System) {
+    /// Takes every step that is due. One that fails is simply due again in the next round.
+    pub(crate) async fn reconcile(&self, system: &System) {
         let snapshot = system.snapshot();
-        let due = snapshot.unsettled().take_while(|(due, _)| due.has_passed());
-        let permits: Vec<Permit> = due.map(|(_, dataset)| system.permit(dataset)).collect();
-        let steps = stream::iter(permits).map(|permit| async move {
-            self.take_due_step(system, &permit).await.unwrap_or(false)
-        });
-        let overdue = steps
-            .buffer_unordered(AT_ONCE)
-            .fold(0, |count, done| async move { count + i64::from(!done) });
-        METRICS.datasets_overdue.set(overdue.await);
-        if snapshot.spent_vacancies().next().is_some() {
-            let forget = |now: &IndexSnapshot| {
-                let lapsed = now.spent_vacancies();
-                Ok((
-                    lapsed
-                        .map(|vacancy| RecordWrite::RemoveReleasedName(vacancy.slot.clone()))
-                        .collect(),
-                    (),
-                ))
-            };
-            let _ = system.change("retention", forget).await;
+        let permits: Vec<Permit> = snapshot
+            .unsettled()
+            .take_while(|(due, _)| due.has_passed())
+            .map(|(_, dataset)| system.permit(dataset))
+            .collect();
+
+        let mut steps = stream::iter(permits)
+            .map(|permit| async move { self.take_due_step(system, &permit).await })
+            .buffer_unordered(CONCURRENT_STEPS);
+        let mut overdue = 0;
+        while let Some(outcome) = steps.next().await {
+            if !matches!(outcome, Ok(true)) {
+                overdue += 1;
+            }
         }
-        if !snapshot.forgetting_names().is_empty() {
-            let _ = system
-                .change("retention", |now| Ok((now.forgetting_names(), ())))
-                .await;
-        }
+        METRICS.datasets_overdue.set(overdue);
+
+        forget_old_names(system, &snapshot).await;
     }
 
-    /// False if the step could not be taken.
+    /// Takes the step that a dataset's state calls for. Returns false if it could not be taken.
     async fn take_due_step(&self, system: &System, permit: &Permit) -> Result<bool> {
-        let seen = &permit.dataset().lifecycle;
-        match seen {
+        match &permit.dataset().lifecycle {
             // Remains that are being purged have a loop of their own.
             Lifecycle::Declared(_) | Lifecycle::Active | Lifecycle::Remains(_) => {}
-            Lifecycle::Staged(_) => {
-                let files = self.files.of(permit);
-                let holding = files
-                    .locations_with_files(files.folder_access().await)
-                    .await;
-                self.upstream.abandon_stage(permit).await?;
-                self.vacate_stage(permit, &holding, |now| now.remove(seen))
-                    .await?;
+            Lifecycle::Staged(_) => self.expire_stage(permit).await?,
+            Lifecycle::Creating(creating) => return self.settle_create(permit, creating).await,
+            Lifecycle::Abandoned(abandoned) => {
+                return self.check_abandoned(permit, abandoned.since).await;
             }
-            Lifecycle::Displaced(displaced) => {
-                let may_restore = (displaced.since + self.config.settle_time()).has_passed();
-                if self.settle_displaced(permit, may_restore).await? == Fate::Ended {
-                    let deleted = Verb::Delete.alone().was(permit.path().join("."));
-                    system
-                        .record("retention", permit.dataset(), deleted)
-                        .await?;
-                }
-            }
-            Lifecycle::Deleted(_) => self.remove(permit).await?,
             Lifecycle::Held(_) => self.end_hold(permit).await?,
+            Lifecycle::Replacing(_) => match self.upstream.find(permit).await {
+                Presence::Unknown(_) => return Ok(false),
+                Presence::Present(reply) => {
+                    self.settle_replacement(permit, &reply).await?;
+                }
+                Presence::Absent => self.undo_replacement(permit).await?,
+            },
             Lifecycle::Dropped(dropped) => {
                 let purge = dropped.purge && self.config.retention.purge_dropped;
                 if !self.delete_when_due(permit, dropped.since, purge).await? {
                     return Ok(false);
                 }
-                let deleted = Verb::Delete.alone().was(permit.path().join("."));
-                system
-                    .record("retention", permit.dataset(), deleted)
-                    .await?;
+                audit_deletion(system, permit).await?;
+            }
+            Lifecycle::Displaced(displaced) => {
+                let may_restore = (displaced.since + self.config.settle_time()).has_passed();
+                if self.settle_displaced(permit, may_restore).await? == DisplacedOutcome::Deleted {
+                    audit_deletion(system, permit).await?;
+                }
             }
             Lifecycle::Deleting(deleting) => {
                 return self
                     .delete_when_due(permit, deleting.since, deleting.purge)
                     .await;
             }
-            Lifecycle::Creating(creating) => {
-                // Read before asking: what was absent before this moment could still have arrived since.
-                let can_still_arrive = !(creating.since + self.config.settle_time()).has_passed();
-                match self.upstream.find(permit).await {
-                    Presence::Unknown(_) => return Ok(false),
-                    Presence::Present(reply) => drop(self.finish_create(permit, &reply).await?),
-                    Presence::Absent if can_still_arrive => {}
-                    Presence::Absent if seen.staged_table().is_some() => {
-                        let is_declared = creating.declared.is_some();
-                        let end = |now: &Dataset| {
-                            if is_declared {
-                                now.remove(seen)
-                            } else {
-                                now.abandon(seen)
-                            }
-                        };
-                        self.vacate_stage(permit, &permit.dataset().locations, end)
-                            .await?;
-                    }
-                    Presence::Absent if creating.declared.is_some() => self.remove(permit).await?,
-                    Presence::Absent => drop(self.advance(permit, Dataset::abandon).await?),
-                }
-            }
-            Lifecycle::Replacing(_) => match self.upstream.find(permit).await {
-                Presence::Unknown(_) => return Ok(false),
-                Presence::Present(reply) => drop(self.settle_replacement(permit, &reply).await?),
-                Presence::Absent => self.undo_replacement(permit).await?,
-            },
-            Lifecycle::Abandoned(abandoned) => match self.upstream.find(permit).await {
-                Presence::Unknown(_) => return Ok(false),
-                // A staged create's commit gives the table its name after all, if that is still free.
-                Presence::Present(_) if self.index.wake_watches(permit.dataset().id).await? => {}
-                Presence::Present(_) => {
-                    return self.delete_when_due(permit, abandoned.since, false).await;
-                }
-                Presence::Absent if (abandoned.since + WATCH_ABANDONED).has_passed() => {
-                    self.remove(permit).await?;
-                }
-                Presence::Absent => drop(self.advance(permit, Dataset::abandon).await?),
-            },
+            Lifecycle::Deleted(_) => self.remove(permit).await?,
         }
         Ok(true)
+    }
+
+    /// Ends a stage that was not committed in time. Its locations that hold files become remains.
+    async fn expire_stage(&self, permit: &Permit) -> Result<()> {
+        let files = self.files.of(permit);
+        let access = files.folder_access().await;
+        let with_files = files.locations_with_files(access).await;
+        self.upstream.abandon_stage(permit).await?;
+
+        let seen = &permit.dataset().lifecycle;
+        self.end_stage(permit, &with_files, |current| current.remove(seen))
+            .await
+    }
+
+    /// Finishes a create that the upstream has, or gives up one that can no longer arrive there.
+    /// Returns false if the upstream gave no answer.
+    async fn settle_create(&self, permit: &Permit, creating: &Creating) -> Result<bool> {
+        // The clock is read before asking, since a table that was absent before the time was up could
+        // still have arrived afterwards.
+        let can_still_arrive = !(creating.since + self.config.settle_time()).has_passed();
+        match self.upstream.find(permit).await {
+            Presence::Unknown(_) => return Ok(false),
+            Presence::Present(reply) => {
+                self.finish_create(permit, &reply).await?;
+            }
+            Presence::Absent if can_still_arrive => {}
+            Presence::Absent => self.give_up_create(permit, creating).await?,
+        }
+        Ok(true)
+    }
+
+    /// Makes a dataset a declaration again if it was one, and otherwise `Abandoned`.
+    async fn give_up_create(&self, permit: &Permit, creating: &Creating) -> Result<()> {
+        let dataset = permit.dataset();
+        let seen = &dataset.lifecycle;
+        let was_declared = creating.declared.is_some();
+
+        if seen.staged_table().is_some() {
+            let give_up = |current: &Dataset| {
+                if was_declared {
+                    current.remove(seen)
+                } else {
+                    current.abandon(seen)
+                }
+            };
+            self.end_stage(permit, &dataset.locations, give_up).await?;
+        } else if was_declared {
+            self.remove(permit).await?;
+        } else {
+            self.advance(permit, Dataset::abandon).await?;
+        }
+        Ok(())
+    }
+
+    /// Looks for a table that arrived after its create was given up, and drops it. Returns false if
+    /// the upstream gave no answer, or still has such a table.
+    async fn check_abandoned(&self, permit: &Permit, abandoned_at: Millis) -> Result<bool> {
+        match self.upstream.find(permit).await {
+            Presence::Unknown(_) => return Ok(false),
+            Presence::Present(_) => {
+                // A staged create's commit gives the table its name after all, if that is still free.
+                let has_watched_commit = self.index.wake_watches(permit.dataset().id).await?;
+                if !has_watched_commit {
+                    return self.delete_when_due(permit, abandoned_at, false).await;
+                }
+            }
+            Presence::Absent if (abandoned_at + WATCH_ABANDONED).has_passed() => {
+                self.remove(permit).await?;
+            }
+            // This sets the time of the next look.
+            Presence::Absent => {
+                self.advance(permit, Dataset::abandon).await?;
+            }
+        }
+        Ok(true)
+    }
+}
+
+async fn audit_deletion(system: &System, permit: &Permit) -> Result<()> {
+    let deleted = Verb::Delete.alone().was(permit.path().join("."));
+    system.record("retention", permit.dataset(), deleted).await
+}
+
+/// Removes the released names that have lapsed, and the names of removed containers that no dataset
+/// is in any more. It writes to the Index only if `snapshot` has some.
+async fn forget_old_names(system: &System, snapshot: &IndexSnapshot) {
+    if snapshot.spent_vacancies().next().is_some() {
+        let forget = |latest: &IndexSnapshot| {
+            let writes = latest
+                .spent_vacancies()
+                .map(|released| RecordWrite::RemoveReleasedName(released.slot.clone()))
+                .collect();
+            Ok((writes, ()))
+        };
+        let _ = system.change("retention", forget).await;
+    }
+
+    if !snapshot.forgetting_names().is_empty() {
+        let forget = |latest: &IndexSnapshot| Ok((latest.forgetting_names(), ()));
+        let _ = system.change("retention", forget).await;
     }
 }

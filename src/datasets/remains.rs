@@ -1,61 +1,50 @@
-//! Remains: the locations of a table, a stage or a volume that is gone. They stay claimed while they may hold files, or
-//! whoever next made a table there could read those.
+//! Remains, which are the locations of a table, a stage or a volume that is gone.
+//!
+//! They stay claimed while they may hold files. Otherwise whoever next made a table there could read
+//! those files.
 
 use std::cmp::Reverse;
 
 use futures_util::{StreamExt, stream};
-use icefront_core::access::guards::Guards;
 use icefront_core::access::{Access, Permit};
 use icefront_core::audit::Verb;
-use icefront_core::catalog::{Dataset, LeftBy, Location, ObjectId, Transition};
+use icefront_core::catalog::{Dataset, Lifecycle, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::grants::Privilege;
 
+use super::Datasets;
 use super::types::RemainsEntry;
-use super::{Datasets, becoming};
-use crate::authorize::{Call, Plan, System};
+use crate::authorize::{Call, System};
 use crate::files::FolderAccess;
 
-/// The most that one listing has.
+/// The most remains that one listing shows.
 const MAX_LISTED: usize = 1000;
-const PURGES_AT_ONCE: usize = 4;
+const CONCURRENT_PURGES: usize = 4;
 
-/// The newest remains that the caller manages, and how many more there are.
-pub(super) fn listing(access: &Access<'_>) -> (Vec<RemainsEntry>, usize) {
+/// Lists the newest remains that the caller manages, and counts those that are left out.
+pub(super) fn list_remains(access: &Access<'_>) -> (Vec<RemainsEntry>, usize) {
     let mut all: Vec<_> = access.remains().collect();
     all.sort_by_key(|(_, remains)| Reverse(remains.since));
-    let more = all.len().saturating_sub(MAX_LISTED);
-    let entries = all
-        .into_iter()
-        .take(MAX_LISTED)
-        .map(|(dataset, remains)| RemainsEntry {
-            id: dataset.id,
-            object: access.path(dataset.into()).into(),
-            left_by: remains.left_by,
-            locations: dataset.locations.iter().map(ToString::to_string).collect(),
-            dropped_by: access.principal_name(remains.by).map(str::to_owned),
-            since: remains.since.into(),
-            purging: remains.purge.is_some(),
-            why: remains.why.clone(),
-        });
-    (entries.collect(), more)
-}
+    let left_out = all.len().saturating_sub(MAX_LISTED);
+    all.truncate(MAX_LISTED);
 
-/// The plan that begins a purge of the remains with this id. `None` if the caller manages none that has it.
-pub(super) fn plan_purge(access: &Access<'_>, id: ObjectId) -> Result<Option<Plan<Permit>>> {
-    let Some(remains) = access.remains_by_id(id) else {
-        return Ok(None);
-    };
-    let writing = access.writing_to(remains)?;
-    writing.require(remains, Privilege::WriteData)?;
-    let permit = writing.permit(remains, Privilege::Drop)?;
-    writing.obey_drop(remains)?;
-    Ok(Some(becoming(&permit, remains.purging())))
+    let entries = all.into_iter().map(|(dataset, remains)| RemainsEntry {
+        id: dataset.id,
+        object: access.path(dataset.into()).into(),
+        left_by: remains.left_by,
+        locations: dataset.locations.iter().map(ToString::to_string).collect(),
+        dropped_by: access.principal_name(remains.by).map(str::to_owned),
+        since: remains.since.into(),
+        purging: remains.purge.is_some(),
+        why: remains.why.clone(),
+    });
+    (entries.collect(), left_out)
 }
 
 impl Datasets {
-    /// Frees the locations of remains, and leaves their files to whoever next makes a table or a volume there.
-    pub async fn release_remains(&self, call: &Call, id: ObjectId) -> Result<()> {
+    /// Frees the locations of remains, and leaves their files to whoever next makes a table or a
+    /// volume there.
+    pub(crate) async fn release_remains(&self, call: &Call, id: ObjectId) -> Result<()> {
         call.intends([Verb::Drop.alone().was(id)]);
         let plan = |access: &Access<'_>| {
             let remains = access.remains_to_release(id)?;
@@ -67,54 +56,44 @@ impl Datasets {
         self.authorizer.change(call, plan).await
     }
 
-    /// Takes `step`, by which a stage gives up its locations. Those that its creator may have written to stay claimed.
-    pub(super) async fn vacate_stage(
-        &self,
-        permit: &Permit,
-        holding: &[Location],
-        step: impl Fn(&Dataset) -> Transition,
-    ) -> Result<()> {
-        let by = permit.dataset().lifecycle.creator().unwrap_or_default();
-        let step =
-            |now: &Dataset, _: Guards<'_>| (step(now), now.remains(LeftBy::Stage, by, holding));
-        self.authorizer.vacate(permit, step).await
-    }
-
-    /// Goes on with the purges that a request had no time to finish, or that a crash cut short. One can take long,
-    /// so this is no part of [`Datasets::reconcile`].
-    pub async fn finish_purges(&self, system: &System) {
+    /// Goes on with the purges that a request had no time to finish, or that a crash cut short. A
+    /// purge can take long, so this runs apart from [`Datasets::reconcile`].
+    pub(crate) async fn finish_purges(&self, system: &System) {
         let snapshot = system.snapshot();
-        let due = snapshot
+        let permits: Vec<_> = snapshot
             .unsettled()
             .take_while(|(due, _)| due.has_passed())
-            .map(|(_, dataset)| dataset);
-        let permits: Vec<_> = due
-            .filter(|one| one.lifecycle.as_remains().is_some())
-            .map(|one| system.permit(one))
+            .filter(|(_, dataset)| dataset.lifecycle.as_remains().is_some())
+            .map(|(_, dataset)| system.permit(dataset))
             .collect();
-        let purge =
-            |permit: Permit| async move { self.empty(&permit, FolderAccess::default()).await };
+
+        let purge = |permit: Permit| async move {
+            self.purge_remains(&permit, FolderAccess::default()).await;
+        };
         stream::iter(permits)
-            .for_each_concurrent(PURGES_AT_ONCE, purge)
+            .for_each_concurrent(CONCURRENT_PURGES, purge)
             .await;
     }
 
-    /// Deletes the files of remains that are being purged, and frees the locations that are then empty.
-    pub(super) async fn empty(&self, permit: &Permit, access: FolderAccess) {
+    /// Deletes the files of remains that are being purged, and frees the locations that are then
+    /// empty.
+    pub(super) async fn purge_remains(&self, permit: &Permit, access: FolderAccess) {
         let dataset = permit.dataset().id;
-        match self.files.of(permit).empty_locations(access).await {
-            Ok(staying) => {
-                if let Some(why) = &staying.why {
-                    tracing::warn!(%dataset, name = permit.label(), "a purge leaves files: {why}");
-                }
-                // If this fails, the purge is simply due again.
-                let _ = self
-                    .advance(permit, |now, seen| {
-                        now.end_purge(seen, &staying.locations, staying.why.clone())
-                    })
-                    .await;
+        let left = match self.files.of(permit).empty_locations(access).await {
+            Ok(left) => left,
+            Err(fault) => {
+                tracing::info!(%dataset, "a purge will go on later: {fault}");
+                return;
             }
-            Err(fault) => tracing::info!(%dataset, "a purge will go on later: {fault}"),
+        };
+        if let Some(why) = &left.why {
+            tracing::warn!(%dataset, name = permit.label(), "a purge leaves files: {why}");
         }
+
+        let end_purge = |current: &Dataset, seen: &Lifecycle| {
+            current.end_purge(seen, &left.locations, left.why.clone())
+        };
+        // If this fails, the purge is simply due again.
+        let _ = self.advance(permit, end_purge).await;
     }
 }

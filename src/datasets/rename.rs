@@ -1,4 +1,4 @@
-//! A name is one row of the Index, so the upstream hears nothing of a rename.
+//! Renaming a dataset. A name is kept only in the Index, so the upstream hears nothing of it.
 
 use std::sync::Arc;
 
@@ -11,79 +11,91 @@ use icefront_core::protocol::rest::Rename;
 use icefront_core::rules::Act;
 
 use super::Datasets;
-use crate::authorize::Call;
+use crate::authorize::{Call, Plan};
 
 impl Datasets {
-    pub async fn rename(
-        &self,
-        call: &Call,
-        kind: Kind,
-        Rename {
+    pub(crate) async fn rename(&self, call: &Call, kind: Kind, request: &Rename) -> Result<()> {
+        let Rename {
             source,
             destination,
-        }: &Rename,
-    ) -> Result<()> {
+        } = request;
         let name = Name::new(&destination.name)?;
         call.intends([Verb::Rename.alone().was(source).to(destination)]);
-        let taken = |by: &str| {
-            ErrorKind::AlreadyExists.with(format!(
-                "Cannot rename {source} to {destination}. {by} already exists"
-            ))
-        };
-        let plan = |access: &Access<'_>| {
-            let dataset = access.listed(source, kind)?;
-            let schema = access.schema(&destination.namespace)?;
-            // A dataset does not stand in the way of its own name in another letter case.
-            let holder = access.holder(schema, name.as_str(), Some(dataset.id));
-            if let Some(Holder::Visible(holder)) = holder {
-                access.audit_read(holder);
-                return Err(taken(if let Object::Dataset(holder) = holder {
-                    holder.kind.title()
-                } else {
-                    "Volume"
-                }));
-            }
-            let from = access.writing_to(dataset)?;
-            let to = access.writing_in(schema, name.as_str())?;
-            if from
-                .operation
-                .zip(to.operation)
-                .is_some_and(|(one, other)| one.key != other.key)
-            {
-                return Err(Error::forbidden(format!(
-                    "{source} and {destination} are targets of different operations"
-                )));
-            }
-            from.require(dataset, Privilege::Drop)?;
-            to.require(schema, Privilege::Create)?;
-            // In another schema it would come under other grants.
-            if schema.id != dataset.schema {
-                from.require(dataset, Privilege::Manage)?;
-            }
-            let moved = dataset.moved_to(schema, &name);
-            let moved = if moved.lifecycle.is_declared() {
-                to.naming(moved, schema)
-            } else {
-                moved
-            };
-            if holder.is_some() {
-                return Err(taken(kind.title()));
-            }
-            let has_left = (moved.schema, moved.name.key()) != (dataset.schema, dataset.name.key());
-            let gives_way = has_left
-                && dataset.lifecycle.is_live()
-                && access.guards().keeps_rebuilds(dataset.schema);
-            let writing = if from.operation.is_some() { &from } else { &to };
-            writing.obey_move(dataset, schema)?;
-            writing.check_rules(dataset, if gives_way { Act::GiveWay } else { Act::Rename })?;
-            writing.obey_naming(&Arc::new(moved.clone()), Act::Rename)?;
-            let mut changes = to.taking_name(moved);
-            changes.extend(from.leaving_name(dataset).filter(|_| has_left));
-            Ok((changes, ()))
-        };
+
+        let plan = |access: &Access<'_>| plan_rename(access, kind, request, &name);
         self.authorizer
             .change_once(call, plan, |()| String::new())
-            .await
-            .map(drop)
+            .await?;
+        Ok(())
     }
+}
+
+fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -> Result<Plan<()>> {
+    let Rename {
+        source,
+        destination,
+    } = request;
+    let already_exists = |holder_kind: &str| {
+        ErrorKind::AlreadyExists.with(format!(
+            "Cannot rename {source} to {destination}. {holder_kind} already exists"
+        ))
+    };
+
+    let dataset = access.listed(source, kind)?;
+    let schema = access.schema(&destination.namespace)?;
+    // A dataset does not stand in the way of its own name in another letter case.
+    let holder = access.holder(schema, name.as_str(), Some(dataset.id));
+    if let Some(Holder::Visible(holder)) = holder {
+        access.audit_read(holder);
+        let holder_kind = match holder {
+            Object::Dataset(holder) => holder.kind.title(),
+            _ => "Volume",
+        };
+        return Err(already_exists(holder_kind));
+    }
+
+    let from = access.writing_to(dataset)?;
+    let to = access.writing_in(schema, name.as_str())?;
+    if let (Some(from_operation), Some(to_operation)) = (from.operation, to.operation)
+        && from_operation.key != to_operation.key
+    {
+        return Err(Error::forbidden(format!(
+            "{source} and {destination} are targets of different operations"
+        )));
+    }
+    from.require(dataset, Privilege::Drop)?;
+    to.require(schema, Privilege::Create)?;
+    // In another schema it would come under other grants.
+    if schema.id != dataset.schema {
+        from.require(dataset, Privilege::Manage)?;
+    }
+
+    let mut moved = dataset.moved_to(schema, name);
+    if moved.lifecycle.is_declared() {
+        moved = to.naming(moved, schema);
+    }
+    // A holder that the caller cannot see is revealed only to one who could have taken the name.
+    if holder.is_some() {
+        return Err(already_exists(kind.title()));
+    }
+
+    let leaves_name = moved.schema != dataset.schema || moved.name.key() != dataset.name.key();
+    let may_be_rebuilt = leaves_name
+        && dataset.lifecycle.is_live()
+        && access.guards().keeps_rebuilds(dataset.schema);
+    let act = if may_be_rebuilt {
+        Act::GiveWay
+    } else {
+        Act::Rename
+    };
+    let writing = if from.operation.is_some() { &from } else { &to };
+    writing.obey_move(dataset, schema)?;
+    writing.check_rules(dataset, act)?;
+    writing.obey_naming(&Arc::new(moved.clone()), Act::Rename)?;
+
+    let mut writes = to.taking_name(moved);
+    if leaves_name {
+        writes.extend(from.leaving_name(dataset));
+    }
+    Ok((writes, ()))
 }
