@@ -1,5 +1,5 @@
 //! Records what a release's binary offers and stores, for later builds to be held to. See `tests/releases/README.md`.
-#![allow(clippy::unwrap_used, clippy::too_many_lines)]
+#![allow(clippy::unwrap_used)]
 
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/behaviour/support/mod.rs"]

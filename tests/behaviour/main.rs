@@ -6,7 +6,7 @@
 //! make databases in. A test that depends on the database has a name that begins with `db_`, and CI
 //! runs it on both. `CONTRIBUTING.md` says which tests those are.
 #![cfg(feature = "embedded")]
-#![allow(clippy::unwrap_used, clippy::too_many_lines)]
+#![allow(clippy::unwrap_used)]
 
 mod support;
 

@@ -3,4 +3,5 @@
 mod guards;
 mod privileges;
 mod quotas;
+#[allow(clippy::too_many_lines, reason = "its functions are tables of cases")]
 mod routes;

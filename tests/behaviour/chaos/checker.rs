@@ -67,10 +67,10 @@ pub async fn check(world: &World, observations: &[Observation]) -> Vec<String> {
         };
         match (observation.outcome, happened) {
             (Outcome::Success, false) => {
-                findings.push(format!("a success that is not upstream: {observation:?}"))
+                findings.push(format!("a success that is not upstream: {observation:?}"));
             }
             (Outcome::Refusal, true) => {
-                findings.push(format!("refused, but upstream: {observation:?}"))
+                findings.push(format!("refused, but upstream: {observation:?}"));
             }
             _ => {}
         }

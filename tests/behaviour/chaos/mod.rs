@@ -16,7 +16,9 @@ use futures_util::future::join_all;
 use tokio::sync::RwLock;
 
 use self::freshness::FreshnessChecker;
+use self::late::LateCommits;
 use self::worker::{Observation, Worker};
+use crate::support::process::Replica;
 use crate::support::receiver::Receiver;
 use crate::support::*;
 
@@ -66,9 +68,7 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
     });
 }
 
-/// Makes a run, and returns what the checkers found wrong.
-async fn run(run: Run) -> Vec<String> {
-    let receiver = Receiver::new().await;
+async fn start_world(run: &Run, receiver: &Receiver) -> World {
     let mut world = World::with(&[
         ("webhooks.allow", &format!("['{}']", receiver.front.base)),
         ("webhooks.timeout", "1s"),
@@ -93,6 +93,10 @@ async fn run(run: Run) -> Vec<String> {
     world.admin.post("~/namespaces", &schema).await.is(200);
     receiver.subscribe(&world.admin, "hook", json!({})).await;
     world.race_transactions().await;
+    world
+}
+
+async fn create_tables(world: &World, run: &Run) {
     for n in 0..tables(run.operations) {
         while world.admin.post("$", &table(&format!("t{n}"))).await.status != 409 {}
     }
@@ -109,6 +113,10 @@ async fn run(run: Run) -> Vec<String> {
             != 409
         {}
     }
+}
+
+/// Makes the shared engine's principal, which writes only under an operation.
+async fn create_spark(world: &World) -> Client {
     let spark = world
         .admin
         .post(
@@ -118,8 +126,89 @@ async fn run(run: Run) -> Vec<String> {
         .await
         .is(201);
     world.admin.grant("spark", "editor", SALES).await.is(204);
-    let spark = world.admin.logged_in(spark).await;
-    let mut second = world.another_replica().await;
+    world.admin.logged_in(spark).await
+}
+
+/// Makes the upstream now and then confirm a table that has changed.
+fn confirm_stale_tables(upstream_proxy: &Proxy, mut random: fastrand::Rng) {
+    upstream_proxy.rule(move |request| {
+        let lies = !request.header("if-none-match").is_empty() && random.u8(..3) == 0;
+        lies.then(|| Fault::Answer(304, String::new()))
+    });
+}
+
+/// What the kills, the outage and the restore of a run act on.
+struct Disruptions<'a> {
+    run: &'a Run,
+    second_replica: Replica,
+    /// The proxies in front of the two replicas.
+    fronts: &'a [Proxy; 2],
+    receiver: &'a Receiver,
+    late_commits: &'a LateCommits,
+    /// The workers pause while this is locked for writing.
+    gate: &'a RwLock<()>,
+}
+
+impl Disruptions<'_> {
+    /// Makes the disruption that is due when this many tenths of the operations have begun.
+    async fn make(&mut self, world: &mut World, tenth: i64) {
+        match tenth {
+            5 => self.interrupt_index(world).await,
+            8 => self.restore_index(world).await,
+            1 | 3 | 7 => {
+                world.restart(&[]).await;
+                self.fronts[0].point_at(&world.gateway.base);
+            }
+            _ => {
+                self.receiver.set_down(true);
+                self.second_replica.kill();
+                self.second_replica = world.another_replica().await;
+                self.fronts[1].point_at(&self.second_replica.base);
+                self.receiver.set_down(false);
+            }
+        }
+    }
+
+    async fn interrupt_index(&self, world: &mut World) {
+        if let Some(command) = &self.run.restart {
+            let mut restart = std::process::Command::new("sh");
+            restart.args(["-c", command]);
+            assert!(process::finish(restart).await.0, "{command} failed");
+        } else {
+            world.index.set_down(true).await;
+            pause(500).await;
+            world.index.set_down(false).await;
+        }
+    }
+
+    /// Backs the Index up and restores it. A restore takes the ledger back, so only revokes come
+    /// after the backup. They must outlive the restore.
+    async fn restore_index(&self, world: &mut World) {
+        let _paused = self.gate.write().await;
+        self.late_commits.arrived(world).await;
+        world.admin.changes("now").await;
+        let guests: Vec<_> = (0..WORKERS).map(|n| format!("user{n}-guest")).collect();
+        for guest in &guests {
+            world.admin.grant(guest, "editor", SALES).await.is(204);
+        }
+        world.index.back_up().await;
+        for guest in &guests {
+            world.admin.revoke(guest, "editor", SALES).await.is(204);
+        }
+        pause(500).await;
+        world.index.restore_backup().await;
+        tokio::time::sleep(MAX_STALENESS).await;
+    }
+}
+
+/// Makes a run, and returns what the checkers found wrong.
+async fn run(run: Run) -> Vec<String> {
+    let receiver = Receiver::new().await;
+    let mut world = start_world(&run, &receiver).await;
+    create_tables(&world, &run).await;
+    let spark = create_spark(&world).await;
+
+    let second = world.another_replica().await;
     let fronts = [
         Proxy::to(&world.gateway.base).await,
         Proxy::to(&second.base).await,
@@ -130,6 +219,7 @@ async fn run(run: Run) -> Vec<String> {
         world.upstream_proxy.clone(),
         receiver.front.clone(),
     ];
+
     let begun = AtomicI64::new(0);
     let mut workers = Vec::new();
     let freshness = FreshnessChecker::default();
@@ -150,18 +240,14 @@ async fn run(run: Run) -> Vec<String> {
             world.settings.clone(),
         ));
     }
+
     for proxy in &proxies {
         break_at_random(proxy, seeds.u64(..), run.fault_odds);
     }
     world.upstream_proxy.let_rules_reach_the_journal();
-    let late_commits = late::LateCommits::at(&world.upstream_proxy);
+    let late_commits = LateCommits::at(&world.upstream_proxy);
     if run.sabotage {
-        let mut lies = move |request: &ProxiedRequest| {
-            !request.header("if-none-match").is_empty() && seeds.u8(..3) == 0
-        };
-        world
-            .upstream_proxy
-            .rule(move |request| lies(request).then(|| Fault::Answer(304, String::new())));
+        confirm_stale_tables(&world.upstream_proxy, seeds);
     }
 
     let gate = RwLock::new(());
@@ -172,7 +258,15 @@ async fn run(run: Run) -> Vec<String> {
     );
     let readers = fronts.each_ref().map(|front| world.admin.at(&front.base));
     let is_over = AtomicBool::new(false);
-    let mut disruptions = async |world: &mut World| {
+    let mut disruptions = Disruptions {
+        run: &run,
+        second_replica: second,
+        fronts: &fronts,
+        receiver: &receiver,
+        late_commits: &late_commits,
+        gate: &gate,
+    };
+    let mut disrupt = async |world: &mut World| {
         for tenth in 1..10 {
             while begun.load(Ordering::Relaxed) < run.operations * tenth / 10 {
                 pause(20).await;
@@ -180,56 +274,18 @@ async fn run(run: Run) -> Vec<String> {
                     proxy.take();
                 }
             }
-            match (tenth, &run.restart) {
-                (5, Some(command)) => {
-                    let mut restart = std::process::Command::new("sh");
-                    restart.args(["-c", command]);
-                    assert!(process::finish(restart).await.0, "{command} failed");
-                }
-                (5, None) => {
-                    world.index.set_down(true).await;
-                    pause(500).await;
-                    world.index.set_down(false).await;
-                }
-                // A restore takes the ledger back, so only revokes come after the backup. They must outlive it.
-                (8, _) => {
-                    let _paused = gate.write().await;
-                    late_commits.arrived(world).await;
-                    world.admin.changes("now").await;
-                    let guests: Vec<_> = (0..WORKERS).map(|n| format!("user{n}-guest")).collect();
-                    for guest in &guests {
-                        world.admin.grant(guest, "editor", SALES).await.is(204);
-                    }
-                    world.index.back_up().await;
-                    for guest in &guests {
-                        world.admin.revoke(guest, "editor", SALES).await.is(204);
-                    }
-                    pause(500).await;
-                    world.index.restore_backup().await;
-                    tokio::time::sleep(MAX_STALENESS).await;
-                }
-                (1 | 3 | 7, _) => {
-                    world.restart(&[]).await;
-                    fronts[0].point_at(&world.gateway.base);
-                }
-                _ => {
-                    receiver.set_down(true);
-                    second.kill();
-                    second = world.another_replica().await;
-                    fronts[1].point_at(&second.base);
-                    receiver.set_down(false);
-                }
-            }
+            disruptions.make(world, tenth).await;
         }
     };
     let to_the_end = async {
-        let (workers, ()) = tokio::join!(work, disruptions(&mut world));
+        let (workers, ()) = tokio::join!(work, disrupt(&mut world));
         proxies.iter().for_each(Proxy::clear_rules);
         late_commits.arrived(&world).await;
         is_over.store(true, Ordering::Relaxed);
         workers
     };
     let (workers, changes) = tokio::join!(to_the_end, feed::follow(readers, &is_over));
+
     let (observations, rebuilt_tables): (Vec<_>, _) = workers
         .into_iter()
         .map(|worker| (worker.observations, worker.rebuilt))

@@ -102,7 +102,7 @@ impl Worker {
                 0..5 => self.revoke_and_try(&name, label).await,
                 5..8 => {
                     self.unregister_and_register(&client.with("idempotency-key", &label), label)
-                        .await
+                        .await;
                 }
                 8..12 => drop(self.go_back(&client, label).await),
                 12..25 => drop(self.append(&client, &[name], n, &label).await),
@@ -132,7 +132,7 @@ impl Worker {
                 }
                 70..80 => {
                     self.create_and_maybe_purge(&client.with("idempotency-key", &label), label)
-                        .await
+                        .await;
                 }
                 80..88 => self.create_staged(&client, n, label).await,
                 88..94 => {

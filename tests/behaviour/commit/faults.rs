@@ -127,7 +127,7 @@ async fn a_commit_that_was_never_sent_is_refused_for_sure() {
 async fn an_upstream_that_honours_idempotency_keys_gets_the_ledgers_id() {
     let (mut world, _) = World::with_orders(&[]).await;
     let advertise = Fault::edit(|_, config, _| {
-        config["overrides"]["idempotency-key-lifetime"] = "PT30M".into()
+        config["overrides"]["idempotency-key-lifetime"] = "PT30M".into();
     });
     world
         .upstream_proxy

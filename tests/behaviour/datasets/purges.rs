@@ -285,7 +285,7 @@ async fn a_purge_empties_a_location_in_s3_even_across_a_kill() {
         match kill {
             "never" => drop(world.admin.delete("$/t?purgeRequested=true").await.is(204)),
             "after the drop" => {
-                kill_in_a_purge(&mut world, &upstream_proxy, Fault::HoldAfter).await
+                kill_in_a_purge(&mut world, &upstream_proxy, Fault::HoldAfter).await;
             }
             _ => kill_in_a_purge(&mut world, &store, Fault::HoldBefore).await,
         }

@@ -217,7 +217,7 @@ async fn db_columns_catch_up_after_a_failed_load_and_a_kill() {
         Fault::Watch({
             let upstream_proxy = world.upstream_proxy.clone();
             std::sync::Arc::new(move |_, _| {
-                upstream_proxy.always(ProxiedRequest::is_load, Fault::StatusBefore(503))
+                upstream_proxy.always(ProxiedRequest::is_load, Fault::StatusBefore(503));
             })
         }),
     );

@@ -128,7 +128,7 @@ async fn nothing_of_another_table_is_read() {
     }
     let mut commit = insertion(&admin.load("orders").await, &[1]).await;
     edit_manifest_list(&mut commit, |all| {
-        *all = manifests(&secret["metadata"]["snapshots"][0])
+        *all = manifests(&secret["metadata"]["snapshots"][0]);
     })
     .await;
     admin.post("$/orders", &commit).await.is(200);

@@ -334,6 +334,34 @@ async fn db_each_share_of_a_table_has_its_own_grants_and_ends_with_the_table() {
     );
 }
 
+/// Returns all that the admin API tells a client of its workspace, and of the object `on`.
+async fn everything(client: &Client, on: &str) -> String {
+    let whole = [
+        "tree",
+        "search?q=o",
+        "shares",
+        "policy",
+        "ledger",
+        "access-events?limit=1000",
+        "principals",
+    ]
+    .map(str::to_owned);
+    let relations =
+        ["tables", "table_privileges", "schemata"].map(|name| format!("information_schema/{name}"));
+    let own = [
+        "objects?",
+        "history?",
+        "lineage?",
+        "explain?privilege=BROWSE&",
+    ]
+    .map(|route| format!("{route}{on}"));
+    let mut all = String::new();
+    for path in whole.iter().chain(&relations).chain(&own) {
+        all += &client.get(&format!("@/{path}")).await.is(200).to_string();
+    }
+    all
+}
+
 #[tokio::test]
 async fn neither_side_learns_anything_else_of_the_other() {
     let world = World::new().await;
@@ -370,32 +398,6 @@ async fn neither_side_learns_anything_else_of_the_other() {
     })
     .await;
 
-    let everything = async |client: &Client, on: &str| {
-        let whole = [
-            "tree",
-            "search?q=o",
-            "shares",
-            "policy",
-            "ledger",
-            "access-events?limit=1000",
-            "principals",
-        ]
-        .map(str::to_owned);
-        let relations = ["tables", "table_privileges", "schemata"]
-            .map(|name| format!("information_schema/{name}"));
-        let own = [
-            "objects?",
-            "history?",
-            "lineage?",
-            "explain?privilege=BROWSE&",
-        ]
-        .map(|route| format!("{route}{on}"));
-        let mut all = String::new();
-        for path in whole.iter().chain(&relations).chain(&own) {
-            all += &client.get(&format!("@/{path}")).await.is(200).to_string();
-        }
-        all
-    };
     let theirs = everything(&manager, ON).await + &refusal;
     assert!(theirs.contains("their_copy") && theirs.contains("their_job"));
     for secret in ["sales", "our_", &world.admin.prefix[..32]] {
@@ -427,6 +429,12 @@ async fn neither_side_learns_anything_else_of_the_other() {
         ),
         ["admin", "editor", "viewer"]
     );
+}
+
+#[tokio::test]
+async fn an_offer_does_not_tell_whether_its_recipient_exists() {
+    let (world, _) = World::with_orders(&[]).await;
+    world.other_workspace("rival").await;
 
     let mut offers = Vec::new();
     for to in ["rival", "nobody"] {

@@ -13,11 +13,10 @@ fn is_rename(request: &ProxiedRequest) -> bool {
     request.path.ends_with("/rename")
 }
 
-#[tokio::test]
-async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() {
-    let world = World::new().await;
+/// Makes 110 tables and a view in the upstream. Returns `sales.t07` as it was before its append.
+async fn create_lakehouse(world: &World) -> Value {
     for (namespace, count) in [("sales", 50), ("acme", 30), ("eu%1Fhr", 30)] {
-        create_upstream_tables(&world, namespace, numbered(count)).await;
+        create_upstream_tables(world, namespace, numbered(count)).await;
     }
     world
         .upstream
@@ -34,7 +33,11 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
         .post("~/namespaces/sales/tables/t07", &append(&before, 1))
         .await
         .is(200);
+    before
+}
 
+/// Plans the adoption, applies it, and applies it again. None of that writes upstream.
+async fn adopt_lakehouse(world: &World) {
     assert_eq!(
         world.run("adopt --json").await.exits(0).finding_counts(),
         ["planned adopt 111"]
@@ -64,17 +67,10 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
             .all(|request| request.method == "GET"),
         "adopting changed the upstream"
     );
-    assert_eq!(
-        world.run("check --json").await.exits(1).finding_counts(),
-        [
-            "wrong holds the tenant 30",
-            "wrong not an env 51",
-            "wrong several levels 30"
-        ]
-    );
-    world.run("consolidate --apply").await.exits(2);
+}
 
-    // If the census cannot tell about one table, none is moved.
+/// Shows that no table is moved if the upstream cannot tell about one of them.
+async fn consolidate_with_one_table_unknown(world: &World) {
     world.upstream_proxy.always(
         |request| request.path.ends_with("/sales/tables/t49"),
         Fault::StatusBefore(503),
@@ -89,8 +85,10 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
     );
     assert!(!world.upstream_proxy.take().iter().any(is_rename));
     world.upstream_proxy.clear_rules();
+}
 
-    // Killed between the twentieth rename and its pin.
+/// Kills a `consolidate` after its twentieth rename, before the Index has the new name.
+async fn consolidate_until_killed(world: &World) {
     let gate = Gate::default();
     let mut renames = 0;
     let held = gate.clone();
@@ -116,8 +114,10 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
             .output
             .contains("1 half moved")
     );
+}
 
-    // The upstream goes dark, just after it has acted.
+/// Stops a `consolidate` with an outage that begins just after the upstream has acted.
+async fn consolidate_until_an_outage(world: &World) {
     let mut renames = 0;
     world.upstream_proxy.rule(move |request| {
         renames += usize::from(is_rename(request));
@@ -132,6 +132,26 @@ async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() 
             .contains("run the same command again")
     );
     world.upstream_proxy.clear_rules();
+}
+
+#[tokio::test]
+async fn a_lakehouse_is_adopted_and_consolidated_through_a_kill_and_an_outage() {
+    let world = World::new().await;
+    let before = create_lakehouse(&world).await;
+    adopt_lakehouse(&world).await;
+    assert_eq!(
+        world.run("check --json").await.exits(1).finding_counts(),
+        [
+            "wrong holds the tenant 30",
+            "wrong not an env 51",
+            "wrong several levels 30"
+        ]
+    );
+    world.run("consolidate --apply").await.exits(2);
+
+    consolidate_with_one_table_unknown(&world).await;
+    consolidate_until_killed(&world).await;
+    consolidate_until_an_outage(&world).await;
     world.upstream_proxy.once(is_rename, Fault::LoseAfter);
     world.run("consolidate --to prod --apply").await.exits(0);
 

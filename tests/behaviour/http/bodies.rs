@@ -148,9 +148,9 @@ async fn metadata_comes_back_byte_for_byte() {
     );
 }
 
-#[tokio::test]
-async fn a_body_that_could_be_read_two_ways_is_refused_and_goes_nowhere() {
-    let (world, _) = World::with_orders(&[]).await;
+/// Requests that must be refused: the path, the body, and a part of the refusal's text.
+#[expect(clippy::too_many_lines, reason = "one table of cases")]
+fn malformed_requests() -> Vec<(&'static str, String, &'static str)> {
     let commit = |update: &str| format!(r#"{{"requirements":[],"updates":[{update}]}}"#);
     let snapshot = |rest: &str| {
         commit(&format!(
@@ -158,7 +158,7 @@ async fn a_body_that_could_be_read_two_ways_is_refused_and_goes_nowhere() {
         ))
     };
     let named = |name: &str| table(name).to_string();
-    let cases = [
+    vec![
         ("$/orders", String::new(), "Cannot read the request body"),
         (
             "$/orders",
@@ -301,8 +301,13 @@ async fn a_body_that_could_be_read_two_ways_is_refused_and_goes_nowhere() {
             r#"{"name":"a","requireOperation":true}"#.into(),
             "unknown field",
         ),
-    ];
-    for (path, body, saying) in cases {
+    ]
+}
+
+#[tokio::test]
+async fn a_body_that_could_be_read_two_ways_is_refused_and_goes_nowhere() {
+    let (world, _) = World::with_orders(&[]).await;
+    for (path, body, saying) in malformed_requests() {
         assert_eq!(
             world
                 .admin

@@ -8,7 +8,7 @@ async fn each_of_its_files_is_served_with_no_token_under_a_strict_policy() {
     let visitor = Client::anonymous(&world.gateway.base);
     for file in std::fs::read_dir("ui").unwrap().map(Result::unwrap) {
         let path = match file.file_name().to_str().unwrap() {
-            "mod.rs" => continue,
+            // `types/` is for the type checker, and is not served.
             _ if file.path().is_dir() => continue,
             "index.html" => "/ui".to_owned(),
             name => format!("/ui/{name}"),

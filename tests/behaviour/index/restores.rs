@@ -12,6 +12,53 @@ async fn wait_for_status(client: &Client, status: u16) {
     client.get("$/orders").await.is(status);
 }
 
+/// Drops, widens, creates and protects tables and schemas, as a day of work would.
+async fn change_objects(world: &World) {
+    world
+        .admin
+        .delete("$/purged?purgeRequested=true")
+        .await
+        .is(204);
+    let columns = json!([
+        column(1, "id", "long", false),
+        column(3, "added_later", "long", false)
+    ]);
+    world
+        .admin
+        .post("$/widened", &set_columns(&columns))
+        .await
+        .is(200);
+    world.run("object create main.finance").await.exits(0);
+    world
+        .admin
+        .rule("frozen", &["main", "sales", "totals"], json!({}))
+        .await;
+}
+
+/// Shows that a restored Index serves nothing until it is recovered, and that a plan changes
+/// nothing.
+async fn assert_halted_until_recovered(world: &World, leaver: &Client) {
+    leaver
+        .get("$/orders")
+        .await
+        .refused(503, "icefront recover");
+    world.admin.get("/readyz").await.is(503);
+    assert!(
+        world
+            .run("workspace admin acme")
+            .await
+            .exits(3)
+            .errors
+            .contains("icefront recover")
+    );
+    let plan = world.run("recover").await.exits(0).output;
+    assert!(
+        plan.contains("revoke viewer leaver") && plan.contains("disable disabled"),
+        "{plan}"
+    );
+    world.admin.get("$/orders").await.is(503);
+}
+
 #[tokio::test]
 async fn db_one_command_gives_a_restored_index_todays_names_grants_and_principals() {
     let mut world = World::with(QUICK_HEARTBEAT).await;
@@ -35,25 +82,7 @@ async fn db_one_command_gives_a_restored_index_todays_names_grants_and_principal
     world.admin.revoke("leaver", "viewer", ORDERS).await.is(204);
     world.run("principal disable disabled").await.exits(0);
     let newcomer = world.principal("newcomer", &[("viewer", ORDERS)]).await;
-    world
-        .admin
-        .delete("$/purged?purgeRequested=true")
-        .await
-        .is(204);
-    let columns = json!([
-        column(1, "id", "long", false),
-        column(3, "added_later", "long", false)
-    ]);
-    world
-        .admin
-        .post("$/widened", &set_columns(&columns))
-        .await
-        .is(200);
-    world.run("object create main.finance").await.exits(0);
-    world
-        .admin
-        .rule("frozen", &["main", "sales", "totals"], json!({}))
-        .await;
+    change_objects(&world).await;
     let partner = world.other_workspace("partner").await;
     world
         .admin
@@ -75,25 +104,7 @@ async fn db_one_command_gives_a_restored_index_todays_names_grants_and_principal
     world.restart(&[]).await;
 
     let at = |client: &Client| client.at(&world.gateway.base);
-    at(&leaver)
-        .get("$/orders")
-        .await
-        .refused(503, "icefront recover");
-    world.admin.get("/readyz").await.is(503);
-    assert!(
-        world
-            .run("workspace admin acme")
-            .await
-            .exits(3)
-            .errors
-            .contains("icefront recover")
-    );
-    let plan = world.run("recover").await.exits(0).output;
-    assert!(
-        plan.contains("revoke viewer leaver") && plan.contains("disable disabled"),
-        "{plan}"
-    );
-    world.admin.get("$/orders").await.is(503);
+    assert_halted_until_recovered(&world, &at(&leaver)).await;
 
     world.run("recover --apply").await.exits(0);
     wait_for_status(&at(&leaver), 404).await;

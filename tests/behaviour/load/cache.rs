@@ -96,15 +96,15 @@ async fn keys_are_never_served_past_half_their_life() {
     while expiries.len() < 3 {
         let asked_at = now_ms();
         let loaded = world.admin.load("orders").await;
-        let expires: i64 =
+        let expires_at: i64 =
             loaded["storage-credentials"][0]["config"]["s3.session-token-expires-at-ms"]
                 .as_str()
                 .unwrap()
                 .parse()
                 .unwrap();
         // The life counts from when the gateway got the keys, which on a busy machine is a little late.
-        assert!(expires - asked_at > 700);
-        expiries.push(expires);
+        assert!(expires_at - asked_at > 700);
+        expiries.push(expires_at);
         expiries.dedup();
         pause(50).await;
     }

@@ -99,12 +99,14 @@ async fn a_second_workspace_ends_all_keys_for_volumes_until_there_are_areas() {
     world.admin.get(KEYS).await.is(200);
 }
 
-#[tokio::test]
-async fn beside_a_second_workspace_a_table_is_put_only_within_an_area() {
-    let mut world = World::new().await;
-    world.vend_credentials(3_600_000, &[]).await;
-    let _sts = world.assume_roles(&[("storage.readers", "sts")]).await;
-    let locate = |location: &str| json!({"updates": {"location": location}});
+/// The body that sets a schema's `location`.
+fn locate(location: &str) -> Value {
+    json!({"updates": {"location": location}})
+}
+
+/// Puts the schema `early` and a table in `s3://payroll`, as a lone workspace may. Returns the
+/// table, which is unregistered again.
+async fn use_payroll_bucket(world: &World) -> Value {
     world
         .admin
         .post("~/namespaces", &json!({"namespace": ["early"]}))
@@ -128,6 +130,15 @@ async fn beside_a_second_workspace_a_table_is_put_only_within_an_area() {
         .post("$/loose/unregister", &json!({}))
         .await
         .is(200);
+    loose
+}
+
+#[tokio::test]
+async fn beside_a_second_workspace_a_table_is_put_only_within_an_area() {
+    let mut world = World::new().await;
+    world.vend_credentials(3_600_000, &[]).await;
+    let _sts = world.assume_roles(&[("storage.readers", "sts")]).await;
+    let loose = use_payroll_bucket(&world).await;
     world.other_workspace("rival").await;
 
     // The upstream's own choice takes no area.

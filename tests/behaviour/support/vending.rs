@@ -107,7 +107,7 @@ impl World {
                     &json!({"storage-credentials": credentials(request, "s3://lake", key_life_ms)}),
                 ),
                 _ => Fault::edit(move |request, answer, _| {
-                    add_storage_access(request, answer, key_life_ms)
+                    add_storage_access(request, answer, key_life_ms);
                 }),
             })
         });

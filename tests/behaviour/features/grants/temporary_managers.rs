@@ -108,6 +108,27 @@ async fn db_a_membership_keeps_its_end_until_a_lasting_manager_adds_it_again() {
     );
 }
 
+/// Makes and drops the table `old`. Returns the path that undrops it.
+async fn drop_a_table(admin: &Client) -> String {
+    admin.create("old").await;
+    admin.delete("$/old").await.is(204);
+    format!("@/dropped/{}/undrop", admin.dropped_id().await)
+}
+
+/// Has the workspace `partner` offer a share. Returns the path that accepts it.
+async fn receive_an_offer(world: &World) -> String {
+    let partner = world.other_workspace("partner").await;
+    partner
+        .post("~/namespaces", &json!({"namespace": ["sales"]}))
+        .await
+        .is(200);
+    let share = partner
+        .post("@/shares", &json!({"on": SALES, "to": "acme"}))
+        .await
+        .is(201);
+    format!("@/shares/{}/accept", share["id"].as_str().unwrap())
+}
+
 #[tokio::test]
 async fn a_temporary_manager_is_refused_whatever_would_give_access_for_good() {
     let (world, _) = World::with_orders(&[]).await;
@@ -118,19 +139,8 @@ async fn a_temporary_manager_is_refused_whatever_would_give_access_for_good() {
         .run("principal create spark --require-operation")
         .await
         .exits(0);
-    admin.create("old").await;
-    admin.delete("$/old").await.is(204);
-    let undrop = format!("@/dropped/{}/undrop", admin.dropped_id().await);
-    let partner = world.other_workspace("partner").await;
-    partner
-        .post("~/namespaces", &json!({"namespace": ["sales"]}))
-        .await
-        .is(200);
-    let share = partner
-        .post("@/shares", &json!({"on": SALES, "to": "acme"}))
-        .await
-        .is(201);
-    let accept = format!("@/shares/{}/accept", share["id"].as_str().unwrap());
+    let undrop = drop_a_table(admin).await;
+    let accept = receive_an_offer(&world).await;
     let temp = principal_until(&world, "admin", &[], now_ms() + 3_600_000).await;
     temp.post("~/namespaces", &json!({"namespace": ["mine"]}))
         .await
@@ -204,17 +214,20 @@ async fn a_temporary_manager_is_refused_whatever_would_give_access_for_good() {
             .await
             .refused(403, act);
     }
-    assert_eq!(
-        each(
-            &admin
-                .get("@/grants?on=main&on=sales&on=orders")
-                .await
-                .is(200)["owners"],
-            "principal"
-        )
-        .last(),
-        Some(&"admin")
-    );
+    let grants = admin
+        .get("@/grants?on=main&on=sales&on=orders")
+        .await
+        .is(200);
+    assert_eq!(each(&grants["owners"], "principal").last(), Some(&"admin"));
+    temp.post(&undrop, &json!({})).await.is(200);
+}
+
+#[tokio::test]
+async fn a_temporary_manager_may_do_what_gives_no_access_for_good() {
+    let (world, _) = World::with_orders(&[]).await;
+    let admin = &world.admin;
+    let undrop = drop_a_table(admin).await;
+    let temp = principal_until(&world, "admin", &[], now_ms() + 3_600_000).await;
 
     temp.post(&undrop, &json!({})).await.is(200);
     temp.rename("old", "older").await.is(204);

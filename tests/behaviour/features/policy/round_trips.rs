@@ -4,33 +4,36 @@ use super::{ADMIN, expectation};
 use crate::support::issuer::world_with_issuer;
 use crate::support::*;
 
-#[tokio::test]
-async fn db_groups_tags_and_ends_round_trip_through_a_policy_file() {
-    let world = world_with_issuer(&[]).await;
-    world.principal("etl", &[]).await;
-    let file = "\u{feff}[[grant]]\r\non = 'main.sales'\r\nprivilege = 'viewer'\r\nprincipal = 'group:team'\r\n\
+/// A policy with each kind of entry, as an editor on Windows saves it.
+const EVERY_KIND: &str = "\u{feff}[[grant]]\r\non = 'main.sales'\r\nprivilege = 'viewer'\r\nprincipal = 'group:team'\r\n\
         expires_at = 2999-01-01T01:00:00+01:00\r\n\
         [[grant]]\r\non = '.'\r\nprivilege = 'admin'\r\nprincipal = 'admin'\r\n\
         [[group]]\r\nname = 'team'\r\nmembers = ['etl', 'user:corp:ann']\r\n\
         [[rule]]\r\nname = 'r'\r\non = 'main'\r\nkind = 'append-only'\r\nexcept = ['group:team', 'user:corp:ann']\r\n\
         [[tag]]\r\non = 'main.sales.orders'\r\ncolumn = ['id', 'NOTE']\r\nkey = 'pii'\r\nvalue = 'say \"x\"'\r\n\
         [[tag]]\r\non = 'main'\r\nkey = 'gold'\r\n";
-    world.write("all.toml", file);
-    let applied = async |line: &str| {
-        world
-            .run(line)
-            .await
-            .exits(0)
-            .output
-            .lines()
-            .last()
-            .unwrap()
-            .to_owned()
-    };
+
+/// Runs a `policy` command that must succeed, and returns its last line.
+async fn summary(world: &World, command: &str) -> String {
+    let output = world.run(command).await.exits(0).output;
+    output.lines().last().unwrap().to_owned()
+}
+
+/// Starts a world in which [`EVERY_KIND`] is applied, from the file `all.toml`.
+async fn world_with_every_kind() -> World {
+    let world = world_with_issuer(&[]).await;
+    world.principal("etl", &[]).await;
+    world.write("all.toml", EVERY_KIND);
     assert_eq!(
-        applied("policy apply all.toml").await,
+        summary(&world, "policy apply all.toml").await,
         "Applied: 6 added, 0 removed."
     );
+    world
+}
+
+#[tokio::test]
+async fn db_groups_tags_and_ends_round_trip_through_a_policy_file() {
+    let world = world_with_every_kind().await;
     let exported = world.run("policy export").await.exits(0).output;
     assert!(
         exported.contains("expires_at = \"2999-01-01T00:00:00.000Z\""),
@@ -38,7 +41,7 @@ async fn db_groups_tags_and_ends_round_trip_through_a_policy_file() {
     );
     world.write("exported.toml", &exported);
     assert_eq!(
-        applied("policy apply exported.toml --prune").await,
+        summary(&world, "policy apply exported.toml --prune").await,
         "Applied: 0 added, 0 removed."
     );
 
@@ -47,7 +50,7 @@ async fn db_groups_tags_and_ends_round_trip_through_a_policy_file() {
         "[[grant]]\non = '.'\nprivilege = 'admin'\nprincipal = 'admin'\n",
     );
     assert_eq!(
-        applied("policy plan grants.toml --prune").await,
+        summary(&world, "policy plan grants.toml --prune").await,
         "Planned: 0 added, 1 removed."
     );
     world.write("none.toml", "group = []\nrule = []\ntag = []\n");
@@ -60,34 +63,40 @@ async fn db_groups_tags_and_ends_round_trip_through_a_policy_file() {
             .contains("0 removed")
     );
     assert_eq!(
-        applied("policy apply grants.toml none.toml --prune").await,
+        summary(&world, "policy apply grants.toml none.toml --prune").await,
         "Applied: 0 added, 6 removed."
     );
     assert_eq!(
-        applied("policy apply exported.toml").await,
+        summary(&world, "policy apply exported.toml").await,
         "Applied: 6 added, 0 removed."
     );
     assert_eq!(world.run("policy export").await.output, exported);
+}
 
+#[tokio::test]
+async fn db_an_edited_policy_file_changes_its_entries_and_a_mistake_names_its_line() {
+    let world = world_with_every_kind().await;
     world.write(
         "other.toml",
-        file.replace("2999", "2998")
+        EVERY_KIND
+            .replace("2999", "2998")
             .replace("'etl', ", "")
             .replace("say", "said"),
     );
     assert_eq!(
-        applied("policy apply other.toml").await,
+        summary(&world, "policy apply other.toml").await,
         "Applied: 0 added, 4 changed, 0 removed."
     );
-    world.write("ended.toml", file.replace("2999", "2001"));
+    world.write("ended.toml", EVERY_KIND.replace("2999", "2001"));
     assert_eq!(
-        applied("policy apply ended.toml").await,
+        summary(&world, "policy apply ended.toml").await,
         "Applied: 0 added, 3 changed, 1 removed."
     );
     assert_eq!(
-        applied("policy apply ended.toml").await,
+        summary(&world, "policy apply ended.toml").await,
         "Applied: 0 added, 0 removed."
     );
+
     for (old, new, complaint) in [
         (
             "2999-01-01T01:00:00+01:00",
@@ -103,7 +112,7 @@ async fn db_groups_tags_and_ends_round_trip_through_a_policy_file() {
         ),
         ("group:team", "group:taem", "line 1: Group does not exist"),
     ] {
-        world.write("bad.toml", file.replace(old, new));
+        world.write("bad.toml", EVERY_KIND.replace(old, new));
         let errors = world
             .run("policy apply bad.toml --prune")
             .await
