@@ -52,7 +52,8 @@ fn splice(criterion: &mut Criterion) {
     }
 }
 
-/// One schema of `count` datasets, with a grant on every tenth. Returns one in the middle, and its grantee.
+/// Builds one schema of `count` datasets, with a grant on every tenth. Returns it with a dataset
+/// from the middle, and that dataset's grantee.
 fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
     let workspace = Container::workspace(ObjectId::generate(), "acme", None).unwrap();
     let catalog = workspace
@@ -81,7 +82,9 @@ fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
             lifecycle: Lifecycle::Active,
             created_at: Millis::now(),
         });
-        middle = middle.or(Some(dataset.clone()).filter(|_| n == count / 2));
+        if n == count / 2 {
+            middle = Some(dataset.clone());
+        }
         snapshot.apply(RecordWrite::Dataset(dataset));
         if n % 10 == 0 {
             snapshot.apply(Grant::new(id, caller.id, "viewer").into());
