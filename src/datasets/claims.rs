@@ -80,8 +80,8 @@ impl Claim<'_> {
 }
 
 impl Datasets {
-    /// Takes all of a commit's claims, or none. Each claim sees the ones before it, since two in one
-    /// transaction may collide.
+    /// Takes all of a commit's claims, or none. Each claim sees the ones before it, since two in
+    /// one transaction may collide.
     pub(crate) async fn claim(&self, commit: CommitId, claims: &[Claim<'_>]) -> Result<()> {
         let permits: Vec<_> = claims.iter().map(|claim| claim.permit).collect();
         for permit in &permits {

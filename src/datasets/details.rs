@@ -143,8 +143,8 @@ impl DetailsRecorder {
         if due.is_empty() {
             return Ok(());
         }
-        // A mark can name a dataset that is newer than this replica's snapshot, and that must not be
-        // taken for one that is gone.
+        // A mark can name a dataset that is newer than this replica's snapshot, and that must not
+        // be taken for one that is gone.
         let snapshot = &system.fresh_snapshot().await?;
 
         let round_end = Millis::now() + ROUND_BUDGET;

@@ -90,8 +90,8 @@ impl Datasets {
             let Err(failure) = self.drop_displaced(old, deadline).await else {
                 continue;
             };
-            // A drop that may still arrive would undo the table's restoration, so that table is left
-            // to the reconciler.
+            // A drop that may still arrive would undo the table's restoration, so that table is
+            // left to the reconciler.
             let mut to_settle = displaced.clone();
             if !failure.is_sure() {
                 to_settle.remove(position);

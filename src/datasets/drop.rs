@@ -177,8 +177,8 @@ impl Datasets {
         self.authorizer.read(call, list).await
     }
 
-    /// Deletes the files of remains, or of a dropped dataset, which can then no longer be undropped.
-    /// Succeeds only if no file stays.
+    /// Deletes the files of remains, or of a dropped dataset, which can then no longer be
+    /// undropped. Succeeds only if no file stays.
     pub(crate) async fn purge(&self, call: &Call, id: ObjectId) -> Result<()> {
         let permit = self
             .authorizer
@@ -279,8 +279,8 @@ impl Datasets {
         self.undo_drop(permit, ident, refusal).await
     }
 
-    /// Gives a table its name back, after the step that was to follow its drop has failed because of
-    /// `cause`. Returns the error to answer with.
+    /// Gives a table its name back, after the step that was to follow its drop has failed because
+    /// of `cause`. Returns the error to answer with.
     async fn undo_drop(&self, permit: &Permit, ident: &Ident, cause: Error) -> Error {
         let undo = |current: &Dataset, guards: Guards<'_>| match guards.is_name_taken(current) {
             Some(false) => Ok(current.undrop(&permit.dataset().lifecycle)),

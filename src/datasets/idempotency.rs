@@ -18,7 +18,8 @@ pub(super) enum Started<T> {
 
 impl Datasets {
     /// Stores the plan of a create or a register, unless an earlier request with the same
-    /// `Idempotency-Key` made a dataset. If the earlier one came to nothing, this one starts afresh.
+    /// `Idempotency-Key` made a dataset. If the earlier one came to nothing, this one starts
+    /// afresh.
     pub(super) async fn start_once<T>(
         &self,
         call: &Call,

@@ -83,7 +83,8 @@ impl Datasets {
     }
 
     /// Stores a transition that needs no guard. `transition` is given the current dataset, and the
-    /// state that the permit saw. Returns the permit for the dataset as it then is, unless it is gone.
+    /// state that the permit saw. Returns the permit for the dataset as it then is, unless it is
+    /// gone.
     async fn advance(
         &self,
         permit: &Permit,

@@ -19,7 +19,8 @@ pub(super) enum Unpublished {
     NotYet(Error),
 }
 
-/// The locations that a dataset's metadata puts files in: its own, and then those of its properties.
+/// The locations that a dataset's metadata puts files in: its own, and then those of its
+/// properties.
 pub(crate) fn locations_in(dataset: &Dataset, placement: &Placement) -> Result<Vec<Location>> {
     let is_registered = dataset.lifecycle.is_being_registered();
     if is_registered {

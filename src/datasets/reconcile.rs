@@ -103,8 +103,8 @@ impl Datasets {
     /// Finishes a create that the upstream has, or gives up one that can no longer arrive there.
     /// Returns false if the upstream gave no answer.
     async fn settle_create(&self, permit: &Permit, creating: &Creating) -> Result<bool> {
-        // The clock is read before asking, since a table that was absent before the time was up could
-        // still have arrived afterwards.
+        // The clock is read before asking, since a table that was absent before the time was up
+        // could still have arrived afterwards.
         let can_still_arrive = !(creating.since + self.config.settle_time()).has_passed();
         match self.upstream.find(permit).await {
             Presence::Unknown(_) => return Ok(false),
@@ -146,7 +146,8 @@ impl Datasets {
         match self.upstream.find(permit).await {
             Presence::Unknown(_) => return Ok(false),
             Presence::Present(_) => {
-                // A staged create's commit gives the table its name after all, if that is still free.
+                // A staged create's commit gives the table its name after all, if that is still
+                // free.
                 let has_watched_commit = self.index.wake_watches(permit.dataset().id).await?;
                 if !has_watched_commit {
                     return self.delete_when_due(permit, abandoned_at, false).await;

@@ -1,7 +1,7 @@
 //! Remains, which are the locations of a table, a stage or a volume that is gone.
 //!
-//! They stay claimed while they may hold files. Otherwise whoever next made a table there could read
-//! those files.
+//! They stay claimed while they may hold files. Otherwise whoever next made a table there could
+//! read those files.
 
 use std::cmp::Reverse;
 

@@ -1,7 +1,7 @@
 //! Registering a metadata file over a table that the upstream already has.
 //!
-//! The table's previous metadata file is stored in the Index before the register is sent, so that it
-//! can be put back if the new one fails a guard.
+//! The table's previous metadata file is stored in the Index before the register is sent, so that
+//! it can be put back if the new one fails a guard.
 
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Dataset, Lifecycle};
@@ -41,8 +41,8 @@ impl Datasets {
         }
     }
 
-    /// Stores which metadata file the table has now. Returns `None` if that is `file` already, or if
-    /// the dataset is gone.
+    /// Stores which metadata file the table has now. Returns `None` if that is `file` already, or
+    /// if the dataset is gone.
     async fn store_previous_metadata(&self, permit: &Permit, file: &str) -> Result<Option<Permit>> {
         self.wait_for_commits(permit).await?;
         let loaded = self.upstream.load(permit, Load::default()).await?;

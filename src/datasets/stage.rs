@@ -49,8 +49,8 @@ pub(super) fn in_place_of_stage(
 }
 
 impl Datasets {
-    /// Sends a staged create upstream. A stage that fails leaves nothing that could be committed, so
-    /// even one that timed out is treated as not done.
+    /// Sends a staged create upstream. A stage that fails leaves nothing that could be committed,
+    /// so even one that timed out is treated as not done.
     pub(super) async fn stage(
         &self,
         call: &Call,

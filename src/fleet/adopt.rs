@@ -57,7 +57,8 @@ struct Candidate {
 
 impl Candidate {
     /// Names a table after its upstream name. A namespace of one level is a schema in
-    /// `default_catalog`. With more levels, the first is the catalog, and the rest are joined by `_`.
+    /// `default_catalog`. With more levels, the first is the catalog, and the rest are joined by
+    /// `_`.
     fn with_default_name(table: UpstreamTable, default_catalog: &str) -> Self {
         let namespace = table.ident.namespace.as_str();
         let (catalog, schema) = namespace

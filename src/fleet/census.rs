@@ -155,7 +155,8 @@ impl Fleet {
 
     /// Reports the table's snapshots that have no stamp, or no entry in the ledger.
     async fn unrecorded_snapshots(&self, permit: &Permit, reply: &Reply) -> Result<Vec<Finding>> {
-        // A snapshot from before the dataset's adoption or the ledger's retention is no one's fault.
+        // A snapshot from before the dataset's adoption or the ledger's retention is no one's
+        // fault.
         let ledger_start = Millis::now() - self.config.retention.ledger;
         let recorded_since = permit.dataset().created_at.max(ledger_start);
 
@@ -237,14 +238,15 @@ impl Fleet {
             return Ok(None);
         };
         let detail = format!(
-            "{} of the ledger's committed snapshots are not in the table, the newest being {newest}",
+            "{} of the ledger's committed snapshots are not in the table, \
+             the newest being {newest}",
             lost.len()
         );
         Ok(Some(Finding::new(Verdict::Wrong, "lost commit", detail)))
     }
 
-    /// Reports the upstream's tables and views that have no dataset. It looks only in the namespaces
-    /// that this Index uses, since the others may belong to another environment.
+    /// Reports the upstream's tables and views that have no dataset. It looks only in the
+    /// namespaces that this Index uses, since the others may belong to another environment.
     async fn tables_without_datasets(&self, workspace: Option<&str>) -> Result<Vec<Finding>> {
         let before = self.system.snapshot();
         let mut findings = Vec::new();

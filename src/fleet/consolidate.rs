@@ -198,8 +198,8 @@ impl Fleet {
             table.finding(verdict, "stranded", detail)
         };
 
-        // A write that failed may have been stored all the same. Undoing the rename would then leave
-        // the Index with a name that the upstream does not have.
+        // A write that failed may have been stored all the same. Undoing the rename would then
+        // leave the Index with a name that the upstream does not have.
         if self.index.refresh().await.is_err() {
             return Err(stranded(Verdict::CouldNotTell, "the Index cannot say"));
         }
@@ -221,7 +221,8 @@ impl Fleet {
         Err(table.finding(Verdict::Wrong, "undone", detail))
     }
 
-    /// Renames a table upstream so that it is at `goal`, and makes the namespace if that is missing.
+    /// Renames a table upstream so that it is at `goal`, and makes the namespace if that is
+    /// missing.
     async fn rename_upstream(&self, table: &Move, goal: Position) -> Result<(), Finding> {
         let (from, to) = match goal {
             Position::AtDestination => (&table.from, &table.to),
@@ -240,7 +241,8 @@ impl Fleet {
             return Ok(());
         };
 
-        // A rename whose answer was lost is refused when it is sent again, so ask where the table is.
+        // A rename whose answer was lost is refused when it is sent again, so ask where the table
+        // is.
         if self.locate(table).await? == goal {
             Ok(())
         } else if failure.refused_with().is_some() {

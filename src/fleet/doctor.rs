@@ -135,7 +135,8 @@ impl Fleet {
             }
             Presence::Absent => {
                 let detail = format!(
-                    "{created_as} is not in this config's upstream; the running gateway uses another"
+                    "{created_as} is not in this config's upstream; \
+                     the running gateway uses another"
                 );
                 return report(Verdict::Wrong, &detail);
             }

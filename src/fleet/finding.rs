@@ -7,7 +7,8 @@ use serde::Serialize;
 
 icefront_core::text_enum! {
     /// How a check or a step came out, in rising order of severity. The most severe one sets the
-    /// exit code, so something that is wrong is reported as such even if other checks had no answer.
+    /// exit code, so something that is wrong is reported as such even if other checks had no
+    /// answer.
     Verdict {
         Ok = "ok",
         Note = "note",

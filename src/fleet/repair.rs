@@ -1,7 +1,7 @@
 //! `repair sort-orders` removes a table's orphan sort orders, which are those on a dropped column.
 //!
-//! Iceberg has no update that removes a sort order. So the repair writes a metadata file without the
-//! orphans, and registers that file over the table.
+//! Iceberg has no update that removes a sort order. So the repair writes a metadata file without
+//! the orphans, and registers that file over the table.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use icefront_core::access::Permit;
@@ -46,7 +46,8 @@ impl Fleet {
             let previous = self.replace_under_hold(&permit, back_to).await?;
             let shell_quoted = previous.replace('\'', r"'\''");
             let way_back = format!(
-                "to go back, losing every commit since, run this again with --back-to '{shell_quoted}'"
+                "to go back, losing every commit since, \
+                 run this again with --back-to '{shell_quoted}'"
             );
             Finding::new(Verdict::Done, topic, way_back)
         } else {

@@ -94,7 +94,8 @@ impl Fleet {
     }
 
     /// Removes a workspace that has no datasets left, with its other objects, shares, webhooks and
-    /// principals. Its warehouse, ledger and access events stay, and so do the files of its remains.
+    /// principals. Its warehouse, ledger and access events stay, and so do the files of its
+    /// remains.
     pub(crate) async fn drop_workspace(&self, name: &str, apply: bool) -> Result<Finding> {
         let dropped = self.system.change("drop_workspace", |snapshot| {
             let (writes, summary) = plan_drop(snapshot, name)?;
