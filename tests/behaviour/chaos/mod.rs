@@ -69,7 +69,7 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
 }
 
 async fn start_world(run: &Run, receiver: &Receiver) -> World {
-    let mut world = World::with(&[
+    let world = World::with(&[
         ("webhooks.allow", &format!("['{}']", receiver.front.base)),
         ("webhooks.timeout", "1s"),
         ("webhooks.max_backoff", "10ms"),
