@@ -78,11 +78,11 @@ impl Commits {
 }
 
 /// Whether two attempts write to the same datasets, under the same operation ids and openers.
-fn have_same_stamps(these: &[LedgerEntry], those: &[LedgerEntry]) -> bool {
+fn have_same_stamps(current: &[LedgerEntry], earlier: &[LedgerEntry]) -> bool {
     let is_same = |(one, other): (&LedgerEntry, &LedgerEntry)| {
         one.dataset == other.dataset
             && one.operation == other.operation
             && one.opener == other.opener
     };
-    these.len() == those.len() && these.iter().zip(those).all(is_same)
+    current.len() == earlier.len() && current.iter().zip(earlier).all(is_same)
 }

@@ -256,7 +256,7 @@ async fn write_lists(
         .flat_map(|queued| &queued.appended.manifests)
         .map(|manifest| &manifest.manifest_path)
         .collect();
-    for manifest in head_list.manifests.iter() {
+    for manifest in &head_list.manifests {
         if new_paths.contains(&manifest.manifest_path) {
             return Err(Fault::Bad(
                 "the branch has one of the new manifests already".to_owned(),
@@ -284,11 +284,11 @@ async fn write_lists(
         .collect();
 
     // Every write is waited for, even after a failure, so that none ends after its file's deletion.
-    let writes: Vec<_> = lists
+    let uploads: Vec<_> = lists
         .iter()
         .map(|written| async { files.write(&written.file, written.list.bytes()).await })
         .collect();
-    let results: Vec<_> = stream::iter(writes)
+    let results: Vec<_> = stream::iter(uploads)
         .buffer_unordered(WRITES_AT_ONCE)
         .collect()
         .await;
