@@ -163,8 +163,9 @@ impl StorageAreas<'_> {
         }
         let name = workspace.map_or("", |own| own.name.as_str());
         Err(Error::forbidden(format!(
-            "{wanted} is {lack} that icefront's `storage.areas` lists for this workspace. To allow it, the operator \
-             adds [[storage.areas]] with workspaces = [{name:?}] and {setting} = [{wanted:?}]"
+            "{wanted} is {lack} that icefront's `storage.areas` lists for this workspace. To \
+             allow it, the operator adds [[storage.areas]] with workspaces = [{name:?}] and \
+             {setting} = [{wanted:?}]"
         )))
     }
 
@@ -254,7 +255,8 @@ impl<'a> Guards<'a> {
         };
         if self.snapshot.overlapping(area).any(is_in_the_way) {
             return Err(Error::bad_request(format!(
-                "The location {area} overlaps another external location or what another workspace keeps, or is inside a volume"
+                "The location {area} overlaps another external location or what another workspace \
+                 keeps, or is inside a volume"
             )));
         }
         Ok(())

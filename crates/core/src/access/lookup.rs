@@ -173,8 +173,9 @@ impl<'a> Access<'a> {
 
         let hint = match self.root.level {
             Level::Workspace if is_visible_container(self.resolve([catalog, schema])) => format!(
-                "The namespace was sent as one level, and has two: [{catalog:?}, {schema:?}]. Have the client send \
-                 both, or set its warehouse to \"{}/{catalog}\" and use the namespace {schema:?}",
+                "The namespace was sent as one level, and has two: [{catalog:?}, {schema:?}]. \
+                 Have the client send both, or set its warehouse to \"{}/{catalog}\" and use the \
+                 namespace {schema:?}",
                 self.workspace.name
             ),
             Level::Catalog
@@ -182,7 +183,8 @@ impl<'a> Access<'a> {
                     && is_visible_container(self.resolve([schema])) =>
             {
                 format!(
-                    "This warehouse is the catalog {catalog:?} already, so the namespace is just {schema:?}"
+                    "This warehouse is the catalog {catalog:?} already, so the namespace is just \
+                     {schema:?}"
                 )
             }
             _ => return missing,

@@ -158,8 +158,8 @@ impl Access<'_> {
         match predicate::granted_until(self.snapshot, party, object, Privilege::Manage) {
             None => Ok(()),
             Some(end) => Err(Error::forbidden(format!(
-                "{} has MANAGE on {} only until {end}, and so cannot {act}: that would give access which outlasts it. \
-                 Ask a manager whose MANAGE has no end",
+                "{} has MANAGE on {} only until {end}, and so cannot {act}: that would give \
+                 access which outlasts it. Ask a manager whose MANAGE has no end",
                 party.name,
                 self.describe(object),
             ))),

@@ -15,7 +15,8 @@ use crate::time::Millis;
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[derive(Serialize, Deserialize, ToSchema)]
         pub struct $name(pub Uuid);
 
         impl $name {

@@ -28,8 +28,9 @@ impl PrincipalKind {
             ["group", issuer, group] if !issuer.is_empty() && !group.is_empty() => Ok(Self::Group),
             ["group", group] if !group.is_empty() => Ok(Self::Group),
             _ => Err(Error::bad_request(format!(
-                "Invalid principal {name:?}: write user:<issuer>:<subject>, group:<issuer>:<name>, group:<name>, \
-                 or a service principal's name, which has no colon"
+                "Invalid principal {name:?}: write user:<issuer>:<subject>, \
+                 group:<issuer>:<name>, group:<name>, or a service principal's name, which has no \
+                 colon"
             ))),
         }
     }

@@ -19,8 +19,9 @@ pub enum Taken {
 /// The error for a location that something else has claimed. It does not say what.
 pub(crate) fn overlap_error(location: &Location) -> Error {
     Error::bad_request(format!(
-        "The location {location} overlaps that of a volume, or of another dataset, which may be staged or dropped, \
-         or may have left files there. Choose another, or have what is there moved, purged or released"
+        "The location {location} overlaps that of a volume, or of another dataset, which may be \
+         staged or dropped, or may have left files there. Choose another, or have what is there \
+         moved, purged or released"
     ))
 }
 

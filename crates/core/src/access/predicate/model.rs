@@ -138,14 +138,17 @@ impl<'r> Model<'r> {
     }
 
     fn sees(&self, object: Object<'_>) -> bool {
-        let is_listed = |object: &Object<'_>| !matches!(object, Object::Dataset(one) if !one.lifecycle.is_listed());
+        let is_listed = |object: &Object<'_>| match object {
+            Object::Dataset(dataset) => dataset.lifecycle.is_listed(),
+            _ => true,
+        };
         let enough: &[&str] = match object {
             _ if !is_listed(&object) => return false,
             _ if object.workspace() != self.caller.workspace => {
                 return self.held(object).contains("BROWSE");
             }
-            Object::Container(one) if one.level == Level::Workspace => return true,
-            Object::Container(one) if one.level == Level::Catalog => {
+            Object::Container(container) if container.level == Level::Workspace => return true,
+            Object::Container(container) if container.level == Level::Catalog => {
                 &["BROWSE", "TABLE_CREATE", "NAMESPACE_CREATE"]
             }
             Object::Container(_) => &["BROWSE", "TABLE_CREATE"],
@@ -216,7 +219,7 @@ fn compare_listings(
     for parent in records
         .containers
         .values()
-        .filter(|one| one.workspace == group.workspace)
+        .filter(|container| container.workspace == group.workspace)
     {
         let reads_share = model.held(parent.into()).contains("BROWSE");
         let inside = |child: &Object<'_>| {

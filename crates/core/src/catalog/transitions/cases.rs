@@ -154,7 +154,7 @@ fn a_hold_or_a_replacement_ends_where_it_began() {
         ("hold a dropped table", dropped.hold(LATER), "stay"),
         ("end a hold", held.end_hold(&held.lifecycle), "active +name +location"),
         ("end it after a drop", dropped.end_hold(&held.lifecycle), "stay"),
-        ("note the old file", replacing.record_previous_metadata(None), "replacing +name +location"),
+        ("note the file", replacing.record_previous_metadata(None), "replacing +name +location"),
         ("note it too late", active.record_previous_metadata(None), "stay"),
         ("finish", over_dropped.finish_replacement(), "active +name +location"),
         ("finish after an undo", dropped.finish_replacement(), "stay"),
