@@ -1,8 +1,10 @@
-//! The journal: a copy of the Index's recent changes, kept at the upstream. By it an Index finds out that it is a copy or
-//! has gone back, and is brought up to date. `docs/operating/recovery.md` says what an operator sees.
+//! The journal: a copy of the Index's recent changes, kept at the upstream.
 //!
-//! Each write of the journal names a new heartbeat, which its Index has stored first. So only that Index knows the
-//! latest, and a replica that finds an unknown one halts.
+//! By the journal, an Index finds out that it is a copy or has gone back, and is brought up to
+//! date. `docs/operating/recovery.md` says what an operator sees.
+//!
+//! Each write of the journal names a new heartbeat, which its Index has stored first. So only that
+//! Index knows the latest heartbeat, and a replica that finds an unknown one halts.
 
 mod recovery;
 mod store;
@@ -30,10 +32,11 @@ use crate::authorize::System;
 /// An Index counts as out of use once it has missed this many heartbeats.
 const MISSED_HEARTBEATS: u32 = 3;
 /// How long a start waits for the upstream, before it goes on and keeps asking.
-const FIRST_CHECK: Duration = Duration::from_secs(3);
+const FIRST_CHECK_TIMEOUT: Duration = Duration::from_secs(3);
 /// The pause between the rounds of a replica that is not sure of its Index.
-const RETRY: Duration = Duration::from_millis(500);
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
+/// Keeps the journal for one replica, and halts the replica if its Index is not the journal's own.
 pub struct Journal {
     config: Arc<Config>,
     index: Arc<Index>,
@@ -44,44 +47,47 @@ pub struct Journal {
     address: Uuid,
     /// Whether the last check found this Index to be the journal's own.
     is_confirmed: AtomicBool,
-    rounds: Mutex<Rounds>,
+    rounds: Mutex<RoundState>,
 }
 
 /// What one round leaves for the next.
 #[derive(Default)]
-struct Rounds {
-    /// The head's, when this replica last found its Index to be the journal's own.
+struct RoundState {
+    /// The head's `takeover`, from when this replica last found its Index to be the journal's own.
     takeover: Option<Uuid>,
-    /// The first heartbeat that it saw, while it waits to learn whether the Index at the head's address is this one.
-    waiting_on: Option<Uuid>,
-    /// The version up to which it has seen to it that the journal has every change.
-    seen_to: Version,
-    /// The next round comes then at the latest, and after a failure, at the earliest.
+    /// The first heartbeat that this replica saw, while it waits to learn whether the Index at the
+    /// head's address is this one.
+    first_heartbeat: Option<Uuid>,
+    /// The version up to which this replica has made sure that the journal has every change.
+    journaled_up_to: Version,
+    /// When the next round comes at the latest. After a failure, it also comes no earlier.
     due: Millis,
     has_failed: bool,
 }
 
-/// The journal and the Index, read in that order, so that the Index has the head's heartbeat if it has made it.
-struct Reading {
-    /// `None` while there is no workspace, and so no warehouse to keep a journal in.
+/// The journal's head and the Index's state. They are read in that order, so that the Index has the
+/// head's heartbeat if it made that heartbeat.
+struct Status {
+    /// Where the journal is kept. It is `None` while there is no workspace, and so no warehouse.
     home: Option<JournalHome>,
     head: Result<Option<Head>, Failure>,
     state: JournalState,
 }
 
-impl Reading {
+impl Status {
     fn head(&self) -> Option<&Head> {
         self.head.as_ref().ok()?.as_ref()
     }
 
-    /// The head, if another Index has written it, or this one before it went back.
+    /// Returns the head if another Index wrote it, or this one did before it went back.
     fn foreign_head(&self) -> Option<&Head> {
         self.head().filter(|_| !self.state.has_heartbeat)
     }
 }
 
 impl Journal {
-    /// `secret` is the Index's own, and so is in each of its backups.
+    /// Makes the keeper of an Index's journal. `secret` seals the journal. It is the Index's own,
+    /// and so is in each of its backups.
     pub fn new(
         config: Arc<Config>,
         index: Arc<Index>,
@@ -102,21 +108,23 @@ impl Journal {
         })
     }
 
-    /// Finds out whether the Index is the journal's own, before anything is done by it. If the upstream does not say in
-    /// time, no dataset is changed there until a later round has found out.
+    /// Finds out whether the Index is the journal's own, before anything is done by it. If the
+    /// upstream does not say in time, no dataset is changed there until a later round has found
+    /// out.
     pub async fn start(&self) {
         self.index.start_remembering();
         self.upstream.holds_writes.store(true, Ordering::Relaxed);
         let mut rounds = self.rounds.lock().await;
         loop {
-            let _ = timeout(FIRST_CHECK, self.check(&mut rounds)).await;
+            let _ = timeout(FIRST_CHECK_TIMEOUT, self.check(&mut rounds)).await;
             if self.index.halt() != Some(Halt::Moved) {
                 return;
             }
-            sleep(RETRY).await;
+            sleep(RETRY_PAUSE).await;
         }
     }
 
+    /// Whether the Index is known to be the journal's own, and the replica is not halted.
     pub fn is_confirmed(&self) -> bool {
         self.is_confirmed.load(Ordering::Relaxed) && self.index.halt().is_none()
     }
@@ -124,31 +132,35 @@ impl Journal {
     /// Runs a round if anything has changed, or a heartbeat is due.
     pub async fn keep_up(&self) {
         let mut rounds = self.rounds.lock().await;
-        let has_news = self.index.known_version() != rounds.seen_to;
-        if !(rounds.due.has_passed()
-            || (has_news && !rounds.has_failed && self.index.halt() != Some(Halt::Behind)))
-        {
+        let has_changes = self.index.known_version() != rounds.journaled_up_to;
+        let may_run_early = !rounds.has_failed && self.index.halt() != Some(Halt::Behind);
+        let should_run = rounds.due.has_passed() || (has_changes && may_run_early);
+        if !should_run {
             return;
         }
+
         let outcome = self.round(&mut rounds).await;
-        if let (Err(error), false) = (&outcome, rounds.has_failed) {
+        if let Err(error) = &outcome
+            && !rounds.has_failed
+        {
             tracing::warn!(
                 "the journal is not being kept, so a backup could not be brought up to date: {error}"
             );
         }
         rounds.has_failed = outcome.is_err();
-        rounds.due = Millis::now()
-            + if self.is_confirmed() {
-                self.config.index.heartbeat
-            } else {
-                RETRY
-            };
+
+        let pause = if self.is_confirmed() {
+            self.config.index.heartbeat
+        } else {
+            RETRY_PAUSE
+        };
+        rounds.due = Millis::now() + pause;
     }
 
     /// Writes what the journal still lacks, before the process ends.
     pub async fn flush(&self) -> Result<()> {
         let mut rounds = self.rounds.lock().await;
-        if self.index.halt().is_some() || self.index.known_version() == rounds.seen_to {
+        if self.index.halt().is_some() || self.index.known_version() == rounds.journaled_up_to {
             return Ok(());
         }
         timeout(self.config.index.timeout, self.round(&mut rounds))
@@ -156,77 +168,87 @@ impl Journal {
             .unwrap_or(Err(Failure::MaybeSent.into()))
     }
 
-    async fn round(&self, rounds: &mut Rounds) -> Result<()> {
+    /// Checks the Index against the journal, and then writes any changes and a heartbeat that is
+    /// due.
+    async fn round(&self, rounds: &mut RoundState) -> Result<()> {
         let version = self.index.known_version();
-        let Reading { home, head, state } = self.check(rounds).await?;
-        let lag = state
-            .pending
-            .map_or(Duration::ZERO, |(_, since)| Millis::now().since(since));
+        let Status { home, head, state } = self.check(rounds).await?;
+        let lag = match state.pending {
+            Some((_, since)) => Millis::now().since(since),
+            None => Duration::ZERO,
+        };
         METRICS.journal_lag.set(lag.as_secs_f64());
-        let (Some(home), head, true) = (home, head?, self.is_confirmed()) else {
+
+        let head = head?;
+        let Some(home) = home.filter(|_| self.is_confirmed()) else {
             return Ok(());
         };
-        let is_fresh = head.as_ref().is_some_and(|head| {
-            Some(head.takeover) == rounds.takeover
-                && !(head.at + self.config.index.heartbeat / 2).has_passed()
+
+        let has_recent_heartbeat = head.as_ref().is_some_and(|head| {
+            let next_heartbeat = head.at + self.config.index.heartbeat / 2;
+            Some(head.takeover) == rounds.takeover && !next_heartbeat.has_passed()
         });
         let takeover = *rounds.takeover.get_or_insert_with(Uuid::new_v4);
-        if (is_fresh && state.pending.is_none())
-            || self.write(&home, head.as_ref(), &state, takeover).await?
-        {
-            rounds.seen_to = version;
+        let is_up_to_date = has_recent_heartbeat && state.pending.is_none();
+        if is_up_to_date || self.write(&home, head.as_ref(), &state, takeover).await? {
+            rounds.journaled_up_to = version;
         }
         Ok(())
     }
 
     /// Halts the replica or lets it go on, and puts back what its Index has lost under it.
-    async fn check(&self, rounds: &mut Rounds) -> Result<Reading> {
-        let mut reading = self.read().await?;
+    async fn check(&self, rounds: &mut RoundState) -> Result<Status> {
+        let mut status = self.read().await?;
         let lost = self.index.lost();
-        // No other Index has taken the journal over, so it is this one that has forgotten its heartbeat.
-        let went_back = reading
+        // No other Index has taken the journal over, so it is this one that has forgotten its
+        // heartbeat.
+        let went_back = status
             .foreign_head()
             .is_some_and(|head| Some(head.takeover) == rounds.takeover);
-        let is_taken_over = reading.foreign_head().is_some() && !went_back;
+        let is_taken_over = status.foreign_head().is_some() && !went_back;
         if (went_back || !lost.is_empty()) && !is_taken_over {
             self.index.set_halt(Some(Halt::WentBack));
-            self.put_back_lost(&reading, lost).await?;
-            reading = self.read().await?;
+            self.restore_lost(&status, lost).await?;
+            status = self.read().await?;
         }
-        let halt = self.reason_to_halt(&reading, rounds);
-        if let Some(halt) = halt.filter(|halt| self.index.halt() != Some(*halt)) {
+
+        let halt = self.reason_to_halt(&status, rounds);
+        if let Some(halt) = halt
+            && self.index.halt() != Some(halt)
+        {
             tracing::warn!("refusing every request: {}", halt.reason());
         }
+
         // An upstream that gives no answer now changes nothing. One that refuses keeps no journal.
-        if halt.is_some()
-            || reading.head.as_ref().err().is_none_or(Failure::is_lasting)
-            || self.was_own()
-        {
+        let has_answered = status.head.as_ref().err().is_none_or(Failure::is_lasting);
+        let was_confirmed = self.is_confirmed.load(Ordering::Relaxed);
+        if halt.is_some() || has_answered || was_confirmed {
             self.index.set_halt(halt);
             self.is_confirmed.store(halt.is_none(), Ordering::Relaxed);
             self.upstream
                 .holds_writes
                 .store(halt.is_some(), Ordering::Relaxed);
         }
+
+        let lacks_nothing = status.state.pending.is_none();
         self.index
-            .forget_journaled(reading.state.journaled, reading.state.pending.is_none());
-        Ok(reading)
+            .forget_journaled(status.state.journaled, lacks_nothing);
+        Ok(status)
     }
 
-    fn was_own(&self) -> bool {
-        self.is_confirmed.load(Ordering::Relaxed)
-    }
-
-    fn reason_to_halt(&self, reading: &Reading, rounds: &mut Rounds) -> Option<Halt> {
-        if reading.foreign_head().is_some() || reading.state.lost_version.is_some() {
+    /// Decides whether the replica must halt, and notes in `rounds` whether the journal is its
+    /// Index's.
+    fn reason_to_halt(&self, status: &Status, rounds: &mut RoundState) -> Option<Halt> {
+        if status.foreign_head().is_some() || status.state.lost_version.is_some() {
             return Some(Halt::Behind);
         }
-        let head = reading.head()?;
-        // A copy that was made after the last heartbeat knows that one too. It does not know the next.
-        let is_shown_own = rounds.takeover.is_some()
+        let head = status.head()?;
+        // A copy that was made after the last heartbeat knows that one too. It does not know the
+        // next.
+        let is_proven_own = rounds.takeover.is_some()
             || head.address == self.address
-            || *rounds.waiting_on.get_or_insert(head.heartbeat) != head.heartbeat;
-        if is_shown_own {
+            || *rounds.first_heartbeat.get_or_insert(head.heartbeat) != head.heartbeat;
+        if is_proven_own {
             rounds.takeover = Some(head.takeover);
         } else if head.until.has_passed() {
             rounds.takeover = None;
@@ -236,7 +258,7 @@ impl Journal {
         None
     }
 
-    async fn read(&self) -> Result<Reading> {
+    async fn read(&self) -> Result<Status> {
         self.index.refresh().await?;
         let home = self.home(self.index.journal_state(None).await?.home).await;
         let head = match &home {
@@ -247,28 +269,26 @@ impl Journal {
             .as_ref()
             .ok()
             .and_then(|head| Some(head.as_ref()?.heartbeat));
-        Ok(Reading {
+        Ok(Status {
             home,
             head,
             state: self.index.journal_state(heartbeat).await?,
         })
     }
 
-    /// The journal is begun in the oldest workspace's warehouse, and stays there for as long as the upstream has that.
+    /// Returns where the journal is kept. It is begun in the oldest workspace's warehouse, and
+    /// stays there for as long as the upstream has that warehouse.
     async fn home(&self, stored: Option<JournalHome>) -> Option<JournalHome> {
         let snapshot = self.system.snapshot();
-        if let Some(home) = stored
-            && (snapshot
+        if let Some(home) = stored {
+            let is_in_use = snapshot
                 .workspaces()
-                .any(|workspace| workspace.warehouse == home.warehouse)
-                || !self
-                    .upstream
-                    .discover(&home.warehouse)
-                    .await
-                    .is_err_and(|failure| failure.is_lasting()))
-        {
-            return Some(home);
+                .any(|workspace| workspace.warehouse == home.warehouse);
+            if is_in_use || !self.is_warehouse_gone(&home.warehouse).await {
+                return Some(home);
+            }
         }
+
         let oldest = snapshot.workspaces().min_by_key(|workspace| workspace.id)?;
         Some(JournalHome {
             warehouse: oldest.warehouse.clone(),
@@ -276,7 +296,13 @@ impl Journal {
         })
     }
 
-    /// Writes a new head, and then what the journal lacks. False if another replica is writing it.
+    async fn is_warehouse_gone(&self, warehouse: &str) -> bool {
+        let discovered = self.upstream.discover(warehouse).await;
+        discovered.is_err_and(|failure| failure.is_lasting())
+    }
+
+    /// Writes a new head, and then what the journal lacks. Returns false if another replica is
+    /// writing it.
     async fn write(
         &self,
         home: &JournalHome,
@@ -295,40 +321,43 @@ impl Journal {
                 .pending
                 .map_or(state.journaled, |(version, _)| version),
         };
-        if !self
+        let previous = previous.map(|head| head.heartbeat);
+        let claim = self
             .index
-            .claim_journal(
-                home,
-                head.heartbeat,
-                previous.map(|head| head.heartbeat),
-                head.until,
-            )
-            .await?
-        {
+            .claim_journal(home, head.heartbeat, previous, head.until);
+        if !claim.await? {
             return Ok(false);
         }
-        let writing = async {
-            // The head goes first, so that a recovery knows if the batch is missing.
-            if let Err(failure) = self.store.write_head(home, &head).await {
-                if failure.is_sure() {
-                    self.index.forget_heartbeat(head.heartbeat).await?;
-                }
-                return Err(failure.into());
-            }
-            if state.pending.is_none() {
-                return Ok(None);
-            }
-            let batch = self.index.unjournaled().await?;
-            self.store
-                .append(home, &batch, now - self.config.retention.journal)
-                .await?;
-            METRICS.journal_lag.set(0.0);
-            Ok(Some(batch.up_to))
-        };
-        let written: Result<_> = writing.await;
-        self.index
-            .release_journal(head.heartbeat, written.clone().ok().flatten())
-            .await?;
+
+        let written = self.write_claimed(home, &head, state).await;
+        let reached = written.as_ref().ok().copied().flatten();
+        self.index.release_journal(head.heartbeat, reached).await?;
         written.map(|_| true)
+    }
+
+    /// Writes the journal under a claim. Returns the version that it then reaches, if it got
+    /// changes.
+    async fn write_claimed(
+        &self,
+        home: &JournalHome,
+        head: &Head,
+        state: &JournalState,
+    ) -> Result<Option<i64>> {
+        // The head goes first, so that a recovery knows if the batch is missing.
+        if let Err(failure) = self.store.write_head(home, head).await {
+            if failure.is_sure() {
+                self.index.forget_heartbeat(head.heartbeat).await?;
+            }
+            return Err(failure.into());
+        }
+        if state.pending.is_none() {
+            return Ok(None);
+        }
+
+        let batch = self.index.unjournaled().await?;
+        let keep_since = head.at - self.config.retention.journal;
+        self.store.append(home, &batch, keep_since).await?;
+        METRICS.journal_lag.set(0.0);
+        Ok(Some(batch.up_to))
     }
 }

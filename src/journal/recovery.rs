@@ -1,4 +1,4 @@
-//! Bringing an Index up to date from the journal, and from what a running replica remembers.
+//! Brings an Index up to date from the journal, and from what a running replica remembers.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use icefront_index::{Batch, Missed};
 use tokio::time::sleep;
 use uuid::Uuid;
 
-use super::{Journal, RETRY, Reading};
+use super::{Journal, RETRY_PAUSE, Status};
 use crate::authorize::System;
 
 /// What an Index lacks.
@@ -22,42 +22,47 @@ pub struct Recovery {
     pub missed: Vec<Missed>,
     /// False if some changes are neither in the journal nor remembered.
     pub is_complete: bool,
-    /// When the journal was last written, if it has been by another Index than this one as it is.
+    /// When the journal was last written, if that was by another Index, or by this one before it
+    /// went back.
     pub journal_ends: Option<Millis>,
-    /// The newest version that is known to have been.
+    /// The newest version that is known to have existed.
     reached: i64,
+    /// The heartbeat that the journal names.
     heartbeat: Option<Uuid>,
 }
 
-/// The newest version up to which batches leave no gap after `version`.
+/// Returns the newest version up to which batches leave no gap after `version`.
 fn reach(version: i64, batches: &[Batch]) -> i64 {
     let mut ranges: Vec<_> = batches
         .iter()
         .map(|batch| (batch.after, batch.up_to))
         .collect();
     ranges.sort_unstable();
-    ranges.into_iter().fold(version, |reach, (after, up_to)| {
-        if after <= reach {
-            reach.max(up_to)
-        } else {
-            reach
+
+    let mut reached = version;
+    for (after, up_to) in ranges {
+        if after <= reached {
+            reached = reached.max(up_to);
         }
-    })
+    }
+    reached
 }
 
 impl Journal {
-    /// What the Index lacks, or `None` if it is the journal's own and up to date. With `alone`, this first waits until no
-    /// other Index is writing the journal, and refuses if one goes on.
+    /// Finds what the Index lacks. Returns `None` if it is the journal's own and up to date.
+    ///
+    /// With `alone`, this first waits until no other Index is writing the journal, and refuses if
+    /// one goes on writing.
     pub async fn plan_recovery(&self, alone: bool) -> Result<Option<Recovery>> {
-        let mut reading = self.read().await?;
-        while let Some(head) = reading
+        let mut status = self.read().await?;
+        while let Some(head) = status
             .foreign_head()
             .filter(|head| alone && !head.until.has_passed())
             .cloned()
         {
-            sleep(RETRY).await;
-            reading = self.read().await?;
-            if reading
+            sleep(RETRY_PAUSE).await;
+            status = self.read().await?;
+            if status
                 .foreign_head()
                 .is_some_and(|now| now.heartbeat != head.heartbeat)
             {
@@ -67,22 +72,22 @@ impl Journal {
                 ));
             }
         }
-        let reading = Reading {
-            head: Ok(reading.head?),
-            ..reading
-        };
-        if reading.foreign_head().is_none() && reading.state.lost_version.is_none() {
+
+        if let Err(failure) = status.head {
+            return Err(failure.into());
+        }
+        if status.foreign_head().is_none() && status.state.lost_version.is_none() {
             return Ok(None);
         }
-        self.recovery(&reading, self.journaled_since(&reading).await?)
-            .await
-            .map(Some)
+        let batches = self.journaled_since(&status).await?;
+        Ok(Some(self.recovery(&status, batches).await?))
     }
 
-    /// Carries a plan out, or with `discard`, leaves the Index as it is. Either way this Index takes the journal over.
+    /// Carries a plan out, or with `discard`, leaves the Index as it is. Either way this Index
+    /// takes the journal over.
     pub async fn recover(&self, recovery: &Recovery, discard: bool) -> Result<()> {
         self.store_recovery(recovery, discard).await?;
-        let Reading { home, head, state } = self.read().await?;
+        let Status { home, head, state } = self.read().await?;
         if let Some(home) = home {
             self.write(&home, head?.as_ref(), &state, Uuid::new_v4())
                 .await?;
@@ -90,17 +95,17 @@ impl Journal {
         Ok(())
     }
 
-    /// Puts back what the Index has lost under this replica. If some of it is nowhere to be had, that is for an operator
-    /// to accept, and until then every replica refuses.
-    pub(super) async fn put_back_lost(
+    /// Puts back what the Index has lost under this replica. If some of it is nowhere to be had,
+    /// that is for an operator to accept, and until then every replica refuses.
+    pub(super) async fn restore_lost(
         &self,
-        reading: &Reading,
+        status: &Status,
         mut batches: Vec<Batch>,
     ) -> Result<()> {
         let remembered = batches.len();
-        // What is remembered may do, and the upstream may be out of reach.
-        batches.extend(self.journaled_since(reading).await.unwrap_or_default());
-        let recovery = self.recovery(reading, batches).await?;
+        // The upstream may be out of reach, and what is remembered may be enough.
+        batches.extend(self.journaled_since(status).await.unwrap_or_default());
+        let recovery = self.recovery(status, batches).await?;
         if !recovery.is_complete {
             return self.index.store_lost_version(recovery.reached).await;
         }
@@ -113,18 +118,20 @@ impl Journal {
         Ok(())
     }
 
-    async fn journaled_since(&self, reading: &Reading) -> Result<Vec<Batch>> {
-        let Some(home) = reading.home.as_ref().filter(|_| reading.head().is_some()) else {
+    /// Reads the journal's batches that go beyond what the Index knows to be journaled.
+    async fn journaled_since(&self, status: &Status) -> Result<Vec<Batch>> {
+        let Some(home) = status.home.as_ref().filter(|_| status.head().is_some()) else {
             return Ok(Vec::new());
         };
-        Ok(self.store.batches(home, reading.state.journaled).await?)
+        Ok(self.store.batches(home, status.state.journaled).await?)
     }
 
-    async fn recovery(&self, reading: &Reading, batches: Vec<Batch>) -> Result<Recovery> {
-        let announced = reading
+    /// Works out what the Index lacks of these batches.
+    async fn recovery(&self, status: &Status, batches: Vec<Batch>) -> Result<Recovery> {
+        let announced = status
             .head()
             .map(|head| head.version)
-            .max(reading.state.lost_version);
+            .max(status.state.lost_version);
         let reached = batches
             .iter()
             .map(|batch| batch.up_to)
@@ -132,11 +139,11 @@ impl Journal {
             .max()
             .unwrap_or(0);
         Ok(Recovery {
-            is_complete: reach(reading.state.version, &batches) >= reached,
+            is_complete: reach(status.state.version, &batches) >= reached,
             missed: self.index.lacking(&Missed::latest_in(batches)?).await?,
-            journal_ends: reading.foreign_head().map(|head| head.at),
+            journal_ends: status.foreign_head().map(|head| head.at),
             reached,
-            heartbeat: reading.head().map(|head| head.heartbeat),
+            heartbeat: status.head().map(|head| head.heartbeat),
         })
     }
 
@@ -148,31 +155,37 @@ impl Journal {
         let mut changes = if discard {
             Vec::new()
         } else {
-            putting_back(&write.snapshot, &missed)?
+            restoring_writes(&write.snapshot, &missed)?
         };
-        let is_new_webhook = |change: &RecordWrite| match change {
-            RecordWrite::Webhook(webhook) if write.snapshot.webhook(webhook.id).is_none() => {
-                Some(webhook.id)
+
+        // The journal does not have a webhook's progress, so one that comes back starts from now.
+        let mut cursors = Vec::new();
+        for change in &changes {
+            if let RecordWrite::Webhook(webhook) = change
+                && write.snapshot.webhook(webhook.id).is_none()
+            {
+                cursors.push(RecordWrite::WebhookCursor(webhook.id, feed_end));
             }
-            _ => None,
-        };
-        let new_webhooks: Vec<_> = changes.iter().filter_map(is_new_webhook).collect();
-        changes.extend(
-            new_webhooks
-                .into_iter()
-                .map(|id| RecordWrite::WebhookCursor(id, feed_end)),
-        );
-        // An Index that is further on has been recovered by another replica, and its operations are from after that.
+        }
+        changes.extend(cursors);
+
+        // An Index that is further on has been recovered by another replica, and its operations are
+        // from after that.
         if write.snapshot.version.number <= recovery.reached {
             changes.extend(write.snapshot.operations().map(|open| expired(open).into()));
         }
         write.recover(recovery.reached, recovery.heartbeat);
-        write.log_missed(&missed, discard).await?;
+        if discard {
+            write.log_discarded(&missed).await?;
+        } else {
+            write.log_restored(&missed).await?;
+        }
         System::commit(write, "recover", changes).await
     }
 }
 
-/// The journal does not say which operations have been closed.
+/// Returns an open operation as expired. A recovery ends them all, since the journal does not say
+/// which have been closed.
 fn expired(operation: &Operation) -> Operation {
     Operation {
         status: OperationStatus::Expired,
@@ -181,24 +194,26 @@ fn expired(operation: &Operation) -> Operation {
     }
 }
 
-/// The changes that put records back. Whatever has taken one of their names in the meantime gives way.
-fn putting_back(snapshot: &Arc<IndexSnapshot>, missed: &[Missed]) -> Result<Vec<RecordWrite>> {
+/// Returns the writes that put records back. Whatever has taken one of their names in the meantime
+/// is renamed.
+fn restoring_writes(snapshot: &Arc<IndexSnapshot>, missed: &[Missed]) -> Result<Vec<RecordWrite>> {
     let mut changes: Vec<_> = missed.iter().map(|one| one.change.clone()).collect();
-    let stored: HashSet<_> = changes.iter().filter_map(named_record).collect();
+    let stored: HashSet<_> = changes.iter().filter_map(id_of_named_record).collect();
     let holders = changes
         .iter()
         .filter_map(|change| snapshot.holder_of_name(change));
-    let in_the_way =
-        holders.filter(|holder| named_record(holder).is_some_and(|id| !stored.contains(&id)));
-    let renamed = in_the_way
+    let conflicting =
+        holders.filter(|holder| id_of_named_record(holder).is_some_and(|id| !stored.contains(&id)));
+    let renamed = conflicting
         .map(with_id_in_name)
         .collect::<Result<Vec<_>>>()?;
     changes.extend(renamed);
     Ok(changes)
 }
 
-/// The id of the record that a change stores or removes, if that kind of record has a name.
-fn named_record(change: &RecordWrite) -> Option<Uuid> {
+/// Returns the id of the record that a write stores or removes, if that kind of record has a unique
+/// name.
+fn id_of_named_record(change: &RecordWrite) -> Option<Uuid> {
     Some(match change {
         RecordWrite::Container(one) => one.id.0,
         RecordWrite::Dataset(one) => one.id.0,
@@ -212,8 +227,9 @@ fn named_record(change: &RecordWrite) -> Option<Uuid> {
     })
 }
 
+/// Renames a record by appending its id, which frees its name.
 fn with_id_in_name(record: RecordWrite) -> Result<RecordWrite> {
-    let id = named_record(&record).unwrap_or_default().simple();
+    let id = id_of_named_record(&record).unwrap_or_default().simple();
     let free = |name: &str| Name::new(&format!("{name}_{id}"));
     Ok(match record {
         RecordWrite::Container(one) => Container {

@@ -1,5 +1,7 @@
-//! The journal as the upstream holds it. One namespace's property is its head. Its batches are the properties of a
-//! namespace for each week, so that none grows for good, and old ones go whole.
+//! The journal as the upstream holds it.
+//!
+//! Its head is a property of one namespace. Its batches are the properties of a namespace for each
+//! week, so that no namespace grows for good, and old ones can be dropped whole.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,17 +20,18 @@ use uuid::Uuid;
 
 const HEAD: &str = "head";
 const WEEK: Duration = Duration::from_hours(7 * 24);
-/// Apache's JDBC catalog keeps 1,000 characters of a property. This many bytes take 900 in base64.
+/// How many bytes of a batch go into one property. They take 900 characters in base64, and Apache's
+/// JDBC catalog keeps 1,000.
 const PIECE_BYTES: usize = 675;
-/// Lakekeeper takes a request of 2 MiB.
-const PIECES_A_REQUEST: usize = 1000;
+/// How many properties one request sets. Lakekeeper takes a request of at most 2 MiB.
+const PIECES_PER_REQUEST: usize = 1000;
 
 /// Which Index last wrote the journal, and how far it had come.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Head {
-    /// New with each write, and stored in that Index first.
+    /// An id that is new with each write, and is stored in that Index first.
     pub heartbeat: Uuid,
-    /// New whenever an Index takes the journal over from another.
+    /// An id that is new whenever an Index takes the journal over from another.
     pub takeover: Uuid,
     /// A digest of that Index's address.
     pub address: Uuid,
@@ -39,14 +42,22 @@ pub struct Head {
     pub version: i64,
 }
 
+/// Reads and writes the journal at the upstream.
 pub struct Store {
     upstream: Arc<Upstream>,
-    /// Batches hold grants and secrets, so the upstream can neither read nor forge them.
+    /// Seals batches. They hold grants and secrets, so the upstream must neither read nor forge
+    /// them.
     key: RandomizedNonceKey,
 }
 
 fn week_of(time: Millis) -> u64 {
     time.since(Millis(0)).as_secs() / WEEK.as_secs()
+}
+
+/// Reads a batch's two versions from a text such as `3-8`.
+fn parse_range(range: &str) -> Option<(i64, i64)> {
+    let (after, up_to) = range.split_once('-')?;
+    Some((after.parse().ok()?, up_to.parse().ok()?))
 }
 
 impl Store {
@@ -58,13 +69,10 @@ impl Store {
         })
     }
 
-    /// `None` if no journal has been begun there.
+    /// Reads the journal's head. Returns `None` if no journal has been begun there.
     pub async fn head(&self, home: &JournalHome) -> Result<Option<Head>, Failure> {
-        let properties = match self
-            .upstream
-            .properties(&home.warehouse, &home.namespace)
-            .await
-        {
+        let properties = self.upstream.properties(&home.warehouse, &home.namespace);
+        let properties = match properties.await {
             Err(failure) if failure.is_absence() => return Ok(None),
             properties => properties?,
         };
@@ -85,7 +93,8 @@ impl Store {
             .map(drop)
     }
 
-    /// With the first batch of a week, drops the weeks that ended before `keep_since`.
+    /// Adds a batch. With the first batch of a week, it also drops the weeks that ended before
+    /// `keep_since`.
     pub async fn append(
         &self,
         home: &JournalHome,
@@ -101,14 +110,16 @@ impl Store {
             .map(|(at, piece)| (format!("{range}.{at}"), BASE64_STANDARD.encode(piece)))
             .collect();
         let namespace = format!("{}_{}", home.namespace, week_of(Millis::now()));
+
         let mut is_new_week = false;
-        for some in pieces.chunks(PIECES_A_REQUEST) {
+        for some in pieces.chunks(PIECES_PER_REQUEST) {
             let properties = some.iter().cloned().collect();
             is_new_week |= self
                 .upstream
                 .set_properties(&home.warehouse, &namespace, &properties)
                 .await?;
         }
+
         if is_new_week {
             for (_, old) in self.weeks(home).await?.range(..week_of(keep_since)) {
                 self.upstream.drop_namespace(&home.warehouse, old).await?;
@@ -117,18 +128,21 @@ impl Store {
         Ok(())
     }
 
-    /// The batches that reach past a version. One that was cut off, or sealed with another key, is left out.
+    /// Reads the batches that reach past a version. One that was cut off, or sealed with another
+    /// key, is left out.
     pub async fn batches(&self, home: &JournalHome, past: i64) -> Result<Vec<Batch>, Failure> {
         let mut batches = Vec::new();
         for namespace in self.weeks(home).await?.values() {
             let properties = self.upstream.properties(&home.warehouse, namespace).await?;
+            // A batch's pieces are under `RANGE.0`, `RANGE.1` and so on.
             for range in properties.keys().filter_map(|key| key.strip_suffix(".0")) {
-                let ends = range
-                    .split_once('-')
-                    .and_then(|(after, up_to)| after.parse().ok().zip(up_to.parse().ok()));
-                let Some((after, up_to)) = ends.filter(|(_, up_to)| *up_to > past) else {
+                let Some((after, up_to)) = parse_range(range) else {
                     continue;
                 };
+                if up_to <= past {
+                    continue;
+                }
+
                 match self.open(range, &properties) {
                     Ok(entries) => batches.push(Batch {
                         after,
@@ -136,7 +150,7 @@ impl Store {
                         entries,
                     }),
                     Err(error) => {
-                        tracing::warn!(range, "a batch of the journal cannot be read: {error}")
+                        tracing::warn!(range, "a batch of the journal cannot be read: {error}");
                     }
                 }
             }
@@ -144,7 +158,7 @@ impl Store {
         Ok(batches)
     }
 
-    /// The namespaces that hold batches, by week.
+    /// Lists the namespaces that hold batches, by week.
     async fn weeks(&self, home: &JournalHome) -> Result<BTreeMap<u64, String>, Failure> {
         let week = |name: &str| {
             name.strip_prefix(&home.namespace)?
@@ -159,6 +173,7 @@ impl Store {
             .collect())
     }
 
+    /// Compresses and encrypts entries, bound to their range of versions. The nonce comes first.
     fn seal(&self, range: &str, entries: &[Entry]) -> anyhow::Result<Vec<u8>> {
         let mut bytes = zstd::encode_all(to_json(entries).as_bytes(), 0)?;
         let nonce = self
@@ -167,6 +182,7 @@ impl Store {
         Ok([&nonce.as_ref()[..], &bytes].concat())
     }
 
+    /// Joins a batch's pieces, and undoes [`Self::seal`].
     fn open(&self, range: &str, properties: &Properties) -> anyhow::Result<Vec<Entry>> {
         let mut sealed = Vec::new();
         for piece in (0..properties.len()).map_while(|at| properties.get(&format!("{range}.{at}")))

@@ -1,17 +1,17 @@
 //! Why a replica may refuse to go by its Index, and what it remembers in case the Index goes back.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use icefront_core::error::{ErrorKind, Result};
+use icefront_core::error::{Blame, ErrorKind, Result};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
+use parking_lot::Mutex;
 
 use crate::Index;
-use crate::entries::{Batch, Entry};
+use crate::journal_entries::{Batch, Entry};
 
-/// How many changes a replica remembers that the journal lacks.
-const MOST_REMEMBERED: usize = 100_000;
+/// The most writes that a replica remembers while the journal lacks them.
+const MAX_REMEMBERED: usize = 100_000;
 
 /// A reason to refuse every request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,7 @@ pub enum Halt {
 }
 
 impl Halt {
+    /// Returns the text with which requests are refused.
     pub fn reason(self) -> &'static str {
         match self {
             Self::WentBack => {
@@ -41,128 +42,141 @@ impl Halt {
     }
 }
 
+struct SeenWrite {
+    /// The version at which the replica saw it.
+    version: i64,
+    write: RecordWrite,
+    at: Millis,
+}
+
 #[derive(Default)]
-struct Memory {
+struct HaltState {
     halt: Option<Halt>,
-    /// Whether anything in this process keeps the journal. If not, nothing is remembered, and nothing halts.
-    is_kept: bool,
+    /// Whether anything in this process keeps the journal. If not, nothing is remembered, and
+    /// nothing halts.
+    has_journal: bool,
     /// `seen` has every change after this version.
     after: i64,
-    /// Each with the version that it was seen at, and its time.
-    seen: Vec<(i64, RecordWrite, Millis)>,
+    /// The writes that this replica has seen and that the journal may lack.
+    seen: Vec<SeenWrite>,
     /// What the replica remembered each time that the Index went back.
     lost: Vec<Batch>,
 }
 
+/// Whether this replica is halted, and what it could put back.
 #[derive(Default)]
 pub struct Halts {
-    /// Spares requests the lock.
+    /// Whether `state` has a halt. It spares requests the lock.
     is_halted: AtomicBool,
-    memory: Mutex<Memory>,
+    state: Mutex<HaltState>,
 }
 
 impl Halts {
-    fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn set(&self, memory: &mut Memory, halt: Option<Halt>) {
-        memory.halt = halt;
+    fn set(&self, state: &mut HaltState, halt: Option<Halt>) {
+        state.halt = halt;
         self.is_halted.store(halt.is_some(), Ordering::SeqCst);
     }
 
+    /// Remembers the writes that led to a version, each with its time.
     pub fn remember(&self, version: i64, changed: impl IntoIterator<Item = (RecordWrite, Millis)>) {
-        let mut memory = self.memory();
-        if memory.is_kept {
-            memory.seen.extend(
-                changed
-                    .into_iter()
-                    .map(|(change, at)| (version, change, at)),
-            );
+        let mut state = self.state.lock();
+        if state.has_journal {
+            for (write, at) in changed {
+                state.seen.push(SeenWrite { version, write, at });
+            }
         }
-        if memory.seen.len() > MOST_REMEMBERED {
-            memory.seen.clear();
-            memory.after = version;
+        if state.seen.len() > MAX_REMEMBERED {
+            state.seen.clear();
+            state.after = version;
         }
     }
 
-    /// The replica has read everything, and so has not seen how the Index came to this version.
+    /// Starts remembering anew. The replica has read every record, and so has not seen how the
+    /// Index came to this version.
     pub fn start_at(&self, version: i64) {
-        let mut memory = self.memory();
-        memory.seen.clear();
-        memory.after = version;
+        let mut state = self.state.lock();
+        state.seen.clear();
+        state.after = version;
     }
 
-    /// The Index no longer has this version. Halts, before any request can see what the Index has now.
+    /// Notes that the Index no longer has this version. It halts the replica before any request can
+    /// see what the Index has now.
     pub fn went_back_from(&self, version: i64) {
-        let mut memory = self.memory();
-        if !memory.is_kept {
+        let mut state = self.state.lock();
+        if !state.has_journal {
             return;
         }
-        let mut seen = std::mem::take(&mut memory.seen);
-        seen.sort_by_key(|(version, ..)| *version);
+        let mut seen = std::mem::take(&mut state.seen);
+        seen.sort_by_key(|seen| seen.version);
         let entries = seen
             .iter()
-            .filter_map(|(_, change, at)| Entry::of(change, *at))
+            .filter_map(|seen| Entry::of(&seen.write, seen.at))
             .collect();
         let lost = Batch {
-            after: memory.after,
+            after: state.after,
             up_to: version,
             entries,
         };
-        memory.lost.push(lost);
-        self.set(&mut memory, Some(Halt::WentBack));
+        state.lost.push(lost);
+        self.set(&mut state, Some(Halt::WentBack));
     }
 }
 
 impl Index {
-    /// From now on the replica remembers what the journal lacks, and halts if the Index goes back.
+    /// Makes the replica remember what the journal lacks, and halt if the Index goes back.
     pub fn start_remembering(&self) {
         let version = self.snapshot().version.number;
         self.halts.start_at(version);
-        self.halts.memory().is_kept = true;
+        self.halts.state.lock().has_journal = true;
     }
 
-    /// Forgets what the journal has. With `is_complete`, it has all that it keeps up to the Index's latest version.
+    /// Forgets the writes that the journal has, which are those up to the version `journaled`. With
+    /// `is_complete`, the journal lacks nothing that it keeps, up to the Index's latest version.
     pub fn forget_journaled(&self, journaled: i64, is_complete: bool) {
-        let mut memory = self.halts.memory();
-        memory.seen.retain(|(version, change, _)| {
-            *version > journaled && !matches!(change, RecordWrite::Operation(_))
+        let mut state = self.halts.state.lock();
+        state.seen.retain(|seen| {
+            seen.version > journaled && !matches!(seen.write, RecordWrite::Operation(_))
         });
-        memory.after = if is_complete {
+        state.after = if is_complete {
             journaled
         } else {
-            memory.after.max(journaled)
+            state.after.max(journaled)
         };
     }
 
-    /// What the replica remembers of the changes that the Index has lost.
+    /// Returns what the replica remembers of the changes that the Index has lost.
     pub fn lost(&self) -> Vec<Batch> {
-        self.halts.memory().lost.clone()
+        self.halts.state.lock().lost.clone()
     }
 
-    /// Forgets the first so many of [`Self::lost`], which have been put back.
+    /// Forgets the first `count` batches of [`Self::lost`], which have been put back.
     pub fn forget_lost(&self, count: usize) {
-        self.halts.memory().lost.drain(..count);
+        self.halts.state.lock().lost.drain(..count);
     }
 
     pub fn halt(&self) -> Option<Halt> {
-        self.halts
-            .is_halted
-            .load(Ordering::SeqCst)
-            .then(|| self.halts.memory().halt)?
+        if !self.halts.is_halted.load(Ordering::SeqCst) {
+            return None;
+        }
+        self.halts.state.lock().halt
     }
 
-    /// Halts or resumes. While anything that was lost has not been put back, the replica stays halted.
+    /// Halts or resumes. While anything that was lost has not been put back, the replica stays
+    /// halted.
     pub fn set_halt(&self, halt: Option<Halt>) {
-        let mut memory = self.halts.memory();
-        let halt = halt.or((!memory.lost.is_empty()).then_some(Halt::WentBack));
-        self.halts.set(&mut memory, halt);
+        let mut state = self.halts.state.lock();
+        let halt = match halt {
+            None if !state.lost.is_empty() => Some(Halt::WentBack),
+            halt => halt,
+        };
+        self.halts.set(&mut state, halt);
     }
 
     pub fn refuse_if_halted(&self) -> Result<()> {
-        self.halt().map_or(Ok(()), |halt| {
-            Err(ErrorKind::Unavailable.with(halt.reason()))
-        })
+        let Some(halt) = self.halt() else {
+            return Ok(());
+        };
+        let refusal = ErrorKind::Unavailable.with(halt.reason());
+        Err(refusal.caused_by(Blame::Index, "the replica is halted"))
     }
 }

@@ -1,8 +1,12 @@
-//! The Index: the gateway's own database, and the snapshot of it that requests read. All SQL is here.
+//! The Index: the gateway's own database, and the snapshot of it that requests read.
+//!
+//! All of icefront's SQL is in this crate. `write` makes new versions, and `sync` follows those of
+//! other replicas. `records` maps each kind of record to its table in `tables`. `database` has all
+//! that differs between SQLite and PostgreSQL.
 
 mod database;
-mod entries;
 mod halt;
+mod journal_entries;
 mod record_table;
 mod records;
 mod sql;
@@ -18,16 +22,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::snapshot::{IndexSnapshot, Version};
 use icefront_runtime::concurrency::Batches;
 use icefront_runtime::config;
 use icefront_runtime::telemetry::{METRICS, Trace, Wait};
 
 use self::database::Database;
-pub use self::entries::{Batch, Entry, Missed};
 pub use self::halt::Halt;
 use self::halt::Halts;
+pub use self::journal_entries::{Batch, Entry, Missed};
 use self::sync::Replica;
 pub use self::tables::access_events::EventFilter;
 pub use self::tables::details::{Revision, Stale, StoredDetails};
@@ -39,33 +43,39 @@ use self::tables::intents::LedgerWrites;
 pub use self::tables::intents::{Intent, IntentResult, Settlement};
 pub use self::tables::journal::{JournalHome, JournalState};
 pub use self::tables::ledger::{Among, LedgerFilter};
-pub use self::tables::turns::{LockMode, TableLock};
+pub use self::tables::table_locks::{LockMode, TableLock};
 pub use self::tables::watches::{Conclusion, rival_once_key};
 pub use self::write::Write;
 
-/// The whole snapshot, and the right to change it. [`Index::open`] gives out the only one, and `app.rs` shares it
-/// with `auth` and `authorize` alone, so holding the [`Index`] shows no one's names or grants.
+/// The right to read the whole snapshot, and to change it.
+///
+/// [`Index::open`] gives out the only one, and `app.rs` shares it with `auth` and `authorize`
+/// alone. So holding the [`Index`] shows no one's names or grants.
 #[derive(Clone)]
 pub struct Snapshots(Arc<Index>);
 
 impl Snapshots {
-    /// The snapshot, however old. Decisions use [`Self::trusted`].
+    /// Returns the snapshot, however old it is. Decisions use [`Self::trusted`].
     pub fn latest(&self) -> Arc<IndexSnapshot> {
-        self.0.replica.own_copy()
+        self.0.replica.thread_copy()
     }
 
-    /// The snapshot, unless the replica is halted, or the Index has been silent for too long to go by it.
+    /// Returns the snapshot, unless the replica is halted or has not heard from the Index for too
+    /// long.
     pub fn trusted(&self) -> Result<Arc<IndexSnapshot>> {
-        // Taken first: a replica halts before it publishes a snapshot that has gone back.
+        // It is taken first, since a replica halts before it publishes a snapshot that has gone
+        // back.
         let snapshot = self.latest();
         self.0.refuse_if_halted()?;
-        self.0.check_fresh().map(|()| snapshot)
+        self.0.check_fresh()?;
+        Ok(snapshot)
     }
 
-    /// Takes the lock under which the snapshot is exactly current.
+    /// Begins a write. Until that ends, its snapshot is exactly current.
     pub async fn write(&self) -> Result<Write<'_>> {
         let write = self.0.write().await?;
-        self.0.refuse_if_halted().map(|()| write)
+        self.0.refuse_if_halted()?;
+        Ok(write)
     }
 
     /// Like [`Self::write`], for the one write that a halted replica may make.
@@ -78,14 +88,16 @@ impl Snapshots {
     }
 }
 
+/// One replica's connection to the Index.
 pub struct Index {
     database: Database,
     replica: Replica,
     halts: Halts,
     ledger: LedgerWrites,
-    sightings: FreshnessChecks,
-    /// Writers of one replica queue here, so that they do not hold connections while they wait for the row lock.
-    writing: tokio::sync::Mutex<()>,
+    freshness: FreshnessChecks,
+    /// Writers of one replica queue here, so that they do not hold connections while they wait for
+    /// the row lock.
+    write_queue: tokio::sync::Mutex<()>,
     timeout: Duration,
     max_staleness: Duration,
     out_of_space: AtomicBool,
@@ -97,11 +109,11 @@ impl Index {
         let database = Database::open(settings).await?;
         let index = Self {
             ledger: LedgerWrites::new(&database, settings.timeout),
-            sightings: FreshnessChecks::new(&database, settings.timeout),
+            freshness: FreshnessChecks::new(&database, settings.timeout),
             database,
             replica: Replica::new(),
             halts: Halts::default(),
-            writing: tokio::sync::Mutex::default(),
+            write_queue: tokio::sync::Mutex::default(),
             timeout: settings.timeout,
             max_staleness: settings.max_staleness,
             out_of_space: AtomicBool::new(false),
@@ -114,15 +126,17 @@ impl Index {
         self.replica.current()
     }
 
-    /// The version of the snapshot that this replica has.
+    /// Returns the version of the snapshot that this replica has.
     pub fn known_version(&self) -> Version {
-        self.replica.own_copy().version
+        self.replica.thread_copy().version
     }
 
     /// Fails if the Index has been silent for too long to go by the snapshot.
     pub fn check_fresh(&self) -> Result<()> {
         if self.staleness() > self.max_staleness {
-            Err(unavailable())
+            Err(unavailable(
+                "the snapshot is older than `index.max_staleness`",
+            ))
         } else {
             Ok(())
         }
@@ -133,7 +147,10 @@ impl Index {
         self.out_of_space.load(Ordering::Relaxed)
     }
 
-    /// What a serving replica does every `index.poll_interval`. One that is not ready gets no writes, so it tries its own.
+    /// Refreshes the snapshot, as a serving replica does every `index.poll_interval`.
+    ///
+    /// A replica that is out of space is not ready, and so gets no writes that could show that
+    /// there is room again. So it tries one of its own.
     pub async fn poll(&self) -> Result<()> {
         self.refresh().await?;
         if self.is_out_of_space() {
@@ -143,7 +160,7 @@ impl Index {
         Ok(())
     }
 
-    /// The schema that it is in, on PostgreSQL.
+    /// Returns the schema that the Index is in, on PostgreSQL.
     pub fn schema(&self) -> Option<&str> {
         self.database.schema()
     }
@@ -161,23 +178,24 @@ impl Index {
         let _ = tokio::time::timeout(self.timeout, self.database.close()).await;
     }
 
+    /// Runs queries under the Index's time-out, and counts the wait toward the request's time.
     async fn run<T>(&self, queries: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
         let _waiting = Wait::Index.begin();
         // Boxed, so that the requests which never come here do not carry room for a query.
-        Box::pin(within(self.timeout, queries))
+        Box::pin(with_timeout(self.timeout, queries))
             .await
             .inspect_err(|error| self.note_failure(error))
     }
 
-    /// The time-out covers the wait for the batch before, too.
+    /// Adds an item to the next batch, and returns its answer. The time-out also covers the wait
+    /// for the batch before.
     async fn in_batch<In: Send + 'static, Out: Send + 'static>(
         &self,
         batches: &Batches<In, Result<Out>>,
         item: In,
     ) -> Result<Out> {
-        let result = self
-            .run(async { batches.submit(item).await.ok_or(sqlx::Error::WorkerCrashed) })
-            .await?;
+        let answer = async { batches.submit(item).await.ok_or(sqlx::Error::WorkerCrashed) };
+        let result = self.run(answer).await?;
         result.inspect_err(|error| self.note_failure(error))
     }
 
@@ -188,26 +206,27 @@ impl Index {
 }
 
 /// Runs queries under a time-out. The cause of a failure goes to the log, and not to the caller.
-async fn within<T>(timeout: Duration, queries: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
-    match tokio::time::timeout(timeout, queries).await {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(error)) if database::is_out_of_space(&error) => {
-            failed(&error.to_string());
-            Err(ErrorKind::OutOfSpace
-                .with("icefront's Index has no room on its disk. Nothing was changed"))
-        }
-        Ok(Err(error)) => Err(failed(&error.to_string())),
-        Err(_) => Err(failed("it did not answer in time")),
-    }
-}
+async fn with_timeout<T>(
+    timeout: Duration,
+    queries: impl Future<Output = sqlx::Result<T>>,
+) -> Result<T> {
+    let error = match tokio::time::timeout(timeout, queries).await {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(cause)) if database::is_out_of_space(&cause) => ErrorKind::OutOfSpace
+            .with("icefront's Index has no room on its disk. Nothing was changed")
+            .caused_by(Blame::Index, cause),
+        Ok(Err(cause)) => unavailable(cause),
+        Err(_) => unavailable("it did not answer in time"),
+    };
 
-fn failed(cause: &str) -> Error {
     METRICS.index_errors.inc();
+    let cause = error.cause().map(ToString::to_string);
     tracing::warn!(request_id = Trace::current_id(), cause, "the Index failed");
-    unavailable()
+    Err(error)
 }
 
-fn unavailable() -> Error {
+fn unavailable(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
     ErrorKind::Unavailable
         .with("icefront cannot reach its Index. Nothing was changed; try again later")
+        .caused_by(Blame::Index, cause)
 }

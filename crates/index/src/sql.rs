@@ -20,11 +20,13 @@ pub struct Query {
 }
 
 impl Query {
+    /// Sets whether the statement is worth caching. One whose text differs each time is not.
     pub fn recurring(self, recurs: bool) -> Self {
         Self { recurs, ..self }
     }
 }
 
+/// A value that is bound to a statement.
 #[derive(Clone)]
 pub enum Value {
     Text(Option<String>),
@@ -53,6 +55,7 @@ pub fn int(value: impl Into<i64>) -> Value {
     Value::Int(Some(value.into()))
 }
 
+/// Returns a random number, for a token that must differ from all before it.
 pub fn random() -> Value {
     int(uuid::Uuid::new_v4().as_u64_pair().1.cast_signed())
 }
@@ -61,7 +64,8 @@ pub fn time(value: impl Into<Option<Millis>>) -> Value {
     Value::Int(value.into().map(|millis| millis.0))
 }
 
-/// Statements are put together from this module's constants alone. Users' text only ever travels in `values`.
+/// Makes a query. Statements are put together from this crate's constants alone, and users' text
+/// only ever travels in `values`.
 pub fn query(statement: &str, values: impl IntoIterator<Item = Value>) -> Query {
     Query {
         statement: statement.to_owned(),
@@ -70,7 +74,7 @@ pub fn query(statement: &str, values: impl IntoIterator<Item = Value>) -> Query 
     }
 }
 
-/// `$first, $first+1, …`
+/// Returns `count` placeholders, such as `$3, $4, $5`.
 pub fn placeholders(first: usize, count: usize) -> String {
     (first..first + count)
         .map(|n| format!("${n}"))
@@ -93,7 +97,7 @@ impl Conditions {
         .and(test, Some(value))
     }
 
-    /// `test` has a `?` wherever its value goes.
+    /// Adds a condition, if there is a value for it. `test` has a `?` wherever the value goes.
     pub fn and(mut self, test: &'static str, value: Option<Value>) -> Self {
         if let Some(value) = value {
             self.values.push(value);
@@ -103,7 +107,7 @@ impl Conditions {
         self
     }
 
-    /// `test` has a `?` where the list of values goes. With no values, it is no condition.
+    /// Adds a condition, if there are any values for it. `test` has a `?` where their list goes.
     pub fn and_list(
         mut self,
         test: &'static str,
@@ -117,11 +121,18 @@ impl Conditions {
         self
     }
 
+    /// Adds a condition that has no values.
+    pub fn and_clause(mut self, test: &'static str) -> Self {
+        self.clauses.push(test.to_owned());
+        self
+    }
+
     pub fn clause(&self) -> String {
         self.clauses.join(" AND ")
     }
 }
 
+/// A row from either database, or from the journal.
 pub enum Row {
     Sqlite(SqliteRow),
     Postgres(PgRow),
@@ -129,10 +140,12 @@ pub enum Row {
     Json(serde_json::Map<String, serde_json::Value>),
 }
 
+/// Returns the row of a query that has exactly one.
 pub fn only(rows: &[Row]) -> sqlx::Result<&Row> {
     rows.first().ok_or(sqlx::Error::RowNotFound)
 }
 
+/// Returns the error for a column whose content cannot be read.
 fn corrupt(column: &str, why: impl Display) -> sqlx::Error {
     sqlx::Error::Decode(format!("column {column}: {why}").into())
 }
@@ -188,6 +201,7 @@ impl Row {
         Ok(self.maybe_int(column)?.map(Millis))
     }
 
+    /// Parses a column of text that may be `NULL`.
     pub fn maybe<T: FromStr<Err: Display>>(&self, column: &str) -> sqlx::Result<Option<T>> {
         self.maybe_str(column)?
             .map(|text| text.parse().map_err(|why| corrupt(column, why)))
@@ -199,7 +213,7 @@ impl Row {
             .ok_or_else(|| corrupt(column, "it is NULL"))
     }
 
-    /// `NULL` reads as JSON's `null`.
+    /// Reads a column of JSON. `NULL` reads as JSON's `null`.
     pub fn json<T: DeserializeOwned>(&self, column: &str) -> sqlx::Result<T> {
         serde_json::from_str(self.maybe_str(column)?.unwrap_or("null"))
             .map_err(|why| corrupt(column, why))

@@ -30,6 +30,15 @@ impl Index {
             .await
     }
 
+    /// Runs a query that has at most one row, and reads it.
+    pub(crate) async fn select_optional<T>(
+        &self,
+        query: Query,
+        read: impl Fn(&Row) -> sqlx::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.select(query, read).await?.pop())
+    }
+
     /// Runs one statement durably. Returns how many rows it changed.
     pub(crate) async fn execute(&self, statement: Query) -> Result<u64> {
         let counts = self
@@ -48,7 +57,8 @@ impl Index {
             .await
     }
 
-    /// Deletes the rows that meet `condition`, a batch at a time. In the condition, `$1` is `value`.
+    /// Deletes the rows that meet `condition`, a batch at a time. In the condition, `$1` is
+    /// `value`.
     pub(crate) async fn prune(
         &self,
         table: &str,

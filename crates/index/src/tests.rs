@@ -1,3 +1,5 @@
+//! Checks that every way to come by a snapshot gives the same one.
+
 use std::collections::HashSet;
 
 use icefront_core::snapshot::random::Records;
@@ -5,8 +7,9 @@ use icefront_runtime::config;
 
 use crate::Index;
 
-/// The writer applies each change as it makes it, a second replica reads what changed now and then, and a third loads
-/// everything. Equality covers every look-up table of the snapshot, and so also that each state survives being stored.
+/// The writer applies each change as it makes it, a second replica reads what changed now and then,
+/// and a third loads everything. Equality covers every look-up table of the snapshot, and so also
+/// that each state survives being stored.
 #[tokio::test]
 async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
     const STATES: usize = 12;

@@ -8,6 +8,7 @@ use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 
 impl IndexSnapshot {
+    /// Returns where a dataset is now.
     pub fn place_of(&self, dataset: &Arc<Dataset>) -> Place {
         Place {
             catalog: dataset.catalog,
@@ -16,6 +17,7 @@ impl IndexSnapshot {
         }
     }
 
+    /// Starts an entry for a change that is made to a dataset now.
     pub fn feed_entry(&self, kind: ChangeType, dataset: &Arc<Dataset>, actor: Actor) -> FeedEntry {
         FeedEntry {
             id: ChangeId::generate(),
@@ -33,55 +35,80 @@ impl IndexSnapshot {
         }
     }
 
-    /// The entry for storing `new`, if callers will notice that. With no `actor`, the step is the reconciler's.
-    pub fn entry_for_step(&self, new: &Arc<Dataset>, actor: Option<&Actor>) -> Option<FeedEntry> {
+    /// Returns the entry for storing `new`, if callers will notice that write. With no `actor`, the
+    /// write is the reconciler's, and the entry names whoever began the change.
+    pub fn feed_entry_for_write(
+        &self,
+        new: &Arc<Dataset>,
+        actor: Option<&Actor>,
+    ) -> Option<FeedEntry> {
         let old = self.dataset(new.id);
-        let (kind, began_by) = match (old.map(|old| &old.lifecycle), new.lifecycle.is_live()) {
-            (Some(was), true) if was.is_live() => {
-                old.filter(|old| (old.schema, &old.name) != (new.schema, &new.name))?;
-                (ChangeType::Rename, None)
-            }
-            (Some(was), false) if was.is_live() && !new.lifecycle.holds_name() => {
-                (ChangeType::Drop, None)
-            }
-            (_, false) => return None,
-            (Some(Lifecycle::Creating(creating)), true) => match creating.origin {
-                // That commit has an entry of its own.
-                Origin::Commit { .. } => return None,
-                Origin::Create | Origin::Register => (ChangeType::Create, Some(creating.by)),
+        let kind = change_type(old.map(Arc::as_ref), new)?;
+        let actor = match actor {
+            Some(actor) => actor.clone(),
+            None => Actor {
+                principal: old.and_then(|old| self.initiator(old)).unwrap_or_default(),
+                operation: None,
             },
-            (Some(Lifecycle::Replacing(replacing)), true) if replacing.was_dropped.is_some() => {
-                (ChangeType::Undrop, Some(replacing.by))
-            }
-            // It has a way back only while other metadata is in its place.
-            (Some(Lifecycle::Replacing(replacing)), true) => (
-                replacing
-                    .previous_metadata
-                    .as_ref()
-                    .map(|_| ChangeType::Commit)?,
-                Some(replacing.by),
-            ),
-            (Some(Lifecycle::Dropped(_)), true) => (ChangeType::Undrop, None),
-            (_, true) => (ChangeType::Create, None),
         };
-        let actor = actor.cloned().unwrap_or_else(|| Actor {
-            principal: began_by
-                .and_then(|id| self.principal(id))
-                .map_or_else(Arc::default, |one| one.name.clone()),
-            operation: None,
-        });
+
         let mut entry = self.feed_entry(kind, new, actor);
-        entry.from = old
-            .filter(|_| kind == ChangeType::Rename)
-            .map(|old| self.place_of(old));
+        if kind == ChangeType::Rename {
+            entry.from = old.map(|old| self.place_of(old));
+        }
         if kind == ChangeType::Drop {
-            let owner = (new.owner != PrincipalId::NONE).then_some((new.owner, None));
-            entry.holders = self
-                .grants_on(new.id)
-                .map(|grant| (grant.principal, Some(grant.privilege)))
-                .chain(owner)
-                .collect();
+            for grant in self.grants_on(new.id) {
+                entry.holders.push((grant.principal, Some(grant.privilege)));
+            }
+            if new.owner != PrincipalId::NONE {
+                entry.holders.push((new.owner, None));
+            }
         }
         Some(entry)
+    }
+
+    /// Returns the name of the principal that began a dataset's unfinished create or replacement.
+    fn initiator(&self, dataset: &Dataset) -> Option<Arc<str>> {
+        let id = match &dataset.lifecycle {
+            Lifecycle::Creating(creating) => creating.by,
+            Lifecycle::Replacing(replacing) => replacing.by,
+            _ => return None,
+        };
+        Some(self.principal(id)?.name.clone())
+    }
+}
+
+/// Says what callers see happen when a dataset's record goes from `old` to `new`, if anything.
+fn change_type(old: Option<&Dataset>, new: &Dataset) -> Option<ChangeType> {
+    if let Some(old) = old
+        && old.lifecycle.is_live()
+    {
+        return if new.lifecycle.is_live() {
+            let is_renamed = old.schema != new.schema || old.name != new.name;
+            is_renamed.then_some(ChangeType::Rename)
+        } else {
+            (!new.lifecycle.holds_name()).then_some(ChangeType::Drop)
+        };
+    }
+    if !new.lifecycle.is_live() {
+        return None;
+    }
+
+    match old.map(|old| &old.lifecycle) {
+        Some(Lifecycle::Creating(creating)) => match creating.origin {
+            // That commit has an entry of its own.
+            Origin::Commit { .. } => None,
+            Origin::Create | Origin::Register => Some(ChangeType::Create),
+        },
+        Some(Lifecycle::Replacing(replacing)) if replacing.was_dropped.is_some() => {
+            Some(ChangeType::Undrop)
+        }
+        // The previous metadata is recorded only while other metadata is in its place.
+        Some(Lifecycle::Replacing(replacing)) => replacing
+            .previous_metadata
+            .is_some()
+            .then_some(ChangeType::Commit),
+        Some(Lifecycle::Dropped(_)) => Some(ChangeType::Undrop),
+        _ => Some(ChangeType::Create),
     }
 }

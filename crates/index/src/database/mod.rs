@@ -28,11 +28,12 @@ pub enum Durability {
     Unsynced,
 }
 
-/// Is shown a long answer row by row, and says whether it wants more.
+/// A callback that is shown a long answer row by row, and says whether it wants more.
 pub trait Visit: FnMut(&Row) -> sqlx::Result<ControlFlow<()>> + Send {}
 
 impl<F: FnMut(&Row) -> sqlx::Result<ControlFlow<()>> + Send> Visit for F {}
 
+/// The pools of connections to the database that holds the Index.
 #[derive(Clone)]
 pub enum Database {
     Sqlite(Sqlite),
@@ -65,8 +66,9 @@ impl Database {
         }
     }
 
-    /// For a query of microseconds: its rows, if the database is in this process and can give them at once.
-    pub fn glance(&self, query: impl FnOnce() -> Query) -> Option<Vec<Row>> {
+    /// Runs a query of microseconds on the calling thread. Returns `None` unless the database is in
+    /// this process and can answer at once.
+    pub fn try_fetch_now(&self, query: impl FnOnce() -> Query) -> Option<Vec<Row>> {
         if let Self::Sqlite(sqlite) = self {
             sqlite.glance(&query())
         } else {
@@ -74,7 +76,8 @@ impl Database {
         }
     }
 
-    /// What stays the same for as long as no one writes, if the database can tell that at next to no cost.
+    /// Returns a value that stays the same for as long as no one writes, if the database can tell
+    /// that at next to no cost.
     pub fn last_write(&self) -> Option<LastWrite> {
         if let Self::Sqlite(sqlite) = self {
             sqlite.writes.last_write()
@@ -83,7 +86,7 @@ impl Database {
         }
     }
 
-    /// In one transaction and one round trip. Returns how many rows each statement changed.
+    /// Runs statements in one transaction and one round trip. Returns how many rows each changed.
     pub async fn execute_all(
         &self,
         queries: Vec<Query>,
@@ -95,7 +98,8 @@ impl Database {
         }
     }
 
-    /// Batches that `run` does in this database. One that fails, fails for all that are in it.
+    /// Makes a queue whose items `run` does in batches. A batch that fails, fails for all its
+    /// items.
     pub fn batches<In, Out, Run>(
         &self,
         timeout: Duration,
@@ -109,7 +113,7 @@ impl Database {
         let database = self.clone();
         Batches::new(move |items: Vec<In>| {
             let count = items.len();
-            let running = crate::within(timeout, run(database.clone(), items));
+            let running = crate::with_timeout(timeout, run(database.clone(), items));
             async move {
                 match running.await {
                     Ok(results) => results.into_iter().map(Ok).collect(),
@@ -119,7 +123,7 @@ impl Database {
         })
     }
 
-    /// A transaction in which every query sees the same version.
+    /// Begins a transaction in which every query sees the same version.
     pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
         match self {
             Self::Sqlite(sqlite) => sqlite.begin_read().await.map(Transaction::Sqlite),
@@ -143,7 +147,7 @@ impl Database {
         }
     }
 
-    /// The schema that the Index is in, on PostgreSQL.
+    /// Returns the schema that the Index is in, on PostgreSQL.
     pub fn schema(&self) -> Option<&str> {
         if let Self::Postgres(postgres) = self {
             Some(&postgres.schema)
@@ -160,7 +164,7 @@ impl Database {
     }
 }
 
-/// Dropping it changes nothing.
+/// An open transaction. Dropping it changes nothing.
 pub enum Transaction {
     Sqlite(sqlite::Session),
     Postgres(sqlx::PgTransaction<'static>),
@@ -171,11 +175,8 @@ impl Transaction {
         match self {
             Self::Sqlite(open) => open.visit(query, visit).await,
             Self::Postgres(open) => {
-                postgres::visit(
-                    postgres::with_literals("", [&query])?.fetch(&mut **open),
-                    visit,
-                )
-                .await
+                let rows = postgres::with_literals("", [&query])?.fetch(&mut **open);
+                postgres::visit(rows, visit).await
             }
         }
     }
@@ -192,7 +193,7 @@ impl Transaction {
         }
     }
 
-    /// Returns how many rows it changed.
+    /// Runs a statement, and returns how many rows it changed.
     pub async fn execute(&mut self, query: Query) -> sqlx::Result<u64> {
         match self {
             Self::Sqlite(open) => open.execute(query).await,
@@ -218,7 +219,8 @@ pub fn is_out_of_space(error: &sqlx::Error) -> bool {
     }
 }
 
-/// A pool would retry in silence until its time-out; one plain connection says what is wrong.
+/// Opens one plain connection, which says what is wrong if it fails. A pool would retry in silence
+/// until its time-out.
 async fn connect<O: ConnectOptions<Connection: Sized>>(
     options: &O,
     timeout: Duration,

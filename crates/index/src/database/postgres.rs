@@ -1,9 +1,10 @@
 //! The Index on PostgreSQL.
 //!
-//! A pooler in transaction mode may give each transaction another server connection, and cannot be told from the
-//! server itself. So nothing is ever left in a session: no setting, no lock and no prepared statement. Each statement
-//! goes in one message, with its settings before it and its values as literals, and takes one round trip. Only a
-//! statement with a secret has its values bound, which takes a second round trip, and so a transaction.
+//! A pooler in transaction mode may give each transaction another server connection, and cannot be
+//! told from the server itself. So nothing is ever left in a session: no setting, no lock and no
+//! prepared statement. Each statement goes in one message, with its settings before it and its
+//! values as literals, and takes one round trip. Only a statement with a secret has its values
+//! bound, which takes a second round trip, and so a transaction.
 
 use std::time::Duration;
 
@@ -18,30 +19,47 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, RawS
 use super::{Durability, Transaction, Visit, cannot_migrate, connect, migrator};
 use crate::sql::{Query, Row, Value, query, text};
 
-/// A connection that was used a moment ago is not worth a round trip to check.
-const RECENT: Duration = Duration::from_millis(200);
+/// A connection that was used this recently is not worth a round trip to check.
+const SKIP_PING_WITHIN: Duration = Duration::from_millis(200);
 
-/// Replicas that start together migrate one after the other. The number is "icefront" in ASCII.
-const LOCK: &str = "SELECT pg_advisory_xact_lock(x'69636566726f6e74'::bigint)";
+/// Makes replicas that start together migrate one after the other. The number is "icefront" in
+/// ASCII.
+const MIGRATION_LOCK: &str = "SELECT pg_advisory_xact_lock(x'69636566726f6e74'::bigint)";
 
-/// The Index's schema, and whether it exists. That is `index.schema` (`$1`), or where an Index is, or else where a new one
-/// goes. If the URL chose a search path (`$2`), that is where it leads; there is no row if it leads nowhere, or if a pooler
-/// has dropped it. A role that may not make a schema gets its current one.
-const FIND_SCHEMA: &str = "SELECT name, to_regnamespace(quote_ident(name)) IS NOT NULL FROM (SELECT COALESCE(NULLIF($1, ''), \
-    (SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass('index_state')), \
-    CASE WHEN $2 THEN (SELECT current_schema() FROM pg_settings WHERE name = 'search_path' AND source IN ('client', 'session')) \
-    WHEN to_regnamespace('icefront') IS NULL AND NOT has_database_privilege(current_database(), 'CREATE') \
-    THEN COALESCE(current_schema(), 'icefront') ELSE 'icefront' END)::text AS name) chosen WHERE name IS NOT NULL";
+/// Finds the Index's schema, and whether it exists. It is the first of these that applies:
+///
+/// 1. `index.schema`, which is `$1`.
+/// 2. The schema on the search path that has an Index.
+/// 3. Where the search path leads, if the URL chose one, which `$2` says. There is no row if it
+///    leads nowhere, or if a pooler has dropped it.
+/// 4. The current schema, if `icefront` does not exist and the role may not make it.
+/// 5. `icefront`.
+const FIND_SCHEMA: &str = "SELECT name, to_regnamespace(quote_ident(name)) IS NOT NULL \
+    FROM (SELECT COALESCE( \
+        NULLIF($1, ''), \
+        (SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace \
+            WHERE c.oid = to_regclass('index_state')), \
+        CASE WHEN $2 THEN (SELECT current_schema() FROM pg_settings \
+            WHERE name = 'search_path' AND source IN ('client', 'session')) \
+        WHEN to_regnamespace('icefront') IS NULL \
+            AND NOT has_database_privilege(current_database(), 'CREATE') \
+            THEN COALESCE(current_schema(), 'icefront') \
+        ELSE 'icefront' END \
+    )::text AS name) chosen WHERE name IS NOT NULL";
 
-/// `index_state` holds the signing key. Row security with no policy shows nothing to a role that it binds.
+/// Finds the roles that can use any of the tables `$2`, which are joined by commas, in the schema
+/// `$1`. Row security with no policy shows nothing to a role that it binds.
 const OTHER_ROLES: &str = "SELECT DISTINCT rolname::text AS name FROM pg_roles r, pg_class c \
     WHERE c.relnamespace = to_regnamespace(quote_ident($1)) AND c.relkind = 'r' \
     AND c.relname = ANY (string_to_array($2, ',')) \
-    AND NOT rolsuper AND rolname <> current_user AND r.oid <> c.relowner AND NOT starts_with(rolname, 'pg_') \
+    AND NOT rolsuper AND rolname <> current_user AND r.oid <> c.relowner \
+    AND NOT starts_with(rolname, 'pg_') \
     AND has_schema_privilege(r.oid, c.relnamespace, 'USAGE') \
-    AND (has_any_column_privilege(r.oid, c.oid, 'SELECT, INSERT, UPDATE') OR has_table_privilege(r.oid, c.oid, 'DELETE, TRUNCATE')) \
+    AND (has_any_column_privilege(r.oid, c.oid, 'SELECT, INSERT, UPDATE') \
+        OR has_table_privilege(r.oid, c.oid, 'DELETE, TRUNCATE')) \
     AND (NOT c.relrowsecurity OR rolbypassrls OR pg_has_role(r.oid, c.relowner, 'USAGE') \
-    OR EXISTS (SELECT 1 FROM pg_policy WHERE polrelid = c.oid)) ORDER BY name";
+        OR EXISTS (SELECT 1 FROM pg_policy WHERE polrelid = c.oid)) \
+    ORDER BY name";
 
 #[derive(Clone)]
 pub struct Postgres {
@@ -56,7 +74,8 @@ impl Postgres {
         let options = url
             .parse::<PgConnectOptions>()
             .context("invalid `index.url`")?;
-        // A pooler refuses a start-up parameter that it does not know, and the Index stores no floats.
+        // A pooler refuses a start-up parameter that it does not know, and the Index stores no
+        // floats.
         let options = options
             .disable_statement_logging()
             .extra_float_digits(None)
@@ -74,9 +93,9 @@ impl Postgres {
             .acquire_timeout(settings.timeout)
             .test_before_acquire(false)
             .before_acquire(|connection, usage| {
-                Box::pin(
-                    async move { Ok(usage.idle_for < RECENT || connection.ping().await.is_ok()) },
-                )
+                Box::pin(async move {
+                    Ok(usage.idle_for < SKIP_PING_WITHIN || connection.ping().await.is_ok())
+                })
             });
         Ok(Self {
             pool: pool.connect_lazy_with(options),
@@ -93,14 +112,11 @@ impl Postgres {
     }
 
     pub async fn visit(&self, query: &Query, visitor: impl Visit) -> sqlx::Result<()> {
-        visit(
-            with_literals(&self.in_schema, [query])?.fetch(&self.pool),
-            visitor,
-        )
-        .await
+        let rows = with_literals(&self.in_schema, [query])?.fetch(&self.pool);
+        visit(rows, visitor).await
     }
 
-    /// The statements of one message are one transaction.
+    /// Sends the statements in one message, which makes them one transaction.
     pub async fn execute_all(
         &self,
         queries: &[Query],
@@ -117,6 +133,7 @@ impl Postgres {
             .map_ok(|result| result.rows_affected())
             .try_collect()
             .await?;
+        // The settings have counts too, which come first.
         Ok(counts.split_off(counts.len().saturating_sub(queries.len())))
     }
 
@@ -125,7 +142,8 @@ impl Postgres {
             .await
     }
 
-    /// A replica that freezes must not keep the version's lock from the others.
+    /// Begins a transaction that the server ends if it idles, so that a replica which freezes
+    /// cannot keep the version's lock from the others.
     pub async fn begin_write(&self) -> sqlx::Result<Transaction> {
         self.begin("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 3000")
             .await
@@ -153,10 +171,12 @@ fn in_schema(schema: &str) -> String {
     format!("SET LOCAL search_path = {}; ", escape_identifier(schema))
 }
 
-/// In one transaction, and so on one server connection. Returns the Index's schema.
+/// Migrates in one transaction, and so on one server connection. Returns the Index's schema.
 async fn migrate(connection: &mut PgConnection, setting: &str, chose_path: bool) -> Result<String> {
     let mut transaction = connection.begin().await?;
-    sqlx::raw_sql(LOCK).execute(&mut *transaction).await?;
+    sqlx::raw_sql(MIGRATION_LOCK)
+        .execute(&mut *transaction)
+        .await?;
     let found = sqlx::query_as(FIND_SCHEMA)
         .bind(setting)
         .bind(chose_path)
@@ -200,16 +220,12 @@ pub async fn visit(
 
 /// Runs a statement in an open transaction, and returns how many rows it changed.
 pub async fn execute(connection: &mut PgConnection, query: Query) -> sqlx::Result<u64> {
-    if !query
-        .values
-        .iter()
-        .any(|value| matches!(value, Value::Secret(_)))
-    {
-        return Ok(with_literals("", [&query])?
-            .execute(connection)
-            .await?
-            .rows_affected());
+    let is_secret = |value: &Value| matches!(value, Value::Secret(_));
+    if !query.values.iter().any(is_secret) {
+        let result = with_literals("", [&query])?.execute(connection).await?;
+        return Ok(result.rows_affected());
     }
+
     let mut statement = sqlx::query(AssertSqlSafe(query.statement)).persistent(false);
     for value in query.values {
         statement = match value {
@@ -221,7 +237,8 @@ pub async fn execute(connection: &mut PgConnection, query: Query) -> sqlx::Resul
     Ok(statement.execute(connection).await?.rows_affected())
 }
 
-/// `settings`, and then the statements with a literal in place of each `$n`. Only statements are searched for those.
+/// Returns `settings`, followed by the statements with a literal in place of each `$n`. Only the
+/// statements are searched for placeholders.
 pub fn with_literals<'q>(
     settings: &str,
     queries: impl IntoIterator<Item = &'q Query>,
@@ -237,27 +254,32 @@ fn write_with_literals(sql: &mut String, query: &Query) -> sqlx::Result<()> {
     let mut parts = query.statement.split('$');
     sql.push_str(parts.next().unwrap_or_default());
     for part in parts {
-        let (number, rest) = part.split_at(part.bytes().take_while(u8::is_ascii_digit).count());
-        let value = number
-            .parse::<usize>()
-            .ok()
-            .and_then(|number| query.values.get(number.checked_sub(1)?));
-        let literal = match value
-            .ok_or_else(|| sqlx::Error::Encode(format!("no value for ${number}").into()))?
-        {
-            Value::Text(Some(text)) if text.contains('\0') => {
-                return Err(sqlx::Error::Encode("PostgreSQL's text holds no NUL".into()));
-            }
-            Value::Secret(_) => return Err(sqlx::Error::Encode("a secret is no literal".into())),
-            Value::Text(Some(text)) => escape_literal(text) + "::text",
-            Value::Text(None) => "NULL::text".to_owned(),
-            Value::Int(Some(int)) => format!("'{int}'::bigint"),
-            Value::Int(None) => "NULL::bigint".to_owned(),
+        let digits = part.bytes().take_while(u8::is_ascii_digit).count();
+        let (number, rest) = part.split_at(digits);
+        let position = number.parse::<usize>().ok().and_then(|n| n.checked_sub(1));
+        let Some(value) = position.and_then(|position| query.values.get(position)) else {
+            return Err(sqlx::Error::Encode(
+                format!("no value for ${number}").into(),
+            ));
         };
-        sql.extend([&literal, rest]);
+        sql.push_str(&literal(value)?);
+        sql.push_str(rest);
     }
     sql.push(';');
     Ok(())
+}
+
+fn literal(value: &Value) -> sqlx::Result<String> {
+    match value {
+        Value::Text(Some(text)) if text.contains('\0') => {
+            Err(sqlx::Error::Encode("PostgreSQL's text holds no NUL".into()))
+        }
+        Value::Secret(_) => Err(sqlx::Error::Encode("a secret is no literal".into())),
+        Value::Text(Some(text)) => Ok(escape_literal(text) + "::text"),
+        Value::Text(None) => Ok("NULL::text".to_owned()),
+        Value::Int(Some(int)) => Ok(format!("'{int}'::bigint")),
+        Value::Int(None) => Ok("NULL::bigint".to_owned()),
+    }
 }
 
 #[cfg(test)]

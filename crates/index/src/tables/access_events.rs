@@ -1,4 +1,6 @@
-use icefront_core::audit::{AccessEvent, AccessOutcome, Effect, Subject, Verb};
+//! The table of the audit.
+
+use icefront_core::audit::{AccessEvent, AccessOutcome, AuditChange, Effect, Subject, Verb};
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
@@ -26,21 +28,26 @@ const COLUMNS: &[&str] = &[
     "changes",
     "catalog_id",
     "schema_id",
+    "has_breach",
+    "has_removal",
 ];
 
-/// The events on an object, on what was in it then, and on what is in it now.
+/// Picks the events on an object, on what was in it then, and on what is in it now.
 const BELOW: &str = "(? IN (object_id, catalog_id, schema_id) OR object_id IN (\
     SELECT id FROM datasets WHERE ? IN (catalog_id, schema_id) \
     UNION ALL SELECT id FROM volumes WHERE ? IN (catalog_id, schema_id) \
     UNION ALL SELECT id FROM schemas WHERE catalog_id = ?))";
 
+/// Which events of the audit to list.
 pub struct EventFilter {
     pub workspace: ObjectId,
     pub object: Option<ObjectId>,
+    /// A container whose own events and whose contents' events are wanted.
     pub below: Option<ObjectId>,
     pub principal: Option<String>,
     pub outcome: Option<AccessOutcome>,
     pub effect: Option<Effect>,
+    /// Whether only the breaches of rules are wanted.
     pub breaches: bool,
     /// The actions whose allowed requests are left out.
     pub without: Vec<&'static str>,
@@ -51,7 +58,25 @@ pub struct EventFilter {
     pub limit: u32,
 }
 
+fn is_removal(change: &AuditChange) -> bool {
+    matches!(change.what, Verb::Drop | Verb::Delete)
+}
+
 fn values(event: &AccessEvent) -> [Value; COLUMNS.len()] {
+    let changes = if event.changes.is_empty() {
+        Value::Text(None)
+    } else {
+        json(&event.changes)
+    };
+    let has_breach = event
+        .changes
+        .iter()
+        .any(|change| change.what == Verb::Breach);
+    let has_removal = event
+        .changes
+        .iter()
+        .any(|change| is_removal(change) && change.old.is_some());
+
     [
         text(&event.id),
         time(event.at),
@@ -67,13 +92,11 @@ fn values(event: &AccessEvent) -> [Value; COLUMNS.len()] {
         text(&event.request_id),
         int(event.count),
         maybe_text(event.effect),
-        if event.changes.is_empty() {
-            Value::Text(None)
-        } else {
-            json(&event.changes)
-        },
+        changes,
         text(event.subject.within[0]),
         text(event.subject.within[1]),
+        int(has_breach),
+        int(has_removal),
     ]
 }
 
@@ -101,7 +124,8 @@ fn read(row: &Row) -> sqlx::Result<AccessEvent> {
     })
 }
 
-/// Storing an event again changes only its effect, so a batch whose outcome is unknown can be retried.
+/// Returns the statement that stores events. Storing an event again changes only its effect, so a
+/// batch whose outcome is unknown can be retried.
 pub fn insert(events: &[AccessEvent]) -> Query {
     let width = COLUMNS.len();
     let rows: Vec<_> = (0..events.len())
@@ -110,38 +134,38 @@ pub fn insert(events: &[AccessEvent]) -> Query {
     let columns = COLUMNS.join(", ");
     let rows = rows.join(", ");
     let insert = format!(
-        "INSERT INTO access_events ({columns}) VALUES {rows} ON CONFLICT (id) DO UPDATE SET effect = excluded.effect"
+        "INSERT INTO access_events ({columns}) VALUES {rows} \
+         ON CONFLICT (id) DO UPDATE SET effect = excluded.effect"
     );
-    // Each batch size is a statement of its own, and together they would push the others out of the statement cache.
+    // Each batch size is a statement of its own, and together they would push the others out of the
+    // statement cache.
     query(&insert, events.iter().flat_map(values)).recurring(events.len() == Index::EVENT_BATCH)
 }
 
-/// An event's id begins with its time. This is less than any id from `at` on.
+/// Returns a text that is less than the id of any event from `at` on. An id begins with its event's
+/// time.
 fn first_id(at: Millis) -> Value {
     text(format!("{:012x}", at.0.max(0)))
 }
 
 impl Index {
-    /// As many events as one statement takes. On SQLite a commit waits for one, and binding grows faster than its size.
+    /// The most events that one statement stores. On SQLite a commit waits for such a statement,
+    /// and the time to bind its values grows faster than their number.
     pub const EVENT_BATCH: usize = 50;
 
     pub async fn store_events(&self, events: &[AccessEvent]) -> Result<()> {
-        self.execute(insert(events)).await.map(drop)
+        self.execute(insert(events)).await?;
+        Ok(())
     }
 
-    /// Newest first.
+    /// Lists events, newest first.
     pub async fn events(&self, filter: EventFilter) -> Result<Vec<AccessEvent>> {
-        let conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
+        let mut conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
             .and("object_id = ?", filter.object.map(text))
             .and("principal = ?", filter.principal.map(text))
             .and(BELOW, filter.below.map(text))
             .and("outcome = ?", filter.outcome.map(text))
             .and("effect = ?", filter.effect.map(text))
-            // Quotes in users' text are escaped there, so none of it can look like this.
-            .and(
-                "changes LIKE ?",
-                filter.breaches.then(|| text(r#"%"what":"breach"%"#)),
-            )
             .and_list(
                 "NOT (outcome = 'allowed' AND action IN (?))",
                 filter.without.into_iter().map(text),
@@ -150,6 +174,10 @@ impl Index {
             .and("at >= ?", filter.since.map(time))
             .and("at < ?", filter.until.map(time))
             .and("id < ?", filter.before.map(text));
+        if filter.breaches {
+            conditions = conditions.and_clause("has_breach = 1");
+        }
+
         let columns = COLUMNS.join(", ");
         let clause = conditions.clause();
         let limit = filter.limit;
@@ -159,24 +187,17 @@ impl Index {
         self.select(query(&select, conditions.values), read).await
     }
 
-    /// The full name under which an object was dropped or deleted, while the audit has that.
+    /// Returns the full name under which an object was dropped or deleted, while the audit has it.
     pub async fn last_name(&self, object: ObjectId) -> Result<Option<String>> {
-        let select = format!(
-            "SELECT {} FROM access_events WHERE object_id = $1 AND (changes LIKE $2 OR changes LIKE $3) ORDER BY id DESC LIMIT 1",
-            COLUMNS.join(", ")
-        );
-        let removals = [Verb::Drop, Verb::Delete];
-        let patterns = removals.map(|verb| text(format_args!(r#"%"what":"{verb}","old":%"#)));
+        let select = "SELECT changes FROM access_events WHERE object_id = $1 AND has_removal = 1 \
+            ORDER BY id DESC LIMIT 1";
+        let read_changes = |row: &Row| row.json::<Vec<AuditChange>>("changes");
         let events = self
-            .select(
-                query(&select, std::iter::once(text(object)).chain(patterns)),
-                read,
-            )
+            .select(query(select, [text(object)]), read_changes)
             .await?;
-        let mut changes = events.into_iter().flat_map(|event| event.changes);
-        Ok(changes
-            .find(|change| removals.contains(&change.what))
-            .and_then(|change| change.old))
+
+        let removal = events.into_iter().flatten().find(is_removal);
+        Ok(removal.and_then(|change| change.old))
     }
 
     pub async fn prune_events(&self, before: Millis) -> Result<()> {

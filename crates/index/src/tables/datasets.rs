@@ -75,19 +75,19 @@ impl StoredRecord for Dataset {
         let old = before.dataset(new.id).map(Arc::as_ref);
 
         let mut statements = Vec::new();
-        if let Some(entry) = before.entry_for_step(new, actor) {
-            statements.push(feed::queueing(&entry, None));
+        if let Some(entry) = before.feed_entry_for_write(new, actor) {
+            statements.push(feed::enqueue(&entry, None));
         }
-        statements.extend(name_changes::recording(before, new, actor));
-        statements.extend(details::marking_if_new(old, new));
+        statements.extend(name_changes::record(before, new, actor));
+        statements.extend(details::mark_stale_if_new(old, new));
         statements
     }
 
     fn after_removal(id: &Self::Key) -> Vec<Query> {
         vec![
-            details::removal(*id),
-            freshness::removal(*id),
-            name_changes::settling(*id),
+            details::delete(*id),
+            freshness::delete(*id),
+            name_changes::forget_unfinished_create(*id),
         ]
     }
 }

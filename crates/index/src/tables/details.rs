@@ -1,3 +1,8 @@
+//! What `information_schema` shows of a dataset beyond its name: columns, comments and totals.
+//!
+//! No snapshot holds these details. Those that may be behind the upstream are marked as stale, and
+//! the reconciler loads them again.
+
 use std::collections::HashMap;
 
 use icefront_core::audit::AccessEvent;
@@ -5,14 +10,16 @@ use icefront_core::catalog::{Dataset, Details, Lifecycle, ObjectId, Totals};
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
 
+use super::access_events;
 use crate::Index;
 use crate::database::Durability;
 use crate::sql::{Query, Row, Value, int, json, placeholders, query, text, time};
 
-/// By dataset. A manager's comment has taken the place of the table's own.
+/// Details by dataset. A manager's comment has taken the place of the table's own.
 pub type StoredDetails = HashMap<ObjectId, Details>;
 
-const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_definition, row_count, size_bytes, \
+const SELECT: &str = "SELECT dataset_id, columns, comment, table_comment, view_definition, \
+row_count, size_bytes, \
     row_count_exact, revision FROM dataset_details";
 
 /// A place in the order in which columns and comments were stored. The default is before all.
@@ -28,22 +35,25 @@ pub struct Stale {
     pub since: Millis,
 }
 
-/// The statement that marks a dataset's details as stale. The reconciler loads it at `due`, unless they are stored first.
-pub(super) fn marking_stale(dataset: ObjectId, due: Millis) -> Query {
+/// Returns the statement that marks a dataset's details as stale. The reconciler loads the dataset
+/// at `due`, unless its details are stored first.
+pub(super) fn mark_stale(dataset: ObjectId, due: Millis) -> Query {
     let upsert = "INSERT INTO stale_details (dataset_id, since, due_at) VALUES ($1, $2, $3) \
         ON CONFLICT (dataset_id) DO UPDATE SET since = $2, due_at = $3";
     query(upsert, [text(dataset), time(Millis::now()), time(due)])
 }
 
-/// The mark that goes with a step which gives a dataset a table, or ends a time in which its metadata could be replaced.
-pub(super) fn marking_if_new(old: Option<&Dataset>, new: &Dataset) -> Option<Query> {
+/// Returns the mark of staleness for a write that gives a dataset a table, or that ends a time in
+/// which its metadata could be replaced.
+pub(super) fn mark_stale_if_new(old: Option<&Dataset>, new: &Dataset) -> Option<Query> {
     let was_known =
         old.is_some_and(|old| matches!(old.lifecycle, Lifecycle::Active | Lifecycle::Dropped(_)));
     (new.lifecycle == Lifecycle::Active && !was_known)
-        .then(|| marking_stale(new.id, Millis::now() + Lifecycle::HEAD_START))
+        .then(|| mark_stale(new.id, Millis::now() + Lifecycle::HEAD_START))
 }
 
-/// The statement that goes before a change to columns or comments. By the clock, a restored Index uses none twice.
+/// Returns the statement that goes before a change to columns or comments. Revisions follow the
+/// clock, so that a restored Index uses none twice.
 pub(super) fn next_revision() -> Query {
     query(
         "UPDATE details_state SET head = CASE WHEN head < $1 THEN $1 ELSE head + 1 END",
@@ -51,9 +61,10 @@ pub(super) fn next_revision() -> Query {
     )
 }
 
-/// The statement that goes with the settling of a commit which was made at `as_of`, and left these totals.
-pub(super) fn counting(dataset: ObjectId, totals: Totals, as_of: Millis) -> Query {
-    let update = "UPDATE dataset_details SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5 \
+/// Returns the statement that stores the totals which a commit made at `as_of` left.
+pub(super) fn update_totals(dataset: ObjectId, totals: Totals, as_of: Millis) -> Query {
+    let update = "UPDATE dataset_details \
+        SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5 \
         WHERE dataset_id = $4 AND counted_at <= $3";
     query(
         update,
@@ -68,12 +79,11 @@ pub(super) fn counting(dataset: ObjectId, totals: Totals, as_of: Millis) -> Quer
 }
 
 fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
+    let managers_comment: Option<String> = row.json("comment")?;
+    let comment = managers_comment.or(row.json("table_comment")?);
     let details = Details {
         columns: row.text("columns")?,
-        comment: row
-            .json::<Option<String>>("comment")?
-            .or(row.json("table_comment")?)
-            .filter(|text| !text.is_empty()),
+        comment: comment.filter(|text| !text.is_empty()),
         view_definition: row.json("view_definition")?,
         totals: Totals {
             rows: row.maybe_int("row_count")?,
@@ -85,8 +95,11 @@ fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
 }
 
 impl Index {
-    /// False if others were stored after `as_of`, and so may be newer. They then stay. Otherwise a mark of
-    /// staleness from no later than `marked_by` goes.
+    /// Stores a dataset's details as they were at `as_of`, and removes a mark of staleness from no
+    /// later than `marked_by`.
+    ///
+    /// Returns false, and changes neither, if other details were stored after `as_of`, since those
+    /// may be newer.
     pub async fn store_details(
         &self,
         dataset: &Dataset,
@@ -95,46 +108,42 @@ impl Index {
         marked_by: Millis,
     ) -> Result<bool> {
         let now = Millis::now();
-        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, columns, table_comment, view_definition, \
-            row_count, size_bytes, described_at, counted_at, row_count_exact, revision) \
+        // A manager's empty comment is cleared once an engine changes the table's own.
+        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, columns, \
+            table_comment, view_definition, row_count, size_bytes, described_at, counted_at, \
+            row_count_exact, revision) \
             VALUES ($1, $2, $3, $4, $5, $6, $7, $10, $8, $9, (SELECT head FROM details_state)) \
-            ON CONFLICT (dataset_id) DO UPDATE SET columns = $3, table_comment = $4, view_definition = $5, \
-            row_count = $6, size_bytes = $7, described_at = $10, counted_at = $8, row_count_exact = $9, revision = excluded.revision, \
-            comment = CASE WHEN dataset_details.comment = '\"\"' AND COALESCE(dataset_details.table_comment, 'null') <> $4 \
+            ON CONFLICT (dataset_id) DO UPDATE SET columns = $3, table_comment = $4, \
+            view_definition = $5, row_count = $6, size_bytes = $7, described_at = $10, \
+            counted_at = $8, row_count_exact = $9, revision = excluded.revision, \
+            comment = CASE WHEN dataset_details.comment = '\"\"' \
+            AND COALESCE(dataset_details.table_comment, 'null') <> $4 \
             THEN NULL ELSE dataset_details.comment END \
             WHERE dataset_details.described_at <= $8";
-        let Details {
-            columns,
-            comment,
-            view_definition,
-            totals,
-        } = details;
-        let about = [
+        let values = [
             text(dataset.id),
             text(dataset.workspace),
-            text(columns),
-            json(comment),
-            json(view_definition),
-        ];
-        let values = about.into_iter().chain([
-            Value::Int(totals.rows),
-            Value::Int(totals.bytes),
+            text(&details.columns),
+            json(&details.comment),
+            json(&details.view_definition),
+            Value::Int(details.totals.rows),
+            Value::Int(details.totals.bytes),
             time(as_of),
-            int(totals.exact),
+            int(details.totals.exact),
             time(now),
-        ]);
+        ];
+        let upsert = query(upsert, values);
+
         let unmark = "DELETE FROM stale_details WHERE dataset_id = $1 AND since <= $2 \
             AND EXISTS (SELECT 1 FROM dataset_details WHERE dataset_id = $1 AND described_at = $3)";
-        self.revise([
-            query(upsert, values),
-            query(unmark, [text(dataset.id), time(marked_by), time(now)]),
-        ])
-        .await
+        let unmark = query(unmark, [text(dataset.id), time(marked_by), time(now)]);
+        self.revise(vec![upsert, unmark]).await
     }
 
-    /// Some of the marks whose time has come, the longest due first.
+    /// Returns some of the marks of staleness that are due, the longest due first.
     pub async fn stale_details(&self) -> Result<Vec<Stale>> {
-        let select = "SELECT dataset_id, since FROM stale_details WHERE due_at <= $1 ORDER BY due_at LIMIT 1000";
+        let select = "SELECT dataset_id, since FROM stale_details WHERE due_at <= $1 \
+            ORDER BY due_at LIMIT 1000";
         let read = |row: &Row| {
             Ok(Stale {
                 dataset: row.parse("dataset_id")?,
@@ -148,20 +157,18 @@ impl Index {
     pub async fn postpone_stale_details(&self, dataset: ObjectId, due: Millis) -> Result<()> {
         let update = "UPDATE stale_details SET due_at = $1 WHERE dataset_id = $2";
         self.execute(query(update, [time(due), text(dataset)]))
-            .await
-            .map(drop)
+            .await?;
+        Ok(())
     }
 
     pub async fn forget_stale_details(&self, dataset: ObjectId) -> Result<()> {
-        self.execute(query(
-            "DELETE FROM stale_details WHERE dataset_id = $1",
-            [text(dataset)],
-        ))
-        .await
-        .map(drop)
+        let delete = "DELETE FROM stale_details WHERE dataset_id = $1";
+        self.execute(query(delete, [text(dataset)])).await?;
+        Ok(())
     }
 
-    /// A manager's comment hides the table's own. The empty one does so only until an engine sets another.
+    /// Stores a manager's comment, with the audit's events about it. It hides the table's own
+    /// comment. The empty comment does so only until an engine sets another.
     pub async fn store_comment(
         &self,
         dataset: &Dataset,
@@ -175,22 +182,22 @@ impl Index {
             upsert,
             [text(dataset.id), text(dataset.workspace), json(comment)],
         );
-        let events = events
-            .chunks(Self::EVENT_BATCH)
-            .map(super::access_events::insert);
-        self.revise(std::iter::once(upsert).chain(events).collect::<Vec<_>>())
-            .await
-            .map(drop)
+
+        let mut statements = vec![upsert];
+        statements.extend(events.chunks(Self::EVENT_BATCH).map(access_events::insert));
+        self.revise(statements).await?;
+        Ok(())
     }
 
-    /// Runs these statements under a new revision. True if the first changed a row.
-    async fn revise(&self, statements: impl IntoIterator<Item = Query>) -> Result<bool> {
-        let statements = std::iter::once(next_revision()).chain(statements).collect();
+    /// Runs these statements under a new revision. Returns whether the first changed a row.
+    async fn revise(&self, mut statements: Vec<Query>) -> Result<bool> {
+        statements.insert(0, next_revision());
         let counts = self.execute_all(statements, Durability::Synced).await?;
         Ok(counts.get(1) == Some(&1))
     }
 
-    /// Up to `limit` of a workspace's details whose columns or comments are newer than `after`, the oldest first.
+    /// Returns up to `limit` of a workspace's details whose columns or comments are newer than
+    /// `after`, the oldest first.
     pub async fn details_after(
         &self,
         workspace: ObjectId,
@@ -198,55 +205,43 @@ impl Index {
         limit: usize,
     ) -> Result<Vec<(Revision, Details)>> {
         let select = format!(
-            "{SELECT} WHERE workspace_id = $1 AND (revision, dataset_id) > ($2, $3) ORDER BY revision, dataset_id LIMIT {limit}"
+            "{SELECT} WHERE workspace_id = $1 AND (revision, dataset_id) > ($2, $3) \
+             ORDER BY revision, dataset_id LIMIT {limit}"
         );
         let read = |row: &Row| {
             let (dataset, details) = read(row)?;
-            Ok((
-                Revision {
-                    number: row.int("revision")?,
-                    dataset,
-                },
-                details,
-            ))
+            let number = row.int("revision")?;
+            Ok((Revision { number, dataset }, details))
         };
-        self.select(
-            query(
-                &select,
-                [text(workspace), int(after.number), text(after.dataset)],
-            ),
-            read,
-        )
-        .await
+        let values = [text(workspace), int(after.number), text(after.dataset)];
+        self.select(query(&select, values), read).await
     }
 
     /// Notes that other metadata is about to be registered over a dataset.
     pub async fn store_replacement(&self, dataset: &Dataset) -> Result<()> {
-        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, replaced_at) VALUES ($1, $2, $3) \
+        let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, replaced_at) \
+            VALUES ($1, $2, $3) \
             ON CONFLICT (dataset_id) DO UPDATE SET replaced_at = $3";
-        self.execute(query(
-            upsert,
-            [
-                text(dataset.id),
-                text(dataset.workspace),
-                time(Millis::now()),
-            ],
-        ))
-        .await
-        .map(drop)
+        let values = [
+            text(dataset.id),
+            text(dataset.workspace),
+            time(Millis::now()),
+        ];
+        self.execute(query(upsert, values)).await?;
+        Ok(())
     }
 
-    /// When that last happened; the start of time if it never has.
+    /// Returns when other metadata was last registered over a dataset, or the start of time if none
+    /// ever was.
     pub async fn replaced_at(&self, dataset: ObjectId) -> Result<Millis> {
         let select = query(
             "SELECT replaced_at FROM dataset_details WHERE dataset_id = $1",
             [text(dataset)],
         );
-        Ok(self
-            .select(select, |row| row.time("replaced_at"))
-            .await?
-            .pop()
-            .unwrap_or_default())
+        let replaced_at = self
+            .select_optional(select, |row| row.time("replaced_at"))
+            .await?;
+        Ok(replaced_at.unwrap_or_default())
     }
 
     pub async fn details_of(&self, datasets: &[ObjectId]) -> Result<StoredDetails> {
@@ -256,20 +251,15 @@ impl Index {
                 "{SELECT} WHERE dataset_id IN ({})",
                 placeholders(1, some.len())
             );
-            all.extend(
-                self.select(
-                    query(&select, some.iter().map(text)).recurring(some.len() == 1),
-                    read,
-                )
-                .await?,
-            );
+            let select = query(&select, some.iter().map(text)).recurring(some.len() == 1);
+            all.extend(self.select(select, read).await?);
         }
         Ok(all)
     }
 }
 
-/// The statement that goes with the removal of a dataset's record.
-pub fn removal(dataset: ObjectId) -> Query {
+/// Returns the statement that goes with the removal of a dataset's record.
+pub fn delete(dataset: ObjectId) -> Query {
     query(
         "DELETE FROM dataset_details WHERE dataset_id = $1",
         [text(dataset)],

@@ -1,4 +1,5 @@
-//! Whether a table can have changed upstream. `docs/reference/guarantees.md` has the argument.
+//! Tells whether a table can have changed upstream. `docs/reference/guarantees.md` has the
+//! argument.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -11,117 +12,140 @@ use icefront_core::snapshot::Version;
 use icefront_runtime::concurrency::{Batches, PerThread};
 use icefront_runtime::telemetry::Wait;
 
+use super::ledger::OPEN;
 use crate::database::{Database, LastWrite};
 use crate::sql::{Query, Row, only, placeholders, query, random, text};
 use crate::{Index, versions};
 
-/// A stretch of time in which icefront does nothing to a table. A table is never in the same one twice.
+/// Identifies a stretch of time in which icefront does nothing to a table. A table never has the
+/// same version twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TableVersion {
+    /// A random number that is new with each write of the dataset's record.
     revision: i64,
+    /// A random number that is new with each intent to commit to the table.
     last_intent: i64,
 }
 
-/// The datasets `ids` that are active, and have no unsettled intent that meets `counts`. `|| ''` keeps the planner on
-/// the few unsettled entries, off a table's whole history.
-pub(super) fn select(ids: &str, counts: &str) -> String {
-    format!(
-        "SELECT id, revision, COALESCE((SELECT token FROM last_intents WHERE dataset_id = d.id), 0) AS last_intent \
-         FROM datasets d WHERE id IN ({ids}) AND state = 'active' AND NOT EXISTS \
-         (SELECT 1 FROM dataset_transactions WHERE settled_at IS NULL AND dataset_id || '' = d.id AND {counts})"
-    )
-}
-
-pub(super) fn read(row: &Row) -> sqlx::Result<Option<TableVersion>> {
-    let both = row
-        .maybe_int("revision")?
-        .zip(row.maybe_int("last_intent")?);
-    Ok(both.map(|(revision, last_intent)| TableVersion {
-        revision,
-        last_intent,
-    }))
-}
-
-/// The statement that goes with an intent.
-pub(super) fn ending(dataset: ObjectId) -> Query {
-    let upsert = "INSERT INTO last_intents (dataset_id, token) VALUES ($1, $2) ON CONFLICT (dataset_id) DO UPDATE SET token = $2";
-    query(upsert, [text(dataset), random()])
-}
-
-/// The statement that goes with the removal of a dataset's record.
-pub(super) fn removal(dataset: ObjectId) -> Query {
-    query(
-        "DELETE FROM last_intents WHERE dataset_id = $1",
-        [text(dataset)],
-    )
-}
-
-/// What the Index says to a load.
+/// What the Index tells a load.
 #[derive(Clone, Copy)]
 pub struct Freshness {
+    /// The version of the Index.
     pub version: Version,
-    /// `None` if the table may be changing, or was not asked about.
+    /// The version of the table. It is `None` if the table may be changing, or was not asked about.
     pub calm: Option<TableVersion>,
 }
 
-/// Has a row for each of so many datasets that is calm, and one even if none is.
-fn select_sightings(datasets: usize) -> String {
-    if datasets == 0 {
-        return "SELECT last_version, last_token, CAST(NULL AS TEXT) AS id, CAST(NULL AS BIGINT) AS revision, \
-                CAST(NULL AS BIGINT) AS last_intent FROM index_state"
-            .to_owned();
-    }
-    let calms = select(&placeholders(1, datasets), "1 = 1");
+/// Returns a query for the versions of the datasets `ids`. It has a row for each that is active and
+/// has no open ledger entry that meets the condition `blocking`.
+pub(super) fn select_table_versions(ids: &str, blocking: &str) -> String {
     format!(
-        "SELECT last_version, last_token, id, revision, last_intent FROM index_state s LEFT JOIN ({calms}) calm ON 1 = 1"
+        "SELECT id, revision, \
+         COALESCE((SELECT token FROM last_intents WHERE dataset_id = d.id), 0) AS last_intent \
+         FROM datasets d WHERE id IN ({ids}) AND state = 'active' AND NOT EXISTS \
+         (SELECT 1 FROM dataset_transactions WHERE {OPEN} AND dataset_id = d.id AND {blocking})"
     )
 }
 
-fn read_sighting(row: &Row) -> sqlx::Result<Freshness> {
+pub(super) fn read_table_version(row: &Row) -> sqlx::Result<Option<TableVersion>> {
+    Ok(
+        match (row.maybe_int("revision")?, row.maybe_int("last_intent")?) {
+            (Some(revision), Some(last_intent)) => Some(TableVersion {
+                revision,
+                last_intent,
+            }),
+            _ => None,
+        },
+    )
+}
+
+/// Returns the statements that give these datasets new table versions.
+///
+/// They must come first in their transaction. They are sorted, so that two replicas cannot wait for
+/// each other's rows.
+pub(super) fn new_table_versions(datasets: impl Iterator<Item = ObjectId>) -> Vec<Query> {
+    let upsert = "INSERT INTO last_intents (dataset_id, token) VALUES ($1, $2) \
+        ON CONFLICT (dataset_id) DO UPDATE SET token = $2";
+    let sorted: BTreeSet<_> = datasets.collect();
+    sorted
+        .into_iter()
+        .map(|dataset| query(upsert, [text(dataset), random()]))
+        .collect()
+}
+
+/// Returns the statement that goes with the removal of a dataset's record.
+pub(super) fn delete(dataset: ObjectId) -> Query {
+    let delete = "DELETE FROM last_intents WHERE dataset_id = $1";
+    query(delete, [text(dataset)])
+}
+
+/// Returns a query about this many datasets. It has a row for each that has a table version, and
+/// one row with the Index's version even if none has.
+fn select_freshness(dataset_count: usize) -> String {
+    if dataset_count == 0 {
+        return "SELECT last_version, last_token, CAST(NULL AS TEXT) AS id, \
+                CAST(NULL AS BIGINT) AS revision, CAST(NULL AS BIGINT) AS last_intent \
+                FROM index_state"
+            .to_owned();
+    }
+    let table_versions = select_table_versions(&placeholders(1, dataset_count), "1 = 1");
+    format!(
+        "SELECT last_version, last_token, id, revision, last_intent \
+         FROM index_state s LEFT JOIN ({table_versions}) table_versions ON 1 = 1"
+    )
+}
+
+fn read_freshness(row: &Row) -> sqlx::Result<Freshness> {
     Ok(Freshness {
         version: versions::read(row)?,
-        calm: read(row)?,
+        calm: read_table_version(row)?,
     })
 }
 
-async fn sight_all(
+/// Answers the checks of several loads with one query.
+async fn check_batch(
     database: Database,
     datasets: Vec<Option<ObjectId>>,
 ) -> sqlx::Result<Vec<Freshness>> {
     let distinct: BTreeSet<_> = datasets.iter().flatten().collect();
-    let rows = database
-        .fetch(query(
-            &select_sightings(distinct.len()),
-            distinct.into_iter().map(text),
-        ))
-        .await?;
-    let version = read_sighting(only(&rows)?)?.version;
-    let calms = rows.iter().map(|row| Ok((row.maybe("id")?, read(row)?)));
-    let calms: HashMap<Option<ObjectId>, _> = calms.collect::<sqlx::Result<_>>()?;
-    Ok(datasets
+    let select = query(
+        &select_freshness(distinct.len()),
+        distinct.into_iter().map(text),
+    );
+    let rows = database.fetch(select).await?;
+
+    let version = versions::read(only(&rows)?)?;
+    let table_versions: HashMap<Option<ObjectId>, _> = rows
         .iter()
-        .map(|dataset| Freshness {
-            version,
-            calm: calms.get(dataset).copied().flatten(),
-        })
-        .collect())
+        .map(|row| Ok((row.maybe("id")?, read_table_version(row)?)))
+        .collect::<sqlx::Result<_>>()?;
+    let freshness_of = |dataset| Freshness {
+        version,
+        calm: table_versions.get(dataset).copied().flatten(),
+    };
+    Ok(datasets.iter().map(freshness_of).collect())
 }
 
-type Known = HashMap<Option<ObjectId>, Freshness>;
+/// The answers that one thread has got since the last write to the database.
+#[derive(Default)]
+struct AnswerCache {
+    last_write: Option<LastWrite>,
+    answers: HashMap<Option<ObjectId>, Freshness>,
+}
 
-/// Spares loads a question each.
+/// Spares most loads a query of their own.
 pub struct FreshnessChecks {
-    /// On SQLite: the answers since the last write to the database.
-    known: PerThread<(Option<LastWrite>, Known)>,
-    /// On PostgreSQL: loads that come at the same time share a question.
+    /// On SQLite, an answer holds until anyone writes to the database.
+    caches: PerThread<AnswerCache>,
+    /// On PostgreSQL, loads that come at the same time share a query.
     batches: Batches<Option<ObjectId>, Result<Freshness>>,
 }
 
 impl FreshnessChecks {
     pub fn new(database: &Database, timeout: Duration) -> Self {
         Self {
-            known: PerThread::default(),
-            batches: database.batches(timeout, sight_all),
+            caches: PerThread::default(),
+            batches: database.batches(timeout, check_batch),
         }
     }
 }
@@ -130,36 +154,50 @@ impl Index {
     /// How long a load waits for the Index before it goes on without.
     pub const LOADS_WAIT: Duration = Duration::from_millis(250);
 
-    /// As of a moment after this was called. `None` if the Index cannot say.
+    /// Returns the versions of the Index and of a table, as of a moment after this was called.
+    /// Returns `None` if the Index cannot say.
     pub async fn check_freshness(&self, dataset: Option<ObjectId>) -> Option<Freshness> {
-        static SELECT: LazyLock<[String; 2]> = LazyLock::new(|| [0, 1].map(select_sightings));
         if !self.is_reachable() {
             return None;
         }
-        if let last_write @ Some(_) = self.database.last_write() {
-            let (as_of, known) = &mut *self.sightings.known.own();
-            if std::mem::replace(as_of, last_write) != last_write {
-                known.clear();
-            }
-            if let Some(sighting) = known.get(&dataset) {
-                return Some(*sighting);
-            }
-            let rows = self
-                .database
-                .glance(|| query(&SELECT[usize::from(dataset.is_some())], dataset.map(text)))?;
-            return Some(
-                *known
-                    .entry(dataset)
-                    .or_insert(read_sighting(rows.first()?).ok()?),
-            );
+        if let Some(last_write) = self.database.last_write() {
+            return self.check_freshness_in_process(dataset, last_write);
         }
+
         let _waiting = Wait::Index.begin();
-        Box::pin(tokio::time::timeout(
+        let answer = Box::pin(tokio::time::timeout(
             Self::LOADS_WAIT,
-            self.sightings.batches.submit(dataset),
-        ))
-        .await
-        .ok()??
-        .ok()
+            self.freshness.batches.submit(dataset),
+        ));
+        match answer.await {
+            Ok(Some(Ok(freshness))) => Some(freshness),
+            _ => None,
+        }
+    }
+
+    fn check_freshness_in_process(
+        &self,
+        dataset: Option<ObjectId>,
+        last_write: LastWrite,
+    ) -> Option<Freshness> {
+        static FOR_NO_DATASET: LazyLock<String> = LazyLock::new(|| select_freshness(0));
+        static FOR_ONE_DATASET: LazyLock<String> = LazyLock::new(|| select_freshness(1));
+
+        let mut cache = self.freshness.caches.own();
+        if cache.last_write != Some(last_write) {
+            cache.last_write = Some(last_write);
+            cache.answers.clear();
+        }
+        if let Some(freshness) = cache.answers.get(&dataset) {
+            return Some(*freshness);
+        }
+
+        let rows = self.database.try_fetch_now(|| match dataset {
+            Some(dataset) => query(&FOR_ONE_DATASET, [text(dataset)]),
+            None => query(&FOR_NO_DATASET, []),
+        })?;
+        let freshness = read_freshness(rows.first()?).ok()?;
+        cache.answers.insert(dataset, freshness);
+        Some(freshness)
     }
 }

@@ -11,6 +11,9 @@ use crate::Index;
 use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord, WriteContext};
 use crate::sql::{Query, Row, Value, maybe_text, placeholders, query, text, time};
 
+/// Who gave a grant, and when.
+pub type Giver = (String, Millis);
+
 pub const TABLE: RecordTable = RecordTable {
     name: "principal_grants",
     columns: &["id", "object_id", "principal_id", "privilege", "expires_at"],
@@ -19,7 +22,8 @@ pub const TABLE: RecordTable = RecordTable {
     removal,
 };
 
-pub fn id(grant: &Grant) -> String {
+/// Returns the `id` of a grant's row.
+fn id(grant: &Grant) -> String {
     format!("{}/{}/{}", grant.object, grant.principal, grant.privilege)
 }
 
@@ -44,7 +48,7 @@ impl StoredRecord for Grant {
         if context.before.stored_grant(new) == Some(new) {
             return Vec::new();
         }
-        vec![giving(new, context.author, Millis::now())]
+        vec![set_giver(new, context.author, Millis::now())]
     }
 }
 
@@ -61,34 +65,30 @@ fn removal(id: &str) -> Option<RecordWrite> {
     let mut parts = id.splitn(3, '/');
     let object = parts.next()?.parse().ok()?;
     let principal = parts.next()?.parse().ok()?;
-    Some(RecordWrite::RemoveGrant(Grant::new(
-        object,
-        principal,
-        parts.next()?,
-    )))
+    let grant = Grant::new(object, principal, parts.next()?);
+    Some(RecordWrite::RemoveGrant(grant))
 }
 
-/// The statement that goes with a new grant, or a new end for one.
-pub fn giving(grant: &Grant, by: Option<&str>, at: Millis) -> Query {
+/// Returns the statement that records who gave a grant, or a new end for it.
+pub fn set_giver(grant: &Grant, by: Option<&str>, at: Millis) -> Query {
     let update = "UPDATE principal_grants SET granted_by = $1, granted_at = $2 WHERE id = $3";
     query(update, [maybe_text(by), time(at), text(id(grant))])
 }
 
-/// A grant's id, with who gave it and when.
-pub fn read_giver(row: &Row) -> sqlx::Result<(String, (String, Millis))> {
-    Ok((
-        row.text("id")?,
-        (row.text("granted_by")?, row.time("granted_at")?),
-    ))
+/// Reads a grant's `id`, with who gave it and when.
+pub fn read_giver(row: &Row) -> sqlx::Result<(String, Giver)> {
+    let giver = (row.text("granted_by")?, row.time("granted_at")?);
+    Ok((row.text("id")?, giver))
 }
 
 impl Index {
-    /// Who gave each grant and when, where that is recorded.
-    pub async fn givers(&self, grants: &[&Grant]) -> Result<Vec<Option<(String, Millis)>>> {
+    /// Returns who gave each grant and when, where that is recorded.
+    pub async fn givers(&self, grants: &[&Grant]) -> Result<Vec<Option<Giver>>> {
         let mut known = HashMap::new();
         for some in grants.chunks(500) {
             let select = format!(
-                "SELECT id, granted_by, granted_at FROM principal_grants WHERE granted_by IS NOT NULL AND id IN ({})",
+                "SELECT id, granted_by, granted_at FROM principal_grants \
+                 WHERE granted_by IS NOT NULL AND id IN ({})",
                 placeholders(1, some.len())
             );
             let select = query(&select, some.iter().map(|grant| text(id(grant)))).recurring(false);

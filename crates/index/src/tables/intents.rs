@@ -1,6 +1,7 @@
-//! Writing the ledger. Concurrent commits share a transaction, and so one write to the disk.
+//! Writes the ledger. Concurrent commits share a transaction, and so one write to the disk.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -13,70 +14,89 @@ use icefront_core::time::Millis;
 use icefront_runtime::concurrency::Batches;
 
 use super::ledger::{COLUMNS, read, select};
-use super::turns::LockMode;
-use super::{details, watches};
+use super::table_locks::LockMode;
+use super::{details, feed, freshness};
 use crate::Index;
 use crate::database::{Database, Durability};
 use crate::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
 
+/// Inserts one entry, unless the Index has gone on from the version `$22` and `$23`, or the same
+/// commit was recorded after this one arrived at `$24`. A negative `$22` skips the first test.
 static INSERT: LazyLock<String> = LazyLock::new(|| {
     format!(
         "INSERT INTO dataset_transactions ({COLUMNS}, part, fingerprint, sending) SELECT {} \
-         WHERE ($22 < 0 OR EXISTS (SELECT 1 FROM index_state WHERE last_version = $22 AND last_token = $23)) \
-         AND NOT EXISTS (SELECT 1 FROM dataset_transactions WHERE fingerprint = $20 AND created_at > $24) \
+         WHERE ($22 < 0 \
+         OR EXISTS (SELECT 1 FROM index_state WHERE last_version = $22 AND last_token = $23)) \
+         AND NOT EXISTS \
+         (SELECT 1 FROM dataset_transactions WHERE fingerprint = $20 AND created_at > $24) \
          ON CONFLICT DO NOTHING",
         placeholders(1, 21)
     )
 });
+
+/// Stands for no version in [`INSERT`].
+const ANY_VERSION: Version = Version {
+    number: -1,
+    token: 0,
+};
 
 /// A commit that is about to be forwarded.
 pub struct Intent<'a> {
     pub entries: &'a [LedgerEntry],
     /// What the feed is to say if it lands.
     pub changes: &'a [FeedEntry],
+    /// What a resend of the commit is recognized by.
     pub fingerprint: Option<Digest>,
     /// The version that it was authorized on, if the Index is to refuse it for being behind.
     pub version: Option<Version>,
+    /// The mode in which it locks its tables from the start.
     pub sending: LockMode,
+    /// When its request arrived.
     pub arrived: Millis,
 }
 
+/// Whether an intent was recorded, and if not, why.
 #[derive(Debug, PartialEq, Eq)]
 pub enum IntentResult {
     Recorded,
+    /// The Index has gone on from the version that the commit was authorized on.
     Behind,
     /// The entry at this position would be the second snapshot commit to a target under `once`.
     OnceUsed(usize),
-    /// The same commit is in the ledger, or was refused after this one arrived, and so this one must not land.
+    /// The same commit is in the ledger, or was refused after this one arrived, and so this one
+    /// must not land.
     Duplicate,
 }
 
 impl Intent<'_> {
     fn inserts(&self) -> Inserts {
-        let undo = "DELETE FROM dataset_transactions WHERE commit_id = $1 \
-            AND (SELECT COUNT(*) FROM dataset_transactions WHERE commit_id = $1) < $2";
-        let count = i64::try_from(self.entries.len()).unwrap_or(i64::MAX);
-        let undo = (count > 1).then(|| query(undo, [text(self.entries[0].commit), int(count)]));
-        let queued = self
-            .changes
-            .iter()
-            .map(|change| super::feed::queueing(change, Some(self.entries[0].commit)));
+        let commit = self.entries[0].commit;
+        let count = self.entries.len();
+        let mut statements = Vec::with_capacity(count + 1 + self.changes.len());
+        statements.extend((0..count).map(|part| self.insert(part)));
+
+        if count > 1 {
+            // The transaction is shared with other commits, so a commit that went in only in part
+            // is taken out again.
+            let undo = "DELETE FROM dataset_transactions WHERE commit_id = $1 \
+                AND (SELECT COUNT(*) FROM dataset_transactions WHERE commit_id = $1) < $2";
+            let count = i64::try_from(count).unwrap_or(i64::MAX);
+            statements.push(query(undo, [text(commit), int(count)]));
+        }
+        for change in self.changes {
+            statements.push(feed::enqueue(change, Some(commit)));
+        }
+
         Inserts {
             datasets: self.entries.iter().map(|entry| entry.dataset).collect(),
-            statements: (0..self.entries.len())
-                .map(|part| self.insert(part))
-                .chain(undo)
-                .chain(queued)
-                .collect(),
+            statements,
         }
     }
 
     fn insert(&self, part: usize) -> Query {
         let entry = &self.entries[part];
-        let version = self.version.filter(|_| part == 0).unwrap_or(Version {
-            number: -1,
-            token: 0,
-        });
+        // Only the first entry tests the version, and has the fingerprint.
+        let version = self.version.filter(|_| part == 0).unwrap_or(ANY_VERSION);
         let values = [
             text(entry.commit),
             text(entry.workspace),
@@ -107,10 +127,10 @@ impl Intent<'_> {
     }
 }
 
-/// An intent as statements.
-pub struct Inserts {
+/// The statements that record one intent.
+struct Inserts {
     datasets: Vec<ObjectId>,
-    /// One for each entry. With several, one more that takes all back unless all went in. Then the feed's.
+    /// An insert for each entry comes first, and the feed's statements come last.
     statements: Vec<Query>,
 }
 
@@ -124,15 +144,17 @@ pub struct Settlement {
 /// What is stored with a commit's landing, so that no crash can come between the two.
 #[derive(Clone, Default)]
 struct Effects {
+    /// Each dataset's new totals, with the time of the commit.
     totals: Vec<(ObjectId, Totals, Millis)>,
     /// The datasets whose details are yet to be recorded.
     stale: Vec<ObjectId>,
-    /// Its datasets, if it is found only after its deadline. They may have been cached and counted without it.
+    /// The commit's datasets, if it is found only after its deadline. They may have been cached and
+    /// counted without it.
     late: Vec<ObjectId>,
 }
 
 impl Settlement {
-    /// For a commit that is not known to have landed.
+    /// Returns the settlement of a commit that is not known to have landed.
     pub fn new(commit: CommitId, status: CommitStatus) -> Self {
         Self {
             commit,
@@ -141,7 +163,8 @@ impl Settlement {
         }
     }
 
-    /// `stale` are the datasets that it reshaped, and whose details could not be recorded.
+    /// Returns the settlement of a commit that landed. `stale` are the datasets that it reshaped,
+    /// and whose details could not be recorded.
     pub fn landed(entries: &[LedgerEntry], stale: Vec<ObjectId>) -> Self {
         let totals = entries
             .iter()
@@ -163,136 +186,115 @@ impl Settlement {
     }
 }
 
-struct Note {
+/// An update of one commit's entries.
+struct EntryUpdate {
     commit: CommitId,
-    update: Query,
+    statement: Query,
     effects: Effects,
 }
 
 /// The batches by which the ledger is written.
 pub struct LedgerWrites {
-    /// Each gives the position of its first entry that was refused.
+    /// Durable inserts of intents. Each answer is the position of the first entry that was refused.
     intents: Batches<Inserts, Result<Option<usize>>>,
-    /// Updates of one commit's entries that do not wait for the disk. Each gives whether it changed any.
-    notes: Batches<Note, Result<bool>>,
+    /// Updates that do not wait for the disk. Each answer is whether the update changed any entry.
+    updates: Batches<EntryUpdate, Result<bool>>,
 }
 
 impl LedgerWrites {
     pub fn new(database: &Database, timeout: Duration) -> Self {
         Self {
             intents: database.batches(timeout, insert_all),
-            notes: database.batches(timeout, note_all),
+            updates: database.batches(timeout, update_all),
         }
     }
 }
 
-fn amending(entry: &LedgerEntry, part: usize) -> Query {
-    let update = "UPDATE dataset_transactions SET evidence = $1 WHERE commit_id = $2 AND part = $3 AND status = 'pending'";
+/// Returns the statement that replaces the evidence of an entry that is still pending.
+fn update_evidence(entry: &LedgerEntry, part: usize) -> Query {
+    let update = "UPDATE dataset_transactions SET evidence = $1 \
+        WHERE commit_id = $2 AND part = $3 AND status = 'pending'";
+    let part = i64::try_from(part).unwrap_or(i64::MAX);
     query(
         update,
-        [
-            json(&entry.evidence),
-            text(entry.commit),
-            int(i64::try_from(part).unwrap_or(i64::MAX)),
-        ],
+        [json(&entry.evidence), text(entry.commit), int(part)],
     )
 }
 
-/// The statements that end these datasets' calm. They come first in a transaction and in one order, so that two replicas
-/// cannot wait for each other's rows.
-pub(super) fn endings(datasets: impl Iterator<Item = ObjectId>) -> Vec<Query> {
-    datasets
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(super::freshness::ending)
-        .collect()
-}
-
+/// Stores a batch of intents. Returns for each the position of its first entry that was refused.
 async fn insert_all(database: Database, intents: Vec<Inserts>) -> sqlx::Result<Vec<Option<usize>>> {
-    let mut statements = endings(intents.iter().flat_map(|intent| &intent.datasets).copied());
-    let first_insert = statements.len();
-    let sizes: Vec<_> = intents
-        .iter()
-        .map(|intent| (intent.datasets.len(), intent.statements.len()))
-        .collect();
-    statements.extend(intents.into_iter().flat_map(|intent| intent.statements));
+    let datasets = intents.iter().flat_map(|intent| &intent.datasets);
+    let mut statements = freshness::new_table_versions(datasets.copied());
+
+    // Where each intent's inserts of entries are among the statements.
+    let mut ranges = Vec::with_capacity(intents.len());
+    for intent in intents {
+        let start = statements.len();
+        ranges.push(start..start + intent.datasets.len());
+        statements.extend(intent.statements);
+    }
+
     let counts = database.execute_all(statements, Durability::Synced).await?;
-    let mut rest = &counts[first_insert..];
-    let refused_part = |(entries, statements)| {
-        let own;
-        (own, rest) = rest.split_at(statements);
-        own.iter().take(entries).position(|inserted| *inserted == 0)
-    };
-    Ok(sizes.into_iter().map(refused_part).collect())
+    let first_refused = |range: Range<usize>| counts[range].iter().position(|count| *count == 0);
+    Ok(ranges.into_iter().map(first_refused).collect())
 }
 
-async fn note_all(database: Database, notes: Vec<Note>) -> sqlx::Result<Vec<bool>> {
-    let effects = || notes.iter().map(|note| &note.effects);
-    let mut totals: Vec<_> = effects().flat_map(|one| &one.totals).copied().collect();
-    let late: BTreeSet<_> = effects().flat_map(|one| &one.late).copied().collect();
-    let stale: BTreeSet<_> = effects()
-        .flat_map(|one| &one.stale)
-        .chain(&late)
-        .copied()
-        .collect();
-    let mut notes: Vec<_> = notes.into_iter().enumerate().collect();
-    // Each in one order, as above.
-    notes.sort_by_key(|(_, note)| note.commit);
+/// Stores a batch of updates with their effects. Returns for each whether it changed any entry.
+async fn update_all(database: Database, updates: Vec<EntryUpdate>) -> sqlx::Result<Vec<bool>> {
+    let mut totals = Vec::new();
+    let mut late = BTreeSet::new();
+    let mut stale = BTreeSet::new();
+    for EntryUpdate { effects, .. } in &updates {
+        totals.extend_from_slice(&effects.totals);
+        late.extend(effects.late.iter().copied());
+        stale.extend(effects.stale.iter().chain(&effects.late).copied());
+    }
+
+    // Each table's rows are written in one order, so that two replicas cannot wait for each other.
+    let mut updates: Vec<_> = updates.into_iter().enumerate().collect();
+    updates.sort_by_key(|(_, update)| update.commit);
     totals.sort_by_key(|(dataset, ..)| *dataset);
-    let (places, updates): (Vec<_>, Vec<_>) = notes
-        .into_iter()
-        .map(|(at, note)| (at, note.update))
-        .unzip();
-    let mut statements = endings(late.iter().copied());
-    let first_update = statements.len();
-    statements.extend(updates);
-    statements.extend(late.into_iter().map(watches::doubting_absences));
-    statements.extend(
-        totals
-            .into_iter()
-            .map(|(dataset, totals, as_of)| details::counting(dataset, totals, as_of)),
-    );
-    statements.extend(
-        stale
-            .into_iter()
-            .map(|dataset| details::marking_stale(dataset, Millis::now())),
-    );
+
+    let mut statements = freshness::new_table_versions(late.iter().copied());
+    let mut statement_of_update = vec![0; updates.len()];
+    for (position, update) in updates {
+        statement_of_update[position] = statements.len();
+        statements.push(update.statement);
+    }
+    statements.extend(late.into_iter().map(feed::hold_for_watched_commits));
+    for (dataset, totals, as_of) in totals {
+        statements.push(details::update_totals(dataset, totals, as_of));
+    }
+    for dataset in stale {
+        statements.push(details::mark_stale(dataset, Millis::now()));
+    }
+
     let counts = database
         .execute_all(statements, Durability::Unsynced)
         .await?;
-    let mut changed = vec![false; places.len()];
-    for (at, count) in places
-        .into_iter()
-        .zip(counts.into_iter().skip(first_update))
-    {
-        changed[at] = count > 0;
-    }
-    Ok(changed)
+    let has_changed = |statement: usize| counts.get(statement).is_some_and(|count| *count > 0);
+    Ok(statement_of_update.into_iter().map(has_changed).collect())
 }
 
 impl Index {
     /// Makes an intent durable, whole or not at all.
     pub async fn record_intent(&self, intent: &Intent<'_>) -> Result<IntentResult> {
-        let refused_part = self
+        match self
             .in_batch(&self.ledger.intents, intent.inserts())
-            .await?;
-        let Some(part) = refused_part else {
-            return Ok(IntentResult::Recorded);
-        };
-        if part > 0 {
-            return Ok(IntentResult::OnceUsed(part));
+            .await?
+        {
+            None => return Ok(IntentResult::Recorded),
+            Some(part @ 1..) => return Ok(IntentResult::OnceUsed(part)),
+            Some(0) => {}
         }
+
+        // The first entry was refused, which can have any of three reasons.
         if let Some(fingerprint) = intent.fingerprint {
-            let copies =
-                "fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)";
-            if !self
-                .select(
-                    query(&select(copies), [text(fingerprint), time(intent.arrived)]),
-                    read,
-                )
-                .await?
-                .is_empty()
-            {
+            let copies = select(
+                "fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)",
+            );
+            let copies = query(&copies, [text(fingerprint), time(intent.arrived)]);
+            if !self.select(copies, read).await?.is_empty() {
                 return Ok(IntentResult::Duplicate);
             }
         }
@@ -305,38 +307,39 @@ impl Index {
 
     /// Stores what the expectations said to a commit's entry at this position.
     pub async fn note_checks(&self, entry: &LedgerEntry, part: usize) -> Result<()> {
-        self.note(entry.commit, amending(entry, part))
-            .await
-            .map(drop)
-    }
-
-    /// Makes durable the form in which these commits, each of one entry, are about to be forwarded. In the feed they go
-    /// behind all that is there, in this order. False if one of them is settled already.
-    pub async fn record_rebases(&self, entries: &[&LedgerEntry]) -> Result<bool> {
-        let both =
-            |entry: &&LedgerEntry| [amending(entry, 0), super::feed::requeueing(entry.commit)];
-        let counts = self
-            .execute_all(entries.iter().flat_map(both).collect(), Durability::Synced)
+        self.update_entries(entry.commit, update_evidence(entry, part))
             .await?;
-        Ok(counts.iter().step_by(2).all(|amended| *amended == 1))
+        Ok(())
     }
 
-    /// Records what became of a commit. What is known for sure is never overwritten. True if this changed it.
+    /// Makes durable the form in which these commits, each of one entry, are about to be forwarded.
+    /// In the feed they go behind all that is there, in this order. Returns false if one of them is
+    /// settled already.
+    pub async fn record_rebases(&self, entries: &[&LedgerEntry]) -> Result<bool> {
+        let mut statements = Vec::with_capacity(2 * entries.len());
+        for entry in entries {
+            statements.push(update_evidence(entry, 0));
+            statements.push(feed::move_to_end(entry.commit));
+        }
+
+        let counts = self.execute_all(statements, Durability::Synced).await?;
+        Ok(counts.iter().step_by(2).all(|updated| *updated == 1))
+    }
+
+    /// Records what became of a commit. What is known for sure is never overwritten. Returns
+    /// whether this changed the ledger.
     pub async fn settle(&self, settlement: &Settlement) -> Result<bool> {
-        let Settlement {
-            commit,
-            status,
-            ref effects,
-        } = *settlement;
-        let from = match status {
+        let Settlement { commit, status, .. } = *settlement;
+        let replaceable = match status {
             CommitStatus::Committed | CommitStatus::Rejected => {
                 "'pending', 'unknown', 'unverifiable'"
             }
             _ => "'pending'",
         };
         let update = format!(
-            "UPDATE dataset_transactions SET status = $1, settled_at = $2, released = $3, watch_at = NULL \
-             WHERE commit_id = $4 AND status IN ({from})"
+            "UPDATE dataset_transactions \
+             SET status = $1, settled_at = $2, released = $3, watch_at = NULL \
+             WHERE commit_id = $4 AND status IN ({replaceable})"
         );
         let settled_at = (!status.is_open()).then(Millis::now);
         let released = if status == CommitStatus::Rejected {
@@ -344,34 +347,33 @@ impl Index {
         } else {
             text("")
         };
-        let values = [text(status), time(settled_at), released, text(commit)];
-        // If a success is lost, the entry is open again and the reconciler finds it anew. So only the intent waits for the disk.
-        match status {
-            CommitStatus::Committed => {
-                self.in_batch(
-                    &self.ledger.notes,
-                    Note {
-                        commit,
-                        update: query(&update, values),
-                        effects: effects.clone(),
-                    },
-                )
-                .await
-            }
-            _ => Ok(self.execute(query(&update, values)).await? > 0),
+        let statement = query(
+            &update,
+            [text(status), time(settled_at), released, text(commit)],
+        );
+
+        if status != CommitStatus::Committed {
+            return Ok(self.execute(statement).await? > 0);
         }
+
+        // A success does not wait for the disk. If it is lost, the entry is open again, and the
+        // reconciler finds the commit anew.
+        let update = EntryUpdate {
+            commit,
+            statement,
+            effects: settlement.effects.clone(),
+        };
+        self.in_batch(&self.ledger.updates, update).await
     }
 
-    /// Updates a commit's entries without waiting for the disk, so a crash of the database's machine may undo it.
-    pub(super) async fn note(&self, commit: CommitId, update: Query) -> Result<bool> {
-        self.in_batch(
-            &self.ledger.notes,
-            Note {
-                commit,
-                update,
-                effects: Effects::default(),
-            },
-        )
-        .await
+    /// Updates a commit's entries without waiting for the disk, so a crash of the database's
+    /// machine may undo it.
+    pub(super) async fn update_entries(&self, commit: CommitId, statement: Query) -> Result<bool> {
+        let update = EntryUpdate {
+            commit,
+            statement,
+            effects: Effects::default(),
+        };
+        self.in_batch(&self.ledger.updates, update).await
     }
 }

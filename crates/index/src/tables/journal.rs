@@ -11,7 +11,8 @@ use crate::Index;
 use crate::database::Durability;
 use crate::sql::{Query, Row, int, maybe_text, query, text, time};
 
-/// A heartbeat is kept this long after a newer one has been read back, in case a slow write brings it back.
+/// A heartbeat is kept this long after a newer one has been read back, in case a slow write brings
+/// it back.
 const KEEP_HEARTBEATS: Duration = Duration::from_hours(1);
 
 /// Where a journal is kept.
@@ -21,13 +22,16 @@ pub struct JournalHome {
     pub namespace: String,
 }
 
+/// What the Index knows of its journal.
 pub struct JournalState {
+    /// Where the journal is kept, once it has been written.
     pub home: Option<JournalHome>,
     /// The Index's own version.
     pub version: i64,
     /// The journal has every change up to this version.
     pub journaled: i64,
-    /// The newest version that it lacks, and when the oldest was made.
+    /// The newest version that the journal lacks, and when the oldest change that it lacks was
+    /// made.
     pub pending: Option<(i64, Millis)>,
     /// The newest version that a replica saw before the Index went back, and could not put back.
     pub lost_version: Option<i64>,
@@ -35,7 +39,8 @@ pub struct JournalState {
     pub has_heartbeat: bool,
 }
 
-/// The changes that the journal lacks. Operations end by themselves, and are not worth its room.
+/// Returns the `FROM` and `WHERE` clauses for the changes that the journal lacks. It keeps no
+/// operations, since they end by themselves and are not worth its room.
 pub fn unjournaled() -> String {
     format!(
         "FROM changes WHERE version > (SELECT journaled FROM journal_state) AND table_name <> '{}'",
@@ -60,33 +65,46 @@ fn read(row: &Row) -> sqlx::Result<JournalState> {
     })
 }
 
-/// The statements that go with a recovery: the Index counts as the one that made this heartbeat, and lacks nothing.
-/// The commits that it has missed may have changed any table's columns and size.
-pub fn recovered(heartbeat: Option<Uuid>) -> Vec<Query> {
-    let insert = "INSERT INTO heartbeats (id, at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-    let known = heartbeat.map(|id| query(insert, [text(id), time(Millis::now())]));
-    let stale = "INSERT INTO stale_details (dataset_id, since, due_at) SELECT id, $1, $1 FROM datasets WHERE state = 'active' \
+/// Returns the statements that go with a recovery.
+///
+/// The Index then counts as the one that made this heartbeat, and as lacking nothing. All details
+/// become stale, since the commits that it has missed may have changed any table's columns and
+/// size.
+pub fn mark_recovered(heartbeat: Option<Uuid>) -> Vec<Query> {
+    let now = Millis::now();
+    let mut statements = Vec::new();
+    if let Some(heartbeat) = heartbeat {
+        let insert = "INSERT INTO heartbeats (id, at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        statements.push(query(insert, [text(heartbeat), time(now)]));
+    }
+
+    let reset = "UPDATE journal_state SET lost_version = 0, writer_until = 0, recovered_at = $1";
+    statements.push(query(reset, [time(now)]));
+
+    let mark_stale = "INSERT INTO stale_details (dataset_id, since, due_at) \
+        SELECT id, $1, $1 FROM datasets WHERE state = 'active' \
         ON CONFLICT (dataset_id) DO UPDATE SET since = $1, due_at = $1";
-    let whole = "UPDATE journal_state SET lost_version = 0, writer_until = 0, recovered_at = $1";
-    known
-        .into_iter()
-        .chain([whole, stale].map(|statement| query(statement, [time(Millis::now())])))
-        .collect()
+    statements.push(query(mark_stale, [time(now)]));
+    statements
 }
 
 impl Index {
+    /// Returns the journal's state, and whether the Index has this heartbeat.
     pub async fn journal_state(&self, heartbeat: Option<Uuid>) -> Result<JournalState> {
         let select = format!(
-            "SELECT warehouse, namespace, journaled, lost_version, last_version, pending, pending_since, \
+            "SELECT warehouse, namespace, journaled, lost_version, last_version, pending, \
+             pending_since, \
              (SELECT at FROM heartbeats WHERE id = $1) AS heartbeat_at \
-             FROM journal_state, index_state, (SELECT MAX(version) AS pending, MIN(at) AS pending_since {}) unjournaled",
+             FROM journal_state, index_state, \
+             (SELECT MAX(version) AS pending, MIN(at) AS pending_since {}) unjournaled",
             unjournaled()
         );
         self.select_one(query(&select, [maybe_text(heartbeat)]), read)
             .await
     }
 
-    /// The ledger and the history of names are whole from this time on.
+    /// Returns when the Index was last recovered. The ledger and the history of names are whole
+    /// from then on.
     pub async fn recovered_at(&self) -> Result<Millis> {
         self.select_one(query("SELECT recovered_at FROM journal_state", []), |row| {
             row.time("recovered_at")
@@ -94,8 +112,9 @@ impl Index {
         .await
     }
 
-    /// Stores a new heartbeat, and makes its maker the journal's writer until then. False if another replica is.
-    /// `previous` is the heartbeat that the journal names now.
+    /// Stores a new heartbeat, and makes its maker the journal's writer until `until`. Returns
+    /// false if another replica is the writer. `previous` is the heartbeat that the journal names
+    /// now.
     pub async fn claim_journal(
         &self,
         home: &JournalHome,
@@ -103,36 +122,38 @@ impl Index {
         previous: Option<Uuid>,
         until: Millis,
     ) -> Result<bool> {
-        let claim = "UPDATE journal_state SET writer = $1, writer_until = $2, warehouse = $4, namespace = $5 WHERE writer_until <= $3";
+        let now = Millis::now();
+        let claim = "UPDATE journal_state \
+            SET writer = $1, writer_until = $2, warehouse = $4, namespace = $5 \
+            WHERE writer_until <= $3";
+        let claim = query(
+            claim,
+            [
+                text(heartbeat),
+                time(until),
+                time(now),
+                text(&home.warehouse),
+                text(&home.namespace),
+            ],
+        );
+
+        let store = "INSERT INTO heartbeats (id, at) \
+            SELECT writer, $2 FROM journal_state WHERE writer = $1";
+        let store = query(store, [text(heartbeat), time(now)]);
+
         let keep = i64::try_from(KEEP_HEARTBEATS.as_millis()).unwrap_or(i64::MAX);
-        let statements = vec![
-            query(
-                claim,
-                [
-                    text(heartbeat),
-                    time(until),
-                    time(Millis::now()),
-                    text(&home.warehouse),
-                    text(&home.namespace),
-                ],
-            ),
-            query(
-                "INSERT INTO heartbeats (id, at) SELECT writer, $2 FROM journal_state WHERE writer = $1",
-                [text(heartbeat), time(Millis::now())],
-            ),
-            query(
-                "DELETE FROM heartbeats WHERE at < (SELECT at - $2 FROM heartbeats WHERE id = $1)",
-                [maybe_text(previous), int(keep)],
-            ),
-        ];
-        Ok(self
-            .execute_all(statements, Durability::Synced)
-            .await?
-            .first()
-            == Some(&1))
+        let prune =
+            "DELETE FROM heartbeats WHERE at < (SELECT at - $2 FROM heartbeats WHERE id = $1)";
+        let prune = query(prune, [maybe_text(previous), int(keep)]);
+
+        let counts = self
+            .execute_all(vec![claim, store, prune], Durability::Synced)
+            .await?;
+        Ok(counts.first() == Some(&1))
     }
 
-    /// Ends a claim. `written` is the version that the journal now reaches, if changes were added to it.
+    /// Ends a claim. `written` is the version that the journal now reaches, if changes were added
+    /// to it.
     pub async fn release_journal(&self, heartbeat: Uuid, written: Option<i64>) -> Result<()> {
         let statements = vec![
             query(
@@ -144,24 +165,22 @@ impl Index {
                 [text(heartbeat)],
             ),
         ];
-        self.execute_all(statements, Durability::Unsynced)
-            .await
-            .map(drop)
+        self.execute_all(statements, Durability::Unsynced).await?;
+        Ok(())
     }
 
-    /// Forgets a heartbeat that the upstream has refused, so that they do not pile up where no journal can be kept.
+    /// Forgets a heartbeat that the upstream has refused, so that they do not pile up where no
+    /// journal can be kept.
     pub async fn forget_heartbeat(&self, heartbeat: Uuid) -> Result<()> {
-        self.execute(query(
-            "DELETE FROM heartbeats WHERE id = $1",
-            [text(heartbeat)],
-        ))
-        .await
-        .map(drop)
+        let delete = "DELETE FROM heartbeats WHERE id = $1";
+        self.execute(query(delete, [text(heartbeat)])).await?;
+        Ok(())
     }
 
     /// Tells every replica, and `recover`, that the Index lacks changes up to this version.
     pub async fn store_lost_version(&self, version: i64) -> Result<()> {
         let update = "UPDATE journal_state SET lost_version = $1 WHERE lost_version < $1";
-        self.execute(query(update, [int(version)])).await.map(drop)
+        self.execute(query(update, [int(version)])).await?;
+        Ok(())
     }
 }

@@ -1,5 +1,10 @@
-//! Reading the ledger, and forgetting what is old in it.
+//! Reads the ledger, and forgets what is old in it.
+//!
+//! The ledger's indexes are partial, and a query can use one only by stating its condition. So a
+//! query for a dataset's entries must say [`OPEN`] or [`SETTLED`], or it reads the whole ledger.
 
+use std::cmp::Reverse;
+use std::fmt::Display;
 use std::ops::ControlFlow;
 
 use icefront_core::catalog::{CommitId, Digest, ObjectId};
@@ -11,16 +16,27 @@ use icefront_core::time::Millis;
 use crate::Index;
 use crate::sql::{Conditions, Row, query, text, time};
 
-pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, opener_id, opener_name, \
-    executor_id, executor_name, engine, change_kind, evidence, status, request_id, created_at, deadline, \
-    settled_at, once_key";
+pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, \
+    opener_id, opener_name, executor_id, executor_name, engine, change_kind, evidence, status, \
+    request_id, created_at, deadline, settled_at, once_key";
+
+/// The condition of the index `ledger_open`.
+pub(super) const OPEN: &str = "settled_at IS NULL";
+
+/// The condition of the index `ledger_settled_by_dataset`.
+pub(super) const SETTLED: &str = "settled_at IS NOT NULL";
+
+/// Picks the entries that are open, or overdue and still watched for. `watch_at` is never negative,
+/// and as a range it lets each side of the `OR` use its own index.
+pub(super) const MAY_STILL_LAND: &str = "(settled_at IS NULL OR watch_at >= 0)";
 
 /// Where in a dataset's history to look. All of it may be millions of entries.
 #[derive(Clone, Copy)]
 pub enum Among<'a> {
-    /// So many commits before this one, newest first.
+    /// Up to `limit` commits before this one, newest first.
     Newest { before: CommitId, limit: usize },
-    /// The commits under these operation ids. With a `snapshot`, those that cannot have added it are left out.
+    /// The commits under these operation ids. With a `snapshot`, those that cannot have added it
+    /// are left out.
     Operations {
         workspace: ObjectId,
         ids: &'a [OperationId],
@@ -28,20 +44,23 @@ pub enum Among<'a> {
     },
 }
 
+/// Which entries of the ledger to list.
 pub struct LedgerFilter {
     pub workspace: ObjectId,
-    /// With none, all of the workspace's.
+    /// The datasets whose entries are wanted. If this is empty, all of the workspace's are.
     pub datasets: Vec<ObjectId>,
     pub operation: Option<OperationId>,
     pub open_only: bool,
-    /// With `open_only`, also the commits that are overdue and may still land.
+    /// With `open_only`, whether to include the commits that are overdue and may still land.
     pub with_watched: bool,
     pub before: Option<CommitId>,
     pub after: Option<CommitId>,
+    /// The most commits to return. One commit may have several entries.
     pub limit: u32,
 }
 
 impl LedgerFilter {
+    /// Returns a filter for a workspace's newest commits.
     pub fn of(workspace: ObjectId, limit: u32) -> Self {
         Self {
             workspace,
@@ -79,185 +98,214 @@ pub(super) fn read(row: &Row) -> sqlx::Result<LedgerEntry> {
     })
 }
 
+/// Returns a query for the entries that meet a condition.
 pub(super) fn select(condition: &str) -> String {
     format!("SELECT {COLUMNS} FROM dataset_transactions WHERE {condition}")
 }
 
+/// Returns a query for the ids of the newest commits that meet a condition.
+fn newest_commits(condition: &str, limit: impl Display) -> String {
+    format!(
+        "SELECT DISTINCT commit_id FROM dataset_transactions WHERE {condition} \
+         ORDER BY commit_id DESC LIMIT {limit}"
+    )
+}
+
+/// Like [`newest_commits`], for a condition that names datasets. It reads both of their indexes.
+fn newest_commits_of_datasets(condition: &str, limit: impl Display) -> String {
+    let open = newest_commits(&format!("{condition} AND {OPEN}"), &limit);
+    let settled = newest_commits(&format!("{condition} AND {SETTLED}"), &limit);
+    format!(
+        "SELECT commit_id FROM ({open}) open_page \
+         UNION SELECT commit_id FROM ({settled}) settled_page \
+         ORDER BY commit_id DESC LIMIT {limit}"
+    )
+}
+
 impl Index {
-    /// The entries of the attempt with this fingerprint that was not rejected; none if there is no such attempt.
+    /// Returns the entries of the attempt with this fingerprint that was not rejected, if there is
+    /// one.
     pub async fn attempt(&self, fingerprint: Digest) -> Result<Vec<LedgerEntry>> {
         let commit =
             "SELECT commit_id FROM dataset_transactions WHERE fingerprint = $1 AND released = ''";
-        self.select(
-            query(
-                &select(&format!("commit_id IN ({commit}) ORDER BY part")),
-                [text(fingerprint)],
-            ),
-            read,
-        )
-        .await
-    }
-
-    /// The entries of the commits that no client is waiting for any more, each commit's together.
-    pub async fn open_entries(&self) -> Result<Vec<LedgerEntry>> {
-        let open = select(
-            "settled_at IS NULL AND (status = 'unknown' OR deadline < $1) ORDER BY commit_id, part",
-        );
-        self.select(query(&open, [time(Millis::now())]), read).await
-    }
-
-    /// Newest first. The limit counts commits, so that a page never ends inside one.
-    pub async fn entries(&self, filter: LedgerFilter) -> Result<Vec<LedgerEntry>> {
-        // `|| ''` keeps the planner on the index that leads to the fewest entries.
-        let (workspace, dataset) = match &filter {
-            LedgerFilter {
-                open_only: true, ..
-            } => ("workspace_id || '' = ?", "dataset_id || '' IN (?)"),
-            LedgerFilter {
-                operation: Some(_), ..
-            } => ("workspace_id = ?", "dataset_id IN (?)"),
-            LedgerFilter { .. } => ("workspace_id || '' = ?", "dataset_id IN (?)"),
-        };
-        let conditions = Conditions::new(workspace, text(filter.workspace))
-            .and_list(dataset, filter.datasets.iter().map(text))
-            .and("operation_id = ?", filter.operation.map(text))
-            .and("commit_id < ?", filter.before.map(text))
-            .and("commit_id > ?", filter.after.map(text));
-        let clause = conditions.clause()
-            + match (filter.open_only, filter.with_watched) {
-                (true, true) => " AND (settled_at IS NULL OR watch_at >= 0)",
-                (true, false) => " AND settled_at IS NULL",
-                (false, _) => "",
-            };
-        let page = format!(
-            "SELECT DISTINCT commit_id FROM dataset_transactions WHERE {clause} ORDER BY commit_id DESC LIMIT {}",
-            filter.limit
-        );
-        let statement = select(&format!(
-            "{clause} AND commit_id IN ({page}) ORDER BY commit_id DESC, part"
-        ));
-        self.select(query(&statement, conditions.values), read)
+        let entries = select(&format!("commit_id IN ({commit}) ORDER BY part"));
+        self.select(query(&entries, [text(fingerprint)]), read)
             .await
     }
 
-    /// Shows `visit` the entries that added snapshots to a dataset or may have, until it has seen enough.
+    /// Returns the entries of the open commits that no client is waiting for any more. Each
+    /// commit's are together.
+    pub async fn open_entries(&self) -> Result<Vec<LedgerEntry>> {
+        let open = select(&format!(
+            "{OPEN} AND (status = 'unknown' OR deadline < $1) ORDER BY commit_id, part"
+        ));
+        self.select(query(&open, [time(Millis::now())]), read).await
+    }
+
+    /// Lists entries, newest first. The limit counts commits, so that a page never ends inside one.
+    pub async fn entries(&self, filter: LedgerFilter) -> Result<Vec<LedgerEntry>> {
+        let conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
+            .and_list("dataset_id IN (?)", filter.datasets.iter().map(text))
+            .and("operation_id = ?", filter.operation.as_ref().map(text))
+            .and("commit_id < ?", filter.before.map(text))
+            .and("commit_id > ?", filter.after.map(text));
+        if filter.open_only {
+            let state = if filter.with_watched {
+                MAY_STILL_LAND
+            } else {
+                OPEN
+            };
+            return self
+                .newest_unsettled(conditions.and_clause(state), filter.limit)
+                .await;
+        }
+
+        let clause = conditions.clause();
+        let page = if filter.operation.is_none() && !filter.datasets.is_empty() {
+            newest_commits_of_datasets(&clause, filter.limit)
+        } else {
+            newest_commits(&clause, filter.limit)
+        };
+        let entries = select(&format!(
+            "{clause} AND commit_id IN ({page}) ORDER BY commit_id DESC, part"
+        ));
+        self.select(query(&entries, conditions.values), read).await
+    }
+
+    /// Returns the entries of the newest `limit` commits, among the few that are not settled for
+    /// good.
+    ///
+    /// They are sorted here. To spare itself a sort, a database may read the whole ledger in order.
+    async fn newest_unsettled(
+        &self,
+        conditions: Conditions,
+        limit: u32,
+    ) -> Result<Vec<LedgerEntry>> {
+        let clause = conditions.clause();
+        let select = format!("SELECT {COLUMNS}, part FROM dataset_transactions WHERE {clause}");
+        let with_part = |row: &Row| Ok((read(row)?, row.int("part")?));
+        let mut rows = self
+            .select(query(&select, conditions.values), with_part)
+            .await?;
+        rows.sort_by_key(|(entry, part)| (Reverse(entry.commit), *part));
+
+        let mut entries: Vec<_> = rows.into_iter().map(|(entry, _)| entry).collect();
+        let commits = entries.chunk_by(|a, b| a.commit == b.commit);
+        let length = commits.take(limit as usize).map(<[_]>::len).sum();
+        entries.truncate(length);
+        Ok(entries)
+    }
+
+    /// Shows `visit` the entries that added snapshots to a dataset or may have, until it has seen
+    /// enough.
     pub async fn visit_history(
         &self,
         dataset: ObjectId,
         among: Among<'_>,
         mut visit: impl FnMut(LedgerEntry) -> ControlFlow<()> + Send,
     ) -> Result<()> {
-        const ADDING: &str = "change_kind <> 'metadata' AND released = ''";
-        let (conditions, order) = match among {
+        let adding = Conditions::new("dataset_id = ?", text(dataset))
+            .and_clause("change_kind <> 'metadata' AND released = ''");
+
+        let history = match among {
             Among::Newest { before, limit } => {
-                let conditions = Conditions::new("dataset_id = ?", text(dataset))
-                    .and("commit_id < ?", Some(text(before)));
-                let page = format!(
-                    "SELECT commit_id FROM dataset_transactions WHERE {} AND {ADDING} ORDER BY commit_id DESC LIMIT {limit}",
-                    conditions.clause()
-                );
-                (
-                    conditions,
-                    format!("AND commit_id IN ({page}) ORDER BY commit_id DESC"),
-                )
+                let conditions = adding.and("commit_id < ?", Some(text(before)));
+                let clause = conditions.clause();
+                let page = newest_commits_of_datasets(&clause, limit);
+                let entries = select(&format!(
+                    "{clause} AND commit_id IN ({page}) ORDER BY commit_id DESC"
+                ));
+                query(&entries, conditions.values)
             }
             Among::Operations {
                 workspace,
                 ids,
                 snapshot,
-            } => (
-                // `|| ''` keeps the planner off the dataset's whole history.
-                Conditions::new("dataset_id || '' = ?", text(dataset))
+            } => {
+                // The pattern only spares parsing most entries, and `visit` looks at those that are
+                // left. An exact test would take an index entry for each snapshot of each commit.
+                let mentions_snapshot = snapshot.map(|id| text(format_args!("%{id}%")));
+                let conditions = adding
                     .and("workspace_id = ?", Some(text(workspace)))
                     .and_list("operation_id IN (?)", ids.iter().map(text))
-                    .and(
-                        "evidence LIKE ?",
-                        snapshot.map(|id| text(format_args!("%{id}%"))),
-                    ),
-                String::new(),
-            ),
+                    .and("evidence LIKE ?", mentions_snapshot);
+                query(&select(&conditions.clause()), conditions.values)
+            }
         };
-        let adding = select(&format!("{} AND {ADDING} {order}", conditions.clause()));
-        let adding = query(&adding, conditions.values).recurring(false);
-        self.run(
-            self.database
-                .visit(adding, |row: &Row| read(row).map(&mut visit)),
-        )
-        .await
+
+        let visit_row = |row: &Row| read(row).map(&mut visit);
+        self.run(self.database.visit(history.recurring(false), visit_row))
+            .await
     }
 
-    /// The last move of a ref by a commit that landed before this one, if the ledger has any.
+    /// Returns the last move of a ref by a commit that landed before this one, if the ledger has
+    /// any.
     pub async fn last_move(
         &self,
         dataset: ObjectId,
         name: &str,
         before: CommitId,
     ) -> Result<Option<RefMove>> {
-        const MOST_READ: usize = 1000;
-        // Only to pass over most entries quickly.
-        let plain = name
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .collect::<Vec<_>>()
-            .join("%");
-        let conditions = Conditions::new("dataset_id = ?", text(dataset))
-            .and("commit_id < ?", Some(text(before)))
-            .and(
-                "evidence LIKE ?",
-                Some(text(format_args!(r#"%"name":"{plain}"%"#))),
-            );
-        let earlier = format!(
-            "{} AND status = 'committed' ORDER BY commit_id DESC, part DESC LIMIT {MOST_READ}",
-            conditions.clause()
-        );
-        let mut found: Option<(CommitId, RefMove)> = None;
-        let look = |row: &Row| {
+        const MAX_ENTRIES_READ: usize = 1000;
+
+        // The pattern only spares parsing most entries, and the exact test is below. Making it in
+        // SQL would take an index entry for each ref of each commit.
+        let name_pattern = name.replace(|c: char| !c.is_ascii_alphanumeric(), "%");
+        let mentions_ref = text(format_args!(r#"%"name":"{name_pattern}"%"#));
+        let earlier = select(&format!(
+            "dataset_id = $1 AND {SETTLED} AND commit_id < $2 AND evidence LIKE $3 \
+             AND status = 'committed' ORDER BY commit_id DESC, part DESC LIMIT {MAX_ENTRIES_READ}"
+        ));
+        let earlier = query(&earlier, [text(dataset), text(before), mentions_ref]);
+
+        let mut latest: Option<(CommitId, RefMove)> = None;
+        let consider = |row: &Row| {
             let entry = read(row)?;
-            // A commit that came earlier may have been rebased onto a later one, but only until its deadline.
-            if found
-                .as_ref()
-                .is_some_and(|(order, _)| CommitId::first_at(entry.deadline) < *order)
-            {
+            let latest_order = latest.as_ref().map(|(order, _)| *order);
+            // A commit that came earlier may have been rebased onto a later one, but only until its
+            // deadline.
+            if latest_order.is_some_and(|order| CommitId::first_at(entry.deadline) < order) {
                 return Ok(ControlFlow::Break(()));
             }
-            let is_later = entry.order() < before
-                && found
-                    .as_ref()
-                    .is_none_or(|(order, _)| entry.order() > *order);
-            let moved = entry
-                .evidence
-                .refs
-                .iter()
-                .rfind(|one| is_later && one.name == name)
-                .cloned();
-            found = moved.map(|moved| (entry.order(), moved)).or(found.take());
+
+            let order = entry.order();
+            let is_later = order < before && latest_order.is_none_or(|latest| order > latest);
+            if is_later
+                && let Some(moved) = entry.evidence.refs.iter().rfind(|moved| moved.name == name)
+            {
+                latest = Some((order, moved.clone()));
+            }
             Ok(ControlFlow::Continue(()))
         };
-        self.run(
-            self.database
-                .visit(query(&select(&earlier), conditions.values), look),
-        )
-        .await?;
-        Ok(found.map(|(_, moved)| moved))
+        self.run(self.database.visit(earlier, consider)).await?;
+        Ok(latest.map(|(_, moved)| moved))
     }
 
-    /// A resend comes within minutes or not at all, and each fingerprint takes room in a unique index. A watched commit
-    /// keeps its own, since no resend of it may be refused.
+    /// Forgets the fingerprints of the commits that were settled before this time.
+    ///
+    /// A resend comes within minutes or not at all, and each fingerprint takes room in a unique
+    /// index. A watched commit keeps its fingerprint, since no resend of it may be refused.
     pub async fn forget_fingerprints(&self, settled_before: Millis) -> Result<()> {
-        // `+ 0` keeps the planner on the small index of fingerprints, off the large one of settlements.
-        let forget = "UPDATE dataset_transactions SET fingerprint = NULL WHERE fingerprint IS NOT NULL AND settled_at + 0 < $1 \
-            AND watch_at IS NULL";
-        self.execute(query(forget, [time(settled_before)]))
-            .await
-            .map(drop)
+        let forget = "UPDATE dataset_transactions SET fingerprint = NULL \
+            WHERE fingerprint IS NOT NULL AND settled_at < $1 AND watch_at IS NULL";
+        self.execute(query(forget, [time(settled_before)])).await?;
+        Ok(())
     }
 
+    /// Deletes the commits that were settled before this time.
     pub async fn prune_ledger(&self, settled_before: Millis) -> Result<()> {
-        self.prune(
-            "dataset_transactions",
-            "commit_id",
-            "settled_at < $1",
-            time(settled_before),
-        )
-        .await
+        // The first condition is that of `ledger_by_settlement`, and the second that of
+        // `ledger_by_fingerprint`.
+        for indexed in ["fingerprint IS NULL", "fingerprint IS NOT NULL"] {
+            let condition = format!("{indexed} AND settled_at < $1");
+            self.prune(
+                "dataset_transactions",
+                "commit_id",
+                &condition,
+                time(settled_before),
+            )
+            .await?;
+        }
+        Ok(())
     }
 }

@@ -21,7 +21,9 @@ mod resources;
 mod rules;
 pub mod shares;
 mod state;
+pub mod table_locks;
 mod tags;
-pub mod turns;
+#[cfg(test)]
+mod tests;
 pub mod watches;
 pub mod webhooks;

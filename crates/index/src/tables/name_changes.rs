@@ -1,4 +1,4 @@
-//! The history of datasets' names.
+//! The history of datasets' names, by which an undo takes names back.
 
 use std::sync::Arc;
 
@@ -6,31 +6,32 @@ use icefront_core::catalog::{Dataset, Lifecycle, ObjectId, Origin, PrincipalId};
 use icefront_core::error::Result;
 use icefront_core::feed::{Actor, Place};
 use icefront_core::operations::OperationId;
-use icefront_core::snapshot::IndexSnapshot;
+use icefront_core::snapshot::{IndexSnapshot, Version};
 use icefront_core::time::Millis;
 use icefront_core::undo::NameChange;
 
 use crate::Index;
 use crate::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
 
-const UNSETTLED: &str =
+/// Picks the row that a create of the dataset `$1` leaves while it is on its way to the upstream.
+const UNFINISHED_CREATE: &str =
     "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
 
-/// Whether a dataset's table goes by its name. One that is being registered over keeps it meanwhile.
+/// Whether a dataset's table goes by its name. One that is being registered over keeps it
+/// meanwhile.
 fn is_named(dataset: &Dataset) -> bool {
-    dataset.lifecycle.is_live()
-        || matches!(&dataset.lifecycle, Lifecycle::Replacing(replacing) if replacing.was_dropped.is_none())
+    match &dataset.lifecycle {
+        Lifecycle::Replacing(replacing) => replacing.was_dropped.is_none(),
+        other => other.is_live(),
+    }
 }
 
 fn is_creating(dataset: &Dataset) -> bool {
     matches!(dataset.lifecycle, Lifecycle::Creating(_))
 }
 
-/// The statements that go with storing `new`. `before` has the version that stores it.
-///
-/// The reconciler may finish a create long after its request. So whose it is comes from the row that was left when it
-/// began, or for a staged create, from the ledger's entry of its commit.
-pub fn recording(before: &IndexSnapshot, new: &Arc<Dataset>, actor: Option<&Actor>) -> Vec<Query> {
+/// Returns the statements that go with storing `new`. `before` has the version that stores it.
+pub fn record(before: &IndexSnapshot, new: &Arc<Dataset>, actor: Option<&Actor>) -> Vec<Query> {
     let old = before.dataset(new.id);
     let was_creating = old.is_some_and(|old| is_creating(old));
     let to = is_named(new).then(|| before.place_of(new));
@@ -39,47 +40,77 @@ pub fn recording(before: &IndexSnapshot, new: &Arc<Dataset>, actor: Option<&Acto
         Some(old) if old.lifecycle.declaration().is_some() => to.clone(),
         _ => None,
     };
-    let is_change = match old.filter(|old| is_named(old) && is_named(new)) {
-        Some(old) => (old.schema, &old.name) != (new.schema, &new.name),
-        None => from.is_some() || to.is_some() || (is_creating(new) && !was_creating),
+    let is_change = match old {
+        Some(old) if is_named(old) && is_named(new) => {
+            old.schema != new.schema || old.name != new.name
+        }
+        _ => from.is_some() || to.is_some() || (is_creating(new) && !was_creating),
     };
-    let commit = match &new.lifecycle {
+
+    let mut statements = Vec::new();
+    if is_change {
+        statements.push(insert(
+            before.version,
+            new,
+            actor,
+            from.as_ref(),
+            to.as_ref(),
+        ));
+    }
+    if was_creating && !is_creating(new) {
+        statements.push(forget_unfinished_create(new.id));
+    }
+    statements
+}
+
+/// Returns the statement that records one change of name.
+///
+/// The reconciler may finish a create long after its request. So the principal and the operation
+/// come from the row that was left when the create began. A staged create's operation comes from
+/// the ledger's entry of its commit.
+fn insert(
+    version: Version,
+    dataset: &Dataset,
+    actor: Option<&Actor>,
+    from: Option<&Place>,
+    to: Option<&Place>,
+) -> Query {
+    let commit = match &dataset.lifecycle {
         Lifecycle::Creating(creating) => match creating.origin {
             Origin::Commit { commit, .. } => Some(commit),
             Origin::Create | Origin::Register => None,
         },
         _ => None,
     };
-    let of_commit =
-        "FROM dataset_transactions WHERE commit_id = $9 AND dataset_id = $1 ORDER BY part LIMIT 1";
-    let insert = format!(
-        "INSERT INTO name_changes (dataset_id, version, workspace_id, operation_id, principal, old_place, new_place, at) \
-         VALUES ($1, $2, $3, COALESCE((SELECT operation_id {of_commit}), (SELECT MAX(operation_id) {UNSETTLED}), $4), \
-         COALESCE((SELECT MAX(principal) {UNSETTLED}), $5), $6, $7, $8)"
+    let operation = format!(
+        "COALESCE((SELECT operation_id FROM dataset_transactions \
+         WHERE commit_id = $9 AND dataset_id = $1 ORDER BY part LIMIT 1), \
+         (SELECT MAX(operation_id) {UNFINISHED_CREATE}), $4)"
     );
-    let place = |place: &Option<Place>| place.as_ref().map_or(Value::Text(None), json);
+    let principal = format!("COALESCE((SELECT MAX(principal) {UNFINISHED_CREATE}), $5)");
+    let insert = format!(
+        "INSERT INTO name_changes \
+         (dataset_id, version, workspace_id, operation_id, principal, old_place, new_place, at) \
+         VALUES ($1, $2, $3, {operation}, {principal}, $6, $7, $8)"
+    );
+
     let values = [
-        text(new.id),
-        int(before.version.number),
-        text(new.workspace),
+        text(dataset.id),
+        int(version.number),
+        text(dataset.workspace),
         maybe_text(actor.and_then(|actor| actor.operation.as_ref())),
         text(actor.map_or("", |actor| &actor.principal)),
-        place(&from),
-        place(&to),
+        from.map_or(Value::Text(None), json),
+        to.map_or(Value::Text(None), json),
         time(Millis::now()),
         maybe_text(commit),
     ];
-    let settled = (was_creating && !is_creating(new)).then(|| settling(new.id));
-    is_change
-        .then(|| query(&insert, values))
-        .into_iter()
-        .chain(settled)
-        .collect()
+    query(&insert, values)
 }
 
-/// The statement that forgets that a create of this dataset was on its way.
-pub fn settling(dataset: ObjectId) -> Query {
-    query(&format!("DELETE {UNSETTLED}"), [text(dataset)])
+/// Returns the statement that forgets that a create of this dataset was on its way.
+pub fn forget_unfinished_create(dataset: ObjectId) -> Query {
+    query(&format!("DELETE {UNFINISHED_CREATE}"), [text(dataset)])
 }
 
 fn read(row: &Row) -> sqlx::Result<NameChange> {
@@ -93,7 +124,7 @@ fn read(row: &Row) -> sqlx::Result<NameChange> {
 }
 
 impl Index {
-    /// Up to `limit` of the changes that were made under an operation id, oldest first.
+    /// Returns up to `limit` of the changes that were made under an operation id, oldest first.
     pub async fn name_changes(
         &self,
         workspace: ObjectId,
@@ -101,19 +132,22 @@ impl Index {
         limit: u32,
     ) -> Result<Vec<NameChange>> {
         let select = format!(
-            "SELECT * FROM name_changes WHERE workspace_id = $1 AND operation_id = $2 ORDER BY version LIMIT {limit}"
+            "SELECT * FROM name_changes WHERE workspace_id = $1 AND operation_id = $2 \
+             ORDER BY version LIMIT {limit}"
         );
         self.select(query(&select, [text(workspace), text(id)]), read)
             .await
     }
 
-    /// Each name that a dataset has left, for the datasets on which a principal has a grant of this privilege.
+    /// Returns each name that a dataset has left, for the datasets on which a principal has a grant
+    /// of this privilege.
     pub async fn former_names_of_granted(
         &self,
         principal: PrincipalId,
         privilege: &str,
     ) -> Result<Vec<(ObjectId, Place)>> {
-        let select = "SELECT dataset_id, old_place FROM principal_grants JOIN name_changes ON dataset_id = object_id \
+        let select = "SELECT dataset_id, old_place \
+            FROM principal_grants JOIN name_changes ON dataset_id = object_id \
             WHERE principal_id = $1 AND privilege = $2 AND old_place IS NOT NULL";
         let read = |row: &Row| Ok((row.parse("dataset_id")?, row.json("old_place")?));
         self.select(query(select, [text(principal), text(privilege)]), read)
@@ -121,11 +155,8 @@ impl Index {
     }
 
     pub async fn prune_name_changes(&self, before: Millis) -> Result<()> {
-        self.execute(query(
-            "DELETE FROM name_changes WHERE at < $1",
-            [time(before)],
-        ))
-        .await
-        .map(drop)
+        let delete = "DELETE FROM name_changes WHERE at < $1";
+        self.execute(query(delete, [time(before)])).await?;
+        Ok(())
     }
 }

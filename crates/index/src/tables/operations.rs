@@ -62,7 +62,7 @@ impl StoredRecord for Operation {
         if context.before.operation(new.key).is_some() {
             return Vec::new();
         }
-        inputs::declared(new).collect()
+        inputs::insert_declared(new).collect()
     }
 }
 
@@ -84,7 +84,7 @@ fn read(row: &Row) -> sqlx::Result<Operation> {
 }
 
 impl Index {
-    /// The operation that was opened under this id, whether it has ended or not.
+    /// Returns the operation that was opened under this id, whether it has ended or not.
     pub async fn operation(
         &self,
         workspace: ObjectId,
@@ -94,10 +94,11 @@ impl Index {
             &TABLE.select("workspace_id = $1 AND operation_id = $2"),
             [text(workspace), text(id)],
         );
-        Ok(self.select(select, read).await?.pop())
+        self.select_optional(select, read).await
     }
 
-    /// No snapshot holds an operation that has ended, so this needs no version.
+    /// Deletes the operations that ended before this time. No snapshot holds them, so this makes no
+    /// new version.
     pub async fn prune_operations(&self, ended_before: Millis) -> Result<()> {
         self.prune(TABLE.name, "id", "ended_at < $1", time(ended_before))
             .await

@@ -6,6 +6,7 @@ use icefront_core::rebuilds::{ReleasedName, Succession};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 
+use super::details;
 use crate::Index;
 use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
 use crate::sql::{Query, Row, Value, int, query, text, time};
@@ -19,7 +20,9 @@ const RELEASED_NAMES: RecordTable = RecordTable {
 };
 
 pub const PREDECESSORS: &str = "predecessors";
-const MOST_SHOWN: usize = 100;
+
+/// The most predecessors of one dataset that are listed.
+const MAX_LISTED: usize = 100;
 
 impl StoredRecord for ReleasedName {
     const TABLES: &[&RecordTable] = &[&RELEASED_NAMES];
@@ -49,60 +52,67 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
     }))
 }
 
-pub fn insert_succession(
-    Succession {
-        predecessor,
-        successor,
-    }: Succession,
-) -> Query {
+/// Returns the statement that links a dataset to its successor.
+pub fn insert_succession(succession: Succession) -> Query {
     let upsert = "INSERT INTO predecessors (dataset_id, heir_id, succeeded_at) VALUES ($1, $2, $3) \
         ON CONFLICT (dataset_id) DO UPDATE SET heir_id = $2";
-    query(
-        upsert,
-        [text(predecessor), text(successor), time(Millis::now())],
-    )
-}
-
-/// The statements that go with [`insert_succession`]: the earlier predecessors, who gave each grant, and a manager's comment.
-pub fn after_succession(
-    Succession {
-        predecessor,
-        successor,
-    }: Succession,
-) -> Vec<Query> {
-    const SAME_GRANT: &str = "FROM principal_grants old WHERE old.id = $1 || '/' || principal_grants.principal_id || '/' || principal_grants.privilege";
-    let givers = format!(
-        "UPDATE principal_grants SET (granted_by, granted_at) = (SELECT old.granted_by, old.granted_at {SAME_GRANT}) \
-         WHERE object_id = $2 AND EXISTS (SELECT 1 {SAME_GRANT})"
-    );
-    let statements = [
-        "UPDATE predecessors SET heir_id = $2 WHERE heir_id = $1",
-        // Two tables that take turns with a name are each other's predecessor, and the latest is its own heir.
-        "DELETE FROM predecessors WHERE dataset_id = $2 AND dataset_id <> $1",
-        &givers,
-        "INSERT INTO dataset_details (dataset_id, workspace_id, comment, revision) SELECT $2, workspace_id, comment, head \
-         FROM dataset_details, details_state WHERE dataset_id = $1 AND comment <> '\"\"' \
-         ON CONFLICT (dataset_id) DO UPDATE SET comment = excluded.comment, revision = excluded.revision",
-        "UPDATE dataset_details SET comment = NULL, revision = (SELECT head FROM details_state) WHERE dataset_id = $1 AND dataset_id <> $2",
+    let values = [
+        text(succession.predecessor),
+        text(succession.successor),
+        time(Millis::now()),
     ];
-    let statements = statements
-        .into_iter()
-        .map(|statement| query(statement, [text(predecessor), text(successor)]));
-    std::iter::once(super::details::next_revision())
-        .chain(statements)
-        .collect()
+    query(upsert, values)
 }
 
-/// An SQL expression for the dataset that now stands for this one.
+/// Returns the statements that pass on to a successor what no snapshot holds: the earlier
+/// predecessors, who gave each grant, and a manager's comment.
+pub fn after_succession(succession: Succession) -> Vec<Query> {
+    let relink = "UPDATE predecessors SET heir_id = $2 WHERE heir_id = $1";
+    // Two tables that take turns with a name are each other's predecessor, which would make the
+    // latest its own successor.
+    let unlink_successor = "DELETE FROM predecessors WHERE dataset_id = $2 AND dataset_id <> $1";
+
+    let same_grant = "FROM principal_grants old WHERE old.id = \
+        $1 || '/' || principal_grants.principal_id || '/' || principal_grants.privilege";
+    let copy_givers = format!(
+        "UPDATE principal_grants \
+         SET (granted_by, granted_at) = (SELECT old.granted_by, old.granted_at {same_grant}) \
+         WHERE object_id = $2 AND EXISTS (SELECT 1 {same_grant})"
+    );
+
+    let copy_comment = "INSERT INTO dataset_details (dataset_id, workspace_id, comment, revision) \
+        SELECT $2, workspace_id, comment, head FROM dataset_details, details_state \
+        WHERE dataset_id = $1 AND comment <> '\"\"' ON CONFLICT (dataset_id) \
+        DO UPDATE SET comment = excluded.comment, revision = excluded.revision";
+    let clear_comment = "UPDATE dataset_details \
+        SET comment = NULL, revision = (SELECT head FROM details_state) \
+        WHERE dataset_id = $1 AND dataset_id <> $2";
+
+    let ids = [text(succession.predecessor), text(succession.successor)];
+    let mut statements = vec![details::next_revision()];
+    for statement in [
+        relink,
+        unlink_successor,
+        &copy_givers,
+        copy_comment,
+        clear_comment,
+    ] {
+        statements.push(query(statement, ids.clone()));
+    }
+    statements
+}
+
+/// Returns an SQL expression for the dataset that now stands for the one in the expression `id`.
 pub fn successor_of(id: &str) -> String {
     format!("COALESCE((SELECT heir_id FROM predecessors p WHERE p.dataset_id = {id}), {id})")
 }
 
 impl Index {
-    /// The datasets that this one has succeeded, each with when it was, the latest first.
+    /// Lists the datasets that this one has succeeded, each with when it did so, the latest first.
     pub async fn predecessors(&self, successor: ObjectId) -> Result<Vec<(ObjectId, Millis)>> {
         let select = format!(
-            "SELECT dataset_id, succeeded_at FROM predecessors WHERE heir_id = $1 ORDER BY succeeded_at DESC LIMIT {MOST_SHOWN}"
+            "SELECT dataset_id, succeeded_at FROM predecessors WHERE heir_id = $1 \
+             ORDER BY succeeded_at DESC LIMIT {MAX_LISTED}"
         );
         self.select(query(&select, [text(successor)]), |row| {
             Ok((row.parse("dataset_id")?, row.time("succeeded_at")?))
@@ -110,13 +120,14 @@ impl Index {
         .await
     }
 
-    /// The latest successor of a dataset, if it has been succeeded.
+    /// Returns the latest successor of a dataset, if it has been succeeded.
     pub async fn successor(&self, dataset: ObjectId) -> Result<Option<ObjectId>> {
         let select = query(
             "SELECT heir_id FROM predecessors WHERE dataset_id = $1",
             [text(dataset)],
         );
-        Ok(self.select(select, |row| row.parse("heir_id")).await?.pop())
+        self.select_optional(select, |row| row.parse("heir_id"))
+            .await
     }
 
     pub async fn prune_predecessors(&self, before: Millis) -> Result<()> {

@@ -65,7 +65,9 @@ fn read(row: &Row) -> sqlx::Result<Share> {
 }
 
 pub const ENDED: &str = "ended_shares";
-const MOST_ENDED_SHOWN: usize = 100;
+
+/// The most ended shares of one workspace that are listed.
+const MAX_ENDED_LISTED: usize = 100;
 
 /// Returns the statement that records how a share ended.
 pub fn insert_ended(ended: &EndedShare) -> Query {
@@ -81,10 +83,11 @@ pub fn insert_ended(ended: &EndedShare) -> Query {
 }
 
 impl Index {
-    /// The latest of which a workspace was a side.
+    /// Lists the latest ended shares of which a workspace was the provider or the recipient.
     pub async fn ended_shares(&self, workspace: ObjectId) -> Result<Vec<EndedShare>> {
         let select = format!(
-            "SELECT * FROM {ENDED} WHERE $1 IN (provider_id, recipient_id) ORDER BY ended_at DESC LIMIT {MOST_ENDED_SHOWN}"
+            "SELECT * FROM {ENDED} WHERE $1 IN (provider_id, recipient_id) \
+             ORDER BY ended_at DESC LIMIT {MAX_ENDED_LISTED}"
         );
         let read = |row: &Row| {
             Ok(EndedShare {

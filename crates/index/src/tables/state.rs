@@ -1,15 +1,19 @@
+//! The signing key, which is in the one row of `index_state`.
+
 use icefront_core::error::Result;
 
 use crate::Index;
 use crate::sql::{query, secret};
 
 impl Index {
-    /// The key that every replica signs tokens with. The first to ask has its `candidate` kept.
+    /// Returns the key that every replica signs tokens with. The first to ask has its `candidate`
+    /// kept.
     pub async fn signing_key(&self, candidate: &str) -> Result<String> {
         let keep = query(
             "UPDATE index_state SET signing_key = $1 WHERE signing_key IS NULL",
             [secret(candidate)],
         );
+        // A statement with a secret needs a transaction on PostgreSQL.
         self.run(async {
             let mut transaction = self.database.begin_write().await?;
             transaction.execute(keep).await?;

@@ -67,8 +67,10 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
     }))
 }
 
+/// Returns the statement that makes a webhook go on from this point in the feed.
 pub fn set_cursor(webhook: ObjectId, cursor: Cursor) -> Query {
-    let upsert = "INSERT INTO webhook_progress (webhook_id, token, stored_at, feed_cursor) VALUES ($1, $2, $3, $4) \
+    let upsert = "INSERT INTO webhook_progress (webhook_id, token, stored_at, feed_cursor) \
+        VALUES ($1, $2, $3, $4) \
         ON CONFLICT (webhook_id) DO UPDATE SET token = $2, feed_cursor = $4, waiting_since = NULL";
     query(
         upsert,
@@ -93,19 +95,24 @@ fn read_progress(row: &Row) -> sqlx::Result<(ObjectId, Progress)> {
 
 impl Index {
     pub async fn webhook_progress(&self) -> Result<HashMap<ObjectId, Progress>> {
-        Ok(self
-            .select(query("SELECT * FROM webhook_progress", []), read_progress)
-            .await?
-            .into_iter()
-            .collect())
+        let select = query("SELECT * FROM webhook_progress", []);
+        let rows = self.select(select, read_progress).await?;
+        Ok(rows.into_iter().collect())
     }
 
-    /// False if someone else has stored any since this was read. If a crash undoes it, a change is delivered again.
+    /// Stores a webhook's progress. Returns false if someone else has stored any since this was
+    /// read.
+    ///
+    /// It does not wait for the disk. If a crash undoes it, a change is delivered again.
     pub async fn store_progress(&self, webhook: ObjectId, progress: &mut Progress) -> Result<bool> {
-        let update = "UPDATE webhook_progress SET token = $3, stored_at = $4, feed_cursor = $5, sending = $6, not_before = $7, \
-            waiting_since = $8, delivered_at = $9, failures = $10, last_error = $11 WHERE webhook_id = $1 AND token = $2";
+        let update = "UPDATE webhook_progress \
+            SET token = $3, stored_at = $4, feed_cursor = $5, sending = $6, not_before = $7, \
+            waiting_since = $8, delivered_at = $9, failures = $10, last_error = $11 \
+            WHERE webhook_id = $1 AND token = $2";
         let seen = progress.token;
-        (progress.token, progress.stored_at) = (seen.wrapping_add(1), Millis::now());
+        progress.token = seen.wrapping_add(1);
+        progress.stored_at = Millis::now();
+
         let values = [
             text(webhook),
             int(seen),
@@ -119,9 +126,8 @@ impl Index {
             int(progress.failures),
             json(&progress.last_error),
         ];
-        Ok(self
-            .execute_all(vec![query(update, values)], Durability::Unsynced)
-            .await?
-            == [1])
+        let statements = vec![query(update, values)];
+        let counts = self.execute_all(statements, Durability::Unsynced).await?;
+        Ok(counts == [1])
     }
 }
