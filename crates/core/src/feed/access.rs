@@ -11,20 +11,21 @@ use crate::error::Result;
 use crate::grants::{Privilege, roles};
 
 impl<'a> Access<'a> {
-    /// With `may_be_gone`, names that lead nowhere are no mistake: their table may have been dropped since the last request.
+    /// Resolves the names that a reader of the feed asks about.
+    ///
+    /// With `may_be_gone`, names that lead nowhere are no mistake, since their table may have been
+    /// dropped since the reader's last request.
     pub fn watch(&self, names: &[String], may_be_gone: bool) -> Result<Watched> {
-        let id = match self
-            .resolve(names.iter().map(String::as_str))
-            .filter(|found| self.sees(*found))
-        {
-            None if may_be_gone => {
-                self.audit_read(self.workspace);
-                ObjectId::MAX
-            }
-            _ => self
-                .object(names)
-                .inspect(|object| self.audit_read(*object))?
-                .id(),
+        let found = self.resolve(names.iter().map(String::as_str));
+        let is_visible = found.is_some_and(|found| self.sees(found));
+
+        let id = if may_be_gone && !is_visible {
+            self.audit_read(self.workspace);
+            ObjectId::MAX
+        } else {
+            let object = self.object(names)?;
+            self.audit_read(object);
+            object.id()
         };
         Ok(Watched {
             id,
@@ -32,91 +33,100 @@ impl<'a> Access<'a> {
         })
     }
 
-    /// Those whose changes the caller may get: its own, and any that share tables with it.
+    /// Lists the workspaces whose changes the caller may get: its own, and any that share tables
+    /// with it.
     pub fn feed_workspaces(&self) -> Vec<ObjectId> {
-        let received = self
-            .snapshot
-            .shares(self.workspace.id)
-            .filter(|share| share.schema.is_some());
-        let mut all: Vec<_> = received
-            .map(|share| share.provider)
-            .chain([self.workspace.id])
-            .collect();
-        all.sort();
-        all.dedup();
-        all
+        let mut workspaces = vec![self.workspace.id];
+        for share in self.snapshot.shares(self.workspace.id) {
+            if share.schema.is_some() {
+                workspaces.push(share.provider);
+            }
+        }
+        workspaces.sort();
+        workspaces.dedup();
+        workspaces
     }
 
-    /// A change, if it is to something that is watched and that the caller may read.
-    pub fn change(
-        &self,
-        Published { cursor, entry }: &Published,
-        on: &Watched,
-    ) -> Option<FeedChange> {
-        let now = self.snapshot.dataset(entry.dataset);
+    /// Returns a change as the caller may know it, if it is to something that is watched and that
+    /// the caller may read.
+    pub fn change(&self, published: &Published, watched: &Watched) -> Option<FeedChange> {
+        let Published { cursor, entry } = published;
+        let current = self.snapshot.dataset(entry.dataset);
         if entry.workspace != self.workspace.id {
-            let names = self
-                .received_names(now?)
-                .filter(|names| on.id == entry.dataset || on.covers(names))?;
-            return Some(FeedChange::anonymous(*cursor, entry, names));
+            let names = self.received_names(current?)?;
+            let is_watched = watched.id == entry.dataset || watched.covers(&names);
+            return is_watched.then(|| FeedChange::anonymous(*cursor, entry, names));
         }
-        // It may have been in a schema that the caller cannot see.
-        let is_known = |place: &&Place| {
-            now.is_none_or(|now| now.schema == place.schema)
+
+        // The dataset may have been in a schema that the caller cannot see.
+        let may_show = |place: &Place| {
+            let has_moved = current.is_some_and(|current| current.schema != place.schema);
+            !has_moved
                 || self
                     .snapshot
                     .object(place.schema)
                     .is_none_or(|schema| self.sees(schema))
         };
-        let is_watched = |place: &Place| {
-            on.names.is_empty()
-                || [place.catalog, place.schema].contains(&on.id)
-                || (on.covers(&place.names) && is_known(&place))
+        let is_watched_place = |place: &Place| {
+            watched.names.is_empty()
+                || [place.catalog, place.schema].contains(&watched.id)
+                || (watched.covers(&place.names) && may_show(place))
         };
-        let places = || std::iter::once(&entry.place).chain(&entry.from);
-        if !((on.id == entry.dataset || places().any(is_watched)) && self.may_read(entry, now)) {
+        let is_watched = watched.id == entry.dataset
+            || is_watched_place(&entry.place)
+            || entry.from.as_ref().is_some_and(is_watched_place);
+        if !is_watched || !self.may_read_entry(entry, current) {
             return None;
         }
-        let names = Some(&entry.place)
-            .filter(is_known)
-            .map(|place| place.names.clone());
-        Some(FeedChange {
-            from: entry
-                .from
-                .as_ref()
-                .filter(is_known)
-                .map(|place| place.names.clone().into()),
-            principal: Some(entry.actor.principal.to_string()).filter(|name| !name.is_empty()),
-            operation: entry.actor.operation.clone(),
-            ..FeedChange::anonymous(
-                *cursor,
-                entry,
-                names.or_else(|| Some(self.path(now?.into())))?,
-            )
+
+        let names = if may_show(&entry.place) {
+            entry.place.names.clone()
+        } else {
+            self.path(current?.into())
+        };
+        let mut change = FeedChange::anonymous(*cursor, entry, names);
+        if let Some(from) = &entry.from
+            && may_show(from)
+        {
+            change.from = Some(from.names.clone().into());
+        }
+        if !entry.actor.principal.is_empty() {
+            change.principal = Some(entry.actor.principal.to_string());
+        }
+        change.operation.clone_from(&entry.actor.operation);
+        Some(change)
+    }
+
+    /// Whether the caller may read the dataset that an entry is about.
+    fn may_read_entry(&self, entry: &FeedEntry, current: Option<&'a Arc<Dataset>>) -> bool {
+        // For a dataset that is gone for good, the nearest container that is left decides.
+        let containers = [entry.place.schema, entry.place.catalog, entry.workspace];
+        let object = match current {
+            Some(dataset) => Some(Object::from(dataset)),
+            None => containers
+                .into_iter()
+                .find_map(|id| self.snapshot.object(id)),
+        };
+        if object.is_some_and(|object| self.held(object).has(Privilege::ReadData)) {
+            return true;
+        }
+
+        // Whoever owned a dropped dataset, or had a grant to read it, still learns of the drop.
+        let is_live = current.is_some_and(|dataset| dataset.lifecycle.is_live());
+        if is_live || self.is_executor() {
+            return false;
+        }
+        entry.holders.iter().any(|(holder, privilege)| {
+            let is_caller = predicate::principals(&self.caller).any(|own| own == *holder);
+            is_caller
+                && privilege
+                    .as_ref()
+                    .is_none_or(|name| roles::expand(name).has(Privilege::ReadData))
         })
     }
 
-    /// A dataset that is gone for good goes by where it was.
-    fn may_read(&self, entry: &FeedEntry, now: Option<&'a Arc<Dataset>>) -> bool {
-        let around = || {
-            let ids = [entry.place.schema, entry.place.catalog, entry.workspace];
-            ids.into_iter().find_map(|id| self.snapshot.object(id))
-        };
-        let held_it = |(holder, grant): &(_, Option<Box<str>>)| {
-            predicate::principals(&self.caller).any(|own| own == *holder)
-                && grant
-                    .as_ref()
-                    .is_none_or(|name| roles::expand(name).has(Privilege::ReadData))
-        };
-        now.map(Object::from)
-            .or_else(around)
-            .is_some_and(|object| self.held(object).has(Privilege::ReadData))
-            || (now.is_none_or(|now| !now.lifecycle.is_live())
-                && !self.is_executor()
-                && entry.holders.iter().any(held_it))
-    }
-
-    /// Another workspace's table by its names here, if the caller may read it, or could until it was dropped.
+    /// Returns the names here of another workspace's table, if the caller may read it, or could
+    /// until it was dropped.
     fn received_names(&self, dataset: &Arc<Dataset>) -> Option<Vec<String>> {
         let restored = dataset
             .lifecycle
@@ -128,24 +138,25 @@ impl<'a> Access<'a> {
             .then(|| self.path(dataset.into()))
     }
 
-    /// The caller's own, or for a manager of the workspace, all.
+    /// Lists the caller's own webhooks, or for a manager of the workspace, all of them.
     pub fn webhooks(&self) -> Vec<Arc<Webhook>> {
         let mut all: Vec<_> = self
             .snapshot
             .webhooks()
-            .filter(|one| self.may_know(one))
+            .filter(|webhook| self.may_know(webhook))
             .cloned()
             .collect();
-        all.sort_by_key(|one| one.name.key());
+        all.sort_by_key(|webhook| webhook.name.key());
         all
     }
 
-    /// The webhook with this name, whoever's it is.
+    /// Returns the webhook with this name, whoever owns it.
     pub fn webhook_named(&self, name: &Name) -> Option<&'a Arc<Webhook>> {
         self.snapshot
             .webhook(Webhook::id_of(self.workspace.id, name))
     }
 
+    /// Whether the caller owns a webhook, or manages its workspace.
     pub fn may_know(&self, webhook: &Webhook) -> bool {
         webhook.owner.workspace == self.workspace.id
             && (webhook.owner.id == self.caller.id || self.manages(self.workspace.id))

@@ -1,4 +1,5 @@
-//! The feed: each change to a dataset that took effect or may have, in one order that every replica agrees on.
+//! The feed: each change to a dataset that took effect or may have, in one order that every replica
+//! agrees on.
 
 use std::fmt;
 use std::str::FromStr;
@@ -12,7 +13,14 @@ use crate::operations::OperationId;
 use crate::time::Millis;
 
 crate::text_enum! {
-    ChangeType { Commit = "commit", Create = "create", Rename = "rename", Drop = "drop", Undrop = "undrop" }
+    /// What happened to a dataset.
+    ChangeType {
+        Commit = "commit",
+        Create = "create",
+        Rename = "rename",
+        Drop = "drop",
+        Undrop = "undrop",
+    }
 }
 
 /// For whom a change is made, and under which operation id.
@@ -30,6 +38,7 @@ pub struct Place {
     pub names: Vec<String>,
 }
 
+/// One change to a dataset, as the Index stores it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FeedEntry {
     pub id: ChangeId,
@@ -47,15 +56,16 @@ pub struct FeedEntry {
     /// The branches and tags that a commit moved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refs: Vec<String>,
-    /// Whether nothing shows if it took effect.
+    /// Whether it is unknown if the change took effect.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub uncertain: bool,
-    /// For a drop: the dataset's own grants and its owner, which may go with it.
+    /// For a drop: the dataset's own grants, which may go with it, and its owner, who has no
+    /// privilege here.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub holders: Vec<(PrincipalId, Option<Box<str>>)>,
 }
 
-/// An entry that has its position.
+/// An entry that has been given its position in the feed.
 pub struct Published {
     pub cursor: Cursor,
     pub entry: FeedEntry,
@@ -65,17 +75,29 @@ pub struct Published {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cursor {
     pub position: i64,
-    /// A part of that entry's id. A restored Index uses the same positions again, and not the same ids.
+    /// A part of that entry's id. A restored Index uses the same positions again, and not the same
+    /// ids.
     check: u32,
 }
 
 impl Cursor {
+    /// Returns the cursor after the entry with this position and id.
     pub fn after(position: i64, entry: ChangeId) -> Self {
         let [.., a, b, c, d] = entry.0.into_bytes();
         Self {
             position,
             check: u32::from_be_bytes([a, b, c, d]),
         }
+    }
+
+    /// Reads a cursor, but only in the exact form in which it is shown.
+    fn parse(text: &str) -> Option<Self> {
+        let (position, check) = text.split_once('-')?;
+        let cursor = Self {
+            position: position.parse().ok()?,
+            check: u32::from_str_radix(check, 16).ok()?,
+        };
+        (cursor.to_string() == text).then_some(cursor)
     }
 }
 
@@ -89,17 +111,7 @@ impl FromStr for Cursor {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let read = |(position, check): (&str, &str)| {
-            Some(Self {
-                position: position.parse().ok()?,
-                check: u32::from_str_radix(check, 16).ok()?,
-            })
-        };
-        let cursor = text
-            .split_once('-')
-            .and_then(read)
-            .filter(|cursor| cursor.to_string() == text);
-        cursor.ok_or_else(|| {
+        Self::parse(text).ok_or_else(|| {
             Error::bad_request(
                 "`after` is not a cursor. Give the `next` of an earlier answer, or `now`",
             )
@@ -110,12 +122,14 @@ impl FromStr for Cursor {
 /// What a reader of the feed asks about: an object wherever it goes, and whatever has its names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watched {
-    /// [`ObjectId::MAX`], which nothing has, if nothing had the names.
+    /// The object that had the names. If none had them, it is [`ObjectId::MAX`], which no object
+    /// has.
     pub id: ObjectId,
     pub names: Vec<String>,
 }
 
 impl Watched {
+    /// Whether these names begin with the watched names.
     pub fn covers(&self, names: &[String]) -> bool {
         self.names.len() <= names.len()
             && self

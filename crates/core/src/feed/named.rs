@@ -38,7 +38,7 @@ pub struct FeedChange {
 }
 
 impl FeedChange {
-    /// Without who made it.
+    /// Returns a change that does not say who made it, or what it was renamed from.
     pub fn anonymous(cursor: Cursor, entry: &FeedEntry, names: Vec<String>) -> Self {
         Self {
             id: entry.id,

@@ -1,3 +1,5 @@
+//! A webhook, and how far it has delivered the feed.
+
 use std::fmt;
 
 use super::entry::{Cursor, Watched};
@@ -10,52 +12,49 @@ use crate::time::Millis;
 pub struct Webhook {
     pub id: ObjectId,
     pub name: Name,
-    /// With the issuer's groups in the newest token of its that icefront has seen.
+    /// Its owner, with the issuer's groups from the owner's newest token that icefront has seen.
     pub owner: Caller,
     pub on: Watched,
-    /// Its path and query may hold a receiver's token.
+    /// Where deliveries go. Its path and query may hold a receiver's token.
     pub url: String,
-    /// In hex.
+    /// The key that signs deliveries, in hex.
     pub key: String,
 }
 
 impl Webhook {
-    /// A name is a webhook's identity within its workspace.
+    /// Returns the id of the webhook with this name. A name is a webhook's identity within its
+    /// workspace.
     pub fn id_of(workspace: ObjectId, name: &Name) -> ObjectId {
-        ObjectId(
-            Digest::of(&[
-                b"webhook",
-                workspace.0.as_bytes(),
-                name.key().as_str().as_bytes(),
-            ])
-            .as_uuid(),
-        )
+        let key = name.key();
+        let digest = Digest::of(&[b"webhook", workspace.0.as_bytes(), key.as_str().as_bytes()]);
+        ObjectId(digest.as_uuid())
     }
 
-    /// The id that callers see. Unlike `id`, it is new when a webhook is removed and another takes its name.
+    /// Returns the id that callers see. Unlike `id`, it is new when a webhook is removed and
+    /// another takes its name.
     pub fn public_id(&self) -> ObjectId {
         ObjectId(Digest::of(&[b"webhook id", self.key.as_bytes()]).as_uuid())
     }
 
     /// Whether it differs from `old` in nothing but what a newer token says of its owner.
     pub fn only_renews(&self, old: &Self) -> bool {
-        self.owner != old.owner
-            && *old
-                == Self {
-                    owner: old.owner.clone(),
-                    ..self.clone()
-                }
+        let with_old_owner = Self {
+            owner: old.owner.clone(),
+            ..self.clone()
+        };
+        self.owner != old.owner && with_old_owner == *old
     }
 
-    /// The part of its address that is no secret.
+    /// Returns the scheme and host of its URL, which are no secret.
     pub fn origin(&self) -> &str {
-        self.url
-            .match_indices('/')
-            .nth(2)
-            .map_or(&self.url, |(at, _)| &self.url[..at])
+        match self.url.match_indices('/').nth(2) {
+            Some((path_start, _)) => &self.url[..path_start],
+            None => &self.url,
+        }
     }
 }
 
+/// Shows only the id, since the URL and the key are secrets.
 impl fmt::Debug for Webhook {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Webhook")
@@ -67,7 +66,7 @@ impl fmt::Debug for Webhook {
 /// How far a webhook has got. No snapshot holds it.
 #[derive(Clone)]
 pub struct Progress {
-    /// New with each write, which takes effect only if the writer has seen the last.
+    /// A number that is new with each write. A write takes effect only if its writer saw the last.
     pub token: i64,
     pub stored_at: Millis,
     pub cursor: Cursor,
@@ -77,7 +76,7 @@ pub struct Progress {
     /// The time of the change that is next to be delivered, if there is one.
     pub waiting_since: Option<Millis>,
     pub delivered_at: Option<Millis>,
-    /// In a row.
+    /// How many deliveries in a row have failed.
     pub failures: i64,
     pub last_error: Option<(Millis, String)>,
 }

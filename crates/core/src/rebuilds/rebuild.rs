@@ -1,5 +1,7 @@
-//! Rebuilds. Grants follow a dataset and not its name, so a tool that replaces a table with a new one would shed them.
-//! In a schema that asks for it, the new table succeeds the old.
+//! The records of a rebuild.
+//!
+//! Grants follow a dataset and not its name, so a tool that replaces a table with a new one would
+//! lose them. In a schema that asks for it, the new table succeeds the old and inherits them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -54,12 +56,14 @@ pub struct ReleasedName {
     pub dataset: ObjectId,
     /// Who dropped or renamed it. Only a dataset that this principal owns can succeed it.
     pub by: PrincipalId,
-    /// It had no grant, share or rule and no other owner then, so those that it has now came under another name.
+    /// Whether the dataset had no grant, share, rule or other owner when it left. If so, any that
+    /// it has now came under another name, and are not passed on.
     pub was_bare: bool,
     pub since: Millis,
 }
 
 impl ReleasedName {
+    /// How long after its release a name can still make a successor.
     pub const LIFE: Duration = Duration::from_hours(1);
 
     pub fn has_lapsed(&self) -> bool {
@@ -67,7 +71,8 @@ impl ReleasedName {
     }
 }
 
-/// One dataset takes another's place. What no snapshot holds goes along with this: comment, lineage and history.
+/// Says that one dataset takes another's place. The comment, lineage and history, which no snapshot
+/// holds, pass on with this.
 #[derive(Clone, Copy, Debug)]
 pub struct Succession {
     pub predecessor: ObjectId,

@@ -6,7 +6,7 @@ use crate::catalog::{Location, Object};
 use crate::error::{ErrorKind, Result};
 
 impl<'a> Access<'a> {
-    /// The credential of the external location that a volume of this workspace lies in.
+    /// Returns the credential of the external location that a volume of this workspace lies in.
     pub fn authority_at(&self, volume: &Location) -> Option<&'a Authority> {
         let area = self
             .snapshot
@@ -17,7 +17,7 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// The kind of each external location and connection that names a credential.
+    /// Lists the kind of each external location and connection that names a credential.
     pub fn users_of(&self, credential: &Resource) -> impl Iterator<Item = ResourceKind> {
         self.snapshot
             .children(self.workspace, None)
@@ -29,7 +29,8 @@ impl<'a> Access<'a> {
             })
     }
 
-    /// A credential stays while anything names it, and an external location while a volume takes its keys from it.
+    /// Refuses the drop of a credential while anything names it, and of an external location while
+    /// a volume takes its keys from it.
     pub fn refuse_in_use(&self, resource: &Resource) -> Result<()> {
         let is_volume = |object: Object<'_>| object.is(ResourceKind::Volume);
         let user = match &resource.definition {

@@ -1,10 +1,17 @@
-//! Keeps secrets out of credentials and connections. No refusal here repeats what it was given, which may be one.
+//! Keeps secrets out of credentials and connections.
+//!
+//! No refusal here repeats what it was given, since that may be a secret.
 
 use super::resource::Authority;
 use crate::error::{Error, Result};
 
 const MAX_BYTES: usize = 2048;
-/// icefront reads only the first. The others are for whoever uses a connection.
+
+/// Parameters of an address whose values are usually secrets.
+const SECRET_PARAMETERS: &[&str] = &["password=", "pwd=", "secret=", "token=", "key=", "sig="];
+
+/// The stores that a reference to a secret may name. icefront itself reads only `config`. The
+/// others are for whoever uses a connection.
 const STORES: &[&str] = &[
     "config", "vault", "arn", "gcp", "azure", "k8s", "env", "file",
 ];
@@ -13,6 +20,7 @@ fn is_one_line(text: &str) -> bool {
     (1..=MAX_BYTES).contains(&text.len()) && !text.chars().any(char::is_control)
 }
 
+/// Checks that a credential has either a role or a reference to a secret, and returns that.
 pub fn authority(role: Option<&str>, secret: Option<&str>) -> Result<Authority> {
     let is_word = |text: &str| is_one_line(text) && !text.contains(' ');
     let is_reference = |text: &str| {
@@ -39,7 +47,8 @@ pub fn authority(role: Option<&str>, secret: Option<&str>) -> Result<Authority> 
     }
 }
 
-/// Checks what a connection says of its source. It catches the usual ways to write a password, and not every one.
+/// Checks what a connection says of its source. It catches the usual ways to write a password, and
+/// not every one.
 pub fn check_source(system: &str, address: &str) -> Result<()> {
     if !is_one_line(system) || !is_one_line(address) {
         return Err(Error::bad_request(format!(
@@ -47,21 +56,21 @@ pub fn check_source(system: &str, address: &str) -> Result<()> {
         )));
     }
     let lower = address.to_ascii_lowercase().replace(' ', "");
-    if ["password=", "pwd=", "secret=", "token=", "key=", "sig="]
-        .iter()
-        .any(|name| lower.contains(name))
-    {
+    if SECRET_PARAMETERS.iter().any(|name| lower.contains(name)) {
         return Err(holds_a_secret());
     }
     refuse_password(address)
 }
 
-/// Catches `user:password@host`, and Oracle's `thin:user/password@host`.
+/// Refuses an address such as `user:password@host`, or Oracle's `thin:user/password@host`.
 pub fn refuse_password(address: &str) -> Result<()> {
-    let authority = address
-        .split_once("://")
-        .map_or(Some(address), |(_, rest)| rest.split('/').next());
-    match authority.and_then(|authority| authority.rsplit_once('@')) {
+    let authority = match address.split_once("://") {
+        Some((_, rest)) => rest
+            .split_once('/')
+            .map_or(rest, |(authority, _)| authority),
+        None => address,
+    };
+    match authority.rsplit_once('@') {
         Some((user, _)) if user.contains(':') && !user.ends_with(':') => Err(holds_a_secret()),
         _ => Ok(()),
     }

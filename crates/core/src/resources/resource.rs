@@ -1,3 +1,5 @@
+//! The record of a volume, a storage credential, an external location or a connection.
+
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Container, Level, Location, Name, ObjectId, PrincipalId};
@@ -5,12 +7,19 @@ use crate::error::{Error, Result};
 use crate::time::Millis;
 
 crate::text_enum! {
-    ResourceKind { Volume = "volume", Credential = "credential", Location = "location", Connection = "connection" }
+    ResourceKind {
+        Volume = "volume",
+        Credential = "credential",
+        Location = "location",
+        Connection = "connection",
+    }
 }
 
 impl ResourceKind {
-    /// A volume is named in its schema. The others are named in their workspace, as `connection/crm`, which is a
-    /// name that no catalog can have.
+    /// Checks the name of a resource of this kind, and returns it as it is stored.
+    ///
+    /// A volume is named in its schema. The others are named in their workspace, as
+    /// `connection/crm`, which is a name that no catalog can have.
     pub fn name(self, text: &str) -> Result<Name> {
         let name = Name::new(text)?;
         match self {
@@ -23,7 +32,7 @@ impl ResourceKind {
     }
 }
 
-/// How to come by access to something outside. It is never the secret itself.
+/// How to get access to an outside system. It is never the secret itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Authority {
@@ -34,7 +43,8 @@ pub enum Authority {
 }
 
 impl Authority {
-    /// The entry of `storage.secrets` that it refers to, if its secret is kept in icefront's own config.
+    /// Returns the entry of `storage.secrets` that it refers to, if its secret is kept in
+    /// icefront's own config.
     pub fn config_secret(&self) -> Option<&str> {
         match self {
             Self::Secret(reference) => reference.strip_prefix("config:"),
@@ -43,6 +53,7 @@ impl Authority {
     }
 }
 
+/// What a resource is, and what it refers to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Definition {
@@ -66,7 +77,7 @@ pub enum Definition {
 pub struct Resource {
     pub id: ObjectId,
     pub workspace: ObjectId,
-    /// These two are [`ObjectId::NONE`] for all but a volume.
+    /// A volume's catalog and schema. Both are [`ObjectId::NONE`] for any other kind.
     pub catalog: ObjectId,
     pub schema: ObjectId,
     pub name: Name,
@@ -88,7 +99,7 @@ impl Definition {
 }
 
 impl Resource {
-    /// With a new id, no owner and no comment.
+    /// Makes a resource with a new id, no owner and no comment.
     pub fn new(parent: &Container, name: &str, definition: Definition) -> Result<Self> {
         let [catalog, schema] = if parent.level == Level::Schema {
             [parent.parent, parent.id]
@@ -121,6 +132,7 @@ impl Resource {
         }
     }
 
+    /// Returns the id of the credential that it names, if any.
     pub fn credential(&self) -> Option<ObjectId> {
         match self.definition {
             Definition::Location { credential, .. } => Some(credential),

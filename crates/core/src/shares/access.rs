@@ -11,7 +11,8 @@ use crate::snapshot::RecordWrite;
 use crate::time::Millis;
 
 impl<'a> Access<'a> {
-    /// A manager sees all that were offered and received. Anyone else sees those whose schemas it may browse.
+    /// Lists the shares that the caller may know. A manager sees all that were offered and
+    /// received. Anyone else sees the shares whose schemas it may browse.
     pub fn shares(&self) -> impl Iterator<Item = &'a Arc<Share>> {
         let manages = self.manages(self.workspace.id);
         let browses = |id| {
@@ -24,7 +25,8 @@ impl<'a> Access<'a> {
             .filter(move |share| manages || share.schema.is_some_and(browses))
     }
 
-    /// A share that the caller's workspace is a side of, for a manager of that workspace.
+    /// Finds a share that the caller's workspace offered or received. The caller must manage the
+    /// workspace.
     pub fn managed_share(&self, id: ObjectId) -> Result<&'a Arc<Share>> {
         self.require(self.workspace, Privilege::Manage)?;
         let share = self
@@ -34,12 +36,13 @@ impl<'a> Access<'a> {
         share.ok_or_else(|| ErrorKind::NotFound.with(format!("No share has the id {}", id.0)))
     }
 
-    /// The share that was accepted as this schema.
+    /// Returns the share that was accepted as this schema.
     pub fn share_at(&self, schema: &Container) -> Option<&'a Arc<Share>> {
         self.snapshot.share_at(schema.id)
     }
 
-    /// An offer to whichever workspace has the name `to`. The provider is never told whether one has.
+    /// Makes an offer to whichever workspace has the name `to`. The provider is never told whether
+    /// one has.
     pub fn offer(&self, object: Object<'_>, name: Name, to: &Name) -> Share {
         Share {
             id: ObjectId::generate(),
@@ -57,17 +60,15 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// The changes by which the caller's side ends a share. They take away the recipient's schema.
+    /// Returns the writes by which the caller's side ends a share. They take away the recipient's
+    /// schema.
     pub fn ending(&self, share: &Share) -> Vec<RecordWrite> {
-        let is_provider = share.provider == self.workspace.id;
-        self.snapshot.ending(
-            share,
-            if is_provider {
-                ShareEnd::Withdrawn
-            } else {
-                ShareEnd::Declined
-            },
-        )
+        let how = if share.provider == self.workspace.id {
+            ShareEnd::Withdrawn
+        } else {
+            ShareEnd::Declined
+        };
+        self.snapshot.end_share(share, how)
     }
 
     /// Whether a share is of a table that has been dropped, or not yet made.
@@ -77,7 +78,7 @@ impl<'a> Access<'a> {
             .is_some_and(|table| !table.lifecycle.is_live())
     }
 
-    /// The shares that have an object in them, for a manager of it.
+    /// Lists the shares that include a table or schema, if the caller manages it.
     pub fn shares_reaching(&self, object: Object<'a>) -> impl Iterator<Item = &'a Arc<Share>> {
         let is_reached = self.manages(object.id())
             && matches!(object.kind(), ObjectKind::Schema | ObjectKind::Table);

@@ -1,3 +1,5 @@
+//! A share, and what is kept of one that has ended.
+
 use crate::catalog::{Name, ObjectId};
 use crate::time::Millis;
 
@@ -7,8 +9,10 @@ pub struct Share {
     pub id: ObjectId,
     pub name: Name,
     pub provider: ObjectId,
+    /// The table or schema that is shared.
     pub object: ObjectId,
-    /// [`ObjectId::NONE`] if no workspace had the name, which the provider is not told.
+    /// The workspace that it is offered to. This is [`ObjectId::NONE`] if no workspace had the
+    /// name, which the provider is not told.
     pub recipient: ObjectId,
     /// The workspaces' names when it was offered, so that neither follows the other's renames.
     pub provider_name: Name,
@@ -19,8 +23,11 @@ pub struct Share {
 }
 
 crate::text_enum! {
+    /// Why a share ended.
     ShareEnd {
+        /// The recipient ended it.
         Declined = "declined",
+        /// The provider ended it.
         Withdrawn = "withdrawn",
         /// What was shared has gone for good.
         Deleted = "deleted",

@@ -94,7 +94,7 @@ impl IndexSnapshot {
     }
 
     /// Returns the writes that end a share, and take away the recipient's schema.
-    pub(crate) fn ending(&self, share: &Share, how: ShareEnd) -> Vec<RecordWrite> {
+    pub(crate) fn end_share(&self, share: &Share, how: ShareEnd) -> Vec<RecordWrite> {
         let shared = self.object(share.object);
         let ended = EndedShare {
             share: share.clone(),
@@ -147,7 +147,7 @@ impl Record for Share {
     fn cascade(snapshot: &IndexSnapshot, removed: Object<'_>) -> Vec<RecordWrite> {
         snapshot
             .shares_of(removed.id())
-            .flat_map(|share| snapshot.ending(share, ShareEnd::Deleted))
+            .flat_map(|share| snapshot.end_share(share, ShareEnd::Deleted))
             .collect()
     }
 

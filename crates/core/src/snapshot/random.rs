@@ -1,4 +1,7 @@
-//! For property tests: an Index as plain lists, and seeded changes to it of every kind that the gateway makes.
+//! For property tests: an Index as plain lists, and seeded changes to it of every kind that the
+//! gateway makes.
+
+#![allow(clippy::unwrap_used, reason = "only tests use this")]
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -21,9 +24,10 @@ use crate::shares::Share;
 use crate::tags::Tag;
 use crate::time::Millis;
 
-/// Few, so that names are taken, freed and taken again.
+/// The names to pick from. They are few, so that names are taken, freed and taken again.
 const NAMES: [&str; 5] = ["a", "B", "b", "c", "d"];
 
+/// The records that rights depend on, with no look-up tables.
 #[derive(Default)]
 pub struct Records {
     pub containers: BTreeMap<ObjectId, Arc<Container>>,
@@ -39,7 +43,7 @@ fn pick<T>(rng: &mut Rng, among: impl IntoIterator<Item = T>) -> Option<T> {
     rng.choice(among.into_iter().collect::<Vec<_>>())
 }
 
-fn somewhere(rng: &mut Rng) -> Location {
+fn random_location(rng: &mut Rng) -> Location {
     Location::parse(&format!("s3://lake/{}/{}", rng.u8(..3), rng.u8(..3))).unwrap()
 }
 
@@ -61,7 +65,7 @@ impl Records {
             RecordWrite::RemoveResource((_, id)) => drop(self.resources.remove(&id)),
             RecordWrite::RemovePrincipal(id) => drop(self.principals.remove(&id)),
             RecordWrite::RemoveGrant(one) => {
-                self.grants.retain(|old| old.until(None) != one.until(None))
+                self.grants.retain(|old| old.until(None) != one.until(None));
             }
             RecordWrite::RemoveOperation(key) => drop(self.operations.remove(&key)),
             RecordWrite::RemoveShare(id) => drop(self.shares.remove(&id)),
@@ -77,7 +81,8 @@ impl Records {
             .chain(self.resources.values().map(Object::from))
     }
 
-    /// Two workspaces, each with a schema, two service principals, an issuer's group and a local one.
+    /// Returns the writes that make two workspaces. Each has a schema, two service principals, an
+    /// issuer's group and a local group.
     pub fn first_changes() -> Vec<RecordWrite> {
         let workspace = |name| {
             let workspace = Container::workspace(ObjectId::generate(), name, None).unwrap();
@@ -101,7 +106,7 @@ impl Records {
         ["one", "two"].into_iter().flat_map(workspace).collect()
     }
 
-    /// One transaction's worth. `snapshot` holds the same records.
+    /// Returns the writes of one random transaction. `snapshot` must hold the same records.
     pub fn next_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Vec<RecordWrite> {
         std::iter::repeat_with(|| self.try_changes(rng, snapshot))
             .flatten()
@@ -109,9 +114,10 @@ impl Records {
             .unwrap()
     }
 
+    /// Picks an object and an action. Returns `None` if the action does not apply to the object.
     fn try_changes(&self, rng: &mut Rng, snapshot: &IndexSnapshot) -> Option<Vec<RecordWrite>> {
         let object = pick(rng, self.objects())?;
-        let who = pick(
+        let principal = pick(
             rng,
             self.principals
                 .values()
@@ -124,19 +130,24 @@ impl Records {
                     .container(parent)
                     .is_some_and(|parent| snapshot.child(parent, name.as_str()).is_none())
         };
+
         let change = match (rng.u8(..13), object) {
+            // Create a child, or take a dataset to its next state.
             (0..4, Object::Container(parent)) if is_free(parent.id) => {
-                self.new_child(rng, parent, &name, who.id)
+                self.new_child(rng, parent, &name, principal.id)
             }
-            (0..4, Object::Dataset(dataset)) => return next_state(rng, snapshot, dataset, who.id),
+            (0..4, Object::Dataset(dataset)) => {
+                return next_state(rng, snapshot, dataset, principal.id);
+            }
+            // Rename an object, or give it away.
             (4, Object::Container(one)) if is_free(one.parent) => Container {
                 name,
-                owner: who.id,
+                owner: principal.id,
                 ..Container::clone(one)
             }
             .into(),
             (4, Object::Resource(one)) => Resource {
-                owner: who.id,
+                owner: principal.id,
                 ..Resource::clone(one)
             }
             .into(),
@@ -147,24 +158,26 @@ impl Records {
                     .filter(|to| to.level == Level::Schema && to.workspace == one.workspace);
                 let to = pick(rng, schemas.filter(|to| is_free(to.id)))?;
                 let moved = Dataset {
-                    owner: if rng.bool() { who.id } else { one.owner },
+                    owner: if rng.bool() { principal.id } else { one.owner },
                     ..one.moved_to(to, &name)
                 };
-                let mut changes = snapshot.taking_name(moved, Some(who.id), |_| false);
-                changes.extend(snapshot.leaving_name(one, who.id));
+                let mut changes = snapshot.taking_name(moved, Some(principal.id), |_| false);
+                changes.extend(snapshot.leaving_name(one, principal.id));
                 return Some(changes);
             }
+            // Grant or revoke.
             (5 | 6, _) => {
                 let privileges = Privilege::ALL
                     .iter()
                     .map(|one| one.as_str())
                     .chain(["viewer", "editor", "admin"]);
                 let end = rng.choice([None, None, Some(Millis(1)), Some(Millis(i64::MAX))])?;
-                Grant::new(object.id(), who.id, pick(rng, privileges)?)
+                Grant::new(object.id(), principal.id, pick(rng, privileges)?)
                     .until(end)
                     .into()
             }
             (7, _) => RecordWrite::RemoveGrant(pick(rng, &self.grants)?.clone()),
+            // Remove an object, unless it is a workspace or has children.
             (8, Object::Container(one))
                 if one.level == Level::Workspace
                     || snapshot.children(one, None).next().is_some() =>
@@ -175,23 +188,25 @@ impl Records {
                 return Some(snapshot.removal(object));
             }
             (9, _) => return self.share(rng, snapshot, object, &name),
-            (10, _) => self.open_or_close(rng, who).into(),
-            (11, _) if who.is_local_group() => {
+            (10, _) => self.open_or_close(rng, principal).into(),
+            // Change a group's members.
+            (11, _) if principal.is_local_group() => {
                 let others = self
                     .principals
                     .values()
-                    .filter(|one| one.workspace == who.workspace && one.id != who.id);
+                    .filter(|one| one.workspace == principal.workspace && one.id != principal.id);
                 let members = others.filter(|_| rng.bool()).map(|one| one.id).collect();
                 Principal {
                     members,
                     disabled: rng.u8(..4) == 0,
-                    ..Principal::clone(who)
+                    ..Principal::clone(principal)
                 }
                 .into()
             }
+            // Set or remove a tag.
             (12, _) => {
                 let tag = Tag {
-                    workspace: who.workspace,
+                    workspace: principal.workspace,
                     on: object.id(),
                     column: None,
                     key: name,
@@ -217,7 +232,10 @@ impl Records {
     ) -> RecordWrite {
         let owner = if rng.bool() { owner } else { PrincipalId::NONE };
         if parent.level != Level::Schema {
-            let location = (Container::LOCATION.to_owned(), somewhere(rng).to_string());
+            let location = (
+                Container::LOCATION.to_owned(),
+                random_location(rng).to_string(),
+            );
             return parent
                 .child(
                     name.as_str(),
@@ -232,7 +250,7 @@ impl Records {
                 parent,
                 name.as_str(),
                 Definition::Volume {
-                    location: somewhere(rng),
+                    location: random_location(rng),
                 },
             );
             return Resource {
@@ -268,12 +286,12 @@ impl Records {
                 false,
             ),
             2 => new.started(Start::Register, owner, false),
-            _ => new.adopted().claiming(&[somewhere(rng)]),
+            _ => new.adopted().claiming(&[random_location(rng)]),
         }
         .into()
     }
 
-    /// Offers an object to the other workspace, which may accept at once; or ends a share.
+    /// Offers an object to the other workspace, which may accept at once, or else ends a share.
     fn share(
         &self,
         rng: &mut Rng,
@@ -282,12 +300,13 @@ impl Records {
         name: &Name,
     ) -> Option<Vec<RecordWrite>> {
         if rng.u8(..4) == 0 {
-            return Some(snapshot.ending(
+            return Some(snapshot.end_share(
                 pick(rng, self.shares.values())?,
                 crate::shares::ShareEnd::Withdrawn,
             ));
         }
-        let is_schema = matches!(object, Object::Container(one) if one.level == Level::Schema && snapshot.share_at(one.id).is_none());
+        let is_schema = matches!(object, Object::Container(one) if one.level == Level::Schema)
+            && snapshot.share_at(object.id()).is_none();
         let catalogs = self
             .containers
             .values()
@@ -313,20 +332,16 @@ impl Records {
             schema: schema.as_ref().map(|schema| schema.id),
             created_at: Millis::now(),
         };
-        Some(
-            schema
-                .map(RecordWrite::from)
-                .into_iter()
-                .chain([share.into()])
-                .collect(),
-        )
+        let mut writes = Vec::from_iter(schema.map(RecordWrite::from));
+        writes.push(share.into());
+        Some(writes)
     }
 
-    fn open_or_close(&self, rng: &mut Rng, who: &Principal) -> Operation {
+    fn open_or_close(&self, rng: &mut Rng, principal: &Principal) -> Operation {
         if let Some(open) = self
             .operations
             .values()
-            .find(|one| one.executor == who.id && one.status == OperationStatus::Open)
+            .find(|one| one.executor == principal.id && one.status == OperationStatus::Open)
         {
             return Operation {
                 status: OperationStatus::Closed,
@@ -337,9 +352,9 @@ impl Records {
         Operation {
             key: OperationKey::generate(),
             id: OperationId::generate(),
-            workspace: who.workspace,
-            opener: Caller::from(who),
-            executor: who.id,
+            workspace: principal.workspace,
+            opener: Caller::from(principal),
+            executor: principal.id,
             targets: vec![
                 ["a", "a", NAMES[rng.usize(..NAMES.len())]]
                     .map(str::to_owned)
@@ -355,7 +370,7 @@ impl Records {
     }
 }
 
-/// One of the transitions that lead out of a dataset's state.
+/// Returns the writes for one of the transitions that lead out of a dataset's state.
 fn next_state(
     rng: &mut Rng,
     snapshot: &IndexSnapshot,
@@ -379,7 +394,7 @@ fn next_state(
         ),
         (Lifecycle::Staged(_), 1..) => dataset.commit_stage(dataset, CommitId::generate()),
         (Lifecycle::Creating(_), 1) => dataset.abandon(state),
-        (Lifecycle::Creating(_), 2..) => dataset.finish_create().claiming(&[somewhere(rng)]),
+        (Lifecycle::Creating(_), 2..) => dataset.finish_create().claiming(&[random_location(rng)]),
         (Lifecycle::Active, 0) => dataset.hold(later),
         (Lifecycle::Active | Lifecycle::Dropped(_), 1) => {
             to(dataset.replacing(schema, &dataset.name, by, later))
@@ -399,7 +414,7 @@ fn next_state(
         (Lifecycle::Displaced(_), 1) => dataset.undo_displacement(state),
         (Lifecycle::Displaced(_), _) => dataset.mark_deleting(state, false),
         (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) => {
-            to(dataset.remains(crate::catalog::LeftBy::Table, by, &[somewhere(rng)])?)
+            to(dataset.remains(crate::catalog::LeftBy::Table, by, &[random_location(rng)])?)
         }
         (Lifecycle::Remains(_), 0 | 1) => to(dataset.purging()),
         (Lifecycle::Remains(_), 2) => {

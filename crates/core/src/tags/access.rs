@@ -1,4 +1,7 @@
-//! Tags, as a caller may know them: those on what it may browse. A shared table's are its provider's affair.
+//! Tags, as a caller may know them.
+//!
+//! A caller sees the tags on what it may browse. The recipient of a shared table does not see the
+//! provider's tags.
 
 use std::sync::Arc;
 
@@ -8,7 +11,7 @@ use crate::catalog::Object;
 use crate::grants::Privilege;
 
 impl<'a> Access<'a> {
-    /// Its own and its columns'.
+    /// Lists the tags on an object and on its columns.
     pub fn tags_on(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Tag>> + use<'a> {
         let mut tags = self
             .snapshot
@@ -21,16 +24,16 @@ impl<'a> Access<'a> {
         tags.take_while(move |_| is_shown)
     }
 
-    /// Those in the workspace that pass a test, each with its object. Some may be [unbound](Tag::is_unbound).
+    /// Lists the tags in the workspace that pass a test, each with its object. Some may be
+    /// [unbound](Tag::is_unbound).
     pub fn tags_where(
         &self,
         test: impl Fn(&Tag) -> bool,
     ) -> impl Iterator<Item = (Object<'a>, &'a Arc<Tag>)> {
-        let tags = self
-            .snapshot
+        self.snapshot
             .tags(self.workspace.id)
-            .filter(move |tag| test(tag));
-        let placed = tags.filter_map(|tag| Some((self.visible(tag.on)?, tag)));
-        placed.filter(|(object, _)| self.held(*object).has(Privilege::Browse))
+            .filter(move |tag| test(tag))
+            .filter_map(|tag| Some((self.visible(tag.on)?, tag)))
+            .filter(|(object, _)| self.held(*object).has(Privilege::Browse))
     }
 }

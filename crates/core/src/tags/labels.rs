@@ -10,6 +10,7 @@ use crate::catalog::Properties;
 use crate::protocol::columns::Field;
 use crate::protocol::metadata::{Layout, LoadResult};
 
+/// The labels of a table or view and of its columns, as a load answers with them.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Labels {
@@ -26,7 +27,7 @@ struct FieldLabels {
     labels: Properties,
 }
 
-/// Those of the current schema, from an answer that lacks its closing brace.
+/// Returns the field ids of the current schema, from a load's answer that lacks its closing brace.
 pub fn field_ids(head: &[u8]) -> HashSet<i64> {
     let answer = serde_json::from_reader::<_, LoadResult<Layout>>(head.chain(&b"}"[..]));
     let schema = answer
@@ -41,24 +42,23 @@ pub fn field_ids(head: &[u8]) -> HashSet<i64> {
 }
 
 impl Labels {
-    /// A tag takes the place of a label with its key.
+    /// Adds tags as labels. A tag takes the place of a label with the same key.
     #[must_use]
     pub fn with<'t>(mut self, tags: impl Iterator<Item = &'t Tag>) -> Self {
-        let mut fields: BTreeMap<_, _> = self
-            .fields
-            .into_iter()
-            .map(|one| (one.field_id, one.labels))
-            .collect();
+        let mut by_field = BTreeMap::new();
+        for field in self.fields {
+            by_field.insert(field.field_id, field.labels);
+        }
+
         for tag in tags {
-            let labels = tag
-                .column
-                .as_ref()
-                .map_or(&mut self.object_labels, |column| {
-                    fields.entry(column.id).or_default()
-                });
+            let labels = match &tag.column {
+                Some(column) => by_field.entry(column.id).or_default(),
+                None => &mut self.object_labels,
+            };
             labels.insert(tag.key.to_string(), tag.value.clone());
         }
-        self.fields = fields
+
+        self.fields = by_field
             .into_iter()
             .map(|(field_id, labels)| FieldLabels { field_id, labels })
             .collect();

@@ -1,3 +1,5 @@
+//! A tag, and the column that it may be on.
+
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Digest, Name, ObjectId};
@@ -12,9 +14,11 @@ pub struct Tag {
     pub value: String,
 }
 
+/// The column that a tag is on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaggedColumn {
-    /// The table in which `id` is a field's id. After a rebuild that is the predecessor, until the tag is bound anew.
+    /// The table in which `id` is a field's id. After a rebuild that is the predecessor, until the
+    /// tag is bound anew.
     pub table: ObjectId,
     pub id: i64,
     /// What it was called when the tag was last set. To a policy, that name still means it.
@@ -22,21 +26,19 @@ pub struct TaggedColumn {
 }
 
 impl Tag {
-    /// The same for every tag with this key in this place.
+    /// Returns the tag's id within its object. It depends only on the key and the column.
     pub fn id(&self) -> ObjectId {
-        let (table, field) = self
-            .column
-            .as_ref()
-            .map_or((ObjectId::NONE, 0), |column| (column.table, column.id));
+        let (table, field) = match &self.column {
+            Some(column) => (column.table, column.id),
+            None => (ObjectId::NONE, 0),
+        };
         let key = self.key.key();
-        ObjectId(
-            Digest::of(&[
-                table.0.as_bytes(),
-                &field.to_be_bytes(),
-                key.as_str().as_bytes(),
-            ])
-            .as_uuid(),
-        )
+        let digest = Digest::of(&[
+            table.0.as_bytes(),
+            &field.to_be_bytes(),
+            key.as_str().as_bytes(),
+        ]);
+        ObjectId(digest.as_uuid())
     }
 
     /// Whether its column is still known only by a predecessor's field id.
@@ -50,12 +52,10 @@ impl Tag {
 /// Such as `pii=email`, or `pii` if the value is empty.
 impl std::fmt::Display for Tag {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "{}{}{}",
-            self.key,
-            if self.value.is_empty() { "" } else { "=" },
-            self.value
-        )
+        if self.value.is_empty() {
+            write!(f, "{}", self.key)
+        } else {
+            write!(f, "{}={}", self.key, self.value)
+        }
     }
 }
