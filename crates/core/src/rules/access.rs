@@ -76,7 +76,7 @@ impl<'a> Access<'a> {
         tables
     }
 
-    /// Returns the rules that cover an object. The recipient of a share sees none of the provider's.
+    /// Returns the rules that cover an object. A share's recipient sees none of the provider's.
     pub fn rules_reaching(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Rule>> {
         self.snapshot
             .rules_reaching(object)

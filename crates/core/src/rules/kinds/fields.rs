@@ -1,6 +1,6 @@
 //! A rule's kind and fields as requests, answers and policy files have them, and their validation.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{RuleKind, RuleSpec};
 use crate::error::{Error, Result};
@@ -24,14 +24,15 @@ macro_rules! declare_rule_fields {
                 Self { kind, $($typed: None,)+ $($scalar: None,)+ }
             }
 
-            /// Returns the names of the fields that have a value.
-            fn names_given(&self) -> Vec<&'static str> {
-                let all = [
-                    $((stringify!($typed), self.$typed.is_some()),)+
-                    $((stringify!($scalar), self.$scalar.is_some()),)+
-                ];
-                let given = all.into_iter().filter(|(_, is_given)| *is_given);
-                given.map(|(name, _)| name.trim_start_matches("r#")).collect()
+            /// Returns the name and the value of every field but `kind`, always in the same order.
+            pub fn values(&self) -> Vec<(&'static str, Option<Value>)> {
+                vec![
+                    $((
+                        stringify!($typed).trim_start_matches("r#"),
+                        self.$typed.as_ref().map(|value| json!(value)),
+                    ),)+
+                    $((stringify!($scalar), self.$scalar.clone()),)+
+                ]
             }
         }
     };
@@ -59,6 +60,14 @@ impl RuleFields {
         Err(Error::bad_request(format!(
             "A rule of the kind {kind} has no `{stray}`"
         )))
+    }
+
+    fn names_given(&self) -> Vec<&'static str> {
+        let given = self
+            .values()
+            .into_iter()
+            .filter(|(_, value)| value.is_some());
+        given.map(|(name, _)| name).collect()
     }
 }
 

@@ -88,7 +88,7 @@ macro_rules! rule_fields {
             $($input)*
             typed {
                 /// The branch or tag that a `protected-ref` protects. The default is `main`.
-                #[arg(help = "The branch or tag that a protected-ref protects [default: main]")]
+                #[arg(help = "The branch or tag that a protected-ref protects [default: main]", value_name = "REF")]
                 r#ref: String,
                 /// What an `expect` checks.
                 #[arg(help = "What an expect checks: not-null, between, rows-added or rows-kept")]
