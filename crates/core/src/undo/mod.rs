@@ -1,7 +1,7 @@
-//! What an undo does to names, and the history of names that it goes by.
+//! What an undo does to the names of tables and views, and the history of names that it goes by.
 
-mod name_change;
+mod history;
 mod plan;
 
-pub use self::name_change::NameChange;
-pub use self::plan::{NameHistories, NameHistory, NameMove, NamePlan};
+pub use self::history::{NameChange, NameHistories, NameHistory};
+pub use self::plan::{NameMove, NamePlan};

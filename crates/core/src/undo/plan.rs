@@ -1,10 +1,13 @@
-//! What an undo does to names: each table or view that an operation created, renamed or dropped goes back to the name
-//! that it had before, or to none.
+//! Plans what an undo does to names. Each table or view that an operation created, renamed or
+//! dropped goes back to the name that it had before, or to none.
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::name_change::NameChange;
+use super::history::{NameHistories, NameHistory};
 use crate::access::{Access, Permit};
 use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
 use crate::error::Result;
@@ -13,55 +16,12 @@ use crate::grants::Privilege;
 use crate::rebuilds::Slot;
 use crate::rules::Act;
 use crate::snapshot::RecordWrite;
-use crate::time::Millis;
 
-/// What an operation did to one dataset's name, in sum.
-pub struct NameHistory {
-    pub before: Option<Place>,
-    pub after: Option<Place>,
-    /// When it first changed the name.
-    pub since: Millis,
-    pub by: BTreeSet<String>,
-    /// The dataset that has its owner, grants, shares, rules and tags now, if it has been succeeded.
-    pub successor: Option<ObjectId>,
-    /// Why it cannot be undropped, if the upstream has said so.
-    pub unloadable: Option<String>,
-}
-
-pub type NameHistories = BTreeMap<ObjectId, NameHistory>;
-
-impl NameHistory {
-    /// Sums up changes, which come oldest first.
-    pub fn of_each(changes: Vec<NameChange>) -> NameHistories {
-        let mut all = NameHistories::new();
-        for NameChange {
-            dataset,
-            principal,
-            from,
-            to,
-            at,
-        } in changes
-        {
-            let history = all.entry(dataset).or_insert_with(|| Self {
-                before: from,
-                after: None,
-                since: at,
-                by: BTreeSet::new(),
-                successor: None,
-                unloadable: None,
-            });
-            history.after = to;
-            history.by.insert(principal);
-        }
-        all
-    }
-}
-
-/// One dataset's way back.
+/// The drop, rename or undrop that takes one dataset back.
 pub struct NameMove {
-    /// With the dataset as it is now.
+    /// A permit for the dataset as it is now.
     pub permit: Permit,
-    /// Its schema and name afterwards. With none, it is dropped.
+    /// The dataset's schema and name afterwards, or `None` to drop it.
     pub to: Option<(Arc<Container>, Name)>,
 }
 
@@ -74,22 +34,41 @@ impl NameMove {
         !self.dataset().lifecycle.is_live()
     }
 
+    /// Returns the name that the move frees.
     fn source(&self) -> Option<Slot> {
-        (!self.is_undrop()).then(|| Slot::new(self.dataset().schema, &self.dataset().name))
+        let dataset = self.dataset();
+        (!self.is_undrop()).then(|| Slot::new(dataset.schema, &dataset.name))
     }
 
+    /// Returns the name that the move takes.
     fn destination(&self) -> Option<Slot> {
-        self.to
-            .as_ref()
-            .map(|(schema, name)| Slot::new(schema.id, name))
+        let (schema, name) = self.to.as_ref()?;
+        Some(Slot::new(schema.id, name))
     }
 }
 
+/// What an undo will do to names. A dataset that is already back in place is in neither map.
 #[derive(Default)]
 pub struct NamePlan {
     pub moves: BTreeMap<ObjectId, NameMove>,
-    /// Why a dataset cannot go back.
+    /// The datasets that cannot go back, each with the reason.
     pub impossible: BTreeMap<ObjectId, String>,
+}
+
+/// The plan for one dataset, before the others are taken into account.
+enum DatasetPlan {
+    AlreadyInPlace,
+    Move(NameMove),
+    Impossible(String),
+}
+
+/// What entitles a caller to undrop a dataset in an undo.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum UndropRight {
+    /// It needs `MANAGE` on the dataset, as any undrop does.
+    Manage,
+    /// The undrop only takes back what the caller did or could do, so the right to create suffices.
+    ManageOrCreate,
 }
 
 fn same_name(one: Option<&Place>, other: Option<&Place>) -> bool {
@@ -97,88 +76,100 @@ fn same_name(one: Option<&Place>, other: Option<&Place>) -> bool {
 }
 
 impl Access<'_> {
-    /// Each move takes the privileges, and obeys the rules, of the drop, rename or undrop that it is. Only `partial`
-    /// passes over a refusal.
+    /// Plans the moves that take each dataset back.
+    ///
+    /// A move needs the privileges, and obeys the rules, of the drop, rename or undrop that it is.
+    /// A refusal fails the whole plan, unless `partial` is set: then it only makes that move
+    /// impossible.
     pub fn plan_names(&self, histories: &NameHistories, partial: bool) -> Result<NamePlan> {
         let mut plan = NamePlan::default();
         for (id, history) in histories {
-            let obstacle = match self.way_back(*id, history, histories) {
-                Ok(Ok(moved)) => {
-                    plan.moves.extend(moved.map(|moved| (*id, moved)));
-                    continue;
-                }
-                Ok(Err(obstacle)) => obstacle,
-                Err(refusal) if partial => refusal.message,
-                Err(refusal) => return Err(refusal),
+            let planned = match self.plan_dataset(*id, history, histories) {
+                Err(refusal) if partial => DatasetPlan::Impossible(refusal.message),
+                other => other?,
             };
-            plan.impossible.insert(*id, obstacle);
+            match planned {
+                DatasetPlan::AlreadyInPlace => {}
+                DatasetPlan::Move(name_move) => {
+                    plan.moves.insert(*id, name_move);
+                }
+                DatasetPlan::Impossible(why) => {
+                    plan.impossible.insert(*id, why);
+                }
+            }
         }
-        while let Some((id, obstacle)) = self.first_blocked(&plan, histories) {
+
+        // Each move that is given up can block others.
+        while let Some((id, why)) = self.first_blocked_move(&plan, histories) {
             plan.moves.remove(&id);
-            plan.impossible.insert(id, obstacle.to_owned());
+            plan.impossible.insert(id, why.to_owned());
         }
         Ok(plan)
     }
 
-    /// The move that takes a dataset back, none if it is back already, or else what is in the way.
-    fn way_back(
+    /// Plans for one dataset. It fails if the caller's privileges or a rule refuse the move.
+    fn plan_dataset(
         &self,
         id: ObjectId,
         history: &NameHistory,
-        all: &NameHistories,
-    ) -> Result<Result<Option<NameMove>, String>> {
-        let obstacle = |what: &str| Ok(Err(what.to_owned()));
+        histories: &NameHistories,
+    ) -> Result<DatasetPlan> {
+        let impossible = |why: &str| Ok(DatasetPlan::Impossible(why.to_owned()));
+
         let dataset = self.snapshot.dataset(id);
         if dataset.is_some_and(|dataset| matches!(dataset.lifecycle, Lifecycle::Replacing(_))) {
-            return obstacle("Other metadata is being registered over it");
+            return impossible("Other metadata is being registered over it");
         }
-        let now = dataset
-            .filter(|one| one.lifecycle.is_live())
-            .map(|one| self.snapshot.place_of(one));
+
+        let live = dataset.filter(|dataset| dataset.lifecycle.is_live());
+        let now = live.map(|dataset| self.snapshot.place_of(dataset));
         let before = history.before.as_ref();
-        if same_name(before, now.as_ref()) || same_name(before, history.after.as_ref()) {
-            return Ok(Ok(None));
+        let after = history.after.as_ref();
+        if same_name(before, now.as_ref()) || same_name(before, after) {
+            return Ok(DatasetPlan::AlreadyInPlace);
         }
+
         let Some(dataset) = dataset.filter(|dataset| dataset.lifecycle.has_table()) else {
-            return obstacle(
+            return impossible(
                 "It has been purged, a new table has its location, or its time for an undrop is up",
             );
         };
-        if !same_name(history.after.as_ref(), now.as_ref()) {
-            return obstacle("It has been renamed, dropped or undropped since");
-        } else if let Some(why) = &history.unloadable {
-            return obstacle(why);
+        if !same_name(after, now.as_ref()) {
+            return impossible("It has been renamed, dropped or undropped since");
         }
-        // Refuses a hidden one without its name.
+        if let Some(why) = &history.unloadable {
+            return impossible(why);
+        }
+        // This refuses a dataset that the caller may not see, without giving its name away.
         self.live_dataset(id)?;
-        let Some(place) = before else {
-            let writing = self.writing_to(dataset)?;
-            let permit = writing.permit(dataset, Privilege::Drop)?;
-            writing.obey_drop(dataset)?;
-            return Ok(Ok(Some(NameMove { permit, to: None })));
+
+        let Some(before) = before else {
+            let permit = self.permit_to_drop(dataset)?;
+            return Ok(DatasetPlan::Move(NameMove { permit, to: None }));
         };
-        let Some(schema) = self.snapshot.container(place.schema) else {
-            return obstacle("The schema that it was in has been dropped");
+        let Some(schema) = self.snapshot.container(before.schema) else {
+            return impossible("The schema that it was in has been dropped");
         };
-        let name = Name::new(place.name())?;
-        let permit = if now.is_some() {
+        let name = Name::new(before.name())?;
+        let permit = if live.is_some() {
             self.permit_to_rename(dataset, schema, &name)?
         } else {
-            // The table that took its place goes by this undo too, which takes what the rebuild took.
-            let is_swap = history
-                .successor
-                .is_some_and(|successor| all.contains_key(&successor));
             self.permit_to_undrop(
                 dataset,
                 schema,
                 &name,
-                is_swap || history.by.contains(&*self.caller.name),
+                self.undrop_right(history, histories),
             )?
         };
-        Ok(Ok(Some(NameMove {
-            permit,
-            to: Some((schema.clone(), name)),
-        })))
+        let to = Some((schema.clone(), name));
+        Ok(DatasetPlan::Move(NameMove { permit, to }))
+    }
+
+    fn permit_to_drop(&self, dataset: &Arc<Dataset>) -> Result<Permit> {
+        let writing = self.writing_to(dataset)?;
+        let permit = writing.permit(dataset, Privilege::Drop)?;
+        writing.obey_drop(dataset)?;
+        Ok(permit)
     }
 
     fn permit_to_rename(
@@ -189,38 +180,49 @@ impl Access<'_> {
     ) -> Result<Permit> {
         let writing = self.writing_to(dataset)?;
         let permit = writing.permit(dataset, Privilege::Drop)?;
-        self.writing_in(schema, name.as_str())?
-            .require(schema, Privilege::Create)?;
+        let writing_in_schema = self.writing_in(schema, name.as_str())?;
+        writing_in_schema.require(schema, Privilege::Create)?;
         if schema.id != dataset.schema {
             writing.require(dataset, Privilege::Manage)?;
         }
-        writing.obey_move(dataset, schema)?;
+
         let can_be_succeeded = self.snapshot.keeps_rebuilds(dataset.schema);
-        writing.check_rules(
-            dataset,
-            if can_be_succeeded {
-                Act::GiveWay
-            } else {
-                Act::Rename
-            },
-        )?;
+        let leaving = if can_be_succeeded {
+            Act::GiveWay
+        } else {
+            Act::Rename
+        };
+        writing.obey_move(dataset, schema)?;
+        writing.check_rules(dataset, leaving)?;
         writing.obey_naming(&Arc::new(dataset.moved_to(schema, name)), Act::Rename)?;
         Ok(permit)
     }
 
-    /// An undrop takes `MANAGE` on the dataset, unless it only takes back what the caller could do or did.
+    fn undrop_right(&self, history: &NameHistory, histories: &NameHistories) -> UndropRight {
+        // Undoing a whole rebuild, successor and all, needs only what the rebuild needed.
+        let undoes_rebuild = history
+            .successor
+            .is_some_and(|successor| histories.contains_key(&successor));
+        let is_own_drop = history.by.contains(&*self.caller.name);
+        if undoes_rebuild || is_own_drop {
+            UndropRight::ManageOrCreate
+        } else {
+            UndropRight::Manage
+        }
+    }
+
     fn permit_to_undrop(
         &self,
         dataset: &Arc<Dataset>,
         schema: &Arc<Container>,
         name: &Name,
-        is_within_reach: bool,
+        right: UndropRight,
     ) -> Result<Permit> {
         if !self.sees(schema.into()) {
             return Err(self.hidden_dataset(dataset));
         }
         let writing = self.writing_in(schema, name.as_str())?;
-        let permit = if is_within_reach && !self.manages(dataset.id) {
+        let permit = if right == UndropRight::ManageOrCreate && !self.manages(dataset.id) {
             writing.permit_to_create(schema, dataset, Privilege::Create)?
         } else {
             writing.permit(dataset, Privilege::Manage)?
@@ -228,67 +230,67 @@ impl Access<'_> {
         if schema.id != dataset.schema {
             writing.require(schema, Privilege::Create)?;
         }
+
         writing.obey_move(dataset, schema)?;
         writing.obey_naming(&Arc::new(dataset.moved_to(schema, name)), Act::Create)?;
         Ok(permit)
     }
 
-    /// A move that depends on a dataset which stays where it is.
-    fn first_blocked(
+    /// Finds a move that depends on a dataset which stays where it is, and says why it is blocked.
+    fn first_blocked_move(
         &self,
         plan: &NamePlan,
         histories: &NameHistories,
     ) -> Option<(ObjectId, &'static str)> {
-        let wanted_in_vain: BTreeSet<_> = (plan.impossible.keys())
+        // The former names of the datasets that cannot go back.
+        let unrestored: BTreeSet<_> = plan
+            .impossible
+            .keys()
             .filter_map(|id| histories[id].before.as_ref())
             .filter_map(|place| Some(Slot::new(place.schema, &Name::new(place.name()).ok()?)))
             .collect();
-        let mut taken = BTreeSet::new();
-        plan.moves.iter().find_map(|(id, moved)| {
-            let holder = moved
-                .to
-                .as_ref()
-                .and_then(|(schema, name)| self.snapshot.child(schema, name.as_str()));
-            let is_held = holder.is_some_and(|holder| !plan.moves.contains_key(&holder.id()));
-            let stays = |successor| {
-                let is_live = self
-                    .snapshot
-                    .dataset(successor)
-                    .is_some_and(|one| one.lifecycle.is_live());
-                is_live && !plan.moves.contains_key(&successor)
-            };
-            if is_held || moved.destination().is_some_and(|slot| !taken.insert(slot)) {
-                Some((
-                    *id,
-                    "Another dataset has the name that it had. Undo what put that there first",
-                ))
-            } else if moved.to.is_some() && histories[id].successor.is_some_and(stays) {
-                Some((
-                    *id,
-                    "Its successor has been renamed or rebuilt since. Undo that first",
-                ))
-            } else if moved
-                .source()
-                .is_some_and(|slot| wanted_in_vain.contains(&slot))
-            {
-                Some((
-                    *id,
-                    "It stays, since the table that it replaced cannot come back",
-                ))
-            } else {
-                None
+        let stays_live = |id: ObjectId| {
+            let dataset = self.snapshot.dataset(id);
+            dataset.is_some_and(|dataset| dataset.lifecycle.is_live())
+                && !plan.moves.contains_key(&id)
+        };
+
+        let mut destinations = BTreeSet::new();
+        for (id, name_move) in &plan.moves {
+            if let Some((schema, name)) = &name_move.to {
+                let holder = self.snapshot.child(schema, name.as_str());
+                let holder_stays =
+                    holder.is_some_and(|holder| !plan.moves.contains_key(&holder.id()));
+                let is_first_claim = destinations.insert(Slot::new(schema.id, name));
+                if holder_stays || !is_first_claim {
+                    let why =
+                        "Another dataset has the name that it had. Undo what put that there first";
+                    return Some((*id, why));
+                }
+                if histories[id].successor.is_some_and(stays_live) {
+                    let why = "Its successor has been renamed or rebuilt since. Undo that first";
+                    return Some((*id, why));
+                }
             }
-        })
+            if name_move
+                .source()
+                .is_some_and(|slot| unrestored.contains(&slot))
+            {
+                let why = "It stays, since the table that it replaced cannot come back";
+                return Some((*id, why));
+            }
+        }
+        None
     }
 
-    /// The changes that carry a plan out. `drop` gives the record of a dataset that loses its name.
+    /// Returns the writes that carry a plan out. `dropped` makes the record of a dropped dataset.
     pub fn undoing_names(
         &self,
         plan: &NamePlan,
         histories: &NameHistories,
-        drop: impl Fn(&Dataset) -> Dataset,
+        dropped: impl Fn(&Dataset) -> Dataset,
     ) -> Vec<RecordWrite> {
-        let filled: BTreeSet<_> = plan
+        let destinations: BTreeSet<_> = plan
             .moves
             .values()
             .filter_map(NameMove::destination)
@@ -296,23 +298,28 @@ impl Access<'_> {
         let mut leaving = Vec::new();
         let mut arriving = Vec::new();
         let mut handed_back = Vec::new();
-        for (id, moved) in &plan.moves {
-            let dataset = moved.dataset();
-            if moved.source().is_some_and(|slot| !filled.contains(&slot)) {
+
+        for (id, name_move) in &plan.moves {
+            let dataset = name_move.dataset();
+            if name_move
+                .source()
+                .is_some_and(|slot| !destinations.contains(&slot))
+            {
                 leaving.extend(self.snapshot.leaving_name(dataset, self.caller.id));
             }
-            let Some((schema, name)) = &moved.to else {
-                leaving.push(drop(dataset).into());
+            let Some((schema, name)) = &name_move.to else {
+                leaving.push(dropped(dataset).into());
                 continue;
             };
+
             let mut restored = dataset.moved_to(schema, name);
-            if moved.is_undrop() {
+            if name_move.is_undrop() {
                 restored = restored.undropped();
             }
-            if let Some(successor) = histories[id]
+            let successor = histories[id]
                 .successor
-                .and_then(|id| self.snapshot.dataset(id))
-            {
+                .and_then(|id| self.snapshot.dataset(id));
+            if let Some(successor) = successor {
                 restored.owner = successor.owner;
                 handed_back.extend(self.snapshot.handing_back(successor.id, *id));
             }
