@@ -1,3 +1,5 @@
+//! An entry of the ledger, and the evidence by which its commit is recognised in a table.
+
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{CommitId, Digest, ObjectId, PrincipalId, Totals};
@@ -9,6 +11,7 @@ use crate::time::Millis;
 pub const MAIN: &str = "main";
 
 crate::text_enum! {
+    /// What is known of whether a commit has landed.
     CommitStatus {
         /// The intent is recorded, and a replica is or was at work on it.
         Pending = "pending",
@@ -17,12 +20,14 @@ crate::text_enum! {
         Committed = "committed",
         /// There is proof that it has not landed and cannot.
         Rejected = "rejected",
-        /// It is overdue, and there is no proof either way. While it may still land, the reconciler keeps looking.
+        /// It is overdue, and there is no proof either way. While it may still land, the
+        /// reconciler keeps looking.
         Unverifiable = "unverifiable",
     }
 }
 
 impl CommitStatus {
+    /// Whether the commit has yet to be settled.
     pub fn is_open(self) -> bool {
         matches!(self, Self::Pending | Self::Unknown)
     }
@@ -33,12 +38,14 @@ crate::text_enum! {
     IdSource { Operation = "operation", Summary = "summary", Header = "header", Generated = "generated" }
 }
 
+/// A snapshot that a commit adds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AddedSnapshot {
     pub id: i64,
     pub parent: Option<i64>,
     pub sequence_number: i64,
-    /// Java keeps a snapshot's id when it retries after a conflict, so the id alone does not name an attempt.
+    /// The manifest list's location, which tells one attempt from another. The id does not, because
+    /// Java keeps it when it retries after a conflict.
     pub manifest_list: String,
 }
 
@@ -72,7 +79,7 @@ impl From<Option<i64>> for Head {
 pub struct RefMove {
     pub name: String,
     pub from: Head,
-    /// `None` removes it.
+    /// The snapshot that the ref is set to, or `None` if it is removed.
     pub to: Option<i64>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_tag: bool,
@@ -81,33 +88,39 @@ pub struct RefMove {
 /// What a commit leaves in a table if it lands.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
+    /// Whether the commit creates its table.
     pub creates: bool,
-    /// Whether it changes what `information_schema` shows, beyond the totals.
+    /// Whether the commit changes what `information_schema` shows, beyond the totals.
     pub reshapes: bool,
+    /// The totals of the snapshot that the commit adds to `main`.
     pub totals: Option<Totals>,
     pub snapshots: Vec<AddedSnapshot>,
-    /// What else it does, in words.
+    /// What else the commit does, in words. Logic reads it by [`LedgerEntry::described_updates`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub updates: Vec<String>,
     pub refs: Vec<RefMove>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sets_schema: bool,
-    /// An [`Evidence::trace_of`] each of the first properties that it sets, and of the columns that it sets.
+    /// Digests of the first properties that the commit sets, and of the columns that it sets. Each
+    /// is made by [`Evidence::trace_of`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub properties: Vec<String>,
-    /// What the expectations said.
+    /// The results of the checks of expectations.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<CheckResult>,
-    /// If so, all the above is as it was forwarded, and not as it came.
+    /// Set if the commit was rebased. The other fields then describe it as it was forwarded, and
+    /// not as the client sent it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rebase: Option<Rebase>,
 }
 
+/// How a stale append was rebased.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rebase {
-    /// Made when it was rebased, and so later than the id of any commit that it went on top of.
+    /// An id made at the rebase, which sorts after that of every commit that the append went on
+    /// top of.
     pub order: CommitId,
-    /// The manifest list that it came with.
+    /// The manifest list that the client sent.
     pub first_list: String,
     /// How many appends went before it in the same upstream commit.
     #[serde(default)]
@@ -115,11 +128,12 @@ pub struct Rebase {
 }
 
 impl Evidence {
+    /// Whether the commit creates a table or adds a snapshot, and so can be found if it has landed.
     pub fn exists(&self) -> bool {
         self.creates || !self.snapshots.is_empty()
     }
 
-    /// A digest, since people put secrets in properties.
+    /// Makes the digest of a property. Values are not stored, since people put secrets in them.
     pub fn trace_of(key: &str, value: &str) -> String {
         hex::encode(&Digest::of(&[key.as_bytes(), value.as_bytes()]).0[..8])
     }
@@ -133,15 +147,17 @@ pub struct LedgerEntry {
     pub dataset: ObjectId,
     pub operation: OperationId,
     pub id_source: IdSource,
+    /// The principal on whose behalf the commit was made.
     pub opener: PrincipalId,
     pub opener_name: String,
+    /// The principal that sent the commit.
     pub executor: PrincipalId,
     pub executor_name: String,
     pub engine: String,
-    /// `create`, a snapshot's operation such as `append`, or `metadata`.
+    /// The kind of change: `create`, a snapshot's operation such as `append`, or `metadata`.
     pub change: String,
     pub evidence: Evidence,
-    /// Unique among the entries that are not rejected, which is how `once` holds.
+    /// The key that enforces an operation's `once`. It is unique among entries not rejected.
     pub once_key: Option<String>,
     pub status: CommitStatus,
     pub request_id: String,
@@ -152,7 +168,7 @@ pub struct LedgerEntry {
 }
 
 impl LedgerEntry {
-    /// Sorts the commits that moved one ref as they landed.
+    /// Returns a key that sorts the commits which moved one ref in the order in which they landed.
     pub fn order(&self) -> CommitId {
         self.evidence
             .rebase

@@ -1,8 +1,10 @@
+//! Lineage: what operations read, and which tables they then wrote.
+
 use crate::catalog::{ObjectId, PrincipalId};
 use crate::operations::OperationId;
 use crate::time::Millis;
 
-/// Something that was read under an operation id.
+/// An object that was read under an operation id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Input {
     pub workspace: ObjectId,
@@ -12,11 +14,12 @@ pub struct Input {
     pub reader: PrincipalId,
 }
 
-/// Operations read `from`, and then committed to `to`.
+/// An edge of the lineage graph: some operations read `from`, and then committed to `to`.
 #[derive(Clone, Debug)]
 pub struct Edge {
     pub from: ObjectId,
     pub to: ObjectId,
+    /// How many operations did so.
     pub operations: i64,
     pub last_operation: OperationId,
     pub last_at: Millis,

@@ -1,5 +1,8 @@
-//! Whose stale appends are rebased. An overwrite or a merge that found no row to change looks just like an append, and
-//! counts on its conflict. Only a writer knows that its appends are blind, so the property names the writers.
+//! Decides whose stale appends are rebased.
+//!
+//! An overwrite or a merge that found no row to change looks just like an append, and relies on
+//! getting its conflict. Only a writer knows that its appends are blind, so a property of the table
+//! or schema names the writers.
 
 use crate::access::Permit;
 use crate::catalog::{Container, Name, Properties};
@@ -7,8 +10,8 @@ use crate::error::{Error, Result};
 use crate::principals::{Caller, PrincipalKind};
 
 const PROPERTY: &str = Container::REBASE_APPENDS;
-/// These would be taken for principals' names.
-const OTHER_SWITCHES: [&str; 6] = ["yes", "no", "on", "off", "1", "0"];
+/// Words that look like a boolean, and so must not be taken for the name of a principal.
+const BOOLEAN_WORDS: [&str; 8] = ["true", "false", "yes", "no", "on", "off", "1", "0"];
 
 /// What a table's or its schema's property says of one writer.
 #[derive(Debug, PartialEq, Eq)]
@@ -16,7 +19,7 @@ pub enum Rebasing {
     /// The property is not set, or is `false`.
     Off,
     Allowed,
-    /// With the reason, and what to set.
+    /// The property does not cover this writer. The text says why, and what to set.
     Declined(String),
 }
 
@@ -24,20 +27,18 @@ fn names_in(value: &str) -> impl Iterator<Item = &str> {
     value.split(',').map(str::trim)
 }
 
-fn is(word: &str, value: &str) -> bool {
+fn is_word(value: &str, word: &str) -> bool {
     value.trim().eq_ignore_ascii_case(word)
+}
+
+fn is_principal_name(name: &str) -> bool {
+    let is_boolean = BOOLEAN_WORDS.iter().any(|word| is_word(name, word));
+    !is_boolean && Name::new(name).is_ok() && PrincipalKind::of(name).is_ok()
 }
 
 /// Refuses a value that is neither `true`, `false` nor a list of principals' names.
 pub fn check_value(value: &str) -> Result<()> {
-    let is_name = |name: &str| {
-        let is_switch = ["true", "false"]
-            .iter()
-            .chain(&OTHER_SWITCHES)
-            .any(|word| is(word, name));
-        !is_switch && Name::new(name).is_ok() && PrincipalKind::of(name).is_ok()
-    };
-    if is("true", value) || is("false", value) || names_in(value).all(is_name) {
+    if is_word(value, "true") || is_word(value, "false") || names_in(value).all(is_principal_name) {
         return Ok(());
     }
     Err(Error::bad_request(format!(
@@ -47,30 +48,29 @@ pub fn check_value(value: &str) -> Result<()> {
 }
 
 impl Permit {
-    /// Whether this writer's stale appends are rebased, in a table with these properties. Under an operation the writer
-    /// is the opener: it chose the statement, and an executor runs anyone's.
+    /// Decides whether a writer's stale appends are rebased, in a table with these properties.
+    ///
+    /// Under an operation the writer is the opener: it chose the statement, while an executor runs
+    /// anyone's.
     pub fn rebasing(&self, properties: &Properties, writer: &Caller) -> Rebasing {
         let of_schema = || {
-            self.snapshot
-                .container(self.dataset().schema)?
-                .properties
-                .get(PROPERTY)
+            let schema = self.snapshot.container(self.dataset().schema)?;
+            schema.properties.get(PROPERTY)
         };
-        let Some(value) = properties
-            .get(PROPERTY)
-            .or_else(of_schema)
-            .filter(|value| !is("false", value))
-        else {
-            return Rebasing::Off;
+        let value = match properties.get(PROPERTY).or_else(of_schema) {
+            Some(value) if !is_word(value, "false") => value,
+            _ => return Rebasing::Off,
         };
-        let why_not = if is("true", value) {
+
+        let why_not = if is_word(value, "true") {
             if self.is_append_only_for(writer) {
                 return Rebasing::Allowed;
             }
             "is true, which covers only writers whom an append-only rule binds"
-        } else if self.is_among(writer, value) {
-            return Rebasing::Allowed;
         } else {
+            if self.is_named_in(value, writer) {
+                return Rebasing::Allowed;
+            }
             "names neither this writer nor a group of it"
         };
         Rebasing::Declined(format!(
@@ -80,15 +80,16 @@ impl Permit {
         ))
     }
 
-    fn is_among(&self, writer: &Caller, names: &str) -> bool {
+    /// Whether a list of names has the writer, or one of its groups.
+    fn is_named_in(&self, names: &str, writer: &Caller) -> bool {
         let groups = self.snapshot.with_groups(writer.clone()).groups;
-        names_in(names).any(
-            |name| match self.snapshot.principal_named(writer.workspace, name) {
+        names_in(names).any(|name| {
+            match self.snapshot.principal_named(writer.workspace, name) {
                 Some(principal) => principal.id == writer.id || groups.contains(&principal.id),
                 // An issuer's user may have no record.
                 None => name == &*writer.name,
-            },
-        )
+            }
+        })
     }
 }
 
@@ -97,7 +98,7 @@ mod tests {
     use super::check_value;
 
     #[test]
-    fn a_value_is_a_switch_or_a_list_of_names() {
+    fn a_value_is_a_boolean_or_a_list_of_names() {
         for good in [
             "true",
             "False",
