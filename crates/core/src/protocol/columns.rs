@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::catalog::{Details, fold};
 
+/// One of a table's or a view's schemas.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Schema {
@@ -15,6 +16,7 @@ pub struct Schema {
     pub fields: Vec<Column>,
 }
 
+/// A top-level field of a schema.
 #[derive(Serialize, Deserialize)]
 pub struct Column {
     pub id: i64,
@@ -32,7 +34,7 @@ pub struct Column {
 }
 
 impl Column {
-    /// Those that the Index has recorded for a dataset.
+    /// Returns the columns that the Index has recorded for a dataset.
     pub fn all_in(details: &Details) -> Vec<Self> {
         serde_json::from_str(&details.columns).unwrap_or_default()
     }
@@ -42,73 +44,95 @@ impl Column {
 #[derive(Clone)]
 pub struct Field {
     pub id: i64,
-    /// Its names, with dots between them.
+    /// The field's name after those of the structs that it is in, with dots between them.
     pub path: String,
-    /// A primitive type, in lower case and with no spaces. It is empty for any other.
+    /// The field's primitive type, in lower case and with no spaces. It is empty for any other
+    /// type.
     pub kind: String,
-    /// It and all that it is in.
+    /// Whether the field, and every struct that it is in, is required.
     pub required: bool,
-    /// Whether it is in a list or a map.
+    /// Whether the field is in a list or a map.
     repeated: bool,
     pub doc: Option<String>,
 }
 
+/// What nested fields inherit from the field that they are in.
+#[derive(Clone, Copy)]
+struct Parent<'a> {
+    path: &'a str,
+    required: bool,
+    repeated: bool,
+}
+
 impl Field {
-    /// Each before those in it.
+    /// Lists the columns and their nested fields. Each comes before the fields inside it.
     pub fn all_in(columns: &[Column]) -> Vec<Self> {
         let mut all = Vec::new();
-        for Column {
-            id,
-            name,
-            iceberg_type,
-            required,
-            doc,
-            ..
-        } in columns
-        {
-            let path = name.clone();
-            let kind = primitive(iceberg_type);
-            let doc = doc.clone();
+        for column in columns {
             all.push(Self {
-                id: *id,
-                path,
-                kind,
-                required: *required,
+                id: column.id,
+                path: column.name.clone(),
+                kind: primitive(&column.iceberg_type),
+                required: column.required,
                 repeated: false,
-                doc,
+                doc: column.doc.clone(),
             });
-            Self::add_nested(&mut all, iceberg_type, name, *required, false);
+            let parent = Parent {
+                path: &column.name,
+                required: column.required,
+                repeated: false,
+            };
+            Self::add_nested(&mut all, &column.iceberg_type, parent);
         }
         all
     }
 
-    fn add_nested(all: &mut Vec<Self>, of: &Value, above: &str, required: bool, repeated: bool) {
-        // Or one long name over many fields would take far more memory than its schema.
-        let above = &above[..above.floor_char_boundary(255)];
-        for inner in ["element", "value"]
-            .into_iter()
-            .filter_map(|key| of.get(key))
-        {
-            Self::add_nested(all, inner, above, false, true);
+    /// Adds the fields inside a type.
+    fn add_nested(all: &mut Vec<Self>, iceberg_type: &Value, parent: Parent<'_>) {
+        // Without a limit, one long name over many fields would take far more memory than the
+        // schema's own text.
+        const MAX_PREFIX_BYTES: usize = 255;
+        let prefix = &parent.path[..parent.path.floor_char_boundary(MAX_PREFIX_BYTES)];
+
+        for key in ["element", "value"] {
+            if let Some(inner) = iceberg_type.get(key) {
+                Self::add_nested(
+                    all,
+                    inner,
+                    Parent {
+                        path: prefix,
+                        required: false,
+                        repeated: true,
+                    },
+                );
+            }
         }
-        for field in of["fields"].as_array().into_iter().flatten() {
-            let path = format!("{above}.{}", field["name"].as_str().unwrap_or_default());
-            let kind = primitive(&field["type"]);
-            let required = required && field["required"] == true;
-            let doc = field["doc"].as_str().map(str::to_owned);
-            all.extend(field["id"].as_i64().map(|id| Self {
-                id,
-                path: path.clone(),
-                kind,
-                required,
-                repeated,
-                doc,
-            }));
-            Self::add_nested(all, &field["type"], &path, required, repeated);
+        for field in iceberg_type["fields"].as_array().into_iter().flatten() {
+            let path = format!("{prefix}.{}", field["name"].as_str().unwrap_or_default());
+            let required = parent.required && field["required"] == true;
+            if let Some(id) = field["id"].as_i64() {
+                all.push(Self {
+                    id,
+                    path: path.clone(),
+                    kind: primitive(&field["type"]),
+                    required,
+                    repeated: parent.repeated,
+                    doc: field["doc"].as_str().map(str::to_owned),
+                });
+            }
+            Self::add_nested(
+                all,
+                &field["type"],
+                Parent {
+                    path: &path,
+                    required,
+                    ..parent
+                },
+            );
         }
     }
 
-    /// Those that hold one value for each row.
+    /// Lists the fields that hold one primitive value for each row.
     pub fn leaves_in(columns: &[Column]) -> Vec<Self> {
         Self::all_in(columns)
             .into_iter()
@@ -116,11 +140,12 @@ impl Field {
             .collect()
     }
 
+    /// Whether the field holds one primitive value for each row.
     pub fn is_leaf(&self) -> bool {
         !self.repeated && !self.kind.is_empty()
     }
 
-    /// The one with this very name, or else one that differs only by letter case.
+    /// Finds the field with exactly this name, or else one that differs only by letter case.
     pub fn named<'f>(all: &'f [Self], name: &str) -> Option<&'f Self> {
         all.iter()
             .find(|field| field.path == name)
@@ -136,7 +161,8 @@ fn primitive(iceberg_type: &Value) -> String {
 }
 
 impl Schema {
-    /// The columns that a sort order can use, by id: those at the top, and those inside structs.
+    /// Returns the names of the fields that a sort order can use, by id. Those are all but the ones
+    /// in lists and maps.
     pub fn sortable_columns(&self) -> BTreeMap<i64, String> {
         let fields = Field::all_in(&self.fields).into_iter();
         fields
@@ -146,29 +172,31 @@ impl Schema {
     }
 }
 
+/// A type as `information_schema` describes it.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct SqlType {
     pub name: String,
-    /// Digits for a decimal, and bits for other numbers, as `radix` says.
+    /// The digits of a decimal, or the bits of another number, as `radix` says.
     pub precision: Option<i64>,
     pub radix: Option<i64>,
-    /// A float has none.
+    /// The digits after the point. A float has no scale.
     pub scale: Option<i64>,
     pub datetime_precision: Option<i64>,
 }
 
+/// Describes an Iceberg type under the name that Databricks and Spark give it.
 pub fn sql_type(iceberg: &Value) -> SqlType {
     let plain = |name: &str| SqlType {
         name: name.to_owned(),
         ..SqlType::default()
     };
-    let binary = |name, bits, scale| SqlType {
+    let number = |name, bits, scale| SqlType {
         precision: Some(bits),
         radix: Some(2),
         scale,
         ..plain(name)
     };
-    let moment = |name, digits| SqlType {
+    let temporal = |name, digits| SqlType {
         datetime_precision: Some(digits),
         ..plain(name)
     };
@@ -177,10 +205,10 @@ pub fn sql_type(iceberg: &Value) -> SqlType {
     };
     let (kind, arguments) = primitive.split_once(['(', '[']).unwrap_or((&primitive, ""));
     match kind {
-        "int" => binary("INT", 32, Some(0)),
-        "long" => binary("BIGINT", 64, Some(0)),
-        "float" => binary("FLOAT", 24, None),
-        "double" => binary("DOUBLE", 53, None),
+        "int" => number("INT", 32, Some(0)),
+        "long" => number("BIGINT", 64, Some(0)),
+        "float" => number("FLOAT", 24, None),
+        "double" => number("DOUBLE", 53, None),
         "decimal" => {
             let mut numbers = arguments
                 .trim_end_matches(')')
@@ -195,12 +223,12 @@ pub fn sql_type(iceberg: &Value) -> SqlType {
                 ..plain(&format!("DECIMAL({precision},{scale})"))
             }
         }
-        "date" => moment("DATE", 0),
-        "time" => moment("TIME", 6),
-        "timestamp" => moment("TIMESTAMP_NTZ", 6),
-        "timestamptz" => moment("TIMESTAMP", 6),
-        "timestamp_ns" => moment("TIMESTAMP_NTZ", 9),
-        "timestamptz_ns" => moment("TIMESTAMP", 9),
+        "date" => temporal("DATE", 0),
+        "time" => temporal("TIME", 6),
+        "timestamp" => temporal("TIMESTAMP_NTZ", 6),
+        "timestamptz" => temporal("TIMESTAMP", 6),
+        "timestamp_ns" => temporal("TIMESTAMP_NTZ", 9),
+        "timestamptz_ns" => temporal("TIMESTAMP", 9),
         "uuid" => plain("STRING"),
         "fixed" => plain("BINARY"),
         "unknown" => plain("VOID"),
@@ -209,34 +237,25 @@ pub fn sql_type(iceberg: &Value) -> SqlType {
     }
 }
 
+/// Returns the SQL name of a list, map or struct.
 fn nested_name(iceberg: &Value) -> String {
-    let name = |key: &str| sql_type(&iceberg[key]).name;
+    let name_of = |key: &str| sql_type(&iceberg[key]).name;
     match iceberg["type"].as_str() {
-        Some("list") => format!("ARRAY<{}>", name("element")),
-        Some("map") => format!("MAP<{},{}>", name("key"), name("value")),
+        Some("list") => format!("ARRAY<{}>", name_of("element")),
+        Some("map") => format!("MAP<{},{}>", name_of("key"), name_of("value")),
         Some("struct") => {
-            let field = |field: &Value| {
-                format!(
-                    "{}:{}",
-                    quoted(field["name"].as_str().unwrap_or_default()),
-                    sql_type(&field["type"]).name
-                )
-            };
-            format!(
-                "STRUCT<{}>",
-                iceberg["fields"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .map(field)
-                    .collect::<Vec<_>>()
-                    .join(",")
-            )
+            let mut fields = Vec::new();
+            for field in iceberg["fields"].as_array().into_iter().flatten() {
+                let name = quoted(field["name"].as_str().unwrap_or_default());
+                fields.push(format!("{name}:{}", sql_type(&field["type"]).name));
+            }
+            format!("STRUCT<{}>", fields.join(","))
         }
         _ => "UNKNOWN".to_owned(),
     }
 }
 
+/// Quotes the name of a struct's field as Spark does, if it needs that.
 fn quoted(name: &str) -> String {
     let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

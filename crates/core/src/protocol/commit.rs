@@ -1,4 +1,4 @@
-//! Commit bodies: what each change asks for, and where its stamp goes.
+//! Reads the body of a commit: what it asks for in each dataset, and which privileges that needs.
 
 use uuid::Uuid;
 
@@ -9,10 +9,14 @@ use super::{create, rest, view};
 use crate::catalog::{Container, Ident, Kind, Properties, Totals};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::ledger::{AddedSnapshot, MAIN};
+use crate::ledger::{AddedSnapshot, DescribedUpdate, MAIN};
 
+/// The property that maps the columns of data files to fields. Setting it counts as writing data.
 const NAME_MAPPING: &str = "schema.name-mapping.default";
+/// The most updates of one commit that the ledger describes.
+const MAX_DESCRIBED: usize = 20;
 
+/// The updates of a table that need the privilege to write data.
 const DATA_UPDATES: &[&str] = &[
     "add-snapshot",
     "set-snapshot-ref",
@@ -23,6 +27,7 @@ const DATA_UPDATES: &[&str] = &[
     "set-partition-statistics",
     "remove-partition-statistics",
 ];
+/// The other updates that only a table has.
 const TABLE_UPDATES: &[&str] = &[
     "set-current-schema",
     "add-spec",
@@ -35,6 +40,7 @@ const TABLE_UPDATES: &[&str] = &[
     "remove-encryption-key",
 ];
 const VIEW_UPDATES: &[&str] = &["add-view-version", "set-current-view-version"];
+/// The updates that both tables and views have.
 const SHARED_UPDATES: &[&str] = &[
     "assign-uuid",
     "upgrade-format-version",
@@ -57,15 +63,18 @@ const TABLE_REQUIREMENTS: &[&str] = &[
 /// What a commit's route says about its body.
 #[derive(Clone, Debug)]
 pub enum Shape {
+    /// The commit is to the one dataset that the path names.
     One(Kind, Ident),
+    /// The body names each of its tables.
     Transaction,
 }
 
+/// A snapshot that a commit adds.
 pub struct NewSnapshot<'a> {
     pub object: Object<'a>,
     pub added: AddedSnapshot,
     pub summary: Object<'a>,
-    /// `append`, `overwrite` and so on.
+    /// The summary's `operation`, such as `append` or `overwrite`.
     pub operation: String,
 }
 
@@ -74,27 +83,33 @@ pub struct TableCommit<'a> {
     object: Object<'a>,
     pub kind: Kind,
     pub ident: Ident,
+    /// The privileges that its updates need.
     pub needs: Privileges,
     pub updates: Updates<'a>,
-    /// Whether it changes columns, the comment or a view's text, or moves `main` to an older snapshot.
+    /// Whether it changes columns, the comment or a view's text, or moves `main` to an older
+    /// snapshot.
     pub reshapes: bool,
-    /// Those of the snapshot that it adds to `main`.
+    /// The totals of the snapshot that it adds to `main`.
     pub totals: Option<Totals>,
     /// Its first updates, in words for the ledger.
     pub described: Vec<String>,
     pub assigned_uuid: Option<Uuid>,
+    /// The locations that it sets, as the dataset's own or in properties.
     pub locations: Vec<String>,
     /// The manifest lists and statistics files that it adds.
     pub files: Vec<String>,
     pub properties_set: Properties,
     pub properties_removed: Vec<String>,
     pub snapshots: Vec<NewSnapshot<'a>>,
+    /// The JSON text of each sort order that it adds.
     pub sort_orders_added: Vec<&'a str>,
-    view_versions: Vec<view::Version<'a>>,
-    /// Updates that set the location to the catalog's own choice, as when Trino replaces a view. It stays where it is.
+    view_versions: Vec<view::ViewVersion<'a>>,
+    /// The updates that set the location to the catalog's own choice, as when Trino replaces a
+    /// view. They are forwarded as updates that do nothing.
     moves_to_default: Vec<&'a str>,
 }
 
+/// Reads a commit's body into one part for each dataset.
 pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<TableCommit<'a>>> {
     let object = body.object()?;
     let Shape::One(kind, named) = shape else {
@@ -111,28 +126,45 @@ pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<
     Ok(vec![TableCommit::read(object, *kind, named.clone())?])
 }
 
-const MAX_DESCRIBED: usize = 20;
-
-/// An update in a few words. There are none for adding a snapshot to `main`, which is what most commits do.
+/// Describes an update for the ledger. Adding a snapshot to `main`, which is what most commits do,
+/// is not described.
 fn describe(update: &Object<'_>, action: &str, added: &[NewSnapshot<'_>]) -> Option<String> {
     let text = |key| update.get::<String>(key).ok().flatten().unwrap_or_default();
     Some(match action {
         "add-snapshot" => return None,
         "set-snapshot-ref" => {
-            let name = text("ref-name");
-            let id = update.get::<i64>("snapshot-id").ok()??;
-            if name == MAIN && added.iter().any(|snapshot| snapshot.added.id == id) {
+            let name = &text("ref-name");
+            let to = update.get::<i64>("snapshot-id").ok()??;
+            if name == MAIN && added.iter().any(|snapshot| snapshot.added.id == to) {
                 return None;
             }
-            format!("set {} {name} to {id}", text("type"))
+            let ref_type = &text("type");
+            DescribedUpdate::SetRef { ref_type, name, to }.to_string()
         }
-        "remove-snapshot-ref" => format!("remove ref {}", text("ref-name")),
-        "remove-snapshots" => match update.elements("snapshot-ids").unwrap_or_default().len() {
-            1 => "expire 1 snapshot".to_owned(),
-            count => format!("expire {count} snapshots"),
-        },
-        _ => action.replace('-', " "),
+        "remove-snapshot-ref" => DescribedUpdate::RemoveRef(&text("ref-name")).to_string(),
+        "remove-snapshots" => {
+            let count = update.elements("snapshot-ids").unwrap_or_default().len();
+            DescribedUpdate::ExpireSnapshots(count).to_string()
+        }
+        _ => DescribedUpdate::Action(action).to_string(),
     })
+}
+
+/// Returns the privilege that an update needs, and refuses an update that is unknown.
+fn privilege_for(kind: Kind, action: &str) -> Result<Privilege> {
+    let is_in = |list: &[&str]| list.contains(&action);
+    match kind {
+        Kind::Table if is_in(DATA_UPDATES) => Ok(Privilege::WriteData),
+        Kind::Table if is_in(TABLE_UPDATES) || is_in(SHARED_UPDATES) => {
+            Ok(Privilege::WriteProperties)
+        }
+        Kind::View if is_in(VIEW_UPDATES) || is_in(SHARED_UPDATES) => {
+            Ok(Privilege::WriteProperties)
+        }
+        _ => Err(Error::bad_request(format!(
+            "Unknown {kind} update {action:?}"
+        ))),
+    }
 }
 
 fn read_transaction<'a>(object: &Object<'a>, max_tables: usize) -> Result<Vec<TableCommit<'a>>> {
@@ -153,9 +185,7 @@ fn read_transaction<'a>(object: &Object<'a>, max_tables: usize) -> Result<Vec<Ta
 
 impl<'a> TableCommit<'a> {
     fn read(object: Object<'a>, kind: Kind, ident: Ident) -> Result<Self> {
-        object
-            .raw("updates")
-            .ok_or_else(|| object.missing("updates"))?;
+        object.require_raw("updates")?;
         let requirements = object.elements("requirements")?;
         let updates = object.elements("updates")?;
         let mut change = Self {
@@ -177,6 +207,7 @@ impl<'a> TableCommit<'a> {
             view_versions: Vec::new(),
             moves_to_default: Vec::new(),
         };
+
         for raw in requirements {
             change.read_requirement(&Object::parse(raw, "a requirement")?)?;
         }
@@ -203,73 +234,33 @@ impl<'a> TableCommit<'a> {
 
     fn read_update(&mut self, update: &Object<'a>) -> Result<()> {
         let action: String = update.require("action")?;
-        let is = |list: &[&str]| list.contains(&action.as_str());
-        let privilege = match self.kind {
-            Kind::Table if is(DATA_UPDATES) => Privilege::WriteData,
-            Kind::Table if is(TABLE_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
-            Kind::View if is(VIEW_UPDATES) || is(SHARED_UPDATES) => Privilege::WriteProperties,
-            kind => {
-                return Err(Error::bad_request(format!(
-                    "Unknown {kind} update {action:?}"
-                )));
-            }
-        };
+        let privilege = privilege_for(self.kind, &action)?;
+
         self.updates.read_update(update, &action)?;
         if !self.updates.creates && self.described.len() < MAX_DESCRIBED {
             self.described
                 .extend(describe(update, &action, &self.snapshots));
         }
-        self.reshapes |= matches!(
-            action.as_str(),
-            "set-current-schema" | "set-current-view-version"
-        );
+
         match action.as_str() {
-            "set-snapshot-ref" | "remove-snapshot-ref"
-                if update.require::<String>("ref-name")? == MAIN =>
-            {
-                let id: Option<i64> = update.get("snapshot-id")?;
-                let added = self
-                    .snapshots
-                    .last()
-                    .filter(|snapshot| Some(snapshot.added.id) == id);
-                self.totals = added
-                    .map(|snapshot| Totals::from_summary(|key| snapshot.summary.get(key).ok()?));
-                self.reshapes |= added.is_none();
-            }
-            "set-properties" | "remove-properties" => return self.read_properties(update, &action),
+            // What these need depends on each property.
+            "set-properties" => return self.read_set_properties(update),
+            "remove-properties" => return self.read_remove_properties(update),
+
+            "set-current-schema" | "set-current-view-version" => self.reshapes = true,
+            "set-snapshot-ref" | "remove-snapshot-ref" => self.read_ref_update(update)?,
+            "add-snapshot" => self.read_snapshot(update)?,
             "assign-uuid" => self.assigned_uuid = Some(update.require("uuid")?),
-            "set-location" => match update.require::<String>("location")? {
-                location if Container::is_default_location(&location) => {
-                    self.moves_to_default.push(update.text);
-                }
-                location => self.locations.push(location),
-            },
-            "add-snapshot" => {
-                let snapshot = NewSnapshot::read(update.require_object("snapshot")?)?;
-                self.files.push(snapshot.added.manifest_list.clone());
-                let AddedSnapshot { id, parent, .. } = snapshot.added;
-                self.updates.steps.push(Step::AddSnapshot {
-                    id,
-                    parent,
-                    operation: snapshot.operation.clone(),
-                });
-                self.snapshots.push(snapshot);
+            "set-location" => self.read_location(update)?,
+            "set-statistics" => self.read_statistics(update, "statistics")?,
+            "set-partition-statistics" => self.read_statistics(update, "partition-statistics")?,
+            "add-sort-order" => {
+                let sort_order = update.require_object("sort-order")?;
+                self.sort_orders_added.push(sort_order.text);
             }
-            "set-statistics" | "set-partition-statistics" => {
-                let key = if action == "set-statistics" {
-                    "statistics"
-                } else {
-                    "partition-statistics"
-                };
-                self.files
-                    .push(update.require_object(key)?.require("statistics-path")?);
-            }
-            "add-sort-order" => self
-                .sort_orders_added
-                .push(update.require_object("sort-order")?.text),
             "add-view-version" => {
-                self.view_versions
-                    .push(view::Version::read(update.require_object("view-version")?)?);
+                let version = update.require_object("view-version")?;
+                self.view_versions.push(view::ViewVersion::read(version)?);
             }
             _ => {}
         }
@@ -277,30 +268,82 @@ impl<'a> TableCommit<'a> {
         Ok(())
     }
 
-    /// Java also reads these under their former keys, `updated` and `removed`.
-    fn read_properties(&mut self, update: &Object<'_>, action: &str) -> Result<()> {
-        let mut keys = Vec::new();
-        if action == "set-properties" {
-            for properties in [update.properties("updates")?, update.properties("updated")?] {
-                self.locations.extend(create::path_properties(&properties));
-                keys.extend(properties.keys().cloned());
-                self.properties_set.extend(properties);
-            }
-        } else {
-            keys = [update.strings("removals")?, update.strings("removed")?].concat();
-            self.properties_removed.extend(keys.iter().cloned());
+    /// Notes what an update of `main` means for the table's totals.
+    fn read_ref_update(&mut self, update: &Object<'_>) -> Result<()> {
+        if update.require::<String>("ref-name")? != MAIN {
+            return Ok(());
         }
-        for key in keys {
-            self.reshapes |= key == "comment";
-            let is_data = self.kind == Kind::Table && key == NAME_MAPPING;
-            self.needs |= if is_data {
-                Privilege::WriteData
-            } else {
-                Privilege::WriteProperties
-            }
-            .into();
+        let id: Option<i64> = update.get("snapshot-id")?;
+        let added = self
+            .snapshots
+            .last()
+            .filter(|snapshot| Some(snapshot.added.id) == id);
+        self.totals =
+            added.map(|snapshot| Totals::from_summary(|key| snapshot.summary.get(key).ok()?));
+        self.reshapes |= added.is_none();
+        Ok(())
+    }
+
+    fn read_snapshot(&mut self, update: &Object<'a>) -> Result<()> {
+        let snapshot = NewSnapshot::read(update.require_object("snapshot")?)?;
+        self.files.push(snapshot.added.manifest_list.clone());
+        self.updates.steps.push(Step::AddSnapshot {
+            id: snapshot.added.id,
+            parent: snapshot.added.parent,
+            operation: snapshot.operation.clone(),
+        });
+        self.snapshots.push(snapshot);
+        Ok(())
+    }
+
+    fn read_location(&mut self, update: &Object<'a>) -> Result<()> {
+        let location: String = update.require("location")?;
+        if Container::is_default_location(&location) {
+            self.moves_to_default.push(update.text);
+        } else {
+            self.locations.push(location);
         }
         Ok(())
+    }
+
+    fn read_statistics(&mut self, update: &Object<'_>, key: &'static str) -> Result<()> {
+        let statistics = update.require_object(key)?;
+        self.files.push(statistics.require("statistics-path")?);
+        Ok(())
+    }
+
+    /// Reads the properties under `updates`, and under its former name, which Java still accepts.
+    fn read_set_properties(&mut self, update: &Object<'_>) -> Result<()> {
+        for properties in [update.properties("updates")?, update.properties("updated")?] {
+            for key in properties.keys() {
+                self.note_changed_property(key);
+            }
+            self.locations.extend(create::path_properties(&properties));
+            self.properties_set.extend(properties);
+        }
+        Ok(())
+    }
+
+    /// Reads the keys under `removals`, and under its former name, which Java still accepts.
+    fn read_remove_properties(&mut self, update: &Object<'_>) -> Result<()> {
+        for keys in [update.strings("removals")?, update.strings("removed")?] {
+            for key in &keys {
+                self.note_changed_property(key);
+            }
+            self.properties_removed.extend(keys);
+        }
+        Ok(())
+    }
+
+    fn note_changed_property(&mut self, key: &str) {
+        let changes_data = self.kind == Kind::Table && key == NAME_MAPPING;
+        let privilege = if changes_data {
+            Privilege::WriteData
+        } else {
+            Privilege::WriteProperties
+        };
+        self.needs |= privilege.into();
+        self.reshapes |= key == "comment";
     }
 
     pub fn requirements(&self) -> Result<Vec<Object<'a>>> {
@@ -311,7 +354,10 @@ impl<'a> TableCommit<'a> {
         self.object.elements("updates").map_or(0, |all| all.len())
     }
 
-    /// An upstream that keeps no stages would otherwise make a table with another UUID and location, or with none.
+    /// Adds an `assign-uuid` update, unless the commit has one.
+    ///
+    /// An upstream that keeps no staged tables would otherwise make one with another UUID and
+    /// location, or with none.
     pub fn assign_uuid_if_none(&self, splice: &mut Splice<'a>, table: Uuid) {
         if let (None, Some(updates)) = (self.assigned_uuid, self.object.raw("updates")) {
             splice.prepend(
@@ -321,13 +367,14 @@ impl<'a> TableCommit<'a> {
         }
     }
 
-    /// Puts in the upstream's identifier, where the client gave its own.
+    /// Edits the commit for the upstream. It puts the upstream's identifier in place of the
+    /// client's, preserves views' namespaces, and cancels moves to the default location.
     pub fn address(&self, splice: &mut Splice<'a>, identifier: String) {
         if self.object.raw("identifier").is_some() {
             splice.set(&self.object, "identifier", identifier);
         }
         for version in &self.view_versions {
-            version.carry_namespace(splice);
+            version.copy_namespace_to_summary(splice);
         }
         for update in &self.moves_to_default {
             splice.replace(update, r#"{"action":"set-properties","updates":{}}"#);

@@ -1,7 +1,8 @@
 //! Splits JSON into slices of the original text, and decodes only what is asked for.
 //!
-//! The gateway and the upstream must not read one body two ways. So an object that is looked into may not
-//! repeat a key, and must be an object: derived serde code, which some upstreams use, also takes an array.
+//! The gateway and the upstream must not read one body in two ways. So an object that is looked
+//! into may not repeat a key. It must also really be an object, since derived serde code, which
+//! some upstreams use, takes an array too.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -35,7 +36,8 @@ impl Body {
         Object::from_bytes(&self.0, "the request body")
     }
 
-    /// For the gateway's own flat bodies, which are not passed on. No body is an object with no fields.
+    /// Decodes one of the gateway's own flat bodies, which are not passed on. An empty body counts
+    /// as an object with no fields.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
         let text = if self.0.is_empty() {
             "{}"
@@ -46,6 +48,7 @@ impl Body {
     }
 }
 
+/// Whether brackets outside strings nest deeper than `max_depth`. It does not validate the JSON.
 fn nests_deeper(bytes: &[u8], max_depth: usize) -> bool {
     let mut depth = 0_usize;
     let mut in_string = false;
@@ -66,6 +69,7 @@ fn nests_deeper(bytes: &[u8], max_depth: usize) -> bool {
     false
 }
 
+/// Serializes one of the gateway's own values.
 pub fn to_json(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).expect("the gateway's own values have text keys")
 }
@@ -77,24 +81,23 @@ fn malformed(what: &str, why: &dyn fmt::Display) -> Error {
 /// A JSON object, split one level deep.
 #[derive(Debug)]
 pub struct Object<'a> {
-    /// From its opening brace to its closing one.
+    /// The object's text, from its opening brace to its closing one.
     pub text: &'a str,
     pub fields: Vec<Field<'a>>,
+    /// The object's name in errors.
     what: &'static str,
 }
 
 impl<'a> Object<'a> {
     pub fn from_bytes(bytes: &'a [u8], what: &'static str) -> Result<Self> {
-        Self::parse(
-            std::str::from_utf8(bytes).map_err(|error| malformed(what, &error))?,
-            what,
-        )
+        let text = std::str::from_utf8(bytes).map_err(|error| malformed(what, &error))?;
+        Self::parse(text, what)
     }
 
-    /// `what` names the object in errors.
+    /// Splits an object, and refuses one that repeats a key. `what` names the object in errors.
     pub fn parse(text: &'a str, what: &'static str) -> Result<Self> {
         let fields = split::fields(text).map_err(|why| malformed(what, &why))?;
-        if let Some(key) = first_repeat(&fields) {
+        if let Some(key) = first_repeated_key(&fields) {
             return Err(malformed(
                 what,
                 &format_args!("the key {key:?} appears twice"),
@@ -107,7 +110,7 @@ impl<'a> Object<'a> {
         })
     }
 
-    /// The value as it was written. `null` counts as absent.
+    /// Returns a field's value as it was written. `null` counts as absent.
     pub fn raw(&self, key: &str) -> Option<&'a str> {
         self.fields
             .iter()
@@ -116,16 +119,23 @@ impl<'a> Object<'a> {
             .filter(|value| *value != "null")
     }
 
-    /// Decodes a string, number, flag, or list of those.
+    /// Decodes a field that is a string, a number, a boolean, or a list of those.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         let decode = |raw| serde_json::from_str(raw).map_err(|error| self.bad_field(key, &error));
         self.raw(key).map(decode).transpose()
     }
 
+    /// Returns a field's value as it was written, and fails if it is absent.
+    pub(super) fn require_raw(&self, key: &str) -> Result<&'a str> {
+        self.raw(key).ok_or_else(|| self.missing(key))
+    }
+
+    /// Decodes a field like [`Self::get`], and fails if it is absent.
     pub fn require<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
         self.get(key)?.ok_or_else(|| self.missing(key))
     }
 
+    /// Splits a field that is an object.
     pub fn object(&self, key: &'static str) -> Result<Option<Self>> {
         self.raw(key).map(|raw| Self::parse(raw, key)).transpose()
     }
@@ -134,7 +144,7 @@ impl<'a> Object<'a> {
         self.object(key)?.ok_or_else(|| self.missing(key))
     }
 
-    /// The elements of an array, as they were written. An absent array has none.
+    /// Returns the elements of an array, as they were written. An absent array has none.
     pub fn elements(&self, key: &str) -> Result<Vec<&'a str>> {
         let Some(raw) = self.raw(key) else {
             return Ok(Vec::new());
@@ -142,6 +152,7 @@ impl<'a> Object<'a> {
         split::elements(raw).map_err(|error| self.bad_field(key, &error))
     }
 
+    /// Splits each element of an array of objects.
     pub fn objects(&self, key: &'static str) -> Result<Vec<Self>> {
         self.elements(key)?
             .into_iter()
@@ -154,7 +165,7 @@ impl<'a> Object<'a> {
         self.elements(key)?.into_iter().map(decode).collect()
     }
 
-    /// An object of strings. An absent one is empty.
+    /// Decodes an object of strings. An absent one is empty.
     pub fn properties(&self, key: &'static str) -> Result<Properties> {
         let Some(object) = self.object(key)? else {
             return Ok(Properties::new());
@@ -166,6 +177,7 @@ impl<'a> Object<'a> {
         object.fields.iter().map(decode).collect()
     }
 
+    /// Makes the error for a required field that is absent.
     pub fn missing(&self, key: &str) -> Error {
         malformed(self.what, &format_args!("`{key}` is missing"))
     }
@@ -175,16 +187,23 @@ impl<'a> Object<'a> {
     }
 }
 
-fn first_repeat<'f>(fields: &'f [Field<'_>]) -> Option<&'f str> {
-    let mut keys = fields.iter().map(|field| &*field.key);
-    if fields.len() <= 16 {
-        return keys
-            .enumerate()
-            .find(|(at, key)| fields[..*at].iter().any(|f| f.key == *key))
-            .map(|(_, key)| key);
+fn first_repeated_key<'f>(fields: &'f [Field<'_>]) -> Option<&'f str> {
+    /// Up to this many keys, comparing each pair is faster than making a set.
+    const FEW: usize = 16;
+
+    if fields.len() <= FEW {
+        for (at, field) in fields.iter().enumerate() {
+            if fields[..at].iter().any(|earlier| earlier.key == field.key) {
+                return Some(&field.key);
+            }
+        }
+        return None;
     }
     let mut seen = HashSet::with_capacity(fields.len());
-    keys.find(|key| !seen.insert(*key))
+    fields
+        .iter()
+        .map(|field| &*field.key)
+        .find(|key| !seen.insert(*key))
 }
 
 #[cfg(test)]

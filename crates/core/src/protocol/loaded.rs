@@ -1,4 +1,5 @@
-//! The upstream's answer to a load, create or commit, split into what anyone may have and what opens storage.
+//! Splits the upstream's answer to a load, create or commit into the part that any reader may have,
+//! and the part that opens storage.
 
 use std::collections::BTreeMap;
 
@@ -13,15 +14,17 @@ use super::split::Field;
 use crate::catalog::Properties;
 use crate::error::Result;
 
-/// The fields that are made for each caller: those through which an upstream hands out its own access, and the labels.
-const CALLERS_FIELDS: [&str; 4] = [
+/// The fields that the gateway makes anew for each caller: the labels, and those through which an
+/// upstream hands out its own access to storage.
+const PER_CALLER_FIELDS: [&str; 4] = [
     "config",
     "storage-credentials",
     "remote-signing-config",
     "labels",
 ];
 
-/// Settings for clients. The protocol has only strings, and some catalogs send a number, a flag or null among them.
+/// Settings for clients. The protocol has only strings, but some catalogs send a number, a boolean
+/// or null among them.
 #[derive(Default, Deserialize)]
 #[serde(from = "BTreeMap<String, Value>")]
 pub struct Settings(pub Properties);
@@ -37,15 +40,16 @@ impl From<BTreeMap<String, Value>> for Settings {
     }
 }
 
-/// `config` and `storage-credentials`, and the locations that they are for.
+/// An answer's `config` and `storage-credentials`, and the locations that they are for.
 #[derive(Clone, Debug, Default)]
 pub struct StorageSettings {
     pub config: Properties,
     pub credentials: Vec<Credential>,
-    /// The table's location, and then those in its properties, each spelt as the metadata has it.
+    /// The table's location, and then those in its properties, spelt as the metadata has them.
     pub locations: Vec<String>,
 }
 
+/// One element of `storage-credentials`.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Credential {
     pub prefix: String,
@@ -54,84 +58,79 @@ pub struct Credential {
 
 impl StorageSettings {
     pub fn read(answer: &Object<'_>) -> Result<Self> {
-        let config = |of: &Object<'_>| {
-            of.get::<Settings>("config")
-                .map(|given| given.unwrap_or_default().0)
+        let config_of = |object: &Object<'_>| -> Result<Properties> {
+            Ok(object.get::<Settings>("config")?.unwrap_or_default().0)
         };
-        let credential = |one: &Object<'_>| {
-            Ok(Credential {
-                prefix: one.require("prefix")?,
-                config: config(one)?,
-            })
-        };
-        let credentials = answer
-            .objects("storage-credentials")?
-            .iter()
-            .map(credential)
-            .collect::<Result<_>>()?;
-        let placement = answer
-            .raw("metadata")
-            .and_then(|json| serde_json::from_str::<Placement>(json).ok());
-        let locations = placement.iter().flat_map(|placement| {
-            std::iter::once(placement.location.clone())
-                .chain(path_properties(&placement.properties))
-        });
+
+        let mut credentials = Vec::new();
+        for credential in answer.objects("storage-credentials")? {
+            credentials.push(Credential {
+                prefix: credential.require("prefix")?,
+                config: config_of(&credential)?,
+            });
+        }
+
+        let mut locations = Vec::new();
+        if let Some(metadata) = answer.raw("metadata")
+            && let Ok(placement) = serde_json::from_str::<Placement>(metadata)
+        {
+            locations.push(placement.location);
+            locations.extend(path_properties(&placement.properties));
+        }
+
         Ok(Self {
-            config: config(answer)?,
+            config: config_of(answer)?,
             credentials,
-            locations: locations.collect(),
+            locations,
         })
     }
 
+    /// Returns `config`, and then the settings of each credential.
     pub fn maps(&self) -> impl Iterator<Item = &Properties> {
         std::iter::once(&self.config)
             .chain(self.credentials.iter().map(|credential| &credential.config))
     }
 }
 
+/// An answer that has a table's or a view's metadata.
 pub struct Loaded<'a> {
     pub object: Object<'a>,
-    /// Absent while a table is staged.
+    /// The metadata file. There is none while a table is staged.
     pub metadata_location: Option<String>,
 }
 
 impl<'a> Loaded<'a> {
     pub fn read(body: &'a [u8]) -> Result<Self> {
         let object = Object::from_bytes(body, "the upstream's answer")?;
-        object
-            .raw("metadata")
-            .filter(|raw| raw.starts_with('{'))
-            .ok_or_else(|| object.missing("metadata"))?;
+        if !object.require_raw("metadata")?.starts_with('{') {
+            return Err(object.missing("metadata"));
+        }
         Ok(Self {
             metadata_location: object.get("metadata-location")?,
             object,
         })
     }
 
-    /// The answer without its storage fields, its labels and its closing brace, so that the caller's own can follow. `body`
-    /// is what this was read from. Those fields nearly always come last, and then nothing is copied.
+    /// Returns the answer without its per-caller fields and its closing brace, so that a caller's
+    /// own fields can follow. `body` must be what this was read from.
     pub fn head(&self, body: &Bytes) -> Bytes {
-        let is_kept = |field: &&Field<'_>| !CALLERS_FIELDS.contains(&&*field.key);
+        let is_kept = |field: &&Field<'_>| !PER_CALLER_FIELDS.contains(&&*field.key);
         let kept = || self.object.fields.iter().filter(is_kept);
-        if let Some(last) = self
-            .object
-            .fields
-            .iter()
-            .take_while(is_kept)
-            .nth(kept().count() - 1)
-        {
-            return body
-                .slice(..last.value.as_bytes().as_ptr_range().end.addr() - body.as_ptr().addr());
+
+        // The per-caller fields nearly always come last, and then nothing is copied.
+        let mut leading = self.object.fields.iter().take_while(is_kept);
+        if let Some(last) = leading.nth(kept().count() - 1) {
+            let end = last.value.as_bytes().as_ptr_range().end.addr() - body.as_ptr().addr();
+            return body.slice(..end);
         }
-        let mut head =
-            String::with_capacity(kept().map(|f| f.raw_key.len() + f.value.len() + 2).sum());
+
+        let size = kept()
+            .map(|field| field.raw_key.len() + field.value.len() + 2)
+            .sum();
+        let mut head = String::with_capacity(size);
         for field in kept() {
-            head.extend([
-                if head.is_empty() { "{" } else { "," },
-                field.raw_key,
-                ":",
-                field.value,
-            ]);
+            let separator = if head.is_empty() { "{" } else { "," };
+            head.extend([separator, field.raw_key, ":", field.value]);
         }
         head.into()
     }

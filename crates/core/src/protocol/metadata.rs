@@ -4,22 +4,24 @@ use serde::{Deserialize, Deserializer};
 use uuid::Uuid;
 
 use super::columns::Schema;
+use super::json::to_json;
 use crate::catalog::{Details, Properties, Totals};
 use crate::error::{Error, Result};
 
-/// Reads what an upstream answered, or a part of a commit that is then checked against it.
+/// Decodes an upstream's answer, or a part of a commit that is then checked against one.
 pub fn read<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
     serde_json::from_slice(json)
         .map_err(|error| Error::bad_request(format!("Cannot read metadata: {error}")))
 }
 
-/// Go writes an empty list or map as null.
+/// Reads null as the default value, because Go writes an empty list or map as null.
 pub(super) fn null_as_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(
     from: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(from).map(Option::unwrap_or_default)
 }
 
+/// The answer to a load. `M` is the part of the metadata that is wanted.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct LoadResult<M> {
@@ -27,6 +29,7 @@ pub struct LoadResult<M> {
     pub metadata: M,
 }
 
+/// The part of the metadata that says which table it is, and where its files go.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Placement {
@@ -36,6 +39,7 @@ pub struct Placement {
     pub properties: Properties,
 }
 
+/// The part of the metadata that lists a table's snapshots.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct History {
@@ -60,13 +64,14 @@ pub struct Snapshot {
     pub summary: Properties,
 }
 
+/// The part of the metadata that lists a table's schemas and sort orders.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Layout {
     current_schema_id: Option<i64>,
     #[serde(default, deserialize_with = "null_as_default")]
     schemas: Vec<Schema>,
-    /// Format 1 may have only this.
+    /// The current schema, which may be the only one that a table of format 1 has.
     schema: Option<Schema>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub sort_orders: Vec<SortOrder>,
@@ -93,17 +98,18 @@ impl Layout {
             .find(|schema| schema.schema_id == id)
     }
 
-    /// The current one first, and then the others from the newest.
+    /// Returns the current schema, and then all the schemas from the newest to the oldest.
     pub fn history(&self) -> Vec<&Schema> {
         let mut all: Vec<_> = self.schemas.iter().collect();
         all.sort_by_key(|schema| std::cmp::Reverse(schema.schema_id));
         self.current_schema().into_iter().chain(all).collect()
     }
 
-    /// Takes in a schema that a commit adds, as the current one.
+    /// Adds a commit's schema, and makes it current.
     pub fn set_schema(&mut self, schema: Schema) {
         self.schemas.extend(self.schema.take());
-        (self.current_schema_id, self.schema) = (None, Some(schema));
+        self.schema = Some(schema);
+        self.current_schema_id = None;
     }
 
     pub fn set_schema_id(&mut self, id: i64) {
@@ -116,7 +122,7 @@ impl Layout {
             .or(self.schema.as_ref())
     }
 
-    /// The sort orders that use a column which the current schema lacks.
+    /// Returns the ids of the sort orders that use a column which the current schema lacks.
     pub fn orphan_sort_orders(&self) -> Vec<i64> {
         let columns = self
             .current_schema()
@@ -140,7 +146,7 @@ impl Layout {
 /// What a table's or a view's metadata says for `information_schema`.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Described {
+struct DetailedMetadata {
     #[serde(flatten)]
     history: History,
     current_schema_id: Option<i64>,
@@ -167,47 +173,45 @@ struct Representation {
     sql: Option<String>,
 }
 
-/// The details in the answer to a load.
+/// Reads what `information_schema` shows of a table or view, from the answer to a load.
 pub fn details(loaded: &[u8]) -> Result<Details> {
-    let Described {
-        history,
-        current_schema_id,
-        current_version_id,
-        schemas,
-        schema,
-        versions,
-        mut properties,
-    } = read::<LoadResult<Described>>(loaded)?.metadata;
-    let version = versions
-        .into_iter()
-        .find(|version| Some(version.version_id) == current_version_id);
-    let schema_id = version
-        .as_ref()
-        .map(|version| version.schema_id)
-        .or(current_schema_id);
-    let columns = schemas
-        .into_iter()
+    let mut metadata = read::<LoadResult<DetailedMetadata>>(loaded)?.metadata;
+
+    let mut versions = metadata.versions.into_iter();
+    let view_version =
+        versions.find(|version| Some(version.version_id) == metadata.current_version_id);
+
+    let schema_id = match &view_version {
+        Some(version) => Some(version.schema_id),
+        None => metadata.current_schema_id,
+    };
+    let mut schemas = metadata.schemas.into_iter();
+    let schema = schemas
         .find(|schema| Some(schema.schema_id) == schema_id)
-        .or(schema)
-        .map(|schema| schema.fields);
-    let totals = match history
-        .snapshots
-        .iter()
-        .find(|snapshot| Some(snapshot.snapshot_id) == history.current_snapshot_id)
-    {
+        .or(metadata.schema);
+    let columns = schema.map(|schema| schema.fields).unwrap_or_default();
+
+    let history = metadata.history;
+    let mut snapshots = history.snapshots.iter();
+    let current =
+        snapshots.find(|snapshot| Some(snapshot.snapshot_id) == history.current_snapshot_id);
+    let totals = match current {
         Some(current) => Totals::from_summary(|key| current.summary.get(key).cloned()),
-        None if version.is_some() => Totals::default(),
+        None if view_version.is_some() => Totals::default(),
         None => Totals {
             rows: Some(0),
             exact: true,
             bytes: Some(0),
         },
     };
+
+    let representations = view_version
+        .map(|version| version.representations)
+        .unwrap_or_default();
     Ok(Details {
-        columns: super::json::to_json(&columns.unwrap_or_default()),
-        comment: properties.remove("comment"),
-        view_definition: version
-            .and_then(|version| version.representations.into_iter().find_map(|one| one.sql)),
+        columns: to_json(&columns),
+        comment: metadata.properties.remove("comment"),
+        view_definition: representations.into_iter().find_map(|one| one.sql),
         totals,
     })
 }

@@ -1,4 +1,7 @@
-//! The protocol's bytes: paths and bodies, read without loss and edited in place. No I/O.
+//! The paths and bodies of Iceberg's REST protocol, read without loss and edited in place.
+//!
+//! `json` splits a body into slices of its text, and `splice` edits those. The other files each
+//! read one kind of request or answer.
 
 pub mod columns;
 pub mod commit;

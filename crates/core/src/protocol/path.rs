@@ -1,4 +1,4 @@
-//! Names in paths and queries.
+//! Encodes and decodes the names in paths and query strings.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use crate::error::{Error, Result};
 
-/// Between the levels of a namespace.
+/// The character between the levels of a namespace.
 pub const SEPARATOR: char = '\u{1f}';
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -15,27 +15,29 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'.')
     .remove(b'~');
 
+/// Percent-encodes a path's segment or a query's value.
 pub fn encode(text: &str) -> Cow<'_, str> {
     utf8_percent_encode(text, RESERVED).into()
 }
 
 /// Decodes percent escapes, once. A broken escape or broken UTF-8 is refused, not guessed at.
 pub fn unescape(raw: &str) -> Result<String> {
-    let whole = |escape: &str| {
+    let starts_with_two_hex_digits = |escape: &str| {
         escape
             .as_bytes()
             .get(..2)
             .is_some_and(|two| two.iter().all(u8::is_ascii_hexdigit))
     };
     match percent_decode_str(raw).decode_utf8() {
-        Ok(text) if raw.split('%').skip(1).all(whole) => Ok(text.into_owned()),
+        Ok(text) if raw.split('%').skip(1).all(starts_with_two_hex_digits) => Ok(text.into_owned()),
         _ => Err(Error::bad_request(format!(
             "{raw:?} is not percent-encoded UTF-8"
         ))),
     }
 }
 
-/// Decodes text in which a space may be written as `+`: a query's values, and the names in Java's paths.
+/// Decodes text in which a space may be written as `+`, as it is in a query's values and in the
+/// names in Java's paths.
 pub fn decode(raw: &str) -> Result<String> {
     if raw.contains(['%', '+']) {
         unescape(&raw.replace('+', " "))
@@ -44,13 +46,12 @@ pub fn decode(raw: &str) -> Result<String> {
     }
 }
 
-/// The levels of a decoded namespace. An empty one has none.
+/// Splits a decoded namespace into its levels. An empty one has none.
 pub fn levels(namespace: &str) -> Vec<String> {
-    namespace
-        .split(SEPARATOR)
-        .filter(|_| !namespace.is_empty())
-        .map(str::to_owned)
-        .collect()
+    if namespace.is_empty() {
+        return Vec::new();
+    }
+    namespace.split(SEPARATOR).map(str::to_owned).collect()
 }
 
 /// A query string.
@@ -58,7 +59,7 @@ pub fn levels(namespace: &str) -> Vec<String> {
 pub struct Query<'a>(pub &'a str);
 
 impl Query<'_> {
-    /// Every value of a parameter that may be repeated.
+    /// Returns every value of a parameter that may be repeated.
     pub fn all(self, name: &str) -> Result<Vec<String>> {
         let pairs = self
             .0
@@ -70,13 +71,15 @@ impl Query<'_> {
             .collect()
     }
 
+    /// Returns the value of a parameter that may be given once.
     pub fn get(self, name: &str) -> Result<Option<String>> {
-        match self.all(name)? {
-            values if values.len() > 1 => Err(Error::bad_request(format!(
+        let mut values = self.all(name)?;
+        if values.len() > 1 {
+            return Err(Error::bad_request(format!(
                 "The query parameter `{name}` is given twice"
-            ))),
-            mut values => Ok(values.pop()),
+            )));
         }
+        Ok(values.pop())
     }
 
     pub fn parse<T: std::str::FromStr<Err: std::fmt::Display>>(
@@ -89,13 +92,11 @@ impl Query<'_> {
             .transpose()
     }
 
-    /// In any letter case: PyIceberg writes `True`.
+    /// Reads a boolean that defaults to false. Any letter case will do, since PyIceberg writes
+    /// `True`.
     pub fn flag(self, name: &str) -> Result<bool> {
-        match self
-            .get(name)?
-            .map(|text| text.to_ascii_lowercase())
-            .as_deref()
-        {
+        let value = self.get(name)?.map(|text| text.to_ascii_lowercase());
+        match value.as_deref() {
             Some("true") => Ok(true),
             Some("false") | None => Ok(false),
             Some(other) => Err(Error::bad_request(format!(

@@ -4,6 +4,7 @@ use super::json::Object;
 use crate::catalog::{Ident, Properties};
 use crate::error::Result;
 
+/// Reads a `TableIdentifier`.
 pub fn ident(identifier: &Object<'_>) -> Result<Ident> {
     Ok(Ident {
         namespace: namespace(identifier)?,
@@ -12,12 +13,11 @@ pub fn ident(identifier: &Object<'_>) -> Result<Ident> {
 }
 
 fn namespace(object: &Object<'_>) -> Result<Vec<String>> {
-    object
-        .raw("namespace")
-        .ok_or_else(|| object.missing("namespace"))?;
+    object.require_raw("namespace")?;
     object.strings("namespace")
 }
 
+/// The body of a request to create a namespace.
 pub struct CreateNamespace {
     pub namespace: Vec<String>,
     pub properties: Properties,
@@ -32,6 +32,7 @@ impl CreateNamespace {
     }
 }
 
+/// The body of a request to change a namespace's properties.
 pub struct UpdateProperties {
     pub updates: Properties,
     pub removals: Vec<String>,
@@ -46,6 +47,7 @@ impl UpdateProperties {
     }
 }
 
+/// The body of a request to rename a table or view.
 pub struct Rename {
     pub source: Ident,
     pub destination: Ident,
@@ -53,9 +55,8 @@ pub struct Rename {
 
 impl Rename {
     pub fn read(body: &Object<'_>) -> Result<Self> {
-        let source = ident(&body.require_object("source")?)?;
         Ok(Self {
-            source,
+            source: ident(&body.require_object("source")?)?,
             destination: ident(&body.require_object("destination")?)?,
         })
     }

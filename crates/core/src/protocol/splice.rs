@@ -1,16 +1,18 @@
-//! Edits JSON text in place: all that is not edited stays byte for byte.
+//! Edits JSON text in place. Whatever is not edited stays the same, byte for byte.
 
 use std::ops::Range;
 
 use super::json::{Object, to_json};
 
+/// A document, and the edits that are to be made to it. They must not overlap.
 pub struct Splice<'a> {
     document: &'a str,
+    /// Each range of the document that is to be replaced, with its new text.
     edits: Vec<(Range<usize>, String)>,
 }
 
 impl<'a> Splice<'a> {
-    /// Every object that is edited must have been split from `document`.
+    /// Begins to edit a document. Every object that is edited must have been split from it.
     pub fn new(document: &'a [u8]) -> Self {
         Self {
             document: std::str::from_utf8(document).unwrap_or_default(),
@@ -18,27 +20,31 @@ impl<'a> Splice<'a> {
         }
     }
 
+    /// Returns where a slice of the document lies in it.
     fn span(&self, slice: &str) -> Range<usize> {
         let start = slice.as_ptr().addr() - self.document.as_ptr().addr();
         start..start + slice.len()
     }
 
-    /// Gives `key` this JSON value, where it stands or else at the end of the object.
+    /// Gives `key` this JSON value, where the field stands or else at the end of the object.
     pub fn set(&mut self, object: &Object<'a>, key: &str, json: String) {
         if let Some(field) = object.fields.iter().find(|field| field.key == key) {
             self.edits.push((self.span(field.value), json));
             return;
         }
+
         let end = self.span(object.text).end - 1;
-        let first =
-            object.fields.is_empty() && self.edits.last().is_none_or(|(at, _)| at.start != end);
-        self.edits.push((
-            end..end,
-            format!("{}{}:{json}", if first { "" } else { "," }, to_json(key)),
-        ));
+        let follows_new_field = self.edits.last().is_some_and(|(at, _)| at.start == end);
+        let comma = if object.fields.is_empty() && !follows_new_field {
+            ""
+        } else {
+            ","
+        };
+        self.edits
+            .push((end..end, format!("{comma}{}:{json}", to_json(key))));
     }
 
-    /// Like `set`, but a string that already has this value keeps its spelling.
+    /// Gives `key` this string. One that already has this value keeps its spelling.
     pub fn set_text(&mut self, object: &Object<'a>, key: &str, text: &str) {
         if !matches!(object.get::<String>(key), Ok(Some(old)) if old == text) {
             self.set(object, key, to_json(text));
@@ -53,11 +59,8 @@ impl<'a> Splice<'a> {
     /// Puts an element at the start of an array.
     pub fn prepend(&mut self, array: &'a str, json: &str) {
         let at = self.span(array).start + 1;
-        let comma = if array[1..].trim_ascii_start().starts_with(']') {
-            ""
-        } else {
-            ","
-        };
+        let is_empty = array[1..].trim_ascii_start().starts_with(']');
+        let comma = if is_empty { "" } else { "," };
         self.edits.push((at..at, format!("{json}{comma}")));
     }
 
@@ -66,8 +69,9 @@ impl<'a> Splice<'a> {
         let Some(at) = object.fields.iter().position(|field| field.key == key) else {
             return;
         };
-        let own =
-            self.span(object.fields[at].raw_key).start..self.span(object.fields[at].value).end;
+        let field = &object.fields[at];
+        let own = self.span(field.raw_key).start..self.span(field.value).end;
+
         let cut = match (at.checked_sub(1), object.fields.get(at + 1)) {
             (_, Some(next)) => own.start..self.span(next.raw_key).start,
             (Some(previous), None) => self.span(object.fields[previous].value).end..own.end,
@@ -76,6 +80,7 @@ impl<'a> Splice<'a> {
         self.edits.push((cut, String::new()));
     }
 
+    /// Returns the edited document.
     pub fn finish(mut self) -> bytes::Bytes {
         self.edits.sort_by_key(|(range, _)| range.start);
         let added: usize = self.edits.iter().map(|(_, text)| text.len()).sum();

@@ -1,38 +1,44 @@
-//! Finds where the members of an object or array lie in its text. `serde_json` checks each value as it skips it.
+//! Finds where the members of an object or array lie in its text.
 //!
-//! Its `RawValue` would do the same, but refuses an object that has one of its private marker keys. A table
-//! property of that name would make the table unloadable.
+//! `serde_json` checks each value as it skips it. Its `RawValue` would do this whole job, but
+//! refuses an object that has one of its private marker keys. A table property of that name would
+//! make the table unloadable.
 
 use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-/// A slice costs ten times the few bytes of a tiny member, so their number needs a bound of its own.
+/// The most members in one object or array. A slice costs ten times the bytes of a tiny member, so
+/// the limit on a body's size is not enough.
 const MAX_MEMBERS: usize = 100_000;
-const SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
+const WHITE_SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
 
+/// One member of an object.
 #[derive(Debug)]
 pub struct Field<'a> {
     pub key: Cow<'a, str>,
     /// The key as it was written, with its quotes.
     pub raw_key: &'a str,
+    /// The value as it was written.
     pub value: &'a str,
 }
 
+/// The text that is still to be read.
 struct Cursor<'a>(&'a str);
 
 impl<'a> Cursor<'a> {
-    fn eat(&mut self, sign: char) -> Option<()> {
-        self.0 = self.0.trim_start_matches(SPACE).strip_prefix(sign)?;
+    /// Skips white space and then `sign`, if that comes next.
+    fn skip_sign(&mut self, sign: char) -> Option<()> {
+        self.0 = self.0.trim_start_matches(WHITE_SPACE).strip_prefix(sign)?;
         Some(())
     }
 
     fn value(&mut self) -> Option<&'a str> {
-        let rest = self.0.trim_start_matches(SPACE);
+        let rest = self.0.trim_start_matches(WHITE_SPACE);
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
         values.next()?.ok()?;
-        let value;
-        (value, self.0) = rest.split_at_checked(values.byte_offset())?;
+        let (value, after) = rest.split_at_checked(values.byte_offset())?;
+        self.0 = after;
         Some(value)
     }
 
@@ -44,7 +50,7 @@ impl<'a> Cursor<'a> {
         } else {
             plain.into()
         };
-        self.eat(':')?;
+        self.skip_sign(':')?;
         Some(Field {
             key,
             raw_key,
@@ -53,10 +59,12 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// Splits an object into its fields. The error says why it is not one.
 pub fn fields(text: &str) -> Result<Vec<Field<'_>>, String> {
     members(text, ['{', '}'], "object", Cursor::field)
 }
 
+/// Splits an array into its elements. The error says why it is not one.
 pub fn elements(text: &str) -> Result<Vec<&str>, String> {
     members(text, ['[', ']'], "array", Cursor::value)
 }
@@ -67,27 +75,28 @@ fn members<'a, T>(
     noun: &str,
     member: fn(&mut Cursor<'a>) -> Option<T>,
 ) -> Result<Vec<T>, String> {
-    // The whole is parsed again for the error, which then has its line and column.
-    let fault = |otherwise: &str| {
-        serde_json::from_str::<IgnoredAny>(text)
-            .map_or_else(|error| error.to_string(), |_| otherwise.to_owned())
+    // The whole text is parsed again for an error, which then has its line and column.
+    let syntax_error_or = |otherwise: &str| match serde_json::from_str::<IgnoredAny>(text) {
+        Err(error) => error.to_string(),
+        Ok(_) => otherwise.to_owned(),
     };
-    let malformed = || fault("a key is not valid Unicode");
+    let malformed = || syntax_error_or("a key is not valid Unicode");
+
     let mut cursor = Cursor(text);
     let mut members = Vec::new();
     cursor
-        .eat(open)
-        .ok_or_else(|| fault(&format!("expected a JSON {noun}")))?;
-    while cursor.eat(close).is_none() {
+        .skip_sign(open)
+        .ok_or_else(|| syntax_error_or(&format!("expected a JSON {noun}")))?;
+    while cursor.skip_sign(close).is_none() {
         if members.len() == MAX_MEMBERS {
             return Err(format!("it has more than {MAX_MEMBERS} members"));
         }
         if !members.is_empty() {
-            cursor.eat(',').ok_or_else(malformed)?;
+            cursor.skip_sign(',').ok_or_else(malformed)?;
         }
         members.push(member(&mut cursor).ok_or_else(malformed)?);
     }
-    if cursor.0.trim_start_matches(SPACE).is_empty() {
+    if cursor.0.trim_start_matches(WHITE_SPACE).is_empty() {
         Ok(members)
     } else {
         Err(malformed())

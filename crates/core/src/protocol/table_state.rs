@@ -1,4 +1,4 @@
-//! A table's refs, the descent of its snapshots, and its schemas.
+//! The state of a table that commits are checked against: its refs, snapshots and schemas.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -13,7 +13,7 @@ use crate::catalog::Properties;
 use crate::error::Result;
 use crate::ledger::MAIN;
 
-/// The totals that a snapshot's summary has.
+/// The keys of the totals in a snapshot's summary.
 pub const TOTALS: [&str; 6] = [
     "total-records",
     "total-data-files",
@@ -23,6 +23,7 @@ pub const TOTALS: [&str; 6] = [
     "total-equality-deletes",
 ];
 
+/// A table's metadata, in a form for looking things up.
 #[derive(Default)]
 pub struct TableState {
     pub uuid: Option<Uuid>,
@@ -33,7 +34,7 @@ pub struct TableState {
     pub counters: Counters,
 }
 
-/// The numbers that a new snapshot goes on from, and that requirements ask about.
+/// The numbers that a new snapshot continues from, and that requirements ask about.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case", default)]
 pub struct Counters {
@@ -51,6 +52,7 @@ pub struct Counters {
     pub partition_specs: Vec<Spec>,
 }
 
+/// A partition spec, of which only the id matters here.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Spec {
@@ -80,6 +82,7 @@ impl Ref {
         }
     }
 
+    /// Returns the same ref, with its retention settings, at another snapshot.
     #[must_use]
     pub fn at(&self, snapshot_id: i64) -> Self {
         Self {
@@ -88,10 +91,11 @@ impl Ref {
         }
     }
 
-    /// The update that makes this the ref with that name.
+    /// Makes the `set-snapshot-ref` update that stores this ref under `name`.
     pub fn setting(&self, name: &str) -> Value {
         let mut update = json!(self);
-        (update["action"], update["ref-name"]) = ("set-snapshot-ref".into(), name.into());
+        update["action"] = "set-snapshot-ref".into();
+        update["ref-name"] = name.into();
         update
     }
 
@@ -100,33 +104,33 @@ impl Ref {
     }
 }
 
-/// How a snapshot came from its parent.
+/// One snapshot of a table.
 pub struct Link {
     pub parent: Option<i64>,
-    /// Empty if a snapshot of format 1 does not say.
+    /// The summary's `operation`. It is empty if a snapshot of format 1 has none.
     pub operation: String,
-    /// Format 1 need not have one.
+    /// The manifest list's location. A snapshot of format 1 need not have one.
     pub manifest_list: Option<String>,
     pub timestamp_ms: i64,
     pub schema_id: Option<i64>,
-    /// Whether a commit is only about to add it.
+    /// Whether the snapshot is in a commit that has yet to land.
     pub is_proposed: bool,
-    /// The whole of it, in JSON.
+    /// The summary's JSON text.
     summary: Option<Box<RawValue>>,
 }
 
 impl Link {
+    /// Returns one value of the snapshot's summary.
     pub fn summary(&self, key: &str) -> Option<String> {
-        Object::parse(self.summary.as_ref()?.get(), "a summary")
-            .ok()?
-            .get(key)
-            .ok()?
+        let json = self.summary.as_ref()?.get();
+        let summary = Object::parse(json, "a summary").ok()?;
+        summary.get(key).ok()?
     }
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Stored {
+struct StoredTable {
     table_uuid: Option<Uuid>,
     current_snapshot_id: Option<i64>,
     #[serde(default, deserialize_with = "null_as_default")]
@@ -149,70 +153,60 @@ struct StoredSnapshot {
     summary: Option<Box<RawValue>>,
 }
 
-impl From<StoredSnapshot> for (i64, Link) {
+impl From<StoredSnapshot> for Link {
     fn from(stored: StoredSnapshot) -> Self {
-        let StoredSnapshot {
-            snapshot_id,
-            parent_snapshot_id: parent,
-            manifest_list,
-            timestamp_ms,
-            schema_id,
-            summary,
-        } = stored;
-        let link = Link {
-            parent,
+        let mut snapshot = Self {
+            parent: stored.parent_snapshot_id,
             operation: String::new(),
-            manifest_list,
-            timestamp_ms,
-            schema_id,
+            manifest_list: stored.manifest_list,
+            timestamp_ms: stored.timestamp_ms,
+            schema_id: stored.schema_id,
             is_proposed: false,
-            summary,
+            summary: stored.summary,
         };
-        (
-            snapshot_id,
-            Link {
-                operation: link.summary("operation").unwrap_or_default(),
-                ..link
-            },
-        )
+        snapshot.operation = snapshot.summary("operation").unwrap_or_default();
+        snapshot
     }
 }
 
 impl TableState {
-    /// From the answer to a load.
+    /// Reads the answer to a load.
     pub fn read(loaded: &[u8]) -> Result<Self> {
-        let Stored {
-            table_uuid,
-            current_snapshot_id,
-            mut refs,
-            snapshots,
-            properties,
-        } = metadata::read::<LoadResult<Stored>>(loaded)?.metadata;
+        let stored = metadata::read::<LoadResult<StoredTable>>(loaded)?.metadata;
+
         // Format 1 need not list `main`, and -1 stands for no snapshot.
-        if let Some(current) = current_snapshot_id.filter(|id| *id != -1) {
+        let mut refs = stored.refs;
+        if let Some(current) = stored.current_snapshot_id.filter(|id| *id != -1) {
             refs.entry(MAIN.to_owned())
                 .or_insert_with(|| Ref::new(current, false));
         }
+
+        let snapshots = stored.snapshots.into_iter();
         Ok(Self {
-            uuid: table_uuid,
+            uuid: stored.table_uuid,
             refs,
-            snapshots: snapshots.into_iter().map(Into::into).collect(),
-            properties,
+            snapshots: snapshots
+                .map(|snapshot| (snapshot.snapshot_id, snapshot.into()))
+                .collect(),
+            properties: stored.properties,
             layout: metadata::read::<LoadResult<Layout>>(loaded)?.metadata,
             counters: metadata::read::<LoadResult<Counters>>(loaded)?.metadata,
         })
     }
 
-    /// Takes in a snapshot of a commit, in JSON. An upstream refuses an id that the table has, or keeps the first.
+    /// Adds a commit's snapshot from its JSON text, unless its id is taken: an upstream then
+    /// refuses it, or keeps the first.
     pub fn add_snapshot(&mut self, json: &str) -> Result<()> {
-        let (id, link) = metadata::read::<StoredSnapshot>(json.as_bytes())?.into();
+        let stored: StoredSnapshot = metadata::read(json.as_bytes())?;
+        let id = stored.snapshot_id;
         self.snapshots.entry(id).or_insert(Link {
             is_proposed: true,
-            ..link
+            ..stored.into()
         });
         Ok(())
     }
 
+    /// Returns the snapshot that a branch or tag points at.
     pub fn head(&self, name: &str) -> Option<i64> {
         self.refs.get(name).map(|found| found.snapshot_id)
     }
@@ -220,38 +214,37 @@ impl TableState {
     /// Whether a commit's requirement is met. One that cannot be read is not.
     pub fn meets(&self, requirement: &Object<'_>) -> bool {
         let counters = &self.counters;
-        let is = |key, own: Option<i64>| {
+        let asks_for = |key, own: Option<i64>| {
             requirement
                 .get::<i64>(key)
                 .is_ok_and(|wanted| wanted == own)
         };
-        match requirement
-            .require::<String>("type")
-            .unwrap_or_default()
-            .as_str()
-        {
+
+        let kind: String = requirement.require("type").unwrap_or_default();
+        match kind.as_str() {
             "assert-table-uuid" => requirement
                 .get::<Uuid>("uuid")
                 .is_ok_and(|wanted| wanted == self.uuid),
             "assert-ref-snapshot-id" => requirement
                 .require::<String>("ref")
-                .is_ok_and(|name| is("snapshot-id", self.head(&name))),
+                .is_ok_and(|name| asks_for("snapshot-id", self.head(&name))),
             "assert-last-assigned-field-id" => {
-                is("last-assigned-field-id", counters.last_column_id)
+                asks_for("last-assigned-field-id", counters.last_column_id)
             }
-            "assert-current-schema-id" => is("current-schema-id", counters.current_schema_id),
+            "assert-current-schema-id" => asks_for("current-schema-id", counters.current_schema_id),
             "assert-last-assigned-partition-id" => {
-                is("last-assigned-partition-id", counters.last_partition_id)
+                asks_for("last-assigned-partition-id", counters.last_partition_id)
             }
-            "assert-default-spec-id" => is("default-spec-id", counters.default_spec_id),
+            "assert-default-spec-id" => asks_for("default-spec-id", counters.default_spec_id),
             "assert-default-sort-order-id" => {
-                is("default-sort-order-id", counters.default_sort_order_id)
+                asks_for("default-sort-order-id", counters.default_sort_order_id)
             }
             _ => false,
         }
     }
 
-    /// A snapshot and its ancestors, as far as the table names them. A writer can make a circle, so this is bounded.
+    /// Returns a snapshot and its ancestors, as far as the table names them. The walk is bounded,
+    /// because a writer can make a cycle of parents.
     pub fn ancestry(&self, of: Option<i64>) -> impl Iterator<Item = i64> {
         std::iter::successors(of, |id| self.snapshots.get(id)?.parent)
             .take(self.snapshots.len() + 1)

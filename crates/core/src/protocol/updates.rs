@@ -1,4 +1,5 @@
-//! What a commit does to a table's refs, snapshots and schema: all that rules and undo go by.
+//! What a commit does to a table's refs, snapshots and schema, which is all that rules and undo
+//! need.
 
 use foldhash::HashMap;
 
@@ -6,7 +7,7 @@ use super::json::Object;
 use crate::error::Result;
 use crate::ledger::{Head, RefMove};
 
-/// One update, as far as it matters here.
+/// One update to a table's refs, snapshots or schema.
 #[derive(Clone, Debug)]
 pub enum Step<'a> {
     AddSnapshot {
@@ -22,36 +23,40 @@ pub enum Step<'a> {
         max_age_ms: Option<i64>,
     },
     RemoveRef(String),
-    /// In JSON.
+    /// Adds the schema with this JSON text.
     AddSchema(&'a str),
-    /// -1 stands for the last one added.
+    /// Makes the schema with this id current. -1 stands for the last one added.
     SetSchema(i64),
 }
 
+/// A commit's requirements of refs, and its steps in order.
 #[derive(Clone, Debug, Default)]
 pub struct Updates<'a> {
     /// Whether the commit ends a staged create, and so begins from nothing.
     pub creates: bool,
-    /// Where its requirements say that refs are, or that they do not exist. It lands only if that is so.
+    /// The snapshot at which the commit requires each of some refs to be, or `None` if the ref must
+    /// not exist. The commit lands only if that is so.
     pub asserted: Vec<(String, Option<i64>)>,
     pub steps: Vec<Step<'a>>,
 }
 
 impl<'a> Updates<'a> {
-    pub(super) fn read_requirement(&mut self, requirement: &Object<'_>, name: &str) -> Result<()> {
-        match name {
+    pub(super) fn read_requirement(&mut self, requirement: &Object<'_>, kind: &str) -> Result<()> {
+        match kind {
             "assert-create" => self.creates = true,
             "assert-ref-snapshot-id" => {
-                self.asserted
-                    .push((requirement.require("ref")?, requirement.get("snapshot-id")?));
+                let name = requirement.require("ref")?;
+                let snapshot = requirement.get("snapshot-id")?;
+                self.asserted.push((name, snapshot));
             }
             _ => {}
         }
         Ok(())
     }
 
+    /// Adds an update's step, if it has one. The caller adds that of an `add-snapshot`.
     pub(super) fn read_update(&mut self, update: &Object<'a>, action: &str) -> Result<()> {
-        self.steps.push(match action {
+        let step = match action {
             "remove-snapshots" => Step::RemoveSnapshots(update.require("snapshot-ids")?),
             "set-snapshot-ref" => Step::SetRef {
                 name: update.require("ref-name")?,
@@ -65,20 +70,25 @@ impl<'a> Updates<'a> {
             "add-schema" => Step::AddSchema(update.require_object("schema")?.text),
             "set-current-schema" => Step::SetSchema(update.require("schema-id")?),
             _ => return Ok(()),
-        });
+        };
+        self.steps.push(step);
         Ok(())
     }
 
+    /// Returns where a ref is before the commit, as far as its requirements say.
     pub fn asserted_head(&self, name: &str) -> Head {
+        if self.creates {
+            return Head::Absent;
+        }
         match self.asserted.iter().find(|(asserted, _)| asserted == name) {
-            _ if self.creates => Head::Absent,
             Some((_, snapshot)) => Head::from(*snapshot),
             None => Head::Unknown,
         }
     }
 
-    /// Each setting and removal of a ref, in order.
+    /// Returns each update that moves or removes a ref, in order.
     pub fn moves(&self) -> Vec<RefMove> {
+        // In reverse, so that the first requirement of a ref is the one that counts.
         let mut heads: HashMap<&str, Head> = self
             .asserted
             .iter()
@@ -90,6 +100,7 @@ impl<'a> Updates<'a> {
         } else {
             Head::Unknown
         };
+
         let mut moves = Vec::new();
         for step in &self.steps {
             let (name, to, is_tag) = match step {
@@ -100,12 +111,14 @@ impl<'a> Updates<'a> {
                 _ => continue,
             };
             let from = heads.insert(name, to.into()).unwrap_or(unasserted);
-            moves.extend((from != to.into()).then(|| RefMove {
-                name: name.clone(),
-                from,
-                to,
-                is_tag,
-            }));
+            if from != to.into() {
+                moves.push(RefMove {
+                    name: name.clone(),
+                    from,
+                    to,
+                    is_tag,
+                });
+            }
         }
         moves
     }
@@ -117,24 +130,19 @@ impl<'a> Updates<'a> {
             .any(|step| matches!(step, Step::AddSnapshot { id, .. } if *id == wanted))
     }
 
+    /// Returns the JSON text of each schema that the commit adds.
     pub fn schemas_added(&self) -> impl Iterator<Item = &'a str> {
-        self.steps.iter().filter_map(|step| {
-            if let Step::AddSchema(json) = step {
-                Some(*json)
-            } else {
-                None
-            }
+        self.steps.iter().filter_map(|step| match step {
+            Step::AddSchema(json) => Some(*json),
+            _ => None,
         })
     }
 
-    /// The id of the schema that it leaves current, if it sets one.
+    /// Returns the id of the schema that the commit leaves current, if it sets one.
     pub fn current_schema(&self) -> Option<i64> {
-        self.steps.iter().rev().find_map(|step| {
-            if let Step::SetSchema(id) = step {
-                Some(*id)
-            } else {
-                None
-            }
+        self.steps.iter().rev().find_map(|step| match step {
+            Step::SetSchema(id) => Some(*id),
+            _ => None,
         })
     }
 }

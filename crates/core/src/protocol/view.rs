@@ -1,5 +1,8 @@
-//! A view's `default-namespace` is logical, and Lakekeeper empties one that it does not know. So it travels
-//! in the version's summary, which survives, and is put back on the way out.
+//! Preserves a view's `default-namespace` through the upstream.
+//!
+//! That field has the names that clients use, and Lakekeeper empties one that it does not know. So
+//! a copy is kept in the version's summary, which survives, and is put back when the view is
+//! loaded.
 
 use bytes::Bytes;
 
@@ -8,16 +11,17 @@ use super::splice::Splice;
 use crate::error::Result;
 
 const FIELD: &str = "default-namespace";
-const CARRIER: &str = "icefront.default-namespace";
+const SUMMARY_KEY: &str = "icefront.default-namespace";
 
-pub struct Version<'a> {
+/// A version of a view, in a request.
+pub(super) struct ViewVersion<'a> {
     object: Object<'a>,
     summary: Option<Object<'a>>,
     namespace: Vec<String>,
 }
 
-impl<'a> Version<'a> {
-    pub fn read(object: Object<'a>) -> Result<Self> {
+impl<'a> ViewVersion<'a> {
+    pub(super) fn read(object: Object<'a>) -> Result<Self> {
         Ok(Self {
             summary: object.object("summary")?,
             namespace: object.strings(FIELD)?,
@@ -25,20 +29,20 @@ impl<'a> Version<'a> {
         })
     }
 
-    pub fn carry_namespace(&self, splice: &mut Splice<'a>) {
-        let carried = to_json(&self.namespace);
+    pub(super) fn copy_namespace_to_summary(&self, splice: &mut Splice<'a>) {
+        let copy = to_json(&self.namespace);
         match &self.summary {
-            Some(summary) => splice.set_text(summary, CARRIER, &carried),
+            Some(summary) => splice.set_text(summary, SUMMARY_KEY, &copy),
             None => splice.set(
                 &self.object,
                 "summary",
-                serde_json::json!({ CARRIER: carried }).to_string(),
+                serde_json::json!({ SUMMARY_KEY: copy }).to_string(),
             ),
         }
     }
 }
 
-/// A loaded view as its author wrote it.
+/// Puts each version's namespace back, so that a loaded view is as its author wrote it.
 pub fn restore_namespaces(loaded: &[u8]) -> Result<Bytes> {
     let mut splice = Splice::new(loaded);
     let metadata = Object::from_bytes(loaded, "the loaded view")?.require_object("metadata")?;
@@ -46,12 +50,12 @@ pub fn restore_namespaces(loaded: &[u8]) -> Result<Bytes> {
         let Some(summary) = version.object("summary")? else {
             continue;
         };
-        let Some(carried) = summary.get::<String>(CARRIER)? else {
+        let Some(copy) = summary.get::<String>(SUMMARY_KEY)? else {
             continue;
         };
-        if let Ok(namespace) = serde_json::from_str::<Vec<String>>(&carried) {
+        if let Ok(namespace) = serde_json::from_str::<Vec<String>>(&copy) {
             splice.set(&version, FIELD, to_json(&namespace));
-            splice.remove(&summary, CARRIER);
+            splice.remove(&summary, SUMMARY_KEY);
         }
     }
     Ok(splice.finish())

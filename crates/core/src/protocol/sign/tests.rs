@@ -1,8 +1,10 @@
+//! Cases of S3 requests, and what they touch.
+
 use serde_json::{Value, json};
 
 use super::*;
 
-/// What the request touches when read against `service`, as `r:` or `w:` and a location.
+/// Returns what a request to `service` touches, each as `r:` or `w:` and a location.
 fn touched(service: &str, method: &str, uri: &str, more: &Value) -> Result<Vec<String>> {
     let mut body = json!({"region": "r", "uri": uri, "method": method});
     body.as_object_mut()
