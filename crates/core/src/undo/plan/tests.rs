@@ -257,7 +257,7 @@ fn a_table_needs_its_schema_its_metadata_and_its_successor_to_go_back() {
         ],
     );
     let schema = &fixture.schemas["t"];
-    fixture.store(RecordWrite::RemoveContainer(schema.level, schema.id));
+    fixture.store(RecordWrite::RemoveContainer((schema.level, schema.id)));
     fixture.history(1).unloadable = Some("Its metadata is gone".to_owned());
     fixture.history(2).successor = Some(fixture.tables[3]);
 
