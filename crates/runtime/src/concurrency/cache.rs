@@ -1,4 +1,7 @@
-//! A cache with a bound on its entries' total size, whose reads are cheap and whose evictions free memory at once.
+//! A cache with a hard bound on the total size of its entries.
+//!
+//! It is `quick_cache`, which frees an evicted entry before the insert returns. moka evicts and
+//! frees later, so with large tables it holds far more than `cache.size`.
 
 use std::hash::Hash;
 
@@ -6,17 +9,21 @@ use foldhash::fast::RandomState;
 use quick_cache::sync::DefaultLifecycle;
 use quick_cache::{OptionsBuilder, Weighter};
 
-pub type Cache<K, V> = quick_cache::sync::Cache<K, V, Size<K, V>, RandomState>;
+/// A concurrent cache, made by [`cache`].
+pub type Cache<K, V> = quick_cache::sync::Cache<K, V, EntrySize<K, V>, RandomState>;
 
+/// The function that gives an entry's size.
 #[derive(Clone)]
-pub struct Size<K, V>(fn(&K, &V) -> usize);
+pub struct EntrySize<K, V>(fn(&K, &V) -> usize);
 
-impl<K, V> Weighter<K, V> for Size<K, V> {
+impl<K, V> Weighter<K, V> for EntrySize<K, V> {
     fn weight(&self, key: &K, value: &V) -> u64 {
         (self.0)(key, value) as u64
     }
 }
 
+/// Makes a cache whose entries' sizes add up to at most `capacity`.
+///
 /// It is not split into shards, so one entry may be nearly as large as the whole.
 pub fn cache<K: Hash + Eq + Clone, V: Clone>(
     capacity: u64,
@@ -26,10 +33,11 @@ pub fn cache<K: Hash + Eq + Clone, V: Clone>(
         .shards(1)
         .weight_capacity(capacity)
         .estimated_items_capacity(10_000)
-        .build();
+        .build()
+        .expect("no option is missing");
     Cache::with_options(
-        options.expect("no option is missing"),
-        Size(size),
+        options,
+        EntrySize(size),
         RandomState::default(),
         DefaultLifecycle::default(),
     )
