@@ -1,4 +1,5 @@
-//! Lays `ICEFRONT__SECTION__KEY` variables over the config file.
+//! Loads the settings from the config file, and from `ICEFRONT__SECTION__KEY` variables, which
+//! override it.
 
 use std::path::Path;
 
@@ -6,61 +7,69 @@ use anyhow::{Result, anyhow};
 use figment::providers::Serialized;
 use figment::value::{Dict, Map, Value};
 use figment::{Figment, Metadata, Profile, Provider};
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::{Config, text_file};
 
 const PREFIX: &str = "ICEFRONT__";
 
 impl Config {
+    /// Reads the config file, if there is one, and the process's environment.
     pub fn load(file: Option<&Path>) -> Result<Self> {
         let text = file.map(text_file::read).transpose()?.unwrap_or_default();
-        let variables = std::env::vars_os()
-            .filter_map(|(k, v)| Some((k.into_string().ok()?, v.into_string().ok()?)));
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
         Self::from_sources(file.unwrap_or(Path::new("settings")), &text, variables)
     }
 
-    pub fn from_sources(
+    /// Reads a config file's text, with `variables` over it. `path` is only for messages.
+    fn from_sources(
         path: &Path,
         text: &str,
         variables: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Self> {
-        let file = || text_file::parse_toml(path, text).map(toml::de::Deserializer::from);
-        let in_file = |error| text_file::locate(path, text, &error);
-        let mut layers = Figment::from(Serialized::defaults(
-            toml::Table::deserialize(file()?).map_err(in_file)?,
-        ));
-        for (name, text) in variables
-            .into_iter()
-            .filter(|(name, _)| name.starts_with(PREFIX))
-        {
-            let variable = Variable::read(name, &text)?;
+        let file: toml::Table = deserialize_file(path, text)?;
+        let mut layers = Figment::from(Serialized::defaults(file));
+        for (name, value) in variables {
+            if !name.starts_with(PREFIX) {
+                continue;
+            }
+            let variable = Variable::parse(name, &value)?;
             if variable.value.is_table() {
-                // Layers would join it to the file's table, and it is to take that one's place.
+                // It replaces the file's table. Figment would merge the two, so that is cleared.
                 layers = layers.merge(Serialized::default(&variable.key, ()));
             }
             layers = layers.merge(variable);
         }
-        let error = match layers.extract() {
-            Ok(config) => return Ok(config),
-            Err(error) => error,
-        };
-        let message = text_file::without_text(&error.kind.to_string());
-        match error
-            .metadata
-            .as_ref()
-            .map(|layer| &layer.name)
-            .filter(|name| name.starts_with(PREFIX))
-        {
-            Some(variable) => Err(anyhow!("{variable}: {message}")),
-            // The layers know a mistake's key, and only the file's own reader knows its line.
-            None => Err(Self::deserialize(file()?)
-                .map_or_else(in_file, |_| anyhow!("{}: {message}", path.display()))),
-        }
+        layers
+            .extract()
+            .map_err(|error| locate_mistake(&error, path, text))
     }
 }
 
-/// One variable, as a layer of its own that errors can name.
+fn deserialize_file<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
+    let table = text_file::parse_toml(path, text)?;
+    T::deserialize(toml::de::Deserializer::from(table))
+        .map_err(|error| text_file::locate(path, text, &error))
+}
+
+/// Describes a mistake, with the variable or the line of the file that made it.
+fn locate_mistake(error: &figment::Error, path: &Path, text: &str) -> anyhow::Error {
+    let message = text_file::without_quoted_value(&error.kind.to_string());
+    if let Some(layer) = &error.metadata
+        && layer.name.starts_with(PREFIX)
+    {
+        return anyhow!("{}: {message}", layer.name);
+    }
+    // Figment knows only the mistake's key. Reading the file by itself gives the line.
+    match deserialize_file::<Config>(path, text) {
+        Err(with_line) => with_line,
+        Ok(_) => anyhow!("{}: {message}", path.display()),
+    }
+}
+
+/// An environment variable. Each is a layer of its own, so that an error can name it.
 struct Variable {
     name: String,
     key: String,
@@ -68,10 +77,11 @@ struct Variable {
 }
 
 impl Variable {
-    /// Numbers, flags, lists and tables are written as in TOML. All else is text, even a token that looks like a number.
-    fn read(name: String, text: &str) -> Result<Self> {
+    /// Parses a variable by the type of its setting's default. Numbers, flags, lists and tables are
+    /// written as in TOML. Everything else is text, even a token that looks like a number.
+    fn parse(name: String, text: &str) -> Result<Self> {
         let key = name[PREFIX.len()..].to_lowercase().replace("__", ".");
-        // The usual message would quote the text, which may hold a secret.
+        // The parser's own message would quote the text, which may hold a secret.
         let as_toml = |text: &str, wanted| {
             text.parse()
                 .map_err(|_| anyhow!("{name}: invalid type: expected {wanted}"))
@@ -150,15 +160,13 @@ mod tests {
             .collect();
         assert!(blocks.len() >= 5);
         for block in blocks {
-            let text =
-                ["index-url", "upstream", "r2"]
-                    .iter()
-                    .fold(block.to_owned(), |text, name| {
-                        text.replace(
-                            &format!("/run/secrets/{name}"),
-                            secret.path().to_str().unwrap(),
-                        )
-                    });
+            let mut text = block.to_owned();
+            for name in ["index-url", "upstream", "r2"] {
+                text = text.replace(
+                    &format!("/run/secrets/{name}"),
+                    secret.path().to_str().unwrap(),
+                );
+            }
             let lacking = if text.contains("readers") {
                 &rest[..3]
             } else {

@@ -1,10 +1,10 @@
+//! A setting that is never printed, and that may be kept in a file of its own.
+
 use std::fmt;
 use std::path::PathBuf;
 
 use secrecy::{ExposeSecret, SecretString};
-use serde::de::{
-    MapAccess, Visitor, {self},
-};
+use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::text_file;
@@ -25,11 +25,12 @@ impl Secret {
         self.file.is_some()
     }
 
-    /// As its file has it now, for a secret that is rotated while icefront runs.
+    /// The secret as its file has it now, since it may be rotated while icefront runs.
     pub fn current(&self) -> anyhow::Result<Self> {
-        self.file
-            .clone()
-            .map_or_else(|| Ok(self.clone()), Self::read)
+        match &self.file {
+            Some(file) => Self::read(file.clone()),
+            None => Ok(self.clone()),
+        }
     }
 
     fn read(file: PathBuf) -> anyhow::Result<Self> {
@@ -49,16 +50,16 @@ impl From<String> for Secret {
     }
 }
 
-/// As nothing, whatever it is.
+/// A secret is serialized as if it were unset.
 impl Serialize for Secret {
-    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_none()
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_none()
     }
 }
 
 impl<'de> Deserialize<'de> for Secret {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_any(TextOrFile)
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TextOrFile)
     }
 }
 
@@ -77,7 +78,7 @@ impl<'de> Visitor<'de> for TextOrFile {
         Ok(text.to_owned().into())
     }
 
-    /// The usual message would quote the number.
+    /// Refuses a number without quoting it, as serde's own message would.
     fn visit_i64<E: de::Error>(self, _: i64) -> Result<Secret, E> {
         Err(E::custom(format_args!("expected {EXPECTED}")))
     }
