@@ -1,4 +1,4 @@
-//! Work that costs as much for many as for one, such as a write to the disk.
+//! Batching, for work that costs as much for many items as for one, such as a write to the disk.
 
 use std::sync::Arc;
 
@@ -7,11 +7,13 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-/// Keeps one batch from growing so long that all in it run out of time.
+/// The most items in a batch. A much longer one could make all of its callers time out.
 const MAX_BATCH: usize = 256;
 
-/// One batch runs at a time, and whatever comes meanwhile makes the next. So an item that is alone does not wait, and
-/// each is in a batch that began after it came.
+/// Runs submitted items in batches, one batch at a time.
+///
+/// Items that arrive during a batch make up the next. So a lone item does not wait, and every item
+/// is in a batch that began after it was submitted.
 pub struct Batches<In, Out>(Arc<Shared<In, Out>>);
 
 struct Shared<In, Out> {
@@ -25,7 +27,7 @@ struct Queue<In, Out> {
 }
 
 impl<In: Send + 'static, Out: Send + 'static> Batches<In, Out> {
-    /// `run` gives a result for each item, in their order.
+    /// Makes batches for `run`, which returns one result for each item, in the items' order.
     pub fn new<Run>(run: impl Fn(Vec<In>) -> Run + Send + Sync + 'static) -> Self
     where
         Run: Future<Output = Vec<Out>> + Send + 'static,
@@ -40,7 +42,8 @@ impl<In: Send + 'static, Out: Send + 'static> Batches<In, Out> {
         }))
     }
 
-    /// `None` if its batch gave no result for it. If this is cancelled before its batch begins, the item is left out.
+    /// Adds an item to the next batch, and returns its result, or `None` if the batch gave none. If
+    /// this is cancelled before the batch begins, the item is left out.
     pub async fn submit(&self, item: In) -> Option<Out> {
         let (sender, result) = oneshot::channel();
         let was_running = {
@@ -56,20 +59,25 @@ impl<In: Send + 'static, Out: Send + 'static> Batches<In, Out> {
 }
 
 impl<In, Out> Shared<In, Out> {
+    /// Takes the next items whose callers still wait. If there are none, the queue stops running.
     fn next_batch(&self) -> Option<(Vec<In>, Vec<oneshot::Sender<Out>>)> {
         let mut queue = self.queue.lock();
         queue.waiting.retain(|(_, sender)| !sender.is_closed());
         let size = queue.waiting.len().min(MAX_BATCH);
-        queue.running = size > 0;
-        (size > 0).then(|| queue.waiting.drain(..size).unzip())
+
+        if size == 0 {
+            queue.running = false;
+            return None;
+        }
+        Some(queue.waiting.drain(..size).unzip())
     }
 
     async fn run_until_empty(self: Arc<Self>) {
         while let Some((items, senders)) = self.next_batch() {
-            let results = std::panic::AssertUnwindSafe((self.run)(items))
-                .catch_unwind()
-                .await;
-            for (sender, result) in senders.into_iter().zip(results.unwrap_or_default()) {
+            // A batch that panics gives no results, and the next one still runs.
+            let batch = std::panic::AssertUnwindSafe((self.run)(items));
+            let results = batch.catch_unwind().await.unwrap_or_default();
+            for (sender, result) in senders.into_iter().zip(results) {
                 let _ = sender.send(result);
             }
         }

@@ -1,4 +1,4 @@
-//! Memory for answers on their way in from the upstream, and on their way out to clients.
+//! A memory budget, for answers on their way in from the upstream and out to clients.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -6,17 +6,19 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
-/// Whoever is about to make something large waits for room first. What exists already is only counted.
+/// A limit on bytes in memory. Code that is about to allocate something large reserves room first.
+/// What is allocated already is only charged, and never waits.
 pub struct Budget {
     limit: usize,
     used: AtomicUsize,
     freed: Notify,
-    /// Held by the first of those who wait, so that small ones cannot starve a large one.
-    line: Mutex<()>,
+    /// The queue for room. Its first member holds this lock, so that small reservations cannot
+    /// starve a large one.
+    waiters: Mutex<()>,
     overdraft: Mutex<()>,
 }
 
-/// Bytes that count until this is dropped.
+/// Bytes that count against a budget until this is dropped.
 pub struct Charge {
     budget: Arc<Budget>,
     size: usize,
@@ -24,13 +26,12 @@ pub struct Charge {
 
 impl Budget {
     pub fn new(limit: usize) -> Arc<Self> {
-        let (line, overdraft) = Default::default();
         Arc::new(Self {
             limit,
             used: AtomicUsize::new(0),
             freed: Notify::new(),
-            line,
-            overdraft,
+            waiters: Mutex::default(),
+            overdraft: Mutex::default(),
         })
     }
 
@@ -42,14 +43,15 @@ impl Budget {
         self.used.load(SeqCst)
     }
 
-    /// A little over the limit is no cause for alarm: most of what goes to clients is in the cache anyway.
+    /// Whether over twice the limit is in use. A little over the limit does no harm, since most of
+    /// what goes to clients is in the cache anyway.
     fn is_overdrawn(&self) -> bool {
         self.used() / 2 > self.limit
     }
 
-    /// Whether it is overdrawn, or someone waits for room.
+    /// Whether the budget is overdrawn, or a reservation is waiting.
     pub fn is_short(&self) -> bool {
-        self.is_overdrawn() || self.line.try_lock().is_err()
+        self.is_overdrawn() || self.waiters.try_lock().is_err()
     }
 
     /// Counts bytes whether or not there is room.
@@ -61,9 +63,10 @@ impl Budget {
         }
     }
 
-    /// Waits for room, first come first served. What is larger than the whole budget gets it when no one else has any.
+    /// Waits for room, first come first served. A size over the whole limit is granted once nothing
+    /// else is charged.
     pub async fn reserve(self: &Arc<Self>, size: usize) -> Charge {
-        let _first = self.line.lock().await;
+        let _first_in_queue = self.waiters.lock().await;
         loop {
             let freed = self.freed.notified();
             if self.used() <= self.limit.saturating_sub(size) {
@@ -73,15 +76,16 @@ impl Budget {
         }
     }
 
-    /// For what is of unknown size, and mostly small. It waits only if the budget is overdrawn.
+    /// Waits while the budget is overdrawn. It is for allocations of unknown size that are mostly
+    /// small.
     pub async fn room(self: &Arc<Self>) {
         if self.is_overdrawn() {
             self.reserve(0).await;
         }
     }
 
-    /// The right to outgrow a reservation, which one holds at a time. To wait for more room instead could be to wait for
-    /// others who do the same.
+    /// Waits for the right to outgrow a reservation, which only one holder has at a time. Waiting
+    /// for more room instead could deadlock with others that do the same.
     pub async fn overdraft(&self) -> MutexGuard<'_, ()> {
         self.overdraft.lock().await
     }
@@ -92,12 +96,13 @@ impl Charge {
         self.size
     }
 
+    /// Changes the number of bytes that are charged, whether or not there is room.
     pub fn resize(&mut self, size: usize) {
-        let was = std::mem::replace(&mut self.size, size);
-        if size >= was {
-            self.budget.used.fetch_add(size - was, SeqCst);
+        let old_size = std::mem::replace(&mut self.size, size);
+        if size >= old_size {
+            self.budget.used.fetch_add(size - old_size, SeqCst);
         } else {
-            self.budget.used.fetch_sub(was - size, SeqCst);
+            self.budget.used.fetch_sub(old_size - size, SeqCst);
             self.budget.freed.notify_waiters();
         }
     }

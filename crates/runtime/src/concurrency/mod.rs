@@ -12,27 +12,24 @@ pub use self::cache::{Cache, cache};
 pub use self::per_thread::PerThread;
 pub use self::single_flight::SingleFlight;
 
-/// From this many bytes on, going through a text would hold up a thread's other requests.
-const LONG_WORK: usize = 64 << 10;
+/// From this many bytes on, processing them would hold up a thread's other requests.
+const OFFLOAD_FROM: usize = 64 << 10;
 
-/// Does work that goes through `size` bytes: at once if they are few, and else on a thread that serves no one.
+/// Runs work that processes `size` bytes: in place if they are few, and else on a blocking thread.
 pub async fn sized<T: Send + 'static>(size: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
-    if size < LONG_WORK {
+    if size < OFFLOAD_FROM {
         work()
     } else {
         blocking(work).await
     }
 }
 
-/// Does work on a thread that serves no one. It runs to its end even if this is cancelled.
+/// Runs work on a blocking thread. The work runs to its end even if this future is dropped.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work)
-        .await
-        .map_err(tokio::task::JoinError::try_into_panic)
-    {
-        Ok(done) => done,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is ending, and this task with it.
-        Err(Err(_)) => std::future::pending().await,
+    match tokio::task::spawn_blocking(work).await {
+        Ok(result) => result,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and will drop this task.
+        Err(_) => std::future::pending().await,
     }
 }

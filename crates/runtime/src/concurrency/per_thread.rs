@@ -1,4 +1,5 @@
-//! State that every load touches. If cores shared it, they would spend their time passing it back and forth.
+//! A value for each thread, for state that every load touches. If cores shared it, they would spend
+//! their time passing its cache line back and forth.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -13,10 +14,10 @@ thread_local! {
     };
 }
 
-/// A value for each thread. With very many threads, some share one.
+/// A value for each thread. With very many threads, some share one, so each has a lock.
 pub struct PerThread<T>(Box<[Slot<T>]>);
 
-/// Aligned so that no two share a cache line.
+/// One thread's value, aligned so that no two share a cache line.
 #[derive(Default)]
 #[repr(align(128))]
 struct Slot<T>(Mutex<T>);
@@ -28,10 +29,13 @@ impl<T: Default> Default for PerThread<T> {
 }
 
 impl<T> PerThread<T> {
+    /// Locks the current thread's value.
     pub fn own(&self) -> MutexGuard<'_, T> {
-        self.0[SLOT.with(|slot| *slot)].0.lock()
+        let slot = &self.0[SLOT.with(|index| *index)];
+        slot.0.lock()
     }
 
+    /// Locks each thread's value in turn.
     pub fn all(&self) -> impl Iterator<Item = MutexGuard<'_, T>> {
         self.0.iter().map(|slot| slot.0.lock())
     }

@@ -1,4 +1,4 @@
-//! One question for all who want the same answer at the same time.
+//! Single flight: one fetch for all callers that want the same thing at the same time.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
@@ -8,35 +8,44 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
+use tokio::time::timeout;
 
-/// How long a question that is under way holds up the next. It may be stuck where the next would not be.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// How long a running fetch can hold up the next one. It may be stuck where the next would not be.
+const MAX_WAIT: Duration = Duration::from_secs(2);
 
-/// No one takes the answer to a question that began before they came, since it could be older than what they already
-/// know. So one question is under way for a key, and all who come meanwhile share the next.
+/// Shares fetches among concurrent callers with the same key.
+///
+/// A caller never gets the result of a fetch that began before it arrived, since that could be
+/// older than what it already knows. So while one fetch runs, all who arrive share the next.
 pub struct SingleFlight<K, T> {
+    /// One shard for each value of a hash's lowest byte.
     shards: Box<[Shard<K, T>]>,
     hasher: RandomState,
 }
 
-type Shard<K, T> = Mutex<HashMap<K, Line<T>>>;
+type Shard<K, T> = Mutex<HashMap<K, KeyState<T>>>;
 
-struct Line<T> {
-    asking: Arc<tokio::sync::Mutex<()>>,
-    /// The question that has not begun, if anyone waits for one.
+/// The state of a key that has callers.
+struct KeyState<T> {
+    /// Held while a fetch runs.
+    running: Arc<tokio::sync::Mutex<()>>,
+    /// Where the result of the next fetch will go, if a caller waits for one that has not begun.
     next: Option<Arc<OnceCell<T>>>,
-    members: usize,
+    callers: usize,
 }
 
-/// A place in a line. The last to leave takes the line away.
-struct Member<'q, K: Hash + Eq, T>(&'q Shard<K, T>, &'q K);
+/// Counts as one of a key's callers until it is dropped. The last one removes the key.
+struct CallerGuard<'a, K: Hash + Eq, T> {
+    shard: &'a Shard<K, T>,
+    key: &'a K,
+}
 
-impl<K: Hash + Eq, T> Drop for Member<'_, K, T> {
+impl<K: Hash + Eq, T> Drop for CallerGuard<'_, K, T> {
     fn drop(&mut self) {
-        let mut lines = self.0.lock();
-        match lines.get_mut(self.1) {
-            Some(line) if line.members > 1 => line.members -= 1,
-            _ => drop(lines.remove(self.1)),
+        let mut states = self.shard.lock();
+        match states.get_mut(self.key) {
+            Some(state) if state.callers > 1 => state.callers -= 1,
+            _ => drop(states.remove(self.key)),
         }
     }
 }
@@ -51,40 +60,38 @@ impl<K, T> Default for SingleFlight<K, T> {
 }
 
 impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
-    /// The answer to `ask`, or to another caller's with the same key. If that caller is cancelled, the next one asks.
-    pub async fn share<Asked: Future<Output = T>>(
-        &self,
-        key: &K,
-        ask: impl FnOnce() -> Asked,
-    ) -> T {
-        let shard = &self.shards[usize::from(self.hasher.hash_one(key).to_le_bytes()[0])];
-        let (asking, question) = {
-            let mut lines = shard.lock();
-            let line = lines.entry(key.clone()).or_insert_with(|| Line {
-                asking: Arc::default(),
+    /// Returns the result of `fetch`, or of another caller's with the same key. If the caller that
+    /// fetches is cancelled, another one takes over.
+    pub async fn share<Fut: Future<Output = T>>(&self, key: &K, fetch: impl FnOnce() -> Fut) -> T {
+        let lowest_byte = self.hasher.hash_one(key).to_le_bytes()[0];
+        let shard = &self.shards[usize::from(lowest_byte)];
+        let running;
+        let result;
+        {
+            let mut states = shard.lock();
+            let state = states.entry(key.clone()).or_insert_with(|| KeyState {
+                running: Arc::default(),
                 next: None,
-                members: 0,
+                callers: 0,
             });
-            line.members += 1;
-            (
-                line.asking.clone(),
-                line.next.get_or_insert_default().clone(),
-            )
-        };
-        let _member = Member(shard, key);
-        let begin = async || {
-            let _turn = match asking.try_lock() {
-                Ok(turn) => Some(turn),
-                Err(_) => Box::pin(tokio::time::timeout(PATIENCE, asking.lock()))
-                    .await
-                    .ok(),
+            state.callers += 1;
+            running = state.running.clone();
+            result = state.next.get_or_insert_default().clone();
+        }
+        let _caller = CallerGuard { shard, key };
+
+        let fetch_for_all = async || {
+            let _running = match running.try_lock() {
+                Ok(guard) => Some(guard),
+                Err(_) => Box::pin(timeout(MAX_WAIT, running.lock())).await.ok(),
             };
-            if let Some(line) = shard.lock().get_mut(key) {
-                line.next.take_if(|next| Arc::ptr_eq(next, &question));
+            // The fetch begins now, so later callers must wait for another.
+            if let Some(state) = shard.lock().get_mut(key) {
+                state.next.take_if(|next| Arc::ptr_eq(next, &result));
             }
-            ask().await
+            fetch().await
         };
-        question.get_or_init(begin).await.clone()
+        result.get_or_init(fetch_for_all).await.clone()
     }
 }
 
@@ -95,18 +102,18 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn those_who_come_during_a_question_share_the_next() {
-        let questions = SingleFlight::default();
-        let asked = AtomicUsize::new(0);
-        let ask = async || {
-            let number = asked.fetch_add(1, Ordering::Relaxed);
+    async fn callers_that_arrive_during_a_fetch_share_the_next() {
+        let flights = SingleFlight::default();
+        let fetches = AtomicUsize::new(0);
+        let fetch = async || {
+            let number = fetches.fetch_add(1, Ordering::Relaxed);
             tokio::task::yield_now().await;
             number
         };
         let all = ["a", "a", "a", "b"]
             .iter()
-            .map(|key| questions.share(key, ask));
+            .map(|key| flights.share(key, fetch));
         assert_eq!(futures_util::future::join_all(all).await, [0, 2, 2, 1]);
-        assert!(questions.shards.iter().all(|shard| shard.lock().is_empty()));
+        assert!(flights.shards.iter().all(|shard| shard.lock().is_empty()));
     }
 }

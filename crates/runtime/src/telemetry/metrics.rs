@@ -17,13 +17,15 @@ use crate::concurrency::PerThread;
 pub static METRICS: LazyLock<Metrics> =
     LazyLock::new(|| Metrics::new().expect("metric names are valid and distinct"));
 
-const SECONDS: &[f64] = &[
+/// The bucket bounds of every histogram, in seconds.
+const BUCKETS: &[f64] = &[
     0.000_025, 0.000_1, 0.000_25, 0.001, 0.002_5, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0,
 ];
 
+/// The process's metrics. Each one's help text, in `new`, says what it measures.
 pub struct Metrics {
     registry: Registry,
-    /// Added to the registry's series at each scrape.
+    /// Each thread's observations by route, which are added to the registry at each scrape.
     routes: PerThread<foldhash::HashMap<&'static str, RouteMetrics>>,
     requests: IntCounterVec,
     request_seconds: HistogramVec,
@@ -52,6 +54,7 @@ pub struct Metrics {
     pub events_written: IntCounter,
     pub events_lost: IntCounter,
     cache_hits: IntCounter,
+    /// Each thread's cache hits since the last scrape.
     unreported_hits: PerThread<u64>,
     pub cache_misses: IntCounter,
     pub cache_bytes: IntGauge,
@@ -63,73 +66,63 @@ pub struct Metrics {
 impl Metrics {
     #[expect(clippy::too_many_lines, reason = "one entry for each metric")]
     fn new() -> prometheus::Result<Self> {
-        fn add<C: Collector + Clone + 'static>(
-            to: &Registry,
-            metric: prometheus::Result<C>,
-        ) -> prometheus::Result<C> {
-            let metric = metric?;
-            to.register(Box::new(metric.clone())).map(|()| metric)
-        }
         let registry = Registry::new();
         #[cfg(target_os = "linux")]
         registry.register(Box::new(
             prometheus::process_collector::ProcessCollector::for_self(),
         ))?;
-        let counter = |name, help| add(&registry, IntCounter::new(name, help));
-        let counters = |name, help, labels: &[&str]| {
-            add(&registry, IntCounterVec::new(Opts::new(name, help), labels))
+
+        let counter = |name, help| register(&registry, IntCounter::new(name, help));
+        let counter_vec = |name, help, labels: &[&str]| {
+            register(&registry, IntCounterVec::new(Opts::new(name, help), labels))
         };
-        let gauge = |name, help| add(&registry, IntGauge::new(name, help));
-        let fraction = |name, help| add(&registry, Gauge::new(name, help));
-        let seconds = |name, help| {
-            add(
-                &registry,
-                HistogramVec::new(
-                    HistogramOpts::new(name, help).buckets(SECONDS.to_vec()),
-                    &["route"],
-                ),
-            )
+        let gauge = |name, help| register(&registry, IntGauge::new(name, help));
+        let float_gauge = |name, help| register(&registry, Gauge::new(name, help));
+        let histogram = |name, help| {
+            let options = HistogramOpts::new(name, help).buckets(BUCKETS.to_vec());
+            register(&registry, HistogramVec::new(options, &["route"]))
         };
+
         let metrics = Self {
-            requests: counters(
+            requests: counter_vec(
                 "icefront_requests_total",
                 "Requests answered.",
                 &["route", "status"],
             )?,
-            request_seconds: seconds(
+            request_seconds: histogram(
                 "icefront_request_seconds",
                 "Time from a request's headers to its answer.",
             )?,
-            own_seconds: seconds(
+            own_seconds: histogram(
                 "icefront_own_seconds",
                 "The part of that time spent waiting for no one.",
             )?,
-            upstream_seconds: seconds(
+            upstream_seconds: histogram(
                 "icefront_upstream_wait_seconds",
                 "The part spent on the upstream, if any.",
             )?,
-            index_seconds: seconds(
+            index_seconds: histogram(
                 "icefront_index_wait_seconds",
                 "The part spent on the Index, if any.",
             )?,
             requests_in_flight: gauge("icefront_requests_in_flight", "Requests being worked on.")?,
             connections: gauge("icefront_connections", "Open client connections.")?,
-            upstream_failures: counters(
+            upstream_failures: counter_vec(
                 "icefront_upstream_failures_total",
                 "Upstream requests with no usable answer.",
                 &["kind"],
             )?,
-            commits: counters(
+            commits: counter_vec(
                 "icefront_commits_total",
                 "Commits by the ledger status that this replica gave them.",
                 &["status"],
             )?,
-            rule_breaches: counters(
+            rule_breaches: counter_vec(
                 "icefront_rule_breaches_total",
                 "Writes that broke a rule, by its kind and mode.",
                 &["kind", "mode"],
             )?,
-            rebases: counters(
+            rebases: counter_vec(
                 "icefront_rebases_total",
                 "Stale appends to tables that ask for rebasing, by whether they landed or kept their conflict.",
                 &["result"],
@@ -138,7 +131,7 @@ impl Metrics {
                 "icefront_feed_readers",
                 "Requests that read the feed or wait for a change.",
             )?,
-            webhook_deliveries: counters(
+            webhook_deliveries: counter_vec(
                 "icefront_webhook_deliveries_total",
                 "Attempts to deliver a change.",
                 &["result"],
@@ -147,11 +140,11 @@ impl Metrics {
                 "icefront_webhooks_failing",
                 "Webhooks whose last attempt failed.",
             )?,
-            webhook_lag: fraction(
+            webhook_lag: float_gauge(
                 "icefront_webhook_lag_seconds",
                 "The age of the oldest change that a webhook is yet to deliver.",
             )?,
-            webhook_last_delivery: fraction(
+            webhook_last_delivery: float_gauge(
                 "icefront_webhook_last_delivery_timestamp_seconds",
                 "When any webhook last delivered a change.",
             )?,
@@ -171,7 +164,7 @@ impl Metrics {
                 "icefront_datasets_overdue",
                 "Creates and drops that the reconciler could not finish.",
             )?,
-            index_staleness: fraction(
+            index_staleness: float_gauge(
                 "icefront_index_staleness_seconds",
                 "Time since the snapshot was last known to be current.",
             )?,
@@ -183,7 +176,7 @@ impl Metrics {
                 "icefront_index_rewinds_total",
                 "Times that the Index was found to have gone back in time.",
             )?,
-            journal_lag: fraction(
+            journal_lag: float_gauge(
                 "icefront_journal_lag_seconds",
                 "The age of the oldest change that the journal lacks.",
             )?,
@@ -223,29 +216,34 @@ impl Metrics {
             routes: PerThread::default(),
             unreported_hits: PerThread::default(),
         };
-        // A series that appears only with its first event makes that event invisible to `increase()`.
+        metrics.create_labelled_series();
+        Ok(metrics)
+    }
+
+    /// Creates each labelled series at zero. If one appeared only with its first event, `increase()`
+    /// would miss that event.
+    fn create_labelled_series(&self) {
         for status in ["committed", "rejected", "unknown", "unverifiable"] {
-            metrics.commits.with_label_values(&[status]);
+            self.commits.with_label_values(&[status]);
         }
         for kind in RuleKind::ALL {
             for mode in RuleMode::ALL {
-                metrics
-                    .rule_breaches
+                self.rule_breaches
                     .with_label_values(&[kind.as_str(), mode.as_str()]);
             }
         }
         for result in ["landed", "declined"] {
-            metrics.rebases.with_label_values(&[result]);
+            self.rebases.with_label_values(&[result]);
         }
         for result in ["delivered", "failed"] {
-            metrics.webhook_deliveries.with_label_values(&[result]);
+            self.webhook_deliveries.with_label_values(&[result]);
         }
         for kind in ["never_sent", "maybe_sent"] {
-            metrics.upstream_failures.with_label_values(&[kind]);
+            self.upstream_failures.with_label_values(&[kind]);
         }
-        Ok(metrics)
     }
 
+    /// Records an answered request.
     pub fn observe(
         &self,
         route: &'static str,
@@ -264,20 +262,31 @@ impl Metrics {
         *self.unreported_hits.own() += 1;
     }
 
+    /// All metrics, in Prometheus's text format.
     pub fn render(&self) -> String {
-        self.unreported_hits
-            .all()
-            .for_each(|mut hits| self.cache_hits.inc_by(std::mem::take(&mut hits)));
-        self.routes
-            .all()
-            .for_each(|routes| routes.values().for_each(RouteMetrics::flush));
+        for mut hits in self.unreported_hits.all() {
+            self.cache_hits.inc_by(std::mem::take(&mut hits));
+        }
+        for routes in self.routes.all() {
+            routes.values().for_each(RouteMetrics::flush);
+        }
         TextEncoder::new()
             .encode_to_string(&self.registry.gather())
             .unwrap_or_default()
     }
 }
 
-/// One route's series, looked up once.
+/// Adds a newly made metric to the registry, and returns it.
+fn register<C: Collector + Clone + 'static>(
+    registry: &Registry,
+    metric: prometheus::Result<C>,
+) -> prometheus::Result<C> {
+    let metric = metric?;
+    registry.register(Box::new(metric.clone()))?;
+    Ok(metric)
+}
+
+/// One thread's series for one route, which are looked up only once.
 struct RouteMetrics {
     route: &'static str,
     ok: LocalIntCounter,
@@ -301,9 +310,9 @@ impl RouteMetrics {
 
     fn flush(&self) {
         self.ok.flush();
-        [&self.total, &self.own, &self.upstream, &self.index]
-            .into_iter()
-            .for_each(LocalHistogram::flush);
+        for histogram in [&self.total, &self.own, &self.upstream, &self.index] {
+            histogram.flush();
+        }
     }
 
     fn observe(&self, status: http::StatusCode, elapsed: Duration, trace: &Trace) {
@@ -314,14 +323,12 @@ impl RouteMetrics {
                 .with_label_values(&[self.route, other.as_str()])
                 .inc(),
         }
+
         let upstream = trace.waited(Wait::Upstream);
         let index = trace.waited(Wait::Index);
+        let own = elapsed.saturating_sub(upstream + index + trace.waited(Wait::Client));
         self.total.observe(elapsed.as_secs_f64());
-        self.own.observe(
-            elapsed
-                .saturating_sub(upstream + index + trace.waited(Wait::Client))
-                .as_secs_f64(),
-        );
+        self.own.observe(own.as_secs_f64());
         for (histogram, waited) in [(&self.upstream, upstream), (&self.index, index)] {
             if !waited.is_zero() {
                 histogram.observe(waited.as_secs_f64());

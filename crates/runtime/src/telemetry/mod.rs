@@ -16,15 +16,16 @@ use crate::config::{Log, LogFormat};
 pub const REQUEST_ID: http::HeaderName = http::HeaderName::from_static("x-request-id");
 pub const TRACEPARENT: http::HeaderName = http::HeaderName::from_static("traceparent");
 
+/// The log filter for the directives in `log.level`.
 fn filter(level: &str) -> anyhow::Result<EnvFilter> {
     // Below warnings, the database driver and the HTTP stack would print statements and headers.
     let quiet = "sqlx=error,hyper=warn,hyper_util=warn,h2=warn,rustls=warn,aws_=error";
-    // The filter takes a misspelt level for a module's name. Then the `info` before it stands.
+    // The filter takes a misspelt level for a module's name, and then the leading `info` applies.
     EnvFilter::try_new(format!("info,{level},{quiet}"))
         .map_err(|why| anyhow!("invalid `log.level`: {why}"))
 }
 
-/// Logs go to standard error, so that standard output stays a command's result.
+/// Starts logging to standard error, which leaves standard output for a command's result.
 pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
     let given = settings.level.trim();
     let logs = tracing_subscriber::fmt()
@@ -35,6 +36,7 @@ pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
         LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).init(),
         LogFormat::Json => logs.json().flatten_event(true).init(),
     }
+
     let is_unknown = |word: &&str| {
         word.parse::<LevelFilter>().is_err() && !word.contains('=') && !word.starts_with("icefront")
     };
@@ -46,13 +48,11 @@ pub fn start_logging(settings: &Log) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// An error with its causes, for a log line.
+/// Describes an error and the chain of its causes, for a log line.
 pub fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
-    chain
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
+    let messages: Vec<_> = chain.map(ToString::to_string).collect();
+    messages.join(": ")
 }
 
 #[cfg(test)]
