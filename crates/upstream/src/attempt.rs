@@ -1,4 +1,4 @@
-//! Sending a change upstream, and finding out what became of it when the answer does not say.
+//! Sends a change to the upstream, and finds out what became of it when the answer does not say.
 
 use std::time::Duration;
 
@@ -9,14 +9,18 @@ use tokio::time::{Instant, sleep, timeout_at};
 use crate::failure::Failure;
 
 const MAX_RESENDS: usize = 3;
+/// The shortest time between two searches for proof while an answer is awaited.
+const MIN_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
+/// What became of a change.
 #[derive(Clone)]
 pub enum Outcome<T> {
     Landed(T),
-    /// It landed, but there is nothing to answer with.
+    /// It landed, but the gateway has no result to answer with.
     LandedUnseen,
     /// It did not land, and never will.
     Refused(Error),
+    /// It may have landed, or may still land.
     Unknown,
 }
 
@@ -33,63 +37,67 @@ pub fn pauses() -> impl Iterator<Item = Duration> {
 
 /// One change on its way to the upstream.
 pub struct Attempt<S, L> {
-    /// Nothing is sent, and nothing waited for, after this.
+    /// Nothing is sent, and nothing is waited for, after this.
     pub deadline: Instant,
+    /// Sends the change once.
     pub send: S,
-    /// Whether sending it twice cannot make it land twice.
+    /// Whether it is safe to send again, because it cannot land twice.
     pub repeatable: bool,
-    /// Finds proof that it landed. Its argument says that the upstream is known to have accepted.
+    /// Searches the upstream for proof that the change landed, and returns its result. The
+    /// argument says whether the upstream is known to have accepted the change.
     pub look: L,
-    /// Whether there is proof to find, without that.
+    /// Whether `look` can find proof even if the upstream is not known to have accepted.
     pub leaves_proof: bool,
 }
 
-impl<T, S, Sent, L, Looked> Attempt<S, L>
+impl<T, S, Sent, L, Proof> Attempt<S, L>
 where
     S: Fn() -> Sent,
     Sent: Future<Output = Result<T, Failure>>,
-    L: Fn(bool) -> Looked,
-    Looked: Future<Output = Option<T>>,
+    L: Fn(bool) -> Proof,
+    Proof: Future<Output = Option<T>>,
 {
-    /// `turn` is given up early if there is nothing more to send, and only proof to wait for.
-    pub async fn until_settled<TableLock>(self, turn: &mut Option<TableLock>) -> Outcome<T> {
+    /// Sends the change, and works until its outcome is known or the deadline passes.
+    ///
+    /// `lock` is released early once nothing more will be sent, and only proof is awaited.
+    pub async fn until_settled<Lock>(self, lock: &mut Option<Lock>) -> Outcome<T> {
         if Instant::now() >= self.deadline {
             return Outcome::Refused(Failure::never_sent("its deadline passed first").into());
         }
         let mut accepted = false;
-        let outcome = timeout_at(self.deadline, self.send_then_look(turn, &mut accepted)).await;
-        outcome.unwrap_or(if accepted {
-            Outcome::LandedUnseen
-        } else {
-            Outcome::Unknown
-        })
+        match timeout_at(self.deadline, self.settle(lock, &mut accepted)).await {
+            Ok(outcome) => outcome,
+            Err(_) if accepted => Outcome::LandedUnseen,
+            Err(_) => Outcome::Unknown,
+        }
     }
 
-    async fn send_then_look<TableLock>(
-        &self,
-        turn: &mut Option<TableLock>,
-        accepted: &mut bool,
-    ) -> Outcome<T> {
+    /// Sends the change as often as is safe, and then polls for proof until it is cancelled.
+    async fn settle<Lock>(&self, lock: &mut Option<Lock>, accepted: &mut bool) -> Outcome<T> {
         let mut pauses = pauses();
-        for attempt in 0..=if self.repeatable { MAX_RESENDS } else { 0 } {
-            let failure = match self.send_and_watch().await {
-                Ok(proof) => return Outcome::Landed(proof),
-                // Once an attempt may have landed, the refusal of a later one proves nothing: the first may be its cause.
-                Err(failure) if attempt == 0 && failure.is_sure() => {
-                    return Outcome::Refused(failure.into());
-                }
+        let resends = if self.repeatable { MAX_RESENDS } else { 0 };
+        for attempt in 0..=resends {
+            let failure = match self.send_while_polling().await {
+                Ok(result) => return Outcome::Landed(result),
                 Err(failure) => failure,
             };
+            // The refusal of a later attempt proves nothing: it may be refused because the first
+            // one landed.
+            if attempt == 0 && failure.is_sure() {
+                return Outcome::Refused(failure.into());
+            }
             *accepted = failure.is_acceptance();
             if *accepted || failure.refused_with().is_some() {
                 break;
             }
-            if let Some(proof) = self.look_for_proof().await {
+
+            if let Some(proof) = self.find_proof_if_any().await {
                 return Outcome::Landed(proof);
             }
             sleep(pauses.next().unwrap_or_default()).await;
         }
-        *turn = None;
+
+        *lock = None;
         if !*accepted && !self.leaves_proof {
             return Outcome::Unknown;
         }
@@ -101,27 +109,26 @@ where
         }
     }
 
-    /// An answer that is slow to come may be stuck on its way back.
-    async fn send_and_watch(&self) -> Result<T, Failure> {
-        let patience = (self.deadline - Instant::now())
-            .div_f64(10.0)
-            .max(Duration::from_millis(50));
-        let watch = async {
+    /// Sends the change, and polls for proof meanwhile: a slow answer may be stuck on its way back.
+    async fn send_while_polling(&self) -> Result<T, Failure> {
+        let time_left = self.deadline - Instant::now();
+        let interval = (time_left / 10).max(MIN_POLL_INTERVAL);
+        let poll = async {
             loop {
-                sleep(patience).await;
-                if let Some(proof) = self.look_for_proof().await {
+                sleep(interval).await;
+                if let Some(proof) = self.find_proof_if_any().await {
                     return proof;
                 }
             }
         };
         tokio::select! {
             biased;
-            sent = (self.send)() => sent,
-            proof = watch => Ok(proof),
+            result = (self.send)() => result,
+            proof = poll => Ok(proof),
         }
     }
 
-    async fn look_for_proof(&self) -> Option<T> {
+    async fn find_proof_if_any(&self) -> Option<T> {
         if self.leaves_proof {
             (self.look)(false).await
         } else {

@@ -1,4 +1,4 @@
-//! AWS's SDK: its default chain of credentials, its signatures, and its way out through the gateway's own client.
+//! The gateway's use of AWS's SDK: its default chain of credentials, and request signatures.
 
 use std::time::{Duration, SystemTime};
 
@@ -23,18 +23,24 @@ use tokio::sync::{Mutex, OnceCell};
 
 use crate::http::Http;
 
-/// Credentials that state no end may still be rotated in a file, and those that do are renewed well before it.
-const RECHECK: Duration = Duration::from_mins(1);
-const MARGIN: Duration = Duration::from_mins(5);
+/// How often credentials with no expiry are fetched again, since they may be rotated in a file.
+const REFETCH_AFTER: Duration = Duration::from_mins(1);
+/// How long before their expiry credentials are renewed.
+const RENEW_BEFORE: Duration = Duration::from_mins(5);
 
-/// An identity in one region. Nothing is looked up until it is first used.
+/// An AWS identity in one region. Nothing is looked up until it is first used.
 pub struct Aws {
     http: Http,
     pub region: String,
-    /// In place of the default chain.
+    /// Fixed credentials, to use in place of the default chain.
     keys: Option<Credentials>,
     sdk: OnceCell<SdkConfig>,
-    held: Mutex<Option<(Credentials, SystemTime)>>,
+    cached: Mutex<Option<CachedCredentials>>,
+}
+
+struct CachedCredentials {
+    keys: Credentials,
+    renew_at: SystemTime,
 }
 
 impl Aws {
@@ -44,61 +50,63 @@ impl Aws {
             region: region.to_owned(),
             keys,
             sdk: OnceCell::new(),
-            held: Mutex::default(),
+            cached: Mutex::default(),
         }
     }
 
+    /// The SDK's configuration for this identity.
     pub async fn sdk(&self) -> &SdkConfig {
         let load = || {
-            let connector = SharedHttpConnector::new(Outgoing(self.http.clone()));
-            let loader = aws_config::defaults(BehaviorVersion::latest())
+            let connector = SharedHttpConnector::new(SdkConnector(self.http.clone()));
+            let mut loader = aws_config::defaults(BehaviorVersion::latest())
                 .region(Region::new(self.region.clone()))
                 .http_client(http_client_fn(move |_, _| connector.clone()));
-            Box::pin(
-                self.keys
-                    .clone()
-                    .into_iter()
-                    .fold(loader, aws_config::ConfigLoader::credentials_provider)
-                    .load(),
-            )
+            if let Some(keys) = &self.keys {
+                loader = loader.credentials_provider(keys.clone());
+            }
+            Box::pin(loader.load())
         };
         self.sdk.get_or_init(load).await
     }
 
+    /// The identity's current credentials.
     pub async fn credentials(&self) -> Result<Credentials> {
-        let mut held = self.held.lock().await;
-        if let Some((keys, _)) = held
-            .as_ref()
-            .filter(|(_, until)| SystemTime::now() < *until)
+        let mut cached = self.cached.lock().await;
+        if let Some(cached) = &*cached
+            && SystemTime::now() < cached.renew_at
         {
-            return Ok(keys.clone());
+            return Ok(cached.keys.clone());
         }
-        let provider = self
-            .sdk()
-            .await
-            .credentials_provider()
-            .context("AWS's SDK has no source of credentials")?;
+
+        let provider = self.sdk().await.credentials_provider();
         let keys = provider
+            .context("AWS's SDK has no source of credentials")?
             .provide_credentials()
             .await
             .context("AWS's default chain gave no credentials")?;
-        let until = keys
-            .expiry()
-            .map_or(SystemTime::now() + RECHECK, |expiry| expiry - MARGIN);
-        Ok(held.insert((keys, until)).0.clone())
+        let renew_at = match keys.expiry() {
+            Some(expiry) => expiry - RENEW_BEFORE,
+            None => SystemTime::now() + REFETCH_AFTER,
+        };
+        *cached = Some(CachedCredentials {
+            keys: keys.clone(),
+            renew_at,
+        });
+        Ok(keys)
     }
 }
 
-/// So that the SDK's requests have the gateway's proxy, authorities and time-outs.
-struct Outgoing(Http);
+/// Sends the SDK's requests through the gateway's client, so that they use its proxy, certificate
+/// authorities and time-outs.
+struct SdkConnector(Http);
 
-impl std::fmt::Debug for Outgoing {
+impl std::fmt::Debug for SdkConnector {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Outgoing")
+        f.write_str("SdkConnector")
     }
 }
 
-impl HttpConnector for Outgoing {
+impl HttpConnector for SdkConnector {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let http = self.0.clone();
         HttpConnectorFuture::new(async move {
@@ -107,10 +115,11 @@ impl HttpConnector for Outgoing {
                 .map_err(|error| ConnectorError::user(error.into()))?
                 .into_parts();
             let body = Bytes::copy_from_slice(body.bytes().unwrap_or_default());
-            let reply = http
-                .send(head.method, &head.uri.to_string(), head.headers, body)
-                .await;
+
+            let url = head.uri.to_string();
+            let reply = http.send(head.method, &url, head.headers, body).await;
             let reply = reply.map_err(|_| ConnectorError::io("it gave no answer".into()))?;
+
             let mut response = HttpResponse::new(reply.status.into(), SdkBody::from(reply.body));
             *response.headers_mut() = reply
                 .headers
@@ -121,14 +130,16 @@ impl HttpConnector for Outgoing {
     }
 }
 
-pub struct Signer<'a> {
+/// Signs one request with `SigV4`.
+pub(crate) struct Signer<'a> {
     pub keys: Credentials,
     pub region: &'a str,
     pub service: &'a str,
 }
 
 impl Signer<'_> {
-    /// Adds a signature to `headers`. It covers those that AWS insists on, and leaves the others to any proxy.
+    /// Adds a signature to `headers`. It covers only the headers that AWS insists on, so that a
+    /// proxy may change the others.
     pub fn sign(
         self,
         method: &Method,
@@ -142,21 +153,23 @@ impl Signer<'_> {
             settings.percent_encoding_mode = PercentEncodingMode::Single;
             settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
         }
+
         let identity = self.keys.into();
         let parameters = SigningParams::builder()
             .identity(&identity)
             .region(self.region)
             .name(self.service)
-            .time(SystemTime::now());
+            .time(SystemTime::now())
+            .settings(settings)
+            .build()?;
+
         let covered = headers
             .iter()
-            .filter(|(name, _)| *name == "content-type" || name.as_str().starts_with("x-amz-"));
-        let covered =
-            covered.filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+            .filter(|(name, _)| *name == "content-type" || name.as_str().starts_with("x-amz-"))
+            .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
         let request =
             SignableRequest::new(method.as_str(), url, covered, SignableBody::Bytes(body))?;
-        let (instructions, _) =
-            sign(request, &parameters.settings(settings).build()?.into())?.into_parts();
+        let (instructions, _) = sign(request, &parameters.into())?.into_parts();
         for (name, value) in instructions.headers() {
             headers.insert(HeaderName::try_from(name)?, value.try_into()?);
         }

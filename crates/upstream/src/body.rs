@@ -1,4 +1,4 @@
-//! Reading an answer's body within the memory that there is for it.
+//! Reads an answer's body within a memory budget.
 
 use std::sync::Arc;
 
@@ -9,19 +9,22 @@ use icefront_runtime::concurrency::{Budget, Charge};
 use memmap2::MmapMut;
 use tower::BoxError;
 
-/// Up to this size a body is bounded by the number of requests, and never waits for room.
+/// A body of up to this size is not charged to the budget, and never waits for room. The limit on
+/// requests bounds such bodies.
 const SMALL: usize = 128 << 10;
 /// How many bodies of unknown length are read at once, when nothing else takes room.
 const UNKNOWN_AT_ONCE: usize = 8;
-/// From this size on, a body gets its memory from the system. The allocator keeps what is freed for a while, and with
-/// large bodies coming and going that came to gigabytes.
+/// From this size on, a body is kept in a memory map. The allocator keeps freed memory for a while,
+/// which with many large bodies adds up to gigabytes.
 const MAPPED_FROM: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the answer is too large")]
-pub struct TooLarge;
+pub(crate) struct TooLarge;
 
-pub async fn read(
+/// Reads a body of at most `max` bytes. A large one waits for room in `budget`, and comes with the
+/// charge for its memory.
+pub(crate) async fn read(
     mut body: Incoming,
     max: usize,
     budget: &Arc<Budget>,
@@ -30,14 +33,16 @@ pub async fn read(
         .size_hint()
         .exact()
         .map(|length| usize::try_from(length).unwrap_or(usize::MAX));
-    if length > Some(max) {
+    if length.is_some_and(|length| length > max) {
         return Err(TooLarge.into());
     }
+
     let mut charge = None;
     let mut overdraft = None;
     if let Some(length) = length.filter(|length| *length > SMALL) {
         charge = Some(Box::pin(budget.reserve(length)).await);
     }
+
     let mut buffer = Buffer::with_capacity(length.unwrap_or(0))?;
     while let Some(frame) = body.frame().await {
         let Ok(chunk) = frame?.into_data() else {
@@ -47,9 +52,11 @@ pub async fn read(
         if total > max {
             return Err(TooLarge.into());
         }
+
+        // A large body of unknown length reserves a share, and overdraws if it outgrows that.
         if charge.is_none() && total > SMALL {
-            charge =
-                Some(Box::pin(budget.reserve(max.min(budget.limit() / UNKNOWN_AT_ONCE))).await);
+            let share = max.min(budget.limit() / UNKNOWN_AT_ONCE);
+            charge = Some(Box::pin(budget.reserve(share)).await);
         }
         if let Some(charge) = charge.as_mut().filter(|charge| total > charge.size()) {
             if overdraft.is_none() {
@@ -59,15 +66,17 @@ pub async fn read(
         }
         buffer.extend(&chunk)?;
     }
+
     if let Some(charge) = &mut charge {
         charge.resize(buffer.as_ref().len());
     }
     Ok((buffer.into(), charge))
 }
 
+/// The bytes of a body that have been read so far.
 enum Buffer {
     Allocated(Vec<u8>),
-    /// With how much of it is written. The rest takes no memory.
+    /// A memory map, and how many of its bytes are written. The rest takes no memory.
     Mapped(MmapMut, usize),
 }
 

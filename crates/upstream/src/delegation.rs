@@ -1,55 +1,48 @@
-//! Asking for a kind of storage access. The protocol lets a catalog ignore a kind that it does not offer, but Gravitino
-//! refuses `client-managed` and `remote-signing`, and Polaris the second. A catalog is asked for neither again once it
-//! has refused a request with one and served the same request without.
+//! Access delegation: the kind of storage access that a request asks a catalog for.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
-use http::{HeaderName, HeaderValue, StatusCode};
-
-use crate::failure::Failure;
-use crate::http::Reply;
-use crate::warehouse::Warehouse;
-use crate::{Upstream, UpstreamRequest};
+use http::{HeaderMap, HeaderName, HeaderValue};
 
 const HEADER: HeaderName = HeaderName::from_static("x-iceberg-access-delegation");
 
 /// How a client would like to reach storage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Delegation {
-    /// Whichever the upstream prefers.
+    /// Whichever way the upstream prefers.
     Any,
+    /// With vended credentials.
     Keys,
+    /// Through remote signing.
     Signing,
-    /// It has access of its own. Lakekeeper answers such a load far sooner.
+    /// With access of its own. Lakekeeper answers such a load far sooner.
     #[default]
     ClientManaged,
 }
 
 impl Delegation {
-    /// Keys win over signing, as they do in Lakekeeper.
-    pub fn asked_in(headers: &http::HeaderMap) -> Self {
-        let asked = |word: &str| {
-            let values = headers
+    /// The kind that a request's headers ask for. Keys win over signing, as they do in Lakekeeper.
+    pub fn asked_in(headers: &HeaderMap) -> Self {
+        let is_listed = |wanted: &str| {
+            headers
                 .get_all(HEADER)
                 .iter()
-                .filter_map(|value| value.to_str().ok());
-            values
+                .filter_map(|value| value.to_str().ok())
                 .flat_map(|value| value.split(','))
-                .any(|one| one.trim().eq_ignore_ascii_case(word))
+                .any(|listed| listed.trim().eq_ignore_ascii_case(wanted))
         };
-        let kinds = [Self::Keys, Self::Signing, Self::ClientManaged];
-        kinds
+        [Self::Keys, Self::Signing, Self::ClientManaged]
             .into_iter()
-            .find(|kind| kind.word().is_some_and(asked))
+            .find(|kind| kind.header_value().is_some_and(is_listed))
             .unwrap_or(Self::Any)
     }
 
-    pub(super) fn header(self) -> Option<(HeaderName, HeaderValue)> {
-        self.word()
-            .map(|word| (HEADER, HeaderValue::from_static(word)))
+    /// The header that asks for this kind, if it takes one.
+    pub(crate) fn header(self) -> Option<(HeaderName, HeaderValue)> {
+        Some((HEADER, HeaderValue::from_static(self.header_value()?)))
     }
 
-    fn word(self) -> Option<&'static str> {
+    fn header_value(self) -> Option<&'static str> {
         match self {
             Self::Any => None,
             Self::Keys => Some("vended-credentials"),
@@ -59,42 +52,24 @@ impl Delegation {
     }
 }
 
-/// The kinds that a warehouse has refused since its config was last read.
+/// The kinds of delegation that a warehouse has refused since its config was last read.
+///
+/// The protocol lets a catalog ignore a kind that it does not offer, but Gravitino refuses
+/// `client-managed` and `remote-signing`, and Polaris the second. Once a catalog has refused a
+/// request with a kind and served the same request without, it is not asked for that kind again.
 #[derive(Default)]
-pub(super) struct Refused {
+pub(crate) struct UnsupportedDelegations {
     signing: AtomicBool,
     client_managed: AtomicBool,
 }
 
-impl Upstream {
-    pub(super) async fn send_delegating(
-        &self,
-        warehouse: &Warehouse,
-        call: &mut UpstreamRequest,
-    ) -> Result<Reply, Failure> {
-        let is_refused = match call.delegation {
-            Delegation::Signing => &warehouse.refused.signing,
-            Delegation::ClientManaged => &warehouse.refused.client_managed,
-            Delegation::Any | Delegation::Keys => return self.send(call).await,
-        };
-        let refuses = |reply: &Reply| {
-            matches!(
-                reply.status,
-                StatusCode::BAD_REQUEST | StatusCode::NOT_ACCEPTABLE
-            )
-        };
-        if !is_refused.load(Ordering::Relaxed) {
-            let reply = self.send(call).await?;
-            if !refuses(&reply) {
-                return Ok(reply);
-            }
+impl UnsupportedDelegations {
+    /// The flag that marks a kind as unsupported, or `None` for a kind that is always asked for.
+    pub(crate) fn flag(&self, kind: Delegation) -> Option<&AtomicBool> {
+        match kind {
+            Delegation::Signing => Some(&self.signing),
+            Delegation::ClientManaged => Some(&self.client_managed),
+            Delegation::Any | Delegation::Keys => None,
         }
-        call.delegation = Delegation::Any;
-        let reply = self.send(call).await?;
-        is_refused.fetch_or(
-            reply.status.is_success() || reply.status == StatusCode::NOT_MODIFIED,
-            Ordering::Relaxed,
-        );
-        Ok(reply)
     }
 }

@@ -1,33 +1,44 @@
-//! What it means when the upstream does not say yes, in words that show no physical name.
+//! Why a request to the upstream failed, and whether it may have taken effect all the same.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
+use anyhow::anyhow;
 use http::StatusCode;
-use icefront_core::access::Permit;
-use icefront_core::error::{Error, ErrorKind};
-use icefront_core::protocol::path::SEPARATOR;
+use icefront_core::error::{Blame, Error, ErrorKind};
 use icefront_core::time::Millis;
 use icefront_runtime::telemetry::{METRICS, Trace};
-use serde::Deserialize;
 
-use crate::http::Reply;
-use crate::warehouse::Warehouse;
+/// Failures in background work are logged once in this many milliseconds. The reconciler and the
+/// fleet tools ask about every table, and one line is enough to tell of an outage.
+const BACKGROUND_LOG_PERIOD: i64 = 5000;
 
-/// Whether a request that failed may have taken effect. Causes go to the log as they arise.
+/// A failed request to the upstream. The constructors log and count the failure.
 #[derive(Debug)]
 pub enum Failure {
+    /// The gateway itself gave up before it sent the request.
     NeverSent,
-    /// Nothing was done, for a reason that the caller may know, and that is not about its request.
-    NotDone(Error),
+    /// The gateway itself stopped waiting, and the request may have taken effect.
     MaybeSent,
-    /// The upstream said yes, and the rest of its answer was lost.
-    AnswerLost,
-    /// The answer, with this status, was longer than `limits.upstream_body`.
+    /// There was no usable answer. The cause is for the log, and may hold physical names.
+    NoAnswer { progress: Progress, cause: String },
+    /// Nothing was done, for a reason that the caller may know and that is not about its request.
+    NotDone(Error),
+    /// The answer, which had this status, was longer than `limits.upstream_body`.
     TooLarge(StatusCode),
+    /// The upstream refused the request.
     Refused(Error),
 }
 
-/// What the upstream said about a table. A time-out is not an absence.
+/// How far a request is known to have got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    NeverSent,
+    MaybeSent,
+    /// The upstream's status said that it succeeded, and the rest of the answer was lost.
+    Accepted,
+}
+
+/// Whether the upstream has a dataset. A time-out is not an absence.
 pub enum Presence<T> {
     Present(T),
     Absent,
@@ -45,271 +56,254 @@ impl<T> From<Result<T, Failure>> for Presence<T> {
 }
 
 impl Failure {
+    /// The request surely did not reach the upstream.
     pub fn never_sent(cause: &str) -> Self {
-        log("never_sent", cause);
-        Self::NeverSent
+        Self::no_answer(Progress::NeverSent, cause)
     }
 
-    pub(super) fn no_login(cause: &str) -> Self {
-        Self::not_done(&format!(
+    /// The request may have taken effect.
+    pub fn maybe_sent(cause: &str) -> Self {
+        Self::no_answer(Progress::MaybeSent, cause)
+    }
+
+    /// The gateway could not parse the upstream's answer. That is not the caller's bad request.
+    pub fn unreadable(error: &Error) -> Self {
+        Self::maybe_sent(&error.message)
+    }
+
+    /// The answer's status arrived, and its body was cut off.
+    pub(crate) fn cut(status: StatusCode, cause: &str) -> Self {
+        if status.is_success() {
+            Self::no_answer(Progress::Accepted, cause)
+        } else {
+            Self::maybe_sent(cause)
+        }
+    }
+
+    fn no_answer(progress: Progress, cause: &str) -> Self {
+        record(progress, cause);
+        Self::NoAnswer {
+            progress,
+            cause: cause.to_owned(),
+        }
+    }
+
+    /// The gateway has no token or signature that the upstream accepts.
+    pub(crate) fn no_login(cause: &str) -> Self {
+        Self::declined_by_upstream(&format!(
             "icefront cannot log in to the upstream catalog: {cause}"
         ))
     }
 
-    pub(super) fn not_done(why: &str) -> Self {
-        log("never_sent", why);
-        Self::NotDone(ErrorKind::Unavailable.with(format!("{why}. Nothing was changed")))
+    /// Like [`Self::not_done`], where the fault lies with the upstream.
+    pub(crate) fn declined_by_upstream(why: &str) -> Self {
+        record(Progress::NeverSent, why);
+        Self::NotDone(nothing_changed(why).caused_by(Blame::Upstream, "the upstream declined"))
     }
 
-    /// Adds to the message of an absence.
-    pub(super) fn hinting(mut self, hint: Option<&str>) -> Self {
-        if let (true, Self::Refused(error), Some(hint)) = (self.is_absence(), &mut self, hint) {
+    /// Nothing was done, and the caller is told why.
+    pub(crate) fn not_done(why: &str) -> Self {
+        record(Progress::NeverSent, why);
+        Self::NotDone(nothing_changed(why))
+    }
+
+    /// Appends `hint` to the message, if the failure is an absence.
+    pub(crate) fn with_absence_hint(mut self, hint: Option<&str>) -> Self {
+        if let Some(hint) = hint
+            && self.is_absence()
+            && let Self::Refused(error) = &mut self
+        {
             error.message = format!("{}. {hint}", error.message.trim_end_matches('.'));
         }
         self
     }
 
-    pub fn maybe_sent(cause: &str) -> Self {
-        log("maybe_sent", cause);
-        Self::MaybeSent
-    }
-
-    /// The gateway could not read the upstream's answer. That is not the caller's bad request.
-    pub fn unreadable(error: &Error) -> Self {
-        Self::maybe_sent(&error.message)
-    }
-
-    pub(super) fn cut(status: StatusCode, cause: &str) -> Self {
-        log("maybe_sent", cause);
-        if status.is_success() {
-            Self::AnswerLost
-        } else {
-            Self::MaybeSent
-        }
-    }
-
-    /// For a step on the way to a request: however it failed, the request itself was not sent.
-    pub(super) fn before_sending(self) -> Self {
+    /// Turns the failure of a preparatory request into that of the main one, which was not sent.
+    pub(crate) fn before_sending(self) -> Self {
         match self {
             Self::Refused(error) => Self::never_sent(&error.message),
+            Self::NoAnswer { cause, .. } => Self::NoAnswer {
+                progress: Progress::NeverSent,
+                cause,
+            },
             Self::NotDone(_) => self,
-            _ => Self::NeverSent,
+            Self::NeverSent | Self::MaybeSent | Self::TooLarge(_) => Self::NeverSent,
         }
     }
 
     /// Whether the upstream surely did nothing.
     pub fn is_sure(&self) -> bool {
-        matches!(self, Self::NeverSent | Self::NotDone(_) | Self::Refused(_))
-    }
-
-    /// Whether the upstream surely did it.
-    pub fn is_acceptance(&self) -> bool {
-        matches!(self, Self::AnswerLost)
-            || matches!(self, Self::TooLarge(status) if status.is_success())
-    }
-
-    pub fn refused_with(&self) -> Option<u16> {
         match self {
-            Self::Refused(Error {
-                kind: ErrorKind::Relayed { status, .. },
-                ..
-            }) => Some(*status),
-            _ => None,
+            Self::NeverSent | Self::NotDone(_) | Self::Refused(_) => true,
+            Self::NoAnswer { progress, .. } => *progress == Progress::NeverSent,
+            Self::MaybeSent | Self::TooLarge(_) => false,
         }
     }
 
-    /// Whether the upstream refused for another reason than being busy, so that asking again soon will not help.
+    /// Whether the upstream surely carried the request out.
+    pub fn is_acceptance(&self) -> bool {
+        match self {
+            Self::NoAnswer { progress, .. } => *progress == Progress::Accepted,
+            Self::TooLarge(status) => status.is_success(),
+            _ => false,
+        }
+    }
+
+    /// Whether the request may have been sent, and nothing is known of its outcome.
+    pub(crate) fn is_maybe_sent(&self) -> bool {
+        match self {
+            Self::MaybeSent => true,
+            Self::NoAnswer { progress, .. } => *progress == Progress::MaybeSent,
+            _ => false,
+        }
+    }
+
+    /// The status of the upstream's refusal, if it refused.
+    pub fn refused_with(&self) -> Option<u16> {
+        self.refusal().map(|(status, _)| status)
+    }
+
+    /// Whether the upstream refused for another reason than being busy, so that a retry soon
+    /// will not help.
     pub fn is_lasting(&self) -> bool {
         self.refused_with().is_some_and(|status| status != 429)
     }
 
-    /// Whether the upstream has the table, and its metadata file is gone, as after Spark's `DROP TABLE ... PURGE`.
+    /// Whether the upstream has the table but its metadata file is gone, as after Spark's
+    /// `DROP TABLE ... PURGE`.
     pub fn is_missing_file(&self) -> bool {
-        matches!(self, Self::Refused(Error { kind: ErrorKind::Relayed { status: 404, type_name }, .. }) if &**type_name == "NotFoundException")
+        self.refusal() == Some((404, "NotFoundException"))
     }
 
-    /// A bare 404 may come from a proxy, and one for a missing file or warehouse says nothing of the table.
+    /// Whether the upstream said that the table, view or namespace does not exist.
+    ///
+    /// Not every 404 does: a bare one may come from a proxy, and one for a missing file or
+    /// warehouse says nothing of the table.
     pub fn is_absence(&self) -> bool {
-        let Self::Refused(Error {
-            kind:
-                ErrorKind::Relayed {
-                    status: 404,
-                    type_name,
-                },
-            ..
-        }) = self
-        else {
+        let Some((404, type_name)) = self.refusal() else {
             return false;
         };
-        // Catalogs spell these as Java's classes, as Python's, or in snake case.
-        let spelling = type_name.replace('_', "").to_ascii_lowercase();
-        ["nosuchtable", "nosuchview", "nosuchnamespace"].contains(
-            &spelling
-                .trim_end_matches("exception")
-                .trim_end_matches("error"),
-        )
+        let folded = fold_error_type(type_name);
+        let stem = folded
+            .trim_end_matches("exception")
+            .trim_end_matches("error");
+        matches!(stem, "nosuchtable" | "nosuchview" | "nosuchnamespace")
+    }
+
+    /// The status and error type of the upstream's refusal.
+    fn refusal(&self) -> Option<(u16, &str)> {
+        let Self::Refused(error) = self else {
+            return None;
+        };
+        match &error.kind {
+            ErrorKind::Relayed { status, type_name } => Some((*status, type_name)),
+            _ => None,
+        }
+    }
+
+    /// What went wrong, for the log. It serves a request to another service than the upstream,
+    /// whose error has a message and a blame of its own.
+    pub fn into_cause(self) -> String {
+        match self {
+            Self::NoAnswer { cause, .. } => cause,
+            Self::Refused(error) | Self::NotDone(error) => error.message,
+            Self::TooLarge(_) => "the answer is too large".to_owned(),
+            Self::NeverSent | Self::MaybeSent => "no answer came in time".to_owned(),
+        }
+    }
+
+    /// Describes the failure for an operator's command, whose log is on the same terminal.
+    pub(crate) fn into_report(self) -> anyhow::Error {
+        match self {
+            Self::Refused(error) | Self::NotDone(error) => anyhow!("{error}"),
+            _ => anyhow!("it gave no answer; the log above has the cause"),
+        }
     }
 }
 
-/// As the answer to a read, or to a write that [`Failure::is_sure`].
+/// The answer to a failed read, or to a write whose failure [`Failure::is_sure`].
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Refused(refusal) | Failure::NotDone(refusal) => refusal,
-            Failure::TooLarge(_) => {
-                ErrorKind::Relayed { status: 502, type_name: "ServiceFailureException".into() }
-                    .with("The upstream catalog's answer is larger than icefront's limits.upstream_body")
-            }
-            _ => ErrorKind::Unavailable.with(
+        let no_answer = || {
+            ErrorKind::Unavailable.with(
                 "icefront got no answer from the upstream catalog. Nothing was changed; try again later",
-            ),
-        }
-    }
-}
-
-fn log(kind: &str, cause: &str) {
-    static LAST_PERIOD: AtomicI64 = AtomicI64::new(0);
-    METRICS.upstream_failures.with_label_values(&[kind]).inc();
-    let request_id = Trace::current_id();
-    let period = Millis::now().0 / 5000;
-    // The reconciler and the fleet tools ask about every table, and one line in five seconds tells of an outage.
-    if !request_id.is_empty() || LAST_PERIOD.swap(period, Ordering::Relaxed) != period {
-        tracing::warn!(request_id, kind, cause, "a request to the upstream failed");
-    }
-}
-
-#[derive(Deserialize)]
-struct ErrorBody {
-    error: Described,
-}
-
-#[derive(Deserialize)]
-struct Described {
-    message: String,
-    #[serde(rename = "type")]
-    type_name: String,
-}
-
-/// Sorts a reply into success, refusal, and what may have taken effect. `logical` turns the upstream's words into the caller's.
-pub(super) fn sort(reply: Reply, logical: impl Fn(&str) -> String) -> Result<Reply, Failure> {
-    const MAX_CHARACTERS: usize = 2000;
-    let status = reply.status;
-    if status.is_success() || status == StatusCode::NOT_MODIFIED {
-        return Ok(reply);
-    }
-    let Described { message, type_name } = serde_json::from_slice(&reply.body).map_or_else(
-        |_| Described {
-            message: String::from_utf8_lossy(&reply.body).into_owned(),
-            type_name: "UpstreamRefusal".into(),
-        },
-        |body: ErrorBody| body.error,
-    );
-    let shortened = |text: &str| text.chars().take(MAX_CHARACTERS).collect::<String>();
-    if crate::flavor::is_early_refusal(&type_name) {
-        return Err(Failure::not_done(
-            "The upstream catalog is in maintenance, and takes no changes",
-        ));
-    }
-    let in_progress = type_name
-        .to_ascii_lowercase()
-        .replace('_', "")
-        .contains("inprogress");
-    if !status.is_client_error() || status == StatusCode::REQUEST_TIMEOUT || in_progress {
-        return Err(Failure::maybe_sent(&format!(
-            "{status} {type_name}: {}",
-            shortened(&message)
-        )));
-    }
-    let message = match status {
-        StatusCode::PAYLOAD_TOO_LARGE => {
-            "The request is over the upstream catalog's own size limit, not icefront's".to_owned()
-        }
-        StatusCode::FORBIDDEN => {
-            format!(
-                "The upstream catalog forbids this to icefront: {}",
-                shortened(&logical(&message))
             )
-        }
-        _ if message.is_empty() => format!("The upstream catalog answered {status}"),
-        _ => shortened(&logical(&message)),
-    };
-    let type_name = logical(&type_name).into();
-    Err(Failure::Refused(
-        ErrorKind::Relayed {
-            status: status.as_u16(),
-            type_name,
-        }
-        .with(message),
-    ))
-}
-
-/// Replaces physical names with logical ones, everywhere but in the addresses of files.
-pub(super) fn in_logical_names(text: &str, warehouse: &Warehouse, permits: &[&Permit]) -> String {
-    let mut names: Vec<(String, String)> = Vec::new();
-    for permit in permits {
-        let dataset = permit.dataset();
-        let label = permit.label();
-        let namespace = dataset.upstream_namespace().replace(SEPARATOR, ".");
-        let name = dataset.upstream_name();
-        let schema = label
-            .strip_suffix(dataset.name.as_str())
-            .unwrap_or_default()
-            .trim_end_matches('.');
-        names.push((format!("{namespace}.{name}"), label.clone()));
-        names.push((name.replace('_', "%5F"), dataset.name.to_string()));
-        names.push((name.into_owned(), dataset.name.to_string()));
-        names.push((namespace, schema.to_owned()));
-        for physical in [
-            permit.warehouse(),
-            &permit.warehouse().replace('_', "%5F"),
-            &warehouse.prefix,
-        ] {
-            names.push((physical.to_owned(), permit.workspace_name().to_owned()));
-        }
-    }
-    let is_file = |word: &str| {
-        let word = word.trim_start_matches(['"', '\'', '`', '(', '[']);
-        let owned = |at| permits.iter().any(|permit| permit.dataset().owns(&at));
-        !word.starts_with("http")
-            && (word.contains(":/")
-                || icefront_core::catalog::Location::parse(word).is_ok_and(owned))
-    };
-    text.split_inclusive(' ')
-        .map(|word| {
-            if is_file(word) {
-                word.to_owned()
-            } else {
-                replace_words(word, &names)
-            }
-        })
-        .collect()
-}
-
-/// One pass, so that a logical name which looks like a physical one is not replaced in its turn.
-fn replace_words(text: &str, names: &[(String, String)]) -> String {
-    let in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let mut output = String::new();
-    let mut rest = text;
-    let mut at_boundary = true;
-    while let Some(first) = rest.chars().next() {
-        let stands_here = |physical: &str| {
-            let is_unmistakable = physical.len() >= 32;
-            !physical.is_empty()
-                && rest
-                    .get(..physical.len())
-                    .is_some_and(|start| start.eq_ignore_ascii_case(physical))
-                && (is_unmistakable
-                    || (at_boundary && !rest[physical.len()..].starts_with(in_word)))
         };
-        if let Some((physical, logical)) = names.iter().find(|(physical, _)| stands_here(physical))
-        {
-            output.push_str(logical);
-            rest = &rest[physical.len()..];
-        } else {
-            output.push(first);
-            rest = &rest[first.len_utf8()..];
-            at_boundary = !in_word(first);
+        match failure {
+            Failure::Refused(error) | Failure::NotDone(error) => error,
+            Failure::NeverSent => no_answer(),
+            Failure::MaybeSent => no_answer().caused_by(Blame::Upstream, "no answer came in time"),
+            Failure::NoAnswer { cause, .. } => no_answer().caused_by(Blame::Upstream, cause),
+            Failure::TooLarge(_) => {
+                let kind = ErrorKind::Relayed {
+                    status: 502,
+                    type_name: "ServiceFailureException".into(),
+                };
+                kind.with(
+                    "The upstream catalog's answer is larger than icefront's limits.upstream_body",
+                )
+            }
         }
     }
-    output
+}
+
+/// An error type in lower case and without underscores. Catalogs spell these as Java's classes,
+/// as Python's, or in snake case.
+pub(crate) fn fold_error_type(type_name: &str) -> String {
+    type_name.replace('_', "").to_ascii_lowercase()
+}
+
+fn nothing_changed(why: &str) -> Error {
+    ErrorKind::Unavailable.with(format!("{why}. Nothing was changed"))
+}
+
+/// Counts a failure, and logs it.
+fn record(progress: Progress, cause: &str) {
+    static LAST_LOGGED_PERIOD: AtomicI64 = AtomicI64::new(0);
+
+    let kind = match progress {
+        Progress::NeverSent => "never_sent",
+        Progress::MaybeSent | Progress::Accepted => "maybe_sent",
+    };
+    METRICS.upstream_failures.with_label_values(&[kind]).inc();
+
+    let request_id = Trace::current_id();
+    let is_background = request_id.is_empty();
+    let period = Millis::now().0 / BACKGROUND_LOG_PERIOD;
+    if is_background && LAST_LOGGED_PERIOD.swap(period, Ordering::Relaxed) == period {
+        return;
+    }
+    tracing::warn!(request_id, kind, cause, "a request to the upstream failed");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_keeps_the_cause_out_of_its_message_and_blames_the_upstream() {
+        let error = Error::from(Failure::maybe_sent("connection reset").before_sending());
+        assert_eq!(error.blame(), Blame::Upstream);
+        assert_eq!(error.cause().unwrap().to_string(), "connection reset");
+        assert!(!error.message.contains("reset"));
+    }
+
+    #[test]
+    fn only_a_404_that_names_a_table_view_or_namespace_is_an_absence() {
+        for (status, type_name, is_absence) in [
+            (404, "NoSuchTableException", true),
+            (404, "NoSuchViewError", true),
+            (404, "no_such_namespace", true),
+            (404, "NotFoundException", false),
+            (404, "NoSuchWarehouseException", false),
+            (400, "NoSuchTableException", false),
+        ] {
+            let kind = ErrorKind::Relayed {
+                status,
+                type_name: type_name.into(),
+            };
+            let failure = Failure::Refused(kind.with(""));
+            assert_eq!(failure.is_absence(), is_absence, "{status} {type_name}");
+        }
+    }
 }

@@ -1,9 +1,11 @@
-//! The one HTTP client: pooled, with TLS, time-outs and a bound on what it reads.
+//! The HTTP client for every outgoing request: pooled, with TLS, time-outs and bounds on what it
+//! reads.
 
 use std::error::Error as _;
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, HOST, InvalidHeaderValue, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Uri};
@@ -26,30 +28,35 @@ use crate::pool::Pool;
 
 const AGENT: HeaderValue =
     HeaderValue::from_static(concat!("icefront/", env!("CARGO_PKG_VERSION")));
+const FORM: &str = "application/x-www-form-urlencoded";
 
+/// An answer, with its whole body.
 pub struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Bytes,
     /// A large body counts against the budget for as long as its reply lasts.
-    pub(super) _memory: Option<Charge>,
+    pub(crate) _memory: Option<Charge>,
 }
 
 impl Reply {
-    /// The wanted part of the table or view metadata in it.
+    /// Parses the body as a loaded table or view. `M` is the wanted part of its metadata.
     pub fn metadata<M: DeserializeOwned>(&self) -> Result<LoadResult<M>, Failure> {
         metadata::read(&self.body).map_err(|error| Failure::unreadable(&error))
     }
 }
 
+/// An HTTP client. Its clones share their connections and memory budgets.
 #[derive(Clone)]
 pub struct Http {
     pool: Arc<Pool>,
     timeout: Duration,
+    /// The name of the setting that `timeout` comes from, for messages.
     timeout_setting: &'static str,
     max_body: usize,
     budget: Arc<Budget>,
-    /// The answer to a commit must not wait behind loads, whose clients may be slow.
+    /// A separate budget for answers to writes, so that a commit does not wait behind loads, whose
+    /// clients may be slow.
     budget_of_writes: Arc<Budget>,
 }
 
@@ -70,15 +77,13 @@ impl Http {
         })
     }
 
-    /// It shares no connection, proxy or memory with the upstream's.
+    /// A client for webhooks. It shares no connection, proxy or memory with the upstream's.
     pub fn for_webhooks(settings: &config::Webhooks) -> anyhow::Result<Self> {
         const MAX_ANSWER: usize = 16 << 10;
-        let ca_file = settings.ca_file.clone();
-        let timeout = settings.timeout;
         let client = config::Upstream {
-            ca_file,
-            timeout,
-            connect_timeout: timeout,
+            ca_file: settings.ca_file.clone(),
+            timeout: settings.timeout,
+            connect_timeout: settings.timeout,
             ..config::Upstream::default()
         };
         Ok(Self {
@@ -87,7 +92,7 @@ impl Http {
         })
     }
 
-    /// The same client, for answers that are refused past this size.
+    /// The same client, but refusing answers that are longer than `max_body`.
     #[must_use]
     pub fn bounded(&self, max_body: usize) -> Self {
         Self {
@@ -96,6 +101,7 @@ impl Http {
         }
     }
 
+    /// The memory budget for answers to reads.
     pub fn budget(&self) -> &Arc<Budget> {
         &self.budget
     }
@@ -246,8 +252,18 @@ pub fn authorization(scheme: &str, secret: &str) -> Result<HeaderValue, InvalidH
     Ok(header)
 }
 
-const FORM: &str = "application/x-www-form-urlencoded";
+/// A client's id and secret as OAuth puts them after `Basic` in an `Authorization` header.
+pub fn basic_credentials(client_id: &str, secret: &str) -> String {
+    let pair = format!("{}:{}", form_encode(client_id), form_encode(secret));
+    BASE64_STANDARD.encode(pair)
+}
 
+/// Encodes one value of a form.
+pub(crate) fn form_encode(text: &str) -> String {
+    form_urlencoded::byte_serialize(text.as_bytes()).collect()
+}
+
+/// Encodes the body of a form.
 pub fn form<'p>(pairs: impl IntoIterator<Item = (&'p str, &'p str)>) -> String {
     form_urlencoded::Serializer::new(String::new())
         .extend_pairs(pairs)

@@ -1,96 +1,84 @@
-//! Lakekeeper's management API, for making a new workspace's warehouse.
+//! Creates a new workspace's warehouse, through Lakekeeper's management API.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use icefront_runtime::config::text_file;
 use serde_json::Value;
 
-use crate::failure::{self, Failure};
-use crate::{Upstream, UpstreamRequest};
+use crate::Upstream;
+use crate::failure::Failure;
+use crate::request::UpstreamRequest;
 
 /// In a template's strings, this stands for the warehouse's name.
 const PLACEHOLDER: &str = "{warehouse}";
 
 impl Upstream {
-    /// Whether the upstream answers for a warehouse that no one has made, as one that has only one does.
+    /// Whether the upstream answers for a warehouse that no one has created, as a catalog with a
+    /// single warehouse does.
     pub async fn takes_any_warehouse(&self) -> bool {
-        self.discover(&format!("w_{}", uuid::Uuid::new_v4().simple()))
-            .await
-            .is_ok()
+        let made_up = format!("w_{}", uuid::Uuid::new_v4().simple());
+        self.discover(&made_up).await.is_ok()
     }
 
-    /// `path` follows `/management/v1/`.
-    pub(super) fn management_url(&self, path: &str) -> String {
-        let beside_catalog = || {
-            format!(
+    /// The URL of `path` below `/management/v1/`.
+    pub(crate) fn management_url(&self, path: &str) -> String {
+        let base = match &self.settings.management_uri {
+            Some(uri) => uri.trim_end_matches('/').to_owned(),
+            None => format!(
                 "{}/management",
                 self.settings.uri.trim_end_matches("/catalog")
-            )
+            ),
         };
-        let base = self
-            .settings
-            .management_uri
-            .clone()
-            .unwrap_or_else(beside_catalog);
-        format!("{}/v1/{path}", base.trim_end_matches('/'))
+        format!("{base}/v1/{path}")
     }
 
-    /// Makes sure that the upstream has this warehouse, creating it from the template if there is one.
+    /// Makes sure that the upstream has this warehouse. A missing one is created from
+    /// `upstream.warehouse_template`, if that is set.
     pub async fn ensure_warehouse(&self, name: &str) -> Result<()> {
-        let template = match (
-            self.discover(name).await,
-            Some(&self.settings.warehouse_template).filter(|template| !template.is_empty()),
-        ) {
-            (Ok(_), _) => return Ok(()),
-            (Err(failure), Some(template)) if failure.refused_with() == Some(404) => template,
-            (Err(failure), None) if failure.refused_with() == Some(404) => {
-                return Err(explain(failure).context(format!(
-                    "the upstream has no warehouse {name}. Name one that exists, or set `upstream.warehouse_template`"
-                )));
-            }
-            (Err(failure), _) => {
-                return Err(explain(failure).context("cannot ask the upstream for the warehouse"));
-            }
+        let Err(failure) = self.discover(name).await else {
+            return Ok(());
         };
-        let mut body = fill(serde_json::to_value(template)?, name)?;
+        if failure.refused_with() != Some(404) {
+            return Err(failure
+                .into_report()
+                .context("cannot ask the upstream for the warehouse"));
+        }
+        let template = &self.settings.warehouse_template;
+        if template.is_empty() {
+            return Err(failure.into_report().context(format!(
+                "the upstream has no warehouse {name}. Name one that exists, or set `upstream.warehouse_template`"
+            )));
+        }
+
+        let mut body = serde_json::to_value(template)?;
+        fill_template(&mut body, name)?;
         body["warehouse-name"] = name.into();
-        let call = UpstreamRequest::post(self.management_url("warehouse"), body.to_string());
-        let reply = self
-            .send(&call)
+
+        let request = UpstreamRequest::post(self.management_url("warehouse"), body.to_string());
+        self.call_as_operator(request)
             .await
-            .and_then(|reply| failure::sort(reply, str::to_owned));
-        reply
-            .map(drop)
-            .map_err(explain)
-            .with_context(|| format!("cannot create the warehouse {name}"))
+            .map_err(Failure::into_report)
+            .with_context(|| format!("cannot create the warehouse {name}"))?;
+        Ok(())
     }
 }
 
-pub(super) fn explain(failure: Failure) -> anyhow::Error {
-    match failure {
-        Failure::Refused(refusal) | Failure::NotDone(refusal) => anyhow!("{refusal}"),
-        _ => anyhow!("it gave no answer; the log above has the cause"),
-    }
-}
-
-/// Puts in the name, and the text of each `{ file = "path" }`.
-fn fill(value: Value, name: &str) -> Result<Value> {
-    Ok(match value {
-        Value::String(text) => text.replace(PLACEHOLDER, name).into(),
+/// Replaces each placeholder with the warehouse's name, and each `{ file = "path" }` with the
+/// file's text.
+fn fill_template(value: &mut Value, name: &str) -> Result<()> {
+    match value {
+        Value::String(text) => *text = text.replace(PLACEHOLDER, name),
         Value::Object(table) => {
-            match table
-                .get("file")
-                .and_then(Value::as_str)
-                .filter(|_| table.len() == 1)
+            if table.len() == 1
+                && let Some(Value::String(path)) = table.get("file")
             {
-                Some(path) => text_file::read(path.as_ref())?.trim().into(),
-                None => Value::Object(
-                    table
-                        .into_iter()
-                        .map(|(key, item)| Ok((key, fill(item, name)?)))
-                        .collect::<Result<_>>()?,
-                ),
+                *value = text_file::read(path.as_ref())?.trim().into();
+            } else {
+                for item in table.values_mut() {
+                    fill_template(item, name)?;
+                }
             }
         }
-        other => other,
-    })
+        _ => {}
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use aws_credential_types::Credentials;
 use bytes::Bytes;
+use http::header::{CONTENT_TYPE, RANGE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Location, Properties};
@@ -17,18 +18,19 @@ use crate::Upstream;
 use crate::aws::Signer;
 use crate::failure::Failure;
 use crate::http::Reply;
-use crate::management::explain;
 
-const BYTES: &str = "application/octet-stream";
+const OCTET_STREAM: &str = "application/octet-stream";
 
+/// The remote signer's answer.
 #[derive(Deserialize)]
-struct Signed {
+struct SignResponse {
     headers: BTreeMap<String, Vec<String>>,
 }
 
-/// What a request is for, in the bucket of its `file`.
+/// What a request addresses, in the bucket of its `file`.
 #[derive(Clone, Copy)]
 pub enum S3Target<'a> {
+    /// The request's `file` itself.
     File,
     /// An object by the key that a listing gave, which need not be a valid location.
     Key(&'a str),
@@ -64,7 +66,8 @@ impl<'a> S3Request<'a> {
 }
 
 impl Upstream {
-    /// Writes a file on this machine or in S3, with the keys in `settings` or else through `signer`.
+    /// Writes a file on this machine or in S3. For S3, it uses the keys in `settings`, or else the
+    /// upstream's remote signer at the path `signer`.
     pub async fn write_file(
         &self,
         permit: &Permit,
@@ -78,15 +81,13 @@ impl Upstream {
                 .await
                 .with_context(|| format!("cannot write {path}"));
         }
+
         let request = S3Request {
             body,
             ..S3Request::new(Method::PUT, file)
         };
-        let status = self
-            .ask_s3(permit, request, settings, signer)
-            .await?
-            .map_err(explain)?
-            .status;
+        let reply = self.ask_s3(permit, request, settings, signer).await?;
+        let status = reply.map_err(Failure::into_report)?.status;
         ensure!(
             status.is_success(),
             "S3 answered {status} to writing {file}"
@@ -94,100 +95,105 @@ impl Upstream {
         Ok(())
     }
 
-    /// Signs with the keys in `settings`, or else through `signer`. The outer error means that it could not be signed.
+    /// Sends a request to S3, signed with the keys in `settings` or else by the upstream's remote
+    /// signer at the path `signer`. The outer error means that it could not be signed.
     pub async fn ask_s3(
         &self,
         permit: &Permit,
-        S3Request {
-            method,
-            file,
-            target,
-            body,
-            range,
-            max_answer,
-        }: S3Request<'_>,
+        request: S3Request<'_>,
         settings: &Properties,
         signer: Option<&str>,
     ) -> Result<Result<Reply, Failure>> {
-        let (bucket, key) = file.in_s3().with_context(|| {
-            format!("icefront can write only to S3 and local files, not {file}")
-        })?;
-        let get = |name: &str| settings.get(name).map(String::as_str);
-        let region = get("s3.region")
-            .or(get("client.region"))
-            .unwrap_or("us-east-1");
-        let in_china = if region.starts_with("cn-") { ".cn" } else { "" };
-        let endpoint = get("s3.endpoint").map_or_else(
-            || format!("https://s3.{region}.amazonaws.com{in_china}"),
-            str::to_owned,
-        );
-        let path = |key: &str| {
-            format!(
-                "/{}",
-                key.split('/').map(encode).collect::<Vec<_>>().join("/")
-            )
-        };
-        let rest = match target {
-            S3Target::File => path(key),
-            S3Target::Key(key) => path(key),
-            S3Target::Listing { prefix, token } => {
-                let token = token.map(|token| format!("&continuation-token={}", encode(token)));
-                format!(
-                    "?list-type=2&prefix={}{}",
-                    encode(prefix),
-                    token.unwrap_or_default()
-                )
+        let url = url(&request, settings)?;
+        let region = region(settings);
+        let method = request.method;
+
+        let mut headers = HeaderMap::new();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(OCTET_STREAM));
+        if let Some(keys) = vended_keys(settings) {
+            let signer = Signer {
+                keys,
+                region,
+                service: "s3",
+            };
+            signer.sign(&method, &url, &mut headers, &request.body)?;
+        } else if let Some(signer) = signer {
+            let to_sign = json!({
+                "region": region,
+                "method": method.as_str(),
+                "uri": url,
+                "headers": {"content-type": [OCTET_STREAM]},
+            });
+            let reply = self.sign(permit, signer, to_sign.to_string()).await;
+            let reply = reply.map_err(Failure::into_report)?;
+            let signed: SignResponse = serde_json::from_slice(&reply.body)?;
+            for (name, values) in &signed.headers {
+                headers.insert(HeaderName::try_from(name)?, values.join(",").try_into()?);
             }
-        };
-        let url = format!("{}/{bucket}{rest}", endpoint.trim_end_matches('/'));
-        let mut headers =
-            HeaderMap::from_iter([(http::header::CONTENT_TYPE, HeaderValue::from_static(BYTES))]);
-        match (
-            get("s3.access-key-id").zip(get("s3.secret-access-key")),
-            signer,
-        ) {
-            (Some((id, secret)), _) => {
-                let keys = Credentials::new(
-                    id,
-                    secret,
-                    get("s3.session-token").map(str::to_owned),
-                    None,
-                    "upstream",
-                );
-                Signer {
-                    keys,
-                    region,
-                    service: "s3",
-                }
-                .sign(&method, &url, &mut headers, &body)?;
-            }
-            (None, Some(signer)) => {
-                let request = json!({"region": region, "method": method.as_str(), "uri": url, "headers": {"content-type": [BYTES]}});
-                let answer: Signed = serde_json::from_slice(
-                    &self
-                        .sign(permit, signer, request.to_string())
-                        .await
-                        .map_err(explain)?
-                        .body,
-                )?;
-                for (name, values) in &answer.headers {
-                    headers.insert(HeaderName::try_from(name)?, values.join(",").try_into()?);
-                }
-            }
-            (None, None) => bail!(
+        } else {
+            bail!(
                 "the upstream neither vends keys nor signs for this table, so icefront cannot write to it"
-            ),
-        }
-        if let Some(Range { start, end }) = range {
-            headers.insert(
-                http::header::RANGE,
-                format!("bytes={start}-{}", end - 1).try_into()?,
             );
         }
-        Ok(self
-            .http
-            .bounded(max_answer)
-            .send(method, &url, headers, body)
-            .await)
+        if let Some(Range { start, end }) = request.range {
+            headers.insert(RANGE, format!("bytes={start}-{}", end - 1).try_into()?);
+        }
+
+        let http = self.http.bounded(request.max_answer);
+        Ok(http.send(method, &url, headers, request.body).await)
     }
+}
+
+/// The path-style URL of a request.
+fn url(request: &S3Request<'_>, settings: &Properties) -> Result<String> {
+    let file = request.file;
+    let (bucket, file_key) = file
+        .in_s3()
+        .with_context(|| format!("icefront can write only to S3 and local files, not {file}"))?;
+    let endpoint = endpoint(settings);
+    let bucket_url = format!("{}/{bucket}", endpoint.trim_end_matches('/'));
+
+    let object_url = |key: &str| {
+        let segments: Vec<_> = key.split('/').map(encode).collect();
+        format!("{bucket_url}/{}", segments.join("/"))
+    };
+    Ok(match request.target {
+        S3Target::File => object_url(file_key),
+        S3Target::Key(key) => object_url(key),
+        S3Target::Listing { prefix, token } => {
+            let mut url = format!("{bucket_url}?list-type=2&prefix={}", encode(prefix));
+            if let Some(token) = token {
+                url.push_str("&continuation-token=");
+                url.push_str(&encode(token));
+            }
+            url
+        }
+    })
+}
+
+fn region(settings: &Properties) -> &str {
+    let region = settings.get("s3.region").or(settings.get("client.region"));
+    region.map_or("us-east-1", String::as_str)
+}
+
+fn endpoint(settings: &Properties) -> String {
+    if let Some(endpoint) = settings.get("s3.endpoint") {
+        return endpoint.clone();
+    }
+    let region = region(settings);
+    let china = if region.starts_with("cn-") { ".cn" } else { "" };
+    format!("https://s3.{region}.amazonaws.com{china}")
+}
+
+fn vended_keys(settings: &Properties) -> Option<Credentials> {
+    let id = settings.get("s3.access-key-id")?;
+    let secret = settings.get("s3.secret-access-key")?;
+    let session_token = settings.get("s3.session-token").cloned();
+    Some(Credentials::new(
+        id,
+        secret,
+        session_token,
+        None,
+        "upstream",
+    ))
 }

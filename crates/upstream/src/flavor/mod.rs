@@ -1,5 +1,7 @@
-//! Where a catalog departs from the protocol, or goes beyond it. Each has a file here, and no other code knows its name.
-//! Gravitino and Polaris need only `delegation.rs`, which serves any catalog.
+//! Flavors: where a catalog departs from the protocol, or goes beyond it.
+//!
+//! Each such catalog has a file here, and no other code knows its name. Gravitino and Polaris need
+//! only the fallback for unsupported delegations, which serves any catalog.
 
 mod lakekeeper;
 mod nessie;
@@ -13,28 +15,30 @@ use crate::failure::Failure;
 use crate::http::Reply;
 use crate::warehouse::Warehouse;
 
-/// The setting in which the embedded catalog names the folder below which its purge deletes a table's folder.
+/// The setting in which the embedded catalog names the folder below which its purge deletes a
+/// table's folder.
 const PURGES_BELOW: &str = "icefront.purges-below";
 
-/// By the settings in its `/v1/config`.
-pub fn recognise(settings: &Properties) -> Flavor {
-    if nessie::is_in(settings) {
+/// Detects a catalog's flavor from the settings in its `/v1/config`.
+pub(crate) fn detect(settings: &Properties) -> Flavor {
+    if nessie::matches(settings) {
         Flavor::Nessie
-    } else if lakekeeper::is_in(settings) {
+    } else if lakekeeper::matches(settings) {
         Flavor::Lakekeeper
     } else {
         Flavor::Standard
     }
 }
 
-/// Whether a 5xx of this type is answered before anything is done. No two catalogs use one type for different things.
-pub fn is_early_refusal(type_name: &str) -> bool {
+/// Whether an error type means that the catalog is in maintenance, and did nothing despite its 5xx.
+/// The flavor need not be known, since no two catalogs use one type for different things.
+pub(crate) fn is_maintenance_error(type_name: &str) -> bool {
     type_name == lakekeeper::MAINTENANCE
 }
 
 impl Warehouse {
-    /// A successful answer about these datasets, as any other catalog would give it.
-    pub(super) fn mend(&self, reply: Reply, permits: &[&Permit]) -> Reply {
+    /// Rewrites a successful answer about these datasets as any other catalog would give it.
+    pub(crate) fn normalize(&self, reply: Reply, permits: &[&Permit]) -> Reply {
         match (self.flavor, permits) {
             (Flavor::Nessie, [permit]) => nessie::without_shared_data_path(reply, permit.dataset()),
             _ => reply,
@@ -42,36 +46,38 @@ impl Warehouse {
     }
 
     /// What else it may mean when the catalog says that a table is not there.
-    pub fn absence_hint(&self) -> Option<&'static str> {
+    pub(crate) fn absence_hint(&self) -> Option<&'static str> {
         (self.flavor == Flavor::Lakekeeper).then_some(lakekeeper::ABSENCE_HINT)
     }
 }
 
 impl Upstream {
-    /// Glue and S3 Tables take no staged create.
+    /// Whether the catalog takes staged creates. Glue and S3 Tables do not.
     pub fn stages_creates(&self) -> bool {
         !["glue", "s3tables"].contains(&self.settings.sigv4.service.as_str())
     }
 
-    /// Whether the catalog is known to purge a table at this location by deleting what lies there, and nothing else.
-    /// Others follow the table's manifests, which can name any file and leave out those of expired snapshots.
+    /// Whether the catalog is known to purge a table at this location by deleting what lies there,
+    /// and nothing else. Others follow the table's manifests, which can name any file and leave out
+    /// those of expired snapshots.
     pub async fn purges_by_location(
         &self,
         permit: &Permit,
         location: &Location,
     ) -> Result<bool, Failure> {
         let warehouse = self.warehouse(permit.warehouse()).await?;
-        let root = warehouse
+        let purge_root = warehouse
             .defaults
             .get(PURGES_BELOW)
-            .and_then(|root| Location::parse(root).ok());
+            .and_then(|purge_root| Location::parse(purge_root).ok());
         Ok(warehouse.flavor == Flavor::Lakekeeper
             || self.settings.sigv4.service == "s3tables"
-            || root.is_some_and(|root| root.contains(location)))
+            || purge_root.is_some_and(|purge_root| purge_root.contains(location)))
     }
 
-    /// What a drop that keeps the files adds to its query, so that the catalog lets go of the location.
-    pub(super) async fn query_to_free_location(
+    /// The query parameters with which a drop that keeps the files makes the catalog release the
+    /// dataset's location.
+    pub(crate) async fn query_to_free_location(
         &self,
         permit: &Permit,
     ) -> Result<&'static str, Failure> {
@@ -84,7 +90,8 @@ impl Upstream {
         }
     }
 
-    /// Has the catalog let go of the location of a stage that will never be committed. The protocol has no request for it.
+    /// Makes the catalog release the location of a staged create that will never be committed. The
+    /// protocol has no request for that.
     pub async fn abandon_stage(&self, permit: &Permit) -> Result<(), Failure> {
         match self.warehouse(permit.warehouse()).await?.flavor {
             Flavor::Lakekeeper => lakekeeper::abandon_stage(self, permit).await,
