@@ -1,15 +1,15 @@
-//! OAuth's flows, as one application at one issuer goes through them.
+//! The OAuth flows: authorization code, device, refresh and revocation.
 
+use std::borrow::Cow;
 use std::pin::Pin;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
-use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::time::Millis;
 use icefront_runtime::config::Secret;
-use icefront_upstream::http::{Http, authorization, form};
+use icefront_upstream::Failure;
+use icefront_upstream::http::{Http, authorization, basic_credentials, form};
 use oauth2::basic::{
     BasicErrorResponse, BasicRevocationErrorResponse, BasicTokenIntrospectionResponse,
     BasicTokenType,
@@ -23,10 +23,12 @@ use oauth2::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::messages::{Application, BegunSignIn, SignedIn};
+use super::messages::{Application, BeginSignIn, BegunSignIn, SignedIn};
 
+/// The most characters of an issuer's refusal that are passed on.
 const MAX_REASON: usize = 300;
 
+/// The field that OIDC adds to a token response.
 #[derive(Debug, Serialize, Deserialize)]
 struct IdToken {
     id_token: Option<String>,
@@ -34,11 +36,12 @@ struct IdToken {
 
 impl oauth2::ExtraTokenFields for IdToken {}
 
-type Tokens = StandardTokenResponse<IdToken, BasicTokenType>;
+type OidcTokenResponse = StandardTokenResponse<IdToken, BasicTokenType>;
 
+/// An OAuth client. `Set` says whether its authorization, device and token endpoints are set yet.
 type Client<Set = EndpointSet> = oauth2::Client<
     BasicErrorResponse,
-    Tokens,
+    OidcTokenResponse,
     BasicTokenIntrospectionResponse,
     StandardRevocableToken,
     BasicRevocationErrorResponse,
@@ -49,6 +52,7 @@ type Client<Set = EndpointSet> = oauth2::Client<
     Set,
 >;
 
+/// The OAuth client of one application at one issuer.
 pub struct Flows {
     application: Application,
     client: Client,
@@ -56,61 +60,19 @@ pub struct Flows {
     http: Http,
 }
 
-impl<'c> AsyncHttpClient<'c> for Flows {
-    type Error = Error;
-    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse>> + Send + 'c>>;
-
-    fn call(&'c self, request: HttpRequest) -> Self::Future {
-        Box::pin(async move {
-            let (head, body) = request.into_parts();
-            let reply = self
-                .http
-                .send(
-                    head.method,
-                    &head.uri.to_string(),
-                    head.headers,
-                    body.into(),
-                )
-                .await;
-            let reply =
-                reply.map_err(|_| ErrorKind::Unavailable.with("The issuer gave no answer"))?;
-            let mut response = HttpResponse::new(reply.body.to_vec());
-            (*response.status_mut(), *response.headers_mut()) = (reply.status, reply.headers);
-            Ok(response)
-        })
-    }
-}
-
-/// An answer that cannot be read may hold tokens, and is not quoted.
-fn refusal<Said: oauth2::ErrorResponse>(error: RequestTokenError<Error, Said>) -> Error {
-    match error {
-        RequestTokenError::ServerResponse(said) => {
-            let said: String = said.to_string().chars().take(MAX_REASON).collect();
-            ErrorKind::Unauthenticated.with(format!("The issuer refused: {said}"))
-        }
-        RequestTokenError::Request(error) => error,
-        RequestTokenError::Parse(..) | RequestTokenError::Other(_) => {
-            ErrorKind::Unavailable.with("The issuer's answer is not one of OAuth's")
-        }
-    }
-}
-
-fn bad_address(error: oauth2::url::ParseError) -> Error {
-    Error::bad_request(format!("An address of the sign-in is malformed: {error}"))
-}
-
 impl Flows {
     pub fn new(application: Application, secret: Option<&Secret>, http: &Http) -> Result<Self> {
+        // An application serves one flow, so its first endpoint can stand for both.
         let first = &application.first_endpoint;
-        let mut client =
-            Client::<EndpointNotSet>::new(ClientId::new(application.client_id.clone()))
-                .set_auth_uri(AuthUrl::new(first.clone()).map_err(bad_address)?)
-                .set_device_authorization_url(
-                    DeviceAuthorizationUrl::new(first.clone()).map_err(bad_address)?,
-                )
-                .set_token_uri(
-                    TokenUrl::new(application.token_endpoint.clone()).map_err(bad_address)?,
-                );
+        let authorization_url = AuthUrl::new(first.clone()).map_err(malformed_url)?;
+        let device_url = DeviceAuthorizationUrl::new(first.clone()).map_err(malformed_url)?;
+        let token_url = TokenUrl::new(application.token_endpoint.clone()).map_err(malformed_url)?;
+
+        let client_id = ClientId::new(application.client_id.clone());
+        let mut client = Client::<EndpointNotSet>::new(client_id)
+            .set_auth_uri(authorization_url)
+            .set_device_authorization_url(device_url)
+            .set_token_uri(token_url);
         if let Some(secret) = secret {
             client = client.set_client_secret(ClientSecret::new(secret.expose().to_owned()));
         }
@@ -122,34 +84,29 @@ impl Flows {
         })
     }
 
-    fn scope(&self) -> Scope {
-        Scope::new(self.application.scope.clone())
-    }
-
-    /// The first step of the authorization code flow, with PKCE.
-    pub fn begin(&self, redirect_uri: String, ask_again: bool) -> Result<BegunSignIn> {
-        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+    /// Begins the authorization code flow, with PKCE.
+    pub(super) fn begin(&self, sign_in: BeginSignIn) -> Result<BegunSignIn> {
+        let redirect = RedirectUrl::new(sign_in.redirect_uri).map_err(malformed_url)?;
         let mut parameters = self.application.parameters.clone();
-        if ask_again {
+        if sign_in.ask_again {
             parameters
                 .entry("prompt".into())
                 .and_modify(|prompt| prompt.push_str(" login"))
                 .or_insert("login".into());
         }
-        let request = self
+
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let mut request = self
             .client
             .authorize_url(CsrfToken::new_random)
             .add_scope(self.scope())
-            .set_pkce_challenge(challenge);
-        let request = parameters
-            .into_iter()
-            .fold(request, |request, (name, value)| {
-                request.add_extra_param(name, value)
-            });
-        let redirect = RedirectUrl::new(redirect_uri).map_err(bad_address)?;
-        let (url, state) = request
-            .set_redirect_uri(std::borrow::Cow::Owned(redirect))
-            .url();
+            .set_pkce_challenge(challenge)
+            .set_redirect_uri(Cow::Owned(redirect));
+        for (name, value) in parameters {
+            request = request.add_extra_param(name, value);
+        }
+
+        let (url, state) = request.url();
         Ok(BegunSignIn {
             url: url.into(),
             state: state.into_secret(),
@@ -157,48 +114,44 @@ impl Flows {
         })
     }
 
-    pub async fn exchange(
+    /// Exchanges an authorization code for a token.
+    pub(super) async fn exchange(
         &self,
         code: String,
         verifier: String,
         redirect_uri: String,
     ) -> Result<SignedIn> {
-        let redirect = RedirectUrl::new(redirect_uri).map_err(bad_address)?;
+        let redirect = RedirectUrl::new(redirect_uri).map_err(malformed_url)?;
         let request = self
             .client
             .exchange_code(AuthorizationCode::new(code))
-            .set_pkce_verifier(PkceCodeVerifier::new(verifier));
-        let tokens = request
-            .set_redirect_uri(std::borrow::Cow::Owned(redirect))
-            .request_async(self)
-            .await;
-        self.signed_in(&tokens.map_err(refusal)?)
+            .set_pkce_verifier(PkceCodeVerifier::new(verifier))
+            .set_redirect_uri(Cow::Owned(redirect));
+        let response = request.request_async(self).await.map_err(request_error)?;
+        self.signed_in(&response)
     }
 
-    /// An issuer that gives no new refresh token leaves the old one good.
+    /// Exchanges a refresh token for a token. If the issuer gives no new refresh token, the old one
+    /// stays good, and is returned.
     pub async fn refresh(&self, refresh_token: String) -> Result<SignedIn> {
         let old = RefreshToken::new(refresh_token);
-        let new = self.signed_in(
-            &self
-                .client
-                .exchange_refresh_token(&old)
-                .request_async(self)
-                .await
-                .map_err(refusal)?,
-        )?;
-        Ok(SignedIn {
-            refresh_token: new.refresh_token.or(Some(old.into_secret())),
-            ..new
-        })
+        let request = self.client.exchange_refresh_token(&old);
+        let response = request.request_async(self).await.map_err(request_error)?;
+
+        let mut signed_in = self.signed_in(&response)?;
+        signed_in.refresh_token.get_or_insert(old.into_secret());
+        Ok(signed_in)
     }
 
-    /// Ends a refresh token at the issuer, by RFC 7009. False if the issuer offers no way to.
+    /// Revokes a refresh token, by RFC 7009. Returns false if the issuer offers no way to.
     ///
-    /// The `oauth2` crate's own request refuses every address without TLS, even on loopback.
+    /// The `oauth2` crate's own request is not used, since it refuses every address without TLS,
+    /// even on loopback.
     pub async fn revoke(&self, refresh_token: &str) -> Result<bool> {
         let Some(endpoint) = &self.application.revocation_endpoint else {
             return Ok(false);
         };
+
         let client_id = self.application.client_id.as_str();
         let mut fields = vec![
             ("token", refresh_token),
@@ -206,79 +159,126 @@ impl Flows {
         ];
         let mut headers = HeaderMap::new();
         if let Some(secret) = &self.secret {
-            let encode =
-                |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
-            let pair =
-                STANDARD.encode(format!("{}:{}", encode(client_id), encode(secret.expose())));
-            headers.extend(
-                authorization("Basic", &pair)
-                    .ok()
-                    .map(|value| (AUTHORIZATION, value)),
-            );
+            let credentials = basic_credentials(client_id, secret.expose());
+            // Base64 is always a valid header.
+            if let Ok(value) = authorization("Basic", &credentials) {
+                headers.insert(AUTHORIZATION, value);
+            }
         } else {
             fields.push(("client_id", client_id));
         }
+
         let reply = self.http.post_form(endpoint, headers, form(fields)).await;
-        let status = reply
-            .map_err(|_| ErrorKind::Unavailable.with("The issuer gave no answer"))?
-            .status;
+        let status = reply.map_err(no_answer)?.status;
         if !status.is_success() {
-            return Err(ErrorKind::Unavailable.with(format!("The issuer answered {status}")));
+            return Err(ErrorKind::Unavailable
+                .with(format!("The issuer answered {status}"))
+                .caused_by(Blame::Issuer, "the token was not revoked"));
         }
         Ok(true)
     }
 
-    /// The device flow. `show` gets the address to open and the code to check there, and this then waits for the person.
+    /// Goes through the device flow. `show` gets the address to open and the code to check there,
+    /// and this then waits for the person.
     pub async fn on_device(&self, show: impl FnOnce(&str, &str)) -> Result<SignedIn> {
-        let request = self.client.exchange_device_code().add_scope(self.scope());
-        let request = self
-            .application
-            .parameters
-            .iter()
-            .fold(request, |request, (name, value)| {
-                request.add_extra_param(name, value)
-            });
-        let begun: StandardDeviceAuthorizationResponse =
-            request.request_async(self).await.map_err(refusal)?;
-        let address = begun
-            .verification_uri_complete()
-            .map_or(&**begun.verification_uri(), |complete| complete.secret());
-        show(address, begun.user_code().secret());
-        let tokens = self
+        let mut request = self.client.exchange_device_code().add_scope(self.scope());
+        for (name, value) in &self.application.parameters {
+            request = request.add_extra_param(name, value);
+        }
+        let device: StandardDeviceAuthorizationResponse =
+            request.request_async(self).await.map_err(request_error)?;
+
+        let address = match device.verification_uri_complete() {
+            Some(with_code) => with_code.secret(),
+            None => device.verification_uri().as_str(),
+        };
+        show(address, device.user_code().secret());
+
+        let response = self
             .client
-            .exchange_device_access_token(&begun)
+            .exchange_device_access_token(&device)
             .request_async(self, tokio::time::sleep, None)
-            .await;
-        self.signed_in(&tokens.map_err(refusal)?)
+            .await
+            .map_err(request_error)?;
+        self.signed_in(&response)
     }
 
-    fn signed_in(&self, tokens: &Tokens) -> Result<SignedIn> {
+    fn scope(&self) -> Scope {
+        Scope::new(self.application.scope.clone())
+    }
+
+    /// Picks the token that icefront takes out of a response, and reads its expiry.
+    fn signed_in(&self, response: &OidcTokenResponse) -> Result<SignedIn> {
         #[derive(Deserialize)]
         struct Expiry {
             exp: i64,
         }
-        let unusable = |why| {
-            ErrorKind::Unauthenticated.with(format!(
-                "The issuer gave {why}. Check `sign_in.token` and `sign_in.scope`"
-            ))
-        };
+
         let token = if self.application.uses_id_token {
-            tokens
-                .extra_fields()
-                .id_token
-                .as_ref()
-                .ok_or_else(|| unusable("no ID token"))?
+            let id_token = response.extra_fields().id_token.as_ref();
+            id_token.ok_or_else(|| unusable_token("no ID token"))?
         } else {
-            tokens.access_token().secret()
+            response.access_token().secret()
         };
         let Expiry { exp } = jsonwebtoken::dangerous::insecure_decode_claims(token)
-            .map_err(|_| unusable("a token that is no JWT"))?;
+            .map_err(|_| unusable_token("a token that is no JWT"))?;
+
+        let expires_at = Millis::from_seconds(exp);
         Ok(SignedIn {
             token: token.clone(),
-            expires_in: Millis(exp.saturating_mul(1000))
-                .since(Millis::now())
-                .as_secs(),
-            refresh_token: tokens.refresh_token().map(|token| token.secret().clone()),
+            expires_in: expires_at.since(Millis::now()).as_secs(),
+            refresh_token: response.refresh_token().map(|token| token.secret().clone()),
         })
     }
+}
+
+/// Sends the `oauth2` crate's requests through the gateway's own client.
+impl<'c> AsyncHttpClient<'c> for Flows {
+    type Error = Error;
+    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse>> + Send + 'c>>;
+
+    fn call(&'c self, request: HttpRequest) -> Self::Future {
+        Box::pin(async move {
+            let (head, body) = request.into_parts();
+            let url = head.uri.to_string();
+            let sent = self.http.send(head.method, &url, head.headers, body.into());
+            let reply = sent.await.map_err(no_answer)?;
+
+            let mut response = HttpResponse::new(reply.body.to_vec());
+            *response.status_mut() = reply.status;
+            *response.headers_mut() = reply.headers;
+            Ok(response)
+        })
+    }
+}
+
+/// The error for a failed OAuth request.
+fn request_error<R: oauth2::ErrorResponse>(error: RequestTokenError<Error, R>) -> Error {
+    match error {
+        RequestTokenError::ServerResponse(refusal) => {
+            let reason: String = refusal.to_string().chars().take(MAX_REASON).collect();
+            ErrorKind::Unauthenticated.with(format!("The issuer refused: {reason}"))
+        }
+        RequestTokenError::Request(error) => error,
+        // An answer that cannot be parsed may hold tokens, so not even the log may quote it.
+        RequestTokenError::Parse(..) | RequestTokenError::Other(_) => ErrorKind::Unavailable
+            .with("The issuer's answer is not one of OAuth's")
+            .caused_by(Blame::Issuer, "it cannot be parsed"),
+    }
+}
+
+fn no_answer(failure: Failure) -> Error {
+    ErrorKind::Unavailable
+        .with("The issuer gave no answer")
+        .caused_by(Blame::Issuer, failure.into_cause())
+}
+
+fn unusable_token(what: &str) -> Error {
+    ErrorKind::Unauthenticated.with(format!(
+        "The issuer gave {what}. Check `sign_in.token` and `sign_in.scope`"
+    ))
+}
+
+fn malformed_url(error: oauth2::url::ParseError) -> Error {
+    Error::bad_request(format!("An address of the sign-in is malformed: {error}"))
 }

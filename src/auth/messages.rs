@@ -1,4 +1,5 @@
-//! What the explorer and `icefront login` say to the gateway before they have a token.
+//! The bodies of the sign-in routes, which the explorer and `icefront login` use before they have a
+//! token.
 
 use std::collections::BTreeMap;
 
@@ -10,22 +11,24 @@ pub struct IssuerList {
     pub issuers: Vec<String>,
 }
 
-/// Those that a token belongs to.
+/// The workspaces that a token may enter.
 #[derive(Serialize, Deserialize)]
 pub struct WorkspaceList {
     pub workspaces: Vec<String>,
 }
 
+/// A request to begin the authorization code flow.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BeginSignIn {
     pub redirect_uri: String,
-    /// Whether the issuer is to ask who it is, even if it knows.
+    /// Whether the issuer should ask the person to log in, even if it has a session for them.
     #[serde(default)]
     pub ask_again: bool,
 }
 
-/// The page keeps `state` and `verifier`, and goes to `url`. No replica keeps anything.
+/// A sign-in that has begun. The page keeps `state` and `verifier`, and goes to `url`. No replica
+/// keeps anything.
 #[derive(Serialize)]
 pub struct BegunSignIn {
     pub url: String,
@@ -38,6 +41,7 @@ pub struct BegunSignIn {
     untagged,
     expecting = "expected `code`, `verifier` and `redirect_uri`, or `refresh_token`"
 )]
+/// A request for a token, with an authorization code or a refresh token.
 pub enum FinishSignIn {
     Code {
         code: String,
@@ -51,26 +55,31 @@ pub enum FinishSignIn {
     },
 }
 
+/// A user's token, from a sign-in or a refresh.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SignedIn {
     pub token: String,
+    /// The seconds for which the token is still good.
     pub expires_in: u64,
     pub refresh_token: Option<String>,
 }
 
+/// A request to revoke a refresh token.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SignOut {
     pub refresh_token: String,
 }
 
+/// The answer to [`SignOut`].
 #[derive(Serialize)]
 pub struct SignedOut {
     /// False if the issuer offers no way to revoke a token.
     pub revoked: bool,
 }
 
-/// An application at an issuer, and how it gets tokens. It has no secret.
+/// An OAuth application at an issuer, and how it gets tokens. It is sent to clients, so it holds no
+/// secret.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Application {
     pub client_id: String,
@@ -80,6 +89,6 @@ pub struct Application {
     pub token_endpoint: String,
     /// Where a refresh token is revoked, if the issuer offers that.
     pub revocation_endpoint: Option<String>,
-    /// That of the flow in question: for authorization, or for a device's.
+    /// Where its flow starts: the authorization endpoint, or the device authorization endpoint.
     pub first_endpoint: String,
 }

@@ -1,157 +1,178 @@
-//! Signing people in at an issuer. The gateway goes through the flow for the page, so the issuer need not allow
-//! requests from browsers, and a client secret stays here.
+//! Signs people in at an issuer.
+//!
+//! The gateway goes through the flow on the explorer's behalf. So the issuer need not allow
+//! requests from browsers, and a client secret never leaves the gateway.
 
-use icefront_core::error::{Error, ErrorKind, Result};
+use std::time::Duration;
+
+use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_runtime::config::{self, Secret, TokenKind};
 
-use super::Tokens;
 use super::flows::Flows;
-use super::issuer::{Discovery, Issuer};
+use super::issuer::Issuer;
 use super::messages::{
     Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignOut, SignedIn, SignedOut,
 };
+use super::tokens::Tokens;
 
+/// An issuer that has `sign_in` settings.
 pub struct SignIn<'t> {
     issuer: &'t Issuer,
     settings: &'t config::SignIn,
 }
 
-impl Tokens {
-    fn all_sign_ins(&self) -> impl Iterator<Item = SignIn<'_>> {
-        self.issuers.iter().filter_map(|issuer| {
-            Some(SignIn {
-                issuer,
-                settings: issuer.settings.sign_in.as_ref()?,
-            })
-        })
-    }
+#[derive(Clone, Copy, strum::Display)]
+enum Flow {
+    #[strum(to_string = "authorization code")]
+    AuthorizationCode,
+    #[strum(to_string = "device")]
+    Device,
+}
 
+impl Tokens {
+    /// The names of the issuers at which people can sign in.
     pub fn sign_ins(&self) -> IssuerList {
+        let names = self.all_sign_ins().map(|one| one.name().to_owned());
         IssuerList {
-            issuers: self
-                .all_sign_ins()
-                .map(|one| one.issuer.settings.name.clone())
-                .collect(),
+            issuers: names.collect(),
         }
     }
 
+    /// The sign-in at the issuer of this name.
     pub fn sign_in(&self, issuer: &str) -> Result<SignIn<'_>> {
-        let found = self
-            .all_sign_ins()
-            .find(|one| one.issuer.settings.name == issuer);
+        let found = self.all_sign_ins().find(|one| one.name() == issuer);
         found.ok_or_else(|| {
             ErrorKind::NotFound.with(format!("No issuer with a `sign_in` is named {issuer:?}"))
         })
     }
-}
 
-/// Whether an endpoint would have passwords or tokens sent in the clear, though the operator did not choose that for its issuer.
-fn drops_tls(issuer: &str, endpoint: &str) -> bool {
-    let is_safe = endpoint.parse::<http::Uri>().is_ok_and(|uri| {
-        uri.scheme_str() == Some("https")
-            || uri
-                .authority()
-                .is_some_and(|host| config::is_loopback(host.as_str()))
-    });
-    !is_safe && !issuer.starts_with("http://")
+    fn all_sign_ins(&self) -> impl Iterator<Item = SignIn<'_>> {
+        self.issuers.iter().filter_map(|issuer| {
+            let settings = issuer.settings.sign_in.as_ref()?;
+            Some(SignIn { issuer, settings })
+        })
+    }
 }
 
 impl SignIn<'_> {
-    async fn application(
-        &self,
-        client_id: &str,
-        flow: &str,
-        first: fn(&Discovery) -> Option<&String>,
-    ) -> Result<Application> {
-        let name = &self.issuer.settings.name;
-        let found = self.issuer.endpoints().await?;
-        let (Some(first), Some(token)) = (first(&found), &found.token_endpoint) else {
-            return Err(ErrorKind::Unsupported
-                .with(format!("The issuer {name} does not offer the {flow} flow")));
+    /// Begins the authorization code flow.
+    pub async fn begin(&self, request: BeginSignIn) -> Result<BegunSignIn> {
+        self.flows().await?.begin(request)
+    }
+
+    /// Exchanges a code or a refresh token for a token. Only one that icefront accepts is returned.
+    pub async fn finish(&self, request: FinishSignIn) -> Result<SignedIn> {
+        let flows = self.flows().await?;
+        let signed_in = match request {
+            FinishSignIn::Code {
+                code,
+                verifier,
+                redirect_uri,
+                iss,
+            } => {
+                if iss.is_some_and(|sender| sender != self.issuer.settings.issuer) {
+                    return Err(Error::bad_request(
+                        "The code is from another issuer than the one that was asked",
+                    ));
+                }
+                flows.exchange(code, verifier, redirect_uri).await?
+            }
+            FinishSignIn::Refresh { refresh_token } => flows.refresh(refresh_token).await?,
         };
-        let mut endpoints = [first, token].into_iter().chain(&found.revocation_endpoint);
-        if let Some(plain) = endpoints.find(|one| drops_tls(&self.issuer.settings.issuer, one)) {
-            return Err(ErrorKind::Unavailable.with(format!(
-                "The issuer {name} names the address {plain}, which has no TLS. If it is behind a proxy, tell it its public address"
-            )));
+        self.issuer.verify(&signed_in.token, Duration::ZERO).await?;
+        Ok(signed_in)
+    }
+
+    /// Revokes a refresh token. Whoever has one may revoke it, so this takes no other proof.
+    pub async fn sign_out(&self, request: SignOut) -> Result<SignedOut> {
+        let revoked = self.flows().await?.revoke(&request.refresh_token).await?;
+        Ok(SignedOut { revoked })
+    }
+
+    /// The application with which the command line goes through the device flow by itself.
+    pub async fn for_devices(&self) -> Result<Application> {
+        let Some(client_id) = self.settings.device_client() else {
+            return Err(ErrorKind::Unsupported.with(
+                "The command line needs an application with no secret, in the issuer's `sign_in.device_client_id`",
+            ));
+        };
+        self.application(client_id, Flow::Device).await
+    }
+
+    fn name(&self) -> &str {
+        &self.issuer.settings.name
+    }
+
+    /// The OAuth client of the explorer's application.
+    async fn flows(&self) -> Result<Flows> {
+        let client_id = &self.settings.client_id;
+        let application = self.application(client_id, Flow::AuthorizationCode).await?;
+
+        let secret = self.settings.client_secret.as_ref().map(Secret::current);
+        let secret = secret.transpose().map_err(|error| {
+            ErrorKind::Unavailable
+                .with("icefront cannot read `sign_in.client_secret`")
+                .caused_by(Blame::Gateway, error)
+        })?;
+        Flows::new(application, secret.as_ref(), &self.issuer.discovery.http)
+    }
+
+    /// Describes an application, with the endpoints that the issuer publishes for `flow`.
+    async fn application(&self, client_id: &str, flow: Flow) -> Result<Application> {
+        let document = self.issuer.discovery.document().await?;
+        let first_endpoint = match flow {
+            Flow::AuthorizationCode => document.authorization_endpoint,
+            Flow::Device => document.device_authorization_endpoint,
+        };
+        let (Some(first_endpoint), Some(token_endpoint)) =
+            (first_endpoint, document.token_endpoint)
+        else {
+            let message = format!("The issuer {} does not offer the {flow} flow", self.name());
+            return Err(ErrorKind::Unsupported.with(message));
+        };
+
+        self.require_tls(&first_endpoint)?;
+        self.require_tls(&token_endpoint)?;
+        if let Some(endpoint) = &document.revocation_endpoint {
+            self.require_tls(endpoint)?;
         }
+
         Ok(Application {
             client_id: client_id.to_owned(),
             scope: self.settings.scope.clone(),
             parameters: self.settings.parameters.clone(),
             uses_id_token: self.settings.token == TokenKind::Id,
-            token_endpoint: token.clone(),
-            revocation_endpoint: found.revocation_endpoint.clone(),
-            first_endpoint: first.clone(),
+            token_endpoint,
+            revocation_endpoint: document.revocation_endpoint,
+            first_endpoint,
         })
     }
 
-    /// The command line goes through its flow itself.
-    pub async fn for_devices(&self) -> Result<Application> {
-        let client = self.settings.device_client().ok_or_else(|| {
-            ErrorKind::Unsupported.with("The command line needs an application with no secret, in the issuer's `sign_in.device_client_id`")
-        })?;
-        self.application(client, "device", |found| {
-            found.device_authorization_endpoint.as_ref()
-        })
-        .await
+    fn require_tls(&self, endpoint: &str) -> Result<()> {
+        if !drops_tls(&self.issuer.settings.issuer, endpoint) {
+            return Ok(());
+        }
+        let name = self.name();
+        let error = ErrorKind::Unavailable.with(format!(
+            "The issuer {name} names the address {endpoint}, which has no TLS. If it is behind a proxy, tell it its public address"
+        ));
+        Err(error.caused_by(Blame::Issuer, "an endpoint has no TLS"))
     }
+}
 
-    async fn flows(&self) -> Result<Flows> {
-        let application = self
-            .application(&self.settings.client_id, "authorization code", |found| {
-                found.authorization_endpoint.as_ref()
-            })
-            .await?;
-        let secret = self
-            .settings
-            .client_secret
-            .as_ref()
-            .map(Secret::current)
-            .transpose();
-        let secret = secret.map_err(|_| {
-            ErrorKind::Unavailable.with("icefront cannot read `sign_in.client_secret`")
-        })?;
-        Flows::new(application, secret.as_ref(), &self.issuer.http)
+/// Whether an endpoint would have passwords or tokens sent in the clear, although the operator did
+/// not choose that for its issuer.
+fn drops_tls(issuer: &str, endpoint: &str) -> bool {
+    if issuer.starts_with("http://") {
+        return false;
     }
-
-    pub async fn begin(&self, request: BeginSignIn) -> Result<BegunSignIn> {
-        self.flows()
-            .await?
-            .begin(request.redirect_uri, request.ask_again)
-    }
-
-    /// Only a token that icefront accepts is given out.
-    pub async fn finish(&self, request: FinishSignIn) -> Result<SignedIn> {
-        let flows = self.flows().await?;
-        let signed_in = match request {
-            FinishSignIn::Code {
-                iss: Some(sender), ..
-            } if sender != self.issuer.settings.issuer => {
-                return Err(Error::bad_request(
-                    "The code is from another issuer than the one that was asked",
-                ));
-            }
-            FinishSignIn::Code {
-                code,
-                verifier,
-                redirect_uri,
-                ..
-            } => flows.exchange(code, verifier, redirect_uri).await?,
-            FinishSignIn::Refresh { refresh_token } => flows.refresh(refresh_token).await?,
-        };
-        self.issuer
-            .verify(&signed_in.token)
-            .await
-            .map(|_| signed_in)
-    }
-
-    /// Whoever has a refresh token may end it, so this takes no other proof.
-    pub async fn sign_out(&self, request: SignOut) -> Result<SignedOut> {
-        Ok(SignedOut {
-            revoked: self.flows().await?.revoke(&request.refresh_token).await?,
-        })
-    }
+    let Ok(uri) = endpoint.parse::<http::Uri>() else {
+        return true;
+    };
+    let is_loopback = uri
+        .authority()
+        .is_some_and(|host| config::is_loopback(host.as_str()));
+    uri.scheme_str() != Some("https") && !is_loopback
 }
 
 #[cfg(test)]

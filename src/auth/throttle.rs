@@ -1,3 +1,5 @@
+//! Limits failed logins from each address.
+
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -5,41 +7,48 @@ use std::time::{Duration, Instant};
 
 use icefront_runtime::concurrency::{Cache, cache};
 
-const ADDRESSES: u64 = 100_000;
+const MAX_ADDRESSES: u64 = 100_000;
+const WINDOW: Duration = Duration::from_mins(1);
 
-/// Counts failed logins by address, a minute at a time.
-pub struct Throttle {
+/// Counts failed logins by address, in windows of a minute that start with a failure.
+pub(super) struct Throttle {
     limit: u32,
-    /// With the time of the first.
-    failures: Cache<IpAddr, (Instant, Arc<AtomicU32>)>,
+    windows: Cache<IpAddr, Arc<Window>>,
+}
+
+struct Window {
+    started_at: Instant,
+    failures: AtomicU32,
 }
 
 impl Throttle {
     pub fn new(limit: u32) -> Self {
         Self {
             limit,
-            failures: cache(ADDRESSES, |_, _| 1),
+            windows: cache(MAX_ADDRESSES, |_, _| 1),
         }
     }
 
-    pub fn is_spent(&self, address: IpAddr) -> bool {
-        self.count(address)
-            .is_some_and(|count| count.load(Ordering::Relaxed) >= self.limit)
+    /// Whether an address has reached the limit in its current window.
+    pub fn is_exhausted(&self, address: IpAddr) -> bool {
+        self.current_window(address)
+            .is_some_and(|window| window.failures.load(Ordering::Relaxed) >= self.limit)
     }
 
     pub fn count_failure(&self, address: IpAddr) {
-        match self.count(address) {
-            Some(count) => drop(count.fetch_add(1, Ordering::Relaxed)),
-            None => self
-                .failures
-                .insert(address, (Instant::now(), Arc::new(1.into()))),
+        if let Some(window) = self.current_window(address) {
+            window.failures.fetch_add(1, Ordering::Relaxed);
+        } else {
+            let window = Window {
+                started_at: Instant::now(),
+                failures: AtomicU32::new(1),
+            };
+            self.windows.insert(address, Arc::new(window));
         }
     }
 
-    fn count(&self, address: IpAddr) -> Option<Arc<AtomicU32>> {
-        self.failures
-            .get(&address)
-            .filter(|(since, _)| since.elapsed() < Duration::from_mins(1))
-            .map(|(_, count)| count)
+    fn current_window(&self, address: IpAddr) -> Option<Arc<Window>> {
+        let window = self.windows.get(&address);
+        window.filter(|window| window.started_at.elapsed() < WINDOW)
     }
 }
