@@ -67,8 +67,10 @@ pub struct Upstream {
 
 impl Upstream {
     pub fn new(config: &Config) -> anyhow::Result<Self> {
-        let mut settings = config.upstream.clone();
-        settings.uri = config.upstream.uri.trim_end_matches('/').to_owned();
+        let settings = config::Upstream {
+            uri: config.upstream.uri.trim_end_matches('/').to_owned(),
+            ..config.upstream.clone()
+        };
 
         let max_body = config::bytes(config.limits.upstream_body);
         let budget = Budget::new(config::bytes(config.limits.bytes_in_flight) / 2);

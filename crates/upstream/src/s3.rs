@@ -126,8 +126,8 @@ impl Upstream {
             });
             let reply = self.sign(permit, signer, to_sign.to_string()).await;
             let reply = reply.map_err(Failure::into_report)?;
-            let signed: SignResponse = serde_json::from_slice(&reply.body)?;
-            for (name, values) in &signed.headers {
+            let response: SignResponse = serde_json::from_slice(&reply.body)?;
+            for (name, values) in &response.headers {
                 headers.insert(HeaderName::try_from(name)?, values.join(",").try_into()?);
             }
         } else {
