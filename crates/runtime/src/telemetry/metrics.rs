@@ -220,8 +220,8 @@ impl Metrics {
         Ok(metrics)
     }
 
-    /// Creates each labelled series at zero. If one appeared only with its first event, `increase()`
-    /// would miss that event.
+    /// Creates each labelled series at zero. If one appeared only with its first event,
+    /// `increase()` would miss that event.
     fn create_labelled_series(&self) {
         for status in ["committed", "rejected", "unknown", "unverifiable"] {
             self.commits.with_label_values(&[status]);
