@@ -5,6 +5,7 @@
 
 mod last_write;
 mod pool;
+mod row;
 mod statement;
 
 use std::sync::Arc;
@@ -20,7 +21,7 @@ use tokio::sync::mpsc;
 pub use self::last_write::LastWrite;
 use self::last_write::WriteWatch;
 use self::pool::{Lease, Pool};
-pub use self::statement::SqliteRow;
+pub use self::row::SqliteRow;
 use super::{Durability, Visit, cannot_migrate, connect, migrator};
 use crate::sql::{Query, Row};
 
