@@ -17,7 +17,8 @@ use crate::datasets::{Datasets, Namespaces};
 use crate::load::{Loader, Planner};
 use crate::storage::Storage;
 
-/// What serves requests. Nothing in here shows or changes anything without asking the predicate.
+/// The components that serve requests. None of them shows or changes anything without asking the
+/// predicate.
 pub struct Components {
     pub config: Arc<Config>,
     pub index: Arc<Index>,
@@ -34,25 +35,27 @@ pub struct Components {
     pub commits: Arc<Commits>,
     /// Requests that change something. They run to their end whether or not the client stays.
     pub writes: TaskTracker,
-    /// For the upstream's answers and the gateway's own.
+    /// The memory budget for the upstream's responses and the gateway's own.
     pub answer_memory: Arc<Budget>,
     /// The names of the admin routes that only look at the catalog, and give no rows and no keys.
     pub browsing_actions: Vec<&'static str>,
 }
 
 impl Components {
-    /// Why a load balancer should send requests elsewhere, if it should.
-    pub fn unready(&self) -> Option<&'static str> {
+    /// Says why a load balancer should send requests elsewhere, or `None` if the gateway is ready.
+    pub fn unready_reason(&self) -> Option<&'static str> {
         if self.index.halt().is_some() {
-            return Some("the Index is a copy, or lacks changes\n");
+            Some("the Index is a copy, or lacks changes\n")
         } else if self.index.check_fresh().is_err() {
-            return Some("the Index is out of reach\n");
+            Some("the Index is out of reach\n")
+        } else if self.index.is_out_of_space() {
+            Some("the Index has no room on its disk\n")
+        } else {
+            None
         }
-        self.index
-            .is_out_of_space()
-            .then_some("the Index has no room on its disk\n")
     }
 
+    /// Updates the gauges that are sampled, and renders all metrics for Prometheus.
     pub fn render_metrics(&self) -> String {
         METRICS
             .index_staleness

@@ -1,4 +1,7 @@
-/// A request makes dozens of small allocations, which took an eighth of its time with the system's allocator.
+//! The `icefront` binary.
+
+/// Replaces the system's allocator, in which a request's dozens of small allocations took an eighth
+/// of its time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

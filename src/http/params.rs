@@ -10,44 +10,48 @@ pub struct Params<'a> {
     /// The segments of the route's template.
     pub template: &'static [&'static str],
     pub path: &'a str,
-    /// How to read a `+` in the name of a namespace, table or view.
+    /// Whether a `+` in the name of a namespace, table or view stands for a space.
     pub plus_is_space: bool,
 }
 
 impl<'a> Params<'a> {
-    fn name(self, placeholders: &[&str]) -> Result<String> {
+    fn decoded_name(self, placeholders: &[&str]) -> Result<String> {
         if self.plus_is_space {
             path::decode(self.raw(placeholders))
         } else {
             path::unescape(self.raw(placeholders))
         }
     }
-    /// Empty if the template has none of these.
-    pub fn raw(self, names: &[&str]) -> &'a str {
-        let is_it = |segment: &&str| segment.starts_with('{') && names.contains(segment);
-        let position = self.template.iter().position(is_it);
+
+    /// Returns the undecoded segment at the first of `placeholders` in the template. It is empty if
+    /// the template has none of them.
+    pub fn raw(self, placeholders: &[&str]) -> &'a str {
+        let is_wanted = |segment: &&str| segment.starts_with('{') && placeholders.contains(segment);
+        let position = self.template.iter().position(is_wanted);
         position
             .and_then(|position| self.path.split('/').nth(position))
             .unwrap_or_default()
     }
 
-    /// For the admin API, whose clients do not write a space as `+`, and whose ids may hold one.
+    /// Decodes a segment for the admin API. A `+` stays a plus, since its clients do not send a
+    /// space that way, and ids may hold one.
     pub fn text(self, name: &str) -> Result<String> {
         path::unescape(self.raw(&[name]))
     }
 
     pub fn namespace(self) -> Result<Vec<String>> {
-        Ok(path::levels(&self.name(&["{namespace}"])?))
+        Ok(path::levels(&self.decoded_name(&["{namespace}"])?))
     }
 
+    /// Decodes the namespace and name of a table or view.
     pub fn ident(self) -> Result<Ident> {
         Ok(Ident {
             namespace: self.namespace()?,
-            name: self.name(&["{table}", "{view}"])?,
+            name: self.decoded_name(&["{table}", "{view}"])?,
         })
     }
 
-    /// That of a dataset or a share.
+    /// Parses the `{id}` of a dataset or a share.
     pub fn id(self) -> Result<ObjectId> {
         self.raw(&["{id}"])
             .parse()

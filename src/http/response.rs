@@ -1,4 +1,4 @@
-//! Answers, and the one place where an error becomes one.
+//! Builds HTTP responses. This is the one place where an error gets its status.
 
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
@@ -11,12 +11,13 @@ use utoipa::ToSchema;
 
 pub type Response = http::Response<Body>;
 
-/// Two runs of bytes, so that cached metadata and the caller's own part go out in one write, uncopied.
+/// A response's body. It has two buffers, so that cached metadata and the caller's own part go out
+/// in one write without a copy.
 #[derive(Default)]
 pub struct Body {
     pub head: Bytes,
     pub tail: Bytes,
-    /// What follows them, made as the client reads.
+    /// The rest of a streamed body, made as the client reads.
     pub pages: Option<Pages>,
 }
 
@@ -62,6 +63,7 @@ pub fn with_body(
     response
 }
 
+/// A 200 whose body is JSON already.
 pub fn raw_json(body: impl Into<Bytes>) -> Response {
     with_body(StatusCode::OK, JSON, body)
 }
@@ -74,7 +76,7 @@ pub fn ok(value: &impl Serialize) -> Response {
     json(StatusCode::OK, value)
 }
 
-/// For an answer that holds a secret.
+/// Forbids caching of a response that holds a secret.
 pub fn never_stored(mut response: Response) -> Response {
     response
         .headers_mut()
@@ -82,7 +84,8 @@ pub fn never_stored(mut response: Response) -> Response {
     response
 }
 
-/// Java picks its exception by the status and the type, and by the exception decides whether to delete files.
+/// Returns an error's status and Iceberg exception type. Java picks its exception by both, and the
+/// exception decides whether it deletes a commit's files.
 pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
     let (status, type_name) = match kind {
         ErrorKind::BadRequest => (400, "BadRequestException"),
@@ -115,6 +118,7 @@ pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
     )
 }
 
+/// Renders an error in the Iceberg protocol's shape.
 pub fn error(error: &Error) -> Response {
     let (status, type_name) = classify(&error.kind);
     let details = ErrorDetails {
@@ -122,21 +126,22 @@ pub fn error(error: &Error) -> Response {
         message: error.message.clone(),
         r#type: type_name.to_owned(),
     };
-    let mut response = with_advice(json(status, &ErrorResponse { error: details }));
-    // For the log.
+    let mut response = with_status_headers(json(status, &ErrorResponse { error: details }));
+    // The request's log line reads the cause from here.
     response.extensions_mut().insert(error.clone());
     response
 }
 
-/// A 503 gets no `Retry-After`, which would invite Java to send a commit again.
-pub fn with_advice(mut response: Response) -> Response {
-    let advice = match response.status() {
-        StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Bearer")),
-        StatusCode::TOO_MANY_REQUESTS => Some((RETRY_AFTER, "1")),
-        _ => None,
+/// Adds the header that goes with a 401 or a 429. A 503 gets no `Retry-After`, which would invite
+/// Java to send a commit again.
+pub fn with_status_headers(mut response: Response) -> Response {
+    let (name, value) = match response.status() {
+        StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer"),
+        StatusCode::TOO_MANY_REQUESTS => (RETRY_AFTER, "1"),
+        _ => return response,
     };
     response
         .headers_mut()
-        .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        .insert(name, HeaderValue::from_static(value));
     response
 }

@@ -4,9 +4,12 @@ icefront_core::text_enum! {
     HttpVerb { Get = "GET", Head = "HEAD", Post = "POST", Put = "PUT", Patch = "PATCH", Delete = "DELETE" }
 }
 
+/// A route's method, path and name.
 pub struct Spec {
     pub verb: HttpVerb,
+    /// The path, with placeholders such as `{table}`.
     pub template: &'static str,
+    /// Names the route in metrics, in the audit and in the OpenAPI document.
     pub name: &'static str,
 }
 

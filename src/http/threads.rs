@@ -1,24 +1,25 @@
-//! Threads for listings and the admin API's reads, which take as long as their answers are large. On the threads that
-//! serve connections they would hold up loads and probes.
+//! Threads for listings and the admin API's reads, whose time grows with the size of their answers.
+//! On the threads that serve connections they would hold up loads and probes.
 
 use std::sync::Arc;
 
-use icefront_core::error::{ErrorKind, Result};
+use icefront_core::error::{Blame, ErrorKind, Result};
 use icefront_runtime::concurrency::Budget;
 use tokio::runtime::{Builder, Handle};
 use tokio_util::context::TokioContext;
 use tokio_util::task::AbortOnDropHandle;
 
+/// A handle to the pool of query threads.
 #[derive(Clone)]
 pub struct QueryThreads {
     threads: Handle,
-    /// Watches the sockets and timers that queries use, since a busy thread watches nothing.
+    /// Drives the sockets and timers that queries use, since a busy query thread would not.
     main: Handle,
     budget: Arc<Budget>,
 }
 
 impl QueryThreads {
-    /// One for each core. They last as long as the process.
+    /// Starts one thread for each core. They last as long as the process.
     pub fn start(budget: Arc<Budget>) -> std::io::Result<Self> {
         let runtime = Box::leak(Box::new(
             Builder::new_multi_thread().thread_name("queries").build()?,
@@ -30,7 +31,7 @@ impl QueryThreads {
         })
     }
 
-    /// Begins once there is room for answers, and ends early if it is dropped.
+    /// Runs a query once the memory budget has room. Dropping the future cancels the query.
     pub async fn run<T: Send + 'static>(
         &self,
         query: impl Future<Output = Result<T>> + Send + 'static,
@@ -43,7 +44,8 @@ impl QueryThreads {
         self.go_on(query).await
     }
 
-    /// A further step of a query. It does not wait for room, since only its end frees what the query holds.
+    /// Runs a further step of a query. It does not wait for the budget, since only finishing frees
+    /// the memory that the query holds.
     pub async fn go_on<T: Send + 'static>(
         &self,
         query: impl Future<Output = Result<T>> + Send + 'static,
@@ -52,8 +54,10 @@ impl QueryThreads {
             self.threads
                 .spawn(TokioContext::new(query, self.main.clone())),
         );
-        task.await.unwrap_or_else(|_| {
-            Err(ErrorKind::Internal.with("icefront failed in the middle of this query"))
+        task.await.unwrap_or_else(|cause| {
+            Err(ErrorKind::Internal
+                .with("icefront failed in the middle of this query")
+                .caused_by(Blame::Gateway, cause))
         })
     }
 }

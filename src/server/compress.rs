@@ -1,4 +1,5 @@
-//! gzip for clients that ask. An answer with an ETag is compressed once.
+//! Compresses responses with gzip for clients that accept it. A response with an ETag is compressed
+//! only once.
 
 use std::io::Write;
 
@@ -14,11 +15,12 @@ use tokio::sync::Semaphore;
 
 use crate::http::response::{Body, Pages, Response};
 
-/// Below this an answer fits in a packet as it is.
-const WORTH_IT: usize = 1400;
+/// A smaller response is not compressed, since it fits in one packet as it is.
+const MIN_SIZE: usize = 1400;
 /// From this size on, only as many are compressed at a time as there are cores.
-const LARGE: usize = 1 << 20;
+const LARGE_SIZE: usize = 1 << 20;
 
+/// Whether `Accept-Encoding` offers gzip.
 pub fn is_accepted(headers: &HeaderMap) -> bool {
     let mut offers = headers
         .get_all(ACCEPT_ENCODING)
@@ -35,25 +37,26 @@ pub fn is_accepted(headers: &HeaderMap) -> bool {
     })
 }
 
-/// An ETag covers the caller's storage settings too, so equal ETags mean equal answers.
+/// Compresses responses, and caches the results by ETag. An ETag covers the caller's storage
+/// settings too, so equal ETags mean equal responses.
 pub struct Compressor {
-    copies: Cache<HeaderValue, Bytes>,
+    by_etag: Cache<HeaderValue, Bytes>,
     cores: Semaphore,
 }
 
 impl Compressor {
     pub fn new(settings: &config::Cache) -> Self {
-        let copies = cache(settings.for_compressed_copies(), |_, copy: &Bytes| {
+        let by_etag = cache(settings.for_compressed_copies(), |_, copy: &Bytes| {
             copy.len() + 300
         });
         Self {
-            copies,
+            by_etag,
             cores: Semaphore::new(super::workers::count()),
         }
     }
 
     pub async fn apply(&self, response: &mut Response) {
-        if response.body().head.len() + response.body().tail.len() < WORTH_IT {
+        if response.body().head.len() + response.body().tail.len() < MIN_SIZE {
             return;
         }
         let Body { head, tail, pages } = std::mem::take(response.body_mut());
@@ -67,7 +70,7 @@ impl Compressor {
             }
             None => Body {
                 head: self
-                    .copy(response.headers().get(ETAG).cloned(), head, tail)
+                    .compress_cached(response.headers().get(ETAG).cloned(), head, tail)
                     .await,
                 ..Body::default()
             },
@@ -80,31 +83,32 @@ impl Compressor {
             .insert(VARY, HeaderValue::from_static("accept-encoding"));
     }
 
-    async fn copy(&self, etag: Option<HeaderValue>, head: Bytes, tail: Bytes) -> Bytes {
-        let known = || self.copies.get(etag.as_ref()?);
-        if let Some(known) = known() {
-            return known;
+    async fn compress_cached(&self, etag: Option<HeaderValue>, head: Bytes, tail: Bytes) -> Bytes {
+        let cached = || self.by_etag.get(etag.as_ref()?);
+        if let Some(cached) = cached() {
+            return cached;
         }
-        let _core = if head.len() < LARGE {
+        let _core = if head.len() < LARGE_SIZE {
             None
         } else {
             self.cores.acquire().await.ok()
         };
-        // Whoever had the core may have made it.
-        if let Some(known) = known() {
-            return known;
+        // Another request may have compressed it while this one waited for a core.
+        if let Some(cached) = cached() {
+            return cached;
         }
-        let made = sized(head.len(), move || {
+        let compressed = sized(head.len(), move || {
             finish(write(write(encoder(), &head), &tail))
         })
         .await;
         if let Some(etag) = etag {
-            self.copies.insert(etag, made.clone());
+            self.by_etag.insert(etag, compressed.clone());
         }
-        made
+        compressed
     }
 }
 
+/// Compresses a streamed body page by page. The state is `None` once the trailer is out.
 fn gzip_pages(pages: Pages) -> Pages {
     let next = async |state: Option<(Encoder, Pages)>| {
         let Some((encoder, mut pages)) = state else {
@@ -114,10 +118,8 @@ fn gzip_pages(pages: Pages) -> Pages {
             return Ok(Some((finish(encoder), None)));
         };
         let mut encoder = sized(page.len(), move || write(encoder, &page)).await;
-        Ok(Some((
-            std::mem::take(encoder.get_mut()).into(),
-            Some((encoder, pages)),
-        )))
+        let compressed = Bytes::from(std::mem::take(encoder.get_mut()));
+        Ok(Some((compressed, Some((encoder, pages)))))
     };
     stream::try_unfold(Some((encoder(), pages)), next).boxed()
 }

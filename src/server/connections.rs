@@ -1,9 +1,9 @@
-//! Accepting connections, and closing those that only take up room.
+//! Accepts connections, and closes those that are idle or that read large responses too slowly.
 
 use std::collections::HashMap;
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use hyper::service::service_fn;
@@ -13,6 +13,7 @@ use icefront_runtime::concurrency::Budget;
 use icefront_runtime::config;
 use icefront_runtime::config::Limits;
 use icefront_runtime::telemetry::METRICS;
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
@@ -23,68 +24,86 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::layers::Stack;
-use crate::server::api::{Peer, Request};
+use super::peer::Peer;
+use crate::server::api::Request;
 
 /// One sweep watches every connection, so that no request pays for a timer of its own.
-const SWEEP: Duration = Duration::from_millis(250);
-/// While memory for answers is short, a client has this long to take each [`STRIDE`] of a large one.
-const PATIENCE: Duration = Duration::from_secs(2);
-const STRIDE: u64 = 4 << 20;
-/// And this long if others are taking theirs, since it may then be only waiting for its share of a full network.
-const PATIENCE_IN_A_CROWD: Duration = Duration::from_secs(10);
+const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
+/// While memory for responses is short, a client has this long to read each [`PROGRESS_BYTES`] of a
+/// large one.
+const SLOW_READ_TIMEOUT: Duration = Duration::from_secs(2);
+const PROGRESS_BYTES: u64 = 4 << 20;
+/// Replaces [`SLOW_READ_TIMEOUT`] while clients together are reading fast, since one of them may
+/// then only be waiting for its share of a full network.
+const CONGESTED_READ_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// The open connections of one listener.
 pub struct Connections {
     limits: Limits,
     answer_memory: Arc<Budget>,
     workers: Vec<Handle>,
     http: Arc<auto::Builder<TokioExecutor>>,
-    open: Arc<Mutex<HashMap<usize, Open>>>,
+    open: Arc<Mutex<HashMap<usize, OpenConnection>>>,
     tasks: TaskTracker,
     closing: CancellationToken,
 }
 
-struct Open {
+/// What the sweep knows of one connection.
+struct OpenConnection {
     activity: Arc<Activity>,
     task: AbortHandle,
-    /// How many requests the last sweep saw, and when it last saw a sign of life.
-    seen: (u64, Instant),
-    /// How many bytes of large answers it had taken at the last sweep.
-    taken: u64,
-    /// When it last had none waiting, or had taken another [`STRIDE`].
-    kept_up: Instant,
+    /// How many requests it had begun at the last sweep.
+    requests_seen: u64,
+    /// How many bytes of large responses it had been sent at the last sweep.
+    bytes_seen: u64,
+    /// When a sweep last found it active.
+    last_active: Instant,
+    /// When it last had no large response waiting, or had read another [`PROGRESS_BYTES`].
+    last_progress: Instant,
 }
 
+/// What a connection's task shares with the sweep.
 struct Activity {
     peer: Arc<Peer>,
     requests: AtomicU64,
 }
 
-impl Open {
-    /// How long it has been since a request began or was worked on, or a part of an answer was taken.
-    fn quiet_for(&mut self, now: Instant) -> Option<Duration> {
+impl OpenConnection {
+    /// Records the connection's activity, and returns how long it has been since a request began
+    /// or was worked on, or a part of a response was read. `None` while a request is worked on.
+    fn idle_time(&mut self, now: Instant) -> Option<Duration> {
+        let peer = &self.activity.peer;
         let requests = self.activity.requests.load(Ordering::Relaxed);
-        let working = self.activity.peer.working.load(Ordering::Relaxed) > 0;
-        let Peer { taken, unsent, .. } = &*self.activity.peer;
-        let before = std::mem::replace(&mut self.taken, taken.load(Ordering::Relaxed));
-        if unsent.load(Ordering::Relaxed) == 0 || self.taken / STRIDE > before / STRIDE {
-            self.kept_up = now;
+        let is_working = peer.active_requests.load(Ordering::Relaxed) > 0;
+        let bytes_sent = peer.bytes_sent.load(Ordering::Relaxed);
+
+        let made_progress = bytes_sent / PROGRESS_BYTES > self.bytes_seen / PROGRESS_BYTES;
+        if peer.unsent_responses.load(Ordering::Relaxed) == 0 || made_progress {
+            self.last_progress = now;
         }
-        if working || requests != self.seen.0 || self.taken != before {
-            self.seen = (requests, now);
+        if is_working || requests != self.requests_seen || bytes_sent != self.bytes_seen {
+            self.last_active = now;
         }
-        (!working).then(|| now - self.seen.1)
+        self.requests_seen = requests;
+        self.bytes_seen = bytes_sent;
+
+        (!is_working).then(|| now - self.last_active)
+    }
+
+    fn bytes_since_last_sweep(&self) -> u64 {
+        self.activity.peer.bytes_sent.load(Ordering::Relaxed) - self.bytes_seen
     }
 }
 
-/// Takes a connection off the books however its task ends.
-struct Entry(usize, Arc<Mutex<HashMap<usize, Open>>>);
+/// Removes a connection from the open ones, however its task ends.
+struct Registration {
+    id: usize,
+    open: Arc<Mutex<HashMap<usize, OpenConnection>>>,
+}
 
-impl Drop for Entry {
+impl Drop for Registration {
     fn drop(&mut self) {
-        self.1
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .remove(&self.0);
+        self.open.lock().remove(&self.id);
         METRICS.connections.dec();
     }
 }
@@ -111,33 +130,27 @@ impl Connections {
         }
     }
 
-    fn open(&self) -> MutexGuard<'_, HashMap<usize, Open>> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Never returns.
+    /// Accepts connections and sweeps them. It never returns.
     pub async fn accept(
         &self,
         listener: &TcpListener,
         stack: &'static Stack,
         tls: Option<TlsAcceptor>,
     ) {
-        let mut sweeps = tokio::time::interval(SWEEP);
+        let mut sweeps = tokio::time::interval(SWEEP_INTERVAL);
         let mut id = 0_usize;
-        let mut last_crowd = Instant::now();
+        let mut last_congestion = Instant::now();
         loop {
             let accepted = tokio::select! {
                 accepted = listener.accept() => accepted,
                 _ = sweeps.tick() => {
-                    self.close_silent(&mut last_crowd);
+                    self.sweep(&mut last_congestion);
                     continue;
                 }
             };
             match accepted {
-                Ok((stream, from))
-                    if self.open().len() < self.limits.connections || self.make_room() =>
-                {
-                    let peer = Arc::new(Peer::at(from.ip()));
+                Ok((stream, from)) if self.has_room() || self.evict_idlest() => {
+                    let peer = Arc::new(Peer::new(from.ip()));
                     id = id.wrapping_add(1);
                     self.spawn(id, stream, peer, stack, tls.clone());
                 }
@@ -147,13 +160,18 @@ impl Connections {
                 // Most likely the process is out of file descriptors.
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
-                    self.make_room();
+                    self.evict_idlest();
                     tokio::time::sleep(Duration::from_millis(5)).await;
                 }
             }
         }
     }
 
+    fn has_room(&self) -> bool {
+        self.open.lock().len() < self.limits.connections
+    }
+
+    /// Serves a connection on one of the workers.
     fn spawn(
         &self,
         id: usize,
@@ -170,28 +188,34 @@ impl Connections {
             peer,
             requests: AtomicU64::new(0),
         });
-        let served = Served {
+        let connection = ConnectionTask {
             http: self.http.clone(),
             stack,
             activity: activity.clone(),
             closing: self.closing.child_token(),
         };
         METRICS.connections.inc();
-        let entry = Entry(id, self.open.clone());
+        let registration = Registration {
+            id,
+            open: self.open.clone(),
+        };
+
         // Locked first, so that a task which ends at once finds its entry to remove.
-        let mut open = self.open();
+        let mut open = self.open.lock();
         let serving = async move {
-            let _entry = entry;
+            let _registration = registration;
             let Ok(stream) = TcpStream::from_std(stream) else {
                 return;
             };
             match tls {
-                None => served.over(stream).await,
+                None => connection.serve(stream).await,
                 Some(tls) => {
-                    if let Some(Ok(stream)) =
-                        served.closing.run_until_cancelled(tls.accept(stream)).await
+                    if let Some(Ok(stream)) = connection
+                        .closing
+                        .run_until_cancelled(tls.accept(stream))
+                        .await
                     {
-                        Box::pin(served.over(stream)).await;
+                        Box::pin(connection.serve(stream)).await;
                     }
                 }
             }
@@ -202,79 +226,100 @@ impl Connections {
         let now = Instant::now();
         open.insert(
             id,
-            Open {
+            OpenConnection {
                 activity,
                 task: task.abort_handle(),
-                seen: (0, now),
-                taken: 0,
-                kept_up: now,
+                requests_seen: 0,
+                bytes_seen: 0,
+                last_active: now,
+                last_progress: now,
             },
         );
     }
 
-    /// `last_crowd` is when a sweep last found that clients together had taken a [`STRIDE`].
-    fn close_silent(&self, last_crowd: &mut Instant) {
+    /// Closes the connections that are idle for too long, or too slow while memory is short.
+    ///
+    /// `last_congestion` is when a sweep last found that clients together had read
+    /// [`PROGRESS_BYTES`] since the sweep before.
+    fn sweep(&self, last_congestion: &mut Instant) {
         let now = Instant::now();
-        let is_short = self.answer_memory.is_short();
-        let newly_taken =
-            |open: &Open| open.activity.peer.taken.load(Ordering::Relaxed) - open.taken;
-        if self.open().values().map(newly_taken).sum::<u64>() >= STRIDE {
-            *last_crowd = now;
+        let is_memory_short = self.answer_memory.is_short();
+        let bytes_sent: u64 = self
+            .open
+            .lock()
+            .values()
+            .map(OpenConnection::bytes_since_last_sweep)
+            .sum();
+        if bytes_sent >= PROGRESS_BYTES {
+            *last_congestion = now;
         }
-        let patience = if now - *last_crowd > PATIENCE {
-            PATIENCE
+        let read_timeout = if now - *last_congestion > SLOW_READ_TIMEOUT {
+            SLOW_READ_TIMEOUT
         } else {
-            PATIENCE_IN_A_CROWD
+            CONGESTED_READ_TIMEOUT
         };
-        let is_silent = |open: &mut Open| {
-            let quiet = open.quiet_for(now);
-            if is_short && now - open.kept_up > patience {
+
+        let should_close = |connection: &mut OpenConnection| {
+            let idle_time = connection.idle_time(now);
+            if is_memory_short && now - connection.last_progress > read_timeout {
                 METRICS.slow_clients_closed.inc();
                 return true;
             }
-            let allowed = if open.seen.0 == 0 {
+            let timeout = if connection.requests_seen == 0 {
                 self.limits.header_timeout
             } else {
                 self.limits.idle_timeout
             };
-            quiet.is_some_and(|quiet| quiet > allowed)
+            idle_time.is_some_and(|idle_time| idle_time > timeout)
         };
-        let silent: Vec<_> = self.open().extract_if(|_, open| is_silent(open)).collect();
-        for (_, open) in silent {
-            open.task.abort();
+        // Collected first, so that no task is aborted under the lock that its end takes.
+        let closed: Vec<_> = self
+            .open
+            .lock()
+            .extract_if(|_, connection| should_close(connection))
+            .collect();
+        for (_, connection) in closed {
+            connection.task.abort();
         }
     }
 
-    /// Closes the connection that has been quiet for longest, so that slow and idle clients cannot shut others out.
-    fn make_room(&self) -> bool {
+    /// Closes the connection that has been idle for longest, so that slow and idle clients cannot
+    /// shut others out. Returns whether there was one.
+    fn evict_idlest(&self) -> bool {
         let now = Instant::now();
-        let mut open = self.open();
-        let quietest = open
+        let mut open = self.open.lock();
+        let idlest = open
             .iter_mut()
-            .filter_map(|(id, one)| Some((one.quiet_for(now)?, *id)))
+            .filter_map(|(id, connection)| Some((connection.idle_time(now)?, *id)))
             .max();
-        let evicted = quietest.and_then(|(_, id)| open.remove(&id));
+        let evicted = idlest.and_then(|(_, id)| open.remove(&id));
         drop(open);
-        evicted.inspect(|one| one.task.abort()).is_some()
+
+        let Some(evicted) = evicted else {
+            return false;
+        };
+        evicted.task.abort();
+        true
     }
 
-    /// Lets each connection finish the request that it is on.
-    pub async fn close(&self, patience: Duration) {
+    /// Closes every connection, and waits up to `grace_period` for the requests that they are on.
+    pub async fn close(&self, grace_period: Duration) {
         self.closing.cancel();
         self.tasks.close();
-        let _ = tokio::time::timeout(patience, self.tasks.wait()).await;
+        let _ = tokio::time::timeout(grace_period, self.tasks.wait()).await;
     }
 }
 
-struct Served {
+/// What the task that serves one connection needs.
+struct ConnectionTask {
     http: Arc<auto::Builder<TokioExecutor>>,
     stack: &'static Stack,
     activity: Arc<Activity>,
     closing: CancellationToken,
 }
 
-impl Served {
-    async fn over(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
+impl ConnectionTask {
+    async fn serve(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
         let Self {
             http,
             stack,
@@ -286,7 +331,8 @@ impl Served {
             stack.handle(request, activity.peer.clone())
         });
         let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
-        // A client that goes away in mid-request is its own affair, so errors are not logged.
+        // A client that goes away in mid-request is no fault of the server, so errors are not
+        // logged.
         if closing
             .run_until_cancelled(connection.as_mut())
             .await

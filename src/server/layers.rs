@@ -1,4 +1,5 @@
-//! What every request passes through on its way to the API and back: routing, tracing, compression, metrics.
+//! What every request passes through on its way to the API and back: routing, tracing, compression,
+//! metrics.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -13,9 +14,10 @@ use uuid::Uuid;
 use super::compress;
 use super::compress::Compressor;
 use super::outgoing::{Outbox, Outgoing};
+use super::peer::Peer;
 use crate::http::response;
 use crate::server::api::route::{Open, Route};
-use crate::server::api::{Api, Peer, Request};
+use crate::server::api::{Api, Request};
 
 /// Which routes a listener serves.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,22 +27,24 @@ pub enum Routes {
     Operators,
 }
 
+/// The layers around the API on one listener.
 pub struct Stack {
     api: Arc<Api>,
     routes: Routes,
     compressor: Compressor,
     outbox: Outbox,
-    etag_spelling: Extensions,
+    /// Makes hyper write `ETag` in the case that Java needs.
+    etag_case: Extensions,
 }
 
 impl Stack {
-    pub fn new(api: Arc<Api>, routes: Routes, etag_spelling: Extensions) -> Self {
+    pub fn new(api: Arc<Api>, routes: Routes, etag_case: Extensions) -> Self {
         Self {
             compressor: Compressor::new(&api.components.config.cache),
             outbox: Outbox::new(api.components.answer_memory.clone()),
             api,
             routes,
-            etag_spelling,
+            etag_case,
         }
     }
 
@@ -50,9 +54,9 @@ impl Stack {
         peer: Arc<Peer>,
     ) -> Result<http::Response<Outgoing>, Infallible> {
         let started = Instant::now();
-        let trace = trace(request.headers());
+        let trace = new_trace(request.headers());
         let is_head = request.method() == Method::HEAD;
-        let takes_gzip = compress::is_accepted(request.headers());
+        let accepts_gzip = compress::is_accepted(request.headers());
         let route = self.route(&request);
         let is_java = crate::server::api::is_java(request.headers());
 
@@ -68,13 +72,13 @@ impl Stack {
         let failure = response.extensions_mut().remove::<Error>();
         if is_head {
             *response.body_mut() = response::Body::default();
-        } else if takes_gzip {
+        } else if accepts_gzip {
             let plain = response.body().head.clone();
-            let _counted = self.outbox.count(&plain);
+            let _charge = self.outbox.charge(&plain);
             Box::pin(self.compressor.apply(&mut response)).await;
         }
         if is_java {
-            response.extensions_mut().clone_from(&self.etag_spelling);
+            response.extensions_mut().clone_from(&self.etag_case);
         }
         response
             .headers_mut()
@@ -88,28 +92,35 @@ impl Stack {
         Ok(response.map(|body| self.outbox.send(body, &peer)))
     }
 
+    /// Checks the size of a request's headers, and finds its route among this listener's.
     fn route(&self, request: &Request) -> Result<Route> {
         let limit = self.api.components.config.limits.headers;
-        let target = request
+        let target_bytes = request
             .uri()
             .path_and_query()
             .map_or(0, |target| target.as_str().len());
-        let size: usize = request
+        let header_bytes: usize = request
             .headers()
             .iter()
             .map(|(name, value)| name.as_str().len() + value.len())
             .sum();
-        if target + size > config::bytes(limit) {
+        if target_bytes + header_bytes > config::bytes(limit) {
             return Err(ErrorKind::HeadersTooLarge.with(format!(
                 "The request's headers are over {limit}, icefront's limits.headers"
             )));
         }
+
         let route = Route::find(request.method(), request.uri().path())?;
         let for_operators = matches!(
             route,
             Route::Open(Open::Health | Open::Ready | Open::Metrics)
         );
-        if self.routes == Routes::All || for_operators == (self.routes == Routes::Operators) {
+        let is_served_here = match self.routes {
+            Routes::All => true,
+            Routes::Clients => !for_operators,
+            Routes::Operators => for_operators,
+        };
+        if is_served_here {
             return Ok(route);
         }
         Err(ErrorKind::NotFound.with(format!(
@@ -155,9 +166,9 @@ fn log_answer(
     }
 }
 
-/// A client's own ids are kept if they are plain enough to stand in a log.
-fn trace(headers: &HeaderMap) -> Arc<Trace> {
-    let plain = |name| {
+/// Starts a request's trace. A client's own ids are kept if they are safe to write to a log.
+fn new_trace(headers: &HeaderMap) -> Arc<Trace> {
+    let client_id = |name| {
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(byte);
         headers
             .get(name)
@@ -172,7 +183,7 @@ fn trace(headers: &HeaderMap) -> Arc<Trace> {
             .expect("a UUID is a valid header")
     };
     Trace::new(
-        plain(REQUEST_ID).unwrap_or_else(generate),
-        plain(TRACEPARENT),
+        client_id(REQUEST_ID).unwrap_or_else(generate),
+        client_id(TRACEPARENT),
     )
 }

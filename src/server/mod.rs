@@ -1,11 +1,12 @@
-//! Listeners, connections, and an orderly end.
+//! The HTTP server: binds the listeners, serves them, and shuts down gracefully.
 
 pub mod api;
 mod compress;
 mod connections;
+mod header_case;
 mod layers;
 mod outgoing;
-mod spelling;
+mod peer;
 mod tls;
 mod workers;
 
@@ -24,6 +25,7 @@ use self::tls::Tls;
 use crate::app::App;
 use crate::server::api::Api;
 
+/// The bound listeners: one for clients, and optionally one for probes and metrics.
 pub struct Server {
     public: TcpListener,
     operator: Option<TcpListener>,
@@ -52,30 +54,28 @@ impl Server {
         Ok(self.public.local_addr()?)
     }
 
-    /// Serves until `stop`. Then readiness goes off, requests in flight finish, and events are stored.
+    /// Serves until `stop`. Then readiness goes off, requests in flight finish, and events are
+    /// stored.
     pub async fn run(self, app: Arc<App>, stop: impl Future<Output = ()>) -> Result<()> {
         let config = app.config();
         let api = Arc::new(Api::new(app.components.clone(), app.features.clone())?);
-        let etag_spelling = spelling::of_etag().await?;
-        // It lasts as long as the threads that use it, and so requests need not count references to it.
-        let stack = |routes| {
-            &*Box::leak(Box::new(Stack::new(
-                api.clone(),
-                routes,
-                etag_spelling.clone(),
-            )))
-        };
+        let etag_case = header_case::etag_extensions().await?;
+        // A stack is leaked: it lasts as long as the threads that use it, so requests need not
+        // count references to it.
+        let stack =
+            |routes| &*Box::leak(Box::new(Stack::new(api.clone(), routes, etag_case.clone())));
         let operator_address = self
             .operator
             .as_ref()
             .map(TcpListener::local_addr)
             .transpose()?
-            .map(|at| at.to_string());
+            .map(|address| address.to_string());
         tracing::info!(address = %self.address()?, operator_address, tls = self.tls.is_some(), "listening");
-        app.start();
+        app.start_background_work();
 
         let memory = &app.components.answer_memory;
-        // The operators' listener has connections of its own, so that clients cannot crowd out a probe.
+        // The operators' listener has connections of its own, so that clients cannot crowd out a
+        // probe.
         let clients = Connections::new(&config.limits, memory, workers::start()?);
         let operators = Connections::new(
             &config.limits,
@@ -87,7 +87,7 @@ impl Server {
         } else {
             Routes::All
         };
-        let for_operators = async {
+        let serve_operators = async {
             match &self.operator {
                 Some(listener) => {
                     operators
@@ -97,7 +97,7 @@ impl Server {
                 None => std::future::pending().await,
             }
         };
-        let until_drained = async {
+        let until_stopped = async {
             stop.await;
             tracing::info!("stopping");
             api.accepting.store(false, Ordering::Relaxed);
@@ -105,15 +105,17 @@ impl Server {
         };
         tokio::select! {
             () = clients.accept(&self.public, stack(routes), self.tls.as_ref().map(Tls::acceptor)) => {}
-            () = for_operators => {}
-            () = Tls::keep_fresh(self.tls.as_ref()) => {}
-            () = until_drained => {}
+            () = serve_operators => {}
+            () = Tls::reload_forever(self.tls.as_ref()) => {}
+            () = until_stopped => {}
         }
+
+        // Close the listeners first, and then let the requests in flight finish.
         drop(self);
         app.features.changes.feed.close();
-        let patience = config.commits.wait + config.index.timeout + Duration::from_secs(1);
+        let grace_period = config.commits.wait + config.index.timeout + Duration::from_secs(1);
         tokio::join!(
-            clients.close(patience),
+            clients.close(grace_period),
             operators.close(Duration::from_secs(1))
         );
         app.stop().await;

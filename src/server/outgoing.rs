@@ -1,9 +1,10 @@
-//! Answers that wait for their clients. They count against the budget until they are sent, each copy once.
+//! Charges response bodies to the memory budget until their clients have read them. A buffer that
+//! several responses share is charged once.
 
 use std::collections::HashMap;
 use std::pin::Pin;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, ready};
 
 use bytes::buf::Chain;
@@ -12,16 +13,19 @@ use futures_util::StreamExt;
 use hyper::body::{Frame, SizeHint};
 use icefront_core::error::Error;
 use icefront_runtime::concurrency::{Budget, Charge};
+use parking_lot::Mutex;
 
+use super::peer::Peer;
 use crate::http::response::{Body, Pages};
-use crate::server::api::Peer;
 
-/// A smaller answer goes into the socket's buffer at once, and takes no more than its connection does.
-const COUNTED_FROM: usize = 16 << 10;
+/// A smaller response is not charged. It goes into the socket's buffer at once, and so takes no
+/// more memory than its connection does.
+const MIN_CHARGED_SIZE: usize = 16 << 10;
 
+/// Turns response bodies into [`Outgoing`] ones, which are charged to the budget.
 pub struct Outbox {
     budget: Arc<Budget>,
-    /// By the address of the copy.
+    /// The charge for each buffer, by the buffer's address.
     charges: Mutex<HashMap<usize, Weak<Charge>>>,
 }
 
@@ -33,47 +37,53 @@ impl Outbox {
         }
     }
 
-    /// The result must not outlive `copy`.
-    pub fn count(&self, copy: &Bytes) -> Option<Arc<Charge>> {
-        if copy.len() < COUNTED_FROM {
+    /// Charges a large buffer to the budget, or shares the charge that it has. The result must not
+    /// outlive `buffer`, whose address may be used again.
+    pub fn charge(&self, buffer: &Bytes) -> Option<Arc<Charge>> {
+        if buffer.len() < MIN_CHARGED_SIZE {
             return None;
         }
-        let mut charges = self.charges.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut charges = self.charges.lock();
         if charges.len() == charges.capacity() {
             charges.retain(|_, charge| charge.strong_count() > 0);
         }
-        let known = charges.entry(copy.as_ptr().addr()).or_default();
-        let charge = known
+        let existing = charges.entry(buffer.as_ptr().addr()).or_default();
+        let charge = existing
             .upgrade()
-            .unwrap_or_else(|| Arc::new(self.budget.charge(copy.len())));
-        *known = Arc::downgrade(&charge);
+            .unwrap_or_else(|| Arc::new(self.budget.charge(buffer.len())));
+        *existing = Arc::downgrade(&charge);
         Some(charge)
     }
 
-    pub fn send(&self, body: Body, to: &Arc<Peer>) -> Outgoing {
-        let unsent = self.count(&body.head).map(|charge| Unsent::new(charge, to));
+    pub fn send(&self, body: Body, peer: &Arc<Peer>) -> Outgoing {
+        let unsent = self
+            .charge(&body.head)
+            .map(|charge| UnsentGuard::new(charge, peer));
+        let first = Chunk {
+            unsent,
+            bytes: body.head.chain(body.tail),
+        };
+        let rest = body.pages.map(|pages| StreamedPages {
+            pages,
+            budget: self.budget.clone(),
+            peer: peer.clone(),
+        });
         Outgoing {
-            first: Some(Part {
-                unsent,
-                bytes: body.head.chain(body.tail),
-            })
-            .filter(Buf::has_remaining),
-            rest: body
-                .pages
-                .map(|pages| (pages, self.budget.clone(), to.clone())),
+            first: Some(first).filter(Buf::has_remaining),
+            rest,
         }
     }
 }
 
 /// Tells the sweep of connections that this one holds memory, and how fast it frees it.
-struct Unsent {
+struct UnsentGuard {
     _charge: Arc<Charge>,
     peer: Arc<Peer>,
 }
 
-impl Unsent {
+impl UnsentGuard {
     fn new(charge: Arc<Charge>, peer: &Arc<Peer>) -> Self {
-        peer.unsent.fetch_add(1, Ordering::Relaxed);
+        peer.unsent_responses.fetch_add(1, Ordering::Relaxed);
         Self {
             _charge: charge,
             peer: peer.clone(),
@@ -81,18 +91,19 @@ impl Unsent {
     }
 }
 
-impl Drop for Unsent {
+impl Drop for UnsentGuard {
     fn drop(&mut self) {
-        self.peer.unsent.fetch_sub(1, Ordering::Relaxed);
+        self.peer.unsent_responses.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
-pub struct Part {
-    unsent: Option<Unsent>,
+/// A piece of a body. It counts its bytes as hyper writes them.
+pub struct Chunk {
+    unsent: Option<UnsentGuard>,
     bytes: Chain<Bytes, Bytes>,
 }
 
-impl Buf for Part {
+impl Buf for Chunk {
     fn remaining(&self) -> usize {
         self.bytes.remaining()
     }
@@ -108,38 +119,54 @@ impl Buf for Part {
     fn advance(&mut self, count: usize) {
         self.bytes.advance(count);
         if let Some(unsent) = &self.unsent {
-            unsent.peer.taken.fetch_add(count as u64, Ordering::Relaxed);
+            unsent
+                .peer
+                .bytes_sent
+                .fetch_add(count as u64, Ordering::Relaxed);
         }
     }
 }
 
+/// A response body as hyper sends it.
 pub struct Outgoing {
-    first: Option<Part>,
-    rest: Option<(Pages, Arc<Budget>, Arc<Peer>)>,
+    first: Option<Chunk>,
+    rest: Option<StreamedPages>,
 }
 
-/// A page that fails ends the connection in mid-answer, so that no client takes a part for the whole.
+/// The part of a body that is made as the client reads.
+struct StreamedPages {
+    pages: Pages,
+    budget: Arc<Budget>,
+    peer: Arc<Peer>,
+}
+
+/// A page that fails ends the connection in mid-answer, so that no client takes a part for the
+/// whole.
 impl hyper::body::Body for Outgoing {
-    type Data = Part;
+    type Data = Chunk;
     type Error = Error;
 
     fn poll_frame(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Part>, Error>>> {
+    ) -> Poll<Option<Result<Frame<Chunk>, Error>>> {
         if let Some(first) = self.first.take() {
             return Poll::Ready(Some(Ok(Frame::data(first))));
         }
-        let Some((pages, budget, peer)) = &mut self.rest else {
+        let Some(StreamedPages {
+            pages,
+            budget,
+            peer,
+        }) = &mut self.rest
+        else {
             return Poll::Ready(None);
         };
-        let part = |page: Bytes| Part {
-            unsent: Some(Unsent::new(budget.charge(page.len()).into(), peer)),
+        let into_chunk = |page: Bytes| Chunk {
+            unsent: Some(UnsentGuard::new(budget.charge(page.len()).into(), peer)),
             bytes: page.chain(Bytes::new()),
         };
-        Poll::Ready(
-            ready!(pages.poll_next_unpin(context)).map(|page| page.map(part).map(Frame::data)),
-        )
+        let next = ready!(pages.poll_next_unpin(context));
+        Poll::Ready(next.map(|page| page.map(into_chunk).map(Frame::data)))
     }
 
     fn is_end_stream(&self) -> bool {

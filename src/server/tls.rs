@@ -15,29 +15,29 @@ use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
 
-const RELOAD_EVERY: Duration = Duration::from_secs(2);
+const RELOAD_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Tls {
-    files: Files,
-    current: Arc<Current>,
+    files: PemFiles,
+    current: Arc<CurrentCertificate>,
     config: Arc<rustls::ServerConfig>,
 }
 
-struct Files {
+struct PemFiles {
     certificate: PathBuf,
     key: PathBuf,
 }
 
 #[derive(Debug)]
-struct Current(ArcSwap<CertifiedKey>);
+struct CurrentCertificate(ArcSwap<CertifiedKey>);
 
-impl ResolvesServerCert for Current {
+impl ResolvesServerCert for CurrentCertificate {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         Some(self.0.load_full())
     }
 }
 
-impl Files {
+impl PemFiles {
     fn read(&self) -> Result<CertifiedKey> {
         let certificate = self.certificate.display();
         let key = self.key.display();
@@ -55,14 +55,15 @@ impl Files {
 }
 
 impl Tls {
+    /// Reads the certificate and its key. Returns `None` if TLS is not configured.
     pub fn load(settings: &config::Server) -> Result<Option<Self>> {
         let (Some(certificate), Some(key)) =
             (settings.tls_certificate.clone(), settings.tls_key.clone())
         else {
             return Ok(None);
         };
-        let files = Files { certificate, key };
-        let current = Arc::new(Current(ArcSwap::from_pointee(files.read()?)));
+        let files = PemFiles { certificate, key };
+        let current = Arc::new(CurrentCertificate(ArcSwap::from_pointee(files.read()?)));
         let mut config = rustls::ServerConfig::builder_with_provider(Arc::new(default_provider()))
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
@@ -79,13 +80,14 @@ impl Tls {
         self.config.clone().into()
     }
 
-    /// Never returns. A pair that does not fit, as while one file of the two has been replaced, is passed over.
-    pub async fn keep_fresh(tls: Option<&Self>) {
+    /// Rereads the certificate and its key at intervals, and never returns. A pair that does not
+    /// match, as when only one file has been replaced so far, is skipped.
+    pub async fn reload_forever(tls: Option<&Self>) {
         let Some(Self { files, current, .. }) = tls else {
             return std::future::pending().await;
         };
         loop {
-            tokio::time::sleep(RELOAD_EVERY).await;
+            tokio::time::sleep(RELOAD_INTERVAL).await;
             match files.read() {
                 Ok(fresh) if fresh.cert == current.0.load().cert => {}
                 Ok(fresh) => {

@@ -1,4 +1,5 @@
-//! The explorer: the files in `ui/`, served as they are. It is a client of the admin API like any other.
+//! The explorer: the files in `ui/`, served as they are. It is a client of the admin API like any
+//! other.
 
 use http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, LOCATION, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
@@ -9,13 +10,17 @@ use icefront_core::error::ErrorKind;
 use crate::http::response;
 use crate::http::response::Response;
 
-/// Settings to paste into each engine, which `dev` prints too. DuckDB would delete a commit's files on any failure,
-/// even one that may have landed. PyIceberg's plain `credential` does not renew its token for signed reads. Spark would
-/// purge a table itself, past the gateway's guards, and leave a dropped table that has no files to come back with.
+/// Settings to paste into each engine, which `dev` prints too.
+///
+/// Some of them avoid an engine's defaults. DuckDB would delete a commit's files on any failure,
+/// even one that may have landed. PyIceberg's plain `credential` does not renew its token for
+/// signed reads. Spark would purge a table itself, past the gateway's guards, so that an undrop
+/// would find no files.
 pub const ENGINE_SETTINGS: &str = include_str!("../../../ui/engines.txt");
 
-/// Nothing inline, nothing from outside, and no way at all to make markup from a string.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+/// The content security policy: nothing inline, nothing from another origin, and no markup made
+/// from strings.
+const SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 
 macro_rules! files {
@@ -66,14 +71,16 @@ const FILES: &[(&str, &str)] = files![
 ];
 
 pub(super) fn page() -> Response {
-    serve(
+    asset_response(
         "text/html; charset=utf-8",
         include_str!("../../../ui/index.html"),
     )
 }
 
+/// Serves one file of the explorer. `/ui/` redirects to `/ui`.
 pub(super) fn file(name: &str) -> Response {
-    // The page's links are relative, so that it works under a load balancer's prefix, and they start from `/ui`.
+    // The page's links are relative, so that it works under a load balancer's prefix, and they
+    // start from `/ui`.
     if name.is_empty() {
         let mut response = response::empty(StatusCode::PERMANENT_REDIRECT);
         response
@@ -90,13 +97,13 @@ pub(super) fn file(name: &str) -> Response {
         Some("svg") => "image/svg+xml",
         _ => "text/plain; charset=utf-8",
     };
-    serve(content_type, text)
+    asset_response(content_type, text)
 }
 
-fn serve(content_type: &'static str, text: &'static str) -> Response {
+fn asset_response(content_type: &'static str, text: &'static str) -> Response {
     let mut response = response::with_body(StatusCode::OK, content_type, text);
     let headers = [
-        (CONTENT_SECURITY_POLICY, POLICY),
+        (CONTENT_SECURITY_POLICY, SECURITY_POLICY),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (REFERRER_POLICY, "no-referrer"),
         (CACHE_CONTROL, "no-cache"),

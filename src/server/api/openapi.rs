@@ -18,17 +18,19 @@ use crate::http::input::Schemas;
 use crate::http::response::{ErrorResponse, JSON};
 use crate::http::spec::HttpVerb;
 
-const ABOUT: &str = "Objects are arrays of names, times are in RFC 3339, and snapshot ids are strings. \
+const API_DESCRIPTION: &str = "Objects are arrays of names, times are in RFC 3339, and snapshot ids are strings. \
     What the caller may not see does not exist for it. A request that changes an object, or its grants, rules, tags or \
     shares, may have that object's id in the header `X-Icefront-Object-Id`. So may a change to a group. It then gets 409 if the name has gone to another.";
-const ERRORS: &str = "A refusal or a failure. After a 503 nothing was done; after `CommitStateUnknownException` the \
+const ERROR_DESCRIPTION: &str = "A refusal or a failure. After a 503 nothing was done; after `CommitStateUnknownException` the \
     change may have been made.";
 
+/// The document as JSON, rendered on first use.
 pub static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
     let mut document = Document::default();
     for mounted in Features::routes() {
         document.add(mounted.route);
     }
+
     let bearer = HttpBuilder::new()
         .scheme(HttpAuthScheme::Bearer)
         .description(Some(
@@ -37,17 +39,17 @@ pub static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
     let components = ComponentsBuilder::new()
         .schemas_from_iter(document.schemas.0)
         .security_scheme("bearer", SecurityScheme::Http(bearer.build()));
-    let whole = OpenApiBuilder::new()
+    let openapi = OpenApiBuilder::new()
         .info(
             InfoBuilder::new()
                 .title("icefront admin API")
                 .version("1")
-                .description(Some(ABOUT)),
+                .description(Some(API_DESCRIPTION)),
         )
         .security(Some([SecurityRequirement::new("bearer", [""; 0])]))
         .paths(document.paths)
         .components(Some(components.build()));
-    to_json(&whole.build())
+    to_json(&openapi.build())
 });
 
 #[derive(Default)]
@@ -65,9 +67,10 @@ impl Document {
             success = success.content(JSON, (route.describe_output)(&mut self.schemas));
         }
         let failure = ResponseBuilder::new()
-            .description(ERRORS)
+            .description(ERROR_DESCRIPTION)
             .content(JSON, self.schemas.content::<ErrorResponse>());
-        let in_path = spec.placeholders().map(|name| {
+
+        let path_parameters = spec.placeholders().map(|name| {
             let schema = if name == "relation" {
                 Relation::schema()
             } else {
@@ -80,22 +83,25 @@ impl Document {
                 .schema(Some(schema))
                 .build()
         });
+
         let mut operation = OperationBuilder::new()
             .operation_id(Some(spec.name))
             .summary(Some(route.summary.trim()))
-            .parameters(Some(in_path))
+            .parameters(Some(path_parameters))
             .response(route.status.as_str(), success)
             .response("default", failure)
             .build();
         if route.status == StatusCode::NO_CONTENT && route.has_output {
-            let said = ResponseBuilder::new().description("Done, and there is something to know.");
-            let said = said.content(JSON, (route.describe_output)(&mut self.schemas));
+            let with_body =
+                ResponseBuilder::new().description("Done, and there is something to know.");
+            let with_body = with_body.content(JSON, (route.describe_output)(&mut self.schemas));
             operation
                 .responses
                 .responses
-                .insert(StatusCode::OK.as_str().to_owned(), said.build().into());
+                .insert(StatusCode::OK.as_str().to_owned(), with_body.build().into());
         }
         (route.describe_input)(&mut operation, &mut self.schemas);
+
         let method = match spec.verb {
             HttpVerb::Get => HttpMethod::Get,
             HttpVerb::Head => HttpMethod::Head,

@@ -12,6 +12,7 @@ use crate::http::endpoint::RouteKind;
 use crate::http::params::Params;
 use crate::http::spec::{HttpVerb, Spec};
 
+/// Declares an enum of routes, each with its method, its path template and its name.
 macro_rules! routes {
     ($(#[$doc:meta])* $group:ident, $base:literal { $($route:ident = $method:ident $path:literal $name:literal),+ $(,)? }) => {
         $(#[$doc])*
@@ -54,6 +55,7 @@ routes! {
 }
 
 routes! {
+    /// The routes of the Iceberg REST protocol.
     Iceberg, "/v1" {
         LoadTable = Get "/{prefix}/namespaces/{namespace}/tables/{table}" "load_table",
         Config = Get "/config" "get_config",
@@ -93,7 +95,7 @@ routes! {
 }
 
 impl Iceberg {
-    /// The kind of dataset that it is about, if it is about any.
+    /// The kind of dataset that the route is about. It is `Table` for a route that is about none.
     pub fn kind(self) -> Kind {
         match self {
             Self::ListViews
@@ -110,15 +112,16 @@ impl Iceberg {
 }
 
 /// Each route with its template's segments, by [`Route::position`].
-static TABLE: LazyLock<Vec<(Route, Vec<&str>)>> = LazyLock::new(|| {
+static TEMPLATES: LazyLock<Vec<(Route, Vec<&str>)>> = LazyLock::new(|| {
     Route::all()
         .map(|route| (route, route.spec().template.split('/').collect()))
         .collect()
 });
 
-/// More than any template has.
+/// More segments than any template has, so that a longer path matches nothing.
 const MAX_SEGMENTS: usize = 10;
 
+/// Any route that the gateway serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
     Open(Open),
@@ -156,40 +159,32 @@ impl Route {
     /// Reads the parts of a path that this route's template names.
     pub fn params(self, path: &str) -> Params<'_> {
         Params {
-            template: &TABLE[self.position()].1,
+            template: &TEMPLATES[self.position()].1,
             path,
             plus_is_space: true,
         }
     }
 
+    /// Finds the route of a request. A known path with another method is a 405, and not a 404.
     pub fn find(method: &Method, path: &str) -> Result<Self> {
         let mut segments = [""; MAX_SEGMENTS];
-        let count = segments
-            .iter_mut()
-            .zip(path.split('/'))
-            .map(|(slot, segment)| *slot = segment)
-            .count();
-        let fits = |template: &[&str]| {
-            template.len() == count
-                && template
-                    .iter()
-                    .zip(&segments)
-                    .all(|(wanted, given)| wanted.starts_with('{') || wanted == given)
-        };
-        let mut fitting = TABLE
-            .iter()
-            .filter(|(_, template)| fits(template))
-            .map(|(route, _)| *route)
-            .peekable();
-        let kind = if fitting.peek().is_some() {
-            ErrorKind::MethodNotAllowed
-        } else {
-            ErrorKind::NotFound
-        };
-        let unknown = || kind.with(format!("icefront does not serve {method} {path}"));
-        fitting
-            .find(|route| route.spec().verb.as_str() == method.as_str())
-            .ok_or_else(unknown)
+        let mut count = 0;
+        for segment in path.split('/').take(MAX_SEGMENTS) {
+            segments[count] = segment;
+            count += 1;
+        }
+
+        let mut refusal = ErrorKind::NotFound;
+        for (route, template) in TEMPLATES.iter() {
+            if !matches_template(template, &segments[..count]) {
+                continue;
+            }
+            if route.spec().verb.as_str() == method.as_str() {
+                return Ok(*route);
+            }
+            refusal = ErrorKind::MethodNotAllowed;
+        }
+        Err(refusal.with(format!("icefront does not serve {method} {path}")))
     }
 
     /// Whether it may change something. A few routes take a body only to read.
@@ -204,7 +199,8 @@ impl Route {
             )
     }
 
-    /// Whether it is a read whose answer may grow with the workspace. Among views are those of `information_schema`.
+    /// Whether it is a read whose answer may grow with the workspace. Loading a view is one,
+    /// because of the views of `information_schema`.
     pub fn is_query(self) -> bool {
         use Iceberg::{ListNamespaces, ListTables, ListViews, LoadView};
         !self.writes()
@@ -229,6 +225,14 @@ impl Route {
     pub fn takes_body(self) -> bool {
         !matches!(self.spec().verb, HttpVerb::Get | HttpVerb::Head)
     }
+}
+
+fn matches_template(template: &[&str], segments: &[&str]) -> bool {
+    template.len() == segments.len()
+        && template
+            .iter()
+            .zip(segments)
+            .all(|(wanted, given)| wanted.starts_with('{') || wanted == given)
 }
 
 #[cfg(test)]

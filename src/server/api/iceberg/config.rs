@@ -1,7 +1,7 @@
-//! `/v1/config` is built here and never relayed: the upstream's own would send clients around the gateway.
-//! Only what that says of storage passes.
-
-use std::sync::Arc;
+//! Builds the answer to `/v1/config`.
+//!
+//! The upstream's own answer is never relayed, since it would send clients around the gateway. Only
+//! its storage settings are passed on.
 
 use icefront_core::access::Scope;
 use icefront_core::catalog::Kind;
@@ -15,8 +15,8 @@ use crate::http::response::{Response, ok};
 use crate::server::api::route::Iceberg;
 use crate::storage::for_every_client;
 
-/// The mount that a client asks for: `workspace`, or `workspace/catalog`.
-pub fn warehouse(query: Query<'_>) -> Result<Scope> {
+/// Reads the mount that a client asks for in `warehouse`: `workspace`, or `workspace/catalog`.
+pub fn requested_scope(query: Query<'_>) -> Result<Scope> {
     let Some(warehouse) = query.get("warehouse")?.filter(|name| !name.is_empty()) else {
         return Ok(Scope::Own);
     };
@@ -33,32 +33,35 @@ pub fn warehouse(query: Query<'_>) -> Result<Scope> {
 }
 
 /// What the upstream must serve for the gateway to serve a route.
-pub fn needs(route: Iceberg) -> Option<Feature> {
+pub fn required_feature(route: Iceberg) -> Option<Feature> {
     use Iceberg as R;
     match route {
         R::CommitTransaction => Some(Feature::Transactions),
         R::RegisterTable => Some(Feature::Register),
         R::RegisterView => Some(Feature::RegisterView),
         R::PlanScan | R::FetchPlan | R::CancelPlan | R::FetchTasks => Some(Feature::Planning),
-        _ => (route.kind() == Kind::View).then_some(Feature::Views),
+        _ if route.kind() == Kind::View => Some(Feature::Views),
+        _ => None,
     }
 }
 
-pub fn answer((prefix, upstream): &(String, Arc<Warehouse>)) -> Response {
+pub fn response(prefix: &str, upstream: &Warehouse) -> Response {
     // Clients learn of signing and refresh from each table's own config.
-    let by_table = [
+    let unlisted = [
         Iceberg::Sign,
         Iceberg::SignForTable,
         Iceberg::RefreshCredentials,
     ];
     let served = Iceberg::ALL.iter().filter(|route| {
-        !by_table.contains(route) && needs(**route).is_none_or(|f| upstream.has(f))
+        !unlisted.contains(route)
+            && required_feature(**route).is_none_or(|feature| upstream.has(feature))
     });
     let endpoints: Vec<_> = served
         .map(|route| format!("{} {}", route.spec().verb, route.spec().template))
         .collect();
+
     let mut overrides = for_every_client(&upstream.overrides);
-    overrides.insert("prefix".to_owned(), prefix.clone());
+    overrides.insert("prefix".to_owned(), prefix.to_owned());
     ok(&json!({
         "defaults": for_every_client(&upstream.defaults),
         "overrides": overrides,

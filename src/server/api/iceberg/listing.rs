@@ -1,4 +1,4 @@
-//! Listings and their pages.
+//! Lists namespaces, tables and views, a page at a time.
 
 use std::num::NonZeroUsize;
 
@@ -14,13 +14,14 @@ use crate::http::response;
 use crate::http::response::Response;
 use crate::server::api::Api;
 
-const DEFAULT_PAGE: usize = 1000;
+const DEFAULT_PAGE_SIZE: usize = 1000;
 
-/// With no `pageToken` a client wants everything, and PyIceberg would not ask for a second page.
+/// Reads `pageSize` and `pageToken`. Without a token the client gets everything, since PyIceberg
+/// would not ask for a second page.
 fn paging(query: Query<'_>) -> Result<Paging> {
     let size = query
         .parse::<NonZeroUsize>("pageSize")?
-        .map_or(DEFAULT_PAGE, NonZeroUsize::get);
+        .map_or(DEFAULT_PAGE_SIZE, NonZeroUsize::get);
     let Some(token) = query.get("pageToken")? else {
         return Ok(Paging {
             after: None,
@@ -38,17 +39,18 @@ fn paging(query: Query<'_>) -> Result<Paging> {
     })
 }
 
-/// Each item is `before`, its name, and `after`. The last page's token is null: Java would loop on an empty one.
+/// Renders a page as a JSON array under `key`. Each item is a name between `before` and `after`.
+///
+/// The last page's token is null, since Java would loop on an empty one.
 fn render(page: &Page, key: &str, before: &str, after: &str) -> Response {
     let mut body = format!(r#"{{"{key}":["#);
-    for (at, name) in page.names.iter().enumerate() {
-        body.extend([
-            if at == 0 { "" } else { "," },
-            before,
-            &to_json(name),
-            after,
-        ]);
+    for (position, name) in page.names.iter().enumerate() {
+        if position > 0 {
+            body.push(',');
+        }
+        body.extend([before, &to_json(name), after]);
     }
+
     let token = page
         .names
         .last()
@@ -64,12 +66,8 @@ impl Api {
         RouteInput { call, query, .. }: &RouteInput<'_>,
     ) -> Result<Response> {
         // Java 1.7.0 encodes the separator twice.
-        let parent = path::levels(
-            &query
-                .get("parent")?
-                .unwrap_or_default()
-                .replace("%1F", "\u{1f}"),
-        );
+        let parent = query.get("parent")?.unwrap_or_default();
+        let parent = path::levels(&parent.replace("%1F", "\u{1f}"));
         let page = self
             .components
             .namespaces
@@ -80,12 +78,8 @@ impl Api {
             .iter()
             .map(|level| to_json(level) + ",")
             .collect();
-        Ok(render(
-            &page,
-            "namespaces",
-            &format!("[{}", levels.concat()),
-            "]",
-        ))
+        let before = format!("[{}", levels.concat());
+        Ok(render(&page, "namespaces", &before, "]"))
     }
 
     pub(super) async fn list_datasets(
@@ -103,11 +97,7 @@ impl Api {
             .namespaces
             .list(call, &params.namespace()?, Some(kind), &paging(*query)?)
             .await?;
-        Ok(render(
-            &page,
-            "identifiers",
-            &format!(r#"{{"namespace":{},"name":"#, to_json(&page.namespace)),
-            "}",
-        ))
+        let before = format!(r#"{{"namespace":{},"name":"#, to_json(&page.namespace));
+        Ok(render(&page, "identifiers", &before, "}"))
     }
 }

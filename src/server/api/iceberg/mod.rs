@@ -4,17 +4,18 @@ mod config;
 mod listing;
 
 use http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH};
-use http::{HeaderValue, StatusCode};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use icefront_core::catalog::{Kind, Relation};
 use icefront_core::error::{Error, Result};
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::create::Register;
+use icefront_core::protocol::path::Query;
 use icefront_core::protocol::rest::{CreateNamespace, Rename, UpdateProperties};
 use icefront_core::protocol::sign::SignRequest;
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 use serde_json::json;
 
-pub use self::config::warehouse;
+pub use self::config::requested_scope;
 use crate::commit::Committed;
 use crate::components::Components;
 use crate::datasets::Purged;
@@ -27,12 +28,12 @@ use crate::server::api::route::Iceberg;
 use crate::storage::TableRef;
 
 impl Api {
+    /// Runs the handler of an Iceberg route.
     pub(super) async fn iceberg(&self, route: Iceberg, input: &RouteInput<'_>) -> Result<Response> {
         let Components {
             namespaces,
             datasets,
             loader,
-            storage,
             ..
         } = &*self.components;
         let kind = route.kind();
@@ -43,7 +44,7 @@ impl Api {
             body,
             ..
         } = input;
-        if let Some(feature) = config::needs(route) {
+        if let Some(feature) = config::required_feature(route) {
             namespaces.refuse_unserved(call, feature).await?;
         }
         Ok(match route {
@@ -52,7 +53,10 @@ impl Api {
                 .check_exists(call, kind, &params.ident()?)
                 .await
                 .map(|()| no_content())?,
-            Iceberg::Config => config::answer(&namespaces.mount(call).await?),
+            Iceberg::Config => {
+                let (prefix, warehouse) = namespaces.mount(call).await?;
+                config::response(&prefix, &warehouse)
+            }
             Iceberg::ListNamespaces => self.list_namespaces(input).await?,
             Iceberg::ListTables | Iceberg::ListViews => self.list_datasets(input, kind).await?,
             Iceberg::LoadNamespace => {
@@ -80,14 +84,14 @@ impl Api {
                 .drop_namespace(call, &params.namespace()?)
                 .await
                 .map(|()| no_content())?,
-            Iceberg::CreateTable | Iceberg::CreateView => with_metadata(
+            Iceberg::CreateTable | Iceberg::CreateView => metadata_response(
                 datasets
                     .create(call, kind, &params.namespace()?, body)
                     .await?,
             ),
             Iceberg::RegisterTable | Iceberg::RegisterView => {
                 let request = Register::read(&body.object()?)?;
-                with_metadata(
+                metadata_response(
                     datasets
                         .register(call, kind, &params.namespace()?, &request)
                         .await?,
@@ -103,14 +107,14 @@ impl Api {
                 .await
                 .map(|()| no_content())?,
             Iceberg::DropTable if query.flag("purgeRequested")? => {
-                purged(&datasets.purge_table(call, &params.ident()?).await?)
+                purge_response(&datasets.purge_table(call, &params.ident()?).await?)
             }
             Iceberg::DropTable | Iceberg::DropView => datasets
                 .drop_dataset(call, kind, &params.ident()?, false)
                 .await
                 .map(|()| no_content())?,
             Iceberg::UnregisterTable => {
-                with_metadata(datasets.unregister(call, &params.ident()?).await?)
+                metadata_response(datasets.unregister(call, &params.ident()?).await?)
             }
             Iceberg::ReportMetrics => {
                 body.object()?;
@@ -126,19 +130,7 @@ impl Api {
             Iceberg::RefreshCredentials => {
                 self.credentials(input, TableRef::Id(params.id()?)).await?
             }
-            Iceberg::Sign | Iceberg::SignForTable => {
-                let reply = storage
-                    .sign(call, &SignRequest::read(&body.object()?)?)
-                    .await?;
-                let mut response = response::raw_json(reply.body);
-                response.headers_mut().extend(
-                    reply
-                        .headers
-                        .get(CACHE_CONTROL)
-                        .map(|advice| (CACHE_CONTROL, advice.clone())),
-                );
-                response
-            }
+            Iceberg::Sign | Iceberg::SignForTable => self.sign(input).await?,
             Iceberg::PlanScan => self.plan(input, PlanStep::Submit(body)).await?,
             Iceberg::FetchPlan => {
                 self.plan(input, PlanStep::Fetch(params.raw(&["{plan-id}"])))
@@ -152,90 +144,73 @@ impl Api {
         })
     }
 
-    pub(super) async fn load(
-        &self,
-        RouteInput {
-            call,
-            params,
-            query,
-            ..
-        }: &RouteInput<'_>,
-        kind: Kind,
-    ) -> Result<Response> {
-        let refs_only = match query
-            .get("snapshots")?
-            .map(|mode| mode.to_ascii_lowercase())
-            .as_deref()
-        {
-            Some("refs") => kind == Kind::Table,
-            Some("all") | None => false,
-            Some(other) => {
-                return Err(Error::bad_request(format!(
-                    "`snapshots` must be all or refs, not {other:?}"
-                )));
-            }
-        };
-        let loader = &self.components.loader;
-        let ident = params.ident()?;
-        let answer = match (kind == Kind::View)
-            .then(|| Relation::named_by(&ident))
-            .flatten()
-        {
-            Some(relation) => {
-                Box::pin(
-                    self.features
-                        .information
-                        .relation_as_view(call, relation, &ident),
-                )
-                .await?
-            }
-            None => loader.load(call, kind, &ident, refs_only).await?,
-        };
-        let mut known = call
-            .headers
-            .get_all(IF_NONE_MATCH)
-            .iter()
-            .filter_map(|tags| tags.to_str().ok())
-            .flat_map(|tags| tags.split(','));
-        match answer
-            .etag
-            .as_ref()
-            .filter(|etag| known.any(|tag| *etag == tag.trim().trim_start_matches("W/")))
-        {
-            Some(etag) => {
-                let mut response = response::empty(StatusCode::NOT_MODIFIED);
-                response.headers_mut().insert(ETAG, etag.clone());
-                Ok(response)
-            }
-            None => Ok(with_metadata(answer)),
-        }
-    }
+    /// Loads a table or a view. It answers 304 if the client has this version already.
+    pub(super) async fn load(&self, input: &RouteInput<'_>, kind: Kind) -> Result<Response> {
+        let call = input.call;
+        let refs_only = asks_for_refs_only(input.query)? && kind == Kind::Table;
+        let ident = input.params.ident()?;
 
-    async fn commit(&self, input: &RouteInput<'_>, shape: Shape) -> Result<Response> {
-        Ok(self.answer_commit(
+        let loaded = if kind == Kind::View
+            && let Some(relation) = Relation::named_by(&ident)
+        {
+            let information = &self.features.information;
+            Box::pin(information.relation_as_view(call, relation, &ident)).await?
+        } else {
             self.components
-                .commits
-                .commit(input.call, &shape, input.body)
-                .await?,
-        ))
+                .loader
+                .load(call, kind, &ident, refs_only)
+                .await?
+        };
+
+        if let Some(etag) = &loaded.etag
+            && client_has(&call.headers, etag)
+        {
+            let mut response = response::empty(StatusCode::NOT_MODIFIED);
+            response.headers_mut().insert(ETAG, etag.clone());
+            return Ok(response);
+        }
+        Ok(metadata_response(loaded))
     }
 
-    pub(super) fn answer_commit(&self, committed: Committed) -> Response {
-        let mut response = committed.table.map_or_else(no_content, with_metadata);
-        let id = HeaderValue::try_from(committed.operation.as_str()).ok();
-        response
-            .headers_mut()
-            .extend(id.map(|id| (self.operation_header.clone(), id)));
+    async fn commit(&self, input: &RouteInput<'_>, target: Shape) -> Result<Response> {
+        let commits = &self.components.commits;
+        let committed = commits.commit(input.call, &target, input.body).await?;
+        Ok(self.commit_response(committed))
+    }
+
+    /// Renders a commit's result, with its operation's id in a header.
+    pub(super) fn commit_response(&self, committed: Committed) -> Response {
+        let mut response = committed.table.map_or_else(no_content, metadata_response);
+        if let Ok(id) = HeaderValue::try_from(committed.operation.as_str()) {
+            response
+                .headers_mut()
+                .insert(self.operation_header.clone(), id);
+        }
         response
     }
 
     async fn credentials(&self, input: &RouteInput<'_>, table: TableRef) -> Result<Response> {
-        Ok(response::never_stored(response::raw_json(
-            self.components
-                .storage
-                .credentials(input.call, &table, input.query.get("prefix")?.as_deref())
-                .await?,
-        )))
+        let prefix = input.query.get("prefix")?;
+        let storage = &self.components.storage;
+        let body = storage
+            .credentials(input.call, &table, prefix.as_deref())
+            .await?;
+        Ok(response::never_stored(response::raw_json(body)))
+    }
+
+    /// Signs a request to the object store, and passes on how long the signature may be cached.
+    async fn sign(&self, input: &RouteInput<'_>) -> Result<Response> {
+        let object = input.body.object()?;
+        let request = SignRequest::read(&object)?;
+        let reply = self.components.storage.sign(input.call, &request).await?;
+
+        let mut response = response::raw_json(reply.body);
+        if let Some(cache_control) = reply.headers.get(CACHE_CONTROL) {
+            response
+                .headers_mut()
+                .insert(CACHE_CONTROL, cache_control.clone());
+        }
+        Ok(response)
     }
 
     async fn plan(&self, input: &RouteInput<'_>, step: PlanStep<'_>) -> Result<Response> {
@@ -252,15 +227,39 @@ impl Api {
     }
 }
 
-fn with_metadata(LoadResponse { head, tail, etag }: LoadResponse) -> Response {
+/// Reads a load's `snapshots` parameter.
+fn asks_for_refs_only(query: Query<'_>) -> Result<bool> {
+    let mode = query
+        .get("snapshots")?
+        .map(|mode| mode.to_ascii_lowercase());
+    match mode.as_deref() {
+        Some("refs") => Ok(true),
+        Some("all") | None => Ok(false),
+        Some(other) => Err(Error::bad_request(format!(
+            "`snapshots` must be all or refs, not {other:?}"
+        ))),
+    }
+}
+
+/// Whether `If-None-Match` lists this ETag, as a weak one or a strong one.
+fn client_has(headers: &HeaderMap, etag: &HeaderValue) -> bool {
+    headers
+        .get_all(IF_NONE_MATCH)
+        .iter()
+        .filter_map(|tags| tags.to_str().ok())
+        .flat_map(|tags| tags.split(','))
+        .any(|tag| etag == tag.trim().trim_start_matches("W/"))
+}
+
+fn metadata_response(LoadResponse { head, tail, etag }: LoadResponse) -> Response {
     let mut response = response::raw_json(head);
     response.body_mut().tail = tail;
     response.headers_mut().extend(etag.map(|etag| (ETAG, etag)));
     response
 }
 
-/// The protocol's answer to a purge has no body, so a header says if any file is left.
-fn purged(purged: &Purged) -> Response {
+/// Renders a purge's result. The protocol gives it no body, so a header says if any file is left.
+fn purge_response(purged: &Purged) -> Response {
     let mut response = no_content();
     let warning = purged
         .warning()
