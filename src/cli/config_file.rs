@@ -24,6 +24,7 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
+    /// Loads and checks the config, and starts logging as it says.
     pub fn load(&self) -> Result<Config> {
         let config = match &self.data_dir {
             Some(dir) => dev::config_of_running(dir)?,

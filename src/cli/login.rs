@@ -1,4 +1,5 @@
-//! `icefront login`: a person's sign-in by the device flow, kept in a file for the commands that follow.
+//! `icefront login`: a person's sign-in by the device flow, kept in a file for the commands that
+//! follow.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,13 +13,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::auth::Flows;
-use crate::auth::messages::{Application, IssuerList, SignedIn, WorkspaceList};
+use crate::auth::messages::{Application, IssuerList, WorkspaceList};
 use crate::client::connection::DEV_CONNECTION;
 use crate::client::http::http_client;
 use crate::client::output::{Exit, Output, print, printable};
 use crate::client::private_file;
 use crate::client::remote::Remote;
-use crate::client::session::{Session, locked};
+use crate::client::session::{Refresh, Session, lock_session_file};
 use crate::features::principals;
 
 #[derive(Args)]
@@ -49,7 +50,7 @@ impl Login {
             .ok()
             .flatten()
             .filter(|last| self.uri.as_ref().is_none_or(|uri| *uri == last.uri));
-        let (last_uri, last_workspace, last_ca) = last
+        let (last_uri, last_workspace, last_ca_file) = last
             .map(|last| (Some(last.uri), last.workspace, last.ca_file))
             .unwrap_or_default();
         let uri = self
@@ -62,60 +63,39 @@ impl Login {
             .ca_file
             .map(std::path::absolute)
             .transpose()?
-            .or(last_ca);
+            .or(last_ca_file);
+
         let gateway = Remote::new(&uri, String::new(), ca_file.clone())?;
         let IssuerList { issuers } = get(&gateway, "/api/v1/sign-in").await?;
-        let issuer = match (&self.issuer, &issuers[..]) {
-            (_, []) => {
-                bail!(
-                    "{uri} has no issuer with a `sign_in`. Its operator can add one to `auth.issuers`"
-                )
-            }
-            (Some(issuer), _) | (None, [issuer]) => issuer,
-            (None, _) => {
-                bail!(
-                    "{uri} has several issuers. Give --issuer with one of: {}",
-                    issuers.join(", ")
-                )
-            }
-        };
-        let application: Application = get(
-            &gateway,
-            &format!("/api/v1/sign-in/{}/device", encode(issuer)),
-        )
-        .await?;
-        let show = |address: &str, code: &str| {
-            eprintln!(
-                "{}",
-                printable(&format!(
-                    "Open {address}\nand confirm the code {code} there. Waiting..."
-                ))
-            );
-        };
-        let tokens = Flows::new(application.clone(), None, &http_client(ca_file.clone())?)?
-            .on_device(show)
+        let issuer = choose_issuer(self.issuer.as_deref(), &issuers, &uri)?;
+        let device_path = format!("/api/v1/sign-in/{}/device", encode(issuer));
+        let application: Application = get(&gateway, &device_path).await?;
+        let http = http_client(ca_file.clone())?;
+        let tokens = Flows::new(application.clone(), None, &http)?
+            .on_device(show_code)
             .await?;
 
-        gateway.bear(&tokens.token)?;
+        gateway.set_token(&tokens.token)?;
         let WorkspaceList { workspaces } = get(&gateway, "/api/v1/workspaces").await?;
-        let only = workspaces
+        let only_workspace = workspaces
             .first()
             .filter(|_| workspaces.len() == 1)
             .cloned();
         let workspace = self
             .workspace
-            .or(only)
+            .or(only_workspace)
             .or(last_workspace.filter(|last| workspaces.contains(last)));
-        let asked = workspace
+        let any_workspace = workspace
             .as_ref()
             .or(workspaces.first())
             .context("you belong to no workspace of this gateway")?;
         let me = gateway
-            .in_workspace(asked)
+            .in_workspace(any_workspace)
             .call(principals::endpoint::Me, ())
             .await?
             .value;
-        let said = match &workspace {
+
+        let message = match &workspace {
             Some(workspace) => format!("Signed in to {workspace} as {}.", me.name),
             None => format!(
                 "Signed in as {}. Give each command --workspace, with one of: {}",
@@ -124,52 +104,65 @@ impl Login {
             ),
         };
         let answer = json!({"name": me.name, "workspace": workspace, "workspaces": workspaces});
-        let (file, _lock) = locked()?;
-        private_file::write(
-            &file,
-            &Session {
-                uri,
-                workspace,
-                ca_file,
-                application,
-                tokens,
-                received_at: Millis::now(),
-            },
-        )?;
+
+        let (file, _lock) = lock_session_file()?;
+        let session = Session {
+            uri,
+            workspace,
+            ca_file,
+            application,
+            tokens,
+            received_at: Millis::now(),
+        };
+        private_file::write(&file, &session)?;
         if Path::new(DEV_CONNECTION).exists() {
             eprintln!(
                 "In this folder, a command with no --uri still acts as the admin of `icefront dev`."
             );
         }
-        Ok(output.either(&answer, || print(&printable(&said))))
+        Ok(output.either(&answer, || print(&printable(&message))))
     }
 }
 
-/// The sign-in is forgotten first, so that it is gone from this machine whatever the issuer does.
+/// Picks the issuer that was asked for, or else the only one of the gateway at `uri`.
+fn choose_issuer<'a>(wanted: Option<&'a str>, issuers: &'a [String], uri: &str) -> Result<&'a str> {
+    match (wanted, issuers) {
+        (_, []) => bail!(
+            "{uri} has no issuer with a `sign_in`. Its operator can add one to `auth.issuers`"
+        ),
+        (Some(wanted), _) => Ok(wanted),
+        (None, [only]) => Ok(only),
+        (None, _) => bail!(
+            "{uri} has several issuers. Give --issuer with one of: {}",
+            issuers.join(", ")
+        ),
+    }
+}
+
+fn show_code(address: &str, code: &str) {
+    let prompt = format!("Open {address}\nand confirm the code {code} there. Waiting...");
+    eprintln!("{}", printable(&prompt));
+}
+
+/// Deletes the saved sign-in, and then revokes it. In that order it is gone from this machine
+/// whatever the issuer does.
 pub async fn log_out(output: Output) -> Result<Exit> {
-    let (file, _lock) = locked()?;
+    let (file, _lock) = lock_session_file()?;
     let session = Session::saved().ok().flatten();
     if file.exists() {
         fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
     }
-    let Some(Session {
-        application,
-        ca_file,
-        tokens: SignedIn {
-            refresh_token: Some(token),
-            ..
-        },
-        ..
-    }) = session
-    else {
+
+    let Some(session) = session else {
+        return Ok(output.done("Signed out."));
+    };
+    let Some(refresh_token) = session.tokens.refresh_token else {
         return Ok(output.done("Signed out."));
     };
     let revoke = async {
-        anyhow::Ok(
-            Flows::new(application, None, &http_client(ca_file)?)?
-                .revoke(&token)
-                .await?,
-        )
+        let http = http_client(session.ca_file)?;
+        let issuer = Flows::new(session.application, None, &http)?;
+        anyhow::Ok(issuer.revoke(&refresh_token).await?)
     };
     let is_revoked = revoke
         .await
@@ -183,6 +176,6 @@ pub async fn log_out(output: Output) -> Result<Exit> {
 
 pub async fn print_token(output: Output) -> Result<Exit> {
     let session = Session::saved()?.context("you are not signed in. Run `icefront login`")?;
-    let token = Session::token(&session.uri, false).await?;
+    let token = Session::token(&session.uri, Refresh::IfDue).await?;
     Ok(output.either(&json!({"token": token}), || print(&token)))
 }

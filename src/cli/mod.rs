@@ -50,6 +50,7 @@ enum Command {
     Man(manual::ManPages),
 }
 
+/// Parses the arguments, runs the command, and returns its exit code.
 pub fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let output = Output { json };
@@ -69,6 +70,7 @@ pub fn main() -> ExitCode {
             Command::Man(pages) => pages.run(Cli::command()).map(|()| Exit::Fine),
         }
     };
+
     let outcome = tokio::runtime::Runtime::new()
         .map_err(Into::into)
         .and_then(|runtime| runtime.block_on(run));

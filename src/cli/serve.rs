@@ -1,3 +1,5 @@
+//! `icefront serve`: runs the gateway from its config.
+
 use anyhow::Result;
 use clap::Args;
 
@@ -22,10 +24,9 @@ impl Serve {
         if app.fleet.workspaces().is_empty() {
             tracing::warn!("there is no workspace yet; make one with `icefront workspace create`");
         }
+
         let stop = stop_signal()?;
-        Server::bind(&app.config().server)
-            .await?
-            .run(app, stop)
-            .await
+        let server = Server::bind(&app.config().server).await?;
+        server.run(app, stop).await
     }
 }

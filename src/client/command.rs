@@ -66,7 +66,7 @@ pub struct Page {
     pub before: Option<String>,
 }
 
-/// A duration as the API takes one. It has no use for more than the 136 years that fit.
+/// Converts a duration to the seconds that the API takes, up to the 136 years that fit.
 pub fn whole_seconds(duration: Duration) -> u32 {
     duration.as_secs().try_into().unwrap_or(u32::MAX)
 }

@@ -1,4 +1,5 @@
-//! A table for people or JSON for scripts, on standard output. Progress and advice go to standard error.
+//! Prints a command's result on standard output, as a table for people or as JSON for scripts.
+//! Progress and advice go to standard error.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -20,7 +21,7 @@ use serde_json::{Value, json};
 
 use super::remote::Answered;
 
-/// Clap exits with 2 for bad arguments.
+/// A command's exit code. 2 is missing because clap uses it for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Fine = 0,
@@ -29,6 +30,7 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// Tells an outage, after which the outcome is unknown, from any other failure.
     pub fn of_error(error: &anyhow::Error) -> Self {
         match error.downcast_ref::<Error>().map(|error| &error.kind) {
             Some(ErrorKind::Unavailable | ErrorKind::OutOfSpace | ErrorKind::StateUnknown) => {
@@ -39,30 +41,31 @@ impl Exit {
     }
 }
 
+/// The format that a command prints in.
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
 }
 
-/// Users' text must not drive the terminal.
+/// Escapes control characters other than newlines, so that users' text cannot drive the terminal.
 pub fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_control() && c != '\n' {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && character != '\n' {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }
 
-/// A reader that has had enough, as `head` does, is no error.
+/// Prints a line. A closed pipe, as after `head`, is not an error.
 pub fn print(text: &str) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
-/// A value as people are shown it. `None` is no value.
+/// A value that a table can show. A text of `None` leaves its cell empty.
 pub trait Cell {
     fn text(&self) -> Option<String>;
 }
@@ -118,7 +121,7 @@ impl Cell for AuditChange {
     }
 }
 
-/// Only those that did not pass are shown.
+/// Shows a check only if it did not pass.
 impl Cell for CheckResult {
     fn text(&self) -> Option<String> {
         (self.outcome != CheckOutcome::Passed)
@@ -209,14 +212,20 @@ impl Columns {
         }
     }
 
+    fn cells_mut(&mut self, column: &str) -> impl Iterator<Item = &mut Option<String>> {
+        self.0
+            .iter_mut()
+            .filter(move |(name, _)| *name == column)
+            .flat_map(|(_, cells)| cells)
+    }
+
     /// Marks the numbers in a column that are only upper bounds.
     pub fn bounding(mut self, column: &str, exact: impl IntoIterator<Item = bool>) -> Self {
-        let cells = self
-            .0
-            .iter_mut()
-            .filter(|(name, _)| *name == column)
-            .flat_map(|(_, cells)| cells);
-        for (cell, _) in cells.zip(exact).filter(|(_, is_exact)| !is_exact) {
+        for (cell, _) in self
+            .cells_mut(column)
+            .zip(exact)
+            .filter(|(_, is_exact)| !is_exact)
+        {
             *cell = cell.take().map(|count| format!("at most {count}"));
         }
         self
@@ -228,17 +237,13 @@ impl Columns {
         column: &str,
         others: impl IntoIterator<Item = &'c Option<String>>,
     ) -> Self {
-        let cells = self
-            .0
-            .iter_mut()
-            .filter(|(name, _)| *name == column)
-            .flat_map(|(_, cells)| cells);
-        for (cell, other) in cells.zip(others) {
+        for (cell, other) in self.cells_mut(column).zip(others) {
             *cell = cell.take().or_else(|| other.text());
         }
         self
     }
 
+    /// Drops the columns that have no value in any row.
     pub fn without_empty(mut self) -> Self {
         self.0
             .retain(|(_, cells)| cells.iter().any(Option::is_some));
@@ -247,16 +252,17 @@ impl Columns {
 }
 
 impl Output {
-    /// Prints an answer as the JSON that it came as, or has it shown for people.
+    /// Prints an answer's own JSON under `--json`, and otherwise calls `for_people`.
     pub fn show<T>(self, answer: &Answered<T>, for_people: impl FnOnce(&T)) -> Exit {
         self.either(&answer.json, || for_people(&answer.value))
     }
 
-    /// For a change whose answer has no body.
+    /// Reports a change whose answer has no body.
     pub fn done(self, what: &str) -> Exit {
         self.either(&json!({}), || print(what))
     }
 
+    /// Prints `for_scripts` under `--json`, and otherwise calls `for_people`.
     pub fn either(self, for_scripts: &Value, for_people: impl FnOnce()) -> Exit {
         if self.json {
             print(&format!("{for_scripts:#}"));

@@ -1,4 +1,4 @@
-//! Files that hold credentials.
+//! Writes files that hold credentials.
 
 use std::fs;
 use std::fs::OpenOptions;
@@ -9,18 +9,19 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-/// Whole or not at all, and for its owner's eyes alone.
+/// Writes `value` as JSON, atomically, to a file that only its owner can read.
 pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    let draft = path.with_extension("tmp");
+    let temporary = path.with_extension("tmp");
     let write = || {
         let mut file = OpenOptions::new()
             .write(true)
             .create(true)
             .truncate(true)
             .mode(0o600)
-            .open(&draft)?;
+            .open(&temporary)?;
         writeln!(file, "{}", serde_json::to_string_pretty(value)?)?;
-        file.sync_all().and_then(|()| fs::rename(&draft, path))
+        file.sync_all()?;
+        fs::rename(&temporary, path)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

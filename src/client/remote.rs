@@ -1,7 +1,6 @@
-//! A running gateway, as its command-line client reaches it.
+//! A client of a running gateway's admin and Iceberg routes, which renews its own token.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
@@ -9,22 +8,25 @@ use http::{HeaderMap, Method};
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::protocol::path::encode;
 use icefront_upstream::http::{Http, Reply, form};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::http::http_client;
-use super::session::Session;
+use super::session::{Refresh, Session};
 use crate::http::endpoint::Endpoint;
 use crate::http::input::Input;
 use crate::http::response::ErrorResponse;
 
-/// An admin route's answer. The JSON is kept as it came, since a newer gateway may have more fields than the type.
+/// An admin route's answer. The JSON is kept as it came, since a newer gateway may have more fields
+/// than the type.
 pub struct Answered<T> {
     pub value: T,
     pub json: Value,
 }
 
+/// A connection to one workspace of a gateway.
 pub struct Remote {
     http: Http,
     uri: String,
@@ -35,8 +37,11 @@ pub struct Remote {
 
 /// How a command that outlasts its token gets another.
 enum Renewal {
-    /// A client id and its secret.
-    Secret(String, String),
+    Secret {
+        id: String,
+        secret: String,
+    },
+    /// Refreshes the sign-in that `icefront login` saved.
     Session,
 }
 
@@ -60,38 +65,39 @@ impl Remote {
         }
     }
 
-    fn headers(&self) -> MutexGuard<'_, HeaderMap> {
-        self.headers.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn bear(&self, token: &str) -> Result<(), Error> {
+    /// Sends this bearer token with every request from now on.
+    pub fn set_token(&self, token: &str) -> Result<(), Error> {
         let authorization = format!("Bearer {token}")
             .try_into()
             .map_err(|_| Error::bad_request("the token is malformed"))?;
         let json = http::HeaderValue::from_static("application/json");
-        *self.headers() =
+        *self.headers.lock() =
             HeaderMap::from_iter([(AUTHORIZATION, authorization), (CONTENT_TYPE, json)]);
         Ok(())
     }
 
-    pub async fn logged_in(self, id: &str, secret: &str) -> Result<Self> {
-        self.log_in(id, secret).await?;
+    /// Authenticates as a service principal.
+    pub async fn with_client_secret(self, id: &str, secret: &str) -> Result<Self> {
+        self.fetch_token(id, secret).await?;
         Ok(Self {
-            renewal: Some(Renewal::Secret(id.to_owned(), secret.to_owned())),
+            renewal: Some(Renewal::Secret {
+                id: id.to_owned(),
+                secret: secret.to_owned(),
+            }),
             ..self
         })
     }
 
-    /// Goes on as the person who ran `icefront login`.
-    pub async fn signed_in(self, session: &Session) -> Result<Self> {
-        self.bear(&Session::token(&session.uri, false).await?)?;
+    /// Authenticates as the person who ran `icefront login`.
+    pub async fn with_session(self, session: &Session) -> Result<Self> {
+        self.set_token(&Session::token(&session.uri, Refresh::IfDue).await?)?;
         Ok(Self {
             renewal: Some(Renewal::Session),
             ..self
         })
     }
 
-    async fn log_in(&self, id: &str, secret: &str) -> Result<(), Error> {
+    async fn fetch_token(&self, id: &str, secret: &str) -> Result<(), Error> {
         let fields = form([
             ("grant_type", "client_credentials"),
             ("client_id", id),
@@ -105,18 +111,17 @@ impl Remote {
                 fields,
             )
             .await;
-        let answer = self.read(reply.ok())?;
-        self.bear(
-            answer["access_token"]
-                .as_str()
-                .ok_or_else(|| Error::bad_request("the gateway gave no token"))?,
-        )
+        let answer = self.parse_reply(reply.ok())?;
+        let token = answer["access_token"]
+            .as_str()
+            .ok_or_else(|| Error::bad_request("the gateway gave no token"))?;
+        self.set_token(token)
     }
 
-    /// Where the Iceberg routes for a schema's tables are.
+    /// Returns the path of the Iceberg routes for a schema's tables.
     pub async fn tables_path(&self, schema: &[impl AsRef<str>]) -> Result<String> {
-        let config = format!("/v1/config?warehouse={}", encode(&self.workspace));
-        let config = self.send(Method::GET, &config, Value::Null).await?;
+        let path = format!("/v1/config?warehouse={}", encode(&self.workspace));
+        let config = self.send(Method::GET, &path, Value::Null).await?;
         let prefix = config["overrides"]["prefix"]
             .as_str()
             .context("the gateway gave no prefix")?;
@@ -169,57 +174,61 @@ impl Remote {
         })
     }
 
-    /// Calls an Iceberg route. A null body is none.
+    /// Calls an Iceberg route. A null `body` sends no body.
     pub async fn send(&self, method: Method, path: &str, body: Value) -> Result<Value, Error> {
-        self.send_text(
-            method,
-            path,
-            if body.is_null() {
-                String::new()
-            } else {
-                body.to_string()
-            },
-        )
-        .await
+        let text = if body.is_null() {
+            String::new()
+        } else {
+            body.to_string()
+        };
+        self.send_text(method, path, text).await
     }
 
+    /// Sends a request. After a 401 it renews the token if it can, and sends it once more.
     async fn send_text(&self, method: Method, path: &str, body: String) -> Result<Value, Error> {
         let url = format!("{}{path}", self.uri);
         let body = bytes::Bytes::from(body);
         let send = || {
-            self.http
-                .send(method.clone(), &url, self.headers().clone(), body.clone())
+            let headers = self.headers.lock().clone();
+            self.http.send(method.clone(), &url, headers, body.clone())
         };
+
         let mut reply = send().await.ok();
-        if let Some(renewal) = self
-            .renewal
-            .as_ref()
-            .filter(|_| reply.as_ref().is_some_and(|one| one.status == 401))
-        {
-            match renewal {
-                Renewal::Secret(id, secret) => self.log_in(id, secret).await?,
-                Renewal::Session => {
-                    let token = Session::token(&self.uri, true).await;
-                    self.bear(&token.map_err(|error| Error::bad_request(format!("{error:#}")))?)?;
-                }
-            }
+        let is_unauthenticated = reply.as_ref().is_some_and(|reply| reply.status == 401);
+        if is_unauthenticated && let Some(renewal) = &self.renewal {
+            self.renew_token(renewal).await?;
             reply = send().await.ok();
         }
-        self.read(reply)
+        self.parse_reply(reply)
     }
 
-    fn read(&self, reply: Option<Reply>) -> Result<Value, Error> {
+    async fn renew_token(&self, renewal: &Renewal) -> Result<(), Error> {
+        match renewal {
+            Renewal::Secret { id, secret } => self.fetch_token(id, secret).await,
+            Renewal::Session => {
+                let token = Session::token(&self.uri, Refresh::Now)
+                    .await
+                    .map_err(|error| Error::bad_request(format!("{error:#}")))?;
+                self.set_token(&token)
+            }
+        }
+    }
+
+    /// Returns the JSON of a successful reply, and turns any other into an error. `None` is no
+    /// reply.
+    fn parse_reply(&self, reply: Option<Reply>) -> Result<Value, Error> {
         let reply = reply
             .ok_or_else(|| ErrorKind::Unavailable.with(format!("no answer from {}", self.uri)))?;
         let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
         if reply.status.is_success() {
             return Ok(body);
         }
-        let in_oauth_shape = body["error_description"].as_str().map(str::to_owned);
+
+        let oauth_message = body["error_description"].as_str().map(str::to_owned);
         let message = ErrorResponse::deserialize(&body)
             .map(|body| body.error.message)
             .ok()
-            .or(in_oauth_shape);
+            .or(oauth_message);
         let kind = if reply.status.is_server_error() || reply.status == 429 {
             ErrorKind::Unavailable
         } else {

@@ -15,6 +15,7 @@ use super::private_file;
 use crate::auth::Flows;
 use crate::auth::messages::{Application, SignedIn};
 
+/// A sign-in to one gateway, as `login.json` holds it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Session {
     pub uri: String,
@@ -25,30 +26,40 @@ pub struct Session {
     pub received_at: Millis,
 }
 
-fn folder() -> Option<PathBuf> {
-    let given = std::env::var_os("XDG_CONFIG_HOME")
-        .filter(|path| !path.is_empty())
-        .map(PathBuf::from);
-    Some(
-        given
-            .or_else(|| Some(std::env::home_dir()?.join(".config")))?
-            .join("icefront"),
-    )
+/// When to get a new token for a sign-in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refresh {
+    /// Once half of the token's lifetime has passed.
+    IfDue,
+    /// At once, because the gateway has refused the token.
+    Now,
 }
 
-/// The session's file, and a lock on it. An issuer may end a sign-in whose refresh token two commands use.
-pub fn locked() -> Result<(PathBuf, File)> {
+fn folder() -> Option<PathBuf> {
+    let config_home = match std::env::var_os("XDG_CONFIG_HOME") {
+        Some(path) if !path.is_empty() => PathBuf::from(path),
+        _ => std::env::home_dir()?.join(".config"),
+    };
+    Some(config_home.join("icefront"))
+}
+
+/// Returns the path of the session's file, and a lock on it. Commands must take turns, since an
+/// issuer may end a sign-in whose refresh token is used twice.
+pub fn lock_session_file() -> Result<(PathBuf, File)> {
     let folder =
         folder().context("there is no home folder to keep a sign-in in. Set XDG_CONFIG_HOME")?;
-    let lock = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("login.lock")));
-    let lock = lock.and_then(|file| file.lock().map(|()| file));
-    Ok((
-        folder.join("login.json"),
-        lock.with_context(|| format!("cannot write in {}", folder.display()))?,
-    ))
+    let acquire = || -> std::io::Result<File> {
+        fs::create_dir_all(&folder)?;
+        let file = File::create(folder.join("login.lock"))?;
+        file.lock()?;
+        Ok(file)
+    };
+    let lock = acquire().with_context(|| format!("cannot write in {}", folder.display()))?;
+    Ok((folder.join("login.json"), lock))
 }
 
 impl Session {
+    /// Reads the saved sign-in, if there is one.
     pub fn saved() -> Result<Option<Self>> {
         let Some(file) = folder()
             .map(|folder| folder.join("login.json"))
@@ -56,49 +67,48 @@ impl Session {
         else {
             return Ok(None);
         };
+        // The cause is dropped, since it may quote a token.
         let session = serde_json::from_str(&text_file::read(&file)?).ok();
         session
             .map(Some)
             .with_context(|| format!("cannot read {}. Run `icefront login` again", file.display()))
     }
 
-    /// A token of the sign-in at `uri`. It is renewed once half of its life has passed, or if it was `refused`.
-    pub async fn token(uri: &str, refused: bool) -> Result<String> {
-        let (file, _lock) = locked()?;
-        let session = Self::saved()?
+    /// Returns a token of the sign-in at `uri`. If a refresh fails, the old token is returned for
+    /// as long as it lasts.
+    pub async fn token(uri: &str, refresh: Refresh) -> Result<String> {
+        let (file, _lock) = lock_session_file()?;
+        let mut session = Self::saved()?
             .filter(|saved| saved.uri == uri)
             .context("you are signed out. Run `icefront login`")?;
-        let life = Duration::from_secs(session.tokens.expires_in);
-        if !refused && !(session.received_at + life / 2).has_passed() {
+        let lifetime = Duration::from_secs(session.tokens.expires_in);
+        if refresh == Refresh::IfDue && !(session.received_at + lifetime / 2).has_passed() {
             return Ok(session.tokens.token);
         }
-        let renewed = async {
-            let refresh_token = session
-                .tokens
-                .refresh_token
-                .clone()
-                .context("the issuer gave no refresh token")?;
-            let http = http_client(session.ca_file.clone())?;
-            anyhow::Ok(
-                Flows::new(session.application.clone(), None, &http)?
-                    .refresh(refresh_token)
-                    .await?,
-            )
-        };
-        match renewed.await {
+
+        match session.refresh().await {
             Ok(tokens) => {
-                private_file::write(
-                    &file,
-                    &Self {
-                        tokens: tokens.clone(),
-                        received_at: Millis::now(),
-                        ..session
-                    },
-                )?;
-                Ok(tokens.token)
+                session.tokens = tokens;
+                session.received_at = Millis::now();
+                private_file::write(&file, &session)?;
             }
-            Err(_) if !(session.received_at + life).has_passed() => Ok(session.tokens.token),
-            Err(error) => Err(error.context("your sign-in has ended. Run `icefront login`")),
+            Err(error) if (session.received_at + lifetime).has_passed() => {
+                return Err(error.context("your sign-in has ended. Run `icefront login`"));
+            }
+            Err(_) => {}
         }
+        Ok(session.tokens.token)
+    }
+
+    /// Asks the issuer for new tokens.
+    async fn refresh(&self) -> Result<SignedIn> {
+        let refresh_token = self
+            .tokens
+            .refresh_token
+            .clone()
+            .context("the issuer gave no refresh token")?;
+        let http = http_client(self.ca_file.clone())?;
+        let issuer = Flows::new(self.application.clone(), None, &http)?;
+        Ok(issuer.refresh(refresh_token).await?)
     }
 }

@@ -1,5 +1,6 @@
 //! `icefront dev`: a gateway on this machine, with no set-up.
 
+mod config;
 #[cfg(feature = "embedded")]
 mod demo;
 mod workspace;
@@ -12,11 +13,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use icefront_core::protocol::path::encode;
-use icefront_runtime::config::{Config, Readers, Secret, text_file};
+use icefront_runtime::config::{Config, Secret};
 use icefront_runtime::telemetry;
-use serde_json::{Value, json};
+use serde_json::json;
 
+pub use self::config::config_of_running;
+use self::config::with_defaults;
 use self::workspace::{WORKSPACE, explorer_link};
 use crate::app::App;
 use crate::client::private_file;
@@ -60,13 +62,15 @@ impl Dev {
             .with_context(|| format!("cannot create {}", dir.display()))?;
         let mut config = self.config()?;
         telemetry::start_logging(&config.log)?;
+
         let server = Server::bind(&config.server).await?;
         let embedded = if config.upstream.uri.is_empty() {
-            Some(embed(dir, &mut config).await?)
+            Some(start_embedded_upstream(dir, &mut config).await?)
         } else {
             None
         };
-        // The file's being there means that the gateway is ready, at the address that it names.
+        // This file is written last, so that its presence means that the gateway is ready at the
+        // address in it.
         let connection = dir.join("connection.json");
         let _ = fs::remove_file(&connection);
 
@@ -102,6 +106,7 @@ impl Dev {
         tokio::try_join!(server.run(app.clone(), stop), ready).map(drop)
     }
 
+    /// Prints the settings for each engine, and writes the connection file.
     fn announce(&self, uri: &str, admin: &Credentials, connection: &Path) -> Result<()> {
         let Credentials {
             client_id,
@@ -128,7 +133,7 @@ impl Dev {
         )
     }
 
-    /// Flags come before variables, and variables before the defaults of `dev`.
+    /// Builds the config. Flags override variables, which override the defaults of `dev`.
     fn config(&self) -> Result<Config> {
         let mut config = Config::load(None)?;
         config.server.listen = self.listen.unwrap_or(config.server.listen);
@@ -141,7 +146,7 @@ impl Dev {
         with_defaults(config, &self.data_dir)
     }
 
-    /// Returns its warehouse.
+    /// Creates the workspace unless it exists, and returns its warehouse.
     async fn ensure_workspace(&self, fleet: &Fleet) -> Result<String> {
         let wanted = self.upstream_warehouse.as_deref();
         let found = || fleet.warehouse_of(WORKSPACE);
@@ -160,67 +165,29 @@ impl Dev {
         Ok(warehouse)
     }
 
-    /// The Index has only the secret's hash, so the secret is kept beside it to be printed again.
+    /// Returns the admin's saved credentials if they still work, or else makes new ones. The Index
+    /// has only the secret's hash, so the secret is saved beside it to be printed again.
     async fn ensure_admin(&self, fleet: &Fleet) -> Result<Credentials> {
         let path = self.data_dir.join("admin.json");
-        let still_works = |admin: &Credentials| fleet.accepts(admin);
-        if let Some(kept) = fs::read(&path)
-            .ok()
-            .and_then(|text| serde_json::from_slice(&text).ok())
-            .filter(still_works)
+        if let Ok(text) = fs::read(&path)
+            && let Ok(saved) = serde_json::from_slice::<Credentials>(&text)
+            && fleet.accepts(&saved)
         {
-            return Ok(kept);
+            return Ok(saved);
         }
+
         let admin = fleet.appoint_admin(WORKSPACE, ADMIN).await?;
-        private_file::write(&path, &admin).map(|()| admin)
+        private_file::write(&path, &admin)?;
+        Ok(admin)
     }
-}
-
-fn with_defaults(mut config: Config, dir: &Path) -> Result<Config> {
-    let file = std::path::absolute(dir.join("index.sqlite"))?;
-    let segments: Vec<_> = file
-        .to_string_lossy()
-        .split('/')
-        .map(|segment| encode(segment).into_owned())
-        .collect();
-    config
-        .index
-        .url
-        .get_or_insert_with(|| format!("sqlite://{}", segments.join("/")).into());
-    config.storage.readers.get_or_insert(Readers::SignOnly);
-    if config.files.local.is_empty() {
-        config.files.local.push("/".into());
-    }
-    if config.env.is_empty() {
-        "dev".clone_into(&mut config.env);
-    }
-    Ok(config)
-}
-
-/// The config by which another command can share the Index and upstream of a running `dev`.
-pub fn config_of_running(dir: &Path) -> Result<Config> {
-    let saved = text_file::read(&dir.join("upstream.json"))
-        .context("is `icefront dev` running with this --data-dir?")?;
-    let saved: Value = serde_json::from_str(&saved)?;
-    let mut config = Config::load(None)?;
-    ensure!(
-        config.index.url.is_some() || dir.join("index.sqlite").exists(),
-        "this `dev` has another Index; give its URL in ICEFRONT__INDEX__URL"
-    );
-    saved["uri"]
-        .as_str()
-        .unwrap_or_default()
-        .clone_into(&mut config.upstream.uri);
-    config.upstream.token = saved["token"]
-        .as_str()
-        .map(|token| token.to_owned().into())
-        .or(config.upstream.token);
-    with_defaults(config, dir)
 }
 
 /// Starts the embedded upstream and points the config at it. It runs until the result is dropped.
 #[cfg(feature = "embedded")]
-async fn embed(dir: &Path, config: &mut Config) -> Result<icefront_embedded::Embedded> {
+async fn start_embedded_upstream(
+    dir: &Path,
+    config: &mut Config,
+) -> Result<icefront_embedded::Embedded> {
     let starting =
         icefront_embedded::start(&dir.join("warehouse"), ([127, 0, 0, 1], 0).into()).await;
     let embedded = starting.context("cannot start the embedded upstream")?;
@@ -234,7 +201,10 @@ async fn embed(dir: &Path, config: &mut Config) -> Result<icefront_embedded::Emb
 }
 
 #[cfg(not(feature = "embedded"))]
-#[expect(clippy::unused_async, reason = "its twin is async")]
-async fn embed(_: &Path, _: &mut Config) -> Result<()> {
+#[expect(
+    clippy::unused_async,
+    reason = "the version with an embedded upstream is async"
+)]
+async fn start_embedded_upstream(_: &Path, _: &mut Config) -> Result<()> {
     anyhow::bail!("this build has no embedded upstream. Give --upstream and --upstream-warehouse")
 }

@@ -1,3 +1,5 @@
+//! `icefront doctor`: checks a deployment, from its config to a table made through the gateway.
+
 use anyhow::{Context, Result};
 use clap::Args;
 use http::Method;
@@ -8,6 +10,7 @@ use crate::app::App;
 use crate::cli::config_file::ConfigFile;
 use crate::client::connection::Connection;
 use crate::client::output::Exit;
+use crate::client::remote::Remote;
 use crate::features::objects::types::ObjectQuery;
 use crate::features::{dropped, objects};
 use crate::fleet::{Finding, Fleet, Verdict};
@@ -23,7 +26,7 @@ pub struct Doctor {
     connection: Connection,
 }
 
-fn failed(topic: &'static str, error: &anyhow::Error) -> Finding {
+fn finding_from_error(topic: &'static str, error: &anyhow::Error) -> Finding {
     let verdict = if Exit::of_error(error) == Exit::CouldNotTell {
         Verdict::CouldNotTell
     } else {
@@ -33,11 +36,12 @@ fn failed(topic: &'static str, error: &anyhow::Error) -> Finding {
 }
 
 impl Doctor {
-    /// Each check needs the ones before it.
+    /// Runs the checks in order. It stops if the config or the Index fails, since the rest need
+    /// them.
     pub async fn run(self) -> Vec<Finding> {
         let config = match self.file.load() {
             Ok(config) => config,
-            Err(error) => return vec![failed("config", &error)],
+            Err(error) => return vec![finding_from_error("config", &error)],
         };
         let mut findings = vec![Finding::new(
             Verdict::Ok,
@@ -46,19 +50,28 @@ impl Doctor {
         )];
         let app = match App::open(config).await {
             Ok(app) => app,
-            Err(error) => return [findings, vec![failed("index", &error)]].concat(),
+            Err(error) => {
+                findings.push(finding_from_error("index", &error));
+                return findings;
+            }
         };
+
         findings.extend(app.fleet.check_index().await);
         findings.extend(Fleet::check_issuers(&app.tokens).await);
         findings.extend(app.fleet.check_warehouses().await);
         findings.push(app.fleet.check_journal().await);
-        if let Err(error) = self.make_a_table(&app.fleet, &mut findings).await {
-            findings.push(failed("birth", &error));
+        if let Err(error) = self.check_table_lifecycle(&app.fleet, &mut findings).await {
+            findings.push(finding_from_error("birth", &error));
         }
         findings
     }
 
-    async fn make_a_table(&self, fleet: &Fleet, findings: &mut Vec<Finding>) -> Result<()> {
+    /// Creates a table through the running gateway, checks it, and removes it again.
+    async fn check_table_lifecycle(
+        &self,
+        fleet: &Fleet,
+        findings: &mut Vec<Finding>,
+    ) -> Result<()> {
         let remote = match self.connection.open(self.file.data_dir.as_deref()).await {
             Ok(remote) => remote,
             Err(error) => {
@@ -70,6 +83,7 @@ impl Doctor {
                 return Ok(());
             }
         };
+
         let tables = remote.tables_path(&self.schema.0).await?;
         let name = format!("icefront_doctor_{}", uuid::Uuid::new_v4().simple());
         let schema = json!({"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]});
@@ -90,42 +104,48 @@ impl Doctor {
         if let Ok(table) = &described {
             findings.extend(fleet.check_new_table(table.value.node.id).await);
         }
-        let purged = remote
-            .send(
-                Method::DELETE,
-                &format!("{tables}/{name}?purgeRequested=true"),
-                Value::Null,
-            )
-            .await;
-        if let Err(refusal) = purged {
-            let dropped = remote
-                .send(Method::DELETE, &format!("{tables}/{name}"), Value::Null)
-                .await;
-            dropped.with_context(|| format!("the table {name} is left over"))?;
-            let detail = format!(
-                "tables cannot be purged, which Trino's DROP TABLE needs, so {name} was only dropped: {refusal:#}"
-            );
-            findings.push(Finding::new(Verdict::Note, "purge", detail));
-        }
-        let all = remote
-            .call(dropped::endpoint::ListDropped, ())
-            .await?
-            .value
-            .remains;
-        if let Some(left) = all
-            .iter()
-            .find(|left| left.object.last() == Some(&name) && !left.purging)
-        {
-            remote
-                .call_on(dropped::endpoint::Release, left.id.0, ())
-                .await?;
-            let why = left.why.as_deref().unwrap_or_default();
-            let detail = format!(
-                "a purge leaves a table's files, here in {}: {why}",
-                left.locations.join(", ")
-            );
-            findings.push(Finding::new(Verdict::Note, "purge", detail));
-        }
+
+        // The table is removed even if it could not be described.
+        findings.extend(purge_or_drop(&remote, &tables, &name).await?);
+        findings.extend(release_remains(&remote, &name).await?);
         described.map(drop)
     }
+}
+
+/// Purges the test table. If that is refused, it drops the table and returns a note.
+async fn purge_or_drop(remote: &Remote, tables: &str, name: &str) -> Result<Option<Finding>> {
+    let table = format!("{tables}/{name}");
+    let purge = format!("{table}?purgeRequested=true");
+    let Err(refusal) = remote.send(Method::DELETE, &purge, Value::Null).await else {
+        return Ok(None);
+    };
+
+    remote
+        .send(Method::DELETE, &table, Value::Null)
+        .await
+        .with_context(|| format!("the table {name} is left over"))?;
+    let detail = format!(
+        "tables cannot be purged, which Trino's DROP TABLE needs, so {name} was only dropped: {refusal:#}"
+    );
+    Ok(Some(Finding::new(Verdict::Note, "purge", detail)))
+}
+
+/// Releases the test table's locations if its files were left behind, and returns a note of them.
+async fn release_remains(remote: &Remote, name: &String) -> Result<Option<Finding>> {
+    let listed = remote.call(dropped::endpoint::ListDropped, ()).await?.value;
+    let found = listed
+        .remains
+        .iter()
+        .find(|remains| remains.object.last() == Some(name) && !remains.purging);
+    let Some(remains) = found else {
+        return Ok(None);
+    };
+
+    remote
+        .call_on(dropped::endpoint::Release, remains.id.0, ())
+        .await?;
+    let reason = remains.why.as_deref().unwrap_or_default();
+    let locations = remains.locations.join(", ");
+    let detail = format!("a purge leaves a table's files, here in {locations}: {reason}");
+    Ok(Some(Finding::new(Verdict::Note, "purge", detail)))
 }

@@ -1,4 +1,5 @@
-//! The mapping as CSV, as spreadsheets save it and as they can safely open it.
+//! Reads and writes the CSV mapping of `adopt` and `export`. It reads what spreadsheets save, and
+//! writes what they can safely open.
 
 use std::path::Path;
 
@@ -18,47 +19,42 @@ const COLUMNS: [&str; 5] = [
 
 const DELIMITERS: &[u8] = b",;\t|";
 /// A spreadsheet would run a cell that starts with one of these.
-const FORMULA: [char; 4] = ['=', '+', '-', '@'];
+const FORMULA_PREFIXES: [char; 4] = ['=', '+', '-', '@'];
 
-/// Apostrophes keep a formula text, and keep the spaces that reading would trim.
-fn guard(text: &str) -> String {
-    let needs_it = text.starts_with(FORMULA) || text.starts_with('\'') || text.trim() != text;
-    if needs_it {
+/// Wraps a cell in apostrophes if a spreadsheet would run it as a formula, or if reading would
+/// change it.
+fn escape(text: &str) -> String {
+    let needs_escape =
+        text.starts_with(FORMULA_PREFIXES) || text.starts_with('\'') || text.trim() != text;
+    if needs_escape {
         format!("'{text}'")
     } else {
         text.to_owned()
     }
 }
 
-fn unguard(cell: &str) -> &str {
+fn unescape(cell: &str) -> &str {
     cell.strip_prefix('\'')
         .and_then(|rest| rest.strip_suffix('\''))
         .unwrap_or(cell)
 }
 
 pub fn write(rows: &[Mapping]) -> Result<String> {
-    let cells = |Mapping {
-                     upstream_namespace,
-                     upstream_name,
-                     catalog,
-                     schema,
-                     name,
-                     ..
-                 }: &Mapping| {
-        [upstream_namespace, upstream_name, catalog, schema, name].map(|text| guard(text))
-    };
-    let rows: Vec<_> = rows.iter().map(cells).collect();
-    // A spreadsheet that splits at another delimiter would find a cell, and perhaps a formula, inside a name.
+    let rows: Vec<_> = rows.iter().map(to_cells).collect();
+
+    // A spreadsheet that splits at another delimiter would find a cell, and perhaps a formula,
+    // inside a name.
     let is_other_delimiter = |byte| byte != b',' && DELIMITERS.contains(&byte);
-    let splits = rows
+    let has_other_delimiter = rows
         .iter()
         .flatten()
         .any(|cell| cell.bytes().any(is_other_delimiter));
-    let style = if splits {
+    let style = if has_other_delimiter {
         csv::QuoteStyle::Always
     } else {
         csv::QuoteStyle::Necessary
     };
+
     let mut writer = csv::WriterBuilder::new()
         .quote_style(style)
         .from_writer(Vec::new());
@@ -67,11 +63,24 @@ pub fn write(rows: &[Mapping]) -> Result<String> {
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
+/// Returns a row's escaped cells, in the order of [`COLUMNS`].
+fn to_cells(row: &Mapping) -> [String; 5] {
+    [
+        &row.upstream_namespace,
+        &row.upstream_name,
+        &row.catalog,
+        &row.schema,
+        &row.name,
+    ]
+    .map(|text| escape(text))
+}
+
 pub fn read(path: &Path) -> Result<Vec<Mapping>> {
     parse(&text_file::read(path)?, &path.display().to_string())
 }
 
-/// The header may come after a title, in any order and letter case. Its delimiter is the file's.
+/// Parses a mapping. The header row may follow a title, and may have its columns in any order and
+/// letter case. The delimiter is the one with which a header is found.
 fn parse(text: &str, file: &str) -> Result<Vec<Mapping>> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let table = DELIMITERS.iter().find_map(|delimiter| {
@@ -82,7 +91,8 @@ fn parse(text: &str, file: &str) -> Result<Vec<Mapping>> {
             .flexible(true)
             .trim(csv::Trim::All);
         let mut records = reader.from_reader(text.as_bytes()).into_records().flatten();
-        Some((records.find_map(|record| as_header(&record))?, records))
+        let header = records.find_map(|record| as_header(&record))?;
+        Some((header, records))
     });
     let (header, records) = table.with_context(|| {
         format!(
@@ -90,19 +100,21 @@ fn parse(text: &str, file: &str) -> Result<Vec<Mapping>> {
             COLUMNS.join(", ")
         )
     })?;
+
     let read_row = |record: StringRecord| {
         // A record's position is that of the blank lines before it.
         let start = record
             .position()
-            .map_or(0, |at| usize::try_from(at.byte()).unwrap_or(0));
+            .map_or(0, |position| usize::try_from(position.byte()).unwrap_or(0));
         let start = text.len() - text[start..].trim_start_matches('\n').len();
         let source = format!("{file}, line {}", text_file::line_at(&text, start));
         ensure!(
             record.iter().skip(header.len()).all(str::is_empty),
             "{source}: it has more cells than the header. Put quotes around a name that holds the delimiter"
         );
+
         let cells: StringRecord = (0..header.len())
-            .map(|at| unguard(record.get(at).unwrap_or_default()))
+            .map(|position| unescape(record.get(position).unwrap_or_default()))
             .collect();
         if let Some((column, _)) = header
             .iter()
@@ -122,7 +134,7 @@ fn parse(text: &str, file: &str) -> Result<Vec<Mapping>> {
         .collect()
 }
 
-/// A record's cells as plain titles, if each column is among them once.
+/// Returns the normalized titles of a record that names each column exactly once.
 fn as_header(record: &StringRecord) -> Option<StringRecord> {
     let titles: StringRecord = record
         .iter()

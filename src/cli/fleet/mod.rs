@@ -1,4 +1,5 @@
-//! The commands that open the Index and ask the upstream themselves. They take the gateway's own config.
+//! Operators' commands, which take the gateway's own config and reach the Index and the upstream
+//! directly.
 
 mod doctor;
 mod mapping;
@@ -13,7 +14,7 @@ use clap::{Args, Subcommand};
 use icefront_core::catalog::ObjectPath;
 use serde_json::json;
 
-use self::report::{progress, show_findings};
+use self::report::{Detail, progress, show_findings};
 use crate::app::App;
 use crate::cli::config_file::ConfigFile;
 use crate::client::output::{Exit, Output, print};
@@ -27,7 +28,7 @@ pub enum FleetCommand {
     /// Register the upstream's existing tables and views where they are, moving nothing
     Adopt {
         #[command(flatten)]
-        one: OneWorkspace,
+        target: WorkspaceArgs,
         /// A CSV file of the tables to adopt and their names, as `export` writes it. Without it, all are adopted
         #[arg(long, value_name = "FILE")]
         mapping: Option<PathBuf>,
@@ -39,11 +40,11 @@ pub enum FleetCommand {
         apply: bool,
     },
     /// Print, as CSV, which upstream table has which name
-    Export(OneWorkspace),
+    Export(WorkspaceArgs),
     /// Ask the upstream about every dataset, and find where it and the Index disagree
     Census {
         #[command(flatten)]
-        scope: Scope,
+        scope: ScopeArgs,
         /// Record anew the columns that have drifted
         #[arg(long)]
         apply: bool,
@@ -51,7 +52,7 @@ pub enum FleetCommand {
     /// Fail if a dataset's upstream namespace has several levels, holds the tenant, or is not an env token
     Check {
         #[command(flatten)]
-        scope: Scope,
+        scope: ScopeArgs,
         /// An env token to accept, beside the config's and prod, staging, test and dev. It can be repeated
         #[arg(long = "env", value_name = "ENV")]
         envs: Vec<String>,
@@ -61,7 +62,7 @@ pub enum FleetCommand {
     )]
     Consolidate {
         #[command(flatten)]
-        scope: Scope,
+        scope: ScopeArgs,
         /// The namespace to bring them to. It is never taken from the config
         #[arg(long, value_name = "ENV")]
         to: String,
@@ -97,7 +98,7 @@ pub enum Repair {
         /// Such as main.sales.orders
         table: ObjectPath,
         #[command(flatten)]
-        one: OneWorkspace,
+        target: WorkspaceArgs,
         /// Undo a repair, by registering the metadata file that it printed
         #[arg(long, value_name = "FILE")]
         back_to: Option<String>,
@@ -108,7 +109,7 @@ pub enum Repair {
 }
 
 #[derive(Args)]
-pub struct OneWorkspace {
+pub struct WorkspaceArgs {
     /// The workspace
     #[arg(long, env = "ICEFRONT_WORKSPACE", value_name = "NAME")]
     workspace: String,
@@ -117,7 +118,7 @@ pub struct OneWorkspace {
 }
 
 #[derive(Args)]
-pub struct Scope {
+pub struct ScopeArgs {
     /// Only this workspace [default: all]
     #[arg(long, env = "ICEFRONT_WORKSPACE", value_name = "NAME")]
     workspace: Option<String>,
@@ -130,9 +131,9 @@ impl ConfigFile {
         App::open(self.load()?).await
     }
 
-    /// Runs a command that changes things if `apply` is set. It is then refused on a copy of the Index, and its changes
-    /// go into the journal.
-    async fn changing<T>(
+    /// Runs a command that makes changes if `apply` is set. In that case it is refused on a copy of
+    /// the Index, and its changes are written to the journal.
+    async fn run_change<T>(
         &self,
         apply: bool,
         command: impl AsyncFnOnce(&Fleet) -> Result<T>,
@@ -152,19 +153,21 @@ impl FleetCommand {
     pub async fn run(self, output: Output) -> Result<Exit> {
         let findings = match self {
             Self::Workspace(workspace) => return workspace.run(output).await,
-            Self::Doctor(doctor) => return Ok(show_findings(output, &doctor.run().await, true)),
-            Self::Export(one) => {
-                let rows = one
-                    .file
-                    .open()
-                    .await?
-                    .fleet
-                    .export_mapping(&one.workspace)?;
+            Self::Doctor(doctor) => {
+                return Ok(show_findings(
+                    output,
+                    &doctor.run().await,
+                    Detail::EveryFinding,
+                ));
+            }
+            Self::Export(target) => {
+                let app = target.file.open().await?;
+                let rows = app.fleet.export_mapping(&target.workspace)?;
                 let csv = mapping::write(&rows)?;
                 return Ok(output.either(&json!({"mapping": rows}), || print(csv.trim_end())));
             }
             Self::Adopt {
-                one,
+                target,
                 mapping,
                 catalog,
                 apply,
@@ -174,7 +177,7 @@ impl FleetCommand {
                 let adopt = async |fleet: &Fleet| {
                     Ok(fleet
                         .adopt(
-                            &one.workspace,
+                            &target.workspace,
                             mapping.as_deref(),
                             &catalog,
                             apply,
@@ -182,7 +185,7 @@ impl FleetCommand {
                         )
                         .await?)
                 };
-                one.file.changing(apply, adopt).await?
+                target.file.run_change(apply, adopt).await?
             }
             Self::Recover {
                 file,
@@ -190,28 +193,27 @@ impl FleetCommand {
                 accept_loss,
                 discard_journal,
             } => {
-                let mending = match (accept_loss, discard_journal) {
-                    (_, true) => Mending::DiscardJournal,
-                    (true, _) => Mending::AcceptLoss,
-                    _ => Mending::Whole,
+                let mode = if discard_journal {
+                    Mending::DiscardJournal
+                } else if accept_loss {
+                    Mending::AcceptLoss
+                } else {
+                    Mending::Whole
                 };
-                file.open().await?.fleet.recover(mending, apply).await?
+                let app = file.open().await?;
+                app.fleet.recover(mode, apply).await?
             }
             Self::Census { scope, apply } => {
-                scope
-                    .file
-                    .open()
-                    .await?
-                    .fleet
+                let app = scope.file.open().await?;
+                app.fleet
                     .census(scope.workspace.as_deref(), apply, &progress("asking"))
                     .await?
             }
-            Self::Check { scope, envs } => scope
-                .file
-                .open()
-                .await?
-                .fleet
-                .check_upstream_names(scope.workspace.as_deref(), &envs)?,
+            Self::Check { scope, envs } => {
+                let app = scope.file.open().await?;
+                app.fleet
+                    .check_upstream_names(scope.workspace.as_deref(), &envs)?
+            }
             Self::Consolidate { scope, to, apply } => {
                 let progress = progress(if apply { "consolidating" } else { "planning" });
                 let consolidate = async |fleet: &Fleet| {
@@ -219,10 +221,10 @@ impl FleetCommand {
                         .consolidate(scope.workspace.as_deref(), &to, apply, &progress)
                         .await?)
                 };
-                let findings = scope.file.changing(apply, consolidate).await?;
+                let findings = scope.file.run_change(apply, consolidate).await?;
                 if findings
                     .iter()
-                    .any(|one| one.verdict == Verdict::CouldNotTell)
+                    .any(|finding| finding.verdict == Verdict::CouldNotTell)
                 {
                     eprintln!(
                         "This did not finish. Run the same command again once the upstream and the Index answer."
@@ -232,18 +234,18 @@ impl FleetCommand {
             }
             Self::Repair(Repair::SortOrders {
                 table,
-                one,
+                target,
                 back_to,
                 apply,
             }) => {
                 let repair = async |fleet: &Fleet| {
                     fleet
-                        .repair_sort_orders(&one.workspace, &table.0, back_to.as_deref(), apply)
+                        .repair_sort_orders(&target.workspace, &table.0, back_to.as_deref(), apply)
                         .await
                 };
-                one.file.changing(apply, repair).await?
+                target.file.run_change(apply, repair).await?
             }
         };
-        Ok(show_findings(output, &findings, false))
+        Ok(show_findings(output, &findings, Detail::Summary))
     }
 }

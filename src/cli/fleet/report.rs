@@ -10,39 +10,58 @@ use crate::fleet::{Finding, Verdict};
 
 plain_cells!(Verdict);
 
-/// People get the findings that say something, and a count of each kind. `all` shows the good ones too.
-pub fn show_findings(output: Output, findings: &[Finding], all: bool) -> Exit {
+/// How much of the findings people are shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    EveryFinding,
+    /// The findings that are not OK, and a count for each verdict and topic.
+    Summary,
+}
+
+/// Prints findings, and returns the exit code of the worst one.
+pub fn show_findings(output: Output, findings: &[Finding], detail: Detail) -> Exit {
     output.either(&json!({"findings": findings}), || {
-        let notable: Vec<_> = findings
+        let shown: Vec<_> = findings
             .iter()
-            .filter(|one| all || one.verdict != Verdict::Ok)
+            .filter(|finding| detail == Detail::EveryFinding || finding.verdict != Verdict::Ok)
             .collect();
-        if !notable.is_empty() {
-            columns!(notable; verdict, topic, dataset, upstream, detail)
+        if !shown.is_empty() {
+            columns!(shown; verdict, topic, dataset, upstream, detail)
                 .without_empty()
                 .as_table();
         }
-        let mut counts = BTreeMap::new();
-        for one in findings.iter().filter(|_| !all) {
-            *counts.entry((one.verdict, one.topic)).or_insert(0) += 1;
-        }
-        for ((verdict, topic), count) in counts {
-            print(&format!("{count} {topic} ({verdict})"));
+        if detail == Detail::Summary {
+            print_counts(findings);
         }
         if findings.is_empty() {
             print("Nothing to do.");
-        } else if findings.iter().any(|one| one.verdict == Verdict::Planned) {
+        } else if findings
+            .iter()
+            .any(|finding| finding.verdict == Verdict::Planned)
+        {
             eprintln!("This is a plan. Nothing was changed; add --apply to carry it out.");
         }
     });
-    match findings.iter().map(|one| one.verdict).max() {
+
+    match findings.iter().map(|finding| finding.verdict).max() {
         Some(Verdict::Wrong) => Exit::Wrong,
         Some(Verdict::CouldNotTell) => Exit::CouldNotTell,
         _ => Exit::Fine,
     }
 }
 
-/// A bar on a terminal, and elsewhere a line for each tenth of long work. It is cleared when it is dropped.
+fn print_counts(findings: &[Finding]) {
+    let mut counts = BTreeMap::new();
+    for finding in findings {
+        *counts.entry((finding.verdict, finding.topic)).or_insert(0) += 1;
+    }
+    for ((verdict, topic), count) in counts {
+        print(&format!("{count} {topic} ({verdict})"));
+    }
+}
+
+/// Returns a callback that shows progress: a bar on a terminal, and elsewhere a line for each tenth
+/// of long work. Dropping it clears the bar.
 pub fn progress(doing: &'static str) -> impl Fn(usize, usize) + Sync {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}% {eta}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());

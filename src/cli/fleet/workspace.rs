@@ -1,10 +1,12 @@
+//! `icefront workspace`: creates, lists, renames and drops workspaces, and appoints their admins.
+
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use icefront_core::catalog::ObjectId;
 use icefront_core::principals::Principal;
 use serde_json::json;
 
-use super::report::show_findings;
+use super::report::{Detail, show_findings};
 use crate::cli::config_file::ConfigFile;
 use crate::client::output::{Exit, Output, columns};
 use crate::features::principals::cli::show_credentials;
@@ -15,13 +17,13 @@ pub enum Workspace {
     /// Make a workspace with the schema main.default and an admin, and print the admin's credentials
     Create {
         #[command(flatten)]
-        appointment: Appointment,
+        args: AdminArgs,
         /// A warehouse that the upstream already has. Without it, one is made from the config's template
         #[arg(long, value_name = "NAME")]
         warehouse: Option<String>,
     },
     /// Make a service principal an admin and print a new secret for it, as when the last one is lost
-    Admin(Appointment),
+    Admin(AdminArgs),
     /// List the workspaces and their warehouses
     List(ConfigFile),
     /// Rename a workspace. Running engines go on; their settings and issuers' lists need the new name
@@ -46,7 +48,7 @@ pub enum Workspace {
 }
 
 #[derive(Args)]
-pub struct Appointment {
+pub struct AdminArgs {
     /// The workspace's name
     workspace: String,
     /// The admin's name
@@ -59,12 +61,12 @@ pub struct Appointment {
 impl Workspace {
     pub async fn run(self, output: Output) -> Result<Exit> {
         Ok(match &self {
-            Self::Create { appointment, .. } | Self::Admin(appointment) => {
-                let Appointment {
+            Self::Create { args, .. } | Self::Admin(args) => {
+                let AdminArgs {
                     workspace,
                     admin,
                     file,
-                } = appointment;
+                } = args;
                 // A bad name for the admin must not leave a workspace without one.
                 Principal::new(ObjectId::NONE, admin)?;
                 let appoint = async |fleet: &Fleet| {
@@ -78,24 +80,26 @@ impl Workspace {
                     }
                     fleet.appoint_admin(workspace, admin).await
                 };
-                let new = file.changing(true, appoint).await?;
-                let answer = json!({"workspace": workspace, "client_id": new.client_id, "client_secret": new.client_secret});
-                output.either(&answer, || show_credentials(&new))
+                let credentials = file.run_change(true, appoint).await?;
+                let answer = json!({"workspace": workspace, "client_id": credentials.client_id, "client_secret": credentials.client_secret});
+                output.either(&answer, || show_credentials(&credentials))
             }
             Self::List(file) => {
-                let all = file.open().await?.fleet.workspaces();
-                let listed = all
+                let workspaces = file.open().await?.fleet.workspaces();
+                let listed = workspaces
                     .iter()
-                    .map(|one| json!({"name": one.name, "id": one.id, "warehouse": one.warehouse}));
+                    .map(|workspace| json!({"name": workspace.name, "id": workspace.id, "warehouse": workspace.warehouse}));
                 let answer = json!({"workspaces": listed.collect::<Vec<_>>()});
-                output.either(&answer, || columns!(&all; name, id, warehouse).as_table())
+                output.either(&answer, || {
+                    columns!(&workspaces; name, id, warehouse).as_table()
+                })
             }
             Self::Rename {
                 workspace,
                 name,
                 file,
             } => {
-                file.changing(true, async |fleet| {
+                file.run_change(true, async |fleet| {
                     fleet.rename_workspace(workspace, name).await
                 })
                 .await?;
@@ -107,11 +111,11 @@ impl Workspace {
                 file,
             } => {
                 let dropped = file
-                    .changing(*apply, async |fleet| {
+                    .run_change(*apply, async |fleet| {
                         fleet.drop_workspace(workspace, *apply).await
                     })
                     .await?;
-                show_findings(output, &[dropped], false)
+                show_findings(output, &[dropped], Detail::Summary)
             }
         })
     }
