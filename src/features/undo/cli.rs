@@ -27,30 +27,6 @@ pub struct Undo {
     plan: Option<String>,
 }
 
-fn show_plan(plan: &UndoReport) {
-    if plan.changes_nothing() {
-        print("No name, branch or tag has to go back.");
-    }
-    if !plan.tables.is_empty() {
-        columns!(&plan.tables; object, r#ref, from, to, by, discards).as_table();
-    }
-    if !plan.names.is_empty() {
-        columns!(&plan.names; from, to, by, discards, dataset).as_table();
-    }
-    for (heading, rows) in [
-        ("This cannot be taken back:", &plan.impossible),
-        ("This stays as it is:", &plan.stays),
-    ] {
-        if !rows.is_empty() {
-            print(heading);
-            columns!(rows; object, what).as_table();
-        }
-    }
-    if !plan.atomic {
-        print("This takes several steps. If it stops half-way, run it again.");
-    }
-}
-
 impl Command for Undo {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let Self {
@@ -80,6 +56,7 @@ impl Command for Undo {
                 }
             }));
         }
+
         if !output.json {
             show_plan(&planned.value);
         }
@@ -88,15 +65,37 @@ impl Command for Undo {
             plan: Some(planned.value.plan),
             ..request
         };
-        Ok(output.show(
-            &remote
-                .call_on(endpoint::UndoOperation, &id, request)
-                .await?,
-            |done| {
-                done.id.iter().for_each(|own| {
-                    print(&format!("Undone, as {own}. That id can be undone too."))
-                });
-            },
-        ))
+        let applied = remote
+            .call_on(endpoint::UndoOperation, &id, request)
+            .await?;
+        Ok(output.show(&applied, |report| {
+            if let Some(own_id) = &report.id {
+                print(&format!("Undone, as {own_id}. That id can be undone too."));
+            }
+        }))
+    }
+}
+
+fn show_plan(plan: &UndoReport) {
+    if plan.changes_nothing() {
+        print("No name, branch or tag has to go back.");
+    }
+    if !plan.tables.is_empty() {
+        columns!(&plan.tables; object, r#ref, from, to, by, discards).as_table();
+    }
+    if !plan.names.is_empty() {
+        columns!(&plan.names; from, to, by, discards, dataset).as_table();
+    }
+    for (heading, rows) in [
+        ("This cannot be taken back:", &plan.impossible),
+        ("This stays as it is:", &plan.stays),
+    ] {
+        if !rows.is_empty() {
+            print(heading);
+            columns!(rows; object, what).as_table();
+        }
+    }
+    if !plan.atomic {
+        print("This takes several steps. If it stops half-way, run it again.");
     }
 }

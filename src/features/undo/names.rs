@@ -1,10 +1,11 @@
-//! The part of an undo that takes back creates, renames and drops. `policy/undo.rs` decides it.
+//! The part of an undo that takes back creates, renames and drops. `icefront_core::undo` decides
+//! it.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use icefront_core::access::Access;
-use icefront_core::catalog::{CommitId, ObjectId, ObjectPath};
+use icefront_core::catalog::{CommitId, Kind, ObjectId, ObjectPath};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::{CommitStatus, Head, LedgerEntry};
@@ -15,16 +16,18 @@ use icefront_core::undo::{NameChange, NameHistories, NameHistory, NameMove, Name
 use icefront_index::LedgerFilter;
 
 use super::UndoService;
-use super::plan::named_few;
+use super::conflicts::describe_authors;
 use super::types::{LeftAlone, UndoneName};
 use crate::authorize::Call;
 
 const MAX_NAME_CHANGES: u32 = 10_000;
-const MOST_LOOKED_AT: u32 = 1000;
-/// An undo can be undone, so what it drops is kept at least this long, whatever `retention.undrop` says.
-const KEEP_AT_LEAST: Duration = Duration::from_hours(1);
+const MAX_ENTRIES_READ: u32 = 1000;
+/// An undo can be undone, so what it drops is kept at least this long, whatever `retention.undrop`
+/// says.
+const MIN_RETENTION: Duration = Duration::from_hours(1);
 
 impl UndoService {
+    /// Reads the history of each dataset that was created, renamed or dropped under an id.
     pub(super) async fn names_under(
         &self,
         workspace: ObjectId,
@@ -39,19 +42,16 @@ impl UndoService {
                 "{id} has more than the {MAX_NAME_CHANGES} creates, renames and drops that an undo can take back"
             )));
         }
-        let (unsettled, changes): (Vec<_>, _) =
-            changes.into_iter().partition(NameChange::is_unsettled);
-        if !unsettled.is_empty() {
+        if changes.iter().any(NameChange::is_unsettled) {
             return Err(ErrorKind::Conflict.with(format!(
                 "A create of {id} is not settled yet. Nothing was changed; try again in a minute"
             )));
         }
         let mut histories = NameHistory::of_each(changes);
-        for (dataset, history) in histories
-            .iter_mut()
-            .filter(|(_, history)| history.before.is_some())
-        {
-            history.successor = self.index.successor(*dataset).await?;
+        for (dataset, history) in &mut histories {
+            if history.before.is_some() {
+                history.successor = self.index.successor(*dataset).await?;
+            }
         }
         Ok(histories)
     }
@@ -76,29 +76,45 @@ impl UndoService {
         Ok(())
     }
 
-    /// The report's row for a move. `to` has the names that it leads to.
-    pub(super) async fn describe_move(
+    /// Returns the report's rows for the moves in `plan`, sorted by name.
+    pub(super) async fn describe_moves(
         &self,
         id: &OperationId,
-        moved: &NameMove,
-        history: &NameHistory,
-        to: Option<ObjectPath>,
-    ) -> Result<UndoneName> {
-        Ok(UndoneName {
-            dataset: moved.dataset().id,
-            from: (!moved.is_undrop()).then(|| moved.permit.path().into()),
-            discards: if to.is_none() {
-                self.others_in(id, moved, history.since).await?
-            } else {
-                Vec::new()
-            },
-            to,
-            by: history.by.clone(),
-        })
+        plan: &NamePlan,
+        histories: &NameHistories,
+        mut destinations: BTreeMap<ObjectId, ObjectPath>,
+        spans_recovery: bool,
+    ) -> Result<Vec<UndoneName>> {
+        let mut rows = Vec::new();
+        for (dataset, moved) in &plan.moves {
+            let history = &histories[dataset];
+            let to = destinations.remove(dataset);
+
+            // Only dropping a table discards what others have written to it.
+            let mut discards = Vec::new();
+            if to.is_none() {
+                discards = self.other_writers(id, moved, history.since).await?;
+                if spans_recovery && moved.dataset().kind == Kind::Table {
+                    let lost = "any commit that the ledger lost when the Index was restored";
+                    discards.push(lost.to_owned());
+                }
+            }
+
+            rows.push(UndoneName {
+                dataset: moved.dataset().id,
+                from: (!moved.is_undrop()).then(|| moved.permit.path().into()),
+                to,
+                by: history.by.clone(),
+                discards,
+            });
+        }
+        rows.sort_by_cached_key(|row| (row.from.clone().or(row.to.clone()), row.from.is_none()));
+        Ok(rows)
     }
 
-    /// Who else has written to a table since the operation gave it its name, unless that has all been taken back.
-    async fn others_in(
+    /// Names who else has written to a table since the operation gave it its name, unless all of
+    /// that has been taken back.
+    async fn other_writers(
         &self,
         id: &OperationId,
         moved: &NameMove,
@@ -107,30 +123,32 @@ impl UndoService {
         let filter = LedgerFilter {
             datasets: vec![moved.dataset().id],
             after: Some(CommitId::first_at(since)),
-            ..LedgerFilter::of(moved.dataset().workspace, MOST_LOOKED_AT)
+            ..LedgerFilter::of(moved.dataset().workspace, MAX_ENTRIES_READ)
         };
         let mut entries = self.index.entries(filter).await?;
-        let is_all = entries.len() < MOST_LOOKED_AT as usize;
+        let has_all_entries = entries.len() < MAX_ENTRIES_READ as usize;
         entries.retain(|entry| {
             entry.operation != *id
                 && entry.status != CommitStatus::Rejected
                 && !entry.evidence.refs.is_empty()
         });
         entries.sort_by_key(LedgerEntry::order);
+
+        // For each ref, where it was before the first of those commits, and after the last.
         let mut ends = BTreeMap::<_, (Head, Head)>::new();
         for moved in entries.iter().flat_map(|entry| &entry.evidence.refs) {
-            ends.entry(&moved.name)
-                .or_insert((moved.from, moved.from))
-                .1 = moved.to.into();
+            let (_, last) = ends.entry(&moved.name).or_insert((moved.from, moved.from));
+            *last = moved.to.into();
         }
-        let is_taken_back = is_all && ends.values().all(|(first, last)| first == last);
+        let is_taken_back = has_all_entries && ends.values().all(|(first, last)| first == last);
         Ok(if is_taken_back {
             Vec::new()
         } else {
-            named_few(entries.iter())
+            describe_authors(entries.iter())
         })
     }
 
+    /// Returns the writes to the Index that carry out a plan.
     pub(super) fn name_changes(
         &self,
         access: &Access<'_>,
@@ -138,7 +156,7 @@ impl UndoService {
         histories: &NameHistories,
     ) -> Vec<RecordWrite> {
         let retention = &self.config.retention;
-        let until = Millis::now() + retention.undrop.max(KEEP_AT_LEAST);
+        let until = Millis::now() + retention.undrop.max(MIN_RETENTION);
         access.undoing_names(plan, histories, |dataset| {
             dataset.dropped(access.caller.id, until, retention.purge_dropped)
         })
@@ -170,7 +188,7 @@ impl UndoService {
     }
 }
 
-/// What a plan cannot take back. A dataset that has no name goes by the one that it had.
+/// Lists what a plan cannot take back. A dataset that has no name goes by the one that it had.
 pub(super) fn obstacles(
     access: &Access<'_>,
     plan: &NamePlan,

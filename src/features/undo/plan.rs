@@ -1,61 +1,87 @@
-//! What an undo does to one table: from the ledger's account of its refs, and the table as it is.
+//! Plans what an undo does to each table, from the ledger's account of its refs and the table as it
+//! is.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use icefront_core::access::Permit;
-use icefront_core::catalog::{CommitId, Ident, Kind, ObjectPath};
+use icefront_core::catalog::{Ident, Kind, ObjectPath};
 use icefront_core::error::Result;
-use icefront_core::ledger::{CommitStatus, Head, LedgerEntry, MAIN, RefMove};
+use icefront_core::ledger::{CommitStatus, LedgerEntry, MAIN, UpdateKind};
 use icefront_core::principals::Caller;
 use icefront_core::protocol::table_state::{Ref, TableState};
 use icefront_core::protocol::updates::{Step, Updates};
 use icefront_core::rules::Act;
 use icefront_files::Fault;
-use icefront_index::LedgerFilter;
-use serde_json::{Value, json};
 
-use super::empty::{WITHOUT_FILES, is_emptied};
+use super::UndoService;
+use super::commit_body::{RestoredRef, TableChange};
+use super::empty::STORAGE_UNREACHABLE;
+use super::refs::{Moves, Restoration};
 use super::types::{LeftAlone, UndoneRef};
-use super::{MOST_NAMED, UndoService};
 use crate::authorize::Call;
 
-const MOST_LOOKED_AT: u32 = 1000;
+const CONCURRENT_LOADS: usize = 4;
 
-pub struct Target<'e> {
+/// A table whose refs the caller may take back.
+pub(super) struct Target<'e> {
     pub permit: Permit,
-    /// Whom rules go by.
-    pub party: Caller,
-    /// Oldest first, and never empty.
+    /// The caller whom rules are checked against.
+    pub opener: Caller,
+    /// The operation's commits to the table: oldest first, and never empty.
     pub entries: &'e [LedgerEntry],
 }
 
-pub struct TablePlan {
+/// What an undo does to one table, and what it leaves.
+pub(super) struct TablePlan {
     pub permit: Permit,
     pub object: ObjectPath,
     pub refs: Vec<UndoneRef>,
     /// The body of its commit, if a ref is to move.
-    pub change: Option<Value>,
+    pub change: Option<TableChange>,
     /// The table, if that body removes `main` and is to give it an empty snapshot instead.
     pub to_empty: Option<TableState>,
-    pub impossible: Vec<LeftAlone>,
-    pub stays: Vec<LeftAlone>,
+    pub impossible: BTreeSet<LeftAlone>,
+    pub stays: BTreeSet<LeftAlone>,
 }
 
-/// One ref's moves by the operation, oldest first.
-type Moves<'e> = Vec<(&'e LedgerEntry, RefMove)>;
+impl TablePlan {
+    fn note_impossible(&mut self, what: String) {
+        self.impossible.insert(LeftAlone {
+            object: Some(self.object.clone()),
+            what,
+        });
+    }
 
-enum WayBack {
-    NotNeeded,
-    Impossible(String),
-    /// `None` removes the ref. `is_built_on` says that others have moved it since the operation first did.
-    To {
-        earlier: Option<Ref>,
-        is_built_on: bool,
-    },
+    fn note_stays(&mut self, what: String) {
+        self.stays.insert(LeftAlone {
+            object: Some(self.object.clone()),
+            what,
+        });
+    }
 }
 
 impl UndoService {
-    pub(super) async fn plan_undo(
+    /// Plans each target's undo. The plans are sorted by the tables' names.
+    pub(super) async fn plan_tables(
+        &self,
+        call: &Call,
+        targets: Vec<Target<'_>>,
+        dry_run: bool,
+    ) -> Result<Vec<TablePlan>> {
+        let pending: Vec<_> = targets
+            .into_iter()
+            .map(|target| self.plan_table(call, target, dry_run))
+            .collect();
+        let mut plans: Vec<TablePlan> = stream::iter(pending)
+            .buffered(CONCURRENT_LOADS)
+            .try_collect()
+            .await?;
+        plans.sort_by(|a, b| a.object.cmp(&b.object));
+        Ok(plans)
+    }
+
+    async fn plan_table(
         &self,
         call: &Call,
         target: Target<'_>,
@@ -63,225 +89,115 @@ impl UndoService {
     ) -> Result<TablePlan> {
         let Target {
             permit,
-            party,
+            opener,
             entries,
         } = target;
-        let object = ObjectPath(permit.path());
-        let (by_ref, mut impossible, mut stays) = survey(entries, permit.dataset().kind);
-        let mut refs = Vec::new();
-        let mut change = None;
-        let mut to_empty = None;
+        let mut plan = TablePlan {
+            object: ObjectPath(permit.path()),
+            permit,
+            refs: Vec::new(),
+            change: None,
+            to_empty: None,
+            impossible: BTreeSet::new(),
+            stays: BTreeSet::new(),
+        };
+        let moves_by_ref = classify_commits(entries, &mut plan);
         let mut changes_schema = entries.iter().any(|entry| entry.evidence.sets_schema);
-        if !by_ref.is_empty() {
-            let table = self.upstream.table_state(&permit).await?;
-            let mut restored = Vec::new();
-            if !by_ref.contains_key(MAIN) {
-                impossible.extend(published(&table, entries));
+
+        if !moves_by_ref.is_empty() {
+            let table = self.upstream.table_state(&plan.permit).await?;
+            if !moves_by_ref.contains_key(MAIN)
+                && let Some(why) = published_to_main(&table, entries)
+            {
+                plan.note_impossible(why);
             }
-            for (name, moves) in by_ref {
-                match self.way_back(&table, &name, &moves).await? {
-                    WayBack::NotNeeded => {}
-                    WayBack::Impossible(why) => _ = impossible.insert(why),
-                    WayBack::To {
-                        earlier,
-                        is_built_on,
-                    } => {
-                        refs.push(UndoneRef {
-                            object: object.clone(),
-                            r#ref: name.clone(),
-                            from: table.head(&name).map(|id| id.to_string()),
-                            to: earlier
-                                .as_ref()
-                                .map(|earlier| earlier.snapshot_id.to_string()),
-                            by: moves
-                                .iter()
-                                .map(|(entry, _)| entry.opener_name.clone())
-                                .collect(),
-                            discards: if is_built_on {
-                                self.others_since(moves[0].0, &name).await?
-                            } else {
-                                Vec::new()
-                            },
-                        });
-                        restored.push((name, earlier));
-                    }
-                }
-            }
+
+            let restored = self.plan_refs(&table, moves_by_ref, &mut plan).await?;
             if !restored.is_empty() {
-                // The commit is judged again. This is so that a dry run knows, and that no table goes back if another cannot.
-                let judgement =
-                    permit.judge(&party, Act::Commit(&updates(&restored), Some(&table)));
+                // The commit is judged again when it is sent. Judging it now tells a dry run, and
+                // keeps one table from going back when another cannot.
+                let judgement = plan.permit.judge(
+                    &opener,
+                    Act::Commit(&updates_for_rules(&restored), Some(&table)),
+                );
                 if judgement.result().is_err() && !dry_run {
-                    self.authorizer.note_breaches(
-                        call,
-                        judgement.decisions(&party, None, permit.dataset().into()),
-                    );
+                    let decisions =
+                        judgement.decisions(&opener, None, plan.permit.dataset().into());
+                    self.authorizer.note_breaches(call, decisions);
                 }
                 judgement.result()?;
-                change = Some(body(&Ident::from_path(&object)?, &table, &restored));
+                let ident = Ident::from_path(&plan.object)?;
+                plan.change = Some(TableChange::restoring(ident, &table, &restored));
             }
-            match restored
-                .iter()
-                .find(|(name, _)| name == MAIN)
-                .map(|(_, earlier)| earlier)
-            {
+
+            let main = restored.iter().find(|restored| restored.name == MAIN);
+            match main.map(|main| &main.earlier) {
                 // Spark's `REPLACE TABLE` sets the schema even if it is the same.
-                Some(Some(earlier)) => {
-                    let then = table
-                        .snapshots
-                        .get(&earlier.snapshot_id)
-                        .and_then(|link| link.schema_id);
-                    changes_schema &= then.is_none() || then != table.counters.current_schema_id;
-                }
-                Some(None) => match self.files.of(&permit).check_reach().await {
-                    Ok(()) => to_empty = Some(table),
-                    Err(Fault::OutOfReach(_)) => _ = stays.insert(WITHOUT_FILES.to_owned()),
-                    Err(fault) => return Err(fault.into()),
-                },
+                Some(Some(earlier)) => changes_schema &= !has_current_schema(&table, earlier),
+                Some(None) => self.plan_empty_main(table, &mut plan).await?,
                 None => {}
             }
         }
-        impossible.extend(changes_schema.then(|| "Its schema was changed".to_owned()));
-        let about = |all: BTreeSet<String>| {
-            all.into_iter()
-                .map(|what| LeftAlone {
-                    object: Some(object.clone()),
-                    what,
-                })
-                .collect()
-        };
-        Ok(TablePlan {
-            impossible: about(impossible),
-            stays: about(stays),
-            permit,
-            object,
-            refs,
-            change,
-            to_empty,
-        })
+
+        if changes_schema {
+            plan.note_impossible("Its schema was changed".to_owned());
+        }
+        Ok(plan)
     }
 
-    async fn way_back(&self, table: &TableState, name: &str, moves: &Moves<'_>) -> Result<WayBack> {
-        let (entry, first) = &moves[0];
-        let now = table.head(name);
-        let before = self.head_before(table, entry, first).await?;
-        let after = moves[moves.len() - 1].1.to;
-        let is_empty_again = before == Head::Absent && name == MAIN && is_emptied(table);
-        if before == now.into() || before == after.into() || is_empty_again {
-            return Ok(WayBack::NotNeeded);
-        }
-        let earlier = match (before, table.refs.get(name)) {
-            (Head::Unknown, _) => {
-                return Ok(WayBack::Impossible(format!(
-                    "The ledger does not say where {name} was before"
-                )));
-            }
-            (Head::At(id), _) if !table.snapshots.contains_key(&id) => {
-                return Ok(WayBack::Impossible(format!(
-                    "Snapshot {id}, where {name} was before, has expired"
-                )));
-            }
-            (Head::Absent, _) => None,
-            // It keeps its retention.
-            (Head::At(id), Some(now)) => Some(now.at(id)),
-            (Head::At(id), None) => {
-                let made = self
-                    .index
-                    .last_move(entry.dataset, name, entry.order())
-                    .await?;
-                Some(Ref::new(id, made.map_or(first.is_tag, |made| made.is_tag)))
-            }
-        };
-        let mut is_built_on = now != after;
-        for ((_, previous), (entry, next)) in moves.iter().zip(&moves[1..]) {
-            is_built_on =
-                is_built_on || self.head_before(table, entry, next).await? != previous.to.into();
-        }
-        Ok(WayBack::To {
-            earlier,
-            is_built_on,
-        })
-    }
-
-    /// A commit that replaces a table, or removes a ref, does not say where that ref was.
-    async fn head_before(
+    /// Returns where each ref goes back to, and adds the report's rows to `plan`.
+    async fn plan_refs(
         &self,
         table: &TableState,
-        entry: &LedgerEntry,
-        moved: &RefMove,
-    ) -> Result<Head> {
-        if moved.from != Head::Unknown {
-            return Ok(moved.from);
-        }
-        let last = self
-            .index
-            .last_move(entry.dataset, &moved.name, entry.order())
-            .await?
-            .map(|last| last.to);
-        let first = entry
-            .evidence
-            .snapshots
-            .first()
-            .filter(|_| moved.name == MAIN);
-        Ok(match (first.and_then(|first| first.parent), last) {
-            // The snapshots between the two were committed past the gateway.
-            (Some(parent), Some(Some(last)))
-                if table.ancestry(Some(parent)).any(|id| id == last) =>
-            {
-                Head::At(parent)
+        moves_by_ref: BTreeMap<String, Moves<'_>>,
+        plan: &mut TablePlan,
+    ) -> Result<Vec<RestoredRef>> {
+        let mut restored = Vec::new();
+        for (name, moves) in moves_by_ref {
+            match self.restoration(table, &name, &moves).await? {
+                Restoration::NotNeeded => {}
+                Restoration::Impossible(why) => plan.note_impossible(why),
+                Restoration::To {
+                    earlier,
+                    is_built_on,
+                } => {
+                    let discards = if is_built_on {
+                        self.others_since(moves[0].0, &name).await?
+                    } else {
+                        Vec::new()
+                    };
+                    let authors = moves.iter().map(|(entry, _)| entry.opener_name.clone());
+                    plan.refs.push(UndoneRef {
+                        object: plan.object.clone(),
+                        r#ref: name.clone(),
+                        from: table.head(&name).map(|id| id.to_string()),
+                        to: earlier.as_ref().map(|to| to.snapshot_id.to_string()),
+                        by: authors.collect(),
+                        discards,
+                    });
+                    restored.push(RestoredRef { name, earlier });
+                }
             }
-            (_, Some(last)) => last.into(),
-            (Some(parent), None) => Head::At(parent),
-            (None, None) if first.is_some_and(|first| first.sequence_number == 1) => Head::Absent,
-            (None, None) => Head::Unknown,
-        })
+        }
+        Ok(restored)
     }
 
-    /// Who else has moved a ref since this entry did.
-    async fn others_since(&self, first: &LedgerEntry, name: &str) -> Result<Vec<String>> {
-        let filter = LedgerFilter::of(first.workspace, MOST_LOOKED_AT);
-        // One that came earlier may have been rebased onto it.
-        let after = Some(CommitId::first_at(
-            first.created_at - self.config.commits.wait,
-        ));
-        let later = LedgerFilter {
-            datasets: vec![first.dataset],
-            after,
-            ..filter
-        };
-        let entries = self.index.entries(later).await?;
-        let others = named_few(entries.iter().rev().filter(|entry| {
-            entry.evidence.refs.iter().any(|moved| moved.name == name)
-                && entry.order() > first.order()
-                && entry.status != CommitStatus::Rejected
-                && entry.operation != first.operation
-        }));
-        Ok(if others.is_empty() {
-            vec!["a change that is not in the ledger".to_owned()]
-        } else {
-            others
-        })
+    /// Plans an empty snapshot for a `main` that would be removed, if the table's storage can be
+    /// reached.
+    async fn plan_empty_main(&self, table: TableState, plan: &mut TablePlan) -> Result<()> {
+        let reached = self.files.of(&plan.permit).check_reach().await;
+        match reached {
+            Ok(()) => plan.to_empty = Some(table),
+            Err(Fault::OutOfReach(_)) => plan.note_stays(STORAGE_UNREACHABLE.to_owned()),
+            Err(fault) => return Err(fault.into()),
+        }
+        Ok(())
     }
 }
 
-/// Whose these commits are, such as `ann (job-7)`, each once and only the first few.
-pub fn named_few<'e>(entries: impl Iterator<Item = &'e LedgerEntry>) -> Vec<String> {
-    let mut named = Vec::new();
-    for who in entries.map(|entry| format!("{} ({})", entry.opener_name, entry.operation)) {
-        if named.contains(&who) {
-            continue;
-        }
-        if named.len() == MOST_NAMED {
-            named.push("others".to_owned());
-            break;
-        }
-        named.push(who);
-    }
-    named
-}
-
-/// Taking back a branch would leave its rows where readers see them.
-fn published(table: &TableState, entries: &[LedgerEntry]) -> Option<String> {
+/// Returns an obstacle if one of the operation's snapshots is on `main`. Taking back its branch
+/// would then leave its rows where readers see them.
+fn published_to_main(table: &TableState, entries: &[LedgerEntry]) -> Option<String> {
     let own: BTreeSet<_> = entries
         .iter()
         .flat_map(|entry| &entry.evidence.snapshots)
@@ -295,63 +211,49 @@ fn published(table: &TableState, entries: &[LedgerEntry]) -> Option<String> {
     ))
 }
 
-/// Sorts what some commits did into moves of refs, what cannot be taken back, and what merely stays.
-fn survey(
-    entries: &[LedgerEntry],
-    kind: Kind,
-) -> (
-    BTreeMap<String, Moves<'_>>,
-    BTreeSet<String>,
-    BTreeSet<String>,
-) {
-    let (mut by_ref, mut impossible, mut stays) = (
-        BTreeMap::<_, Moves<'_>>::new(),
-        BTreeSet::new(),
-        BTreeSet::new(),
-    );
+/// Returns the moves that some commits made, by ref. What else they did is noted in `plan`, as
+/// impossible to take back or as staying.
+fn classify_commits<'e>(
+    entries: &'e [LedgerEntry],
+    plan: &mut TablePlan,
+) -> BTreeMap<String, Moves<'e>> {
+    let kind = plan.permit.dataset().kind;
+    let mut moves_by_ref = BTreeMap::<_, Moves<'_>>::new();
     for entry in entries {
-        let evidence = &entry.evidence;
         if kind == Kind::View {
-            impossible.insert("The view was replaced".to_owned());
+            plan.note_impossible("The view was replaced".to_owned());
         } else if entry.status == CommitStatus::Unverifiable {
-            impossible.insert(format!(
-                "Nothing shows whether commit {} landed",
-                entry.commit.0
-            ));
+            let commit = entry.commit.0;
+            plan.note_impossible(format!("Nothing shows whether commit {commit} landed"));
         } else {
-            for moved in &evidence.refs {
-                by_ref
-                    .entry(moved.name.clone())
-                    .or_default()
-                    .push((entry, moved.clone()));
+            for moved in &entry.evidence.refs {
+                let moves = moves_by_ref.entry(moved.name.clone()).or_default();
+                moves.push((entry, moved.clone()));
             }
         }
-        stays.extend(evidence.creates.then(|| "create table".to_owned()));
-        let is_covered = |words: &&String| {
-            [
-                "set branch ",
-                "set tag ",
-                "remove ref ",
-                "undo ",
-                "add schema",
-                "set current schema",
-            ]
-            .iter()
-            .any(|start| words.starts_with(start))
-        };
-        stays.extend(
-            evidence
-                .updates
-                .iter()
-                .filter(|words| kind == Kind::Table && !is_covered(words))
-                .cloned(),
-        );
+
+        if entry.evidence.creates {
+            plan.note_stays("create table".to_owned());
+        }
+        for (update, words) in entry.described_updates() {
+            if kind == Kind::Table && update == UpdateKind::Other {
+                plan.note_stays(words.to_owned());
+            }
+        }
     }
-    (by_ref, impossible, stays)
+    moves_by_ref
 }
 
-fn updates(restored: &[(String, Option<Ref>)]) -> Updates<'static> {
-    let step = |(name, earlier): &(String, Option<Ref>)| match earlier {
+/// Whether the snapshot that a ref points to is known to have the table's current schema.
+fn has_current_schema(table: &TableState, at: &Ref) -> bool {
+    let snapshot = table.snapshots.get(&at.snapshot_id);
+    let schema_id = snapshot.and_then(|snapshot| snapshot.schema_id);
+    schema_id.is_some() && schema_id == table.counters.current_schema_id
+}
+
+/// Describes the moves in the form that rules judge.
+fn updates_for_rules(restored: &[RestoredRef]) -> Updates<'static> {
+    let step = |RestoredRef { name, earlier }: &RestoredRef| match earlier {
         Some(earlier) => Step::SetRef {
             name: name.clone(),
             to: earlier.snapshot_id,
@@ -364,20 +266,4 @@ fn updates(restored: &[(String, Option<Ref>)]) -> Updates<'static> {
         steps: restored.iter().map(step).collect(),
         ..Updates::default()
     }
-}
-
-fn body(ident: &Ident, table: &TableState, restored: &[(String, Option<Ref>)]) -> Value {
-    let is_same = table
-        .uuid
-        .map(|uuid| json!({"type": "assert-table-uuid", "uuid": uuid}));
-    let is_still = |(name, _): &(String, _)| json!({"type": "assert-ref-snapshot-id", "ref": name, "snapshot-id": table.head(name)});
-    let update = |(name, earlier): &(String, Option<Ref>)| match earlier {
-        Some(earlier) => earlier.setting(name),
-        None => json!({"action": "remove-snapshot-ref", "ref-name": name}),
-    };
-    json!({
-        "identifier": ident,
-        "requirements": is_same.into_iter().chain(restored.iter().map(is_still)).collect::<Vec<_>>(),
-        "updates": restored.iter().map(update).collect::<Vec<_>>(),
-    })
 }
