@@ -15,7 +15,7 @@ use crate::client::output::{Cell, Exit, Output, columns, printable};
 use crate::client::remote::Remote;
 use crate::http::query::{Count, Limit};
 
-/// Less than a client waits for an answer.
+/// How long `--follow` asks the server to wait, which is less than a client waits for an answer.
 const WAIT_SECONDS: u32 = 25;
 
 #[derive(Args)]
@@ -50,11 +50,12 @@ impl Command for Changes {
             latest,
             limit: Count(self.limit),
         };
-        Ok(output.show(&remote.call(endpoint::Changes, query).await?, |page| {
-            columns!(&page.changes; time, r#type, object, principal, operation, refs, snapshot_ids, uncertain)
-                .as_table();
-            eprintln!("{} --after {}", if page.more { "There are more:" } else { "Later ones:" }, page.next);
-        }))
+        let page = remote.call(endpoint::Changes, query).await?;
+        Ok(output.show(&page, |page| {
+columns!(&page.changes; time, r#type, object, principal, operation, refs, snapshot_ids, uncertain)
+    .as_table();
+let intro = if page.more { "There are more:" } else { "Later ones:" };
+eprintln!("{intro} --after {}", page.next); }))
     }
 }
 
@@ -88,18 +89,19 @@ impl Changes {
                 let line = if output.json {
                     page.json["changes"][at].to_string()
                 } else {
-                    in_a_line(change)
+                    format_line(change)
                 };
                 if writeln!(std::io::stdout(), "{line}").is_err() {
                     return Ok(Exit::Fine);
                 }
             }
-            (after, wait) = (Some(next), Some(WAIT_SECONDS));
+            after = Some(next);
+            wait = Some(WAIT_SECONDS);
         }
     }
 }
 
-fn in_a_line(change: &FeedChange) -> String {
+fn format_line(change: &FeedChange) -> String {
     let FeedChange {
         time,
         r#type,
@@ -160,16 +162,30 @@ pub enum Webhooks {
 impl Command for Webhooks {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::Set { name, url, on, after } => {
-                let set = remote.call_on(endpoint::SetWebhook, &name, NewWebhook { url, on, after }).await?;
+            Self::Set {
+                name,
+                url,
+                on,
+                after,
+            } => {
+                let webhook = NewWebhook { url, on, after };
+                let set = remote.call_on(endpoint::SetWebhook, &name, webhook).await?;
                 output.show(&set, |set| {
                     columns!([set]; secret).as_lines();
-                    eprintln!("{}", if set.secret.is_some() { "The secret is not shown again." } else { "It keeps its secret." });
+                    if set.secret.is_some() {
+                        eprintln!("The secret is not shown again.");
+                    } else {
+                        eprintln!("It keeps its secret.");
+                    }
                 })
             }
-            Self::List => output.show(&remote.call(endpoint::ListWebhooks, ()).await?, |all| {
-                columns!(&all.webhooks; name, owner, on, url, last_delivery, lag_seconds, failures, last_error).as_table();
-            }),
+            Self::List => {
+                let all = remote.call(endpoint::ListWebhooks, ()).await?;
+                output.show(&all, |all| {
+                    columns!(&all.webhooks; name, owner, on, url, last_delivery, lag_seconds, failures, last_error)
+                        .as_table();
+                })
+            }
             Self::Remove { name } => {
                 remote.call_on(endpoint::RemoveWebhook, &name, ()).await?;
                 output.done(&printable(&format!("Removed the webhook {name}.")))

@@ -1,5 +1,6 @@
-//! Delivering the feed to webhooks. Every replica tries, and none needs to lead: before each delivery, one of them
-//! stores that it is sending, by a compare-and-set that keeps the others away for as long as a delivery can take.
+//! Delivering the feed to webhooks. Every replica tries, and none needs to lead: before each
+//! delivery, one of them stores that it is sending, by a compare-and-set that keeps the others away
+//! for as long as a delivery can take.
 
 use std::collections::{HashMap, HashSet};
 use std::pin::pin;
@@ -12,24 +13,43 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::{Cursor, FeedChange, Progress, Webhook};
 use icefront_core::time::Millis;
+use icefront_index::Index;
+use icefront_runtime::config::Config;
 use icefront_runtime::telemetry::METRICS;
-use tokio::sync::watch;
+use icefront_upstream::http::Http;
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::event;
-use super::feed::Page;
-use super::tail::Tail;
-use super::webhooks::Webhooks;
+use super::feed::{Feed, Page};
+use super::tail::{Tail, TailReceiver};
+use super::webhooks::allowed_address;
 use crate::authorize::{SnapshotView, System};
+use crate::components::Components;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// A cursor that has only passed over others' changes is stored no more often than this.
-const IDLE_WRITES: Duration = Duration::from_secs(5);
+const IDLE_WRITE_INTERVAL: Duration = Duration::from_secs(5);
 
-type Tails = watch::Receiver<Option<Tail>>;
+/// Posts each webhook's changes to it, one at a time and in order.
+pub struct Deliverer {
+    config: Arc<Config>,
+    index: Arc<Index>,
+    feed: Arc<Feed>,
+    http: Http,
+}
 
-impl Webhooks {
-    /// Never returns. With no webhook, it asks the Index nothing.
+impl Deliverer {
+    pub(super) fn new(components: &Components, feed: Arc<Feed>) -> anyhow::Result<Self> {
+        Ok(Self {
+            config: components.config.clone(),
+            index: components.index.clone(),
+            feed,
+            http: Http::for_webhooks(&components.config.webhooks)?,
+        })
+    }
+
+    /// Delivers to every webhook that is due, and never returns. With no webhook, it asks the Index
+    /// nothing.
     pub async fn deliver(&self, system: &System) {
         let mut running = FuturesUnordered::new();
         let mut busy = HashSet::new();
@@ -44,40 +64,47 @@ impl Webhooks {
                     Some(id) = running.next() => busy.retain(|other| *other != id),
                 }
             };
+
             let Some(due) = due else {
                 subscription = None;
                 continue;
             };
-            let tails: &Tails = subscription.get_or_insert_with(|| self.feed.follower.subscribe());
-            for (webhook, progress) in due
-                .into_iter()
-                .filter(|(webhook, _)| busy.insert(webhook.id))
-            {
-                let viewpoint = system.viewpoint_of(&webhook.owner);
+            let tails: &TailReceiver =
+                subscription.get_or_insert_with(|| self.feed.follower.subscribe());
+            for (webhook, progress) in due {
+                if !busy.insert(webhook.id) {
+                    continue;
+                }
+                let view = system.viewpoint_of(&webhook.owner);
                 let tails = tails.clone();
                 running.push(async move {
-                    // A failure of the Index is logged where it happens, and the work is as due in the next round.
-                    let _ = self.work_off(&webhook, &viewpoint, &tails, progress).await;
+                    // A failure of the Index is logged where it happens, and the work is as due in
+                    // the next round.
+                    let _ = self
+                        .deliver_pending(&webhook, &view, &tails, progress)
+                        .await;
                     webhook.id
                 });
             }
         }
     }
 
-    /// Those that no one is at work on, and that are not backing off. `None` if there are no webhooks at all.
+    /// Returns the webhooks that no replica is delivering to, and that are not backing off, or
+    /// `None` if there are no webhooks at all.
     async fn due(&self, system: &System) -> Option<Vec<(Arc<Webhook>, Progress)>> {
         if system.snapshot().webhooks().next().is_none() {
-            measure(&HashMap::new());
+            record_metrics(&HashMap::new());
             return None;
         }
-        // In this order, so that no webhook is older than its progress: setting one changes both.
+        // They are read in this order so that no webhook is older than its progress: setting one
+        // changes both.
         let (Ok(progress), Ok(snapshot)) = (
             self.index.webhook_progress().await,
             system.fresh_snapshot().await,
         ) else {
             return Some(Vec::new());
         };
-        measure(&progress);
+        record_metrics(&progress);
         let due = progress
             .into_iter()
             .filter(|(_, progress)| progress.not_before.has_passed());
@@ -88,11 +115,11 @@ impl Webhooks {
     }
 
     /// Delivers until there is nothing more, a delivery fails, or someone else has stored progress.
-    async fn work_off(
+    async fn deliver_pending(
         &self,
         webhook: &Webhook,
         owner: &SnapshotView,
-        tails: &Tails,
+        tails: &TailReceiver,
         mut progress: Progress,
     ) -> Result<()> {
         let failure = loop {
@@ -108,31 +135,13 @@ impl Webhooks {
                     Err(error) => return Err(error),
                 };
             let Some(change) = changes.first() else {
-                let is_idle = !progress.is_sending
-                    && progress.waiting_since.is_none()
-                    && progress.failures == 0;
-                if is_idle
-                    && (next == progress.cursor || !(progress.stored_at + IDLE_WRITES).has_passed())
-                {
-                    return Ok(());
-                }
-                let not_before = Millis::default();
-                let mut idle = Progress {
-                    cursor: next,
-                    is_sending: false,
-                    not_before,
-                    waiting_since: None,
-                    failures: 0,
-                    ..progress
-                };
-                return self
-                    .index
-                    .store_progress(webhook.id, &mut idle)
-                    .await
-                    .map(drop);
+                return self.store_idle(webhook, progress, next).await;
             };
+
+            // Storing this keeps the other replicas away for as long as the delivery can take.
             let longest = self.config.webhooks.timeout + 2 * self.config.index.timeout;
-            (progress.is_sending, progress.not_before) = (true, Millis::now() + longest);
+            progress.is_sending = true;
+            progress.not_before = Millis::now() + longest;
             progress.waiting_since = Some(change.time.0);
             if !self.index.store_progress(webhook.id, &mut progress).await? {
                 return Ok(());
@@ -140,25 +149,55 @@ impl Webhooks {
             if let Err(failure) = self.send(webhook, change).await {
                 break failure;
             }
-            (progress.cursor, progress.delivered_at, progress.failures) =
-                (next, Some(Millis::now()), 0);
+            progress.cursor = next;
+            progress.delivered_at = Some(Millis::now());
+            progress.failures = 0;
         };
-        tracing::warn!(webhook = %webhook.id, origin = webhook.origin(), failure, "a webhook's delivery failed");
-        let backoff = FIRST_BACKOFF.saturating_mul(1 << progress.failures.clamp(0, 30));
-        (progress.is_sending, progress.not_before) = (
-            false,
-            Millis::now() + backoff.min(self.config.webhooks.max_backoff),
-        );
-        (progress.failures, progress.last_error) =
-            (progress.failures + 1, Some((Millis::now(), failure)));
-        self.index
-            .store_progress(webhook.id, &mut progress)
-            .await
-            .map(drop)
+        self.store_failure(webhook, progress, failure).await
     }
 
-    /// The next change to deliver. It is refused if that would pass over one for which the owner needs groups that have
-    /// lapsed, since its next token may name them again.
+    /// Stores that a webhook has nothing to deliver up to `next`. If it was idle already, its
+    /// cursor is stored only every `IDLE_WRITE_INTERVAL`.
+    async fn store_idle(&self, webhook: &Webhook, progress: Progress, next: Cursor) -> Result<()> {
+        let was_idle =
+            !progress.is_sending && progress.waiting_since.is_none() && progress.failures == 0;
+        let was_just_stored = !(progress.stored_at + IDLE_WRITE_INTERVAL).has_passed();
+        if was_idle && (next == progress.cursor || was_just_stored) {
+            return Ok(());
+        }
+        let mut idle = Progress {
+            cursor: next,
+            is_sending: false,
+            not_before: Millis::default(),
+            waiting_since: None,
+            failures: 0,
+            ..progress
+        };
+        self.index.store_progress(webhook.id, &mut idle).await?;
+        Ok(())
+    }
+
+    /// Stores a failed delivery, and when to try again. The back-off goes by the stored count of
+    /// failures, since any replica may make the next try.
+    async fn store_failure(
+        &self,
+        webhook: &Webhook,
+        mut progress: Progress,
+        failure: String,
+    ) -> Result<()> {
+        tracing::warn!(webhook = %webhook.id, origin = webhook.origin(), failure, "a webhook's delivery failed");
+        let backoff = FIRST_BACKOFF.saturating_mul(1 << progress.failures.clamp(0, 30));
+        progress.is_sending = false;
+        progress.not_before = Millis::now() + backoff.min(self.config.webhooks.max_backoff);
+        progress.failures += 1;
+        progress.last_error = Some((Millis::now(), failure));
+        self.index.store_progress(webhook.id, &mut progress).await?;
+        Ok(())
+    }
+
+    /// Returns a page with the next change to deliver. It fails if that would pass over a change
+    /// for which the owner needs groups that have lapsed, since the owner's next token may name
+    /// them again.
     async fn next_page(
         &self,
         tail: &Tail,
@@ -167,16 +206,16 @@ impl Webhooks {
         after: Cursor,
     ) -> Result<Page> {
         let page = self.feed.page(tail, owner, &webhook.on, after, 1).await?;
-        // Asked afterwards, since they may lapse while the page is read.
+        // This is asked afterwards, since they may lapse while the page is read.
         let Some(with_groups) = owner.before_lapse() else {
             return Ok(page);
         };
-        let fuller = self
+        let page_with_groups = self
             .feed
             .page(tail, &with_groups, &webhook.on, after, 1)
             .await?;
         let id = |page: &Page| page.changes.first().map(|change| change.id);
-        if id(&fuller) == id(&page) {
+        if id(&page_with_groups) == id(&page) {
             return Ok(page);
         }
         Err(Error::forbidden(format!(
@@ -186,10 +225,10 @@ impl Webhooks {
         )))
     }
 
+    /// Posts one change. The error is what the list of webhooks shows.
     async fn send(&self, webhook: &Webhook, change: &FeedChange) -> Result<(), String> {
         // The setting may have changed since the webhook was made.
-        self.allowed_address(&webhook.url)
-            .map_err(|error| error.message)?;
+        allowed_address(&self.config, &webhook.url).map_err(|error| error.message)?;
         let (headers, body) = event::signed(webhook, change);
         let sent = match self.http.notify(&webhook.url, headers, body).await {
             Ok(status) if status.is_success() => Ok(()),
@@ -207,7 +246,7 @@ impl Webhooks {
     }
 }
 
-fn measure(all: &HashMap<ObjectId, Progress>) {
+fn record_metrics(all: &HashMap<ObjectId, Progress>) {
     let oldest = all.values().filter_map(|one| one.waiting_since).min();
     let last = all
         .values()

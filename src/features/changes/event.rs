@@ -1,4 +1,5 @@
-//! A change as a webhook sends it: a `CloudEvent` in the structured mode, signed as Standard Webhooks says.
+//! A change as a webhook sends it: a `CloudEvent` in the structured mode, signed as Standard
+//! Webhooks says.
 
 use aws_lc_rs::hmac;
 use base64::Engine;
@@ -9,15 +10,7 @@ use icefront_core::feed::{FeedChange, Webhook};
 use icefront_core::time::Millis;
 use serde_json::json;
 
-fn key(webhook: &Webhook) -> Vec<u8> {
-    hex::decode(&webhook.key).unwrap_or_default()
-}
-
-/// Its key, as receivers' libraries take it.
-pub fn secret(webhook: &Webhook) -> String {
-    format!("whsec_{}", BASE64_STANDARD.encode(key(webhook)))
-}
-
+/// Returns the headers and the body of the request that delivers a change.
 pub fn signed(webhook: &Webhook, change: &FeedChange) -> (HeaderMap, Bytes) {
     let id = change.id.0.to_string();
     let timestamp = (Millis::now().0 / 1000).to_string();
@@ -32,7 +25,8 @@ pub fn signed(webhook: &Webhook, change: &FeedChange) -> (HeaderMap, Bytes) {
         "data": change,
     })
     .to_string();
-    let tag = hmac::sign(
+
+    let signature = hmac::sign(
         &hmac::Key::new(hmac::HMAC_SHA256, &key(webhook)),
         format!("{id}.{timestamp}.{body}").as_bytes(),
     );
@@ -42,7 +36,7 @@ pub fn signed(webhook: &Webhook, change: &FeedChange) -> (HeaderMap, Bytes) {
         ("webhook-timestamp", timestamp),
         (
             "webhook-signature",
-            format!("v1,{}", BASE64_STANDARD.encode(tag)),
+            format!("v1,{}", BASE64_STANDARD.encode(signature)),
         ),
     ];
     let header =
@@ -51,4 +45,13 @@ pub fn signed(webhook: &Webhook, change: &FeedChange) -> (HeaderMap, Bytes) {
         headers.into_iter().filter_map(header).collect(),
         body.into(),
     )
+}
+
+/// Returns a webhook's key in the form that receivers' libraries take.
+pub fn secret(webhook: &Webhook) -> String {
+    format!("whsec_{}", BASE64_STANDARD.encode(key(webhook)))
+}
+
+fn key(webhook: &Webhook) -> Vec<u8> {
+    hex::decode(&webhook.key).unwrap_or_default()
 }

@@ -1,57 +1,58 @@
-//! Reading the feed, and waiting for it to go on.
+//! Reads pages of the feed for a viewer: from the tail in memory, or else from the Index.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use icefront_core::access::Access;
-use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::error::{ErrorKind, Result};
 use icefront_core::feed::{Cursor, FeedChange, Published, Watched};
 use icefront_core::time::Millis;
 use icefront_index::{FeedFilter, Index};
 use icefront_runtime::config::Config;
-use icefront_runtime::telemetry::Wait;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::tail::{Follower, Tail};
-use super::types::{ChangeList, ChangesQuery};
-use crate::authorize::{Authorizer, Call, SnapshotView};
+use super::tail::{Tail, TailFollower, TailReceiver};
+use crate::authorize::SnapshotView;
+use crate::components::Components;
 
-const MAX_WAIT_SECONDS: u32 = 60;
-/// One page goes through at most this many chunks of changes that turn out not to be for its reader.
+/// One page goes through at most this many chunks of changes that turn out not to be for its
+/// reader.
 const MAX_CHUNKS: usize = 50;
-const CHUNK: usize = 1000;
+const CHUNK_ENTRIES: usize = 1000;
 
+/// The feed as one replica reads it. Requests and webhooks share it.
 pub struct Feed {
     config: Arc<Config>,
     index: Arc<Index>,
-    authorizer: Arc<Authorizer>,
-    pub(super) follower: Follower,
-    /// Readers that are far behind must leave the Index's connections to commits.
+    pub(super) follower: TailFollower,
+    /// Bounds the queries of readers that are far behind, which must leave the Index's connections
+    /// to commits.
     queries: Semaphore,
+    /// Cancelled at shutdown, which ends every wait.
     closing: CancellationToken,
 }
 
+/// Some changes, and the cursor from which to go on.
 pub(super) struct Page {
     pub changes: Vec<FeedChange>,
     pub next: Cursor,
 }
 
 impl Feed {
-    pub fn new(config: Arc<Config>, index: Arc<Index>, authorizer: Arc<Authorizer>) -> Self {
-        let follower = Follower::new(index.clone(), !config.server.read_only);
+    pub(super) fn new(components: &Components) -> Self {
+        let publishes = !components.config.server.read_only;
         Self {
-            config,
-            index,
-            authorizer,
-            follower,
+            config: components.config.clone(),
+            index: components.index.clone(),
+            follower: TailFollower::new(components.index.clone(), publishes),
             queries: Semaphore::new(2),
             closing: CancellationToken::new(),
         }
     }
 
-    /// What a serving replica does every `index.poll_interval`.
+    /// Publishes queued changes, and brings the tail up to date. A serving replica calls this every
+    /// `index.poll_interval`.
     pub async fn poll(&self) -> Result<()> {
         if self.index.is_reachable() {
             self.follower.catch_up().await
@@ -60,89 +61,29 @@ impl Feed {
         }
     }
 
-    /// Answers those who wait, so that they can go to another replica.
+    /// Ends every wait, so that the readers can go to another replica.
     pub fn close(&self) {
         self.closing.cancel();
     }
 
+    /// Deletes the changes that are older than `retention.changes`.
     pub async fn prune(&self) -> Result<()> {
         self.index
             .prune_feed(Millis::now() - self.config.retention.changes)
             .await
     }
 
-    pub async fn read(&self, call: &Call, query: ChangesQuery) -> Result<ChangeList> {
-        let wait = query.wait.unwrap_or(0);
-        if wait > MAX_WAIT_SECONDS {
-            return Err(Error::bad_request(format!(
-                "`wait` is from 0 to {MAX_WAIT_SECONDS}"
-            )));
-        } else if query.latest && (query.after.is_some() || wait > 0) {
-            return Err(Error::bad_request(
-                "`latest` goes with neither `after` nor `wait`",
-            ));
-        }
-        // A connection that waits looks like an idle one.
-        let until = Instant::now()
-            + Duration::from_secs(wait.into()).min(self.config.limits.idle_timeout / 2);
-        let given = query
-            .after
-            .as_deref()
-            .filter(|after| *after != "now")
-            .map(str::parse)
-            .transpose()?;
-        let on = self
-            .authorizer
-            .read(call, |access| access.watch(&query.on, given.is_some()))
-            .await?;
-        let viewpoint = self.authorizer.viewpoint(call);
-        let limit = query.limit.0 as usize;
-        // The reader comes back with a new token.
-        let until = viewpoint.ends_at().map_or(until, |end| {
-            Instant::now() + end.since(Millis::now()).min(until - Instant::now())
-        });
-
-        let mut tails = self.follower.subscribe();
-        self.follower.catch_up().await?;
-        let mut after = match (given, &query.after) {
-            (None, None) if !query.latest => Some(self.index.feed_start().await?),
-            _ => given,
-        };
-        loop {
-            let tail = tails
-                .borrow_and_update()
-                .clone()
-                .expect("a subscriber that has caught up has a tail");
-            let Page { changes, next } = if query.latest {
-                self.latest(&tail, &viewpoint, &on, limit).await?
-            } else {
-                self.page(&tail, &viewpoint, &on, after.unwrap_or(tail.end()), limit)
-                    .await?
-            };
-            let more = next.position < tail.end().position;
-            drop(tail);
-            let _waiting = Wait::Client.begin();
-            let news = timeout_at(until, self.closing.run_until_cancelled(tails.changed()));
-            if !changes.is_empty()
-                || more
-                || Instant::now() >= until
-                || !matches!(news.await, Ok(Some(_)))
-            {
-                return Ok(ChangeList {
-                    changes,
-                    next: next.to_string(),
-                    more,
-                });
-            }
-            after = Some(next);
-        }
+    /// Waits for the tail to change. Returns false at the deadline, or at shutdown.
+    pub(super) async fn wait_for_more(&self, tails: &mut TailReceiver, deadline: Instant) -> bool {
+        let changed = self.closing.run_until_cancelled(tails.changed());
+        matches!(timeout_at(deadline, changed).await, Ok(Some(_)))
     }
 
-    /// What a viewer gets after a cursor, as far as the tail goes.
+    /// Returns the changes that a viewer may see after a cursor, as far as the tail goes.
     pub(super) async fn page(
         &self,
         tail: &Tail,
-        viewpoint: &SnapshotView,
+        view: &SnapshotView,
         on: &Watched,
         after: Cursor,
         limit: usize,
@@ -151,19 +92,19 @@ impl Feed {
             changes: Vec::new(),
             next: after,
         };
-        for size in std::iter::once(limit.clamp(16, CHUNK)).chain([CHUNK; MAX_CHUNKS]) {
+        for size in
+            std::iter::once(limit.clamp(16, CHUNK_ENTRIES)).chain([CHUNK_ENTRIES; MAX_CHUNKS])
+        {
             let (entries, end) = match tail.after(page.next) {
                 Some(entries) => (entries, tail.end()),
-                None => {
-                    self.stored_after(page.next, tail.end(), viewpoint, size)
-                        .await?
-                }
+                None => self.stored_after(page.next, tail.end(), view, size).await?,
             };
-            viewpoint.look(|access| {
+            view.look(|access| {
                 for entry in &entries {
                     page.changes.extend(access.change(entry, on));
                     if page.changes.len() == limit {
-                        return page.next = entry.cursor;
+                        page.next = entry.cursor;
+                        return;
                     }
                 }
                 page.next = end;
@@ -175,20 +116,20 @@ impl Feed {
         Ok(page)
     }
 
-    /// A chunk from the Index, and the cursor up to which it is complete.
+    /// Reads a chunk from the Index, and returns it with the cursor up to which it is complete.
     async fn stored_after(
         &self,
         after: Cursor,
         end: Cursor,
-        viewpoint: &SnapshotView,
+        view: &SnapshotView,
         limit: usize,
     ) -> Result<(Vec<Arc<Published>>, Cursor)> {
         #[expect(
             clippy::redundant_closure_for_method_calls,
             reason = "the method is not general over lifetimes"
         )]
-        let _turn = self.queries.acquire().await;
-        let workspaces = &viewpoint.look(|access| access.feed_workspaces())?;
+        let _query_slot = self.queries.acquire().await;
+        let workspaces = &view.look(|access| access.feed_workspaces())?;
         let positions = after.position.saturating_add(1)..=end.position;
         let filter = FeedFilter {
             positions,
@@ -198,13 +139,14 @@ impl Feed {
             limit,
         };
         let entries = self.index.feed_entries(filter).await?;
-        // Afterwards, since the oldest changes may have been pruned meanwhile.
+        // This is checked afterwards, since the oldest changes may have been pruned meanwhile.
         self.check_kept(after).await?;
         let last = entries.get(limit - 1).map(|last| last.cursor);
         let end = last.unwrap_or(std::cmp::max_by_key(after, end, |cursor| cursor.position));
         Ok((entries.into_iter().map(Arc::new).collect(), end))
     }
 
+    /// Fails if the feed no longer has a cursor.
     pub(super) async fn check_kept(&self, cursor: Cursor) -> Result<()> {
         if self.index.feed_has(cursor).await? {
             return Ok(());
@@ -215,25 +157,27 @@ impl Feed {
         )))
     }
 
-    async fn latest(
+    /// Returns the newest changes that a viewer may see, oldest first.
+    pub(super) async fn latest(
         &self,
         tail: &Tail,
-        viewpoint: &SnapshotView,
+        view: &SnapshotView,
         on: &Watched,
         limit: usize,
     ) -> Result<Page> {
         let mut changes = Vec::new();
         let mut until = tail.end().position;
+        // Only a dataset has three names.
         let dataset = (on.names.len() == 3).then_some(on.id);
-        let workspaces = &viewpoint.look(|access| {
+        let workspaces = &view.look(|access| {
             if dataset.is_some() {
                 Vec::new()
             } else {
                 access.feed_workspaces()
             }
         })?;
-        for size in std::iter::once(limit).chain([CHUNK; MAX_CHUNKS]) {
-            let _turn = self.queries.acquire().await;
+        for size in std::iter::once(limit).chain([CHUNK_ENTRIES; MAX_CHUNKS]) {
+            let _query_slot = self.queries.acquire().await;
             let filter = FeedFilter {
                 positions: 0..=until,
                 workspaces,
@@ -245,7 +189,7 @@ impl Feed {
             let shown = |access: &Access<'_>| {
                 changes.extend(entries.iter().filter_map(|one| access.change(one, on)))
             };
-            viewpoint.look(shown)?;
+            view.look(shown)?;
             match entries.get(size - 1).filter(|_| changes.len() < limit) {
                 Some(oldest) => until = oldest.cursor.position - 1,
                 None => break,

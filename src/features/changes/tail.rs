@@ -1,4 +1,5 @@
-//! The newest part of the feed, in memory, so that one query serves however many readers are waiting.
+//! The newest part of the feed, in memory, so that one query serves however many readers are
+//! waiting.
 
 use std::sync::Arc;
 
@@ -9,9 +10,13 @@ use icefront_runtime::concurrency::SingleFlight;
 use imbl::Vector;
 use tokio::sync::watch;
 
-const KEPT: usize = 1024;
+const MAX_TAIL_ENTRIES: usize = 1024;
 
-/// All the changes from `start` on, up to some moment. The Index snapshot is at least as new as they are.
+/// A subscription to the tail.
+pub type TailReceiver = watch::Receiver<Option<Tail>>;
+
+/// All the changes from `start` on, up to some moment. The Index snapshot is at least as new as
+/// they are.
 #[derive(Clone)]
 pub struct Tail {
     start: Cursor,
@@ -23,39 +28,45 @@ impl Tail {
         self.entries.last().map_or(self.start, |last| last.cursor)
     }
 
-    /// `None` if the cursor is not in here.
+    /// Returns the changes after a cursor, or `None` if the cursor is not in the tail.
     pub fn after(&self, cursor: Cursor) -> Option<Vec<Arc<Published>>> {
-        let before = usize::try_from(cursor.position - self.start.position).ok()?;
-        let own = before
-            .checked_sub(1)
-            .map_or(Some(self.start), |at| Some(self.entries.get(at)?.cursor))?;
-        (own == cursor).then(|| self.entries.skip(before).into_iter().collect())
+        let skipped = usize::try_from(cursor.position - self.start.position).ok()?;
+        let at_position = match skipped {
+            0 => self.start,
+            _ => self.entries.get(skipped - 1)?.cursor,
+        };
+        // A restored Index may have given the position to another change.
+        if at_position != cursor {
+            return None;
+        }
+        Some(self.entries.skip(skipped).into_iter().collect())
     }
 }
 
-pub struct Follower {
+/// Keeps the tail up to date for its subscribers.
+pub struct TailFollower {
     index: Arc<Index>,
+    /// Whether this replica publishes queued changes. A read-only one does not.
     publishes: bool,
-    /// It is kept only while someone is subscribed.
+    /// The tail is kept only while someone is subscribed.
     tail: watch::Sender<Option<Tail>>,
     rounds: SingleFlight<(), Result<()>>,
     one_at_a_time: tokio::sync::Mutex<()>,
 }
 
-impl Follower {
+impl TailFollower {
     pub fn new(index: Arc<Index>, publishes: bool) -> Self {
-        let (tail, rounds, one_at_a_time) = Default::default();
         Self {
             index,
             publishes,
-            tail,
-            rounds,
-            one_at_a_time,
+            tail: watch::Sender::default(),
+            rounds: SingleFlight::default(),
+            one_at_a_time: tokio::sync::Mutex::default(),
         }
     }
 
-    /// It has a tail from the end of the next [`Self::catch_up`] on.
-    pub fn subscribe(&self) -> watch::Receiver<Option<Tail>> {
+    /// Subscribes to the tail, which is there from the end of the next [`Self::catch_up`] on.
+    pub fn subscribe(&self) -> TailReceiver {
         self.tail.subscribe()
     }
 
@@ -65,7 +76,7 @@ impl Follower {
     }
 
     async fn round(&self) -> Result<()> {
-        let _alone = self.one_at_a_time.lock().await;
+        let _guard = self.one_at_a_time.lock().await;
         // What cannot be published now stays queued, and the rest can still be read.
         if self.publishes {
             let _ = self.index.publish_changes().await;
@@ -74,6 +85,7 @@ impl Follower {
             self.tail.send_replace(None);
             return Ok(());
         }
+
         let end = self.index.feed_end().await?;
         let old = self.tail.borrow().clone();
         if old.as_ref().is_some_and(|old| old.end() == end) {
@@ -88,32 +100,35 @@ impl Follower {
         Ok(())
     }
 
-    /// `None` if the feed has gone further than a tail holds, or has been restored.
+    /// Returns the old tail with the changes up to `end`, or `None` if the feed has gone further
+    /// than a tail holds, or has been restored.
     async fn extended(&self, old: Option<Tail>, end: Cursor) -> Result<Option<Tail>> {
         let is_near = |old: &Tail| {
-            usize::try_from(end.position - old.end().position).is_ok_and(|ahead| ahead <= KEPT)
+            usize::try_from(end.position - old.end().position)
+                .is_ok_and(|ahead| ahead <= MAX_TAIL_ENTRIES)
         };
         let Some(mut tail) = old.filter(is_near) else {
             return Ok(None);
         };
+
         let positions = tail.end().position + 1..=end.position;
         let filter = FeedFilter {
             positions,
             workspaces: &[],
             dataset: None,
             newest_first: false,
-            limit: KEPT,
+            limit: MAX_TAIL_ENTRIES,
         };
         let entries = self.index.feed_entries(filter).await?;
         if !self.index.feed_has(tail.end()).await? {
             return Ok(None);
         }
+
         tail.entries.extend(entries.into_iter().map(Arc::new));
-        while tail.entries.len() > KEPT {
-            tail.start = tail
-                .entries
-                .pop_front()
-                .map_or(tail.start, |oldest| oldest.cursor);
+        while tail.entries.len() > MAX_TAIL_ENTRIES
+            && let Some(oldest) = tail.entries.pop_front()
+        {
+            tail.start = oldest.cursor;
         }
         Ok(Some(tail))
     }

@@ -9,62 +9,71 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::feed::{Cursor, Webhook};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
-use icefront_index::Index;
 use icefront_runtime::config::{Address, Config};
-use icefront_upstream::http::Http;
 
-use super::event;
-use super::feed::Feed;
 use super::types::{NewWebhook, WebhookDetails, WebhookList, WebhookSecret};
+use super::{ChangeService, event, parse_cursor};
 use crate::auth::secrets;
-use crate::authorize::{Authorizer, Call};
+use crate::authorize::Call;
 
-pub struct Webhooks {
-    pub(super) config: Arc<Config>,
-    pub(super) index: Arc<Index>,
-    authorizer: Arc<Authorizer>,
-    pub(super) feed: Arc<Feed>,
-    pub(super) http: Http,
-}
+impl ChangeService {
+    pub(super) async fn list_webhooks(&self, call: &Call) -> Result<WebhookList> {
+        self.index.refresh().await?;
+        let list = |access: &Access<'_>| {
+            access.audit_read(access.workspace);
+            Ok((access.caller.id, access.webhooks()))
+        };
+        let (caller, webhooks) = self.authorizer.read(call, list).await?;
 
-impl Webhooks {
-    pub fn new(
-        config: Arc<Config>,
-        index: Arc<Index>,
-        authorizer: Arc<Authorizer>,
-        feed: Arc<Feed>,
-    ) -> anyhow::Result<Self> {
-        Ok(Self {
-            http: Http::for_webhooks(&config.webhooks)?,
-            config,
-            index,
-            authorizer,
-            feed,
+        let mut progress = self.index.webhook_progress().await?;
+        let details = |webhook: Arc<Webhook>| {
+            let progress = progress.remove(&webhook.id)?;
+            let (last_error_at, last_error) = progress
+                .last_error
+                .map(|(at, text)| (at.into(), text))
+                .unzip();
+            // The path and the query may hold a secret of its owner's.
+            let url = if webhook.owner.id == caller {
+                &webhook.url
+            } else {
+                webhook.origin()
+            };
+            Some(WebhookDetails {
+                id: webhook.public_id(),
+                name: webhook.name.to_string(),
+                owner: webhook.owner.name.to_string(),
+                url: url.to_owned(),
+                on: webhook.on.names.clone().into(),
+                cursor: progress.cursor.to_string(),
+                last_delivery: progress.delivered_at.map(Into::into),
+                lag_seconds: progress.waiting_since.map_or(0, |since| {
+                    Millis::now().since(since).as_secs().cast_signed()
+                }),
+                failures: progress.failures,
+                last_error,
+                last_error_at,
+            })
+        };
+        Ok(WebhookList {
+            webhooks: webhooks.into_iter().filter_map(details).collect(),
         })
     }
 
-    pub(super) fn allowed_address(&self, url: &str) -> Result<Address> {
-        let address: Address = url
-            .parse()
-            .map_err(|why| Error::bad_request(format!("Cannot read `url`: {why}")))?;
-        if self.config.webhooks.allows(&address) {
-            return Ok(address);
-        }
-        Err(Error::bad_request(format!(
-            "This address at {} is not under any in icefront's webhooks.allow. Ask its operator to add it",
-            address.origin()
-        )))
-    }
-
     /// Makes a webhook, or changes the caller's own with this name.
-    pub async fn set(&self, call: &Call, name: &str, request: NewWebhook) -> Result<WebhookSecret> {
+    pub(super) async fn set_webhook(
+        &self,
+        call: &Call,
+        name: &str,
+        request: NewWebhook,
+    ) -> Result<WebhookSecret> {
         call.intends([Verb::SetWebhook.alone().to(name)]);
         let name = Name::new(name)?;
         self.authorizer
             .read(call, |access| access.watch(&request.on, false))
             .await?;
-        let url = self.allowed_address(&request.url)?;
-        let start = self.start(request.after.as_deref()).await?;
+        let url = allowed_address(&self.config, &request.url)?;
+        let start = self.start_cursor(request.after.as_deref()).await?;
+
         let plan = |access: &Access<'_>| {
             let old = access.webhook_named(&name);
             if old.is_some_and(|old| old.owner.id != access.caller.id) {
@@ -85,30 +94,18 @@ impl Webhooks {
             let answer = WebhookSecret {
                 secret: old.is_none().then(|| event::secret(&webhook)),
             };
+
             let mut changes = access.record_of(&access.caller)?;
-            changes.extend(
-                (old.is_none() || request.after.is_some())
-                    .then_some(RecordWrite::WebhookCursor(webhook.id, start)),
-            );
+            if old.is_none() || request.after.is_some() {
+                changes.push(RecordWrite::WebhookCursor(webhook.id, start));
+            }
             changes.push(webhook.into());
             Ok((changes, answer))
         };
         self.authorizer.change(call, plan).await
     }
 
-    async fn start(&self, after: Option<&str>) -> Result<Cursor> {
-        let Some(cursor) = after
-            .filter(|after| *after != "now")
-            .map(str::parse)
-            .transpose()?
-        else {
-            self.feed.follower.catch_up().await?;
-            return self.index.feed_end().await;
-        };
-        self.feed.check_kept(cursor).await.map(|()| cursor)
-    }
-
-    pub async fn remove(&self, call: &Call, name: &str) -> Result<()> {
+    pub(super) async fn remove_webhook(&self, call: &Call, name: &str) -> Result<()> {
         call.intends([Verb::RemoveWebhook.alone().was(name)]);
         let plan = |access: &Access<'_>| {
             let found = access
@@ -123,43 +120,27 @@ impl Webhooks {
         self.authorizer.change(call, plan).await
     }
 
-    pub async fn list(&self, call: &Call) -> Result<WebhookList> {
-        self.index.refresh().await?;
-        let list = |access: &Access<'_>| {
-            access.audit_read(access.workspace);
-            Ok((access.caller.id, access.webhooks()))
-        };
-        let (caller, webhooks) = self.authorizer.read(call, list).await?;
-        let mut progress = self.index.webhook_progress().await?;
-        let details = |webhook: Arc<Webhook>| {
-            let progress = progress.remove(&webhook.id)?;
-            let (last_error_at, last_error) = progress
-                .last_error
-                .map(|(at, text)| (at.into(), text))
-                .unzip();
-            Some(WebhookDetails {
-                id: webhook.public_id(),
-                name: webhook.name.to_string(),
-                owner: webhook.owner.name.to_string(),
-                url: if webhook.owner.id == caller {
-                    &webhook.url
-                } else {
-                    webhook.origin()
-                }
-                .to_owned(),
-                on: webhook.on.names.clone().into(),
-                cursor: progress.cursor.to_string(),
-                last_delivery: progress.delivered_at.map(Into::into),
-                lag_seconds: progress.waiting_since.map_or(0, |since| {
-                    Millis::now().since(since).as_secs().cast_signed()
-                }),
-                failures: progress.failures,
-                last_error,
-                last_error_at,
-            })
-        };
-        Ok(WebhookList {
-            webhooks: webhooks.into_iter().filter_map(details).collect(),
-        })
+    /// Returns the cursor from which a webhook goes on: the one that was given, or the feed's end.
+    async fn start_cursor(&self, after: Option<&str>) -> Result<Cursor> {
+        if let Some(cursor) = parse_cursor(after)? {
+            self.feed.check_kept(cursor).await?;
+            return Ok(cursor);
+        }
+        self.feed.follower.catch_up().await?;
+        self.index.feed_end().await
     }
+}
+
+/// Reads a webhook's URL, and refuses one that is not under an address in `webhooks.allow`.
+pub(super) fn allowed_address(config: &Config, url: &str) -> Result<Address> {
+    let address: Address = url
+        .parse()
+        .map_err(|why| Error::bad_request(format!("Cannot read `url`: {why}")))?;
+    if config.webhooks.allows(&address) {
+        return Ok(address);
+    }
+    Err(Error::bad_request(format!(
+        "This address at {} is not under any in icefront's webhooks.allow. Ask its operator to add it",
+        address.origin()
+    )))
 }
