@@ -1,4 +1,4 @@
-//! The commands `dropped`.
+//! The command `dropped` and its subcommands.
 
 use anyhow::Result;
 use clap::Subcommand;

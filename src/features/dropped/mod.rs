@@ -54,6 +54,7 @@ endpoints! {
     }
 }
 
+/// Routes the requests about dropped datasets to [`Datasets`].
 pub struct DroppedService {
     datasets: Arc<Datasets>,
 }

@@ -41,29 +41,19 @@ impl Command for Groups {
                     .call_on(endpoint::SetGroup, name, NewGroup { members })
                     .await?
             }
-            Self::Add(Members { name, members: add }) => {
-                remote
-                    .call_on(
-                        endpoint::UpdateGroup,
-                        name,
-                        GroupUpdate {
-                            add,
-                            ..GroupUpdate::default()
-                        },
-                    )
-                    .await?
+            Self::Add(Members { name, members }) => {
+                let update = GroupUpdate {
+                    add: members,
+                    remove: Vec::new(),
+                };
+                remote.call_on(endpoint::UpdateGroup, name, update).await?
             }
             Self::Remove(Members { name, members }) => {
-                remote
-                    .call_on(
-                        endpoint::UpdateGroup,
-                        name,
-                        GroupUpdate {
-                            remove: members,
-                            ..GroupUpdate::default()
-                        },
-                    )
-                    .await?
+                let update = GroupUpdate {
+                    add: Vec::new(),
+                    remove: members,
+                };
+                remote.call_on(endpoint::UpdateGroup, name, update).await?
             }
             Self::Drop { name } => {
                 remote.call_on(endpoint::DropGroup, &name, ()).await?;

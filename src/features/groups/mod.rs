@@ -35,7 +35,7 @@ endpoints! {
         route: Get "/groups" as "list_groups",
         takes: Nothing,
         gives: OK GroupList,
-        handler: |service, request, ()| service.groups(request.call),
+        handler: |service, request, ()| service.list(request.call),
     }
 
     /// Make a local group, or replace its members. It is granted to as `group:{name}`. Needs
@@ -44,7 +44,7 @@ endpoints! {
         route: Put "/groups/{name}" as "set_group",
         takes: Json<NewGroup>,
         gives: OK PrincipalDetails,
-        handler: |service, request, body| service.set_group(request.call, &request.name()?, body),
+        handler: |service, request, body| service.set(request.call, &request.name()?, body),
     }
 
     /// Add members to a local group, or remove some. Needs `MANAGE` on the workspace.
@@ -53,7 +53,7 @@ endpoints! {
         takes: Json<GroupUpdate>,
         gives: OK PrincipalDetails,
         handler: |service, request, body|
-            service.update_group(request.call, &request.name()?, body),
+            service.update(request.call, &request.name()?, body),
     }
 
     /// Remove a local group that owns nothing, with its grants. Needs `MANAGE` on the workspace.
@@ -65,6 +65,7 @@ endpoints! {
     }
 }
 
+/// Keeps local groups and their members.
 pub struct GroupService {
     authorizer: Arc<Authorizer>,
     principals: PrincipalLookup,
@@ -80,7 +81,7 @@ impl Service for GroupService {
 }
 
 impl GroupService {
-    pub async fn groups(&self, call: &Call) -> Result<GroupList> {
+    async fn list(&self, call: &Call) -> Result<GroupList> {
         let list = |access: &Access<'_>| {
             let groups = access
                 .principals()?
@@ -93,24 +94,19 @@ impl GroupService {
     }
 
     /// Makes a group, or replaces its members.
-    pub async fn set_group(
-        &self,
-        call: &Call,
-        name: &str,
-        request: NewGroup,
-    ) -> Result<PrincipalDetails> {
+    async fn set(&self, call: &Call, name: &str, request: NewGroup) -> Result<PrincipalDetails> {
         let name = full_name(name)?;
         call.intends([Verb::Update.of(&name)]);
-        self.authorizer
-            .change(call, |access| {
-                storing(access, self.check_group(access, &name, &request.members)?)
-            })
-            .await
+        let plan = |access: &Access<'_>| {
+            let (records, group) = self.check_group(access, &name, &request.members)?;
+            plan_store(access, records, &group)
+        };
+        self.authorizer.change(call, plan).await
     }
 
-    /// Adding a member twice, or removing one that is not there, is no mistake. A member that is added again stays for
-    /// as long as a new one would.
-    pub async fn update_group(
+    /// Adds and removes members. Adding one twice, or removing one that is not there, is no
+    /// mistake. A member that is added again stays for as long as a new one would.
+    async fn update(
         &self,
         call: &Call,
         name: &str,
@@ -119,35 +115,39 @@ impl GroupService {
         let name = full_name(name)?;
         call.intends([Verb::Update.of(&name)]);
         let plan = |access: &Access<'_>| {
-            let old = existing(access, &name)?;
-            let (records, mut members) = self.members(access, &update.add)?;
+            let old = find_group(access, &name)?;
+            let (records, mut members) = self.find_members(access, &update.add)?;
             let added = members.clone();
             members.extend(old.present_members());
             for name in &update.remove {
-                members.remove(&self.principals.find(access, name)?.0.id);
+                let (member, _) = self.principals.find(access, name)?;
+                members.remove(&member.id);
             }
             check_size(members.len())?;
+
             let mut group = old.with_members(members.into_iter().collect());
             group
                 .member_ends
                 .retain(|member, _| !added.contains(member));
-            storing(access, (records, access.bound_members(group)))
+            plan_store(access, records, &access.bound_members(group))
         };
         self.authorizer.change(call, plan).await
     }
 
-    /// Its grants go with it.
-    pub async fn drop_group(&self, call: &Call, name: &str) -> Result<()> {
+    /// Drops a group, with its grants.
+    async fn drop_group(&self, call: &Call, name: &str) -> Result<()> {
         let name = full_name(name)?;
         call.intends([Verb::Drop.of(&name)]);
         let plan = |access: &Access<'_>| {
-            let changes = access.removal_of_groups(&[existing(access, &name)?])?;
-            access.refuse_lockout(&changes).map(|()| (changes, ()))
+            let changes = access.removal_of_groups(&[find_group(access, &name)?])?;
+            access.refuse_lockout(&changes)?;
+            Ok((changes, ()))
         };
         self.authorizer.change(call, plan).await
     }
 
-    /// The group with this full name as it is to be, and the records that its members need first.
+    /// Builds the group with this full name as it is to be, with the records that its members need
+    /// first.
     pub(crate) fn check_group(
         &self,
         access: &Access<'_>,
@@ -159,14 +159,13 @@ impl GroupService {
             Some(old) => Principal::clone(old),
             None => Principal::new(access.workspace.id, name)?,
         };
-        let (records, members) = self.members(access, members)?;
-        Ok((
-            records,
-            access.bound_members(group.with_members(members.into_iter().collect())),
-        ))
+        let (records, members) = self.find_members(access, members)?;
+        let group = group.with_members(members.into_iter().collect());
+        Ok((records, access.bound_members(group)))
     }
 
-    fn members(
+    /// Resolves the names of members, and returns the records that they need first.
+    fn find_members(
         &self,
         access: &Access<'_>,
         names: &[String],
@@ -189,7 +188,7 @@ impl GroupService {
     }
 }
 
-/// The principal's name of a group that is written with or without `group:`.
+/// Returns the principal name of a group that is written with or without `group:`.
 pub(crate) fn full_name(name: &str) -> Result<String> {
     match name.strip_prefix("group:").unwrap_or(name) {
         own if own.is_empty() || own.contains(':') => Err(Error::bad_request(format!(
@@ -199,7 +198,8 @@ pub(crate) fn full_name(name: &str) -> Result<String> {
     }
 }
 
-fn existing<'a>(access: &Access<'a>, name: &str) -> Result<&'a Arc<Principal>> {
+/// Finds a group, for a manager of the workspace.
+fn find_group<'a>(access: &Access<'a>, name: &str) -> Result<&'a Arc<Principal>> {
     access.require(access.workspace, Privilege::Manage)?;
     access
         .principal_named(name)
@@ -207,17 +207,22 @@ fn existing<'a>(access: &Access<'a>, name: &str) -> Result<&'a Arc<Principal>> {
 }
 
 fn check_size(members: usize) -> Result<()> {
-    let too_many = || Error::bad_request(format!("A group has at most {MAX_MEMBERS} members"));
-    (members <= MAX_MEMBERS).then_some(()).ok_or_else(too_many)
+    if members > MAX_MEMBERS {
+        return Err(Error::bad_request(format!(
+            "A group has at most {MAX_MEMBERS} members"
+        )));
+    }
+    Ok(())
 }
 
-/// The plan that stores a group, after the records that its members need.
-fn storing(
+/// Adds the write of a group to `changes`, which has the records that its members need.
+fn plan_store(
     access: &Access<'_>,
-    (mut changes, group): Plan<Principal>,
+    mut changes: Vec<RecordWrite>,
+    group: &Principal,
 ) -> Result<Plan<PrincipalDetails>> {
     changes.push(group.clone().into());
     access.refuse_lockout(&changes)?;
-    let answer = access.after(&changes, |after| details(after, &group));
+    let answer = access.after(&changes, |after| details(after, group));
     Ok((changes, answer))
 }

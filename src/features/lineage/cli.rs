@@ -20,7 +20,7 @@ pub struct Lineage {
     depth: u32,
 }
 
-struct Step<'g> {
+struct EdgeRow<'g> {
     source: Option<ObjectPath>,
     product: Option<ObjectPath>,
     edge: &'g LineageEdge,
@@ -28,15 +28,11 @@ struct Step<'g> {
 
 impl Command for Lineage {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let graph = remote
-            .call(
-                endpoint::Lineage,
-                LineageQuery {
-                    on: self.object,
-                    depth: Count(self.depth),
-                },
-            )
-            .await?;
+        let query = LineageQuery {
+            on: self.object,
+            depth: Count(self.depth),
+        };
+        let graph = remote.call(endpoint::Lineage, query).await?;
         Ok(output.show(&graph, |graph| {
             let names = |id| {
                 graph
@@ -45,12 +41,12 @@ impl Command for Lineage {
                     .find(|node| node.id == id)
                     .map(|node| node.on.clone())
             };
-            let steps = graph.edges.iter().map(|edge| Step {
+            let rows = graph.edges.iter().map(|edge| EdgeRow {
                 source: names(edge.from),
                 product: names(edge.to),
                 edge,
             });
-            columns!(steps; source, product, edge.operations, edge.last_operation_id, edge.last_at)
+            columns!(rows; source, product, edge.operations, edge.last_operation_id, edge.last_at)
                 .as_table();
             if graph.truncated {
                 eprintln!(

@@ -34,6 +34,7 @@ endpoints! {
     }
 }
 
+/// Walks the Index's graph of sources and products.
 pub struct LineageService {
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
@@ -49,14 +50,11 @@ impl Service for LineageService {
 }
 
 impl LineageService {
-    /// An object's sources and products, `depth` steps each way. The walk ends at what the caller may not see.
-    pub async fn lineage(
-        &self,
-        call: &Call,
-        LineageQuery { on, depth }: LineageQuery,
-    ) -> Result<LineageGraph> {
+    /// Returns an object's sources and products, `depth` steps each way. The walk ends at what the
+    /// caller may not see.
+    async fn lineage(&self, call: &Call, query: LineageQuery) -> Result<LineageGraph> {
         let find = |access: &Access<'_>| {
-            let object = access.object(&on)?;
+            let object = access.object(&query.on)?;
             access.require(object, Privilege::Browse)?;
             if !object.holds_data() {
                 return Err(Error::bad_request(
@@ -67,49 +65,81 @@ impl LineageService {
         };
         let (workspace, start) = self.authorizer.read(call, find).await?;
         self.authorizer.flush_inputs().await;
+
         let mut walk = Walk {
+            workspace,
+            start,
             distances: [(start, 0)].into(),
-            ..Walk::default()
+            edges: BTreeMap::new(),
+            truncated: false,
         };
-        for (direction, sign) in [(Direction::Sources, -1), (Direction::Products, 1)] {
-            let mut front = vec![start];
-            let mut reached = BTreeSet::from([start]);
-            for step in 1..=i64::from(depth.0) {
-                let edges = self.index.edges(workspace, &front, direction).await?;
-                let far = |edge: &Edge| if sign < 0 { edge.from } else { edge.to };
-                let seen = |access: &Access<'_>| {
-                    Ok(edges
-                        .iter()
-                        .filter(|edge| access.visible(far(edge)).is_some())
-                        .collect::<Vec<_>>())
-                };
-                front.clear();
-                for edge in self.authorizer.read(call, seen).await? {
-                    if walk.add(edge, far(edge), sign * step) && reached.insert(far(edge)) {
-                        front.push(far(edge));
-                    }
-                }
-                if front.is_empty() {
-                    break;
-                }
-            }
+        for direction in [Direction::Sources, Direction::Products] {
+            self.follow_edges(call, &mut walk, direction, query.depth.0)
+                .await?;
         }
         self.authorizer
             .read(call, |access| Ok(walk.graph(access)))
             .await
     }
+
+    /// Walks breadth first from the start, up to `depth` steps in one direction.
+    async fn follow_edges(
+        &self,
+        call: &Call,
+        walk: &mut Walk,
+        direction: Direction,
+        depth: u32,
+    ) -> Result<()> {
+        let far_end = |edge: &Edge| match direction {
+            Direction::Sources => edge.from,
+            Direction::Products => edge.to,
+        };
+        let mut frontier = vec![walk.start];
+        let mut reached = BTreeSet::from([walk.start]);
+        for step in 1..=i64::from(depth) {
+            let distance = match direction {
+                Direction::Sources => -step,
+                Direction::Products => step,
+            };
+            let edges = self
+                .index
+                .edges(walk.workspace, &frontier, direction)
+                .await?;
+            let visible_edges = |access: &Access<'_>| {
+                let visible = edges
+                    .iter()
+                    .filter(|edge| access.visible(far_end(edge)).is_some());
+                Ok(visible.collect::<Vec<_>>())
+            };
+
+            frontier.clear();
+            for edge in self.authorizer.read(call, visible_edges).await? {
+                let node = far_end(edge);
+                if walk.add(edge, node, distance) && reached.insert(node) {
+                    frontier.push(node);
+                }
+            }
+            if frontier.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A graph as far as it has been walked.
-#[derive(Default)]
 struct Walk {
+    workspace: ObjectId,
+    start: ObjectId,
+    /// Steps from `start`: below zero for its sources, and above for its products.
     distances: BTreeMap<ObjectId, i64>,
     edges: BTreeMap<(ObjectId, ObjectId), Edge>,
     truncated: bool,
 }
 
 impl Walk {
-    /// False if there is no room for the node at its far end.
+    /// Adds an edge, and the `node` at its far end. Returns false if there is no room for that
+    /// node.
     fn add(&mut self, edge: &Edge, node: ObjectId, distance: i64) -> bool {
         let fits = self.distances.len() < MAX_NODES || self.distances.contains_key(&node);
         if fits {
@@ -130,9 +160,9 @@ impl Walk {
             })
         };
         let link = |edge: &Edge| {
-            let reads = access
-                .held(access.visible(edge.from).and(access.visible(edge.to))?)
-                .has(Privilege::ReadData);
+            access.visible(edge.from)?;
+            let product = access.visible(edge.to)?;
+            let reads = access.held(product).has(Privilege::ReadData);
             Some(LineageEdge {
                 from: edge.from,
                 to: edge.to,

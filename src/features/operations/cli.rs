@@ -1,4 +1,4 @@
-//! The commands `operation`.
+//! The command `operation` and its subcommands.
 
 use std::time::Duration;
 
@@ -81,14 +81,11 @@ impl Command for Operations {
             Self::Undo(undo) => return undo.run(remote, output).await,
             Self::Show { id } => remote.call_on(endpoint::ShowOperation, id, ()).await?,
             Self::Renew { id, lease } => {
+                let renewal = Renewal {
+                    lease_seconds: seconds(lease),
+                };
                 remote
-                    .call_on(
-                        endpoint::RenewOperation,
-                        id,
-                        Renewal {
-                            lease_seconds: seconds(lease),
-                        },
-                    )
+                    .call_on(endpoint::RenewOperation, id, renewal)
                     .await?
             }
             Self::Close { id } => remote.call_on(endpoint::CloseOperation, id, ()).await?,

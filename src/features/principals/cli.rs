@@ -1,4 +1,4 @@
-//! The commands `principal`.
+//! The command `principal` and its subcommands.
 
 use std::time::Duration;
 
@@ -7,10 +7,10 @@ use clap::Subcommand;
 
 use super::endpoint;
 use super::types::{
-    Credentials, NewPrincipal, PrincipalDetails, PrincipalUpdate, ReachQuery, Rotation,
+    Credentials, NewPrincipal, PrincipalDetails, PrincipalUpdate, Reach, ReachQuery, Rotation,
 };
 use crate::client::command::{Command, whole_seconds};
-use crate::client::output::{Exit, Output, columns};
+use crate::client::output::{Columns, Exit, Output, columns};
 use crate::client::remote::Remote;
 use crate::http::query::Count;
 
@@ -54,15 +54,6 @@ pub enum Principals {
     },
 }
 
-pub fn show_credentials(credentials: &Credentials) {
-    columns!([credentials]; client_id, client_secret).as_lines();
-    eprintln!("The secret is shown only now.");
-}
-
-fn columns_of(principals: &[PrincipalDetails]) -> crate::client::output::Columns {
-    columns!(principals; name, kind, client_id, require_operation, disabled)
-}
-
 impl Command for Principals {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let disabled = Some(matches!(self, Self::Disable { .. }));
@@ -78,16 +69,8 @@ impl Command for Principals {
                     group,
                     limit: Count::most(),
                 };
-                output.show(&remote.call_on(endpoint::ShowPrincipal, name, query).await?, |one| {
-                    columns_of(std::slice::from_ref(&one.principal)).as_lines();
-                    columns!([one]; principal.members, groups).as_lines();
-                    columns!(&one.reaches; reason.on, kind, reason.by, reason.what, reason.principal, reason.expires_at)
-                        .without_empty()
-                        .as_table();
-                    if one.more {
-                        eprintln!("It reaches more than can be listed.");
-                    }
-                })
+                let reach = remote.call_on(endpoint::ShowPrincipal, name, query).await?;
+                output.show(&reach, show_reach)
             }
             Self::Create {
                 name,
@@ -127,4 +110,24 @@ impl Command for Principals {
             }
         })
     }
+}
+
+pub fn show_credentials(credentials: &Credentials) {
+    columns!([credentials]; client_id, client_secret).as_lines();
+    eprintln!("The secret is shown only now.");
+}
+
+fn show_reach(reach: &Reach) {
+    columns_of(std::slice::from_ref(&reach.principal)).as_lines();
+    columns!([reach]; principal.members, groups).as_lines();
+    columns!(&reach.reaches; reason.on, kind, reason.by, reason.what, reason.principal, reason.expires_at)
+        .without_empty()
+        .as_table();
+    if reach.more {
+        eprintln!("It reaches more than can be listed.");
+    }
+}
+
+fn columns_of(principals: &[PrincipalDetails]) -> Columns {
+    columns!(principals; name, kind, client_id, require_operation, disabled)
 }

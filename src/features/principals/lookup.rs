@@ -11,6 +11,7 @@ use icefront_runtime::config::Config;
 
 use crate::components::Components;
 
+/// Resolves the names of principals, going by the Index and the configured issuers.
 pub struct PrincipalLookup {
     config: Arc<Config>,
 }
@@ -22,7 +23,8 @@ impl PrincipalLookup {
         }
     }
 
-    /// A principal by name. A user or group of a known issuer exists without a record; this then makes one.
+    /// Finds a principal by name, with the write that its record needs. A user or group of a known
+    /// issuer exists without a record, and only then is there a write.
     pub(crate) fn find(
         &self,
         access: &Access<'_>,
@@ -44,7 +46,8 @@ impl PrincipalLookup {
         }
     }
 
-    /// Refuses a user or a group whose issuer's tokens this workspace does not take, whatever its grants are.
+    /// Refuses a user or a group whose issuer's tokens this workspace does not take, whatever its
+    /// grants are.
     pub(crate) fn check_can_sign_in(
         &self,
         access: &Access<'_>,
@@ -53,17 +56,13 @@ impl PrincipalLookup {
         let Some(name) = principal.issuer() else {
             return Ok(());
         };
-        let issuers = self
-            .config
-            .auth
-            .issuers
-            .iter()
-            .filter(|issuer| issuer.name == name);
-        let own = fold(access.workspace.name.as_str());
-        if issuers
+        let workspace = fold(access.workspace.name.as_str());
+        let issuers = self.config.auth.issuers.iter();
+        let is_accepted = issuers
+            .filter(|issuer| issuer.name == name)
             .flat_map(|issuer| &issuer.workspaces)
-            .any(|listed| listed == "*" || fold(listed) == own)
-        {
+            .any(|listed| listed == "*" || fold(listed) == workspace);
+        if is_accepted {
             return Ok(());
         }
         Err(Error::bad_request(format!(
@@ -72,7 +71,7 @@ impl PrincipalLookup {
         )))
     }
 
-    /// Someone with its local groups, and those that are named.
+    /// Returns `subject` as a member of its local groups, and of the named `groups`.
     pub(crate) fn assuming(
         &self,
         access: &Access<'_>,

@@ -38,7 +38,7 @@ endpoints! {
         route: Get "/me" as "show_caller",
         takes: Nothing,
         gives: OK CallerDetails,
-        handler: |service, request, ()| service.caller(request.call),
+        handler: |service, request, ()| service.show_caller(request.call),
     }
 
     /// List service principals, and the users and groups that have a record. Needs `MANAGE` on the
@@ -47,7 +47,7 @@ endpoints! {
         route: Get "/principals" as "list_principals",
         takes: Nothing,
         gives: OK PrincipalList,
-        handler: |service, request, ()| service.principals(request.call),
+        handler: |service, request, ()| service.list(request.call),
     }
 
     /// Create a service principal. Needs `MANAGE` on the workspace.
@@ -56,7 +56,7 @@ endpoints! {
         kind: Secret,
         takes: Json<NewPrincipal>,
         gives: CREATED Credentials,
-        handler: |service, request, body| service.create_principal(request.call, body),
+        handler: |service, request, body| service.create(request.call, body),
     }
 
     /// Describe a principal, with its groups and all that it can reach. Needs `MANAGE` on the
@@ -65,7 +65,7 @@ endpoints! {
         route: Get "/principals/{name}" as "show_principal",
         takes: Query<ReachQuery>,
         gives: OK Reach,
-        handler: |service, request, query| service.reach(request.call, &request.name()?, query),
+        handler: |service, request, query| service.show(request.call, &request.name()?, query),
     }
 
     /// Set whether a principal is disabled, or needs an operation to write. Needs `MANAGE` on the
@@ -75,7 +75,7 @@ endpoints! {
         takes: Json<PrincipalUpdate>,
         gives: OK PrincipalDetails,
         handler: |service, request, body|
-            service.update_principal(request.call, &request.name()?, body),
+            service.update(request.call, &request.name()?, body),
     }
 
     /// Give a service principal a new secret. Needs `MANAGE` on the workspace.
@@ -89,6 +89,7 @@ endpoints! {
     }
 }
 
+/// Keeps service principals and their secrets, and the switches on any principal.
 pub struct PrincipalService {
     config: Arc<Config>,
     index: Arc<Index>,
@@ -108,32 +109,8 @@ impl Service for PrincipalService {
 }
 
 impl PrincipalService {
-    pub async fn create_principal(
-        &self,
-        call: &Call,
-        request: NewPrincipal,
-    ) -> Result<Credentials> {
-        call.intends([Verb::Create.of(&request.name)]);
-        let plan = |access: &Access<'_>| {
-            access.require(access.workspace, Privilege::Manage)?;
-            if access.principal_named(&request.name).is_some() {
-                return Err(ErrorKind::AlreadyExists
-                    .with(format!("Principal already exists: {}", request.name)));
-            }
-            let principal = Principal::new(access.workspace.id, &request.name)?;
-            with_new_secret(
-                Principal {
-                    require_operation: request.require_operation,
-                    ..principal
-                },
-                None,
-            )
-        };
-        self.authorizer.change(call, plan).await
-    }
-
-    /// Who the caller is in this workspace, and what it holds on the whole of it.
-    pub async fn caller(&self, call: &Call) -> Result<CallerDetails> {
+    /// Says who the caller is in this workspace, and what it holds on the whole of it.
+    async fn show_caller(&self, call: &Call) -> Result<CallerDetails> {
         let describe = |access: &Access<'_>| {
             access.audit_read(access.workspace);
             Ok(CallerDetails {
@@ -147,7 +124,7 @@ impl PrincipalService {
         self.authorizer.read(call, describe).await
     }
 
-    pub async fn principals(&self, call: &Call) -> Result<PrincipalList> {
+    async fn list(&self, call: &Call) -> Result<PrincipalList> {
         let list = |access: &Access<'_>| {
             Ok(PrincipalList {
                 principals: access
@@ -159,8 +136,26 @@ impl PrincipalService {
         self.authorizer.read(call, list).await
     }
 
-    /// A principal, and all that it can reach.
-    pub async fn reach(&self, call: &Call, name: &str, query: ReachQuery) -> Result<Reach> {
+    async fn create(&self, call: &Call, request: NewPrincipal) -> Result<Credentials> {
+        call.intends([Verb::Create.of(&request.name)]);
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            if access.principal_named(&request.name).is_some() {
+                return Err(ErrorKind::AlreadyExists
+                    .with(format!("Principal already exists: {}", request.name)));
+            }
+            let principal = Principal::new(access.workspace.id, &request.name)?;
+            let principal = Principal {
+                require_operation: request.require_operation,
+                ..principal
+            };
+            with_new_secret(principal, None)
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    /// Describes a principal, and all that it can reach.
+    async fn show(&self, call: &Call, name: &str, query: ReachQuery) -> Result<Reach> {
         self.index.refresh().await?;
         let describe = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
@@ -179,19 +174,26 @@ impl PrincipalService {
         self.authorizer.read(call, describe).await
     }
 
-    pub async fn update_principal(
+    async fn update(
         &self,
         call: &Call,
         name: &str,
         update: PrincipalUpdate,
     ) -> Result<PrincipalDetails> {
-        let switch = update
-            .disabled
-            .map(|off| if off { Verb::Disable } else { Verb::Enable }.of(name));
-        let required = update
-            .require_operation
-            .map(|on| Verb::RequireOperation.of(name).to(on));
-        call.intends(switch.into_iter().chain(required));
+        let mut intent = Vec::new();
+        if let Some(disabled) = update.disabled {
+            let verb = if disabled {
+                Verb::Disable
+            } else {
+                Verb::Enable
+            };
+            intent.push(verb.of(name));
+        }
+        if let Some(required) = update.require_operation {
+            intent.push(Verb::RequireOperation.of(name).to(required));
+        }
+        call.intends(intent);
+
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             let (old, _) = self.principals.find(access, name)?;
@@ -207,31 +209,26 @@ impl PrincipalService {
             };
             let answer = details(access, &new);
             let changes = vec![new.into()];
-            access.refuse_lockout(&changes).map(|()| (changes, answer))
+            access.refuse_lockout(&changes)?;
+            Ok((changes, answer))
         };
         self.authorizer.change(call, plan).await
     }
 
     /// Gives a principal a new secret. Its older ones, and their tokens, end after the overlap.
-    pub async fn rotate_secret(
+    async fn rotate_secret(
         &self,
         call: &Call,
         name: &str,
         rotation: Rotation,
     ) -> Result<Credentials> {
         call.intends([Verb::NewSecret.of(name)]);
-        let overlap = Duration::from_secs(
-            rotation
-                .overlap_seconds
-                .unwrap_or(DEFAULT_OVERLAP_SECONDS)
-                .into(),
-        );
+        let seconds = rotation.overlap_seconds.unwrap_or(DEFAULT_OVERLAP_SECONDS);
+        let overlap = Duration::from_secs(seconds.into());
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
-            with_new_secret(
-                Principal::clone(&self.principals.find(access, name)?.0),
-                Some(overlap),
-            )
+            let (principal, _) = self.principals.find(access, name)?;
+            with_new_secret(Principal::clone(&principal), Some(overlap))
         };
         self.authorizer.change(call, plan).await
     }
@@ -253,13 +250,15 @@ pub fn with_new_secret(
             principal.name
         )));
     }
+
     let end = overlap.map(|overlap| Millis::now() + overlap);
     for old in &mut principal.secrets {
-        old.expires_at = old.expires_at.into_iter().chain(end).min();
+        old.expires_at = Millis::earliest(old.expires_at, end);
     }
     principal
         .secrets
         .retain(|old| !old.expires_at.is_some_and(Millis::has_passed));
+
     let (secret, record) = secrets::generate();
     principal.secrets.push(record);
     let credentials = Credentials {
@@ -269,6 +268,7 @@ pub fn with_new_secret(
     Ok((vec![principal.into()], credentials))
 }
 
+/// Returns a principal as the API shows it.
 pub(crate) fn details(access: &Access<'_>, principal: &Principal) -> PrincipalDetails {
     PrincipalDetails {
         id: principal.id.0.to_string(),

@@ -108,47 +108,13 @@ pub enum Connections {
 }
 
 impl From<Credential> for NewCredential {
-    fn from(
-        Credential {
-            name,
-            role,
-            secret,
-            comment,
-        }: Credential,
-    ) -> Self {
+    fn from(args: Credential) -> Self {
         Self {
-            name,
-            role,
-            secret,
-            comment,
+            name: args.name,
+            role: args.role,
+            secret: args.secret,
+            comment: args.comment,
         }
-    }
-}
-
-fn show_made(made: &Placed) {
-    columns!([made]; on, node.kind, node.location).as_lines();
-}
-
-fn show_as_exports(keys: &VolumeKeys) {
-    let setting = |name| keys.config.get(name).map_or("", String::as_str);
-    let endpoint = keys
-        .config
-        .get("s3.endpoint")
-        .map(|endpoint| ("AWS_ENDPOINT_URL", endpoint.as_str()));
-    for (variable, value) in [
-        ("ICEFRONT_VOLUME", keys.location.as_str()),
-        ("AWS_ACCESS_KEY_ID", setting("s3.access-key-id")),
-        ("AWS_SECRET_ACCESS_KEY", setting("s3.secret-access-key")),
-        ("AWS_SESSION_TOKEN", setting("s3.session-token")),
-        ("AWS_REGION", setting("s3.region")),
-    ]
-    .into_iter()
-    .chain(endpoint)
-    {
-        print(&format!(
-            "export {variable}='{}'",
-            value.replace('\'', r"'\''")
-        ));
     }
 }
 
@@ -156,28 +122,23 @@ impl Command for Volumes {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
             Self::Create {
-                volume: on,
+                volume,
                 location,
                 comment,
-            } => output.show(
-                &remote
-                    .call(
-                        endpoint::CreateVolume,
-                        NewVolume {
-                            on,
-                            location,
-                            comment,
-                        },
-                    )
-                    .await?,
-                show_made,
-            ),
-            Self::Keys { volume: on, write } => output.show(
-                &remote
-                    .call(endpoint::VolumeKeys, VolumeKeysQuery { on, write })
-                    .await?,
-                show_as_exports,
-            ),
+            } => {
+                let new = NewVolume {
+                    on: volume,
+                    location,
+                    comment,
+                };
+                let made = remote.call(endpoint::CreateVolume, new).await?;
+                output.show(&made, show_made)
+            }
+            Self::Keys { volume, write } => {
+                let query = VolumeKeysQuery { on: volume, write };
+                let keys = remote.call(endpoint::VolumeKeys, query).await?;
+                output.show(&keys, show_as_exports)
+            }
         })
     }
 }
@@ -254,5 +215,30 @@ impl Command for Connections {
                 )
             }
         })
+    }
+}
+
+fn show_made(made: &Placed) {
+    columns!([made]; on, node.kind, node.location).as_lines();
+}
+
+/// Prints a volume's keys as lines for a shell's `eval`.
+fn show_as_exports(keys: &VolumeKeys) {
+    let setting = |name| keys.config.get(name).map_or("", String::as_str);
+    let mut variables = vec![
+        ("ICEFRONT_VOLUME", keys.location.as_str()),
+        ("AWS_ACCESS_KEY_ID", setting("s3.access-key-id")),
+        ("AWS_SECRET_ACCESS_KEY", setting("s3.secret-access-key")),
+        ("AWS_SESSION_TOKEN", setting("s3.session-token")),
+        ("AWS_REGION", setting("s3.region")),
+    ];
+    if let Some(endpoint) = keys.config.get("s3.endpoint") {
+        variables.push(("AWS_ENDPOINT_URL", endpoint));
+    }
+    for (variable, value) in variables {
+        print(&format!(
+            "export {variable}='{}'",
+            value.replace('\'', r"'\''")
+        ));
     }
 }

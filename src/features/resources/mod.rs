@@ -1,4 +1,5 @@
-//! Making volumes, storage credentials, external locations and connections. After that they are objects like any other.
+//! Making volumes, storage credentials, external locations and connections. After that they are
+//! objects like any other.
 
 pub mod cli;
 pub mod types;
@@ -56,7 +57,7 @@ endpoints! {
         route: Get "/credentials" as "list_credentials",
         takes: Nothing,
         gives: OK CredentialList,
-        handler: |service, request, ()| service.credentials(request.call),
+        handler: |service, request, ()| service.list_credentials(request.call),
     }
 
     /// Create the object `credential/NAME`. Needs `MANAGE` on the workspace.
@@ -80,7 +81,7 @@ endpoints! {
         route: Get "/locations" as "list_locations",
         takes: Nothing,
         gives: OK LocationList,
-        handler: |service, request, ()| service.locations(request.call),
+        handler: |service, request, ()| service.list_locations(request.call),
     }
 
     /// Create the object `location/NAME`. Needs `MANAGE` on the workspace.
@@ -96,7 +97,7 @@ endpoints! {
         route: Get "/connections" as "list_connections",
         takes: Nothing,
         gives: OK ConnectionList,
-        handler: |service, request, ()| service.connections(request.call),
+        handler: |service, request, ()| service.list_connections(request.call),
     }
 
     /// Create the object `connection/NAME`. Needs `MANAGE` on the workspace.
@@ -108,6 +109,7 @@ endpoints! {
     }
 }
 
+/// Creates and lists resources. `objects` renames and drops them.
 pub struct ResourceService {
     authorizer: Arc<Authorizer>,
     storage: Arc<Storage>,
@@ -123,50 +125,47 @@ impl Service for ResourceService {
 }
 
 impl ResourceService {
-    pub async fn create_volume(&self, call: &Call, request: NewVolume) -> Result<Placed> {
+    async fn create_volume(&self, call: &Call, request: NewVolume) -> Result<Placed> {
         let ident = Ident::from_path(&request.on)?;
         call.intends([Verb::Create.alone().to(&ident)]);
-        self.authorizer
-            .change(call, |access| {
-                let schema = access.schema(&ident.namespace)?;
-                let id = ObjectId::generate();
-                let name = ident.name.parse()?;
-                // A name that is visibly taken is 409 before it is 403, and a hidden one after.
-                let is_free = access.refuse_sibling(schema.id, &name, id);
-                if matches!(
-                    access.holder(schema, &ident.name, None),
-                    Some(Holder::Visible(_))
-                ) {
-                    is_free.clone()?;
-                }
-                let writing = access.writing_in(schema, &ident.name)?;
-                writing.require(schema, Privilege::Create)?;
-                is_free?;
-                let default = schema.folder_for(id);
-                let location = request.location.as_ref().or(default.as_ref());
-                let location = Location::chosen(location.ok_or_else(|| {
-                    Error::bad_request(
-                        "Give the volume a `location`, since its schema has no `location` property",
-                    )
-                })?)?;
-                areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
-                self.storage.check_area(access, &location)?;
-                writing.remains_in(&location)?;
-                access.guards().check_volume(&location)?;
-                let covered = access.covering(&location);
-                let volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
-                let (changes, answer) = adding(
-                    access,
-                    Resource { id, ..volume },
-                    writing.opener(),
-                    request.comment.as_ref(),
-                )?;
-                Ok(([covered, changes].concat(), answer))
-            })
-            .await
+        let plan = |access: &Access<'_>| {
+            let schema = access.schema(&ident.namespace)?;
+            let id = ObjectId::generate();
+            let name = ident.name.parse()?;
+
+            // A name that is visibly taken is 409 before it is 403, and a hidden one after.
+            let name_is_free = access.refuse_sibling(schema.id, &name, id);
+            if let Some(Holder::Visible(_)) = access.holder(schema, &ident.name, None) {
+                name_is_free.clone()?;
+            }
+            let writing = access.writing_in(schema, &ident.name)?;
+            writing.require(schema, Privilege::Create)?;
+            name_is_free?;
+
+            let default = schema.folder_for(id);
+            let Some(location) = request.location.as_ref().or(default.as_ref()) else {
+                return Err(Error::bad_request(
+                    "Give the volume a `location`, since its schema has no `location` property",
+                ));
+            };
+            let location = Location::chosen(location)?;
+            areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
+            self.storage.check_area(access, &location)?;
+            writing.remains_in(&location)?;
+            access.guards().check_volume(&location)?;
+
+            let mut changes = access.covering(&location);
+            let mut volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
+            volume.id = id;
+            let (writes, answer) =
+                plan_create(access, volume, writing.opener(), request.comment.as_ref())?;
+            changes.extend(writes);
+            Ok((changes, answer))
+        };
+        self.authorizer.change(call, plan).await
     }
 
-    pub async fn create_credential(&self, call: &Call, request: NewCredential) -> Result<Placed> {
+    async fn create_credential(&self, call: &Call, request: NewCredential) -> Result<Placed> {
         let define =
             |access: &Access<'_>| self.authority(access, &request).map(Definition::Credential);
         self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
@@ -174,50 +173,34 @@ impl ResourceService {
     }
 
     /// Points a credential at another role or secret, for all that use it.
-    pub async fn update_credential(&self, call: &Call, request: NewCredential) -> Result<()> {
+    async fn update_credential(&self, call: &Call, request: NewCredential) -> Result<()> {
         check_comment(request.comment.as_ref())?;
         call.intends([Verb::Update.alone().to(&request.name)]);
-        self.authorizer
-            .change(call, |access| {
-                access.require(access.workspace, Privilege::Manage)?;
-                let old = credential(access, &request.name)?.0;
-                let authority = self.authority(access, &request)?;
-                if access
-                    .users_of(old)
-                    .any(|user| user == ResourceKind::Location)
-                {
-                    self.storage.check_authority(access, &authority)?;
-                }
-                let definition = Definition::Credential(authority);
-                let comment = request.comment.clone().or(old.comment.clone());
-                Ok((
-                    vec![
-                        Resource {
-                            comment,
-                            definition,
-                            ..Resource::clone(old)
-                        }
-                        .into(),
-                    ],
-                    (),
-                ))
-            })
-            .await
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let (old, _) = find_credential(access, &request.name)?;
+            let authority = self.authority(access, &request)?;
+            let has_locations = access
+                .users_of(old)
+                .any(|user| user == ResourceKind::Location);
+            if has_locations {
+                self.storage.check_authority(access, &authority)?;
+            }
+            let updated = Resource {
+                comment: request.comment.clone().or(old.comment.clone()),
+                definition: Definition::Credential(authority),
+                ..Resource::clone(old)
+            };
+            Ok((vec![updated.into()], ()))
+        };
+        self.authorizer.change(call, plan).await
     }
 
-    fn authority(&self, access: &Access<'_>, request: &NewCredential) -> Result<Authority> {
-        let authority = references::authority(request.role.as_deref(), request.secret.as_deref())?;
-        if authority.config_secret().is_some() {
-            self.storage.check_authority(access, &authority)?;
-        }
-        Ok(authority)
-    }
-
-    pub async fn create_location(&self, call: &Call, request: NewLocation) -> Result<Placed> {
+    async fn create_location(&self, call: &Call, request: NewLocation) -> Result<Placed> {
         let define = |access: &Access<'_>| {
             references::refuse_password(&request.location)?;
             let location = Location::chosen(&request.location)?;
-            let (credential, authority) = credential(access, &request.credential)?;
+            let (credential, authority) = find_credential(access, &request.credential)?;
             self.storage.check_authority(access, authority)?;
             self.storage.check_area(access, &location)?;
             access
@@ -232,13 +215,13 @@ impl ResourceService {
             .await
     }
 
-    pub async fn create_connection(&self, call: &Call, request: NewConnection) -> Result<Placed> {
+    async fn create_connection(&self, call: &Call, request: NewConnection) -> Result<Placed> {
         let define = |access: &Access<'_>| {
             references::check_source(&request.system, &request.address)?;
             let credential = request
                 .credential
                 .as_ref()
-                .map(|name| credential(access, name))
+                .map(|name| find_credential(access, name))
                 .transpose()?;
             Ok(Definition::Connection {
                 system: request.system.clone(),
@@ -250,47 +233,26 @@ impl ResourceService {
             .await
     }
 
-    async fn create_in_workspace(
-        &self,
-        call: &Call,
-        name: &str,
-        comment: Option<&String>,
-        define: impl Fn(&Access<'_>) -> Result<Definition>,
-    ) -> Result<Placed> {
-        call.intends([Verb::Create.alone().to(name)]);
-        self.authorizer
-            .change(call, |access| {
-                access.require(access.workspace, Privilege::Manage)?;
-                adding(
-                    access,
-                    Resource::new(access.workspace, name, define(access)?)?,
-                    &access.caller,
-                    comment,
-                )
-            })
-            .await
-    }
-
-    pub async fn credentials(&self, call: &Call) -> Result<CredentialList> {
+    async fn list_credentials(&self, call: &Call) -> Result<CredentialList> {
         Ok(CredentialList {
-            credentials: self.resources(call, ResourceKind::Credential).await?,
+            credentials: self.list(call, ResourceKind::Credential).await?,
         })
     }
 
-    pub async fn locations(&self, call: &Call) -> Result<LocationList> {
+    async fn list_locations(&self, call: &Call) -> Result<LocationList> {
         Ok(LocationList {
-            locations: self.resources(call, ResourceKind::Location).await?,
+            locations: self.list(call, ResourceKind::Location).await?,
         })
     }
 
-    pub async fn connections(&self, call: &Call) -> Result<ConnectionList> {
+    async fn list_connections(&self, call: &Call) -> Result<ConnectionList> {
         Ok(ConnectionList {
-            connections: self.resources(call, ResourceKind::Connection).await?,
+            connections: self.list(call, ResourceKind::Connection).await?,
         })
     }
 
-    /// Those of one kind that the caller may see.
-    async fn resources(&self, call: &Call, kind: ResourceKind) -> Result<Vec<Node>> {
+    /// Lists the resources of one kind that the caller may see.
+    async fn list(&self, call: &Call, kind: ResourceKind) -> Result<Vec<Node>> {
         self.authorizer
             .read(call, |access| {
                 access.audit_read(access.workspace);
@@ -303,10 +265,36 @@ impl ResourceService {
             })
             .await
     }
+
+    /// Creates a resource directly in the workspace, with the definition that `define` builds.
+    async fn create_in_workspace(
+        &self,
+        call: &Call,
+        name: &str,
+        comment: Option<&String>,
+        define: impl Fn(&Access<'_>) -> Result<Definition>,
+    ) -> Result<Placed> {
+        call.intends([Verb::Create.alone().to(name)]);
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let resource = Resource::new(access.workspace, name, define(access)?)?;
+            plan_create(access, resource, &access.caller, comment)
+        };
+        self.authorizer.change(call, plan).await
+    }
+
+    /// Reads the role or the secret that a credential is to point at.
+    fn authority(&self, access: &Access<'_>, request: &NewCredential) -> Result<Authority> {
+        let authority = references::authority(request.role.as_deref(), request.secret.as_deref())?;
+        if authority.config_secret().is_some() {
+            self.storage.check_authority(access, &authority)?;
+        }
+        Ok(authority)
+    }
 }
 
-/// The plan that adds a resource, and answers with it.
-fn adding(
+/// Returns the writes that add a resource, and the answer that describes it.
+fn plan_create(
     access: &Access<'_>,
     resource: Resource,
     owner: &Caller,
@@ -329,8 +317,11 @@ fn adding(
     Ok((changes, answer))
 }
 
-/// By its name alone, or as the object `credential/NAME`.
-fn credential<'a>(access: &Access<'a>, name: &str) -> Result<(&'a Arc<Resource>, &'a Authority)> {
+/// Finds a credential by its name alone, or as the object `credential/NAME`.
+fn find_credential<'a>(
+    access: &Access<'a>,
+    name: &str,
+) -> Result<(&'a Arc<Resource>, &'a Authority)> {
     let name = ResourceKind::Credential.name(name.strip_prefix("credential/").unwrap_or(name))?;
     if let Object::Resource(resource) = access.object(&[name.to_string()])?
         && let Definition::Credential(authority) = &resource.definition

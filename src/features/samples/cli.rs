@@ -27,29 +27,23 @@ impl Command for Sample {
             on: Ident::from_path(&self.table)?,
             limit: Count(self.limit),
         };
-        let cell = |value: &Value| match value {
-            Value::Null => "NULL".to_owned(),
-            Value::String(text) => printable(text).replace('\n', "\\n"),
-            other => other.to_string(),
-        };
-        Ok(
-            output.show(&remote.call(endpoint::Sample, query).await?, |sample| {
-                let rows = sample.rows.iter().map(|row| row.iter().map(cell).collect());
-                print_table(
-                    sample
-                        .columns
-                        .iter()
-                        .map(|column| printable(&column.name))
-                        .collect(),
-                    rows.collect(),
-                );
-                if !sample.left_out.is_empty() {
-                    eprintln!(
-                        "Left out, for their types: {}",
-                        printable(&sample.left_out.join(", "))
-                    );
-                }
-            }),
-        )
+        let sample = remote.call(endpoint::Sample, query).await?;
+        Ok(output.show(&sample, |sample| {
+            let header = sample.columns.iter().map(|column| printable(&column.name));
+            let rows = sample.rows.iter().map(|row| row.iter().map(cell).collect());
+            print_table(header.collect(), rows.collect());
+            if !sample.left_out.is_empty() {
+                let left_out = printable(&sample.left_out.join(", "));
+                eprintln!("Left out, for their types: {left_out}");
+            }
+        }))
+    }
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => "NULL".to_owned(),
+        Value::String(text) => printable(text).replace('\n', "\\n"),
+        other => other.to_string(),
     }
 }

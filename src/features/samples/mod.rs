@@ -33,6 +33,7 @@ endpoints! {
     }
 }
 
+/// Reads rows from a table's own files, for a caller who may read its data.
 pub struct SampleService {
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
@@ -52,17 +53,14 @@ impl Service for SampleService {
 }
 
 impl SampleService {
-    pub async fn sample(&self, call: &Call, query: SampleQuery) -> Result<Sample> {
+    async fn sample(&self, call: &Call, query: SampleQuery) -> Result<Sample> {
         let decide = |access: &Access<'_>| {
             access.permit(access.dataset(&query.on, Kind::Table)?, Privilege::ReadData)
         };
         self.index.refresh().await?;
         let permit = self.authorizer.read(call, decide).await?;
         let table = self.upstream.table_heads(&permit).await?;
-        Ok(self
-            .files
-            .of(&permit)
-            .sample(&table, query.limit.0 as usize)
-            .await?)
+        let files = self.files.of(&permit);
+        Ok(files.sample(&table, query.limit.0 as usize).await?)
     }
 }

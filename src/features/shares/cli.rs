@@ -1,4 +1,4 @@
-//! The commands `share`.
+//! The command `share` and its subcommands.
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -31,7 +31,7 @@ pub enum Shares {
         /// Its id, from `share list`
         id: Uuid,
         /// Such as main.partner
-        #[arg(long = "as", value_name = "SCHEMA", value_parser = schema)]
+        #[arg(long = "as", value_name = "SCHEMA", value_parser = parse_schema)]
         schema: [String; 2],
     },
     /// Withdraw a share that this workspace offered, or decline one that it received
@@ -42,7 +42,7 @@ pub enum Shares {
     },
 }
 
-fn schema(text: &str) -> Result<[String; 2], String> {
+fn parse_schema(text: &str) -> Result<[String; 2], String> {
     text.parse::<ObjectPath>()?
         .0
         .try_into()
@@ -64,16 +64,12 @@ impl Command for Shares {
                 }
             }),
             Self::Offer { object, to, name } => {
-                let share = remote
-                    .call(
-                        endpoint::OfferShare,
-                        Offer {
-                            on: object,
-                            to,
-                            name,
-                        },
-                    )
-                    .await?;
+                let offer = Offer {
+                    on: object,
+                    to,
+                    name,
+                };
+                let share = remote.call(endpoint::OfferShare, offer).await?;
                 output.show(&share, |share| {
                     columns!([share]; id, name, on, to, status).as_lines()
                 })

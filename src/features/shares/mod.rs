@@ -29,7 +29,7 @@ endpoints! {
         route: Get "/shares" as "list_shares",
         takes: Nothing,
         gives: OK ShareList,
-        handler: |service, request, ()| service.shares(request.call),
+        handler: |service, request, ()| service.list(request.call),
     }
 
     /// Offer a table or schema, read-only, to another workspace. Needs `MANAGE` on the workspace.
@@ -37,7 +37,7 @@ endpoints! {
         route: Post "/shares" as "offer_share",
         takes: Json<Offer>,
         gives: CREATED ShareDetails,
-        handler: |service, request, body| service.offer_share(request.call, body),
+        handler: |service, request, body| service.offer(request.call, body),
     }
 
     /// Accept an offer as a new schema. Needs `MANAGE` on the workspace.
@@ -45,7 +45,7 @@ endpoints! {
         route: Post "/shares/{id}/accept" as "accept_share",
         takes: Json<Acceptance>,
         gives: NO_CONTENT,
-        handler: |service, request, body| service.accept_share(request.call, request.id()?, body),
+        handler: |service, request, body| service.accept(request.call, request.id()?, body),
     }
 
     /// Withdraw or decline a share, which removes the recipient's schema. Needs `MANAGE` on the
@@ -54,10 +54,11 @@ endpoints! {
         route: Delete "/shares/{id}" as "end_share",
         takes: Nothing,
         gives: NO_CONTENT,
-        handler: |service, request, ()| service.end_share(request.call, request.id()?),
+        handler: |service, request, ()| service.end(request.call, request.id()?),
     }
 }
 
+/// Keeps the shares that a workspace offers and receives.
 pub struct ShareService {
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
@@ -73,8 +74,34 @@ impl Service for ShareService {
 }
 
 impl ShareService {
-    /// The answer is the same whether or not a workspace has the name, so that none can be found by trying.
-    pub async fn offer_share(&self, call: &Call, offer: Offer) -> Result<ShareDetails> {
+    async fn list(&self, call: &Call) -> Result<ShareList> {
+        let managed =
+            |access: &Access<'_>| Ok(Some(access.workspace.id).filter(|id| access.manages(*id)));
+        let ended_shares = match self.authorizer.read(call, managed).await? {
+            Some(workspace) => self.index.ended_shares(workspace).await?,
+            None => Vec::new(),
+        };
+        let list = |access: &Access<'_>| {
+            access.audit_read(access.workspace);
+            let (offered, received) = access
+                .shares()
+                .map(|share| details(access, share))
+                .partition(|share| share.to.is_some());
+            Ok(ShareList {
+                offered,
+                received,
+                ended: ended_shares
+                    .iter()
+                    .map(|one| ended_details(access, one))
+                    .collect(),
+            })
+        };
+        self.authorizer.read(call, list).await
+    }
+
+    /// Offers a share. The answer is the same whether or not a workspace has the name, so that none
+    /// can be found by trying.
+    async fn offer(&self, call: &Call, offer: Offer) -> Result<ShareDetails> {
         let recipient = Level::Workspace.name(&offer.to)?;
         call.intends([Verb::Offer.alone().to(&recipient)]);
         let plan = |access: &Access<'_>| {
@@ -87,18 +114,19 @@ impl ShareService {
                     "A share is for another workspace. Within this one, grant",
                 ));
             }
-            if access
-                .shares()
-                .any(|old| old.object == object.id() && old.recipient_name.key() == recipient.key())
-            {
+            let is_offered = access.shares().any(|old| {
+                old.object == object.id() && old.recipient_name.key() == recipient.key()
+            });
+            if is_offered {
                 let what = access.describe(object);
                 return Err(ErrorKind::AlreadyExists
                     .with(format!("The {what} is already offered to {recipient}")));
             }
-            let name = offer
-                .name
-                .as_deref()
-                .map_or_else(|| Ok(object.name().clone()), Name::new)?;
+
+            let name = match &offer.name {
+                Some(name) => Name::new(name)?,
+                None => object.name().clone(),
+            };
             let share = access.offer(object, name, &recipient);
             let answer = details(access, &share);
             Ok((vec![share.into()], answer))
@@ -106,12 +134,7 @@ impl ShareService {
         self.authorizer.change(call, plan).await
     }
 
-    pub async fn accept_share(
-        &self,
-        call: &Call,
-        id: ObjectId,
-        acceptance: Acceptance,
-    ) -> Result<()> {
+    async fn accept(&self, call: &Call, id: ObjectId, acceptance: Acceptance) -> Result<()> {
         let [catalog, name] = &acceptance.schema;
         let plan = |access: &Access<'_>| {
             let share = access.managed_share(id)?;
@@ -133,41 +156,20 @@ impl ShareService {
         self.authorizer.change(call, plan).await
     }
 
-    /// The provider withdraws it, or the recipient declines it.
-    pub async fn end_share(&self, call: &Call, id: ObjectId) -> Result<()> {
+    /// Ends a share: the provider withdraws it, or the recipient declines it.
+    async fn end(&self, call: &Call, id: ObjectId) -> Result<()> {
         self.authorizer
             .change(call, |access| {
                 Ok((access.ending(access.managed_share(id)?), ()))
             })
             .await
     }
-
-    pub async fn shares(&self, call: &Call) -> Result<ShareList> {
-        let managed =
-            |access: &Access<'_>| Ok(Some(access.workspace.id).filter(|id| access.manages(*id)));
-        let past = match self.authorizer.read(call, managed).await? {
-            Some(workspace) => self.index.ended_shares(workspace).await?,
-            None => Vec::new(),
-        };
-        let list = |access: &Access<'_>| {
-            access.audit_read(access.workspace);
-            let (offered, received) = access
-                .shares()
-                .map(|share| details(access, share))
-                .partition(|share| share.to.is_some());
-            Ok(ShareList {
-                offered,
-                received,
-                ended: past.iter().map(|one| ended(access, one)).collect(),
-            })
-        };
-        self.authorizer.read(call, list).await
-    }
 }
 
+/// Returns a share as the caller's side of it sees it.
 pub(crate) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
     let is_provider = share.provider == access.workspace.id;
-    let own_end = if is_provider {
+    let own_object = if is_provider {
         Some(share.object)
     } else {
         share.schema
@@ -183,20 +185,18 @@ pub(crate) fn details(access: &Access<'_>, share: &Share) -> ShareDetails {
         created_at: share.created_at.into(),
         to: is_provider.then(|| share.recipient_name.to_string()),
         from: (!is_provider).then(|| share.provider_name.to_string()),
-        on: own_end.and_then(|id| access.path_of(id)).map(ObjectPath),
+        on: own_object.and_then(|id| access.path_of(id)).map(ObjectPath),
         lacks_table: access.lacks_table(share),
     }
 }
 
-fn ended(
-    access: &Access<'_>,
-    EndedShare {
+fn ended_details(access: &Access<'_>, ended: &EndedShare) -> EndedShareDetails {
+    let EndedShare {
         share,
         how,
         at,
         names,
-    }: &EndedShare,
-) -> EndedShareDetails {
+    } = ended;
     let on = (share.provider == access.workspace.id).then(|| names.clone().into());
     let share = ShareDetails {
         on,
